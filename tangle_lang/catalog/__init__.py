@@ -1,0 +1,1 @@
+"""What providers deliver and what Hub tools take: built-in facts and the user's catalog."""

@@ -1,0 +1,64 @@
+"""Places in a file: spans of characters, lines and columns, and paths through a document."""
+
+import re
+from bisect import bisect_right
+from functools import cached_property
+from typing import NamedTuple
+
+Span = tuple[int, int]
+"""Start and exclusive end, in code points from the start of `Source.text`."""
+
+KeyPath = tuple[str | int, ...]
+"""The keys and list indices that lead from the top of a document to one of its nodes."""
+
+BOM = "\ufeff"
+_LINE_BREAK = re.compile(r"\r\n?|\n")
+
+
+class Position(NamedTuple):
+    """Both count from 1, and the column counts code points."""
+
+    line: int
+    column: int
+
+
+class Source:
+    """The text of one file. A leading BOM is set aside, so that it takes no column."""
+
+    def __init__(self, text: str, name: str = "<text>") -> None:
+        self.name = name
+        self.text = text.removeprefix(BOM)
+        self.bom = BOM if text.startswith(BOM) else ""
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return [0, *(found.end() for found in _LINE_BREAK.finditer(self.text))]
+
+    @cached_property
+    def newline(self) -> str:
+        """The line break that text inserted into this file should use."""
+        found = _LINE_BREAK.search(self.text)
+        return found[0] if found else "\n"
+
+    def position(self, offset: int) -> Position:
+        line = bisect_right(self.line_starts, offset)
+        return Position(line, offset - self.line_starts[line - 1] + 1)
+
+    def line_span(self, line: int) -> Span:
+        """Where a line, counted from 1, lies without its line break."""
+        start = self.line_starts[line - 1]
+        if line == len(self.line_starts):
+            return start, len(self.text)
+        following = self.line_starts[line]
+        return start, following - (2 if self.text.endswith("\r\n", start, following) else 1)
+
+    def line_at(self, offset: int) -> Span:
+        return self.line_span(self.position(offset).line)
+
+    def __getitem__(self, span: Span) -> str:
+        return self.text[span[0] : span[1]]
+
+
+def dotted(path: KeyPath) -> str:
+    """A path as the platform writes it: `do.0.agent.run.prompt`."""
+    return ".".join(map(str, path))

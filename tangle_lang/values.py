@@ -1,0 +1,95 @@
+"""JSON values as the platform, which is written in JavaScript, sees and prints them."""
+
+import json
+import math
+from typing import Any, Literal
+
+Json = Any
+Kind = Literal["string", "number", "boolean", "null", "array", "object"]
+
+KIND_OF: dict[type, Kind] = {
+    str: "string",
+    int: "number",
+    float: "number",
+    bool: "boolean",
+    type(None): "null",
+    list: "array",
+    dict: "object",
+}
+KIND_NAMES: dict[Kind, str] = {
+    "string": "text",
+    "number": "a number",
+    "boolean": "a boolean",
+    "null": "null",
+    "array": "a list",
+    "object": "a mapping",
+}
+
+
+def number(value: float) -> int | float:
+    """JavaScript has one number type, so `3.0` is the integer 3."""
+    return int(value) if value.is_integer() and abs(value) < 1e21 else value
+
+
+def utf16_length(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+def utf8_length(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode("utf-8", "surrogatepass"))
+
+
+def as_text(value: Json) -> str:
+    """What a value becomes inside `${…}`."""
+    if isinstance(value, str):
+        return value
+    return "" if value is None else compact_json(value)
+
+
+def compact_json(value: Json) -> str:
+    """As `JSON.stringify` writes it."""
+    if isinstance(value, dict):
+        members = (f"{compact_json(key)}:{compact_json(value[key])}" for key in _key_order(value))
+        return "{" + ",".join(members) + "}"
+    if isinstance(value, list):
+        return "[" + ",".join(map(compact_json, value)) + "]"
+    if KIND_OF[type(value)] == "number":
+        return _number_text(float(value))
+    return json.dumps(value, ensure_ascii=False)
+
+
+def same(left: Json, right: Json) -> bool:
+    """Equality with no coercion: `false` is not `0`, but `1` is `1.0`."""
+    if KIND_OF[type(left)] != KIND_OF[type(right)]:
+        return False
+    if isinstance(left, list):
+        return len(left) == len(right) and all(map(same, left, right))
+    if isinstance(left, dict):
+        return left.keys() == right.keys() and all(same(left[key], right[key]) for key in left)
+    return bool(left == right)
+
+
+def _key_order(mapping: dict[str, Json]) -> list[str]:
+    """JavaScript lists the keys that look like array indices first, in rising order."""
+
+    def rank(key: str) -> float:
+        is_index = key.isdecimal() and len(key) < 11 and str(int(key)) == key
+        return int(key) if is_index and int(key) < 2**32 - 1 else math.inf
+
+    return sorted(mapping, key=rank)
+
+
+def _number_text(value: float) -> str:
+    if not math.isfinite(value):
+        return "null"
+    mantissa, _, exponent = repr(value).partition("e")
+    if not exponent:
+        return mantissa.removesuffix(".0") if value else "0"
+    # Python switches to an exponent outside 1e-4 to 1e16, JavaScript outside 1e-6 to 1e21.
+    power, sign = int(exponent), "-" if value < 0 else ""
+    digits = mantissa.lstrip("-").replace(".", "")
+    if 0 < power < 21:
+        return sign + digits.ljust(power + 1, "0")
+    if -7 < power < 0:
+        return f"{sign}0.{'0' * (-power - 1)}{digits}"
+    return f"{mantissa}e{power:+}"

@@ -1,0 +1,77 @@
+"""Helpers for messages: quoting, listing, and finding the name that was meant."""
+
+from collections.abc import Collection, Iterable, Mapping
+
+_LONGEST_QUOTE = 60
+_LONGEST_LIST = 12
+_SEPARATORS = str.maketrans("", "", "-_. ")
+
+
+def quote(value: object) -> str:
+    """A name or value in backticks, cut to one short line."""
+    text = str(value)
+    if len(text) > _LONGEST_QUOTE:
+        text = text[: _LONGEST_QUOTE - 3] + "..."
+    return "`" + text.replace("\n", "\\n") + "`"
+
+
+def listing(names: Iterable[object], joiner: str = "and") -> str:
+    """Names as prose: `a`, `b` and `c`."""
+    quoted = [quote(name) for name in names]
+    if len(quoted) > _LONGEST_LIST + 2:
+        quoted[_LONGEST_LIST:] = [f"{len(quoted) - _LONGEST_LIST} more"]
+    return series(quoted, joiner)
+
+
+def series(phrases: list[str], joiner: str = "and") -> str:
+    return f" {joiner} ".join(filter(None, [", ".join(phrases[:-1]), *phrases[-1:]]))
+
+
+def plural(count: int, noun: str) -> str:
+    if count == 1:
+        return f"1 {noun}"
+    return f"{count:,} {noun[:-1]}ies" if noun.endswith("ry") else f"{count:,} {noun}s"
+
+
+def near_miss(
+    name: str, known: Collection[str], synonyms: Mapping[str, str] | None = None
+) -> str | None:
+    """The known name that `name` almost surely misspells. Strict enough to accuse on."""
+    if synonyms and synonyms.get(name.casefold()) in known:
+        return synonyms[name.casefold()]
+    size = len(_plain(name))
+    return _closest(name, known, 0 if size < 3 else 1 if size < 8 else 2)
+
+
+def suggest(name: str, known: Collection[str]) -> str | None:
+    """The known name most like one that is already proved wrong. Looser than `near_miss`."""
+    plain = _plain(name)
+    if found := _closest(name, known, 1 if len(plain) < 5 else 2 if len(plain) < 11 else 3):
+        return found
+    extended = [
+        other
+        for other in known
+        if min(len(plain), len(_plain(other))) >= 4
+        and (_plain(other).startswith(plain) or plain.startswith(_plain(other)))
+    ]
+    return extended[0] if len(extended) == 1 else None
+
+
+def did_you_mean(meant: str | None, otherwise: str | None = None) -> str | None:
+    return f"did you mean {quote(meant)}?" if meant else otherwise
+
+
+def _plain(name: str) -> str:
+    return name.casefold().translate(_SEPARATORS)
+
+
+def _closest(name: str, known: Collection[str], most_edits: int) -> str | None:
+    # Imported here because a clean file never needs it.
+    from rapidfuzz import process
+    from rapidfuzz.distance import OSA
+
+    others = [other for other in known if other != name]
+    found = process.extractOne(
+        name, others, scorer=OSA.distance, processor=_plain, score_cutoff=most_edits
+    )
+    return found[0] if found else None
