@@ -1,0 +1,90 @@
+"""GitHub's webhook events and the types of their payloads.
+
+`scripts/github_payloads.py` generates `github_data/`. Each file under `events/` holds the records
+that one event alone uses, and `shared.json` the rest. A record maps field names to alternatives
+joined by `|`: a primitive, a record's name, `=text` for one string, or any of these with `[]` for
+a list. The record `EVENT/ACTION` is a whole payload.
+"""
+
+import json
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+
+from tangle_lang.types import (
+    ANY,
+    BOOLEAN,
+    NUMBER,
+    OPEN_OBJECT,
+    STRING,
+    LazyFields,
+    Type,
+    array,
+    one_of,
+    record,
+    union,
+)
+from tangle_lang.values import Json
+
+DATA = Path(__file__).with_name("github_data")
+NO_ACTION = ""
+MORE_FIELDS = "*"
+"""A record with this field may have others than it lists."""
+PRIMITIVES = {
+    "any": ANY,
+    "boolean": BOOLEAN,
+    "null": Type(["null"]),
+    "number": NUMBER,
+    "object": OPEN_OBJECT,
+    "string": STRING,
+}
+
+
+@cache
+def events() -> Mapping[str, tuple[str, ...]]:
+    """Each event's sub-actions: none if it has none, or if its sender chooses them."""
+    return {event: tuple(actions) for event, actions in _load("index").items()}
+
+
+def payload_type(event: str, actions: tuple[str, ...] = ()) -> Type | None:
+    """The payload of an event with any of these sub-actions, or None for an unknown event.
+
+    Unknown sub-actions are passed over. With none left, all of the event's count.
+    """
+    if event not in events():
+        return None
+    listed = events()[event]
+    chosen = tuple(action for action in listed if action in actions)
+    return _payload(event, chosen or listed or (NO_ACTION,))
+
+
+@cache
+def _payload(event: str, actions: tuple[str, ...]) -> Type:
+    return union(_record(event, f"{event}/{action}") for action in actions)
+
+
+@cache
+def _record(event: str, name: str) -> Type:
+    fields = _load(f"events/{event}").get(name) or _load("shared")[name]
+    names = dict.fromkeys(field for field in fields if field != MORE_FIELDS)
+    return record(
+        LazyFields(names, lambda field: _type(event, fields[field])),
+        "partial" if MORE_FIELDS in fields else "complete",
+    )
+
+
+@cache
+def _type(event: str, spelling: str) -> Type:
+    if "|" in spelling:
+        return union(_type(event, term) for term in spelling.split("|"))
+    if spelling.endswith("[]"):
+        return array(_type(event, spelling.removesuffix("[]")))
+    if spelling.startswith("="):
+        return one_of(spelling[1:])
+    return PRIMITIVES.get(spelling) or _record(event, spelling)
+
+
+@cache
+def _load(name: str) -> dict[str, Json]:
+    entries: dict[str, Json] = json.loads((DATA / f"{name}.json").read_bytes())
+    return entries

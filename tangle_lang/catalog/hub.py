@@ -1,0 +1,132 @@
+"""What is known of the Hub: the user's connections, and the tools that a step can invoke."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from tangle_lang.values import Json
+
+Policy = Literal["allow", "ask", "deny", "unknown"]
+
+
+class Tool(NamedTuple):
+    path: str
+    provider: str
+    description: str = ""
+    policy: Policy = "unknown"
+    input_schema: Json | None = None
+    output_schema: Json | None = None
+    writes: bool | None = None
+    """None when unknown, which the Hub's replies leave it."""
+    builtin: bool = False
+    """Known from our own list, which lags the Hub and so makes no fault certain."""
+
+
+class Connection(NamedTuple):
+    id: str
+    provider: str
+    status: str
+    """`active`, `revoked`, `unhealthy` or `reconnect_required`."""
+
+
+class Provider(NamedTuple):
+    tools: Mapping[str, Tool]
+    tool_count: int | None = None
+    """How many tools the Hub says that the provider has."""
+
+
+def provider_of(path: str) -> str:
+    return path.partition(".")[0]
+
+
+class Catalog:
+    def __init__(
+        self,
+        providers: Mapping[str, Provider],
+        connections: Sequence[Connection] | None = None,
+        *,
+        builtin: bool = False,
+    ) -> None:
+        self._providers = providers
+        self.connections = connections
+        """None when they were never recorded."""
+        self.builtin = builtin
+
+    def providers(self) -> Sequence[str]:
+        return list(self._providers)
+
+    def tool(self, path: str) -> Tool | None:
+        return self._provider(provider_of(path)).tools.get(path)
+
+    def tool_paths(self, provider: str) -> Sequence[str]:
+        return list(self._provider(provider).tools)
+
+    def lists_all_tools_of(self, provider: str) -> bool:
+        """Whether a path that is not listed is proved not to exist."""
+        found = self._provider(provider)
+        return bool(found.tools) and len(found.tools) == found.tool_count
+
+    def _provider(self, name: str) -> Provider:
+        return self._providers.get(name) or Provider({})
+
+
+# Each tool's inputs, with `*` after those that it requires.
+_READS = {
+    "github.activity.checkStarred": "owner* repo*",
+    "github.issues.get": "owner* repo* issue_number*",
+    "github.issues.list": "owner* repo* state labels sort direction per_page",
+    "github.issues.listComments": "owner* repo* issue_number* per_page page",
+    "github.issues.search": "q* per_page",
+    "github.orgs.checkMembership": "org* user*",
+    "github.pulls.get": "owner* repo* pull_number*",
+    "github.pulls.list": "owner* repo* state sort direction per_page",
+    "github.pulls.listFiles": "owner* repo* pull_number* per_page page",
+    "github.pulls.listReviewComments": "owner* repo* pull_number* per_page page",
+    "github.pulls.listReviews": "owner* repo* pull_number* per_page page",
+    "github.repos.getReadme": "owner* repo*",
+    "github.repos.listBranches": "owner* repo* per_page page",
+    "github.repos.listCommits": "owner* repo* author per_page",
+    "github.repos.listLabels": "owner* repo* per_page page",
+    "github.repositories.get": "owner* repo*",
+    "github.search.code": "q* per_page",
+    "github.users.checkFollowing": "target*",
+    "github.users.getAuthenticated": "",
+    "gmail.list_messages": "labelIds query maxResults pageToken",
+    "gmail.read_message": "id*",
+    "slack.download_file": "file_id*",
+    "slack.list_channels": "types limit",
+    "slack.lookup_user": "email*",
+}
+_WRITES = {
+    "github.issues.create": "owner* repo* title* body labels",
+    "github.issues.createComment": "owner* repo* issue_number* body*",
+    "github.issues.update": "owner* repo* issue_number* title body state",
+    "github.pulls.create": "owner* repo* title* head* base* body draft",
+    "github.pulls.merge": "owner* repo* pull_number* commit_title merge_method",
+    "github.pulls.reviews.create": "owner* repo* pull_number* event* body",
+    "gmail.send": "to* subject* body* cc bcc replyTo html",
+    "gmail.send_reply": "threadId* body* replyAll cc",
+    "gmail.watch_label": "labelIds topicName* labelFilterAction",
+    "slack.add_reaction": "channel* timestamp* name*",
+    "slack.delete_message": "channel* ts*",
+    "slack.post_in_thread": "channel* thread_ts* text blocks",
+    "slack.post_message": "channel* text blocks",
+    "slack.update_message": "channel* ts* text blocks",
+    "slack.upload_file": "channels* filename* content* title initial_comment",
+}
+
+
+def _builtin_catalog() -> Catalog:
+    tools: dict[str, dict[str, Tool]] = {}
+    for path, inputs in sorted((_READS | _WRITES).items()):
+        schema = {
+            "properties": {name.rstrip("*"): {} for name in inputs.split()},
+            "required": [name.rstrip("*") for name in inputs.split() if name.endswith("*")],
+        }
+        provider = provider_of(path)
+        tool = Tool(path, provider, input_schema=schema, writes=path in _WRITES, builtin=True)
+        tools.setdefault(provider, {})[path] = tool
+    return Catalog({name: Provider(listed) for name, listed in tools.items()}, builtin=True)
+
+
+BUILTIN = _builtin_catalog()
+"""The tools that Tangle's public source names. The live Hub has more, and more inputs."""

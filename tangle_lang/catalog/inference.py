@@ -1,0 +1,151 @@
+"""Types from what users and the Hub supply: sample values and JSON Schemas."""
+
+from collections.abc import Iterable
+
+from tangle_lang.catalog.schemas import keyword, kinds_of, referenced
+from tangle_lang.types import (
+    ANY,
+    NOTHING,
+    OPEN_OBJECT,
+    Coverage,
+    LazyFields,
+    Type,
+    array,
+    record,
+    union,
+)
+from tangle_lang.values import KIND_OF, Json
+
+_DEEPEST = 24
+"""Lists and combinators are read eagerly. Below this many levels of them, anything goes."""
+
+_SCALARS = {kind: Type([kind]) for kind in KIND_OF.values()}
+
+
+def type_of_value(value: Json) -> Type:
+    """The type of values like this sample. Null and empty containers show nothing of theirs."""
+    return _type_of_samples([value], 0)
+
+
+def _type_of_samples(samples: list[Json], depth: int) -> Type:
+    """Samples are pooled before they are typed, so a long list of objects makes one record."""
+    kinds = {KIND_OF[type(sample)] for sample in samples}
+    if kinds <= {"null"} or depth > _DEEPEST:
+        return ANY
+    members = [_SCALARS[kind] for kind in kinds - {"array", "object"}]
+    if "array" in kinds:
+        items = [item for sample in samples if isinstance(sample, list) for item in sample]
+        members.append(array(_type_of_samples(items, depth + 1)))
+    if "object" in kinds:
+        members.append(_type_of_objects([each for each in samples if isinstance(each, dict)]))
+    return union(members)
+
+
+def _type_of_objects(samples: list[dict[str, Json]]) -> Type:
+    fields: dict[str, list[Json]] = {}
+    for sample in samples:
+        for name, value in sample.items():
+            fields.setdefault(name, []).append(value)
+    if not fields:
+        return OPEN_OBJECT
+    types = LazyFields(fields, lambda name: _type_of_samples(fields[name], 0))
+    return record(types, "complete" if all(samples) else "open")
+
+
+def type_of_schema(schema: Json, *, closed: bool) -> Type:
+    """A type that holds every value which the schema allows.
+
+    `closed` says whether an object that is silent on `additionalProperties` lists all its fields.
+    """
+    return _SchemaReader(schema, "complete" if closed else "partial").read(schema)
+
+
+class _SchemaReader:
+    def __init__(self, root: Json, coverage: Coverage) -> None:
+        self._root = root
+        self._coverage = coverage
+        self._known: dict[int, Type] = {}
+
+    def read(self, schema: Json, depth: int = 0) -> Type:
+        if schema is False:
+            return NOTHING
+        if not isinstance(schema, dict) or depth > _DEEPEST:
+            return ANY
+        if id(schema) not in self._known:
+            self._known[id(schema)] = ANY  # for a schema that leads back to itself
+            found = _intersection(self._constraints(schema, depth + 1))
+            doc = keyword(schema, "description", str)
+            self._known[id(schema)] = found.documented(doc) if doc and found is not ANY else found
+        return self._known[id(schema)]
+
+    def _constraints(self, schema: dict[str, Json], depth: int) -> Iterable[Type]:
+        yield self._own_type(schema, depth)
+        if values := [schema["const"]] if "const" in schema else keyword(schema, "enum", list):
+            yield _type_of_enum(values)
+        if reference := keyword(schema, "$ref", str):
+            yield self.read(referenced(self._root, reference), depth)
+        for part in keyword(schema, "allOf", list):
+            yield self.read(part, depth)
+        for name in ("anyOf", "oneOf"):
+            if parts := keyword(schema, name, list):
+                yield union(self.read(part, depth) for part in parts)
+
+    def _own_type(self, schema: dict[str, Json], depth: int) -> Type:
+        kinds, properties = kinds_of(schema), keyword(schema, "properties", dict)
+        items = {} if "prefixItems" in schema else keyword(schema, "items", dict)
+        if kinds == ANY.kinds:
+            # Strictly, such a schema allows other kinds too, but its author never means that.
+            if not properties and not items:
+                return ANY
+            kinds = frozenset(["object" if properties else "array"])
+        required = [name for name in keyword(schema, "required", list) if isinstance(name, str)]
+        names = dict.fromkeys([*properties, *required] if "object" in kinds else ())
+        return Type(
+            kinds,
+            fields=LazyFields(names, lambda name: self.read(properties.get(name))),
+            coverage=self._coverage_of(schema) if "object" in kinds else "complete",
+            item=self.read(items, depth) if items else None,
+        )
+
+    def _coverage_of(self, schema: dict[str, Json]) -> Coverage:
+        if "patternProperties" in schema:
+            return "open"
+        if "additionalProperties" in schema:
+            return "complete" if schema["additionalProperties"] is False else "open"
+        if not keyword(schema, "properties", dict):
+            return "open"
+        return "partial" if self._may_gain_fields(schema) else self._coverage
+
+    def _may_gain_fields(self, schema: dict[str, Json]) -> bool:
+        """Whether fields may be declared where we do not look: under a condition, or elsewhere."""
+        conditional = ("then", "else", "dependentSchemas", "dependencies")
+        return self._dangles(schema) or any(name in schema for name in conditional)
+
+    def _dangles(self, schema: Json) -> bool:
+        reference = keyword(schema, "$ref", str)
+        return bool(reference) and referenced(self._root, reference) is True
+
+
+def _type_of_enum(values: list[Json]) -> Type:
+    strings = tuple(value for value in values if isinstance(value, str))
+    kinds = {KIND_OF[type(value)] for value in values}
+    return Type(kinds, coverage="open", values=strings or None)
+
+
+def _intersection(types: Iterable[Type]) -> Type:
+    """A value of all these types. Its fields are pooled, as each part lists only its own."""
+    members = [member for member in dict.fromkeys(types) if member is not ANY]
+    if len(members) < 2:
+        return members[0] if members else ANY
+    names = dict.fromkeys(name for member in members for name in member.fields)
+    items = [member.item for member in members if member.item]
+    return Type(
+        frozenset.intersection(*(member.kinds for member in members)),
+        fields=LazyFields(
+            names, lambda name: _intersection(m.fields[name] for m in members if name in m.fields)
+        ),
+        coverage=union(member for member in members if member.fields).coverage if names else "open",
+        item=_intersection(items) if items else None,
+        values=min((member.values for member in members if member.values), key=len, default=None),
+        doc=next((member.doc for member in members if member.doc), ""),
+    )
