@@ -1,6 +1,6 @@
 """What is known of the Hub: the user's connections, and the tools that a step can invoke."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from tangle_lang.values import Json
@@ -32,6 +32,8 @@ class Provider(NamedTuple):
     tools: Mapping[str, Tool]
     tool_count: int | None = None
     """How many tools the Hub says that the provider has."""
+    not_found: Collection[str] = ()
+    """Paths that the Hub was asked to describe, and did not know."""
 
 
 def provider_of(path: str) -> str:
@@ -64,6 +66,14 @@ class Catalog:
         """Whether a path that is not listed is proved not to exist."""
         found = self._provider(provider)
         return bool(found.tools) and len(found.tools) == found.tool_count
+
+    def rules_out(self, path: str) -> bool:
+        """Whether the Hub is proved to have no such tool."""
+        name = provider_of(path)
+        found = self._provider(name)
+        return path not in found.tools and (
+            path in found.not_found or self.lists_all_tools_of(name)
+        )
 
     def _provider(self, name: str) -> Provider:
         return self._providers.get(name) or Provider({})

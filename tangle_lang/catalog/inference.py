@@ -74,6 +74,8 @@ class _SchemaReader:
         if id(schema) not in self._known:
             self._known[id(schema)] = ANY  # for a schema that leads back to itself
             found = _intersection(self._constraints(schema, depth + 1))
+            if found.fields and found.coverage == "complete" and self._may_gain_fields(schema):
+                found = Type(found.kinds, fields=found.fields, coverage="partial")
             doc = keyword(schema, "description", str)
             self._known[id(schema)] = found.documented(doc) if doc and found is not ANY else found
         return self._known[id(schema)]
@@ -112,18 +114,16 @@ class _SchemaReader:
             return "open"
         if "additionalProperties" in schema:
             return "complete" if schema["additionalProperties"] is False else "open"
-        if not keyword(schema, "properties", dict):
-            return "open"
-        return "partial" if self._may_gain_fields(schema) else self._coverage
+        return self._coverage if keyword(schema, "properties", dict) else "open"
 
     def _may_gain_fields(self, schema: dict[str, Json]) -> bool:
         """Whether fields may be declared where we do not look: under a condition, or elsewhere."""
         conditional = ("then", "else", "dependentSchemas", "dependencies")
-        return self._dangles(schema) or any(name in schema for name in conditional)
-
-    def _dangles(self, schema: Json) -> bool:
-        reference = keyword(schema, "$ref", str)
-        return bool(reference) and referenced(self._root, reference) is True
+        parts = [schema, *keyword(schema, "allOf", list)]
+        references = filter(None, (keyword(part, "$ref", str) for part in parts))
+        return any(name in schema for name in conditional) or any(
+            referenced(self._root, reference) is True for reference in references
+        )
 
 
 def _type_of_enum(values: list[Json]) -> Type:
