@@ -26,7 +26,7 @@ def read_stream(stream: BinaryIO, name: str, limit: int = MAX_BYTES) -> str:
     while piece := stream.read(1 << 16):
         data += piece
         if len(data) > limit:
-            raise FileError(f"{name} is larger than the limit of {limit >> 20} MiB")
+            raise FileError(f"{name} is larger than the limit of {_size(limit)}")
     try:
         return data.decode()
     except UnicodeDecodeError as error:
@@ -50,3 +50,7 @@ def replace_text(path: Path, text: str) -> None:
         raise FileError(f"cannot write {path}: {error.strerror}") from None
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _size(limit: int) -> str:
+    return f"{limit >> 20} MiB" if limit >> 20 else f"{limit >> 10} KiB"

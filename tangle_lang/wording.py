@@ -30,7 +30,9 @@ def series(phrases: list[str], joiner: str = "and") -> str:
 def plural(count: int, noun: str) -> str:
     if count == 1:
         return f"1 {noun}"
-    return f"{count:,} {noun[:-1]}ies" if noun.endswith("ry") else f"{count:,} {noun}s"
+    if noun.endswith("ry"):
+        return f"{count:,} {noun[:-1]}ies"
+    return f"{count:,} {noun}{'es' if noun.endswith(('x', 'ch')) else 's'}"
 
 
 def near_miss(
@@ -40,7 +42,9 @@ def near_miss(
     if synonyms and synonyms.get(name.casefold()) in known:
         return synonyms[name.casefold()]
     size = len(_plain(name))
-    return _closest(name, known, 0 if size < 3 else 1 if size < 8 else 2)
+    # Two added letters often make another real name, as in `file_unshared`.
+    alike = [other for other in known if abs(len(_plain(other)) - size) < 2]
+    return _closest(name, alike, 0 if size < 3 else 1 if size < 8 else 2)
 
 
 def suggest(name: str, known: Collection[str]) -> str | None:

@@ -1,0 +1,3 @@
+from tangle_lang.cli.main import main
+
+main()

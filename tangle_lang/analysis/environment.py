@@ -1,0 +1,26 @@
+"""Everything outside a file that bears on its meaning."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+from tangle_lang.catalog.hub import BUILTIN, Catalog, Tool
+from tangle_lang.diagnostics import Severity
+from tangle_lang.types import Type
+
+WEBHOOK = "webhook"
+"""Takes the place of a provider in `Environment.payloads`."""
+
+
+class Environment(NamedTuple):
+    now: datetime | None = None
+    """None leaves out the checks that need a clock."""
+    rejudge_guards: bool = False
+    """Whether an edge's guard is judged afresh each round, or stays dead once it was false."""
+    catalog: Catalog = BUILTIN
+    payloads: Mapping[tuple[str, str | None], Type] = {}
+    """The user's own types by provider and event. An event of None serves all the others."""
+    severities: Mapping[str, Severity | Literal["off"]] = {}
+
+    def tool(self, path: str) -> Tool | None:
+        return self.catalog.tool(path) or BUILTIN.tool(path)

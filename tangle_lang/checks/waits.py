@@ -1,0 +1,75 @@
+"""Waits for events."""
+
+from collections.abc import Iterator
+
+from tangle_lang.analysis.outline import Action
+from tangle_lang.analysis.workflow import Analysis
+from tangle_lang.diagnostics import Diagnostic, Rule
+from tangle_lang.syntax.nodes import Mapping, key_at
+
+NO_HOOK = Rule(
+    "wait_without_webhook",
+    "error",
+    "schema",
+    """A `wait.event` with no `source` waits on the workflow's own hook, which exists only if the
+    workflow has a `webhook` trigger.""",
+    """
+    on:
+      - schedule: { cron: "0 9 * * *", timezone: UTC }{+
+      - webhook: {}+}
+    do:
+      - wait.event:
+          match: { path: trigger.job, op: eq, value: "${state.job}" }
+    """,
+)
+UNCORRELATED = Rule(
+    "uncorrelated_wait",
+    "warning",
+    "logic",
+    """A `wait.event` matches on nothing that belongs to this run. When two runs are parked, a
+    delivery meant for one resumes the other.""",
+    """
+    - wait.event:
+        source: { provider: stripe, event: invoice.paid }{+
+        match: { path: trigger.payload.id, op: eq, value: "${trigger.invoice}" }+}
+    """,
+)
+UNDOCUMENTED_KIND = Rule(
+    "undocumented_kind",
+    "hint",
+    "schema",
+    """The platform names `line.send` but does not document its keys, so they are not checked.""",
+    """
+    - [-line.send: { text: Deployed }-]{+wait.timer: { seconds: 1 }+}
+    """,
+)
+
+
+def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    for wait in analysis.actions("wait.event"):
+        if wait.parent or not isinstance(wait.config, Mapping):
+            continue
+        kinds = {trigger.kind for trigger in analysis.outline.triggers}
+        has_source = wait.config.get("source") or not analysis.is_sound(wait, "source")
+        if not has_source and not kinds & {"webhook", ""}:
+            message = "this waits on the workflow's own hook, but there is no `webhook` trigger"
+            yield NO_HOOK.at(
+                wait.key.span, message, "add `webhook: {}` to `on`, or give a `source`"
+            )
+        elif not wait.broken:
+            yield from _uncorrelated(analysis, wait)
+    for action in analysis.actions("line.send"):
+        message = "the keys of `line.send` are not documented, so they are not checked"
+        yield UNDOCUMENTED_KIND.at(
+            action.key.span, message, "confirm them with `tangle workflows validate`"
+        )
+
+
+def _uncorrelated(analysis: Analysis, wait: Action) -> Iterator[Diagnostic]:
+    if not any(site.keys[0] == "match" for site in analysis.templates_of(wait)):
+        match = key_at(wait.config, ("match",))
+        yield UNCORRELATED.at(
+            (match or wait.key).span,
+            "this matches no value of this run, so it can take another run's delivery",
+            'compare an id in the delivery with one of this run: `value: "${steps.<id>.…}"`',
+        )

@@ -1,0 +1,1 @@
+"""The `tangle-lang` command: one module for each subcommand, and the output formats."""

@@ -1,0 +1,71 @@
+"""A diagnostic under the source lines that it is about."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+import click
+from wcwidth import wcswidth
+
+from tangle_lang.cli.common import printable
+from tangle_lang.diagnostics import Diagnostic
+from tangle_lang.secrets import redact
+from tangle_lang.source import Source, Span, dotted
+
+COLOURS = {"error": "red", "warning": "yellow", "hint": "cyan"}
+_WIDEST = 110
+_CONTEXT = 40
+
+
+def annotate(source: Source, diagnostic: Diagnostic) -> str:
+    """With colour codes, which `click.echo` strips where they are not wanted."""
+    colour = COLOURS[diagnostic.severity]
+    marks = [(diagnostic.span, "^", "", colour)]
+    marks += [(span, "-", message, "blue") for span, message in diagnostic.related]
+    width = max(len(str(source.position(span[0]).line)) for span, *_ in marks)
+    line, column = source.position(diagnostic.span[0])
+    path = f"  ({dotted(diagnostic.path)})" if diagnostic.path else ""
+    title = click.style(f"{diagnostic.severity}[{diagnostic.code}]", fg=colour, bold=True)
+    lines = [
+        f"{title}: {click.style(printable(diagnostic.message), bold=True)}",
+        f"{' ' * width}{_frame('-->')} {printable(f'{source.name}:{line}:{column}{path}')}",
+        _frame(f"{' ' * width} |"),
+    ]
+    for mark in marks:
+        lines += _excerpt(source, width, *mark)
+    if diagnostic.help:
+        lines.append(f"{' ' * width} {_frame('=')} help: {printable(diagnostic.help)}")
+    return "\n".join(lines) + "\n"
+
+
+def _excerpt(
+    source: Source, width: int, span: Span, mark: str, label: str, colour: str
+) -> Iterator[str]:
+    first, last = source.line_at(span[0])
+    start, end = min(span[0], last), min(span[1], last)
+    left = first if end - first <= _WIDEST else max(first, start - _CONTEXT)
+    right = min(last, left + _WIDEST)
+    before, marked, after = (
+        printable(_redacted(source)[a:b]).replace("\t", "    ")
+        for a, b in ((left, start), (start, min(end, right)), (min(end, right), right))
+    )
+    before = "..." + before if left > first else before
+    number = source.position(span[0]).line
+    yield f"{_frame(f'{number:>{width}} |')} {before}{marked}{after}{'...' if right < last else ''}"
+    underline = click.style(
+        f"{mark * max(1, _columns(marked))} {printable(label)}".rstrip(), fg=colour
+    )
+    yield f"{_frame(' ' * width + ' |')} {' ' * _columns(before)}{underline}"
+
+
+@lru_cache(maxsize=1)
+def _redacted(source: Source) -> str:
+    """Build logs are often public, and the line of a finding may hold a credential."""
+    return redact(source.text)
+
+
+def _columns(text: str) -> int:
+    return len(text) if text.isascii() else max(0, wcswidth(text))
+
+
+def _frame(text: str) -> str:
+    return click.style(text, fg="blue", bold=True)

@@ -1,0 +1,82 @@
+"""Checks, and perhaps fixes, many files: on all cores when there are enough of them."""
+
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from tangle_lang.cli.common import STDIN, read_source
+from tangle_lang.diagnostics import Diagnostic
+from tangle_lang.files import FileError, replace_text
+from tangle_lang.fixing import fix_all
+from tangle_lang.project import ConfigurationError, Projects
+from tangle_lang.source import Source
+
+_FILES_FOR_A_CORE = 50
+_CHUNK = 25
+
+projects = Projects()
+"""One for each process, so that a configuration and its catalog are read once."""
+
+
+class Job(NamedTuple):
+    now: datetime
+    rejudge_guards: bool
+    hints: bool
+    fix: bool
+    unsafe_fixes: bool
+    write: bool
+
+
+class Outcome(NamedTuple):
+    source: Source | None = None
+    """After any fixes. Left out when there is nothing to show of it."""
+    diagnostics: tuple[Diagnostic, ...] = ()
+    original: Source | None = None
+    """Before the fixes, when fixing was asked for."""
+    fixes: int = 0
+    failure: FileError | ConfigurationError | None = None
+
+
+def check_files(names: list[str], job: Job) -> Iterator[Outcome]:
+    """One outcome for each name, in their order."""
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1
+    workers = min(cores, len(names) // _FILES_FOR_A_CORE)
+    if workers < 2 or STDIN in names:
+        yield from (_check(name, job) for name in names)
+        return
+    import multiprocessing
+    from functools import partial
+
+    # The first file builds the parser and the validators, which forked workers then inherit.
+    yield _check(names[0], job)
+    with multiprocessing.get_context("fork").Pool(workers, _leave_signals_to_parent) as pool:
+        yield from pool.imap(partial(_check, job=job), names[1:], _CHUNK)
+
+
+def _leave_signals_to_parent() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # so that a half-written draft is removed
+
+
+def _check(name: str, job: Job) -> Outcome:
+    path = Path(name)
+
+    def diagnose(source: Source) -> list[Diagnostic]:
+        found = projects.of_file(path).check(source, path, job.now, job.rejudge_guards)
+        return [each for each in found if job.hints or each.severity != "hint"]
+
+    try:
+        source = read_source(name)
+        if not job.fix:
+            diagnostics = diagnose(source)
+            return Outcome(source if diagnostics else None, tuple(diagnostics))
+        fixed = fix_all(source, diagnose, unsafe=job.unsafe_fixes)
+        if fixed.applied and job.write and name != STDIN:
+            replace_text(path, fixed.source.bom + fixed.source.text)
+        return Outcome(fixed.source, tuple(fixed.diagnostics), source, fixed.applied)
+    except (FileError, ConfigurationError) as error:
+        return Outcome(failure=error)

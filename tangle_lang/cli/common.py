@@ -1,0 +1,113 @@
+"""What the subcommands share: options, exit statuses, and reading a workflow."""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn
+
+import click
+
+from tangle_lang.files import read_stream, read_text
+from tangle_lang.source import Source
+from tangle_lang.times import instant
+from tangle_lang.values import Json
+
+if TYPE_CHECKING:
+    from tangle_lang.compiler import Compilation
+    from tangle_lang.diagnostics import Diagnostic
+    from tangle_lang.ir.program import Program
+
+FAILED = 1
+UNUSABLE = 2
+STDIN = "-"
+FILE = click.Path(allow_dash=True, readable=False)
+"""Lets shells complete a file's name, and leaves its faults to our own messages."""
+
+# What would move the cursor, recolour a terminal or reorder its text.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+
+
+def _clock(_context: click.Context, _parameter: click.Parameter, text: str | None) -> datetime:
+    moment = datetime.now(UTC) if text is None else instant(text)
+    if moment is None or not 1970 <= moment.year <= 9000:
+        raise click.BadParameter("write a time with an offset, such as 2027-01-04T09:00:00Z")
+    return moment
+
+
+now_option = click.option(
+    "--now", metavar="RFC3339", callback=_clock, help="Set the clock. The default is the real time."
+)
+rejudge_option = click.option(
+    "--rejudge-guards",
+    is_flag=True,
+    help="Judge each edge's guard afresh every round, instead of leaving it dead once false.",
+)
+
+
+def printable(text: str) -> str:
+    """One line that is safe to show: each control character becomes one visible character."""
+    return _UNPRINTABLE.sub("\ufffd", text)
+
+
+def complain(message: str) -> None:
+    click.echo(f"error: {printable(message)}", err=True)
+
+
+def wants_colour(err: bool = False) -> bool:
+    stream = sys.stderr if err else sys.stdout
+    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def print_json(value: Json) -> None:
+    """ASCII only, so that it is the same JSON in any locale."""
+    click.echo(json.dumps(value, indent=2))
+
+
+def read_source(name: str) -> Source:
+    """A file, or standard input for `-`."""
+    if name == STDIN:
+        return Source(read_stream(sys.stdin.buffer, "<stdin>"), "<stdin>")
+    return Source(read_text(Path(name)), name)
+
+
+def refuse(source: Source, diagnostics: "list[Diagnostic]", status: int = FAILED) -> NoReturn:
+    """Shows diagnostics on standard error, and exits."""
+    from tangle_lang.cli.annotated import annotate
+
+    for diagnostic in diagnostics:
+        click.echo(annotate(source, diagnostic), err=True, color=wants_colour(err=True))
+    sys.exit(status)
+
+
+@contextmanager
+def configuration_errors() -> Iterator[None]:
+    """Shows a mistake in `tangle-lang.toml` at its place, and exits."""
+    from tangle_lang.project import ConfigurationError
+
+    try:
+        yield
+    except ConfigurationError as error:
+        refuse(error.source, error.diagnostics, UNUSABLE)
+
+
+def compile_source(
+    source: Source, now: datetime | None, rejudge_guards: bool = False
+) -> "Compilation":
+    """With the configuration and the catalog of the project that the source's name lies in."""
+    from tangle_lang.project import Projects
+
+    path = Path(source.name)
+    with configuration_errors():
+        return Projects().of_file(path).compile(source, path, now, rejudge_guards)
+
+
+def program_of(compilation: "Compilation") -> "Program":
+    """Exits with the workflow's errors, if it has any."""
+    if compilation.errors or not compilation.program:
+        refuse(compilation.source, compilation.errors)
+    return compilation.program

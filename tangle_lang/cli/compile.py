@@ -1,0 +1,21 @@
+"""`tangle-lang compile`."""
+
+from datetime import datetime
+
+import click
+
+from tangle_lang.cli import common
+
+
+@click.command("compile")
+@click.argument("file", type=common.FILE)
+@common.now_option
+def command(file: str, now: datetime) -> None:
+    """Print a workflow's IR as JSON.
+
+    Defaults, implicit edges, trigger rows and parsed expressions are all explicit in it.
+    """
+    from tangle_lang.ir.encoding import to_json
+
+    program = common.program_of(common.compile_source(common.read_source(file), now))
+    common.print_json(to_json(program))

@@ -1,0 +1,59 @@
+"""The entry point. A subcommand's module is imported only when it is asked for.
+
+Each exports a click `command`, and imports the compiler inside it, so that `--help` stays quick.
+"""
+
+import gc
+import io
+import sys
+from importlib import import_module
+
+import click
+
+from tangle_lang import __version__
+from tangle_lang.cli.common import UNUSABLE, complain
+from tangle_lang.files import FileError
+
+_COMMANDS = [
+    "validate",
+    "explain",
+    "compile",
+    "schema",
+]
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return _COMMANDS
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = import_module(f"tangle_lang.cli.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except FileError as error:
+            complain(str(error))
+            ctx.exit(UNUSABLE)
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, message="tangle-lang %(version)s")
+def cli() -> None:
+    """Check, run and test Tangle workflows on your own machine.
+
+    Exit status: 0 fine; 1 errors were found, or a run or test failed; 2 wrong usage, or a file
+    that cannot be read.
+    """
+
+
+def main() -> None:
+    # Start-up makes many objects and frees few, so frequent collections would find nothing.
+    gc.set_threshold(100_000)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    cli(prog_name="tangle-lang")

@@ -1,0 +1,63 @@
+"""Which files are ours. All other YAML is left alone."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path, PurePath
+from typing import Literal
+
+from tangle_lang.files import FileError, read_text
+from tangle_lang.project import Projects
+from tangle_lang.source import Source
+from tangle_lang.syntax.loader import load
+
+FileKind = Literal["workflow", "test"]
+
+_YAML = (".yml", ".yaml")
+_FOREIGN_FOLDERS = {".git", "node_modules"}
+_TOP_LEVEL = r"""^["']?(?:{})["']?[ \t]*:"""
+_DO = re.compile(_TOP_LEVEL.format("do"), re.MULTILINE)
+_ON_OR_NAME = re.compile(_TOP_LEVEL.format("on|name"), re.MULTILINE)
+_DO_ANYWHERE = re.compile(r"""\bdo["']?[ \t]*:""")
+
+
+def kind_by_name(path: PurePath) -> FileKind | None:
+    if path.suffix not in _YAML:
+        return None
+    if path.stem.endswith(".test"):
+        return "test"
+    in_folder = "/.tangle/workflows/" in "/" + path.as_posix()
+    return "workflow" if in_folder or path.stem.endswith(".tangle") else None
+
+
+def has_workflow_shape(source: Source) -> bool:
+    """Whether it has a top-level `do` with `on` or `name`, even if it is broken further in."""
+    if _DO.search(source.text) and _ON_OR_NAME.search(source.text):
+        return True
+    if not _DO_ANYWHERE.search(source.text):
+        return False
+    root = load(source).root  # flow style, or indented as a whole
+    return bool(root.get("do") and (root.get("on") or root.get("name")))
+
+
+def discover(folder: Path, projects: Projects) -> Iterator[tuple[Path, FileKind]]:
+    """Our files below a folder, in a stable order, without those that a configuration excludes."""
+    for path in _yaml_files(folder):
+        kind = kind_by_name(Path(os.path.abspath(path))) or _kind_by_content(path)
+        if kind and not projects.of_file(path).excludes(path):
+            yield path, kind
+
+
+def _yaml_files(folder: Path) -> Iterator[Path]:
+    for parent, folders, names in os.walk(folder):
+        is_virtual_environment = "pyvenv.cfg" in names
+        folders[:] = [] if is_virtual_environment else sorted(set(folders) - _FOREIGN_FOLDERS)
+        paths = (Path(parent, name) for name in sorted(names) if name.endswith(_YAML))
+        yield from (path for path in paths if path.is_file())
+
+
+def _kind_by_content(path: Path) -> FileKind | None:
+    try:
+        return "workflow" if has_workflow_shape(Source(read_text(path))) else None
+    except FileError:  # nothing shows that it is ours
+        return None

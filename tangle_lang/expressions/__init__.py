@@ -1,0 +1,1 @@
+"""`${…}` expressions and conditions: their trees, their parser and their meaning."""

@@ -1,0 +1,123 @@
+"""Conditions: `all`, `any` and `not` over comparisons, and the table of operators."""
+
+import operator
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from tangle_lang.expressions.parser import parse_path
+from tangle_lang.expressions.tree import Path
+from tangle_lang.values import KIND_OF, Json, compact_json, same
+
+MAX_NODES = 40
+MAX_DEPTH = 6
+COMBINATORS = ("all", "any", "not")
+
+
+class Comparison(NamedTuple):
+    path: Path
+    op: str
+    value: Json = None
+
+    def __str__(self) -> str:
+        known = OPERATORS.get(self.op)
+        if known and not known.takes_value:
+            return f"{self.path} {known.symbol}"
+        return f"{self.path} {known.symbol if known else self.op} {compact_json(self.value)}"
+
+
+class Combination(NamedTuple):
+    combinator: str
+    conditions: "tuple[Condition, ...]"
+    """Exactly one under `not`."""
+
+    def __str__(self) -> str:
+        if self.combinator == "not":
+            return f"not ({self.conditions[0]})"
+        parts = (
+            f"({part})" if isinstance(part, Combination) and part.combinator != "not" else str(part)
+            for part in self.conditions
+        )
+        return (" and " if self.combinator == "all" else " or ").join(parts)
+
+
+Condition = Comparison | Combination
+
+
+class Operator(NamedTuple):
+    symbol: str
+    doc: str
+    test: Callable[[Json, Json], bool]
+    """Takes the value read, None if the path misses, and the condition's `value`."""
+    takes_value: bool = True
+
+
+def _ordering(compare: Callable[[Json, Json], bool]) -> Callable[[Json, Json], bool]:
+    def test(left: Json, right: Json) -> bool:
+        kinds = {KIND_OF[type(left)], KIND_OF[type(right)]}
+        if kinds == {"string"}:  # JavaScript orders strings by UTF-16 unit
+            return compare(*(text.encode("utf-16-be", "surrogatepass") for text in (left, right)))
+        return kinds == {"number"} and compare(left, right)
+
+    return test
+
+
+def _is_in(value: Json, options: Json) -> bool:
+    return isinstance(options, list) and any(same(value, option) for option in options)
+
+
+def _contains(whole: Json, part: Json) -> bool:
+    return (
+        part in whole if isinstance(whole, str) and isinstance(part, str) else _is_in(part, whole)
+    )
+
+
+OPERATORS = {
+    "eq": Operator("=", 'Equals `value`. Nothing is coerced: `"1"` is not `1`.', same),
+    "neq": Operator("!=", "Differs from `value`, or is missing.", lambda a, b: not same(a, b)),
+    "gt": Operator(
+        ">", "Is greater than `value`: two numbers or two strings.", _ordering(operator.gt)
+    ),
+    "gte": Operator(
+        ">=", "Is at least `value`: two numbers or two strings.", _ordering(operator.ge)
+    ),
+    "lt": Operator(
+        "<", "Is less than `value`: two numbers or two strings.", _ordering(operator.lt)
+    ),
+    "lte": Operator(
+        "<=", "Is at most `value`: two numbers or two strings.", _ordering(operator.le)
+    ),
+    "in": Operator("in", "Equals one element of the list `value`.", _is_in),
+    "contains": Operator(
+        "contains", "Is text that holds `value`, or a list with it as an element.", _contains
+    ),
+    "exists": Operator(
+        "exists", "Is neither missing nor null.", lambda a, _: a is not None, takes_value=False
+    ),
+    "truthy": Operator(
+        "is truthy",
+        'Is none of missing, null, `false`, `0`, `""` and `[]`.',
+        lambda a, _: bool(a) or a == {},
+        takes_value=False,
+    ),
+}
+
+
+def condition_from(data: Json) -> Condition:
+    """Parse a condition as it is written in YAML. It must have passed validation."""
+    if "not" in data:
+        return Combination("not", (condition_from(data["not"]),))
+    for combinator in ("all", "any"):
+        if combinator in data:
+            return Combination(combinator, tuple(map(condition_from, data[combinator])))
+    path = parse_path(data["path"])
+    if not isinstance(path, Path):
+        raise ValueError(path.message)
+    return Comparison(path, data["op"], data.get("value"))
+
+
+def comparisons_in(condition: Condition) -> Iterator[Comparison]:
+    if isinstance(condition, Comparison):
+        yield condition
+    else:
+        for part in condition.conditions:
+            yield from comparisons_in(part)

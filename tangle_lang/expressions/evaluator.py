@@ -1,0 +1,97 @@
+"""What expressions, templates and conditions mean, given the values of their roots."""
+
+from collections.abc import Mapping, Sequence
+from typing import Final
+
+from tangle_lang.expressions.conditions import OPERATORS, Comparison, Condition
+from tangle_lang.expressions.functions import FUNCTIONS, EvaluationError
+from tangle_lang.expressions.tree import Call, Literal, Path, Segment
+from tangle_lang.values import Json, as_text
+
+MISSING: Final = object()
+"""What a path reads when it misses. Unlike null, it equals nothing."""
+
+
+class Evaluator:
+    """`roots` holds `steps` and `history` by step id, and `step_ids` turns an index into an id."""
+
+    def __init__(self, roots: Mapping[str, Json], step_ids: Sequence[str] = ()) -> None:
+        self._roots = roots
+        self._step_ids = step_ids
+        self.missed: list[Path] = []
+        """The paths that read nothing and had no `default` to fall back on."""
+
+    def read(self, path: Path) -> Json:
+        """The value at a path, or `MISSING`."""
+        value, segments = self._roots.get(path.root, MISSING), path.segments
+        by_position = segments and not isinstance(segments[0], str)
+        if by_position and path.root in ("steps", "history") and isinstance(value, dict):
+            slots = [value.get(step, MISSING) for step in self._step_ids]
+            return _follow(slots, segments)
+        return _follow(value, segments)
+
+    def evaluate(self, expression: Path | Literal | Call) -> Json:
+        """An expression's value, None if it misses."""
+        if isinstance(expression, Literal):
+            return expression.value
+        if isinstance(expression, Path):
+            value = self._read_noting_miss(expression)
+            return None if value is MISSING else value
+        if expression.name not in FUNCTIONS:
+            raise EvaluationError(f"tangle-lang does not know the function `{expression.name}`")
+        if expression.name == "default":
+            return self._default(expression)
+        return FUNCTIONS[expression.name].apply(*map(self.evaluate, expression.arguments))
+
+    def expand(self, parts: Sequence[str | Path | Call]) -> str:
+        """A template's text. What the expressions give is never expanded again."""
+        return "".join(p if isinstance(p, str) else as_text(self.evaluate(p)) for p in parts)
+
+    def holds(self, condition: Condition) -> bool:
+        if isinstance(condition, Comparison):
+            return self._compare(condition)
+        verdicts = map(self.holds, condition.conditions)
+        if condition.combinator == "not":
+            return not next(verdicts)
+        return all(verdicts) if condition.combinator == "all" else any(verdicts)
+
+    def _default(self, call: Call) -> Json:
+        """Only a miss of the fallback counts, and only when the fallback is needed."""
+        noted = len(self.missed)
+        value = self.evaluate(call.arguments[0])
+        del self.missed[noted:]
+        fallback = self.evaluate(call.arguments[1])
+        result = FUNCTIONS["default"].apply(value, fallback)
+        if result is not fallback:
+            del self.missed[noted:]
+        return result
+
+    def _compare(self, comparison: Comparison) -> bool:
+        operator = OPERATORS.get(comparison.op)
+        if operator is None:
+            raise EvaluationError(f"tangle-lang does not know the operator `{comparison.op}`")
+        read = self._read_noting_miss if operator.takes_value else self.read
+        value = read(comparison.path)
+        return (
+            comparison.op == "neq" if value is MISSING else operator.test(value, comparison.value)
+        )
+
+    def _read_noting_miss(self, path: Path) -> Json:
+        value = self.read(path)
+        if value is MISSING:
+            self.missed.append(path)
+        return value
+
+
+def _follow(value: Json, segments: tuple[Segment, ...]) -> Json:
+    for position, segment in enumerate(segments):
+        if isinstance(segment, str):
+            value = value.get(segment, MISSING) if isinstance(value, dict) else MISSING
+        elif not isinstance(value, list):
+            return MISSING
+        elif segment is None:
+            found = (_follow(element, segments[position + 1 :]) for element in value)
+            return [None if element is MISSING else element for element in found]
+        else:
+            value = value[segment] if segment < len(value) else MISSING
+    return value

@@ -1,0 +1,92 @@
+"""Words for an expression that does not parse."""
+
+import re
+from typing import NamedTuple
+
+from tangle_lang.diagnostics import Edit
+from tangle_lang.expressions.tree import accessor
+from tangle_lang.source import Span
+from tangle_lang.wording import quote
+
+_DOTTED_KEY = re.compile(r"\.([\w$]+(?:[-:][\w$]+)*)")
+_SINGLE_QUOTED = re.compile(r"\[?\s*('([^'\"\\]*)')")
+_BARE_KEY = re.compile(r"\[\s*([^\W\d][\w-]*|\*)\s*\]")
+_OPERATOR = re.compile(r"\|\||\?\?|&&|[=!<>]=*|[-+*/%?:|]")
+_WORD = re.compile(r"[\w$]+|.", re.DOTALL)
+
+
+class Fault(NamedTuple):
+    """`span` and `edit` count from the start of the text that was parsed."""
+
+    span: Span
+    message: str
+    help: str
+    edit: Edit | None = None
+    """A rewrite that has only one plausible meaning."""
+
+    def moved(self, by: int) -> "Fault":
+        edit = self.edit and Edit((self.edit.span[0] + by, self.edit.span[1] + by), self.edit.text)
+        return self._replace(span=(self.span[0] + by, self.span[1] + by), edit=edit)
+
+
+def explain(text: str, at: int) -> Fault:
+    """Why `text` stops being an expression at index `at`."""
+    if not text.strip():
+        return Fault((0, len(text)), "the expression is empty", "write a path, such as `trigger.x`")
+    if at >= len(text):
+        last = len(text.rstrip())
+        return Fault((last - 1, last), "the call is never closed", "end its arguments with `)`")
+    if fault := _unquoted_key(text, at) or _wrong_quotes(text, at):
+        return fault
+    if found := _OPERATOR.match(text, at):
+        return _operator(found)
+    word = _WORD.match(text, at)
+    span = word.span() if word else (at, at + 1)
+    if text[at] == ".":
+        return Fault(span, "a name must follow this dot", "finish the path, or remove the dot")
+    if text[at] == "[":
+        return Fault(span, "these brackets hold no index or key", 'write `[0]`, `["key"]` or `[]`')
+    if not text[:at].strip() and (text[at] == '"' or text[at].isdigit()):
+        message = "an expression starts with a path or a function, never with a literal"
+        return Fault(span, message, "write the literal outside the `${…}`")
+    advice = "an expression is a path, or one function of a path; compute more in a `script.run`"
+    return Fault(span, f"{quote(text[span[0] : span[1]])} does not belong here", advice)
+
+
+def _unquoted_key(text: str, at: int) -> Fault | None:
+    """`steps.my-id` and `items.0`."""
+    found = _DOTTED_KEY.match(text, max(0, text.rfind(".", 0, at + 1)))
+    if not found or found.end() <= at:
+        return None
+    key = found[1]
+    is_index = key.isdecimal() and len(key) < 10
+    edit = Edit(found.span(), accessor(int(key) if is_index else key))
+    # `trigger.count-1` may be a subtraction, but a step's id is never one.
+    doubtful = re.search(r"-\d+$", key) and not text[: found.start()].endswith(("steps", "history"))
+    message = f"{quote(key)} cannot follow a dot"
+    return Fault(found.span(1), message, f"write {quote(edit.text)}", None if doubtful else edit)
+
+
+def _wrong_quotes(text: str, at: int) -> Fault | None:
+    if found := _SINGLE_QUOTED.match(text, at):
+        edit = Edit(found.span(1), f'"{found[2]}"')
+        message = "text in an expression takes double quotes"
+        return Fault(edit.span, message, f"write {quote(edit.text)}", edit)
+    if found := _BARE_KEY.match(text, at):
+        if found[1] == "*":
+            return Fault(
+                found.span(), "a projection is `[]`", "write `[]`", Edit(found.span(), "[]")
+            )
+        message = "brackets hold a number or a quoted key, never a variable"
+        return Fault(found.span(1), message, f'for a key, write `["{found[1]}"]`')
+    return None
+
+
+def _operator(found: re.Match[str]) -> Fault:
+    if found[0] in ("||", "??"):
+        advice = "for a fallback, write `default(path, fallback)`"
+    elif found[0] in "+-*/%":
+        advice = "compute the value in a `script.run`, and read its output"
+    else:
+        advice = "test values with a step's `if`, or compute them in a `script.run`"
+    return Fault(found.span(), f"expressions have no operators, such as {quote(found[0])}", advice)

@@ -1,0 +1,189 @@
+"""The functions of expressions: signature, type and meaning, in one table."""
+
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+from tangle_lang.expressions.faults import Fault
+from tangle_lang.expressions.tree import Call, Path
+from tangle_lang.expressions.tree import Literal as Constant
+from tangle_lang.types import ANY, NUMBER, STRING, Type, array, record, union
+from tangle_lang.values import Json, Kind, as_text
+
+MAX_ELEMENTS = 1000
+_WANTED = {"path": "a path", "integer": "a whole number", "text": "text in double quotes"}
+
+
+class EvaluationError(Exception):
+    """An expression fails the run."""
+
+
+class Parameter(NamedTuple):
+    name: str
+    takes: Literal["path", "integer", "text", "path or literal"]
+    times: Literal["one", "optional", "many"] = "one"
+
+    def __str__(self) -> str:
+        name = f'"{self.name}"' if self.takes == "text" else self.name
+        return name + {"one": "", "optional": "?", "many": ", …"}[self.times]
+
+    def accepts(self, argument: Path | Constant | Call) -> bool:
+        if not isinstance(argument, Constant):
+            return self.takes.startswith("path")
+        wanted = {"integer": int, "text": str}.get(self.takes)
+        return self.takes == "path or literal" or type(argument.value) is wanted
+
+
+class Function(NamedTuple):
+    name: str
+    parameters: tuple[Parameter, ...]
+    doc: str
+    apply: Callable[..., Json]
+    """Takes the arguments' values. A path that misses gives None."""
+    result: Callable[..., Type]
+    """Takes the type of each path and the value of each literal."""
+    works_on: tuple[Kind, ...] = ()
+    """What its first argument must be; empty for anything."""
+
+    @property
+    def signature(self) -> str:
+        return f"{self.name}({', '.join(map(str, self.parameters))})"
+
+    def parameter(self, position: int) -> Parameter | None:
+        if position < len(self.parameters):
+            return self.parameters[position]
+        return self.parameters[-1] if self.parameters[-1].times == "many" else None
+
+    def misfit(self, call: Call) -> Fault | None:
+        """The first way in which a call departs from the signature."""
+        advice = f"write `{self.signature}`"
+        for position, argument in enumerate(call.arguments):
+            parameter = self.parameter(position)
+            if parameter is None:
+                return Fault(argument.span, f"`{self.name}` takes no further argument", advice)
+            if not parameter.accepts(argument):
+                wanted = _WANTED[parameter.takes]
+                return Fault(argument.span, f"`{self.name}` needs {wanted} here", advice)
+        absent = self.parameters[len(call.arguments) :]
+        if absent and absent[0].times != "optional":
+            return Fault(call.span, f"`{self.name}` lacks its `{absent[0].name}` argument", advice)
+        return None
+
+
+def _elements(value: Json) -> list[Json]:
+    if not isinstance(value, list):
+        return []
+    if len(value) > MAX_ELEMENTS:
+        raise EvaluationError(
+            f"a list of {len(value)} is past the limit of {MAX_ELEMENTS} elements"
+        )
+    return value
+
+
+def _default(value: Json, fallback: Json) -> Json:
+    return fallback if value is None or value == "" else value
+
+
+def _slice(value: Json, start: int, end: int | None = None) -> Json:
+    if isinstance(value, list):
+        return _elements(value)[start:end]
+    units = as_text(value).encode("utf-16-le", "surrogatepass")
+    return units[start * 2 : None if end is None else end * 2].decode("utf-16-le", "replace")
+
+
+def _truncate(value: Json, length: int) -> Json:
+    return _slice(as_text(value), 0, max(0, length))
+
+
+def _pick(value: Json, *keys: str) -> Json:
+    return {key: value[key] for key in keys if key in value} if isinstance(value, dict) else None
+
+
+def _join(value: Json, separator: str) -> Json:
+    return separator.join(map(as_text, _elements(value)))
+
+
+def _pluck(value: Json, key: str) -> Json:
+    if not isinstance(value, list):
+        return None
+    return [item.get(key) if isinstance(item, dict) else None for item in _elements(value)]
+
+
+def _element_type(subject: Type) -> Type:
+    return subject.element() or ANY
+
+
+_PATH = Parameter("path", "path")
+FUNCTIONS = {
+    function.name: function
+    for function in [
+        Function(
+            "default",
+            (_PATH, Parameter("fallback", "path or literal")),
+            'The fallback, a path or a literal, when the value is missing, null or "".',
+            _default,
+            lambda subject, other: union([subject, other if isinstance(other, Type) else ANY]),
+        ),
+        Function(
+            "truncate",
+            (_PATH, Parameter("length", "integer")),
+            "The first `length` characters, with nothing added.",
+            _truncate,
+            lambda *_: STRING,
+        ),
+        Function(
+            "slice",
+            (_PATH, Parameter("start", "integer"), Parameter("end", "integer", "optional")),
+            "Part of a string or list, as in JavaScript. A negative index counts from the end.",
+            _slice,
+            lambda subject, *_: array(_element_type(subject)) if subject.element() else STRING,
+        ),
+        Function(
+            "pick",
+            (_PATH, Parameter("key", "text", "many")),
+            "An object with those of the keys that are present.",
+            _pick,
+            lambda subject, *keys: record({key: subject.field(key) or ANY for key in keys}),
+            ("object",),
+        ),
+        Function(
+            "join",
+            (_PATH, Parameter("separator", "text")),
+            "A list's elements as text, with the separator between them.",
+            _join,
+            lambda *_: STRING,
+            ("array",),
+        ),
+        Function(
+            "pluck",
+            (_PATH, Parameter("key", "text")),
+            "A list of that field of each element.",
+            _pluck,
+            lambda subject, key: array(_element_type(subject).field(key) or ANY),
+            ("array",),
+        ),
+        Function(
+            "first",
+            (_PATH,),
+            "A list's first element.",
+            lambda value: next(iter(_elements(value)), None),
+            _element_type,
+            ("array",),
+        ),
+        Function(
+            "last",
+            (_PATH,),
+            "A list's last element.",
+            lambda value: next(reversed(_elements(value)), None),
+            _element_type,
+            ("array",),
+        ),
+        Function(
+            "count",
+            (_PATH,),
+            "The number of elements in a list.",
+            lambda value: len(_elements(value)),
+            lambda _: NUMBER,
+            ("array",),
+        ),
+    ]
+}

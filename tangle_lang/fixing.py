@@ -1,0 +1,58 @@
+"""Applies fixes to a text until none is left."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from tangle_lang.diagnostics import Diagnostic, Edit, Fix, apply_edits
+from tangle_lang.source import Source
+
+_MOST_ROUNDS = 25
+
+
+class Fixed(NamedTuple):
+    source: Source
+    applied: int
+    diagnostics: list[Diagnostic]
+    """What remains."""
+
+
+def fix_all(source: Source, check: Callable[[Source], list[Diagnostic]], *, unsafe: bool) -> Fixed:
+    """Works in rounds, since a fix may uncover another fault or overlap with another fix."""
+    diagnostics, applied = check(source), 0
+    for _ in range(_MOST_ROUNDS):
+        fixes = _disjoint(
+            fix for each in diagnostics if (fix := automatic_fix(each, unsafe=unsafe))
+        )
+        text = apply_edits(source.text, (edit for fix in fixes for edit in fix.edits))
+        if text == source.text:
+            break
+        changed = Source(source.bom + text, source.name)
+        remaining = check(changed)
+        if _syntax_errors(remaining) and not _syntax_errors(diagnostics):
+            break
+        source, diagnostics, applied = changed, remaining, applied + len(fixes)
+    return Fixed(source, applied, diagnostics)
+
+
+def automatic_fix(diagnostic: Diagnostic, *, unsafe: bool) -> Fix | None:
+    """A hint's fix is a matter of taste, so it is applied only when someone picks it."""
+    fix = diagnostic.fix
+    return fix if fix and (fix.safe or unsafe) and diagnostic.severity != "hint" else None
+
+
+def _disjoint(fixes: Iterable[Fix]) -> list[Fix]:
+    chosen: list[Fix] = []
+    taken: list[Edit] = []
+    for fix in fixes:
+        if not any(_touch(edit, other) for edit in fix.edits for other in taken):
+            chosen.append(fix)
+            taken += fix.edits
+    return chosen
+
+
+def _touch(one: Edit, other: Edit) -> bool:
+    return one.span[0] <= other.span[1] and other.span[0] <= one.span[1]
+
+
+def _syntax_errors(diagnostics: list[Diagnostic]) -> bool:
+    return any(each.category == "syntax" and each.severity == "error" for each in diagnostics)

@@ -1,0 +1,90 @@
+"""Values and models that several parts of the language share."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar
+
+from tangle_lang.expressions.conditions import COMBINATORS, OPERATORS
+from tangle_lang.model.base import ByKind, Model, optional
+from tangle_lang.model.cross_field import Never, equals, has, is_list, lacks, unless
+from tangle_lang.model.markers import Entries, Length, Role, Vocabulary
+
+Text = Annotated[str, Length(1)]
+OpenMap = dict[str, Any]
+BarePath = Annotated[str, Role.PATH]
+Provider = Annotated[Text, Role.PROVIDER]
+Event = Annotated[Text, Role.EVENT]
+
+_OPERATOR_SYNONYMS = {
+    "eq": ["equals", "equal", "==", "=", "===", "is"],
+    "neq": ["ne", "!=", "!==", "not_equals", "not_equal", "notequals", "noteq", "not_eq"],
+    "gt": [">", "greater_than", "greaterthan"],
+    "gte": [">=", "ge"],
+    "lt": ["<", "less_than", "lessthan"],
+    "lte": ["<=", "le"],
+    "contains": ["includes"],
+}
+OPERATOR_NAMES = Vocabulary(
+    "operator",
+    {name: operator.doc for name, operator in OPERATORS.items()},
+    {other: name for name, others in _OPERATOR_SYNONYMS.items() for other in others},
+)
+_WITH_VALUE = [name for name, operator in OPERATORS.items() if operator.takes_value]
+_WITHOUT_VALUE = [name for name in OPERATORS if name not in _WITH_VALUE]
+
+
+class ConditionNode(Model):
+    """A comparison `{ path, op, value }`, or one of `all`, `any` and `not` over conditions."""
+
+    path: BarePath = optional("What to read, as a bare path with no `${…}`.")
+    op: Annotated[Text, OPERATOR_NAMES] = optional("How to compare.")
+    value: Any = optional("What to compare with. `exists` and `truthy` take none.")
+    all: "Conditions" = optional("Holds when every one of these holds.")
+    any: "Conditions" = optional("Holds when at least one of these holds.")
+    not_: "ByKind[ConditionNode]" = optional("Holds when this one does not.", key="not")
+
+    noun = "a condition"
+    one_of = ("path", *COMBINATORS)
+    synonyms: ClassVar[Mapping[str, str]] = {"and": "all", "or": "any", "operator": "op"}
+    rules = (
+        Never(
+            None,
+            has("path"),
+            lacks("op"),
+            message="a comparison needs `op`",
+            help="add `op: eq`, or another operator",
+        ),
+        Never(
+            "op",
+            equals("op", *_WITH_VALUE),
+            lacks("value", *COMBINATORS),
+            message="this operator needs a `value`",
+            help="add `value`, or test the path alone with `exists` or `truthy`",
+        ),
+        Never(
+            "value",
+            equals("op", *_WITHOUT_VALUE),
+            message="`exists` and `truthy` take no `value`",
+            help="remove `value`; to test the opposite, wrap the comparison in `not`",
+        ),
+        Never(
+            "value",
+            equals("op", "in"),
+            unless(is_list("value")),
+            message="`in` needs a list as its `value`",
+            help="write `value: [a, b]`, or use `eq` or `contains`",
+        ),
+        *(
+            Never(
+                key,
+                has(*COMBINATORS),
+                lacks("path"),
+                message=f"`{key}` belongs to a comparison, and cannot stand beside a combinator",
+                help="move it into the comparison that it is meant for",
+            )
+            for key in ("op", "value")
+        ),
+    )
+
+
+Conditions = Annotated[list[ByKind[ConditionNode]], Entries(1)]
+Condition = Annotated[ByKind[ConditionNode], Role.CONDITION]

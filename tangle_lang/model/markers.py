@@ -1,0 +1,198 @@
+"""`Annotated` markers: what a value means, and the limits on it."""
+
+import re
+from collections.abc import Mapping
+from enum import Enum, auto
+from typing import Any
+
+from pydantic_core import CoreSchema, PydanticCustomError, core_schema
+
+from tangle_lang.times import DURATION, UNITS, duration_text, milliseconds
+from tangle_lang.values import Json, utf8_length, utf16_length
+from tangle_lang.wording import plural, quote
+
+
+class Role(Enum):
+    """What a value is, beyond its type. Checks, completion and hover look values up by role."""
+
+    CONDITION = auto()
+    PATH = auto()
+    """A bare path, as in a condition."""
+    LITERAL = auto()
+    """Text in an action's config in which `${…}` is not expanded."""
+    STEP_ID = auto()
+    STEP_REFERENCE = auto()
+    DURATION = auto()
+    CRON = auto()
+    TIME_ZONE = auto()
+    PROVIDER = auto()
+    EVENT = auto()
+    SUB_ACTION = auto()
+    TOOL = auto()
+    OPTION = auto()
+    """One of the options of the decision around it."""
+
+
+class Vocabulary:
+    """The names that we know, with their meanings, from a list that may be incomplete."""
+
+    def __init__(
+        self, noun: str, names: Mapping[str, str], synonyms: Mapping[str, str] | None = None
+    ) -> None:
+        self.noun = noun
+        self.names = names
+        self.synonyms = synonyms or {}
+
+
+class Limit:
+    """A bound on one value: its test, its words and its JSON Schema clause."""
+
+    def allows(self, value: Json) -> bool:
+        raise NotImplementedError
+
+    def complaint(self, value: Json) -> str:
+        """Follows the value's name in a message."""
+        return f"must be {self}, not {quote(value)}"
+
+    def clause(self) -> dict[str, Json]:
+        raise NotImplementedError
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> CoreSchema:
+        return core_schema.no_info_after_validator_function(self._validate, handler(source))
+
+    def _validate(self, value: Json) -> Json:
+        if not self.allows(value):
+            raise PydanticCustomError("limit", "")
+        return value
+
+
+class Between(Limit):
+    def __init__(self, least: float, most: float | None = None) -> None:
+        self.least = least
+        self.most = most
+
+    def allows(self, value: Json) -> bool:
+        return bool(self.least <= value and (self.most is None or value <= self.most))
+
+    def clause(self) -> dict[str, Json]:
+        return {"minimum": self.least} | ({} if self.most is None else {"maximum": self.most})
+
+    def __str__(self) -> str:
+        return f"at least {self.least}" if self.most is None else f"{self.least} to {self.most}"
+
+
+class Length(Limit):
+    """Of text, in UTF-16 units as the platform counts characters, or else in UTF-8 bytes."""
+
+    def __init__(self, least: int, most: int | None = None, unit: str = "character") -> None:
+        self.least = least
+        self.most = most
+        self.unit = unit
+        self._measure = utf8_length if unit == "byte" else utf16_length
+
+    def allows(self, value: Json) -> bool:
+        return len(value) >= self.least and (not self.most or self._measure(value) <= self.most)
+
+    def complaint(self, value: Json) -> str:
+        if not value:
+            return "must not be empty"
+        return f"may hold {self}, and has {self._measure(value):,}"
+
+    def clause(self) -> dict[str, Json]:
+        return {"minLength": self.least} | ({"maxLength": self.most} if self.most else {})
+
+    def __str__(self) -> str:
+        return f"at most {plural(self.most, self.unit)}" if self.most else "not empty"
+
+
+class Entries(Limit):
+    """Of a list or mapping."""
+
+    def __init__(self, least: int, most: int | None = None) -> None:
+        self.least = least
+        self.most = most
+
+    def allows(self, value: Json) -> bool:
+        return self.least <= len(value) <= (self.most or len(value))
+
+    def complaint(self, value: Json) -> str:
+        return f"must have {self}, and has {len(value) or 'none'}"
+
+    def clause(self) -> dict[str, Json]:
+        return {"minItems": self.least} | ({"maxItems": self.most} if self.most else {})
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> CoreSchema:
+        # Left to our own walk, since pydantic would report the count or the entries, never both.
+        schema: CoreSchema = handler(source)
+        return schema
+
+    def __str__(self) -> str:
+        if self.most is None:
+            return f"at least {plural(self.least, 'entry')}"
+        return (
+            f"{self.least} to {self.most} entries" if self.least else f"at most {self.most} entries"
+        )
+
+
+class Matches(Limit):
+    """`pattern` must mean the same in Python and JavaScript, and match from `^` to `$`."""
+
+    def __init__(self, pattern: str, words: str) -> None:
+        self.pattern = pattern
+        self.words = words
+
+    def allows(self, value: Json) -> bool:
+        return re.fullmatch(self.pattern, value) is not None
+
+    def clause(self) -> dict[str, Json]:
+        return {"pattern": self.pattern}
+
+    def __str__(self) -> str:
+        return self.words
+
+
+class Lasts(Limit):
+    """A duration: milliseconds, or digits with a unit. `least` is a power of ten."""
+
+    def __init__(self, least: int, most: int | None = None) -> None:
+        self._range = Between(least, most)
+        self.least = least
+        self.most = most
+
+    def allows(self, value: Json) -> bool:
+        length = milliseconds(value)
+        return length is not None and self._range.allows(length)
+
+    def complaint(self, value: Json) -> str:
+        if (length := milliseconds(value)) is None:
+            units = "`ms`, `s`, `m`, `h` or `d`"
+            return f"must be a number of milliseconds, or digits and {units}, not {quote(value)}"
+        actual = duration_text(length) if length > 0 else f"{length}ms"
+        return f"must be {self}, and is {actual}"
+
+    def clause(self) -> dict[str, Json]:
+        if self.most is None:
+            return self._range.clause() | {
+                "pattern": f"^(?!0+[a-z]){DURATION[1:]}" if self.least else DURATION
+            }
+        forms = [
+            f"({_numbers_up_to(self.most // size, len(str(max(1, self.least // size))))}){unit}"
+            for unit, size in UNITS.items()
+            if size <= self.most
+        ]
+        return self._range.clause() | {"pattern": f"^0*({'|'.join(forms)})$"}
+
+    def __str__(self) -> str:
+        least = duration_text(self.least)
+        return f"{least} to {duration_text(self.most)}" if self.most else f"at least {least}"
+
+
+def _numbers_up_to(most: int, fewest_digits: int) -> str:
+    """A pattern for the positive numbers up to `most`."""
+    digits = str(most)
+    forms = [f"[1-9][0-9]{{{size - 1}}}" for size in range(fewest_digits, len(digits))]
+    for at, digit in enumerate(map(int, digits)):
+        lowest = 0 if at else 1
+        if digit > lowest:
+            forms.append(f"{digits[:at]}[{lowest}-{digit - 1}][0-9]{{{len(digits) - at - 1}}}")
+    return "|".join([*forms, digits])

@@ -1,0 +1,158 @@
+"""The actions that park a run: decisions, waits and child workflows."""
+
+from collections.abc import Mapping
+from typing import Annotated, ClassVar, Literal
+
+from tangle_lang.model.action import ActionConfig
+from tangle_lang.model.base import ByKind, Model, optional, required
+from tangle_lang.model.calls import ToolPath
+from tangle_lang.model.common import BarePath, Condition, Event, OpenMap, Provider, Text
+from tangle_lang.model.cross_field import Never, equals, has, lacks, some_entry, unless
+from tangle_lang.model.markers import Between, Entries, Lasts, Length, Matches, Role
+from tangle_lang.types import BOOLEAN, NUMBER, STRING, array, record
+
+Option = Annotated[str, Role.OPTION]
+Approver = Annotated[
+    str, Role.LITERAL, Matches(r"^(?![\s\S]*\$\{)[\s\S]+$", "a literal id, never an expression")
+]
+LineId = Annotated[str, Matches(r"^(lin_\S+|[\s\S]*\$\{[\s\S]*)$", "a line's id, `lin_…`")]
+
+
+class Announcement(Model):
+    """A Hub tool call that posts the question."""
+
+    path: ToolPath = required("The tool, such as `slack.post_message`.")
+    input: OpenMap = optional("The tool's input. It may read `${decision.title}`.")
+    handle: OpenMap = optional("Names the fields of the tool's result that identify the message.")
+
+    noun = "a `notify` target"
+
+
+class Answer(Model):
+    """How an event is turned into a choice."""
+
+    from_: BarePath = required("Where the answer is in the event.", key="from")
+    map: dict[str, Option] = optional("The option that each answer stands for.")
+
+
+class Resolve(Model):
+    """Lets an approver answer in the channel where the question was posted."""
+
+    provider: Provider = required("The provider that delivers the answer.")
+    event: Event = required("The event that carries it.")
+    match: Condition = required("Ties the event to `${trigger.transport.handle.…}`.")
+    answer: ByKind[Answer] = required("")
+    actor: BarePath = required("Where the responder's id is in the event.")
+    approvers: Annotated[list[Approver], Entries(1)] = required("The ids that may answer.")
+
+
+class Line(Model):
+    """Texts the question from a Hub line to one member."""
+
+    id: LineId = required("A line that you own.")
+    member: Text = required("The member's address or Hub id. Quote a phone number.")
+
+
+class Decision(ActionConfig):
+    """Parks the run until a person picks an option."""
+
+    title: Annotated[str, Length(1, 200)] = required("The question.")
+    options: Annotated[list[Annotated[str, Length(1, 64)]], Entries(2, 20)] = required(
+        "The choices."
+    )
+    prompt: str = optional("Context for whoever answers.")
+    timeout: Annotated[ByKind[int | str], Role.DURATION, Lasts(1)] = optional(
+        "When `onTimeout` applies. A bare number is milliseconds."
+    )
+    on_timeout: Literal["wait", "fail", "default"] = optional(
+        "At the timeout: go on waiting, fail the run, or take `default`.", "wait"
+    )
+    default: Option = optional("The option that `onTimeout: default` takes.")
+    notify: Annotated[list[ByKind[Announcement]], Entries(0, 5)] = optional("Where to post it.")
+    resolve: ByKind[Resolve] = optional("")
+    line: ByKind[Line] = optional("")
+
+    kind = "decision"
+    family = "decision"
+    output = record(
+        {
+            "choice": STRING.documented("The option that was picked."),
+            "note": STRING.documented("What the approver added."),
+            "timedOut": BOOLEAN.documented("Whether the timeout picked it."),
+        }
+    )
+    output_synonyms: ClassVar[Mapping[str, str]] = dict.fromkeys(["answer", "option"], "choice")
+    synonyms: ClassVar[Mapping[str, str]] = {"choices": "options", "question": "title"}
+    rules = (
+        Never(
+            "onTimeout",
+            equals("onTimeout", "default"),
+            lacks("default"),
+            message="`onTimeout: default` needs a `default`",
+            help="add `default`, naming the safe option",
+        ),
+        Never(
+            "resolve",
+            unless(some_entry("notify", has("handle"))),
+            message="`resolve` needs a `notify` target with a `handle`",
+            help="add `handle` to the target that posts the question",
+        ),
+    )
+
+
+class WaitTimer(ActionConfig):
+    """Parks the run for a fixed time."""
+
+    seconds: Annotated[int, Between(1, 2_592_000)] = required("How long; 30 days at most.")
+
+    kind = "wait.timer"
+    family = "wait"
+    output = record(
+        {"waited": BOOLEAN.documented("Always true."), "seconds": NUMBER.documented("How long.")}
+    )
+
+
+class EventSource(Model):
+    """A provider's event to wait for, in place of the workflow's own hook."""
+
+    provider: Provider = required("A connected provider other than GitHub.")
+    event: Event = required("The event's id.")
+    connection: Text = optional("One connection's id, if the provider has several.")
+
+    rules = (
+        Never(
+            "provider",
+            equals("provider", "github"),
+            message="a wait cannot take GitHub's events",
+            help="start another workflow on the event, or have that one call this workflow's hook",
+        ),
+    )
+
+
+class WaitEvent(ActionConfig):
+    """Parks the run until a matching delivery arrives. Its payload is the step's output."""
+
+    source: ByKind[EventSource] = optional("")
+    match: Condition = optional("Reads the delivery as `trigger`. Put run data in `value`.")
+    timeout_seconds: Annotated[int, Between(1)] = optional("Fails the wait after this long.")
+
+    kind = "wait.event"
+    family = "wait"
+    output_doc = "the delivery's payload"
+
+
+class WorkflowRun(ActionConfig):
+    """Starts another workflow and parks until it ends."""
+
+    workflow: Text = required("The other workflow's id, `wf_…`.")
+    input: OpenMap = optional("What the child reads as `trigger`.")
+
+    kind = "workflow.run"
+    family = "wait"
+    output = record(
+        {
+            "status": STRING.documented("How the child ended."),
+            "steps": array().documented("The outputs of the child's steps, by position."),
+        }
+    )
+    synonyms: ClassVar[Mapping[str, str]] = {"with": "input"}

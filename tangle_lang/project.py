@@ -1,0 +1,200 @@
+"""A folder of workflows with its configuration and catalog, as found on disk."""
+
+import json
+import os
+from collections.abc import Callable, Iterable
+from datetime import datetime
+from pathlib import Path
+
+from tangle_lang.analysis.environment import Environment
+from tangle_lang.catalog.inference import type_of_schema, type_of_value
+from tangle_lang.compiler import Compilation
+from tangle_lang.diagnostics import Diagnostic
+from tangle_lang.files import FileError, read_text
+from tangle_lang.reporting import finished
+from tangle_lang.source import Source
+from tangle_lang.syntax.loader import Document
+from tangle_lang.syntax.nodes import Mapping, Node
+from tangle_lang.types import Type
+
+CONFIGURATION_FILE = "tangle-lang.toml"
+DEFAULT_CATALOG = ".tangle/catalog.json"
+_MAX_CONFIGURATION_BYTES = 64 * 1024
+_ROOT_MARKS = (DEFAULT_CATALOG, ".tangle/workflows", ".git")
+
+Matcher = Callable[[str], bool]
+
+
+class ConfigurationError(Exception):
+    """`diagnostics` point into `source`, the configuration file."""
+
+    def __init__(self, source: Source, diagnostics: list[Diagnostic]) -> None:
+        super().__init__(source, diagnostics)
+        self.source = source
+        self.diagnostics = diagnostics
+
+    def __str__(self) -> str:
+        line = self.source.position(self.diagnostics[0].span[0]).line
+        return f"{self.source.name}:{line}: {self.diagnostics[0].message}"
+
+
+class Project:
+    """Raises `ConfigurationError` or `FileError` if its settings cannot be used."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._stamps: dict[Path, object] = {}
+        self._settings = self._read_settings()
+        values = self._settings.value
+        self.catalog_path: Path = root / values.get("catalog", DEFAULT_CATALOG)
+        self._excluded = _matcher(values.get("exclude"))
+        self._payloads = [
+            self._read_payload(entry) for entry in self._settings.elements("payloads")
+        ]
+        self._environment: Environment | None = None
+
+    def environment(
+        self, path: Path, now: datetime | None, rejudge_guards: bool = False
+    ) -> Environment:
+        """For the workflow at a path."""
+        base = self._environment = self._environment or self._base_environment()
+        payloads = {
+            key: payload
+            for key, is_for, payload in self._payloads
+            if not is_for or is_for(self._relative(path))
+        }
+        rejudge = rejudge_guards or base.rejudge_guards
+        return Environment(now, rejudge, base.catalog, payloads, base.severities)
+
+    def compile(
+        self, source: Source, path: Path, now: datetime | None, rejudge_guards: bool = False
+    ) -> Compilation:
+        return Compilation(source, self.environment(path, now, rejudge_guards))
+
+    def check(
+        self, source: Source, path: Path, now: datetime | None, rejudge_guards: bool = False
+    ) -> list[Diagnostic]:
+        """What `validate` and the editor show for a file."""
+        return self.compile(source, path, now, rejudge_guards).diagnostics
+
+    def excludes(self, path: Path) -> bool:
+        return bool(self._excluded and self._excluded(self._relative(path)))
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether a file that it was read from has changed, appeared or gone."""
+        return any(_stamp(path) != stamp for path, stamp in self._stamps.items())
+
+    def _relative(self, path: Path) -> str:
+        return Path(os.path.relpath(path, self.root)).as_posix()
+
+    def _watch(self, path: Path) -> bool:
+        """Notes a file for `is_stale`, and tells whether it exists."""
+        self._stamps[path] = _stamp(path)
+        return self._stamps[path] is not None
+
+    def _read_settings(self) -> Node:
+        path = self.root / CONFIGURATION_FILE
+        if not self._watch(path):
+            return Mapping(0, False)
+        from tangle_lang.configuration import read_configuration
+
+        source = Source(read_text(path, _MAX_CONFIGURATION_BYTES), str(path))
+        settings, faults = read_configuration(source)
+        self._document = Document(source, settings, [], [], [])
+        if faults:
+            raise self._refusal(faults)
+        return settings
+
+    def _refusal(self, faults: list[Diagnostic]) -> ConfigurationError:
+        ordered = sorted(faults, key=lambda fault: fault.span)
+        return ConfigurationError(
+            self._document.source, [finished(self._document, f) for f in ordered]
+        )
+
+    def _read_payload(self, entry: Node) -> tuple[tuple[str, str | None], Matcher | None, Type]:
+        from tangle_lang.configuration import INVALID_CONFIGURATION
+
+        name = entry.get("sample") or entry.get("schema")
+        assert name
+        self._watch(path := self.root / name.value)
+        try:
+            data = json.loads(Source(read_text(path)).text)
+        except (FileError, ValueError, RecursionError) as error:
+            message = _unusable_json(name.value, error)
+            raise self._refusal([INVALID_CONFIGURATION.at(name.span, message)]) from None
+        payload = type_of_value(data) if entry.get("sample") else type_of_schema(data, closed=True)
+        key = entry.value["trigger"], entry.value.get("event")
+        return key, _matcher(entry.value.get("files")), payload
+
+    def _base_environment(self) -> Environment:
+        values = self._settings.value
+        environment = Environment(
+            rejudge_guards=values.get("rejudge-guards", False),
+            severities=values.get("severity", {}),
+        )
+        if not self._watch(self.catalog_path):
+            return environment
+        from tangle_lang.catalog.store import MAX_CATALOG_BYTES, CatalogError, parse_catalog
+
+        try:
+            catalog = parse_catalog(read_text(self.catalog_path, MAX_CATALOG_BYTES))
+        except CatalogError as error:
+            raise FileError(f"{self.catalog_path}: {error}") from None
+        return environment._replace(catalog=catalog)
+
+
+class Projects:
+    """Finds the project that a file belongs to, and reads each project once."""
+
+    def __init__(self) -> None:
+        self._by_folder: dict[str, Project] = {}
+        self._by_root: dict[Path, Project] = {}
+
+    def of_file(self, path: Path) -> Project:
+        return self.of_folder(os.path.dirname(path))
+
+    def of_folder(self, folder: str | Path) -> Project:
+        if (key := str(folder)) not in self._by_folder:
+            root = find_root(Path(os.path.abspath(folder)))
+            if root not in self._by_root:
+                self._by_root[root] = Project(root)
+            self._by_folder[key] = self._by_root[root]
+        return self._by_folder[key]
+
+    def refresh(self) -> None:
+        """Forget what has changed on disk. For a process that lives long."""
+        self._by_folder.clear()
+        self._by_root = {root: each for root, each in self._by_root.items() if not each.is_stale}
+
+
+def find_root(folder: Path) -> Path:
+    """The nearest folder with a configuration, else with `.tangle` files or a repository."""
+    upward = [folder, *folder.parents]
+    for marks in ((CONFIGURATION_FILE,), _ROOT_MARKS):
+        for candidate in upward:
+            if any(os.path.exists(os.path.join(candidate, mark)) for mark in marks):
+                return candidate
+    return folder
+
+
+def _stamp(path: Path) -> object:
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return None
+    return status.st_mtime_ns, status.st_size
+
+
+def _matcher(patterns: Iterable[str] | None) -> Matcher | None:
+    if not patterns:
+        return None
+    from pathspec import GitIgnoreSpec
+
+    return GitIgnoreSpec.from_lines(patterns).match_file
+
+
+def _unusable_json(name: str, error: Exception) -> str:
+    if isinstance(error, json.JSONDecodeError):
+        return f"{name} is not JSON (see line {error.lineno})"
+    return str(error) if isinstance(error, FileError) else f"{name} is too large or deep to read"

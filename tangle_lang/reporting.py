@@ -1,0 +1,52 @@
+"""Turns raw findings into what the user is shown."""
+
+from collections.abc import Iterable, Mapping
+from itertools import islice
+from typing import Literal
+
+from tangle_lang.diagnostics import Diagnostic, Severity
+from tangle_lang.secrets import redact
+from tangle_lang.suppression import suppress
+from tangle_lang.syntax.loader import Document
+from tangle_lang.syntax.nodes import locate
+from tangle_lang.syntax.rules import INPUT_LIMIT
+
+MOST_DIAGNOSTICS = 1000
+
+
+def distinct(findings: Iterable[Diagnostic]) -> list[Diagnostic]:
+    """In the order of the text, each once. An alias makes checks meet the same text again."""
+    unique: dict[object, Diagnostic] = {}
+    for finding in findings:
+        unique.setdefault((finding.span, finding.code, finding.message), finding)
+    errors = {each.span for each in unique.values() if each.severity == "error"}
+    kept = (each for each in unique.values() if each.severity == "error" or each.span not in errors)
+    return sorted(kept, key=lambda each: each.span)
+
+
+def report(
+    document: Document,
+    findings: list[Diagnostic],
+    severities: Mapping[str, Severity | Literal["off"]],
+) -> list[Diagnostic]:
+    """Applies ignore comments and the configured severities, and gives each finding its path."""
+    shown = []
+    for finding in suppress(document, findings):
+        severity = severities.get(finding.code, finding.severity)
+        if severity != "off":
+            shown.append(finding._replace(severity=severity) if severities else finding)
+    if len(shown) > MOST_DIAGNOSTICS:
+        worst_first = sorted(
+            shown, key=lambda each: ("error", "warning", "hint").index(each.severity)
+        )
+        *shown, cut = islice(worst_first, MOST_DIAGNOSTICS + 1)
+        message = f"only the first {MOST_DIAGNOSTICS} findings are shown"
+        shown.append(INPUT_LIMIT.at(cut.span, message)._replace(severity=cut.severity))
+    return [finished(document, each) for each in sorted(shown, key=lambda each: each.span)]
+
+
+def finished(document: Document, finding: Diagnostic) -> Diagnostic:
+    """With its path, and with no credential in its words."""
+    path = locate(document.root, finding.span[0])[0] if finding.path is None else finding.path
+    advice = finding.help and redact(finding.help)
+    return finding._replace(path=path, message=redact(finding.message), help=advice)

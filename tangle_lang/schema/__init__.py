@@ -1,0 +1,1 @@
+"""What derives from the models: the shape tree, validation, JSON Schema and the reference."""

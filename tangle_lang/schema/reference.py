@@ -1,0 +1,77 @@
+"""The models in words: for hover, and for the manual's tables."""
+
+from collections.abc import Iterator
+
+from tangle_lang.model.base import Model
+from tangle_lang.schema.shape import Field, Shape, doc_of, shape_of
+from tangle_lang.values import compact_json
+from tangle_lang.wording import listing
+
+
+def value_in_words(field: Field) -> str:
+    """Its type, limits and default, as Markdown."""
+    shape = field.shape
+    parts = [str(shape), *map(str, _limits(shape))]
+    if vocabulary := shape.vocabulary or shape.item.vocabulary:
+        parts.append(f"known: {', '.join(f'`{name}`' for name in vocabulary.names)}")
+    if field.required:
+        parts.append("**required**")
+    if field.default is not None:
+        default = field.default if isinstance(field.default, str) else compact_json(field.default)
+        parts.append(f"default `{default}`")
+    return "; ".join(parts)
+
+
+def key_tables(root: type[Model]) -> Iterator[str]:
+    """A Markdown section for a model and for each that it holds."""
+    titles = {root: _title(root)}
+    pending = [root]
+    while pending:
+        model = pending.pop()
+        inner = []
+        rows = ["| Key | Value | Meaning |", "|---|---|---|"]
+        for key, field in shape_of(model).fields.items():
+            held = next(_models(field.shape), None)
+            if held and held not in titles and shape_of(held).fields:
+                titles[held] = _title(held)
+                inner.append(held)
+            link = f" See [{titles[held]}](#{_anchor(titles[held])})." if held in titles else ""
+            rows.append(f"| `{key}` | {value_in_words(field)} | {field.doc}{link} |")
+        pending += reversed(inner)
+        yield from (f"## {titles[model]}", doc_of(model), "\n".join(rows))
+        if rules := "\n".join(_rules(model)):
+            yield rules
+
+
+def _limits(shape: Shape) -> list[object]:
+    own = [limit for option in shape.options.values() for limit in option.limits]
+    each = [f"each {limit}" for limit in shape.item.limits if str(limit) != "not empty"]
+    return [
+        limit for limit in dict.fromkeys([*shape.limits, *own, *each]) if str(limit) != "not empty"
+    ]
+
+
+def _models(shape: Shape) -> Iterator[type[Model]]:
+    if shape.model:
+        yield shape.model
+    elif shape.kind in ("array", "object"):
+        yield from _models(shape.item)
+    for option in shape.options.values():
+        yield from _models(option)
+
+
+def _title(model: type[Model]) -> str:
+    return (
+        getattr(model, "kind", None) or model.noun.replace("`", "").capitalize() or model.__name__
+    )
+
+
+def _anchor(title: str) -> str:
+    return title.lower().replace(".", "").replace(" ", "-")
+
+
+def _rules(model: type[Model]) -> Iterator[str]:
+    if model.one_of:
+        yield f"- Exactly one of {listing(model.one_of, 'or')}."
+    for rule in model.rules:
+        yield f"- {rule.message[0].upper()}{rule.message[1:]}: {rule.help}."

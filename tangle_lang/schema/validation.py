@@ -1,0 +1,148 @@
+"""Validates a document against a model, and lists the places that later checks look at."""
+
+from typing import NamedTuple
+
+from pydantic import ValidationError
+
+from tangle_lang.diagnostics import Diagnostic, Related
+from tangle_lang.model.base import Model
+from tangle_lang.model.cross_field import Never
+from tangle_lang.model.markers import Vocabulary
+from tangle_lang.schema.faults import Faults, Place, past_limit
+from tangle_lang.schema.names import unknown_name
+from tangle_lang.schema.rules import CONFLICTING_KEYS, MISSING_KEY
+from tangle_lang.schema.shape import Shape, shape_of
+from tangle_lang.source import KeyPath
+from tangle_lang.syntax.editing import respell
+from tangle_lang.syntax.loader import Document
+from tangle_lang.syntax.nodes import Mapping, Node, Scalar, Sequence
+from tangle_lang.wording import listing, quote
+
+_MOST_ERRORS = 1000
+
+
+class Spot(NamedTuple):
+    path: KeyPath
+    node: Node
+    shape: Shape
+
+
+class Validation:
+    """Pydantic judges keys, types and values. A walk of the tree then applies the models' other
+    rules, which must hold even in a mapping that has a fault elsewhere.
+    """
+
+    def __init__(self, document: Document, model: type[Model]) -> None:
+        self.diagnostics: list[Diagnostic] = []
+        self.marked: list[Spot] = []
+        """The values that have a role, and the strings that hold `${`."""
+        self.open_maps: list[Spot] = []
+        """The mappings whose keys are the author's own."""
+        self._top = Place(document.source, document.root, shape_of(model), ())
+        self._faults = Faults(self._top)
+        self.faulty = self._faults.excused
+        """The paths at which a fault is reported or explained."""
+        if document.blanked:
+            self._faults.unsure.add(())
+        try:
+            model.model_validate(document.root.value)
+        except ValidationError as failure:
+            errors = failure.errors(include_url=False, include_input=False)[:_MOST_ERRORS]
+            self.diagnostics += self._faults.explain([(e["type"], e["loc"]) for e in errors])
+        self._walk((), document.root, shape_of(model))
+
+    def _walk(self, path: KeyPath, node: Node, shape: Shape) -> None:
+        if shape.options:
+            shape = shape.choose(node.value)
+        if type(node) is Scalar:
+            if type(node.value) is str and (shape.kind == "string" or shape.kind is None):
+                if shape.role or "${" in node.value:
+                    self.marked.append(Spot(path, node, shape))
+                elif shape.vocabulary and node.value:
+                    self._name(path, node, shape.vocabulary)
+        elif type(node) is Mapping and (shape.kind or shape.options or "object") == "object":
+            self._mapping(path, node, shape)
+        elif type(node) is Sequence and (shape.kind or shape.options or "array") == "array":
+            self._count(path, node, shape)
+            for index, item in enumerate(node.items):
+                self._walk((*path, index), item, shape.item)
+
+    def _mapping(self, path: KeyPath, mapping: Mapping, shape: Shape) -> None:
+        if shape.role:
+            self.marked.append(Spot(path, mapping, shape))
+        if model := shape.model:
+            if model.one_of:
+                self._exactly_one(path, mapping, model)
+            if model.rules:
+                self._cross_field(path, mapping, model.rules)
+        else:
+            self.open_maps.append(Spot(path, mapping, shape))
+            self._count(path, mapping, shape)
+        fields = shape.fields
+        for key, value in mapping.entries.items():
+            if key in fields:
+                self._walk((*path, key), value, fields[key].shape)
+            elif shape.is_open:
+                self._walk((*path, key), value, shape.item)
+
+    def _count(self, path: KeyPath, node: Node, shape: Shape) -> None:
+        if shape.entries and not shape.entries.allows(node.value):
+            self._report(path, past_limit(self._top.child(*path), shape.entries))
+
+    def _name(self, path: KeyPath, node: Scalar, vocabulary: Vocabulary) -> None:
+        if node.value not in vocabulary.names and len(self.diagnostics) < _MOST_ERRORS:
+            found = unknown_name(
+                str(node.value),
+                vocabulary,
+                node.span,
+                lambda meant: respell(node, meant, safe=True),
+            )
+            self._report(path, found)
+
+    def _exactly_one(self, path: KeyPath, mapping: Mapping, model: type[Model]) -> None:
+        given = [key for key in mapping.keys if key in model.one_of or model.other_keys]
+        if len(given) > 1:
+            first, second = (mapping.keys[key] for key in given[:2])
+            name = model.noun or self._top.child(*path).name
+            message = f"{name} takes only one of {listing(given)}"
+            advice = f"remove one, or give {quote(given[1])} a list entry of its own"
+            related = [Related(first.span, "the first is here")]
+            self._report(path, CONFLICTING_KEYS.at(second.span, message, advice, related=related))
+        elif not given and not self._is_excused(path, set(model.one_of)):
+            place = self._top.child(*path)
+            message = f"{model.noun or place.name} needs one of {listing(model.one_of, 'or')}"
+            self._report(path, MISSING_KEY.at(place.head, message, "add one", path=path))
+        elif given and model.other_keys:
+            self._name((*path, given[0]), mapping.keys[given[0]], model.other_keys)
+
+    def _cross_field(self, path: KeyPath, mapping: Mapping, rules: tuple[Never, ...]) -> None:
+        data = mapping.value
+        for rule in rules:
+            if (rule.key and rule.key not in data) or not rule.is_broken_by(data):
+                continue
+            if self._is_excused(path, rule.keys):
+                continue
+            place = self._top.child(*path)
+            if rule.key is None:
+                self._report(path, MISSING_KEY.at(place.head, rule.message, rule.help, path=path))
+            else:
+                span = (
+                    place.child(*rule.blames).value_span
+                    if rule.blames
+                    else mapping.keys[rule.key].span
+                )
+                self._report((*path, rule.key), CONFLICTING_KEYS.at(span, rule.message, rule.help))
+
+    def _is_excused(self, path: KeyPath, keys: set[str]) -> bool:
+        """Whether a fault that is already reported touches one of these keys of a mapping."""
+        if path in self._faults.unsure or len(self.diagnostics) > _MOST_ERRORS:
+            return True
+        depth = len(path)
+        return any(
+            p[:depth] == path and keys.intersection(p[depth : depth + 1]) for p in self.faulty
+        )
+
+    def _report(self, path: KeyPath, diagnostic: Diagnostic) -> None:
+        self.diagnostics.append(diagnostic)
+        if diagnostic.severity == "error":
+            self.faulty.add(path)

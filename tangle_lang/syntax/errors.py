@@ -1,0 +1,282 @@
+"""Says what a YAML syntax error is in the author's terms, at the line that caused it.
+
+A parser stops where it can go no further, which is often after the mistake. The last scalar that
+it read and the text at the stop tell the common mistakes apart.
+"""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NamedTuple
+
+from ruamel.yaml.error import MarkedYAMLError
+from ruamel.yaml.events import ScalarEvent
+
+from tangle_lang.diagnostics import Diagnostic, Edit, Fix, replace
+from tangle_lang.source import Source, Span
+from tangle_lang.syntax.events import NextEvent
+from tangle_lang.syntax.rules import TAB_INDENTATION, YAML_SYNTAX, UnreadableError
+from tangle_lang.syntax.scalars import quoted
+from tangle_lang.wording import quote
+
+_LINE_LEAD = re.compile(r"[ \t]*(?:-[ \t]+)*")
+_LEADING_TABS = re.compile(r"^\t+", re.MULTILINE)
+_CONTINUATION = re.compile(r"\n( *)[ \t]*([^\s])")
+_KEY = re.compile(r"[ \t]*(?:- +)*(?:[\w.$-]+|\"[^\"]*\"|'[^']*'):[ \t]+")
+_WORD = re.compile(r"[^\s:]*")
+_CLOSERS = {"[": "]", "{": "}"}
+
+
+class _Stop(NamedTuple):
+    """What is known where the parser stopped."""
+
+    source: Source
+    at: int
+    problem: str
+    context: str
+    opened: int
+    """Where the construct that was being read began."""
+    last: Span
+    """Of the last scalar read."""
+
+    @property
+    def character(self) -> str:
+        return self.source.text[self.at : self.at + 1]
+
+    @property
+    def in_flow(self) -> bool:
+        return "flow" in self.context
+
+    @property
+    def last_is_quoted(self) -> bool:
+        return self.source[self.last].startswith(("'", '"'))
+
+    def same_line(self, offset: int) -> bool:
+        return "\n" not in self.source.text[offset : self.at]
+
+
+def explain(error: MarkedYAMLError, source: Source, replay: NextEvent) -> Diagnostic:
+    """`replay` gives the events of the failed parse again."""
+    last = (0, 0)
+    with suppress(MarkedYAMLError):
+        while (event := replay()) is not None:
+            if isinstance(event, ScalarEvent):
+                last = event.start_mark.index, event.end_mark.index
+    at = min(error.problem_mark.index, len(source.text))
+    opened = error.context_mark.index if error.context_mark else at
+    stop = _Stop(source, at, error.problem or "", error.context or "", opened, last)
+    return next(filter(None, (reading(stop) for reading in _READINGS)), None) or _unexpected(stop)
+
+
+def check_continuation(source: Source, span: Span, indent: int) -> None:
+    """Later lines of a quoted or bracketed value must be indented further than its key."""
+    is_bracketed = source.text[span[1] - 1] in "]}"
+    for line in _CONTINUATION.finditer(source.text, *span):
+        spaces = len(line[1])
+        closes = is_bracketed and spaces == indent and line.end() == span[1]
+        if spaces > indent or closes or (is_bracketed and line[2] == "#"):
+            continue
+        if not is_bracketed and _KEY.match(source.text, line.start() + 1):
+            raise UnreadableError(_unclosed(source, span[0]))
+        message = "this line continues a value, so it must be indented further than the value's key"
+        advice = f"indent it by at least {indent + 1} spaces, or close the value on the line above"
+        raise UnreadableError(YAML_SYNTAX.at(_rest_of_line(source, line.start(2)), message, advice))
+
+
+def _tab(stop: _Stop) -> Diagnostic | None:
+    source = stop.source
+    start, end = source.line_at(stop.at)
+    line = source.text[start:end]
+    lead = (start, end - len(line.lstrip(" \t")))
+    if stop.character != "\t" or stop.at > lead[1]:
+        return None
+    if "\n " in source.text:
+        above = source.text[:start].rstrip().rpartition("\n")[2]
+        width = _lead_end(above, 0) + (2 if above.endswith((":", "|", ">")) else 0)
+        edits = [Edit(lead, " " * width)]
+    else:
+        edits = [Edit(f.span(), "  " * len(f[0])) for f in _LEADING_TABS.finditer(source.text)]
+    fix = Fix("Indent with spaces", tuple(edits), safe=False)
+    message = "a tab cannot indent a line"
+    return TAB_INDENTATION.at((stop.at, lead[1]), message, "indent with spaces", fix)
+
+
+def _open_quote(stop: _Stop) -> Diagnostic | None:
+    if "found unexpected" in stop.problem and "quoted scalar" in stop.context:
+        return _unclosed(stop.source, stop.opened)
+    swallowed_lines = stop.last_is_quoted and "\n" in stop.source[stop.last]
+    return (
+        _unclosed(stop.source, stop.last[0])
+        if swallowed_lines and stop.same_line(stop.last[1])
+        else None
+    )
+
+
+def _bad_escape(stop: _Stop) -> Diagnostic | None:
+    if "quoted scalar" not in stop.context:
+        return None
+    start = stop.source.text.rfind("\\", 0, stop.at + 1)
+    span = (start, start + 2)
+    fix = replace((start, start + 1), "\\\\", "Escape the backslash", safe=False)
+    message = f"{quote(stop.source[span])} is not a valid escape in double quotes"
+    return YAML_SYNTAX.at(span, message, "write `\\\\` for a backslash, or use single quotes", fix)
+
+
+def _inner_quote(stop: _Stop) -> Diagnostic | None:
+    """`"${steps["a"].text}"` and `'it's'`: the second quote ends the string."""
+    if not stop.last_is_quoted or not stop.same_line(stop.last[1]) or not stop.character.strip():
+        return None
+    start, mark = stop.last[0], stop.source.text[stop.last[0]]
+    if stop.in_flow and stop.at > stop.last[1]:
+        return None
+    line = stop.source[_rest_of_line(stop.source, start)]
+    fix = None
+    if not stop.in_flow and "\\" not in line:
+        text = line[1:-1] if line.endswith(mark) else line
+        fix = replace((start, start + len(line)), quoted(text), "Quote the whole value", safe=False)
+    advice = "use the other kind of quotes around the value, or write this one as " + (
+        '`\\"`' if mark == '"' else "`''`"
+    )
+    span = (stop.last[1] - 1, stop.last[1])
+    return YAML_SYNTAX.at(span, "this quote ends the string, but the value goes on", advice, fix)
+
+
+def _missing_colon(stop: _Stop) -> Diagnostic | None:
+    source = stop.source
+    if "simple key" in stop.context:
+        start = stop.opened
+    elif (
+        _ran_into_key(stop)
+        and _lead_end(source.text, source.line_at(stop.last[0])[0]) == stop.last[0]
+    ):
+        start = stop.last[0]
+    else:
+        return None
+    word = _WORD.match(source.text, start)
+    end = word.end() if word else start
+    if source.text.startswith(":", end):
+        fix = replace((end, end + 1), ": ", "Add a space", safe=True)
+        message = "a colon ends a key only when a space follows it"
+        return YAML_SYNTAX.at(
+            (start, end + 1), message, f"write {quote(source[start, end] + ': ')}", fix
+        )
+    message = f"{quote(source[start, end])} stands where a key belongs, but no colon follows it"
+    advice = "write `key: value`; if the line continues the text above, indent it further"
+    return YAML_SYNTAX.at((start, end), message, advice)
+
+
+def _ran_into_key(stop: _Stop) -> bool:
+    """Whether a plain scalar went on into the next line and met that line's colon."""
+    return stop.problem.startswith("mapping values") and "\n" in stop.source[stop.last]
+
+
+def _over_indented(stop: _Stop) -> Diagnostic | None:
+    if not _ran_into_key(stop):
+        return None
+    start = _lead_end(stop.source.text, stop.source.line_at(stop.at)[0])
+    message = "this key is indented under a key that already has a value"
+    advice = "line it up with the keys above; if it is part of a text, start the text with `|`"
+    return YAML_SYNTAX.at((min(start, stop.at), stop.at), message, advice)
+
+
+def _unquoted_in_flow(stop: _Stop) -> Diagnostic | None:
+    text = stop.source.text
+    if not stop.in_flow or stop.character not in _CLOSERS or stop.last_is_quoted:
+        return None
+    if text[stop.last[1] : stop.at].strip(" ") or not stop.same_line(stop.last[0]):
+        return None
+    start, depth = stop.last[0], 0
+    end = line_end = stop.source.line_at(start)[1]
+    for at in range(stop.at, line_end):
+        depth += (text[at] in "[{") - (text[at] in "]}")
+        if depth < 0 or (depth == 0 and text[at] == ","):
+            end = at
+            break
+    what = "`${…}`" if text[stop.at - 1 : stop.at + 1] == "${" else "a bracket"
+    span = (start, start + len(text[start:end].rstrip()))
+    message = f"inside `{{ }}` or `[ ]`, a value that holds {what} needs quotes"
+    return _needs_quotes(stop.source, span, message, safe=end < line_end)
+
+
+def _unclosed_bracket(stop: _Stop) -> Diagnostic | None:
+    bracket = stop.source.text[stop.opened : stop.opened + 1]
+    if not stop.in_flow or bracket not in _CLOSERS:
+        return None
+    closer = _CLOSERS[bracket]
+    start = _rest_of_line(stop.source, stop.opened)[1]
+    is_own_line = start == stop.opened + 1
+    if stop.character and (stop.same_line(stop.opened) or is_own_line):
+        message = f"a comma or `{closer}` is missing before {quote(stop.character)}"
+        advice = "separate entries with commas, and quote text that holds `: `, `,` or brackets"
+        return YAML_SYNTAX.at((stop.at, stop.at + 1), message, advice)
+    span = (stop.opened, stop.opened + 1)
+    return YAML_SYNTAX.at(span, f"this `{bracket}` is never closed", f"close it with `{closer}`")
+
+
+def _unquoted_value(stop: _Stop) -> Diagnostic | None:
+    source = stop.source
+    start = source.line_at(stop.at)[0]
+    key = _KEY.match(source.text, start, stop.at)
+    begins = key.end() if key else _lead_end(source.text, start)
+    if stop.in_flow or not (key or stop.character in ("@", "`", "%") or "alias" in stop.context):
+        return None
+    span = _rest_of_line(source, begins)
+    if stop.problem.startswith("mapping values"):
+        return _needs_quotes(source, span, "a value that holds `: ` needs quotes", safe=False)
+    message = f"a value that starts with {quote(source.text[begins : begins + 1])} needs quotes"
+    return _needs_quotes(source, span, message, safe=False)
+
+
+def _misaligned(stop: _Stop) -> Diagnostic | None:
+    if stop.source.text[stop.source.line_at(stop.at)[0] : stop.at].strip() or not stop.character:
+        return None
+    message = "this line does not line up with the entries above it"
+    advice = "give the keys of a mapping one indentation, and each entry of a list its own `- `"
+    return YAML_SYNTAX.at(_rest_of_line(stop.source, stop.at), message, advice)
+
+
+def _unexpected(stop: _Stop) -> Diagnostic:
+    if not stop.character:
+        end = len(stop.source.text.rstrip())
+        advice = "close the brackets and quotes that are open"
+        return YAML_SYNTAX.at((max(0, end - 1), end), "the file ends inside a value", advice)
+    message = f"YAML does not allow {quote(stop.character)} here"
+    return YAML_SYNTAX.at((stop.at, stop.at + 1), message, "if it is text, put it in quotes")
+
+
+_READINGS: list[Callable[[_Stop], Diagnostic | None]] = [
+    _tab,
+    _open_quote,
+    _bad_escape,
+    _missing_colon,
+    _inner_quote,
+    _over_indented,
+    _unquoted_in_flow,
+    _unclosed_bracket,
+    _unquoted_value,
+    _misaligned,
+]
+
+
+def _unclosed(source: Source, start: int) -> Diagnostic:
+    mark = source.text[start]
+    return YAML_SYNTAX.at((start, start + 1), "this quote is never closed", f"end it with `{mark}`")
+
+
+def _needs_quotes(source: Source, span: Span, message: str, *, safe: bool) -> Diagnostic:
+    text = quoted(source[span])
+    return YAML_SYNTAX.at(
+        span, message, f"write {quote(text)}", replace(span, text, "Add quotes", safe=safe)
+    )
+
+
+def _lead_end(text: str, line_start: int) -> int:
+    """Where a line's content starts, after its indentation and dashes."""
+    lead = _LINE_LEAD.match(text, line_start)
+    return lead.end() if lead else line_start
+
+
+def _rest_of_line(source: Source, start: int) -> Span:
+    """Up to a comment or the end of the line."""
+    text = source.text[start : source.line_at(start)[1]].rstrip()
+    return start, start + len(text.partition(" # ")[0].rstrip())

@@ -1,0 +1,97 @@
+"""Reads a YAML file into a `Document`. It never raises on what the file holds."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ruamel.yaml.error import MarkedYAMLError
+
+from tangle_lang.diagnostics import Diagnostic
+from tangle_lang.source import Source, Span
+from tangle_lang.syntax import rules
+from tangle_lang.syntax.builder import Builder
+from tangle_lang.syntax.errors import explain
+from tangle_lang.syntax.events import NextEvent, fast_events, needs_thorough_parser, thorough_events
+from tangle_lang.syntax.masking import mask
+from tangle_lang.syntax.nodes import Broken, Node, Scalar
+from tangle_lang.syntax.recovery import blank_out, region_around
+
+_LONE_RETURN = re.compile(r"\r(?!\n)")
+_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+_MOST_RECOVERIES = 20
+_RECOVERY_BUDGET = 1_000_000  # characters, over all attempts
+
+
+class Document(NamedTuple):
+    source: Source
+    root: Node
+    """`Broken` when nothing could be read, and a null scalar when the file is empty."""
+    diagnostics: list[Diagnostic]
+    blanked: list[Span]
+    """What was left out after syntax errors. Each is a `Broken` node in the tree."""
+    numbers: list[Scalar]
+    """The unquoted keys and values that were read as numbers."""
+
+
+def load(source: Source) -> Document:
+    if refusal := _refusal(source):
+        return _unread(source, [refusal])
+    masked = mask(source.text)
+    faults: list[Diagnostic] = []
+    blanked: list[Span] = []
+    while True:
+        try:
+            document = _read(source, masked, blanked, fast_events)
+        except rules.UnreadableError as error:
+            fault = error.diagnostic
+        else:
+            document.diagnostics.extend(faults)
+            return document
+        region = region_around(source.text, fault.span[0])
+        if region not in blanked:
+            faults.append(fault)
+        if region is None or region in blanked or not _worth_recovering(source, faults):
+            return _unread(source, faults)
+        blanked.append(region)
+        masked = blank_out(masked, region)
+
+
+def _read(
+    source: Source, masked: str, blanked: list[Span], parser: Callable[[str], NextEvent]
+) -> Document:
+    builder = Builder(source, parser(masked), blanked)
+    try:
+        root = builder.document() or Scalar(0, 0, None, "", False)
+    except MarkedYAMLError as error:
+        if parser is fast_events and needs_thorough_parser(error, masked):
+            return _read(source, masked, blanked, thorough_events)
+        raise rules.UnreadableError(explain(error, source, parser(masked))) from None
+    return Document(source, root, builder.diagnostics, blanked, builder.numbers)
+
+
+def _worth_recovering(source: Source, faults: list[Diagnostic]) -> bool:
+    last = faults[-1]
+    spans_the_file = last.code == rules.INPUT_LIMIT.code or (last.fix and len(last.fix.edits) > 1)
+    affordable = len(faults) <= min(_MOST_RECOVERIES, _RECOVERY_BUDGET // len(source.text))
+    return affordable and not spans_the_file
+
+
+def _refusal(source: Source) -> Diagnostic | None:
+    text = source.text
+    if len(text) > rules.MAX_CHARACTERS:
+        message = f"the file is larger than the limit of {rules.MAX_CHARACTERS >> 20} MiB"
+        return rules.INPUT_LIMIT.at((0, 0), message, "split the file")
+    if (at := text.find("\0")) >= 0:
+        message = "the file holds a NUL character, so it is binary or UTF-16"
+        return rules.YAML_SYNTAX.at((at, at + 1), message, "save it as UTF-8")
+    if found := _LONE_RETURN.search(text):
+        message = "this line ends in a carriage return alone, which the platform does not split at"
+        return rules.YAML_SYNTAX.at(found.span(), message, "save the file with LF or CRLF")
+    if not text.isascii() and (found := _LONE_SURROGATE.search(text)):
+        return rules.YAML_SYNTAX.at(found.span(), "this is half of a character", "remove it")
+    return None
+
+
+def _unread(source: Source, faults: list[Diagnostic]) -> Document:
+    whole = (0, len(source.text))
+    return Document(source, Broken(*whole), faults, [whole], [])

@@ -1,0 +1,89 @@
+"""Hides from the C parser the legal YAML 1.2 that it, being a YAML 1.1 parser, would misread.
+
+Each such character is swapped for one other, so offsets stay true, and is put back in the
+scalars that come out.
+"""
+
+import re
+from collections.abc import Iterator
+
+_SHIFT = 0xD0000  # plane 13 of Unicode is unassigned, so no text holds these
+BROKEN = chr(_SHIFT)
+"""Stands in for text that was blanked to read on after a syntax error."""
+
+# YAML 1.1 refuses these or takes them for line breaks.
+_UNUSUAL = re.compile("[\x01-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+# Inside `{…}` and `[…]`, YAML 1.1 ends a plain scalar at these: `{ url: https://x/?y }`.
+_INNER_COLON = re.compile(r":(?=[^\s,\[\]{}])")
+_QUESTION_MARK = re.compile(r"\?")
+_ENDS_JSON_KEY = re.compile(r"""["'\]}][ \t]*\Z""")
+_BEFORE_EXPLICIT_KEY = re.compile(r"(?:\n[ \t]*(?:[-?:] +)*|[{\[,][ \t]*)\Z")
+_SURROGATE_ESCAPE = re.compile(r"\\\\|\\(?=u[dD][89a-fA-F][0-9a-fA-F]{2})")
+_MASKED_ESCAPE = re.compile(chr(_SHIFT + ord("\\")) + "u([0-9a-fA-F]{4})")
+_MASKED = re.compile(f"[{chr(_SHIFT + 1)}-{chr(_SHIFT + 0xFFFF)}]")
+_LOOK_BACK = 80
+
+_BLOCK_HEADER = re.compile(r"(?:^|[-:])[ \t]*(?:[&!]\S* +)*[|>][-+1-9]{0,2}(?:[ \t]+#.*)?\s*$")
+_SEPARATION = re.compile(r"[ \t]*(?=#|\r?$)| *(?:[-?:][ \t]+)+")
+
+
+def mask(text: str) -> str:
+    if "\t" in text:
+        text = "\n".join(_without_separating_tabs(text.split("\n")))
+    if "\\u" in text:
+        text = _SURROGATE_ESCAPE.sub(
+            lambda found: _hide(found) if found[0] == "\\" else found[0], text
+        )
+    text = _INNER_COLON.sub(_hide_colon, text)
+    text = _QUESTION_MARK.sub(_hide_question_mark, text)
+    return _UNUSUAL.sub(_hide, text)
+
+
+def unmask(value: str, style: str) -> str:
+    if style == '"':
+        value, escapes = _MASKED_ESCAPE.subn(lambda found: chr(int(found[1], 16)), value)
+        if escapes:  # JSON spells an emoji as two escapes
+            value = value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return _MASKED.sub(lambda found: chr(ord(found[0]) - _SHIFT), value)
+
+
+def _hide(found: re.Match[str]) -> str:
+    return chr(ord(found[0]) + _SHIFT)
+
+
+def _before(found: re.Match[str]) -> str:
+    start = found.start() - _LOOK_BACK
+    return (
+        found.string[start : found.start()] if start > 0 else "\n" + found.string[: found.start()]
+    )
+
+
+def _hide_colon(found: re.Match[str]) -> str:
+    return found[0] if _ENDS_JSON_KEY.search(_before(found)) else _hide(found)
+
+
+def _hide_question_mark(found: re.Match[str]) -> str:
+    stands_alone = found.string[found.end() : found.end() + 1].isspace()
+    return (
+        found[0] if stands_alone and _BEFORE_EXPLICIT_KEY.search(_before(found)) else _hide(found)
+    )
+
+
+def _without_separating_tabs(lines: list[str]) -> Iterator[str]:
+    """Tabs on blank lines, before comments and after `-` become spaces, except in block text."""
+    header_indent = block_indent = None
+    for line in lines:
+        rest = line.lstrip(" ")
+        indent = len(line) - len(rest)
+        if rest.strip("\r"):
+            if header_indent is not None and indent > header_indent:
+                block_indent = indent
+                if rest[0] == "\t":  # the parser would take it for indentation
+                    line = line.replace("\t", chr(_SHIFT + ord("\t")), 1)
+            elif block_indent is None or indent < block_indent:
+                block_indent = None
+                if found := _SEPARATION.match(line):
+                    line = found[0].replace("\t", " ") + line[found.end() :]
+            opens_block = block_indent is None and _BLOCK_HEADER.search(line[-_LOOK_BACK * 3 :])
+            header_indent = indent if opens_block else None
+        yield line

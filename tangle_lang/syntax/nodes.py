@@ -1,0 +1,137 @@
+"""The tree of a YAML document. Each node holds its span and its plain JSON value.
+
+An alias is the very node of its anchor, so a fault in shared text is found in one place.
+"""
+
+from collections.abc import Iterator
+
+from tangle_lang.source import KeyPath, Span
+from tangle_lang.values import Json
+
+
+class Node:
+    """The look-ups answer for every node, so that callers need not test a broken file's shape."""
+
+    __slots__ = ("end", "flow", "start", "value")
+
+    start: int
+    end: int
+    value: Json
+    flow: bool
+    """Whether the node is, or stands inside, a `{…}` or `[…]`."""
+
+    @property
+    def span(self) -> Span:
+        return self.start, self.end
+
+    def get(self, key: str | int) -> "Node | None":
+        return None
+
+    def children(self) -> Iterator[tuple[str | int, "Node"]]:
+        return iter(())
+
+    def find(self, *path: str | int) -> "Node | None":
+        node: Node | None = self
+        for key in path:
+            node = node and node.get(key)
+        return node
+
+    def text(self, *path: str | int) -> "Scalar | None":
+        """The node at a path, if it is a string."""
+        node = self.find(*path)
+        return node if isinstance(node, Scalar) and isinstance(node.value, str) else None
+
+    def elements(self, *path: str | int) -> "list[Node]":
+        """The items of the list at a path; none if there is no list."""
+        node = self.find(*path)
+        return node.items if isinstance(node, Sequence) else []
+
+    def texts(self, *path: str | int) -> "list[Scalar]":
+        """The strings in the list at a path."""
+        return [text for item in self.elements(*path) if (text := item.text())]
+
+
+class Scalar(Node):
+    __slots__ = ("style",)
+
+    def __init__(self, start: int, end: int, value: Json, style: str, flow: bool) -> None:
+        self.start = start
+        self.end = end
+        self.value = value
+        self.style = style
+        """The quote or block indicator that opens it; empty when it is plain."""
+        self.flow = flow
+
+
+class Sequence(Node):
+    __slots__ = ("items",)
+
+    def __init__(self, start: int, flow: bool) -> None:
+        self.start = self.end = start
+        self.value = []
+        self.flow = flow
+        self.items: list[Node] = []
+
+    def get(self, key: str | int) -> Node | None:
+        return self.items[key] if isinstance(key, int) and key < len(self.items) else None
+
+    def children(self) -> Iterator[tuple[int, Node]]:
+        return enumerate(self.items)
+
+
+class Mapping(Node):
+    __slots__ = ("entries", "keys")
+
+    def __init__(self, start: int, flow: bool) -> None:
+        self.start = self.end = start
+        self.value = {}
+        self.flow = flow
+        self.keys: dict[str, Scalar] = {}
+        self.entries: dict[str | int, Node] = {}
+
+    def get(self, key: str | int) -> Node | None:
+        return self.entries.get(key)
+
+    def children(self) -> Iterator[tuple[str | int, Node]]:
+        return iter(self.entries.items())
+
+
+class Broken(Node):
+    """Text that could not be read. Its fault is already reported, so checks pass over it."""
+
+    __slots__ = ()
+
+    def __init__(self, start: int, end: int) -> None:
+        self.start = start
+        self.end = end
+        self.value = None
+        self.flow = False
+
+
+def key_at(root: Node, path: KeyPath) -> Scalar | None:
+    """The key that ends a path, if it ends in a key."""
+    parent = root.find(*path[:-1])
+    return parent.keys.get(str(path[-1])) if path and isinstance(parent, Mapping) else None
+
+
+def locate(root: Node, offset: int) -> tuple[KeyPath, Node]:
+    """The innermost key or value that covers an offset, its ends included, with its path."""
+    path: KeyPath = ()
+    node = root
+    while True:
+        for name, child in node.children():
+            key = node.keys[str(name)] if isinstance(node, Mapping) else None
+            if key and key.start <= offset <= key.end:
+                return (*path, name), key
+            if child.start <= offset <= child.end:
+                path, node = (*path, name), child
+                break
+        else:
+            return path, node
+
+
+def descendants(node: Node, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Node]]:
+    """A node and all the values below it, in the order of the text."""
+    yield path, node
+    for key, child in node.children():
+        yield from descendants(child, (*path, key))

@@ -1,0 +1,93 @@
+"""Positions inside a scalar of any style.
+
+Folding and indentation change only blanks. So the runs of other characters, and the escapes,
+appear in the value in the order of the raw text, and pairing them up places every character.
+"""
+
+import re
+from bisect import bisect_right
+from functools import lru_cache
+from typing import NamedTuple
+
+from tangle_lang.source import Source, Span
+from tangle_lang.syntax.nodes import Scalar
+
+_RUN = re.compile(r"[^ \t\r\n]+")
+_TOKENS = {
+    "'": re.compile(r"(?P<escape>'')|[^ \t\r\n']+"),
+    '"': re.compile(
+        r"(?P<escape>\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\x..|\\u....|\\U........|\\[^\r\n])"
+        r"|[^ \t\r\n\\]+"
+    ),
+}
+_BLANK_ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "\t": "\t", " ": " "}
+
+
+class _Piece(NamedTuple):
+    """The same characters, as a span of the value and as a span of the raw text."""
+
+    start: int
+    end: int
+    raw_start: int
+    raw_end: int
+
+
+def span_in(source: Source, scalar: Scalar, start: int, end: int) -> Span:
+    """Where `scalar.value[start:end]` stands in the file."""
+    if not isinstance(scalar.value, str):
+        return scalar.span
+    pieces = _pieces(source[scalar.span], scalar.value, scalar.style)
+    first = _raw_index(pieces, scalar.value, start)
+    last = _raw_index(pieces, scalar.value, end, is_end=True) if end > start else first
+    return scalar.start + first, scalar.start + max(first, last)
+
+
+def index_in(source: Source, scalar: Scalar, offset: int) -> int:
+    """The index into a string's value that an offset in the file points at."""
+    pieces = _pieces(source[scalar.span], scalar.value, scalar.style)
+    raw = offset - scalar.start
+    at = max(0, bisect_right(pieces, raw, key=lambda piece: piece.raw_start) - 1)
+    piece = pieces[at]
+    if raw < piece.raw_end:
+        return piece.start + max(0, min(raw - piece.raw_start, piece.end - piece.start - 1))
+    following = pieces[at + 1].start if at + 1 < len(pieces) else len(scalar.value)
+    return min(piece.end + raw - piece.raw_end, following)
+
+
+def _raw_index(pieces: list[_Piece], value: str, index: int, is_end: bool = False) -> int:
+    at = max(0, bisect_right(pieces, index - is_end, key=lambda piece: piece.start) - 1)
+    piece = pieces[at]
+    if index < piece.end:
+        return piece.raw_start + index - piece.start
+    if index == piece.end and is_end:
+        return piece.raw_end
+    following = pieces[min(at + 1, len(pieces) - 1)]
+    if "\n" in value[piece.end : index]:  # a line's leading blanks count back from its text
+        return max(piece.raw_end, following.raw_start - max(0, following.start - index))
+    return min(piece.raw_end + index - piece.end, max(piece.raw_end, following.raw_start))
+
+
+@lru_cache(maxsize=64)
+def _pieces(raw: str, value: str, style: str) -> list[_Piece]:
+    if style in ("|", ">"):
+        start, end = raw.find("\n") + 1 or len(raw), len(raw)
+    else:
+        start, end = len(style), len(raw) - len(style)
+    pieces = [_Piece(0, 0, start, start)]
+    for token in _TOKENS.get(style, _RUN).finditer(raw, start, end):
+        done = pieces[-1].end
+        is_escape = token.lastgroup is not None
+        if is_escape and token[0][1:] in _BLANK_ESCAPES:
+            found = value.find(_BLANK_ESCAPES[token[0][1:]], done)
+        else:
+            found = _next_token(value, done)
+        found = max(found, done)
+        pieces.append(_Piece(found, found + (1 if is_escape else len(token[0])), *token.span()))
+    pieces.append(_Piece(len(value), len(value), end, end))
+    return pieces
+
+
+def _next_token(value: str, index: int) -> int:
+    while index < len(value) and value[index] in " \t\n":
+        index += 1
+    return index
