@@ -29,7 +29,7 @@ do:
       topology: { inference: {} }
       profile:
         name: review-editor
-        prompt: { systemPrompt: You merge code reviews into one short list, worst first. }
+        prompt: { systemPrompt: "You merge code reviews into one short list, worst first." }
       prompt: |
         Title: ${truncate(trigger.payload.pull_request.title, 200)}
         Correctness (${steps.reviews.branches[0].status}): ${steps.reviews.branches[0].output.text}
