@@ -19,6 +19,8 @@ class Tool(NamedTuple):
     """None when unknown, which the Hub's replies leave it."""
     builtin: bool = False
     """Known from our own list, which lags the Hub and so makes no fault certain."""
+    needs_connection: bool = True
+    """Whether its provider must be connected."""
 
 
 class Connection(NamedTuple):

@@ -17,9 +17,11 @@ from tangle_lang.catalog.store import (
     StoredTool,
     parse_json,
 )
+from tangle_lang.secrets import redact
 from tangle_lang.values import Json
 from tangle_lang.wording import quote
 
+MOST_ENTRIES = 50_000
 NAME = re.compile(r"\w[\w.:/@+-]*")
 """An id or a path. It is safe as a command's argument: no option, blank or shell syntax."""
 
@@ -81,6 +83,8 @@ def parse_reply(text: str, name: str) -> Reply:
         if key == "error" and isinstance(value, dict):
             raise _refusal(value, name)
         entries = [value] if key in _SINGLES else value if key in _LISTS else None
+        if isinstance(entries, list) and len(entries) > MOST_ENTRIES:
+            raise CatalogError(f"{name} has more than the limit of {MOST_ENTRIES:,} entries")
         if isinstance(entries, list) and all(isinstance(entry, dict) for entry in entries):
             return Reply(name, _SINGLES.get(key, key), entries)
     if isinstance(body, dict) and _WITHOUT_FACTS & body.keys():
@@ -91,7 +95,7 @@ def parse_reply(text: str, name: str) -> Reply:
 def _refusal(error: dict[str, Json], name: str) -> HubError:
     code, said = str(error.get("code", "an error")), " ".join(str(error.get("message", "")).split())
     message = f"{name}: the Hub answered {quote(code)}" + (f" ({said[:200]})" if said else "")
-    return HubError(message, REMEDIES.get(code, _OTHER_REMEDY), code)
+    return HubError(redact(message), REMEDIES.get(code, _OTHER_REMEDY), code)
 
 
 def record_replies(document: Document, replies: Iterable[Reply]) -> None:
@@ -152,6 +156,9 @@ def _record_tool(document: Document, reply: Reply, entry: dict[str, Json]) -> No
     tool["policy"] = _policy(entry.get("policyState"))
     if isinstance(description := entry.get("description") or entry.get("title"), str):
         tool["description"] = description
+    tool.pop("connection", None)
+    if entry.get("connectionRequired") is False:
+        tool["connection"] = "not required"
     for field in ("inputSchema", "outputSchema"):
         if entry.get(field) is not None:
             tool[field] = _schema_text(entry[field], reply)

@@ -6,7 +6,7 @@ string of JSON, and parsed when its tool is first asked for.
 
 import json
 from collections.abc import Iterator, Mapping
-from typing import NotRequired, TypedDict, get_args
+from typing import Literal, NotRequired, TypedDict, get_args
 
 from tangle_lang.catalog.hub import Catalog, Connection, Policy, Provider, Tool, provider_of
 from tangle_lang.source import BOM
@@ -15,7 +15,6 @@ from tangle_lang.wording import quote
 
 VERSION = 1
 MAX_CATALOG_BYTES = 16 * 1024 * 1024
-DEFAULT_PATH = ".tangle/catalog.json"
 
 POLICIES: dict[str, Policy] = {policy: policy for policy in get_args(Policy)}
 _REBUILD = "restore it, or delete it and run `tangle-lang catalog sync`"
@@ -30,6 +29,7 @@ class StoredTool(TypedDict, total=False):
     policy: str
     inputSchema: str
     outputSchema: str
+    connection: Literal["not required"]
 
 
 class StoredProvider(TypedDict):
@@ -125,6 +125,7 @@ class _Tools(Mapping[str, Tool]):
                 POLICIES.get(stored.get("policy", ""), "unknown"),
                 _schema(stored.get("inputSchema", "null")),
                 _schema(stored.get("outputSchema", "null")),
+                needs_connection="connection" not in stored,
             )
         return self._built[path]
 

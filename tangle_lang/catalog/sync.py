@@ -15,10 +15,13 @@ Ask = Callable[[list[str]], Reply]
 _AT_ONCE = 4
 
 
-def sync(document: Document, ask: Ask, providers: Collection[str], paths: Collection[str]) -> None:
+def sync(
+    document: Document, ask: Ask, providers: Collection[str], paths: Collection[str]
+) -> list[str]:
     """Bring the document up to date for these providers and tools. It keeps its other tools.
 
-    On an error the document is left half done, and must not be saved.
+    Returns those of the tools that the Hub does not know. On an error the document is left half
+    done, and must not be saved.
     """
     connections = _expect("connections", ask(["connections"]))
     sources = _expect("sources", ask(["tools", "sources"]))
@@ -38,10 +41,11 @@ def sync(document: Document, ask: Ask, providers: Collection[str], paths: Collec
     for name, search in zip(names, searches, strict=True):
         _forget_what_is_gone(document, name, search)
     record_replies(document, [*searches, *filter(None, described)])
-    for path, reply in zip(wanted, described, strict=True):
-        if reply is None:
-            record_not_found(document, path)
+    not_found = [path for path, reply in zip(wanted, described, strict=True) if reply is None]
+    for path in not_found:
+        record_not_found(document, path)
     record_replies(document, policies)
+    return sorted({*paths} - {*wanted} | {*not_found})
 
 
 def _search(ask: Ask, provider: str) -> Reply:

@@ -19,6 +19,7 @@ _COMMANDS = [
     "explain",
     "compile",
     "schema",
+    "catalog",
 ]
 
 

@@ -1,0 +1,65 @@
+"""A catalog, a provider or a tool as lines of text."""
+
+from collections.abc import Iterator
+
+from tangle_lang.catalog.hub import Catalog, Tool
+from tangle_lang.catalog.inference import type_of_schema
+from tangle_lang.catalog.schemas import keyword
+from tangle_lang.values import Json
+from tangle_lang.wording import plural
+
+
+def overview(catalog: Catalog) -> Iterator[str]:
+    if catalog.connections is None:
+        yield "Connections: not recorded"
+    else:
+        rows = [[each.provider, each.id, each.status] for each in catalog.connections]
+        yield from _table("Connections", sorted(rows))
+    yield from _table("Providers", [_provider(catalog, name) for name in catalog.providers()])
+
+
+def tools_of(catalog: Catalog, provider: str) -> Iterator[str]:
+    tools = filter(None, map(catalog.tool, catalog.tool_paths(provider)))
+    yield from _table("Tools", [[t.path, _standing(t), _first_line(t.description)] for t in tools])
+
+
+def details(tool: Tool) -> Iterator[str]:
+    yield f"{tool.path} ({_standing(tool)})"
+    yield from tool.description.splitlines()
+    yield from _fields("Input", tool.input_schema)
+    yield from _fields("Output", tool.output_schema)
+
+
+def _provider(catalog: Catalog, name: str) -> list[str]:
+    extent = "all that it has" if catalog.lists_all_tools_of(name) else "it may have more"
+    return [name, plural(len(catalog.tool_paths(name)), "tool"), extent]
+
+
+def _standing(tool: Tool) -> str:
+    if tool.builtin:
+        return "writes" if tool.writes else "reads"
+    return f"policy {tool.policy}"
+
+
+def _fields(title: str, schema: Json | None) -> Iterator[str]:
+    if schema is None:
+        yield f"{title}: not recorded"
+        return
+    whole, required = type_of_schema(schema, closed=False), keyword(schema, "required", list)
+    rows = [
+        [name, "required" if name in required else "", str(field), _first_line(field.doc)]
+        for name, field in whole.fields.items()
+    ]
+    yield from _table(title, rows) if rows else [f"{title}: {whole}"]
+
+
+def _first_line(text: str) -> str:
+    return text.strip().partition("\n")[0]
+
+
+def _table(title: str, rows: list[list[str]]) -> Iterator[str]:
+    yield f"{title}:" if rows else f"{title}: none"
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        cells = (cell.ljust(width) for cell, width in zip(row, widths, strict=True) if width)
+        yield f"  {'  '.join(cells)}".rstrip()

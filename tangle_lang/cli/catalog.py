@@ -1,0 +1,205 @@
+"""`tangle-lang catalog`."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO, NoReturn, cast
+
+import click
+
+from tangle_lang.cli import common
+from tangle_lang.files import FileError, read_stream, read_text, replace_text
+from tangle_lang.wording import did_you_mean, plural, quote, suggest
+
+if TYPE_CHECKING:
+    from tangle_lang.catalog.store import Document
+    from tangle_lang.project import Project
+
+
+@click.group("catalog")
+def command() -> None:
+    """Record your Hub connections, tools and policies.
+
+    `validate` and the editor then check workflows against them, offline. The file, by default
+    .tangle/catalog.json, holds no token or account name and is meant to be committed.
+    """
+
+
+@command.command("sync")
+@click.argument("paths", nargs=-1, type=common.FILE)
+def sync_command(paths: tuple[str, ...]) -> None:
+    """Ask `tangle hub` about what your workflows use.
+
+    PATHS are workflows or folders; the default is the whole project. If the Hub refuses anything,
+    the catalog stays as it was.
+    """
+    from tangle_lang.catalog.sync import sync
+    from tangle_lang.cli.tangle_hub import ask
+
+    with common.configuration_errors():
+        workflows = _workflows_by_catalog(paths or (str(_project().root),))
+    for path, names in workflows.items():
+        document = _read_document(path)
+        providers, tools = _uses(names)
+        with _refusals(common.FAILED):
+            unknown = sync(document, ask, providers, tools)
+        _save(path, document)
+        for name in unknown:
+            _say(f"The Hub does not know {quote(name)}.")
+
+
+@command.command("import")
+@click.argument("files", nargs=-1, required=True, type=common.FILE)
+def import_command(files: tuple[str, ...]) -> None:
+    """Add saved replies of `tangle hub ... --json`.
+
+    FILES hold connections, tool sources, searches, described tools or permissions. A name that
+    ends in .gz is unpacked, and - is standard input.
+    """
+    from tangle_lang.catalog.replies import parse_reply, record_replies
+
+    path = _project().catalog_path
+    document = _read_document(path)
+    with _refusals(common.UNUSABLE):
+        replies = [parse_reply(*_read_reply(name)) for name in files]
+        record_replies(document, replies)
+    for reply in replies:
+        if reply.kind is None:
+            _say(f"{reply.name} holds nothing for the catalog.")
+    if any(reply.kind for reply in replies):
+        _save(path, document)
+
+
+@command.command("show")
+@click.argument("name", required=False)
+def show_command(name: str | None) -> None:
+    """List the catalog, one provider or one tool.
+
+    NAME is a provider or a tool's path. With no catalog, this shows the built-in tools.
+    """
+    from tangle_lang.catalog import display
+    from tangle_lang.catalog.hub import BUILTIN, provider_of
+    from tangle_lang.catalog.store import catalog_of
+
+    path = _project().catalog_path
+    if os.path.exists(path):
+        catalog = catalog_of(_read_document(path))
+    else:
+        catalog = BUILTIN
+        _say("There is no catalog yet, so these are the built-in facts.")
+    if name is None:
+        lines = display.overview(catalog)
+    elif name in catalog.providers():
+        lines = display.tools_of(catalog, name)
+    elif tool := catalog.tool(name):
+        lines = display.details(tool)
+    else:
+        meant = suggest(name, [*catalog.providers(), *catalog.tool_paths(provider_of(name))])
+        message = f"the catalog has no provider or tool {quote(name)}"
+        _fail(common.UNUSABLE, message, did_you_mean(meant))
+    click.echo("\n".join(map(common.printable, lines)))
+
+
+def _project() -> "Project":
+    from tangle_lang.project import Projects
+
+    with common.configuration_errors():
+        return Projects().of_folder(".")
+
+
+def _workflows_by_catalog(paths: tuple[str, ...]) -> dict[Path, list[str]]:
+    """Each workflow goes with the catalog that `validate` would use for it."""
+    from tangle_lang.discovery import discover
+    from tangle_lang.project import Projects
+
+    projects, found = Projects(), dict[Path, list[str]]()
+    for path in map(Path, paths):
+        files = discover(path, projects) if os.path.isdir(path) else [(path, "workflow")]
+        for file in (file for file, kind in files if kind == "workflow"):
+            found.setdefault(projects.of_file(file).catalog_path, []).append(str(file))
+    return found or {projects.of_folder(paths[0]).catalog_path: []}
+
+
+def _uses(names: list[str]) -> tuple[set[str], set[str]]:
+    """The providers and the tools in these workflows, which may have faults."""
+    from tangle_lang.analysis.environment import Environment
+    from tangle_lang.analysis.hub_uses import providers_named, tool_calls
+    from tangle_lang.analysis.workflow import Analysis
+    from tangle_lang.syntax.loader import load
+
+    providers, tools = set[str](), set[str]()
+    for name in names:
+        analysis = Analysis(load(common.read_source(name)), Environment())
+        providers.update(node.value for _, node in providers_named(analysis))
+        tools.update(call.path.value for call in tool_calls(analysis))
+    return providers, tools
+
+
+def _read_reply(name: str) -> tuple[str, str]:
+    """A saved reply's text, and its name for messages."""
+    import gzip
+    import zlib
+
+    if not name.endswith(".gz"):
+        source = common.read_source(name)
+        return source.text, source.name
+    try:
+        with gzip.open(name) as stream:
+            return read_stream(cast(BinaryIO, stream), f"{name}, unpacked,"), name
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise FileError(f"{name} is not a whole gzip file") from None
+    except OSError as error:
+        raise FileError(f"cannot read {name}: {error.strerror}") from None
+
+
+def _read_document(path: Path) -> "Document":
+    from tangle_lang.catalog import store
+
+    if not os.path.exists(path):
+        return store.empty_document()
+    try:
+        return store.parse_document(read_text(path, store.MAX_CATALOG_BYTES))
+    except store.CatalogError as error:
+        raise FileError(f"{path}: {error}") from None
+
+
+def _save(path: Path, document: "Document") -> None:
+    from tangle_lang.catalog.store import render_document
+
+    with _refusals(common.UNUSABLE):
+        text = render_document(document)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise FileError(f"cannot write {path}: {error.strerror}") from None
+    replace_text(path, text)
+    counts = [len(provider["tools"]) for provider in document["providers"].values()]
+    connections = plural(len(document.get("connections", ())), "connection")
+    tools = f"{plural(sum(counts), 'tool')} of {plural(len(counts), 'provider')}"
+    _say(f"Wrote {os.path.relpath(path)}: {connections}, {tools}.")
+
+
+def _say(message: str) -> None:
+    click.echo(common.printable(message), err=True)
+
+
+@contextmanager
+def _refusals(status_if_malformed: int) -> Iterator[None]:
+    from tangle_lang.catalog.replies import HubError
+    from tangle_lang.catalog.store import CatalogError
+
+    try:
+        yield
+    except HubError as error:
+        _fail(common.FAILED, str(error), error.remedy)
+    except CatalogError as error:
+        _fail(status_if_malformed, str(error), None)
+
+
+def _fail(status: int, message: str, remedy: str | None) -> NoReturn:
+    common.complain(message)
+    if remedy:
+        _say(f"  = help: {remedy}")
+    sys.exit(status)
