@@ -1,12 +1,17 @@
 """The catalog file.
 
-Schemas are most of a large catalog, and a workflow needs a few of them. So each is stored as a
-string of JSON, and parsed when its tool is first asked for.
+A workflow needs a few tools of a catalog that may hold thousands, so we parse little of it. If its
+checksum shows that the file is as we wrote it, a provider is found by its indentation and parsed
+when it is first asked for. A file that was reformatted or edited is parsed and checked whole. That
+is still quick, because each schema is stored as a string of JSON, which is parsed only on demand.
 """
 
 import json
-from collections.abc import Iterator, Mapping
-from typing import Literal, NotRequired, TypedDict, get_args
+import re
+import zlib
+from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import cache
+from typing import Literal, NotRequired, TypedDict, TypeVar, get_args
 
 from tangle_lang.catalog.hub import Catalog, Connection, Policy, Provider, Tool, provider_of
 from tangle_lang.source import BOM
@@ -18,6 +23,14 @@ MAX_CATALOG_BYTES = 16 * 1024 * 1024
 
 POLICIES: dict[str, Policy] = {policy: policy for policy in get_args(Policy)}
 _REBUILD = "restore it, or delete it and run `tangle-lang catalog sync`"
+_MOST_CONTAINERS = 1_000_000
+"""A real catalog of the largest size has a quarter of this. Many more take seconds to parse."""
+
+_HEAD = f'{{\n  "catalogVersion": {VERSION},\n  "checksum": "'
+_CONNECTIONS, _PROVIDERS = '\n  "connections": ', '\n  "providers": '
+_PROVIDER = re.compile(r'\n    (".*"): ')
+
+_T = TypeVar("_T")
 
 
 class CatalogError(Exception):
@@ -44,24 +57,33 @@ class StoredConnection(TypedDict):
 
 
 class Document(TypedDict):
-    catalogVersion: int
     connections: NotRequired[dict[str, StoredConnection]]
     providers: dict[str, StoredProvider]
 
 
 def empty_document() -> Document:
-    return {"catalogVersion": VERSION, "providers": {}}
+    return {"providers": {}}
 
 
 def render_document(document: Document) -> str:
     """The same facts always give the same text, so that a diff shows only what has changed."""
-    text = json.dumps(document, indent=2, sort_keys=True) + "\n"
+    body = '",' + json.dumps(document, indent=2, sort_keys=True).removeprefix("{") + "\n"
+    text = _HEAD + _checksum(body) + body
     _check_size(text, "the catalog")
     return text
 
 
 def parse_catalog(text: str) -> Catalog:
-    return catalog_of(parse_document(text))
+    if not _is_as_written(text):
+        return catalog_of(parse_document(text))
+    decode = json.JSONDecoder().raw_decode
+    providers_at = text.index(_PROVIDERS)
+    starts = {json.loads(found[1]): found.end() for found in _PROVIDER.finditer(text, providers_at)}
+    providers = _Lazy(starts, lambda name: _provider(decode(text, starts[name])[0]))
+    connections_at = text.find(_CONNECTIONS, 0, providers_at)
+    if connections_at < 0:
+        return Catalog(providers)
+    return Catalog(providers, _connections(decode(text, connections_at + len(_CONNECTIONS))[0]))
 
 
 def parse_document(text: str) -> Document:
@@ -82,12 +104,16 @@ def parse_document(text: str) -> Document:
         )
     if damaged := next(_damaged_parts(document), None):
         raise CatalogError(f"the catalog is damaged at {quote(damaged)}; {_REBUILD}")
-    checked: Document = document
+    checked: Document = {"providers": document["providers"]}
+    if "connections" in document:
+        checked["connections"] = document["connections"]
     return checked
 
 
 def parse_json(text: str, name: str) -> Json:
     _check_size(text, name)
+    if len(text) > 3 * _MOST_CONTAINERS and text.count("[") + text.count("{") > _MOST_CONTAINERS:
+        raise CatalogError(f"{name} holds more than {_MOST_CONTAINERS:,} lists and objects")
     try:
         return json.loads(text.removeprefix(BOM))
     except json.JSONDecodeError as error:
@@ -100,40 +126,56 @@ def parse_json(text: str, name: str) -> Json:
 
 
 def catalog_of(document: Document) -> Catalog:
-    providers = {
-        name: Provider(_Tools(of["tools"]), of.get("toolCount"), of.get("notFound", ()))
-        for name, of in document["providers"].items()
-    }
-    if "connections" not in document:
-        return Catalog(providers)
-    stored = document["connections"].items()
-    return Catalog(providers, [Connection(id, of["provider"], of["status"]) for id, of in stored])
+    stored = document["providers"]
+    connections = _connections(document["connections"]) if "connections" in document else None
+    return Catalog(_Lazy(stored, lambda name: _provider(stored[name])), connections)
 
 
-class _Tools(Mapping[str, Tool]):
-    def __init__(self, stored: dict[str, StoredTool]) -> None:
-        self._stored = stored
-        self._built: dict[str, Tool] = {}
+class _Lazy(Mapping[str, _T]):
+    """Builds each value on first use."""
 
-    def __getitem__(self, path: str) -> Tool:
-        if path not in self._built:
-            stored = self._stored[path]
-            self._built[path] = Tool(
-                path,
-                provider_of(path),
-                stored.get("description", ""),
-                POLICIES.get(stored.get("policy", ""), "unknown"),
-                _schema(stored.get("inputSchema", "null")),
-                _schema(stored.get("outputSchema", "null")),
-                needs_connection="connection" not in stored,
-            )
-        return self._built[path]
+    def __init__(self, names: Collection[str], build: Callable[[str], _T]) -> None:
+        self._names = names
+        self._build = cache(build)
+
+    def __getitem__(self, name: str) -> _T:
+        return self._build(name)
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._stored)
+        return iter(self._names)
 
     def __len__(self) -> int:
-        return len(self._stored)
+        return len(self._names)
+
+
+def _checksum(body: str) -> str:
+    return f"{zlib.crc32(body.encode(errors='replace')):08x}"
+
+
+def _is_as_written(text: str) -> bool:
+    body_at = len(_HEAD) + len(_checksum(""))
+    return text.startswith(_HEAD) and text.startswith(_checksum(text[body_at:]), len(_HEAD))
+
+
+def _connections(stored: dict[str, StoredConnection]) -> list[Connection]:
+    return [Connection(id, of["provider"], of["status"]) for id, of in stored.items()]
+
+
+def _provider(stored: StoredProvider) -> Provider:
+    tools = _Lazy(stored["tools"], lambda path: _tool(path, stored["tools"][path]))
+    return Provider(tools, stored.get("toolCount"), stored.get("notFound", ()))
+
+
+def _tool(path: str, stored: StoredTool) -> Tool:
+    return Tool(
+        path,
+        provider_of(path),
+        stored.get("description", ""),
+        POLICIES.get(stored.get("policy", ""), "unknown"),
+        _schema(stored.get("inputSchema", "null")),
+        _schema(stored.get("outputSchema", "null")),
+        needs_connection="connection" not in stored,
+    )
 
 
 def _schema(text: str) -> Json | None:

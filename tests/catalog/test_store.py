@@ -15,6 +15,7 @@ from tangle_lang.catalog.store import (
     CatalogError,
     empty_document,
     parse_catalog,
+    parse_document,
     render_document,
 )
 
@@ -90,9 +91,38 @@ def test_the_file_is_deterministic_and_names_no_account():
     assert "private" not in text.lower()
 
 
+def contents(found):
+    paths = [path for name in found.providers() for path in found.tool_paths(name)]
+    return found.connections, [found.tool(path) for path in paths], found.rules_out("desk.drop")
+
+
 def test_the_file_survives_reformatting():
-    text = "\ufeff" + json.dumps(json.loads(stored(TOOLS)), indent="\t").replace("\n", "\r\n")
-    assert parse_catalog(text).tool("desk.add").input_schema == ADD["inputSchema"]
+    odd = {**listed("bürö.x"), "description": '\n    "desk": {}\n  "connections": \ud800'}
+    text = stored(CONNECTIONS, SOURCES, TOOLS, {"tool": odd})
+    reformatted = "\ufeff" + json.dumps(json.loads(text), indent="\t").replace("\n", "\r\n")
+    assert contents(parse_catalog(reformatted)) == contents(parse_catalog(text))
+    assert render_document(parse_document(reformatted)) == text
+
+
+def test_an_edited_file_is_read_as_it_stands():
+    assert parse_catalog(stored(TOOLS).replace("ask", "deny")).tool("desk.add").policy == "deny"
+
+
+def test_a_file_as_written_is_not_parsed_whole(monkeypatch):
+    text = stored(TOOLS)
+    monkeypatch.delattr("tangle_lang.catalog.store.parse_document")
+    assert parse_catalog(text).tool("desk.add").policy == "ask"
+
+
+def test_damage_anywhere_shows_on_opening_or_not_at_all():
+    text = stored(CONNECTIONS, SOURCES, TOOLS)
+    for at in range(len(text)):
+        for damaged in (text[:at], text[:at] + text[at + 1 :]):
+            try:
+                found = parse_catalog(damaged)
+            except CatalogError:
+                continue
+            assert len(contents(found)[1]) == 2
 
 
 DAMAGED = {
@@ -103,6 +133,7 @@ DAMAGED = {
     "is damaged at `providers.desk`": stored(TOOLS).replace('"ask"', "7"),
     "is damaged at `connections`": stored(CONNECTIONS).replace('"status"', '"state"'),
     "is nested too deeply": "[" * 100_000,
+    "holds more than 1,000,000 lists and objects": "[[]]," * 1_000_000,
     "holds a number that is too long": "1" * 100_000,
     "is larger than the limit of 16 MiB": " " * (MAX_CATALOG_BYTES + 1),
 }
