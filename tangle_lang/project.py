@@ -2,11 +2,13 @@
 
 import json
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 
 from tangle_lang.analysis.environment import Environment
+from tangle_lang.catalog.hub import Catalog
 from tangle_lang.catalog.inference import type_of_schema, type_of_value
 from tangle_lang.compiler import Compilation
 from tangle_lang.diagnostics import Diagnostic
@@ -39,18 +41,26 @@ class ConfigurationError(Exception):
 
 
 class Project:
-    """Raises `ConfigurationError` or `FileError` if its settings cannot be used."""
+    """Raises `ConfigurationError` or `FileError` if its settings cannot be used.
 
-    def __init__(self, root: Path) -> None:
+    A forgiving project lists those in `faults` instead, and does without the part at fault.
+    """
+
+    def __init__(self, root: Path, forgiving: bool = False) -> None:
         self.root = root
+        self.faults: list[ConfigurationError | FileError] = []
+        self._forgiving = forgiving
         self._stamps: dict[Path, object] = {}
-        self._settings = self._read_settings()
+        self._settings: Node = Mapping(0, False)
+        with self._noting_faults():
+            self._settings = self._read_settings()
         values = self._settings.value
         self.catalog_path: Path = root / values.get("catalog", DEFAULT_CATALOG)
         self._excluded = _matcher(values.get("exclude"))
-        self._payloads = [
-            self._read_payload(entry) for entry in self._settings.elements("payloads")
-        ]
+        self._payloads = []
+        for entry in self._settings.elements("payloads"):
+            with self._noting_faults():
+                self._payloads.append(self._read_payload(entry))
         self._environment: Environment | None = None
 
     def environment(
@@ -84,6 +94,15 @@ class Project:
     def is_stale(self) -> bool:
         """Whether a file that it was read from has changed, appeared or gone."""
         return any(_stamp(path) != stamp for path, stamp in self._stamps.items())
+
+    @contextmanager
+    def _noting_faults(self) -> Iterator[None]:
+        try:
+            yield
+        except (ConfigurationError, FileError) as fault:
+            if not self._forgiving:
+                raise
+            self.faults.append(fault)
 
     def _relative(self, path: Path) -> str:
         return Path(os.path.relpath(path, self.root)).as_posix()
@@ -133,21 +152,25 @@ class Project:
             rejudge_guards=values.get("rejudge-guards", False),
             severities=values.get("severity", {}),
         )
-        if not self._watch(self.catalog_path):
-            return environment
+        if self._watch(self.catalog_path):
+            with self._noting_faults():
+                environment = environment._replace(catalog=self._read_catalog())
+        return environment
+
+    def _read_catalog(self) -> Catalog:
         from tangle_lang.catalog.store import MAX_CATALOG_BYTES, CatalogError, parse_catalog
 
         try:
-            catalog = parse_catalog(read_text(self.catalog_path, MAX_CATALOG_BYTES))
+            return parse_catalog(read_text(self.catalog_path, MAX_CATALOG_BYTES))
         except CatalogError as error:
             raise FileError(f"{self.catalog_path}: {error}") from None
-        return environment._replace(catalog=catalog)
 
 
 class Projects:
     """Finds the project that a file belongs to, and reads each project once."""
 
-    def __init__(self) -> None:
+    def __init__(self, forgiving: bool = False) -> None:
+        self._forgiving = forgiving
         self._by_folder: dict[str, Project] = {}
         self._by_root: dict[Path, Project] = {}
 
@@ -158,7 +181,7 @@ class Projects:
         if (key := str(folder)) not in self._by_folder:
             root = find_root(Path(os.path.abspath(folder)))
             if root not in self._by_root:
-                self._by_root[root] = Project(root)
+                self._by_root[root] = Project(root, self._forgiving)
             self._by_folder[key] = self._by_root[root]
         return self._by_folder[key]
 

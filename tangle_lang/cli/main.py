@@ -20,6 +20,7 @@ _COMMANDS = [
     "compile",
     "schema",
     "catalog",
+    "lsp",
 ]
 
 

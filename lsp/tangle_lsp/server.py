@@ -1,0 +1,95 @@
+"""The server's state, and what a feature module needs of it.
+
+A feature module has a `register(server)` function and is listed in `main.FEATURES`. Its handlers
+are plain functions, not coroutines: there is no event loop.
+"""
+
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from lsprotocol import types as lsp
+from pygls.capabilities import get_capability  # type: ignore[attr-defined]
+from pygls.exceptions import JsonRpcException, JsonRpcInternalError
+from pygls.lsp.server import LanguageServer
+
+from tangle_lang import __version__
+from tangle_lang.project import Projects
+from tangle_lsp.documents import OpenDocument, key_of
+from tangle_lsp.protocol import Protocol
+
+Handler = TypeVar("Handler", bound=Callable[..., Any])
+log = logging.getLogger(__name__)
+
+
+class Server(LanguageServer):
+    def __init__(self) -> None:
+        full = lsp.TextDocumentSyncKind.Full
+        super().__init__("tangle-lang", __version__, full, protocol_cls=Protocol)
+        self.projects = Projects(forgiving=True)
+        self.documents: dict[str, OpenDocument] = {}
+        """By `key_of` their URI, whether or not they are ours."""
+
+    def document(self, uri: str) -> OpenDocument | None:
+        """An open workflow or test file."""
+        found = self.documents.get(key_of(uri))
+        return found if found and found.kind else None
+
+    def workflow(self, uri: str) -> OpenDocument | None:
+        found = self.document(uri)
+        return found if found and found.kind == "workflow" else None
+
+    @property
+    def folders(self) -> list[Path]:
+        uris = list(self.workspace.folders) or filter(None, [self.workspace.root_uri])
+        return [Path(key_of(uri)) for uri in uris if uri.startswith("file:")]
+
+    @property
+    def encoding(self) -> str:
+        chosen = self.workspace.position_encoding
+        return lsp.PositionEncodingKind(chosen).value
+
+    def capability(self, path: str) -> Any:
+        """What the client declared under a dotted, snake_case path, or None."""
+        return get_capability(self.client_capabilities, path)
+
+    def tell(self, message: str, kind: lsp.MessageType = lsp.MessageType.Error) -> None:
+        self.window_show_message(lsp.ShowMessageParams(kind, f"tangle-lang: {message}"))
+
+    def on(self, method: str, options: Any = None) -> Callable[[Handler], Handler]:
+        """Registers `handler(params)`. If it fails, the log has the traceback and the user none."""
+
+        def register(handler: Handler) -> Handler:
+            def guarded(params: Any) -> Any:
+                try:
+                    return handler(params)
+                except JsonRpcException:
+                    raise
+                except Exception:
+                    log.exception("%s failed", method)
+                    raise JsonRpcInternalError(f"{method} failed; see the server's log") from None
+
+            self.feature(method, options)(guarded)
+            return handler
+
+        return register
+
+    def on_document(
+        self, method: str, options: Any = None, *, tests_too: bool = False
+    ) -> Callable[[Handler], Handler]:
+        """Registers `handler(document, params)`. Any other document gets null."""
+        find = self.document if tests_too else self.workflow
+
+        def register(handler: Handler) -> Handler:
+            @self.on(method, options)
+            def with_document(params: Any) -> Any:
+                document = find(params.text_document.uri)
+                return document and handler(document, params)
+
+            return handler
+
+        return register
+
+    def report_server_error(self, error: Exception, source: Any) -> None:
+        """It is in the log already. pygls would also put it in a pop-up."""

@@ -1,0 +1,1 @@
+"""What an editor asks about a file. Offsets in, plain records out: no protocol, no I/O."""
