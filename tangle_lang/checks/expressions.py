@@ -123,7 +123,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             and site.scope.action.kind == "script.run"
             and site.keys == ("source",)
         ):
-            literals = [hole for hole in site.holes if _is_javascript(site, hole)]
+            literals = [hole for hole in site.holes if is_javascript(site, hole)]
             yield from (_template_literal(site, hole) for hole in literals)
         else:
             literals = []
@@ -164,7 +164,7 @@ def _call(site: Site, offset: int, call: Call) -> Iterator[Diagnostic]:
         yield INVALID_CALL.at(site.span(fault.span, offset), fault.message, fault.help)
 
 
-def _is_javascript(site: Site, hole: Hole) -> bool:
+def is_javascript(site: Site, hole: Hole) -> bool:
     """Whether a `${…}` in a script cannot be meant for the platform."""
     paths = paths_in(hole.expression) if hole.expression else []
     if paths and all(path.root in site.scope.roots for path in paths):

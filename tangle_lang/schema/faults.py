@@ -1,6 +1,8 @@
 """Turns pydantic's errors into diagnostics: our words, exact spans, and one for each mistake."""
 
+import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from tangle_lang.diagnostics import Diagnostic, Fix, Related, replace
@@ -14,6 +16,7 @@ from tangle_lang.syntax.scalars import quoted, resolve
 from tangle_lang.values import KIND_NAMES, KIND_OF
 from tangle_lang.wording import did_you_mean, listing, near_miss, quote, suggest
 
+_COLON = re.compile(r"\s*:")
 _BOOLEANS = {"yes": "true", "on": "true", "no": "false", "off": "false"}
 
 
@@ -112,6 +115,9 @@ class Faults:
                 self.excused.update((*owner.path, kind) for kind in model.one_of)
             message = f"{quote(name)} is not allowed in {model.noun or owner.name}"
             return UNKNOWN_KEY.at(key.span, message, model.refused[name])
+        if cut := cut_by_comma(place.source, mapping, name):
+            self.excused.update((*owner.path, other) for other in _split_off(place.source, mapping))
+            return UNKNOWN_KEY.at(key.span, *cut)
         free = [other for other in owner.shape.fields if other not in mapping.keys]
         meant = near_miss(name, free, model.synonyms)
         if not meant and (misplaced := self._misplaced(place, key)):
@@ -153,6 +159,33 @@ class Faults:
             message = f"{quote(name)} belongs beside {owner.name}, not inside it"
             return UNKNOWN_KEY.at(key.span, message, f"line it up with {owner.name}")
         return None
+
+
+def cut_by_comma(source: Source, mapping: Mapping, name: str) -> tuple[str, str, Fix | None] | None:
+    """Message, help and fix for a key with no colon inside `{ }`, which is seldom meant as one."""
+    strays = _split_off(source, mapping)
+    if name not in strays:
+        return None
+    key, names = mapping.keys[name], list(mapping.keys)
+    if found := re.match(r"([\w.-]+):(?!//)", source[key.span]):
+        at = key.start + found.end()
+        fix = replace((at, at), " ", "Add a space", safe=True)
+        return "a colon ends a key only when a space follows it", f"write `{found[0]} …`", fix
+    before = names.index(name) - 1
+    text = mapping.entries[names[before]] if before >= 0 else None
+    if not isinstance(text, Scalar) or text.style or not isinstance(text.value, str):
+        return None
+    last = [*takewhile(strays.__contains__, names[before + 1 :])][-1]
+    span = (text.start, mapping.keys[last].end)
+    fix = replace(span, quoted(source[span]), "Add quotes", safe=False)
+    message = "inside `{ }` a comma ends unquoted text, so this became a key"
+    return message, "put the whole text in quotes", None if "\n" in source[span] else fix
+
+
+def _split_off(source: Source, mapping: Mapping) -> set[str]:
+    """The keys of a flow mapping that no colon follows."""
+    keys = mapping.keys.items() if mapping.flow and len(mapping.keys) < 100 else ()
+    return {name for name, key in keys if not _COLON.match(source.text, key.end)}
 
 
 def past_limit(place: Place, limit: Limit) -> Diagnostic:

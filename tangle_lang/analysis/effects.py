@@ -1,0 +1,33 @@
+"""Which actions change something outside the run."""
+
+import re
+
+from tangle_lang.catalog.hub import BUILTIN
+from tangle_lang.values import Json
+
+# The Hub does not say which tools write, so a tool that we do not know is judged by its verb.
+_WORD = re.compile(r"[a-z]+|[A-Z][a-z]*")
+_READING = re.compile("get|list|search|find|read|fetch|lookup|check|download|query")
+_WRITING = re.compile(
+    "add|approve|archive|assign|cancel|charge|close|create|delete|deploy|dispatch|insert|invite"
+    "|merge|move|post|publish|put|refund|remove|reply|send|set|submit|trigger|update|upload"
+    "|upsert|write"
+)
+
+
+def tool_writes(path: str) -> bool:
+    if tool := BUILTIN.tool(path):
+        return bool(tool.writes)
+    words = {word.lower() for word in _WORD.findall(path.partition(".")[2])}
+    return any(map(_WRITING.fullmatch, words)) and not any(map(_READING.fullmatch, words))
+
+
+def pushes(kind: str, config: Json) -> bool:
+    source = config.get("source") if kind == "agent.run" and isinstance(config, dict) else None
+    return isinstance(source, dict) and source.get("push") is True
+
+
+def writes(kind: str, config: Json) -> bool:
+    if kind == "integration.invoke" and isinstance(config, dict):
+        return tool_writes(str(config.get("path")))
+    return kind in ("notify", "workflow.run", "line.send") or pushes(kind, config)

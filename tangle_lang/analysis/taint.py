@@ -1,0 +1,149 @@
+"""Follows text that people outside the workflow wrote, from step to step."""
+
+import re
+from collections import deque
+from typing import NamedTuple
+
+from tangle_lang.analysis.outline import Action, Step
+from tangle_lang.analysis.sites import Read
+from tangle_lang.analysis.workflow import Analysis
+from tangle_lang.expressions.tree import Literal, Segment
+from tangle_lang.types import Type
+
+# Fields that whoever opens an issue, sends a message or names a branch may fill with anything.
+_FREE_TEXT = re.compile(
+    "title|body|body_text|body_html|message|text|subject|snippet|html|content|caption|description"
+    "|page_name|head_branch|diff_hunk|patch|display_title"
+)
+_CHOSEN_BY_FORK = ("head", "head_repository", "forkee", "client_payload", "inputs")
+_MACHINE_MADE = re.compile(r"sha|id|number|\w+_(?:id|at|sha)")
+_OWNED = ("repository", "organization", "label", "labels", "milestone", "release", "base")
+_INBOX_TOOLS = re.compile(
+    r"github\.(issues|pulls|search)\.(get|list|search|code)\w*|gmail\.(read|list)\w*"
+)
+_IDENTITY = re.compile(r"author_association|login|user|user_id|username|from|sender")
+_RELAYS = ("agent.run", "script.run", "trace.analyze", "workflow.run")
+_BOOKKEEPING = ("status", "costUsd", "rounds", "gatePassed", "topology", "sandboxId")
+
+
+class Route(NamedTuple):
+    reads: tuple[Read, ...]
+    """From where the text comes in to where it is used."""
+    authenticated: bool
+    """Whether it comes from a caller who holds the hook's token."""
+
+
+class Taint:
+    def __init__(self, analysis: Analysis) -> None:
+        self._analysis = analysis
+        self._open = [
+            trigger
+            for trigger in analysis.outline.triggers
+            if not self._names_senders(trigger.path)
+        ]
+        self.has_open_trigger = bool(self._open)
+        self._outputs: dict[Step, Route] = {}
+        self._spread()
+
+    def route_to(self, read: Read) -> Route | None:
+        """How outside text reaches a read, if it can."""
+        if not _can_be_prose(read):
+            return None
+        if read.path.root == "trigger":
+            return self._from_trigger(read)
+        if read.path.root == "item" and (
+            loop := read.site.scope.action and read.site.scope.action.loop
+        ):
+            items = self._analysis.template_at(loop, "items")
+            sources = [each for each in items.reads if each.path.root != "item"] if items else []
+            return _extended(next(filter(None, map(self.route_to, sources)), None), read)
+        if read.step is None or (read.fields and read.fields[-1] in _BOOKKEEPING):
+            return None
+        if _fetches_outside_text(read.step.action) and _is_free_text(read.fields, read):
+            return Route((read,), False)
+        return _extended(self._outputs.get(read.step), read)
+
+    def _spread(self) -> None:
+        """Breadth first, so that each step gets a shortest route."""
+        relayed = [
+            (action.step, read)
+            for action in self._analysis.outline.actions
+            if action.kind in _RELAYS
+            for site in self._analysis.templates_of(action)
+            if site.keys[0] != "source" or action.kind == "script.run"
+            for read in site.reads
+        ]
+        readers: dict[Step | None, list[tuple[Step, Read]]] = {}
+        for step, read in relayed:
+            readers.setdefault(self._source_step(read), []).append((step, read))
+        pending = deque(relayed)
+        while pending:
+            step, read = pending.popleft()
+            if step not in self._outputs and (route := self.route_to(read)):
+                self._outputs[step] = route
+                pending += readers.get(step, [])
+
+    def _source_step(self, read: Read) -> Step | None:
+        loop = read.path.root == "item" and read.site.scope.action and read.site.scope.action.loop
+        items = self._analysis.template_at(loop, "items") if loop else None
+        return items.reads[0].step if items and items.reads else read.step
+
+    def _from_trigger(self, read: Read) -> Route | None:
+        kinds, segments = {trigger.kind for trigger in self._open}, read.path.segments
+        if "provider_event" in kinds and segments[:1] in ((), ("payload",)):
+            return Route((read,), False) if _is_free_text(segments[1:], read) else None
+        is_body = "webhook" in kinds and segments[:1] != ("transport",)
+        return Route((read,), True) if is_body else None
+
+    def _names_senders(self, path: tuple[str | int, ...]) -> bool:
+        """Whether a trigger fires only for senders that its `when` lists."""
+        when = self._analysis.predicates.get((*path, "provider_event", "when"))
+        return any(
+            test.read and test.op in ("eq", "in") and not test.negated and _is_identity(test.read)
+            for test in (when.tests if when else [])
+        )
+
+
+def _is_identity(read: Read) -> bool:
+    segments = read.path.segments
+    named = any(_IDENTITY.fullmatch(str(segment)) for segment in segments[-2:])
+    return named and "repository" not in segments and segments[-1:] != ("type",)
+
+
+def _extended(route: Route | None, read: Read) -> Route | None:
+    return route and route._replace(reads=(*route.reads, read))
+
+
+def _can_be_prose(read: Read) -> bool:
+    if read.resolution.missing is not None or (read.call and read.call.name == "count"):
+        return False
+    found = read.resolution.result
+    return bool(found.kinds & {"object", "array"}) or ("string" in found.kinds and not found.values)
+
+
+def _fetches_outside_text(action: Action) -> bool:
+    if action.kind == "wait.event":
+        return action.config.get("source") is not None
+    return action.kind == "integration.invoke" and bool(
+        _INBOX_TOOLS.fullmatch(action.setting("path") or "")
+    )
+
+
+def _is_free_text(segments: tuple[Segment, ...], read: Read) -> bool:
+    """Whether a path into a provider's data gives text of an outsider, or an object with some."""
+    names = [segment for segment in segments if isinstance(segment, str)]
+    if read.call and read.call.name in ("pick", "pluck"):
+        keys = [each.value for each in read.call.arguments if isinstance(each, Literal)]
+        return any(_FREE_TEXT.fullmatch(str(key)) for key in keys)
+    if not names:
+        return True
+    if names[0] in _OWNED or _MACHINE_MADE.fullmatch(names[-1]):
+        return False
+    if _FREE_TEXT.fullmatch(names[-1]) or any(name in _CHOSEN_BY_FORK for name in names):
+        return True
+    return not set(names) & set(_OWNED) and _holds_free_text(read.resolution.result)
+
+
+def _holds_free_text(found: Type) -> bool:
+    inner = found.item or found
+    return any(_FREE_TEXT.fullmatch(name) for name in inner.fields)

@@ -1,0 +1,94 @@
+"""Decisions whose answer changes nothing."""
+
+from collections.abc import Iterator
+
+from tangle_lang.analysis.effects import writes
+from tangle_lang.analysis.outline import Action, Step
+from tangle_lang.analysis.sites import Read
+from tangle_lang.analysis.workflow import Analysis
+from tangle_lang.diagnostics import Diagnostic, Related, Rule
+from tangle_lang.wording import quote
+
+UNUSED_CHOICE = Rule(
+    "choice_gates_nothing",
+    "warning",
+    "logic",
+    """Steps that write follow a decision, and none of them depends on its `choice`. A decision only
+    records the answer, so rejecting ships too. An `if` covers its own step, not those after it.""",
+    """
+    - decision: { title: Ship it?, options: [ship, hold] }
+    - {+if: { path: "steps[0].choice", op: eq, value: ship }
+      +}notify: { url: "https://example.com/ship", secret: wns_ship }
+    """,
+)
+
+_MOST_SHOWN = 3
+
+
+def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    if not analysis.graph.is_sure:
+        return
+    for decision in analysis.actions("decision"):
+        later = set(analysis.graph.downstream(decision.step))
+        writers = [
+            action
+            for action in analysis.outline.actions
+            if action.step in later
+            and _is_planned(action)
+            and writes(action.kind, action.config.value)
+        ]
+        if decision.parent or not writers or not all(_is_legible(analysis, step) for step in later):
+            continue
+        if _steered_by(analysis, decision.step).isdisjoint(action.step for action in writers):
+            yield UNUSED_CHOICE.at(
+                decision.key.span,
+                f"whatever is chosen in {quote(decision.step.id)}, the writes after it go ahead",
+                f"give each an `if` that tests `steps[{decision.step.index}].choice`",
+                related=[
+                    Related(each.key.span, "this writes anyway") for each in writers[:_MOST_SHOWN]
+                ],
+            )
+
+
+def _is_planned(action: Action) -> bool:
+    return action.placement != "fallback" and action.step.join != "any_failed"
+
+
+def _is_legible(analysis: Analysis, step: Step) -> bool:
+    """A gate with a fault in it is reported as that fault."""
+    conditions = [analysis.if_of(step.action), *map(analysis.guard_of, step.needs)]
+    reads = [test.read for each in conditions if each for test in each.tests]
+    return not step.action.broken and all(
+        read and read.resolution.missing is None and (read.step or read.path.root == "trigger")
+        for read in reads
+    )
+
+
+def _steered_by(analysis: Analysis, decision: Step) -> set[Step]:
+    """The steps whose running, or whose input, depends on the choice."""
+    reads: dict[Step, list[Read]] = {}
+    for read in analysis.reads:
+        edge, action = read.site.scope.edge, read.site.scope.action
+        if action and read.step and not (edge and edge.back):
+            reads.setdefault(action.step, []).append(read)
+    routed: set[Step] = set()  # the graph reaches them only on some choices
+    informed: set[Step] = set()  # their output can tell the choice
+    steered: set[Step] = set()
+    for step in analysis.graph.in_order:
+        places = {
+            read.site.scope.place
+            for read in reads.get(step, [])
+            if _is_choice(read, decision)
+            or read.step in (informed if read.site.scope.place == "config" else steered)
+        }
+        if "guard" in places or any(edge.source in routed and not edge.back for edge in step.needs):
+            routed.add(step)
+        if "config" in places:
+            informed.add(step)
+        if places or step in routed:
+            steered.add(step)
+    return steered
+
+
+def _is_choice(read: Read, decision: Step) -> bool:
+    return read.step is decision and read.fields[:1] in ((), ("choice",))
