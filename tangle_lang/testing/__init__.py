@@ -1,0 +1,1 @@
+"""Scenarios and test files: their keys, their checks, and running them."""
