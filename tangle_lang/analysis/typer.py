@@ -62,7 +62,10 @@ def follow(root: Type, segments: tuple[Segment, ...]) -> Resolution:
 
 
 class Typer:
-    def __init__(self, outline: Outline, environment: Environment) -> None:
+    """A hopeful one types a faulty action as if it were mended: good for help, not for blame."""
+
+    def __init__(self, outline: Outline, environment: Environment, hopeful: bool = False) -> None:
+        self._hopeful = hopeful
         self._outline = outline
         self._environment = environment
         self._outputs: dict[Action, Type] = {}
@@ -112,7 +115,7 @@ class Typer:
         return self._outputs[action]
 
     def success(self, action: Action) -> Type:
-        if action.broken or not action.kind:
+        if not action.kind or (action.broken and not self._hopeful):
             return ANY
         declared = KINDS[action.kind].output
         match action.kind:
@@ -132,7 +135,7 @@ class Typer:
             case "parallel":
                 results = tuple(map(self._result, action.children))
                 return record({"branches": Type(["array"], positions=results)})
-            case "foreach":
+            case "foreach" if action.children:
                 return record({"items": array(self._result(action.children[0]))})
         return declared
 
@@ -175,7 +178,8 @@ class Typer:
             ]
             names = {name: ANY for handle in handles for name in handle.keys}
             transport = record({"handle": record(names) if handles else ANY}, "partial")
-            return union([self._any_trigger, record({"transport": transport})])
+            fields = {**self._any_trigger.fields, "transport": transport}
+            return record(fields, self._any_trigger.coverage)
         return self._any_trigger
 
     def _trigger(self, trigger: Trigger) -> Type:
