@@ -18,8 +18,18 @@ _WRITING = re.compile(
 def tool_writes(path: str) -> bool:
     if tool := BUILTIN.tool(path):
         return bool(tool.writes)
-    words = {word.lower() for word in _WORD.findall(path.partition(".")[2])}
-    return any(map(_WRITING.fullmatch, words)) and not any(map(_READING.fullmatch, words))
+    return _has_verb(path, _WRITING) and not _has_verb(path, _READING)
+
+
+def tool_reads(path: str) -> bool:
+    """Whether it only reads. A tool whose name leaves that open neither reads nor writes."""
+    if tool := BUILTIN.tool(path):
+        return not tool.writes
+    return _has_verb(path, _READING) and not _has_verb(path, _WRITING)
+
+
+def _has_verb(path: str, verbs: re.Pattern[str]) -> bool:
+    return any(verbs.fullmatch(word.lower()) for word in _WORD.findall(path.partition(".")[2]))
 
 
 def pushes(kind: str, config: Json) -> bool:
