@@ -3,13 +3,14 @@
 import re
 import tomllib
 from collections.abc import Iterator
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import ConfigDict
 
 from tangle_lang.diagnostics import RULES, Diagnostic, Rule
 from tangle_lang.model.base import ByKind, Model, optional, required
 from tangle_lang.model.common import Text
+from tangle_lang.model.markers import Limit
 from tangle_lang.schema.validation import Validation
 from tangle_lang.source import Source, Span
 from tangle_lang.syntax.loader import Document
@@ -30,12 +31,29 @@ _COMMENT_OR_STRING = re.compile(r"""(#.*)|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'""")
 _WHERE = re.compile(r"(.*) \(at (?:line (\d+), column (\d+)|end of document)\)")
 
 
+class _GitIgnorePattern(Limit):
+    def allows(self, value: Json) -> bool:
+        from pathspec import GitIgnoreSpec
+
+        try:
+            GitIgnoreSpec.from_lines([value])
+        except (ValueError, re.error):
+            return False
+        return True
+
+    def complaint(self, value: Json) -> str:
+        return "is not a valid pattern"
+
+
+Patterns = list[Annotated[str, _GitIgnorePattern()]]
+
+
 class Payload(Model):
     """Gives a type to what a webhook or a provider delivers."""
 
     trigger: Text = required("`webhook`, or a provider's name.")
     event: Text = optional("One event of the provider. All, when left out.")
-    files: list[Text] = optional("Patterns for the workflows that it is for. All, when left out.")
+    files: Patterns = optional("Patterns for the workflows that it is for. All, when left out.")
     sample: Text = optional("A JSON file that shows every field.")
     schema_: Text = optional("A JSON Schema file.", key="schema")
 
@@ -48,7 +66,7 @@ class Configuration(Model):
 
     model_config = ConfigDict(alias_generator=lambda name: name.replace("_", "-"))
 
-    exclude: list[Text] = optional("Patterns, as in `.gitignore`, for files to pass over.")
+    exclude: Patterns = optional("Patterns, as in `.gitignore`, for files to pass over.")
     rejudge_guards: bool = optional("Judge each edge's guard afresh every round.", False)
     catalog: Text = optional("Where the Hub catalog is kept.")
     severity: dict[str, Literal["error", "warning", "hint", "off"]] = optional("By code.")

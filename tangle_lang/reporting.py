@@ -49,4 +49,7 @@ def finished(document: Document, finding: Diagnostic) -> Diagnostic:
     """With its path, and with no credential in its words."""
     path = locate(document.root, finding.span[0])[0] if finding.path is None else finding.path
     advice = finding.help and redact(finding.help)
-    return finding._replace(path=path, message=redact(finding.message), help=advice)
+    fix = finding.fix
+    if fix and any(redact(edit.text) != edit.text for edit in fix.edits):
+        fix = None  # JSON and SARIF would print it
+    return finding._replace(path=path, message=redact(finding.message), help=advice, fix=fix)

@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Iterable, Mapping
 
+from tangle_lang.secrets import redact
+
 _LONGEST_QUOTE = 60
 _LONGEST_LIST = 12
 _SEPARATORS = str.maketrans("", "", "-_. ")
@@ -9,7 +11,7 @@ _SEPARATORS = str.maketrans("", "", "-_. ")
 
 def quote(value: object) -> str:
     """A name or value in backticks, cut to one short line."""
-    text = str(value)
+    text = redact(str(value)[: _LONGEST_QUOTE * 5])  # before it is cut past recognition
     if len(text) > _LONGEST_QUOTE:
         text = text[: _LONGEST_QUOTE - 3] + "..."
     return "`" + text.replace("\n", "\\n") + "`"

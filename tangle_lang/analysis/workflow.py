@@ -69,8 +69,7 @@ class Analysis:
         """Whether no fault of shape is reported at this place in an action's config."""
         return (*action.path, action.kind, *keys) not in self.validation.faulty
 
-    def has_fault_within(self, action: Action, *keys: str | int) -> bool:
-        path = (*action.path, action.kind, *keys)
+    def has_fault_within(self, path: KeyPath) -> bool:
         return any(fault[: len(path)] == path for fault in self.validation.faulty)
 
     def _add(self, spot: Spot, node: Scalar) -> None:

@@ -61,7 +61,8 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             value = test.node.get("value")
             if test.read and value and not isinstance(value, Broken):
                 yield from _comparison(analysis, test, test.read, value)
-        if len(predicate.tests) > 1 and (pair := conflict(facts_of(predicate).values())):
+        is_compound = len(predicate.tests) > 1 and not analysis.has_fault_within(predicate.path)
+        if is_compound and (pair := conflict(facts_of(predicate).values())):
             first, second = sorted((fact.node for fact in pair), key=lambda node: node.start)
             yield CONTRADICTION.at(
                 second.span,

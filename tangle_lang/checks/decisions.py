@@ -123,7 +123,11 @@ def _match(analysis: Analysis, decision: Action) -> Iterator[Diagnostic]:
     sites = [site for site in analysis.templates_of(decision) if site.scope.has_handle]
     paths = [read.path for site in sites for read in site.reads]
     malformed = any(hole.fault for site in sites for hole in site.holes)
-    if not key or malformed or analysis.has_fault_within(decision, "resolve", "match"):
+    if (
+        not key
+        or malformed
+        or analysis.has_fault_within((*decision.path, "decision", "resolve", "match"))
+    ):
         return
     if not any(path.prefix(2) == "trigger.transport.handle" for path in paths):
         advice = 'compare a field of the event with `value: "${trigger.transport.handle.<name>}"`'

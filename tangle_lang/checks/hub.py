@@ -223,7 +223,7 @@ def _has_readable_input(analysis: Analysis, call: ToolCall) -> bool:
     """An input that seems to lack something may only be misspelt, misplaced or cut short."""
     if call.action.broken and (call.action.step.unsure or not call.config.get("input")):
         return False
-    if analysis.has_fault_within(call.action, *call.where):
+    if analysis.has_fault_within((*call.action.path, call.action.kind, *call.where)):
         return False
     return not any(isinstance(node, Broken) for _, node in descendants(call.config))
 

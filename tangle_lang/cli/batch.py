@@ -18,7 +18,7 @@ from tangle_lang.source import Source
 _FILES_FOR_A_CORE = 50
 _CHUNK = 25
 
-projects = Projects()
+projects = Projects(forgiving=True)
 """One for each process, so that a configuration and its catalog are read once."""
 
 
@@ -66,7 +66,10 @@ def _check(name: str, job: Job) -> Outcome:
     path = Path(name)
 
     def diagnose(source: Source) -> list[Diagnostic]:
-        found = projects.of_file(path).check(source, path, job.now, job.rejudge_guards)
+        project = projects.of_file(path)
+        found = project.check(source, path, job.now, job.rejudge_guards)
+        if project.faults:
+            raise project.faults[0].with_traceback(None)
         return [each for each in found if job.hints or each.severity != "hint"]
 
     try:

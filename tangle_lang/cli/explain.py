@@ -5,8 +5,15 @@ import click
 from tangle_lang.wording import did_you_mean, quote, suggest
 
 
+def _codes(_context: click.Context, _parameter: click.Parameter, typed: str) -> list[str]:
+    import tangle_lang.manual  # noqa: F401  (loads every rule)
+    from tangle_lang.diagnostics import RULES
+
+    return [code for code in sorted(RULES) if code.startswith(typed)]
+
+
 @click.command("explain")
-@click.argument("code", required=False)
+@click.argument("code", required=False, shell_complete=_codes)
 def command(code: str | None) -> None:
     """Explain a finding's code, or list all codes."""
     from tangle_lang.diagnostics import RULES

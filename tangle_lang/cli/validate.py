@@ -71,7 +71,8 @@ def command(
     else:
         FORMATS[style](Report(len(names), findings))
     if not names:
-        click.echo(f"No workflow found in {common.printable(', '.join(paths or '.'))}.", err=True)
+        folders = series([f"`{path}`" for path in paths or "."], "or")
+        click.echo(common.printable(f"No workflow found in {folders}."), err=True)
     elif style in ("annotated", "concise") and (findings or not unusable):
         click.echo(_summary(len(names), [each for _, each in findings], fixes, diff), err=True)
     failing = ("error", "warning") if strict else ("error",)
@@ -86,8 +87,7 @@ def _files(paths: tuple[str, ...]) -> list[str]:
             from tangle_lang.cli.batch import projects
             from tangle_lang.discovery import discover
 
-            with common.configuration_errors():
-                names += [str(file) for file, _ in discover(Path(path), projects)]
+            names += [str(file) for file, _ in discover(Path(path), projects)]
         else:
             names.append(path)
     return list({os.path.abspath(name): name for name in names}.values())

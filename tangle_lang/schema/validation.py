@@ -16,6 +16,7 @@ from tangle_lang.source import KeyPath
 from tangle_lang.syntax.editing import respell
 from tangle_lang.syntax.loader import Document
 from tangle_lang.syntax.nodes import Mapping, Node, Scalar, Sequence
+from tangle_lang.syntax.rules import MULTIPLE_DOCUMENTS
 from tangle_lang.wording import listing, quote
 
 _MOST_ERRORS = 1000
@@ -42,7 +43,9 @@ class Validation:
         self._faults = Faults(self._top)
         self.faulty = self._faults.excused
         """The paths at which a fault is reported or explained."""
-        if document.blanked:
+        if document.blanked or any(
+            each.code == MULTIPLE_DOCUMENTS.code for each in document.diagnostics
+        ):
             self._faults.unsure.add(())
         try:
             model.model_validate(document.root.value)

@@ -24,7 +24,7 @@ from tangle_lang.syntax.scalars import resolve
 from tangle_lang.values import KIND_OF, Json, as_text
 from tangle_lang.wording import did_you_mean, quote, suggest
 
-_PROPERTIES = re.compile(r"(?:[&!][^\s,\[\]{}]*(?:\s+#.*|\s)*)*")
+_PROPERTIES = re.compile(r"(?:[&!][^\s,\[\]{}]*(?:\s+#.*|\s)*)*", re.ASCII)
 _CORE_TAG = "tag:yaml.org,2002:"
 _TAGGED_KINDS = {"int": "number", "float": "number", "bool": "boolean", "null": "null"}
 _MOST_FAULTS = 100

@@ -14,14 +14,14 @@ from ruamel.yaml.events import ScalarEvent
 
 from tangle_lang.diagnostics import Diagnostic, Edit, Fix, replace
 from tangle_lang.source import Source, Span
-from tangle_lang.syntax.events import NextEvent
+from tangle_lang.syntax.events import Stream
 from tangle_lang.syntax.rules import TAB_INDENTATION, YAML_SYNTAX, UnreadableError
 from tangle_lang.syntax.scalars import quoted
 from tangle_lang.wording import quote
 
 _LINE_LEAD = re.compile(r"[ \t]*(?:-[ \t]+)*")
 _LEADING_TABS = re.compile(r"^\t+", re.MULTILINE)
-_CONTINUATION = re.compile(r"\n( *)[ \t]*([^\s])")
+_CONTINUATION = re.compile(r"\n( *)[ \t]*([^ \t\r\n])")
 _KEY = re.compile(r"[ \t]*(?:- +)*(?:[\w.$-]+|\"[^\"]*\"|'[^']*'):[ \t]+")
 _WORD = re.compile(r"[^\s:]*")
 _CLOSERS = {"[": "]", "{": "}"}
@@ -55,15 +55,14 @@ class _Stop(NamedTuple):
         return "\n" not in self.source.text[offset : self.at]
 
 
-def explain(error: MarkedYAMLError, source: Source, replay: NextEvent) -> Diagnostic:
-    """`replay` gives the events of the failed parse again."""
-    last = (0, 0)
+def explain(error: MarkedYAMLError, source: Source, stream: Stream) -> Diagnostic:
+    last, replay = (0, 0), stream.events()
     with suppress(MarkedYAMLError):
         while (event := replay()) is not None:
             if isinstance(event, ScalarEvent):
                 last = event.start_mark.index, event.end_mark.index
-    at = min(error.problem_mark.index, len(source.text))
-    opened = error.context_mark.index if error.context_mark else at
+    at = min(stream.offset(error.problem_mark.index), len(source.text))
+    opened = stream.offset(error.context_mark.index) if error.context_mark else at
     stop = _Stop(source, at, error.problem or "", error.context or "", opened, last)
     return next(filter(None, (reading(stop) for reading in _READINGS)), None) or _unexpected(stop)
 
@@ -203,9 +202,9 @@ def _unclosed_bracket(stop: _Stop) -> Diagnostic | None:
     if not stop.in_flow or bracket not in _CLOSERS:
         return None
     closer = _CLOSERS[bracket]
-    start = _rest_of_line(stop.source, stop.opened)[1]
-    is_own_line = start == stop.opened + 1
-    if stop.character and (stop.same_line(stop.opened) or is_own_line):
+    is_inside = _indent_at(stop.source, stop.at) > _indent_at(stop.source, stop.opened)
+    spans_lines = _rest_of_line(stop.source, stop.opened)[1] == stop.opened + 1
+    if stop.character and (stop.same_line(stop.opened) or (spans_lines and is_inside)):
         message = f"a comma or `{closer}` is missing before {quote(stop.character)}"
         advice = "separate entries with commas, and quote text that holds `: `, `,` or brackets"
         return YAML_SYNTAX.at((stop.at, stop.at + 1), message, advice)
@@ -274,6 +273,11 @@ def _lead_end(text: str, line_start: int) -> int:
     """Where a line's content starts, after its indentation and dashes."""
     lead = _LINE_LEAD.match(text, line_start)
     return lead.end() if lead else line_start
+
+
+def _indent_at(source: Source, offset: int) -> int:
+    line = source[source.line_at(offset)]
+    return len(line) - len(line.lstrip())
 
 
 def _rest_of_line(source: Source, start: int) -> Span:

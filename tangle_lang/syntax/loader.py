@@ -1,7 +1,6 @@
 """Reads a YAML file into a `Document`. It never raises on what the file holds."""
 
 import re
-from collections.abc import Callable
 from typing import NamedTuple
 
 from ruamel.yaml.error import MarkedYAMLError
@@ -11,7 +10,7 @@ from tangle_lang.source import Source, Span
 from tangle_lang.syntax import rules
 from tangle_lang.syntax.builder import Builder
 from tangle_lang.syntax.errors import explain
-from tangle_lang.syntax.events import NextEvent, fast_events, needs_thorough_parser, thorough_events
+from tangle_lang.syntax.events import Stream
 from tangle_lang.syntax.masking import mask
 from tangle_lang.syntax.nodes import Broken, Node, Scalar
 from tangle_lang.syntax.recovery import blank_out, region_around
@@ -36,12 +35,13 @@ class Document(NamedTuple):
 def load(source: Source) -> Document:
     if refusal := _refusal(source):
         return _unread(source, [refusal])
-    masked = mask(source.text)
+    # npm `yaml` ends the last line of a block scalar even where the file does not.
+    masked = mask(source.text + "\n" if source.text.rpartition("\n")[2].strip(" ") else source.text)
     faults: list[Diagnostic] = []
     blanked: list[Span] = []
     while True:
         try:
-            document = _read(source, masked, blanked, fast_events)
+            document = _read(source, masked, blanked)
         except rules.UnreadableError as error:
             fault = error.diagnostic
         else:
@@ -56,17 +56,17 @@ def load(source: Source) -> Document:
         masked = blank_out(masked, region)
 
 
-def _read(
-    source: Source, masked: str, blanked: list[Span], parser: Callable[[str], NextEvent]
-) -> Document:
-    builder = Builder(source, parser(masked), blanked)
-    try:
-        root = builder.document() or Scalar(0, 0, None, "", False)
-    except MarkedYAMLError as error:
-        if parser is fast_events and needs_thorough_parser(error, masked):
-            return _read(source, masked, blanked, thorough_events)
-        raise rules.UnreadableError(explain(error, source, parser(masked))) from None
-    return Document(source, root, builder.diagnostics, blanked, builder.numbers)
+def _read(source: Source, masked: str, blanked: list[Span]) -> Document:
+    stream = Stream(masked)
+    while True:
+        builder = Builder(source, stream.events(), blanked)
+        try:
+            root = builder.document() or Scalar(0, 0, None, "", False)
+        except MarkedYAMLError as error:
+            if not stream.repair(error):
+                raise rules.UnreadableError(explain(error, source, stream)) from None
+        else:
+            return Document(source, root, builder.diagnostics, blanked, builder.numbers)
 
 
 def _worth_recovering(source: Source, faults: list[Diagnostic]) -> bool:

@@ -14,7 +14,7 @@ BROKEN = chr(_SHIFT)
 # YAML 1.1 refuses these or takes them for line breaks.
 _UNUSUAL = re.compile("[\x01-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 # Inside `{…}` and `[…]`, YAML 1.1 ends a plain scalar at these: `{ url: https://x/?y }`.
-_INNER_COLON = re.compile(r":(?=[^\s,\[\]{}])")
+_INNER_COLON = re.compile(r":(?=[^ \t\r\n,\[\]{}])")
 _QUESTION_MARK = re.compile(r"\?")
 _ENDS_JSON_KEY = re.compile(r"""["'\]}][ \t]*\Z""")
 _BEFORE_EXPLICIT_KEY = re.compile(r"(?:\n[ \t]*(?:[-?:] +)*|[{\[,][ \t]*)\Z")
@@ -23,8 +23,11 @@ _MASKED_ESCAPE = re.compile(chr(_SHIFT + ord("\\")) + "u([0-9a-fA-F]{4})")
 _MASKED = re.compile(f"[{chr(_SHIFT + 1)}-{chr(_SHIFT + 0xFFFF)}]")
 _LOOK_BACK = 80
 
-_BLOCK_HEADER = re.compile(r"(?:^|[-:])[ \t]*(?:[&!]\S* +)*[|>][-+1-9]{0,2}(?:[ \t]+#.*)?\s*$")
-_SEPARATION = re.compile(r"[ \t]*(?=#|\r?$)| *(?:[-?:][ \t]+)+")
+_BLOCK_HEADER = re.compile(
+    r"(?:^|[-:])[ \t]*(?:[&!]\S* +)*[|>](?P<indicators>[-+1-9]{0,2})(?:[ \t]+#.*)?\s*$"
+)
+# After `-`, a tab may precede a value but not a key, an anchor or another `-`.
+_SEPARATION = re.compile(r"[ \t]*(?=#|\r?$)| *(?:[-?:] +)*[-?:][ \t]++(?![-?:]\s|&|[\w.-]+:\s)")
 
 
 def mask(text: str) -> str:
@@ -63,7 +66,7 @@ def _hide_colon(found: re.Match[str]) -> str:
 
 
 def _hide_question_mark(found: re.Match[str]) -> str:
-    stands_alone = found.string[found.end() : found.end() + 1].isspace()
+    stands_alone = found.string[found.end() : found.end() + 1] in (" ", "\t", "\r", "\n")
     return (
         found[0] if stands_alone and _BEFORE_EXPLICIT_KEY.search(_before(found)) else _hide(found)
     )
@@ -75,15 +78,21 @@ def _without_separating_tabs(lines: list[str]) -> Iterator[str]:
     for line in lines:
         rest = line.lstrip(" ")
         indent = len(line) - len(rest)
-        if rest.strip("\r"):
-            if header_indent is not None and indent > header_indent:
-                block_indent = indent
-                if rest[0] == "\t":  # the parser would take it for indentation
-                    line = line.replace("\t", chr(_SHIFT + ord("\t")), 1)
-            elif block_indent is None or indent < block_indent:
-                block_indent = None
-                if found := _SEPARATION.match(line):
-                    line = found[0].replace("\t", " ") + line[found.end() :]
-            opens_block = block_indent is None and _BLOCK_HEADER.search(line[-_LOOK_BACK * 3 :])
-            header_indent = indent if opens_block else None
+        if not rest.strip("\r"):
+            yield line
+            continue
+        follows_block = header_indent is not None or block_indent is not None
+        if header_indent is not None and indent > header_indent:
+            block_indent = indent
+            if rest[0] == "\t":  # the parser would take it for indentation
+                line = line.replace("\t", chr(_SHIFT + ord("\t")), 1)
+        elif block_indent is None or indent < block_indent:
+            block_indent = None
+            # A tab cannot be what ends a block scalar.
+            if (found := _SEPARATION.match(line)) and not (follows_block and rest[0] == "\t"):
+                line = found[0].replace("\t", " ") + line[found.end() :]
+        opens_block = block_indent is None and _BLOCK_HEADER.search(line[-_LOOK_BACK * 3 :])
+        header_indent = indent if opens_block else None
+        if opens_block and opens_block["indicators"].strip("+-"):  # it states its indentation
+            header_indent, block_indent = None, indent + 1
         yield line

@@ -1,0 +1,172 @@
+"""The edges of the logic rules. Each rule's plain case is its example in the manual."""
+
+import pytest
+
+from support import found
+
+ASK = "- id: ask\n  decision: { title: t, options: [a, b] }\n"
+POST = "notify: { url: 'https://example.com' }"
+THINK = "agent.run: { profile: p, prompt: p }"
+TIMER = "wait.timer: { seconds: 1 }"
+
+
+def chose(option, op="eq"):
+    return f"{{ path: 'steps[0].choice', op: {op}, value: {option} }}"
+
+
+def edge(option, op="eq"):
+    return f"{{ id: ask, when: {chose(option, op)} }}"
+
+
+def payload(text):
+    return f"- notify:\n    url: https://example.com\n    payload:\n      {text}\n"
+
+
+def verdict(prompt, sought, profile="{ name: n }"):
+    condition = f"{{ path: 'steps[0].text', op: contains, value: '{sought}' }}"
+    return (
+        f"- agent.run: {{ profile: {profile}, prompt: '{prompt}' }}\n"
+        f"- {{ if: {condition}, {TIMER} }}"
+    )
+
+
+def script(source, settings=""):
+    return f"- script.run:\n    {settings}\n    source: |\n      " + source.replace(
+        "\n", "\n      "
+    )
+
+
+def decision(settings):
+    return f"- decision: {{ title: t, options: [a, b], {settings} }}"
+
+
+def cron(fields, zone="UTC"):
+    return f"on: {{ schedule: {{ cron: '{fields}', timezone: {zone} }} }}"
+
+
+RUN = "export default () => "
+NOISY = [
+    ("text_cut_by_comment", payload("text: Fixes #12 at last")),
+    ("text_cut_by_comment", payload("text: Post it in #deploys")),
+    ("text_cut_by_comment", payload("channel: #deploys")),
+    ("mangled_number", payload("+1: up")),
+    ("mangled_number", payload("zip: 01234")),
+    ("mangled_number", payload("version: 1.10")),
+    ("mangled_number", payload("thread: 1700000000.123400")),
+    ("mangled_number", payload("user: 123456789012345678901")),
+    ("control_key_in_data", payload("retry: { maxAttempts: 2 }")),
+    ("control_key_in_data", payload("onError: continue")),
+    ("accidental_key", payload("a: &a { b: 1 }\n      <<: *a")),
+    ("accidental_key", payload("a: { b:1 }")),
+    ("not_expanded", payload("${trigger.key}: 1")),
+    (
+        "not_expanded",
+        f"- {{ {TIMER}, if: {{ path: trigger.a, op: eq, value: '${{trigger.b}}' }} }}",
+    ),
+    ("choice_gates_nothing", ASK + f"- {{ if: {chose('a')}, {THINK} }}\n- {POST}"),
+    ("choice_gates_nothing", ASK + "- integration.invoke: { path: acme.orders.cancel }"),
+    ("join_never_releases", ASK + f"- {{ needs: [{edge('a')}, {edge('a', 'neq')}], {TIMER} }}"),
+    (
+        "join_never_releases",
+        f"- {{ id: a, {POST} }}\n- {{ id: b, join: any_failed, {POST} }}\n"
+        f"- {{ needs: [a, b], {POST} }}\n- {POST}",
+    ),
+    ("join_never_releases", f"- {{ {POST}, onError: continue }}\n- {{ join: any_failed, {POST} }}"),
+    (
+        "contradictory_condition",
+        f"- {{ {TIMER}, if: {{ all: [{{ path: trigger.n, op: gt, value: 5 }}, "
+        f"{{ path: trigger.n, op: lte, value: 5 }}] }} }}",
+    ),
+    ("unasked_verdict", verdict("Review it.", "VERDICT: approve", "code-reviewer")),
+    ("unasked_verdict", verdict("End with Verdict: approve", "VERDICT: approve")),
+    ("unasked_verdict", verdict("Review it.", "LGTM")),
+    ("timeout_never_applies", decision("onTimeout: fail")),
+    ("timeout_never_applies", decision("timeout: 1h, default: a")),
+    ("timeout_never_applies", decision("timeout: 1h, onTimeout: fail, default: a")),
+    ("timeout_unit", decision("timeout: 30, onTimeout: fail")),
+    ("timeout_unit", decision("timeout: 86400, onTimeout: fail")),
+    ("timeout_unit", script(RUN + "1", "timeoutMs: 30")),
+    ("uncorrelated_wait", "- wait.event: { match: { path: trigger.status, op: eq, value: done } }"),
+    (
+        "resume_without_snapshot",
+        "- sandbox.spawn: { template: t, resume: true }\n- sandbox.spawn: { template: t }\n"
+        "- sandbox.snapshot: { sandbox: '${steps[1].sandboxId}' }",
+    ),
+    ("script_without_run", script("// export default run\nexport function main() {}")),
+    ("template_literal", script(RUN + "`${a + b}`")),
+    ("template_literal", script(RUN + "`${item}`")),
+    (
+        "host_not_allowed",
+        script(
+            RUN + "fetch('https://example.com/a')", "egress: { allowDomains: [www.example.com] }"
+        ),
+    ),
+    ("cron_mistake", cron("0 0 30 2 *")),
+    ("cron_mistake", cron("0 9 1-7 * 1")),
+]
+QUIET = [
+    payload("text: Shipped # for the dashboard"),
+    payload("text: 'Fixes #12'"),
+    payload("count: 3 #1 is too few"),
+    payload("text: |\n        Fixes #12"),
+    payload("a: [0.50, 1e3, 1.0, -1, 0]"),
+    payload("if: the weather holds"),
+    payload("retry: 3"),
+    payload("text: '{{ name }} and $steps'"),
+    ASK + f"- {{ needs: [{edge('a')}], {THINK} }}\n- {POST}",
+    ASK + "- notify: { url: 'https://example.com', payload: { a: '${steps.ask.choice}' } }",
+    ASK
+    + "- script.run: { source: export default f, input: '${steps.ask}' }\n"
+    + f"- {{ if: {{ path: 'steps[1].go', op: truthy }}, {POST} }}",
+    ASK + "- integration.invoke: { path: acme.orders.list }",
+    ASK + f"- {{ id: x, if: {chose('a')}, {TIMER} }}\n"
+    f"- {{ id: y, needs: [ask], if: {chose('b')}, {TIMER} }}\n- {{ needs: [x, y], {THINK} }}",
+    ASK + f"- {{ needs: [{edge('a')}], {TIMER} }}\n- {{ needs: [{edge('b')}], {TIMER} }}",
+    f"- {{ id: a, {TIMER} }}\n- {TIMER}\n- {{ needs: [a], join: any_failed, {TIMER} }}",
+    verdict("End with VERDICT: <approve|revise>", "VERDICT: revise"),
+    verdict("Review it.", "security"),
+    verdict("Review it.", "LGTM", "code-reviewer"),
+    verdict("${trigger.task}", "VERDICT: approve"),
+    decision("timeout: 3600000, onTimeout: fail"),
+    script("async function go() {}\nexport { go as run };"),
+    script("export const run = async () => 1;"),
+    script(RUN + "fetch('https://api.github.com/zen') // fetch('https://example.com')"),
+    script(RUN + "fetch('https://api.' + name) /* HubClient.fromEnv() */"),
+    cron("* 9-17 * * 1-5"),
+    cron("0 0 29 2 *"),
+]
+
+
+@pytest.mark.parametrize(("code", "text"), NOISY, ids=[code for code, _ in NOISY])
+def test_reported(code, text):
+    assert [each for each, _ in found(text)] == [code]
+
+
+@pytest.mark.parametrize("text", QUIET, ids=range(len(QUIET)))
+def test_quiet(text):
+    assert found(text) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "surprises"),
+    [
+        (cron("15 */24 * * *"), 1),
+        (cron("0 9 */2 * 1"), 1),
+        (cron("0 0 31 * *"), 1),
+        (cron("30 2 * * *", "Europe/Madrid"), 1),
+        (cron("0 9 * * *", "Etc/GMT+5"), 1),
+        (cron("30 2 * * 1-5", "Europe/Madrid"), 0),
+        (cron("*/15 */6 * * *", "Europe/Madrid"), 0),
+    ],
+)
+def test_cron_surprises_are_hints(text, surprises):
+    assert [code for code, _ in found(text, hints=True)] == ["cron_surprise"] * surprises
+
+
+def test_a_guarded_exit_is_fine_when_guards_are_judged_afresh():
+    text = (
+        ASK.replace("id: ask", f"id: ask\n  needs: [{edge('b')}]")
+        + f"- {{ needs: [{edge('a')}], {POST} }}"
+    )
+    assert found(text) == [("guarded_loop_exit", "when")]
+    assert found(text, rejudge_guards=True) == []

@@ -1,0 +1,144 @@
+import pytest
+
+from support import compiled, found, run
+
+ISSUES = "on: { provider_event: { connection: github, event: issue_comment } }\ndo:\n"
+PULLS = ISSUES.replace("issue_comment", "pull_request")
+TOKEN = "ghp_" + "a1B2" * 9
+
+
+def pusher(expression):
+    return (
+        f"  - agent.run: {{ profile: p, source: {{ repo: a/b, push: true }}, "
+        f"prompt: '${{{expression}}}' }}\n"
+    )
+
+
+def codes(text):
+    return [code for code, _ in found(text)]
+
+
+@pytest.mark.parametrize(
+    ("expression", "dangerous"),
+    [
+        ("trigger.payload.comment.body", True),
+        ("truncate(trigger.payload.issue.title, 80)", True),
+        ("trigger.payload.issue", True),
+        ("trigger", True),
+        ('pick(trigger.payload.issue, "number", "body")', True),
+        ('pick(trigger.payload.issue, "number")', False),
+        ("trigger.payload.issue.number", False),
+        ("trigger.payload.issue.html_url", False),
+        ("trigger.payload.issue.labels[].name", False),
+        ("trigger.payload.repository.description", False),
+        ("trigger.payload.sender.login", False),
+    ],
+)
+def test_what_counts_as_outside_text(expression, dangerous):
+    assert codes(ISSUES + pusher(expression)) == ["outside_text_with_push"] * dangerous
+
+
+def test_the_route_through_steps_is_shown():
+    result = compiled(
+        ISSUES
+        + """\
+  - id: split
+    script.run: { source: export default f, input: "${trigger.payload.comment.body}" }
+  - id: plans
+    foreach:
+      items: ${steps.split.tasks}
+      do: { agent.run: { profile: p, prompt: "${item}" } }
+"""
+        + pusher("steps.plans.items")
+    )
+    (warning,) = [each for each in result.diagnostics if each.severity == "warning"]
+    assert warning.category == "security"
+    assert [result.source[each.span] for each in warning.related] == [
+        "trigger.payload.comment.body",
+        "steps.split.tasks",
+        "item",
+        "true",
+    ]
+
+
+def test_a_person_s_answer_is_not_outside_text():
+    ask = "  - decision: { title: '${trigger.payload.comment.body}', options: [a, b] }\n"
+    assert codes(ISSUES + ask + pusher("steps[0]")) == []
+
+
+def test_text_that_a_step_fetches_is_outside_text():
+    fetch = (
+        "- integration.invoke: { path: github.issues.get, input: { owner: o, repo: r, "
+        "issue_number: 1 } }\n"
+    )
+    assert codes(fetch + pusher("steps[0].body")[2:]) == ["outside_text_with_push"]
+    assert codes(fetch + pusher("steps[0].number")[2:]) == []
+
+
+def test_anyone_s_pull_request_is_outside_code():
+    source = "{ repo: a/b, pr: '${trigger.payload.number}', push: true }"
+    text = PULLS.replace("pull_request", "pull_request, actions: [opened]")
+    assert codes(text + f"  - agent.run: {{ profile: p, prompt: p, source: {source} }}") == [
+        "outside_text_with_push"
+    ]
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "workflow.run: { workflow: '@' }",
+        "agent.run: { profile: p, prompt: p, source: { repo: '@' } }",
+        "decision: { title: t, options: [a, b], line: { id: lin_1, member: '@' } }",
+        "integration.invoke: { path: gmail.send, input: { to: '@', subject: s, body: b } }",
+        "notify: { url: 'https://example.com/@' }",
+    ],
+)
+def test_outside_data_may_not_pick_a_target(step):
+    def picking(field):
+        return codes(PULLS + "  - " + step.replace("@", f"${{trigger.payload.{field}}}"))
+
+    assert picking("pull_request.head.repo.full_name") == ["outside_data_picks_target"]
+    assert picking("repository.full_name") == []
+
+
+@pytest.mark.parametrize(
+    ("when", "body", "loops"),
+    [
+        ("", "Done", True),
+        (
+            ", when: { path: trigger.payload.comment.body, op: contains, value: /go }",
+            "Say /go",
+            True,
+        ),
+        (", when: { path: trigger.payload.comment.body, op: contains, value: /go }", "Done", False),
+        (", when: { path: trigger.payload.sender.type, op: neq, value: Bot }", "Done", False),
+        (", actions: [edited]", "Done", False),
+        (", repo: o/other", "Done", False),
+    ],
+)
+def test_a_comment_that_starts_the_workflow_again(when, body, loops):
+    comment = f"{{ owner: o, repo: r, issue_number: 1, body: {body} }}"
+    step = f"  - integration.invoke: {{ path: github.issues.createComment, input: {comment} }}"
+    assert (
+        codes(ISSUES.replace("issue_comment", "issue_comment" + when) + step)
+        == ["triggers_itself"] * loops
+    )
+
+
+@pytest.mark.parametrize(
+    "text", ["ghp_short", "a task-" + "x" * 40, "whsec_…", "risk-ant-" + "x" * 20]
+)
+def test_look_alikes_are_not_credentials(text):
+    assert codes(f"description: {text}") == []
+
+
+@pytest.mark.parametrize("style", ["annotated", "concise", "json", "sarif", "github"])
+def test_no_format_repeats_a_credential(style):
+    text = compiled(
+        f"- agent.run: {{ profile: p, prompt: p, size: {TOKEN} , image: x {TOKEN} }}\n"
+        f"- notify: {{ url: 'https://example.com', secret: whsec_{TOKEN[4:]} }}\n"
+        f"- agent.run: {{ profile: p, prompt: Use {TOKEN}, please }}"
+    ).source.text
+    done = run("validate", "-", "--format", style, stdin=text)
+    assert "credential_in_file" in done.stdout
+    assert TOKEN[8:20] not in done.stdout + done.stderr

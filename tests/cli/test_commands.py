@@ -1,0 +1,67 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from cli.test_validate import CLEAN, TYPO
+from support import COMMAND, run
+from tangle_lang import __version__, api
+
+HEAVY = {"pydantic", "lark", "ruamel", "networkx", "jsonschema", "pygls"}
+
+
+def imported(*arguments, stdin=""):
+    command = [sys.executable, "-X", "importtime", COMMAND, *arguments]
+    log = subprocess.run(command, input=stdin, capture_output=True, text=True, check=True).stderr
+    return {line.rpartition("|")[2].strip().partition(".")[0] for line in log.splitlines()}
+
+
+def test_compile_prints_the_ir():
+    assert api.load_program(run("compile", "-", stdin=CLEAN).stdout) == api.compile(CLEAN)
+
+
+def test_compile_refuses_a_workflow_with_errors():
+    done = run("compile", "-", stdin=TYPO)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "error[unknown_key]" in done.stderr
+
+
+def test_schema_prints_the_schema():
+    assert json.loads(run("schema").stdout) == api.schema()
+
+
+def test_explain():
+    assert "timout: 20m" in run("explain", "unknown_key").stdout
+    assert "unused_ignore" in run("explain").stdout
+    assert "did you mean `unknown_key`?" in run("explain", "unknown-key").stderr
+
+
+def test_the_package_runs_as_a_module():
+    done = subprocess.run(
+        [sys.executable, "-m", "tangle_lang", "--version"], capture_output=True, text=True
+    )
+    assert done.stdout == f"tangle-lang {__version__}\n"
+
+
+@pytest.mark.parametrize("option", ["--help", "--version"])
+def test_help_loads_nothing_heavy(option):
+    assert not imported(option) & HEAVY
+
+
+def test_a_clean_file_loads_no_library_that_it_does_not_need():
+    assert not imported("validate", "-", stdin=CLEAN) & {
+        "networkx",
+        "jsonschema",
+        "pygls",
+        "rapidfuzz",
+    }
+
+
+@pytest.mark.parametrize(
+    ("words", "offer"), [("val", "validate"), ("explain unused_i", "unused_ignore")]
+)
+def test_shell_completion(words, offer):
+    settings = {"COMP_WORDS": f"tangle-lang {words}", "COMP_CWORD": str(len(words.split()))}
+    done = run(env={"_TANGLE_LANG_COMPLETE": "bash_complete", **settings})
+    assert f"plain,{offer}" in done.stdout.splitlines()

@@ -1,0 +1,82 @@
+import json
+
+import pytest
+
+from support import EXAMPLES, NOW, ROOT, compiled, workflow
+from tangle_lang import api
+
+LOOP = """
+on: { provider_event: { connection: github, event: issues, actions: [opened, edited] } }
+do:
+  - id: draft
+    needs: [{ id: step-2, when: { path: "steps[1].status", op: eq, value: 202 } }]
+    agent.run: { profile: p, prompt: "Fix ${truncate(trigger.payload.issue.title, 9)}!" }
+  - notify: { url: "https://example.com" }
+    retry: { maxAttempts: 2 }
+"""
+
+
+def test_everything_implicit_is_explicit():
+    ir = api.to_json(api.compile(workflow(LOOP)))
+    draft, post = ir["steps"]
+    assert (ir["irVersion"], ir["enabled"], ir["maxNodeVisits"]) == (1, True, 25)
+    assert [row["action"] for row in ir["triggers"]] == ["opened", "edited"]
+    guard = {"path": {"root": "steps", "segments": [1, "status"]}, "op": "eq", "value": 202}
+    assert draft["needs"] == [{"id": "step-2", "when": guard, "back": True, "implicit": False}]
+    assert (draft["join"], draft["config"]["timeout"]) == ("all", "10m")
+    title = {"root": "trigger", "segments": ["payload", "issue", "title"]}
+    call = {"function": "truncate", "arguments": [title, {"literal": 9}]}
+    assert draft["templates"] == [{"at": ["prompt"], "parts": ["Fix ", call, "!"]}]
+    assert post["needs"] == [{"id": "draft", "when": None, "back": False, "implicit": True}]
+    assert post["retry"] == {"maxAttempts": 2, "backoff": "fixed", "delayMs": 1000}
+
+
+def test_a_guarded_edge_down_the_list_closes_a_cycle_that_has_no_other():
+    program = compiled("""
+        - { id: a, needs: [b], wait.timer: { seconds: 1 } }
+        - id: b
+          needs: [{ id: a, when: { path: trigger.x, op: truthy } }]
+          wait.timer: { seconds: 1 }
+    """).program
+    assert [step.needs[0].back for step in program.steps] == [False, True]
+
+
+@pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.name)
+def test_examples_load_back_and_survive_other_ways_of_saving(path):
+    program = api.compile(path, now=NOW)
+    assert api.load_program(json.dumps(api.to_json(program))) == program
+    text = path.read_text(encoding="utf-8")
+    assert api.compile("\ufeff" + text.replace("\n", "\r\n"), now=NOW) == program
+
+
+def test_a_stored_version_1_ir_loads():
+    stored = (ROOT / "tests" / "language" / "ir-version-1.json").read_text(encoding="utf-8")
+    assert api.load_program(stored) == api.compile(workflow(LOOP))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "complaint"),
+    [
+        ('"irVersion": 1', '"irVersion": 2', "version 2"),
+        ('"steps"', '"stops"', "not the output"),
+        ('"10m"', '"10h"', "must be 1s to 1h"),
+        ('"back": true', '"back": false', "contradicts itself"),
+    ],
+)
+def test_a_damaged_ir_is_refused(old, new, complaint):
+    text = json.dumps(api.to_json(api.compile(workflow(LOOP))))
+    with pytest.raises(api.InvalidIRError, match=complaint):
+        api.load_program(text.replace(old, new))
+
+
+def test_the_api_reports_findings_in_lines_and_columns():
+    text = workflow("- wait.timer: { secnds: 1 }")
+    (finding,) = api.validate(text)
+    assert (finding.code, finding.path, finding.range) == (
+        "unknown_key",
+        "do.0.wait.timer.secnds",
+        (4, 19, 4, 25),
+    )
+    with pytest.raises(api.CompileError) as refusal:
+        api.compile(text)
+    assert refusal.value.findings == [finding]

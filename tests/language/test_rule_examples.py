@@ -1,0 +1,49 @@
+"""The examples that `explain` and docs/rules.md show are run here."""
+
+import pytest
+
+from support import NOW, ROOT, compiled
+from tangle_lang.analysis.environment import Environment
+from tangle_lang.compiler import Compilation
+from tangle_lang.diagnostics import RULES, apply_edits
+from tangle_lang.manual import example_of, language_page, rules_page
+from tangle_lang.source import Source
+
+WITH_EXAMPLE = [code for code, rule in RULES.items() if rule.example]
+
+
+def codes(compilation, rule):
+    shown = (
+        each for each in compilation.diagnostics if each.severity != "hint" or each.code == rule
+    )
+    return [each.code for each in shown]
+
+
+@pytest.mark.parametrize("code", WITH_EXAMPLE)
+def test_the_faulty_example_has_this_finding_alone(code):
+    example = example_of(RULES[code])
+    assert codes(compiled(example.faulty), code) == [code]
+    assert codes(compiled(example.mended), code) == []
+
+
+@pytest.mark.parametrize("code", WITH_EXAMPLE)
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_finding_says_what_to_write_and_its_fix_settles(code, newline):
+    text = compiled(example_of(RULES[code]).faulty).source.text.replace("\n", newline)
+    (finding,) = [
+        each
+        for each in Compilation(Source(text), Environment(NOW)).diagnostics
+        if each.code == code
+    ]
+    assert finding.help
+    if finding.fix:
+        fixed = apply_edits(text, finding.fix.edits)
+        assert codes(Compilation(Source(fixed), Environment(NOW)), code) == []
+        assert fixed.count("\n") == fixed.count(newline)
+
+
+@pytest.mark.parametrize(
+    ("name", "page"), [("rules.md", rules_page), ("language.md", language_page)]
+)
+def test_generated_pages_are_fresh(name, page):
+    assert (ROOT / "docs" / name).read_text(encoding="utf-8") == page(), "run `make docs`"
