@@ -198,6 +198,8 @@ def _unquoted_in_flow(stop: _Stop) -> Diagnostic | None:
 
 
 def _unclosed_bracket(stop: _Stop) -> Diagnostic | None:
+    if stop.in_flow and stop.character == "-" and stop.opened == stop.at:
+        stop = stop._replace(opened=_left_open(stop.source, stop.at))  # met the next list entry
     bracket = stop.source.text[stop.opened : stop.opened + 1]
     if not stop.in_flow or bracket not in _CLOSERS:
         return None
@@ -210,6 +212,17 @@ def _unclosed_bracket(stop: _Stop) -> Diagnostic | None:
         return YAML_SYNTAX.at((stop.at, stop.at + 1), message, advice)
     span = (stop.opened, stop.opened + 1)
     return YAML_SYNTAX.at(span, f"this `{bracket}` is never closed", f"close it with `{closer}`")
+
+
+def _left_open(source: Source, at: int) -> int:
+    """The last bracket that the line above an offset leaves open; else the offset."""
+    start, end = source.line_at(len(source.text[: source.line_at(at)[0]].rstrip()))
+    depth = 0
+    for before in range(min(end, at) - 1, start - 1, -1):
+        depth += (source.text[before] in "]}") - (source.text[before] in "[{")
+        if depth < 0:
+            return before
+    return at
 
 
 def _unquoted_value(stop: _Stop) -> Diagnostic | None:
