@@ -1,10 +1,18 @@
 """Between offsets and plain records on one side, and the protocol's types on the other."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from typing import get_args
 
 from lsprotocol import types as lsp
 
 from tangle_lang.diagnostics import Diagnostic, Edit
+from tangle_lang.ide.actions import CodeAction
+from tangle_lang.ide.completion import Completion
+from tangle_lang.ide.hints import Hint
+from tangle_lang.ide.markdown import as_plain_text
+from tangle_lang.ide.signature import Signature
+from tangle_lang.ide.symbols import Symbol
+from tangle_lang.ide.tokens import Token, TokenKind
 from tangle_lang.source import Source, Span
 
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
@@ -13,6 +21,47 @@ _SEVERITIES = {
     "warning": lsp.DiagnosticSeverity.Warning,
     "hint": lsp.DiagnosticSeverity.Hint,
 }
+_COMPLETION_KINDS = {
+    "key": lsp.CompletionItemKind.Property,
+    "value": lsp.CompletionItemKind.Value,
+    "step": lsp.CompletionItemKind.Reference,
+    "root": lsp.CompletionItemKind.Variable,
+    "field": lsp.CompletionItemKind.Field,
+    "function": lsp.CompletionItemKind.Function,
+    "skeleton": lsp.CompletionItemKind.Snippet,
+}
+# All are of the protocol's first 18 kinds, which every client knows.
+_SYMBOL_KINDS = {
+    "workflow": lsp.SymbolKind.Module,
+    "trigger": lsp.SymbolKind.Interface,
+    "step": lsp.SymbolKind.Function,
+    "action": lsp.SymbolKind.Method,
+    "case": lsp.SymbolKind.Function,
+}
+TOKEN_KINDS = list(get_args(TokenKind))
+
+Formats = Sequence[lsp.MarkupKind] | None
+"""The kinds of markup that a client takes in some place, the best first."""
+
+
+def markup(markdown: str, formats: Formats) -> lsp.MarkupContent:
+    if formats and formats[0] == lsp.MarkupKind.Markdown:
+        return lsp.MarkupContent(lsp.MarkupKind.Markdown, markdown)
+    return lsp.MarkupContent(lsp.MarkupKind.PlainText, as_plain_text(markdown))
+
+
+def documentation(markdown: str, formats: Formats) -> lsp.MarkupContent | str | None:
+    if not markdown:
+        return None
+    return markup(markdown, formats) if formats else as_plain_text(markdown)
+
+
+def signature_help(found: Signature, formats: Formats) -> lsp.SignatureHelp:
+    parameters = [lsp.ParameterInformation(label) for label in found.parameters]
+    information = lsp.SignatureInformation(
+        found.label, documentation(found.doc, formats), parameters
+    )
+    return lsp.SignatureHelp([information], 0, found.active)
 
 
 class Converter:
@@ -65,6 +114,76 @@ class Converter:
             source="tangle-lang",
             related_information=related or None,
         )
+
+    def completions(
+        self, items: list[Completion], takes_snippets: bool, formats: Formats
+    ) -> Iterator[lsp.CompletionItem]:
+        ranges = {span: self.range(span) for span in {item.span for item in items}}
+        for rank, item in enumerate(items):
+            snippet = item.snippet if takes_snippets else None
+            if text := snippet or item.text:
+                yield lsp.CompletionItem(
+                    item.label,
+                    kind=_COMPLETION_KINDS[item.kind],
+                    detail=item.detail or None,
+                    documentation=documentation(item.doc, formats),
+                    sort_text=f"{rank:05}",
+                    filter_text=item.match,
+                    insert_text_format=lsp.InsertTextFormat.Snippet if snippet else None,
+                    text_edit=lsp.TextEdit(ranges[item.span], text),
+                )
+
+    def code_action(self, action: CodeAction) -> lsp.CodeAction:
+        return lsp.CodeAction(
+            action.title,
+            action.kind,
+            diagnostics=[self.diagnostic(action.diagnostic)] if action.diagnostic else None,
+            is_preferred=action.is_preferred or None,
+            edit=self.workspace_edit(action.edits),
+        )
+
+    def hint(self, hint: Hint) -> lsp.InlayHint:
+        return lsp.InlayHint(self.position(hint.offset), hint.label, padding_left=True)
+
+    def symbol_tree(self, symbol: Symbol) -> lsp.DocumentSymbol:
+        return lsp.DocumentSymbol(
+            symbol.name,
+            _SYMBOL_KINDS[symbol.kind],
+            self.range(symbol.span),
+            self.range(symbol.name_span),
+            symbol.detail,
+            children=[self.symbol_tree(child) for child in symbol.children],
+        )
+
+    def symbol_list(
+        self, symbols: Iterable[Symbol], container: str | None = None
+    ) -> Iterator[lsp.SymbolInformation]:
+        for symbol in symbols:
+            yield lsp.SymbolInformation(
+                location=self.location(symbol.span),
+                name=symbol.name,
+                kind=_SYMBOL_KINDS[symbol.kind],
+                container_name=container,
+            )
+            yield from self.symbol_list(symbol.children, symbol.name)
+
+    def fold(self, span: Span) -> lsp.FoldingRange:
+        first, last = (self._source.position(offset).line - 1 for offset in span)
+        return lsp.FoldingRange(first, last)
+
+    def semantic_tokens(self, tokens: Iterable[Token]) -> lsp.SemanticTokens:
+        data: list[int] = []
+        last_line = done = 0
+        for (start, end), kind in tokens:
+            line = self._source.position(start).line - 1
+            if data and line == last_line:  # measured from the last, so a long line stays linear
+                step = self._width(self._source[done, start])
+            else:
+                step = self._line_and_column(start)[1]
+            width = self._width(self._source[start, end])
+            data += [line - last_line, step, width, TOKEN_KINDS.index(kind), 0]
+            last_line, done = line, start
+        return lsp.SemanticTokens(data)
 
     def _line_and_column(self, offset: int) -> tuple[int, int]:
         line, column = self._source.position(offset)

@@ -10,12 +10,17 @@ from threading import Event
 
 from pygls.io_ import StdoutWriter, run
 
-from tangle_lsp import sync
+from tangle_lsp import display, navigation, search, sync, writing
 from tangle_lsp.inbox import Inbox
 from tangle_lsp.publisher import Publisher
 from tangle_lsp.server import Server
 
-FEATURES: list[Callable[[Server], None]] = []
+FEATURES: list[Callable[[Server], None]] = [
+    writing.register,
+    navigation.register,
+    display.register,
+    search.register,
+]
 """Each feature module's `register`."""
 
 

@@ -1,11 +1,19 @@
-"""One version of one file, with all that is worked out about it."""
+"""One version of one file, with all that is worked out about it. Each part is made on first use."""
 
 from functools import cached_property
 
 from tangle_lang.analysis.environment import Environment
+from tangle_lang.analysis.sites import Read, Site
+from tangle_lang.analysis.typer import Typer
+from tangle_lang.analysis.workflow import Analysis
 from tangle_lang.compiler import Compilation
 from tangle_lang.discovery import FileKind
+from tangle_lang.ide.mending import mend
+from tangle_lang.ide.reads import reads_in, unchecked_sites
+from tangle_lang.model.workflow import Workflow
+from tangle_lang.schema.shape import Shape, shape_of
 from tangle_lang.source import Source
+from tangle_lang.syntax.loader import Document, load
 
 
 class File:
@@ -14,6 +22,47 @@ class File:
         self.environment = environment
         self.kind = kind
 
+    def reading(self, document: Document) -> "File":
+        """The same file with other text, which is never checked."""
+        other = File(document.source, self.environment, self.kind)
+        other.document = document
+        return other
+
     @cached_property
     def compilation(self) -> Compilation:
         return Compilation(self.source, self.environment)
+
+    @cached_property
+    def document(self) -> Document:
+        """Without the parts of lines that YAML cannot read. Offsets are those of `source`."""
+        is_workflow = self.kind == "workflow"
+        return mend(self.compilation.analysis.document if is_workflow else load(self.source))
+
+    @cached_property
+    def analysis(self) -> Analysis:
+        """Of `document`, as a workflow."""
+        if self.document.source is self.source and "compilation" in vars(self):
+            return self.compilation.analysis
+        return Analysis(self.document, self.environment)
+
+    @cached_property
+    def typer(self) -> Typer:
+        return Typer(self.analysis.outline, self.environment, hopeful=True)
+
+    @cached_property
+    def sites(self) -> list[Site]:
+        """Also those under a key that is at fault."""
+        return [*self.analysis.sites.values(), *unchecked_sites(self.analysis)]
+
+    @cached_property
+    def reads(self) -> list[Read]:
+        """Also those in an expression that is at fault."""
+        return [read for site in self.sites for read in reads_in(self.analysis, site)]
+
+    @property
+    def shape(self) -> Shape:
+        if self.kind == "workflow":
+            return shape_of(Workflow)
+        from tangle_lang.testing.models import TestFile
+
+        return shape_of(TestFile)

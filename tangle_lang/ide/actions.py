@@ -1,0 +1,81 @@
+"""Code actions: the edits on offer for a part of a file."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import takewhile
+from typing import Literal, NamedTuple
+
+from tangle_lang.diagnostics import Diagnostic, Edit
+from tangle_lang.fixing import automatic_fix, fix_all
+from tangle_lang.ide.file import File
+from tangle_lang.ide.rename import RenameError, give_id, respell
+from tangle_lang.ide.steps import mentions
+from tangle_lang.source import Source, Span
+from tangle_lang.suppression import UNUSED_IGNORE, ignore_edit
+from tangle_lang.wording import quote
+
+Check = Callable[[Source], list[Diagnostic]]
+
+
+class CodeAction(NamedTuple):
+    title: str
+    kind: Literal["quickfix", "source.fixAll", "refactor.rewrite"]
+    edits: Sequence[Edit]
+    diagnostic: Diagnostic | None = None
+    is_preferred: bool = False
+
+
+def quick_fixes(file: File, span: Span, diagnostics: list[Diagnostic]) -> Iterator[CodeAction]:
+    """The fix for each finding that touches a span, and then a way to ignore it."""
+    near = [each for each in diagnostics if _touch(each.span, span)]
+    for each in near:
+        if each.fix:
+            yield CodeAction(each.fix.title, "quickfix", each.fix.edits, each, each.fix.safe)
+    for each in near:
+        is_unreadable = each.category == "syntax" and each.severity == "error"
+        if not is_unreadable and each.code != UNUSED_IGNORE.code:
+            edit = ignore_edit(file.document, each)
+            yield CodeAction(f"Ignore {quote(each.code)} here", "quickfix", [edit], each)
+
+
+def fix_everything(file: File, check: Check) -> Iterator[CodeAction]:
+    """What `validate --fix` does."""
+    if any(automatic_fix(each, unsafe=False) for each in check(file.source)):
+        fixed = fix_all(file.source, check, unsafe=False)
+        if fixed.applied:
+            edit = _difference(file.source.text, fixed.source.text)
+            yield CodeAction("Apply all safe fixes", "source.fixAll", [edit])
+
+
+def rewrites(file: File, span: Span) -> Iterator[CodeAction]:
+    """Reads a step by its id, which survives a change of order. A default id is written out."""
+    indexed = (each for each in mentions(file) if each.is_index and _touch(each.node.span, span))
+    for mention in indexed:
+        step, read, line = mention.step, mention.read, file.source.line_at(mention.node.start)
+        is_sound = file.source[line] == file.document.source[line]
+        if read and _touch(read.span, span) and is_sound:
+            try:
+                edits = [] if step.id_node else give_id(file, step, step.id)
+            except RenameError:
+                continue
+            if file.analysis.outline.by_id[step.id] is step:
+                title = f"Read {quote(read.path.prefix(1))} by its id, {quote(step.id)}"
+                edits += respell(file, [mention], step.id)
+                yield CodeAction(title, "refactor.rewrite", sorted(edits))
+
+
+def _touch(one: Span, other: Span) -> bool:
+    return one[0] <= other[1] and other[0] <= one[1]
+
+
+def _difference(old: str, new: str) -> Edit:
+    """One edit of whole lines, so that it never splits a CRLF."""
+    before, after = old.splitlines(keepends=True), new.splitlines(keepends=True)
+    start = _shared_length(before, after)
+    before, after = old[start:].splitlines(keepends=True), new[start:].splitlines(keepends=True)
+    kept = _shared_length(before[::-1], after[::-1])
+    return Edit((start, len(old) - kept), new[start : len(new) - kept])
+
+
+def _shared_length(lines: list[str], others: list[str]) -> int:
+    pairs = takewhile(lambda pair: pair[0] == pair[1], zip(lines, others, strict=False))
+    return sum(len(line) for line, _ in pairs)

@@ -1,0 +1,30 @@
+"""What may be written at a cursor. The editor narrows the list by what is typed."""
+
+import re
+
+from tangle_lang.ide.completion.items import Completion, Completions
+from tangle_lang.ide.completion.keys import key_completions
+from tangle_lang.ide.completion.paths import path_completions
+from tangle_lang.ide.completion.values import value_completions
+from tangle_lang.ide.cursor import cursor_at
+from tangle_lang.ide.file import File
+from tangle_lang.ide.unfinished import unfinished_at
+
+__all__ = ["Completion", "Completions", "complete", "may_become_workflow"]
+
+_TOP_LEVEL_LINE = re.compile(r"^(?:([\w-]+):|- )", re.MULTILINE)
+
+
+def complete(file: File, offset: int) -> Completions:
+    cursor = cursor_at(file, offset)
+    if not cursor:
+        return Completions([])
+    if typed := unfinished_at(cursor):
+        return Completions(list(path_completions(cursor, typed)))
+    values = value_completions(cursor)
+    return values._replace(items=[*values.items, *key_completions(cursor)])
+
+
+def may_become_workflow(file: File) -> bool:
+    """Whether a file that is not yet ours has no top-level key but a workflow's."""
+    return all(line[1] in file.shape.fields for line in _TOP_LEVEL_LINE.finditer(file.source.text))

@@ -1,0 +1,138 @@
+"""The keys that a mapping may still take, and skeletons for what they hold."""
+
+import re
+from collections.abc import Iterator
+from itertools import count
+
+from tangle_lang.ide.completion.items import Completion
+from tangle_lang.ide.cursor import MARK, Cursor
+from tangle_lang.ide.hover import describe_field
+from tangle_lang.ide.markdown import prose
+from tangle_lang.ide.tools import input_at
+from tangle_lang.model.base import Model
+from tangle_lang.model.workflow import Step, Workflow
+from tangle_lang.schema.shape import Field, Shape, shape_at
+from tangle_lang.source import Span
+from tangle_lang.syntax.scalars import as_scalar
+from tangle_lang.values import Json
+
+_KEY = r"[\w.$-]*"
+_ANY_VALUES: tuple[Json, ...] = (None, [])
+_WORKFLOW = "name: ${1:name}\non:\n  ${2:webhook: {\\}}\ndo:\n  - $0"
+
+
+class _Place:
+    """How a key is written at the cursor."""
+
+    def __init__(self, cursor: Cursor, lead: str) -> None:
+        self.lead = lead
+        self.flow = cursor.scalar.flow
+        self.span: Span = cursor.start, cursor.reach(_KEY)
+        rest = cursor.rest_of_line[self.span[1] - cursor.offset :]
+        self.is_name_only = bool(cursor.scalar.style or re.match(r"\s*:", rest))
+        """Whether the colon is there already, or must come after a quote."""
+        self.has_room = not self.is_name_only and (self.flow or not rest.partition("#")[0].strip())
+        before = cursor.source[cursor.source.line_at(cursor.start)[0], cursor.start]
+        self.newline = "\n" + " " * len(before.lstrip(" ") + lead)
+        """Leads to the column of this key."""
+
+    def text(self, key: str, holds_lines: bool) -> str:
+        if self.is_name_only:
+            return key
+        return f"{self.lead}{as_scalar(key, self.flow)}:" + ("" if holds_lines else " ")
+
+
+def key_completions(cursor: Cursor) -> Iterator[Completion]:
+    if cursor.key_in is None or not re.fullmatch(_KEY, cursor.typed):
+        return
+    mapping = cursor.file.document.root.find(*cursor.key_in)
+    given = {k: v for k, v in mapping.value.items() if MARK not in k} if mapping else {}
+    shape, lead = shape_at(cursor.file.shape, cursor.key_in), cursor.lead
+    if shape and shape.kind == "array" and not cursor.scalar.flow and not given:
+        shape, lead = shape.item, "- "
+    place = _Place(cursor, lead)
+    if shape and (model := shape.choose({}).model):
+        yield from _of_model(shape.choose({}), model, given, place)
+    elif tool_input := input_at(cursor.file, cursor.key_in):
+        fields, required = tool_input.type.fields, tool_input.required
+        for key in sorted((k for k in fields if k not in given), key=lambda k: k not in required):
+            detail = f"{fields[key]}{', required' * (key in required)}"
+            text = place.text(key, holds_lines=False)
+            yield Completion(key, "key", place.span, text, detail, prose(fields[key].doc))
+
+
+def _of_model(
+    shape: Shape, model: type[Model], given: dict[str, Json], place: _Place
+) -> Iterator[Completion]:
+    fields = [field for field in shape.fields.values() if _may_add(model, field.key, given)]
+    for field in sorted(fields, key=lambda each: not each.required):
+        holds_lines = bool(field.shape.model) and not place.flow
+        yield Completion(
+            field.key,
+            "key",
+            place.span,
+            place.text(field.key, holds_lines),
+            "required" * field.required,
+            describe_field(field),
+            _snippet(field, place, count(1), place.lead) if place.has_room else None,
+        )
+    if given or not place.has_room or place.flow:
+        return
+    if model is Workflow:
+        yield Completion("workflow", "skeleton", place.span, None, snippet=_WORKFLOW)
+    for field in (shape.fields[kind] for kind in model.one_of) if model is Step else ():
+        snippet = _snippet(field, place, count(2), f"{place.lead}id: ${{1:name}}{place.newline}")
+        label = f"{field.key} step"
+        yield Completion(label, "skeleton", place.span, None, doc=field.doc, snippet=snippet)
+
+
+def _may_add(model: type[Model], key: str, given: dict[str, Json]) -> bool:
+    """A rule bars a key only when keys that are already there break it, whatever its value."""
+    if key in given or (key in model.one_of and not given.keys().isdisjoint(model.one_of)):
+        return False
+    return not any(
+        rule.key
+        and not given.keys().isdisjoint(rule.keys)
+        and not rule.is_broken_by(given)
+        and all(rule.is_broken_by({**given, key: value}) for value in _ANY_VALUES)
+        and _is_settled(model, rule.keys - {key}, given)
+        for rule in model.rules
+    )
+
+
+def _is_settled(model: type[Model], keys: set[str], given: dict[str, Json]) -> bool:
+    """Whether the other keys that a rule reads are there, or are choices of which one is made."""
+    return all(key in given or key in model.one_of for key in keys)
+
+
+def _snippet(field: Field, place: _Place, stops: Iterator[int], lead: str) -> str | None:
+    if not field.shape.model:
+        return None
+    return lead + _entry(field, None if place.flow else place.newline, stops)
+
+
+def _entry(field: Field, newline: str | None, stops: Iterator[int]) -> str:
+    """A key with the keys that it must hold, in flow style if there is no `newline`."""
+    shape = field.shape
+    if not shape.model:
+        brackets = shape.kind == "array" and not (newline and shape.item.choose({}).model)
+        if shape.kind == "array" and not brackets:
+            return f"{field.key}:{newline}  - ${next(stops)}"
+        return f"{field.key}: [${next(stops)}]" if brackets else f"{field.key}: ${next(stops)}"
+    inner = newline and newline + "  "
+    entries = [_entry(each, inner, stops) for each in _needed(shape, shape.model)]
+    if not entries and not shape.model.one_of and len(shape.fields) < 2:
+        return f"{field.key}: {{}}"
+    entries = entries or [f"${next(stops)}"]
+    if inner:
+        return f"{field.key}:{inner}{inner.join(entries)}"
+    return f"{field.key}: {{ {', '.join(entries)} }}"
+
+
+def _needed(shape: Shape, model: type[Model]) -> list[Field]:
+    """The required keys, and the first of those that a rule asks for one of."""
+    keys = [field.key for field in shape.fields.values() if field.required]
+    for rule in model.rules:
+        if rule.key is None and rule.is_broken_by(dict.fromkeys(keys)):
+            keys.append(rule.facts[0].keys[0])
+    return [shape.fields[key] for key in keys]

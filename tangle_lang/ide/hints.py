@@ -1,0 +1,41 @@
+"""Inlay hints: what the text leaves unsaid."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tangle_lang import cron
+from tangle_lang.ide.file import File
+from tangle_lang.syntax.nodes import Mapping
+
+
+class Hint(NamedTuple):
+    offset: int
+    label: str
+
+
+def hints(file: File) -> list[Hint]:
+    return sorted({*_indices(file), *_defaults(file), *_schedules(file)})
+
+
+def _indices(file: File) -> Iterator[Hint]:
+    for read in file.reads:
+        if read.step and isinstance(read.path.segments[0], int):
+            yield Hint(read.site.span(read.path.spans[1], read.offset)[1], read.step.id)
+
+
+def _defaults(file: File) -> Iterator[Hint]:
+    """At the end of a step's first line, where they push no text out of its column."""
+    for step in file.analysis.outline.steps:
+        if isinstance(step.node, Mapping):
+            unsaid = [] if "id" in step.node.keys else [f"id: {step.id}"]
+            unsaid += [f"needs: [{edge.source.id}]" for edge in step.needs if not edge.name]
+            line_end = file.source.line_at(step.node.start)[1]
+            offset = min(line_end, step.node.end) if step.node.flow else line_end
+            yield from (Hint(offset, label) for label in unsaid)
+
+
+def _schedules(file: File) -> Iterator[Hint]:
+    for trigger in file.analysis.outline.triggers:
+        fields = trigger.config.text("cron")
+        if fields and not cron.fault_in(fields.value):
+            yield Hint(fields.end, cron.in_words(fields.value))

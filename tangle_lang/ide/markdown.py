@@ -1,0 +1,27 @@
+"""Markdown in which the words of users and of the Hub stay text."""
+
+import re
+
+from tangle_lang.secrets import redact
+
+_CODE_OR_MARKUP = re.compile(r"(?<!`)(`[^`\n]+`)(?!`)|([\\`*_\[\]<>#|~])")
+_CODE_OR_ESCAPE = re.compile(r"(`[^`\n]+`)|\\(.)|\*\*")
+_LONGEST = 1500
+
+
+def code(text: object) -> str:
+    return "`" + " ".join(redact(str(text)).replace("`", "'").split())[:_LONGEST] + "`"
+
+
+def prose(text: str) -> str:
+    """Code spans are kept, and no other markup."""
+    one_line = " ".join(redact(text).split())[:_LONGEST]
+    return _CODE_OR_MARKUP.sub(lambda found: found[1] or f"\\{found[2]}", one_line)
+
+
+def paragraphs(*parts: str | None) -> str:
+    return "\n\n".join(filter(None, parts))
+
+
+def as_plain_text(markdown: str) -> str:
+    return _CODE_OR_ESCAPE.sub(lambda found: found[1] or found[2] or "", markdown)

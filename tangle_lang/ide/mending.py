@@ -1,0 +1,59 @@
+"""Reads half-typed text by blanking as little of it as will do.
+
+The loader leaves out a whole step for one syntax error, so that no check misjudges it. An editor
+wants the rest of that step too. Every character keeps its offset.
+"""
+
+import re
+
+from tangle_lang.source import Source
+from tangle_lang.syntax.loader import Document, load
+from tangle_lang.syntax.rules import TAB_INDENTATION, YAML_SYNTAX
+
+_MOST_ROUNDS = 16
+_BUDGET = 1_000_000  # characters, over all rounds
+_LINE = re.compile(r"(?P<indent> *)(?P<dashes>(?:- +)*)(?:(?P<key>[\w.$-]+:) +)?(?P<rest>.*)")
+_WORD = re.compile(r"[\w.-]+\s*")
+_NEXT_INDENT = re.compile(r"\s*\n( *)[^\s#]")
+
+
+def mend(document: Document, keep: int = -1) -> Document:
+    """The line that holds the offset `keep` is never touched, even if it is at fault."""
+    for _ in range(min(_MOST_ROUNDS, _BUDGET // (len(document.source.text) + 1))):
+        source, text = document.source, document.source.text
+        for offset in _faults(document):
+            start, end = source.line_at(offset)
+            if not start <= keep <= end:
+                text = text[:start] + _simpler(source, offset).ljust(end - start) + text[end:]
+        if text == source.text:
+            break
+        document = load(Source(source.bom + text, source.name))
+    return document
+
+
+def _faults(document: Document) -> list[int]:
+    return [
+        fault.span[0]
+        for fault in document.diagnostics
+        if fault.code in (YAML_SYNTAX.code, TAB_INDENTATION.code)
+        and any(start <= fault.span[0] <= end for start, end in document.blanked)
+    ]
+
+
+def _simpler(source: Source, fault: int) -> str:
+    """The faulty line with less in it: first no opening quote, then no value, then nothing."""
+    start, end = source.line_at(fault)
+    line = _LINE.match(source[start, end])
+    assert line
+    head, rest = line[0][: line.start("rest")], line["rest"]
+    in_value = rest and fault - start >= len(head)
+    if in_value and rest[0] in "\"'[":
+        return f"{head} {rest[1:]}"
+    if not line["key"] and _WORD.fullmatch(rest) and _has_children(source, end, len(head)):
+        return f"{head}{rest.rstrip()[:-1]}:"
+    return head if in_value else ""
+
+
+def _has_children(source: Source, line_end: int, column: int) -> bool:
+    below = _NEXT_INDENT.match(source.text, line_end)
+    return bool(below and len(below[1]) > column)

@@ -1,0 +1,50 @@
+"""The paths that the checks pass over, because the expression or its key is at fault."""
+
+import re
+from collections.abc import Iterator
+
+from tangle_lang.analysis.sites import Read, Site
+from tangle_lang.analysis.workflow import Analysis
+from tangle_lang.expressions.parser import MAX_LENGTH, parse_path
+from tangle_lang.expressions.templates import Hole, holes_in
+from tangle_lang.expressions.tree import Path
+from tangle_lang.syntax.nodes import Scalar, descendants
+
+STRING = r'"(?:[^"\\]|\\.)*+"'
+_PATH = rf"\w++(?:\.[\w$]++|\[\s*+(?:{STRING}|\d*+)\s*+\])*+"
+_STRING_OR_PATH = re.compile(rf"{STRING}|({_PATH})")
+_UNCLOSED = re.compile(rf"\s*(?:\w+\([^)\n$]{{0,{MAX_LENGTH}}}+|{_PATH})?")
+
+
+def reads_in(analysis: Analysis, site: Site) -> Iterator[Read]:
+    yield from site.reads
+    for hole in site.holes:
+        if hole.fault or site.path not in analysis.sites:
+            yield from _reads(analysis, site, hole)
+
+
+def unchecked_sites(analysis: Analysis) -> Iterator[Site]:
+    seen = {*analysis.sites, *(spot.path for spot in analysis.unexpanded)}
+    for step in analysis.outline.steps:
+        for path, node in descendants(step.node, step.action.path) if step.action.broken else ():
+            if isinstance(node, Scalar) and node.text() and path not in seen:
+                is_bare = path[-1] == "path" and node.value.startswith("steps")
+                holes = [Hole(0, len(node.value), 0, None, None)] if is_bare else None
+                scope = analysis.scope_at(path)
+                yield Site(
+                    analysis.source, path, node, scope, holes or holes_in(node.value), is_bare
+                )
+
+
+def _reads(analysis: Analysis, site: Site, hole: Hole) -> Iterator[Read]:
+    text, end = site.node.value, hole.end
+    if hole.inner == end and (rest := _UNCLOSED.match(text, end)):
+        end = rest.end()
+    roots = site.scope.roots or ("trigger", "steps", "history")  # its key may be misspelt
+    for found in _STRING_OR_PATH.finditer(text, hole.inner, end):
+        path = found[1] and parse_path(found[1])
+        if isinstance(path, Path) and path.root in roots:
+            resolution = analysis.typer.resolve(site.scope, path)
+            is_cut = len(path.segments) == 1 and text.startswith("-", found.end())  # steps.my-id
+            step = None if is_cut else analysis.typer.step_read_by(path)
+            yield Read(site, path, found.start(), None, step, resolution)

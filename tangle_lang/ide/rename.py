@@ -1,0 +1,76 @@
+"""Renames a step, and turns a reference by index into one by id."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+
+from tangle_lang.analysis.outline import Step
+from tangle_lang.diagnostics import Edit
+from tangle_lang.expressions.tree import accessor
+from tangle_lang.ide.file import File
+from tangle_lang.ide.steps import Mention, mentions, step_at
+from tangle_lang.model.workflow import STEP_ID
+from tangle_lang.syntax.editing import edit_value, insert_entry
+from tangle_lang.syntax.nodes import Mapping, Scalar
+from tangle_lang.syntax.scalars import as_scalar
+from tangle_lang.wording import quote
+
+
+class RenameError(Exception):
+    """The message says why the rename is refused."""
+
+
+def rename(file: File, offset: int, name: str) -> list[Edit]:
+    """References by index stay as they are, since they still hold."""
+    step = step_at(file, offset)
+    if not step:
+        raise RenameError("only a step can be renamed")
+    if not STEP_ID.allows(name):
+        raise RenameError(f"a step's id {STEP_ID.complaint(name)}")
+    if file.analysis.outline.by_id.get(name, step) is not step:
+        raise RenameError(f"another step is already called {quote(name)}")
+    if line := _unreadable_mention(file, step):
+        raise RenameError(f"mend line {line} first: it cannot be read, and names {quote(step.id)}")
+    named = [each for each in mentions(file) if each.step is step and not each.is_index]
+    return sorted(
+        [*([] if step.id_node else give_id(file, step, name)), *respell(file, named, name)]
+    )
+
+
+def rename_warning(file: File, offset: int) -> str | None:
+    """What a rename loses besides the name."""
+    step = step_at(file, offset)
+    resume = step and step.action.config.get("resume")
+    if step and resume and resume.value is True:
+        return f"snapshots are kept by id, so this step no longer resumes those of {quote(step.id)}"
+    return None
+
+
+def respell(file: File, places: Iterable[Mention], name: str) -> list[Edit]:
+    """Edits that write an id at each place, as `.id` or `["id"]` in a path."""
+    changes: dict[Scalar, set[Edit]] = defaultdict(set)  # an alias repeats its anchor's places
+    for place in places:
+        if place.read:
+            changes[place.node].add(place.read.edit(0, 1, accessor(name)))
+        elif place.name:
+            changes[place.node].add(Edit(place.name, name))
+    source = file.document.source
+    return [edit for node, own in changes.items() for edit in edit_value(source, node, own)]
+
+
+def give_id(file: File, step: Step, name: str) -> list[Edit]:
+    if not isinstance(step.node, Mapping) or not step.node.keys or "id" in step.node.keys:
+        raise RenameError("mend this step first: it has no place for an id")
+    entry = f"id: {as_scalar(name, step.node.flow)}"
+    return [insert_entry(file.source, step.node, next(iter(step.node.keys)), entry)]
+
+
+def _unreadable_mention(file: File, step: Step) -> int | None:
+    """The first line that holds a step's id where a rename would miss it or might garble it."""
+    source, document = file.source, file.document
+    for found in re.finditer(rf"(?<![\w-]){re.escape(step.id)}(?![\w-])", source.text):
+        line = source.line_at(found.start())
+        is_blanked = any(start <= found.start() < end for start, end in document.blanked)
+        if is_blanked or source[line] != document.source[line]:
+            return source.position(found.start()).line
+    return None

@@ -1,0 +1,132 @@
+"""Every place that names a step, for definition, references, highlight and rename."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tangle_lang.analysis.outline import Step
+from tangle_lang.analysis.sites import Read
+from tangle_lang.ide.file import File
+from tangle_lang.ide.markdown import code, paragraphs
+from tangle_lang.model.workflow import KINDS
+from tangle_lang.schema.shape import doc_of
+from tangle_lang.source import Span
+from tangle_lang.syntax.nodes import Scalar
+from tangle_lang.syntax.offsets import span_in
+
+_NAME = re.compile(r"[\w-]+")
+
+
+class Mention(NamedTuple):
+    step: Step
+    node: Scalar
+    """The string that holds it."""
+    name: Span | None = None
+    """Within the string's value, if it is in `id` or `needs`."""
+    read: Read | None = None
+
+    @property
+    def is_definition(self) -> bool:
+        return self.node is self.step.id_node
+
+    @property
+    def is_index(self) -> bool:
+        return bool(self.read and isinstance(self.read.path.segments[0], int))
+
+    def span(self, file: File) -> Span:
+        """Of the id or index alone."""
+        if self.read:
+            return self.read.segment_span(0)
+        return span_in(file.document.source, self.node, *(self.name or (0, 0)))
+
+
+def mentions(file: File) -> Iterator[Mention]:
+    outline = file.analysis.outline
+    for step in outline.steps:
+        if step.id_node:
+            yield Mention(step, step.id_node, (0, len(step.id)))
+        for node in _needed(step):
+            for name in _NAME.finditer(node.value):
+                if needed := outline.by_id.get(name[0]):
+                    yield Mention(needed, node, name.span())
+    yield from (Mention(read.step, read.site.node, read=read) for read in file.reads if read.step)
+
+
+def _needed(step: Step) -> Iterator[Scalar]:
+    """`needs: a` is a mistake, and also what is left of a `needs: [a` that is never closed."""
+    entries = step.node.elements("needs")
+    names = [step.node.text("needs"), *(entry.text() or entry.text("id") for entry in entries)]
+    return filter(None, names)
+
+
+def mention_at(file: File, offset: int) -> Mention | None:
+    for mention in mentions(file):
+        if mention.node.start <= offset <= mention.node.end:
+            start, end = mention.span(file) if mention.name else _whole_segment(mention)
+            if start <= offset <= end:
+                return mention
+    return None
+
+
+def step_at(file: File, offset: int) -> Step | None:
+    """The step that is named at an offset. The key of its kind stands for one that has no id."""
+    if mention := mention_at(file, offset):
+        return mention.step
+    unnamed = (step for step in file.analysis.outline.steps if not step.id_node)
+    return next((s for s in unnamed if s.action.kind and s.span[0] <= offset <= s.span[1]), None)
+
+
+def name_span(file: File, step: Step) -> Span:
+    return Mention(step, step.id_node, (0, len(step.id))).span(file) if step.id_node else step.span
+
+
+def definition(file: File, offset: int) -> Span | None:
+    """Anywhere on a path that reads a step leads to that step, and `item` to its list."""
+    if step := step_at(file, offset):
+        return name_span(file, step)
+    read = read_at(file, offset)
+    if read and read.step:
+        return name_span(file, read.step)
+    action = read.site.scope.action if read and read.path.root in ("item", "index") else None
+    items = action and action.loop and action.loop.config.get("items")
+    return items.span if items else None
+
+
+class Occurrence(NamedTuple):
+    span: Span
+    is_definition: bool
+
+
+def occurrences(file: File, offset: int) -> list[Occurrence]:
+    """Of the step that is named at an offset, in the order of the text."""
+    step = step_at(file, offset)
+    if not step:
+        return []
+    own = name_span(file, step)
+    spans = {own, *(each.span(file) for each in mentions(file) if each.step is step)}
+    return [Occurrence(span, span == own) for span in sorted(spans)]
+
+
+def read_at(file: File, offset: int) -> Read | None:
+    near = (read for read in file.reads if read.site.node.start <= offset <= read.site.node.end)
+    return next((read for read in near if read.span[0] <= offset <= read.span[1]), None)
+
+
+def describe_step(step: Step) -> str:
+    kind = KINDS.get(step.action.kind)
+    title = f"Step {code(step.id)}, which is `steps[{step.index}]`"
+    needs = ", ".join(code(edge.source.id) for edge in step.needs)
+    return paragraphs(
+        f"{title}: `{kind.kind}`" if kind else title,
+        doc_of(kind) if kind else None,
+        f"Needs {needs}." if needs else None,
+        f"Output: {kind.output_in_words()}." if kind else None,
+    )
+
+
+def _whole_segment(mention: Mention) -> Span:
+    """With its brackets and quotes, but not its dot."""
+    assert mention.read
+    read = mention.read
+    start, end = read.site.span(read.path.spans[1], read.offset)
+    return start + 1, end

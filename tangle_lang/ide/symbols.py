@@ -1,0 +1,71 @@
+"""A file's outline, and the parts of it that fold."""
+
+from typing import Literal, NamedTuple
+
+from tangle_lang.analysis.outline import Action, Trigger
+from tangle_lang.ide.file import File
+from tangle_lang.ide.steps import name_span
+from tangle_lang.source import Span
+from tangle_lang.syntax.nodes import Mapping, Node, descendants
+
+SymbolKind = Literal["workflow", "trigger", "step", "action", "case"]
+
+
+class Symbol(NamedTuple):
+    name: str
+    kind: SymbolKind
+    detail: str
+    span: Span
+    name_span: Span
+    """Always within `span`."""
+    children: "tuple[Symbol, ...]" = ()
+
+
+def symbols(file: File) -> list[Symbol]:
+    root = file.document.root
+    if file.kind == "test":
+        named = ((case, case.text("name")) for case in root.elements("cases"))
+        return [_symbol(name.value, "case", "", case, name.span) for case, name in named if name]
+    outline, name = file.analysis.outline, root.text("name")
+    found = [_symbol(name.value, "workflow", "", name, name.span)] if name else []
+    found += [_trigger(trigger) for trigger in outline.triggers if trigger.kind]
+    for step in outline.steps:
+        own = _symbol(step.id, "step", step.action.kind, step.node, name_span(file, step))
+        found.append(own._replace(children=_nested(step.action)))
+    return found
+
+
+def folds(file: File) -> list[Span]:
+    """From each key or list entry to the end of what it holds, if that is on a later line."""
+    ends: dict[int, Span] = {}
+    for _, node in descendants(file.document.root):
+        for key, child in node.children():
+            start = node.keys[str(key)].start if isinstance(node, Mapping) else child.start
+            line_start, line_end = file.source.line_at(start)
+            if child.end > line_end:
+                ends.setdefault(line_start, (start, child.end))
+    return sorted(ends.values())
+
+
+def _trigger(trigger: Trigger) -> Symbol:
+    detail = " ".join(filter(None, [trigger.provider, trigger.event, trigger.setting("cron")]))
+    return _symbol(trigger.kind, "trigger", detail, trigger.node, trigger.key.span)
+
+
+def _nested(parent: Action) -> tuple[Symbol, ...]:
+    found = []
+    for action in parent.nested:
+        names = {"branch": f"branch {action.path[-1]}", "item": "each item"}
+        name = names.get(action.placement, action.placement)
+        if parent.node.start <= action.node.start <= action.node.end <= parent.node.end:  # no alias
+            own = _symbol(name, "action", action.kind, action.node, action.key.span)
+            found.append(own._replace(children=_nested(action)))
+    return tuple(found)
+
+
+def _symbol(name: str, kind: SymbolKind, detail: str, node: Node, named_at: Span) -> Symbol:
+    """Editors refuse a blank name, and one that lies outside its symbol, as an alias does."""
+    is_inside = node.start <= named_at[0] <= named_at[1] <= node.end
+    return Symbol(
+        name.strip() or kind, kind, detail, node.span, named_at if is_inside else node.span
+    )

@@ -1,0 +1,54 @@
+import pytest
+
+from ide.cursors import at, errors, steps
+from tangle_lang.compiler import Compilation
+from tangle_lang.diagnostics import apply_edits
+from tangle_lang.ide.actions import fix_everything, quick_fixes, rewrites
+
+AGENT = "- agent.run:\n    profile: writer\n    "
+
+
+def results(file, actions):
+    return {action.title: apply_edits(file.source.text, action.edits) for action in actions}
+
+
+def test_a_finding_can_be_fixed_or_ignored():
+    file, offset = at(steps(AGENT + "prompt: |\n      Say\n      ${steps.dra$0fts.text}"))
+    found = results(file, quick_fixes(file, (offset, offset), file.compilation.diagnostics))
+    fixed, ignored = found.values()
+    assert "${steps.draft.text}" in fixed
+    assert "      # tangle-lang: ignore[unknown_step]\n      prompt: |" in ignored
+    assert errors(fixed) == errors(ignored) == []
+
+
+def test_a_syntax_error_cannot_be_ignored():
+    file, offset = at(steps("- notify: { url: $0${trigger.a} }"))
+    actions = quick_fixes(file, (offset, offset), file.compilation.diagnostics)
+    assert [action.title for action in actions] == ["Add quotes"]
+
+
+def test_fix_all_works_in_rounds_and_keeps_line_breaks():
+    text = steps(AGENT + "prompt: ${{ trigger.event }}\n- decision: { title: ${trigger.event} }")
+    file, _ = at(text.replace("\n", "\r\n"))
+    found = results(file, fix_everything(file, lambda source: Compilation(source).diagnostics))
+    wanted = steps(AGENT + 'prompt: ${trigger.event}\n- decision: { title: "${trigger.event}" }')
+    assert found == {"Apply all safe fixes": wanted.replace("\n", "\r\n")}
+
+
+@pytest.mark.parametrize(
+    ("fragment", "wanted"),
+    [
+        (AGENT + "prompt: ${steps[$00].text}", AGENT + "prompt: ${steps.draft.text}"),
+        (
+            AGENT + 'prompt: "${st$0eps[1].note}"',
+            AGENT + 'prompt: "${steps[\\"sign-off\\"].note}"',
+        ),
+        (
+            "- wait.timer: {}\n- notify: { url: '${steps[2$0]}' }",
+            "- id: step-3\n  wait.timer: {}\n- notify: { url: '${steps[\"step-3\"]}' }",
+        ),
+    ],
+)
+def test_an_index_becomes_an_id(fragment, wanted):
+    file, offset = at(steps(fragment))
+    assert list(results(file, rewrites(file, (offset, offset))).values()) == [steps(wanted)]

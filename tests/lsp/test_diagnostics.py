@@ -1,0 +1,196 @@
+import json
+import sys
+
+import pytest
+
+from lsp.session import PUBLISH, RefusedError, Session, change, corners
+from support import ROOT, run
+
+GOOD = "name: a\non: { webhook: {} }\ndo:\n  - id: nap\n    wait.timer: { seconds: 5 }\n"
+BAD = GOOD + "    needs: [nope]\n"
+
+
+@pytest.fixture
+def server(tmp_path):
+    with Session(tmp_path) as session:
+        yield session
+    assert "Traceback" not in session.log.read_text()
+
+
+@pytest.fixture
+def uri(tmp_path):
+    return (tmp_path / "a.yml").as_uri()
+
+
+def test_the_findings_are_those_of_the_command(server, tmp_path, uri):
+    text = (ROOT / "examples/broken/release.yml").read_text()
+    (tmp_path / "a.yml").write_text(text)
+    wanted = json.loads(run("validate", "a.yml", "--format", "json", cwd=tmp_path).stdout)
+    server.open(uri, text)
+    found = server.published(uri)["diagnostics"]
+    assert found
+    assert [(d["code"], d["message"].split("\n")[0], corners(d["range"])) for d in found] == [
+        (
+            d["code"],
+            d["message"],
+            tuple(d[k] - 1 for k in ("line", "column", "endLine", "endColumn")),
+        )
+        for d in wanted["diagnostics"]
+    ]
+
+
+def test_a_finding_points_at_related_places(server, uri):
+    server.open(uri, GOOD + "name: b\n")
+    [found] = server.published(uri)["diagnostics"]
+    [related] = found["relatedInformation"]
+    assert (related["location"]["uri"], corners(related["location"]["range"])) == (
+        uri,
+        (0, 0, 0, 4),
+    )
+
+
+def test_findings_follow_edits_and_go_on_close(server, uri):
+    server.open(uri, BAD)
+    assert server.codes(uri) == ["unknown_need"]
+    server.change(uri, GOOD)
+    assert server.published(uri) == {"uri": uri, "version": 1, "diagnostics": []}
+    server.change(uri, "nam", 2)
+    assert server.codes(uri), "a file stays ours while it is edited"
+    closing = {"method": "textDocument/didClose", "params": {"textDocument": {"uri": uri}}}
+    server.send(change(uri, BAD, 3), closing)
+    assert server.codes(uri) == []
+    server.open("untitled:later", GOOD)
+    server.published("untitled:later")
+    assert server.unread == []
+
+
+def test_a_burst_of_edits_is_checked_once_and_after_the_request_in_it(server, uri):
+    server.open(uri, GOOD)
+    server.published(uri)
+    place = {"textDocument": {"uri": uri}, "position": {"line": 5, "character": 12}}
+    asking = {"id": "asking", "method": "textDocument/completion", "params": place}
+    server.send(*(change(uri, BAD, version) for version in range(1, 9)), asking)
+    assert server.next(lambda _: True)["id"] == "asking"
+    assert server.published(uri)["version"] == 8
+
+
+def test_other_yaml_is_left_alone(server, tmp_path, uri):
+    other = (tmp_path / "compose.yml").as_uri()
+    server.open(other, "name: shop\nservices:\n  web: [\n")
+    assert server.ask("hover", other, (0, 1)) is None
+    assert server.ask("completion", other, (3, 0))["items"] == []
+    server.open(uri, GOOD)
+    server.published(uri)
+    server.close(other)
+    server.ask("hover", uri, (0, 1))
+    assert server.unread == []
+
+
+def test_an_empty_file_gets_keys_and_becomes_ours(server, uri):
+    server.open(uri, "")
+    assert "name" in [item["label"] for item in server.ask("completion", uri, (0, 0))["items"]]
+    server.change(uri, BAD)
+    assert server.codes(uri) == ["unknown_need"]
+
+
+@pytest.mark.parametrize(
+    ("opened", "asked"),
+    [
+        ("file:///c%3A/My%20Flows/a.yml", "file:///C:/My%20Flows/a.yml"),
+        ("untitled:Untitled-1", "untitled:Untitled-1"),
+    ],
+)
+def test_uris(server, opened, asked):
+    server.open(opened, BAD)
+    assert server.codes(opened) == ["unknown_need"]
+    server.change(asked, GOOD)
+    assert server.codes(opened) == []
+    assert server.ask("definition", asked, (3, 9))["uri"] == opened
+
+
+def test_a_ranged_change_counts_lines_as_the_protocol_does(server, uri):
+    server.open(uri, BAD.replace("name: a", 'name: "a\u2028b"'))
+    server.published(uri)
+    place = {"start": {"line": 5, "character": 12}, "end": {"line": 5, "character": 16}}
+    params = {"textDocument": {"uri": uri, "version": 1}}
+    changes = [{"range": place, "text": ""}]
+    server.notify("textDocument/didChange", {**params, "contentChanges": changes})
+    assert server.codes(uri) == []
+
+
+def test_settings_apply_without_a_restart_or_a_watcher(server, tmp_path, uri):
+    server.open(uri, BAD)
+    server.published(uri)
+    (tmp_path / "tangle-lang.toml").write_text('[severity]\nunknown_need = "warning"\n')
+    assert [each["severity"] for each in server.published(uri)["diagnostics"]] == [2]
+    (tmp_path / "tangle-lang.toml").write_text('exclude = ["a.yml"]\n')
+    server.notify("workspace/didChangeWatchedFiles", {"changes": []})
+    assert server.codes(uri) == []
+
+
+def test_a_mistake_in_the_configuration_is_shown_and_checking_goes_on(server, tmp_path, uri):
+    settings = tmp_path / "tangle-lang.toml"
+    settings.write_text("\nexclud = []\n")
+    server.open(uri, BAD)
+    assert server.codes(uri) == ["unknown_need"]
+    assert "tangle-lang.toml:2" in server.shown()
+    assert corners(server.published(settings.as_uri())["diagnostics"][0]["range"]) == (1, 0, 1, 6)
+    server.change(uri, GOOD)
+    assert server.codes(uri) == []
+    settings.write_text("")
+    server.notify("workspace/didChangeWatchedFiles", {"changes": []})
+    assert server.codes(settings.as_uri()) == []
+    assert [message for message in server.unread if message["method"] != PUBLISH] == []
+
+
+def test_an_unreadable_catalog_is_shown_and_the_configuration_still_holds(server, tmp_path, uri):
+    (tmp_path / "tangle-lang.toml").write_text('catalog = "c.json"\nseverity.unknown_need = "hint"')
+    (tmp_path / "c.json").write_text("{")
+    server.open(uri, BAD)
+    assert [each["severity"] for each in server.published(uri)["diagnostics"]] == [4]
+    assert "c.json" in server.shown()
+
+
+def test_a_test_file_is_checked_against_its_workflow(server, tmp_path, uri):
+    (tmp_path / "a.yml").write_text(GOOD)
+    tests = (tmp_path / "a.test.yml").as_uri()
+    server.open(tests, "workflow: a.yml\ncases:\n  - name: a\n    expect: { ran: [rest] }\n")
+    assert len(server.codes(tests)) == 1
+    assert "steps that ran" in server.ask("hover", tests, (3, 15))["contents"]["value"]
+    (tmp_path / "a.yml").write_text(GOOD.replace("nap", "rest"))
+    server.notify("textDocument/didSave", {"textDocument": {"uri": uri}})
+    assert server.codes(tests) == []
+
+
+def test_bad_requests_are_answered_and_the_server_lives_on(tmp_path, uri):
+    with Session(tmp_path) as server:
+        server.open(uri, GOOD)
+        for method, params in [("textDocument/hover", {"position": 1}), ("no/such", {})]:
+            with pytest.raises(RefusedError):
+                server.request(method, params)
+        assert server.ask("hover", uri, (900, 900)) is None
+        assert server.ask("hover", "file:///never/opened.yml", (0, 0)) is None
+        assert server.ask("hover", uri, (0, 0))
+        server.request("shutdown", None)
+        server.notify("exit", None)
+        assert server.process.wait(30) == 0
+
+
+def test_a_failing_handler_is_logged_and_its_prints_stay_off_stdout(tmp_path, uri):
+    program = (
+        "from tangle_lsp import display, main\n"
+        "display.hover = lambda *_: print('stray') or 1 / 0\n"
+        "main.serve()"
+    )
+    with Session(tmp_path, command=[sys.executable, "-c", program]) as server:
+        server.open(uri, GOOD)
+        with pytest.raises(RefusedError) as refusal:
+            server.ask("hover", uri, (0, 0))
+        assert "ZeroDivisionError" not in str(refusal.value)
+        assert "ZeroDivisionError" in server.log.read_text()
+        assert server.ask("definition", uri, (3, 9))
+
+
+def test_the_server_ends_with_its_input(server):
+    server.process.stdin.close()
+    assert server.process.wait(30) == 0
