@@ -46,10 +46,9 @@ def report(
 
 
 def finished(document: Document, finding: Diagnostic) -> Diagnostic:
-    """With its path, and with no credential in its words."""
+    """With its path. Messages quote through `wording.quote`, which hides credentials."""
     path = locate(document.root, finding.span[0])[0] if finding.path is None else finding.path
-    advice = finding.help and redact(finding.help)
     fix = finding.fix
     if fix and any(redact(edit.text) != edit.text for edit in fix.edits):
         fix = None  # JSON and SARIF would print it
-    return finding._replace(path=path, message=redact(finding.message), help=advice, fix=fix)
+    return finding._replace(path=path, fix=fix)

@@ -8,7 +8,7 @@ from tangle_lang.source import Span
 SIGNING_SECRET = "signing secret"
 _FORMATS = [
     (SIGNING_SECRET, r"whsec_[A-Za-z0-9+/=_-]{8,}"),
-    ("GitHub token", r"gh[pousr]_[A-Za-z0-9]{30,}"),
+    *(("GitHub token", rf"gh{use}_[A-Za-z0-9]{{30,}}") for use in "pous"),
     ("GitHub token", r"github_pat_\w{30,}"),
     ("Slack token", r"xox[abeprs]-[0-9][A-Za-z0-9-]{10,}"),
     ("API key", r"sk-(?:(?:ant|proj|tan|or)-[\w-]{16,}|[A-Za-z0-9]{32,})"),

@@ -1,5 +1,6 @@
 """Checks, and perhaps fixes, many files: on all cores when there are enough of them."""
 
+import gc
 import os
 import signal
 import sys
@@ -17,6 +18,7 @@ from tangle_lang.source import Source
 
 _FILES_FOR_A_CORE = 50
 _CHUNK = 25
+_SMALL_HEAP = 5000  # objects between collections, so that each file's memory is soon used again
 
 projects = Projects(forgiving=True)
 """One for each process, so that a configuration and its catalog are read once."""
@@ -45,14 +47,16 @@ def check_files(names: list[str], job: Job) -> Iterator[Outcome]:
     """One outcome for each name, in their order."""
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1
     workers = min(cores, len(names) // _FILES_FOR_A_CORE)
+    # The first file builds the parser and the validators, which forked workers then inherit.
+    yield from (_check(name, job) for name in names[:1])
+    gc.freeze()
+    gc.set_threshold(_SMALL_HEAP)
     if workers < 2 or STDIN in names:
-        yield from (_check(name, job) for name in names)
+        yield from (_check(name, job) for name in names[1:])
         return
     import multiprocessing
     from functools import partial
 
-    # The first file builds the parser and the validators, which forked workers then inherit.
-    yield _check(names[0], job)
     with multiprocessing.get_context("fork").Pool(workers, _leave_signals_to_parent) as pool:
         yield from pool.imap(partial(_check, job=job), names[1:], _CHUNK)
 

@@ -54,8 +54,11 @@ def cli() -> None:
 
 def main() -> None:
     # Start-up makes many objects and frees few, so frequent collections would find nothing.
-    gc.set_threshold(100_000)
+    gc.set_threshold(200_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    cli(prog_name="tangle-lang")
+    try:
+        cli(prog_name="tangle-lang")
+    finally:
+        gc.freeze()  # or the interpreter spends a tenth of our time collecting on its way out

@@ -62,7 +62,18 @@ def _parser() -> Lark:
 
 class _ToTree(Transformer[Token, Any]):
     def path(self, tokens: list[Token]) -> Path:
-        return Path(tokens[0].value, (*map(_segment, tokens[1:]),), (*map(_span, tokens),))
+        segments: list[Segment] = []
+        spans = [_span(tokens[0])]
+        for token in tokens[1:]:
+            if token.type != "FIELDS":
+                segments.append(_bracketed(token))
+                spans.append(_span(token))
+                continue
+            end = token.start_pos or 0
+            for name in token.value[1:].split("."):
+                segments.append(name)
+                spans.append((end, end := end + len(name) + 1))
+        return Path(tokens[0].value, tuple(segments), tuple(spans))
 
     def call(self, children: list[Any]) -> Call:
         name, *arguments = children
@@ -74,9 +85,7 @@ class _ToTree(Transformer[Token, Any]):
         return Literal(value, _span(token))
 
 
-def _segment(token: Token) -> Segment:
-    if token.type == "FIELD":
-        return token[1:]
+def _bracketed(token: Token) -> Segment:
     inside = token[1:-1].strip()
     return _unquote(inside) if token.type == "KEY" else int(inside) if inside else None
 

@@ -1,7 +1,6 @@
 """What every model is made of."""
 
-from collections.abc import Mapping
-from functools import cache
+from collections.abc import Callable, Mapping
 from types import UnionType
 from typing import Annotated, Any, ClassVar, Literal, TypeVar, Union, get_args, get_origin
 
@@ -62,20 +61,23 @@ def kind_of_annotation(annotation: Any) -> Kind:
 class _ByKind:
     def __get_pydantic_core_schema__(self, source: Any, _handler: Any) -> CoreSchema:
         members = {kind_of_annotation(member): member for member in members_of(source)}
+        validators: dict[type, Callable[[Json], Any]] = {}
 
-        @cache
-        def validator(kind: Kind) -> Any:
-            member = members.get(kind)
-            if member is None:
-                raise PydanticCustomError("wrong_type", "")
-            if isinstance(member, type) and issubclass(member, Model):
-                member.model_rebuild()
-                return member.__pydantic_validator__
-            return TypeAdapter(member, config=ConfigDict(strict=True)).validator
+        def validate(value: Json) -> Any:
+            if type(value) not in validators:
+                validators[type(value)] = _validator(members.get(KIND_OF[type(value)]))
+            return validators[type(value)](value)
 
-        return core_schema.no_info_plain_validator_function(
-            lambda value: validator(KIND_OF[type(value)]).validate_python(value)
-        )
+        return core_schema.no_info_plain_validator_function(validate)
+
+
+def _validator(member: Any) -> Callable[[Json], Any]:
+    if member is None:
+        raise PydanticCustomError("wrong_type", "")
+    if isinstance(member, type) and issubclass(member, Model):
+        member.model_rebuild()
+        return member.__pydantic_validator__.validate_python
+    return TypeAdapter(member, config=ConfigDict(strict=True)).validator.validate_python
 
 
 ByKind = Annotated[_T, _ByKind()]

@@ -31,7 +31,10 @@ class Never:
         self.help = help
 
     def is_broken_by(self, data: dict[str, Json]) -> bool:
-        return all(fact.holds(data) for fact in self.facts)
+        for fact in self.facts:  # noqa: SIM110  (a generator doubles the cost of this hot loop)
+            if not fact.holds(data):
+                return False
+        return True
 
     @property
     def keys(self) -> set[str]:

@@ -71,6 +71,8 @@ class Validation:
                 self._walk((*path, index), item, shape.item)
 
     def _mapping(self, path: KeyPath, mapping: Mapping, shape: Shape) -> None:
+        if len(self.diagnostics) > _MOST_ERRORS:
+            return
         if shape.role:
             self.marked.append(Spot(path, mapping, shape))
         if model := shape.model:
@@ -103,7 +105,9 @@ class Validation:
             self._report(path, found)
 
     def _exactly_one(self, path: KeyPath, mapping: Mapping, model: type[Model]) -> None:
-        given = [key for key in mapping.keys if key in model.one_of or model.other_keys]
+        given = [
+            *(mapping.keys if model.other_keys else filter(model.one_of.__contains__, mapping.keys))
+        ]
         if len(given) > 1:
             first, second = (mapping.keys[key] for key in given[:2])
             name = model.noun or self._top.child(*path).name
@@ -138,7 +142,7 @@ class Validation:
 
     def _is_excused(self, path: KeyPath, keys: set[str]) -> bool:
         """Whether a fault that is already reported touches one of these keys of a mapping."""
-        if path in self._faults.unsure or len(self.diagnostics) > _MOST_ERRORS:
+        if path in self._faults.unsure:
             return True
         depth = len(path)
         return any(

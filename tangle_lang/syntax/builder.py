@@ -48,6 +48,7 @@ class Builder:
         self._blanked = blanked
         self._anchors: dict[str, _Anchor | None] = {}  # None while its value is being read
         self._uses: Counter[str] = Counter()
+        self._words: set[str] = set()  # plain scalars that are their own value; most recur as keys
         self._nodes = 0
         self._aliased_characters = 0
         self._deepest = 0
@@ -70,13 +71,16 @@ class Builder:
 
     def _node(self, event: Event, depth: int, indent: int, flow: bool) -> Node:
         """`indent` is the column of the block mapping or list that holds the node."""
-        if event.anchor is None:
-            if type(event) is ScalarEvent:
-                return self._scalar(event, indent, flow)
+        if event.anchor is not None:
+            if type(event) is AliasEvent:
+                return self._alias(event, depth)
+            return self._anchored(event, depth, indent, flow)
+        if type(event) is not ScalarEvent:
             return self._collection(event, depth + 1, indent, flow)
-        if type(event) is AliasEvent:
-            return self._alias(event, depth)
-        return self._anchored(event, depth, indent, flow)
+        if event.style or event.ctag or event.value not in self._words:
+            return self._scalar(event, indent, flow)
+        self._nodes += 1
+        return Scalar(event.start_mark.index, event.end_mark.index, event.value, "", flow)
 
     def _scalar(self, event: Event, indent: int, flow: bool) -> Node:
         self._nodes += 1
@@ -95,7 +99,9 @@ class Builder:
         if style:
             return Scalar(start, end, text, style, flow)
         scalar = Scalar(start, end, value := resolve(text), style, flow)
-        if value is not text and KIND_OF[type(value)] == "number":
+        if value is event.value:
+            self._words.add(text)
+        elif KIND_OF[type(value)] == "number":
             self.numbers.append(scalar)
         return scalar
 
@@ -135,8 +141,7 @@ class Builder:
         while type(event := self._next()) is not MappingEndEvent:
             indent = event.start_mark.column
             key = self._node(event, depth, indent, flow)
-            value = self._node(event := self._next(), depth, indent, flow)
-            mapping.end = event.end_mark.index if type(event) is AliasEvent else value.end
+            value = self._node(last := self._next(), depth, indent, flow)
             if type(key) is not Scalar:
                 readable = self._refuse_key(key)
             elif (name := key.value if type(key.value) is str else as_text(key.value)) in keys:
@@ -145,8 +150,7 @@ class Builder:
                 keys[name], entries[name], values[name] = key, value, value.value
             if self._nodes > rules.MAX_NODES:
                 raise _too_large(event)
-        if flow:
-            mapping.end = event.end_mark.index
+        mapping.end = event.end_mark.index if flow else _end(last, value)
         return mapping if readable else Broken(*mapping.span)
 
     def _sequence(self, opening: Event, depth: int) -> Node:
@@ -159,7 +163,7 @@ class Builder:
             item = self._node(event, depth, indent, flow)
             sequence.items.append(item)
             sequence.value.append(item.value)
-            sequence.end = event.end_mark.index if type(event) is AliasEvent else item.end
+            sequence.end = _end(event, item)
             if self._nodes > rules.MAX_NODES:
                 raise _too_large(event)
         if flow:
@@ -237,6 +241,11 @@ class Builder:
     def _report(self, diagnostic: Diagnostic) -> None:
         if len(self.diagnostics) < _MOST_FAULTS:
             self.diagnostics.append(diagnostic)
+
+
+def _end(event: Event, node: Node) -> int:
+    """An alias ends where it is written, not where its anchor's value does."""
+    return int(event.end_mark.index) if type(event) is AliasEvent else node.end
 
 
 def _too_large(event: Event) -> rules.UnreadableError:

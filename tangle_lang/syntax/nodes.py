@@ -38,8 +38,8 @@ class Node:
 
     def text(self, *path: str | int) -> "Scalar | None":
         """The node at a path, if it is a string."""
-        node = self.find(*path)
-        return node if isinstance(node, Scalar) and isinstance(node.value, str) else None
+        node = self.get(path[0]) if len(path) == 1 else self.find(*path)
+        return node if type(node) is Scalar and type(node.value) is str else None
 
     def elements(self, *path: str | int) -> "list[Node]":
         """The items of the list at a path; none if there is no list."""
