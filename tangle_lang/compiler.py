@@ -2,14 +2,14 @@
 
 import json
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from tangle_lang.analysis.environment import Environment
 from tangle_lang.analysis.workflow import Analysis
 from tangle_lang.checks import CHECKS
 from tangle_lang.diagnostics import Diagnostic
-from tangle_lang.reporting import MOST_DIAGNOSTICS, distinct, finished, report
+from tangle_lang.reporting import distinct, finished, report
 from tangle_lang.source import Source
 from tangle_lang.syntax.loader import load
 
@@ -25,7 +25,7 @@ class Compilation:
         self.source = source
         document = load(source)
         self.analysis = Analysis(document, environment)
-        checked = (islice(check(self.analysis), MOST_DIAGNOSTICS + 1) for check in CHECKS)
+        checked = (check(self.analysis) for check in CHECKS)
         self._findings = distinct(
             chain(document.diagnostics, self.analysis.validation.diagnostics, *checked)
         )

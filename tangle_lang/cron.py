@@ -20,6 +20,7 @@ FIELDS = {
     "month": (Field.MONTH, "1 to 12 or JAN to DEC"),
     "day of week": (Field.DOW, "0 to 7 or SUN to SAT"),
 }
+_LONGEST = 1000
 _LONGEST_CLOCK_CHANGE = timedelta(hours=3)
 
 
@@ -34,6 +35,9 @@ def field_spans(cron: str) -> list[Span]:
 
 
 def fault_in(cron: str) -> CronFault | None:
+    if len(cron) > _LONGEST:
+        message = f"this is longer than {_LONGEST} characters"
+        return CronFault((0, len(cron)), message, "write ranges and steps instead of lists")
     spans = field_spans(cron)
     if len(spans) != len(FIELDS):
         message = f"a cron schedule has 5 fields, and this has {plural(len(spans), 'field')}"

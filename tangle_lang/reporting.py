@@ -1,5 +1,6 @@
 """Turns raw findings into what the user is shown."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from itertools import islice
 from typing import Literal
@@ -12,13 +13,19 @@ from tangle_lang.syntax.nodes import locate
 from tangle_lang.syntax.rules import INPUT_LIMIT
 
 MOST_DIAGNOSTICS = 1000
+_MOST_OF_A_CODE = 2000
 
 
 def distinct(findings: Iterable[Diagnostic]) -> list[Diagnostic]:
     """In the order of the text, each once. An alias makes checks meet the same text again."""
     unique: dict[object, Diagnostic] = {}
+    counts: Counter[str] = Counter()
     for finding in findings:
-        unique.setdefault((finding.span, finding.code, finding.message), finding)
+        counts[finding.code] += 1
+        if counts[finding.code] <= _MOST_OF_A_CODE:
+            unique.setdefault((finding.span, finding.code, finding.message), finding)
+        elif finding.severity == "error":
+            break
     errors = {each.span for each in unique.values() if each.severity == "error"}
     kept = (each for each in unique.values() if each.severity == "error" or each.span not in errors)
     return sorted(kept, key=lambda each: each.span)

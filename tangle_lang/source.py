@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 Span = tuple[int, int]
@@ -10,6 +11,9 @@ Span = tuple[int, int]
 
 KeyPath = tuple[str | int, ...]
 """The keys and list indices that lead from the top of a document to one of its nodes."""
+
+MAX_LINES = 1_000_000
+"""A longer file is refused, and its further lines are never indexed."""
 
 BOM = "\ufeff"
 _LINE_BREAK = re.compile(r"\r\n?|\n")
@@ -32,7 +36,8 @@ class Source:
 
     @cached_property
     def line_starts(self) -> list[int]:
-        return [0, *(found.end() for found in _LINE_BREAK.finditer(self.text))]
+        breaks = islice(_LINE_BREAK.finditer(self.text), MAX_LINES)
+        return [0, *(found.end() for found in breaks)]
 
     @cached_property
     def newline(self) -> str:

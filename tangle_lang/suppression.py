@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from tangle_lang.diagnostics import RULES, Diagnostic, Edit, Fix, Rule, replace
@@ -28,6 +29,7 @@ _COMMENT = re.compile(r"(?<!\S)#[ \t]*tangle-lang:[ \t]*(?:ignore\[([^\]\n]*)\])
 _CODE = re.compile(r"[^,\s]+")
 _NEXT_CONTENT = re.compile(r"(?:\s|#.*)*+")
 _MOST_COMMENTS = 2000
+_LONGEST_GAP = 10_000  # of other comments, between one and the node that it covers
 
 
 class _Ignore(NamedTuple):
@@ -41,7 +43,7 @@ def suppress(document: Document, diagnostics: list[Diagnostic]) -> list[Diagnost
     """The diagnostics that no comment silences, and one for each comment that is of no use."""
     if _MARK not in document.source.text:
         return diagnostics
-    comments = list(_COMMENT.finditer(document.source.text))[:_MOST_COMMENTS]
+    comments = list(islice(_COMMENT.finditer(document.source.text), _MOST_COMMENTS))
     comments = [found for found in comments if _is_comment(document, found.start())]
     ignores = [ignore for comment in comments for ignore in _ignores(document, comment)]
     kept, used = [], set()
@@ -89,7 +91,7 @@ def _covered(document: Document, comment: int) -> Span:
     if source[start, comment].strip():
         _, node = locate(document.root, comment)  # a block scalar's header speaks for its text
         return start, max(end, node.end) if isinstance(node, Scalar) else end
-    following = _NEXT_CONTENT.match(source.text, comment)
+    following = _NEXT_CONTENT.match(source.text, comment, comment + _LONGEST_GAP)
     start, end = source.line_at(following.end() if following else comment)
     return start, max([end, *_ends_of_entries(document.root, (start, end))])
 

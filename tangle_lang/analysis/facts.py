@@ -41,7 +41,7 @@ def facts_of(predicate: Predicate | None) -> Facts:
     """The comparisons that a condition cannot hold without."""
     facts = []
     for test in predicate.tests if predicate else ():
-        if test.decisive and test.read and test.op in OPERATORS and "${" not in str(test.value):
+        if test.decisive and test.read and test.op in OPERATORS and _is_plain(test.value):
             op, negated = ("eq", not test.negated) if test.op == "neq" else (test.op, test.negated)
             subject = subject_of(test.read)
             facts.append(Fact(subject, op, test.value, negated, test.node, test.read.step))
@@ -73,6 +73,11 @@ def conflict(facts: Iterable[Fact]) -> tuple[Fact, Fact] | None:
     groups = (group for group in by_subject.values() if len(group) > 1)
     found = (_opposites(group) or _no_value_fits(group) or _empty_range(group) for group in groups)
     return next(filter(None, found), None)
+
+
+def _is_plain(value: Json) -> bool:
+    is_long = isinstance(value, list) and len(value) > _MOST_FACTS
+    return not is_long and "${" not in str(value)
 
 
 def _keyed(facts: Iterable[Fact]) -> Facts:

@@ -18,7 +18,8 @@ class Graph:
         self.reach = self._reach(self.edges)
         self.forward = self._reach([e for e in self.edges if not e.back]) if back else self.reach
         """Within one round: without the back-edges."""
-        self._unsure = [step for step in outline.steps if self._in_doubt(step, outline)]
+        needy = {step for step, _ in outline.unknown_needs}
+        self._unsure = [s for s in outline.steps if s in needy or self._in_doubt(s, outline)]
 
     def leads(self, source: Step, target: Step) -> bool:
         """Whether `source` can have run before `target`, in this round or an earlier one."""
@@ -54,10 +55,7 @@ class Graph:
 
     def _in_doubt(self, step: Step, outline: Outline) -> bool:
         return (
-            step.unsure
-            or outline.by_id[step.id] is not step
-            or self.forward.on_cycle(step.index)
-            or any(step is needy for needy, _ in outline.unknown_needs[:1000])
+            step.unsure or outline.by_id[step.id] is not step or self.forward.on_cycle(step.index)
         )
 
     def _reach(self, edges: list[Edge]) -> Reach:

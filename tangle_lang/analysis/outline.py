@@ -124,6 +124,8 @@ class Outline:
         entries = entries if len(entries) <= MOST_STEPS else []
         self.steps = [self._step(index, node) for index, node in enumerate(entries)]
         self.by_id = {step.id: step for step in reversed(self.steps)}
+        self.edges: dict[KeyPath, Edge] = {}
+        """Those that are written out, by their path."""
         self.unknown_needs: list[tuple[Step, Scalar]] = []
         self.sure_positions = len(self.steps) + 1 if self.steps else 0
         """Indices from this one on may be shifted by a syntax error, or a missing `-`."""
@@ -209,7 +211,7 @@ class Outline:
             name = entry.text() or entry.text("id")
             if name and name.value in self.by_id:
                 path = ("do", step.index, "needs", position)
-                edge = Edge(self.by_id[name.value], step, path, name)
+                edge = self.edges[path] = Edge(self.by_id[name.value], step, path, name)
                 edge.when = entry.get("when")
                 step.needs.append(edge)
             elif name:

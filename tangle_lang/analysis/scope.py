@@ -72,8 +72,7 @@ def scope_at(outline: Outline, path: KeyPath) -> Scope:
     if rest[0] == "if":
         return Scope("if", ("trigger", "steps"), action)
     if rest[0] == "needs" and rest[2:3] == ("when",):
-        edge = next((edge for edge in action.step.needs if edge.path == path[:4]), None)
-        return Scope("guard", ("trigger", "steps"), action, edge=edge)
+        return Scope("guard", ("trigger", "steps"), action, edge=outline.edges.get(path[:4]))
     return _NOWHERE
 
 

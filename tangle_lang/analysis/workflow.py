@@ -18,6 +18,7 @@ from tangle_lang.schema.validation import Spot, Validation
 from tangle_lang.source import KeyPath
 from tangle_lang.syntax.loader import Document
 from tangle_lang.syntax.nodes import Scalar
+from tangle_lang.syntax.rules import INPUT_LIMIT, MAX_EXPRESSIONS
 
 
 class Analysis:
@@ -39,7 +40,7 @@ class Analysis:
         for action in self.outline.actions:
             self._by_kind[action.kind].append(action)
         conditions = []
-        for spot in self.validation.marked:
+        for spot in self._within_limit(self.validation.marked):
             if isinstance(spot.node, Scalar):
                 self._add(spot, spot.node)
             else:
@@ -71,6 +72,17 @@ class Analysis:
 
     def has_fault_within(self, path: KeyPath) -> bool:
         return any(fault[: len(path)] == path for fault in self.validation.faulty)
+
+    def _within_limit(self, spots: list[Spot]) -> list[Spot]:
+        total = 0
+        for path, node, _ in spots:
+            total += node.value.count("${") if type(node) is Scalar else 0
+            if total > MAX_EXPRESSIONS:
+                message = f"the file holds more than {MAX_EXPRESSIONS:,} expressions"
+                refusal = INPUT_LIMIT.at((node.start, node.start), message, "split it", path=path)
+                self.validation.diagnostics.append(refusal)
+                return []
+        return spots
 
     def _add(self, spot: Spot, node: Scalar) -> None:
         role, text = spot.shape.role, node.value

@@ -84,7 +84,6 @@ _SPELLING_MATTERS = re.compile(
     r"version|(?:^|_)(?:ts|id|tag|ref|release|timestamp)$", re.IGNORECASE
 )
 _MUSTACHE = re.compile(r"(?<!\$)\{\{ *((?:trigger|steps)[.\[][^{}\n]{0,200}?) *\}\}")
-_MOST_LOOKED_AT = 1000
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
@@ -107,7 +106,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 def _cut_texts(analysis: Analysis) -> Iterator[Diagnostic]:
     source = analysis.source
-    for found in list(_HASH_AFTER_VALUE.finditer(source.text))[:_MOST_LOOKED_AT]:
+    for found in _HASH_AFTER_VALUE.finditer(source.text):
         path, node = locate(analysis.root, found.start())
         if (
             isinstance(node, Scalar)
@@ -211,7 +210,7 @@ def _is_control(name: str, value: Json) -> bool:
 
 
 def _mustaches(analysis: Analysis) -> Iterator[Diagnostic]:
-    for found in list(_MUSTACHE.finditer(analysis.source.text))[:_MOST_LOOKED_AT]:
+    for found in _MUSTACHE.finditer(analysis.source.text):
         path, node = locate(analysis.root, found.start())
         in_text = isinstance(node, Scalar) and found.end() <= node.end
         if in_text and analysis.scope_at(path).place == "config" and path[-1] != "source":

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ruamel.yaml.error import MarkedYAMLError
 
 from tangle_lang.diagnostics import Diagnostic
-from tangle_lang.source import Source, Span
+from tangle_lang.source import MAX_LINES, Source, Span
 from tangle_lang.syntax import rules
 from tangle_lang.syntax.builder import Builder
 from tangle_lang.syntax.errors import explain
@@ -80,6 +80,9 @@ def _refusal(source: Source) -> Diagnostic | None:
     text = source.text
     if len(text) > rules.MAX_CHARACTERS:
         message = f"the file is larger than the limit of {rules.MAX_CHARACTERS >> 20} MiB"
+        return rules.INPUT_LIMIT.at((0, 0), message, "split the file")
+    if text.count("\n") > MAX_LINES:
+        message = f"the file has more than {MAX_LINES:,} lines"
         return rules.INPUT_LIMIT.at((0, 0), message, "split the file")
     if (at := text.find("\0")) >= 0:
         message = "the file holds a NUL character, so it is binary or UTF-16"

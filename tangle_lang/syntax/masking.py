@@ -14,14 +14,15 @@ BROKEN = chr(_SHIFT)
 # YAML 1.1 refuses these or takes them for line breaks.
 _UNUSUAL = re.compile("[\x01-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 # Inside `{…}` and `[…]`, YAML 1.1 ends a plain scalar at these: `{ url: https://x/?y }`.
-_INNER_COLON = re.compile(r":(?=[^ \t\r\n,\[\]{}])")
-_QUESTION_MARK = re.compile(r"\?")
-_ENDS_JSON_KEY = re.compile(r"""["'\]}][ \t]*\Z""")
-_BEFORE_EXPLICIT_KEY = re.compile(r"(?:\n[ \t]*(?:[-?:] +)*|[{\[,][ \t]*)\Z")
+# A colon after a quote or a bracket, as in JSON, and a `?` that opens an entry do mark a key.
+_INNER_COLON = re.compile(r""":(?<![ \t"'\]}]:)(?=[^ \t\r\n,\[\]{}])""")
+_LEADING_COLON = re.compile(r"(?<=[^ \t\"'\]}])[ \t]++:(?=[^ \t\r\n,\[\]{}])")
+_INNER_QUESTION_MARK = re.compile(r"\?(?:(?![ \t\r\n])|(?<=[^ \t\n,\[{]\?))")
+_LONE_QUESTION_MARK = re.compile(r"(?<=[^ \t\n,\[{?:-])[ \t]++\?")
 _SURROGATE_ESCAPE = re.compile(r"\\\\|\\(?=u[dD][89a-fA-F][0-9a-fA-F]{2})")
 _MASKED_ESCAPE = re.compile(chr(_SHIFT + ord("\\")) + "u([0-9a-fA-F]{4})")
 _MASKED = re.compile(f"[{chr(_SHIFT + 1)}-{chr(_SHIFT + 0xFFFF)}]")
-_LOOK_BACK = 80
+_LONGEST_HEADER = 240
 
 _BLOCK_HEADER = re.compile(
     r"(?:^|[-:])[ \t]*(?:[&!]\S* +)*[|>](?P<indicators>[-+1-9]{0,2})(?:[ \t]+#.*)?\s*$"
@@ -37,8 +38,11 @@ def mask(text: str) -> str:
         text = _SURROGATE_ESCAPE.sub(
             lambda found: _hide(found) if found[0] == "\\" else found[0], text
         )
-    text = _INNER_COLON.sub(_hide_colon, text)
-    text = _QUESTION_MARK.sub(_hide_question_mark, text)
+    text = _INNER_COLON.sub(_hidden(":"), text)
+    if " :" in text:
+        text = _LEADING_COLON.sub(_hide, text)
+    if "?" in text:
+        text = _LONE_QUESTION_MARK.sub(_hide, _INNER_QUESTION_MARK.sub(_hidden("?"), text))
     return _UNUSUAL.sub(_hide, text)
 
 
@@ -50,26 +54,13 @@ def unmask(value: str, style: str) -> str:
     return _MASKED.sub(lambda found: chr(ord(found[0]) - _SHIFT), value)
 
 
+def _hidden(character: str) -> str:
+    return chr(ord(character) + _SHIFT)
+
+
 def _hide(found: re.Match[str]) -> str:
-    return chr(ord(found[0]) + _SHIFT)
-
-
-def _before(found: re.Match[str]) -> str:
-    start = found.start() - _LOOK_BACK
-    return (
-        found.string[start : found.start()] if start > 0 else "\n" + found.string[: found.start()]
-    )
-
-
-def _hide_colon(found: re.Match[str]) -> str:
-    return found[0] if _ENDS_JSON_KEY.search(_before(found)) else _hide(found)
-
-
-def _hide_question_mark(found: re.Match[str]) -> str:
-    stands_alone = found.string[found.end() : found.end() + 1] in (" ", "\t", "\r", "\n")
-    return (
-        found[0] if stands_alone and _BEFORE_EXPLICIT_KEY.search(_before(found)) else _hide(found)
-    )
+    """The match with its last character hidden."""
+    return found[0][:-1] + _hidden(found[0][-1])
 
 
 def _without_separating_tabs(lines: list[str]) -> Iterator[str]:
@@ -85,13 +76,13 @@ def _without_separating_tabs(lines: list[str]) -> Iterator[str]:
         if header_indent is not None and indent > header_indent:
             block_indent = indent
             if rest[0] == "\t":  # the parser would take it for indentation
-                line = line.replace("\t", chr(_SHIFT + ord("\t")), 1)
+                line = line.replace("\t", _hidden("\t"), 1)
         elif block_indent is None or indent < block_indent:
             block_indent = None
             # A tab cannot be what ends a block scalar.
             if (found := _SEPARATION.match(line)) and not (follows_block and rest[0] == "\t"):
                 line = found[0].replace("\t", " ") + line[found.end() :]
-        opens_block = block_indent is None and _BLOCK_HEADER.search(line[-_LOOK_BACK * 3 :])
+        opens_block = block_indent is None and _BLOCK_HEADER.search(line[-_LONGEST_HEADER:])
         header_indent = indent if opens_block else None
         if opens_block and opens_block["indicators"].strip("+-"):  # it states its indentation
             header_indent, block_indent = None, indent + 1

@@ -3,10 +3,16 @@
 An alias is the very node of its anchor, so a fault in shared text is found in one place.
 """
 
-from collections.abc import Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
+from itertools import accumulate
+from typing import Any
 
 from tangle_lang.source import KeyPath, Span
 from tangle_lang.values import Json
+
+_LONG = 100
+_Index = tuple[list[int], list[tuple[str | int, "Node"]]] | None
 
 
 class Node:
@@ -52,7 +58,10 @@ class Node:
 
 
 class Scalar(Node):
-    __slots__ = ("style",)
+    __slots__ = ("pieces", "style")
+
+    pieces: list[Any]
+    """Set by `offsets` when a position inside it is first asked for."""
 
     def __init__(self, start: int, end: int, value: Json, style: str, flow: bool) -> None:
         self.start = start
@@ -64,13 +73,14 @@ class Scalar(Node):
 
 
 class Sequence(Node):
-    __slots__ = ("items",)
+    __slots__ = ("index", "items")
 
     def __init__(self, start: int, flow: bool) -> None:
         self.start = self.end = start
         self.value = []
         self.flow = flow
         self.items: list[Node] = []
+        self.index: _Index = None
 
     def get(self, key: str | int) -> Node | None:
         return self.items[key] if isinstance(key, int) and key < len(self.items) else None
@@ -80,7 +90,7 @@ class Sequence(Node):
 
 
 class Mapping(Node):
-    __slots__ = ("entries", "keys")
+    __slots__ = ("entries", "index", "keys")
 
     def __init__(self, start: int, flow: bool) -> None:
         self.start = self.end = start
@@ -88,6 +98,7 @@ class Mapping(Node):
         self.flow = flow
         self.keys: dict[str, Scalar] = {}
         self.entries: dict[str | int, Node] = {}
+        self.index: _Index = None
 
     def get(self, key: str | int) -> Node | None:
         return self.entries.get(key)
@@ -119,7 +130,7 @@ def locate(root: Node, offset: int) -> tuple[KeyPath, Node]:
     path: KeyPath = ()
     node = root
     while True:
-        for name, child in node.children():
+        for name, child in _children_near(node, offset):
             key = node.keys[str(name)] if isinstance(node, Mapping) else None
             if key and key.start <= offset <= key.end:
                 return (*path, name), key
@@ -128,6 +139,20 @@ def locate(root: Node, offset: int) -> tuple[KeyPath, Node]:
                 break
         else:
             return path, node
+
+
+def _children_near(node: Node, offset: int) -> Iterable[tuple[str | int, Node]]:
+    """Those that may cover an offset. A long collection is searched by halves."""
+    if not isinstance(node, Mapping | Sequence) or len(node.value) < _LONG:
+        return node.children()
+    if node.index is None:
+        entries = node.keys.values() if isinstance(node, Mapping) else node.items
+        # An alias starts where its anchor does, so it counts with the entry before it.
+        node.index = list(accumulate((each.start for each in entries), max)), list(node.children())
+    starts, children = node.index
+    last = max(0, bisect_right(starts, offset) - 1)
+    first = bisect_left(starts, starts[last])
+    return children[max(0, first - 1) : first + 1]
 
 
 def descendants(node: Node, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Node]]:

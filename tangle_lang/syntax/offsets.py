@@ -6,18 +6,19 @@ appear in the value in the order of the raw text, and pairing them up places eve
 
 import re
 from bisect import bisect_right
-from functools import lru_cache
 from typing import NamedTuple
 
 from tangle_lang.source import Source, Span
 from tangle_lang.syntax.nodes import Scalar
 
-_RUN = re.compile(r"[^ \t\r\n]+")
+_WORDS = r"[^ \t\r\n{0}]++(?: ++[^ \t\r\n{0}]++)*"  # spaces between words are never folded
+_RUN = re.compile(_WORDS.format(""))
 _TOKENS = {
-    "'": re.compile(r"(?P<escape>'')|[^ \t\r\n']+"),
+    "'": re.compile("(?P<escape>'')|" + _WORDS.format("'")),
     '"': re.compile(
         r"(?P<escape>\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\x..|\\u....|\\U........|\\[^\r\n])"
-        r"|[^ \t\r\n\\]+"
+        + "|"
+        + _WORDS.format(r"\\")
     ),
 }
 _BLANK_ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "\t": "\t", " ": " "}
@@ -36,7 +37,7 @@ def span_in(source: Source, scalar: Scalar, start: int, end: int) -> Span:
     """Where `scalar.value[start:end]` stands in the file."""
     if not isinstance(scalar.value, str):
         return scalar.span
-    pieces = _pieces(source[scalar.span], scalar.value, scalar.style)
+    pieces = _pieces_of(source, scalar)
     first = _raw_index(pieces, scalar.value, start)
     last = _raw_index(pieces, scalar.value, end, is_end=True) if end > start else first
     return scalar.start + first, scalar.start + max(first, last)
@@ -44,7 +45,7 @@ def span_in(source: Source, scalar: Scalar, start: int, end: int) -> Span:
 
 def index_in(source: Source, scalar: Scalar, offset: int) -> int:
     """The index into a string's value that an offset in the file points at."""
-    pieces = _pieces(source[scalar.span], scalar.value, scalar.style)
+    pieces = _pieces_of(source, scalar)
     raw = offset - scalar.start
     at = max(0, bisect_right(pieces, raw, key=lambda piece: piece.raw_start) - 1)
     piece = pieces[at]
@@ -67,7 +68,13 @@ def _raw_index(pieces: list[_Piece], value: str, index: int, is_end: bool = Fals
     return min(piece.raw_end + index - piece.end, max(piece.raw_end, following.raw_start))
 
 
-@lru_cache(maxsize=64)
+def _pieces_of(source: Source, scalar: Scalar) -> list[_Piece]:
+    """Kept on the node: even hashing a long text for each position would take quadratic time."""
+    if not hasattr(scalar, "pieces"):
+        scalar.pieces = _pieces(source[scalar.span], scalar.value, scalar.style)
+    return scalar.pieces
+
+
 def _pieces(raw: str, value: str, style: str) -> list[_Piece]:
     if style in ("|", ">"):
         start, end = raw.find("\n") + 1 or len(raw), len(raw)

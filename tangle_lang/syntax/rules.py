@@ -1,8 +1,10 @@
 """The rules and limits of reading YAML."""
 
 from tangle_lang.diagnostics import Diagnostic, Rule
+from tangle_lang.source import MAX_LINES
 
 MAX_CHARACTERS = 16 * 1024 * 1024
+MAX_EXPRESSIONS = 200_000
 MAX_DEPTH = 64
 MAX_NODES = 250_000
 """Keys and values, an alias counting as all that it stands for."""
@@ -90,8 +92,9 @@ INPUT_LIMIT = Rule(
     "input_limit",
     "error",
     "syntax",
-    f"""The file is past a limit of this tool. It may hold {MAX_CHARACTERS >> 20} MiB of text and
-    {MAX_NODES:,} keys and values, both counted with aliases expanded, nested {MAX_DEPTH} deep.""",
+    f"""The file is past a limit of this tool. It may hold {MAX_CHARACTERS >> 20} MiB of text,
+    {MAX_NODES:,} keys and values and {MAX_EXPRESSIONS:,} expressions, all counted with aliases
+    expanded, on {MAX_LINES:,} lines, nested {MAX_DEPTH} deep.""",
 )
 
 

@@ -101,3 +101,21 @@ def test_a_damaged_example_is_judged_and_its_fixes_settle(path, damage):
     assert result.errors or result.program
     fixed = fix_all(result.source, diagnose, unsafe=True)
     assert fix_all(fixed.source, diagnose, unsafe=True).applied == 0
+
+
+def test_a_flood_of_hints_hides_no_error():
+    leaves = ", ".join(["{ path: steps.a.waited, op: truthy }"] * 39)
+    branch = f"{{ notify: {{ url: 'https://example.com' }}, if: {{ any: [{leaves}] }} }}"
+    fan_out = f"- parallel: {{ branches: [{', '.join([branch] * 16)}] }}\n"
+    text = (
+        "- { id: a, wait.timer: { seconds: 1 } }\n"
+        + fan_out * 4
+        + "- workflow.run: { workflow: '${a b}' }"
+    )
+    assert found(text) == [("invalid_expression", "b")]
+    assert compiled(text).diagnostics[-1].code == "invalid_expression"
+
+
+def test_too_many_expressions_are_refused():
+    text = "- script.run: { source: export default f, input: '" + "${state.a}" * 200_001 + "' }"
+    assert found(text) == [("input_limit", "")]
