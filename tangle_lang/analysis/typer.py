@@ -7,7 +7,6 @@ from typing import NamedTuple
 from tangle_lang.analysis.environment import WEBHOOK, Environment
 from tangle_lang.analysis.outline import Action, Outline, Step, Trigger
 from tangle_lang.analysis.scope import Scope
-from tangle_lang.catalog import github
 from tangle_lang.catalog.inference import type_of_schema, type_of_value
 from tangle_lang.expressions.functions import FUNCTIONS
 from tangle_lang.expressions.templates import holes_in, is_one_expression
@@ -91,7 +90,9 @@ class Typer:
         if step := self.step_read_by(path):
             types, missing, result = follow(self._slot(path.root, step), path.segments[1:])
             return Resolution((ANY, *types), None if missing is None else missing + 1, result)
-        return follow(self.root(scope, path.root), path.segments)
+        # The type of all steps holds this whole analysis, which the cache would keep alive.
+        walk = follow.__wrapped__ if path.root in ("steps", "history") else follow
+        return walk(self.root(scope, path.root), path.segments)
 
     def step_read_by(self, path: Path) -> Step | None:
         reads_step = path.segments and (path.root == "steps" or path.root == "history")
@@ -203,14 +204,10 @@ class Typer:
         return (delivery.field("payload") or ANY) if action.config.get("source") else delivery
 
     def _webhook_body(self) -> Type:
-        return self._environment.payloads.get((WEBHOOK, None), OPEN_OBJECT)
+        return self._environment.payload_type(WEBHOOK, None)
 
     def _envelope(self, provider: str, event: str, actions: Sequence[str] = ()) -> Type:
-        typed = self._environment.payloads
-        payload = typed.get((provider, event)) or typed.get((provider, None))
-        if not payload and provider == "github":
-            payload = github.payload_type(event, tuple(actions))
-        return _envelope(provider, event, payload or OPEN_OBJECT)
+        return _envelope(provider, event, self._environment.payload_type(provider, event, actions))
 
 
 def is_loop(agent: Action) -> bool:

@@ -25,6 +25,8 @@ class InputFault(NamedTuple):
     """The key, or the value of an enum, that was probably intended."""
     certain: bool = True
     """Whether the Hub is sure to refuse the call."""
+    mistyped: bool = False
+    """Whether the value is of the wrong type, and not merely a wrong value of the right one."""
 
 
 def input_faults(
@@ -99,7 +101,8 @@ class _Checker:
                 # Expanded expressions are text too, and the Hub takes those.
                 return InputFault(path, "invalid", message, "remove the quotes", certain=False)
             is_bare = "string" in names and isinstance(value, int | float)
-            return InputFault(path, "invalid", message, "put it in quotes" if is_bare else None)
+            advice = "put it in quotes" if is_bare else None
+            return InputFault(path, "invalid", message, advice, mistyped=True)
         options = [option for option in keyword(schema, "enum", list) if isinstance(option, str)]
         meant = suggest(value, options) if isinstance(value, str) and value not in options else None
         return InputFault(path, "invalid", message, did_you_mean(meant), meant)

@@ -7,7 +7,7 @@ from tangle_lang.expressions.faults import Fault
 from tangle_lang.expressions.tree import Call, Path
 from tangle_lang.expressions.tree import Literal as Constant
 from tangle_lang.types import ANY, NUMBER, STRING, Type, array, record, union
-from tangle_lang.values import Json, Kind, as_text
+from tangle_lang.values import Json, Kind, as_text, utf16_slice
 
 MAX_ELEMENTS = 1000
 _WANTED = {"path": "a path", "integer": "a whole number", "text": "text in double quotes"}
@@ -86,8 +86,7 @@ def _default(value: Json, fallback: Json) -> Json:
 def _slice(value: Json, start: int, end: int | None = None) -> Json:
     if isinstance(value, list):
         return _elements(value)[start:end]
-    units = as_text(value).encode("utf-16-le", "surrogatepass")
-    return units[start * 2 : None if end is None else end * 2].decode("utf-16-le", "replace")
+    return utf16_slice(as_text(value), start, end)
 
 
 def _truncate(value: Json, length: int) -> Json:

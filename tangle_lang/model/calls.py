@@ -28,7 +28,8 @@ _APP_TOOLS = [
     "github.issues.createComment",
 ]
 _ANALYSTS = "failure-mode intent-divergence knowledge-gap knowledge-poisoning improvement"
-AnalystKind = Annotated[Text, Vocabulary("analyst kind", dict.fromkeys(_ANALYSTS.split(), ""))]
+ANALYST_KINDS = Vocabulary("analyst kind", dict.fromkeys(_ANALYSTS.split(), ""))
+AnalystKind = Annotated[Text, ANALYST_KINDS]
 
 
 class IntegrationInvoke(ActionConfig):

@@ -11,7 +11,8 @@ _HARNESSES = (
     "claude-code nanoclaw codex opencode kimi-code pi prime gemini hermes openclaw amp"
     " factory-droids forge cursor acp cli-base"
 )
-Harness = Annotated[Text, Vocabulary("harness", dict.fromkeys(_HARNESSES.split(), ""))]
+HARNESSES = Vocabulary("harness", dict.fromkeys(_HARNESSES.split(), ""))
+Harness = Annotated[Text, HARNESSES]
 Positive = Annotated[int, Between(1)]
 Permission = Literal["allow", "deny", "ask"]
 Permissions = dict[str, ByKind[Permission | dict[str, Permission]]]
