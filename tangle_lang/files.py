@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO
 
 MAX_BYTES = 16 * 1024 * 1024
 
@@ -20,7 +20,7 @@ def read_text(path: Path, limit: int = MAX_BYTES) -> str:
         raise FileError(f"cannot read {path}: {error.strerror}") from None
 
 
-def read_stream(stream: BinaryIO, name: str, limit: int = MAX_BYTES) -> str:
+def read_stream(stream: IO[bytes], name: str, limit: int = MAX_BYTES) -> str:
     # In pieces, because one read of `limit` bytes would set that much memory aside.
     data = bytearray()
     while piece := stream.read(1 << 16):
