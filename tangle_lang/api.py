@@ -1,5 +1,8 @@
 """The Python API. What this module exports is stable; the other modules are internal."""
 
+import json
+import os
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from os import PathLike
 from pathlib import Path
@@ -12,8 +15,14 @@ from tangle_lang.ir.program import Program
 from tangle_lang.model.workflow import Workflow
 from tangle_lang.project import ConfigurationError, Projects
 from tangle_lang.records import Finding, finding
+from tangle_lang.runtime.encoding import run_to_json
+from tangle_lang.runtime.results import ScriptsUnavailableError
+from tangle_lang.runtime.scenario import Options
 from tangle_lang.schema.json_schema import json_schema
 from tangle_lang.source import Source
+from tangle_lang.testing.batches import Batch
+from tangle_lang.testing.running import run_scenario
+from tangle_lang.testing.subjects import RefusedError, Subjects
 from tangle_lang.values import Json
 
 __all__ = [
@@ -23,9 +32,12 @@ __all__ = [
     "Finding",
     "InvalidIRError",
     "Program",
+    "ScriptsUnavailableError",
     "compile",
     "load_program",
+    "run",
     "schema",
+    "test",
     "to_json",
     "validate",
 ]
@@ -64,15 +76,69 @@ def compile(workflow: str | PathLike[str], *, now: datetime | None = None) -> Pr
     return compilation.program
 
 
+def run(
+    workflow: str | PathLike[str],
+    scenario: Mapping[str, Json] | PathLike[str] | None = None,
+    *,
+    now: datetime | None = None,
+    rejudge_guards: bool = False,
+    allow_egress: bool = False,
+) -> dict[str, Json]:
+    """One run, as `tangle-lang run --format json` prints it. `now` serves a scenario with none.
+
+    Raises `CompileError` if the workflow or the scenario has errors.
+    """
+    if isinstance(workflow, str):
+        source, subjects = Source(workflow), Subjects(lambda _: Environment(None, rejudge_guards))
+    else:
+        source, subjects = _read(workflow), _subjects(rejudge_guards)
+    if scenario is None or isinstance(scenario, Mapping):
+        written = Source(json.dumps(dict(scenario or {}), indent=1), "<scenario>")
+    else:
+        written = _read(scenario)
+    options = Options(allow_egress=allow_egress)
+    try:
+        return run_to_json(run_scenario(source, written, subjects, _clock(now), options))
+    except RefusedError as error:
+        raise CompileError([finding(error.source, each) for each in error.diagnostics]) from None
+
+
+def test(
+    file: str | PathLike[str],
+    *,
+    now: datetime | None = None,  # noqa: PT028
+    rejudge_guards: bool = False,  # noqa: PT028
+    allow_egress: bool = False,  # noqa: PT028
+) -> dict[str, Json]:
+    """The results of a test file's cases, as `tangle-lang test --format json` prints them."""
+    options = Options(allow_egress=allow_egress)
+    batch = Batch([os.fspath(file)], _subjects(rejudge_guards), options)
+    list(batch.run(_clock(now)))
+    return batch.to_json()
+
+
 def schema() -> dict[str, Json]:
     """The JSON Schema of a workflow."""
     return json_schema(Workflow)
 
 
 def _compilation(workflow: str | PathLike[str], now: datetime | None, rejudge: bool) -> Compilation:
-    now = (now or datetime.now(UTC)).astimezone(UTC)
+    now = _clock(now)
     if isinstance(workflow, str):
         return Compilation(Source(workflow), Environment(now, rejudge))
     path = Path(workflow)
     _projects.refresh()
-    return _projects.of_file(path).compile(Source(read_text(path), str(path)), path, now, rejudge)
+    return _projects.of_file(path).compile(_read(path), path, now, rejudge)
+
+
+def _read(path: PathLike[str]) -> Source:
+    return Source(read_text(Path(path)), os.fspath(path))
+
+
+def _subjects(rejudge_guards: bool) -> Subjects:
+    _projects.refresh()
+    return _projects.subjects(rejudge_guards)
+
+
+def _clock(now: datetime | None) -> datetime:
+    return (now or datetime.now(UTC)).astimezone(UTC)

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict
 
+import tangle_lang.testing.rules  # noqa: F401  (`severity` may name these too)
 from tangle_lang.diagnostics import RULES, Diagnostic, Rule
 from tangle_lang.model.base import ByKind, Model, optional, required
 from tangle_lang.model.common import Text

@@ -7,7 +7,7 @@ from pathlib import Path, PurePath
 from typing import Literal
 
 from tangle_lang.files import FileError, read_text
-from tangle_lang.project import Projects
+from tangle_lang.project import Projects, is_test_file
 from tangle_lang.source import Source
 from tangle_lang.syntax.loader import load
 
@@ -18,13 +18,14 @@ _FOREIGN_FOLDERS = {".git", "node_modules"}
 _TOP_LEVEL = r"""^["']?(?:{})["']?[ \t]*:"""
 _DO = re.compile(_TOP_LEVEL.format("do"), re.MULTILINE)
 _ON_OR_NAME = re.compile(_TOP_LEVEL.format("on|name"), re.MULTILINE)
+_TEST_KEY = re.compile(_TOP_LEVEL.format("workflow|cases"), re.MULTILINE)
 _DO_ANYWHERE = re.compile(r"""\bdo["']?[ \t]*:""")
 
 
 def kind_by_name(path: PurePath) -> FileKind | None:
     if path.suffix not in _YAML:
         return None
-    if path.stem.endswith(".test"):
+    if is_test_file(path):
         return "test"
     in_folder = "/.tangle/workflows/" in "/" + path.as_posix()
     return "workflow" if in_folder or path.stem.endswith(".tangle") else None
@@ -40,10 +41,20 @@ def has_workflow_shape(source: Source) -> bool:
     return bool(root.get("do") and (root.get("on") or root.get("name")))
 
 
+def has_test_shape(source: Source) -> bool:
+    """Other tools name their files `*.test.yml` too. Ours have a `workflow` or `cases`."""
+    if _TEST_KEY.search(source.text):
+        return True
+    root = load(source).root  # flow style, or indented as a whole
+    return bool(root.get("workflow") or root.get("cases"))
+
+
 def discover(folder: Path, projects: Projects) -> Iterator[tuple[Path, FileKind]]:
     """Our files below a folder, in a stable order, without those that a configuration excludes."""
     for path in _yaml_files(folder):
         kind = kind_by_name(Path(os.path.abspath(path))) or _kind_by_content(path)
+        if kind == "test" and _is_foreign_test(path):
+            continue
         if kind and not projects.of_file(path).excludes(path):
             yield path, kind
 
@@ -61,3 +72,10 @@ def _kind_by_content(path: Path) -> FileKind | None:
         return "workflow" if has_workflow_shape(Source(read_text(path))) else None
     except FileError:  # nothing shows that it is ours
         return None
+
+
+def _is_foreign_test(path: Path) -> bool:
+    try:
+        return not has_test_shape(Source(read_text(path)))
+    except FileError:  # reported when it is checked, so that no test is dropped in silence
+        return False

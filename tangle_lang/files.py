@@ -52,5 +52,20 @@ def replace_text(path: Path, text: str) -> None:
         draft.unlink(missing_ok=True)
 
 
+def create_text(path: Path, text: str) -> None:
+    """Write a new file. One that exists is never touched."""
+    try:
+        open(path, "xb").close()  # claims the name
+    except FileExistsError:
+        raise FileError(f"{path} already exists, and was left as it is") from None
+    except OSError as error:
+        raise FileError(f"cannot write {path}: {error.strerror}") from None
+    try:
+        replace_text(path, text)
+    except BaseException:
+        path.unlink()
+        raise
+
+
 def _size(limit: int) -> str:
     return f"{limit >> 20} MiB" if limit >> 20 else f"{limit >> 10} KiB"

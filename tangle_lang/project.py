@@ -5,7 +5,8 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from pathlib import Path
+from pathlib import Path, PurePath
+from typing import TYPE_CHECKING
 
 from tangle_lang.analysis.environment import Environment
 from tangle_lang.catalog.hub import Catalog
@@ -18,6 +19,9 @@ from tangle_lang.source import Source
 from tangle_lang.syntax.loader import Document
 from tangle_lang.syntax.nodes import Mapping, Node
 from tangle_lang.types import Type
+
+if TYPE_CHECKING:
+    from tangle_lang.testing.subjects import Subjects
 
 CONFIGURATION_FILE = "tangle-lang.toml"
 DEFAULT_CATALOG = ".tangle/catalog.json"
@@ -85,7 +89,13 @@ class Project:
         self, source: Source, path: Path, now: datetime | None, rejudge_guards: bool = False
     ) -> list[Diagnostic]:
         """What `validate` and the editor show for a file."""
-        return self.compile(source, path, now, rejudge_guards).diagnostics
+        if not is_test_file(path):
+            return self.compile(source, path, now, rejudge_guards).diagnostics
+        from tangle_lang.testing.checks import check_tests
+        from tangle_lang.testing.subjects import Subjects
+
+        subjects = Subjects(lambda workflow: self.environment(workflow, None))
+        return check_tests(Source(source.text, str(path)), subjects).diagnostics
 
     def excludes(self, path: Path) -> bool:
         return bool(self._excluded and self._excluded(self._relative(path)))
@@ -185,10 +195,20 @@ class Projects:
             self._by_folder[key] = self._by_root[root]
         return self._by_folder[key]
 
+    def subjects(self, rejudge_guards: bool = False) -> "Subjects":
+        """Loads workflows to be run, each with the settings of its own project."""
+        from tangle_lang.testing.subjects import Subjects
+
+        return Subjects(lambda path: self.of_file(path).environment(path, None, rejudge_guards))
+
     def refresh(self) -> None:
         """Forget what has changed on disk. For a process that lives long."""
         self._by_folder.clear()
         self._by_root = {root: each for root, each in self._by_root.items() if not each.is_stale}
+
+
+def is_test_file(path: PurePath) -> bool:
+    return path.name.endswith((".test.yml", ".test.yaml"))
 
 
 def find_root(folder: Path) -> Path:

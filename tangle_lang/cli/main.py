@@ -17,6 +17,8 @@ from tangle_lang.files import FileError
 _COMMANDS = [
     "validate",
     "explain",
+    "run",
+    "test",
     "compile",
     "schema",
     "catalog",

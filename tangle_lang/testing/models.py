@@ -120,32 +120,32 @@ class SigningKey(Model):
 Mocks = dict[str, ByKind[Mock | list[ByKind[Mock]]]]
 
 
-class _Surroundings(Model):
+class _Cast(Model):
     state: OpenMap = optional("The workflow's KV state before the run.")
     snapshots: dict[str, Text] = optional("The snapshot that is recorded under each step's id.")
     mocks: Mocks = optional(
         "By step id, `fan.1` or `post.onError`. One entry a call, and the last one repeats."
     )
-    hub: Mocks = optional(
-        "By tool, for scripts' Hub calls and for steps with no mock of their own."
-    )
     answers: dict[str, ByKind[Reply | list[ByKind[Reply]]]] = optional(
         "By the decision's id. One entry each time that it asks, and the last one repeats."
     )
-    events: list[ByKind[Event]] = optional("What arrives during the run.")
 
 
-class Child(_Surroundings):
-    """A child workflow with mocks, answers and events of its own."""
+class Child(_Cast):
+    """A child workflow with mocks, answers and state of its own."""
 
     file: Text = required("Its file, relative to this one.")
 
 
-class Scenario(_Surroundings):
+class Scenario(_Cast):
     """Everything outside a workflow that one run meets."""
 
     now: Instant = optional("When the run starts.")
     trigger: ByKind[Delivery] = optional("What starts the run. Left out, one is made up.")
+    events: list[ByKind[Event]] = optional("What arrives during the run.")
+    hub: Mocks = optional(
+        "By tool, for scripts' Hub calls and for steps with no mock of their own."
+    )
     workflows: dict[str, ByKind[Text | Child]] = optional(
         "The file of each workflow that a `workflow.run` starts, by its id."
     )

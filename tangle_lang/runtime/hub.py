@@ -1,0 +1,67 @@
+"""What the Hub does before it lets a call through. Without a catalog, it lets all through."""
+
+from collections.abc import Iterable
+
+from tangle_lang.catalog.hub import Tool
+from tangle_lang.catalog.inputs import InputFault, input_faults
+from tangle_lang.runtime.placeholders import is_marked
+from tangle_lang.runtime.results import Failure
+from tangle_lang.runtime.world import World
+from tangle_lang.source import KeyPath
+from tangle_lang.values import Json
+
+
+def refusal(code: str, reason: str) -> Failure:
+    """A failed step's output has only a message, so that carries the code too."""
+    return Failure(code, f"{code}: {reason}")
+
+
+def admit_step(config: Json, templates: Iterable[KeyPath], world: World) -> None:
+    """`config` has a `path` and an `input`, and `templates` says where it held expressions."""
+    expanded = {at[1:] for at in templates if at[0] == "input"}
+    as_app = config.get("identity") == "app"
+    admit(config["path"], config.get("input", {}), world, expanded, as_app)
+
+
+def admit(
+    path: str, given: Json, world: World, expanded: Iterable[KeyPath] = (), as_app: bool = False
+) -> None:
+    catalog = world.options.catalog
+    if catalog.builtin or is_marked(path):
+        return
+    if catalog.rules_out(path):
+        raise refusal("HUB_NOT_FOUND", f"the Hub has no tool `{path}`")
+    if not (tool := catalog.tool(path)):
+        return
+    # The App's token stands in for the owner's connection, and so for its policies.
+    if tool.policy == "deny" and not as_app:
+        raise refusal("HUB_POLICY_DENIED", f"your Hub policy denies `{path}`")
+    if tool.input_schema is not None and (faults := _faults(tool, given, set(expanded))):
+        raise refusal("HUB_INVALID_INPUT", "; ".join(fault.message for fault in faults))
+
+
+def _faults(tool: Tool, given: Json, expanded: set[KeyPath]) -> list[InputFault]:
+    """An expression satisfies any type. Where text is wanted, what it gave must fit."""
+    excused = {at for at in expanded if is_marked(_at(given, at))}
+    while True:
+        faults = input_faults(tool, given, templated=False, unchecked=excused)
+        # A fault of the whole may come from an expression inside one of its alternatives.
+        unsure = {
+            at
+            for fault in faults
+            for at in expanded - excused
+            if fault.kind == "invalid" and _may_be_its_type(fault, at)
+        }
+        if not unsure:
+            return [fault for fault in faults if fault.certain]
+        excused |= unsure
+
+
+def _may_be_its_type(fault: InputFault, at: KeyPath) -> bool:
+    return fault.mistyped if fault.path == at else at[: len(fault.path)] == fault.path
+
+
+def _at(value: Json, path: KeyPath) -> Json:
+    for key in path:
+        value = value[key]
+    return value

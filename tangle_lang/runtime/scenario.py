@@ -1,0 +1,86 @@
+"""What a run is given besides its program. Times are milliseconds."""
+
+from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from tangle_lang.catalog.hub import BUILTIN, Catalog
+from tangle_lang.ir.program import Program
+from tangle_lang.values import Json
+
+if TYPE_CHECKING:
+    from tangle_lang.runtime.results import Run
+
+
+class Delivery(NamedTuple):
+    """A trigger, or an event that arrives later."""
+
+    kind: Literal["provider_event", "webhook", "schedule", "line"]
+    body: Json = None
+    provider: str | None = None
+    event: str | None = None
+    at: int = 0
+
+    @property
+    def as_trigger(self) -> Json:
+        """What the root `trigger` holds for it."""
+        if self.kind == "provider_event":
+            return {"payload": self.body, "event": self.event, "provider": self.provider}
+        return self.body
+
+    def __str__(self) -> str:
+        names = {"webhook": "a webhook", "schedule": "the schedule", "line": "a text on the line"}
+        return names.get(self.kind) or f"{self.provider}'s `{self.event}` event"
+
+
+class Mock(NamedTuple):
+    has_output: bool = False
+    output: Json = None
+    error: str | None = None
+    takes: int = 0
+
+
+class Answer(NamedTuple):
+    choice: str | None = None
+    note: str | None = None
+    after: int = 0
+
+
+class SigningKey(NamedTuple):
+    value: str
+    previous: str | None = None
+    rotated_at: datetime | None = None
+
+
+class Cast(NamedTuple):
+    """The part of a scenario that belongs to one workflow."""
+
+    mocks: Mapping[str, Sequence[Mock]] = {}
+    answers: Mapping[str, Sequence[Answer]] = {}
+    state: Mapping[str, Json] = {}
+    snapshots: Mapping[str, str] = {}
+
+
+class Child(NamedTuple):
+    program: Program
+    cast: Cast = Cast()
+    is_root: bool = False
+    """Whether this id names the workflow that the scenario is for."""
+
+
+class Scenario(NamedTuple):
+    now: datetime
+    trigger: Delivery
+    cast: Cast = Cast()
+    events: Sequence[Delivery] = ()
+    hub: Mapping[str, Sequence[Mock]] = {}
+    children: Mapping[str, Child] = {}
+    signing_keys: Mapping[str, SigningKey] = {}
+
+
+class Options(NamedTuple):
+    rejudge_guards: bool = False
+    catalog: Catalog = BUILTIN
+    allow_egress: bool = False
+    ask: "Callable[[Json, Run], Answer] | None" = None
+    """Gets an unanswered decision's config, and the outermost run so far."""

@@ -1,0 +1,105 @@
+"""KV state, the snapshot registry and artifacts, with the platform's caps."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+from tangle_lang.runtime.results import Failure
+from tangle_lang.values import Json, compact_json, utf8_length
+
+MAX_KEYS = 1000
+MAX_VALUE_BYTES = 64 * 1024
+MAX_ARTIFACTS = 20
+MAX_ARTIFACT_BYTES = 25 * 1024 * 1024
+_PREVIEW_BYTES = 256
+
+
+class Store:
+    """What all the runs of one workflow share."""
+
+    def __init__(self) -> None:
+        self.values: dict[str, Json] = {}
+        self.snapshots: dict[str, str] = {}
+        self._versions: dict[str, int] = {}
+
+    def seed(self, state: Mapping[str, Json], snapshots: Mapping[str, str]) -> None:
+        for key, value in state.items():
+            self._write(key, value)
+        self.snapshots.update(snapshots)
+
+    def entry(self, key: str) -> Json:
+        if key not in self.values:
+            return None
+        return {"value": self.values[key], "version": self._versions[key]}
+
+    def set(self, key: str, value: Json) -> int:
+        """Gives the new version. A key's first is 1."""
+        if (size := utf8_length(compact_json(value))) > MAX_VALUE_BYTES:
+            message = f"a state value may hold 64 KiB, and this has {size:,} bytes"
+            raise Failure("KV_VALUE_TOO_LARGE", message)
+        if key not in self.values and len(self.values) >= MAX_KEYS:
+            raise Failure("KV_TOO_MANY_KEYS", f"a workflow's state may hold {MAX_KEYS} keys")
+        return self._write(key, value)
+
+    def compare_and_swap(self, key: str, expected: Json, value: Json) -> int:
+        """A key that is not set is at version 0."""
+        if (version := self._versions.get(key, 0)) != (expected or 0):
+            message = f"`{key}` is at version {version}, not {compact_json(expected)}"
+            raise Failure("KV_VERSION_CONFLICT", message)
+        return self.set(key, value)
+
+    def delete(self, key: str) -> bool:
+        self.values.pop(key, None)
+        return self._versions.pop(key, None) is not None
+
+    def _write(self, key: str, value: Json) -> int:
+        self.values[key] = value
+        self._versions[key] = self._versions.get(key, 0) + 1
+        return self._versions[key]
+
+
+class Memory:
+    """What outlives a run. Give two runs the same one, and the second finds what the first left."""
+
+    def __init__(self) -> None:
+        self._stores: dict[str, Store] = defaultdict(Store)
+        self._runs = 0
+
+    def store_of(self, workflow_id: str) -> Store:
+        return self._stores[workflow_id]
+
+    def new_run_id(self) -> str:
+        self._runs += 1
+        return f"wfrun_local{self._runs}"
+
+
+class Artifacts:
+    """The files of one run."""
+
+    def __init__(self, run_id: str) -> None:
+        self._run_id = run_id
+        self._files: dict[str, bytes] = {}
+        self._emitted = 0
+
+    def emit(self, name: str, content: bytes, content_type: str) -> Json:
+        if len(content) > MAX_ARTIFACT_BYTES:
+            raise Failure("ARTIFACT_TOO_LARGE", f"`{name}` is larger than the limit of 25 MB")
+        if self._emitted >= MAX_ARTIFACTS:
+            raise Failure("ARTIFACT_LIMIT_EXCEEDED", f"a run may emit {MAX_ARTIFACTS} artifacts")
+        self._emitted += 1
+        self._files[handle := f"art_{self._run_id}_{self._emitted}"] = content
+        return {
+            "$artifact": handle,
+            "name": name,
+            "contentType": content_type,
+            "byteSize": len(content),
+            "preview": content[:_PREVIEW_BYTES].decode(errors="ignore"),
+        }
+
+    def read(self, reference: Json) -> bytes:
+        handle = reference.get("$artifact") if isinstance(reference, dict) else None
+        if not isinstance(handle, str):
+            message = "this is not an artifact's ref; one that came through `${…}` needs JSON.parse"
+            raise Failure("ARTIFACT_NOT_FOUND", message)
+        if handle not in self._files:
+            raise Failure("ARTIFACT_NOT_FOUND", f"this run has no artifact `{handle}`")
+        return self._files[handle]

@@ -1,0 +1,78 @@
+"""Runs the cases of many test files, and gathers what came of them."""
+
+from collections.abc import Callable, Iterable, Iterator
+from datetime import datetime
+from pathlib import Path
+
+from tangle_lang.diagnostics import Diagnostic
+from tangle_lang.files import read_text
+from tangle_lang.records import finding
+from tangle_lang.runtime.scenario import Options
+from tangle_lang.source import Source
+from tangle_lang.testing.coverage import Coverage
+from tangle_lang.testing.subjects import RefusedError, Subject, Subjects
+from tangle_lang.testing.suites import Case, CaseResult, Suite
+from tangle_lang.values import Json
+
+
+class Batch:
+    """A file with errors is set aside, so that the others still run."""
+
+    def __init__(
+        self,
+        files: Iterable[str],
+        subjects: Subjects,
+        options: Options,
+        wanted: Callable[[str], bool] = lambda _: True,
+    ) -> None:
+        self.refusals: list[RefusedError] = []
+        self.results: list[CaseResult] = []
+        self.coverage: dict[Subject, Coverage] = {}
+        self._chosen: list[tuple[Suite, Case]] = []
+        for name in files:
+            try:
+                suite = Suite(Source(read_text(Path(name)), name), subjects, options)
+            except RefusedError as refusal:
+                self._refuse(refusal)
+            else:
+                self._chosen += [(suite, case) for case in suite.cases if wanted(case.name)]
+
+    @property
+    def cases(self) -> list[Case]:
+        return [case for _, case in self._chosen]
+
+    @property
+    def failed(self) -> int:
+        return sum(bool(result.failures) for result in self.results)
+
+    @property
+    def diagnostics(self) -> list[tuple[Source, Diagnostic]]:
+        return [(each.source, fault) for each in self.refusals for fault in each.diagnostics]
+
+    def run(self, now: datetime) -> Iterator[CaseResult]:
+        for suite, case in self._chosen:
+            try:
+                result, runs = suite.run(case, now)
+            except RefusedError as refusal:  # of a child workflow
+                self._refuse(refusal)
+                continue
+            subject = suite.runner.subject
+            if subject not in self.coverage:
+                self.coverage[subject] = Coverage(subject.source.name, suite.runner.program)
+            for run in runs:
+                self.coverage[subject].add(run)
+            self.results.append(result)
+            yield result
+
+    def to_json(self) -> dict[str, Json]:
+        return {
+            "passed": len(self.results) - self.failed,
+            "failed": self.failed,
+            "cases": [result.to_json() for result in self.results],
+            "diagnostics": [finding(*each).to_json() for each in self.diagnostics],
+            "coverage": [each.to_json() for each in self.coverage.values()],
+        }
+
+    def _refuse(self, refusal: RefusedError) -> None:
+        if not any(known.source is refusal.source for known in self.refusals):
+            self.refusals.append(refusal)
