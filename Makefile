@@ -1,16 +1,30 @@
 PYTHON ?= python3
+NVIM_PROGRAM ?= nvim
 BIN := .venv/bin
 INSTALLED := .venv/installed
+NODE_INSTALLED := vscode-extension/node_modules/.package-lock.json
+CODE_SERVER := .tools/code-server
 
-.PHONY: demo test lint format docs
+.PHONY: demo test vsix test-vscode test-neovim lint format docs
 
 demo: $(INSTALLED)
 	$(BIN)/tangle-lang validate --strict examples
+	$(BIN)/tangle-lang test --coverage examples
+	$(BIN)/tangle-lang run examples/dependency-watch.yml
 	@echo "\nThis workflow is broken on purpose:\n"
 	! $(BIN)/tangle-lang validate examples/broken/release.yml
 
 test: lint
 	$(BIN)/pytest -q -n auto
+
+test-neovim: $(INSTALLED)
+	NVIM_PROGRAM=$(NVIM_PROGRAM) $(BIN)/pytest -q tests/lsp/test_neovim.py
+
+vsix: $(NODE_INSTALLED)
+	cd vscode-extension && npm run --silent package
+
+test-vscode: $(INSTALLED) vsix $(CODE_SERVER)/bin/code-server
+	cd vscode-extension && npm test --silent
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check
@@ -24,6 +38,13 @@ format: $(INSTALLED)
 
 docs: $(INSTALLED)
 	$(BIN)/python scripts/generate_docs.py
+
+$(NODE_INSTALLED): vscode-extension/package-lock.json
+	cd vscode-extension && npm ci --ignore-scripts
+
+# Pinned, because the tests find their way around VS Code by its markup.
+$(CODE_SERVER)/bin/code-server:
+	micromamba create -q -y -p "$(CURDIR)/$(CODE_SERVER)" -c conda-forge code-server=4.114
 
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv

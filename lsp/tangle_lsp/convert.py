@@ -71,6 +71,7 @@ class Converter:
         self.uri = uri
         self._source = source
         self._codec, self._unit = _CODECS[encoding]
+        self._last = 0, self._margin(0)
 
     def offset(self, position: lsp.Position) -> int:
         """A position past the end of its line, or of the text, means that end."""
@@ -173,22 +174,24 @@ class Converter:
 
     def semantic_tokens(self, tokens: Iterable[Token]) -> lsp.SemanticTokens:
         data: list[int] = []
-        last_line = done = 0
-        for (start, end), kind in tokens:
-            line = self._source.position(start).line - 1
-            if data and line == last_line:  # measured from the last, so a long line stays linear
-                step = self._width(self._source[done, start])
-            else:
-                step = self._line_and_column(start)[1]
-            width = self._width(self._source[start, end])
+        last_line = last_column = 0
+        for span, kind in tokens:
+            line, column = self._line_and_column(span[0])
+            step = column - last_column if line == last_line else column
+            width = self._width(self._source[span])
             data += [line - last_line, step, width, TOKEN_KINDS.index(kind), 0]
-            last_line, done = line, start
+            last_line, last_column = line, column
         return lsp.SemanticTokens(data)
 
     def _line_and_column(self, offset: int) -> tuple[int, int]:
-        line, column = self._source.position(offset)
-        before = self._source[offset - column + 1, offset]
-        return line - 1, self._margin(line - 1) + self._width(before)
+        """Measures on from the last answer if it can, so that a long line is read once."""
+        line, characters = self._source.position(offset)
+        start, column = self._last
+        if not offset - characters < start <= offset:
+            start, column = offset - characters + 1, self._margin(line - 1)
+        column += self._width(self._source[start, offset])
+        self._last = offset, column
+        return line - 1, column
 
     def _margin(self, line: int) -> int:
         return 0 if line else self._width(self._source.bom)

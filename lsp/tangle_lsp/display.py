@@ -1,5 +1,7 @@
 """What an editor shows beside the text: hovers, hints, colours, outlines and folds."""
 
+from datetime import UTC, datetime
+
 from lsprotocol import types as lsp
 
 from tangle_lang.ide.hints import hints
@@ -14,7 +16,7 @@ from tangle_lsp.server import Server
 def register(server: Server) -> None:
     @server.on_document(lsp.TEXT_DOCUMENT_HOVER, tests_too=True)
     def show_hover(document: OpenDocument, params: lsp.HoverParams) -> lsp.Hover | None:
-        found = hover(document.file, document.convert.offset(params.position))
+        found = hover(document.file, document.convert.offset(params.position), datetime.now(UTC))
         formats = server.capability("text_document.hover.content_format")
         return found and lsp.Hover(
             markup(found.markdown, formats), document.convert.range(found.span)

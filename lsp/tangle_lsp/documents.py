@@ -8,7 +8,7 @@ from pygls.uris import to_fs_path
 
 from tangle_lang.compiler import Compilation
 from tangle_lang.diagnostics import Diagnostic
-from tangle_lang.discovery import FileKind, has_workflow_shape, kind_by_name
+from tangle_lang.discovery import FileKind, has_test_shape, has_workflow_shape, kind_by_name
 from tangle_lang.ide.file import File
 from tangle_lang.project import Project, Projects
 from tangle_lang.source import Source
@@ -30,7 +30,8 @@ class OpenDocument:
         self.uri = uri
         """As the client spelt it when it opened the document."""
         self.path = path
-        self.kind: FileKind | None = kind_by_name(path)
+        self._named = kind_by_name(path)
+        self.kind: FileKind | None = "workflow" if self._named == "workflow" else None
         """None while it is not ours. Once ours it stays so, however an edit mangles it."""
         self.project: Project = projects.of_file(path)
         self._encoding = encoding
@@ -40,8 +41,9 @@ class OpenDocument:
         self.version = version
         self.source = Source(text, str(self.path))
         self.convert = Converter(self.uri, self.source, self._encoding)
-        if not self.kind and has_workflow_shape(self.source):
-            self.kind = "workflow"
+        has_our_shape = has_test_shape if self._named == "test" else has_workflow_shape
+        if not self.kind and has_our_shape(self.source):
+            self.kind = self._named or "workflow"
         self.invalidate()
 
     def invalidate(self) -> None:
@@ -53,7 +55,7 @@ class OpenDocument:
     def file(self) -> File:
         if self._file is None:
             environment = self.project.environment(self.path, datetime.now(UTC))
-            self._file = File(self.source, environment, self.kind or "workflow")
+            self._file = File(self.source, environment, self._named or "workflow")
         return self._file
 
     @property

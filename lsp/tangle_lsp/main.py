@@ -10,7 +10,7 @@ from threading import Event
 
 from pygls.io_ import StdoutWriter, run
 
-from tangle_lsp import display, navigation, search, sync, writing
+from tangle_lsp import display, navigation, preview, search, sync, writing
 from tangle_lsp.inbox import Inbox
 from tangle_lsp.publisher import Publisher
 from tangle_lsp.server import Server
@@ -20,12 +20,13 @@ FEATURES: list[Callable[[Server], None]] = [
     navigation.register,
     display.register,
     search.register,
+    preview.register,
 ]
 """Each feature module's `register`."""
 
 
 def serve() -> None:
-    logging.basicConfig(format="%(levelname)s %(message)s")
+    logging.basicConfig(format="%(message)s", level=logging.ERROR)
     output, sys.stdout = sys.stdout, sys.stderr  # a stray print must not reach the client
     server = Server()
     publisher = Publisher(server)

@@ -11,7 +11,7 @@ from tangle_lsp.convert import Converter
 from tangle_lsp.documents import OpenDocument
 from tangle_lsp.server import Server, log
 
-_GRACE = 0.001
+_GRACE = 0.0004
 """Seconds in which a request that comes with an edit can get ahead of the edit's check."""
 _POLL = 1.0
 """Seconds between looks at the configuration, since not every client watches files."""

@@ -3,7 +3,7 @@
 from lsprotocol import types as lsp
 
 from tangle_lang.ide.actions import CodeAction, fix_everything, quick_fixes, rewrites
-from tangle_lang.ide.completion import complete, may_become_workflow
+from tangle_lang.ide.completion import complete, may_become_ours
 from tangle_lang.ide.signature import signature_at
 from tangle_lsp.convert import signature_help
 from tangle_lsp.documents import OpenDocument, key_of
@@ -44,7 +44,7 @@ def register(server: Server) -> None:
 
 def _is_new(document: OpenDocument) -> bool:
     """GitHub's workflows also start with `name` and `on`."""
-    return ".github" not in document.path.parts and may_become_workflow(document.file)
+    return ".github" not in document.path.parts and may_become_ours(document.file)
 
 
 def _actions(document: OpenDocument, params: lsp.CodeActionParams) -> list[CodeAction]:

@@ -81,11 +81,11 @@ def cursor_at(file: File, offset: int) -> Cursor | None:
     line = text[line_start:offset], text[offset:line_end]
     for above in _as_is_or_mended(parent + text[start:line_start]):
         for trial in _trials(above, *line, text[line_end:end]):
-            part = _read(trial.before + MARK + trial.after, len(trial.before))
+            part = _read(trial.before + MARK + trial.after, (0, len(trial.before)))
             if not part.blanked:
                 at = offset + len(trial.lead)
                 whole = text[:start] + part.source.text[len(parent) :] + text[end:]
-                document = part if whole == part.source.text else _read(whole, at)
+                document = part if whole == part.source.text else _read(whole, (start, at))
                 return _cursor(file, offset, document, trial)
     return None
 
@@ -99,8 +99,8 @@ def _surroundings(source: Source, offset: int) -> Span:
     return source.line_at(first)[0], source.line_at(last)[1]
 
 
-def _read(text: str, mark: int) -> Document:
-    return mend(load(Source(text)), keep=mark)
+def _read(text: str, keep: Span) -> Document:
+    return mend(load(Source(text)), keep)
 
 
 def _as_is_or_mended(text: str) -> Iterator[str]:

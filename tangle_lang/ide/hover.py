@@ -33,17 +33,17 @@ class Hover(NamedTuple):
     markdown: str
 
 
-def hover(file: File, offset: int) -> Hover | None:
+def hover(file: File, offset: int, now: datetime) -> Hover | None:
     root = file.document.root
     path, node = locate(root, offset)
     if not isinstance(node, Scalar):
         return None
     if node is key_at(root, path):
-        text = paragraphs(_key(file, path), _value(file, path, root.find(*path)))
+        text = paragraphs(_key(file, path), _value(file, path, root.find(*path), now))
     elif file.kind == "workflow" and (found := _in_string(file, node, offset)):
         return found
     else:
-        text = _value(file, path, node) or ""
+        text = _value(file, path, node, now) or ""
     return Hover(node.span, text) if text else None
 
 
@@ -65,7 +65,7 @@ def _key(file: File, path: KeyPath) -> str | None:
     return paragraphs(f"{code(key)}: {code(taken)}{need}", prose(taken.doc))
 
 
-def _value(file: File, path: KeyPath, node: Node | None) -> str | None:
+def _value(file: File, path: KeyPath, node: Node | None, now: datetime) -> str | None:
     shape = shape_at(file.shape, path)
     if not shape or not isinstance(node, Scalar):
         return None
@@ -75,7 +75,7 @@ def _value(file: File, path: KeyPath, node: Node | None) -> str | None:
     match shape.role:
         case Role.CRON:
             zone = sibling(file, path[:-1], Role.TIME_ZONE)
-            return _schedule(text, zone, file.environment.now)
+            return _schedule(text, zone, now)
         case Role.TOOL if tool := file.environment.tool(text):
             return describe_tool(tool)
         case Role.EVENT if sibling(file, path[:-1], Role.PROVIDER) == "github":
@@ -93,11 +93,11 @@ def _duration(length: int) -> str | None:
     return f"Lasts {duration_text(length)} ({length:,} ms)." if length > 0 else None
 
 
-def _schedule(fields: str, zone_name: str | None, now: datetime | None) -> str | None:
+def _schedule(fields: str, zone_name: str | None, now: datetime) -> str | None:
     if cron.fault_in(fields):
         return None
     zone = time_zones().get((zone_name or "").lower())
-    if not zone or not now:
+    if not zone:
         return prose(cron.in_words(fields))
     times = islice(cron.fire_times(fields, zone, now), _FIRE_TIMES)
     rows = "\n".join(f"- {time:%a %Y-%m-%d %H:%M %Z}" for time in times)

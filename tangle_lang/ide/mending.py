@@ -6,7 +6,7 @@ wants the rest of that step too. Every character keeps its offset.
 
 import re
 
-from tangle_lang.source import Source
+from tangle_lang.source import Source, Span
 from tangle_lang.syntax.loader import Document, load
 from tangle_lang.syntax.rules import TAB_INDENTATION, YAML_SYNTAX
 
@@ -17,13 +17,13 @@ _WORD = re.compile(r"[\w.-]+\s*")
 _NEXT_INDENT = re.compile(r"\s*\n( *)[^\s#]")
 
 
-def mend(document: Document, keep: int = -1) -> Document:
-    """The line that holds the offset `keep` is never touched, even if it is at fault."""
+def mend(document: Document, keep: Span = (-1, -1)) -> Document:
+    """The lines that `keep` touches stay as they are, even if they are at fault."""
     for _ in range(min(_MOST_ROUNDS, _BUDGET // (len(document.source.text) + 1))):
         source, text = document.source, document.source.text
         for offset in _faults(document):
             start, end = source.line_at(offset)
-            if not start <= keep <= end:
+            if keep[1] < start or end < keep[0]:
                 text = text[:start] + _simpler(source, offset).ljust(end - start) + text[end:]
         if text == source.text:
             break

@@ -1,12 +1,14 @@
 """No request raises, and every answer lies within the text, wherever typing has got to."""
 
+import gc
+import weakref
 from contextlib import suppress
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ide.cursors import at
-from support import EXAMPLES
+from ide.cursors import at, steps
+from support import EXAMPLES, NOW
 from tangle_lang.ide.actions import quick_fixes, rewrites
 from tangle_lang.ide.completion import complete
 from tangle_lang.ide.hints import hints
@@ -30,7 +32,7 @@ def ask_everything(text, offset):
         assert start <= item.span[0] <= offset <= item.span[1] <= end
     signature_at(file, offset)
     here = offset, offset
-    shown = hover(file, offset)
+    shown = hover(file, offset, NOW)
     actions = [*quick_fixes(file, here, file.compilation.diagnostics), *rewrites(file, here)]
     spans = [shown and shown.span, definition(file, offset), *folds(file)]
     spans += [each.span for each in (*occurrences(file, offset), *symbols(file), *tokens(file))]
@@ -38,7 +40,8 @@ def ask_everything(text, offset):
     spans += [(each.offset, each.offset) for each in hints(file)]
     with suppress(RenameError):
         spans += [edit.span for edit in rename(file, offset, "new-name")]
-    assert all(0 <= start <= end <= len(source.text) for start, end in filter(None, spans))
+    last = len(source.text) + 1  # the parser implies a final line break
+    assert all(0 <= start <= end <= last for start, end in filter(None, spans))
 
 
 @settings(max_examples=400)
@@ -57,3 +60,15 @@ def test_any_keystrokes_anywhere(random, keys):
     start = random.randint(0, len(text))
     head = text[:start] + "".join(keys)
     ask_everything(head + text[start + random.randint(0, 12) :], len(head))
+
+
+def test_nothing_keeps_an_old_version_alive():
+    text = steps("- notify: { url: 'https://a.example/${steps.typo.text} ${steps[1].note}' }")
+    file, _ = at(text)
+    assert file.compilation.diagnostics
+    complete(file, text.index("typo"))
+    hover(file, text.index("note"), NOW)
+    source = weakref.ref(file.source)
+    del file
+    gc.collect()
+    assert source() is None

@@ -5,7 +5,7 @@ import pytest
 from ide.cursors import HEAD, accepted, at, errors, offered, steps
 from tangle_lang.catalog.hub import Catalog, Connection, Provider, Tool
 from tangle_lang.expressions.functions import FUNCTIONS
-from tangle_lang.ide.completion import complete, may_become_workflow
+from tangle_lang.ide.completion import complete, may_become_ours
 from tangle_lang.model.workflow import KINDS
 
 RETRY = {"maxAttempts", "backoff", "delayMs"}
@@ -236,7 +236,7 @@ def test_test_files_have_their_own_keys():
 
 
 def test_a_new_file_may_become_a_workflow():
-    assert may_become_workflow(at("")[0])
-    assert may_become_workflow(at("name: a\non:\n  ")[0])
-    assert not may_become_workflow(at("name: a\njobs:\n  ")[0])
-    assert not may_become_workflow(at("- a\n")[0])
+    assert may_become_ours(at("")[0])
+    assert may_become_ours(at("name: a\non:\n  ")[0])
+    assert not may_become_ours(at("name: a\njobs:\n  ")[0])
+    assert not may_become_ours(at("- a\n")[0])

@@ -1,6 +1,7 @@
 import pytest
 
 from ide.cursors import at, steps
+from support import NOW
 from tangle_lang.catalog.hub import Catalog, Provider, Tool
 from tangle_lang.ide.hover import hover
 from tangle_lang.ide.markdown import as_plain_text
@@ -12,7 +13,7 @@ SCHEDULE = "on:\n  schedule:\n    timezone: Europe/Madrid\n    "
 
 def shown(text, **settings):
     file, offset = at(text, **settings)
-    found = hover(file, offset)
+    found = hover(file, offset, NOW)
     return found and (file.source[found.span], found.markdown)
 
 

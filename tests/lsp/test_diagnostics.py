@@ -5,6 +5,7 @@ import pytest
 
 from lsp.session import PUBLISH, RefusedError, Session, change, corners
 from support import ROOT, run
+from tangle_lang.catalog.store import render_document
 
 GOOD = "name: a\non: { webhook: {} }\ndo:\n  - id: nap\n    wait.timer: { seconds: 5 }\n"
 BAD = GOOD + "    needs: [nope]\n"
@@ -74,8 +75,9 @@ def test_a_burst_of_edits_is_checked_once_and_after_the_request_in_it(server, ur
     assert server.published(uri)["version"] == 8
 
 
-def test_other_yaml_is_left_alone(server, tmp_path, uri):
-    other = (tmp_path / "compose.yml").as_uri()
+@pytest.mark.parametrize("name", ["compose.yml", "compose.test.yml"])
+def test_other_yaml_is_left_alone(server, tmp_path, uri, name):
+    other = (tmp_path / name).as_uri()
     server.open(other, "name: shop\nservices:\n  web: [\n")
     assert server.ask("hover", other, (0, 1)) is None
     assert server.ask("completion", other, (3, 0))["items"] == []
@@ -126,6 +128,19 @@ def test_settings_apply_without_a_restart_or_a_watcher(server, tmp_path, uri):
     (tmp_path / "tangle-lang.toml").write_text('exclude = ["a.yml"]\n')
     server.notify("workspace/didChangeWatchedFiles", {"changes": []})
     assert server.codes(uri) == []
+
+
+def test_a_new_catalog_applies_without_a_restart(server, tmp_path, uri):
+    server.open(uri, GOOD + "  - integration.invoke: { path: shop.list }\n")
+    assert server.codes(uri) == []
+    tools = {"shop.lists": {"description": "Lists orders."}}
+    catalog = {"providers": {"shop": {"tools": tools, "toolCount": 1}}}
+    (tmp_path / ".tangle").mkdir()
+    (tmp_path / ".tangle/catalog.json").write_text(render_document(catalog))
+    server.notify("workspace/didChangeWatchedFiles", {"changes": []})
+    assert server.codes(uri) == ["unknown_tool"]
+    offered = server.ask("completion", uri, (5, 37))["items"]
+    assert [(i["label"], i["documentation"]) for i in offered] == [("shop.lists", "Lists orders.")]
 
 
 def test_a_mistake_in_the_configuration_is_shown_and_checking_goes_on(server, tmp_path, uri):

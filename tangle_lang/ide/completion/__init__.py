@@ -10,7 +10,7 @@ from tangle_lang.ide.cursor import cursor_at
 from tangle_lang.ide.file import File
 from tangle_lang.ide.unfinished import unfinished_at
 
-__all__ = ["Completion", "Completions", "complete", "may_become_workflow"]
+__all__ = ["Completion", "Completions", "complete", "may_become_ours"]
 
 _TOP_LEVEL_LINE = re.compile(r"^(?:([\w-]+):|- )", re.MULTILINE)
 
@@ -25,6 +25,6 @@ def complete(file: File, offset: int) -> Completions:
     return values._replace(items=[*values.items, *key_completions(cursor)])
 
 
-def may_become_workflow(file: File) -> bool:
-    """Whether a file that is not yet ours has no top-level key but a workflow's."""
+def may_become_ours(file: File) -> bool:
+    """Whether a file that is not yet ours has no top-level key but those of its kind."""
     return all(line[1] in file.shape.fields for line in _TOP_LEVEL_LINE.finditer(file.source.text))

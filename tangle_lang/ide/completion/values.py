@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from tangle_lang.analysis.scope import action_at
@@ -140,8 +141,8 @@ def _tools(file: File, typed: str) -> list[_Value]:
     providers = list(dict.fromkeys(name for each in catalogs for name in each.providers()))
     chosen = [provider_of(typed)] if "." in typed else [p for p in providers if typed in p]
     listed = (path for each in catalogs for name in chosen for path in each.tool_paths(name))
-    paths = list(dict.fromkeys(listed))
-    if len(paths) > _MOST_TOOLS and "." not in typed and len(chosen) > 1:
+    paths = list(islice(listed, _MOST_TOOLS + 1 if len(chosen) > 1 else None))
+    if len(paths) > _MOST_TOOLS and len(chosen) > 1:
         return [_Value(f"{name}.", "provider") for name in chosen]
-    tools = filter(None, map(file.environment.tool, paths))
+    tools = filter(None, map(file.environment.tool, dict.fromkeys(paths)))
     return [_Value(tool.path, doc=prose(tool.description)) for tool in tools]
