@@ -62,6 +62,7 @@ class Rule:
         self.category = category
         self.explanation = explanation
         self.example = example
+        assert code not in RULES, f"two rules have the code {code}"
         RULES[code] = self
 
     def at(

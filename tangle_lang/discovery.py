@@ -51,12 +51,16 @@ def has_test_shape(source: Source) -> bool:
 
 def discover(folder: Path, projects: Projects) -> Iterator[tuple[Path, FileKind]]:
     """Our files below a folder, in a stable order, without those that a configuration excludes."""
-    for path in _yaml_files(folder):
-        kind = kind_by_name(Path(os.path.abspath(path))) or _kind_by_content(path)
-        if kind == "test" and _is_foreign_test(path):
-            continue
-        if kind and not projects.of_file(path).excludes(path):
-            yield path, kind
+    kinds = ((path, kind_of(path, projects)) for path in _yaml_files(folder))
+    return ((path, kind) for path, kind in kinds if kind)
+
+
+def kind_of(path: Path, projects: Projects) -> FileKind | None:
+    """None for a YAML file that is not ours, or is excluded."""
+    kind = kind_by_name(Path(os.path.abspath(path))) or _kind_by_content(path)
+    if not kind or (kind == "test" and _is_foreign_test(path)):
+        return None
+    return None if projects.of_file(path).excludes(path) else kind
 
 
 def _yaml_files(folder: Path) -> Iterator[Path]:

@@ -37,6 +37,10 @@ class Graph:
         """The steps that follow in the same round."""
         return [self._steps[index] for index in self.forward.downstream(step.index)]
 
+    def route_to(self, step: Step) -> list[Step]:
+        """A step and all that lead to it."""
+        return [other for other in self._steps if other is step or self.leads(other, step)]
+
     def may_repeat(self, step: Step) -> bool:
         """Whether a loop can come back to a step."""
         return any(head is step or self.leads(head, step) for head in self._heads)

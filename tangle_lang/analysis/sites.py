@@ -44,6 +44,10 @@ class Site:
         """Its path inside its action's config."""
         return self.path[len(self.scope.action.path) + 1 :] if self.scope.action else ()
 
+    @property
+    def is_script(self) -> bool:
+        return self.path[-2:] == ("script.run", "source")
+
     def span(self, within: Span, offset: int = 0) -> Span:
         """Where a span of the string's value, moved by `offset`, is in the file."""
         return span_in(self.source, self.node, within[0] + offset, within[1] + offset)

@@ -1,6 +1,6 @@
 """Steps that no run can reach, and pauses that can meet."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from itertools import combinations
 
 from tangle_lang.analysis.facts import Facts, conflict, facts_of, requirements
@@ -63,15 +63,12 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def _idle_handler(step: Step) -> Diagnostic | None:
-    absorbers = [edge.source.node.text("onError") for edge in step.needs if not edge.back]
+    modes = [edge.source.node.text("onError") for edge in step.needs if not edge.back]
+    absorbers = [mode for mode in modes if mode and mode.value == "continue"]
     join = step.node.get("join")
-    if (
-        not join
-        or not absorbers
-        or not all(each and each.value == "continue" for each in absorbers)
-    ):
+    if not join or not modes or len(absorbers) < len(modes):
         return None
-    related = [Related(each.span, "this absorbs the failure") for each in absorbers if each]
+    related = [Related(each.span, "this absorbs the failure") for each in absorbers]
     message = "every step that this waits for has `onError: continue`, so none of them ever fails"
     return NEVER_RELEASED.at(join.span, message, "remove `onError: continue`", related=related)
 
@@ -117,29 +114,20 @@ def _look_exclusive(
     analysis: Analysis, first: Step, second: Step, needed: dict[Step, Facts]
 ) -> bool:
     """Whether two steps depend on the same data in different ways, as the arms of a choice do."""
+    if _has_loose_guard(analysis, first, second) or _has_loose_guard(analysis, second, first):
+        return True
     one, other = (needed[step] | facts_of(analysis.if_of(step.action)) for step in (first, second))
-    subjects = [
-        {facts[key].subject for key in facts.keys() - rest.keys()}
-        for facts, rest in ((one, other), (other, one))
-    ]
-    return bool(subjects[0] & subjects[1]) or any(
-        _has_loose_guard(analysis, step, other_step)
-        for step, other_step in ((first, second), (second, first))
-    )
+    return not _own_subjects(one, other).isdisjoint(_own_subjects(other, one))
+
+
+def _own_subjects(facts: Facts, others: Facts) -> set[Hashable]:
+    return {fact.subject for key, fact in facts.items() if key not in others}
 
 
 def _has_loose_guard(analysis: Analysis, step: Step, other: Step) -> bool:
     """Whether a condition that the facts do not capture stands on the way to only this step."""
-    graph = analysis.graph
-    own = [
-        each
-        for each in analysis.outline.steps
-        if each is step or (graph.leads(each, step) and not graph.leads(each, other))
-    ]
-    guards = [
-        analysis.if_of(step.action),
-        *(analysis.guard_of(edge) for each in own for edge in each.needs),
-    ]
-    return any(each.join != "all" for each in own) or any(
-        not test.decisive for guard in guards if guard for test in guard.tests
-    )
+    own = set(analysis.graph.route_to(step)) - set(analysis.graph.route_to(other))
+    guards = [analysis.guard_of(edge) for each in own for edge in each.needs]
+    tests = [test for each in (analysis.if_of(step.action), *guards) if each for test in each.tests]
+    has_choice = any(each.join != "all" and len(each.needs) > 1 for each in own)
+    return has_choice or not all(test.decisive for test in tests)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tangle_lang.analysis.outline import Step
 from tangle_lang.analysis.sites import Read
 from tangle_lang.analysis.workflow import Analysis
-from tangle_lang.checks.expressions import no_such_step
+from tangle_lang.checks.scopes import no_such_step
 from tangle_lang.diagnostics import Diagnostic, Edit, Fix, Related, Rule
 from tangle_lang.syntax.editing import insert_entry
 from tangle_lang.syntax.nodes import Mapping, Sequence

@@ -111,7 +111,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
         if pushes(action.kind, action.config.value):
             yield from _push(taint, action, sites)
         for site in sites:
-            if action.kind == "script.run" and site.keys == ("source",):
+            if site.is_script:
                 yield from _code(taint, site)
             elif target := _target(action, site):
                 yield from _chosen(analysis, taint, action, site, target)

@@ -11,7 +11,7 @@ import click
 
 from tangle_lang.cli import common
 from tangle_lang.source import Source
-from tangle_lang.wording import plural, series
+from tangle_lang.wording import listing, plural, series
 
 if TYPE_CHECKING:
     from tangle_lang.cli.batch import Job, Outcome
@@ -35,6 +35,7 @@ _LONG_BATCH = 200
 @click.option("--fix", is_flag=True, help="Apply the safe fixes.")
 @click.option("--unsafe-fixes", is_flag=True, help="Apply the fixes that guess, too.")
 @click.option("--diff", is_flag=True, help="Show what the fixes would change, and write nothing.")
+@click.option("--only-ours", is_flag=True, help="Pass over named files that a folder search would.")
 @common.rejudge_option
 @common.now_option
 def command(
@@ -45,6 +46,7 @@ def command(
     fix: bool,
     unsafe_fixes: bool,
     diff: bool,
+    only_ours: bool,
     rejudge_guards: bool,
     now: datetime,
 ) -> None:
@@ -60,7 +62,7 @@ def command(
     filters = fix and not diff and common.STDIN in paths
     if filters and len(paths) > 1:
         raise click.UsageError("with --fix, - must be the only path")
-    names = _files(paths or (".",))
+    names = _files(paths or (".",), only_ours)
     outcomes = _check(
         names, Job(now, rejudge_guards, hints or style == "json", fix, unsafe_fixes, not diff)
     )
@@ -71,8 +73,9 @@ def command(
     else:
         FORMATS[style](Report(len(names), findings))
     if not names:
-        folders = series([f"`{path}`" for path in paths or "."], "or")
-        click.echo(common.printable(f"No workflow found in {folders}."), err=True)
+        click.echo(
+            common.printable(f"No workflow found in {listing(paths or '.', 'or')}."), err=True
+        )
     elif style in ("annotated", "concise") and (findings or not unusable):
         click.echo(_summary(len(names), [each for _, each in findings], fixes, diff), err=True)
     failing = ("error", "warning") if strict else ("error",)
@@ -80,15 +83,15 @@ def command(
     sys.exit(common.UNUSABLE if unusable else common.FAILED if failed else 0)
 
 
-def _files(paths: tuple[str, ...]) -> list[str]:
+def _files(paths: tuple[str, ...], only_ours: bool) -> list[str]:
+    from tangle_lang.cli.batch import projects
+    from tangle_lang.discovery import discover, kind_of
+
     names: list[str] = []
     for path in paths:
         if os.path.isdir(path):
-            from tangle_lang.cli.batch import projects
-            from tangle_lang.discovery import discover
-
             names += [str(file) for file, _ in discover(Path(path), projects)]
-        else:
+        elif not only_ours or kind_of(Path(path), projects):
             names.append(path)
     return list({os.path.abspath(name): name for name in names}.values())
 

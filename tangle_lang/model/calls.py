@@ -15,7 +15,11 @@ from tangle_lang.values import Json
 from tangle_lang.wording import listing
 
 ToolPath = Annotated[
-    str, Role.TOOL, Matches(r"^([^\s.]+(\.[^\s.]+)+|[\s\S]*\$\{[\s\S]*)$", "`<provider>.<action>`")
+    str,
+    Role.TOOL,
+    Matches(
+        r"^([^\s.]+(\.[^\s.]+)+|[\s\S]*\$\{[\s\S]*)$", "`<provider>.<action>`", "github.pulls.get"
+    ),
 ]
 _REVIEW = "github.pulls.reviews.create"
 _APP_TOOLS = [
@@ -73,12 +77,15 @@ class _SigningKeyId(Matches):
 class Notify(ActionConfig):
     """Sends a signed HTTPS POST. Any status but 2xx fails the step."""
 
-    url: Annotated[str, Matches(r"^[hH][tT][tT][pP][sS]://[\s\S]+$", "an `https://` URL")] = (
-        required("A public URL. Its host may not hold `${…}`.")
-    )
-    secret: Annotated[str, Role.LITERAL, _SigningKeyId(r"^wns_\S+$", "a key's id, `wns_…`")] = (
-        optional("The id of the signing key that was minted for this URL.")
-    )
+    url: Annotated[
+        str,
+        Matches(
+            r"^[hH][tT][tT][pP][sS]://[\s\S]+$", "an `https://` URL", "https://example.com/hook"
+        ),
+    ] = required("A public URL. Its host may not hold `${…}`.")
+    secret: Annotated[
+        str, Role.LITERAL, _SigningKeyId(r"^wns_\S+$", "a key's id, `wns_…`", "wns_billing")
+    ] = optional("The id of the signing key that was minted for this URL.")
     payload: OpenMap = optional("What the receiver gets as the body's `payload`.")
 
     kind = "notify"

@@ -54,6 +54,10 @@ class Limit:
         """Follows the value's name in a message."""
         return f"must be {self}, not {quote(value)}"
 
+    def advice(self, value: Json) -> str | None:
+        """What to write instead, where the complaint does not already say."""
+        return None
+
     def clause(self) -> dict[str, Json]:
         raise NotImplementedError
 
@@ -73,6 +77,9 @@ class Between(Limit):
 
     def allows(self, value: Json) -> bool:
         return bool(self.least <= value and (self.most is None or value <= self.most))
+
+    def advice(self, value: Json) -> str:
+        return f"the nearest allowed value is {self.least if value < self.least else self.most}"
 
     def clause(self) -> dict[str, Json]:
         return {"minimum": self.least} | ({} if self.most is None else {"maximum": self.most})
@@ -98,6 +105,11 @@ class Length(Limit):
             return "must not be empty"
         return f"may hold {self}, and has {self._measure(value):,}"
 
+    def advice(self, value: Json) -> str:
+        if not value or not self.most:
+            return "give it a value"
+        return f"shorten it by {plural(self._measure(value) - self.most, self.unit)}"
+
     def clause(self) -> dict[str, Json]:
         return {"minLength": self.least} | ({"maxLength": self.most} if self.most else {})
 
@@ -118,6 +130,11 @@ class Entries(Limit):
     def complaint(self, value: Json) -> str:
         return f"must have {self}, and has {len(value) or 'none'}"
 
+    def advice(self, value: Json) -> str:
+        if len(value) < self.least:
+            return f"add {plural(self.least - len(value), 'entry')}"
+        return f"remove {plural(len(value) - (self.most or 0), 'entry')}"
+
     def clause(self) -> dict[str, Json]:
         return {"minItems": self.least} | ({"maxItems": self.most} if self.most else {})
 
@@ -137,12 +154,16 @@ class Entries(Limit):
 class Matches(Limit):
     """`pattern` must mean the same in Python and JavaScript, and match from `^` to `$`."""
 
-    def __init__(self, pattern: str, words: str) -> None:
+    def __init__(self, pattern: str, words: str, example: str = "") -> None:
         self.pattern = pattern
         self.words = words
+        self.example = example
 
     def allows(self, value: Json) -> bool:
         return re.fullmatch(self.pattern, value) is not None
+
+    def advice(self, value: Json) -> str | None:
+        return f"write it like `{self.example}`" if self.example else None
 
     def clause(self) -> dict[str, Json]:
         return {"pattern": self.pattern}
@@ -169,6 +190,9 @@ class Lasts(Limit):
             return f"must be a number of milliseconds, or digits and {units}, not {quote(value)}"
         actual = duration_text(length) if length > 0 else f"{length}ms"
         return f"must be {self}, and is {actual}"
+
+    def advice(self, value: Json) -> str:
+        return "write one number and its unit, like `90s` or `20m`; a bare number is milliseconds"
 
     def clause(self) -> dict[str, Json]:
         if self.most is None:

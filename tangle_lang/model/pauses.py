@@ -13,9 +13,13 @@ from tangle_lang.types import BOOLEAN, NUMBER, STRING, array, record
 
 Option = Annotated[str, Role.OPTION]
 Approver = Annotated[
-    str, Role.LITERAL, Matches(r"^(?![\s\S]*\$\{)[\s\S]+$", "a literal id, never an expression")
+    str,
+    Role.LITERAL,
+    Matches(r"^(?![\s\S]*\$\{)[\s\S]+$", "a literal id, never an expression", "U0123ABCDEF"),
 ]
-LineId = Annotated[str, Matches(r"^(lin_\S+|[\s\S]*\$\{[\s\S]*)$", "a line's id, `lin_…`")]
+LineId = Annotated[
+    str, Matches(r"^(lin_\S+|[\s\S]*\$\{[\s\S]*)$", "a line's id, `lin_…`", "lin_support")
+]
 
 
 class Announcement(Model):

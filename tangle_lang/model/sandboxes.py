@@ -26,11 +26,13 @@ _GRANTS = "Providers, or connection ids, that the sandbox may reach through the 
 _REPOSITORY = Matches(
     r"^((https://github\.com/)?[\w.-]+/[\w.-]+/?|[\s\S]*\$\{[\s\S]*)$",
     "`owner/repo` or `https://github.com/owner/repo`",
+    "acme/shop",
 )
 _PUBLIC_HOST = Matches(
     r"^(?!.*\.(localhost|local|internal)$)([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\.){1,126}"
     r"[a-z]([a-z0-9-]{0,61}[a-z0-9])?$",
     "an exact public host name in lower case, with no scheme, wildcard, port or IP address",
+    "api.example.com",
 )
 LOOP_FIELDS = {
     "topology": one_of("loop").documented("Set when the agent ran as a loop."),

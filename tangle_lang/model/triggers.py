@@ -9,7 +9,7 @@ from tangle_lang.model.cross_field import Never, equals, unless
 from tangle_lang.model.markers import Matches, Role
 
 MAX_ROWS = 100
-_REPOSITORY = Matches(r"^[\w.-]+/[\w.-]+$", "`owner/name`")
+_REPOSITORY = Matches(r"^[\w.-]+/[\w.-]+$", "`owner/name`", "acme/shop")
 
 
 class _Switchable(Model):
@@ -46,8 +46,8 @@ class ProviderEvent(_Switchable):
         Never(
             "actions",
             unless(equals("connection", "github")),
-            message="only GitHub's events have sub-actions",
-            help="remove `actions`, and filter with `when`",
+            message="only `connection: github` has sub-actions",
+            help="check the spelling of `connection`, or remove `actions` and filter with `when`",
         ),
     )
 

@@ -19,7 +19,9 @@ from tangle_lang.model.sandboxes import AgentRun, SandboxSnapshot, SandboxSpawn,
 from tangle_lang.model.triggers import Trigger
 
 STEP_ID = Matches(
-    r"^[A-Za-z][A-Za-z0-9_-]{0,63}$", "a letter and up to 63 more letters, digits, `_` or `-`"
+    r"^[A-Za-z][A-Za-z0-9_-]{0,63}$",
+    "a letter and up to 63 more letters, digits, `_` or `-`",
+    "first-draft",
 )
 JOINS = Vocabulary(
     "join",

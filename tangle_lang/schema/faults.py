@@ -1,76 +1,17 @@
 """Turns pydantic's errors into diagnostics: our words, exact spans, and one for each mistake."""
 
-import re
 from collections.abc import Iterator
-from itertools import takewhile
-from typing import NamedTuple
 
-from tangle_lang.diagnostics import Diagnostic, Fix, Related, replace
-from tangle_lang.model.markers import Between, Limit
-from tangle_lang.schema.rules import INVALID_VALUE, MISSING_KEY, UNKNOWN_KEY, WRONG_TYPE
-from tangle_lang.schema.shape import ANYTHING, Shape, shape_at
-from tangle_lang.source import KeyPath, Source, Span
+from tangle_lang.diagnostics import Diagnostic, Related
+from tangle_lang.model.markers import Limit
+from tangle_lang.schema.place import Place
+from tangle_lang.schema.rules import INVALID_VALUE, MISSING_KEY, UNKNOWN_KEY
+from tangle_lang.schema.wrong_type import wrong_type
+from tangle_lang.source import KeyPath
 from tangle_lang.syntax.editing import respell
-from tangle_lang.syntax.nodes import Broken, Mapping, Node, Scalar, key_at
-from tangle_lang.syntax.scalars import quoted, resolve
-from tangle_lang.values import KIND_NAMES, KIND_OF
+from tangle_lang.syntax.flow import cut_by_comma, split_off
+from tangle_lang.syntax.nodes import Broken, Mapping, Scalar
 from tangle_lang.wording import did_you_mean, listing, near_miss, quote, suggest
-
-_COLON = re.compile(r"\s*:")
-_BOOLEANS = {"yes": "true", "on": "true", "no": "false", "off": "false"}
-
-
-class Place(NamedTuple):
-    """A path in a document, from which its node, shape and name follow."""
-
-    source: Source
-    root: Node
-    root_shape: Shape
-    path: KeyPath
-
-    @property
-    def node(self) -> Node:
-        return self.root.find(*self.path) or Broken(0, 0)
-
-    @property
-    def declared(self) -> Shape:
-        return shape_at(self.root_shape, self.path) or ANYTHING
-
-    @property
-    def shape(self) -> Shape:
-        return self.declared.choose(self.node.value)
-
-    @property
-    def parent(self) -> "Place":
-        return self._replace(path=self.path[:-1])
-
-    def child(self, *keys: str | int) -> "Place":
-        return self._replace(path=(*self.path, *keys))
-
-    @property
-    def name(self) -> str:
-        if self.path and isinstance(self.path[-1], str):
-            return quote(self.path[-1])
-        model = self.declared.choose({}).model
-        if model and model.noun:
-            return model.noun
-        return f"an entry of {self.parent.name}" if self.path else "the file"
-
-    @property
-    def head(self) -> Span:
-        """A short span that stands for the whole value: its key, or else its first line."""
-        if key := key_at(self.root, self.path):
-            return key.span
-        node = self.node
-        if isinstance(node, Mapping) and node.keys and not node.flow:
-            return next(iter(node.keys.values())).span
-        return node.start, min(node.end, self.source.line_at(node.start)[1])
-
-    @property
-    def value_span(self) -> Span:
-        node = self.node
-        is_one_line = node.start < node.end and "\n" not in self.source[node.span]
-        return node.span if is_one_line and (node.flow or isinstance(node, Scalar)) else self.head
 
 
 class Faults:
@@ -116,7 +57,7 @@ class Faults:
             message = f"{quote(name)} is not allowed in {model.noun or owner.name}"
             return UNKNOWN_KEY.at(key.span, message, model.refused[name])
         if cut := cut_by_comma(place.source, mapping, name):
-            self.excused.update((*owner.path, other) for other in _split_off(place.source, mapping))
+            self.excused.update((*owner.path, other) for other in split_off(place.source, mapping))
             return UNKNOWN_KEY.at(key.span, *cut)
         free = [other for other in owner.shape.fields if other not in mapping.keys]
         meant = near_miss(name, free, model.synonyms)
@@ -161,37 +102,9 @@ class Faults:
         return None
 
 
-def cut_by_comma(source: Source, mapping: Mapping, name: str) -> tuple[str, str, Fix | None] | None:
-    """Message, help and fix for a key with no colon inside `{ }`, which is seldom meant as one."""
-    strays = _split_off(source, mapping)
-    if name not in strays:
-        return None
-    key, names = mapping.keys[name], list(mapping.keys)
-    if found := re.match(r"([\w.-]+):(?!//)", source[key.span]):
-        at = key.start + found.end()
-        fix = replace((at, at), " ", "Add a space", safe=True)
-        return "a colon ends a key only when a space follows it", f"write `{found[0]} …`", fix
-    before = names.index(name) - 1
-    text = mapping.entries[names[before]] if before >= 0 else None
-    if not isinstance(text, Scalar) or text.style or not isinstance(text.value, str):
-        return None
-    last = [*takewhile(strays.__contains__, names[before + 1 :])][-1]
-    span = (text.start, mapping.keys[last].end)
-    fix = replace(span, quoted(source[span]), "Add quotes", safe=False)
-    message = "inside `{ }` a comma ends unquoted text, so this became a key"
-    return message, "put the whole text in quotes", None if "\n" in source[span] else fix
-
-
-def _split_off(source: Source, mapping: Mapping) -> set[str]:
-    """The keys of a flow mapping that no colon follows."""
-    keys = mapping.keys.items() if mapping.flow and len(mapping.keys) < 100 else ()
-    return {name for name, key in keys if not _COLON.match(source.text, key.end)}
-
-
 def past_limit(place: Place, limit: Limit) -> Diagnostic:
     message = f"{place.name} {limit.complaint(place.node.value)}"
-    field = place.parent.shape.fields.get(str(place.path[-1]))
-    advice = f"{place.name}: {field.doc}" if field else None
+    advice = limit.advice(place.node.value)
     return INVALID_VALUE.at(place.value_span, message, advice, path=place.path)
 
 
@@ -213,86 +126,4 @@ def _bad_value(place: Place, kind: str) -> Diagnostic:
         message = f"{place.name} must be {place.declared}, not {quote(text.value)}"
         fix = respell(text, meant, safe=meant == near_miss(text.value, shape.values))
         return INVALID_VALUE.at(place.value_span, message, did_you_mean(meant), fix)
-    return _wrong_type(place)
-
-
-def _wrong_type(place: Place) -> Diagnostic:
-    node, shape = place.node, place.declared
-    if not place.path and node.value is None:
-        return WRONG_TYPE.at((0, 0), "the file is empty", f"it needs {_required_keys(shape)}")
-    found = KIND_NAMES[KIND_OF[type(node.value)]]
-    if isinstance(node, Scalar):
-        raw = place.source[node.span]
-        found = "but it has no value" if not raw else f"not {found if node.style else quote(raw)}"
-    else:
-        found = f"not {found}"
-    advice, fix = _conversion(place)
-    message = f"{place.name} must be {shape}, {found}"
-    return WRONG_TYPE.at(place.value_span, message, advice, fix, path=place.path)
-
-
-def _conversion(place: Place) -> tuple[str | None, Fix | None]:
-    """How a value of the wrong type could be written as the right one."""
-    node, shape = place.node, place.declared
-    kinds = set(shape.options) or {shape.kind}
-    raw = place.source[node.span]
-    if not isinstance(node, Scalar):
-        return _restructuring(place), None
-    if not raw:
-        if _comment_follows(place):
-            return "YAML reads a `#` after a space as a comment; put the value in quotes", None
-        mapping = shape.choose({})
-        if mapping.kind == "object" and not (_required_keys(mapping) or node.flow):
-            return _write(node.span, " {}", safe=True)
-        return _restructuring(place) or "give it a value, or remove it", None
-    if not isinstance(node.value, str):
-        if "string" in kinds and not shape.choose("").values and not shape.role:
-            return _write(node.span, quoted(raw), safe=node.value is not None)
-    elif "${" in node.value and kinds & {"number", "boolean"}:
-        return "an expression always gives text; write the value itself", None
-    elif (
-        "array" in kinds
-        and not node.style.strip("'\"")
-        and shape.choose([]).item.choose("").kind == "string"
-    ):
-        return _write(
-            node.span,
-            f"[{raw if node.style or raw.isidentifier() else quoted(raw)}]",
-            safe="," not in raw,
-        )
-    elif kinds & {"number", "boolean"}:
-        bare = _BOOLEANS.get(node.value.lower(), node.value.strip())
-        if KIND_OF[type(resolve(bare))] in kinds:
-            return _write(node.span, bare, safe=True)
-    return _restructuring(place), None
-
-
-def _restructuring(place: Place) -> str | None:
-    shape, value = place.shape, place.node.value
-    if bounds := [limit for limit in shape.limits if isinstance(limit, Between)]:
-        return f"write a bare number, {bounds[0]}"
-    if shape.kind == "array":
-        return "start each entry with `- `"
-    mapping = place.declared.choose({})
-    if mapping.model and isinstance(value, list):
-        return "write one mapping, with no `- `"
-    if mapping.fields:
-        needed = _required_keys(mapping)
-        return f"it needs {needed}" if needed else f"its keys are {listing(mapping.fields)}"
-    return "put the value in quotes" if shape.kind == "string" and place.node.flow else None
-
-
-def _required_keys(shape: Shape) -> str:
-    if shape.model and shape.model.one_of:
-        return f"one of {listing(shape.model.one_of, 'or')}"
-    return listing(key for key, field in shape.fields.items() if field.required)
-
-
-def _comment_follows(place: Place) -> bool:
-    rest = place.source.text[place.node.end : place.source.line_at(place.node.end)[1]].strip()
-    return rest.startswith("#") and not rest.startswith("# ")
-
-
-def _write(span: Span, text: str, *, safe: bool) -> tuple[str, Fix]:
-    shown = quote(text.strip())
-    return f"write {shown}", replace(span, text, f"Write {shown}", safe=safe)
+    return wrong_type(place)

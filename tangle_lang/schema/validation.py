@@ -8,8 +8,9 @@ from tangle_lang.diagnostics import Diagnostic, Related
 from tangle_lang.model.base import Model
 from tangle_lang.model.cross_field import Never
 from tangle_lang.model.markers import Vocabulary
-from tangle_lang.schema.faults import Faults, Place, past_limit
+from tangle_lang.schema.faults import Faults, past_limit
 from tangle_lang.schema.names import unknown_name
+from tangle_lang.schema.place import Place
 from tangle_lang.schema.rules import CONFLICTING_KEYS, MISSING_KEY
 from tangle_lang.schema.shape import Shape, shape_of
 from tangle_lang.source import KeyPath

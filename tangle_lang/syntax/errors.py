@@ -24,6 +24,7 @@ _LEADING_TABS = re.compile(r"^\t+", re.MULTILINE)
 _CONTINUATION = re.compile(r"\n( *)[ \t]*([^ \t\r\n])")
 _KEY = re.compile(r"[ \t]*(?:- +)*(?:[\w.$-]+|\"[^\"]*\"|'[^']*'):[ \t]+")
 _WORD = re.compile(r"[^\s:]*")
+_FENCE = re.compile(r"^```.*\n?", re.MULTILINE)
 _CLOSERS = {"[": "]", "{": "}"}
 
 
@@ -98,6 +99,24 @@ def _tab(stop: _Stop) -> Diagnostic | None:
     fix = Fix("Indent with spaces", tuple(edits), safe=False)
     message = "a tab cannot indent a line"
     return TAB_INDENTATION.at((stop.at, lead[1]), message, "indent with spaces", fix)
+
+
+def _pasted(stop: _Stop) -> Diagnostic | None:
+    """What comes along from a chat or a web page."""
+    start, end = stop.source.line_at(
+        min(stop.at, stop.opened) if "simple key" in stop.context else stop.at
+    )
+    if stop.source.text.startswith("```", start):
+        message = "a Markdown fence is not part of the YAML"
+        fences = (Edit(found.span(), "") for found in _FENCE.finditer(stop.source.text))
+        fix = Fix("Remove the fences", tuple(fences), safe=True)
+        return YAML_SYNTAX.at((start, end), message, "remove this line", fix)
+    at = stop.source.text.find(":\xa0", stop.source.line_at(min(start, stop.last[0]))[0], end) + 1
+    if not at:
+        return None
+    fix = replace((at, at + 1), " ", "Write a space", safe=True)
+    message = "this is a no-break space, so the colon before it does not end a key"
+    return YAML_SYNTAX.at((at, at + 1), message, "write a plain space", fix)
 
 
 def _open_quote(stop: _Stop) -> Diagnostic | None:
@@ -258,6 +277,7 @@ def _unexpected(stop: _Stop) -> Diagnostic:
 
 _READINGS: list[Callable[[_Stop], Diagnostic | None]] = [
     _tab,
+    _pasted,
     _open_quote,
     _bad_escape,
     _missing_colon,

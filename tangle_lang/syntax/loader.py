@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ruamel.yaml.error import MarkedYAMLError
 
-from tangle_lang.diagnostics import Diagnostic
+from tangle_lang.diagnostics import Diagnostic, Edit, Fix
 from tangle_lang.source import MAX_LINES, Source, Span
 from tangle_lang.syntax import rules
 from tangle_lang.syntax.builder import Builder
@@ -16,6 +16,7 @@ from tangle_lang.syntax.nodes import Broken, Node, Scalar
 from tangle_lang.syntax.recovery import blank_out, region_around
 
 _LONE_RETURN = re.compile(r"\r(?!\n)")
+_NO_BREAK_INDENT = re.compile(r"^ ?\xa0[ \xa0]*", re.MULTILINE)
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 _MOST_RECOVERIES = 20
 _RECOVERY_BUDGET = 1_000_000  # characters, over all attempts
@@ -90,7 +91,14 @@ def _refusal(source: Source) -> Diagnostic | None:
     if found := _LONE_RETURN.search(text):
         message = "this line ends in a carriage return alone, which the platform does not split at"
         return rules.YAML_SYNTAX.at(found.span(), message, "save the file with LF or CRLF")
-    if not text.isascii() and (found := _LONE_SURROGATE.search(text)):
+    if text.isascii():
+        return None
+    if found := _NO_BREAK_INDENT.search(text):
+        edits = (Edit(each.span(), " " * len(each[0])) for each in _NO_BREAK_INDENT.finditer(text))
+        fix = Fix("Indent with spaces", tuple(edits), safe=True)
+        message = "this line is indented with no-break spaces, which YAML reads as text"
+        return rules.YAML_SYNTAX.at(found.span(), message, "indent with plain spaces", fix)
+    if found := _LONE_SURROGATE.search(text):
         return rules.YAML_SYNTAX.at(found.span(), "this is half of a character", "remove it")
     return None
 

@@ -133,6 +133,7 @@ def test_a_folder_gives_only_our_files(tmp_path):
     report = as_json(cwd=tmp_path)
     assert report["files"] == len(ours)
     assert {each["file"] for each in report["diagnostics"]} == set(ours)
+    assert as_json("--only-ours", *ours, *list(others)[::2], cwd=tmp_path)["files"] == len(ours)
 
 
 def test_an_empty_folder_says_so(tmp_path):

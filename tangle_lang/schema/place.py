@@ -1,0 +1,61 @@
+"""A place in a document, seen together with its shape."""
+
+from typing import NamedTuple
+
+from tangle_lang.schema.shape import ANYTHING, Shape, shape_at
+from tangle_lang.source import KeyPath, Source, Span
+from tangle_lang.syntax.nodes import Broken, Mapping, Node, Scalar, key_at
+from tangle_lang.wording import quote
+
+
+class Place(NamedTuple):
+    """A path in a document, from which its node, shape and name follow."""
+
+    source: Source
+    root: Node
+    root_shape: Shape
+    path: KeyPath
+
+    @property
+    def node(self) -> Node:
+        return self.root.find(*self.path) or Broken(0, 0)
+
+    @property
+    def declared(self) -> Shape:
+        return shape_at(self.root_shape, self.path) or ANYTHING
+
+    @property
+    def shape(self) -> Shape:
+        return self.declared.choose(self.node.value)
+
+    @property
+    def parent(self) -> "Place":
+        return self._replace(path=self.path[:-1])
+
+    def child(self, *keys: str | int) -> "Place":
+        return self._replace(path=(*self.path, *keys))
+
+    @property
+    def name(self) -> str:
+        if self.path and isinstance(self.path[-1], str):
+            return quote(self.path[-1])
+        model = self.declared.choose({}).model
+        if model and model.noun:
+            return model.noun
+        return f"an entry of {self.parent.name}" if self.path else "the file"
+
+    @property
+    def head(self) -> Span:
+        """A short span that stands for the whole value: its key, or else its first line."""
+        if key := key_at(self.root, self.path):
+            return key.span
+        node = self.node
+        if isinstance(node, Mapping) and node.keys and not node.flow:
+            return next(iter(node.keys.values())).span
+        return node.start, min(node.end, self.source.line_at(node.start)[1])
+
+    @property
+    def value_span(self) -> Span:
+        node = self.node
+        is_one_line = node.start < node.end and "\n" not in self.source[node.span]
+        return node.span if is_one_line and (node.flow or isinstance(node, Scalar)) else self.head

@@ -1,0 +1,103 @@
+"""Words for a value of the wrong type, and how it could be written as the right one."""
+
+from tangle_lang.diagnostics import Diagnostic, Fix, replace
+from tangle_lang.model.markers import Between, Role
+from tangle_lang.schema.place import Place
+from tangle_lang.schema.rules import WRONG_TYPE
+from tangle_lang.schema.shape import Shape
+from tangle_lang.source import Span
+from tangle_lang.syntax.nodes import Scalar
+from tangle_lang.syntax.scalars import as_scalar, quoted, resolve
+from tangle_lang.values import KIND_NAMES, KIND_OF
+from tangle_lang.wording import listing, quote
+
+_Remedy = tuple[str | None, Fix | None]
+_BOOLEANS = {"yes": "true", "on": "true", "no": "false", "off": "false"}
+
+
+def wrong_type(place: Place) -> Diagnostic:
+    node, shape = place.node, place.declared
+    if not place.path and node.value is None:
+        return WRONG_TYPE.at((0, 0), "the file is empty", f"it needs {_required_keys(shape)}")
+    found = KIND_NAMES[KIND_OF[type(node.value)]]
+    if isinstance(node, Scalar):
+        raw = place.source[node.span]
+        found = "but it has no value" if not raw else f"not {found if node.style else quote(raw)}"
+    else:
+        found = f"not {found}"
+    advice, fix = _conversion(place)
+    message = f"{place.name} must be {shape}, {found}"
+    return WRONG_TYPE.at(place.value_span, message, advice, fix, path=place.path)
+
+
+def _conversion(place: Place) -> _Remedy:
+    """How a value of the wrong type could be written as the right one."""
+    node = place.node
+    remedy = None
+    if node.start == node.end:
+        remedy = _from_nothing(place)
+    elif isinstance(node, Scalar):
+        remedy = _from_text(place, node) if isinstance(node.value, str) else _to_text(place)
+    return remedy or (_restructuring(place), None)
+
+
+def _from_nothing(place: Place) -> _Remedy:
+    if _comment_follows(place):
+        return "YAML reads a `#` after a space as a comment; put the value in quotes", None
+    mapping = place.declared.choose({})
+    if mapping.kind == "object" and not (_required_keys(mapping) or place.node.flow):
+        return _write(place.node.span, " {}", safe=True)
+    return _restructuring(place) or "give it a value, or remove it", None
+
+
+def _to_text(place: Place) -> _Remedy | None:
+    text, node = place.declared.choose(""), place.node
+    if text.kind != "string" or text.values or text.role is Role.DURATION:
+        return None
+    return _write(node.span, quoted(place.source[node.span]), safe=node.value is not None)
+
+
+def _from_text(place: Place, node: Scalar) -> _Remedy | None:
+    shape, raw = place.declared, place.source[node.span]
+    if shape.kind in ("number", "boolean"):
+        if "${" in node.value:
+            return "an expression always gives text; write the value itself", None
+        bare = _BOOLEANS.get(node.value.lower(), node.value.strip())
+        if KIND_OF[type(resolve(bare))] == shape.kind:
+            return _write(node.span, bare, safe=True)
+    if shape.kind == "array" and shape.item.choose("").kind == "string" and "\n" not in raw:
+        return _write(node.span, f"[{as_scalar(node.value, flow=True)}]", safe="," not in raw)
+    return None
+
+
+def _restructuring(place: Place) -> str | None:
+    shape, value = place.shape, place.node.value
+    if bounds := [limit for limit in shape.limits if isinstance(limit, Between)]:
+        return f"write a bare number, {bounds[0]}"
+    if shape.kind == "boolean":
+        return "write `true` or `false`"
+    if shape.kind == "array":
+        return "start each entry with `- `"
+    mapping = place.declared.choose({})
+    if mapping.model and isinstance(value, list):
+        return "write one mapping, with no `- `"
+    if mapping.fields:
+        needed = _required_keys(mapping)
+        return f"it needs {needed}" if needed else f"its keys are {listing(mapping.fields)}"
+    return "put the value in quotes" if shape.kind == "string" and place.node.flow else None
+
+
+def _required_keys(shape: Shape) -> str:
+    if shape.model and shape.model.one_of:
+        return f"one of {listing(shape.model.one_of, 'or')}"
+    return listing(key for key, field in shape.fields.items() if field.required)
+
+
+def _comment_follows(place: Place) -> bool:
+    rest = place.source.text[place.node.end : place.source.line_at(place.node.end)[1]].strip()
+    return rest.startswith("#") and not rest.startswith("# ")
+
+
+def _write(span: Span, text: str, *, safe: bool) -> tuple[str, Fix]:
+    shown = quote(text.strip())
+    return f"write {shown}", replace(span, text, f"Write {shown}", safe=safe)

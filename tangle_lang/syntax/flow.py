@@ -1,0 +1,38 @@
+"""Keys that YAML makes by accident inside `{ }`."""
+
+import re
+from itertools import takewhile
+
+from tangle_lang.diagnostics import Fix, replace
+from tangle_lang.source import Source
+from tangle_lang.syntax.nodes import Mapping, Scalar
+from tangle_lang.syntax.scalars import quoted
+
+_COLON = re.compile(r"\s*:")
+
+
+def cut_by_comma(source: Source, mapping: Mapping, name: str) -> tuple[str, str, Fix | None] | None:
+    """Message, help and fix for a key with no colon inside `{ }`, which is seldom meant as one."""
+    strays = split_off(source, mapping)
+    if name not in strays:
+        return None
+    key, names = mapping.keys[name], list(mapping.keys)
+    if found := re.match(r"([\w.-]+):(?!//)", source[key.span]):
+        at = key.start + found.end()
+        fix = replace((at, at), " ", "Add a space", safe=True)
+        return "a colon ends a key only when a space follows it", f"write `{found[0]} …`", fix
+    before = names.index(name) - 1
+    text = mapping.entries[names[before]] if before >= 0 else None
+    if not isinstance(text, Scalar) or text.style or not isinstance(text.value, str):
+        return None
+    last = [*takewhile(strays.__contains__, names[before + 1 :])][-1]
+    span = (text.start, mapping.keys[last].end)
+    fix = replace(span, quoted(source[span]), "Add quotes", safe=False)
+    message = "inside `{ }` a comma ends unquoted text, so this became a key"
+    return message, "put the whole text in quotes", None if "\n" in source[span] else fix
+
+
+def split_off(source: Source, mapping: Mapping) -> set[str]:
+    """The keys of a flow mapping that no colon follows."""
+    keys = mapping.keys.items() if mapping.flow and len(mapping.keys) < 100 else ()
+    return {name for name, key in keys if not _COLON.match(source.text, key.end)}
