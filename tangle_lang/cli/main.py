@@ -16,6 +16,9 @@ from tangle_lang.files import FileError
 
 _COMMANDS = [
     "validate",
+    "graph",
+    "diff",
+    "init",
     "explain",
     "run",
     "test",

@@ -1,0 +1,44 @@
+"""Our own requests, for an editor that shows a workflow's graph.
+
+`tangle/kind` takes `{uri}`, and gives `workflow`, `test` or null.
+`tangle/graph` takes `{uri, theme}`, and gives `{svg, places}`, `{problem}` or null. `places` has
+the range in the text of each shape in the picture, by the shape's id.
+"""
+
+from collections.abc import Generator
+from typing import TYPE_CHECKING, Any
+
+from tangle_lang.values import Json
+from tangle_lsp.server import Server
+
+if TYPE_CHECKING:
+    from tangle_lang.review.drawing import Drawing
+
+
+def register(server: Server) -> None:
+    @server.on("tangle/kind")
+    def kind(params: Any) -> str | None:
+        document = server.document(params.uri)
+        return document.kind if document else None
+
+    @server.thread()
+    def lay_out(drawing: "Drawing", is_dark: bool) -> dict[str, Json]:
+        from tangle_lang.review.svg import LayoutError, to_svg
+
+        try:
+            return {"svg": to_svg(drawing, "dark" if is_dark else "light")}
+        except LayoutError as error:
+            return {"problem": str(error)}
+
+    @server.feature("tangle/graph")
+    def graph(params: Any) -> Generator[Any, Json, Json]:
+        """pygls runs what this yields on another thread, so other requests are not held up."""
+        from tangle_lang.review.sketch import draw_as_written, places
+
+        if not (document := server.workflow(params.uri)):
+            return None
+        spans = places(document.compilation.analysis)
+        ranges = {key: document.convert.range(span) for key, span in spans.items()}
+        is_dark = getattr(params, "theme", None) == "dark"
+        picture = yield lay_out, (draw_as_written(document.compilation), is_dark), None
+        return picture | {"places": ranges}

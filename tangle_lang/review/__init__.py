@@ -1,0 +1,1 @@
+"""Showing a workflow to a reviewer: as a picture, and as what a revision changes."""

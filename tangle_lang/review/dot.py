@@ -1,0 +1,97 @@
+"""A drawing in Graphviz's DOT language."""
+
+from collections.abc import Iterable
+from html import escape
+
+from tangle_lang.review import palette
+from tangle_lang.review.drawing import Arrow, Box, Drawing, Link
+from tangle_lang.review.palette import FAINT_INK, INK, PAPER, SOFT_INK, Colour
+
+_FONT = 'fontname="Arial"'
+_TABLE = 'border="0" cellborder="0" cellspacing="0" cellpadding="1"'
+_PADDED = 'border="0" cellborder="0" cellspacing="0" cellpadding="3"'
+_STYLES: dict[Link, str] = {
+    "start": "solid",
+    "implicit": "solid",
+    "declared": "solid",
+    "back": "dashed",
+    "failure": "dashed",
+}
+_LEGEND: dict[Link, str] = {
+    "implicit": "hollow arrow: follows the step above",
+    "back": "blue: loops back",
+    "failure": "red: on failure",
+}
+
+
+def to_dot(drawing: Drawing) -> str:
+    lines = [
+        f'graph [{_FONT}, bgcolor="{PAPER.light}", pad=0.25, nodesep=0.3, ranksep=0.35,'
+        f" labelloc=t, label={_heading(drawing)}]",
+        f'node [{_FONT}, fontsize=11, shape=box, style="rounded,filled", margin="0.14,0.07"]',
+        f"edge [{_FONT}, fontsize=11, arrowsize=0.7]",
+        *map(_node, drawing.boxes),
+        *(_edge(number, arrow) for number, arrow in enumerate(drawing.arrows)),
+    ]
+    return "digraph workflow {\n" + "".join(f"  {line};\n" for line in lines) + "}\n"
+
+
+def _text(text: str, colour: Colour, size: int = 11, bold: bool = False) -> str:
+    # Graphviz expands `\N` and the like even in a label of markup, and refuses an empty one.
+    markup = escape(text.replace("\\", "\\\\"), quote=False).replace("]", "&#93;") or " "
+    markup = f"<b>{markup}</b>" if bold else markup
+    return f'<font color="{colour.light}" point-size="{size}">{markup}</font>'
+
+
+def _table(cells: Iterable[str], attributes: str = _TABLE) -> str:
+    return f"<table {attributes}>{''.join(f'<tr><td>{cell}</td></tr>' for cell in cells)}</table>"
+
+
+def _heading(drawing: Drawing) -> str:
+    links = {arrow.link for arrow in drawing.arrows if arrow.taken is None}
+    legend = "  ·  ".join(words for link, words in _LEGEND.items() if link in links)
+    notes = [_text(note, FAINT_INK) for note in (*drawing.notes, legend) if note]
+    return f"<{_table([_text(drawing.title, INK, 16, bold=True), *notes])}>"
+
+
+def _node(box: Box) -> str:
+    paint, is_idle = palette.paint_of(box), bool(box.mark and box.mark.state == "idle")
+    ink, soft_ink = (FAINT_INK, FAINT_INK) if is_idle else (INK, SOFT_INK)
+    cells = [_text(box.title, ink, 14, bold=True), *(_text(line, soft_ink) for line in box.lines)]
+    for family, lines in box.parts:
+        fill, edge = paint if box.mark else palette.FAMILIES[family]
+        frame = f'bgcolor="{fill.light}" color="{edge.light}" cellborder="0" cellspacing="1"'
+        cells.append(_table((_text(line, soft_ink) for line in lines), frame))
+    if box.mark and box.mark.note:
+        cells.append(_text(box.mark.note, FAINT_INK if is_idle else paint.line, bold=True))
+    attributes = [
+        f'id="{box.key}"',
+        f'fillcolor="{paint.fill.light}"',
+        f'color="{paint.line.light}"',
+        f"penwidth={2 if box.mark and not is_idle else 1.2}",
+        *(["style=filled"] if box.family == "trigger" else []),
+        *(["peripheries=2"] if box.family == "decision" else []),
+        f"label=<{_table(cells)}>",
+    ]
+    return f"{box.key} [{', '.join(attributes)}]"
+
+
+def _edge(number: int, arrow: Arrow) -> str:
+    colour = palette.colour_of(arrow)
+    width = 2.2 if arrow.taken else 0.8 if arrow.link == "failure" else 1.3
+    attributes = [
+        f'id="e{number}"',
+        f'color="{colour.light}"',
+        f"style={_STYLES[arrow.link]}",
+        f"penwidth={width}",
+    ]
+    if arrow.lines:
+        ink = colour if arrow.link in ("back", "failure") else SOFT_INK
+        ink = FAINT_INK if arrow.taken is False else ink
+        label = _table([_table(_text(line, ink) for line in arrow.lines)], _PADDED)
+        attributes.append(f"label=<{label}>")
+    if arrow.link == "implicit":
+        attributes.append("arrowhead=empty, arrowsize=0.9")
+    if arrow.link != "failure":
+        attributes.append("weight=4")  # keeps the main path straight
+    return f"{arrow.source} -> {arrow.target} [{', '.join(attributes)}]"

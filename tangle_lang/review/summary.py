@@ -1,0 +1,127 @@
+"""A list of changes as text, Markdown or JSON."""
+
+import difflib
+from collections.abc import Iterator
+from itertools import groupby
+
+from rapidfuzz.distance import Prefix
+
+from tangle_lang.review.changes import Change, Kind, code, value_text
+from tangle_lang.review.labels import shown
+from tangle_lang.secrets import redact
+from tangle_lang.values import Json
+
+NO_CHANGE = "No change in meaning."
+
+_ATTENTION = "Needs attention"
+_HEADINGS = {
+    "power": "Powers",
+    "cost": "Cost",
+    "workflow": "Workflow",
+    "trigger": "Triggers",
+    "step": "Steps",
+    "edge": "Edges",
+    "guard": "Guards",
+}
+_SIGNS: dict[Kind, str] = {"added": "+", "removed": "-"}
+_SHORT = 40
+_LONG = 240
+_LEAD = 60
+
+
+def as_lines(changes: list[Change]) -> Iterator[str]:
+    """Headings are not indented, and every other line starts with its sign."""
+    for number, (heading, members) in enumerate(_sections(changes)):
+        yield from ["", heading] if number else [heading]
+        for change in members:
+            sign = "!" if change.needs_attention else _SIGNS.get(change.kind, "~")
+            headline, details = _described(change)
+            yield f"  {sign} {headline}"
+            yield from (f"      {line}" for line in details)
+
+
+def as_markdown(changes: list[Change], name: str) -> Iterator[str]:
+    """Users' text is all in code spans and blocks, where it cannot link, mention or embed."""
+    yield f"### Changes to {_closed(shown(code(name)))}"
+    if not changes:
+        yield from ("", NO_CHANGE)
+    for heading, members in _sections(changes):
+        yield from ("", f"**{heading}**", "")
+        for change in members:
+            headline, details = _described(change)
+            is_bare = change.kind in _SIGNS and change.topic not in ("power", "snapshot")
+            yield f"- {f'{change.kind.capitalize()}: ' if is_bare else ''}{headline}"
+            if details:  # each starts with a sign, so none can close the fence
+                yield from (f"  {line}" for line in ("```diff", *details, "```"))
+
+
+def as_json(changes: list[Change]) -> list[Json]:
+    return [
+        {
+            "topic": change.topic,
+            "kind": change.kind,
+            "attention": change.needs_attention,
+            "step": _redacted(change.step),
+            "message": _described(change, with_details=False)[0],
+            "old": _redacted(change.old),
+            "new": _redacted(change.new),
+        }
+        for change in changes
+    ]
+
+
+def _sections(changes: list[Change]) -> Iterator[tuple[str, Iterator[Change]]]:
+    ordered = sorted(changes, key=lambda change: not change.needs_attention)
+    return groupby(ordered, lambda c: _ATTENTION if c.needs_attention else _HEADINGS[c.topic])
+
+
+def _described(change: Change, with_details: bool = True) -> tuple[str, list[str]]:
+    """One line, and below it the values that are too long for that line."""
+    headline = _closed(shown(change.message))
+    if not change.shows_values:
+        return headline, []
+    old, new = _redacted(change.old), _redacted(change.new)
+    values = {"added": [new], "removed": [old]}.get(change.kind, [old, new])
+    is_prose = change.topic == "guard"
+    texts = [str(value) if is_prose else value_text(value) for value in values]
+    if all(len(text) <= _SHORT for text in texts):
+        return f"{headline}: {' -> '.join(shown(code(text)) for text in texts)}", []
+    before = [] if change.kind == "added" else _lines(old)
+    after = [] if change.kind == "removed" else _lines(new)
+    if before == after:  # they differ in type, or in a credential
+        before, after = [value_text(old)], [value_text(new)]
+    return headline, list(_differing(before, after)) if with_details else []
+
+
+def _closed(message: str) -> str:
+    """A long message may have been cut inside a code span."""
+    return message + "`" * (message.count("`") % 2)
+
+
+def _lines(value: Json) -> list[str]:
+    return value.split("\n") if isinstance(value, str) else [value_text(value)]
+
+
+def _differing(old: list[str], new: list[str]) -> Iterator[str]:
+    for tag, a, a_end, b, b_end in difflib.SequenceMatcher(None, old, new).get_opcodes():
+        if tag != "equal":
+            lost, found = old[a:a_end], new[b:b_end]
+            yield from (f"- {_excerpt(line, found[at : at + 1])}" for at, line in enumerate(lost))
+            yield from (f"+ {_excerpt(line, lost[at : at + 1])}" for at, line in enumerate(found))
+
+
+def _excerpt(line: str, counterpart: list[str]) -> str:
+    """Of a line that is very long and has a counterpart, the part from where they differ."""
+    if not line:
+        return "(line break)"
+    start = Prefix.similarity(line, counterpart[0]) if counterpart and len(line) > _LONG else 0
+    rest = "…" + line[start - _LEAD :] if start > 2 * _LEAD else line
+    return shown(rest, len(rest))
+
+
+def _redacted(value: Json) -> Json:
+    if isinstance(value, dict):
+        return {redact(key): _redacted(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return list(map(_redacted, value))
+    return redact(value) if isinstance(value, str) else value
