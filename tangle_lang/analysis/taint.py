@@ -89,8 +89,11 @@ class Taint:
         return items.reads[0].step if items and items.reads else read.step
 
     def _from_trigger(self, read: Read) -> Route | None:
-        kinds, segments = {trigger.kind for trigger in self._open}, read.path.segments
-        if "provider_event" in kinds and segments[:1] in ((), ("payload",)):
+        kinds, segments = (
+            {trigger.kind for trigger in self._open} - {"schedule"},
+            read.path.segments,
+        )
+        if (kinds and segments[:1] == ("payload",)) or ("provider_event" in kinds and not segments):
             return Route((read,), False) if _is_free_text(segments[1:], read) else None
         is_body = "webhook" in kinds and segments[:1] != ("transport",)
         return Route((read,), True) if is_body else None

@@ -95,7 +95,8 @@ def is_javascript(site: Site, hole: Hole) -> bool:
     if paths and all(path.root in site.scope.roots for path in paths):
         return False
     body = site.node.value[hole.inner : hole.end].lstrip()
-    return _in_backticks(site, hole) and (bool(paths) or not body.startswith(("trigger", "steps")))
+    after_backtick = "`" in site.node.value[: hole.start]
+    return after_backtick and (bool(paths) or not body.startswith(("trigger", "steps")))
 
 
 def _in_backticks(site: Site, hole: Hole) -> bool:
@@ -106,7 +107,7 @@ def _in_backticks(site: Site, hole: Hole) -> bool:
 def _template_literal(site: Site, hole: Hole) -> Diagnostic:
     body = site.node.value[hole.inner : hole.end - 1]
     fix = None
-    if body.strip() and not set(body) & set("{`\n"):
+    if body.strip() and not set(body) & set("{`\n") and _in_backticks(site, hole):
         change = Edit((hole.start, hole.end), f"` + ({body}) + `")
         fix = site.fix("Join the strings with `+`", change, safe=False)
     message = "the platform expands `${…}` before the script runs, so this is no template literal"

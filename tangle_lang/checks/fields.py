@@ -99,6 +99,8 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
         types, missing, _ = read.resolution
         if read.site.scope.place == "filter" and read.path.segments[:1] != ("payload",):
             continue  # out of scope, which is an error of its own
+        if read.step and not read.site.scope.awaits(read.step, analysis.graph):
+            continue  # likely the wrong step, which is a finding of its own
         found = None
         if missing is not None:
             found = _miss(analysis, read, missing)
@@ -176,7 +178,9 @@ def _remedy(read: Read, position: int, owner: Type, name: str) -> tuple[str | No
         return f"{advice} for every element, or put `[0]` there for the first", fix
     if read.path.root == "trigger" and not position and not owner.fields:
         return "a run that a schedule starts has no payload", None
-    return did_you_mean(suggest(name, owner.fields), _offer(owner)), None
+    return did_you_mean(
+        suggest(name, owner.fields), _offer(owner) or "end the path before it"
+    ), None
 
 
 def _synonyms(read: Read) -> dict[str, str]:

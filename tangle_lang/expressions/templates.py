@@ -46,7 +46,9 @@ def _hole(found: re.Match[str]) -> Hole:
     body = found[found.lastgroup]
     if found.lastgroup == "doubled":
         edit = Edit((start, end), "${" + body.strip() + "}")
-        fault = Fault(edit.span, "`${{ }}` is GitHub's syntax", "write `${…}` with one brace", edit)
+        fault = Fault(edit.span, "`${{ }}` is GitHub's syntax", "write `${…}` with one brace")
+        if not isinstance(parse_expression(body), Fault):
+            fault = fault._replace(edit=edit)
         return Hole(start, end, start + 2, None, fault)
     parsed = parse_expression(body)
     if not isinstance(parsed, Fault):

@@ -8,7 +8,7 @@ from pydantic import ConfigDict
 from tangle_lang.model.action import ActionConfig
 from tangle_lang.model.base import optional, required
 from tangle_lang.model.common import OpenMap, Text
-from tangle_lang.model.cross_field import Never, equals, inside, unless
+from tangle_lang.model.cross_field import Never, equals, inside, is_fixed, unless
 from tangle_lang.model.markers import Entries, Matches, Role, Vocabulary
 from tangle_lang.types import ANY, NUMBER, STRING, array, record
 from tangle_lang.values import Json
@@ -50,6 +50,7 @@ class IntegrationInvoke(ActionConfig):
         Never(
             "identity",
             equals("identity", "app"),
+            is_fixed("path"),
             unless(equals("path", *_APP_TOOLS)),
             message="this tool cannot be called as the GitHub App",
             help=f"remove `identity`; the App may call only {listing(_APP_TOOLS)}",

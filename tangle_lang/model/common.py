@@ -57,8 +57,8 @@ class ConditionNode(Model):
             "op",
             equals("op", *_WITH_VALUE),
             lacks("value", *COMBINATORS),
-            message="this operator needs a `value`",
-            help="add `value`, or test the path alone with `exists` or `truthy`",
+            message="every operator but `exists` and `truthy` needs a `value`",
+            help="add `value`",
         ),
         Never(
             "value",

@@ -64,6 +64,12 @@ def equals(key: str, *values: Json) -> Fact:
     return _value(key, lambda value: value in values, {"enum": list(values)})
 
 
+def is_fixed(key: str) -> Fact:
+    """The value of `key` is text with no expression in it."""
+    schema = {"type": "string", "not": {"pattern": r"\$\{"}}
+    return _value(key, lambda value: isinstance(value, str) and "${" not in value, schema)
+
+
 def at_least(key: str, least: int) -> Fact:
     def test(value: Json) -> bool:
         return KIND_OF[type(value)] == "number" and bool(value >= least)

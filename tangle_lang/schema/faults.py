@@ -61,7 +61,9 @@ class Faults:
             return UNKNOWN_KEY.at(key.span, *cut)
         free = [other for other in owner.shape.fields if other not in mapping.keys]
         meant = near_miss(name, free, model.synonyms)
-        if not meant and (misplaced := self._misplaced(place, key)):
+        if not meant and (
+            misplaced := self._belongs_inside(place, key) or self._belongs_outside(place, key)
+        ):
             return misplaced
         sure = meant is not None and meant == near_miss(name, free)
         meant = meant or suggest(name, free)
@@ -76,30 +78,42 @@ class Faults:
             key.span, message, did_you_mean(meant, known), respell(key, meant, safe=sure)
         )
 
-    def _misplaced(self, place: Place, key: Scalar) -> Diagnostic | None:
-        """A key that is right, but indented one level too little or too much."""
+    def _belongs_inside(self, place: Place, key: Scalar) -> Diagnostic | None:
+        """A key that is right for one of its siblings, or for a required key that is missing."""
         owner, name = place.parent, str(place.path[-1])
         mapping = owner.node
         assert isinstance(mapping, Mapping)
-        for sibling in (known for known in owner.shape.fields if known in mapping.keys):
+        for sibling, field in owner.shape.fields.items():
             inner = owner.child(sibling)
             fields = inner.declared.choose({}).fields
-            if name in fields and not inner.node.get(name):
-                strays = [k for k in mapping.keys if k in fields and k not in owner.shape.fields]
-                self.excused.update((*base.path, k) for base in (owner, inner) for k in strays)
-                if inner.node.value is None:
-                    self.excused.add(inner.path)
-                others = [
-                    Related(mapping.keys[k].span, "so does this") for k in strays if k != name
-                ]
-                message = f"{quote(name)} belongs inside {quote(sibling)}"
-                return UNKNOWN_KEY.at(key.span, message, "indent it further", related=others)
-        outer = owner.parent
-        if owner.path and name in outer.shape.fields and not outer.node.get(name):
-            self.excused.add((*outer.path, name))
-            message = f"{quote(name)} belongs beside {owner.name}, not inside it"
-            return UNKNOWN_KEY.at(key.span, message, f"line it up with {owner.name}")
+            if (
+                name not in fields
+                or inner.node.get(name)
+                or not (field.required or mapping.get(sibling))
+            ):
+                continue
+            strays = [k for k in mapping.keys if k in fields and k not in owner.shape.fields]
+            self.excused.update((*base.path, k) for base in (owner, inner) for k in strays)
+            if inner.node.value is None:
+                self.excused.add(inner.path)
+            others = [Related(mapping.keys[k].span, "so does this") for k in strays if k != name]
+            message = f"{quote(name)} belongs inside {quote(sibling)}"
+            return UNKNOWN_KEY.at(
+                key.span, message, f"indent it under `{sibling}:`", related=others
+            )
         return None
+
+    def _belongs_outside(self, place: Place, key: Scalar) -> Diagnostic | None:
+        owner, name = place.parent, str(place.path[-1])
+        outer = owner.parent
+        model = outer.shape.model
+        if not owner.path or not model or name not in outer.shape.fields or name in model.one_of:
+            return None
+        if outer.node.get(name):
+            return None
+        self.excused.add((*outer.path, name))
+        message = f"{quote(name)} belongs beside {owner.name}, not inside it"
+        return UNKNOWN_KEY.at(key.span, message, f"line it up with {owner.name}")
 
 
 def past_limit(place: Place, limit: Limit) -> Diagnostic:

@@ -24,7 +24,7 @@ def value_in_words(field: Field) -> str:
 
 def key_tables(root: type[Model]) -> Iterator[str]:
     """A Markdown section for a model and for each that it holds."""
-    titles = {root: _title(root)}
+    titles = {root: _title(root, "")}
     pending = [root]
     while pending:
         model = pending.pop()
@@ -33,7 +33,7 @@ def key_tables(root: type[Model]) -> Iterator[str]:
         for key, field in shape_of(model).fields.items():
             held = next(_models(field.shape), None)
             if held and held not in titles and shape_of(held).fields:
-                titles[held] = _title(held)
+                titles[held] = _title(held, f"{key} in {titles[model].split(' in ')[0].lower()}")
                 inner.append(held)
             link = f" See [{titles[held]}](#{_anchor(titles[held])})." if held in titles else ""
             rows.append(f"| `{key}` | {value_in_words(field)} | {field.doc}{link} |")
@@ -60,10 +60,8 @@ def _models(shape: Shape) -> Iterator[type[Model]]:
         yield from _models(option)
 
 
-def _title(model: type[Model]) -> str:
-    return (
-        getattr(model, "kind", None) or model.noun.replace("`", "").capitalize() or model.__name__
-    )
+def _title(model: type[Model], otherwise: str) -> str:
+    return getattr(model, "kind", None) or model.noun.replace("`", "").capitalize() or otherwise
 
 
 def _anchor(title: str) -> str:

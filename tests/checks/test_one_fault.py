@@ -33,6 +33,8 @@ LATER = """
             "${trigger.a}",
         ),
         ('- id: first\n  agent.run:\n    prompt: "open\n    profile: p', "yaml_syntax", '"'),
+        ("- id: first\n  foreach: { items: [], notify: {} }", "unknown_key", "notify"),
+        ("- id: first\n  line.send: {}\n  onError: { notify: {} }", "unknown_key", "notify"),
         ("- id: first\n  agent.run: *nothing", "invalid_alias", "*nothing"),
         ("- id: zero\n  agent.run: { profile: p, prompt: p }\n  id: first", "duplicate_key", "id"),
     ],

@@ -304,6 +304,7 @@ OTHER_LEAVES = [
         "pulls.list, input: { owner: o, repo: r }",
     ),
     rule("conflicting_keys", APP, REVIEW + "APPROVE }", REVIEW + "REQUEST_CHANGES }"),
+    rule("conflicting_keys", APP.replace("github.@", "'@'"), "acme.list", "${state.tool}"),
     limit(URL, "http://example.com", "https://example.com:8443/a?b=c"),
     *(
         rule("invalid_url", URL, f"https://{host}/hook", "https://93.184.216.34/${trigger.id}")
