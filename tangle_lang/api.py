@@ -13,7 +13,7 @@ from tangle_lang.files import FileError, read_text
 from tangle_lang.ir.encoding import to_json
 from tangle_lang.ir.program import Program
 from tangle_lang.model.workflow import Workflow
-from tangle_lang.project import ConfigurationError, Projects
+from tangle_lang.project import ConfigurationError, Projects, is_test_file
 from tangle_lang.records import Finding, finding
 from tangle_lang.runtime.encoding import run_to_json
 from tangle_lang.runtime.results import ScriptsUnavailableError
@@ -21,6 +21,7 @@ from tangle_lang.runtime.scenario import Options
 from tangle_lang.schema.json_schema import json_schema
 from tangle_lang.source import Source
 from tangle_lang.testing.batches import Batch
+from tangle_lang.testing.checks import check_tests
 from tangle_lang.testing.running import run_scenario
 from tangle_lang.testing.subjects import RefusedError, Subjects
 from tangle_lang.values import Json
@@ -64,6 +65,9 @@ def validate(
     A `str` is a workflow's text. A path is read, and checked with its project's configuration
     and catalog. `now` needs a time zone.
     """
+    if not isinstance(workflow, str) and is_test_file(Path(workflow)):
+        source = _read(workflow)
+        return [finding(source, each) for each in check_tests(source, _subjects(False)).diagnostics]
     compilation = _compilation(workflow, now, rejudge_guards)
     return [finding(compilation.source, each) for each in compilation.diagnostics]
 

@@ -99,6 +99,8 @@ class Timeline:
         yield from self._field("input", self._essentials(call))
         details = dict(call.details)
         details.pop("sourceLine", None)
+        if details.get("resolvedVia") == "answer":
+            del details["resolvedVia"]
         logs = details.pop("logs", "")
         place = f"{details.pop('file')}:{details.pop('line')}" if "file" in details else None
         for key, value in details.items():

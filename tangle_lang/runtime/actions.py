@@ -102,6 +102,7 @@ def _call(action: Action, context: Context, attempt: int) -> Process[Json]:
 
 def _fan_out(action: Action, context: Context) -> Process[Json]:
     """Best effort: every child is attempted, and only the failure of all fails the step."""
+    context = context.with_roots(state=dict(context.roots["state"]))  # read once for the step
     if action.kind == "parallel":
         children = [(child, context) for child in action.children]
     else:

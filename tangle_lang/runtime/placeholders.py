@@ -1,12 +1,14 @@
 """Values of the right shape that stand in for what only the platform could give."""
 
+from copy import deepcopy
+
 from tangle_lang.catalog.hub import Catalog
 from tangle_lang.catalog.inference import type_of_schema
 from tangle_lang.model.sandboxes import LOOP_FIELDS
 from tangle_lang.model.workflow import KINDS
 from tangle_lang.runtime.results import Call
 from tangle_lang.runtime.world import World
-from tangle_lang.types import OPEN_OBJECT, Type, record
+from tangle_lang.types import ANY, Type, record
 from tangle_lang.values import Json
 
 _MARK = "<placeholder "
@@ -36,7 +38,7 @@ def output_of(call: Call, world: World) -> Json:
 
 def stand_in(kind: str, config: Json, name: str, catalog: Catalog) -> Json:
     if kind in _KNOWN:
-        return _KNOWN[kind]
+        return deepcopy(_KNOWN[kind])
     if kind == "integration.invoke":
         return tool_result(config["path"], name, catalog)
     shape = KINDS[kind].output
@@ -51,9 +53,8 @@ def stand_in(kind: str, config: Json, name: str, catalog: Catalog) -> Json:
 def tool_result(path: str, name: str, catalog: Catalog) -> Json:
     tool = catalog.tool(path)
     shape = tool and tool.output_schema and type_of_schema(tool.output_schema, closed=False)
-    return sample(shape or OPEN_OBJECT, name) or (
-        [] if shape and "object" not in shape.kinds else {"placeholder": True}
-    )
+    result = sample(shape, name) if shape and shape.kinds != ANY.kinds else {}
+    return {"placeholder": True} if result == {} else result
 
 
 def sample(shape: Type, name: str, depth: int = _DEEPEST) -> Json:

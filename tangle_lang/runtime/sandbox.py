@@ -1,69 +1,32 @@
-"""Runs a TypeScript module under Deno, in a box that it cannot leave.
-
-The script's standard output is its log. Its messages to us are marked lines on standard error,
-and our replies are lines on its standard input. Nothing in a message is trusted.
-"""
+"""Runs a TypeScript module under Deno, in a box that it cannot leave."""
 
 import json
 import os
-import re
 import shutil
 import subprocess
 import sys
 import tempfile
-import threading
-from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, NamedTuple
 
-from tangle_lang.runtime.results import Failure, ScriptsUnavailableError
-from tangle_lang.values import Json, number
+from tangle_lang.runtime.conversation import START_UP_SECONDS, Conversation, Ending, Job, Server
+from tangle_lang.runtime.results import ScriptsUnavailableError
 
-MODULES = Path(__file__).with_name("box")
-MAX_LOG_BYTES = 25 * 1024 * 1024
-MAX_OUTPUT_BYTES = 8 * 1024 * 1024
-_MAX_MESSAGE_BYTES = 40 * 1024 * 1024  # the largest artifact, in base64
-_MAX_DEPTH = 64
+_MODULES = Path(__file__).with_name("box")
 _MAX_HEAP_MB = 512
-_MAX_MEMORY_BYTES = 2 * 1024**3
+_MAX_MEMORY_BYTES = 1024**3
 _MAX_FILE_BYTES = 256 * 1024**2
-_START_UP_SECONDS = 60
-_TAIL_BYTES = 2000
-_MARK = b"\0tangle:"
 _SCRIPT = ".wf-script/src/index.mts"
-_LINE = re.compile(r"/src/index\.mts:(\d+)")
+# Node finds these with no `node:` before them.
+_NODE_MODULES = """assert assert/strict async_hooks buffer child_process console crypto dns events
+fs fs/promises http https module net os path path/posix perf_hooks process querystring readline
+stream stream/promises string_decoder timers timers/promises tls url util vm worker_threads zlib"""
 _ENVIRONMENT = {
     "NO_COLOR": "1",
     "DENO_NO_UPDATE_CHECK": "1",
     "DENO_NO_PACKAGE_JSON": "1",
     "TZ": "UTC",
 }
-
-
-class Job(NamedTuple):
-    source: str
-    timeout_ms: int
-    hosts: Sequence[str] = ()
-    """Those that it may reach."""
-    seed: int = 0
-    settings: dict[str, Json] = {}  # noqa: RUF012
-    """For the runner and the bundled modules."""
-
-
-@dataclass
-class Ending:
-    output: Json = None
-    error: str | None = None
-    line: int | None = None
-    """Of the source, where the error arose."""
-    timed_out: bool = False
-    logs: bytes = b""
-
-
-Server = Callable[[str, list[Json]], Json]
-"""Answers one request of a bundled module, or raises `Failure`."""
 
 
 def execute(job: Job, serve: Server) -> Ending:
@@ -73,7 +36,7 @@ def execute(job: Job, serve: Server) -> Ending:
             home = Path(folder).resolve()
             box = _stage(home, job.source)
             with _launch(deno, home, box, job) as process:
-                ending = _Conversation(process, job, serve).hold()
+                ending = Conversation(process, job, serve).hold()
     except OSError as error:
         raise ScriptsUnavailableError(f"cannot run a script: {error.strerror}") from None
     if ending.error:  # the folder's name differs from run to run
@@ -97,8 +60,10 @@ def _stage(home: Path, source: str) -> Path:
     box = home / "box"
     (box / _SCRIPT).parent.mkdir(parents=True)
     (box / _SCRIPT).write_text(source, encoding="utf-8", errors="replace", newline="")
-    for module in MODULES.glob("*.mjs"):
+    for module in _MODULES.glob("*.mjs"):
         shutil.copyfile(module, box / ".wf-script" / module.name)
+    imports = {name: f"node:{name}" for name in _NODE_MODULES.split()}
+    (box / ".wf-script/imports.json").write_text(json.dumps({"imports": imports}))
     return box
 
 
@@ -107,12 +72,17 @@ def _launch(deno: str, home: Path, box: Path, job: Job) -> "subprocess.Popen[byt
         *(deno, "run", "--quiet", "--no-prompt", "--no-check", "--no-code-cache"),
         *("--no-config", "--no-lock", "--no-npm", "--no-remote", "--cached-only"),
         *("--allow-read=.", "--allow-write=.", "--deny-write=.wf-script"),
+        *("--allow-env=TMPDIR", "--import-map=.wf-script/imports.json"),
         *([f"--allow-net={','.join(job.hosts)}"] if job.hosts else []),
         f"--seed={job.seed}",
         f"--v8-flags=--max-old-space-size={_MAX_HEAP_MB}",
         ".wf-script/runner.mjs",
     ]
-    environment = _ENVIRONMENT | {"HOME": str(home), "DENO_DIR": str(home / "deno")}
+    environment = _ENVIRONMENT | {
+        "HOME": str(home),
+        "DENO_DIR": str(home / "deno"),
+        "TMPDIR": str(box),
+    }
     if sys.platform == "win32":  # nothing starts without it
         environment["SYSTEMROOT"] = os.environ["SYSTEMROOT"]
     pipe = subprocess.PIPE
@@ -124,7 +94,7 @@ def _launch(deno: str, home: Path, box: Path, job: Job) -> "subprocess.Popen[byt
 
         # The runner waits for our first line, so these hold before any of the script runs.
         # The limit on processor time ends a busy script even if we are killed.
-        seconds = (job.timeout_ms // 1000 + _START_UP_SECONDS) * (os.cpu_count() or 1)
+        seconds = (job.timeout_ms // 1000 + START_UP_SECONDS) * (os.cpu_count() or 1)
         for kind, most in (
             (resource.RLIMIT_DATA, _MAX_MEMORY_BYTES),
             (resource.RLIMIT_FSIZE, _MAX_FILE_BYTES),
@@ -134,111 +104,3 @@ def _launch(deno: str, home: Path, box: Path, job: Job) -> "subprocess.Popen[byt
             with suppress(OSError, ValueError):  # a lower limit is already in force
                 resource.prlimit(process.pid, kind, (most, most))
     return process
-
-
-class _Conversation:
-    def __init__(self, process: "subprocess.Popen[bytes]", job: Job, serve: Server) -> None:
-        assert process.stdin and process.stdout and process.stderr  # noqa: PT018
-        self._process = process
-        self._replies, self._log, self._messages = process.stdin, process.stdout, process.stderr
-        self._job = job
-        self._serve = serve
-        self._ending = Ending()
-        self._tail = b""
-        self._has_started = False
-        self._watchdog = threading.Timer(_START_UP_SECONDS, self._time_out)
-
-    def hold(self) -> Ending:
-        reader = threading.Thread(target=self._read_log, args=[self._log], daemon=True)
-        reader.start()
-        self._watchdog.start()
-        try:
-            has_ended = self._listen()
-            status = None if has_ended else self._process.wait()
-        finally:
-            self._watchdog.cancel()
-            self._process.kill()
-            reader.join()
-            with suppress(OSError):
-                self._replies.close()
-        if not has_ended and self._ending.error is None:
-            self._crashed(status)
-        return self._ending
-
-    def _listen(self) -> bool:
-        """Whether the script said how it ended."""
-        while line := self._messages.readline(_MAX_MESSAGE_BYTES):
-            noise, mark, message = line.partition(_MARK)
-            self._tail = (self._tail + noise[-_TAIL_BYTES:])[-_TAIL_BYTES:]
-            try:
-                if mark and self._handle(message):
-                    return True
-            except (ValueError, TypeError, RecursionError):
-                self._ending.error = "the script gave a value that is too large or too deep"
-                return True
-        return False
-
-    def _handle(self, message: bytes) -> bool:
-        name, *arguments = _plain(json.loads(message))
-        if name == "start" and not self._has_started:
-            self._start_the_clock()
-            self._reply({"value": {**self._job.settings, "openHosts": list(self._job.hosts)}})
-        elif name == "return":
-            if len(message) > MAX_OUTPUT_BYTES:
-                self._ending.error = "the script returned more than 8 MiB; emit an artifact"
-            (self._ending.output,) = arguments
-        elif name == "throw":
-            text, stack = map(str, arguments)
-            self._failed(text[:_TAIL_BYTES], stack)
-        else:
-            try:
-                self._reply({"value": self._serve(name, arguments)})
-            except Failure as failure:
-                self._reply({"code": failure.code, "message": failure.message})
-        return name in ("return", "throw")
-
-    def _start_the_clock(self) -> None:
-        """Deno's own start-up is not the script's time."""
-        self._has_started = True
-        self._watchdog.cancel()
-        self._watchdog = threading.Timer(self._job.timeout_ms / 1000, self._time_out)
-        self._watchdog.start()
-
-    def _reply(self, reply: Json) -> None:
-        with suppress(OSError):  # it has just been killed
-            self._replies.write(json.dumps(reply).encode() + b"\n")
-            self._replies.flush()
-
-    def _read_log(self, log: IO[bytes]) -> None:
-        data = log.read(MAX_LOG_BYTES + 1)
-        self._ending.logs = data[:MAX_LOG_BYTES]
-        if len(data) > MAX_LOG_BYTES:
-            self._ending.error = "the script wrote more than 25 MB of logs"
-            self._process.kill()
-
-    def _time_out(self) -> None:
-        self._ending.timed_out = True
-        self._process.kill()
-
-    def _crashed(self, status: int | None) -> None:
-        tail = self._tail.decode(errors="replace").strip()
-        if "out of memory" in tail.lower() or (status or 0) < 0:
-            self._failed("the script ran out of memory or disk space, or was killed", "")
-        else:
-            ending = f"exited with status {status}" if status else "ended without returning"
-            self._failed(f"the script {ending}" + (f": {tail}" if tail else ""), tail)
-
-    def _failed(self, message: str, stack: str) -> None:
-        found = _LINE.search(stack)
-        self._ending.error, self._ending.line = message, int(found[1][:9]) if found else None
-
-
-def _plain(value: Json, depth: int = 0) -> Json:
-    """As the rest of the interpreter expects JSON to be. Raises RecursionError if it is deep."""
-    if depth > _MAX_DEPTH:
-        raise RecursionError
-    if isinstance(value, list):
-        return [_plain(item, depth + 1) for item in value]
-    if isinstance(value, dict):
-        return {key: _plain(item, depth + 1) for key, item in value.items()}
-    return number(value) if isinstance(value, float) else value

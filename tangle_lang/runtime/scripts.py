@@ -9,6 +9,7 @@ from tangle_lang.ir.program import Action
 from tangle_lang.runtime import hub, placeholders, sandbox
 from tangle_lang.runtime.clock import Process
 from tangle_lang.runtime.context import Context
+from tangle_lang.runtime.conversation import Job
 from tangle_lang.runtime.leaves import timed_out
 from tangle_lang.runtime.results import Call, Failure
 from tangle_lang.runtime.storage import MAX_ARTIFACT_BYTES
@@ -20,17 +21,16 @@ _MOST_RECORDED_CALLS = 1000
 
 
 def run_script(action: Action, call: Call, context: Context) -> Process[Json]:
-    """It takes no time on the run's clock, unless it times out."""
+    """On the run's clock it takes only what the Hub's mocks take, unless it times out."""
     world, config = context.world, call.input
     services = _Services(call, context)
     hosts = config.get("egress", {}).get("allowDomains", [])
-    job = sandbox.Job(
+    which_call = world.run_id, len(context.run.timeline), call.key, call.attempt
+    job = Job(
         source=config["source"],
         timeout_ms=config["timeoutMs"],
         hosts=hosts if world.options.allow_egress else [],
-        seed=zlib.crc32(
-            f"{world.run_id} {call.key} {len(context.run.timeline)} {call.attempt}".encode()
-        ),
+        seed=zlib.crc32(repr(which_call).encode()),
         settings={
             **({"input": config["input"]} if "input" in config else {}),
             "now": int(world.clock.moment.timestamp() * 1000),
@@ -41,7 +41,7 @@ def run_script(action: Action, call: Call, context: Context) -> Process[Json]:
     )
     ending = sandbox.execute(job, services.serve)
     _keep_logs(ending.logs, call, context)
-    if ending.timed_out:
+    if ending.timed_out or services.time_taken > job.timeout_ms:
         yield world.clock.now + job.timeout_ms
         raise timed_out(job.timeout_ms)
     yield world.clock.now + services.time_taken

@@ -1,34 +1,21 @@
 """Reads a scenario or a test file, and checks it against the workflow that it is for."""
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from itertools import chain, islice
 from typing import NamedTuple
 
-from tangle_lang.diagnostics import Diagnostic, Related
-from tangle_lang.expressions.parser import parse_path
-from tangle_lang.expressions.tree import Path
-from tangle_lang.files import FileError
-from tangle_lang.ir.program import Action
+from tangle_lang.diagnostics import Diagnostic
 from tangle_lang.model.markers import Role
 from tangle_lang.reporting import MOST_DIAGNOSTICS, distinct, report
 from tangle_lang.schema.rules import INVALID_VALUE
 from tangle_lang.schema.validation import Validation
-from tangle_lang.source import Source, Span
-from tangle_lang.syntax.editing import respell
+from tangle_lang.source import Source
 from tangle_lang.syntax.loader import Document, load
-from tangle_lang.syntax.nodes import Mapping, Node, Scalar
-from tangle_lang.syntax.offsets import span_in
-from tangle_lang.testing import rules
+from tangle_lang.syntax.nodes import Mapping, Scalar
 from tangle_lang.testing.models import Scenario, TestFile
+from tangle_lang.testing.references import Checker, named_workflow
 from tangle_lang.testing.subjects import RefusedError, Subject, Subjects
-from tangle_lang.wording import did_you_mean, listing, plural, quote, suggest
-
-BY_STEP = ("steps", "history", "calls")
-ROOTS = (*BY_STEP, "state", "trigger", "elapsedSeconds")
-"""What a condition under `that` may read."""
-
-_Findings = Iterator[Diagnostic]
 
 
 class Checked(NamedTuple):
@@ -49,15 +36,15 @@ def check_scenario(source: Source, subject: Subject, subjects: Subjects) -> Chec
     document = load(source)
     if document.root.value is None and not document.diagnostics:  # every key is optional
         document = document._replace(root=Mapping(0, False))
-    own = _Checker(source, subject, subjects).scenario(document.root)
+    own = Checker(source, subject, subjects).scenario(document.root)
     return _checked(document, subject, Validation(document, Scenario), own)
 
 
 def check_tests(source: Source, subjects: Subjects) -> Checked:
     document = load(source)
     validation = Validation(document, TestFile)
-    subject, faults = _workflow(source, document.root.text("workflow"), subjects)
-    checker = _Checker(source, subject, subjects)
+    subject, faults = named_workflow(source, document.root.text("workflow"), subjects)
+    checker = Checker(source, subject, subjects)
     paths = (spot.node for spot in validation.marked if spot.shape.role is Role.PATH)
     own = chain(
         faults,
@@ -80,165 +67,9 @@ def data_faults(document: Document) -> list[Diagnostic]:
 
 
 def _checked(
-    document: Document, subject: Subject | None, validation: Validation, own: _Findings
+    document: Document, subject: Subject | None, validation: Validation, own: Iterator[Diagnostic]
 ) -> Checked:
     others = islice(own, MOST_DIAGNOSTICS + 1)
     found = distinct(chain(data_faults(document), validation.diagnostics, others))
     shown = report(document, found, subject.environment.severities if subject else {})
     return Checked(document, subject, shown, [each for each in found if each.severity == "error"])
-
-
-def _workflow(
-    source: Source, name: Scalar | None, subjects: Subjects
-) -> tuple[Subject | None, list[Diagnostic]]:
-    if not name or not name.value:
-        return None, []
-    try:
-        return subjects.named_in(source, name.value), []
-    except FileError as error:
-        advice = "give its path from the folder of this file"
-        return None, [rules.UNUSABLE_WORKFLOW.at(name.span, str(error), advice)]
-
-
-def _entries(node: Node | None, *path: str) -> Iterator[tuple[Scalar, Node]]:
-    found = node and node.find(*path)
-    if isinstance(found, Mapping):
-        yield from ((key, found.entries[name]) for name, key in found.keys.items())
-
-
-def _expects_something(expect: Node | None) -> bool:
-    for key, value in _entries(expect):
-        if key.value == "steps":
-            if any(step.value for _, step in _entries(value)):
-                return True
-        elif key.value != "that" or value.value:
-            return True
-    return False
-
-
-class _Checker:
-    """With no program, as when the workflow is malformed, steps' names are not judged."""
-
-    def __init__(self, source: Source, subject: Subject | None, subjects: Subjects) -> None:
-        program = subject.program if subject else None
-        self._source = source
-        self._subjects = subjects
-        self._actions = {step.id: step.action for step in program.steps} if program else {}
-
-    def cases(self, cases: list[Node], validation: Validation) -> _Findings:
-        faulty = {path[1] for path in validation.faulty if len(path) > 1 and path[0] == "cases"}
-        names: dict[str, Scalar] = {}
-        for index, case in enumerate(cases):
-            runs = [case, *case.elements("then")]
-            for run in runs:
-                yield from self.scenario(run)
-                yield from self._expectation(run.get("expect"))
-            if not (name := case.text("name")):
-                continue
-            if (first := names.setdefault(name.value, name)) is not name:
-                message = f"there is already a case named {quote(name.value)}"
-                related = [Related(first.span, "the first is here")]
-                yield rules.DUPLICATE_CASE.at(name.span, message, "rename one", related=related)
-            if index not in faulty and not any(_expects_something(r.get("expect")) for r in runs):
-                advice = "add `expect: { status: succeeded }`, or whatever must hold"
-                yield rules.EMPTY_CASE.at(name.span, "this case expects nothing", advice)
-
-    def scenario(self, scenario: Node | None) -> _Findings:
-        yield from self._cast(scenario)
-        for _, child in _entries(scenario, "workflows"):
-            name = child.text() or child.text("file")
-            subject, faults = _workflow(self._source, name, self._subjects)
-            yield from faults
-            yield from _Checker(self._source, subject, self._subjects)._cast(child)
-
-    def path(self, node: Scalar) -> _Findings:
-        path = parse_path(node.value)
-
-        def at(span: Span) -> Span:
-            return span_in(self._source, node, *span)
-
-        if not isinstance(path, Path):
-            yield rules.INVALID_EXPECTATION.at(at(path.span), path.message, path.help)
-        elif path.root not in ROOTS:
-            advice = did_you_mean(suggest(path.root, ROOTS), f"read {listing(ROOTS, 'or')}")
-            message = f"a test cannot read {quote(path.root)}"
-            yield rules.INVALID_EXPECTATION.at(at(path.spans[0]), message, advice)
-        elif path.root in BY_STEP and path.segments and self._actions:
-            step = path.segments[0]
-            if isinstance(step, str) and step not in self._actions:
-                yield _no_step(at(path.spans[1]), step, self._actions)
-            elif isinstance(step, int) and step >= len(self._actions):
-                message = f"the workflow has {plural(len(self._actions), 'step')}, counted from 0"
-                yield rules.UNKNOWN_TEST_STEP.at(at(path.spans[1]), message, "name it by its id")
-
-    def _cast(self, cast: Node | None) -> _Findings:
-        if not self._actions:
-            return
-        for key, _ in _entries(cast, "mocks"):
-            yield from self._mock(key)
-        for key, answers in _entries(cast, "answers"):
-            yield from self._step(key) or self._answers(key, answers)
-        for key, _ in _entries(cast, "snapshots"):
-            yield from self._step(key)
-
-    def _expectation(self, expect: Node | None) -> _Findings:
-        if expect:
-            keyed = chain(_entries(expect, "steps"), _entries(expect, "snapshots"))
-            for name in [*expect.texts("ran"), *(key for key, _ in keyed)]:
-                yield from self._step(name)
-
-    def _step(self, name: Scalar) -> list[Diagnostic]:
-        if name.value in self._actions or not self._actions:
-            return []
-        fix = respell(name, suggest(str(name.value), self._actions), safe=False)
-        return [_no_step(name.span, str(name.value), self._actions)._replace(fix=fix)]
-
-    def _answers(self, key: Scalar, answers: Node) -> _Findings:
-        action = self._actions[key.value]
-        if action.kind != "decision":
-            message = f"step {quote(key.value)} is not a decision, so it takes no answer"
-            yield rules.UNKNOWN_TEST_STEP.at(key.span, message, "move it to `mocks`")
-            return
-        options = action.config["options"]
-        if any("${" in option for option in options):
-            return
-        for answer in answers.elements() or [answers]:
-            if (choice := answer.text("choice")) and choice.value not in options:
-                meant = suggest(choice.value, options)
-                message = f"{quote(choice.value)} is not an option of {quote(key.value)}"
-                advice = did_you_mean(meant, f"write {listing(options, 'or')}")
-                fix = respell(choice, meant, safe=False)
-                yield rules.INVALID_ANSWER.at(choice.span, message, advice, fix)
-
-    def _mock(self, key: Scalar) -> _Findings:
-        step, *route = str(key.value).split(".")
-        if step not in self._actions:
-            yield _no_step(key.span, step, self._actions) if route else self._step(key)[0]
-        elif fault := _unmockable(self._actions[step], step, route):
-            yield rules.UNKNOWN_TEST_STEP.at(key.span, *fault)
-
-
-def _no_step(span: Span, name: str, known: Collection[str]) -> Diagnostic:
-    advice = did_you_mean(suggest(name, known), f"its steps are {listing(known)}")
-    return rules.UNKNOWN_TEST_STEP.at(span, f"the workflow has no step {quote(name)}", advice)
-
-
-def _unmockable(action: Action, step: str, route: list[str]) -> tuple[str, str] | None:
-    """Why a mock's key would serve no call, with advice."""
-    posts = len(action.config.get("notify", ())) if action.kind == "decision" else 0
-    if action.kind == "wait.timer":
-        return f"step `{step}` is a timer, which needs no mock", "remove it"
-    if action.kind == "decision" and not posts:
-        return f"step `{step}` is a decision that posts nothing", "answer it under `answers`"
-    served = list(action.children or [action])
-    if route and (part := route[0]).isascii() and part.isdecimal() and len(part) < 10:
-        count = {"parallel": len(action.children), "foreach": math.inf}.get(action.kind, posts)
-        if int(part) >= count or part != str(int(part)):
-            return f"step `{step}` has no part {part}", "branches and items count from 0"
-        served, route = [served[int(part)]] if action.kind == "parallel" else served, route[1:]
-    if route == ["onError"]:
-        if any(isinstance(each.on_error, Action) for each in served):
-            return None
-        return f"step `{step}` has no fallback there", "only `onError: { do: … }` makes a call"
-    advice = f"write `{step}`, `{step}.0` for a branch or item, or `{step}.onError`"
-    return (f"{quote('.'.join(route))} is no part of step `{step}`", advice) if route else None

@@ -95,8 +95,7 @@ def _output(action: Action, key: str, reads: list[Use], catalog: Catalog) -> Jso
 
 def _as_yaml(data: Json) -> str:
     yaml, stream = YAML(), io.StringIO()
-    yaml.default_flow_style = None
-    yaml.width = 100
+    yaml.width = 1000
     yaml.indent(mapping=2, sequence=4, offset=2)
     yaml.representer.ignore_aliases = lambda _: True
     yaml.dump(data, stream)

@@ -11,11 +11,13 @@ function fail(error) {
 
 // Deno's advice names flags that a workflow's author cannot pass.
 function explained(text) {
-  if (/--no-npm|--no-remote|not a dependency|not prefixed with/.test(text)) {
+  if (/--no-npm|--no-remote|not a dependency|not prefixed with|not in import map/.test(text)) {
     return "a script here may import only `node:` modules and the bundled ones: " +
       (text.match(/"[^"]+"/)?.[0] ?? "a package");
   }
-  return text.replace(/, run again with the --allow-\w+ flag/, ", which the sandbox does not give");
+  return text
+    .replace(/, run again with the --allow-\w+ flag/, ", which the sandbox does not give")
+    .replace(/^TypeError: (?=SyntaxError)|\n +at file:.*$/g, "");
 }
 
 // The run's clock, moving in whole seconds: a quick script repeats exactly, and a slow one ends.

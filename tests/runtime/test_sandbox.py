@@ -1,0 +1,144 @@
+"""The guards, tried against files and loopback servers that these tests make."""
+
+import json
+import sys
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from running import output, script
+from support import NOW, workflow
+from tangle_lang import api
+from tangle_lang.runtime import sandbox
+from tangle_lang.runtime.conversation import Ending, Job
+
+SECRET = "for your eyes only"
+
+
+@contextmanager
+def listening(redirect=None):
+    paths = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            paths.append(self.path)
+            self.send_response(302 if self.path == "/away" else 200)
+            self.send_header("Location", f"http://{redirect}/")
+            self.end_headers()
+
+        def log_message(self, *_):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield f"127.0.0.1:{server.server_port}", paths
+        server.shutdown()
+
+
+def attempts(*expressions, hosts=()):
+    """What each expression gives in a script, or "refused"."""
+    works = ",".join(f"async () => {each}" for each in expressions)
+    source = f"""
+        import fs from "node:fs";
+        import {{ createRequire }} from "node:module";
+        export default () => Promise.all([{works}].map((work) => work().catch(() => "refused")));
+        """
+    ending = sandbox.execute(Job(source, 30_000, hosts, 0, {"now": 0}), None)
+    assert ending.error is None
+    return ending.output
+
+
+@pytest.fixture
+def outside(tmp_path):
+    path = tmp_path / "outside.json"
+    path.write_text(json.dumps(SECRET))
+    return path
+
+
+def test_no_file_outside_the_box(outside):
+    name = json.dumps(str(outside))
+    refused = attempts(
+        f'fs.readFileSync({name}, "utf8")',
+        f'fs.writeFileSync({name}, "")',
+        f'(fs.symlinkSync({name}, "link"), fs.readFileSync("link", "utf8"))',
+        f'(fs.linkSync({name}, "hard"), fs.readFileSync("hard", "utf8"))',
+        f'import({name}, {{ with: {{ type: "json" }} }})',
+        f"createRequire(import.meta.url)({name})",
+        f'(await fetch("{outside.as_uri()}")).text()',
+        'fs.readdirSync("..")',
+        'fs.writeFileSync(".wf-script/state.mjs", "")',
+    )
+    assert (set(refused), json.loads(outside.read_text())) == ({"refused"}, SECRET)
+
+
+def test_a_static_import_does_not_leave_the_box(outside):
+    run = script(f'import it from "{outside}" with {{ type: "json" }}; export default () => it')
+    assert "Requires read access" in output(run)["error"]
+
+
+def test_the_box_is_writable():
+    inside = '(await import("os")).tmpdir() + "/b"'
+    assert attempts(
+        '(fs.writeFileSync("a", "1"), fs.readFileSync("a", "utf8"))',
+        f'(fs.writeFileSync({inside}, "2"), fs.readFileSync("b", "utf8"))',
+    ) == ["1", "2"]
+
+
+def test_no_environment_and_no_subprocess(monkeypatch):
+    monkeypatch.setenv("MY_TOKEN", SECRET)
+    python = json.dumps(sys.executable)
+    assert attempts(
+        "process.env",
+        'Deno.env.get("MY_TOKEN")',
+        f'new Deno.Command({python}, {{ args: ["-V"] }}).output()',
+        f'(await import("child_process")).execFileSync({python}, ["-V"])',
+    ) == [{}, "refused", "refused", "refused"]
+
+
+def test_no_network_and_no_fetched_imports(monkeypatch):
+    with listening() as (host, paths):
+        for registry in ("NPM_CONFIG_REGISTRY", "JSR_URL"):
+            monkeypatch.setitem(sandbox._ENVIRONMENT, registry, f"http://{host}/")
+        refused = attempts(
+            f'fetch("http://{host}/")',
+            f'Deno.connect({{ hostname: "127.0.0.1", port: {host.split(":")[1]} }})',
+            f'import("http://{host}/a.js")',
+            'import("npm:left-pad")',
+            'import("jsr:@std/path")',
+        )
+    assert (set(refused), paths) == ({"refused"}, [])
+
+
+def test_egress_opens_only_the_given_hosts():
+    with listening() as (closed, unseen), listening(redirect=closed) as (opened, seen):
+        results = attempts(
+            f'(await fetch("http://{opened}/")).status',
+            f'fetch("http://{closed}/")',
+            f'fetch("http://{opened}/away")',
+            f'import("http://{opened}/a.js")',
+            hosts=[opened],
+        )
+    assert (results, sorted(seen), unseen) == ([200, *["refused"] * 3], ["/", "/away"], [])
+
+
+@pytest.mark.parametrize(("allowed", "hosts"), [(False, []), (True, ["api.example.com"])])
+def test_declared_hosts_open_only_when_allowed(monkeypatch, allowed, hosts):
+    jobs = []
+    monkeypatch.setattr(sandbox, "execute", lambda job, _: jobs.append(job) or Ending())
+    steps = """
+        - script.run:
+            source: export default () => 1
+            egress: { allowDomains: [api.example.com] }
+        """
+    api.run(workflow(steps), now=NOW, allow_egress=allowed)
+    assert [job.hosts for job in jobs] == [hosts]
+
+
+def test_no_configuration_is_picked_up(tmp_path, monkeypatch):
+    (tmp_path / "deno.json").write_text("not JSON")
+    (tmp_path / "package.json").write_text("not JSON")
+    monkeypatch.setattr(sandbox.tempfile, "tempdir", str(tmp_path))
+    assert attempts("1") == [1]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["deno.json", "package.json"]
