@@ -24,6 +24,7 @@ from tangle_lang.syntax.recovery import region_around
 
 MARK = "_z_"
 
+_TOP_KEY = re.compile(r"^[^\s#:-][^\n:]*:", re.MULTILINE)
 _LONE_WORD = re.compile(rf"( *(?:- +)*)([\w.-]*?{MARK}[\w.-]*)(?=\s*$|\s+#)")
 _AFTER_COLON = re.compile(r"(?:^ *(?:- +)*|[{,] *)[\w.-]++:$")
 _EXPRESSION = re.compile(r"\$\{[^{}]*+\}?|\b(?:steps|trigger)[\w.]*+\[[^\s{},]*+")
@@ -36,7 +37,7 @@ class Cursor(NamedTuple):
     source: Source
     offset: int
     file: File
-    """The text as it was finished, with the mark in it."""
+    """The text as it was finished, with the mark in it. For a key, perhaps only its step."""
     key_in: KeyPath | None
     """The mapping of which this may be a key."""
     value_at: KeyPath | None
@@ -83,11 +84,20 @@ def cursor_at(file: File, offset: int) -> Cursor | None:
         for trial in _trials(above, *line, text[line_end:end]):
             part = _read(trial.before + MARK + trial.after, (0, len(trial.before)))
             if not part.blanked:
-                at = offset + len(trial.lead)
-                whole = text[:start] + part.source.text[len(parent) :] + text[end:]
-                document = part if whole == part.source.text else _read(whole, (start, at))
-                return _cursor(file, offset, document, trial)
+                finished = part.source.text[len(parent) :]
+                near = parent and _key_in_part(file, offset, start, finished, trial)
+                whole, kept = text[:start] + finished + text[end:], (start, offset)
+                return near or _cursor(file, offset, _read(whole, kept), trial)
     return None
+
+
+def _key_in_part(file: File, offset: int, start: int, part: str, trial: _Trial) -> Cursor | None:
+    """Which keys are legal depends on no other step, so a key needs no more than its own read."""
+    above = _TOP_KEY.findall(file.source.text, 0, start)
+    if not above:
+        return None
+    cursor = _cursor(file, offset, load(Source(f"{above[-1].ljust(start - 1)}\n{part}")), trial)
+    return cursor if cursor and cursor.key_in and cursor.value_at is None else None
 
 
 def _surroundings(source: Source, offset: int) -> Span:
