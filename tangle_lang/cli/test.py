@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from tangle_lang.cli import common, running
-from tangle_lang.files import FileError, create_text, replace_text
+from tangle_lang.files import FileError, create_text
 
 if TYPE_CHECKING:
     from tangle_lang.testing.batches import Batch
@@ -76,13 +76,24 @@ def command(
     if style == "json":
         listed = {"cases": [case.to_json() for case in batch.cases]} if only_list else {}
         common.print_json(batch.to_json() | listed)
+    elif only_list:
+        verdicts.show_list(batch)
     else:
-        verdicts.show_list(batch) if only_list else verdicts.show_summary(batch, coverage)
+        verdicts.show_summary(batch, coverage)
     if junit:
-        from tangle_lang.testing.junit import junit_xml
-
-        replace_text(Path(junit), junit_xml(batch))
+        _write_junit(Path(junit), batch)
     sys.exit(_exit_status(batch, files, only_list))
+
+
+def _write_junit(path: Path, batch: "Batch") -> None:
+    """In place, since the path may be a pipe."""
+    from tangle_lang.testing.junit import junit_xml
+
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(junit_xml(batch), encoding="utf-8")
+    except OSError as error:
+        raise FileError(f"cannot write {path}: {error.strerror}") from None
 
 
 def _exit_status(batch: "Batch", files: list[str], only_list: bool) -> int:

@@ -63,7 +63,7 @@ def carry_out(action: Action, context: Context) -> Process[Outcome]:
         try:
             return Outcome("succeeded", (yield from _fall_back(action.on_error, failure, context)))
         except Failure as second:
-            context.note(f"the fallback failed too: {second}")
+            context.note(f"the fallback of `{context.key}` failed too: {second}")
     return Outcome.of(failure, absorbed=action.on_error == "continue")
 
 

@@ -48,8 +48,7 @@ class Context:
         return self.visit.calls[-1]
 
     def note(self, text: str) -> None:
-        if text not in self.visit.notes:
-            self.visit.notes.append(text)
+        self.visit.notes.append(text)
 
     def judge(self, condition: Condition) -> Verdict:
         return judge(condition, self._evaluator())

@@ -4,11 +4,10 @@ from copy import deepcopy
 
 from tangle_lang.catalog.hub import Catalog
 from tangle_lang.catalog.inference import type_of_schema
-from tangle_lang.model.sandboxes import LOOP_FIELDS
 from tangle_lang.model.workflow import KINDS
 from tangle_lang.runtime.results import Call
 from tangle_lang.runtime.world import World
-from tangle_lang.types import ANY, Type, record
+from tangle_lang.types import ANY, Type
 from tangle_lang.values import Json
 
 _MARK = "<placeholder "
@@ -43,10 +42,7 @@ def stand_in(kind: str, config: Json, name: str, catalog: Catalog) -> Json:
         return tool_result(config["path"], name, catalog)
     shape = KINDS[kind].output
     if kind == "agent.run" and "loop" in config.get("topology", ()):
-        return sample(record({**shape.fields, **LOOP_FIELDS}), name) | {
-            "rounds": 1,
-            "gatePassed": True,
-        }
+        return sample(shape, name) | {"topology": "loop", "rounds": 1, "gatePassed": True}
     return sample(shape, name) if shape.fields else {"placeholder": True}
 
 

@@ -52,7 +52,10 @@ class Scheduler:
         """Does all that can be done at this instant."""
         while True:
             for step, fate in self._rounds.decide():
-                self._release(step) if fate == "release" else self._skip(step)
+                if fate == "release":
+                    self._release(step)
+                else:
+                    self._skip(step)
             if self._run.error:
                 return
             if (head := self._rounds.next_round(self._busy)) is not None:

@@ -24,9 +24,10 @@ def timer(_action: Action, call: Call, context: Context) -> Process[Json]:
 
 def event(_action: Action, call: Call, context: Context) -> Process[Json]:
     world, config = context.world, call.input
+    timeout = config.get("timeoutSeconds", NEVER) * 1000
     mock = world.mock(context.mock_keys)
-    if (yield from leaves.play(mock, call, context)):
-        return mock and mock.output
+    if mock and mock.takes <= timeout and (yield from leaves.play(mock, call, context)):
+        return mock.output
 
     def take(delivery: Delivery) -> Delivery:
         require_source(config.get("source"), delivery, context)
@@ -34,12 +35,10 @@ def event(_action: Action, call: Call, context: Context) -> Process[Json]:
             require_match(config["match"], delivery, context)
         return delivery
 
-    timeout = config.get("timeoutSeconds", NEVER) * 1000
-    if taken := (yield from world.inbox.wait(max(call.at + timeout, world.clock.now), take)):
+    if taken := (yield from world.inbox.wait(call.at + timeout, take)):
         return taken.body
-    raise Failure(
-        "WAIT_TIMEOUT", f"timed out after {duration_text(timeout)} with no matching event"
-    )
+    waited = duration_text(timeout)
+    raise Failure("WAIT_TIMEOUT", f"timed out after {waited} with no matching event")
 
 
 def require_source(source: Json, delivery: Delivery, context: Context) -> None:

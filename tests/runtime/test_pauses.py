@@ -150,6 +150,11 @@ def test_a_wait_times_out_from_when_it_parks():
     assert (run["status"], inputs(run, "next")) == ("succeeded", ["7"])
 
 
+def test_a_mocked_wait_keeps_its_timeout():
+    quick, slow = (play(HOOK, mocks={"s": {"output": 1, "takes": t}}) for t in ("10m", "11m"))
+    assert (output(quick), output(slow)["status"], slow["elapsedSeconds"]) == (1, "failed", 660)
+
+
 def test_an_event_is_consumed_once():
     run = play("- wait.event: {}\n- wait.event: {}", events=[{"webhook": {}}])
     assert [step["status"] for step in run["steps"].values()] == ["succeeded", "waiting"]
