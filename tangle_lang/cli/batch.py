@@ -6,6 +6,7 @@ import signal
 import sys
 from collections.abc import Iterator
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,9 +17,9 @@ from tangle_lang.fixing import fix_all
 from tangle_lang.project import ConfigurationError, Projects
 from tangle_lang.source import Source
 
-_FILES_FOR_A_CORE = 50
-_CHUNK = 25
-_SMALL_HEAP = 5000  # objects between collections, so that each file's memory is soon used again
+_FORKS = sys.platform == "linux"
+_FILES_FOR_A_CORE = 40 if _FORKS else 400  # a worker that is not forked must start up again
+_CHUNK = 20
 
 projects = Projects(forgiving=True)
 """One for each process, so that a configuration and its catalog are read once."""
@@ -45,25 +46,32 @@ class Outcome(NamedTuple):
 
 def check_files(names: list[str], job: Job) -> Iterator[Outcome]:
     """One outcome for each name, in their order."""
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     workers = min(cores, len(names) // _FILES_FOR_A_CORE)
+    check = partial(_check_and_tidy, job=job)
     # The first file builds the parser and the validators, which forked workers then inherit.
     yield from (_check(name, job) for name in names[:1])
     gc.freeze()
-    gc.set_threshold(_SMALL_HEAP)
     if workers < 2 or STDIN in names:
-        yield from (_check(name, job) for name in names[1:])
+        yield from map(check, names[1:])
         return
     import multiprocessing
-    from functools import partial
 
-    with multiprocessing.get_context("fork").Pool(workers, _leave_signals_to_parent) as pool:
-        yield from pool.imap(partial(_check, job=job), names[1:], _CHUNK)
+    context = multiprocessing.get_context("fork" if _FORKS else "spawn")
+    with context.Pool(workers, _leave_signals_to_parent) as pool:
+        yield from pool.imap(check, names[1:], _CHUNK)
 
 
 def _leave_signals_to_parent() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # so that a half-written draft is removed
+
+
+def _check_and_tidy(name: str, job: Job) -> Outcome:
+    """Collecting between files meets only garbage, and lets the next file use the same memory."""
+    outcome = _check(name, job)
+    gc.collect(0)
+    return outcome
 
 
 def _check(name: str, job: Job) -> Outcome:

@@ -5,6 +5,7 @@ Each exports a click `command`, and imports the compiler inside it, so that `--h
 
 import gc
 import io
+import os
 import sys
 from importlib import import_module
 
@@ -60,6 +61,8 @@ def cli() -> None:
 def main() -> None:
     # Start-up makes many objects and frees few, so frequent collections would find nothing.
     gc.set_threshold(200_000)
+    # Pydantic would otherwise read the metadata of every installed package, to look for plugins.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

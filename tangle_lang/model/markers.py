@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from enum import Enum, auto
+from functools import cached_property
 from typing import Any
 
 from pydantic_core import CoreSchema, PydanticCustomError, core_schema
@@ -159,8 +160,12 @@ class Matches(Limit):
         self.words = words
         self.example = example
 
+    @cached_property
+    def _compiled(self) -> re.Pattern[str]:
+        return re.compile(self.pattern)
+
     def allows(self, value: Json) -> bool:
-        return re.fullmatch(self.pattern, value) is not None
+        return self._compiled.fullmatch(value) is not None
 
     def advice(self, value: Json) -> str | None:
         return f"write it like `{self.example}`" if self.example else None

@@ -33,6 +33,8 @@ class Shape:
         self._annotation = annotation
         self.role = next((m for m in markers if isinstance(m, Role)), None)
         self.vocabulary = next((m for m in markers if isinstance(m, Vocabulary)), None)
+        self.is_marked = bool(self.role or self.vocabulary) or len(members_of(annotation)) > 1
+        """Whether even a plain string here may need a closer look."""
         self.limits = [m for m in markers if isinstance(m, Limit)]
         self.entries = next((m for m in markers if isinstance(m, Entries)), None)
         members = members_of(annotation)
@@ -60,6 +62,10 @@ class Shape:
         is_container = get_origin(self._annotation) in (list, dict)
         return Shape(get_args(self._annotation)[-1]) if is_container else ANYTHING
 
+    @cached_property
+    def other_keys(self) -> "Shape | None":
+        return self.item if self.is_open else None
+
     @property
     def is_open(self) -> bool:
         """Whether a mapping here may have keys that `fields` does not list."""
@@ -77,7 +83,7 @@ class Shape:
             return None
         if key in shape.fields:
             return shape.fields[str(key)].shape
-        return shape.item if shape.is_open else None
+        return shape.other_keys
 
     def __str__(self) -> str:
         if self.options:

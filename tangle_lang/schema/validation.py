@@ -86,10 +86,9 @@ class Validation:
             self._count(path, mapping, shape)
         fields = shape.fields
         for key, value in mapping.entries.items():
-            if key in fields:
-                self._walk((*path, key), value, fields[key].shape)
-            elif shape.is_open:
-                self._walk((*path, key), value, shape.item)
+            inner = fields[key].shape if key in fields else shape.other_keys
+            if inner and (type(value) is not Scalar or inner.is_marked or "${" in str(value.value)):
+                self._walk((*path, key), value, inner)
 
     def _count(self, path: KeyPath, node: Node, shape: Shape) -> None:
         if shape.entries and not shape.entries.allows(node.value):
