@@ -1,5 +1,6 @@
 """Reading a file as it was in a git revision."""
 
+import os
 import subprocess
 from tempfile import TemporaryFile
 
@@ -23,5 +24,9 @@ def read_revision(name: str) -> Source:
         if git.returncode:
             complaints.seek(0)
             reason = " ".join(complaints.read().decode(errors="replace").split())
-            raise FileError(f"cannot read {name}: git says: {reason.removeprefix('fatal: ')}")
+            reason = f"git says: {reason.removeprefix('fatal: ')}"
+            revision, _, path = name.partition(":")
+            if os.path.isfile(path) and not os.path.exists(".git") and not path.startswith("."):
+                reason += f" (for a path from this folder, write {revision}:./{path})"
+            raise FileError(f"cannot read {name}: {reason}")
     return Source(text, name)

@@ -9,7 +9,6 @@ from tangle_lang.review.palette import FAINT_INK, INK, PAPER, SOFT_INK, Colour
 
 _FONT = 'fontname="Arial"'
 _TABLE = 'border="0" cellborder="0" cellspacing="0" cellpadding="1"'
-_PADDED = 'border="0" cellborder="0" cellspacing="0" cellpadding="3"'
 _STYLES: dict[Link, str] = {
     "start": "solid",
     "implicit": "solid",
@@ -24,14 +23,19 @@ _LEGEND: dict[Link, str] = {
 }
 
 
-def to_dot(drawing: Drawing) -> str:
+def to_dot(drawing: Drawing, turn_loops: bool = False) -> str:
+    """`turn_loops` writes a back-edge from its target, with the arrowhead at that end.
+
+    It looks the same and keeps the steps in order, but would mislead a program that reads edges.
+    """
+    joined = {(arrow.source, arrow.target) for arrow in drawing.arrows}
     lines = [
         f'graph [{_FONT}, bgcolor="{PAPER.light}", pad=0.25, nodesep=0.3, ranksep=0.35,'
         f" labelloc=t, label={_heading(drawing)}]",
         f'node [{_FONT}, fontsize=11, shape=box, style="rounded,filled", margin="0.14,0.07"]',
         f"edge [{_FONT}, fontsize=11, arrowsize=0.7]",
         *map(_node, drawing.boxes),
-        *(_edge(number, arrow) for number, arrow in enumerate(drawing.arrows)),
+        *(_edge(at, arrow, joined, turn_loops) for at, arrow in enumerate(drawing.arrows)),
     ]
     return "digraph workflow {\n" + "".join(f"  {line};\n" for line in lines) + "}\n"
 
@@ -47,11 +51,16 @@ def _table(cells: Iterable[str], attributes: str = _TABLE) -> str:
     return f"<table {attributes}>{''.join(f'<tr><td>{cell}</td></tr>' for cell in cells)}</table>"
 
 
+def _padded(cells: Iterable[str], room: int) -> str:
+    attributes = f'border="0" cellspacing="{room}" cellpadding="0"'
+    return f"<{_table([_table(cells)], attributes)}>"
+
+
 def _heading(drawing: Drawing) -> str:
     links = {arrow.link for arrow in drawing.arrows if arrow.taken is None}
     legend = "  ·  ".join(words for link, words in _LEGEND.items() if link in links)
     notes = [_text(note, FAINT_INK) for note in (*drawing.notes, legend) if note]
-    return f"<{_table([_text(drawing.title, INK, 16, bold=True), *notes])}>"
+    return _padded([_text(drawing.title, INK, 16, bold=True), *notes], 8)
 
 
 def _node(box: Box) -> str:
@@ -76,7 +85,7 @@ def _node(box: Box) -> str:
     return f"{box.key} [{', '.join(attributes)}]"
 
 
-def _edge(number: int, arrow: Arrow) -> str:
+def _edge(number: int, arrow: Arrow, joined: set[tuple[str, str]], turn_loops: bool) -> str:
     colour = palette.colour_of(arrow)
     width = 2.2 if arrow.taken else 0.8 if arrow.link == "failure" else 1.3
     attributes = [
@@ -88,10 +97,13 @@ def _edge(number: int, arrow: Arrow) -> str:
     if arrow.lines:
         ink = colour if arrow.link in ("back", "failure") else SOFT_INK
         ink = FAINT_INK if arrow.taken is False else ink
-        label = _table([_table(_text(line, ink) for line in arrow.lines)], _PADDED)
-        attributes.append(f"label=<{label}>")
+        attributes.append(f"label={_padded((_text(line, ink) for line in arrow.lines), 3)}")
     if arrow.link == "implicit":
         attributes.append("arrowhead=empty, arrowsize=0.9")
-    if arrow.link != "failure":
+    if arrow.link == "back" and (arrow.target, arrow.source) in joined:
+        attributes.append("weight=0")  # or it would lie on the arrow that goes the other way
+    elif arrow.link != "failure":
         attributes.append("weight=4")  # keeps the main path straight
+    if arrow.link == "back" and turn_loops:
+        return f"{arrow.target} -> {arrow.source} [dir=back, {', '.join(attributes)}]"
     return f"{arrow.source} -> {arrow.target} [{', '.join(attributes)}]"

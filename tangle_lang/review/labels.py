@@ -29,6 +29,8 @@ def shown(text: str, most: int = _LONGEST_TEXT) -> str:
     # Redacted before the final cut, which could leave a credential too short to recognise.
     line = redact(text[: most + _LONGEST_TEXT])
     line = line if len(line) <= most else line[: most - 1] + "…"
+    if line.isprintable():
+        return line
     return "".join(c if c.isprintable() else " " if c.isspace() else "\ufffd" for c in line)
 
 

@@ -22,7 +22,10 @@ _LINES: dict[Link, str] = {
     "failure": "-.->",
 }
 # All that Mermaid, or the Markdown, HTML, icons and formulas in its labels, could act on.
-_ACTIVE = re.compile(r"""["#$%&*:;<>\\`|~]|(?<![^\W_])_|_(?![^\W_])|(?<=\])\(|^[-+]|(?<=\d)\. """)
+_ACTIVE = re.compile(
+    r"""["#$%&*;<>\\`|~]|:(?! )|(?<![^\W_])_|_(?![^\W_])|(?<=\])\(|^[-+]|(?<=\d)\. """
+    r"|(?<=direction) "
+)
 
 
 def to_mermaid(drawing: Drawing) -> str:

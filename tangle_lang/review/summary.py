@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Iterator
 from itertools import groupby
 
-from rapidfuzz.distance import Prefix
+from rapidfuzz.distance import Postfix, Prefix
 
 from tangle_lang.review.changes import Change, Kind, code, value_text
 from tangle_lang.review.labels import shown
@@ -26,7 +26,7 @@ _HEADINGS = {
 _SIGNS: dict[Kind, str] = {"added": "+", "removed": "-"}
 _SHORT = 40
 _LONG = 240
-_LEAD = 60
+_CONTEXT = 40
 
 
 def as_lines(changes: list[Change]) -> Iterator[str]:
@@ -111,12 +111,13 @@ def _differing(old: list[str], new: list[str]) -> Iterator[str]:
 
 
 def _excerpt(line: str, counterpart: list[str]) -> str:
-    """Of a line that is very long and has a counterpart, the part from where they differ."""
-    if not line:
-        return "(line break)"
-    start = Prefix.similarity(line, counterpart[0]) if counterpart and len(line) > _LONG else 0
-    rest = "…" + line[start - _LEAD :] if start > 2 * _LEAD else line
-    return shown(rest, len(rest))
+    """A very long line loses the start and the end that it shares with its counterpart."""
+    if counterpart and len(line) > _LONG:
+        start = Prefix.similarity(line, counterpart[0])
+        tail = Postfix.similarity(line[start:], counterpart[0][start:]) - _CONTEXT
+        line = line[:-tail] + "…" if tail > _CONTEXT else line
+        line = "…" + line[start - _CONTEXT :] if start > 2 * _CONTEXT else line
+    return shown(line, len(line)) or "(line break)"
 
 
 def _redacted(value: Json) -> Json:

@@ -32,7 +32,7 @@ def to_svg(drawing: Drawing, theme: Theme = "auto") -> str:
     """`auto` follows the viewer's colour scheme. The others need no style sheet."""
     drawing = thinned(drawing)
     ElementTree.register_namespace("", _SVG)
-    picture = ElementTree.fromstring(_laid_out(to_dot(drawing)))
+    picture = ElementTree.fromstring(_laid_out(to_dot(drawing, turn_loops=True)))
     _add_tooltips(picture, drawing)
     if theme == "dark":
         _darken(picture)

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
-from support import EXAMPLES, compiled
+from support import EXAMPLES, ROOT, compiled
 from tangle_lang import api
 from tangle_lang.review import summary
 from tangle_lang.review.diff import diff
@@ -255,6 +255,14 @@ def test_a_long_prompt_shows_only_the_lines_that_differ():
     assert said(old, {"two": "2"}) == ["~ `step-1` `prompt`", "- two", "+ 2"]
 
 
+def test_a_long_line_shows_only_the_part_that_differs():
+    old = f"- agent.run: {{ profile: p, prompt: {'a' * 500}OLD{'z' * 500} }}"
+    assert said(old, {"OLD": "NEW"})[1:] == [
+        f"- …{'a' * 40}OLD{'z' * 40}…",
+        f"+ …{'a' * 40}NEW{'z' * 40}…",
+    ]
+
+
 def test_credentials_are_never_printed():
     token = "ghp_" + "a1" * 18
     changes = diff(program(NAMED), program(NAMED.replace("/x", f"/{token}")))
@@ -280,3 +288,12 @@ def test_any_changed_value_is_reported(data):
     word = data.draw(st.sampled_from(list(re.finditer(r"\w(?=\"[,}\]])", text))))
     new = compiled(text[: word.end()] + "x" + text[word.end() :]).program
     assert new is None or diff(old, new)
+
+
+def test_the_example_in_the_manual():
+    old = """
+- { id: draft, agent.run: { profile: p, prompt: x } }
+- { id: post, notify: { url: "https://a.io", payload: { text: "${steps[0].text}" } } }"""
+    new = "- { id: fetch, integration.invoke: { path: github.pulls.get } }" + old
+    printed = "\n".join(summary.as_lines(diff(program(old), program(new))))
+    assert f"```\n{printed}\n```" in (ROOT / "docs/review.md").read_text(encoding="utf-8")

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from support import EXAMPLES, compiled
+from support import EXAMPLES, ROOT, compiled
 from tangle_lang.compiler import Compilation
 from tangle_lang.review import palette, svg
 from tangle_lang.review.crowding import MOST_ARROWS, thinned
@@ -201,3 +201,10 @@ def test_any_half_typed_file_can_be_drawn(data):
     text = text[: word.start()] + junk + text[word.end() :] * data.draw(st.booleans())
     drawing = draw_as_written(Compilation(Source(text)))
     assert len(pygraphviz.AGraph(string=to_dot(drawing))) == len(drawing.boxes)
+
+
+def test_the_picture_in_the_manual_is_current():
+    drawing = draw(Compilation(Source((ROOT / "examples/release-notes.yml").read_text())).program)
+    assert texts_in((ROOT / "docs/images/release-notes.svg").read_text()) == texts_in(
+        svg.to_svg(drawing)
+    )
