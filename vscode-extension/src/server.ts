@@ -1,0 +1,79 @@
+/** The language server's life, and our own requests to it. */
+
+import * as vscode from "vscode";
+import { LanguageClient, type Range, State } from "vscode-languageclient/node";
+import { findProgram } from "./program";
+
+export interface Graph {
+  svg?: string;
+  problem?: string;
+  /** Where each shape of the picture is written, by the shape's id. */
+  places?: Record<string, Range>;
+}
+
+export class Server {
+  private client: LanguageClient | undefined;
+  private restarted: Promise<void> = Promise.resolve();
+  private readonly changed = new vscode.EventEmitter<void>();
+  private readonly log = vscode.window.createOutputChannel("Tangle", { log: true });
+
+  /** Fires when the server has started or stopped. */
+  readonly onDidChange = this.changed.event;
+
+  get isRunning(): boolean {
+    return this.client?.state === State.Running;
+  }
+
+  /** Restarts take turns, so that two servers never run at once. */
+  restart(): Promise<void> {
+    this.restarted = this.restarted.then(async () => {
+      await this.stop();
+      await this.start();
+    });
+    return this.restarted;
+  }
+
+  async stop(): Promise<void> {
+    const client = this.client;
+    this.client = undefined;
+    await client?.dispose().catch((error: unknown) => {
+      this.log.warn(String(error));
+    });
+    this.changed.fire();
+  }
+
+  async isWorkflow(document: vscode.TextDocument): Promise<boolean> {
+    if (document.languageId !== "yaml") return false;
+    return (await this.ask<string>("tangle/kind", document)) === "workflow";
+  }
+
+  graph(document: vscode.TextDocument, theme: "light" | "dark"): Promise<Graph | undefined> {
+    return this.ask("tangle/graph", document, { theme });
+  }
+
+  private async ask<T>(method: string, document: vscode.TextDocument, more = {}) {
+    await this.restarted;
+    if (!this.client || !this.isRunning) return undefined;
+    const uri = this.client.code2ProtocolConverter.asUri(document.uri);
+    try {
+      return (await this.client.sendRequest<T | null>(method, { uri, ...more })) ?? undefined;
+    } catch (error) {
+      this.log.warn(`${method}: ${String(error)}`);
+      return undefined;
+    }
+  }
+
+  private async start(): Promise<void> {
+    const command = findProgram();
+    if (!command) return;
+    this.log.info(`Starting ${command}`);
+    const documentSelector = ["file", "untitled"].map((scheme) => ({ scheme, language: "yaml" }));
+    const options = { documentSelector, outputChannel: this.log };
+    this.client = new LanguageClient("tangle", "Tangle", { command, args: ["lsp"] }, options);
+    this.client.onDidChangeState(() => {
+      this.changed.fire();
+    });
+    // The client shows its own message when the start fails.
+    await this.client.start().catch(() => undefined);
+  }
+}

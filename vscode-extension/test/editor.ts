@@ -1,0 +1,171 @@
+/** Real VS Code: code-server on loopback with our .vsix installed, shown in Chromium. */
+
+import { type ChildProcess, execFileSync, spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import * as fs from "node:fs";
+import { tmpdir } from "node:os";
+import * as path from "node:path";
+import { type Browser, chromium, type FrameLocator, type Page } from "playwright-core";
+
+export const CODE_SERVER = path.resolve("../.tools/code-server");
+export const VENV = path.resolve("../.venv");
+
+/** Only a failing test waits this long. */
+const PATIENCE_MS = 90_000;
+const PASSWORD = randomUUID(); // it serves a shell, so other users of the machine stay out
+const SETTINGS = {
+  "chat.disableAIFeatures": true,
+  "editor.minimap.enabled": false,
+  "editor.scrollBeyondLastLine": false,
+  "editor.stickyScroll.enabled": false,
+  "extensions.autoCheckUpdates": false,
+  "extensions.ignoreRecommendations": true,
+  "files.autoSave": "off",
+  "git.enabled": false,
+  "security.workspace.trust.startupPrompt": "never",
+  "terminal.integrated.gpuAcceleration": "off", // so that its text is in the page
+  "terminal.integrated.stickyScroll.enabled": false,
+  "workbench.colorTheme": "Dark Modern",
+  "workbench.hover.delay": 600_000, // a tooltip could come between a click and its target
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "workbench.startupEditor": "none",
+};
+
+export class Editor {
+  page!: Page;
+  private readonly home = fs.mkdtempSync(path.join(tmpdir(), "tangle-vscode-"));
+  readonly folder = path.join(this.home, "project");
+  private browser: Browser | undefined;
+  private server: ChildProcess | undefined;
+
+  /** Opens `folder`, which starts out untrusted. Call `close` even if this fails. */
+  async open(): Promise<void> {
+    this.server = startServer(this.home);
+    process.on("exit", this.stopServer);
+    const address = await addressOf(this.server);
+    this.browser = await chromium.launch({
+      executablePath: onPath(process.env.CHROMIUM ?? "chromium"),
+      args: ["--disable-background-networking", "--disable-component-update", "--disable-quic"],
+    });
+    const page = await this.browser.newPage({ viewport: { width: 1360, height: 960 } });
+    this.page = page;
+    page.setDefaultTimeout(PATIENCE_MS);
+    await page.route(leavesLoopback, (route) => route.abort());
+    await page.request.post(`${address}login`, { form: { password: PASSWORD }, maxRedirects: 0 });
+    await page.goto(`${address}?folder=${encodeURIComponent(this.folder)}`);
+    await page.locator(".explorer-item").first().waitFor();
+  }
+
+  get graph(): FrameLocator {
+    return this.page.frameLocator("iframe.webview").frameLocator("#active-frame");
+  }
+
+  async close(): Promise<void> {
+    await this.browser?.close();
+    const server = this.server;
+    if (this.stopServer() && server) await once(server, "exit");
+    fs.rmSync(this.home, { recursive: true, force: true, maxRetries: 5 });
+  }
+
+  /** Ends its whole process group, with the extension host in it. */
+  private readonly stopServer = (): boolean => {
+    const pid = this.server?.exitCode === null ? this.server.pid : undefined;
+    this.server = undefined;
+    return pid !== undefined && process.kill(-pid, "SIGKILL");
+  };
+
+  /** Runs a command by its name in the palette. */
+  command(name: string): Promise<void> {
+    return this.pick(`>${name}`, name);
+  }
+
+  async openFile(name: string): Promise<void> {
+    await this.pick(name, name);
+    await this.page
+      .locator(`.monaco-editor.focused[data-uri$="/${name}"] .view-line`)
+      .first()
+      .waitFor();
+  }
+
+  async goTo(line: number, column: number): Promise<void> {
+    await this.pick(`:${line}:${column}`, String(line));
+    await this.sees("#status\\.editor\\.selection", `Ln ${line}, Col ${column}`);
+  }
+
+  async pick(typed: string, label: string): Promise<void> {
+    const input = this.page.locator(".quick-input-widget input");
+    await this.page.locator(".command-center-center").click();
+    await input.fill(typed);
+    await this.page
+      .locator(".quick-input-list .monaco-list-row", { hasText: label })
+      .first()
+      .click();
+  }
+
+  /** Waits until something with this text is shown. */
+  sees(selector: string, hasText: string | RegExp = ""): Promise<void> {
+    return this.page.locator(selector, { hasText }).filter({ visible: true }).first().waitFor();
+  }
+
+  async screenshot(name: string): Promise<void> {
+    await this.page.screenshot({ path: `build/screenshots/${name}.png` });
+  }
+}
+
+function startServer(home: string): ChildProcess {
+  const program = path.join(CODE_SERVER, "bin", "code-server");
+  const settings = path.join(home, "data", "User", "settings.json");
+  fs.mkdirSync(path.dirname(settings), { recursive: true });
+  fs.writeFileSync(settings, JSON.stringify(SETTINGS));
+  // With no tangle-lang on PATH, the extension has to find the workspace's own.
+  const folders = pathFolders().filter((each) => !fs.existsSync(path.join(each, "tangle-lang")));
+  const PATH = [path.dirname(program), ...folders].join(path.delimiter);
+  const env = { PATH, HOME: home, LANG: "C.UTF-8", EXTENSIONS_GALLERY: "{}" };
+  const data = ["--user-data-dir", path.join(home, "data")];
+  execFileSync(program, [...data, "--install-extension", "tangle-lang.vsix"], {
+    env,
+    timeout: PATIENCE_MS,
+  });
+  const quiet = ["--disable-telemetry", "--disable-update-check", "--disable-proxy"];
+  const listening = ["--bind-addr", "127.0.0.1:0"];
+  return spawn(program, [...data, ...quiet, ...listening], {
+    env: { ...env, PASSWORD },
+    detached: true,
+    stdio: ["ignore", "pipe", "inherit"],
+  });
+}
+
+function addressOf(server: ChildProcess): Promise<string> {
+  return new Promise((resolve, reject) => {
+    let log = "";
+    server.stdout?.on("data", (piece: Buffer) => {
+      log += piece.toString();
+      const address = /listening on (http:\/\/127\.0\.0\.1:\d+\/)/.exec(log)?.[1];
+      if (address) resolve(address);
+    });
+    setTimeout(() => {
+      reject(new Error(`code-server did not start:\n${log}`));
+    }, PATIENCE_MS).unref();
+    server.on("exit", () => {
+      reject(new Error(`code-server ended:\n${log}`));
+    });
+  });
+}
+
+/** A webview's files have addresses under vscode-cdn.net, but its service worker answers them. */
+function leavesLoopback({ hostname }: URL): boolean {
+  return hostname !== "127.0.0.1" && !hostname.endsWith(".vscode-resource.vscode-cdn.net");
+}
+
+function pathFolders(): string[] {
+  return (process.env.PATH ?? "").split(path.delimiter);
+}
+
+function onPath(name: string): string {
+  const found = pathFolders()
+    .map((folder) => path.resolve(folder, name))
+    .find((file) => fs.existsSync(file));
+  if (!found) throw new Error(`${name} was not found; install it, or set CHROMIUM`);
+  return found;
+}
