@@ -28,7 +28,9 @@ def fix_all(source: Source, check: Callable[[Source], list[Diagnostic]], *, unsa
             break
         changed = Source(source.bom + text, source.name)
         remaining = check(changed)
-        if _syntax_errors(remaining) and not _syntax_errors(diagnostics):
+        before, after = _syntax_errors(diagnostics), _syntax_errors(remaining)
+        is_futile = before == after and any(each.fix in fixes for each in _unreadable(diagnostics))
+        if after and (not before or is_futile):
             break
         source, diagnostics, applied = changed, remaining, applied + len(fixes)
     return Fixed(source, applied, diagnostics)
@@ -54,5 +56,9 @@ def _touch(one: Edit, other: Edit) -> bool:
     return one.span[0] <= other.span[1] and other.span[0] <= one.span[1]
 
 
-def _syntax_errors(diagnostics: list[Diagnostic]) -> bool:
-    return any(each.category == "syntax" and each.severity == "error" for each in diagnostics)
+def _syntax_errors(diagnostics: list[Diagnostic]) -> set[tuple[int, str]]:
+    return {(each.span[0], each.message) for each in _unreadable(diagnostics)}
+
+
+def _unreadable(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
+    return [each for each in diagnostics if each.category == "syntax" and each.severity == "error"]

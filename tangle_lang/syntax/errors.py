@@ -15,16 +15,17 @@ from ruamel.yaml.events import ScalarEvent
 from tangle_lang.diagnostics import Diagnostic, Edit, Fix, replace
 from tangle_lang.source import Source, Span
 from tangle_lang.syntax.events import Stream
-from tangle_lang.syntax.rules import TAB_INDENTATION, YAML_SYNTAX, UnreadableError
+from tangle_lang.syntax.rules import TAB_INDENTATION, YAML_SYNTAX
 from tangle_lang.syntax.scalars import quoted
 from tangle_lang.wording import quote
 
 _LINE_LEAD = re.compile(r"[ \t]*(?:-[ \t]+)*")
 _LEADING_TABS = re.compile(r"^\t+", re.MULTILINE)
-_CONTINUATION = re.compile(r"\n( *)[ \t]*([^ \t\r\n])")
-_KEY = re.compile(r"[ \t]*(?:- +)*(?:[\w.$-]+|\"[^\"]*\"|'[^']*'):[ \t]+")
+KEY = re.compile(r"[ \t]*(?:- +)*(?:[\w.$-]+|\"[^\"]*\"|'[^']*'):[ \t]+")
 _WORD = re.compile(r"[^\s:]*")
 _FENCE = re.compile(r"^```.*\n?", re.MULTILINE)
+_NEXT_KEY = re.compile(r""",\s*(?:\}|["']?[\w.$-]+["']?\s*:\s)""")
+_TIGHT_DASH = re.compile(r"[ ]*(-)[A-Za-z][\w.]*:")
 _CLOSERS = {"[": "]", "{": "}"}
 
 
@@ -68,21 +69,6 @@ def explain(error: MarkedYAMLError, source: Source, stream: Stream) -> Diagnosti
     return next(filter(None, (reading(stop) for reading in _READINGS)), None) or _unexpected(stop)
 
 
-def check_continuation(source: Source, span: Span, indent: int) -> None:
-    """Later lines of a quoted or bracketed value must be indented further than its key."""
-    is_bracketed = source.text[span[1] - 1] in "]}"
-    for line in _CONTINUATION.finditer(source.text, *span):
-        spaces = len(line[1])
-        closes = is_bracketed and spaces == indent and line.end() == span[1]
-        if spaces > indent or closes or (is_bracketed and line[2] == "#"):
-            continue
-        if not is_bracketed and _KEY.match(source.text, line.start() + 1):
-            raise UnreadableError(_unclosed(source, span[0]))
-        message = "this line continues a value, so it must be indented further than the value's key"
-        advice = f"indent it by at least {indent + 1} spaces, or close the value on the line above"
-        raise UnreadableError(YAML_SYNTAX.at(_rest_of_line(source, line.start(2)), message, advice))
-
-
 def _tab(stop: _Stop) -> Diagnostic | None:
     source = stop.source
     start, end = source.line_at(stop.at)
@@ -119,12 +105,22 @@ def _pasted(stop: _Stop) -> Diagnostic | None:
     return YAML_SYNTAX.at((at, at + 1), message, "write a plain space", fix)
 
 
+def _tight_dash(stop: _Stop) -> Diagnostic | None:
+    """`-id: a` is a key, so it is the next line that seems out of place."""
+    for offset in (stop.last[0], stop.at):
+        if found := _TIGHT_DASH.match(stop.source.text, stop.source.line_at(offset)[0]):
+            fix = replace(found.span(1), "- ", "Add a space", safe=True)
+            message = "a `-` starts a list entry only when a space follows it"
+            return YAML_SYNTAX.at(found.span(1), message, "write `- `", fix)
+    return None
+
+
 def _open_quote(stop: _Stop) -> Diagnostic | None:
     if "found unexpected" in stop.problem and "quoted scalar" in stop.context:
-        return _unclosed(stop.source, stop.opened)
+        return unclosed_quote(stop.source, stop.opened)
     swallowed_lines = stop.last_is_quoted and "\n" in stop.source[stop.last]
     return (
-        _unclosed(stop.source, stop.last[0])
+        unclosed_quote(stop.source, stop.last[0])
         if swallowed_lines and stop.same_line(stop.last[1])
         else None
     )
@@ -147,7 +143,7 @@ def _inner_quote(stop: _Stop) -> Diagnostic | None:
     start, mark = stop.last[0], stop.source.text[stop.last[0]]
     if stop.in_flow and stop.at > stop.last[1]:
         return None
-    line = stop.source[_rest_of_line(stop.source, start)]
+    line = stop.source[rest_of_line(stop.source, start)]
     fix = None
     if not stop.in_flow and "\\" not in line:
         text = line[1:-1] if line.endswith(mark) else line
@@ -203,17 +199,22 @@ def _unquoted_in_flow(stop: _Stop) -> Diagnostic | None:
         return None
     if text[stop.last[1] : stop.at].strip(" ") or not stop.same_line(stop.last[0]):
         return None
-    start, depth = stop.last[0], 0
+    if not stop.source[stop.last]:  # the bracket is in a key, whose value the parser left empty
+        return None
+    start, in_mapping = stop.last[0], "mapping" in stop.context
     end = line_end = stop.source.line_at(start)[1]
+    depth = 0
     for at in range(stop.at, line_end):
         depth += (text[at] in "[{") - (text[at] in "]}")
-        if depth < 0 or (depth == 0 and text[at] == ","):
+        separates = depth == 0 and text[at] == "," and (not in_mapping or _NEXT_KEY.match(text, at))
+        if depth < 0 or separates:
             end = at
             break
     what = "`${…}`" if text[stop.at - 1 : stop.at + 1] == "${" else "a bracket"
     span = (start, start + len(text[start:end].rstrip()))
     message = f"inside `{{ }}` or `[ ]`, a value that holds {what} needs quotes"
-    return _needs_quotes(stop.source, span, message, safe=end < line_end)
+    is_whole = not in_mapping or text[max(0, start - 80) : start].rstrip().endswith(":")
+    return _needs_quotes(stop.source, span, message, safe=is_whole and end < line_end)
 
 
 def _unclosed_bracket(stop: _Stop) -> Diagnostic | None:
@@ -224,7 +225,7 @@ def _unclosed_bracket(stop: _Stop) -> Diagnostic | None:
         return None
     closer = _CLOSERS[bracket]
     is_inside = _indent_at(stop.source, stop.at) > _indent_at(stop.source, stop.opened)
-    spans_lines = _rest_of_line(stop.source, stop.opened)[1] == stop.opened + 1
+    spans_lines = rest_of_line(stop.source, stop.opened)[1] == stop.opened + 1
     if stop.character and (stop.same_line(stop.opened) or (spans_lines and is_inside)):
         message = f"a comma or `{closer}` is missing before {quote(stop.character)}"
         advice = "separate entries with commas, and quote text that holds `: `, `,` or brackets"
@@ -247,13 +248,16 @@ def _left_open(source: Source, at: int) -> int:
 def _unquoted_value(stop: _Stop) -> Diagnostic | None:
     source = stop.source
     start = source.line_at(stop.at)[0]
-    key = _KEY.match(source.text, start, stop.at)
+    key = KEY.match(source.text, start, stop.at)
     begins = key.end() if key else _lead_end(source.text, start)
     if stop.in_flow or not (key or stop.character in ("@", "`", "%") or "alias" in stop.context):
         return None
-    span = _rest_of_line(source, begins)
+    span = rest_of_line(source, begins)
     if stop.problem.startswith("mapping values"):
-        return _needs_quotes(source, span, "a value that holds `: ` needs quotes", safe=False)
+        fault = _needs_quotes(source, span, "a value that holds `: ` needs quotes", safe=False)
+        below = min(len(source.text), source.line_at(begins)[1] + len(source.newline))
+        goes_on = _indent_at(source, below) > _lead_end(source.text, start) - start
+        return fault._replace(fix=None, help="start the text with `|`") if goes_on else fault
     message = f"a value that starts with {quote(source.text[begins : begins + 1])} needs quotes"
     return _needs_quotes(source, span, message, safe=False)
 
@@ -263,7 +267,7 @@ def _misaligned(stop: _Stop) -> Diagnostic | None:
         return None
     message = "this line does not line up with the entries above it"
     advice = "give the keys of a mapping one indentation, and each entry of a list its own `- `"
-    return YAML_SYNTAX.at(_rest_of_line(stop.source, stop.at), message, advice)
+    return YAML_SYNTAX.at(rest_of_line(stop.source, stop.at), message, advice)
 
 
 def _unexpected(stop: _Stop) -> Diagnostic:
@@ -278,6 +282,7 @@ def _unexpected(stop: _Stop) -> Diagnostic:
 _READINGS: list[Callable[[_Stop], Diagnostic | None]] = [
     _tab,
     _pasted,
+    _tight_dash,
     _open_quote,
     _bad_escape,
     _missing_colon,
@@ -290,7 +295,7 @@ _READINGS: list[Callable[[_Stop], Diagnostic | None]] = [
 ]
 
 
-def _unclosed(source: Source, start: int) -> Diagnostic:
+def unclosed_quote(source: Source, start: int) -> Diagnostic:
     mark = source.text[start]
     return YAML_SYNTAX.at((start, start + 1), "this quote is never closed", f"end it with `{mark}`")
 
@@ -313,7 +318,7 @@ def _indent_at(source: Source, offset: int) -> int:
     return len(line) - len(line.lstrip())
 
 
-def _rest_of_line(source: Source, start: int) -> Span:
+def rest_of_line(source: Source, start: int) -> Span:
     """Up to a comment or the end of the line."""
     text = source.text[start : source.line_at(start)[1]].rstrip()
     return start, start + len(text.partition(" # ")[0].rstrip())
