@@ -131,6 +131,7 @@ class Converter:
                     sort_text=f"{rank:05}",
                     filter_text=item.match,
                     insert_text_format=lsp.InsertTextFormat.Snippet if snippet else None,
+                    insert_text_mode=lsp.InsertTextMode.AdjustIndentation if snippet else None,
                     text_edit=lsp.TextEdit(ranges[item.span], text),
                 )
 

@@ -1,6 +1,9 @@
 """The documents that the editor has open."""
 
+import os
+from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -9,6 +12,7 @@ from pygls.uris import to_fs_path
 from tangle_lang.compiler import Compilation
 from tangle_lang.diagnostics import Diagnostic
 from tangle_lang.discovery import FileKind, has_test_shape, has_workflow_shape, kind_by_name
+from tangle_lang.files import FileError, read_text
 from tangle_lang.ide.file import File
 from tangle_lang.project import Project, Projects
 from tangle_lang.source import Source
@@ -23,6 +27,14 @@ def key_of(uri: str) -> str:
 def path_of(uri: str, home: Path) -> Path:
     """A document that is not on disk counts as lying in the workspace."""
     return Path(to_fs_path(uri) or home / unquote(urlsplit(uri).path).lstrip("/"))
+
+
+def _read_beside(holder: Path, name: str) -> Source | None:
+    path = holder.parent / name
+    with suppress(FileError):
+        if os.path.isfile(path):  # reading a pipe would block
+            return Source(read_text(path), str(path))
+    return None
 
 
 class OpenDocument:
@@ -55,7 +67,8 @@ class OpenDocument:
     def file(self) -> File:
         if self._file is None:
             environment = self.project.environment(self.path, datetime.now(UTC))
-            self._file = File(self.source, environment, self._named or "workflow")
+            reader = partial(_read_beside, self.path)
+            self._file = File(self.source, environment, self._named or "workflow", reader)
         return self._file
 
     @property

@@ -32,7 +32,7 @@ class Publisher:
 
     def work(self) -> None:
         """Checks one document at most, so that a request never waits for several."""
-        documents = [each for each in self._server.documents.values() if each.kind]
+        documents = self._server.ours
         try:
             self._follow_settings(documents)
             if unchecked := next((each for each in documents if not each.is_checked), None):

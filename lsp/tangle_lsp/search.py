@@ -28,7 +28,7 @@ class _Index:
         self._on_disk: dict[Path, tuple[object, list[lsp.SymbolInformation]]] = {}
 
     def symbols(self) -> Iterator[lsp.SymbolInformation]:
-        documents = [each for each in self._server.documents.values() if each.kind]
+        documents = self._server.ours
         for document in documents:
             yield from _listed(document.file, document.convert)
         seen = {document.path for document in documents}

@@ -31,6 +31,10 @@ class Server(LanguageServer):
         self.documents: dict[str, OpenDocument] = {}
         """By `key_of` their URI, whether or not they are ours."""
 
+    @property
+    def ours(self) -> list[OpenDocument]:
+        return [each for each in self.documents.values() if each.kind]
+
     def document(self, uri: str) -> OpenDocument | None:
         """An open workflow or test file."""
         found = self.documents.get(key_of(uri))

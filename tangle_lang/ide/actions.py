@@ -1,7 +1,8 @@
 """Code actions: the edits on offer for a part of a file."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import takewhile
+from contextlib import suppress
+from itertools import islice, takewhile
 from typing import Literal, NamedTuple
 
 from tangle_lang.diagnostics import Diagnostic, Edit
@@ -14,6 +15,8 @@ from tangle_lang.suppression import UNUSED_IGNORE, ignore_edit
 from tangle_lang.wording import quote
 
 Check = Callable[[Source], list[Diagnostic]]
+
+_MOST_REWRITES = 50
 
 
 class CodeAction(NamedTuple):
@@ -49,17 +52,13 @@ def fix_everything(file: File, check: Check) -> Iterator[CodeAction]:
 def rewrites(file: File, span: Span) -> Iterator[CodeAction]:
     """Reads a step by its id, which survives a change of order. A default id is written out."""
     indexed = (each for each in mentions(file) if each.is_index and _touch(each.node.span, span))
-    for mention in indexed:
-        step, read, line = mention.step, mention.read, file.source.line_at(mention.node.start)
-        is_sound = file.source[line] == file.document.source[line]
-        if read and _touch(read.span, span) and is_sound:
-            try:
-                edits = [] if step.id_node else give_id(file, step, step.id)
-            except RenameError:
-                continue
-            if file.analysis.outline.by_id[step.id] is step:
+    near = ((each, each.read) for each in indexed if each.read and _touch(each.read.span, span))
+    for mention, read in islice(near, _MOST_REWRITES):
+        step = mention.step
+        if file.is_as_written(mention.node.start) and file.analysis.outline.by_id[step.id] is step:
+            with suppress(RenameError):
+                edits = [*give_id(file, step, step.id), *respell(file, [mention], step.id)]
                 title = f"Read {quote(read.path.prefix(1))} by its id, {quote(step.id)}"
-                edits += respell(file, [mention], step.id)
                 yield CodeAction(title, "refactor.rewrite", sorted(edits))
 
 

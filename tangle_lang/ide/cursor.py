@@ -14,13 +14,14 @@ from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.events import CollectionEndEvent, CollectionStartEvent, ScalarEvent
 
 from tangle_lang.ide.file import File
-from tangle_lang.ide.mending import mend
+from tangle_lang.ide.mending import CLOSERS, mend
 from tangle_lang.source import KeyPath, Source, Span
 from tangle_lang.syntax.events import fast_events
 from tangle_lang.syntax.loader import Document, load
 from tangle_lang.syntax.masking import mask
 from tangle_lang.syntax.nodes import Mapping, Scalar, key_at, locate
 from tangle_lang.syntax.recovery import region_around
+from tangle_lang.syntax.rules import MAX_CHARACTERS
 
 MARK = "_z_"
 
@@ -30,7 +31,6 @@ _AFTER_COLON = re.compile(r"(?:^ *(?:- +)*|[{,] *)[\w.-]++:$")
 _EXPRESSION = re.compile(r"\$\{[^{}]*+\}?|\b(?:steps|trigger)[\w.]*+\[[^\s{},]*+")
 _PROSE_AND_EXPRESSION = re.compile(r"( *+(?:- +)*+[\w.-]++: +).*\$\{")
 _PUNCTUATION = re.compile(r'[{}\[\],"\\]')
-_CLOSERS = {"[": "]", "{": "}"}
 
 
 class Cursor(NamedTuple):
@@ -74,6 +74,8 @@ class _Trial(NamedTuple):
 def cursor_at(file: File, offset: int) -> Cursor | None:
     """None in a comment, and where nothing makes the line readable."""
     text = file.source.text
+    if len(text) > MAX_CHARACTERS:
+        return None
     start, end = _surroundings(file.source, offset)
     line_start, line_end = file.source.line_at(offset)
     if offset > line_end:
@@ -143,7 +145,7 @@ def _endings(head: str, after: str, below: str) -> Iterator[str]:
     for quote in ("", '"', "'", ":", '":', "':"):
         opened = _open_brackets(head + MARK + quote, len(head))
         if opened is not None:
-            closers = [_CLOSERS[head[at]] for at in reversed(opened)]
+            closers = [CLOSERS[head[at]] for at in reversed(opened)]
             on_this_line = sum(at > head.rfind("\n") for at in opened)
             own, every = quote + "".join(closers[:on_this_line]), quote + "".join(closers)
             kept = [quote + after + below, quote + after + own[len(quote) :] + below]
@@ -163,7 +165,7 @@ def _open_brackets(text: str, mark: int) -> list[int] | None:
             if isinstance(event, ScalarEvent) and end > mark:
                 return [at for at in stack if at >= 0]
             if isinstance(event, CollectionStartEvent):
-                stack.append(end - 1 if start < end and text[end - 1] in _CLOSERS else -1)
+                stack.append(end - 1 if start < end and text[end - 1] in CLOSERS else -1)
             elif isinstance(event, CollectionEndEvent):
                 stack.pop()
     return None

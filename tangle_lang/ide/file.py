@@ -1,5 +1,6 @@
 """One version of one file, with all that is worked out about it. Each part is made on first use."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 from tangle_lang.analysis.environment import Environment
@@ -17,16 +18,34 @@ from tangle_lang.syntax.loader import Document, load
 
 
 class File:
-    def __init__(self, source: Source, environment: Environment, kind: FileKind) -> None:
+    """`read_beside` gives the file at a path from this one's folder, if it can be read."""
+
+    def __init__(
+        self,
+        source: Source,
+        environment: Environment,
+        kind: FileKind,
+        read_beside: Callable[[str], Source | None] | None = None,
+    ) -> None:
         self.source = source
         self.environment = environment
         self.kind = kind
+        self._read_beside = read_beside
 
     def reading(self, document: Document) -> "File":
         """The same file with other text, which is never checked."""
         other = File(document.source, self.environment, self.kind)
-        other.document = document
+        other.document, other.subject = document, self.subject
         return other
+
+    @cached_property
+    def subject(self) -> "File | None":
+        """The workflow of a test file."""
+        if self.kind != "test" or not self._read_beside:
+            return None
+        name = self.document.root.text("workflow")
+        source = name and self._read_beside(name.value)
+        return File(source, self.environment, "workflow") if source else None
 
     @cached_property
     def compilation(self) -> Compilation:
@@ -37,6 +56,14 @@ class File:
         """Without the parts of lines that YAML cannot read. Offsets are those of `source`."""
         is_workflow = self.kind == "workflow"
         return mend(self.compilation.analysis.document if is_workflow else load(self.source))
+
+    def is_as_written(self, offset: int) -> bool:
+        """Whether `document` holds all of the line at an offset."""
+        if self.document.source is not self.source:
+            line = self.source.line_at(offset)
+            if self.source[line] != self.document.source[line]:
+                return False
+        return not any(start <= offset < end for start, end in self.document.blanked)
 
     @cached_property
     def analysis(self) -> Analysis:

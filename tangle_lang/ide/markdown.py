@@ -5,7 +5,7 @@ import re
 from tangle_lang.secrets import redact
 
 _CODE_OR_MARKUP = re.compile(r"(?<!`)(`[^`\n]+`)(?!`)|([\\`*_\[\]<>#|~])")
-_CODE_OR_ESCAPE = re.compile(r"(`[^`\n]+`)|\\(.)|\*\*")
+_CODE_OR_ESCAPE = re.compile(r"`([^`\n]+)`|\\(.)|\*\*")
 _LONGEST = 1500
 
 

@@ -10,6 +10,8 @@ from tangle_lang.source import Source, Span
 from tangle_lang.syntax.loader import Document, load
 from tangle_lang.syntax.rules import TAB_INDENTATION, YAML_SYNTAX
 
+CLOSERS = {"[": "]", "{": "}"}
+
 _MOST_ROUNDS = 16
 _BUDGET = 1_000_000  # characters, over all rounds
 _LINE = re.compile(r"(?P<indent> *)(?P<dashes>(?:- +)*)(?:(?P<key>[\w.$-]+:) +)?(?P<rest>.*)")
@@ -41,7 +43,7 @@ def _faults(document: Document) -> list[int]:
 
 
 def _simpler(source: Source, fault: int) -> str:
-    """The faulty line with less in it: first no opening quote, then no value, then nothing."""
+    """The faulty line with less in it: no opening quote or last entry, no value, then nothing."""
     start, end = source.line_at(fault)
     line = _LINE.match(source[start, end])
     assert line
@@ -49,11 +51,29 @@ def _simpler(source: Source, fault: int) -> str:
     in_value = rest and fault - start >= len(head)
     if in_value and rest[0] in "\"'[":
         return f"{head} {rest[1:]}"
-    if not line["key"] and _WORD.fullmatch(rest) and _has_children(source, end, len(head)):
+    if in_value and rest[0] == "{" and (shorter := _without_last_entry(rest)):
+        return head + shorter
+    if not line["key"] and _WORD.fullmatch(rest) and _has_children(source, (start, end), len(head)):
         return f"{head}{rest.rstrip()[:-1]}:"
     return head if in_value else ""
 
 
-def _has_children(source: Source, line_end: int, column: int) -> bool:
-    below = _NEXT_INDENT.match(source.text, line_end)
-    return bool(below and len(below[1]) > column)
+def _without_last_entry(flow: str) -> str | None:
+    """The entry's room goes to the brackets that are left open."""
+    kept, closers = flow.rpartition(",")[0], []
+    for bracket in re.findall(r"[][{}]", kept):
+        if bracket in CLOSERS:
+            closers.append(CLOSERS[bracket])
+        elif closers:
+            closers.pop()
+    shorter = kept + "".join(reversed(closers))
+    return shorter if len(shorter) <= len(flow) and not flow.startswith(shorter) else None
+
+
+def _has_children(source: Source, line: Span, column: int) -> bool:
+    """Below a stray word at the margin, a list goes on that is not the word's."""
+    below = _NEXT_INDENT.match(source.text, line[1])
+    if not below or len(below[1]) <= column:
+        return False
+    entry = f"\n{below[1]}- "
+    return bool(column) or not (below[0].endswith("-") and entry in source[0, line[0]])

@@ -10,6 +10,7 @@ from tangle_lang.expressions.templates import Hole, holes_in
 from tangle_lang.expressions.tree import Path
 from tangle_lang.syntax.nodes import Scalar, descendants
 
+CALL = re.compile(r"\s*(\w+)\s*\(")
 STRING = r'"(?:[^"\\]|\\.)*+"'
 _PATH = rf"\w++(?:\.[\w$]++|\[\s*+(?:{STRING}|\d*+)\s*+\])*+"
 _STRING_OR_PATH = re.compile(rf"{STRING}|({_PATH})")

@@ -10,8 +10,9 @@ from tangle_lang.expressions.tree import accessor
 from tangle_lang.ide.file import File
 from tangle_lang.ide.steps import Mention, mentions, step_at
 from tangle_lang.model.workflow import STEP_ID
+from tangle_lang.source import KeyPath, dotted
 from tangle_lang.syntax.editing import edit_value, insert_entry
-from tangle_lang.syntax.nodes import Mapping, Scalar
+from tangle_lang.syntax.nodes import Mapping, Scalar, descendants
 from tangle_lang.syntax.scalars import as_scalar
 from tangle_lang.wording import quote
 
@@ -32,9 +33,9 @@ def rename(file: File, offset: int, name: str) -> list[Edit]:
     if line := _unreadable_mention(file, step):
         raise RenameError(f"mend line {line} first: it cannot be read, and names {quote(step.id)}")
     named = [each for each in mentions(file) if each.step is step and not each.is_index]
-    return sorted(
-        [*([] if step.id_node else give_id(file, step, name)), *respell(file, named, name)]
-    )
+    if path := _other_use(file, {each.node for each in named if each.name}):
+        raise RenameError(f"an alias shares this id with `{dotted(path)}`; write it out first")
+    return sorted([*give_id(file, step, name), *respell(file, named, name)])
 
 
 def rename_warning(file: File, offset: int) -> str | None:
@@ -55,10 +56,19 @@ def respell(file: File, places: Iterable[Mention], name: str) -> list[Edit]:
         elif place.name:
             changes[place.node].add(Edit(place.name, name))
     source = file.document.source
+    for node in changes:
+        if source[node.span] != file.source[node.span]:  # it has run on over what was blanked
+            line = source.position(node.start).line
+            raise RenameError(f"mend the syntax error below line {line} first")
     return [edit for node, own in changes.items() for edit in edit_value(source, node, own)]
 
 
 def give_id(file: File, step: Step, name: str) -> list[Edit]:
+    """Writes the `id` of a step that has none."""
+    if step.id_node:
+        return []
+    if sum(node is step.node for _, node in descendants(file.document.root)) > 1:
+        raise RenameError("an alias repeats this step, and would repeat its id; write it out first")
     if not isinstance(step.node, Mapping) or not step.node.keys or "id" in step.node.keys:
         raise RenameError("mend this step first: it has no place for an id")
     entry = f"id: {as_scalar(name, step.node.flow)}"
@@ -67,10 +77,15 @@ def give_id(file: File, step: Step, name: str) -> list[Edit]:
 
 def _unreadable_mention(file: File, step: Step) -> int | None:
     """The first line that holds a step's id where a rename would miss it or might garble it."""
-    source, document = file.source, file.document
-    for found in re.finditer(rf"(?<![\w-]){re.escape(step.id)}(?![\w-])", source.text):
-        line = source.line_at(found.start())
-        is_blanked = any(start <= found.start() < end for start, end in document.blanked)
-        if is_blanked or source[line] != document.source[line]:
-            return source.position(found.start()).line
+    for found in re.finditer(rf"(?<![\w-]){re.escape(step.id)}(?![\w-])", file.source.text):
+        if not file.is_as_written(found.start()):
+            return file.source.position(found.start()).line
+    return None
+
+
+def _other_use(file: File, names: set[Scalar]) -> KeyPath | None:
+    """A place, outside `id` and `needs`, that an alias gives one of these strings."""
+    for path, node in descendants(file.document.root):
+        if node in names and not (path[0] == "do" and path[2:3] in (("id",), ("needs",))):
+            return path
     return None

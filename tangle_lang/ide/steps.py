@@ -81,12 +81,10 @@ def name_span(file: File, step: Step) -> Span:
 
 
 def definition(file: File, offset: int) -> Span | None:
-    """Anywhere on a path that reads a step leads to that step, and `item` to its list."""
-    if step := step_at(file, offset):
+    """Of a step. `item` leads to its list."""
+    if step := _step_behind(file, offset):
         return name_span(file, step)
     read = read_at(file, offset)
-    if read and read.step:
-        return name_span(file, read.step)
     action = read.site.scope.action if read and read.path.root in ("item", "index") else None
     items = action and action.loop and action.loop.config.get("items")
     return items.span if items else None
@@ -98,8 +96,8 @@ class Occurrence(NamedTuple):
 
 
 def occurrences(file: File, offset: int) -> list[Occurrence]:
-    """Of the step that is named at an offset, in the order of the text."""
-    step = step_at(file, offset)
+    """Of the step that is named or read at an offset, in the order of the text."""
+    step = _step_behind(file, offset)
     if not step:
         return []
     own = name_span(file, step)
@@ -122,6 +120,12 @@ def describe_step(step: Step) -> str:
         f"Needs {needs}." if needs else None,
         f"Output: {kind.output_in_words()}." if kind else None,
     )
+
+
+def _step_behind(file: File, offset: int) -> Step | None:
+    """Anywhere on a path that reads a step counts as that step."""
+    read = read_at(file, offset)
+    return read.step if read else step_at(file, offset)
 
 
 def _whole_segment(mention: Mention) -> Span:

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from tangle_lang.analysis.sites import Read, Site
 from tangle_lang.expressions import tree
 from tangle_lang.ide.file import File
+from tangle_lang.ide.reads import CALL
 from tangle_lang.source import Span
 
 TokenKind = Literal[
@@ -14,7 +15,6 @@ TokenKind = Literal[
 ]
 """`${` and `}` are operators, roots are variables, and steps are classes."""
 
-_CALLED = re.compile(r"\s*(\w+)\s*\(")
 _ONE_LINE = re.compile(r"\S(?:[^\r\n]*\S)?")
 
 
@@ -37,7 +37,7 @@ def tokens(file: File) -> list[Token]:
 def function_names(site: Site) -> Iterator[tuple[str, Span]]:
     """Also of calls that are unfinished."""
     for hole in site.holes:
-        if called := _CALLED.match(site.node.value, hole.inner):
+        if called := CALL.match(site.node.value, hole.inner):
             yield called[1], site.span(called.span(1))
 
 

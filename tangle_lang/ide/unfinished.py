@@ -7,11 +7,10 @@ from tangle_lang.analysis.scope import Scope
 from tangle_lang.expressions.functions import FUNCTIONS, Function
 from tangle_lang.expressions.parser import MAX_LENGTH
 from tangle_lang.ide.cursor import Cursor
-from tangle_lang.ide.reads import STRING
+from tangle_lang.ide.reads import CALL, STRING
 from tangle_lang.model.markers import Role
 from tangle_lang.schema.shape import shape_at
 
-_CALL = re.compile(r"\s*(\w+)\s*\(")
 _ARGUMENT = re.compile(rf'((?:{STRING}|[^,"()}}])*+),')
 _STILL_OPEN = re.compile(rf'(?:{STRING}|[^"()}}])*+(?:"[^"]*+)?')
 
@@ -46,7 +45,7 @@ def unfinished_at(cursor: Cursor) -> Unfinished | None:
 
 def _inside_hole(scope: Scope, text: str) -> Unfinished | None:
     function, arguments, at = None, [], 0
-    if call := _CALL.match(text):
+    if call := CALL.match(text):
         function, at = FUNCTIONS.get(call[1]), call.end()
         while argument := _ARGUMENT.match(text, at):
             arguments.append(argument[1].strip())

@@ -2,8 +2,9 @@ import pytest
 
 from ide.cursors import at, errors, steps
 from tangle_lang.compiler import Compilation
-from tangle_lang.diagnostics import apply_edits
+from tangle_lang.diagnostics import apply_edits, replace
 from tangle_lang.ide.actions import fix_everything, quick_fixes, rewrites
+from tangle_lang.syntax.rules import YAML_SYNTAX
 
 AGENT = "- agent.run:\n    profile: writer\n    "
 
@@ -52,3 +53,22 @@ def test_fix_all_works_in_rounds_and_keeps_line_breaks():
 def test_an_index_becomes_an_id(fragment, wanted):
     file, offset = at(steps(fragment))
     assert list(results(file, rewrites(file, (offset, offset))).values()) == [steps(wanted)]
+
+
+def test_a_large_selection_gets_a_menu_of_bounded_size():
+    file, _ = at(steps(AGENT + "prompt: " + "${steps[0].text} " * 500))
+    assert len(list(rewrites(file, (0, len(file.source.text))))) == 50
+
+
+def test_a_missing_colon_in_a_flow_mapping_is_not_fixed_with_quotes():
+    file, _ = at(steps('- if: { path "steps[0].text", op: truthy }\n  wait.timer: { seconds: 5 }'))
+    assert [(each.code, each.fix) for each in file.compilation.diagnostics] == [
+        ("yaml_syntax", None)
+    ]
+
+
+def test_a_fix_that_leaves_its_syntax_error_is_not_applied():
+    def check(_):
+        return [YAML_SYNTAX.at((0, 1), "at fault", fix=replace((0, 1), "''", "Quote", safe=True))]
+
+    assert list(fix_everything(at("a")[0], check)) == []

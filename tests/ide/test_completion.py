@@ -240,3 +240,19 @@ def test_a_new_file_may_become_a_workflow():
     assert may_become_ours(at("name: a\non:\n  ")[0])
     assert not may_become_ours(at("name: a\njobs:\n  ")[0])
     assert not may_become_ours(at("- a\n")[0])
+
+
+@pytest.mark.parametrize(
+    "broken",
+    [
+        "  - { id: a, agent.run: { profile: p, prompt: x }\n",
+        '  - { id: a, agent.run: { profile: p, prompt: "x } }\n',
+        "  - id: a\n    agent.run: { profile: p, prompt: x }\nstray\n",
+    ],
+)
+def test_a_broken_step_above_keeps_its_id_and_output(broken):
+    assert "text" in offered(HEAD + broken + '  - notify: { url: "${steps.a.$0}" }\n')
+
+
+def test_a_file_past_the_size_limit_gets_nothing():
+    assert offered(HEAD + "  - $0\n#" + "x" * (16 << 20)) == {}

@@ -83,7 +83,7 @@ def test_a_tools_description_stays_text():
     catalog = Catalog({"shop": Provider({"shop.buy": Tool("shop.buy", "shop", words)})})
     _, markdown = shown(steps("- integration.invoke: { path: shop.$0buy }"), catalog=catalog)
     assert r"!\[x\](https://example.com/x.png) \<b\>now\</b\>, or `a[0]`." in markdown
-    assert words in as_plain_text(markdown)
+    assert words.replace("`", "") in as_plain_text(markdown)
 
 
 @pytest.mark.parametrize(

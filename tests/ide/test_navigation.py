@@ -102,3 +102,31 @@ def test_rename_goes_on_past_a_syntax_error_that_hides_no_mention():
 def test_rename_warns_that_snapshots_go_by_id():
     assert "`box`" in rename_warning(*at(steps("- id: $0box\n  sandbox.spawn: { resume: true }")))
     assert rename_warning(*at(steps("- needs: [$0draft]"))) is None
+
+
+@pytest.mark.parametrize("path", ["st$0eps[0].text", "steps.draft.te$0xt"])
+def test_references_are_found_from_anywhere_on_a_path(path):
+    file, offset = at(steps(f"- notify: {{ url: 'https://a.example/${{{path}}}' }}"))
+    assert [each.is_definition for each in occurrences(file, offset)] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("fragment", "reason"),
+    [
+        ("- id: &a cri$0tic\n  agent.run: { profile: *a, prompt: x }", "do.2.agent.run.profile"),
+        ("- &a\n  wait.ti$0mer: { seconds: 5 }\n- *a", "repeats this step"),
+    ],
+)
+def test_a_rename_never_changes_more_through_an_alias(fragment, reason):
+    with pytest.raises(RenameError, match=reason):
+        renamed(steps(fragment), "other")
+
+
+def test_an_alias_in_needs_follows_a_rename():
+    text = steps("- { id: &a n$0ap, wait.timer: { seconds: 5 } }\n- needs: [*a]")
+    assert renamed(text, "rest") == text.replace("n$0ap", "rest")
+
+
+def test_a_rename_never_deletes_the_unreadable_lines_below_an_id():
+    with pytest.raises(RenameError, match="below line 9"):
+        renamed(steps("- id: po$0st\n    input:\n      text: |\n        Hello"), "other")

@@ -1,10 +1,11 @@
 import json
+import subprocess
 import sys
 
 import pytest
 
 from lsp.session import PUBLISH, RefusedError, Session, change, corners
-from support import ROOT, run
+from support import COMMAND, ROOT, run
 from tangle_lang.catalog.store import render_document
 
 GOOD = "name: a\non: { webhook: {} }\ndo:\n  - id: nap\n    wait.timer: { seconds: 5 }\n"
@@ -180,13 +181,16 @@ def test_a_test_file_is_checked_against_its_workflow(server, tmp_path, uri):
 def test_bad_requests_are_answered_and_the_server_lives_on(tmp_path, uri):
     with Session(tmp_path) as server:
         server.open(uri, GOOD)
-        for method, params in [("textDocument/hover", {"position": 1}), ("no/such", {})]:
-            with pytest.raises(RefusedError):
-                server.request(method, params)
+        with pytest.raises(RefusedError, match="-32602"):
+            server.request("textDocument/hover", {"position": 1})
+        server.send({"id": "bare", "method": "no/such"})
+        assert server.next(lambda message: message.get("id") == "bare")["error"]["code"] == -32601
         assert server.ask("hover", uri, (900, 900)) is None
         assert server.ask("hover", "file:///never/opened.yml", (0, 0)) is None
         assert server.ask("hover", uri, (0, 0))
         server.request("shutdown", None)
+        with pytest.raises(RefusedError, match="-32600"):
+            server.ask("hover", uri, (0, 0))
         server.notify("exit", None)
         assert server.process.wait(30) == 0
 
@@ -209,3 +213,29 @@ def test_a_failing_handler_is_logged_and_its_prints_stay_off_stdout(tmp_path, ur
 def test_the_server_ends_with_its_input(server):
     server.process.stdin.close()
     assert server.process.wait(30) == 0
+
+
+def test_a_request_before_initialize_is_refused():
+    body = b'{"jsonrpc": "2.0", "id": 1, "method": "workspace/symbol", "params": {"query": ""}}'
+    sent = b"Content-Length: %d\r\n\r\n%s" % (len(body), body)
+    output = subprocess.run([COMMAND, "lsp"], input=sent, capture_output=True, check=True).stdout
+    assert json.loads(output.partition(b"\r\n\r\n")[2])["error"]["code"] == -32002
+
+
+def test_an_excluded_file_loses_only_its_diagnostics(server, tmp_path, uri):
+    (tmp_path / "tangle-lang.toml").write_text('exclude = ["a.yml"]')
+    server.open(uri, BAD + "  - needs: [nap]\n")
+    assert server.codes(uri) == []
+    assert corners(server.ask("definition", uri, (6, 13))["range"]) == (3, 8, 3, 11)
+    assert len(server.ask("rename", uri, (6, 13), newName="rest")["changes"][uri]) == 2
+    assert [item["label"] for item in server.ask("completion", uri, (6, 13))["items"]] == ["nap"]
+    whole = {"start": {"line": 0, "character": 0}, "end": {"line": 9, "character": 0}}
+    assert server.ask("codeAction", uri, range=whole, context={"diagnostics": []}) == []
+
+
+def test_a_test_file_completes_the_steps_of_its_workflow(server, tmp_path):
+    (tmp_path / "a.yml").write_text(GOOD)
+    tests = (tmp_path / "a.test.yml").as_uri()
+    for name, labels in [("a.yml", ["nap"]), ("gone.yml", []), (".", []), ('"\\0"', [])]:
+        server.open(tests, f"workflow: {name}\ncases:\n  - expect: {{ ran: [")
+        assert [i["label"] for i in server.ask("completion", tests, (2, 21))["items"]] == labels

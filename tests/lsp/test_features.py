@@ -77,11 +77,12 @@ def test_snippets_and_markdown_only_for_clients_that_take_them(plain, rich):
     assert bare["notify"]["textEdit"]["newText"] == "notify:"
     assert not any("insertTextFormat" in item for item in bare.values())
     assert full["notify step"]["textEdit"]["newText"] == "id: ${1:name}\n  notify:\n    url: $2"
+    assert full["notify step"]["insertTextMode"] == 2  # its indentation is relative
     assert full["notify"]["documentation"]["kind"] == "markdown"
     bare, full = (server.ask("hover", URI, (0, 1))["contents"] for server in (plain, rich))
     assert (bare["kind"], full["kind"]) == ("plaintext", "markdown")
     assert "**required**" in full["value"]
-    assert bare["value"] == full["value"].replace("**", "")
+    assert bare["value"] == full["value"].replace("**", "").replace("`", "")
 
 
 def test_signature_help(plain):

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from itertools import count
 
 from tangle_lang.ide.completion.items import Completion
+from tangle_lang.ide.completion.scenarios import steps_under
 from tangle_lang.ide.cursor import MARK, Cursor
 from tangle_lang.ide.hover import describe_field
 from tangle_lang.ide.markdown import prose
+from tangle_lang.ide.steps import describe_step
 from tangle_lang.ide.tools import input_at
 from tangle_lang.model.base import Model
 from tangle_lang.model.workflow import Step, Workflow
@@ -53,6 +55,11 @@ def key_completions(cursor: Cursor) -> Iterator[Completion]:
     place = _Place(cursor, lead)
     if shape and (model := shape.choose({}).model):
         yield from _of_model(shape.choose({}), model, given, place)
+    elif cursor.file.kind == "test":
+        for step in steps_under(cursor.file, cursor.key_in) if lead != "- " else ():
+            if step.id not in given:
+                text, doc = place.text(step.id, holds_lines=False), describe_step(step)
+                yield Completion(step.id, "step", place.span, text, step.action.kind, doc)
     elif tool_input := input_at(cursor.file, cursor.key_in):
         fields, required = tool_input.type.fields, tool_input.required
         for key in sorted((k for k in fields if k not in given), key=lambda k: k not in required):

@@ -5,11 +5,13 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from tangle_lang.analysis.outline import Step
 from tangle_lang.analysis.scope import action_at
 from tangle_lang.catalog import github
 from tangle_lang.catalog.hub import BUILTIN, provider_of
 from tangle_lang.catalog.providers import PROVIDERS
 from tangle_lang.ide.completion.items import Completion, CompletionKind, Completions
+from tangle_lang.ide.completion.scenarios import choices_at, steps_under
 from tangle_lang.ide.cursor import Cursor
 from tangle_lang.ide.file import File
 from tangle_lang.ide.markdown import prose
@@ -81,8 +83,11 @@ def _values(file: File, path: KeyPath, shape: Shape) -> Iterable[_Value]:
         return [_Value(name, doc=doc) for name, doc in shape.vocabulary.names.items()]
     if shape.values or shape.kind == "boolean":
         return map(_Value, shape.values or (True, False))
-    if shape.role is Role.STEP_REFERENCE and file.kind == "workflow":
-        return _steps(file, path)
+    if file.kind == "test":
+        steps = steps_under(file, path[:-1]) if isinstance(path[-1], int) else ()
+        return [*map(_step, steps), *map(_Value, choices_at(file, path))]
+    if shape.role is Role.STEP_REFERENCE:
+        return map(_step, _may_be_needed(file, path))
     if shape.role:
         return map(_Value, _names(file, path, shape.role))
     known = _compared_type(file, path) or ((taken := input_at(file, path)) and taken.type)
@@ -114,7 +119,11 @@ def _names(file: File, path: KeyPath, role: Role) -> Iterable[str]:
     return ()
 
 
-def _steps(file: File, path: KeyPath) -> Iterator[_Value]:
+def _step(step: Step) -> _Value:
+    return _Value(step.id, step.action.kind, describe_step(step))
+
+
+def _may_be_needed(file: File, path: KeyPath) -> Iterator[Step]:
     """The nearest step above comes first. One below can be needed too, to make a loop."""
     steps, index = file.analysis.outline.steps, path[1]
     if isinstance(index, int) and index < len(steps):
@@ -122,7 +131,7 @@ def _steps(file: File, path: KeyPath) -> Iterator[_Value]:
         needed = set() if is_guarded else {edge.source for edge in steps[index].needs if edge.name}
         for step in [*reversed(steps[:index]), *steps[index + (not is_guarded) :]]:
             if step not in needed:
-                yield _Value(step.id, step.action.kind, describe_step(step))
+                yield step
 
 
 def _compared_type(file: File, path: KeyPath) -> Type | None:
