@@ -12,6 +12,7 @@ from tangle_lang.diagnostics import Diagnostic
 from tangle_lang.reporting import distinct, finished, report
 from tangle_lang.source import Source
 from tangle_lang.syntax.loader import load
+from tangle_lang.values import Json
 
 if TYPE_CHECKING:
     from tangle_lang.ir.program import Program
@@ -62,12 +63,12 @@ def is_ir(text: str) -> bool:
     return text.lstrip("\ufeff \t\r\n").startswith("{") and '"irVersion"' in text
 
 
-def load_program(text: str) -> "Program":
-    """The program whose IR `compile` printed."""
+def load_program(written: str | dict[str, Json]) -> "Program":
+    """The program of an IR: the text that `compile` printed, or that text parsed."""
     from tangle_lang.ir.encoding import IR_VERSION, to_json, to_workflow
 
     try:
-        ir = json.loads(Source(text).text)
+        ir = json.loads(Source(written).text) if isinstance(written, str) else written
         if ir["irVersion"] != IR_VERSION:
             raise InvalidIRError(
                 f"this is IR version {ir['irVersion']}, and this release reads version {IR_VERSION}"

@@ -23,8 +23,8 @@ INVALID_CONFIGURATION = Rule(
     "invalid_configuration",
     "error",
     "tooling",
-    """`tangle-lang.toml` is not valid TOML, names a code that does not exist, or names a file
-    that cannot be used. Nothing under it is checked until it is mended.""",
+    """`tangle-lang.toml` is not valid TOML, names a code that does not exist, or names a sample
+    or schema that cannot be used. Nothing under it is checked until it is mended.""",
 )
 
 _DEEPEST = 8

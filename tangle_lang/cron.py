@@ -44,7 +44,7 @@ def fault_in(cron: str) -> CronFault | None:
         return CronFault((0, len(cron)), message, f"write {', '.join(FIELDS)}, as in `0 9 * * 1-5`")
     for (start, end), (name, (field, allowed)) in zip(spans, FIELDS.items(), strict=True):
         try:
-            field.parse(cron[start:end].upper())
+            field.parse(_closing_sunday(cron[start:end]))
         except (CronSimError, ValueError, TypeError, AssertionError):
             message = f"{quote(cron[start:end])} is not a valid {name}"
             return CronFault((start, end), message, f"write `*`, or {allowed}, with `,` `-` or `/`")
@@ -79,9 +79,14 @@ def in_words(cron: str) -> str:
         return cron
 
 
+def _closing_sunday(text: str) -> str:
+    """In `SAT-SUN`, Sunday is 7."""
+    return text.upper().replace("-SUN", "-7")
+
+
 def _with_either_day(cron: str) -> str:
     """cronsim lets `*/2` narrow the other day field, but the platform joins the two with OR."""
-    fields = cron.split()
+    fields = _closing_sunday(cron).split()
     for position, whole in ((2, "1-31"), (4, "0-7")):
         if fields[position].startswith("*") and "*" not in (fields[2], fields[4]):
             fields[position] = whole + fields[position][1:]

@@ -5,8 +5,8 @@ import textwrap
 from collections.abc import Iterator
 from typing import NamedTuple, get_args
 
-import tangle_lang.compiler
-import tangle_lang.configuration  # noqa: F401  (both declare rules)
+import tangle_lang.configuration
+import tangle_lang.project  # noqa: F401  (with what they import, these declare every rule)
 from tangle_lang.analysis.scope import ROOTS
 from tangle_lang.diagnostics import RULES, Category, Rule
 from tangle_lang.expressions.conditions import OPERATORS

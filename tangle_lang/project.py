@@ -12,7 +12,7 @@ from tangle_lang.analysis.environment import Environment
 from tangle_lang.catalog.hub import Catalog
 from tangle_lang.catalog.inference import type_of_schema, type_of_value
 from tangle_lang.compiler import Compilation
-from tangle_lang.diagnostics import Diagnostic
+from tangle_lang.diagnostics import Diagnostic, Rule
 from tangle_lang.files import FileError, read_text
 from tangle_lang.reporting import finished
 from tangle_lang.source import Source
@@ -22,6 +22,14 @@ from tangle_lang.types import Type
 
 if TYPE_CHECKING:
     from tangle_lang.testing.subjects import Subjects
+
+UNREADABLE_FILE = Rule(
+    "unreadable_file",
+    "error",
+    "tooling",
+    """A file, or its project's catalog, is missing, too large or not UTF-8. The formats for people
+    say so on standard error instead.""",
+)
 
 CONFIGURATION_FILE = "tangle-lang.toml"
 DEFAULT_CATALOG = ".tangle/catalog.json"

@@ -1,11 +1,15 @@
 """Helpers for messages: quoting, listing, and finding the name that was meant."""
 
+import re
+from bisect import bisect_right
 from collections.abc import Collection, Iterable, Mapping
 
 from tangle_lang.secrets import redact
 
 _LONGEST_QUOTE = 60
 _LONGEST_LIST = 12
+_LENGTH_FOR_EDITS = (2, 5, 11)  # a name this long may be one, two or three edits off
+_DOUBLED = re.compile(r"(.)(?=\1)")
 _SEPARATORS = str.maketrans("", "", "-_. ")
 
 
@@ -43,16 +47,29 @@ def near_miss(
     """The known name that `name` almost surely misspells. Strict enough to accuse on."""
     if synonyms and synonyms.get(name.casefold()) in known:
         return synonyms[name.casefold()]
-    size = len(_plain(name))
-    # Two added letters often make another real name, as in `file_unshared`.
-    alike = [other for other in known if abs(len(_plain(other)) - size) < 2]
-    return _closest(name, alike, 0 if size < 3 else 1 if size < 8 else 2)
+    plain = _plain(name)
+    alike = [other for other in known if _could_be_slip(plain, _plain(other))]
+    return _closest(name, alike, 1 if len(plain) < 14 else 2)
+
+
+def is_sure_slip(name: str, meant: str) -> bool:
+    """Whether a near miss may be mended unasked. `mode` is as likely meant as `model` is."""
+    is_close = near_miss(name, [meant]) == meant
+    return is_close and (len(_plain(name)) > 4 or sorted(_plain(name)) == sorted(_plain(meant)))
+
+
+def _could_be_slip(typed: str, known: str) -> bool:
+    """Small changes often give another real name: `nin`, `list` for `last`, `file_unshared`."""
+    if sorted(typed) == sorted(known) or _DOUBLED.sub("", typed) == known:
+        return True
+    shortest, growth = min(len(typed), len(known)), abs(len(typed) - len(known))
+    return (growth == 1 and shortest > 2) or (growth == 0 and shortest > 4)
 
 
 def suggest(name: str, known: Collection[str]) -> str | None:
     """The known name most like one that is already proved wrong. Looser than `near_miss`."""
     plain = _plain(name)
-    if found := _closest(name, known, 1 if len(plain) < 5 else 2 if len(plain) < 11 else 3):
+    if found := _closest(name, known, bisect_right(_LENGTH_FOR_EDITS, len(plain))):
         return found
     extended = [
         other

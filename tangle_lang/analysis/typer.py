@@ -194,8 +194,10 @@ class Typer:
 
     def _delivery(self, action: Action) -> Type:
         section = "resolve" if action.kind == "decision" else "source"
+        if action.broken and not self._hopeful:
+            return ANY
         if not action.config.get(section):
-            return ANY if action.broken else self._webhook_body()
+            return self._webhook_body()
         provider, event = action.setting(section, "provider"), action.setting(section, "event")
         return self._envelope(provider, event) if provider and event else ANY
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tangle_lang.analysis.sites import Site
 from tangle_lang.analysis.workflow import Analysis
-from tangle_lang.diagnostics import Diagnostic, Edit, Rule
+from tangle_lang.diagnostics import Diagnostic, Edit, Related, Rule
 from tangle_lang.expressions.faults import Fault
 from tangle_lang.expressions.functions import FUNCTIONS
 from tangle_lang.expressions.templates import Hole, is_one_expression
@@ -56,13 +56,16 @@ _FUNCTIONS = Vocabulary("function", {name: each.doc for name, each in FUNCTIONS.
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for site in analysis.sites.values():
+        literals: dict[int, list[Hole]] = {}  # by the backtick that opens each
         for hole in site.holes:
             if site.is_script and is_javascript(site, hole):
-                yield _template_literal(site, hole)
+                literals.setdefault(site.node.value.rfind("`", 0, hole.start), []).append(hole)
             elif hole.fault:
                 yield _malformed(site, hole.fault)
             elif isinstance(hole.expression, Call):
                 yield from _call(site, hole.inner, hole.expression)
+        for holes in literals.values():
+            yield _template_literal(site, holes)
 
 
 def _malformed(site: Site, fault: Fault) -> Diagnostic:
@@ -83,7 +86,7 @@ def _call(site: Site, offset: int, call: Call) -> Iterator[Diagnostic]:
             call.name,
             _FUNCTIONS,
             site.span(name),
-            lambda meant: site.fix(f"Write {quote(meant)}", Edit(name, meant), safe=True),
+            lambda meant, safe: site.fix(f"Write {quote(meant)}", Edit(name, meant), safe=safe),
         )
     elif fault := FUNCTIONS[call.name].misfit(call):
         yield INVALID_CALL.at(site.span(fault.span, offset), fault.message, fault.help)
@@ -104,13 +107,14 @@ def _in_backticks(site: Site, hole: Hole) -> bool:
     return bool((text.count("`", 0, hole.start) - text.count("\\`", 0, hole.start)) % 2)
 
 
-def _template_literal(site: Site, hole: Hole) -> Diagnostic:
-    body = site.node.value[hole.inner : hole.end - 1]
+def _template_literal(site: Site, holes: list[Hole]) -> Diagnostic:
+    bodies = {(hole.start, hole.end): site.node.value[hole.inner : hole.end - 1] for hole in holes}
     fix = None
-    if body.strip() and not set(body) & set("{`\n") and _in_backticks(site, hole):
-        change = Edit((hole.start, hole.end), f"` + ({body}) + `")
-        fix = site.fix("Join the strings with `+`", change, safe=False)
+    is_simple = all(body.strip() and not set(body) & set("{`\n") for body in bodies.values())
+    if is_simple and _in_backticks(site, holes[0]):
+        changes = (Edit(span, f"` + ({body}) + `") for span, body in bodies.items())
+        fix = site.fix("Join the strings with `+`", *changes, safe=False)
+    first, *others = map(site.span, bodies)
     message = "the platform expands `${…}` before the script runs, so this is no template literal"
-    return TEMPLATE_LITERAL.at(
-        site.span((hole.start, hole.end)), message, "join strings with `+`", fix
-    )
+    related = [Related(span, "and this") for span in others]
+    return TEMPLATE_LITERAL.at(first, message, "join strings with `+`", fix, related)

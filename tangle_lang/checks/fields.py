@@ -139,6 +139,8 @@ def _lack(analysis: Analysis, read: Read, position: int, name: str) -> str:
         kind = read.step.action.kind
         article = "an" if kind[0] in "aeiou" else "a"
         return f"step {quote(read.step.id)} is {article} `{kind}`, which gives no {quote(name)}"
+    if read.path.root == "trigger" and not position and not owner.fields:
+        return f"a run that a schedule starts has no payload, so there is no {quote(name)}"
     if "object" not in owner.kinds:
         return f"{subject} is {_in_words(owner)}, which has no field {quote(name)}"
     if read.path.root == "trigger" and position == 1 and read.path.segments[0] == "payload":
@@ -177,7 +179,7 @@ def _remedy(read: Read, position: int, owner: Type, name: str) -> tuple[str | No
         advice, fix = rewrite(position, "[]", safe=False)
         return f"{advice} for every element, or put `[0]` there for the first", fix
     if read.path.root == "trigger" and not position and not owner.fields:
-        return "a run that a schedule starts has no payload", None
+        return "read `state` or a step instead, or add a trigger that carries data", None
     return did_you_mean(
         suggest(name, owner.fields), _offer(owner) or "end the path before it"
     ), None
@@ -247,6 +249,8 @@ def _has_no_wrapper(read: Read, output: Type) -> bool:
 
 def _is_of_another_kind(read: Read, name: str) -> bool:
     action = read.step and read.step.action
+    if action and name == "sandboxId" and action.config.get("resume"):
+        return False  # the only way to take the snapshot that it resumes
     return bool(
         action
         and action.kind in ("agent.run", "sandbox.spawn")

@@ -91,4 +91,4 @@ def _steered_by(analysis: Analysis, decision: Step) -> set[Step]:
 
 
 def _is_choice(read: Read, decision: Step) -> bool:
-    return read.step is decision and read.fields[:1] in ((), ("choice",))
+    return read.step is decision and read.fields[:1] in ((), ("choice",), ("timedOut",))

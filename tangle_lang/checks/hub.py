@@ -8,9 +8,10 @@ from tangle_lang.catalog.hub import BUILTIN, Catalog, Connection, Tool
 from tangle_lang.catalog.inputs import InputFault, input_faults
 from tangle_lang.catalog.providers import PROVIDERS
 from tangle_lang.diagnostics import Diagnostic, Fix, Rule
+from tangle_lang.source import KeyPath
 from tangle_lang.syntax.editing import respell
 from tangle_lang.syntax.nodes import Broken, Mapping, Scalar, descendants, key_at
-from tangle_lang.wording import did_you_mean, near_miss, quote, suggest
+from tangle_lang.wording import did_you_mean, listing, near_miss, quote, suggest
 
 MISSING_CONNECTION = Rule(
     "missing_connection",
@@ -173,7 +174,7 @@ def _call(analysis: Analysis, call: ToolCall) -> Iterator[Diagnostic]:
     described = tool if tool and tool.input_schema is not None else BUILTIN.tool(path)
     if described and _has_readable_input(analysis, call):
         given = call.config.get("input")
-        for each in input_faults(described, given.value if given else {}, templated=True):
+        for each in _merged(input_faults(described, given.value if given else {}, templated=True)):
             yield _input_fault(call, each)
 
 
@@ -226,6 +227,20 @@ def _has_readable_input(analysis: Analysis, call: ToolCall) -> bool:
     if analysis.has_fault_within((*call.action.path, call.action.kind, *call.where)):
         return False
     return not any(isinstance(node, Broken) for _, node in descendants(call.config))
+
+
+def _merged(faults: list[InputFault]) -> Iterator[InputFault]:
+    """The inputs that one mapping lacks are one finding, since they share their place."""
+    absent: dict[KeyPath, list[InputFault]] = {}
+    for fault in faults:
+        if fault.kind == "missing":
+            absent.setdefault(fault.path[:-1], []).append(fault)
+        else:
+            yield fault
+    for first, *others in absent.values():
+        names = listing(each.path[-1] for each in (first, *others))
+        message = first.message.replace(f"input {quote(first.path[-1])}", f"inputs {names}")
+        yield first._replace(message=message, help="add them") if others else first
 
 
 def _input_fault(call: ToolCall, fault: InputFault) -> Diagnostic:

@@ -66,7 +66,10 @@ def _idle_handler(step: Step) -> Diagnostic | None:
     modes = [edge.source.node.text("onError") for edge in step.needs if not edge.back]
     absorbers = [mode for mode in modes if mode and mode.value == "continue"]
     join = step.node.get("join")
-    if not join or not modes or len(absorbers) < len(modes):
+    if join and not modes:
+        message = "this step waits for no other, so no failure releases it and it starts at once"
+        return NEVER_RELEASED.at(join.span, message, "list in `needs` the steps that may fail")
+    if not join or len(absorbers) < len(modes):
         return None
     related = [Related(each.span, "this absorbs the failure") for each in absorbers]
     message = "every step that this waits for has `onError: continue`, so none of them ever fails"
@@ -130,4 +133,4 @@ def _has_loose_guard(analysis: Analysis, step: Step, other: Step) -> bool:
     guards = [analysis.guard_of(edge) for each in own for edge in each.needs]
     tests = [test for each in (analysis.if_of(step.action), *guards) if each for test in each.tests]
     has_choice = any(each.join != "all" and len(each.needs) > 1 for each in own)
-    return has_choice or not all(test.decisive for test in tests)
+    return has_choice or not all(test.decisive and test.read for test in tests)

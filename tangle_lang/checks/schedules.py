@@ -100,7 +100,7 @@ def _schedule(analysis: Analysis, trigger: Trigger) -> Iterator[Diagnostic]:
     if fields and zone and now:
         yield from _clock_change(fields, zone, now)
     if until := trigger.config.text("until"):
-        runs = cron.fire_times(fields.value, zone, now) if fields and zone and now else iter(())
+        runs = cron.fire_times(fields.value, zone, now) if fields and zone and now else None
         yield from _until(until, now, runs)
 
 
@@ -109,7 +109,7 @@ def _zone(name: Scalar, zone: str | None) -> Iterator[Diagnostic]:
         zones = list(time_zones().values())
         city = "/" + name.value.rpartition("/")[2].replace(" ", "_").lower()
         meant = next((each for each in zones if each.lower().endswith(city)), None)
-        meant = meant or suggest(name.value, zones)
+        meant = meant or suggest(name.value, [each for each in zones if "/" in each])
         advice = did_you_mean(meant, "write a name such as `Europe/Madrid` or `UTC`")
         message = f"{quote(name.value)} is not an IANA time zone"
         yield INVALID_TIME_ZONE.at(name.span, message, advice, respell(name, meant, safe=False))
@@ -119,16 +119,18 @@ def _zone(name: Scalar, zone: str | None) -> Iterator[Diagnostic]:
             yield CRON_SURPRISE.at(name.span, f"{quote(zone)} {surprise}", advice)
 
 
-def _until(until: Scalar, now: datetime | None, runs: Iterator[datetime]) -> Iterator[Diagnostic]:
+def _until(
+    until: Scalar, now: datetime | None, runs: Iterator[datetime] | None
+) -> Iterator[Diagnostic]:
     end = instant(until.value)
     if end is None:
         message = f"{quote(until.value)} is not an RFC 3339 time with an offset"
         yield INVALID_UNTIL.at(until.span, message, "write it as `2030-12-31T23:59:00Z`")
     elif now and end <= now:
         yield INVALID_UNTIL.at(until.span, "this time is past", "move it later, or remove `until`")
-    elif (first := next(runs, None)) and first.astimezone(UTC) >= end:
-        message = f"the schedule ends before it first fires, at {first.isoformat()}"
-        yield INVALID_UNTIL.at(until.span, message, "move `until` past that time")
+    elif runs and (not (first := next(runs, None)) or first.astimezone(UTC) >= end):
+        advice = f"move it past {first.isoformat()}" if first else "give the cron a date that comes"
+        yield INVALID_UNTIL.at(until.span, "the schedule ends before it first fires", advice)
 
 
 def _mistake(source: Source, fields: Scalar) -> Diagnostic | None:

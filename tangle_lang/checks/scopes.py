@@ -121,7 +121,12 @@ def _absent_root(analysis: Analysis, read: Read) -> Diagnostic:
 def _step_in_condition(analysis: Analysis, read: Read, scope: Scope) -> Diagnostic | None:
     step, reference = read.step, read.path.segments[0]
     if step is None:
-        lacking = reference is not None and analysis.outline.surely_lacks(reference)
+        has_unknown_source = scope.place == "guard" and not scope.edge  # an error already
+        lacking = (
+            not has_unknown_source
+            and reference is not None
+            and analysis.outline.surely_lacks(reference)
+        )
         return no_such_step(analysis, read, OUT_OF_SCOPE) if lacking else None
     if scope.allows(step, analysis.graph):
         if scope.place != "if" or not isinstance(reference, str):
@@ -149,7 +154,8 @@ def no_such_step(analysis: Analysis, read: Read, rule: Rule) -> Diagnostic:
         message = f"there is no {quote(Path(read.path.root, (reference,)))}"
         advice = f"the workflow has {plural(count, 'step')}, counted from 0 to {count - 1}"
         return rule.at(read.segment_span(0), message, advice)
-    meant = suggest(reference, steps)
+    reader = read.site.scope.action and read.site.scope.action.step
+    meant = suggest(reference, [name for name, step in steps.items() if step is not reader])
     fix = None
     if meant:
         fix = read.site.fix(f"Write {quote(meant)}", read.edit(0, 1, accessor(meant)), safe=False)

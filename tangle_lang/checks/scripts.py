@@ -49,6 +49,18 @@ FOLDED_SCRIPT = Rule(
           console.log("loaded");
     """,
 )
+NEEDS_COMPILER = Rule(
+    "script_enum",
+    "warning",
+    "logic",
+    """A script declares an `enum`. The platform only strips types, which cannot handle one.""",
+    """
+    - script.run:
+        source: |
+          [-enum Tier { Gold }-]{+const Tier = { Gold: 0 } as const;+}
+          export default () => Tier.Gold;
+    """,
+)
 HUB_WITHOUT_CONNECTIONS = Rule(
     "hub_without_connections",
     "warning",
@@ -87,9 +99,10 @@ _EXPORT = re.compile(
     r"|(?:const|let|var)\s*(?:run\b|[{\[]|[^;]{0,2000},\s*run\s*=))"
 )
 _SIBLING = re.compile(r"""\b(?:from|import)[\s(]*["']((?:\./)?(?:hub|state|artifacts)\.mjs)["']""")
+_ENUM = re.compile(r"^[ \t]*(?:export +)?(?:const +)?(enum) +\w+ *\{", re.MULTILINE)
 _HUB_CLIENT = re.compile(r"\bHubClient\.fromEnv\b")
 _FETCH = re.compile(
-    r"""(?<![\w.])fetch\(\s*["'`]https?://([a-zA-Z0-9.-]+\.[a-zA-Z]{2,})(?=[/:?#]|["'`]\s*[,)])"""
+    r"""(?<![\w."'`])fetch\(\s*["'`]https?://([a-zA-Z0-9.-]+\.[a-zA-Z]{2,})(?=[/:?#]|["'`]\s*[,)])"""
 )
 # The platform does not publish its default hosts, so whole families of names are let through.
 _MAY_BE_DEFAULT = re.compile(
@@ -104,9 +117,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
         node = script.config.text("source")
         if not node or not analysis.is_sound(script, "source"):
             continue
-        code = _COMMENT_OR_STRING.sub(
-            lambda f: " " * len(f[0]) if f["comment"] else f[0], node.value
-        )
+        code = _COMMENT_OR_STRING.sub(lambda f: _blank(f) if f["comment"] else f[0], node.value)
         if swallowing := _swallowing_comment(analysis.source, node):
             yield swallowing
         elif not _EXPORT.search(_LINE_COMMENT.sub("", node.value)) and "${" not in node.value:
@@ -115,9 +126,18 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             yield NO_ENTRY_POINT.at(
                 place.span, "this script exports no default or `run` function", advice
             )
+        if "enum " in code and (enum := _ENUM.search(_COMMENT_OR_STRING.sub(_blank, code))):
+            span = span_in(analysis.source, node, *enum.span(1))
+            yield NEEDS_COMPILER.at(
+                span, "the platform cannot run an `enum`", "use an object `as const`"
+            )
         yield from _imports(analysis.source, node, code)
         if not script.broken:
             yield from _access(analysis.source, script, node, code)
+
+
+def _blank(found: re.Match[str]) -> str:
+    return " " * len(found[0])
 
 
 def _swallowing_comment(source: Source, node: Scalar) -> Diagnostic | None:

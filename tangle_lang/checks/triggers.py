@@ -31,26 +31,26 @@ TOO_MANY_ROWS = Rule(
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    rows = [(trigger, *row) for trigger in analysis.outline.triggers for row in _rows(trigger)]
+    if len(rows) > MAX_ROWS:
+        message = f"this is trigger row {MAX_ROWS + 1}, and a workflow may have {MAX_ROWS}"
+        advice = "leave out `actions`, which makes one row, and filter with `when`"
+        yield TOO_MANY_ROWS.at(rows[MAX_ROWS][2].span, message, advice)
     seen: dict[Hashable, Node] = {}
-    count = 0
-    for trigger in analysis.outline.triggers:
-        for row, node in _rows(trigger):
-            count += 1
-            if count == MAX_ROWS + 1:
-                message = f"this is trigger row {count}, and a workflow may have {MAX_ROWS}"
-                advice = "leave out `actions`, which makes one row, and filter with `when`"
-                yield TOO_MANY_ROWS.at(node.span, message, advice)
-            if row in seen and not trigger.broken:
-                # An alias repeats the very same node, so the list itself is blamed.
-                place = trigger.key if seen[row] is node and trigger.key is not node else node
-                yield DUPLICATE_TRIGGER.at(
-                    place.span,
-                    "this repeats an earlier trigger",
-                    "remove it; to fire on either of two conditions, join them under `when: any`",
-                    related=[Related(seen[row].span, "first given here")],
-                )
-            elif not trigger.broken:
-                seen[row] = node
+    reported = set()
+    for trigger, row, node in rows:
+        if trigger.broken or trigger in reported:
+            continue
+        if row not in seen:
+            seen[row] = node
+            continue
+        reported.add(trigger)
+        yield DUPLICATE_TRIGGER.at(
+            (trigger.key if seen[row] is node else node).span,  # an alias is the very same node
+            "this repeats an earlier trigger",
+            "remove it; to fire on either of two conditions, join them under `when: any`",
+            related=[Related(seen[row].span, "first given here")],
+        )
 
 
 def _rows(trigger: Trigger) -> Iterator[tuple[Hashable, Node]]:

@@ -54,8 +54,8 @@ def _unasked(agent: Action, test: Test, value: Scalar) -> Iterator[Diagnostic]:
     if not absent or not _WORD.search(re.sub(r"\$\{.*?\}", "", agent.config.value["prompt"])):
         return
     close = near_miss(absent[0], dict.fromkeys(words))
-    has_unseen_role = agent.config.text("profile") or agent.config.get("skills")
-    if has_unseen_role and not (close or is_labelled):
+    asks_otherwise = close or len(absent) < len(_WORD.findall(sought))
+    if _has_unseen_role(agent) and not asks_otherwise:
         return
     meant = sought.replace(absent[0], close) if close else None
     meant = meant if meant and meant in instructions else None
@@ -66,6 +66,12 @@ def _unasked(agent: Action, test: Test, value: Scalar) -> Iterator[Diagnostic]:
         respell(value, meant, safe=False),
         [Related((key_at(agent.config, ("prompt",)) or agent.key).span, "the prompt")],
     )
+
+
+def _has_unseen_role(agent: Action) -> bool:
+    """A catalog's profile or skill may ask for the verdict. The built-in reviewer asks for none."""
+    profile = agent.config.text("profile")
+    return bool(agent.config.get("skills") or (profile and profile.value != "code-reviewer"))
 
 
 def _instructions(agent: Action) -> str:

@@ -34,6 +34,17 @@ UNCORRELATED = Rule(
         match: { path: trigger.payload.id, op: eq, value: "${trigger.invoice}" }+}
     """,
 )
+FIXED_MATCH = Rule(
+    "fixed_hook_match",
+    "hint",
+    "logic",
+    """A wait on the workflow's own hook matches fixed values only. That is right only while one
+    run is parked at a time.""",
+    """
+    - wait.event:
+        match: { path: trigger.job, op: eq, value: [-nightly-]{+"${trigger.job}"+} }
+    """,
+)
 UNDOCUMENTED_KIND = Rule(
     "undocumented_kind",
     "hint",
@@ -68,7 +79,9 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 def _uncorrelated(analysis: Analysis, wait: Action) -> Iterator[Diagnostic]:
     if not any(site.keys[0] == "match" for site in analysis.templates_of(wait)):
         match = key_at(wait.config, ("match",))
-        yield UNCORRELATED.at(
+        # The reference itself matches a hook's delivery on a fixed value.
+        rule = FIXED_MATCH if match and not wait.config.get("source") else UNCORRELATED
+        yield rule.at(
             (match or wait.key).span,
             "this matches no value of this run, so it can take another run's delivery",
             'compare an id in the delivery with one of this run: `value: "${steps.<id>.…}"`',

@@ -42,6 +42,8 @@ MANGLED_NUMBER = Rule(
 _HASH_AFTER_VALUE = re.compile(r"(?<=\S) #(?:[^\s#]| \$\{).*")
 _NUMBERED = re.compile(r" #\d+\b")
 _OPEN_ENDED = re.compile(r"(?i)\b(?:in|into|to|on|at|for|from|with|the|and|channel|tag|issue)$")
+_LOOKS_LIKE_A_NAME = re.compile(r"[1-9]\d?\.[1-9]0|\d{10}\.\d{6}")  # a version, a Slack timestamp
+_AMOUNT = re.compile(r"(?i)price|amount|cost|total|fee|rate|budget|threshold|temperature")
 _SPELLING_MATTERS = re.compile(
     r"version|(?:^|_)(?:ts|id|tag|ref|release|timestamp)$", re.IGNORECASE
 )
@@ -96,7 +98,9 @@ def _number(analysis: Analysis, number: Scalar, raw: str) -> Iterator[Diagnostic
     shape = shape_at(shape_of(Workflow), path[:-1] if is_key else path)
     if not shape or not (shape.is_open if is_key else shape.kind is None and not shape.options):
         return
-    if is_key or _is_mangled(raw, number.value, path):
+    op = analysis.root.text(*path[:-1], "op")
+    is_measured = bool((op and op.value.startswith(("gt", "lt"))) or _AMOUNT.search(str(path[-1])))
+    if is_key or _is_mangled(raw, number.value, str(path[-1]), is_measured):
         is_phone_number = raw[0] == "+" and len(raw) > 7
         fix = replace(number.span, quoted(raw), "Add quotes", safe=is_key or is_phone_number)
         message = (
@@ -105,9 +109,11 @@ def _number(analysis: Analysis, number: Scalar, raw: str) -> Iterator[Diagnostic
         yield MANGLED_NUMBER.at(number.span, message, f"write {quote(quoted(raw))}", fix)
 
 
-def _is_mangled(raw: str, value: float, path: KeyPath) -> bool:
+def _is_mangled(raw: str, value: float, name: str, is_measured: bool) -> bool:
     """`0.50` and `1e3` are respelt too, but stay the numbers that they look like."""
     digits = re.sub(r"[eE].*|\D", "", raw).strip("0")
     if re.match(r"\+|-?0\d", raw) or len(digits) > 15 or not math.isfinite(value):
         return True
-    return bool(re.fullmatch(r"\d{10}\.\d{6}", raw) or _SPELLING_MATTERS.search(str(path[-1])))
+    if _LOOKS_LIKE_A_NAME.fullmatch(raw):
+        return not is_measured
+    return bool(_SPELLING_MATTERS.search(name))

@@ -62,11 +62,15 @@ def command(
     filters = fix and not diff and common.STDIN in paths
     if filters and len(paths) > 1:
         raise click.UsageError("with --fix, - must be the only path")
+    if (diff or filters) and style != "annotated":
+        raise click.UsageError(
+            "--format has no effect where the output is the fixed text or a diff"
+        )
     names = _files(paths or (".",), only_ours)
     outcomes = _check(
         names, Job(now, rejudge_guards, hints or style == "json", fix, unsafe_fixes, not diff)
     )
-    findings, unusable = _collect(outcomes)
+    findings, unusable = _collect(names, outcomes, for_people=style in ("annotated", "concise"))
     fixes = sum(outcome.fixes for outcome in outcomes)
     if diff or filters:
         _print_fixed(outcomes, diff)
@@ -106,20 +110,25 @@ def _check(names: list[str], job: "Job") -> "list[Outcome]":
         return list(bar)
 
 
-def _collect(outcomes: "list[Outcome]") -> "tuple[list[tuple[Source, Diagnostic]], bool]":
+def _collect(
+    names: list[str], outcomes: "list[Outcome]", for_people: bool
+) -> "tuple[list[tuple[Source, Diagnostic]], bool]":
     """All findings, and whether some file could not be checked. Says why, once for each cause."""
-    from tangle_lang.project import ConfigurationError
+    from tangle_lang.project import UNREADABLE_FILE, ConfigurationError
 
-    findings = []
-    failures = {str(outcome.failure): outcome.failure for outcome in outcomes if outcome.failure}
-    for message, failure in failures.items():
+    findings, causes = [], set()
+    for name, outcome in zip(names, outcomes, strict=True):
+        findings += [(outcome.source, each) for each in outcome.diagnostics if outcome.source]
+        if not (failure := outcome.failure) or str(failure) in causes:
+            continue
+        causes.add(str(failure))
         if isinstance(failure, ConfigurationError):
             findings += [(failure.source, each) for each in failure.diagnostics]
-        else:
-            common.complain(message)
-    for outcome in outcomes:
-        findings += [(outcome.source, each) for each in outcome.diagnostics if outcome.source]
-    return findings, bool(failures)
+            continue
+        common.complain(str(failure))
+        if not for_people:  # a program that reads only the report must not take it for clean
+            findings.append((Source("", name), UNREADABLE_FILE.at((0, 0), str(failure), path=())))
+    return findings, bool(causes)
 
 
 def _print_fixed(outcomes: "list[Outcome]", as_diff: bool) -> None:

@@ -1,6 +1,6 @@
 """What expressions, templates and conditions mean, given the values of their roots."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Final
 
 from tangle_lang.expressions.conditions import OPERATORS, Comparison, Condition
@@ -43,9 +43,15 @@ class Evaluator:
             return self._default(expression)
         return FUNCTIONS[expression.name].apply(*map(self.evaluate, expression.arguments))
 
-    def expand(self, parts: Sequence[str | Path | Call]) -> str:
-        """A template's text. What the expressions give is never expanded again."""
-        return "".join(p if isinstance(p, str) else as_text(self.evaluate(p)) for p in parts)
+    def expand(
+        self, parts: Sequence[str | Path | Call], weigh: Callable[[Json], None] = lambda _: None
+    ) -> str:
+        """A template's text. What the expressions give is never expanded again.
+
+        `weigh` sees the values before they are written out, and may raise.
+        """
+        weigh(values := [part if isinstance(part, str) else self.evaluate(part) for part in parts])
+        return "".join(map(as_text, values))
 
     def holds(self, condition: Condition) -> bool:
         if isinstance(condition, Comparison):

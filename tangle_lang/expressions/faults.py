@@ -44,6 +44,8 @@ def explain(text: str, at: int) -> Fault:
     span = word.span() if word else (at, at + 1)
     if text[at] == ".":
         return Fault(span, "a name must follow this dot", "finish the path, or remove the dot")
+    if text.count('"', at) == 1 and text[at] == '"':
+        return Fault(span, "this quote is never closed", 'end the text with `"`')
     if text[at] == "[":
         return Fault(span, "these brackets hold no index or key", 'write `[0]`, `["key"]` or `[]`')
     if not text[:at].strip() and (text[at] == '"' or text[at].isdigit()):

@@ -165,7 +165,11 @@ class AgentRun(_InSandbox):
     output_synonyms: ClassVar[Mapping[str, str]] = dict.fromkeys(
         ["output", "outputs", "result"], "text"
     )
-    synonyms: ClassVar[Mapping[str, str]] = {"timeoutms": "timeout", "timeout-minutes": "timeout"}
+    synonyms: ClassVar[Mapping[str, str]] = {
+        "role": "profile",
+        "timeoutms": "timeout",
+        "timeout-minutes": "timeout",
+    }
     rules = (
         Never(
             None,

@@ -1,17 +1,20 @@
 """Turns pydantic's errors into diagnostics: our words, exact spans, and one for each mistake."""
 
+import re
 from collections.abc import Iterator
 
-from tangle_lang.diagnostics import Diagnostic, Related
+from tangle_lang.diagnostics import Diagnostic, Fix, Related
 from tangle_lang.model.markers import Limit
 from tangle_lang.schema.place import Place
 from tangle_lang.schema.rules import INVALID_VALUE, MISSING_KEY, UNKNOWN_KEY
+from tangle_lang.schema.shape import Shape
 from tangle_lang.schema.wrong_type import wrong_type
 from tangle_lang.source import KeyPath
 from tangle_lang.syntax.editing import respell
 from tangle_lang.syntax.flow import cut_by_comma, split_off
 from tangle_lang.syntax.nodes import Broken, Mapping, Scalar
-from tangle_lang.wording import did_you_mean, listing, near_miss, quote, suggest
+from tangle_lang.values import KIND_OF
+from tangle_lang.wording import did_you_mean, is_sure_slip, listing, near_miss, quote, suggest
 
 
 class Faults:
@@ -57,7 +60,9 @@ class Faults:
             message = f"{quote(name)} is not allowed in {model.noun or owner.name}"
             return UNKNOWN_KEY.at(key.span, message, model.refused[name])
         if cut := cut_by_comma(place.source, mapping, name):
-            self.excused.update((*owner.path, other) for other in split_off(place.source, mapping))
+            strays = split_off(place.source, mapping)
+            self.excused.update((*owner.path, each) for each in strays)
+            self.excused.update((*owner.path, re.split("[: ]", each)[0]) for each in strays)
             return UNKNOWN_KEY.at(key.span, *cut)
         free = [other for other in owner.shape.fields if other not in mapping.keys]
         meant = near_miss(name, free, model.synonyms)
@@ -65,18 +70,13 @@ class Faults:
             misplaced := self._belongs_inside(place, key) or self._belongs_outside(place, key)
         ):
             return misplaced
-        sure = meant is not None and meant == near_miss(name, free)
         meant = meant or suggest(name, free)
-        self.excused.update((*owner.path, other) for other in ([meant] if meant else model.one_of))
-        known = (
-            f"its keys are {listing(owner.shape.fields)}" if owner.shape.fields else "write `{}`"
-        )
-        if taken := not meant and near_miss(name, list(mapping.keys)[:50]):
-            known = f"{quote(taken)} is already set here; remove one of them"
+        lacking = None if meant else _only_absent_key(owner.shape, mapping)
+        explained = [meant or lacking] if meant or lacking else model.one_of
+        self.excused.update((*owner.path, str(other)) for other in explained)
+        remedy = did_you_mean(meant, _other_advice(owner.shape, mapping, name, lacking))
         message = f"{model.noun or owner.name} has no key {quote(name)}"
-        return UNKNOWN_KEY.at(
-            key.span, message, did_you_mean(meant, known), respell(key, meant, safe=sure)
-        )
+        return UNKNOWN_KEY.at(key.span, message, remedy, _rename(place, key, meant))
 
     def _belongs_inside(self, place: Place, key: Scalar) -> Diagnostic | None:
         """A key that is right for one of its siblings, or for a required key that is missing."""
@@ -116,6 +116,32 @@ class Faults:
         return UNKNOWN_KEY.at(key.span, message, f"line it up with {owner.name}")
 
 
+def _only_absent_key(shape: Shape, mapping: Mapping) -> str | None:
+    """One key too many and one required key too few are a single mistake."""
+    absent = [
+        key for key, field in shape.fields.items() if field.required and key not in mapping.keys
+    ]
+    strangers = mapping.keys.keys() - shape.fields.keys() if len(absent) == 1 else ()
+    return absent[0] if len(strangers) == 1 else None
+
+
+def _other_advice(shape: Shape, mapping: Mapping, name: str, lacking: str | None) -> str:
+    if lacking:
+        return f"it needs {quote(lacking)}: {shape.fields[lacking].doc}"
+    if taken := near_miss(name, [key for key in shape.fields if key in mapping.keys]):
+        return f"{quote(taken)} is already set here; remove one of them"
+    return f"its keys are {listing(shape.fields)}" if shape.fields else "write `{}`"
+
+
+def _rename(place: Place, key: Scalar, meant: str | None) -> Fix | None:
+    """Only to a key that can take the value."""
+    if not meant:
+        return None
+    wanted = place.parent.shape.fields[meant].shape.choose(place.node.value)
+    fits = not wanted.options and wanted.kind in (None, KIND_OF[type(place.node.value)])
+    return respell(key, meant, safe=is_sure_slip(str(key.value), meant)) if fits else None
+
+
 def past_limit(place: Place, limit: Limit) -> Diagnostic:
     message = f"{place.name} {limit.complaint(place.node.value)}"
     advice = limit.advice(place.node.value)
@@ -138,6 +164,6 @@ def _bad_value(place: Place, kind: str) -> Diagnostic:
     if shape.values and (text := node.text()):
         meant = suggest(text.value, shape.values)
         message = f"{place.name} must be {place.declared}, not {quote(text.value)}"
-        fix = respell(text, meant, safe=meant == near_miss(text.value, shape.values))
+        fix = respell(text, meant, safe=is_sure_slip(text.value, meant or ""))
         return INVALID_VALUE.at(place.value_span, message, did_you_mean(meant), fix)
     return wrong_type(place)

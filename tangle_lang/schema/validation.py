@@ -41,6 +41,7 @@ class Validation:
         self.open_maps: list[Spot] = []
         """The mappings whose keys are the author's own."""
         self._top = Place(document.source, document.root, shape_of(model), ())
+        self._unreadable = document.diagnostics
         self._faults = Faults(self._top)
         self.faulty = self._faults.excused
         """The paths at which a fault is reported or explained."""
@@ -100,7 +101,7 @@ class Validation:
                 str(node.value),
                 vocabulary,
                 node.span,
-                lambda meant: respell(node, meant, safe=True),
+                lambda meant, safe: respell(node, meant, safe=safe),
             )
             self._report(path, found)
 
@@ -108,7 +109,9 @@ class Validation:
         given = [
             *(mapping.keys if model.other_keys else filter(model.one_of.__contains__, mapping.keys))
         ]
-        if len(given) > 1:
+        if len(given) > 1 and self._ran_together(mapping):
+            self.faulty.add(path)
+        elif len(given) > 1:
             first, second = (mapping.keys[key] for key in given[:2])
             name = model.noun or self._top.child(*path).name
             message = f"{name} takes only one of {listing(given)}"
@@ -121,6 +124,11 @@ class Validation:
             self._report(path, MISSING_KEY.at(place.head, message, "add one", path=path))
         elif given and model.other_keys:
             self._name((*path, given[0]), mapping.keys[given[0]], model.other_keys)
+
+    def _ran_together(self, mapping: Mapping) -> bool:
+        """Whether it has a duplicate key, as two list entries do when the second lacks its `-`."""
+        keys = {key.span for key in mapping.keys.values()}
+        return any(note.span in keys for each in self._unreadable for note in each.related)
 
     def _cross_field(self, path: KeyPath, mapping: Mapping, rules: tuple[Never, ...]) -> None:
         data = mapping.value

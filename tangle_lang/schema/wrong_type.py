@@ -54,6 +54,8 @@ def _to_text(place: Place) -> _Remedy | None:
     text, node = place.declared.choose(""), place.node
     if text.kind != "string" or text.values or text.role is Role.DURATION:
         return None
+    if unmet := [limit for limit in text.limits if not limit.allows(place.source[node.span])]:
+        return f"write {unmet[0]}", None
     return _write(node.span, quoted(place.source[node.span]), safe=node.value is not None)
 
 

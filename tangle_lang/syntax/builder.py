@@ -16,11 +16,11 @@ from ruamel.yaml.events import (
 from tangle_lang.diagnostics import Diagnostic, Related
 from tangle_lang.source import Source, Span
 from tangle_lang.syntax import rules
-from tangle_lang.syntax.errors import check_continuation
 from tangle_lang.syntax.events import Event, NextEvent
 from tangle_lang.syntax.masking import BROKEN, unmask
 from tangle_lang.syntax.nodes import Broken, Mapping, Node, Scalar, Sequence
 from tangle_lang.syntax.scalars import resolve
+from tangle_lang.syntax.strictness import check_continuation, tight_comment
 from tangle_lang.values import KIND_OF, Json, as_text
 from tangle_lang.wording import did_you_mean, quote, suggest
 
@@ -92,8 +92,8 @@ class Builder:
             text = unmask(text, style)
         if style == "|" or style == ">":
             end = start + len(self.source.text[start:end].rstrip(" \t\r\n"))
-        elif style and not flow and event.start_mark.line != event.end_mark.line:
-            check_continuation(self.source, (start, end), indent)
+        elif style:
+            self._check_enclosed((start, end), indent, flow)
         if event.ctag is not None or event.anchor is not None:
             return self._scalar_with_properties(event, text, (start, end), flow)
         if style:
@@ -129,9 +129,17 @@ class Builder:
             node = self._mapping(event, depth)
         else:
             node = self._sequence(event, depth)
-        if event.flow_style and not flow and self.source.text.find("\n", *node.span) >= 0:
-            check_continuation(self.source, node.span, indent)
+        if event.flow_style:
+            self._check_enclosed((node.start, node.end), indent, flow)
         return node
+
+    def _check_enclosed(self, span: Span, indent: int, flow: bool) -> None:
+        """For a value in quotes or brackets."""
+        text = self.source.text
+        if not flow and text.find("\n", *span) >= 0:
+            check_continuation(self.source, span, indent)
+        if text.startswith("#", span[1]):
+            self._report(tight_comment(span[1]))
 
     def _mapping(self, opening: Event, depth: int) -> Node:
         flow = bool(opening.flow_style)

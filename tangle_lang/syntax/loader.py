@@ -16,7 +16,7 @@ from tangle_lang.syntax.nodes import Broken, Node, Scalar
 from tangle_lang.syntax.recovery import blank_out, region_around
 
 _LONE_RETURN = re.compile(r"\r(?!\n)")
-_NO_BREAK_INDENT = re.compile(r"^ ?\xa0[ \xa0]*", re.MULTILINE)
+_NO_BREAK_INDENT = re.compile(r"^(?:\xa0[ \xa0]+| \xa0(?:[ \xa0]+|(?=[\w.]+:|- )))", re.MULTILINE)
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 _MOST_RECOVERIES = 20
 _RECOVERY_BUDGET = 1_000_000  # characters, over all attempts

@@ -5,7 +5,7 @@ import re
 from tangle_lang.source import Span
 from tangle_lang.syntax.masking import BROKEN
 
-_TOP_KEY = re.compile(r"""^(?:[\w.$-]+|"[^"\n]*"|'[^'\n]*'):(?=\s|\Z)""", re.MULTILINE)
+_TOP_KEY = re.compile(r"""^(?:[\w$][\w.$-]*|"[^"\n]*"|'[^'\n]*'):(?=\s|\Z)""", re.MULTILINE)
 _FIRST_CONTENT = re.compile(r"(?:\s|#.*)*+")
 _NOT_A_BREAK = re.compile(r"[^\r\n]")
 

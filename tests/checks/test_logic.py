@@ -51,7 +51,7 @@ NOISY = [
     ("text_cut_by_comment", payload("channel: #deploys")),
     ("mangled_number", payload("+1: up")),
     ("mangled_number", payload("zip: 01234")),
-    ("mangled_number", payload("version: 1.10")),
+    ("mangled_number", payload("python: 3.10")),
     ("mangled_number", payload("thread: 1700000000.123400")),
     ("mangled_number", payload("user: 123456789012345678901")),
     ("control_key_in_data", payload("retry: { maxAttempts: 2 }")),
@@ -86,7 +86,7 @@ NOISY = [
     ("timeout_unit", decision("timeout: 30, onTimeout: fail")),
     ("timeout_unit", decision("timeout: 86400, onTimeout: fail")),
     ("timeout_unit", script(RUN + "1", "timeoutMs: 30")),
-    ("uncorrelated_wait", "- wait.event: { match: { path: trigger.status, op: eq, value: done } }"),
+    ("uncorrelated_wait", "- wait.event: {}"),
     (
         "resume_without_snapshot",
         "- sandbox.spawn: { template: t, resume: true }\n- sandbox.spawn: { template: t }\n"
@@ -101,6 +101,8 @@ NOISY = [
             RUN + "fetch('https://example.com/a')", "egress: { allowDomains: [www.example.com] }"
         ),
     ),
+    ("template_literal", script(RUN + "`${a} and ${b}`")),
+    ("join_never_releases", f"- {{ join: any_failed, {POST} }}"),
     ("cron_mistake", cron("0 0 30 2 *")),
     ("cron_mistake", cron("0 9 1-7 * 1")),
 ]
@@ -125,13 +127,19 @@ QUIET = [
     f"- {{ id: a, {TIMER} }}\n- {TIMER}\n- {{ needs: [a], join: any_failed, {TIMER} }}",
     verdict("End with VERDICT: <approve|revise>", "VERDICT: revise"),
     verdict("Review it.", "security"),
-    verdict("Review it.", "LGTM", "code-reviewer"),
+    verdict("Review it.", "VERDICT: approve", "house-reviewer"),
     verdict("${trigger.task}", "VERDICT: approve"),
     decision("timeout: 3600000, onTimeout: fail"),
     script("async function go() {}\nexport { go as run };"),
     script("export const run = async () => 1;"),
     script(RUN + "fetch('https://api.github.com/zen') // fetch('https://example.com')"),
     script(RUN + "fetch('https://api.' + name) /* HubClient.fromEnv() */"),
+    cron("0 9 * * SAT-SUN"),
+    payload("price: 9.90"),
+    ASK + f"- {{ if: {{ path: 'steps[0].timedOut', op: truthy }}, {POST} }}",
+    "- agent.run: { profile: p, prompt: p, resume: true }\n"
+    "- sandbox.snapshot: { sandbox: '${steps[0].sandboxId}' }",
+    "- integration.invoke: { path: gmail.send_message }",
     cron("* 9-17 * * 1-5"),
     cron("0 0 29 2 *"),
 ]

@@ -35,6 +35,12 @@ LATER = """
         ('- id: first\n  agent.run:\n    prompt: "open\n    profile: p', "yaml_syntax", '"'),
         ("- id: first\n  foreach: { items: [], notify: {} }", "unknown_key", "notify"),
         ("- id: first\n  line.send: {}\n  onError: { notify: {} }", "unknown_key", "notify"),
+        ("- id: first\n  agent.run: { profile: p, message: p }", "unknown_key", "message"),
+        (
+            "- id: zero\n  notify: { url: 'https://a.com' }\n  id: first\n  line.send: {}",
+            "duplicate_key",
+            "id",
+        ),
         ("- id: first\n  agent.run: *nothing", "invalid_alias", "*nothing"),
         ("- id: zero\n  agent.run: { profile: p, prompt: p }\n  id: first", "duplicate_key", "id"),
     ],
@@ -121,3 +127,27 @@ def test_a_flood_of_hints_hides_no_error():
 def test_too_many_expressions_are_refused():
     text = "- script.run: { source: export default f, input: '" + "${state.a}" * 200_001 + "' }"
     assert found(text) == [("input_limit", "")]
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "{ wait.timer: { seconds: 1 }, if: { path: trigger.a, op: nin, value: [1] } }",
+        "{ wait.timer: { seconds: 1 }, needs: [], join: all_failed }",
+        "agent.run: { profile: p, prompt: '${list(trigger.a)} ${{ secrets.KEY }}' }",
+        "agent.run: { profile: p, prompt: p, mode: fast, task: fast }",
+    ],
+)
+def test_a_name_that_may_be_meant_is_not_fixed_unasked(step):
+    result = compiled(f"- {step}")
+    assert result.diagnostics
+    assert "misspelt_name" not in [each.code for each in result.diagnostics]
+    assert fix_all(result.source, diagnose, unsafe=False).applied == 0
+
+
+def test_a_github_expression_is_translated():
+    text = "on: { provider_event: { connection: github, event: issues } }\ndo:\n"
+    text += "  - agent.run: { profile: p, prompt: '@' }\n"
+    theirs = compiled(text.replace("@", "${{ github.event.issue.number }}")).source
+    ours = compiled(text.replace("@", "${trigger.payload.issue.number}")).source
+    assert fix_all(theirs, diagnose, unsafe=False).source.text == ours.text

@@ -157,6 +157,8 @@ def test_an_unreadable_file_does_not_stop_the_others(tmp_path, content, complain
     assert done.returncode == 2
     assert complaint in done.stderr
     assert "promt" in done.stdout
+    (fault,) = as_json("bad.yml", cwd=tmp_path)["diagnostics"]
+    assert (fault["file"], fault["code"]) == ("bad.yml", "unreadable_file")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads a Linux terminal to its end")
