@@ -101,6 +101,8 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             continue  # out of scope, which is an error of its own
         if read.step and not read.site.scope.awaits(read.step, analysis.graph):
             continue  # likely the wrong step, which is a finding of its own
+        if missing == 0 and not types[0].fields and read.call and read.call.name == "default":
+            continue  # a scheduled workflow that may also be started as a child
         found = None
         if missing is not None:
             found = _miss(analysis, read, missing)

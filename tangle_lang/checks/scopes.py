@@ -99,9 +99,9 @@ def _scope(analysis: Analysis, read: Read) -> Diagnostic | None:
 def _absent_root(analysis: Analysis, read: Read) -> Diagnostic:
     scope, root = read.site.scope, read.path.root
     if root in ROOTS:
-        home = _HOMES.get(root, "an action's config")
+        home = f"exists only in {_HOMES[root]}" if root in _HOMES else "cannot be read here"
         where = _LIMITS.get(scope.place, f"here you can read {listing(scope.roots)}")
-        return OUT_OF_SCOPE.at(read.root_span, f"{quote(root)} exists only in {home}", where)
+        return OUT_OF_SCOPE.at(read.root_span, f"{quote(root)} {home}", where)
     meant = near_miss(root, scope.roots)
     if not meant and "steps" in scope.roots and root in analysis.outline.by_id:
         meant = f"steps.{root}"

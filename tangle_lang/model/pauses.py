@@ -159,4 +159,4 @@ class WorkflowRun(ActionConfig):
             "steps": array().documented("The outputs of the child's steps, by position."),
         }
     )
-    synonyms: ClassVar[Mapping[str, str]] = {"with": "input"}
+    synonyms: ClassVar[Mapping[str, str]] = {"with": "input", "id": "workflow"}

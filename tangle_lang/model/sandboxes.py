@@ -167,6 +167,7 @@ class AgentRun(_InSandbox):
     )
     synonyms: ClassVar[Mapping[str, str]] = {
         "role": "profile",
+        "agent": "profile",
         "timeoutms": "timeout",
         "timeout-minutes": "timeout",
     }

@@ -24,6 +24,7 @@ class Faults:
         """Keys that are at fault, or whose absence a reported fault explains."""
         self.unsure: set[KeyPath] = set()
         """Mappings with a key that may stand for any other."""
+        self._claimed: set[KeyPath] = set()  # two misspellings are not both the same key
 
     def explain(self, errors: list[tuple[str, KeyPath]]) -> Iterator[Diagnostic]:
         """`errors` holds pydantic's error types with their locations."""
@@ -64,13 +65,15 @@ class Faults:
             self.excused.update((*owner.path, each) for each in strays)
             self.excused.update((*owner.path, re.split("[: ]", each)[0]) for each in strays)
             return UNKNOWN_KEY.at(key.span, *cut)
-        free = [other for other in owner.shape.fields if other not in mapping.keys]
+        absent = (other for other in owner.shape.fields if other not in mapping.keys)
+        free = [other for other in absent if (*owner.path, other) not in self._claimed]
         meant = near_miss(name, free, model.synonyms)
         if not meant and (
             misplaced := self._belongs_inside(place, key) or self._belongs_outside(place, key)
         ):
             return misplaced
         meant = meant or suggest(name, free)
+        self._claimed.add((*owner.path, meant or name))
         lacking = None if meant else _only_absent_key(owner.shape, mapping)
         explained = [meant or lacking] if meant or lacking else model.one_of
         self.excused.update((*owner.path, str(other)) for other in explained)

@@ -39,7 +39,7 @@ class Place(NamedTuple):
     def name(self) -> str:
         if self.path and isinstance(self.path[-1], str):
             return quote(self.path[-1])
-        model = self.declared.choose({}).model
+        model = self.shape.model
         if model and model.noun:
             return model.noun
         return f"an entry of {self.parent.name}" if self.path else "the file"

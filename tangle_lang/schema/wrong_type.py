@@ -88,6 +88,8 @@ def _restructuring(place: Place) -> str | None:
     mapping = place.declared.choose({})
     if mapping.model and isinstance(value, list):
         return "write one mapping, with no `- `"
+    if mapping.kind == "object" and not mapping.model:
+        return "put the value under a key of your own; an expression alone gives text"
     if mapping.fields:
         needed = _required_keys(mapping)
         return f"it needs {needed}" if needed else f"its keys are {listing(mapping.fields)}"
