@@ -1,5 +1,6 @@
 """What the subcommands share: options, exit statuses, and reading a workflow."""
 
+import io
 import json
 import os
 import re
@@ -28,6 +29,7 @@ STDIN = "-"
 FILE = click.Path(allow_dash=True, readable=False)
 """Lets shells complete a file's name, and leaves its faults to our own messages."""
 
+_PIECE = 64 * 1024
 # What would move the cursor, recolour a terminal or reorder its text.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
@@ -64,8 +66,14 @@ def wants_colour(err: bool = False) -> bool:
 
 
 def print_json(value: Json) -> None:
-    """ASCII only, so that it is the same JSON in any locale."""
-    click.echo(json.dumps(value, indent=2))
+    """ASCII only, so that it is the same JSON in any locale. In pieces, as a run's can be long."""
+    text = io.StringIO()
+    for piece in json.JSONEncoder(indent=2).iterencode(value):
+        text.write(piece)
+        if text.tell() > _PIECE:
+            sys.stdout.write(text.getvalue())
+            text = io.StringIO()
+    click.echo(text.getvalue())
 
 
 def read_source(name: str) -> Source:

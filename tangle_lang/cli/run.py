@@ -1,5 +1,6 @@
 """`tangle-lang run`."""
 
+import os
 import sys
 from datetime import datetime
 from typing import TYPE_CHECKING
@@ -53,13 +54,12 @@ def command(
     from tangle_lang.cli.timeline import Timeline
     from tangle_lang.runtime.encoding import run_to_json
     from tangle_lang.runtime.scenario import Options
-    from tangle_lang.testing.made_up import carrying
     from tangle_lang.testing.running import Runner, read_scenario, start_of
 
     if [file, scenario, payload].count(common.STDIN) > 1:
         raise click.UsageError("only one file can be read from standard input")
     timeline = Timeline(verbose)
-    asks = style != "json" and not no_input and sys.stdin.isatty() and sys.stdout.isatty()
+    asks = style != "json" and not no_input and os.isatty(0) and os.isatty(1)
     ask = (lambda question, run: _ask(question, run, timeline)) if asks else None
     with running.workflows(rejudge_guards) as subjects:
         subject = subjects.add(common.read_source(file))
@@ -68,9 +68,10 @@ def command(
         if click.get_current_context().get_parameter_source("now") is ParameterSource.DEFAULT:
             now = start_of(data, now)
         runner = Runner(subject, source, subjects, Options(allow_egress=allow_egress, ask=ask))
-        trigger = carrying(_read_payload(payload), runner.program, now) if payload else None
-        timeline.is_made_up = not payload and "trigger" not in data
-        run = runner.run(data, now, trigger=trigger)
+        if payload:
+            data["trigger"] = {"payload": _read_payload(payload)}
+        timeline.is_made_up = not data.get("trigger")
+        run = runner.run(data, now)
     if style == "json":
         common.print_json(run_to_json(run))
     else:

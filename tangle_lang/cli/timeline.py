@@ -1,6 +1,6 @@
 """A run as people read it: each visit with its input and output, and why each skip happened."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 import click
@@ -31,13 +31,15 @@ class Timeline:
 
     def show(self, run: Run) -> None:
         self._start(run)
-        self._print([*self._visits(run.timeline[self._shown :]), "", *self.ending(run)])
+        for visit in run.timeline[self._shown :]:
+            self._print(self._visits([visit]))
+        self._print(["", *self.ending(run)])
 
     def catch_up(self, run: Run) -> None:
         """The visits that have ended so far. `run` is the outermost."""
         self._start(run)
         while self._shown < len(run.timeline) and run.timeline[self._shown].ended is not None:
-            self._print(list(self._visits([run.timeline[self._shown]])))
+            self._print(self._visits([run.timeline[self._shown]]))
             self._shown += 1
 
     def pose(self, question: Json) -> None:
@@ -67,7 +69,7 @@ class Timeline:
             body = self._field("body", run.trigger.body) if run.trigger.body else ()
             self._print([head, *_indented(body), ""])
 
-    def _print(self, lines: list[str]) -> None:
+    def _print(self, lines: Iterable[str]) -> None:
         click.echo("\n".join(lines), color=wants_colour())
 
     def _visits(self, visits: list[Visit]) -> Iterator[str]:
@@ -173,5 +175,5 @@ def _styled(text: str, status: str | None = None) -> str:
     return click.style(text, fg=_COLOURS.get(status or text), dim=text == "skipped")
 
 
-def _indented(lines: "Iterator[str] | tuple[()]") -> Iterator[str]:
+def _indented(lines: Iterable[str]) -> Iterator[str]:
     return (_INDENT + line for line in lines)

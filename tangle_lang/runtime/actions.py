@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from tangle_lang.ir.program import Action
-from tangle_lang.runtime import decisions, leaves, waits
+from tangle_lang.runtime import decisions, leaves, meter, waits
 from tangle_lang.runtime.clock import Pool, Process
 from tangle_lang.runtime.context import Context
 from tangle_lang.runtime.results import Call, Failure, Reason, StepStatus, brief
@@ -95,9 +95,17 @@ def _call(action: Action, context: Context, attempt: int) -> Process[Json]:
         call.output = yield from PAUSES.get(action.kind, leaves.perform)(action, call, context)
     except Failure as failure:
         call.status, call.error = "failed", failure.message
+        _charge(call, context)
         raise
     call.status = "succeeded"
+    _charge(call, context)
     return call.output
+
+
+def _charge(call: Call, context: Context) -> None:
+    """Its input was charged as it was expanded."""
+    size = meter.CALL + meter.size_of([call.output, call.error, call.details])
+    context.world.meter.spend(size, call.key)
 
 
 def _fan_out(action: Action, context: Context) -> Process[Json]:
@@ -116,6 +124,7 @@ def _fan_out(action: Action, context: Context) -> Process[Json]:
         outcomes[part] = stopped_by_guard(child, scope) or (yield from carry_out(child, scope))
 
     pool = Pool(context.world.clock)
+    context.world.meter.spend(meter.ROW * len(children), context.key)
     for part, (child, scope) in enumerate(children):
         while len(pool) >= action.config["maxConcurrency"]:
             yield from pool.advance()

@@ -71,10 +71,13 @@ class Context:
                     owner[key] = owner[key].copy()
                 owner = owner[key]
             try:
-                owner[at[-1]] = evaluator.expand(parts)
+                owner[at[-1]] = evaluator.expand(parts, self._weigh)
             except EvaluationError as error:
                 raise Failure(_EXPRESSION_FAILED, str(error)) from None
         return expanded
+
+    def _weigh(self, values: Json) -> None:
+        self.world.meter.spend_on_text(values, self.visit.step)
 
     def _evaluator(self) -> Evaluator:
         evaluator = Evaluator(self.roots, self.world.step_ids)

@@ -13,7 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import IO, NamedTuple
 
-from tangle_lang.runtime.results import Failure
+from tangle_lang.runtime.results import Failure, ScriptsUnavailableError
 from tangle_lang.values import Json, number
 
 START_UP_SECONDS = 60
@@ -75,6 +75,11 @@ class Conversation:
             reader.join()
             with suppress(OSError):
                 self._replies.close()
+        if not self._has_started:  # none of the script has run, so it is not at fault
+            raise ScriptsUnavailableError(
+                "Deno could not start, which a limit such as `ulimit -v` can cause; "
+                "lift the limit, or mock the `script.run`"
+            )
         if not has_ended and self._ending.error is None:
             self._crashed(status)
         return self._ending

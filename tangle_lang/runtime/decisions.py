@@ -70,7 +70,7 @@ def _direct_answer(call: Call, context: Context) -> Answer | None:
     answer = world.answer(context.visit.step)
     has_own_way = world.scenario.events and ("resolve" in call.input or "line" in call.input)
     if answer is None and world.options.ask and not has_own_way:
-        answer = world.options.ask(call.input, world.runs[0])
+        answer = world.options.ask(call.input, world.outermost)
     if answer and answer.choice is not None and answer.choice not in options:
         context.note(f"the answer {quote(answer.choice)} is none of {listing(options, 'or')}")
     return answer if answer and answer.choice in options else None

@@ -51,8 +51,8 @@ def _find_deno() -> str:
         return str(find_deno_bin())
     except (ImportError, FileNotFoundError):
         raise ScriptsUnavailableError(
-            "running a `script.run` needs Deno: run `pip install 'tangle-lang[scripts]'`, "
-            "or mock the step"
+            "running a `script.run` needs Deno, from the `scripts` extra: run "
+            "`pip install '.[scripts]'` in a checkout or `pip install deno`, or mock the step"
         ) from None
 
 

@@ -3,6 +3,7 @@
 import heapq
 from collections import deque
 
+from tangle_lang.runtime import meter
 from tangle_lang.runtime.actions import PAUSES, Outcome, carry_out, stopped_by_guard
 from tangle_lang.runtime.clock import Pool, Process
 from tangle_lang.runtime.context import Context
@@ -44,6 +45,9 @@ class Scheduler:
                 yield from self._pool.advance()
                 self._dispatch()
             self._run.status = "failed" if self._run.error else "succeeded"
+        except meter.TooLargeError as error:
+            self._run.status, self._run.error = "failed", Failure("RUN_TOO_LARGE", str(error))
+            raise  # it ends the parent's run too
         finally:  # a run that waits for ever is closed, not ended
             self._pool.stop()
             self._sum_up(started)
@@ -120,6 +124,7 @@ class Scheduler:
 
     def _new_visit(self, index: int) -> Visit:
         step = self._steps[index]
+        self._world.meter.spend(meter.VISIT + meter.ROW * len(step.needs), step.id)
         self._run.timeline.append(Visit(step.id, step.action.kind, self._world.clock.now))
         return self._run.timeline[-1]
 

@@ -78,15 +78,13 @@ class Artifacts:
     def __init__(self, run_id: str) -> None:
         self._run_id = run_id
         self._files: dict[str, bytes] = {}
-        self._emitted = 0
 
     def emit(self, name: str, content: bytes, content_type: str) -> Json:
         if len(content) > MAX_ARTIFACT_BYTES:
             raise Failure("ARTIFACT_TOO_LARGE", f"`{name}` is larger than the limit of 25 MB")
-        if self._emitted >= MAX_ARTIFACTS:
+        if len(self._files) >= MAX_ARTIFACTS:
             raise Failure("ARTIFACT_LIMIT_EXCEEDED", f"a run may emit {MAX_ARTIFACTS} artifacts")
-        self._emitted += 1
-        self._files[handle := f"art_{self._run_id}_{self._emitted}"] = content
+        self._files[handle := f"art_{self._run_id}_{len(self._files) + 1}"] = content
         return {
             "$artifact": handle,
             "name": name,

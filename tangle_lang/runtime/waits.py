@@ -3,7 +3,7 @@
 from tangle_lang.expressions.conditions import condition_from
 from tangle_lang.expressions.evaluator import Evaluator
 from tangle_lang.ir.program import Action
-from tangle_lang.runtime import leaves, placeholders
+from tangle_lang.runtime import leaves, meter, placeholders
 from tangle_lang.runtime.clock import NEVER, Process
 from tangle_lang.runtime.context import Context, judge
 from tangle_lang.runtime.inbox import PassedOver
@@ -13,8 +13,6 @@ from tangle_lang.times import duration_text
 from tangle_lang.values import Json
 
 MAX_DEPTH = 8
-_MOST_RUNS = 5000
-"""Loops in a chain of children multiply, so without this a run could take years."""
 
 
 def timer(_action: Action, call: Call, context: Context) -> Process[Json]:
@@ -71,11 +69,10 @@ def child_workflow(_action: Action, call: Call, context: Context) -> Process[Jso
         raise Failure("WORKFLOW_TOO_DEEP", f"child workflows may go {MAX_DEPTH} deep")
     if (yield from leaves.play(mock, call, context)):
         return mock and mock.output
-    if len(world.runs) > _MOST_RUNS:
-        raise Failure("TOO_MANY_RUNS", f"tangle-lang follows {_MOST_RUNS:,} child runs at most")
     if not known:
         call.placeholder = True
         return placeholders.output_of(call, world)
+    world.meter.spend(meter.ROW * len(known.program.steps), context.key)
     inner = world.of_child(name)
     run = call.child = inner.new_run(Delivery("webhook", call.input.get("input", {})))
     yield from Scheduler(inner, run).process()

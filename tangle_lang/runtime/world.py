@@ -8,6 +8,7 @@ from typing import TypeVar
 from tangle_lang.ir.program import Program
 from tangle_lang.runtime.clock import Clock
 from tangle_lang.runtime.inbox import Inbox
+from tangle_lang.runtime.meter import Meter
 from tangle_lang.runtime.results import Run, StepResult
 from tangle_lang.runtime.scenario import Answer, Cast, Delivery, Mock, Options, Scenario
 from tangle_lang.runtime.storage import Artifacts, Memory
@@ -25,26 +26,25 @@ class World:
         self.options = options
         self.clock = Clock(scenario.now)
         self.inbox = Inbox(scenario.events, self.clock)
+        self.meter = Meter()
         self.lineage: tuple[str, ...] = ()
         """The ids of the workflows that led here, and of this one."""
         self._used: Counter[tuple[str, ...]] = Counter()
         """How many entries each list of mocks or answers has given."""
-        self.runs: list[Run] = []
-        """The outermost, and then its children and theirs."""
         self._memory = memory
         self._seeded: set[str] = set()
         own_ids = (name for name, child in scenario.children.items() if child.is_root)
         self._enter(next(own_ids, _ROOT), program, scenario.cast)
+        self.outermost = self.new_run(scenario.trigger)
 
     def of_child(self, workflow_id: str) -> "World":
-        """It shares the clock, the events and the Hub with its parent."""
+        """It shares the clock, the events, the Hub and the meter with its parent."""
         child, world = self.scenario.children[workflow_id], copy(self)
         world._enter(workflow_id, child.program, child.cast)
         return world
 
     def new_run(self, trigger: Delivery) -> Run:
-        self.runs.append(Run(self.run_id, trigger, {name: StepResult() for name in self.step_ids}))
-        return self.runs[-1]
+        return Run(self.run_id, trigger, {name: StepResult() for name in self.step_ids})
 
     def mock(self, keys: Iterable[str]) -> Mock | None:
         """The next entry under the first of the keys that has any."""

@@ -9,10 +9,11 @@ from tangle_lang.diagnostics import Diagnostic
 from tangle_lang.model.markers import Role
 from tangle_lang.reporting import MOST_DIAGNOSTICS, distinct, report
 from tangle_lang.schema.rules import INVALID_VALUE
+from tangle_lang.schema.shape import Shape, shape_of
 from tangle_lang.schema.validation import Validation
 from tangle_lang.source import Source
 from tangle_lang.syntax.loader import Document, load
-from tangle_lang.syntax.nodes import Mapping, Scalar
+from tangle_lang.syntax.nodes import Mapping, Node, Scalar
 from tangle_lang.testing.models import Scenario, TestFile
 from tangle_lang.testing.references import Checker, named_workflow
 from tangle_lang.testing.subjects import RefusedError, Subject, Subjects
@@ -36,12 +37,14 @@ def check_scenario(source: Source, subject: Subject, subjects: Subjects) -> Chec
     document = load(source)
     if document.root.value is None and not document.diagnostics:  # every key is optional
         document = document._replace(root=Mapping(0, False))
-    own = Checker(source, subject, subjects).scenario(document.root)
+    _drop_blank_keys(document.root, shape_of(Scenario))
+    own = Checker(source, subject, subjects, allows_idle_mocks=True).scenario(document.root)
     return _checked(document, subject, Validation(document, Scenario), own)
 
 
 def check_tests(source: Source, subjects: Subjects) -> Checked:
     document = load(source)
+    _drop_blank_keys(document.root, shape_of(TestFile))
     validation = Validation(document, TestFile)
     subject, faults = named_workflow(source, document.root.text("workflow"), subjects)
     checker = Checker(source, subject, subjects)
@@ -64,6 +67,24 @@ def data_faults(document: Document) -> list[Diagnostic]:
     )
     errors = (each for each in document.diagnostics if each.severity == "error")
     return [*errors, *islice(endless, MOST_DIAGNOSTICS)]
+
+
+def _drop_blank_keys(node: Node, shape: Shape) -> None:
+    """An optional key with no value, such as `mocks:` above comments, counts as left out.
+
+    Null keeps its meaning in data, and under `expect`, where dropping it would drop a check.
+    """
+    shape = shape.choose(node.value)
+    for key, value in list(node.children()):
+        inner = shape.child(key)
+        if key == "expect" or not inner or not (inner.kind or inner.options):
+            continue
+        is_required = key in shape.fields and shape.fields[str(key)].required
+        if isinstance(node, Mapping) and isinstance(value, Scalar) and value.value is None:
+            if not is_required:
+                del node.entries[key], node.keys[str(key)], node.value[key]
+        else:
+            _drop_blank_keys(value, inner)
 
 
 def _checked(

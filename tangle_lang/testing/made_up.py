@@ -1,7 +1,8 @@
 """A delivery for a scenario that names none: one that fires the workflow, where that can be."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
+from itertools import chain
 
 from tangle_lang.analysis.environment import WEBHOOK, Environment
 from tangle_lang.expressions.conditions import OPERATORS, Comparison, Condition
@@ -17,20 +18,26 @@ from tangle_lang.types import ANY
 from tangle_lang.values import KIND_OF, Json
 
 
-def make_up(program: Program, environment: Environment, now: datetime) -> Delivery:
-    return _first_to_fire(
-        program, (_for_row(row, program, environment) for row in program.triggers), now
-    )
+def make_up(
+    program: Program, environment: Environment, now: datetime, bare: bool = False
+) -> Delivery:
+    """If `bare`, it has an empty body wherever that fires."""
+    empty = [_delivery(row, {}) for row in program.triggers if bare]
+    fitting = (_for_row(row, program, environment) for row in program.triggers)
+    return _first_to_fire(program, chain(empty, fitting), now)
 
 
-def carrying(payload: Json, program: Program, now: datetime) -> Delivery:
+def carrying(payload: Json, event: str | None, program: Program, now: datetime) -> Delivery:
     """A payload, as the delivery of the first trigger that it fires."""
-    rows = [row for row in program.triggers if row.kind != "schedule"]
-    deliveries = [_delivery(row, payload) for row in rows] or [Delivery("webhook", payload)]
-    return _first_to_fire(program, iter(deliveries), now)
+    own = [_delivery(row, payload) for row in program.triggers if row.kind != "schedule"]
+    if event is None:
+        return _first_to_fire(program, own or [Delivery("webhook", payload)], now)
+    providers = [each.provider for each in own if each.provider] or ["some provider"]
+    named = (Delivery("provider_event", payload, provider, event) for provider in providers)
+    return _first_to_fire(program, named, now)
 
 
-def _first_to_fire(program: Program, deliveries: Iterator[Delivery], now: datetime) -> Delivery:
+def _first_to_fire(program: Program, deliveries: Iterable[Delivery], now: datetime) -> Delivery:
     """If none fires, the first, so that the run can say why."""
     tried = []
     for delivery in deliveries:

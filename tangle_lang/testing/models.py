@@ -54,11 +54,25 @@ class _Delivered(Model):
 
 
 class Delivery(_Delivered):
-    """What starts the run: a provider's event, a webhook or a schedule."""
+    """What starts the run: a provider's event, a webhook or a schedule.
 
-    schedule: OpenMap = optional("A schedule fires: write `{}`.")
+    With none of these, it is the first of the workflow's triggers that it fires.
+    """
 
-    one_of = ("provider", "webhook", "schedule")
+    schedule: Any = optional("A schedule fires: write `{}`.")
+
+    rules = (
+        *_Delivered.rules,
+        *(
+            Never(
+                key,
+                has(*others),
+                message="a run has only one of `provider`, `webhook` and `schedule`",
+                help="remove one",
+            )
+            for key, *others in (("webhook", "provider"), ("schedule", "provider", "webhook"))
+        ),
+    )
 
 
 class LineText(Model):

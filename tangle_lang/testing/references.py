@@ -1,14 +1,14 @@
 """Checks what a scenario or a case says of a workflow: its steps, options and paths."""
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
 
 from tangle_lang.diagnostics import Diagnostic, Related
 from tangle_lang.expressions.parser import parse_path
 from tangle_lang.expressions.tree import Path
 from tangle_lang.files import FileError
-from tangle_lang.ir.program import Action
+from tangle_lang.ir.program import Action, Program
 from tangle_lang.schema.validation import Validation
 from tangle_lang.source import Source, Span
 from tangle_lang.syntax.editing import respell
@@ -54,9 +54,20 @@ def _expects_something(expect: Node | None) -> bool:
 
 
 class Checker:
-    """With no program, as when the workflow is malformed, steps' names are not judged."""
+    """With no program, as when the workflow is malformed, steps' names are not judged.
 
-    def __init__(self, source: Source, subject: Subject | None, subjects: Subjects) -> None:
+    A mock that serves no call could make a test pass for the wrong reason. A lone run has no
+    verdict to spoil, so it sets `allows_idle_mocks`, and notes them instead.
+    """
+
+    def __init__(
+        self,
+        source: Source,
+        subject: Subject | None,
+        subjects: Subjects,
+        allows_idle_mocks: bool = False,
+    ) -> None:
+        self._allows_idle_mocks = allows_idle_mocks
         program = subject.program if subject else None
         self._source = source
         self._subjects = subjects
@@ -151,8 +162,18 @@ class Checker:
         step, *route = str(key.value).split(".")
         if step not in self._actions:
             yield _no_step(key.span, step, self._actions) if route else self._step(key)[0]
-        elif fault := _unmockable(self._actions[step], step, route):
+        elif not self._allows_idle_mocks and (
+            fault := _unmockable(self._actions[step], step, route)
+        ):
             yield rules.UNKNOWN_TEST_STEP.at(key.span, *fault)
+
+
+def idle_mocks(program: Program, keys: Iterable[str]) -> Iterator[str]:
+    actions = {step.id: step.action for step in program.steps}
+    for key in keys:
+        step, *route = key.split(".")
+        if fault := _unmockable(actions[step], step, route):
+            yield f"the mock {quote(key)} serves no call: {'; '.join(fault)}"
 
 
 def _no_step(span: Span, name: str, known: Collection[str]) -> Diagnostic:

@@ -18,7 +18,8 @@ from tangle_lang.runtime.scenario import (
 from tangle_lang.runtime.storage import Memory
 from tangle_lang.source import Source
 from tangle_lang.testing.checks import check_scenario
-from tangle_lang.testing.made_up import make_up
+from tangle_lang.testing.made_up import carrying, make_up
+from tangle_lang.testing.references import idle_mocks
 from tangle_lang.testing.subjects import Subject, Subjects
 from tangle_lang.times import instant, milliseconds
 from tangle_lang.values import Json
@@ -36,24 +37,18 @@ class Runner:
         self.program = subject.runnable()
         self._holder = holder
         self._subjects = subjects
-        self._made_up: dict[datetime, Delivery] = {}
+        self._made_up: dict[tuple[datetime, bool], Delivery] = {}
         environment = subject.environment
         self._options = options._replace(
             rejudge_guards=environment.rejudge_guards, catalog=environment.catalog
         )
 
-    def run(
-        self,
-        data: Json,
-        now: datetime,
-        memory: Memory | None = None,
-        trigger: Delivery | None = None,
-    ) -> Run:
+    def run(self, data: Json, now: datetime, memory: Memory | None = None) -> Run:
         """`data` is a scenario that has passed its checks, and `now` is when the run starts."""
         children = {name: self._child(each) for name, each in data.get("workflows", {}).items()}
         scenario = Scenario(
             now=now,
-            trigger=trigger or self._trigger(data, now),
+            trigger=self._trigger(data.get("trigger"), now),
             cast=_cast(data),
             events=[_delivery(event) for event in data.get("events", ())],
             hub=_mocks(data.get("hub", {})),
@@ -61,15 +56,19 @@ class Runner:
             signing_keys={name: _key(key) for name, key in data.get("signingKeys", {}).items()},
         )
         run = interpret(self.program, scenario, self._options, memory)
+        run.notes += idle_mocks(self.program, data.get("mocks", {}))
         _locate_script_errors(run, self.subject, {name: of for name, (of, _) in children.items()})
         return run
 
-    def _trigger(self, data: Json, now: datetime) -> Delivery:
-        if "trigger" in data:
-            return _delivery(data["trigger"])
-        if now not in self._made_up:
-            self._made_up[now] = make_up(self.program, self.subject.environment, now)
-        return self._made_up[now]
+    def _trigger(self, written: Json, now: datetime) -> Delivery:
+        if not written:
+            key = now, written is not None
+            if key not in self._made_up:
+                self._made_up[key] = make_up(self.program, self.subject.environment, *key)
+            return self._made_up[key]
+        if written.keys() <= {"event", "payload"}:
+            return carrying(_body(written, "payload"), written.get("event"), self.program, now)
+        return _delivery(written)
 
     def _child(self, written: Json) -> tuple[Subject, Child]:
         written = {"file": written} if isinstance(written, str) else written
@@ -132,13 +131,17 @@ def _cast(data: Json) -> Cast:
 def _delivery(written: Json) -> Delivery:
     at = _time(written, "at")
     if "provider" in written:
-        payload = written.get("payload", {})
+        payload = _body(written, "payload")
         return Delivery("provider_event", payload, written["provider"], written["event"], at)
     if "schedule" in written:
         return Delivery("schedule", {})
     if "line" in written:
         return Delivery("line", written["line"], at=at)
-    return Delivery("webhook", written["webhook"], at=at)
+    return Delivery("webhook", _body(written, "webhook"), at=at)
+
+
+def _body(written: Json, key: str) -> Json:
+    return {} if written.get(key) is None else written[key]
 
 
 def _key(written: Json) -> SigningKey:

@@ -1,6 +1,7 @@
 """The guards, tried against files and loopback servers that these tests make."""
 
 import json
+import shutil
 import sys
 import threading
 from contextlib import contextmanager
@@ -142,3 +143,9 @@ def test_no_configuration_is_picked_up(tmp_path, monkeypatch):
     monkeypatch.setattr(sandbox.tempfile, "tempdir", str(tmp_path))
     assert attempts("1") == [1]
     assert sorted(path.name for path in tmp_path.iterdir()) == ["deno.json", "package.json"]
+
+
+def test_a_runtime_that_cannot_start_is_not_the_scripts_failure(monkeypatch):
+    monkeypatch.setattr(sandbox, "_find_deno", lambda: shutil.which("false"))
+    with pytest.raises(api.ScriptsUnavailableError, match="could not start"):
+        script("export default () => 1")

@@ -128,6 +128,6 @@ def test_the_timeout_is_enforced_and_the_logs_are_kept():
 
 def test_without_deno_a_script_needs_a_mock(monkeypatch):
     monkeypatch.setitem(sys.modules, "deno", None)
-    with pytest.raises(api.ScriptsUnavailableError, match=r"tangle-lang\[scripts\]"):
+    with pytest.raises(api.ScriptsUnavailableError, match="pip install deno"):
         script("export default () => 1")
     assert output(script("export default () => 1", mocks={"s": {"output": 2}})) == 2

@@ -107,3 +107,15 @@ def test_every_example_runs_with_no_scenario(example):
     assert (done.returncode, done.stderr) == (0, "")
     assert ", made up" in done.stdout
     assert "not triggered" not in done.stdout
+
+
+def test_a_closed_standard_input_is_no_terminal(folder):
+    command = ["sh", "-c", '"$0" run w.yml <&-', COMMAND]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_long_json_is_whole(folder):
+    (folder / "p.json").write_text(json.dumps(body := {"list": list(range(30_000))}))
+    done = run("run", "w.yml", "--payload", "p.json", "--format", "json", cwd=folder)
+    assert json.loads(done.stdout)["trigger"] == body
