@@ -46,7 +46,7 @@ def to_svg(drawing: Drawing, theme: Theme = "auto") -> str:
 def _laid_out(dot: str) -> bytes:
     """In a process of its own, because Graphviz holds Python's lock and cannot be interrupted."""
     if not find_spec("pygraphviz"):
-        raise LayoutError("drawing SVG needs the `svg` extra: pip install 'tangle-lang[svg]'")
+        raise LayoutError("drawing SVG needs the `svg` extra, which is `pip install pygraphviz`")
     command = [sys.executable, "-P", "-c", _LAYOUT]  # -P: import nothing from the current folder
     try:
         return subprocess.run(
