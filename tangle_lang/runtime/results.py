@@ -129,16 +129,6 @@ class Run:
     snapshots: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
-    @property
-    def edges_taken(self) -> set[tuple[str, str]]:
-        """Each source and target whose edge was satisfied, or passed a failure to its handler."""
-        ran = {visit.step for visit in self.timeline if visit.status != "skipped"}
-        return {
-            (each.source, each.target)
-            for each in self.crossings
-            if each.state == "satisfied" or (each.state == "failed" and each.target in ran)
-        }
-
 
 def brief(value: Json) -> str:
     """A value as short JSON. The end of a text stays, since that is where a verdict stands."""
