@@ -1,7 +1,7 @@
 """A workflow's triggers, steps and edges. A broken step keeps its place, with what can be read."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import Literal
 
 from tangle_lang.model.triggers import Trigger as TriggerModel
@@ -22,11 +22,11 @@ _ID_LINE = re.compile(r"""(?:^|[\s{,])id:[ \t]+["']?([\w-]+)""")
 class _Entry:
     """A mapping with one key that names its kind, and the config under that key."""
 
-    def __init__(self, path: KeyPath, node: Node, kinds: dict[str, object], faulty: bool) -> None:
+    def __init__(self, path: KeyPath, node: Node, kinds: Container[str], faulty: bool) -> None:
         self.path = path
         self.node = node
         self.broken = faulty
-        """Whether a fault of shape lies anywhere inside it."""
+        """Whether a fault of shape lies inside it, other than within a step's condition."""
         self.kind = ""
         """Empty when it has none that we know."""
         self.key: Node = node
@@ -115,8 +115,10 @@ class Step:
 class Outline:
     def __init__(self, document: Document, faulty: set[KeyPath]) -> None:
         self._document = document
-        self._faulty = faulty
-        self._above_faults = {path[:size] for path in faulty for size in range(len(path) + 1)}
+        self._above_faults = _prefixes(faulty)
+        self._outside_conditions = _prefixes(
+            p for p in faulty if {"if", "when"}.isdisjoint(p[2:-1])
+        )
         self.triggers = list(self._triggers())
         self.actions: list[Action] = []
         """All of them, nested ones too, in the order of the text."""
@@ -151,11 +153,10 @@ class Outline:
 
     def _triggers(self) -> Iterator[Trigger]:
         on = self._document.root.get("on") or _NOWHERE
-        kinds: dict[str, object] = dict.fromkeys(TriggerModel.one_of)
         entries = enumerate(on.elements()[:MOST_STEPS])
         listed: list[tuple[KeyPath, Node]] = [(("on", index), node) for index, node in entries]
         for path, node in listed or [(("on",), on)]:
-            yield Trigger(path, node, kinds, path in self._above_faults)
+            yield Trigger(path, node, TriggerModel.one_of, path in self._above_faults)
 
     def _step(self, index: int, node: Node) -> Step:
         step = Step(index, node)
@@ -169,7 +170,7 @@ class Outline:
     def _action(
         self, path: KeyPath, node: Node, step: Step, placement: Placement, parent: Action | None
     ) -> Action:
-        action = Action(path, node, KINDS, path in self._above_faults)  # type: ignore[arg-type]
+        action = Action(path, node, KINDS, path in self._outside_conditions)
         action.step, action.placement, action.parent = step, placement, parent
         action.children, action.fallback = [], None
         self.actions.append(action)
@@ -194,7 +195,7 @@ class Outline:
         if garbled or isinstance(step.node, Broken):
             self.sure_positions = min(self.sure_positions, step.index)
             step.unsure = step.action.broken = True
-        elif step.action.broken:
+        elif step.action.path in self._above_faults:
             keys = [("do", step.index, key) for key in ("id", "needs", "join")]
             step.unsure = not step.action.kind or not self._above_faults.isdisjoint(keys)
 
@@ -216,3 +217,7 @@ class Outline:
                 step.needs.append(edge)
             elif name:
                 self.unknown_needs.append((step, name))
+
+
+def _prefixes(paths: Iterable[KeyPath]) -> set[KeyPath]:
+    return {path[:size] for path in paths for size in range(len(path) + 1)}

@@ -58,7 +58,7 @@ def _is_legible(analysis: Analysis, step: Step) -> bool:
     """A gate with a fault in it is reported as that fault."""
     conditions = [analysis.if_of(step.action), *map(analysis.guard_of, step.needs)]
     reads = [test.read for each in conditions if each for test in each.tests]
-    return not step.action.broken and all(
+    return not analysis.has_fault_within(step.action.path) and all(
         read and read.resolution.missing is None and (read.step or read.path.root == "trigger")
         for read in reads
     )

@@ -151,3 +151,11 @@ def test_a_github_expression_is_translated():
     theirs = compiled(text.replace("@", "${{ github.event.issue.number }}")).source
     ours = compiled(text.replace("@", "${trigger.payload.issue.number}")).source
     assert fix_all(theirs, diagnose, unsafe=False).source.text == ours.text
+
+
+def test_a_faulty_condition_hides_nothing_in_its_action():
+    text = """
+        - if: { path: trigger.a, op: equals, value: 1 }
+          decision: { title: t, options: [a, b], timeout: 2h }
+    """
+    assert found(text) == [("misspelt_name", "equals"), ("timeout_never_applies", "timeout")]
