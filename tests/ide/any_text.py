@@ -29,7 +29,8 @@ def ask_everything(text, offset):
     signature_at(file, offset)
     whole = 0, len(source.text)
     shown = hover(file, offset, NOW)
-    refactorings = [action.edits for action in rewrites(file, (offset, offset))]
+    by_id = [action.edits for action in rewrites(file, (offset, offset))]
+    refactorings = [] if _errors(text) else by_id  # an error may keep an index from being judged
     with suppress(RenameError):
         refactorings.append(rename(file, offset, "new-name"))
     fixes = [*quick_fixes(file, whole, _check(source)), *fix_everything(file, _check)]

@@ -256,3 +256,12 @@ def test_a_broken_step_above_keeps_its_id_and_output(broken):
 
 def test_a_file_past_the_size_limit_gets_nothing():
     assert offered(HEAD + "  - $0\n#" + "x" * (16 << 20)) == {}
+
+
+def test_the_key_after_the_cursor_counts_as_given():
+    assert set(offered(steps("- retry: { $0 maxAttempts: 2 }"))) == RETRY - {"maxAttempts"}
+
+
+@pytest.mark.parametrize("entry", ["needs: $0[draft]", 'if: { path: $0"steps[0].text" }'])
+def test_nothing_is_offered_ahead_of_a_value(entry):
+    assert offered(steps(f"- {entry}")) == {}

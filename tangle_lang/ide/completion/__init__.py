@@ -6,7 +6,7 @@ from tangle_lang.ide.completion.items import Completion, Completions
 from tangle_lang.ide.completion.keys import key_completions
 from tangle_lang.ide.completion.paths import path_completions
 from tangle_lang.ide.completion.values import value_completions
-from tangle_lang.ide.cursor import cursor_at
+from tangle_lang.ide.cursor import Cursor, cursor_at
 from tangle_lang.ide.file import File
 from tangle_lang.ide.unfinished import unfinished_at
 
@@ -17,7 +17,7 @@ _TOP_LEVEL_LINE = re.compile(r"^(?:([\w-]+):|- )", re.MULTILINE)
 
 def complete(file: File, offset: int) -> Completions:
     cursor = cursor_at(file, offset)
-    if not cursor:
+    if not cursor or _precedes_a_value(cursor):
         return Completions([])
     if typed := unfinished_at(cursor):
         return Completions(list(path_completions(cursor, typed)))
@@ -28,3 +28,9 @@ def complete(file: File, offset: int) -> Completions:
 def may_become_ours(file: File) -> bool:
     """Whether a file that is not yet ours has no top-level key but those of its kind."""
     return all(line[1] in file.shape.fields for line in _TOP_LEVEL_LINE.finditer(file.source.text))
+
+
+def _precedes_a_value(cursor: Cursor) -> bool:
+    """Nothing can be written just ahead of a value's own quote or bracket."""
+    is_outside = not cursor.scalar.style and not cursor.typed and cursor.key_in is None
+    return is_outside and cursor.rest_of_line.lstrip().startswith(("'", '"', "[", "{"))

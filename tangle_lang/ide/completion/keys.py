@@ -15,6 +15,7 @@ from tangle_lang.model.base import Model
 from tangle_lang.model.workflow import Step, Workflow
 from tangle_lang.schema.shape import Field, Shape, shape_at
 from tangle_lang.source import Span
+from tangle_lang.syntax.nodes import Node
 from tangle_lang.syntax.scalars import as_scalar
 from tangle_lang.values import Json
 
@@ -47,8 +48,7 @@ class _Place:
 def key_completions(cursor: Cursor) -> Iterator[Completion]:
     if cursor.key_in is None or not re.fullmatch(_KEY, cursor.typed):
         return
-    mapping = cursor.file.document.root.find(*cursor.key_in)
-    given = {k: v for k, v in mapping.value.items() if MARK not in k} if mapping else {}
+    given = _given(cursor.file.document.root.find(*cursor.key_in))
     shape, lead = shape_at(cursor.file.shape, cursor.key_in), cursor.lead
     if shape and shape.kind == "array" and not cursor.scalar.flow and not given:
         shape, lead = shape.item, "- "
@@ -66,6 +66,13 @@ def key_completions(cursor: Cursor) -> Iterator[Completion]:
             detail = f"{fields[key]}{', required' * (key in required)}"
             text = place.text(key, holds_lines=False)
             yield Completion(key, "key", place.span, text, detail, prose(fields[key].doc))
+
+
+def _given(mapping: Node | None) -> dict[str, Json]:
+    """Without the key that is being typed. In `{ a b: 1 }`, YAML reads it and the next as one."""
+    entries = mapping.value.items() if mapping else ()
+    parted = ((key.rpartition(f"{MARK} ")[2].strip(), value) for key, value in entries)
+    return {key: value for key, value in parted if MARK not in key}
 
 
 def _of_model(
