@@ -45,7 +45,14 @@ class _LazyGroup(click.Group):
             return super().invoke(ctx)
         except FileError as error:
             complain(str(error))
-            ctx.exit(UNUSABLE)
+        except BrokenPipeError:  # click ends quietly on it
+            raise
+        except OSError as error:  # such as a full disk behind standard output
+            complain(str(error.strerror))
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or the last flush would fail again
+        except MemoryError:
+            complain("out of memory")
+        ctx.exit(UNUSABLE)
 
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})

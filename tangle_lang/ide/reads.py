@@ -27,7 +27,8 @@ def reads_in(analysis: Analysis, site: Site) -> Iterator[Read]:
 def unchecked_sites(analysis: Analysis) -> Iterator[Site]:
     seen = {*analysis.sites, *(spot.path for spot in analysis.unexpanded)}
     for step in analysis.outline.steps:
-        for path, node in descendants(step.node, step.action.path) if step.action.broken else ():
+        is_faulty = step.action.broken or analysis.has_fault_within(step.action.path)
+        for path, node in descendants(step.node, step.action.path) if is_faulty else ():
             if isinstance(node, Scalar) and node.text() and path not in seen:
                 is_bare = path[-1] == "path" and node.value.startswith("steps")
                 holes = [Hole(0, len(node.value), 0, None, None)] if is_bare else None

@@ -1,6 +1,7 @@
 import json
 import os
 import pty
+import signal
 import subprocess
 import sys
 
@@ -227,6 +228,27 @@ def test_a_full_disk_leaves_the_file_whole(tmp_path):
     assert "cannot write a.yml" in done.stderr
     assert os.listdir(tmp_path) == ["a.yml"]
     assert (tmp_path / "a.yml").read_text(encoding="utf-8") == TYPO
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_output_to_a_full_disk_is_one_message():
+    with open("/dev/full", "w") as full:
+        done = subprocess.run([COMMAND, "schema"], stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, done.stderr) == (2, "error: No space left on device\n")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs process groups")
+def test_an_interrupted_fix_leaves_each_file_old_or_new(tmp_path):
+    write(tmp_path, {f"{n:03}.yml": TYPO for n in range(600)})
+    command = [COMMAND, "validate", "--fix"]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, process_group=0) as fixer:
+        while "promt" in (tmp_path / "010.yml").read_text(encoding="utf-8"):
+            assert fixer.poll() is None
+        os.killpg(fixer.pid, signal.SIGINT)
+        assert b"Traceback" not in fixer.stderr.read()
+    texts = [path.read_text(encoding="utf-8") for path in tmp_path.iterdir()]
+    assert len(texts) == 600
+    assert set(texts) <= {TYPO, TYPO.replace("promt", "prompt")}
 
 
 def test_the_examples_are_clean_and_the_broken_one_is_not():

@@ -130,7 +130,7 @@ def test_each_light_colour_has_one_dark_form():
 
 def test_without_the_extra_the_message_names_it(monkeypatch):
     monkeypatch.setattr(svg, "find_spec", lambda name: None)
-    with pytest.raises(svg.LayoutError, match=r"tangle-lang\[svg\]"):
+    with pytest.raises(svg.LayoutError, match="`svg` extra"):
         svg.to_svg(draw(compiled("- wait.timer: { seconds: 4321 }").program))
 
 
