@@ -52,7 +52,7 @@ class _LazyGroup(click.Group):
             os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or the last flush would fail again
         except MemoryError:
             complain("out of memory")
-        ctx.exit(UNUSABLE)
+        sys.exit(UNUSABLE)
 
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
