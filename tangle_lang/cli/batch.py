@@ -1,9 +1,6 @@
 """Checks, and perhaps fixes, many files: on all cores when there are enough of them."""
 
 import gc
-import os
-import signal
-import sys
 from collections.abc import Iterator
 from datetime import datetime
 from functools import partial
@@ -11,15 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tangle_lang.cli.common import STDIN, read_source
+from tangle_lang.cli.parallel import parallel_map
 from tangle_lang.diagnostics import Diagnostic
 from tangle_lang.files import FileError, replace_text
 from tangle_lang.fixing import fix_all
 from tangle_lang.project import ConfigurationError, Projects
 from tangle_lang.source import Source
-
-_FORKS = sys.platform == "linux"
-_FILES_FOR_A_CORE = 40 if _FORKS else 400  # a worker that is not forked must start up again
-_CHUNK = 20
 
 projects = Projects(forgiving=True)
 """One for each process, so that a configuration and its catalog are read once."""
@@ -46,25 +40,11 @@ class Outcome(NamedTuple):
 
 def check_files(names: list[str], job: Job) -> Iterator[Outcome]:
     """One outcome for each name, in their order."""
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    workers = min(cores, len(names) // _FILES_FOR_A_CORE)
-    check = partial(_check_and_tidy, job=job)
     # The first file builds the parser and the validators, which forked workers then inherit.
     yield from (_check(name, job) for name in names[:1])
     gc.freeze()
-    if workers < 2 or STDIN in names:
-        yield from map(check, names[1:])
-        return
-    import multiprocessing
-
-    context = multiprocessing.get_context("fork" if _FORKS else "spawn")
-    with context.Pool(workers, _leave_signals_to_parent) as pool:
-        yield from pool.imap(check, names[1:], _CHUNK)
-
-
-def _leave_signals_to_parent() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # so that a half-written draft is removed
+    spread = map if STDIN in names else parallel_map
+    yield from spread(partial(_check_and_tidy, job=job), names[1:])
 
 
 def _check_and_tidy(name: str, job: Job) -> Outcome:

@@ -7,6 +7,7 @@ import gc
 import io
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
 
 import click
@@ -75,5 +76,10 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")
     try:
         cli(prog_name="tangle-lang")
-    finally:
-        gc.freeze()  # or the interpreter spends a tenth of our time collecting on its way out
+    except SystemExit as ending:
+        if not isinstance(ending.code, int):
+            raise
+        with suppress(OSError, ValueError, AttributeError):  # a stream may be closed
+            sys.stdout.flush()
+            sys.stderr.flush()
+        os._exit(ending.code)  # freeing every object would take a tenth of a short command's time

@@ -7,7 +7,7 @@ from typing import Any
 
 from lark import Lark, Token, Transformer, UnexpectedInput, UnexpectedToken
 
-from tangle_grammar import GRAMMAR
+from tangle_grammar import GRAMMAR, tables_cache
 from tangle_lang.expressions.faults import Fault, explain
 from tangle_lang.expressions.tree import Call, Expression, Literal, Path, Segment
 from tangle_lang.source import Span
@@ -57,6 +57,7 @@ def _parser() -> Lark:
         lexer="basic",
         transformer=_ToTree(),
         maybe_placeholders=False,
+        cache=tables_cache(),
     )
 
 

@@ -78,7 +78,7 @@ class Validation:
         if shape.role:
             self.marked.append(Spot(path, mapping, shape))
         if model := shape.model:
-            if model.one_of:
+            if model.one_of and (model.other_keys or len(mapping.keys.keys() & model.one_of) != 1):
                 self._exactly_one(path, mapping, model)
             if model.rules:
                 self._cross_field(path, mapping, model.rules)
