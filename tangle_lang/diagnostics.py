@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from tangle_lang.source import KeyPath, Span
+from tangle_lang.source import KeyPath, Source, Span
 
 Severity = Literal["error", "warning", "hint"]
 Category = Literal[
@@ -42,8 +42,21 @@ class Diagnostic(NamedTuple):
     """None until the compiler derives it from the span."""
 
 
+class FaultyFileError(Exception):
+    """A file cannot be used, for the `diagnostics` that point into `source`."""
+
+    def __init__(self, source: Source, diagnostics: list[Diagnostic]) -> None:
+        super().__init__(source, diagnostics)
+        self.source = source
+        self.diagnostics = diagnostics
+
+    def __str__(self) -> str:
+        lines = ((self.source.position(d.span[0]).line, d.message) for d in self.diagnostics)
+        return "\n".join(f"{self.source.name}:{line}: {message}" for line, message in lines)
+
+
 RULES: dict[str, "Rule"] = {}
-"""Every rule by its code. It is complete once `tangle_lang.compiler` is imported."""
+"""Every rule by its code. It is complete once `tangle_lang.manual` is imported."""
 
 
 class Rule:

@@ -43,15 +43,6 @@ def example_of(rule: Rule) -> Example | None:
     )
 
 
-def as_workflow(fragment: str) -> str:
-    """An example with the parts that it leaves out: a name, a webhook trigger, or a step."""
-    if fragment.startswith(("-", "#")):
-        fragment = "do:\n" + textwrap.indent(fragment, "  ", lambda line: line[0] != "\t")
-    defaults = {"name": "example", "on": "{ webhook: {} }", "do": "[wait.timer: { seconds: 60 }]"}
-    absent = [key for key in defaults if not re.search(f"^{key}:", fragment, re.MULTILINE)]
-    return "".join(f"{key}: {defaults[key]}\n" for key in absent) + fragment
-
-
 def summary_of(rule: Rule) -> str:
     return re.split(r"(?<=\.) (?=[A-Z`])", _paragraph(rule), maxsplit=1)[0]
 

@@ -12,7 +12,7 @@ from tangle_lang.analysis.environment import Environment
 from tangle_lang.catalog.hub import Catalog
 from tangle_lang.catalog.inference import type_of_schema, type_of_value
 from tangle_lang.compiler import Compilation
-from tangle_lang.diagnostics import Diagnostic, Rule
+from tangle_lang.diagnostics import Diagnostic, FaultyFileError, Rule
 from tangle_lang.files import FileError, read_text
 from tangle_lang.reporting import finished
 from tangle_lang.source import Source
@@ -39,17 +39,8 @@ _ROOT_MARKS = (DEFAULT_CATALOG, ".tangle/workflows", ".git")
 Matcher = Callable[[str], bool]
 
 
-class ConfigurationError(Exception):
-    """`diagnostics` point into `source`, the configuration file."""
-
-    def __init__(self, source: Source, diagnostics: list[Diagnostic]) -> None:
-        super().__init__(source, diagnostics)
-        self.source = source
-        self.diagnostics = diagnostics
-
-    def __str__(self) -> str:
-        line = self.source.position(self.diagnostics[0].span[0]).line
-        return f"{self.source.name}:{line}: {self.diagnostics[0].message}"
+class ConfigurationError(FaultyFileError):
+    """`tangle-lang.toml` has errors."""
 
 
 class Project:

@@ -1,6 +1,7 @@
 """What the tests share."""
 
 import os
+import re
 import subprocess
 import sys
 import textwrap
@@ -9,7 +10,6 @@ from pathlib import Path
 
 from tangle_lang.analysis.environment import Environment
 from tangle_lang.compiler import Compilation
-from tangle_lang.manual import as_workflow
 from tangle_lang.source import Source
 
 ROOT = Path(__file__).parent.parent
@@ -19,8 +19,13 @@ NOW = datetime(2027, 1, 4, 9, tzinfo=UTC)
 
 
 def workflow(fragment):
-    """A whole workflow from an indented part of one, such as a list of steps."""
-    return as_workflow(textwrap.dedent(fragment).lstrip("\n"))
+    """A whole workflow from a part of one. It gains a name, a webhook trigger or a step."""
+    text = textwrap.dedent(fragment).lstrip("\n")
+    if text.startswith(("-", "#")):
+        text = "do:\n" + textwrap.indent(text, "  ", lambda line: line[0] != "\t")
+    defaults = {"name": "example", "on": "{ webhook: {} }", "do": "[wait.timer: { seconds: 60 }]"}
+    absent = [key for key in defaults if not re.search(f"^{key}:", text, re.MULTILINE)]
+    return "".join(f"{key}: {defaults[key]}\n" for key in absent) + text
 
 
 def compiled(fragment, **settings):

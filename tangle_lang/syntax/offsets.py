@@ -43,18 +43,6 @@ def span_in(source: Source, scalar: Scalar, start: int, end: int) -> Span:
     return scalar.start + first, scalar.start + max(first, last)
 
 
-def index_in(source: Source, scalar: Scalar, offset: int) -> int:
-    """The index into a string's value that an offset in the file points at."""
-    pieces = _pieces_of(source, scalar)
-    raw = offset - scalar.start
-    at = max(0, bisect_right(pieces, raw, key=lambda piece: piece.raw_start) - 1)
-    piece = pieces[at]
-    if raw < piece.raw_end:
-        return piece.start + max(0, min(raw - piece.raw_start, piece.end - piece.start - 1))
-    following = pieces[at + 1].start if at + 1 < len(pieces) else len(scalar.value)
-    return min(piece.end + raw - piece.raw_end, following)
-
-
 def _raw_index(pieces: list[_Piece], value: str, index: int, is_end: bool = False) -> int:
     at = max(0, bisect_right(pieces, index - is_end, key=lambda piece: piece.start) - 1)
     piece = pieces[at]

@@ -7,7 +7,7 @@ from pathlib import Path
 from tangle_lang.analysis.environment import Environment
 from tangle_lang.checks.hub import DENIED_TOOL, INVALID_TOOL_INPUT
 from tangle_lang.compiler import Compilation, InvalidIRError, is_ir, load_program
-from tangle_lang.diagnostics import Diagnostic
+from tangle_lang.diagnostics import Diagnostic, FaultyFileError
 from tangle_lang.files import FileError, read_text
 from tangle_lang.ir.program import Program
 from tangle_lang.runtime.results import Call
@@ -18,17 +18,8 @@ _PLAYED_OUT = (DENIED_TOOL.code, INVALID_TOOL_INPUT.code)
 """The platform saves a workflow with these, and fails the call. So does a run here."""
 
 
-class RefusedError(Exception):
-    """A workflow, scenario or test file has errors. `diagnostics` point into `source`."""
-
-    def __init__(self, source: Source, diagnostics: list[Diagnostic]) -> None:
-        super().__init__(source, diagnostics)
-        self.source = source
-        self.diagnostics = diagnostics
-
-    def __str__(self) -> str:
-        lines = ((self.source.position(d.span[0]).line, d.message) for d in self.diagnostics)
-        return "\n".join(f"{self.source.name}:{line}: {message}" for line, message in lines)
+class RefusedError(FaultyFileError):
+    """A workflow, scenario or test file has errors."""
 
 
 class Subject:

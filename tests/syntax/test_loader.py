@@ -11,7 +11,7 @@ from tangle_lang.syntax import rules
 from tangle_lang.syntax.editing import edit_value
 from tangle_lang.syntax.loader import load
 from tangle_lang.syntax.nodes import Broken, Scalar, descendants
-from tangle_lang.syntax.offsets import index_in, span_in
+from tangle_lang.syntax.offsets import span_in
 
 
 def faults(text):
@@ -169,7 +169,6 @@ def test_positions_inside_scalars(scalar, newline):
     start = node.value.index("MARK")
     at = source.text.rindex("MARK")
     assert span_in(source, node, start, start + 4) == (at, at + 4)
-    assert index_in(source, node, at + 2) == start + 2
 
 
 @pytest.mark.parametrize("template", ["k: {}", "k: [{}]", "k: '{}'", 'k: "{}"', "k: |-\n  {}"])
