@@ -23,10 +23,18 @@ def read_revision(name: str) -> Source:
             text = read_stream(git.stdout, name)
         if git.returncode:
             complaints.seek(0)
-            reason = " ".join(complaints.read().decode(errors="replace").split())
-            reason = f"git says: {reason.removeprefix('fatal: ')}"
-            revision, _, path = name.partition(":")
-            if os.path.isfile(path) and not os.path.exists(".git") and not path.startswith("."):
-                reason += f" (for a path from this folder, write {revision}:./{path})"
-            raise FileError(f"cannot read {name}: {reason}")
+            said = " ".join(complaints.read().decode(errors="replace").split())
+            raise FileError(f"cannot read {name}: {_reason(name, said)}")
     return Source(text, name)
+
+
+def _reason(name: str, said: str) -> str:
+    if said.endswith("bad file"):
+        return "it is not a file"
+    reason = f"git says: {said.removeprefix('fatal: ')}"
+    revision, _, path = name.partition(":")
+    if os.path.isfile(path):
+        local = f"{revision}:./{os.path.relpath(path)}"
+        if not subprocess.run(["git", "cat-file", "-e", local], capture_output=True).returncode:
+            reason += f" (for a path from this folder, write {local})"
+    return reason

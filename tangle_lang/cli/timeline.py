@@ -9,7 +9,7 @@ from tangle_lang.cli.common import printable, wants_colour
 from tangle_lang.model.workflow import KINDS
 from tangle_lang.runtime.results import Call, Run, Visit
 from tangle_lang.schema.shape import shape_of
-from tangle_lang.secrets import redact
+from tangle_lang.secrets import redact, redact_value
 from tangle_lang.times import duration_text
 from tangle_lang.values import Json, compact_json
 from tangle_lang.wording import listing, plural
@@ -129,6 +129,7 @@ class Timeline:
 
     def _field(self, label: str, value: Json) -> Iterator[str]:
         """A value on one line, or else a mapping with a line for each of its leaves."""
+        value = redact_value(value)
         text = compact_json(value)
         leaves = [text] if len(text) < 80 or not isinstance(value, dict) else list(_leaves(value))
         if not self._verbose and len(leaves) > 2 * _MOST_LINES:

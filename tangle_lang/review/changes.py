@@ -23,6 +23,8 @@ class Change(NamedTuple):
     new: Json = None
     shows_values: bool = False
     """Whether the message leaves it to `old` and `new` to say what changed."""
+    key: str = ""
+    """The key that holds those values, since its name may show them to be credentials."""
 
     @property
     def needs_attention(self) -> bool:

@@ -7,7 +7,7 @@ from tangle_lang.ir.program import Action, Need, Program, Step
 from tangle_lang.review.changes import Change, Topic, code, kind_of
 from tangle_lang.review.labels import action_summary
 from tangle_lang.review.matching import has_default_id, moved, pair_children, pair_steps
-from tangle_lang.review.meaning import Reference, Revision, Setting
+from tangle_lang.review.meaning import NOWHERE, Reference, Revision, Setting
 from tangle_lang.review.powers import ASSUMED_ITEMS, assumes_items, powers_of, worst_case
 from tangle_lang.review.triggers import trigger_changes
 
@@ -118,11 +118,12 @@ class _Steps:
         if old.kind != new.kind:  # its config is another thing, so listing every key says nothing
             message = f"{code(step)} is now {code(action_summary(new))}, and was {code(old.kind)}"
             yield Change("step", "changed", message, step, old.kind, new.kind)
-            keys = ["if", "retry", "onError"]
+            keys = [key for key in keys if key.partition(".")[0] in ("if", "retry", "onError")]
         for key in keys:
             topic: Topic = "guard" if key == "if" else "step"
             place = _place(step, prefix + key)
-            yield from _setting_changes(topic, place, step, before.get(key), after.get(key))
+            changes = _setting_changes(topic, place, step, before.get(key), after.get(key))
+            yield from (change._replace(key=key.removesuffix('"]')) for change in changes)
 
     def _edge_changes(self) -> Iterator[Change]:
         before, after = _edges(self._old), _edges(self._new)
@@ -179,19 +180,21 @@ def _shifted_references(place: str, step: str, old: Setting, new: Setting) -> It
             and now.target != was.target
             and (was.target not in still_read or old.spelt == new.spelt)
         ):
-            former = _instead_of(was, now)
-            message = f"{place}: {code(path)} now names {code(now.name)}, not {former}"
-            yield Change("reference", "changed", message, step, was.name, now.name)
+            named = "nothing" if now is NOWHERE else code(now.name)
+            message = f"{place}: {code(path)} now names {named}, {_instead_of(was, now)}"
+            yield Change("reference", "changed", message, step, was.name or None, now.name or None)
 
 
 def _instead_of(was: Reference, now: Reference) -> str:
     """Default ids, and branches that look alike, can give the two the same name."""
+    if was is NOWHERE:
+        return "and named nothing before"
     if was.name != now.name:
-        return code(was.name)
+        return f"not {code(was.name)}"
     position, *branch = was.target
     if branch or position < 0:
-        return "the one that it named before"
-    return f"the step that is now at position {position + 1}"
+        return "not the one that it named before"
+    return f"not the step that is now at position {position + 1}"
 
 
 def _snapshot_changes(old: Step, new: Step | None) -> Iterator[Change]:

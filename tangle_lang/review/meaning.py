@@ -28,6 +28,10 @@ class Reference(NamedTuple):
     """What a reader would call the target."""
 
 
+NOWHERE = Reference((), "")
+"""For a path that starts at a step or a branch which does not exist."""
+
+
 class Setting(NamedTuple):
     written: Json
     meant: Hashable
@@ -98,7 +102,8 @@ class Revision:
             return part.name, tuple(self._part(each, resolve) for each in part.arguments)
         if isinstance(part, Path):
             size, found = self._resolve(part) if resolve else (0, None)
-            return part.root, found and found.target, part.segments[size:]
+            rest = part.segments if found is NOWHERE else part.segments[size:]
+            return part.root, found and found.target, rest
         return part if isinstance(part, str) else frozen(part.value)
 
     def _references(self, paths: Iterable[Path]) -> dict[str, Reference]:
@@ -110,14 +115,15 @@ class Revision:
         name = path.segments[0] if path.root in ("steps", "history") and path.segments else None
         index = self.index_of.get(name) if isinstance(name, str) else name
         if index is None or index >= len(self.program.steps):
-            return 0, None
+            return (0, None) if name is None else (1, NOWHERE)
         step, rest = self.program.steps[index], path.segments[1:3]
         if len(rest) == 2 and rest[0] == "branches" and isinstance(branch := rest[1], int):
             children = step.action.children
-            if branch < len(children):
-                identity = self._branches.get(index, {}).get(branch, -1 - branch)
-                label = f"{step.id}: {action_summary(children[branch])}"
-                return 3, Reference((self.identity(index), identity), label)
+            if branch >= len(children):
+                return 3, NOWHERE
+            identity = self._branches.get(index, {}).get(branch, -1 - branch)
+            label = f"{step.id}: {action_summary(children[branch])}"
+            return 3, Reference((self.identity(index), identity), label)
         return 1, Reference((self.identity(index),), step.id)
 
 

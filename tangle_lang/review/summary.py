@@ -8,7 +8,7 @@ from rapidfuzz.distance import Postfix, Prefix
 
 from tangle_lang.review.changes import Change, Kind, code, value_text
 from tangle_lang.review.labels import shown
-from tangle_lang.secrets import redact
+from tangle_lang.secrets import redact_value
 from tangle_lang.values import Json
 
 NO_CHANGE = "No change in meaning."
@@ -61,10 +61,10 @@ def as_json(changes: list[Change]) -> list[Json]:
             "topic": change.topic,
             "kind": change.kind,
             "attention": change.needs_attention,
-            "step": _redacted(change.step),
+            "step": redact_value(change.step),
             "message": _described(change, with_details=False)[0],
-            "old": _redacted(change.old),
-            "new": _redacted(change.new),
+            "old": redact_value(change.old, change.key),
+            "new": redact_value(change.new, change.key),
         }
         for change in changes
     ]
@@ -80,7 +80,9 @@ def _described(change: Change, with_details: bool = True) -> tuple[str, list[str
     headline = _closed(shown(change.message))
     if not change.shows_values:
         return headline, []
-    old, new = _redacted(change.old), _redacted(change.new)
+    old, new = (redact_value(value, change.key) for value in (change.old, change.new))
+    if old == new and change.old != change.new:
+        return f"{headline}: a credential in it has changed", []
     values = {"added": [new], "removed": [old]}.get(change.kind, [old, new])
     is_prose = change.topic == "guard"
     texts = [str(value) if is_prose else value_text(value) for value in values]
@@ -88,7 +90,7 @@ def _described(change: Change, with_details: bool = True) -> tuple[str, list[str
         return f"{headline}: {' -> '.join(shown(code(text)) for text in texts)}", []
     before = [] if change.kind == "added" else _lines(old)
     after = [] if change.kind == "removed" else _lines(new)
-    if before == after:  # they differ in type, or in a credential
+    if before == after:  # they differ only in type
         before, after = [value_text(old)], [value_text(new)]
     return headline, list(_differing(before, after)) if with_details else []
 
@@ -112,17 +114,11 @@ def _differing(old: list[str], new: list[str]) -> Iterator[str]:
 
 def _excerpt(line: str, counterpart: list[str]) -> str:
     """A very long line loses the start and the end that it shares with its counterpart."""
+    if counterpart and line.split() == counterpart[0].split():  # quotes show up their blanks
+        line, counterpart = value_text(line), [value_text(counterpart[0])]
     if counterpart and len(line) > _LONG:
         start = Prefix.similarity(line, counterpart[0])
         tail = Postfix.similarity(line[start:], counterpart[0][start:]) - _CONTEXT
         line = line[:-tail] + "…" if tail > _CONTEXT else line
         line = "…" + line[start - _CONTEXT :] if start > 2 * _CONTEXT else line
     return shown(line, len(line)) or "(line break)"
-
-
-def _redacted(value: Json) -> Json:
-    if isinstance(value, dict):
-        return {redact(key): _redacted(inner) for key, inner in value.items()}
-    if isinstance(value, list):
-        return list(map(_redacted, value))
-    return redact(value) if isinstance(value, str) else value

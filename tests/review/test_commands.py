@@ -120,6 +120,7 @@ def test_diff_as_markdown_with_an_exit_code(repository):
     [
         ("--textconv=x:flow.yml", "a revision cannot start with `-`"),
         ("HEAD:a b.yml", "write HEAD:./a b.yml"),
+        ("HEAD:sub", "it is not a file"),
         ("nowhere:flow.yml", "cannot read nowhere:flow.yml: git says"),
     ],
 )

@@ -297,3 +297,30 @@ def test_the_example_in_the_manual():
     new = "- { id: fetch, integration.invoke: { path: github.pulls.get } }" + old
     printed = "\n".join(summary.as_lines(diff(program(old), program(new))))
     assert f"```\n{printed}\n```" in (ROOT / "docs/review.md").read_text(encoding="utf-8")
+
+
+def test_a_path_that_is_left_naming_nothing():
+    assert said(NAMED, {"id: draft": "id: poem"})[0] == (
+        "! `judge` `prompt`: `steps.draft` now names nothing, not `draft`"
+    )
+    second = FAN.replace("branches[0]", "branches[1]")
+    assert said(second, {"      - agent.run: { profile: b, prompt: second matter }\n": ""})[0] == (
+        "! `use` `prompt`: `steps.fan.branches[1]` now names nothing, not `fan: agent.run · b`"
+    )
+
+
+def test_a_fallback_is_compared_when_its_step_changes_kind():
+    old = (
+        "- id: a\n  trace.analyze: { trace: t }\n  onError: { do: { trace.analyze: { trace: x } } }"
+    )
+    edits = {
+        "trace.analyze: { trace: t }": "sandbox.spawn: { template: t }",
+        "trace: x": "trace: y",
+    }
+    assert '~ `a` `onError.do.trace`: `"x"` -> `"y"`' in said(old, edits)
+
+
+def test_a_change_of_blanks_can_be_seen():
+    long = "Write a poem about the sea, and make it rhyme"
+    old = f'- agent.run: {{ profile: p, prompt: "{long}" }}'
+    assert said(old, {"rhyme": "rhyme "})[1:] == [f'- "{long}"', f'+ "{long} "']
