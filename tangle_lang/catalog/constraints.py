@@ -4,11 +4,11 @@ jsonschema has the last word on every fault. It takes longer to import than a wo
 check, so a value that plainly passes never reaches it.
 """
 
-import re
-import warnings
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Any, NamedTuple
 
+from tangle_lang.catalog.patterns import PatternError, matches
 from tangle_lang.catalog.schemas import type_names
 from tangle_lang.values import KIND_NAMES, KIND_OF, Json, compact_json, same
 from tangle_lang.wording import listing, plural, quote, series
@@ -67,7 +67,7 @@ CONSTRAINTS = {
     "maxProperties": _at_most("key"),
     "pattern": Constraint(
         lambda pattern: f"match the pattern {quote(pattern)}",
-        lambda pattern, value: re.search(pattern, value) is not None,
+        matches,
     ),
     "uniqueItems": Constraint(
         lambda _: "not repeat an item",
@@ -91,30 +91,42 @@ def broken_demand(schema: dict[str, Json], value: Json, *, wholly_known: bool) -
             continue
         argument = type_names(schema) if name == "type" else schema[name]
         rule = {other: schema[other] for other in _COMPANIONS.get(name, ()) if other in schema}
-        with warnings.catch_warnings(action="error", category=FutureWarning):  # see `is_refused`
-            if not _plainly_met(constraint, argument, value) and is_refused(
-                {name: argument, **rule}, value
-            ):
-                return constraint.demand(argument)
+        if not _plainly_met(constraint, argument, value) and is_refused(
+            {name: argument, **rule}, value
+        ):
+            return constraint.demand(argument)
     return None
 
 
 def _plainly_met(constraint: Constraint, argument: Json, value: Json) -> bool:
     try:
         return constraint.plainly_met(argument, value)
-    except (TypeError, OverflowError, RecursionError, FutureWarning, re.error):
+    except (TypeError, OverflowError, RecursionError, PatternError):
         return False
 
 
 def is_refused(schema: Json, value: Json) -> bool:
     """Whether jsonschema refuses the value. A schema that it cannot apply proves nothing."""
-    from jsonschema import Draft202012Validator
     from referencing import Registry
 
     try:
-        Draft202012Validator.check_schema(schema)
+        validator = _validator()
+        validator.check_schema(schema, format_checker=None)
+        if '"patternProperties"' in compact_json(schema):  # jsonschema would backtrack on these
+            return False
         # An empty registry fetches nothing.
-        return not Draft202012Validator(schema, registry=Registry()).is_valid(value)
+        return not validator(schema, registry=Registry()).is_valid(value)
     except Exception:
-        # A malformed schema, a `$ref`, or a pattern that Python reads differently or not at all.
+        # A malformed schema, a `$ref`, or a pattern that we cannot match as the Hub would.
         return False
+
+
+@cache
+def _validator() -> Any:
+    from jsonschema import Draft202012Validator, ValidationError, validators
+
+    def pattern(_validator: object, regex: str, value: Json, _schema: Json) -> Iterator[Exception]:
+        if isinstance(value, str) and not matches(regex, value):
+            yield ValidationError(regex)
+
+    return validators.extend(Draft202012Validator, {"pattern": pattern})  # type: ignore[no-untyped-call]

@@ -12,7 +12,7 @@ from tangle_lang.values import KIND_NAMES, KIND_OF, Json, compact_json
 from tangle_lang.wording import did_you_mean, listing, near_miss, quote, series, suggest
 
 _MOST_ALTERNATIVES = 20_000
-"""Nested `anyOf`s can take exponential time. Past this many tries, nothing is proved."""
+"""Past this many tries of alternatives, nothing is proved."""
 
 
 class InputFault(NamedTuple):
@@ -55,6 +55,7 @@ class _Checker:
         self._templated = templated
         self._unchecked = unchecked
         self._tries = 0
+        self._outcomes: dict[tuple[int, KeyPath], list[InputFault]] = {}
 
     def check(self, schemas: list[Json], value: Json, path: KeyPath) -> Iterator[InputFault]:
         if self._is_unknown(value, path):
@@ -148,13 +149,19 @@ class _Checker:
             self._tries += len(options)
             if self._tries > _MOST_ALTERNATIVES:
                 raise _TooHardError
-            outcomes = [list(self.check([option], value, path)) for option in options]
+            outcomes = [self._outcome(option, value, path) for option in options]
             fitting = sum(not any(fault.certain for fault in faults) for faults in outcomes)
             if options and not fitting:
                 yield from self._closest(options, outcomes, value, path)
             elif name == "oneOf" and fitting > 1 and self._fits_several(options, value, path):
                 message = f"{self._subject(path)} fits several forms, and must fit only one"
                 yield InputFault(path, "invalid", message)
+
+    def _outcome(self, option: Json, value: Json, path: KeyPath) -> list[InputFault]:
+        """Remembered, since `$ref`s can lead to one alternative by very many routes."""
+        if (key := (id(option), path)) not in self._outcomes:
+            self._outcomes[key] = list(self.check([option], value, path))
+        return self._outcomes[key]
 
     def _fits_several(self, options: list[Json], value: Json, path: KeyPath) -> bool:
         return self._is_wholly_known(value, path) and is_refused({"oneOf": options}, value)

@@ -158,6 +158,9 @@ def test_each_error_code_has_its_remedy(code):
         ("tools describe desk.add", error("HUB_FORBIDDEN"), "ask to join their team"),
         ("permissions list --connection hubconn_d", error("HUB_NEW"), "`tangle hub status`"),
         ("connections", [1, "", json.dumps(error("HUB_UNAUTHENTICATED"))], "`TANGLE_API_KEY`"),
+        ("connections", [0, "", json.dumps(error("HUB_UNAUTHENTICATED"))], "`TANGLE_API_KEY`"),
+        ("connections", [1, "", "Warning!\n" + json.dumps(error("HUB_FORBIDDEN"))], "their team"),
+        ("connections", [0, "", ""], "help: run that command yourself"),
         ("connections", [3, "", "no\nnetwork"], "failed with status 3: no network"),
         ("connections", [0, "Welcome!", ""], "is not valid JSON"),
         ("connections", {"tools": []}, "has no `connections`"),
@@ -176,6 +179,18 @@ def test_a_cli_that_hangs(monkeypatch):
     install_tangle(program="import time; time.sleep(60)")
     monkeypatch.setattr(tangle_hub, "TIMEOUT_SECONDS", 0.1)
     assert "gave no answer in 0.1 seconds" in failed_sync()
+
+
+def test_a_cli_that_prints_without_end():
+    install_tangle(program="while True: print('x' * 100_000)")
+    assert "printed more than 16 MiB" in failed_sync()
+
+
+def test_notices_around_a_reply_are_passed_over():
+    noisy = f"Update available\n{json.dumps({'tool': ADD}, indent=2)}\nBye\n"
+    install_tangle({"tools describe desk.add": [0, noisy, "(node:1) Warning"]})
+    assert run("catalog", "sync").exit_code == 0
+    assert saved().tool("desk.add").output_schema == ADD["outputSchema"]
 
 
 def test_import_takes_every_kind_of_reply():

@@ -121,6 +121,8 @@ def test_an_expression_satisfies_anything(schema, value):
         {"anyOf": [{"$ref": "#/properties/x"}, {"$ref": "#/properties/x"}]},
         {"pattern": r"^\p{L}+$"},
         {"pattern": "[[:alpha:]]"},
+        {"pattern": "^(?!a)"},
+        {"pattern": r"\<x"},
         {"type": "text"},
         {"maxLength": "1"},
         {"format": "email"},
@@ -128,6 +130,22 @@ def test_an_expression_satisfies_anything(schema, value):
 )
 def test_what_proves_nothing(schema):
     assert field_faults(schema, "abc") == []
+
+
+@pytest.mark.parametrize(
+    "schema", [{"pattern": "^(a+)+$"}, {"not": {"not": {"pattern": "^(a+)+$"}}}]
+)
+def test_a_pattern_cannot_backtrack_for_ever(schema):
+    assert len(field_faults(schema, "a" * 80 + "!")) == 1
+    assert field_faults(schema, "a" * 80) == []
+
+
+def test_an_alternative_reached_by_many_routes_is_tried_once():
+    levels = {
+        str(n): {"anyOf": [{"$ref": f"#/$defs/{n + 1}"} for _ in range(9)]} for n in range(20)
+    }
+    schema = {"$ref": "#/$defs/0", "$defs": {**levels, "20": {"required": ["title"]}}}
+    assert len(faults(schema, {})) == 1
 
 
 def test_references_and_all_of_are_followed():
