@@ -28,6 +28,10 @@ INVALID_CONFIGURATION = Rule(
 )
 
 _DEEPEST = 8
+_MOST_WILDCARDS = 6
+"""Matching a pattern takes time to the power of their number."""
+_LONG_KEY = re.compile(r"^(?:[^.\n]*\.){100}", re.MULTILINE)
+"""tomllib needs memory by the square of a dotted key's length."""
 _COMMENT_OR_STRING = re.compile(r"""(#.*)|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'""")
 _WHERE = re.compile(r"(.*) \(at (?:line (\d+), column (\d+)|end of document)\)")
 
@@ -36,6 +40,8 @@ class _GitIgnorePattern(Limit):
     def allows(self, value: Json) -> bool:
         from pathspec import GitIgnoreSpec
 
+        if _has_too_many_wildcards(value):
+            return False
         try:
             GitIgnoreSpec.from_lines([value])
         except (ValueError, re.error):
@@ -43,7 +49,13 @@ class _GitIgnorePattern(Limit):
         return True
 
     def complaint(self, value: Json) -> str:
+        if _has_too_many_wildcards(value):
+            return f"has more than {_MOST_WILDCARDS} wildcards"
         return "is not a valid pattern"
+
+
+def _has_too_many_wildcards(pattern: str) -> bool:
+    return len(re.findall(r"\*+", pattern)) > _MOST_WILDCARDS
 
 
 Patterns = list[Annotated[str, _GitIgnorePattern()]]
@@ -79,6 +91,8 @@ class Configuration(Model):
 def read_configuration(source: Source) -> tuple[Node, list[Diagnostic]]:
     """The settings as positioned nodes, which may be used only if there is no diagnostic."""
     try:
+        if _LONG_KEY.search(_COMMENT_OR_STRING.sub("", source.text)):
+            raise RecursionError
         root = _Placer(source.text).place(tomllib.loads(source.text), 0, 0)
     except tomllib.TOMLDecodeError as error:
         return Mapping(0, False), [_not_toml(source, str(error))]

@@ -1,6 +1,5 @@
 """A folder of workflows with its configuration and catalog, as found on disk."""
 
-import json
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -141,16 +140,18 @@ class Project:
         )
 
     def _read_payload(self, entry: Node) -> tuple[tuple[str, str | None], Matcher | None, Type]:
+        from tangle_lang.catalog.store import CatalogError, parse_json
         from tangle_lang.configuration import INVALID_CONFIGURATION
 
         name = entry.get("sample") or entry.get("schema")
         assert name
         self._watch(path := self.root / name.value)
         try:
-            data = json.loads(Source(read_text(path)).text)
-        except (FileError, ValueError, RecursionError) as error:
-            message = _unusable_json(name.value, error)
-            raise self._refusal([INVALID_CONFIGURATION.at(name.span, message)]) from None
+            data = parse_json(read_text(path), name.value)
+            if entry.get("sample") and not isinstance(data, dict):
+                raise FileError(f"{name.value} must hold one JSON object, as a delivery does")
+        except (FileError, CatalogError) as error:
+            raise self._refusal([INVALID_CONFIGURATION.at(name.span, str(error))]) from None
         payload = type_of_value(data) if entry.get("sample") else type_of_schema(data, closed=True)
         key = entry.value["trigger"], entry.value.get("event")
         return key, _matcher(entry.value.get("files")), payload
@@ -234,9 +235,3 @@ def _matcher(patterns: Iterable[str] | None) -> Matcher | None:
     from pathspec import GitIgnoreSpec
 
     return GitIgnoreSpec.from_lines(patterns).match_file
-
-
-def _unusable_json(name: str, error: Exception) -> str:
-    if isinstance(error, json.JSONDecodeError):
-        return f"{name} is not JSON (see line {error.lineno})"
-    return str(error) if isinstance(error, FileError) else f"{name} is too large or deep to read"

@@ -58,11 +58,15 @@ def test_a_webhook_body_can_be_typed_for_some_files(tmp_path, key, content):
         ('[[payloads]]\ntrigger = "webhook"\nsample = "gone.json"', 3, 10, "cannot read"),
         ('exclude = ["a", "!"]', 1, 17, "not a valid pattern"),
         ("exclude = " + "[" * 5000 + "]" * 5000, 1, 1, "too deeply nested"),
+        ("a." * 30_000 + "a = 1", 1, 1, "too deeply nested"),
+        (f'exclude = ["{"*a" * 25}"]', 1, 12, "more than 6 wildcards"),
+        ('[[payloads]]\ntrigger = "webhook"\nsample = "list.json"', 3, 10, "one JSON object"),
+        ('[[payloads]]\ntrigger = "webhook"\nschema = "a.yml"', 3, 10, "not valid JSON"),
     ],
-    ids=range(9),
+    ids=range(13),
 )
 def test_a_mistake_is_one_positioned_error(tmp_path, settings, line, column, words):
-    write(tmp_path, {"tangle-lang.toml": settings, "a.yml": TYPO, "b.yml": TYPO})
+    write(tmp_path, {"tangle-lang.toml": settings, "a.yml": TYPO, "b.yml": TYPO, "list.json": "[]"})
     for paths in (["a.yml", "b.yml"], ["."]):
         done = run("validate", *paths, "--format", "json", cwd=tmp_path)
         (fault,) = json.loads(done.stdout)["diagnostics"]
