@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from itertools import islice
-from typing import Literal
+from typing import Literal, get_args
 
-from tangle_lang.diagnostics import Diagnostic, Severity
+from tangle_lang.diagnostics import Diagnostic, Fix, Severity
 from tangle_lang.secrets import redact
 from tangle_lang.suppression import suppress
 from tangle_lang.syntax.loader import Document
@@ -43,9 +43,7 @@ def report(
         if severity != "off":
             shown.append(finding._replace(severity=severity) if severities else finding)
     if len(shown) > MOST_DIAGNOSTICS:
-        worst_first = sorted(
-            shown, key=lambda each: ("error", "warning", "hint").index(each.severity)
-        )
+        worst_first = sorted(shown, key=lambda each: get_args(Severity).index(each.severity))
         *shown, cut = islice(worst_first, MOST_DIAGNOSTICS + 1)
         message = f"only the first {MOST_DIAGNOSTICS} findings are shown"
         shown.append(INPUT_LIMIT.at(cut.span, message)._replace(severity=cut.severity))
@@ -53,9 +51,22 @@ def report(
 
 
 def finished(document: Document, finding: Diagnostic) -> Diagnostic:
-    """With its path. Messages quote through `wording.quote`, which hides credentials."""
+    """With its path, with a fix only as safe as it is here, and with no credential."""
     path = locate(document.root, finding.span[0])[0] if finding.path is None else finding.path
-    fix = finding.fix
-    if fix and any(redact(edit.text) != edit.text for edit in fix.edits):
-        fix = None  # JSON and SARIF would print it
-    return finding._replace(path=path, fix=fix)
+    finding = finding._replace(path=path, fix=finding.fix and _vetted(document, finding.fix))
+    shown = f"{finding.message} {finding.help} {path}"
+    if redact(shown) == shown:
+        return finding
+    return finding._replace(
+        message=redact(finding.message),
+        help=finding.help and redact(finding.help),
+        path=tuple(redact(key) if isinstance(key, str) else key for key in path),
+    )
+
+
+def _vetted(document: Document, fix: Fix) -> Fix | None:
+    if any(redact(edit.text) != edit.text for edit in fix.edits):
+        return None  # JSON and SARIF would print it
+    # What is wrong at one use of an anchor may be right at another.
+    is_shared = document.aliased and any(document.is_aliased(edit.span) for edit in fix.edits)
+    return fix._replace(safe=False) if is_shared else fix

@@ -22,8 +22,8 @@ _FORMATS = [
     ),
 ]
 _PREFIX = re.compile(r"[\w-]+")
-_GLUED = re.compile(r"[^\W_](?<!\\[nrt])")
-"""Before a prefix, this makes it the end of a longer word. An escaped line break does not."""
+_GLUED = re.compile(r"[^\W_](?<!\\[nrt])(?<!%[0-9A-Fa-f]{2})")
+"""Before a prefix, this makes it the end of a longer word. An escape, such as `%20`, does not."""
 
 _NAME = r"(?:password|passwd|secret|(?<!page)(?<!page_)token|(?:api|access|secret|private)[_-]?key)"
 _SECRET_NAME = re.compile(rf"(?:{_NAME}|authorization)$", re.IGNORECASE)

@@ -125,6 +125,7 @@ def _removal(source: Source, ignore: _Ignore) -> Fix:
         return replace(ignore.comment.span(1), ", ".join(codes), "Remove the code", safe=True)
     start, end = source.line_at(ignore.comment.start())
     before = source[start, ignore.comment.start()].rstrip()
-    span = (start + len(before), end) if before else (start, end + len(source.newline))
+    whole_line = start, min(end + len(source.newline), len(source.text))
+    span = (start + len(before), end) if before else whole_line
     has_reason = bool(source[ignore.comment.end(), end].strip())
     return replace(span, "", "Remove the comment", safe=not has_reason)

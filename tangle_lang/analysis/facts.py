@@ -1,12 +1,12 @@
 """What must be true for a step to run, and when such facts cannot all be true."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from itertools import islice
 from typing import NamedTuple
 
-from tangle_lang.analysis.outline import Edge, Step
-from tangle_lang.analysis.sites import Predicate, Read
+from tangle_lang.analysis.outline import Action, Edge, Step
+from tangle_lang.analysis.sites import Predicate, Read, Test
 from tangle_lang.analysis.workflow import Analysis
 from tangle_lang.expressions.conditions import OPERATORS
 from tangle_lang.syntax.nodes import Node
@@ -37,11 +37,16 @@ def subject_of(read: Read) -> Hashable:
     return (read.step, read.fields) if read.step else (read.path.root, read.path.segments)
 
 
+def is_fact(test: Test) -> bool:
+    """Whether its condition cannot hold without it, and we can reason about it."""
+    return bool(test.decisive and test.read and test.op in OPERATORS and _is_plain(test.value))
+
+
 def facts_of(predicate: Predicate | None) -> Facts:
     """The comparisons that a condition cannot hold without."""
     facts = []
     for test in predicate.tests if predicate else ():
-        if test.decisive and test.read and test.op in OPERATORS and _is_plain(test.value):
+        if test.read and is_fact(test):
             op, negated = ("eq", not test.negated) if test.op == "neq" else (test.op, test.negated)
             subject = subject_of(test.read)
             facts.append(Fact(subject, op, test.value, negated, test.node, test.read.step))
@@ -63,6 +68,37 @@ def requirements(analysis: Analysis) -> dict[Step, Facts]:
             shared = set(routes[0]).intersection(*routes)
             needed[step] = {key: fact for key, fact in routes[0].items() if key in shared}
     return needed
+
+
+def conditions_before(analysis: Analysis, action: Action) -> list[Predicate]:
+    """An action's `if`, its step's guards, and the guards above that no route avoids."""
+    conditions = [analysis.if_of(action), analysis.if_of(action.step.action)]
+    steps = [action.step]
+    for step in steps:  # it grows on the way
+        edges = [edge for edge in step.needs if not edge.back]
+        needs_each = step.join == "all" or (step.join != "all_done" and len(edges) == 1)
+        if needs_each or step is action.step:
+            conditions += map(analysis.guard_of, edges)
+        if needs_each:
+            steps += {edge.source for edge in edges}.difference(steps)
+    return [each for each in conditions if each]
+
+
+def lists_values(predicate: Predicate, is_subject: Callable[[Read], bool]) -> bool:
+    """Whether a condition holds only if a subject has one of the values that it spells out."""
+    tests: dict[Node, Test] = {test.node: test for test in predicate.tests}
+
+    def lists(node: Node, negated: bool) -> bool:
+        if test := tests.get(node):
+            is_equality = test.op == "neq" if negated else test.op in ("eq", "in")
+            return is_equality and test.read is not None and is_subject(test.read)
+        if inner := node.get("not"):
+            return lists(inner, not negated)
+        parts = [lists(part, negated) for part in node.elements("all") or node.elements("any")]
+        needs_each = bool(node.get("all")) != negated
+        return any(parts) and (needs_each or all(parts))
+
+    return lists(predicate.node, False)
 
 
 def conflict(facts: Iterable[Fact]) -> tuple[Fact, Fact] | None:

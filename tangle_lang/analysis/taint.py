@@ -4,8 +4,9 @@ import re
 from collections import deque
 from typing import NamedTuple
 
-from tangle_lang.analysis.outline import Action, Step
-from tangle_lang.analysis.sites import Read
+from tangle_lang.analysis.facts import conditions_before, lists_values
+from tangle_lang.analysis.outline import Action, Step, Trigger
+from tangle_lang.analysis.sites import Predicate, Read
 from tangle_lang.analysis.workflow import Analysis
 from tangle_lang.expressions.tree import Literal, Segment
 from tangle_lang.types import Type
@@ -36,31 +37,35 @@ class Route(NamedTuple):
 class Taint:
     def __init__(self, analysis: Analysis) -> None:
         self._analysis = analysis
-        self._open = [
-            trigger
-            for trigger in analysis.outline.triggers
-            if not self._names_senders(trigger.path)
-        ]
-        self.has_open_trigger = bool(self._open)
+        self._open_kinds = {
+            trigger.kind for trigger in analysis.outline.triggers if self._is_open(trigger)
+        }
         self._outputs: dict[Step, Route] = {}
         self._spread()
 
+    def anyone_starts(self, action: Action) -> bool:
+        """Whether neither the triggers nor a condition before an action lists the senders."""
+        conditions = conditions_before(self._analysis, action)
+        return bool(self._open_kinds) and not any(map(_lists_senders, conditions))
+
     def route_to(self, read: Read) -> Route | None:
         """How outside text reaches a read, if it can."""
+        route, action = self._trace(read), read.site.scope.action
+        is_from_sender = route and route.reads[0].path.root == "trigger"
+        return None if is_from_sender and action and not self.anyone_starts(action) else route
+
+    def _trace(self, read: Read) -> Route | None:
         if not _can_be_prose(read):
             return None
         if read.path.root == "trigger":
             return self._from_trigger(read)
-        if read.path.root == "item" and (
-            loop := read.site.scope.action and read.site.scope.action.loop
-        ):
-            items = self._analysis.template_at(loop, "items")
-            sources = [each for each in items.reads if each.path.root != "item"] if items else []
-            return _extended(next(filter(None, map(self.route_to, sources)), None), read)
+        if read.path.root == "item":
+            routes = map(self.route_to, self._lists_behind(read))
+            return _extended(next(filter(None, routes), None), read)
         if read.step is None or (read.fields and read.fields[-1] in _BOOKKEEPING):
             return None
         if _fetches_outside_text(read.step.action) and _is_free_text(read.fields, read):
-            return Route((read,), False)
+            return Route((read,), authenticated=False)
         return _extended(self._outputs.get(read.step), read)
 
     def _spread(self) -> None:
@@ -75,7 +80,8 @@ class Taint:
         ]
         readers: dict[Step | None, list[tuple[Step, Read]]] = {}
         for step, read in relayed:
-            readers.setdefault(self._source_step(read), []).append((step, read))
+            for source in self._lists_behind(read) if read.path.root == "item" else [read]:
+                readers.setdefault(source.step, []).append((step, read))
         pending = deque(relayed)
         while pending:
             step, read = pending.popleft()
@@ -83,34 +89,36 @@ class Taint:
                 self._outputs[step] = route
                 pending += readers.get(step, [])
 
-    def _source_step(self, read: Read) -> Step | None:
-        loop = read.path.root == "item" and read.site.scope.action and read.site.scope.action.loop
-        items = self._analysis.template_at(loop, "items") if loop else None
-        return items.reads[0].step if items and items.reads else read.step
+    def _lists_behind(self, item: Read) -> list[Read]:
+        """What the `items` of the `foreach` around a read of `item` reads."""
+        action = item.site.scope.action
+        items = action and action.loop and self._analysis.template_at(action.loop, "items")
+        return [read for read in items.reads if read.path.root != "item"] if items else []
 
     def _from_trigger(self, read: Read) -> Route | None:
-        kinds, segments = (
-            {trigger.kind for trigger in self._open} - {"schedule"},
-            read.path.segments,
-        )
-        if (kinds and segments[:1] == ("payload",)) or ("provider_event" in kinds and not segments):
-            return Route((read,), False) if _is_free_text(segments[1:], read) else None
+        kinds, segments = self._open_kinds, read.path.segments
+        is_event = segments[0] == "payload" if segments else "provider_event" in kinds
+        if is_event and kinds - {"schedule"}:
+            is_prose = _is_free_text(segments[1:], read)
+            return Route((read,), authenticated=False) if is_prose else None
         is_body = "webhook" in kinds and segments[:1] != ("transport",)
-        return Route((read,), True) if is_body else None
+        return Route((read,), authenticated=True) if is_body else None
 
-    def _names_senders(self, path: tuple[str | int, ...]) -> bool:
-        """Whether a trigger fires only for senders that its `when` lists."""
-        when = self._analysis.predicates.get((*path, "provider_event", "when"))
-        return any(
-            test.read and test.op in ("eq", "in") and not test.negated and _is_identity(test.read)
-            for test in (when.tests if when else [])
-        )
+    def _is_open(self, trigger: Trigger) -> bool:
+        """Whether it fires for senders that its `when` does not list."""
+        when = self._analysis.filter_of(trigger)
+        return trigger.enabled and not (when and _lists_senders(when))
 
 
-def _is_identity(read: Read) -> bool:
+def _lists_senders(condition: Predicate) -> bool:
+    return lists_values(condition, _is_sender)
+
+
+def _is_sender(read: Read) -> bool:
     segments = read.path.segments
-    named = any(_IDENTITY.fullmatch(str(segment)) for segment in segments[-2:])
-    return named and "repository" not in segments and segments[-1:] != ("type",)
+    if read.path.root != "trigger" or "repository" in segments or segments[-1:] == ("type",):
+        return False
+    return any(_IDENTITY.fullmatch(str(segment)) for segment in segments[-2:])
 
 
 def _extended(route: Route | None, read: Read) -> Route | None:
@@ -127,9 +135,8 @@ def _can_be_prose(read: Read) -> bool:
 def _fetches_outside_text(action: Action) -> bool:
     if action.kind == "wait.event":
         return action.config.get("source") is not None
-    return action.kind == "integration.invoke" and bool(
-        _INBOX_TOOLS.fullmatch(action.setting("path") or "")
-    )
+    tool = action.setting("path") if action.kind == "integration.invoke" else None
+    return bool(tool and _INBOX_TOOLS.fullmatch(tool))
 
 
 def _is_free_text(segments: tuple[Segment, ...], read: Read) -> bool:

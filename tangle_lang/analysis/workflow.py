@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from tangle_lang.analysis.environment import Environment
 from tangle_lang.analysis.graph import Graph
-from tangle_lang.analysis.outline import Action, Edge, Outline
+from tangle_lang.analysis.outline import Action, Edge, Outline, Trigger
 from tangle_lang.analysis.scope import Scope, scope_at
 from tangle_lang.analysis.sites import Predicate, Read, Site, predicate
 from tangle_lang.analysis.typer import Typer
@@ -65,6 +65,9 @@ class Analysis:
 
     def guard_of(self, edge: Edge) -> Predicate | None:
         return self.predicates.get((*edge.path, "when"))
+
+    def filter_of(self, trigger: Trigger) -> Predicate | None:
+        return self.predicates.get((*trigger.path, "provider_event", "when"))
 
     def is_sound(self, action: Action, *keys: str | int) -> bool:
         """Whether no fault of shape is reported at this place in an action's config."""

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from tangle_lang.analysis.outline import Action
 from tangle_lang.analysis.workflow import Analysis
 from tangle_lang.diagnostics import Diagnostic, Rule, replace
+from tangle_lang.expressions.parser import parse_path
 from tangle_lang.expressions.templates import is_one_expression
+from tangle_lang.expressions.tree import Path
 from tangle_lang.syntax.nodes import Scalar
 from tangle_lang.syntax.scalars import quoted
 from tangle_lang.wording import quote
@@ -88,7 +90,8 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
         if items := loop.config.text("items"):
             yield from _items(analysis, loop, items)
         for child in loop.children:
-            yield from () if child.broken else _child(analysis, child)
+            if not child.broken:
+                yield from _child(analysis, child)
     for fan_out in (*analysis.actions("parallel"), *analysis.actions("foreach")):
         reads = [read.fields for read in analysis.reads if read.step is fan_out.step]
         if reads and not fan_out.broken and all(fields[2:3] == ("output",) for fields in reads):
@@ -104,19 +107,24 @@ def _items(analysis: Analysis, loop: Action, items: Scalar) -> Iterator[Diagnost
     if site and any(hole.fault for hole in site.holes):
         return
     if not site or not is_one_expression(items.value):
-        bare = items.value.strip()
-        meant = bare if site else "${" + bare + "}"
-        fix = None
-        if is_one_expression(meant) and (site or bare.startswith(("steps", "trigger", "state"))):
-            fix = replace(items.span, quoted(meant), f"Write {quote(meant)}", safe=True)
-        message = "`items` must be a list, or one `${…}` with nothing around it"
-        advice = f"write {quote(quoted(meant))}" if fix else "build the list in a `script.run`"
-        yield INVALID_ITEMS.at(items.span, message, advice, fix)
+        yield _invalid_items(items)
     elif expression := site.holes[0].expression:
         found = analysis.typer.type_of(site.scope, expression)
         if "array" not in found.kinds:
             message = f"{quote(expression)} is of type {quote(found)}, and never a list"
             yield NOT_A_LIST.at(items.span, message, "read a list, or make one in a `script.run`")
+
+
+def _invalid_items(items: Scalar) -> Diagnostic:
+    message = "`items` must be a list, or one `${…}` with nothing around it"
+    meant = items.value.strip()
+    path = parse_path(meant)
+    if isinstance(path, Path) and path.root in ("steps", "trigger", "state"):
+        meant = "${" + meant + "}"
+    if not is_one_expression(meant):
+        return INVALID_ITEMS.at(items.span, message, "build the list in a `script.run`")
+    fix = replace(items.span, quoted(meant), f"Write {quote(meant)}", safe=True)
+    return INVALID_ITEMS.at(items.span, message, f"write {quote(quoted(meant))}", fix)
 
 
 def _child(analysis: Analysis, child: Action) -> Iterator[Diagnostic]:

@@ -87,7 +87,7 @@ def _lets_through(analysis: Analysis, trigger: Trigger, action: Action) -> bool:
     is_elsewhere = written and watched and not written.lower().endswith(watched.lower())
     if is_elsewhere or trigger.config.get("scope"):
         return False
-    when = analysis.predicates.get((*trigger.path, "provider_event", "when"))
+    when = analysis.filter_of(trigger)
     return not when or all(_is_echoed(action, test) for test in when.tests)
 
 

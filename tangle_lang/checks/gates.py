@@ -71,7 +71,7 @@ def _steered_by(analysis: Analysis, decision: Step) -> set[Step]:
         edge, action = read.site.scope.edge, read.site.scope.action
         if action and read.step and not (edge and edge.back):
             reads.setdefault(action.step, []).append(read)
-    routed: set[Step] = set()  # the graph reaches them only on some choices
+    routed: set[Step] = set()  # the run gets past them only on some choices
     informed: set[Step] = set()  # their output can tell the choice
     steered: set[Step] = set()
     for step in analysis.graph.in_order:
@@ -81,13 +81,21 @@ def _steered_by(analysis: Analysis, decision: Step) -> set[Step]:
             if _is_choice(read, decision)
             or read.step in (informed if read.site.scope.place == "config" else steered)
         }
-        if "guard" in places or any(edge.source in routed and not edge.back for edge in step.needs):
+        follows_route = any(edge.source in routed and not edge.back for edge in step.needs)
+        if "guard" in places or follows_route or (places and _may_abort(step.action)):
             routed.add(step)
         if "config" in places:
             informed.add(step)
         if places or step in routed:
             steered.add(step)
     return steered
+
+
+def _may_abort(action: Action) -> bool:
+    """A script that throws on some choices stops the steps after it, as a guard does."""
+    source = action.config.text("source") if action.kind == "script.run" else None
+    on_error = action.node.get("onError")
+    return bool(source and "throw" in source.value) and (not on_error or on_error.value == "fail")
 
 
 def _is_choice(read: Read, decision: Step) -> bool:

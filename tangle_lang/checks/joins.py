@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator
 from itertools import combinations
 
-from tangle_lang.analysis.facts import Facts, conflict, facts_of, requirements
+from tangle_lang.analysis.facts import Facts, conflict, facts_of, is_fact, requirements
 from tangle_lang.analysis.outline import Step
 from tangle_lang.analysis.workflow import Analysis
 from tangle_lang.diagnostics import Diagnostic, Related, Rule
@@ -51,11 +51,11 @@ _PAUSES = [kind for kind, config in KINDS.items() if config.family in ("wait", "
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     steps, graph = analysis.outline.steps, analysis.graph
-    pauses = [step for step in steps if step.action.kind in _PAUSES]
-    is_routed = any(edge.when or edge.target.join != "all" for edge in graph.edges)
     if not graph.is_sure:
         return
     yield from filter(None, (_idle_handler(step) for step in steps if step.join == "any_failed"))
+    pauses = [step for step in steps if step.action.kind in _PAUSES]
+    is_routed = any(edge.when or edge.target.join != "all" for edge in graph.edges)
     if is_routed or len(pauses) > 1:
         needed = requirements(analysis)
         yield from _exclusive_routes(analysis, needed)
@@ -133,4 +133,4 @@ def _has_loose_guard(analysis: Analysis, step: Step, other: Step) -> bool:
     guards = [analysis.guard_of(edge) for each in own for edge in each.needs]
     tests = [test for each in (analysis.if_of(step.action), *guards) if each for test in each.tests]
     has_choice = any(each.join != "all" and len(each.needs) > 1 for each in own)
-    return has_choice or not all(test.decisive and test.read for test in tests)
+    return has_choice or not all(map(is_fact, tests))

@@ -144,7 +144,10 @@ def _swallowing_comment(source: Source, node: Scalar) -> Diagnostic | None:
     if node.style != ">":
         return None
     for found in _COMMENT_OR_STRING.finditer(node.value):
-        if found[0].startswith("//") and "\n" in source[span_in(source, node, *found.span())]:
+        if not found[0].startswith("//"):
+            continue
+        _, *swallowed = source[span_in(source, node, *found.span())].split("\n")
+        if not all(line.lstrip().startswith("//") for line in swallowed):
             fix = replace((node.start, node.start + 1), "|", "Write `|`", safe=True)
             span = span_in(source, node, found.start(), found.start() + 2)
             message = "`>` joins the lines, so this comment swallows the code after it"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tangle_lang.analysis.effects import pushes, tool_writes
-from tangle_lang.analysis.facts import subject_of
+from tangle_lang.analysis.facts import conditions_before, lists_values, subject_of
 from tangle_lang.analysis.outline import Action
 from tangle_lang.analysis.sites import Read, Site
 from tangle_lang.analysis.taint import Route, Taint
@@ -57,8 +57,9 @@ TEXT_REACHES_PUSH = Rule(
     "warning",
     "security",
     """Text or code from outside reaches an agent that has `push: true`. Instructions planted in it
-    can write to the repository. A trigger whose `when` lists its senders, by `login` or by
-    `author_association`, counts as trusted. A label does not: the text can be edited later.""",
+    can write to the repository. Senders count as trusted when the trigger's `when`, the step's
+    `if` or a guard before it lists them, by `login` or by `author_association`. A label is not
+    enough: the text can be edited later.""",
     """
     on:
       provider_event:
@@ -133,14 +134,12 @@ def _credentials(analysis: Analysis) -> Iterator[Diagnostic]:
     for name, span in secrets_in(analysis.source.text):
         if name != SIGNING_SECRET:
             advice = "revoke it, and grant access with `connections`"
-            yield CREDENTIAL.at(
-                span, f"this {name} is kept in every revision of the workflow", advice
-            )
+            message = f"this {name} is kept in every revision of the workflow"
+            yield CREDENTIAL.at(span, message, advice)
         elif not any(start <= span[0] < end for start, end in reported):
             message = "this is a signing key's secret value"
-            yield SIGNING_SECRET_IN_FILE.at(
-                span, message, "rotate the key, and name its `wns_…` id"
-            )
+            advice = "rotate the key, and name its `wns_…` id"
+            yield SIGNING_SECRET_IN_FILE.at(span, message, advice)
 
 
 def _code(taint: Taint, site: Site) -> Iterator[Diagnostic]:
@@ -167,10 +166,9 @@ def _push(taint: Taint, agent: Action, sites: list[Site]) -> Iterator[Diagnostic
     checkouts = [read for site in sites if site.keys == ("source", "pr") for read in site.reads]
     if routes:
         message = "outside text reaches an agent that can push to the repository"
-        yield TEXT_REACHES_PUSH.at(
-            routes[0].reads[-1].span, message, advice, related=[*_shown(routes[0]), grant]
-        )
-    elif checkouts and checkouts[0].path.root == "trigger" and taint.has_open_trigger:
+        related = [*_shown(routes[0]), grant]
+        yield TEXT_REACHES_PUSH.at(routes[0].reads[-1].span, message, advice, related=related)
+    elif checkouts and checkouts[0].path.root == "trigger" and taint.anyone_starts(agent):
         message = "an agent that can push to the repository runs on anyone's pull request"
         yield TEXT_REACHES_PUSH.at(checkouts[0].span, message, advice, related=[grant])
 
@@ -178,9 +176,8 @@ def _push(taint: Taint, agent: Action, sites: list[Site]) -> Iterator[Diagnostic
 def _target(action: Action, site: Site) -> str | None:
     keys = site.keys
     if action.kind == "integration.invoke" and keys[0] == "input" and len(keys) > 1:
-        return (
-            _TARGET_INPUTS.get(str(keys[1])) if tool_writes(action.setting("path") or "") else None
-        )
+        target = _TARGET_INPUTS.get(str(keys[1]))
+        return target if target and tool_writes(action.setting("path") or "") else None
     return _TARGETS.get((action.kind, dotted(keys)))
 
 
@@ -190,43 +187,29 @@ def _chosen(
     for read in site.reads:
         route = taint.route_to(read)
         # A URL's host is fixed, so a caller who holds the hook's token gains little by its path.
-        if (
-            route
-            and not (route.authenticated and action.kind == "notify")
-            and not _is_listed(analysis, action, read)
-        ):
+        if not route or (route.authenticated and action.kind == "notify"):
+            continue
+        if not _is_listed(analysis, action, read):
+            message = f"outside data chooses {target}"
             advice = "write it out, or list the allowed values in an `if` with `op: in`"
-            yield OUTSIDE_TARGET.at(
-                read.span, f"outside data chooses {target}", advice, related=_shown(route)
-            )
+            yield OUTSIDE_TARGET.at(read.span, message, advice, related=_shown(route))
             return
 
 
 def _is_listed(analysis: Analysis, action: Action, read: Read) -> bool:
-    conditions = [
-        analysis.if_of(action),
-        analysis.if_of(action.step.action),
-        *map(analysis.guard_of, action.step.needs),
-    ]
     return any(
-        test.decisive
-        and not test.negated
-        and test.op in ("eq", "in")
-        and test.read
-        and subject_of(test.read) == subject_of(read)
-        for condition in filter(None, conditions)
-        for test in condition.tests
+        lists_values(condition, lambda tested: subject_of(tested) == subject_of(read))
+        for condition in conditions_before(analysis, action)
     )
 
 
 def _shown(route: Route) -> list[Related]:
     """The reads before the last one, which the finding itself marks."""
-    return [
-        Related(
-            read.span, f"{'it passes into' if position else 'outside text enters'} {_reader(read)}"
-        )
-        for position, read in enumerate(route.reads[:-1])
-    ]
+    notes: list[Related] = []
+    for read in route.reads[:-1]:
+        words = "it passes into" if notes else "outside text enters"
+        notes.append(Related(read.span, f"{words} {_reader(read)}"))
+    return notes
 
 
 def _reader(read: Read) -> str:

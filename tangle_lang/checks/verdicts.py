@@ -27,7 +27,7 @@ UNASKED_VERDICT = Rule(
 )
 
 _WORD = re.compile(r"[^\W\d]+")
-_LABELLED = re.compile(r"\W*[^\W\d][\w ]{1,30}:[ \t]*\S.*", re.DOTALL)
+_LABELLED = re.compile(r"\W*[^\W\d][\w ]{1,30}:(?!//)[ \t]*\S.*", re.DOTALL)
 _VERDICT = re.compile(r"[A-Z][A-Z_ ]{2,}:?|(?i:approved?|reject(ed)?|revise|lgtm|pass|fail)")
 
 

@@ -96,16 +96,18 @@ def _number(analysis: Analysis, number: Scalar, raw: str) -> Iterator[Diagnostic
     path, _ = locate(analysis.root, number.start)
     is_key = key_at(analysis.root, path) is number
     shape = shape_at(shape_of(Workflow), path[:-1] if is_key else path)
-    if not shape or not (shape.is_open if is_key else shape.kind is None and not shape.options):
+    if not shape:
         return
-    op = analysis.root.text(*path[:-1], "op")
-    is_measured = bool((op and op.value.startswith(("gt", "lt"))) or _AMOUNT.search(str(path[-1])))
-    if is_key or _is_mangled(raw, number.value, str(path[-1]), is_measured):
-        is_phone_number = raw[0] == "+" and len(raw) > 7
+    takes_text_too = shape.is_open if is_key else shape.kind is None and not shape.options
+    if not takes_text_too:
+        return
+    name, op = str(path[-1]), analysis.root.text(*path[:-1], "op")
+    is_measured = bool((op and op.value.startswith(("gt", "lt"))) or _AMOUNT.search(name))
+    if is_key or _is_mangled(raw, number.value, name, is_measured):
+        is_phone_number = raw[0] == "+" and len(raw) > 7 and not is_measured
         fix = replace(number.span, quoted(raw), "Add quotes", safe=is_key or is_phone_number)
-        message = (
-            f"YAML reads {quote(raw)} as a number, which arrives as {quote(as_text(number.value))}"
-        )
+        arrives = as_text(number.value)
+        message = f"YAML reads {quote(raw)} as a number, which arrives as {quote(arrives)}"
         yield MANGLED_NUMBER.at(number.span, message, f"write {quote(quoted(raw))}", fix)
 
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from tangle_lang.cli import common
+from tangle_lang.secrets import redact
 from tangle_lang.source import Source
 from tangle_lang.wording import listing, plural, series
 
@@ -144,7 +145,8 @@ def _unified_diff(name: str, old: str, new: str) -> str:
     import difflib
     import re
 
-    before, after = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (old, new))
+    # A preview ends up in build logs, and the lines around a fix may hold a credential.
+    before, after = (re.findall(r"[^\n]*\n|[^\n]+", redact(text)) for text in (old, new))
     lines = difflib.unified_diff(before, after, name, name)
     return "".join(
         line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines

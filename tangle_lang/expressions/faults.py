@@ -9,6 +9,7 @@ from tangle_lang.source import Span
 from tangle_lang.wording import quote
 
 _DOTTED_KEY = re.compile(r"\.([\w$]+(?:[-:][\w$]+)*)")
+_SUBTRACTION = re.compile(r"-(?:\d+\W?|(?:trigger|steps|history|state|item)[.\[])\Z")
 _SINGLE_QUOTED = re.compile(r"\[?\s*('([^'\"\\]*)')")
 _BARE_KEY = re.compile(r"\[\s*([^\W\d][\w-]*|\*)\s*\]")
 _OPERATOR = re.compile(r"\|\||\?\?|&&|[=!<>]=*|[-+*/%?:|]")
@@ -63,8 +64,8 @@ def _unquoted_key(text: str, at: int) -> Fault | None:
     key = found[1]
     is_index = key.isdecimal() and len(key) < 10
     edit = Edit(found.span(), accessor(int(key) if is_index else key))
-    # `trigger.count-1` may be a subtraction, but a step's id is never one.
-    doubtful = re.search(r"-\d+$", key) and not text[: found.start()].endswith(("steps", "history"))
+    follows_steps = text[: found.start()].endswith(("steps", "history"))  # so it is an id
+    doubtful = not follows_steps and _SUBTRACTION.search(text, found.start(), found.end() + 1)
     message = f"{quote(key)} cannot follow a dot"
     return Fault(found.span(1), message, f"write {quote(edit.text)}", None if doubtful else edit)
 
@@ -76,9 +77,8 @@ def _wrong_quotes(text: str, at: int) -> Fault | None:
         return Fault(edit.span, message, f"write {quote(edit.text)}", edit)
     if found := _BARE_KEY.match(text, at):
         if found[1] == "*":
-            return Fault(
-                found.span(), "a projection is `[]`", "write `[]`", Edit(found.span(), "[]")
-            )
+            edit = Edit(found.span(), "[]")
+            return Fault(edit.span, "a projection is `[]`", "write `[]`", edit)
         message = "brackets hold a number or a quoted key, never a variable"
         return Fault(found.span(1), message, f'for a key, write `["{found[1]}"]`')
     return None

@@ -18,6 +18,7 @@ _HOLE = re.compile(
     r")?"
 )
 _NESTED = re.compile(r"\$\{[^{}\s]{0,200}\$\{[^{}]{0,200}\}[^{}\s]{0,200}\}")
+_STEP_OUTPUTS = re.compile(r"(?<![\w.])(steps(?:\.\w+|\[[^\]]{1,200}\]))\.outputs\.")
 
 
 class Hole(NamedTuple):
@@ -42,31 +43,32 @@ def is_one_expression(text: str) -> bool:
 
 def _hole(found: re.Match[str]) -> Hole:
     start, end = found.span()
-    if found.lastgroup is None:
-        fault = Fault((start, end), "this expression is never closed", "end it with `}`")
-        if _NESTED.match(found.string, start):
-            fault = Fault(
-                (start, end), "expressions cannot be nested", "look the key up in a script"
-            )
-        return Hole(start, end, start + 2, None, fault)
-    body = found[found.lastgroup]
-    if found.lastgroup == "doubled":
-        return Hole(start, end, start + 2, None, _github_habit((start, end), body))
+    parsed = _parsed(found)
+    if isinstance(parsed, Fault):
+        return Hole(start, end, start + 2, None, parsed)
+    return Hole(start, end, start + 2, parsed, None)
+
+
+def _parsed(hole: re.Match[str]) -> Expression | Fault:
+    if hole.lastgroup is None:
+        if _NESTED.match(hole.string, hole.start()):
+            return Fault(hole.span(), "expressions cannot be nested", "look the key up in a script")
+        return Fault(hole.span(), "this expression is never closed", "end it with `}`")
+    body = hole[hole.lastgroup]
+    if hole.lastgroup == "doubled":
+        return _github_habit(hole.span(), body)
     parsed = parse_expression(body)
     if not isinstance(parsed, Fault):
-        return Hole(start, end, start + 2, parsed, None)
-    fault = parsed.moved(start + 2)
-    return Hole(
-        start, end, start + 2, None, fault if body.strip() else fault._replace(span=(start, end))
-    )
+        return parsed
+    return parsed.moved(hole.start() + 2) if body.strip() else parsed._replace(span=hole.span())
 
 
 def _github_habit(span: Span, body: str) -> Fault:
-    ours = body.strip().replace("github.event.", "trigger.payload.").replace(".outputs.", ".")
+    ours = _STEP_OUTPUTS.sub(r"\1.", body.strip().replace("github.event.", "trigger.payload."))
     message = "`${{ }}` is GitHub's syntax"
     parsed = parse_expression(ours)
-    if isinstance(parsed, Fault) or not all(
-        p.root in ("trigger", "steps") for p in paths_in(parsed)
-    ):
+    roots = set() if isinstance(parsed, Fault) else {path.root for path in paths_in(parsed)}
+    if not roots or not roots <= {"trigger", "steps"}:
         return Fault(span, message, "write `${…}` around a path from `trigger`, `steps` or `state`")
-    return Fault(span, message, f"write `${{{ours}}}`", Edit(span, f"${{{ours}}}"))
+    meant = "${" + ours + "}"
+    return Fault(span, message, f"write `{meant}`", Edit(span, meant))

@@ -69,7 +69,7 @@ def _from_text(place: Place, node: Scalar) -> _Remedy | None:
             return _write(node.span, bare, safe=True)
     if shape.kind == "array" and shape.item.choose("").kind == "string" and "\n" not in raw:
         items = ", ".join(as_scalar(item.strip(), flow=True) for item in node.value.split(","))
-        return _write(node.span, f"[{items}]", safe="," not in raw)
+        return _write(node.span, f"[{items}]", safe="," not in raw and "${" not in raw)
     if shape.role is Role.CONDITION:
         return "write a comparison, such as `{ path: trigger.tier, op: eq, value: gold }`", None
     if shape.model and node.value in shape.model.one_of and shape.model.other_keys:

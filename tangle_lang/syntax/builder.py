@@ -44,6 +44,7 @@ class Builder:
         self.source = source
         self.diagnostics: list[Diagnostic] = []
         self.numbers: list[Scalar] = []
+        self.aliased: set[Span] = set()
         self._next = next_event
         self._blanked = blanked
         self._anchors: dict[str, _Anchor | None] = {}  # None while its value is being read
@@ -60,7 +61,8 @@ class Builder:
             return None
         if opening.version == (1, 1):
             message = "`%YAML 1.1` would make `on` a boolean"
-            self._report(rules.YAML_SYNTAX.at(self.source.line_span(1), message, "remove it"))
+            directive = self.source.line_at(opening.start_mark.index)
+            self._report(rules.YAML_SYNTAX.at(directive, message, "remove it"))
         root = self._node(self._next(), 0, -1, False)
         self._next()
         if isinstance(second := self._next(), DocumentStartEvent):
@@ -205,6 +207,7 @@ class Builder:
         if len(self.source.text) + self._aliased_characters > rules.MAX_CHARACTERS:
             raise _too_large(event)
         self._reach(depth + anchor.height, event)
+        self.aliased.add(anchor.node.span)
         self._uses[event.anchor] += 1
         if self._uses[event.anchor] == rules.MOST_ALIAS_USES + 1:
             message = f"{quote(self.source[span])} is used more than {rules.MOST_ALIAS_USES} times"

@@ -16,13 +16,15 @@ from tangle_lang.diagnostics import Diagnostic, Edit, Fix, replace
 from tangle_lang.source import Source, Span
 from tangle_lang.syntax.events import Stream
 from tangle_lang.syntax.rules import TAB_INDENTATION, YAML_SYNTAX
-from tangle_lang.syntax.scalars import quoted
+from tangle_lang.syntax.scalars import escaped, quoted
 from tangle_lang.wording import quote
 
 _LINE_LEAD = re.compile(r"[ \t]*(?:-[ \t]+)*")
 _LEADING_TABS = re.compile(r"^\t+", re.MULTILINE)
 KEY = re.compile(r"[ \t]*(?:- +)*(?:[\w.$-]+|\"[^\"]*\"|'[^']*'):[ \t]+")
-_WORD = re.compile(r"[^\s:]*")
+TIGHT_KEY = re.compile(r"(?!\d+:\d)[\w.$-]+:(?!//)")
+"""A key with no space after its colon, which a time of day or a URL is not."""
+_WORD = re.compile(r"\S*")
 _FENCE = re.compile(r"^```.*\n?", re.MULTILINE)
 _NEXT_KEY = re.compile(r""",\s*(?:\}|["']?[\w.$-]+["']?\s*:\s)""")
 _TIGHT_DASH = re.compile(r"[ ]*(-)[A-Za-z][\w.]*:")
@@ -48,6 +50,10 @@ class _Stop(NamedTuple):
     @property
     def in_flow(self) -> bool:
         return "flow" in self.context
+
+    @property
+    def in_key(self) -> bool:
+        return "simple key" in self.context
 
     @property
     def last_is_quoted(self) -> bool:
@@ -87,22 +93,35 @@ def _tab(stop: _Stop) -> Diagnostic | None:
     return TAB_INDENTATION.at((stop.at, lead[1]), message, "indent with spaces", fix)
 
 
-def _pasted(stop: _Stop) -> Diagnostic | None:
-    """What comes along from a chat or a web page."""
-    start, end = stop.source.line_at(
-        min(stop.at, stop.opened) if "simple key" in stop.context else stop.at
-    )
-    if stop.source.text.startswith("```", start):
-        message = "a Markdown fence is not part of the YAML"
-        fences = (Edit(found.span(), "") for found in _FENCE.finditer(stop.source.text))
-        fix = Fix("Remove the fences", tuple(fences), safe=True)
-        return YAML_SYNTAX.at((start, end), message, "remove this line", fix)
-    at = stop.source.text.find(":\xa0", stop.source.line_at(min(start, stop.last[0]))[0], end) + 1
-    if not at:
+def _stopped_line(stop: _Stop) -> Span:
+    """A key that lacks its colon is noticed only on a later line."""
+    return stop.source.line_at(min(stop.at, stop.opened) if stop.in_key else stop.at)
+
+
+def _fence(stop: _Stop) -> Diagnostic | None:
+    """It comes along with text that is pasted from a chat."""
+    line = _stopped_line(stop)
+    if not stop.source.text.startswith("```", line[0]):
         return None
-    fix = replace((at, at + 1), " ", "Write a space", safe=True)
+    fences = (Edit(found.span(), "") for found in _FENCE.finditer(stop.source.text))
+    fix = Fix("Remove the fences", tuple(fences), safe=True)
+    return YAML_SYNTAX.at(line, "a Markdown fence is not part of the YAML", "remove this line", fix)
+
+
+def _no_break_space(stop: _Stop) -> Diagnostic | None:
+    """It comes along with text that is pasted from a web page."""
+    source, (start, end) = stop.source, _stopped_line(stop)
+    if source[stop.last].startswith(("'", '"', "|", ">")):
+        start = stop.last[1]  # inside such a string it is only text
+    else:
+        start = source.line_at(min(start, stop.last[0]))[0]
+    colon = source.text.find(":\xa0", start, end)
+    if colon < 0:
+        return None
+    span = (colon + 1, colon + 2)
+    fix = replace(span, " ", "Write a space", safe=True)
     message = "this is a no-break space, so the colon before it does not end a key"
-    return YAML_SYNTAX.at((at, at + 1), message, "write a plain space", fix)
+    return YAML_SYNTAX.at(span, message, "write a plain space", fix)
 
 
 def _tight_dash(stop: _Stop) -> Diagnostic | None:
@@ -119,11 +138,9 @@ def _open_quote(stop: _Stop) -> Diagnostic | None:
     if "found unexpected" in stop.problem and "quoted scalar" in stop.context:
         return unclosed_quote(stop.source, stop.opened)
     swallowed_lines = stop.last_is_quoted and "\n" in stop.source[stop.last]
-    return (
-        unclosed_quote(stop.source, stop.last[0])
-        if swallowed_lines and stop.same_line(stop.last[1])
-        else None
-    )
+    if swallowed_lines and stop.same_line(stop.last[1]):
+        return unclosed_quote(stop.source, stop.last[0])
+    return None
 
 
 def _bad_escape(stop: _Stop) -> Diagnostic | None:
@@ -148,35 +165,29 @@ def _inner_quote(stop: _Stop) -> Diagnostic | None:
     if not stop.in_flow and "\\" not in line:
         text = line[1:-1] if line.endswith(mark) else line
         fix = replace((start, start + len(line)), quoted(text), "Quote the whole value", safe=False)
-    advice = "use the other kind of quotes around the value, or write this one as " + (
-        '`\\"`' if mark == '"' else "`''`"
-    )
+    escape = escaped(mark, style=mark)
+    advice = f"use the other kind of quotes around the value, or write this one as `{escape}`"
     span = (stop.last[1] - 1, stop.last[1])
     return YAML_SYNTAX.at(span, "this quote ends the string, but the value goes on", advice, fix)
 
 
 def _missing_colon(stop: _Stop) -> Diagnostic | None:
     source = stop.source
-    if "simple key" in stop.context:
+    if stop.in_key:
         start = stop.opened
-    elif (
-        _ran_into_key(stop)
-        and _lead_end(source.text, source.line_at(stop.last[0])[0]) == stop.last[0]
-    ):
+    elif _ran_into_key(stop) and _content_start(source, stop.last[0]) == stop.last[0]:
         start = stop.last[0]
     else:
         return None
-    word = _WORD.match(source.text, start)
-    end = word.end() if word else start
-    if source.text.startswith(":", end):
-        fix = replace((end, end + 1), ": ", "Add a space", safe=True)
+    if tight := TIGHT_KEY.match(source.text, start):
+        fix = replace((tight.end() - 1, tight.end()), ": ", "Add a space", safe=True)
         message = "a colon ends a key only when a space follows it"
-        return YAML_SYNTAX.at(
-            (start, end + 1), message, f"write {quote(source[start, end] + ': ')}", fix
-        )
-    message = f"{quote(source[start, end])} stands where a key belongs, but no colon follows it"
+        return YAML_SYNTAX.at(tight.span(), message, f"write {quote(tight[0] + ' ')}", fix)
+    word = _WORD.match(source.text, start)
+    span = word.span() if word else (start, start)
+    message = f"{quote(source[span])} stands where a key belongs, but no colon follows it"
     advice = "write `key: value`; if the line continues the text above, indent it further"
-    return YAML_SYNTAX.at((start, end), message, advice)
+    return YAML_SYNTAX.at(span, message, advice)
 
 
 def _ran_into_key(stop: _Stop) -> bool:
@@ -187,7 +198,7 @@ def _ran_into_key(stop: _Stop) -> bool:
 def _over_indented(stop: _Stop) -> Diagnostic | None:
     if not _ran_into_key(stop):
         return None
-    start = _lead_end(stop.source.text, stop.source.line_at(stop.at)[0])
+    start = _content_start(stop.source, stop.at)
     message = "this key is indented under a key that already has a value"
     advice = "line it up with the keys above; if it is part of a text, start the text with `|`"
     return YAML_SYNTAX.at((min(start, stop.at), stop.at), message, advice)
@@ -202,19 +213,24 @@ def _unquoted_in_flow(stop: _Stop) -> Diagnostic | None:
     if not stop.source[stop.last]:  # the bracket is in a key, whose value the parser left empty
         return None
     start, in_mapping = stop.last[0], "mapping" in stop.context
-    end = line_end = stop.source.line_at(start)[1]
-    depth = 0
-    for at in range(stop.at, line_end):
-        depth += (text[at] in "[{") - (text[at] in "]}")
-        separates = depth == 0 and text[at] == "," and (not in_mapping or _NEXT_KEY.match(text, at))
-        if depth < 0 or separates:
-            end = at
-            break
+    line_end = stop.source.line_at(start)[1]
+    end = _entry_end(text, (stop.at, line_end), in_mapping)
     what = "`${…}`" if text[stop.at - 1 : stop.at + 1] == "${" else "a bracket"
     span = (start, start + len(text[start:end].rstrip()))
     message = f"inside `{{ }}` or `[ ]`, a value that holds {what} needs quotes"
     is_whole = not in_mapping or text[max(0, start - 80) : start].rstrip().endswith(":")
     return _needs_quotes(stop.source, span, message, safe=is_whole and end < line_end)
+
+
+def _entry_end(text: str, within: Span, in_mapping: bool) -> int:
+    """Where the author takes an entry of a `{ }` or `[ ]` to end, with its brackets paired."""
+    depth = 0
+    for at in range(*within):
+        depth += (text[at] in "[{") - (text[at] in "]}")
+        separates = depth == 0 and text[at] == "," and (not in_mapping or _NEXT_KEY.match(text, at))
+        if depth < 0 or separates:
+            return at
+    return within[1]
 
 
 def _unclosed_bracket(stop: _Stop) -> Diagnostic | None:
@@ -249,14 +265,15 @@ def _unquoted_value(stop: _Stop) -> Diagnostic | None:
     source = stop.source
     start = source.line_at(stop.at)[0]
     key = KEY.match(source.text, start, stop.at)
-    begins = key.end() if key else _lead_end(source.text, start)
+    content = _content_start(source, stop.at)
+    begins = key.end() if key else content
     if stop.in_flow or not (key or stop.character in ("@", "`", "%") or "alias" in stop.context):
         return None
     span = rest_of_line(source, begins)
     if stop.problem.startswith("mapping values"):
         fault = _needs_quotes(source, span, "a value that holds `: ` needs quotes", safe=False)
         below = min(len(source.text), source.line_at(begins)[1] + len(source.newline))
-        goes_on = _indent_at(source, below) > _lead_end(source.text, start) - start
+        goes_on = _indent_at(source, below) > content - start
         return fault._replace(fix=None, help="start the text with `|`") if goes_on else fault
     message = f"a value that starts with {quote(source.text[begins : begins + 1])} needs quotes"
     return _needs_quotes(source, span, message, safe=False)
@@ -281,7 +298,8 @@ def _unexpected(stop: _Stop) -> Diagnostic:
 
 _READINGS: list[Callable[[_Stop], Diagnostic | None]] = [
     _tab,
-    _pasted,
+    _fence,
+    _no_break_space,
     _tight_dash,
     _open_quote,
     _bad_escape,
@@ -311,6 +329,11 @@ def _lead_end(text: str, line_start: int) -> int:
     """Where a line's content starts, after its indentation and dashes."""
     lead = _LINE_LEAD.match(text, line_start)
     return lead.end() if lead else line_start
+
+
+def _content_start(source: Source, offset: int) -> int:
+    """Of the line that holds an offset."""
+    return _lead_end(source.text, source.line_at(offset)[0])
 
 
 def _indent_at(source: Source, offset: int) -> int:

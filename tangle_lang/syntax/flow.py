@@ -5,6 +5,7 @@ from itertools import takewhile
 
 from tangle_lang.diagnostics import Fix, replace
 from tangle_lang.source import Source
+from tangle_lang.syntax.errors import TIGHT_KEY
 from tangle_lang.syntax.nodes import Mapping, Scalar
 from tangle_lang.syntax.scalars import quoted
 
@@ -17,9 +18,8 @@ def cut_by_comma(source: Source, mapping: Mapping, name: str) -> tuple[str, str,
     if name not in strays:
         return None
     key, names = mapping.keys[name], list(mapping.keys)
-    if found := re.match(r"([\w.-]+):(?!//)", source[key.span]):
-        at = key.start + found.end()
-        fix = replace((at, at), " ", "Add a space", safe=True)
+    if found := TIGHT_KEY.match(source.text, *key.span):
+        fix = replace((found.end(), found.end()), " ", "Add a space", safe=True)
         return "a colon ends a key only when a space follows it", f"write `{found[0]} …`", fix
     before = names.index(name) - 1
     text = mapping.entries[names[before]] if before >= 0 else None

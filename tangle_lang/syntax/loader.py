@@ -1,6 +1,8 @@
 """Reads a YAML file into a `Document`. It never raises on what the file holds."""
 
 import re
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ruamel.yaml.error import MarkedYAMLError
@@ -31,6 +33,13 @@ class Document(NamedTuple):
     """What was left out after syntax errors. Each is a `Broken` node in the tree."""
     numbers: list[Scalar]
     """The unquoted keys and values that were read as numbers."""
+    aliased: Sequence[Span] = ()
+    """The outermost values that an alias repeats, in the order of the text."""
+
+    def is_aliased(self, span: Span) -> bool:
+        """Whether a change here would also change the value at some alias."""
+        before = bisect_right(self.aliased, span[1], key=lambda value: value[0])
+        return before > 0 and span[0] <= self.aliased[before - 1][1]
 
 
 def load(source: Source) -> Document:
@@ -67,7 +76,16 @@ def _read(source: Source, masked: str, blanked: list[Span]) -> Document:
             if not stream.repair(error):
                 raise rules.UnreadableError(explain(error, source, stream)) from None
         else:
-            return Document(source, root, builder.diagnostics, blanked, builder.numbers)
+            aliased = _outermost(builder.aliased)
+            return Document(source, root, builder.diagnostics, blanked, builder.numbers, aliased)
+
+
+def _outermost(spans: Iterable[Span]) -> list[Span]:
+    kept: list[Span] = []
+    for span in sorted(spans):
+        if not kept or span[1] > kept[-1][1]:
+            kept.append(span)
+    return kept
 
 
 def _worth_recovering(source: Source, faults: list[Diagnostic]) -> bool:

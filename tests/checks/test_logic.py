@@ -8,6 +8,7 @@ ASK = "- id: ask\n  decision: { title: t, options: [a, b] }\n"
 POST = "notify: { url: 'https://example.com' }"
 THINK = "agent.run: { profile: p, prompt: p }"
 TIMER = "wait.timer: { seconds: 1 }"
+ABORT = "script.run: { source: 'export default () => { throw new Error(); }' }"
 
 
 def chose(option, op="eq"):
@@ -104,6 +105,10 @@ NOISY = [
     ("template_literal", script(RUN + "`${a} and ${b}`")),
     ("join_never_releases", f"- {{ join: any_failed, {POST} }}"),
     ("cron_mistake", cron("0 0 30 2 *")),
+    (
+        "choice_gates_nothing",
+        ASK + f"- {{ if: {chose('b')}, {ABORT}, onError: continue }}\n- {POST}",
+    ),
     ("cron_mistake", cron("0 9 1-7 * 1")),
 ]
 QUIET = [
@@ -142,6 +147,16 @@ QUIET = [
     "- integration.invoke: { path: gmail.send_message }",
     cron("* 9-17 * * 1-5"),
     cron("0 0 29 2 *"),
+    verdict("Open a pull request and give its link.", "https://github.com"),
+    ASK + f"- {{ if: {chose('b')}, {ABORT} }}\n- {POST}",
+    """
+    - script.run:
+        source: >
+          // Says that all is well.
+          // It takes no input.
+
+          export default () => true;
+    """,
 ]
 
 
@@ -178,3 +193,14 @@ def test_a_guarded_exit_is_fine_when_guards_are_judged_afresh():
     )
     assert found(text) == [("guarded_loop_exit", "when")]
     assert found(text, rejudge_guards=True) == []
+
+
+def test_an_unknown_operator_may_keep_two_pauses_apart():
+    text = """
+        - if: { path: trigger.title, op: startsWith, value: WIP }
+          wait.timer: { seconds: 1 }
+        - needs: []
+          if: { not: { path: trigger.title, op: startsWith, value: WIP } }
+          wait.timer: { seconds: 1 }
+    """
+    assert found(text) == [("unknown_name", "startsWith")] * 2

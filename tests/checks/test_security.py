@@ -1,6 +1,6 @@
 import pytest
 
-from support import compiled, found, run
+from support import compiled, found, run, workflow
 
 ISSUES = "on: { provider_event: { connection: github, event: issue_comment } }\ndo:\n"
 PULLS = ISSUES.replace("issue_comment", "pull_request")
@@ -142,3 +142,72 @@ def test_no_format_repeats_a_credential(style):
     done = run("validate", "-", "--format", style, stdin=text)
     assert "credential_in_file" in done.stdout
     assert TOKEN[8:20] not in done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        'notify: { url: "https://example.com", payload: { @: 1 } }',
+        'agent.run: { profile: p, prompt: "${trigger[@]}" }',
+        'agent.run: { profile: p, prompt: "${{ trigger.@ }}" }',
+        'agent.run: { profile: p, prompt: "The token:\\n@", promt: p }',
+        'notify: { url: "https://example.com/?auth=Bearer%20@", secrte: wns_1 }',
+    ],
+)
+@pytest.mark.parametrize("style", ["annotated", "json"])
+def test_a_credential_is_hidden_wherever_it_stands(step, style):
+    done = run("validate", "-", "--format", style, stdin=workflow("- " + step.replace("@", TOKEN)))
+    assert done.stdout
+    assert TOKEN[8:20] not in done.stdout
+
+
+def test_a_preview_of_fixes_hides_a_credential():
+    text = workflow(f"- agent.run: {{ profile: p, promt: Use {TOKEN} }}\n")
+    preview = run("validate", "-", "--diff", stdin=text).stdout
+    assert "prompt: Use ghp_a1***" in preview
+    assert TOKEN[8:20] not in preview
+    assert TOKEN in run("validate", "-", "--fix", stdin=text).stdout
+
+
+IS_OWNER = "{ path: trigger.payload.comment.author_association, op: eq, value: OWNER }"
+IS_ADA = "{ path: trigger.payload.sender.login, op: eq, value: ada }"
+SAYS_GO = "{ path: trigger.payload.comment.body, op: contains, value: /go }"
+
+
+@pytest.mark.parametrize(
+    ("condition", "dangerous"),
+    [
+        (IS_OWNER, False),
+        (f"{{ all: [{SAYS_GO}, {{ any: [{IS_OWNER}, {IS_ADA}] }}] }}", False),
+        (f"{{ not: {IS_ADA.replace('eq', 'neq')} }}", False),
+        (f"{{ any: [{IS_OWNER}, {SAYS_GO}] }}", True),
+        (f"{{ not: {IS_ADA} }}", True),
+    ],
+)
+def test_senders_may_be_listed_by_the_trigger_an_if_or_a_guard(condition, dangerous):
+    push = pusher("trigger.payload.comment.body")
+    by_trigger = ISSUES.replace("issue_comment", f"issue_comment, when: {condition}") + push
+    by_if = f"{ISSUES}{push}    if: {condition}\n"
+    by_guard = f"""{ISSUES}\
+  - {{ id: a, wait.timer: {{ seconds: 1 }} }}
+  - {{ needs: [{{ id: a, when: {condition} }}], wait.timer: {{ seconds: 1 }} }}
+{push}"""
+    for text in (by_trigger, by_if, by_guard):
+        assert codes(text) == ["outside_text_with_push"] * dangerous
+
+
+def test_a_trigger_that_is_switched_off_brings_no_text():
+    parked = ISSUES.replace("issue_comment", "issue_comment, enabled: false")
+    assert codes(parked + pusher("trigger.payload.comment.body")) == []
+
+
+@pytest.mark.parametrize(("needs", "dangerous"), [("[b]", False), ("[a, b], join: any", True)])
+def test_a_guard_further_up_may_list_the_targets(needs, dangerous):
+    text = f"""
+        - {{ id: a, wait.timer: {{ seconds: 1 }} }}
+        - id: b
+          needs: [{{ id: a, when: {{ path: trigger.next, op: in, value: [wf_1, wf_2] }} }}]
+          wait.timer: {{ seconds: 1 }}
+        - {{ needs: {needs}, workflow.run: {{ workflow: "${{trigger.next}}" }} }}
+    """
+    assert codes(text) == ["outside_data_picks_target"] * dangerous

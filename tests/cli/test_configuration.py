@@ -73,3 +73,9 @@ def test_a_mistake_is_one_positioned_error(tmp_path, settings, line, column, wor
         assert (done.returncode, fault["line"], fault["column"]) == (2, line, column)
         assert fault["file"].endswith("tangle-lang.toml")
         assert words in f"{fault['message']} {fault['help']}"
+
+
+def test_an_oversized_sample_is_refused(tmp_path):
+    settings = '[[payloads]]\ntrigger = "webhook"\nsample = "s.json"'
+    write(tmp_path, {"tangle-lang.toml": settings, "s.json": "{}" + " " * 2**21, "a.yml": BRIEF})
+    assert "larger than the limit of 2 MiB" in run("validate", "a.yml", cwd=tmp_path).stdout

@@ -195,3 +195,8 @@ def test_every_letter_of_a_generated_document_has_its_place(seeds):
 def test_any_text_gives_a_document_with_faults_inside_it(text):
     for fault in load(Source(text)).diagnostics:
         assert 0 <= fault.span[0] <= fault.span[1] <= len(text)
+
+
+def test_an_old_version_is_marked_where_it_is_declared():
+    source = Source("# A comment.\n%YAML 1.1\n---\na: 1\n")
+    assert [source[each.span] for each in load(source).diagnostics] == ["%YAML 1.1"]
