@@ -5,10 +5,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path, PurePath
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from tangle_lang.analysis.environment import Environment
-from tangle_lang.catalog.hub import Catalog
 from tangle_lang.catalog.inference import type_of_schema, type_of_value
 from tangle_lang.compiler import Compilation
 from tangle_lang.diagnostics import Diagnostic, FaultyFileError, Rule
@@ -33,9 +32,11 @@ UNREADABLE_FILE = Rule(
 CONFIGURATION_FILE = "tangle-lang.toml"
 DEFAULT_CATALOG = ".tangle/catalog.json"
 _MAX_CONFIGURATION_BYTES = 64 * 1024
+_MAX_PAYLOAD_BYTES = 2 * 1024 * 1024
 _ROOT_MARKS = (DEFAULT_CATALOG, ".tangle/workflows", ".git")
 
 Matcher = Callable[[str], bool]
+_T = TypeVar("_T")
 
 
 class ConfigurationError(FaultyFileError):
@@ -147,7 +148,7 @@ class Project:
         assert name
         self._watch(path := self.root / name.value)
         try:
-            data = parse_json(read_text(path), name.value)
+            data = parse_json(read_text(path, _MAX_PAYLOAD_BYTES), name.value)
             if entry.get("sample") and not isinstance(data, dict):
                 raise FileError(f"{name.value} must hold one JSON object, as a delivery does")
         except (FileError, CatalogError) as error:
@@ -163,17 +164,12 @@ class Project:
             severities=values.get("severity", {}),
         )
         if self._watch(self.catalog_path):
+            from tangle_lang.catalog.store import parse_catalog
+
             with self._noting_faults():
-                environment = environment._replace(catalog=self._read_catalog())
+                catalog = read_catalog(self.catalog_path, parse_catalog)
+                environment = environment._replace(catalog=catalog)
         return environment
-
-    def _read_catalog(self) -> Catalog:
-        from tangle_lang.catalog.store import MAX_CATALOG_BYTES, CatalogError, parse_catalog
-
-        try:
-            return parse_catalog(read_text(self.catalog_path, MAX_CATALOG_BYTES))
-        except CatalogError as error:
-            raise FileError(f"{self.catalog_path}: {error}") from None
 
 
 class Projects:
@@ -205,6 +201,15 @@ class Projects:
         """Forget what has changed on disk. For a process that lives long."""
         self._by_folder.clear()
         self._by_root = {root: each for root, each in self._by_root.items() if not each.is_stale}
+
+
+def read_catalog(path: Path, parse: Callable[[str], _T]) -> _T:
+    from tangle_lang.catalog.store import MAX_CATALOG_BYTES, CatalogError
+
+    try:
+        return parse(read_text(path, MAX_CATALOG_BYTES))
+    except CatalogError as error:
+        raise FileError(f"{path}: {error}") from None
 
 
 def is_test_file(path: PurePath) -> bool:

@@ -33,10 +33,13 @@ def sync(
     names = sorted({entry["providerId"] for entry in offered})
     wanted = sorted(path for path in paths if provider_of(path) in names and NAME.fullmatch(path))
 
-    with ThreadPoolExecutor(_AT_ONCE) as pool:
+    pool = ThreadPoolExecutor(_AT_ONCE)
+    try:
         searches = list(pool.map(partial(_search, ask), names))
         described = list(pool.map(partial(_describe, ask), wanted))
         policies = list(pool.map(partial(_policies, ask), _live_connections(document, names)))
+    finally:
+        pool.shutdown(wait=False)  # an error or an interrupt need not wait for the other calls
 
     for name, search in zip(names, searches, strict=True):
         _forget_what_is_gone(document, name, search)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, BinaryIO, NoReturn, cast
 import click
 
 from tangle_lang.cli import common
-from tangle_lang.files import FileError, read_stream, read_text, replace_text
+from tangle_lang.files import FileError, read_stream, replace_text
 from tangle_lang.wording import did_you_mean, plural, quote, suggest
 
 if TYPE_CHECKING:
@@ -36,14 +36,14 @@ def sync_command(paths: tuple[str, ...]) -> None:
     the catalog stays as it was.
     """
     from tangle_lang.catalog.sync import sync
-    from tangle_lang.cli.tangle_hub import ask
+    from tangle_lang.cli.tangle_hub import asking
 
     with common.configuration_errors():
         workflows = _workflows_by_catalog(paths or (str(_project().root),))
     for path, names in workflows.items():
         document = _read_document(path)
         providers, tools = _uses(names)
-        with _refusals(common.FAILED):
+        with _refusals(common.FAILED), asking() as ask:
             unknown = sync(document, ask, providers, tools)
         _save(path, document)
         for name in unknown:
@@ -155,14 +155,10 @@ def _read_reply(name: str) -> tuple[str, str]:
 
 
 def _read_document(path: Path) -> "Document":
-    from tangle_lang.catalog import store
+    from tangle_lang.catalog.store import empty_document, parse_document
+    from tangle_lang.project import read_catalog
 
-    if not os.path.exists(path):
-        return store.empty_document()
-    try:
-        return store.parse_document(read_text(path, store.MAX_CATALOG_BYTES))
-    except store.CatalogError as error:
-        raise FileError(f"{path}: {error}") from None
+    return read_catalog(path, parse_document) if os.path.exists(path) else empty_document()
 
 
 def _save(path: Path, document: "Document") -> None:

@@ -3,12 +3,15 @@
 import re
 import shutil
 import subprocess
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from threading import Thread
 from typing import IO
 
 from tangle_lang.catalog.replies import HubError, Reply, parse_reply
 from tangle_lang.catalog.store import MAX_CATALOG_BYTES, CatalogError
+from tangle_lang.catalog.sync import Ask
 from tangle_lang.secrets import redact
 
 TIMEOUT_SECONDS = 60
@@ -17,9 +20,21 @@ _LINGER_SECONDS = 2
 _BY_HAND = "run that command yourself to see what is wrong"
 
 
-def ask(arguments: list[str]) -> Reply:
+@contextmanager
+def asking() -> Iterator[Ask]:
+    """Leaving it ends the calls that other threads are still waiting for."""
+    started: list[subprocess.Popen[bytes]] = []
+    try:
+        yield partial(_ask, started)
+    finally:
+        for process in started:
+            process.kill()
+
+
+def _ask(started: list[subprocess.Popen[bytes]], arguments: list[str]) -> Reply:
     name = f"`tangle hub {' '.join(arguments)} --json`"
-    status, stdout, stderr = _run(["hub", *arguments, "--json"], name)
+    started.append(process := _start(["hub", *arguments, "--json"]))
+    status, stdout, stderr = _outcome(process, name)
     stdout_json = _without_notices(stdout)
     for text in (_without_notices(stderr), stdout_json if status else ""):
         with suppress(CatalogError):  # the reference gives neither an error's stream nor its status
@@ -40,9 +55,8 @@ def _without_notices(text: str) -> str:
     return text[start.start() : text.rfind("}") + 1] if start else text
 
 
-def _run(arguments: list[str], name: str) -> tuple[int, str, str]:
+def _outcome(process: subprocess.Popen[bytes], name: str) -> tuple[int, str, str]:
     """Its status, standard output and standard error, within limits of time and size."""
-    process = _start(arguments)
     stdout, stderr = bytearray(), bytearray()
     readers = [
         Thread(target=_collect, args=(process, stream, data), daemon=True)

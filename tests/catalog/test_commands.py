@@ -181,6 +181,19 @@ def test_a_cli_that_hangs(monkeypatch):
     assert "gave no answer in 0.1 seconds" in failed_sync()
 
 
+def test_an_interrupt_ends_the_calls_under_way():
+    interrupts = (
+        "import os, signal, sys, time\n"
+        "if 'describe' in sys.argv and 'desk.add' in sys.argv:\n"
+        "    time.sleep(0.2); os.kill(os.getppid(), signal.SIGINT); time.sleep(5)\n"
+        "    open('outlived', 'w')\n"
+    )
+    install_tangle(program=interrupts + Path(__file__).with_name("stand_in_tangle.py").read_text())
+    assert run_apart("catalog", "sync").stderr.strip() == "Aborted!"
+    assert not CATALOG.exists()
+    assert not Path("outlived").exists()
+
+
 def test_a_cli_that_prints_without_end():
     install_tangle(program="while True: print('x' * 100_000)")
     assert "printed more than 16 MiB" in failed_sync()
