@@ -20,17 +20,14 @@ def fix_all(source: Source, check: Callable[[Source], list[Diagnostic]], *, unsa
     """Works in rounds, since a fix may uncover another fault or overlap with another fix."""
     diagnostics, applied = check(source), 0
     for _ in range(_MOST_ROUNDS):
-        fixes = _disjoint(
-            fix for each in diagnostics if (fix := automatic_fix(each, unsafe=unsafe))
-        )
+        offered = (automatic_fix(each, unsafe=unsafe) for each in diagnostics)
+        fixes = _disjoint(filter(None, offered))
         text = apply_edits(source.text, (edit for fix in fixes for edit in fix.edits))
         if text == source.text:
             break
         changed = Source(source.bom + text, source.name)
         remaining = check(changed)
-        before, after = _syntax_errors(diagnostics), _syntax_errors(remaining)
-        is_futile = before == after and any(each.fix in fixes for each in _unreadable(diagnostics))
-        if after and (not before or is_futile):
+        if _harms_syntax(fixes, diagnostics, remaining):
             break
         source, diagnostics, applied = changed, remaining, applied + len(fixes)
     return Fixed(source, applied, diagnostics)
@@ -40,6 +37,13 @@ def automatic_fix(diagnostic: Diagnostic, *, unsafe: bool) -> Fix | None:
     """A hint's fix is a matter of taste, so it is applied only when someone picks it."""
     fix = diagnostic.fix
     return fix if fix and (fix.safe or unsafe) and diagnostic.severity != "hint" else None
+
+
+def _harms_syntax(fixes: list[Fix], before: list[Diagnostic], after: list[Diagnostic]) -> bool:
+    """Whether a round made readable text unreadable, or changed unreadable text to no avail."""
+    old, new = _syntax_errors(before), _syntax_errors(after)
+    is_futile = old == new and any(each.fix in fixes for each in _unreadable(before))
+    return bool(new) and (not old or is_futile)
 
 
 def _disjoint(fixes: Iterable[Fix]) -> list[Fix]:

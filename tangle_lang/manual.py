@@ -59,11 +59,7 @@ def explanation_of(rule: Rule) -> str:
 
 
 def rules_page() -> str:
-    parts = [
-        _NOTICE,
-        "# Rules",
-        _RULES_INTRODUCTION,
-    ]
+    parts = [_NOTICE, "# Rules", _RULES_INTRODUCTION]
     for category in get_args(Category):
         rules = [rule for _, rule in sorted(RULES.items()) if rule.category == category]
         parts += [f"## {category.capitalize()}"] if rules else []

@@ -50,7 +50,8 @@ def suppress(document: Document, diagnostics: list[Diagnostic]) -> list[Diagnost
     for diagnostic in diagnostics:
         silencers = [each for each in ignores if _silences(each, diagnostic)]
         used.update(silencers)
-        kept += [] if silencers else [diagnostic]
+        if not silencers:
+            kept.append(diagnostic)
     for comment in comments:
         if not _CODE.search(comment[1] or ""):
             advice = "write `# tangle-lang: ignore[code]`"

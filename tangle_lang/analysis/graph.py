@@ -58,9 +58,8 @@ class Graph:
         return list(dict.fromkeys(edge.target for edge in self.edges if edge.back))
 
     def _in_doubt(self, step: Step, outline: Outline) -> bool:
-        return (
-            step.unsure or outline.by_id[step.id] is not step or self.forward.on_cycle(step.index)
-        )
+        repeats_an_id = outline.by_id[step.id] is not step
+        return step.unsure or repeats_an_id or self.forward.on_cycle(step.index)
 
     def _reach(self, edges: list[Edge]) -> Reach:
         return Reach(len(self._steps), {(edge.source.index, edge.target.index) for edge in edges})

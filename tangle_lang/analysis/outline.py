@@ -116,9 +116,7 @@ class Outline:
     def __init__(self, document: Document, faulty: set[KeyPath]) -> None:
         self._document = document
         self._above_faults = _prefixes(faulty)
-        self._outside_conditions = _prefixes(
-            p for p in faulty if {"if", "when"}.isdisjoint(p[2:-1])
-        )
+        self._outside_conditions = _prefixes(path for path in faulty if not _in_condition(path))
         self.triggers = list(self._triggers())
         self.actions: list[Action] = []
         """All of them, nested ones too, in the order of the text."""
@@ -160,10 +158,9 @@ class Outline:
 
     def _step(self, index: int, node: Node) -> Step:
         step = Step(index, node)
-        if isinstance(node, Broken) and (
-            found := _ID_LINE.search(self._document.source[node.span])
-        ):
-            step.id = found[1]
+        if isinstance(node, Broken):
+            found = _ID_LINE.search(self._document.source[node.span])
+            step.id = found[1] if found else step.id
         step.action = self._action(("do", index), node, step, "step", None)
         return step
 
@@ -200,8 +197,7 @@ class Outline:
             step.unsure = not step.action.kind or not self._above_faults.isdisjoint(keys)
 
     def _id_in_doubt(self, step: Step) -> bool:
-        garbled = step.unsure and step.index >= self.sure_positions
-        return garbled or (step.unsure and not step.id_node)
+        return step.unsure and (step.index >= self.sure_positions or not step.id_node)
 
     def _connect(self, step: Step) -> None:
         if step.node.get("needs") is None:
@@ -217,6 +213,10 @@ class Outline:
                 step.needs.append(edge)
             elif name:
                 self.unknown_needs.append((step, name))
+
+
+def _in_condition(path: KeyPath) -> bool:
+    return "if" in path[2:-1] or "when" in path[2:-1]
 
 
 def _prefixes(paths: Iterable[KeyPath]) -> set[KeyPath]:

@@ -7,7 +7,6 @@ from tangle_lang.analysis.outline import Step
 from tangle_lang.analysis.scope import Scope
 from tangle_lang.analysis.typer import Resolution
 from tangle_lang.diagnostics import Edit, Fix
-from tangle_lang.expressions.conditions import COMBINATORS
 from tangle_lang.expressions.templates import Hole
 from tangle_lang.expressions.tree import Call, Path
 from tangle_lang.source import KeyPath, Source, Span
@@ -83,6 +82,15 @@ class Read(NamedTuple):
         """The segments that follow the step, and for `history` the visit."""
         return self.path.segments[2 if self.path.root == "history" else 1 :]
 
+    @property
+    def first_field(self) -> int | None:
+        """The position of `fields` among the segments, if it reads a step."""
+        return len(self.path.segments) - len(self.fields) if self.step else None
+
+    @property
+    def function(self) -> str | None:
+        return self.call.name if self.call else None
+
     def segment_span(self, position: int) -> Span:
         """Of a segment's name, without its dot, brackets or quotes."""
         start, end = self.path.spans[position + 1]
@@ -127,28 +135,37 @@ class Predicate(NamedTuple):
     depth: int
 
 
+class _Part(NamedTuple):
+    """A comparison or a combinator. `negated` and `decisive` are as in `Test`."""
+
+    path: KeyPath
+    node: Node
+    depth: int
+    negated: bool
+    decisive: bool
+
+
 def predicate(path: KeyPath, root: Node, sites: dict[KeyPath, Site]) -> Predicate:
-    tests, depths = [], []
-    for where, node, depth, negated, decisive in _parts(path, root, 1, False, True):
-        depths.append(depth)
+    parts = list(_parts(_Part(path, root, depth=1, negated=False, decisive=True)))
+    tests = []
+    for where, node, _, negated, decisive in parts:
         if isinstance(node, Mapping) and "path" in node.keys and (op := node.text("op")):
             site = sites.get((*where, "path"))
             read = site.reads[0] if site and site.reads else None
             tests.append(Test(node, read, op.value, negated, decisive))
-    return Predicate(path, root, tests, len(depths), max(depths))
+    return Predicate(path, root, tests, len(parts), max(part.depth for part in parts))
 
 
-def _parts(
-    path: KeyPath, node: Node, depth: int, negated: bool, decisive: bool
-) -> Iterator[tuple[KeyPath, Node, int, bool, bool]]:
-    yield path, node, depth, negated, decisive
-    for combinator in COMBINATORS:
+def _parts(whole: _Part) -> Iterator[_Part]:
+    yield whole
+    path, node, depth, negated, decisive = whole
+    for combinator in ("all", "any"):
         if not (inner := node.get(combinator)):
             continue
-        if combinator == "not":
-            yield from _parts((*path, "not"), inner, depth + 1, not negated, decisive)
-        parts = inner.elements() if combinator != "not" else []
-        needs_each = (combinator == "all") != negated or len(parts) == 1
-        for index, part in enumerate(parts):
+        members = inner.elements()
+        needs_each = (combinator == "all") != negated or len(members) == 1
+        for index, member in enumerate(members):
             where = (*path, combinator, index)
-            yield from _parts(where, part, depth + 1, negated, decisive and needs_each)
+            yield from _parts(_Part(where, member, depth + 1, negated, decisive and needs_each))
+    if inner := node.get("not"):
+        yield from _parts(_Part((*path, "not"), inner, depth + 1, not negated, decisive))

@@ -126,7 +126,7 @@ def _extended(route: Route | None, read: Read) -> Route | None:
 
 
 def _can_be_prose(read: Read) -> bool:
-    if read.resolution.missing is not None or (read.call and read.call.name == "count"):
+    if read.resolution.missing is not None or read.function == "count":
         return False
     found = read.resolution.result
     return bool(found.kinds & {"object", "array"}) or ("string" in found.kinds and not found.values)

@@ -173,15 +173,16 @@ class Typer:
         if scope.action and scope.place == "delivery":
             return self._delivery(scope.action)
         if scope.action and scope.has_handle:
-            targets = scope.action.config.elements("notify")
-            handles = [
-                each for target in targets if isinstance(each := target.get("handle"), Mapping)
-            ]
-            names = {name: ANY for handle in handles for name in handle.keys}
-            transport = record({"handle": record(names) if handles else ANY}, "partial")
-            fields = {**self._any_trigger.fields, "transport": transport}
-            return record(fields, self._any_trigger.coverage)
+            return self._trigger_with_handle(scope.action)
         return self._any_trigger
+
+    def _trigger_with_handle(self, decision: Action) -> Type:
+        given = (target.get("handle") for target in decision.config.elements("notify"))
+        handles = [each for each in given if isinstance(each, Mapping)]
+        names = {name: ANY for handle in handles for name in handle.keys}
+        transport = record({"handle": record(names) if handles else ANY}, "partial")
+        fields = {**self._any_trigger.fields, "transport": transport}
+        return record(fields, self._any_trigger.coverage)
 
     def _trigger(self, trigger: Trigger) -> Type:
         if trigger.kind == "schedule":

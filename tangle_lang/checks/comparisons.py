@@ -11,7 +11,7 @@ from tangle_lang.expressions.tree import Path
 from tangle_lang.syntax.editing import respell
 from tangle_lang.syntax.nodes import Broken, Node, Scalar
 from tangle_lang.syntax.scalars import quoted, resolve
-from tangle_lang.types import ANY, Type
+from tangle_lang.types import Type
 from tangle_lang.values import KIND_NAMES, KIND_OF, Json
 from tangle_lang.wording import did_you_mean, listing, quote, suggest
 
@@ -53,6 +53,7 @@ PATH_AS_VALUE = Rule(
 )
 
 _ORDERINGS = ("gt", "gte", "lt", "lte")
+_ORDERED = ("number", "string")
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
@@ -73,42 +74,39 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def _comparison(analysis: Analysis, test: Test, read: Read, value: Node) -> Iterator[Diagnostic]:
-    text, found = value.value, read.resolution.result
-    if (
-        isinstance(text, str)
-        and text.startswith(("steps.", "steps[", "trigger."))
-        and isinstance(parse_path(text), Path)
-    ):
-        in_match = read.site.scope.place == "delivery"
-        advice = (
-            f"write {quote(quoted('${' + text + '}'))}"
-            if in_match
-            else "compare two paths in a `script.run`"
-        )
-        yield PATH_AS_VALUE.at(
-            value.span, "this is compared as text, and not read as a path", advice
-        )
+    in_match = read.site.scope.place == "delivery"
+    if _looks_like_path(value.value):
+        expression = quote(quoted("${" + value.value + "}"))
+        advice = f"write {expression}" if in_match else "compare two paths in a `script.run`"
+        message = "this is compared as text, and not read as a path"
+        yield PATH_AS_VALUE.at(value.span, message, advice)
         return
-    if "${" in str(text) and read.site.scope.place != "delivery":
+    if "${" in str(value.value) and not in_match:
         return  # reported as unexpanded
-    candidates = value.elements() if test.op == "in" else [value]
-    for candidate in candidates:
-        if not _may_hold(test.op, found, candidate.value):
+    for candidate in value.elements() if test.op == "in" else [value]:
+        if not _may_hold(test.op, read.resolution.result, candidate.value):
             yield _impossible(analysis, test, read, candidate)
+
+
+def _looks_like_path(value: Json) -> bool:
+    has_root = isinstance(value, str) and value.startswith(("steps.", "steps[", "trigger."))
+    return has_root and isinstance(parse_path(value), Path)
 
 
 def _may_hold(op: str, found: Type, value: Json) -> bool:
     kind = KIND_OF[type(value)]
     if op in _ORDERINGS:
-        return kind in ("number", "string") and kind in found.kinds
+        return kind in _ORDERED and kind in found.kinds
     if op == "contains":
-        in_text = kind == "string" and "string" in found.kinds
-        in_text = in_text and (
-            not found.values or "${" in value or any(value in each for each in found.values)
-        )
         element = found.element()
-        return in_text or bool(element and _may_equal(element, value))
+        return _may_be_substring(found, value) or bool(element and _may_equal(element, value))
     return op not in ("eq", "neq", "in") or _may_equal(found, value)
+
+
+def _may_be_substring(found: Type, value: Json) -> bool:
+    if not isinstance(value, str) or "string" not in found.kinds:
+        return False
+    return not found.values or "${" in value or any(value in each for each in found.values)
 
 
 def _may_equal(found: Type, value: Json) -> bool:
@@ -122,9 +120,7 @@ def _impossible(analysis: Analysis, test: Test, read: Read, value: Node) -> Diag
     compared = found.element() if test.op == "contains" and "string" not in found.kinds else found
     verdict = {"neq": "always holds", "in": "never matches"}.get(test.op, "never holds")
     kind = KIND_NAMES[KIND_OF[type(value.value)]]
-    if found is ANY or (
-        test.op in _ORDERINGS and not isinstance(value.value, str | float) and kind != "a number"
-    ):
+    if test.op in _ORDERINGS and KIND_OF[type(value.value)] not in _ORDERED:
         message = f"`{test.op}` orders two numbers or two strings, so with {kind} it never holds"
         return IMPOSSIBLE.at(value.span, message, "compare with a number or a string")
     message = f"{quote(read.path)} is of type {quote(found)}, so comparing it with {kind} {verdict}"
@@ -138,16 +134,13 @@ def _remedy(
     analysis: Analysis, test: Test, wanted: Type, value: Node
 ) -> tuple[str | None, Fix | None]:
     if not isinstance(value, Scalar):
-        is_choice = test.op in ("eq", "neq") and isinstance(value.value, list)
-        return (
-            "to accept any of several values, use `op: in`" if is_choice else "put text in quotes",
-            None,
-        )
+        if test.op in ("eq", "neq") and isinstance(value.value, list):
+            return "to accept any of several values, use `op: in`", None
+        return "put text in quotes", None
     if isinstance(value.value, str):
         if KIND_OF[type(resolve(value.value))] in wanted.kinds - {"string", "null"}:
-            return "remove the quotes", replace(
-                value.span, value.value, "Remove the quotes", safe=False
-            )
+            fix = replace(value.span, value.value, "Remove the quotes", safe=False)
+            return "remove the quotes", fix
         if wanted.values:
             meant = suggest(value.value, wanted.values)
             advice = did_you_mean(meant, f"it can be {listing(wanted.values, 'or')}")

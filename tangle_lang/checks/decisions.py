@@ -120,17 +120,13 @@ def _choices(decision: Action, options: list[str]) -> Iterator[Diagnostic]:
 
 def _match(analysis: Analysis, decision: Action) -> Iterator[Diagnostic]:
     key = key_at(decision.config, ("resolve", "match"))
-    sites = [site for site in analysis.templates_of(decision) if site.scope.has_handle]
-    paths = [read.path for site in sites for read in site.reads]
-    malformed = any(hole.fault for site in sites for hole in site.holes)
-    if (
-        not key
-        or malformed
-        or analysis.has_fault_within((*decision.path, "decision", "resolve", "match"))
-    ):
+    if not key or analysis.has_fault_within((*decision.path, "decision", "resolve", "match")):
         return
+    sites = [site for site in analysis.templates_of(decision) if site.scope.has_handle]
+    if any(hole.fault for site in sites for hole in site.holes):
+        return
+    paths = [read.path for site in sites for read in site.reads]
     if not any(path.prefix(2) == "trigger.transport.handle" for path in paths):
+        message = "this does not tie the answer to the posted message"
         advice = 'compare a field of the event with `value: "${trigger.transport.handle.<name>}"`'
-        yield UNTIED_ANSWER.at(
-            key.span, "this does not tie the answer to the posted message", advice
-        )
+        yield UNTIED_ANSWER.at(key.span, message, advice)

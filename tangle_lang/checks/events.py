@@ -57,9 +57,8 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
                 yield from _sub_actions(str(trigger.event), trigger.config.texts("actions"))
     for kind, section in (("wait.event", "source"), ("decision", "resolve")):
         for action in analysis.actions(kind):
-            if (config := action.config.get(section)) and analysis.is_sound(
-                action, section, "provider"
-            ):
+            config = action.config.get(section)
+            if config and analysis.is_sound(action, section, "provider"):
                 yield from _event(action.setting(section, "provider"), config)
 
 
@@ -79,9 +78,8 @@ def _unknown_to_github(event: Scalar) -> Diagnostic:
     name = event.value.removeprefix("github.")
     base, _, action = name.partition(".")
     if action and base in github.events():
-        return UNKNOWN_EVENT.at(
-            event.span, message, f"write `event: {base}` and `actions: [{action}]`"
-        )
+        apart = f"write `event: {base}` and `actions: [{action}]`"
+        return UNKNOWN_EVENT.at(event.span, message, apart)
     meant = name if name in github.events() else suggest(name, github.events())
     advice = did_you_mean(meant, "use the name in the delivery's `X-GitHub-Event` header")
     return UNKNOWN_EVENT.at(event.span, message, advice, respell(event, meant, safe=False))
@@ -91,7 +89,8 @@ def _unlisted(provider: str, event: Scalar) -> Iterator[Diagnostic]:
     prefix, closed, known = PROVIDERS[provider]
     bare = event.value.removeprefix(f"{provider}.")
     names = [name.removeprefix(prefix) for name in known]
-    close = bare if bare in names else (suggest if closed else near_miss)(bare, names)
+    guess = suggest if closed else near_miss  # only a closed catalog proves the name wrong
+    close = bare if bare in names else guess(bare, names)
     meant = close and prefix + close
     fix = respell(event, meant, safe=close == bare)
     if not event.value.startswith(prefix):

@@ -97,12 +97,6 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
     several_triggers = len(analysis.outline.triggers) > 1
     for read in analysis.reads:
         types, missing, _ = read.resolution
-        if read.site.scope.place == "filter" and read.path.segments[:1] != ("payload",):
-            continue  # out of scope, which is an error of its own
-        if read.step and not read.site.scope.awaits(read.step, analysis.graph):
-            continue  # likely the wrong step, which is a finding of its own
-        if missing == 0 and not types[0].fields and read.call and read.call.name == "default":
-            continue  # a scheduled workflow that may also be started as a child
         found = None
         if missing is not None:
             found = _miss(analysis, read, missing)
@@ -112,8 +106,18 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             found = _per_trigger(analysis, read)
         if not found and read.call:
             found = _argument(read)
-        if found:
+        if found and not _is_excused(analysis, read):
             yield found
+
+
+def _is_excused(analysis: Analysis, read: Read) -> bool:
+    scope, (types, missing, _) = read.site.scope, read.resolution
+    if scope.place == "filter" and read.path.segments[:1] != ("payload",):
+        return True  # out of scope, which is an error of its own
+    if read.step and not scope.awaits(read.step, analysis.graph):
+        return True  # likely the wrong step, which is a finding of its own
+    # A scheduled workflow may also be started as a child.
+    return missing == 0 and not types[0].fields and read.function == "default"
 
 
 def _miss(analysis: Analysis, read: Read, position: int) -> Diagnostic:
@@ -123,53 +127,54 @@ def _miss(analysis: Analysis, read: Read, position: int) -> Diagnostic:
         advice, fix = _remedy(read, position, owner, segment)
         message = _lack(analysis, read, position, segment)
         return UNKNOWN_FIELD.at(read.segment_span(position), message, advice, fix)
+    index = quote(accessor(segment))
     if owner.positions is not None:
         count = len(owner.positions)
-        message = (
-            f"{subject} has {plural(count, 'entry')}, so there is no {quote(accessor(segment))}"
-        )
+        message = f"{subject} has {plural(count, 'entry')}, so there is no {index}"
         advice = f"indices count from 0 to {count - 1}"
     else:
         message = f"{subject} is {_in_words(owner)}, not a list"
-        advice = _offer(owner) or f"remove {quote(accessor(segment))}"
+        advice = _offer(owner) or f"remove {index}"
     return INDEX_OUT_OF_RANGE.at(read.segment_span(position), message, advice)
 
 
 def _lack(analysis: Analysis, read: Read, position: int, name: str) -> str:
     owner, subject = read.resolution.types[position], quote(read.path.prefix(position))
-    if read.step and position == len(read.path.segments) - len(read.fields):
+    if read.step and position == read.first_field:
         kind = read.step.action.kind
         article = "an" if kind[0] in "aeiou" else "a"
         return f"step {quote(read.step.id)} is {article} `{kind}`, which gives no {quote(name)}"
-    if read.path.root == "trigger" and not position and not owner.fields:
+    if _is_into_schedule(read, position):
         return f"a run that a schedule starts has no payload, so there is no {quote(name)}"
     if "object" not in owner.kinds:
         return f"{subject} is {_in_words(owner)}, which has no field {quote(name)}"
     if read.path.root == "trigger" and position == 1 and read.path.segments[0] == "payload":
-        triggers = (
-            [read.site.scope.trigger] if read.site.scope.trigger else analysis.outline.triggers
-        )
+        filtered = read.site.scope.trigger
+        triggers = [filtered] if filtered else analysis.outline.triggers
         events = dict.fromkeys(trigger.event for trigger in triggers if trigger.event)
         if events and read.site.scope.place != "delivery":
             return f"the payload of {listing(events, 'or')} has no {quote(name)} for these triggers"
     return f"{subject} has no field {quote(name)}"
 
 
+def _is_into_schedule(read: Read, position: int) -> bool:
+    return read.path.root == "trigger" and position == 0 and not read.resolution.types[0].fields
+
+
 def _remedy(read: Read, position: int, owner: Type, name: str) -> tuple[str | None, Fix | None]:
     def rewrite(end: int, text: str, *, safe: bool) -> tuple[str, Fix]:
+        """Puts `text` in place of the segments from `position` up to `end`."""
         rest = "".join(map(accessor, read.path.segments[end:]))
         whole = quote(read.path.prefix(position) + text + rest)
-        return f"write {whole}", read.site.fix(
-            f"Write {whole}", read.edit(position, end, text), safe=safe
-        )
+        fix = read.site.fix(f"Write {whole}", read.edit(position, end, text), safe=safe)
+        return f"write {whole}", fix
 
     following = read.path.segments[position + 1 : position + 2]
     if name in _WRAPPERS and following and following[0] in owner.fields:
         return rewrite(position + 1, "", safe=True)
     if meant := near_miss(name, owner.fields, _synonyms(read)):
-        return f"did you mean {quote(meant)}?", rewrite(position + 1, accessor(meant), safe=False)[
-            1
-        ]
+        _, fix = rewrite(position + 1, accessor(meant), safe=False)
+        return did_you_mean(meant), fix
     for wrapper in ("output", "payload"):
         inner = owner.fields.get(wrapper)
         if inner and (name in inner.fields or inner.coverage == "open"):
@@ -180,11 +185,10 @@ def _remedy(read: Read, position: int, owner: Type, name: str) -> tuple[str | No
     if element and element.field(name) and None not in read.path.segments:
         advice, fix = rewrite(position, "[]", safe=False)
         return f"{advice} for every element, or put `[0]` there for the first", fix
-    if read.path.root == "trigger" and not position and not owner.fields:
+    if _is_into_schedule(read, position):
         return "read `state` or a step instead, or add a trigger that carries data", None
-    return did_you_mean(
-        suggest(name, owner.fields), _offer(owner) or "end the path before it"
-    ), None
+    otherwise = _offer(owner) or "end the path before it"
+    return did_you_mean(suggest(name, owner.fields), otherwise), None
 
 
 def _synonyms(read: Read) -> dict[str, str]:
@@ -198,12 +202,8 @@ def _offer(owner: Type) -> str | None:
 
 
 def _in_words(found: Type) -> str:
-    return (
-        series(
-            [words for kind, words in KIND_NAMES.items() if kind in found.kinds - {"null"}], "or"
-        )
-        or "null"
-    )
+    kinds = found.kinds - {"null"}
+    return series([words for kind, words in KIND_NAMES.items() if kind in kinds], "or") or "null"
 
 
 def _likely_miss(analysis: Analysis, read: Read) -> Diagnostic | None:
@@ -213,24 +213,24 @@ def _likely_miss(analysis: Analysis, read: Read) -> Diagnostic | None:
         fix = read.site.fix("Remove `.payload`", read.edit(0, 1, ""), safe=False)
         message = "a webhook's body is `trigger` itself, not `trigger.payload`"
         return PAYLOAD_OF_WEBHOOK.at(read.segment_span(0), message, "remove `.payload`", fix)
-    first_field = len(segments) - len(read.fields) if read.step else None
     for position, (owner, name) in enumerate(zip(types, segments, strict=False)):
         if not isinstance(name, str) or name in owner.fields:
             continue
-        if position == first_field and name == "result" and _has_no_wrapper(read, owner):
-            fix = read.site.fix(
-                "Remove `.result`", read.edit(position, position + 1, ""), safe=False
-            )
-            message = (
-                "an `integration.invoke` gives the provider's response with no `result` around it"
-            )
-            return UNKNOWN_FIELD.at(read.segment_span(position), message, "remove `.result`", fix)
-        if owner.coverage == "partial" and (
-            near_miss(name, owner.fields, _synonyms(read))
-            or (position == first_field and _is_of_another_kind(read, name))
-        ):
+        is_of_output = position == read.first_field
+        if is_of_output and name == "result" and _has_no_wrapper(read, owner):
+            return _needless_result(read, position)
+        if owner.coverage != "partial":
+            continue
+        is_misspelt = near_miss(name, owner.fields, _synonyms(read))
+        if is_misspelt or (is_of_output and _is_of_another_kind(read, name)):
             return _miss(analysis, read, position)
     return None
+
+
+def _needless_result(read: Read, position: int) -> Diagnostic:
+    fix = read.site.fix("Remove `.result`", read.edit(position, position + 1, ""), safe=False)
+    message = "an `integration.invoke` gives the provider's response with no `result` around it"
+    return UNKNOWN_FIELD.at(read.segment_span(position), message, "remove `.result`", fix)
 
 
 def _is_untyped_body(trigger: Type) -> bool:
@@ -251,14 +251,11 @@ def _has_no_wrapper(read: Read, output: Type) -> bool:
 
 def _is_of_another_kind(read: Read, name: str) -> bool:
     action = read.step and read.step.action
-    if action and name == "sandboxId" and action.config.get("resume"):
+    if not action or action.kind not in ("agent.run", "sandbox.spawn") or action.fallback:
+        return False
+    if name == "sandboxId" and action.config.get("resume"):
         return False  # the only way to take the snapshot that it resumes
-    return bool(
-        action
-        and action.kind in ("agent.run", "sandbox.spawn")
-        and not action.fallback
-        and name in _OF_SOME_KIND
-    )
+    return name in _OF_SOME_KIND
 
 
 def _per_trigger(analysis: Analysis, read: Read) -> Diagnostic | None:
@@ -273,7 +270,7 @@ def _per_trigger(analysis: Analysis, read: Read) -> Diagnostic | None:
             at = outcome.missing or 0
             if near_miss(str(segments[at]), outcome.types[at].fields):
                 return _miss(analysis, read._replace(resolution=outcome), at)
-    is_handled = (read.call and read.call.name == "default") or scope.place != "config"
+    is_handled = read.function == "default" or scope.place != "config"
     if not lacking or is_handled or (scope.action and scope.action.step.node.get("if")):
         return None
     names = listing(dict.fromkeys(each.event or each.kind for each in lacking), "or")

@@ -33,25 +33,23 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
         writers = [
             action
             for action in analysis.outline.actions
-            if action.step in later
-            and _is_planned(action)
-            and writes(action.kind, action.config.value)
+            if action.step in later and _is_planned_write(action)
         ]
         if decision.parent or not writers or not all(_is_legible(analysis, step) for step in later):
             continue
         if _steered_by(analysis, decision.step).isdisjoint(action.step for action in writers):
+            shown = writers[:_MOST_SHOWN]
             yield UNUSED_CHOICE.at(
                 decision.key.span,
                 f"whatever is chosen in {quote(decision.step.id)}, the writes after it go ahead",
                 f"give each an `if` that tests `steps[{decision.step.index}].choice`",
-                related=[
-                    Related(each.key.span, "this writes anyway") for each in writers[:_MOST_SHOWN]
-                ],
+                related=[Related(each.key.span, "this writes anyway") for each in shown],
             )
 
 
-def _is_planned(action: Action) -> bool:
-    return action.placement != "fallback" and action.step.join != "any_failed"
+def _is_planned_write(action: Action) -> bool:
+    handles_failure = action.placement == "fallback" or action.step.join == "any_failed"
+    return not handles_failure and writes(action.kind, action.config.value)
 
 
 def _is_legible(analysis: Analysis, step: Step) -> bool:

@@ -57,9 +57,8 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
         if name.value and outline.surely_lacks(name.value):
             others = [other for other in outline.by_id if other != step.id]
             meant = suggest(name.value, others)
-            advice = did_you_mean(
-                meant, f"the other steps are {listing(others)}" if others else "remove it"
-            )
+            otherwise = f"the other steps are {listing(others)}" if others else "remove it"
+            advice = did_you_mean(meant, otherwise)
             message = f"there is no step {quote(name.value)}"
             yield UNKNOWN_NEED.at(name.span, message, advice, respell(name, meant, safe=False))
     if not analysis.graph.is_sure:
@@ -100,15 +99,16 @@ def _cycles(analysis: Analysis) -> Iterator[Diagnostic]:
 def _cycle(cycle: list[Edge]) -> Diagnostic:
     *onward, closing = cycle
     shown = " -> ".join([closing.target.id, *(edge.target.id for edge in cycle)])
-    related = [
-        Related(edge.name.span, f"{quote(edge.target.id)} waits for {quote(edge.source.id)}")
-        if edge.name
-        else Related(edge.target.span, f"has no `needs`, so it waits for {quote(edge.source.id)}")
-        for edge in onward
-    ]
     return UNGUARDED_CYCLE.at(
         (closing.name or closing.target).span,
         f"the cycle {shown} has no guarded edge",
         f"for a loop, write `{{ id: {closing.source.id}, when: … }}`; otherwise remove an edge",
-        related=related,
+        related=map(_waiting, onward),
     )
+
+
+def _waiting(edge: Edge) -> Related:
+    source = quote(edge.source.id)
+    if edge.name:
+        return Related(edge.name.span, f"{quote(edge.target.id)} waits for {source}")
+    return Related(edge.target.span, f"has no `needs`, so it waits for {source}")

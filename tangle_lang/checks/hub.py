@@ -134,9 +134,8 @@ def _connection(
     if not found:
         names = [known for each in connections for known in (each.provider, each.id)]
         meant = None if name in _WELL_KNOWN else near_miss(name, names)
-        command = (
-            f"tangle hub connect {of or ('PROVIDER' if name.startswith('hubconn_') else name)}"
-        )
+        provider = of or ("PROVIDER" if name.startswith("hubconn_") else name)
+        command = f"tangle hub connect {provider}"
         message = f"your catalog has no {of + ' ' if of else ''}connection {quote(name)}"
         advice = did_you_mean(meant, f"run {quote(command)}, then `tangle-lang catalog sync`")
         yield MISSING_CONNECTION.at(node.span, message, advice, _swap(node, name, meant))
@@ -166,9 +165,8 @@ def _call(analysis: Analysis, call: ToolCall) -> Iterator[Diagnostic]:
         yield fault
         return
     if not catalog.builtin and (not tool or tool.builtin or tool.input_schema is None):
-        yield UNSYNCED_TOOL.at(
-            call.path.span, f"your catalog does not describe {quote(path)}", _SYNC
-        )
+        message = f"your catalog does not describe {quote(path)}"
+        yield UNSYNCED_TOOL.at(call.path.span, message, _SYNC)
     if tool and not call.acts_as_app:
         yield from _policy(tool, call.path)
     described = tool if tool and tool.input_schema is not None else BUILTIN.tool(path)

@@ -9,6 +9,7 @@ from tangle_lang.analysis.outline import Edge, Step
 from tangle_lang.analysis.sites import Predicate
 from tangle_lang.analysis.workflow import Analysis
 from tangle_lang.diagnostics import Diagnostic, Fix, Related, Rule, replace
+from tangle_lang.syntax.editing import separator_before
 from tangle_lang.syntax.nodes import Mapping, key_at
 from tangle_lang.syntax.scalars import as_scalar
 from tangle_lang.values import Json
@@ -52,40 +53,46 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
     if not graph.has_loops or not graph.is_sure:
         return
     rerun = _rerun_steps(analysis)
-    for step in rerun:
+    yield from _repeated_writes(analysis, rerun)
+    if not analysis.environment.rejudge_guards:
+        yield from _guarded_exits(analysis, rerun)
+
+
+def _rerun_steps(analysis: Analysis) -> set[Step]:
+    """The steps on a cycle, and those that follow them whatever happens."""
+    graph, rerun = analysis.graph, set()
+    for step in graph.in_order:
+        follows = step.join != "any_failed" and any(edge.source in rerun for edge in step.needs)
+        unconditional = all(
+            not edge.when and (edge.source in rerun or not graph.may_repeat(edge.source))
+            for edge in step.needs
+        )
+        if graph.reach.on_cycle(step.index) or (follows and unconditional):
+            rerun.add(step)
+    return rerun
+
+
+def _repeated_writes(analysis: Analysis, rerun: set[Step]) -> Iterator[Diagnostic]:
+    for step in analysis.outline.steps:
+        is_after_loop = step in rerun and not analysis.graph.reach.on_cycle(step.index)
         action = step.action
-        is_bare = not graph.reach.on_cycle(step.index) and not step.node.get("if")
-        if is_bare and writes(action.kind, action.config.value):
+        if is_after_loop and not step.node.get("if") and writes(action.kind, action.config.value):
             message = "this runs in every round of the loop above it"
-            yield WRITES_EVERY_ROUND.at(
-                step.span, message, "add an `if` that holds in the last round"
-            )
-    if analysis.environment.rejudge_guards:
-        return
+            advice = "add an `if` that holds in the last round"
+            yield WRITES_EVERY_ROUND.at(step.span, message, advice)
+
+
+def _guarded_exits(analysis: Analysis, rerun: set[Step]) -> Iterator[Diagnostic]:
+    graph = analysis.graph
     guards = [(edge, guard) for edge in graph.edges if (guard := analysis.guard_of(edge))]
     to_repeat = {key for edge, guard in guards if edge.back for key in facts_of(guard)}
     for edge, guard in guards:
         leaves = edge.source in rerun and not graph.leads(edge.target, edge.source)
         changes = any(test.read and test.read.step in rerun for test in guard.tests)
         facts = facts_of(guard)
-        if leaves and changes and not (facts and facts.keys() <= to_repeat):
+        holds_until_the_end = facts and facts.keys() <= to_repeat
+        if leaves and changes and not holds_until_the_end:
             yield _dead_exit(analysis, edge, guard)
-
-
-def _rerun_steps(analysis: Analysis) -> dict[Step, None]:
-    """The steps on a cycle, and those that follow them whatever happens."""
-    rerun: dict[Step, None] = {}
-    for step in analysis.graph.in_order:
-        follows = any(edge.source in rerun for edge in step.needs)
-        unconditional = all(
-            not edge.when and (edge.source in rerun or not analysis.graph.may_repeat(edge.source))
-            for edge in step.needs
-        )
-        if analysis.graph.reach.on_cycle(step.index) or (
-            follows and unconditional and step.join != "any_failed"
-        ):
-            rerun[step] = None
-    return rerun
 
 
 def _dead_exit(analysis: Analysis, edge: Edge, guard: Predicate) -> Diagnostic:
@@ -105,30 +112,25 @@ def _move_to_if(analysis: Analysis, edge: Edge, guard: Predicate) -> Fix | None:
     """Offered only where it keeps the meaning: an `if` does not stop the steps that follow."""
     step, source = edge.target, analysis.source
     reads_earlier = all(
-        t.read and (not t.read.step or t.read.step.index < step.index) for t in guard.tests
+        test.read and (not test.read.step or test.read.step.index < step.index)
+        for test in guard.tests
     )
     is_simple = len(step.needs) == 1 and not step.node.get("if") and step.join == "all"
-    if not (
-        reads_earlier and is_simple and isinstance(step.node, Mapping)
-    ) or analysis.graph.downstream(step):
+    is_last = not analysis.graph.downstream(step)
+    if not (reads_earlier and is_simple and is_last and isinstance(step.node, Mapping)):
         return None
     span = step.node.keys["needs"].start, step.node.entries["needs"].end
     if span[0] > span[1] or set(source[span]) & set("#&*"):
-        return None
-    separator = (
-        ", " if step.node.flow else source.newline + " " * (source.position(span[0]).column - 1)
-    )
-    text = (
-        f"needs: [{as_scalar(edge.source.id, flow=True)}]{separator}if: {_flow(guard.node.value)}"
-    )
+        return None  # it would lose a comment, an anchor or an alias
+    needs = f"needs: [{as_scalar(edge.source.id, flow=True)}]"
+    text = f"{needs}{separator_before(source, step.node, 'needs')}if: {_flow(guard.node.value)}"
     return replace(span, text, "Move the guard into an `if`", safe=False)
 
 
 def _flow(value: Json) -> str:
     if isinstance(value, dict):
-        return (
-            "{ " + ", ".join(f"{_flow(key)}: {_flow(each)}" for key, each in value.items()) + " }"
-        )
+        entries = ", ".join(f"{_flow(key)}: {_flow(each)}" for key, each in value.items())
+        return f"{{ {entries} }}"
     if isinstance(value, list):
         return f"[{', '.join(map(_flow, value))}]"
     return as_scalar(value, flow=True) if isinstance(value, str) else json.dumps(value)

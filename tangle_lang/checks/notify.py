@@ -78,15 +78,15 @@ def _host_problem(authority: str) -> str | None:
         return "the host of a `notify` URL cannot hold an expression"
     try:
         parts = urlsplit(f"https://{authority}")
-        host, _ = unquote(parts.hostname or "").rstrip("."), parts.port
+        _ = parts.port  # raises on a malformed one
+        host = unquote(parts.hostname or "").rstrip(".")
         address = _address(host)
     except (ValueError, OSError):
         host, address = "", None
     if not host or re.search(r"[\s<>^|]", host):
         return "this is not a valid host and port"
-    if _INTERNAL_NAME.fullmatch(host) or (
-        address and (not address.is_global or address.is_multicast)
-    ):
+    is_private = address and (not address.is_global or address.is_multicast)
+    if is_private or _INTERNAL_NAME.fullmatch(host):
         return f"{quote(host)} is a private, loopback or metadata address"
     return None
 

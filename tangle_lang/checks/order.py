@@ -67,6 +67,11 @@ IMPLICIT_AFTER_HANDLER = Rule(
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    yield from _reads(analysis)
+    yield from _below_handlers(analysis)
+
+
+def _reads(analysis: Analysis) -> Iterator[Diagnostic]:
     graph, reported = analysis.graph, set()
     for read in analysis.reads:
         scope, step = read.site.scope, read.step
@@ -79,12 +84,12 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             if graph.is_sure_of(reader) and (reader, step) not in reported:
                 reported.add((reader, step))
                 yield _not_run(analysis, read, reader, step)
-    for edge in graph.edges:
-        if (
-            edge.name is None
-            and edge.source.join == "any_failed"
-            and not edge.target.node.get("if")
-        ):
+
+
+def _below_handlers(analysis: Analysis) -> Iterator[Diagnostic]:
+    for edge in analysis.graph.edges:
+        follows_handler = edge.name is None and edge.source.join == "any_failed"
+        if follows_handler and not edge.target.node.get("if"):
             message = f"this waits for {quote(edge.source.id)}, and so runs only after a failure"
             yield IMPLICIT_AFTER_HANDLER.at(edge.target.span, message, "write its `needs`")
 
@@ -118,10 +123,10 @@ def _add_need(analysis: Analysis, reader: Step, step: Step) -> Edit | None:
     # A list that is an alias, or has an anchor, belongs to other steps too.
     if not isinstance(needs, Sequence) or needs.start < reader.node.start:
         return None
-    if source.text[needs.start] == "[":
-        return Edit((needs.start + 1, needs.start + 1), name + (", " if needs.items else ""))
-    indent = " " * (source.position(needs.start).column - 1)
-    is_block = source.text[needs.start] == "-"
-    return (
-        Edit((needs.start, needs.start), f"- {name}{source.newline}{indent}") if is_block else None
-    )
+    start = needs.start
+    if source.text[start] == "[":
+        return Edit((start + 1, start + 1), name + (", " if needs.items else ""))
+    if source.text[start] == "-":
+        indent = " " * (source.position(start).column - 1)
+        return Edit((start, start), f"- {name}{source.newline}{indent}")
+    return None

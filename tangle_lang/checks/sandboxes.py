@@ -1,6 +1,7 @@
 """Snapshots, and the references that snapshots and trace analyses take."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from tangle_lang.analysis.outline import Action
 from tangle_lang.analysis.sites import Read
@@ -35,48 +36,63 @@ WRONG_REFERENCE = Rule(
     """,
 )
 
-# The kind that takes a reference: its key, the kind that gives one, and where.
+
+class _Reference(NamedTuple):
+    key: str
+    """Of the config that takes it."""
+    giver: str
+    """The kind whose output holds it, at `fields`."""
+    fields: tuple[str, ...]
+    mistaken: list[tuple[str, ...]]
+    """The parts of that output that are given in its place."""
+
+
 _REFERENCES = {
-    "trace.analyze": ("trace", "agent.run", ("traceRef", "stepsPath")),
-    "sandbox.snapshot": ("sandbox", "sandbox.spawn", ("sandboxId",)),
+    "trace.analyze": _Reference(
+        key="trace",
+        giver="agent.run",
+        fields=("traceRef", "stepsPath"),
+        mistaken=[(), ("text",), ("finalMessage",), ("traceRef",)],
+    ),
+    "sandbox.snapshot": _Reference(
+        key="sandbox", giver="sandbox.spawn", fields=("sandboxId",), mistaken=[()]
+    ),
 }
-_PLAINLY_WRONG = [(), ("text",), ("finalMessage",), ("traceRef",)]
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
-    for kind, (key, giver, fields) in _REFERENCES.items():
-        for read in (
-            read for action in analysis.actions(kind) for read in _reads(analysis, action, key)
-        ):
-            gives = read.step and read.step.action.kind == giver and read.path.root == "steps"
-            if gives and (
-                not read.fields or (giver == "agent.run" and read.fields in _PLAINLY_WRONG)
-            ):
-                meant = quote(Path("steps", (read.path.segments[0], *fields)))
-                change = read.edit(1, len(read.path.segments), "".join(map(accessor, fields)))
-                fix = read.site.fix(f"Write {meant}", change, safe=True)
-                yield WRONG_REFERENCE.at(
-                    read.span, f"`{kind}` cannot use this", f"write {meant}", fix
-                )
-    for action in (*analysis.actions("sandbox.spawn"), *analysis.actions("agent.run")):
+    for kind, reference in _REFERENCES.items():
+        for action in analysis.actions(kind):
+            site = analysis.template_at(action, reference.key)
+            for read in site.reads if site else ():
+                if _is_wrong(read, reference):
+                    yield _wrong_reference(kind, read, reference)
+    for action in analysis.actions("sandbox.spawn") + analysis.actions("agent.run"):
         resume = action.config.get("resume")
-        if (
-            resume
-            and resume.value is True
-            and not action.broken
-            and not _may_be_saved(analysis, action)
-        ):
-            sandbox = f"${{steps{accessor(action.step.id)}.sandboxId}}"
-            yield NO_SNAPSHOT.at(
-                (key_at(action.config, ("resume",)) or resume).span,
-                f"no snapshot is ever taken of {quote(action.step.id)}, so it always starts cold",
-                f"add a `sandbox.snapshot` step whose `sandbox` is `{sandbox}`",
-            )
+        resumes = resume and resume.value is True and not action.broken
+        if resumes and not _may_be_saved(analysis, action):
+            yield _no_snapshot(action)
 
 
-def _reads(analysis: Analysis, action: Action, key: str) -> list[Read]:
-    site = analysis.template_at(action, key)
-    return site.reads if site else []
+def _is_wrong(read: Read, reference: _Reference) -> bool:
+    reads_giver = read.step and read.step.action.kind == reference.giver
+    return bool(reads_giver) and read.path.root == "steps" and read.fields in reference.mistaken
+
+
+def _wrong_reference(kind: str, read: Read, reference: _Reference) -> Diagnostic:
+    meant = quote(Path("steps", (read.path.segments[0], *reference.fields)))
+    change = read.edit(1, len(read.path.segments), "".join(map(accessor, reference.fields)))
+    fix = read.site.fix(f"Write {meant}", change, safe=True)
+    return WRONG_REFERENCE.at(read.span, f"`{kind}` cannot use this", f"write {meant}", fix)
+
+
+def _no_snapshot(action: Action) -> Diagnostic:
+    sandbox = f"${{steps{accessor(action.step.id)}.sandboxId}}"
+    return NO_SNAPSHOT.at(
+        (key_at(action.config, ("resume",)) or action.key).span,
+        f"no snapshot is ever taken of {quote(action.step.id)}, so it always starts cold",
+        f"add a `sandbox.snapshot` step whose `sandbox` is `{sandbox}`",
+    )
 
 
 def _may_be_saved(analysis: Analysis, action: Action) -> bool:

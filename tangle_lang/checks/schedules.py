@@ -142,9 +142,8 @@ def _mistake(source: Source, fields: Scalar) -> Diagnostic | None:
     if minute == "*" and re.fullmatch(r"[\d,]+|\*/\d+", hour) and hour != "*/1":
         fix = Fix("Fire at minute 0", edit_value(source, fields, [Edit(spans[0], "0")]), safe=False)
         message = "this fires 60 times in each of those hours"
-        return CRON_MISTAKE.at(
-            span_in(source, fields, *spans[0]), message, "write `0` to fire once", fix
-        )
+        span = span_in(source, fields, *spans[0])
+        return CRON_MISTAKE.at(span, message, "write `0` to fire once", fix)
     if weekday != "*" and day in ("1-7", "8-14", "15-21", "22-28"):
         message = f"this fires on each of days {day}, and on that weekday all month too"
         advice = "schedule the weekday alone, and test the date in a `script.run`"
@@ -160,10 +159,8 @@ def _surprises(source: Source, fields: Scalar) -> Iterator[Diagnostic]:
         if step >= size:
             message = f"the count starts again each {unit}, so {quote(text)} means `0`"
             yield CRON_SURPRISE.at(span, message, "write `0`, or step a larger field")
-        elif size % step:
-            message = (
-                f"the count starts again each {unit}, so the last gap is {size % step}, not {step}"
-            )
+        elif gap := size % step:
+            message = f"the count starts again each {unit}, so the last gap is {gap}, not {step}"
             yield CRON_SURPRISE.at(span, message, f"use a step that divides {size}")
     if day != "*" and weekday != "*":
         message = "this fires when the day of month matches or the day of week does"
@@ -192,14 +189,11 @@ def _clock_change(fields: Scalar, zone: str, now: datetime) -> Iterator[Diagnost
 @lru_cache(maxsize=64)
 def _days_of_change(zone: str, today: date) -> list[date]:
     """The days of the coming year on which a zone's offset changes."""
-    local = ZoneInfo(zone)
-    days = (
-        date.fromordinal(day)
-        for day in range(today.toordinal(), min(today.toordinal() + 366, date.max.toordinal()))
-    )
-    return [
-        day
-        for day in days
-        if local.utcoffset(datetime.combine(day, time.min))
-        != local.utcoffset(datetime.combine(day, time.max).replace(fold=1))
-    ]
+    local, first = ZoneInfo(zone), today.toordinal()
+
+    def changes(day: date) -> bool:
+        start, end = datetime.combine(day, time.min), datetime.combine(day, time.max)
+        return local.utcoffset(start) != local.utcoffset(end.replace(fold=1))
+
+    days = map(date.fromordinal, range(first, min(first + 366, date.max.toordinal())))
+    return list(filter(changes, days))

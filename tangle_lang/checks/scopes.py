@@ -109,11 +109,9 @@ def _absent_root(analysis: Analysis, read: Read) -> Diagnostic:
     if root.isupper() and not read.site.is_bare:
         otherwise = f"for a shell variable, write `${root}` without the braces"
     start, end = (at + read.offset for at in read.path.spans[0])
-    fix = (
-        read.site.fix(f"Write {quote(meant)}", Edit((start, end), meant), safe=False)
-        if meant
-        else None
-    )
+    fix = None
+    if meant:
+        fix = read.site.fix(f"Write {quote(meant)}", Edit((start, end), meant), safe=False)
     message = f"{quote(root)} is not something that a workflow can read"
     return UNKNOWN_ROOT.at(read.root_span, message, did_you_mean(meant, otherwise), fix)
 
@@ -121,13 +119,10 @@ def _absent_root(analysis: Analysis, read: Read) -> Diagnostic:
 def _step_in_condition(analysis: Analysis, read: Read, scope: Scope) -> Diagnostic | None:
     step, reference = read.step, read.path.segments[0]
     if step is None:
+        if reference is None or not analysis.outline.surely_lacks(reference):
+            return None
         has_unknown_source = scope.place == "guard" and not scope.edge  # an error already
-        lacking = (
-            not has_unknown_source
-            and reference is not None
-            and analysis.outline.surely_lacks(reference)
-        )
-        return no_such_step(analysis, read, OUT_OF_SCOPE) if lacking else None
+        return None if has_unknown_source else no_such_step(analysis, read, OUT_OF_SCOPE)
     if scope.allows(step, analysis.graph):
         if scope.place != "if" or not isinstance(reference, str):
             return None

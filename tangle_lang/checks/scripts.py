@@ -117,23 +117,18 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
         node = script.config.text("source")
         if not node or not analysis.is_sound(script, "source"):
             continue
-        code = _COMMENT_OR_STRING.sub(lambda f: _blank(f) if f["comment"] else f[0], node.value)
-        if swallowing := _swallowing_comment(analysis.source, node):
-            yield swallowing
-        elif not _EXPORT.search(_LINE_COMMENT.sub("", node.value)) and "${" not in node.value:
-            place = key_at(script.config, ("source",)) or node
-            advice = "write `export default async function run(input) { … }`"
-            yield NO_ENTRY_POINT.at(
-                place.span, "this script exports no default or `run` function", advice
-            )
-        if "enum " in code and (enum := _ENUM.search(_COMMENT_OR_STRING.sub(_blank, code))):
-            span = span_in(analysis.source, node, *enum.span(1))
-            yield NEEDS_COMPILER.at(
-                span, "the platform cannot run an `enum`", "use an object `as const`"
-            )
+        code = _COMMENT_OR_STRING.sub(_blank_comment, node.value)
+        # A comment that swallows code may be what hides the export.
+        if found := _swallowing_comment(analysis.source, node) or _no_entry_point(script, node):
+            yield found
+        yield from _enum(analysis.source, node, code)
         yield from _imports(analysis.source, node, code)
         if not script.broken:
             yield from _access(analysis.source, script, node, code)
+
+
+def _blank_comment(found: re.Match[str]) -> str:
+    return _blank(found) if found["comment"] else found[0]
 
 
 def _blank(found: re.Match[str]) -> str:
@@ -155,13 +150,31 @@ def _swallowing_comment(source: Source, node: Scalar) -> Diagnostic | None:
     return None
 
 
+def _no_entry_point(script: Action, node: Scalar) -> Diagnostic | None:
+    if "${" in node.value or _EXPORT.search(_LINE_COMMENT.sub("", node.value)):
+        return None
+    place = key_at(script.config, ("source",)) or node
+    message = "this script exports no default or `run` function"
+    advice = "write `export default async function run(input) { … }`"
+    return NO_ENTRY_POINT.at(place.span, message, advice)
+
+
+def _enum(source: Source, node: Scalar, code: str) -> Iterator[Diagnostic]:
+    if "enum " in code and (found := _ENUM.search(_COMMENT_OR_STRING.sub(_blank, code))):
+        span = span_in(source, node, *found.span(1))
+        message = "the platform cannot run an `enum`"
+        yield NEEDS_COMPILER.at(span, message, "use an object `as const`")
+
+
 def _imports(source: Source, node: Scalar, code: str) -> Iterator[Diagnostic]:
     for found in _SIBLING.finditer(code):
         meant = "../" + found[1].removeprefix("./")
-        fix = Fix(f"Write `{meant}`", edit_value(source, node, [Edit(found.span(1), meant)]), True)
-        span = span_in(source, node, *found.span(1))
+        edits = edit_value(source, node, [Edit(found.span(1), meant)])
         yield WRONG_IMPORT.at(
-            span, f"there is no module {quote(found[1])}", f"write `{meant}`", fix
+            span_in(source, node, *found.span(1)),
+            f"there is no module {quote(found[1])}",
+            f"write `{meant}`",
+            Fix(f"Write `{meant}`", edits, safe=True),
         )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from tangle_lang.analysis.outline import Action
 from tangle_lang.analysis.workflow import Analysis
 from tangle_lang.diagnostics import Diagnostic, Rule, replace
-from tangle_lang.syntax.nodes import Mapping
+from tangle_lang.syntax.nodes import Mapping, Node
 from tangle_lang.times import duration_text
 
 INERT_TIMEOUT = Rule(
@@ -47,6 +47,7 @@ _LOOKS_LIKE_SECONDS: dict[str, tuple[str, Callable[[int], bool]]] = {
     ),
 }
 _A_YEAR = 365 * 86_400
+_AN_HOUR_IN_MS = 3_600_000
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
@@ -55,31 +56,34 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             yield from _policy(decision, decision.config)
     for kind, (key, looks_like_seconds) in _LOOKS_LIKE_SECONDS.items():
         for action in analysis.actions(kind):
-            node = action.config.get(key)
-            if (
-                node
-                and type(node.value) is int
-                and analysis.is_sound(action, key)
-                and looks_like_seconds(node.value)
-            ):
-                meant = f"{node.value}s" if key == "timeout" else str(node.value * 1000)
-                yield WRONG_UNIT.at(
-                    node.span,
-                    f"this is in milliseconds, so it allows only {duration_text(node.value)}",
-                    f"for {duration_text(node.value * 1000)}, write `{meant}`",
-                    replace(node.span, meant, f"Write `{meant}`", safe=False),
-                )
+            node = _whole_number(action, key)
+            if node and analysis.is_sound(action, key) and looks_like_seconds(node.value):
+                yield _meant_as_seconds(node, key)
     for wait in analysis.actions("wait.event"):
-        node = wait.config.get("timeoutSeconds")
-        if (
-            node
-            and type(node.value) is int
-            and node.value > _A_YEAR
-            and node.value % 3_600_000 == 0
-        ):
-            message = f"this is in seconds, so it waits for {duration_text(node.value * 1000)}"
-            advice = f"for {duration_text(node.value)}, write `{node.value // 1000}`"
-            yield WRONG_UNIT.at(node.span, message, advice)
+        node = _whole_number(wait, "timeoutSeconds")
+        if node and node.value > _A_YEAR and node.value % _AN_HOUR_IN_MS == 0:
+            yield _meant_as_milliseconds(node)
+
+
+def _whole_number(action: Action, key: str) -> Node | None:
+    node = action.config.get(key)
+    return node if node and type(node.value) is int else None
+
+
+def _meant_as_seconds(node: Node, key: str) -> Diagnostic:
+    meant = f"{node.value}s" if key == "timeout" else str(node.value * 1000)
+    return WRONG_UNIT.at(
+        node.span,
+        f"this is in milliseconds, so it allows only {duration_text(node.value)}",
+        f"for {duration_text(node.value * 1000)}, write `{meant}`",
+        replace(node.span, meant, f"Write `{meant}`", safe=False),
+    )
+
+
+def _meant_as_milliseconds(node: Node) -> Diagnostic:
+    message = f"this is in seconds, so it waits for {duration_text(node.value * 1000)}"
+    advice = f"for {duration_text(node.value)}, write `{node.value // 1000}`"
+    return WRONG_UNIT.at(node.span, message, advice)
 
 
 def _policy(decision: Action, config: Mapping) -> Iterator[Diagnostic]:
@@ -88,15 +92,12 @@ def _policy(decision: Action, config: Mapping) -> Iterator[Diagnostic]:
         message = "there is no `timeout`, so this never applies and the run waits for ever"
         yield INERT_TIMEOUT.at(keys["onTimeout"].span, message, "add `timeout`, such as `24h`")
     elif "timeout" in keys and (policy is None or (policy == "wait" and "line" not in keys)):
-        advice = (
-            "set `onTimeout: default`"
-            if "default" in keys
-            else "set `onTimeout` to `fail` or `default`"
-        )
+        advice = "set `onTimeout` to `fail` or `default`"
+        if "default" in keys:
+            advice = "set `onTimeout: default`"
         message = "this never expires, because `onTimeout` is `wait`"
         yield INERT_TIMEOUT.at(keys["timeout"].span, message, advice)
     elif "default" in keys and policy != "default":
         message = "this is used only by `onTimeout: default`"
-        yield INERT_TIMEOUT.at(
-            keys["default"].span, message, "set that with a `timeout`, or remove it"
-        )
+        advice = "set that with a `timeout`, or remove it"
+        yield INERT_TIMEOUT.at(keys["default"].span, message, advice)

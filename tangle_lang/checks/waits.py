@@ -64,16 +64,14 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
         has_source = wait.config.get("source") or not analysis.is_sound(wait, "source")
         if not has_source and not kinds & {"webhook", ""}:
             message = "this waits on the workflow's own hook, but there is no `webhook` trigger"
-            yield NO_HOOK.at(
-                wait.key.span, message, "add `webhook: {}` to `on`, or give a `source`"
-            )
+            advice = "add `webhook: {}` to `on`, or give a `source`"
+            yield NO_HOOK.at(wait.key.span, message, advice)
         elif not wait.broken:
             yield from _uncorrelated(analysis, wait)
     for action in analysis.actions("line.send"):
         message = "the keys of `line.send` are not documented, so they are not checked"
-        yield UNDOCUMENTED_KIND.at(
-            action.key.span, message, "confirm them with `tangle workflows validate`"
-        )
+        advice = "confirm them with `tangle workflows validate`"
+        yield UNDOCUMENTED_KIND.at(action.key.span, message, advice)
 
 
 def _uncorrelated(analysis: Analysis, wait: Action) -> Iterator[Diagnostic]:

@@ -98,7 +98,7 @@ def _number(analysis: Analysis, number: Scalar, raw: str) -> Iterator[Diagnostic
     shape = shape_at(shape_of(Workflow), path[:-1] if is_key else path)
     if not shape:
         return
-    takes_text_too = shape.is_open if is_key else shape.kind is None and not shape.options
+    takes_text_too = shape.is_open if is_key else shape.is_anything
     if not takes_text_too:
         return
     name, op = str(path[-1]), analysis.root.text(*path[:-1], "op")

@@ -44,17 +44,19 @@ def _excerpt(
     start, end = min(span[0], last), min(span[1], last)
     left = first if end - first <= _WIDEST else max(first, start - _CONTEXT)
     right = min(last, left + _WIDEST)
-    before, marked, after = (
-        printable(_redacted(source)[a:b]).replace("\t", "    ")
-        for a, b in ((left, start), (start, min(end, right)), (min(end, right), right))
-    )
-    before = "..." + before if left > first else before
+    end = min(end, right)
+    before = ("..." if left > first else "") + _shown(source, (left, start))
+    marked = _shown(source, (start, end))
+    after = _shown(source, (end, right)) + ("..." if right < last else "")
     number = source.position(span[0]).line
-    yield f"{_frame(f'{number:>{width}} |')} {before}{marked}{after}{'...' if right < last else ''}"
-    underline = click.style(
-        f"{mark * max(1, _columns(marked))} {printable(label)}".rstrip(), fg=colour
-    )
-    yield f"{_frame(' ' * width + ' |')} {' ' * _columns(before)}{underline}"
+    yield f"{_frame(f'{number:>{width}} |')} {before}{marked}{after}"
+    underline = f"{mark * max(1, _columns(marked))} {printable(label)}".rstrip()
+    indent = " " * _columns(before)
+    yield f"{_frame(' ' * width + ' |')} {indent}{click.style(underline, fg=colour)}"
+
+
+def _shown(source: Source, span: Span) -> str:
+    return printable(_redacted(source)[span[0] : span[1]]).replace("\t", "    ")
 
 
 @lru_cache(maxsize=1)

@@ -56,7 +56,8 @@ def _github(report: Report) -> None:
             f"{key}={_escaped(str(value), ':,')}" for key, value in properties.items()
         )
         level = "notice" if each.severity == "hint" else each.severity
-        click.echo(f"::{level} {listed}::{_escaped(_in_full(each, chr(10)))}")
+        message = _escaped(_in_full(each, "\n"))
+        click.echo(f"::{level} {listed}::{message}")
 
 
 def _escaped(text: str, also: str = "") -> str:

@@ -59,29 +59,27 @@ def command(
     from tangle_lang.cli.batch import Job
     from tangle_lang.cli.formats import FORMATS, Report
 
+    paths = paths or (".",)
     fix = fix or unsafe_fixes or diff
-    filters = fix and not diff and common.STDIN in paths
-    if filters and len(paths) > 1:
+    prints_text = fix and not diff and common.STDIN in paths
+    if prints_text and len(paths) > 1:
         raise click.UsageError("with --fix, - must be the only path")
-    if (diff or filters) and style != "annotated":
-        raise click.UsageError(
-            "--format has no effect where the output is the fixed text or a diff"
-        )
-    names = _files(paths or (".",), only_ours)
-    outcomes = _check(
-        names, Job(now, rejudge_guards, hints or style == "json", fix, unsafe_fixes, not diff)
-    )
-    findings, unusable = _collect(names, outcomes, for_people=style in ("annotated", "concise"))
+    if (diff or prints_text) and style != "annotated":
+        message = "--format has no effect where the output is the fixed text or a diff"
+        raise click.UsageError(message)
+    for_people = style in ("annotated", "concise")
+    names = _files(paths, only_ours)
+    job = Job(now, rejudge_guards, hints or style == "json", fix, unsafe_fixes, write=not diff)
+    outcomes = _check(names, job)
+    findings, unusable = _collect(names, outcomes, for_people)
     fixes = sum(outcome.fixes for outcome in outcomes)
-    if diff or filters:
+    if diff or prints_text:
         _print_fixed(outcomes, diff)
     else:
         FORMATS[style](Report(len(names), findings))
     if not names:
-        click.echo(
-            common.printable(f"No workflow found in {listing(paths or '.', 'or')}."), err=True
-        )
-    elif style in ("annotated", "concise") and (findings or not unusable):
+        click.echo(common.printable(f"No workflow found in {listing(paths, 'or')}."), err=True)
+    elif for_people and (findings or not unusable):
         click.echo(_summary(len(names), [each for _, each in findings], fixes, diff), err=True)
     failing = ("error", "warning") if strict else ("error",)
     failed = any(each.severity in failing for _, each in findings) or (diff and fixes)
@@ -161,10 +159,8 @@ def _summary(files: int, diagnostics: "list[Diagnostic]", fixes: int, previewed:
     parts = [f"Checked {plural(files, 'file')}: {series(found) or 'no problems'}."]
     if fixes:
         parts = [f"{'Would apply' if previewed else 'Applied'} {plural(fixes, 'fix')}.", *parts]
-    safe, any_kind = (
-        sum(bool(automatic_fix(each, unsafe=unsafe)) for each in diagnostics)
-        for unsafe in (False, True)
-    )
+    safe = sum(bool(automatic_fix(each, unsafe=False)) for each in diagnostics)
+    any_kind = sum(bool(automatic_fix(each, unsafe=True)) for each in diagnostics)
     offers = [f"--fix mends {safe}"] if safe else []
     offers += [f"--unsafe-fixes mends {any_kind}"] if any_kind > safe else []
     return " ".join([*parts, f"{'; '.join(offers)}."] if offers else parts)

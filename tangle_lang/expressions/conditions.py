@@ -47,7 +47,7 @@ class Operator(NamedTuple):
     symbol: str
     doc: str
     test: Callable[[Json, Json], bool]
-    """Takes the value read, None if the path misses, and the condition's `value`."""
+    """Takes the value that the path reads, and the condition's `value`."""
     takes_value: bool = True
 
 
@@ -66,9 +66,9 @@ def _is_in(value: Json, options: Json) -> bool:
 
 
 def _contains(whole: Json, part: Json) -> bool:
-    return (
-        part in whole if isinstance(whole, str) and isinstance(part, str) else _is_in(part, whole)
-    )
+    if isinstance(whole, str) and isinstance(part, str):
+        return part in whole
+    return _is_in(part, whole)
 
 
 OPERATORS = {

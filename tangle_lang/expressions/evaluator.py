@@ -50,7 +50,8 @@ class Evaluator:
 
         `weigh` sees the values before they are written out, and may raise.
         """
-        weigh(values := [part if isinstance(part, str) else self.evaluate(part) for part in parts])
+        values = [part if isinstance(part, str) else self.evaluate(part) for part in parts]
+        weigh(values)
         return "".join(map(as_text, values))
 
     def holds(self, condition: Condition) -> bool:
@@ -78,9 +79,9 @@ class Evaluator:
             raise EvaluationError(f"tangle-lang does not know the operator `{comparison.op}`")
         read = self._read_noting_miss if operator.takes_value else self.read
         value = read(comparison.path)
-        return (
-            comparison.op == "neq" if value is MISSING else operator.test(value, comparison.value)
-        )
+        if value is MISSING:
+            return comparison.op == "neq"
+        return operator.test(value, comparison.value)
 
     def _read_noting_miss(self, path: Path) -> Json:
         value = self.read(path)

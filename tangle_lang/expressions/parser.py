@@ -1,6 +1,7 @@
 """Parses expressions and condition paths with the Lark grammar."""
 
 import json
+import math
 import re
 from functools import cache, lru_cache
 from typing import Any
@@ -32,6 +33,8 @@ def parse_expression(text: str) -> Expression | Fault:
         if isinstance(part, Call):
             advice = 'project with `[]`, as in `join(labels[].name, ", ")`, or use a `script.run`'
             return Fault(part.span, "calls cannot be nested", advice)
+        if isinstance(part, Literal) and part.value in (math.inf, -math.inf):
+            return Fault(part.span, "this number is too large for JSON", "put it in double quotes")
         if isinstance(part, Path) and part.segments.count(None) > 1:
             second = part.segments.index(None, part.segments.index(None) + 1)
             message = "a path may hold only one `[]`"

@@ -147,9 +147,9 @@ class Entries(Limit):
     def __str__(self) -> str:
         if self.most is None:
             return f"at least {plural(self.least, 'entry')}"
-        return (
-            f"{self.least} to {self.most} entries" if self.least else f"at most {self.most} entries"
-        )
+        if self.least:
+            return f"{self.least} to {self.most} entries"
+        return f"at most {self.most} entries"
 
 
 class Matches(Limit):
@@ -201,9 +201,8 @@ class Lasts(Limit):
 
     def clause(self) -> dict[str, Json]:
         if self.most is None:
-            return self._range.clause() | {
-                "pattern": f"^(?!0+[a-z]){DURATION[1:]}" if self.least else DURATION
-            }
+            not_zero = f"^(?!0+[a-z]){DURATION[1:]}"
+            return self._range.clause() | {"pattern": not_zero if self.least else DURATION}
         forms = [
             f"({_numbers_up_to(self.most // size, len(str(max(1, self.least // size))))}){unit}"
             for unit, size in UNITS.items()

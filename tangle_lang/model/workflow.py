@@ -1,6 +1,6 @@
 """Steps, the fan-outs that hold actions, and the workflow itself.
 
-To add an action kind, write its `ActionConfig` and list it in `_LEAVES` or `KINDS`.
+To add an action kind, write its `ActionConfig` and list it in `_LEAVES` or `_OTHERS`.
 """
 
 from collections.abc import Iterable, Mapping

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from tangle_lang.diagnostics import Diagnostic, Fix, Related
+from tangle_lang.model.base import Model
 from tangle_lang.model.markers import Limit
 from tangle_lang.schema.place import Place
 from tangle_lang.schema.rules import INVALID_VALUE, MISSING_KEY, UNKNOWN_KEY
@@ -52,9 +53,8 @@ class Faults:
         if name == "<<":
             self.unsure.add(owner.path)
             advice = "repeat the keys here, or alias a whole value, as in `profile: *writer`"
-            return UNKNOWN_KEY.at(
-                key.span, "the platform does not merge mappings with `<<`", advice
-            )
+            message = "the platform does not merge mappings with `<<`"
+            return UNKNOWN_KEY.at(key.span, message, advice)
         if name in model.refused:
             if isinstance(place.node.value, dict | None):
                 self.excused.update((*owner.path, kind) for kind in model.one_of)
@@ -65,18 +65,26 @@ class Faults:
             self.excused.update((*owner.path, each) for each in strays)
             self.excused.update((*owner.path, re.split("[: ]", each)[0]) for each in strays)
             return UNKNOWN_KEY.at(key.span, *cut)
+        return self._misspelt_or_misplaced(place, mapping, model)
+
+    def _misspelt_or_misplaced(
+        self, place: Place, mapping: Mapping, model: type[Model]
+    ) -> Diagnostic:
+        """A sure slip explains the key best, then a wrong level, and last a loose likeness."""
+        owner, name = place.parent, str(place.path[-1])
+        key = mapping.keys[name]
         absent = (other for other in owner.shape.fields if other not in mapping.keys)
         free = [other for other in absent if (*owner.path, other) not in self._claimed]
         meant = near_miss(name, free, model.synonyms)
-        if not meant and (
-            misplaced := self._belongs_inside(place, key) or self._belongs_outside(place, key)
-        ):
-            return misplaced
-        meant = meant or suggest(name, free)
+        if not meant:
+            if misplaced := self._belongs_inside(place, key) or self._belongs_outside(place, key):
+                return misplaced
+            meant = suggest(name, free)
         self._claimed.add((*owner.path, meant or name))
         lacking = None if meant else _only_absent_key(owner.shape, mapping)
-        explained = [meant or lacking] if meant or lacking else model.one_of
-        self.excused.update((*owner.path, str(other)) for other in explained)
+        stands_for = meant or lacking
+        explained = (stands_for,) if stands_for else model.one_of
+        self.excused.update((*owner.path, other) for other in explained)
         remedy = did_you_mean(meant, _other_advice(owner.shape, mapping, name, lacking))
         message = f"{model.noun or owner.name} has no key {quote(name)}"
         return UNKNOWN_KEY.at(key.span, message, remedy, _rename(place, key, meant))
@@ -89,11 +97,8 @@ class Faults:
         for sibling, field in owner.shape.fields.items():
             inner = owner.child(sibling)
             fields = inner.declared.choose({}).fields
-            if (
-                name not in fields
-                or inner.node.get(name)
-                or not (field.required or mapping.get(sibling))
-            ):
+            is_wanted = field.required or mapping.get(sibling)
+            if not is_wanted or name not in fields or inner.node.get(name):
                 continue
             strays = [k for k in mapping.keys if k in fields and k not in owner.shape.fields]
             self.excused.update((*base.path, k) for base in (owner, inner) for k in strays)
@@ -101,9 +106,8 @@ class Faults:
                 self.excused.add(inner.path)
             others = [Related(mapping.keys[k].span, "so does this") for k in strays if k != name]
             message = f"{quote(name)} belongs inside {quote(sibling)}"
-            return UNKNOWN_KEY.at(
-                key.span, message, f"indent it under `{sibling}:`", related=others
-            )
+            advice = f"indent it under `{sibling}:`"
+            return UNKNOWN_KEY.at(key.span, message, advice, related=others)
         return None
 
     def _belongs_outside(self, place: Place, key: Scalar) -> Diagnostic | None:
@@ -155,9 +159,8 @@ def _missing(place: Place) -> Diagnostic:
     owner = place.parent
     field = owner.shape.fields[str(place.path[-1])]
     message = f"{owner.name} needs {quote(field.key)}"
-    return MISSING_KEY.at(
-        owner.head, message, f"add {quote(field.key)}: {field.doc}", path=place.path
-    )
+    advice = f"add {quote(field.key)}: {field.doc}"
+    return MISSING_KEY.at(owner.head, message, advice, path=place.path)
 
 
 def _bad_value(place: Place, kind: str) -> Diagnostic:

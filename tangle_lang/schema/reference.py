@@ -11,7 +11,7 @@ from tangle_lang.wording import listing
 def value_in_words(field: Field) -> str:
     """Its type, limits and default, as Markdown."""
     shape = field.shape
-    parts = [str(shape), *map(str, _limits(shape))]
+    parts = [str(shape), *_limits(shape)]
     if vocabulary := shape.vocabulary or shape.item.vocabulary:
         parts.append(f"known: {', '.join(f'`{name}`' for name in vocabulary.names)}")
     if field.required:
@@ -43,12 +43,12 @@ def key_tables(root: type[Model]) -> Iterator[str]:
             yield rules
 
 
-def _limits(shape: Shape) -> list[object]:
-    own = [limit for option in shape.options.values() for limit in option.limits]
-    each = [f"each {limit}" for limit in shape.item.limits if str(limit) != "not empty"]
-    return [
-        limit for limit in dict.fromkeys([*shape.limits, *own, *each]) if str(limit) != "not empty"
-    ]
+def _limits(shape: Shape) -> list[str]:
+    """In words. That text is not empty goes without saying."""
+    own = [*shape.limits, *(limit for option in shape.options.values() for limit in option.limits)]
+    words = [str(limit) for limit in dict.fromkeys(own)]
+    words += [f"each {limit}" for limit in shape.item.limits]
+    return [each for each in words if not each.endswith("not empty")]
 
 
 def _models(shape: Shape) -> Iterator[type[Model]]:

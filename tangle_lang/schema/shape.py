@@ -33,16 +33,17 @@ class Shape:
         self._annotation = annotation
         self.role = next((m for m in markers if isinstance(m, Role)), None)
         self.vocabulary = next((m for m in markers if isinstance(m, Vocabulary)), None)
-        self.is_marked = bool(self.role or self.vocabulary) or len(members_of(annotation)) > 1
+        members = members_of(annotation)
+        self.is_marked = bool(self.role or self.vocabulary) or len(members) > 1
         """Whether even a plain string here may need a closer look."""
         self.limits = [m for m in markers if isinstance(m, Limit)]
         self.entries = next((m for m in markers if isinstance(m, Entries)), None)
-        members = members_of(annotation)
         self.options: dict[Kind | None, Shape] = {}
         """The members of a union, by kind."""
         if len(members) > 1:
             self.options = {kind_of_annotation(m): Shape(m, markers) for m in members}
-        self.kind = None if self.options or annotation is Any else kind_of_annotation(annotation)
+        self.is_anything = annotation is Any
+        self.kind = None if self.options or self.is_anything else kind_of_annotation(annotation)
         """None for a union, and for a value that may be anything."""
         self.is_integer = annotation is int
         self.values: tuple[str, ...] = ()

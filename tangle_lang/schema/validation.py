@@ -45,9 +45,8 @@ class Validation:
         self._faults = Faults(self._top)
         self.faulty = self._faults.excused
         """The paths at which a fault is reported or explained."""
-        if document.blanked or any(
-            each.code == MULTIPLE_DOCUMENTS.code for each in document.diagnostics
-        ):
+        is_split = any(each.code == MULTIPLE_DOCUMENTS.code for each in document.diagnostics)
+        if document.blanked or is_split:  # a key that seems to be missing may be in the rest
             self._faults.unsure.add(())
         try:
             model.model_validate(document.root.value)
@@ -65,9 +64,9 @@ class Validation:
                     self.marked.append(Spot(path, node, shape))
                 elif shape.vocabulary and node.value:
                     self._name(path, node, shape.vocabulary)
-        elif type(node) is Mapping and (shape.kind or shape.options or "object") == "object":
+        elif type(node) is Mapping and (shape.kind == "object" or shape.is_anything):
             self._mapping(path, node, shape)
-        elif type(node) is Sequence and (shape.kind or shape.options or "array") == "array":
+        elif type(node) is Sequence and (shape.kind == "array" or shape.is_anything):
             self._count(path, node, shape)
             for index, item in enumerate(node.items):
                 self._walk((*path, index), item, shape.item)
@@ -106,9 +105,7 @@ class Validation:
             self._report(path, found)
 
     def _exactly_one(self, path: KeyPath, mapping: Mapping, model: type[Model]) -> None:
-        given = [
-            *(mapping.keys if model.other_keys else filter(model.one_of.__contains__, mapping.keys))
-        ]
+        given = [key for key in mapping.keys if model.other_keys or key in model.one_of]
         if len(given) > 1 and self._ran_together(mapping):
             self.faulty.add(path)
         elif len(given) > 1:
@@ -140,22 +137,18 @@ class Validation:
             place = self._top.child(*path)
             if rule.key is None:
                 self._report(path, MISSING_KEY.at(place.head, rule.message, rule.help, path=path))
-            else:
-                span = (
-                    place.child(*rule.blames).value_span
-                    if rule.blames
-                    else mapping.keys[rule.key].span
-                )
-                self._report((*path, rule.key), CONFLICTING_KEYS.at(span, rule.message, rule.help))
+                continue
+            key = mapping.keys[rule.key]
+            span = place.child(*rule.blames).value_span if rule.blames else key.span
+            self._report((*path, rule.key), CONFLICTING_KEYS.at(span, rule.message, rule.help))
 
     def _is_excused(self, path: KeyPath, keys: set[str]) -> bool:
         """Whether a fault that is already reported touches one of these keys of a mapping."""
         if path in self._faults.unsure:
             return True
         depth = len(path)
-        return any(
-            p[:depth] == path and keys.intersection(p[depth : depth + 1]) for p in self.faulty
-        )
+        below = (fault for fault in self.faulty if len(fault) > depth and fault[:depth] == path)
+        return any(fault[depth] in keys for fault in below)
 
     def _report(self, path: KeyPath, diagnostic: Diagnostic) -> None:
         self.diagnostics.append(diagnostic)

@@ -19,15 +19,17 @@ def wrong_type(place: Place) -> Diagnostic:
     node, shape = place.node, place.declared
     if not place.path and node.value is None:
         return WRONG_TYPE.at((0, 0), "the file is empty", f"it needs {_required_keys(shape)}")
-    found = KIND_NAMES[KIND_OF[type(node.value)]]
-    if isinstance(node, Scalar):
-        raw = place.source[node.span]
-        found = "but it has no value" if not raw else f"not {found if node.style else quote(raw)}"
-    else:
-        found = f"not {found}"
     advice, fix = _conversion(place)
-    message = f"{place.name} must be {shape}, {found}"
+    message = f"{place.name} must be {shape}, {_what_it_is(place)}"
     return WRONG_TYPE.at(place.value_span, message, advice, fix, path=place.path)
+
+
+def _what_it_is(place: Place) -> str:
+    node = place.node
+    if not isinstance(node, Scalar) or node.style:
+        return f"not {KIND_NAMES[KIND_OF[type(node.value)]]}"
+    raw = place.source[node.span]
+    return f"not {quote(raw)}" if raw else "but it has no value"
 
 
 def _conversion(place: Place) -> _Remedy:

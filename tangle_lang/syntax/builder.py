@@ -55,7 +55,7 @@ class Builder:
         self._deepest = 0
 
     def document(self) -> Node | None:
-        self._next()
+        self._next()  # the start of the stream
         opening = self._next()
         if not isinstance(opening, DocumentStartEvent):
             return None
@@ -63,8 +63,8 @@ class Builder:
             message = "`%YAML 1.1` would make `on` a boolean"
             directive = self.source.line_at(opening.start_mark.index)
             self._report(rules.YAML_SYNTAX.at(directive, message, "remove it"))
-        root = self._node(self._next(), 0, -1, False)
-        self._next()
+        root = self._node(self._next(), depth=0, indent=-1, flow=False)
+        self._next()  # the end of the document
         if isinstance(second := self._next(), DocumentStartEvent):
             span = second.start_mark.index, second.end_mark.index
             advice = "remove the `---`, or move what follows it to a file of its own"
@@ -116,7 +116,7 @@ class Builder:
             value = resolve(text)
             if _TAGGED_KINDS.get(name) != KIND_OF[type(value)]:
                 value = text
-            if name == event.tag != "!":
+            if not event.tag.startswith(_CORE_TAG) and event.tag != "!":
                 tag = self.source.text[span[0] : start].rstrip()
                 message = f"YAML reads {quote(tag)} as a tag and leaves it out of the value"
                 where = span[0], span[0] + len(tag)
@@ -153,7 +153,8 @@ class Builder:
             key = self._node(event, depth, indent, flow)
             value = self._node(last := self._next(), depth, indent, flow)
             if type(key) is not Scalar:
-                readable = self._refuse_key(key)
+                self._refuse_key(key)
+                readable = False
             elif (name := key.value if type(key.value) is str else as_text(key.value)) in keys:
                 self._duplicate(key, name, keys[name])
             else:
@@ -189,9 +190,8 @@ class Builder:
         else:
             node = self._collection(event, depth + 1, indent, flow)
         size = node.end - node.start + self._aliased_characters - characters
-        self._anchors[event.anchor] = _Anchor(
-            node, self._nodes - nodes, size, self._deepest - depth
-        )
+        height = self._deepest - depth
+        self._anchors[event.anchor] = _Anchor(node, self._nodes - nodes, size, height)
         self._deepest = max(deepest, self._deepest)
         return node
 
@@ -232,12 +232,11 @@ class Builder:
             advice = did_you_mean(suggest(name, self._anchors), "if this is text, put it in quotes")
             self._report(rules.INVALID_ALIAS.at(span, f"{alias} names no anchor above it", advice))
 
-    def _refuse_key(self, key: Node) -> bool:
+    def _refuse_key(self, key: Node) -> None:
         if not isinstance(key, Broken):
             advice = 'for an expression write `"${…}"`; for text, put the value in quotes'
             message = "YAML reads this as a mapping or list used as a key, but keys are text"
             self._report(rules.YAML_SYNTAX.at(key.span, message, advice))
-        return False
 
     def _duplicate(self, key: Scalar, name: str, first: Scalar) -> None:
         self._report(

@@ -35,5 +35,10 @@ def respell(scalar: Scalar, meant: str | None, *, safe: bool) -> Fix | None:
 def insert_entry(source: Source, mapping: Mapping, before: str, entry: str) -> Edit:
     """Add a one-line `key: value` to a mapping, ahead of the key `before`."""
     start = mapping.keys[before].start
-    indent = " " * (source.position(start).column - 1)
-    return Edit((start, start), entry + (", " if mapping.flow else source.newline + indent))
+    return Edit((start, start), entry + separator_before(source, mapping, before))
+
+
+def separator_before(source: Source, mapping: Mapping, key: str) -> str:
+    """What ends a new entry that takes the place where `key` starts."""
+    indent = " " * (source.position(mapping.keys[key].start).column - 1)
+    return ", " if mapping.flow else source.newline + indent

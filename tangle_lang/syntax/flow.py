@@ -25,7 +25,7 @@ def cut_by_comma(source: Source, mapping: Mapping, name: str) -> tuple[str, str,
     text = mapping.entries[names[before]] if before >= 0 else None
     if not isinstance(text, Scalar) or text.style or not isinstance(text.value, str):
         return None
-    last = [*takewhile(strays.__contains__, names[before + 1 :])][-1]
+    *_, last = takewhile(lambda each: each in strays, names[before + 1 :])
     span = (text.start, mapping.keys[last].end)
     fix = replace(span, quoted(source[span]), "Add quotes", safe=False)
     message = "inside `{ }` a comma ends unquoted text, so this became a key"

@@ -1,5 +1,7 @@
 """The edges of the logic rules. Each rule's plain case is its example in the manual."""
 
+import textwrap
+
 import pytest
 
 from support import found
@@ -9,6 +11,10 @@ POST = "notify: { url: 'https://example.com' }"
 THINK = "agent.run: { profile: p, prompt: p }"
 TIMER = "wait.timer: { seconds: 1 }"
 ABORT = "script.run: { source: 'export default () => { throw new Error(); }' }"
+
+
+def after_asking(*steps):
+    return ASK + "".join(f"- {step}\n" for step in steps)
 
 
 def chose(option, op="eq"):
@@ -25,16 +31,14 @@ def payload(text):
 
 def verdict(prompt, sought, profile="{ name: n }"):
     condition = f"{{ path: 'steps[0].text', op: contains, value: '{sought}' }}"
-    return (
-        f"- agent.run: {{ profile: {profile}, prompt: '{prompt}' }}\n"
-        f"- {{ if: {condition}, {TIMER} }}"
-    )
+    return f"""
+        - agent.run: {{ profile: {profile}, prompt: '{prompt}' }}
+        - {{ if: {condition}, {TIMER} }}
+    """
 
 
 def script(source, settings=""):
-    return f"- script.run:\n    {settings}\n    source: |\n      " + source.replace(
-        "\n", "\n      "
-    )
+    return f"- script.run:\n    {settings}\n    source: |\n{textwrap.indent(source, ' ' * 6)}"
 
 
 def decision(settings):
@@ -69,14 +73,23 @@ NOISY = [
     ("join_never_releases", ASK + f"- {{ needs: [{edge('a')}, {edge('a', 'neq')}], {TIMER} }}"),
     (
         "join_never_releases",
-        f"- {{ id: a, {POST} }}\n- {{ id: b, join: any_failed, {POST} }}\n"
-        f"- {{ needs: [a, b], {POST} }}\n- {POST}",
+        f"""
+        - {{ id: a, {POST} }}
+        - {{ id: b, join: any_failed, {POST} }}
+        - {{ needs: [a, b], {POST} }}
+        - {POST}
+        """,
     ),
     ("join_never_releases", f"- {{ {POST}, onError: continue }}\n- {{ join: any_failed, {POST} }}"),
     (
         "contradictory_condition",
-        f"- {{ {TIMER}, if: {{ all: [{{ path: trigger.n, op: gt, value: 5 }}, "
-        f"{{ path: trigger.n, op: lte, value: 5 }}] }} }}",
+        """
+        - wait.timer: { seconds: 1 }
+          if:
+            all:
+              - { path: trigger.n, op: gt, value: 5 }
+              - { path: trigger.n, op: lte, value: 5 }
+        """,
     ),
     ("unasked_verdict", verdict("Review it.", "VERDICT: approve", "code-reviewer")),
     ("unasked_verdict", verdict("End with Verdict: approve", "VERDICT: approve")),
@@ -90,8 +103,11 @@ NOISY = [
     ("uncorrelated_wait", "- wait.event: {}"),
     (
         "resume_without_snapshot",
-        "- sandbox.spawn: { template: t, resume: true }\n- sandbox.spawn: { template: t }\n"
-        "- sandbox.snapshot: { sandbox: '${steps[1].sandboxId}' }",
+        """
+        - sandbox.spawn: { template: t, resume: true }
+        - sandbox.spawn: { template: t }
+        - sandbox.snapshot: { sandbox: "${steps[1].sandboxId}" }
+        """,
     ),
     ("script_without_run", script("// export default run\nexport function main() {}")),
     ("template_literal", script(RUN + "`${a + b}`")),
@@ -122,12 +138,16 @@ QUIET = [
     payload("text: '{{ name }} and $steps'"),
     ASK + f"- {{ needs: [{edge('a')}], {THINK} }}\n- {POST}",
     ASK + "- notify: { url: 'https://example.com', payload: { a: '${steps.ask.choice}' } }",
-    ASK
-    + "- script.run: { source: export default f, input: '${steps.ask}' }\n"
-    + f"- {{ if: {{ path: 'steps[1].go', op: truthy }}, {POST} }}",
+    after_asking(
+        "script.run: { source: export default f, input: '${steps.ask}' }",
+        f"{{ if: {{ path: 'steps[1].go', op: truthy }}, {POST} }}",
+    ),
     ASK + "- integration.invoke: { path: acme.orders.list }",
-    ASK + f"- {{ id: x, if: {chose('a')}, {TIMER} }}\n"
-    f"- {{ id: y, needs: [ask], if: {chose('b')}, {TIMER} }}\n- {{ needs: [x, y], {THINK} }}",
+    after_asking(
+        f"{{ id: x, if: {chose('a')}, {TIMER} }}",
+        f"{{ id: y, needs: [ask], if: {chose('b')}, {TIMER} }}",
+        f"{{ needs: [x, y], {THINK} }}",
+    ),
     ASK + f"- {{ needs: [{edge('a')}], {TIMER} }}\n- {{ needs: [{edge('b')}], {TIMER} }}",
     f"- {{ id: a, {TIMER} }}\n- {TIMER}\n- {{ needs: [a], join: any_failed, {TIMER} }}",
     verdict("End with VERDICT: <approve|revise>", "VERDICT: revise"),
@@ -142,8 +162,10 @@ QUIET = [
     cron("0 9 * * SAT-SUN"),
     payload("price: 9.90"),
     ASK + f"- {{ if: {{ path: 'steps[0].timedOut', op: truthy }}, {POST} }}",
-    "- agent.run: { profile: p, prompt: p, resume: true }\n"
-    "- sandbox.snapshot: { sandbox: '${steps[0].sandboxId}' }",
+    """
+    - agent.run: { profile: p, prompt: p, resume: true }
+    - sandbox.snapshot: { sandbox: "${steps[0].sandboxId}" }
+    """,
     "- integration.invoke: { path: gmail.send_message }",
     cron("* 9-17 * * 1-5"),
     cron("0 0 29 2 *"),
@@ -187,10 +209,13 @@ def test_cron_surprises_are_hints(text, surprises):
 
 
 def test_a_guarded_exit_is_fine_when_guards_are_judged_afresh():
-    text = (
-        ASK.replace("id: ask", f"id: ask\n  needs: [{edge('b')}]")
-        + f"- {{ needs: [{edge('a')}], {POST} }}"
-    )
+    text = f"""
+        - id: ask
+          needs: [{edge("b")}]
+          decision: {{ title: t, options: [a, b] }}
+        - needs: [{edge("a")}]
+          {POST}
+    """
     assert found(text) == [("guarded_loop_exit", "when")]
     assert found(text, rejudge_guards=True) == []
 

@@ -115,11 +115,8 @@ def test_a_flood_of_hints_hides_no_error():
     leaves = ", ".join(["{ path: steps.a.waited, op: truthy }"] * 39)
     branch = f"{{ notify: {{ url: 'https://example.com' }}, if: {{ any: [{leaves}] }} }}"
     fan_out = f"- parallel: {{ branches: [{', '.join([branch] * 16)}] }}\n"
-    text = (
-        "- { id: a, wait.timer: { seconds: 1 } }\n"
-        + fan_out * 4
-        + "- workflow.run: { workflow: '${a b}' }"
-    )
+    first = "- { id: a, wait.timer: { seconds: 1 } }\n"
+    text = first + fan_out * 4 + "- workflow.run: { workflow: '${a b}' }"
     assert found(text) == [("invalid_expression", "b")]
     assert compiled(text).diagnostics[-1].code == "invalid_expression"
 
@@ -146,8 +143,11 @@ def test_a_name_that_may_be_meant_is_not_fixed_unasked(step):
 
 
 def test_a_github_expression_is_translated():
-    text = "on: { provider_event: { connection: github, event: issues } }\ndo:\n"
-    text += "  - agent.run: { profile: p, prompt: '@' }\n"
+    text = """
+        on: { provider_event: { connection: github, event: issues } }
+        do:
+          - agent.run: { profile: p, prompt: '@' }
+    """
     theirs = compiled(text.replace("@", "${{ github.event.issue.number }}")).source
     ours = compiled(text.replace("@", "${trigger.payload.issue.number}")).source
     assert fix_all(theirs, diagnose, unsafe=False).source.text == ours.text

@@ -8,10 +8,12 @@ TOKEN = "ghp_" + "a1B2" * 9
 
 
 def pusher(expression):
-    return (
-        f"  - agent.run: {{ profile: p, source: {{ repo: a/b, push: true }}, "
-        f"prompt: '${{{expression}}}' }}\n"
-    )
+    return f"""\
+  - agent.run:
+      profile: p
+      source: {{ repo: a/b, push: true }}
+      prompt: '${{{expression}}}'
+"""
 
 
 def codes(text):
@@ -67,12 +69,14 @@ def test_a_person_s_answer_is_not_outside_text():
 
 
 def test_text_that_a_step_fetches_is_outside_text():
-    fetch = (
-        "- integration.invoke: { path: github.issues.get, input: { owner: o, repo: r, "
-        "issue_number: 1 } }\n"
-    )
-    assert codes(fetch + pusher("steps[0].body")[2:]) == ["outside_text_with_push"]
-    assert codes(fetch + pusher("steps[0].number")[2:]) == []
+    fetch = """\
+do:
+  - integration.invoke:
+      path: github.issues.get
+      input: { owner: o, repo: r, issue_number: 1 }
+"""
+    assert codes(fetch + pusher("steps[0].body")) == ["outside_text_with_push"]
+    assert codes(fetch + pusher("steps[0].number")) == []
 
 
 def test_anyone_s_pull_request_is_outside_code():
@@ -119,10 +123,8 @@ def test_outside_data_may_not_pick_a_target(step):
 def test_a_comment_that_starts_the_workflow_again(when, body, loops):
     comment = f"{{ owner: o, repo: r, issue_number: 1, body: {body} }}"
     step = f"  - integration.invoke: {{ path: github.issues.createComment, input: {comment} }}"
-    assert (
-        codes(ISSUES.replace("issue_comment", "issue_comment" + when) + step)
-        == ["triggers_itself"] * loops
-    )
+    trigger = ISSUES.replace("issue_comment", "issue_comment" + when)
+    assert codes(trigger + step) == ["triggers_itself"] * loops
 
 
 @pytest.mark.parametrize(
@@ -134,11 +136,11 @@ def test_look_alikes_are_not_credentials(text):
 
 @pytest.mark.parametrize("style", ["annotated", "concise", "json", "sarif", "github"])
 def test_no_format_repeats_a_credential(style):
-    text = compiled(
-        f"- agent.run: {{ profile: p, prompt: p, size: {TOKEN} , image: x {TOKEN} }}\n"
-        f"- notify: {{ url: 'https://example.com', secret: whsec_{TOKEN[4:]} }}\n"
-        f"- agent.run: {{ profile: p, prompt: Use {TOKEN}, please }}"
-    ).source.text
+    text = workflow(f"""
+        - agent.run: {{ profile: p, prompt: p, size: {TOKEN} , image: x {TOKEN} }}
+        - notify: {{ url: 'https://example.com', secret: whsec_{TOKEN[4:]} }}
+        - agent.run: {{ profile: p, prompt: Use {TOKEN}, please }}
+    """)
     done = run("validate", "-", "--format", style, stdin=text)
     assert "credential_in_file" in done.stdout
     assert TOKEN[8:20] not in done.stdout + done.stderr

@@ -88,9 +88,8 @@ def test_github_annotations_keep_users_text_as_text(tmp_path):
 
 def test_sarif_output(tmp_path):
     write(tmp_path, {"my flows/a.yml": TYPO})
-    (sarif,) = json.loads(run("validate", tmp_path, "--format", "sarif", cwd=tmp_path).stdout)[
-        "runs"
-    ]
+    done = run("validate", tmp_path, "--format", "sarif", cwd=tmp_path)
+    (sarif,) = json.loads(done.stdout)["runs"]
     (result,) = sarif["results"]
     assert [rule["id"] for rule in sarif["tool"]["driver"]["rules"]] == [result["ruleId"]]
     assert result["locations"][0]["physicalLocation"] == {
@@ -208,14 +207,14 @@ def test_fix_changes_no_other_byte(tmp_path):
 
 
 def test_only_unsafe_fixes_guess():
-    text = workflow(
-        "- { id: one, wait.timer: { seconds: 1 } }\n- { needs: [on], wait.timer: { secnds: 1 } }\n"
-    )
+    text = workflow("""
+        - { id: one, wait.timer: { seconds: 1 } }
+        - { needs: [on], wait.timer: { secnds: 1 } }
+    """)
     safe = text.replace("secnds", "seconds")
+    guessed = safe.replace("[on]", "[one]")
     assert run("validate", "-", "--fix", stdin=text).stdout == safe
-    assert run("validate", "-", "--unsafe-fixes", stdin=text).stdout == safe.replace(
-        "[on]", "[one]"
-    )
+    assert run("validate", "-", "--unsafe-fixes", stdin=text).stdout == guessed
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs ulimit")

@@ -47,7 +47,7 @@ EVENT = "on: { provider_event: { connection: @ } }"
 CRON = "on: { schedule: { cron: '@', timezone: UTC } }"
 UNTIL = "on: { schedule: { cron: '0 10 * * *', timezone: UTC, until: '@' } }"
 APP = "- integration.invoke: { identity: app, path: github.@ }"
-REVIEW = "pulls.reviews.create, input: { owner: o, repo: r, pull_number: 1, event: "
+REVIEW = "pulls.reviews.create, input: { owner: o, repo: r, pull_number: 1, event: @ }"
 RESOLVE = """\
 - decision:
     title: t
@@ -303,7 +303,7 @@ OTHER_LEAVES = [
         "issues.list, input: { owner: o, repo: r }",
         "pulls.list, input: { owner: o, repo: r }",
     ),
-    rule("conflicting_keys", APP, REVIEW + "APPROVE }", REVIEW + "REQUEST_CHANGES }"),
+    rule("conflicting_keys", APP.replace("@", REVIEW), "APPROVE", "REQUEST_CHANGES"),
     rule("conflicting_keys", APP.replace("github.@", "'@'"), "acme.list", "${state.tool}"),
     limit(URL, "http://example.com", "https://example.com:8443/a?b=c"),
     *(
@@ -337,8 +337,10 @@ OTHER_LEAVES = [
     ),
     rule(
         "signing_key_scope",
-        "- notify: { url: 'https://example.com', secret: wns_1 }\n"
-        "- notify: { url: 'https://example.com/@', secret: wns_1 }",
+        """
+        - notify: { url: "https://example.com", secret: wns_1 }
+        - notify: { url: "https://example.com/@", secret: wns_1 }
+        """,
         "other",
         "#part",
     ),
@@ -392,14 +394,22 @@ PAUSES = [
     rule("wrong_type", "- wait.timer: { seconds: @ }", "'${trigger.n}'", 60),
     rule(
         "wait_without_webhook",
-        "on: @\ndo: [wait.event: { match: { path: trigger.a, op: eq, value: '${state.a}' } }]",
+        """
+        on: @
+        do:
+          - wait.event:
+              match: { path: trigger.a, op: eq, value: "${state.a}" }
+        """,
         "{ provider_event: { connection: acme, event: e } }",
         "{ webhook: {} }",
     ),
     rule(
         "conflicting_keys",
-        "- wait.event: { source: { provider: @, event: push }, match: { path: trigger.event, "
-        "op: eq, value: '${state.a}' } }",
+        """
+        - wait.event:
+            source: { provider: @, event: push }
+            match: { path: trigger.event, op: eq, value: "${state.a}" }
+        """,
         "github",
         "acme",
     ),
@@ -479,8 +489,12 @@ GRAPHS = [
     rule("unknown_name", f"- {LEAF}\n- {{ join: @, {LEAF} }}", "quorum", "all_done"),
     rule(
         "out_of_scope",
-        f"- {LEAF}\n- {LEAF}\n- {{ {LEAF}, needs: [{{ id: step-2, when: {{ path: 'steps[@]', "
-        f"op: exists }} }}] }}",
+        f"""
+        - {LEAF}
+        - {LEAF}
+        - {LEAF}
+          needs: [{{ id: step-2, when: {{ path: "steps[@]", op: exists }} }}]
+        """,
         2,
         0,
     ),

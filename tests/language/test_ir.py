@@ -80,3 +80,10 @@ def test_the_api_reports_findings_in_lines_and_columns():
     with pytest.raises(api.CompileError) as refusal:
         api.compile(text)
     assert refusal.value.findings == [finding]
+
+
+def test_a_literal_that_json_cannot_hold_is_an_error():
+    step = "- workflow.run: { workflow: '${default(state.next, @)}' }"
+    assert compiled(step.replace("@", "9" * 308)).program
+    errors = compiled(step.replace("@", "9" * 309)).errors
+    assert [each.code for each in errors] == ["invalid_expression"]
