@@ -134,7 +134,7 @@ def _connection(
     if not found:
         names = [known for each in connections for known in (each.provider, each.id)]
         meant = None if name in _WELL_KNOWN else near_miss(name, names)
-        provider = of or ("PROVIDER" if name.startswith("hubconn_") else name)
+        provider = of or ("PROVIDER" if name.startswith("hubconn_") else name.partition(":")[0])
         command = f"tangle hub connect {provider}"
         message = f"your catalog has no {of + ' ' if of else ''}connection {quote(name)}"
         advice = did_you_mean(meant, f"run {quote(command)}, then `tangle-lang catalog sync`")

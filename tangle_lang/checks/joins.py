@@ -80,7 +80,7 @@ def _exclusive_routes(analysis: Analysis, needed: dict[Step, Facts]) -> Iterator
     graph, dead = analysis.graph, set()
     for step in graph.in_order:
         stable = [f for f in needed[step].values() if not (f.step and graph.may_repeat(f.step))]
-        if not (pair := conflict(stable)):
+        if not (pair := conflict(stable)) or _can_be_entered_from_behind(analysis, step):
             continue
         dead.add(step)
         edges = [edge for edge in step.needs if not edge.back]
@@ -94,6 +94,13 @@ def _exclusive_routes(analysis: Analysis, needed: dict[Step, Facts]) -> Iterator
                     Related(pair[1].node.span, "another needs this"),
                 ],
             )
+
+
+def _can_be_entered_from_behind(analysis: Analysis, step: Step) -> bool:
+    """A back-edge needs no join, and it can fire if another step of its loop has a way in."""
+    graph = analysis.graph
+    loop = (each for each in graph.route_to(step) if graph.leads(step, each))
+    return any(each.join != "all" for each in loop)
 
 
 def _overlaps(

@@ -167,6 +167,10 @@ def _push(taint: Taint, agent: Action, sites: list[Site]) -> Iterator[Diagnostic
     if routes:
         message = "outside text reaches an agent that can push to the repository"
         related = [*_shown(routes[0]), grant]
+        if routes[0].authenticated:
+            advice = (
+                "drop `push` and post a patch, or ignore this if the hook's callers relay no text"
+            )
         yield TEXT_REACHES_PUSH.at(routes[0].reads[-1].span, message, advice, related=related)
     elif checkouts and checkouts[0].path.root == "trigger" and taint.anyone_starts(agent):
         message = "an agent that can push to the repository runs on anyone's pull request"

@@ -1,5 +1,6 @@
 """`Annotated` markers: what a value means, and the limits on it."""
 
+import math
 import re
 from collections.abc import Mapping
 from enum import Enum, auto
@@ -77,9 +78,11 @@ class Between(Limit):
         self.most = most
 
     def allows(self, value: Json) -> bool:
-        return bool(self.least <= value and (self.most is None or value <= self.most))
+        return bool(self.least <= value < math.inf and (self.most is None or value <= self.most))
 
     def advice(self, value: Json) -> str:
+        if not math.isfinite(value):
+            return "write a finite number"
         return f"the nearest allowed value is {self.least if value < self.least else self.most}"
 
     def clause(self) -> dict[str, Json]:

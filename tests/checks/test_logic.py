@@ -229,3 +229,12 @@ def test_an_unknown_operator_may_keep_two_pauses_apart():
           wait.timer: { seconds: 1 }
     """
     assert found(text) == [("unknown_name", "startsWith")] * 2
+
+
+def test_a_loop_head_that_only_its_back_edge_can_release_is_not_dead():
+    again = "{ id: tail, when: { path: trigger.again, op: truthy } }"
+    assert not found(f"""
+        - {{ id: ask, decision: {{ title: t, options: [a, b] }} }}
+        - {{ id: head, needs: [{edge("a")}, {edge("b")}, {again}], {THINK} }}
+        - {{ id: tail, needs: [head, ask], join: any, {THINK} }}
+    """)

@@ -195,6 +195,9 @@ AGENTS = [
             ("20 min", "20m"),
         ]
     ),
+    rule(
+        "invalid_value", AGENT.replace("@", "resources: { diskGB: @ }"), ".inf", 1, in_schema=False
+    ),
     limit(AGENT, "size: huge", "size: nano"),
     limit(AGENT, "placement: edge", "placement: worker, ask: true, http: { hosts: [h] }"),
     limit(
