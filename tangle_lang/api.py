@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tangle_lang.analysis.environment import Environment
 from tangle_lang.compiler import Compilation, InvalidIRError, load_program
-from tangle_lang.files import FileError, read_text
+from tangle_lang.files import FileError, read_source
 from tangle_lang.ir.encoding import to_json
 from tangle_lang.ir.program import Program
 from tangle_lang.model.workflow import Workflow
@@ -66,7 +66,7 @@ def validate(
     and catalog. `now` needs a time zone.
     """
     if not isinstance(workflow, str) and is_test_file(Path(workflow)):
-        source = _read(workflow)
+        source = read_source(workflow)
         return [finding(source, each) for each in check_tests(source, _subjects(False)).diagnostics]
     compilation = _compilation(workflow, now, rejudge_guards)
     return [finding(compilation.source, each) for each in compilation.diagnostics]
@@ -95,11 +95,11 @@ def run(
     if isinstance(workflow, str):
         source, subjects = Source(workflow), Subjects(lambda _: Environment(None, rejudge_guards))
     else:
-        source, subjects = _read(workflow), _subjects(rejudge_guards)
+        source, subjects = read_source(workflow), _subjects(rejudge_guards)
     if scenario is None or isinstance(scenario, Mapping):
         written = Source(json.dumps(dict(scenario or {}), indent=1), "<scenario>")
     else:
-        written = _read(scenario)
+        written = read_source(scenario)
     options = Options(allow_egress=allow_egress)
     try:
         return run_to_json(run_scenario(source, written, subjects, _clock(now), options))
@@ -132,11 +132,7 @@ def _compilation(workflow: str | PathLike[str], now: datetime | None, rejudge: b
         return Compilation(Source(workflow), Environment(now, rejudge))
     path = Path(workflow)
     _projects.refresh()
-    return _projects.of_file(path).compile(_read(path), path, now, rejudge)
-
-
-def _read(path: PathLike[str]) -> Source:
-    return Source(read_text(Path(path)), os.fspath(path))
+    return _projects.of_file(path).compile(read_source(path), path, now, rejudge)
 
 
 def _subjects(rejudge_guards: bool) -> Subjects:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path, PurePath
 from typing import Literal
 
-from tangle_lang.files import FileError, read_text
+from tangle_lang.files import FileError, read_source
 from tangle_lang.project import Projects, is_test_file
 from tangle_lang.source import Source
 from tangle_lang.syntax.loader import load
@@ -73,13 +73,13 @@ def _yaml_files(folder: Path) -> Iterator[Path]:
 
 def _kind_by_content(path: Path) -> FileKind | None:
     try:
-        return "workflow" if has_workflow_shape(Source(read_text(path))) else None
+        return "workflow" if has_workflow_shape(read_source(path)) else None
     except FileError:  # nothing shows that it is ours
         return None
 
 
 def _is_foreign_test(path: Path) -> bool:
     try:
-        return not has_test_shape(Source(read_text(path)))
+        return not has_test_shape(read_source(path))
     except FileError:  # reported when it is checked, so that no test is dropped in silence
         return False

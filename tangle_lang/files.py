@@ -4,11 +4,18 @@ import os
 from pathlib import Path
 from typing import IO
 
+from tangle_lang.source import Source
+
 MAX_BYTES = 16 * 1024 * 1024
 
 
 class FileError(Exception):
     """A file cannot be read or written. The message names it and the cause."""
+
+
+def read_source(path: str | os.PathLike[str], limit: int = MAX_BYTES) -> Source:
+    """Named as the caller spelt it, since that is the name that findings show."""
+    return Source(read_text(Path(path), limit), os.fspath(path))
 
 
 def read_text(path: Path, limit: int = MAX_BYTES) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from tangle_lang.diagnostics import Diagnostic, Edit, Fix, apply_edits
-from tangle_lang.source import Source
+from tangle_lang.source import Source, spans_touch
 
 _MOST_ROUNDS = 25
 
@@ -50,14 +50,10 @@ def _disjoint(fixes: Iterable[Fix]) -> list[Fix]:
     chosen: list[Fix] = []
     taken: list[Edit] = []
     for fix in fixes:
-        if not any(_touch(edit, other) for edit in fix.edits for other in taken):
+        if not any(spans_touch(edit.span, other.span) for edit in fix.edits for other in taken):
             chosen.append(fix)
             taken += fix.edits
     return chosen
-
-
-def _touch(one: Edit, other: Edit) -> bool:
-    return one.span[0] <= other.span[1] and other.span[0] <= one.span[1]
 
 
 def _syntax_errors(diagnostics: list[Diagnostic]) -> set[tuple[int, str]]:

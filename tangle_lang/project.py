@@ -11,7 +11,7 @@ from tangle_lang.analysis.environment import Environment
 from tangle_lang.catalog.inference import type_of_schema, type_of_value
 from tangle_lang.compiler import Compilation
 from tangle_lang.diagnostics import Diagnostic, FaultyFileError, Rule
-from tangle_lang.files import FileError, read_text
+from tangle_lang.files import FileError, read_source, read_text
 from tangle_lang.reporting import finished
 from tangle_lang.source import Source
 from tangle_lang.syntax.loader import Document
@@ -127,7 +127,7 @@ class Project:
             return Mapping(0, False)
         from tangle_lang.configuration import read_configuration
 
-        source = Source(read_text(path, _MAX_CONFIGURATION_BYTES), str(path))
+        source = read_source(path, _MAX_CONFIGURATION_BYTES)
         settings, faults = read_configuration(source)
         self._document = Document(source, settings, [], [], [])
         if faults:

@@ -64,6 +64,11 @@ class Source:
         return self.text[span[0] : span[1]]
 
 
+def spans_touch(one: Span, other: Span) -> bool:
+    """Whether they overlap, or one ends where the other starts."""
+    return one[0] <= other[1] and other[0] <= one[1]
+
+
 def dotted(path: KeyPath) -> str:
     """A path as the platform writes it: `do.0.agent.run.prompt`."""
     return ".".join(map(str, path))

@@ -40,6 +40,11 @@ def utf16_slice(text: str, start: int, end: int | None) -> str:
     return units[start * 2 : None if end is None else end * 2].decode("utf-16-le", "replace")
 
 
+def join_surrogates(text: str) -> str:
+    """JSON spells an emoji as two escapes. Each pair becomes one character, a lone half U+FFFD."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
 def utf8_length(text: str) -> int:
     return len(text) if text.isascii() else len(text.encode("utf-8", "surrogatepass"))
 

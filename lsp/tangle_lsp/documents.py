@@ -12,7 +12,7 @@ from pygls.uris import to_fs_path
 from tangle_lang.compiler import Compilation
 from tangle_lang.diagnostics import Diagnostic
 from tangle_lang.discovery import FileKind, has_test_shape, has_workflow_shape, kind_by_name
-from tangle_lang.files import FileError, read_text
+from tangle_lang.files import FileError, read_source
 from tangle_lang.ide.file import File
 from tangle_lang.project import Project, Projects
 from tangle_lang.source import Source
@@ -33,7 +33,7 @@ def _read_beside(holder: Path, name: str) -> Source | None:
     path = holder.parent / name
     with suppress(FileError):
         if os.path.isfile(path):  # reading a pipe would block
-            return Source(read_text(path), str(path))
+            return read_source(path)
     return None
 
 

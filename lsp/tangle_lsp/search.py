@@ -9,7 +9,7 @@ from lsprotocol import types as lsp
 
 from tangle_lang.analysis.environment import Environment
 from tangle_lang.discovery import FileKind, discover
-from tangle_lang.files import FileError, read_text
+from tangle_lang.files import FileError, read_source
 from tangle_lang.ide.file import File
 from tangle_lang.ide.symbols import symbols
 from tangle_lang.source import Source
@@ -43,7 +43,7 @@ class _Index:
         status = path.stat()
         stamp = status.st_mtime_ns, status.st_size
         if path not in self._on_disk or self._on_disk[path][0] != stamp:
-            source = Source(Source(read_text(path)).text, str(path))  # an editor drops the BOM
+            source = Source(read_source(path).text, str(path))  # an editor drops the BOM
             file = File(source, Environment(), kind).reading(load(source))
             convert = Converter(path.absolute().as_uri(), source, self._server.encoding)
             self._on_disk[path] = stamp, _listed(file, convert)

@@ -5,7 +5,7 @@ from collections.abc import Container, Iterable, Iterator
 from typing import Literal
 
 from tangle_lang.model.triggers import Trigger as TriggerModel
-from tangle_lang.model.workflow import KINDS
+from tangle_lang.model.workflow import KINDS, default_id
 from tangle_lang.source import KeyPath, Span
 from tangle_lang.syntax.loader import Document
 from tangle_lang.syntax.nodes import Broken, Mapping, Node, Scalar
@@ -99,7 +99,7 @@ class Step:
         self.index = index
         self.node = node
         self.id_node = node.text("id")
-        self.id: str = self.id_node.value if self.id_node else f"step-{index + 1}"
+        self.id: str = self.id_node.value if self.id_node else default_id(index)
         join = node.text("join")
         self.join: str = join.value if join else "all"
         self.needs: list[Edge] = []

@@ -8,20 +8,17 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 import click
 
-from tangle_lang.files import read_stream, read_text
+from tangle_lang import files
 from tangle_lang.source import Source
 from tangle_lang.times import instant
 from tangle_lang.values import Json
 
 if TYPE_CHECKING:
-    from tangle_lang.compiler import Compilation
     from tangle_lang.diagnostics import Diagnostic
-    from tangle_lang.ir.program import Program
 
 FAILED = 1
 UNUSABLE = 2
@@ -79,8 +76,8 @@ def print_json(value: Json) -> None:
 def read_source(name: str) -> Source:
     """A file, or standard input for `-`."""
     if name == STDIN:
-        return Source(read_stream(sys.stdin.buffer, "<stdin>"), "<stdin>")
-    return Source(read_text(Path(name)), name)
+        return Source(files.read_stream(sys.stdin.buffer, "<stdin>"), "<stdin>")
+    return files.read_source(name)
 
 
 def refuse(source: Source, diagnostics: "list[Diagnostic]", status: int = FAILED) -> NoReturn:
@@ -101,21 +98,3 @@ def configuration_errors() -> Iterator[None]:
         yield
     except ConfigurationError as error:
         refuse(error.source, error.diagnostics, UNUSABLE)
-
-
-def compile_source(
-    source: Source, now: datetime | None, rejudge_guards: bool = False
-) -> "Compilation":
-    """With the configuration and the catalog of the project that the source's name lies in."""
-    from tangle_lang.project import Projects
-
-    path = Path(source.name)
-    with configuration_errors():
-        return Projects().of_file(path).compile(source, path, now, rejudge_guards)
-
-
-def program_of(compilation: "Compilation") -> "Program":
-    """Exits with the workflow's errors, if it has any."""
-    if compilation.errors or not compilation.program:
-        refuse(compilation.source, compilation.errors)
-    return compilation.program

@@ -1,6 +1,7 @@
 """`tangle-lang compile`."""
 
 from datetime import datetime
+from pathlib import Path
 
 import click
 
@@ -16,6 +17,12 @@ def command(file: str, now: datetime) -> None:
     Defaults, implicit edges, trigger rows and parsed expressions are all explicit in it.
     """
     from tangle_lang.ir.encoding import to_json
+    from tangle_lang.project import Projects
 
-    program = common.program_of(common.compile_source(common.read_source(file), now))
-    common.print_json(to_json(program))
+    source = common.read_source(file)
+    path = Path(source.name)
+    with common.configuration_errors():
+        compilation = Projects().of_file(path).compile(source, path, now)
+    if compilation.errors or not compilation.program:
+        common.refuse(source, compilation.errors)
+    common.print_json(to_json(compilation.program))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from tangle_lang.cli import common, running
-from tangle_lang.files import FileError, create_text
+from tangle_lang.files import FileError, create_text, read_source
 
 if TYPE_CHECKING:
     from tangle_lang.testing.batches import Batch
@@ -129,10 +129,8 @@ def _test_files(paths: tuple[str, ...]) -> list[str]:
 
 
 def _write_first_test(workflow: str, subjects: "Subjects", now: datetime) -> None:
-    from tangle_lang.files import read_text
-    from tangle_lang.source import Source
     from tangle_lang.testing.scaffold import first_test
 
-    subject = subjects.add(Source(read_text(Path(workflow)), workflow))
+    subject = subjects.add(read_source(workflow))
     create_text(target := _test_file_of(workflow), first_test(subject, subjects, now))
     click.echo(f"Wrote {common.printable(str(target))}.")

@@ -12,7 +12,7 @@ from tangle_grammar import GRAMMAR, tables_cache
 from tangle_lang.expressions.faults import Fault, explain
 from tangle_lang.expressions.tree import Call, Expression, Literal, Path, Segment
 from tangle_lang.source import Span
-from tangle_lang.values import number
+from tangle_lang.values import join_surrogates, number
 
 MAX_LENGTH = 4096
 _KEYWORDS = {"true": True, "false": False, "null": None}
@@ -103,7 +103,7 @@ def _keyword_or_argument(argument: Path | Literal | Call) -> Path | Literal | Ca
 def _unquote(literal: str) -> str:
     """JSON's escapes have their meaning, and any other escaped character is itself."""
     text: str = json.loads(_ESCAPE.sub(lambda found: found[1] or found[0], literal), strict=False)
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return join_surrogates(text)
 
 
 def _span(token: Token) -> Span:

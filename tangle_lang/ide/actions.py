@@ -10,7 +10,7 @@ from tangle_lang.fixing import automatic_fix, fix_all
 from tangle_lang.ide.file import File
 from tangle_lang.ide.rename import RenameError, give_id, respell
 from tangle_lang.ide.steps import mentions
-from tangle_lang.source import Source, Span
+from tangle_lang.source import Source, Span, spans_touch
 from tangle_lang.suppression import UNUSED_IGNORE, ignore_edit
 from tangle_lang.wording import quote
 
@@ -29,7 +29,7 @@ class CodeAction(NamedTuple):
 
 def quick_fixes(file: File, span: Span, diagnostics: list[Diagnostic]) -> Iterator[CodeAction]:
     """The fix for each finding that touches a span, and then a way to ignore it."""
-    near = [each for each in diagnostics if _touch(each.span, span)]
+    near = [each for each in diagnostics if spans_touch(each.span, span)]
     for each in near:
         if each.fix:
             yield CodeAction(each.fix.title, "quickfix", each.fix.edits, each, each.fix.safe)
@@ -51,8 +51,12 @@ def fix_everything(file: File, check: Check) -> Iterator[CodeAction]:
 
 def rewrites(file: File, span: Span) -> Iterator[CodeAction]:
     """Reads a step by its id, which survives a change of order. A default id is written out."""
-    indexed = (each for each in mentions(file) if each.is_index and _touch(each.node.span, span))
-    near = ((each, each.read) for each in indexed if each.read and _touch(each.read.span, span))
+    indexed = (
+        each for each in mentions(file) if each.is_index and spans_touch(each.node.span, span)
+    )
+    near = (
+        (each, each.read) for each in indexed if each.read and spans_touch(each.read.span, span)
+    )
     for mention, read in islice(near, _MOST_REWRITES):
         step = mention.step
         if file.is_as_written(mention.node.start) and file.analysis.outline.by_id[step.id] is step:
@@ -60,10 +64,6 @@ def rewrites(file: File, span: Span) -> Iterator[CodeAction]:
                 edits = [*give_id(file, step, step.id), *respell(file, [mention], step.id)]
                 title = f"Read {quote(read.path.prefix(1))} by its id, {quote(step.id)}"
                 yield CodeAction(title, "refactor.rewrite", sorted(edits))
-
-
-def _touch(one: Span, other: Span) -> bool:
-    return one[0] <= other[1] and other[0] <= one[1]
 
 
 def _difference(old: str, new: str) -> Edit:

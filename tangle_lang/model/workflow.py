@@ -18,6 +18,9 @@ from tangle_lang.model.pauses import Decision, WaitEvent, WaitTimer, WorkflowRun
 from tangle_lang.model.sandboxes import AgentRun, SandboxSnapshot, SandboxSpawn, ScriptRun
 from tangle_lang.model.triggers import Trigger
 
+MAX_ITEMS = 50
+"""The limit on a written `foreach` list. The platform documents none for a computed one."""
+
 STEP_ID = Matches(
     r"^[A-Za-z][A-Za-z0-9_-]{0,63}$",
     "a letter and up to 63 more letters, digits, `_` or `-`",
@@ -136,7 +139,7 @@ class Parallel(_FanOut):
 class Foreach(_FanOut):
     """Runs one leaf action for each element of a list. It fails only when all of them fail."""
 
-    items: ByKind[str | Annotated[list[Any], Entries(0, 50)]] = required(
+    items: ByKind[str | Annotated[list[Any], Entries(0, MAX_ITEMS)]] = required(
         "A list, or a single `${…}` that gives one."
     )
     do: ByKind[Branch] = required("One leaf action. It reads `${item}` and `${index}`.")
@@ -229,3 +232,8 @@ class Workflow(Model):
         "trigger": "on",
         "triggers": "on",
     }
+
+
+def default_id(index: int) -> str:
+    """The id of the step at an index, when it has none written."""
+    return f"step-{index + 1}"

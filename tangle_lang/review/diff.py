@@ -4,11 +4,12 @@ from collections.abc import Hashable, Iterator
 from typing import get_args
 
 from tangle_lang.ir.program import Action, Need, Program, Step
+from tangle_lang.model.workflow import MAX_ITEMS
 from tangle_lang.review.changes import Change, Topic, code, kind_of
 from tangle_lang.review.labels import action_summary
 from tangle_lang.review.matching import has_default_id, moved, pair_children, pair_steps
 from tangle_lang.review.meaning import NOWHERE, Reference, Revision, Setting
-from tangle_lang.review.powers import ASSUMED_ITEMS, assumes_items, powers_of, worst_case
+from tangle_lang.review.powers import assumes_items, powers_of, worst_case
 from tangle_lang.review.triggers import trigger_changes
 
 
@@ -41,7 +42,7 @@ def _cost_changes(old: Program, new: Program) -> Iterator[Change]:
         if any(bounds["rounds"] != bounds["calls"] for bounds in (before, after)):
             message += f" (rounds: {before['rounds']:,} -> {after['rounds']:,})"
         if assumes_items(old) or assumes_items(new):
-            message += f", taking a computed list as {ASSUMED_ITEMS} items"
+            message += f", taking a computed list as {MAX_ITEMS} items"
         yield Change("cost", "changed", message, None, before, after)
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
 
 from tangle_lang.ir.program import Action, Step
+from tangle_lang.model.workflow import default_id
 from tangle_lang.values import Json, as_text
 
 Pairs = dict[int, int]
@@ -36,7 +37,7 @@ def pair_children(old: Sequence[Action], new: Sequence[Action]) -> Pairs:
 
 
 def has_default_id(step: Step, index: int) -> bool:
-    return step.id == f"step-{index + 1}"
+    return step.id == default_id(index)
 
 
 def moved(pairs: Pairs) -> list[int]:

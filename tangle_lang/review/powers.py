@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tangle_lang.analysis.effects import pushes, tool_reads, tool_writes
+from tangle_lang.catalog.hub import provider_of
 from tangle_lang.expressions.tree import Call, Path
 from tangle_lang.graphs import Reach
 from tangle_lang.ir.program import Action, Program
+from tangle_lang.model.workflow import MAX_ITEMS
 from tangle_lang.review.changes import code
 from tangle_lang.review.labels import setting, text_of
-
-ASSUMED_ITEMS = 50
-"""The limit on a written list. The platform documents none for a computed one."""
 
 _INVOKE = re.compile(r"""\.invoke\(\s*["'`]([\w-]+(?:\.[\w-]+)+)["'`]""")
 _PHRASES = {
@@ -61,7 +60,7 @@ def _powers(action: Action) -> Iterator[Power]:
     yield from (Power(k, _tidy(action, *at)) for k, at in singles.items() if text_of(config, *at))
     for path in filter(None, _tools(action)):
         if not path.startswith("${"):
-            yield Power("connection", path.partition(".")[0])
+            yield Power("connection", provider_of(path))
         if tool_writes(path):
             yield Power("write as app" if config.get("identity") == "app" else "write", path)
         elif "${" in path or not tool_reads(path):
@@ -97,7 +96,7 @@ def worst_case(program: Program) -> dict[str, int]:
 
 
 def assumes_items(program: Program) -> bool:
-    """Whether the worst case rests on `ASSUMED_ITEMS`."""
+    """Whether the worst case takes a computed list to hold `MAX_ITEMS`."""
     loops = (step.action for step in program.steps if step.action.kind == "foreach")
     return any(isinstance(loop.config["items"], str) and any(_agents(loop, 1)) for loop in loops)
 
@@ -110,6 +109,6 @@ def _agents(action: Action, times: int) -> Iterator[tuple[int, Action]]:
         yield from _agents(action.on_error, times)
     if action.kind == "foreach":
         items = action.config["items"]
-        times *= len(items) if isinstance(items, list) else ASSUMED_ITEMS
+        times *= len(items) if isinstance(items, list) else MAX_ITEMS
     for child in action.children:
         yield from _agents(child, times)

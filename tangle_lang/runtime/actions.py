@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from tangle_lang.ir.program import Action
+from tangle_lang.model.workflow import MAX_ITEMS
 from tangle_lang.runtime import decisions, leaves, meter, waits
 from tangle_lang.runtime.clock import Pool, Process
 from tangle_lang.runtime.context import Context
@@ -21,7 +22,6 @@ PAUSES: dict[str, Performer] = {
     "workflow.run": waits.child_workflow,
 }
 _RESULTS_KEY = {"parallel": "branches", "foreach": "items"}
-_MOST_LITERAL_ITEMS = 50
 
 
 class Outcome(NamedTuple):
@@ -148,8 +148,8 @@ def _items(action: Action, context: Context) -> list[Json]:
     if not isinstance(items, list):
         found = "missing or null" if items is None else brief(items)
         raise Failure("ITEMS_NOT_A_LIST", f"`items` needs a list, and {expression} is {found}")
-    if len(items) > _MOST_LITERAL_ITEMS:
-        context.note(f"the platform may limit `items` to {_MOST_LITERAL_ITEMS}; all ran here")
+    if len(items) > MAX_ITEMS:
+        context.note(f"the platform may limit `items` to {MAX_ITEMS}; all ran here")
     return items
 
 

@@ -7,6 +7,8 @@ scalars that come out.
 import re
 from collections.abc import Iterator
 
+from tangle_lang.values import join_surrogates
+
 _SHIFT = 0xD0000  # plane 13 of Unicode is unassigned, so no text holds these
 BROKEN = chr(_SHIFT)
 """Stands in for text that was blanked to read on after a syntax error."""
@@ -49,8 +51,8 @@ def mask(text: str) -> str:
 def unmask(value: str, style: str) -> str:
     if style == '"':
         value, escapes = _MASKED_ESCAPE.subn(lambda found: chr(int(found[1], 16)), value)
-        if escapes:  # JSON spells an emoji as two escapes
-            value = value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        if escapes:
+            value = join_surrogates(value)
     return _MASKED.sub(lambda found: chr(ord(found[0]) - _SHIFT), value)
 
 

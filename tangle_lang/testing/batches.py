@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
-from pathlib import Path
 
 from tangle_lang.diagnostics import Diagnostic
-from tangle_lang.files import read_text
+from tangle_lang.files import read_source
 from tangle_lang.records import finding
 from tangle_lang.runtime.scenario import Options
 from tangle_lang.source import Source
@@ -31,7 +30,7 @@ class Batch:
         self._chosen: list[tuple[Suite, Case]] = []
         for name in files:
             try:
-                suite = Suite(Source(read_text(Path(name)), name), subjects, options)
+                suite = Suite(read_source(name), subjects, options)
             except RefusedError as refusal:
                 self._refuse(refusal)
             else:

@@ -8,7 +8,7 @@ from tangle_lang.analysis.environment import Environment
 from tangle_lang.checks.hub import DENIED_TOOL, INVALID_TOOL_INPUT
 from tangle_lang.compiler import Compilation, InvalidIRError, is_ir, load_program
 from tangle_lang.diagnostics import Diagnostic, FaultyFileError
-from tangle_lang.files import FileError, read_text
+from tangle_lang.files import FileError, read_source
 from tangle_lang.ir.program import Program
 from tangle_lang.runtime.results import Call
 from tangle_lang.source import Source
@@ -84,7 +84,5 @@ class Subjects:
             if not os.path.isfile(path):
                 raise FileError(f"there is no file {path}")
             subject = self._loaded.get(os.path.realpath(path))
-            self._named[holder.name, name] = subject or self.add(
-                Source(read_text(Path(path)), path)
-            )
+            self._named[holder.name, name] = subject or self.add(read_source(path))
         return self._named[holder.name, name]
