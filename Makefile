@@ -48,5 +48,5 @@ $(CODE_SERVER)/bin/code-server:
 
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable ".[dev,scripts,svg]"
+	$(BIN)/pip install --quiet --editable ".[dev,live,scripts,svg]"
 	touch $@

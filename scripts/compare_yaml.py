@@ -10,9 +10,9 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from tangle_lang.source import Source
+from tangle_lang.base.source import Source
+from tangle_lang.base.values import Json, compact_json
 from tangle_lang.syntax.loader import load
-from tangle_lang.values import Json, compact_json
 
 WRITER = Path(__file__).parent.parent / "tests" / "syntax" / "yaml_writer.py"
 READ_ALL = """

@@ -16,13 +16,13 @@ from tempfile import TemporaryDirectory
 import atheris
 
 with atheris.instrument_imports(include=["tangle_lang"]):
-    from tangle_lang.analysis.environment import Environment
-    from tangle_lang.compiler import Compilation
-    from tangle_lang.diagnostics import Diagnostic, apply_edits
+    from tangle_lang.base.source import Source
+    from tangle_lang.diagnostics.findings import Diagnostic, apply_edits
     from tangle_lang.expressions.parser import parse_expression, parse_path
     from tangle_lang.expressions.templates import holes_in
+    from tangle_lang.ir.compiler import Compilation
     from tangle_lang.ir.encoding import to_json
-    from tangle_lang.source import Source
+    from tangle_lang.semantic.environment import Environment
     from tangle_lang.syntax.loader import load
 
 ROOT = Path(__file__).parent.parent

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from tangle_lang.manual import language_page, rules_page
+from tangle_lang.cli.manual import language_page, rules_page
 
 DOCS = Path(__file__).parent.parent / "docs"
 

@@ -15,8 +15,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+from tangle_lang.base.values import KIND_OF, Json
 from tangle_lang.catalog.github import DATA, MORE_FIELDS, NO_ACTION, PRIMITIVES
-from tangle_lang.values import KIND_OF, Json
 
 Terms = set[str]
 """The alternatives of one type, such as `{"user[]", "null"}`."""

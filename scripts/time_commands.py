@@ -12,11 +12,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from tangle_lang import api
-from tangle_lang.analysis.environment import Environment
+from tangle_lang.base.source import Source
 from tangle_lang.ide.file import File
 from tangle_lang.ide.rename import rename
 from tangle_lang.ide.tokens import tokens
-from tangle_lang.source import Source
+from tangle_lang.semantic.environment import Environment
 
 COMMAND = str(Path(sys.executable).with_name("tangle-lang"))
 

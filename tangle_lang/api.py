@@ -7,24 +7,24 @@ from datetime import UTC, datetime
 from os import PathLike
 from pathlib import Path
 
-from tangle_lang.analysis.environment import Environment
-from tangle_lang.compiler import Compilation, InvalidIRError, load_program
-from tangle_lang.files import FileError, read_source
+from tangle_lang.base.source import Source
+from tangle_lang.base.values import Json
+from tangle_lang.diagnostics.records import Finding, finding
+from tangle_lang.ir.compiler import Compilation, InvalidIRError, load_program
 from tangle_lang.ir.encoding import to_json
 from tangle_lang.ir.program import Program
 from tangle_lang.model.workflow import Workflow
-from tangle_lang.project import ConfigurationError, Projects, is_test_file
-from tangle_lang.records import Finding, finding
 from tangle_lang.runtime.encoding import run_to_json
 from tangle_lang.runtime.results import ScriptsUnavailableError
 from tangle_lang.runtime.scenario import Options
 from tangle_lang.schema.json_schema import json_schema
-from tangle_lang.source import Source
+from tangle_lang.semantic.environment import Environment
 from tangle_lang.testing.batches import Batch
 from tangle_lang.testing.checks import check_tests
 from tangle_lang.testing.running import run_scenario
 from tangle_lang.testing.subjects import RefusedError, Subjects
-from tangle_lang.values import Json
+from tangle_lang.workspace.files import FileError, read_source
+from tangle_lang.workspace.project import ConfigurationError, Projects, is_test_file
 
 __all__ = [
     "CompileError",

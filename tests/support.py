@@ -8,9 +8,9 @@ import textwrap
 from datetime import UTC, datetime
 from pathlib import Path
 
-from tangle_lang.analysis.environment import Environment
-from tangle_lang.compiler import Compilation
-from tangle_lang.source import Source
+from tangle_lang.base.source import Source
+from tangle_lang.ir.compiler import Compilation
+from tangle_lang.semantic.environment import Environment
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = sorted(p for p in (ROOT / "examples").glob("*.yml") if not p.name.endswith(".test.yml"))

@@ -5,7 +5,8 @@ from typing import get_args
 
 from lsprotocol import types as lsp
 
-from tangle_lang.diagnostics import Diagnostic, Edit
+from tangle_lang.base.source import Source, Span
+from tangle_lang.diagnostics.findings import Diagnostic, Edit
 from tangle_lang.ide.actions import CodeAction
 from tangle_lang.ide.completion import Completion
 from tangle_lang.ide.hints import Hint
@@ -13,7 +14,6 @@ from tangle_lang.ide.markdown import as_plain_text
 from tangle_lang.ide.signature import Signature
 from tangle_lang.ide.symbols import Symbol
 from tangle_lang.ide.tokens import Token, TokenKind
-from tangle_lang.source import Source, Span
 
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 _SEVERITIES = {

@@ -9,13 +9,18 @@ from urllib.parse import unquote, urlsplit
 
 from pygls.uris import to_fs_path
 
-from tangle_lang.compiler import Compilation
-from tangle_lang.diagnostics import Diagnostic
-from tangle_lang.discovery import FileKind, has_test_shape, has_workflow_shape, kind_by_name
-from tangle_lang.files import FileError, read_source
+from tangle_lang.base.source import Source
+from tangle_lang.diagnostics.findings import Diagnostic
 from tangle_lang.ide.file import File
-from tangle_lang.project import Project, Projects
-from tangle_lang.source import Source
+from tangle_lang.ir.compiler import Compilation
+from tangle_lang.workspace.discovery import (
+    FileKind,
+    has_test_shape,
+    has_workflow_shape,
+    kind_by_name,
+)
+from tangle_lang.workspace.files import FileError, read_source
+from tangle_lang.workspace.project import Project, Projects
 from tangle_lsp.convert import Converter
 
 

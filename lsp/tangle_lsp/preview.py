@@ -8,11 +8,11 @@ the range in the text of each shape in the picture, by the shape's id.
 from collections.abc import Generator
 from typing import TYPE_CHECKING, Any
 
-from tangle_lang.values import Json
+from tangle_lang.base.values import Json
 from tangle_lsp.server import Server
 
 if TYPE_CHECKING:
-    from tangle_lang.review.drawing import Drawing
+    from tangle_lang.graph.drawing import Drawing
 
 
 def register(server: Server) -> None:
@@ -23,7 +23,7 @@ def register(server: Server) -> None:
 
     @server.thread()
     def lay_out(drawing: "Drawing", is_dark: bool) -> dict[str, Json]:
-        from tangle_lang.review.svg import LayoutError, to_svg
+        from tangle_lang.graph.svg import LayoutError, to_svg
 
         try:
             return {"svg": to_svg(drawing, "dark" if is_dark else "light")}
@@ -33,7 +33,7 @@ def register(server: Server) -> None:
     @server.feature("tangle/graph")
     def graph(params: Any) -> Generator[Any, Json, Json]:
         """pygls runs what this yields on another thread, so other requests are not held up."""
-        from tangle_lang.review.sketch import draw_as_written, places
+        from tangle_lang.graph.sketch import draw_as_written, places
 
         if not (document := server.workflow(params.uri)):
             return None

@@ -6,7 +6,7 @@ from time import monotonic
 
 from lsprotocol import types as lsp
 
-from tangle_lang.project import ConfigurationError, Project
+from tangle_lang.workspace.project import ConfigurationError, Project
 from tangle_lsp.convert import Converter
 from tangle_lsp.documents import OpenDocument
 from tangle_lsp.server import Server, log

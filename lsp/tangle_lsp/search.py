@@ -7,13 +7,13 @@ from pathlib import Path
 
 from lsprotocol import types as lsp
 
-from tangle_lang.analysis.environment import Environment
-from tangle_lang.discovery import FileKind, discover
-from tangle_lang.files import FileError, read_source
+from tangle_lang.base.source import Source
 from tangle_lang.ide.file import File
 from tangle_lang.ide.symbols import symbols
-from tangle_lang.source import Source
+from tangle_lang.semantic.environment import Environment
 from tangle_lang.syntax.loader import load
+from tangle_lang.workspace.discovery import FileKind, discover
+from tangle_lang.workspace.files import FileError, read_source
 from tangle_lsp.convert import Converter
 from tangle_lsp.server import Server
 

@@ -15,7 +15,7 @@ from pygls.exceptions import JsonRpcException, JsonRpcInternalError
 from pygls.lsp.server import LanguageServer
 
 from tangle_lang import __version__
-from tangle_lang.project import Projects
+from tangle_lang.workspace.project import Projects
 from tangle_lsp.documents import OpenDocument, key_of
 from tangle_lsp.protocol import Protocol
 

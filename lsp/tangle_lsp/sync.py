@@ -4,7 +4,7 @@ from pathlib import Path
 
 from lsprotocol import types as lsp
 
-from tangle_lang.diagnostics import Edit, apply_edits
+from tangle_lang.diagnostics.findings import Edit, apply_edits
 from tangle_lsp.documents import OpenDocument, key_of, path_of
 from tangle_lsp.publisher import Publisher
 from tangle_lsp.server import Server

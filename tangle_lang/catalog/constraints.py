@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
+from tangle_lang.base.values import KIND_NAMES, KIND_OF, Json, compact_json, same
+from tangle_lang.base.wording import listing, plural, quote, series
 from tangle_lang.catalog.patterns import PatternError, matches
 from tangle_lang.catalog.schemas import type_names
-from tangle_lang.values import KIND_NAMES, KIND_OF, Json, compact_json, same
-from tangle_lang.wording import listing, plural, quote, series
 
 _TYPE_NAMES = {"integer": "a whole number", **{str(k): name for k, name in KIND_NAMES.items()}}
 

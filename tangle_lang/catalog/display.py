@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from tangle_lang.base.values import Json
+from tangle_lang.base.wording import plural
 from tangle_lang.catalog.hub import Catalog, Tool
 from tangle_lang.catalog.inference import type_of_schema
 from tangle_lang.catalog.schemas import keyword
-from tangle_lang.values import Json
-from tangle_lang.wording import plural
 
 
 def overview(catalog: Catalog) -> Iterator[str]:

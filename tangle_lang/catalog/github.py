@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
-from tangle_lang.types import (
+from tangle_lang.base.types import (
     ANY,
     BOOLEAN,
     NUMBER,
@@ -24,7 +24,7 @@ from tangle_lang.types import (
     record,
     union,
 )
-from tangle_lang.values import Json
+from tangle_lang.base.values import Json
 
 DATA = Path(__file__).with_name("github_data")
 NO_ACTION = ""

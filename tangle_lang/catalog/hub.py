@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from tangle_lang.values import Json
+from tangle_lang.base.values import Json
 
 Policy = Literal["allow", "ask", "deny", "unknown"]
 

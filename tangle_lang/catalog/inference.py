@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable
 
-from tangle_lang.catalog.schemas import keyword, kinds_of, referenced
-from tangle_lang.types import (
+from tangle_lang.base.types import (
     ANY,
     NOTHING,
     OPEN_OBJECT,
@@ -14,7 +13,8 @@ from tangle_lang.types import (
     record,
     union,
 )
-from tangle_lang.values import KIND_OF, Json
+from tangle_lang.base.values import KIND_OF, Json
+from tangle_lang.catalog.schemas import keyword, kinds_of, referenced
 
 _DEEPEST = 24
 """Lists and combinators are read eagerly. Below this many levels of them, anything goes."""

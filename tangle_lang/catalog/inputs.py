@@ -4,12 +4,12 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
+from tangle_lang.base.source import KeyPath, dotted
+from tangle_lang.base.values import KIND_NAMES, KIND_OF, Json, compact_json
+from tangle_lang.base.wording import did_you_mean, listing, near_miss, quote, series, suggest
 from tangle_lang.catalog.constraints import broken_demand, has_type, is_refused, type_phrase
 from tangle_lang.catalog.hub import Tool
 from tangle_lang.catalog.schemas import keyword, referenced, type_names
-from tangle_lang.source import KeyPath, dotted
-from tangle_lang.values import KIND_NAMES, KIND_OF, Json, compact_json
-from tangle_lang.wording import did_you_mean, listing, near_miss, quote, series, suggest
 
 _MOST_ALTERNATIVES = 20_000
 """Past this many tries of alternatives, nothing is proved."""

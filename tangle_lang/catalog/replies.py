@@ -8,6 +8,9 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from tangle_lang.base.redaction import redact
+from tangle_lang.base.values import Json
+from tangle_lang.base.wording import quote
 from tangle_lang.catalog.hub import provider_of
 from tangle_lang.catalog.store import (
     POLICIES,
@@ -17,9 +20,6 @@ from tangle_lang.catalog.store import (
     StoredTool,
     parse_json,
 )
-from tangle_lang.secrets import redact
-from tangle_lang.values import Json
-from tangle_lang.wording import quote
 
 MOST_ENTRIES = 50_000
 NAME = re.compile(r"\w[\w.:/@+-]*")

@@ -3,7 +3,7 @@
 from typing import TypeVar
 from urllib.parse import unquote
 
-from tangle_lang.values import KIND_NAMES, Json, Kind
+from tangle_lang.base.values import KIND_NAMES, Json, Kind
 
 _T = TypeVar("_T")
 

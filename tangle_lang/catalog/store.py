@@ -13,10 +13,10 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cache
 from typing import Literal, NotRequired, TypedDict, TypeVar, get_args
 
+from tangle_lang.base.source import BOM
+from tangle_lang.base.values import Json, utf8_length
+from tangle_lang.base.wording import quote
 from tangle_lang.catalog.hub import Catalog, Connection, Policy, Provider, Tool, provider_of
-from tangle_lang.source import BOM
-from tangle_lang.values import Json, utf8_length
-from tangle_lang.wording import quote
 
 VERSION = 1
 MAX_CATALOG_BYTES = 16 * 1024 * 1024

@@ -4,10 +4,10 @@ from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+from tangle_lang.base.wording import quote
 from tangle_lang.catalog.hub import provider_of
 from tangle_lang.catalog.replies import NAME, HubError, Reply, record_not_found, record_replies
 from tangle_lang.catalog.store import CatalogError, Document
-from tangle_lang.wording import quote
 
 Ask = Callable[[list[str]], Reply]
 """Runs `tangle hub` with these arguments."""

@@ -3,34 +3,26 @@
 To add a check, add it to its topic's module, or list a new module here.
 """
 
-from tangle_lang.checks import (
-    comparisons,
-    conditions,
-    decisions,
-    events,
-    expressions,
+from tangle_lang.checks.catalog import hub
+from tangle_lang.checks.data import comparisons, fields, order, sandboxes
+from tangle_lang.checks.expression import conditions, scopes
+from tangle_lang.checks.expression import grammar as expressions
+from tangle_lang.checks.graph import edges as graph
+from tangle_lang.checks.logic import (
     fan_outs,
-    feedback,
-    fields,
     gates,
-    graph,
-    hub,
     joins,
     loops,
-    notify,
     open_maps,
-    order,
-    sandboxes,
-    schedules,
-    scopes,
-    scripts,
-    security,
     timeouts,
-    triggers,
     verdicts,
     waits,
     yaml_traps,
 )
+from tangle_lang.checks.schema import decisions, events, notify, schedules, triggers
+from tangle_lang.checks.scripts import source as scripts
+from tangle_lang.checks.security import exposure as security
+from tangle_lang.checks.security import feedback
 
 CHECKS = [
     triggers.check,

@@ -6,10 +6,10 @@ from functools import lru_cache
 import click
 from wcwidth import wcswidth
 
+from tangle_lang.base.redaction import redact
+from tangle_lang.base.source import Source, Span, dotted
 from tangle_lang.cli.common import printable
-from tangle_lang.diagnostics import Diagnostic
-from tangle_lang.secrets import redact
-from tangle_lang.source import Source, Span, dotted
+from tangle_lang.diagnostics.findings import Diagnostic
 
 COLOURS = {"error": "red", "warning": "yellow", "hint": "cyan"}
 _WIDEST = 110

@@ -7,13 +7,13 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from tangle_lang.base.source import Source
 from tangle_lang.cli.common import STDIN, read_source
 from tangle_lang.cli.parallel import parallel_map
-from tangle_lang.diagnostics import Diagnostic
-from tangle_lang.files import FileError, replace_text
-from tangle_lang.fixing import fix_all
-from tangle_lang.project import ConfigurationError, Projects
-from tangle_lang.source import Source
+from tangle_lang.diagnostics.findings import Diagnostic
+from tangle_lang.diagnostics.fixing import fix_all
+from tangle_lang.workspace.files import FileError, replace_text
+from tangle_lang.workspace.project import ConfigurationError, Projects
 
 projects = Projects(forgiving=True)
 """One for each process, so that a configuration and its catalog are read once."""

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, BinaryIO, NoReturn, cast
 
 import click
 
+from tangle_lang.base.wording import did_you_mean, plural, quote, suggest
 from tangle_lang.cli import common
-from tangle_lang.files import FileError, read_stream, replace_text
-from tangle_lang.wording import did_you_mean, plural, quote, suggest
+from tangle_lang.workspace.files import FileError, read_stream, replace_text
 
 if TYPE_CHECKING:
     from tangle_lang.catalog.store import Document
-    from tangle_lang.project import Project
+    from tangle_lang.workspace.project import Project
 
 
 @click.group("catalog")
@@ -36,7 +36,7 @@ def sync_command(paths: tuple[str, ...]) -> None:
     the catalog stays as it was.
     """
     from tangle_lang.catalog.sync import sync
-    from tangle_lang.cli.tangle_hub import asking
+    from tangle_lang.platform.hub import asking
 
     with common.configuration_errors():
         workflows = _workflows_by_catalog(paths or (str(_project().root),))
@@ -103,7 +103,7 @@ def show_command(name: str | None) -> None:
 
 
 def _project() -> "Project":
-    from tangle_lang.project import Projects
+    from tangle_lang.workspace.project import Projects
 
     with common.configuration_errors():
         return Projects().of_folder(".")
@@ -111,8 +111,8 @@ def _project() -> "Project":
 
 def _workflows_by_catalog(paths: tuple[str, ...]) -> dict[Path, list[str]]:
     """Each workflow goes with the catalog that `validate` would use for it."""
-    from tangle_lang.discovery import discover
-    from tangle_lang.project import Projects
+    from tangle_lang.workspace.discovery import discover
+    from tangle_lang.workspace.project import Projects
 
     projects, found = Projects(), dict[Path, list[str]]()
     for path in map(Path, paths):
@@ -124,9 +124,9 @@ def _workflows_by_catalog(paths: tuple[str, ...]) -> dict[Path, list[str]]:
 
 def _uses(names: list[str]) -> tuple[set[str], set[str]]:
     """The providers and the tools in these workflows, which may have faults."""
-    from tangle_lang.analysis.environment import Environment
-    from tangle_lang.analysis.hub_uses import providers_named, tool_calls
-    from tangle_lang.analysis.workflow import Analysis
+    from tangle_lang.semantic.analysis import Analysis
+    from tangle_lang.semantic.environment import Environment
+    from tangle_lang.semantic.hub_uses import providers_named, tool_calls
     from tangle_lang.syntax.loader import load
 
     providers, tools = set[str](), set[str]()
@@ -156,7 +156,7 @@ def _read_reply(name: str) -> tuple[str, str]:
 
 def _read_document(path: Path) -> "Document":
     from tangle_lang.catalog.store import empty_document, parse_document
-    from tangle_lang.project import read_catalog
+    from tangle_lang.workspace.project import read_catalog
 
     return read_catalog(path, parse_document) if os.path.exists(path) else empty_document()
 

@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, NoReturn
 
 import click
 
-from tangle_lang import files
-from tangle_lang.source import Source
-from tangle_lang.times import instant
-from tangle_lang.values import Json
+from tangle_lang.base.source import Source
+from tangle_lang.base.times import instant
+from tangle_lang.base.values import Json
+from tangle_lang.workspace import files
 
 if TYPE_CHECKING:
-    from tangle_lang.diagnostics import Diagnostic
+    from tangle_lang.diagnostics.findings import Diagnostic
 
 FAILED = 1
 UNUSABLE = 2
@@ -92,7 +92,7 @@ def refuse(source: Source, diagnostics: "list[Diagnostic]", status: int = FAILED
 @contextmanager
 def configuration_errors() -> Iterator[None]:
     """Shows a mistake in `tangle-lang.toml` at its place, and exits."""
-    from tangle_lang.project import ConfigurationError
+    from tangle_lang.workspace.project import ConfigurationError
 
     try:
         yield

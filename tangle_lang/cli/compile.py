@@ -17,7 +17,7 @@ def command(file: str, now: datetime) -> None:
     Defaults, implicit edges, trigger rows and parsed expressions are all explicit in it.
     """
     from tangle_lang.ir.encoding import to_json
-    from tangle_lang.project import Projects
+    from tangle_lang.workspace.project import Projects
 
     source = common.read_source(file)
     path = Path(source.name)

@@ -30,8 +30,8 @@ def command(old: str, new: str, style: str, exit_code: bool) -> None:
 
     OLD and NEW are each a workflow, its IR, or REV:path for a file in git, such as main:review.yml.
     """
-    from tangle_lang.review import summary
-    from tangle_lang.review.diff import diff
+    from tangle_lang.diff import summary
+    from tangle_lang.diff.comparison import diff
 
     if old == new == common.STDIN:
         raise click.UsageError("only one of OLD and NEW can be standard input")

@@ -9,11 +9,11 @@ from urllib.parse import quote
 import click
 
 from tangle_lang import __version__
+from tangle_lang.base.source import Source
+from tangle_lang.base.values import Json
 from tangle_lang.cli.common import print_json, printable, wants_colour
-from tangle_lang.diagnostics import RULES, Diagnostic
-from tangle_lang.records import Finding, Range, finding
-from tangle_lang.source import Source
-from tangle_lang.values import Json
+from tangle_lang.diagnostics.findings import Diagnostic
+from tangle_lang.diagnostics.records import Finding, Range, finding
 
 
 class Report(NamedTuple):
@@ -67,15 +67,18 @@ def _escaped(text: str, also: str = "") -> str:
 
 
 def _sarif(report: Report) -> None:
-    from tangle_lang.manual import explanation_of, summary_of
+    from tangle_lang.cli.manual import explanation_of, rule_named, summary_of
 
     records = report.records()
     rules = [
         {
             "id": code,
-            "shortDescription": {"text": summary_of(RULES[code])},
-            "help": {"text": explanation_of(RULES[code]), "markdown": explanation_of(RULES[code])},
-            "properties": {"tags": [RULES[code].category]},
+            "shortDescription": {"text": summary_of(rule_named(code))},
+            "help": {
+                "text": explanation_of(rule_named(code)),
+                "markdown": explanation_of(rule_named(code)),
+            },
+            "properties": {"tags": [rule_named(code).category]},
         }
         for code in sorted({each.code for each in records})
     ]

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 import click
 
 from tangle_lang.cli import common, running
-from tangle_lang.files import replace_text
+from tangle_lang.workspace.files import replace_text
 
 if TYPE_CHECKING:
-    from tangle_lang.review.drawing import Drawing
-    from tangle_lang.review.svg import Theme
+    from tangle_lang.graph.drawing import Drawing
+    from tangle_lang.graph.svg import Theme
 
 _FORMAT_OF_SUFFIX = {".svg": "svg", ".dot": "dot", ".gv": "dot", ".mmd": "mermaid"}
 
@@ -65,13 +65,13 @@ def command(
 
 
 def _drawing(file: str, scenario: str | None, rejudge_guards: bool, now: datetime) -> "Drawing":
-    from tangle_lang.review.drawing import draw
+    from tangle_lang.graph.drawing import draw
 
     with running.workflows(rejudge_guards) as subjects:
         subject = subjects.add(common.read_source(file))
         if not scenario:
             return draw(subject.runnable())
-        from tangle_lang.review.journey import draw_run
+        from tangle_lang.graph.run_path import draw_run
         from tangle_lang.testing.running import Runner, read_scenario, start_of
 
         source = common.read_source(scenario)
@@ -81,12 +81,12 @@ def _drawing(file: str, scenario: str | None, rejudge_guards: bool, now: datetim
 
 
 def _written(drawing: "Drawing", style: str | None, theme: "Theme") -> str:
-    from tangle_lang.review.dot import to_dot
-    from tangle_lang.review.mermaid import to_mermaid
+    from tangle_lang.graph.dot import to_dot
+    from tangle_lang.graph.mermaid import to_mermaid
 
     if style != "svg":
         return to_dot(drawing) if style == "dot" else to_mermaid(drawing)
-    from tangle_lang.review.svg import LayoutError, to_svg
+    from tangle_lang.graph.svg import LayoutError, to_svg
 
     try:
         return to_svg(drawing, theme)

@@ -9,9 +9,9 @@ from pathlib import Path
 import click
 
 from tangle_lang.cli import common
-from tangle_lang.files import FileError, create_text, read_text
+from tangle_lang.workspace.files import FileError, create_text, read_text
 
-_STARTERS = Path(__file__).parent.parent / "starters"
+_STARTERS = Path(__file__).with_name("starters")
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}")
 
 

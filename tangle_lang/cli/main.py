@@ -14,7 +14,7 @@ import click
 
 from tangle_lang import __version__
 from tangle_lang.cli.common import UNUSABLE, complain
-from tangle_lang.files import FileError
+from tangle_lang.workspace.files import FileError
 
 _COMMANDS = [
     "validate",

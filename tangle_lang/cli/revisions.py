@@ -4,8 +4,8 @@ import os
 import subprocess
 from tempfile import TemporaryFile
 
-from tangle_lang.files import FileError, read_stream
-from tangle_lang.source import Source
+from tangle_lang.base.source import Source
+from tangle_lang.workspace.files import FileError, read_stream
 
 
 def read_revision(name: str) -> Source:

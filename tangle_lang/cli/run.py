@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import click
 from click.core import ParameterSource
 
+from tangle_lang.base.source import Source
+from tangle_lang.base.values import Json
 from tangle_lang.cli import common, running
-from tangle_lang.source import Source
-from tangle_lang.values import Json
 
 if TYPE_CHECKING:
     from tangle_lang.cli.timeline import Timeline

@@ -22,9 +22,9 @@ egress_option = click.option(
 @contextmanager
 def workflows(rejudge_guards: bool) -> "Iterator[Subjects]":
     """Loads each workflow with its project's settings. Shows why one cannot run, and exits."""
-    from tangle_lang.project import Projects
     from tangle_lang.runtime.results import ScriptsUnavailableError
     from tangle_lang.testing.subjects import RefusedError
+    from tangle_lang.workspace.project import Projects
 
     try:
         with common.configuration_errors():

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from tangle_lang.cli import common, running
-from tangle_lang.files import FileError, create_text, read_source
+from tangle_lang.workspace.files import FileError, create_text, read_source
 
 if TYPE_CHECKING:
     from tangle_lang.testing.batches import Batch
@@ -112,8 +112,8 @@ def _test_file_of(workflow: str) -> Path:
 
 
 def _test_files(paths: tuple[str, ...]) -> list[str]:
-    from tangle_lang.discovery import discover, has_workflow_shape, kind_by_name
-    from tangle_lang.project import Projects
+    from tangle_lang.workspace.discovery import discover, has_workflow_shape, kind_by_name
+    from tangle_lang.workspace.project import Projects
 
     names, projects = [], Projects()
     for path in paths:

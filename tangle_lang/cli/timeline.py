@@ -5,14 +5,14 @@ from functools import cache
 
 import click
 
+from tangle_lang.base.redaction import redact, redact_value
+from tangle_lang.base.times import duration_text
+from tangle_lang.base.values import Json, compact_json
+from tangle_lang.base.wording import listing, plural
 from tangle_lang.cli.common import printable, wants_colour
 from tangle_lang.model.workflow import KINDS
 from tangle_lang.runtime.results import Call, Run, Visit
 from tangle_lang.schema.shape import shape_of
-from tangle_lang.secrets import redact, redact_value
-from tangle_lang.times import duration_text
-from tangle_lang.values import Json, compact_json
-from tangle_lang.wording import listing, plural
 
 _COLOURS = {"succeeded": "green", "failed": "red", "waiting": "yellow", "not_triggered": "yellow"}
 _WIDEST = 160

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING
 
 import click
 
+from tangle_lang.base.redaction import redact
+from tangle_lang.base.source import Source
+from tangle_lang.base.wording import listing, plural, series
 from tangle_lang.cli import common
-from tangle_lang.secrets import redact
-from tangle_lang.source import Source
-from tangle_lang.wording import listing, plural, series
 
 if TYPE_CHECKING:
     from tangle_lang.cli.batch import Job, Outcome
-    from tangle_lang.diagnostics import Diagnostic
+    from tangle_lang.diagnostics.findings import Diagnostic
 
 _LONG_BATCH = 200
 
@@ -88,7 +88,7 @@ def command(
 
 def _files(paths: tuple[str, ...], only_ours: bool) -> list[str]:
     from tangle_lang.cli.batch import projects
-    from tangle_lang.discovery import discover, kind_of
+    from tangle_lang.workspace.discovery import discover, kind_of
 
     names: list[str] = []
     for path in paths:
@@ -113,7 +113,7 @@ def _collect(
     names: list[str], outcomes: "list[Outcome]", for_people: bool
 ) -> "tuple[list[tuple[Source, Diagnostic]], bool]":
     """All findings, and whether some file could not be checked. Says why, once for each cause."""
-    from tangle_lang.project import UNREADABLE_FILE, ConfigurationError
+    from tangle_lang.workspace.project import UNREADABLE_FILE, ConfigurationError
 
     findings, causes = [], set()
     for name, outcome in zip(names, outcomes, strict=True):
@@ -152,7 +152,7 @@ def _unified_diff(name: str, old: str, new: str) -> str:
 
 
 def _summary(files: int, diagnostics: "list[Diagnostic]", fixes: int, previewed: bool) -> str:
-    from tangle_lang.fixing import automatic_fix
+    from tangle_lang.diagnostics.fixing import automatic_fix
 
     counts = Counter(each.severity for each in diagnostics)
     found = [plural(counts[name], name) for name in ("error", "warning", "hint") if counts[name]]

@@ -5,16 +5,16 @@ from itertools import takewhile
 
 import click
 
+from tangle_lang.base.redaction import redact
+from tangle_lang.base.wording import plural, series
 from tangle_lang.cli.annotated import annotate
 from tangle_lang.cli.common import printable, wants_colour
 from tangle_lang.cli.timeline import Timeline
-from tangle_lang.diagnostics import Diagnostic
-from tangle_lang.secrets import redact
+from tangle_lang.diagnostics.findings import Diagnostic
 from tangle_lang.testing.batches import Batch
 from tangle_lang.testing.coverage import TOPICS, Coverage
 from tangle_lang.testing.expectations import shown
 from tangle_lang.testing.suites import CaseResult, Unmet
-from tangle_lang.wording import plural, series
 
 _WIDEST = 400
 _LEAD = 80

@@ -4,9 +4,9 @@ import operator
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from tangle_lang.base.values import KIND_OF, Json, compact_json, same
 from tangle_lang.expressions.parser import parse_path
 from tangle_lang.expressions.tree import Path
-from tangle_lang.values import KIND_OF, Json, compact_json, same
 
 MAX_NODES = 40
 MAX_DEPTH = 6

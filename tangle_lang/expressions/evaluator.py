@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Final
 
+from tangle_lang.base.values import Json, as_text
 from tangle_lang.expressions.conditions import OPERATORS, Comparison, Condition
 from tangle_lang.expressions.functions import FUNCTIONS, EvaluationError
 from tangle_lang.expressions.tree import Call, Literal, Path, Segment
-from tangle_lang.values import Json, as_text
 
 MISSING: Final = object()
 """What a path reads when it misses. Unlike null, it equals nothing."""

@@ -3,10 +3,10 @@
 import re
 from typing import NamedTuple
 
-from tangle_lang.diagnostics import Edit
+from tangle_lang.base.source import Span
+from tangle_lang.base.wording import quote
+from tangle_lang.diagnostics.findings import Edit
 from tangle_lang.expressions.tree import accessor
-from tangle_lang.source import Span
-from tangle_lang.wording import quote
 
 _DOTTED_KEY = re.compile(r"\.([\w$]+(?:[-:][\w$]+)*)")
 _SUBTRACTION = re.compile(r"-(?:\d+\W?|(?:trigger|steps|history|state|item)[.\[])\Z")

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
+from tangle_lang.base.types import ANY, NUMBER, STRING, Type, array, record, union
+from tangle_lang.base.values import Json, Kind, as_text, utf16_slice
 from tangle_lang.expressions.faults import Fault
 from tangle_lang.expressions.tree import Call, Path
 from tangle_lang.expressions.tree import Literal as Constant
-from tangle_lang.types import ANY, NUMBER, STRING, Type, array, record, union
-from tangle_lang.values import Json, Kind, as_text, utf16_slice
 
 MAX_ELEMENTS = 1000
 _WANTED = {"path": "a path", "integer": "a whole number", "text": "text in double quotes"}

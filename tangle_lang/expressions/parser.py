@@ -9,10 +9,10 @@ from typing import Any
 from lark import Lark, Token, Transformer, UnexpectedInput, UnexpectedToken
 
 from tangle_grammar import GRAMMAR, tables_cache
+from tangle_lang.base.source import Span
+from tangle_lang.base.values import join_surrogates, number
 from tangle_lang.expressions.faults import Fault, explain
 from tangle_lang.expressions.tree import Call, Expression, Literal, Path, Segment
-from tangle_lang.source import Span
-from tangle_lang.values import join_surrogates, number
 
 MAX_LENGTH = 4096
 _KEYWORDS = {"true": True, "false": False, "null": None}

@@ -3,11 +3,11 @@
 import re
 from typing import NamedTuple
 
-from tangle_lang.diagnostics import Edit
+from tangle_lang.base.source import Span
+from tangle_lang.diagnostics.findings import Edit
 from tangle_lang.expressions.faults import Fault
 from tangle_lang.expressions.parser import MAX_LENGTH, parse_expression
 from tangle_lang.expressions.tree import Expression, paths_in
-from tangle_lang.source import Span
 
 # A `}` inside a quoted argument does not close the hole, and a second `${` means that none did.
 _HOLE = re.compile(

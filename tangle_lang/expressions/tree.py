@@ -4,8 +4,8 @@ import json
 import re
 from dataclasses import dataclass, field
 
-from tangle_lang.source import Span
-from tangle_lang.values import Json, compact_json
+from tangle_lang.base.source import Span
+from tangle_lang.base.values import Json, compact_json
 
 Segment = str | int | None
 """A key, an index, or None for the projection `[]`."""

@@ -5,14 +5,14 @@ from contextlib import suppress
 from itertools import islice, takewhile
 from typing import Literal, NamedTuple
 
-from tangle_lang.diagnostics import Diagnostic, Edit
-from tangle_lang.fixing import automatic_fix, fix_all
+from tangle_lang.base.source import Source, Span, spans_touch
+from tangle_lang.base.wording import quote
+from tangle_lang.diagnostics.findings import Diagnostic, Edit
+from tangle_lang.diagnostics.fixing import automatic_fix, fix_all
+from tangle_lang.diagnostics.ignores import UNUSED_IGNORE, ignore_edit
 from tangle_lang.ide.file import File
 from tangle_lang.ide.rename import RenameError, give_id, respell
 from tangle_lang.ide.steps import mentions
-from tangle_lang.source import Source, Span, spans_touch
-from tangle_lang.suppression import UNUSED_IGNORE, ignore_edit
-from tangle_lang.wording import quote
 
 Check = Callable[[Source], list[Diagnostic]]
 

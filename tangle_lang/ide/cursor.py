@@ -13,9 +13,9 @@ from typing import NamedTuple
 from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.events import CollectionEndEvent, CollectionStartEvent, ScalarEvent
 
+from tangle_lang.base.source import KeyPath, Source, Span
 from tangle_lang.ide.file import File
-from tangle_lang.ide.mending import CLOSERS, mend
-from tangle_lang.source import KeyPath, Source, Span
+from tangle_lang.ide.recovery import CLOSERS, mend
 from tangle_lang.syntax.events import fast_events
 from tangle_lang.syntax.loader import Document, load
 from tangle_lang.syntax.masking import mask

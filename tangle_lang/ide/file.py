@@ -3,18 +3,18 @@
 from collections.abc import Callable
 from functools import cached_property
 
-from tangle_lang.analysis.environment import Environment
-from tangle_lang.analysis.sites import Read, Site
-from tangle_lang.analysis.typer import Typer
-from tangle_lang.analysis.workflow import Analysis
-from tangle_lang.compiler import Compilation
-from tangle_lang.discovery import FileKind
-from tangle_lang.ide.mending import mend
+from tangle_lang.base.source import Source
 from tangle_lang.ide.reads import reads_in, unchecked_sites
+from tangle_lang.ide.recovery import mend
+from tangle_lang.ir.compiler import Compilation
 from tangle_lang.model.workflow import Workflow
 from tangle_lang.schema.shape import Shape, shape_of
-from tangle_lang.source import Source
+from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.environment import Environment
+from tangle_lang.semantic.sites import Read, Site
+from tangle_lang.semantic.typer import Typer
 from tangle_lang.syntax.loader import Document, load
+from tangle_lang.workspace.discovery import FileKind
 
 
 class File:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tangle_lang import cron
+from tangle_lang.base import cron
 from tangle_lang.ide.file import File
 from tangle_lang.syntax.nodes import Mapping
 

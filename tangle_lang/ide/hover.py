@@ -5,9 +5,11 @@ from datetime import datetime
 from itertools import islice
 from typing import NamedTuple
 
-from tangle_lang import cron
-from tangle_lang.analysis.scope import ROOTS
-from tangle_lang.analysis.sites import Read
+from tangle_lang.base import cron
+from tangle_lang.base.source import KeyPath, Span
+from tangle_lang.base.times import duration_text, milliseconds, time_zones
+from tangle_lang.base.types import ANY
+from tangle_lang.base.wording import listing
 from tangle_lang.catalog import github
 from tangle_lang.expressions.functions import FUNCTIONS
 from tangle_lang.ide.file import File
@@ -19,11 +21,9 @@ from tangle_lang.model.action import ActionConfig
 from tangle_lang.model.markers import Role
 from tangle_lang.schema.reference import value_in_words
 from tangle_lang.schema.shape import Field, field_at, shape_at
-from tangle_lang.source import KeyPath, Span
+from tangle_lang.semantic.scope import ROOTS
+from tangle_lang.semantic.sites import Read
 from tangle_lang.syntax.nodes import Node, Scalar, key_at, locate
-from tangle_lang.times import duration_text, milliseconds, time_zones
-from tangle_lang.types import ANY
-from tangle_lang.wording import listing
 
 _FIRE_TIMES = 3
 

@@ -2,7 +2,7 @@
 
 import re
 
-from tangle_lang.secrets import redact
+from tangle_lang.base.redaction import redact
 
 _CODE_OR_MARKUP = re.compile(r"(?<!`)(`[^`\n]+`)(?!`)|([\\`*_\[\]<>#|~])")
 _CODE_OR_ESCAPE = re.compile(r"`([^`\n]+)`|\\(.)|\*\*")

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from tangle_lang.analysis.sites import Read, Site
-from tangle_lang.analysis.workflow import Analysis
 from tangle_lang.expressions.parser import MAX_LENGTH, parse_path
 from tangle_lang.expressions.templates import Hole, holes_in
 from tangle_lang.expressions.tree import Path
+from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.sites import Read, Site
 from tangle_lang.syntax.nodes import Scalar, descendants
 
 CALL = re.compile(r"\s*(\w+)\s*\(")

@@ -4,17 +4,17 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
-from tangle_lang.analysis.outline import Step
-from tangle_lang.diagnostics import Edit
+from tangle_lang.base.source import KeyPath, dotted
+from tangle_lang.base.wording import quote
+from tangle_lang.diagnostics.findings import Edit
 from tangle_lang.expressions.tree import accessor
 from tangle_lang.ide.file import File
 from tangle_lang.ide.steps import Mention, mentions, step_at
 from tangle_lang.model.workflow import STEP_ID
-from tangle_lang.source import KeyPath, dotted
+from tangle_lang.semantic.outline import Step
 from tangle_lang.syntax.editing import edit_value, insert_entry
 from tangle_lang.syntax.nodes import Mapping, Scalar, descendants
 from tangle_lang.syntax.scalars import as_scalar
-from tangle_lang.wording import quote
 
 
 class RenameError(Exception):

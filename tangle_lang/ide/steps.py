@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tangle_lang.analysis.outline import Step
-from tangle_lang.analysis.sites import Read
+from tangle_lang.base.source import Span
 from tangle_lang.ide.file import File
 from tangle_lang.ide.markdown import code, paragraphs
 from tangle_lang.model.workflow import KINDS
 from tangle_lang.schema.shape import doc_of
-from tangle_lang.source import Span
+from tangle_lang.semantic.outline import Step
+from tangle_lang.semantic.sites import Read
 from tangle_lang.syntax.nodes import Scalar
 from tangle_lang.syntax.offsets import span_in
 

@@ -2,10 +2,10 @@
 
 from typing import Literal, NamedTuple
 
-from tangle_lang.analysis.outline import Action, Trigger
+from tangle_lang.base.source import Span
 from tangle_lang.ide.file import File
 from tangle_lang.ide.steps import name_span
-from tangle_lang.source import Span
+from tangle_lang.semantic.outline import Action, Trigger
 from tangle_lang.syntax.nodes import Mapping, Node, descendants
 
 SymbolKind = Literal["workflow", "trigger", "step", "action", "case"]

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from tangle_lang.analysis.typer import follow
+from tangle_lang.base.source import KeyPath
+from tangle_lang.base.types import Type
 from tangle_lang.catalog.hub import Tool
 from tangle_lang.catalog.inference import type_of_schema
 from tangle_lang.catalog.schemas import keyword
@@ -10,8 +11,7 @@ from tangle_lang.ide.file import File
 from tangle_lang.ide.markdown import code, paragraphs, prose
 from tangle_lang.model.markers import Role
 from tangle_lang.schema.shape import shape_at
-from tangle_lang.source import KeyPath
-from tangle_lang.types import Type
+from tangle_lang.semantic.typer import follow
 
 
 class Input(NamedTuple):

@@ -3,13 +3,13 @@
 import re
 from typing import NamedTuple
 
-from tangle_lang.analysis.scope import Scope
 from tangle_lang.expressions.functions import FUNCTIONS, Function
 from tangle_lang.expressions.parser import MAX_LENGTH
 from tangle_lang.ide.cursor import Cursor
 from tangle_lang.ide.reads import CALL, STRING
 from tangle_lang.model.markers import Role
 from tangle_lang.schema.shape import shape_at
+from tangle_lang.semantic.scope import Scope
 
 _ARGUMENT = re.compile(rf'((?:{STRING}|[^,"()}}])*+),')
 _STILL_OPEN = re.compile(rf'(?:{STRING}|[^"()}}])*+(?:"[^"]*+)?')

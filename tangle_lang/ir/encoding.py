@@ -2,10 +2,10 @@
 
 from itertools import groupby
 
+from tangle_lang.base.values import Json
 from tangle_lang.expressions.conditions import OPERATORS, Comparison, Condition
 from tangle_lang.expressions.tree import Call, Literal, Path
 from tangle_lang.ir.program import Action, Program, Step, TriggerRow
-from tangle_lang.values import Json
 
 IR_VERSION = 1
 

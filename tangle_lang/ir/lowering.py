@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator
 
-from tangle_lang.analysis import outline
-from tangle_lang.analysis.sites import Site
-from tangle_lang.analysis.workflow import Analysis
+from tangle_lang.base.source import KeyPath
+from tangle_lang.base.times import time_zones
+from tangle_lang.base.values import Json
 from tangle_lang.expressions.conditions import Condition, condition_from
 from tangle_lang.expressions.tree import Call, Path
 from tangle_lang.ir.program import Action, Need, Program, Retry, Step, Template, TriggerRow
 from tangle_lang.model.workflow import Workflow
 from tangle_lang.schema.shape import shape_of, with_defaults
-from tangle_lang.source import KeyPath
-from tangle_lang.times import time_zones
-from tangle_lang.values import Json
+from tangle_lang.semantic import outline
+from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.sites import Site
 
 _ROUNDS_WITH_SOURCE = 3
 _CHILDREN_KEY = {"parallel": "branches", "foreach": "do"}

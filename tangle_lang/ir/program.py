@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from tangle_lang.base.source import KeyPath
+from tangle_lang.base.values import Json
 from tangle_lang.expressions.conditions import Condition
 from tangle_lang.expressions.tree import Call, Path
-from tangle_lang.source import KeyPath
-from tangle_lang.values import Json
 
 
 class TriggerRow(NamedTuple):

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import ClassVar, Literal
 
+from tangle_lang.base.types import ANY, STRING, Type, one_of, record
+from tangle_lang.base.wording import listing
 from tangle_lang.model.base import Model
-from tangle_lang.types import ANY, STRING, Type, one_of, record
-from tangle_lang.wording import listing
 
 Family = Literal["leaf", "fan-out", "decision", "wait", "undocumented"]
 """Decides where a kind may stand, and whether it takes `retry` and `onError`."""

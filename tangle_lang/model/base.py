@@ -8,9 +8,9 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 from pydantic.alias_generators import to_camel
 from pydantic_core import CoreSchema, PydanticCustomError, core_schema
 
+from tangle_lang.base.values import KIND_OF, Json, Kind
 from tangle_lang.model.cross_field import Never
 from tangle_lang.model.markers import Vocabulary
-from tangle_lang.values import KIND_OF, Json, Kind
 
 _T = TypeVar("_T")
 

@@ -5,14 +5,14 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import ConfigDict
 
+from tangle_lang.base.types import ANY, NUMBER, STRING, array, record
+from tangle_lang.base.values import Json
+from tangle_lang.base.wording import listing
 from tangle_lang.model.action import ActionConfig
 from tangle_lang.model.base import optional, required
 from tangle_lang.model.common import OpenMap, Text
 from tangle_lang.model.cross_field import Never, equals, inside, is_fixed, unless
 from tangle_lang.model.markers import Entries, Matches, Role, Vocabulary
-from tangle_lang.types import ANY, NUMBER, STRING, array, record
-from tangle_lang.values import Json
-from tangle_lang.wording import listing
 
 ToolPath = Annotated[
     str,

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from tangle_lang.values import KIND_OF, Json
+from tangle_lang.base.values import KIND_OF, Json
 
 
 class Fact(NamedTuple):

@@ -9,9 +9,9 @@ from typing import Any
 
 from pydantic_core import CoreSchema, PydanticCustomError, core_schema
 
-from tangle_lang.times import DURATION, UNITS, duration_text, milliseconds
-from tangle_lang.values import Json, utf8_length, utf16_length
-from tangle_lang.wording import plural, quote
+from tangle_lang.base.times import DURATION, UNITS, duration_text, milliseconds
+from tangle_lang.base.values import Json, utf8_length, utf16_length
+from tangle_lang.base.wording import plural, quote
 
 
 class Role(Enum):

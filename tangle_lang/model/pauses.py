@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from typing import Annotated, ClassVar, Literal
 
+from tangle_lang.base.types import BOOLEAN, NUMBER, STRING, array, record
 from tangle_lang.model.action import ActionConfig
 from tangle_lang.model.base import ByKind, Model, optional, required
 from tangle_lang.model.calls import ToolPath
 from tangle_lang.model.common import BarePath, Condition, Event, OpenMap, Provider, Text
 from tangle_lang.model.cross_field import Never, equals, has, lacks, some_entry, unless
 from tangle_lang.model.markers import Between, Entries, Lasts, Length, Matches, Role
-from tangle_lang.types import BOOLEAN, NUMBER, STRING, array, record
 
 Option = Annotated[str, Role.OPTION]
 Approver = Annotated[

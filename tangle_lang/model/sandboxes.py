@@ -5,6 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import ConfigDict
 
+from tangle_lang.base.types import BOOLEAN, NUMBER, OPEN_OBJECT, STRING, one_of, record
 from tangle_lang.model.action import ActionConfig
 from tangle_lang.model.base import ByKind, Model, optional, required
 from tangle_lang.model.common import OpenMap, Provider, Text
@@ -20,7 +21,6 @@ from tangle_lang.model.cross_field import (
 )
 from tangle_lang.model.markers import Between, Entries, Lasts, Length, Matches, Role, Vocabulary
 from tangle_lang.model.profile import Harness, Profile
-from tangle_lang.types import BOOLEAN, NUMBER, OPEN_OBJECT, STRING, one_of, record
 
 _GRANTS = "Providers, or connection ids, that the sandbox may reach through the Hub."
 _REPOSITORY = Matches(

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
+from tangle_lang.base.values import Json
 from tangle_lang.ir.program import Action
 from tangle_lang.model.workflow import MAX_ITEMS
 from tangle_lang.runtime import decisions, leaves, meter, waits
-from tangle_lang.runtime.clock import Pool, Process
 from tangle_lang.runtime.context import Context
+from tangle_lang.runtime.engine.clock import Pool, Process
 from tangle_lang.runtime.results import Call, Failure, Reason, StepStatus, brief
-from tangle_lang.values import Json
 
 Performer = Callable[[Action, Call, Context], Process[Json]]
 """Gives the call's output, or raises `Failure`."""

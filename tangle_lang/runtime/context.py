@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
+from tangle_lang.base.source import KeyPath
+from tangle_lang.base.values import Json
 from tangle_lang.expressions.conditions import Condition, comparisons_in
 from tangle_lang.expressions.evaluator import Evaluator
 from tangle_lang.expressions.functions import EvaluationError
@@ -11,8 +13,6 @@ from tangle_lang.expressions.tree import Path
 from tangle_lang.ir.program import Template
 from tangle_lang.runtime.results import Call, Failure, Run, Verdict, Visit
 from tangle_lang.runtime.world import World
-from tangle_lang.source import KeyPath
-from tangle_lang.values import Json
 
 _EXPRESSION_FAILED = "EXPRESSION_FAILED"
 

@@ -2,21 +2,21 @@
 
 from collections.abc import Iterator
 
+from tangle_lang.base.times import duration_text, milliseconds
+from tangle_lang.base.values import Json, as_text
+from tangle_lang.base.wording import listing, quote
 from tangle_lang.expressions.evaluator import MISSING, Evaluator
 from tangle_lang.expressions.parser import parse_path
 from tangle_lang.expressions.tree import Path
 from tangle_lang.ir.program import Action, Template
 from tangle_lang.runtime import hub, placeholders
-from tangle_lang.runtime.clock import NEVER, Process
 from tangle_lang.runtime.context import Context
+from tangle_lang.runtime.engine.clock import NEVER, Process
 from tangle_lang.runtime.inbox import PassedOver
 from tangle_lang.runtime.lines import LineQuestion
 from tangle_lang.runtime.results import Call, Failure, brief
 from tangle_lang.runtime.scenario import Answer, Delivery
 from tangle_lang.runtime.waits import require_match, require_source
-from tangle_lang.times import duration_text, milliseconds
-from tangle_lang.values import Json, as_text
-from tangle_lang.wording import listing, quote
 
 
 def question(action: Action, context: Context) -> Json:

@@ -1,7 +1,7 @@
 """A run as JSON."""
 
+from tangle_lang.base.values import Json, number
 from tangle_lang.runtime.results import Call, Run, StepResult, Visit
-from tangle_lang.values import Json, number
 
 
 def seconds(milliseconds: int) -> int | float:

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
+from tangle_lang.base.source import KeyPath
+from tangle_lang.base.values import Json
 from tangle_lang.catalog.hub import Tool
 from tangle_lang.catalog.inputs import InputFault, input_faults
 from tangle_lang.runtime.placeholders import is_marked
 from tangle_lang.runtime.results import Failure
 from tangle_lang.runtime.world import World
-from tangle_lang.source import KeyPath
-from tangle_lang.values import Json
 
 
 def refusal(code: str, reason: str) -> Failure:

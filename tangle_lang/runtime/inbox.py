@@ -4,10 +4,10 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
-from tangle_lang.runtime.clock import Clock, Process
+from tangle_lang.base.times import duration_text
+from tangle_lang.base.values import compact_json, utf8_length
+from tangle_lang.runtime.engine.clock import Clock, Process
 from tangle_lang.runtime.scenario import Delivery
-from tangle_lang.times import duration_text
-from tangle_lang.values import compact_json, utf8_length
 
 _T = TypeVar("_T")
 

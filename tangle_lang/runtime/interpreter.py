@@ -3,10 +3,10 @@
 from contextlib import suppress
 
 from tangle_lang.ir.program import Program
+from tangle_lang.runtime.engine.scheduler import Scheduler
 from tangle_lang.runtime.meter import TooLargeError
 from tangle_lang.runtime.results import Failure, Run
 from tangle_lang.runtime.scenario import Options, Scenario
-from tangle_lang.runtime.scheduler import Scheduler
 from tangle_lang.runtime.storage import Memory
 from tangle_lang.runtime.triggers import why_not_fired
 from tangle_lang.runtime.world import World

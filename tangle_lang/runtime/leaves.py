@@ -2,18 +2,18 @@
 
 from collections.abc import Callable
 
+from tangle_lang.base.times import duration_text, milliseconds
+from tangle_lang.base.values import Json, as_text, utf16_length
 from tangle_lang.expressions.tree import Path
 from tangle_lang.ir.program import Action
 from tangle_lang.model.calls import ANALYST_KINDS
 from tangle_lang.model.profile import HARNESSES
 from tangle_lang.model.sandboxes import Topology
 from tangle_lang.runtime import hub, notify, placeholders
-from tangle_lang.runtime.clock import Process
 from tangle_lang.runtime.context import Context
+from tangle_lang.runtime.engine.clock import Process
 from tangle_lang.runtime.results import Call, Failure
 from tangle_lang.runtime.scenario import Mock
-from tangle_lang.times import duration_text, milliseconds
-from tangle_lang.values import Json, as_text, utf16_length
 
 MAX_PROMPT = 100_000
 
@@ -31,7 +31,7 @@ def perform(action: Action, call: Call, context: Context) -> Process[Json]:
         assert mock
         call.output = mock.output
     elif action.kind == "script.run":
-        from tangle_lang.runtime.scripts import run_script
+        from tangle_lang.runtime.sandbox.script_run import run_script
 
         call.output = yield from run_script(action, call, context)
     else:

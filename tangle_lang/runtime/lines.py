@@ -2,13 +2,13 @@
 
 import zlib
 
+from tangle_lang.base.times import UNITS, milliseconds
+from tangle_lang.base.values import Json, utf16_length, utf16_slice
+from tangle_lang.base.wording import series
 from tangle_lang.runtime.context import Context
 from tangle_lang.runtime.inbox import Inbox, PassedOver
 from tangle_lang.runtime.results import Call
 from tangle_lang.runtime.scenario import Answer, Delivery
-from tangle_lang.times import UNITS, milliseconds
-from tangle_lang.values import Json, utf16_length, utf16_slice
-from tangle_lang.wording import series
 
 MAX_TEXT = 1500
 _LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ"

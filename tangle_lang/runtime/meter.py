@@ -4,7 +4,7 @@ Loops, fan-outs and child workflows multiply, and a value may double each round,
 workflow can ask for more time and memory than any machine has. Sizes are roughly bytes.
 """
 
-from tangle_lang.values import Json
+from tangle_lang.base.values import Json
 
 MOST_IN_A_RUN = 128 * 1024**2
 MOST_IN_A_TEXT = 16 * 1024**2

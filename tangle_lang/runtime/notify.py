@@ -3,12 +3,12 @@
 import hmac
 from datetime import timedelta
 
+from tangle_lang.base.values import KIND_OF, compact_json
 from tangle_lang.ir.program import Action
-from tangle_lang.runtime.clock import Clock
 from tangle_lang.runtime.context import Context
+from tangle_lang.runtime.engine.clock import Clock
 from tangle_lang.runtime.results import Call, Failure
 from tangle_lang.runtime.scenario import SigningKey
-from tangle_lang.values import KIND_OF, compact_json
 
 DEPLOYMENT = "deployment"
 """Names the key of a `notify` that has no `secret`."""

@@ -2,13 +2,13 @@
 
 from copy import deepcopy
 
+from tangle_lang.base.types import ANY, Type
+from tangle_lang.base.values import Json
 from tangle_lang.catalog.hub import Catalog
 from tangle_lang.catalog.inference import type_of_schema
 from tangle_lang.model.workflow import KINDS
 from tangle_lang.runtime.results import Call
 from tangle_lang.runtime.world import World
-from tangle_lang.types import ANY, Type
-from tangle_lang.values import Json
 
 _MARK = "<placeholder "
 _DEEPEST = 4

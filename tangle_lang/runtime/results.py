@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from tangle_lang.base.values import Json, compact_json
 from tangle_lang.expressions.conditions import Condition
 from tangle_lang.expressions.evaluator import MISSING
 from tangle_lang.expressions.tree import Path
 from tangle_lang.runtime.scenario import Delivery
-from tangle_lang.values import Json, compact_json
 
 RunStatus = Literal["succeeded", "failed", "waiting", "not_triggered"]
 StepStatus = Literal["succeeded", "failed", "skipped", "waiting", "cancelled", "pending"]

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from tangle_lang.base.values import Json
 from tangle_lang.catalog.hub import BUILTIN, Catalog
 from tangle_lang.ir.program import Program
-from tangle_lang.values import Json
 
 if TYPE_CHECKING:
     from tangle_lang.runtime.results import Run

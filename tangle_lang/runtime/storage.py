@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
+from tangle_lang.base.values import Json, compact_json, utf8_length
 from tangle_lang.runtime.results import Failure
-from tangle_lang.values import Json, compact_json, utf8_length
 
 MAX_KEYS = 1000
 MAX_VALUE_BYTES = 64 * 1024

@@ -3,6 +3,8 @@
 from datetime import datetime
 from itertools import groupby
 
+from tangle_lang.base.times import instant
+from tangle_lang.base.wording import listing
 from tangle_lang.expressions.evaluator import MISSING, Evaluator
 from tangle_lang.expressions.tree import Path
 from tangle_lang.ir.program import Program, TriggerRow
@@ -10,8 +12,6 @@ from tangle_lang.runtime.context import judge
 from tangle_lang.runtime.inbox import hook_refusal
 from tangle_lang.runtime.results import Failure, brief
 from tangle_lang.runtime.scenario import Delivery
-from tangle_lang.times import instant
-from tangle_lang.wording import listing
 
 _ACTION = Path("trigger", ("payload", "action"))
 _REPOSITORY = Path("trigger", ("payload", "repository", "full_name"))

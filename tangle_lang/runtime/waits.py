@@ -1,16 +1,16 @@
 """Timers, correlated events and child workflows."""
 
+from tangle_lang.base.times import duration_text
+from tangle_lang.base.values import Json
 from tangle_lang.expressions.conditions import condition_from
 from tangle_lang.expressions.evaluator import Evaluator
 from tangle_lang.ir.program import Action
 from tangle_lang.runtime import leaves, meter, placeholders
-from tangle_lang.runtime.clock import NEVER, Process
 from tangle_lang.runtime.context import Context, judge
+from tangle_lang.runtime.engine.clock import NEVER, Process
 from tangle_lang.runtime.inbox import PassedOver
 from tangle_lang.runtime.results import Call, Failure
 from tangle_lang.runtime.scenario import Delivery
-from tangle_lang.times import duration_text
-from tangle_lang.values import Json
 
 MAX_DEPTH = 8
 
@@ -57,7 +57,7 @@ def require_match(match: Json, delivery: Delivery, context: Context) -> None:
 
 def child_workflow(_action: Action, call: Call, context: Context) -> Process[Json]:
     # A child is a whole run, so this module and the scheduler need each other.
-    from tangle_lang.runtime.scheduler import Scheduler
+    from tangle_lang.runtime.engine.scheduler import Scheduler
 
     world, name = context.world, call.input["workflow"]
     mock = world.mock(context.mock_keys)

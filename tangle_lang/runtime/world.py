@@ -6,7 +6,7 @@ from copy import copy
 from typing import TypeVar
 
 from tangle_lang.ir.program import Program
-from tangle_lang.runtime.clock import Clock
+from tangle_lang.runtime.engine.clock import Clock
 from tangle_lang.runtime.inbox import Inbox
 from tangle_lang.runtime.meter import Meter
 from tangle_lang.runtime.results import Run, StepResult

@@ -3,19 +3,19 @@
 import re
 from collections.abc import Iterator
 
-from tangle_lang.diagnostics import Diagnostic, Fix, Related
+from tangle_lang.base.source import KeyPath
+from tangle_lang.base.values import KIND_OF
+from tangle_lang.base.wording import did_you_mean, is_sure_slip, listing, near_miss, quote, suggest
+from tangle_lang.diagnostics.findings import Diagnostic, Fix, Related
 from tangle_lang.model.base import Model
 from tangle_lang.model.markers import Limit
 from tangle_lang.schema.place import Place
 from tangle_lang.schema.rules import INVALID_VALUE, MISSING_KEY, UNKNOWN_KEY
 from tangle_lang.schema.shape import Shape
 from tangle_lang.schema.wrong_type import wrong_type
-from tangle_lang.source import KeyPath
 from tangle_lang.syntax.editing import respell
 from tangle_lang.syntax.flow import cut_by_comma, split_off
 from tangle_lang.syntax.nodes import Broken, Mapping, Scalar
-from tangle_lang.values import KIND_OF
-from tangle_lang.wording import did_you_mean, is_sure_slip, listing, near_miss, quote, suggest
 
 
 class Faults:

@@ -1,8 +1,8 @@
 """A model as a draft 2020-12 JSON Schema."""
 
+from tangle_lang.base.values import Json
 from tangle_lang.model.base import Model
 from tangle_lang.schema.shape import Field, Shape, doc_of, shape_of
-from tangle_lang.values import Json
 
 _NUMBER_KEYWORDS = {"minimum", "maximum"}
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from tangle_lang.diagnostics import Diagnostic, Fix
+from tangle_lang.base.source import Span
+from tangle_lang.base.wording import did_you_mean, is_sure_slip, listing, near_miss, quote
+from tangle_lang.diagnostics.findings import Diagnostic, Fix
 from tangle_lang.model.markers import Vocabulary
 from tangle_lang.schema.rules import MISSPELT_NAME, UNKNOWN_NAME
-from tangle_lang.source import Span
-from tangle_lang.wording import did_you_mean, is_sure_slip, listing, near_miss, quote
 
 
 def unknown_name(

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
+from tangle_lang.base.source import KeyPath, Source, Span
+from tangle_lang.base.wording import quote
 from tangle_lang.schema.shape import ANYTHING, Shape, shape_at
-from tangle_lang.source import KeyPath, Source, Span
 from tangle_lang.syntax.nodes import Broken, Mapping, Node, Scalar, key_at
-from tangle_lang.wording import quote
 
 
 class Place(NamedTuple):

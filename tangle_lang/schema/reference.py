@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from tangle_lang.base.values import compact_json
+from tangle_lang.base.wording import listing
 from tangle_lang.model.base import Model
 from tangle_lang.schema.shape import Field, Shape, doc_of, shape_of
-from tangle_lang.values import compact_json
-from tangle_lang.wording import listing
 
 
 def value_in_words(field: Field) -> str:

@@ -1,6 +1,6 @@
 """The rules of a document's shape."""
 
-from tangle_lang.diagnostics import Rule
+from tangle_lang.diagnostics.findings import Rule
 
 UNKNOWN_KEY = Rule(
     "unknown_key",

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from functools import cache, cached_property
 from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin
 
+from tangle_lang.base.source import KeyPath
+from tangle_lang.base.values import KIND_NAMES, KIND_OF, Json, Kind
+from tangle_lang.base.wording import listing, series
 from tangle_lang.model.base import Model, kind_of_annotation, members_of
 from tangle_lang.model.markers import Entries, Limit, Role, Vocabulary
-from tangle_lang.source import KeyPath
 from tangle_lang.syntax.nodes import Node
-from tangle_lang.values import KIND_NAMES, KIND_OF, Json, Kind
-from tangle_lang.wording import listing, series
 
 
 class Field(NamedTuple):

@@ -4,7 +4,9 @@ from typing import NamedTuple
 
 from pydantic import ValidationError
 
-from tangle_lang.diagnostics import Diagnostic, Related
+from tangle_lang.base.source import KeyPath
+from tangle_lang.base.wording import listing, quote
+from tangle_lang.diagnostics.findings import Diagnostic, Related
 from tangle_lang.model.base import Model
 from tangle_lang.model.cross_field import Never
 from tangle_lang.model.markers import Vocabulary
@@ -13,12 +15,10 @@ from tangle_lang.schema.names import unknown_name
 from tangle_lang.schema.place import Place
 from tangle_lang.schema.rules import CONFLICTING_KEYS, MISSING_KEY
 from tangle_lang.schema.shape import Shape, shape_of
-from tangle_lang.source import KeyPath
 from tangle_lang.syntax.editing import respell
 from tangle_lang.syntax.loader import Document
 from tangle_lang.syntax.nodes import Mapping, Node, Scalar, Sequence
 from tangle_lang.syntax.rules import MULTIPLE_DOCUMENTS
-from tangle_lang.wording import listing, quote
 
 _MOST_ERRORS = 1000
 

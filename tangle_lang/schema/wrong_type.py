@@ -1,15 +1,15 @@
 """Words for a value of the wrong type, and how it could be written as the right one."""
 
-from tangle_lang.diagnostics import Diagnostic, Fix, replace
+from tangle_lang.base.source import Span
+from tangle_lang.base.values import KIND_NAMES, KIND_OF
+from tangle_lang.base.wording import listing, quote
+from tangle_lang.diagnostics.findings import Diagnostic, Fix, replace
 from tangle_lang.model.markers import Between, Role
 from tangle_lang.schema.place import Place
 from tangle_lang.schema.rules import WRONG_TYPE
 from tangle_lang.schema.shape import Shape
-from tangle_lang.source import Span
 from tangle_lang.syntax.nodes import Scalar
 from tangle_lang.syntax.scalars import as_scalar, quoted, resolve
-from tangle_lang.values import KIND_NAMES, KIND_OF
-from tangle_lang.wording import listing, quote
 
 _Remedy = tuple[str | None, Fix | None]
 _BOOLEANS = {"yes": "true", "on": "true", "no": "false", "off": "false"}

@@ -13,16 +13,16 @@ from ruamel.yaml.events import (
     SequenceEndEvent,
 )
 
-from tangle_lang.diagnostics import Diagnostic, Related
-from tangle_lang.source import Source, Span
+from tangle_lang.base.source import Source, Span
+from tangle_lang.base.values import KIND_OF, Json, as_text
+from tangle_lang.base.wording import did_you_mean, quote, suggest
+from tangle_lang.diagnostics.findings import Diagnostic, Related
 from tangle_lang.syntax import rules
 from tangle_lang.syntax.events import Event, NextEvent
 from tangle_lang.syntax.masking import BROKEN, unmask
 from tangle_lang.syntax.nodes import Broken, Mapping, Node, Scalar, Sequence
 from tangle_lang.syntax.scalars import resolve
 from tangle_lang.syntax.strictness import check_continuation, tight_comment
-from tangle_lang.values import KIND_OF, Json, as_text
-from tangle_lang.wording import did_you_mean, quote, suggest
 
 _PROPERTIES = re.compile(r"(?:[&!][^\s,\[\]{}]*(?:\s+#.*|\s)*)*", re.ASCII)
 _CORE_TAG = "tag:yaml.org,2002:"

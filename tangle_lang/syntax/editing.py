@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 
-from tangle_lang.diagnostics import Edit, Fix, apply_edits
-from tangle_lang.source import Source
+from tangle_lang.base.source import Source
+from tangle_lang.base.wording import quote
+from tangle_lang.diagnostics.findings import Edit, Fix, apply_edits
 from tangle_lang.syntax.nodes import Mapping, Scalar
 from tangle_lang.syntax.offsets import span_in
 from tangle_lang.syntax.scalars import as_scalar, can_be_plain, escaped, quoted
-from tangle_lang.wording import quote
 
 
 def edit_value(source: Source, scalar: Scalar, changes: Iterable[Edit]) -> tuple[Edit, ...]:

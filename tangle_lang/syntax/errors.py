@@ -12,12 +12,12 @@ from typing import NamedTuple
 from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.events import ScalarEvent
 
-from tangle_lang.diagnostics import Diagnostic, Edit, Fix, replace
-from tangle_lang.source import Source, Span
+from tangle_lang.base.source import Source, Span
+from tangle_lang.base.wording import quote
+from tangle_lang.diagnostics.findings import Diagnostic, Edit, Fix, replace
 from tangle_lang.syntax.events import Stream
 from tangle_lang.syntax.rules import TAB_INDENTATION, YAML_SYNTAX
 from tangle_lang.syntax.scalars import escaped, quoted
-from tangle_lang.wording import quote
 
 _LINE_LEAD = re.compile(r"[ \t]*(?:-[ \t]+)*")
 _LEADING_TABS = re.compile(r"^\t+", re.MULTILINE)

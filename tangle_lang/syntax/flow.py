@@ -3,8 +3,8 @@
 import re
 from itertools import takewhile
 
-from tangle_lang.diagnostics import Fix, replace
-from tangle_lang.source import Source
+from tangle_lang.base.source import Source
+from tangle_lang.diagnostics.findings import Fix, replace
 from tangle_lang.syntax.errors import TIGHT_KEY
 from tangle_lang.syntax.nodes import Mapping, Scalar
 from tangle_lang.syntax.scalars import quoted

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from ruamel.yaml.error import MarkedYAMLError
 
-from tangle_lang.diagnostics import Diagnostic, Edit, Fix
-from tangle_lang.source import MAX_LINES, Source, Span
+from tangle_lang.base.source import MAX_LINES, Source, Span
+from tangle_lang.diagnostics.findings import Diagnostic, Edit, Fix
 from tangle_lang.syntax import rules
 from tangle_lang.syntax.builder import Builder
 from tangle_lang.syntax.errors import explain

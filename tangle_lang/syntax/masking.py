@@ -7,7 +7,7 @@ scalars that come out.
 import re
 from collections.abc import Iterator
 
-from tangle_lang.values import join_surrogates
+from tangle_lang.base.values import join_surrogates
 
 _SHIFT = 0xD0000  # plane 13 of Unicode is unassigned, so no text holds these
 BROKEN = chr(_SHIFT)

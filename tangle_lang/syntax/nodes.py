@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from typing import Any
 
-from tangle_lang.source import KeyPath, Span
-from tangle_lang.values import Json
+from tangle_lang.base.source import KeyPath, Span
+from tangle_lang.base.values import Json
 
 _LONG = 100
 _Index = tuple[list[int], list[tuple[str | int, "Node"]]] | None

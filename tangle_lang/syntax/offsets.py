@@ -8,7 +8,7 @@ import re
 from bisect import bisect_right
 from typing import NamedTuple
 
-from tangle_lang.source import Source, Span
+from tangle_lang.base.source import Source, Span
 from tangle_lang.syntax.nodes import Scalar
 
 _WORDS = r"[^ \t\r\n{0}]++(?: ++[^ \t\r\n{0}]++)*"  # spaces between words are never folded

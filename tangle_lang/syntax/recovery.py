@@ -2,7 +2,7 @@
 
 import re
 
-from tangle_lang.source import Span
+from tangle_lang.base.source import Span
 from tangle_lang.syntax.masking import BROKEN
 
 _TOP_KEY = re.compile(r"""^(?:[\w$][\w.$-]*|"[^"\n]*"|'[^'\n]*'):(?=\s|\Z)""", re.MULTILINE)

@@ -1,7 +1,7 @@
 """The rules and limits of reading YAML."""
 
-from tangle_lang.diagnostics import Diagnostic, Rule
-from tangle_lang.source import MAX_LINES
+from tangle_lang.base.source import MAX_LINES
+from tangle_lang.diagnostics.findings import Diagnostic, Rule
 
 MAX_CHARACTERS = 16 * 1024 * 1024
 MAX_EXPRESSIONS = 200_000

@@ -4,7 +4,7 @@ import json
 import math
 import re
 
-from tangle_lang.values import Json, number
+from tangle_lang.base.values import Json, number
 
 _WORDS: dict[str, Json] = {
     **dict.fromkeys(["", "~", "null", "Null", "NULL"], None),

@@ -2,8 +2,8 @@
 
 import re
 
-from tangle_lang.diagnostics import Diagnostic, replace
-from tangle_lang.source import Source, Span
+from tangle_lang.base.source import Source, Span
+from tangle_lang.diagnostics.findings import Diagnostic, replace
 from tangle_lang.syntax.errors import KEY, rest_of_line, unclosed_quote
 from tangle_lang.syntax.rules import YAML_SYNTAX, UnreadableError
 

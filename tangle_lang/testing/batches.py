@@ -3,15 +3,15 @@
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 
-from tangle_lang.diagnostics import Diagnostic
-from tangle_lang.files import read_source
-from tangle_lang.records import finding
+from tangle_lang.base.source import Source
+from tangle_lang.base.values import Json
+from tangle_lang.diagnostics.findings import Diagnostic
+from tangle_lang.diagnostics.records import finding
 from tangle_lang.runtime.scenario import Options
-from tangle_lang.source import Source
 from tangle_lang.testing.coverage import Coverage
 from tangle_lang.testing.subjects import RefusedError, Subject, Subjects
 from tangle_lang.testing.suites import Case, CaseResult, Suite
-from tangle_lang.values import Json
+from tangle_lang.workspace.files import read_source
 
 
 class Batch:

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import NamedTuple
 
-from tangle_lang.diagnostics import Diagnostic
+from tangle_lang.base.source import Source
+from tangle_lang.diagnostics.findings import Diagnostic
+from tangle_lang.diagnostics.reporting import MOST_DIAGNOSTICS, distinct, report
 from tangle_lang.model.markers import Role
-from tangle_lang.reporting import MOST_DIAGNOSTICS, distinct, report
 from tangle_lang.schema.rules import INVALID_VALUE
 from tangle_lang.schema.shape import Shape, shape_of
 from tangle_lang.schema.validation import Validation
-from tangle_lang.source import Source
 from tangle_lang.syntax.loader import Document, load
 from tangle_lang.syntax.nodes import Mapping, Node, Scalar
 from tangle_lang.testing.models import Scenario, TestFile

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from tangle_lang.base.values import Json
 from tangle_lang.ir.program import Program
 from tangle_lang.runtime.results import Run
-from tangle_lang.values import Json
 
 Topic = Literal["steps", "guards", "options"]
 TOPICS: tuple[Topic, ...] = ("steps", "guards", "options")

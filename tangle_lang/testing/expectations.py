@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from tangle_lang.base.source import KeyPath
+from tangle_lang.base.times import duration_text, milliseconds
+from tangle_lang.base.values import Json, compact_json, same
+from tangle_lang.base.wording import listing, series
 from tangle_lang.expressions.conditions import condition_from
 from tangle_lang.expressions.evaluator import MISSING, Evaluator
 from tangle_lang.expressions.tree import accessor
 from tangle_lang.runtime.context import judge
 from tangle_lang.runtime.encoding import call_to_json, seconds
 from tangle_lang.runtime.results import Failure, Run, StepResult
-from tangle_lang.source import KeyPath
-from tangle_lang.times import duration_text, milliseconds
-from tangle_lang.values import Json, compact_json, same
-from tangle_lang.wording import listing, series
 
 
 class Mismatch(NamedTuple):

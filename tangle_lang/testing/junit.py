@@ -5,7 +5,7 @@ from itertools import groupby
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from tangle_lang.secrets import redact
+from tangle_lang.base.redaction import redact
 from tangle_lang.testing.batches import Batch
 from tangle_lang.testing.expectations import shown
 from tangle_lang.testing.suites import CaseResult

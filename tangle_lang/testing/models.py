@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Literal
 
+from tangle_lang.base.times import instant
+from tangle_lang.base.values import Json
 from tangle_lang.model.base import ByKind, Model, optional, required
 from tangle_lang.model.common import Condition, OpenMap, Text
 from tangle_lang.model.cross_field import Never, has, lacks
 from tangle_lang.model.markers import Between, Entries, Lasts, Limit, Role
-from tangle_lang.times import instant
-from tangle_lang.values import Json
 
 
 class _AnInstant(Limit):

@@ -4,19 +4,19 @@ import math
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
 
-from tangle_lang.diagnostics import Diagnostic, Related
+from tangle_lang.base.source import Source, Span
+from tangle_lang.base.wording import did_you_mean, listing, plural, quote, suggest
+from tangle_lang.diagnostics.findings import Diagnostic, Related
 from tangle_lang.expressions.parser import parse_path
 from tangle_lang.expressions.tree import Path
-from tangle_lang.files import FileError
 from tangle_lang.ir.program import Action, Program
 from tangle_lang.schema.validation import Validation
-from tangle_lang.source import Source, Span
 from tangle_lang.syntax.editing import respell
 from tangle_lang.syntax.nodes import Mapping, Node, Scalar
 from tangle_lang.syntax.offsets import span_in
 from tangle_lang.testing import rules
 from tangle_lang.testing.subjects import Subject, Subjects
-from tangle_lang.wording import did_you_mean, listing, plural, quote, suggest
+from tangle_lang.workspace.files import FileError
 
 _BY_STEP = ("steps", "history", "calls")
 _ROOTS = (*_BY_STEP, "state", "trigger", "elapsedSeconds")

@@ -1,6 +1,6 @@
 """The rules of scenarios and test files, beyond their shape."""
 
-from tangle_lang.diagnostics import Rule
+from tangle_lang.diagnostics.findings import Rule
 
 UNUSABLE_WORKFLOW = Rule(
     "unusable_workflow",

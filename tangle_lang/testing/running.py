@@ -3,6 +3,9 @@
 from collections.abc import Mapping
 from datetime import datetime
 
+from tangle_lang.base.source import Source
+from tangle_lang.base.times import instant, milliseconds
+from tangle_lang.base.values import Json
 from tangle_lang.runtime.interpreter import interpret
 from tangle_lang.runtime.results import Run
 from tangle_lang.runtime.scenario import (
@@ -16,13 +19,10 @@ from tangle_lang.runtime.scenario import (
     SigningKey,
 )
 from tangle_lang.runtime.storage import Memory
-from tangle_lang.source import Source
+from tangle_lang.scenarios.default_trigger import carrying, make_up
 from tangle_lang.testing.checks import check_scenario
-from tangle_lang.testing.made_up import carrying, make_up
 from tangle_lang.testing.references import idle_mocks
 from tangle_lang.testing.subjects import Subject, Subjects
-from tangle_lang.times import instant, milliseconds
-from tangle_lang.values import Json
 
 _DEFAULTS = Options()
 

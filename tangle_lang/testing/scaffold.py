@@ -7,17 +7,17 @@ from datetime import datetime
 
 from ruamel.yaml import YAML
 
+from tangle_lang.base.types import ANY
+from tangle_lang.base.values import Json
 from tangle_lang.catalog.hub import Catalog
 from tangle_lang.ir.program import Action, Program
 from tangle_lang.model.workflow import KINDS
 from tangle_lang.runtime.placeholders import stand_in
 from tangle_lang.runtime.scenario import Delivery
-from tangle_lang.testing.made_up import make_up
+from tangle_lang.scenarios.default_trigger import make_up
+from tangle_lang.scenarios.sample_data import Use, filled, uses_in
 from tangle_lang.testing.running import Runner
-from tangle_lang.testing.shaping import Use, filled, uses_in
 from tangle_lang.testing.subjects import Subject, Subjects
-from tangle_lang.types import ANY
-from tangle_lang.values import Json
 
 _HEADER = """\
 # Replace each <placeholder> with a likely value, and add a case for each path that matters.

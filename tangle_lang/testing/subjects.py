@@ -4,15 +4,15 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from tangle_lang.analysis.environment import Environment
-from tangle_lang.checks.hub import DENIED_TOOL, INVALID_TOOL_INPUT
-from tangle_lang.compiler import Compilation, InvalidIRError, is_ir, load_program
-from tangle_lang.diagnostics import Diagnostic, FaultyFileError
-from tangle_lang.files import FileError, read_source
+from tangle_lang.base.source import Source
+from tangle_lang.checks.catalog.hub import DENIED_TOOL, INVALID_TOOL_INPUT
+from tangle_lang.diagnostics.findings import Diagnostic, FaultyFileError
+from tangle_lang.ir.compiler import Compilation, InvalidIRError, is_ir, load_program
 from tangle_lang.ir.program import Program
 from tangle_lang.runtime.results import Call
-from tangle_lang.source import Source
+from tangle_lang.semantic.environment import Environment
 from tangle_lang.syntax.offsets import span_in
+from tangle_lang.workspace.files import FileError, read_source
 
 _PLAYED_OUT = (DENIED_TOOL.code, INVALID_TOOL_INPUT.code)
 """The platform saves a workflow with these, and fails the call. So does a run here."""

@@ -4,21 +4,21 @@ import time
 from datetime import datetime
 from typing import NamedTuple
 
+from tangle_lang.base.source import KeyPath, Source, Span
+from tangle_lang.base.values import Json
+from tangle_lang.diagnostics.records import Range, range_of
 from tangle_lang.expressions.evaluator import MISSING
-from tangle_lang.records import Range, range_of
-from tangle_lang.runtime.clock import Clock
+from tangle_lang.runtime.engine.clock import Clock
 from tangle_lang.runtime.results import Run
 from tangle_lang.runtime.scenario import Options
 from tangle_lang.runtime.storage import Memory
 from tangle_lang.schema.place import Place
 from tangle_lang.schema.shape import shape_of
-from tangle_lang.source import KeyPath, Source, Span
 from tangle_lang.testing.checks import check_tests
 from tangle_lang.testing.expectations import mismatches
 from tangle_lang.testing.models import TestFile
 from tangle_lang.testing.running import Runner, start_of
 from tangle_lang.testing.subjects import Subjects
-from tangle_lang.values import Json
 
 _MERGED = ("state", "snapshots", "mocks", "hub", "answers", "workflows", "signingKeys")
 _OF_ONE_RUN = ("now", "state", "snapshots", "events", "expect")

@@ -10,8 +10,8 @@ from click.testing import CliRunner
 from catalog.hub_replies import connection, described, error, listed, policy, source
 from tangle_lang.catalog.replies import MOST_ENTRIES, REMEDIES
 from tangle_lang.catalog.store import MAX_CATALOG_BYTES, parse_catalog
-from tangle_lang.cli import tangle_hub
 from tangle_lang.cli.main import cli
+from tangle_lang.platform import hub as tangle_hub
 
 CATALOG = Path(".tangle/catalog.json")
 WORKFLOW = """\

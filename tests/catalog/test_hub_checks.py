@@ -4,13 +4,13 @@ from textwrap import dedent
 import pytest
 
 from catalog.hub_replies import connection, described, listed, source
-from tangle_lang.analysis.environment import Environment
+from tangle_lang.base.source import Source
 from tangle_lang.catalog.hub import BUILTIN
 from tangle_lang.catalog.replies import parse_reply, record_replies
 from tangle_lang.catalog.store import catalog_of, empty_document
-from tangle_lang.compiler import Compilation
-from tangle_lang.diagnostics import apply_edits
-from tangle_lang.source import Source
+from tangle_lang.diagnostics.findings import apply_edits
+from tangle_lang.ir.compiler import Compilation
+from tangle_lang.semantic.environment import Environment
 
 
 def catalog(*replies):

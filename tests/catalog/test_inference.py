@@ -4,9 +4,9 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
 from catalog.json_strategies import QUICK, malformed_schemas, schemas, values
+from tangle_lang.base.types import ANY
+from tangle_lang.base.values import KIND_OF
 from tangle_lang.catalog.inference import type_of_schema, type_of_value
-from tangle_lang.types import ANY
-from tangle_lang.values import KIND_OF
 
 TEXT = {"type": "string"}
 

@@ -2,7 +2,7 @@ import pytest
 
 from support import compiled, found
 from tangle_lang.catalog.inference import type_of_value
-from tangle_lang.diagnostics import apply_edits
+from tangle_lang.diagnostics.findings import apply_edits
 
 STEPS = """\
 on:

@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support import EXAMPLES, NOW, compiled, found
-from tangle_lang.analysis.environment import Environment
-from tangle_lang.compiler import Compilation
-from tangle_lang.fixing import fix_all
-from tangle_lang.source import Source, dotted
+from tangle_lang.base.source import Source, dotted
+from tangle_lang.diagnostics.fixing import fix_all
+from tangle_lang.ir.compiler import Compilation
+from tangle_lang.semantic.environment import Environment
 
 LATER = """
 - needs: [first]

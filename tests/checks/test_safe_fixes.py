@@ -3,9 +3,9 @@
 import pytest
 
 from support import NOW, compiled
-from tangle_lang.analysis.environment import Environment
-from tangle_lang.compiler import Compilation
-from tangle_lang.fixing import fix_all
+from tangle_lang.diagnostics.fixing import fix_all
+from tangle_lang.ir.compiler import Compilation
+from tangle_lang.semantic.environment import Environment
 
 DOUBTFUL = {
     "a value that an alias needs as it is": """

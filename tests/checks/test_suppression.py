@@ -1,8 +1,8 @@
 import pytest
 
 from support import compiled, found
-from tangle_lang.diagnostics import apply_edits
-from tangle_lang.suppression import ignore_edit
+from tangle_lang.diagnostics.findings import apply_edits
+from tangle_lang.diagnostics.ignores import ignore_edit
 
 IGNORE = "# tangle-lang: ignore[unknown_step]"
 STEP = """\

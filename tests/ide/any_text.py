@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from ide.cursors import at
 from support import NOW
-from tangle_lang.diagnostics import apply_edits
+from tangle_lang.diagnostics.findings import apply_edits
 from tangle_lang.ide.actions import fix_everything, quick_fixes, rewrites
 from tangle_lang.ide.completion import complete
 from tangle_lang.ide.file import File

@@ -3,11 +3,11 @@
 import textwrap
 
 from support import NOW
-from tangle_lang.analysis.environment import Environment
-from tangle_lang.diagnostics import Edit, apply_edits
+from tangle_lang.base.source import Source
+from tangle_lang.diagnostics.findings import Edit, apply_edits
 from tangle_lang.ide.completion import complete
 from tangle_lang.ide.file import File
-from tangle_lang.source import Source
+from tangle_lang.semantic.environment import Environment
 
 HEAD = """\
 name: fixture

@@ -1,9 +1,9 @@
 import pytest
 
 from ide.cursors import at, errors, steps
-from tangle_lang.compiler import Compilation
-from tangle_lang.diagnostics import apply_edits, replace
+from tangle_lang.diagnostics.findings import apply_edits, replace
 from tangle_lang.ide.actions import fix_everything, quick_fixes, rewrites
+from tangle_lang.ir.compiler import Compilation
 from tangle_lang.syntax.rules import YAML_SYNTAX
 
 AGENT = "- agent.run:\n    profile: writer\n    "

@@ -1,5 +1,5 @@
 from ide.cursors import at, steps
-from tangle_lang.diagnostics import Edit, apply_edits
+from tangle_lang.diagnostics.findings import Edit, apply_edits
 from tangle_lang.ide.hints import hints
 from tangle_lang.ide.symbols import folds, symbols
 from tangle_lang.ide.tokens import tokens

@@ -1,7 +1,7 @@
 import pytest
 
 from ide.cursors import at, errors, steps
-from tangle_lang.diagnostics import apply_edits
+from tangle_lang.diagnostics.findings import apply_edits
 from tangle_lang.ide.rename import RenameError, rename, rename_warning
 from tangle_lang.ide.steps import definition, occurrences
 

@@ -1,10 +1,10 @@
 import pytest
 
 from ide.cursors import at, steps
-from tangle_lang.diagnostics import Edit, apply_edits
+from tangle_lang.base.source import Source
+from tangle_lang.diagnostics.findings import Edit, apply_edits
 from tangle_lang.ide.completion import complete
 from tangle_lang.ide.file import File
-from tangle_lang.source import Source
 
 WORKFLOW = Source(steps("- { id: nap, wait.timer: { seconds: 5 } }\n- notify: { url: half"))
 ALL = ["draft", "sign-off", "nap", "step-4"]

@@ -6,14 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tangle_lang import cron
+from tangle_lang.base import cron
+from tangle_lang.base.values import as_text
 from tangle_lang.expressions.conditions import condition_from
 from tangle_lang.expressions.evaluator import Evaluator
 from tangle_lang.expressions.functions import EvaluationError
 from tangle_lang.expressions.parser import parse_expression
 from tangle_lang.expressions.templates import holes_in
 from tangle_lang.expressions.tree import Path
-from tangle_lang.values import as_text
 
 ROOTS = {
     "trigger": {

@@ -6,7 +6,7 @@ from jsonschema import Draft202012Validator
 from language.cases import CASES
 from support import EXAMPLES, compiled, found
 from tangle_lang import api
-from tangle_lang.source import Source
+from tangle_lang.base.source import Source
 from tangle_lang.syntax.loader import load
 
 SCHEMA = Draft202012Validator(api.schema())

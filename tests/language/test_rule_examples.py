@@ -3,13 +3,14 @@
 import pytest
 
 from support import NOW, ROOT, compiled
-from tangle_lang.analysis.environment import Environment
-from tangle_lang.compiler import Compilation
-from tangle_lang.diagnostics import RULES, apply_edits
-from tangle_lang.manual import example_of, language_page, rules_page
-from tangle_lang.source import Source
+from tangle_lang.base.source import Source
+from tangle_lang.cli.manual import example_of, language_page, rule_named, rules_page
+from tangle_lang.diagnostics.findings import apply_edits
+from tangle_lang.diagnostics.table import RULES
+from tangle_lang.ir.compiler import Compilation
+from tangle_lang.semantic.environment import Environment
 
-WITH_EXAMPLE = [code for code, rule in RULES.items() if rule.example]
+WITH_EXAMPLE = [code for code in RULES if rule_named(code).example]
 
 
 def codes(compilation, rule):
@@ -21,7 +22,7 @@ def codes(compilation, rule):
 
 @pytest.mark.parametrize("code", WITH_EXAMPLE)
 def test_the_faulty_example_has_this_finding_alone(code):
-    example = example_of(RULES[code])
+    example = example_of(rule_named(code))
     assert codes(compiled(example.faulty), code) == [code]
     assert codes(compiled(example.mended), code) == []
 
@@ -29,7 +30,7 @@ def test_the_faulty_example_has_this_finding_alone(code):
 @pytest.mark.parametrize("code", WITH_EXAMPLE)
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_a_finding_says_what_to_write_and_its_fix_settles(code, newline):
-    text = compiled(example_of(RULES[code]).faulty).source.text.replace("\n", newline)
+    text = compiled(example_of(rule_named(code)).faulty).source.text.replace("\n", newline)
     (finding,) = [
         each
         for each in Compilation(Source(text), Environment(NOW)).diagnostics

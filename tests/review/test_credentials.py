@@ -3,7 +3,7 @@
 import pytest
 
 from support import run, workflow
-from tangle_lang.secrets import redact, redact_value
+from tangle_lang.base.redaction import redact, redact_value
 
 SECRET = "q7Zx" * 9
 PLAIN = workflow("""

@@ -12,9 +12,9 @@ from ruamel.yaml import YAML
 
 from support import EXAMPLES, ROOT, compiled
 from tangle_lang import api
-from tangle_lang.review import summary
-from tangle_lang.review.diff import diff
-from tangle_lang.review.powers import worst_case
+from tangle_lang.diff import summary
+from tangle_lang.diff.comparison import diff
+from tangle_lang.diff.powers import worst_case
 
 
 def program(fragment):

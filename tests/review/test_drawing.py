@@ -10,14 +10,14 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from support import EXAMPLES, ROOT, compiled
-from tangle_lang.compiler import Compilation
-from tangle_lang.review import palette, svg
-from tangle_lang.review.crowding import MOST_ARROWS, thinned
-from tangle_lang.review.dot import to_dot
-from tangle_lang.review.drawing import draw
-from tangle_lang.review.mermaid import to_mermaid
-from tangle_lang.review.sketch import draw_as_written, places
-from tangle_lang.source import Source
+from tangle_lang.base.source import Source
+from tangle_lang.graph import palette, svg
+from tangle_lang.graph.dot import to_dot
+from tangle_lang.graph.drawing import draw
+from tangle_lang.graph.mermaid import to_mermaid
+from tangle_lang.graph.reduction import MOST_ARROWS, thinned
+from tangle_lang.graph.sketch import draw_as_written, places
+from tangle_lang.ir.compiler import Compilation
 
 EVERYTHING = """
 name: everything

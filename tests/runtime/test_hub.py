@@ -1,9 +1,9 @@
 import pytest
 
 from support import NOW, workflow
-from tangle_lang.analysis.environment import Environment
+from tangle_lang.base.source import Source
 from tangle_lang.catalog.hub import Catalog, Provider, Tool
-from tangle_lang.source import Source
+from tangle_lang.semantic.environment import Environment
 from tangle_lang.testing.running import run_scenario
 from tangle_lang.testing.subjects import Subjects
 

@@ -12,8 +12,8 @@ import pytest
 from running import output, script
 from support import NOW, workflow
 from tangle_lang import api
-from tangle_lang.runtime import sandbox
-from tangle_lang.runtime.conversation import Ending, Job
+from tangle_lang.runtime.sandbox import process as sandbox
+from tangle_lang.runtime.sandbox.protocol import Ending, Job
 
 SECRET = "for your eyes only"
 

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from syntax.yaml_writer import Writer
-from tangle_lang.diagnostics import Edit, apply_edits
-from tangle_lang.source import Source
+from tangle_lang.base.source import Source
+from tangle_lang.diagnostics.findings import Edit, apply_edits
 from tangle_lang.syntax import rules
 from tangle_lang.syntax.editing import edit_value
 from tangle_lang.syntax.loader import load

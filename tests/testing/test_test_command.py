@@ -7,9 +7,9 @@ import pytest
 
 from support import EXAMPLES, NOW, ROOT, run, workflow
 from tangle_lang import api
-from tangle_lang.project import Project
-from tangle_lang.source import Source
+from tangle_lang.base.source import Source
 from tangle_lang.syntax.loader import load
+from tangle_lang.workspace.project import Project
 
 WORKFLOW = workflow("""
     - { id: draft, agent.run: { profile: p, prompt: "Say ${state.word}" } }

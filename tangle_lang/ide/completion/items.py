@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from tangle_lang.source import Span
+from tangle_lang.base.source import Span
 
 CompletionKind = Literal["key", "value", "step", "root", "field", "function", "skeleton"]
 

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import count
 
+from tangle_lang.base.source import Span
+from tangle_lang.base.values import Json
 from tangle_lang.ide.completion.items import Completion
 from tangle_lang.ide.completion.scenarios import steps_under
 from tangle_lang.ide.cursor import MARK, Cursor
@@ -14,10 +16,8 @@ from tangle_lang.ide.tools import input_at
 from tangle_lang.model.base import Model
 from tangle_lang.model.workflow import Step, Workflow
 from tangle_lang.schema.shape import Field, Shape, shape_at
-from tangle_lang.source import Span
 from tangle_lang.syntax.nodes import Node
 from tangle_lang.syntax.scalars import as_scalar
-from tangle_lang.values import Json
 
 _KEY = r"[\w.$-]*"
 _ANY_VALUES: tuple[Json, ...] = (None, [])

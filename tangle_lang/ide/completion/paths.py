@@ -5,8 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tangle_lang.analysis.outline import Step
-from tangle_lang.analysis.scope import ROOTS, Scope
+from tangle_lang.base.types import Type
 from tangle_lang.expressions.functions import FUNCTIONS
 from tangle_lang.expressions.parser import parse_path
 from tangle_lang.expressions.tree import Path, accessor
@@ -16,8 +15,9 @@ from tangle_lang.ide.file import File
 from tangle_lang.ide.markdown import prose
 from tangle_lang.ide.steps import describe_step
 from tangle_lang.ide.unfinished import Unfinished
+from tangle_lang.semantic.outline import Step
+from tangle_lang.semantic.scope import ROOTS, Scope
 from tangle_lang.syntax.scalars import can_be_plain, escaped, quoted
-from tangle_lang.types import Type
 
 _AFTER_DOT = re.compile(r"(.+)\.([\w$-]*)")
 _IN_BRACKET = re.compile(r'(.+)\[ *("?)[^"\[\]\r\n]*')

@@ -1,9 +1,9 @@
 """What a test file may name of its workflow: steps, and the options of decisions."""
 
-from tangle_lang.analysis.outline import Step
+from tangle_lang.base.source import KeyPath
 from tangle_lang.ide.file import File
 from tangle_lang.schema.shape import field_at
-from tangle_lang.source import KeyPath
+from tangle_lang.semantic.outline import Step
 
 _BY_STEP = ("mocks", "answers", "snapshots", "steps", "ran")
 

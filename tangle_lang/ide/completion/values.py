@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from tangle_lang.analysis.outline import Step
-from tangle_lang.analysis.scope import action_at
+from tangle_lang.base.source import KeyPath
+from tangle_lang.base.times import time_zones
+from tangle_lang.base.types import Type
 from tangle_lang.catalog import github
 from tangle_lang.catalog.hub import BUILTIN, provider_of
 from tangle_lang.catalog.providers import PROVIDERS
@@ -19,10 +20,9 @@ from tangle_lang.ide.steps import describe_step
 from tangle_lang.ide.tools import input_at, sibling
 from tangle_lang.model.markers import Role
 from tangle_lang.schema.shape import Shape, shape_at
-from tangle_lang.source import KeyPath
+from tangle_lang.semantic.outline import Step
+from tangle_lang.semantic.scope import action_at
 from tangle_lang.syntax.scalars import as_scalar, escaped
-from tangle_lang.times import time_zones
-from tangle_lang.types import Type
 
 _MOST_TOOLS = 200
 _REST_OF_VALUE = r"[\w./+-]*"

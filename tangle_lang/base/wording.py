@@ -1,0 +1,100 @@
+"""Helpers for messages: quoting, listing, and finding the name that was meant."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Collection, Iterable, Mapping
+
+from tangle_lang.base.redaction import redact
+
+_LONGEST_QUOTE = 60
+_LONGEST_LIST = 12
+_LENGTH_FOR_EDITS = (2, 5, 11)  # a name this long may be one, two or three edits off
+_DOUBLED = re.compile(r"(.)(?=\1)")
+_SEPARATORS = str.maketrans("", "", "-_. ")
+
+
+def quote(value: object) -> str:
+    """A name or value in backticks, cut to one short line."""
+    text = redact(str(value)[: _LONGEST_QUOTE * 5])  # before it is cut past recognition
+    if len(text) > _LONGEST_QUOTE:
+        text = text[: _LONGEST_QUOTE - 3] + "..."
+    return "`" + text.replace("\n", "\\n") + "`"
+
+
+def listing(names: Iterable[object], joiner: str = "and") -> str:
+    """Names as prose: `a`, `b` and `c`."""
+    quoted = [quote(name) for name in names]
+    if len(quoted) > _LONGEST_LIST + 2:
+        quoted[_LONGEST_LIST:] = [f"{len(quoted) - _LONGEST_LIST} more"]
+    return series(quoted, joiner)
+
+
+def series(phrases: list[str], joiner: str = "and") -> str:
+    return f" {joiner} ".join(filter(None, [", ".join(phrases[:-1]), *phrases[-1:]]))
+
+
+def plural(count: int, noun: str) -> str:
+    if count == 1:
+        return f"1 {noun}"
+    if noun.endswith("ry"):
+        return f"{count:,} {noun[:-1]}ies"
+    return f"{count:,} {noun}{'es' if noun.endswith(('x', 'ch')) else 's'}"
+
+
+def near_miss(
+    name: str, known: Collection[str], synonyms: Mapping[str, str] | None = None
+) -> str | None:
+    """The known name that `name` almost surely misspells. Strict enough to accuse on."""
+    if synonyms and synonyms.get(name.casefold()) in known:
+        return synonyms[name.casefold()]
+    plain = _plain(name)
+    alike = [other for other in known if _could_be_slip(plain, _plain(other))]
+    return _closest(name, alike, 1 if len(plain) < 14 else 2)
+
+
+def is_sure_slip(name: str, meant: str) -> bool:
+    """Whether a near miss may be mended unasked. `mode` is as likely meant as `model` is."""
+    is_close = near_miss(name, [meant]) == meant
+    return is_close and (len(_plain(name)) > 4 or sorted(_plain(name)) == sorted(_plain(meant)))
+
+
+def _could_be_slip(typed: str, known: str) -> bool:
+    """Small changes often give another real name: `nin`, `list` for `last`, `file_unshared`."""
+    if sorted(typed) == sorted(known) or _DOUBLED.sub("", typed) == known:
+        return True
+    shortest, growth = min(len(typed), len(known)), abs(len(typed) - len(known))
+    return (growth == 1 and shortest > 2) or (growth == 0 and shortest > 4)
+
+
+def suggest(name: str, known: Collection[str]) -> str | None:
+    """The known name most like one that is already proved wrong. Looser than `near_miss`."""
+    plain = _plain(name)
+    if found := _closest(name, known, bisect_right(_LENGTH_FOR_EDITS, len(plain))):
+        return found
+    extended = [
+        other
+        for other in known
+        if min(len(plain), len(_plain(other))) >= 4
+        and (_plain(other).startswith(plain) or plain.startswith(_plain(other)))
+    ]
+    return extended[0] if len(extended) == 1 else None
+
+
+def did_you_mean(meant: str | None, otherwise: str | None = None) -> str | None:
+    return f"did you mean {quote(meant)}?" if meant else otherwise
+
+
+def _plain(name: str) -> str:
+    return name.casefold().translate(_SEPARATORS)
+
+
+def _closest(name: str, known: Collection[str], most_edits: int) -> str | None:
+    # Imported here because a clean file never needs it.
+    from rapidfuzz import process
+    from rapidfuzz.distance import OSA
+
+    others = [other for other in known if other != name]
+    found = process.extractOne(
+        name, others, scorer=OSA.distance, processor=_plain, score_cutoff=most_edits
+    )
+    return found[0] if found else None

@@ -1,0 +1,1 @@
+"""Checks against the Hub's connections and tools."""

@@ -1,0 +1,1 @@
+"""Checks that what a step reads will be there."""

@@ -1,0 +1,34 @@
+"""The bounds of a condition."""
+
+from collections.abc import Iterator
+
+from tangle_lang.diagnostics.findings import Diagnostic, Rule
+from tangle_lang.expressions.conditions import MAX_DEPTH, MAX_NODES
+from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.syntax.nodes import key_at
+
+CONDITION_TOO_LARGE = Rule(
+    "condition_too_large",
+    "error",
+    "expression",
+    f"""A condition has more than {MAX_NODES} nodes, counting comparisons and combinators, or is
+    more than {MAX_DEPTH} deep, counting its root.""",
+    """
+    - wait.timer: { seconds: 60 }
+      if: [-{ not: { not: { not: { not: { not: { not:
+        -]{ path: trigger.slow, op: truthy }[- }}}}}}-]
+    """,
+)
+
+
+def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    for path, predicate in analysis.predicates.items():
+        if predicate.size > MAX_NODES:
+            message = f"a condition may have {MAX_NODES} nodes, and this has {predicate.size}"
+        elif predicate.depth > MAX_DEPTH:
+            message = f"a condition may be {MAX_DEPTH} deep, and this is {predicate.depth}"
+        else:
+            continue
+        place = key_at(analysis.root, path) or predicate.node
+        advice = "join `eq` comparisons into one `in`, or decide in a `script.run`"
+        yield CONDITION_TOO_LARGE.at(place.span, message, advice)

@@ -1,0 +1,120 @@
+"""Expressions and bare paths: their grammar and their functions."""
+
+from collections.abc import Iterator
+
+from tangle_lang.base.wording import quote
+from tangle_lang.diagnostics.findings import Diagnostic, Edit, Related, Rule
+from tangle_lang.expressions.faults import Fault
+from tangle_lang.expressions.functions import FUNCTIONS
+from tangle_lang.expressions.templates import Hole, is_one_expression
+from tangle_lang.expressions.tree import Call, paths_in
+from tangle_lang.model.markers import Vocabulary
+from tangle_lang.schema.names import unknown_name
+from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.sites import Site
+
+INVALID_EXPRESSION = Rule(
+    "invalid_expression",
+    "error",
+    "expression",
+    """An expression or a condition's path is outside the grammar. There are no operators and no
+    nested calls, a path has at most one `[]`, a key with a hyphen is written `["my-key"]`, and a
+    condition's `path` is bare, with no `${…}` around it.""",
+    """
+    - id: first-draft
+      agent.run: { profile: writer, prompt: Draft the notes. }
+    - agent.run:
+        profile: editor
+        prompt: Edit ${steps[-.first-draft-]{+["first-draft"]+}.text}
+    """,
+)
+INVALID_CALL = Rule(
+    "invalid_call",
+    "error",
+    "expression",
+    """A function's arguments do not fit its signature. The first is always a path.""",
+    """
+    - agent.run:
+        profile: writer
+        prompt: Sum up ${truncate(trigger.brief{+, 2000+})}
+    """,
+)
+TEMPLATE_LITERAL = Rule(
+    "template_literal",
+    "error",
+    "expression",
+    """A script uses a JavaScript template literal. The platform takes every `${…}` in `source`
+    for an expression of its own before the script runs. Join strings with `+`.""",
+    """
+    - script.run:
+        source: |
+          export default (input) => [-`Hello ${input.name}`-]{+"Hello " + input.name+};
+    """,
+)
+_FUNCTIONS = Vocabulary("function", {name: each.doc for name, each in FUNCTIONS.items()})
+
+
+def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    for site in analysis.sites.values():
+        literals: dict[int, list[Hole]] = {}  # by the backtick that opens each
+        for hole in site.holes:
+            if site.is_script and is_javascript(site, hole):
+                literals.setdefault(site.node.value.rfind("`", 0, hole.start), []).append(hole)
+            elif hole.fault:
+                yield _malformed(site, hole.fault)
+            elif isinstance(hole.expression, Call):
+                yield from _call(site, hole.inner, hole.expression)
+        for holes in literals.values():
+            yield _template_literal(site, holes)
+
+
+def _malformed(site: Site, fault: Fault) -> Diagnostic:
+    text = site.node.value
+    if site.is_bare and "${" in text:
+        bare = text.strip().strip("${} ") if is_one_expression(text.strip()) else None
+        edit = Edit((0, len(text.rstrip())), bare) if bare else None
+        advice = f"write {quote(bare)}" if bare else "write the path alone"
+        fault = Fault((0, len(text)), "this takes a bare path, with no `${…}`", advice, edit)
+    fix = fault.edit and site.fix(f"Write {quote(fault.edit.text)}", fault.edit, safe=True)
+    return INVALID_EXPRESSION.at(site.span(fault.span), fault.message, fault.help, fix)
+
+
+def _call(site: Site, offset: int, call: Call) -> Iterator[Diagnostic]:
+    if call.name not in FUNCTIONS:
+        name = (call.span[0] + offset, call.span[1] + offset)
+        yield unknown_name(
+            call.name,
+            _FUNCTIONS,
+            site.span(name),
+            lambda meant, safe: site.fix(f"Write {quote(meant)}", Edit(name, meant), safe=safe),
+        )
+    elif fault := FUNCTIONS[call.name].misfit(call):
+        yield INVALID_CALL.at(site.span(fault.span, offset), fault.message, fault.help)
+
+
+def is_javascript(site: Site, hole: Hole) -> bool:
+    """Whether a `${…}` in a script cannot be meant for the platform."""
+    paths = paths_in(hole.expression) if hole.expression else []
+    if paths and all(path.root in site.scope.roots for path in paths):
+        return False
+    body = site.node.value[hole.inner : hole.end].lstrip()
+    after_backtick = "`" in site.node.value[: hole.start]
+    return after_backtick and (bool(paths) or not body.startswith(("trigger", "steps")))
+
+
+def _in_backticks(site: Site, hole: Hole) -> bool:
+    text = site.node.value
+    return bool((text.count("`", 0, hole.start) - text.count("\\`", 0, hole.start)) % 2)
+
+
+def _template_literal(site: Site, holes: list[Hole]) -> Diagnostic:
+    bodies = {(hole.start, hole.end): site.node.value[hole.inner : hole.end - 1] for hole in holes}
+    fix = None
+    is_simple = all(body.strip() and not set(body) & set("{`\n") for body in bodies.values())
+    if is_simple and _in_backticks(site, holes[0]):
+        changes = (Edit(span, f"` + ({body}) + `") for span, body in bodies.items())
+        fix = site.fix("Join the strings with `+`", *changes, safe=False)
+    first, *others = map(site.span, bodies)
+    message = "the platform expands `${…}` before the script runs, so this is no template literal"
+    related = [Related(span, "and this") for span in others]
+    return TEMPLATE_LITERAL.at(first, message, "join strings with `+`", fix, related)

@@ -1,0 +1,1 @@
+"""Checks that the steps form a graph that can run."""

@@ -1,0 +1,138 @@
+"""`parallel` and `foreach`."""
+
+from collections.abc import Iterator
+
+from tangle_lang.base.wording import quote
+from tangle_lang.diagnostics.findings import Diagnostic, Rule, replace
+from tangle_lang.expressions.parser import parse_path
+from tangle_lang.expressions.templates import is_one_expression
+from tangle_lang.expressions.tree import Path
+from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.outline import Action
+from tangle_lang.syntax.nodes import Scalar
+from tangle_lang.syntax.scalars import quoted
+
+INVALID_ITEMS = Rule(
+    "invalid_items",
+    "error",
+    "schema",
+    """`items` is text that is not exactly one `${…}`. Anything around the expression, even the
+    line break of a block scalar, makes the result text and not a list.""",
+    """
+    - foreach:
+        items: "[-all of -]${trigger.topics}"
+        do:
+          agent.run: { profile: writer, prompt: "Write about ${item}" }
+    """,
+)
+NOT_A_LIST = Rule(
+    "items_not_a_list",
+    "warning",
+    "data",
+    """`items` reads something that is never a list. An agent's `text` is text even when it holds
+    JSON, so parse it in a `script.run` first.""",
+    """
+    - id: plan
+      [-agent.run: { profile: planner, prompt: List three topics. }-]{+script.run:
+        source: 'export default () => ({ text: ["a", "b"] });'+}
+    - foreach:
+        items: ${steps.plan.text}
+        do:
+          agent.run: { profile: writer, prompt: "Write about ${item}" }
+    """,
+)
+UNUSED_ITEM = Rule(
+    "unused_item",
+    "hint",
+    "logic",
+    """A `foreach` child reads neither `item` nor `index`, so it does the same thing each time.""",
+    """
+    - foreach:
+        items: [cats, dogs]
+        do:
+          agent.run: { profile: writer, prompt: "Write about [-it-]{+${item}+}" }
+    """,
+)
+UNCHECKED_FAILURE = Rule(
+    "unchecked_partial_failure",
+    "hint",
+    "logic",
+    """Later steps read a fan-out's results but never their `status`. A fan-out succeeds while one
+    of its actions does, so a failed review just reads as empty text.""",
+    """
+    - id: reviews
+      parallel:
+        branches:
+          - agent.run: { profile: security, prompt: Review it. }
+          - agent.run: { profile: style, prompt: Review it. }
+    - agent.run:
+        profile: editor
+        prompt: Merge ${steps.reviews.branches[].output.text}{+ ${steps.reviews.branches[].status}+}
+    """,
+)
+SHARED_DELIVERY_ID = Rule(
+    "shared_delivery_id",
+    "hint",
+    "logic",
+    """A `notify` runs for each element of a list. Its `Idempotency-Key` names only the run and
+    the step, so a receiver that drops repeats may keep just the first delivery.""",
+    """
+    - [-foreach:
+        items: [cats, dogs]
+        do:
+          -]notify: { url: "https://example.com/hook", payload: { topic: "[-${item}-]{+all+}" } }
+    """,
+)
+
+
+def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    for loop in analysis.actions("foreach"):
+        if items := loop.config.text("items"):
+            yield from _items(analysis, loop, items)
+        for child in loop.children:
+            if not child.broken:
+                yield from _child(analysis, child)
+    for fan_out in (*analysis.actions("parallel"), *analysis.actions("foreach")):
+        reads = [read.fields for read in analysis.reads if read.step is fan_out.step]
+        if reads and not fan_out.broken and all(fields[2:3] == ("output",) for fields in reads):
+            yield UNCHECKED_FAILURE.at(
+                fan_out.key.span,
+                "this succeeds even if some of its actions fail, and no step reads their `status`",
+                "test `status` before you rely on `output`",
+            )
+
+
+def _items(analysis: Analysis, loop: Action, items: Scalar) -> Iterator[Diagnostic]:
+    site = analysis.template_at(loop, "items")
+    if site and any(hole.fault for hole in site.holes):
+        return
+    if not site or not is_one_expression(items.value):
+        yield _invalid_items(items)
+    elif expression := site.holes[0].expression:
+        found = analysis.typer.type_of(site.scope, expression)
+        if "array" not in found.kinds:
+            message = f"{quote(expression)} is of type {quote(found)}, and never a list"
+            yield NOT_A_LIST.at(items.span, message, "read a list, or make one in a `script.run`")
+
+
+def _invalid_items(items: Scalar) -> Diagnostic:
+    message = "`items` must be a list, or one `${…}` with nothing around it"
+    meant = items.value.strip()
+    path = parse_path(meant)
+    if isinstance(path, Path) and path.root in ("steps", "trigger", "state"):
+        meant = "${" + meant + "}"
+    if not is_one_expression(meant):
+        return INVALID_ITEMS.at(items.span, message, "build the list in a `script.run`")
+    fix = replace(items.span, quoted(meant), f"Write {quote(meant)}", safe=True)
+    return INVALID_ITEMS.at(items.span, message, f"write {quote(quoted(meant))}", fix)
+
+
+def _child(analysis: Analysis, child: Action) -> Iterator[Diagnostic]:
+    roots = {read.path.root for site in analysis.templates_of(child) for read in site.reads}
+    if not roots & {"item", "index"}:
+        message = "this action reads neither `item` nor `index`"
+        yield UNUSED_ITEM.at(child.key.span, message, "read `${item}` in its config")
+    if child.kind == "notify":
+        message = "the deliveries for all elements may share one `Idempotency-Key`"
+        advice = "have the receiver tell them apart by their payload, or post the list at once"
+        yield SHARED_DELIVERY_ID.at(child.key.span, message, advice)

@@ -1,0 +1,104 @@
+"""Keys and text that are taken as plain data, though they were meant as something more."""
+
+import re
+from collections.abc import Iterator
+
+from tangle_lang.base.source import KeyPath
+from tangle_lang.base.values import Json
+from tangle_lang.base.wording import quote
+from tangle_lang.diagnostics.findings import Diagnostic, Rule, replace
+from tangle_lang.expressions.conditions import COMBINATORS
+from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.syntax.flow import cut_by_comma
+from tangle_lang.syntax.nodes import Mapping, Scalar, locate
+
+MISPLACED_CONTROL = Rule(
+    "control_key_in_data",
+    "warning",
+    "logic",
+    """`if`, `retry` or `onError` is indented into an open map such as `payload` or `input`. It is
+    sent along as data, and the step runs unguarded.""",
+    """
+    - notify:
+        url: https://example.com/hook
+        payload:
+          text: Shipped
+      [-    -]if: { path: trigger.shipped, op: truthy }
+    """,
+)
+ACCIDENTAL_KEY = Rule(
+    "accidental_key",
+    "warning",
+    "logic",
+    """An open map has a key that YAML made by accident: `<<`, which the platform does not merge,
+    `a:1` with no space after the colon, or the words after a comma in unquoted text.""",
+    """
+    - notify:
+        url: https://example.com/hook
+        payload: { text: {+"+}Hello, world{+"+} }
+    """,
+)
+NOT_EXPANDED = Rule(
+    "not_expanded",
+    "warning",
+    "logic",
+    """This looks like an expression, but it stays as it is. Only `${…}` in the string values of an
+    action's config is expanded: not in keys, not in `name`, and not in the `value` of an `if` or a
+    `when`. `{{ … }}` is plain text everywhere.""",
+    """
+    - agent.run: { profile: writer, prompt: "Sum up [-{{ trigger.brief }}-]{+${trigger.brief}+}" }
+    """,
+)
+
+
+# Each control key, with the keys that show its value to be the real thing.
+_CONTROLS = {"if": ("path", *COMBINATORS), "retry": ("maxAttempts",), "onError": ("do",)}
+_MUSTACHE = re.compile(r"(?<!\$)\{\{ *((?:trigger|steps)[.\[][^{}\n]{0,200}?) *\}\}")
+
+
+def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    faulty = analysis.validation.faulty
+    for path, mapping, _ in analysis.validation.open_maps:
+        assert isinstance(mapping, Mapping)
+        for name in mapping.keys:
+            if (found := _key(analysis, path, mapping, name)) and (*path, name) not in faulty:
+                yield found
+    for path, node, _ in analysis.unexpanded:
+        if path == ("name",) or "value" in path:
+            advice = "write the value itself; to compare two paths, use a `script.run`"
+            yield NOT_EXPANDED.at(node.span, "`${…}` is not expanded here", advice)
+    if "{{" in analysis.source.text:
+        yield from _mustaches(analysis)
+
+
+def _key(analysis: Analysis, path: KeyPath, mapping: Mapping, name: str) -> Diagnostic | None:
+    key, value = mapping.keys[name], mapping.entries[name]
+    if name in _CONTROLS and _is_control(name, value.value):
+        owner = next(each for each in reversed(path) if isinstance(each, str))
+        message = f"this `{name}` is inside {quote(owner)}, so it is only data"
+        return MISPLACED_CONTROL.at(key.span, message, "line it up with the action's kind")
+    if name == "<<" and not key.style:
+        message = "the platform does not merge mappings, so `<<` is sent as a key"
+        return ACCIDENTAL_KEY.at(key.span, message, "repeat the keys, or alias the whole value")
+    if "${" in name:
+        return NOT_EXPANDED.at(key.span, "`${…}` is not expanded in a key", "move it to the value")
+    if value.start == value.end and (cut := cut_by_comma(analysis.source, mapping, name)):
+        return ACCIDENTAL_KEY.at(key.span, *cut)
+    return None
+
+
+def _is_control(name: str, value: Json) -> bool:
+    if name == "onError" and value in ("continue", "fail"):
+        return True
+    return isinstance(value, dict) and any(mark in value for mark in _CONTROLS[name])
+
+
+def _mustaches(analysis: Analysis) -> Iterator[Diagnostic]:
+    for found in _MUSTACHE.finditer(analysis.source.text):
+        path, node = locate(analysis.root, found.start())
+        in_text = isinstance(node, Scalar) and found.end() <= node.end
+        if in_text and analysis.scope_at(path).place == "config" and path[-1] != "source":
+            meant = "${" + found[1] + "}"
+            fix = replace(found.span(), meant, f"Write {quote(meant)}", safe=False)
+            message = "`{{ … }}` is plain text"
+            yield NOT_EXPANDED.at(found.span(), message, f"write {quote(meant)}", fix)

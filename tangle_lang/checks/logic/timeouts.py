@@ -1,0 +1,103 @@
+"""Timeouts that never apply, or that are written in the wrong unit."""
+
+from collections.abc import Callable, Iterator
+
+from tangle_lang.base.times import duration_text
+from tangle_lang.diagnostics.findings import Diagnostic, Rule, replace
+from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.outline import Action
+from tangle_lang.syntax.nodes import Mapping, Node
+
+INERT_TIMEOUT = Rule(
+    "timeout_never_applies",
+    "warning",
+    "logic",
+    """A decision's `timeout`, `onTimeout` and `default` work only together. Without `onTimeout` it
+    waits for ever, without `timeout` the policy never starts, and `default` is used only by
+    `onTimeout: default`.""",
+    """
+    - decision:
+        title: Ship it?
+        options: [ship, hold]
+        timeout: 24h{+
+        onTimeout: fail+}
+    """,
+)
+WRONG_UNIT = Rule(
+    "timeout_unit",
+    "warning",
+    "logic",
+    """A timeout makes sense only in another unit. A bare `timeout` and `timeoutMs` are in
+    milliseconds, and `timeoutSeconds` is in seconds.""",
+    """
+    - agent.run:
+        profile: builder
+        prompt: Build it.
+        timeout: 1800{+s+}
+    """,
+)
+
+# For each kind: its key, and the numbers that are far likelier to be seconds than milliseconds.
+_LOOKS_LIKE_SECONDS: dict[str, tuple[str, Callable[[int], bool]]] = {
+    "agent.run": ("timeout", lambda n: n <= 3600 and n % 60 == 0),
+    "script.run": ("timeoutMs", lambda n: n <= 600 and (1 < n < 100 or n % 60 == 0)),
+    "decision": (
+        "timeout",
+        lambda n: n < 1000 or (n < 30_000 and n % 60 == 0) or (n % 3600 == 0 and n % 10_000 != 0),
+    ),
+}
+_A_YEAR = 365 * 86_400
+_AN_HOUR_IN_MS = 3_600_000
+
+
+def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    for decision in analysis.actions("decision"):
+        if isinstance(decision.config, Mapping) and not decision.broken:
+            yield from _policy(decision, decision.config)
+    for kind, (key, looks_like_seconds) in _LOOKS_LIKE_SECONDS.items():
+        for action in analysis.actions(kind):
+            node = _whole_number(action, key)
+            if node and analysis.is_sound(action, key) and looks_like_seconds(node.value):
+                yield _meant_as_seconds(node, key)
+    for wait in analysis.actions("wait.event"):
+        node = _whole_number(wait, "timeoutSeconds")
+        if node and node.value > _A_YEAR and node.value % _AN_HOUR_IN_MS == 0:
+            yield _meant_as_milliseconds(node)
+
+
+def _whole_number(action: Action, key: str) -> Node | None:
+    node = action.config.get(key)
+    return node if node and type(node.value) is int else None
+
+
+def _meant_as_seconds(node: Node, key: str) -> Diagnostic:
+    meant = f"{node.value}s" if key == "timeout" else str(node.value * 1000)
+    return WRONG_UNIT.at(
+        node.span,
+        f"this is in milliseconds, so it allows only {duration_text(node.value)}",
+        f"for {duration_text(node.value * 1000)}, write `{meant}`",
+        replace(node.span, meant, f"Write `{meant}`", safe=False),
+    )
+
+
+def _meant_as_milliseconds(node: Node) -> Diagnostic:
+    message = f"this is in seconds, so it waits for {duration_text(node.value * 1000)}"
+    advice = f"for {duration_text(node.value)}, write `{node.value // 1000}`"
+    return WRONG_UNIT.at(node.span, message, advice)
+
+
+def _policy(decision: Action, config: Mapping) -> Iterator[Diagnostic]:
+    keys, policy = config.keys, decision.setting("onTimeout")
+    if policy in ("fail", "default") and "timeout" not in keys:
+        message = "there is no `timeout`, so this never applies and the run waits for ever"
+        yield INERT_TIMEOUT.at(keys["onTimeout"].span, message, "add `timeout`, such as `24h`")
+    elif "timeout" in keys and (policy is None or (policy == "wait" and "line" not in keys)):
+        advice = "set `onTimeout` to `fail` or `default`"
+        if "default" in keys:
+            advice = "set `onTimeout: default`"
+        message = "this never expires, because `onTimeout` is `wait`"
+        yield INERT_TIMEOUT.at(keys["timeout"].span, message, advice)
+    elif "default" in keys and policy != "default":
+        message = "this is used only by `onTimeout: default`"
+        advice = "set that with a `timeout`, or remove it"
+        yield INERT_TIMEOUT.at(keys["default"].span, message, advice)

@@ -1,0 +1,121 @@
+"""Unquoted values that YAML changes without a word."""
+
+import math
+import re
+from collections.abc import Iterator
+
+from tangle_lang.base.source import KeyPath
+from tangle_lang.base.values import as_text
+from tangle_lang.base.wording import quote
+from tangle_lang.diagnostics.findings import Diagnostic, Rule, replace
+from tangle_lang.model.markers import Matches
+from tangle_lang.model.workflow import Workflow
+from tangle_lang.schema.shape import shape_at, shape_of
+from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.syntax.nodes import Node, Scalar, key_at, locate
+from tangle_lang.syntax.scalars import quoted
+
+CUT_BY_COMMENT = Rule(
+    "text_cut_by_comment",
+    "warning",
+    "logic",
+    """A `#` after a space starts a comment, so the rest of an unquoted value is lost.""",
+    """
+    - agent.run:
+        profile: code-reviewer
+        prompt: {+"+}Review PR #${trigger.number}{+"+}
+    """,
+)
+MANGLED_NUMBER = Rule(
+    "mangled_number",
+    "warning",
+    "logic",
+    """YAML reads this as a number and changes its spelling: `+1` becomes `1`, `007` becomes `7`,
+    a version `1.10` becomes `1.1`, and a long id loses its last digits.""",
+    """
+    - notify:
+        url: https://example.com/hook
+        payload: { phone: {+"+}+15550100{+"+} }
+    """,
+)
+
+_HASH_AFTER_VALUE = re.compile(r"(?<=\S) #(?:[^\s#]| \$\{).*")
+_NUMBERED = re.compile(r" #\d+\b")
+_OPEN_ENDED = re.compile(r"(?i)\b(?:in|into|to|on|at|for|from|with|the|and|channel|tag|issue)$")
+_LOOKS_LIKE_A_NAME = re.compile(r"[1-9]\d?\.[1-9]0|\d{10}\.\d{6}")  # a version, a Slack timestamp
+_AMOUNT = re.compile(r"(?i)price|amount|cost|total|fee|rate|budget|threshold|temperature")
+_SPELLING_MATTERS = re.compile(
+    r"version|(?:^|_)(?:ts|id|tag|ref|release|timestamp)$", re.IGNORECASE
+)
+
+
+def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    text = analysis.source.text
+    for comment in _HASH_AFTER_VALUE.finditer(text) if "#" in text else ():
+        path, node = locate(analysis.root, comment.start())
+        is_cut = isinstance(node, Scalar) and not node.style and node.end == comment.start()
+        if is_cut and _takes_prose(analysis, path) and _reads_on(node, comment[0]):
+            yield _cut_text(node, comment)
+    for number in analysis.document.numbers:
+        raw = text[number.start : number.end]
+        if raw != as_text(number.value):
+            yield from _number(analysis, number, raw)
+
+
+def _takes_prose(analysis: Analysis, path: KeyPath) -> bool:
+    shape = shape_at(shape_of(Workflow), path)
+    if not shape or path in analysis.validation.faulty:
+        return False
+    has_format = any(isinstance(limit, Matches) for limit in shape.limits)
+    is_formal = has_format or shape.role or shape.values or shape.vocabulary
+    return not is_formal and shape.kind in ("string", None)
+
+
+def _reads_on(node: Node, comment: str) -> bool:
+    """Whether a comment is plainly more of the value: `PR #12`, `in #deploys`, or all of it."""
+    if "tangle-lang:" in comment:
+        return False
+    if not isinstance(node.value, str):
+        return node.start == node.end
+    return bool("${" in comment or _NUMBERED.match(comment) or _OPEN_ENDED.search(node.value))
+
+
+def _cut_text(node: Node, comment: re.Match[str]) -> Diagnostic:
+    lost = comment[0].rstrip()
+    end = node.end + len(lost)
+    whole = quoted(node.value + lost) if node.value else " " + quoted(lost.lstrip())
+    return CUT_BY_COMMENT.at(
+        (node.end + 1, end),
+        "YAML reads this as a comment, so the value ends before it",
+        "put the whole value in quotes",
+        replace((node.start, end), whole, "Add quotes", safe=False),
+    )
+
+
+def _number(analysis: Analysis, number: Scalar, raw: str) -> Iterator[Diagnostic]:
+    path, _ = locate(analysis.root, number.start)
+    is_key = key_at(analysis.root, path) is number
+    shape = shape_at(shape_of(Workflow), path[:-1] if is_key else path)
+    if not shape:
+        return
+    takes_text_too = shape.is_open if is_key else shape.is_anything
+    if not takes_text_too:
+        return
+    name, op = str(path[-1]), analysis.root.text(*path[:-1], "op")
+    is_measured = bool((op and op.value.startswith(("gt", "lt"))) or _AMOUNT.search(name))
+    if is_key or _is_mangled(raw, number.value, name, is_measured):
+        is_phone_number = raw[0] == "+" and len(raw) > 7 and not is_measured
+        fix = replace(number.span, quoted(raw), "Add quotes", safe=is_key or is_phone_number)
+        arrives = as_text(number.value)
+        message = f"YAML reads {quote(raw)} as a number, which arrives as {quote(arrives)}"
+        yield MANGLED_NUMBER.at(number.span, message, f"write {quote(quoted(raw))}", fix)
+
+
+def _is_mangled(raw: str, value: float, name: str, is_measured: bool) -> bool:
+    """`0.50` and `1e3` are respelt too, but stay the numbers that they look like."""
+    digits = re.sub(r"[eE].*|\D", "", raw).strip("0")
+    if re.match(r"\+|-?0\d", raw) or len(digits) > 15 or not math.isfinite(value):
+        return True
+    if _LOOKS_LIKE_A_NAME.fullmatch(raw):
+        return not is_measured
+    return bool(_SPELLING_MATTERS.search(name))

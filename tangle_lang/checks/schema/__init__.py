@@ -1,0 +1,1 @@
+"""Checks of values that the models alone cannot judge."""

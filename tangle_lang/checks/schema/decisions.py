@@ -1,0 +1,132 @@
+"""A decision's options, and the ways in which it is answered."""
+
+import re
+from collections.abc import Iterator
+
+from tangle_lang.base.wording import did_you_mean, listing, quote, suggest
+from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
+from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.outline import Action
+from tangle_lang.syntax.editing import respell
+from tangle_lang.syntax.nodes import Scalar, key_at
+
+NOT_AN_OPTION = Rule(
+    "not_an_option",
+    "error",
+    "schema",
+    """A decision's `default`, or a value in its `answer.map`, is not one of its `options`.""",
+    """
+    - decision:
+        title: Ship it?
+        options: [ship, hold]
+        timeout: 24h
+        onTimeout: default
+        default: [-wait-]{+hold+}
+    """,
+)
+INVALID_LINE_OPTION = Rule(
+    "invalid_line_option",
+    "error",
+    "schema",
+    """A decision that is asked on a `line` has an option that cannot be texted back. Each is 1 to
+    32 of `a-z`, `0-9`, `_` and `-`, starts with a letter or digit, and differs from the others.""",
+    """
+    - decision:
+        title: Ship it?
+        options: [ship, [-not yet-]{+not-yet+}]
+        line: { id: lin_ops, member: "+15550100" }
+    """,
+)
+REPEATED_OPTION = Rule(
+    "repeated_option",
+    "warning",
+    "logic",
+    """A decision offers the same option twice.""",
+    """
+    - decision: { title: Ship it?, options: [ship, hold[-, hold-]] }
+    """,
+)
+UNTIED_ANSWER = Rule(
+    "untied_answer",
+    "error",
+    "schema",
+    """A decision's `resolve.match` does not use `${trigger.transport.handle.…}`, so an answer to
+    any other message would settle it.""",
+    """
+    - decision:
+        title: Ship it?
+        options: [ship, hold]
+        notify:
+          - path: slack.post_message
+            input: { channel: "#ops", text: "${decision.title}" }
+            handle: { ts: ts }
+        resolve:
+          provider: slack
+          event: slack.reaction_added
+          match:
+            path: trigger.payload.item.ts
+            [-op: exists-]{+op: eq
+            value: "${trigger.transport.handle.ts}"+}
+          answer: { from: trigger.payload.reaction, map: { rocket: ship, x: hold } }
+          actor: trigger.payload.user
+          approvers: [U01]
+    """,
+)
+
+_TEXTABLE = re.compile(r"[a-z0-9][a-z0-9_-]{0,31}")
+
+
+def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    for decision in analysis.actions("decision"):
+        options = decision.config.texts("options")
+        if not any("${" in option.value for option in options):
+            yield from _options(decision, [option for option in options if option.value])
+            if len(options) == len(decision.config.elements("options")) > 1:
+                yield from _choices(decision, [option.value for option in options])
+        yield from _match(analysis, decision)
+
+
+def _options(decision: Action, options: list[Scalar]) -> Iterator[Diagnostic]:
+    by_line = decision.config.get("line") is not None
+    seen: dict[str, Scalar] = {}
+    for option in options:
+        first = seen.setdefault(option.value, option)
+        if by_line and not _TEXTABLE.fullmatch(option.value):
+            message = f"{quote(option.value)} cannot be texted back on a line"
+            advice = "use up to 32 of `a-z`, `0-9`, `_` and `-`, starting with a letter or digit"
+            yield INVALID_LINE_OPTION.at(option.span, message, advice)
+        elif first is not option:
+            yield (INVALID_LINE_OPTION if by_line else REPEATED_OPTION).at(
+                option.span,
+                f"{quote(option.value)} is already an option",
+                "remove one",
+                related=[Related(first.span, "first given here")],
+            )
+
+
+def _choices(decision: Action, options: list[str]) -> Iterator[Diagnostic]:
+    answers = decision.config.find("resolve", "answer", "map")
+    mapped = [node.text() for _, node in answers.children()] if answers else []
+    for choice in filter(None, [decision.config.text("default"), *mapped]):
+        if choice.value not in options and "${" not in choice.value:
+            meant = suggest(choice.value, options)
+            yield NOT_AN_OPTION.at(
+                choice.span,
+                f"{quote(choice.value)} is not one of this decision's options",
+                did_you_mean(meant, f"write {listing(options, 'or')}"),
+                respell(choice, meant, safe=False),
+            )
+
+
+def _match(analysis: Analysis, decision: Action) -> Iterator[Diagnostic]:
+    key = key_at(decision.config, ("resolve", "match"))
+    if not key or analysis.has_fault_within((*decision.path, "decision", "resolve", "match")):
+        return
+    sites = [site for site in analysis.templates_of(decision) if site.scope.has_handle]
+    if any(hole.fault for site in sites for hole in site.holes):
+        return
+    paths = [read.path for site in sites for read in site.reads]
+    if not any(path.prefix(2) == "trigger.transport.handle" for path in paths):
+        message = "this does not tie the answer to the posted message"
+        advice = 'compare a field of the event with `value: "${trigger.transport.handle.<name>}"`'
+        yield UNTIED_ANSWER.at(key.span, message, advice)

@@ -1,0 +1,126 @@
+"""Where a `notify` may post, and with which key."""
+
+import ipaddress
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from urllib.parse import unquote, urlsplit
+
+from tangle_lang.base.wording import quote
+from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
+from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.outline import Action
+from tangle_lang.syntax.nodes import Scalar
+from tangle_lang.syntax.offsets import span_in
+
+INVALID_URL = Rule(
+    "invalid_url",
+    "error",
+    "schema",
+    """A `notify` URL is malformed, has an expression in its host, or names a private, loopback
+    or metadata address. The platform vets the host when the workflow is saved.""",
+    """
+    - notify: { url: "https://[-10.0.0.7-]{+example.com+}/hook" }
+    """,
+)
+KEY_SCOPE = Rule(
+    "signing_key_scope",
+    "error",
+    "schema",
+    """A signing key is bound to one exact URL, path and query included. So a URL with an
+    expression cannot name a key, and two URLs cannot share one.""",
+    """
+    - notify:
+        url: "https://example.com/hook[-/${trigger.team}-]"
+        secret: wns_billing
+    """,
+)
+UNSIGNED = Rule(
+    "unsigned_notify",
+    "hint",
+    "security",
+    """A `notify` with no `secret` is signed with the deployment's key, which the hosted platform
+    gives to nobody. The receiver cannot tell it from a forgery.""",
+    """
+    - notify:
+        url: https://example.com/hook{+
+        secret: wns_billing+}
+    """,
+)
+
+# URL parsers on the web take a backslash for a slash.
+_AUTHORITY = re.compile(r"https://((?:\$\{[^}]*\}|[^/\\?#])*)", re.IGNORECASE)
+_PLAIN_HOST = re.compile(r"(?:[a-z0-9-]+\.)+(?:com|org|net|io|dev|app|example)")
+_INTERNAL_NAME = re.compile(r"(.*\.)?(localhost|local|internal)|metadata(\.goog)?")
+_NUMERIC_HOST = re.compile(r"(.*\.)?(\d+|0x[0-9a-f]*)")
+
+
+def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    first_use: dict[str, Scalar] = {}
+    for action in analysis.actions("notify"):
+        url, secret = action.config.text("url"), action.config.text("secret")
+        authority = url and _AUTHORITY.match(url.value)
+        if not url or not authority:
+            continue
+        if problem := _host_problem(authority[1]):
+            span = span_in(analysis.source, url, *authority.span(1)) if authority[1] else url.span
+            yield INVALID_URL.at(span, problem, "post to a fixed, public host")
+        elif secret and analysis.is_sound(action, "secret"):
+            yield from _key_scope(url, secret, first_use.setdefault(secret.value, url))
+        elif not action.broken:
+            yield _unsigned(action)
+
+
+def _host_problem(authority: str) -> str | None:
+    if _PLAIN_HOST.fullmatch(authority):
+        return None
+    if "${" in authority:
+        return "the host of a `notify` URL cannot hold an expression"
+    try:
+        parts = urlsplit(f"https://{authority}")
+        _ = parts.port  # raises on a malformed one
+        host = unquote(parts.hostname or "").rstrip(".")
+        address = _address(host)
+    except (ValueError, OSError):
+        host, address = "", None
+    if not host or re.search(r"[\s<>^|]", host):
+        return "this is not a valid host and port"
+    is_private = address and (not address.is_global or address.is_multicast)
+    if is_private or _INTERNAL_NAME.fullmatch(host):
+        return f"{quote(host)} is a private, loopback or metadata address"
+    return None
+
+
+def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    if ":" in host:
+        address = ipaddress.IPv6Address(host)
+        return address.ipv4_mapped or address
+    if not _NUMERIC_HOST.fullmatch(host):
+        return None
+    import socket
+
+    # This only parses. Like a URL parser, it takes `2130706433` and `0x7f.1`.
+    return ipaddress.IPv4Address(socket.inet_aton(host))
+
+
+def _key_scope(url: Scalar, secret: Scalar, first: Scalar) -> Iterator[Diagnostic]:
+    if "${" in url.value.partition("#")[0]:
+        message = "a signing key belongs to one URL, and this step's URL holds an expression"
+        advice = "move the expression into `payload`, or remove `secret`"
+        yield KEY_SCOPE.at(secret.span, message, advice, related=[Related(url.span, "the URL")])
+    elif "${" not in first.value and _receiver(url.value) != _receiver(first.value):
+        message = "a signing key belongs to one URL, and this key is used with another too"
+        related = [Related(first.span, "the other URL")]
+        yield KEY_SCOPE.at(url.span, message, "mint one key for each receiver", related=related)
+
+
+def _receiver(url: str) -> object:
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        return parts.hostname, parts.port or 443, parts.path or "/", parts.query
+    return url
+
+
+def _unsigned(action: Action) -> Diagnostic:
+    message = "with no `secret`, the receiver cannot verify this delivery"
+    return UNSIGNED.at(action.key.span, message, "mint a key for this URL, and add `secret: wns_…`")

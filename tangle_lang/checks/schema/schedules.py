@@ -1,0 +1,199 @@
+"""Cron schedules: what the platform refuses, and what it runs otherwise than it reads."""
+
+import re
+from collections.abc import Iterator
+from datetime import UTC, date, datetime, time, timedelta
+from functools import lru_cache
+from zoneinfo import ZoneInfo
+
+from tangle_lang.base import cron
+from tangle_lang.base.source import Source
+from tangle_lang.base.times import instant, time_zones
+from tangle_lang.base.wording import did_you_mean, quote, suggest
+from tangle_lang.diagnostics.findings import Diagnostic, Edit, Fix, Rule
+from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.outline import Trigger
+from tangle_lang.syntax.editing import edit_value, respell
+from tangle_lang.syntax.nodes import Scalar
+from tangle_lang.syntax.offsets import span_in
+
+INVALID_CRON = Rule(
+    "invalid_cron",
+    "error",
+    "schema",
+    """A cron schedule is not five valid fields: minute, hour, day of month, month, day of week.""",
+    """
+    on:
+      schedule: { cron: "0 [-24-]{+0+} * * *", timezone: UTC }
+    """,
+)
+INVALID_TIME_ZONE = Rule(
+    "invalid_time_zone",
+    "error",
+    "schema",
+    """A schedule's `timezone` is not in the IANA database.""",
+    """
+    on:
+      schedule: { cron: "0 9 * * *", timezone: [-Madrid-]{+Europe/Madrid+} }
+    """,
+)
+INVALID_UNTIL = Rule(
+    "invalid_until",
+    "error",
+    "schema",
+    """A schedule's `until` is not an RFC 3339 time with an offset, is past, or comes no later
+    than the schedule's first occurrence. `--now` sets the clock for this check.""",
+    """
+    on:
+      schedule: { cron: "0 9 * * *", timezone: UTC, until: "2999-12-31{+T00:00:00Z+}" }
+    """,
+)
+CRON_MISTAKE = Rule(
+    "cron_mistake",
+    "warning",
+    "logic",
+    """A schedule never fires, fires every minute of one hour, or tries to say "the first Monday",
+    which cron reads as "the first week, and every Monday".""",
+    """
+    on:
+      schedule: { cron: "[-*-]{+0+} 9 * * *", timezone: UTC }
+    """,
+)
+CRON_SURPRISE = Rule(
+    "cron_surprise",
+    "hint",
+    "logic",
+    """A schedule works, but unevenly: a step that does not divide its range, a day that some
+    months lack, both day fields at once, a time that a clock change skips or repeats, or a zone
+    whose name misleads.""",
+    """
+    on:
+      schedule: { cron: "*/[-45-]{+30+} * * * *", timezone: UTC }
+    """,
+)
+
+_FIRST_LEAP_YEAR = datetime(2000, 1, 1)
+_MISLEADING_ZONES = [
+    (r"Etc/GMT[-+][1-9]\d?", "has the opposite sign to the usual: `Etc/GMT+5` is UTC-5"),
+    (r"EST|MST", "keeps standard time all year"),
+]
+
+
+def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    for trigger in analysis.outline.triggers:
+        if trigger.kind == "schedule":
+            yield from _schedule(analysis, trigger)
+
+
+def _schedule(analysis: Analysis, trigger: Trigger) -> Iterator[Diagnostic]:
+    source, now = analysis.source, analysis.environment.now
+    fields, zone_name = trigger.config.text("cron"), trigger.config.text("timezone")
+    zone = time_zones().get(zone_name.value.lower()) if zone_name else None
+    if zone_name:
+        yield from _zone(zone_name, zone)
+    if fields and (fault := cron.fault_in(fields.value)):
+        yield INVALID_CRON.at(span_in(source, fields, *fault.span), fault.message, fault.help)
+        fields = None
+    if fields:
+        mistake = _mistake(source, fields)
+        yield from [mistake] if mistake else _surprises(source, fields)
+    if fields and zone and now:
+        yield from _clock_change(fields, zone, now)
+    if until := trigger.config.text("until"):
+        runs = cron.fire_times(fields.value, zone, now) if fields and zone and now else None
+        yield from _until(until, now, runs)
+
+
+def _zone(name: Scalar, zone: str | None) -> Iterator[Diagnostic]:
+    if zone is None:
+        zones = list(time_zones().values())
+        city = "/" + name.value.rpartition("/")[2].replace(" ", "_").lower()
+        meant = next((each for each in zones if each.lower().endswith(city)), None)
+        meant = meant or suggest(name.value, [each for each in zones if "/" in each])
+        advice = did_you_mean(meant, "write a name such as `Europe/Madrid` or `UTC`")
+        message = f"{quote(name.value)} is not an IANA time zone"
+        yield INVALID_TIME_ZONE.at(name.span, message, advice, respell(name, meant, safe=False))
+    for pattern, surprise in _MISLEADING_ZONES:
+        if zone and re.fullmatch(pattern, zone):
+            advice = "name a city's zone, such as `America/New_York`"
+            yield CRON_SURPRISE.at(name.span, f"{quote(zone)} {surprise}", advice)
+
+
+def _until(
+    until: Scalar, now: datetime | None, runs: Iterator[datetime] | None
+) -> Iterator[Diagnostic]:
+    end = instant(until.value)
+    if end is None:
+        message = f"{quote(until.value)} is not an RFC 3339 time with an offset"
+        yield INVALID_UNTIL.at(until.span, message, "write it as `2030-12-31T23:59:00Z`")
+    elif now and end <= now:
+        yield INVALID_UNTIL.at(until.span, "this time is past", "move it later, or remove `until`")
+    elif runs and (not (first := next(runs, None)) or first.astimezone(UTC) >= end):
+        advice = f"move it past {first.isoformat()}" if first else "give the cron a date that comes"
+        yield INVALID_UNTIL.at(until.span, "the schedule ends before it first fires", advice)
+
+
+def _mistake(source: Source, fields: Scalar) -> Diagnostic | None:
+    minute, hour, day, _, weekday = fields.value.split()
+    spans = cron.field_spans(fields.value)
+    if next(cron.local_times(fields.value, _FIRST_LEAP_YEAR), None) is None:
+        span = span_in(source, fields, spans[2][0], spans[3][1])
+        return CRON_MISTAKE.at(span, "this date never comes", "name a day that the month has")
+    if minute == "*" and re.fullmatch(r"[\d,]+|\*/\d+", hour) and hour != "*/1":
+        fix = Fix("Fire at minute 0", edit_value(source, fields, [Edit(spans[0], "0")]), safe=False)
+        message = "this fires 60 times in each of those hours"
+        span = span_in(source, fields, *spans[0])
+        return CRON_MISTAKE.at(span, message, "write `0` to fire once", fix)
+    if weekday != "*" and day in ("1-7", "8-14", "15-21", "22-28"):
+        message = f"this fires on each of days {day}, and on that weekday all month too"
+        advice = "schedule the weekday alone, and test the date in a `script.run`"
+        return CRON_MISTAKE.at(span_in(source, fields, spans[2][0], spans[4][1]), message, advice)
+    return None
+
+
+def _surprises(source: Source, fields: Scalar) -> Iterator[Diagnostic]:
+    minute, hour, day, month, weekday = fields.value.split()
+    spans = [span_in(source, fields, *span) for span in cron.field_spans(fields.value)]
+    for text, span, size, unit in ((minute, spans[0], 60, "hour"), (hour, spans[1], 24, "day")):
+        step = int(text[2:]) if re.fullmatch(r"\*/\d+", text) else 1
+        if step >= size:
+            message = f"the count starts again each {unit}, so {quote(text)} means `0`"
+            yield CRON_SURPRISE.at(span, message, "write `0`, or step a larger field")
+        elif gap := size % step:
+            message = f"the count starts again each {unit}, so the last gap is {gap}, not {step}"
+            yield CRON_SURPRISE.at(span, message, f"use a step that divides {size}")
+    if day != "*" and weekday != "*":
+        message = "this fires when the day of month matches or the day of week does"
+        yield CRON_SURPRISE.at((spans[2][0], spans[4][1]), message, "set one of them to `*`")
+    elif day in ("29", "30", "31") and month == "*":
+        message = f"months with no day {day} are skipped"
+        yield CRON_SURPRISE.at(spans[2], message, "use day 28, or day 1 of the next month")
+
+
+def _clock_change(fields: Scalar, zone: str, now: datetime) -> Iterator[Diagnostic]:
+    if fields.value.split()[1].startswith("*"):
+        return
+    for day in _days_of_change(zone, now.date()):
+        start = datetime.combine(day, time()) - timedelta(seconds=1)
+        for moment in cron.local_times(fields.value, start):
+            if moment.date() != day:
+                break
+            early, late = (ZoneInfo(zone).utcoffset(moment.replace(fold=fold)) for fold in (0, 1))
+            if early is not None and late is not None and early != late:
+                verb = "skips" if early < late else "repeats"
+                message = f"a clock change {verb} {moment:%H:%M} on {day} in {zone}"
+                yield CRON_SURPRISE.at(fields.span, message, "choose another hour, or use `UTC`")
+                return
+
+
+@lru_cache(maxsize=64)
+def _days_of_change(zone: str, today: date) -> list[date]:
+    """The days of the coming year on which a zone's offset changes."""
+    local, first = ZoneInfo(zone), today.toordinal()
+
+    def changes(day: date) -> bool:
+        start, end = datetime.combine(day, time.min), datetime.combine(day, time.max)
+        return local.utcoffset(start) != local.utcoffset(end.replace(fold=1))
+
+    days = map(date.fromordinal, range(first, min(first + 366, date.max.toordinal())))
+    return list(filter(changes, days))

@@ -1,0 +1,66 @@
+"""The rows that triggers are stored as."""
+
+from collections.abc import Hashable, Iterator
+
+from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
+from tangle_lang.model.triggers import MAX_ROWS
+from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.outline import Trigger
+from tangle_lang.syntax.nodes import Node
+
+DUPLICATE_TRIGGER = Rule(
+    "duplicate_trigger",
+    "error",
+    "schema",
+    """Two triggers would be stored as the same row. A row is an event with one sub-action and
+    one repository, a cron with its zone, or the webhook. A different `when` does not make a
+    different row, and neither does `enabled: false`.""",
+    """
+    on:
+      - provider_event: { connection: github, event: issues, actions: [opened] }
+      - provider_event: { connection: github, event: issues, actions: [[-opened-]{+closed+}] }
+    """,
+)
+TOO_MANY_ROWS = Rule(
+    "too_many_trigger_rows",
+    "error",
+    "schema",
+    f"""The triggers expand to more than {MAX_ROWS} rows. Each sub-action in `actions` is a row,
+    whether or not its trigger is enabled.""",
+)
+
+
+def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    rows = [(trigger, *row) for trigger in analysis.outline.triggers for row in _rows(trigger)]
+    if len(rows) > MAX_ROWS:
+        message = f"this is trigger row {MAX_ROWS + 1}, and a workflow may have {MAX_ROWS}"
+        advice = "leave out `actions`, which makes one row, and filter with `when`"
+        yield TOO_MANY_ROWS.at(rows[MAX_ROWS][2].span, message, advice)
+    seen: dict[Hashable, Node] = {}
+    reported = set()
+    for trigger, row, node in rows:
+        if trigger.broken or trigger in reported:
+            continue
+        if row not in seen:
+            seen[row] = node
+            continue
+        reported.add(trigger)
+        yield DUPLICATE_TRIGGER.at(
+            (trigger.key if seen[row] is node else node).span,  # an alias is the very same node
+            "this repeats an earlier trigger",
+            "remove it; to fire on either of two conditions, join them under `when: any`",
+            related=[Related(seen[row].span, "first given here")],
+        )
+
+
+def _rows(trigger: Trigger) -> Iterator[tuple[Hashable, Node]]:
+    if trigger.kind == "provider_event":
+        event = trigger.provider, trigger.event, trigger.setting("repo")
+        actions = trigger.config.texts("actions")
+        yield from (((*event, action.value), action) for action in actions)
+        if not actions:
+            yield (*event, None), trigger.key
+    elif trigger.kind == "schedule":
+        yield (*(trigger.setting("cron") or "").split(), trigger.setting("timezone")), trigger.key
+    elif trigger.kind:
+        yield trigger.kind, trigger.key

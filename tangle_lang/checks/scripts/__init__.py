@@ -1,0 +1,1 @@
+"""Checks of the TypeScript in a `script.run`."""

@@ -1,0 +1,1 @@
+"""Checks for leaked credentials, and for outside text that reaches a power."""

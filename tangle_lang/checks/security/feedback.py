@@ -1,0 +1,112 @@
+"""Workflows whose own writes start them again."""
+
+from collections.abc import Iterator
+
+from tangle_lang.base.wording import quote
+from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
+from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.effects import pushes
+from tangle_lang.semantic.outline import Action, Step, Trigger
+from tangle_lang.semantic.sites import Test
+
+SELF_TRIGGER = Rule(
+    "triggers_itself",
+    "warning",
+    "security",
+    """A step causes the very event that starts the workflow, and no condition tells the two apart.
+    Each run starts, and pays for, the next one.""",
+    """
+    on:
+      provider_event:
+        connection: github
+        event: issue_comment
+        actions: [created]{+
+        when: { path: trigger.payload.comment.body, op: contains, value: "@agent" }+}
+    do:
+      - integration.invoke:
+          path: github.issues.createComment
+          input:
+            owner: ${trigger.payload.repository.owner.login}
+            repo: ${trigger.payload.repository.name}
+            issue_number: ${trigger.payload.issue.number}
+            body: On it.
+    """,
+)
+
+_Events = list[tuple[str, str | None]]
+"""Events, each with its sub-action."""
+
+_CAUSES: dict[str, _Events] = {
+    "github.issues.createComment": [("issue_comment", "created")],
+    "github.issues.create": [("issues", "opened")],
+    "github.issues.update": [("issues", "edited")],
+    "github.pulls.create": [("pull_request", "opened")],
+    "github.pulls.reviews.create": [("pull_request_review", "submitted")],
+    "slack.post_message": [("slack.message", None)],
+    "slack.post_in_thread": [("slack.message", None)],
+    "slack.chat.postMessage": [("slack.message", None)],
+}
+_PUSH_CAUSES: _Events = [("push", None), ("pull_request", "synchronize")]
+
+
+def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    for action in (*analysis.actions("integration.invoke"), *analysis.actions("agent.run")):
+        if not (events := _events_caused_by(action)):
+            continue
+        triggers = [each for each in analysis.outline.triggers if _fires_on(each, events)]
+        restarted = [each for each in triggers if _lets_through(analysis, each, action)]
+        if restarted and not action.broken and _always_runs(analysis, action):
+            place = action.config.get("path") or action.config.find("source", "push") or action.key
+            yield SELF_TRIGGER.at(
+                place.span,
+                f"this causes {quote(restarted[0].event)}, which starts the workflow again",
+                "give the trigger a `when` that the workflow's own writes do not meet",
+                related=[Related(restarted[0].key.span, "the trigger")],
+            )
+
+
+def _events_caused_by(action: Action) -> _Events:
+    if action.kind == "agent.run":
+        return _PUSH_CAUSES if pushes(action.kind, action.config.value) else []
+    path = action.setting("path")
+    rewrites = action.config.find("input", "title") or action.config.find("input", "body")
+    return [] if path == "github.issues.update" and not rewrites else _CAUSES.get(path or "", [])
+
+
+def _fires_on(trigger: Trigger, events: _Events) -> bool:
+    subs = [sub for event, sub in events if event == trigger.event]
+    is_listed = any(not trigger.actions or sub in trigger.actions for sub in subs)
+    return is_listed and trigger.enabled and not trigger.broken
+
+
+def _lets_through(analysis: Analysis, trigger: Trigger, action: Action) -> bool:
+    """Whether the trigger's filters surely pass what the action writes."""
+    owner, name = action.setting("input", "owner"), action.setting("input", "repo")
+    written = f"{owner}/{name}" if owner and name else action.setting("source", "repo")
+    watched = trigger.setting("repo")
+    is_elsewhere = written and watched and not written.lower().endswith(watched.lower())
+    if is_elsewhere or trigger.config.get("scope"):
+        return False
+    when = analysis.filter_of(trigger)
+    return not when or all(_is_echoed(action, test) for test in when.tests)
+
+
+def _is_echoed(action: Action, test: Test) -> bool:
+    """Whether a comparison looks for words that the step itself writes."""
+    if not test.read or test.op != "contains" or test.negated:
+        return False
+    fields = [name for name in test.read.path.segments[-1:] if name in ("body", "text", "title")]
+    written = action.config.text("input", str(fields[0])) if fields else None
+    return bool(written and str(test.value) in written.value)
+
+
+def _always_runs(analysis: Analysis, action: Action) -> bool:
+    """Whether no condition or pause stands before an action. Any of them may break the circle."""
+    if action.node.get("if") or action.step.node.get("if") or action.placement == "fallback":
+        return False
+    return not any(map(_may_stop, analysis.graph.route_to(action.step)))
+
+
+def _may_stop(step: Step) -> bool:
+    is_guarded = any(edge.when and not edge.back for edge in step.needs)
+    return is_guarded or step.join == "any_failed" or step.action.kind in ("decision", "wait.event")

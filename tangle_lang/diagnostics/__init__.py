@@ -1,0 +1,1 @@
+"""Findings and their fixes, the table of rules, and ignore comments."""

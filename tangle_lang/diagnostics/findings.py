@@ -1,0 +1,99 @@
+"""Findings, their fixes, and the table of rules that they come from."""
+
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from tangle_lang.base.source import KeyPath, Source, Span
+
+Severity = Literal["error", "warning", "hint"]
+Category = Literal[
+    "syntax", "schema", "expression", "graph", "data", "logic", "security", "catalog", "tooling"
+]
+
+
+class Edit(NamedTuple):
+    span: Span
+    text: str
+
+
+class Fix(NamedTuple):
+    """A safe fix has one plausible reading. An unsafe one guesses at what the author meant."""
+
+    title: str
+    edits: tuple[Edit, ...]
+    safe: bool
+
+
+class Related(NamedTuple):
+    span: Span
+    message: str
+
+
+class Diagnostic(NamedTuple):
+    code: str
+    severity: Severity
+    category: Category
+    span: Span
+    message: str
+    help: str | None = None
+    fix: Fix | None = None
+    related: tuple[Related, ...] = ()
+    path: KeyPath | None = None
+    """None until the compiler derives it from the span."""
+
+
+class FaultyFileError(Exception):
+    """A file cannot be used, for the `diagnostics` that point into `source`."""
+
+    def __init__(self, source: Source, diagnostics: list[Diagnostic]) -> None:
+        super().__init__(source, diagnostics)
+        self.source = source
+        self.diagnostics = diagnostics
+
+    def __str__(self) -> str:
+        lines = ((self.source.position(d.span[0]).line, d.message) for d in self.diagnostics)
+        return "\n".join(f"{self.source.name}:{line}: {message}" for line, message in lines)
+
+
+class Rule:
+    """One kind of finding, declared beside the code that reports it.
+
+    `explanation` is Markdown whose first sentence sums the rule up. `example` is a workflow, or
+    only its steps, in which `[-this-]` is in the faulty version alone and `{+this+}` in the
+    mended one. The tests check both versions.
+    """
+
+    def __init__(
+        self, code: str, severity: Severity, category: Category, explanation: str, example: str = ""
+    ) -> None:
+        self.code = code
+        self.severity = severity
+        self.category = category
+        self.explanation = explanation
+        self.example = example
+
+    def at(
+        self,
+        span: Span,
+        message: str,
+        help: str | None = None,
+        fix: Fix | None = None,
+        related: Iterable[Related] = (),
+        path: KeyPath | None = None,
+    ) -> Diagnostic:
+        return Diagnostic(
+            self.code, self.severity, self.category, span, message, help, fix, (*related,), path
+        )
+
+
+def replace(span: Span, text: str, title: str, *, safe: bool) -> Fix:
+    return Fix(title, (Edit(span, text),), safe)
+
+
+def apply_edits(text: str, edits: Iterable[Edit]) -> str:
+    """The text with edits that do not overlap applied."""
+    pieces, done = [], 0
+    for (start, end), new in sorted(edits, key=lambda edit: edit.span):
+        pieces += [text[done:start], new]
+        done = end
+    return "".join([*pieces, text[done:]])

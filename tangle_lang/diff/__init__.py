@@ -1,0 +1,1 @@
+"""Compares two revisions of a workflow by what they mean."""

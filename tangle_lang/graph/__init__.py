@@ -1,0 +1,1 @@
+"""Draws a workflow as Mermaid, DOT or SVG."""

@@ -1,1 +1,0 @@
-"""Showing a workflow to a reviewer: as a picture, and as what a revision changes."""

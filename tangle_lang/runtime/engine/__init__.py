@@ -1,0 +1,1 @@
+"""The scheduler, the rules of the graph and the virtual clock."""

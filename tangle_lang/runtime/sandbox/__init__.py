@@ -1,0 +1,1 @@
+"""Runs a workflow's scripts in a process that they cannot leave."""

@@ -1,0 +1,1 @@
+"""The scenario format, and the triggers and placeholders that stand in for what it leaves out."""

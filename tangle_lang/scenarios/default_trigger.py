@@ -1,0 +1,126 @@
+"""A delivery for a scenario that names none: one that fires the workflow, where that can be."""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from itertools import chain
+
+from tangle_lang.base.types import ANY
+from tangle_lang.base.values import KIND_OF, Json
+from tangle_lang.expressions.conditions import OPERATORS, Comparison, Condition
+from tangle_lang.expressions.evaluator import MISSING, Evaluator
+from tangle_lang.expressions.functions import EvaluationError
+from tangle_lang.ir.program import Program, TriggerRow
+from tangle_lang.runtime.placeholders import marked
+from tangle_lang.runtime.results import Failure
+from tangle_lang.runtime.scenario import Delivery
+from tangle_lang.runtime.triggers import why_not_fired
+from tangle_lang.scenarios.sample_data import Segments, filled, uses_in, with_leaf
+from tangle_lang.semantic.environment import WEBHOOK, Environment
+
+
+def make_up(
+    program: Program, environment: Environment, now: datetime, bare: bool = False
+) -> Delivery:
+    """If `bare`, it has an empty body wherever that fires."""
+    empty = [_delivery(row, {}) for row in program.triggers if bare]
+    fitting = (_for_row(row, program, environment) for row in program.triggers)
+    return _first_to_fire(program, chain(empty, fitting), now)
+
+
+def carrying(payload: Json, event: str | None, program: Program, now: datetime) -> Delivery:
+    """A payload, as the delivery of the first trigger that it fires."""
+    own = [_delivery(row, payload) for row in program.triggers if row.kind != "schedule"]
+    if event is None:
+        return _first_to_fire(program, own or [Delivery("webhook", payload)], now)
+    providers = [each.provider for each in own if each.provider] or ["some provider"]
+    named = (Delivery("provider_event", payload, provider, event) for provider in providers)
+    return _first_to_fire(program, named, now)
+
+
+def _first_to_fire(program: Program, deliveries: Iterable[Delivery], now: datetime) -> Delivery:
+    """If none fires, the first, so that the run can say why."""
+    tried = []
+    for delivery in deliveries:
+        tried.append(delivery)
+        try:
+            if not why_not_fired(program, delivery, now):
+                return delivery
+        except Failure:
+            continue
+    return tried[0]
+
+
+def _delivery(row: TriggerRow, body: Json) -> Delivery:
+    if row.kind == "provider_event":
+        return Delivery("provider_event", body, row.provider, row.event)
+    return Delivery("webhook", body) if row.kind == "webhook" else Delivery("schedule", {})
+
+
+def _for_row(row: TriggerRow, program: Program, environment: Environment) -> Delivery:
+    uses = [use for use in uses_in(program) if use.root == "trigger"]
+    shape = environment.payload_type(row.provider or WEBHOOK, row.event, [row.action or ""])
+    if row.kind != "provider_event":
+        return _delivery(row, filled({}, shape, "", uses))
+    payload: Json = {"action": row.action} if row.action else {}
+    if row.repo:
+        owner, name = row.repo.split("/")
+        payload["repository"] = {"full_name": row.repo, "name": name, "owner": {"login": owner}}
+    inner = (u._replace(segments=u.segments[1:]) for u in uses if u.segments[:1] == ("payload",))
+    delivery = _delivery(row, filled(payload, shape, "", inner))
+    if not row.when:
+        return delivery
+    return delivery._replace(body=_satisfying(delivery.as_trigger, row.when, True)["payload"])
+
+
+def _holds(trigger: Json, condition: Condition) -> bool | None:
+    try:
+        return Evaluator({"trigger": trigger}).holds(condition)
+    except EvaluationError:
+        return None
+
+
+def _satisfying(trigger: Json, condition: Condition, wanted: bool) -> Json:
+    """The trigger, changed so that the condition comes out as wanted, if some simple way does."""
+    if _holds(trigger, condition) == wanted:
+        return trigger
+    if isinstance(condition, Comparison):
+        attempts = _changes(trigger, condition)
+    elif condition.combinator == "not":
+        return _satisfying(trigger, condition.conditions[0], not wanted)
+    elif (condition.combinator == "all") != wanted:  # one part is enough
+        attempts = (_satisfying(trigger, part, wanted) for part in condition.conditions)
+    else:
+        for part in condition.conditions:
+            trigger = _satisfying(trigger, part, wanted)
+        return trigger
+    return next((each for each in attempts if _holds(each, condition) == wanted), trigger)
+
+
+def _changes(trigger: Json, comparison: Comparison) -> Iterator[Json]:
+    segments, value = comparison.path.segments, comparison.value
+    old = Evaluator({"trigger": trigger}).read(comparison.path)
+    if None in segments and isinstance(old, list):  # keep the elements that others may need
+        at = segments.index(None)
+        segments = (*segments[:at], len(old), *segments[at + 1 :])
+    options: list[Json] = []
+    if comparison.op == "contains" and isinstance(old, str) and isinstance(value, str):
+        options.append(f"{old} {value}")
+    elif (
+        comparison.op == "contains"
+        and isinstance(old, list)
+        and segments == comparison.path.segments
+    ):
+        options.append([*old, value])
+    if comparison.op in OPERATORS and OPERATORS[comparison.op].takes_value:
+        options += [*value, value] if isinstance(value, list) else [value]
+    if KIND_OF[type(value)] == "number":
+        options += [value + 1, value - 1, [value]]
+    elif isinstance(value, bool):
+        options.append(not value)
+    for option in [*options, marked(str(comparison.path)), f"{value}~", "", None]:
+        yield _set(trigger, segments, option)
+
+
+def _set(trigger: Json, segments: Segments, value: Json) -> Json:
+    changed = with_leaf(trigger, ANY, segments, lambda *_: value)
+    return trigger if changed is MISSING or segments[:1] != ("payload",) else changed

@@ -1,0 +1,43 @@
+"""Which actions change something outside the run."""
+
+import re
+
+from tangle_lang.base.values import Json
+from tangle_lang.catalog.hub import BUILTIN
+
+# The Hub does not say which tools write, so a tool that we do not know is judged by its verb.
+_WORD = re.compile(r"[a-z]+|[A-Z][a-z]*")
+_READING = re.compile("get|list|search|find|read|fetch|lookup|check|download|query")
+_WRITING = re.compile(
+    "add|approve|archive|assign|cancel|charge|close|create|delete|deploy|dispatch|insert|invite"
+    "|merge|move|post|publish|put|refund|remove|reply|send|set|submit|trigger|update|upload"
+    "|upsert|write"
+)
+
+
+def tool_writes(path: str) -> bool:
+    if tool := BUILTIN.tool(path):
+        return bool(tool.writes)
+    return _has_verb(path, _WRITING) and not _has_verb(path, _READING)
+
+
+def tool_reads(path: str) -> bool:
+    """Whether it only reads. A tool whose name leaves that open neither reads nor writes."""
+    if tool := BUILTIN.tool(path):
+        return not tool.writes
+    return _has_verb(path, _READING) and not _has_verb(path, _WRITING)
+
+
+def _has_verb(path: str, verbs: re.Pattern[str]) -> bool:
+    return any(verbs.fullmatch(word.lower()) for word in _WORD.findall(path.partition(".")[2]))
+
+
+def pushes(kind: str, config: Json) -> bool:
+    source = config.get("source") if kind == "agent.run" and isinstance(config, dict) else None
+    return isinstance(source, dict) and source.get("push") is True
+
+
+def writes(kind: str, config: Json) -> bool:
+    if kind == "integration.invoke" and isinstance(config, dict):
+        return tool_writes(str(config.get("path")))
+    return kind in ("notify", "workflow.run", "line.send") or pushes(kind, config)

@@ -1,0 +1,52 @@
+"""Where a workflow calls the Hub's tools, and where it names a provider or a connection."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tangle_lang.base.source import KeyPath
+from tangle_lang.catalog.hub import provider_of
+from tangle_lang.model.markers import Role
+from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.outline import Action
+from tangle_lang.syntax.nodes import Node, Scalar
+
+
+class ToolCall(NamedTuple):
+    """An `integration.invoke`, or one of a decision's `notify` targets."""
+
+    action: Action
+    where: KeyPath
+    """Of `config`, from the action's own config."""
+    config: Node
+    path: Scalar
+
+    @property
+    def provider(self) -> str:
+        return provider_of(self.path.value)
+
+    @property
+    def acts_as_app(self) -> bool:
+        return self.action.setting("identity") == "app"
+
+
+def tool_calls(analysis: Analysis) -> Iterator[ToolCall]:
+    """Those whose path is well formed and holds no expression."""
+    for action in analysis.outline.actions:
+        for where, config in _configs(action):
+            path = config.text("path")
+            if path and "${" not in path.value and analysis.is_sound(action, *where, "path"):
+                yield ToolCall(action, where, config, path)
+
+
+def _configs(action: Action) -> list[tuple[KeyPath, Node]]:
+    if action.kind == "decision":
+        return [(("notify", at), node) for at, node in enumerate(action.config.elements("notify"))]
+    return [((), action.config)] if action.kind == "integration.invoke" else []
+
+
+def providers_named(analysis: Analysis) -> Iterator[tuple[KeyPath, Scalar]]:
+    """By triggers, waits, decisions and grants. A grant may name a connection's id instead."""
+    for path, node, shape in analysis.validation.marked:
+        name = node.text() if shape.role is Role.PROVIDER else None
+        if name and "${" not in name.value and path not in analysis.validation.faulty:
+            yield path, name

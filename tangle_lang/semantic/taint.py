@@ -1,0 +1,159 @@
+"""Follows text that people outside the workflow wrote, from step to step."""
+
+import re
+from collections import deque
+from typing import NamedTuple
+
+from tangle_lang.base.types import Type
+from tangle_lang.expressions.tree import Literal, Segment
+from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.facts import conditions_before, lists_values
+from tangle_lang.semantic.outline import Action, Step, Trigger
+from tangle_lang.semantic.sites import Predicate, Read
+
+# Fields that whoever opens an issue, sends a message or names a branch may fill with anything.
+_FREE_TEXT = re.compile(
+    "title|body|body_text|body_html|message|text|subject|snippet|html|content|caption|description"
+    "|page_name|head_branch|diff_hunk|patch|display_title"
+)
+_CHOSEN_BY_FORK = ("head", "head_repository", "forkee", "client_payload", "inputs")
+_MACHINE_MADE = re.compile(r"sha|id|number|\w+_(?:id|at|sha)")
+_OWNED = ("repository", "organization", "label", "labels", "milestone", "release", "base")
+_INBOX_TOOLS = re.compile(
+    r"github\.(issues|pulls|search)\.(get|list|search|code)\w*|gmail\.(read|list)\w*"
+)
+_IDENTITY = re.compile(r"author_association|login|user|user_id|username|from|sender")
+_RELAYS = ("agent.run", "script.run", "trace.analyze", "workflow.run")
+_BOOKKEEPING = ("status", "costUsd", "rounds", "gatePassed", "topology", "sandboxId")
+
+
+class Route(NamedTuple):
+    reads: tuple[Read, ...]
+    """From where the text comes in to where it is used."""
+    authenticated: bool
+    """Whether it comes from a caller who holds the hook's token."""
+
+
+class Taint:
+    def __init__(self, analysis: Analysis) -> None:
+        self._analysis = analysis
+        self._open_kinds = {
+            trigger.kind for trigger in analysis.outline.triggers if self._is_open(trigger)
+        }
+        self._outputs: dict[Step, Route] = {}
+        self._spread()
+
+    def anyone_starts(self, action: Action) -> bool:
+        """Whether neither the triggers nor a condition before an action lists the senders."""
+        conditions = conditions_before(self._analysis, action)
+        return bool(self._open_kinds) and not any(map(_lists_senders, conditions))
+
+    def route_to(self, read: Read) -> Route | None:
+        """How outside text reaches a read, if it can."""
+        route, action = self._trace(read), read.site.scope.action
+        is_from_sender = route and route.reads[0].path.root == "trigger"
+        return None if is_from_sender and action and not self.anyone_starts(action) else route
+
+    def _trace(self, read: Read) -> Route | None:
+        if not _can_be_prose(read):
+            return None
+        if read.path.root == "trigger":
+            return self._from_trigger(read)
+        if read.path.root == "item":
+            routes = map(self.route_to, self._lists_behind(read))
+            return _extended(next(filter(None, routes), None), read)
+        if read.step is None or (read.fields and read.fields[-1] in _BOOKKEEPING):
+            return None
+        if _fetches_outside_text(read.step.action) and _is_free_text(read.fields, read):
+            return Route((read,), authenticated=False)
+        return _extended(self._outputs.get(read.step), read)
+
+    def _spread(self) -> None:
+        """Breadth first, so that each step gets a shortest route."""
+        relayed = [
+            (action.step, read)
+            for action in self._analysis.outline.actions
+            if action.kind in _RELAYS
+            for site in self._analysis.templates_of(action)
+            if site.keys[0] != "source" or action.kind == "script.run"
+            for read in site.reads
+        ]
+        readers: dict[Step | None, list[tuple[Step, Read]]] = {}
+        for step, read in relayed:
+            for source in self._lists_behind(read) if read.path.root == "item" else [read]:
+                readers.setdefault(source.step, []).append((step, read))
+        pending = deque(relayed)
+        while pending:
+            step, read = pending.popleft()
+            if step not in self._outputs and (route := self.route_to(read)):
+                self._outputs[step] = route
+                pending += readers.get(step, [])
+
+    def _lists_behind(self, item: Read) -> list[Read]:
+        """What the `items` of the `foreach` around a read of `item` reads."""
+        action = item.site.scope.action
+        items = action and action.loop and self._analysis.template_at(action.loop, "items")
+        return [read for read in items.reads if read.path.root != "item"] if items else []
+
+    def _from_trigger(self, read: Read) -> Route | None:
+        kinds, segments = self._open_kinds, read.path.segments
+        is_event = segments[0] == "payload" if segments else "provider_event" in kinds
+        if is_event and kinds - {"schedule"}:
+            is_prose = _is_free_text(segments[1:], read)
+            return Route((read,), authenticated=False) if is_prose else None
+        is_body = "webhook" in kinds and segments[:1] != ("transport",)
+        return Route((read,), authenticated=True) if is_body else None
+
+    def _is_open(self, trigger: Trigger) -> bool:
+        """Whether it fires for senders that its `when` does not list."""
+        when = self._analysis.filter_of(trigger)
+        return trigger.enabled and not (when and _lists_senders(when))
+
+
+def _lists_senders(condition: Predicate) -> bool:
+    return lists_values(condition, _is_sender)
+
+
+def _is_sender(read: Read) -> bool:
+    segments = read.path.segments
+    if read.path.root != "trigger" or "repository" in segments or segments[-1:] == ("type",):
+        return False
+    return any(_IDENTITY.fullmatch(str(segment)) for segment in segments[-2:])
+
+
+def _extended(route: Route | None, read: Read) -> Route | None:
+    return route and route._replace(reads=(*route.reads, read))
+
+
+def _can_be_prose(read: Read) -> bool:
+    if read.resolution.missing is not None or read.function == "count":
+        return False
+    found = read.resolution.result
+    return bool(found.kinds & {"object", "array"}) or ("string" in found.kinds and not found.values)
+
+
+def _fetches_outside_text(action: Action) -> bool:
+    if action.kind == "wait.event":
+        return action.config.get("source") is not None
+    tool = action.setting("path") if action.kind == "integration.invoke" else None
+    return bool(tool and _INBOX_TOOLS.fullmatch(tool))
+
+
+def _is_free_text(segments: tuple[Segment, ...], read: Read) -> bool:
+    """Whether a path into a provider's data gives text of an outsider, or an object with some."""
+    names = [segment for segment in segments if isinstance(segment, str)]
+    if read.call and read.call.name in ("pick", "pluck"):
+        keys = [each.value for each in read.call.arguments if isinstance(each, Literal)]
+        return any(_FREE_TEXT.fullmatch(str(key)) for key in keys)
+    if not names:
+        return True
+    if names[0] in _OWNED or _MACHINE_MADE.fullmatch(names[-1]):
+        return False
+    if _FREE_TEXT.fullmatch(names[-1]) or any(name in _CHOSEN_BY_FORK for name in names):
+        return True
+    return not set(names) & set(_OWNED) and _holds_free_text(read.resolution.result)
+
+
+def _holds_free_text(found: Type) -> bool:
+    inner = found.item or found
+    return any(_FREE_TEXT.fullmatch(name) for name in inner.fields)
