@@ -10,7 +10,7 @@ POST = 'notify: { url: "https://example.com/hook" }'
 FAILS = [{"error": "down"}]
 
 
-def play(fragment, rejudge_guards=False, **scenario):
+def play(fragment, rejudge_guards=True, **scenario):
     """The run's JSON. `AGENT` and `POST` in the steps stand for those two actions."""
     text = workflow(fragment.replace("AGENT", AGENT).replace("POST", POST))
     scenario.setdefault("trigger", {"webhook": {}})

@@ -79,7 +79,7 @@ class Scenario(NamedTuple):
 
 
 class Options(NamedTuple):
-    rejudge_guards: bool = False
+    rejudge_guards: bool = True
     catalog: Catalog = BUILTIN
     allow_egress: bool = False
     ask: "Callable[[Json, Run], Answer] | None" = None
