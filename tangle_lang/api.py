@@ -58,7 +58,10 @@ class CompileError(Exception):
 
 
 def validate(
-    workflow: str | PathLike[str], *, now: datetime | None = None, rejudge_guards: bool = False
+    workflow: str | PathLike[str],
+    *,
+    now: datetime | None = None,
+    rejudge_guards: bool | None = None,
 ) -> list[Finding]:
     """Every finding, hints included, in the order of the text.
 
@@ -67,14 +70,14 @@ def validate(
     """
     if not isinstance(workflow, str) and is_test_file(Path(workflow)):
         source = read_source(workflow)
-        return [finding(source, each) for each in check_tests(source, _subjects(False)).diagnostics]
+        return [finding(source, each) for each in check_tests(source, _subjects(None)).diagnostics]
     compilation = _compilation(workflow, now, rejudge_guards)
     return [finding(compilation.source, each) for each in compilation.diagnostics]
 
 
 def compile(workflow: str | PathLike[str], *, now: datetime | None = None) -> Program:
     """The workflow's program, which `to_json` turns into the IR. Raises `CompileError`."""
-    compilation = _compilation(workflow, now, False)
+    compilation = _compilation(workflow, now, None)
     if compilation.errors or not compilation.program:
         raise CompileError([finding(compilation.source, each) for each in compilation.errors])
     return compilation.program
@@ -85,7 +88,7 @@ def run(
     scenario: Mapping[str, Json] | PathLike[str] | None = None,
     *,
     now: datetime | None = None,
-    rejudge_guards: bool = False,
+    rejudge_guards: bool | None = None,
     allow_egress: bool = False,
 ) -> dict[str, Json]:
     """One run, as `tangle-lang run --format json` prints it. `now` serves a scenario with none.
@@ -93,7 +96,10 @@ def run(
     Raises `CompileError` if the workflow or the scenario has errors.
     """
     if isinstance(workflow, str):
-        source, subjects = Source(workflow), Subjects(lambda _: Environment(None, rejudge_guards))
+        source, subjects = (
+            Source(workflow),
+            Subjects(lambda _: Environment(None, rejudge_guards is not False)),
+        )
     else:
         source, subjects = read_source(workflow), _subjects(rejudge_guards)
     if scenario is None or isinstance(scenario, Mapping):
@@ -111,7 +117,7 @@ def test(
     file: str | PathLike[str],
     *,
     now: datetime | None = None,  # noqa: PT028
-    rejudge_guards: bool = False,  # noqa: PT028
+    rejudge_guards: bool | None = None,  # noqa: PT028
     allow_egress: bool = False,  # noqa: PT028
 ) -> dict[str, Json]:
     """The results of a test file's cases, as `tangle-lang test --format json` prints them."""
@@ -129,7 +135,7 @@ def schema() -> dict[str, Json]:
 def _compilation(workflow: str | PathLike[str], now: datetime | None, rejudge: bool) -> Compilation:
     now = _clock(now)
     if isinstance(workflow, str):
-        return Compilation(Source(workflow), Environment(now, rejudge))
+        return Compilation(Source(workflow), Environment(now, rejudge is not False))
     path = Path(workflow)
     _projects.refresh()
     return _projects.of_file(path).compile(read_source(path), path, now, rejudge)

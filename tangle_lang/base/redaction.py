@@ -1,7 +1,15 @@
-"""Recognises credentials, to report them and to keep them unprinted."""
+"""Recognises credentials, to report them and to keep them out of what we print.
 
+`redact` knows a credential by its look alone. `Secrets` also remembers the values that a user's
+files hold under names such as `DB_PASSWORD`, and hides them wherever they turn up. Commands pass
+data through it before they format it, since escaping or cutting would disguise a credential.
+"""
+
+import json
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from tangle_lang.base.source import Span
 from tangle_lang.base.values import Json
@@ -21,13 +29,18 @@ _FORMATS = [
         r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?:\s|\\n)*[A-Za-z0-9+/]{16}[\w+/=\s\\]*",
     ),
 ]
-_PREFIX = re.compile(r"[\w-]+")
-_GLUED = re.compile(r"[^\W_](?<!\\[nrt])(?<!%[0-9A-Fa-f]{2})")
-"""Before a prefix, this makes it the end of a longer word. An escape, such as `%20`, does not."""
+_GLUED = r"[^\W_](?<!\\[nrt])(?<!%[0-9A-Fa-f]{2})"
+"""A letter before a prefix makes it the end of a longer word, unless it ends an escape (`%20`)."""
 
-_NAME = r"(?:password|passwd|secret|(?<!page)(?<!page_)token|(?:api|access|secret|private)[_-]?key)"
-_SECRET_NAME = re.compile(rf"(?:{_NAME}|authorization)$", re.IGNORECASE)
-# Too uncertain to report, but likely enough to hide. Each has a text to look for first.
+_NAME = (
+    r"(?:password|passwd|passphrase|secret|(?<!page)(?<!page_)token"
+    r"|(?:api|access|secret|private)[_-]?key)"
+)
+_VARIABLE = r"_(?:PASS|PWD|KEY|PAT)|(?:PASSWORD|SECRET)_(?!ID|NAME|FILE|PATH|URL)[A-Z0-9_]{1,30}"
+_SECRET_NAME = rf"(?:(?i:{_NAME}|authorization|cookie)|{_VARIABLE})"
+"""How the name of a credential ends. Environment variables have some further endings."""
+
+# These are too uncertain to report, but likely enough to hide. Each has a text to look for first.
 _LIKELY = [
     ("://", r"://[^\s/:@]+:([^\s/@${}]+)@"),
     ("://", rf"(?i)[?&](?:[\w-]{{0,30}}{_NAME}|key|sig|signature)=([\w%.~+/=-]{{8,}})"),
@@ -40,45 +53,188 @@ _LIKELY = [
 ]
 
 
-def _prefix(pattern: str) -> str:
-    found = _PREFIX.match(pattern)
-    return found[0] if found else ""
+_QUOTED = r""""(?P<double>(?:[^"\\\n]|\\.)+)"|'(?P<single>(?:[^'\n]|'')+)'"""
+_IN_CODE = rf"""{_SECRET_NAME}(?:["']?[ \t]?[:=][ \t]?(?:{_QUOTED})|=(?P<bare>[^\s"'&;,)]{{6,}}))"""
+"""An assignment inside a script, a command or a prompt."""
+_IN_YAML = (
+    rf"""{_SECRET_NAME}["']?[ \t]*:[ \t]*(?:{_QUOTED}"""
+    r"""|["']?(?P<bare>[^\s"'#&*|>{\[](?:[^\s,}]|,(?=\S)|[ \t](?=[^\s#}]))*))"""
+)
+"""A key and its value in YAML that may be too broken to parse."""
 
+HIDDEN = "********"
+_KEPT_PREFIX = 6
+_CUT_SHORT = 16
+"""A long credential is recognised by this many characters, in case a message cut it short."""
 
 # A search for the literal prefix is many times quicker than the pattern, and seldom succeeds.
-_SEARCHES = [(_prefix(pattern), name, pattern) for name, pattern in _FORMATS]
+_SEARCHES = [(re.split(r"[^\w-]", pattern)[0], name, pattern) for name, pattern in _FORMATS]
 
 
 def secrets_in(text: str) -> Iterator[tuple[str, Span]]:
-    """What each credential is, and where."""
+    """Find the credentials of a known format. Each comes with the name of its format."""
     for prefix, name, pattern in _SEARCHES:
         if prefix in text:
             for found in re.finditer(pattern, text):
-                if not (found.start() and _GLUED.match(text, found.start() - 1)):
+                if not (found.start() and re.compile(_GLUED).match(text, found.start() - 1)):
                     yield name, found.span()
 
 
 def redact(text: str) -> str:
-    """The text, at the same length, with each credential starred out but for its prefix."""
-    spans = [(start + 6, end) for _, (start, end) in secrets_in(text)]
+    """Star out whatever looks like a credential. The text keeps its length."""
+    return _starred(text, _recognised(text))
+
+
+def redact_value(value: Json, key: str = "") -> Json:
+    """Hide the credentials in one value, with no knowledge of the files around it."""
+    return Secrets().hide(value, key)
+
+
+def may_hold_secrets(text: str) -> bool:
+    """Tell whether a file is worth parsing for `Secrets.learn`."""
+    return bool(_recognised(text) or "signingKeys" in text or re.search(_SECRET_NAME, text))
+
+
+class Secrets:
+    """The credentials met so far. With `show`, it hides nothing."""
+
+    def __init__(self, *, show: bool = False) -> None:
+        self.show = show
+        self._words: set[str] = set()
+        """Values such as `test`, which are hidden only where they are the whole string."""
+        self._by_start: dict[str, set[str]] = {}
+        self._starts: re.Pattern[str] | None = None
+
+    def learn(self, value: Json, key: str = "") -> None:
+        """Remember the credentials in a workflow, a scenario or any other JSON value."""
+        if self.show:
+            return
+        if isinstance(value, dict):
+            for name, inner in value.items():
+                self.learn(inner, _name_of(value, name, key))
+        elif isinstance(value, list | tuple):
+            for inner in value:
+                self.learn(inner, key)
+        elif _is_secret(value, key):
+            self.add(str(value))
+        elif isinstance(value, str):
+            for start, end in [*_recognised(value), *_assigned(value, _IN_CODE)]:
+                self.add(value[start:end])
+
+    def learn_yaml(self, text: str) -> None:
+        """Remember the credentials in the text of a file, however broken it is."""
+        for start, end in [] if self.show else _assigned(text, _IN_YAML):
+            self.add(text[start:end])
+
+    def add(self, secret: str) -> None:
+        """Remember one credential, also as JSON and URLs spell it."""
+        from urllib.parse import quote
+
+        if secret in self._words or not secret.strip("*"):
+            return
+        if len(secret) > 3:
+            self._words.add(secret)
+        escaped = json.dumps(secret, ensure_ascii=False)[1:-1]
+        parts = [part for part in secret.split() if len(part) >= 8]  # YAML may fold its lines
+        for spelling in (secret, escaped, quote(secret, "", errors="replace"), *parts):
+            if _is_distinctive(spelling):
+                self._by_start.setdefault(spelling[:_CUT_SHORT], set()).add(spelling)
+                self._starts = None
+
+    def hide(self, value: Json, key: str = "") -> Json:
+        """Return a copy of a JSON value without credentials. `key` is the name that it has."""
+        if self.show:
+            return value
+        self.learn(value, key)
+        return self._hidden(value, key)
+
+    def hide_text(self, text: str) -> str:
+        """Star out the credentials in a text, which keeps its length and its line breaks."""
+        return text if self.show else _starred(text, self._spans(text))
+
+    def hide_yaml(self, text: str) -> str:
+        """Do as `hide_text` does, for the text of a file."""
+        return text if self.show else _starred(text, self._spans(text) + _assigned(text, _IN_YAML))
+
+    def _hidden(self, value: Json, key: str) -> Json:
+        if isinstance(value, dict):
+            return {
+                redact(name): self._hidden(inner, _name_of(value, name, key))
+                for name, inner in value.items()
+            }
+        if isinstance(value, list | tuple):
+            return [self._hidden(inner, key) for inner in value]
+        if _is_secret(value, key):
+            return HIDDEN
+        if isinstance(value, str):
+            return HIDDEN if value in self._words else self.hide_text(value)
+        return value
+
+    def _spans(self, text: str) -> list[Span]:
+        spans = _recognised(text) + _assigned(text, _IN_CODE)
+        if not self._by_start:
+            return spans
+        if not self._starts:
+            longest_first = sorted(self._by_start, key=len, reverse=True)
+            self._starts = re.compile("|".join(map(re.escape, longest_first)))
+        for found in self._starts.finditer(text):
+            start = found.start()
+            for secret in self._by_start[found[0]]:
+                shared = os.path.commonprefix([secret, text[start : start + len(secret)]])
+                spans.append((start, start + len(shared)))
+        return spans
+
+
+def _name_of(mapping: dict[str, Json], key: str, parent: str) -> str:
+    """Return the name that tells whether a value is secret, which is not always its own key."""
+    if parent == "signingKeys":
+        return "signing key"
+    if parent == "signing key" and key in ("value", "previous"):
+        return "secret"
+    if key == "value":  # as in a condition on `trigger.token`, or a header's name and value
+        return str(mapping.get("path") or mapping.get("name") or key)
+    return key
+
+
+def _is_secret(value: Json, key: str) -> bool:
+    is_candidate = isinstance(value, str) or (type(value) is int and value > 999)
+    return is_candidate and _is_secret_name(key) and not _only_names_one(str(value))
+
+
+@lru_cache(maxsize=4096)
+def _is_secret_name(key: str) -> bool:
+    return bool(re.search(_SECRET_NAME + "$", key[-50:]))
+
+
+def _only_names_one(value: str) -> bool:
+    return not value or "${" in value or value.startswith("wns_") or value in ("true", "false")
+
+
+def _is_distinctive(secret: str) -> bool:
+    """Tell whether a value is unlikely to be a part of ordinary text by chance."""
+    is_word = secret.isalpha() and secret.islower() and len(secret) < 12
+    return len(secret) >= 6 and not is_word
+
+
+def _recognised(text: str) -> list[Span]:
+    spans = [(start + _KEPT_PREFIX, end) for _, (start, end) in secrets_in(text)]
     for sign, pattern in _LIKELY:
         if sign in text:
             spans += [found.span(1) for found in re.finditer(pattern, text)]
+    return spans
+
+
+def _assigned(text: str, pattern: str) -> list[Span]:
+    if "=" not in text and ":" not in text:
+        return []
+    values = ((found, found.lastgroup or 0) for found in re.finditer(pattern, text))
+    return [found.span(group) for found, group in values if not _only_names_one(found[group])]
+
+
+def _starred(text: str, spans: Iterable[Span]) -> str:
     pieces, done = [], 0
     for start, end in sorted(spans):
         start, end = max(start, done), max(end, done)
         pieces += [text[done:start], re.sub(r"\S", "*", text[start:end])]
         done = end
     return "".join([*pieces, text[done:]])
-
-
-def redact_value(value: Json, key: str = "") -> Json:
-    """Each string redacted, and starred out whole if its key is like `DB_PASSWORD`."""
-    if isinstance(value, dict):
-        return {redact(name): redact_value(inner, name) for name, inner in value.items()}
-    if isinstance(value, list):
-        return [redact_value(inner, key) for inner in value]
-    if not isinstance(value, str):
-        return value
-    only_names_one = not value or "${" in value or value.startswith("wns_")
-    return "********" if _SECRET_NAME.search(key) and not only_names_one else redact(value)

@@ -42,9 +42,12 @@ now_option = click.option(
     "--now", metavar="RFC3339", callback=_clock, help="Set the clock. The default is the real time."
 )
 rejudge_option = click.option(
-    "--rejudge-guards",
-    is_flag=True,
-    help="Judge each edge's guard afresh every round, instead of leaving it dead once false.",
+    "--rejudge-guards/--no-rejudge-guards",
+    default=None,
+    help="Judge each edge's guard again every round (the default), or leave it dead once false.",
+)
+secrets_option = click.option(
+    "--show-secrets", is_flag=True, help="Print credentials instead of starring them out."
 )
 
 

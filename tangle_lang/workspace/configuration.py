@@ -80,7 +80,7 @@ class Configuration(Model):
     model_config = ConfigDict(alias_generator=lambda name: name.replace("_", "-"))
 
     exclude: Patterns = optional("Patterns, as in `.gitignore`, for files to pass over.")
-    rejudge_guards: bool = optional("Judge each edge's guard afresh every round.", False)
+    rejudge_guards: bool = optional("Judge each edge's guard afresh every round.", True)
     catalog: Text = optional("Where the Hub catalog is kept.")
     severity: dict[str, Literal["error", "warning", "hint", "off"]] = optional("By code.")
     payloads: list[ByKind[Payload]] = optional("Types for webhook bodies and provider events.")

@@ -4,13 +4,10 @@ import os
 from pathlib import Path
 from typing import IO
 
+from tangle_lang.base.errors import FileError
 from tangle_lang.base.source import Source
 
 MAX_BYTES = 16 * 1024 * 1024
-
-
-class FileError(Exception):
-    """A file cannot be read or written. The message names it and the cause."""
 
 
 def read_source(path: str | os.PathLike[str], limit: int = MAX_BYTES) -> Source:

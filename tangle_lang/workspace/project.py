@@ -67,7 +67,7 @@ class Project:
         self._environment: Environment | None = None
 
     def environment(
-        self, path: Path, now: datetime | None, rejudge_guards: bool = False
+        self, path: Path, now: datetime | None, rejudge_guards: bool | None = None
     ) -> Environment:
         """For the workflow at a path."""
         base = self._environment = self._environment or self._base_environment()
@@ -76,16 +76,16 @@ class Project:
             for key, is_for, payload in self._payloads
             if not is_for or is_for(self._relative(path))
         }
-        rejudge = rejudge_guards or base.rejudge_guards
+        rejudge = base.rejudge_guards if rejudge_guards is None else rejudge_guards
         return Environment(now, rejudge, base.catalog, payloads, base.severities)
 
     def compile(
-        self, source: Source, path: Path, now: datetime | None, rejudge_guards: bool = False
+        self, source: Source, path: Path, now: datetime | None, rejudge_guards: bool | None = None
     ) -> Compilation:
         return Compilation(source, self.environment(path, now, rejudge_guards))
 
     def check(
-        self, source: Source, path: Path, now: datetime | None, rejudge_guards: bool = False
+        self, source: Source, path: Path, now: datetime | None, rejudge_guards: bool | None = None
     ) -> list[Diagnostic]:
         """What `validate` and the editor show for a file."""
         if not is_test_file(path):
@@ -160,7 +160,7 @@ class Project:
     def _base_environment(self) -> Environment:
         values = self._settings.value
         environment = Environment(
-            rejudge_guards=values.get("rejudge-guards", False),
+            rejudge_guards=values.get("rejudge-guards", True),
             severities=values.get("severity", {}),
         )
         if self._watch(self.catalog_path):
@@ -191,7 +191,7 @@ class Projects:
             self._by_folder[key] = self._by_root[root]
         return self._by_folder[key]
 
-    def subjects(self, rejudge_guards: bool = False) -> "Subjects":
+    def subjects(self, rejudge_guards: bool | None = None) -> "Subjects":
         """Loads workflows to be run, each with the settings of its own project."""
         from tangle_lang.testing.subjects import Subjects
 

@@ -1,0 +1,43 @@
+"""A workflow that is ready to be run, drawn or compared, whether it came as YAML or as IR."""
+
+from tangle_lang.base.errors import FileError
+from tangle_lang.base.source import Source
+from tangle_lang.diagnostics.findings import Diagnostic, FaultyFileError
+from tangle_lang.ir.compiler import Compilation, InvalidIRError, is_ir, load_program
+from tangle_lang.ir.program import Program
+from tangle_lang.semantic.environment import Environment
+
+_FAIL_ONLY_THE_CALL = ("denied_tool", "invalid_tool_input")
+"""The platform saves a workflow with these errors and fails the call, so a run here does too."""
+
+
+class RefusedError(FaultyFileError):
+    """A workflow, scenario or test file has errors that keep it from running."""
+
+
+class LoadedWorkflow:
+    """A workflow with its project's settings. Raises `FileError` for an IR that does not load."""
+
+    def __init__(self, source: Source, environment: Environment) -> None:
+        self.source = source
+        self.environment = environment
+        self.compilation = None if is_ir(source.text) else Compilation(source, environment)
+        """None for an IR, which has no positions."""
+        self.errors: list[Diagnostic] = []
+        self.program: Program | None
+        """None if the workflow is malformed."""
+        if self.compilation:
+            self.program = self.compilation.program
+            excused = _FAIL_ONLY_THE_CALL if self.program else ()
+            self.errors = [each for each in self.compilation.errors if each.code not in excused]
+            return
+        try:
+            self.program = load_program(source.text)
+        except InvalidIRError as error:
+            raise FileError(f"{source.name}: {error}") from None
+
+    def runnable(self) -> Program:
+        """Return the program, or raise `RefusedError` with the errors that stand in its way."""
+        if self.errors or not self.program:
+            raise RefusedError(self.source, self.errors)
+        return self.program
