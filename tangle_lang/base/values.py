@@ -40,6 +40,11 @@ def utf16_slice(text: str, start: int, end: int | None) -> str:
     return units[start * 2 : None if end is None else end * 2].decode("utf-16-le", "replace")
 
 
+def utf16_order(text: str) -> bytes:
+    """A key that sorts strings as JavaScript does, by UTF-16 unit."""
+    return text.encode("utf-16-be", "surrogatepass")
+
+
 def join_surrogates(text: str) -> str:
     """JSON spells an emoji as two escapes. Each pair becomes one character, a lone half U+FFFD."""
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

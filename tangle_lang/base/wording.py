@@ -10,6 +10,9 @@ _LONGEST_QUOTE = 60
 _LONGEST_LIST = 12
 _LENGTH_FOR_EDITS = (2, 5, 11)  # a name this long may be one, two or three edits off
 _DOUBLED = re.compile(r"(.)(?=\1)")
+_UNITS = frozenset(
+    "ms millis s sec secs seconds min mins minutes hours days kb mb gb mib gib cents".split()  # noqa: SIM905
+)
 _SEPARATORS = str.maketrans("", "", "-_. ")
 
 
@@ -52,10 +55,42 @@ def near_miss(
     return _closest(name, alike, 1 if len(plain) < 14 else 2)
 
 
-def is_sure_slip(name: str, meant: str) -> bool:
-    """Whether a near miss may be mended unasked. `mode` is as likely meant as `model` is."""
-    is_close = near_miss(name, [meant]) == meant
-    return is_close and (len(_plain(name)) > 4 or sorted(_plain(name)) == sorted(_plain(meant)))
+def is_sure_slip(name: str, meant: str, known: Iterable[str] = ()) -> bool:
+    """Whether `name` can be read as nothing but `meant`, so that it may be fixed unasked.
+
+    Being near is not enough: `memoryGB`, `delayS`, `xlarge` and `nexists` are each one letter from
+    a name that means something else. So it must differ in case and separators alone, or by a slip
+    of the finger inside one long word, and be close to no other known name.
+    """
+    if not name[:1].isalpha() or not name[-1:].isalnum():
+        return False
+    rivals = [other for other in known if other != meant]
+    if _plain(name) == _plain(meant):
+        return _plain(name) not in map(_plain, rivals)
+    typed, wanted = _words(name), _words(meant)
+    differing = [pair for pair in zip(typed, wanted, strict=False) if pair[0] != pair[1]]
+    is_typo = len(typed) == len(wanted) and len(differing) == 1 and _is_typo(*differing[0])
+    return is_typo and not _closest(name, rivals, 2)
+
+
+def changes_unit(name: str, meant: str) -> bool:
+    """Whether the names end in different units, so that the value would have to change too."""
+    typed, wanted = _words(name)[-1:], _words(meant)[-1:]
+    return typed != wanted and _UNITS.issuperset(typed) and bool(typed)
+
+
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^-_. ]", name)]
+
+
+def _is_typo(typed: str, word: str) -> bool:
+    """Whether two letters of a word are swapped, or an inner one is doubled or left out."""
+    inner = range(1, len(word) - 1)
+    slips = [word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in inner]
+    if len(word) > 5:  # A shorter word soon becomes another: `draft`, `daft`.
+        slips += [word[:at] + word[at + 1 :] for at in inner]
+    slips += [word[: at + 1] + word[at:] for at in inner]
+    return len(word) > 3 and typed in slips
 
 
 def _could_be_slip(typed: str, known: str) -> bool:

@@ -10,7 +10,8 @@ from tangle_lang.diagnostics.findings import Category, Rule
 from tangle_lang.diagnostics.table import RULES
 from tangle_lang.expressions.conditions import OPERATORS
 from tangle_lang.expressions.functions import FUNCTIONS
-from tangle_lang.model.workflow import KINDS, Workflow
+from tangle_lang.model.kinds import KINDS
+from tangle_lang.schema.language import WORKFLOW
 from tangle_lang.schema.reference import key_tables
 from tangle_lang.semantic.scope import ROOTS
 
@@ -31,7 +32,7 @@ becomes `""`. Only `foreach.items` gets the real list."""
 
 class Example(NamedTuple):
     faulty: str
-    mended: str
+    fixed: str
 
 
 def rule_named(code: str) -> Rule:
@@ -60,7 +61,7 @@ def explanation_of(rule: Rule) -> str:
         textwrap.fill(_paragraph(rule), 96, break_on_hyphens=False),
     ]
     if example := example_of(rule):
-        parts += [f"```yaml\n{example.faulty}```", "Instead:", f"```yaml\n{example.mended}```"]
+        parts += [f"```yaml\n{example.faulty}```", "Instead:", f"```yaml\n{example.fixed}```"]
     return "\n\n".join(parts)
 
 
@@ -74,7 +75,7 @@ def rules_page() -> str:
 
 
 def language_page() -> str:
-    return "\n\n".join([_NOTICE, "# The language", *key_tables(Workflow), *_expressions()]) + "\n"
+    return "\n\n".join([_NOTICE, "# The language", *key_tables(WORKFLOW), *_expressions()]) + "\n"
 
 
 def _expressions() -> Iterator[str]:

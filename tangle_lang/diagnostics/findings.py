@@ -40,6 +40,8 @@ class Diagnostic(NamedTuple):
     related: tuple[Related, ...] = ()
     path: KeyPath | None = None
     """None until the compiler derives it from the span."""
+    alternatives: tuple[Fix, ...] = ()
+    """Further fixes for the author to choose among. None of them is applied unasked."""
 
 
 class FaultyFileError(Exception):
@@ -60,7 +62,7 @@ class Rule:
 
     `explanation` is Markdown whose first sentence sums the rule up. `example` is a workflow, or
     only its steps, in which `[-this-]` is in the faulty version alone and `{+this+}` in the
-    mended one. The tests check both versions.
+    fixed one. The tests check both versions.
     """
 
     def __init__(
@@ -80,9 +82,19 @@ class Rule:
         fix: Fix | None = None,
         related: Iterable[Related] = (),
         path: KeyPath | None = None,
+        alternatives: Iterable[Fix] = (),
     ) -> Diagnostic:
         return Diagnostic(
-            self.code, self.severity, self.category, span, message, help, fix, (*related,), path
+            self.code,
+            self.severity,
+            self.category,
+            span,
+            message,
+            help,
+            fix,
+            (*related,),
+            path,
+            (*alternatives,),
         )
 
 

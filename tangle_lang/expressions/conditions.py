@@ -2,9 +2,9 @@
 
 import operator
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
-from tangle_lang.base.values import KIND_OF, Json, compact_json, same
+from tangle_lang.base.values import KIND_OF, Json, compact_json, same, utf16_order
 from tangle_lang.expressions.parser import parse_path
 from tangle_lang.expressions.tree import Path
 
@@ -12,11 +12,23 @@ MAX_NODES = 40
 MAX_DEPTH = 6
 COMBINATORS = ("all", "any", "not")
 
+MISSING: Final = object()
+"""What a path reads when it misses. Unlike null, it passes no comparison."""
+
 
 class Comparison(NamedTuple):
     path: Path
     op: str
     value: Json = None
+
+    def holds_for(self, found: Json) -> bool:
+        """Whether it holds when its path reads `found`, which may be `MISSING`."""
+        if found is MISSING:
+            return False
+        known = OPERATORS[self.op]
+        if known.test_projection and None in self.path.segments and isinstance(found, list):
+            return known.test_projection(found)
+        return known.test(found, self.value)
 
     def __str__(self) -> str:
         known = OPERATORS.get(self.op)
@@ -49,13 +61,15 @@ class Operator(NamedTuple):
     test: Callable[[Json, Json], bool]
     """Takes the value that the path reads, and the condition's `value`."""
     takes_value: bool = True
+    test_projection: Callable[[list[Json]], bool] | None = None
+    """Stands in for `test` on a path with `[]`."""
 
 
 def _ordering(compare: Callable[[Json, Json], bool]) -> Callable[[Json, Json], bool]:
     def test(left: Json, right: Json) -> bool:
         kinds = {KIND_OF[type(left)], KIND_OF[type(right)]}
-        if kinds == {"string"}:  # JavaScript orders strings by UTF-16 unit
-            return compare(*(text.encode("utf-16-be", "surrogatepass") for text in (left, right)))
+        if kinds == {"string"}:
+            return compare(utf16_order(left), utf16_order(right))
         return kinds == {"number"} and compare(left, right)
 
     return test
@@ -71,9 +85,13 @@ def _contains(whole: Json, part: Json) -> bool:
     return _is_in(part, whole)
 
 
+def _is_truthy(value: Json) -> bool:
+    return bool(value) or value == {}
+
+
 OPERATORS = {
     "eq": Operator("=", 'Equals `value`. Nothing is coerced: `"1"` is not `1`.', same),
-    "neq": Operator("!=", "Differs from `value`, or is missing.", lambda a, b: not same(a, b)),
+    "neq": Operator("!=", "Is there, and differs from `value`.", lambda a, b: not same(a, b)),
     "gt": Operator(
         ">", "Is greater than `value`: two numbers or two strings.", _ordering(operator.gt)
     ),
@@ -86,18 +104,23 @@ OPERATORS = {
     "lte": Operator(
         "<=", "Is at most `value`: two numbers or two strings.", _ordering(operator.le)
     ),
-    "in": Operator("in", "Equals one element of the list `value`.", _is_in),
+    "in": Operator("in", "Equals one of the up to 100 scalars in `value`.", _is_in),
     "contains": Operator(
         "contains", "Is text that holds `value`, or a list with it as an element.", _contains
     ),
     "exists": Operator(
-        "exists", "Is neither missing nor null.", lambda a, _: a is not None, takes_value=False
+        "exists",
+        "Is neither missing nor null. A path with `[]` needs at least one element.",
+        lambda value, _: value is not None,
+        takes_value=False,
+        test_projection=bool,
     ),
     "truthy": Operator(
         "is truthy",
-        'Is none of missing, null, `false`, `0`, `""` and `[]`.',
-        lambda a, _: bool(a) or a == {},
+        'Is not missing, null, `false`, `0`, `""` or `[]`. With `[]`, one such element will do.',
+        lambda value, _: _is_truthy(value),
         takes_value=False,
+        test_projection=lambda elements: any(map(_is_truthy, elements)),
     ),
 }
 

@@ -1,15 +1,12 @@
 """What expressions, templates and conditions mean, given the values of their roots."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Final
 
 from tangle_lang.base.values import Json, as_text
+from tangle_lang.expressions.conditions import MISSING as MISSING
 from tangle_lang.expressions.conditions import OPERATORS, Comparison, Condition
-from tangle_lang.expressions.functions import FUNCTIONS, EvaluationError
+from tangle_lang.expressions.functions import FUNCTIONS
 from tangle_lang.expressions.tree import Call, Literal, Path, Segment
-
-MISSING: Final = object()
-"""What a path reads when it misses. Unlike null, it equals nothing."""
 
 
 class Evaluator:
@@ -37,8 +34,6 @@ class Evaluator:
         if isinstance(expression, Path):
             value = self._read_noting_miss(expression)
             return None if value is MISSING else value
-        if expression.name not in FUNCTIONS:
-            raise EvaluationError(f"tangle-lang does not know the function `{expression.name}`")
         if expression.name == "default":
             return self._default(expression)
         return FUNCTIONS[expression.name].apply(*map(self.evaluate, expression.arguments))
@@ -74,14 +69,9 @@ class Evaluator:
         return result
 
     def _compare(self, comparison: Comparison) -> bool:
-        operator = OPERATORS.get(comparison.op)
-        if operator is None:
-            raise EvaluationError(f"tangle-lang does not know the operator `{comparison.op}`")
-        read = self._read_noting_miss if operator.takes_value else self.read
-        value = read(comparison.path)
-        if value is MISSING:
-            return comparison.op == "neq"
-        return operator.test(value, comparison.value)
+        # To ask whether a value is there is no mistake, so `exists` and `truthy` note no miss.
+        read = self._read_noting_miss if OPERATORS[comparison.op].takes_value else self.read
+        return comparison.holds_for(read(comparison.path))
 
     def _read_noting_miss(self, path: Path) -> Json:
         value = self.read(path)

@@ -4,12 +4,11 @@ import re
 from typing import NamedTuple
 
 from tangle_lang.base.source import Span
-from tangle_lang.base.wording import quote
+from tangle_lang.base.wording import listing, quote
 from tangle_lang.diagnostics.findings import Edit
-from tangle_lang.expressions.tree import accessor
+from tangle_lang.expressions.tree import Segment, accessor
 
 _DOTTED_KEY = re.compile(r"\.([\w$]+(?:[-:][\w$]+)*)")
-_SUBTRACTION = re.compile(r"-(?:\d+\W?|(?:trigger|steps|history|state|item)[.\[])\Z")
 _SINGLE_QUOTED = re.compile(r"\[?\s*('([^'\"\\]*)')")
 _BARE_KEY = re.compile(r"\[\s*([^\W\d][\w-]*|\*)\s*\]")
 _OPERATOR = re.compile(r"\|\||\?\?|&&|[=!<>]=*|[-+*/%?:|]")
@@ -17,17 +16,23 @@ _WORD = re.compile(r"[\w$]+|.", re.DOTALL)
 
 
 class Fault(NamedTuple):
-    """`span` and `edit` count from the start of the text that was parsed."""
+    """Its spans count from the start of the text that was parsed."""
 
     span: Span
     message: str
     help: str
     edit: Edit | None = None
-    """A rewrite that has only one plausible meaning."""
+    """A rewrite that has only one possible meaning."""
+    guesses: tuple[Edit, ...] = ()
+    """Rewrites of which the author must choose one, the likeliest first."""
 
     def moved(self, by: int) -> "Fault":
-        edit = self.edit and Edit((self.edit.span[0] + by, self.edit.span[1] + by), self.edit.text)
-        return self._replace(span=(self.span[0] + by, self.span[1] + by), edit=edit)
+        def shift(edit: Edit) -> Edit:
+            return Edit((edit.span[0] + by, edit.span[1] + by), edit.text)
+
+        span = self.span[0] + by, self.span[1] + by
+        edit, guesses = self.edit and shift(self.edit), tuple(map(shift, self.guesses))
+        return self._replace(span=span, edit=edit, guesses=guesses)
 
 
 def explain(text: str, at: int) -> Fault:
@@ -62,12 +67,24 @@ def _unquoted_key(text: str, at: int) -> Fault | None:
     if not found or found.end() <= at:
         return None
     key = found[1]
-    is_index = key.isdecimal() and len(key) < 10
-    edit = Edit(found.span(), accessor(int(key) if is_index else key))
-    follows_steps = text[: found.start()].endswith(("steps", "history"))  # so it is an id
-    doubtful = not follows_steps and _SUBTRACTION.search(text, found.start(), found.end() + 1)
+    # `total-discount` may be a subtraction, and `codes.404` a key or an index.
+    is_number = key.isdecimal() and len(key) < 10
+    readings: list[Segment] = [int(key), key] if is_number else [key]
+    edits = tuple(Edit(found.span(), accessor(each)) for each in readings)
     message = f"{quote(key)} cannot follow a dot"
-    return Fault(found.span(1), message, f"write {quote(edit.text)}", None if doubtful else edit)
+    if _names_step(text[: found.start()], key):
+        return Fault(found.span(1), message, f"write {quote(edits[0].text)}", edits[0])
+    advice = f"write {listing((edit.text for edit in edits), 'or')}"
+    if "-" in key:
+        advice += " for a key; expressions cannot subtract"
+    return Fault(found.span(1), message, advice, guesses=edits)
+
+
+def _names_step(before: str, key: str) -> bool:
+    """Whether a key stands right after `steps` or `history`, where it can only be a step's."""
+    is_after_root = re.search(r"(?:^|[\s(,])(?:steps|history)$", before)
+    # Default ids count from 1 and indices from 0, so only `steps.0` is sure to be an index.
+    return bool(is_after_root) and (key == "0" or not key.isdecimal())
 
 
 def _wrong_quotes(text: str, at: int) -> Fault | None:

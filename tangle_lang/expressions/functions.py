@@ -3,13 +3,18 @@
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
-from tangle_lang.base.types import ANY, NUMBER, STRING, Type, array, record, union
-from tangle_lang.base.values import Json, Kind, as_text, utf16_slice
+from tangle_lang.base.types import ANY, STRING, Type, array, record, union
+from tangle_lang.base.values import KIND_OF, Json, Kind, as_text, utf16_order, utf16_slice
 from tangle_lang.expressions.faults import Fault
 from tangle_lang.expressions.tree import Call, Path
 from tangle_lang.expressions.tree import Literal as Constant
 
 MAX_ELEMENTS = 1000
+MAX_TAKEN = 20
+ABSENT_FUNCTIONS = dict.fromkeys(
+    ["count", "length", "len", "size"], "no function counts; return the length from a `script.run`"
+)
+"""Functions that authors expect, each with what to write instead."""
 _WANTED = {"path": "a path", "integer": "a whole number", "text": "text in double quotes"}
 
 
@@ -21,6 +26,8 @@ class Parameter(NamedTuple):
     name: str
     takes: Literal["path", "integer", "text", "path or literal"]
     times: Literal["one", "optional", "many"] = "one"
+    most: int | None = None
+    """The largest number that it takes, if it is a count."""
 
     def __str__(self) -> str:
         name = f'"{self.name}"' if self.takes == "text" else self.name
@@ -63,6 +70,13 @@ class Function(NamedTuple):
             if not parameter.accepts(argument):
                 wanted = _WANTED[parameter.takes]
                 return Fault(argument.span, f"`{self.name}` needs {wanted} here", advice)
+            if (
+                parameter.most
+                and isinstance(argument, Constant)
+                and not 0 <= argument.value <= parameter.most
+            ):
+                message = f"`{self.name}` takes a count from 0 to {parameter.most}"
+                return Fault(argument.span, message, "take more in a `script.run`")
         absent = self.parameters[len(call.arguments) :]
         if absent and absent[0].times != "optional":
             return Fault(call.span, f"`{self.name}` lacks its `{absent[0].name}` argument", advice)
@@ -107,11 +121,40 @@ def _pluck(value: Json, key: str) -> Json:
     return [item.get(key) if isinstance(item, dict) else None for item in _elements(value)]
 
 
+def _first(value: Json, count: int | None = None) -> Json:
+    if count is None or not isinstance(value, list):
+        return next(iter(_elements(value)), None)
+    return _elements(value)[:count]
+
+
+def _last(value: Json, count: int | None = None) -> Json:
+    if count is None or not isinstance(value, list):
+        return next(reversed(_elements(value)), None)
+    return _elements(value)[max(0, len(value) - count) :]
+
+
+def _sort_by(value: Json, key: str) -> Json:
+    def rank(element: Json) -> tuple[int, Json]:
+        field = element.get(key) if isinstance(element, dict) else None
+        if KIND_OF[type(field)] == "number":
+            return 0, field
+        if isinstance(field, str):
+            return 1, utf16_order(field)
+        return (3 if field is None else 2), 0
+
+    return sorted(_elements(value), key=rank) if isinstance(value, list) else None
+
+
+def _taken_type(subject: Type, count: int | None = None) -> Type:
+    return _element_type(subject) if count is None else array(_element_type(subject))
+
+
 def _element_type(subject: Type) -> Type:
     return subject.element() or ANY
 
 
 _PATH = Parameter("path", "path")
+_COUNT = Parameter("count", "integer", "optional", MAX_TAKEN)
 FUNCTIONS = {
     function.name: function
     for function in [
@@ -130,9 +173,23 @@ FUNCTIONS = {
             lambda *_: STRING,
         ),
         Function(
+            "upper",
+            (_PATH,),
+            "The value as text, in upper case.",
+            lambda value: as_text(value).upper(),
+            lambda _: STRING,
+        ),
+        Function(
+            "lower",
+            (_PATH,),
+            "The value as text, in lower case.",
+            lambda value: as_text(value).lower(),
+            lambda _: STRING,
+        ),
+        Function(
             "slice",
             (_PATH, Parameter("start", "integer"), Parameter("end", "integer", "optional")),
-            "Part of a string or list, as in JavaScript. A negative index counts from the end.",
+            "Part of a text, as in JavaScript. A negative index counts from the end.",
             _slice,
             lambda subject, *_: array(_element_type(subject)) if subject.element() else STRING,
         ),
@@ -162,26 +219,26 @@ FUNCTIONS = {
         ),
         Function(
             "first",
-            (_PATH,),
-            "A list's first element.",
-            lambda value: next(iter(_elements(value)), None),
-            _element_type,
+            (_PATH, _COUNT),
+            f"A list's first element, or a list of its first `count`, up to {MAX_TAKEN}.",
+            _first,
+            _taken_type,
             ("array",),
         ),
         Function(
             "last",
-            (_PATH,),
-            "A list's last element.",
-            lambda value: next(reversed(_elements(value)), None),
-            _element_type,
+            (_PATH, _COUNT),
+            f"A list's last element, or a list of its last `count`, up to {MAX_TAKEN}.",
+            _last,
+            _taken_type,
             ("array",),
         ),
         Function(
-            "count",
-            (_PATH,),
-            "The number of elements in a list.",
-            lambda value: len(_elements(value)),
-            lambda _: NUMBER,
+            "sortBy",
+            (_PATH, Parameter("key", "text")),
+            "A list stably sorted by that field: numbers, then text, and nulls last.",
+            _sort_by,
+            lambda subject, _: array(_element_type(subject)),
             ("array",),
         ),
     ]

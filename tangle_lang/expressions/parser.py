@@ -10,11 +10,11 @@ from lark import Lark, Token, Transformer, UnexpectedInput, UnexpectedToken
 
 from tangle_grammar import GRAMMAR, tables_cache
 from tangle_lang.base.source import Span
-from tangle_lang.base.values import join_surrogates, number
+from tangle_lang.base.values import join_surrogates, number, utf16_length
 from tangle_lang.expressions.faults import Fault, explain
 from tangle_lang.expressions.tree import Call, Expression, Literal, Path, Segment
 
-MAX_LENGTH = 4096
+MAX_LENGTH = 1024
 _KEYWORDS = {"true": True, "false": False, "null": None}
 _ESCAPE = re.compile(r'\\(?:u[0-9a-fA-F]{4}|["\\/bfnrt]|(.))', re.DOTALL)
 
@@ -22,8 +22,9 @@ _ESCAPE = re.compile(r'\\(?:u[0-9a-fA-F]{4}|["\\/bfnrt]|(.))', re.DOTALL)
 @lru_cache(maxsize=4096)
 def parse_expression(text: str) -> Expression | Fault:
     """What stands between `${` and `}`. Equal texts share one tree, so never change it."""
-    if len(text) > MAX_LENGTH:
-        return Fault((0, len(text)), f"longer than {MAX_LENGTH} characters", "shorten the path")
+    if utf16_length(text) > MAX_LENGTH:
+        message = f"an expression may hold at most {MAX_LENGTH:,} characters"
+        return Fault((0, len(text)), message, "shorten it")
     try:
         expression: Expression = _parser().parse(text)  # type: ignore[assignment]
     except UnexpectedInput as error:

@@ -71,4 +71,7 @@ def _github_habit(span: Span, body: str) -> Fault:
     if not roots or not roots <= {"trigger", "steps"}:
         return Fault(span, message, "write `${…}` around a path from `trigger`, `steps` or `state`")
     meant = "${" + ours + "}"
-    return Fault(span, message, f"write `{meant}`", Edit(span, meant))
+    if ours == body.strip() and roots == {"trigger"}:
+        return Fault(span, message, f"write `{meant}`", Edit(span, meant))
+    # GitHub has these paths too, so the text may be about one of GitHub's own workflows.
+    return Fault(span, message, f"write `{meant}`", guesses=(Edit(span, meant),))

@@ -2,7 +2,6 @@
 
 import json
 import re
-from dataclasses import dataclass, field
 
 from tangle_lang.base.source import Span
 from tangle_lang.base.values import Json, compact_json
@@ -13,12 +12,35 @@ Segment = str | int | None
 _NAME = re.compile(r"(?:[^\W\d]|\$)[\w$]*")
 
 
-@dataclass(slots=True, repr=False)
-class Path:
-    root: str
-    segments: tuple[Segment, ...]
-    spans: tuple[Span, ...] = field(default=(), compare=False)
-    """Of the root and then of each segment, with its dot or brackets."""
+class _Node:
+    """Nodes that are written alike are equal, wherever they stand."""
+
+    __slots__ = ()
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and repr(other) == repr(self)
+
+    def __hash__(self) -> int:
+        return hash(repr(self))
+
+
+class Path(_Node):
+    __slots__ = ("root", "segments", "spans")
+
+    def __init__(
+        self, root: str, segments: tuple[Segment, ...], spans: tuple[Span, ...] = ()
+    ) -> None:
+        self.root = root
+        self.segments = segments
+        self.spans = spans
+        """Where the root and then each segment stand, with their dots or brackets."""
+
+    def __eq__(self, other: object) -> bool:
+        """Paths are compared often, so this spares writing them out."""
+        return type(other) is Path and (self.root, self.segments) == (other.root, other.segments)
+
+    def __hash__(self) -> int:
+        return hash((self.root, self.segments))
 
     @property
     def span(self) -> Span:
@@ -32,21 +54,27 @@ class Path:
         return self.prefix(len(self.segments))
 
 
-@dataclass(slots=True, repr=False)
-class Literal:
-    value: Json
-    span: Span = field(default=(0, 0), compare=False)
+class Literal(_Node):
+    __slots__ = ("span", "value")
+
+    def __init__(self, value: Json, span: Span = (0, 0)) -> None:
+        self.value = value
+        self.span = span
 
     def __repr__(self) -> str:
         return compact_json(self.value)
 
 
-@dataclass(slots=True, repr=False)
-class Call:
-    name: str
-    arguments: "tuple[Path | Literal | Call, ...]"
-    span: Span = field(default=(0, 0), compare=False)
-    """Of the name."""
+class Call(_Node):
+    __slots__ = ("arguments", "name", "span")
+
+    def __init__(
+        self, name: str, arguments: "tuple[Path | Literal | Call, ...]", span: Span = (0, 0)
+    ) -> None:
+        self.name = name
+        self.arguments = arguments
+        self.span = span
+        """Where the name stands."""
 
     def __repr__(self) -> str:
         return f"{self.name}({', '.join(map(str, self.arguments))})"

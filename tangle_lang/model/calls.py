@@ -5,7 +5,6 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import ConfigDict
 
-from tangle_lang.base.types import ANY, NUMBER, STRING, array, record
 from tangle_lang.base.values import Json
 from tangle_lang.base.wording import listing
 from tangle_lang.model.action import ActionConfig
@@ -44,7 +43,6 @@ class IntegrationInvoke(ActionConfig):
     input: OpenMap = optional("The tool's input.")
 
     kind = "integration.invoke"
-    output_doc = "the provider's response, with no wrapper"
     synonyms: ClassVar[Mapping[str, str]] = {"with": "input", "tool": "path", "uses": "path"}
     rules = (
         Never(
@@ -90,7 +88,6 @@ class Notify(ActionConfig):
     payload: OpenMap = optional("What the receiver gets as the body's `payload`.")
 
     kind = "notify"
-    output = record({"status": NUMBER.documented("The HTTP status.")})
     synonyms: ClassVar[Mapping[str, str]] = {"body": "payload"}
 
 
@@ -104,13 +101,6 @@ class TraceAnalyze(ActionConfig):
     model: Text = optional("Another model for the analyst.")
 
     kind = "trace.analyze"
-    output = record(
-        {
-            "findings": array().documented("Empty when the analyst found nothing."),
-            "rootCauses": ANY.documented("What lies behind the findings."),
-            "analyzedAt": STRING.documented("When the analyst ran."),
-        }
-    )
 
 
 class LineSend(ActionConfig):
@@ -119,5 +109,3 @@ class LineSend(ActionConfig):
     model_config = ConfigDict(extra="allow")
 
     kind = "line.send"
-    family = "undocumented"
-    output_doc = "not documented"

@@ -1,21 +1,30 @@
 """Rules between the keys of one mapping, as data that gives both the check and the schema."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 from tangle_lang.base.values import KIND_OF, Json
+from tangle_lang.model.markers import Marker
 
 
-class Fact(NamedTuple):
-    """Something that can be true of a mapping, stated for Python and for JSON Schema."""
+class Fact:
+    """Something that can be true of a mapping, stated both for Python and for JSON Schema."""
 
-    holds: Callable[[dict[str, Json]], bool]
-    schema: dict[str, Json]
-    keys: tuple[str, ...]
-    """The keys that it reads."""
+    def __init__(
+        self,
+        call: tuple[object, ...],
+        holds: Callable[[dict[str, Json]], bool],
+        schema: dict[str, Json],
+        keys: tuple[str, ...],
+    ) -> None:
+        self.call = call
+        """The function of this module that made it, and then the arguments."""
+        self.holds = holds
+        self.schema = schema
+        self.keys = keys
+        """The keys that it reads."""
 
 
-class Never:
+class Never(Marker):
     """Forbids `key` while all the facts hold. With no key, the mapping itself is at fault.
 
     `blames` leads to a value to point at instead of the key.
@@ -25,12 +34,12 @@ class Never:
         self, key: str | None, *facts: Fact, message: str, help: str, blames: tuple[str, ...] = ()
     ) -> None:
         self.key = key
-        self.blames = blames
-        self.facts = (has(key), *facts) if key else facts
+        self.facts = facts
         self.message = message
         self.help = help
+        self.blames = blames
 
-    def is_broken_by(self, data: dict[str, Json]) -> bool:
+    def applies_to(self, data: dict[str, Json]) -> bool:
         for fact in self.facts:  # noqa: SIM110  (a generator doubles the cost of this hot loop)
             if not fact.holds(data):
                 return False
@@ -38,50 +47,60 @@ class Never:
 
     @property
     def keys(self) -> set[str]:
-        return {key for fact in self.facts for key in fact.keys}
-
-    @property
-    def clause(self) -> dict[str, Json]:
-        return {"description": self.message, "not": {"allOf": [f.schema for f in self.facts]}}
+        return {key for fact in self.facts for key in fact.keys} | set(filter(None, [self.key]))
 
 
 def has(*keys: str) -> Fact:
-    """It has at least one of the keys."""
+    """The mapping has at least one of the keys."""
     options = [{"required": [key]} for key in keys]
     schema: Json = options[0] if len(keys) == 1 else {"anyOf": options}
-    return Fact(lambda data: not data.keys().isdisjoint(keys), schema, keys)
+    return Fact((has, *keys), lambda data: not data.keys().isdisjoint(keys), schema, keys)
 
 
 def lacks(*keys: str) -> Fact:
-    return unless(has(*keys))
+    schema = {"not": has(*keys).schema}
+    return Fact((lacks, *keys), lambda data: data.keys().isdisjoint(keys), schema, keys)
 
 
 def unless(fact: Fact) -> Fact:
-    return Fact(lambda data: not fact.holds(data), {"not": fact.schema}, fact.keys)
+    return Fact((unless, fact), lambda data: not fact.holds(data), {"not": fact.schema}, fact.keys)
 
 
 def equals(key: str, *values: Json) -> Fact:
-    return _value(key, lambda value: value in values, {"enum": list(values)})
+    return _value(equals, key, values, values.__contains__, {"enum": list(values)})
 
 
 def is_fixed(key: str) -> Fact:
     """The value of `key` is text with no expression in it."""
-    schema = {"type": "string", "not": {"pattern": r"\$\{"}}
-    return _value(key, lambda value: isinstance(value, str) and "${" not in value, schema)
+
+    def test(value: Json) -> bool:
+        return isinstance(value, str) and "${" not in value
+
+    return _value(is_fixed, key, (), test, {"type": "string", "not": {"pattern": r"\$\{"}})
 
 
 def at_least(key: str, least: int) -> Fact:
     def test(value: Json) -> bool:
         return KIND_OF[type(value)] == "number" and bool(value >= least)
 
-    return _value(key, test, {"minimum": least})
+    return _value(at_least, key, (least,), test, {"minimum": least})
 
 
 def is_list(key: str, least: int = 0) -> Fact:
     def test(value: Json) -> bool:
         return isinstance(value, list) and len(value) >= least
 
-    return _value(key, test, {"type": "array", "minItems": least})
+    return _value(is_list, key, (least,), test, {"type": "array", "minItems": least})
+
+
+def holds_scalars(key: str) -> Fact:
+    """The value of `key` is a list with no list or mapping in it."""
+
+    def test(value: Json) -> bool:
+        return isinstance(value, list) and not any(isinstance(each, list | dict) for each in value)
+
+    schema = {"items": {"type": ["string", "number", "boolean", "null"]}}
+    return _value(holds_scalars, key, (), test, schema)
 
 
 def inside(key: str, fact: Fact) -> Fact:
@@ -90,7 +109,7 @@ def inside(key: str, fact: Fact) -> Fact:
     def test(value: Json) -> bool:
         return isinstance(value, dict) and fact.holds(value)
 
-    return _value(key, test, {"type": "object", **fact.schema})
+    return _value(inside, key, (fact,), test, {"type": "object", **fact.schema})
 
 
 def some_entry(key: str, fact: Fact) -> Fact:
@@ -100,9 +119,11 @@ def some_entry(key: str, fact: Fact) -> Fact:
         entries = value if isinstance(value, list) else []
         return any(isinstance(entry, dict) and fact.holds(entry) for entry in entries)
 
-    return _value(key, test, {"contains": {"type": "object", **fact.schema}})
+    return _value(some_entry, key, (fact,), test, {"contains": {"type": "object", **fact.schema}})
 
 
-def _value(key: str, test: Callable[[Json], bool], schema: Json) -> Fact:
+def _value(
+    maker: object, key: str, more: tuple[object, ...], test: Callable[[Json], bool], schema: Json
+) -> Fact:
     clause = {"required": [key], "properties": {key: schema}}
-    return Fact(lambda data: key in data and test(data[key]), clause, (key,))
+    return Fact((maker, key, *more), lambda data: key in data and test(data[key]), clause, (key,))

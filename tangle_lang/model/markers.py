@@ -5,9 +5,7 @@ import re
 from collections.abc import Mapping
 from enum import Enum, auto
 from functools import cached_property
-from typing import Any
-
-from pydantic_core import CoreSchema, PydanticCustomError, core_schema
+from typing import Self
 
 from tangle_lang.base.times import DURATION, UNITS, duration_text, milliseconds
 from tangle_lang.base.values import Json, utf8_length, utf16_length
@@ -35,18 +33,43 @@ class Role(Enum):
     """One of the options of the decision around it."""
 
 
-class Vocabulary:
-    """The names that we know, with their meanings, from a list that may be incomplete."""
+class Marker:
+    """Remembers its arguments, so that a generated module can make an equal one."""
+
+    arguments: tuple[object, ...]
+    keywords: dict[str, object]
+
+    def __new__(cls, *arguments: object, **keywords: object) -> Self:
+        marker = super().__new__(cls)
+        marker.arguments, marker.keywords = arguments, keywords
+        return marker
+
+
+class Vocabulary(Marker):
+    """The names that we know, with their meanings."""
 
     def __init__(
-        self, noun: str, names: Mapping[str, str], synonyms: Mapping[str, str] | None = None
+        self,
+        noun: str,
+        names: Mapping[str, str],
+        synonyms: Mapping[str, str] | None = None,
+        *,
+        is_closed: bool = False,
+        is_negatable: bool = False,
+        refused: Mapping[str, str] | None = None,
     ) -> None:
         self.noun = noun
         self.names = names
         self.synonyms = synonyms or {}
+        self.is_closed = is_closed
+        """Whether the platform is known to have no other name."""
+        self.is_negatable = is_negatable
+        """Whether authors try a negated name, such as `!contains`, where `not:` is needed."""
+        self.refused = refused or {}
+        """Names that authors expect, each with what to write instead."""
 
 
-class Limit:
+class Limit(Marker):
     """A bound on one value: its test, its words and its JSON Schema clause."""
 
     def allows(self, value: Json) -> bool:
@@ -62,14 +85,6 @@ class Limit:
 
     def clause(self) -> dict[str, Json]:
         raise NotImplementedError
-
-    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> CoreSchema:
-        return core_schema.no_info_after_validator_function(self._validate, handler(source))
-
-    def _validate(self, value: Json) -> Json:
-        if not self.allows(value):
-            raise PydanticCustomError("limit", "")
-        return value
 
 
 class Between(Limit):
@@ -92,8 +107,26 @@ class Between(Limit):
         return f"at least {self.least}" if self.most is None else f"{self.least} to {self.most}"
 
 
+class Above(Between):
+    """As `Between`, but `least` itself is too little."""
+
+    def allows(self, value: Json) -> bool:
+        return value != self.least and super().allows(value)
+
+    def advice(self, value: Json) -> str:
+        return (
+            f"write a number above {self.least}" if value <= self.least else super().advice(value)
+        )
+
+    def clause(self) -> dict[str, Json]:
+        return {"exclusiveMinimum": self.least, "maximum": self.most}
+
+    def __str__(self) -> str:
+        return f"above {self.least} and at most {self.most}"
+
+
 class Length(Limit):
-    """Of text, in UTF-16 units as the platform counts characters, or else in UTF-8 bytes."""
+    """The length of text, in UTF-16 units as the platform counts it, or else in UTF-8 bytes."""
 
     def __init__(self, least: int, most: int | None = None, unit: str = "character") -> None:
         self.least = least
@@ -122,7 +155,7 @@ class Length(Limit):
 
 
 class Entries(Limit):
-    """Of a list or mapping."""
+    """The number of entries in a list or a mapping."""
 
     def __init__(self, least: int, most: int | None = None) -> None:
         self.least = least
@@ -142,17 +175,31 @@ class Entries(Limit):
     def clause(self) -> dict[str, Json]:
         return {"minItems": self.least} | ({"maxItems": self.most} if self.most else {})
 
-    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> CoreSchema:
-        # Left to our own walk, since pydantic would report the count or the entries, never both.
-        schema: CoreSchema = handler(source)
-        return schema
-
     def __str__(self) -> str:
         if self.most is None:
             return f"at least {plural(self.least, 'entry')}"
         if self.least:
             return f"{self.least} to {self.most} entries"
         return f"at most {self.most} entries"
+
+
+class Distinct(Limit):
+    """No entry of a list stands twice."""
+
+    def allows(self, value: Json) -> bool:
+        return len(set(map(repr, value))) == len(value)
+
+    def complaint(self, value: Json) -> str:
+        return "has the same entry twice"
+
+    def advice(self, value: Json) -> str:
+        return "remove or change one of them"
+
+    def clause(self) -> dict[str, Json]:
+        return {"uniqueItems": True}
+
+    def __str__(self) -> str:
+        return "all different"
 
 
 class Matches(Limit):

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Annotated, ClassVar, Literal
 
-from tangle_lang.base.types import BOOLEAN, NUMBER, STRING, array, record
 from tangle_lang.model.action import ActionConfig
-from tangle_lang.model.base import ByKind, Model, optional, required
+from tangle_lang.model.base import Model, optional, required
 from tangle_lang.model.calls import ToolPath
-from tangle_lang.model.common import BarePath, Condition, Event, OpenMap, Provider, Text
+from tangle_lang.model.common import BarePath, Condition, Event, LineId, OpenMap, Provider, Text
 from tangle_lang.model.cross_field import Never, equals, has, lacks, some_entry, unless
+from tangle_lang.model.limits import MAX_WAIT_SECONDS
 from tangle_lang.model.markers import Between, Entries, Lasts, Length, Matches, Role
 
 Option = Annotated[str, Role.OPTION]
@@ -17,9 +17,6 @@ Approver = Annotated[
     Role.LITERAL,
     Matches(r"^(?![\s\S]*\$\{)[\s\S]+$", "a literal id, never an expression", "U0123ABCDEF"),
 ]
-LineId = Annotated[
-    str, Matches(r"^(lin_\S+|[\s\S]*\$\{[\s\S]*)$", "a line's id, `lin_…`", "lin_support")
-]
 
 
 class Announcement(Model):
@@ -27,7 +24,7 @@ class Announcement(Model):
 
     path: ToolPath = required("The tool, such as `slack.post_message`.")
     input: OpenMap = optional("The tool's input. It may read `${decision.title}`.")
-    handle: OpenMap = optional("Names the fields of the tool's result that identify the message.")
+    handle: OpenMap = optional("The fields that identify the post, as `ts` or `${result.ts}`.")
 
     noun = "a `notify` target"
 
@@ -45,9 +42,9 @@ class Resolve(Model):
     provider: Provider = required("The provider that delivers the answer.")
     event: Event = required("The event that carries it.")
     match: Condition = required("Ties the event to `${trigger.transport.handle.…}`.")
-    answer: ByKind[Answer] = required("")
+    answer: Answer = required("")
     actor: BarePath = required("Where the responder's id is in the event.")
-    approvers: Annotated[list[Approver], Entries(1)] = required("The ids that may answer.")
+    approvers: Annotated[list[Approver], Entries(1, 25)] = required("The ids that may answer.")
 
 
 class Line(Model):
@@ -65,27 +62,18 @@ class Decision(ActionConfig):
         "The choices."
     )
     prompt: str = optional("Context for whoever answers.")
-    timeout: Annotated[ByKind[int | str], Role.DURATION, Lasts(1)] = optional(
+    timeout: Annotated[int | str, Role.DURATION, Lasts(1, MAX_WAIT_SECONDS * 1000)] = optional(
         "When `onTimeout` applies. A bare number is milliseconds."
     )
     on_timeout: Literal["wait", "fail", "default"] = optional(
         "At the timeout: go on waiting, fail the run, or take `default`.", "wait"
     )
     default: Option = optional("The option that `onTimeout: default` takes.")
-    notify: Annotated[list[ByKind[Announcement]], Entries(0, 5)] = optional("Where to post it.")
-    resolve: ByKind[Resolve] = optional("")
-    line: ByKind[Line] = optional("")
+    notify: Annotated[list[Announcement], Entries(0, 5)] = optional("Where to post it.")
+    resolve: Resolve = optional("")
+    line: Line = optional("")
 
     kind = "decision"
-    family = "decision"
-    output = record(
-        {
-            "choice": STRING.documented("The option that was picked."),
-            "note": STRING.documented("What the approver added."),
-            "timedOut": BOOLEAN.documented("Whether the timeout picked it."),
-        }
-    )
-    output_synonyms: ClassVar[Mapping[str, str]] = dict.fromkeys(["answer", "option"], "choice")
     synonyms: ClassVar[Mapping[str, str]] = {"choices": "options", "question": "title"}
     rules = (
         Never(
@@ -107,13 +95,9 @@ class Decision(ActionConfig):
 class WaitTimer(ActionConfig):
     """Parks the run for a fixed time."""
 
-    seconds: Annotated[int, Between(1, 2_592_000)] = required("How long; 30 days at most.")
+    seconds: Annotated[int, Between(1, MAX_WAIT_SECONDS)] = required("How long; 30 days at most.")
 
     kind = "wait.timer"
-    family = "wait"
-    output = record(
-        {"waited": BOOLEAN.documented("Always true."), "seconds": NUMBER.documented("How long.")}
-    )
 
 
 class EventSource(Model):
@@ -136,13 +120,13 @@ class EventSource(Model):
 class WaitEvent(ActionConfig):
     """Parks the run until a matching delivery arrives. Its payload is the step's output."""
 
-    source: ByKind[EventSource] = optional("")
+    source: EventSource = optional("")
     match: Condition = optional("Reads the delivery as `trigger`. Put run data in `value`.")
-    timeout_seconds: Annotated[int, Between(1)] = optional("Fails the wait after this long.")
+    timeout_seconds: Annotated[int, Between(1, MAX_WAIT_SECONDS)] = optional(
+        "Fails the wait after this long."
+    )
 
     kind = "wait.event"
-    family = "wait"
-    output_doc = "the delivery's payload"
 
 
 class WorkflowRun(ActionConfig):
@@ -152,11 +136,4 @@ class WorkflowRun(ActionConfig):
     input: OpenMap = optional("What the child reads as `trigger`.")
 
     kind = "workflow.run"
-    family = "wait"
-    output = record(
-        {
-            "status": STRING.documented("How the child ended."),
-            "steps": array().documented("The outputs of the child's steps, by position."),
-        }
-    )
     synonyms: ClassVar[Mapping[str, str]] = {"with": "input", "id": "workflow"}

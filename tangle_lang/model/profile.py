@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Literal
 
-from tangle_lang.model.base import ByKind, Model, optional
+from tangle_lang.model.base import Model, optional
 from tangle_lang.model.common import OpenMap, Text
 from tangle_lang.model.markers import Between, Vocabulary
 
@@ -15,7 +15,7 @@ HARNESSES = Vocabulary("harness", dict.fromkeys(_HARNESSES.split(), ""))
 Harness = Annotated[Text, HARNESSES]
 Positive = Annotated[int, Between(1)]
 Permission = Literal["allow", "deny", "ask"]
-Permissions = dict[str, ByKind[Permission | dict[str, Permission]]]
+Permissions = dict[str, Permission | dict[str, Permission]]
 
 
 class ProfilePrompt(Model):
@@ -88,15 +88,15 @@ class Profile(Model):
     description: str = optional("What the role is for.")
     version: str = optional("The role's version.")
     tags: list[str] = optional("Labels.")
-    prompt: ByKind[ProfilePrompt] = optional("")
-    model: ByKind[ProfileModel] = optional("")
+    prompt: ProfilePrompt = optional("")
+    model: ProfileModel = optional("")
     harness: Harness = optional("The coding harness.")
     permissions: Permissions = optional("`allow`, `deny` or `ask` for each name.")
     tools: dict[str, bool] = optional("Switches tools on or off by name.")
-    subagents: dict[str, ByKind[Subagent]] = optional("Agents to hand work to, by name.")
-    resources: ByKind[ProfileResources] = optional("")
-    modes: dict[str, ByKind[Mode]] = optional("Ways of working, by name.")
-    confidential: ByKind[Confidential] = optional("")
+    subagents: dict[str, Subagent] = optional("Agents to hand work to, by name.")
+    resources: ProfileResources = optional("")
+    modes: dict[str, Mode] = optional("Ways of working, by name.")
+    confidential: Confidential = optional("")
     metadata: OpenMap = optional("Free-form data.")
     extensions: OpenMap = optional("Settings for particular harnesses.")
 

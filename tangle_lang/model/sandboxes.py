@@ -3,12 +3,9 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import ConfigDict
-
-from tangle_lang.base.types import BOOLEAN, NUMBER, OPEN_OBJECT, STRING, one_of, record
 from tangle_lang.model.action import ActionConfig
-from tangle_lang.model.base import ByKind, Model, optional, required
-from tangle_lang.model.common import OpenMap, Provider, Text
+from tangle_lang.model.base import Model, optional, required
+from tangle_lang.model.common import LineId, Provider, Text
 from tangle_lang.model.cross_field import (
     Never,
     at_least,
@@ -19,7 +16,8 @@ from tangle_lang.model.cross_field import (
     lacks,
     unless,
 )
-from tangle_lang.model.markers import Between, Entries, Lasts, Length, Matches, Role, Vocabulary
+from tangle_lang.model.kinds import LOOP_FIELDS as LOOP_FIELDS
+from tangle_lang.model.markers import Between, Distinct, Entries, Lasts, Length, Matches, Role
 from tangle_lang.model.profile import Harness, Profile
 
 _GRANTS = "Providers, or connection ids, that the sandbox may reach through the Hub."
@@ -34,12 +32,18 @@ _PUBLIC_HOST = Matches(
     "an exact public host name in lower case, with no scheme, wildcard, port or IP address",
     "api.example.com",
 )
-LOOP_FIELDS = {
-    "topology": one_of("loop").documented("Set when the agent ran as a loop."),
-    "rounds": NUMBER.documented("How many rounds the loop took."),
-    "gatePassed": BOOLEAN.documented("Whether the agent reported that it was done."),
-}
-"""What a looping agent adds to its output."""
+_NEEDS_SANDBOX = [
+    "source",
+    "skills",
+    "env",
+    "connections",
+    "image",
+    "size",
+    "resources",
+    "fromSnapshot",
+    "fromSandboxId",
+    "resume",
+]
 
 
 class Resources(Model):
@@ -53,7 +57,7 @@ class Resources(Model):
 class _InSandbox(ActionConfig):
     connections: list[Provider] = optional(_GRANTS)
     size: Literal["nano", "small", "medium", "large"] = optional("A named size for the sandbox.")
-    resources: ByKind[Resources] = optional("")
+    resources: Resources = optional("")
     resume: bool = optional("Restore the last snapshot recorded under this step's id.")
     from_snapshot: Text = optional("A snapshot to restore. Needs `fromSandboxId`.")
     from_sandbox_id: Text = optional("The sandbox that `fromSnapshot` was taken of.")
@@ -90,27 +94,30 @@ class NoSettings(Model):
     """It has no settings: write `{}`."""
 
 
+class Fanout(Model):
+    """Gives the same role and prompt to several models at once."""
+
+    models: Annotated[list[Text], Entries(2, 4), Distinct()] = required(
+        "Router slugs. The step's output lists their answers as `models`."
+    )
+
+
 class Topology(Model):
     """How the agent runs. Left out, it is a loop if there is a `source`, else one pass."""
 
-    model_config = ConfigDict(extra="allow")
-
-    inference: ByKind[NoSettings] = optional("One model call and no sandbox: for pure text work.")
-    single: ByKind[NoSettings] = optional("One pass in a sandbox.")
-    loop: OpenMap = optional("Repeats, up to `maxRounds`, until the agent reports that it is done.")
-    fanout: OpenMap = optional("Several agents side by side.")
+    inference: NoSettings = optional("One model call and no sandbox: for pure text work.")
+    single: NoSettings = optional("One pass in a sandbox.")
+    loop: NoSettings = optional("Repeats, up to `maxRounds`, until the agent says that it is done.")
+    fanout: Fanout = optional("")
 
     one_of = ("inference", "single", "loop", "fanout")
-    other_keys = Vocabulary("topology", dict.fromkeys(one_of, ""))
 
 
 class RepositorySource(Model):
     """A repository to clone into the sandbox."""
 
     repo: Annotated[str, _REPOSITORY] = required("The repository on GitHub.")
-    pr: ByKind[Annotated[int, Between(1)] | Text] = optional(
-        "A pull request to check out, detached."
-    )
+    pr: Annotated[int, Between(1)] | Text = optional("A pull request to check out, detached.")
     ref: Text = optional("A branch, tag or commit to check out.")
     push: bool = optional("Gives the agent a token that can write to the repository.")
 
@@ -128,43 +135,38 @@ class Http(Model):
     hosts: list[Text] = required("The hosts that it may call.")
 
 
+class AgentLine(Model):
+    """A member of a Hub line for the agent to text with. It stands in for the role."""
+
+    id: LineId = required("A line that you own.")
+    member: Text = required("The member's address or Hub id. Quote a phone number.")
+    purpose: str = optional("What the conversation is for.")
+    timezone: str = optional("The member's IANA time zone.")
+
+
 class AgentRun(_InSandbox):
     """Runs an agent on a prompt until it is done. It needs a role: `profile` or `skills`."""
 
     prompt: Annotated[str, Length(1, 8192)] = required("The task.")
-    profile: ByKind[Text | Profile] = optional("The role: a built-in or catalog id, or a profile.")
+    profile: Text | Profile = optional("The role: a built-in or catalog id, or a profile.")
     skills: Annotated[list[Text], Entries(0, 16)] = optional("Ids of catalog skills.")
     model: Text = optional("A router slug, `provider/model`. A wrong one fails only at run time.")
     harness: Harness = optional("The coding harness.", "opencode")
     image: Text = optional("The sandbox's image.")
-    topology: ByKind[Topology] = optional("")
+    topology: Topology = optional("")
     max_rounds: Annotated[int, Between(1, 10)] = optional("The budget of a loop topology.")
-    source: ByKind[RepositorySource] = optional("")
+    source: RepositorySource = optional("")
     env: Annotated[dict[str, str], Entries(0, 32)] = optional("Environment variables.")
-    timeout: Annotated[ByKind[int | str], Role.DURATION, Lasts(1000, 3_600_000)] = optional(
+    timeout: Annotated[int | str, Role.DURATION, Lasts(1000, 3_600_000)] = optional(
         "The time for each attempt. A bare number is milliseconds.", "10m"
     )
     placement: Literal["auto", "inference", "worker", "sandbox"] = optional("Where it runs.")
     ask: bool = optional("Whether the agent may ask questions.")
-    objects: ByKind[Objects] = optional("")
-    http: ByKind[Http] = optional("")
+    objects: Objects = optional("")
+    http: Http = optional("")
+    line: AgentLine = optional("")
 
     kind = "agent.run"
-    output = record(
-        {
-            "text": STRING.documented("What the agent wrote."),
-            "finalMessage": STRING.documented("The agent's last message."),
-            "traceRef": record(
-                {"stepsPath": STRING.documented("What `trace.analyze` takes.")}, "partial"
-            ).documented("Where the run's trace is kept."),
-            "evaluation": OPEN_OBJECT.documented("A typed model's answers."),
-            "costUsd": NUMBER.documented("What the step cost."),
-        },
-        "partial",
-    )
-    output_synonyms: ClassVar[Mapping[str, str]] = dict.fromkeys(
-        ["output", "outputs", "result"], "text"
-    )
     synonyms: ClassVar[Mapping[str, str]] = {
         "role": "profile",
         "agent": "profile",
@@ -174,7 +176,7 @@ class AgentRun(_InSandbox):
     rules = (
         Never(
             None,
-            lacks("profile"),
+            lacks("profile", "line"),
             unless(is_list("skills", 1)),
             message="an agent needs a role",
             help="add `profile` or `skills`",
@@ -199,6 +201,29 @@ class AgentRun(_InSandbox):
             message="only a loop runs more than one round, and with no `source` this is not one",
             help="remove `maxRounds`, or add `topology: { loop: {} }`",
         ),
+        Never(
+            "topology",
+            inside("topology", has("loop")),
+            lacks("maxRounds", "source"),
+            message="a loop needs `maxRounds`",
+            help="add `maxRounds` of 2 or more, or write `topology: { single: {} }`",
+        ),
+        Never(
+            "maxRounds",
+            equals("maxRounds", 1),
+            inside("topology", has("loop")),
+            message="a loop needs at least two rounds",
+            help="raise `maxRounds`, or write `topology: { single: {} }`",
+        ),
+        *(
+            Never(
+                key,
+                inside("topology", has("inference")),
+                message=f"an `inference` step has no sandbox, so it takes no `{key}`",
+                help="remove it, or write `topology: { single: {} }`",
+            )
+            for key in _NEEDS_SANDBOX
+        ),
         *_InSandbox.rules,
     )
 
@@ -222,11 +247,10 @@ class ScriptRun(ActionConfig):
         "Milliseconds to finish in.", 120_000
     )
     connections: list[Provider] = optional(_GRANTS)
-    egress: ByKind[Egress] = optional("")
-    execution: Literal["isolate"] = optional("`isolate` runs it with no network.")
+    egress: Egress = optional("")
+    execution: Literal["isolate"] = optional("The platform no longer offers `isolate`.")
 
     kind = "script.run"
-    output_doc = "what the script returns"
     synonyms: ClassVar[Mapping[str, str]] = {"code": "source", "script": "source", "with": "input"}
     rules = (
         Never(
@@ -238,9 +262,6 @@ class ScriptRun(ActionConfig):
     )
 
 
-_SANDBOX = record({"sandboxId": STRING.documented("The sandbox's id.")}, "partial")
-
-
 class SandboxSpawn(_InSandbox):
     """Provisions a sandbox and gives its id. It runs no agent."""
 
@@ -249,7 +270,6 @@ class SandboxSpawn(_InSandbox):
     env: dict[str, str] = optional("Environment variables.")
 
     kind = "sandbox.spawn"
-    output = _SANDBOX
     synonyms: ClassVar[Mapping[str, str]] = {"image": "template"}
 
 
@@ -259,4 +279,3 @@ class SandboxSnapshot(ActionConfig):
     sandbox: Text = required("The sandbox, as `${steps.<id>.sandboxId}`.")
 
     kind = "sandbox.snapshot"
-    output = _SANDBOX

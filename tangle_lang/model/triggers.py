@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Annotated, ClassVar, Literal
 
-from tangle_lang.model.base import ByKind, Model, optional, required
+from tangle_lang.model.base import Model, optional, required
 from tangle_lang.model.common import Condition, Event, Provider, Text
 from tangle_lang.model.cross_field import Never, equals, unless
+from tangle_lang.model.limits import MAX_ROWS as MAX_ROWS
 from tangle_lang.model.markers import Matches, Role
 
-MAX_ROWS = 100
 _REPOSITORY = Matches(r"^[\w.-]+/[\w.-]+$", "`owner/name`", "acme/shop")
 
 
@@ -35,7 +35,9 @@ class ProviderEvent(_Switchable):
         "The one repository to fire on. All, when left out."
     )
     when: Condition = optional("Fires only if this holds. It reads `trigger.payload` alone.")
-    scope: dict[str, ByKind[ScopeRule]] = optional("Narrows deliveries by dimension.")
+    scope: dict[str, ScopeRule] = optional(
+        "Narrows deliveries by `repository` or `channel`. Each must allow one."
+    )
 
     synonyms: ClassVar[Mapping[str, str]] = {
         "provider": "connection",
@@ -69,9 +71,9 @@ class Webhook(_Switchable):
 class Trigger(Model):
     """One way in which a run starts."""
 
-    provider_event: ByKind[ProviderEvent] = optional("", key="provider_event")
-    schedule: ByKind[Schedule] = optional("")
-    webhook: ByKind[Webhook] = optional("")
+    provider_event: ProviderEvent = optional("", key="provider_event")
+    schedule: Schedule = optional("")
+    webhook: Webhook = optional("")
 
     noun = "a trigger"
     one_of = ("provider_event", "schedule", "webhook")

@@ -1,6 +1,7 @@
 """Steps, the fan-outs that hold actions, and the workflow itself.
 
-To add an action kind, write its `ActionConfig` and list it in `_LEAVES` or `_OTHERS`.
+To add a kind of action, write its `ActionConfig`, list it in `_LEAVES` or `_OTHERS`, and give it
+a row in `kinds.KINDS`.
 """
 
 from collections.abc import Iterable, Mapping
@@ -8,24 +9,22 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import create_model
 
-from tangle_lang.model.action import ActionConfig, Family
-from tangle_lang.model.base import ByKind, Model, optional, required
+from tangle_lang.model.action import ActionConfig
+from tangle_lang.model.base import Model, optional, required
 from tangle_lang.model.calls import IntegrationInvoke, LineSend, Notify, TraceAnalyze
 from tangle_lang.model.common import Condition, Text
 from tangle_lang.model.cross_field import Fact, Never, has, inside
-from tangle_lang.model.markers import Between, Entries, Length, Matches, Role, Vocabulary
+from tangle_lang.model.kinds import KINDS as KINDS
+from tangle_lang.model.kinds import Family
+from tangle_lang.model.limits import MAX_ITEMS as MAX_ITEMS
+from tangle_lang.model.limits import MAX_STEPS
+from tangle_lang.model.limits import STEP_ID as STEP_ID
+from tangle_lang.model.limits import default_id as default_id
+from tangle_lang.model.markers import Above, Between, Entries, Length, Role, Vocabulary
 from tangle_lang.model.pauses import Decision, WaitEvent, WaitTimer, WorkflowRun
 from tangle_lang.model.sandboxes import AgentRun, SandboxSnapshot, SandboxSpawn, ScriptRun
 from tangle_lang.model.triggers import Trigger
 
-MAX_ITEMS = 50
-"""The limit on a written `foreach` list. The platform documents none for a computed one."""
-
-STEP_ID = Matches(
-    r"^[A-Za-z][A-Za-z0-9_-]{0,63}$",
-    "a letter and up to 63 more letters, digits, `_` or `-`",
-    "first-draft",
-)
 JOINS = Vocabulary(
     "join",
     {
@@ -34,6 +33,7 @@ JOINS = Vocabulary(
         "any_failed": "Runs on the first step that fails, and absorbs that failure.",
         "all_done": "Runs when every edge has settled, and absorbs failures.",
     },
+    is_closed=True,
 )
 _LEAVES: list[type[ActionConfig]] = [
     AgentRun,
@@ -59,8 +59,7 @@ _FLOW_KEYS = dict.fromkeys(["if", "retry", "onError"], "a fallback is a bare act
 def _one_of(configs: Iterable[type[ActionConfig]]) -> Any:
     """A base class with an optional key for each kind, of which exactly one must be given."""
     fields: dict[str, Any] = {
-        config.kind.replace(".", "_"): (ByKind[config], optional("", key=config.kind))  # type: ignore[misc, valid-type]
-        for config in configs
+        config.kind.replace(".", "_"): (config, optional("", key=config.kind)) for config in configs
     }
     base = create_model("OneAction", __base__=Model, **fields)
     base.one_of = tuple(config.kind for config in configs)
@@ -80,7 +79,7 @@ class Fallback(_OneLeaf):  # type: ignore[misc, valid-type]
 class Recovery(Model):
     """Runs a fallback. If that succeeds, the run goes on."""
 
-    do: ByKind[Fallback] = required("The fallback: one leaf action.")
+    do: Fallback = required("The fallback: one leaf action.")
 
 
 class Retry(Model):
@@ -97,10 +96,11 @@ class Retry(Model):
 
 class _Controlled(Model):
     if_: Condition = optional(
-        "Skips the action unless this holds. It reads earlier steps.", key="if"
+        "Skips the action unless this holds. It reads the steps that must run before it.",
+        key="if",
     )
-    retry: ByKind[Retry] = optional("")
-    on_error: ByKind[Literal["fail", "continue"] | Recovery] = optional(
+    retry: Retry = optional("")
+    on_error: Literal["fail", "continue"] | Recovery = optional(
         "After the last try: fail, go on, or run a fallback.", "fail"
     )
 
@@ -124,28 +124,24 @@ class Branch(_Controlled, _OneLeaf):  # type: ignore[misc, valid-type]
 class _FanOut(ActionConfig):
     max_concurrency: Annotated[int, Between(1, 8)] = optional("How many run at once.", 4)
 
-    family = "fan-out"
-
 
 class Parallel(_FanOut):
     """Runs leaf actions side by side. It fails only when all of them fail."""
 
-    branches: Annotated[list[ByKind[Branch]], Entries(1, 16)] = required("The leaf actions.")
+    branches: Annotated[list[Branch], Entries(1, 16)] = required("The leaf actions.")
 
     kind = "parallel"
-    output_doc = "`branches`, each with `status`, `output` and `error`"
 
 
 class Foreach(_FanOut):
     """Runs one leaf action for each element of a list. It fails only when all of them fail."""
 
-    items: ByKind[str | Annotated[list[Any], Entries(0, MAX_ITEMS)]] = required(
+    items: str | Annotated[list[Any], Entries(0, MAX_ITEMS)] = required(
         "A list, or a single `${…}` that gives one."
     )
-    do: ByKind[Branch] = required("One leaf action. It reads `${item}` and `${index}`.")
+    do: Branch = required("One leaf action. It reads `${item}` and `${index}`.")
 
     kind = "foreach"
-    output_doc = "`items`, each with `status`, `output` and `error`"
 
 
 _OTHERS: list[type[ActionConfig]] = [
@@ -157,11 +153,10 @@ _OTHERS: list[type[ActionConfig]] = [
     Foreach,
     LineSend,
 ]
-KINDS = {config.kind: config for config in [*_LEAVES, *_OTHERS]}
 
 
 def _is_of(*families: Family) -> Fact:
-    return has(*(kind for kind, config in KINDS.items() if config.family in families))
+    return has(*(kind.name for kind in KINDS.values() if kind.family in families))
 
 
 StepReference = Annotated[Text, Role.STEP_REFERENCE]
@@ -171,17 +166,17 @@ class GuardedEdge(Model):
     """A dependency that counts only if its guard holds when that step completes."""
 
     id: StepReference = required("The step to wait for.")
-    when: Condition = required("The guard. Once false, the edge is dead for the whole run.")
+    when: Condition = required("The guard. It is judged each time that the step succeeds.")
 
     noun = "a guarded edge"
     synonyms: ClassVar[Mapping[str, str]] = {"if": "when", "step": "id"}
 
 
-class Step(_Controlled, _one_of(KINDS.values())):  # type: ignore[misc]
+class Step(_Controlled, _one_of([*_LEAVES, *_OTHERS])):  # type: ignore[misc]
     """One action, with its place in the graph and its control flow."""
 
     id: Annotated[str, Role.STEP_ID, STEP_ID] = optional("Its name; `step-N` by position, from 1.")
-    needs: list[ByKind[StepReference | GuardedEdge]] = optional(
+    needs: list[StepReference | GuardedEdge] = optional(
         "The steps that it waits for. Left out, the one above it; `[]` starts it at once."
     )
     join: Annotated[Text, JOINS] = optional("Which outcomes of `needs` release it.", "all")
@@ -217,12 +212,15 @@ class Workflow(Model):
     name: Annotated[str, Length(1, 100)] = required("The workflow's name.")
     description: Annotated[str, Length(0, 1000)] = optional("What it does.")
     enabled: bool = optional("`false` parks every trigger.", True)
-    on: ByKind[Trigger | Annotated[list[ByKind[Trigger]], Entries(1, 10)]] = required(
+    on: Trigger | Annotated[list[Trigger], Entries(1, 10)] = required(
         "One trigger, or a list of which any may start a run."
     )
-    do: Annotated[list[ByKind[Step]], Entries(1, 50)] = required("The steps.")
+    do: Annotated[list[Step], Entries(1, MAX_STEPS)] = required("The steps.")
     max_node_visits: Annotated[int, Between(1, 100)] = optional(
         "How often a loop may visit one step, skipped visits included.", 25
+    )
+    max_run_cost_usd: Annotated[float, Above(0, 10_000)] = optional(
+        "Fails a run before its next billable step, once it has spent this many dollars."
     )
 
     noun = "a workflow"
@@ -232,8 +230,3 @@ class Workflow(Model):
         "trigger": "on",
         "triggers": "on",
     }
-
-
-def default_id(index: int) -> str:
-    """The id of the step at an index, when it has none written."""
-    return f"step-{index + 1}"

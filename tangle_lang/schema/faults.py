@@ -5,13 +5,21 @@ from collections.abc import Iterator
 
 from tangle_lang.base.source import KeyPath
 from tangle_lang.base.values import KIND_OF
-from tangle_lang.base.wording import did_you_mean, is_sure_slip, listing, near_miss, quote, suggest
+from tangle_lang.base.wording import (
+    changes_unit,
+    did_you_mean,
+    is_sure_slip,
+    listing,
+    near_miss,
+    quote,
+    suggest,
+)
 from tangle_lang.diagnostics.findings import Diagnostic, Fix, Related
-from tangle_lang.model.base import Model
 from tangle_lang.model.markers import Limit
 from tangle_lang.schema.place import Place
 from tangle_lang.schema.rules import INVALID_VALUE, MISSING_KEY, UNKNOWN_KEY
-from tangle_lang.schema.shape import Shape
+from tangle_lang.schema.shape import ModelInfo, Shape
+from tangle_lang.schema.validator import Problem
 from tangle_lang.schema.wrong_type import wrong_type
 from tangle_lang.syntax.editing import respell
 from tangle_lang.syntax.flow import cut_by_comma, split_off
@@ -27,14 +35,13 @@ class Faults:
         """Mappings with a key that may stand for any other."""
         self._claimed: set[KeyPath] = set()  # two misspellings are not both the same key
 
-    def explain(self, errors: list[tuple[str, KeyPath]]) -> Iterator[Diagnostic]:
-        """`errors` holds pydantic's error types with their locations."""
+    def explain(self, errors: list[tuple[Problem, KeyPath]]) -> Iterator[Diagnostic]:
         for kind, path in errors:
-            if kind == "extra_forbidden" and path not in self.excused:
+            if kind == "unknown key" and path not in self.excused:
                 yield self._unknown_key(self._top.child(*path))
         for kind, path in errors:
             place = self._top.child(*path)
-            if kind == "extra_forbidden" or path in self.excused:
+            if kind == "unknown key" or path in self.excused:
                 continue
             self.excused.add(path)
             if kind == "missing":
@@ -60,7 +67,7 @@ class Faults:
                 self.excused.update((*owner.path, kind) for kind in model.one_of)
             message = f"{quote(name)} is not allowed in {model.noun or owner.name}"
             return UNKNOWN_KEY.at(key.span, message, model.refused[name])
-        if cut := cut_by_comma(place.source, mapping, name):
+        if cut := cut_by_comma(place.source, mapping, name, owner.shape.fields):
             strays = split_off(place.source, mapping)
             self.excused.update((*owner.path, each) for each in strays)
             self.excused.update((*owner.path, re.split("[: ]", each)[0]) for each in strays)
@@ -68,7 +75,7 @@ class Faults:
         return self._misspelt_or_misplaced(place, mapping, model)
 
     def _misspelt_or_misplaced(
-        self, place: Place, mapping: Mapping, model: type[Model]
+        self, place: Place, mapping: Mapping, model: ModelInfo
     ) -> Diagnostic:
         """A sure slip explains the key best, then a wrong level, and last a loose likeness."""
         owner, name = place.parent, str(place.path[-1])
@@ -87,6 +94,9 @@ class Faults:
         self.excused.update((*owner.path, other) for other in explained)
         remedy = did_you_mean(meant, _other_advice(owner.shape, mapping, name, lacking))
         message = f"{model.noun or owner.name} has no key {quote(name)}"
+        if meant and changes_unit(name, meant):
+            advice = f"write {quote(meant)}, and convert the value: {owner.shape.fields[meant].doc}"
+            return UNKNOWN_KEY.at(key.span, message, advice)
         return UNKNOWN_KEY.at(key.span, message, remedy, _rename(place, key, meant))
 
     def _belongs_inside(self, place: Place, key: Scalar) -> Diagnostic | None:
@@ -141,12 +151,13 @@ def _other_advice(shape: Shape, mapping: Mapping, name: str, lacking: str | None
 
 
 def _rename(place: Place, key: Scalar, meant: str | None) -> Fix | None:
-    """Only to a key that can take the value."""
+    """A key is renamed only to one that can take its value."""
     if not meant:
         return None
     wanted = place.parent.shape.fields[meant].shape.choose(place.node.value)
     fits = not wanted.options and wanted.kind in (None, KIND_OF[type(place.node.value)])
-    return respell(key, meant, safe=is_sure_slip(str(key.value), meant)) if fits else None
+    safe = is_sure_slip(str(key.value), meant, place.parent.shape.fields)
+    return respell(key, meant, safe=safe) if fits else None
 
 
 def past_limit(place: Place, limit: Limit) -> Diagnostic:
@@ -163,13 +174,16 @@ def _missing(place: Place) -> Diagnostic:
     return MISSING_KEY.at(owner.head, message, advice, path=place.path)
 
 
-def _bad_value(place: Place, kind: str) -> Diagnostic:
+def _bad_value(place: Place, kind: Problem) -> Diagnostic:
     node, shape = place.node, place.shape
     if kind == "limit":
         return past_limit(place, next(each for each in shape.limits if not each.allows(node.value)))
     if shape.values and (text := node.text()):
         meant = suggest(text.value, shape.values)
         message = f"{place.name} must be {place.declared}, not {quote(text.value)}"
-        fix = respell(text, meant, safe=is_sure_slip(text.value, meant or ""))
-        return INVALID_VALUE.at(place.value_span, message, did_you_mean(meant), fix)
+        fix = respell(text, meant, safe=is_sure_slip(text.value, meant or "", shape.values))
+        others = (respell(text, each, safe=False) for each in shape.values if each != meant)
+        return INVALID_VALUE.at(
+            place.value_span, message, did_you_mean(meant), fix, alternatives=filter(None, others)
+        )
     return wrong_type(place)

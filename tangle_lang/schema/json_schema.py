@@ -1,18 +1,22 @@
 """A model as a draft 2020-12 JSON Schema."""
 
+from typing import Any
+
 from tangle_lang.base.values import Json
-from tangle_lang.model.base import Model
-from tangle_lang.schema.shape import Field, Shape, doc_of, shape_of
+from tangle_lang.model.cross_field import Never
+from tangle_lang.schema.shape import Field, ModelInfo, Shape, shape_of
 
-_NUMBER_KEYWORDS = {"minimum", "maximum"}
+_NUMBER_KEYWORDS = {"minimum", "exclusiveMinimum", "maximum"}
 
 
-def json_schema(model: type[Model]) -> dict[str, Json]:
+def json_schema(model: Any) -> dict[str, Json]:
+    shape = model if isinstance(model, Shape) else shape_of(model)
+    assert shape.model
     definitions: dict[str, Json] = {}
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "title": model.__name__,
-        **_object(shape_of(model), model, definitions),
+        "title": shape.model.name,
+        **_object(shape, shape.model, definitions),
         "$defs": definitions,
     }
 
@@ -21,7 +25,7 @@ def _schema(shape: Shape, definitions: dict[str, Json]) -> dict[str, Json]:
     if shape.options:
         return {"anyOf": [_schema(option, definitions) for option in shape.options.values()]}
     if shape.model:
-        name = shape.model.__name__
+        name = shape.model.name
         if name not in definitions:
             definitions[name] = None  # so that a model may hold itself
             definitions[name] = _object(shape, shape.model, definitions)
@@ -31,8 +35,8 @@ def _schema(shape: Shape, definitions: dict[str, Json]) -> dict[str, Json]:
     schema: dict[str, Json] = {"type": "integer" if shape.is_integer else shape.kind}
     if shape.values:
         schema["enum"] = list(shape.values)
-    if shape.vocabulary:  # offered by editors, but not enforced, since the list may be incomplete
-        schema["examples"] = list(shape.vocabulary.names)
+    if shape.vocabulary:  # Editors offer `examples`, and do not enforce them.
+        schema["enum" if shape.vocabulary.is_closed else "examples"] = list(shape.vocabulary.names)
     if shape.kind in ("array", "object") and (item := _schema(shape.item, definitions)):
         schema["items" if shape.kind == "array" else "additionalProperties"] = item
     for limit in shape.limits:
@@ -43,22 +47,37 @@ def _schema(shape: Shape, definitions: dict[str, Json]) -> dict[str, Json]:
     return schema
 
 
-def _object(shape: Shape, model: type[Model], definitions: dict[str, Json]) -> dict[str, Json]:
+def _object(shape: Shape, model: ModelInfo, definitions: dict[str, Json]) -> dict[str, Json]:
     schema: dict[str, Json] = {
-        "description": doc_of(model),
+        "description": model.doc,
         "type": "object",
         "properties": {key: _property(field, definitions) for key, field in shape.fields.items()},
         "additionalProperties": shape.is_open,
     }
     if required := [key for key, field in shape.fields.items() if field.required]:
         schema["required"] = required
-    if model.other_keys:
-        schema |= {"minProperties": 1, "maxProperties": 1}
-    elif model.one_of:
+    if model.one_of:
         schema["oneOf"] = [{"required": [key]} for key in model.one_of]
     if model.rules:
-        schema["allOf"] = [rule.clause for rule in model.rules]
+        schema["allOf"] = [_clause(rule) for rule in model.rules]
     return schema
+
+
+def _clause(rule: Never) -> dict[str, Json]:
+    """Forbids by a `type` that nothing has, since editors show `errorMessage` for no `not`.
+
+    It has no `description`, which would replace the hover of the key.
+    """
+    refusal = {
+        "allOf": [
+            {"type": kind, "errorMessage": f"{rule.message}: {rule.help}"}
+            for kind in ("null", "boolean")
+        ]
+    }
+    return {
+        "if": {"allOf": [fact.schema for fact in rule.facts]},
+        "then": {"properties": {rule.key: refusal}} if rule.key else refusal,
+    }
 
 
 def _property(field: Field, definitions: dict[str, Json]) -> dict[str, Json]:

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from tangle_lang.base.values import compact_json
 from tangle_lang.base.wording import listing
-from tangle_lang.model.base import Model
-from tangle_lang.schema.shape import Field, Shape, doc_of, shape_of
+from tangle_lang.schema.shape import Field, ModelInfo, Shape
 
 
 def value_in_words(field: Field) -> str:
@@ -13,7 +12,9 @@ def value_in_words(field: Field) -> str:
     shape = field.shape
     parts = [str(shape), *_limits(shape)]
     if vocabulary := shape.vocabulary or shape.item.vocabulary:
-        parts.append(f"known: {', '.join(f'`{name}`' for name in vocabulary.names)}")
+        parts.append(
+            f"{'one of' if vocabulary.is_closed else 'known'}: {', '.join(f'`{name}`' for name in vocabulary.names)}"
+        )
     if field.required:
         parts.append("**required**")
     if field.default is not None:
@@ -22,7 +23,7 @@ def value_in_words(field: Field) -> str:
     return "; ".join(parts)
 
 
-def key_tables(root: type[Model]) -> Iterator[str]:
+def key_tables(root: ModelInfo) -> Iterator[str]:
     """A Markdown section for a model and for each that it holds."""
     titles = {root: _title(root, "")}
     pending = [root]
@@ -30,15 +31,15 @@ def key_tables(root: type[Model]) -> Iterator[str]:
         model = pending.pop()
         inner = []
         rows = ["| Key | Value | Meaning |", "|---|---|---|"]
-        for key, field in shape_of(model).fields.items():
+        for key, field in model.fields.items():
             held = next(_models(field.shape), None)
-            if held and held not in titles and shape_of(held).fields:
+            if held and held not in titles and held.fields:
                 titles[held] = _title(held, f"{key} in {titles[model].split(' in ')[0].lower()}")
                 inner.append(held)
             link = f" See [{titles[held]}](#{_anchor(titles[held])})." if held in titles else ""
             rows.append(f"| `{key}` | {value_in_words(field)} | {field.doc}{link} |")
         pending += reversed(inner)
-        yield from (f"## {titles[model]}", doc_of(model), "\n".join(rows))
+        yield from (f"## {titles[model]}", model.doc, "\n".join(rows))
         if rules := "\n".join(_rules(model)):
             yield rules
 
@@ -51,7 +52,7 @@ def _limits(shape: Shape) -> list[str]:
     return [each for each in words if not each.endswith("not empty")]
 
 
-def _models(shape: Shape) -> Iterator[type[Model]]:
+def _models(shape: Shape) -> Iterator[ModelInfo]:
     if shape.model:
         yield shape.model
     elif shape.kind in ("array", "object"):
@@ -60,15 +61,15 @@ def _models(shape: Shape) -> Iterator[type[Model]]:
         yield from _models(option)
 
 
-def _title(model: type[Model], otherwise: str) -> str:
-    return getattr(model, "kind", None) or model.noun.replace("`", "").capitalize() or otherwise
+def _title(model: ModelInfo, otherwise: str) -> str:
+    return model.kind or model.noun.replace("`", "").capitalize() or otherwise
 
 
 def _anchor(title: str) -> str:
     return title.lower().replace(".", "").replace(" ", "-")
 
 
-def _rules(model: type[Model]) -> Iterator[str]:
+def _rules(model: ModelInfo) -> Iterator[str]:
     if model.one_of:
         yield f"- Exactly one of {listing(model.one_of, 'or')}."
     for rule in model.rules:

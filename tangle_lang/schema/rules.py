@@ -63,8 +63,8 @@ MISSPELT_NAME = Rule(
     "misspelt_name",
     "error",
     "schema",
-    """The name of a function, operator, join, topology, harness or analyst kind is a near miss
-    of a known one.""",
+    """The name of a function, operator, join, harness or analyst kind is a near miss of
+    a known one.""",
     """
     - wait.timer: { seconds: 60 }
       if: { path: trigger.slow, op: [-equals-]{+eq+}, value: true }
@@ -74,11 +74,12 @@ UNKNOWN_NAME = Rule(
     "unknown_name",
     "warning",
     "schema",
-    """A function, operator, join, topology, harness or analyst kind is not one that we know. The
-    platform's lists may be longer than ours, so it may work there. The interpreter fails a step
-    that needs it.""",
+    """A harness or an analyst kind is not one that we know. The platform's lists may be longer
+    than ours, so it may work there. In a run, such a step needs a mock.""",
     """
-    - wait.timer: { seconds: 60 }
-      if: { path: trigger.title, op: [-startsWith-]{+contains+}, value: WIP }
+    - agent.run:
+        profile: code-reviewer
+        prompt: Review the brief.
+        harness: [-homemade-]{+codex+}
     """,
 )

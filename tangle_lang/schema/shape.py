@@ -1,15 +1,14 @@
-"""The models as a tree of shapes, which is easier to walk than annotations are."""
+"""The models as a tree of shapes, which is quick to load and easier to walk than annotations."""
 
 import math
-from collections.abc import Iterable
-from functools import cache, cached_property
-from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 from tangle_lang.base.source import KeyPath
 from tangle_lang.base.values import KIND_NAMES, KIND_OF, Json, Kind
 from tangle_lang.base.wording import listing, series
-from tangle_lang.model.base import Model, kind_of_annotation, members_of
-from tangle_lang.model.markers import Entries, Limit, Role, Vocabulary
+from tangle_lang.model.cross_field import Never
+from tangle_lang.model.markers import Limit, Role, Vocabulary
 from tangle_lang.syntax.nodes import Node
 
 
@@ -17,60 +16,80 @@ class Field(NamedTuple):
     key: str
     shape: "Shape"
     doc: str
-    required: bool
-    default: Json
+    required: bool = False
+    default: Json = None
     """None when it has none."""
 
 
+class ModelInfo:
+    """All that one model says of a mapping. `model.base.Model` explains the attributes."""
+
+    def __init__(
+        self,
+        name: str,
+        doc: str,
+        *,
+        kind: str = "",
+        noun: str = "",
+        one_of: tuple[str, ...] = (),
+        rules: tuple[Never, ...] = (),
+        refused: Mapping[str, str] | None = None,
+        synonyms: Mapping[str, str] | None = None,
+        is_open: bool = False,
+    ) -> None:
+        self.name = name
+        self.doc = doc
+        self.kind = kind
+        """The kind of action whose config this is, if it is one."""
+        self.noun = noun
+        self.one_of = one_of
+        self.rules = rules
+        self.refused = refused or {}
+        self.synonyms = synonyms or {}
+        self.is_open = is_open
+        self.fields: dict[str, Field] = {}
+
+    def add(self, *fields: Field) -> None:
+        """Fields are added after the model is made, since a model may hold itself."""
+        self.fields.update((field.key, field) for field in fields)
+
+
 class Shape:
-    """What may stand at one place in a document."""
+    """What may stand at one place in a document. With no arguments, that is anything."""
 
-    def __init__(self, annotation: Any, markers: Iterable[object] = ()) -> None:
-        markers = list(markers)
-        if get_origin(annotation) is Annotated:
-            annotation, *own = get_args(annotation)
-            markers = own + markers
-        self._annotation = annotation
-        self.role = next((m for m in markers if isinstance(m, Role)), None)
-        self.vocabulary = next((m for m in markers if isinstance(m, Vocabulary)), None)
-        members = members_of(annotation)
-        self.is_marked = bool(self.role or self.vocabulary) or len(members) > 1
-        """Whether even a plain string here may need a closer look."""
-        self.limits = [m for m in markers if isinstance(m, Limit)]
-        self.entries = next((m for m in markers if isinstance(m, Entries)), None)
-        self.options: dict[Kind | None, Shape] = {}
-        """The members of a union, by kind."""
-        if len(members) > 1:
-            self.options = {kind_of_annotation(m): Shape(m, markers) for m in members}
-        self.is_anything = annotation is Any
-        self.kind = None if self.options or self.is_anything else kind_of_annotation(annotation)
+    def __init__(
+        self,
+        kind: Kind | None = None,
+        *,
+        model: ModelInfo | None = None,
+        item: "Shape | None" = None,
+        options: "dict[Kind | None, Shape] | None" = None,
+        values: tuple[str, ...] = (),
+        is_integer: bool = False,
+        limits: tuple[Limit, ...] = (),
+        role: Role | None = None,
+        vocabulary: Vocabulary | None = None,
+    ) -> None:
+        self.kind = kind
         """None for a union, and for a value that may be anything."""
-        self.is_integer = annotation is int
-        self.values: tuple[str, ...] = ()
+        self.model = model
+        self.options = options or {}
+        """The members of a union, by kind."""
+        self.values = values
         """The only strings allowed, if they are few."""
-        if get_origin(annotation) is Literal:
-            self.values = get_args(annotation)
-        is_model = isinstance(annotation, type) and issubclass(annotation, Model)
-        self.model: type[Model] | None = annotation if is_model else None
-
-    @cached_property
-    def fields(self) -> dict[str, Field]:
-        return _fields(self.model) if self.model else {}
-
-    @cached_property
-    def item(self) -> "Shape":
-        """Of a list's elements, or of the values under keys that `fields` does not list."""
-        is_container = get_origin(self._annotation) in (list, dict)
-        return Shape(get_args(self._annotation)[-1]) if is_container else ANYTHING
-
-    @cached_property
-    def other_keys(self) -> "Shape | None":
-        return self.item if self.is_open else None
-
-    @property
-    def is_open(self) -> bool:
+        self.is_integer = is_integer
+        self.limits = limits
+        self.role = role
+        self.vocabulary = vocabulary
+        self.is_anything = kind is None and not options
+        self.item: Shape = item or (self if self.is_anything else ANYTHING)
+        """The shape of a list's elements, or of the values under keys that `fields` lacks."""
+        self.fields = model.fields if model else {}
+        self.is_open = not model or model.is_open
         """Whether a mapping here may have keys that `fields` does not list."""
-        return not self.model or self.model.model_config.get("extra") == "allow"
+        self.other_keys = self.item if self.is_open else None
+        self.is_marked = bool(role or vocabulary or options)
+        """Whether even a plain string here may need a closer look."""
 
     def choose(self, value: Json) -> "Shape":
         """The member of a union that a value is meant for; otherwise the shape itself."""
@@ -98,12 +117,13 @@ class Shape:
         return KIND_NAMES[self.kind] if self.kind else "any value"
 
 
-ANYTHING = Shape(Any)
+ANYTHING = Shape()
 
 
-@cache
-def shape_of(model: type[Model]) -> Shape:
-    return Shape(model)
+def shape_of(model: Any) -> Shape:
+    from importlib import import_module
+
+    return import_module("tangle_lang.schema.derivation").shape_of(model)  # type: ignore[no-any-return]
 
 
 def shape_at(shape: Shape, path: KeyPath) -> Shape | None:
@@ -112,6 +132,20 @@ def shape_at(shape: Shape, path: KeyPath) -> Shape | None:
     for key in path:
         found = found and found.child(key)
     return found
+
+
+def models_in(root: Shape) -> list[ModelInfo]:
+    """Every model that a shape holds at any depth, each once, in the order of their keys."""
+    models: list[ModelInfo] = []
+    pending = [root]
+    while pending:
+        shape = pending.pop()
+        inner = [*shape.options.values(), *([] if shape.item.is_anything else [shape.item])]
+        if shape.model and shape.model not in models:
+            models.append(shape.model)
+            inner += [field.shape for field in shape.fields.values()]
+        pending += reversed(inner)
+    return models
 
 
 def field_at(shape: Shape, path: KeyPath) -> Field | None:
@@ -133,18 +167,8 @@ def with_defaults(shape: Shape, node: Node) -> Json:
     return given | {key: value for key, value in defaults.items() if key not in given}
 
 
-def doc_of(model: type[Model]) -> str:
-    return " ".join((model.__doc__ or "").split())
+def doc_of(kind: Any) -> str:
+    from importlib import import_module
 
-
-@cache
-def _fields(model: type[Model]) -> dict[str, Field]:
-    if not model.__pydantic_fields_complete__:  # it refers to itself
-        model.model_rebuild()
-    fields = {}
-    for name, info in model.model_fields.items():
-        shape, key = Shape(info.annotation, info.metadata), info.alias or name
-        doc = info.description or (doc_of(shape.model) if shape.model else "")
-        default = None if info.is_required() else info.default
-        fields[key] = Field(key, shape, doc, info.is_required(), default)
-    return fields
+    step = import_module("tangle_lang.schema.language").STEP
+    return str(step.fields[kind.name].doc)

@@ -1,20 +1,18 @@
 """Validates a document against a model, and lists the places that later checks look at."""
 
-from typing import NamedTuple
-
-from pydantic import ValidationError
+from typing import Any, NamedTuple
 
 from tangle_lang.base.source import KeyPath
 from tangle_lang.base.wording import listing, quote
 from tangle_lang.diagnostics.findings import Diagnostic, Related
-from tangle_lang.model.base import Model
 from tangle_lang.model.cross_field import Never
 from tangle_lang.model.markers import Vocabulary
 from tangle_lang.schema.faults import Faults, past_limit
 from tangle_lang.schema.names import unknown_name
 from tangle_lang.schema.place import Place
 from tangle_lang.schema.rules import CONFLICTING_KEYS, MISSING_KEY
-from tangle_lang.schema.shape import Shape, shape_of
+from tangle_lang.schema.shape import ModelInfo, Shape, shape_of
+from tangle_lang.schema.validator import problems_in
 from tangle_lang.syntax.editing import respell
 from tangle_lang.syntax.loader import Document
 from tangle_lang.syntax.nodes import Mapping, Node, Scalar, Sequence
@@ -34,13 +32,14 @@ class Validation:
     rules, which must hold even in a mapping that has a fault elsewhere.
     """
 
-    def __init__(self, document: Document, model: type[Model]) -> None:
+    def __init__(self, document: Document, model: Any) -> None:
+        shape = model if isinstance(model, Shape) else shape_of(model)
         self.diagnostics: list[Diagnostic] = []
         self.marked: list[Spot] = []
         """The values that have a role, and the strings that hold `${`."""
         self.open_maps: list[Spot] = []
         """The mappings whose keys are the author's own."""
-        self._top = Place(document.source, document.root, shape_of(model), ())
+        self._top = Place(document.source, document.root, shape, ())
         self._unreadable = document.diagnostics
         self._faults = Faults(self._top)
         self.faulty = self._faults.excused
@@ -48,12 +47,9 @@ class Validation:
         is_split = any(each.code == MULTIPLE_DOCUMENTS.code for each in document.diagnostics)
         if document.blanked or is_split:  # a key that seems to be missing may be in the rest
             self._faults.unsure.add(())
-        try:
-            model.model_validate(document.root.value)
-        except ValidationError as failure:
-            errors = failure.errors(include_url=False, include_input=False)[:_MOST_ERRORS]
-            self.diagnostics += self._faults.explain([(e["type"], e["loc"]) for e in errors])
-        self._walk((), document.root, shape_of(model))
+        if problems := problems_in(document.root.value, shape, _MOST_ERRORS):
+            self.diagnostics += self._faults.explain(problems)
+        self._walk((), document.root, shape)
 
     def _walk(self, path: KeyPath, node: Node, shape: Shape) -> None:
         if shape.options:
@@ -77,7 +73,7 @@ class Validation:
         if shape.role:
             self.marked.append(Spot(path, mapping, shape))
         if model := shape.model:
-            if model.one_of and (model.other_keys or len(mapping.keys.keys() & model.one_of) != 1):
+            if model.one_of and len(mapping.keys.keys() & model.one_of) != 1:
                 self._exactly_one(path, mapping, model)
             if model.rules:
                 self._cross_field(path, mapping, model.rules)
@@ -91,8 +87,9 @@ class Validation:
                 self._walk((*path, key), value, inner)
 
     def _count(self, path: KeyPath, node: Node, shape: Shape) -> None:
-        if shape.entries and not shape.entries.allows(node.value):
-            self._report(path, past_limit(self._top.child(*path), shape.entries))
+        for limit in shape.limits:
+            if not limit.allows(node.value) and path not in self.faulty:
+                self._report(path, past_limit(self._top.child(*path), limit))
 
     def _name(self, path: KeyPath, node: Scalar, vocabulary: Vocabulary) -> None:
         if node.value not in vocabulary.names and len(self.diagnostics) < _MOST_ERRORS:
@@ -104,8 +101,8 @@ class Validation:
             )
             self._report(path, found)
 
-    def _exactly_one(self, path: KeyPath, mapping: Mapping, model: type[Model]) -> None:
-        given = [key for key in mapping.keys if model.other_keys or key in model.one_of]
+    def _exactly_one(self, path: KeyPath, mapping: Mapping, model: ModelInfo) -> None:
+        given = [key for key in mapping.keys if key in model.one_of]
         if len(given) > 1 and self._ran_together(mapping):
             self.faulty.add(path)
         elif len(given) > 1:
@@ -119,8 +116,6 @@ class Validation:
             place = self._top.child(*path)
             message = f"{model.noun or place.name} needs one of {listing(model.one_of, 'or')}"
             self._report(path, MISSING_KEY.at(place.head, message, "add one", path=path))
-        elif given and model.other_keys:
-            self._name((*path, given[0]), mapping.keys[given[0]], model.other_keys)
 
     def _ran_together(self, mapping: Mapping) -> bool:
         """Whether it has a duplicate key, as two list entries do when the second lacks its `-`."""
@@ -130,7 +125,7 @@ class Validation:
     def _cross_field(self, path: KeyPath, mapping: Mapping, rules: tuple[Never, ...]) -> None:
         data = mapping.value
         for rule in rules:
-            if (rule.key and rule.key not in data) or not rule.is_broken_by(data):
+            if (rule.key and rule.key not in data) or not rule.applies_to(data):
                 continue
             if self._is_excused(path, rule.keys):
                 continue

@@ -1,5 +1,7 @@
 """Words for a value of the wrong type, and how it could be written as the right one."""
 
+import re
+
 from tangle_lang.base.source import Span
 from tangle_lang.base.values import KIND_NAMES, KIND_OF
 from tangle_lang.base.wording import listing, quote
@@ -12,6 +14,7 @@ from tangle_lang.syntax.nodes import Scalar
 from tangle_lang.syntax.scalars import as_scalar, quoted, resolve
 
 _Remedy = tuple[str | None, Fix | None]
+_NOT_NAMES = ("all", "any", "none", "nothing", "no", "off", "nil", "null")
 _BOOLEANS = {"yes": "true", "on": "true", "no": "false", "off": "false"}
 
 
@@ -48,7 +51,7 @@ def _from_nothing(place: Place) -> _Remedy:
         return "YAML reads a `#` after a space as a comment; put the value in quotes", None
     mapping = place.declared.choose({})
     if mapping.kind == "object" and not (_required_keys(mapping) or place.node.flow):
-        return _write(place.node.span, " {}", safe=True)
+        return _write(place.node.span, " {}", safe=bool(mapping.model))
     return _restructuring(place) or "give it a value, or remove it", None
 
 
@@ -68,15 +71,27 @@ def _from_text(place: Place, node: Scalar) -> _Remedy | None:
             return "an expression always gives text; write the value itself", None
         bare = _BOOLEANS.get(node.value.lower(), node.value.strip())
         if KIND_OF[type(resolve(bare))] == shape.kind:
-            return _write(node.span, bare, safe=True)
+            # `"1.000"` is a thousand in much of the world.
+            return _write(node.span, bare, safe=not re.search(r"\.\d{3}$", bare))
     if shape.kind == "array" and shape.item.choose("").kind == "string" and "\n" not in raw:
         items = ", ".join(as_scalar(item.strip(), flow=True) for item in node.value.split(","))
-        return _write(node.span, f"[{items}]", safe="," not in raw and "${" not in raw)
+        return _write(node.span, f"[{items}]", safe=_is_one_name(node.value))
     if shape.role is Role.CONDITION:
         return "write a comparison, such as `{ path: trigger.tier, op: eq, value: gold }`", None
-    if shape.model and node.value in shape.model.one_of and shape.model.other_keys:
+    if shape.model and node.value in shape.model.one_of and not _needs_keys(shape, node.value):
         return _write(node.span, f"{{ {node.value}: {{}} }}", safe=True)
     return None
+
+
+def _is_one_name(text: str) -> bool:
+    """Whether text can only be a list of one. `github slack` may be two, and `none` no entry."""
+    return bool(re.fullmatch(r"[\w-]+", text)) and text.lower() not in _NOT_NAMES
+
+
+def _needs_keys(shape: Shape, key: str) -> bool:
+    """Whether `key: {}` would still be at fault."""
+    inner = shape.fields[key].shape
+    return not inner.model or bool(_required_keys(inner))
 
 
 def _restructuring(place: Place) -> str | None:

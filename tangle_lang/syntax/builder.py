@@ -51,6 +51,7 @@ class Builder:
         self._uses: Counter[str] = Counter()
         self._words: set[str] = set()  # plain scalars that are their own value; most recur as keys
         self._nodes = 0
+        self._aliased_nodes = 0
         self._aliased_characters = 0
         self._deepest = 0
 
@@ -204,8 +205,10 @@ class Builder:
             return Broken(*span)
         self._nodes += anchor.nodes
         self._aliased_characters += anchor.characters
-        if len(self.source.text) + self._aliased_characters > rules.MAX_CHARACTERS:
-            raise _too_large(event)
+        self._aliased_nodes += anchor.nodes
+        characters = len(self.source.text) + self._aliased_characters
+        if characters > rules.MAX_CHARACTERS or self._aliased_nodes > rules.MAX_ALIASED_NODES:
+            raise _repeats_too_much(span)
         self._reach(depth + anchor.height, event)
         self.aliased.add(anchor.node.span)
         self._uses[event.anchor] += 1
@@ -260,8 +263,13 @@ def _end(event: Event, node: Node) -> int:
 
 def _too_large(event: Event) -> rules.UnreadableError:
     span = event.start_mark.index, event.end_mark.index
-    message = (
-        f"with its aliases expanded, the file holds more than {rules.MAX_NODES:,} keys and values"
-        f" or {rules.MAX_CHARACTERS >> 20} MiB of text"
-    )
+    message = f"the file holds more than {rules.MAX_NODES:,} keys and values"
     return rules.UnreadableError(rules.INPUT_LIMIT.at(span, message, "split the file"))
+
+
+def _repeats_too_much(alias: Span) -> rules.UnreadableError:
+    message = (
+        f"the aliases of this file repeat more than {rules.MAX_ALIASED_NODES:,} keys and values,"
+        f" or expand it past {rules.MAX_CHARACTERS >> 20} MiB"
+    )
+    return rules.UnreadableError(rules.INPUT_LIMIT.at(alias, message, "split the file"))

@@ -72,7 +72,11 @@ def explain(error: MarkedYAMLError, source: Source, stream: Stream) -> Diagnosti
     at = min(stream.offset(error.problem_mark.index), len(source.text))
     opened = stream.offset(error.context_mark.index) if error.context_mark else at
     stop = _Stop(source, at, error.problem or "", error.context or "", opened, last)
-    return next(filter(None, (reading(stop) for reading in _READINGS)), None) or _unexpected(stop)
+    fault = next(filter(None, (reading(stop) for reading in _READINGS)), None) or _unexpected(stop)
+    if fault.fix and source[last].startswith(("|", ">")) and len(fault.fix.edits) == 1:
+        # The line may be one of that text's, which has lost its indentation.
+        return fault._replace(fix=fault.fix._replace(safe=False))
+    return fault
 
 
 def _tab(stop: _Stop) -> Diagnostic | None:
@@ -99,17 +103,22 @@ def _stopped_line(stop: _Stop) -> Span:
 
 
 def _fence(stop: _Stop) -> Diagnostic | None:
-    """It comes along with text that is pasted from a chat."""
+    """Fences come around text that is pasted from a chat, or slip out of a prompt."""
     line = _stopped_line(stop)
     if not stop.source.text.startswith("```", line[0]):
         return None
-    fences = (Edit(found.span(), "") for found in _FENCE.finditer(stop.source.text))
-    fix = Fix("Remove the fences", tuple(fences), safe=True)
+    text = stop.source.text
+    fences = list(_FENCE.finditer(text))
+    is_outside = not text[: fences[0].start()].strip() and not text[fences[-1].end() :].strip()
+    if len(fences) > 2 or not is_outside:
+        advice = "indent it with the text that it belongs to, or else remove it"
+        return YAML_SYNTAX.at(line, "this Markdown fence stands outside every value", advice)
+    fix = Fix("Remove the fences", tuple(Edit(found.span(), "") for found in fences), safe=True)
     return YAML_SYNTAX.at(line, "a Markdown fence is not part of the YAML", "remove this line", fix)
 
 
 def _no_break_space(stop: _Stop) -> Diagnostic | None:
-    """It comes along with text that is pasted from a web page."""
+    """No-break spaces come along with text that is pasted from a web page."""
     source, (start, end) = stop.source, _stopped_line(stop)
     if source[stop.last].startswith(("'", '"', "|", ">")):
         start = stop.last[1]  # inside such a string it is only text

@@ -1,6 +1,7 @@
 """Keys that YAML makes by accident inside `{ }`."""
 
 import re
+from collections.abc import Container
 from itertools import takewhile
 
 from tangle_lang.base.source import Source
@@ -12,14 +13,17 @@ from tangle_lang.syntax.scalars import quoted
 _COLON = re.compile(r"\s*:")
 
 
-def cut_by_comma(source: Source, mapping: Mapping, name: str) -> tuple[str, str, Fix | None] | None:
+def cut_by_comma(
+    source: Source, mapping: Mapping, name: str, known: Container[str] = ()
+) -> tuple[str, str, Fix | None] | None:
     """Message, help and fix for a key with no colon inside `{ }`, which is seldom meant as one."""
     strays = split_off(source, mapping)
     if name not in strays:
         return None
     key, names = mapping.keys[name], list(mapping.keys)
     if found := TIGHT_KEY.match(source.text, *key.span):
-        fix = replace((found.end(), found.end()), " ", "Add a space", safe=True)
+        # Unless the key is a known one, this may as well be the rest of a text with a comma.
+        fix = replace((found.end(), found.end()), " ", "Add a space", safe=found[0][:-1] in known)
         return "a colon ends a key only when a space follows it", f"write `{found[0]} …`", fix
     before = names.index(name) - 1
     text = mapping.entries[names[before]] if before >= 0 else None

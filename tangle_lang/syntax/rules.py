@@ -6,8 +6,10 @@ from tangle_lang.diagnostics.findings import Diagnostic, Rule
 MAX_CHARACTERS = 16 * 1024 * 1024
 MAX_EXPRESSIONS = 200_000
 MAX_DEPTH = 64
-MAX_NODES = 250_000
-"""Keys and values, an alias counting as all that it stands for."""
+MAX_NODES = 2_000_000
+"""The most keys and values that a file may write out."""
+MAX_ALIASED_NODES = 250_000
+"""The most that its aliases may add to them."""
 MOST_ALIAS_USES = 99
 
 YAML_SYNTAX = Rule(
@@ -93,8 +95,8 @@ INPUT_LIMIT = Rule(
     "error",
     "syntax",
     f"""The file is past a limit of this tool. It may hold {MAX_CHARACTERS >> 20} MiB of text,
-    {MAX_NODES:,} keys and values and {MAX_EXPRESSIONS:,} expressions, all counted with aliases
-    expanded, on {MAX_LINES:,} lines, nested {MAX_DEPTH} deep.""",
+    {MAX_NODES:,} keys and values and {MAX_EXPRESSIONS:,} expressions, on {MAX_LINES:,} lines,
+    nested {MAX_DEPTH} deep. Its aliases may repeat {MAX_ALIASED_NODES:,} keys and values.""",
 )
 
 

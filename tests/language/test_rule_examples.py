@@ -24,7 +24,7 @@ def codes(compilation, rule):
 def test_the_faulty_example_has_this_finding_alone(code):
     example = example_of(rule_named(code))
     assert codes(compiled(example.faulty), code) == [code]
-    assert codes(compiled(example.mended), code) == []
+    assert codes(compiled(example.fixed), code) == []
 
 
 @pytest.mark.parametrize("code", WITH_EXAMPLE)
