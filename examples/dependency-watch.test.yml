@@ -23,7 +23,7 @@ cases:
       that:
         - path: calls.report[0].input.input.text
           op: contains
-          value: "Assessed 2: failed, succeeded"
+          value: "Assessed: failed, succeeded"
 
   - name: the status page hears of it when Slack is down
     mocks:

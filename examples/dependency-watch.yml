@@ -34,7 +34,7 @@ do:
       input:
         channel: "#dependencies"
         text: |
-          Assessed ${count(steps.unseen.fresh)}: ${join(steps.assess.items[].status, ", ")}
+          Assessed: ${join(steps.assess.items[].status, ", ")}
           ${join(steps.assess.items[].output.text, "\n")}
     onError:
       do:
