@@ -1,5 +1,6 @@
-"""Five-field cron schedules: whether they are valid, when they fire, and what they say."""
+"""Cron schedules: whether they are valid, when they fire, and what they say."""
 
+import heapq
 import re
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
@@ -20,6 +21,16 @@ FIELDS = {
     "month": (Field.MONTH, "1 to 12 or JAN to DEC"),
     "day of week": (Field.DOW, "0 to 7 or SUN to SAT"),
 }
+_SECOND = {"second": (Field.SECOND, "0 to 59")}
+_MACROS = {
+    "@yearly": "0 0 1 1 *",
+    "@annually": "0 0 1 1 *",
+    "@monthly": "0 0 1 * *",
+    "@weekly": "0 0 * * 0",
+    "@daily": "0 0 * * *",
+    "@midnight": "0 0 * * *",
+    "@hourly": "0 * * * *",
+}
 _LONGEST = 1000
 _LONGEST_CLOCK_CHANGE = timedelta(hours=3)
 
@@ -30,21 +41,45 @@ class CronFault(NamedTuple):
     help: str
 
 
+def five_fields(cron: str) -> list[str]:
+    """A valid schedule's minute, hour, day, month and weekday, with a macro and `?` spelt out."""
+    return _fields(cron)[-len(FIELDS) :]
+
+
 def field_spans(cron: str) -> list[Span]:
-    return [found.span() for found in re.finditer(r"\S+", cron)]
+    """Where each of `five_fields` is written. A macro stands for them all."""
+    spans = _spans(cron)
+    return spans * len(FIELDS) if len(spans) == 1 else spans[-len(FIELDS) :]
+
+
+def undocumented_form(cron: str) -> CronFault | None:
+    """What a valid schedule uses that common parsers take and the platform's docs do not show."""
+    spans, plain = _spans(cron), f"write {quote(' '.join(five_fields(cron)))}"
+    lead = "the platform documents only five plain fields, and"
+    if len(spans) == 1:
+        return CronFault(spans[0], f"{lead} may not take {quote(cron.strip())}", plain)
+    if len(spans) > len(FIELDS):
+        return CronFault(spans[0], f"{lead} may not take a field for seconds", plain)
+    if (at := cron.find("?")) >= 0:
+        return CronFault((at, at + 1), f"{lead} may not take `?`", plain)
+    return None
 
 
 def fault_in(cron: str) -> CronFault | None:
     if len(cron) > _LONGEST:
         message = f"this is longer than {_LONGEST} characters"
         return CronFault((0, len(cron)), message, "write ranges and steps instead of lists")
-    spans = field_spans(cron)
-    if len(spans) != len(FIELDS):
+    if cron.strip().lower() in _MACROS:
+        return None
+    spans = _spans(cron)
+    expected = _SECOND | FIELDS if len(spans) > len(FIELDS) else FIELDS
+    if len(spans) != len(expected):
         message = f"a cron schedule has 5 fields, and this has {plural(len(spans), 'field')}"
         return CronFault((0, len(cron)), message, f"write {', '.join(FIELDS)}, as in `0 9 * * 1-5`")
-    for (start, end), (name, (field, allowed)) in zip(spans, FIELDS.items(), strict=True):
+    for (start, end), text, name in zip(spans, _fields(cron), expected, strict=True):
+        field, allowed = expected[name]
         try:
-            field.parse(_closing_sunday(cron[start:end]))
+            field.parse(_closing_sunday(text))
         except (CronSimError, ValueError, TypeError, AssertionError):
             message = f"{quote(cron[start:end])} is not a valid {name}"
             return CronFault((start, end), message, f"write `*`, or {allowed}, with `,` `-` or `/`")
@@ -62,14 +97,22 @@ def local_times(cron: str, after: datetime) -> Iterator[datetime]:
 def fire_times(cron: str, zone: str, after: datetime) -> Iterator[datetime]:
     """When a valid schedule fires, in its own zone.
 
-    A time that a clock change repeats fires once. One that it skips fires after the jump.
+    A time that a clock change repeats fires once, unless the schedule fires every hour. One that
+    it skips fires after the jump.
     """
     local, latest = ZoneInfo(zone), after.astimezone(UTC)
-    for wall_clock in local_times(cron, after.astimezone(local) - _LONGEST_CLOCK_CHANGE):
-        moment = wall_clock.replace(tzinfo=local).astimezone(UTC)
+    start = after.astimezone(local) - _LONGEST_CLOCK_CHANGE
+    passes = [_moments(cron, start, local, fold=0)]
+    if fires_hourly(cron):
+        passes.append(_moments(cron, start, local, fold=1))
+    for moment in heapq.merge(*passes):
         if moment > latest:
             latest = moment
             yield moment.astimezone(local)
+
+
+def fires_hourly(cron: str) -> bool:
+    return len(Field.HOUR.parse(five_fields(cron)[1])) == 24
 
 
 def in_words(cron: str) -> str:
@@ -79,15 +122,30 @@ def in_words(cron: str) -> str:
         return cron
 
 
+def _moments(cron: str, after: datetime, zone: ZoneInfo, fold: int) -> Iterator[datetime]:
+    """`fold` is 1 for the second pass through a repeated hour."""
+    for wall_clock in local_times(cron, after):
+        yield wall_clock.replace(tzinfo=zone, fold=fold).astimezone(UTC)
+
+
+def _spans(cron: str) -> list[Span]:
+    return [found.span() for found in re.finditer(r"\S+", cron)]
+
+
+def _fields(cron: str) -> list[str]:
+    written = _MACROS.get(cron.strip().lower(), cron).split()
+    return ["*" if field == "?" else field for field in written]
+
+
 def _closing_sunday(text: str) -> str:
-    """In `SAT-SUN`, Sunday is 7."""
-    return text.upper().replace("-SUN", "-7")
+    """In `SAT-SUN`, Sunday is 7, but `SUN-SUN` is that day alone."""
+    return re.sub(r"(?<!SUN)(?<!0)-SUN", "-7", text.upper())
 
 
 def _with_either_day(cron: str) -> str:
     """cronsim lets `*/2` narrow the other day field, but the platform joins the two with OR."""
-    fields = _closing_sunday(cron).split()
-    for position, whole in ((2, "1-31"), (4, "0-7")):
-        if fields[position].startswith("*") and "*" not in (fields[2], fields[4]):
+    fields = [_closing_sunday(field) for field in _fields(cron)]
+    for position, whole in ((-3, "1-31"), (-1, "0-7")):
+        if fields[position].startswith("*") and "*" not in (fields[-3], fields[-1]):
             fields[position] = whole + fields[position][1:]
     return " ".join(fields)

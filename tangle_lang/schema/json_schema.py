@@ -64,16 +64,12 @@ def _object(shape: Shape, model: ModelInfo, definitions: dict[str, Json]) -> dic
 
 
 def _clause(rule: Never) -> dict[str, Json]:
-    """Forbids by a `type` that nothing has, since editors show `errorMessage` for no `not`.
+    """Editors show `errorMessage` for a wrong `type` but not for a `not`, so this uses both.
 
     It has no `description`, which would replace the hover of the key.
     """
-    refusal = {
-        "allOf": [
-            {"type": kind, "errorMessage": f"{rule.message}: {rule.help}"}
-            for kind in ("null", "boolean")
-        ]
-    }
+    message = f"{rule.message}: {rule.help}"
+    refusal = {"type": "null", "not": {"type": "null"}, "errorMessage": message}
     return {
         "if": {"allOf": [fact.schema for fact in rule.facts]},
         "then": {"properties": {rule.key: refusal}} if rule.key else refusal,

@@ -54,7 +54,7 @@ _BETWEEN_1 = Between(1, 100)
 _ABOVE_1 = Above(0, 10000)
 _LENGTH_3 = Length(1)
 _MATCHES_1 = Matches('^[\\w.-]+/[\\w.-]+$', '`owner/name`', 'acme/shop')
-_VOCABULARY_1 = Vocabulary('operator', {'eq': 'Equals `value`. Nothing is coerced: `"1"` is not `1`.', 'neq': 'Differs from `value`, or is missing.', 'gt': 'Is greater than `value`: two numbers or two strings.', 'gte': 'Is at least `value`: two numbers or two strings.', 'lt': 'Is less than `value`: two numbers or two strings.', 'lte': 'Is at most `value`: two numbers or two strings.', 'in': 'Equals one element of the list `value`.', 'contains': 'Is text that holds `value`, or a list with it as an element.', 'exists': 'Is neither missing nor null.', 'truthy': 'Is none of missing, null, `false`, `0`, `""` and `[]`.'}, {'equals': 'eq', 'equal': 'eq', '==': 'eq', '=': 'eq', '===': 'eq', 'is': 'eq', 'ne': 'neq', '!=': 'neq', '!==': 'neq', 'not_equals': 'neq', 'not_equal': 'neq', 'notequals': 'neq', 'noteq': 'neq', 'not_eq': 'neq', '>': 'gt', 'greater_than': 'gt', 'greaterthan': 'gt', '>=': 'gte', 'ge': 'gte', '<': 'lt', 'less_than': 'lt', 'lessthan': 'lt', '<=': 'lte', 'le': 'lte', 'includes': 'contains'}, is_closed=True, is_negatable=True)
+_VOCABULARY_1 = Vocabulary('operator', {'eq': 'Equals `value`. Nothing is coerced: `"1"` is not `1`.', 'neq': 'Is there, and differs from `value`.', 'gt': 'Is greater than `value`: two numbers or two strings.', 'gte': 'Is at least `value`: two numbers or two strings.', 'lt': 'Is less than `value`: two numbers or two strings.', 'lte': 'Is at most `value`: two numbers or two strings.', 'in': 'Equals one of the up to 100 scalars in `value`.', 'contains': 'Is text that holds `value`, or a list with it as an element.', 'exists': 'Is neither missing nor null. A path with `[]` needs at least one element.', 'truthy': 'Is not missing, null, `false`, `0`, `""` or `[]`. With `[]`, one such element will do.'}, {'equals': 'eq', 'equal': 'eq', '==': 'eq', '=': 'eq', '===': 'eq', 'is': 'eq', 'ne': 'neq', '!=': 'neq', '!==': 'neq', 'not_equals': 'neq', 'not_equal': 'neq', 'notequals': 'neq', 'noteq': 'neq', 'not_eq': 'neq', '>': 'gt', 'greater_than': 'gt', 'greaterthan': 'gt', '>=': 'gte', 'ge': 'gte', '<': 'lt', 'less_than': 'lt', 'lessthan': 'lt', '<=': 'lte', 'le': 'lte', 'includes': 'contains'}, is_closed=True, is_negatable=True)
 _ENTRIES_3 = Entries(1)
 _MATCHES_2 = Matches('^[A-Za-z][A-Za-z0-9_-]{0,63}$', 'a letter and up to 63 more letters, digits, `_` or `-`', 'first-draft')
 _VOCABULARY_2 = Vocabulary('join', {'all': 'Runs when every edge is satisfied.', 'any': 'Runs on the first edge that is satisfied.', 'any_failed': 'Runs on the first step that fails, and absorbs that failure.', 'all_done': 'Runs when every edge has settled, and absorbs failures.'}, is_closed=True)
@@ -200,7 +200,7 @@ STEP.add(
     Field('parallel', Shape(kind='object', model=PARALLEL), 'Runs leaf actions side by side. It fails only when all of them fail.'),
     Field('foreach', Shape(kind='object', model=FOREACH), 'Runs one leaf action for each element of a list. It fails only when all of them fail.'),
     Field('line.send', Shape(kind='object', model=LINE_SEND), 'Sends a text from a Hub line. The platform does not document its keys.'),
-    Field('if', Shape(kind='object', model=CONDITION_NODE, role=Role.CONDITION), 'Skips the action unless this holds. It reads the steps that this one is certain to run after.'),
+    Field('if', Shape(kind='object', model=CONDITION_NODE, role=Role.CONDITION), 'Skips the action unless this holds. It reads the steps that must run before it.'),
     Field('retry', Shape(kind='object', model=RETRY), 'Tries a failed leaf action again, side effects and all.'),
     Field('onError', Shape(options={'string': Shape(kind='string', values=('fail', 'continue',)), 'object': Shape(kind='object', model=RECOVERY)}), 'After the last try: fail, go on, or run a fallback.', default='fail'),
     Field('id', Shape(kind='string', limits=(_MATCHES_2,), role=Role.STEP_ID), 'Its name; `step-N` by position, from 1.'),
@@ -382,7 +382,7 @@ DECISION.add(
 ANNOUNCEMENT.add(
     Field('path', Shape(kind='string', limits=(_MATCHES_6,), role=Role.TOOL), 'The tool, such as `slack.post_message`.', required=True),
     Field('input', Shape(kind='object'), "The tool's input. It may read `${decision.title}`."),
-    Field('handle', Shape(kind='object'), "The fields of the tool's result that identify the message, as `ts` or `${result.ts}`."),
+    Field('handle', Shape(kind='object'), 'The fields that identify the post, as `ts` or `${result.ts}`.'),
 )
 RESOLVE.add(
     Field('provider', Shape(kind='string', limits=(_LENGTH_3,), role=Role.PROVIDER), 'The provider that delivers the answer.', required=True),
@@ -429,7 +429,7 @@ BRANCH.add(
     Field('integration.invoke', Shape(kind='object', model=INTEGRATION_INVOKE), "Calls a Hub tool of a connected provider. Its output is the provider's own response."),
     Field('notify', Shape(kind='object', model=NOTIFY), 'Sends a signed HTTPS POST. Any status but 2xx fails the step.'),
     Field('trace.analyze', Shape(kind='object', model=TRACE_ANALYZE), "Has the platform's analyst read an agent's trace."),
-    Field('if', Shape(kind='object', model=CONDITION_NODE, role=Role.CONDITION), 'Skips the action unless this holds. It reads the steps that this one is certain to run after.'),
+    Field('if', Shape(kind='object', model=CONDITION_NODE, role=Role.CONDITION), 'Skips the action unless this holds. It reads the steps that must run before it.'),
     Field('retry', Shape(kind='object', model=RETRY), 'Tries a failed leaf action again, side effects and all.'),
     Field('onError', Shape(options={'string': Shape(kind='string', values=('fail', 'continue',)), 'object': Shape(kind='object', model=RECOVERY)}), 'After the last try: fail, go on, or run a fallback.', default='fail'),
 )

@@ -12,9 +12,8 @@ def value_in_words(field: Field) -> str:
     shape = field.shape
     parts = [str(shape), *_limits(shape)]
     if vocabulary := shape.vocabulary or shape.item.vocabulary:
-        parts.append(
-            f"{'one of' if vocabulary.is_closed else 'known'}: {', '.join(f'`{name}`' for name in vocabulary.names)}"
-        )
+        names = ", ".join(f"`{name}`" for name in vocabulary.names)
+        parts.append(f"{'one of' if vocabulary.is_closed else 'known'}: {names}")
     if field.required:
         parts.append("**required**")
     if field.default is not None:

@@ -36,6 +36,9 @@ AGENT = "- agent.run: { profile: p, prompt: p, @ }"
 PROFILE = "- agent.run: { prompt: p, profile: { @ } }"
 SCRIPT = "- script.run: { source: export default f, @ }"
 SPAWN = "- sandbox.spawn: { template: t, @ }"
+FANOUT = AGENT.replace("@", "topology: { fanout: { models: [@] } }")
+LOOP = "topology: { loop: {} }"
+IN = "- { if: { path: trigger.a, op: in, value: [@] }, wait.timer: { seconds: 1 } }"
 DECISION = "- decision: { title: t, options: [a, b], @ }"
 LINE = "- decision: { title: t, options: [a, @], line: { id: lin_1, member: m } }"
 LEAF = "notify: { url: 'https://example.com' }"
@@ -212,16 +215,64 @@ AGENTS = [
     rule(
         "conflicting_keys",
         AGENT,
-        "model: m, topology: { fanout: {} }",
-        "topology: { fanout: { n: 2 } }",
+        "model: m, topology: { fanout: { models: [a, b] } }",
+        "topology: { fanout: { models: [a, b] } }",
+    ),
+    rule("invalid_value", FANOUT, "a", "a, b"),
+    rule("invalid_value", FANOUT, "a, b, c, d, e", "a, b, c, d"),
+    rule("invalid_value", FANOUT, "a, b, a", "a, b, A"),
+    rule("missing_key", AGENT, "topology: { fanout: {} }", "topology: { single: {} }"),
+    rule("conflicting_keys", AGENT, LOOP, f"{LOOP}, source: {{ repo: a/b }}"),
+    rule("conflicting_keys", AGENT, f"{LOOP}, maxRounds: 1", f"{LOOP}, maxRounds: 2"),
+    rule("unknown_key", AGENT, "maxRounds: 2, topology: { loop: { n: 2 } }", "maxRounds: 1"),
+    *(
+        rule(
+            "conflicting_keys",
+            AGENT.replace("@", f"topology: {{ @: {{}} }}, {key}"),
+            "inference",
+            "single",
+        )
+        for key in [
+            "source: { repo: a/b }",
+            "skills: [a]",
+            "env: { A: b }",
+            "connections: [github]",
+            "image: node-22",
+            "size: small",
+            "resources: { cpuCores: 1 }",
+            "resume: false",
+        ]
     ),
     rule(
-        "conflicting_keys", AGENT, "topology: { single: {}, loop: {} }", "topology: { single: {} }"
+        "missing_key",
+        "- agent.run: { prompt: p, @ }",
+        "size: small",
+        "line: { id: ln_a, member: m }",
+    ),
+    rule(
+        "invalid_value",
+        DECISION,
+        "line: { id: line_a, member: m }",
+        "line: { id: ln_a, member: m }",
+    ),
+    rule(
+        "invalid_value", DECISION, "onTimeout: fail, timeout: 31d", "onTimeout: fail, timeout: 30d"
+    ),
+    rule("invalid_value", "- wait.event: { timeoutSeconds: @ }", "2592001", "2592000"),
+    rule("invalid_value", "maxRunCostUsd: @", "0", "0.01"),
+    rule("invalid_value", "maxRunCostUsd: @", "10000.5", "10000"),
+    rule("conflicting_keys", IN, ", ".join(map(str, range(101))), ", ".join(map(str, range(100)))),
+    rule("conflicting_keys", IN, "a, [b]", "a, 1, true, null"),
+    rule(
+        "conflicting_keys",
+        AGENT,
+        "topology: { single: {}, inference: {} }",
+        "topology: { single: {} }",
     ),
     rule("missing_key", AGENT, "topology: {}", "topology: { inference: {} }"),
-    rule("misspelt_name", AGENT, "topology: { inferance: {} }", "topology: { inference: {} }"),
+    rule("unknown_key", AGENT, "topology: { inferance: {} }", "topology: { inference: {} }"),
     rule(
-        "unknown_name",
+        "unknown_key",
         AGENT,
         "topology: { swarm: {} }, maxRounds: 2",
         "topology: { loop: {} }, maxRounds: 2",
@@ -489,7 +540,7 @@ GRAPHS = [
         f"{{ id: a, when: {nested(1)} }}",
     ),
     rule("misspelt_name", f"- {LEAF}\n- {{ join: @, {LEAF} }}", "any-failed", "any_failed"),
-    rule("unknown_name", f"- {LEAF}\n- {{ join: @, {LEAF} }}", "quorum", "all_done"),
+    rule("invalid_value", f"- {LEAF}\n- {{ join: @, {LEAF} }}", "quorum", "all_done"),
     rule(
         "out_of_scope",
         f"""
@@ -583,11 +634,15 @@ EXPRESSIONS = [
             ('truncate(trigger.a, "5")', "truncate(trigger.a, 5)"),
             ("slice(trigger.a, 1, 2, 3)", "slice(trigger.a, -1)"),
             ("pick(trigger.a)", 'pick(trigger.a, "b", "c")'),
-            ("count()", "count(trigger.a)"),
+            ("upper()", "upper(trigger.a)"),
+            ("sortBy(trigger.a)", 'sortBy(trigger.a, "b")'),
+            ("first(trigger.a, 21)", "first(trigger.a, 20)"),
+            ("last(trigger.a, -1)", "last(trigger.a, 1)"),
+            ("trigger." + "a" * 1017, "trigger." + "a" * 1016),
         ]
     ),
     rule("misspelt_name", PROMPT, "${trunctae(trigger.a, 5)}", "${first(trigger.a)}"),
-    rule("unknown_name", PROMPT, "${upper(trigger.a)}", "${last(trigger.a)}"),
+    rule("invalid_value", PROMPT, "${count(trigger.a)}", "${last(trigger.a)}"),
     rule("unknown_root", PROMPT, "${HOME}", "$HOME"),
     rule("unknown_root", PROMPT, "${step.a.waited}", "${history.a[0].waited} ${state.a}"),
     rule("out_of_scope", PROMPT, "${index}", "${steps[0].seconds}"),

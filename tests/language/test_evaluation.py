@@ -24,6 +24,8 @@ ROOTS = {
         "empty": "",
         "list": [{"n": 1}, {"n": 2.5}],
         "map": {"b": "é", "1": []},
+        "greek": "ΟΔΟΣ",
+        "mixed": [{}, {"k": "a"}, {"k": None}, {"k": 10}, {"k": "B"}, {"k": 9}],
         "long": [0] * 1001,
     },
     "steps": {"my-id": {"text": "${state.secret}"}},
@@ -51,7 +53,14 @@ ROOTS = {
         ('join(trigger.list[].n, "\\n")', "1\n2.5"),
         ('pluck(trigger.list, "n")', "[1,2.5]"),
         ("last(trigger.list[].n)", "2.5"),
-        ("count(trigger.list)", "2"),
+        ("first(trigger.list[].n, 1)", "[1]"),
+        ("last(trigger.list[].n, 20)", "[1,2.5]"),
+        ("last(trigger.list, 0)", "[]"),
+        ("first(trigger.gone, 2)", ""),
+        ("upper(trigger.map.b)", "É"),
+        ("lower(trigger.greek)", "οδος"),
+        ("upper(trigger.no)", "FALSE"),
+        ('sortBy(trigger.mixed, "k")', '[{"k":9},{"k":10},{"k":"B"},{"k":"a"},{},{"k":null}]'),
     ],
 )
 def test_expansion(expression, text):
@@ -60,7 +69,7 @@ def test_expansion(expression, text):
 
 def test_a_list_past_the_limit_fails():
     with pytest.raises(EvaluationError, match="1000"):
-        Evaluator(ROOTS).evaluate(parse_expression("count(trigger.long)"))
+        Evaluator(ROOTS).evaluate(parse_expression("first(trigger.long)"))
 
 
 @pytest.mark.parametrize(
@@ -70,7 +79,14 @@ def test_a_list_past_the_limit_fails():
         ("zero", "eq", 0.0, True),
         ("none", "eq", None, True),
         ("gone", "eq", None, False),
-        ("gone", "neq", None, True),
+        ("gone", "neq", "a", False),
+        ("none", "neq", "a", True),
+        ('map["1"][].n', "exists", None, False),
+        ('map["1"]', "exists", None, True),
+        ("list[].n", "exists", None, True),
+        ("long[]", "truthy", None, False),
+        ("long", "truthy", None, True),
+        ("list[].n", "truthy", None, True),
         ("zero", "lt", "1", False),
         ("text", "gt", "a", True),
         ("zero", "in", [False], False),
@@ -124,7 +140,7 @@ def test_any_text_gives_holes_inside_it(text):
     [
         ("30 2 * * *", (2027, 10, 30, 12), ["10-31 00:30", "11-01 01:30"]),
         ("30 2 * * *", (2027, 3, 27, 12), ["03-28 01:30", "03-29 00:30"]),
-        ("0 * * * *", (2027, 10, 30, 23), ["10-31 00:00", "10-31 02:00"]),
+        ("0 * * * *", (2027, 10, 30, 23), ["10-31 00:00", "10-31 01:00"]),
         ("0 9 */10 * 1", (2027, 1, 1, 12), ["01-04 08:00", "01-11 08:00"]),
         ("0 0 1 * *", (2027, 3, 2), ["03-31 22:00", "04-30 22:00"]),
     ],

@@ -1,10 +1,12 @@
 """The examples that `explain` and docs/rules.md show are run here."""
 
+import runpy
+
 import pytest
 
 from support import NOW, ROOT, compiled
 from tangle_lang.base.source import Source
-from tangle_lang.cli.manual import example_of, language_page, rule_named, rules_page
+from tangle_lang.cli.manual import example_of, rule_named
 from tangle_lang.diagnostics.findings import apply_edits
 from tangle_lang.diagnostics.table import RULES
 from tangle_lang.ir.compiler import Compilation
@@ -43,8 +45,6 @@ def test_a_finding_says_what_to_write_and_its_fix_settles(code, newline):
         assert fixed.count("\n") == fixed.count(newline)
 
 
-@pytest.mark.parametrize(
-    ("name", "page"), [("rules.md", rules_page), ("language.md", language_page)]
-)
-def test_generated_pages_are_fresh(name, page):
-    assert (ROOT / "docs" / name).read_text(encoding="utf-8") == page(), "run `make docs`"
+def test_generated_files_are_fresh():
+    for path, text in runpy.run_path(str(ROOT / "scripts/generate_docs.py"))["generated"]():
+        assert (ROOT / path).read_text(encoding="utf-8") == text, "run `make generate`"
