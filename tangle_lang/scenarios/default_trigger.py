@@ -65,7 +65,7 @@ def _for_row(row: TriggerRow, program: Program, environment: Environment) -> Del
     if row.repo:
         owner, name = row.repo.split("/")
         payload["repository"] = {"full_name": row.repo, "name": name, "owner": {"login": owner}}
-    inner = (u._replace(segments=u.segments[1:]) for u in uses if u.segments[:1] == ("payload",))
+    inner = (use.below(1) for use in uses if use.segments[:1] == ("payload",))
     delivery = _delivery(row, filled(payload, shape, "", inner))
     if not row.when:
         return delivery

@@ -26,6 +26,10 @@ class Use(NamedTuple):
     hint: Type = STRING
     """What it is taken for, where no type says."""
 
+    def below(self, count: int) -> "Use":
+        """The same read, without its first segments."""
+        return self._replace(segments=self.segments[count:])
+
 
 def uses_in(program: Program) -> list[Use]:
     uses: list[Use] = []
@@ -70,7 +74,7 @@ def _arguments(call: Call) -> Iterator[Use]:
         segments = path.segments
         if function and function.works_on == ("array",) and None not in segments:
             segments += (None,)
-        for extra in [(key,) for key in keys] if call.name in ("pick", "pluck") else [()]:
+        for extra in [(key,) for key in keys] if call.name in ("pick", "pluck", "sortBy") else [()]:
             yield Use(path.root, segments + extra)
 
 

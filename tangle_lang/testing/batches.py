@@ -9,7 +9,8 @@ from tangle_lang.diagnostics.findings import Diagnostic
 from tangle_lang.diagnostics.records import finding
 from tangle_lang.runtime.scenario import Options
 from tangle_lang.testing.coverage import Coverage
-from tangle_lang.testing.subjects import RefusedError, Subject, Subjects
+from tangle_lang.ir.loaded import LoadedWorkflow, RefusedError
+from tangle_lang.scenarios.loader import WorkflowLoader
 from tangle_lang.testing.suites import Case, CaseResult, Suite
 from tangle_lang.workspace.files import read_source
 
@@ -19,18 +20,18 @@ class Batch:
 
     def __init__(
         self,
-        files: Iterable[str],
-        subjects: Subjects,
+        files: Iterable[Source | str],
+        loader: WorkflowLoader,
         options: Options,
         wanted: Callable[[str], bool] = lambda _: True,
     ) -> None:
         self.refusals: list[RefusedError] = []
         self.results: list[CaseResult] = []
-        self.coverage: dict[Subject, Coverage] = {}
+        self.coverage: dict[LoadedWorkflow, Coverage] = {}
         self._chosen: list[tuple[Suite, Case]] = []
         for name in files:
             try:
-                suite = Suite(read_source(name), subjects, options)
+                suite = Suite(read_source(name) if isinstance(name, str) else name, loader, options)
             except RefusedError as refusal:
                 self._refuse(refusal)
             else:
@@ -55,11 +56,11 @@ class Batch:
             except RefusedError as refusal:  # of a child workflow
                 self._refuse(refusal)
                 continue
-            subject = suite.runner.subject
-            if subject not in self.coverage:
-                self.coverage[subject] = Coverage(subject.source.name, suite.runner.program)
+            workflow = suite.runner.workflow
+            if workflow not in self.coverage:
+                self.coverage[workflow] = Coverage(workflow.source.name, suite.runner.program)
             for run in runs:
-                self.coverage[subject].add(run)
+                self.coverage[workflow].add(run)
             self.results.append(result)
             yield result
 

@@ -1,96 +1,71 @@
-"""Reads a scenario or a test file, and checks it against the workflow that it is for."""
+"""Reads a test file, and checks it against the workflow that it is for."""
 
-import math
-from collections.abc import Iterator
-from itertools import chain, islice
-from typing import NamedTuple
+from itertools import chain
 
-from tangle_lang.base.source import Source
-from tangle_lang.diagnostics.findings import Diagnostic
-from tangle_lang.diagnostics.reporting import MOST_DIAGNOSTICS, distinct, report
-from tangle_lang.model.markers import Role
-from tangle_lang.schema.rules import INVALID_VALUE
-from tangle_lang.schema.shape import Shape, shape_of
+from tangle_lang.base.source import KeyPath, Source
+from tangle_lang.base.wording import quote
+from tangle_lang.diagnostics.findings import Related
+from tangle_lang.scenarios.checking import Checked, checked, drop_blank_keys
+from tangle_lang.scenarios.checking import data_faults as data_faults
+from tangle_lang.scenarios.loader import WorkflowLoader
+from tangle_lang.scenarios.references import Findings, ScenarioChecker, entries, load_named
+from tangle_lang.schema.derivation import shape_of
 from tangle_lang.schema.validation import Validation
-from tangle_lang.syntax.loader import Document, load
-from tangle_lang.syntax.nodes import Mapping, Node, Scalar
-from tangle_lang.testing.models import Scenario, TestFile
-from tangle_lang.testing.references import Checker, named_workflow
-from tangle_lang.testing.subjects import RefusedError, Subject, Subjects
+from tangle_lang.syntax.loader import load
+from tangle_lang.syntax.nodes import Node, Scalar
+from tangle_lang.testing import rules
+from tangle_lang.testing.expectation_checks import ExpectationChecker
+from tangle_lang.testing.models import TestFile
 
 
-class Checked(NamedTuple):
-    document: Document
-    subject: Subject | None
-    diagnostics: list[Diagnostic]
-    """What `validate` shows."""
-    errors: list[Diagnostic]
-    """What stands in the way of running. Silencing one does not mend it."""
-
-    def require_sound(self) -> Subject:
-        if self.errors or not self.subject:
-            raise RefusedError(self.document.source, self.errors)
-        return self.subject
-
-
-def check_scenario(source: Source, subject: Subject, subjects: Subjects) -> Checked:
+def check_tests(source: Source, loader: WorkflowLoader) -> Checked:
     document = load(source)
-    if document.root.value is None and not document.diagnostics:  # every key is optional
-        document = document._replace(root=Mapping(0, False))
-    _drop_blank_keys(document.root, shape_of(Scenario))
-    own = Checker(source, subject, subjects, allows_idle_mocks=True).scenario(document.root)
-    return _checked(document, subject, Validation(document, Scenario), own)
-
-
-def check_tests(source: Source, subjects: Subjects) -> Checked:
-    document = load(source)
-    _drop_blank_keys(document.root, shape_of(TestFile))
-    validation = Validation(document, TestFile)
-    subject, faults = named_workflow(source, document.root.text("workflow"), subjects)
-    checker = Checker(source, subject, subjects)
-    paths = (spot.node for spot in validation.marked if spot.shape.role is Role.PATH)
-    own = chain(
+    root = document.root
+    drop_blank_keys(root, shape_of(TestFile))
+    validation = Validation(document, shape_of(TestFile))
+    workflow, faults = load_named(source, root.text("workflow"), loader)
+    cases, defaults = root.elements("cases"), list(filter(None, [root.get("defaults")]))
+    scenarios = [*defaults, *chain.from_iterable(map(_runs_of, cases))]
+    expectations = ExpectationChecker(source, workflow)
+    findings = chain(
+        validation.diagnostics,
         faults,
-        checker.scenario(document.root.get("defaults")),
-        checker.cases(document.root.elements("cases"), validation),
-        chain.from_iterable(checker.path(node) for node in paths if isinstance(node, Scalar)),
+        ScenarioChecker(source, workflow, loader, scenarios, is_test=True).findings(),
+        _duplicates(cases),
+        _empty_cases(cases, validation.faulty),
+        *(expectations.findings(_runs_of(case), defaults) for case in cases),
     )
-    return _checked(document, subject, validation, own)
+    return checked(document, workflow, findings)
 
 
-def data_faults(document: Document) -> list[Diagnostic]:
-    """What keeps a document from being JSON."""
-    endless = (
-        INVALID_VALUE.at(each.span, "JSON has no such number", "put it in quotes")
-        for each in document.numbers
-        if isinstance(each.value, float) and not math.isfinite(each.value)
-    )
-    errors = (each for each in document.diagnostics if each.severity == "error")
-    return [*errors, *islice(endless, MOST_DIAGNOSTICS)]
+def _runs_of(case: Node) -> list[Node]:
+    return [case, *case.elements("then")]
 
 
-def _drop_blank_keys(node: Node, shape: Shape) -> None:
-    """An optional key with no value, such as `mocks:` above comments, counts as left out.
-
-    Null keeps its meaning in data, and under `expect`, where dropping it would drop a check.
-    """
-    shape = shape.choose(node.value)
-    for key, value in list(node.children()):
-        inner = shape.child(key)
-        if key == "expect" or not inner or not (inner.kind or inner.options):
-            continue
-        is_required = key in shape.fields and shape.fields[str(key)].required
-        if isinstance(node, Mapping) and isinstance(value, Scalar) and value.value is None:
-            if not is_required:
-                del node.entries[key], node.keys[str(key)], node.value[key]
-        else:
-            _drop_blank_keys(value, inner)
+def _duplicates(cases: list[Node]) -> Findings:
+    names: dict[str, Scalar] = {}
+    for name in filter(None, (case.text("name") for case in cases)):
+        if first := names.get(name.value):
+            message = f"there is already a case named {quote(name.value)}"
+            related = [Related(first.span, "the first is here")]
+            yield rules.DUPLICATE_CASE.at(name.span, message, "rename one", related=related)
+        names.setdefault(name.value, name)
 
 
-def _checked(
-    document: Document, subject: Subject | None, validation: Validation, own: Iterator[Diagnostic]
-) -> Checked:
-    others = islice(own, MOST_DIAGNOSTICS + 1)
-    found = distinct(chain(data_faults(document), validation.diagnostics, others))
-    shown = report(document, found, subject.environment.severities if subject else {})
-    return Checked(document, subject, shown, [each for each in found if each.severity == "error"])
+def _empty_cases(cases: list[Node], faulty: set[KeyPath]) -> Findings:
+    malformed = {path[1] for path in faulty if len(path) > 1 and path[0] == "cases"}
+    for index, case in enumerate(cases):
+        name = case.text("name")
+        if name and index not in malformed and not any(map(_expects_something, _runs_of(case))):
+            advice = "add `expect: { status: succeeded }`, or whatever must hold"
+            yield rules.EMPTY_CASE.at(name.span, "this case expects nothing", advice)
+
+
+def _expects_something(run: Node) -> bool:
+    for key, value in entries(run, "expect"):
+        if key.value == "steps":
+            if any(step.value for _, step in entries(value)):
+                return True
+        elif key.value not in ("that", "missed") or value.value:
+            return True
+    return False

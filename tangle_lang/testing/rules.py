@@ -1,27 +1,7 @@
-"""The rules of scenarios and test files, beyond their shape."""
+"""The rules of test files, beyond their shape."""
 
 from tangle_lang.diagnostics.findings import Rule
 
-UNUSABLE_WORKFLOW = Rule(
-    "unusable_workflow",
-    "error",
-    "tooling",
-    """A test file or scenario names a workflow's file that cannot be read. The path counts from
-    the folder of the file that holds it.""",
-)
-UNKNOWN_TEST_STEP = Rule(
-    "unknown_test_step",
-    "error",
-    "tooling",
-    """A mock, answer or expectation names a step that the workflow does not have, or one that
-    cannot use it. It would have no effect, and the test would pass for the wrong reason.""",
-)
-INVALID_ANSWER = Rule(
-    "invalid_answer",
-    "error",
-    "tooling",
-    """An answer's `choice` is not one of the decision's options.""",
-)
 EMPTY_CASE = Rule(
     "empty_case",
     "error",
@@ -38,6 +18,8 @@ INVALID_EXPECTATION = Rule(
     "invalid_expectation",
     "error",
     "tooling",
-    """A condition under `that` has a malformed path, or one with a root that a test cannot
-    read.""",
+    """An expectation can never look at anything: its path is malformed or cannot exist, or it
+    compares values of different types. Under `not`, or as a `null`, it would pass whatever the
+    workflow does. Paths are typed as in a workflow, and a call's `input` has exactly the keys of
+    its step's config.""",
 )

@@ -11,13 +11,14 @@ from tangle_lang.base.types import ANY
 from tangle_lang.base.values import Json
 from tangle_lang.catalog.hub import Catalog
 from tangle_lang.ir.program import Action, Program
-from tangle_lang.model.workflow import KINDS
+from tangle_lang.model.kinds import KINDS
 from tangle_lang.runtime.placeholders import stand_in
 from tangle_lang.runtime.scenario import Delivery
 from tangle_lang.scenarios.default_trigger import make_up
 from tangle_lang.scenarios.sample_data import Use, filled, uses_in
-from tangle_lang.testing.running import Runner
-from tangle_lang.testing.subjects import Subject, Subjects
+from tangle_lang.scenarios.running import Runner
+from tangle_lang.ir.loaded import LoadedWorkflow
+from tangle_lang.scenarios.loader import WorkflowLoader
 
 _HEADER = """\
 # Replace each <placeholder> with a likely value, and add a case for each path that matters.
@@ -26,20 +27,20 @@ _HEADER = """\
 _ALWAYS_SHOWN = ("text", "sandboxId", "status", "findings")
 
 
-def first_test(subject: Subject, subjects: Subjects, now: datetime) -> str:
+def first_test(workflow: LoadedWorkflow, loader: WorkflowLoader, now: datetime) -> str:
     """The text of a test file that lies beside the workflow. It expects what happens today."""
-    program, environment = subject.runnable(), subject.environment
+    program, environment = workflow.runnable(), workflow.environment
     decisions = [step for step in program.steps if step.action.kind == "decision"]
     scenario = {
         "trigger": _written(make_up(program, environment, now)),
         "mocks": dict(_mocks(program, environment.catalog)),
         "answers": {step.id: [{"choice": step.action.config["options"][0]}] for step in decisions},
     }
-    run = Runner(subject, subject.source, subjects).run(scenario, now)
+    run = Runner(workflow, workflow.source, loader).run(scenario, now)
     ran = [name for name, step in run.steps.items() if step.visits]
     case = {"name": "a first run"} | {key: value for key, value in scenario.items() if value}
     case["expect"] = {"status": run.status, "ran": ran}
-    return _HEADER + _as_yaml({"workflow": os.path.basename(subject.source.name), "cases": [case]})
+    return _HEADER + _as_yaml({"workflow": os.path.basename(workflow.source.name), "cases": [case]})
 
 
 def _written(delivery: Delivery) -> Json:

@@ -13,12 +13,12 @@ from tangle_lang.runtime.results import Run
 from tangle_lang.runtime.scenario import Options
 from tangle_lang.runtime.storage import Memory
 from tangle_lang.schema.place import Place
-from tangle_lang.schema.shape import shape_of
+from tangle_lang.schema.derivation import shape_of
 from tangle_lang.testing.checks import check_tests
 from tangle_lang.testing.expectations import mismatches
 from tangle_lang.testing.models import TestFile
-from tangle_lang.testing.running import Runner, start_of
-from tangle_lang.testing.subjects import Subjects
+from tangle_lang.scenarios.running import Runner, start_of
+from tangle_lang.scenarios.loader import WorkflowLoader
 
 _MERGED = ("state", "snapshots", "mocks", "hub", "answers", "workflows", "signingKeys")
 _OF_ONE_RUN = ("now", "state", "snapshots", "events", "expect")
@@ -70,10 +70,10 @@ class CaseResult(NamedTuple):
 class Suite:
     """Raises `RefusedError` if the test file or its workflow has errors."""
 
-    def __init__(self, source: Source, subjects: Subjects, options: Options) -> None:
-        checked = check_tests(source, subjects)
+    def __init__(self, source: Source, loader: WorkflowLoader, options: Options) -> None:
+        checked = check_tests(source, loader)
         self.source = source
-        self.runner = Runner(checked.require_sound(), source, subjects, options)
+        self.runner = Runner(checked.require_valid(), source, loader, options)
         root = checked.document.root
         self._top = Place(source, root, shape_of(TestFile), ())
         self.cases = [

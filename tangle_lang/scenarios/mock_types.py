@@ -1,0 +1,53 @@
+"""Compares a mock's `output` with what its call can give."""
+
+from collections.abc import Iterator
+
+from tangle_lang.base.types import Type
+from tangle_lang.base.values import KIND_NAMES, KIND_OF
+from tangle_lang.base.wording import did_you_mean, listing, near_miss, quote, series
+from tangle_lang.diagnostics.findings import Diagnostic
+from tangle_lang.scenarios.rules import INVALID_MOCK
+from tangle_lang.syntax.editing import respell
+from tangle_lang.syntax.nodes import Mapping, Node
+from tangle_lang.syntax.scalars import resolve
+
+
+def wrong_types(value: Node, wanted: Type, name: str = "output") -> Iterator[Diagnostic]:
+    """A mock may leave fields out, add its own, and give null anywhere."""
+    if value.value is None:
+        return
+    kind = KIND_OF[type(value.value)]
+    if kind not in wanted.kinds:
+        message = f"{quote(name)} is {in_words(wanted)} here, and this is {KIND_NAMES[kind]}"
+        yield INVALID_MOCK.at(value.span, message, _remedy(value, wanted))
+        return
+    for key, child in value.children():
+        inner = wanted.fields.get(key) if isinstance(key, str) else wanted.element(key)
+        if inner:
+            yield from wrong_types(child, inner, key if isinstance(key, str) else f"{name}[{key}]")
+
+
+def misspelt_fields(output: Node, documented: Type) -> Iterator[Diagnostic]:
+    """Finds the keys that nearly spell a documented field which the mock lacks."""
+    if isinstance(output, Mapping):
+        absent = [name for name in documented.fields if name not in output.keys]
+        for name, key in output.keys.items():
+            if name not in documented.fields and (meant := near_miss(name, absent)):
+                message = f"this step's output has no field {quote(name)}"
+                fix = respell(key, meant, safe=False)
+                yield INVALID_MOCK.at(key.span, message, did_you_mean(meant), fix)
+
+
+def in_words(found: Type) -> str:
+    kinds = found.kinds - {"null"}
+    return series([words for kind, words in KIND_NAMES.items() if kind in kinds], "or") or "null"
+
+
+def _remedy(value: Node, wanted: Type) -> str:
+    if isinstance(value.value, str) and KIND_OF[type(resolve(value.value))] in wanted.kinds:
+        return "remove the quotes"
+    if "string" in wanted.kinds and not isinstance(value.value, dict | list):
+        return "put it in quotes"
+    if wanted.fields:
+        return f"write a mapping, with keys such as {listing(list(wanted.fields)[:3], 'or')}"
+    return f"write {in_words(wanted)}"

@@ -1,0 +1,181 @@
+"""The keys of a scenario."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar
+
+from tangle_lang.base.times import instant
+from tangle_lang.base.values import Json
+from tangle_lang.model.base import Model, optional, required
+from tangle_lang.model.common import OpenMap, Text
+from tangle_lang.model.cross_field import Never, has, lacks
+from tangle_lang.model.markers import Lasts, Limit, Role
+
+
+class _AnInstant(Limit):
+    def allows(self, value: Json) -> bool:
+        moment = instant(value)
+        return moment is not None and 1970 <= moment.year <= 9000
+
+    def clause(self) -> dict[str, Json]:
+        return {"format": "date-time"}
+
+    def __str__(self) -> str:
+        return "a time with an offset, such as `2027-01-04T09:00:00Z`"
+
+
+Instant = Annotated[str, _AnInstant()]
+Duration = Annotated[int | str, Role.DURATION, Lasts(0)]
+
+
+class _Delivered(Model):
+    """The keys that a trigger and a later event share."""
+
+    provider: Text = optional("The provider that sends it, such as `github`.")
+    event: Text = optional("The event's id, such as `issues`.")
+    payload: Any = optional("The event's body. GitHub's sub-action is its `action`.")
+    webhook: Any = optional("A body that is posted to the workflow's own hook.")
+
+    rules = (
+        Never(
+            "provider",
+            lacks("event"),
+            message="`provider` needs an `event`",
+            help="add the event's id",
+        ),
+        *(
+            Never(
+                key,
+                has("webhook", "schedule", "line"),
+                message=f"`{key}` belongs to a provider's event",
+                help="remove it; the body of a webhook stands directly under `webhook`",
+            )
+            for key in ("event", "payload")
+        ),
+    )
+
+
+class Delivery(_Delivered):
+    """What starts the run: a provider's event, a webhook or a schedule.
+
+    With none of these, it is the first of the workflow's triggers that it fires.
+    """
+
+    schedule: Any = optional("A schedule fires: write `{}`.")
+
+    rules = (
+        *_Delivered.rules,
+        *(
+            Never(
+                key,
+                has(*others),
+                message="a run has only one of `provider`, `webhook` and `schedule`",
+                help="remove one",
+            )
+            for key, *others in (("webhook", "provider"), ("schedule", "provider", "webhook"))
+        ),
+    )
+
+
+class LineText(Model):
+    """A text that is sent to the Hub line of a decision."""
+
+    text: str = required("Such as `{code} ship tag it`. `{code}` stands for the question's code.")
+    member: Text = optional("Who sends it. Left out, the member who was asked.")
+
+
+class Event(_Delivered):
+    """Something that arrives during the run. It is lost unless a step is parked on it then."""
+
+    at: Duration = optional("When, counted from the start of the run.", 0)
+    line: LineText = optional("")
+    taken: bool = optional("Whether a step takes it. A test case fails if that is not so.", True)
+
+    noun = "an event"
+    one_of = ("provider", "webhook", "line")
+    synonyms: ClassVar[Mapping[str, str]] = {"after": "at"}
+
+
+class Mock(Model):
+    """How one call ends. With neither `output` nor `error`, it ends as it would unmocked."""
+
+    output: Any = optional("What the call gives, used as it is.")
+    error: str = optional("Why the call fails.")
+    code: Text = optional("The code that it fails with. Left out, `STEP_FAILED`.")
+    takes: Duration = optional("How long it takes on the run's clock.", 0)
+
+    noun = "a mock"
+    synonyms: ClassVar[Mapping[str, str]] = {"result": "output", "after": "takes"}
+    rules = (
+        Never(
+            "error",
+            has("output"),
+            message="a call gives `output` or fails with `error`, never both",
+            help="give each its own list entry",
+        ),
+        Never(
+            "code",
+            lacks("error"),
+            message="`code` belongs to a call that fails",
+            help="add `error`, with the message",
+        ),
+    )
+
+
+class Reply(Model):
+    """How a decision is answered once. With no `choice`, nobody answers."""
+
+    choice: str = optional("One of the decision's options.")
+    note: str = optional("What the approver adds.")
+    after: Duration = optional("How long after the question.", 0)
+
+    noun = "an answer"
+    synonyms: ClassVar[Mapping[str, str]] = {"takes": "after", "at": "after", "option": "choice"}
+
+
+class SigningKey(Model):
+    """The value of a key that signs `notify` requests. Never write a real one here."""
+
+    value: Text = required("The current value.")
+    previous: Text = optional("The old value, which also signs for 24 hours after a rotation.")
+    rotated_at: Instant = optional("When it was rotated. Left out, at the start of the run.")
+
+
+Mocks = dict[str, Mock | list[Mock]]
+
+
+class _Fixtures(Model):
+    """The part of a scenario that belongs to one workflow."""
+
+    state: OpenMap = optional("The workflow's KV state before the run.")
+    snapshots: dict[str, Text] = optional("The snapshot that is recorded under each step's id.")
+    mocks: Mocks = optional(
+        "By step id, `fan.1` or `post.onError`. One entry a call, and the last one repeats."
+    )
+    answers: dict[str, Reply | list[Reply]] = optional(
+        "By the decision's id. One entry each time that it asks, and the last one repeats."
+    )
+
+
+class Child(_Fixtures):
+    """A child workflow with mocks, answers and state of its own."""
+
+    file: Text = optional("Its file, relative to this one. Left out, `[workflows]` gives it.")
+
+
+class Scenario(_Fixtures):
+    """Everything outside a workflow that one run meets."""
+
+    now: Instant = optional("When the run starts.")
+    trigger: Delivery = optional("What starts the run. Left out, one is made up.")
+    events: list[Event] = optional("What arrives during the run.")
+    hub: Mocks = optional(
+        "By tool, for scripts' Hub calls and for steps with no mock of their own."
+    )
+    workflows: dict[str, Text | Child] = optional(
+        "By id, each workflow that a `workflow.run` starts: its file, or its own mocks too."
+    )
+    signing_keys: dict[str, SigningKey] = optional(
+        "By `wns_…` id, or `deployment` for a `notify` with no `secret`."
+    )
+
+    noun = "a scenario"

@@ -1,0 +1,40 @@
+"""The types that the checker gives to a workflow's trigger and outputs, looked up by id."""
+
+from tangle_lang.base.types import ANY, Type, union
+from tangle_lang.ir.loaded import LoadedWorkflow
+from tangle_lang.runtime.call_ids import CallId
+from tangle_lang.semantic.outline import Action
+
+
+def trigger_type(workflow: LoadedWorkflow) -> Type:
+    if not workflow.compilation:
+        return ANY
+    return union(workflow.compilation.analysis.typer.triggers.values())
+
+
+def step_type(workflow: LoadedWorkflow, step: str) -> Type:
+    """The type of `steps.ID`, whether the step succeeds, fails or falls back."""
+    if not workflow.compilation:
+        return ANY
+    analysis = workflow.compilation.analysis
+    return analysis.typer.output(analysis.outline.by_id[step].action)
+
+
+def call_type(workflow: LoadedWorkflow, call_id: CallId) -> Type:
+    """The type of what one call gives when it succeeds."""
+    action = action_of(workflow, call_id)
+    if not action or not workflow.compilation:
+        return ANY
+    return workflow.compilation.analysis.typer.success(action)
+
+
+def action_of(workflow: LoadedWorkflow, call_id: CallId) -> Action | None:
+    """The action that makes a call. There is none for an IR, or for a decision's post."""
+    if not workflow.compilation:
+        return None
+    action = workflow.compilation.analysis.outline.by_id[call_id.step].action
+    if action.children:
+        action = action.children[min(call_id.part or 0, len(action.children) - 1)]
+    elif call_id.part is not None:
+        return None
+    return action.fallback if call_id.is_fallback else action

@@ -1,0 +1,251 @@
+"""Checks what scenarios say of a workflow: its steps, options, tools, children and outputs."""
+
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
+
+from tangle_lang.base.errors import FileError
+from tangle_lang.base.source import Source, Span
+from tangle_lang.base.types import NUMBER, Type, record, union
+from tangle_lang.base.wording import did_you_mean, listing, quote, suggest
+from tangle_lang.catalog.inference import type_of_schema
+from tangle_lang.diagnostics.findings import Diagnostic
+from tangle_lang.ir.loaded import LoadedWorkflow
+from tangle_lang.ir.program import Step
+from tangle_lang.model.kinds import KINDS
+from tangle_lang.model.pauses import Decision
+from tangle_lang.runtime.call_ids import (
+    CallId,
+    mockable_calls,
+    served_actions,
+    step_named_in,
+    why_unmockable,
+)
+from tangle_lang.scenarios import rules
+from tangle_lang.scenarios.loader import WorkflowLoader
+from tangle_lang.scenarios.mock_types import misspelt_fields, wrong_types
+from tangle_lang.scenarios.output_types import call_type
+from tangle_lang.scenarios.usage import Names, Usage, with_descendants
+from tangle_lang.syntax.editing import respell
+from tangle_lang.syntax.nodes import Mapping, Node, Scalar
+
+Findings = Iterator[Diagnostic]
+
+
+def entries(node: Node | None, *path: str) -> Iterator[tuple[Scalar, Node]]:
+    """The keys and values of the mapping at a path. There are none if it is no mapping."""
+    found = node and node.find(*path)
+    if isinstance(found, Mapping):
+        yield from ((key, found.entries[name]) for name, key in found.keys.items())
+
+
+def steps_of(workflow: LoadedWorkflow | None) -> dict[str, Step]:
+    """The steps by id. A malformed workflow has none, and names are then not judged."""
+    program = workflow.program if workflow else None
+    return {step.id: step for step in program.steps} if program else {}
+
+
+def unknown_step(span: Span, name: str, known: Collection[str]) -> Diagnostic:
+    advice = did_you_mean(suggest(name, known), f"its steps are {listing(known)}")
+    return rules.UNKNOWN_TEST_STEP.at(span, f"the workflow has no step {quote(name)}", advice)
+
+
+def check_step_name(name: Scalar, known: Collection[str]) -> Findings:
+    if known and name.value not in known:
+        fix = respell(name, suggest(str(name.value), known), safe=False)
+        yield unknown_step(name.span, str(name.value), known)._replace(fix=fix)
+
+
+def load_named(
+    source: Source, name: Scalar | None, loader: WorkflowLoader
+) -> tuple[LoadedWorkflow | None, list[Diagnostic]]:
+    """The workflow that a file names, or else the finding that says why there is none."""
+    if not name or not name.value:
+        return None, []
+    try:
+        return loader.workflow_named(source, name.value), []
+    except FileError as error:
+        advice = "give its path from the folder of this file"
+        return None, [rules.UNUSABLE_WORKFLOW.at(name.span, str(error), advice)]
+
+
+class ScenarioChecker:
+    """Checks all the scenarios of one file.
+
+    A mock that serves no call could make a test pass for the wrong reason, so in a test it is an
+    error. A lone run has no verdict to spoil, and gets a warning.
+    """
+
+    def __init__(
+        self,
+        source: Source,
+        workflow: LoadedWorkflow | None,
+        loader: WorkflowLoader,
+        scenarios: list[Node],
+        is_test: bool,
+    ) -> None:
+        self._source = source
+        self._workflow = workflow
+        self._loader = loader
+        self._scenarios = scenarios
+        self._is_test = is_test
+        self._fixtures: dict[LoadedWorkflow, _FixtureChecker] = {}
+
+    def findings(self) -> Findings:
+        for scenario in self._scenarios:
+            for key, child in entries(scenario, "workflows"):
+                yield from self._child(key, child)
+            if self._workflow:
+                yield from self._checker_of(self._workflow).findings(scenario)
+                yield from self._shared_tables(self._workflow, scenario)
+
+    @cached_property
+    def family(self) -> list[LoadedWorkflow]:
+        """The workflow, and every child that some run of this file may start."""
+        roots = [self._workflow, *self._named_children]
+        return with_descendants(filter(None, roots), self._loader)
+
+    @cached_property
+    def _named_children(self) -> list[LoadedWorkflow | None]:
+        children = (child for each in self._scenarios for _, child in entries(each, "workflows"))
+        names = filter(None, map(_file_of, children))
+        return [load_named(self._source, name, self._loader)[0] for name in names]
+
+    @cached_property
+    def _usage(self) -> Usage | None:
+        """This is None if a child cannot be read, since that child might use anything."""
+        return Usage(self.family) if all(self._named_children) else None
+
+    def _checker_of(self, workflow: LoadedWorkflow) -> "_FixtureChecker":
+        if workflow not in self._fixtures:
+            self._fixtures[workflow] = _FixtureChecker(workflow, self._is_test)
+        return self._fixtures[workflow]
+
+    def _child(self, key: Scalar, written: Node) -> Findings:
+        name, workflow_id = _file_of(written), str(key.value)
+        child, faults = load_named(self._source, name, self._loader)
+        # The workflow's own id is of use, as it lets a run see a cycle.
+        if self._workflow and self._usage and child is not self._workflow:
+            faults += self._unused(key, self._usage.children, "starts the workflow")
+        if self._workflow and isinstance(written, Mapping) and not (written.get("file") or faults):
+            try:
+                child = mapped_child(self.family, workflow_id, self._loader)
+            except FileError as error:
+                faults = [rules.UNUSABLE_WORKFLOW.at(key.span, str(error))]
+        yield from faults
+        if child:
+            yield from self._checker_of(child).findings(written)
+
+    def _shared_tables(self, workflow: LoadedWorkflow, scenario: Node) -> Findings:
+        for key, mocks in entries(scenario, "hub"):
+            if self._usage:
+                yield from self._unused(key, self._usage.tools, "calls the tool")
+            tool = workflow.environment.tool(str(key.value))
+            if tool and tool.output_schema:
+                wanted = type_of_schema(tool.output_schema, closed=False)
+                for output in _outputs(mocks):
+                    yield from _graded(wrong_types(output, wanted), self._is_test)
+        for key, _ in entries(scenario, "signingKeys"):
+            if self._usage:
+                yield from self._unused(key, self._usage.signing_keys, "signs with the key")
+
+    def _unused(self, key: Scalar, used: Names, verb: str) -> Findings:
+        if (name := str(key.value)) not in used:
+            meant = suggest(name, used.literal)
+            others = f", or write {listing(used.literal, 'or')}" if used.literal else ""
+            advice = did_you_mean(meant, f"remove it{others}")
+            fix = respell(key, meant, safe=False)
+            found = rules.UNUSED_MOCK.at(key.span, f"no step {verb} {quote(name)}", advice, fix)
+            yield from _graded([found], self._is_test)
+
+
+def mapped_child(
+    parents: Iterable[LoadedWorkflow], workflow_id: str, loader: WorkflowLoader
+) -> LoadedWorkflow:
+    """The workflow that the first parent to know an id maps it to. Raises `FileError`."""
+    for parent in parents:
+        if child := loader.child_workflow(parent, workflow_id):
+            return child
+    raise FileError(f"{quote(workflow_id)} needs a `file`, as `[workflows]` does not map it")
+
+
+class _FixtureChecker:
+    """Checks the mocks, answers and snapshots of one workflow."""
+
+    def __init__(self, workflow: LoadedWorkflow, is_test: bool) -> None:
+        self._workflow = workflow
+        self._steps = steps_of(workflow)
+        self._is_test = is_test
+        self._types: dict[CallId, tuple[Type, Type]] = {}
+
+    def findings(self, fixtures: Node) -> Findings:
+        if not self._steps:
+            return
+        for key, mocks in entries(fixtures, "mocks"):
+            yield from self._mocks(key, mocks)
+        for key, answers in entries(fixtures, "answers"):
+            yield from list(check_step_name(key, self._steps)) or self._answers(key, answers)
+        for key, _ in entries(fixtures, "snapshots"):
+            yield from check_step_name(key, self._steps)
+
+    def _answers(self, key: Scalar, answers: Node) -> Findings:
+        action = self._steps[key.value].action
+        if action.kind != Decision.kind:
+            message = f"step {quote(key.value)} is not a decision, so it takes no answer"
+            yield rules.UNKNOWN_TEST_STEP.at(key.span, message, "move it to `mocks`")
+            return
+        options = action.config["options"]
+        if any("${" in option for option in options):
+            return
+        for answer in answers.elements() or [answers]:
+            if (choice := answer.text("choice")) and choice.value not in options:
+                meant = suggest(choice.value, options)
+                message = f"{quote(choice.value)} is not an option of {quote(key.value)}"
+                advice = did_you_mean(meant, f"write {listing(options, 'or')}")
+                fix = respell(choice, meant, safe=False)
+                yield rules.INVALID_ANSWER.at(choice.span, message, advice, fix)
+
+    def _mocks(self, key: Scalar, mocks: Node) -> Findings:
+        written = str(key.value)
+        name = step_named_in(written)
+        if name == written and name not in self._steps:
+            yield from check_step_name(key, self._steps)
+        elif name not in self._steps:
+            yield unknown_step(key.span, name, self._steps)
+        elif fault := why_unmockable(self._steps[name], written):
+            message = f"the mock {quote(written)} serves no call: {fault.message}"
+            found = rules.UNKNOWN_TEST_STEP.at(key.span, message, fault.help)
+            yield from _graded([found], self._is_test)
+        elif call_id := CallId.parse(written):
+            for output in _outputs(mocks):
+                yield from self._output(output, *self._types_of(call_id))
+
+    def _output(self, output: Node, wanted: Type, documented: Type) -> Findings:
+        faults = [*wrong_types(output, wanted), *misspelt_fields(output, documented)]
+        if faults and not self._is_test and isinstance(output, Mapping):
+            # The interpreter itself acts on numbers such as `status`, so even a lone run stops.
+            numbers = {name: of for name, of in documented.fields.items() if of.kinds == NUMBER.kinds}
+            yield from wrong_types(output, record(numbers))
+        yield from _graded(faults, self._is_test)
+
+    def _types_of(self, mock_id: CallId) -> tuple[Type, Type]:
+        """What the calls that a mock serves can give, and what their kinds document."""
+        if mock_id not in self._types:
+            step = self._steps[mock_id.step]
+            actions = served_actions(step, mock_id)
+            calls = (each for each, action in mockable_calls(step) if action in actions)
+            kinds = (KINDS[each.kind].output for each in actions if each.kind != Decision.kind)
+            wanted = union(call_type(self._workflow, each) for each in calls)
+            self._types[mock_id] = wanted, union(kinds)
+        return self._types[mock_id]
+
+
+def _file_of(child: Node) -> Scalar | None:
+    return child.text() or child.text("file")
+
+
+def _outputs(mocks: Node) -> Iterator[Node]:
+    return filter(None, (mock.get("output") for mock in mocks.elements() or [mocks]))
+
+
+def _graded(findings: Iterable[Diagnostic], is_test: bool) -> Findings:
+    return (each if is_test else each._replace(severity="warning") for each in findings)

@@ -1,0 +1,87 @@
+"""Which Hub tools, child workflows and signing keys some workflows can use."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from tangle_lang.base.errors import FileError
+from tangle_lang.ir.loaded import LoadedWorkflow
+from tangle_lang.ir.program import Action
+from tangle_lang.model.calls import IntegrationInvoke, Notify
+from tangle_lang.model.pauses import Decision, WorkflowRun
+from tangle_lang.model.sandboxes import ScriptRun
+from tangle_lang.runtime.notify import DEPLOYMENT
+from tangle_lang.scenarios.loader import WorkflowLoader
+
+
+class Names:
+    """A set of names, in which one with an expression stands for all that begin as it does."""
+
+    def __init__(self) -> None:
+        self.literal: dict[str, None] = {}
+        self._prefixes: set[str] = set()
+
+    def add(self, name: str) -> None:
+        prefix, expression, _ = name.partition("${")
+        if expression:
+            self.add_prefix(prefix)
+        else:
+            self.literal[name] = None
+
+    def add_prefix(self, prefix: str) -> None:
+        self._prefixes.add(prefix)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.literal or name.startswith(tuple(self._prefixes))
+
+
+class Usage:
+    """What the steps of some workflows name, and so what a scenario can usefully stand in for."""
+
+    def __init__(self, workflows: Iterable[LoadedWorkflow]) -> None:
+        self.tools = Names()
+        self.children = Names()
+        self.signing_keys = Names()
+        for workflow in workflows:
+            if not workflow.program:  # it has errors of its own, and might use anything
+                for names in (self.tools, self.children, self.signing_keys):
+                    names.add_prefix("")
+            for action in _actions_of(workflow):
+                self._add(action)
+
+    def _add(self, action: Action) -> None:
+        config = action.config
+        match action.kind:
+            case IntegrationInvoke.kind:
+                self.tools.add(config["path"])
+            case Decision.kind:
+                for post in config.get("notify", ()):
+                    self.tools.add(post["path"])
+            case ScriptRun.kind:
+                self._add_script(config["source"], config.get("connections", ()))
+            case WorkflowRun.kind:
+                self.children.add(config["workflow"])
+            case Notify.kind:
+                self.signing_keys.add(config.get("secret", DEPLOYMENT))
+
+    def _add_script(self, source: str, grants: Iterable[str]) -> None:
+        for grant in grants:
+            self.tools.add_prefix("" if grant.startswith("hubconn_") else f"{grant}.")
+
+
+def with_descendants(
+    workflows: Iterable[LoadedWorkflow], loader: WorkflowLoader
+) -> list[LoadedWorkflow]:
+    """The workflows, and all that they start by an id which their projects map to a file."""
+    family = list(dict.fromkeys(workflows))
+    for parent in family:  # it grows on the way
+        for action in _actions_of(parent):
+            if action.kind == WorkflowRun.kind:
+                with suppress(FileError):  # a run that reaches the step reports this
+                    child = loader.child_workflow(parent, action.config["workflow"])
+                    family += [child] if child and child not in family else []
+    return family
+
+
+def _actions_of(workflow: LoadedWorkflow) -> Iterator[Action]:
+    for step in workflow.program.steps if workflow.program else ():
+        yield from step.action.walk()
