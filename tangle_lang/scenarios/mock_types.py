@@ -1,5 +1,6 @@
 """Compares a mock's `output` with what its call can give."""
 
+import math
 from collections.abc import Iterator
 
 from tangle_lang.base.types import Type
@@ -14,8 +15,8 @@ from tangle_lang.syntax.scalars import resolve
 
 def wrong_types(value: Node, wanted: Type, name: str = "output") -> Iterator[Diagnostic]:
     """A mock may leave fields out, add its own, and give null anywhere."""
-    if value.value is None:
-        return
+    if value.value is None or (isinstance(value.value, float) and not math.isfinite(value.value)):
+        return  # JSON has no such number, which is a finding of its own
     kind = KIND_OF[type(value.value)]
     if kind not in wanted.kinds:
         message = f"{quote(name)} is {in_words(wanted)} here, and this is {KIND_NAMES[kind]}"

@@ -223,7 +223,9 @@ class _FixtureChecker:
         faults = [*wrong_types(output, wanted), *misspelt_fields(output, documented)]
         if faults and not self._is_test and isinstance(output, Mapping):
             # The interpreter itself acts on numbers such as `status`, so even a lone run stops.
-            numbers = {name: of for name, of in documented.fields.items() if of.kinds == NUMBER.kinds}
+            numbers = {
+                name: of for name, of in documented.fields.items() if of.kinds == NUMBER.kinds
+            }
             yield from wrong_types(output, record(numbers))
         yield from _graded(faults, self._is_test)
 

@@ -1,6 +1,5 @@
 """Turns a scenario as it is written into one that the interpreter takes, and runs it."""
 
-from collections.abc import Mapping
 from datetime import datetime
 
 from tangle_lang.base.source import Source
@@ -23,7 +22,6 @@ from tangle_lang.runtime.storage import Memory
 from tangle_lang.scenarios.checking import check_scenario
 from tangle_lang.scenarios.default_trigger import carrying, make_up
 from tangle_lang.scenarios.loader import WorkflowLoader
-from tangle_lang.scenarios.references import mapped_child
 from tangle_lang.scenarios.script_errors import locate_script_errors
 from tangle_lang.scenarios.usage import Usage, with_descendants
 
@@ -75,7 +73,9 @@ class Runner:
             events=[_delivery(event) for event in data.get("events", ())],
             hub=_mocks(data.get("hub", {})),
             children={
-                name: Child(each.runnable(), _cast(_as_child(written.get(name, {}))), each is self.workflow)
+                name: Child(
+                    each.runnable(), _cast(_as_child(written.get(name, {}))), each is self.workflow
+                )
                 for name, each in children.items()
             },
             signing_keys={name: _key(key) for name, key in data.get("signingKeys", {}).items()},

@@ -1,4 +1,4 @@
-"""Places a script's error in the workflow's file. The interpreter knows only its line in `source`."""
+"""Turns the line of a script's error into a line of the workflow's file."""
 
 from collections.abc import Mapping
 

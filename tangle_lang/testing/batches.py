@@ -7,10 +7,10 @@ from tangle_lang.base.source import Source
 from tangle_lang.base.values import Json
 from tangle_lang.diagnostics.findings import Diagnostic
 from tangle_lang.diagnostics.records import finding
-from tangle_lang.runtime.scenario import Options
-from tangle_lang.testing.coverage import Coverage
 from tangle_lang.ir.loaded import LoadedWorkflow, RefusedError
+from tangle_lang.runtime.scenario import Options
 from tangle_lang.scenarios.loader import WorkflowLoader
+from tangle_lang.testing.coverage import Coverage
 from tangle_lang.testing.suites import Case, CaseResult, Suite
 from tangle_lang.workspace.files import read_source
 

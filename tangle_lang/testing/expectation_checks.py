@@ -155,7 +155,7 @@ def _impossible_values(comparison: Node, path: Path, found: Type) -> Findings:
             advice = did_you_mean(suggest(each.value, found.values), options)
         else:
             kind = KIND_NAMES[KIND_OF[type(each.value)]]
-            message = f"{quote(path)} is of type {quote(found)}, so `{op.value}` with {kind} tests nothing"
+            message = f"{quote(path)} is of type {quote(found)}, and this is {kind}"
             advice = 'nothing is coerced, and an expression gives text: `"7"` is not `7`'
         yield INVALID_EXPECTATION.at(each.span, message, advice)
 

@@ -20,6 +20,10 @@ def read_scenario(source: Source, workflow: LoadedWorkflow, loader: Subjects) ->
 
 
 def run_scenario(
-    workflow: Source, scenario: Source, loader: Subjects, now: datetime, options: Options = _DEFAULTS
+    workflow: Source,
+    scenario: Source,
+    loader: Subjects,
+    now: datetime,
+    options: Options = _DEFAULTS,
 ) -> Run:
     return running.run_scenario(loader.add(workflow), scenario, loader, now, options)

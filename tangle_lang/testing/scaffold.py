@@ -10,15 +10,15 @@ from ruamel.yaml import YAML
 from tangle_lang.base.types import ANY
 from tangle_lang.base.values import Json
 from tangle_lang.catalog.hub import Catalog
+from tangle_lang.ir.loaded import LoadedWorkflow
 from tangle_lang.ir.program import Action, Program
 from tangle_lang.model.kinds import KINDS
 from tangle_lang.runtime.placeholders import stand_in
 from tangle_lang.runtime.scenario import Delivery
 from tangle_lang.scenarios.default_trigger import make_up
-from tangle_lang.scenarios.sample_data import Use, filled, uses_in
-from tangle_lang.scenarios.running import Runner
-from tangle_lang.ir.loaded import LoadedWorkflow
 from tangle_lang.scenarios.loader import WorkflowLoader
+from tangle_lang.scenarios.running import Runner
+from tangle_lang.scenarios.sample_data import Use, filled, uses_in
 
 _HEADER = """\
 # Replace each <placeholder> with a likely value, and add a case for each path that matters.

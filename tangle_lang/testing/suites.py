@@ -12,13 +12,13 @@ from tangle_lang.runtime.engine.clock import Clock
 from tangle_lang.runtime.results import Run
 from tangle_lang.runtime.scenario import Options
 from tangle_lang.runtime.storage import Memory
-from tangle_lang.schema.place import Place
+from tangle_lang.scenarios.loader import WorkflowLoader
+from tangle_lang.scenarios.running import Runner, start_of
 from tangle_lang.schema.derivation import shape_of
+from tangle_lang.schema.place import Place
 from tangle_lang.testing.checks import check_tests
 from tangle_lang.testing.expectations import mismatches
 from tangle_lang.testing.models import TestFile
-from tangle_lang.scenarios.running import Runner, start_of
-from tangle_lang.scenarios.loader import WorkflowLoader
 
 _MERGED = ("state", "snapshots", "mocks", "hub", "answers", "workflows", "signingKeys")
 _OF_ONE_RUN = ("now", "state", "snapshots", "events", "expect")
