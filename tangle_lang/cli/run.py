@@ -3,7 +3,6 @@
 import os
 import sys
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 import click
 from click.core import ParameterSource
@@ -11,11 +10,6 @@ from click.core import ParameterSource
 from tangle_lang.base.source import Source
 from tangle_lang.base.values import Json
 from tangle_lang.cli import common, running
-
-if TYPE_CHECKING:
-    from tangle_lang.cli.timeline import Timeline
-    from tangle_lang.runtime.results import Run
-    from tangle_lang.runtime.scenario import Answer
 
 
 @click.command("run")
@@ -51,8 +45,10 @@ def command(
     FILE is a workflow or its compiled IR. Scripts really run, in a sandbox; other steps give
     their mocks, or placeholders. Without a trigger, one is made up.
     """
+    from tangle_lang.cli.terminal import Prompts
     from tangle_lang.cli.timeline import Timeline
     from tangle_lang.runtime.encoding import run_to_json
+    from tangle_lang.runtime.hosts.terminal import TerminalHost
     from tangle_lang.runtime.scenario import Options
     from tangle_lang.testing.running import Runner, read_scenario, start_of
 
@@ -60,18 +56,18 @@ def command(
         raise click.UsageError("only one file can be read from standard input")
     timeline = Timeline(verbose)
     asks = style != "json" and not no_input and os.isatty(0) and os.isatty(1)
-    ask = (lambda question, run: _ask(question, run, timeline)) if asks else None
+    host = TerminalHost(Prompts(timeline)) if asks else None
     with running.workflows(rejudge_guards) as subjects:
         subject = subjects.add(common.read_source(file))
         source = common.read_source(scenario) if scenario else Source("")
         data = read_scenario(source, subject, subjects)
         if click.get_current_context().get_parameter_source("now") is ParameterSource.DEFAULT:
             now = start_of(data, now)
-        runner = Runner(subject, source, subjects, Options(allow_egress=allow_egress, ask=ask))
+        runner = Runner(subject, source, subjects, Options(allow_egress=allow_egress))
         if payload:
             data["trigger"] = {"payload": _read_payload(payload)}
         timeline.is_made_up = not data.get("trigger")
-        run = runner.run(data, now)
+        run = runner.run(data, now, host=host, listeners=[timeline.listen])
     if style == "json":
         common.print_json(run_to_json(run))
     else:
@@ -87,18 +83,3 @@ def _read_payload(name: str) -> Json:
     if faults := data_faults(document):
         common.refuse(document.source, faults, common.UNUSABLE)
     return document.root.value
-
-
-def _ask(question: Json, run: "Run", timeline: "Timeline") -> "Answer":
-    from tangle_lang.runtime.scenario import Answer
-
-    timeline.catch_up(run)
-    timeline.pose(question)
-    options = question["options"]
-    while reply := click.prompt("Option (Enter for no answer)", "", show_default=False).strip():
-        numbered = dict(zip(map(str, range(1, len(options) + 1)), options, strict=True))
-        named = {option.lower(): option for option in options}
-        if choice := reply if reply in options else named.get(reply.lower()) or numbered.get(reply):
-            return Answer(choice, click.prompt("Note", "", show_default=False).strip() or None)
-        click.echo(f"Type an option, or its number from 1 to {len(options)}.")
-    return Answer()

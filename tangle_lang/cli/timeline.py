@@ -10,9 +10,10 @@ from tangle_lang.base.times import duration_text
 from tangle_lang.base.values import Json, compact_json
 from tangle_lang.base.wording import listing, plural
 from tangle_lang.cli.common import printable, wants_colour
-from tangle_lang.model.workflow import KINDS
+from tangle_lang.runtime.call_ids import CallId
+from tangle_lang.runtime.engine.events import Event
 from tangle_lang.runtime.results import Call, Run, Visit
-from tangle_lang.schema.shape import shape_of
+from tangle_lang.schema.language import STEP
 
 _COLOURS = {"succeeded": "green", "failed": "red", "waiting": "yellow", "not_triggered": "yellow"}
 _WIDEST = 160
@@ -27,6 +28,7 @@ class Timeline:
         self.is_made_up = False
         self._verbose = verbose
         self._root: Run | None = None
+        self._heard: Run | None = None
         self._shown = 0
 
     def show(self, run: Run) -> None:
@@ -35,18 +37,24 @@ class Timeline:
             self._print(self._visits([visit]))
         self._print(["", *self.ending(run)])
 
-    def catch_up(self, run: Run) -> None:
-        """The visits that have ended so far. `run` is the outermost."""
+    def listen(self, run: Run, _event: Event) -> None:
+        self._heard = self._heard or run
+
+    def catch_up(self) -> None:
+        """Prints the visits that have ended so far."""
+        if not (run := self._heard):
+            return
         self._start(run)
         while self._shown < len(run.timeline) and run.timeline[self._shown].ended is not None:
             self._print(self._visits([run.timeline[self._shown]]))
             self._shown += 1
 
-    def pose(self, question: Json) -> None:
-        lines = ["", click.style(_safe(question["title"]), bold=True)]
-        lines += [_INDENT + _safe(line) for line in redact(question.get("prompt", "")).splitlines()]
-        options = enumerate(question["options"], 1)
-        self._print([*lines, "  ".join(f"{at}) {_safe(option)}" for at, option in options)])
+    def pose(self, title: str, detail: str, options: Iterable[str]) -> None:
+        lines = ["", click.style(_safe(title), bold=True)]
+        lines += [_INDENT + _safe(line) for line in redact(detail).splitlines()]
+        self._print(
+            [*lines, "  ".join(f"{at}) {_safe(option)}" for at, option in enumerate(options, 1))]
+        )
 
     def ending(self, run: Run) -> Iterator[str]:
         yield from (f"note: {_safe(note)}" for note in run.notes)
@@ -84,16 +92,16 @@ class Timeline:
         for reason in visit.skipped_because:
             yield _label("because") + _safe(str(reason))
         for call in visit.calls:
-            if len(visit.calls) == 1 and call.key == visit.step:
+            if len(visit.calls) == 1 and call.id == CallId(visit.step):
                 yield from self._call(call)
                 continue
             attempt = f", attempt {call.attempt}" if call.attempt > 1 else ""
-            head = f"[{duration_text(call.at)}] {call.key} ({call.kind}{attempt})"
+            head = f"[{duration_text(call.at)}] {call.id} ({call.kind}{attempt})"
             yield f"{head} {_styled(call.status)}"
             yield from _indented(self._call(call))
         if visit.status == "failed" and not visit.calls:
             yield from self._text("error", visit.output["error"])
-        for path in dict.fromkeys(map(str, visit.missed)):
+        for path in dict.fromkeys(str(miss.path) for miss in visit.misses):
             yield _label("missed") + click.style(_safe(path), fg="yellow")
         yield from (_label("note") + _safe(note) for note in visit.notes)
 
@@ -115,7 +123,7 @@ class Timeline:
         if call.error is not None:
             yield from self._text("error", call.error)
             yield from self._text("at", place) if place else ()
-        elif call.placeholder and not self._verbose:
+        elif call.origin == "placeholder" and not self._verbose:
             yield _label("output") + click.style("a placeholder, since it has no mock", dim=True)
         elif call.status == "succeeded":
             yield from self._field("output", call.output)
@@ -160,7 +168,7 @@ def _leaves(mapping: Json, prefix: str = "") -> Iterator[str]:
 
 @cache
 def _defaults(kind: str) -> dict[str, Json]:
-    fields = shape_of(KINDS[kind]).fields.values()
+    fields = STEP.fields[kind].shape.fields.values()
     return {field.key: field.default for field in fields if field.default is not None}
 
 

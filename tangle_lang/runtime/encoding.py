@@ -1,4 +1,4 @@
-"""A run as JSON."""
+"""Writes a run as the JSON that `run --format json` prints."""
 
 from tangle_lang.base.values import Json, number
 from tangle_lang.runtime.results import Call, Run, StepResult, Visit
@@ -13,6 +13,7 @@ def run_to_json(run: Run) -> dict[str, Json]:
         "status": run.status,
         "error": run.error and {"code": run.error.code, "message": run.error.message},
         "elapsedSeconds": seconds(run.elapsed),
+        "costUsd": number(float(run.cost)),
         "state": run.state,
         "steps": {name: _step(step) for name, step in run.steps.items()},
         "runId": run.run_id,
@@ -20,33 +21,36 @@ def run_to_json(run: Run) -> dict[str, Json]:
         "snapshots": run.snapshots,
         "notes": run.notes,
         "timeline": [_visit(visit) for visit in run.timeline],
-        "edges": [crossing._asdict() for crossing in run.crossings],
+        "edges": [transition._asdict() for transition in run.transitions],
     }
 
 
 def call_to_json(call: Call) -> dict[str, Json]:
     return {
         "input": call.input,
-        "key": call.key,
+        "key": str(call.id),
         "kind": call.kind,
         "attempt": call.attempt,
         "atSeconds": seconds(call.at),
         "status": call.status,
         "output": call.output,
         "error": call.error,
-        "placeholder": call.placeholder,
+        "placeholder": call.origin == "placeholder",
+        "live": call.origin == "live",
+        **({} if call.cost is None else {"costUsd": call.cost}),
         **call.details,
         **({"run": run_to_json(call.child)} if call.child else {}),
     }
 
 
 def _step(step: StepResult) -> Json:
-    latest = step.calls[-1].details if step.calls else {}
+    calls = step.calls
+    latest = calls[-1].details if calls else {}
     return {
         "status": step.status,
         "output": step.output,
         "visits": step.visits,
-        "calls": [call_to_json(call) for call in step.calls],
+        "calls": [call_to_json(call) for call in calls],
         **({"logs": latest["logs"]} if "logs" in latest else {}),
     }
 
@@ -57,8 +61,9 @@ def _visit(visit: Visit) -> Json:
         "status": visit.status,
         "atSeconds": seconds(visit.at),
         "endedSeconds": None if visit.ended is None else seconds(visit.ended),
+        "round": visit.round,
         "calls": len(visit.calls),
         "skippedBecause": [str(reason) for reason in visit.skipped_because],
-        "missed": list(dict.fromkeys(map(str, visit.missed))),
+        "missed": list(dict.fromkeys(str(miss.path) for miss in visit.misses)),
         "notes": visit.notes,
     }

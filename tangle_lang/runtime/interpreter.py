@@ -1,38 +1,62 @@
-"""The way in: a program and a scenario give a run."""
+"""The entry point: a program and a scenario give a run."""
 
-from contextlib import suppress
+from collections.abc import Sequence
+from datetime import datetime
 
 from tangle_lang.ir.program import Program
+from tangle_lang.runtime.actions.control import run_action
+from tangle_lang.runtime.engine.context import RunContext
+from tangle_lang.runtime.engine.events import Listener
+from tangle_lang.runtime.engine.processes import drive
+from tangle_lang.runtime.engine.requests import Host
 from tangle_lang.runtime.engine.scheduler import Scheduler
-from tangle_lang.runtime.meter import TooLargeError
+from tangle_lang.runtime.hosts.scenario import ScenarioHost
 from tangle_lang.runtime.results import Failure, Run
-from tangle_lang.runtime.scenario import Options, Scenario
+from tangle_lang.runtime.scenario import Delivery, Options, Scenario
 from tangle_lang.runtime.storage import Memory
 from tangle_lang.runtime.triggers import why_not_fired
-from tangle_lang.runtime.world import World
 
 _DEFAULTS = Options()
 
 
 def interpret(
-    program: Program, scenario: Scenario, options: Options = _DEFAULTS, memory: Memory | None = None
+    program: Program,
+    scenario: Scenario,
+    options: Options = _DEFAULTS,
+    memory: Memory | None = None,
+    host: Host | None = None,
+    listeners: Sequence[Listener] = (),
 ) -> Run:
-    world = World(program, scenario, options, memory or Memory())
-    run = world.outermost
-    run.state, run.snapshots = dict(world.store.values), dict(world.store.snapshots)
+    """Runs a workflow once. `host` gets the requests that the scenario does not answer."""
+    context = RunContext(program, scenario, options, memory or Memory(), listeners)
+    run, clock = context.result, context.clock
+    run.state, run.snapshots = dict(context.store.values), dict(context.store.snapshots)
+    if _is_triggered(program, run, scenario.now):
+        outer_host = ScenarioHost(scenario, run.used_mocks, host or Host())
+        drive(Scheduler(context, run_action).process(), outer_host, clock)
+    run.events += context.inbox.results(
+        scenario.events, lambda event: _starts_run(program, event, clock.moment_at(event.at))
+    )
+    run.notes += (str(event) for event in run.events if not event.taken_by)
+    return run
+
+
+def _is_triggered(program: Program, run: Run, now: datetime) -> bool:
+    """If the trigger does not start the run, this says why in the run's record."""
     try:
-        refusals = why_not_fired(program, scenario.trigger, scenario.now)
+        refusals = why_not_fired(program, run.trigger, now)
     except Failure as failure:
         run.status, run.error = "failed", failure
-        return run
+        return False
     if refusals:
         run.status, run.notes = "not_triggered", refusals
-        return run
-    if not program.enabled:
+    elif not program.enabled:
         run.notes.append("the workflow has `enabled: false`, so the platform would not start it")
-    if any(row.scope and row.event == scenario.trigger.event for row in program.triggers):
-        run.notes.append("a trigger's `scope` is not applied here, as its meaning is undocumented")
-    with suppress(TooLargeError):  # the scheduler has made it the run's error
-        world.clock.drive(Scheduler(world, run).process())
-    run.notes += world.inbox.unused()
-    return run
+    return not refusals
+
+
+def _starts_run(program: Program, event: Delivery, now: datetime) -> bool:
+    try:
+        return program.enabled and not why_not_fired(program, event, now)
+    except Failure:
+        return False

@@ -5,6 +5,7 @@ workflow can ask for more time and memory than any machine has. Sizes are roughl
 """
 
 from tangle_lang.base.values import Json
+from tangle_lang.runtime.results import RunAbortedError
 
 MOST_IN_A_RUN = 128 * 1024**2
 MOST_IN_A_TEXT = 16 * 1024**2
@@ -17,8 +18,11 @@ ROW = 128
 _NODE = 16
 
 
-class TooLargeError(Exception):
-    """The limit is ours and not the platform's, so no `retry`, `onError` or edge may absorb it."""
+class TooLargeError(RunAbortedError):
+    """The limit is ours and not the platform's, so it ends the parents of the run as well."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__("RUN_TOO_LARGE", message)
 
 
 class Meter:
@@ -31,7 +35,7 @@ class Meter:
             raise TooLargeError(f"at `{step}` the run grew past the 128 MiB that tangle-lang keeps")
 
     def spend_on_text(self, values: list[Json], step: str) -> None:
-        """Before the values are written out as one text."""
+        """Charges for values before they are written out as one text."""
         if (size := size_of(values)) > MOST_IN_A_TEXT:
             raise TooLargeError(f"a text of `{step}` grew past the 16 MiB that tangle-lang expands")
         self.spend(size, step)

@@ -6,9 +6,7 @@ from tangle_lang.base.types import ANY, Type
 from tangle_lang.base.values import Json
 from tangle_lang.catalog.hub import Catalog
 from tangle_lang.catalog.inference import type_of_schema
-from tangle_lang.model.workflow import KINDS
-from tangle_lang.runtime.results import Call
-from tangle_lang.runtime.world import World
+from tangle_lang.model.kinds import KINDS
 
 _MARK = "<placeholder "
 _DEEPEST = 4
@@ -26,24 +24,35 @@ def is_marked(text: str) -> bool:
     return _MARK in text
 
 
-def output_of(call: Call, world: World) -> Json:
-    output = stand_in(call.kind, call.input, call.key, world.options.catalog)
-    if call.kind == "trace.analyze":
-        return output | {"analyzedAt": world.clock.timestamp}
-    if call.kind == "sandbox.snapshot":
-        return {"sandboxId": call.input["sandbox"]}
-    return output
-
-
 def stand_in(kind: str, config: Json, name: str, catalog: Catalog) -> Json:
+    """Gives the plain placeholder of a call, whose texts are marked with `name`."""
     if kind in _KNOWN:
         return deepcopy(_KNOWN[kind])
     if kind == "integration.invoke":
         return tool_result(config["path"], name, catalog)
+    if kind == "agent.run":
+        return agent_output(config, name)
     shape = KINDS[kind].output
-    if kind == "agent.run" and "loop" in config.get("topology", ()):
-        return sample(shape, name) | {"topology": "loop", "rounds": 1, "gatePassed": True}
     return sample(shape, name) if shape.fields else {"placeholder": True}
+
+
+def agent_output(config: Json, name: str, text: str | None = None) -> Json:
+    """Gives what an agent with this config returns when it writes `text`."""
+    topology = config.get("topology", {})
+    output = {
+        "text": marked(f"{name}.text") if text is None else text,
+        "finalMessage": marked(f"{name}.finalMessage") if text is None else text,
+        "traceRef": {"stepsPath": marked(f"{name}.traceRef.stepsPath")},
+        "model": config.get("model", marked(f"{name}.model")),
+        "usage": {},
+        "costUsd": 0,
+    }
+    if "loop" in topology:
+        return output | {"topology": "loop", "rounds": 1, "gatePassed": True}
+    if models := topology.get("fanout", {}).get("models"):
+        answers = [{"model": m, "text": output["text"], "status": "succeeded"} for m in models]
+        return output | {"model": models[0], "winner": models[0], "models": answers}
+    return output
 
 
 def tool_result(path: str, name: str, catalog: Catalog) -> Json:
@@ -54,7 +63,7 @@ def tool_result(path: str, name: str, catalog: Catalog) -> Json:
 
 
 def sample(shape: Type, name: str, depth: int = _DEEPEST) -> Json:
-    """The plainest value of a type. Each text in it says what it stands for."""
+    """Gives the plainest value of a type. Each text in it says what it stands for."""
     if shape.values:
         return shape.values[0]
     if "string" in shape.kinds:

@@ -1,17 +1,23 @@
 """What a run leaves behind. Times are milliseconds from its start."""
 
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from decimal import Decimal
 from typing import Literal, NamedTuple
 
+from tangle_lang.base.times import duration_text
 from tangle_lang.base.values import Json, compact_json
 from tangle_lang.expressions.conditions import Condition
 from tangle_lang.expressions.evaluator import MISSING
 from tangle_lang.expressions.tree import Path
+from tangle_lang.runtime.call_ids import CallId
 from tangle_lang.runtime.scenario import Delivery
 
 RunStatus = Literal["succeeded", "failed", "waiting", "not_triggered"]
 StepStatus = Literal["succeeded", "failed", "skipped", "waiting", "cancelled", "pending"]
 EdgeState = Literal["pending", "satisfied", "dead", "failed"]
+Origin = Literal["mock", "placeholder", "script", "child", "live"]
 
 _LONGEST_VALUE = 120
 
@@ -27,6 +33,14 @@ class Failure(Exception):  # noqa: N818  (it is also a record)
     @property
     def as_output(self) -> Json:
         return {"status": "failed", "error": self.message}
+
+
+class RunAbortedError(Exception):
+    """Fails the whole run at once. No `retry`, `onError` or edge can absorb it."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.failure = Failure(code, message)
 
 
 class ScriptsUnavailableError(Exception):
@@ -46,7 +60,7 @@ class Verdict(NamedTuple):
 
 
 class Reason(NamedTuple):
-    """A sentence that is put together only if someone reads it."""
+    """Why a step was skipped. The sentence is put together only if someone reads it."""
 
     text: str
     verdict: Verdict | None = None
@@ -57,10 +71,9 @@ class Reason(NamedTuple):
 
 @dataclass(slots=True)
 class Call:
-    """One attempt, child, fallback or pause."""
+    """One attempt, branch, item, fallback or pause."""
 
-    key: str
-    """The name that a mock would give it: `post`, `fan.1` or `post.onError`."""
+    id: CallId
     kind: str
     input: Json
     at: int
@@ -68,71 +81,174 @@ class Call:
     status: StepStatus = "waiting"
     output: Json = None
     error: str | None = None
-    placeholder: bool = False
+    origin: Origin | None = None
+    """Where its result came from. Timers, answers and delivered events have no origin."""
+    cost: float | None = None
+    """What it cost in dollars, if that is known."""
     details: dict[str, Json] = field(default_factory=dict)
     """What only some kinds have, such as a script's `logs` or a notify's `request`."""
     child: "Run | None" = None
 
+    @property
+    def key(self) -> str:
+        return str(self.id)
+
+
+class Miss(NamedTuple):
+    """A path that read nothing, and had no `default` to fall back on."""
+
+    reader: CallId
+    """The action whose `if`, config or outgoing guard holds the path."""
+    path: Path
+    source: CallId | None = None
+    """The successful call whose output the path reads, if there is one."""
+    origin: Origin | None = None
+    """Where that output came from."""
+
+    @property
+    def step(self) -> str:
+        return self.reader.step
+
 
 @dataclass(slots=True)
 class Visit:
-    """One turn of one step. A skip is one too."""
+    """One turn of one step. A skip is a visit too."""
 
     step: str
     kind: str
     at: int
+    round: int | None = None
+    """For the head of a loop, the round that this visit starts, counted from 1."""
     status: StepStatus = "waiting"
     ended: int | None = None
     output: Json = None
     calls: list[Call] = field(default_factory=list)
     skipped_because: list[Reason] = field(default_factory=list)
-    missed: list[Path] = field(default_factory=list)
-    """The paths that read nothing, in its `if`, its config and the guards that leave it."""
+    misses: list[Miss] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def ran(self) -> bool:
+        """Whether the step was neither skipped nor cancelled before its first call."""
+        return self.status != "skipped" and (self.status != "cancelled" or bool(self.calls))
 
 
 @dataclass(slots=True)
 class StepResult:
-    status: StepStatus = "pending"
-    output: Json = None
-    visits: int = 0
-    """How often it ran, without skips."""
-    calls: list[Call] = field(default_factory=list)
+    """All the visits of one step."""
+
+    timeline: list[Visit] = field(default_factory=list)
+
+    @property
+    def status(self) -> StepStatus:
+        return self.timeline[-1].status if self.timeline else "pending"
+
+    @property
+    def output(self) -> Json:
+        return self.timeline[-1].output if self.timeline else None
+
+    @property
+    def visits(self) -> int:
+        """How often the step ran. Skips do not count."""
+        return sum(visit.ran for visit in self.timeline)
+
+    @property
+    def calls(self) -> list[Call]:
+        return [call for visit in self.timeline for call in visit.calls]
 
 
-class Crossing(NamedTuple):
+class Transition(NamedTuple):
     """How an edge settled, once."""
 
     source: str
     target: str
     position: int
-    """In the target's `needs`."""
+    """The edge's place in the target's `needs`."""
     state: EdgeState
     guard: bool | None
-    """None if it has no guard, or that was not read."""
+    """Whether its guard held. It is None if there is no guard, or the guard was not read."""
+
+
+Crossing = Transition
+
+
+class EventResult(NamedTuple):
+    """What became of one of a scenario's events."""
+
+    delivery: Delivery
+    taken_by: str | None
+    """The step that took it."""
+    reason: str | None = None
+    """Why no step took it."""
+    starts_run: bool = False
+    """Whether it then fires a trigger, so that the platform would start another run."""
+
+    def __str__(self) -> str:
+        event = f"{self.delivery} at {duration_text(self.delivery.at)}"
+        if self.taken_by:
+            return f"{event} was taken by `{self.taken_by}`"
+        another = "; it fires a trigger, so it would start another run" if self.starts_run else ""
+        return f"{event} was not taken: {self.reason}{another}"
+
+
+class MockKey(NamedTuple):
+    """Names one list of a scenario's mocks or answers."""
+
+    table: Literal["mocks", "hub", "answers"]
+    key: str
+    workflow: str | None = None
+    """The id of the child that the list belongs to. The `hub` table belongs to none."""
 
 
 @dataclass(slots=True)
 class Run:
     run_id: str
+    workflow_id: str
     trigger: Delivery
     steps: dict[str, StepResult]
     status: RunStatus = "waiting"
     error: Failure | None = None
     elapsed: int = 0
     timeline: list[Visit] = field(default_factory=list)
-    crossings: list[Crossing] = field(default_factory=list)
+    transitions: list[Transition] = field(default_factory=list)
     verdicts: set[tuple[str, int | None, bool]] = field(default_factory=set)
-    """How each `if` came out, by step and branch or item."""
+    """How each `if` came out, by step and by branch or item."""
     history: dict[str, list[Json]] = field(default_factory=dict)
     state: dict[str, Json] = field(default_factory=dict)
     snapshots: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    cost: Decimal = Decimal(0)
+    """The dollars that its calls have cost. A child's run has its own sum."""
+    events: list[EventResult] = field(default_factory=list)
+    """The scenario's events, in their written order. Only the outermost run has them."""
+    used_mocks: Counter[MockKey] = field(default_factory=Counter)
+    """How many entries each list has served. Only the outermost run has the counts."""
+
+    @property
+    def crossings(self) -> list[Transition]:
+        return self.transitions
+
+    @property
+    def misses(self) -> list[Miss]:
+        return [miss for visit in self.timeline for miss in visit.misses]
+
+    def walk(self) -> "Iterator[Run]":
+        """Yields this run and the runs of all the workflows below it."""
+        yield self
+        for visit in self.timeline:
+            for call in visit.calls:
+                yield from call.child.walk() if call.child else ()
 
 
 def brief(value: Json) -> str:
-    """A value as short JSON. The end of a text stays, since that is where a verdict stands."""
+    """Writes a value as short JSON. The end of a text is kept, since an agent's verdict is there."""
     if value is MISSING:
         return "missing"
     text, half = compact_json(value), _LONGEST_VALUE // 2
     return text if len(text) <= _LONGEST_VALUE else f"{text[:half]}...{text[-half:]}"
+
+
+def dollars(amount: Decimal | float) -> str:
+    """Writes an amount in cents, or with as many as six decimals if it needs them."""
+    whole, _, fraction = f"{amount:.6f}".partition(".")
+    return f"${whole}.{fraction.rstrip('0'):0<2}"

@@ -2,14 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from tangle_lang.base.values import Json
 from tangle_lang.catalog.hub import BUILTIN, Catalog
 from tangle_lang.ir.program import Program
-
-if TYPE_CHECKING:
-    from tangle_lang.runtime.results import Run
+from tangle_lang.runtime.call_ids import CallId
 
 
 class Delivery(NamedTuple):
@@ -23,7 +21,7 @@ class Delivery(NamedTuple):
 
     @property
     def as_trigger(self) -> Json:
-        """What the root `trigger` holds for it."""
+        """The value of the root `trigger` for this delivery."""
         if self.kind == "provider_event":
             return {"payload": self.body, "event": self.event, "provider": self.provider}
         return self.body
@@ -34,13 +32,19 @@ class Delivery(NamedTuple):
 
 
 class Mock(NamedTuple):
+    """How one call ends. With neither an output nor an error, it only takes time."""
+
     has_output: bool = False
     output: Json = None
     error: str | None = None
     takes: int = 0
+    code: str | None = None
+    """The code of the error, if it is not `STEP_FAILED`."""
 
 
 class Answer(NamedTuple):
+    """An answer to a decision. With no choice, nobody answers."""
+
     choice: str | None = None
     note: str | None = None
     after: int = 0
@@ -52,7 +56,7 @@ class SigningKey(NamedTuple):
     rotated_at: datetime | None = None
 
 
-class Cast(NamedTuple):
+class Fixtures(NamedTuple):
     """The part of a scenario that belongs to one workflow."""
 
     mocks: Mapping[str, Sequence[Mock]] = {}
@@ -62,8 +66,10 @@ class Cast(NamedTuple):
 
 
 class Child(NamedTuple):
+    """A workflow that `workflow.run` can start."""
+
     program: Program
-    cast: Cast = Cast()
+    fixtures: Fixtures = Fixtures()
     is_root: bool = False
     """Whether this id names the workflow that the scenario is for."""
 
@@ -71,7 +77,7 @@ class Child(NamedTuple):
 class Scenario(NamedTuple):
     now: datetime
     trigger: Delivery
-    cast: Cast = Cast()
+    fixtures: Fixtures = Fixtures()
     events: Sequence[Delivery] = ()
     hub: Mapping[str, Sequence[Mock]] = {}
     children: Mapping[str, Child] = {}
@@ -82,5 +88,5 @@ class Options(NamedTuple):
     rejudge_guards: bool = True
     catalog: Catalog = BUILTIN
     allow_egress: bool = False
-    ask: "Callable[[Json, Run], Answer] | None" = None
-    """Gets an unanswered decision's config, and the outermost run so far."""
+    fill_placeholder: Callable[[Program, CallId, Json], Json] | None = None
+    """Adds to a call's plain placeholder the fields that the workflow reads from it."""

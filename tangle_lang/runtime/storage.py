@@ -14,7 +14,7 @@ _PREVIEW_BYTES = 256
 
 
 class Store:
-    """What all the runs of one workflow share."""
+    """The state and snapshots that all the runs of one workflow share."""
 
     def __init__(self) -> None:
         self.values: dict[str, Json] = {}
@@ -58,7 +58,7 @@ class Store:
 
 
 class Memory:
-    """What outlives a run. Give two runs the same one, and the second finds what the first left."""
+    """The stores of all workflows. Give two runs the same one, and the second sees the first's."""
 
     def __init__(self) -> None:
         self._stores: dict[str, Store] = defaultdict(Store)

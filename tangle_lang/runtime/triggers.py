@@ -4,21 +4,32 @@ from datetime import datetime
 from itertools import groupby
 
 from tangle_lang.base.times import instant
+from tangle_lang.base.values import Json, as_text, compact_json, utf8_length
 from tangle_lang.base.wording import listing
 from tangle_lang.expressions.evaluator import MISSING, Evaluator
 from tangle_lang.expressions.tree import Path
 from tangle_lang.ir.program import Program, TriggerRow
-from tangle_lang.runtime.context import judge
-from tangle_lang.runtime.inbox import hook_refusal
+from tangle_lang.runtime.conditions import judge
 from tangle_lang.runtime.results import Failure, brief
 from tangle_lang.runtime.scenario import Delivery
 
 _ACTION = Path("trigger", ("payload", "action"))
 _REPOSITORY = Path("trigger", ("payload", "repository", "full_name"))
+SCOPE_PATHS = {
+    "repository": [_REPOSITORY],
+    "channel": [
+        Path("trigger", ("payload", *envelope, *place))
+        for envelope in ((), ("event",))
+        for place in (("channel", "id"), ("channel",), ("channel_id",), ("item", "channel"))
+    ],
+}
+"""Where a payload may hold each dimension of a trigger's `scope`. The first that exists counts."""
+
+MAX_WEBHOOK_BYTES = 256 * 1024
 
 
 def why_not_fired(program: Program, delivery: Delivery, now: datetime) -> list[str]:
-    """A reason for each entry of `on`, or none at all if some entry fires. Raises `Failure`."""
+    """Gives a reason for each entry of `on`, or none if some entry fires. Raises `Failure`."""
     reasons, unknown = [], None
     for entry, rows in groupby(program.triggers, key=lambda row: row.entry):
         try:
@@ -32,6 +43,15 @@ def why_not_fired(program: Program, delivery: Delivery, now: datetime) -> list[s
     if unknown:
         raise unknown
     return reasons
+
+
+def hook_refusal(delivery: Delivery) -> str | None:
+    """Explains why the workflow's own hook turns a body away, if it does."""
+    if not isinstance(delivery.body, dict):
+        return "a webhook's body must be a JSON object"
+    if (size := utf8_length(compact_json(delivery.body))) > MAX_WEBHOOK_BYTES:
+        return f"a webhook's body may hold 256 KiB, and this has {size:,} bytes"
+    return None
 
 
 def _refusal(rows: list[TriggerRow], delivery: Delivery, now: datetime) -> str | None:
@@ -56,6 +76,22 @@ def _filtered(rows: list[TriggerRow], evaluator: Evaluator) -> str | None:
     repository = evaluator.read(_REPOSITORY)
     if row.repo and (repository is MISSING or str(repository).lower() != row.repo.lower()):
         return f"it takes the repository `{row.repo}`, and this is {brief(repository)}"
+    for dimension, rule in (row.scope or {}).items():
+        if reason := _out_of_scope(dimension, rule, evaluator):
+            return reason
     if row.when and not (verdict := judge(row.when, evaluator)).holds:
         return f"its `when`: {verdict}"
     return None
+
+
+def _out_of_scope(dimension: str, rule: Json, evaluator: Evaluator) -> str | None:
+    """`exclude` fires only on the entries of `except`, and `include` on all but them."""
+    if dimension not in SCOPE_PATHS:
+        return None
+    found = (evaluator.read(path) for path in SCOPE_PATHS[dimension])
+    value = next((each for each in found if each is not MISSING), MISSING)
+    exceptions = [each.lower() for each in rule.get("except", ())]
+    is_exception = value is not MISSING and as_text(value).lower() in exceptions
+    if is_exception == (rule.get("default") == "exclude"):
+        return None
+    return f"its `scope` leaves out the {dimension} {brief(value)}"

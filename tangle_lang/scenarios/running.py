@@ -1,18 +1,21 @@
 """Turns a scenario as it is written into one that the interpreter takes, and runs it."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 from tangle_lang.base.source import Source
 from tangle_lang.base.times import instant, milliseconds
 from tangle_lang.base.values import Json
 from tangle_lang.ir.loaded import LoadedWorkflow
+from tangle_lang.runtime.engine.events import Listener
+from tangle_lang.runtime.engine.requests import Host
 from tangle_lang.runtime.interpreter import interpret
 from tangle_lang.runtime.results import Run
 from tangle_lang.runtime.scenario import (
     Answer,
-    Cast,
     Child,
     Delivery,
+    Fixtures,
     Mock,
     Options,
     Scenario,
@@ -62,25 +65,34 @@ class Runner:
         ]
         return checked.document.root.value
 
-    def run(self, data: Json, now: datetime, memory: Memory | None = None) -> Run:
+    def run(
+        self,
+        data: Json,
+        now: datetime,
+        memory: Memory | None = None,
+        host: Host | None = None,
+        listeners: Sequence[Listener] = (),
+    ) -> Run:
         """`data` is a scenario that has passed its checks, and `now` is when the run starts."""
         written = data.get("workflows", {})
         children = self.children(data)
         scenario = Scenario(
             now=now,
             trigger=self._trigger(data.get("trigger"), now),
-            cast=_cast(data),
+            fixtures=_fixtures(data),
             events=[_delivery(event) for event in data.get("events", ())],
             hub=_mocks(data.get("hub", {})),
             children={
                 name: Child(
-                    each.runnable(), _cast(_as_child(written.get(name, {}))), each is self.workflow
+                    each.runnable(),
+                    _fixtures(_as_child(written.get(name, {}))),
+                    each is self.workflow,
                 )
                 for name, each in children.items()
             },
             signing_keys={name: _key(key) for name, key in data.get("signingKeys", {}).items()},
         )
-        run = interpret(self.program, scenario, self._options, memory)
+        run = interpret(self.program, scenario, self._options, memory, host, listeners)
         run.notes += self._warnings
         locate_script_errors(run, self.workflow, children)
         return run
@@ -149,13 +161,13 @@ def _mocks(written: Json) -> dict[str, list[Mock]]:
     }
 
 
-def _cast(data: Json) -> Cast:
+def _fixtures(data: Json) -> Fixtures:
     answers = {
         step: [Answer(a.get("choice"), a.get("note"), _time(a, "after")) for a in _listed(entries)]
         for step, entries in data.get("answers", {}).items()
     }
     mocks = _mocks(data.get("mocks", {}))
-    return Cast(mocks, answers, data.get("state", {}), data.get("snapshots", {}))
+    return Fixtures(mocks, answers, data.get("state", {}), data.get("snapshots", {}))
 
 
 def _delivery(written: Json) -> Delivery:

@@ -9,7 +9,7 @@ from tangle_lang.ir.program import Action
 from tangle_lang.model.calls import IntegrationInvoke, Notify
 from tangle_lang.model.pauses import Decision, WorkflowRun
 from tangle_lang.model.sandboxes import ScriptRun
-from tangle_lang.runtime.notify import DEPLOYMENT
+from tangle_lang.runtime.actions.notify import DEPLOYMENT
 from tangle_lang.scenarios.loader import WorkflowLoader
 
 

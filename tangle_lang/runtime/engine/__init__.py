@@ -1,1 +1,1 @@
-"""The scheduler, the rules of the graph and the virtual clock."""
+"""The scheduler, the rules of the graph, the virtual clock, and their requests and events."""

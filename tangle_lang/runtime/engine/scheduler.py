@@ -1,155 +1,180 @@
 """Gives each released step its turn: four at once, in list order, and one pause at a time."""
 
 import heapq
-from collections import deque
+from collections import Counter, deque
+from collections.abc import Callable
 
+from tangle_lang.ir.program import Action, Program
 from tangle_lang.runtime import meter
-from tangle_lang.runtime.actions import PAUSES, Outcome, carry_out, stopped_by_guard
-from tangle_lang.runtime.context import Context
-from tangle_lang.runtime.engine.clock import Pool, Process
-from tangle_lang.runtime.engine.rounds import JOINS, Rounds
-from tangle_lang.runtime.results import Failure, Run, Visit
-from tangle_lang.runtime.world import World
+from tangle_lang.runtime.call_ids import CallId
+from tangle_lang.runtime.engine.context import ActionContext, RunContext
+from tangle_lang.runtime.engine.events import EdgeSettled, RunStarted, StepEnded, StepStarted
+from tangle_lang.runtime.engine.outcomes import Outcome, stopped_by_if
+from tangle_lang.runtime.engine.processes import Pool
+from tangle_lang.runtime.engine.requests import Process
+from tangle_lang.runtime.engine.rounds import Rounds
+from tangle_lang.runtime.results import Failure, RunAbortedError, Visit
 
 MOST_AT_ONCE = 4
 
+ActionRunner = Callable[[Action, ActionContext], Process[Outcome]]
+
+
+def is_pause(action: Action) -> bool:
+    """A pause parks its run, and so holds none of the four slots."""
+    return action.kind in ("decision", "wait.timer", "wait.event", "workflow.run")
+
+
+def keeps_history(program: Program) -> bool:
+    """The root `history` is empty in a plain chain, which is a workflow with no `needs`."""
+    return any(
+        not all(need.implicit for need in step.needs) or (index > 0 and not step.needs)
+        for index, step in enumerate(program.steps)
+    )
+
 
 class Scheduler:
-    def __init__(self, world: World, run: Run) -> None:
-        self._world = world
+    def __init__(self, run: RunContext, run_action: ActionRunner) -> None:
         self._run = run
-        self._steps = world.program.steps
-        self._rounds = Rounds(world.program, world.options.rejudge_guards)
-        self._pool = Pool(world.clock)
+        self._run_action = run_action
+        self._result = run.result
+        self._steps = run.program.steps
+        self._rounds = Rounds(run.program, run.options.rejudge_guards)
+        self._pool = Pool(run.clock)
         self._outputs: dict[str, object] = {}
         self._roots = {
-            "trigger": run.trigger.as_trigger,
+            "trigger": run.result.trigger.as_trigger,
             "steps": self._outputs,
-            "history": run.history,
-            "state": world.store.values,
+            "history": run.result.history if keeps_history(run.program) else {},
+            "state": run.store.values,
         }
-        self._dispatches = [0] * len(self._steps)
+        self._dispatches: Counter[int] = Counter()
+        self._round_of: dict[int, int] = {}
+        """The current round of each loop, by its head."""
         self._busy: set[int] = set()
         """The steps that are ready, running or parked."""
         self._ready: list[int] = []
         self._running = 0
-        self._pauses: deque[Context] = deque()
-        """Those that wait for their turn to park."""
-        self._parked: Context | None = None
+        self._pauses: deque[ActionContext] = deque()
+        """The pauses that wait for their turn to park."""
+        self._parked: ActionContext | None = None
 
     def process(self) -> Process[None]:
-        started = self._world.clock.now
+        result, started = self._result, self._run.clock.now
+        self._run.emit(RunStarted())
         try:
-            self._dispatch()
-            while self._pool and not self._run.error:
+            yield from self._dispatch()
+            while self._pool and not result.error:
                 yield from self._pool.advance()
-                self._dispatch()
-            self._run.status = "failed" if self._run.error else "succeeded"
-        except meter.TooLargeError as error:
-            self._run.status, self._run.error = "failed", Failure("RUN_TOO_LARGE", str(error))
-            raise  # it ends the parent's run too
-        finally:  # a run that waits for ever is closed, not ended
+                yield from self._dispatch()
+            result.status = "failed" if result.error else "succeeded"
+        except RunAbortedError as error:
+            result.status, result.error = "failed", result.error or error.failure
+            if isinstance(error, meter.TooLargeError) and self._run.child_id:
+                raise
+        finally:  # A run that waits for ever is closed, and never ends.
             self._pool.stop()
-            self._sum_up(started)
+            self._finish(started)
 
-    def _dispatch(self) -> None:
+    def _dispatch(self) -> Process[None]:
         """Does all that can be done at this instant."""
         while True:
-            for step, fate in self._rounds.decide():
-                if fate == "release":
-                    self._release(step)
-                else:
-                    self._skip(step)
-            if self._run.error:
+            self._decide()
+            if self._result.error:
                 return
             if (head := self._rounds.next_round(self._busy)) is not None:
-                self._release(head)
+                self._release(head, self._round_of.get(head, 0) + 1)
             elif self._pauses and not self._parked:
                 self._parked = self._pauses.popleft()
-                self._pool.start(self._visit(self._parked))
+                yield from self._pool.start(self._visit(self._parked))
             elif self._ready and self._running < MOST_AT_ONCE:
-                self._begin(heapq.heappop(self._ready))
+                yield from self._begin(heapq.heappop(self._ready))
             else:
                 return
 
-    def _release(self, step: int) -> None:
+    def _decide(self) -> None:
+        for step, fate in self._rounds.decide():
+            if fate == "release":
+                self._release(step, 1)
+            else:
+                visit = self._start_visit(step, None)
+                visit.skipped_because = self._rounds.why_skipped(step)
+                self._end_visit(visit, Outcome("skipped"))
+        self._emit_edges()
+
+    def _release(self, step: int, loop_round: int) -> None:
+        if any(need.back for need in self._steps[step].needs):
+            self._round_of[step] = loop_round
         self._busy.add(step)
         heapq.heappush(self._ready, step)
 
-    def _skip(self, step: int) -> None:
-        visit = self._new_visit(step)
-        visit.skipped_because = self._rounds.why_skipped(step)
-        self._record(visit, Outcome("skipped"))
-
-    def _begin(self, index: int) -> None:
-        step, budget = self._steps[index], self._world.program.max_node_visits
+    def _begin(self, index: int) -> Process[None]:
+        step, budget = self._steps[index], self._run.program.max_node_visits
         self._dispatches[index] += 1
         if self._dispatches[index] > budget:
             message = f"step `{step.id}` needs more visits than `maxNodeVisits`, which is {budget}"
-            self._run.error = Failure("CYCLE_BUDGET_EXCEEDED", message)
-            return
-        context = Context(self._world, self._run, self._new_visit(index), index, self._roots)
-        if step.join not in JOINS:
-            unknown = Failure("UNKNOWN_NAME", f"tangle-lang does not know the join `{step.join}`")
-            self._end(context, Outcome.of(unknown))
-        elif outcome := stopped_by_guard(step.action, context):
+            raise RunAbortedError("CYCLE_BUDGET_EXCEEDED", message)
+        visit = self._start_visit(index, self._round_of.get(index))
+        context = ActionContext(self._run, visit, CallId(step.id), index, self._roots)
+        if outcome := stopped_by_if(step.action, context):
             self._end(context, outcome)
-        elif step.action.kind in PAUSES:
+        elif is_pause(step.action):
             self._pauses.append(context)
         else:
             self._running += 1
-            self._pool.start(self._visit(context))
+            yield from self._pool.start(self._visit(context))
 
-    def _visit(self, context: Context) -> Process[None]:
-        outcome = yield from carry_out(self._steps[context.index].action, context)
+    def _visit(self, context: ActionContext) -> Process[None]:
+        outcome = yield from self._run_action(self._steps[context.step_index].action, context)
         if context is self._parked:
             self._parked = None
         else:
             self._running -= 1
         self._end(context, outcome)
 
-    def _end(self, context: Context, outcome: Outcome) -> None:
-        self._record(context.visit, outcome)
-        self._busy.discard(context.index)
+    def _end(self, context: ActionContext, outcome: Outcome) -> None:
+        self._end_visit(context.visit, outcome)
+        self._busy.discard(context.step_index)
         if not outcome.failure:
             try:
-                self._rounds.complete(context.index, context.judge)
+                self._rounds.complete(context.step_index, context.judge)
             except Failure as failure:
-                self._fail(f"a guard after step `{context.key}`", failure)
-        elif not self._rounds.fail(context.index):
-            self._fail(f"step `{context.key}`", outcome.failure)
+                self._fail(f"a guard after step `{context.id}`", failure)
+        elif not self._rounds.fail(context.step_index):
+            self._fail(f"step `{context.id}`", outcome.failure)
+        self._emit_edges()
 
     def _fail(self, subject: str, cause: Failure) -> None:
-        self._run.error = self._run.error or Failure(cause.code, f"{subject} failed: {cause}")
+        self._result.error = self._result.error or Failure(cause.code, f"{subject} failed: {cause}")
 
-    def _new_visit(self, index: int) -> Visit:
+    def _start_visit(self, index: int, loop_round: int | None) -> Visit:
         step = self._steps[index]
-        self._world.meter.spend(meter.VISIT + meter.ROW * len(step.needs), step.id)
-        self._run.timeline.append(Visit(step.id, step.action.kind, self._world.clock.now))
-        return self._run.timeline[-1]
+        self._run.meter.spend(meter.VISIT + meter.ROW * len(step.needs), step.id)
+        visit = Visit(step.id, step.action.kind, self._run.clock.now, loop_round)
+        self._run.emit(StepStarted(visit))
+        return visit
 
-    def _record(self, visit: Visit, outcome: Outcome) -> None:
+    def _end_visit(self, visit: Visit, outcome: Outcome) -> None:
         visit.status, visit.output = outcome.status, outcome.output
-        visit.ended = self._world.clock.now
+        visit.ended = self._run.clock.now
         if outcome.status == "skipped":
             self._outputs.pop(visit.step, None)
         else:
             self._outputs[visit.step] = outcome.output
-            # A new list, since earlier verdicts may hold the old one.
-            self._run.history[visit.step] = [*self._run.history.get(visit.step, ()), outcome.output]
+        self._run.emit(StepEnded(visit))
 
-    def _sum_up(self, started: int) -> None:
-        run, store = self._run, self._world.store
-        run.elapsed = self._world.clock.now - started
-        run.crossings = self._rounds.crossings
-        run.notes += self._rounds.notes
-        run.state, run.snapshots = dict(store.values), dict(store.snapshots)
-        for visit in run.timeline:
-            if run.error and visit.ended is None:
+    def _emit_edges(self) -> None:
+        for transition in self._rounds.crossings:
+            self._run.emit(EdgeSettled(transition))
+        self._rounds.crossings.clear()
+
+    def _finish(self, started: int) -> None:
+        result, store = self._result, self._run.store
+        result.elapsed = self._run.clock.now - started
+        result.notes += self._rounds.notes
+        result.state, result.snapshots = dict(store.values), dict(store.snapshots)
+        for visit in result.timeline:
+            if result.error and visit.ended is None:
                 visit.status = "cancelled"
                 for call in visit.calls:
                     call.status = "cancelled" if call.status == "waiting" else call.status
-            result = run.steps[visit.step]
-            result.status, result.output = visit.status, visit.output
-            result.visits += visit.status != "skipped"
-            result.calls += visit.calls

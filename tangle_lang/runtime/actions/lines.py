@@ -5,8 +5,8 @@ import zlib
 from tangle_lang.base.times import UNITS, milliseconds
 from tangle_lang.base.values import Json, utf16_length, utf16_slice
 from tangle_lang.base.wording import series
-from tangle_lang.runtime.context import Context
-from tangle_lang.runtime.inbox import Inbox, PassedOver
+from tangle_lang.runtime.engine.context import ActionContext
+from tangle_lang.runtime.engine.inbox import Inbox, NotTakenError
 from tangle_lang.runtime.results import Call
 from tangle_lang.runtime.scenario import Answer, Delivery
 
@@ -16,16 +16,16 @@ _SHORTEST, _LONGEST = UNITS["m"], 7 * UNITS["d"]
 
 
 class LineQuestion:
-    def __init__(self, call: Call, context: Context) -> None:
-        config, world = call.input, context.world
-        # From the step's id, so that a scenario can count on it.
+    def __init__(self, call: Call, context: ActionContext) -> None:
+        config, run = call.input, context.run
+        # The code comes from the step's id, so that a scenario can count on it.
         number = zlib.crc32(context.visit.step.encode())
         self._code = f"{_LETTERS[number // 100 % len(_LETTERS)]}{number % 100:02}"
         self._options: list[str] = config["options"]
         self._member = config["line"]["member"]
         lifetime = milliseconds(config.get("timeout")) or _LONGEST
         self._closes = call.at + min(max(lifetime, _SHORTEST), _LONGEST)
-        link = f"https://id.tangle.tools/app/workflows/{world.lineage[-1]}/runs/{world.run_id}"
+        link = f"https://id.tangle.tools/app/workflows/{run.workflow_id}/runs/{run.id}"
         self._replies: list[str] = []
         self.record: dict[str, Json] = {
             "code": self._code,
@@ -38,23 +38,27 @@ class LineQuestion:
         answer = self._read(delivery)
         if answer.choice is None:
             self._replies.append(f"{self._code}: reply {self._choices}.")
-            raise PassedOver(f"it names no option of {self._code}, so the choices were sent back")
+            raise NotTakenError(
+                f"it names no option of {self._code}, so the choices were sent back"
+            )
         self._replies.append(f"{self._code}: {answer.choice} recorded.")
         return answer
 
     def close(self, inbox: Inbox, settled_at: int) -> None:
+        """From now on, an answer gets the reply that the question is already settled."""
+
         def explain(delivery: Delivery) -> str | None:
             try:
                 is_late = delivery.kind == "line" and delivery.at >= settled_at
                 choice = self._read(delivery).choice if is_late else None
-            except PassedOver:
+            except NotTakenError:
                 return None
             if choice is None:
                 return None
             self._replies.append(f"{self._code}: already settled, so {choice} was not recorded.")
             return self._replies[-1]
 
-        inbox.latecomers.append(explain)
+        inbox.late_explainers.append(explain)
 
     @property
     def _choices(self) -> str:
@@ -70,12 +74,12 @@ class LineQuestion:
 
     def _read(self, delivery: Delivery) -> Answer:
         if delivery.body.get("member", self._member) != self._member:
-            raise PassedOver(f"only {self._member} may answer {self._code}")
+            raise NotTakenError(f"only {self._member} may answer {self._code}")
         text: str = delivery.body["text"].replace("{code}", self._code, 1)
         code, option, note = [*text.strip().split(maxsplit=2), "", "", ""][:3]
         if code.upper() != self._code:
-            raise PassedOver(f"it does not start with the open question's code, {self._code}")
+            raise NotTakenError(f"it does not start with the open question's code, {self._code}")
         if delivery.at > self._closes:
-            raise PassedOver(f"the code {self._code} had expired")
+            raise NotTakenError(f"the code {self._code} had expired")
         choice = next((each for each in self._options if each.lower() == option.lower()), None)
         return Answer(choice, note or None)

@@ -1,14 +1,27 @@
-"""What the Hub does before it lets a call through. Without a catalog, it lets all through."""
+"""`integration.invoke`, and the checks that the Hub makes first. These need a catalog."""
 
 from collections.abc import Iterable
 
 from tangle_lang.base.source import KeyPath
 from tangle_lang.base.values import Json
-from tangle_lang.catalog.hub import Tool
+from tangle_lang.catalog.hub import Catalog, Tool
 from tangle_lang.catalog.inputs import InputFault, input_faults
+from tangle_lang.ir.program import Action
+from tangle_lang.runtime.actions.replies import placeholder_for, wait_out
+from tangle_lang.runtime.engine.context import ActionContext
+from tangle_lang.runtime.engine.requests import Invoke, Process
 from tangle_lang.runtime.placeholders import is_marked
-from tangle_lang.runtime.results import Failure
-from tangle_lang.runtime.world import World
+from tangle_lang.runtime.results import Call, Failure
+
+
+def invoke_tool(action: Action, call: Call, context: ActionContext) -> Process[Json]:
+    config = call.input
+    admit_step(config, (each.at for each in action.templates), context.run.options.catalog)
+    as_app = config["identity"] == "app"
+    reply = yield Invoke(config["path"], config.get("input", {}), context, call.id, as_app)
+    if (yield from wait_out(reply, call, context)):
+        return reply.output
+    return placeholder_for(call, context)
 
 
 def refusal(code: str, reason: str) -> Failure:
@@ -16,17 +29,17 @@ def refusal(code: str, reason: str) -> Failure:
     return Failure(code, f"{code}: {reason}")
 
 
-def admit_step(config: Json, templates: Iterable[KeyPath], world: World) -> None:
+def admit_step(config: Json, templates: Iterable[KeyPath], catalog: Catalog) -> None:
     """`config` has a `path` and an `input`, and `templates` says where it held expressions."""
     expanded = {at[1:] for at in templates if at[0] == "input"}
     as_app = config.get("identity") == "app"
-    admit(config["path"], config.get("input", {}), world, expanded, as_app)
+    admit(config["path"], config.get("input", {}), catalog, expanded, as_app)
 
 
 def admit(
-    path: str, given: Json, world: World, expanded: Iterable[KeyPath] = (), as_app: bool = False
+    path: str, given: Json, catalog: Catalog, expanded: Iterable[KeyPath] = (), as_app: bool = False
 ) -> None:
-    catalog = world.options.catalog
+    """Raises the `Failure` with which the Hub would refuse a call."""
     if catalog.builtin or is_marked(path):
         return
     if catalog.rules_out(path):

@@ -1,0 +1,88 @@
+"""The actions that a host performs in one go: agents, scripts, sandboxes and the trace analyst."""
+
+from collections.abc import Iterable
+
+from tangle_lang.base.times import milliseconds
+from tangle_lang.base.values import Json, as_text, utf16_length
+from tangle_lang.expressions.tree import Path
+from tangle_lang.ir.program import Action
+from tangle_lang.model.markers import Vocabulary
+from tangle_lang.runtime.actions.replies import placeholder_for, wait_out
+from tangle_lang.runtime.engine.context import ActionContext
+from tangle_lang.runtime.engine.requests import Perform, Process
+from tangle_lang.runtime.placeholders import is_marked
+from tangle_lang.runtime.results import Call, Failure
+from tangle_lang.schema.language import AGENT_RUN, TRACE_ANALYZE
+
+MAX_PROMPT = 100_000
+
+
+def perform(
+    action: Action, call: Call, context: ActionContext, time_limit: int | None = None, **known: Json
+) -> Process[Json]:
+    """Gives the host's output for a call, or else a placeholder that has the `known` fields."""
+    reply = yield Perform(action, call, context, time_limit)
+    if (yield from wait_out(reply, call, context, time_limit)):
+        return reply.output
+    return placeholder_for(call, context, **known)
+
+
+def run_agent(action: Action, call: Call, context: ActionContext) -> Process[Json]:
+    if (length := utf16_length(call.input["prompt"])) > MAX_PROMPT:
+        message = f"a prompt may expand to {MAX_PROMPT:,} characters, and this has {length:,}"
+        raise Failure("PROMPT_TOO_LONG", message)
+    _restore_snapshot(call, context)
+    output = yield from perform(action, call, context, milliseconds(call.input["timeout"]))
+    _require_known(call, [call.input["harness"]], AGENT_RUN.fields["harness"].shape.vocabulary)
+    return output
+
+
+def run_script(action: Action, call: Call, context: ActionContext) -> Process[Json]:
+    return perform(action, call, context, call.input["timeoutMs"])
+
+
+def spawn_sandbox(action: Action, call: Call, context: ActionContext) -> Process[Json]:
+    _restore_snapshot(call, context)
+    return perform(action, call, context)
+
+
+def take_snapshot(action: Action, call: Call, context: ActionContext) -> Process[Json]:
+    """Files the snapshot under the step that `sandbox` points at, which is where `resume` looks."""
+    made_up = f"snap_{context.run.id}_{context.id}"
+    output = yield from perform(action, call, context, snapshotId=made_up)
+    if owner := _step_read_by(action, context.run.step_ids):
+        given = output.get("snapshotId") if isinstance(output, dict) else None
+        context.run.store.snapshots[owner] = as_text(given) or made_up
+    else:
+        context.note("`sandbox` points at no step, so no `resume` will find this snapshot")
+    return output
+
+
+def analyze_trace(action: Action, call: Call, context: ActionContext) -> Process[Json]:
+    output = yield from perform(action, call, context, analyzedAt=context.run.clock.timestamp)
+    _require_known(call, call.input["kinds"], TRACE_ANALYZE.fields["kinds"].shape.item.vocabulary)
+    return output
+
+
+def _require_known(call: Call, names: Iterable[str], known: Vocabulary | None) -> None:
+    """A placeholder cannot stand in for something that we do not know. A mock can."""
+    for name in names if call.origin == "placeholder" else ():
+        if known and name not in known.names and not is_marked(name):
+            message = f"tangle-lang does not know the {known.noun} `{name}`; mock this step"
+            raise Failure("UNKNOWN_NAME", message)
+
+
+def _restore_snapshot(call: Call, context: ActionContext) -> None:
+    """Records the snapshot that the sandbox starts from. It is null for a cold start."""
+    if call.input.get("resume"):
+        call.details["restored"] = context.run.store.snapshots.get(context.id.step)
+    elif "fromSnapshot" in call.input:
+        call.details["restored"] = call.input["fromSnapshot"]
+
+
+def _step_read_by(action: Action, step_ids: list[str]) -> str | None:
+    paths = (part for each in action.templates for part in each.parts if isinstance(part, Path))
+    step = next((path.segments[0] for path in paths if path.root == "steps" and path.segments), "")
+    if isinstance(step, int):
+        return step_ids[step] if step < len(step_ids) else None
+    return step if step in step_ids else None

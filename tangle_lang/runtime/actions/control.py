@@ -1,0 +1,167 @@
+"""Runs one action with its `retry` and `onError`. Fan-outs and child workflows run more of them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+from tangle_lang.base.values import Json
+from tangle_lang.expressions.tree import Path, paths_in
+from tangle_lang.ir.program import Action
+from tangle_lang.model.limits import MAX_ITEMS
+from tangle_lang.runtime import meter
+from tangle_lang.runtime.actions import calls, children, costs, decisions, hub, notify, waits
+from tangle_lang.runtime.engine.context import ActionContext
+from tangle_lang.runtime.engine.events import CallEnded, CallStarted
+from tangle_lang.runtime.engine.outcomes import Outcome, stopped_by_if
+from tangle_lang.runtime.engine.processes import Pool
+from tangle_lang.runtime.engine.requests import Process, Sleep
+from tangle_lang.runtime.results import Call, Failure, brief
+
+_RESULTS_KEY = {"parallel": "branches", "foreach": "items"}
+
+
+def run_action(action: Action, context: ActionContext) -> Process[Outcome]:
+    """Runs an action whose `if` has held."""
+    try:
+        work = _fan_out if action.kind in _RESULTS_KEY else _with_retries
+        return Outcome("succeeded", (yield from work(action, context)))
+    except Failure as caught:
+        failure = caught
+    if isinstance(action.on_error, Action):
+        try:
+            return Outcome("succeeded", (yield from _fall_back(action.on_error, failure, context)))
+        except Failure as second:
+            context.note(f"the fallback of `{context.id}` failed too: {second}")
+    return Outcome.of(failure, absorbed=action.on_error == "continue")
+
+
+def fan_out_output(action: Action, outcomes: Sequence[Outcome]) -> Json:
+    """Gives the output of a `parallel` or `foreach`. Raises `Failure` if all its parts failed."""
+    key = _RESULTS_KEY[action.kind]
+    if outcomes and all(outcome.failure for outcome in outcomes):
+        message = f"all of its {key} failed, the first with: {outcomes[0].failure}"
+        raise Failure("ALL_CHILDREN_FAILED", message)
+    return {key: [_part_result(outcome) for outcome in outcomes]}
+
+
+_Performer = Callable[[Action, Call, ActionContext], Process[Json]]
+"""Gives a call's output, or raises `Failure`."""
+
+_PERFORMERS: dict[str, _Performer] = {
+    "agent.run": calls.run_agent,
+    "script.run": calls.run_script,
+    "sandbox.spawn": calls.spawn_sandbox,
+    "sandbox.snapshot": calls.take_snapshot,
+    "trace.analyze": calls.analyze_trace,
+    "integration.invoke": hub.invoke_tool,
+    "notify": notify.notify,
+    "decision": decisions.decide,
+    "wait.timer": waits.wait_for_timer,
+    "wait.event": waits.wait_for_event,
+    "workflow.run": partial(children.run_child, run_action),
+}
+
+
+def _with_retries(action: Action, context: ActionContext) -> Process[Json]:
+    attempts, backoff, delay = action.retry or (1, "fixed", 0)
+    for attempt in range(1, attempts):
+        try:
+            return (yield from _call(action, context, attempt))
+        except Failure:
+            yield Sleep(context.run.clock.now + delay)
+            delay *= 2 if backoff == "exponential" else 1
+    return (yield from _call(action, context, attempts))
+
+
+def _fall_back(fallback: Action, failure: Failure, context: ActionContext) -> Process[Json]:
+    if context.id.part is None:  # A fallback may read the error of its own step.
+        steps = {**context.roots["steps"], context.id.step: failure.as_output}
+        context = context.with_roots(steps=steps)
+    return _call(fallback, replace(context, id=context.id._replace(is_fallback=True)), 1)
+
+
+def _call(action: Action, context: ActionContext, attempt: int) -> Process[Json]:
+    costs.check_cap(action, context)
+    if action.kind == "decision":
+        config = decisions.expand_question(action, context)
+    else:
+        config = context.expand(action.config, action.templates)
+    call = Call(context.id, action.kind, config, context.run.clock.now, attempt)
+    context.run.emit(CallStarted(context.visit, call))
+    try:
+        call.output = yield from _PERFORMERS.get(action.kind, calls.perform)(action, call, context)
+    except Failure as failure:
+        call.status, call.error = "failed", failure.message
+        _end_call(call, context)
+        raise
+    call.status = "succeeded"
+    if call.cost is None:
+        call.cost = costs.cost_in(action, call.output)
+    _end_call(call, context)
+    return call.output
+
+
+def _end_call(call: Call, context: ActionContext) -> None:
+    context.run.emit(CallEnded(call))
+    # Its input was metered as it was expanded.
+    size = meter.CALL + meter.size_of([call.output, call.error, call.details])
+    context.run.meter.spend(size, str(call.id))
+
+
+def _fan_out(action: Action, context: ActionContext) -> Process[Json]:
+    """Attempts every branch or item, whatever becomes of the others."""
+    context = context.with_roots(state=dict(context.roots["state"]))  # It is read once a step.
+    if action.kind == "parallel":
+        parts = [(branch, context) for branch in action.children]
+    else:
+        context = replace(context, items_path=_items_path(action))
+        parts = [
+            (action.children[0], context.with_roots(item=item, index=index))
+            for index, item in enumerate(_items(action, context))
+        ]
+    outcomes: dict[int, Outcome] = {}
+
+    def run_part(part: int, inner: Action, scope: ActionContext) -> Process[None]:
+        scope = replace(scope, id=scope.id._replace(part=part))
+        outcomes[part] = stopped_by_if(inner, scope) or (yield from run_action(inner, scope))
+
+    pool = Pool(context.run.clock)
+    context.run.meter.spend(meter.ROW * len(parts), context.id.step)
+    for part, (inner, scope) in enumerate(parts):
+        while len(pool) >= action.config["maxConcurrency"]:
+            yield from pool.advance()
+        yield from pool.start(run_part(part, inner, scope))
+    while pool:
+        yield from pool.advance()
+    return fan_out_output(action, [outcomes[part] for part in range(len(parts))])
+
+
+def _items(action: Action, context: ActionContext) -> list[Json]:
+    """This is the one place where an expression gives its real value, and not text."""
+    if isinstance(action.config["items"], list):
+        return list(context.expand(action.config, action.templates)["items"])
+    expression = action.templates[0].parts[0]
+    assert not isinstance(expression, str)
+    items = context.evaluate(expression)
+    if not isinstance(items, list):
+        found = "missing or null" if items is None else brief(items)
+        raise Failure("ITEMS_NOT_A_LIST", f"`items` needs a list, and {expression} is {found}")
+    if len(items) > MAX_ITEMS:
+        message = (
+            f"a `foreach` takes at most {MAX_ITEMS} items, and {expression} has {len(items):,}"
+        )
+        raise Failure("TOO_MANY_ITEMS", message)
+    return items
+
+
+def _items_path(action: Action) -> Path | None:
+    if isinstance(action.config["items"], list):
+        return None
+    expression = action.templates[0].parts[0]
+    return None if isinstance(expression, str) else next(iter(paths_in(expression)), None)
+
+
+def _part_result(outcome: Outcome) -> Json:
+    if outcome.status == "succeeded":
+        return {"status": "succeeded", "output": outcome.output}
+    return outcome.output or {"status": "skipped"}

@@ -1,0 +1,32 @@
+"""Turns a host's reply into a call's output, or into a placeholder if the host has no answer."""
+
+from tangle_lang.base.values import Json
+from tangle_lang.runtime import placeholders
+from tangle_lang.runtime.engine.context import ActionContext
+from tangle_lang.runtime.engine.requests import Process, Reply, Sleep, timed_out
+from tangle_lang.runtime.results import Call
+
+
+def wait_out(
+    reply: Reply, call: Call, context: ActionContext, time_limit: int | None = None
+) -> Process[bool]:
+    """Lets a reply's time pass and raises its error. Tells whether it has an output."""
+    now = context.run.clock.now
+    call.origin, call.cost = reply.origin, reply.cost
+    if time_limit is not None and reply.takes > time_limit:
+        yield Sleep(now + time_limit)
+        raise timed_out(time_limit)
+    yield Sleep(now + reply.takes)
+    if reply.error:
+        raise reply.error
+    return reply.origin is not None
+
+
+def placeholder_for(call: Call, context: ActionContext, **known: Json) -> Json:
+    """Gives the call's placeholder, with the fields that the interpreter knows better."""
+    run = context.run
+    output = placeholders.stand_in(call.kind, call.input, str(call.id), run.options.catalog)
+    output = output | known if known else output
+    call.origin = "placeholder"
+    fill = run.options.fill_placeholder
+    return fill(run.program, call.id, output) if fill else output

@@ -1,0 +1,83 @@
+"""`wait.timer` and `wait.event`, and the matching of events that decisions share."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from tangle_lang.base.times import duration_text
+from tangle_lang.base.values import Json
+from tangle_lang.expressions.conditions import condition_from
+from tangle_lang.expressions.evaluator import Evaluator
+from tangle_lang.ir.program import Action
+from tangle_lang.runtime.actions.replies import wait_out
+from tangle_lang.runtime.conditions import judge
+from tangle_lang.runtime.engine.clock import NEVER
+from tangle_lang.runtime.engine.context import ActionContext
+from tangle_lang.runtime.engine.inbox import NotTakenError
+from tangle_lang.runtime.engine.requests import Arrival, Await, Perform, Process, Reply, Sleep
+from tangle_lang.runtime.results import Call, Failure
+from tangle_lang.runtime.scenario import Delivery
+from tangle_lang.runtime.triggers import hook_refusal
+
+_T = TypeVar("_T")
+
+
+def wait_for_timer(_action: Action, call: Call, _context: ActionContext) -> Process[Json]:
+    yield Sleep(call.at + call.input["seconds"] * 1000)
+    return {"waited": True, "seconds": call.input["seconds"]}
+
+
+def wait_for_event(action: Action, call: Call, context: ActionContext) -> Process[Json]:
+    config = call.input
+    timeout = config.get("timeoutSeconds", NEVER) * 1000
+    reply: Reply = yield Perform(action, call, context)
+    if reply != Reply() and reply.takes <= timeout and (yield from wait_out(reply, call, context)):
+        return reply.output
+
+    def take(delivery: Delivery) -> Delivery:
+        require_source(config.get("source"), delivery, context)
+        if "match" in config:
+            require_match(config["match"], delivery, context)
+        return delivery
+
+    if taken := (yield from first_taken(call, context, call.at + timeout, take)):
+        return taken.body
+    waited = duration_text(timeout)
+    raise Failure("WAIT_TIMEOUT", f"timed out after {waited} with no matching event")
+
+
+def first_taken(
+    call: Call, context: ActionContext, until: int, take: Callable[[Delivery], _T]
+) -> Process[_T | None]:
+    """Gives what `take` makes of the first event that it accepts, or None at `until`."""
+    inbox = context.run.inbox
+    arrival: Arrival | None = None
+    while arrival := (yield Await(call, context, until, arrival)):
+        position, delivery = arrival
+        yield Sleep(delivery.at)
+        try:
+            if delivery.kind == "webhook" and (refusal := hook_refusal(delivery)):
+                raise NotTakenError(refusal)
+            result = take(delivery)
+        except NotTakenError as reason:
+            inbox.reasons[position] = str(reason)
+        else:
+            inbox.taken_by[position] = context.id.step
+            return result
+    yield Sleep(until)
+    return None
+
+
+def require_source(source: Json, delivery: Delivery, context: ActionContext) -> None:
+    """With no `source`, a step listens on the workflow's own hook."""
+    wanted = Delivery("webhook")
+    if source:
+        wanted = Delivery("provider_event", None, source["provider"], source["event"])
+    if wanted != delivery._replace(body=None, at=0):
+        raise NotTakenError(f"`{context.id}` was waiting for {wanted}")
+
+
+def require_match(match: Json, delivery: Delivery, context: ActionContext) -> None:
+    """`match` was expanded when the run parked. Its paths read the delivery."""
+    verdict = judge(condition_from(match), Evaluator({"trigger": delivery.as_trigger}))
+    if not verdict.holds:
+        raise NotTakenError(f"in the `match` of `{context.id}`, {verdict}")

@@ -1,0 +1,138 @@
+"""What a run, and one action in it, can see and write to."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from copy import copy
+from dataclasses import dataclass, replace
+
+from tangle_lang.base.source import KeyPath
+from tangle_lang.base.values import Json
+from tangle_lang.expressions.conditions import Condition
+from tangle_lang.expressions.evaluator import Evaluator
+from tangle_lang.expressions.tree import Call as FunctionCall
+from tangle_lang.expressions.tree import Path
+from tangle_lang.ir.program import Program, Template
+from tangle_lang.runtime.call_ids import CallId
+from tangle_lang.runtime.conditions import evaluating, judge
+from tangle_lang.runtime.engine.clock import Clock
+from tangle_lang.runtime.engine.events import Event, Listener
+from tangle_lang.runtime.engine.inbox import Inbox
+from tangle_lang.runtime.engine.misses import source_of
+from tangle_lang.runtime.meter import Meter
+from tangle_lang.runtime.results import Miss, Run, StepResult, Verdict, Visit
+from tangle_lang.runtime.scenario import Delivery, Fixtures, Options, Scenario
+from tangle_lang.runtime.storage import Artifacts, Memory
+
+_ROOT_ID = "wf_local"
+
+
+class RunContext:
+    """One run of one workflow. It shares its clock, inbox and meter with its children."""
+
+    def __init__(
+        self,
+        program: Program,
+        scenario: Scenario,
+        options: Options,
+        memory: Memory,
+        listeners: Sequence[Listener] = (),
+    ) -> None:
+        self.scenario = scenario
+        self.options = options
+        self.clock = Clock(scenario.now)
+        self.inbox = Inbox()
+        self.meter = Meter()
+        self.lineage: tuple[str, ...] = ()
+        """The ids of the workflows that led here, and of this one."""
+        self._memory = memory
+        self._listeners = listeners
+        self._seeded: set[str] = set()
+        own_ids = (name for name, child in scenario.children.items() if child.is_root)
+        self._enter(next(own_ids, _ROOT_ID), program, scenario.fixtures, scenario.trigger)
+
+    @property
+    def child_id(self) -> str | None:
+        """The workflow's id, unless this is the outermost run."""
+        return self.workflow_id if len(self.lineage) > 1 else None
+
+    def start_child(self, workflow_id: str, trigger: Delivery) -> "RunContext":
+        child, context = self.scenario.children[workflow_id], copy(self)
+        context._enter(workflow_id, child.program, child.fixtures, trigger)
+        return context
+
+    def emit(self, event: Event) -> None:
+        event.apply(self.result)
+        for listener in self._listeners:
+            listener(self.result, event)
+
+    def _enter(
+        self, workflow_id: str, program: Program, fixtures: Fixtures, trigger: Delivery
+    ) -> None:
+        self.id = self._memory.new_run_id()
+        self.workflow_id = workflow_id
+        self.lineage += (workflow_id,)
+        self.program = program
+        self.fixtures = fixtures
+        self.step_ids = [step.id for step in program.steps]
+        self.result = Run(self.id, workflow_id, trigger, {s: StepResult() for s in self.step_ids})
+        self.artifacts = Artifacts(self.id)
+        self.store = self._memory.store_of(self.child_id or _ROOT_ID)
+        if workflow_id not in self._seeded:
+            self._seeded.add(workflow_id)
+            self.store.seed(fixtures.state, fixtures.snapshots)
+
+
+@dataclass(slots=True)
+class ActionContext:
+    """One action in one visit of a step: the step's own, a branch, an item or a fallback."""
+
+    run: RunContext
+    visit: Visit
+    id: CallId
+    step_index: int
+    roots: Mapping[str, Json]
+    items_path: Path | None = None
+    """Inside a `foreach`, the path of the list that `item` comes from."""
+
+    def with_roots(self, **roots: Json) -> "ActionContext":
+        return replace(self, roots={**self.roots, **roots})
+
+    def note(self, text: str) -> None:
+        self.visit.notes.append(text)
+
+    def judge(self, condition: Condition) -> Verdict:
+        with self._evaluator() as evaluator:
+            return judge(condition, evaluator)
+
+    def evaluate(self, expression: Path | FunctionCall) -> Json:
+        with self._evaluator() as evaluator:
+            return evaluator.evaluate(expression)
+
+    def expand(self, config: Json, templates: Iterable[Template]) -> Json:
+        """Gives a copy of a config in which these of its strings are expanded."""
+        expanded = dict(config)
+        copied: set[KeyPath] = set()
+        with self._evaluator() as evaluator:
+            for at, parts in templates:
+                owner: Json = expanded
+                for depth, key in enumerate(at[:-1], 1):
+                    if at[:depth] not in copied:
+                        copied.add(at[:depth])
+                        owner[key] = owner[key].copy()
+                    owner = owner[key]
+                owner[at[-1]] = evaluator.expand(parts, self._weigh)
+        return expanded
+
+    def _weigh(self, values: Json) -> None:
+        self.run.meter.spend_on_text(values, self.visit.step)
+
+    @contextmanager
+    def _evaluator(self) -> Iterator[Evaluator]:
+        """Adds the paths that read nothing to the visit."""
+        evaluator = Evaluator(self.roots, self.run.step_ids)
+        with evaluating():
+            yield evaluator
+        for path in evaluator.missed:
+            read = self.items_path if path.root == "item" else path
+            source = read and source_of(read, self.run.result)
+            self.visit.misses.append(Miss(self.id, path, *source or ()))

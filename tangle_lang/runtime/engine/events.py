@@ -1,0 +1,78 @@
+"""What happens in a run, as it happens. The `Run` record is built by applying these events."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from decimal import Decimal
+
+from tangle_lang.runtime.call_ids import CallId
+from tangle_lang.runtime.results import Call, Run, Transition, Visit
+
+
+class Event:
+    __slots__ = ()
+
+    def apply(self, run: Run) -> None:
+        """Adds the event to the record of its run."""
+
+
+Listener = Callable[[Run, Event], None]
+"""Hears each event of a run and of its children, once the event is in that run's record."""
+
+
+class RunStarted(Event):
+    pass
+
+
+@dataclass(slots=True)
+class StepStarted(Event):
+    visit: Visit
+
+    def apply(self, run: Run) -> None:
+        run.timeline.append(self.visit)
+        run.steps[self.visit.step].timeline.append(self.visit)
+
+
+@dataclass(slots=True)
+class StepEnded(Event):
+    visit: Visit
+
+    def apply(self, run: Run) -> None:
+        if self.visit.status != "skipped":
+            # It is a new list, since earlier verdicts may hold the old one.
+            step = self.visit.step
+            run.history[step] = [*run.history.get(step, ()), self.visit.output]
+
+
+@dataclass(slots=True)
+class IfJudged(Event):
+    call_id: CallId
+    holds: bool
+
+    def apply(self, run: Run) -> None:
+        run.verdicts.add((self.call_id.step, self.call_id.part, self.holds))
+
+
+@dataclass(slots=True)
+class CallStarted(Event):
+    visit: Visit
+    call: Call
+
+    def apply(self, run: Run) -> None:
+        self.visit.calls.append(self.call)
+
+
+@dataclass(slots=True)
+class CallEnded(Event):
+    call: Call
+
+    def apply(self, run: Run) -> None:
+        if self.call.cost:  # Decimals add up exactly: ten calls at 0.1 reach a cap of 1.
+            run.cost += Decimal(str(self.call.cost))
+
+
+@dataclass(slots=True)
+class EdgeSettled(Event):
+    transition: Transition
+
+    def apply(self, run: Run) -> None:
+        run.transitions.append(self.transition)

@@ -1,0 +1,129 @@
+"""The requests that an action yields for whatever lies outside the run, and the host that answers.
+
+A host answers at once, and says how long the work takes. The action then sleeps for that long, so
+the order of a run depends on the virtual clock alone.
+"""
+
+from collections.abc import Generator
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeVar
+
+from tangle_lang.base.times import duration_text
+from tangle_lang.base.values import Json
+from tangle_lang.ir.program import Action
+from tangle_lang.runtime.call_ids import CallId
+from tangle_lang.runtime.engine.context import ActionContext
+from tangle_lang.runtime.engine.events import Event
+from tangle_lang.runtime.results import Call, Failure, Origin
+from tangle_lang.runtime.scenario import Answer, Delivery
+
+_T = TypeVar("_T")
+
+
+class Reply(NamedTuple):
+    """How a call ends. With no `origin` the host has no answer, and a placeholder stands in."""
+
+    origin: Origin | None = None
+    output: Json = None
+    error: Failure | None = None
+    takes: int = 0
+    cost: float | None = None
+    """What a live call cost in dollars. A failed one has no output to say so."""
+
+
+class Arrival(NamedTuple):
+    """An event, with its index in the scenario."""
+
+    position: int
+    delivery: Delivery
+
+
+class Sleep(NamedTuple):
+    """Resumes the action at a time on the virtual clock. The engine answers this one itself."""
+
+    until: int
+
+
+class Perform(NamedTuple):
+    """Asks for the `Reply` to a call. `call.input` is its expanded config."""
+
+    action: Action
+    call: Call
+    context: ActionContext
+    time_limit: int | None = None
+
+
+class Invoke(NamedTuple):
+    """Asks for the `Reply` of a Hub tool, on behalf of a step, a decision's post or a script."""
+
+    tool: str
+    input: Json
+    context: ActionContext
+    id: CallId | None = None
+    """The id under which it can be mocked. A script's calls are mocked only by tool."""
+    as_app: bool = False
+    connection: str | None = None
+
+
+class Ask(NamedTuple):
+    """Asks for the `Answer` to a decision, or None if nobody gives one."""
+
+    call: Call
+    context: ActionContext
+
+
+class Await(NamedTuple):
+    """Asks for the next `Arrival` between now and `until`, or None if no event comes."""
+
+    call: Call
+    context: ActionContext
+    until: int
+    after: Arrival | None = None
+    """The last event that this call has turned down."""
+
+
+Request = Perform | Invoke | Ask | Await
+Process = Generator[Sleep | Request, Any, _T]
+"""Yields requests, is sent their answers, and returns its result."""
+
+
+@dataclass(slots=True)
+class RequestAnswered(Event):
+    request: Request
+    answer: Reply | Answer | Arrival | None
+
+
+class Host:
+    """The world outside a run. This base class has no answer to anything."""
+
+    def perform(self, request: Perform) -> Reply:
+        return Reply()
+
+    def invoke(self, request: Invoke) -> Reply:
+        return Reply()
+
+    def ask(self, request: Ask) -> Answer | None:
+        return None
+
+    def receive(self, request: Await) -> Arrival | None:
+        return None
+
+
+def answer(host: Host, request: Request) -> Any:
+    """Puts a request to a host, and lets the run's listeners hear the answer."""
+    given: Reply | Answer | Arrival | None
+    match request:
+        case Perform():
+            given = host.perform(request)
+        case Invoke():
+            given = host.invoke(request)
+        case Ask():
+            given = host.ask(request)
+        case Await():
+            given = host.receive(request)
+    request.context.run.emit(RequestAnswered(request, given))
+    return given
+
+
+def timed_out(time_limit: int) -> Failure:
+    return Failure("STEP_TIMEOUT", f"timed out after {duration_text(time_limit)}")
