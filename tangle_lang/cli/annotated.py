@@ -1,4 +1,4 @@
-"""A diagnostic under the source lines that it is about."""
+"""Shows a diagnostic together with the source lines that it is about."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -6,18 +6,24 @@ from functools import lru_cache
 import click
 from wcwidth import wcswidth
 
-from tangle_lang.base.redaction import redact
+from tangle_lang.base.redaction import Secrets
 from tangle_lang.base.source import Source, Span, dotted
-from tangle_lang.cli.common import printable
+from tangle_lang.cli.printing import printable
 from tangle_lang.diagnostics.findings import Diagnostic
+from tangle_lang.workspace.secrets import hide_in_diagnostic, hide_in_source, secrets_of
 
 COLOURS = {"error": "red", "warning": "yellow", "hint": "cyan"}
 _WIDEST = 110
 _CONTEXT = 40
 
 
-def annotate(source: Source, diagnostic: Diagnostic) -> str:
-    """With colour codes, which `click.echo` strips where they are not wanted."""
+def annotate(source: Source, diagnostic: Diagnostic, secrets: Secrets | None = None) -> str:
+    """Lay a finding out with colour codes, which `click.echo` strips where they are not wanted.
+
+    Without `secrets`, the credentials that the file itself holds are hidden.
+    """
+    source, secrets = _without_secrets(source, secrets)
+    diagnostic = hide_in_diagnostic(diagnostic, secrets)
     colour = COLOURS[diagnostic.severity]
     marks = [(diagnostic.span, "^", "", colour)]
     marks += [(span, "-", message, "blue") for span, message in diagnostic.related]
@@ -56,13 +62,14 @@ def _excerpt(
 
 
 def _shown(source: Source, span: Span) -> str:
-    return printable(_redacted(source)[span[0] : span[1]]).replace("\t", "    ")
+    return printable(source[span]).replace("\t", "    ")
 
 
 @lru_cache(maxsize=1)
-def _redacted(source: Source) -> str:
+def _without_secrets(source: Source, secrets: Secrets | None) -> tuple[Source, Secrets]:
     """Build logs are often public, and the line of a finding may hold a credential."""
-    return redact(source.text)
+    secrets = secrets or secrets_of(source)
+    return hide_in_source(source, secrets), secrets
 
 
 def _columns(text: str) -> int:

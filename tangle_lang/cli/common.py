@@ -1,34 +1,35 @@
-"""What the subcommands share: options, exit statuses, and reading a workflow."""
+"""What the subcommands share: options, exit statuses, and the workspace."""
 
 import io
 import json
 import os
-import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, NoReturn
 
 import click
 
+from tangle_lang.base.redaction import Secrets
 from tangle_lang.base.source import Source
 from tangle_lang.base.times import instant
 from tangle_lang.base.values import Json
+from tangle_lang.cli.printing import printable as printable
 from tangle_lang.workspace import files
 
 if TYPE_CHECKING:
     from tangle_lang.diagnostics.findings import Diagnostic
+    from tangle_lang.workspace.kinds import FileKind
+    from tangle_lang.workspace.workspace import Workspace
 
 FAILED = 1
 UNUSABLE = 2
-STDIN = "-"
+STDIN = files.STDIN
 FILE = click.Path(allow_dash=True, readable=False)
 """Lets shells complete a file's name, and leaves its faults to our own messages."""
 
 _PIECE = 64 * 1024
-# What would move the cursor, recolour a terminal or reorder its text.
-_UNPRINTABLE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 
 def _clock(_context: click.Context, _parameter: click.Parameter, text: str | None) -> datetime:
@@ -51,11 +52,6 @@ secrets_option = click.option(
 )
 
 
-def printable(text: str) -> str:
-    """One line that is safe to show: each control character becomes one visible character."""
-    return _UNPRINTABLE.sub("\ufffd", text)
-
-
 def complain(message: str) -> None:
     click.echo(f"error: {printable(message)}", err=True)
 
@@ -65,8 +61,12 @@ def wants_colour(err: bool = False) -> bool:
     return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
+def warn(message: str) -> None:
+    click.echo(f"warning: {printable(message)}", err=True)
+
+
 def print_json(value: Json) -> None:
-    """ASCII only, so that it is the same JSON in any locale. In pieces, as a run's can be long."""
+    """Print JSON in ASCII, which is the same in any locale, and in pieces, as it can be long."""
     text = io.StringIO()
     for piece in json.JSONEncoder(indent=2).iterencode(value):
         text.write(piece)
@@ -76,20 +76,69 @@ def print_json(value: Json) -> None:
     click.echo(text.getvalue())
 
 
+def print_utf8(text: str) -> None:
+    """Print a format that programs read: as UTF-8, with its line breaks as they are."""
+    click.echo(text.encode(errors="backslashreplace"), nl=False)
+
+
 def read_source(name: str) -> Source:
-    """A file, or standard input for `-`."""
-    if name == STDIN:
-        return Source(files.read_stream(sys.stdin.buffer, "<stdin>"), "<stdin>")
-    return files.read_source(name)
+    """Read a file, or standard input for `-`."""
+    return files.read_input(name)
 
 
-def refuse(source: Source, diagnostics: "list[Diagnostic]", status: int = FAILED) -> NoReturn:
-    """Shows diagnostics on standard error, and exits."""
+def refuse(
+    source: Source,
+    diagnostics: "list[Diagnostic]",
+    status: int = FAILED,
+    secrets: Secrets | None = None,
+) -> NoReturn:
+    """Show diagnostics on standard error, and exit."""
     from tangle_lang.cli.annotated import annotate
 
     for diagnostic in diagnostics:
-        click.echo(annotate(source, diagnostic), err=True, color=wants_colour(err=True))
+        text = annotate(source, diagnostic, secrets)
+        click.echo(text, err=True, color=wants_colour(err=True))
     sys.exit(status)
+
+
+@contextmanager
+def open_workspace(
+    rejudge_guards: bool | None = None, show_secrets: bool = False
+) -> "Iterator[Workspace]":
+    """Give a command its workspace. A file with errors is shown, and ends the command."""
+    from tangle_lang.diagnostics.findings import FaultyFileError
+    from tangle_lang.workspace.project import ConfigurationError
+    from tangle_lang.workspace.workspace import Workspace
+
+    workspace = Workspace(rejudge_guards=rejudge_guards, secrets=Secrets(show=show_secrets))
+    try:
+        yield workspace
+    except FaultyFileError as error:
+        status = UNUSABLE if isinstance(error, ConfigurationError) else FAILED
+        refuse(error.source, error.diagnostics, status, workspace.secrets)
+    finally:
+        for warning in workspace.warnings():
+            warn(warning)
+
+
+def find_files(
+    workspace: "Workspace",
+    paths: Sequence[str],
+    kinds: "Collection[FileKind] | None" = None,
+    only_ours: bool = False,
+) -> list[str]:
+    """List the files that PATHS stand for. A search keeps only `kinds`, and says what it skips."""
+    search = workspace.find(paths or ["."], only_ours=only_ours)
+    for sentence in search.skipped:
+        warn(sentence)
+    return [path for path, kind in search.found if not kinds or not kind or kind in kinds]
+
+
+def find_tests(workspace: "Workspace", paths: Sequence[str]) -> list[str]:
+    """List the test files that PATHS stand for. A workflow stands for the tests that name it."""
+    found = find_files(workspace, paths, kinds=["test"])
+    tests = [test for name in found for test in workspace.tests_for(name)]
+    return list({os.path.realpath(name): name for name in tests}.values())
 
 
 @contextmanager

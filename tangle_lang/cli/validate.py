@@ -113,7 +113,8 @@ def _collect(
     names: list[str], outcomes: "list[Outcome]", for_people: bool
 ) -> "tuple[list[tuple[Source, Diagnostic]], bool]":
     """All findings, and whether some file could not be checked. Says why, once for each cause."""
-    from tangle_lang.workspace.project import UNREADABLE_FILE, ConfigurationError
+    from tangle_lang.workspace.project import ConfigurationError
+    from tangle_lang.workspace.rules import UNREADABLE_FILE
 
     findings, causes = [], set()
     for name, outcome in zip(names, outcomes, strict=True):

@@ -1,95 +1,30 @@
-"""`tangle-lang.toml`: its keys, and positioned errors for mistakes in it."""
+"""Reads `tangle-lang.toml`, and reports each mistake in it at its place."""
 
 import re
 import tomllib
 from collections.abc import Iterator
-from typing import Annotated, Literal
-
-from pydantic import ConfigDict
 
 from tangle_lang.base.source import Source, Span
 from tangle_lang.base.values import KIND_OF, Json
 from tangle_lang.base.wording import did_you_mean, quote, suggest
-from tangle_lang.diagnostics.findings import Diagnostic, Rule
+from tangle_lang.diagnostics.findings import Diagnostic
+from tangle_lang.diagnostics.retired import RETIRED
 from tangle_lang.diagnostics.table import RULES
-from tangle_lang.model.base import ByKind, Model, optional, required
-from tangle_lang.model.common import Text
-from tangle_lang.model.markers import Limit
 from tangle_lang.schema.validation import Validation
 from tangle_lang.syntax.loader import Document
 from tangle_lang.syntax.nodes import Mapping, Node, Scalar, Sequence
-
-INVALID_CONFIGURATION = Rule(
-    "invalid_configuration",
-    "error",
-    "tooling",
-    """`tangle-lang.toml` is not valid TOML, names a code that does not exist, or names a sample
-    or schema that cannot be used. Nothing under it is checked until it is mended.""",
-)
+from tangle_lang.workspace.configuration_shape import SHAPE
+from tangle_lang.workspace.rules import INVALID_CONFIGURATION
 
 _DEEPEST = 8
-_MOST_WILDCARDS = 6
-"""Matching a pattern takes time to the power of their number."""
 _LONG_KEY = re.compile(r"^(?:[^.\n]*\.){100}", re.MULTILINE)
 """tomllib needs memory by the square of a dotted key's length."""
 _COMMENT_OR_STRING = re.compile(r"""(#.*)|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'""")
 _WHERE = re.compile(r"(.*) \(at (?:line (\d+), column (\d+)|end of document)\)")
 
 
-class _GitIgnorePattern(Limit):
-    def allows(self, value: Json) -> bool:
-        from pathspec import GitIgnoreSpec
-
-        if _has_too_many_wildcards(value):
-            return False
-        try:
-            GitIgnoreSpec.from_lines([value])
-        except (ValueError, re.error):
-            return False
-        return True
-
-    def complaint(self, value: Json) -> str:
-        if _has_too_many_wildcards(value):
-            return f"has more than {_MOST_WILDCARDS} wildcards"
-        return "is not a valid pattern"
-
-
-def _has_too_many_wildcards(pattern: str) -> bool:
-    return len(re.findall(r"\*+", pattern)) > _MOST_WILDCARDS
-
-
-Patterns = list[Annotated[str, _GitIgnorePattern()]]
-
-
-class Payload(Model):
-    """Gives a type to what a webhook or a provider delivers."""
-
-    trigger: Text = required("`webhook`, or a provider's name.")
-    event: Text = optional("One event of the provider. All, when left out.")
-    files: Patterns = optional("Patterns for the workflows that it is for. All, when left out.")
-    sample: Text = optional("A JSON file that shows every field.")
-    schema_: Text = optional("A JSON Schema file.", key="schema")
-
-    noun = "a payload"
-    one_of = ("sample", "schema")
-
-
-class Configuration(Model):
-    """The settings that the command and the language server share."""
-
-    model_config = ConfigDict(alias_generator=lambda name: name.replace("_", "-"))
-
-    exclude: Patterns = optional("Patterns, as in `.gitignore`, for files to pass over.")
-    rejudge_guards: bool = optional("Judge each edge's guard afresh every round.", True)
-    catalog: Text = optional("Where the Hub catalog is kept.")
-    severity: dict[str, Literal["error", "warning", "hint", "off"]] = optional("By code.")
-    payloads: list[ByKind[Payload]] = optional("Types for webhook bodies and provider events.")
-
-    noun = "the configuration"
-
-
 def read_configuration(source: Source) -> tuple[Node, list[Diagnostic]]:
-    """The settings as positioned nodes, which may be used only if there is no diagnostic."""
+    """Return the settings as nodes. They may be used only if no diagnostic is an error."""
     try:
         if _LONG_KEY.search(_COMMENT_OR_STRING.sub("", source.text)):
             raise RecursionError
@@ -99,9 +34,9 @@ def read_configuration(source: Source) -> tuple[Node, list[Diagnostic]]:
     except (RecursionError, ValueError):
         message = "a value is too large or too deeply nested to be a setting"
         return Mapping(0, False), [INVALID_CONFIGURATION.at((0, 0), message, path=())]
-    faults = Validation(Document(source, root, [], [], []), Configuration).diagnostics
-    # The shared fixes write YAML.
-    return root, [fault._replace(fix=None) for fault in [*faults, *_unknown_codes(root)]]
+    faults = Validation(Document(source, root, [], [], []), SHAPE).diagnostics
+    faults = [*(faults or _payload_faults(root)), *_unknown_codes(root)]
+    return root, [fault._replace(fix=None, alternatives=()) for fault in faults]  # fixes write YAML
 
 
 def _not_toml(source: Source, error: str) -> Diagnostic:
@@ -118,8 +53,23 @@ def _unknown_codes(root: Node) -> Iterator[Diagnostic]:
     severities = root.get("severity")
     keys = severities.keys.values() if isinstance(severities, Mapping) else []
     for key in [key for key in keys if key.value not in RULES][:100]:
-        advice = did_you_mean(suggest(key.value, RULES), "`tangle-lang explain` lists the codes")
-        yield INVALID_CONFIGURATION.at(key.span, f"there is no code {quote(key.value)}", advice)
+        code = quote(key.value)
+        if reason := RETIRED.get(key.value):
+            message = f"the code {code} is retired: {reason}"
+            retired = INVALID_CONFIGURATION.at(key.span, message, "remove this line")
+            yield retired._replace(severity="warning")
+        else:
+            advice = did_you_mean(suggest(key.value, RULES), "`tangle-lang explain` lists the codes")
+            yield INVALID_CONFIGURATION.at(key.span, f"there is no code {code}", advice)
+
+
+def _payload_faults(root: Node) -> Iterator[Diagnostic]:
+    for entry in root.elements("payloads"):
+        if entry.get("sample") and (schema := entry.get("schema")):
+            yield INVALID_CONFIGURATION.at(schema.span, "a payload takes `sample` or `schema`, not both")
+        elif not any(entry.get(key) for key in ("sample", "schema", "trusted")):
+            message = "a payload needs `sample`, `schema` or `trusted`"
+            yield INVALID_CONFIGURATION.at((entry.get("trigger") or entry).span, message)
 
 
 class _Placer:

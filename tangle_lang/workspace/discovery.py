@@ -1,85 +1,184 @@
-"""Which files are ours. All other YAML is left alone."""
+"""Searches folders for our files. All other YAML is left alone."""
 
 import os
-import re
-from collections.abc import Iterator
-from pathlib import Path, PurePath
-from typing import Literal
+from collections.abc import Collection
+from typing import NamedTuple
 
+from tangle_lang.base.errors import FileError
 from tangle_lang.base.source import Source
-from tangle_lang.syntax.loader import load
-from tangle_lang.workspace.files import FileError, read_source
-from tangle_lang.workspace.project import Projects, is_test_file
+from tangle_lang.workspace import kinds
+from tangle_lang.workspace.file_systems import Entry, FileSystem
+from tangle_lang.workspace.files import MAX_BYTES, read_source
+from tangle_lang.workspace.kinds import FileKind
+from tangle_lang.workspace.project import CONFIGURATION_FILE, ProjectFinder, repository_of, upward
 
-FileKind = Literal["workflow", "test"]
-
-_YAML = (".yml", ".yaml")
-_FOREIGN_FOLDERS = {".git", "node_modules"}
-_TOP_LEVEL = r"""^["']?(?:{})["']?[ \t]*:"""
-_DO = re.compile(_TOP_LEVEL.format("do"), re.MULTILINE)
-_ON_OR_NAME = re.compile(_TOP_LEVEL.format("on|name"), re.MULTILINE)
-_TEST_KEY = re.compile(_TOP_LEVEL.format("workflow|cases"), re.MULTILINE)
-_DO_ANYWHERE = re.compile(r"""\bdo["']?[ \t]*:""")
+_FOREIGN_FOLDERS = {".git", "node_modules", "site-packages"}
+_EDITOR_LOCK = ".#"
+"""Emacs marks a file that is being edited with a dangling link of this name."""
 
 
-def kind_by_name(path: PurePath) -> FileKind | None:
-    if path.suffix not in _YAML:
-        return None
-    if is_test_file(path):
-        return "test"
-    in_folder = "/.tangle/workflows/" in "/" + path.as_posix()
-    return "workflow" if in_folder or path.stem.endswith(".tangle") else None
+class Found(NamedTuple):
+    path: str
+    kind: FileKind | None
+    """None for a file that a user named, or that cannot be read. Reading it tells more."""
 
 
-def has_workflow_shape(source: Source) -> bool:
-    """Whether it has a top-level `do` with `on` or `name`, even if it is broken further in."""
-    if _DO.search(source.text) and _ON_OR_NAME.search(source.text):
-        return True
-    if not _DO_ANYWHERE.search(source.text):
-        return False
-    root = load(source).root  # flow style, or indented as a whole
-    return bool(root.get("do") and (root.get("on") or root.get("name")))
+def recognise(source: Source, files: FileSystem) -> FileKind | None:
+    """Return the kind of a file, or None if nothing shows that it is ours."""
+    is_ours = (
+        kinds.is_ours_by_name(source.name)
+        or kinds.is_ours_by_content(source)
+        or (kinds.kind_by_ending(source.name) and namesake_workflow(source.name, files))
+    )
+    return kinds.kind_of(source) if is_ours else None
 
 
-def has_test_shape(source: Source) -> bool:
-    """Other tools name their files `*.test.yml` too. Ours have a `workflow` or `cases`."""
-    if _TEST_KEY.search(source.text):
-        return True
-    root = load(source).root  # flow style, or indented as a whole
-    return bool(root.get("workflow") or root.get("cases"))
+def namesake_workflow(path: str, files: FileSystem) -> str | None:
+    """Find the workflow that a test file or a scenario is named after."""
+    for candidate in kinds.namesakes(path):
+        if kinds.kind_by_ending(candidate) not in ("test", "scenario") and is_file(candidate, files):
+            try:
+                if recognise(read_source(candidate, files=files), files) == "workflow":
+                    return candidate
+            except FileError:
+                continue
+    return None
 
 
-def discover(folder: Path, projects: Projects) -> Iterator[tuple[Path, FileKind]]:
-    """Our files below a folder, in a stable order, without those that a configuration excludes."""
-    kinds = ((path, kind_of(path, projects)) for path in _yaml_files(folder))
-    return ((path, kind) for path, kind in kinds if kind)
+class Search:
+    """One search, which finds each file once, in a stable order."""
+
+    def __init__(self, files: FileSystem, projects: ProjectFinder) -> None:
+        self.found: list[Found] = []
+        self.skipped: list[str] = []
+        """A sentence for each thing that was passed over although it may be ours."""
+        self._files = files
+        self._projects = projects
+        self._seen: set[str] = set()
+        self._ignored_by_repository: dict[str, Collection[str]] = {}
+
+    def add_folder(self, folder: str) -> None:
+        """Search a folder that a user named, even one that git ignores."""
+        in_repository = repository_of(folder, self._files)
+        self._walk(folder, self._files.ignored(folder) if in_repository else (), is_named=True)
+
+    def add_named(self, path: str) -> None:
+        """Take a file that a user named, whatever it holds."""
+        if (absolute := os.path.abspath(path)) not in self._seen:
+            self._seen.add(absolute)
+            self.found.append(Found(path, None))
+
+    def add_file(self, path: str) -> None:
+        """Judge a file as a search of its folder would."""
+        if kinds.is_yaml(path) and not self._is_ignored(path):
+            self._judge(path)
+
+    def _walk(self, folder: str, ignored: Collection[str], is_named: bool = False) -> None:
+        real = self._files.real_path(folder)
+        is_ours = kinds.in_workflows_folder(folder)
+        # A folder that was met by another name is searched again where all its YAML is ours.
+        if (visit := real + os.sep * (1 + is_ours)) in self._seen:
+            return
+        self._seen.add(visit)
+        try:
+            entries = sorted(self._files.entries(folder), key=lambda e: (e.is_folder, e.name))
+        except OSError as error:
+            self._unreadable(folder, error.strerror, is_named or _holds_workflows(folder))
+            return
+        names = {entry.name for entry in entries}
+        is_project = is_named or is_ours or names & {".tangle", CONFIGURATION_FILE, ".git"}
+        if "pyvenv.cfg" in names and not is_project:
+            return
+        if ".git" in names and not is_named:
+            ignored = self._files.ignored(folder)
+        for entry in entries:
+            self._visit(_joined(folder, entry.name), entry, ignored, is_ours)
+
+    def _visit(self, path: str, entry: Entry, ignored: Collection[str], is_ours: bool) -> None:
+        if not (entry.is_folder or entry.is_link or kinds.is_yaml(path)):
+            return
+        if ignored and os.path.abspath(path) in ignored:
+            if _holds_workflows(path) and not self._projects.excludes(path, entry.is_folder):
+                self.skipped.append(f"{path} was passed over, because git ignores it")
+        elif entry.is_folder:
+            if self._should_enter(path, entry, is_ours):
+                self._walk(path, ignored)
+        elif entry.name.startswith(_EDITOR_LOCK):
+            return
+        elif kinds.is_yaml(path):
+            self._judge(path)
+        elif _holds_workflows(path) and not self._files.status(path):  # it may have been a folder
+            self._unreadable(path, "it is a link to nothing", is_ours=True)
+
+    def _should_enter(self, folder: str, entry: Entry, is_ours: bool) -> bool:
+        if entry.name in _FOREIGN_FOLDERS and not is_ours:
+            return False
+        if not entry.is_link or _holds_workflows(folder):
+            return True
+        return bool(self._files.status(os.path.join(folder, kinds.WORKFLOWS_FOLDER)))
+
+    def _judge(self, path: str) -> None:
+        if self._projects.excludes(path):
+            return
+        status = self._files.status(path)
+        if status and status.kind != "file":  # reading a pipe could wait for ever
+            self.skipped.append(f"{path} was passed over, because it is not a regular file")
+            return
+        try:
+            if kind := recognise(read_source(path, files=self._files), self._files):
+                self._add(Found(path, kind))
+        except FileError as error:
+            if self._may_be_ours(path):
+                self._add(Found(path, None))
+            else:
+                self.skipped.append(f"{error}. It was passed over, as nothing shows it to be ours")
+
+    def _may_be_ours(self, path: str) -> bool:
+        """Judge a file that cannot be decoded by the ASCII in it, or else by its name."""
+        try:
+            data = self._files.read(path, MAX_BYTES)
+        except OSError:
+            return kinds.is_ours_by_name(path) or bool(kinds.kind_by_ending(path))
+        text = data.replace(b"\0", b"").decode("ascii", "ignore")
+        return bool(recognise(Source(text, path), self._files))
+
+    def _unreadable(self, path: str, reason: str | None, is_ours: bool) -> None:
+        if self._projects.excludes(path, is_folder=True):
+            return
+        if is_ours:
+            self._add(Found(path, None))
+        else:
+            self.skipped.append(f"the folder {path} was passed over: {reason}")
+
+    def _add(self, found: Found) -> None:
+        if (real := self._files.real_path(found.path)) not in self._seen:
+            self._seen.add(real)
+            self.found.append(found)
+
+    def _is_ignored(self, path: str) -> bool:
+        path = os.path.abspath(path)
+        if not (root := repository_of(os.path.dirname(path), self._files)):
+            return False
+        if root not in self._ignored_by_repository:
+            self._ignored_by_repository[root] = self._files.ignored(root)
+        ignored = self._ignored_by_repository[root]
+        return any(each in ignored for each in upward(path))
 
 
-def kind_of(path: Path, projects: Projects) -> FileKind | None:
-    """None for a YAML file that is not ours, or is excluded."""
-    kind = kind_by_name(Path(os.path.abspath(path))) or _kind_by_content(path)
-    if not kind or (kind == "test" and _is_foreign_test(path)):
-        return None
-    return None if projects.of_file(path).excludes(path) else kind
+def _holds_workflows(path: str) -> bool:
+    return os.path.basename(path) == ".tangle" or kinds.in_workflows_folder(path)
 
 
-def _yaml_files(folder: Path) -> Iterator[Path]:
-    for parent, folders, names in os.walk(folder):
-        is_virtual_environment = "pyvenv.cfg" in names
-        folders[:] = [] if is_virtual_environment else sorted(set(folders) - _FOREIGN_FOLDERS)
-        paths = (Path(parent, name) for name in sorted(names) if name.endswith(_YAML))
-        yield from (path for path in paths if path.is_file())
+def is_file(path: str, files: FileSystem) -> bool:
+    status = files.status(path)
+    return bool(status and status.kind == "file")
 
 
-def _kind_by_content(path: Path) -> FileKind | None:
-    try:
-        return "workflow" if has_workflow_shape(read_source(path)) else None
-    except FileError:  # nothing shows that it is ours
-        return None
+def _joined(folder: str, name: str) -> str:
+    return os.path.normpath(os.path.join(folder, name))
 
 
-def _is_foreign_test(path: Path) -> bool:
-    try:
-        return not has_test_shape(read_source(path))
-    except FileError:  # reported when it is checked, so that no test is dropped in silence
-        return False
+def __getattr__(name: str):  # type: ignore[no-untyped-def]
+    from tangle_lang.workspace import former
+
+    return getattr(former, name if name[0] != "_" else "no such name")

@@ -1,75 +1,70 @@
-"""Reading and replacing users' files. Only the command, the server and `project` call this."""
+"""Turns the bytes of a user's file into text, within a limit of size."""
 
+import json
 import os
-from pathlib import Path
-from typing import IO
+import sys
 
 from tangle_lang.base.errors import FileError
-from tangle_lang.base.source import Source
+from tangle_lang.base.source import BOM, Source
+from tangle_lang.workspace.file_systems import Disk, FileSystem, Readable, read_up_to
 
 MAX_BYTES = 16 * 1024 * 1024
+STDIN = "-"
+STDIN_NAME = "<stdin>"
+
+_DISK = Disk()
 
 
-def read_source(path: str | os.PathLike[str], limit: int = MAX_BYTES) -> Source:
-    """Named as the caller spelt it, since that is the name that findings show."""
-    return Source(read_text(Path(path), limit), os.fspath(path))
+def read_input(name: str, files: FileSystem = _DISK) -> Source:
+    """Read what a user named on the command line, where `-` is standard input."""
+    if name == STDIN:
+        return Source(read_stream(sys.stdin.buffer, STDIN_NAME), STDIN_NAME)
+    return read_source(name, files=files)
 
 
-def read_text(path: Path, limit: int = MAX_BYTES) -> str:
-    """A UTF-8 file's text, with its BOM and line breaks as they are."""
+def read_source(
+    path: str | os.PathLike[str], limit: int = MAX_BYTES, files: FileSystem = _DISK
+) -> Source:
+    """Read a file. It is named as the caller spelt it, since findings show that name."""
+    return Source(read_text(path, limit, files), os.fspath(path))
+
+
+def read_text(
+    path: str | os.PathLike[str], limit: int = MAX_BYTES, files: FileSystem = _DISK
+) -> str:
+    """Return a file's text, with its BOM and line breaks as they are."""
+    name = os.fspath(path)
     try:
-        with open(path, "rb") as stream:
-            return read_stream(stream, str(path), limit)
+        return _decode(files.read(name, limit), name, limit)
     except OSError as error:
-        raise FileError(f"cannot read {path}: {error.strerror}") from None
+        is_dangling = isinstance(error, FileNotFoundError) and os.path.islink(name)
+        reason = "it is a link to nothing" if is_dangling else error.strerror
+        raise FileError(f"cannot read {name}: {reason}") from None
 
 
-def read_stream(stream: IO[bytes], name: str, limit: int = MAX_BYTES) -> str:
-    # In pieces, because one read of `limit` bytes would set that much memory aside.
-    data = bytearray()
-    while piece := stream.read(1 << 16):
-        data += piece
-        if len(data) > limit:
-            raise FileError(f"{name} is larger than the limit of {_size(limit)}")
+def read_stream(stream: Readable, name: str, limit: int = MAX_BYTES) -> str:
+    return _decode(read_up_to(stream, limit), name, limit)
+
+
+def _decode(data: bytes, name: str, limit: int) -> str:
+    """YAML is UTF-8, as on the platform. JSON may also be UTF-16, as PowerShell saves it."""
+    if len(data) > limit:
+        size = f"{limit >> 20} MiB" if limit >> 20 else f"{limit >> 10} KiB"
+        raise FileError(f"{name} is larger than the limit of {size}")
+    encoding = json.detect_encoding(data).removesuffix("-sig")
     try:
-        return data.decode()
+        text = data.decode(encoding)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise FileError(f"{name} is not UTF-8 (see line {line}); save it as UTF-8") from None
+    if encoding != "utf-8" and not text.lstrip(BOM + " \t\r\n").startswith(("{", "[")):
+        raise FileError(f"{name} is not UTF-8 (it looks like {encoding.upper()}); save it as UTF-8")
+    return text
 
 
-def replace_text(path: Path, text: str) -> None:
-    """Write a file so that an interrupt or a full disk leaves the old content whole."""
-    target = path.resolve()  # a symbolic link stays one
-    draft = target.with_name(f".tangle-lang-{os.urandom(6).hex()}.tmp")
-    try:
-        with open(draft, "xb") as stream:
-            if target.exists():
-                draft.chmod(target.stat().st_mode)
-            stream.write(text.encode())
-            stream.flush()
-            os.fsync(stream.fileno())
-        os.replace(draft, target)
-    except OSError as error:
-        raise FileError(f"cannot write {path}: {error.strerror}") from None
-    finally:
-        draft.unlink(missing_ok=True)
+def __getattr__(name: str):  # type: ignore[no-untyped-def]
+    from tangle_lang.workspace import writing
 
-
-def create_text(path: Path, text: str) -> None:
-    """Write a new file. One that exists is never touched."""
-    try:
-        open(path, "xb").close()  # claims the name
-    except FileExistsError:
-        raise FileError(f"{path} already exists, and was left as it is") from None
-    except OSError as error:
-        raise FileError(f"cannot write {path}: {error.strerror}") from None
-    try:
-        replace_text(path, text)
-    except BaseException:
-        path.unlink()
-        raise
-
-
-def _size(limit: int) -> str:
-    return f"{limit >> 20} MiB" if limit >> 20 else f"{limit >> 10} KiB"
+    if name in ("replace_text", "create_text"):
+        return lambda path, text: getattr(writing, name.replace("text", "file"))(str(path), text)
+    raise AttributeError(name)

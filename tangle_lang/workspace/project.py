@@ -1,42 +1,31 @@
-"""A folder of workflows with its configuration and catalog, as found on disk."""
+"""A project is a folder of workflows that share a configuration and a catalog."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
 from datetime import datetime
-from pathlib import Path, PurePath
-from typing import TYPE_CHECKING, TypeVar
+from functools import cached_property
 
+from tangle_lang.base.errors import FileError
 from tangle_lang.base.source import Source
 from tangle_lang.base.types import Type
-from tangle_lang.catalog.inference import type_of_schema, type_of_value
-from tangle_lang.diagnostics.findings import Diagnostic, FaultyFileError, Rule
+from tangle_lang.base.values import Json
+from tangle_lang.diagnostics.findings import Diagnostic, FaultyFileError
 from tangle_lang.diagnostics.reporting import finished
-from tangle_lang.ir.compiler import Compilation
 from tangle_lang.semantic.environment import Environment
 from tangle_lang.syntax.loader import Document
 from tangle_lang.syntax.nodes import Mapping, Node
-from tangle_lang.workspace.files import FileError, read_source, read_text
-
-if TYPE_CHECKING:
-    from tangle_lang.testing.subjects import Subjects
-
-UNREADABLE_FILE = Rule(
-    "unreadable_file",
-    "error",
-    "tooling",
-    """A file, or its project's catalog, is missing, too large or not UTF-8. The formats for people
-    say so on standard error instead.""",
-)
+from tangle_lang.workspace.file_systems import FileSystem
+from tangle_lang.workspace.files import read_source, read_text
+from tangle_lang.workspace.kinds import WORKFLOWS_FOLDER
+from tangle_lang.workspace.patterns import Matcher, matcher
+from tangle_lang.workspace.rules import INVALID_CONFIGURATION
 
 CONFIGURATION_FILE = "tangle-lang.toml"
-DEFAULT_CATALOG = ".tangle/catalog.json"
+DEFAULT_CATALOG = os.path.join(".tangle", "catalog.json")
 _MAX_CONFIGURATION_BYTES = 64 * 1024
-_MAX_PAYLOAD_BYTES = 2 * 1024 * 1024
-_ROOT_MARKS = (DEFAULT_CATALOG, ".tangle/workflows", ".git")
+_MAX_SAMPLE_BYTES = 2 * 1024 * 1024
+_ROOT_MARKS = (DEFAULT_CATALOG, WORKFLOWS_FOLDER, ".git")
 
-Matcher = Callable[[str], bool]
-_T = TypeVar("_T")
 
 
 class ConfigurationError(FaultyFileError):
@@ -44,199 +33,218 @@ class ConfigurationError(FaultyFileError):
 
 
 class Project:
-    """Raises `ConfigurationError` or `FileError` if its settings cannot be used.
+    """A part of the settings that cannot be used is left out, and listed in `faults`."""
 
-    A forgiving project lists those in `faults` instead, and does without the part at fault.
-    """
-
-    def __init__(self, root: Path, forgiving: bool = False) -> None:
+    def __init__(self, root: str, files: FileSystem) -> None:
         self.root = root
         self.faults: list[ConfigurationError | FileError] = []
-        self._forgiving = forgiving
-        self._stamps: dict[Path, object] = {}
-        self._settings: Node = Mapping(0, False)
-        with self._noting_faults():
-            self._settings = self._read_settings()
+        self.warnings: list[Diagnostic] = []
+        """These point into `configuration`."""
+        self.configuration = Source("", os.path.join(root, CONFIGURATION_FILE))
+        self._files = files
+        self._stamps: dict[str, object] = {}
+        self._settings = self._read_settings()
         values = self._settings.value
-        self.catalog_path: Path = root / values.get("catalog", DEFAULT_CATALOG)
-        self._excluded = _matcher(values.get("exclude"))
-        self._payloads = []
-        for entry in self._settings.elements("payloads"):
-            with self._noting_faults():
-                self._payloads.append(self._read_payload(entry))
-        self._environment: Environment | None = None
+        self.catalog_path = self._path(values.get("catalog", DEFAULT_CATALOG))
+        self.workflows = {key: self._path(name) for key, name in values.get("workflows", {}).items()}
+        """The file of each workflow id that the configuration maps."""
+        self._excluded = matcher(values.get("exclude"))
 
-    def environment(
-        self, path: Path, now: datetime | None, rejudge_guards: bool | None = None
-    ) -> Environment:
-        """For the workflow at a path."""
-        base = self._environment = self._environment or self._base_environment()
+    def environment(self, path: str, now: datetime | None = None) -> Environment:
+        """Return the settings of the workflow at a path. This may add to `faults`."""
+        environment = self._shared_environment._replace(now=now)
+        if not self._payloads:
+            return environment
+        relative = self._relative(path)
         payloads = {
-            key: payload
-            for key, is_for, payload in self._payloads
-            if not is_for or is_for(self._relative(path))
+            (entry["trigger"], entry.get("event")): payload
+            for entry, is_for, payload in self._payloads
+            if not is_for or is_for(relative)
         }
-        rejudge = base.rejudge_guards if rejudge_guards is None else rejudge_guards
-        return Environment(now, rejudge, base.catalog, payloads, base.severities)
+        return environment._replace(payloads=payloads)
 
-    def compile(
-        self, source: Source, path: Path, now: datetime | None, rejudge_guards: bool | None = None
-    ) -> Compilation:
-        return Compilation(source, self.environment(path, now, rejudge_guards))
+    def require_valid(self) -> None:
+        """Raise the first of the faults found so far."""
+        if self.faults:
+            raise self.faults[0].with_traceback(None)
 
-    def check(
-        self, source: Source, path: Path, now: datetime | None, rejudge_guards: bool | None = None
-    ) -> list[Diagnostic]:
-        """What `validate` and the editor show for a file."""
-        if not is_test_file(path):
-            return self.compile(source, path, now, rejudge_guards).diagnostics
-        from tangle_lang.testing.checks import check_tests
-        from tangle_lang.testing.subjects import Subjects
+    def excludes(self, path: str, is_folder: bool = False) -> bool:
+        return bool(self._excluded and self._excluded(self._relative(path) + "/" * is_folder))
 
-        subjects = Subjects(lambda workflow: self.environment(workflow, None))
-        return check_tests(Source(source.text, str(path)), subjects).diagnostics
-
-    def excludes(self, path: Path) -> bool:
-        return bool(self._excluded and self._excluded(self._relative(path)))
+    @property
+    def inputs(self) -> list[str]:
+        """List the files that the settings come from, whether or not they exist."""
+        entries = [*self._settings.elements("payloads"), *self._settings.elements("outputs")]
+        samples = [self._path(name.value) for name in map(_file_of, entries) if name]
+        return [self.configuration.name, self.catalog_path, *samples]
 
     @property
     def is_stale(self) -> bool:
-        """Whether a file that it was read from has changed, appeared or gone."""
-        return any(_stamp(path) != stamp for path, stamp in self._stamps.items())
+        """Tell whether a file that it was read from has changed, appeared or gone."""
+        return any(self._files.status(path) != stamp for path, stamp in self._stamps.items())
 
-    @contextmanager
-    def _noting_faults(self) -> Iterator[None]:
-        try:
-            yield
-        except (ConfigurationError, FileError) as fault:
-            if not self._forgiving:
-                raise
-            self.faults.append(fault)
-
-    def _relative(self, path: Path) -> str:
-        return Path(os.path.relpath(path, self.root)).as_posix()
-
-    def _watch(self, path: Path) -> bool:
-        """Notes a file for `is_stale`, and tells whether it exists."""
-        self._stamps[path] = _stamp(path)
-        return self._stamps[path] is not None
-
-    def _read_settings(self) -> Node:
-        path = self.root / CONFIGURATION_FILE
-        if not self._watch(path):
-            return Mapping(0, False)
-        from tangle_lang.workspace.configuration import read_configuration
-
-        source = read_source(path, _MAX_CONFIGURATION_BYTES)
-        settings, faults = read_configuration(source)
-        self._document = Document(source, settings, [], [], [])
-        if faults:
-            raise self._refusal(faults)
-        return settings
-
-    def _refusal(self, faults: list[Diagnostic]) -> ConfigurationError:
-        ordered = sorted(faults, key=lambda fault: fault.span)
-        return ConfigurationError(
-            self._document.source, [finished(self._document, f) for f in ordered]
-        )
-
-    def _read_payload(self, entry: Node) -> tuple[tuple[str, str | None], Matcher | None, Type]:
-        from tangle_lang.catalog.store import CatalogError, parse_json
-        from tangle_lang.workspace.configuration import INVALID_CONFIGURATION
-
-        name = entry.get("sample") or entry.get("schema")
-        assert name
-        self._watch(path := self.root / name.value)
-        try:
-            data = parse_json(read_text(path, _MAX_PAYLOAD_BYTES), name.value)
-            if entry.get("sample") and not isinstance(data, dict):
-                raise FileError(f"{name.value} must hold one JSON object, as a delivery does")
-        except (FileError, CatalogError) as error:
-            raise self._refusal([INVALID_CONFIGURATION.at(name.span, str(error))]) from None
-        payload = type_of_value(data) if entry.get("sample") else type_of_schema(data, closed=True)
-        key = entry.value["trigger"], entry.value.get("event")
-        return key, _matcher(entry.value.get("files")), payload
-
-    def _base_environment(self) -> Environment:
+    @cached_property
+    def _shared_environment(self) -> Environment:
         values = self._settings.value
         environment = Environment(
-            rejudge_guards=values.get("rejudge-guards", True),
-            severities=values.get("severity", {}),
+            rejudge_guards=values.get("rejudge-guards", True), severities=values.get("severity", {})
         )
         if self._watch(self.catalog_path):
-            from tangle_lang.catalog.store import parse_catalog
+            from tangle_lang.catalog.store import MAX_CATALOG_BYTES, CatalogError, parse_catalog
 
-            with self._noting_faults():
-                catalog = read_catalog(self.catalog_path, parse_catalog)
-                environment = environment._replace(catalog=catalog)
+            try:
+                text = read_text(self.catalog_path, MAX_CATALOG_BYTES, self._files)
+                environment = environment._replace(catalog=parse_catalog(text))
+            except CatalogError as error:
+                self.faults.append(FileError(f"{self.catalog_path}: {error}"))
+            except FileError as error:
+                self.faults.append(error)
+        elif name := self._settings.get("catalog"):
+            advice = "correct the path, or create the file with `tangle-lang catalog sync`"
+            self._refuse(name, f"there is no catalog at {name.value}", advice)
         return environment
 
+    @cached_property
+    def _payloads(self) -> list[tuple[Json, Matcher | None, Type]]:
+        typed = self._typed_entries("payloads")
+        return [(entry, matcher(entry.get("files")), payload) for entry, payload in typed]
 
-class Projects:
+    def _read_settings(self) -> Node:
+        empty = Mapping(0, False)
+        if not self._watch(self.configuration.name):
+            return empty
+        from tangle_lang.workspace.configuration import read_configuration
+
+        try:
+            source = read_source(self.configuration.name, _MAX_CONFIGURATION_BYTES, self._files)
+        except FileError as error:
+            self.faults.append(error)
+            return empty
+        self.configuration = source
+        settings, diagnostics = read_configuration(source)
+        diagnostics = self._finished(settings, diagnostics)
+        self.warnings = [each for each in diagnostics if each.severity != "error"]
+        if errors := [each for each in diagnostics if each.severity == "error"]:
+            self.faults.append(ConfigurationError(source, errors))
+        return empty if errors else settings
+
+    def _typed_entries(self, setting: str) -> Iterator[tuple[Json, Type]]:
+        """Give each entry of a setting with the type of the sample or schema that it names."""
+        for entry in self._settings.elements(setting):
+            if not (name := _file_of(entry)):
+                continue
+            from tangle_lang.catalog.inference import type_of_schema, type_of_value
+            from tangle_lang.catalog.store import CatalogError, parse_json
+
+            self._watch(path := self._path(name.value))
+            try:
+                data = parse_json(read_text(path, _MAX_SAMPLE_BYTES, self._files), name.value)
+            except (FileError, CatalogError) as error:
+                self._refuse(name, str(error))
+                continue
+            if not entry.get("sample"):
+                yield entry.value, type_of_schema(data, closed=True)
+            elif isinstance(data, dict) or setting != "payloads":
+                yield entry.value, type_of_value(data)
+            else:
+                self._refuse(name, f"{name.value} must hold one JSON object, as a delivery does")
+
+    def _refuse(self, node: Node, message: str, advice: str | None = None) -> None:
+        errors = self._finished(self._settings, [INVALID_CONFIGURATION.at(node.span, message, advice)])
+        self.faults.append(ConfigurationError(self.configuration, errors))
+
+    def _finished(self, settings: Node, diagnostics: list[Diagnostic]) -> list[Diagnostic]:
+        document = Document(self.configuration, settings, [], [], [])
+        return [finished(document, each) for each in sorted(diagnostics, key=lambda d: d.span)]
+
+    def _path(self, name: str) -> str:
+        return os.path.normpath(os.path.join(self.root, name))
+
+    def _relative(self, path: str) -> str:
+        return os.path.abspath(path)[len(self.root) :].replace(os.sep, "/").lstrip("/")
+
+    def _watch(self, path: str) -> bool:
+        """Note a file for `is_stale`, and tell whether it exists."""
+        self._stamps[path] = self._files.status(path)
+        return self._stamps[path] is not None
+
+
+class ProjectFinder:
     """Finds the project that a file belongs to, and reads each project once."""
 
-    def __init__(self, forgiving: bool = False) -> None:
-        self._forgiving = forgiving
+    def __init__(self, files: FileSystem) -> None:
+        self._files = files
         self._by_folder: dict[str, Project] = {}
-        self._by_root: dict[Path, Project] = {}
+        self._by_root: dict[str, Project] = {}
+        self._configured: dict[str, list[Project]] = {}
 
-    def of_file(self, path: Path) -> Project:
-        return self.of_folder(os.path.dirname(path))
+    def __iter__(self) -> Iterator[Project]:
+        """Give the projects that a file has been found to belong to."""
+        return iter(dict.fromkeys(self._by_folder.values()))
 
-    def of_folder(self, folder: str | Path) -> Project:
-        if (key := str(folder)) not in self._by_folder:
-            root = find_root(Path(os.path.abspath(folder)))
-            if root not in self._by_root:
-                self._by_root[root] = Project(root, self._forgiving)
-            self._by_folder[key] = self._by_root[root]
-        return self._by_folder[key]
+    def of_folder(self, folder: str) -> Project:
+        if folder not in self._by_folder:
+            configured = self._configured_above(folder)
+            self._by_folder[folder] = configured[0] if configured else self._at(self._root(folder))
+        return self._by_folder[folder]
 
-    def subjects(self, rejudge_guards: bool | None = None) -> "Subjects":
-        """Loads workflows to be run, each with the settings of its own project."""
-        from tangle_lang.testing.subjects import Subjects
+    def excludes(self, path: str, is_folder: bool = False) -> bool:
+        """Ask every configuration above a path, since an outer one may exclude a whole project."""
+        projects = self._configured_above(os.path.dirname(path))
+        return any(project.excludes(path, is_folder) for project in projects)
 
-        return Subjects(lambda path: self.of_file(path).environment(path, None, rejudge_guards))
+    def is_root(self, folder: str) -> bool:
+        """Tell whether something in a folder marks it as the top of a project."""
+        return next(_marked(folder, (CONFIGURATION_FILE, *_ROOT_MARKS), self._files), "") == folder
 
     def refresh(self) -> None:
-        """Forget what has changed on disk. For a process that lives long."""
+        """Forget what has changed since it was read."""
         self._by_folder.clear()
+        self._configured.clear()
         self._by_root = {root: each for root, each in self._by_root.items() if not each.is_stale}
 
+    def _configured_above(self, folder: str) -> list[Project]:
+        """List the projects with a configuration at or above a folder, the nearest first."""
+        if folder not in self._configured:
+            roots = _marked(folder, [CONFIGURATION_FILE], self._files)
+            self._configured[folder] = [self._at(root) for root in roots]
+        return self._configured[folder]
 
-def read_catalog(path: Path, parse: Callable[[str], _T]) -> _T:
-    from tangle_lang.catalog.store import MAX_CATALOG_BYTES, CatalogError
+    def _root(self, folder: str) -> str:
+        return next(_marked(folder, _ROOT_MARKS, self._files), os.path.abspath(folder))
 
-    try:
-        return parse(read_text(path, MAX_CATALOG_BYTES))
-    except CatalogError as error:
-        raise FileError(f"{path}: {error}") from None
-
-
-def is_test_file(path: PurePath) -> bool:
-    return path.name.endswith((".test.yml", ".test.yaml"))
-
-
-def find_root(folder: Path) -> Path:
-    """The nearest folder with a configuration, else with `.tangle` files or a repository."""
-    upward = [folder, *folder.parents]
-    for marks in ((CONFIGURATION_FILE,), _ROOT_MARKS):
-        for candidate in upward:
-            if any(os.path.exists(os.path.join(candidate, mark)) for mark in marks):
-                return candidate
-    return folder
+    def _at(self, root: str) -> Project:
+        if root not in self._by_root:
+            self._by_root[root] = Project(root, self._files)
+        return self._by_root[root]
 
 
-def _stamp(path: Path) -> object:
-    try:
-        status = path.stat()
-    except (OSError, ValueError):
-        return None
-    return status.st_mtime_ns, status.st_size
+def repository_of(folder: str, files: FileSystem) -> str | None:
+    """Return the root of the git repository that holds a folder."""
+    return next(_marked(folder, [".git"], files), None)
 
 
-def _matcher(patterns: Iterable[str] | None) -> Matcher | None:
-    if not patterns:
-        return None
-    from pathspec import GitIgnoreSpec
+def upward(path: str) -> Iterator[str]:
+    """Give a path in absolute form, and then each folder above it."""
+    path, below = os.path.abspath(path), None
+    while path != below:
+        yield path
+        path, below = os.path.dirname(path), path
 
-    return GitIgnoreSpec.from_lines(patterns).match_file
+
+def _marked(folder: str, marks: Iterable[str], files: FileSystem) -> Iterator[str]:
+    for each in upward(folder):
+        if any(files.status(os.path.join(each, mark)) for mark in marks):
+            yield each
+
+
+def _file_of(entry: Node) -> Node | None:
+    return entry.get("sample") or entry.get("schema")
+
+
+def __getattr__(name: str):  # type: ignore[no-untyped-def]
+    if name not in ("Projects", "read_catalog", "is_test_file"):
+        raise AttributeError(name)
+    from tangle_lang.workspace import former
+
+    return getattr(former, name)

@@ -1,0 +1,52 @@
+"""The keys of `tangle-lang.toml`. `configuration_shape` is generated from these models."""
+
+from typing import Annotated, Literal
+
+from pydantic import ConfigDict
+
+from tangle_lang.model.base import Model, optional, required
+from tangle_lang.model.common import Text
+from tangle_lang.workspace.patterns import GitIgnorePattern
+
+Patterns = list[Annotated[str, GitIgnorePattern()]]
+
+
+class _Typed(Model):
+    sample: Text = optional("A JSON file that shows every field.")
+    schema_: Text = optional("A JSON Schema file.", key="schema")
+
+
+class Payload(_Typed):
+    """Describes what a webhook or a provider delivers."""
+
+    trigger: Text = required("`webhook`, or a provider's name.")
+    event: Text = optional("One event of the provider. All, when left out.")
+    files: Patterns = optional("Patterns for the workflows that it is for. All, when left out.")
+    trusted: bool = optional("Its sender is yours, so its fields are not outside text.", False)
+
+    noun = "a payload"
+
+
+class Output(_Typed):
+    """Gives a type to what a Hub tool returns."""
+
+    tool: Text = required("The tool's path, such as `github.pulls.get`.")
+
+    noun = "an output"
+    one_of = ("sample", "schema")
+
+
+class Configuration(Model):
+    """The settings that the command, the API and the language server share."""
+
+    model_config = ConfigDict(alias_generator=lambda name: name.replace("_", "-"))
+
+    exclude: Patterns = optional("Patterns, as in `.gitignore`, for files to pass over.")
+    rejudge_guards: bool = optional("Judge each edge's guard again every round.", True)
+    catalog: Text = optional("Where the Hub catalog is kept.")
+    severity: dict[str, Literal["error", "warning", "hint", "off"]] = optional("By code.")
+    workflows: dict[str, Text] = optional("The file of each workflow, by its id on the platform.")
+    payloads: list[Payload] = optional("Types for webhook bodies and provider events.")
+    outputs: list[Output] = optional("Types for what Hub tools return.")
+
+    noun = "the configuration"

@@ -1,0 +1,120 @@
+"""Where a workspace gets its files: the disk, or the disk with an editor's text laid over it."""
+
+import os
+import stat
+from collections.abc import Collection
+from typing import Literal, NamedTuple, Protocol
+
+
+class Status(NamedTuple):
+    kind: Literal["file", "folder", "other"]
+    stamp: object
+    """This changes whenever the content does."""
+
+
+class Entry(NamedTuple):
+    name: str
+    is_folder: bool
+    is_link: bool
+
+
+class FileSystem(Protocol):
+    """Paths are absolute, or count from the current folder. Links are followed."""
+
+    def read(self, path: str, limit: int) -> bytes:
+        """Return the content, which may be cut off anywhere past `limit`. Raises `OSError`."""
+
+    def entries(self, folder: str) -> list[Entry]:
+        """List a folder, in any order. Raises `OSError`."""
+
+    def status(self, path: str) -> Status | None:
+        """Return None if there is nothing at the path."""
+
+    def real_path(self, path: str) -> str:
+        """Return the one absolute name that all the names of a file share."""
+
+    def ignored(self, folder: str) -> Collection[str]:
+        """Return the absolute paths of the files and folders below a folder that git ignores."""
+
+
+class Disk:
+    def read(self, path: str, limit: int) -> bytes:
+        with open(path, "rb", buffering=0) as stream:
+            return read_up_to(stream, limit)
+
+    def entries(self, folder: str) -> list[Entry]:
+        with os.scandir(folder) as found:
+            return [_entry(each) for each in found]
+
+    def status(self, path: str) -> Status | None:
+        try:
+            found = os.stat(path)
+        except (OSError, ValueError):
+            return None
+        stamp = found.st_mtime_ns, found.st_ctime_ns, found.st_size, found.st_ino
+        if stat.S_ISDIR(found.st_mode):
+            return Status("folder", stamp)
+        return Status("file" if stat.S_ISREG(found.st_mode) else "other", stamp)
+
+    def real_path(self, path: str) -> str:
+        return os.path.realpath(path)
+
+    def ignored(self, folder: str) -> Collection[str]:
+        from tangle_lang.workspace.git import ignored_paths
+
+        return ignored_paths(folder)
+
+
+class Overlay:
+    """A file system in which some files hold text that has not been saved."""
+
+    def __init__(self, below: FileSystem) -> None:
+        self._below = below
+        self._texts: dict[str, str] = {}
+        self.real_path = below.real_path
+        self.ignored = below.ignored
+
+    def set_text(self, path: str, text: str | None) -> None:
+        """Lay a text over a file, or take it away again with None."""
+        if text is None:
+            self._texts.pop(self.real_path(path), None)
+        else:
+            self._texts[self.real_path(path)] = text
+
+    def read(self, path: str, limit: int) -> bytes:
+        text = self._text(path)
+        return self._below.read(path, limit) if text is None else text.encode(errors="replace")
+
+    def entries(self, folder: str) -> list[Entry]:
+        entries = {entry.name: entry for entry in self._below.entries(folder)}
+        real = self.real_path(folder) if self._texts else None
+        for parent, name in map(os.path.split, self._texts):
+            if parent == real:
+                entries.setdefault(name, Entry(name, False, False))
+        return list(entries.values())
+
+    def status(self, path: str) -> Status | None:
+        text = self._text(path)
+        return self._below.status(path) if text is None else Status("file", text)
+
+    def _text(self, path: str) -> str | None:
+        return self._texts.get(self.real_path(path)) if self._texts and "\0" not in path else None
+
+
+class Readable(Protocol):
+    def read(self, size: int, /) -> bytes: ...
+
+
+def read_up_to(stream: Readable, limit: int) -> bytes:
+    """Read in pieces, because one read of `limit` bytes would set that much memory aside."""
+    pieces, size = [], 0
+    while size <= limit and (piece := stream.read(1 << 16)):
+        pieces.append(piece)
+        size += len(piece)
+    return b"".join(pieces)
+
+
+def _entry(found: os.DirEntry[str]) -> Entry:
+    if found.is_symlink():  # `is_dir` would raise on a link that leads back to itself
+        return Entry(found.name, os.path.isdir(found.path), True)
+    return Entry(found.name, found.is_dir(), False)

@@ -1,0 +1,294 @@
+"""The one way to a user's files, for the command, the Python API and the language server."""
+
+import os
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from tangle_lang.base.errors import FileError
+from tangle_lang.base.redaction import Secrets
+from tangle_lang.base.source import Source
+from tangle_lang.diagnostics.findings import Diagnostic
+from tangle_lang.ir.compiler import Compilation
+from tangle_lang.semantic.environment import Environment
+from tangle_lang.workspace import kinds, references
+from tangle_lang.workspace.discovery import Search, is_file, namesake_workflow, recognise
+from tangle_lang.workspace.file_systems import Disk, FileSystem
+from tangle_lang.workspace.files import STDIN, read_input, read_source
+from tangle_lang.workspace.kinds import FileKind
+from tangle_lang.workspace.project import Project, ProjectFinder, upward
+from tangle_lang.workspace.secrets import learn_from
+
+if TYPE_CHECKING:
+    from tangle_lang.ir.loaded import LoadedWorkflow
+    from tangle_lang.workspace.writing import Output
+
+TEXT_NAME = "<text>"
+"""Text under this name lies in no folder, so no project's settings apply to it."""
+
+
+class Workspace:
+    """Loads files with their projects' settings, and knows which files depend on which.
+
+    `rejudge_guards` beats the projects' setting. `secrets` learns from every file that is read.
+    Settings that cannot be used raise `ConfigurationError` or `FileError`, unless the workspace
+    is `forgiving`: it then does without them, and the project lists them in `faults`.
+    """
+
+    def __init__(
+        self,
+        files: FileSystem | None = None,
+        *,
+        rejudge_guards: bool | None = None,
+        secrets: Secrets | None = None,
+        forgiving: bool = False,
+    ) -> None:
+        self.files = files or Disk()
+        self.secrets = secrets or Secrets(show=True)
+        self.projects = ProjectFinder(self.files)
+        self._rejudge_guards = rejudge_guards
+        self._forgiving = forgiving
+        self._inputs: set[str] = set()
+        self._workflows: dict[str, LoadedWorkflow] = {}
+        self._real_paths: dict[str, str] = {}
+
+    def refresh(self) -> None:
+        """Forget what may have changed. A process that lives long calls this between jobs."""
+        self.projects.refresh()
+        for known in (self._inputs, self._workflows, self._real_paths):
+            known.clear()
+
+    # Settings
+
+    def project(self, path: str) -> Project:
+        return self.project_of_folder(os.path.dirname(path))
+
+    def project_of_folder(self, folder: str) -> Project:
+        """Return the project without reading its catalog, which need not exist yet."""
+        return self._vetted(self.projects.of_folder(folder))
+
+    def environment(self, path: str, now: datetime | None = None) -> Environment:
+        """Gather all that bears on the meaning of the workflow at a path."""
+        if path == TEXT_NAME:
+            environment = Environment(now, rejudge_guards=True)
+        else:
+            project = self.project(path)
+            environment = project.environment(path, now)
+            self._vetted(project)
+        if self._rejudge_guards is None:
+            return environment
+        return environment._replace(rejudge_guards=self._rejudge_guards)
+
+    def warnings(self) -> Iterator[str]:
+        """Say what is amiss, though harmless, in the configurations that have been used."""
+        for project in self.projects:
+            source = project.configuration
+            for each in project.warnings:
+                line = source.position(each.span[0]).line
+                yield f"{source.name}:{line}: {each.message}; {each.help}"
+
+    # Loading and checking
+
+    def read(self, name: str) -> Source:
+        """Read a file, or standard input for `-`. Raises `FileError`."""
+        source = read_input(name, self.files)
+        self._inputs.add(name)
+        learn_from(source, self.secrets)
+        return source
+
+    def compile(self, source: Source, now: datetime | None = None) -> Compilation:
+        return Compilation(source, self.environment(source.name, now))
+
+    def check(
+        self, source: Source, now: datetime | None = None, kind: FileKind | None = None
+    ) -> list[Diagnostic]:
+        """Return what `validate` and the editor show for a file of any kind."""
+        kind = kind or kinds.kind_of(source)
+        if kind == "workflow":
+            return self.compile(source, now).diagnostics
+        self.environment(source.name)  # nothing is checked under a faulty configuration
+        if kind == "test":
+            from tangle_lang.testing.checks import check_tests
+
+            return check_tests(source, self).diagnostics
+        from tangle_lang.scenarios.checking import check_scenario
+
+        path = namesake_workflow(source.name, self.files)
+        return check_scenario(source, self.workflow(path) if path else None, self).diagnostics
+
+    def workflow(self, name: str) -> "LoadedWorkflow":
+        """Load a workflow or its IR, once however it is spelt. Raises `FileError`."""
+        real = self._real_path(name)
+        if real not in self._workflows:
+            self._workflows[real] = self.load(self.read(name))
+        return self._workflows[real]
+
+    def load(self, source: Source) -> "LoadedWorkflow":
+        """Load a workflow with no clock, so that a schedule's `until` is left to the run."""
+        from tangle_lang.ir.loaded import LoadedWorkflow
+
+        return LoadedWorkflow(source, self.environment(source.name))
+
+    def workflow_named(self, holder: Source, name: str) -> "LoadedWorkflow":
+        """Load the workflow that a test file or a scenario names. Raises `FileError`."""
+        return self._workflow_at(references.path_from(holder, name))
+
+    def child_workflow(self, parent: "LoadedWorkflow", workflow_id: str) -> "LoadedWorkflow | None":
+        """Load the workflow that `[workflows]` maps an id to, if it does. Raises `FileError`."""
+        if parent.source.name == TEXT_NAME:
+            return None
+        path = self.project(parent.source.name).workflows.get(workflow_id)
+        return self._workflow_at(_as_shown(path, parent.source.name)) if path else None
+
+    # Finding files
+
+    def find(self, paths: Iterable[str], only_ours: bool = False) -> Search:
+        """Search folders, and take files as they are. `only_ours` judges the files too."""
+        search = Search(self.files, self.projects)
+        for path in paths:
+            status = self.files.status(path)
+            if status and status.kind == "folder":
+                search.add_folder(path)
+            elif only_ours and path != STDIN:
+                search.add_file(path)
+            else:
+                search.add_named(path)
+        return search
+
+    def recognise(self, source: Source) -> FileKind | None:
+        """Return the kind of a file, or None if nothing shows that it is ours."""
+        return recognise(source, self.files)
+
+    def dependencies(self, source: Source, kind: FileKind) -> set[str]:
+        """Return the real paths of the workflows that a file names or runs."""
+        if kind == "workflow":
+            project = self.projects.of_folder(os.path.dirname(source.name))
+            paths = references.mapped_children(source, project)
+        else:
+            paths = references.named_workflows(source)
+        if kind == "scenario" and (namesake := namesake_workflow(source.name, self.files)):
+            paths.append(namesake)
+        return {self._real_path(path) for path in paths}
+
+    def dependents(self, *paths: str) -> list[str]:
+        """List the tests, scenarios and parents that depend on workflows, at any remove."""
+        candidates = list(self._files_around(paths))
+        reached = {self._real_path(path) for path in paths}
+        found: list[str] = []
+        targets = set(reached)
+        while targets:
+            users = [source.name for source in self._users(candidates, targets)]
+            users = [name for name in users if self._real_path(name) not in reached]
+            targets = {self._real_path(name) for name in users}
+            reached |= targets
+            found += users
+        return found
+
+    def governed_by(self, path: str) -> list[str]:
+        """List the files whose settings come from a configuration, a catalog or a sample."""
+        project = self.projects.of_folder(os.path.dirname(path))
+        if os.path.abspath(path) not in project.inputs:
+            return []
+        return [each.path for each in self.find([_as_shown(project.root, path)]).found]
+
+    def tests_for(self, name: str) -> list[str]:
+        """List the test files that name a workflow. Any other file stands for itself."""
+        if not is_file(name, self.files):  # a stream can be read only once
+            return [name]
+        source = read_source(name, files=self.files)
+        if self.recognise(source) != "workflow" or kinds.kind_by_ending(name) == "test":
+            return [name]
+        tests = [each for each, kind in self._files_around([name]) if kind == "test"]
+        found = [test.name for test in tests if self._is_test_of(test, name)]
+        if not found:
+            raise FileError(f"{name} has no tests yet; `tangle-lang test --init {name}` writes one")
+        return found
+
+    # Writing
+
+    def output(self, name: str, replaces: FileKind | None = None) -> "Output":
+        """Vet the place for a command's result, or raise `FileError` if a file would be lost.
+
+        `replaces` is the kind of file that the result is, and that it may therefore replace.
+        """
+        from tangle_lang.workspace.writing import Output, is_stream
+
+        def vet() -> None:
+            if not is_stream(name) and (what := self._would_replace(name, replaces)):
+                raise FileError(f"{name} is {what}, so it was left as it is; write to another file")
+
+        vet()
+        return Output(name, vet)
+
+    def _would_replace(self, name: str, allowed: FileKind | None) -> str | None:
+        if not os.path.exists(name):
+            return None
+        if os.path.isdir(name):
+            return "a folder"
+        projects = [self.projects.of_folder(os.path.dirname(name)), *self.projects]
+        inputs = [*self._inputs, *(path for project in projects for path in project.inputs)]
+        if any(os.path.exists(each) and os.path.samefile(each, name) for each in inputs):
+            return "one of the files that tangle-lang reads"
+        kind, real = None, os.path.realpath(name)
+        with suppress(FileError):
+            source = read_source(real)
+            kind = self.recognise(source) or ("scenario" if kinds.is_scenario(source) else None)
+        if kind:
+            return None if kind == allowed else f"a {kind} file"
+        return "a YAML file" if kinds.is_yaml(real) and os.path.getsize(real) else None
+
+    def _vetted(self, project: Project) -> Project:
+        if not self._forgiving:
+            project.require_valid()
+        return project
+
+    def _real_path(self, path: str) -> str:
+        if path not in self._real_paths:
+            self._real_paths[path] = path if "\0" in path else self.files.real_path(path)
+        return self._real_paths[path]
+
+    def _workflow_at(self, path: str) -> "LoadedWorkflow":
+        # Only a regular file will do, since reading a pipe could wait for ever.
+        if self._real_path(path) not in self._workflows and not is_file(path, self.files):
+            raise FileError(f"there is no file {path}")
+        return self.workflow(os.path.join(os.curdir, path) if path == STDIN else path)
+
+    def _files_around(self, paths: Collection[str]) -> Iterator[tuple[Source, FileKind]]:
+        """Read our files in the projects of some paths, and in the projects around those."""
+        folders = {self._outermost(os.path.dirname(path)): path for path in paths}
+        search = self.find(_as_shown(folder, path) for folder, path in folders.items())
+        for path, kind in search.found:
+            if kind:
+                with suppress(FileError):
+                    yield read_source(path, files=self.files), kind
+
+    def _outermost(self, folder: str) -> str:
+        """Return the folder to search for dependents: the project, or the current one above it."""
+        root = self.projects.of_folder(folder).root
+        here = self.projects.of_folder(os.curdir).root
+        return here if here in upward(root) and self.projects.is_root(here) else root
+
+    def _users(
+        self, candidates: list[tuple[Source, FileKind]], targets: set[str]
+    ) -> Iterator[Source]:
+        names = {os.path.basename(path) for path in targets}
+        for source, kind in candidates:
+            may_use = kind != "test" or any(name in source.text for name in names)  # spares a parse
+            if may_use and self.dependencies(source, kind) & targets:
+                yield source
+
+    def _is_test_of(self, test: Source, workflow: str) -> bool:
+        """A test that is too broken to name its workflow counts for the one it is named after."""
+        is_namesake = os.path.abspath(workflow) in kinds.namesakes(os.path.abspath(test.name))
+        if not (is_namesake or os.path.basename(workflow) in test.text):
+            return False
+        tested = references.tested_workflow(test)
+        if tested and is_file(tested, self.files):
+            return self._real_path(tested) == self._real_path(workflow)
+        return is_namesake
+
+
+def _as_shown(path: str, like: str) -> str:
+    """Spell a path from the current folder, unless the name that led to it is absolute."""
+    return path if os.path.isabs(like) else os.path.relpath(path)

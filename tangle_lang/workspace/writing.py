@@ -1,0 +1,166 @@
+"""Writes files so that none is lost, whether to an interrupt, a full disk or a slip of the hand."""
+
+import os
+import stat
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
+
+from tangle_lang.base.errors import FileError
+from tangle_lang.base.source import Source
+from tangle_lang.workspace.files import MAX_BYTES, STDIN
+
+
+class _CannotKeepError(Exception):
+    """A new file in the place of the old one would differ in more than its content."""
+
+
+class Output(NamedTuple):
+    """A place that a user named for a command's result. `Workspace.output` vets it."""
+
+    name: str
+    vet: Callable[[], None]
+    """This runs again before the write, when all that the command reads is known."""
+
+    def write(self, text: str) -> None:
+        """Replace a file, or add to a stream such as `-`, `/dev/stdout` or a named pipe."""
+        if (descriptor := _own_descriptor(self.name)) is None and not is_stream(self.name):
+            self.vet()
+            replace_file(self.name, text)
+            return
+        sys.stdout.flush()
+        sys.stderr.flush()
+        target = self.name if descriptor is None else descriptor
+        with _reporting(self.name), open(target, "ab", closefd=descriptor is None) as stream:
+            stream.write(encoded(text))
+
+
+def is_stream(name: str) -> bool:
+    """Tell whether writing to a name adds to something, and so can replace nothing."""
+    if name == STDIN or os.path.abspath(name).startswith(("/dev/std", "/dev/fd/", "/proc/")):
+        return True
+    return os.path.exists(name) and not (os.path.isfile(name) or os.path.isdir(name))
+
+
+def encoded(text: str) -> bytes:
+    return text.encode(errors="backslashreplace")  # a file's name may hold a lone surrogate
+
+
+def create_file(path: str, text: str) -> None:
+    """Write a new file, and any folders above it. A file that exists is never touched."""
+    with _reporting(path):
+        _make_folders(path)
+        try:
+            open(path, "xb").close()  # this claims the name
+        except FileExistsError:
+            raise FileError(f"{path} already exists, and was left as it is") from None
+    try:
+        replace_file(path, text)
+    except BaseException:
+        os.unlink(path)
+        raise
+
+
+def replace_file(path: str, text: str) -> None:
+    """Write a file that we generate, and any folders above it."""
+    with _reporting(path):
+        _make_folders(path)
+        if _is_read_only(path):
+            raise FileError(f"cannot write {path}: it is read-only")
+        try:
+            with _draft_of(path, text):
+                pass
+        except _CannotKeepError:  # it can be made again, so its links and owner matter more
+            with open(path, "wb") as stream:
+                stream.write(encoded(text))
+
+
+def rewrite_source(original: Source, text: str) -> None:
+    """Change the text of a user's file and nothing else, or raise `FileError` and leave it alone."""
+    path = original.name
+    try:
+        with _reporting(path):
+            if is_stream(path):
+                raise _CannotKeepError("it is not a regular file")
+            if _is_read_only(path):
+                raise _CannotKeepError("it is read-only")
+            with _draft_of(path, text), open(path, "rb") as stream:
+                # This comes last, so that an editor has the least time to save in between.
+                if (now := stream.read(MAX_BYTES + 1)) != encoded(original.bom + original.text):
+                    is_wide = b"\0" in now[:4]
+                    raise _CannotKeepError("it is not UTF-8" if is_wide else "it changed meanwhile")
+    except _CannotKeepError as reason:
+        raise FileError(f"{path} was not fixed, because {reason}") from None
+
+
+@contextmanager
+def _draft_of(path: str, text: str) -> Iterator[None]:
+    """Write the text beside a file, and swap it in if the body raises nothing."""
+    target = os.path.realpath(path)  # a symbolic link stays one
+    old = os.stat(target) if os.path.isfile(target) else None
+    if old and old.st_nlink > 1:
+        raise _CannotKeepError("it has other hard links, which would keep the old text")
+    if old and not os.access(os.path.dirname(target), os.W_OK):
+        raise _CannotKeepError("its folder is read-only")
+    draft = os.path.join(os.path.dirname(target), f".tangle-lang-{os.urandom(6).hex()}.tmp")
+    try:
+        with open(draft, "xb") as stream:
+            if old:
+                _copy_attributes(target, old, draft)
+            stream.write(encoded(text))
+            stream.flush()
+            os.fsync(stream.fileno())
+        yield
+        os.replace(draft, target)
+    finally:
+        with suppress(FileNotFoundError):
+            os.unlink(draft)
+
+
+def _copy_attributes(path: str, old: os.stat_result, draft: str) -> None:
+    import shutil
+
+    new = os.stat(draft)
+    if (new.st_uid, new.st_gid) != (old.st_uid, old.st_gid):
+        try:
+            os.chown(draft, old.st_uid, old.st_gid)
+        except PermissionError:
+            raise _CannotKeepError("it would lose its owner or group") from None
+    shutil.copystat(path, draft)  # the mode, and extended attributes such as access lists
+
+
+def _is_read_only(path: str) -> bool:
+    """The mode counts even for root, who could write regardless."""
+    if not os.path.exists(path):
+        return False
+    writable = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
+    return not (os.stat(path).st_mode & writable and os.access(path, os.W_OK))
+
+
+def _own_descriptor(name: str) -> int | None:
+    """Opening standard output a second time would write over what it has been given already."""
+    if name == STDIN:
+        return 1
+    for descriptor in (1, 2):
+        with suppress(OSError):
+            if os.path.samestat(os.stat(name), os.fstat(descriptor)):
+                return descriptor
+    return None
+
+
+def _make_folders(path: str) -> None:
+    try:
+        os.makedirs(folder := os.path.dirname(path) or ".", exist_ok=True)
+    except OSError as error:
+        raise FileError(f"cannot make the folder {folder}: {error.strerror}") from None
+
+
+@contextmanager
+def _reporting(path: str) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:  # the reader has seen enough, and the command ends quietly
+        raise
+    except OSError as error:
+        raise FileError(f"cannot write {path}: {error.strerror}") from None
