@@ -2,29 +2,32 @@
 
 import json
 import os
-from collections.abc import Mapping
+import threading
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from os import PathLike
-from pathlib import Path
 
+from tangle_lang.base.errors import FileError
 from tangle_lang.base.source import Source
 from tangle_lang.base.values import Json
 from tangle_lang.diagnostics.records import Finding, finding
-from tangle_lang.ir.compiler import Compilation, InvalidIRError, load_program
+from tangle_lang.ir.compiler import InvalidIRError, load_program
 from tangle_lang.ir.encoding import to_json
+from tangle_lang.ir.loaded import LoadedWorkflow, RefusedError
 from tangle_lang.ir.program import Program
-from tangle_lang.model.workflow import Workflow
 from tangle_lang.runtime.encoding import run_to_json
 from tangle_lang.runtime.results import ScriptsUnavailableError
 from tangle_lang.runtime.scenario import Options
+from tangle_lang.scenarios.running import run_scenario
 from tangle_lang.schema.json_schema import json_schema
-from tangle_lang.semantic.environment import Environment
+from tangle_lang.schema.language import SHAPE
 from tangle_lang.testing.batches import Batch
-from tangle_lang.testing.checks import check_tests
-from tangle_lang.testing.running import run_scenario
-from tangle_lang.testing.subjects import RefusedError, Subjects
-from tangle_lang.workspace.files import FileError, read_source
-from tangle_lang.workspace.project import ConfigurationError, Projects, is_test_file
+from tangle_lang.workspace.files import STDIN
+from tangle_lang.workspace.kinds import FileKind
+from tangle_lang.workspace.project import ConfigurationError
+from tangle_lang.workspace.workspace import TEXT_NAME, Workspace
 
 __all__ = [
     "CompileError",
@@ -43,7 +46,7 @@ __all__ = [
     "validate",
 ]
 
-_projects = Projects()
+_per_thread = threading.local()
 
 
 class CompileError(Exception):
@@ -63,24 +66,21 @@ def validate(
     now: datetime | None = None,
     rejudge_guards: bool | None = None,
 ) -> list[Finding]:
-    """Every finding, hints included, in the order of the text.
+    """Return every finding, hints included, in the order of the text.
 
-    A `str` is a workflow's text. A path is read, and checked with its project's configuration
-    and catalog. `now` needs a time zone.
+    A `str` is a workflow's text. A path is a workflow, a test file or a scenario, and is checked
+    with its project's settings. `now` needs a time zone. `rejudge_guards` beats the setting.
     """
-    if not isinstance(workflow, str) and is_test_file(Path(workflow)):
-        source = read_source(workflow)
-        return [finding(source, each) for each in check_tests(source, _subjects(None)).diagnostics]
-    compilation = _compilation(workflow, now, rejudge_guards)
-    return [finding(compilation.source, each) for each in compilation.diagnostics]
+    with _workspace(rejudge_guards) as workspace:
+        source = _source(workspace, workflow)
+        kind: FileKind | None = "workflow" if isinstance(workflow, str) else None
+        return [finding(source, each) for each in workspace.check(source, _clock(now), kind)]
 
 
 def compile(workflow: str | PathLike[str], *, now: datetime | None = None) -> Program:
-    """The workflow's program, which `to_json` turns into the IR. Raises `CompileError`."""
-    compilation = _compilation(workflow, now, None)
-    if compilation.errors or not compilation.program:
-        raise CompileError([finding(compilation.source, each) for each in compilation.errors])
-    return compilation.program
+    """Return the workflow's program, which `to_json` turns into the IR. Raises `CompileError`."""
+    with _workspace(None) as workspace:
+        return workspace.program(_source(workspace, workflow), _clock(now))
 
 
 def run(
@@ -91,26 +91,18 @@ def run(
     rejudge_guards: bool | None = None,
     allow_egress: bool = False,
 ) -> dict[str, Json]:
-    """One run, as `tangle-lang run --format json` prints it. `now` serves a scenario with none.
+    """Play one run, as `tangle-lang run --format json` does. `now` serves a scenario with none.
 
     Raises `CompileError` if the workflow or the scenario has errors.
     """
-    if isinstance(workflow, str):
-        source, subjects = (
-            Source(workflow),
-            Subjects(lambda _: Environment(None, rejudge_guards is not False)),
-        )
-    else:
-        source, subjects = read_source(workflow), _subjects(rejudge_guards)
-    if scenario is None or isinstance(scenario, Mapping):
-        written = Source(json.dumps(dict(scenario or {}), indent=1), "<scenario>")
-    else:
-        written = read_source(scenario)
-    options = Options(allow_egress=allow_egress)
-    try:
-        return run_to_json(run_scenario(source, written, subjects, _clock(now), options))
-    except RefusedError as error:
-        raise CompileError([finding(error.source, each) for each in error.diagnostics]) from None
+    with _workspace(rejudge_guards) as workspace:
+        loaded = _loaded(workspace, workflow)
+        if scenario is None or isinstance(scenario, Mapping):
+            written = Source(json.dumps(dict(scenario or {}), indent=1), "<scenario>")
+        else:
+            written = workspace.read(_name(scenario))
+        options = Options(allow_egress=allow_egress)
+        return run_to_json(run_scenario(loaded, written, workspace, _clock(now), options))
 
 
 def test(
@@ -120,30 +112,54 @@ def test(
     rejudge_guards: bool | None = None,  # noqa: PT028
     allow_egress: bool = False,  # noqa: PT028
 ) -> dict[str, Json]:
-    """The results of a test file's cases, as `tangle-lang test --format json` prints them."""
-    options = Options(allow_egress=allow_egress)
-    batch = Batch([os.fspath(file)], _subjects(rejudge_guards), options)
-    list(batch.run(_clock(now)))
-    return batch.to_json()
+    """Run the tests of a test file, a workflow or a folder, as `test --format json` does."""
+    with _workspace(rejudge_guards) as workspace:
+        search = workspace.find([_name(file)])
+        for sentence in search.skipped:
+            warnings.warn(sentence, stacklevel=2)
+        sources = [workspace.read(name) for name in workspace.test_files(search)]
+        if not sources:
+            raise FileError(f"no test file was found in {os.fspath(file)}")
+        batch = Batch(sources, workspace, Options(allow_egress=allow_egress))
+        list(batch.run(_clock(now)))
+        return batch.to_json()
 
 
 def schema() -> dict[str, Json]:
-    """The JSON Schema of a workflow."""
-    return json_schema(Workflow)
+    """Return the JSON Schema of a workflow."""
+    return json_schema(SHAPE)
 
 
-def _compilation(workflow: str | PathLike[str], now: datetime | None, rejudge: bool) -> Compilation:
-    now = _clock(now)
+@contextmanager
+def _workspace(rejudge_guards: bool | None) -> Iterator[Workspace]:
+    """Give a call its workspace, which keeps the catalogs that have not changed since the last."""
+    workspace: Workspace = vars(_per_thread).setdefault("workspace", Workspace())
+    workspace.refresh()
+    workspace.rejudge_guards = rejudge_guards
+    try:
+        yield workspace
+    except RefusedError as error:
+        raise CompileError([finding(error.source, each) for each in error.diagnostics]) from None
+    for warning in workspace.warnings():
+        warnings.warn(warning, stacklevel=4)
+
+
+def _source(workspace: Workspace, workflow: str | PathLike[str]) -> Source:
     if isinstance(workflow, str):
-        return Compilation(Source(workflow), Environment(now, rejudge is not False))
-    path = Path(workflow)
-    _projects.refresh()
-    return _projects.of_file(path).compile(read_source(path), path, now, rejudge)
+        return Source(workflow, TEXT_NAME)
+    return workspace.read(_name(workflow))
 
 
-def _subjects(rejudge_guards: bool) -> Subjects:
-    _projects.refresh()
-    return _projects.subjects(rejudge_guards)
+def _loaded(workspace: Workspace, workflow: str | PathLike[str]) -> LoadedWorkflow:
+    if isinstance(workflow, str):
+        return workspace.load(Source(workflow, TEXT_NAME))
+    return workspace.workflow(_name(workflow))
+
+
+def _name(path: str | PathLike[str]) -> str:
+    """Only the command reads standard input. Here, `-` is a file like any other."""
+    name = os.fspath(path)
+    return os.path.join(os.curdir, name) if name == STDIN else name
 
 
 def _clock(now: datetime | None) -> datetime:

@@ -20,6 +20,7 @@ from tangle_lang.workspace import files
 
 if TYPE_CHECKING:
     from tangle_lang.diagnostics.findings import Diagnostic
+    from tangle_lang.workspace.discovery import Search
     from tangle_lang.workspace.kinds import FileKind
     from tangle_lang.workspace.workspace import Workspace
 
@@ -128,17 +129,20 @@ def find_files(
     only_ours: bool = False,
 ) -> list[str]:
     """List the files that PATHS stand for. A search keeps only `kinds`, and says what it skips."""
-    search = workspace.find(paths or ["."], only_ours=only_ours)
-    for sentence in search.skipped:
-        warn(sentence)
-    return [path for path, kind in search.found if not kinds or not kind or kind in kinds]
+    found = _search(workspace, paths, only_ours).found
+    return [path for path, kind in found if not kinds or not kind or kind in kinds]
 
 
 def find_tests(workspace: "Workspace", paths: Sequence[str]) -> list[str]:
     """List the test files that PATHS stand for. A workflow stands for the tests that name it."""
-    found = find_files(workspace, paths, kinds=["test"])
-    tests = [test for name in found for test in workspace.tests_for(name)]
-    return list({os.path.realpath(name): name for name in tests}.values())
+    return workspace.test_files(_search(workspace, paths))
+
+
+def _search(workspace: "Workspace", paths: Sequence[str], only_ours: bool = False) -> "Search":
+    search = workspace.find(paths or ["."], only_ours)
+    for sentence in search.skipped:
+        warn(sentence)
+    return search
 
 
 @contextmanager

@@ -59,14 +59,18 @@ def _unknown_codes(root: Node) -> Iterator[Diagnostic]:
             retired = INVALID_CONFIGURATION.at(key.span, message, "remove this line")
             yield retired._replace(severity="warning")
         else:
-            advice = did_you_mean(suggest(key.value, RULES), "`tangle-lang explain` lists the codes")
+            advice = did_you_mean(
+                suggest(key.value, RULES), "`tangle-lang explain` lists the codes"
+            )
             yield INVALID_CONFIGURATION.at(key.span, f"there is no code {code}", advice)
 
 
 def _payload_faults(root: Node) -> Iterator[Diagnostic]:
     for entry in root.elements("payloads"):
         if entry.get("sample") and (schema := entry.get("schema")):
-            yield INVALID_CONFIGURATION.at(schema.span, "a payload takes `sample` or `schema`, not both")
+            yield INVALID_CONFIGURATION.at(
+                schema.span, "a payload takes `sample` or `schema`, not both"
+            )
         elif not any(entry.get(key) for key in ("sample", "schema", "trusted")):
             message = "a payload needs `sample`, `schema` or `trusted`"
             yield INVALID_CONFIGURATION.at((entry.get("trigger") or entry).span, message)

@@ -36,7 +36,9 @@ def recognise(source: Source, files: FileSystem) -> FileKind | None:
 def namesake_workflow(path: str, files: FileSystem) -> str | None:
     """Find the workflow that a test file or a scenario is named after."""
     for candidate in kinds.namesakes(path):
-        if kinds.kind_by_ending(candidate) not in ("test", "scenario") and is_file(candidate, files):
+        if kinds.kind_by_ending(candidate) not in ("test", "scenario") and is_file(
+            candidate, files
+        ):
             try:
                 if recognise(read_source(candidate, files=files), files) == "workflow":
                     return candidate

@@ -1,26 +1,24 @@
 """The former loaders, kept only until their last callers use `Workspace`."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path, PurePath
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from tangle_lang.base.source import Source
 from tangle_lang.base.types import Type
 from tangle_lang.catalog.inference import type_of_schema, type_of_value
-from tangle_lang.diagnostics.findings import Diagnostic, FaultyFileError, Rule
+from tangle_lang.diagnostics.findings import Diagnostic
 from tangle_lang.diagnostics.reporting import finished
 from tangle_lang.ir.compiler import Compilation
 from tangle_lang.semantic.environment import Environment
-from tangle_lang.syntax.loader import Document
+from tangle_lang.syntax.loader import Document, load
 from tangle_lang.syntax.nodes import Mapping, Node
-from tangle_lang.workspace.project import ConfigurationError
-import re
-from typing import Literal
-from tangle_lang.syntax.loader import load
 from tangle_lang.workspace.files import FileError, read_source, read_text
+from tangle_lang.workspace.project import ConfigurationError
 
 if TYPE_CHECKING:
     from tangle_lang.testing.subjects import Subjects

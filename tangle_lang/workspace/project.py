@@ -27,7 +27,6 @@ _MAX_SAMPLE_BYTES = 2 * 1024 * 1024
 _ROOT_MARKS = (DEFAULT_CATALOG, WORKFLOWS_FOLDER, ".git")
 
 
-
 class ConfigurationError(FaultyFileError):
     """`tangle-lang.toml` has errors."""
 
@@ -46,7 +45,9 @@ class Project:
         self._settings = self._read_settings()
         values = self._settings.value
         self.catalog_path = self._path(values.get("catalog", DEFAULT_CATALOG))
-        self.workflows = {key: self._path(name) for key, name in values.get("workflows", {}).items()}
+        self.workflows = {
+            key: self._path(name) for key, name in values.get("workflows", {}).items()
+        }
         """The file of each workflow id that the configuration maps."""
         self._excluded = matcher(values.get("exclude"))
 
@@ -150,7 +151,9 @@ class Project:
                 self._refuse(name, f"{name.value} must hold one JSON object, as a delivery does")
 
     def _refuse(self, node: Node, message: str, advice: str | None = None) -> None:
-        errors = self._finished(self._settings, [INVALID_CONFIGURATION.at(node.span, message, advice)])
+        errors = self._finished(
+            self._settings, [INVALID_CONFIGURATION.at(node.span, message, advice)]
+        )
         self.faults.append(ConfigurationError(self.configuration, errors))
 
     def _finished(self, settings: Node, diagnostics: list[Diagnostic]) -> list[Diagnostic]:

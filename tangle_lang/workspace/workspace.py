@@ -22,6 +22,7 @@ from tangle_lang.workspace.secrets import learn_from
 
 if TYPE_CHECKING:
     from tangle_lang.ir.loaded import LoadedWorkflow
+    from tangle_lang.ir.program import Program
     from tangle_lang.workspace.writing import Output
 
 TEXT_NAME = "<text>"
@@ -47,7 +48,7 @@ class Workspace:
         self.files = files or Disk()
         self.secrets = secrets or Secrets(show=True)
         self.projects = ProjectFinder(self.files)
-        self._rejudge_guards = rejudge_guards
+        self.rejudge_guards = rejudge_guards
         self._forgiving = forgiving
         self._inputs: set[str] = set()
         self._workflows: dict[str, LoadedWorkflow] = {}
@@ -76,9 +77,9 @@ class Workspace:
             project = self.project(path)
             environment = project.environment(path, now)
             self._vetted(project)
-        if self._rejudge_guards is None:
+        if self.rejudge_guards is None:
             return environment
-        return environment._replace(rejudge_guards=self._rejudge_guards)
+        return environment._replace(rejudge_guards=self.rejudge_guards)
 
     def warnings(self) -> Iterator[str]:
         """Say what is amiss, though harmless, in the configurations that have been used."""
@@ -99,6 +100,15 @@ class Workspace:
 
     def compile(self, source: Source, now: datetime | None = None) -> Compilation:
         return Compilation(source, self.environment(source.name, now))
+
+    def program(self, source: Source, now: datetime | None = None) -> "Program":
+        """Compile a workflow that has no error of any kind, or raise `RefusedError`."""
+        from tangle_lang.ir.loaded import RefusedError
+
+        compilation = self.compile(source, now)
+        if compilation.errors or not compilation.program:
+            raise RefusedError(source, compilation.errors)
+        return compilation.program
 
     def check(
         self, source: Source, now: datetime | None = None, kind: FileKind | None = None
@@ -192,7 +202,14 @@ class Workspace:
             return []
         return [each.path for each in self.find([_as_shown(project.root, path)]).found]
 
-    def tests_for(self, name: str) -> list[str]:
+    def test_files(self, search: Search) -> list[str]:
+        """List the test files of a search. A workflow that was named stands for its tests."""
+        tests = []
+        for path, kind in search.found:
+            tests += [path] if kind == "test" else [] if kind else self._tests_for(path)
+        return list({self._real_path(name): name for name in tests}.values())
+
+    def _tests_for(self, name: str) -> list[str]:
         """List the test files that name a workflow. Any other file stands for itself."""
         if not is_file(name, self.files):  # a stream can be read only once
             return [name]
