@@ -1,18 +1,22 @@
 """What is wrong with the input that a step gives a Hub tool."""
 
-from collections.abc import Collection, Iterator
-from contextlib import suppress
-from typing import Literal, NamedTuple
+from collections.abc import Collection, Iterable, Iterator
+from functools import lru_cache
+from itertools import groupby
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from tangle_lang.base.source import KeyPath, dotted
+from tangle_lang.base.types import ANY, Type
 from tangle_lang.base.values import KIND_NAMES, KIND_OF, Json, compact_json
-from tangle_lang.base.wording import did_you_mean, listing, near_miss, quote, series, suggest
-from tangle_lang.catalog.constraints import broken_demand, has_type, is_refused, type_phrase
+from tangle_lang.base.wording import did_you_mean, listing, quote, series, suggest
+from tangle_lang.catalog.constraints import demand, plainly_fits, type_phrase
 from tangle_lang.catalog.hub import Tool
-from tangle_lang.catalog.schemas import keyword, referenced, type_names
+from tangle_lang.catalog.inference import type_of_schema
+from tangle_lang.catalog.keys import meant_input
+from tangle_lang.catalog.schemas import UNKNOWN, keyword, type_names
 
-_MOST_ALTERNATIVES = 20_000
-"""Past this many tries of alternatives, nothing is proved."""
+if TYPE_CHECKING:
+    from jsonschema import ValidationError
 
 
 class InputFault(NamedTuple):
@@ -27,6 +31,8 @@ class InputFault(NamedTuple):
     """Whether the Hub is sure to refuse the call."""
     mistyped: bool = False
     """Whether the value is of the wrong type, and not merely a wrong value of the right one."""
+    candidates: tuple[str, ...] = ()
+    """The keys or values that could stand in its place."""
 
 
 def input_faults(
@@ -37,194 +43,195 @@ def input_faults(
     Any value satisfies the schema at the `unchecked` paths, and so, if `templated`, does any
     string that holds an expression.
     """
-    faults: list[InputFault] = []
-    with suppress(RecursionError, _TooHardError):
-        faults += _Checker(tool, templated, unchecked).check([tool.input_schema], value, ())
-    return [fault._replace(certain=False) for fault in faults] if tool.builtin else faults
+    try:
+        faults = _faults(tool, _masked(value, (), templated, unchecked))
+    except RecursionError:
+        return []
+    if tool.builtin:
+        return [fault._replace(certain=False) for fault in faults]
+    return faults
 
 
-class _TooHardError(Exception):
-    pass
+def input_type(tool: Tool, path: KeyPath = ()) -> Type:
+    """What the tool takes at a path of its input."""
+    found = _type_of_input(_ByIdentity(tool.input_schema))
+    for step in path:
+        found = (found.element(step) if isinstance(step, int) else found.field(step)) or ANY
+    return found
 
 
-class _Checker:
-    """Walks the input beside the schemas that apply to each part of it."""
+class _ByIdentity:
+    """Makes a schema a key of a cache, since many steps call the same tool."""
 
-    def __init__(self, tool: Tool, templated: bool, unchecked: Collection[KeyPath]) -> None:
-        self._tool = tool
-        self._templated = templated
-        self._unchecked = unchecked
-        self._tries = 0
-        self._outcomes: dict[tuple[int, KeyPath], list[InputFault]] = {}
+    def __init__(self, schema: Json) -> None:
+        self.schema = schema
 
-    def check(self, schemas: list[Json], value: Json, path: KeyPath) -> Iterator[InputFault]:
-        if self._is_unknown(value, path):
-            return
-        if any(schema is False for schema in schemas):
-            yield InputFault(path, "invalid", f"{self._subject(path)} must be left out")
-            return
-        parts = self._parts(schemas)
-        if fault := next(self._value_faults(parts, value, path), None):
-            yield fault
-            return
-        faults = list(self._inner_faults(parts, value, path))
-        yield from faults
-        # A fault found so far would fail the alternatives too, for the same cause.
-        if not any(fault.certain for fault in faults):
-            explained = {fault.path for fault in faults}
-            for part in parts:
-                found = self._alternative_faults(part, value, path)
-                yield from (fault for fault in found if fault.path not in explained)
+    def __hash__(self) -> int:
+        return id(self.schema)
 
-    def _parts(self, schemas: list[Json]) -> list[dict[str, Json]]:
-        """The schemas, with all that they take in by `$ref` and `allOf`."""
-        found: dict[int, dict[str, Json]] = {}
-        waiting = list(schemas)
-        for schema in waiting:
-            if isinstance(schema, dict) and id(schema) not in found:
-                found[id(schema)] = schema
-                waiting += keyword(schema, "allOf", list)
-                waiting.append(referenced(self._tool.input_schema, keyword(schema, "$ref", str)))
-        return list(found.values())
-
-    def _value_faults(self, parts: list[Json], value: Json, path: KeyPath) -> Iterator[InputFault]:
-        wholly_known = self._is_wholly_known(value, path)
-        for part in parts:
-            if demand := broken_demand(part, value, wholly_known=wholly_known):
-                yield self._invalid(part, value, path, demand)
-
-    def _invalid(self, schema: Json, value: Json, path: KeyPath, demand: str) -> InputFault:
-        message = f"{self._subject(path)} must {demand}"
-        names = type_names(schema)
-        if names and not has_type(names, value):
-            message += f", but it is {_described(value)}"
-            if _spells_one_of(names, value):
-                # Expanded expressions are text too, and the Hub takes those.
-                return InputFault(path, "invalid", message, "remove the quotes", certain=False)
-            is_bare = "string" in names and isinstance(value, int | float)
-            advice = "put it in quotes" if is_bare else None
-            return InputFault(path, "invalid", message, advice, mistyped=True)
-        options = [option for option in keyword(schema, "enum", list) if isinstance(option, str)]
-        meant = suggest(value, options) if isinstance(value, str) and value not in options else None
-        return InputFault(path, "invalid", message, did_you_mean(meant), meant)
-
-    def _inner_faults(self, parts: list[Json], value: Json, path: KeyPath) -> Iterator[InputFault]:
-        if isinstance(value, dict):
-            yield from self._key_faults(parts, value, path)
-            for key, item in value.items():
-                yield from self.check([_of_key(part, key) for part in parts], item, (*path, key))
-        elif isinstance(value, list):
-            for at, item in enumerate(value):
-                yield from self.check([_of_item(part, at) for part in parts], item, (*path, at))
-
-    def _key_faults(
-        self, parts: list[Json], value: dict[str, Json], path: KeyPath
-    ) -> Iterator[InputFault]:
-        listed = {name: of for part in parts for name, of in _properties(part).items()}
-        required = [name for part in parts for name in keyword(part, "required", list)]
-        missing = {name: None for name in required if isinstance(name, str) and name not in value}
-        absent = [name for name in listed if name not in value]
-        for key in value:
-            is_refused_key = any(_refuses_key(part, key) for part in parts)
-            if not is_refused_key and (key in listed or key in required):
-                continue
-            meant = suggest(key, missing) if missing else None
-            certain = is_refused_key or meant is not None
-            if absent and not meant:
-                meant = (suggest if is_refused_key else near_miss)(key, absent)
-            if certain or meant:
-                missing.pop(meant or "", None)
-                takes = f"it takes {listing(listed)}" if listed else None
-                message = f"{quote(self._tool.path)} has no input {quote(dotted((*path, key)))}"
-                yield InputFault(
-                    (*path, key), "unknown", message, did_you_mean(meant, takes), meant, certain
-                )
-        for name in missing:
-            message = f"{quote(self._tool.path)} needs the input {quote(dotted((*path, name)))}"
-            yield InputFault((*path, name), "missing", message, _advice(name, listed.get(name)))
-
-    def _alternative_faults(self, schema: Json, value: Json, path: KeyPath) -> Iterator[InputFault]:
-        for name in ("anyOf", "oneOf"):
-            options = keyword(schema, name, list)
-            self._tries += len(options)
-            if self._tries > _MOST_ALTERNATIVES:
-                raise _TooHardError
-            outcomes = [self._outcome(option, value, path) for option in options]
-            fitting = sum(not any(fault.certain for fault in faults) for faults in outcomes)
-            if options and not fitting:
-                yield from self._closest(options, outcomes, value, path)
-            elif name == "oneOf" and fitting > 1 and self._fits_several(options, value, path):
-                message = f"{self._subject(path)} fits several forms, and must fit only one"
-                yield InputFault(path, "invalid", message)
-
-    def _outcome(self, option: Json, value: Json, path: KeyPath) -> list[InputFault]:
-        """Remembered, since `$ref`s can lead to one alternative by very many routes."""
-        if (key := (id(option), path)) not in self._outcomes:
-            self._outcomes[key] = list(self.check([option], value, path))
-        return self._outcomes[key]
-
-    def _fits_several(self, options: list[Json], value: Json, path: KeyPath) -> bool:
-        return self._is_wholly_known(value, path) and is_refused({"oneOf": options}, value)
-
-    def _closest(
-        self, options: list[Json], outcomes: list[list[InputFault]], value: Json, path: KeyPath
-    ) -> list[InputFault]:
-        """What to say of a value that fits none of its alternatives."""
-        types = [type_names(option) for option in options]
-        near = [
-            faults
-            for names, faults in zip(types, outcomes, strict=True)
-            if not names or has_type(names, value)
-        ]
-        if len(near) == 1:
-            return near[0]
-        if not near:
-            names = list(dict.fromkeys(name for names in types for name in names))
-            return [self._invalid({"type": names}, value, path, f"be {type_phrase(names)}")]
-        if misspelt := [faults for faults in near if all(fault.meant for fault in faults)]:
-            return misspelt[0]
-        message = f"{self._subject(path)} fits none of the forms that the tool takes"
-        reasons = dict.fromkeys(faults[0].message for faults in near[:3])
-        return [InputFault(path, "invalid", message, series(list(reasons), "or"))]
-
-    def _is_unknown(self, value: Json, path: KeyPath) -> bool:
-        is_template = self._templated and isinstance(value, str) and "${" in value
-        return is_template or path in self._unchecked
-
-    def _is_wholly_known(self, value: Json, path: KeyPath) -> bool:
-        if isinstance(value, dict | list):
-            members = value.items() if isinstance(value, dict) else enumerate(value)
-            if not all(self._is_wholly_known(item, (*path, key)) for key, item in members):
-                return False
-        return not self._is_unknown(value, path)
-
-    def _subject(self, path: KeyPath) -> str:
-        name = f" {quote(dotted(path))}" if path else ""
-        return f"the input{name} of {quote(self._tool.path)}"
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _ByIdentity) and other.schema is self.schema
 
 
-def _properties(schema: Json) -> dict[str, Json]:
-    properties: dict[str, Json] = keyword(schema, "properties", dict)
-    return properties
+@lru_cache(maxsize=512)
+def _type_of_input(key: _ByIdentity) -> Type:
+    return type_of_schema(key.schema, closed=False)
 
 
-def _is_extra(schema: Json, key: str) -> bool:
-    return key not in _properties(schema) and "patternProperties" not in schema
+def _masked(value: Json, path: KeyPath, templated: bool, unchecked: Collection[KeyPath]) -> Json:
+    """A copy with `UNKNOWN` for each value that only a run can tell."""
+    if path in unchecked or (templated and isinstance(value, str) and "${" in value):
+        return UNKNOWN
+    if isinstance(value, dict):
+        return {k: _masked(item, (*path, k), templated, unchecked) for k, item in value.items()}
+    if isinstance(value, list):
+        return [_masked(item, (*path, i), templated, unchecked) for i, item in enumerate(value)]
+    return value
 
 
-def _refuses_key(schema: Json, key: str) -> bool:
-    return schema.get("additionalProperties") is False and _is_extra(schema, key)
+def _faults(tool: Tool, value: Json) -> list[InputFault]:
+    proven: list[InputFault] = []
+    if not plainly_fits(tool.input_schema, value):
+        from tangle_lang.catalog.validator import proven_errors
+
+        proven = _explained(tool, proven_errors(tool.input_schema, value))
+    suspected = list(_suspect_keys(tool, input_type(tool), value, ()))
+    return _first_at_each_path([*proven, *suspected])
 
 
-def _of_key(schema: Json, key: str) -> Json:
-    if _is_extra(schema, key):
-        return keyword(schema, "additionalProperties", dict)
-    return _properties(schema).get(key)
+def _first_at_each_path(faults: Iterable[InputFault]) -> list[InputFault]:
+    first: dict[KeyPath, InputFault] = {}
+    for fault in faults:
+        first.setdefault(fault.path, fault)
+    return list(first.values())
 
 
-def _of_item(schema: Json, index: int) -> Json:
-    leading = keyword(schema, "prefixItems", list) or keyword(schema, "items", list)
-    return leading[index] if index < len(leading) else keyword(schema, "items", dict)
+def _suspect_keys(tool: Tool, wanted: Type, value: Json, path: KeyPath) -> Iterator[InputFault]:
+    """The keys that the schema lets pass, though they seem meant as an input that it lists."""
+    if isinstance(value, list) and wanted.item:
+        for index, item in enumerate(value):
+            yield from _suspect_keys(tool, wanted.item, item, (*path, index))
+    for key, item in value.items() if isinstance(value, dict) and wanted.fields else ():
+        if key not in wanted.fields:
+            if meant := meant_input(key, wanted.fields, value):
+                yield _unknown_key(tool, (*path, key), meant)._replace(certain=False)
+        elif isinstance(item, dict | list):
+            yield from _suspect_keys(tool, wanted.fields[key], item, (*path, key))
+
+
+def _explained(tool: Tool, errors: Iterable["ValidationError"]) -> list[InputFault]:
+    """jsonschema's errors in our words, without those that repeat another's cause."""
+    by_path: dict[KeyPath, list[ValidationError]] = {}
+    for error in errors:
+        by_path.setdefault(tuple(error.absolute_path), []).append(error)
+    faults = [each for path, at in by_path.items() for each in _own_faults(tool, path, at)]
+    for path, at in by_path.items():
+        unfitting = [error for error in at if error.context]
+        if unfitting and not any(f.certain and f.path[: len(path)] == path for f in faults):
+            faults += _closest_alternative(tool, path, unfitting[0])
+    return _first_at_each_path(faults)
+
+
+def _own_faults(tool: Tool, path: KeyPath, errors: list["ValidationError"]) -> list[InputFault]:
+    """The faults of one value, apart from its alternatives. A wrong type explains all others."""
+    errors = [error for error in errors if not error.context]
+    of_keys = [each for each in errors if each.validator in ("required", "additionalProperties")]
+    of_value = [each for each in errors if each not in of_keys]
+    if mistyped := next((error for error in errors if error.validator == "type"), None):
+        return [_mistyped(tool, path, type_names(mistyped.schema), mistyped.instance)]
+    if of_value:
+        return [_invalid(tool, path, of_value[0])]
+    return list(_key_faults(tool, path, of_keys)) if of_keys else []
+
+
+def _invalid(tool: Tool, path: KeyPath, error: "ValidationError") -> InputFault:
+    name, value = error.validator, error.instance
+    if name == "oneOf":
+        message = f"{_subject(tool, path)} fits several forms, and must fit only one"
+        return InputFault(path, "invalid", message)
+    message = f"{_subject(tool, path)} must {demand(str(name), error.validator_value)}"
+    listed = keyword(error.schema, "enum", list) if name == "enum" else []
+    options = tuple(option for option in listed if isinstance(option, str))
+    meant = suggest(value, options) if isinstance(value, str) else None
+    return InputFault(path, "invalid", message, did_you_mean(meant), meant, candidates=options)
+
+
+def _mistyped(tool: Tool, path: KeyPath, names: list[str], value: Json) -> InputFault:
+    message = f"{_subject(tool, path)} must be {type_phrase(names)}, but it is {_described(value)}"
+    if _spells_one_of(names, value):
+        # Expanded expressions are text too, and the Hub takes those.
+        return InputFault(path, "invalid", message, "remove the quotes", certain=False)
+    advice = None
+    if "string" in names and isinstance(value, int | float):
+        advice = "put it in quotes"
+    elif "array" in names and isinstance(value, str):
+        advice = "put it in a list, between `[` and `]`"
+    return InputFault(path, "invalid", message, advice, mistyped=True)
+
+
+def _key_faults(tool: Tool, path: KeyPath, errors: list["ValidationError"]) -> Iterator[InputFault]:
+    """A key that stands for a missing one is one fault, and not two."""
+    given: Json = errors[0].instance
+    listed = input_type(tool, path).fields
+    missing = {
+        name: error.schema
+        for error in errors
+        if error.validator == "required"
+        for name in keyword(error.schema, "required", list)
+        if name not in given
+    }
+    closed = [error.schema for error in errors if error.validator == "additionalProperties"]
+    for key in given:
+        is_refused = any(key not in keyword(schema, "properties", dict) for schema in closed)
+        if key in listed and not is_refused:
+            continue
+        meant = (suggest(key, missing) or meant_input(key, missing, given)) if missing else None
+        if meant:
+            del missing[meant]
+            yield _unknown_key(tool, (*path, key), meant)
+        elif is_refused:
+            absent = tuple(name for name in listed if name not in given)
+            meant = suggest(key, absent) or meant_input(key, listed, given)
+            yield _unknown_key(tool, (*path, key), meant, absent)
+    for name, schema in missing.items():
+        message = f"{quote(tool.path)} needs the input {quote(dotted((*path, name)))}"
+        advice = _advice(name, keyword(schema, "properties", dict).get(name))
+        yield InputFault((*path, name), "missing", message, advice)
+
+
+def _unknown_key(
+    tool: Tool, path: KeyPath, meant: str | None, absent: tuple[str, ...] = ()
+) -> InputFault:
+    message = f"{quote(tool.path)} has no input {quote(dotted(path))}"
+    advice = did_you_mean(meant, f"it also takes {listing(absent)}" if absent else "remove it")
+    return InputFault(path, "unknown", message, advice, meant, candidates=() if meant else absent)
+
+
+def _closest_alternative(tool: Tool, path: KeyPath, error: "ValidationError") -> list[InputFault]:
+    """What to say of a value that fits none of its alternatives."""
+    possible = [each for each in error.context or () if each.relative_schema_path]
+    outcomes: list[list[InputFault]] = []
+    other_types: dict[str, None] = {}
+    for _, group in groupby(possible, lambda each: each.relative_schema_path[0]):
+        errors = list(group)
+        wrong = [each for each in errors if each.validator == "type" and not each.relative_path]
+        if wrong:
+            other_types |= dict.fromkeys(type_names(wrong[0].schema))
+        else:
+            outcomes.append(_explained(tool, errors))
+    if other_types and not outcomes:
+        return [_mistyped(tool, path, list(other_types), error.instance)]
+    telling = [each for each in outcomes if all(f.meant or not f.certain for f in each)]
+    if len(outcomes) == 1 or telling:
+        return (telling or outcomes)[0]
+    message = f"{_subject(tool, path)} fits none of the forms that the tool takes"
+    reasons = dict.fromkeys(faults[0].message for faults in outcomes[:3])
+    return [InputFault(path, "invalid", message, series(list(reasons), "or") or None)]
+
+
+def _subject(tool: Tool, path: KeyPath) -> str:
+    name = f" {quote(dotted(path))}" if path else ""
+    return f"the input{name} of {quote(tool.path)}"
 
 
 def _spells_one_of(names: list[str], value: Json) -> bool:

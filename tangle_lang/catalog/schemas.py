@@ -1,11 +1,13 @@
 """Reading JSON Schemas that anyone may have written. What is malformed counts as absent."""
 
 from typing import TypeVar
-from urllib.parse import unquote
 
-from tangle_lang.base.values import KIND_NAMES, Json, Kind
+from tangle_lang.base.values import KIND_NAMES, KIND_OF, Json, Kind
 
 _T = TypeVar("_T")
+
+UNKNOWN: Json = object()
+"""Stands in an input for a value that only a run can tell. It satisfies any schema."""
 
 
 def keyword(schema: Json, name: str, expected: type[_T]) -> _T:
@@ -22,6 +24,11 @@ def type_names(schema: Json) -> list[str]:
     return [*names, "null"] if keyword(schema, "nullable", bool) else names
 
 
+def has_type(names: list[str], value: Json) -> bool:
+    is_whole = type(value) is int or (type(value) is float and value.is_integer())
+    return KIND_OF[type(value)] in names or (is_whole and "integer" in names)
+
+
 def kinds_of(schema: Json) -> frozenset[Kind]:
     names = {"number" if name == "integer" else name for name in type_names(schema)}
     return frozenset(kind for kind in KIND_NAMES if kind in names or not names)
@@ -29,15 +36,12 @@ def kinds_of(schema: Json) -> frozenset[Kind]:
 
 def referenced(root: Json, reference: str) -> Json:
     """What a `$ref` within `root` points at. Any other is never fetched, and allows anything."""
-    document, *steps = unquote(reference).split("/")
-    if document != "#":
+    # Imported here because few schemas have a reference, and the import is slow.
+    from referencing import Registry, Resource
+    from referencing.exceptions import Unresolvable
+
+    resolver = Registry[Json]().resolver_with_root(Resource.opaque(root))
+    try:
+        return resolver.lookup(reference).contents
+    except (Unresolvable, TypeError, ValueError):
         return True
-    found = root
-    for step in steps:
-        name = step.replace("~1", "/").replace("~0", "~")
-        if isinstance(found, list):
-            found = {str(index): item for index, item in enumerate(found)}
-        if not isinstance(found, dict) or name not in found:
-            return True
-        found = found[name]
-    return found

@@ -1,0 +1,52 @@
+"""Which of a tool's inputs an unlisted key was meant to be.
+
+A tool may take keys that its schema omits, so an unlisted key alone proves nothing. It is suspect
+only beside an absent input that it misspells, shortens or calls by another usual name.
+"""
+
+import re
+from collections.abc import Collection
+
+from tangle_lang.base.wording import near_miss
+
+_SYNONYMS = (
+    "text message body content msg comment description",
+    "title subject summary",
+    "to recipient recipients email",
+    "q query search",
+    "perpage limit maxresults pagesize",
+    "labels tags",
+    "channel channelid channelname",
+    "repo repository reponame",
+    "owner org organization",
+    "pullnumber issuenumber prnumber number pr",
+    "state status",
+    "threadts threadid thread",
+)
+
+
+def words(name: str) -> list[str]:
+    """The words of a name in any style, in lower case."""
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[^\WA-Z_]+", name)]
+
+
+def meant_input(key: str, listed: Collection[str], given: Collection[str]) -> str | None:
+    absent = [name for name in listed if name not in given]
+    if not absent:
+        return None
+    synonyms = _synonyms(key, listed)
+    if synonyms and not any(name in given for name in synonyms):
+        return synonyms[0]
+    longer = [name for name in absent if _ends_with(name, key)]
+    return near_miss(key, absent) or (longer[0] if len(longer) == 1 else None)
+
+
+def _synonyms(key: str, listed: Collection[str]) -> list[str]:
+    plain = "".join(words(key))
+    group = next((each.split() for each in _SYNONYMS if plain in each.split()), [])
+    return [name for name in listed if "".join(words(name)) in group] if group else []
+
+
+def _ends_with(name: str, key: str) -> bool:
+    ending = words(key)
+    return ending != ["page"] and words(name)[-len(ending) :] == ending  # `page` is no `per_page`.
