@@ -37,7 +37,9 @@ _DEMANDS: dict[str, Callable[[Json], str]] = {
     "maxProperties": lambda n: f"have at most {plural(n, 'key')}",
     "pattern": lambda pattern: f"match the pattern {quote(pattern)}",
     "uniqueItems": lambda _: "not repeat an item",
-    "not": lambda ruled_out: "not be a value that the tool rules out" if ruled_out else "be left out",
+    "not": lambda ruled_out: (
+        "not be a value that the tool rules out" if ruled_out else "be left out"
+    ),
 }
 
 

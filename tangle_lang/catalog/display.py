@@ -1,11 +1,12 @@
 """A catalog, a provider or a tool as lines of text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from tangle_lang.base.types import Type
 from tangle_lang.base.values import Json
 from tangle_lang.base.wording import plural
 from tangle_lang.catalog.hub import Catalog, Tool
-from tangle_lang.catalog.inference import type_of_schema
+from tangle_lang.catalog.inference import type_of_schema, type_of_value
 from tangle_lang.catalog.schemas import keyword
 
 
@@ -19,15 +20,21 @@ def overview(catalog: Catalog) -> Iterator[str]:
 
 
 def tools_of(catalog: Catalog, provider: str) -> Iterator[str]:
-    tools = filter(None, map(catalog.tool, catalog.tool_paths(provider)))
-    yield from _table("Tools", [[t.path, _standing(t), _first_line(t.description)] for t in tools])
+    return tool_table(filter(None, map(catalog.tool, catalog.tool_paths(provider))))
 
 
-def details(tool: Tool) -> Iterator[str]:
-    yield f"{tool.path} ({_standing(tool)})"
+def tool_table(tools: Iterable[Tool]) -> Iterator[str]:
+    return _table("Tools", [[t.path, _access(t), _first_line(t.description)] for t in tools])
+
+
+def details(tool: Tool, recorded_output: Json | None) -> Iterator[str]:
+    yield f"{tool.path} ({_access(tool)})"
     yield from tool.description.splitlines()
     yield from _fields("Input", tool.input_schema)
-    yield from _fields("Output", tool.output_schema)
+    if tool.output_schema is None and recorded_output is not None:
+        yield from _field_table("Output, as recorded", type_of_value(recorded_output), [])
+    else:
+        yield from _fields("Output", tool.output_schema)
 
 
 def _provider(catalog: Catalog, name: str) -> list[str]:
@@ -35,7 +42,7 @@ def _provider(catalog: Catalog, name: str) -> list[str]:
     return [name, plural(len(catalog.tool_paths(name)), "tool"), extent]
 
 
-def _standing(tool: Tool) -> str:
+def _access(tool: Tool) -> str:
     if tool.builtin:
         return "writes" if tool.writes else "reads"
     return f"policy {tool.policy}"
@@ -44,8 +51,12 @@ def _standing(tool: Tool) -> str:
 def _fields(title: str, schema: Json | None) -> Iterator[str]:
     if schema is None:
         yield f"{title}: not recorded"
-        return
-    whole, required = type_of_schema(schema, closed=False), keyword(schema, "required", list)
+    else:
+        whole = type_of_schema(schema, closed=False)
+        yield from _field_table(title, whole, keyword(schema, "required", list))
+
+
+def _field_table(title: str, whole: Type, required: list[str]) -> Iterator[str]:
     rows = [
         [name, "required" if name in required else "", str(field), _first_line(field.doc)]
         for name, field in whole.fields.items()

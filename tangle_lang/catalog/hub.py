@@ -16,9 +16,9 @@ class Tool(NamedTuple):
     input_schema: Json | None = None
     output_schema: Json | None = None
     writes: bool | None = None
-    """None when unknown, which the Hub's replies leave it."""
+    """None when it is unknown. The Hub's replies do not say."""
     builtin: bool = False
-    """Known from our own list, which lags the Hub and so makes no fault certain."""
+    """Whether it comes from our own list, which lags the Hub and so makes no fault certain."""
     needs_connection: bool = True
     """Whether its provider must be connected."""
 
@@ -36,6 +36,8 @@ class Provider(NamedTuple):
     """How many tools the Hub says that the provider has."""
     not_found: Collection[str] = ()
     """Paths that the Hub was asked to describe, and did not know."""
+    outputs: Mapping[str, Json] = {}
+    """The shape of what each tool returned in recorded runs."""
 
 
 def provider_of(path: str) -> str:
@@ -60,6 +62,9 @@ class Catalog:
 
     def tool(self, path: str) -> Tool | None:
         return self._provider(provider_of(path)).tools.get(path)
+
+    def recorded_output(self, path: str) -> Json | None:
+        return self._provider(provider_of(path)).outputs.get(path)
 
     def tool_paths(self, provider: str) -> Sequence[str]:
         return list(self._provider(provider).tools)
@@ -125,18 +130,30 @@ _WRITES = {
     "slack.update_message": "channel* ts* text blocks",
     "slack.upload_file": "channels* filename* content* title initial_comment",
 }
+_TYPES: dict[str, str | list[str]] = {
+    **dict.fromkeys(["issue_number", "limit", "maxResults", "page", "per_page"], "integer"),
+    **dict.fromkeys(["bcc", "blocks", "cc", "channels", "labelIds"], "array"),
+    **dict.fromkeys(["draft", "html", "replyAll"], "boolean"),
+    "pull_number": "integer",
+    "to": ["string", "array"],
+}
+"""The inputs that are not text. `labels` is text in a search, and a list in a write."""
+
+
+def _builtin_tool(path: str, inputs: list[str]) -> Tool:
+    types = {**_TYPES, "labels": "array"} if path in _WRITES else _TYPES
+    names = [name.rstrip("*") for name in inputs]
+    schema = {
+        "properties": {name: {"type": types.get(name, "string")} for name in names},
+        "required": [name.rstrip("*") for name in inputs if name.endswith("*")],
+    }
+    return Tool(path, provider_of(path), input_schema=schema, writes=path in _WRITES, builtin=True)
 
 
 def _builtin_catalog() -> Catalog:
     tools: dict[str, dict[str, Tool]] = {}
     for path, inputs in sorted((_READS | _WRITES).items()):
-        schema = {
-            "properties": {name.rstrip("*"): {} for name in inputs.split()},
-            "required": [name.rstrip("*") for name in inputs.split() if name.endswith("*")],
-        }
-        provider = provider_of(path)
-        tool = Tool(path, provider, input_schema=schema, writes=path in _WRITES, builtin=True)
-        tools.setdefault(provider, {})[path] = tool
+        tools.setdefault(provider_of(path), {})[path] = _builtin_tool(path, inputs.split())
     return Catalog({name: Provider(listed) for name, listed in tools.items()}, builtin=True)
 
 

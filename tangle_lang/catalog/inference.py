@@ -22,12 +22,15 @@ _DEEPEST = 24
 _SCALARS = {kind: Type([kind]) for kind in KIND_OF.values()}
 
 
-def type_of_value(value: Json) -> Type:
-    """The type of values like this sample. Null and empty containers show nothing of theirs."""
-    return _type_of_samples([value], 0)
+def type_of_value(value: Json, coverage: Coverage = "complete") -> Type:
+    """The type of values like this sample. Null and empty containers say nothing of their type.
+
+    `coverage` says how fully the sample shows the fields of each object.
+    """
+    return _type_of_samples([value], coverage)
 
 
-def _type_of_samples(samples: list[Json], depth: int) -> Type:
+def _type_of_samples(samples: list[Json], coverage: Coverage, depth: int = 0) -> Type:
     """Samples are pooled before they are typed, so a long list of objects makes one record."""
     kinds = {KIND_OF[type(sample)] for sample in samples}
     if kinds <= {"null"} or depth > _DEEPEST:
@@ -35,21 +38,22 @@ def _type_of_samples(samples: list[Json], depth: int) -> Type:
     members = [_SCALARS[kind] for kind in kinds - {"array", "object"}]
     if "array" in kinds:
         items = [item for sample in samples if isinstance(sample, list) for item in sample]
-        members.append(array(_type_of_samples(items, depth + 1)))
+        members.append(array(_type_of_samples(items, coverage, depth + 1)))
     if "object" in kinds:
-        members.append(_type_of_objects([each for each in samples if isinstance(each, dict)]))
+        objects = [each for each in samples if isinstance(each, dict)]
+        members.append(_type_of_objects(objects, coverage))
     return union(members)
 
 
-def _type_of_objects(samples: list[dict[str, Json]]) -> Type:
+def _type_of_objects(samples: list[dict[str, Json]], coverage: Coverage) -> Type:
     fields: dict[str, list[Json]] = {}
     for sample in samples:
         for name, value in sample.items():
             fields.setdefault(name, []).append(value)
     if not fields:
         return OPEN_OBJECT
-    types = LazyFields(fields, lambda name: _type_of_samples(fields[name], 0))
-    return record(types, "complete" if all(samples) else "open")
+    types = LazyFields(fields, lambda name: _type_of_samples(fields[name], coverage))
+    return record(types, coverage if all(samples) else "open")
 
 
 def type_of_schema(schema: Json, *, closed: bool) -> Type:
@@ -72,7 +76,7 @@ class _SchemaReader:
         if not isinstance(schema, dict) or depth > _DEEPEST:
             return ANY
         if id(schema) not in self._known:
-            self._known[id(schema)] = ANY  # for a schema that leads back to itself
+            self._known[id(schema)] = ANY  # The schema may lead back to itself.
             found = _intersection(self._constraints(schema, depth + 1))
             if found.fields and found.coverage == "complete" and self._may_gain_fields(schema):
                 found = Type(found.kinds, fields=found.fields, coverage="partial")

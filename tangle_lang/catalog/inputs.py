@@ -43,6 +43,8 @@ def input_faults(
     Any value satisfies the schema at the `unchecked` paths, and so, if `templated`, does any
     string that holds an expression.
     """
+    if tool.builtin and isinstance(value, dict):
+        unchecked = {(key,) for key in value}  # Our list is too unsure to refuse a value.
     try:
         faults = _faults(tool, _masked(value, (), templated, unchecked))
     except RecursionError:

@@ -16,9 +16,9 @@ from tangle_lang.catalog.store import (
     POLICIES,
     CatalogError,
     Document,
-    StoredProvider,
     StoredTool,
     parse_json,
+    stored_provider,
 )
 
 MOST_ENTRIES = 50_000
@@ -118,13 +118,9 @@ def record_replies(document: Document, replies: Iterable[Reply]) -> None:
 
 
 def record_not_found(document: Document, path: str) -> None:
-    provider = _provider(document, provider_of(path))
+    provider = stored_provider(document, provider_of(path))
     provider["tools"].pop(path, None)
     provider["notFound"] = sorted({*provider.get("notFound", ()), path})
-
-
-def _provider(document: Document, name: str) -> StoredProvider:
-    return document["providers"].setdefault(name, {"tools": {}})
 
 
 def _record_connections(document: Document, reply: Reply) -> None:
@@ -142,7 +138,7 @@ def _record_sources(document: Document, reply: Reply) -> None:
     for entry in reply.entries:
         counts.setdefault(reply.identifier(entry, "providerId"), []).append(entry.get("toolCount"))
     for name, of_sources in counts.items():
-        provider = _provider(document, name)
+        provider = stored_provider(document, name)
         provider.pop("toolCount", None)
         if all(type(count) is int for count in of_sources):
             provider["toolCount"] = sum(of_sources)
@@ -150,7 +146,7 @@ def _record_sources(document: Document, reply: Reply) -> None:
 
 def _record_tool(document: Document, reply: Reply, entry: dict[str, Json]) -> None:
     path = reply.identifier(entry, "path")
-    provider = _provider(document, provider_of(path))
+    provider = stored_provider(document, provider_of(path))
     # A search gives no schemas, so it leaves alone those that were described before.
     tool: StoredTool = {} if "inputSchema" in entry else provider["tools"].get(path, {})
     tool["policy"] = _policy(entry.get("policyState"))
@@ -180,7 +176,7 @@ def _record_decisions(document: Document, path: str, by_connection: dict[str, st
     revoked = {id for id, of in connections.items() if of["status"] == "revoked"}
     if by_connection.keys() <= revoked:
         return
-    provider = _provider(document, name)
+    provider = stored_provider(document, name)
     if path not in provider["tools"] and (
         path in provider.get("notFound", ()) or len(provider["tools"]) == provider.get("toolCount")
     ):

@@ -49,6 +49,7 @@ class StoredProvider(TypedDict):
     tools: dict[str, StoredTool]
     toolCount: NotRequired[int]
     notFound: NotRequired[list[str]]
+    outputs: NotRequired[dict[str, str]]
 
 
 class StoredConnection(TypedDict):
@@ -63,6 +64,11 @@ class Document(TypedDict):
 
 def empty_document() -> Document:
     return {"providers": {}}
+
+
+def stored_provider(document: Document, name: str) -> StoredProvider:
+    """A provider's entry, which is added if the document has none."""
+    return document["providers"].setdefault(name, {"tools": {}})
 
 
 def render_document(document: Document) -> str:
@@ -163,7 +169,9 @@ def _connections(stored: dict[str, StoredConnection]) -> list[Connection]:
 
 def _provider(stored: StoredProvider) -> Provider:
     tools = _Lazy(stored["tools"], lambda path: _tool(path, stored["tools"][path]))
-    return Provider(tools, stored.get("toolCount"), stored.get("notFound", ()))
+    shapes = stored.get("outputs", {})
+    outputs = _Lazy(shapes, lambda path: parse_stored(shapes[path]))
+    return Provider(tools, stored.get("toolCount"), stored.get("notFound", ()), outputs)
 
 
 def _tool(path: str, stored: StoredTool) -> Tool:
@@ -172,14 +180,14 @@ def _tool(path: str, stored: StoredTool) -> Tool:
         provider_of(path),
         stored.get("description", ""),
         POLICIES.get(stored.get("policy", ""), "unknown"),
-        _schema(stored.get("inputSchema", "null")),
-        _schema(stored.get("outputSchema", "null")),
+        parse_stored(stored.get("inputSchema", "null")),
+        parse_stored(stored.get("outputSchema", "null")),
         needs_connection="connection" not in stored,
     )
 
 
-def _schema(text: str) -> Json | None:
-    """Like any malformed schema, one that is not JSON proves nothing."""
+def parse_stored(text: str) -> Json | None:
+    """A schema or shape from its stored text. One that is not JSON proves nothing."""
     try:
         return parse_json(text, "a schema")
     except CatalogError:
@@ -211,11 +219,13 @@ def _is_provider(stored: Json) -> bool:
     if not isinstance(stored, dict):
         return False
     tools, not_found = stored.get("tools"), stored.get("notFound", [])
+    outputs = stored.get("outputs", {})
     return (
         isinstance(stored.get("toolCount", 0), int)
         and isinstance(not_found, list)
         and isinstance(tools, dict)
         and {type(tool) for tool in tools.values()} <= {dict}
         and {type(text) for tool in tools.values() for text in tool.values()} <= {str}
-        and {type(path) for path in not_found} <= {str}
+        and isinstance(outputs, dict)
+        and {type(text) for text in (*not_found, *outputs.values())} <= {str}
     )

@@ -2,20 +2,25 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, NoReturn, cast
 
 import click
 
-from tangle_lang.base.wording import did_you_mean, plural, quote, suggest
+from tangle_lang.base.values import Json
+from tangle_lang.base.wording import did_you_mean, listing, plural, quote, suggest
 from tangle_lang.cli import common
 from tangle_lang.workspace.files import FileError, read_stream, replace_text
 
 if TYPE_CHECKING:
+    from tangle_lang.catalog.hub import Catalog
     from tangle_lang.catalog.store import Document
     from tangle_lang.workspace.project import Project
+
+_MOST_RESULTS = 20
+_SEARCH = "`tangle-lang catalog search WORDS` finds tools"
 
 
 @click.group("catalog")
@@ -80,26 +85,68 @@ def show_command(name: str | None) -> None:
     NAME is a provider or a tool's path. With no catalog, this shows the built-in tools.
     """
     from tangle_lang.catalog import display
-    from tangle_lang.catalog.hub import BUILTIN, provider_of
-    from tangle_lang.catalog.store import catalog_of
+    from tangle_lang.catalog.hub import BUILTIN
+    from tangle_lang.catalog.search import similar_tools
 
-    path = _project().catalog_path
-    if os.path.exists(path):
-        catalog = catalog_of(_read_document(path))
-    else:
-        catalog = BUILTIN
-        _say("There is no catalog yet, so these are the built-in facts.")
+    catalog = _catalog()
     if name is None:
         lines = display.overview(catalog)
     elif name in catalog.providers():
         lines = display.tools_of(catalog, name)
-    elif tool := catalog.tool(name):
-        lines = display.details(tool)
+    elif tool := catalog.tool(name) or BUILTIN.tool(name):
+        lines = display.details(tool, catalog.recorded_output(name))
     else:
-        meant = suggest(name, [*catalog.providers(), *catalog.tool_paths(provider_of(name))])
+        similar = (
+            similar_tools(catalog, name) if "." in name else [suggest(name, catalog.providers())]
+        )
         message = f"the catalog has no provider or tool {quote(name)}"
-        _fail(common.UNUSABLE, message, did_you_mean(meant))
+        _fail(common.UNUSABLE, message, did_you_mean(next(iter(similar), None), _SEARCH))
     click.echo("\n".join(map(common.printable, lines)))
+
+
+@command.command("search")
+@click.argument("words", nargs=-1, required=True)
+def search_command(words: tuple[str, ...]) -> None:
+    """Find tools by words of their path or description.
+
+    It searches the catalog and the built-in tools, offline. The best match comes first.
+    """
+    from tangle_lang.catalog import display
+    from tangle_lang.catalog.search import search
+
+    query = " ".join(words)
+    found = search(_catalog(), query)
+    if not found:
+        remedy = "`tangle hub tools search WORDS` searches the providers that the catalog lacks"
+        _fail(common.FAILED, f"no tool in the catalog matches {quote(query)}", remedy)
+    click.echo("\n".join(map(common.printable, display.tool_table(found[:_MOST_RESULTS]))))
+    if len(found) > _MOST_RESULTS:
+        _say(f"These are the best {_MOST_RESULTS} of {len(found):,}. Add a word to narrow them.")
+
+
+def remember_outputs(workflow: str, outputs: Sequence[tuple[str, Json]]) -> None:
+    """Adds the shape of each tool's output, from a recorded run, to the workflow's catalog."""
+    from tangle_lang.catalog.outputs import record_output
+    from tangle_lang.workspace.project import Projects
+
+    with common.configuration_errors():
+        path = Projects().of_file(Path(workflow)).catalog_path
+    document = _read_document(path)
+    changed = {tool for tool, output in outputs if record_output(document, tool, output)}
+    if changed:
+        _write(path, document)
+        _say(f"{os.path.relpath(path)} now has the output fields of {listing(sorted(changed))}.")
+
+
+def _catalog() -> "Catalog":
+    from tangle_lang.catalog.hub import BUILTIN
+    from tangle_lang.catalog.store import catalog_of
+
+    path = _project().catalog_path
+    if os.path.exists(path):
+        return catalog_of(_read_document(path))
+    _say("There is no catalog yet, so these are the built-in facts.")
+    return BUILTIN
 
 
 def _project() -> "Project":
@@ -161,7 +208,7 @@ def _read_document(path: Path) -> "Document":
     return read_catalog(path, parse_document) if os.path.exists(path) else empty_document()
 
 
-def _save(path: Path, document: "Document") -> None:
+def _write(path: Path, document: "Document") -> None:
     from tangle_lang.catalog.store import render_document
 
     with _refusals(common.UNUSABLE):
@@ -171,6 +218,10 @@ def _save(path: Path, document: "Document") -> None:
     except OSError as error:
         raise FileError(f"cannot write {path}: {error.strerror}") from None
     replace_text(path, text)
+
+
+def _save(path: Path, document: "Document") -> None:
+    _write(path, document)
     counts = [len(provider["tools"]) for provider in document["providers"].values()]
     connections = plural(len(document.get("connections", ())), "connection")
     tools = f"{plural(sum(counts), 'tool')} of {plural(len(counts), 'provider')}"

@@ -10,6 +10,7 @@ from click.testing import CliRunner
 from catalog.hub_replies import connection, described, error, listed, policy, source
 from tangle_lang.catalog.replies import MOST_ENTRIES, REMEDIES
 from tangle_lang.catalog.store import MAX_CATALOG_BYTES, parse_catalog
+from tangle_lang.cli.catalog import remember_outputs
 from tangle_lang.cli.main import cli
 from tangle_lang.platform import hub as tangle_hub
 
@@ -284,3 +285,21 @@ def test_show_without_a_catalog():
     result = run("catalog", "show", "gmail.send")
     assert result.stdout.startswith("gmail.send (writes)\nInput:\n  to       required  any\n")
     assert "built-in" in result.stderr
+
+
+def test_search():
+    import_reply({"tools": [{**listed("desk.add"), "description": "Opens a ticket."}]})
+    found = run("catalog", "search", "create", "tickets")
+    assert found.stdout.splitlines() == ["Tools:", "  desk.add  policy allow  Opens a ticket."]
+    nothing = run("catalog", "search", "zebra")
+    assert (nothing.exit_code, nothing.stdout) == (1, "")
+    assert "no tool in the catalog matches `zebra`" in nothing.stderr
+
+
+def test_a_recorded_output_is_shown_and_outlives_a_sync():
+    remember_outputs(".tangle/workflows/triage.yml", [("desk.get", {"title": "private"})])
+    install_tangle()
+    run("catalog", "sync")
+    assert "private" not in CATALOG.read_text()
+    shown = run("catalog", "show", "desk.get").stdout
+    assert shown.splitlines()[-2:] == ["Output, as recorded:", "  title  string"]

@@ -1,3 +1,4 @@
+import socket
 import subprocess
 import sys
 
@@ -11,6 +12,7 @@ from tangle_lang.catalog.hub import BUILTIN, Tool
 from tangle_lang.catalog.inputs import input_faults
 
 TEXT, WHOLE = {"type": "string"}, {"type": "integer"}
+REPO = {"owner": "o", "repo": "r"}
 TICKET = {
     "type": "object",
     "required": ["title"],
@@ -126,6 +128,11 @@ def test_an_expression_satisfies_anything(schema, value):
         {"type": "text"},
         {"maxLength": "1"},
         {"format": "email"},
+        {"not": {"format": "email"}},
+        {"not": {"pattern": "^(?!a)"}},
+        {"if": {"$ref": "other.json"}, "then": False},
+        {"oneOf": [TEXT, {"$ref": "other.json"}]},
+        {"$schema": "http://json-schema.org/draft-07/schema#", "pattern": "^(?!a)"},
     ],
 )
 def test_what_proves_nothing(schema):
@@ -140,17 +147,58 @@ def test_a_pattern_cannot_backtrack_for_ever(schema):
     assert field_faults(schema, "a" * 80) == []
 
 
-def test_an_alternative_reached_by_many_routes_is_tried_once():
+def test_references_with_countless_routes_prove_nothing():
     levels = {
         str(n): {"anyOf": [{"$ref": f"#/$defs/{n + 1}"} for _ in range(9)]} for n in range(20)
     }
     schema = {"$ref": "#/$defs/0", "$defs": {**levels, "20": {"required": ["title"]}}}
-    assert len(faults(schema, {})) == 1
+    assert faults(schema, {}) == []
 
 
 def test_references_and_all_of_are_followed():
     schema = {"allOf": [{"$ref": "#/$defs/ticket"}], "$defs": {"ticket": TICKET}}
     assert brief(faults(schema, {"titel": "t"})) == [(("titel",), "unknown", "title", True)]
+
+
+def test_a_reference_to_a_server_is_not_fetched():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.setblocking(False)
+        schema = {"$ref": f"http://127.0.0.1:{server.getsockname()[1]}/schema.json"}
+        assert field_faults(schema, "abc") == []
+        with pytest.raises(BlockingIOError):
+            server.accept()
+
+
+def test_older_drafts_are_read():
+    pair = {"items": [TEXT, WHOLE]}
+    assert brief(field_faults(pair, ["a", []])) == [(("x", 1), "invalid", None, True)]
+    assert field_faults({"minimum": 0, "exclusiveMinimum": True}, 0.5) == []
+    assert field_faults({**TEXT, "nullable": True}, None) == []
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "meant"),
+    [
+        ("slack.post_message", {"channel": "C", "message": "m"}, {"message": "text"}),
+        ("slack.post_message", {"channel": "C", "text": "t", "message": "m"}, {}),
+        ("slack.post_message", {"channel": "C", "unfurl_links": False}, {}),
+        (
+            "gmail.send",
+            {"to": "a", "title": "t", "text": "b"},
+            {"title": "subject", "text": "body"},
+        ),
+        (
+            "github.pulls.merge",
+            {**REPO, "pull_number": 1, "method": "x"},
+            {"method": "merge_method"},
+        ),
+        ("github.pulls.merge", {**REPO, "pull_number": 1, "commit_message": "m"}, {}),
+        ("github.pulls.list", {**REPO, "page": 2}, {}),
+    ],
+)
+def test_a_key_is_suspect_where_the_real_one_is_absent(path, value, meant):
+    found = input_faults(BUILTIN.tool(path), value, templated=True)
+    assert {fault.path[0]: fault.meant for fault in found} == meant
 
 
 def test_builtin_tools_make_nothing_certain():
@@ -172,8 +220,9 @@ from tangle_lang.catalog.hub import BUILTIN, Tool
 from tangle_lang.catalog.inputs import input_faults
 tool = Tool("a.b", "a", input_schema={TICKET!r})
 assert not input_faults(tool, dict(title="t", labels=["a"]), templated=True)
-assert input_faults(BUILTIN.tool("gmail.send"), dict(subjet=1), templated=True)
-assert "jsonschema" not in sys.modules
+merge = dict(owner="o", repo="r", pull_number="7", sha="abc")
+assert not input_faults(BUILTIN.tool("github.pulls.merge"), merge, templated=True)
+assert not {{"jsonschema", "referencing"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", program], check=True)
 

@@ -1,6 +1,7 @@
 import json
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -185,3 +186,19 @@ def test_a_reply_with_a_wrong_field_is_refused_or_stored_readably(data):
     with suppress(CatalogError):
         text = stored(*({kind: [entry]} for kind, entry in entries.items()))
     assert text is None or "desk" in parse_catalog(text).providers()
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_catalog_that_the_first_release_wrote_opens_whole(newline):
+    written = Path(__file__).with_name("first_release_catalog.json").read_text(encoding="utf-8")
+    found = parse_catalog(written.replace("\n", newline))
+    assert found.connections == [
+        Connection("hubconn_d", "desk", "active"),
+        Connection("hubconn_s", "slack", "revoked"),
+    ]
+    add, ping = found.tool("desk.add"), found.tool("desk.ping")
+    assert (add.policy, add.input_schema["required"]) == ("ask", ["seats"])
+    assert list(add.output_schema["properties"]) == ["id"]
+    assert (ping.policy, ping.needs_connection) == ("deny", False)
+    assert found.rules_out("desk.burn")
+    assert render_document(parse_document(written)) == written

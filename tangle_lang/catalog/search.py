@@ -1,0 +1,98 @@
+"""Finding tools by words, and the tools that a wrong path may have meant."""
+
+from collections.abc import Collection
+
+from tangle_lang.base.wording import near_miss, suggest
+from tangle_lang.catalog.hub import BUILTIN, Catalog, Tool, provider_of
+from tangle_lang.catalog.keys import words
+
+_SYNONYMS = (
+    "send post",
+    "create add open new make",
+    "get retrieve fetch read show",
+    "search find lookup query",
+    "update edit change set",
+    "delete remove",
+    "pull pr",
+    "repo repository",
+    "mail email gmail",
+)
+_FIRST_SYNONYM = {word: group.split()[0] for group in _SYNONYMS for word in group.split()}
+_FILLERS = {"a", "an", "the", "to", "of", "in", "on", "for", "my"}
+
+
+def search(catalog: Catalog, query: str) -> list[Tool]:
+    """The tools that have the most of the words, and at least half. Connected ones come first."""
+    wanted = _terms(query) - _FILLERS
+    paths = {path for each in (catalog, BUILTIN) for path in _paths(each)}
+    tools = [
+        catalog.tool(path) or BUILTIN.tool(path) for path in paths if not catalog.rules_out(path)
+    ]
+    counts = [(_count(wanted, tool), tool) for tool in tools if tool]
+    most = max((count for count, _ in counts), default=0)
+    if not most or most * 2 < len(wanted):
+        return []
+    best = [tool for count, tool in counts if count == most]
+    connected = {each.provider for each in catalog.connections or ()}
+    return sorted(best, key=lambda tool: (tool.provider not in connected, _rank(query, tool.path)))
+
+
+def similar_tools(catalog: Catalog, path: str) -> list[str]:
+    """Up to three tools for a path that is proved wrong. The likeliest comes first."""
+    provider, _, action = path.partition(".")
+    known = catalog.tool_paths(provider)
+    if meant := misspelt_tool(path, known):
+        return [meant]
+    wanted = _terms(action)
+    sharing = [each for each in known if len(wanted & _terms(_action(each))) * 2 >= len(wanted) > 0]
+    ranked = sorted(sharing, key=lambda each: _rank(action, _action(each)))
+    if ranked and _terms(_action(ranked[0])) == wanted:
+        return ranked[:1]
+    return ranked[:3] or list(filter(None, [suggest(path, known)]))
+
+
+def misspelt_tool(path: str, known: Collection[str]) -> str | None:
+    """The tool that a path nearly spells, or whose words it has in another order."""
+    if not known or path in known:
+        return None
+    meant = near_miss(path, known)
+    if meant and _differs_by_slips(path.split("."), meant.split(".")):
+        return meant
+    ours = sorted(words(path))
+    return next((each for each in known if sorted(words(each)) == ours), None)
+
+
+def _differs_by_slips(ours: list[str], theirs: list[str]) -> bool:
+    """Sibling tools share most of their path, so only the segments that differ are weighed."""
+    if len(ours) != len(theirs):
+        return True
+    return all(a == b or near_miss(a, [b]) for a, b in zip(ours, theirs, strict=True))
+
+
+def _paths(catalog: Catalog) -> list[str]:
+    return [path for provider in catalog.providers() for path in catalog.tool_paths(provider)]
+
+
+def _action(path: str) -> str:
+    return path.removeprefix(provider_of(path))
+
+
+def _count(wanted: set[str], tool: Tool) -> int:
+    return len(wanted & _terms(f"{tool.path} {tool.description}"))
+
+
+def _rank(query: str, path: str) -> tuple[int, int, int, str]:
+    """A word counts most in the path, and more as it was typed. Then a shorter path wins."""
+    wanted, terms = _terms(query), _terms(path)
+    exact = {*map(_singular, words(query))} & {*map(_singular, words(path))}
+    return -len(wanted & terms), len(terms - wanted) - len(exact), -len(exact), path
+
+
+def _terms(text: str) -> set[str]:
+    return {_FIRST_SYNONYM.get(word, word) for word in map(_singular, words(text))}
+
+
+def _singular(word: str) -> str:
+    if word.endswith("ies"):
+        return word[:-3] + "y"
+    return word if word.endswith(("ss", "us")) else word.removesuffix("s")
