@@ -1,9 +1,12 @@
 """Compares our loader with npm `yaml` on generated documents.
 
 Usage: compare_yaml.py PATH_OF_THE_NPM_YAML_PACKAGE [COUNT]
+
+It fails if they differ on more than the odd documents that docs/fidelity.md describes.
 """
 
 import json
+import os
 import runpy
 import subprocess
 import sys
@@ -15,6 +18,7 @@ from tangle_lang.base.values import Json, compact_json
 from tangle_lang.syntax.loader import load
 
 WRITER = Path(__file__).parent.parent / "tests" / "syntax" / "yaml_writer.py"
+MOST_DIFFERING = 0.002
 READ_ALL = """
 const YAML = require(process.argv[1]);
 const read = (text) => {
@@ -42,7 +46,7 @@ def verdict(mine: str | None, theirs: str | None) -> str:
 def main(package: str, count: str = "20000") -> None:
     writer = runpy.run_path(str(WRITER))["Writer"]
     texts = sorted((writer(seed).document() for seed in range(int(count))), key=len)
-    command = ["node", "-e", READ_ALL, str(Path(package).resolve())]
+    command = [os.environ.get("NODE_PROGRAM", "node"), "-e", READ_ALL, str(Path(package).resolve())]
     answers: Json = json.loads(subprocess.check_output(command, input=json.dumps(texts).encode()))
     tally: Counter[str] = Counter()
     for text, theirs in zip(texts, answers, strict=True):
@@ -51,6 +55,8 @@ def main(package: str, count: str = "20000") -> None:
         if outcome.isupper() and tally[outcome] <= 12:
             print(f"{outcome}: {text!r}\n  ours {mine}\n  npm  {theirs}")
     print(dict(tally))
+    differing = sum(number for outcome, number in tally.items() if outcome.isupper())
+    sys.exit(differing > len(texts) * MOST_DIFFERING)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,11 @@
 """Places in a file: spans of characters, lines and columns, and paths through a document."""
 
-import re
 from bisect import bisect_right
 from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
+
+from tangle_lang.base.patterns import lazy_pattern
 
 Span = tuple[int, int]
 """Start and exclusive end, in code points from the start of `Source.text`."""
@@ -16,7 +17,7 @@ MAX_LINES = 1_000_000
 """A longer file is refused, and its further lines are never indexed."""
 
 BOM = "\ufeff"
-_LINE_BREAK = re.compile(r"\r\n?|\n")
+_LINE_BREAK = lazy_pattern(r"\r\n?|\n")
 
 
 class Position(NamedTuple):

@@ -5,11 +5,12 @@ from datetime import datetime
 from functools import cache
 from pathlib import Path
 
+from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.values import Json
 
 DURATION = r"^([0-9]{1,15})(ms|s|m|h|d)$"
 UNITS = {"d": 86_400_000, "h": 3_600_000, "m": 60_000, "s": 1000, "ms": 1}
-_INSTANT = re.compile(
+_INSTANT = lazy_pattern(
     r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d:[0-5]\d)", re.IGNORECASE | re.ASCII
 )
 

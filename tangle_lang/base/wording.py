@@ -4,12 +4,13 @@ import re
 from bisect import bisect_right
 from collections.abc import Collection, Iterable, Mapping
 
+from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.redaction import redact
 
 _LONGEST_QUOTE = 60
 _LONGEST_LIST = 12
 _LENGTH_FOR_EDITS = (2, 5, 11)  # a name this long may be one, two or three edits off
-_DOUBLED = re.compile(r"(.)(?=\1)")
+_DOUBLED = lazy_pattern(r"(.)(?=\1)")
 _UNITS = frozenset(
     "ms millis s sec secs seconds min mins minutes hours days kb mb gb mib gib cents".split()  # noqa: SIM905
 )

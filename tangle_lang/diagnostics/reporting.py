@@ -1,23 +1,42 @@
 """Turns raw findings into what the user is shown."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
+from functools import cache
 from itertools import islice
 from typing import Literal, get_args
 
 from tangle_lang.base.redaction import redact
-from tangle_lang.diagnostics.findings import Diagnostic, Fix, Severity
+from tangle_lang.diagnostics.findings import Diagnostic, Fix, Related, Severity
 from tangle_lang.diagnostics.ignores import suppress
-from tangle_lang.syntax.loader import Document
-from tangle_lang.syntax.nodes import locate
-from tangle_lang.syntax.rules import INPUT_LIMIT
+from tangle_lang.diagnostics.layout import Layout
+from tangle_lang.diagnostics.limits import INPUT_LIMIT
+from tangle_lang.diagnostics.table import RULES
 
 MOST_DIAGNOSTICS = 1000
 _MOST_OF_A_CODE = 2000
 
 
+@cache
+def codes_in(package: str) -> frozenset[str]:
+    """The codes of the rules that a package or module declares, such as `checks.catalog`."""
+    return frozenset(code for code, home in RULES.items() if f"{home}.".startswith(f"{package}."))
+
+
+def at_aliases(document: Layout, findings: Iterable[Diagnostic]) -> Iterator[Diagnostic]:
+    """Moves a finding to the alias on its path, unless the value is as wrong at its anchor."""
+    placed = [(each, document.alias_on(each.path or ())) for each in findings]
+    at_anchors = {(each.span, each.code) for each, alias in placed if not alias}
+    for finding, alias in placed:
+        if not alias:
+            yield finding
+        elif (finding.span, finding.code) not in at_anchors:
+            related = (Related(finding.span, "the value is written here"),)
+            yield finding._replace(span=alias, related=related, fix=None, alternatives=())
+
+
 def distinct(findings: Iterable[Diagnostic]) -> list[Diagnostic]:
-    """In the order of the text, each once. An alias makes checks meet the same text again."""
+    """The findings in the order of the text, each once, though an alias repeats its text."""
     unique: dict[object, Diagnostic] = {}
     counts: Counter[str] = Counter()
     for finding in findings:
@@ -32,13 +51,17 @@ def distinct(findings: Iterable[Diagnostic]) -> list[Diagnostic]:
 
 
 def report(
-    document: Document,
+    document: Layout,
     findings: list[Diagnostic],
     severities: Mapping[str, Severity | Literal["off"]],
+    unchecked: Container[str] = (),
 ) -> list[Diagnostic]:
-    """Applies ignore comments and the configured severities, and gives each finding its path."""
+    """Applies ignore comments and the configured severities, and gives each finding its path.
+
+    `unchecked` holds the codes whose rules could not run. Their ignore comments are left alone.
+    """
     shown = []
-    for finding in suppress(document, findings):
+    for finding in suppress(document, findings, unchecked):
         severity = severities.get(finding.code, finding.severity)
         if severity != "off":
             shown.append(finding._replace(severity=severity) if severities else finding)
@@ -50,10 +73,13 @@ def report(
     return [finished(document, each) for each in sorted(shown, key=lambda each: each.span)]
 
 
-def finished(document: Document, finding: Diagnostic) -> Diagnostic:
-    """With its path, with a fix only as safe as it is here, and with no credential."""
-    path = locate(document.root, finding.span[0])[0] if finding.path is None else finding.path
-    finding = finding._replace(path=path, fix=finding.fix and _vetted(document, finding.fix))
+def finished(document: Layout, finding: Diagnostic) -> Diagnostic:
+    """Gives a finding its path and fixes that are safe here, and hides credentials in it."""
+    path = document.path_at(finding.span[0]) if finding.path is None else finding.path
+    fix, others = finding.fix, (_vetted(document, each) for each in finding.alternatives)
+    finding = finding._replace(
+        path=path, fix=fix and _vetted(document, fix), alternatives=tuple(filter(None, others))
+    )
     shown = f"{finding.message} {finding.help} {path}"
     if redact(shown) == shown:
         return finding
@@ -64,9 +90,9 @@ def finished(document: Document, finding: Diagnostic) -> Diagnostic:
     )
 
 
-def _vetted(document: Document, fix: Fix) -> Fix | None:
+def _vetted(document: Layout, fix: Fix) -> Fix | None:
     if any(redact(edit.text) != edit.text for edit in fix.edits):
         return None  # JSON and SARIF would print it
     # What is wrong at one use of an anchor may be right at another.
-    is_shared = document.aliased and any(document.is_aliased(edit.span) for edit in fix.edits)
+    is_shared = any(document.is_aliased(edit.span) for edit in fix.edits)
     return fix._replace(safe=False) if is_shared else fix

@@ -3,16 +3,17 @@
 import re
 from typing import NamedTuple
 
+from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.source import Span
 from tangle_lang.base.wording import listing, quote
 from tangle_lang.diagnostics.findings import Edit
 from tangle_lang.expressions.tree import Segment, accessor
 
-_DOTTED_KEY = re.compile(r"\.([\w$]+(?:[-:][\w$]+)*)")
-_SINGLE_QUOTED = re.compile(r"\[?\s*('([^'\"\\]*)')")
-_BARE_KEY = re.compile(r"\[\s*([^\W\d][\w-]*|\*)\s*\]")
-_OPERATOR = re.compile(r"\|\||\?\?|&&|[=!<>]=*|[-+*/%?:|]")
-_WORD = re.compile(r"[\w$]+|.", re.DOTALL)
+_DOTTED_KEY = lazy_pattern(r"\.([\w$]+(?:[-:][\w$]+)*)")
+_SINGLE_QUOTED = lazy_pattern(r"\[?\s*('([^'\"\\]*)')")
+_BARE_KEY = lazy_pattern(r"\[\s*([^\W\d][\w-]*|\*)\s*\]")
+_OPERATOR = lazy_pattern(r"\|\||\?\?|&&|[=!<>]=*|[-+*/%?:|]")
+_WORD = lazy_pattern(r"[\w$]+|.", re.DOTALL)
 
 
 class Fault(NamedTuple):

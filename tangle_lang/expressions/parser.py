@@ -9,6 +9,7 @@ from typing import Any
 from lark import Lark, Token, Transformer, UnexpectedInput, UnexpectedToken
 
 from tangle_grammar import GRAMMAR, tables_cache
+from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.source import Span
 from tangle_lang.base.values import join_surrogates, number, utf16_length
 from tangle_lang.expressions.faults import Fault, explain
@@ -16,7 +17,7 @@ from tangle_lang.expressions.tree import Call, Expression, Literal, Path, Segmen
 
 MAX_LENGTH = 1024
 _KEYWORDS = {"true": True, "false": False, "null": None}
-_ESCAPE = re.compile(r'\\(?:u[0-9a-fA-F]{4}|["\\/bfnrt]|(.))', re.DOTALL)
+_ESCAPE = lazy_pattern(r'\\(?:u[0-9a-fA-F]{4}|["\\/bfnrt]|(.))', re.DOTALL)
 
 
 @lru_cache(maxsize=4096)

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.source import Span
 from tangle_lang.diagnostics.findings import Edit
 from tangle_lang.expressions.faults import Fault
@@ -10,15 +11,15 @@ from tangle_lang.expressions.parser import MAX_LENGTH, parse_expression
 from tangle_lang.expressions.tree import Expression, paths_in
 
 # A `}` inside a quoted argument does not close the hole, and a second `${` means that none did.
-_HOLE = re.compile(
+_HOLE = lazy_pattern(
     r"\$\{(?:"
     r"\{(?P<doubled>[^{}]*+)\}\}"
     rf'|(?P<body>(?:[^}}"$]++|"(?:[^"\\\n]|\\.){{0,{MAX_LENGTH}}}+"|\$(?!\{{))*+)\}}'
     r"|(?P<stray_quote>(?:[^}$\n]|\$(?!\{))*+)\}"
     r")?"
 )
-_NESTED = re.compile(r"\$\{[^{}\s]{0,200}\$\{[^{}]{0,200}\}[^{}\s]{0,200}\}")
-_STEP_OUTPUTS = re.compile(r"(?<![\w.])(steps(?:\.\w+|\[[^\]]{1,200}\]))\.outputs\.")
+_NESTED = lazy_pattern(r"\$\{[^{}\s]{0,200}\$\{[^{}]{0,200}\}[^{}\s]{0,200}\}")
+_STEP_OUTPUTS = lazy_pattern(r"(?<![\w.])(steps(?:\.\w+|\[[^\]]{1,200}\]))\.outputs\.")
 
 
 class Hole(NamedTuple):

@@ -1,15 +1,15 @@
 """Parsed expressions. Spans count from the start of the expression and never affect equality."""
 
 import json
-import re
 
+from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.source import Span
 from tangle_lang.base.values import Json, compact_json
 
 Segment = str | int | None
 """A key, an index, or None for the projection `[]`."""
 
-_NAME = re.compile(r"(?:[^\W\d]|\$)[\w$]*")
+_NAME = lazy_pattern(r"(?:[^\W\d]|\$)[\w$]*")
 
 
 class _Node:

@@ -35,10 +35,12 @@ class Faults:
         """Mappings with a key that may stand for any other."""
         self._claimed: set[KeyPath] = set()  # two misspellings are not both the same key
 
-    def explain(self, errors: list[tuple[Problem, KeyPath]]) -> Iterator[Diagnostic]:
+    def explain(
+        self, errors: list[tuple[Problem, KeyPath]]
+    ) -> Iterator[tuple[KeyPath, Diagnostic]]:
         for kind, path in errors:
             if kind == "unknown key" and path not in self.excused:
-                yield self._unknown_key(self._top.child(*path))
+                yield path, self._unknown_key(self._top.child(*path))
         for kind, path in errors:
             place = self._top.child(*path)
             if kind == "unknown key" or path in self.excused:
@@ -46,9 +48,9 @@ class Faults:
             self.excused.add(path)
             if kind == "missing":
                 if path[:-1] not in self.unsure:
-                    yield _missing(place)
+                    yield path, _missing(place)
             elif not isinstance(place.node, Broken):
-                yield _bad_value(place, kind)
+                yield path, _bad_value(place, kind)
 
     def _unknown_key(self, place: Place) -> Diagnostic:
         owner, name = place.parent, str(place.path[-1])

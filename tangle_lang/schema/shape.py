@@ -48,10 +48,13 @@ class ModelInfo:
         self.synonyms = synonyms or {}
         self.is_open = is_open
         self.fields: dict[str, Field] = {}
+        self.shapes: dict[str | int, Shape] = {}
+        """The shape of each field, for the walk that visits every key of every file."""
 
     def add(self, *fields: Field) -> None:
         """Fields are added after the model is made, since a model may hold itself."""
         self.fields.update((field.key, field) for field in fields)
+        self.shapes.update((field.key, field.shape) for field in fields)
 
 
 class Shape:
@@ -88,7 +91,9 @@ class Shape:
         self.is_open = not model or model.is_open
         """Whether a mapping here may have keys that `fields` does not list."""
         self.other_keys = self.item if self.is_open else None
-        self.is_marked = bool(role or vocabulary or options)
+        self.is_marked: bool = bool(role or vocabulary) or any(
+            o.is_marked for o in self.options.values()
+        )
         """Whether even a plain string here may need a closer look."""
 
     def choose(self, value: Json) -> "Shape":

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from tangle_lang.base.source import KeyPath
 from tangle_lang.base.wording import listing, quote
 from tangle_lang.diagnostics.findings import Diagnostic, Related
+from tangle_lang.diagnostics.reporting import at_aliases
 from tangle_lang.model.cross_field import Never
 from tangle_lang.model.markers import Vocabulary
 from tangle_lang.schema.faults import Faults, past_limit
@@ -19,6 +20,7 @@ from tangle_lang.syntax.nodes import Mapping, Node, Scalar, Sequence
 from tangle_lang.syntax.rules import MULTIPLE_DOCUMENTS
 
 _MOST_ERRORS = 1000
+_NO_SHAPES: dict[str | int, Shape] = {}
 
 
 class Spot(NamedTuple):
@@ -40,7 +42,7 @@ class Validation:
         self.open_maps: list[Spot] = []
         """The mappings whose keys are the author's own."""
         self._top = Place(document.source, document.root, shape, ())
-        self._unreadable = document.diagnostics
+        self._document = document
         self._faults = Faults(self._top)
         self.faulty = self._faults.excused
         """The paths at which a fault is reported or explained."""
@@ -48,43 +50,48 @@ class Validation:
         if document.blanked or is_split:  # a key that seems to be missing may be in the rest
             self._faults.unsure.add(())
         if problems := problems_in(document.root.value, shape, _MOST_ERRORS):
-            self.diagnostics += self._faults.explain(problems)
+            self.diagnostics += (self._placed(*each) for each in self._faults.explain(problems))
         self._walk((), document.root, shape)
+        if document.aliases:
+            self.diagnostics = list(at_aliases(document, self.diagnostics))
 
     def _walk(self, path: KeyPath, node: Node, shape: Shape) -> None:
         if shape.options:
             shape = shape.choose(node.value)
-        if type(node) is Scalar:
-            if type(node.value) is str and (shape.kind == "string" or shape.kind is None):
-                if shape.role or "${" in node.value:
-                    self.marked.append(Spot(path, node, shape))
-                elif shape.vocabulary and node.value:
-                    self._name(path, node, shape.vocabulary)
-        elif type(node) is Mapping and (shape.kind == "object" or shape.is_anything):
-            self._mapping(path, node, shape)
-        elif type(node) is Sequence and (shape.kind == "array" or shape.is_anything):
-            self._count(path, node, shape)
-            for index, item in enumerate(node.items):
-                self._walk((*path, index), item, shape.item)
+        if type(node) is Mapping:
+            if (shape.kind == "object" or shape.is_anything) and len(
+                self.diagnostics
+            ) <= _MOST_ERRORS:
+                self._mapping(path, node, shape)
+        elif type(node) is Sequence:
+            if shape.kind == "array" or shape.is_anything:
+                self._count(path, node, shape)
+                for index, item in enumerate(node.items):
+                    self._walk((*path, index), item, shape.item)
+        elif type(node) is Scalar and type(node.value) is str and shape.kind in ("string", None):
+            if shape.role or "${" in node.value:
+                self.marked.append(Spot(path, node, shape))
+            elif shape.vocabulary and node.value:
+                self._name(path, node, shape.vocabulary)
 
     def _mapping(self, path: KeyPath, mapping: Mapping, shape: Shape) -> None:
-        if len(self.diagnostics) > _MOST_ERRORS:
-            return
         if shape.role:
             self.marked.append(Spot(path, mapping, shape))
+        data, shapes = mapping.value, _NO_SHAPES
         if model := shape.model:
-            if model.one_of and len(mapping.keys.keys() & model.one_of) != 1:
+            shapes = model.shapes
+            if model.one_of and len(data.keys() & model.one_of) != 1:
                 self._exactly_one(path, mapping, model)
-            if model.rules:
-                self._cross_field(path, mapping, model.rules)
+            for rule in model.rules:
+                if (rule.key is None or rule.key in data) and rule.applies_to(data):
+                    self._break(path, mapping, rule)
         else:
             self.open_maps.append(Spot(path, mapping, shape))
             self._count(path, mapping, shape)
-        fields = shape.fields
-        for key, value in mapping.entries.items():
-            inner = fields[key].shape if key in fields else shape.other_keys
-            if inner and (type(value) is not Scalar or inner.is_marked or "${" in str(value.value)):
-                self._walk((*path, key), value, inner)
+        for key, value in data.items():
+            inner = shapes.get(key) or shape.other_keys
+            if inner and (type(value) is not str or inner.is_marked or "${" in value):
+                self._walk((*path, key), mapping.entries[key], inner)
 
     def _count(self, path: KeyPath, node: Node, shape: Shape) -> None:
         for limit in shape.limits:
@@ -120,19 +127,17 @@ class Validation:
     def _ran_together(self, mapping: Mapping) -> bool:
         """Whether it has a duplicate key, as two list entries do when the second lacks its `-`."""
         keys = {key.span for key in mapping.keys.values()}
-        return any(note.span in keys for each in self._unreadable for note in each.related)
+        return any(
+            note.span in keys for each in self._document.diagnostics for note in each.related
+        )
 
-    def _cross_field(self, path: KeyPath, mapping: Mapping, rules: tuple[Never, ...]) -> None:
-        data = mapping.value
-        for rule in rules:
-            if (rule.key and rule.key not in data) or not rule.applies_to(data):
-                continue
-            if self._is_excused(path, rule.keys):
-                continue
-            place = self._top.child(*path)
-            if rule.key is None:
-                self._report(path, MISSING_KEY.at(place.head, rule.message, rule.help, path=path))
-                continue
+    def _break(self, path: KeyPath, mapping: Mapping, rule: Never) -> None:
+        if self._is_excused(path, rule.keys):
+            return
+        place = self._top.child(*path)
+        if rule.key is None:
+            self._report(path, MISSING_KEY.at(place.head, rule.message, rule.help, path=path))
+        else:
             key = mapping.keys[rule.key]
             span = place.child(*rule.blames).value_span if rule.blames else key.span
             self._report((*path, rule.key), CONFLICTING_KEYS.at(span, rule.message, rule.help))
@@ -145,7 +150,11 @@ class Validation:
         below = (fault for fault in self.faulty if len(fault) > depth and fault[:depth] == path)
         return any(fault[depth] in keys for fault in below)
 
+    def _placed(self, path: KeyPath, diagnostic: Diagnostic) -> Diagnostic:
+        """Behind an alias, the span alone would lead to the path of the anchor."""
+        return diagnostic._replace(path=path) if self._document.alias_on(path) else diagnostic
+
     def _report(self, path: KeyPath, diagnostic: Diagnostic) -> None:
-        self.diagnostics.append(diagnostic)
+        self.diagnostics.append(self._placed(path, diagnostic))
         if diagnostic.severity == "error":
             self.faulty.add(path)

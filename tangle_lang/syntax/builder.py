@@ -1,33 +1,32 @@
 """Builds nodes from parser events, and finds the faults that a parser lets pass."""
 
 import re
-from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
-from ruamel.yaml.events import (
-    AliasEvent,
-    DocumentStartEvent,
-    MappingEndEvent,
-    MappingStartEvent,
-    ScalarEvent,
-    SequenceEndEvent,
-)
+from ruamel.yaml.events import DocumentStartEvent
 
+from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.source import Source, Span
-from tangle_lang.base.values import KIND_OF, Json, as_text
+from tangle_lang.base.values import KIND_OF, as_text
 from tangle_lang.base.wording import did_you_mean, quote, suggest
+from tangle_lang.diagnostics import limits
 from tangle_lang.diagnostics.findings import Diagnostic, Related
 from tangle_lang.syntax import rules
-from tangle_lang.syntax.events import Event, NextEvent
-from tangle_lang.syntax.masking import BROKEN, unmask
+from tangle_lang.syntax.events import Draft, Event, Mark, plain_words
+from tangle_lang.syntax.masking import BROKEN, unfold_first_line, unmask
 from tangle_lang.syntax.nodes import Broken, Mapping, Node, Scalar, Sequence
 from tangle_lang.syntax.scalars import resolve
-from tangle_lang.syntax.strictness import check_continuation, tight_comment
+from tangle_lang.syntax.strictness import bare_dash, check_continuation
 
-_PROPERTIES = re.compile(r"(?:[&!][^\s,\[\]{}]*(?:\s+#.*|\s)*)*", re.ASCII)
+_PROPERTIES = lazy_pattern(r"(?:[&!][^\s,\[\]{}]*(?:\s+#.*|\s)*)*", re.ASCII)
+_STRIPPING = lazy_pattern(r"^[^#]*[|>]\d?-")
 _CORE_TAG = "tag:yaml.org,2002:"
 _TAGGED_KINDS = {"int": "number", "float": "number", "bool": "boolean", "null": "null"}
 _MOST_FAULTS = 100
+_MOST_WORDS = 20_000
+_LONGEST_WORD = 64
 
 
 class _Anchor(NamedTuple):
@@ -40,189 +39,204 @@ class _Anchor(NamedTuple):
 class Builder:
     """Reads one document. `blanked` holds the spans that were left out after syntax errors."""
 
-    def __init__(self, source: Source, next_event: NextEvent, blanked: list[Span]) -> None:
+    def __init__(self, source: Source, events: Iterator[Event], blanked: list[Span]) -> None:
         self.source = source
         self.diagnostics: list[Diagnostic] = []
         self.numbers: list[Scalar] = []
         self.aliased: set[Span] = set()
-        self._next = next_event
+        self.aliases: dict[tuple[Node, str | int], Span] = {}
+        # A node has at most two events, so this cuts short only a file that is past the limit.
+        self._events = islice(events, 2 * limits.MAX_NODES + 5)
         self._blanked = blanked
         self._anchors: dict[str, _Anchor | None] = {}  # None while its value is being read
-        self._uses: Counter[str] = Counter()
-        self._words: set[str] = set()  # plain scalars that are their own value; most recur as keys
+        self._uses: dict[str, int] = {}
         self._nodes = 0
         self._aliased_nodes = 0
         self._aliased_characters = 0
         self._deepest = 0
 
     def document(self) -> Node | None:
-        self._next()  # the start of the stream
-        opening = self._next()
+        next(self._events)  # The stream starts.
+        opening = next(self._events)
         if not isinstance(opening, DocumentStartEvent):
             return None
         if opening.version == (1, 1):
             message = "`%YAML 1.1` would make `on` a boolean"
             directive = self.source.line_at(opening.start_mark.index)
             self._report(rules.YAML_SYNTAX.at(directive, message, "remove it"))
-        root = self._node(self._next(), depth=0, indent=-1, flow=False)
-        self._next()  # the end of the document
-        if isinstance(second := self._next(), DocumentStartEvent):
+        try:
+            first = next(self._events)
+            root = first if type(first) is Scalar else self._finish(first, 0, -1, False)
+            next(self._events)  # The document ends.
+            second = next(self._events)
+        except StopIteration:
+            raise _too_large(0) from None
+        if isinstance(second, DocumentStartEvent):
             span = second.start_mark.index, second.end_mark.index
             advice = "remove the `---`, or move what follows it to a file of its own"
             self._report(rules.MULTIPLE_DOCUMENTS.at(span, "a file holds one document", advice))
         return root
 
-    def _node(self, event: Event, depth: int, indent: int, flow: bool) -> Node:
+    def _finish(self, draft: Draft, depth: int, indent: int, flow: bool) -> Node:
         """`indent` is the column of the block mapping or list that holds the node."""
-        if event.anchor is not None:
-            if type(event) is AliasEvent:
-                return self._alias(event, depth)
-            return self._anchored(event, depth, indent, flow)
-        if type(event) is not ScalarEvent:
-            return self._collection(event, depth + 1, indent, flow)
-        if event.style or event.ctag or event.value not in self._words:
-            return self._scalar(event, indent, flow)
-        self._nodes += 1
-        return Scalar(event.start_mark.index, event.end_mark.index, event.value, "", flow)
-
-    def _scalar(self, event: Event, indent: int, flow: bool) -> Node:
-        self._nodes += 1
-        text, style = event.value, event.style or ""
-        start, end = event.start_mark.index, event.end_mark.index
-        if not text.isascii():
-            if text == BROKEN:
-                return Broken(*next((s for s in self._blanked if s[0] <= start < s[1]), (0, 0)))
-            text = unmask(text, style)
-        if style == "|" or style == ">":
-            end = start + len(self.source.text[start:end].rstrip(" \t\r\n"))
-        elif style:
-            self._check_enclosed((start, end), indent, flow)
-        if event.ctag is not None or event.anchor is not None:
-            return self._scalar_with_properties(event, text, (start, end), flow)
-        if style:
-            return Scalar(start, end, text, style, flow)
-        scalar = Scalar(start, end, value := resolve(text), style, flow)
-        if value is event.value:
-            self._words.add(text)
-        elif KIND_OF[type(value)] == "number":
-            self.numbers.append(scalar)
-        return scalar
-
-    def _scalar_with_properties(self, event: Event, text: str, span: Span, flow: bool) -> Scalar:
-        properties = _PROPERTIES.match(self.source.text, *span)
-        start = properties.end() if properties else span[0]
-        value: Json = text if event.style else resolve(text)
-        if event.tag is not None:
-            name = event.tag.removeprefix(_CORE_TAG)
-            value = resolve(text)
-            if _TAGGED_KINDS.get(name) != KIND_OF[type(value)]:
-                value = text
-            if not event.tag.startswith(_CORE_TAG) and event.tag != "!":
-                tag = self.source.text[span[0] : start].rstrip()
-                message = f"YAML reads {quote(tag)} as a tag and leaves it out of the value"
-                where = span[0], span[0] + len(tag)
-                self._report(rules.YAML_TAG.at(where, message, "put the value in quotes"))
-        return Scalar(start, span[1], value, event.style or "", flow)
-
-    def _collection(self, event: Event, depth: int, indent: int, flow: bool) -> Node:
-        self._nodes += 1
-        if depth > self._deepest:
-            self._reach(depth, event)
-        if type(event) is MappingStartEvent:
-            node = self._mapping(event, depth)
-        else:
-            node = self._sequence(event, depth)
-        if event.flow_style:
-            self._check_enclosed((node.start, node.end), indent, flow)
+        node, anchor, detail = draft
+        if anchor is not None:
+            if type(node) is Broken:
+                return self._alias(anchor, node.span, depth)
+            return self._anchored(anchor, draft, depth, indent, flow)
+        if type(node) is Scalar:
+            return self._scalar(node, detail, indent, flow, has_properties=detail is not None)
+        if depth >= self._deepest:
+            self._reach(depth + 1, (node.start, detail.index))
+        if type(node) is Mapping:
+            node = self._mapping(node, detail.column, depth + 1)
+        elif type(node) is Sequence:
+            self._sequence(node, detail, depth + 1)
+        if self._nodes > limits.MAX_NODES:
+            raise _too_large(node.start)
+        if node.flow and not flow:
+            check_continuation(self.source, node, indent)
         return node
 
-    def _check_enclosed(self, span: Span, indent: int, flow: bool) -> None:
-        """For a value in quotes or brackets."""
-        text = self.source.text
-        if not flow and text.find("\n", *span) >= 0:
-            check_continuation(self.source, span, indent)
-        if text.startswith("#", span[1]):
-            self._report(tight_comment(span[1]))
+    def _scalar(
+        self, scalar: Scalar, tag: str | None, indent: int, flow: bool, has_properties: bool
+    ) -> Node:
+        text, style = scalar.value, scalar.style
+        scalar.flow = flow
+        if is_masked := not text.isascii():
+            if text == BROKEN:
+                regions = (span for span in self._blanked if span[0] <= scalar.start < span[1])
+                return Broken(*next(regions, (0, 0)))
+            text = unfold_first_line(text, self.source[scalar.span]) if style == ">" else text
+            scalar.value = text = unmask(text, style)
+        if style == "|" or style == ">":
+            written = self.source.text[scalar.start : scalar.end]
+            scalar.end = scalar.start + len(written.rstrip(" \t\r\n"))
+            if (
+                text.endswith(" ")
+                and not text.isspace()
+                and not _STRIPPING.search(written.partition("\n")[0])
+            ):
+                scalar.value = text = f"{text}\n"  # The file ends in a line of spaces alone.
+        elif style and not flow:
+            check_continuation(self.source, scalar, indent)
+        if has_properties:
+            self._apply_properties(scalar, tag)
+        elif not style:
+            scalar.value = value = resolve(text)
+            if value is not text:
+                self.numbers += [scalar] if KIND_OF[type(value)] == "number" else []
+            elif text == "-":
+                if flow and self.source.text[scalar.end] in ",]}":
+                    self._report(bare_dash(scalar))
+            elif not is_masked and len(text) < _LONGEST_WORD and len(plain_words) < _MOST_WORDS:
+                plain_words.add(text)
+        return scalar
 
-    def _mapping(self, opening: Event, depth: int) -> Node:
-        flow = bool(opening.flow_style)
-        mapping = Mapping(opening.start_mark.index, flow)
+    def _apply_properties(self, scalar: Scalar, tag: str | None) -> None:
+        """Moves a scalar's start past its anchor and tag, and gives it the value of that tag."""
+        text, opening = scalar.value, scalar.start
+        properties = _PROPERTIES.match(self.source.text, opening, scalar.end)
+        scalar.start = properties.end() if properties else opening
+        if tag is None:
+            scalar.value = text if scalar.style else resolve(text)
+            return
+        if _TAGGED_KINDS.get(tag.removeprefix(_CORE_TAG)) == KIND_OF[type(resolve(text))]:
+            scalar.value = resolve(text)
+        if not tag.startswith(_CORE_TAG) and tag != "!":
+            written = self.source.text[opening : scalar.start].rstrip()
+            message = f"YAML reads {quote(written)} as a tag and leaves it out of the value"
+            where = opening, opening + len(written)
+            self._report(rules.YAML_TAG.at(where, message, "put the value in quotes"))
+
+    def _mapping(self, mapping: Mapping, indent: int, depth: int) -> Node:
         keys, entries, values = mapping.keys, mapping.entries, mapping.value
-        readable = True
-        while type(event := self._next()) is not MappingEndEvent:
-            indent = event.start_mark.column
-            key = self._node(event, depth, indent, flow)
-            value = self._node(last := self._next(), depth, indent, flow)
-            if type(key) is not Scalar:
+        events, flow, is_readable = self._events, mapping.flow, True
+        while type(key := next(events)) is not int:
+            if type(key) is Scalar:
+                key.flow, name = flow, key.value
+            else:
+                key = self._finish(key, depth, indent, flow)
+                name = as_text(key.value) if type(key) is Scalar else None
+            value = last = next(events)
+            if type(value) is Scalar:
+                value.flow = flow
+            else:
+                value = self._finish(last, depth, indent, flow)
+                if self.aliased and name is not None:
+                    self._note_alias(mapping, name, last)
+            if name is None:
                 self._refuse_key(key)
-                readable = False
-            elif (name := key.value if type(key.value) is str else as_text(key.value)) in keys:
+                is_readable = False
+            elif name in keys:
                 self._duplicate(key, name, keys[name])
             else:
                 keys[name], entries[name], values[name] = key, value, value.value
-            if self._nodes > rules.MAX_NODES:
-                raise _too_large(event)
-        mapping.end = event.end_mark.index if flow else _end(last, value)
-        return mapping if readable else Broken(*mapping.span)
+        self._nodes += 2 * len(keys)
+        mapping.end = key if flow else _end(last, value)
+        return mapping if is_readable else Broken(*mapping.span)
 
-    def _sequence(self, opening: Event, depth: int) -> Node:
-        flow = bool(opening.flow_style)
-        sequence = Sequence(opening.start_mark.index, flow)
-        # The event ends before the first `-`, unless that `-` is level with its key.
-        dash = opening.end_mark
+    def _sequence(self, sequence: Sequence, dash: Mark, depth: int) -> None:
+        # The opening ends before the first `-`, unless that `-` is level with its key.
         indent = dash.column - (self.source.text[dash.index - 1 : dash.index] == "-")
-        while type(event := self._next()) is not SequenceEndEvent:
-            item = self._node(event, depth, indent, flow)
+        events, flow = self._events, sequence.flow
+        while type(event := next(events)) is not int:
+            if type(event) is Scalar:
+                event.flow = flow
+                item: Node = event
+            else:
+                item = self._finish(event, depth, indent, flow)
+                if self.aliased:
+                    self._note_alias(sequence, len(sequence.items), event)
             sequence.items.append(item)
             sequence.value.append(item.value)
             sequence.end = _end(event, item)
-            if self._nodes > rules.MAX_NODES:
-                raise _too_large(event)
+        self._nodes += len(sequence.items)
         if flow:
-            sequence.end = event.end_mark.index
-        return sequence
+            sequence.end = event
 
-    def _anchored(self, event: Event, depth: int, indent: int, flow: bool) -> Node:
+    def _note_alias(self, owner: Node, key: str | int, draft: Draft) -> None:
+        if type(draft[0]) is Broken:
+            self.aliases[owner, key] = draft[0].span
+
+    def _anchored(self, anchor: str, draft: Draft, depth: int, indent: int, flow: bool) -> Node:
         nodes, characters, deepest = self._nodes, self._aliased_characters, self._deepest
-        self._anchors[event.anchor], self._deepest = None, depth
-        self._uses[event.anchor] = 0
-        if type(event) is ScalarEvent:
-            node = self._scalar(event, indent, flow)
+        self._anchors[anchor], self._uses[anchor], self._deepest = None, 0, depth
+        node, _, detail = draft
+        if type(node) is Scalar:
+            node = self._scalar(node, detail, indent, flow, has_properties=True)
         else:
-            node = self._collection(event, depth + 1, indent, flow)
+            node = self._finish((node, None, detail), depth, indent, flow)
         size = node.end - node.start + self._aliased_characters - characters
-        height = self._deepest - depth
-        self._anchors[event.anchor] = _Anchor(node, self._nodes - nodes, size, height)
+        if not self._anchors[anchor]:  # An anchor of the same name inside it is the later one.
+            self._anchors[anchor] = _Anchor(node, self._nodes - nodes, size, self._deepest - depth)
         self._deepest = max(deepest, self._deepest)
         return node
 
-    def _alias(self, event: Event, depth: int) -> Node:
-        span = event.start_mark.index, event.end_mark.index
-        anchor = self._anchors.get(event.anchor)
+    def _alias(self, name: str, span: Span, depth: int) -> Node:
+        anchor = self._anchors.get(name)
         if anchor is None:
-            self._nodes += 1
-            self._dangling(event.anchor, span)
+            self._dangling(name, span)
             return Broken(*span)
         self._nodes += anchor.nodes
         self._aliased_characters += anchor.characters
         self._aliased_nodes += anchor.nodes
         characters = len(self.source.text) + self._aliased_characters
-        if characters > rules.MAX_CHARACTERS or self._aliased_nodes > rules.MAX_ALIASED_NODES:
+        if characters > limits.MAX_CHARACTERS or self._aliased_nodes > limits.MAX_ALIASED_NODES:
             raise _repeats_too_much(span)
-        self._reach(depth + anchor.height, event)
+        self._reach(depth + anchor.height, span)
         self.aliased.add(anchor.node.span)
-        self._uses[event.anchor] += 1
-        if self._uses[event.anchor] == rules.MOST_ALIAS_USES + 1:
+        self._uses[name] += 1
+        if self._uses[name] == rules.MOST_ALIAS_USES + 1:
             message = f"{quote(self.source[span])} is used more than {rules.MOST_ALIAS_USES} times"
             self._report(rules.OVERUSED_ALIAS.at(span, message, "define the anchor again here"))
         return anchor.node
 
-    def _reach(self, depth: int, event: Event) -> None:
+    def _reach(self, depth: int, span: Span) -> None:
         self._deepest = max(self._deepest, depth)
-        if depth > rules.MAX_DEPTH:
-            span = event.start_mark.index, event.end_mark.index
-            message = f"values are nested more than {rules.MAX_DEPTH} deep"
-            raise rules.UnreadableError(rules.INPUT_LIMIT.at(span, message, "flatten the data"))
+        if depth > limits.MAX_DEPTH:
+            message = f"lists and mappings are nested more than {limits.MAX_DEPTH} deep"
+            raise rules.UnreadableError(limits.INPUT_LIMIT.at(span, message, "flatten the data"))
 
     def _dangling(self, name: str, span: Span) -> None:
         alias = quote(self.source[span])
@@ -258,18 +272,17 @@ class Builder:
 
 def _end(event: Event, node: Node) -> int:
     """An alias ends where it is written, not where its anchor's value does."""
-    return int(event.end_mark.index) if type(event) is AliasEvent else node.end
+    return int(event[0].end) if event is not node and type(event[0]) is Broken else node.end
 
 
-def _too_large(event: Event) -> rules.UnreadableError:
-    span = event.start_mark.index, event.end_mark.index
-    message = f"the file holds more than {rules.MAX_NODES:,} keys and values"
-    return rules.UnreadableError(rules.INPUT_LIMIT.at(span, message, "split the file"))
+def _too_large(at: int) -> rules.UnreadableError:
+    message = f"the file holds more than {limits.MAX_NODES:,} keys and values"
+    return rules.UnreadableError(limits.INPUT_LIMIT.at((at, at), message, "split the file"))
 
 
 def _repeats_too_much(alias: Span) -> rules.UnreadableError:
     message = (
-        f"the aliases of this file repeat more than {rules.MAX_ALIASED_NODES:,} keys and values,"
-        f" or expand it past {rules.MAX_CHARACTERS >> 20} MiB"
+        f"the aliases of this file repeat more than {limits.MAX_ALIASED_NODES:,} keys and values,"
+        f" or expand it past {limits.MAX_CHARACTERS >> 20} MiB"
     )
-    return rules.UnreadableError(rules.INPUT_LIMIT.at(alias, message, "split the file"))
+    return rules.UnreadableError(limits.INPUT_LIMIT.at(alias, message, "split the file"))

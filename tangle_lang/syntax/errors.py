@@ -10,24 +10,25 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ruamel.yaml.error import MarkedYAMLError
-from ruamel.yaml.events import ScalarEvent
 
+from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.source import Source, Span
 from tangle_lang.base.wording import quote
 from tangle_lang.diagnostics.findings import Diagnostic, Edit, Fix, replace
-from tangle_lang.syntax.events import Stream
+from tangle_lang.syntax.nodes import Scalar
 from tangle_lang.syntax.rules import TAB_INDENTATION, YAML_SYNTAX
 from tangle_lang.syntax.scalars import escaped, quoted
+from tangle_lang.syntax.stream import Stream
 
-_LINE_LEAD = re.compile(r"[ \t]*(?:-[ \t]+)*")
-_LEADING_TABS = re.compile(r"^\t+", re.MULTILINE)
-KEY = re.compile(r"[ \t]*(?:- +)*(?:[\w.$-]+|\"[^\"]*\"|'[^']*'):[ \t]+")
-TIGHT_KEY = re.compile(r"(?!\d+:\d)[\w.$-]+:(?!//)")
+_LINE_LEAD = lazy_pattern(r"[ \t]*(?:-[ \t]+)*")
+_LEADING_TABS = lazy_pattern(r"^\t+", re.MULTILINE)
+KEY = lazy_pattern(r"[ \t]*(?:- +)*(?:[\w.$-]+|\"[^\"]*\"|'[^']*'):[ \t]+")
+TIGHT_KEY = lazy_pattern(r"(?!\d+:\d)[\w.$-]+:(?!//)")
 """A key with no space after its colon, which a time of day or a URL is not."""
-_WORD = re.compile(r"\S*")
-_FENCE = re.compile(r"^```.*\n?", re.MULTILINE)
-_NEXT_KEY = re.compile(r""",\s*(?:\}|["']?[\w.$-]+["']?\s*:\s)""")
-_TIGHT_DASH = re.compile(r"[ ]*(-)[A-Za-z][\w.]*:")
+_WORD = lazy_pattern(r"\S*")
+_FENCE = lazy_pattern(r"^```.*\n?", re.MULTILINE)
+_NEXT_KEY = lazy_pattern(r""",\s*(?:\}|["']?[\w.$-]+["']?\s*:\s)""")
+_TIGHT_DASH = lazy_pattern(r"[ ]*(-)[A-Za-z][\w.]*:")
 _CLOSERS = {"[": "]", "{": "}"}
 
 
@@ -64,11 +65,11 @@ class _Stop(NamedTuple):
 
 
 def explain(error: MarkedYAMLError, source: Source, stream: Stream) -> Diagnostic:
-    last, replay = (0, 0), stream.events()
-    with suppress(MarkedYAMLError):
-        while (event := replay()) is not None:
-            if isinstance(event, ScalarEvent):
-                last = event.start_mark.index, event.end_mark.index
+    last = (0, 0)
+    with suppress(MarkedYAMLError), stream.events() as replay:
+        for event in replay:
+            node = event[0] if isinstance(event, tuple) else event
+            last = node.span if isinstance(node, Scalar) else last
     at = min(stream.offset(error.problem_mark.index), len(source.text))
     opened = stream.offset(error.context_mark.index) if error.context_mark else at
     stop = _Stop(source, at, error.problem or "", error.context or "", opened, last)

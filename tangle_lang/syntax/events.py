@@ -1,68 +1,89 @@
-"""Events from ruamel.yaml's C parser, for text that `masking.mask` has prepared."""
+"""Has ruamel.yaml's C parser make our nodes, in place of its own events.
 
-import re
-from bisect import bisect_left
-from collections.abc import Callable
-from types import SimpleNamespace
+The parser spends a fifth of its time parsing, and the rest in the constructors of its events. It
+finds those by name in its module, which is private, so we put ours there while we read.
+"""
+
+from _thread import RLock
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
-from _ruamel_yaml import CParser
-from ruamel.yaml.error import MarkedYAMLError
+import _ruamel_yaml
+
+from tangle_lang.syntax.nodes import Broken, Mapping, Node, Scalar, Sequence
+
+Mark = Any
+"""A position of the parser's, with `index` and `column`."""
+
+Draft = tuple[Node, str | None, Any]
+"""A node that needs more work, its anchor, and a scalar's tag or the mark after an opening.
+
+An alias is a `Broken` node with the name of its anchor.
+"""
 
 Event = Any
-NextEvent = Callable[[], Event]
+"""A finished `Scalar`, a `Draft`, the offset at which a collection ends, or a document's event."""
 
-_REPAIR_BUDGET = 4_000_000  # characters, over all the parses that repairs cause
-_LEAST_COST = 10_000
-_ANCHOR_NAME = re.compile(r"[^\s,\[\]{}]+")
-_NOT_IN_OLD_NAMES = re.compile(r"[^A-Za-z0-9_-]")
+plain_words: set[str] = set()
+"""Plain scalars that the builder has found to be their own value. Most recur as keys."""
 
-
-def fast_events(masked: str) -> NextEvent:
-    next_event: NextEvent = CParser(masked).get_event
-    return next_event
+_lock = RLock()
+_new = object.__new__
 
 
-class Stream:
-    """A text to parse, mended where the parser stops at legal YAML that no mask can hide.
+@contextmanager
+def events_of(masked: str, move: Callable[[Mark], Mark] | None) -> Iterator[Iterator[Event]]:
+    """The events of a text that `masking.mask` has prepared. `move` corrects each position."""
+    names = vars(_ruamel_yaml)
+    with _lock:
+        theirs = {name: names[name] for name in _MAKERS}
+        names.update({n: _moving(make, move) for n, make in _MAKERS.items()} if move else _MAKERS)
+        try:
+            yield iter(_ruamel_yaml.CParser(masked).get_event, None)
+        finally:
+            names.update(theirs)
 
-    That is a colon right before a bracket or comma, as in `{ a:[1] }`, and an anchor with
-    punctuation in its name. Only the parser can tell those from the same characters in a string.
-    """
 
-    def __init__(self, masked: str) -> None:
-        self._text = masked
-        self._inserted: list[int] = []
-        self._budget = _REPAIR_BUDGET
+def _scalar(
+    anchor: str | None, tag: str | None, _: object, text: str, start: Mark, end: Mark, style: str
+) -> Scalar | Draft:
+    node = _new(Scalar)  # A call of `__init__` for each scalar would cost a tenth of all reading.
+    node.start = start.index
+    node.end = end.index
+    node.value = text
+    node.style = style
+    node.flow = False
+    if text in plain_words and not (style or anchor or tag):
+        return node
+    return node, anchor, tag
 
-    def events(self) -> NextEvent:
-        next_event = fast_events(self._text)
-        return (lambda: self._moved(next_event())) if self._inserted else next_event
 
-    def offset(self, index: int) -> int:
-        """Where an index of the parser's lies in the user's text."""
-        return index - bisect_left(self._inserted, index)
+def _mapping(anchor: str | None, _tag: str, _: object, start: Mark, end: Mark, flow: bool) -> Draft:
+    return Mapping(start.index, bool(flow)), anchor, end
 
-    def repair(self, error: MarkedYAMLError) -> bool:
-        """Whether it is worth parsing again."""
-        text, at = self._text, error.problem_mark.index
-        self._budget -= max(len(text), _LEAST_COST)
-        if self._budget < 0:
-            return False
-        if error.problem == "found unexpected ':'":
-            self._text = f"{text[: at + 1]} {text[at + 1 :]}"
-            self._inserted.append(at + 1)
-        elif error.context in ("while scanning an anchor", "while scanning an alias") and (
-            name := _ANCHOR_NAME.match(text, error.context_mark.index + 1)
-        ):
-            plain = _NOT_IN_OLD_NAMES.sub("_", name[0])
-            self._text = text[: name.start()] + plain + text[name.end() :]
-        return self._text != text
 
-    def _moved(self, event: Event) -> Event:
-        if event is not None:
-            event.start_mark, event.end_mark = (
-                SimpleNamespace(index=self.offset(mark.index), line=mark.line, column=mark.column)
-                for mark in (event.start_mark, event.end_mark)
-            )
-        return event
+def _list(anchor: str | None, _tag: str, _: object, start: Mark, end: Mark, flow: bool) -> Draft:
+    return Sequence(start.index, bool(flow)), anchor, end
+
+
+def _alias(anchor: str, start: Mark, end: Mark) -> Draft:
+    return Broken(start.index, end.index), anchor, None
+
+
+def _end(_start: Mark, end: Mark) -> Event:
+    return end.index
+
+
+def _moving(make: Callable[..., Event], move: Callable[[Mark], Mark]) -> Callable[..., Event]:
+    return lambda *parts: make(*(move(each) if hasattr(each, "column") else each for each in parts))
+
+
+_MAKERS: dict[str, Callable[..., Event]] = {
+    "ScalarEvent": _scalar,
+    "MappingStartEvent": _mapping,
+    "SequenceStartEvent": _list,
+    "AliasEvent": _alias,
+    "MappingEndEvent": _end,
+    "SequenceEndEvent": _end,
+}

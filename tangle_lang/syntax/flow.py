@@ -1,16 +1,16 @@
 """Keys that YAML makes by accident inside `{ }`."""
 
-import re
 from collections.abc import Container
 from itertools import takewhile
 
+from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.source import Source
 from tangle_lang.diagnostics.findings import Fix, replace
 from tangle_lang.syntax.errors import TIGHT_KEY
 from tangle_lang.syntax.nodes import Mapping, Scalar
 from tangle_lang.syntax.scalars import quoted
 
-_COLON = re.compile(r"\s*:")
+_COLON = lazy_pattern(r"\s*:")
 
 
 def cut_by_comma(

@@ -2,24 +2,27 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from ruamel.yaml.error import MarkedYAMLError
 
-from tangle_lang.base.source import MAX_LINES, Source, Span
+from tangle_lang.base.patterns import lazy_pattern
+from tangle_lang.base.source import MAX_LINES, KeyPath, Source, Span
+from tangle_lang.diagnostics import limits
 from tangle_lang.diagnostics.findings import Diagnostic, Edit, Fix
-from tangle_lang.syntax import rules
+from tangle_lang.syntax import comments, rules
 from tangle_lang.syntax.builder import Builder
 from tangle_lang.syntax.errors import explain
-from tangle_lang.syntax.events import Stream
 from tangle_lang.syntax.masking import mask
-from tangle_lang.syntax.nodes import Broken, Node, Scalar
+from tangle_lang.syntax.nodes import Broken, Node, Scalar, locate
 from tangle_lang.syntax.recovery import blank_out, region_around
+from tangle_lang.syntax.stream import Stream
+from tangle_lang.syntax.strictness import tight_comments
 
-_LONE_RETURN = re.compile(r"\r(?!\n)")
-_NO_BREAK_INDENT = re.compile(r"^(?:\xa0[ \xa0]+| \xa0(?:[ \xa0]+|(?=[\w.]+:|- )))", re.MULTILINE)
-_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+_LONE_RETURN = lazy_pattern(r"\r(?!\n)")
+_NO_BREAK_INDENT = lazy_pattern(r"^(?:\xa0[ \xa0]+| \xa0(?:[ \xa0]+|(?=[\w.]+:|- )))", re.MULTILINE)
+_LONE_SURROGATE = lazy_pattern("[\ud800-\udfff]")
 _MOST_RECOVERIES = 20
 _RECOVERY_BUDGET = 1_000_000  # characters, over all attempts
 
@@ -35,6 +38,27 @@ class Document(NamedTuple):
     """The unquoted keys and values that were read as numbers."""
     aliased: Sequence[Span] = ()
     """The outermost values that an alias repeats, in the order of the text."""
+
+    aliases: Mapping[tuple[Node, str | int], Span] = {}
+    """Where each alias is written, by the collection and the key that hold it."""
+
+    def path_at(self, offset: int) -> KeyPath:
+        return locate(self.root, offset)[0]
+
+    def can_hold_comment(self, offset: int) -> bool:
+        return comments.is_outside_values(self.source, self.root, offset)
+
+    def subject_of_comment(self, offset: int) -> Span:
+        return comments.subject_of(self.source, self.root, offset)
+
+    def alias_on(self, path: KeyPath) -> Span | None:
+        """The first alias that a path goes through."""
+        node: Node | None = self.root
+        for key in path:
+            if node and (alias := self.aliases.get((node, key))):
+                return alias
+            node = node and node.get(key)
+        return None
 
     def is_aliased(self, span: Span) -> bool:
         """Whether a change here would also change the value at some alias."""
@@ -69,15 +93,20 @@ def load(source: Source) -> Document:
 def _read(source: Source, masked: str, blanked: list[Span]) -> Document:
     stream = Stream(masked)
     while True:
-        builder = Builder(source, stream.events(), blanked)
         try:
-            root = builder.document() or Scalar(0, 0, None, "", False)
+            with stream.events() as events:
+                builder = Builder(source, events, blanked)
+                root = builder.document() or Scalar(0, 0, None, "", False)
+            break
         except MarkedYAMLError as error:
             if not stream.repair(error):
                 raise rules.UnreadableError(explain(error, source, stream)) from None
-        else:
-            aliased = _outermost(builder.aliased)
-            return Document(source, root, builder.diagnostics, blanked, builder.numbers, aliased)
+    faults = builder.diagnostics
+    if "#" in source.text:
+        found = tight_comments(source, root)
+        faults += (each for each in found if not any(a <= each.span[0] <= b for a, b in blanked))
+    aliased = _outermost(builder.aliased)
+    return Document(source, root, faults, blanked, builder.numbers, aliased, builder.aliases)
 
 
 def _outermost(spans: Iterable[Span]) -> list[Span]:
@@ -90,23 +119,23 @@ def _outermost(spans: Iterable[Span]) -> list[Span]:
 
 def _worth_recovering(source: Source, faults: list[Diagnostic]) -> bool:
     last = faults[-1]
-    spans_the_file = last.code == rules.INPUT_LIMIT.code or (last.fix and len(last.fix.edits) > 1)
+    spans_the_file = last.code == limits.INPUT_LIMIT.code or (last.fix and len(last.fix.edits) > 1)
     affordable = len(faults) <= min(_MOST_RECOVERIES, _RECOVERY_BUDGET // len(source.text))
     return affordable and not spans_the_file
 
 
 def _refusal(source: Source) -> Diagnostic | None:
     text = source.text
-    if len(text) > rules.MAX_CHARACTERS:
-        message = f"the file is larger than the limit of {rules.MAX_CHARACTERS >> 20} MiB"
-        return rules.INPUT_LIMIT.at((0, 0), message, "split the file")
-    if text.count("\n") > MAX_LINES:
+    if len(text) > limits.MAX_CHARACTERS:
+        message = f"the file is larger than the limit of {limits.MAX_CHARACTERS >> 20} MiB"
+        return limits.INPUT_LIMIT.at((0, 0), message, "split the file")
+    if len(text) > MAX_LINES and text.count("\n") > MAX_LINES:
         message = f"the file has more than {MAX_LINES:,} lines"
-        return rules.INPUT_LIMIT.at((0, 0), message, "split the file")
+        return limits.INPUT_LIMIT.at((0, 0), message, "split the file")
     if (at := text.find("\0")) >= 0:
         message = "the file holds a NUL character, so it is binary or UTF-16"
         return rules.YAML_SYNTAX.at((at, at + 1), message, "save it as UTF-8")
-    if found := _LONE_RETURN.search(text):
+    if "\r" in text and (found := _LONE_RETURN.search(text)):
         message = "this line ends in a carriage return alone, which the platform does not split at"
         return rules.YAML_SYNTAX.at(found.span(), message, "save the file with LF or CRLF")
     if text.isascii():

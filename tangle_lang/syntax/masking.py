@@ -5,37 +5,32 @@ scalars that come out.
 """
 
 import re
-from collections.abc import Iterator
 
+from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.values import join_surrogates
+from tangle_lang.syntax.tabs import untabbed
 
 _SHIFT = 0xD0000  # plane 13 of Unicode is unassigned, so no text holds these
 BROKEN = chr(_SHIFT)
 """Stands in for text that was blanked to read on after a syntax error."""
 
 # YAML 1.1 refuses these or takes them for line breaks.
-_UNUSUAL = re.compile("[\x01-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+_UNUSUAL = lazy_pattern("[\x01-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 # Inside `{…}` and `[…]`, YAML 1.1 ends a plain scalar at these: `{ url: https://x/?y }`.
 # A colon after a quote or a bracket, as in JSON, and a `?` that opens an entry do mark a key.
-_INNER_COLON = re.compile(r""":(?<![ \t"'\]}]:)(?=[^ \t\r\n,\[\]{}])""")
-_LEADING_COLON = re.compile(r"(?<=[^ \t\"'\]}])[ \t]++:(?=[^ \t\r\n,\[\]{}])")
-_INNER_QUESTION_MARK = re.compile(r"\?(?:(?![ \t\r\n])|(?<=[^ \t\n,\[{]\?))")
-_LONE_QUESTION_MARK = re.compile(r"(?<=[^ \t\n,\[{?:-])[ \t]++\?")
-_SURROGATE_ESCAPE = re.compile(r"\\\\|\\(?=u[dD][89a-fA-F][0-9a-fA-F]{2})")
-_MASKED_ESCAPE = re.compile(chr(_SHIFT + ord("\\")) + "u([0-9a-fA-F]{4})")
-_MASKED = re.compile(f"[{chr(_SHIFT + 1)}-{chr(_SHIFT + 0xFFFF)}]")
-_LONGEST_HEADER = 240
-
-_BLOCK_HEADER = re.compile(
-    r"(?:^|[-:])[ \t]*(?:[&!]\S* +)*[|>](?P<indicators>[-+1-9]{0,2})(?:[ \t]+#.*)?\s*$"
-)
-# After `-`, a tab may precede a value but not a key, an anchor or another `-`.
-_SEPARATION = re.compile(r"[ \t]*(?=#|\r?$)| *(?:[-?:] +)*[-?:][ \t]++(?![-?:]\s|&|[\w.-]+:\s)")
+_INNER_COLON = lazy_pattern(r""":(?<![ \t"'\]}]:)(?=[^ \t\r\n,\[\]{}])""")
+_LEADING_COLON = lazy_pattern(r"(?<=[^ \t\"'\]}])[ \t]++:(?=[^ \t\r\n,\[\]{}])")
+_INNER_QUESTION_MARK = lazy_pattern(r"\?(?:(?![ \t\r\n])|(?<=[^ \t\n,\[{]\?))")
+_LONE_QUESTION_MARK = lazy_pattern(r"(?<=[^ \t\n,\[{?:-])[ \t]++\?")
+_SURROGATE_ESCAPE = lazy_pattern(r"\\\\|\\(?=u[dD][89a-fA-F][0-9a-fA-F]{2})")
+_MASKED_ESCAPE = lazy_pattern(chr(_SHIFT + ord("\\")) + "u([0-9a-fA-F]{4})")
+_MASKED = lazy_pattern(f"[{chr(_SHIFT + 1)}-{chr(_SHIFT + 0xFFFF)}]")
+_CONTROLS = bytes([*range(1, 9), 11, 12, *range(14, 32), 127])
 
 
 def mask(text: str) -> str:
     if "\t" in text:
-        text = "\n".join(_without_separating_tabs(text.split("\n")))
+        text = "\n".join(untabbed(text.split("\n"), _hidden("\t")))
     if "\\u" in text:
         text = _SURROGATE_ESCAPE.sub(
             lambda found: _hide(found) if found[0] == "\\" else found[0], text
@@ -45,6 +40,8 @@ def mask(text: str) -> str:
         text = _LEADING_COLON.sub(_hide, text)
     if "?" in text:
         text = _LONE_QUESTION_MARK.sub(_hide, _INNER_QUESTION_MARK.sub(_hidden("?"), text))
+    if text.isascii() and len(text.encode().translate(None, _CONTROLS)) == len(text):
+        return text  # This test takes a third of the time that the search below does.
     return _UNUSUAL.sub(_hide, text)
 
 
@@ -56,6 +53,22 @@ def unmask(value: str, style: str) -> str:
     return _MASKED.sub(lambda found: chr(ord(found[0]) - _SHIFT), value)
 
 
+def unfold_first_line(value: str, written: str) -> str:
+    """Puts back the line break that a `>` block loses when its first line starts with a tab.
+
+    With that tab hidden, the parser does not see that the line is indented further.
+    """
+    start = len(value) - len(value.lstrip("\n"))
+    if not value.startswith(_hidden("\t"), start):
+        return value
+    first_line = re.search(r"\n *(\t[^\r\n]*)", written)
+    end = start + (len(first_line[1]) if first_line else 0)
+    following = value[end:].lstrip("\n")
+    if value.startswith(" ", end):
+        return f"{value[:end]}\n{value[end + 1 :]}"
+    return value if following[:1] in ("", " ", "\t") else f"{value[:end]}\n{value[end:]}"
+
+
 def _hidden(character: str) -> str:
     return chr(ord(character) + _SHIFT)
 
@@ -63,29 +76,3 @@ def _hidden(character: str) -> str:
 def _hide(found: re.Match[str]) -> str:
     """The match with its last character hidden."""
     return found[0][:-1] + _hidden(found[0][-1])
-
-
-def _without_separating_tabs(lines: list[str]) -> Iterator[str]:
-    """Tabs on blank lines, before comments and after `-` become spaces, except in block text."""
-    header_indent = block_indent = None
-    for line in lines:
-        rest = line.lstrip(" ")
-        indent = len(line) - len(rest)
-        if not rest.strip("\r"):
-            yield line
-            continue
-        follows_block = header_indent is not None or block_indent is not None
-        if header_indent is not None and indent > header_indent:
-            block_indent = indent
-            if rest[0] == "\t":  # the parser would take it for indentation
-                line = line.replace("\t", _hidden("\t"), 1)
-        elif block_indent is None or indent < block_indent:
-            block_indent = None
-            # A tab cannot be what ends a block scalar.
-            if (found := _SEPARATION.match(line)) and not (follows_block and rest[0] == "\t"):
-                line = found[0].replace("\t", " ") + line[found.end() :]
-        opens_block = block_indent is None and _BLOCK_HEADER.search(line[-_LONGEST_HEADER:])
-        header_indent = indent if opens_block else None
-        if opens_block and opens_block["indicators"].strip("+-"):  # it states its indentation
-            header_indent, block_indent = None, indent + 1
-        yield line

@@ -130,7 +130,7 @@ def locate(root: Node, offset: int) -> tuple[KeyPath, Node]:
     path: KeyPath = ()
     node = root
     while True:
-        for name, child in _children_near(node, offset):
+        for name, child in children_within(node, (offset, offset)):
             key = node.keys[str(name)] if isinstance(node, Mapping) else None
             if key and key.start <= offset <= key.end:
                 return (*path, name), key
@@ -141,8 +141,8 @@ def locate(root: Node, offset: int) -> tuple[KeyPath, Node]:
             return path, node
 
 
-def _children_near(node: Node, offset: int) -> Iterable[tuple[str | int, Node]]:
-    """Those that may cover an offset. A long collection is searched by halves."""
+def children_within(node: Node, span: Span) -> Iterable[tuple[str | int, Node]]:
+    """The children that may touch a span. A long collection is searched by halves."""
     if not isinstance(node, Mapping | Sequence) or len(node.value) < _LONG:
         return node.children()
     if node.index is None:
@@ -150,9 +150,8 @@ def _children_near(node: Node, offset: int) -> Iterable[tuple[str | int, Node]]:
         # An alias starts where its anchor does, so it counts with the entry before it.
         node.index = list(accumulate((each.start for each in entries), max)), list(node.children())
     starts, children = node.index
-    last = max(0, bisect_right(starts, offset) - 1)
-    first = bisect_left(starts, starts[last])
-    return children[max(0, first - 1) : first + 1]
+    first, last = (starts[max(0, bisect_right(starts, offset) - 1)] for offset in span)
+    return children[max(0, bisect_left(starts, first) - 1) : bisect_left(starts, last) + 1]
 
 
 def descendants(node: Node, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Node]]:

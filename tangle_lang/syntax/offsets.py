@@ -4,18 +4,18 @@ Folding and indentation change only blanks. So the runs of other characters, and
 appear in the value in the order of the raw text, and pairing them up places every character.
 """
 
-import re
 from bisect import bisect_right
 from typing import NamedTuple
 
+from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.source import Source, Span
 from tangle_lang.syntax.nodes import Scalar
 
 _WORDS = r"[^ \t\r\n{0}]++(?: ++[^ \t\r\n{0}]++)*"  # spaces between words are never folded
-_RUN = re.compile(_WORDS.format(""))
+_RUN = lazy_pattern(_WORDS.format(""))
 _TOKENS = {
-    "'": re.compile("(?P<escape>'')|" + _WORDS.format("'")),
-    '"': re.compile(
+    "'": lazy_pattern("(?P<escape>'')|" + _WORDS.format("'")),
+    '"': lazy_pattern(
         r"(?P<escape>\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\x..|\\u....|\\U........|\\[^\r\n])"
         + "|"
         + _WORDS.format(r"\\")

@@ -2,12 +2,13 @@
 
 import re
 
+from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.source import Span
 from tangle_lang.syntax.masking import BROKEN
 
-_TOP_KEY = re.compile(r"""^(?:[\w$][\w.$-]*|"[^"\n]*"|'[^'\n]*'):(?=\s|\Z)""", re.MULTILINE)
-_FIRST_CONTENT = re.compile(r"(?:\s|#.*)*+")
-_NOT_A_BREAK = re.compile(r"[^\r\n]")
+_TOP_KEY = lazy_pattern(r"""^(?:[\w$][\w.$-]*|"[^"\n]*"|'[^'\n]*'):(?=\s|\Z)""", re.MULTILINE)
+_FIRST_CONTENT = lazy_pattern(r"(?:\s|#.*)*+")
+_NOT_A_BREAK = lazy_pattern(r"[^\r\n]")
 
 
 def region_around(text: str, offset: int) -> Span | None:

@@ -1,15 +1,9 @@
-"""The rules and limits of reading YAML."""
+"""The rules of reading YAML."""
 
-from tangle_lang.base.source import MAX_LINES
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
+from tangle_lang.diagnostics.limits import INPUT_LIMIT as INPUT_LIMIT
+from tangle_lang.diagnostics.limits import MAX_EXPRESSIONS as MAX_EXPRESSIONS
 
-MAX_CHARACTERS = 16 * 1024 * 1024
-MAX_EXPRESSIONS = 200_000
-MAX_DEPTH = 64
-MAX_NODES = 2_000_000
-"""The most keys and values that a file may write out."""
-MAX_ALIASED_NODES = 250_000
-"""The most that its aliases may add to them."""
 MOST_ALIAS_USES = 99
 
 YAML_SYNTAX = Rule(
@@ -89,14 +83,6 @@ OVERUSED_ALIAS = Rule(
     "syntax",
     f"""One anchor has more than {MOST_ALIAS_USES} aliases. The YAML reader of the platform's web
     app refuses that as a resource attack.""",
-)
-INPUT_LIMIT = Rule(
-    "input_limit",
-    "error",
-    "syntax",
-    f"""The file is past a limit of this tool. It may hold {MAX_CHARACTERS >> 20} MiB of text,
-    {MAX_NODES:,} keys and values and {MAX_EXPRESSIONS:,} expressions, on {MAX_LINES:,} lines,
-    nested {MAX_DEPTH} deep. Its aliases may repeat {MAX_ALIASED_NODES:,} keys and values.""",
 )
 
 

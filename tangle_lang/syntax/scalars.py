@@ -2,8 +2,8 @@
 
 import json
 import math
-import re
 
+from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.values import Json, number
 
 _WORDS: dict[str, Json] = {
@@ -14,10 +14,10 @@ _WORDS: dict[str, Json] = {
     **{sign + word: math.inf for sign in ("", "+") for word in (".inf", ".Inf", ".INF")},
     **dict.fromkeys(["-.inf", "-.Inf", "-.INF"], -math.inf),
 }
-_DECIMAL = re.compile(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?")
-_OTHER_BASE = re.compile(r"0o[0-7]{1,250}|0x[0-9a-fA-F]{1,250}")
-_NEEDS_QUOTES = re.compile(r"""^[-?:,\[\]{}#&*!|>'"%@`\s]|:(?:\s|$)|\s#|\s$|[\x00-\x1f]""")
-_FLOW_INDICATOR = re.compile(r"[,\[\]{}]")
+_DECIMAL = lazy_pattern(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?")
+_OTHER_BASE = lazy_pattern(r"0o[0-7]{1,250}|0x[0-9a-fA-F]{1,250}")
+_NEEDS_QUOTES = lazy_pattern(r"""^[-?:,\[\]{}#&*!|>'"%@`\s]|:(?:\s|$)|\s#|\s$|[\x00-\x1f]""")
+_FLOW_INDICATOR = lazy_pattern(r"[,\[\]{}]")
 
 
 def resolve(text: str) -> Json:

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from syntax.yaml_writer import Writer
 from tangle_lang.base.source import Source
+from tangle_lang.diagnostics import limits
 from tangle_lang.diagnostics.findings import Edit, apply_edits
-from tangle_lang.syntax import rules
 from tangle_lang.syntax.editing import edit_value
 from tangle_lang.syntax.loader import load
 from tangle_lang.syntax.nodes import Broken, Scalar, descendants
@@ -134,11 +134,11 @@ def laughs(levels, first):
     [
         "[" * 100_000,
         "- " * 100_000,
-        "[" * (rules.MAX_DEPTH + 1) + "]" * (rules.MAX_DEPTH + 1),
+        "[" * (limits.MAX_DEPTH + 1) + "]" * (limits.MAX_DEPTH + 1),
         "a0: &a0 []\n" + "".join(f"a{n}: &a{n} [*a{n - 1}]\n" for n in range(1, 100)),
         laughs(12, "x"),
         laughs(4, "x" * 100_000),
-        "#" * (rules.MAX_CHARACTERS + 1),
+        "#" * (limits.MAX_CHARACTERS + 1),
     ],
     ids=["flow", "block", "just past", "depth by alias", "many aliases", "long aliases", "size"],
 )
@@ -147,7 +147,7 @@ def test_limits(text):
 
 
 def test_nesting_up_to_the_limit_is_read():
-    assert faults("[" * rules.MAX_DEPTH + "]" * rules.MAX_DEPTH) == []
+    assert faults("[" * limits.MAX_DEPTH + "]" * limits.MAX_DEPTH) == []
 
 
 @pytest.mark.parametrize(

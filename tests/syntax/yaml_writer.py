@@ -9,6 +9,7 @@ WORDS = [
     *["https://x.example/a?b=c#d", "what?", "a ? b", "?x", ":tada", "a:b", "a: b", "a #b", "a#b"],
     *["${steps.a.text}", 'steps["a-b"]', "a[].b", "a, b", "-x", "- x", "*x", "&x", "@x", "%x"],
     *["é", "🚀", "\u2028", "\x85", "\xa0x", "\x1b[0m", "tab\there", "\\n", '"q"', "<<", "---", "|"],
+    *["-", "#x"],
 ]
 
 
@@ -20,7 +21,7 @@ class Writer:
     def document(self):
         pick = self.random.choice
         text = pick(["", "", "---\n", "# head\n", "%YAML 1.2\n---\n"]) + self.block(0, 3)
-        text += pick(["\n", "\n", "", "\n...\n", "\n\t\n"])
+        text += pick(["\n", "\n", "", "\n...\n", "\n\t\n", "\n  ", "\n      "])
         return pick(["", "", "\ufeff"]) + text.replace("\n", pick(["\n", "\n", "\r\n"]))
 
     def block(self, indent, depth):
@@ -39,6 +40,8 @@ class Writer:
             return gap + "*" + self.random.choice(self.anchors)
         if depth and roll < 0.35:
             return "\n" + self.block(indent + self.random.choice([1, 2, 2, 4]), depth - 1)
+        if self.random.random() < 0.1:  # The value stands below its key.
+            gap = "\n" + " " * (indent + self.random.choice([0, 1, 2])) + gap
         if roll < 0.55:
             return gap + self.block_scalar(indent)
         text = self.flow(indent, depth) if roll < 0.7 else self.scalar(indent)
@@ -71,9 +74,7 @@ class Writer:
             " " * (indent + 2) + self.random.choice(["", "", "", " ", "\t"]) + word
             for word in self.random.choices([*WORDS, "", "", "# text"], k=self.random.randint(1, 4))
         ]
-        if header[0] == ">":  # see docs/fidelity.md
-            lines.insert(0, " " * (indent + 2) + "first")
-        return "\n".join([header + self.random.choice(["", "", " # why"]), *lines])
+        return "\n".join([header + self.random.choice(["", "", " # why", "# tight"]), *lines])
 
     def flow(self, indent, depth):
         entries = [
@@ -83,7 +84,12 @@ class Writer:
             for _ in range(self.random.randint(0, 3))
         ]
         comma = self.random.choice(
-            [", ", ",", ",\n" + " " * (indent + self.random.choice([0, 2, 2]))]
+            [
+                ", ",
+                ",",
+                ",# tight\n" + " " * (indent + 2),
+                ",\n" + " " * (indent + self.random.choice([0, 2, 2])),
+            ]
         )
         if self.random.random() < 0.4:
             return f"[{comma.join(entries)}]"

@@ -1,0 +1,19 @@
+"""Regular expressions that are compiled on first use, since most files need few of them."""
+
+import re
+from typing import Any, cast
+
+
+class _Lazy:
+    def __init__(self, pattern: str, flags: int) -> None:
+        self._arguments = pattern, flags
+
+    def __getattr__(self, name: str) -> Any:
+        found = getattr(re.compile(*self._arguments), name)
+        setattr(self, name, found)  # Later uses then go straight to the compiled pattern.
+        return found
+
+
+def lazy_pattern(pattern: str, flags: int = 0) -> re.Pattern[str]:
+    """Use it like the result of `re.compile`, which takes 0.1 to 1 ms of start-up a pattern."""
+    return cast("re.Pattern[str]", _Lazy(pattern, flags))

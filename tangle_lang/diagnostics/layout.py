@@ -1,0 +1,24 @@
+"""What reporting needs to know of a document, which a higher layer reads."""
+
+from typing import Protocol
+
+from tangle_lang.base.source import KeyPath, Source, Span
+
+
+class Layout(Protocol):
+    @property
+    def source(self) -> Source: ...
+
+    def path_at(self, offset: int) -> KeyPath: ...
+
+    def can_hold_comment(self, offset: int) -> bool:
+        """Whether a `#` at this offset would start a comment, and not be part of a string."""
+
+    def subject_of_comment(self, offset: int) -> Span:
+        """The part of the text that the comment at this offset is about."""
+
+    def alias_on(self, path: KeyPath) -> Span | None:
+        """The first alias that a path goes through."""
+
+    def is_aliased(self, span: Span) -> bool:
+        """Whether a change here would also change the value at some alias."""
