@@ -1,11 +1,13 @@
 PYTHON ?= python3
 NVIM_PROGRAM ?= nvim
+NODE_PROGRAM ?= node
 BIN := .venv/bin
 INSTALLED := .venv/installed
 NODE_INSTALLED := vscode-extension/node_modules/.package-lock.json
+NPM_YAML := .tools/npm/node_modules/yaml
 CODE_SERVER := .tools/code-server
 
-.PHONY: demo test vsix test-vscode test-neovim lint format docs
+.PHONY: demo test vsix test-vscode test-neovim lint format generate test-node
 
 demo: $(INSTALLED)
 	$(BIN)/tangle-lang validate --strict examples
@@ -16,6 +18,11 @@ demo: $(INSTALLED)
 
 test: lint
 	$(BIN)/pytest -q -n auto
+
+# Compares the script sandbox with Node 22, and the YAML loader with npm `yaml`.
+test-node: $(INSTALLED) $(NPM_YAML)
+	NODE_PROGRAM=$(NODE_PROGRAM) $(BIN)/pytest -q -n auto tests/scripts
+	NODE_PROGRAM=$(NODE_PROGRAM) $(BIN)/python scripts/compare_yaml.py $(NPM_YAML) 5000
 
 test-neovim: $(INSTALLED)
 	NVIM_PROGRAM=$(NVIM_PROGRAM) $(BIN)/pytest -q tests/lsp/test_neovim.py
@@ -36,11 +43,14 @@ format: $(INSTALLED)
 	$(BIN)/ruff format
 	$(BIN)/ruff check --fix
 
-docs: $(INSTALLED)
+generate: $(INSTALLED)
 	$(BIN)/python scripts/generate_docs.py
 
 $(NODE_INSTALLED): vscode-extension/package-lock.json
 	cd vscode-extension && npm ci --ignore-scripts
+
+$(NPM_YAML):
+	npm install --silent --ignore-scripts --prefix .tools/npm yaml@2.8.1
 
 # Pinned, because the tests find their way around VS Code by its markup.
 $(CODE_SERVER)/bin/code-server:

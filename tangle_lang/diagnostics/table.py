@@ -2,7 +2,7 @@
 
 RULES = {
     "duplicate_key": "syntax.rules",
-    "input_limit": "syntax.rules",
+    "input_limit": "diagnostics.limits",
     "invalid_alias": "syntax.rules",
     "multiple_documents": "syntax.rules",
     "overused_alias": "syntax.rules",

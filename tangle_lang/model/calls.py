@@ -5,13 +5,12 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import ConfigDict
 
-from tangle_lang.base.values import Json
 from tangle_lang.base.wording import listing
 from tangle_lang.model.action import ActionConfig
 from tangle_lang.model.base import optional, required
 from tangle_lang.model.common import OpenMap, Text
 from tangle_lang.model.cross_field import Never, equals, inside, is_fixed, unless
-from tangle_lang.model.markers import Entries, Matches, Role, Vocabulary
+from tangle_lang.model.markers import Entries, Matches, Role, SigningKeyId, Vocabulary
 
 ToolPath = Annotated[
     str,
@@ -65,14 +64,6 @@ class IntegrationInvoke(ActionConfig):
     )
 
 
-class _SigningKeyId(Matches):
-    def complaint(self, value: Json) -> str:
-        """The value may be the secret itself, so it is never repeated."""
-        if value.startswith("whsec_"):
-            return "holds a key's secret value, which every reader could copy; rotate that key"
-        return f"must be {self}"
-
-
 class Notify(ActionConfig):
     """Sends a signed HTTPS POST. Any status but 2xx fails the step."""
 
@@ -83,7 +74,7 @@ class Notify(ActionConfig):
         ),
     ] = required("A public URL. Its host may not hold `${…}`.")
     secret: Annotated[
-        str, Role.LITERAL, _SigningKeyId(r"^wns_\S+$", "a key's id, `wns_…`", "wns_billing")
+        str, Role.LITERAL, SigningKeyId(r"^wns_\S+$", "a key's id, `wns_…`", "wns_billing")
     ] = optional("The id of the signing key that was minted for this URL.")
     payload: OpenMap = optional("What the receiver gets as the body's `payload`.")
 

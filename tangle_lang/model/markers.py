@@ -227,6 +227,14 @@ class Matches(Limit):
         return self.words
 
 
+class SigningKeyId(Matches):
+    def complaint(self, value: Json) -> str:
+        """The value may be the secret itself, so it is never repeated."""
+        if value.startswith("whsec_"):
+            return "holds a key's secret value, which every reader could copy; rotate that key"
+        return f"must be {self}"
+
+
 class Lasts(Limit):
     """A duration: milliseconds, or digits with a unit. `least` is a power of ten."""
 

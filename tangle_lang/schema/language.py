@@ -3,9 +3,8 @@
 # ruff: noqa
 # fmt: off
 
-from tangle_lang.model.calls import _SigningKeyId
 from tangle_lang.model.cross_field import Never, at_least, equals, has, holds_scalars, inside, is_fixed, is_list, lacks, some_entry, unless
-from tangle_lang.model.markers import Above, Between, Distinct, Entries, Lasts, Length, Matches, Role, Vocabulary
+from tangle_lang.model.markers import Above, Between, Distinct, Entries, Lasts, Length, Matches, Role, SigningKeyId, Vocabulary
 from tangle_lang.schema.shape import Field, ModelInfo, Shape
 
 _NEVER_1 = Never('actions', unless(equals('connection', 'github')), message='only `connection: github` has sub-actions', help='check the spelling of `connection`, or remove `actions` and filter with `when`')
@@ -75,7 +74,7 @@ _BETWEEN_5 = Between(1, 600000)
 _MATCHES_5 = Matches('^(?!.*\\.(localhost|local|internal)$)([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\\.){1,126}[a-z]([a-z0-9-]{0,61}[a-z0-9])?$', 'an exact public host name in lower case, with no scheme, wildcard, port or IP address', 'api.example.com')
 _MATCHES_6 = Matches('^([^\\s.]+(\\.[^\\s.]+)+|[\\s\\S]*\\$\\{[\\s\\S]*)$', '`<provider>.<action>`', 'github.pulls.get')
 _MATCHES_7 = Matches('^[hH][tT][tT][pP][sS]://[\\s\\S]+$', 'an `https://` URL', 'https://example.com/hook')
-_SIGNINGKEYID_1 = _SigningKeyId('^wns_\\S+$', "a key's id, `wns_…`", 'wns_billing')
+_SIGNINGKEYID_1 = SigningKeyId('^wns_\\S+$', "a key's id, `wns_…`", 'wns_billing')
 _VOCABULARY_4 = Vocabulary('analyst kind', {'failure-mode': '', 'intent-divergence': '', 'knowledge-gap': '', 'knowledge-poisoning': '', 'improvement': ''})
 _ENTRIES_7 = Entries(0, 8)
 _LENGTH_6 = Length(1, 200)

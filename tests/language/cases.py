@@ -169,7 +169,7 @@ TRIGGERS = [
         "0 0 * *",
         "0 0 * * *",
     ),
-    rule("invalid_cron", CRON, "0 0 0 * * *", "0 0 * JAN MON-FRI"),
+    rule("invalid_cron", CRON, "0 0 0 * * * *", "0 0 * JAN MON-FRI"),
     rule("invalid_cron", CRON, "60 0 * * *", "59 23 31 12 *"),
     rule("invalid_cron", CRON, "0 0 * * 8", "0 0 * * 7"),
     rule("invalid_cron", CRON, "*/0 * * * *", "*/90 * * * *"),
@@ -258,7 +258,12 @@ AGENTS = [
     rule(
         "invalid_value", DECISION, "onTimeout: fail, timeout: 31d", "onTimeout: fail, timeout: 30d"
     ),
-    rule("invalid_value", "- wait.event: { timeoutSeconds: @ }", "2592001", "2592000"),
+    rule(
+        "invalid_value",
+        "- wait.event: { match: { path: trigger.a, op: eq, value: '${trigger.a}' }, timeoutSeconds: @ }",
+        "2592001",
+        "2592000",
+    ),
     rule("invalid_value", "maxRunCostUsd: @", "0", "0.01"),
     rule("invalid_value", "maxRunCostUsd: @", "10000.5", "10000"),
     rule("conflicting_keys", IN, ", ".join(map(str, range(101))), ", ".join(map(str, range(100)))),
@@ -638,9 +643,9 @@ EXPRESSIONS = [
             ("sortBy(trigger.a)", 'sortBy(trigger.a, "b")'),
             ("first(trigger.a, 21)", "first(trigger.a, 20)"),
             ("last(trigger.a, -1)", "last(trigger.a, 1)"),
-            ("trigger." + "a" * 1017, "trigger." + "a" * 1016),
         ]
     ),
+    rule("invalid_expression", PROMPT.replace("@", "${trigger.@}"), "a" * 1017, "a" * 1016),
     rule("misspelt_name", PROMPT, "${trunctae(trigger.a, 5)}", "${first(trigger.a)}"),
     rule("invalid_value", PROMPT, "${count(trigger.a)}", "${last(trigger.a)}"),
     rule("unknown_root", PROMPT, "${HOME}", "$HOME"),

@@ -1,6 +1,6 @@
 """The schema that is made from shapes judges as the pydantic models themselves do."""
 
-import copy
+import json
 import subprocess
 import sys
 
@@ -23,7 +23,7 @@ PLACES = [(root.value, path) for root in ROOTS for path, _ in descendants(root) 
 @settings(max_examples=300)
 @given(st.sampled_from(PLACES), st.sampled_from([None, True, 2, 2.5, "x", [], ["x"], {}, {"x": 1}]))
 def test_a_changed_value_gets_the_verdict_of_the_models(place, value):
-    data, path = copy.deepcopy(place)
+    data, path = json.loads(json.dumps(place[0])), place[1]
     owner = data
     for key in path[:-1]:
         owner = owner[key]
