@@ -11,7 +11,7 @@ from tangle_lang.model.workflow import Workflow
 from tangle_lang.schema.shape import Shape, shape_of
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.environment import Environment
-from tangle_lang.semantic.sites import Read, Site
+from tangle_lang.semantic.old_sites import Read, Site
 from tangle_lang.semantic.typer import Typer
 from tangle_lang.syntax.loader import Document, load
 from tangle_lang.workspace.discovery import FileKind

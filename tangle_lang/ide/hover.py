@@ -21,8 +21,8 @@ from tangle_lang.model.action import ActionConfig
 from tangle_lang.model.markers import Role
 from tangle_lang.schema.reference import value_in_words
 from tangle_lang.schema.shape import Field, field_at, shape_at
-from tangle_lang.semantic.scope import ROOTS
-from tangle_lang.semantic.sites import Read
+from tangle_lang.semantic.old_scope import ROOTS
+from tangle_lang.semantic.old_sites import Read
 from tangle_lang.syntax.nodes import Node, Scalar, key_at, locate
 
 _FIRE_TIMES = 3

@@ -7,7 +7,7 @@ from tangle_lang.expressions.parser import MAX_LENGTH, parse_path
 from tangle_lang.expressions.templates import Hole, holes_in
 from tangle_lang.expressions.tree import Path
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.semantic.sites import Read, Site
+from tangle_lang.semantic.old_sites import Read, Site
 from tangle_lang.syntax.nodes import Scalar, descendants
 
 CALL = re.compile(r"\s*(\w+)\s*\(")

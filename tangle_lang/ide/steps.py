@@ -9,8 +9,8 @@ from tangle_lang.ide.file import File
 from tangle_lang.ide.markdown import code, paragraphs
 from tangle_lang.model.workflow import KINDS
 from tangle_lang.schema.shape import doc_of
+from tangle_lang.semantic.old_sites import Read
 from tangle_lang.semantic.outline import Step
-from tangle_lang.semantic.sites import Read
 from tangle_lang.syntax.nodes import Scalar
 from tangle_lang.syntax.offsets import span_in
 

@@ -3,7 +3,6 @@
 import json
 from functools import cached_property
 from itertools import chain
-from typing import TYPE_CHECKING
 
 from tangle_lang.base.source import Source
 from tangle_lang.base.values import Json
@@ -12,10 +11,9 @@ from tangle_lang.diagnostics.findings import Diagnostic
 from tangle_lang.diagnostics.reporting import distinct, finished, report
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.environment import Environment
+from tangle_lang.semantic.lowering import Lowering
+from tangle_lang.semantic.tree import Program
 from tangle_lang.syntax.loader import load
-
-if TYPE_CHECKING:
-    from tangle_lang.ir.program import Program
 
 _STRUCTURAL = ("syntax", "schema", "expression", "graph")
 _DEFAULTS = Environment()
@@ -43,11 +41,14 @@ class Compilation:
         return shown or [finished(self.analysis.document, each) for each in self._structural_errors]
 
     @cached_property
-    def program(self) -> "Program | None":
+    def program(self) -> Program | None:
         """None if the workflow is malformed. Faults of logic, or against a catalog, still lower."""
-        from tangle_lang.ir.lowering import lower
+        return None if self._structural_errors else self.tree
 
-        return None if self._structural_errors else lower(self.analysis)
+    @cached_property
+    def tree(self) -> Program:
+        """The tree of any text, with `Unknown` nodes where it has faults."""
+        return Lowering(self.analysis.document, self.analysis.validation).program
 
     @property
     def _structural_errors(self) -> list[Diagnostic]:
@@ -63,7 +64,7 @@ def is_ir(text: str) -> bool:
     return text.lstrip("\ufeff \t\r\n").startswith("{") and '"irVersion"' in text
 
 
-def load_program(written: str | dict[str, Json]) -> "Program":
+def load_program(written: str | dict[str, Json]) -> Program:
     """The program of an IR: the text that `compile` printed, or that text parsed."""
     from tangle_lang.ir.encoding import IR_VERSION, to_json, to_workflow
 

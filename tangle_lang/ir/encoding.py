@@ -5,18 +5,20 @@ from itertools import groupby
 from tangle_lang.base.values import Json
 from tangle_lang.expressions.conditions import OPERATORS, Comparison, Condition
 from tangle_lang.expressions.tree import Call, Literal, Path
-from tangle_lang.ir.program import Action, Program, Step, TriggerRow
+from tangle_lang.semantic.tree import Action, Program, Step, TriggerRow
 
 IR_VERSION = 1
 
 
 def to_json(program: Program) -> dict[str, Json]:
+    cap = _present({"maxRunCostUsd": program.max_run_cost_usd})
     return {
         "irVersion": IR_VERSION,
         "name": program.name,
         "description": program.description,
         "enabled": program.enabled,
         "maxNodeVisits": program.max_node_visits,
+        **cap,
         "triggers": [_row(row) for row in program.triggers],
         "steps": [_step(step) for step in program.steps],
     }
@@ -27,7 +29,10 @@ def _row(row: TriggerRow) -> Json:
 
 
 def _step(step: Step) -> Json:
-    needs = [need._asdict() | {"when": _condition(need.when)} for need in step.needs]
+    needs = [
+        {"id": need.id, "when": _condition(need.when), "back": need.back, "implicit": need.implicit}
+        for need in step.needs
+    ]
     head = {"id": step.id, "kind": step.action.kind, "join": step.join, "needs": needs}
     return head | _action(step.action)
 
@@ -42,7 +47,7 @@ def _action(action: Action) -> Json:
         "config": action.config,
         "templates": [
             {"at": list(at), "parts": [_part(part) for part in parts]}
-            for at, parts in action.templates
+            for at, parts in sorted(action.templates, key=lambda template: repr(template.at))
         ],
         "children": [_action(child) for child in action.children],
     }
@@ -77,6 +82,7 @@ def to_workflow(ir: Json) -> Json:
     Raises LookupError, TypeError or AttributeError on JSON that is not an IR.
     """
     top = {key: ir[key] for key in ("name", "description", "enabled", "maxNodeVisits")}
+    top["maxRunCostUsd"] = ir.get("maxRunCostUsd")
     entries = groupby(ir["triggers"], key=lambda row: row["entry"])
     on = [_written_trigger(list(rows)) for _, rows in entries]
     return _present(top) | {"on": on, "do": [_written_step(step) for step in ir["steps"]]}
@@ -107,6 +113,8 @@ def _written_action(action: Json) -> dict[str, Json]:
     config, on_error = dict(action["config"]), action["onError"]
     if children := [_written_action(child) for child in action["children"]]:
         config |= {"branches": children} if action["kind"] == "parallel" else {"do": children[0]}
+    if "source" in config and config.get("topology") == {"loop": {}}:
+        del config["topology"]  # It is implied, and written out it would refuse `maxRounds: 1`.
     if isinstance(on_error, dict):
         on_error = {"do": _written_action(on_error["do"])}
     return _present(

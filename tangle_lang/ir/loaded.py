@@ -4,8 +4,8 @@ from tangle_lang.base.errors import FileError
 from tangle_lang.base.source import Source
 from tangle_lang.diagnostics.findings import Diagnostic, FaultyFileError
 from tangle_lang.ir.compiler import Compilation, InvalidIRError, is_ir, load_program
-from tangle_lang.ir.program import Program
 from tangle_lang.semantic.environment import Environment
+from tangle_lang.semantic.tree import Program
 
 _FAIL_ONLY_THE_CALL = ("denied_tool", "invalid_tool_input")
 """The platform saves a workflow with these errors and fails the call, so a run here does too."""

@@ -11,10 +11,10 @@ from tangle_lang.model.markers import Role
 from tangle_lang.model.workflow import Workflow
 from tangle_lang.schema.validation import Spot, Validation
 from tangle_lang.semantic.environment import Environment
-from tangle_lang.semantic.graph import Graph
+from tangle_lang.semantic.old_graph import Graph
+from tangle_lang.semantic.old_scope import Scope, scope_at
+from tangle_lang.semantic.old_sites import Predicate, Read, Site, predicate
 from tangle_lang.semantic.outline import Action, Edge, Outline, Trigger
-from tangle_lang.semantic.scope import Scope, scope_at
-from tangle_lang.semantic.sites import Predicate, Read, Site, predicate
 from tangle_lang.semantic.typer import Typer
 from tangle_lang.syntax.loader import Document
 from tangle_lang.syntax.nodes import Scalar

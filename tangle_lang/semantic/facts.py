@@ -8,8 +8,8 @@ from typing import NamedTuple
 from tangle_lang.base.values import KIND_OF, Json
 from tangle_lang.expressions.conditions import OPERATORS
 from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.old_sites import Predicate, Read, Test
 from tangle_lang.semantic.outline import Action, Edge, Step
-from tangle_lang.semantic.sites import Predicate, Read, Test
 from tangle_lang.syntax.nodes import Node
 
 _MOST_FACTS = 100  # forgetting a fact can only hide a finding, never cause one

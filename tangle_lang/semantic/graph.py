@@ -1,65 +1,88 @@
 """The order that edges put on steps."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 from tangle_lang.base.graphs import Reach, back_edges
-from tangle_lang.semantic.outline import Edge, Outline, Step
+from tangle_lang.semantic.tree import Need, Step, UnknownStep
+
+_RELEASED_BY_ONE_EDGE = ("any", "any_failed")
+
+
+def mark_loops(steps: Sequence[Step]) -> None:
+    """Set `Need.back` and `Step.may_repeat`. Lowering does this once."""
+    edges = [need for step in steps for need in step.needs]
+    numbered = [(each.source.index, each.target.index, each.when is not None) for each in edges]
+    back = back_edges(len(steps), numbered)
+    if not back:
+        return
+    reach = _reach(steps, edges)
+    for position in back:
+        edges[position].back = True
+    for head in {edges[position].target.index for position in back}:
+        for index in (head, *reach.downstream(head)):
+            steps[index].may_repeat = True
 
 
 class Graph:
-    def __init__(self, outline: Outline) -> None:
-        self._steps = outline.steps
-        self.edges = [edge for step in outline.steps for edge in step.needs]
-        numbered = [(e.source.index, e.target.index, e.when is not None) for e in self.edges]
-        back = back_edges(len(outline.steps), numbered)
-        for position in back:
-            self.edges[position].back = True
-        self.has_loops = bool(back)
-        self.reach = self._reach(self.edges)
-        self.forward = self._reach([e for e in self.edges if not e.back]) if back else self.reach
-        """Within one round: without the back-edges."""
-        needy = {step for step, _ in outline.unknown_needs}
-        self._unsure = [s for s in outline.steps if s in needy or self._in_doubt(s, outline)]
+    """Answers which steps run before which. It needs only `Program.steps`."""
+
+    def __init__(self, steps: Sequence[Step]) -> None:
+        self._steps = steps
+        self.edges = [need for step in steps for need in step.needs]
+        forward = [edge for edge in self.edges if not edge.back]
+        self.has_loops = len(forward) < len(self.edges)
+        self.reach = _reach(steps, self.edges)
+        self.forward = _reach(steps, forward) if self.has_loops else self.reach
+        """What can be reached within one round, that is, without the back-edges."""
+        self._unknown = [
+            step
+            for step in steps
+            if step.unresolved or type(step) is UnknownStep or self.forward.on_cycle(step.index)
+        ]
+        self.is_known = not self._unknown
+        """Whether every edge is known, and every cycle has a guard."""
 
     def leads(self, source: Step, target: Step) -> bool:
         """Whether `source` can have run before `target`, in this round or an earlier one."""
         return self.reach.leads(source.index, target.index)
 
-    def is_sure_of(self, step: Step) -> bool:
-        """Whether every edge that leads to a step is known, and none forms an unguarded cycle."""
-        return not any(other is step or self.leads(other, step) for other in self._unsure)
-
-    @property
-    def is_sure(self) -> bool:
-        return not self._unsure
+    def knows_route_to(self, step: Step) -> bool:
+        """As `is_known`, for the part of the graph that leads to a step."""
+        return not any(other is step or self.leads(other, step) for other in self._unknown)
 
     def downstream(self, step: Step) -> list[Step]:
-        """The steps that follow in the same round."""
+        """Return the steps that follow in the same round."""
         return [self._steps[index] for index in self.forward.downstream(step.index)]
 
     def route_to(self, step: Step) -> list[Step]:
-        """A step and all that lead to it."""
+        """Return a step and all that lead to it."""
         return [other for other in self._steps if other is step or self.leads(other, step)]
 
-    def may_repeat(self, step: Step) -> bool:
-        """Whether a loop can come back to a step."""
-        return any(head is step or self.leads(head, step) for head in self._heads)
+    def certainly_before(self, step: Step) -> set[Step]:
+        """Return the steps that have settled whenever a step starts. Back-edges do not count."""
+        return self._certain.get(step, set())
 
     @cached_property
     def in_order(self) -> list[Step]:
-        """Each step after all that it waits for. Meaningful only while `is_sure`."""
+        """Each step after all that it waits for. Steps on an unguarded cycle have no such order."""
+        if all(edge.back or edge.source.index < edge.target.index for edge in self.edges):
+            return list(self._steps)
         indices = range(len(self._steps))
         return sorted(
             self._steps, key=lambda step: sum(self.forward.leads(i, step.index) for i in indices)
         )
 
     @cached_property
-    def _heads(self) -> list[Step]:
-        return list(dict.fromkeys(edge.target for edge in self.edges if edge.back))
+    def _certain(self) -> dict[Step, set[Step]]:
+        certain: dict[Step, set[Step]] = {}
+        for step in self.in_order:
+            sources = [need.source for need in step.needs if not need.back]
+            routes = [{source, *certain.get(source, ())} for source in sources] or [set()]
+            combine = set.intersection if step.join in _RELEASED_BY_ONE_EDGE else set.union
+            certain[step] = combine(*routes)
+        return certain
 
-    def _in_doubt(self, step: Step, outline: Outline) -> bool:
-        repeats_an_id = outline.by_id[step.id] is not step
-        return step.unsure or repeats_an_id or self.forward.on_cycle(step.index)
 
-    def _reach(self, edges: list[Edge]) -> Reach:
-        return Reach(len(self._steps), {(edge.source.index, edge.target.index) for edge in edges})
+def _reach(steps: Sequence[Step], edges: list[Need]) -> Reach:
+    return Reach(len(steps), [(edge.source.index, edge.target.index) for edge in edges])

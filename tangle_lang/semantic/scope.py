@@ -1,15 +1,21 @@
 """What may be read at each place in a workflow. Checks, completion and hover all ask here."""
 
-from typing import Literal, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from tangle_lang.base.source import KeyPath
-from tangle_lang.model.workflow import KINDS
 from tangle_lang.semantic.graph import Graph
-from tangle_lang.semantic.outline import Action, Edge, Outline, Step, Trigger
-
-Place = Literal["config", "if", "guard", "filter", "delivery", "nowhere"]
-"""An action's config, its `if`, an edge's `when`, a trigger's `when`, a path into an event that
-a step waits for, or a place where nothing is read."""
+from tangle_lang.semantic.tree import (
+    ACTIONS,
+    Action,
+    Decision,
+    Need,
+    Place,
+    ProviderEvent,
+    Step,
+    Trigger,
+    WaitEvent,
+)
 
 ROOTS = {
     "trigger": "What started the run.",
@@ -19,8 +25,11 @@ ROOTS = {
     "item": "The element that this `foreach` child works on.",
     "index": "The position of `item`, from 0.",
     "decision": "The question that is being posted.",
+    "result": "What the tool that posted the question returned.",
 }
 _CONFIG_ROOTS = ("trigger", "steps", "history", "state")
+_CONDITION_ROOTS = ("trigger", "steps")
+_ANNOUNCEMENT_ROOTS = {"input": "decision", "handle": "result"}
 
 
 class Scope(NamedTuple):
@@ -29,80 +38,84 @@ class Scope(NamedTuple):
     action: Action | None = None
     trigger: Trigger | None = None
     """The one whose `when` this is."""
-    edge: Edge | None = None
+    edge: Need | None = None
     """The one whose `when` this is, if its source is known."""
     has_handle: bool = False
     """Whether `trigger.transport.handle` exists here."""
 
     def allows(self, step: Step, graph: Graph) -> bool:
-        """Whether the platform lets this place read a step."""
+        """Whether the platform is sure to let this place read a step."""
         if self.place == "if" and self.action:
-            return step.index < self.action.step.index
-        if self.place == "guard" and self.edge:
-            return step is self.edge.source or graph.leads(step, self.edge.source)
+            return step in graph.certainly_before(self.action.step)
         return "steps" in self.roots
 
     def awaits(self, step: Step, graph: Graph) -> bool:
         """Whether a step is allowed here and can also have run by now."""
         if not self.allows(step, graph):
             return False
-        if self.place == "guard" or not self.action:
+        if not self.action or (self.place == "guard" and not self.edge):
             return True
-        reader = self.action.step
-        if graph.leads(step, reader) or (step is reader and self.action.placement == "fallback"):
+        reader = self.edge.source if self.edge else self.action.step
+        if graph.leads(step, reader):
             return True
-        return graph.may_repeat(reader) and (step is reader or graph.leads(reader, step))
+        if step is reader and (self.edge or self.action.placement == "fallback"):
+            return True
+        return reader.may_repeat and (step is reader or graph.leads(reader, step))
 
 
 _NOWHERE = Scope("nowhere", ())
 
 
-def scope_at(outline: Outline, path: KeyPath) -> Scope:
-    """The scope of the value at a path, whether or not there is a value yet."""
-    if path[:1] == ("on",):
-        for trigger in outline.triggers:
-            if path[: len(trigger.path) + 2] == (*trigger.path, "provider_event", "when"):
+def scope_at(triggers: Sequence[Trigger], steps: Sequence[Step], path: KeyPath) -> Scope:
+    """Return the scope of the value at a path, whether or not there is a value yet."""
+    action = action_at(steps, path)
+    if action is None:
+        for trigger in triggers:
+            if path[: len(trigger.path) + 2] == (*trigger.path, ProviderEvent.kind, "when"):
                 return Scope("filter", ("trigger",), trigger=trigger)
-    action = action_at(outline, path)
-    rest = path[len(action.path) :] if action else ()
-    if not action or not rest:
         return _NOWHERE
-    if rest[0] in KINDS:
-        return _config_scope(action, rest[1:])
-    if rest[0] == "if":
-        return Scope("if", ("trigger", "steps"), action)
-    if rest[0] == "needs" and rest[2:3] == ("when",):
-        return Scope("guard", ("trigger", "steps"), action, edge=outline.edges.get(path[:4]))
+    depth = len(action.path)
+    key = path[depth] if len(path) > depth else None
+    if key in ACTIONS:
+        return _config_scope(action, path[depth + 1 :])
+    if key == "if":
+        return Scope("if", _CONDITION_ROOTS, action)
+    if key == "needs" and path[depth + 2 : depth + 3] == ("when",):
+        edge = next((need for need in action.step.needs if need.path == path[:4]), None)
+        return Scope("guard", _CONDITION_ROOTS, action, edge=edge)
     return _NOWHERE
 
 
-def action_at(outline: Outline, path: KeyPath) -> Action | None:
-    """The innermost action that holds a path."""
+def action_at(steps: Sequence[Step], path: KeyPath) -> Action | None:
+    """Return the innermost action that holds a path."""
     index = path[1] if len(path) > 1 and path[0] == "do" else None
-    if not isinstance(index, int) or index >= len(outline.steps):
+    if not isinstance(index, int) or index >= len(steps):
         return None
-    action = outline.steps[index].action
-    while action.children or action.fallback:
-        inner = next((each for each in action.nested if path[: len(each.path)] == each.path), None)
-        if inner is None:
-            break
-        action = inner
+    action = steps[index].action
+    if action.children or isinstance(action.on_error, Action):
+        *_, action = (each for each in action.walk() if path[: len(each.path)] == each.path)
     return action
 
 
 def _config_scope(action: Action, keys: KeyPath) -> Scope:
-    if action.kind == "decision" and keys[:1] == ("resolve",):
-        if _is_path(keys) or keys[1:] in (("actor",), ("answer", "from")):
-            return Scope("delivery", ("trigger",), action)
-        return Scope("config", _CONFIG_ROOTS, action, has_handle=keys[1:2] == ("match",))
-    if action.kind == "decision" and keys[:1] == ("notify",) and keys[2:3] == ("input",):
-        return Scope("config", (*_CONFIG_ROOTS, "decision"), action)
-    if action.kind == "wait.event" and _is_path(keys):
+    if action.kind == Decision.kind:
+        return _decision_scope(action, keys)
+    if action.kind == WaitEvent.kind and _is_matched_path(keys):
         return Scope("delivery", ("trigger",), action)
     if action.parent and action.loop:
         return Scope("config", (*_CONFIG_ROOTS, "item", "index"), action)
     return Scope("config", _CONFIG_ROOTS, action)
 
 
-def _is_path(keys: KeyPath) -> bool:
+def _decision_scope(decision: Action, keys: KeyPath) -> Scope:
+    if keys[:1] == ("resolve",):
+        if _is_matched_path(keys) or keys[1:] in (("actor",), ("answer", "from")):
+            return Scope("delivery", ("trigger",), decision)
+        return Scope("config", _CONFIG_ROOTS, decision, has_handle=keys[1:2] == ("match",))
+    if len(keys) > 2 and keys[0] == "notify" and keys[2] in _ANNOUNCEMENT_ROOTS:
+        return Scope("config", (*_CONFIG_ROOTS, _ANNOUNCEMENT_ROOTS[str(keys[2])]), decision)
+    return Scope("config", _CONFIG_ROOTS, decision)
+
+
+def _is_matched_path(keys: KeyPath) -> bool:
     return "match" in keys and keys[-1] == "path" and "value" not in keys

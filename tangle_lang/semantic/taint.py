@@ -8,8 +8,8 @@ from tangle_lang.base.types import Type
 from tangle_lang.expressions.tree import Literal, Segment
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.facts import conditions_before, lists_values
+from tangle_lang.semantic.old_sites import Predicate, Read
 from tangle_lang.semantic.outline import Action, Step, Trigger
-from tangle_lang.semantic.sites import Predicate, Read
 
 # Fields that whoever opens an issue, sends a message or names a branch may fill with anything.
 _FREE_TEXT = re.compile(

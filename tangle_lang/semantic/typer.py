@@ -24,8 +24,8 @@ from tangle_lang.model.action import FAILURE
 from tangle_lang.model.sandboxes import LOOP_FIELDS
 from tangle_lang.model.workflow import KINDS
 from tangle_lang.semantic.environment import WEBHOOK, Environment
+from tangle_lang.semantic.old_scope import Scope
 from tangle_lang.semantic.outline import Action, Outline, Step, Trigger
-from tangle_lang.semantic.scope import Scope
 from tangle_lang.syntax.nodes import Mapping
 
 _NO_PAYLOAD = record({})

@@ -10,7 +10,7 @@ from tangle_lang.expressions.parser import parse_path
 from tangle_lang.expressions.tree import Path
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.facts import conflict, facts_of
-from tangle_lang.semantic.sites import Read, Test
+from tangle_lang.semantic.old_sites import Read, Test
 from tangle_lang.syntax.editing import respell
 from tangle_lang.syntax.nodes import Broken, Node, Scalar
 from tangle_lang.syntax.scalars import quoted, resolve

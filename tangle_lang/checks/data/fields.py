@@ -20,7 +20,7 @@ from tangle_lang.model.action import FAILURE
 from tangle_lang.model.sandboxes import LOOP_FIELDS
 from tangle_lang.model.workflow import KINDS
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.semantic.sites import Read
+from tangle_lang.semantic.old_sites import Read
 from tangle_lang.semantic.typer import follow
 
 UNKNOWN_FIELD = Rule(

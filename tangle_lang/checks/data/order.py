@@ -6,8 +6,8 @@ from tangle_lang.base.wording import quote
 from tangle_lang.checks.expression.scopes import no_such_step
 from tangle_lang.diagnostics.findings import Diagnostic, Edit, Fix, Related, Rule
 from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.old_sites import Read
 from tangle_lang.semantic.outline import Step
-from tangle_lang.semantic.sites import Read
 from tangle_lang.syntax.editing import insert_entry
 from tangle_lang.syntax.nodes import Mapping, Sequence
 from tangle_lang.syntax.scalars import as_scalar

@@ -7,8 +7,8 @@ from tangle_lang.base.wording import quote
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.expressions.tree import Path, accessor
 from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.old_sites import Read
 from tangle_lang.semantic.outline import Action
-from tangle_lang.semantic.sites import Read
 from tangle_lang.syntax.nodes import key_at
 
 NO_SNAPSHOT = Rule(

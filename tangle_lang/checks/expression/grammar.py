@@ -11,7 +11,7 @@ from tangle_lang.expressions.tree import Call, paths_in
 from tangle_lang.model.markers import Vocabulary
 from tangle_lang.schema.names import unknown_name
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.semantic.sites import Site
+from tangle_lang.semantic.old_sites import Site
 
 INVALID_EXPRESSION = Rule(
     "invalid_expression",

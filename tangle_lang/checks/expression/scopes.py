@@ -7,8 +7,8 @@ from tangle_lang.checks.expression.grammar import is_javascript
 from tangle_lang.diagnostics.findings import Diagnostic, Edit, Related, Rule
 from tangle_lang.expressions.tree import Path, accessor
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.semantic.scope import ROOTS, Scope
-from tangle_lang.semantic.sites import Read
+from tangle_lang.semantic.old_scope import ROOTS, Scope
+from tangle_lang.semantic.old_sites import Read
 
 UNKNOWN_ROOT = Rule(
     "unknown_root",

@@ -6,8 +6,8 @@ from tangle_lang.base.wording import quote
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.effects import writes
+from tangle_lang.semantic.old_sites import Read
 from tangle_lang.semantic.outline import Action, Step
-from tangle_lang.semantic.sites import Read
 
 UNUSED_CHOICE = Rule(
     "choice_gates_nothing",

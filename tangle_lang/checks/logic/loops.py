@@ -9,8 +9,8 @@ from tangle_lang.diagnostics.findings import Diagnostic, Fix, Related, Rule, rep
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.effects import writes
 from tangle_lang.semantic.facts import facts_of
+from tangle_lang.semantic.old_sites import Predicate
 from tangle_lang.semantic.outline import Edge, Step
-from tangle_lang.semantic.sites import Predicate
 from tangle_lang.syntax.editing import separator_before
 from tangle_lang.syntax.nodes import Mapping, key_at
 from tangle_lang.syntax.scalars import as_scalar

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from tangle_lang.base.wording import did_you_mean, near_miss, quote
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
 from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.old_sites import Test
 from tangle_lang.semantic.outline import Action
-from tangle_lang.semantic.sites import Test
 from tangle_lang.syntax.editing import respell
 from tangle_lang.syntax.nodes import Scalar, descendants, key_at
 

@@ -134,7 +134,7 @@ def _until(
 
 
 def _mistake(source: Source, fields: Scalar) -> Diagnostic | None:
-    minute, hour, day, _, weekday = fields.value.split()
+    minute, hour, day, _, weekday = cron.five_fields(fields.value)
     spans = cron.field_spans(fields.value)
     if next(cron.local_times(fields.value, _FIRST_LEAP_YEAR), None) is None:
         span = span_in(source, fields, spans[2][0], spans[3][1])
@@ -152,7 +152,7 @@ def _mistake(source: Source, fields: Scalar) -> Diagnostic | None:
 
 
 def _surprises(source: Source, fields: Scalar) -> Iterator[Diagnostic]:
-    minute, hour, day, month, weekday = fields.value.split()
+    minute, hour, day, month, weekday = cron.five_fields(fields.value)
     spans = [span_in(source, fields, *span) for span in cron.field_spans(fields.value)]
     for text, span, size, unit in ((minute, spans[0], 60, "hour"), (hour, spans[1], 24, "day")):
         step = int(text[2:]) if re.fullmatch(r"\*/\d+", text) else 1
@@ -171,7 +171,7 @@ def _surprises(source: Source, fields: Scalar) -> Iterator[Diagnostic]:
 
 
 def _clock_change(fields: Scalar, zone: str, now: datetime) -> Iterator[Diagnostic]:
-    if fields.value.split()[1].startswith("*"):
+    if cron.fires_hourly(fields.value):
         return
     for day in _days_of_change(zone, now.date()):
         start = datetime.combine(day, time()) - timedelta(seconds=1)

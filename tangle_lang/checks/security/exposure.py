@@ -10,8 +10,8 @@ from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.effects import pushes, tool_writes
 from tangle_lang.semantic.facts import conditions_before, lists_values, subject_of
+from tangle_lang.semantic.old_sites import Read, Site
 from tangle_lang.semantic.outline import Action
-from tangle_lang.semantic.sites import Read, Site
 from tangle_lang.semantic.taint import Route, Taint
 
 CREDENTIAL = Rule(

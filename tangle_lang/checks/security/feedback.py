@@ -6,8 +6,8 @@ from tangle_lang.base.wording import quote
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.effects import pushes
+from tangle_lang.semantic.old_sites import Test
 from tangle_lang.semantic.outline import Action, Step, Trigger
-from tangle_lang.semantic.sites import Test
 
 SELF_TRIGGER = Rule(
     "triggers_itself",

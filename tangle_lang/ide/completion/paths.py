@@ -15,8 +15,8 @@ from tangle_lang.ide.file import File
 from tangle_lang.ide.markdown import prose
 from tangle_lang.ide.steps import describe_step
 from tangle_lang.ide.unfinished import Unfinished
+from tangle_lang.semantic.old_scope import ROOTS, Scope
 from tangle_lang.semantic.outline import Step
-from tangle_lang.semantic.scope import ROOTS, Scope
 from tangle_lang.syntax.scalars import can_be_plain, escaped, quoted
 
 _AFTER_DOT = re.compile(r"(.+)\.([\w$-]*)")

@@ -20,8 +20,8 @@ from tangle_lang.ide.steps import describe_step
 from tangle_lang.ide.tools import input_at, sibling
 from tangle_lang.model.markers import Role
 from tangle_lang.schema.shape import Shape, shape_at
+from tangle_lang.semantic.old_scope import action_at
 from tangle_lang.semantic.outline import Step
-from tangle_lang.semantic.scope import action_at
 from tangle_lang.syntax.scalars import as_scalar, escaped
 
 _MOST_TOOLS = 200

@@ -8,8 +8,8 @@ from tangle_lang.base.values import Json
 from tangle_lang.diagnostics.findings import Edit, Fix
 from tangle_lang.expressions.templates import Hole
 from tangle_lang.expressions.tree import Call, Path
+from tangle_lang.semantic.old_scope import Scope
 from tangle_lang.semantic.outline import Step
-from tangle_lang.semantic.scope import Scope
 from tangle_lang.semantic.typer import Resolution
 from tangle_lang.syntax.editing import edit_value
 from tangle_lang.syntax.nodes import Mapping, Node, Scalar

@@ -1,0 +1,450 @@
+"""The typed tree of a workflow, which checks, the editor, runs, `graph` and `diff` all read.
+
+It holds no positions: those are in the `SourceMap` beside it. A part with a fault is one of the
+`Unknown…` classes, and a program that may be run has none of them. Nothing changes a node once it
+is lowered. Nodes are compared by identity, and whole programs by what they say.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from tangle_lang.base.source import KeyPath
+from tangle_lang.base.values import Json
+from tangle_lang.expressions.conditions import Combination, Comparison, Condition
+from tangle_lang.expressions.tree import Call, Path, Segment
+
+if TYPE_CHECKING:
+    from tangle_lang.model import configs
+
+Placement = Literal["step", "branch", "item", "fallback"]
+Place = Literal["config", "if", "guard", "filter", "delivery", "nowhere"]
+"""Where data is read: in an action's config, its `if`, an edge's `when`, a trigger's `when`, or a
+path into the event that a step waits for."""
+
+
+class UnknownCondition(Combination):
+    """A condition with a fault. `conditions` holds the parts of it that can still be read."""
+
+    __slots__ = ()
+
+    def __str__(self) -> str:
+        return "?"
+
+
+class Term(NamedTuple):
+    """A comparison, with what it means to the whole condition."""
+
+    comparison: Comparison
+    negated: bool
+    """Whether it stands under an odd number of `not`."""
+    decisive: bool
+    """Whether the whole condition fails when this comparison, with its negation, does."""
+
+
+def terms_in(
+    condition: Condition | None, negated: bool = False, decisive: bool = True
+) -> Iterator[Term]:
+    """Yield each comparison of a condition, in the order in which they are written."""
+    if isinstance(condition, Comparison):
+        yield Term(condition, negated, decisive)
+    elif condition:
+        combinator, parts = condition
+        needs_each = len(parts) == 1 or (combinator == "all") != negated
+        decisive = decisive and needs_each and not isinstance(condition, UnknownCondition)
+        for part in parts:
+            yield from terms_in(part, negated != (combinator == "not"), decisive)
+
+
+def is_known(condition: Condition | None) -> bool:
+    """Whether no part of a condition has a fault."""
+    if not isinstance(condition, Combination):
+        return True
+    return not isinstance(condition, UnknownCondition) and all(map(is_known, condition.conditions))
+
+
+class Template(NamedTuple):
+    """A string of an action's config that holds `${…}`, in its parsed form."""
+
+    at: KeyPath
+    parts: tuple[str | Path | Call, ...]
+
+
+class Reference(NamedTuple):
+    """One path that the workflow reads."""
+
+    path: Path
+    step: "Step | None"
+    """The step whose output it reads through `steps` or `history`, if that step exists."""
+    place: Place
+    at: KeyPath
+    """The string of the action's config that holds it. It is empty in an `if` or a `when`."""
+    call: Call | None
+    """The function that it is an argument of."""
+    comparison: Comparison | None
+    """The comparison that tests it."""
+    offset: int
+    """Where the path's spans count from, in the string's value."""
+
+    @property
+    def fields(self) -> tuple[Segment, ...]:
+        """The segments that follow the step, and for `history` the visit."""
+        return self.path.segments[2 if self.path.root == "history" else 1 :]
+
+
+class Retry(NamedTuple):
+    max_attempts: int
+    backoff: str
+    delay_ms: int
+
+
+class Entry:
+    """A trigger or an action: a mapping with one key that names its kind, and a config under it."""
+
+    kind = ""
+    path: KeyPath
+    """Its keys from the top of the workflow, such as `("do", 2, "onError", "do")`."""
+    config: Mapping[str, Json]
+    """What is written, with defaults filled in, and without nested actions."""
+    references: list[Reference]
+    """What its own config and condition read."""
+
+    def get(self, *keys: str) -> Json:
+        """Return a value from the depths of the config, or None if there is none."""
+        value: Json = self.config
+        for key in keys:
+            value = value.get(key) if isinstance(value, dict) else None
+        return value
+
+    def setting(self, *keys: str) -> str | None:
+        """Return a string from the config, unless it holds an expression."""
+        value = self.get(*keys)
+        return value if isinstance(value, str) and "${" not in value else None
+
+    def strings(self, *keys: str) -> list[str]:
+        """Return the strings of a list in the config."""
+        values = self.get(*keys)
+        return [each for each in values if type(each) is str] if type(values) is list else []
+
+    def is_written_as(self, kind: "type[Entry]") -> bool:
+        """Whether it is of a kind, or would be without its faults."""
+        return self.kind == kind.kind
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} at {'.'.join(map(str, self.path))}>"
+
+
+class Trigger(Entry):
+    """One entry of `on`."""
+
+    when: Condition | None = None
+
+    @property
+    def provider(self) -> str | None:
+        return self.setting("connection")
+
+    @property
+    def event(self) -> str | None:
+        return self.setting("event")
+
+    @property
+    def actions(self) -> tuple[str, ...]:
+        return tuple(self.strings("actions"))
+
+    @property
+    def enabled(self) -> bool:
+        return self.config.get("enabled") is not False
+
+
+class ProviderEvent(Trigger):
+    kind = "provider_event"
+    config: "configs.ProviderEventConfig"
+
+
+class Schedule(Trigger):
+    kind = "schedule"
+    config: "configs.ScheduleConfig"
+
+
+class Webhook(Trigger):
+    kind = "webhook"
+    config: "configs.WebhookConfig"
+
+
+class UnknownTrigger(Trigger):
+    """A trigger with a fault. Its config is unchecked, and its kind is empty if none is written."""
+
+
+class TriggerRow(NamedTuple):
+    """One subscription. A trigger with several sub-actions has one row for each."""
+
+    entry: int
+    """The position in `on` that it comes from."""
+    kind: str
+    enabled: bool
+    provider: str | None = None
+    event: str | None = None
+    action: str | None = None
+    repo: str | None = None
+    when: Condition | None = None
+    scope: Json = None
+    cron: str | None = None
+    timezone: str | None = None
+    until: str | None = None
+
+
+class Action(Entry):
+    """What a step, a branch of a fan-out or a fallback does. Each kind has its own subclass."""
+
+    step: "Step"
+    placement: Placement
+    parent: "Action | None"
+    templates: tuple[Template, ...] = ()
+    condition: Condition | None = None
+    """Its `if`."""
+    retry: Retry | None = None
+    on_error: "Literal['fail', 'continue'] | Action" = "fail"
+    children: "tuple[Action, ...]" = ()
+    """The branches of a `parallel`, or the one action of a `foreach`."""
+
+    @property
+    def fallback(self) -> "Action | None":
+        return None if isinstance(self.on_error, str) else self.on_error
+
+    @property
+    def loop(self) -> "Action | None":
+        """The `foreach` whose `item` this action may read."""
+        return self.parent if self.placement == "item" else self.parent and self.parent.loop
+
+    def walk(self) -> "Iterator[Action]":
+        """Yield this action and all those nested in it, fallbacks included."""
+        yield self
+        for child in self.children:
+            yield from child.walk()
+        if isinstance(self.on_error, Action):
+            yield self.on_error
+
+
+class AgentRun(Action):
+    kind = "agent.run"
+    config: "configs.AgentRunConfig"
+
+    @property
+    def topology(self) -> str:
+        """How it runs: `inference`, `single`, `loop` or `fanout`."""
+        return next(iter(self.config.get("topology", ())), "single")
+
+    @property
+    def pushes(self) -> bool:
+        return self.get("source", "push") is True
+
+
+class ScriptRun(Action):
+    kind = "script.run"
+    config: "configs.ScriptRunConfig"
+
+
+class SandboxSpawn(Action):
+    kind = "sandbox.spawn"
+    config: "configs.SandboxSpawnConfig"
+
+
+class SandboxSnapshot(Action):
+    kind = "sandbox.snapshot"
+    config: "configs.SandboxSnapshotConfig"
+
+
+class IntegrationInvoke(Action):
+    kind = "integration.invoke"
+    config: "configs.IntegrationInvokeConfig"
+
+
+class Notify(Action):
+    kind = "notify"
+    config: "configs.NotifyConfig"
+
+
+class TraceAnalyze(Action):
+    kind = "trace.analyze"
+    config: "configs.TraceAnalyzeConfig"
+
+
+class Listener(Action):
+    """An action that a delivery can resume."""
+
+    match_at: tuple[str, ...]
+    """Where the config holds the match."""
+    match: Condition | None = None
+    """Which deliveries it takes. Its values may hold `${…}`, so judge `expanded_match`."""
+
+    def expanded_match(self, config: Json) -> Condition | None:
+        """Return the match with the values that it has in the expanded form of the config."""
+        for key in self.match_at if self.match else ():
+            config = config[key]
+        return self.match and _with_values(self.match, config)
+
+
+def _with_values(condition: Condition, written: Json) -> Condition:
+    if isinstance(condition, Comparison):
+        return condition._replace(value=written.get("value"))
+    inner = written[condition.combinator]
+    parts = map(_with_values, condition.conditions, inner if isinstance(inner, list) else [inner])
+    return Combination(condition.combinator, tuple(parts))
+
+
+class Decision(Listener):
+    kind = "decision"
+    config: "configs.DecisionConfig"
+    match_at = ("resolve", "match")
+
+    def delivery_path(self, *keys: str) -> Path:
+        """Return the parsed `resolve.actor` or `resolve.answer.from`, given the keys below it."""
+        return next(each.path for each in self.references if each.at == ("resolve", *keys))
+
+
+class WaitTimer(Action):
+    kind = "wait.timer"
+    config: "configs.WaitTimerConfig"
+
+
+class WaitEvent(Listener):
+    kind = "wait.event"
+    config: "configs.WaitEventConfig"
+    match_at = ("match",)
+
+
+class WorkflowRun(Action):
+    kind = "workflow.run"
+    config: "configs.WorkflowRunConfig"
+
+
+class Parallel(Action):
+    """Its `branches` are in `children`, and not in `config`."""
+
+    kind = "parallel"
+    config: "configs.ParallelConfig"
+
+
+class Foreach(Action):
+    """Its `do` is in `children`, and not in `config`."""
+
+    kind = "foreach"
+    config: "configs.ForeachConfig"
+
+
+class LineSend(Action):
+    kind = "line.send"
+
+
+class Unknown(Action):
+    """An action with a fault. Its config is unchecked, and its kind is empty if none is written."""
+
+
+class Need:
+    """An edge: `target` waits for `source`."""
+
+    back = False
+    """Whether it restarts a loop, and so takes no part in the join."""
+    when: Condition | None = None
+    """Its guard."""
+
+    def __init__(self, source: "Step", target: "Step", path: KeyPath = ()) -> None:
+        self.source = source
+        self.target = target
+        self.id = source.id
+        self.path = path
+        """The keys of its entry in `needs`."""
+        self.implicit = not path
+        """Whether it stands for an omitted `needs`."""
+        self.references: list[Reference] = []
+
+
+class Step:
+    """One entry of `do`: an action and its place in the graph."""
+
+    action: Action
+    join = "all"
+    needs: tuple[Need, ...] = ()
+    unresolved: tuple[str, ...] = ()
+    """The names in its `needs` that no step has."""
+    may_repeat = False
+    """Whether a loop can come back to it."""
+
+    def __init__(self, index: int, id: str) -> None:
+        self.index = index
+        self.id = id
+
+    def references(self) -> Iterator[Reference]:
+        """Yield all that its guards, its action and the actions nested in that read."""
+        for need in self.needs:
+            yield from need.references
+        for action in self.action.walk():
+            yield from action.references
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.id}>"
+
+
+class UnknownStep(Step):
+    """A step whose id or edges are in doubt. It keeps its place, and what can be read of it."""
+
+
+class Program(NamedTuple):
+    """A whole workflow."""
+
+    name: str
+    description: str | None
+    enabled: bool
+    max_node_visits: int
+    max_run_cost_usd: float | None
+    on: tuple[Trigger, ...]
+    triggers: tuple[TriggerRow, ...]
+    """The subscriptions that `on` is stored as."""
+    steps: tuple[Step, ...]
+    actions: tuple[Action, ...]
+    """All of them, nested ones too, in the order of the text."""
+    step_at: Mapping[Segment, Step]
+    """Each step under its id and its index. An index that a syntax error may shift is left out."""
+
+    def step_read_by(self, path: Path) -> Step | None:
+        """Return the step that a path such as `steps.id`, `steps[0]` or `history.id` names."""
+        return step_read_by(path, self.step_at)
+
+    def references(self) -> Iterator[Reference]:
+        """Yield all that the workflow reads."""
+        for trigger in self.on:
+            yield from trigger.references
+        for step in self.steps:
+            yield from step.references()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Program) and _content(self) == _content(other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+
+def _content(program: Program) -> object:
+    settings = program[: Program._fields.index("on")]
+    steps = [
+        (step.id, step.join, [(need.id, need.when, need.implicit) for need in step.needs])
+        for step in program.steps
+    ]
+    actions = [
+        (each.path, each.kind, each.config, each.condition, each.retry, each.on_error == "continue")
+        for each in program.actions
+    ]
+    return settings, program.triggers, steps, actions
+
+
+def step_read_by(path: Path, step_at: Mapping[Segment, Step]) -> Step | None:
+    reads_step = path.segments and path.root in ("steps", "history")
+    return step_at.get(path.segments[0]) if reads_step else None
+
+
+TRIGGERS: dict[str, type[Trigger]] = {
+    each.kind: each for each in (ProviderEvent, Schedule, Webhook)
+}
+ACTIONS: dict[str, type[Action]] = {
+    each.kind: each for each in (*Action.__subclasses__(), Decision, WaitEvent) if each.kind
+}
+"""The class of each kind of action, by its key."""
