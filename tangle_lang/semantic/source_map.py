@@ -97,7 +97,7 @@ class SourceMap:
     def text(self, entry: Entry, *keys: str | int) -> Scalar | None:
         """As `value`, for a string."""
         node = self.value(entry, *keys)
-        return node and node.text()
+        return node.text() if node else None
 
     def key(self, entry: Entry, *keys: str | int) -> Span:
         """Return where a key of a config is. With no such key, that is the key of the kind."""

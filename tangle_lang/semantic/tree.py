@@ -444,7 +444,6 @@ def step_read_by(path: Path, step_at: Mapping[Segment, Step]) -> Step | None:
 TRIGGERS: dict[str, type[Trigger]] = {
     each.kind: each for each in (ProviderEvent, Schedule, Webhook)
 }
-ACTIONS: dict[str, type[Action]] = {
-    each.kind: each for each in (*Action.__subclasses__(), Decision, WaitEvent) if each.kind
-}
+_WITH_A_KIND: list[type[Action]] = [*Action.__subclasses__(), *Listener.__subclasses__()]
+ACTIONS: dict[str, type[Action]] = {each.kind: each for each in _WITH_A_KIND if each.kind}
 """The class of each kind of action, by its key."""
