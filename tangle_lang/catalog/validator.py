@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
 from typing import Any
 
-from jsonschema import Draft202012Validator, SchemaError, ValidationError, validators
+from jsonschema import Draft202012Validator, ValidationError, validators
 from referencing import Registry
 
 from tangle_lang.base.values import Json
@@ -102,11 +102,9 @@ def _holds_unknown(value: Json) -> bool:
 
 
 def _is_well_formed(name: str, argument: Json) -> bool:
-    try:
-        Draft202012Validator.check_schema({name: argument}, format_checker=None)
-    except SchemaError:
-        return False
-    return True
+    return Draft202012Validator(Draft202012Validator.META_SCHEMA, registry=Registry()).is_valid(
+        {name: argument}
+    )
 
 
 def _reference(validator: Any, target: Json, value: Json, schema: Json) -> _Errors:
@@ -164,7 +162,7 @@ _KEYWORDS: dict[str, _Keyword] = {
     "pattern": _pattern,
     "properties": _properties,
     "type": _type,
-    # jsonschema would follow these without our limits, or match them with an engine that backtracks.
+    # jsonschema would judge these without our limits, or with patterns that backtrack.
     **dict.fromkeys(["$dynamicRef", "format", "patternProperties"], _unjudged),
     **dict.fromkeys(["unevaluatedItems", "unevaluatedProperties"], _unjudged),
 }

@@ -4,20 +4,19 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, NoReturn, cast
+from typing import TYPE_CHECKING, NoReturn
 
 import click
 
+from tangle_lang.base.errors import FileError
 from tangle_lang.base.values import Json
 from tangle_lang.base.wording import did_you_mean, listing, plural, quote, suggest
 from tangle_lang.cli import common
-from tangle_lang.workspace.files import FileError, read_stream, replace_text
 
 if TYPE_CHECKING:
     from tangle_lang.catalog.hub import Catalog
     from tangle_lang.catalog.store import Document
-    from tangle_lang.workspace.project import Project
+    from tangle_lang.workspace.workspace import Workspace
 
 _MOST_RESULTS = 20
 _SEARCH = "`tangle-lang catalog search WORDS` finds tools"
@@ -43,11 +42,11 @@ def sync_command(paths: tuple[str, ...]) -> None:
     from tangle_lang.catalog.sync import sync
     from tangle_lang.platform.hub import asking
 
-    with common.configuration_errors():
-        workflows = _workflows_by_catalog(paths or (str(_project().root),))
+    with common.open_workspace() as workspace:
+        workflows = _workflows_by_catalog(workspace, paths)
     for path, names in workflows.items():
         document = _read_document(path)
-        providers, tools = _uses(names)
+        providers, tools = _uses(workspace, names)
         with _refusals(common.FAILED), asking() as ask:
             unknown = sync(document, ask, providers, tools)
         _save(path, document)
@@ -65,7 +64,8 @@ def import_command(files: tuple[str, ...]) -> None:
     """
     from tangle_lang.catalog.replies import parse_reply, record_replies
 
-    path = _project().catalog_path
+    with common.open_workspace() as workspace:
+        path = workspace.project_of_folder(".").catalog_path
     document = _read_document(path)
     with _refusals(common.UNUSABLE):
         replies = [parse_reply(*_read_reply(name)) for name in files]
@@ -127,10 +127,9 @@ def search_command(words: tuple[str, ...]) -> None:
 def remember_outputs(workflow: str, outputs: Sequence[tuple[str, Json]]) -> None:
     """Adds the shape of each tool's output, from a recorded run, to the workflow's catalog."""
     from tangle_lang.catalog.outputs import record_output
-    from tangle_lang.workspace.project import Projects
 
-    with common.configuration_errors():
-        path = Projects().of_file(Path(workflow)).catalog_path
+    with common.open_workspace() as workspace:
+        path = workspace.project(workflow).catalog_path
     document = _read_document(path)
     changed = {tool for tool, output in outputs if record_output(document, tool, output)}
     if changed:
@@ -139,37 +138,23 @@ def remember_outputs(workflow: str, outputs: Sequence[tuple[str, Json]]) -> None
 
 
 def _catalog() -> "Catalog":
-    from tangle_lang.catalog.hub import BUILTIN
-    from tangle_lang.catalog.store import catalog_of
-
-    path = _project().catalog_path
-    if os.path.exists(path):
-        return catalog_of(_read_document(path))
-    _say("There is no catalog yet, so these are the built-in facts.")
-    return BUILTIN
+    with common.open_workspace() as workspace:
+        catalog = workspace.environment(common.STDIN).catalog
+    if catalog.builtin:
+        _say("There is no catalog yet, so these are the built-in facts.")
+    return catalog
 
 
-def _project() -> "Project":
-    from tangle_lang.workspace.project import Projects
-
-    with common.configuration_errors():
-        return Projects().of_folder(".")
-
-
-def _workflows_by_catalog(paths: tuple[str, ...]) -> dict[Path, list[str]]:
+def _workflows_by_catalog(workspace: "Workspace", paths: Sequence[str]) -> dict[str, list[str]]:
     """Each workflow goes with the catalog that `validate` would use for it."""
-    from tangle_lang.workspace.discovery import discover
-    from tangle_lang.workspace.project import Projects
-
-    projects, found = Projects(), dict[Path, list[str]]()
-    for path in map(Path, paths):
-        files = discover(path, projects) if os.path.isdir(path) else [(path, "workflow")]
-        for file in (file for file, kind in files if kind == "workflow"):
-            found.setdefault(projects.of_file(file).catalog_path, []).append(str(file))
-    return found or {projects.of_folder(paths[0]).catalog_path: []}
+    paths = paths or [workspace.project_of_folder(".").root]
+    found: dict[str, list[str]] = {}
+    for name in common.find_files(workspace, paths, kinds=("workflow",)):
+        found.setdefault(workspace.project(name).catalog_path, []).append(name)
+    return found or {workspace.project_of_folder(paths[0]).catalog_path: []}
 
 
-def _uses(names: list[str]) -> tuple[set[str], set[str]]:
+def _uses(workspace: "Workspace", names: list[str]) -> tuple[set[str], set[str]]:
     """The providers and the tools in these workflows, which may have faults."""
     from tangle_lang.semantic.analysis import Analysis
     from tangle_lang.semantic.environment import Environment
@@ -178,7 +163,7 @@ def _uses(names: list[str]) -> tuple[set[str], set[str]]:
 
     providers, tools = set[str](), set[str]()
     for name in names:
-        analysis = Analysis(load(common.read_source(name)), Environment())
+        analysis = Analysis(load(workspace.read(name)), Environment())
         providers.update(node.value for _, node in providers_named(analysis))
         tools.update(call.path.value for call in tool_calls(analysis))
     return providers, tools
@@ -189,38 +174,45 @@ def _read_reply(name: str) -> tuple[str, str]:
     import gzip
     import zlib
 
+    from tangle_lang.workspace.files import read_input, read_stream
+
     if not name.endswith(".gz"):
-        source = common.read_source(name)
+        source = read_input(name)
         return source.text, source.name
     try:
         with gzip.open(name) as stream:
-            return read_stream(cast(BinaryIO, stream), f"{name}, unpacked,"), name
+            return read_stream(stream, f"{name}, unpacked,"), name
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise FileError(f"{name} is not a whole gzip file") from None
     except OSError as error:
         raise FileError(f"cannot read {name}: {error.strerror}") from None
 
 
-def _read_document(path: Path) -> "Document":
-    from tangle_lang.catalog.store import empty_document, parse_document
-    from tangle_lang.workspace.project import read_catalog
+def _read_document(path: str) -> "Document":
+    from tangle_lang.catalog.store import (
+        MAX_CATALOG_BYTES,
+        CatalogError,
+        empty_document,
+        parse_document,
+    )
+    from tangle_lang.workspace.files import read_text
 
-    return read_catalog(path, parse_document) if os.path.exists(path) else empty_document()
+    try:
+        exists = os.path.exists(path)
+        return parse_document(read_text(path, MAX_CATALOG_BYTES)) if exists else empty_document()
+    except CatalogError as error:
+        raise FileError(f"{path}: {error}") from None
 
 
-def _write(path: Path, document: "Document") -> None:
+def _write(path: str, document: "Document") -> None:
     from tangle_lang.catalog.store import render_document
+    from tangle_lang.workspace.writing import replace_file
 
     with _refusals(common.UNUSABLE):
-        text = render_document(document)
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise FileError(f"cannot write {path}: {error.strerror}") from None
-    replace_text(path, text)
+        replace_file(path, render_document(document))
 
 
-def _save(path: Path, document: "Document") -> None:
+def _save(path: str, document: "Document") -> None:
     _write(path, document)
     counts = [len(provider["tools"]) for provider in document["providers"].values()]
     connections = plural(len(document.get("connections", ())), "connection")

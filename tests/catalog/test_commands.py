@@ -283,7 +283,9 @@ def test_show():
 
 def test_show_without_a_catalog():
     result = run("catalog", "show", "gmail.send")
-    assert result.stdout.startswith("gmail.send (writes)\nInput:\n  to       required  any\n")
+    assert result.stdout.startswith(
+        "gmail.send (writes)\nInput:\n  to       required  string | array\n"
+    )
     assert "built-in" in result.stderr
 
 
