@@ -7,9 +7,9 @@ a list. The record `EVENT/ACTION` is a whole payload.
 """
 
 import json
+import os
 from collections.abc import Mapping
 from functools import cache
-from pathlib import Path
 
 from tangle_lang.base.types import (
     ANY,
@@ -26,7 +26,7 @@ from tangle_lang.base.types import (
 )
 from tangle_lang.base.values import Json
 
-DATA = Path(__file__).with_name("github_data")
+DATA = os.path.join(os.path.dirname(__file__), "github_data")  # pathlib is slow to import.
 NO_ACTION = ""
 MORE_FIELDS = "*"
 """A record with this field may have others than it lists."""
@@ -86,5 +86,6 @@ def _type(event: str, spelling: str) -> Type:
 
 @cache
 def _load(name: str) -> dict[str, Json]:
-    entries: dict[str, Json] = json.loads((DATA / f"{name}.json").read_bytes())
+    with open(os.path.join(DATA, f"{name}.json"), "rb") as file:
+        entries: dict[str, Json] = json.load(file)
     return entries

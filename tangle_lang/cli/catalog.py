@@ -149,7 +149,7 @@ def _workflows_by_catalog(workspace: "Workspace", paths: Sequence[str]) -> dict[
     """Each workflow goes with the catalog that `validate` would use for it."""
     paths = paths or [workspace.project_of_folder(".").root]
     found: dict[str, list[str]] = {}
-    for name in common.find_files(workspace, paths, kinds=("workflow",)):
+    for name in common.find_files(workspace, paths, kinds=["workflow"]):
         found.setdefault(workspace.project(name).catalog_path, []).append(name)
     return found or {workspace.project_of_folder(paths[0]).catalog_path: []}
 

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -76,8 +77,8 @@ def test_every_payload_can_be_walked(event):
 
 
 def test_each_event_has_one_small_file():
-    files = {path.stem: path for path in (DATA / "events").iterdir()}
-    assert files.keys() == json.loads((DATA / "index.json").read_text()).keys()
+    files = {path.stem: path for path in Path(DATA, "events").iterdir()}
+    assert files.keys() == json.loads(Path(DATA, "index.json").read_text()).keys()
     assert max(path.stat().st_size for path in files.values()) < 20_000
 
 
