@@ -50,7 +50,7 @@ $(NODE_INSTALLED): vscode-extension/package-lock.json
 	cd vscode-extension && npm ci --ignore-scripts
 
 $(NPM_YAML):
-	npm install --silent --ignore-scripts --prefix .tools/npm yaml@2.8.1
+	npm install --silent --ignore-scripts --prefix .tools/npm yaml@2.9.1
 
 # Pinned, because the tests find their way around VS Code by its markup.
 $(CODE_SERVER)/bin/code-server:

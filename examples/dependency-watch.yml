@@ -18,7 +18,7 @@ do:
         }
 
   - id: assess
-    if: { path: "steps[0].fresh", op: truthy }
+    if: { path: steps.unseen.fresh, op: truthy }
     foreach:
       items: "${steps.unseen.fresh}"
       maxConcurrency: 2
@@ -28,7 +28,7 @@ do:
           prompt: "Is the package ${item} still maintained? Answer in two sentences."
 
   - id: report
-    if: { path: "steps[0].fresh", op: truthy }
+    if: { path: steps.unseen.fresh, op: truthy }
     integration.invoke:
       path: slack.post_message
       input:

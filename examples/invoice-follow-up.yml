@@ -26,7 +26,7 @@ do:
       line: { id: lin_finance, member: "+15550100" }
 
   - id: remind
-    if: { path: "steps[3].choice", op: eq, value: remind }
+    if: { path: steps.overdue.choice, op: eq, value: remind }
     notify:
       url: https://billing.example.com/hooks/remind
       secret: wns_billing

@@ -23,7 +23,7 @@ do:
       kinds: [failure-mode, knowledge-gap]
 
   - id: file-issue
-    if: { path: "steps[3].findings", op: truthy }
+    if: { path: steps.autopsy.findings, op: truthy }
     integration.invoke:
       path: github.issues.create
       input:

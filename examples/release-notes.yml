@@ -29,9 +29,8 @@ do:
         prompt: { systemPrompt: "End with one line, VERDICT: ready or VERDICT: rewrite." }
       prompt: "Is this clear and free of jargon? ${steps.draft.text}"
 
-  # The way out of a loop is an `if`. A guarded edge would stay dead after one rewrite.
   - id: sign-off
-    if: { path: "steps[1].text", op: contains, value: "VERDICT: ready" }
+    if: { path: steps.edit.text, op: contains, value: "VERDICT: ready" }
     decision:
       title: "Publish the notes for ${trigger.payload.release.tag_name}?"
       prompt: "${steps.draft.text}"
@@ -54,7 +53,7 @@ do:
         approvers: [U0RELEASE]
 
   - id: publish
-    if: { path: "steps[2].choice", op: eq, value: publish }
+    if: { path: 'steps["sign-off"].choice', op: eq, value: publish }
     notify:
       url: https://blog.example.com/hooks/release
       secret: wns_blog

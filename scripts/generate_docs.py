@@ -6,6 +6,7 @@ from pathlib import Path
 from tangle_lang.model.workflow import Workflow
 from tangle_lang.schema.derivation import shape_of
 from tangle_lang.schema.generation import configs_module, shapes_module
+from tangle_lang.workspace.configuration_model import Configuration
 
 ROOT = Path(__file__).parent.parent
 
@@ -15,6 +16,8 @@ def generated() -> Iterator[tuple[str, str]]:
     workflow = shape_of(Workflow)
     yield "tangle_lang/schema/language.py", shapes_module(workflow, "The shape of a workflow.")
     yield "tangle_lang/model/configs.py", configs_module(workflow, "The type of each config.")
+    settings = shapes_module(shape_of(Configuration), "The shape of `tangle-lang.toml`.")
+    yield "tangle_lang/workspace/configuration_shape.py", settings
 
     from tangle_lang.cli.manual import language_page, rules_page
 

@@ -16,7 +16,7 @@ do:
       title: Publish the notes?
       options: [publish, drop]
 
-  - if: { path: "steps[1].choice", op: eq, value: published }
+  - if: { path: steps.gate.choice, op: eq, value: published }
     notify:
       url: https://blog.example.com/hooks/release
       secret: wns_blog

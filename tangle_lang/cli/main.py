@@ -13,8 +13,8 @@ from importlib import import_module
 import click
 
 from tangle_lang import __version__
+from tangle_lang.base.errors import FileError
 from tangle_lang.cli.common import UNUSABLE, complain
-from tangle_lang.workspace.files import FileError
 
 _COMMANDS = [
     "validate",
@@ -22,6 +22,7 @@ _COMMANDS = [
     "diff",
     "init",
     "explain",
+    "guide",
     "run",
     "test",
     "compile",

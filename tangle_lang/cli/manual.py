@@ -23,7 +23,7 @@ An **error** is refused by the platform or is certain to fail. A **warning** is 
 not do what it says. A **hint** is worth knowing; the command prints hints only with `--hints`.
 `tangle-lang explain CODE` prints one entry of this page. Examples show only the part of a
 workflow that matters, and assume a webhook trigger."""
-_EXPRESSIONS_INTRODUCTION = """\
+EXPRESSIONS_INTRODUCTION = """\
 Any string in an action's config may hold `${…}`. Inside is a path, or one function of a path. A
 path is a root followed by `.name`, `["any key"]`, `[0]`, and at most one `[]`, which maps the rest
 over a list. The result is always text: lists and objects become JSON, and a path that misses
@@ -80,7 +80,7 @@ def language_page() -> str:
 
 def _expressions() -> Iterator[str]:
     yield "## Expressions"
-    yield _EXPRESSIONS_INTRODUCTION
+    yield EXPRESSIONS_INTRODUCTION
     yield _table("Root", "Holds", ROOTS)
     yield _table("Function", "Gives", {each.signature: each.doc for each in FUNCTIONS.values()})
     yield _table(

@@ -260,7 +260,8 @@ AGENTS = [
     ),
     rule(
         "invalid_value",
-        "- wait.event: { match: { path: trigger.a, op: eq, value: '${trigger.a}' }, timeoutSeconds: @ }",
+        "- wait.event:\n    match: { path: trigger.a, op: eq, value: '${trigger.a}' }\n"
+        "    timeoutSeconds: @",
         "2592001",
         "2592000",
     ),

@@ -26,9 +26,10 @@ do:
           systemPrompt: "Give your remarks, then end with VERDICT: accept or VERDICT: revise."
       prompt: "${steps.write.text}"
 
-  # Leave a loop by an `if`: a guarded edge that was false once stays dead.
   - id: deliver
-    if: { path: "steps[1].text", op: contains, value: "VERDICT: accept" }
+    needs:
+      - id: critic
+        when: { path: steps.critic.text, op: contains, value: "VERDICT: accept" }
     notify:
       url: https://example.com/hooks/texts
       secret: wns_replace_me # the id of the signing key that you mint for this URL

@@ -1,0 +1,94 @@
+"""The authoring guide. Its keys, limits and traps come from the models and the rules."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from tangle_lang.cli.manual import EXPRESSIONS_INTRODUCTION, rule_named, summary_of
+from tangle_lang.expressions.conditions import OPERATORS
+from tangle_lang.expressions.functions import FUNCTIONS
+from tangle_lang.model.kinds import KINDS
+from tangle_lang.schema import language
+from tangle_lang.schema.shape import Field, ModelInfo, Shape
+from tangle_lang.semantic.scope import ROOTS
+
+TRAPS = [
+    "unknown_field",
+    "unknown_step",
+    "out_of_scope",
+    "text_cut_by_comment",
+]
+"""The rules that authors break most often."""
+
+_LOOP = """\
+A path that misses gives `""` and the run goes on, so check each edit:
+
+1. `tangle-lang fields FILE STEP` lists what a step can read, with types. Do not guess a path.
+2. `tangle-lang validate --strict FILE` finds faults. `--fix` applies the safe fixes, and
+   `tangle-lang explain CODE` explains a finding.
+3. `tangle-lang explore --strict FILE` visits every run. Read what it says each write requires.
+4. `tangle-lang test --init FILE` writes a first test file. Add what must hold, and run
+   `tangle-lang test`.
+
+Each exits with 0 only if all is well, and takes `--format json`. None of them sends anything.
+Keep workflows in `.tangle/workflows/`."""
+_CONDITIONS = """\
+A condition is `{ path, op, value }`, or `all: […]`, `any: […]` or `not: …`. Its `path` is bare,
+with no `${…}`. Nothing is coerced, and every comparison is false on a missing path. A step that
+its `if` skips does not stop the next one; to stop a whole branch, guard the edge:
+`needs: [{ id, when }]`. A guarded edge to an earlier step makes a loop."""
+_EXAMPLE = Path(__file__).with_name("starters") / "approval.yml"
+_DEEPEST = 1
+
+
+def guide() -> str:
+    triggers = (f"`{key}: {_outline(each.shape)}`" for key, each in language.TRIGGER.fields.items())
+    sections = {
+        "How to work": _LOOP,
+        "A workflow": f"```yaml\n{_EXAMPLE.read_text(encoding='utf-8')}```",
+        "Top-level keys": _keys(language.WORKFLOW),
+        "Triggers": f"`?` marks a key that may be left out.\n\n{_bullets(triggers)}",
+        "Steps": f"Each has one action, and may have:\n\n{_keys(language.STEP)}",
+        "Actions": _bullets(_action(language.STEP.fields[kind]) for kind in KINDS),
+        "Expressions": _expressions(),
+        "Conditions": f"{_CONDITIONS}\n\n{_bullets(f'`{k}`: {v.doc}' for k, v in OPERATORS.items())}",
+        "Common traps": _bullets(f"`{code}`: {summary_of(rule_named(code))}" for code in TRAPS),
+    }
+    parts = (f"## {title}\n\n{text}" for title, text in sections.items())
+    return "\n\n".join(["# Writing Tangle workflows", *parts])
+
+
+def _keys(model: ModelInfo) -> str:
+    fields = (each for each in model.fields.values() if each.key not in model.one_of)
+    return _bullets(f"`{_entry(each)}`: {each.doc}" for each in fields)
+
+
+def _action(field: Field) -> str:
+    gives = KINDS[field.key].output_in_words()
+    return f"`{field.key}: {_outline(field.shape)}`\n  {field.doc} Output: {gives}."
+
+
+def _expressions() -> str:
+    roots = _bullets(f"`{name}`: {doc}" for name, doc in ROOTS.items())
+    functions = ", ".join(f"`{each.signature}`" for each in FUNCTIONS.values())
+    return f"{EXPRESSIONS_INTRODUCTION}\n\n{roots}\n\nThe only functions: {functions}."
+
+
+def _entry(field: Field, depth: int = 0) -> str:
+    inner = _outline(field.shape, depth + 1)
+    return f"{field.key}{'' if field.required else '?'}{': ' if inner else ''}{inner}"
+
+
+def _outline(shape: Shape, depth: int = 0) -> str:
+    """A value in one line: its choices or its keys. It is empty where the key's name is enough."""
+    names = shape.vocabulary.names if shape.vocabulary and shape.vocabulary.is_closed else ()
+    if shape.values or names:
+        return "|".join(shape.values or names)
+    if not shape.model or depth > _DEEPEST or shape.role or shape.model is language.BRANCH:
+        return ""
+    if shape.model.one_of:
+        return "{" + "|".join(shape.model.one_of) + ": {…}}"
+    return "{" + ", ".join(_entry(each, depth) for each in shape.fields.values()) + "}"
+
+
+def _bullets(lines: Iterable[str]) -> str:
+    return "\n".join(f"- {line}" for line in lines)
