@@ -13,9 +13,18 @@ from tangle_lang.semantic.scope import ROOTS
 
 TRAPS = [
     "unknown_field",
-    "unknown_step",
-    "out_of_scope",
+    "payload_of_webhook",
+    "step_not_awaited",
     "text_cut_by_comment",
+    "mangled_number",
+    "control_key_in_data",
+    "template_literal",
+    "expression_in_script",
+    "unasked_verdict",
+    "timeout_never_applies",
+    "timeout_unit",
+    "uncorrelated_wait",
+    "outside_text_with_push",
 ]
 """The rules that authors break most often."""
 
@@ -30,6 +39,7 @@ A path that misses gives `""` and the run goes on, so check each edit:
    `tangle-lang test`.
 
 Each exits with 0 only if all is well, and takes `--format json`. None of them sends anything.
+`tangle-lang schema` gives every limit.
 Keep workflows in `.tangle/workflows/`."""
 _CONDITIONS = """\
 A condition is `{ path, op, value }`, or `all: […]`, `any: […]` or `not: …`. Its `path` is bare,
@@ -42,15 +52,16 @@ _DEEPEST = 1
 
 def guide() -> str:
     triggers = (f"`{key}: {_outline(each.shape)}`" for key, each in language.TRIGGER.fields.items())
+    operators = (f"`{name}`: {operator.doc}" for name, operator in OPERATORS.items())
     sections = {
         "How to work": _LOOP,
         "A workflow": f"```yaml\n{_EXAMPLE.read_text(encoding='utf-8')}```",
-        "Top-level keys": _keys(language.WORKFLOW),
-        "Triggers": f"`?` marks a key that may be left out.\n\n{_bullets(triggers)}",
+        "Top-level keys": f"`?` marks a key that may be left out.\n\n{_keys(language.WORKFLOW)}",
+        "Triggers": _bullets(triggers),
         "Steps": f"Each has one action, and may have:\n\n{_keys(language.STEP)}",
         "Actions": _bullets(_action(language.STEP.fields[kind]) for kind in KINDS),
         "Expressions": _expressions(),
-        "Conditions": f"{_CONDITIONS}\n\n{_bullets(f'`{k}`: {v.doc}' for k, v in OPERATORS.items())}",
+        "Conditions": f"{_CONDITIONS}\n\n{_bullets(operators)}",
         "Common traps": _bullets(f"`{code}`: {summary_of(rule_named(code))}" for code in TRAPS),
     }
     parts = (f"## {title}\n\n{text}" for title, text in sections.items())
