@@ -33,7 +33,7 @@ class Type:
         self.fields = {} if fields is None else fields
         self.coverage = coverage
         self.item = item
-        """Of an array's elements; None when unknown."""
+        """The type of an array's elements, or None when it is unknown."""
         self.positions = positions
         """Each element's own type, for an array of fixed length."""
         self.values = values

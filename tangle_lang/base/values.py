@@ -62,7 +62,7 @@ def as_text(value: Json) -> str:
 
 
 def compact_json(value: Json) -> str:
-    """As `JSON.stringify` writes it."""
+    """A value as JavaScript's `JSON.stringify` writes it."""
     if isinstance(value, dict):
         members = (f"{compact_json(key)}:{compact_json(value[key])}" for key in _key_order(value))
         return "{" + ",".join(members) + "}"

@@ -40,7 +40,7 @@ class Comparison(NamedTuple):
 class Combination(NamedTuple):
     combinator: str
     conditions: "tuple[Condition, ...]"
-    """Exactly one under `not`."""
+    """Under `not` there is exactly one."""
 
     def __str__(self) -> str:
         if self.combinator == "not":

@@ -76,7 +76,7 @@ class Limit(Marker):
         raise NotImplementedError
 
     def complaint(self, value: Json) -> str:
-        """Follows the value's name in a message."""
+        """The words that follow the value's name in a message."""
         return f"must be {self}, not {quote(value)}"
 
     def advice(self, value: Json) -> str | None:
@@ -108,7 +108,7 @@ class Between(Limit):
 
 
 class Above(Between):
-    """As `Between`, but `least` itself is too little."""
+    """A range that does not include `least` itself."""
 
     def allows(self, value: Json) -> bool:
         return value != self.least and super().allows(value)

@@ -8,7 +8,7 @@ from tangle_lang.schema.shape import Field, ModelInfo, Shape
 
 
 def value_in_words(field: Field) -> str:
-    """Its type, limits and default, as Markdown."""
+    """A field's type, limits and default, as Markdown."""
     shape = field.shape
     parts = [str(shape), *_limits(shape)]
     if vocabulary := shape.vocabulary or shape.item.vocabulary:
@@ -44,7 +44,7 @@ def key_tables(root: ModelInfo) -> Iterator[str]:
 
 
 def _limits(shape: Shape) -> list[str]:
-    """In words. That text is not empty goes without saying."""
+    """A shape's limits in words, leaving out that text may not be empty."""
     own = [*shape.limits, *(limit for option in shape.options.values() for limit in option.limits)]
     words = [str(limit) for limit in dict.fromkeys(own)]
     words += [f"each {limit}" for limit in shape.item.limits]

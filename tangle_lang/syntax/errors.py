@@ -42,7 +42,7 @@ class _Stop(NamedTuple):
     opened: int
     """Where the construct that was being read began."""
     last: Span
-    """Of the last scalar read."""
+    """The span of the last scalar that was read."""
 
     @property
     def character(self) -> str:
@@ -342,7 +342,7 @@ def _lead_end(text: str, line_start: int) -> int:
 
 
 def _content_start(source: Source, offset: int) -> int:
-    """Of the line that holds an offset."""
+    """Where the content starts on the line that holds an offset."""
     return _lead_end(source.text, source.line_at(offset)[0])
 
 
@@ -352,6 +352,6 @@ def _indent_at(source: Source, offset: int) -> int:
 
 
 def rest_of_line(source: Source, start: int) -> Span:
-    """Up to a comment or the end of the line."""
+    """The span from an offset up to a comment or the end of the line."""
     text = source.text[start : source.line_at(start)[1]].rstrip()
     return start, start + len(text.partition(" # ")[0].rstrip())

@@ -57,7 +57,7 @@ def _raw_index(pieces: list[_Piece], value: str, index: int, is_end: bool = Fals
 
 
 def _pieces_of(source: Source, scalar: Scalar) -> list[_Piece]:
-    """Kept on the node: even hashing a long text for each position would take quadratic time."""
+    """The pieces stay on the node, as a cache would hash a long text for each position."""
     if not hasattr(scalar, "pieces"):
         scalar.pieces = _pieces(source[scalar.span], scalar.value, scalar.style)
     return scalar.pieces
