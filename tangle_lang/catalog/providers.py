@@ -1,6 +1,11 @@
 """The events that providers other than GitHub deliver. A provider not listed is not checked."""
 
+from collections.abc import Collection
+from os.path import commonprefix
 from typing import NamedTuple
+
+from tangle_lang.base.wording import near_miss
+from tangle_lang.catalog.keys import words
 
 
 class EventCatalog(NamedTuple):
@@ -50,3 +55,25 @@ PROVIDERS: dict[str, EventCatalog] = {
         closed=True,
     ),
 }
+
+_UNLISTED = {"customer.created", "customer.deleted", "customer.updated"}
+"""Stripe sends these too, though each looks like a listed event with a word left out."""
+_USUAL_WORD = {"payed": "paid", "canceled": "deleted", "cancelled": "deleted"}
+
+
+def misspelt_event(name: str, known: Collection[str]) -> str | None:
+    """The listed event that a name is a near miss of. Names here have no provider's prefix.
+
+    Besides a slip, that is another form of its last word, or the same name with words left out.
+    """
+    if name in _UNLISTED or not words(name):
+        return None
+    alike = [each for each in known if _abbreviates(words(name), words(each))]
+    return near_miss(name, known) or (alike[0] if len(alike) == 1 else None)
+
+
+def _abbreviates(typed: list[str], listed: list[str]) -> bool:
+    last = _USUAL_WORD.get(typed[-1], typed[-1])
+    has_same_stem = len(commonprefix([last, listed[-1]])) >= min(4, max(len(last), 3))
+    remaining = iter(listed[:-1])
+    return has_same_stem and all(word in remaining for word in typed[:-1])

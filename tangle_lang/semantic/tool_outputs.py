@@ -1,0 +1,26 @@
+"""The types of the outputs of Hub tools."""
+
+from functools import lru_cache
+
+from tangle_lang.base.types import Type
+from tangle_lang.catalog.hub import Catalog
+from tangle_lang.semantic.environment import Environment
+
+
+def output_type(environment: Environment, path: str) -> Type | None:
+    """Return the type from the user's sample or schema, the Hub's schema, or recorded runs."""
+    if path in environment.outputs:
+        return environment.outputs[path]
+    return None if environment.catalog.builtin else _from_catalog(environment.catalog, path)
+
+
+@lru_cache(maxsize=256)
+def _from_catalog(catalog: Catalog, path: str) -> Type | None:
+    from tangle_lang.catalog.inference import type_of_schema, type_of_value
+
+    tool = catalog.tool(path)
+    if tool and tool.output_schema:
+        return type_of_schema(tool.output_schema, closed=False)
+    shape = catalog.recorded_output(path)
+    # A reply may leave out optional fields, so a recording does not prove that one is absent.
+    return None if shape is None else type_of_value(shape, "partial")
