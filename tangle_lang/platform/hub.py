@@ -1,29 +1,78 @@
-"""Runs the user's own `tangle hub`, which holds their credentials so that we never do."""
+"""`tangle hub`: the questions that fill a catalog, and the tool calls of a live run."""
 
-import re
-import shutil
-import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from threading import Thread
-from typing import IO
 
 from tangle_lang.base.redaction import redact
-from tangle_lang.catalog.replies import HubError, Reply, parse_reply
-from tangle_lang.catalog.store import MAX_CATALOG_BYTES, CatalogError
+from tangle_lang.base.values import Json, compact_json
+from tangle_lang.base.wording import quote
+from tangle_lang.catalog.replies import NAME, REMEDIES, HubError, Reply, parse_reply
+from tangle_lang.catalog.store import CatalogError
 from tangle_lang.catalog.sync import Ask
+from tangle_lang.platform import command
+from tangle_lang.platform.errors import RUN_IT_YOURSELF, PlatformError
+from tangle_lang.platform.replies import exit_error, result_of, unknown_reply, without_notices
+from tangle_lang.runtime.hosts.platform import ApprovalRequired
 
 TIMEOUT_SECONDS = 60
-_LINGER_SECONDS = 2
-"""How long to wait for output that a process started by `tangle` still holds open."""
-_BY_HAND = "run that command yourself to see what is wrong"
+
+_RUN_AGAIN = "run again, and approve the call when you are asked"
+_CALL_REMEDIES = REMEDIES | {
+    "HUB_INVALID_INPUT": "compare the input with what `tangle hub tools describe` shows",
+    "HUB_TOKEN_EXPIRED": _RUN_AGAIN,
+    "HUB_TOKEN_REPLAYED": _RUN_AGAIN,
+    "HUB_TOKEN_REVOKED": _RUN_AGAIN,
+    "HUB_TOKEN_ACTION_MISMATCH": _RUN_AGAIN,
+    "HUB_APPROVAL_REQUIRED": "answer yes at a terminal, or use `tangle hub approvals approve`",
+    "HUB_NOT_IMPLEMENTED": "use another tool, or mock this one",
+}
+
+
+def call_tool(tool: str, given: Json, connection: str | None, approve: bool) -> Json:
+    """Calls a tool once, and gives the provider's response. Raises `Failure`."""
+    if not NAME.fullmatch(tool):
+        problem = f"{quote(tool)} is not the path of a tool"
+        raise PlatformError("HUB_NOT_FOUND", problem, _CALL_REMEDIES["HUB_NOT_FOUND"])
+    options = [
+        *([("--connection", connection)] if connection else []),
+        *([("--approve", None)] if approve else []),
+        ("--json", None),
+    ]
+    arguments = command.arguments_of(["hub", "exec"], [tool, compact_json(given)], options)
+    try:
+        finished = command.run(arguments, f"`tangle hub exec {tool}`", TIMEOUT_SECONDS)
+        reply = result_of(finished, _CALL_REMEDIES)
+    except PlatformError as error:
+        if error.code == "HUB_APPROVAL_REQUIRED":
+            raise ApprovalRequired(
+                error.code, error.message, error.problem, error.details
+            ) from None
+        if error.code == "NO_ANSWER":
+            remedy = "it may have gone through, so check before you send it again"
+            raise PlatformError(error.code, error.problem, remedy) from None
+        raise
+    if "result" not in reply:
+        raise unknown_reply(finished, "has no `result`")
+    return reply["result"]
+
+
+def pending_approvals(tool: str) -> list[Json]:
+    """Gives the approvals that wait for a tool, or none if the Hub cannot say."""
+    arguments = ["hub", "approvals", "list", "--json"]
+    try:
+        reply = result_of(command.run(arguments, "`tangle hub approvals list`", TIMEOUT_SECONDS))
+    except PlatformError:
+        return []
+    listed = reply.get("approvals")
+    approvals = [each for each in listed if isinstance(each, dict)] if type(listed) is list else []
+    return [a for a in approvals if (a.get("actionPath"), a.get("status")) == (tool, "pending")]
 
 
 @contextmanager
 def asking() -> Iterator[Ask]:
-    """Leaving it ends the calls that other threads are still waiting for."""
-    started: list[subprocess.Popen[bytes]] = []
+    """Asks the Hub on behalf of a catalog. Leaving it ends the calls that other threads wait for."""
+    started: list[command.Process] = []
     try:
         yield partial(_ask, started)
     finally:
@@ -31,76 +80,25 @@ def asking() -> Iterator[Ask]:
             process.kill()
 
 
-def _ask(started: list[subprocess.Popen[bytes]], arguments: list[str]) -> Reply:
+def _ask(started: list[command.Process], arguments: list[str]) -> Reply:
     name = f"`tangle hub {' '.join(arguments)} --json`"
-    started.append(process := _start(["hub", *arguments, "--json"]))
-    status, stdout, stderr = _outcome(process, name)
-    stdout_json = _without_notices(stdout)
-    for text in (_without_notices(stderr), stdout_json if status else ""):
-        with suppress(CatalogError):  # the reference gives neither an error's stream nor its status
-            parse_reply(text, name)  # raises the Hub's own error, if this is one
-    if status == 0:
-        try:
-            return parse_reply(stdout_json, f"the reply to {name}")
-        except CatalogError as error:
-            raise HubError(str(error), _BY_HAND) from None
-    said = " ".join(redact((stderr or stdout)[:5000]).split())[:300]
-    message = f"{name} failed with status {status}"
-    raise HubError(f"{message}: {said}" if said else message, _BY_HAND)
-
-
-def _without_notices(text: str) -> str:
-    """Node and its packages print warnings and news of updates around the JSON."""
-    start = re.search(r"^\{", text, re.MULTILINE)
-    return text[start.start() : text.rfind("}") + 1] if start else text
-
-
-def _outcome(process: subprocess.Popen[bytes], name: str) -> tuple[int, str, str]:
-    """Its status, standard output and standard error, within limits of time and size."""
-    stdout, stderr = bytearray(), bytearray()
-    readers = [
-        Thread(target=_collect, args=(process, stream, data), daemon=True)
-        for stream, data in ((process.stdout, stdout), (process.stderr, stderr))
-    ]
     try:
-        for reader in readers:
-            reader.start()
-        status = process.wait(TIMEOUT_SECONDS)
-    except subprocess.TimeoutExpired:
-        raise HubError(f"{name} gave no answer in {TIMEOUT_SECONDS} seconds", _BY_HAND) from None
-    finally:
-        process.kill()
-        process.wait()
-    for reader in readers:
-        reader.join(_LINGER_SECONDS)
-    if max(len(stdout), len(stderr)) > MAX_CATALOG_BYTES:
-        raise HubError(f"{name} printed more than {MAX_CATALOG_BYTES >> 20} MiB", _BY_HAND)
-    return status, stdout.decode(errors="replace"), stderr.decode(errors="replace")
+        started.append(process := command.start(["hub", *arguments, "--json"]))
+        return _catalog_reply(command.wait_for(process, name, TIMEOUT_SECONDS))
+    except PlatformError as error:
+        is_missing = error.code == "TANGLE_MISSING"
+        other_way = ", or give saved replies to `tangle-lang catalog import`" if is_missing else ""
+        raise HubError(redact(error.problem), error.remedy + other_way) from None
 
 
-def _start(arguments: list[str]) -> subprocess.Popen[bytes]:
-    program = shutil.which("tangle")
-    if program is None:
-        raise HubError(
-            "there is no `tangle` command on your PATH",
-            "install Tangle's CLI, or give saved replies to `tangle-lang catalog import`",
-        )
+def _catalog_reply(finished: command.Finished) -> Reply:
+    stdout = without_notices(finished.stdout)
+    for text in (without_notices(finished.stderr), stdout if finished.status else ""):
+        with suppress(CatalogError):
+            parse_reply(text, finished.name)  # It raises the Hub's own error, if this is one.
+    if finished.status:
+        raise exit_error(finished)
     try:
-        return subprocess.Popen(
-            [program, *arguments],
-            bufsize=0,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-        )
-    except OSError as error:
-        raise HubError(f"cannot run {program}: {error.strerror}", "install it again") from None
-
-
-def _collect(process: subprocess.Popen[bytes], stream: IO[bytes], data: bytearray) -> None:
-    with stream:
-        while piece := stream.read(1 << 16):
-            data += piece
-            if len(data) > MAX_CATALOG_BYTES:
-                process.kill()
-                return
+        return parse_reply(stdout, f"the reply to {finished.name}")
+    except CatalogError as error:
+        raise HubError(str(error), RUN_IT_YOURSELF) from None

@@ -1,0 +1,133 @@
+"""Runs the user's own `tangle` command, which holds their credentials so that we never do."""
+
+import errno
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Sequence
+from threading import Thread
+from typing import IO, NamedTuple
+
+from tangle_lang.platform.errors import RUN_IT_YOURSELF, PlatformError
+
+MAX_OUTPUT_BYTES = 16 * 1024**2
+_LINGER_SECONDS = 2
+"""How long to wait for output that a process started by `tangle` still holds open."""
+_IS_WINDOWS = os.name == "nt"
+_READ_BY_CMD = re.compile(r'["%!^&|<>\r\n]')
+
+Process = subprocess.Popen[bytes]
+
+
+class Finished(NamedTuple):
+    """What a `tangle` command left behind."""
+
+    name: str
+    """The command as messages show it."""
+    status: int
+    stdout: str
+    stderr: str
+
+
+def arguments_of(
+    words: Sequence[str], operands: Sequence[str], options: Sequence[tuple[str, str | None]] = ()
+) -> list[str]:
+    """Builds a command line on which text that begins with `-` stays text."""
+    flags: list[str] = []
+    for flag, value in options:
+        if value is None:
+            flags.append(flag)
+        else:
+            flags += [f"{flag}={value}"] if value.startswith("-") else [flag, value]
+    if any(operand.startswith("-") for operand in operands):
+        return [*words, *flags, "--", *operands]
+    return [*words, *operands, *flags]
+
+
+def run(arguments: Sequence[str], name: str, seconds: float, detached: bool = False) -> Finished:
+    """Runs `tangle` to its end. A `detached` one does not get the terminal's Ctrl-C."""
+    return wait_for(start(arguments, detached), name, seconds)
+
+
+def start(arguments: Sequence[str], detached: bool = False) -> Process:
+    program = _find_program()
+    if _IS_WINDOWS and program.lower().endswith((".cmd", ".bat")):
+        _refuse_batch_syntax(program, arguments)
+    try:
+        return subprocess.Popen(
+            [program, *arguments],
+            bufsize=0,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            start_new_session=detached,
+        )
+    except ValueError:  # It is also the base of the error for half of a surrogate pair.
+        message = "the input holds a character that no command's argument can, such as NUL"
+        raise PlatformError("INPUT_NOT_SENDABLE", message, "remove it, or mock this step") from None
+    except OSError as error:
+        if error.errno == errno.E2BIG or getattr(error, "winerror", 0) == 206:
+            size = max(len(os.fsencode(each)) for each in arguments)
+            message = f"an input of {size:,} bytes is too long for an argument of `tangle`"
+            raise PlatformError(
+                "INPUT_TOO_LONG", message, "shorten it, or mock this step"
+            ) from None
+        message = f"cannot run {program}: {error.strerror}"
+        raise PlatformError("TANGLE_MISSING", message, "install it again") from None
+
+
+def wait_for(process: Process, name: str, seconds: float) -> Finished:
+    """Collects a process's output within limits of time and size. An interrupt ends the process."""
+    stdout, stderr = bytearray(), bytearray()
+    readers = [
+        Thread(target=_collect, args=(process, stream, data), daemon=True)
+        for stream, data in ((process.stdout, stdout), (process.stderr, stderr))
+    ]
+    try:
+        for reader in readers:
+            reader.start()
+        status = process.wait(seconds)
+    except subprocess.TimeoutExpired:
+        message = f"{name} gave no answer in {seconds:g} seconds"
+        raise PlatformError("NO_ANSWER", message, RUN_IT_YOURSELF) from None
+    finally:
+        process.kill()
+        process.wait()
+    for reader in readers:
+        reader.join(_LINGER_SECONDS)
+    if max(len(stdout), len(stderr)) > MAX_OUTPUT_BYTES:
+        message = f"{name} printed more than {MAX_OUTPUT_BYTES >> 20} MiB"
+        raise PlatformError("UNKNOWN_REPLY", message, RUN_IT_YOURSELF)
+    return Finished(name, status, stdout.decode(errors="replace"), stderr.decode(errors="replace"))
+
+
+def _find_program() -> str:
+    if program := _find_on_windows() if _IS_WINDOWS else shutil.which("tangle"):
+        return program
+    remedy = "install Tangle's CLI, which is the npm package `@tangle-network/sandbox-cli`"
+    raise PlatformError("TANGLE_MISSING", "there is no `tangle` command on your PATH", remedy)
+
+
+def _find_on_windows() -> str | None:
+    """There `shutil.which` looks in the current folder first, which a project's author controls."""
+    endings = os.environ.get("PATHEXT", ".COM;.EXE;.BAT;.CMD").lower().split(";")
+    folders = filter(os.path.isabs, os.get_exec_path())
+    files = (os.path.join(each, f"tangle{end}") for each in folders for end in endings if end)
+    return next(filter(os.path.isfile, files), None)
+
+
+def _refuse_batch_syntax(program: str, arguments: Sequence[str]) -> None:
+    """Windows hands a batch file's arguments to `cmd`, and no quoting makes these safe there."""
+    if any(map(_READ_BY_CMD.search, arguments)):
+        message = f"{program} is a batch file, so Windows would read this input as commands"
+        raise PlatformError("INPUT_NOT_SENDABLE", message, "run this under WSL, or mock this step")
+
+
+def _collect(process: Process, stream: IO[bytes], data: bytearray) -> None:
+    with stream:
+        while piece := stream.read(1 << 16):
+            data += piece
+            if len(data) > MAX_OUTPUT_BYTES:
+                process.kill()
+                return

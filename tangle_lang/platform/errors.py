@@ -1,0 +1,24 @@
+"""The error of all that reaches the platform."""
+
+from tangle_lang.base.values import Json
+from tangle_lang.runtime.results import Failure
+
+RUN_IT_YOURSELF = "run that command yourself to see what is wrong"
+_LONGEST = 300
+
+
+class PlatformError(Failure):
+    """The platform refused, or could not be asked. In a live run it is the step's failure."""
+
+    def __init__(self, code: str, problem: str, remedy: str, details: Json = None) -> None:
+        super().__init__(code, f"{code}: {problem}; {remedy}")
+        self.problem = problem
+        self.remedy = remedy
+        self.details = details
+        """What the platform added to its error."""
+
+
+def one_line(said: object) -> str:
+    """Shortens what another program said. It cuts between words, so as to split no credential."""
+    line = " ".join(str(said).split())
+    return line if len(line) <= _LONGEST else line[:_LONGEST].rpartition(" ")[0] + " ..."

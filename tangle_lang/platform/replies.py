@@ -1,0 +1,93 @@
+"""Reads what `tangle … --json` prints: one document, which is a result or an error."""
+
+import json
+import re
+from collections.abc import Mapping
+
+from tangle_lang.base.values import Json
+from tangle_lang.platform.command import Finished
+from tangle_lang.platform.errors import RUN_IT_YOURSELF, PlatformError, one_line
+
+_BY_STATUS = {
+    64: ("TANGLE_USAGE", "update `tangle`, and check the provider's name"),
+    65: ("TANGLE_INVALID_INPUT", "check the workflow, the profile or the tool's path"),
+    69: ("TANGLE_UNAVAILABLE", "try again when the platform is back"),
+    75: ("TANGLE_RATE_LIMITED", "wait a minute, and try again"),
+    77: (
+        "TANGLE_NOT_AUTHORISED",
+        "check your credentials, connections and approvals with `tangle hub status`",
+    ),
+    78: ("TANGLE_NOT_CONFIGURED", "check your subscription, and the model's name"),
+}
+_OTHER_STATUS = ("TANGLE_FAILED", RUN_IT_YOURSELF)
+_DEEPEST = 100
+
+
+def without_notices(text: str) -> str:
+    """Node and its packages print warnings and news of updates around the JSON."""
+    start = re.search(r"^\ufeff?(\{)", text, re.MULTILINE)
+    return text[start.start(1) : text.rfind("}") + 1] if start else text
+
+
+def object_in(text: str) -> dict[str, Json] | None:
+    """Gives the JSON object in a stream's text, taken out of the SDK's envelope if it has one."""
+    try:
+        body = json.loads(without_notices(text), parse_constant=lambda _: None)
+    except (ValueError, RecursionError):
+        return None
+    if not isinstance(body, dict) or _is_too_deep(body):
+        return None
+    is_envelope = body.get("success") is True and isinstance(body.get("data"), dict)
+    return body["data"] if is_envelope else body  # type: ignore[no-any-return]
+
+
+def result_of(finished: Finished, remedies: Mapping[str, str] = {}) -> dict[str, Json]:
+    """Gives the reply of a command that succeeded. `remedies` are by the platform's error code."""
+    require_success(finished, remedies)
+    if (body := object_in(finished.stdout)) is None:
+        raise unknown_reply(finished, "is not a JSON object")
+    return body
+
+
+def require_success(finished: Finished, remedies: Mapping[str, str] = {}) -> None:
+    """The Hub's reference gives neither the stream of an error nor its exit status."""
+    for text in (finished.stdout, finished.stderr):
+        if (body := object_in(text)) and isinstance(body.get("error"), dict):
+            raise _reported_error(body, finished, remedies)
+    if finished.status:
+        raise exit_error(finished)
+
+
+def exit_error(finished: Finished) -> PlatformError:
+    code, remedy = _BY_STATUS.get(finished.status, _OTHER_STATUS)
+    problem = f"{finished.name} failed with status {finished.status}"
+    said = one_line(finished.stderr or finished.stdout)
+    return PlatformError(code, f"{problem}: {said}" if said else problem, remedy)
+
+
+def unknown_reply(finished: Finished, fault: str) -> PlatformError:
+    said = one_line(finished.stdout) or "nothing"
+    problem = f"the reply to {finished.name} {fault} (it printed {said})"
+    return PlatformError("UNKNOWN_REPLY", problem, RUN_IT_YOURSELF)
+
+
+def _reported_error(body: Json, finished: Finished, remedies: Mapping[str, str]) -> PlatformError:
+    """Three shapes are documented. Their fields are looked for both in `error` and beside it."""
+    error = body | body["error"]
+    default_code, default_remedy = _BY_STATUS.get(finished.status, _OTHER_STATUS)
+    code = one_line(error.get("code") or default_code)
+    said = ": ".join(str(error[key]) for key in ("message", "what", "cause") if error.get(key))
+    fix = error.get("fix")
+    command = fix.get("command") if isinstance(fix, dict) else None
+    advice = [remedies.get(code), error.get("nextStep"), command and f"run `{command}`"]
+    remedy = "; ".join(one_line(each).rstrip(".") for each in advice if each) or default_remedy
+    problem = one_line(said).rstrip(".") or f"{finished.name} failed"
+    return PlatformError(code, problem, remedy, error.get("details"))
+
+
+def _is_too_deep(value: Json) -> bool:
+    level = [value]
+    for _ in range(_DEEPEST):
+        inner = (each.values() if isinstance(each, dict) else each for each in level)
+        level = [item for items in inner for item in items if isinstance(item, dict | list)]
+    return bool(level)
