@@ -1,23 +1,33 @@
-"""`tangle-lang test`."""
+"""The `test` command."""
 
-import os
+import math
 import sys
+from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from tangle_lang.base.errors import FileError
+from tangle_lang.base.wording import did_you_mean, quote, suggest
 from tangle_lang.cli import common, running
-from tangle_lang.workspace.files import FileError, create_text, read_source
 
 if TYPE_CHECKING:
     from tangle_lang.testing.batches import Batch
-    from tangle_lang.testing.subjects import Subjects
+    from tangle_lang.workspace.workspace import Workspace
+
+
+def _percentage(
+    _context: click.Context, _option: click.Parameter, value: float | None
+) -> float | None:
+    if value is not None and not 0 <= value <= 100:
+        raise click.BadParameter("write a percentage from 0 to 100")
+    return value
 
 
 @click.command("test")
-@click.argument("paths", nargs=-1, type=click.Path(readable=False))
+@click.argument("paths", nargs=-1, type=common.FILE)
 @click.option("-k", "words", metavar="TEXT", help="Only the cases whose name holds this text.")
 @click.option("--case", "names", metavar="NAME", multiple=True, help="Only the case of this name.")
 @click.option("--list", "only_list", is_flag=True, help="List the cases, and run none.")
@@ -29,16 +39,25 @@ if TYPE_CHECKING:
     show_default=True,
     help="How to print results.",
 )
-@click.option("--junit", type=click.Path(dir_okay=False), help="Also write JUnit XML to this file.")
+@click.option("--junit", type=common.FILE, help="Also write JUnit XML to this file.")
 @click.option("--coverage", is_flag=True, help="List the steps, guards and options not exercised.")
 @click.option(
-    "-v", "--verbose", is_flag=True, help="Name each case, and show failing runs in full."
+    "--fail-under",
+    type=float,
+    metavar="PERCENT",
+    callback=_percentage,
+    help="Show the coverage, and fail if it is below this.",
+)
+@click.option("--strict", is_flag=True, help="Fail a case on any note, or path that reads nothing.")
+@click.option(
+    "-v", "--verbose", is_flag=True, help="Name each case with its notes, and show failing runs."
 )
 @click.option(
     "--init", type=click.Path(readable=False), help="Write a first test for this workflow."
 )
 @running.egress_option
 @common.rejudge_option
+@common.secrets_option
 @common.now_option
 def command(
     paths: tuple[str, ...],
@@ -48,10 +67,13 @@ def command(
     style: str,
     junit: str | None,
     coverage: bool,
+    fail_under: float | None,
+    strict: bool,
     verbose: bool,
     init: str | None,
     allow_egress: bool,
-    rejudge_guards: bool,
+    rejudge_guards: bool | None,
+    show_secrets: bool,
     now: datetime,
 ) -> None:
     """Run the tests of workflows.
@@ -59,78 +81,101 @@ def command(
     PATHS are *.test.yml files, their workflows, or folders; the default is the current folder.
     """
     from tangle_lang.cli import verdicts
+    from tangle_lang.runtime.results import ScriptsUnavailableError
     from tangle_lang.runtime.scenario import Options
     from tangle_lang.testing.batches import Batch
+    from tangle_lang.testing.junit import junit_xml
 
     def is_wanted(name: str) -> bool:
         return (words or "").casefold() in name.casefold() and (not names or name in names)
 
-    with running.workflows(rejudge_guards) as subjects:
+    with common.open_workspace(rejudge_guards, show_secrets) as workspace:
         if init:
-            return _write_first_test(init, subjects, now)
-        files = _test_files(paths or (".",))
-        batch = Batch(files, subjects, Options(allow_egress=allow_egress), is_wanted)
-        for result in () if only_list else batch.run(now):
-            if style == "text":
-                verdicts.show_case(result, verbose)
-    if style == "json":
-        listed = {"cases": [case.to_json() for case in batch.cases]} if only_list else {}
-        common.print_json(batch.to_json() | listed)
-    elif only_list:
-        verdicts.show_list(batch)
-    else:
-        verdicts.show_summary(batch, coverage)
-    if junit:
-        _write_junit(Path(junit), batch)
-    sys.exit(_exit_status(batch, files, only_list))
-
-
-def _write_junit(path: Path, batch: "Batch") -> None:
-    """In place, since the path may be a pipe."""
-    from tangle_lang.testing.junit import junit_xml
-
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(junit_xml(batch), encoding="utf-8")
-    except OSError as error:
-        raise FileError(f"cannot write {path}: {error.strerror}") from None
-
-
-def _exit_status(batch: "Batch", files: list[str], only_list: bool) -> int:
-    if batch.refusals or batch.failed:
-        return common.FAILED
-    if batch.cases or only_list:
-        return 0
-    advice = "`tangle-lang test --init WORKFLOW` writes one"
-    common.complain("no case has such a name" if files else f"no test file was found; {advice}")
-    return common.UNUSABLE
-
-
-def _test_file_of(workflow: str) -> Path:
-    path = Path(workflow)
-    return path.with_name(f"{path.stem.removesuffix('.tangle')}.test.yml")
-
-
-def _test_files(paths: tuple[str, ...]) -> list[str]:
-    from tangle_lang.workspace.discovery import discover, has_workflow_shape, kind_by_name
-    from tangle_lang.workspace.project import Projects
-
-    names, projects = [], Projects()
-    for path in paths:
-        if os.path.isdir(path):
-            names += [str(file) for file, kind in discover(Path(path), projects) if kind == "test"]
-        elif kind_by_name(Path(path)) == "test" or not has_workflow_shape(common.read_source(path)):
-            names.append(path)
-        elif _test_file_of(path).exists():
-            names.append(str(_test_file_of(path)))
+            return _write_first_test(init, workspace, now)
+        report = workspace.output(junit) if junit else None
+        batch = Batch(
+            [], workspace, Options(allow_egress=allow_egress), is_wanted, workspace.secrets
+        )
+        all_read = _add_files(batch, common.find_tests(workspace, paths), workspace)
+        try:
+            for result in () if only_list else batch.run(now, strict):
+                if style == "text":
+                    verdicts.show_case(result, verbose, workspace.secrets)
+        except ScriptsUnavailableError as error:
+            raise FileError(str(error)) from None
+        if style == "json":
+            listed = {"cases": [case.to_json() for case in batch.cases]} if only_list else {}
+            common.print_json(batch.to_json() | listed)
+        elif only_list:
+            verdicts.show_list(batch)
         else:
-            raise FileError(f"{path} has no tests yet; `tangle-lang test --init {path}` writes one")
-    return list({os.path.abspath(name): name for name in names}.values())
+            verdicts.show_summary(batch, coverage or fail_under is not None)
+        if report:
+            report.write(junit_xml(batch))
+    sys.exit(
+        _exit_status(batch, names, None if only_list else fail_under)
+        if all_read
+        else common.UNUSABLE
+    )
 
 
-def _write_first_test(workflow: str, subjects: "Subjects", now: datetime) -> None:
+def _add_files(batch: "Batch", names: list[str], workspace: "Workspace") -> bool:
+    """Tells whether all the files could be read. One that cannot does not stop the others."""
+    from tangle_lang.base.source import Source
+    from tangle_lang.ir.loaded import RefusedError
+    from tangle_lang.workspace.rules import UNREADABLE_FILE
+
+    all_read = True
+    for name in names:
+        try:
+            batch.add(workspace.read(name))
+        except FileError as error:
+            found = UNREADABLE_FILE.at((0, 0), str(error), path=())
+            batch.refuse(name, RefusedError(Source("", name), [found]))
+            all_read = False
+    return all_read
+
+
+def _exit_status(batch: "Batch", names: tuple[str, ...], fail_under: float | None) -> int:
+    from tangle_lang.testing.coverage import percentage
+
+    if batch.refusals:
+        return common.FAILED
+    complaints = list(_why_not_run(batch, names))
+    for complaint in complaints:
+        common.complain(complaint)
+    if complaints:
+        return common.FAILED if batch.failed else common.UNUSABLE
+    if fail_under is not None and (reached := percentage(batch.coverage.values())) < fail_under:
+        figure = math.floor(reached * 10) / 10  # rounding up could show the limit itself
+        common.complain(f"the coverage is {figure:g}%, and `--fail-under` is {fail_under:g}%")
+        return common.FAILED
+    return common.FAILED if batch.failed else 0
+
+
+def _why_not_run(batch: "Batch", names: tuple[str, ...]) -> Iterator[str]:
+    """Explains each way in which fewer cases were found than the user asked for."""
+    if not batch.all_names:
+        yield "no test file was found; `tangle-lang test --init WORKFLOW` writes one"
+        return
+    unknown = [name for name in names if name not in batch.all_names]
+    for name in unknown:
+        advice = did_you_mean(suggest(name, batch.all_names), "`--list` shows their names")
+        yield f"no case is named {quote(name)}; {advice}"
+    if not batch.cases and not unknown:
+        yield "no case has such a name"
+
+
+def _write_first_test(name: str, workspace: "Workspace", now: datetime) -> None:
     from tangle_lang.testing.scaffold import first_test
+    from tangle_lang.workspace.writing import create_file
 
-    subject = subjects.add(read_source(workflow))
-    create_text(target := _test_file_of(workflow), first_test(subject, subjects, now))
-    click.echo(f"Wrote {common.printable(str(target))}.")
+    if name == common.STDIN:
+        raise click.UsageError("`--init` needs the workflow's file, since the test names it")
+    text, obstacle = first_test(workspace.workflow(name), workspace, now)
+    path = Path(name)
+    target = str(path.with_name(f"{path.stem.removesuffix('.tangle')}.test.yml"))
+    create_file(target, text)
+    click.echo(f"Wrote {common.printable(target)}.")
+    if obstacle:
+        common.warn(f"its case does not pass yet: {workspace.secrets.hide_text(obstacle)}")

@@ -1,56 +1,73 @@
-"""Test results as people read them."""
+"""Shows test results to people."""
 
 import operator
+from collections.abc import Iterator
 from itertools import takewhile
 
 import click
 
-from tangle_lang.base.redaction import redact
+from tangle_lang.base.redaction import Secrets
 from tangle_lang.base.wording import plural, series
 from tangle_lang.cli.annotated import annotate
 from tangle_lang.cli.common import printable, wants_colour
 from tangle_lang.cli.timeline import Timeline
 from tangle_lang.diagnostics.findings import Diagnostic
+from tangle_lang.expressions.conditions import MISSING
 from tangle_lang.testing.batches import Batch
 from tangle_lang.testing.coverage import TOPICS, Coverage
-from tangle_lang.testing.expectations import shown
-from tangle_lang.testing.suites import CaseResult, Unmet
+from tangle_lang.testing.mismatch import shown
+from tangle_lang.testing.results import CaseFailure, CaseResult
 
 _WIDEST = 400
 _LEAD = 80
 
 
-def show_case(result: CaseResult, verbose: bool) -> None:
+def show_case(result: CaseResult, verbose: bool, secrets: Secrets) -> None:
     if not result.failures and not verbose:
         return
     word, colour = ("FAILED", "red") if result.failures else ("passed", "green")
     case = result.case
     _echo(f"{click.style(word, fg=colour)} {printable(f'{case.file}:{case.line}: {case.name}')}")
+    if not result.failures:  # the timeline of a failing case shows these
+        for remark in result.missed + result.notes:
+            _echo(f"    note: {printable(remark)}")
     for failure in result.failures:
-        _show_failure(result, failure)
-    for run in {id(failure.run): failure.run for failure in result.failures}.values():
+        _show_failure(result, failure, secrets)
+    for run in result.failed_runs:
+        timeline = Timeline()
         if verbose:
-            Timeline().show(run)
+            timeline.show(run)
             _echo("")
         else:
-            _echo("\n".join([*Timeline().ending(run), ""]))
+            _echo("\n".join([*timeline.ending(run), ""]))
 
 
-def _show_failure(result: CaseResult, failure: Unmet) -> None:
-    message = redact(failure.message)
-    fault = Diagnostic("expect", "error", "tooling", failure.span, message, path=failure.path)
+def _show_failure(result: CaseResult, failure: CaseFailure, secrets: Secrets) -> None:
+    span, message, advice = failure.span, failure.message, failure.help
+    fault = Diagnostic("expect", "error", "tooling", span, message, advice, path=failure.path)
     margin = " " * len(str(failure.range.line))
-    texts = [printable(redact(shown(value))) for value in (failure.expected, failure.actual)]
-    # Long values are shown from just before where they part.
-    alike = sum(1 for _ in takewhile(bool, map(operator.eq, *texts)))
+    excerpt = annotate(result.source, fault, secrets).rstrip("\n")
+    _echo("\n".join([excerpt, *(f"{margin} = {line}" for line in _comparison(failure)), ""]))
+
+
+def _comparison(failure: CaseFailure) -> Iterator[str]:
+    """Long values are shown from just before where they part."""
+    if failure.expected is MISSING:
+        return
+    expected, actual = (printable(shown(each)) for each in (failure.expected, failure.actual))
+    alike = sum(1 for _ in takewhile(bool, map(operator.eq, expected, actual)))
     start = max(0, alike - _LEAD)
-    lines = [annotate(result.source, fault).rstrip("\n")]
-    for label, text in zip(("expected:", "actual:  "), texts, strict=True):
-        if len(text) > _WIDEST:
-            rest = "..." if len(text) > start + _WIDEST else ""
-            text = f"{'...' if start else ''}{text[start : start + _WIDEST]}{rest}"
-        lines.append(f"{margin} = {label} {text}")
-    _echo("\n".join(lines) + "\n")
+    yield f"expected: {_cut(expected, start)}"
+    yield f"actual:   {_cut(actual, start)}"
+    if expected == actual and "***" in actual:
+        yield "note: they differ in a credential, which `--show-secrets` shows"
+
+
+def _cut(text: str, start: int) -> str:
+    if len(text) <= _WIDEST:
+        return text
+    rest = "..." if len(text) > start + _WIDEST else ""
+    return f"{'...' if start else ''}{text[start : start + _WIDEST]}{rest}"
 
 
 def show_list(batch: Batch) -> None:
@@ -63,19 +80,22 @@ def show_summary(batch: Batch, with_coverage: bool) -> None:
     _show_refusals(batch)
     for coverage in batch.coverage.values() if with_coverage else ():
         _show_coverage(coverage)
-    passed, refused = len(batch.results) - batch.failed, len(batch.refusals)
+    passed, refused = len(batch.results) - batch.failed, len(batch.refused_tests)
     parts = [f"{passed:,} passed", *([f"{batch.failed:,} failed"] if batch.failed else [])]
-    sentences = (
-        [f"Ran {plural(len(batch.results), 'case')}: {series(parts)}."] if batch.results else []
-    )
-    sentences += [f"Could not run {plural(refused, 'file')} with errors."] if refused else []
+    sentences = []
+    if batch.results:
+        sentences.append(f"Ran {plural(len(batch.results), 'case')}: {series(parts)}.")
+    if refused:
+        sentences.append(f"Could not run {plural(refused, 'file')} with errors.")
     if sentences:
         _echo(" ".join(sentences))
 
 
 def _show_refusals(batch: Batch) -> None:
-    for source, diagnostic in batch.diagnostics:
-        _echo(annotate(source, diagnostic))
+    """Shows each file's errors once, however many test files they kept from running."""
+    for error in {each.source.name: each for _, each in batch.refusals.values()}.values():
+        for diagnostic in error.diagnostics:
+            _echo(annotate(error.source, diagnostic, batch.secrets))
 
 
 def _show_coverage(coverage: Coverage) -> None:
@@ -88,6 +108,8 @@ def _show_coverage(coverage: Coverage) -> None:
     for topic in TOPICS:
         for goal in coverage.missing(topic):
             _echo(f"    {printable(str(goal))}")
+    for call in coverage.only_mocked:
+        _echo(f"    `{call}` was only mocked, so its own code never ran")
 
 
 def _echo(text: str) -> None:

@@ -29,6 +29,8 @@ class Checked(NamedTuple):
     """What `validate` shows."""
     errors: list[Diagnostic]
     """What stands in the way of running. An ignore comment does not remove one."""
+    family: list[LoadedWorkflow]
+    """The workflow, and every child that a run of this file may start."""
 
     def require_valid(self) -> LoadedWorkflow:
         """The workflow that the file is for. Raises `RefusedError` if the file has errors."""
@@ -47,16 +49,16 @@ def check_scenario(
     drop_blank_keys(document.root, shape_of(Scenario))
     validation = Validation(document, shape_of(Scenario))
     checker = ScenarioChecker(source, workflow, loader, [document.root], is_test=False)
-    return checked(document, workflow, chain(validation.diagnostics, checker.findings()))
+    return checked(document, checker, validation.diagnostics)
 
 
-def checked(
-    document: Document, workflow: LoadedWorkflow | None, findings: Iterable[Diagnostic]
-) -> Checked:
-    """Adds the faults of the YAML itself, and applies the workflow's configured severities."""
+def checked(document: Document, checker: ScenarioChecker, others: Iterable[Diagnostic]) -> Checked:
+    """Gathers a file's findings, and applies the severities of its workflow's project."""
+    workflow, findings = checker.workflow, chain(others, checker.findings())
     found = distinct(chain(data_faults(document), islice(findings, 2 * MOST_DIAGNOSTICS + 1)))
     shown = report(document, found, workflow.environment.severities if workflow else {})
-    return Checked(document, workflow, shown, [each for each in found if each.severity == "error"])
+    errors = [each for each in found if each.severity == "error"]
+    return Checked(document, workflow, shown, errors, checker.family)
 
 
 def data_faults(document: Document) -> list[Diagnostic]:

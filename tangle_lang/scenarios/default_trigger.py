@@ -1,34 +1,37 @@
-"""A delivery for a scenario that names none: one that fires the workflow, where that can be."""
+"""Makes up a trigger for a scenario that gives none, or completes one that gives only a body."""
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import chain
 
 from tangle_lang.base.types import ANY
-from tangle_lang.base.values import KIND_OF, Json
-from tangle_lang.expressions.conditions import OPERATORS, Comparison, Condition
+from tangle_lang.base.values import KIND_OF, Json, compact_json
+from tangle_lang.expressions.conditions import OPERATORS, Comparison, Condition, comparisons_in
 from tangle_lang.expressions.evaluator import MISSING, Evaluator
 from tangle_lang.expressions.functions import EvaluationError
-from tangle_lang.ir.program import Program, TriggerRow
+from tangle_lang.expressions.tree import Path
 from tangle_lang.runtime.placeholders import marked
 from tangle_lang.runtime.results import Failure
 from tangle_lang.runtime.scenario import Delivery
-from tangle_lang.runtime.triggers import why_not_fired
+from tangle_lang.runtime.triggers import SCOPE_PATHS, why_not_fired
 from tangle_lang.scenarios.sample_data import Segments, filled, uses_in, with_leaf
 from tangle_lang.semantic.environment import WEBHOOK, Environment
+from tangle_lang.semantic.tree import Program, TriggerRow
 
 
-def make_up(
+def default_trigger(
     program: Program, environment: Environment, now: datetime, bare: bool = False
 ) -> Delivery:
-    """If `bare`, it has an empty body wherever that fires."""
+    """Makes a delivery that fires the workflow. With `bare`, it prefers an empty body."""
     empty = [_delivery(row, {}) for row in program.triggers if bare]
     fitting = (_for_row(row, program, environment) for row in program.triggers)
     return _first_to_fire(program, chain(empty, fitting), now)
 
 
-def carrying(payload: Json, event: str | None, program: Program, now: datetime) -> Delivery:
-    """A payload, as the delivery of the first trigger that it fires."""
+def trigger_with_payload(
+    payload: Json, event: str | None, program: Program, now: datetime
+) -> Delivery:
+    """Wraps a payload as a delivery for the first trigger that it fires."""
     own = [_delivery(row, payload) for row in program.triggers if row.kind != "schedule"]
     if event is None:
         return _first_to_fire(program, own or [Delivery("webhook", payload)], now)
@@ -38,7 +41,7 @@ def carrying(payload: Json, event: str | None, program: Program, now: datetime) 
 
 
 def _first_to_fire(program: Program, deliveries: Iterable[Delivery], now: datetime) -> Delivery:
-    """If none fires, the first, so that the run can say why."""
+    """If no delivery fires, this gives the first, so that the run can say why."""
     tried = []
     for delivery in deliveries:
         tried.append(delivery)
@@ -62,14 +65,42 @@ def _for_row(row: TriggerRow, program: Program, environment: Environment) -> Del
     if row.kind != "provider_event":
         return _delivery(row, filled({}, shape, "", uses))
     payload: Json = {"action": row.action} if row.action else {}
-    if row.repo:
-        owner, name = row.repo.split("/")
-        payload["repository"] = {"full_name": row.repo, "name": name, "owner": {"login": owner}}
+    required = _required_by_scope(row)
+    if repository := row.repo or required.get("repository"):
+        owner, _, name = repository.partition("/")
+        payload["repository"] = {"full_name": repository, "name": name, "owner": {"login": owner}}
     inner = (use.below(1) for use in uses if use.segments[:1] == ("payload",))
     delivery = _delivery(row, filled(payload, shape, "", inner))
+    if "channel" in required:
+        delivery = delivery._replace(body=_in_channel(delivery.as_trigger, required["channel"]))
     if not row.when:
         return delivery
     return delivery._replace(body=_satisfying(delivery.as_trigger, row.when, True)["payload"])
+
+
+def _required_by_scope(row: TriggerRow) -> dict[str, str]:
+    """An entry for each dimension that fires only on those listed. `when` may prefer one."""
+    compared = compact_json([each.value for each in comparisons_in(row.when)] if row.when else [])
+    return {
+        dimension: max(rule["except"], key=lambda entry: compact_json(entry) in compared)
+        for dimension, rule in (row.scope or {}).items()
+        if rule.get("default") == "exclude" and rule.get("except")
+    }
+
+
+def _in_channel(trigger: Json, channel: str) -> Json:
+    """The payload, with the channel wherever the workflow reads one, or else as `channel`."""
+    places = [path for path in SCOPE_PATHS["channel"] if _is_scalar(trigger, path)]
+    if not places:
+        is_nested = isinstance(trigger["payload"].get("channel"), dict)
+        places = [Path("trigger", ("payload", "channel", *(["id"] if is_nested else [])))]
+    for path in places:
+        trigger = _set(trigger, path.segments, channel)
+    return trigger["payload"]
+
+
+def _is_scalar(trigger: Json, path: Path) -> bool:
+    return isinstance(Evaluator({"trigger": trigger}).read(path), str | int)
 
 
 def _holds(trigger: Json, condition: Condition) -> bool | None:
@@ -80,7 +111,7 @@ def _holds(trigger: Json, condition: Condition) -> bool | None:
 
 
 def _satisfying(trigger: Json, condition: Condition, wanted: bool) -> Json:
-    """The trigger, changed so that the condition comes out as wanted, if some simple way does."""
+    """Changes the trigger so that the condition comes out as wanted, if a simple change will do."""
     if _holds(trigger, condition) == wanted:
         return trigger
     if isinstance(condition, Comparison):

@@ -5,12 +5,10 @@ from collections.abc import Iterable, Iterator
 
 from tangle_lang.base.values import Json
 from tangle_lang.ir.loaded import LoadedWorkflow
-from tangle_lang.ir.program import Program, Step
-from tangle_lang.model.pauses import WorkflowRun
-from tangle_lang.model.workflow import Foreach, Parallel
 from tangle_lang.runtime.call_ids import CallId
 from tangle_lang.scenarios.output_types import call_type
 from tangle_lang.scenarios.sample_data import Use, filled, uses_in
+from tangle_lang.semantic.tree import Foreach, Parallel, Program, WorkflowRun
 
 
 class Placeholders:
@@ -19,7 +17,7 @@ class Placeholders:
     def __init__(self, workflow: LoadedWorkflow, outside: Iterable[Use] = ()) -> None:
         program = workflow.runnable()
         self._workflow = workflow
-        self._steps = {step.id: step for step in program.steps}
+        self._program = program
         self._reads = _by_step(program, [*uses_in(program), *outside])
 
     def fill(self, call_id: CallId, plain: Json) -> Json:
@@ -30,16 +28,11 @@ class Placeholders:
 
     def reads_of(self, call_id: CallId) -> list[Use]:
         """The paths that the workflow reads below one call's output."""
-        step = self._steps[call_id.step]
-        reads = self._reads[step.id]
-        if results := _results_key(step):
-            part = call_id.part if step.action.kind == Parallel.kind else None
-            reads = [
-                use.below(3)
-                for use in reads
-                if use.segments[:3:2] == (results, "output")
-                and (part is None or use.segments[1] in (part, None))
-            ]
+        reads, action = self._reads[call_id.step], self._program.step_at[call_id.step].action
+        if isinstance(action, Parallel):
+            reads = _below_result(reads, "branches", call_id.part)
+        elif isinstance(action, Foreach):
+            reads = _below_result(reads, "items", None)
         elif call_id.part is not None:  # nothing but `handle` reads a decision's post
             return []
         # A placeholder stands for success, so it must not gain the `error` of a failed step.
@@ -47,10 +40,9 @@ class Placeholders:
 
     def reads_of_child(self, workflow_id: str) -> Iterator[Use]:
         """The paths that the workflow reads of a child's steps, as the child would write them."""
-        for step in self._steps.values():
-            action = step.action
-            if action.kind == WorkflowRun.kind and action.config["workflow"] == workflow_id:
-                reads = self._reads[step.id]
+        for action in self._program.actions:
+            if isinstance(action, WorkflowRun) and action.config["workflow"] == workflow_id:
+                reads = self._reads[action.step.id]
                 yield from (use.below(1) for use in reads if use.segments[:1] == ("steps",))
 
 
@@ -59,11 +51,17 @@ def _by_step(program: Program, uses: Iterable[Use]) -> dict[str, list[Use]]:
     for use in uses:
         if use.root in ("steps", "history") and use.segments:
             below = use.below(2 if use.root == "history" else 1)._replace(root="steps")
-            for index, step in enumerate(program.steps):
-                if use.segments[0] in (step.id, index, None):
+            for step in program.steps:
+                if use.segments[0] in (step.id, step.index, None):
                     reads[step.id].append(below)
     return reads
 
 
-def _results_key(step: Step) -> str | None:
-    return {Parallel.kind: "branches", Foreach.kind: "items"}.get(step.action.kind)
+def _below_result(reads: list[Use], results: str, part: int | None) -> list[Use]:
+    """Keeps the reads of one branch's output, or with no `part`, of any item's."""
+    return [
+        use.below(3)
+        for use in reads
+        if use.segments[:3:2] == (results, "output")
+        and (part is None or use.segments[1] in (part, None))
+    ]

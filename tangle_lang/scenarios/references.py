@@ -10,9 +10,7 @@ from tangle_lang.base.wording import did_you_mean, listing, quote, suggest
 from tangle_lang.catalog.inference import type_of_schema
 from tangle_lang.diagnostics.findings import Diagnostic
 from tangle_lang.ir.loaded import LoadedWorkflow
-from tangle_lang.ir.program import Step
 from tangle_lang.model.kinds import KINDS
-from tangle_lang.model.pauses import Decision
 from tangle_lang.runtime.call_ids import (
     CallId,
     mockable_calls,
@@ -24,7 +22,8 @@ from tangle_lang.scenarios import rules
 from tangle_lang.scenarios.loader import WorkflowLoader
 from tangle_lang.scenarios.mock_types import misspelt_fields, wrong_types
 from tangle_lang.scenarios.output_types import call_type
-from tangle_lang.scenarios.usage import Names, Usage, with_descendants
+from tangle_lang.scenarios.usage import Names, Usage, mapped_child, with_descendants
+from tangle_lang.semantic.tree import Decision, Step
 from tangle_lang.syntax.editing import respell
 from tangle_lang.syntax.nodes import Mapping, Node, Scalar
 
@@ -84,7 +83,7 @@ class ScenarioChecker:
         is_test: bool,
     ) -> None:
         self._source = source
-        self._workflow = workflow
+        self.workflow = workflow
         self._loader = loader
         self._scenarios = scenarios
         self._is_test = is_test
@@ -94,14 +93,14 @@ class ScenarioChecker:
         for scenario in self._scenarios:
             for key, child in entries(scenario, "workflows"):
                 yield from self._child(key, child)
-            if self._workflow:
-                yield from self._checker_of(self._workflow).findings(scenario)
-                yield from self._shared_tables(self._workflow, scenario)
+            if self.workflow:
+                yield from self._checker_of(self.workflow).findings(scenario)
+                yield from self._shared_tables(self.workflow, scenario)
 
     @cached_property
     def family(self) -> list[LoadedWorkflow]:
         """The workflow, and every child that some run of this file may start."""
-        roots = [self._workflow, *self._named_children]
+        roots = [self.workflow, *self._named_children]
         return with_descendants(filter(None, roots), self._loader)
 
     @cached_property
@@ -121,19 +120,25 @@ class ScenarioChecker:
         return self._fixtures[workflow]
 
     def _child(self, key: Scalar, written: Node) -> Findings:
-        name, workflow_id = _file_of(written), str(key.value)
-        child, faults = load_named(self._source, name, self._loader)
+        child, faults = load_named(self._source, _file_of(written), self._loader)
         # The workflow's own id is of use, as it lets a run see a cycle.
-        if self._workflow and self._usage and child is not self._workflow:
+        if self.workflow and self._usage and child is not self.workflow:
             faults += self._unused(key, self._usage.children, "starts the workflow")
-        if self._workflow and isinstance(written, Mapping) and not (written.get("file") or faults):
-            try:
-                child = mapped_child(self.family, workflow_id, self._loader)
-            except FileError as error:
-                faults = [rules.UNUSABLE_WORKFLOW.at(key.span, str(error))]
+        if self.workflow and isinstance(written, Mapping) and not (written.get("file") or faults):
+            child, faults = self._mapped(key)
         yield from faults
         if child:
             yield from self._checker_of(child).findings(written)
+
+    def _mapped(self, key: Scalar) -> tuple[LoadedWorkflow | None, list[Diagnostic]]:
+        try:
+            if child := mapped_child(self.family, str(key.value), self._loader):
+                return child, []
+        except FileError as error:
+            return None, [rules.UNUSABLE_WORKFLOW.at(key.span, str(error))]
+        advice = "add `file`, or map the id under `[workflows]` in `tangle-lang.toml`"
+        message = f"no file is known for {quote(key.value)}"
+        return None, [rules.UNUSABLE_WORKFLOW.at(key.span, message, advice)]
 
     def _shared_tables(self, workflow: LoadedWorkflow, scenario: Node) -> Findings:
         for key, mocks in entries(scenario, "hub"):
@@ -158,16 +163,6 @@ class ScenarioChecker:
             yield from _graded([found], self._is_test)
 
 
-def mapped_child(
-    parents: Iterable[LoadedWorkflow], workflow_id: str, loader: WorkflowLoader
-) -> LoadedWorkflow:
-    """The workflow that the first parent to know an id maps it to. Raises `FileError`."""
-    for parent in parents:
-        if child := loader.child_workflow(parent, workflow_id):
-            return child
-    raise FileError(f"{quote(workflow_id)} needs a `file`, as `[workflows]` does not map it")
-
-
 class _FixtureChecker:
     """Checks the mocks, answers and snapshots of one workflow."""
 
@@ -189,7 +184,7 @@ class _FixtureChecker:
 
     def _answers(self, key: Scalar, answers: Node) -> Findings:
         action = self._steps[key.value].action
-        if action.kind != Decision.kind:
+        if not isinstance(action, Decision):
             message = f"step {quote(key.value)} is not a decision, so it takes no answer"
             yield rules.UNKNOWN_TEST_STEP.at(key.span, message, "move it to `mocks`")
             return
@@ -235,7 +230,7 @@ class _FixtureChecker:
             step = self._steps[mock_id.step]
             actions = served_actions(step, mock_id)
             calls = (each for each, action in mockable_calls(step) if action in actions)
-            kinds = (KINDS[each.kind].output for each in actions if each.kind != Decision.kind)
+            kinds = (KINDS[each.kind].output for each in actions if not isinstance(each, Decision))
             wanted = union(call_type(self._workflow, each) for each in calls)
             self._types[mock_id] = wanted, union(kinds)
         return self._types[mock_id]

@@ -1,38 +1,41 @@
-"""Turns a scenario as it is written into one that the interpreter takes, and runs it."""
+"""Runs a workflow on a scenario as it is written."""
 
 from collections.abc import Sequence
 from datetime import datetime
+from functools import partial
+from typing import NamedTuple
 
 from tangle_lang.base.source import Source
-from tangle_lang.base.times import instant, milliseconds
+from tangle_lang.base.times import instant
 from tangle_lang.base.values import Json
 from tangle_lang.ir.loaded import LoadedWorkflow
+from tangle_lang.runtime.call_ids import CallId
 from tangle_lang.runtime.engine.events import Listener
 from tangle_lang.runtime.engine.requests import Host
 from tangle_lang.runtime.interpreter import interpret
 from tangle_lang.runtime.results import Run
-from tangle_lang.runtime.scenario import (
-    Answer,
-    Child,
-    Delivery,
-    Fixtures,
-    Mock,
-    Options,
-    Scenario,
-    SigningKey,
-)
+from tangle_lang.runtime.scenario import Delivery, Options, Scenario
 from tangle_lang.runtime.storage import Memory
-from tangle_lang.scenarios.checking import check_scenario
-from tangle_lang.scenarios.default_trigger import carrying, make_up
+from tangle_lang.scenarios import records
+from tangle_lang.scenarios.children import Children
+from tangle_lang.scenarios.default_trigger import default_trigger, trigger_with_payload
 from tangle_lang.scenarios.loader import WorkflowLoader
+from tangle_lang.scenarios.placeholders import Placeholders
 from tangle_lang.scenarios.script_errors import locate_script_errors
-from tangle_lang.scenarios.usage import Usage, with_descendants
+from tangle_lang.semantic.tree import Program
 
 _DEFAULTS = Options()
 
 
+class RunOf(NamedTuple):
+    """A run, with the workflow that it is a run of."""
+
+    workflow: LoadedWorkflow
+    run: Run
+
+
 class Runner:
-    """Runs one workflow on the scenarios of one file, the `holder`.
+    """Runs one workflow on the scenarios of one file, the `holder`, which their paths count from.
 
     Raises `RefusedError` if the workflow has errors.
     """
@@ -48,7 +51,8 @@ class Runner:
         self.program = workflow.runnable()
         self._holder = holder
         self._loader = loader
-        self._made_up: dict[tuple[datetime, bool], Delivery] = {}
+        self._default_triggers: dict[tuple[datetime, bool], Delivery] = {}
+        self._placeholders: dict[LoadedWorkflow, Placeholders] = {}
         self._warnings: list[str] = []
         environment = workflow.environment
         self._options = options._replace(
@@ -57,6 +61,8 @@ class Runner:
 
     def read_scenario(self) -> Json:
         """Reads the holder as one scenario, whose warnings become notes. Raises `RefusedError`."""
+        from tangle_lang.scenarios.checking import check_scenario  # only this needs pydantic
+
         checked = check_scenario(self._holder, self.workflow, self._loader)
         checked.require_valid()
         self._warnings = [
@@ -74,52 +80,57 @@ class Runner:
         listeners: Sequence[Listener] = (),
     ) -> Run:
         """`data` is a scenario that has passed its checks, and `now` is when the run starts."""
-        written = data.get("workflows", {})
-        children = self.children(data)
+        return self.run_with_children(data, now, memory, host, listeners)[0].run
+
+    def run_with_children(
+        self,
+        data: Json,
+        now: datetime,
+        memory: Memory | None = None,
+        host: Host | None = None,
+        listeners: Sequence[Listener] = (),
+    ) -> list[RunOf]:
+        """Gives the run, and then the runs of all the children that it started."""
+        children = Children(self.workflow, data.get("workflows", {}), self._holder, self._loader)
+        keys = data.get("signingKeys", {})
         scenario = Scenario(
             now=now,
             trigger=self._trigger(data.get("trigger"), now),
-            fixtures=_fixtures(data),
-            events=[_delivery(event) for event in data.get("events", ())],
-            hub=_mocks(data.get("hub", {})),
-            children={
-                name: Child(
-                    each.runnable(),
-                    _fixtures(_as_child(written.get(name, {}))),
-                    each is self.workflow,
-                )
-                for name, each in children.items()
-            },
-            signing_keys={name: _key(key) for name, key in data.get("signingKeys", {}).items()},
+            fixtures=records.fixtures_from(data),
+            events=[records.delivery_from(event) for event in data.get("events", ())],
+            hub=records.mocks_from(data.get("hub", {})),
+            children=children,
+            signing_keys={name: records.signing_key_from(key) for name, key in keys.items()},
         )
-        run = interpret(self.program, scenario, self._options, memory, host, listeners)
+        options = self._options._replace(fill_placeholder=partial(self._fill, children))
+        run = interpret(self.program, scenario, options, memory, host, listeners)
         run.notes += self._warnings
-        locate_script_errors(run, self.workflow, children)
-        return run
-
-    def children(self, data: Json) -> dict[str, LoadedWorkflow]:
-        written = {name: _as_child(each) for name, each in data.get("workflows", {}).items()}
-        found = {
-            name: self._loader.workflow_named(self._holder, each["file"])
-            for name, each in written.items()
-            if "file" in each
-        }
-        family = with_descendants([self.workflow, *found.values()], self._loader)
-        for name in [*Usage(family).children.literal, *written]:
-            for parent in family:
-                if name not in found and (child := self._loader.child_workflow(parent, name)):
-                    found[name] = child
-        return found
+        runs = [RunOf(*pair) for pair in children.paired_with(run)]
+        for workflow, each in runs:
+            locate_script_errors(each, workflow)
+        return runs
 
     def _trigger(self, written: Json, now: datetime) -> Delivery:
         if not written:
             key = now, written is not None
-            if key not in self._made_up:
-                self._made_up[key] = make_up(self.program, self.workflow.environment, *key)
-            return self._made_up[key]
+            if key not in self._default_triggers:
+                made_up = default_trigger(self.program, self.workflow.environment, *key)
+                self._default_triggers[key] = made_up
+            return self._default_triggers[key]
         if written.keys() <= {"event", "payload"}:
-            return carrying(_body(written, "payload"), written.get("event"), self.program, now)
-        return _delivery(written)
+            payload = records.body_of(written, "payload")
+            return trigger_with_payload(payload, written.get("event"), self.program, now)
+        return records.delivery_from(written)
+
+    def _fill(self, children: Children, program: Program, call_id: CallId, plain: Json) -> Json:
+        family = [self.workflow, *children.loaded.values()]
+        workflow = next(each for each in family if each.program is program)
+        if workflow not in self._placeholders:
+            ids = [name for name, child in children.loaded.items() if child is workflow]
+            parents = [Placeholders(each) for each in family if ids and not each.errors]
+            outside = [use for each in parents for name in ids for use in each.reads_of_child(name)]
+            self._placeholders[workflow] = Placeholders(workflow, outside)
+        return self._placeholders[workflow].fill(call_id, plain)
 
 
 def start_of(data: Json, otherwise: datetime) -> datetime:
@@ -137,55 +148,3 @@ def run_scenario(
     runner = Runner(workflow, scenario, loader, options)
     data = runner.read_scenario()
     return runner.run(data, start_of(data, now))
-
-
-def _as_child(written: Json) -> Json:
-    return {"file": written} if isinstance(written, str) else written
-
-
-def _listed(entries: Json) -> list[Json]:
-    return entries if isinstance(entries, list) else [entries]
-
-
-def _time(entry: Json, key: str) -> int:
-    return milliseconds(entry.get(key)) or 0
-
-
-def _mocks(written: Json) -> dict[str, list[Mock]]:
-    return {
-        key: [
-            Mock("output" in each, each.get("output"), each.get("error"), _time(each, "takes"))
-            for each in _listed(entries)
-        ]
-        for key, entries in written.items()
-    }
-
-
-def _fixtures(data: Json) -> Fixtures:
-    answers = {
-        step: [Answer(a.get("choice"), a.get("note"), _time(a, "after")) for a in _listed(entries)]
-        for step, entries in data.get("answers", {}).items()
-    }
-    mocks = _mocks(data.get("mocks", {}))
-    return Fixtures(mocks, answers, data.get("state", {}), data.get("snapshots", {}))
-
-
-def _delivery(written: Json) -> Delivery:
-    at = _time(written, "at")
-    if "provider" in written:
-        payload = _body(written, "payload")
-        return Delivery("provider_event", payload, written["provider"], written["event"], at)
-    if "schedule" in written:
-        return Delivery("schedule", {})
-    if "line" in written:
-        return Delivery("line", written["line"], at=at)
-    return Delivery("webhook", _body(written, "webhook"), at=at)
-
-
-def _body(written: Json, key: str) -> Json:
-    return {} if written.get(key) is None else written[key]
-
-
-def _key(written: Json) -> SigningKey:
-    rotated_at = instant(written.get("rotatedAt", ""))
-    return SigningKey(written["value"], written.get("previous"), rotated_at)

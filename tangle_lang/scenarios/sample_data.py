@@ -6,14 +6,14 @@ from typing import NamedTuple
 from tangle_lang.base.types import ANY, NUMBER, STRING, Type
 from tangle_lang.base.values import Json
 from tangle_lang.catalog.inference import type_of_value
-from tangle_lang.expressions.conditions import Condition, comparisons_in
 from tangle_lang.expressions.evaluator import MISSING
 from tangle_lang.expressions.functions import FUNCTIONS
-from tangle_lang.expressions.tree import Call, Literal, Path, Segment, accessor, paths_in
-from tangle_lang.ir.program import Action, Program
+from tangle_lang.expressions.tree import Literal, Path, Segment, accessor
 from tangle_lang.runtime.placeholders import sample
+from tangle_lang.semantic.tree import Action, Foreach, Program, Reference
 
 _LONGEST_LIST = 50
+_TAKE_KEYS = ("pick", "pluck", "sortBy")
 
 Segments = tuple[Segment, ...]
 
@@ -24,7 +24,7 @@ class Use(NamedTuple):
     root: str
     segments: Segments
     hint: Type = STRING
-    """What it is taken for, where no type says."""
+    """The type that the workflow takes it for, which serves where no type is known."""
 
     def below(self, count: int) -> "Use":
         """The same read, without its first segments."""
@@ -32,54 +32,55 @@ class Use(NamedTuple):
 
 
 def uses_in(program: Program) -> list[Use]:
+    """Lists what the steps read. An `item` counts as an element of the list that it comes from."""
     uses: list[Use] = []
     for step in program.steps:
-        for need in step.needs:
-            uses += _compared(need.when)
-        for action in step.action.walk():
-            uses += _compared(action.condition)
-            uses += _expanded(action)
+        uses += (use for need in step.needs for each in need.references for use in _uses_of(each))
+    for action in program.actions:
+        elements = _elements_of(action.loop) if action.loop else None
+        for use in (use for each in action.references for use in _uses_of(each)):
+            if use.root == "item" and elements:
+                uses.append(Use(elements.root, elements.segments + use.segments, use.hint))
+            else:
+                uses.append(use)
+        if isinstance(action, Foreach) and (own := _elements_of(action)):
+            uses.append(own)
     return uses
 
 
-def _compared(condition: Condition | None) -> Iterator[Use]:
-    for path, op, value in comparisons_in(condition) if condition else ():
-        example = value[0] if op == "in" and value else value
+def _uses_of(reference: Reference) -> Iterator[Use]:
+    path, call, comparison = reference.path, reference.call, reference.comparison
+    if reference.place == "delivery" or path.segments[:2] == ("transport", "handle"):
+        return
+    if comparison:
+        is_list = comparison.op == "in" and comparison.value
+        example = comparison.value[0] if is_list else comparison.value
         yield Use(path.root, path.segments, STRING if example is None else type_of_value(example))
-
-
-def _expanded(action: Action) -> Iterator[Use]:
-    for at, parts in action.templates:
-        for part in parts:
-            if isinstance(part, Call):
-                yield from _arguments(part)
-            elif isinstance(part, Path) and action.kind == "foreach" and at == ("items",):
-                yield from _elements(part, action.children[0])
-            elif isinstance(part, Path) and part.segments[:2] != ("transport", "handle"):
-                yield Use(part.root, part.segments)
-
-
-def _elements(items: Path, child: Action) -> Iterator[Use]:
-    each = items.segments if None in items.segments else (*items.segments, None)
-    yield Use(items.root, each)
-    for action in child.walk():
-        reads = (use for use in _expanded(action) if use.root == "item")
-        yield from (Use(items.root, each + use.segments, use.hint) for use in reads)
-
-
-def _arguments(call: Call) -> Iterator[Use]:
-    function = FUNCTIONS.get(call.name)
-    keys = [each.value for each in call.arguments if isinstance(each, Literal)]
-    for path in paths_in(call):
-        segments = path.segments
-        if function and function.works_on == ("array",) and None not in segments:
-            segments += (None,)
-        for extra in [(key,) for key in keys] if call.name in ("pick", "pluck", "sortBy") else [()]:
+    elif call:
+        is_of_list = FUNCTIONS[call.name].works_on == ("array",)
+        segments = _each(path) if is_of_list else path.segments
+        keys = [each.value for each in call.arguments if isinstance(each, Literal)]
+        for extra in [(key,) for key in keys] if call.name in _TAKE_KEYS else [()]:
             yield Use(path.root, segments + extra)
+    else:
+        yield Use(path.root, path.segments)
+
+
+def _elements_of(loop: Action) -> Use | None:
+    """Gives the path of a `foreach`'s elements, unless its list is written out."""
+    for path, _, _, at, call, *_ in loop.references:
+        if at == ("items",):
+            key = call.arguments[1] if call and call.name == "pluck" else None
+            return Use(path.root, _each(path) + ((key.value,) if isinstance(key, Literal) else ()))
+    return None
+
+
+def _each(path: Path) -> Segments:
+    return path.segments if None in path.segments else (*path.segments, None)
 
 
 def filled(value: Json, shape: Type, name: str, uses: Iterable[Use]) -> Json:
-    """The value, with something at each path that its type allows and that it lacks."""
+    """Adds to a value something at each path that it lacks and that its type allows."""
     for use in sorted(uses, key=lambda use: (-len(use.segments), use.hint is STRING)):
         label = (name + "".join(map(accessor, use.segments))).lstrip(".")
 
@@ -96,7 +97,7 @@ def filled(value: Json, shape: Type, name: str, uses: Iterable[Use]) -> Json:
 def with_leaf(
     value: Json, shape: Type, segments: Segments, leaf: Callable[[Json, Type], Json]
 ) -> Json:
-    """A copy with `leaf`'s value at a path. A path that the type rules out changes nothing."""
+    """Copies a value with what `leaf` gives at a path, unless the type rules that path out."""
     if not segments:
         return leaf(value, shape)
     segment, rest = segments[0], segments[1:]

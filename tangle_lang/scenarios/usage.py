@@ -1,16 +1,20 @@
 """Which Hub tools, child workflows and signing keys some workflows can use."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 
 from tangle_lang.base.errors import FileError
 from tangle_lang.ir.loaded import LoadedWorkflow
-from tangle_lang.ir.program import Action
-from tangle_lang.model.calls import IntegrationInvoke, Notify
-from tangle_lang.model.pauses import Decision, WorkflowRun
-from tangle_lang.model.sandboxes import ScriptRun
 from tangle_lang.runtime.actions.notify import DEPLOYMENT
 from tangle_lang.scenarios.loader import WorkflowLoader
+from tangle_lang.semantic.tree import (
+    Action,
+    Decision,
+    IntegrationInvoke,
+    Notify,
+    ScriptRun,
+    WorkflowRun,
+)
 
 
 class Names:
@@ -49,22 +53,21 @@ class Usage:
                 self._add(action)
 
     def _add(self, action: Action) -> None:
-        config = action.config
-        match action.kind:
-            case IntegrationInvoke.kind:
-                self.tools.add(config["path"])
-            case Decision.kind:
-                for post in config.get("notify", ()):
+        match action:
+            case IntegrationInvoke():
+                self.tools.add(action.config["path"])
+            case Decision():
+                for post in action.config.get("notify", ()):
                     self.tools.add(post["path"])
-            case ScriptRun.kind:
-                self._add_script(config["source"], config.get("connections", ()))
-            case WorkflowRun.kind:
-                self.children.add(config["workflow"])
-            case Notify.kind:
-                self.signing_keys.add(config.get("secret", DEPLOYMENT))
+            case ScriptRun():
+                self._add_script(action)
+            case WorkflowRun():
+                self.children.add(action.config["workflow"])
+            case Notify():
+                self.signing_keys.add(action.config.get("secret", DEPLOYMENT))
 
-    def _add_script(self, source: str, grants: Iterable[str]) -> None:
-        for grant in grants:
+    def _add_script(self, script: ScriptRun) -> None:
+        for grant in script.strings("connections"):
             self.tools.add_prefix("" if grant.startswith("hubconn_") else f"{grant}.")
 
 
@@ -75,13 +78,19 @@ def with_descendants(
     family = list(dict.fromkeys(workflows))
     for parent in family:  # it grows on the way
         for action in _actions_of(parent):
-            if action.kind == WorkflowRun.kind:
+            if isinstance(action, WorkflowRun):
                 with suppress(FileError):  # a run that reaches the step reports this
                     child = loader.child_workflow(parent, action.config["workflow"])
                     family += [child] if child and child not in family else []
     return family
 
 
-def _actions_of(workflow: LoadedWorkflow) -> Iterator[Action]:
-    for step in workflow.program.steps if workflow.program else ():
-        yield from step.action.walk()
+def mapped_child(
+    parents: Iterable[LoadedWorkflow], workflow_id: str, loader: WorkflowLoader
+) -> LoadedWorkflow | None:
+    """Asks the project of each parent in turn for an id. Raises `FileError`."""
+    return next(filter(None, (loader.child_workflow(each, workflow_id) for each in parents)), None)
+
+
+def _actions_of(workflow: LoadedWorkflow) -> tuple[Action, ...]:
+    return workflow.program.actions if workflow.program else ()

@@ -2,17 +2,26 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
+from typing import NamedTuple
 
+from tangle_lang.base.redaction import Secrets
 from tangle_lang.base.source import Source
 from tangle_lang.base.values import Json
-from tangle_lang.diagnostics.findings import Diagnostic
 from tangle_lang.diagnostics.records import finding
 from tangle_lang.ir.loaded import LoadedWorkflow, RefusedError
 from tangle_lang.runtime.scenario import Options
 from tangle_lang.scenarios.loader import WorkflowLoader
+from tangle_lang.testing.checks import check_tests
 from tangle_lang.testing.coverage import Coverage
-from tangle_lang.testing.suites import Case, CaseResult, Suite
-from tangle_lang.workspace.files import read_source
+from tangle_lang.testing.results import Case, CaseResult
+from tangle_lang.testing.suites import Suite
+
+
+class Refusal(NamedTuple):
+    """Why a test file could not run. The errors may be in its workflow, or in a child."""
+
+    test: str
+    error: RefusedError
 
 
 class Batch:
@@ -20,22 +29,37 @@ class Batch:
 
     def __init__(
         self,
-        files: Iterable[Source | str],
+        sources: Iterable[Source],
         loader: WorkflowLoader,
         options: Options,
         wanted: Callable[[str], bool] = lambda _: True,
+        secrets: Secrets | None = None,
     ) -> None:
-        self.refusals: list[RefusedError] = []
+        self.secrets = secrets or Secrets(show=True)
+        self.refusals: dict[tuple[str, str], Refusal] = {}
         self.results: list[CaseResult] = []
         self.coverage: dict[LoadedWorkflow, Coverage] = {}
+        self.all_names: set[str] = set()
+        """The names of the cases in all valid files, also those that are not wanted."""
+        self._workflows: dict[str, str | None] = {}
+        self._family: dict[Suite, list[LoadedWorkflow]] = {}
         self._chosen: list[tuple[Suite, Case]] = []
-        for name in files:
-            try:
-                suite = Suite(read_source(name) if isinstance(name, str) else name, loader, options)
-            except RefusedError as refusal:
-                self._refuse(refusal)
-            else:
-                self._chosen += [(suite, case) for case in suite.cases if wanted(case.name)]
+        self._loader, self._options, self._wanted = loader, options, wanted
+        for source in sources:
+            self.add(source)
+
+    def add(self, source: Source) -> None:
+        """Checks a test file, and queues the cases that are wanted."""
+        checked = check_tests(source, self._loader)
+        self._workflows[source.name] = checked.workflow.source.name if checked.workflow else None
+        try:
+            suite = Suite(checked, self._loader, self._options)
+        except RefusedError as error:
+            self.refuse(source.name, error)
+            return
+        self._family[suite] = checked.family
+        self.all_names.update(case.name for case in suite.cases)
+        self._chosen += [(suite, case) for case in suite.cases if self._wanted(case.name)]
 
     @property
     def cases(self) -> list[Case]:
@@ -46,33 +70,49 @@ class Batch:
         return sum(bool(result.failures) for result in self.results)
 
     @property
-    def diagnostics(self) -> list[tuple[Source, Diagnostic]]:
-        return [(each.source, fault) for each in self.refusals for fault in each.diagnostics]
+    def refused_tests(self) -> set[str]:
+        return {each.test for each in self.refusals.values()}
 
-    def run(self, now: datetime) -> Iterator[CaseResult]:
+    def refuse(self, test: str, error: RefusedError) -> None:
+        """Sets a test file aside."""
+        self._workflows.setdefault(test, None)
+        self.refusals.setdefault((test, error.source.name), Refusal(test, error))
+
+    def run(self, now: datetime, strict: bool = False) -> Iterator[CaseResult]:
+        """With `strict`, a case also fails on any note, and on any path that reads nothing."""
         for suite, case in self._chosen:
             try:
-                result, runs = suite.run(case, now)
-            except RefusedError as refusal:  # of a child workflow
-                self._refuse(refusal)
+                result, runs = suite.run(case, now, strict)
+            except RefusedError as error:
+                self.refuse(suite.source.name, error)
                 continue
-            workflow = suite.runner.workflow
-            if workflow not in self.coverage:
-                self.coverage[workflow] = Coverage(workflow.source.name, suite.runner.program)
-            for run in runs:
-                self.coverage[workflow].add(run)
-            self.results.append(result)
-            yield result
+            for workflow in self._family.pop(suite, ()):  # a child counts even if no case starts it
+                if not workflow.errors:
+                    self._coverage_of(workflow)
+            for workflow, run in runs:
+                self._coverage_of(workflow).add(run)
+            self.results.append(result.hidden(self.secrets))
+            yield self.results[-1]
 
     def to_json(self) -> dict[str, Json]:
+        refused = self.refused_tests
         return {
             "passed": len(self.results) - self.failed,
             "failed": self.failed,
+            "files": [
+                {"file": name, "workflow": workflow, "refused": name in refused}
+                for name, workflow in self._workflows.items()
+            ],
             "cases": [result.to_json() for result in self.results],
-            "diagnostics": [finding(*each).to_json() for each in self.diagnostics],
+            "diagnostics": [
+                self.secrets.hide(finding(error.source, each).to_json()) | {"test": test}
+                for test, error in self.refusals.values()
+                for each in error.diagnostics
+            ],
             "coverage": [each.to_json() for each in self.coverage.values()],
         }
 
-    def _refuse(self, refusal: RefusedError) -> None:
-        if not any(known.source is refusal.source for known in self.refusals):
-            self.refusals.append(refusal)
+    def _coverage_of(self, workflow: LoadedWorkflow) -> Coverage:
+        if workflow not in self.coverage:
+            self.coverage[workflow] = Coverage(workflow.source.name, workflow.runnable())
+        return self.coverage[workflow]

@@ -30,12 +30,12 @@ def check_tests(source: Source, loader: WorkflowLoader) -> Checked:
     findings = chain(
         validation.diagnostics,
         faults,
-        ScenarioChecker(source, workflow, loader, scenarios, is_test=True).findings(),
         _duplicates(cases),
         _empty_cases(cases, validation.faulty),
         *(expectations.findings(_runs_of(case), defaults) for case in cases),
     )
-    return checked(document, workflow, findings)
+    checker = ScenarioChecker(source, workflow, loader, scenarios, is_test=True)
+    return checked(document, checker, findings)
 
 
 def _runs_of(case: Node) -> list[Node]:

@@ -1,11 +1,13 @@
 """Which steps, guards and decision options a workflow's tests have exercised."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Literal, NamedTuple
 
 from tangle_lang.base.values import Json
-from tangle_lang.ir.program import Program
-from tangle_lang.runtime.results import Run
+from tangle_lang.runtime.call_ids import CallId
+from tangle_lang.runtime.results import Call, Run
+from tangle_lang.semantic.tree import ACTIONS, Decision, Foreach, Parallel, Program
+from tangle_lang.testing.result_types import RUN_OFFLINE
 
 Topic = Literal["steps", "guards", "options"]
 TOPICS: tuple[Topic, ...] = ("steps", "guards", "options")
@@ -30,19 +32,28 @@ class Goal(NamedTuple):
 class Coverage:
     def __init__(self, file: str, program: Program) -> None:
         self.file = file
-        self._kinds = {step.id: step.action.kind for step in program.steps}
+        self._actions = {step.id: step.action for step in program.steps}
         self._goals = list(dict.fromkeys(self._goals_of(program)))
         self._reached: set[Goal] = set()
+        self._has_run_for_real: dict[CallId, bool] = {}
+        """This has an entry for each script and child that some run has called."""
 
     def add(self, run: Run) -> None:
         for visit in run.timeline:
-            if visit.status != "skipped":
+            for call in visit.calls:
+                self._add_call(call)
+            if visit.ran:
                 self._reached.add(Goal("steps", visit.step))
-            if visit.kind == "decision" and visit.status == "succeeded":
+            if visit.kind == Decision.kind and visit.status == "succeeded":
                 self._reached.add(Goal("options", visit.step, visit.output["choice"]))
         self._reached.update(self._if(*verdict) for verdict in run.verdicts)
-        judged = (each for each in run.crossings if each.guard is not None)
+        judged = (each for each in run.transitions if each.guard is not None)
         self._reached.update(_edge(each.source, each.target, bool(each.guard)) for each in judged)
+
+    @property
+    def only_mocked(self) -> list[str]:
+        """The scripts and children that were called, but whose own code never ran."""
+        return [str(call_id) for call_id, is_real in self._has_run_for_real.items() if not is_real]
 
     def total(self, topic: Topic) -> int:
         return sum(goal.topic == topic for goal in self._goals)
@@ -51,7 +62,7 @@ class Coverage:
         return [goal for goal in self._goals if goal.topic == topic and goal not in self._reached]
 
     def to_json(self) -> dict[str, Json]:
-        return {"file": self.file} | {
+        return {"file": self.file, "onlyMocked": self.only_mocked} | {
             topic: {
                 "covered": self.total(topic) - len(self.missing(topic)),
                 "total": self.total(topic),
@@ -60,6 +71,13 @@ class Coverage:
             for topic in TOPICS
         }
 
+    def _add_call(self, call: Call) -> None:
+        if issubclass(ACTIONS[call.kind], RUN_OFFLINE):
+            is_item = isinstance(self._actions[call.id.step], Foreach)
+            call_id = call.id._replace(part=None) if is_item else call.id
+            is_real = call.origin in ("script", "child")
+            self._has_run_for_real[call_id] = is_real or self._has_run_for_real.get(call_id, False)
+
     def _goals_of(self, program: Program) -> Iterator[Goal]:
         for step in program.steps:
             yield Goal("steps", step.id)
@@ -67,12 +85,20 @@ class Coverage:
             for outcome in (True, False):
                 yield from (self._if(step.id, at, outcome) for at, of in parts if of.condition)
                 yield from (_edge(need.id, step.id, outcome) for need in step.needs if need.when)
-            options = step.action.config["options"] if step.action.kind == "decision" else ()
+            options = step.action.config["options"] if isinstance(step.action, Decision) else ()
             yield from (Goal("options", step.id, each) for each in options if "${" not in each)
 
     def _if(self, step: str, part: int | None, outcome: bool) -> Goal:
-        inner = f"in branch {part} of" if self._kinds[step] == "parallel" else "on the items of"
+        is_branch = isinstance(self._actions[step], Parallel)
+        inner = f"in branch {part} of" if is_branch else "on the items of"
         return Goal("guards", step, f"the `if` {'of' if part is None else inner}", outcome)
+
+
+def percentage(coverages: Collection[Coverage]) -> float:
+    """The share of all the goals of some workflows that was reached."""
+    total = sum(each.total(topic) for each in coverages for topic in TOPICS)
+    missing = sum(len(each.missing(topic)) for each in coverages for topic in TOPICS)
+    return 100 * (total - missing) / total if total else 0
 
 
 def _edge(source: str, target: str, outcome: bool) -> Goal:

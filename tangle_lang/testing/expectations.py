@@ -1,36 +1,57 @@
 """Compares a run with what a case expects of it."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
 
 from tangle_lang.base.source import KeyPath
 from tangle_lang.base.times import duration_text, milliseconds
-from tangle_lang.base.values import Json, compact_json, same
-from tangle_lang.base.wording import listing, series
-from tangle_lang.expressions.conditions import condition_from
-from tangle_lang.expressions.evaluator import MISSING, Evaluator
+from tangle_lang.base.values import KIND_NAMES, KIND_OF, Json, same
+from tangle_lang.base.wording import listing, quote, series
+from tangle_lang.expressions.conditions import MISSING, Comparison, comparisons_in, condition_from
+from tangle_lang.expressions.evaluator import Evaluator
 from tangle_lang.expressions.tree import accessor
-from tangle_lang.runtime.context import judge
+from tangle_lang.runtime.conditions import judge
 from tangle_lang.runtime.encoding import call_to_json, seconds
 from tangle_lang.runtime.results import Failure, Run, StepResult
+from tangle_lang.testing.expectation_checks import contains_nothing
+from tangle_lang.testing.mismatch import Mismatch
+
+_ENDED = ("succeeded", "failed")
+_ORDERINGS = ("gt", "gte", "lt", "lte")
 
 
-class Mismatch(NamedTuple):
-    path: KeyPath
-    """From `expect`."""
-    message: str
-    expected: Json
-    actual: Json
-    """`MISSING` if there is nothing at that place."""
+def mismatches(scenario: Json, run: Run) -> Iterator[Mismatch]:
+    """Judges a scenario's `expect`, and what every case expects without saying so."""
+    expect = scenario.get("expect", {})
+    if "status" not in expect and "error" not in expect and run.status != "succeeded":
+        message = "the run did not succeed"
+        advice = f"if that is meant, expect `status: {run.status}`"
+        yield Mismatch(("expect",), message, "succeeded", run.status, advice)
+    for key, check in _CHECKS.items():
+        for found in check(expect[key], run) if key in expect else ():
+            yield found._replace(path=("expect", *found.path))
+    if run.status != "not_triggered" or expect.get("status") == "not_triggered":
+        yield from _events(scenario.get("events", ()), run)
 
 
-def mismatches(expect: Json, run: Run) -> Iterator[Mismatch]:
-    for key, expected in expect.items():
-        yield from _CHECKS[key](expected, run)
+def evaluator_of(run: Run) -> Evaluator:
+    """Reads the paths that a test may write."""
+    roots = {
+        "steps": {name: step.output for name, step in run.steps.items() if step.status in _ENDED},
+        "history": run.history,
+        "calls": {name: list(map(call_to_json, step.calls)) for name, step in run.steps.items()},
+        "state": run.state,
+        "trigger": run.trigger.as_trigger,
+        "elapsedSeconds": seconds(run.elapsed),
+    }
+    return Evaluator(roots, list(run.steps))
 
 
-def shown(value: Json) -> str:
-    return "nothing" if value is MISSING else compact_json(value)
+def _events(written: Json, run: Run) -> Iterator[Mismatch]:
+    for index, (event, result) in enumerate(zip(written, run.events, strict=True)):
+        is_meant, is_taken = event.get("taken", True), result.taken_by is not None
+        if is_meant != is_taken:
+            advice = "if that is meant, give it `taken: false`" if is_meant else None
+            yield Mismatch(("events", index), str(result), help=advice)
 
 
 def _status(expected: Json, run: Run) -> Iterator[Mismatch]:
@@ -71,7 +92,7 @@ def _facts(step: StepResult) -> dict[str, Json]:
         "calls": len(inputs),
         "input": inputs[-1] if inputs else MISSING,
         "inputs": inputs,
-        "output": step.output if step.status in ("succeeded", "failed") else MISSING,
+        "output": step.output if step.status in _ENDED else MISSING,
     }
 
 
@@ -82,26 +103,41 @@ def _elapsed(expected: Json, run: Run) -> Iterator[Mismatch]:
 
 
 def _that(conditions: Json, run: Run) -> Iterator[Mismatch]:
-    ended = {name: s for name, s in run.steps.items() if s.status in ("succeeded", "failed")}
-    calls = {name: list(map(call_to_json, step.calls)) for name, step in run.steps.items()}
-    roots = {
-        "steps": {name: step.output for name, step in ended.items()},
-        "history": run.history,
-        "calls": calls,
-        "state": run.state,
-        "trigger": run.trigger.as_trigger,
-        "elapsedSeconds": seconds(run.elapsed),
-    }
+    evaluator = evaluator_of(run)
     for index, condition in enumerate(map(condition_from, conditions)):
+        at = ("that", index)
         try:
-            verdict = judge(condition, Evaluator(roots, list(run.steps)))
+            verdict = judge(condition, evaluator)
         except Failure as failure:
-            yield Mismatch(("that", index), failure.message, str(condition), MISSING)
+            yield Mismatch(at, failure.message)
             continue
-        if not verdict.holds:
+        if verdict.holds:
+            faults = (_why_vacuous(each, evaluator) for each in comparisons_in(condition))
+            yield from (
+                Mismatch(at, message, help=advice) for message, advice in filter(None, faults)
+            )
+        elif len(verdict.readings) == 1:
+            path, actual = verdict.readings[0]
+            name = _last_key(path.segments)
+            yield Mismatch(at, "this condition is false", str(condition), actual, name=name)
+        else:
             read = {str(path): value for path, value in verdict.readings if value is not MISSING}
-            actual = verdict.readings[0][1] if len(verdict.readings) == 1 else read
-            yield Mismatch(("that", index), "this condition is false", str(condition), actual)
+            yield Mismatch(at, "this condition is false", str(condition), read)
+
+
+def _why_vacuous(comparison: Comparison, evaluator: Evaluator) -> tuple[str, str] | None:
+    """Finds the slips that only a run can show, since the value has no type before it."""
+    found = evaluator.read(comparison.path)
+    if found is MISSING or found is None:
+        return None
+    kind, wanted = KIND_OF[type(found)], KIND_OF[type(comparison.value)]
+    if comparison.op == "contains" and kind not in ("string", "array"):
+        return contains_nothing(comparison.path, KIND_NAMES[kind])
+    needs_like = comparison.op in _ORDERINGS or (comparison.op, kind) == ("contains", "string")
+    if needs_like and kind != wanted:
+        message = f"{quote(comparison.path)} is {KIND_NAMES[kind]}, so `{comparison.op}` with"
+        return f"{message} {KIND_NAMES[wanted]} tests nothing", "compare values of one type"
+    return None
 
 
 def _differences(expected: Json, actual: Json, path: KeyPath) -> Iterator[Mismatch]:
@@ -115,10 +151,14 @@ def _differences(expected: Json, actual: Json, path: KeyPath) -> Iterator[Mismat
     elif not same(expected, None if actual is MISSING else actual):
         name = f"{path[0]}{''.join(map(accessor, path[1:]))}"
         message = f"`{name}` {'is missing' if actual is MISSING else 'differs'}"
-        yield Mismatch(path, message, expected, actual)
+        yield Mismatch(path, message, expected, actual, name=_last_key(path))
 
 
-_CHECKS = {
+def _last_key(segments: tuple[str | int | None, ...]) -> str:
+    return next((each for each in reversed(segments) if isinstance(each, str)), "")
+
+
+_CHECKS: dict[str, Callable[[Json, Run], Iterator[Mismatch]]] = {
     "status": _status,
     "error": _error,
     "ran": _ran,

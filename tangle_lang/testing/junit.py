@@ -1,16 +1,17 @@
-"""Test results as JUnit XML."""
+"""Writes test results as JUnit XML."""
 
 import re
 from itertools import groupby
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from tangle_lang.base.redaction import redact
+from tangle_lang.expressions.conditions import MISSING
 from tangle_lang.testing.batches import Batch
-from tangle_lang.testing.expectations import shown
-from tangle_lang.testing.suites import CaseResult
+from tangle_lang.testing.mismatch import shown
+from tangle_lang.testing.results import CaseFailure, CaseResult
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_EXTENSION = re.compile(r"\.ya?ml$", re.IGNORECASE)
 
 
 def junit_xml(batch: Batch) -> str:
@@ -18,29 +19,42 @@ def junit_xml(batch: Batch) -> str:
     for file, results in groupby(batch.results, key=lambda result: result.case.file):
         suite = SubElement(root, "testsuite", name=file)
         suite.extend(_case(result) for result in results)
-    for refusal in batch.refusals:
-        name = refusal.source.name
+    for name, error in batch.refusals.values():
         case = SubElement(SubElement(root, "testsuite", name=name), "testcase", name=name)
-        case.attrib |= {"classname": name, "file": name, "time": "0"}
-        SubElement(case, "error", message="the file has errors").text = str(refusal)
+        case.attrib |= {"classname": _class_name(name), "file": name, "time": "0"}
+        entry = SubElement(case, "error", message=f"{error.source.name} has errors")
+        entry.text = batch.secrets.hide_text(str(error))
     for group in (root, *root):
         _add_totals(group)
     ElementTree.indent(root)
-    text = redact(ElementTree.tostring(root, encoding="unicode"))
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n{_NOT_XML.sub(chr(0xFFFD), text)}\n'
+    text = _NOT_XML.sub("\ufffd", ElementTree.tostring(root, encoding="unicode"))
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'
+
+
+def _class_name(file: str) -> str:
+    """Readers take the part after the last dot for the class, so all would be `yml` or `test`."""
+    return _EXTENSION.sub("", file).removesuffix(".test")
 
 
 def _case(result: CaseResult) -> Element:
     file, name, line, _ = result.case
-    time = f"{result.duration:.4f}"
-    case = Element("testcase", name=name, classname=file, file=file, line=str(line), time=time)
+    case = Element("testcase", name=name, classname=_class_name(file), file=file, line=str(line))
+    case.set("time", f"{result.duration:.4f}")
     if result.failures:
-        SubElement(case, "failure", message=result.failures[0].message).text = "\n".join(
-            f"{file}:{each.range.line}: {each.message}\n"
-            f"  expected: {shown(each.expected)}\n  actual:   {shown(each.actual)}"
-            for each in result.failures
-        )
+        entry = SubElement(case, "failure", message=result.failures[0].message)
+        entry.text = "\n".join(_failure_text(file, each) for each in result.failures)
+    if remarks := result.missed + result.notes:
+        SubElement(case, "system-out").text = "\n".join(remarks)
     return case
+
+
+def _failure_text(file: str, failure: CaseFailure) -> str:
+    lines = [f"{file}:{failure.range.line}: {failure.message}"]
+    if failure.expected is not MISSING:
+        lines += [f"expected: {shown(failure.expected)}", f"actual:   {shown(failure.actual)}"]
+    if failure.help:
+        lines.append(f"help: {failure.help}")
+    return "\n  ".join(lines)
 
 
 def _add_totals(group: Element) -> None:

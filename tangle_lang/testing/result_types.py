@@ -19,14 +19,28 @@ from tangle_lang.base.types import (
 from tangle_lang.base.values import KIND_OF, Json
 from tangle_lang.catalog.inference import type_of_value
 from tangle_lang.ir.loaded import LoadedWorkflow
-from tangle_lang.ir.program import Action
 from tangle_lang.runtime.call_ids import mockable_calls, step_named_in
 from tangle_lang.scenarios.output_types import call_type, step_type, trigger_type
 from tangle_lang.scenarios.references import steps_of
+from tangle_lang.scenarios.sample_data import with_leaf
+from tangle_lang.semantic.tree import (
+    Action,
+    AgentRun,
+    Decision,
+    IntegrationInvoke,
+    Notify,
+    SandboxSpawn,
+    ScriptRun,
+    WaitEvent,
+    WorkflowRun,
+)
 
 BY_STEP = ("steps", "history", "calls")
 ROOTS = (*BY_STEP, "state", "trigger", "elapsedSeconds")
 """What a condition under `that` may read."""
+
+RUN_OFFLINE = (ScriptRun, WorkflowRun)
+"""The kinds of action whose own code a test runs, unless it mocks them."""
 
 _CALL = {
     "key": STRING,
@@ -37,6 +51,7 @@ _CALL = {
     "error": STRING,
     "placeholder": BOOLEAN,
     "live": BOOLEAN,
+    "costUsd": NUMBER,
 }
 _HEADERS = ("Content-Type", "X-Tangle-Event", "X-Tangle-Signature", "Idempotency-Key")
 _REQUEST = record(
@@ -46,9 +61,9 @@ _REQUEST = record(
     }
 )
 _HUB_CALL = {"path": STRING, "input": ANY}
-_DETAILS: dict[str, dict[str, Type]] = {
-    "notify": {"request": _REQUEST},
-    "script.run": {
+_DETAILS: dict[type[Action], dict[str, Type]] = {
+    Notify: {"request": _REQUEST},
+    ScriptRun: {
         "logs": STRING,
         "logsArtifact": ANY,
         "artifacts": array(),
@@ -57,14 +72,14 @@ _DETAILS: dict[str, dict[str, Type]] = {
         "line": NUMBER,
         "sourceLine": NUMBER,
     },
-    "decision": {
+    Decision: {
         "resolvedVia": STRING,
         "posts": array(record({**_HUB_CALL, "handle": ANY, "error": STRING}, "partial")),
         "line": record({"text": STRING, "replies": array()}, "partial"),
     },
-    "agent.run": {"restored": STRING},
-    "sandbox.spawn": {"restored": STRING},
-    "workflow.run": {"run": OPEN_OBJECT},
+    AgentRun: {"restored": STRING},
+    SandboxSpawn: {"restored": STRING},
+    WorkflowRun: {"run": OPEN_OBJECT},
 }
 """What `runtime.encoding` adds to the calls of each kind. A test keeps the two in step."""
 
@@ -96,7 +111,15 @@ class ResultTypes:
         if given and self.steps[step].action.children:
             results = array(record({"output": union(given)}))
             given = [record({key: results for key in ("branches", "items") if declared.field(key)})]
-        return union([declared, *given])
+        return union([declared, *given, *self._read_outputs(step)])
+
+    def _read_outputs(self, step: str) -> Iterator[Type]:
+        """A case may expect that the workflow reads what its script or child does not give."""
+        if self._scenarios and any(isinstance(each, RUN_OFFLINE) for each in self._callers(step)):
+            program = self._workflow.program
+            for reference in program.references() if program else ():
+                if reference.step is self.steps[step]:
+                    yield type_of_value(with_leaf({}, ANY, reference.fields, lambda *_: None))
 
     def _input(self, step: str) -> Type:
         return union(_type_of_config(each.config) for each in self._callers(step))
@@ -111,7 +134,7 @@ class ResultTypes:
             "input": self.input(step),
             "output": union([*outputs, *self._given_outputs(step)]),
         }
-        return union(record(fields | _DETAILS.get(each.kind, {})) for each in self._callers(step))
+        return union(record(fields | _DETAILS.get(type(each), {})) for each in self._callers(step))
 
     def _callers(self, step: str) -> Iterator[Action]:
         return (each for each in self.steps[step].action.walk() if not each.children)
@@ -122,9 +145,9 @@ class ResultTypes:
                 if step_named_in(key) == step:
                     yield from _types_under(mocks, "output")
             for action in self._callers(step):
-                if action.kind == "wait.event":
+                if isinstance(action, WaitEvent):
                     yield from _types_under(scenario.get("events"), "payload", "webhook")
-                elif action.kind == "integration.invoke":
+                elif isinstance(action, IntegrationInvoke):
                     mocks = _mapping(scenario.get("hub")).get(action.config["path"])
                     yield from _types_under(mocks, "output")
 

@@ -1,46 +1,77 @@
-"""A first test for a workflow, with mocks that hold what its steps read."""
+"""Writes a first test for a workflow, with mocks that hold what its steps read."""
 
 import io
 import os
 from collections.abc import Iterator
 from datetime import datetime
+from typing import NamedTuple
 
 from ruamel.yaml import YAML
 
-from tangle_lang.base.types import ANY
 from tangle_lang.base.values import Json
-from tangle_lang.catalog.hub import Catalog
 from tangle_lang.ir.loaded import LoadedWorkflow
-from tangle_lang.ir.program import Action, Program
-from tangle_lang.model.kinds import KINDS
+from tangle_lang.runtime.call_ids import CallId, mockable_calls
 from tangle_lang.runtime.placeholders import stand_in
+from tangle_lang.runtime.results import Run, ScriptsUnavailableError
 from tangle_lang.runtime.scenario import Delivery
-from tangle_lang.scenarios.default_trigger import make_up
+from tangle_lang.scenarios.default_trigger import default_trigger
 from tangle_lang.scenarios.loader import WorkflowLoader
+from tangle_lang.scenarios.placeholders import Placeholders
 from tangle_lang.scenarios.running import Runner
-from tangle_lang.scenarios.sample_data import Use, filled, uses_in
+from tangle_lang.semantic.tree import Action, Decision, ScriptRun, WorkflowRun
+from tangle_lang.testing.misses import sort_misses
 
 _HEADER = """\
 # Replace each <placeholder> with a likely value, and add a case for each path that matters.
 # `tangle-lang test --coverage` lists what no case reaches.
 """
-_ALWAYS_SHOWN = ("text", "sandboxId", "status", "findings")
+_ALWAYS_SHOWN = ("text", "sandboxId", "snapshotId", "status", "findings")
 
 
-def first_test(workflow: LoadedWorkflow, loader: WorkflowLoader, now: datetime) -> str:
-    """The text of a test file that lies beside the workflow. It expects what happens today."""
-    program, environment = workflow.runnable(), workflow.environment
-    decisions = [step for step in program.steps if step.action.kind == "decision"]
+class FirstTest(NamedTuple):
+    text: str
+    obstacle: str | None
+    """Why its case does not pass yet."""
+
+
+def first_test(workflow: LoadedWorkflow, loader: WorkflowLoader, now: datetime) -> FirstTest:
+    """The test lies beside the workflow. It expects what happens today, except a script's error."""
+    program = workflow.runnable()
+    decisions = [each for each in program.actions if isinstance(each, Decision)]
     scenario = {
-        "trigger": _written(make_up(program, environment, now)),
-        "mocks": dict(_mocks(program, environment.catalog)),
-        "answers": {step.id: [{"choice": step.action.config["options"][0]}] for step in decisions},
+        "trigger": _written(default_trigger(program, workflow.environment, now)),
+        "mocks": dict(_mocks(workflow, loader)),
+        "answers": {each.step.id: [{"choice": each.config["options"][0]}] for each in decisions},
     }
-    run = Runner(workflow, workflow.source, loader).run(scenario, now)
-    ran = [name for name, step in run.steps.items() if step.visits]
     case = {"name": "a first run"} | {key: value for key, value in scenario.items() if value}
-    case["expect"] = {"status": run.status, "ran": ran}
-    return _HEADER + _as_yaml({"workflow": os.path.basename(workflow.source.name), "cases": [case]})
+    case["expect"], obstacle = _expectation(Runner(workflow, workflow.source, loader), case, now)
+    data = {"workflow": os.path.basename(workflow.source.name), "cases": [case]}
+    return FirstTest(_HEADER + _as_yaml(data), obstacle)
+
+
+def _expectation(runner: Runner, scenario: Json, now: datetime) -> tuple[Json, str | None]:
+    try:
+        runs = runner.run_with_children(scenario, now)
+    except ScriptsUnavailableError as error:
+        return {"status": "succeeded"}, str(error)
+    run = runs[0].run
+    if crashes := dict(_crashes(run)):
+        step, error = next(iter(crashes.items()))
+        steps = {name: {"status": "succeeded"} for name in crashes}
+        return {"status": "succeeded", "steps": steps}, f"step `{step}` fails: {error}"
+    ran = [name for name, step in run.steps.items() if step.visits]
+    misses = sort_misses({}, runs).failures
+    return {"status": run.status, "ran": ran}, misses[0].message if misses else None
+
+
+def _crashes(run: Run) -> Iterator[tuple[str, str]]:
+    """Yields each step in which a script failed, also inside a child, with the error."""
+    for visit in run.timeline:
+        for call in visit.calls:
+            if call.origin == "script" and call.error is not None:
+                yield visit.step, call.error
+            elif call.child:
+                yield from ((visit.step, error) for _, error in _crashes(call.child))
 
 
 def _written(delivery: Delivery) -> Json:
@@ -49,49 +80,30 @@ def _written(delivery: Delivery) -> Json:
     return {"provider": delivery.provider, "event": delivery.event, "payload": delivery.body}
 
 
-def _mocks(program: Program, catalog: Catalog) -> Iterator[tuple[str, Json]]:
-    uses = uses_in(program)
-    for index, step in enumerate(program.steps):
-        own = list(_reads_of(uses, step.id, index))
-        if step.action.kind == "parallel":
-            served = [
-                (f"{step.id}.{at}", branch, _below(own, "branches", at))
-                for at, branch in enumerate(step.action.children)
-            ]
-        elif step.action.kind == "foreach":
-            served = [(step.id, step.action.children[0], _below(own, "items", None))]
-        else:
-            served = [(step.id, step.action, own)]
-        for key, action, reads in served:
-            if action.kind not in ("decision", "wait.timer"):
-                yield key, [{"output": _output(action, key, reads, catalog)}]
+def _mocks(workflow: LoadedWorkflow, loader: WorkflowLoader) -> Iterator[tuple[str, Json]]:
+    placeholders = Placeholders(workflow)
+    for step in workflow.runnable().steps:
+        for call_id, action in mockable_calls(step):
+            if not call_id.is_fallback and _needs_mock(action, workflow, loader):
+                output = _output(call_id, action, workflow, placeholders)
+                yield str(call_id), [{"output": output}]
 
 
-def _reads_of(uses: list[Use], step: str, index: int) -> Iterator[Use]:
-    for use in uses:
-        if use.root in ("steps", "history") and use.segments[:1] in ((step,), (index,)):
-            fields = use.segments[2 if use.root == "history" else 1 :]
-            if fields and fields != ("error",):
-                yield use._replace(segments=fields)
+def _needs_mock(action: Action, workflow: LoadedWorkflow, loader: WorkflowLoader) -> bool:
+    """Scripts and mapped children really run, so that broken code cannot pass."""
+    if isinstance(action, WorkflowRun):
+        return not loader.child_workflow(workflow, action.config["workflow"])
+    return not isinstance(action, ScriptRun | Decision)
 
 
-def _below(uses: list[Use], results: str, part: int | None) -> list[Use]:
-    """The reads of one child's output. With no `part`, of any child's."""
-    return [
-        use._replace(segments=use.segments[3:])
-        for use in uses
-        if use.segments[:3:2] == (results, "output")
-        and (part is None or use.segments[1] in (part, None))
-    ]
-
-
-def _output(action: Action, key: str, reads: list[Use], catalog: Catalog) -> Json:
-    output = stand_in(action.kind, action.config, key, catalog)
+def _output(
+    call_id: CallId, action: Action, workflow: LoadedWorkflow, placeholders: Placeholders
+) -> Json:
+    output = stand_in(action.kind, action.config, str(call_id), workflow.environment.catalog)
     if isinstance(output, dict):
-        read = {use.segments[0] for use in reads if use.segments}
-        output = {name: each for name, each in output.items() if name in (*read, *_ALWAYS_SHOWN)}
-    declared = KINDS[action.kind].output
-    return filled(output, ANY if declared.coverage != "complete" else declared, key, reads)
+        shown = {*_ALWAYS_SHOWN, *(use.segments[0] for use in placeholders.reads_of(call_id))}
+        output = {name: each for name, each in output.items() if name in shown}
+    return placeholders.fill(call_id, output)
 
 
 def _as_yaml(data: Json) -> str:

@@ -1,108 +1,117 @@
-"""A test file's cases, and what comes of running each."""
+"""Runs the cases of one test file."""
 
 import time
+from collections.abc import Iterator
 from datetime import datetime
-from typing import NamedTuple
 
-from tangle_lang.base.source import KeyPath, Source, Span
+from tangle_lang.base.errors import FileError
+from tangle_lang.base.source import KeyPath, Source
 from tangle_lang.base.values import Json
-from tangle_lang.diagnostics.records import Range, range_of
-from tangle_lang.expressions.evaluator import MISSING
+from tangle_lang.base.wording import did_you_mean, listing, quote, suggest
+from tangle_lang.diagnostics.records import range_of
+from tangle_lang.ir.loaded import LoadedWorkflow, RefusedError
 from tangle_lang.runtime.engine.clock import Clock
 from tangle_lang.runtime.results import Run
 from tangle_lang.runtime.scenario import Options
 from tangle_lang.runtime.storage import Memory
+from tangle_lang.scenarios.checking import Checked
 from tangle_lang.scenarios.loader import WorkflowLoader
-from tangle_lang.scenarios.running import Runner, start_of
+from tangle_lang.scenarios.rules import UNUSABLE_WORKFLOW
+from tangle_lang.scenarios.running import Runner, RunOf, start_of
 from tangle_lang.schema.derivation import shape_of
 from tangle_lang.schema.place import Place
 from tangle_lang.testing.checks import check_tests
 from tangle_lang.testing.expectations import mismatches
+from tangle_lang.testing.mismatch import Mismatch
+from tangle_lang.testing.misses import sort_misses
 from tangle_lang.testing.models import TestFile
+from tangle_lang.testing.results import Case, CaseFailure, CaseResult
 
 _MERGED = ("state", "snapshots", "mocks", "hub", "answers", "workflows", "signingKeys")
 _OF_ONE_RUN = ("now", "state", "snapshots", "events", "expect")
-
-
-class Case(NamedTuple):
-    file: str
-    name: str
-    line: int
-    position: int
-    """In `cases`."""
-
-    def to_json(self) -> dict[str, Json]:
-        return {"file": self.file, "name": self.name, "line": self.line}
-
-
-class Unmet(NamedTuple):
-    """An expectation that a run did not meet, at its place in the test file."""
-
-    message: str
-    expected: Json
-    actual: Json
-    path: KeyPath
-    span: Span
-    range: Range
-    run: Run
-
-    def to_json(self) -> dict[str, Json]:
-        actual = None if self.actual is MISSING else self.actual
-        head = {"message": self.message, "expected": self.expected, "actual": actual}
-        return head | self.range.to_json()
-
-
-class CaseResult(NamedTuple):
-    case: Case
-    source: Source
-    failures: list[Unmet]
-    duration: float
-    """Real seconds."""
-
-    def to_json(self) -> dict[str, Json]:
-        return self.case.to_json() | {
-            "status": "failed" if self.failures else "passed",
-            "duration": round(self.duration, 6),
-            "failures": [failure.to_json() for failure in self.failures],
-        }
+_STRICT_ADVICE = "this fails the case because of `--strict`"
 
 
 class Suite:
     """Raises `RefusedError` if the test file or its workflow has errors."""
 
-    def __init__(self, source: Source, loader: WorkflowLoader, options: Options) -> None:
-        checked = check_tests(source, loader)
+    def __init__(self, checked: Checked, loader: WorkflowLoader, options: Options) -> None:
+        source, root = checked.document.source, checked.document.root
         self.source = source
         self.runner = Runner(checked.require_valid(), source, loader, options)
-        root = checked.document.root
         self._top = Place(source, root, shape_of(TestFile), ())
         self.cases = [
             Case(source.name, node.value["name"], source.position(node.start).line, position)
             for position, node in enumerate(root.elements("cases"))
         ]
 
-    def run(self, case: Case, now: datetime) -> tuple[CaseResult, list[Run]]:
+    def scenario_of(self, case: Case) -> Json:
+        """Lays a case over the file's `defaults`."""
+        written = self._top.root.value
+        return _layered(written.get("defaults", {}), written["cases"][case.position])
+
+    def run(self, case: Case, now: datetime, strict: bool) -> tuple[CaseResult, list[RunOf]]:
+        """Also gives every run, for the coverage. Raises `RefusedError` for a child's errors."""
         started, memory = time.perf_counter(), Memory()
-        written = self._top.root.value["cases"][case.position]
-        first = _layered(self._top.root.value.get("defaults", {}), written)
-        kept = {key: value for key, value in first.items() if key not in _OF_ONE_RUN}
-        scenarios: list[tuple[KeyPath, Json]] = [((), first)]
-        scenarios += [
-            (("then", at), _layered(kept, later)) for at, later in enumerate(first.get("then", ()))
-        ]
-        runs, failures = [], []
-        for where, data in scenarios:
+        result, all_runs = CaseResult(case, self.source, [], [], [], 0), []
+        for where, data in self._scenarios_of(case):
             clock = Clock(start_of(data, now))
-            runs.append(run := self.runner.run(data, clock.start, memory))
-            clock.now = run.elapsed
-            now = clock.moment
-            for path, message, expected, actual in mismatches(data.get("expect", {}), run):
-                place = self._top.child("cases", case.position, *where, "expect", *path)
-                span = place.value_span
-                at = range_of(self.source, span)
-                failures.append(Unmet(message, expected, actual, place.path, span, at, run))
-        return CaseResult(case, self.source, failures, time.perf_counter() - started), runs
+            runs = self._run(data, clock.start, memory)
+            all_runs += runs
+            run = runs[0].run
+            now = clock.moment_at(run.elapsed)
+            misses, notes = sort_misses(data.get("expect", {}), runs), _notes_of(runs)
+            found = [*mismatches(data, run), *misses.failures]
+            if strict:
+                found += (Mismatch((), text, help=_STRICT_ADVICE) for text in misses.others + notes)
+            result.failures.extend(self._placed(each, where, run) for each in found)
+            result.missed.extend(misses.others)
+            result.notes.extend(notes)
+        return result._replace(duration=time.perf_counter() - started), all_runs
+
+    def _scenarios_of(self, case: Case) -> Iterator[tuple[KeyPath, Json]]:
+        first, where = self.scenario_of(case), ("cases", case.position)
+        yield where, first
+        kept = {key: value for key, value in first.items() if key not in _OF_ONE_RUN}
+        for index, later in enumerate(first.get("then", ())):
+            yield (*where, "then", index), _layered(kept, later)
+
+    def _run(self, data: Json, now: datetime, memory: Memory) -> list[RunOf]:
+        try:
+            return self.runner.run_with_children(data, now, memory)
+        except FileError as error:  # `[workflows]` maps a child to a file that cannot be read
+            found = UNUSABLE_WORKFLOW.at(self._top.child("workflow").value_span, str(error))
+            raise RefusedError(self.source, [found._replace(path=("workflow",))]) from None
+
+    def _placed(self, mismatch: Mismatch, where: KeyPath, run: Run) -> CaseFailure:
+        """Points at the expectation, or at the case where it has no text of its own."""
+        path, message, expected, actual, advice, name = mismatch
+        candidates = [(*where, *path), ("defaults", *path), (*where, "name"), where]
+        written = (each for each in candidates[0 if path else 2 :] if self._top.root.find(*each))
+        place = self._top.child(*next(written))
+        span, at = place.value_span, range_of(self.source, place.value_span)
+        return CaseFailure(message, expected, actual, advice, name, place.path, span, at, run)
+
+
+def case_scenario(source: Source, name: str, loader: WorkflowLoader) -> tuple[LoadedWorkflow, Json]:
+    """Gives the workflow and the first scenario of a case. Raises `RefusedError` or `FileError`."""
+    suite = Suite(check_tests(source, loader), loader, Options())
+    cases = {case.name: case for case in suite.cases}
+    if name not in cases:
+        advice = did_you_mean(suggest(name, cases), f"it has {listing(cases)}")
+        raise FileError(f"{source.name} has no case named {quote(name)}; {advice}")
+    return suite.runner.workflow, suite.scenario_of(cases[name])
 
 
 def _layered(base: Json, own: Json) -> Json:
     return base | own | {key: base[key] | own[key] for key in _MERGED if key in base and key in own}
+
+
+def _notes_of(runs: list[RunOf]) -> list[str]:
+    """Leaves out why no trigger fired and why an event was not taken, as the case judges those."""
+    outermost = runs[0].run
+    if outermost.status == "not_triggered":
+        return []
+    judged = set(map(str, outermost.events))
+    notes = (note for _, run in runs for holder in (run, *run.timeline) for note in holder.notes)
+    return [note for note in dict.fromkeys(notes) if note not in judged]

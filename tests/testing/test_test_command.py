@@ -9,7 +9,7 @@ from support import EXAMPLES, NOW, ROOT, run, workflow
 from tangle_lang import api
 from tangle_lang.base.source import Source
 from tangle_lang.syntax.loader import load
-from tangle_lang.workspace.project import Project
+from tangle_lang.workspace.workspace import Workspace
 
 WORKFLOW = workflow("""
     - { id: draft, agent.run: { profile: p, prompt: "Say ${state.word}" } }
@@ -74,7 +74,7 @@ def test_choosing_and_listing_cases(folder):
     def cases(*options):
         return json.loads(run("test", "--format", "json", *options, cwd=folder).stdout)["cases"]
 
-    assert cases("--list")[0] == {"file": "w.test.yml", "name": "held", "line": 6}
+    assert cases("--list")[0] == {"file": "w.test.yml", "name": "held", "line": 6, "kind": "case"}
     assert [case["status"] for case in cases("w.yml", "--case", "held")] == ["passed"]
     ((failure,),) = (case["failures"] for case in cases("-k", "WRONG"))
     assert (failure["actual"], failure["line"], failure["column"]) == ("Say hi", 12, 28)
@@ -138,8 +138,8 @@ OK = "expect: { status: failed }"
 )
 def test_a_mistake_is_one_positioned_error(folder, case, code, marked):
     path = case_file(folder, case)
-    source = Source(path.read_text())
-    found = Project(folder).check(source, path, NOW)
+    source = Source(path.read_text(), str(path))
+    found = Workspace().check(source, NOW)
     assert [(each.code, source[each.span]) for each in found] == [(code, marked)]
     result = api.test(path)
     assert (result["cases"], [each["code"] for each in result["diagnostics"]]) == ([], [code])

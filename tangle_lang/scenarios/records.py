@@ -1,0 +1,61 @@
+"""Turns the parts of a checked scenario into the records that the interpreter takes."""
+
+from tangle_lang.base.times import instant, milliseconds
+from tangle_lang.base.values import Json
+from tangle_lang.runtime.scenario import Answer, Delivery, Fixtures, Mock, SigningKey
+
+
+def fixtures_from(written: Json) -> Fixtures:
+    answers = {
+        step: [_answer(each) for each in _listed(entries)]
+        for step, entries in written.get("answers", {}).items()
+    }
+    mocks = mocks_from(written.get("mocks", {}))
+    return Fixtures(mocks, answers, written.get("state", {}), written.get("snapshots", {}))
+
+
+def mocks_from(written: Json) -> dict[str, list[Mock]]:
+    return {key: [_mock(each) for each in _listed(entries)] for key, entries in written.items()}
+
+
+def delivery_from(written: Json) -> Delivery:
+    at = _time(written, "at")
+    if "provider" in written:
+        payload = body_of(written, "payload")
+        return Delivery("provider_event", payload, written["provider"], written["event"], at)
+    if "schedule" in written:
+        return Delivery("schedule", {})
+    if "line" in written:
+        return Delivery("line", written["line"], at=at)
+    return Delivery("webhook", body_of(written, "webhook"), at=at)
+
+
+def body_of(written: Json, key: str) -> Json:
+    return {} if written.get(key) is None else written[key]
+
+
+def signing_key_from(written: Json) -> SigningKey:
+    rotated_at = instant(written.get("rotatedAt", ""))
+    return SigningKey(written["value"], written.get("previous"), rotated_at)
+
+
+def _mock(written: Json) -> Mock:
+    return Mock(
+        has_output="output" in written,
+        output=written.get("output"),
+        error=written.get("error"),
+        takes=_time(written, "takes"),
+        code=written.get("code"),
+    )
+
+
+def _answer(written: Json) -> Answer:
+    return Answer(written.get("choice"), written.get("note"), _time(written, "after"))
+
+
+def _listed(entries: Json) -> list[Json]:
+    return entries if isinstance(entries, list) else [entries]
+
+
+def _time(written: Json, key: str) -> int:
+    return milliseconds(written.get(key)) or 0

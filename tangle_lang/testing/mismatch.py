@@ -1,0 +1,23 @@
+"""One way in which a run falls short of what its case expects."""
+
+from typing import NamedTuple
+
+from tangle_lang.base.source import KeyPath
+from tangle_lang.base.values import Json, compact_json
+from tangle_lang.expressions.conditions import MISSING
+
+
+class Mismatch(NamedTuple):
+    path: KeyPath
+    """The place to point at, counted from the case or from its later run."""
+    message: str
+    expected: Json = MISSING
+    """This is `MISSING` if there are no two values to compare."""
+    actual: Json = MISSING
+    help: str | None = None
+    name: str = ""
+    """The key that the values have in the run, which may show them to be credentials."""
+
+
+def shown(value: Json) -> str:
+    return "nothing" if value is MISSING else compact_json(value)

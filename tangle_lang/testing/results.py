@@ -1,0 +1,90 @@
+"""What comes of running a test case."""
+
+from typing import NamedTuple
+
+from tangle_lang.base.redaction import Secrets
+from tangle_lang.base.source import KeyPath, Source, Span
+from tangle_lang.base.values import Json
+from tangle_lang.diagnostics.records import Range
+from tangle_lang.expressions.conditions import MISSING
+from tangle_lang.runtime.encoding import run_to_json
+from tangle_lang.runtime.results import Run
+
+
+class Case(NamedTuple):
+    file: str
+    name: str
+    line: int
+    position: int
+    """Its index in `cases`."""
+
+    def to_json(self) -> dict[str, Json]:
+        return {"file": self.file, "name": self.name, "line": self.line, "kind": "case"}
+
+
+class CaseFailure(NamedTuple):
+    """An expectation that a run did not meet, at its place in the test file."""
+
+    message: str
+    expected: Json
+    """This is `MISSING` if there are no two values to compare."""
+    actual: Json
+    help: str | None
+    name: str
+    """The key that the values have in the run."""
+    path: KeyPath
+    span: Span
+    range: Range
+    run: Run
+
+    def hidden(self, secrets: Secrets) -> "CaseFailure":
+        expected, actual = (secrets.hide(each, self.name) for each in (self.expected, self.actual))
+        return self._replace(
+            message=secrets.hide_text(self.message),
+            expected=expected,
+            actual=actual,
+            help=self.help and secrets.hide_text(self.help),
+        )
+
+    def to_json(self) -> dict[str, Json]:
+        expected, actual = (
+            None if each is MISSING else each for each in (self.expected, self.actual)
+        )
+        head = {"message": self.message, "expected": expected, "actual": actual, "help": self.help}
+        return head | self.range.to_json()
+
+
+class CaseResult(NamedTuple):
+    case: Case
+    source: Source
+    failures: list[CaseFailure]
+    missed: list[str]
+    """Sentences on the paths that read nothing, but do not fail the case unless it is strict."""
+    notes: list[str]
+    duration: float
+    """The real time that it took, in seconds."""
+
+    @property
+    def failed_runs(self) -> list[Run]:
+        return list({id(each.run): each.run for each in self.failures}.values())
+
+    def hidden(self, secrets: Secrets) -> "CaseResult":
+        """Copies the result without credentials, so that no format can show or disguise one."""
+        if secrets.show:
+            return self
+        for run in self.failed_runs:  # a script may have made one that no file holds
+            secrets.learn(run_to_json(run))
+        return self._replace(
+            failures=[each.hidden(secrets) for each in self.failures],
+            missed=list(map(secrets.hide_text, self.missed)),
+            notes=list(map(secrets.hide_text, self.notes)),
+        )
+
+    def to_json(self) -> dict[str, Json]:
+        return self.case.to_json() | {
+            "status": "failed" if self.failures else "passed",
+            "duration": round(self.duration, 6),
+            "failures": [failure.to_json() for failure in self.failures],
+            "missed": self.missed,
+            "notes": self.notes,
+        }
