@@ -1,7 +1,7 @@
 - id: tangle-lang
   name: tangle-lang validate
-  description: Checks Tangle workflows and their test files, and leaves other YAML alone.
-  entry: tangle-lang validate --only-ours
+  description: Checks changed Tangle workflows with their tests and parents, and leaves other files alone.
+  entry: tangle-lang validate --only-ours --dependents --strict
   language: python
-  types: [yaml]
+  types_or: [yaml, toml, json]
   require_serial: true

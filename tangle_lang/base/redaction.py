@@ -6,10 +6,10 @@ data through it before they format it, since escaping or cutting would disguise 
 """
 
 import json
-import os
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import takewhile
 
 from tangle_lang.base.source import Span
 from tangle_lang.base.values import Json
@@ -180,8 +180,9 @@ class Secrets:
         for found in self._starts.finditer(text):
             start = found.start()
             for secret in self._by_start[found[0]]:
-                shared = os.path.commonprefix([secret, text[start : start + len(secret)]])
-                spans.append((start, start + len(shared)))
+                pairs = zip(secret, text[start : start + len(secret)], strict=False)
+                shared = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+                spans.append((start, start + shared))
         return spans
 
 

@@ -1,27 +1,25 @@
 """Checks, and perhaps fixes, many files: on all cores when there are enough of them."""
 
 import gc
+import os
 from collections.abc import Iterator
 from datetime import datetime
-from functools import partial
-from pathlib import Path
+from functools import cache, partial
 from typing import NamedTuple
 
+from tangle_lang.base.errors import FileError
 from tangle_lang.base.source import Source
-from tangle_lang.cli.common import STDIN, read_source
 from tangle_lang.cli.parallel import parallel_map
 from tangle_lang.diagnostics.findings import Diagnostic
-from tangle_lang.diagnostics.fixing import fix_all
-from tangle_lang.workspace.files import FileError, replace_text
-from tangle_lang.workspace.project import ConfigurationError, Projects
-
-projects = Projects(forgiving=True)
-"""One for each process, so that a configuration and its catalog are read once."""
+from tangle_lang.workspace.files import STDIN
+from tangle_lang.workspace.kinds import kind_of
+from tangle_lang.workspace.project import ConfigurationError
+from tangle_lang.workspace.workspace import Workspace
 
 
 class Job(NamedTuple):
     now: datetime
-    rejudge_guards: bool
+    rejudge_guards: bool | None
     hints: bool
     fix: bool
     unsafe_fixes: bool
@@ -30,21 +28,45 @@ class Job(NamedTuple):
 
 class Outcome(NamedTuple):
     source: Source | None = None
-    """After any fixes. Left out when there is nothing to show of it."""
+    """The file after any fixes. It is left out when there is nothing to show of it."""
     diagnostics: tuple[Diagnostic, ...] = ()
     original: Source | None = None
-    """Before the fixes, when fixing was asked for."""
+    """The file before the fixes, when fixing was asked for."""
     fixes: int = 0
     failure: FileError | ConfigurationError | None = None
 
 
+@cache
+def shared_workspace(rejudge_guards: bool | None) -> Workspace:
+    """Give each process one workspace, so that a configuration and its catalog are read once."""
+    return Workspace(rejudge_guards=rejudge_guards)
+
+
 def check_files(names: list[str], job: Job) -> Iterator[Outcome]:
-    """One outcome for each name, in their order."""
-    # The first file builds the parser and the validators, which forked workers then inherit.
+    """Give one outcome for each name, in their order."""
+    # Forked workers inherit the projects, and all that the first file has loaded.
+    for folder in dict.fromkeys(map(os.path.dirname, names)):
+        shared_workspace(job.rejudge_guards).projects.of_folder(folder)
     yield from (_check(name, job) for name in names[:1])
     gc.freeze()
     spread = map if STDIN in names else parallel_map
     yield from spread(partial(_check_and_tidy, job=job), names[1:])
+
+
+def recheck_dependents(names: list[str], outcomes: list[Outcome], job: Job) -> None:
+    """Check again the files that may have met a workflow before its fixes were written."""
+    workspace = shared_workspace(job.rejudge_guards)
+    fixed = {
+        os.path.realpath(name) for name, each in zip(names, outcomes, strict=True) if each.fixes
+    }
+    if not fixed or STDIN in names:
+        return
+    workspace.refresh()
+    for index, (name, old) in enumerate(zip(names, outcomes, strict=True)):
+        source = None if old.failure else old.source
+        if source and workspace.dependencies(source, kind_of(source)) & fixed:
+            new = _check(name, job)
+            outcomes[index] = new._replace(fixes=old.fixes + new.fixes)
 
 
 def _check_and_tidy(name: str, job: Job) -> Outcome:
@@ -55,23 +77,29 @@ def _check_and_tidy(name: str, job: Job) -> Outcome:
 
 
 def _check(name: str, job: Job) -> Outcome:
-    path = Path(name)
-
-    def diagnose(source: Source) -> list[Diagnostic]:
-        project = projects.of_file(path)
-        found = project.check(source, path, job.now, job.rejudge_guards)
-        if project.faults:
-            raise project.faults[0].with_traceback(None)
-        return [each for each in found if job.hints or each.severity != "hint"]
-
     try:
-        source = read_source(name)
-        if not job.fix:
-            diagnostics = diagnose(source)
-            return Outcome(source if diagnostics else None, tuple(diagnostics))
-        fixed = fix_all(source, diagnose, unsafe=job.unsafe_fixes)
-        if fixed.applied and job.write and name != STDIN:
-            replace_text(path, fixed.source.bom + fixed.source.text)
-        return Outcome(fixed.source, tuple(fixed.diagnostics), source, fixed.applied)
+        source = shared_workspace(job.rejudge_guards).read(name)
+        if job.fix:
+            return _fix(source, job._replace(write=job.write and name != STDIN))
+        diagnostics = _diagnose(source, job)
+        return Outcome(source if diagnostics else None, tuple(diagnostics))
     except (FileError, ConfigurationError) as error:
         return Outcome(failure=error)
+
+
+def _diagnose(source: Source, job: Job) -> list[Diagnostic]:
+    found = shared_workspace(job.rejudge_guards).check(source, job.now)
+    return [each for each in found if job.hints or each.severity != "hint"]
+
+
+def _fix(source: Source, job: Job) -> Outcome:
+    from tangle_lang.diagnostics.fixing import fix_all
+    from tangle_lang.workspace.writing import rewrite_source
+
+    fixed = fix_all(source, partial(_diagnose, job=job), unsafe=job.unsafe_fixes)
+    if fixed.applied and job.write:
+        try:
+            rewrite_source(source, fixed.source.bom + fixed.source.text)
+        except FileError as error:  # the file keeps its faults, so they are shown
+            return Outcome(source, tuple(_diagnose(source, job)), failure=error)
+    return Outcome(fixed.source, tuple(fixed.diagnostics), source, fixed.applied)

@@ -30,6 +30,8 @@ STDIN = files.STDIN
 FILE = click.Path(allow_dash=True, readable=False)
 """Lets shells complete a file's name, and leaves its faults to our own messages."""
 
+FORMATS = ["annotated", "concise", "json", "sarif", "github"]
+
 _PIECE = 64 * 1024
 
 
@@ -47,6 +49,21 @@ rejudge_option = click.option(
     "--rejudge-guards/--no-rejudge-guards",
     default=None,
     help="Judge each edge's guard again every round (the default), or leave it dead once false.",
+)
+format_option = click.option(
+    "--format",
+    "style",
+    type=click.Choice(FORMATS),
+    default="annotated",
+    show_default=True,
+    help="How to print findings.",
+)
+strict_option = click.option("--strict/--no-strict", help="Fail on warnings as well as errors.")
+only_ours_option = click.option(
+    "--only-ours", is_flag=True, help="Pass over named files that a folder search would."
+)
+dependents_option = click.option(
+    "--dependents", is_flag=True, help="Also take the files that depend on those that you name."
 )
 secrets_option = click.option(
     "--show-secrets", is_flag=True, help="Print credentials instead of starring them out."
@@ -127,19 +144,19 @@ def find_files(
     paths: Sequence[str],
     kinds: "Collection[FileKind] | None" = None,
     only_ours: bool = False,
+    dependents: bool = False,
 ) -> list[str]:
     """List the files that PATHS stand for. A search keeps only `kinds`, and says what it skips."""
-    found = _search(workspace, paths, only_ours).found
+    found = _told(workspace.find(paths or ["."], only_ours, dependents)).found
     return [path for path, kind in found if not kinds or not kind or kind in kinds]
 
 
 def find_tests(workspace: "Workspace", paths: Sequence[str]) -> list[str]:
     """List the test files that PATHS stand for. A workflow stands for the tests that name it."""
-    return workspace.test_files(_search(workspace, paths))
+    return workspace.test_files(_told(workspace.find(paths or ["."])))
 
 
-def _search(workspace: "Workspace", paths: Sequence[str], only_ours: bool = False) -> "Search":
-    search = workspace.find(paths or ["."], only_ours)
+def _told(search: "Search") -> "Search":
     for sentence in search.skipped:
         warn(sentence)
     return search

@@ -1,63 +1,65 @@
-"""The output formats of `validate`."""
+"""The formats in which `validate` and `explore` print findings."""
 
 import os
+from collections import Counter
 from collections.abc import Callable
-from pathlib import Path
-from typing import NamedTuple
+from functools import cache
 from urllib.parse import quote
 
 import click
 
 from tangle_lang import __version__
+from tangle_lang.base.redaction import Secrets
 from tangle_lang.base.source import Source
 from tangle_lang.base.values import Json
-from tangle_lang.cli.common import print_json, printable, wants_colour
-from tangle_lang.diagnostics.findings import Diagnostic
+from tangle_lang.cli.common import print_json, print_utf8, printable, wants_colour
+from tangle_lang.diagnostics.findings import Diagnostic, Severity
 from tangle_lang.diagnostics.records import Finding, Range, finding
+from tangle_lang.workspace.file_systems import Disk
+from tangle_lang.workspace.project import repository_of, upward
+
+Findings = list[tuple[Source, Diagnostic]]
+"""Their credentials have been hidden already."""
+
+_SECURITY_SEVERITY: dict[Severity, str] = {"error": "8.0", "warning": "6.0", "hint": "3.0"}
+"""GitHub's code scanning shows these scores as high, medium and low."""
 
 
-class Report(NamedTuple):
-    files: int
-    findings: list[tuple[Source, Diagnostic]]
+def _annotated(_files: int, findings: Findings) -> None:
+    from tangle_lang.cli.annotated import annotate
 
-    def records(self) -> list[Finding]:
-        return [finding(source, diagnostic) for source, diagnostic in self.findings]
-
-
-def _annotated(report: Report) -> None:
-    if report.findings:
-        from tangle_lang.cli.annotated import annotate
-
-        text = "\n".join(annotate(*each) for each in report.findings)
-        click.echo(text, color=wants_colour())
+    as_they_are = Secrets(show=True)
+    text = "\n".join(annotate(source, each, as_they_are) for source, each in findings)
+    click.echo(text, color=wants_colour())
 
 
-def _concise(report: Report) -> None:
-    for each in report.records():
+def _concise(_files: int, findings: Findings) -> None:
+    def line(each: Finding) -> str:
         place = f"{each.file}:{each.range.line}:{each.range.column}"
-        click.echo(printable(f"{place}: {each.severity}[{each.code}]: {_in_full(each, '; ')}"))
+        return printable(f"{place}: {each.severity}[{each.code}]: {_in_full(each, '; ')}") + "\n"
+
+    print_utf8("".join(line(finding(*each)) for each in findings))
 
 
-def _json(report: Report) -> None:
-    print_json(
-        {"files": report.files, "diagnostics": [each.to_json() for each in report.records()]}
-    )
+def _json(files: int, findings: Findings) -> None:
+    print_json({"files": files, "diagnostics": [finding(*each).to_json() for each in findings]})
 
 
-def _github(report: Report) -> None:
-    """Workflow commands, which GitHub Actions turns into annotations."""
-    for each in report.records():
-        where = each.range
-        properties: dict[str, object] = {"title": each.code, "file": _relative(each.file)}
-        properties |= {"line": where.line, "endLine": where.end_line}
-        if where.line == where.end_line:  # GitHub refuses columns on a longer range
-            properties |= {"col": where.column, "endColumn": where.end_column}
-        listed = ",".join(
-            f"{key}={_escaped(str(value), ':,')}" for key, value in properties.items()
-        )
-        level = "notice" if each.severity == "hint" else each.severity
-        message = _escaped(_in_full(each, "\n"))
-        click.echo(f"::{level} {listed}::{message}")
+def _github(_files: int, findings: Findings) -> None:
+    print_utf8("".join(_workflow_command(finding(*each)) for each in findings))
+
+
+def _workflow_command(each: Finding) -> str:
+    """Write the line that GitHub Actions turns into an annotation."""
+    where = each.range
+    properties: dict[str, object] = {"title": each.code, "file": _from_repository(each.file)}
+    properties |= {"line": where.line, "endLine": where.end_line}
+    if where.line == where.end_line:  # GitHub refuses columns on a longer range
+        properties |= {"col": where.column, "endColumn": where.end_column}
+    listed = ",".join(f"{key}={_escaped(str(value), ':,')}" for key, value in properties.items())
+    level = "notice" if each.severity == "hint" else each.severity
+    message = _escaped(_in_full(each, "\n"))
+    return f"::{level} {listed}::{message}\n"
 
 
 def _escaped(text: str, also: str = "") -> str:
@@ -66,40 +68,50 @@ def _escaped(text: str, also: str = "") -> str:
     return printable(text)
 
 
-def _sarif(report: Report) -> None:
-    from tangle_lang.cli.manual import explanation_of, rule_named, summary_of
-
-    records = report.records()
-    rules = [
-        {
-            "id": code,
-            "shortDescription": {"text": summary_of(rule_named(code))},
-            "help": {
-                "text": explanation_of(rule_named(code)),
-                "markdown": explanation_of(rule_named(code)),
-            },
-            "properties": {"tags": [rule_named(code).category]},
-        }
-        for code in sorted({each.code for each in records})
+def _sarif(_files: int, findings: Findings) -> None:
+    rules = [_sarif_rule(code) for code in sorted({each.code for _, each in findings})]
+    results = [
+        _sarif_result(finding(*each)) | {"partialFingerprints": {"tangleLangLine/v1": fingerprint}}
+        for each, fingerprint in zip(findings, _fingerprints(findings), strict=True)
     ]
     run = {
         "tool": {"driver": {"name": "tangle-lang", "version": __version__, "rules": rules}},
         "columnKind": "unicodeCodePoints",
-        "results": [_sarif_result(each) for each in records],
+        "results": results,
     }
     schema = "https://json.schemastore.org/sarif-2.1.0.json"
     print_json({"$schema": schema, "version": "2.1.0", "runs": [run]})
 
 
-def _sarif_result(each: Finding) -> Json:
-    file = {"uri": quote(os.fsencode(_relative(each.file)))}
+def _sarif_rule(code: str) -> Json:
+    from tangle_lang.cli.manual import explanation_of, rule_named, summary_of
+
+    rule = rule_named(code)
+    explanation = _without_placeholders(explanation_of(rule))
+    properties: dict[str, Json] = {"tags": [rule.category]}
+    if rule.category == "security":  # a score would make GitHub file any other rule under security
+        properties["security-severity"] = _SECURITY_SEVERITY[rule.severity]
+    return {
+        "id": code,
+        "shortDescription": _sarif_text(summary_of(rule)),
+        "fullDescription": _sarif_text(" ".join(rule.explanation.split())),
+        "help": {"text": explanation, "markdown": explanation},
+        "defaultConfiguration": {"level": _sarif_level(rule.severity)},
+        "properties": properties,
+    }
+
+
+def _sarif_result(each: Finding) -> dict[str, Json]:
+    path = _from_repository(each.file)
+    scheme = "file:///" if os.path.isabs(path) else ""
+    file = {"uri": scheme + quote(os.fsencode(path.lstrip("/")), "/:" if scheme else "/")}
 
     def location(where: Range) -> dict[str, Json]:
         return {"physicalLocation": {"artifactLocation": file, "region": _region(where)}}
 
     result = {
         "ruleId": each.code,
-        "level": "note" if each.severity == "hint" else each.severity,
+        "level": _sarif_level(each.severity),
         "message": _sarif_text(_in_full(each, "\n")),
         "locations": [location(each.range)],
         "relatedLocations": [
@@ -119,26 +131,54 @@ def _sarif_result(each: Finding) -> Json:
     return result
 
 
+def _fingerprints(findings: Findings) -> list[str]:
+    """Name each finding by its file, code and line of text, which stay as other lines move."""
+    from hashlib import sha256
+
+    seen, fingerprints = Counter[str](), []
+    for source, each in findings:
+        start, end = source.line_at(each.span[0])
+        line = source[max(start, each.span[0] - 200), min(end, each.span[0] + 200)].strip()
+        identity = ascii((_from_repository(source.name), each.code, line))
+        seen[identity] += 1
+        fingerprints.append(f"{sha256(identity.encode()).hexdigest()[:32]}:{seen[identity]}")
+    return fingerprints
+
+
+def _sarif_level(severity: Severity) -> str:
+    return "note" if severity == "hint" else severity
+
+
 def _sarif_text(text: str) -> dict[str, str]:
-    """SARIF reads `[text](target)` in a message as a link."""
-    return {"text": text.replace("](", "\\](")}
+    """SARIF would read `[text](target)` in a message as a link."""
+    return {"text": _without_placeholders(text).replace("](", "\\](")}
+
+
+def _without_placeholders(text: str) -> str:
+    """SARIF would read `{0}` in a message as a placeholder, so it wants every brace doubled."""
+    return text.replace("{", "{{").replace("}", "}}")
 
 
 def _region(where: Range) -> dict[str, int]:
     return dict(zip(("startLine", "startColumn", "endLine", "endColumn"), where, strict=True))
 
 
-def _relative(name: str) -> str:
+@cache
+def _from_repository(name: str) -> str:
     """Code hosts match a finding to a file by its path from the repository's root."""
-    path = Path(os.path.abspath(name))
-    return (path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path).as_posix()
+    path = os.path.abspath(name)
+    repositories = [repository_of(folder, Disk()) for folder in (".", os.path.dirname(path))]
+    for root in filter(None, [*repositories, os.environ.get("GITHUB_WORKSPACE"), "."]):
+        if os.path.abspath(root) in upward(path):
+            return os.path.relpath(path, root).replace(os.sep, "/")
+    return path.replace(os.sep, "/")
 
 
 def _in_full(each: Finding, separator: str) -> str:
     return f"{each.message}{separator}{each.help}" if each.help else each.message
 
 
-FORMATS: dict[str, Callable[[Report], None]] = {
+PRINTERS: dict[str, Callable[[int, Findings], None]] = {
     "annotated": _annotated,
     "concise": _concise,
     "json": _json,

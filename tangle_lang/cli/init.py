@@ -8,8 +8,10 @@ from pathlib import Path
 
 import click
 
+from tangle_lang.base.errors import FileError
 from tangle_lang.cli import common
-from tangle_lang.workspace.files import FileError, create_text, read_text
+from tangle_lang.workspace.files import read_text
+from tangle_lang.workspace.writing import create_file
 
 _STARTERS = Path(__file__).with_name("starters")
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}")
@@ -67,24 +69,16 @@ def _with_first_line(file: str, line: str) -> str:
 
 
 def _create_all(files: dict[Path, str]) -> None:
-    """All of them or none."""
+    """Create all of the files, or none of them."""
     for path in files:
         if os.path.lexists(path):
             raise FileError(f"{path} already exists, so nothing was written; choose another --name")
     created: list[Path] = []
     try:
         for path, text in files.items():
-            _make_folder(path.parent)
-            create_text(path, text)
+            create_file(str(path), text)
             created.append(path)
     except FileError:
         for path in created:
             path.unlink()
         raise
-
-
-def _make_folder(folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise FileError(f"cannot make the folder {folder}: {error.strerror}") from None

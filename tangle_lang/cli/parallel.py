@@ -1,62 +1,80 @@
 """Maps a function over many items on every core.
 
-`multiprocessing.Pool` leaves its own process idle, costs a tenth of a large run to start and
-stop, and hangs if a worker is killed. Here this process takes a share, and there are no threads.
+`multiprocessing` takes as long to import and start as fifty files take to check, leaves its own
+process idle, and its pool hangs if a worker is killed. So on Linux we fork, and take a share.
 """
 
 import os
-import signal
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from typing import TYPE_CHECKING, Any, TypeVar
-
-if TYPE_CHECKING:
-    from multiprocessing.connection import Connection
+from contextlib import ExitStack, suppress
+from typing import IO, TypeVar
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
 _FORKS = sys.platform == "linux"
-_ITEMS_FOR_A_CORE = 40 if _FORKS else 400  # a worker that is not forked must start up again
+_ITEMS_FOR_A_CORE = 20 if _FORKS else 400  # a worker that is not forked must start up again
 _CHUNK = 10
 
 
 def parallel_map(work: Callable[[_Item], _Result], items: list[_Item]) -> Iterator[_Result]:
-    """The results in the items' order."""
+    """Give the results in the order of the items. `work` and its results must pickle."""
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     shares = min(cores, len(items) // _ITEMS_FOR_A_CORE)
     if shares < 2:
-        yield from map(work, items)
-        return
-    chunks = [items[start : start + _CHUNK] for start in range(0, len(items), _CHUNK)]
-    pipes = [_start_worker(work, chunks[share::shares]) for share in range(1, shares)]
+        return map(work, items)
+    return (_forked if _FORKS else _spawned)(work, items, shares)
+
+
+def _spawned(
+    work: Callable[[_Item], _Result], items: list[_Item], shares: int
+) -> Iterator[_Result]:
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+
     try:
-        for number, chunk in enumerate(chunks):
-            share = number % shares
-            yield from pipes[share - 1].recv() if share else map(work, chunk)
-    except EOFError:
+        with ProcessPoolExecutor(min(shares, 60)) as pool:  # Windows allows no more
+            yield from pool.map(work, items, chunksize=_CHUNK)
+    except BrokenProcessPool:
         raise ChildProcessError(0, "a worker process was killed") from None
-    finally:
-        for pipe in pipes:
-            pipe.close()
 
 
-def _start_worker(work: Callable[[Any], Any], chunks: list[list[Any]]) -> "Connection":
-    import multiprocessing
+def _forked(work: Callable[[_Item], _Result], items: list[_Item], shares: int) -> Iterator[_Result]:
+    import pickle
 
-    context: Any = multiprocessing.get_context("fork" if _FORKS else "spawn")
-    ours, theirs = context.Pipe(duplex=False)
-    context.Process(target=_serve, args=(work, chunks, ours, theirs), daemon=True).start()
-    theirs.close()
-    return ours  # type: ignore[no-any-return]
+    chunks = [items[start : start + _CHUNK] for start in range(0, len(items), _CHUNK)]
+    with ExitStack() as stack:
+        pipes: list[IO[bytes]] = []
+        for share in range(1, shares):
+            reading, writing = os.pipe()
+            pipes.append(ours := open(reading, "rb"))  # noqa: SIM115
+            if not (worker := os.fork()):
+                _serve(work, chunks[share::shares], writing, pipes)
+            os.close(writing)
+            stack.callback(os.waitpid, worker, 0)
+            stack.callback(ours.close)  # a worker stops when it can no longer send
+        try:
+            for number, chunk in enumerate(chunks):
+                share = number % shares
+                yield from pickle.load(pipes[share - 1]) if share else map(work, chunk)
+        except (EOFError, pickle.UnpicklingError):
+            raise ChildProcessError(0, "a worker process was killed") from None
 
 
 def _serve(
-    work: Callable[[Any], Any], chunks: list[list[Any]], parents: "Connection", own: "Connection"
+    work: Callable[[_Item], object], chunks: list[list[_Item]], pipe: int, others: list[IO[bytes]]
 ) -> None:
-    parents.close()  # so that sending fails, and we stop, once the parent has gone
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # so that a half-written draft is removed
-    with suppress(BrokenPipeError, KeyboardInterrupt):
-        for chunk in chunks:
-            own.send([work(item) for item in chunk])
+    """Send each chunk's results from a forked worker. This never returns."""
+    import pickle
+
+    try:
+        for inherited in others:
+            inherited.close()
+        with suppress(BrokenPipeError, KeyboardInterrupt), open(pipe, "wb") as stream:
+            for chunk in chunks:
+                pickle.dump([work(item) for item in chunk], stream)
+                stream.flush()
+    except BaseException:
+        sys.excepthook(*sys.exc_info())  # type: ignore[arg-type]
+    finally:
+        os._exit(0)

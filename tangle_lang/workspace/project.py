@@ -185,6 +185,9 @@ class ProjectFinder:
         """Give the projects that a file has been found to belong to."""
         return iter(dict.fromkeys(self._by_folder.values()))
 
+    def of_file(self, path: str) -> Project:
+        return self.of_folder(os.path.dirname(path))
+
     def of_folder(self, folder: str) -> Project:
         if folder not in self._by_folder:
             configured = self._configured_above(folder)

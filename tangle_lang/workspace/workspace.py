@@ -1,7 +1,7 @@
 """The one way to a user's files, for the command, the Python API and the language server."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 from typing import TYPE_CHECKING
@@ -63,7 +63,7 @@ class Workspace:
     # Settings
 
     def project(self, path: str) -> Project:
-        return self.project_of_folder(os.path.dirname(path))
+        return self._vetted(self.projects.of_file(path))
 
     def project_of_folder(self, folder: str) -> Project:
         """Return the project without reading its catalog, which need not exist yet."""
@@ -153,8 +153,14 @@ class Workspace:
 
     # Finding files
 
-    def find(self, paths: Iterable[str], only_ours: bool = False) -> Search:
-        """Search folders, and take files as they are. `only_ours` judges the files too."""
+    def find(
+        self, paths: Sequence[str], only_ours: bool = False, dependents: bool = False
+    ) -> Search:
+        """Search folders, and take files as they are, unless `only_ours` asks to judge them too.
+
+        `dependents` adds the files that depend on these, and those that a named configuration,
+        catalog or sample applies to.
+        """
         search = Search(self.files, self.projects)
         for path in paths:
             status = self.files.status(path)
@@ -164,6 +170,11 @@ class Workspace:
                 search.add_file(path)
             else:
                 search.add_named(path)
+        if dependents:
+            for path in filter(self._holds_settings, paths):
+                search.add_folder(_as_shown(self.projects.of_file(path).root, path))
+            for path in self.dependents(*(each.path for each in search.found)):
+                search.add_file(path)
         return search
 
     def recognise(self, source: Source) -> FileKind | None:
@@ -173,7 +184,7 @@ class Workspace:
     def dependencies(self, source: Source, kind: FileKind) -> set[str]:
         """Return the real paths of the workflows that a file names or runs."""
         if kind == "workflow":
-            project = self.projects.of_folder(os.path.dirname(source.name))
+            project = self.projects.of_file(source.name)
             paths = references.mapped_children(source, project)
         else:
             paths = references.named_workflows(source)
@@ -194,13 +205,6 @@ class Workspace:
             reached |= targets
             found += users
         return found
-
-    def governed_by(self, path: str) -> list[str]:
-        """List the files whose settings come from a configuration, a catalog or a sample."""
-        project = self.projects.of_folder(os.path.dirname(path))
-        if os.path.abspath(path) not in project.inputs:
-            return []
-        return [each.path for each in self.find([_as_shown(project.root, path)]).found]
 
     def test_files(self, search: Search) -> list[str]:
         """List the test files of a search. A workflow that was named stands for its tests."""
@@ -243,7 +247,7 @@ class Workspace:
             return None
         if os.path.isdir(name):
             return "a folder"
-        projects = [self.projects.of_folder(os.path.dirname(name)), *self.projects]
+        projects = [self.projects.of_file(name), *self.projects]
         inputs = [*self._inputs, *(path for project in projects for path in project.inputs)]
         if any(os.path.exists(each) and os.path.samefile(each, name) for each in inputs):
             return "one of the files that tangle-lang reads"
@@ -254,6 +258,9 @@ class Workspace:
         if kind:
             return None if kind == allowed else f"a {kind} file"
         return "a YAML file" if kinds.is_yaml(real) and os.path.getsize(real) else None
+
+    def _holds_settings(self, path: str) -> bool:
+        return os.path.abspath(path) in self.projects.of_file(path).inputs
 
     def _vetted(self, project: Project) -> Project:
         if not self._forgiving:
@@ -274,7 +281,7 @@ class Workspace:
     def _files_around(self, paths: Collection[str]) -> Iterator[tuple[Source, FileKind]]:
         """Read our files in the projects of some paths, and in the projects around those."""
         folders = {self._outermost(os.path.dirname(path)): path for path in paths}
-        search = self.find(_as_shown(folder, path) for folder, path in folders.items())
+        search = self.find([_as_shown(folder, path) for folder, path in folders.items()])
         for path, kind in search.found:
             if kind:
                 with suppress(FileError):

@@ -77,7 +77,7 @@ def replace_file(path: str, text: str) -> None:
 
 
 def rewrite_source(original: Source, text: str) -> None:
-    """Change the text of a user's file and nothing else, or raise `FileError` and leave it alone."""
+    """Change a user's file in its text alone, or raise `FileError` and leave it as it is."""
     path = original.name
     try:
         with _reporting(path):
