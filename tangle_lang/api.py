@@ -16,13 +16,13 @@ from tangle_lang.diagnostics.records import Finding, finding
 from tangle_lang.ir.compiler import InvalidIRError, load_program
 from tangle_lang.ir.encoding import to_json
 from tangle_lang.ir.loaded import LoadedWorkflow, RefusedError
-from tangle_lang.ir.program import Program
 from tangle_lang.runtime.encoding import run_to_json
 from tangle_lang.runtime.results import ScriptsUnavailableError
 from tangle_lang.runtime.scenario import Options
 from tangle_lang.scenarios.running import run_scenario
 from tangle_lang.schema.json_schema import json_schema
 from tangle_lang.schema.language import SHAPE
+from tangle_lang.semantic.tree import Program
 from tangle_lang.testing.batches import Batch
 from tangle_lang.workspace.files import STDIN
 from tangle_lang.workspace.kinds import FileKind

@@ -1,26 +1,20 @@
 """The documents that the editor has open."""
 
-import os
 from contextlib import suppress
 from datetime import UTC, datetime
-from functools import partial
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from pygls.uris import to_fs_path
 
+from tangle_lang.base.errors import FileError
 from tangle_lang.base.source import Source
 from tangle_lang.diagnostics.findings import Diagnostic
 from tangle_lang.ide.file import File
 from tangle_lang.ir.compiler import Compilation
-from tangle_lang.workspace.discovery import (
-    FileKind,
-    has_test_shape,
-    has_workflow_shape,
-    kind_by_name,
-)
-from tangle_lang.workspace.files import FileError, read_source
-from tangle_lang.workspace.project import Project, Projects
+from tangle_lang.workspace.kinds import FileKind
+from tangle_lang.workspace.project import Project
+from tangle_lang.workspace.workspace import Workspace
 from tangle_lsp.convert import Converter
 
 
@@ -34,33 +28,23 @@ def path_of(uri: str, home: Path) -> Path:
     return Path(to_fs_path(uri) or home / unquote(urlsplit(uri).path).lstrip("/"))
 
 
-def _read_beside(holder: Path, name: str) -> Source | None:
-    path = holder.parent / name
-    with suppress(FileError):
-        if os.path.isfile(path):  # reading a pipe would block
-            return read_source(path)
-    return None
-
-
 class OpenDocument:
-    def __init__(self, uri: str, path: Path, projects: Projects, encoding: str) -> None:
+    def __init__(self, uri: str, path: Path, workspace: Workspace, encoding: str) -> None:
         self.uri = uri
-        """As the client spelt it when it opened the document."""
+        """This is spelt as the client spelt it when it opened the document."""
         self.path = path
-        self._named = kind_by_name(path)
-        self.kind: FileKind | None = "workflow" if self._named == "workflow" else None
+        self.kind: FileKind | None = None
         """None while it is not ours. Once ours it stays so, however an edit mangles it."""
-        self.project: Project = projects.of_file(path)
+        self.project: Project = workspace.project(str(path))
+        self._workspace = workspace
         self._encoding = encoding
-        self.update("", 0)
 
     def update(self, text: str, version: int) -> None:
         self.version = version
         self.source = Source(text, str(self.path))
         self.convert = Converter(self.uri, self.source, self._encoding)
-        has_our_shape = has_test_shape if self._named == "test" else has_workflow_shape
-        if not self.kind and has_our_shape(self.source):
-            self.kind = self._named or "workflow"
+        self.kind = self._workspace.recognise(self.source) or self.kind
+        self._dependencies: set[str] | None = None
         self.invalidate()
 
     def invalidate(self) -> None:
@@ -68,23 +52,35 @@ class OpenDocument:
         """Whether the client has the diagnostics of this version."""
         self._file: File | None = None
 
+    def depends_on(self, other: "OpenDocument") -> bool:
+        """Tell whether this names or runs another document."""
+        if self._dependencies is None:
+            self._dependencies = self._workspace.dependencies(self.source, self.kind or "workflow")
+        return bool(self._dependencies) and (
+            self._workspace.files.real_path(str(other.path)) in self._dependencies
+        )
+
     @property
     def file(self) -> File:
         if self._file is None:
-            environment = self.project.environment(self.path, datetime.now(UTC))
-            reader = partial(_read_beside, self.path)
-            self._file = File(self.source, environment, self._named or "workflow", reader)
+            environment = self._workspace.environment(str(self.path), datetime.now(UTC))
+            self._file = File(self.source, environment, self.kind or "workflow", self._read_beside)
         return self._file
 
     @property
     def compilation(self) -> Compilation:
-        """Of a workflow. It is made once for each version."""
+        """A workflow is compiled once for each version."""
         return self.file.compilation
 
     def check(self, source: Source) -> list[Diagnostic]:
-        """What `tangle-lang validate` would say if the file held this text."""
-        if self.project.excludes(self.path):
+        """Return what `tangle-lang validate` would say if the file held this text."""
+        if self._workspace.projects.excludes(str(self.path)):
             return []
         if source is self.source and self.kind == "workflow":
             return self.compilation.diagnostics
-        return self.project.check(source, self.path, self.file.environment.now)
+        return self._workspace.check(source, self.file.environment.now, self.kind)
+
+    def _read_beside(self, name: str) -> Source | None:
+        with suppress(FileError):
+            return self._workspace.workflow_named(self.source, name).source
+        return None

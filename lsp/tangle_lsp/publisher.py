@@ -1,6 +1,5 @@
 """Publishes diagnostics in the pauses between the client's messages."""
 
-import os
 from pathlib import Path
 from time import monotonic
 
@@ -37,7 +36,8 @@ class Publisher:
             self._follow_settings(documents)
             if unchecked := next((each for each in documents if not each.is_checked), None):
                 self._publish(unchecked)
-            self._show_faults({each.project for each in documents if each.project.faults})
+            projects = {each.project for each in documents}
+            self._show_faults({each for each in projects if each.faults or each.warnings})
         except Exception:
             log.exception("checking failed")
         else:
@@ -49,12 +49,16 @@ class Publisher:
         self._send(uri, [])
 
     def _follow_settings(self, documents: list[OpenDocument]) -> None:
-        self._server.projects.refresh()
-        for document in documents:
-            project = self._server.projects.of_file(document.path)
-            if project is not document.project:
-                document.project = project
-                document.invalidate()
+        workspace = self._server.files
+        workspace.projects.refresh()
+        moved = [
+            each for each in documents if workspace.project(str(each.path)) is not each.project
+        ]
+        if moved:
+            workspace.refresh()
+        for document in moved:
+            document.project = workspace.project(str(document.path))
+            document.invalidate()
 
     def _publish(self, document: OpenDocument) -> None:
         document.is_checked = True
@@ -65,18 +69,20 @@ class Publisher:
             self._send(document.uri, found, document.version)
 
     def _show_faults(self, projects: set[Project]) -> None:
-        """A message for each new fault in the settings, and diagnostics where it has a place."""
+        """Tell of each new fault in the settings, and mark it where it has a place."""
         if projects == self._faulty_projects:
             return
         for project in projects - self._faulty_projects:
             for fault in project.faults:
-                self._server.tell(f"{fault}. Files are checked without it until it is mended.")
+                self._server.tell(f"{fault}. Files are checked without it until it is fixed.")
         found: dict[str, list[lsp.Diagnostic]] = {uri: [] for uri in self._faulty_uris}
-        for fault in (fault for project in projects for fault in project.faults):
-            if isinstance(fault, ConfigurationError):
-                uri = Path(os.path.abspath(fault.source.name)).as_uri()
-                convert = Converter(uri, fault.source, self._server.encoding)
-                found.setdefault(uri, []).extend(map(convert.diagnostic, fault.diagnostics))
+        for project in projects:
+            placed = [each for each in project.faults if isinstance(each, ConfigurationError)]
+            errors = [error for fault in placed for error in fault.diagnostics]
+            if marks := [*errors, *project.warnings]:
+                uri = Path(project.configuration.name).as_uri()
+                convert = Converter(uri, project.configuration, self._server.encoding)
+                found[uri] = [convert.diagnostic(each) for each in marks]
         for uri, diagnostics in found.items():
             self._send(uri, diagnostics)
         self._faulty_projects = projects

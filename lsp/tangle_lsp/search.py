@@ -7,13 +7,13 @@ from pathlib import Path
 
 from lsprotocol import types as lsp
 
+from tangle_lang.base.errors import FileError
 from tangle_lang.base.source import Source
 from tangle_lang.ide.file import File
 from tangle_lang.ide.symbols import symbols
 from tangle_lang.semantic.environment import Environment
 from tangle_lang.syntax.loader import load
-from tangle_lang.workspace.discovery import FileKind, discover
-from tangle_lang.workspace.files import FileError, read_source
+from tangle_lang.workspace.kinds import FileKind
 from tangle_lsp.convert import Converter
 from tangle_lsp.server import Server
 
@@ -25,27 +25,25 @@ class _Index:
 
     def __init__(self, server: Server) -> None:
         self._server = server
-        self._on_disk: dict[Path, tuple[object, list[lsp.SymbolInformation]]] = {}
+        self._on_disk: dict[str, tuple[object, list[lsp.SymbolInformation]]] = {}
 
     def symbols(self) -> Iterator[lsp.SymbolInformation]:
         documents = self._server.ours
         for document in documents:
             yield from _listed(document.file, document.convert)
-        seen = {document.path for document in documents}
-        for folder in self._server.folders:
-            for path, kind in discover(folder, self._server.projects):
-                if path not in seen:
-                    seen.add(path)
-                    with suppress(FileError, OSError):
-                        yield from self._of_file(path, kind)
+        opened = {str(document.path) for document in documents}
+        for path, kind in self._server.files.find([str(f) for f in self._server.folders]).found:
+            if kind in ("workflow", "test") and path not in opened:
+                with suppress(FileError):
+                    yield from self._of_file(path, kind)
 
-    def _of_file(self, path: Path, kind: FileKind) -> list[lsp.SymbolInformation]:
-        status = path.stat()
-        stamp = status.st_mtime_ns, status.st_size
+    def _of_file(self, path: str, kind: FileKind) -> list[lsp.SymbolInformation]:
+        workspace = self._server.files
+        stamp = workspace.files.status(path)
         if path not in self._on_disk or self._on_disk[path][0] != stamp:
-            source = Source(read_source(path).text, str(path))  # an editor drops the BOM
+            source = Source(workspace.read(path).text, path)  # an editor drops the BOM
             file = File(source, Environment(), kind).reading(load(source))
-            convert = Converter(path.absolute().as_uri(), source, self._server.encoding)
+            convert = Converter(Path(path).absolute().as_uri(), source, self._server.encoding)
             self._on_disk[path] = stamp, _listed(file, convert)
         return self._on_disk[path][1]
 

@@ -15,7 +15,8 @@ from pygls.exceptions import JsonRpcException, JsonRpcInternalError
 from pygls.lsp.server import LanguageServer
 
 from tangle_lang import __version__
-from tangle_lang.workspace.project import Projects
+from tangle_lang.workspace.file_systems import Disk, Overlay
+from tangle_lang.workspace.workspace import Workspace
 from tangle_lsp.documents import OpenDocument, key_of
 from tangle_lsp.protocol import Protocol
 
@@ -27,7 +28,9 @@ class Server(LanguageServer):
     def __init__(self) -> None:
         full = lsp.TextDocumentSyncKind.Full
         super().__init__("tangle-lang", __version__, full, protocol_cls=Protocol)
-        self.projects = Projects(forgiving=True)
+        self.unsaved = Overlay(Disk())
+        self.files = Workspace(self.unsaved, forgiving=True)
+        """Our workspace. pygls has taken the name `workspace` for its own."""
         self.documents: dict[str, OpenDocument] = {}
         """By `key_of` their URI, whether or not they are ours."""
 
@@ -36,7 +39,7 @@ class Server(LanguageServer):
         return [each for each in self.documents.values() if each.kind]
 
     def document(self, uri: str) -> OpenDocument | None:
-        """An open workflow or test file."""
+        """Return an open workflow, test file or scenario."""
         found = self.documents.get(key_of(uri))
         return found if found and found.kind else None
 

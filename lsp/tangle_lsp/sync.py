@@ -25,9 +25,10 @@ def register(server: Server, publisher: Publisher) -> None:
     def opened(params: lsp.DidOpenTextDocumentParams) -> None:
         item = params.text_document
         path = path_of(item.uri, next(iter(server.folders), Path.cwd()))
-        document = OpenDocument(item.uri, path, server.projects, server.encoding)
+        document = OpenDocument(item.uri, path, server.files, server.encoding)
         document.update(item.text, item.version)
         server.documents[key_of(item.uri)] = document
+        _lay_over(server, document, item.text)
         publisher.schedule()
 
     @server.on(lsp.TEXT_DOCUMENT_DID_CHANGE)
@@ -35,6 +36,7 @@ def register(server: Server, publisher: Publisher) -> None:
         if document := server.documents.get(key_of(params.text_document.uri)):
             for change in params.content_changes:
                 document.update(_after(change, document), params.text_document.version)
+            _lay_over(server, document, document.source.text)
             publisher.schedule()
 
     @server.on(lsp.TEXT_DOCUMENT_DID_CLOSE)
@@ -42,16 +44,33 @@ def register(server: Server, publisher: Publisher) -> None:
         document = server.documents.pop(key_of(params.text_document.uri), None)
         if document and document.kind:
             publisher.clear(document.uri)
+            _lay_over(server, document, None)
         publisher.schedule()
 
     @server.on(lsp.TEXT_DOCUMENT_DID_SAVE)
     @server.on(lsp.WORKSPACE_DID_CHANGE_WATCHED_FILES)
     @server.on(lsp.WORKSPACE_DID_CHANGE_CONFIGURATION)
     def changed_on_disk(_: object) -> None:
-        for document in server.documents.values():
-            if document.kind == "test":  # it is checked against its workflow
-                document.invalidate()
+        server.files.refresh()
+        for document in server.ours:
+            if document.kind != "workflow" or document.file.environment.relatives:
+                document.invalidate()  # it is checked against other files
         publisher.schedule()
+
+
+def _lay_over(server: Server, edited: OpenDocument, text: str | None) -> None:
+    """Let other files see a document's unsaved text, and check again those that it bears on."""
+    if not edited.kind or not edited.uri.startswith("file:"):
+        return
+    server.unsaved.set_text(str(edited.path), text)
+    if edited.kind != "workflow":
+        return
+    server.files.forget(str(edited.path))
+    for other in server.ours:
+        # A parent types its child's trigger, and a child's steps reach parents at any remove.
+        is_family = edited.project.workflows and other.project is edited.project
+        if other is not edited and (is_family or other.depends_on(edited)):
+            other.invalidate()
 
 
 def _after(change: lsp.TextDocumentContentChangeEvent, document: OpenDocument) -> str:

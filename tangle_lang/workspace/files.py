@@ -46,6 +46,11 @@ def read_stream(stream: Readable, name: str, limit: int = MAX_BYTES) -> str:
     return _decode(read_up_to(stream, limit), name, limit)
 
 
+def spelt_like(path: str, other: str) -> str:
+    """Spell an absolute path from the current folder, unless the other path is absolute too."""
+    return path if os.path.isabs(other) else os.path.relpath(path)
+
+
 def _decode(data: bytes, name: str, limit: int) -> str:
     """YAML is UTF-8, as on the platform. JSON may also be UTF-16, as PowerShell saves it."""
     if len(data) > limit:

@@ -4,11 +4,12 @@ import os
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import cached_property
+from typing import NamedTuple
 
 from tangle_lang.base.errors import FileError
 from tangle_lang.base.source import Source
 from tangle_lang.base.types import Type
-from tangle_lang.base.values import Json
+from tangle_lang.catalog.hub import BUILTIN, Catalog
 from tangle_lang.diagnostics.findings import Diagnostic, FaultyFileError
 from tangle_lang.diagnostics.reporting import finished
 from tangle_lang.semantic.environment import Environment
@@ -29,6 +30,13 @@ _ROOT_MARKS = (DEFAULT_CATALOG, WORKFLOWS_FOLDER, ".git")
 
 class ConfigurationError(FaultyFileError):
     """`tangle-lang.toml` has errors."""
+
+
+class _Payload(NamedTuple):
+    key: tuple[str, str | None]
+    is_for: Matcher | None
+    type: Type | None
+    is_trusted: bool
 
 
 class Project:
@@ -57,12 +65,19 @@ class Project:
         if not self._payloads:
             return environment
         relative = self._relative(path)
-        payloads = {
-            (entry["trigger"], entry.get("event")): payload
-            for entry, is_for, payload in self._payloads
-            if not is_for or is_for(relative)
-        }
-        return environment._replace(payloads=payloads)
+        entries = [each for each in self._payloads if not each.is_for or each.is_for(relative)]
+        return environment._replace(
+            payloads={each.key: each.type for each in entries if each.type},
+            trusted={each.key for each in entries if each.is_trusted},
+        )
+
+    @cached_property
+    def ids_by_file(self) -> dict[str, list[str]]:
+        """The ids in `workflows`, by the real path of their file."""
+        ids: dict[str, list[str]] = {}
+        for workflow_id, path in self.workflows.items():
+            ids.setdefault(self._files.real_path(path), []).append(workflow_id)
+        return ids
 
     def require_valid(self) -> None:
         """Raise the first of the faults found so far."""
@@ -87,28 +102,48 @@ class Project:
     @cached_property
     def _shared_environment(self) -> Environment:
         values = self._settings.value
-        environment = Environment(
-            rejudge_guards=values.get("rejudge-guards", True), severities=values.get("severity", {})
+        workflows = self._settings.get("workflows")
+        for _, name in workflows.children() if workflows else ():
+            if not self._files.status(path := self._path(name.value)):
+                self._watch(path)
+                self._refuse(
+                    name, f"there is no file {name.value}", "give its path from this folder"
+                )
+        outputs = {e.value["tool"]: self._type_of(e) for e in self._settings.elements("outputs")}
+        return Environment(
+            rejudge_guards=values.get("rejudge-guards", True),
+            catalog=self._read_catalog() or BUILTIN,
+            outputs={tool: output for tool, output in outputs.items() if output},
+            severities=values.get("severity", {}),
         )
-        if self._watch(self.catalog_path):
-            from tangle_lang.catalog.store import MAX_CATALOG_BYTES, CatalogError, parse_catalog
-
-            try:
-                text = read_text(self.catalog_path, MAX_CATALOG_BYTES, self._files)
-                environment = environment._replace(catalog=parse_catalog(text))
-            except CatalogError as error:
-                self.faults.append(FileError(f"{self.catalog_path}: {error}"))
-            except FileError as error:
-                self.faults.append(error)
-        elif name := self._settings.get("catalog"):
-            advice = "correct the path, or create the file with `tangle-lang catalog sync`"
-            self._refuse(name, f"there is no catalog at {name.value}", advice)
-        return environment
 
     @cached_property
-    def _payloads(self) -> list[tuple[Json, Matcher | None, Type]]:
-        typed = self._typed_entries("payloads")
-        return [(entry, matcher(entry.get("files")), payload) for entry, payload in typed]
+    def _payloads(self) -> list[_Payload]:
+        return [
+            _Payload(
+                key=(entry.value["trigger"], entry.value.get("event")),
+                is_for=matcher(entry.value.get("files")),
+                type=self._type_of(entry, is_delivery=True),
+                is_trusted=entry.value.get("trusted", False),
+            )
+            for entry in self._settings.elements("payloads")
+        ]
+
+    def _read_catalog(self) -> Catalog | None:
+        if not self._watch(self.catalog_path):
+            if name := self._settings.get("catalog"):
+                advice = "correct the path, or create the file with `tangle-lang catalog sync`"
+                self._refuse(name, f"there is no catalog at {name.value}", advice)
+            return None
+        from tangle_lang.catalog.store import MAX_CATALOG_BYTES, CatalogError, parse_catalog
+
+        try:
+            return parse_catalog(read_text(self.catalog_path, MAX_CATALOG_BYTES, self._files))
+        except CatalogError as error:
+            self.faults.append(FileError(f"{self.catalog_path}: {error}"))
+        except FileError as error:
+            self.faults.append(error)
+        return None
 
     def _read_settings(self) -> Node:
         empty = Mapping(0, False)
@@ -129,26 +164,25 @@ class Project:
             self.faults.append(ConfigurationError(source, errors))
         return empty if errors else settings
 
-    def _typed_entries(self, setting: str) -> Iterator[tuple[Json, Type]]:
-        """Give each entry of a setting with the type of the sample or schema that it names."""
-        for entry in self._settings.elements(setting):
-            if not (name := _file_of(entry)):
-                continue
-            from tangle_lang.catalog.inference import type_of_schema, type_of_value
-            from tangle_lang.catalog.store import CatalogError, parse_json
+    def _type_of(self, entry: Node, is_delivery: bool = False) -> Type | None:
+        """Return the type of the sample or schema that an entry names, if it names one."""
+        if not (name := _file_of(entry)):
+            return None
+        from tangle_lang.catalog.inference import type_of_schema, type_of_value
+        from tangle_lang.catalog.store import CatalogError, parse_json
 
-            self._watch(path := self._path(name.value))
-            try:
-                data = parse_json(read_text(path, _MAX_SAMPLE_BYTES, self._files), name.value)
-            except (FileError, CatalogError) as error:
-                self._refuse(name, str(error))
-                continue
-            if not entry.get("sample"):
-                yield entry.value, type_of_schema(data, closed=True)
-            elif isinstance(data, dict) or setting != "payloads":
-                yield entry.value, type_of_value(data)
-            else:
-                self._refuse(name, f"{name.value} must hold one JSON object, as a delivery does")
+        self._watch(path := self._path(name.value))
+        try:
+            data = parse_json(read_text(path, _MAX_SAMPLE_BYTES, self._files), name.value)
+        except (FileError, CatalogError) as error:
+            self._refuse(name, str(error))
+            return None
+        if not entry.get("sample"):
+            return type_of_schema(data, closed=True)
+        if is_delivery and not isinstance(data, dict):
+            self._refuse(name, f"{name.value} must hold one JSON object, as a delivery does")
+            return None
+        return type_of_value(data)
 
     def _refuse(self, node: Node, message: str, advice: str | None = None) -> None:
         errors = self._finished(
@@ -190,13 +224,13 @@ class ProjectFinder:
 
     def of_folder(self, folder: str) -> Project:
         if folder not in self._by_folder:
-            configured = self._configured_above(folder)
+            configured = self.configured_above(folder)
             self._by_folder[folder] = configured[0] if configured else self._at(self._root(folder))
         return self._by_folder[folder]
 
     def excludes(self, path: str, is_folder: bool = False) -> bool:
         """Ask every configuration above a path, since an outer one may exclude a whole project."""
-        projects = self._configured_above(os.path.dirname(path))
+        projects = self.configured_above(os.path.dirname(path))
         return any(project.excludes(path, is_folder) for project in projects)
 
     def is_root(self, folder: str) -> bool:
@@ -209,7 +243,7 @@ class ProjectFinder:
         self._configured.clear()
         self._by_root = {root: each for root, each in self._by_root.items() if not each.is_stale}
 
-    def _configured_above(self, folder: str) -> list[Project]:
+    def configured_above(self, folder: str) -> list[Project]:
         """List the projects with a configuration at or above a folder, the nearest first."""
         if folder not in self._configured:
             roots = _marked(folder, [CONFIGURATION_FILE], self._files)

@@ -31,10 +31,10 @@ def named_workflows(source: Source) -> list[str]:
     return [path_from(source, name.value) for name in names if name and name.value]
 
 
-def mapped_children(source: Source, project: Project) -> list[str]:
-    """List the mapped workflows whose id a workflow mentions. This spares parsing it."""
-    words = set(re.findall(r"[\w.-]+", source.text)) if project.workflows else ()
-    return [path for workflow_id, path in project.workflows.items() if workflow_id in words]
+def mentioned_ids(source: Source, project: Project) -> list[str]:
+    """List the project's workflow ids that stand in a text. This spares parsing it."""
+    words = set(re.findall(r"[\w-]+", source.text)) if project.workflows else set()
+    return sorted(words & project.workflows.keys())
 
 
 def _children(scenario: Node) -> Iterator[Node | None]:

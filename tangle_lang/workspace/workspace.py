@@ -15,14 +15,15 @@ from tangle_lang.semantic.environment import Environment
 from tangle_lang.workspace import kinds, references
 from tangle_lang.workspace.discovery import Search, is_file, namesake_workflow, recognise
 from tangle_lang.workspace.file_systems import Disk, FileSystem
-from tangle_lang.workspace.files import STDIN, read_input, read_source
+from tangle_lang.workspace.files import STDIN, read_input, read_source, spelt_like
 from tangle_lang.workspace.kinds import FileKind
 from tangle_lang.workspace.project import Project, ProjectFinder, upward
+from tangle_lang.workspace.relatives import Family
 from tangle_lang.workspace.secrets import learn_from
 
 if TYPE_CHECKING:
     from tangle_lang.ir.loaded import LoadedWorkflow
-    from tangle_lang.ir.program import Program
+    from tangle_lang.semantic.tree import Program
     from tangle_lang.workspace.writing import Output
 
 TEXT_NAME = "<text>"
@@ -53,12 +54,19 @@ class Workspace:
         self._inputs: set[str] = set()
         self._workflows: dict[str, LoadedWorkflow] = {}
         self._real_paths: dict[str, str] = {}
+        self._family = Family(self.files, self.projects, self.environment)
 
     def refresh(self) -> None:
         """Forget what may have changed. A process that lives long calls this between jobs."""
         self.projects.refresh()
         for known in (self._inputs, self._workflows, self._real_paths):
             known.clear()
+        self._family = Family(self.files, self.projects, self.environment)
+
+    def forget(self, workflow: str) -> None:
+        """Take in an edit of one workflow. This is cheap enough to follow each keystroke."""
+        self._workflows.clear()
+        self._family.forget(workflow)
 
     # Settings
 
@@ -72,11 +80,13 @@ class Workspace:
     def environment(self, path: str, now: datetime | None = None) -> Environment:
         """Gather all that bears on the meaning of the workflow at a path."""
         if path == TEXT_NAME:
-            environment = Environment(now, rejudge_guards=True)
+            environment = Environment(now)
         else:
             project = self.project(path)
             environment = project.environment(path, now)
             self._vetted(project)
+            if relatives := self._family.around(path):
+                environment = environment._replace(relatives=relatives)
         if self.rejudge_guards is None:
             return environment
         return environment._replace(rejudge_guards=self.rejudge_guards)
@@ -149,7 +159,7 @@ class Workspace:
         if parent.source.name == TEXT_NAME:
             return None
         path = self.project(parent.source.name).workflows.get(workflow_id)
-        return self._workflow_at(_as_shown(path, parent.source.name)) if path else None
+        return self._workflow_at(spelt_like(path, parent.source.name)) if path else None
 
     # Finding files
 
@@ -172,7 +182,7 @@ class Workspace:
                 search.add_named(path)
         if dependents:
             for path in filter(self._holds_settings, paths):
-                search.add_folder(_as_shown(self.projects.of_file(path).root, path))
+                search.add_folder(spelt_like(self.projects.of_file(path).root, path))
             for path in self.dependents(*(each.path for each in search.found)):
                 search.add_file(path)
         return search
@@ -185,7 +195,7 @@ class Workspace:
         """Return the real paths of the workflows that a file names or runs."""
         if kind == "workflow":
             project = self.projects.of_file(source.name)
-            paths = references.mapped_children(source, project)
+            paths = [project.workflows[each] for each in references.mentioned_ids(source, project)]
         else:
             paths = references.named_workflows(source)
         if kind == "scenario" and (namesake := namesake_workflow(source.name, self.files)):
@@ -281,7 +291,7 @@ class Workspace:
     def _files_around(self, paths: Collection[str]) -> Iterator[tuple[Source, FileKind]]:
         """Read our files in the projects of some paths, and in the projects around those."""
         folders = {self._outermost(os.path.dirname(path)): path for path in paths}
-        search = self.find([_as_shown(folder, path) for folder, path in folders.items()])
+        search = self.find([spelt_like(folder, path) for folder, path in folders.items()])
         for path, kind in search.found:
             if kind:
                 with suppress(FileError):
@@ -311,8 +321,3 @@ class Workspace:
         if tested and is_file(tested, self.files):
             return self._real_path(tested) == self._real_path(workflow)
         return is_namesake
-
-
-def _as_shown(path: str, like: str) -> str:
-    """Spell a path from the current folder, unless the name that led to it is absolute."""
-    return path if os.path.isabs(like) else os.path.relpath(path)

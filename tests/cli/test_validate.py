@@ -51,7 +51,7 @@ def test_annotated_output():
         "  |                                             ^^^^^\n"
         "  = help: did you mean `prompt`?\n\n"
     )
-    assert done.stderr == "Checked 1 file: 1 error. --fix mends 1.\n"
+    assert done.stderr == "Checked 1 file: 1 error. --fix fixes 1.\n"
 
 
 def test_json_output():
@@ -138,7 +138,8 @@ def test_a_folder_gives_only_our_files(tmp_path):
 
 def test_an_empty_folder_says_so(tmp_path):
     done = run("validate", cwd=tmp_path)
-    assert (done.returncode, done.stderr) == (0, "No workflow found in `.`.\n")
+    assert (done.returncode, done.stderr) == (2, "error: no workflow was found in `.`\n")
+    assert run("validate", "--only-ours", cwd=tmp_path).returncode == 0
 
 
 @pytest.mark.parametrize(

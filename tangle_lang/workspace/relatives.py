@@ -1,0 +1,109 @@
+"""Finds the parents and children of a workflow, through `[workflows]` in the configuration."""
+
+import os
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+
+from tangle_lang.base.errors import FileError
+from tangle_lang.base.source import Source
+from tangle_lang.diagnostics.findings import FaultyFileError
+from tangle_lang.semantic.environment import Environment, Relative
+from tangle_lang.workspace.discovery import Search, is_file
+from tangle_lang.workspace.file_systems import FileSystem
+from tangle_lang.workspace.files import read_source, spelt_like
+from tangle_lang.workspace.project import Project, ProjectFinder
+from tangle_lang.workspace.references import mentioned_ids
+
+
+class Family:
+    """Reads each relative once, and searches a project for parents only when one is asked for."""
+
+    def __init__(
+        self,
+        files: FileSystem,
+        projects: ProjectFinder,
+        environment_of: Callable[[str], Environment],
+    ) -> None:
+        self._files = files
+        self._projects = projects
+        self._environment_of = environment_of
+        self._names: dict[str, str] = {}
+        """The one name that each real path goes by, since analysis finds cycles by name."""
+        self._relatives: dict[str, Relative | None] = {}
+        self._mentions: dict[Project, dict[str, set[str]]] = {}
+        """The files of a project that mention each of its workflow ids."""
+
+    def around(self, path: str) -> "RelativesOf | None":
+        """Return None where no configuration maps any workflow."""
+        above = self._projects.configured_above(os.path.dirname(path))
+        if not (mapping := [project for project in above if project.workflows]):
+            return None
+        real = self._files.real_path(path)
+        self._names[real] = path
+        ids = {project: project.ids_by_file.get(real, []) for project in mapping}
+        return RelativesOf(self, path, above[0], ids)
+
+    def relative(self, path: str, like: str) -> Relative | None:
+        name = self._names.get(self._files.real_path(path)) or spelt_like(path, like)
+        if name not in self._relatives:
+            self._relatives[name] = None
+            with suppress(FileError, FaultyFileError):  # the file's own check reports these
+                if source := self._read(name):
+                    self._relatives[name] = Relative(source, self._environment_of(name))
+        return self._relatives[name]
+
+    def mentioning(self, project: Project, workflow_id: str) -> list[str]:
+        if project not in self._mentions:
+            self._mentions[project] = {each: set() for each in project.workflows}
+            search = Search(self._files, self._projects)
+            search.add_folder(project.root)
+            workflows = {path for path, kind in search.found if kind == "workflow"}
+            for path in workflows | set(project.workflows.values()):
+                if self._projects.of_file(path) is project:
+                    self._note_mentions(project, path)
+        return sorted(self._mentions[project][workflow_id])
+
+    def forget(self, path: str) -> None:
+        """Take in an edit of one workflow, without searching its project again."""
+        self._relatives.clear()
+        if (project := self._projects.of_file(path)) in self._mentions:
+            for paths in self._mentions[project].values():
+                paths.discard(os.path.abspath(path))
+            self._note_mentions(project, os.path.abspath(path))
+
+    def _note_mentions(self, project: Project, path: str) -> None:
+        with suppress(FileError):
+            if source := self._read(path):
+                for workflow_id in mentioned_ids(source, project):
+                    self._mentions[project][workflow_id].add(path)
+
+    def _read(self, path: str) -> Source | None:
+        return read_source(path, files=self._files) if is_file(path, self._files) else None
+
+
+class RelativesOf:
+    """The `Relatives` of one workflow. `ids` has its ids in each project that could run it."""
+
+    def __init__(
+        self, family: Family, path: str, project: Project, ids: dict[Project, list[str]]
+    ) -> None:
+        self._family = family
+        self._path = path
+        self._project = project
+        self._ids = ids
+
+    def ids(self) -> Collection[str]:
+        return [each for ids in self._ids.values() for each in ids]
+
+    def child(self, workflow_id: str) -> Relative | None:
+        path = self._project.workflows.get(workflow_id)
+        return self._family.relative(path, self._path) if path else None
+
+    def parents(self) -> Sequence[Relative]:
+        paths = dict.fromkeys(
+            path
+            for project, ids in self._ids.items()
+            for workflow_id in ids
+            for path in self._family.mentioning(project, workflow_id)
+        )
+        return list(filter(None, (self._family.relative(path, self._path) for path in paths)))
