@@ -4,7 +4,7 @@ defaults:
 cases:
   - name: a paid invoice onboards its customer a day later
     events:
-      - { at: 1d, provider: stripe, event: invoice.paid, payload: { id: in_6, customer: cus_a } }
+      - { at: 1d, taken: false, provider: stripe, event: invoice.paid, payload: { id: in_6, customer: cus_a } }
       - { at: 3d, provider: stripe, event: invoice.paid, payload: { id: in_7, customer: cus_b } }
     expect:
       status: succeeded

@@ -31,6 +31,7 @@ cases:
       slack.post_message: [{ output: { ts: "1700.42" } }]
     events:
       - at: 5m
+        taken: false # only an approver may answer
         provider: slack
         event: slack.reaction_added
         payload: { user: U0INTERN, reaction: "-1", item: { ts: "1700.42" } }
