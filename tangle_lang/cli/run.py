@@ -2,20 +2,29 @@
 
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from datetime import datetime
+from typing import TYPE_CHECKING, Any
 
 import click
-from click.core import ParameterSource
 
-from tangle_lang.base.source import Source
 from tangle_lang.base.values import Json
-from tangle_lang.cli import common, running
+from tangle_lang.cli import common, live, running
+
+if TYPE_CHECKING:
+    from tangle_lang.cli.terminal import Console
+    from tangle_lang.runtime.engine.events import Listener
+    from tangle_lang.runtime.results import Run
+    from tangle_lang.workspace.workspace import Workspace
 
 
 @click.command("run")
 @click.argument("file", type=common.FILE)
 @click.option("--scenario", type=common.FILE, help="The trigger, mocks, answers and events.")
+@click.option("--case", metavar="NAME", help="Play this test case of the workflow.")
 @click.option("--payload", type=common.FILE, help="The trigger's body, as JSON or YAML.")
+@click.option("--record", type=common.FILE, help="Write the run to this file, as a scenario.")
 @click.option(
     "--format",
     "style",
@@ -25,61 +34,97 @@ from tangle_lang.cli import common, running
     help="How to print the run.",
 )
 @click.option("-v", "--verbose", is_flag=True, help="Print every value in full.")
-@click.option("--no-input", is_flag=True, help="Leave an unanswered decision waiting.")
+@click.option("--no-input", is_flag=True, help="Ask nothing, so that a decision is left waiting.")
+@click.option("--exit-zero", is_flag=True, help="Exit with 0 even if the run fails or is refused.")
+@live.options
 @running.egress_option
 @common.rejudge_option
+@common.secrets_option
 @common.now_option
 def command(
     file: str,
     scenario: str | None,
+    case: str | None,
     payload: str | None,
+    record: str | None,
     style: str,
     verbose: bool,
     no_input: bool,
+    exit_zero: bool,
     allow_egress: bool,
-    rejudge_guards: bool,
+    rejudge_guards: bool | None,
+    show_secrets: bool,
     now: datetime,
+    **live_flags: Any,
 ) -> None:
-    """Run a workflow on a virtual clock. Nothing is sent anywhere.
+    """Run a workflow on a virtual clock. Without --live, nothing is sent anywhere.
 
-    FILE is a workflow or its compiled IR. Scripts really run, in a sandbox; other steps give
-    their mocks, or placeholders. Without a trigger, one is made up.
+    FILE is a workflow or its compiled IR, or with --case also a test file. Scripts really run, in a
+    sandbox; other steps give their mocks, or placeholders. Without a trigger, one is made up.
     """
-    from tangle_lang.cli.terminal import Prompts
+    from tangle_lang.cli.terminal import Console
     from tangle_lang.cli.timeline import Timeline
     from tangle_lang.runtime.encoding import run_to_json
-    from tangle_lang.runtime.hosts.terminal import TerminalHost
-    from tangle_lang.runtime.scenario import Options
-    from tangle_lang.testing.running import Runner, read_scenario, start_of
 
+    flags = live.LiveFlags(**live_flags)
+    flags.check()
     if [file, scenario, payload].count(common.STDIN) > 1:
         raise click.UsageError("only one file can be read from standard input")
-    timeline = Timeline(verbose)
-    asks = style != "json" and not no_input and os.isatty(0) and os.isatty(1)
-    host = TerminalHost(Prompts(timeline)) if asks else None
-    with running.workflows(rejudge_guards) as subjects:
-        subject = subjects.add(common.read_source(file))
-        source = common.read_source(scenario) if scenario else Source("")
-        data = read_scenario(source, subject, subjects)
-        if click.get_current_context().get_parameter_source("now") is ParameterSource.DEFAULT:
-            now = start_of(data, now)
-        runner = Runner(subject, source, subjects, Options(allow_egress=allow_egress))
+    with _exit_status(exit_zero), running.open_workspace(rejudge_guards, show_secrets) as workspace:
+        setup = running.set_up(workspace, file, now, scenario, case, allow_egress)
         if payload:
-            data["trigger"] = {"payload": _read_payload(payload)}
-        timeline.is_made_up = not data.get("trigger")
-        run = runner.run(data, now, host=host, listeners=[timeline.listen])
-    if style == "json":
-        common.print_json(run_to_json(run))
-    else:
-        timeline.show(run)
-    sys.exit(common.FAILED if run.status == "failed" else 0)
+            trigger = {"payload": _read_payload(workspace, payload)}
+            setup = setup._replace(scenario=setup.scenario | {"trigger": trigger})
+        timeline = Timeline(workspace.secrets, verbose)
+        timeline.is_made_up = not setup.scenario.get("trigger")
+        listeners: list[Listener] = [timeline.listen] if style == "timeline" else []
+        # A case is played as `test` plays it, so its silence is not a question.
+        may_ask = not no_input and (flags.live or (style == "timeline" and case is None))
+        is_attended = may_ask and os.isatty(0) and os.isatty(2 if flags.live else 1)
+        console = Console(workspace.secrets, is_attended, timeline.catch_up, err=flags.live)
+        run = _play(workspace, setup, flags, console, record, listeners)
+        if style == "json":
+            common.print_json(workspace.secrets.hide(run_to_json(run)))
+        else:
+            timeline.show(run)
+        sys.exit(common.FAILED if run.status == "failed" else 0)
 
 
-def _read_payload(name: str) -> Json:
+def _play(
+    workspace: "Workspace",
+    setup: running.Setup,
+    flags: live.LiveFlags,
+    console: "Console",
+    record: str | None,
+    listeners: "list[Listener]",
+) -> "Run":
+    from tangle_lang.runtime.engine.requests import Host
+    from tangle_lang.runtime.hosts.terminal import TerminalHost
+
+    with ExitStack() as stack:
+        host = TerminalHost(console) if console.is_attended else Host()
+        if flags.live:
+            host = stack.enter_context(live.live_host(flags, console, workspace.secrets))
+        if record:
+            from tangle_lang.cli.recording import recording
+
+            listeners = [*listeners, stack.enter_context(recording(workspace, record, setup))]
+        return setup.runner.run(setup.scenario, setup.now, host=host, listeners=listeners)
+
+
+def _read_payload(workspace: "Workspace", name: str) -> Json:
+    from tangle_lang.scenarios.checking import data_faults
     from tangle_lang.syntax.loader import load
-    from tangle_lang.testing.checks import data_faults
 
-    document = load(common.read_source(name))
+    document = load(workspace.read(name))
     if faults := data_faults(document):
-        common.refuse(document.source, faults, common.UNUSABLE)
+        common.refuse(document.source, faults, common.UNUSABLE, workspace.secrets)
     return document.root.value
+
+
+@contextmanager
+def _exit_status(exit_zero: bool) -> Iterator[None]:
+    try:
+        yield
+    except SystemExit as ending:
+        sys.exit(0 if exit_zero and ending.code == common.FAILED else ending.code)

@@ -3,14 +3,23 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from datetime import datetime
+from typing import TYPE_CHECKING, NamedTuple
 
 import click
+from click.core import ParameterSource
 
+from tangle_lang.base.errors import FileError
+from tangle_lang.base.source import Source
+from tangle_lang.base.values import Json
+from tangle_lang.base.wording import listing, quote
 from tangle_lang.cli import common
 
 if TYPE_CHECKING:
+    from tangle_lang.ir.loaded import LoadedWorkflow
+    from tangle_lang.scenarios.running import Runner
     from tangle_lang.testing.subjects import Subjects
+    from tangle_lang.workspace.workspace import Workspace
 
 egress_option = click.option(
     "--allow-egress",
@@ -19,18 +28,97 @@ egress_option = click.option(
 )
 
 
+class Setup(NamedTuple):
+    """All that one run needs. `runner.run(scenario, now)` plays it."""
+
+    runner: "Runner"
+    scenario: Json
+    now: datetime
+    holder: Source
+    """The file that the scenario's paths count from."""
+
+
 @contextmanager
-def workflows(rejudge_guards: bool) -> "Iterator[Subjects]":
-    """Loads each workflow with its project's settings. Shows why one cannot run, and exits."""
+def open_workspace(
+    rejudge_guards: bool | None = None, show_secrets: bool = False
+) -> "Iterator[Workspace]":
+    """Does as `common.open_workspace`, and also ends the command if no script can run here."""
     from tangle_lang.runtime.results import ScriptsUnavailableError
-    from tangle_lang.testing.subjects import RefusedError
-    from tangle_lang.workspace.project import Projects
 
     try:
-        with common.configuration_errors():
-            yield Projects().subjects(rejudge_guards)
-    except RefusedError as error:
-        common.refuse(error.source, error.diagnostics)
+        with common.open_workspace(rejudge_guards, show_secrets) as workspace:
+            yield workspace
     except ScriptsUnavailableError as error:
         common.complain(str(error))
         sys.exit(common.UNUSABLE)
+
+
+def set_up(
+    workspace: "Workspace",
+    file: str,
+    now: datetime,
+    scenario: str | None = None,
+    case: str | None = None,
+    allow_egress: bool = False,
+) -> Setup:
+    """Loads a workflow with a scenario or a test case. With a case, `file` may be the test file.
+
+    A `--now` on the command line beats the scenario's own `now`.
+    """
+    from tangle_lang.runtime.scenario import Options
+    from tangle_lang.scenarios.running import Runner, start_of
+
+    if scenario and case is not None:
+        raise click.UsageError("give --scenario or --case, not both")
+    if file == scenario == common.STDIN:
+        raise click.UsageError("only one file can be read from standard input")
+    options = Options(allow_egress=allow_egress)
+    if case is None:
+        workflow = _workflow(workspace, file)
+        holder = workspace.read(scenario) if scenario else Source("")
+        runner = Runner(workflow, holder, workspace, options)
+        data = runner.read_scenario()
+    else:
+        holder, workflow, data = _find_case(workspace, file, case)
+        runner = Runner(workflow, holder, workspace, options)
+    is_given = (
+        click.get_current_context().get_parameter_source("now") is ParameterSource.COMMANDLINE
+    )
+    return Setup(runner, data, now if is_given else start_of(data, now), holder)
+
+
+def _workflow(workspace: "Workspace", file: str) -> "LoadedWorkflow":
+    from tangle_lang.workspace.kinds import kind_of
+
+    workflow = workspace.workflow(file)
+    if workflow.errors and kind_of(workflow.source) == "test":
+        raise FileError(f"{file} is a test file; name one of its cases with --case")
+    return workflow
+
+
+def _find_case(
+    workspace: "Workspace", file: str, name: str
+) -> tuple[Source, "LoadedWorkflow", Json]:
+    from tangle_lang.testing.suites import case_scenario
+
+    found, reasons = [], []
+    for source in map(workspace.read, common.find_tests(workspace, [file])):
+        try:
+            found.append((source, *case_scenario(source, name, workspace)))
+        except FileError as error:
+            reasons.append(str(error))
+    if not found:
+        raise FileError("; ".join(reasons) or f"{file} holds no test file")
+    if found[1:]:
+        files = listing(source.name for source, *_ in found)
+        raise FileError(f"{files} each have a case named {quote(name)}; give one of those files")
+    return found[0]
+
+
+@contextmanager
+def workflows(rejudge_guards: bool) -> "Iterator[Subjects]":
+    """Loads each workflow with its project's settings. Shows why one cannot run, and exits."""
+    from tangle_lang.workspace.project import Projects
+
+    with open_workspace():
+        yield Projects().subjects(rejudge_guards)

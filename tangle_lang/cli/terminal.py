@@ -1,30 +1,68 @@
-"""Puts a run's questions to the person at the terminal."""
+"""The terminal of a run: its questions, and the progress of its live calls."""
 
-from collections.abc import Sequence
+import json
+import sys
+from collections.abc import Callable, Sequence
 
 import click
 
-from tangle_lang.cli.timeline import Timeline
+from tangle_lang.base.redaction import Secrets
+from tangle_lang.base.values import Json
+from tangle_lang.cli.common import printable, wants_colour
+
+_INDENT = "    "
 
 
-class Prompts:
-    """Before each question, it prints the steps that have ended since the last one."""
+class Console:
+    """With `err` it writes to standard error, so that the output of a live run can be piped."""
 
-    def __init__(self, timeline: Timeline) -> None:
-        self._timeline = timeline
+    def __init__(
+        self, secrets: Secrets, is_attended: bool, before_choice: Callable[[], None], err: bool
+    ) -> None:
+        self._secrets = secrets
+        self.is_attended = is_attended
+        self._before_choice = before_choice
+        self._err = err
 
     def choose(self, title: str, detail: str, options: Sequence[str]) -> str | None:
-        self._timeline.catch_up()
-        self._timeline.pose(title, detail, options)
+        if not self.is_attended:
+            return None
+        self._before_choice()
+        self._echo("\n" + click.style(self._safe(title), bold=True))
+        for line in self._secrets.hide_text(detail).splitlines():
+            self._echo(_INDENT + printable(line))
         by_number = {str(number): option for number, option in enumerate(options, 1)}
         by_name = {option.lower(): option for option in options}
+        self._echo("  ".join(f"{number}) {self._safe(o)}" for number, o in by_number.items()))
         while reply := self.ask_text("Option (Enter for no answer)"):
             if reply in options:
                 return reply
             if choice := by_name.get(reply.lower()) or by_number.get(reply):
                 return choice
-            click.echo(f"Type an option, or its number from 1 to {len(options)}.")
+            self._echo(f"Type an option, or its number from 1 to {len(options)}.")
         return None
 
     def ask_text(self, label: str) -> str:
-        return str(click.prompt(label, "", show_default=False)).strip()
+        if not self.is_attended:
+            return ""
+        # `click.prompt` would put a blank on standard output, in front of the JSON.
+        click.echo(f"{self._safe(label)}: ", nl=False, err=self._err)
+        if not (line := sys.stdin.buffer.readline()):
+            raise click.Abort
+        return line.decode(sys.stdin.encoding, errors="replace").strip()
+
+    def confirm(self, question: str) -> bool:
+        return self.ask_text(f"{question} [y/N]").lower() in ("y", "yes")
+
+    def tell(self, line: str, value: Json = None) -> None:
+        hidden = self._secrets.hide(value)
+        self._echo(self._safe(line))
+        if value is not None:
+            for each in json.dumps(hidden, indent=2, ensure_ascii=False).split("\n"):
+                self._echo(_INDENT + printable(each))
+
+    def _safe(self, text: str) -> str:
+        return printable(self._secrets.hide_text(text))
+
+    def _echo(self, text: str) -> None:
+        click.echo(text, err=self._err, color=wants_colour(self._err))

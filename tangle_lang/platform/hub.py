@@ -71,7 +71,7 @@ def pending_approvals(tool: str) -> list[Json]:
 
 @contextmanager
 def asking() -> Iterator[Ask]:
-    """Asks the Hub on behalf of a catalog. Leaving it ends the calls that other threads wait for."""
+    """Asks the Hub for a catalog. Leaving it ends the calls that other threads wait for."""
     started: list[command.Process] = []
     try:
         yield partial(_ask, started)

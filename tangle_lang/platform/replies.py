@@ -38,7 +38,7 @@ def object_in(text: str) -> dict[str, Json] | None:
     if not isinstance(body, dict) or _is_too_deep(body):
         return None
     is_envelope = body.get("success") is True and isinstance(body.get("data"), dict)
-    return body["data"] if is_envelope else body  # type: ignore[no-any-return]
+    return body["data"] if is_envelope else body
 
 
 def result_of(finished: Finished, remedies: Mapping[str, str] = {}) -> dict[str, Json]:

@@ -43,7 +43,7 @@ def within(seconds: float, work: Callable[[], _T]) -> _T:
     def settle() -> None:
         try:
             result.set_result(work())
-        except Exception as error:  # noqa: BLE001  (the caller gets it)
+        except Exception as error:
             result.set_exception(error)
 
     Thread(target=settle, daemon=True).start()

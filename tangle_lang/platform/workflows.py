@@ -27,7 +27,7 @@ class Objection(NamedTuple):
     message: str
 
     def place_in(self, root: Node) -> tuple[KeyPath, Span]:
-        """Gives the deepest part of a document that the path names, or else the document's start."""
+        """Gives the deepest part of a document that the path names, or else its start."""
         path = _follow(root, _SEGMENT.findall(self.path.removeprefix("$")))
         node = root.find(*path) or root
         if not isinstance(node, Scalar):

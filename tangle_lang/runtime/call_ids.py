@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tangle_lang.base.wording import quote
-from tangle_lang.ir.program import Action, Step
+from tangle_lang.semantic.tree import Action, Decision, Foreach, Parallel, Step, WaitTimer
 
 _WRITTEN = re.compile(r"([^.]+)(?:\.(0|[1-9][0-9]{0,8}))?(\.onError)?")
 
@@ -48,20 +48,20 @@ def step_named_in(key: str) -> str:
 def mockable_calls(step: Step) -> Iterator[tuple[CallId, Action]]:
     """Each call of a step that takes a mock, with its action. A `foreach` has one for all items."""
     action = step.action
-    if action.kind == "parallel":
+    if isinstance(action, Parallel):
         for part, branch in enumerate(action.children):
             yield from _with_fallback(CallId(step.id, part), branch)
-    elif action.kind == "foreach":
+    elif isinstance(action, Foreach):
         yield from _with_fallback(CallId(step.id), action.children[0])
-    elif action.kind == "decision":
+    elif isinstance(action, Decision):
         yield from ((CallId(step.id, part), action) for part in range(_posts(action)))
-    elif action.kind != "wait.timer":
+    elif not isinstance(action, WaitTimer):
         yield from _with_fallback(CallId(step.id), action)
 
 
 def served_actions(step: Step, call_id: CallId) -> list[Action]:
     """The actions whose calls a mock under this id can serve."""
-    if step.action.kind == "foreach":
+    if isinstance(step.action, Foreach):
         call_id = call_id._replace(part=None)
     return [action for each, action in mockable_calls(step) if call_id in each.mock_ids]
 
@@ -71,9 +71,9 @@ def why_unmockable(step: Step, key: str) -> NoSuchCall | None:
     name, call_id = step.id, CallId.parse(key)
     if call_id and served_actions(step, call_id):
         return None
-    if step.action.kind == "wait.timer":
+    if isinstance(step.action, WaitTimer):
         return NoSuchCall(f"step `{name}` is a timer, which needs no mock", "remove it")
-    if step.action.kind == "decision" and not _posts(step.action):
+    if isinstance(step.action, Decision) and not _posts(step.action):
         message = f"step `{name}` is a decision that posts nothing"
         return NoSuchCall(message, "answer it under `answers`")
     if not call_id:
@@ -88,8 +88,8 @@ def why_unmockable(step: Step, key: str) -> NoSuchCall | None:
 
 def _with_fallback(call_id: CallId, action: Action) -> Iterator[tuple[CallId, Action]]:
     yield call_id, action
-    if isinstance(action.on_error, Action):
-        yield call_id._replace(is_fallback=True), action.on_error
+    if action.fallback:
+        yield call_id._replace(is_fallback=True), action.fallback
 
 
 def _posts(decision: Action) -> int:

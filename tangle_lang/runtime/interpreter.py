@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from tangle_lang.ir.program import Program
 from tangle_lang.runtime.actions.control import run_action
 from tangle_lang.runtime.engine.context import RunContext
-from tangle_lang.runtime.engine.events import Listener
+from tangle_lang.runtime.engine.events import Listener, RunStarted
 from tangle_lang.runtime.engine.processes import drive
 from tangle_lang.runtime.engine.requests import Host
 from tangle_lang.runtime.engine.scheduler import Scheduler
@@ -15,6 +14,7 @@ from tangle_lang.runtime.results import Failure, Run
 from tangle_lang.runtime.scenario import Delivery, Options, Scenario
 from tangle_lang.runtime.storage import Memory
 from tangle_lang.runtime.triggers import why_not_fired
+from tangle_lang.semantic.tree import Program
 
 _DEFAULTS = Options()
 
@@ -31,6 +31,7 @@ def interpret(
     context = RunContext(program, scenario, options, memory or Memory(), listeners)
     run, clock = context.result, context.clock
     run.state, run.snapshots = dict(context.store.values), dict(context.store.snapshots)
+    context.emit(RunStarted())
     if _is_triggered(program, run, scenario.now):
         outer_host = ScenarioHost(scenario, run.used_mocks, host or Host())
         drive(Scheduler(context, run_action).process(), outer_host, clock)

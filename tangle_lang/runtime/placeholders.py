@@ -7,12 +7,13 @@ from tangle_lang.base.values import Json
 from tangle_lang.catalog.hub import Catalog
 from tangle_lang.catalog.inference import type_of_schema
 from tangle_lang.model.kinds import KINDS
+from tangle_lang.semantic.tree import AgentRun, IntegrationInvoke, Notify, WorkflowRun
 
 _MARK = "<placeholder "
 _DEEPEST = 4
 _KNOWN: dict[str, Json] = {
-    "notify": {"status": 200},
-    "workflow.run": {"status": "succeeded", "steps": []},
+    Notify.kind: {"status": 200},
+    WorkflowRun.kind: {"status": "succeeded", "steps": []},
 }
 
 
@@ -28,9 +29,9 @@ def stand_in(kind: str, config: Json, name: str, catalog: Catalog) -> Json:
     """Gives the plain placeholder of a call, whose texts are marked with `name`."""
     if kind in _KNOWN:
         return deepcopy(_KNOWN[kind])
-    if kind == "integration.invoke":
+    if kind == IntegrationInvoke.kind:
         return tool_result(config["path"], name, catalog)
-    if kind == "agent.run":
+    if kind == AgentRun.kind:
         return agent_output(config, name)
     shape = KINDS[kind].output
     return sample(shape, name) if shape.fields else {"placeholder": True}

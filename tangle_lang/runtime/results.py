@@ -1,5 +1,6 @@
 """What a run leaves behind. Times are milliseconds from its start."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -169,9 +170,6 @@ class Transition(NamedTuple):
     """Whether its guard held. It is None if there is no guard, or the guard was not read."""
 
 
-Crossing = Transition
-
-
 class EventResult(NamedTuple):
     """What became of one of a scenario's events."""
 
@@ -241,11 +239,15 @@ class Run:
 
 
 def brief(value: Json) -> str:
-    """Writes a value as short JSON. The end of a text is kept, since an agent's verdict is there."""
+    """Writes a value as short JSON. It keeps the end of a text, where an agent's verdict is."""
     if value is MISSING:
         return "missing"
     text, half = compact_json(value), _LONGEST_VALUE // 2
-    return text if len(text) <= _LONGEST_VALUE else f"{text[:half]}...{text[-half:]}"
+    if len(text) <= _LONGEST_VALUE:
+        return text
+    # A word that is cut in two could be a credential that nothing would recognise any more.
+    head, tail = re.sub(r'[^\s"]*$', "", text[:half]), re.sub(r'^[^\s"]*', "", text[-half:])
+    return f"{head}...{tail}"
 
 
 def dollars(amount: Decimal | float) -> str:

@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 
 from tangle_lang.base.values import Json
 from tangle_lang.catalog.hub import BUILTIN, Catalog
-from tangle_lang.ir.program import Program
 from tangle_lang.runtime.call_ids import CallId
+from tangle_lang.semantic.tree import Program
 
 
 class Delivery(NamedTuple):

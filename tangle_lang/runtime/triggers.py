@@ -8,10 +8,10 @@ from tangle_lang.base.values import Json, as_text, compact_json, utf8_length
 from tangle_lang.base.wording import listing
 from tangle_lang.expressions.evaluator import MISSING, Evaluator
 from tangle_lang.expressions.tree import Path
-from tangle_lang.ir.program import Program, TriggerRow
 from tangle_lang.runtime.conditions import judge
 from tangle_lang.runtime.results import Failure, brief
 from tangle_lang.runtime.scenario import Delivery
+from tangle_lang.semantic.tree import Program, Schedule, TriggerRow, Webhook
 
 _ACTION = Path("trigger", ("payload", "action"))
 _REPOSITORY = Path("trigger", ("payload", "repository", "full_name"))
@@ -61,9 +61,9 @@ def _refusal(rows: list[TriggerRow], delivery: Delivery, now: datetime) -> str |
         return f"it takes {wanted}, not {delivery}"
     if not row.enabled:
         return "it has `enabled: false`"
-    if row.kind == "webhook":
+    if row.kind == Webhook.kind:
         return hook_refusal(delivery)
-    if row.kind == "schedule":
+    if row.kind == Schedule.kind:
         until = instant(row.until or "")
         return f"its `until`, {row.until}, has passed" if until and now >= until else None
     return _filtered(rows, Evaluator({"trigger": delivery.as_trigger}))

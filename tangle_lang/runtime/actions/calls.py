@@ -4,8 +4,6 @@ from collections.abc import Iterable
 
 from tangle_lang.base.times import milliseconds
 from tangle_lang.base.values import Json, as_text, utf16_length
-from tangle_lang.expressions.tree import Path
-from tangle_lang.ir.program import Action
 from tangle_lang.model.markers import Vocabulary
 from tangle_lang.runtime.actions.replies import placeholder_for, wait_out
 from tangle_lang.runtime.engine.context import ActionContext
@@ -13,6 +11,7 @@ from tangle_lang.runtime.engine.requests import Perform, Process
 from tangle_lang.runtime.placeholders import is_marked
 from tangle_lang.runtime.results import Call, Failure
 from tangle_lang.schema.language import AGENT_RUN, TRACE_ANALYZE
+from tangle_lang.semantic.tree import Action
 
 MAX_PROMPT = 100_000
 
@@ -50,9 +49,9 @@ def take_snapshot(action: Action, call: Call, context: ActionContext) -> Process
     """Files the snapshot under the step that `sandbox` points at, which is where `resume` looks."""
     made_up = f"snap_{context.run.id}_{context.id}"
     output = yield from perform(action, call, context, snapshotId=made_up)
-    if owner := _step_read_by(action, context.run.step_ids):
+    if owner := next((each.step for each in action.references if each.at and each.step), None):
         given = output.get("snapshotId") if isinstance(output, dict) else None
-        context.run.store.snapshots[owner] = as_text(given) or made_up
+        context.run.store.snapshots[owner.id] = as_text(given) or made_up
     else:
         context.note("`sandbox` points at no step, so no `resume` will find this snapshot")
     return output
@@ -78,11 +77,3 @@ def _restore_snapshot(call: Call, context: ActionContext) -> None:
         call.details["restored"] = context.run.store.snapshots.get(context.id.step)
     elif "fromSnapshot" in call.input:
         call.details["restored"] = call.input["fromSnapshot"]
-
-
-def _step_read_by(action: Action, step_ids: list[str]) -> str | None:
-    paths = (part for each in action.templates for part in each.parts if isinstance(part, Path))
-    step = next((path.segments[0] for path in paths if path.root == "steps" and path.segments), "")
-    if isinstance(step, int):
-        return step_ids[step] if step < len(step_ids) else None
-    return step if step in step_ids else None

@@ -1,14 +1,15 @@
 """`workflow.run`: a child workflow is a whole run, on the same clock as its parent."""
 
 from tangle_lang.base.values import Json
-from tangle_lang.ir.program import Action
 from tangle_lang.runtime import meter
 from tangle_lang.runtime.actions.replies import placeholder_for, wait_out
 from tangle_lang.runtime.engine.context import ActionContext, RunContext
+from tangle_lang.runtime.engine.events import RunStarted
 from tangle_lang.runtime.engine.requests import Perform, Process, Reply
 from tangle_lang.runtime.engine.scheduler import ActionRunner, Scheduler
 from tangle_lang.runtime.results import Call, Failure
 from tangle_lang.runtime.scenario import Delivery
+from tangle_lang.semantic.tree import Action
 
 MAX_DEPTH = 8
 
@@ -29,6 +30,7 @@ def run_child(
     child = run.start_child(name, Delivery("webhook", call.input.get("input", {})))
     run.meter.spend(meter.ROW * len(child.step_ids), context.id.step)
     call.origin, call.child = "child", child.result
+    child.emit(RunStarted())
     yield from Scheduler(child, run_action).process()
     if error := child.result.error:
         raise Failure(error.code, f"the child workflow `{name}` failed: {error}")

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from tangle_lang.base.values import Json
 from tangle_lang.expressions.tree import Path, paths_in
-from tangle_lang.ir.program import Action
 from tangle_lang.model.limits import MAX_ITEMS
 from tangle_lang.runtime import meter
 from tangle_lang.runtime.actions import calls, children, costs, decisions, hub, notify, waits
@@ -16,8 +16,10 @@ from tangle_lang.runtime.engine.outcomes import Outcome, stopped_by_if
 from tangle_lang.runtime.engine.processes import Pool
 from tangle_lang.runtime.engine.requests import Process, Sleep
 from tangle_lang.runtime.results import Call, Failure, brief
+from tangle_lang.semantic import tree
+from tangle_lang.semantic.tree import Action
 
-_RESULTS_KEY = {"parallel": "branches", "foreach": "items"}
+_RESULTS_KEY = {tree.Parallel.kind: "branches", tree.Foreach.kind: "items"}
 
 
 def run_action(action: Action, context: ActionContext) -> Process[Outcome]:
@@ -27,9 +29,9 @@ def run_action(action: Action, context: ActionContext) -> Process[Outcome]:
         return Outcome("succeeded", (yield from work(action, context)))
     except Failure as caught:
         failure = caught
-    if isinstance(action.on_error, Action):
+    if action.fallback:
         try:
-            return Outcome("succeeded", (yield from _fall_back(action.on_error, failure, context)))
+            return Outcome("succeeded", (yield from _fall_back(action.fallback, failure, context)))
         except Failure as second:
             context.note(f"the fallback of `{context.id}` failed too: {second}")
     return Outcome.of(failure, absorbed=action.on_error == "continue")
@@ -44,21 +46,21 @@ def fan_out_output(action: Action, outcomes: Sequence[Outcome]) -> Json:
     return {key: [_part_result(outcome) for outcome in outcomes]}
 
 
-_Performer = Callable[[Action, Call, ActionContext], Process[Json]]
-"""Gives a call's output, or raises `Failure`."""
+_Performer = Callable[[Any, Call, ActionContext], Process[Json]]
+"""Takes an action of its own kind. Gives the call's output, or raises `Failure`."""
 
-_PERFORMERS: dict[str, _Performer] = {
-    "agent.run": calls.run_agent,
-    "script.run": calls.run_script,
-    "sandbox.spawn": calls.spawn_sandbox,
-    "sandbox.snapshot": calls.take_snapshot,
-    "trace.analyze": calls.analyze_trace,
-    "integration.invoke": hub.invoke_tool,
-    "notify": notify.notify,
-    "decision": decisions.decide,
-    "wait.timer": waits.wait_for_timer,
-    "wait.event": waits.wait_for_event,
-    "workflow.run": partial(children.run_child, run_action),
+_PERFORMERS: dict[type[Action], _Performer] = {
+    tree.AgentRun: calls.run_agent,
+    tree.ScriptRun: calls.run_script,
+    tree.SandboxSpawn: calls.spawn_sandbox,
+    tree.SandboxSnapshot: calls.take_snapshot,
+    tree.TraceAnalyze: calls.analyze_trace,
+    tree.IntegrationInvoke: hub.invoke_tool,
+    tree.Notify: notify.notify,
+    tree.Decision: decisions.decide,
+    tree.WaitTimer: waits.wait_for_timer,
+    tree.WaitEvent: waits.wait_for_event,
+    tree.WorkflowRun: partial(children.run_child, run_action),
 }
 
 
@@ -82,14 +84,14 @@ def _fall_back(fallback: Action, failure: Failure, context: ActionContext) -> Pr
 
 def _call(action: Action, context: ActionContext, attempt: int) -> Process[Json]:
     costs.check_cap(action, context)
-    if action.kind == "decision":
+    if isinstance(action, tree.Decision):
         config = decisions.expand_question(action, context)
     else:
         config = context.expand(action.config, action.templates)
     call = Call(context.id, action.kind, config, context.run.clock.now, attempt)
-    context.run.emit(CallStarted(context.visit, call))
+    context.run.emit(CallStarted(context.visit, call, context.roots))
     try:
-        call.output = yield from _PERFORMERS.get(action.kind, calls.perform)(action, call, context)
+        call.output = yield from _PERFORMERS.get(type(action), calls.perform)(action, call, context)
     except Failure as failure:
         call.status, call.error = "failed", failure.message
         _end_call(call, context)
@@ -111,7 +113,7 @@ def _end_call(call: Call, context: ActionContext) -> None:
 def _fan_out(action: Action, context: ActionContext) -> Process[Json]:
     """Attempts every branch or item, whatever becomes of the others."""
     context = context.with_roots(state=dict(context.roots["state"]))  # It is read once a step.
-    if action.kind == "parallel":
+    if isinstance(action, tree.Parallel):
         parts = [(branch, context) for branch in action.children]
     else:
         context = replace(context, items_path=_items_path(action))
@@ -147,9 +149,7 @@ def _items(action: Action, context: ActionContext) -> list[Json]:
         found = "missing or null" if items is None else brief(items)
         raise Failure("ITEMS_NOT_A_LIST", f"`items` needs a list, and {expression} is {found}")
     if len(items) > MAX_ITEMS:
-        message = (
-            f"a `foreach` takes at most {MAX_ITEMS} items, and {expression} has {len(items):,}"
-        )
+        message = f"`items` may hold {MAX_ITEMS} items, and {expression} has {len(items):,}"
         raise Failure("TOO_MANY_ITEMS", message)
     return items
 

@@ -3,26 +3,26 @@
 from decimal import Decimal
 
 from tangle_lang.base.values import KIND_OF, Json
-from tangle_lang.ir.program import Action
 from tangle_lang.runtime.engine.context import ActionContext
 from tangle_lang.runtime.results import RunAbortedError, dollars
+from tangle_lang.semantic.tree import Action, AgentRun, SandboxSpawn, ScriptRun, TraceAnalyze
 
 
 def is_billable(action: Action) -> bool:
     """The platform bills for models and for sandboxes."""
-    return action.kind in ("agent.run", "script.run", "sandbox.spawn", "trace.analyze")
+    return isinstance(action, AgentRun | ScriptRun | SandboxSpawn | TraceAnalyze)
 
 
 def cost_in(action: Action, output: Json) -> float | None:
     """Reads `costUsd` from a billable call's output. A script's output is only its own data."""
-    if not is_billable(action) or action.kind == "script.run" or not isinstance(output, dict):
+    if not is_billable(action) or isinstance(action, ScriptRun) or not isinstance(output, dict):
         return None
     cost = output.get("costUsd")
     return cost if KIND_OF[type(cost)] == "number" and cost and cost > 0 else None
 
 
 def check_cap(action: Action, context: ActionContext) -> None:
-    cap, spent = getattr(context.run.program, "max_run_cost_usd", None), context.run.result.cost
+    cap, spent = context.run.program.max_run_cost_usd, context.run.result.cost
     if cap is not None and is_billable(action) and spent >= Decimal(str(cap)):
         message = (
             f"`{context.id}` was not started: the run has spent {dollars(spent)}, "

@@ -3,11 +3,11 @@
 from tangle_lang.base.times import duration_text, milliseconds
 from tangle_lang.base.values import Json, as_text
 from tangle_lang.base.wording import listing, quote
-from tangle_lang.expressions.evaluator import MISSING
-from tangle_lang.ir.program import Action, Template
+from tangle_lang.expressions.conditions import Condition
+from tangle_lang.expressions.evaluator import MISSING, Evaluator
 from tangle_lang.model.limits import LINE_ID_PREFIXES
 from tangle_lang.runtime.actions.lines import LineQuestion
-from tangle_lang.runtime.actions.posts import is_in_handle, post_question, read_at
+from tangle_lang.runtime.actions.posts import is_in_handle, post_question
 from tangle_lang.runtime.actions.waits import first_taken, require_match, require_source
 from tangle_lang.runtime.engine.clock import NEVER
 from tangle_lang.runtime.engine.context import ActionContext
@@ -15,9 +15,10 @@ from tangle_lang.runtime.engine.inbox import NotTakenError
 from tangle_lang.runtime.engine.requests import Ask, Process
 from tangle_lang.runtime.results import Call, Failure, brief
 from tangle_lang.runtime.scenario import Answer, Delivery
+from tangle_lang.semantic.tree import Decision, Template
 
 
-def expand_question(action: Action, context: ActionContext) -> Json:
+def expand_question(action: Decision, context: ActionContext) -> Json:
     """Expands the config, except for the parts that need the result of a post."""
     plain = [each for each in action.templates if each.at[0] != "notify" and not _in_match(each)]
     config = context.expand(action.config, plain)
@@ -25,7 +26,7 @@ def expand_question(action: Action, context: ActionContext) -> Json:
     return _with_question(config, context).expand(config, posts) if posts else config
 
 
-def decide(action: Action, call: Call, context: ActionContext) -> Process[Json]:
+def decide(action: Decision, call: Call, context: ActionContext) -> Process[Json]:
     handles = yield from post_question(action, call, _with_question(call.input, context))
     matches = _matches(action, call, handles, context)
     config, timeout = call.input, timeout_of(call.input)
@@ -38,7 +39,7 @@ def decide(action: Action, call: Call, context: ActionContext) -> Process[Json]:
         if delivery.kind == "line" and line:
             answer, via = line.answer(delivery), "line"
         else:
-            answer, via = _channel_answer(config, matches, delivery, context), "channel"
+            answer, via = _channel_answer(action, config, matches, delivery, context), "channel"
         call.details["resolvedVia"] = via
         return answer
 
@@ -98,7 +99,9 @@ def _ask_on_line(call: Call, context: ActionContext) -> LineQuestion | None:
     return line
 
 
-def _matches(action: Action, call: Call, handles: list[Json], context: ActionContext) -> list[Json]:
+def _matches(
+    action: Decision, call: Call, handles: list[Json], context: ActionContext
+) -> list[Condition]:
     """Expands `resolve.match` once for each posted message that has a handle."""
     templates = [each for each in action.templates if _in_match(each)]
     trigger = context.roots["trigger"]
@@ -106,28 +109,32 @@ def _matches(action: Action, call: Call, handles: list[Json], context: ActionCon
     scopes = (context.with_roots(trigger={**own, "transport": {"handle": h}}) for h in handles)
     configs = [scope.expand(call.input, templates) for scope in scopes]
     call.input = configs[0] if configs else call.input
-    return [config["resolve"]["match"] for config in configs if "resolve" in config]
+    return [match for config in configs if (match := action.expanded_match(config))]
 
 
 def _channel_answer(
-    config: Json, matches: list[Json], delivery: Delivery, context: ActionContext
+    action: Decision,
+    config: Json,
+    matches: list[Condition],
+    delivery: Delivery,
+    context: ActionContext,
 ) -> Answer:
     if not matches:
         raise NotTakenError(f"`{context.id}` had no posted message that an event could answer")
-    resolve, roots = config["resolve"], {"trigger": delivery.as_trigger}
+    resolve, event = config["resolve"], Evaluator({"trigger": delivery.as_trigger})
     require_source(resolve, delivery, context)
     _require_any(matches, delivery, context)
-    actor = read_at(resolve["actor"], roots)
+    actor = event.read(action.delivery_path("actor"))
     if actor is MISSING or as_text(actor) not in resolve["approvers"]:
         raise NotTakenError(f"its actor, {brief(actor)}, is not an approver of `{context.id}`")
-    said = read_at(resolve["answer"]["from"], roots)
+    said = event.read(action.delivery_path("answer", "from"))
     meanings = resolve["answer"].get("map") or {option: option for option in config["options"]}
     if said is MISSING or as_text(said) not in meanings:
         raise NotTakenError(f"its answer, {brief(said)}, is none of {listing(meanings, 'or')}")
     return Answer(meanings[as_text(said)])
 
 
-def _require_any(matches: list[Json], delivery: Delivery, context: ActionContext) -> None:
+def _require_any(matches: list[Condition], delivery: Delivery, context: ActionContext) -> None:
     for match in matches[:-1]:
         try:
             return require_match(match, delivery, context)

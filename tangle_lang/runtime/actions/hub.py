@@ -6,12 +6,12 @@ from tangle_lang.base.source import KeyPath
 from tangle_lang.base.values import Json
 from tangle_lang.catalog.hub import Catalog, Tool
 from tangle_lang.catalog.inputs import InputFault, input_faults
-from tangle_lang.ir.program import Action
 from tangle_lang.runtime.actions.replies import placeholder_for, wait_out
 from tangle_lang.runtime.engine.context import ActionContext
 from tangle_lang.runtime.engine.requests import Invoke, Process
 from tangle_lang.runtime.placeholders import is_marked
 from tangle_lang.runtime.results import Call, Failure
+from tangle_lang.semantic.tree import Action
 
 
 def invoke_tool(action: Action, call: Call, context: ActionContext) -> Process[Json]:

@@ -4,13 +4,13 @@ import hmac
 from datetime import datetime, timedelta
 
 from tangle_lang.base.values import KIND_OF, Json, compact_json
-from tangle_lang.ir.program import Action
 from tangle_lang.runtime.actions.calls import perform
 from tangle_lang.runtime.engine.clock import timestamp
 from tangle_lang.runtime.engine.context import ActionContext
 from tangle_lang.runtime.engine.requests import Process
 from tangle_lang.runtime.results import Call, Failure
 from tangle_lang.runtime.scenario import SigningKey
+from tangle_lang.semantic.tree import Action
 
 DEPLOYMENT = "deployment"
 """Names the key of a `notify` that has no `secret`."""

@@ -5,12 +5,12 @@ from tangle_lang.base.wording import listing
 from tangle_lang.expressions.evaluator import MISSING, Evaluator
 from tangle_lang.expressions.parser import parse_path
 from tangle_lang.expressions.tree import Path
-from tangle_lang.ir.program import Action, Template
 from tangle_lang.runtime.actions import hub
 from tangle_lang.runtime.engine.context import ActionContext
 from tangle_lang.runtime.engine.requests import Invoke, Process, Reply
 from tangle_lang.runtime.placeholders import marked
 from tangle_lang.runtime.results import Call, Failure
+from tangle_lang.semantic.tree import Action, Template
 
 
 def is_in_handle(template: Template) -> bool:
@@ -32,7 +32,7 @@ def post_question(action: Action, call: Call, context: ActionContext) -> Process
             hub.admit_step(target, (each.at for each in templates), context.run.options.catalog)
             post_id = context.id._replace(part=position)
             reply: Reply = yield Invoke(post["path"], post["input"], context, post_id)
-            post["live"] = reply.origin == "live"
+            post |= reply.marks
             post["handle"] = _handle(target, templates, reply, context)
         except Failure as failure:
             post["error"] = failure.message
@@ -40,12 +40,6 @@ def post_question(action: Action, call: Call, context: ActionContext) -> Process
         if post.get("handle"):
             handles.append(post["handle"])
     return handles
-
-
-def read_at(written: str, roots: dict[str, Json]) -> Json:
-    """Reads a bare path, which gives `MISSING` if it is malformed or leads nowhere."""
-    path = parse_path(written)
-    return Evaluator(roots).read(path) if isinstance(path, Path) else MISSING
 
 
 def _handle(target: Json, templates: list[Template], reply: Reply, context: ActionContext) -> Json:
@@ -72,4 +66,5 @@ def _handle(target: Json, templates: list[Template], reply: Reply, context: Acti
 def _result_field(result: Json, where: str) -> Json:
     if isinstance(result, dict) and where in result:
         return result[where]
-    return read_at(f"result.{where}", {"result": result})
+    path = parse_path(f"result.{where}")
+    return Evaluator({"result": result}).read(path) if isinstance(path, Path) else MISSING

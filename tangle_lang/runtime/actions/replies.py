@@ -13,6 +13,8 @@ def wait_out(
     """Lets a reply's time pass and raises its error. Tells whether it has an output."""
     now = context.run.clock.now
     call.origin, call.cost = reply.origin, reply.cost
+    if reply.not_sent:
+        call.details["notSent"] = reply.not_sent
     if time_limit is not None and reply.takes > time_limit:
         yield Sleep(now + time_limit)
         raise timed_out(time_limit)

@@ -5,9 +5,8 @@ from typing import TypeVar
 
 from tangle_lang.base.times import duration_text
 from tangle_lang.base.values import Json
-from tangle_lang.expressions.conditions import condition_from
+from tangle_lang.expressions.conditions import Condition
 from tangle_lang.expressions.evaluator import Evaluator
-from tangle_lang.ir.program import Action
 from tangle_lang.runtime.actions.replies import wait_out
 from tangle_lang.runtime.conditions import judge
 from tangle_lang.runtime.engine.clock import NEVER
@@ -17,6 +16,7 @@ from tangle_lang.runtime.engine.requests import Arrival, Await, Perform, Process
 from tangle_lang.runtime.results import Call, Failure
 from tangle_lang.runtime.scenario import Delivery
 from tangle_lang.runtime.triggers import hook_refusal
+from tangle_lang.semantic.tree import Action, WaitEvent
 
 _T = TypeVar("_T")
 
@@ -26,8 +26,8 @@ def wait_for_timer(_action: Action, call: Call, _context: ActionContext) -> Proc
     return {"waited": True, "seconds": call.input["seconds"]}
 
 
-def wait_for_event(action: Action, call: Call, context: ActionContext) -> Process[Json]:
-    config = call.input
+def wait_for_event(action: WaitEvent, call: Call, context: ActionContext) -> Process[Json]:
+    config, match = call.input, action.expanded_match(call.input)
     timeout = config.get("timeoutSeconds", NEVER) * 1000
     reply: Reply = yield Perform(action, call, context)
     if reply != Reply() and reply.takes <= timeout and (yield from wait_out(reply, call, context)):
@@ -35,8 +35,8 @@ def wait_for_event(action: Action, call: Call, context: ActionContext) -> Proces
 
     def take(delivery: Delivery) -> Delivery:
         require_source(config.get("source"), delivery, context)
-        if "match" in config:
-            require_match(config["match"], delivery, context)
+        if match:
+            require_match(match, delivery, context)
         return delivery
 
     if taken := (yield from first_taken(call, context, call.at + timeout, take)):
@@ -76,8 +76,8 @@ def require_source(source: Json, delivery: Delivery, context: ActionContext) -> 
         raise NotTakenError(f"`{context.id}` was waiting for {wanted}")
 
 
-def require_match(match: Json, delivery: Delivery, context: ActionContext) -> None:
+def require_match(match: Condition, delivery: Delivery, context: ActionContext) -> None:
     """`match` was expanded when the run parked. Its paths read the delivery."""
-    verdict = judge(condition_from(match), Evaluator({"trigger": delivery.as_trigger}))
+    verdict = judge(match, Evaluator({"trigger": delivery.as_trigger}))
     if not verdict.holds:
         raise NotTakenError(f"in the `match` of `{context.id}`, {verdict}")

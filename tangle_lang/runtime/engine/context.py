@@ -11,7 +11,6 @@ from tangle_lang.expressions.conditions import Condition
 from tangle_lang.expressions.evaluator import Evaluator
 from tangle_lang.expressions.tree import Call as FunctionCall
 from tangle_lang.expressions.tree import Path
-from tangle_lang.ir.program import Program, Template
 from tangle_lang.runtime.call_ids import CallId
 from tangle_lang.runtime.conditions import evaluating, judge
 from tangle_lang.runtime.engine.clock import Clock
@@ -22,6 +21,7 @@ from tangle_lang.runtime.meter import Meter
 from tangle_lang.runtime.results import Miss, Run, StepResult, Verdict, Visit
 from tangle_lang.runtime.scenario import Delivery, Fixtures, Options, Scenario
 from tangle_lang.runtime.storage import Artifacts, Memory
+from tangle_lang.semantic.tree import Program, Template
 
 _ROOT_ID = "wf_local"
 

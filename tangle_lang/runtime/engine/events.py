@@ -1,9 +1,10 @@
 """What happens in a run, as it happens. The `Run` record is built by applying these events."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 
+from tangle_lang.base.values import Json
 from tangle_lang.runtime.call_ids import CallId
 from tangle_lang.runtime.results import Call, Run, Transition, Visit
 
@@ -20,7 +21,7 @@ Listener = Callable[[Run, Event], None]
 
 
 class RunStarted(Event):
-    pass
+    """The trigger has arrived, whether or not it will fire."""
 
 
 @dataclass(slots=True)
@@ -56,6 +57,8 @@ class IfJudged(Event):
 class CallStarted(Event):
     visit: Visit
     call: Call
+    roots: Mapping[str, Json]
+    """What expressions read at this instant. The values change as the run goes on."""
 
     def apply(self, run: Run) -> None:
         self.visit.calls.append(self.call)

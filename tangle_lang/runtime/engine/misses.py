@@ -3,6 +3,7 @@
 from tangle_lang.expressions.tree import Path, Segment
 from tangle_lang.runtime.call_ids import CallId
 from tangle_lang.runtime.results import Call, Origin, Run, StepResult, Visit
+from tangle_lang.semantic.tree import IntegrationInvoke
 
 _Segments = tuple[Segment, ...]
 
@@ -43,4 +44,6 @@ def _reads_unmocked_tool(call: Call, rest: _Segments) -> bool:
     """Nothing is known of such an output inside a child, so the child is not to blame."""
     step = call.child and rest[:1] == ("steps",) and rest[1:] and _step(call.child, rest[1])
     inner = step.calls[-1:] if step else []
-    return any(each.origin == "placeholder" and each.kind == "integration.invoke" for each in inner)
+    return any(
+        each.origin == "placeholder" and each.kind == IntegrationInvoke.kind for each in inner
+    )

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from tangle_lang.base.values import Json
-from tangle_lang.ir.program import Action
 from tangle_lang.runtime.engine.context import ActionContext
 from tangle_lang.runtime.engine.events import IfJudged
 from tangle_lang.runtime.results import Failure, Reason, StepStatus
+from tangle_lang.semantic.tree import Action
 
 
 class Outcome(NamedTuple):

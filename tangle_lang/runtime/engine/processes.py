@@ -22,7 +22,7 @@ def drive(process: Process[None], host: Host, clock: Clock) -> None:
 
 
 class Pool:
-    """Processes that run side by side. Those due at one instant wake in the order that they slept."""
+    """Processes that run side by side. Those due at once wake in the order that they slept."""
 
     def __init__(self, clock: Clock) -> None:
         self._clock = clock

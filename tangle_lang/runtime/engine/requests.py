@@ -10,12 +10,12 @@ from typing import Any, NamedTuple, TypeVar
 
 from tangle_lang.base.times import duration_text
 from tangle_lang.base.values import Json
-from tangle_lang.ir.program import Action
 from tangle_lang.runtime.call_ids import CallId
 from tangle_lang.runtime.engine.context import ActionContext
 from tangle_lang.runtime.engine.events import Event
 from tangle_lang.runtime.results import Call, Failure, Origin
 from tangle_lang.runtime.scenario import Answer, Delivery
+from tangle_lang.semantic.tree import Action
 
 _T = TypeVar("_T")
 
@@ -29,6 +29,15 @@ class Reply(NamedTuple):
     takes: int = 0
     cost: float | None = None
     """What a live call cost in dollars. A failed one has no output to say so."""
+    not_sent: str | None = None
+    """Why a live run did not send the call."""
+
+    @property
+    def marks(self) -> dict[str, Json]:
+        """What to add to the record of the call in a live run."""
+        if self.not_sent:
+            return {"live": False, "notSent": self.not_sent}
+        return {"live": True} if self.origin == "live" else {}
 
 
 class Arrival(NamedTuple):

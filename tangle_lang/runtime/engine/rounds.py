@@ -1,25 +1,25 @@
-"""One run's way through the graph: outcomes in, decisions out, with the reason for each skip."""
+"""Applies the graph's rules to one run, reports each edge, and keeps the reason for each skip."""
 
 from collections import deque
 from collections.abc import Callable, Iterator
 
 from tangle_lang.expressions.conditions import Condition
-from tangle_lang.ir.program import Program
+from tangle_lang.runtime.engine.context import RunContext
+from tangle_lang.runtime.engine.events import EdgeSettled
 from tangle_lang.runtime.engine.graph_rules import JOINS, Edge, Fate, GraphRules, Settled, Table
-from tangle_lang.runtime.results import Crossing, Reason, Verdict
+from tangle_lang.runtime.results import Reason, Transition, Verdict
 
 
 class Rounds:
-    def __init__(self, program: Program, rejudge_guards: bool) -> None:
-        self._ids = [step.id for step in program.steps]
-        self._rules = GraphRules(program, rejudge_guards)
+    def __init__(self, run: RunContext) -> None:
+        self._run = run
+        self._ids = run.step_ids
+        self._rules = GraphRules(run.program, run.options.rejudge_guards)
         self._table = Table()
         self._to_decide = deque(range(len(self._ids)))
         self._latest: dict[int, tuple[Settled, Verdict | None]] = {}
         """How each edge last settled, by its number."""
         self._first_false: dict[int, Verdict] = {}
-        self.crossings: list[Crossing] = []
-        self.notes: list[str] = []
 
     def complete(self, step: int, judge: Callable[[Condition], Verdict]) -> None:
         for edge in self._rules.leaving[step]:
@@ -29,13 +29,13 @@ class Rounds:
                 self._judge(edge, judge(edge.guard))
 
     def fail(self, step: int) -> bool:
-        """Whether some step consumes the failure. If none does, it fails the run."""
+        """Tells whether some step consumes the failure. If none does, it fails the run."""
         for edge in self._rules.leaving[step]:
             self._settle(edge, "failed")
         return self._rules.consumes_failure(step)
 
     def decide(self) -> Iterator[tuple[int, Fate]]:
-        """The steps whose fate the edges have settled since the last call. Each, once a round."""
+        """Yields the steps whose fate the edges have settled since the last call, once a round."""
         while self._to_decide:
             step = self._to_decide.popleft()
             if fate := self._rules.fate(self._table, step):
@@ -83,8 +83,8 @@ class Rounds:
             "was false in an earlier round, and it stays dead; with --rejudge-guards it would be "
             "taken"
         )
-        if note not in self.notes:
-            self.notes.append(note)
+        if note not in self._run.result.notes:
+            self._run.result.notes.append(note)
 
     def _settle(self, edge: Edge, state: Settled) -> None:
         self._table = self._rules.settle(self._table, 1 << edge.number, state)
@@ -94,6 +94,6 @@ class Rounds:
         self._latest[edge.number] = state, verdict
         source, target = self._ids[edge.source], self._ids[edge.target]
         held = verdict and state == "satisfied"
-        self.crossings.append(Crossing(source, target, edge.position, state, held))
+        self._run.emit(EdgeSettled(Transition(source, target, edge.position, state, held)))
         if not edge.back:
             self._to_decide.append(edge.target)

@@ -4,16 +4,17 @@ import heapq
 from collections import Counter, deque
 from collections.abc import Callable
 
-from tangle_lang.ir.program import Action, Program
+from tangle_lang.model.kinds import KINDS
 from tangle_lang.runtime import meter
 from tangle_lang.runtime.call_ids import CallId
 from tangle_lang.runtime.engine.context import ActionContext, RunContext
-from tangle_lang.runtime.engine.events import EdgeSettled, RunStarted, StepEnded, StepStarted
+from tangle_lang.runtime.engine.events import StepEnded, StepStarted
 from tangle_lang.runtime.engine.outcomes import Outcome, stopped_by_if
 from tangle_lang.runtime.engine.processes import Pool
 from tangle_lang.runtime.engine.requests import Process
 from tangle_lang.runtime.engine.rounds import Rounds
 from tangle_lang.runtime.results import Failure, RunAbortedError, Visit
+from tangle_lang.semantic.tree import Action, Program
 
 MOST_AT_ONCE = 4
 
@@ -22,7 +23,7 @@ ActionRunner = Callable[[Action, ActionContext], Process[Outcome]]
 
 def is_pause(action: Action) -> bool:
     """A pause parks its run, and so holds none of the four slots."""
-    return action.kind in ("decision", "wait.timer", "wait.event", "workflow.run")
+    return KINDS[action.kind].family in ("decision", "wait")
 
 
 def keeps_history(program: Program) -> bool:
@@ -39,7 +40,7 @@ class Scheduler:
         self._run_action = run_action
         self._result = run.result
         self._steps = run.program.steps
-        self._rounds = Rounds(run.program, run.options.rejudge_guards)
+        self._rounds = Rounds(run)
         self._pool = Pool(run.clock)
         self._outputs: dict[str, object] = {}
         self._roots = {
@@ -61,7 +62,6 @@ class Scheduler:
 
     def process(self) -> Process[None]:
         result, started = self._result, self._run.clock.now
-        self._run.emit(RunStarted())
         try:
             yield from self._dispatch()
             while self._pool and not result.error:
@@ -100,7 +100,6 @@ class Scheduler:
                 visit = self._start_visit(step, None)
                 visit.skipped_because = self._rounds.why_skipped(step)
                 self._end_visit(visit, Outcome("skipped"))
-        self._emit_edges()
 
     def _release(self, step: int, loop_round: int) -> None:
         if any(need.back for need in self._steps[step].needs):
@@ -142,7 +141,6 @@ class Scheduler:
                 self._fail(f"a guard after step `{context.id}`", failure)
         elif not self._rounds.fail(context.step_index):
             self._fail(f"step `{context.id}`", outcome.failure)
-        self._emit_edges()
 
     def _fail(self, subject: str, cause: Failure) -> None:
         self._result.error = self._result.error or Failure(cause.code, f"{subject} failed: {cause}")
@@ -163,15 +161,9 @@ class Scheduler:
             self._outputs[visit.step] = outcome.output
         self._run.emit(StepEnded(visit))
 
-    def _emit_edges(self) -> None:
-        for transition in self._rounds.crossings:
-            self._run.emit(EdgeSettled(transition))
-        self._rounds.crossings.clear()
-
     def _finish(self, started: int) -> None:
         result, store = self._result, self._run.store
         result.elapsed = self._run.clock.now - started
-        result.notes += self._rounds.notes
         result.state, result.snapshots = dict(store.values), dict(store.snapshots)
         for visit in result.timeline:
             if result.error and visit.ended is None:

@@ -10,6 +10,7 @@ from tangle_lang.runtime.engine.context import RunContext
 from tangle_lang.runtime.engine.requests import Arrival, Ask, Await, Host, Invoke, Perform, Reply
 from tangle_lang.runtime.results import Failure, MockKey
 from tangle_lang.runtime.scenario import Answer, Mock, Scenario
+from tangle_lang.semantic.tree import ScriptRun
 
 _T = TypeVar("_T")
 
@@ -54,7 +55,7 @@ class ScenarioHost(Host):
         return self._fallback.receive(request)
 
     def _perform_unmocked(self, request: Perform) -> Reply:
-        if request.action.kind != "script.run":
+        if not isinstance(request.action, ScriptRun):
             return self._fallback.perform(request)
         # Most runs have no script, and the sandbox is slow to import.
         from tangle_lang.runtime.hosts.scripts import run_script

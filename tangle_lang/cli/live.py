@@ -1,0 +1,110 @@
+"""`run --live`: its options, and the host that they describe."""
+
+import os
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+import click
+
+from tangle_lang.base.redaction import Secrets
+from tangle_lang.cli import common
+
+if TYPE_CHECKING:
+    from tangle_lang.runtime.engine.requests import Host
+    from tangle_lang.runtime.hosts.terminal import Terminal
+
+_Command = TypeVar("_Command", bound=Callable[..., None])
+
+
+class LiveFlags(NamedTuple):
+    live: bool
+    allow_write: tuple[str, ...]
+    deliver_to: str | None
+    router_url: str | None
+    model: str | None
+
+    def check(self) -> None:
+        given = [name for name, value in self._asdict().items() if value]
+        if given and not self.live:
+            raise click.UsageError(f"--{given[0].replace('_', '-')} needs --live")
+
+
+def _web_address(_context: click.Context, _option: click.Parameter, url: str | None) -> str | None:
+    if url is None:
+        return None
+    from tangle_lang.platform.web import is_web_address
+
+    if not is_web_address(url):
+        raise click.BadParameter("write a whole address, such as http://127.0.0.1:8000/path")
+    return url
+
+
+def _router_address(context: click.Context, option: click.Parameter, url: str | None) -> str | None:
+    if url is None:
+        return None
+    from tangle_lang.platform.web import is_loopback
+
+    _web_address(context, option, url)
+    if not (url.lower().startswith("https:") or is_loopback(url)):
+        raise click.BadParameter("use https://, or your key would cross the network unencrypted")
+    return url
+
+
+_OPTIONS = [
+    click.option("--live", is_flag=True, help="Send unmocked calls to the real Hub and models."),
+    click.option(
+        "--allow-write", metavar="TOOL", multiple=True, help="Send this tool's writes unasked."
+    ),
+    click.option(
+        "--deliver-to", metavar="URL", callback=_web_address, help="Post each notify to this URL."
+    ),
+    click.option(
+        "--router-url",
+        metavar="URL",
+        callback=_router_address,
+        help="The router's address, without /chat/completions. The default is Tangle's.",
+    ),
+    click.option("--model", metavar="SLUG", help="The model of each agent that names none."),
+]
+
+
+def options(command: _Command) -> _Command:
+    """Adds the options that `LiveFlags` holds."""
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+@contextmanager
+def live_host(flags: LiveFlags, terminal: "Terminal", secrets: Secrets) -> "Iterator[Host]":
+    from tangle_lang.platform.live import RealPlatform
+    from tangle_lang.platform.router import DEFAULT_URL, KEY_VARIABLE, Router
+    from tangle_lang.runtime.hosts.live import LiveHost, LiveOptions
+
+    if key := os.environ.get(KEY_VARIABLE, "").strip():
+        secrets.add(key)
+    platform = RealPlatform(Router(flags.router_url or DEFAULT_URL, key))
+    host = LiveHost(
+        platform, terminal, LiveOptions(flags.allow_write, flags.deliver_to, flags.model)
+    )
+    with _ending_as_on_interrupt():
+        yield host
+    for tool in flags.allow_write:
+        if tool not in host.tools_called:
+            common.warn(f"--allow-write {tool} matched no live call")
+
+
+@contextmanager
+def _ending_as_on_interrupt() -> Iterator[None]:
+    """A closed terminal or a `kill` must still delete the sandbox and write the recording."""
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    fatal = [number for number in numbers if signal.getsignal(number) is signal.SIG_DFL]
+    for number in fatal:
+        signal.signal(number, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for number in fatal:
+            signal.signal(number, signal.SIG_DFL)

@@ -1,0 +1,103 @@
+"""Builds, from the events of a run, a scenario that replays it offline."""
+
+from collections import defaultdict
+
+from tangle_lang.base.values import Json
+from tangle_lang.runtime.engine.events import Event
+from tangle_lang.runtime.engine.requests import Ask, Invoke, Perform, Reply, RequestAnswered
+from tangle_lang.runtime.results import MockKey, Run
+from tangle_lang.runtime.scenario import Answer, Delivery
+
+_REPLACED = ("mocks", "answers", "hub")
+_OF_A_CASE = ("name", "expect", "then")
+
+
+class Recorder:
+    """Listens to a run. Scripts and children are not mocked, so a replay runs them again."""
+
+    def __init__(self) -> None:
+        self.tool_outputs: list[tuple[str, Json]] = []
+        """What each tool that was really called returned."""
+        self._run: Run | None = None
+        self._entries: dict[MockKey, list[Json]] = defaultdict(list)
+        self._tool_of: dict[MockKey, str] = {}
+        self._script_time = 0
+        """The time that the running script's Hub calls have taken, which they record themselves."""
+
+    @property
+    def has_started(self) -> bool:
+        return self._run is not None
+
+    def listen(self, run: Run, event: Event) -> None:
+        self._run = self._run or run
+        match event:
+            case RequestAnswered(Perform() as request, Reply() as reply):
+                self._record_call(request, reply)
+            case RequestAnswered(Invoke() as request, Reply() as reply):
+                self._record_tool(request, reply)
+            case RequestAnswered(Ask(call, context), Answer() | None as answer):
+                key = MockKey("answers", call.id.step, context.run.child_id)
+                given = (answer or Answer())._asdict()
+                self._entries[key].append({name: value for name, value in given.items() if value})
+
+    def scenario(self, given: Json, now: str) -> Json:
+        """Gives the scenario that the run was `given`, with all that happened filled in."""
+        assert self._run, "nothing has been recorded"
+        written = {"now": now, "trigger": _written_trigger(self._run.trigger)}
+        written |= {k: v for k, v in _kept(given).items() if k not in written}
+        if outcomes := self._run.events:  # A test case must say which events no step takes.
+            pairs = zip(given["events"], outcomes, strict=True)
+            written["events"] = [event | {"taken": bool(each.taken_by)} for event, each in pairs]
+        children = {
+            name: {"file": child} if isinstance(child, str) else _kept(child)
+            for name, child in written.pop("workflows", {}).items()
+        }
+        for key, entries in self._entries.items():
+            if self._is_needed(key):
+                owner = children.setdefault(key.workflow, {}) if key.workflow else written
+                owner.setdefault(key.table, {})[key.key] = entries
+        children = {name: child for name, child in children.items() if child}
+        return written | ({"workflows": children} if children else {})
+
+    def _record_call(self, request: Perform, reply: Reply) -> None:
+        call, run = request.call, request.context.run
+        if reply.origin == "script" and not (run.options.allow_egress and "egress" in call.input):
+            reply = Reply(takes=max(reply.takes - self._script_time, 0))
+        self._script_time = 0
+        self._entries[MockKey("mocks", str(call.id), run.child_id)].append(_written_mock(reply))
+
+    def _record_tool(self, request: Invoke, reply: Reply) -> None:
+        key = MockKey("hub", request.tool)
+        if request.id:
+            key = MockKey("mocks", str(request.id), request.context.run.child_id)
+            self._tool_of[key] = request.tool
+        else:
+            self._script_time += reply.takes
+        self._entries[key].append(_written_mock(reply))
+        if reply.origin == "live" and not reply.error:
+            self.tool_outputs.append((request.tool, reply.output))
+
+    def _is_needed(self, key: MockKey) -> bool:
+        """Empty mocks say nothing, unless they keep a step from taking a script's `hub` mocks."""
+        shadowed = MockKey("hub", self._tool_of.get(key, ""))
+        return any(self._entries[key]) or any(self._entries.get(shadowed, ()))
+
+
+def _kept(written: Json) -> Json:
+    return {
+        key: value for key, value in written.items() if key not in _REPLACED + _OF_A_CASE and value
+    }
+
+
+def _written_mock(reply: Reply) -> Json:
+    takes = {"takes": reply.takes} if reply.takes else {}
+    if reply.error:
+        code = {} if reply.error.code == "STEP_FAILED" else {"code": reply.error.code}
+        return {"error": reply.error.message, **code, **takes}
+    return {"output": reply.output, **takes} if reply.origin else takes
+
+
+def _written_trigger(trigger: Delivery) -> Json:
+    if trigger.kind == "provider_event":
+        return {"provider": trigger.provider, "event": trigger.event, "payload": trigger.body}
+    return {trigger.kind: trigger.body}
