@@ -34,7 +34,7 @@ def show_case(result: CaseResult, verbose: bool, secrets: Secrets) -> None:
     for failure in result.failures:
         _show_failure(result, failure, secrets)
     for run in result.failed_runs:
-        timeline = Timeline()
+        timeline = Timeline(secrets)
         if verbose:
             timeline.show(run)
             _echo("")

@@ -43,7 +43,7 @@ class Recorder:
     def scenario(self, given: Json, now: str) -> Json:
         """Gives the scenario that the run was `given`, with all that happened filled in."""
         assert self._run, "nothing has been recorded"
-        written = {"now": now, "trigger": _written_trigger(self._run.trigger)}
+        written: Json = {"now": now, "trigger": _written_trigger(self._run.trigger)}
         written |= {k: v for k, v in _kept(given).items() if k not in written}
         if outcomes := self._run.events:  # A test case must say which events no step takes.
             pairs = zip(given["events"], outcomes, strict=True)

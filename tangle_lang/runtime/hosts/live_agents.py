@@ -25,7 +25,9 @@ class LiveAgent:
         self._platform = platform
         self._note = note
         self._profile = config["profile"] if isinstance(config.get("profile"), dict) else {}
-        self._model = config.get("model") or self._profile.get("model", {}).get("default") or model
+        self._model: Json = (
+            config.get("model") or self._profile.get("model", {}).get("default") or model
+        )
 
     def run(self) -> Reply:
         """Raises `Failure`."""

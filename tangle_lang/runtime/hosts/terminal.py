@@ -1,4 +1,4 @@
-"""Asks the person at the terminal what the scenario does not say: decisions, and agents' verdicts."""
+"""Asks at the terminal what the scenario does not say: decisions, and agents' verdicts."""
 
 from collections.abc import Iterator, Sequence
 from typing import Protocol
@@ -47,7 +47,7 @@ class TerminalHost(Host):
 
 
 def _verdicts(request: Perform) -> Iterator[tuple[str, Json]]:
-    """Yields each value that a condition looks for in the agent's output, as a part of an output."""
+    """Yields each value that a condition looks for in the agent's output, with its label."""
     call_id = request.call.id
     for reference in request.context.run.program.references():
         if not (reference.comparison and reference.step and reference.step.id == call_id.step):
