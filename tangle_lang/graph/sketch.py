@@ -15,8 +15,8 @@ from tangle_lang.graph.drawing import (
     trigger_key,
 )
 from tangle_lang.ir.compiler import Compilation
-from tangle_lang.semantic import outline
 from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.source_map import Syntax
 
 
 def draw_as_written(compilation: Compilation) -> Drawing:
@@ -37,13 +37,15 @@ def draw_as_written(compilation: Compilation) -> Drawing:
 def places(analysis: Analysis) -> dict[str, Span]:
     """Where each box is written."""
     keys = {key: entry.key.span for key, entry in _entries(analysis)}
-    return keys | {step_key(step.index): step.span for step in analysis.outline.steps}
+    return keys | {
+        step_key(step.index): analysis.source_map.step(step) for step in analysis.program.steps
+    }
 
 
-def _entries(analysis: Analysis) -> Iterator[tuple[str, outline.Trigger | outline.Action]]:
-    for entry, trigger in enumerate(analysis.outline.triggers):
-        yield trigger_key(entry), trigger
-    for step in analysis.outline.steps:
-        yield step_key(step.index), step.action
+def _entries(analysis: Analysis) -> Iterator[tuple[str, Syntax]]:
+    for entry, trigger in enumerate(analysis.program.on):
+        yield trigger_key(entry), analysis.source_map[trigger]
+    for step in analysis.program.steps:
+        yield step_key(step.index), analysis.source_map[step.action]
         if step.action.fallback:
-            yield fallback_key(step.index), step.action.fallback
+            yield fallback_key(step.index), analysis.source_map[step.action.fallback]

@@ -59,7 +59,10 @@ def rewrites(file: File, span: Span) -> Iterator[CodeAction]:
     )
     for mention, read in islice(near, _MOST_REWRITES):
         step = mention.step
-        if file.is_as_written(mention.node.start) and file.analysis.outline.by_id[step.id] is step:
+        if (
+            file.is_as_written(mention.node.start)
+            and file.analysis.program.step_at[step.id] is step
+        ):
             with suppress(RenameError):
                 edits = [*give_id(file, step, step.id), *respell(file, [mention], step.id)]
                 title = f"Read {quote(read.path.prefix(1))} by its id, {quote(step.id)}"

@@ -7,11 +7,11 @@ from tangle_lang.base.source import Source
 from tangle_lang.ide.reads import reads_in, unchecked_sites
 from tangle_lang.ide.recovery import mend
 from tangle_lang.ir.compiler import Compilation
-from tangle_lang.model.workflow import Workflow
-from tangle_lang.schema.shape import Shape, shape_of
+from tangle_lang.schema.language import SHAPE
+from tangle_lang.schema.shape import Shape
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.environment import Environment
-from tangle_lang.semantic.old_sites import Read, Site
+from tangle_lang.semantic.sites import Read, Site
 from tangle_lang.semantic.typer import Typer
 from tangle_lang.syntax.loader import Document, load
 from tangle_lang.workspace.discovery import FileKind
@@ -74,7 +74,7 @@ class File:
 
     @cached_property
     def typer(self) -> Typer:
-        return Typer(self.analysis.outline, self.environment, hopeful=True)
+        return Typer(self.analysis.program, self.environment, lenient=True)
 
     @cached_property
     def sites(self) -> list[Site]:
@@ -89,7 +89,8 @@ class File:
     @property
     def shape(self) -> Shape:
         if self.kind == "workflow":
-            return shape_of(Workflow)
+            return SHAPE
+        from tangle_lang.schema.derivation import shape_of
         from tangle_lang.testing.models import TestFile
 
         return shape_of(TestFile)

@@ -25,17 +25,18 @@ def _indices(file: File) -> Iterator[Hint]:
 
 def _defaults(file: File) -> Iterator[Hint]:
     """At the end of a step's first line, where they push no text out of its column."""
-    for step in file.analysis.outline.steps:
-        if isinstance(step.node, Mapping):
-            unsaid = [] if "id" in step.node.keys else [f"id: {step.id}"]
-            unsaid += [f"needs: [{edge.source.id}]" for edge in step.needs if not edge.name]
-            line_end = file.source.line_at(step.node.start)[1]
-            offset = min(line_end, step.node.end) if step.node.flow else line_end
+    for step in file.analysis.program.steps:
+        node = file.analysis.source_map.node(step)
+        if isinstance(node, Mapping):
+            unsaid = [] if "id" in node.keys else [f"id: {step.id}"]
+            unsaid += [f"needs: [{edge.source.id}]" for edge in step.needs if edge.implicit]
+            line_end = file.source.line_at(node.start)[1]
+            offset = min(line_end, node.end) if node.flow else line_end
             yield from (Hint(offset, label) for label in unsaid)
 
 
 def _schedules(file: File) -> Iterator[Hint]:
-    for trigger in file.analysis.outline.triggers:
-        fields = trigger.config.text("cron")
+    for trigger in file.analysis.program.on:
+        fields = file.analysis.source_map[trigger].config.text("cron")
         if fields and not cron.fault_in(fields.value):
             yield Hint(fields.end, cron.in_words(fields.value))

@@ -17,12 +17,12 @@ from tangle_lang.ide.markdown import code, paragraphs, prose
 from tangle_lang.ide.steps import describe_step, mention_at, read_at
 from tangle_lang.ide.tokens import function_names
 from tangle_lang.ide.tools import describe_tool, input_at, sibling
-from tangle_lang.model.action import ActionConfig
+from tangle_lang.model.kinds import KINDS
 from tangle_lang.model.markers import Role
 from tangle_lang.schema.reference import value_in_words
 from tangle_lang.schema.shape import Field, field_at, shape_at
-from tangle_lang.semantic.old_scope import ROOTS
-from tangle_lang.semantic.old_sites import Read
+from tangle_lang.semantic.scope import ROOTS
+from tangle_lang.semantic.sites import Read
 from tangle_lang.syntax.nodes import Node, Scalar, key_at, locate
 
 _FIRE_TIMES = 3
@@ -49,7 +49,7 @@ def hover(file: File, offset: int, now: datetime) -> Hover | None:
 
 def describe_field(field: Field) -> str:
     model = field.shape.model
-    output = model.output_in_words() if model and issubclass(model, ActionConfig) else None
+    output = KINDS[model.kind].output_in_words() if model and model.kind else None
     return paragraphs(
         f"{code(field.key)}: {value_in_words(field)}", field.doc, output and f"Output: {output}."
     )
@@ -145,7 +145,7 @@ def _origins(file: File, read: Read) -> Iterator[str]:
     elif scope.place == "delivery":
         yield "the delivery that this step waits for"
     else:
-        for trigger in [scope.trigger] if scope.trigger else file.analysis.outline.triggers:
+        for trigger in [scope.trigger] if scope.trigger else file.analysis.program.on:
             if trigger.provider and trigger.event:
                 yield f"the {code(trigger.event)} event of {code(trigger.provider)}"
             elif trigger.kind == "webhook":

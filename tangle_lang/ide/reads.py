@@ -7,7 +7,8 @@ from tangle_lang.expressions.parser import MAX_LENGTH, parse_path
 from tangle_lang.expressions.templates import Hole, holes_in
 from tangle_lang.expressions.tree import Path
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.semantic.old_sites import Read, Site
+from tangle_lang.semantic.sites import Read, Site
+from tangle_lang.semantic.tree import Unknown, is_known
 from tangle_lang.syntax.nodes import Scalar, descendants
 
 CALL = re.compile(r"\s*(\w+)\s*\(")
@@ -25,10 +26,12 @@ def reads_in(analysis: Analysis, site: Site) -> Iterator[Read]:
 
 
 def unchecked_sites(analysis: Analysis) -> Iterator[Site]:
-    seen = {*analysis.sites, *(spot.path for spot in analysis.unexpanded)}
-    for step in analysis.outline.steps:
-        is_faulty = step.action.broken or analysis.has_fault_within(step.action.path)
-        for path, node in descendants(step.node, step.action.path) if is_faulty else ():
+    seen = {*analysis.sites, *(path for path, _ in analysis.source_map.unexpanded)}
+    for step in analysis.program.steps:
+        conditions = [each.condition for each in step.action.walk()] + [n.when for n in step.needs]
+        is_faulty = isinstance(step.action, Unknown) or not all(map(is_known, conditions))
+        whole = analysis.source_map.node(step)
+        for path, node in descendants(whole, step.action.path) if is_faulty else ():
             if isinstance(node, Scalar) and node.text() and path not in seen:
                 is_bare = path[-1] == "path" and node.value.startswith("steps")
                 holes = [Hole(0, len(node.value), 0, None, None)] if is_bare else None
@@ -48,5 +51,5 @@ def _reads(analysis: Analysis, site: Site, hole: Hole) -> Iterator[Read]:
         if isinstance(path, Path) and path.root in roots:
             resolution = analysis.typer.resolve(site.scope, path)
             is_cut = len(path.segments) == 1 and text.startswith("-", found.end())  # steps.my-id
-            step = None if is_cut else analysis.typer.step_read_by(path)
+            step = None if is_cut else analysis.program.step_read_by(path)
             yield Read(site, path, found.start(), None, step, resolution)

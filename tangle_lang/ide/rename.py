@@ -10,8 +10,8 @@ from tangle_lang.diagnostics.findings import Edit
 from tangle_lang.expressions.tree import accessor
 from tangle_lang.ide.file import File
 from tangle_lang.ide.steps import Mention, mentions, step_at
-from tangle_lang.model.workflow import STEP_ID
-from tangle_lang.semantic.outline import Step
+from tangle_lang.model.limits import STEP_ID
+from tangle_lang.semantic.tree import Step
 from tangle_lang.syntax.editing import edit_value, insert_entry
 from tangle_lang.syntax.nodes import Mapping, Scalar, descendants
 from tangle_lang.syntax.scalars import as_scalar
@@ -28,10 +28,10 @@ def rename(file: File, offset: int, name: str) -> list[Edit]:
         raise RenameError("only a step can be renamed")
     if not STEP_ID.allows(name):
         raise RenameError(f"a step's id {STEP_ID.complaint(name)}")
-    if file.analysis.outline.by_id.get(name, step) is not step:
+    if file.analysis.program.step_at.get(name, step) is not step:
         raise RenameError(f"another step is already called {quote(name)}")
     if line := _unreadable_mention(file, step):
-        raise RenameError(f"mend line {line} first: it cannot be read, and names {quote(step.id)}")
+        raise RenameError(f"fix line {line} first: it cannot be read, and names {quote(step.id)}")
     named = [each for each in mentions(file) if each.step is step and not each.is_index]
     if path := _other_use(file, {each.node for each in named if each.name}):
         raise RenameError(f"an alias shares this id with `{dotted(path)}`; write it out first")
@@ -41,8 +41,7 @@ def rename(file: File, offset: int, name: str) -> list[Edit]:
 def rename_warning(file: File, offset: int) -> str | None:
     """What a rename loses besides the name."""
     step = step_at(file, offset)
-    resume = step and step.action.config.get("resume")
-    if step and resume and resume.value is True:
+    if step and step.action.get("resume") is True:
         return f"snapshots are kept by id, so this step no longer resumes those of {quote(step.id)}"
     return None
 
@@ -59,20 +58,21 @@ def respell(file: File, places: Iterable[Mention], name: str) -> list[Edit]:
     for node in changes:
         if source[node.span] != file.source[node.span]:  # it has run on over what was blanked
             line = source.position(node.start).line
-            raise RenameError(f"mend the syntax error below line {line} first")
+            raise RenameError(f"fix the syntax error below line {line} first")
     return [edit for node, own in changes.items() for edit in edit_value(source, node, own)]
 
 
 def give_id(file: File, step: Step, name: str) -> list[Edit]:
     """Writes the `id` of a step that has none."""
-    if step.id_node:
+    if file.analysis.source_map.id(step):
         return []
-    if sum(node is step.node for _, node in descendants(file.document.root)) > 1:
+    own = file.analysis.source_map.node(step)
+    if sum(node is own for _, node in descendants(file.document.root)) > 1:
         raise RenameError("an alias repeats this step, and would repeat its id; write it out first")
-    if not isinstance(step.node, Mapping) or not step.node.keys or "id" in step.node.keys:
-        raise RenameError("mend this step first: it has no place for an id")
-    entry = f"id: {as_scalar(name, step.node.flow)}"
-    return [insert_entry(file.source, step.node, next(iter(step.node.keys)), entry)]
+    if not isinstance(own, Mapping) or not own.keys or "id" in own.keys:
+        raise RenameError("fix this step first: it has no place for an id")
+    entry = f"id: {as_scalar(name, own.flow)}"
+    return [insert_entry(file.source, own, next(iter(own.keys)), entry)]
 
 
 def _unreadable_mention(file: File, step: Step) -> int | None:

@@ -7,11 +7,11 @@ from typing import NamedTuple
 from tangle_lang.base.source import Span
 from tangle_lang.ide.file import File
 from tangle_lang.ide.markdown import code, paragraphs
-from tangle_lang.model.workflow import KINDS
-from tangle_lang.schema.shape import doc_of
-from tangle_lang.semantic.old_sites import Read
-from tangle_lang.semantic.outline import Step
-from tangle_lang.syntax.nodes import Scalar
+from tangle_lang.model.kinds import KINDS
+from tangle_lang.schema.language import STEP
+from tangle_lang.semantic.sites import Read
+from tangle_lang.semantic.tree import Step
+from tangle_lang.syntax.nodes import Node, Scalar
 from tangle_lang.syntax.offsets import span_in
 
 _NAME = re.compile(r"[\w-]+")
@@ -26,10 +26,6 @@ class Mention(NamedTuple):
     read: Read | None = None
 
     @property
-    def is_definition(self) -> bool:
-        return self.node is self.step.id_node
-
-    @property
     def is_index(self) -> bool:
         return bool(self.read and isinstance(self.read.path.segments[0], int))
 
@@ -41,21 +37,21 @@ class Mention(NamedTuple):
 
 
 def mentions(file: File) -> Iterator[Mention]:
-    outline = file.analysis.outline
-    for step in outline.steps:
-        if step.id_node:
-            yield Mention(step, step.id_node, (0, len(step.id)))
-        for node in _needed(step):
+    program, source_map = file.analysis.program, file.analysis.source_map
+    for step in program.steps:
+        if written := source_map.id(step):
+            yield Mention(step, written, (0, len(step.id)))
+        for node in _needed(source_map.node(step)):
             for name in _NAME.finditer(node.value):
-                if needed := outline.by_id.get(name[0]):
+                if needed := program.step_at.get(name[0]):
                     yield Mention(needed, node, name.span())
     yield from (Mention(read.step, read.site.node, read=read) for read in file.reads if read.step)
 
 
-def _needed(step: Step) -> Iterator[Scalar]:
+def _needed(step: Node) -> Iterator[Scalar]:
     """`needs: a` is a mistake, and also what is left of a `needs: [a` that is never closed."""
-    entries = step.node.elements("needs")
-    names = [step.node.text("needs"), *(entry.text() or entry.text("id") for entry in entries)]
+    entries = step.elements("needs")
+    names = [step.text("needs"), *(entry.text() or entry.text("id") for entry in entries)]
     return filter(None, names)
 
 
@@ -72,12 +68,19 @@ def step_at(file: File, offset: int) -> Step | None:
     """The step that is named at an offset. The key of its kind stands for one that has no id."""
     if mention := mention_at(file, offset):
         return mention.step
-    unnamed = (step for step in file.analysis.outline.steps if not step.id_node)
-    return next((s for s in unnamed if s.action.kind and s.span[0] <= offset <= s.span[1]), None)
+    source_map = file.analysis.source_map
+    for step in file.analysis.program.steps:
+        start, end = source_map.step(step)
+        if step.action.kind and not source_map.id(step) and start <= offset <= end:
+            return step
+    return None
 
 
 def name_span(file: File, step: Step) -> Span:
-    return Mention(step, step.id_node, (0, len(step.id))).span(file) if step.id_node else step.span
+    written = file.analysis.source_map.id(step)
+    if not written:
+        return file.analysis.source_map.step(step)
+    return Mention(step, written, (0, len(step.id))).span(file)
 
 
 def definition(file: File, offset: int) -> Span | None:
@@ -86,7 +89,7 @@ def definition(file: File, offset: int) -> Span | None:
         return name_span(file, step)
     read = read_at(file, offset)
     action = read.site.scope.action if read and read.path.root in ("item", "index") else None
-    items = action and action.loop and action.loop.config.get("items")
+    items = action and action.loop and file.analysis.source_map[action.loop].config.get("items")
     return items.span if items else None
 
 
@@ -115,8 +118,8 @@ def describe_step(step: Step) -> str:
     title = f"Step {code(step.id)}, which is `steps[{step.index}]`"
     needs = ", ".join(code(edge.source.id) for edge in step.needs)
     return paragraphs(
-        f"{title}: `{kind.kind}`" if kind else title,
-        doc_of(kind) if kind else None,
+        f"{title}: `{kind.name}`" if kind else title,
+        STEP.fields[kind.name].doc if kind else None,
         f"Needs {needs}." if needs else None,
         f"Output: {kind.output_in_words()}." if kind else None,
     )

@@ -5,7 +5,8 @@ from typing import Literal, NamedTuple
 from tangle_lang.base.source import Span
 from tangle_lang.ide.file import File
 from tangle_lang.ide.steps import name_span
-from tangle_lang.semantic.outline import Action, Trigger
+from tangle_lang.semantic.source_map import SourceMap
+from tangle_lang.semantic.tree import Action, Trigger
 from tangle_lang.syntax.nodes import Mapping, Node, descendants
 
 SymbolKind = Literal["workflow", "trigger", "step", "action", "case"]
@@ -26,12 +27,14 @@ def symbols(file: File) -> list[Symbol]:
     if file.kind == "test":
         named = ((case, case.text("name")) for case in root.elements("cases"))
         return [_symbol(name.value, "case", "", case, name.span) for case, name in named if name]
-    outline, name = file.analysis.outline, root.text("name")
+    program, source_map, name = file.analysis.program, file.analysis.source_map, root.text("name")
     found = [_symbol(name.value, "workflow", "", name, name.span)] if name else []
-    found += [_trigger(trigger) for trigger in outline.triggers if trigger.kind]
-    for step in outline.steps:
-        own = _symbol(step.id, "step", step.action.kind, step.node, name_span(file, step))
-        found.append(own._replace(children=_nested(step.action)))
+    found += [_trigger(source_map, trigger) for trigger in program.on if trigger.kind]
+    for step in program.steps:
+        own = _symbol(
+            step.id, "step", step.action.kind, source_map.node(step), name_span(file, step)
+        )
+        found.append(own._replace(children=_nested(source_map, step.action)))
     return found
 
 
@@ -47,19 +50,23 @@ def folds(file: File) -> list[Span]:
     return sorted(ends.values())
 
 
-def _trigger(trigger: Trigger) -> Symbol:
+def _trigger(source_map: SourceMap, trigger: Trigger) -> Symbol:
     detail = " ".join(filter(None, [trigger.provider, trigger.event, trigger.setting("cron")]))
-    return _symbol(trigger.kind, "trigger", detail, trigger.node, trigger.key.span)
+    return _symbol(
+        trigger.kind, "trigger", detail, source_map[trigger].node, source_map.key(trigger)
+    )
 
 
-def _nested(parent: Action) -> tuple[Symbol, ...]:
+def _nested(source_map: SourceMap, parent: Action) -> tuple[Symbol, ...]:
     found = []
-    for action in parent.nested:
+    outer = source_map[parent].node
+    for action in filter(None, [*parent.children, parent.fallback]):
+        node, key, _ = source_map[action]
         names = {"branch": f"branch {action.path[-1]}", "item": "each item"}
         name = names.get(action.placement, action.placement)
-        if parent.node.start <= action.node.start <= action.node.end <= parent.node.end:  # no alias
-            own = _symbol(name, "action", action.kind, action.node, action.key.span)
-            found.append(own._replace(children=_nested(action)))
+        if outer.start <= node.start <= node.end <= outer.end:  # no alias
+            own = _symbol(name, "action", action.kind, node, key.span)
+            found.append(own._replace(children=_nested(source_map, action)))
     return tuple(found)
 
 

@@ -8,7 +8,7 @@ from tangle_lang.base.source import Span
 from tangle_lang.expressions import tree
 from tangle_lang.ide.file import File
 from tangle_lang.ide.reads import CALL
-from tangle_lang.semantic.old_sites import Read, Site
+from tangle_lang.semantic.sites import Read, Site
 
 TokenKind = Literal[
     "operator", "variable", "class", "property", "function", "string", "number", "keyword"

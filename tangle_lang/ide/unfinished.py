@@ -9,7 +9,7 @@ from tangle_lang.ide.cursor import Cursor
 from tangle_lang.ide.reads import CALL, STRING
 from tangle_lang.model.markers import Role
 from tangle_lang.schema.shape import shape_at
-from tangle_lang.semantic.old_scope import Scope
+from tangle_lang.semantic.scope import Scope
 
 _ARGUMENT = re.compile(rf'((?:{STRING}|[^,"()}}])*+),')
 _STILL_OPEN = re.compile(rf'(?:{STRING}|[^"()}}])*+(?:"[^"]*+)?')

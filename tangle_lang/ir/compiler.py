@@ -6,37 +6,71 @@ from itertools import chain
 
 from tangle_lang.base.source import Source
 from tangle_lang.base.values import Json
-from tangle_lang.checks import CHECKS
+from tangle_lang.checks import findings
 from tangle_lang.diagnostics.findings import Diagnostic
-from tangle_lang.diagnostics.reporting import distinct, finished, report
+from tangle_lang.diagnostics.reporting import codes_in, distinct, finished, report
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.environment import Environment
-from tangle_lang.semantic.lowering import Lowering
-from tangle_lang.semantic.tree import Program
+from tangle_lang.semantic.tree import IntegrationInvoke, Program
 from tangle_lang.syntax.loader import load
 
 _STRUCTURAL = ("syntax", "schema", "expression", "graph")
+_NEED_A_CLOCK = ("invalid_until", "cron_surprise")
+_NEED_TYPES = (
+    "unknown_field",
+    "index_out_of_range",
+    "impossible_comparison",
+    "items_not_a_list",
+    "wrong_argument_type",
+    "slice_of_list",
+)
+"""The rules that the type of a tool's output can set off."""
 _DEFAULTS = Environment()
 
 
+class _Unchecked:
+    """The codes whose rules cannot fully run here, so that an ignore comment may yet be needed."""
+
+    def __init__(self, analysis: Analysis) -> None:
+        self._analysis = analysis
+
+    def __contains__(self, code: object) -> bool:
+        environment = self._analysis.environment
+        if code in codes_in("explore"):
+            return True
+        if code == "guarded_loop_exit":
+            return environment.rejudge_guards
+        if code in _NEED_A_CLOCK:
+            return environment.now is None
+        if code in codes_in("checks.data.children"):
+            return environment.relatives is None
+        calls_tools = bool(self._analysis.written_as(IntegrationInvoke))
+        needs_catalog = code in codes_in("checks.catalog") or (calls_tools and code in _NEED_TYPES)
+        return needs_catalog and environment.catalog.builtin
+
+
 class Compilation:
+    """A workflow's text, with its analysis, its findings and its program."""
+
     def __init__(self, source: Source, environment: Environment = _DEFAULTS) -> None:
         self.source = source
         document = load(source)
         self.analysis = Analysis(document, environment)
-        checked = (check(self.analysis) for check in CHECKS)
+        self.tree = self.analysis.program
+        """The tree of any text, with `Unknown` nodes where it has faults."""
         self._findings = distinct(
-            chain(document.diagnostics, self.analysis.validation.diagnostics, *checked)
+            chain(document.diagnostics, self.analysis.diagnostics, findings(self.analysis))
         )
 
     @cached_property
     def diagnostics(self) -> list[Diagnostic]:
         """What to show, in the order of the text."""
-        return report(self.analysis.document, self._findings, self.analysis.environment.severities)
+        document, environment = self.analysis.document, self.analysis.environment
+        return report(document, self._findings, environment.severities, _Unchecked(self.analysis))
 
     @cached_property
     def errors(self) -> list[Diagnostic]:
-        """What stands in the way of a program. Silencing a malformed step does not mend it."""
+        """What stands in the way of a program. Silencing a malformed step does not fix it."""
         shown = [each for each in self.diagnostics if each.severity == "error"]
         return shown or [finished(self.analysis.document, each) for each in self._structural_errors]
 
@@ -44,11 +78,6 @@ class Compilation:
     def program(self) -> Program | None:
         """None if the workflow is malformed. Faults of logic, or against a catalog, still lower."""
         return None if self._structural_errors else self.tree
-
-    @cached_property
-    def tree(self) -> Program:
-        """The tree of any text, with `Unknown` nodes where it has faults."""
-        return Lowering(self.analysis.document, self.analysis.validation).program
 
     @property
     def _structural_errors(self) -> list[Diagnostic]:
@@ -65,7 +94,7 @@ def is_ir(text: str) -> bool:
 
 
 def load_program(written: str | dict[str, Json]) -> Program:
-    """The program of an IR: the text that `compile` printed, or that text parsed."""
+    """Load the program of an IR: the text that `compile` printed, or that text parsed."""
     from tangle_lang.ir.encoding import IR_VERSION, to_json, to_workflow
 
     try:

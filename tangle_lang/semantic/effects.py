@@ -2,13 +2,22 @@
 
 import re
 
+from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.values import Json
 from tangle_lang.catalog.hub import BUILTIN
+from tangle_lang.semantic.tree import (
+    Action,
+    AgentRun,
+    IntegrationInvoke,
+    LineSend,
+    Notify,
+    WorkflowRun,
+)
 
 # The Hub does not say which tools write, so a tool that we do not know is judged by its verb.
-_WORD = re.compile(r"[a-z]+|[A-Z][a-z]*")
-_READING = re.compile("get|list|search|find|read|fetch|lookup|check|download|query")
-_WRITING = re.compile(
+_WORD = lazy_pattern(r"[a-z]+|[A-Z][a-z]*")
+_READING = lazy_pattern("get|list|search|find|read|fetch|lookup|check|download|query")
+_WRITING = lazy_pattern(
     "add|approve|archive|assign|cancel|charge|close|create|delete|deploy|dispatch|insert|invite"
     "|merge|move|post|publish|put|refund|remove|reply|send|set|submit|trigger|update|upload"
     "|upsert|write"
@@ -32,12 +41,15 @@ def _has_verb(path: str, verbs: re.Pattern[str]) -> bool:
     return any(verbs.fullmatch(word.lower()) for word in _WORD.findall(path.partition(".")[2]))
 
 
+def writes(action: Action) -> bool:
+    """Whether an action surely changes something outside the run."""
+    if isinstance(action, IntegrationInvoke):
+        return tool_writes(action.config["path"])
+    if isinstance(action, AgentRun):
+        return action.pushes
+    return isinstance(action, Notify | WorkflowRun | LineSend)
+
+
 def pushes(kind: str, config: Json) -> bool:
     source = config.get("source") if kind == "agent.run" and isinstance(config, dict) else None
     return isinstance(source, dict) and source.get("push") is True
-
-
-def writes(kind: str, config: Json) -> bool:
-    if kind == "integration.invoke" and isinstance(config, dict):
-        return tool_writes(str(config.get("path")))
-    return kind in ("notify", "workflow.run", "line.send") or pushes(kind, config)

@@ -5,28 +5,37 @@ from collections.abc import Callable, Hashable, Iterable
 from itertools import islice
 from typing import NamedTuple
 
+from tangle_lang.base.source import Span
 from tangle_lang.base.values import KIND_OF, Json
-from tangle_lang.expressions.conditions import OPERATORS
+from tangle_lang.expressions.conditions import Comparison, Condition
+from tangle_lang.expressions.tree import Path
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.semantic.old_sites import Predicate, Read, Test
-from tangle_lang.semantic.outline import Action, Edge, Step
-from tangle_lang.syntax.nodes import Node
+from tangle_lang.semantic.sites import Predicate, Read, Test
+from tangle_lang.semantic.tree import Action, Need, Step, UnknownCondition
 
-_MOST_FACTS = 100  # forgetting a fact can only hide a finding, never cause one
+_MOST_FACTS = 100  # Forgetting a fact can hide a finding, but never cause one.
 _LOWER_BOUNDS, _UPPER_BOUNDS = ("gt", "gte"), ("lt", "lte")
+_FAILS = Comparison(Path("fails", ()), "truthy")
 
 
 class Fact(NamedTuple):
     subject: Hashable
     """What is tested. The same step by id and by index is one subject."""
-    op: str
-    value: Json
+    comparison: Comparison
     negated: bool
-    node: Node
+    span: Span
     step: Step | None
 
+    @property
+    def op(self) -> str:
+        return self.comparison.op
+
+    @property
+    def value(self) -> Json:
+        return self.comparison.value
+
     def allows(self, value: Json) -> bool:
-        return OPERATORS[self.op].test(value, self.value) != self.negated
+        return self.comparison.holds_for(value) != self.negated
 
 
 Facts = dict[Hashable, Fact]
@@ -39,22 +48,23 @@ def subject_of(read: Read) -> Hashable:
 
 def is_fact(test: Test) -> bool:
     """Whether its condition cannot hold without it, and we can reason about it."""
-    return bool(test.decisive and test.read and test.op in OPERATORS and _is_plain(test.value))
+    return test.decisive and _is_plain(test.value)
 
 
 def facts_of(predicate: Predicate | None) -> Facts:
-    """The comparisons that a condition cannot hold without."""
-    facts = []
-    for test in predicate.tests if predicate else ():
-        if test.read and is_fact(test):
-            op, negated = ("eq", not test.negated) if test.op == "neq" else (test.op, test.negated)
-            subject = subject_of(test.read)
-            facts.append(Fact(subject, op, test.value, negated, test.node, test.read.step))
-    return _keyed(facts)
+    """Return the comparisons that a condition cannot hold without.
+
+    `neq` stays apart from a negated `eq`: on a missing path, only the second holds.
+    """
+    return _keyed(
+        Fact(subject_of(test.read), test.comparison, test.negated, test.node.span, test.read.step)
+        for test in (predicate.tests if predicate else ())
+        if is_fact(test)
+    )
 
 
 def requirements(analysis: Analysis) -> dict[Step, Facts]:
-    """What must hold for the graph to release each step. An `if` stops nothing downstream."""
+    """Return what must hold for the graph to release each step. An `if` plays no part."""
     needed: dict[Step, Facts] = {}
     for step in analysis.graph.in_order:
         edges = [edge for edge in step.needs if not edge.back]
@@ -71,10 +81,10 @@ def requirements(analysis: Analysis) -> dict[Step, Facts]:
 
 
 def conditions_before(analysis: Analysis, action: Action) -> list[Predicate]:
-    """An action's `if`, its step's guards, and the guards above that no route avoids."""
+    """Return an action's `if`, its step's guards, and the guards above that no route avoids."""
     conditions = [analysis.if_of(action), analysis.if_of(action.step.action)]
     steps = [action.step]
-    for step in steps:  # it grows on the way
+    for step in steps:  # The list grows on the way.
         edges = [edge for edge in step.needs if not edge.back]
         needs_each = step.join == "all" or (step.join != "all_done" and len(edges) == 1)
         if needs_each or step is action.step:
@@ -86,23 +96,24 @@ def conditions_before(analysis: Analysis, action: Action) -> list[Predicate]:
 
 def lists_values(predicate: Predicate, is_subject: Callable[[Read], bool]) -> bool:
     """Whether a condition holds only if a subject has one of the values that it spells out."""
-    tests: dict[Node, Test] = {test.node: test for test in predicate.tests}
+    tested = {test.comparison.path for test in predicate.tests if is_subject(test.read)}
 
-    def lists(node: Node, negated: bool) -> bool:
-        if test := tests.get(node):
-            is_equality = test.op == "neq" if negated else test.op in ("eq", "in")
-            return is_equality and test.read is not None and is_subject(test.read)
-        if inner := node.get("not"):
-            return lists(inner, not negated)
-        parts = [lists(part, negated) for part in node.elements("all") or node.elements("any")]
-        needs_each = bool(node.get("all")) != negated
+    def lists(condition: Condition, negated: bool) -> bool:
+        if isinstance(condition, Comparison):
+            is_equality = condition.op == "neq" if negated else condition.op in ("eq", "in")
+            return is_equality and condition.path in tested
+        if isinstance(condition, UnknownCondition):
+            return True  # It may, and its fault is reported already.
+        combinator, members = condition
+        parts = [lists(part, negated != (combinator == "not")) for part in members]
+        needs_each = (combinator == "all") != negated
         return any(parts) and (needs_each or all(parts))
 
-    return lists(predicate.node, False)
+    return lists(predicate.condition, False)
 
 
 def conflict(facts: Iterable[Fact]) -> tuple[Fact, Fact] | None:
-    """Two of the facts that exclude each other."""
+    """Find two of the facts that exclude each other."""
     by_subject: dict[Hashable, list[Fact]] = defaultdict(list)
     for fact in facts:
         by_subject[fact.subject].append(fact)
@@ -120,11 +131,11 @@ def _keyed(facts: Iterable[Fact]) -> Facts:
     return {(each.subject, each.op, repr(each.value), each.negated): each for each in facts}
 
 
-def _passing(analysis: Analysis, edge: Edge) -> Facts:
-    """What holds when an edge counts toward its join."""
+def _passing(analysis: Analysis, edge: Need) -> Facts:
+    """Return what holds when an edge counts toward its join."""
     must_fail = edge.target.join == "any_failed"
-    place = edge.name or edge.target.action.key
-    outcome = Fact((edge.source, "fails"), "truthy", None, not must_fail, place, edge.source)
+    span = analysis.source_map.need(edge)
+    outcome = Fact((edge.source, "fails"), _FAILS, not must_fail, span, edge.source)
     return _keyed([outcome]) | ({} if must_fail else facts_of(analysis.guard_of(edge)))
 
 

@@ -7,7 +7,7 @@ from tangle_lang.base.source import KeyPath
 from tangle_lang.catalog.hub import provider_of
 from tangle_lang.model.markers import Role
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.semantic.outline import Action
+from tangle_lang.semantic.tree import Action, Decision, IntegrationInvoke
 from tangle_lang.syntax.nodes import Node, Scalar
 
 
@@ -30,18 +30,19 @@ class ToolCall(NamedTuple):
 
 
 def tool_calls(analysis: Analysis) -> Iterator[ToolCall]:
-    """Those whose path is well formed and holds no expression."""
-    for action in analysis.outline.actions:
-        for where, config in _configs(action):
-            path = config.text("path")
-            if path and "${" not in path.value and analysis.is_sound(action, *where, "path"):
+    """Yield the calls whose path is well formed and holds no expression."""
+    source_map = analysis.source_map
+    for action in analysis.program.actions:
+        for where, config in _configs(action, source_map[action].config):
+            path = source_map.text(action, *where, "path")
+            if path and "${" not in path.value:
                 yield ToolCall(action, where, config, path)
 
 
-def _configs(action: Action) -> list[tuple[KeyPath, Node]]:
-    if action.kind == "decision":
-        return [(("notify", at), node) for at, node in enumerate(action.config.elements("notify"))]
-    return [((), action.config)] if action.kind == "integration.invoke" else []
+def _configs(action: Action, config: Node) -> list[tuple[KeyPath, Node]]:
+    if action.is_written_as(Decision):
+        return [(("notify", at), node) for at, node in enumerate(config.elements("notify"))]
+    return [((), config)] if action.is_written_as(IntegrationInvoke) else []
 
 
 def providers_named(analysis: Analysis) -> Iterator[tuple[KeyPath, Scalar]]:

@@ -23,7 +23,8 @@ from tangle_lang.schema.validation import Spot, Validation
 from tangle_lang.semantic import tree
 from tangle_lang.semantic.graph import mark_loops
 from tangle_lang.semantic.scope import scope_at
-from tangle_lang.semantic.source_map import Site, SourceMap, Syntax, WrittenCondition
+from tangle_lang.semantic.sites import Site
+from tangle_lang.semantic.source_map import SourceMap, Syntax, WrittenCondition
 from tangle_lang.syntax.loader import Document
 from tangle_lang.syntax.nodes import Broken, Mapping, Node, Scalar
 from tangle_lang.syntax.rules import INPUT_LIMIT, MAX_EXPRESSIONS
@@ -135,7 +136,7 @@ class Lowering:
                 self._step_at[index] = step
         for step, node in zip(steps, nodes, strict=True):
             if node.get("needs"):
-                step.needs = tuple(self._needs(step, node))
+                step.needs, step.follows_previous = tuple(self._needs(step, node)), False
             elif step.index and type(step) is tree.Step:
                 step.needs = (tree.Need(steps[step.index - 1], step),)
         if self.source_map.needs:

@@ -3,14 +3,10 @@
 from typing import NamedTuple
 
 from tangle_lang.base.source import KeyPath, Source, Span
-from tangle_lang.diagnostics.findings import Edit, Fix
 from tangle_lang.expressions.conditions import Condition
-from tangle_lang.expressions.templates import Hole
-from tangle_lang.semantic.scope import Scope
-from tangle_lang.semantic.tree import Entry, Need, Reference, ScriptRun, Step
-from tangle_lang.syntax.editing import edit_value
+from tangle_lang.semantic.sites import Site
+from tangle_lang.semantic.tree import Entry, Need, Step
 from tangle_lang.syntax.nodes import Mapping, Node, Scalar, key_at
-from tangle_lang.syntax.offsets import span_in
 
 
 class Syntax(NamedTuple):
@@ -20,44 +16,6 @@ class Syntax(NamedTuple):
     key: Node
     """The key that names its kind, or the whole node if none does."""
     config: Node
-
-
-class Site:
-    """A string that reads data: a template, or else a bare path, which counts as one hole."""
-
-    __slots__ = ("holes", "is_bare", "keys", "node", "path", "references", "scope", "source")
-
-    def __init__(
-        self,
-        source: Source,
-        path: KeyPath,
-        node: Scalar,
-        scope: Scope,
-        holes: list[Hole],
-        is_bare: bool,
-    ) -> None:
-        self.source = source
-        self.path = path
-        self.node = node
-        self.scope = scope
-        self.holes = holes
-        self.is_bare = is_bare
-        in_config = scope.action and scope.place in ("config", "delivery")
-        self.keys = path[len(scope.action.path) + 1 :] if in_config and scope.action else ()
-        """Its path inside its action's config."""
-        self.references: list[Reference] = []
-
-    @property
-    def is_script(self) -> bool:
-        return self.path[-1] == "source" and self.path[-2] == ScriptRun.kind
-
-    def span(self, within: Span, offset: int = 0) -> Span:
-        """Return where a span of the string's value, moved by `offset`, is in the file."""
-        return span_in(self.source, self.node, within[0] + offset, within[1] + offset)
-
-    def fix(self, title: str, *changes: Edit, safe: bool) -> Fix:
-        """Make a fix from changes to the string's value. No change to a script's code is safe."""
-        return Fix(title, edit_value(self.source, self.node, changes), safe and not self.is_script)
 
 
 class WrittenCondition(NamedTuple):
@@ -99,10 +57,15 @@ class SourceMap:
         node = self.value(entry, *keys)
         return node.text() if node else None
 
+    def texts(self, entry: Entry, *keys: str | int) -> list[Scalar]:
+        """As `value`, for the strings of a list."""
+        count = len(self.entries[entry].config.elements(*keys))
+        return [text for index in range(count) if (text := self.text(entry, *keys, index))]
+
     def key(self, entry: Entry, *keys: str | int) -> Span:
         """Return where a key of a config is. With no such key, that is the key of the kind."""
         syntax = self.entries[entry]
-        return ((keys and key_at(syntax.config, keys)) or syntax.key).span
+        return (key_at(syntax.config, keys) or syntax.key).span
 
     def node(self, step: Step) -> Node:
         return self.entries[step.action].node

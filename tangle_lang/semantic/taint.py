@@ -1,29 +1,43 @@
 """Follows text that people outside the workflow wrote, from step to step."""
 
-import re
 from collections import deque
 from typing import NamedTuple
 
+from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.types import Type
 from tangle_lang.expressions.tree import Literal, Segment
 from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.environment import WEBHOOK
 from tangle_lang.semantic.facts import conditions_before, lists_values
-from tangle_lang.semantic.old_sites import Predicate, Read
-from tangle_lang.semantic.outline import Action, Step, Trigger
+from tangle_lang.semantic.sites import Predicate, Read
+from tangle_lang.semantic.tree import (
+    Action,
+    AgentRun,
+    IntegrationInvoke,
+    ProviderEvent,
+    Schedule,
+    ScriptRun,
+    Step,
+    TraceAnalyze,
+    Trigger,
+    WaitEvent,
+    Webhook,
+    WorkflowRun,
+)
 
 # Fields that whoever opens an issue, sends a message or names a branch may fill with anything.
-_FREE_TEXT = re.compile(
+_FREE_TEXT = lazy_pattern(
     "title|body|body_text|body_html|message|text|subject|snippet|html|content|caption|description"
     "|page_name|head_branch|diff_hunk|patch|display_title"
 )
 _CHOSEN_BY_FORK = ("head", "head_repository", "forkee", "client_payload", "inputs")
-_MACHINE_MADE = re.compile(r"sha|id|number|\w+_(?:id|at|sha)")
+_MACHINE_MADE = lazy_pattern(r"sha|id|number|\w+_(?:id|at|sha)")
 _OWNED = ("repository", "organization", "label", "labels", "milestone", "release", "base")
-_INBOX_TOOLS = re.compile(
+_INBOX_TOOLS = lazy_pattern(
     r"github\.(issues|pulls|search)\.(get|list|search|code)\w*|gmail\.(read|list)\w*"
 )
-_IDENTITY = re.compile(r"author_association|login|user|user_id|username|from|sender")
-_RELAYS = ("agent.run", "script.run", "trace.analyze", "workflow.run")
+_IDENTITY = lazy_pattern(r"author_association|login|user|user_id|username|from|sender")
+_RELAYS = (AgentRun, ScriptRun, TraceAnalyze, WorkflowRun)
 _BOOKKEEPING = ("status", "costUsd", "rounds", "gatePassed", "topology", "sandboxId")
 
 
@@ -38,7 +52,7 @@ class Taint:
     def __init__(self, analysis: Analysis) -> None:
         self._analysis = analysis
         self._open_kinds = {
-            trigger.kind for trigger in analysis.outline.triggers if self._is_open(trigger)
+            trigger.kind for trigger in analysis.program.on if self._is_open(trigger)
         }
         self._outputs: dict[Step, Route] = {}
         self._spread()
@@ -49,7 +63,7 @@ class Taint:
         return bool(self._open_kinds) and not any(map(_lists_senders, conditions))
 
     def route_to(self, read: Read) -> Route | None:
-        """How outside text reaches a read, if it can."""
+        """Return how outside text reaches a read, if it can."""
         route, action = self._trace(read), read.site.scope.action
         is_from_sender = route and route.reads[0].path.root == "trigger"
         return None if is_from_sender and action and not self.anyone_starts(action) else route
@@ -64,18 +78,18 @@ class Taint:
             return _extended(next(filter(None, routes), None), read)
         if read.step is None or (read.fields and read.fields[-1] in _BOOKKEEPING):
             return None
-        if _fetches_outside_text(read.step.action) and _is_free_text(read.fields, read):
+        if self._fetches_outside_text(read.step.action) and _is_free_text(read.fields, read):
             return Route((read,), authenticated=False)
         return _extended(self._outputs.get(read.step), read)
 
     def _spread(self) -> None:
-        """Breadth first, so that each step gets a shortest route."""
+        """Search breadth first, so that each step gets a shortest route."""
         relayed = [
             (action.step, read)
-            for action in self._analysis.outline.actions
-            if action.kind in _RELAYS
+            for action in self._analysis.program.actions
+            if isinstance(action, _RELAYS)
             for site in self._analysis.templates_of(action)
-            if site.keys[0] != "source" or action.kind == "script.run"
+            if site.keys[0] != "source" or site.is_script
             for read in site.reads
         ]
         readers: dict[Step | None, list[tuple[Step, Read]]] = {}
@@ -90,24 +104,37 @@ class Taint:
                 pending += readers.get(step, [])
 
     def _lists_behind(self, item: Read) -> list[Read]:
-        """What the `items` of the `foreach` around a read of `item` reads."""
+        """Return what the `items` of the `foreach` around a read of `item` reads."""
         action = item.site.scope.action
         items = action and action.loop and self._analysis.template_at(action.loop, "items")
         return [read for read in items.reads if read.path.root != "item"] if items else []
 
     def _from_trigger(self, read: Read) -> Route | None:
         kinds, segments = self._open_kinds, read.path.segments
-        is_event = segments[0] == "payload" if segments else "provider_event" in kinds
-        if is_event and kinds - {"schedule"}:
+        is_event = segments[0] == "payload" if segments else ProviderEvent.kind in kinds
+        if is_event and kinds - {Schedule.kind}:
             is_prose = _is_free_text(segments[1:], read)
             return Route((read,), authenticated=False) if is_prose else None
-        is_body = "webhook" in kinds and segments[:1] != ("transport",)
+        is_body = Webhook.kind in kinds and segments[:1] != ("transport",)
         return Route((read,), authenticated=True) if is_body else None
 
     def _is_open(self, trigger: Trigger) -> bool:
-        """Whether it fires for senders that its `when` does not list."""
+        """Whether it fires for senders that are neither trusted nor listed by its `when`."""
+        provider = WEBHOOK if trigger.is_written_as(Webhook) else trigger.provider
+        if not trigger.enabled or self._is_trusted(provider, trigger.event):
+            return False
         when = self._analysis.filter_of(trigger)
-        return trigger.enabled and not (when and _lists_senders(when))
+        return not (when and _lists_senders(when))
+
+    def _is_trusted(self, provider: str | None, event: str | None) -> bool:
+        trusted = self._analysis.environment.trusted
+        return (provider, event) in trusted or (provider, None) in trusted
+
+    def _fetches_outside_text(self, action: Action) -> bool:
+        if isinstance(action, WaitEvent) and (source := action.config.get("source")):
+            return not self._is_trusted(source["provider"], source["event"])
+        is_call = isinstance(action, IntegrationInvoke)
+        return is_call and bool(_INBOX_TOOLS.fullmatch(action.config["path"]))
 
 
 def _lists_senders(condition: Predicate) -> bool:
@@ -126,17 +153,10 @@ def _extended(route: Route | None, read: Read) -> Route | None:
 
 
 def _can_be_prose(read: Read) -> bool:
-    if read.resolution.missing is not None or read.function == "count":
+    if read.resolution.missing is not None:
         return False
     found = read.resolution.result
     return bool(found.kinds & {"object", "array"}) or ("string" in found.kinds and not found.values)
-
-
-def _fetches_outside_text(action: Action) -> bool:
-    if action.kind == "wait.event":
-        return action.config.get("source") is not None
-    tool = action.setting("path") if action.kind == "integration.invoke" else None
-    return bool(tool and _INBOX_TOOLS.fullmatch(tool))
 
 
 def _is_free_text(segments: tuple[Segment, ...], read: Read) -> bool:

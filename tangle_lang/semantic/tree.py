@@ -87,8 +87,12 @@ class Reference(NamedTuple):
 
     @property
     def fields(self) -> tuple[Segment, ...]:
-        """The segments that follow the step, and for `history` the visit."""
-        return self.path.segments[2 if self.path.root == "history" else 1 :]
+        return fields_of(self.path)
+
+
+def fields_of(path: Path) -> tuple[Segment, ...]:
+    """Return the segments that follow the step, and for `history` the visit."""
+    return path.segments[2 if path.root == "history" else 1 :]
 
 
 class Retry(NamedTuple):
@@ -108,14 +112,19 @@ class Entry:
     references: list[Reference]
     """What its own config and condition read."""
 
-    def get(self, *keys: str) -> Json:
+    def get(self, *keys: str | int) -> Json:
         """Return a value from the depths of the config, or None if there is none."""
         value: Json = self.config
         for key in keys:
-            value = value.get(key) if isinstance(value, dict) else None
+            if type(value) is dict:
+                value = value.get(key)
+            elif type(value) is list and isinstance(key, int) and key < len(value):
+                value = value[key]
+            else:
+                return None
         return value
 
-    def setting(self, *keys: str) -> str | None:
+    def setting(self, *keys: str | int) -> str | None:
         """Return a string from the config, unless it holds an expression."""
         value = self.get(*keys)
         return value if isinstance(value, str) and "${" not in value else None
@@ -366,6 +375,8 @@ class Step:
     needs: tuple[Need, ...] = ()
     unresolved: tuple[str, ...] = ()
     """The names in its `needs` that no step has."""
+    follows_previous = True
+    """Whether it leaves `needs` out."""
     may_repeat = False
     """Whether a loop can come back to it."""
 
@@ -404,6 +415,16 @@ class Program(NamedTuple):
     """All of them, nested ones too, in the order of the text."""
     step_at: Mapping[Segment, Step]
     """Each step under its id and its index. An index that a syntax error may shift is left out."""
+
+    @property
+    def is_chain(self) -> bool:
+        """Whether no step says what it needs, so that each just follows the one above it."""
+        return all(step.follows_previous for step in self.steps)
+
+    @property
+    def by_id(self) -> dict[str, Step]:
+        """The steps by id alone. Of two with the same id, it has the first."""
+        return {name: step for name, step in self.step_at.items() if isinstance(name, str)}
 
     def step_read_by(self, path: Path) -> Step | None:
         """Return the step that a path such as `steps.id`, `steps[0]` or `history.id` names."""

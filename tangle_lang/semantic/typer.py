@@ -1,7 +1,7 @@
 """The type of every root, step output and path."""
 
-from collections.abc import Sequence
-from functools import cache, lru_cache
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from tangle_lang.base.types import (
@@ -16,17 +16,13 @@ from tangle_lang.base.types import (
     record,
     union,
 )
-from tangle_lang.catalog.inference import type_of_schema, type_of_value
 from tangle_lang.expressions.functions import FUNCTIONS
-from tangle_lang.expressions.templates import holes_in, is_one_expression
 from tangle_lang.expressions.tree import Call, Expression, Literal, Path, Segment
-from tangle_lang.model.action import FAILURE
-from tangle_lang.model.sandboxes import LOOP_FIELDS
-from tangle_lang.model.workflow import KINDS
+from tangle_lang.model.kinds import FAILURE, FANOUT_ANSWER, FANOUT_FIELDS, KINDS, LOOP_FIELDS
+from tangle_lang.semantic import tree
 from tangle_lang.semantic.environment import WEBHOOK, Environment
-from tangle_lang.semantic.old_scope import Scope
-from tangle_lang.semantic.outline import Action, Outline, Step, Trigger
-from tangle_lang.syntax.nodes import Mapping
+from tangle_lang.semantic.scope import Scope
+from tangle_lang.semantic.tree import Action, Program, Step, Trigger
 
 _NO_PAYLOAD = record({})
 _DECISION = record(
@@ -61,42 +57,45 @@ def follow(root: Type, segments: tuple[Segment, ...]) -> Resolution:
 
 
 class Typer:
-    """A hopeful one types a faulty action as if it were mended: good for help, not for blame."""
+    """Types the outputs of actions, and the paths that read them.
 
-    def __init__(self, outline: Outline, environment: Environment, hopeful: bool = False) -> None:
-        self._hopeful = hopeful
-        self._outline = outline
+    An `Unknown` action gives `ANY`. In lenient mode, it is typed as if it were valid. The editor
+    uses that for completion; checks do not.
+    """
+
+    def __init__(self, program: Program, environment: Environment, lenient: bool = False) -> None:
+        self._lenient = lenient
+        self._program = program
         self._environment = environment
         self._outputs: dict[Action, Type] = {}
-        self.triggers = {trigger: self._trigger(trigger) for trigger in outline.triggers}
-        self._any_trigger = union(self.triggers.values())
+        self.triggers = {trigger: self._trigger(trigger) for trigger in program.on}
+        self.trigger = union(self.triggers.values())
+        """The type of `trigger`, whatever started the run."""
 
     def root(self, scope: Scope, name: str) -> Type:
-        """The type of one of `scope.roots`."""
+        """Return the type of one of `scope.roots`."""
         if name == "trigger":
             return self._trigger_in(scope)
         if name in ("steps", "history"):
-            steps = self._outline.by_id
-            ids = dict.fromkeys(step.id for step in self._outline.steps)
-            fields = LazyFields(ids, lambda step: self._slot(name, steps[step]))
+            steps = self._program.by_id
+            fields = LazyFields(steps, lambda step: self._slot(name, steps[step]))
             return Type(["object", "array"], fields=fields, coverage="open")
         if name == "item" and scope.action and scope.action.loop:
             return self._item(scope.action.loop)
         return {"index": NUMBER, "decision": _DECISION, "state": OPEN_OBJECT}.get(name, ANY)
 
     def resolve(self, scope: Scope, path: Path) -> Resolution:
+        return self.resolve_reference(scope, path, self._program.step_read_by(path))
+
+    def resolve_reference(self, scope: Scope, path: Path, step: Step | None) -> Resolution:
+        """As `resolve`, for a path whose step is already known."""
         if path.root not in scope.roots:
             return follow(ANY, path.segments)
-        if step := self.step_read_by(path):
-            types, missing, result = follow(self._slot(path.root, step), path.segments[1:])
-            return Resolution((ANY, *types), None if missing is None else missing + 1, result)
+        if step:
+            return _below_step(self._slot(path.root, step), path.segments[1:])
         # The type of all steps holds this whole analysis, which the cache would keep alive.
         walk = follow.__wrapped__ if path.root in ("steps", "history") else follow
         return walk(self.root(scope, path.root), path.segments)
-
-    def step_read_by(self, path: Path) -> Step | None:
-        reads_step = path.segments and (path.root == "steps" or path.root == "history")
-        return self._outline.step_at(path.segments[0]) if reads_step else None
 
     def type_of(self, scope: Scope, expression: Expression) -> Type:
         if isinstance(expression, Path):
@@ -107,45 +106,57 @@ class Typer:
         return function.result(*(self._argument(scope, each) for each in expression.arguments))
 
     def output(self, action: Action) -> Type:
-        """What an action leaves in its slot, whether it succeeds, fails or falls back."""
+        """Return what an action leaves in its slot, whether it succeeds, fails or falls back."""
         if action not in self._outputs:
-            self._outputs[action] = ANY  # a `foreach` may read itself
+            self._outputs[action] = ANY  # A `foreach` may read itself.
             outcomes = _or_failure(self.success(action))
             fallback = action.fallback and self.success(action.fallback)
             self._outputs[action] = union([outcomes, fallback]) if fallback else outcomes
         return self._outputs[action]
 
     def success(self, action: Action) -> Type:
-        if not action.kind or (action.broken and not self._hopeful):
+        """Return what an action gives when it succeeds."""
+        if not action.kind or self._is_unknown(action):
             return ANY
-        declared = KINDS[action.kind].output
-        match action.kind:
-            case "agent.run" if is_loop(action):
-                return _with_loop_fields(declared)
-            case "decision":
-                options = [option.value for option in action.config.texts("options")]
-                if not any("${" in option for option in options):
-                    choice = one_of(*options).documented(declared.fields["choice"].doc)
-                    return record({**declared.fields, "choice": choice})
-            case "integration.invoke":
-                tool = self._environment.tool(action.setting("path") or "")
-                if tool and tool.output_schema:
-                    return type_of_schema(tool.output_schema, closed=False)
-            case "wait.event":
-                return self._awaited_payload(action)
-            case "parallel":
-                results = tuple(map(self._result, action.children))
-                return record({"branches": Type(["array"], positions=results)})
-            case "foreach" if action.children:
-                return record({"items": array(self._result(action.children[0]))})
-        return declared
+        narrow = _NARROWERS.get(action.kind)
+        return narrow(self, action) if narrow else KINDS[action.kind].output
 
-    def _argument(self, scope: Scope, argument: Path | Literal | Call) -> object:
-        return argument.value if isinstance(argument, Literal) else self.type_of(scope, argument)
+    def _is_unknown(self, action: Action) -> bool:
+        return type(action) is tree.Unknown and not self._lenient
 
-    def _slot(self, root: str, step: Step) -> Type:
-        output = self.output(step.action)
-        return output if root == "steps" else array(output)
+    def _agent(self, agent: Action) -> Type:
+        topology = agent.get("topology") or ({"loop": {}} if "source" in agent.config else {})
+        is_loop = isinstance(topology, dict) and "loop" in topology
+        models = len(agent.strings("topology", "fanout", "models"))
+        return _agent_output(is_loop, models, agent.get("resume") is True)
+
+    def _script(self, script: Action) -> Type:
+        from tangle_lang.semantic.script_outputs import output_type
+
+        return output_type(script)
+
+    def _tool(self, call: Action) -> Type:
+        from tangle_lang.semantic.tool_outputs import output_type
+
+        return output_type(self._environment, call.setting("path") or "")
+
+    def _decision(self, decision: Action) -> Type:
+        declared, options = KINDS[decision.kind].output, decision.strings("options")
+        if any("${" in option for option in options):
+            return declared
+        choice = one_of(*options).documented(declared.fields["choice"].doc)
+        return record({**declared.fields, "choice": choice})
+
+    def _awaited_payload(self, wait: Action) -> Type:
+        delivery = self._delivery(wait)
+        return (delivery.field("payload") or ANY) if "source" in wait.config else delivery
+
+    def _parallel(self, parallel: Action) -> Type:
+        results = tuple(map(self._result, parallel.children))
+        return record({"branches": Type(["array"], positions=results)})
+
+    def _foreach(self, loop: Action) -> Type:
+        return record({"items": array(self._result(loop.children[0]))}) if loop.children else ANY
 
     def _result(self, child: Action) -> Type:
         return record(
@@ -156,15 +167,22 @@ class Typer:
             }
         )
 
+    def _argument(self, scope: Scope, argument: Path | Literal | Call) -> object:
+        return argument.value if isinstance(argument, Literal) else self.type_of(scope, argument)
+
+    def _slot(self, root: str, step: Step) -> Type:
+        output = self.output(step.action)
+        return output if root == "steps" else array(output)
+
     def _item(self, loop: Action) -> Type:
-        items = loop.config.get("items")
-        value = items and items.value
-        if isinstance(value, list):
-            return type_of_value(value).element() or ANY
-        if isinstance(value, str) and is_one_expression(value):
-            expression = holes_in(value)[0].expression
-            scope = Scope("config", ("trigger", "steps", "history"), loop)
-            return (expression and self.type_of(scope, expression).element()) or ANY
+        if isinstance(items := loop.get("items"), list):
+            from tangle_lang.catalog.inference import type_of_value
+
+            return type_of_value(items).element() or ANY
+        for at, parts in loop.templates:
+            if at == ("items",) and len(parts) == 1 and not isinstance(parts[0], str):
+                scope = Scope("config", ("trigger", "steps", "history"), loop)
+                return self.type_of(scope, parts[0]).element() or ANY
         return ANY
 
     def _trigger_in(self, scope: Scope) -> Type:
@@ -174,51 +192,59 @@ class Typer:
             return self._delivery(scope.action)
         if scope.action and scope.has_handle:
             return self._trigger_with_handle(scope.action)
-        return self._any_trigger
+        return self.trigger
 
     def _trigger_with_handle(self, decision: Action) -> Type:
-        given = (target.get("handle") for target in decision.config.elements("notify"))
-        handles = [each for each in given if isinstance(each, Mapping)]
-        names = {name: ANY for handle in handles for name in handle.keys}
+        targets = decision.get("notify")
+        count = len(targets) if isinstance(targets, list) else 0
+        given = (decision.get("notify", index, "handle") for index in range(count))
+        handles = [each for each in given if isinstance(each, dict)]
+        names = {name: ANY for handle in handles for name in handle}
         transport = record({"handle": record(names) if handles else ANY}, "partial")
-        fields = {**self._any_trigger.fields, "transport": transport}
-        return record(fields, self._any_trigger.coverage)
+        return record({**self.trigger.fields, "transport": transport}, self.trigger.coverage)
 
     def _trigger(self, trigger: Trigger) -> Type:
-        if trigger.kind == "schedule":
+        if trigger.is_written_as(tree.Schedule):
             return _NO_PAYLOAD
-        if trigger.kind == "webhook":
-            return self._webhook_body()
-        if trigger.provider and trigger.event:
-            return self._envelope(trigger.provider, trigger.event, trigger.actions)
-        return ANY
+        if trigger.is_written_as(tree.Webhook):
+            return self._environment.payload_type(WEBHOOK, None)
+        provider, event = trigger.provider, trigger.event
+        return self._envelope(provider, event, trigger.actions) if provider and event else ANY
 
     def _delivery(self, action: Action) -> Type:
-        section = "resolve" if action.kind == "decision" else "source"
-        if action.broken and not self._hopeful:
+        section = "resolve" if action.is_written_as(tree.Decision) else "source"
+        if self._is_unknown(action):
             return ANY
-        if not action.config.get(section):
-            return self._webhook_body()
+        if section not in action.config:
+            return self._later_hook_delivery()
         provider, event = action.setting(section, "provider"), action.setting(section, "event")
         return self._envelope(provider, event) if provider and event else ANY
 
-    def _awaited_payload(self, action: Action) -> Type:
-        delivery = self._delivery(action)
-        return (delivery.field("payload") or ANY) if action.config.get("source") else delivery
-
-    def _webhook_body(self) -> Type:
-        return self._environment.payload_type(WEBHOOK, None)
+    def _later_hook_delivery(self) -> Type:
+        """The user's type is of the body that starts a run. A later one may be quite different."""
+        first = self._environment.payload_type(WEBHOOK, None)
+        return record(dict.fromkeys(first.fields, ANY), "open")
 
     def _envelope(self, provider: str, event: str, actions: Sequence[str] = ()) -> Type:
         return _envelope(provider, event, self._environment.payload_type(provider, event, actions))
 
 
-def is_loop(agent: Action) -> bool:
-    """Whether an agent runs as a loop, or under a topology of which we cannot tell."""
-    topology = agent.config.get("topology")
-    if topology is None:
-        return agent.config.get("source") is not None
-    return not (topology.get("inference") or topology.get("single"))
+_NARROWERS: dict[str, Callable[[Typer, Action], Type]] = {
+    tree.AgentRun.kind: Typer._agent,
+    tree.ScriptRun.kind: Typer._script,
+    tree.IntegrationInvoke.kind: Typer._tool,
+    tree.Decision.kind: Typer._decision,
+    tree.WaitEvent.kind: Typer._awaited_payload,
+    tree.Parallel.kind: Typer._parallel,
+    tree.Foreach.kind: Typer._foreach,
+}
+"""The kinds whose config tells more of their output than `KINDS` does."""
+
+
+@lru_cache(maxsize=2048)
+def _below_step(slot: Type, segments: tuple[Segment, ...]) -> Resolution:
+    types, missing, result = follow.__wrapped__(slot, segments)
+    return Resolution((ANY, *types), None if missing is None else missing + 1, result)
 
 
 @lru_cache(maxsize=256)
@@ -237,6 +263,14 @@ def _or_failure(success: Type) -> Type:
     return union([success, FAILURE])
 
 
-@cache
-def _with_loop_fields(agent: Type) -> Type:
-    return record({**agent.fields, **LOOP_FIELDS}, agent.coverage)
+@lru_cache(maxsize=32)
+def _agent_output(is_loop: bool, models: int, resumes: bool) -> Type:
+    fields = dict(KINDS[tree.AgentRun.kind].output.fields)
+    if is_loop:
+        fields |= LOOP_FIELDS
+    if models:
+        answers = Type(["array"], positions=(FANOUT_ANSWER,) * models)
+        fields |= FANOUT_FIELDS | {"models": answers.documented(FANOUT_FIELDS["models"].doc)}
+    if resumes:  # No document lists it, but a snapshot for `resume` cannot be taken without it.
+        fields |= KINDS[tree.SandboxSpawn.kind].output.fields
+    return record(fields)

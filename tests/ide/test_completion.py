@@ -199,7 +199,7 @@ def test_a_skeleton_has_the_keys_that_its_step_needs(kind, line):
     [item] = [each for each in complete(file, offset).items if each.label == f"{kind} step"]
     filled = re.sub(r"\$\{1:name\}|\$\d", "x", item.snippet).replace("\n", "\n  ")
     result = at(HEAD + line + filled)[0].compilation
-    assert result.analysis.outline.steps[2].action.kind == kind
+    assert result.analysis.program.steps[2].action.kind == kind
     assert not {"yaml_syntax", "missing_key", "unknown_key"} & {d.code for d in result.diagnostics}
 
 

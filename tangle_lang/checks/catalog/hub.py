@@ -10,6 +10,7 @@ from tangle_lang.catalog.providers import PROVIDERS
 from tangle_lang.diagnostics.findings import Diagnostic, Fix, Rule
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.hub_uses import ToolCall, providers_named, tool_calls
+from tangle_lang.semantic.tree import Unknown, UnknownStep
 from tangle_lang.syntax.editing import respell
 from tangle_lang.syntax.nodes import Broken, Mapping, Scalar, descendants, key_at
 
@@ -220,9 +221,12 @@ def _policy(tool: Tool, path: Scalar) -> Iterator[Diagnostic]:
 
 def _has_readable_input(analysis: Analysis, call: ToolCall) -> bool:
     """An input that seems to lack something may only be misspelt, misplaced or cut short."""
-    if call.action.broken and (call.action.step.unsure or not call.config.get("input")):
+    if not isinstance(call.action, Unknown):
+        return True
+    if isinstance(call.action.step, UnknownStep) or not call.config.get("input"):
         return False
-    if analysis.has_fault_within((*call.action.path, call.action.kind, *call.where)):
+    within = (*call.action.path, call.action.kind, *call.where)
+    if any(fault[: len(within)] == within for fault in analysis.validation.faulty):
         return False
     return not any(isinstance(node, Broken) for _, node in descendants(call.config))
 

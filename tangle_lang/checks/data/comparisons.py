@@ -4,15 +4,17 @@ from collections.abc import Iterator
 
 from tangle_lang.base.types import Type
 from tangle_lang.base.values import KIND_NAMES, KIND_OF, Json
-from tangle_lang.base.wording import did_you_mean, listing, quote, suggest
+from tangle_lang.base.wording import listing, quote, suggest
+from tangle_lang.checks.suggestions import offer, over_value
 from tangle_lang.diagnostics.findings import Diagnostic, Fix, Related, Rule, replace
 from tangle_lang.expressions.parser import parse_path
 from tangle_lang.expressions.tree import Path
 from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.comparing import ORDERED, ORDERINGS, may_equal, may_hold
 from tangle_lang.semantic.facts import conflict, facts_of
-from tangle_lang.semantic.old_sites import Read, Test
-from tangle_lang.syntax.editing import respell
-from tangle_lang.syntax.nodes import Broken, Node, Scalar
+from tangle_lang.semantic.sites import Read, Test
+from tangle_lang.semantic.tree import is_known
+from tangle_lang.syntax.nodes import Node, Scalar
 from tangle_lang.syntax.scalars import quoted, resolve
 
 IMPOSSIBLE = Rule(
@@ -52,24 +54,20 @@ PATH_AS_VALUE = Rule(
     """,
 )
 
-_ORDERINGS = ("gt", "gte", "lt", "lte")
-_ORDERED = ("number", "string")
-
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for predicate in analysis.predicates.values():
         for test in predicate.tests:
-            value = test.node.get("value")
-            if test.read and value and not isinstance(value, Broken):
+            if value := test.node.get("value"):
                 yield from _comparison(analysis, test, test.read, value)
-        is_compound = len(predicate.tests) > 1 and not analysis.has_fault_within(predicate.path)
+        is_compound = len(predicate.tests) > 1 and is_known(predicate.condition)
         if is_compound and (pair := conflict(facts_of(predicate).values())):
-            first, second = sorted((fact.node for fact in pair), key=lambda node: node.start)
+            first, second = sorted(fact.span for fact in pair)
             yield CONTRADICTION.at(
-                second.span,
+                second,
                 "this excludes another comparison that must hold too, so the condition never holds",
                 "use `any`, or `op: in` with a list",
-                related=[Related(first.span, "the other comparison")],
+                related=[Related(first, "the other comparison")],
             )
 
 
@@ -82,9 +80,9 @@ def _comparison(analysis: Analysis, test: Test, read: Read, value: Node) -> Iter
         yield PATH_AS_VALUE.at(value.span, message, advice)
         return
     if "${" in str(value.value) and not in_match:
-        return  # reported as unexpanded
+        return  # That is reported as unexpanded.
     for candidate in value.elements() if test.op == "in" else [value]:
-        if not _may_hold(test.op, read.resolution.result, candidate.value):
+        if not may_hold(test.op, read.resolution.result, candidate.value):
             yield _impossible(analysis, test, read, candidate)
 
 
@@ -93,41 +91,33 @@ def _looks_like_path(value: Json) -> bool:
     return has_root and isinstance(parse_path(value), Path)
 
 
-def _may_hold(op: str, found: Type, value: Json) -> bool:
-    kind = KIND_OF[type(value)]
-    if op in _ORDERINGS:
-        return kind in _ORDERED and kind in found.kinds
-    if op == "contains":
-        element = found.element()
-        return _may_be_substring(found, value) or bool(element and _may_equal(element, value))
-    return op not in ("eq", "neq", "in") or _may_equal(found, value)
-
-
-def _may_be_substring(found: Type, value: Json) -> bool:
-    if not isinstance(value, str) or "string" not in found.kinds:
-        return False
-    return not found.values or "${" in value or any(value in each for each in found.values)
-
-
-def _may_equal(found: Type, value: Json) -> bool:
-    if isinstance(value, str) and found.values and "${" not in value:
-        return value in found.values
-    return value is None or KIND_OF[type(value)] in found.kinds
-
-
 def _impossible(analysis: Analysis, test: Test, read: Read, value: Node) -> Diagnostic:
     found = read.resolution.result
     compared = found.element() if test.op == "contains" and "string" not in found.kinds else found
-    verdict = {"neq": "always holds", "in": "never matches"}.get(test.op, "never holds")
+    verdict = {"neq": "holds whenever the path is there", "in": "never matches"}.get(
+        test.op, "never holds"
+    )
     kind = KIND_NAMES[KIND_OF[type(value.value)]]
-    if test.op in _ORDERINGS and KIND_OF[type(value.value)] not in _ORDERED:
+    if test.op in ORDERINGS and KIND_OF[type(value.value)] not in ORDERED:
         message = f"`{test.op}` orders two numbers or two strings, so with {kind} it never holds"
         return IMPOSSIBLE.at(value.span, message, "compare with a number or a string")
     message = f"{quote(read.path)} is of type {quote(found)}, so comparing it with {kind} {verdict}"
-    if compared and compared.values and isinstance(value.value, str):
+    if compared and compared.values and (text := value.text()):
         message = f"{quote(read.path)} is never {quote(value.value)}, so this {verdict}"
+        if not _is_other_kind_in_quotes(value, compared):
+            finding = IMPOSSIBLE.at(
+                value.span, message, f"it can be {listing(compared.values, 'or')}"
+            )
+            meant = suggest(value.value, compared.values)
+            return offer(finding, meant, compared.values, over_value(text))
     advice, fix = _remedy(analysis, test, compared or found, value)
     return IMPOSSIBLE.at(value.span, message, advice, fix)
+
+
+def _is_other_kind_in_quotes(value: Node, wanted: Type) -> bool:
+    """Whether a value is text that, unquoted, would be a number or a boolean that fits."""
+    is_text = isinstance(value.value, str)
+    return is_text and KIND_OF[type(resolve(value.value))] in wanted.kinds - {"string", "null"}
 
 
 def _remedy(
@@ -137,17 +127,15 @@ def _remedy(
         if test.op in ("eq", "neq") and isinstance(value.value, list):
             return "to accept any of several values, use `op: in`", None
         return "put text in quotes", None
-    if isinstance(value.value, str):
-        if KIND_OF[type(resolve(value.value))] in wanted.kinds - {"string", "null"}:
-            fix = replace(value.span, value.value, "Remove the quotes", safe=False)
-            return "remove the quotes", fix
-        if wanted.values:
-            meant = suggest(value.value, wanted.values)
-            advice = did_you_mean(meant, f"it can be {listing(wanted.values, 'or')}")
-            return advice, respell(value, meant, safe=False)
+    if _is_other_kind_in_quotes(value, wanted):
+        return "remove the quotes", replace(
+            value.span, value.value, "Remove the quotes", safe=False
+        )
     raw = analysis.source[value.span]
-    if "string" in wanted.kinds and _may_equal(wanted, raw):
+    if "string" in wanted.kinds and may_equal(wanted, raw) and test.op not in ORDERINGS:
         return "put it in quotes", replace(value.span, quoted(raw), "Add quotes", safe=False)
+    if wanted.kinds == {"string"} and test.op in ORDERINGS:
+        return "text is never read as a number, so convert it in a `script.run`", None
     if "array" in wanted.kinds:
         return "test a list with `op: contains`", None
     if "object" in wanted.kinds:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from tangle_lang.base.types import ANY, Type
 from tangle_lang.base.values import KIND_NAMES
 from tangle_lang.base.wording import (
-    did_you_mean,
     listing,
     near_miss,
     plural,
@@ -13,14 +12,22 @@ from tangle_lang.base.wording import (
     series,
     suggest,
 )
+from tangle_lang.checks.suggestions import offer, over_segment
 from tangle_lang.diagnostics.findings import Diagnostic, Fix, Rule
 from tangle_lang.expressions.functions import FUNCTIONS
 from tangle_lang.expressions.tree import accessor
-from tangle_lang.model.action import FAILURE
-from tangle_lang.model.sandboxes import LOOP_FIELDS
-from tangle_lang.model.workflow import KINDS
+from tangle_lang.model.kinds import FAILURE, FANOUT_FIELDS, KINDS, LOOP_FIELDS
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.semantic.old_sites import Read
+from tangle_lang.semantic.sites import Read
+from tangle_lang.semantic.tree import (
+    AgentRun,
+    Foreach,
+    IntegrationInvoke,
+    Parallel,
+    ScriptRun,
+    WaitEvent,
+    Webhook,
+)
 from tangle_lang.semantic.typer import follow
 
 UNKNOWN_FIELD = Rule(
@@ -92,17 +99,32 @@ WRONG_ARGUMENT = Rule(
         prompt: Edit ${[-first(steps.draft.text)-]{+truncate(steps.draft.text, 80)+}}
     """,
 )
+SLICE_OF_LIST = Rule(
+    "slice_of_list",
+    "warning",
+    "data",
+    """`slice` is given a list. The platform documents it only for text, so it may cut the list's
+    JSON in place of its elements. `first` and `last` take a count.""",
+    """
+    - id: work
+      agent.run: { profile: builder, prompt: Build it. }
+    - id: review
+      trace.analyze: { trace: "${steps.work.traceRef.stepsPath}" }
+    - agent.run:
+        profile: builder
+        prompt: Fix ${[-slice(steps.review.findings, 0, 3)-]{+first(steps.review.findings, 3)+}}
+    """,
+)
 
+_ONLY_TEXT = "its answer is text, so parse that in a `script.run`"
 _WRAPPERS = ("output", "outputs", "result", "payload", "data")
-_OF_SOME_KIND = {
-    *(name for config in KINDS.values() for name in config.output.fields),
-    *LOOP_FIELDS,
-    *("branches", "items", "output"),
-}
+_TYPED_BY_GUESS = (ScriptRun, IntegrationInvoke, WaitEvent)
+"""The kinds whose outputs we know from inference or samples, and not from the platform."""
+_TOPOLOGY_OF_FIELD = dict.fromkeys(LOOP_FIELDS, "loop") | dict.fromkeys(FANOUT_FIELDS, "fanout")
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
-    several_triggers = len(analysis.outline.triggers) > 1
+    several_triggers = len(analysis.program.on) > 1
     for read in analysis.reads:
         types, missing, _ = read.resolution
         found = None
@@ -121,9 +143,11 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 def _is_excused(analysis: Analysis, read: Read) -> bool:
     scope, (types, missing, _) = read.site.scope, read.resolution
     if scope.place == "filter" and read.path.segments[:1] != ("payload",):
-        return True  # out of scope, which is an error of its own
+        return True  # It is out of scope, which is an error of its own.
     if read.step and not scope.awaits(read.step, analysis.graph):
-        return True  # likely the wrong step, which is a finding of its own
+        return True  # It is likely the wrong step, which is a finding of its own.
+    if read.path.root == "history" and analysis.program.is_chain:
+        return True  # So is this.
     # A scheduled workflow may also be started as a child.
     return missing == 0 and not types[0].fields and read.function == "default"
 
@@ -132,9 +156,15 @@ def _miss(analysis: Analysis, read: Read, position: int) -> Diagnostic:
     owner, segment = read.resolution.types[position], read.path.segments[position]
     subject = quote(read.path.prefix(position))
     if isinstance(segment, str):
-        advice, fix = _remedy(read, position, owner, segment)
         message = _lack(analysis, read, position, segment)
-        return UNKNOWN_FIELD.at(read.segment_span(position), message, advice, fix)
+        finding = UNKNOWN_FIELD.at(read.segment_span(position), message)
+        if remedy := _remedy(read, position, owner, segment):
+            return finding._replace(help=remedy[0], fix=remedy[1])
+        finding = finding._replace(help=_fields_in_words(owner) or "end the path before it")
+        if _is_of_agent(read, position):
+            finding = finding._replace(help=f"{finding.help}; {_ONLY_TEXT}")
+        meant = suggest(segment, owner.fields)
+        return offer(finding, meant, _own_fields(owner), over_segment(read, position))
     index = quote(accessor(segment))
     if owner.positions is not None:
         count = len(owner.positions)
@@ -142,7 +172,7 @@ def _miss(analysis: Analysis, read: Read, position: int) -> Diagnostic:
         advice = f"indices count from 0 to {count - 1}"
     else:
         message = f"{subject} is {_in_words(owner)}, not a list"
-        advice = _offer(owner) or f"remove {index}"
+        advice = _fields_in_words(owner) or f"remove {index}"
     return INDEX_OUT_OF_RANGE.at(read.segment_span(position), message, advice)
 
 
@@ -158,7 +188,7 @@ def _lack(analysis: Analysis, read: Read, position: int, name: str) -> str:
         return f"{subject} is {_in_words(owner)}, which has no field {quote(name)}"
     if read.path.root == "trigger" and position == 1 and read.path.segments[0] == "payload":
         filtered = read.site.scope.trigger
-        triggers = [filtered] if filtered else analysis.outline.triggers
+        triggers = [filtered] if filtered else analysis.program.on
         events = dict.fromkeys(trigger.event for trigger in triggers if trigger.event)
         if events and read.site.scope.place != "delivery":
             return f"the payload of {listing(events, 'or')} has no {quote(name)} for these triggers"
@@ -169,9 +199,11 @@ def _is_into_schedule(read: Read, position: int) -> bool:
     return read.path.root == "trigger" and position == 0 and not read.resolution.types[0].fields
 
 
-def _remedy(read: Read, position: int, owner: Type, name: str) -> tuple[str | None, Fix | None]:
+def _remedy(read: Read, position: int, owner: Type, name: str) -> tuple[str, Fix | None] | None:
+    """Return advice and a fix for a missing field, if the mistake is a well-known one."""
+
     def rewrite(end: int, text: str, *, safe: bool) -> tuple[str, Fix]:
-        """Puts `text` in place of the segments from `position` up to `end`."""
+        """Put `text` in place of the segments from `position` up to `end`."""
         rest = "".join(map(accessor, read.path.segments[end:]))
         whole = quote(read.path.prefix(position) + text + rest)
         fix = read.site.fix(f"Write {whole}", read.edit(position, end, text), safe=safe)
@@ -179,24 +211,46 @@ def _remedy(read: Read, position: int, owner: Type, name: str) -> tuple[str | No
 
     following = read.path.segments[position + 1 : position + 2]
     if name in _WRAPPERS and following and following[0] in owner.fields:
-        return rewrite(position + 1, "", safe=True)
+        return rewrite(position + 1, "", safe=_is_documented(read, position))
     if meant := near_miss(name, owner.fields, _synonyms(read)):
         _, fix = rewrite(position + 1, accessor(meant), safe=False)
-        return did_you_mean(meant), fix
+        return f"did you mean {quote(meant)}?", fix
+    if name in _TOPOLOGY_OF_FIELD and _is_of_agent(read, position):
+        return f"only an agent whose topology is `{_TOPOLOGY_OF_FIELD[name]}` gives it", None
     for wrapper in ("output", "payload"):
         inner = owner.fields.get(wrapper)
         if inner and (name in inner.fields or inner.coverage == "open"):
-            return rewrite(position, accessor(wrapper), safe=name in inner.fields)
+            return rewrite(
+                position,
+                accessor(wrapper),
+                safe=name in inner.fields and _is_fan_out_result(read, position),
+            )
     element = owner.element()
     if element and name in ("length", "size", "count") and name not in element.fields:
-        return f"write `count({read.path.prefix(position)})`", None
+        return "count the list in a `script.run`; `op: truthy` tests that it is not empty", None
     if element and element.field(name) and None not in read.path.segments:
         advice, fix = rewrite(position, "[]", safe=False)
         return f"{advice} for every element, or put `[0]` there for the first", fix
     if _is_into_schedule(read, position):
         return "read `state` or a step instead, or add a trigger that carries data", None
-    otherwise = _offer(owner) or "end the path before it"
-    return did_you_mean(suggest(name, owner.fields), otherwise), None
+    return None
+
+
+def _is_of_agent(read: Read, position: int) -> bool:
+    return position == read.first_field and isinstance(read.step and read.step.action, AgentRun)
+
+
+def _is_documented(read: Read, position: int) -> bool:
+    """Whether a segment picks from an output whose fields the platform itself lists."""
+    actions = read.step.action.walk() if read.step and position == read.first_field else None
+    return actions is not None and not any(isinstance(each, _TYPED_BY_GUESS) for each in actions)
+
+
+def _is_fan_out_result(read: Read, position: int) -> bool:
+    """Whether a segment picks from `branches[k]` or `items[k]`, whose fields never vary."""
+    if not read.step or not isinstance(read.step.action, Parallel | Foreach):
+        return False
+    return position - 2 == read.first_field
 
 
 def _synonyms(read: Read) -> dict[str, str]:
@@ -204,8 +258,18 @@ def _synonyms(read: Read) -> dict[str, str]:
     return dict(KINDS[kind].output_synonyms) if kind else {}
 
 
-def _offer(owner: Type) -> str | None:
-    own = [name for name in owner.fields if owner.fields[name] is not FAILURE.fields.get(name)]
+def _own_fields(owner: Type) -> list[str]:
+    """Return an object's fields, without those that every step has when it fails."""
+    failure = FAILURE.fields
+    return [
+        name
+        for name in owner.fields
+        if name not in failure or owner.fields[name] is not failure[name]
+    ]
+
+
+def _fields_in_words(owner: Type) -> str | None:
+    own = _own_fields(owner)
     return f"it has {listing(own)}" if own else None
 
 
@@ -215,7 +279,7 @@ def _in_words(found: Type) -> str:
 
 
 def _likely_miss(analysis: Analysis, read: Read) -> Diagnostic | None:
-    """A name that the type does not rule out, but that is plainly meant for another."""
+    """Find a name that the type does not rule out, but that is plainly meant for another."""
     types, segments = read.resolution.types, read.path.segments
     if read.path.root == "trigger" and segments[:1] == ("payload",) and _is_untyped_body(types[0]):
         fix = read.site.fix("Remove `.payload`", read.edit(0, 1, ""), safe=False)
@@ -227,10 +291,7 @@ def _likely_miss(analysis: Analysis, read: Read) -> Diagnostic | None:
         is_of_output = position == read.first_field
         if is_of_output and name == "result" and _has_no_wrapper(read, owner):
             return _needless_result(read, position)
-        if owner.coverage != "partial":
-            continue
-        is_misspelt = near_miss(name, owner.fields, _synonyms(read))
-        if is_misspelt or (is_of_output and _is_of_another_kind(read, name)):
+        if owner.coverage == "partial" and near_miss(name, owner.fields, _synonyms(read)):
             return _miss(analysis, read, position)
     return None
 
@@ -252,18 +313,9 @@ def _is_untyped_body(trigger: Type) -> bool:
 def _has_no_wrapper(read: Read, output: Type) -> bool:
     """Other providers may have a `result` of their own."""
     action = read.step and read.step.action
-    if not action or action.kind != "integration.invoke" or action.broken or action.fallback:
+    if not isinstance(action, IntegrationInvoke) or action.fallback:
         return False
-    return (action.setting("path") or "").startswith("github.") or output.coverage == "partial"
-
-
-def _is_of_another_kind(read: Read, name: str) -> bool:
-    action = read.step and read.step.action
-    if not action or action.kind not in ("agent.run", "sandbox.spawn") or action.fallback:
-        return False
-    if name == "sandboxId" and action.config.get("resume"):
-        return False  # the only way to take the snapshot that it resumes
-    return name in _OF_SOME_KIND
+    return action.config["path"].startswith("github.") or output.coverage == "partial"
 
 
 def _per_trigger(analysis: Analysis, read: Read) -> Diagnostic | None:
@@ -272,14 +324,14 @@ def _per_trigger(analysis: Analysis, read: Read) -> Diagnostic | None:
         return None
     outcomes = {each: follow(root, segments) for each, root in analysis.typer.triggers.items()}
     lacking = [each for each, outcome in outcomes.items() if outcome.missing is not None]
-    if all(each in lacking or each.kind == "webhook" for each in outcomes):
+    if all(each in lacking or each.is_written_as(Webhook) for each in outcomes):
         # A webhook's body could hold anything, but a near miss of an event's field is a slip.
         for outcome in (outcomes[each] for each in lacking):
             at = outcome.missing or 0
             if near_miss(str(segments[at]), outcome.types[at].fields):
                 return _miss(analysis, read._replace(resolution=outcome), at)
     is_handled = read.function == "default" or scope.place != "config"
-    if not lacking or is_handled or (scope.action and scope.action.step.node.get("if")):
+    if not lacking or is_handled or (scope.action and scope.action.step.action.condition):
         return None
     names = listing(dict.fromkeys(each.event or each.kind for each in lacking), "or")
     message = f"this is empty when {names} starts the run"
@@ -289,6 +341,9 @@ def _per_trigger(analysis: Analysis, read: Read) -> Diagnostic | None:
 def _argument(read: Read) -> Diagnostic | None:
     call, found = read.call, read.resolution.result
     function = FUNCTIONS.get(call.name) if call and call.arguments[0] is read.path else None
+    if function and function.name == "slice" and found.kinds - {"null"} == {"array"}:
+        message = "the platform documents `slice` only for text, and this is a list"
+        return SLICE_OF_LIST.at(read.span, message, "write `first(path, n)` or `last(path, n)`")
     if not function or not function.works_on or not found.kinds.isdisjoint(function.works_on):
         return None
     wanted = KIND_NAMES[function.works_on[0]]

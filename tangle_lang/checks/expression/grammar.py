@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from tangle_lang.base.wording import quote
 from tangle_lang.diagnostics.findings import Diagnostic, Edit, Related, Rule
 from tangle_lang.expressions.faults import Fault
-from tangle_lang.expressions.functions import FUNCTIONS
+from tangle_lang.expressions.functions import ABSENT_FUNCTIONS, FUNCTIONS
+from tangle_lang.expressions.parser import parse_path
 from tangle_lang.expressions.templates import Hole, is_one_expression
-from tangle_lang.expressions.tree import Call, paths_in
+from tangle_lang.expressions.tree import Call, Path, paths_in
 from tangle_lang.model.markers import Vocabulary
-from tangle_lang.schema.names import unknown_name
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.semantic.old_sites import Site
+from tangle_lang.semantic.sites import Site
 
 INVALID_EXPRESSION = Rule(
     "invalid_expression",
@@ -51,36 +51,54 @@ TEMPLATE_LITERAL = Rule(
           export default (input) => [-`Hello ${input.name}`-]{+"Hello " + input.name+};
     """,
 )
-_FUNCTIONS = Vocabulary("function", {name: each.doc for name, each in FUNCTIONS.items()})
+_FUNCTIONS = Vocabulary(
+    "function",
+    {name: each.doc for name, each in FUNCTIONS.items()},
+    is_closed=True,
+    refused=ABSENT_FUNCTIONS,
+)
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for site in analysis.sites.values():
-        literals: dict[int, list[Hole]] = {}  # by the backtick that opens each
+        is_script = site.is_script
+        literals: dict[int, list[Hole]] = {}  # They are kept by the backtick that opens each.
         for hole in site.holes:
-            if site.is_script and is_javascript(site, hole):
+            if is_script and is_javascript(site, hole):
                 literals.setdefault(site.node.value.rfind("`", 0, hole.start), []).append(hole)
             elif hole.fault:
                 yield _malformed(site, hole.fault)
-            elif isinstance(hole.expression, Call):
+            elif type(hole.expression) is Call:
                 yield from _call(site, hole.inner, hole.expression)
         for holes in literals.values():
             yield _template_literal(site, holes)
 
 
 def _malformed(site: Site, fault: Fault) -> Diagnostic:
-    text = site.node.value
-    if site.is_bare and "${" in text:
-        bare = text.strip().strip("${} ") if is_one_expression(text.strip()) else None
-        edit = Edit((0, len(text.rstrip())), bare) if bare else None
-        advice = f"write {quote(bare)}" if bare else "write the path alone"
-        fault = Fault((0, len(text)), "this takes a bare path, with no `${…}`", advice, edit)
-    fix = fault.edit and site.fix(f"Write {quote(fault.edit.text)}", fault.edit, safe=True)
-    return INVALID_EXPRESSION.at(site.span(fault.span), fault.message, fault.help, fix)
+    if site.is_bare and "${" in site.node.value:
+        fault = _needless_braces(site.node.value)
+    fixes = [
+        site.fix(f"Write {quote(edit.text)}", edit, safe=edit is fault.edit)
+        for edit in ([fault.edit] if fault.edit else fault.guesses)
+    ]
+    span, fix = site.span(fault.span), fixes[0] if fixes else None
+    return INVALID_EXPRESSION.at(span, fault.message, fault.help, fix, alternatives=fixes[1:])
+
+
+def _needless_braces(text: str) -> Fault:
+    message, whole = "this takes a bare path, with no `${…}`", text.strip()
+    bare = whole[2:-1].strip()
+    if not is_one_expression(whole) or not isinstance(parse_path(bare), Path):
+        return Fault((0, len(text)), message, "write the path alone")
+    return Fault(
+        (0, len(text)), message, f"write {quote(bare)}", Edit((0, len(text.rstrip())), bare)
+    )
 
 
 def _call(site: Site, offset: int, call: Call) -> Iterator[Diagnostic]:
     if call.name not in FUNCTIONS:
+        from tangle_lang.schema.names import unknown_name
+
         name = (call.span[0] + offset, call.span[1] + offset)
         yield unknown_name(
             call.name,

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from tangle_lang.base.wording import did_you_mean, listing, quote, suggest
+from tangle_lang.base.wording import listing, quote
+from tangle_lang.checks.suggestions import not_one_of
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.semantic.outline import Edge, Step
-from tangle_lang.syntax.editing import respell
+from tangle_lang.semantic.source_map import SourceMap
+from tangle_lang.semantic.tree import Need, Step, Unknown, UnknownStep
 
 DUPLICATE_ID = Rule(
     "duplicate_step_id",
@@ -49,38 +50,36 @@ UNGUARDED_CYCLE = Rule(
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
-    outline = analysis.outline
-    for step in outline.steps:
-        if (first := outline.by_id[step.id]) is not step:
-            yield from _duplicate(first, step)
-    for step, name in outline.unknown_needs:
-        if name.value and outline.surely_lacks(name.value):
-            others = [other for other in outline.by_id if other != step.id]
-            meant = suggest(name.value, others)
-            otherwise = f"the other steps are {listing(others)}" if others else "remove it"
-            advice = did_you_mean(meant, otherwise)
+    by_id, source_map = analysis.program.by_id, analysis.source_map
+    for step in analysis.program.steps:
+        if by_id[step.id] is not step:
+            yield from _duplicate(source_map, by_id[step.id], step)
+    for step, name in source_map.unresolved:
+        if name.value and analysis.surely_lacks(name.value):
+            others = [other for other in by_id if other != step.id]
+            advice = f"the other steps are {listing(others)}" if others else "remove it"
             message = f"there is no step {quote(name.value)}"
-            yield UNKNOWN_NEED.at(name.span, message, advice, respell(name, meant, safe=False))
-    if not analysis.graph.is_sure:
-        yield from _cycles(analysis)
+            yield not_one_of(UNKNOWN_NEED, name, message, others, advice)
+    yield from _cycles(analysis)
 
 
-def _duplicate(first: Step, second: Step) -> Iterator[Diagnostic]:
-    named, other = (second, first) if second.id_node else (first, second)
-    if named.id_node and (other.id_node or not other.unsure):
-        whose = "is already the id of" if other.id_node else "is the default id of"
+def _duplicate(source_map: SourceMap, first: Step, second: Step) -> Iterator[Diagnostic]:
+    named, other = (second, first) if source_map.id(second) else (first, second)
+    name, is_written = source_map.id(named), source_map.id(other) is not None
+    if name and (is_written or not isinstance(other.action, Unknown)):
+        whose = "is already the id of" if is_written else "is the default id of"
         message = f"{quote(named.id)} {whose} step {other.index + 1}"
-        related = [Related(other.span, "the other step")]
-        yield DUPLICATE_ID.at(named.span, message, "give each step its own id", related=related)
+        related = [Related(source_map.step(other), "the other step")]
+        yield DUPLICATE_ID.at(name.span, message, "give each step its own id", related=related)
 
 
 def _cycles(analysis: Analysis) -> Iterator[Diagnostic]:
-    """One shortest cycle for each knot of steps."""
+    """Report one shortest cycle for each knot of steps."""
     edges = {
         (edge.source.index, edge.target.index): edge
         for edge in analysis.graph.edges
         if not edge.back
-        and not edge.target.unsure
+        and not isinstance(edge.target, UnknownStep)
         and analysis.graph.forward.leads(edge.target.index, edge.source.index)
     }
     if not edges:
@@ -93,22 +92,22 @@ def _cycles(analysis: Analysis) -> Iterator[Diagnostic]:
         if upward:
             head, tail = min(upward)
             route = [*networkx.shortest_path(graph, head, tail), head]
-            yield _cycle([edges[pair] for pair in networkx.utils.pairwise(route)])
+            yield _cycle(
+                analysis.source_map, [edges[pair] for pair in networkx.utils.pairwise(route)]
+            )
 
 
-def _cycle(cycle: list[Edge]) -> Diagnostic:
+def _cycle(source_map: SourceMap, cycle: list[Need]) -> Diagnostic:
     *onward, closing = cycle
     shown = " -> ".join([closing.target.id, *(edge.target.id for edge in cycle)])
     return UNGUARDED_CYCLE.at(
-        (closing.name or closing.target).span,
+        source_map.need(closing),
         f"the cycle {shown} has no guarded edge",
         f"for a loop, write `{{ id: {closing.source.id}, when: … }}`; otherwise remove an edge",
-        related=map(_waiting, onward),
+        related=[Related(source_map.need(edge), _waiting(edge)) for edge in onward],
     )
 
 
-def _waiting(edge: Edge) -> Related:
-    source = quote(edge.source.id)
-    if edge.name:
-        return Related(edge.name.span, f"{quote(edge.target.id)} waits for {source}")
-    return Related(edge.target.span, f"has no `needs`, so it waits for {source}")
+def _waiting(edge: Need) -> str:
+    subject = "has no `needs`, so it" if edge.implicit else quote(edge.target.id)
+    return f"{subject} waits for {quote(edge.source.id)}"

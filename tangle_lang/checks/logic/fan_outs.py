@@ -8,7 +8,7 @@ from tangle_lang.expressions.parser import parse_path
 from tangle_lang.expressions.templates import is_one_expression
 from tangle_lang.expressions.tree import Path
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.semantic.outline import Action
+from tangle_lang.semantic.tree import Action, Foreach, Notify, Parallel, Unknown
 from tangle_lang.syntax.nodes import Scalar
 from tangle_lang.syntax.scalars import quoted
 
@@ -86,17 +86,17 @@ SHARED_DELIVERY_ID = Rule(
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
-    for loop in analysis.actions("foreach"):
-        if items := loop.config.text("items"):
+    for loop in analysis.written_as(Foreach):
+        if items := analysis.source_map.text(loop, "items"):
             yield from _items(analysis, loop, items)
         for child in loop.children:
-            if not child.broken:
+            if not isinstance(child, Unknown):
                 yield from _child(analysis, child)
-    for fan_out in (*analysis.actions("parallel"), *analysis.actions("foreach")):
+    for fan_out in (*analysis.actions(Parallel), *analysis.actions(Foreach)):
         reads = [read.fields for read in analysis.reads if read.step is fan_out.step]
-        if reads and not fan_out.broken and all(fields[2:3] == ("output",) for fields in reads):
+        if reads and all(fields[2:3] == ("output",) for fields in reads):
             yield UNCHECKED_FAILURE.at(
-                fan_out.key.span,
+                analysis.source_map.key(fan_out),
                 "this succeeds even if some of its actions fail, and no step reads their `status`",
                 "test `status` before you rely on `output`",
             )
@@ -107,7 +107,7 @@ def _items(analysis: Analysis, loop: Action, items: Scalar) -> Iterator[Diagnost
     if site and any(hole.fault for hole in site.holes):
         return
     if not site or not is_one_expression(items.value):
-        yield _invalid_items(items)
+        yield _invalid_items(analysis, items)
     elif expression := site.holes[0].expression:
         found = analysis.typer.type_of(site.scope, expression)
         if "array" not in found.kinds:
@@ -115,7 +115,7 @@ def _items(analysis: Analysis, loop: Action, items: Scalar) -> Iterator[Diagnost
             yield NOT_A_LIST.at(items.span, message, "read a list, or make one in a `script.run`")
 
 
-def _invalid_items(items: Scalar) -> Diagnostic:
+def _invalid_items(analysis: Analysis, items: Scalar) -> Diagnostic:
     message = "`items` must be a list, or one `${…}` with nothing around it"
     meant = items.value.strip()
     path = parse_path(meant)
@@ -123,16 +123,19 @@ def _invalid_items(items: Scalar) -> Diagnostic:
         meant = "${" + meant + "}"
     if not is_one_expression(meant):
         return INVALID_ITEMS.at(items.span, message, "build the list in a `script.run`")
-    fix = replace(items.span, quoted(meant), f"Write {quote(meant)}", safe=True)
+    loses_comment = "#" in analysis.source[items.span]
+    fix = replace(items.span, quoted(meant), f"Write {quote(meant)}", safe=not loses_comment)
     return INVALID_ITEMS.at(items.span, message, f"write {quote(quoted(meant))}", fix)
 
 
 def _child(analysis: Analysis, child: Action) -> Iterator[Diagnostic]:
-    roots = {read.path.root for site in analysis.templates_of(child) for read in site.reads}
+    roots = {each.path.root for each in child.references}
     if not roots & {"item", "index"}:
         message = "this action reads neither `item` nor `index`"
-        yield UNUSED_ITEM.at(child.key.span, message, "read `${item}` in its config")
-    if child.kind == "notify":
+        yield UNUSED_ITEM.at(
+            analysis.source_map.key(child), message, "read `${item}` in its config"
+        )
+    if isinstance(child, Notify):
         message = "the deliveries for all elements may share one `Idempotency-Key`"
         advice = "have the receiver tell them apart by their payload, or post the list at once"
-        yield SHARED_DELIVERY_ID.at(child.key.span, message, advice)
+        yield SHARED_DELIVERY_ID.at(analysis.source_map.key(child), message, advice)

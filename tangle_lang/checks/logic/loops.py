@@ -9,8 +9,8 @@ from tangle_lang.diagnostics.findings import Diagnostic, Fix, Related, Rule, rep
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.effects import writes
 from tangle_lang.semantic.facts import facts_of
-from tangle_lang.semantic.old_sites import Predicate
-from tangle_lang.semantic.outline import Edge, Step
+from tangle_lang.semantic.sites import Predicate
+from tangle_lang.semantic.tree import Need, Step
 from tangle_lang.syntax.editing import separator_before
 from tangle_lang.syntax.nodes import Mapping, key_at
 from tangle_lang.syntax.scalars import as_scalar
@@ -19,16 +19,16 @@ GUARDED_LOOP_EXIT = Rule(
     "guarded_loop_exit",
     "warning",
     "logic",
-    """A guarded edge leaves a loop. A guard that was false once stays dead for the whole run, so
-    the edge works only if the loop ends in its first round. Use a plain `needs` and an `if`. Some
-    of the platform's templates assume that guards are judged afresh each round; if your deployment
-    does that, `--rejudge-guards` turns this rule off.""",
+    """A guarded edge leaves a loop, in a project that has `rejudge-guards = false`. Under that
+    rule, which is the first edition's, a guard that was false once stays dead for the whole run, so
+    the edge works only if the loop ends in its first round. Use a plain `needs` and an `if`. By
+    default, guards are judged again each round, and this is not reported.""",
     """
     - id: ask
       needs: [{ id: ask, when: { path: steps.ask.choice, op: eq, value: later } }]
       decision: { title: Ship it?, options: [ship, later] }
     - [-needs: [{ id: ask, when: { path: steps.ask.choice, op: eq, value: ship } }]-]{+needs: [ask]
-      if: { path: "steps[0].choice", op: eq, value: ship }+}
+      if: { path: steps.ask.choice, op: eq, value: ship }+}
       notify: { url: "https://example.com/ship", secret: wns_ship }
     """,
 )
@@ -42,7 +42,7 @@ WRITES_EVERY_ROUND = Rule(
     - id: ask
       needs: [{ id: ask, when: { path: steps.ask.choice, op: eq, value: later } }]
       decision: { title: Ship it?, options: [ship, later] }
-    - {+if: { path: "steps[0].choice", op: eq, value: ship }
+    - {+if: { path: steps.ask.choice, op: eq, value: ship }
       +}notify: { url: "https://example.com/ship", payload: { choice: "${steps.ask.choice}" } }
     """,
 )
@@ -50,7 +50,7 @@ WRITES_EVERY_ROUND = Rule(
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     graph = analysis.graph
-    if not graph.has_loops or not graph.is_sure:
+    if not graph.has_loops or not graph.is_known:
         return
     rerun = _rerun_steps(analysis)
     yield from _repeated_writes(analysis, rerun)
@@ -59,12 +59,12 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def _rerun_steps(analysis: Analysis) -> set[Step]:
-    """The steps on a cycle, and those that follow them whatever happens."""
+    """Return the steps on a cycle, and those that follow them whatever happens."""
     graph, rerun = analysis.graph, set()
     for step in graph.in_order:
         follows = step.join != "any_failed" and any(edge.source in rerun for edge in step.needs)
         unconditional = all(
-            not edge.when and (edge.source in rerun or not graph.may_repeat(edge.source))
+            not edge.when and (edge.source in rerun or not edge.source.may_repeat)
             for edge in step.needs
         )
         if graph.reach.on_cycle(step.index) or (follows and unconditional):
@@ -73,13 +73,13 @@ def _rerun_steps(analysis: Analysis) -> set[Step]:
 
 
 def _repeated_writes(analysis: Analysis, rerun: set[Step]) -> Iterator[Diagnostic]:
-    for step in analysis.outline.steps:
+    for step in analysis.program.steps:
         is_after_loop = step in rerun and not analysis.graph.reach.on_cycle(step.index)
         action = step.action
-        if is_after_loop and not step.node.get("if") and writes(action.kind, action.config.value):
+        if is_after_loop and not action.condition and writes(action):
             message = "this runs in every round of the loop above it"
             advice = "add an `if` that holds in the last round"
-            yield WRITES_EVERY_ROUND.at(step.span, message, advice)
+            yield WRITES_EVERY_ROUND.at(analysis.source_map.step(step), message, advice)
 
 
 def _guarded_exits(analysis: Analysis, rerun: set[Step]) -> Iterator[Diagnostic]:
@@ -88,42 +88,40 @@ def _guarded_exits(analysis: Analysis, rerun: set[Step]) -> Iterator[Diagnostic]
     to_repeat = {key for edge, guard in guards if edge.back for key in facts_of(guard)}
     for edge, guard in guards:
         leaves = edge.source in rerun and not graph.leads(edge.target, edge.source)
-        changes = any(test.read and test.read.step in rerun for test in guard.tests)
+        changes = any(test.read.step in rerun for test in guard.tests)
         facts = facts_of(guard)
         holds_until_the_end = facts and facts.keys() <= to_repeat
         if leaves and changes and not holds_until_the_end:
             yield _dead_exit(analysis, edge, guard)
 
 
-def _dead_exit(analysis: Analysis, edge: Edge, guard: Predicate) -> Diagnostic:
+def _dead_exit(analysis: Analysis, edge: Need, guard: Predicate) -> Diagnostic:
     source, target = quote(edge.source.id), quote(edge.target.id)
-    loops = [each for each in analysis.graph.edges if each.back and each.name]
+    loops = [each for each in analysis.graph.edges if each.back]
     back = next((each for each in loops if analysis.graph.leads(each.target, edge.source)), None)
     return GUARDED_LOOP_EXIT.at(
         (key_at(analysis.root, guard.path) or guard.node).span,
         f"once false for {source}, this stays dead and no later round can release {target}",
         f"write `needs: [{edge.source.id}]`, and move the guard into an `if`",
         _move_to_if(analysis, edge, guard),
-        [Related(back.name.span, "this edge starts another round")] if back and back.name else [],
+        [Related(analysis.source_map.need(back), "this edge starts another round")] if back else [],
     )
 
 
-def _move_to_if(analysis: Analysis, edge: Edge, guard: Predicate) -> Fix | None:
-    """Offered only where it keeps the meaning: an `if` does not stop the steps that follow."""
+def _move_to_if(analysis: Analysis, edge: Need, guard: Predicate) -> Fix | None:
+    """Offer this only where it keeps the meaning: an `if` does not stop the steps that follow."""
     step, source = edge.target, analysis.source
-    reads_earlier = all(
-        test.read and (not test.read.step or test.read.step.index < step.index)
-        for test in guard.tests
-    )
-    is_simple = len(step.needs) == 1 and not step.node.get("if") and step.join == "all"
+    node, before = analysis.source_map.node(step), analysis.graph.certainly_before(step)
+    reads_earlier = all(not test.read.step or test.read.step in before for test in guard.tests)
+    is_simple = len(step.needs) == 1 and not step.action.condition and step.join == "all"
     is_last = not analysis.graph.downstream(step)
-    if not (reads_earlier and is_simple and is_last and isinstance(step.node, Mapping)):
+    if not (reads_earlier and is_simple and is_last and isinstance(node, Mapping)):
         return None
-    span = step.node.keys["needs"].start, step.node.entries["needs"].end
+    span = node.keys["needs"].start, node.entries["needs"].end
     if span[0] > span[1] or set(source[span]) & set("#&*"):
-        return None  # it would lose a comment, an anchor or an alias
+        return None  # It would lose a comment, an anchor or an alias.
     needs = f"needs: [{as_scalar(edge.source.id, flow=True)}]"
-    text = f"{needs}{separator_before(source, step.node, 'needs')}if: {_flow(guard.node.value)}"
+    text = f"{needs}{separator_before(source, node, 'needs')}if: {_flow(guard.node.value)}"
     return replace(span, text, "Move the guard into an `if`", safe=False)
 
 

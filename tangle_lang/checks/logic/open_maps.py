@@ -1,8 +1,8 @@
 """Keys and text that are taken as plain data, though they were meant as something more."""
 
-import re
 from collections.abc import Iterator
 
+from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.source import KeyPath
 from tangle_lang.base.values import Json
 from tangle_lang.base.wording import quote
@@ -53,7 +53,7 @@ NOT_EXPANDED = Rule(
 
 # Each control key, with the keys that show its value to be the real thing.
 _CONTROLS = {"if": ("path", *COMBINATORS), "retry": ("maxAttempts",), "onError": ("do",)}
-_MUSTACHE = re.compile(r"(?<!\$)\{\{ *((?:trigger|steps)[.\[][^{}\n]{0,200}?) *\}\}")
+_MUSTACHE = lazy_pattern(r"(?<!\$)\{\{ *((?:trigger|steps)[.\[][^{}\n]{0,200}?) *\}\}")
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
@@ -63,7 +63,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
         for name in mapping.keys:
             if (found := _key(analysis, path, mapping, name)) and (*path, name) not in faulty:
                 yield found
-    for path, node, _ in analysis.unexpanded:
+    for path, node in analysis.source_map.unexpanded:
         if path == ("name",) or "value" in path:
             advice = "write the value itself; to compare two paths, use a `script.run`"
             yield NOT_EXPANDED.at(node.span, "`${…}` is not expanded here", advice)

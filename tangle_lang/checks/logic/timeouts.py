@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from tangle_lang.base.times import duration_text
 from tangle_lang.diagnostics.findings import Diagnostic, Rule, replace
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.semantic.outline import Action
+from tangle_lang.semantic.tree import Action, AgentRun, Decision, ScriptRun
 from tangle_lang.syntax.nodes import Mapping, Node
 
 INERT_TIMEOUT = Rule(
@@ -28,7 +28,7 @@ WRONG_UNIT = Rule(
     "warning",
     "logic",
     """A timeout makes sense only in another unit. A bare `timeout` and `timeoutMs` are in
-    milliseconds, and `timeoutSeconds` is in seconds.""",
+    milliseconds.""",
     """
     - agent.run:
         profile: builder
@@ -38,36 +38,25 @@ WRONG_UNIT = Rule(
 )
 
 # For each kind: its key, and the numbers that are far likelier to be seconds than milliseconds.
-_LOOKS_LIKE_SECONDS: dict[str, tuple[str, Callable[[int], bool]]] = {
-    "agent.run": ("timeout", lambda n: n <= 3600 and n % 60 == 0),
-    "script.run": ("timeoutMs", lambda n: n <= 600 and (1 < n < 100 or n % 60 == 0)),
-    "decision": (
+_LOOKS_LIKE_SECONDS: dict[type[Action], tuple[str, Callable[[int], bool]]] = {
+    AgentRun: ("timeout", lambda n: n <= 3600 and n % 60 == 0),
+    ScriptRun: ("timeoutMs", lambda n: n <= 600 and (1 < n < 100 or n % 60 == 0)),
+    Decision: (
         "timeout",
         lambda n: n < 1000 or (n < 30_000 and n % 60 == 0) or (n % 3600 == 0 and n % 10_000 != 0),
     ),
 }
-_A_YEAR = 365 * 86_400
-_AN_HOUR_IN_MS = 3_600_000
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
-    for decision in analysis.actions("decision"):
-        if isinstance(decision.config, Mapping) and not decision.broken:
-            yield from _policy(decision, decision.config)
+    for decision in analysis.actions(Decision):
+        if isinstance(config := analysis.source_map[decision].config, Mapping):
+            yield from _policy(config)
     for kind, (key, looks_like_seconds) in _LOOKS_LIKE_SECONDS.items():
-        for action in analysis.actions(kind):
-            node = _whole_number(action, key)
-            if node and analysis.is_sound(action, key) and looks_like_seconds(node.value):
+        for action in analysis.written_as(kind):
+            node = analysis.source_map.value(action, key)
+            if node and type(node.value) is int and looks_like_seconds(node.value):
                 yield _meant_as_seconds(node, key)
-    for wait in analysis.actions("wait.event"):
-        node = _whole_number(wait, "timeoutSeconds")
-        if node and node.value > _A_YEAR and node.value % _AN_HOUR_IN_MS == 0:
-            yield _meant_as_milliseconds(node)
-
-
-def _whole_number(action: Action, key: str) -> Node | None:
-    node = action.config.get(key)
-    return node if node and type(node.value) is int else None
 
 
 def _meant_as_seconds(node: Node, key: str) -> Diagnostic:
@@ -80,14 +69,8 @@ def _meant_as_seconds(node: Node, key: str) -> Diagnostic:
     )
 
 
-def _meant_as_milliseconds(node: Node) -> Diagnostic:
-    message = f"this is in seconds, so it waits for {duration_text(node.value * 1000)}"
-    advice = f"for {duration_text(node.value)}, write `{node.value // 1000}`"
-    return WRONG_UNIT.at(node.span, message, advice)
-
-
-def _policy(decision: Action, config: Mapping) -> Iterator[Diagnostic]:
-    keys, policy = config.keys, decision.setting("onTimeout")
+def _policy(config: Mapping) -> Iterator[Diagnostic]:
+    keys, policy = config.keys, config.value.get("onTimeout")
     if policy in ("fail", "default") and "timeout" not in keys:
         message = "there is no `timeout`, so this never applies and the run waits for ever"
         yield INERT_TIMEOUT.at(keys["onTimeout"].span, message, "add `timeout`, such as `24h`")

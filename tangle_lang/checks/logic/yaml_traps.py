@@ -4,13 +4,14 @@ import math
 import re
 from collections.abc import Iterator
 
+from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.source import KeyPath
 from tangle_lang.base.values import as_text
 from tangle_lang.base.wording import quote
 from tangle_lang.diagnostics.findings import Diagnostic, Rule, replace
 from tangle_lang.model.markers import Matches
-from tangle_lang.model.workflow import Workflow
-from tangle_lang.schema.shape import shape_at, shape_of
+from tangle_lang.schema.language import SHAPE
+from tangle_lang.schema.shape import shape_at
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.syntax.nodes import Node, Scalar, key_at, locate
 from tangle_lang.syntax.scalars import quoted
@@ -39,12 +40,13 @@ MANGLED_NUMBER = Rule(
     """,
 )
 
-_HASH_AFTER_VALUE = re.compile(r"(?<=\S) #(?:[^\s#]| \$\{).*")
-_NUMBERED = re.compile(r" #\d+\b")
-_OPEN_ENDED = re.compile(r"(?i)\b(?:in|into|to|on|at|for|from|with|the|and|channel|tag|issue)$")
-_LOOKS_LIKE_A_NAME = re.compile(r"[1-9]\d?\.[1-9]0|\d{10}\.\d{6}")  # a version, a Slack timestamp
-_AMOUNT = re.compile(r"(?i)price|amount|cost|total|fee|rate|budget|threshold|temperature")
-_SPELLING_MATTERS = re.compile(
+_HASH_AFTER_VALUE = lazy_pattern(r"(?<=\S) #(?:[^\s#]| \$\{).*")
+_NUMBERED = lazy_pattern(r" #\d+\b")
+_OPEN_ENDED = lazy_pattern(r"(?i)\b(?:in|into|to|on|at|for|from|with|the|and|channel|tag|issue)$")
+_LOOKS_LIKE_A_NAME = lazy_pattern(r"[1-9]\d?\.[1-9]0|\d{10}\.\d{6}")  # a version, a Slack timestamp
+_AMOUNT = lazy_pattern(r"(?i)price|amount|cost|total|fee|rate|budget|threshold|temperature")
+_PHONE = lazy_pattern(r"(?i)phone|mobile|^(?:to|from|tel|sms)$")
+_SPELLING_MATTERS = lazy_pattern(
     r"version|(?:^|_)(?:ts|id|tag|ref|release|timestamp)$", re.IGNORECASE
 )
 
@@ -55,15 +57,16 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
         path, node = locate(analysis.root, comment.start())
         is_cut = isinstance(node, Scalar) and not node.style and node.end == comment.start()
         if is_cut and _takes_prose(analysis, path) and _reads_on(node, comment[0]):
-            yield _cut_text(node, comment)
+            yield _cut_text(path, node, comment)
     for number in analysis.document.numbers:
         raw = text[number.start : number.end]
-        if raw != as_text(number.value):
+        is_plain = type(number.value) is int and len(raw) < 16 and raw == str(number.value)
+        if not is_plain and raw != as_text(number.value):
             yield from _number(analysis, number, raw)
 
 
 def _takes_prose(analysis: Analysis, path: KeyPath) -> bool:
-    shape = shape_at(shape_of(Workflow), path)
+    shape = shape_at(SHAPE, path)
     if not shape or path in analysis.validation.faulty:
         return False
     has_format = any(isinstance(limit, Matches) for limit in shape.limits)
@@ -80,7 +83,7 @@ def _reads_on(node: Node, comment: str) -> bool:
     return bool("${" in comment or _NUMBERED.match(comment) or _OPEN_ENDED.search(node.value))
 
 
-def _cut_text(node: Node, comment: re.Match[str]) -> Diagnostic:
+def _cut_text(path: KeyPath, node: Node, comment: re.Match[str]) -> Diagnostic:
     lost = comment[0].rstrip()
     end = node.end + len(lost)
     whole = quoted(node.value + lost) if node.value else " " + quoted(lost.lstrip())
@@ -89,13 +92,14 @@ def _cut_text(node: Node, comment: re.Match[str]) -> Diagnostic:
         "YAML reads this as a comment, so the value ends before it",
         "put the whole value in quotes",
         replace((node.start, end), whole, "Add quotes", safe=False),
+        path=path,
     )
 
 
 def _number(analysis: Analysis, number: Scalar, raw: str) -> Iterator[Diagnostic]:
     path, _ = locate(analysis.root, number.start)
     is_key = key_at(analysis.root, path) is number
-    shape = shape_at(shape_of(Workflow), path[:-1] if is_key else path)
+    shape = shape_at(SHAPE, path[:-1] if is_key else path)
     if not shape:
         return
     takes_text_too = shape.is_open if is_key else shape.is_anything
@@ -104,8 +108,8 @@ def _number(analysis: Analysis, number: Scalar, raw: str) -> Iterator[Diagnostic
     name, op = str(path[-1]), analysis.root.text(*path[:-1], "op")
     is_measured = bool((op and op.value.startswith(("gt", "lt"))) or _AMOUNT.search(name))
     if is_key or _is_mangled(raw, number.value, name, is_measured):
-        is_phone_number = raw[0] == "+" and len(raw) > 7 and not is_measured
-        fix = replace(number.span, quoted(raw), "Add quotes", safe=is_key or is_phone_number)
+        is_phone_number = raw[0] == "+" and len(raw) > 7 and bool(_PHONE.search(name))
+        fix = replace(number.span, quoted(raw), "Add quotes", safe=is_phone_number)
         arrives = as_text(number.value)
         message = f"YAML reads {quote(raw)} as a number, which arrives as {quote(arrives)}"
         yield MANGLED_NUMBER.at(number.span, message, f"write {quote(quoted(raw))}", fix)

@@ -1,14 +1,14 @@
 """A decision's options, and the ways in which it is answered."""
 
-import re
 from collections.abc import Iterator
 
-from tangle_lang.base.wording import did_you_mean, listing, quote, suggest
+from tangle_lang.base.patterns import lazy_pattern
+from tangle_lang.base.wording import listing, quote
+from tangle_lang.checks.suggestions import not_one_of
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.semantic.outline import Action
-from tangle_lang.syntax.editing import respell
-from tangle_lang.syntax.nodes import Scalar, key_at
+from tangle_lang.semantic.tree import Action, Decision, is_known
+from tangle_lang.syntax.nodes import Node, Scalar
 
 NOT_AN_OPTION = Rule(
     "not_an_option",
@@ -73,21 +73,22 @@ UNTIED_ANSWER = Rule(
     """,
 )
 
-_TEXTABLE = re.compile(r"[a-z0-9][a-z0-9_-]{0,31}")
+_TEXTABLE = lazy_pattern(r"[a-z0-9][a-z0-9_-]{0,31}")
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
-    for decision in analysis.actions("decision"):
-        options = decision.config.texts("options")
+    for decision in analysis.written_as(Decision):
+        config = analysis.source_map[decision].config
+        options = config.texts("options")
         if not any("${" in option.value for option in options):
             yield from _options(decision, [option for option in options if option.value])
-            if len(options) == len(decision.config.elements("options")) > 1:
-                yield from _choices(decision, [option.value for option in options])
+            if len(options) == len(config.elements("options")) > 1:
+                yield from _choices(config, [option.value for option in options])
         yield from _match(analysis, decision)
 
 
 def _options(decision: Action, options: list[Scalar]) -> Iterator[Diagnostic]:
-    by_line = decision.config.get("line") is not None
+    by_line = "line" in decision.config
     seen: dict[str, Scalar] = {}
     for option in options:
         first = seen.setdefault(option.value, option)
@@ -104,23 +105,19 @@ def _options(decision: Action, options: list[Scalar]) -> Iterator[Diagnostic]:
             )
 
 
-def _choices(decision: Action, options: list[str]) -> Iterator[Diagnostic]:
-    answers = decision.config.find("resolve", "answer", "map")
+def _choices(config: Node, options: list[str]) -> Iterator[Diagnostic]:
+    answers = config.find("resolve", "answer", "map")
     mapped = [node.text() for _, node in answers.children()] if answers else []
-    for choice in filter(None, [decision.config.text("default"), *mapped]):
+    for choice in filter(None, [config.text("default"), *mapped]):
         if choice.value not in options and "${" not in choice.value:
-            meant = suggest(choice.value, options)
-            yield NOT_AN_OPTION.at(
-                choice.span,
-                f"{quote(choice.value)} is not one of this decision's options",
-                did_you_mean(meant, f"write {listing(options, 'or')}"),
-                respell(choice, meant, safe=False),
-            )
+            message = f"{quote(choice.value)} is not one of this decision's options"
+            advice = f"write {listing(options, 'or')}"
+            yield not_one_of(NOT_AN_OPTION, choice, message, options, advice)
 
 
 def _match(analysis: Analysis, decision: Action) -> Iterator[Diagnostic]:
-    key = key_at(decision.config, ("resolve", "match"))
-    if not key or analysis.has_fault_within((*decision.path, "decision", "resolve", "match")):
+    match = analysis.predicates.get((*decision.path, decision.kind, *Decision.match_at))
+    if not match or not is_known(match.condition):
         return
     sites = [site for site in analysis.templates_of(decision) if site.scope.has_handle]
     if any(hole.fault for site in sites for hole in site.holes):
@@ -129,4 +126,6 @@ def _match(analysis: Analysis, decision: Action) -> Iterator[Diagnostic]:
     if not any(path.prefix(2) == "trigger.transport.handle" for path in paths):
         message = "this does not tie the answer to the posted message"
         advice = 'compare a field of the event with `value: "${trigger.transport.handle.<name>}"`'
-        yield UNTIED_ANSWER.at(key.span, message, advice)
+        yield UNTIED_ANSWER.at(
+            analysis.source_map.key(decision, *Decision.match_at), message, advice
+        )

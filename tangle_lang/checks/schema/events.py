@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from tangle_lang.base.wording import did_you_mean, listing, near_miss, quote, suggest
 from tangle_lang.catalog import github
 from tangle_lang.catalog.providers import PROVIDERS
+from tangle_lang.checks.suggestions import not_one_of, offer, over_value
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.tree import Action, Decision, ProviderEvent, WaitEvent
 from tangle_lang.syntax.editing import respell
-from tangle_lang.syntax.nodes import Node, Scalar
+from tangle_lang.syntax.nodes import Scalar
 
 UNKNOWN_EVENT = Rule(
     "unknown_event",
@@ -47,23 +49,24 @@ UNKNOWN_SUB_ACTION = Rule(
 )
 
 _ANY_SUB_ACTION = {"repository_dispatch"}
+_SECTIONS: dict[type[Action], str] = {WaitEvent: "source", Decision: "resolve"}
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
-    for trigger in analysis.outline.triggers:
-        if trigger.kind == "provider_event":
-            yield from _event(trigger.provider, trigger.config)
-            if trigger.provider == "github" and trigger.event in github.events():
-                yield from _sub_actions(str(trigger.event), trigger.config.texts("actions"))
-    for kind, section in (("wait.event", "source"), ("decision", "resolve")):
-        for action in analysis.actions(kind):
-            config = action.config.get(section)
-            if config and analysis.is_sound(action, section, "provider"):
-                yield from _event(action.setting(section, "provider"), config)
+    source_map = analysis.source_map
+    for trigger in analysis.program.on:
+        if trigger.is_written_as(ProviderEvent):
+            config, provider, event = source_map[trigger].config, trigger.provider, trigger.event
+            yield from _event(provider, config.text("event"))
+            if provider == "github" and event and event in github.events():
+                yield from _sub_actions(event, config.texts("actions"))
+    for kind, section in _SECTIONS.items():
+        for action in analysis.written_as(kind):
+            if name := source_map.text(action, section, "provider"):
+                yield from _event(name.value, source_map.text(action, section, "event"))
 
 
-def _event(provider: str | None, config: Node) -> Iterator[Diagnostic]:
-    event = config.text("event")
+def _event(provider: str | None, event: Scalar | None) -> Iterator[Diagnostic]:
     if not event or not event.value or "${" in event.value:
         return
     if provider == "github":
@@ -89,29 +92,27 @@ def _unlisted(provider: str, event: Scalar) -> Iterator[Diagnostic]:
     prefix, closed, known = PROVIDERS[provider]
     bare = event.value.removeprefix(f"{provider}.")
     names = [name.removeprefix(prefix) for name in known]
-    guess = suggest if closed else near_miss  # only a closed catalog proves the name wrong
+    guess = suggest if closed else near_miss  # Only a closed catalog proves the name wrong.
     close = bare if bare in names else guess(bare, names)
     meant = close and prefix + close
-    fix = respell(event, meant, safe=close == bare)
     if not event.value.startswith(prefix):
         message = f"{provider}'s events start with {quote(prefix)}"
-        advice = did_you_mean(meant, f"its events include {listing(known)}")
-        yield UNKNOWN_EVENT.at(event.span, message, advice, fix)
+        finding = UNKNOWN_EVENT.at(event.span, message, f"its events include {listing(known)}")
     elif closed or meant:
         message = f"{provider}'s catalog has no event {quote(event.value)}"
-        advice = did_you_mean(meant, f"it sends {listing(known)}")
-        yield (UNKNOWN_EVENT if closed else SUSPECT_EVENT).at(event.span, message, advice, fix)
+        rule = UNKNOWN_EVENT if closed else SUSPECT_EVENT
+        finding = rule.at(event.span, message, f"it sends {listing(known)}")
+    else:
+        return
+    finding = offer(finding, meant, known, over_value(event))
+    # If only the prefix is at fault, the provider and the event agree on what was meant.
+    yield finding._replace(fix=respell(event, meant, safe=True)) if close == bare else finding
 
 
 def _sub_actions(event: str, actions: list[Scalar]) -> Iterator[Diagnostic]:
     known = github.events()[event]
     for action in actions:
         if action.value and action.value not in known and event not in _ANY_SUB_ACTION:
-            meant = suggest(action.value, known)
-            otherwise = f"it has {listing(known)}" if known else "it has none, so remove `actions`"
-            yield UNKNOWN_SUB_ACTION.at(
-                action.span,
-                f"{quote(event)} has no sub-action {quote(action.value)}",
-                did_you_mean(meant, otherwise),
-                respell(action, meant, safe=False),
-            )
+            message = f"{quote(event)} has no sub-action {quote(action.value)}"
+            advice = f"it has {listing(known)}" if known else "it has none, so remove `actions`"
+            yield not_one_of(UNKNOWN_SUB_ACTION, action, message, known, advice)

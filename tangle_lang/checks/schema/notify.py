@@ -1,15 +1,14 @@
 """Where a `notify` may post, and with which key."""
 
-import ipaddress
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from urllib.parse import unquote, urlsplit
 
-from tangle_lang.base.wording import quote
+from tangle_lang.base.patterns import lazy_pattern
+from tangle_lang.base.source import Span
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.semantic.outline import Action
+from tangle_lang.semantic.tree import Notify
 from tangle_lang.syntax.nodes import Scalar
 from tangle_lang.syntax.offsets import span_in
 
@@ -49,26 +48,25 @@ UNSIGNED = Rule(
 )
 
 # URL parsers on the web take a backslash for a slash.
-_AUTHORITY = re.compile(r"https://((?:\$\{[^}]*\}|[^/\\?#])*)", re.IGNORECASE)
-_PLAIN_HOST = re.compile(r"(?:[a-z0-9-]+\.)+(?:com|org|net|io|dev|app|example)")
-_INTERNAL_NAME = re.compile(r"(.*\.)?(localhost|local|internal)|metadata(\.goog)?")
-_NUMERIC_HOST = re.compile(r"(.*\.)?(\d+|0x[0-9a-f]*)")
+_AUTHORITY = lazy_pattern(r"https://((?:\$\{[^}]*\}|[^/\\?#])*)", re.IGNORECASE)
+_PLAIN_HOST = lazy_pattern(r"(?:[a-z0-9-]+\.)+(?:com|org|net|io|dev|app|example)")
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    source_map = analysis.source_map
     first_use: dict[str, Scalar] = {}
-    for action in analysis.actions("notify"):
-        url, secret = action.config.text("url"), action.config.text("secret")
+    for action in analysis.written_as(Notify):
+        url = source_map[action].config.text("url")
         authority = url and _AUTHORITY.match(url.value)
         if not url or not authority:
             continue
         if problem := _host_problem(authority[1]):
             span = span_in(analysis.source, url, *authority.span(1)) if authority[1] else url.span
             yield INVALID_URL.at(span, problem, "post to a fixed, public host")
-        elif secret and analysis.is_sound(action, "secret"):
+        elif "secret" in action.config and (secret := source_map.text(action, "secret")):
             yield from _key_scope(url, secret, first_use.setdefault(secret.value, url))
-        elif not action.broken:
-            yield _unsigned(action)
+        elif isinstance(action, Notify):
+            yield _unsigned(source_map[action].key.span)
 
 
 def _host_problem(authority: str) -> str | None:
@@ -76,31 +74,9 @@ def _host_problem(authority: str) -> str | None:
         return None
     if "${" in authority:
         return "the host of a `notify` URL cannot hold an expression"
-    try:
-        parts = urlsplit(f"https://{authority}")
-        _ = parts.port  # raises on a malformed one
-        host = unquote(parts.hostname or "").rstrip(".")
-        address = _address(host)
-    except (ValueError, OSError):
-        host, address = "", None
-    if not host or re.search(r"[\s<>^|]", host):
-        return "this is not a valid host and port"
-    is_private = address and (not address.is_global or address.is_multicast)
-    if is_private or _INTERNAL_NAME.fullmatch(host):
-        return f"{quote(host)} is a private, loopback or metadata address"
-    return None
+    from tangle_lang.checks.schema.hosts import host_problem  # Its imports take 3 ms.
 
-
-def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
-    if ":" in host:
-        address = ipaddress.IPv6Address(host)
-        return address.ipv4_mapped or address
-    if not _NUMERIC_HOST.fullmatch(host):
-        return None
-    import socket
-
-    # This only parses. Like a URL parser, it takes `2130706433` and `0x7f.1`.
-    return ipaddress.IPv4Address(socket.inet_aton(host))
+    return host_problem(authority)
 
 
 def _key_scope(url: Scalar, secret: Scalar, first: Scalar) -> Iterator[Diagnostic]:
@@ -108,19 +84,25 @@ def _key_scope(url: Scalar, secret: Scalar, first: Scalar) -> Iterator[Diagnosti
         message = "a signing key belongs to one URL, and this step's URL holds an expression"
         advice = "move the expression into `payload`, or remove `secret`"
         yield KEY_SCOPE.at(secret.span, message, advice, related=[Related(url.span, "the URL")])
-    elif "${" not in first.value and _receiver(url.value) != _receiver(first.value):
+    elif (
+        "${" not in first.value
+        and url.value != first.value
+        and _receiver(url.value) != _receiver(first.value)
+    ):
         message = "a signing key belongs to one URL, and this key is used with another too"
         related = [Related(first.span, "the other URL")]
         yield KEY_SCOPE.at(url.span, message, "mint one key for each receiver", related=related)
 
 
 def _receiver(url: str) -> object:
+    from urllib.parse import urlsplit
+
     with suppress(ValueError):
         parts = urlsplit(url)
         return parts.hostname, parts.port or 443, parts.path or "/", parts.query
     return url
 
 
-def _unsigned(action: Action) -> Diagnostic:
+def _unsigned(span: Span) -> Diagnostic:
     message = "with no `secret`, the receiver cannot verify this delivery"
-    return UNSIGNED.at(action.key.span, message, "mint a key for this URL, and add `secret: wns_…`")
+    return UNSIGNED.at(span, message, "mint a key for this URL, and add `secret: wns_…`")

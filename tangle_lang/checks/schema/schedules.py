@@ -12,9 +12,9 @@ from tangle_lang.base.times import instant, time_zones
 from tangle_lang.base.wording import did_you_mean, quote, suggest
 from tangle_lang.diagnostics.findings import Diagnostic, Edit, Fix, Rule
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.semantic.outline import Trigger
+from tangle_lang.semantic.tree import Schedule
 from tangle_lang.syntax.editing import edit_value, respell
-from tangle_lang.syntax.nodes import Scalar
+from tangle_lang.syntax.nodes import Node, Scalar
 from tangle_lang.syntax.offsets import span_in
 
 INVALID_CRON = Rule(
@@ -46,6 +46,17 @@ INVALID_UNTIL = Rule(
     """
     on:
       schedule: { cron: "0 9 * * *", timezone: UTC, until: "2999-12-31{+T00:00:00Z+}" }
+    """,
+)
+UNDOCUMENTED_CRON = Rule(
+    "undocumented_cron",
+    "warning",
+    "schema",
+    """A schedule uses a macro such as `@daily`, a sixth field for seconds, or `?`. Common parsers
+    take these, and so does tangle-lang, but the platform documents only five plain fields.""",
+    """
+    on:
+      schedule: { cron: "[-@daily-]{+0 0 * * *+}", timezone: UTC }
     """,
 )
 CRON_MISTAKE = Rule(
@@ -80,28 +91,35 @@ _MISLEADING_ZONES = [
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
-    for trigger in analysis.outline.triggers:
-        if trigger.kind == "schedule":
-            yield from _schedule(analysis, trigger)
+    for trigger in analysis.program.on:
+        if trigger.is_written_as(Schedule):
+            yield from _schedule(analysis, analysis.source_map[trigger].config)
 
 
-def _schedule(analysis: Analysis, trigger: Trigger) -> Iterator[Diagnostic]:
+def _schedule(analysis: Analysis, config: Node) -> Iterator[Diagnostic]:
     source, now = analysis.source, analysis.environment.now
-    fields, zone_name = trigger.config.text("cron"), trigger.config.text("timezone")
+    fields, zone_name = config.text("cron"), config.text("timezone")
     zone = time_zones().get(zone_name.value.lower()) if zone_name else None
     if zone_name:
         yield from _zone(zone_name, zone)
     if fields and (fault := cron.fault_in(fields.value)):
         yield INVALID_CRON.at(span_in(source, fields, *fault.span), fault.message, fault.help)
         fields = None
+    if fields and (form := cron.undocumented_form(fields.value)):
+        yield _undocumented(source, fields, form)
     if fields:
         mistake = _mistake(source, fields)
         yield from [mistake] if mistake else _surprises(source, fields)
     if fields and zone and now:
         yield from _clock_change(fields, zone, now)
-    if until := trigger.config.text("until"):
+    if until := config.text("until"):
         runs = cron.fire_times(fields.value, zone, now) if fields and zone and now else None
         yield from _until(until, now, runs)
+
+
+def _undocumented(source: Source, fields: Scalar, form: cron.CronFault) -> Diagnostic:
+    fix = respell(fields, " ".join(cron.five_fields(fields.value)), safe=False)
+    return UNDOCUMENTED_CRON.at(span_in(source, fields, *form.span), form.message, form.help, fix)
 
 
 def _zone(name: Scalar, zone: str | None) -> Iterator[Diagnostic]:
@@ -188,7 +206,7 @@ def _clock_change(fields: Scalar, zone: str, now: datetime) -> Iterator[Diagnost
 
 @lru_cache(maxsize=64)
 def _days_of_change(zone: str, today: date) -> list[date]:
-    """The days of the coming year on which a zone's offset changes."""
+    """Return the days of the coming year on which a zone's offset changes."""
     local, first = ZoneInfo(zone), today.toordinal()
 
     def changes(day: date) -> bool:

@@ -3,9 +3,10 @@
 from collections.abc import Hashable, Iterator
 
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
-from tangle_lang.model.triggers import MAX_ROWS
+from tangle_lang.model.limits import MAX_ROWS
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.semantic.outline import Trigger
+from tangle_lang.semantic.source_map import Syntax
+from tangle_lang.semantic.tree import ProviderEvent, Schedule, Trigger, UnknownTrigger
 from tangle_lang.syntax.nodes import Node
 
 DUPLICATE_TRIGGER = Rule(
@@ -31,7 +32,8 @@ TOO_MANY_ROWS = Rule(
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
-    rows = [(trigger, *row) for trigger in analysis.outline.triggers for row in _rows(trigger)]
+    source_map = analysis.source_map
+    rows = [(each, *row) for each in analysis.program.on for row in _rows(each, source_map[each])]
     if len(rows) > MAX_ROWS:
         message = f"this is trigger row {MAX_ROWS + 1}, and a workflow may have {MAX_ROWS}"
         advice = "leave out `actions`, which makes one row, and filter with `when`"
@@ -39,28 +41,30 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
     seen: dict[Hashable, Node] = {}
     reported = set()
     for trigger, row, node in rows:
-        if trigger.broken or trigger in reported:
+        if isinstance(trigger, UnknownTrigger) or trigger in reported:
             continue
         if row not in seen:
             seen[row] = node
             continue
         reported.add(trigger)
         yield DUPLICATE_TRIGGER.at(
-            (trigger.key if seen[row] is node else node).span,  # an alias is the very same node
+            source_map.key(trigger)
+            if seen[row] is node
+            else node.span,  # An alias is the same node.
             "this repeats an earlier trigger",
             "remove it; to fire on either of two conditions, join them under `when: any`",
             related=[Related(seen[row].span, "first given here")],
         )
 
 
-def _rows(trigger: Trigger) -> Iterator[tuple[Hashable, Node]]:
-    if trigger.kind == "provider_event":
+def _rows(trigger: Trigger, syntax: Syntax) -> Iterator[tuple[Hashable, Node]]:
+    if trigger.is_written_as(ProviderEvent):
         event = trigger.provider, trigger.event, trigger.setting("repo")
-        actions = trigger.config.texts("actions")
+        actions = syntax.config.texts("actions")
         yield from (((*event, action.value), action) for action in actions)
         if not actions:
-            yield (*event, None), trigger.key
-    elif trigger.kind == "schedule":
-        yield (*(trigger.setting("cron") or "").split(), trigger.setting("timezone")), trigger.key
+            yield (*event, None), syntax.key
+    elif trigger.is_written_as(Schedule):
+        yield (*(trigger.setting("cron") or "").split(), trigger.setting("timezone")), syntax.key
     elif trigger.kind:
-        yield trigger.kind, trigger.key
+        yield trigger.kind, syntax.key

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator
 
+from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.source import Source
 from tangle_lang.base.wording import quote
 from tangle_lang.diagnostics.findings import Diagnostic, Edit, Fix, Rule, replace
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.semantic.outline import Action
+from tangle_lang.semantic.tree import Action, ScriptRun
 from tangle_lang.syntax.editing import edit_value
-from tangle_lang.syntax.nodes import Scalar, key_at
+from tangle_lang.syntax.nodes import Scalar
 from tangle_lang.syntax.offsets import span_in
 
 NO_ENTRY_POINT = Rule(
@@ -89,23 +90,25 @@ HOST_NOT_ALLOWED = Rule(
     """,
 )
 
-_COMMENT_OR_STRING = re.compile(
+_COMMENT_OR_STRING = lazy_pattern(
     r"""(?P<comment>(?<![:\\])//.*|/\*[\s\S]*?(?:\*/|\Z))"""
     r"""|"(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?|`(?:[^`\\]|\\[\s\S])*`?"""
 )
-_LINE_COMMENT = re.compile(r"^[ \t]*//.*", re.MULTILINE)
-_EXPORT = re.compile(
+_LINE_COMMENT = lazy_pattern(r"^[ \t]*//.*", re.MULTILINE)
+_EXPORT = lazy_pattern(
     r"\bexport\s*(?:default\b|\*|(?:async\s+)?function[\s*]+run\b|\{[^}]{0,2000}\b(?:run|default)\b"
     r"|(?:const|let|var)\s*(?:run\b|[{\[]|[^;]{0,2000},\s*run\s*=))"
 )
-_SIBLING = re.compile(r"""\b(?:from|import)[\s(]*["']((?:\./)?(?:hub|state|artifacts)\.mjs)["']""")
-_ENUM = re.compile(r"^[ \t]*(?:export +)?(?:const +)?(enum) +\w+ *\{", re.MULTILINE)
-_HUB_CLIENT = re.compile(r"\bHubClient\.fromEnv\b")
-_FETCH = re.compile(
+_SIBLING = lazy_pattern(
+    r"""\b(?:from|import)[\s(]*["']((?:\./)?(?:hub|state|artifacts)\.mjs)["']"""
+)
+_ENUM = lazy_pattern(r"^[ \t]*(?:export +)?(?:const +)?(enum) +\w+ *\{", re.MULTILINE)
+_HUB_CLIENT = lazy_pattern(r"\bHubClient\.fromEnv\b")
+_FETCH = lazy_pattern(
     r"""(?<![\w."'`])fetch\(\s*["'`]https?://([a-zA-Z0-9.-]+\.[a-zA-Z]{2,})(?=[/:?#]|["'`]\s*[,)])"""
 )
 # The platform does not publish its default hosts, so whole families of names are let through.
-_MAY_BE_DEFAULT = re.compile(
+_MAY_BE_DEFAULT = lazy_pattern(
     r"(?:^|\.)(?:npmjs|yarnpkg|jsr|pypi|pythonhosted|crates|golang|rubygems|maven|github"
     r"|githubusercontent|gitlab|bitbucket|openai|anthropic|openrouter|mistral|groq|deepseek"
     r"|together|huggingface|generativelanguage\.googleapis|tangle)\.[a-z]+$"
@@ -113,17 +116,19 @@ _MAY_BE_DEFAULT = re.compile(
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
-    for script in analysis.actions("script.run"):
-        node = script.config.text("source")
-        if not node or not analysis.is_sound(script, "source"):
+    for script in analysis.written_as(ScriptRun):
+        node = analysis.source_map.text(script, "source")
+        if not node:
             continue
         code = _COMMENT_OR_STRING.sub(_blank_comment, node.value)
         # A comment that swallows code may be what hides the export.
-        if found := _swallowing_comment(analysis.source, node) or _no_entry_point(script, node):
+        if found := _swallowing_comment(analysis.source, node) or _no_entry_point(
+            analysis, script, node
+        ):
             yield found
         yield from _enum(analysis.source, node, code)
         yield from _imports(analysis.source, node, code)
-        if not script.broken:
+        if isinstance(script, ScriptRun):
             yield from _access(analysis.source, script, node, code)
 
 
@@ -143,20 +148,19 @@ def _swallowing_comment(source: Source, node: Scalar) -> Diagnostic | None:
             continue
         _, *swallowed = source[span_in(source, node, *found.span())].split("\n")
         if not all(line.lstrip().startswith("//") for line in swallowed):
-            fix = replace((node.start, node.start + 1), "|", "Write `|`", safe=True)
+            fix = replace((node.start, node.start + 1), "|", "Write `|`", safe=False)
             span = span_in(source, node, found.start(), found.start() + 2)
             message = "`>` joins the lines, so this comment swallows the code after it"
             return FOLDED_SCRIPT.at(span, message, "write `source: |`", fix)
     return None
 
 
-def _no_entry_point(script: Action, node: Scalar) -> Diagnostic | None:
+def _no_entry_point(analysis: Analysis, script: Action, node: Scalar) -> Diagnostic | None:
     if "${" in node.value or _EXPORT.search(_LINE_COMMENT.sub("", node.value)):
         return None
-    place = key_at(script.config, ("source",)) or node
     message = "this script exports no default or `run` function"
     advice = "write `export default async function run(input) { … }`"
-    return NO_ENTRY_POINT.at(place.span, message, advice)
+    return NO_ENTRY_POINT.at(analysis.source_map.key(script, "source"), message, advice)
 
 
 def _enum(source: Source, node: Scalar, code: str) -> Iterator[Diagnostic]:
@@ -174,16 +178,16 @@ def _imports(source: Source, node: Scalar, code: str) -> Iterator[Diagnostic]:
             span_in(source, node, *found.span(1)),
             f"there is no module {quote(found[1])}",
             f"write `{meant}`",
-            Fix(f"Write `{meant}`", edits, safe=True),
+            Fix(f"Write `{meant}`", edits, safe=False),
         )
 
 
 def _access(source: Source, script: Action, node: Scalar, code: str) -> Iterator[Diagnostic]:
-    if not script.config.elements("connections") and (found := _HUB_CLIENT.search(code)):
+    if not script.strings("connections") and (found := _HUB_CLIENT.search(code)):
         message = "this throws, because the step grants no `connections`"
         advice = "list the providers that the script calls, as in `connections: [gmail]`"
         yield HUB_WITHOUT_CONNECTIONS.at(span_in(source, node, *found.span()), message, advice)
-    allowed = {host.value for host in script.config.texts("egress", "allowDomains")}
+    allowed = set(script.strings("egress", "allowDomains"))
     is_isolate = script.setting("execution") == "isolate"
     for found in _FETCH.finditer(code):
         host, span = found[1].lower(), span_in(source, node, *found.span(1))

@@ -5,9 +5,17 @@ from collections.abc import Iterator
 from tangle_lang.base.wording import quote
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.semantic.effects import pushes
-from tangle_lang.semantic.old_sites import Test
-from tangle_lang.semantic.outline import Action, Step, Trigger
+from tangle_lang.semantic.sites import Test
+from tangle_lang.semantic.tree import (
+    Action,
+    AgentRun,
+    IntegrationInvoke,
+    Listener,
+    ProviderEvent,
+    Step,
+    Trigger,
+    is_known,
+)
 
 SELF_TRIGGER = Rule(
     "triggers_itself",
@@ -50,33 +58,34 @@ _PUSH_CAUSES: _Events = [("push", None), ("pull_request", "synchronize")]
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
-    for action in (*analysis.actions("integration.invoke"), *analysis.actions("agent.run")):
+    for action in (*analysis.actions(IntegrationInvoke), *analysis.actions(AgentRun)):
         if not (events := _events_caused_by(action)):
             continue
-        triggers = [each for each in analysis.outline.triggers if _fires_on(each, events)]
+        triggers = [each for each in analysis.program.on if _fires_on(each, events)]
         restarted = [each for each in triggers if _lets_through(analysis, each, action)]
-        if restarted and not action.broken and _always_runs(analysis, action):
-            place = action.config.get("path") or action.config.find("source", "push") or action.key
+        if restarted and _always_runs(analysis, action):
+            _, key, config = analysis.source_map[action]
+            place = config.get("path") or config.find("source", "push") or key
             yield SELF_TRIGGER.at(
                 place.span,
                 f"this causes {quote(restarted[0].event)}, which starts the workflow again",
                 "give the trigger a `when` that the workflow's own writes do not meet",
-                related=[Related(restarted[0].key.span, "the trigger")],
+                related=[Related(analysis.source_map.key(restarted[0]), "the trigger")],
             )
 
 
 def _events_caused_by(action: Action) -> _Events:
-    if action.kind == "agent.run":
-        return _PUSH_CAUSES if pushes(action.kind, action.config.value) else []
+    if isinstance(action, AgentRun):
+        return _PUSH_CAUSES if action.pushes else []
     path = action.setting("path")
-    rewrites = action.config.find("input", "title") or action.config.find("input", "body")
+    rewrites = action.get("input", "title") or action.get("input", "body")
     return [] if path == "github.issues.update" and not rewrites else _CAUSES.get(path or "", [])
 
 
 def _fires_on(trigger: Trigger, events: _Events) -> bool:
     subs = [sub for event, sub in events if event == trigger.event]
     is_listed = any(not trigger.actions or sub in trigger.actions for sub in subs)
-    return is_listed and trigger.enabled and not trigger.broken
+    return is_listed and trigger.enabled and isinstance(trigger, ProviderEvent)
 
 
 def _lets_through(analysis: Analysis, trigger: Trigger, action: Action) -> bool:
@@ -88,25 +97,27 @@ def _lets_through(analysis: Analysis, trigger: Trigger, action: Action) -> bool:
     if is_elsewhere or trigger.config.get("scope"):
         return False
     when = analysis.filter_of(trigger)
-    return not when or all(_is_echoed(action, test) for test in when.tests)
+    return not when or (
+        is_known(when.condition) and all(_is_echoed(action, test) for test in when.tests)
+    )
 
 
 def _is_echoed(action: Action, test: Test) -> bool:
     """Whether a comparison looks for words that the step itself writes."""
-    if not test.read or test.op != "contains" or test.negated:
+    if test.op != "contains" or test.negated:
         return False
     fields = [name for name in test.read.path.segments[-1:] if name in ("body", "text", "title")]
-    written = action.config.text("input", str(fields[0])) if fields else None
-    return bool(written and str(test.value) in written.value)
+    written = action.get("input", str(fields[0])) if fields else None
+    return isinstance(written, str) and str(test.value) in written
 
 
 def _always_runs(analysis: Analysis, action: Action) -> bool:
     """Whether no condition or pause stands before an action. Any of them may break the circle."""
-    if action.node.get("if") or action.step.node.get("if") or action.placement == "fallback":
+    if action.condition or action.step.action.condition or action.placement == "fallback":
         return False
     return not any(map(_may_stop, analysis.graph.route_to(action.step)))
 
 
 def _may_stop(step: Step) -> bool:
     is_guarded = any(edge.when and not edge.back for edge in step.needs)
-    return is_guarded or step.join == "any_failed" or step.action.kind in ("decision", "wait.event")
+    return is_guarded or step.join == "any_failed" or isinstance(step.action, Listener)

@@ -13,9 +13,8 @@ from tangle_lang.ide.hover import describe_field
 from tangle_lang.ide.markdown import prose
 from tangle_lang.ide.steps import describe_step
 from tangle_lang.ide.tools import input_at
-from tangle_lang.model.base import Model
-from tangle_lang.model.workflow import Step, Workflow
-from tangle_lang.schema.shape import Field, Shape, shape_at
+from tangle_lang.schema.language import STEP, WORKFLOW
+from tangle_lang.schema.shape import Field, ModelInfo, Shape, shape_at
 from tangle_lang.syntax.nodes import Node
 from tangle_lang.syntax.scalars import as_scalar
 
@@ -76,7 +75,7 @@ def _given(mapping: Node | None) -> dict[str, Json]:
 
 
 def _of_model(
-    shape: Shape, model: type[Model], given: dict[str, Json], place: _Place
+    shape: Shape, model: ModelInfo, given: dict[str, Json], place: _Place
 ) -> Iterator[Completion]:
     fields = [field for field in shape.fields.values() if _may_add(model, field.key, given)]
     for field in sorted(fields, key=lambda each: not each.required):
@@ -92,29 +91,29 @@ def _of_model(
         )
     if given or not place.has_room or place.flow:
         return
-    if model is Workflow:
+    if model is WORKFLOW:
         yield Completion("workflow", "skeleton", place.span, None, snippet=_WORKFLOW)
-    for field in (shape.fields[kind] for kind in model.one_of) if model is Step else ():
+    for field in (shape.fields[kind] for kind in model.one_of) if model is STEP else ():
         snippet = _snippet(field, place, count(2), f"{place.lead}id: ${{1:name}}{place.newline}")
         label = f"{field.key} step"
         yield Completion(label, "skeleton", place.span, None, doc=field.doc, snippet=snippet)
 
 
-def _may_add(model: type[Model], key: str, given: dict[str, Json]) -> bool:
+def _may_add(model: ModelInfo, key: str, given: dict[str, Json]) -> bool:
     """A rule bars a key only when keys that are already there break it, whatever its value."""
     if key in given or (key in model.one_of and not given.keys().isdisjoint(model.one_of)):
         return False
     return not any(
         rule.key
         and not given.keys().isdisjoint(rule.keys)
-        and not rule.is_broken_by(given)
-        and all(rule.is_broken_by({**given, key: value}) for value in _ANY_VALUES)
+        and not rule.applies_to(given)
+        and all(rule.applies_to({**given, key: value}) for value in _ANY_VALUES)
         and _is_settled(model, rule.keys - {key}, given)
         for rule in model.rules
     )
 
 
-def _is_settled(model: type[Model], keys: set[str], given: dict[str, Json]) -> bool:
+def _is_settled(model: ModelInfo, keys: set[str], given: dict[str, Json]) -> bool:
     """Whether the other keys that a rule reads are there, or are choices of which one is made."""
     return all(key in given or key in model.one_of for key in keys)
 
@@ -143,10 +142,10 @@ def _entry(field: Field, newline: str | None, stops: Iterator[int]) -> str:
     return f"{field.key}: {{ {', '.join(entries)} }}"
 
 
-def _needed(shape: Shape, model: type[Model]) -> list[Field]:
+def _needed(shape: Shape, model: ModelInfo) -> list[Field]:
     """The required keys, and the first of those that a rule asks for one of."""
     keys = [field.key for field in shape.fields.values() if field.required]
     for rule in model.rules:
-        if rule.key is None and rule.is_broken_by(dict.fromkeys(keys)):
+        if rule.key is None and rule.applies_to(dict.fromkeys(keys)):
             keys.append(rule.facts[0].keys[0])
     return [shape.fields[key] for key in keys]

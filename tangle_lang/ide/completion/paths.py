@@ -15,8 +15,8 @@ from tangle_lang.ide.file import File
 from tangle_lang.ide.markdown import prose
 from tangle_lang.ide.steps import describe_step
 from tangle_lang.ide.unfinished import Unfinished
-from tangle_lang.semantic.old_scope import ROOTS, Scope
-from tangle_lang.semantic.outline import Step
+from tangle_lang.semantic.scope import ROOTS, Scope
+from tangle_lang.semantic.tree import Step
 from tangle_lang.syntax.scalars import can_be_plain, escaped, quoted
 
 _AFTER_DOT = re.compile(r"(.+)\.([\w$-]*)")
@@ -131,14 +131,13 @@ def _type_of(file: File, scope: Scope, path: object) -> Type | None:
 
 def _steps_in_scope(file: File, scope: Scope) -> list[Step]:
     """Those that can have run by now, the nearest first. While edges are in doubt, all above."""
-    graph, steps = file.analysis.graph, file.analysis.outline.steps
+    graph, steps = file.analysis.graph, file.analysis.program.steps
     if not scope.action:
         return []
     reader = scope.action.step
-    in_doubt = not graph.is_sure_of(reader)
+    in_doubt = not graph.knows_route_to(reader)
     return [
         step
         for step in [*reversed(steps[: reader.index]), *steps[reader.index :]]
-        if scope.awaits(step, graph)
-        or (in_doubt and step.index < reader.index and scope.allows(step, graph))
+        if scope.awaits(step, graph) or (in_doubt and step.index < reader.index)
     ]

@@ -3,7 +3,7 @@
 from tangle_lang.base.source import KeyPath
 from tangle_lang.ide.file import File
 from tangle_lang.schema.shape import field_at
-from tangle_lang.semantic.outline import Step
+from tangle_lang.semantic.tree import Step
 
 _BY_STEP = ("mocks", "answers", "snapshots", "steps", "ran")
 
@@ -19,15 +19,15 @@ def choices_at(file: File, path: KeyPath) -> list[str]:
     if path[-1] != "choice" or not field_at(file.shape, path):
         return []
     asker = path[-3] if isinstance(path[-2], int) else path[-2]
-    configs = (step.action.config for step in _steps(file, path) if step.id == asker)
-    return [option.value for config in configs for option in config.texts("options")]
+    actions = (step.action for step in _steps(file, path) if step.id == asker)
+    return [option for action in actions for option in action.strings("options")]
 
 
 def _steps(file: File, path: KeyPath) -> list[Step]:
     """Under `workflows`, the steps are a child's."""
     if not file.subject or "workflows" in path:
         return []
-    return list(file.subject.analysis.outline.steps)
+    return list(file.subject.analysis.program.steps)
 
 
 def _belongs(step: Step, key: str) -> bool:

@@ -20,8 +20,8 @@ from tangle_lang.ide.steps import describe_step
 from tangle_lang.ide.tools import input_at, sibling
 from tangle_lang.model.markers import Role
 from tangle_lang.schema.shape import Shape, shape_at
-from tangle_lang.semantic.old_scope import action_at
-from tangle_lang.semantic.outline import Step
+from tangle_lang.semantic.scope import action_at
+from tangle_lang.semantic.tree import Step
 from tangle_lang.syntax.scalars import as_scalar, escaped
 
 _MOST_TOOLS = 200
@@ -73,7 +73,7 @@ def _may_take(file: File, path: KeyPath, value: str | bool) -> bool:
         return True
     data = {**owner.value, path[-1]: value}
     return not any(
-        rule.key == path[-1] and rule.keys <= data.keys() and rule.is_broken_by(data)
+        rule.key == path[-1] and rule.keys <= data.keys() and rule.applies_to(data)
         for rule in model.rules
     )
 
@@ -114,8 +114,8 @@ def _names(file: File, path: KeyPath, role: Role) -> Iterable[str]:
             return github.events() if provider == "github" else ()
         case Role.SUB_ACTION:
             return github.events().get(sibling(file, path[:-2], Role.EVENT) or "", ())
-        case Role.OPTION if action := action_at(file.analysis.outline, path):
-            return [option.value for option in action.config.texts("options")]
+        case Role.OPTION if action := action_at(file.analysis.program.steps, path):
+            return action.strings("options")
     return ()
 
 
@@ -125,10 +125,14 @@ def _step(step: Step) -> _Value:
 
 def _may_be_needed(file: File, path: KeyPath) -> Iterator[Step]:
     """The nearest step above comes first. One below can be needed too, to make a loop."""
-    steps, index = file.analysis.outline.steps, path[1]
+    steps, index = file.analysis.program.steps, path[1]
     if isinstance(index, int) and index < len(steps):
         is_guarded = path[-1] == "id"
-        needed = set() if is_guarded else {edge.source for edge in steps[index].needs if edge.name}
+        needed = (
+            set()
+            if is_guarded
+            else {edge.source for edge in steps[index].needs if not edge.implicit}
+        )
         for step in [*reversed(steps[:index]), *steps[index + (not is_guarded) :]]:
             if step not in needed:
                 yield step

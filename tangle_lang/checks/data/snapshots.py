@@ -5,11 +5,18 @@ from typing import NamedTuple
 
 from tangle_lang.base.wording import quote
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
+from tangle_lang.expressions.templates import is_one_expression
 from tangle_lang.expressions.tree import Path, accessor
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.semantic.old_sites import Read
-from tangle_lang.semantic.outline import Action
-from tangle_lang.syntax.nodes import key_at
+from tangle_lang.semantic.sites import Read
+from tangle_lang.semantic.tree import (
+    Action,
+    AgentRun,
+    SandboxSnapshot,
+    SandboxSpawn,
+    TraceAnalyze,
+    Unknown,
+)
 
 NO_SNAPSHOT = Rule(
     "resume_without_snapshot",
@@ -39,68 +46,69 @@ WRONG_REFERENCE = Rule(
 
 class _Reference(NamedTuple):
     key: str
-    """Of the config that takes it."""
-    giver: str
+    """The key of the config that takes it."""
+    giver: type[Action]
     """The kind whose output holds it, at `fields`."""
     fields: tuple[str, ...]
     mistaken: list[tuple[str, ...]]
     """The parts of that output that are given in its place."""
 
 
-_REFERENCES = {
-    "trace.analyze": _Reference(
+_REFERENCES: dict[type[Action], _Reference] = {
+    TraceAnalyze: _Reference(
         key="trace",
-        giver="agent.run",
+        giver=AgentRun,
         fields=("traceRef", "stepsPath"),
         mistaken=[(), ("text",), ("finalMessage",), ("traceRef",)],
     ),
-    "sandbox.snapshot": _Reference(
-        key="sandbox", giver="sandbox.spawn", fields=("sandboxId",), mistaken=[()]
+    SandboxSnapshot: _Reference(
+        key="sandbox", giver=SandboxSpawn, fields=("sandboxId",), mistaken=[()]
     ),
 }
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for kind, reference in _REFERENCES.items():
-        for action in analysis.actions(kind):
+        for action in analysis.written_as(kind):
             site = analysis.template_at(action, reference.key)
             for read in site.reads if site else ():
                 if _is_wrong(read, reference):
-                    yield _wrong_reference(kind, read, reference)
-    for action in analysis.actions("sandbox.spawn") + analysis.actions("agent.run"):
-        resume = action.config.get("resume")
-        resumes = resume and resume.value is True and not action.broken
-        if resumes and not _may_be_saved(analysis, action):
-            yield _no_snapshot(action)
+                    yield _wrong_reference(kind.kind, read, reference)
+    for action in (*analysis.actions(SandboxSpawn), *analysis.actions(AgentRun)):
+        if action.config.get("resume") and not _may_be_saved(analysis, action):
+            yield _no_snapshot(analysis, action)
 
 
 def _is_wrong(read: Read, reference: _Reference) -> bool:
-    reads_giver = read.step and read.step.action.kind == reference.giver
+    reads_giver = read.step and isinstance(read.step.action, reference.giver)
     return bool(reads_giver) and read.path.root == "steps" and read.fields in reference.mistaken
 
 
 def _wrong_reference(kind: str, read: Read, reference: _Reference) -> Diagnostic:
     meant = quote(Path("steps", (read.path.segments[0], *reference.fields)))
     change = read.edit(1, len(read.path.segments), "".join(map(accessor, reference.fields)))
-    fix = read.site.fix(f"Write {meant}", change, safe=True)
+    # A path that only stops short has one reading. One that names `text` may mean another step.
+    stops_short = read.fields == reference.fields[: len(read.fields)]
+    is_whole = is_one_expression(read.site.node.value) and not read.call
+    fix = read.site.fix(f"Write {meant}", change, safe=stops_short and is_whole)
     return WRONG_REFERENCE.at(read.span, f"`{kind}` cannot use this", f"write {meant}", fix)
 
 
-def _no_snapshot(action: Action) -> Diagnostic:
+def _no_snapshot(analysis: Analysis, action: Action) -> Diagnostic:
     sandbox = f"${{steps{accessor(action.step.id)}.sandboxId}}"
     return NO_SNAPSHOT.at(
-        (key_at(action.config, ("resume",)) or action.key).span,
+        analysis.source_map.key(action, "resume"),
         f"no snapshot is ever taken of {quote(action.step.id)}, so it always starts cold",
         f"add a `sandbox.snapshot` step whose `sandbox` is `{sandbox}`",
     )
 
 
 def _may_be_saved(analysis: Analysis, action: Action) -> bool:
-    if any(not each.kind for each in analysis.outline.actions):
+    if any(not each.kind for each in analysis.program.actions):
         return True
-    for snapshot in analysis.actions("sandbox.snapshot"):
+    for snapshot in analysis.written_as(SandboxSnapshot):
         site = analysis.template_at(snapshot, "sandbox")
-        if snapshot.broken or (site and not site.reads):
+        if isinstance(snapshot, Unknown) or (site and not site.reads):
             return True
         if site and any(read.step in (action.step, None) for read in site.reads):
             return True

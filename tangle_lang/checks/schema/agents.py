@@ -1,0 +1,65 @@
+"""Settings of an agent that have no documented effect."""
+
+from collections.abc import Iterator
+
+from tangle_lang.base.wording import quote
+from tangle_lang.diagnostics.findings import Diagnostic, Rule
+from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.tree import AgentRun
+
+UNUSED_PROFILE_KEY = Rule(
+    "unused_by_inference",
+    "warning",
+    "logic",
+    """An `inference` step is one model call, and its profile carries only a system prompt. Other
+    keys that would shape the agent's behaviour do nothing there. Set `model` on the step.""",
+    """
+    - agent.run:
+        topology: { inference: {} }{+
+        model: openai/gpt-5+}
+        profile:
+          prompt: { systemPrompt: You write short greetings. }[-
+          model: { default: openai/gpt-5 }-]
+        prompt: Greet the team.
+    """,
+)
+UNDOCUMENTED_KEY = Rule(
+    "undocumented_key",
+    "hint",
+    "schema",
+    """An agent has a `line`. The platform's public source takes that key, but its reference does
+    not list it, so a deployment may refuse it.""",
+    """
+    - agent.run:
+        [-line: { id: lin_support, member: "+15550100" }-]{+profile: support+}
+        prompt: Ask which day suits them.
+    """,
+)
+
+_LABELS = frozenset(["name", "description", "version", "tags", "metadata"])
+_ADVICE = {"model": "set `model` on the step", "prompt": "move the text into `systemPrompt`"}
+
+
+def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    for agent in analysis.actions(AgentRun):
+        if "line" in agent.config:
+            message = "the platform's reference does not list `line` for an agent"
+            advice = "confirm it with `tangle workflows validate`"
+            yield UNDOCUMENTED_KEY.at(analysis.source_map.key(agent, "line"), message, advice)
+        profile = agent.config.get("profile")
+        if not isinstance(profile, dict) or agent.topology != "inference":
+            continue
+        for key in profile:
+            if key == "prompt":
+                inner = (each for each in profile["prompt"] if each != "systemPrompt")
+                yield from (_unused(analysis, agent, key, each) for each in inner)
+            elif key not in _LABELS:
+                yield _unused(analysis, agent, key)
+
+
+def _unused(analysis: Analysis, agent: AgentRun, *keys: str) -> Diagnostic:
+    return UNUSED_PROFILE_KEY.at(
+        analysis.source_map.key(agent, "profile", *keys),
+        f"an `inference` step takes only a system prompt from its profile, not {quote(keys[-1])}",
+        _ADVICE.get(keys[0], "remove it, or write `topology: { single: {} }`"),
+    )

@@ -1,0 +1,42 @@
+"""Keys that the platform's current reference leaves out."""
+
+from collections.abc import Iterator
+
+from tangle_lang.diagnostics.findings import Diagnostic, Rule
+from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.tree import LineSend, ScriptRun
+
+UNDOCUMENTED_KIND = Rule(
+    "undocumented_kind",
+    "hint",
+    "schema",
+    """The platform names `line.send` but does not document its keys, so they are not checked.""",
+    """
+    - [-line.send: { text: Deployed }-]{+wait.timer: { seconds: 1 }+}
+    """,
+)
+ISOLATE_NOT_OFFERED = Rule(
+    "isolate_not_offered",
+    "warning",
+    "schema",
+    """A script asks for `execution: isolate`. The platform's first reference describes it, but the
+    current one says that it is not offered, and that scripts run only in a sandbox.""",
+    """
+    - script.run:[-
+        execution: isolate-]
+        source: 'export default () => ({ ok: true });'
+    """,
+)
+
+
+def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    source_map = analysis.source_map
+    for action in analysis.written_as(LineSend):
+        message = "the keys of `line.send` are not documented, so they are not checked"
+        advice = "confirm them with `tangle workflows validate`"
+        yield UNDOCUMENTED_KIND.at(source_map.key(action), message, advice)
+    for script in analysis.written_as(ScriptRun):
+        if execution := source_map.text(script, "execution"):
+            message = "the platform no longer offers isolates, and may refuse this"
+            advice = "remove `execution`, so that the script runs in a sandbox"
+            yield ISOLATE_NOT_OFFERED.at(execution.span, message, advice)

@@ -1,0 +1,46 @@
+"""Credentials that are written in the file."""
+
+from collections.abc import Iterator
+
+from tangle_lang.base.redaction import SIGNING_SECRET, secrets_in
+from tangle_lang.diagnostics.findings import Diagnostic, Rule
+from tangle_lang.semantic.analysis import Analysis
+
+CREDENTIAL = Rule(
+    "credential_in_file",
+    "warning",
+    "security",
+    """A token or key is written in the workflow. Everyone who can read the workflow can read it, in
+    every revision, so revoke it. Output never repeats it.""",
+    """
+    - agent.run:
+        profile: builder
+        prompt: Build it.
+        [-env: { AWS_ACCESS_KEY_ID: AKIAIOSFODNN7EXAMPLE }-]{+connections: [aws]+}
+    """,
+)
+SIGNING_SECRET_IN_FILE = Rule(
+    "signing_secret_in_file",
+    "error",
+    "security",
+    """A signing key's value, `whsec_…`, is written in the workflow, which the platform refuses.
+    Rotate the key. Only the receiver needs the value; the workflow names the key's id.""",
+    """
+    - notify:
+        url: https://example.com/hook
+        [-payload: { key: whsec_example123 }-]{+secret: wns_billing+}
+    """,
+)
+
+
+def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    reported = [each.span for each in analysis.diagnostics if each.code == "invalid_value"]
+    for name, span in secrets_in(analysis.source.text):
+        if name != SIGNING_SECRET:
+            advice = "revoke it, and grant access with `connections`"
+            message = f"this {name} is kept in every revision of the workflow"
+            yield CREDENTIAL.at(span, message, advice)
+        elif not any(start <= span[0] < end for start, end in reported):
+            message = "this is a signing key's secret value"
+            advice = "rotate the key, and name its `wns_…` id"
+            yield SIGNING_SECRET_IN_FILE.at(span, message, advice)

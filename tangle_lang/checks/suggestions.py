@@ -1,0 +1,46 @@
+"""Findings about a wrong name, with a quick fix for each name that the help offers."""
+
+from collections.abc import Callable, Collection
+from itertools import islice
+
+from tangle_lang.base.wording import did_you_mean, quote, suggest
+from tangle_lang.diagnostics.findings import Diagnostic, Fix, Rule
+from tangle_lang.expressions.tree import accessor
+from tangle_lang.semantic.sites import Read
+from tangle_lang.syntax.editing import respell
+from tangle_lang.syntax.nodes import Scalar
+
+Writer = Callable[[str], Fix | None]
+"""Makes the fix that writes a name in place of the wrong one. Such a fix is never safe."""
+
+_MOST_OFFERED = 14  # `listing` names no more than this.
+
+
+def over_value(node: Scalar) -> Writer:
+    return lambda name: respell(node, name, safe=False)
+
+
+def over_segment(read: Read, position: int) -> Writer:
+    def write(name: str) -> Fix:
+        change = read.edit(position, position + 1, accessor(name))
+        return read.site.fix(f"Write {quote(name)}", change, safe=False)
+
+    return write
+
+
+def offer(
+    finding: Diagnostic, meant: str | None, candidates: Collection[str], write: Writer
+) -> Diagnostic:
+    """Give a finding the likely name as its help and fix, or else each candidate to choose from."""
+    if meant:
+        return finding._replace(help=did_you_mean(meant), fix=write(meant))
+    fixes = filter(None, map(write, islice(candidates, _MOST_OFFERED)))
+    return finding._replace(alternatives=tuple(fixes))
+
+
+def not_one_of(
+    rule: Rule, node: Scalar, message: str, candidates: Collection[str], otherwise: str
+) -> Diagnostic:
+    """Report a value that is none of the candidates. `otherwise` is the help if none is near."""
+    meant = suggest(node.value, candidates)
+    return offer(rule.at(node.span, message, otherwise), meant, candidates, over_value(node))

@@ -1,0 +1,157 @@
+"""The places where a workflow reads data, with their positions and types."""
+
+from typing import NamedTuple
+
+from tangle_lang.base.source import KeyPath, Source, Span
+from tangle_lang.base.values import Json
+from tangle_lang.diagnostics.findings import Edit, Fix
+from tangle_lang.expressions.conditions import Comparison, Condition
+from tangle_lang.expressions.templates import Hole
+from tangle_lang.expressions.tree import Call, Path, Segment
+from tangle_lang.semantic.scope import Scope
+from tangle_lang.semantic.tree import Reference, ScriptRun, Step, fields_of
+from tangle_lang.semantic.typer import Resolution
+from tangle_lang.syntax.editing import edit_value
+from tangle_lang.syntax.nodes import Mapping, Node, Scalar
+from tangle_lang.syntax.offsets import span_in
+
+
+class Site:
+    """A string that reads data: a template, or else a bare path, which counts as one hole."""
+
+    __slots__ = (
+        "holes",
+        "is_bare",
+        "keys",
+        "node",
+        "path",
+        "reads",
+        "references",
+        "scope",
+        "source",
+    )
+
+    def __init__(
+        self,
+        source: Source,
+        path: KeyPath,
+        node: Scalar,
+        scope: Scope,
+        holes: list[Hole],
+        is_bare: bool,
+    ) -> None:
+        self.source = source
+        self.path = path
+        self.node = node
+        self.scope = scope
+        self.holes = holes
+        self.is_bare = is_bare
+        owner = scope.action if scope.place in ("config", "delivery") else None
+        self.keys = path[len(owner.path) + 1 :] if owner else ()
+        """Its path inside its action's config."""
+        self.references: list[Reference] = []
+        self.reads: list[Read] = []
+        """Each of `references`, once it is typed."""
+
+    @property
+    def is_script(self) -> bool:
+        return self.path[-1] == "source" and self.path[-2] == ScriptRun.kind
+
+    def span(self, within: Span, offset: int = 0) -> Span:
+        """Return where a span of the string's value, moved by `offset`, is in the file."""
+        return span_in(self.source, self.node, within[0] + offset, within[1] + offset)
+
+    def fix(self, title: str, *changes: Edit, safe: bool) -> Fix:
+        """Make a fix from changes to the string's value. No change to a script's code is safe."""
+        return Fix(title, edit_value(self.source, self.node, changes), safe and not self.is_script)
+
+
+class Read(NamedTuple):
+    """A reference of the tree, with the string that holds it and the types along its path."""
+
+    site: Site
+    path: Path
+    offset: int
+    """Where the path's spans count from, in the string's value."""
+    call: Call | None
+    """The function that it is an argument of."""
+    step: Step | None
+    """The step that it reads, if that exists."""
+    resolution: Resolution
+    comparison: Comparison | None = None
+    """The comparison that tests it."""
+
+    @property
+    def span(self) -> Span:
+        return self.site.span(self.path.span, self.offset)
+
+    @property
+    def root_span(self) -> Span:
+        return self.site.span(self.path.spans[0], self.offset)
+
+    @property
+    def fields(self) -> tuple[Segment, ...]:
+        return fields_of(self.path)
+
+    @property
+    def first_field(self) -> int | None:
+        """The position of `fields` among the segments, if it reads a step."""
+        return len(self.path.segments) - len(self.fields) if self.step else None
+
+    @property
+    def function(self) -> str | None:
+        return self.call.name if self.call else None
+
+    @property
+    def expects_a_miss(self) -> bool:
+        """Whether the author has allowed for there being nothing at the path."""
+        if self.comparison:
+            return self.comparison.op in ("exists", "truthy")
+        return self.function == "default"
+
+    def segment_span(self, position: int) -> Span:
+        """Return where a segment's name is, without its dot, brackets or quotes."""
+        start, end = self.path.spans[position + 1]
+        written = self.site.node.value[start + self.offset : end + self.offset]
+        if written.startswith("."):
+            start += 1
+        elif written.strip('[] "'):
+            marks = '[] "' if isinstance(self.path.segments[position], str) else "[] "
+            start, end = end - len(written.lstrip(marks)), start + len(written.rstrip(marks))
+        return self.site.span((start, end), self.offset)
+
+    def edit(self, first: int, last: int, text: str) -> Edit:
+        """Make the change that puts `text` in place of the segments from `first` up to `last`."""
+        start = self.path.spans[first][1] + self.offset
+        return Edit((start, self.path.spans[last][1] + self.offset), text)
+
+    def edit_root(self, text: str) -> Edit:
+        start, end = self.path.spans[0]
+        return Edit((start + self.offset, end + self.offset), text)
+
+
+class Test(NamedTuple):
+    """A `Term` of the tree, with its YAML and its typed path."""
+
+    comparison: Comparison
+    negated: bool
+    decisive: bool
+    node: Mapping
+    read: Read
+
+    @property
+    def op(self) -> str:
+        return self.comparison.op
+
+    @property
+    def value(self) -> Json:
+        return self.comparison.value
+
+
+class Predicate(NamedTuple):
+    """A whole condition, with its YAML. A comparison that has a fault is not among the tests."""
+
+    path: KeyPath
+    node: Node
+    condition: Condition
+    tests: list[Test]
