@@ -10,18 +10,18 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from ruamel.yaml.cyaml import CParser
 from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.events import CollectionEndEvent, CollectionStartEvent, ScalarEvent
 
 from tangle_lang.base.source import KeyPath, Source, Span
+from tangle_lang.diagnostics.limits import MAX_CHARACTERS
 from tangle_lang.ide.file import File
 from tangle_lang.ide.recovery import CLOSERS, mend
-from tangle_lang.syntax.events import fast_events
 from tangle_lang.syntax.loader import Document, load
 from tangle_lang.syntax.masking import mask
 from tangle_lang.syntax.nodes import Mapping, Scalar, key_at, locate
 from tangle_lang.syntax.recovery import region_around
-from tangle_lang.syntax.rules import MAX_CHARACTERS
 
 MARK = "_z_"
 
@@ -157,7 +157,7 @@ def _open_brackets(text: str, mark: int) -> list[int] | None:
     """Where the brackets around the mark open. None if the parser does not get that far."""
     if not text.isascii():  # the parser refuses half a character
         text = text.encode(errors="replace").decode()
-    next_event = fast_events(mask(text.replace("\0", " ")))
+    next_event = CParser(mask(text.replace("\0", " "))).get_event
     stack: list[int] = []
     with suppress(MarkedYAMLError):
         while (event := next_event()) is not None and len(stack) < 100:

@@ -14,7 +14,7 @@ from tangle_lang.semantic.environment import Environment
 from tangle_lang.semantic.sites import Read, Site
 from tangle_lang.semantic.typer import Typer
 from tangle_lang.syntax.loader import Document, load
-from tangle_lang.workspace.discovery import FileKind
+from tangle_lang.workspace.kinds import FileKind
 
 
 class File:
@@ -90,7 +90,8 @@ class File:
     def shape(self) -> Shape:
         if self.kind == "workflow":
             return SHAPE
+        from tangle_lang.scenarios.models import Scenario
         from tangle_lang.schema.derivation import shape_of
         from tangle_lang.testing.models import TestFile
 
-        return shape_of(TestFile)
+        return shape_of(TestFile if self.kind == "test" else Scenario)

@@ -11,14 +11,19 @@ IR_VERSION = 1
 
 
 def to_json(program: Program) -> dict[str, Json]:
-    cap = _present({"maxRunCostUsd": program.max_run_cost_usd})
+    # A lone `needs: []` on the first step leaves no trace in the edges, yet it turns `history` on.
+    first, *others = program.steps
+    is_graph = not (first.follows_previous or first.needs) and all(
+        s.follows_previous for s in others
+    )
+    optional = {"maxRunCostUsd": program.max_run_cost_usd, "isGraph": is_graph or None}
     return {
         "irVersion": IR_VERSION,
         "name": program.name,
         "description": program.description,
         "enabled": program.enabled,
         "maxNodeVisits": program.max_node_visits,
-        **cap,
+        **_present(optional),
         "triggers": [_row(row) for row in program.triggers],
         "steps": [_step(step) for step in program.steps],
     }
@@ -85,7 +90,10 @@ def to_workflow(ir: Json) -> Json:
     top["maxRunCostUsd"] = ir.get("maxRunCostUsd")
     entries = groupby(ir["triggers"], key=lambda row: row["entry"])
     on = [_written_trigger(list(rows)) for _, rows in entries]
-    return _present(top) | {"on": on, "do": [_written_step(step) for step in ir["steps"]]}
+    steps = [_written_step(step) for step in ir["steps"]]
+    if steps[0].get("needs") == [] and not ir.get("isGraph"):
+        del steps[0]["needs"]
+    return _present(top) | {"on": on, "do": steps}
 
 
 def _written_trigger(rows: list[Json]) -> Json:

@@ -1,15 +1,15 @@
 """The types that the checker gives to a workflow's trigger and outputs, looked up by id."""
 
-from tangle_lang.base.types import ANY, Type, union
+from tangle_lang.base.types import ANY, Type
 from tangle_lang.ir.loaded import LoadedWorkflow
 from tangle_lang.runtime.call_ids import CallId
-from tangle_lang.semantic.outline import Action
+from tangle_lang.semantic.tree import Action
 
 
 def trigger_type(workflow: LoadedWorkflow) -> Type:
     if not workflow.compilation:
         return ANY
-    return union(workflow.compilation.analysis.typer.triggers.values())
+    return workflow.compilation.analysis.typer.trigger
 
 
 def step_type(workflow: LoadedWorkflow, step: str) -> Type:
@@ -17,7 +17,7 @@ def step_type(workflow: LoadedWorkflow, step: str) -> Type:
     if not workflow.compilation:
         return ANY
     analysis = workflow.compilation.analysis
-    return analysis.typer.output(analysis.outline.by_id[step].action)
+    return analysis.typer.output(analysis.program.step_at[step].action)
 
 
 def call_type(workflow: LoadedWorkflow, call_id: CallId) -> Type:
@@ -32,7 +32,7 @@ def action_of(workflow: LoadedWorkflow, call_id: CallId) -> Action | None:
     """The action that makes a call. There is none for an IR, or for a decision's post."""
     if not workflow.compilation:
         return None
-    action = workflow.compilation.analysis.outline.by_id[call_id.step].action
+    action = workflow.compilation.analysis.program.step_at[call_id.step].action
     if action.children:
         action = action.children[min(call_id.part or 0, len(action.children) - 1)]
     elif call_id.part is not None:

@@ -18,7 +18,8 @@ def locate_script_errors(run: Run, workflow: LoadedWorkflow) -> None:
 
 def _line_of(call: Call, workflow: LoadedWorkflow) -> int | None:
     action = action_of(workflow, call.id)
-    if not action or not (script := action.config.text("source")):
+    source_map = workflow.compilation and workflow.compilation.analysis.source_map
+    if not action or not source_map or not (script := source_map.text(action, "source")):
         return None
     lines = script.value.rstrip().split("\n")[: call.details["sourceLine"]]
     start = len("\n".join(lines)) - len(lines[-1].lstrip())

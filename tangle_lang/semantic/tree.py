@@ -454,7 +454,7 @@ def _content(program: Program) -> object:
         (each.path, each.kind, each.config, each.condition, each.retry, each.on_error == "continue")
         for each in program.actions
     ]
-    return settings, program.triggers, steps, actions
+    return settings, program.triggers, program.is_chain, steps, actions
 
 
 def step_read_by(path: Path, step_at: Mapping[Segment, Step]) -> Step | None:

@@ -138,7 +138,7 @@ class Typer:
     def _tool(self, call: Action) -> Type:
         from tangle_lang.semantic.tool_outputs import output_type
 
-        return output_type(self._environment, call.setting("path") or "")
+        return output_type(self._environment, call.setting("path") or "") or ANY
 
     def _decision(self, decision: Action) -> Type:
         declared, options = KINDS[decision.kind].output, decision.strings("options")

@@ -7,7 +7,6 @@ from tangle_lang.base.source import Source, Span
 from tangle_lang.base.types import Type, array
 from tangle_lang.base.values import KIND_NAMES, KIND_OF, as_text
 from tangle_lang.base.wording import did_you_mean, listing, near_miss, plural, quote, suggest
-from tangle_lang.checks.data.comparisons import _may_hold as may_hold
 from tangle_lang.diagnostics.findings import Diagnostic
 from tangle_lang.expressions.conditions import COMBINATORS
 from tangle_lang.expressions.parser import parse_path
@@ -16,6 +15,7 @@ from tangle_lang.ir.loaded import LoadedWorkflow
 from tangle_lang.scenarios.mock_types import in_words
 from tangle_lang.scenarios.references import Findings, check_step_name, entries, unknown_step
 from tangle_lang.scenarios.rules import UNKNOWN_TEST_STEP
+from tangle_lang.semantic.comparing import may_hold
 from tangle_lang.syntax.editing import respell
 from tangle_lang.syntax.nodes import Broken, Node, Scalar
 from tangle_lang.syntax.offsets import span_in

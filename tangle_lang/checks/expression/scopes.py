@@ -40,7 +40,7 @@ OUT_OF_SCOPE = Rule(
       wait.timer: { seconds: 60 }
     - needs: [{+pause+}]
       if: { path: steps.pause.waited, op: truthy }
-      wait.timer: { seconds: 3600 }
+      agent.run: { profile: writer, prompt: Announce it. }
     """,
 )
 IF_ACROSS_ROUNDS = Rule(

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from tangle_lang.base.wording import did_you_mean, listing, near_miss, quote, suggest
+from tangle_lang.base.wording import did_you_mean, listing, quote, suggest
 from tangle_lang.catalog import github
-from tangle_lang.catalog.providers import PROVIDERS
+from tangle_lang.catalog.providers import PROVIDERS, misspelt_event
 from tangle_lang.checks.suggestions import not_one_of, offer, over_value
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.semantic.analysis import Analysis
@@ -92,7 +92,7 @@ def _unlisted(provider: str, event: Scalar) -> Iterator[Diagnostic]:
     prefix, closed, known = PROVIDERS[provider]
     bare = event.value.removeprefix(f"{provider}.")
     names = [name.removeprefix(prefix) for name in known]
-    guess = suggest if closed else near_miss  # Only a closed catalog proves the name wrong.
+    guess = suggest if closed else misspelt_event  # Only a closed catalog proves the name wrong.
     close = bare if bare in names else guess(bare, names)
     meant = close and prefix + close
     if not event.value.startswith(prefix):
