@@ -1,4 +1,4 @@
-"""Turns the parts of a checked scenario into the records that the interpreter takes."""
+"""Converts between the parts of a checked scenario and the records that the interpreter takes."""
 
 from tangle_lang.base.times import instant, milliseconds
 from tangle_lang.base.values import Json
@@ -28,6 +28,13 @@ def delivery_from(written: Json) -> Delivery:
     if "line" in written:
         return Delivery("line", written["line"], at=at)
     return Delivery("webhook", body_of(written, "webhook"), at=at)
+
+
+def written_delivery(delivery: Delivery) -> Json:
+    """Writes a trigger as a scenario holds it."""
+    if delivery.kind != "provider_event":
+        return {delivery.kind: delivery.body}
+    return {"provider": delivery.provider, "event": delivery.event, "payload": delivery.body}
 
 
 def body_of(written: Json, key: str) -> Json:

@@ -29,7 +29,7 @@ class ExpectationChecker:
     def __init__(self, source: Source, workflow: LoadedWorkflow | None) -> None:
         self._source = source
         self._workflow = workflow if workflow and workflow.program else None
-        self._declared = self._workflow and ResultTypes(self._workflow)
+        self._declared = ResultTypes(self._workflow) if self._workflow else None
 
     def findings(self, runs: list[Node], defaults: list[Node]) -> Findings:
         for expect in filter(None, (run.get("expect") for run in runs)):

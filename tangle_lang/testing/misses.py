@@ -5,13 +5,13 @@ A miss in a mock or a trigger may only mean that the case left out what it does 
 """
 
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import NamedTuple
 
 from tangle_lang.base.source import KeyPath
 from tangle_lang.base.values import Json
 from tangle_lang.base.wording import did_you_mean, listing, quote, suggest
 from tangle_lang.expressions.conditions import MISSING, OPERATORS, comparisons_in, condition_from
+from tangle_lang.expressions.evaluator import Evaluator
 from tangle_lang.expressions.parser import parse_path
 from tangle_lang.expressions.tree import Path, Segment
 from tangle_lang.model.kinds import FAILURE
@@ -21,6 +21,7 @@ from tangle_lang.scenarios.running import RunOf
 from tangle_lang.semantic.tree import Program
 from tangle_lang.testing.expectations import evaluator_of
 from tangle_lang.testing.mismatch import Mismatch
+from tangle_lang.testing.slips import absent_key
 
 _REAL: tuple[Origin, ...] = ("script", "child")
 _Address = tuple[Segment, ...]
@@ -113,11 +114,7 @@ def _is_pinned(reader: str | None, path: Path, expect: Json, program: Program) -
 
 
 def _inside(value: Json, *segments: Segment) -> Json:
-    with suppress(LookupError, TypeError):
-        for segment in segments:
-            value = value[segment] if isinstance(value, dict | list) else MISSING
-        return value
-    return MISSING
+    return Evaluator({"value": value}).read(Path("value", segments))
 
 
 def _reads_failure(address: _Address, program: Program) -> bool:
@@ -137,10 +134,7 @@ def _reads_failure(address: _Address, program: Program) -> bool:
 
 def _advice(path: Path, run: Run) -> str:
     otherwise = "give it a `default(…)`, or list it under `expect.missed`"
-    evaluator = evaluator_of(run)
-    for count, segment in enumerate(path.segments):
-        owner = evaluator.read(Path(path.root, path.segments[:count]))
-        if count and isinstance(owner, dict) and isinstance(segment, str) and segment not in owner:
-            offer = f"it has {listing(owner)}; {otherwise}" if owner else otherwise
-            return did_you_mean(suggest(segment, owner)) or offer
-    return otherwise
+    key, others = absent_key(path, evaluator_of(run)) or ("", {})
+    if not others:
+        return otherwise
+    return did_you_mean(suggest(key, others)) or f"the value has {listing(others)}; {otherwise}"

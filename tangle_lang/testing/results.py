@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from tangle_lang.base.redaction import Secrets
+from tangle_lang.base.redaction import Secrets, redact
 from tangle_lang.base.source import KeyPath, Source, Span
 from tangle_lang.base.values import Json
 from tangle_lang.diagnostics.records import Range
@@ -75,6 +75,7 @@ class CaseResult(NamedTuple):
         for run in self.failed_runs:  # a script may have made one that no file holds
             secrets.learn(run_to_json(run))
         return self._replace(
+            case=self.case._replace(name=redact(self.case.name)),
             failures=[each.hidden(secrets) for each in self.failures],
             missed=list(map(secrets.hide_text, self.missed)),
             notes=list(map(secrets.hide_text, self.notes)),

@@ -13,10 +13,10 @@ from tangle_lang.ir.loaded import LoadedWorkflow
 from tangle_lang.runtime.call_ids import CallId, mockable_calls
 from tangle_lang.runtime.placeholders import stand_in
 from tangle_lang.runtime.results import Run, ScriptsUnavailableError
-from tangle_lang.runtime.scenario import Delivery
 from tangle_lang.scenarios.default_trigger import default_trigger
 from tangle_lang.scenarios.loader import WorkflowLoader
 from tangle_lang.scenarios.placeholders import Placeholders
+from tangle_lang.scenarios.records import written_delivery
 from tangle_lang.scenarios.running import Runner
 from tangle_lang.semantic.tree import Action, Decision, ScriptRun, WorkflowRun
 from tangle_lang.testing.misses import sort_misses
@@ -39,7 +39,7 @@ def first_test(workflow: LoadedWorkflow, loader: WorkflowLoader, now: datetime) 
     program = workflow.runnable()
     decisions = [each for each in program.actions if isinstance(each, Decision)]
     scenario = {
-        "trigger": _written(default_trigger(program, workflow.environment, now)),
+        "trigger": written_delivery(default_trigger(program, workflow.environment, now)),
         "mocks": dict(_mocks(workflow, loader)),
         "answers": {each.step.id: [{"choice": each.config["options"][0]}] for each in decisions},
     }
@@ -56,9 +56,9 @@ def _expectation(runner: Runner, scenario: Json, now: datetime) -> tuple[Json, s
         return {"status": "succeeded"}, str(error)
     run = runs[0].run
     if crashes := dict(_crashes(run)):
-        step, error = next(iter(crashes.items()))
+        step, cause = next(iter(crashes.items()))
         steps = {name: {"status": "succeeded"} for name in crashes}
-        return {"status": "succeeded", "steps": steps}, f"step `{step}` fails: {error}"
+        return {"status": "succeeded", "steps": steps}, f"step `{step}` fails: {cause}"
     ran = [name for name, step in run.steps.items() if step.visits]
     misses = sort_misses({}, runs).failures
     return {"status": run.status, "ran": ran}, misses[0].message if misses else None
@@ -72,12 +72,6 @@ def _crashes(run: Run) -> Iterator[tuple[str, str]]:
                 yield visit.step, call.error
             elif call.child:
                 yield from ((visit.step, error) for _, error in _crashes(call.child))
-
-
-def _written(delivery: Delivery) -> Json:
-    if delivery.kind != "provider_event":
-        return {delivery.kind: delivery.body}
-    return {"provider": delivery.provider, "event": delivery.event, "payload": delivery.body}
 
 
 def _mocks(workflow: LoadedWorkflow, loader: WorkflowLoader) -> Iterator[tuple[str, Json]]:

@@ -26,6 +26,7 @@ from tangle_lang.testing.mismatch import Mismatch
 from tangle_lang.testing.misses import sort_misses
 from tangle_lang.testing.models import TestFile
 from tangle_lang.testing.results import Case, CaseFailure, CaseResult
+from tangle_lang.testing.slips import misspelt_keys
 
 _MERGED = ("state", "snapshots", "mocks", "hub", "answers", "workflows", "signingKeys")
 _OF_ONE_RUN = ("now", "state", "snapshots", "events", "expect")
@@ -61,7 +62,7 @@ class Suite:
             run = runs[0].run
             now = clock.moment_at(run.elapsed)
             misses, notes = sort_misses(data.get("expect", {}), runs), _notes_of(runs)
-            found = [*mismatches(data, run), *misses.failures]
+            found = _distinct([*mismatches(data, run), *misses.failures, *misspelt_keys(data, runs[0])])
             if strict:
                 found += (Mismatch((), text, help=_STRICT_ADVICE) for text in misses.others + notes)
             result.failures.extend(self._placed(each, where, run) for each in found)
@@ -103,6 +104,14 @@ def case_scenario(source: Source, name: str, loader: WorkflowLoader) -> tuple[Lo
     return suite.runner.workflow, suite.scenario_of(cases[name])
 
 
+def _distinct(found: list[Mismatch]) -> list[Mismatch]:
+    """Keeps the first that was found at each expectation."""
+    by_place: dict[object, Mismatch] = {}
+    for each in found:
+        by_place.setdefault(each.path or each.message, each)
+    return list(by_place.values())
+
+
 def _layered(base: Json, own: Json) -> Json:
     return base | own | {key: base[key] | own[key] for key in _MERGED if key in base and key in own}
 
@@ -113,5 +122,6 @@ def _notes_of(runs: list[RunOf]) -> list[str]:
     if outermost.status == "not_triggered":
         return []
     judged = set(map(str, outermost.events))
-    notes = (note for _, run in runs for holder in (run, *run.timeline) for note in holder.notes)
+    notes = [note for _, run in runs for visit in run.timeline for note in visit.notes]
+    notes += (note for _, run in runs for note in run.notes)
     return [note for note in dict.fromkeys(notes) if note not in judged]
