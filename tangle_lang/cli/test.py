@@ -81,7 +81,6 @@ def command(
     PATHS are *.test.yml files, their workflows, or folders; the default is the current folder.
     """
     from tangle_lang.cli import verdicts
-    from tangle_lang.runtime.results import ScriptsUnavailableError
     from tangle_lang.runtime.scenario import Options
     from tangle_lang.testing.batches import Batch
     from tangle_lang.testing.junit import junit_xml
@@ -89,7 +88,7 @@ def command(
     def is_wanted(name: str) -> bool:
         return (words or "").casefold() in name.casefold() and (not names or name in names)
 
-    with common.open_workspace(rejudge_guards, show_secrets) as workspace:
+    with running.open_workspace(rejudge_guards, show_secrets) as workspace:
         if init:
             return _write_first_test(init, workspace, now)
         report = workspace.output(junit) if junit else None
@@ -97,12 +96,9 @@ def command(
             [], workspace, Options(allow_egress=allow_egress), is_wanted, workspace.secrets
         )
         all_read = _add_files(batch, common.find_tests(workspace, paths), workspace)
-        try:
-            for result in () if only_list else batch.run(now, strict):
-                if style == "text":
-                    verdicts.show_case(result, verbose, workspace.secrets)
-        except ScriptsUnavailableError as error:
-            raise FileError(str(error)) from None
+        for result in () if only_list else batch.run(now, strict):
+            if style == "text":
+                verdicts.show_case(result, verbose, workspace.secrets)
         if style == "json":
             listed = {"cases": [case.to_json() for case in batch.cases]} if only_list else {}
             common.print_json(batch.to_json() | listed)

@@ -1,12 +1,9 @@
 """Writes a first test for a workflow, with mocks that hold what its steps read."""
 
-import io
 import os
 from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple
-
-from ruamel.yaml import YAML
 
 from tangle_lang.base.values import Json
 from tangle_lang.ir.loaded import LoadedWorkflow
@@ -19,6 +16,7 @@ from tangle_lang.scenarios.placeholders import Placeholders
 from tangle_lang.scenarios.records import written_delivery
 from tangle_lang.scenarios.running import Runner
 from tangle_lang.semantic.tree import Action, Decision, ScriptRun, WorkflowRun
+from tangle_lang.syntax.dumping import to_yaml
 from tangle_lang.testing.misses import sort_misses
 
 _HEADER = """\
@@ -46,7 +44,7 @@ def first_test(workflow: LoadedWorkflow, loader: WorkflowLoader, now: datetime) 
     case = {"name": "a first run"} | {key: value for key, value in scenario.items() if value}
     case["expect"], obstacle = _expectation(Runner(workflow, workflow.source, loader), case, now)
     data = {"workflow": os.path.basename(workflow.source.name), "cases": [case]}
-    return FirstTest(_HEADER + _as_yaml(data), obstacle)
+    return FirstTest(_HEADER + to_yaml(data), obstacle)
 
 
 def _expectation(runner: Runner, scenario: Json, now: datetime) -> tuple[Json, str | None]:
@@ -98,12 +96,3 @@ def _output(
         shown = {*_ALWAYS_SHOWN, *(use.segments[0] for use in placeholders.reads_of(call_id))}
         output = {name: each for name, each in output.items() if name in shown}
     return placeholders.fill(call_id, output)
-
-
-def _as_yaml(data: Json) -> str:
-    yaml, stream = YAML(), io.StringIO()
-    yaml.width = 1000
-    yaml.indent(mapping=2, sequence=4, offset=2)
-    yaml.representer.ignore_aliases = lambda _: True
-    yaml.dump(data, stream)
-    return stream.getvalue()

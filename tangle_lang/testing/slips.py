@@ -43,7 +43,9 @@ def absent_key(path: Path, evaluator: Evaluator) -> tuple[str, dict[str, Json]] 
 def _paths_in(expect: Json) -> Iterator[tuple[KeyPath, Path]]:
     """Yields each path that passes if it reads nothing, with its place under `expect`."""
     for index, condition in enumerate(expect.get("that", ())):
-        yield from ((("that", index), each.path) for each in comparisons_in(condition_from(condition)))
+        yield from (
+            (("that", index), each.path) for each in comparisons_in(condition_from(condition))
+        )
     for keys in _nulls_in(expect.get("state", {})):
         yield ("state", *keys), Path("state", keys)
     for step, wanted in expect.get("steps", {}).items():
@@ -61,6 +63,8 @@ def _nulls_in(expected: Json) -> Iterator[KeyPath]:
 
 
 def _is_mentioned(key: str, scenario: Json, outermost: RunOf) -> bool:
-    given = {name: each for name, each in scenario.items() if name not in ("name", "expect", "then")}
+    given = {
+        name: each for name, each in scenario.items() if name not in ("name", "expect", "then")
+    }
     text = outermost.workflow.source.text + compact_json(given)
     return bool(re.search(rf"(?<!\w){re.escape(key)}(?!\w)", text))

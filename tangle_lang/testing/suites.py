@@ -62,7 +62,9 @@ class Suite:
             run = runs[0].run
             now = clock.moment_at(run.elapsed)
             misses, notes = sort_misses(data.get("expect", {}), runs), _notes_of(runs)
-            found = _distinct([*mismatches(data, run), *misses.failures, *misspelt_keys(data, runs[0])])
+            found = _distinct(
+                [*mismatches(data, run), *misses.failures, *misspelt_keys(data, runs[0])]
+            )
             if strict:
                 found += (Mismatch((), text, help=_STRICT_ADVICE) for text in misses.others + notes)
             result.failures.extend(self._placed(each, where, run) for each in found)

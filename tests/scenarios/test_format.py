@@ -76,3 +76,19 @@ def test_a_run_notes_a_mock_that_serves_no_call():
 def test_a_run_refuses_a_mock_of_no_step():
     with pytest.raises(api.CompileError, match="no step `t`"):
         api.run(workflow(READS), {"mocks": {"t": FAILS}}, now=NOW)
+
+
+def test_a_run_notes_a_tool_that_no_step_calls():
+    run = play("- { id: s, AGENT }", hub={"gmail.send": FAILS})
+    assert run["notes"] == ["no step calls the tool `gmail.send`; remove it"]
+
+
+def test_a_run_refuses_a_status_that_is_text():
+    with pytest.raises(api.CompileError, match="`status` is a number"):
+        play("- { id: s, POST }", mocks={"s": {"output": {"status": "500"}}})
+
+
+def test_a_scenario_is_checked_on_its_own(tmp_path):
+    path = tmp_path / "outage.scenario.yml"
+    path.write_text("mocks: { any: { eror: down } }\nworkflows: { wf_a: absent.yml }\n")
+    assert [each.code for each in api.validate(path)] == ["unknown_key", "unusable_workflow"]
