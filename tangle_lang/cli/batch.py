@@ -24,11 +24,13 @@ class Job(NamedTuple):
     fix: bool
     unsafe_fixes: bool
     write: bool
+    keep_source: bool
+    """Whether an outcome has its source even when there is nothing to show of it."""
 
 
 class Outcome(NamedTuple):
     source: Source | None = None
-    """The file after any fixes. It is left out when there is nothing to show of it."""
+    """The file after any fixes."""
     diagnostics: tuple[Diagnostic, ...] = ()
     original: Source | None = None
     """The file before the fixes, when fixing was asked for."""
@@ -82,7 +84,7 @@ def _check(name: str, job: Job) -> Outcome:
         if job.fix:
             return _fix(source, job._replace(write=job.write and name != STDIN))
         diagnostics = _diagnose(source, job)
-        return Outcome(source if diagnostics else None, tuple(diagnostics))
+        return Outcome(source if diagnostics or job.keep_source else None, tuple(diagnostics))
     except (FileError, ConfigurationError) as error:
         return Outcome(failure=error)
 

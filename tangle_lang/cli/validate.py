@@ -23,6 +23,9 @@ _LONG_BATCH = 200
 @click.option("--fix", is_flag=True, help="Apply the safe fixes.")
 @click.option("--unsafe-fixes", is_flag=True, help="Apply the fixes that guess, too.")
 @click.option("--diff", is_flag=True, help="Print the fixes as a patch, and write nothing.")
+@click.option(
+    "--platform", is_flag=True, help="Also upload each workflow for the platform's verdict."
+)
 @common.only_ours_option
 @common.dependents_option
 @common.secrets_option
@@ -36,6 +39,7 @@ def command(
     fix: bool,
     unsafe_fixes: bool,
     diff: bool,
+    platform: bool,
     only_ours: bool,
     dependents: bool,
     show_secrets: bool,
@@ -54,19 +58,20 @@ def command(
     prints_text = fix and not diff and common.STDIN in paths
     if prints_text and len(paths) > 1:
         raise click.UsageError("with --fix, - must be the only path")
-    if (diff or prints_text) and style != "annotated":
-        message = "--format has no effect where the output is the fixed text or a diff"
-        raise click.UsageError(message)
+    if (diff or prints_text) and (platform or style != "annotated"):
+        option = "--platform" if platform else "--format"
+        raise click.UsageError(f"{option} has no use where the output is the fixed text or a diff")
     workspace = shared_workspace(rejudge_guards)
     names = common.find_files(workspace, paths, only_ours=only_ours, dependents=dependents)
-    job = Job(now, rejudge_guards, hints or style == "json", fix, unsafe_fixes, write=not diff)
+    hints = hints or style == "json"
+    job = Job(now, rejudge_guards, hints, fix, unsafe_fixes, write=not diff, keep_source=platform)
     outcomes = _check(names, job)
+    if platform:
+        from tangle_lang.cli.second_opinion import add_platform_errors
+
+        add_platform_errors(outcomes, show_secrets)
     report = Report(len(names), style, show_secrets)
-    for name, outcome in zip(names, outcomes, strict=True):
-        if outcome.source:
-            report.add(outcome.source, outcome.diagnostics)
-        if outcome.failure:
-            report.add_failure(name, outcome.failure)
+    _gather(names, outcomes, report)
     if diff:
         _print_patches(outcomes, show_secrets)
     elif not prints_text:
@@ -96,6 +101,14 @@ def _check(names: list[str], job: "Job") -> "list[Outcome]":
     if job.fix and job.write:
         recheck_dependents(names, outcomes, job)
     return outcomes
+
+
+def _gather(names: list[str], outcomes: "list[Outcome]", report: "Report") -> None:
+    for name, outcome in zip(names, outcomes, strict=True):
+        if outcome.source:
+            report.add(outcome.source, outcome.diagnostics)
+        if outcome.failure:
+            report.add_failure(name, outcome.failure)
 
 
 def _print_patches(outcomes: "list[Outcome]", show_secrets: bool) -> None:

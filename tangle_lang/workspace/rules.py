@@ -17,3 +17,10 @@ INVALID_CONFIGURATION = Rule(
     cannot be used. Nothing under it is checked until it is fixed. A code that has been retired is
     only a warning.""",
 )
+PLATFORM_ERROR = Rule(
+    "platform_error",
+    "error",
+    "tooling",
+    """The platform's own validator refuses the workflow. Only `validate --platform` asks it, and
+    the message is the platform's.""",
+)

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from cli.test_validate import CLEAN, TYPO
+from cli.folders import CLEAN, TYPO, write
 from support import COMMAND, run
 from tangle_lang import __version__, api
 
@@ -49,13 +49,10 @@ def test_help_loads_nothing_heavy(option):
     assert not imported(option) & HEAVY
 
 
-def test_a_clean_file_loads_no_library_that_it_does_not_need():
-    assert not imported("validate", "-", stdin=CLEAN) & {
-        "networkx",
-        "jsonschema",
-        "pygls",
-        "rapidfuzz",
-    }
+def test_a_clean_file_loads_no_library_that_it_does_not_need(tmp_path):
+    write(tmp_path, {"a.yml": CLEAN, "tangle-lang.toml": '[severity]\nunknown_step = "off"'})
+    needless = {"pydantic", "networkx", "jsonschema", "pygls", "rapidfuzz", "subprocess"}
+    assert not imported("validate", tmp_path / "a.yml") & needless
 
 
 @pytest.mark.parametrize(

@@ -1,28 +1,16 @@
 import json
 import os
 import pty
+import re
 import signal
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
+from cli.folders import CLEAN, HINTED, TYPO, WARNED, as_json, git, write
 from support import COMMAND, ROOT, run, workflow
-
-CLEAN = workflow("- wait.timer: { seconds: 1 }\n")
-TYPO = workflow("- decision: { title: 🚀, options: [a, b], promt: p }\n")
-WARNED = workflow("- agent.run: { profile: p, prompt: '${steps.nothing}' }\n")
-HINTED = workflow("- notify: { url: 'https://example.com' }\n")
-
-
-def write(folder, files):
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
-
-
-def as_json(*arguments, **options):
-    return json.loads(run("validate", *arguments, "--format", "json", **options).stdout)
 
 
 def on_a_terminal(*arguments, cwd, env=None):
@@ -96,6 +84,42 @@ def test_sarif_output(tmp_path):
         "artifactLocation": {"uri": "my%20flows/a.yml"},
         "region": {"startLine": 4, "startColumn": 44, "endLine": 4, "endColumn": 49},
     }
+
+
+def test_code_hosts_get_paths_from_the_root_of_the_repository(tmp_path):
+    write(tmp_path, {"bot/a.yml": TYPO, "other/b.yml": TYPO})
+    git(tmp_path, "init")
+    arguments = ["validate", "a.yml", "../other/b.yml", "--format"]
+    annotations = run(*arguments, "github", cwd=tmp_path / "bot").stdout
+    assert re.findall("file=([^,]*)", annotations) == ["bot/a.yml", "other/b.yml"]
+    sarif = run(*arguments, "sarif", cwd=tmp_path / "bot").stdout
+    assert set(re.findall('"uri": "(.*)"', sarif)) == {"bot/a.yml", "other/b.yml"}
+
+
+def test_sarif_describes_rules_and_follows_a_finding_that_moves():
+    def sarif(text):
+        return json.loads(run("validate", "-", "--format", "sarif", stdin=text).stdout)["runs"][0]
+
+    text = workflow(f"""
+        - agent.run: {{ profile: p, prompt: ghp_{"a1" * 18} }}
+        - wait.timer: {{ seconds: 1, "{{0}}": 1 }}
+        - wait.timer: {{ seconds: 1, "{{0}}": 1 }}
+    """)
+    before, after = sarif(text), sarif("# moved\n" + text)
+    rules = before["tool"]["driver"]["rules"]
+    assert all(rule["fullDescription"]["text"] for rule in rules)
+    scored = {r["properties"]["tags"][0]: "security-severity" in r["properties"] for r in rules}
+    assert scored == {"security": True, "schema": False}
+    assert "`{{0}}`" in before["results"][-1]["message"]["text"]
+    prints = [[str(r["partialFingerprints"]) for r in each["results"]] for each in (before, after)]
+    assert prints[0] == prints[1]
+    assert len(set(prints[0])) == 3
+
+
+@pytest.mark.parametrize("style", ["concise", "github"])
+def test_formats_for_programs_are_utf8_in_any_locale(style):
+    text, locale = CLEAN + "größe: 1\n", {"PYTHONIOENCODING": "cp1252"}
+    assert "`größe`" in run("validate", "-", "--format", style, stdin=text, env=locale).stdout
 
 
 @pytest.mark.parametrize(
@@ -241,14 +265,18 @@ def test_output_to_a_full_disk_is_one_message():
 def test_an_interrupted_fix_leaves_each_file_old_or_new(tmp_path):
     write(tmp_path, {f"{n:03}.yml": TYPO for n in range(600)})
     command = [COMMAND, "validate", "--fix"]
-    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, process_group=0) as fixer:
+    # A shell starts a background job with SIGINT ignored, and its children would inherit that.
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(
+        command, cwd=tmp_path, stderr=subprocess.PIPE, process_group=0, preexec_fn=listen
+    ) as fixer:
         while "promt" in (tmp_path / "010.yml").read_text(encoding="utf-8"):
             assert fixer.poll() is None
         os.killpg(fixer.pid, signal.SIGINT)
         assert b"Traceback" not in fixer.stderr.read()
     texts = [path.read_text(encoding="utf-8") for path in tmp_path.iterdir()]
     assert len(texts) == 600
-    assert set(texts) <= {TYPO, TYPO.replace("promt", "prompt")}
+    assert set(texts) == {TYPO, TYPO.replace("promt", "prompt")}
 
 
 def test_the_examples_are_clean_and_the_broken_one_is_not():

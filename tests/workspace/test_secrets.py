@@ -1,0 +1,79 @@
+"""Credentials are hidden as values, wherever and however they are printed."""
+
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from cli.folders import write
+from support import run, workflow
+from tangle_lang import api
+from tangle_lang.base.redaction import HIDDEN, Secrets
+
+
+@pytest.mark.parametrize(
+    "holder",
+    [
+        {"env": {"DB_PASSWORD": "FAKE-value"}},
+        {"env": {"STRIPE_KEY": "FAKE-value"}},
+        {"url": "https://example.com/?a=1&token=FAKE-value"},
+        {"source": 'const apiKey = "FAKE-value";'},
+        {"prompt": "Run DB_PASSWORD=FAKE-value make"},
+        {"if": {"path": "trigger.token", "op": "in", "value": ["FAKE-value"]}},
+        {"signingKeys": {"wns_1": {"value": "FAKE-value"}}},
+    ],
+)
+def test_a_value_is_hidden_wherever_it_turns_up(holder):
+    secrets = Secrets()
+    assert "FAKE" not in json.dumps(secrets.hide(holder))
+    assert secrets.hide(["it is FAKE-value!"]) == ["it is **********!"]
+    assert Secrets(show=True).hide(holder) == holder
+
+
+def test_an_ordinary_word_is_hidden_only_where_it_is_the_whole_value():
+    data = {"password": "test", "copy": "test", "file": "a.test.yml", "maxTokens": 4096}
+    assert Secrets().hide(data) == data | {"password": HIDDEN, "copy": HIDDEN}
+
+
+@settings(derandomize=True, max_examples=50, deadline=None)
+@given(st.text(max_size=80).filter(lambda tail: "${" not in tail), st.integers(16, 100))
+def test_escaping_and_cutting_do_not_disguise_a_value(tail, cut):
+    secrets, secret = Secrets(), f"FAKE1{tail}"
+    secrets.learn({"token": secret})
+    for text in (json.dumps({"a": secret}, ensure_ascii=False), f"got {secret[:cut]}..."):
+        hidden = secrets.hide_text(text)
+        assert len(hidden) == len(text)
+        assert "FAKE1" not in hidden or not tail
+
+
+LINES = [
+    "env: { DB_PASSWORD: FAKEvalue1, CI: true }",
+    'env: { DB_PASSWORD: "FAKE\\u0076alue\\" FAKE", CI: true }',
+    "env: { DB_PASSWORD: 'FAKE''FAKE', CI: true }",
+    "env: { A: &a FAKEvalue1, CI: true, DB_PASSWORD: *a }",
+    "env: { DB_PASSWORD: FAKEvalue1 CI: [ }",
+    "env: { DB_PASSWORD: FAKE }\n      timeout: FAKE",
+    f"env: {{ DB_PASSWORD: {'FAKE1' * 20} }}\n      timeout: {'FAKE1' * 20}",
+    "env:\n        DB_PASSWORD: |\n          FAKEvalue1 ${",
+    "env: { DB_PASSWORD: 0123456789 }",
+]
+
+
+@pytest.mark.parametrize("style", ["annotated", "json", "sarif", "github", "concise"])
+def test_validate_shows_none_in_any_format(tmp_path, style):
+    step = "- agent.run:\n      profile: p\n      prompt: p\n      "
+    write(tmp_path, {f"{n}.yml": workflow(f"{step}{line}\n") for n, line in enumerate(LINES)})
+    printed = run("validate", "--format", style, cwd=tmp_path).stdout
+    assert all(f"{n}.yml" in printed for n in range(len(LINES)))
+    assert "FAKE" not in printed
+    assert "123456789" not in printed
+
+
+def test_what_is_asked_for_as_it_is():
+    text = workflow("- agent.run: { profile: p, prompt: p, env: { DB_PASSWORD: FAKEvalue1 } }\n")
+    faulty = text.replace("prompt", "promt")
+    assert "FAKEvalue1" in run("validate", "-", "--show-secrets", stdin=faulty).stdout
+    assert "FAKEvalue1" in run("compile", "-", stdin=text).stdout
+    assert "FAKEvalue1" in json.dumps(api.run(text))
+    assert "FAKEvalue1" not in run("compile", "-", stdin=faulty).stderr
