@@ -60,10 +60,13 @@ _IN_YAML = (
     rf"""{_SECRET_NAME}["']?[ \t]*:[ \t]*(?:{_QUOTED}"""
     r"""|["']?(?P<bare>[^\s"'#&*|>{\[](?:[^\s,}]|,(?=\S)|[ \t](?=[^\s#}]))*))"""
 )
-"""A key and its value in YAML that may be too broken to parse."""
 
 HIDDEN = "********"
+_IN_QUOTES = r"""(?<=[`"']){}(?=[`"'])"""
+_WHOLE_WORD = r"(?<![\w-]){}(?![\w-])"
 _KEPT_PREFIX = 6
+_SHORTEST = 4
+"""A shorter value is hidden only under its own name."""
 _CUT_SHORT = 16
 """A long credential is recognised by this many characters, in case a message cut it short."""
 
@@ -90,6 +93,11 @@ def redact_value(value: Json, key: str = "") -> Json:
     return Secrets().hide(value, key)
 
 
+def secrets_in_broken_yaml(text: str) -> list[Span]:
+    """Find the values under names such as `DB_PASSWORD` in YAML that does not parse."""
+    return _assigned(text, _IN_YAML)
+
+
 def may_hold_secrets(text: str) -> bool:
     """Tell whether a file is worth parsing for `Secrets.learn`."""
     return bool(_recognised(text) or "signingKeys" in text or re.search(_SECRET_NAME, text))
@@ -100,10 +108,10 @@ class Secrets:
 
     def __init__(self, *, show: bool = False) -> None:
         self.show = show
-        self._words: set[str] = set()
-        """Values such as `test`, which are hidden only where they are the whole string."""
+        self._values: set[str] = set()
         self._by_start: dict[str, set[str]] = {}
-        self._starts: re.Pattern[str] | None = None
+        """The spellings that are hidden anywhere in a text, by their first characters."""
+        self._pattern: re.Pattern[str] | None = None
 
     def learn(self, value: Json, key: str = "") -> None:
         """Remember the credentials in a workflow, a scenario or any other JSON value."""
@@ -121,25 +129,19 @@ class Secrets:
             for start, end in [*_recognised(value), *_assigned(value, _IN_CODE)]:
                 self.add(value[start:end])
 
-    def learn_yaml(self, text: str) -> None:
-        """Remember the credentials in the text of a file, however broken it is."""
-        for start, end in [] if self.show else _assigned(text, _IN_YAML):
-            self.add(text[start:end])
-
     def add(self, secret: str) -> None:
         """Remember one credential, also as JSON and URLs spell it."""
         from urllib.parse import quote
 
-        if secret in self._words or not secret.strip("*"):
+        if secret in self._values or len(secret.strip("* ")) < _SHORTEST:
             return
-        if len(secret) > 3:
-            self._words.add(secret)
+        self._values.add(secret)
+        self._pattern = None
         escaped = json.dumps(secret, ensure_ascii=False)[1:-1]
         parts = [part for part in secret.split() if len(part) >= 8]  # YAML may fold its lines
         for spelling in (secret, escaped, quote(secret, "", errors="replace"), *parts):
             if _is_distinctive(spelling):
                 self._by_start.setdefault(spelling[:_CUT_SHORT], set()).add(spelling)
-                self._starts = None
 
     def hide(self, value: Json, key: str = "") -> Json:
         """Return a copy of a JSON value without credentials. `key` is the name that it has."""
@@ -148,13 +150,13 @@ class Secrets:
         self.learn(value, key)
         return self._hidden(value, key)
 
-    def hide_text(self, text: str) -> str:
+    def hide_text(self, text: str, also: Iterable[Span] = ()) -> str:
         """Star out the credentials in a text, which keeps its length and its line breaks."""
-        return text if self.show else _starred(text, self._spans(text))
+        return text if self.show else _starred(text, [*self._spans(text), *also])
 
-    def hide_yaml(self, text: str) -> str:
-        """Do as `hide_text` does, for the text of a file."""
-        return text if self.show else _starred(text, self._spans(text) + _assigned(text, _IN_YAML))
+    def is_secret(self, value: Json, key: str = "") -> bool:
+        """Tell whether all of a value is a credential, by its name or by what we have learnt."""
+        return _is_secret(value, key) or (isinstance(value, str) and value in self._values)
 
     def _hidden(self, value: Json, key: str) -> Json:
         if isinstance(value, dict):
@@ -164,26 +166,33 @@ class Secrets:
             }
         if isinstance(value, list | tuple):
             return [self._hidden(inner, key) for inner in value]
-        if _is_secret(value, key):
+        if self.is_secret(value, key):
             return HIDDEN
-        if isinstance(value, str):
-            return HIDDEN if value in self._words else self.hide_text(value)
-        return value
+        return self.hide_text(value) if isinstance(value, str) else value
 
     def _spans(self, text: str) -> list[Span]:
         spans = _recognised(text) + _assigned(text, _IN_CODE)
-        if not self._by_start:
+        if not self._values:
             return spans
-        if not self._starts:
-            longest_first = sorted(self._by_start, key=len, reverse=True)
-            self._starts = re.compile("|".join(map(re.escape, longest_first)))
-        for found in self._starts.finditer(text):
+        self._pattern = self._pattern or self._compile()
+        for found in self._pattern.finditer(text):
             start = found.start()
-            for secret in self._by_start[found[0]]:
+            spans.append(found.span())
+            for secret in self._by_start.get(found[0], ()):
                 pairs = zip(secret, text[start : start + len(secret)], strict=False)
                 shared = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
                 spans.append((start, start + shared))
         return spans
+
+    def _compile(self) -> re.Pattern[str]:
+        """A short value counts only as a whole word, and an ordinary word only in quotes."""
+        starts = [re.escape(each) for each in sorted(self._by_start, key=len, reverse=True)]
+        others = [
+            (_IN_QUOTES if _is_word(each) else _WHOLE_WORD).format(re.escape(each))
+            for each in self._values
+            if not _is_distinctive(each)
+        ]
+        return re.compile("|".join(starts + others))
 
 
 def _name_of(mapping: dict[str, Json], key: str, parent: str) -> str:
@@ -213,8 +222,11 @@ def _only_names_one(value: str) -> bool:
 
 def _is_distinctive(secret: str) -> bool:
     """Tell whether a value is unlikely to be a part of ordinary text by chance."""
-    is_word = secret.isalpha() and secret.islower() and len(secret) < 12
-    return len(secret) >= 6 and not is_word
+    return len(secret) >= 6 and not _is_word(secret)
+
+
+def _is_word(secret: str) -> bool:
+    return secret.isalpha() and secret.islower() and len(secret) < 12
 
 
 def _recognised(text: str) -> list[Span]:

@@ -10,7 +10,7 @@ from tangle_lang.base.redaction import Secrets
 from tangle_lang.base.source import Source, Span, dotted
 from tangle_lang.cli.printing import printable
 from tangle_lang.diagnostics.findings import Diagnostic
-from tangle_lang.workspace.secrets import hide_in_diagnostic, hide_in_source, secrets_of
+from tangle_lang.workspace.secrets import hide_in_diagnostic, hide_in_source
 
 COLOURS = {"error": "red", "warning": "yellow", "hint": "cyan"}
 _WIDEST = 110
@@ -68,7 +68,7 @@ def _shown(source: Source, span: Span) -> str:
 @lru_cache(maxsize=1)
 def _without_secrets(source: Source, secrets: Secrets | None) -> tuple[Source, Secrets]:
     """Build logs are often public, and the line of a finding may hold a credential."""
-    secrets = secrets or secrets_of(source)
+    secrets = secrets or Secrets()
     return hide_in_source(source, secrets), secrets
 
 

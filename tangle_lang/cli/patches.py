@@ -9,6 +9,7 @@ from typing import NamedTuple
 from tangle_lang.base.redaction import Secrets
 from tangle_lang.base.source import Source
 from tangle_lang.workspace.files import STDIN_NAME
+from tangle_lang.workspace.secrets import hide_in_source
 
 
 class Patch(NamedTuple):
@@ -26,10 +27,10 @@ class _Line(NamedTuple):
 def patch_for(old: Source, new: Source, secrets: Secrets) -> Patch:
     """A patch ends up in build logs, so it has less context where that would show a credential."""
     before, after = _lines(old, secrets), _lines(new, secrets)
-    written = [_split(source.bom + source.text) for source in (old, new)]
+    matcher = SequenceMatcher(None, _split(old), _split(new))
     for context in (3, 2, 1):
         hunks = []
-        for group in SequenceMatcher(None, *written).get_grouped_opcodes(context):
+        for group in matcher.get_grouped_opcodes(context):
             # Both tools need a line of context after a change, but none before it.
             if context == 1 and group[0][0] == "equal" and before[group[0][1]].has_secret:
                 del group[0]
@@ -55,13 +56,12 @@ def _hunk(
 
 
 def _lines(source: Source, secrets: Secrets) -> list[_Line]:
-    text = source.bom + source.text
-    pairs = zip(_split(text), _split(secrets.hide_yaml(text)), strict=True)
+    pairs = zip(_split(source), _split(hide_in_source(source, secrets)), strict=True)
     return [_Line(" ", shown, shown != written) for written, shown in pairs]
 
 
-def _split(text: str) -> list[str]:
-    return re.findall(r"[^\n]*\n|[^\n]+", text)
+def _split(source: Source) -> list[str]:
+    return re.findall(r"[^\n]*\n|[^\n]+", source.bom + source.text)
 
 
 def _ended(line: str) -> str:

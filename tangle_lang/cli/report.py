@@ -6,12 +6,13 @@ from collections.abc import Iterable, Sequence
 import click
 
 from tangle_lang.base.errors import FileError
+from tangle_lang.base.redaction import Secrets
 from tangle_lang.base.source import Source
 from tangle_lang.base.wording import listing, plural, series
 from tangle_lang.cli import common
 from tangle_lang.diagnostics.findings import Diagnostic, FaultyFileError
 from tangle_lang.workspace.rules import UNREADABLE_FILE
-from tangle_lang.workspace.secrets import hide_in_diagnostic, hide_in_source, secrets_of
+from tangle_lang.workspace.secrets import hide_in_diagnostic, hide_in_source
 
 
 class Report:
@@ -30,7 +31,7 @@ class Report:
 
     def add(self, source: Source, diagnostics: Sequence[Diagnostic]) -> None:
         if diagnostics:
-            secrets = secrets_of(source, self._show_secrets)
+            secrets = Secrets(show=self._show_secrets)
             shown = hide_in_source(source, secrets)
             self.findings += [(shown, hide_in_diagnostic(each, secrets)) for each in diagnostics]
 

@@ -5,6 +5,7 @@ import os
 import click
 
 from tangle_lang.base.errors import FileError
+from tangle_lang.base.redaction import Secrets
 from tangle_lang.base.source import Source
 from tangle_lang.base.wording import plural
 from tangle_lang.cli import common
@@ -15,7 +16,7 @@ from tangle_lang.platform.workflows import validate
 from tangle_lang.syntax.loader import load
 from tangle_lang.workspace.kinds import kind_of
 from tangle_lang.workspace.rules import PLATFORM_ERROR
-from tangle_lang.workspace.secrets import secrets_of
+from tangle_lang.workspace.secrets import learn_from
 
 
 def add_platform_errors(outcomes: list[Outcome], show_secrets: bool) -> None:
@@ -28,7 +29,8 @@ def add_platform_errors(outcomes: list[Outcome], show_secrets: bool) -> None:
         try:
             theirs = _platform_errors(source)
         except PlatformError as error:
-            said = secrets_of(source, show_secrets).hide_text(f"{error.problem}; {error.remedy}")
+            learn_from(source, secrets := Secrets(show=show_secrets))
+            said = secrets.hide_text(f"{error.problem}; {error.remedy}")
             failure = FileError(f"the platform gave no verdict on {source.name}: {said}")
             outcomes[index] = outcome._replace(failure=failure)
             return

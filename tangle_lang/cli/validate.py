@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from tangle_lang.base.redaction import Secrets
 from tangle_lang.cli import common
 
 if TYPE_CHECKING:
@@ -113,11 +114,10 @@ def _gather(names: list[str], outcomes: "list[Outcome]", report: "Report") -> No
 
 def _print_patches(outcomes: "list[Outcome]", show_secrets: bool) -> None:
     from tangle_lang.cli.patches import patch_for
-    from tangle_lang.workspace.secrets import secrets_of
 
     for outcome in outcomes:
         if outcome.fixes and (old := outcome.original) and outcome.source:
-            patch = patch_for(old, outcome.source, secrets_of(old, show_secrets))
+            patch = patch_for(old, outcome.source, Secrets(show=show_secrets))
             common.print_utf8(patch.text)
             if not patch.applies:
                 common.warn(

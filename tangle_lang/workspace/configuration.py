@@ -52,7 +52,7 @@ def _not_toml(source: Source, error: str) -> Diagnostic:
 def _unknown_codes(root: Node) -> Iterator[Diagnostic]:
     severities = root.get("severity")
     keys = severities.keys.values() if isinstance(severities, Mapping) else []
-    for key in [key for key in keys if key.value not in RULES][:100]:
+    for key in [key for key in keys if key.value not in RULES or key.value in RETIRED][:100]:
         code = quote(key.value)
         if reason := RETIRED.get(key.value):
             message = f"the code {code} is retired: {reason}"

@@ -1,29 +1,34 @@
 """Collects the credentials that a file holds, and keeps them out of excerpts and findings."""
 
-from tangle_lang.base.redaction import Secrets, may_hold_secrets
-from tangle_lang.base.source import Source
+from tangle_lang.base.redaction import Secrets, may_hold_secrets, secrets_in_broken_yaml
+from tangle_lang.base.source import Source, Span
 from tangle_lang.diagnostics.findings import Diagnostic, Fix
 from tangle_lang.syntax.loader import load
+from tangle_lang.syntax.nodes import Scalar, descendants
 
 
-def secrets_of(source: Source, show: bool = False) -> Secrets:
-    secrets = Secrets(show=show)
-    learn_from(source, secrets)
-    return secrets
-
-
-def learn_from(source: Source, secrets: Secrets) -> None:
+def learn_from(source: Source, secrets: Secrets) -> list[Span]:
+    """Learn the credentials of a file, also as it spells them, and return where they stand."""
     if secrets.show or not may_hold_secrets(source.text):
-        return
+        return []
     document = load(source)
     secrets.learn(document.root.value)
-    if document.diagnostics:  # the tree may lack a part of the text
-        secrets.learn_yaml(source.text)
+    spans = [
+        node.span
+        for path, node in descendants(document.root)
+        if isinstance(node, Scalar) and secrets.is_secret(node.value, str(path[-1] if path else ""))
+    ]
+    if any(each.severity == "error" for each in document.diagnostics):
+        spans += secrets_in_broken_yaml(source.text)
+    for span in spans:
+        secrets.add(source[span].strip("\"'"))
+    return spans
 
 
 def hide_in_source(source: Source, secrets: Secrets) -> Source:
     """Return the file with its credentials starred out, and every position as it was."""
-    return Source(source.bom + secrets.hide_yaml(source.text), source.name)
+    spans = learn_from(source, secrets)
+    return Source(source.bom + secrets.hide_text(source.text, also=spans), source.name)
 
 
 def hide_in_diagnostic(diagnostic: Diagnostic, secrets: Secrets) -> Diagnostic:
@@ -32,7 +37,7 @@ def hide_in_diagnostic(diagnostic: Diagnostic, secrets: Secrets) -> Diagnostic:
 
     def is_clean(fix: Fix) -> bool:
         texts = [fix.title, *(edit.text for edit in fix.edits)]
-        return all(secrets.hide_yaml(text) == text for text in texts)
+        return all(hide(text) == text for text in texts)
 
     path = diagnostic.path and tuple(hide(k) if isinstance(k, str) else k for k in diagnostic.path)
     return diagnostic._replace(

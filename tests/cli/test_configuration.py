@@ -4,7 +4,6 @@ import pytest
 
 from cli.folders import HINTED, TYPO, WARNED, as_json, write
 from support import run, workflow
-from tangle_lang.catalog.inference import type_of_value
 from tangle_lang.catalog.store import empty_document, render_document
 from tangle_lang.workspace.workspace import Workspace
 
@@ -148,7 +147,7 @@ def test_trust_and_outputs_reach_the_workflows_that_they_are_for(tmp_path):
     write(tmp_path, {"tangle-lang.toml": settings, "pulls.json": '[{"number": 1}]'})
     ours, other = (Workspace().environment(str(tmp_path / n)) for n in ("ours.yml", "other.yml"))
     assert (set(ours.trusted), set(other.trusted)) == ({("webhook", None)}, set())
-    assert other.outputs == {"github.pulls.list": type_of_value([{"number": 1}])}
+    assert list(other.outputs["github.pulls.list"].item.fields) == ["number"]
 
 
 @pytest.mark.parametrize(

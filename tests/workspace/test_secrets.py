@@ -68,6 +68,7 @@ def test_validate_shows_none_in_any_format(tmp_path, style):
     assert all(f"{n}.yml" in printed for n in range(len(LINES)))
     assert "FAKE" not in printed
     assert "123456789" not in printed
+    assert "`0*" not in printed
 
 
 def test_what_is_asked_for_as_it_is():
