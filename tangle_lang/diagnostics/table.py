@@ -116,6 +116,7 @@ RULES = {
     "invalid_configuration": "workspace.rules",
     "invalid_expectation": "testing.rules",
     "invalid_mock": "scenarios.rules",
+    "platform_error": "workspace.rules",
     "unknown_test_step": "scenarios.rules",
     "unreadable_file": "workspace.rules",
     "unusable_workflow": "scenarios.rules",

@@ -55,7 +55,7 @@ LINES = [
     "env: { DB_PASSWORD: FAKEvalue1 CI: [ }",
     "env: { DB_PASSWORD: FAKE }\n      timeout: FAKE",
     f"env: {{ DB_PASSWORD: {'FAKE1' * 20} }}\n      timeout: {'FAKE1' * 20}",
-    "env:\n        DB_PASSWORD: |\n          FAKEvalue1 ${",
+    "env:\n        DB_PASSWORD:\n          - FAKEvalue1",
     "env: { DB_PASSWORD: 0123456789 }",
 ]
 
