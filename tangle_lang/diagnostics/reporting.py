@@ -25,7 +25,10 @@ def codes_in(package: str) -> frozenset[str]:
 
 def at_aliases(document: Layout, findings: Iterable[Diagnostic]) -> Iterator[Diagnostic]:
     """Moves a finding to the alias on its path, unless the value is as wrong at its anchor."""
-    placed = [(each, document.alias_on(each.path or ())) for each in findings]
+    placed = [
+        (each, document.alias_on(each.path or ()) if document.is_aliased(each.span) else None)
+        for each in findings
+    ]
     at_anchors = {(each.span, each.code) for each, alias in placed if not alias}
     for finding, alias in placed:
         if not alias:
@@ -55,6 +58,7 @@ def report(
     findings: list[Diagnostic],
     severities: Mapping[str, Severity | Literal["off"]],
     unchecked: Container[str] = (),
+    hints: bool = True,
 ) -> list[Diagnostic]:
     """Applies ignore comments and the configured severities, and gives each finding its path.
 
@@ -63,7 +67,7 @@ def report(
     shown = []
     for finding in suppress(document, findings, unchecked):
         severity = severities.get(finding.code, finding.severity)
-        if severity != "off":
+        if severity != "off" and (hints or severity != "hint"):
             shown.append(finding._replace(severity=severity) if severities else finding)
     if len(shown) > MOST_DIAGNOSTICS:
         worst_first = sorted(shown, key=lambda each: get_args(Severity).index(each.severity))

@@ -67,6 +67,11 @@ def test_a_value_that_is_wrong_at_its_anchor_too_is_reported_there_once():
     assert found(steps) == [("invalid_value", "0")]
 
 
+def test_a_wrong_key_before_an_alias_is_reported_at_the_key():
+    steps = "- wait.timer: &wait { seconds: 1 }\n- wait.timer: { <<: *wait }"
+    assert found(steps) == [("unknown_key", "<<")]
+
+
 def test_other_users_of_the_c_parser_get_its_own_events():
     read("a: [b")
     events = list(iter(CParser("a").get_event, None))
