@@ -1,0 +1,1 @@
+"""Reads a script's TypeScript: its syntax, exports, types, imports and calls."""

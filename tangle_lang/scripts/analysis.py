@@ -1,0 +1,69 @@
+"""The package's one entry point. Importing it loads tree-sitter."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+from tangle_lang.base.source import Span
+from tangle_lang.base.types import ANY
+from tangle_lang.diagnostics.findings import Edit, apply_edits
+from tangle_lang.expressions.templates import holes_in
+from tangle_lang.scripts.calls import Calls
+from tangle_lang.scripts.early_errors import early_errors
+from tangle_lang.scripts.inference import Inference
+from tangle_lang.scripts.modules import Module
+from tangle_lang.scripts.names import name_problems
+from tangle_lang.scripts.parameter import input_uses
+from tangle_lang.scripts.parse_errors import parse_error
+from tangle_lang.scripts.records import Problem, Script
+from tangle_lang.scripts.scopes import Scopes
+from tangle_lang.scripts.stripping import unsupported_syntax
+from tangle_lang.scripts.tree import HOLE, Tree
+
+MAX_LENGTH = 32_768
+"""The platform refuses a longer script, and the schema reports that."""
+MAX_DEPTH = 500
+
+
+@lru_cache(maxsize=256)
+def analyze_script(text: str) -> Script:
+    """Reads the `source` of a `script.run`, as it is before its `${…}` are expanded."""
+    if len(text) > MAX_LENGTH:
+        return Script()
+    holes = holes_in(text)
+    spans = [(hole.start, hole.end) for hole in holes if hole.expression]
+    tree = Tree(apply_edits(text, (Edit(span, HOLE * (span[1] - span[0])) for span in spans)))
+    comments = tuple(span for span in tree.comments if text.startswith("//", span[0]))
+    if tree.raw.has_error:
+        faulty: list[Span] = [(hole.start, hole.end) for hole in holes if hole.fault]
+        return Script((parse_error(tree, spans + faulty),), line_comments=comments)
+    if deep := next((node for node in tree.nodes if node.depth > MAX_DEPTH), None):
+        message = f"this nests more than {MAX_DEPTH} levels deep, so the script is not checked"
+        span = deep.span[0], deep.span[0] + 1
+        return Script((Problem("not_checked", span, message, "split the expression"),))
+    return _analyze(tree)._replace(line_comments=comments)
+
+
+def _analyze(tree: Tree) -> Script:
+    scopes = Scopes(tree)
+    if refused := _in_order([*unsupported_syntax(tree), *early_errors(tree, scopes)]):
+        return Script(refused)
+    module = Module(tree, scopes)
+    function = module.entry_point()
+    inference = Inference(tree, scopes, function)
+    returns = inference.result_of(function) if function else ANY
+    calls = Calls(scopes, module, inference)
+    return Script(
+        _in_order([*module.problems(), *name_problems(tree, scopes), *calls.missing_awaits()]),
+        returns if returns.kinds else ANY,
+        inference.builder.places,
+        tuple(input_uses(function, scopes, inference)) if function else (),
+        tuple(calls.state_keys()),
+        tuple(calls.tool_calls()),
+        tuple(calls.hub_clients()),
+        tuple(calls.fetched_hosts()),
+    )
+
+
+def _in_order(problems: Iterable[Problem]) -> tuple[Problem, ...]:
+    """Sorted, with one problem for each place."""
+    return tuple({each.span: each for each in sorted(problems, key=lambda p: p.span)}.values())

@@ -1,0 +1,45 @@
+"""What JavaScript's own functions and operators give, where that is always the same."""
+
+from tangle_lang.base.types import BOOLEAN, NUMBER, OPEN_OBJECT, STRING, Type, array
+
+
+def _giving(type: Type, names: str) -> dict[str, Type]:
+    return dict.fromkeys(names.split(), type)
+
+
+FUNCTIONS = {
+    **_giving(STRING, "String encodeURIComponent decodeURIComponent btoa atob JSON.stringify"),
+    **_giving(NUMBER, "Number parseInt parseFloat Number.parseInt Number.parseFloat Date.now"),
+    **_giving(NUMBER, "Math.round Math.floor Math.ceil Math.min Math.max Math.abs Math.random"),
+    **_giving(BOOLEAN, "Boolean Array.isArray isNaN Number.isNaN Number.isFinite Number.isInteger"),
+    **_giving(array(), "Array.from Object.values Object.entries"),
+    "Object.keys": array(STRING),
+    "Object.fromEntries": OPEN_OBJECT,
+}
+"""Global functions, by the way that they are written."""
+
+METHODS = {
+    **_giving(STRING, "join trim trimStart trimEnd toLowerCase toUpperCase padStart padEnd"),
+    **_giving(STRING, "toString toFixed toISOString toLocaleString substring replaceAll"),
+    **_giving(BOOLEAN, "includes startsWith endsWith some every"),
+    **_giving(NUMBER, "indexOf findIndex getTime"),
+    "split": array(STRING),
+}
+"""Methods whose name tells their result, unless the script defines one of that name."""
+
+SAME_ELEMENTS = ("filter", "slice", "sort", "toSorted", "reverse", "toReversed")
+"""The methods of an array that give an array of the same elements."""
+
+OPERATORS = {
+    **_giving(NUMBER, "- * / % ** & | ^ << >> >>> ~ ++ -- -= *= /= %="),
+    **_giving(BOOLEAN, "! == === != !== < <= > >= in instanceof delete"),
+    "typeof": STRING,
+}
+
+STRING_MEMBERS = frozenset(
+    """at charAt charCodeAt codePointAt concat constructor endsWith includes indexOf isWellFormed
+    lastIndexOf length localeCompare match matchAll normalize padEnd padStart repeat replace
+    replaceAll search slice split startsWith substr substring toLocaleLowerCase toLocaleString
+    toLocaleUpperCase toLowerCase toString toUpperCase toWellFormed trim trimEnd trimLeft trimRight
+    trimStart valueOf hasOwnProperty""".split()  # noqa: SIM905
+)

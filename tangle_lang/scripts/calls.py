@@ -1,0 +1,186 @@
+"""Finds a script's calls of the platform's modules, and the hosts that it fetches."""
+
+import re
+from collections.abc import Iterator
+
+from tangle_lang.base.source import Span
+from tangle_lang.base.values import number
+from tangle_lang.base.wording import quote
+from tangle_lang.scripts import node22
+from tangle_lang.scripts.inference import Inference
+from tangle_lang.scripts.modules import Module
+from tangle_lang.scripts.records import Argument, Problem, StateKey, Text, ToolCall
+from tangle_lang.scripts.scopes import Scopes
+from tangle_lang.scripts.tree import (
+    Node,
+    arguments_of,
+    call_around,
+    callee_taking,
+    function_around,
+    key_of,
+    member_around,
+    member_name,
+    string_of,
+)
+
+_MAX_ARGUMENT_DEPTH = 16
+_KEYWORDS = {"true": True, "false": False, "null": None}
+_DECIMAL = re.compile(r"-?\d{1,15}(?:\.\d+)?")
+_URL = re.compile(r"""https?://([a-zA-Z0-9.-]+\.[a-zA-Z]{2,})(?=(?::\d+)?(?:[/?#]|["'`]\Z))""")
+_TAKE_NO_PROMISE = ("JSON.stringify", "JSON.parse", "Number", "String", "Boolean", "parseInt")
+
+
+class Calls:
+    def __init__(self, scopes: Scopes, module: Module, inference: Inference) -> None:
+        self._scopes = scopes
+        self._module = module
+        self._inference = inference
+        self._clients = _calls(self._members(module.uses_of("../hub.mjs", "HubClient"), "fromEnv"))
+        self._tools = self._members(self._clients, "tools")
+
+    def hub_clients(self) -> Iterator[Span]:
+        return (call["function"].span for call in self._clients)
+
+    def tool_calls(self) -> Iterator[ToolCall]:
+        for call in _calls(self._members(self._tools, "invoke")):
+            path, *rest = arguments_of(call) or [call]
+            if text := string_of(self._scopes.constant(path)):
+                yield ToolCall(*text, self._argument(rest[0]) if rest else None)
+
+    def state_keys(self) -> Iterator[StateKey]:
+        for call in _calls(self._module.uses_of("../state.mjs", "set", "cas")):
+            if len(given := arguments_of(call)) < 2:
+                continue
+            key, start = self._scopes.constant(given[0]), self._leftmost(given[0])
+            text = string_of(start) or Text("", key.span)
+            is_prefix = string_of(key) is None
+            yield StateKey(*text, self._inference.type_of(given[-1]), is_prefix)
+
+    def fetched_hosts(self) -> Iterator[Text]:
+        for call in _calls([use for use in self._scopes.free if use.text == "fetch"]):
+            url = self._scopes.constant((arguments_of(call) or [call])[0])
+            if url.type == "new_expression" and url["constructor"].text == "URL":
+                given = arguments_of(url)
+                url = self._scopes.constant(given[0]) if len(given) == 1 else url
+            start = self._leftmost(url)
+            found = _URL.match(start.text, 1) if start.type.endswith("string") else None
+            # What is added to a string that ends at the host may lengthen the host.
+            if found and (start is url or found.end() < len(start.text) - 1 or _adds_a_path(url)):
+                at = start.span[0]
+                yield Text(found[1].lower(), (at + found.start(1), at + found.end(1)))
+
+    def missing_awaits(self) -> Iterator[Problem]:
+        functions = self._members(self._tools, "invoke", "search", "describe")
+        for module in ("../state.mjs", "../artifacts.mjs"):
+            functions += self._module.uses_of(module, *node22.BUNDLED_MODULES[module])
+        entry_point = self._module.entry_point()
+        for call in _calls(functions):
+            name = call["function"]
+            if call.outer().parent.type == "expression_statement":
+                message = f"nothing waits for {quote(name.text)}, so the step may end before it"
+            elif any(_needs_the_value(use, entry_point) for use in self._aliases([call])):
+                message = f"{quote(name.text)} gives a promise, which is used here as the value"
+            else:
+                continue
+            yield Problem("missing_await", name.span, message, "put `await` before the call")
+
+    def _aliases(self, values: list[Node]) -> list[Node]:
+        """These expressions, and the uses of each constant that holds one of them."""
+        found = list(values)
+        for value in found:
+            around = value.outer().parent
+            if around.type == "variable_declarator":
+                binding = self._scopes.binding(around["name"])
+                found += binding.references if binding and binding.value else ()
+        return found
+
+    def _members(self, owners: list[Node], *names: str) -> list[Node]:
+        """The expressions that stand for a member of one of the owners, destructured or not."""
+        found = []
+        for owner in self._aliases([_awaited(each) for each in owners]):
+            member, around = member_around(owner), owner.outer().parent
+            if member and (name := member_name(member)) and name.value in names:
+                found.append(member)
+            for entry in around["name"].children if around.type == "variable_declarator" else ():
+                key = key_of(entry.get("key") or entry)
+                binding = self._scopes.binding(entry.get("value") or entry)
+                if key and key.value in names and binding:
+                    found += binding.references
+        return found
+
+    def _leftmost(self, node: Node) -> Node:
+        """The first operand of a chain of `+`."""
+        node, seen = self._scopes.constant(node), set()
+        while node.type == "binary_expression" and node.operator == "+" and node not in seen:
+            seen.add(node)
+            node = self._scopes.constant(node["left"])
+        return node
+
+    def _argument(self, written: Node, depth: int = 0) -> Argument:
+        node = written.inner()
+        if depth > _MAX_ARGUMENT_DEPTH or written.type == "spread_element":
+            return Argument(written.span)
+        argument = Argument(node.span, self._inference.type_of(node))
+        if node.type == "object":
+            return self._with_fields(argument, node, depth)
+        if node.type == "array" and all(each.type != "spread_element" for each in node.children):
+            items = tuple(self._argument(each, depth + 1) for each in node.children)
+            return argument._replace(items=items)
+        if text := string_of(node):
+            return argument._replace(is_literal=True, value=text.value)
+        if node.type in _KEYWORDS:
+            return argument._replace(is_literal=True, value=_KEYWORDS[node.type])
+        if node.type in ("number", "unary_expression") and _DECIMAL.fullmatch(node.text):
+            return argument._replace(is_literal=True, value=number(float(node.text)))
+        return argument
+
+    def _with_fields(self, argument: Argument, node: Node, depth: int) -> Argument:
+        fields: dict[str, Argument] = {}
+        is_open = False
+        for entry in node.children:
+            if key := key_of(entry.get("key") or entry):
+                value = self._argument(entry.get("value") or entry, depth + 1)
+                fields[key.value] = value._replace(key_span=key.span)
+            else:  # It may replace any value before it.
+                is_open = True
+                fields = {n: Argument(a.span, key_span=a.key_span) for n, a in fields.items()}
+        return argument._replace(fields=fields, is_open=is_open)
+
+
+def _calls(functions: list[Node]) -> list[Node]:
+    return sorted(filter(None, map(call_around, functions)), key=lambda call: call.span)
+
+
+def _awaited(node: Node) -> Node:
+    around = node.outer().parent
+    return around if around.type == "await_expression" else node
+
+
+def _adds_a_path(url: Node) -> bool:
+    """Whether the second operand in a chain of `+` is a string that begins with `/`."""
+    while url.type == "binary_expression" and url["left"].type == "binary_expression":
+        url = url["left"]
+    return url.type == "binary_expression" and url["right"].text[1:2] == "/"
+
+
+def _needs_the_value(promise: Node, entry_point: Node | None) -> bool:
+    """Whether this use makes sense only for what the promise resolves to."""
+    node = promise.outer()
+    around = node.parent
+    if member := member_around(node):
+        name = member_name(member)
+        return name is None or name.value not in ("then", "catch", "finally")
+    if callee := callee_taking(node):
+        return callee.text in _TAKE_NO_PROMISE
+    if around.type == "variable_declarator":
+        return around["name"].type != "identifier"
+    if around.type == "binary_expression":
+        return node.role == "left" or around.operator not in ("&&", "||", "??")
+    if around.type in ("pair", "object"):
+        holder = (around.parent if around.type == "pair" else around).outer().parent
+        is_returned = holder.type in ("return_statement", "arrow_function")
+        return is_returned and function_around(node) is entry_point
+    if around.type == "unary_expression":
+        return around.operator != "void"
+    is_iterated = around.type == "for_in_statement" and node.role == "right"
+    return is_iterated or node.role == "condition" or around.type == "spread_element"

@@ -1,0 +1,277 @@
+"""Infers the type that a script's values have as JSON. Whatever is unsure is left open."""
+
+from collections.abc import Callable
+
+from tangle_lang.base.types import (
+    ANY,
+    BOOLEAN,
+    NOTHING,
+    NUMBER,
+    STRING,
+    Coverage,
+    Type,
+    array,
+    one_of,
+)
+from tangle_lang.scripts import builtins
+from tangle_lang.scripts.annotations import Annotations
+from tangle_lang.scripts.mutation import Changes, changes_to
+from tangle_lang.scripts.scopes import Binding, Scopes
+from tangle_lang.scripts.tree import (
+    FUNCTIONS,
+    Node,
+    Tree,
+    arguments_of,
+    function_around,
+    key_of,
+    member_name,
+    string_of,
+)
+from tangle_lang.scripts.type_builder import NULL, Field, TypeBuilder
+
+_CONSTANTS = {"number": NUMBER, "true": BOOLEAN, "false": BOOLEAN, "null": NULL, "undefined": NULL}
+
+
+class Inference:
+    def __init__(self, tree: Tree, scopes: Scopes, entry_point: Node | None) -> None:
+        self.builder = TypeBuilder()
+        self.annotations = Annotations(tree, self.builder)
+        self._scopes = scopes
+        self._entry_point = entry_point
+        self._changes: dict[Binding, Changes] = {}
+        self._returns: dict[Node | None, list[Node]] = {}
+        for statement in tree.all("return_statement"):
+            self._returns.setdefault(function_around(statement), []).append(statement)
+        self._own_methods = {
+            name.text
+            for name in tree.all("property_identifier")
+            if name.role == "name"
+            or (name.role == "key" and name.parent.children[-1].type in FUNCTIONS)
+        }
+        self._rules: dict[str, Callable[[Node], Type]] = {
+            **dict.fromkeys(("identifier", "shorthand_property_identifier"), self._name),
+            **dict.fromkeys(("string", "template_string"), _string),
+            **dict.fromkeys(("member_expression", "subscript_expression"), self._member),
+            **dict.fromkeys(("binary_expression", "augmented_assignment_expression"), self._binary),
+            **dict.fromkeys(("unary_expression", "update_expression"), _unary),
+            **dict.fromkeys(
+                ("parenthesized_expression", "non_null_expression", "await_expression"), self._inner
+            ),
+            **dict.fromkeys(("as_expression", "satisfies_expression"), self._cast),
+            "assignment_expression": lambda node: self.type_of(node["right"]),
+            "ternary_expression": lambda node: self._either(*node.children[1:]),
+            "object": self._object,
+            "array": lambda node: array(self._elements(node.children)),
+            "call_expression": self._call,
+        }
+
+    def type_of(self, node: Node) -> Type:
+        rule = self._rules.get(node.type)
+        if rule is None:
+            return _CONSTANTS.get(node.type, ANY)
+        with self.builder.visiting(node) as may_go_on:
+            return rule(node) if may_go_on else ANY
+
+    def result_of(self, function: Node) -> Type:
+        """The union over a function's returns. Its annotation fills in what they leave unknown."""
+        if "*" in function.tokens:
+            return ANY
+        body = function["body"]
+        if body.type == "statement_block":
+            statements = self._returns.get(function, [])
+            results = [self._inner(each) if each.children else NULL for each in statements]
+            results += [] if _always_leaves(body) else [NULL]
+        else:  # The grammar reads `=> { a: 1 }` as an object, but it is a block.
+            results = [NULL if body.type == "object" else self.type_of(body)]
+        declared = self.annotations.type_of(function.get("return_type"), "complete")
+        return self.builder.either(self._refined(each, declared) for each in results)
+
+    def _refined(self, inferred: Type, declared: Type) -> Type:
+        """Nothing checks an annotation, so what the code shows comes first."""
+        if declared is ANY or inferred is ANY:
+            return inferred if declared is ANY else declared
+        options = self.builder.places.options(inferred)
+        if len(options) > 1:
+            return self.builder.either(self._refined(each, declared) for each in options)
+        if inferred.kinds == {"array"} and (item := declared.element()):
+            return array(self._refined(inferred.element() or ANY, item))
+        if inferred.kinds != {"object"} or "object" not in declared.kinds:
+            return inferred
+        is_open = inferred.coverage != "complete"
+        fields = self.builder.fields_of(declared) if is_open else {}
+        for name, (type, span) in self.builder.fields_of(inferred).items():
+            fields[name] = self._refined(type, declared.fields.get(name, ANY)), span
+        return self.builder.record(fields, declared.coverage if is_open else "complete")
+
+    def _inner(self, node: Node) -> Type:
+        return self.type_of(node.children[0])
+
+    def _either(self, *nodes: Node) -> Type:
+        return self.builder.either(map(self.type_of, nodes))
+
+    def _cast(self, node: Node) -> Type:
+        """Data from outside often has more fields than a cast lists."""
+        declared = self.annotations.type_of(node.children[-1], "partial")
+        return self._refined(self._inner(node), declared)
+
+    def _binary(self, node: Node) -> Type:
+        operator = node.operator
+        if operator in builtins.OPERATORS:
+            return builtins.OPERATORS[operator]
+        right, left = self.type_of(node["right"]), self.type_of(node["left"])
+        if operator not in ("+", "+="):
+            return self.builder.either([left, right])
+        if {"string"} in (left.kinds, right.kinds):
+            return STRING
+        return NUMBER if left.kinds == right.kinds == {"number"} else Type(["string", "number"])
+
+    def _object(self, node: Node) -> Type:
+        fields: dict[str, Field] = {}
+        coverage: Coverage = "complete"
+        for entry in node.children:
+            key = key_of(entry.get("key") or entry.get("name") or entry)
+            if key and key.value in ("toJSON", "__proto__", "then"):
+                return ANY
+            if key:
+                fields[key.value] = self.type_of(entry.get("value") or entry), key.span
+                continue
+            spread = self._inner(entry) if entry.type == "spread_element" else ANY
+            if not self._spread_into(fields, spread):
+                coverage = "open"
+        return self.builder.record(fields, coverage)
+
+    def _spread_into(self, fields: dict[str, Field], spread: Type) -> bool:
+        """Adds the fields of a spread value, and says whether those are all that it has."""
+        is_known = spread.coverage == "complete" and not spread.kinds & {"array", "string"}
+        if not is_known:
+            fields.update({name: (ANY, span) for name, (_, span) in fields.items()})
+        is_certain = len(self.builder.places.options(spread)) == 1
+        for name, (type, span) in self.builder.fields_of(spread).items():
+            kept = [fields[name][0]] if name in fields and not is_certain else []
+            fields[name] = self.builder.either([*kept, type]), span
+        return is_known
+
+    def _elements(self, nodes: list[Node]) -> Type:
+        types = [
+            self._element(self._inner(each))
+            if each.type == "spread_element"
+            else self.type_of(each)
+            for each in nodes
+        ]
+        return self.builder.either(types) if types else ANY
+
+    def _element(self, type: Type) -> Type:
+        return (type.element() or ANY) if type.kinds == {"array"} else ANY
+
+    def _member(self, node: Node) -> Type:
+        owner, name = self.type_of(node["object"]), member_name(node)
+        if name and name.value == "length" and not self._is_parameter(node["object"]):
+            return self.builder.field(owner, "length") if owner.kinds == {"object"} else NUMBER
+        if name and owner.kinds <= {"object", "null"} and name.value in owner.fields:
+            return self.builder.field(owner, name.value)
+        return ANY
+
+    def _is_parameter(self, node: Node) -> bool:
+        binding = self._scopes.binding(node)
+        return binding is not None and binding.kind == "parameter"
+
+    def _call(self, node: Node) -> Type:
+        callee, given = self._scopes.constant(node["function"]), arguments_of(node)
+        if callee.type in FUNCTIONS:
+            return self.result_of(callee)
+        root = callee.get("object") or callee
+        if self._scopes.is_global(root, root.text):
+            if callee.text in ("Promise.resolve", "Object.freeze", "Promise.all") and given:
+                return self.type_of(given[0])
+            return builtins.FUNCTIONS.get(callee.text, ANY)
+        name = member_name(callee)
+        if name is None or name.value in self._own_methods:
+            return ANY
+        return builtins.METHODS.get(name.value) or self._array_method(name.value, root, given)
+
+    def _array_method(self, name: str, owner: Node, given: list[Node]) -> Type:
+        if name == "map" and given:
+            callback = self._scopes.constant(given[0])
+            return array(self.result_of(callback) if callback.type in FUNCTIONS else ANY)
+        if name not in builtins.SAME_ELEMENTS:
+            return ANY
+        type = self.type_of(owner)
+        if type.kinds == {"array"}:
+            return type
+        return ANY if name == "slice" else array()
+
+    def _name(self, node: Node) -> Type:
+        binding = self._scopes.binding(node)
+        if binding is None or binding.name.parent.type != "variable_declarator":
+            return ANY
+        with self.builder.visiting(binding, len(binding.references)) as may_go_on:
+            return self._variable(binding) if may_go_on else ANY
+
+    def _variable(self, binding: Binding) -> Type:
+        """The union of all that the variable is ever given, since the order is not followed."""
+        if binding not in self._changes:
+            self._changes[binding] = changes_to(binding, self._entry_point)
+        changes, declarator = self._changes[binding], binding.name.parent
+        if binding.kind == "var" and binding.is_reassigned:  # It may be declared twice.
+            return ANY
+        value = declarator.get("value")
+        first = self.type_of(value) if value else NULL
+        if value and value.type == "array" and not value.children and changes.pushes:
+            first = array(NOTHING)
+        type = self.builder.either(
+            [first, *(self._assigned(each, first) for each in changes.assignments)]
+        )
+        if changes.escapes:
+            type = self.builder.opened(type)
+        options = self.builder.places.options(type)
+        type = self.builder.either(self._changed(each, changes) for each in options)
+        return self._refined(type, self.annotations.type_of(declarator.get("type"), "partial"))
+
+    def _assigned(self, assignment: Node, before: Type) -> Type:
+        if assignment.operator == "+=":
+            if before.kinds == {"string"}:
+                return STRING
+            is_sum = before.kinds == self.type_of(assignment["right"]).kinds == {"number"}
+            return NUMBER if is_sum else Type(["string", "number"])
+        return NULL if assignment.operator == "delete" else self.type_of(assignment)
+
+    def _changed(self, type: Type, changes: Changes) -> Type:
+        if type.kinds == {"array"} and changes.pushes:
+            return array(self.builder.either([self._element(type), self._elements(changes.pushes)]))
+        if type.kinds != {"object"} or not (changes.writes or changes.loose_fields):
+            return type
+        fields = self.builder.fields_of(type)
+        for name, assignment in changes.writes:
+            before, span = fields.get(name.value, (type.field(name.value) or NOTHING, name.span))
+            fields[name.value] = (
+                self.builder.either([before, self._assigned(assignment, before)]),
+                span,
+            )
+        for loose in changes.loose_fields & fields.keys():
+            fields[loose] = self.builder.opened(fields[loose][0]), fields[loose][1]
+        return self.builder.record(fields, type.coverage)
+
+
+def _string(node: Node) -> Type:
+    text = string_of(node)
+    return one_of(text.value) if text else STRING
+
+
+def _unary(node: Node) -> Type:
+    return builtins.OPERATORS.get(node.operator, NUMBER if node.operator == "+" else NULL)
+
+
+def _always_leaves(block: Node) -> bool:
+    """Whether every way through a block ends in a `return` or a `throw`."""
+    pending = [block]
+    while pending:
+        node = pending.pop()
+        if node.type in ("statement_block", "else_clause", "catch_clause") and node.children:
+            pending.append(node.children[-1])
+        elif node.type == "if_statement" and node.get("alternative"):
+            pending += node.children[1:]
+        elif node.type == "try_statement":
+            pending += (part for part in node.children if part.role != "finalizer")
+        elif node.type not in ("return_statement", "throw_statement"):
+            return False
+    return True

@@ -1,0 +1,90 @@
+"""Finds out what may happen to the object in a variable, since `const` does not freeze it."""
+
+from typing import NamedTuple
+
+from tangle_lang.scripts.records import Text
+from tangle_lang.scripts.scopes import Binding
+from tangle_lang.scripts.tree import (
+    WRAPPERS,
+    Node,
+    arguments_of,
+    call_around,
+    callee_taking,
+    function_around,
+    is_assigned,
+    member_around,
+    member_name,
+)
+
+_READERS = ("console.log", "console.error", "JSON.stringify", "Object.keys", "Array.isArray")
+_READING_METHODS = ("join", "includes", "indexOf")
+_PASS_ON = WRAPPERS | {
+    *("pair", "object", "array", "spread_element", "ternary_expression", "await_expression"),
+}
+_ONLY_READ = (
+    *("unary_expression", "if_statement", "while_statement", "template_substitution"),
+    "expression_statement",
+)
+
+
+class Changes(NamedTuple):
+    """All that the script does to one variable after it is declared."""
+
+    assignments: list[Node]
+    """Each expression that gives the variable a new value."""
+    writes: list[tuple[Text, Node]]
+    """Each `variable.name = value`, as the name and the whole assignment."""
+    pushes: list[Node]
+    """The arguments of `variable.push`."""
+    loose_fields: set[str]
+    """The fields whose own contents may change."""
+    escapes: list[Node]
+    """The uses after which anything may have changed."""
+
+
+def changes_to(binding: Binding, entry_point: Node | None) -> Changes:
+    changes = Changes([], [], [], set(), [])
+    # What is returned from the variable's own function is the caller's to follow.
+    exits = {function_around(binding.name), entry_point}
+    for use in binding.references:
+        if is_assigned(use):
+            changes.assignments.append(use.outer().parent)
+        elif member := member_around(use):
+            _note_member(member, changes, exits)
+        elif not _is_harmless(use, exits):
+            changes.escapes.append(use)
+    return changes
+
+
+def _note_member(member: Node, changes: Changes, exits: set[Node | None]) -> None:
+    name, call = member_name(member), call_around(member)
+    if name is None:
+        changes.escapes.append(member)
+    elif call and name.value == "push":
+        changes.pushes.extend(arguments_of(call))
+    elif call:
+        if name.value not in _READING_METHODS:
+            changes.escapes.append(member)
+    elif is_assigned(member):
+        changes.writes.append((name, member.outer().parent))
+    elif not _is_harmless(member, exits):
+        changes.loose_fields.add(name.value)
+
+
+def _is_harmless(use: Node, exits: set[Node | None]) -> bool:
+    """Whether the value is only looked at, or leaves through a `return` as it is."""
+    node = use
+    while node.parent.type in _PASS_ON or _is_choice(node.parent):
+        if node.role == "condition":
+            return True
+        node = node.parent
+    around = node.parent
+    if around.type == "return_statement" or (around.type, node.role) == ("arrow_function", "body"):
+        return function_around(node) in exits
+    if callee := callee_taking(node):
+        return callee.text in _READERS
+    return around.type == "binary_expression" or around.type in _ONLY_READ
+
+
+def _is_choice(node: Node) -> bool:
+    return node.type == "binary_expression" and node.operator in ("||", "&&", "??")

@@ -1,0 +1,57 @@
+"""What a script can use: Node 22's globals and modules, and the modules of the platform."""
+
+import json
+from functools import cache
+from pathlib import Path
+
+from tangle_lang.base.values import Json
+
+BUNDLED_MODULES = {
+    "../artifacts.mjs": ("emitFile", "readArtifact"),
+    "../state.mjs": ("get", "set", "getEntry", "cas", "delete"),
+    "../hub.mjs": ("HubClient",),
+    "../sdk.mjs": ("Sandbox",),
+    "../loops.mjs": ("runAgentRounds", "createSupervisor", "defineStrategy", "loopUntil"),
+}
+"""The exports that the platform documents."""
+
+LIBRARY_BUNDLES = ("../sdk.mjs", "../loops.mjs")
+"""These are built from larger libraries, so they may export more than is documented."""
+
+# The platform does not publish its default hosts, so whole families of names count as such.
+_DEFAULT_HOSTS = """npmjs yarnpkg jsr pypi pythonhosted crates golang rubygems maven github
+githubusercontent gitlab bitbucket openai anthropic openrouter mistral groq deepseek together
+huggingface generativelanguage.googleapis tangle"""
+
+
+def may_be_default_host(host: str) -> bool:
+    """Whether it looks like a registry, git host or model API, which needs no `egress` entry."""
+    name = "." + host.rpartition(".")[0]
+    return any(name.endswith("." + family) for family in _DEFAULT_HOSTS.split())
+
+
+def global_names() -> list[str]:
+    return members()["globalThis"]
+
+
+def members() -> dict[str, list[str]]:
+    """The properties of the global object, and of the built-in objects that gain new ones."""
+    return {name: listed.split() for name, listed in _table()["members"].items()}
+
+
+def bare_modules() -> list[str]:
+    """The built-in modules that Node finds without `node:` before the name."""
+    return [name for name in _table()["modules"] if not name.startswith("node:")]
+
+
+def builtin_exports(specifier: str) -> list[str] | None:
+    """What a built-in module exports, or None if Node has no such module."""
+    modules = _table()["modules"]
+    listed = modules.get(specifier, modules.get(specifier.removeprefix("node:")))
+    return None if listed is None else listed.split()
+
+
+@cache
+def _table() -> Json:
+    """Written by Node itself, through `scripts/describe_node.mjs`."""
+    return json.loads(Path(__file__).with_name("node22.json").read_bytes())

@@ -1,0 +1,134 @@
+"""What the analysis of a script finds. Every span counts characters of the script's own text."""
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+from tangle_lang.base.source import Span
+from tangle_lang.base.types import ANY, Type
+from tangle_lang.base.values import Json
+
+ProblemKind = Literal[
+    "syntax",
+    "needs_compiler",
+    "not_checked",
+    "no_entry_point",
+    "import_path",
+    "package_import",
+    "type_import",
+    "unknown_export",
+    "unlisted_export",
+    "undefined_name",
+    "constant_assigned",
+    "missing_await",
+]
+
+
+class Problem(NamedTuple):
+    """Something wrong that the script's text proves, whatever its step says."""
+
+    kind: ProblemKind
+    span: Span
+    message: str
+    help: str | None = None
+    replacement: str | None = None
+    """What the author probably meant to write at `span`."""
+
+
+class Text(NamedTuple):
+    """A string in the script. The span leaves out its quotes."""
+
+    value: str
+    span: Span
+
+
+class Argument(NamedTuple):
+    """A value passed to a tool, as far as it is written out in the call."""
+
+    span: Span
+    type: Type = ANY
+    is_literal: bool = False
+    """Whether it is a scalar written in place, which `value` then holds."""
+    value: Json = None
+    key_span: Span | None = None
+    fields: Mapping[str, "Argument"] | None = None
+    """The entries of an object literal."""
+    items: tuple["Argument", ...] | None = None
+    """The elements of an array literal that has no spread."""
+    is_open: bool = False
+    """Whether a spread or a computed key may add to `fields`."""
+
+
+class ToolCall(NamedTuple):
+    """A call of `hub.tools.invoke` whose path is a literal."""
+
+    path: str
+    span: Span
+    input: Argument | None
+
+
+class StateKey(NamedTuple):
+    """A key that the script stores a value under."""
+
+    name: str
+    span: Span
+    type: Type
+    is_prefix: bool = False
+    """Whether the script adds to the name when it runs, as in `"seen:" + id`."""
+
+
+class InputUse(NamedTuple):
+    """One thing that the script assumes about its input, or about a part of it."""
+
+    path: tuple[str | None, ...]
+    """The keys from the top of the input. None stands for each element of a list."""
+    span: Span
+    how: Literal["declared", "read", "converted", "iterated"]
+    """A converted value goes through something like `JSON.parse`, which expects text."""
+    type: Type = ANY
+    """The declared type."""
+    is_optional: bool = False
+    """Whether the script allows for the key's absence."""
+
+
+class Places(NamedTuple):
+    """Where the fields of inferred types are written. Types are compared by identity."""
+
+    fields: dict[Type, dict[str, Span]]
+    members: dict[Type, list[Type]]
+    """The types that each union was made from."""
+
+    def find(self, root: Type, path: tuple[str | int | None, ...]) -> list[Span]:
+        """Every place that defines the last field of a path. Other parts select elements."""
+        types, spans = [root], []
+        for key in path:
+            options = [option for each in types for option in self.options(each)]
+            if isinstance(key, str):
+                types = [each.fields[key] for each in options if key in each.fields]
+                written = [self.fields.get(each, {}) for each in options]
+                spans = [places[key] for places in written if key in places]
+            else:
+                types = [item for each in options if (item := each.element())]
+        return sorted(set(spans))
+
+    def options(self, type: Type) -> list[Type]:
+        return self.members.get(type, [type])
+
+
+class Script(NamedTuple):
+    """All that is known of one script. Only `problems` is filled when it does not parse."""
+
+    problems: tuple[Problem, ...] = ()
+    returns: Type = ANY
+    """The type of the step's output, which is the returned value as JSON."""
+    places: Places = Places({}, {})
+    input_uses: tuple[InputUse, ...] = ()
+    state_keys: tuple[StateKey, ...] = ()
+    tool_calls: tuple[ToolCall, ...] = ()
+    hub_clients: tuple[Span, ...] = ()
+    """The calls of `HubClient.fromEnv`."""
+    fetched_hosts: tuple[Text, ...] = ()
+    line_comments: tuple[Span, ...] = ()
+
+    def field_spans(self, *path: str | int | None) -> list[Span]:
+        """Where a field of the output is written, once for each `return` that gives it."""
+        return self.places.find(self.returns, path)

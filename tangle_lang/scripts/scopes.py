@@ -1,0 +1,172 @@
+"""Resolves each name in a script to its declaration."""
+
+from collections.abc import Iterator
+
+from tangle_lang.scripts.tree import FUNCTIONS, Node, Tree, is_assigned
+
+_VAR_SCOPES = FUNCTIONS | {"program", "class_static_block"}
+_SCOPES = _VAR_SCOPES | {
+    *("statement_block", "for_statement", "for_in_statement", "catch_clause", "switch_body"),
+    "class",
+}
+_NAMES = ("identifier", "shorthand_property_identifier", "shorthand_property_identifier_pattern")
+_DECLARATIONS = {
+    "function_declaration": "function",
+    "generator_function_declaration": "function",
+    "class_declaration": "class",
+    "abstract_class_declaration": "class",
+    "enum_declaration": "var",
+}
+
+
+class Binding:
+    """A declared name, and every use of it that remains when types are stripped."""
+
+    def __init__(self, name: Node, kind: str) -> None:
+        self.name = name
+        self.kind = kind
+        """One of `const`, `let`, `var`, `function`, `class`, `import` and `parameter`."""
+        self.references: list[Node] = []
+        self.is_reassigned = False
+
+    @property
+    def value(self) -> Node | None:
+        """The expression or function that the name always stands for."""
+        declaration = self.name.parent
+        if self.is_reassigned or self.name.role != "name":
+            return None
+        if declaration.type in FUNCTIONS:
+            return declaration
+        return declaration.get("value") if declaration.type == "variable_declarator" else None
+
+
+class Scopes:
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        self._scope_of: dict[Node, Node] = {}
+        self._declared: dict[tuple[Node, str], Binding] = {}
+        self._bindings: dict[Node, Binding] = {}
+        self.redeclared: list[Node] = []
+        """The names whose second declaration JavaScript refuses."""
+        self.free: list[Node] = []
+        """The uses of names that the script does not declare."""
+        self._find_scopes()
+        for name, kind, scope in sorted(self._declarations(), key=lambda each: each[0].span):
+            self._declare(name, kind, scope)
+        self._declare_own_names()
+        for name in sorted(tree.all(*_NAMES), key=lambda node: node.span):
+            if name not in self._bindings and _is_reference(name):
+                self._resolve(name)
+
+    def binding(self, name: Node) -> Binding | None:
+        """The binding that a name declares or refers to."""
+        return self._bindings.get(name)
+
+    def is_global(self, node: Node, *names: str) -> bool:
+        return node.type == "identifier" and node not in self._bindings and node.text in names
+
+    def constant(self, node: Node) -> Node:
+        """Follows names that are never reassigned to the expression that they stand for."""
+        node, seen = node.inner(), set()
+        while (binding := self.binding(node)) and binding not in seen and binding.value:
+            seen.add(binding)
+            node = binding.value.inner()
+        return node
+
+    def _find_scopes(self) -> None:
+        """Notes the scope around each node. A function and its body are one scope."""
+        scope_of = self._scope_of
+        for node in self._tree.nodes:
+            around = node.parent
+            is_body = around.type == "statement_block" and around.parent.type in _VAR_SCOPES
+            is_scope = around.type in _SCOPES and not (is_body and around.role == "body")
+            is_key = node.type == "computed_property_name"
+            scope_of[node] = around if is_scope and not is_key else scope_of[around]
+
+    def _declarations(self) -> Iterator[tuple[Node, str, Node]]:
+        tree, scope_of = self._tree, self._scope_of
+        for node in tree.all(*_DECLARATIONS):
+            yield node["name"], _DECLARATIONS[node.type], scope_of[node]
+        for node in tree.all("import_clause", "namespace_import", "import_specifier"):
+            if not is_type_only(node):
+                for name in node.children[-1:] if node.get("name") else node.children:
+                    if name.type == "identifier":
+                        yield name, "import", tree.root
+        for pattern, kind in _patterns(tree):
+            scope = scope_of[pattern]
+            while kind == "var" and scope.type not in _VAR_SCOPES:
+                scope = scope_of[scope]
+            for name in names_in(pattern):
+                yield name, kind, scope
+
+    def _declare(self, name: Node, kind: str, scope: Node) -> None:
+        if name.is_erased:
+            return
+        binding = Binding(name, kind)
+        first = self._bindings[name] = self._declared.setdefault((scope, name.text), binding)
+        if first is not binding:
+            first.is_reassigned = True
+            may_repeat = {"var", "parameter", "function"} if scope.depth else {"var"}
+            if not {first.kind, kind} <= may_repeat or first.kind == kind == "parameter":
+                self.redeclared.append(name)
+
+    def _declare_own_names(self) -> None:
+        """The name of a function or class expression is seen only inside, and may be shadowed."""
+        for node in self._tree.all("function_expression", "generator_function", "class"):
+            if name := node.get("name"):
+                self._bindings[name] = Binding(name, "function")
+                self._declared.setdefault((node, name.text), self._bindings[name])
+
+    def _resolve(self, name: Node) -> None:
+        scope, text = self._scope_of[name], name.text
+        while (scope, text) not in self._declared:
+            if not scope.depth:
+                self.free.append(name)
+                return
+            scope = self._scope_of[scope]
+        binding = self._bindings[name] = self._declared[scope, text]
+        binding.references.append(name)
+        binding.is_reassigned |= is_assigned(name)
+
+
+def _patterns(tree: Tree) -> Iterator[tuple[Node, str]]:
+    """Every pattern that declares variables or parameters, with their kind."""
+    for node in tree.all("variable_declarator"):
+        yield node["name"], node.parent.operator
+    for node in tree.all("for_in_statement"):
+        for kind in {"const", "let", "var"} & node.tokens.keys():
+            yield node["left"], kind
+    for node in tree.all("required_parameter", "optional_parameter"):
+        if pattern := node.get("pattern"):
+            yield pattern, "parameter"
+    for node in tree.all("arrow_function", "catch_clause"):
+        if pattern := node.get("parameter"):
+            yield pattern, "parameter"
+
+
+def names_in(pattern: Node) -> Iterator[Node]:
+    """The names that a destructuring pattern binds."""
+    pending = [pattern]
+    while pending:
+        node = pending.pop()
+        if node.type in _NAMES:
+            yield node
+        elif node.type.endswith("pattern"):
+            pending += (part for part in node.children if part.role not in ("key", "right"))
+
+
+def is_type_only(node: Node) -> bool:
+    """Whether part of an import or export is marked `type`, by itself or by its statement."""
+    for part in (node, *node.ancestors()):
+        if "type" in part.tokens or part.type.endswith("_statement"):
+            return "type" in part.tokens
+    return False
+
+
+def _is_reference(name: Node) -> bool:
+    around = name.parent
+    if around.type == "export_specifier":
+        is_local = around.parent.parent.get("source") is None
+        return name.role == "name" and is_local and not (name.is_erased or is_type_only(around))
+    is_declaration = around.type.startswith(("import_", "namespace_", "nested_identifier"))
+    return not (name.is_erased or is_declaration or around.type in ("internal_module", "module"))
