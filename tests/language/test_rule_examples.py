@@ -1,48 +1,54 @@
 """The examples that `explain` and docs/rules.md show are run here."""
 
+import re
 import runpy
 
 import pytest
 
-from support import NOW, ROOT, compiled
-from tangle_lang.base.source import Source
+from support import ROOT, compiled, workflow
 from tangle_lang.cli.manual import example_of, rule_named
 from tangle_lang.diagnostics.findings import apply_edits
+from tangle_lang.diagnostics.reporting import codes_in
 from tangle_lang.diagnostics.table import RULES
-from tangle_lang.ir.compiler import Compilation
-from tangle_lang.semantic.environment import Environment
 
-WITH_EXAMPLE = [code for code in RULES if rule_named(code).example]
+# The tests of `explore` run the examples of its own rules.
+WITH_EXAMPLE = [
+    code for code in RULES if rule_named(code).example and code not in codes_in("explore")
+]
 
 
-def codes(compilation, rule):
-    shown = (
-        each for each in compilation.diagnostics if each.severity != "hint" or each.code == rule
-    )
-    return [each.code for each in shown]
+def findings(text, code):
+    """The errors and warnings, and the hints of one rule."""
+    result = compiled(text, rejudge_guards=code != "guarded_loop_exit")
+    return [each for each in result.diagnostics if each.severity != "hint" or each.code == code]
 
 
 @pytest.mark.parametrize("code", WITH_EXAMPLE)
 def test_the_faulty_example_has_this_finding_alone(code):
     example = example_of(rule_named(code))
-    assert codes(compiled(example.faulty), code) == [code]
-    assert codes(compiled(example.fixed), code) == []
+    assert [each.code for each in findings(example.faulty, code)] == [code]
+    assert findings(example.fixed, code) == []
 
 
 @pytest.mark.parametrize("code", WITH_EXAMPLE)
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_a_finding_says_what_to_write_and_its_fix_settles(code, newline):
-    text = compiled(example_of(rule_named(code)).faulty).source.text.replace("\n", newline)
-    (finding,) = [
-        each
-        for each in Compilation(Source(text), Environment(NOW)).diagnostics
-        if each.code == code
-    ]
+    text = workflow(example_of(rule_named(code)).faulty).replace("\n", newline)
+    (finding,) = findings(text, code)
     assert finding.help
     if finding.fix:
         fixed = apply_edits(text, finding.fix.edits)
-        assert codes(Compilation(Source(fixed), Environment(NOW)), code) == []
+        assert findings(fixed, code) == []
         assert fixed.count("\n") == fixed.count(newline)
+
+
+def test_the_table_lists_every_rule_that_is_declared():
+    declared = {
+        code: ".".join(path.relative_to(ROOT / "tangle_lang").with_suffix("").parts)
+        for path in (ROOT / "tangle_lang").rglob("*.py")
+        for code in re.findall(r'= Rule\(\s*"(\w+)"', path.read_text(encoding="utf-8"))
+    }
+    assert declared == RULES
 
 
 def test_generated_files_are_fresh():
