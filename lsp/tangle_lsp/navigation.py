@@ -42,7 +42,7 @@ def register(server: Server) -> None:
         if not (step := steps.step_at(file, offset)):
             return None
         mention = steps.mention_at(file, offset)
-        span = mention.span(file) if mention else step.span
+        span = mention.span(file) if mention else steps.name_span(file, step)
         return lsp.PrepareRenamePlaceholder(document.convert.range(span), step.id)
 
     @server.on_document(lsp.TEXT_DOCUMENT_RENAME)

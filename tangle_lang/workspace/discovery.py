@@ -33,18 +33,19 @@ def recognise(source: Source, files: FileSystem) -> FileKind | None:
     return kinds.kind_of(source) if is_ours else None
 
 
+def kind_at(path: str, files: FileSystem) -> FileKind | None:
+    """Recognise a regular file that can be read. Anything else has no kind."""
+    try:
+        return recognise(read_source(path, files=files), files) if is_file(path, files) else None
+    except FileError:
+        return None
+
+
 def namesake_workflow(path: str, files: FileSystem) -> str | None:
     """Find the workflow that a test file or a scenario is named after."""
-    for candidate in kinds.namesakes(path):
-        if kinds.kind_by_ending(candidate) not in ("test", "scenario") and is_file(
-            candidate, files
-        ):
-            try:
-                if recognise(read_source(candidate, files=files), files) == "workflow":
-                    return candidate
-            except FileError:
-                continue
-    return None
+    return next(
+        (each for each in kinds.namesakes(path) if kind_at(each, files) == "workflow"), None
+    )
 
 
 class Search:

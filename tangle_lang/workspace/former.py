@@ -67,7 +67,7 @@ class Project:
             if not is_for or is_for(self._relative(path))
         }
         rejudge = base.rejudge_guards if rejudge_guards is None else rejudge_guards
-        return Environment(now, rejudge, base.catalog, payloads, base.severities)
+        return Environment(now, rejudge, base.catalog, payloads, severities=base.severities)
 
     def compile(
         self, source: Source, path: Path, now: datetime | None, rejudge_guards: bool | None = None

@@ -13,7 +13,7 @@ from tangle_lang.diagnostics.findings import Diagnostic
 from tangle_lang.ir.compiler import Compilation
 from tangle_lang.semantic.environment import Environment
 from tangle_lang.workspace import kinds, references
-from tangle_lang.workspace.discovery import Search, is_file, namesake_workflow, recognise
+from tangle_lang.workspace.discovery import Search, is_file, kind_at, namesake_workflow, recognise
 from tangle_lang.workspace.file_systems import Disk, FileSystem
 from tangle_lang.workspace.files import STDIN, read_input, read_source, spelt_like
 from tangle_lang.workspace.kinds import FileKind
@@ -225,10 +225,8 @@ class Workspace:
 
     def _tests_for(self, name: str) -> list[str]:
         """List the test files that name a workflow. Any other file stands for itself."""
-        if not is_file(name, self.files):  # a stream can be read only once
-            return [name]
-        source = read_source(name, files=self.files)
-        if self.recognise(source) != "workflow" or kinds.kind_by_ending(name) == "test":
+        # A stream can be read only once, and whoever reads a faulty file next reports it.
+        if kinds.kind_by_ending(name) == "test" or kind_at(name, self.files) != "workflow":
             return [name]
         tests = [each for each, kind in self._files_around([name]) if kind == "test"]
         found = [test.name for test in tests if self._is_test_of(test, name)]

@@ -178,6 +178,25 @@ def test_a_test_file_is_checked_against_its_workflow(server, tmp_path, uri):
     assert server.codes(tests) == []
 
 
+def test_a_test_file_follows_the_unsaved_text_of_its_workflow(server, tmp_path, uri):
+    (tmp_path / "a.yml").write_text(GOOD)
+    tests = (tmp_path / "a.test.yml").as_uri()
+    server.open(tests, "workflow: a.yml\ncases:\n  - name: a\n    expect: { ran: [nap] }\n")
+    assert server.codes(tests) == []
+    server.open(uri, GOOD.replace("nap", "rest"))
+    assert server.codes(tests) == ["unknown_test_step"]
+    server.close(uri)
+    assert server.codes(tests) == []
+
+
+def test_a_scenario_is_checked_and_a_retired_code_is_marked(server, tmp_path):
+    (tmp_path / "tangle-lang.toml").write_text('[severity]\nstep_id_in_if = "off"\n')
+    scenario = (tmp_path / "a.scenario.yml").as_uri()
+    server.open(scenario, "now: tomorrow\n")
+    assert server.codes(scenario) == ["invalid_value"]
+    assert server.codes((tmp_path / "tangle-lang.toml").as_uri()) == ["invalid_configuration"]
+
+
 def test_bad_requests_are_answered_and_the_server_lives_on(tmp_path, uri):
     with Session(tmp_path) as server:
         server.open(uri, GOOD)
