@@ -175,3 +175,4 @@ def _write_first_test(name: str, workspace: "Workspace", now: datetime) -> None:
     click.echo(f"Wrote {common.printable(target)}.")
     if obstacle:
         common.warn(f"its case does not pass yet: {workspace.secrets.hide_text(obstacle)}")
+        click.echo("Give its placeholders likely values, mock what is outside, or fix the step.")

@@ -33,7 +33,7 @@ class Checked(NamedTuple):
     """The workflow, and every child that a run of this file may start."""
 
     def require_valid(self) -> LoadedWorkflow:
-        """The workflow that the file is for. Raises `RefusedError` if the file has errors."""
+        """Gives the workflow that the file is for, or raises `RefusedError` if the file has errors."""
         if self.errors or not self.workflow:
             raise RefusedError(self.document.source, self.errors)
         return self.workflow
@@ -62,7 +62,7 @@ def checked(document: Document, checker: ScenarioChecker, others: Iterable[Diagn
 
 
 def data_faults(document: Document) -> list[Diagnostic]:
-    """The errors that keep a document from being JSON."""
+    """Lists the errors that keep a document from being JSON."""
     endless = (
         INVALID_VALUE.at(each.span, "JSON has no such number", "put it in quotes")
         for each in document.numbers

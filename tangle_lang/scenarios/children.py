@@ -1,4 +1,4 @@
-"""The child workflows of one scenario: those that it names, and those that `[workflows]` maps."""
+"""Loads the child workflows that a scenario names, and those that `[workflows]` maps."""
 
 from collections.abc import Iterator, Mapping
 

@@ -79,7 +79,7 @@ def _for_row(row: TriggerRow, program: Program, environment: Environment) -> Del
 
 
 def _required_by_scope(row: TriggerRow) -> dict[str, str]:
-    """An entry for each dimension that fires only on those listed. `when` may prefer one."""
+    """Picks an entry for each dimension that lists what fires, preferring one in `when`."""
     compared = compact_json([each.value for each in comparisons_in(row.when)] if row.when else [])
     return {
         dimension: max(rule["except"], key=lambda entry: compact_json(entry) in compared)
@@ -89,7 +89,7 @@ def _required_by_scope(row: TriggerRow) -> dict[str, str]:
 
 
 def _in_channel(trigger: Json, channel: str) -> Json:
-    """The payload, with the channel wherever the workflow reads one, or else as `channel`."""
+    """Puts a channel in the payload, wherever the workflow reads one or else as `channel`."""
     places = [path for path in SCOPE_PATHS["channel"] if _is_scalar(trigger, path)]
     if not places:
         is_nested = isinstance(trigger["payload"].get("channel"), dict)

@@ -1,4 +1,4 @@
-"""How scenarios and test files get the workflows that they name. The workspace implements it."""
+"""Scenarios and test files get workflows through this protocol, which the workspace implements."""
 
 from typing import Protocol
 
@@ -10,9 +10,9 @@ class WorkflowLoader(Protocol):
     """Loads each workflow with its own project's settings. One file always gives one object."""
 
     def workflow_named(self, holder: Source, name: str) -> LoadedWorkflow:
-        """The workflow at a path that counts from the folder of `holder`. Raises `FileError`."""
+        """Loads the workflow at a path from the folder of `holder`. Raises `FileError`."""
         ...
 
     def child_workflow(self, parent: LoadedWorkflow, workflow_id: str) -> LoadedWorkflow | None:
-        """The workflow that the parent's project maps to an id, if any. Raises `FileError`."""
+        """Loads the workflow that the parent's project maps an id to. Raises `FileError`."""
         ...

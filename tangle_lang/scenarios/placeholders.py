@@ -1,4 +1,4 @@
-"""Placeholders that hold the fields which a workflow reads from its unmocked calls."""
+"""Fills placeholders with the fields that a workflow reads from its unmocked calls."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -27,7 +27,7 @@ class Placeholders:
         return plain
 
     def reads_of(self, call_id: CallId) -> list[Use]:
-        """The paths that the workflow reads below one call's output."""
+        """Lists the paths that the workflow reads below one call's output."""
         reads, action = self._reads[call_id.step], self._program.step_at[call_id.step].action
         if isinstance(action, Parallel):
             reads = _below_result(reads, "branches", call_id.part)
@@ -39,7 +39,7 @@ class Placeholders:
         return [use for use in reads if use.segments and use.segments != ("error",)]
 
     def reads_of_child(self, workflow_id: str) -> Iterator[Use]:
-        """The paths that the workflow reads of a child's steps, as the child would write them."""
+        """Yields what the workflow reads of a child's steps, as the child would write it."""
         for action in self._program.actions:
             if isinstance(action, WorkflowRun) and action.config["workflow"] == workflow_id:
                 reads = self._reads[action.step.id]

@@ -31,14 +31,14 @@ Findings = Iterator[Diagnostic]
 
 
 def entries(node: Node | None, *path: str) -> Iterator[tuple[Scalar, Node]]:
-    """The keys and values of the mapping at a path. There are none if it is no mapping."""
+    """Yields the keys and values of the mapping at a path, if there is one."""
     found = node and node.find(*path)
     if isinstance(found, Mapping):
         yield from ((key, found.entries[name]) for name, key in found.keys.items())
 
 
 def steps_of(workflow: LoadedWorkflow | None) -> dict[str, Step]:
-    """The steps by id. A malformed workflow has none, and names are then not judged."""
+    """Gives the steps by id. A malformed workflow has none, and names are then not judged."""
     program = workflow.program if workflow else None
     return {step.id: step for step in program.steps} if program else {}
 
@@ -57,7 +57,7 @@ def check_step_name(name: Scalar, known: Collection[str]) -> Findings:
 def load_named(
     source: Source, name: Scalar | None, loader: WorkflowLoader
 ) -> tuple[LoadedWorkflow | None, list[Diagnostic]]:
-    """The workflow that a file names, or else the finding that says why there is none."""
+    """Loads the workflow that a file names, or else gives the finding that says why there is none."""
     if not name or not name.value:
         return None, []
     try:
@@ -99,7 +99,7 @@ class ScenarioChecker:
 
     @cached_property
     def family(self) -> list[LoadedWorkflow]:
-        """The workflow, and every child that some run of this file may start."""
+        """Lists the workflow, and every child that some run of this file may start."""
         roots = [self.workflow, *self._named_children]
         return with_descendants(filter(None, roots), self._loader)
 
@@ -225,7 +225,7 @@ class _FixtureChecker:
         yield from _graded(faults, self._is_test)
 
     def _types_of(self, mock_id: CallId) -> tuple[Type, Type]:
-        """What the calls that a mock serves can give, and what their kinds document."""
+        """Gives the type of the calls that a mock serves, and the type that their kinds document."""
         if mock_id not in self._types:
             step = self._steps[mock_id.step]
             actions = served_actions(step, mock_id)

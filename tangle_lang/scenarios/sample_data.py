@@ -27,7 +27,7 @@ class Use(NamedTuple):
     """The type that the workflow takes it for, which serves where no type is known."""
 
     def below(self, count: int) -> "Use":
-        """The same read, without its first segments."""
+        """Drops the first segments of the path."""
         return self._replace(segments=self.segments[count:])
 
 

@@ -1,4 +1,4 @@
-"""Which Hub tools, child workflows and signing keys some workflows can use."""
+"""Finds the Hub tools, child workflows and signing keys that some workflows can use."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -39,7 +39,7 @@ class Names:
 
 
 class Usage:
-    """What the steps of some workflows name, and so what a scenario can usefully stand in for."""
+    """Collects what the steps of some workflows name, which is all that a scenario can mock."""
 
     def __init__(self, workflows: Iterable[LoadedWorkflow]) -> None:
         self.tools = Names()
@@ -74,7 +74,7 @@ class Usage:
 def with_descendants(
     workflows: Iterable[LoadedWorkflow], loader: WorkflowLoader
 ) -> list[LoadedWorkflow]:
-    """The workflows, and all that they start by an id which their projects map to a file."""
+    """Adds to some workflows all that they start by an id which `[workflows]` maps to a file."""
     family = list(dict.fromkeys(workflows))
     for parent in family:  # it grows on the way
         for action in _actions_of(parent):

@@ -1,1 +1,1 @@
-"""Scenarios and test files: their keys, their checks, and running them."""
+"""Checks test files, runs their cases, and reports on them."""

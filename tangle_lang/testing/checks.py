@@ -6,7 +6,6 @@ from tangle_lang.base.source import KeyPath, Source
 from tangle_lang.base.wording import quote
 from tangle_lang.diagnostics.findings import Related
 from tangle_lang.scenarios.checking import Checked, checked, drop_blank_keys
-from tangle_lang.scenarios.checking import data_faults as data_faults
 from tangle_lang.scenarios.loader import WorkflowLoader
 from tangle_lang.scenarios.references import Findings, ScenarioChecker, entries, load_named
 from tangle_lang.schema.derivation import shape_of

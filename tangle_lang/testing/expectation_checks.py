@@ -76,7 +76,7 @@ class ExpectationChecker:
 
 
 def _comparisons(condition: Node) -> Iterator[Node]:
-    """A condition and all that are nested in it, however malformed they are."""
+    """Yields a condition and all that are nested in it, however malformed they are."""
     yield condition
     for part in filter(None, map(condition.get, COMBINATORS)):
         for each in part.elements() or [part]:
@@ -84,7 +84,7 @@ def _comparisons(condition: Node) -> Iterator[Node]:
 
 
 def _type_at(path: Path, types: ResultTypes) -> Type | Diagnostic:
-    """The type of what a path reads, or else why it can read nothing, with a span in the path."""
+    """Gives the type that a path reads, or else a finding whose span is within the path."""
     segments, owner = list(path.segments), types.roots[path.root]
     if path.root in BY_STEP and segments:
         if fault := _step_fault(path, list(types.steps)):

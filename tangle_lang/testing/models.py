@@ -6,8 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from tangle_lang.model.base import Model, optional, required
 from tangle_lang.model.common import Condition, OpenMap, Text
 from tangle_lang.model.markers import Between, Entries
-from tangle_lang.scenarios.models import Duration
-from tangle_lang.scenarios.models import Scenario as Scenario
+from tangle_lang.scenarios.models import Duration, Scenario
 
 Count = Annotated[int, Between(0)]
 

@@ -1,4 +1,4 @@
-"""The types of what an expectation can read of a run."""
+"""Gives types to what an expectation can read of a run."""
 
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
@@ -169,7 +169,7 @@ def _type_of_config(value: Json) -> Type:
 
 
 def _types_under(written: Json, *keys: str) -> Iterator[Type]:
-    """The types of the values that one entry, or each in a list, has under some keys."""
+    """Yields the types of the values that an entry, or each in a list, has under some keys."""
     for entry in map(_mapping, written if isinstance(written, list) else [written]):
         yield from (type_of_value(entry[key]) for key in keys if entry.get(key))
 

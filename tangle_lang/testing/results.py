@@ -1,4 +1,4 @@
-"""What comes of running a test case."""
+"""These records hold what comes of running a test case."""
 
 from typing import NamedTuple
 

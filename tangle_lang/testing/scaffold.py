@@ -33,7 +33,7 @@ class FirstTest(NamedTuple):
 
 
 def first_test(workflow: LoadedWorkflow, loader: WorkflowLoader, now: datetime) -> FirstTest:
-    """The test lies beside the workflow. It expects what happens today, except a script's error."""
+    """Writes a test to lie beside the workflow. It expects what happens, but never a crash."""
     program = workflow.runnable()
     decisions = [each for each in program.actions if isinstance(each, Decision)]
     scenario = {

@@ -31,7 +31,7 @@ def misspelt_keys(scenario: Json, outermost: RunOf) -> Iterator[Mismatch]:
 
 
 def absent_key(path: Path, evaluator: Evaluator) -> tuple[str, dict[str, Json]] | None:
-    """Gives the key at which a path into a step, the state or the trigger misses, and its mapping."""
+    """Gives the key at which a path misses, with the mapping that lacks it."""
     first = 0 if path.root in ("state", "trigger") else 1
     for count, segment in enumerate(path.segments[first:], first):
         owner = evaluator.read(Path(path.root, path.segments[:count]))
