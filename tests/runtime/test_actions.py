@@ -113,13 +113,12 @@ def test_values_become_text_and_are_expanded_once():
 @pytest.mark.parametrize(
     ("prompt", "value", "code"),
     [
-        ("${count(trigger.v)}", [0] * 1000, None),
-        ("${count(trigger.v)}", [0] * 1001, "EXPRESSION_FAILED"),
+        ("${first(trigger.v)}", [0] * 1000, None),
+        ("${first(trigger.v)}", [0] * 1001, "EXPRESSION_FAILED"),
         ("${trigger.v}", "x" * 100_000, None),
         ("${trigger.v}!", "x" * 100_000, "PROMPT_TOO_LONG"),
-        ("${shuffle(trigger.v)}", [], "EXPRESSION_FAILED"),
     ],
-    ids=range(5),
+    ids=range(4),
 )
 def test_run_time_limits(prompt, value, code):
     steps = f'- agent.run: {{ profile: p, prompt: "{prompt}" }}'

@@ -127,8 +127,7 @@ def test_steps_is_the_latest_visit_and_history_all_of_them():
 def test_a_guard_that_was_false_stays_dead_unless_rejudged(rejudge, published):
     run = play(LOOP, rejudge, mocks={"review": says("again", "done")})
     assert starts(run, "publish") == published
-    (note,) = run["notes"]
-    assert "`review` -> `publish`" in note
+    assert ["`review` -> `publish`" in note for note in run["notes"]] == ([] if rejudge else [True])
     assert play(LOOP, rejudge, mocks={"review": says("done")})["notes"] == []
 
 
@@ -168,11 +167,11 @@ def test_a_skipped_visit_empties_the_slot_and_adds_no_history():
           AGENT
         - { id: once, if: { path: "steps[0].text", op: eq, value: again }, AGENT }
         - id: tail
-          agent.run: { profile: p, prompt: "${steps.once.text}/${count(history.once)}" }
+          agent.run: { profile: p, prompt: "${steps.once.text}/${join(history.once[].text, \\"+\\")}" }
         """,
         mocks={"head": says("again", "done"), "once": says("x")},
     )
-    assert (inputs(run, "tail"), output(run, "once")) == (["x/1", "/1"], None)
+    assert (inputs(run, "tail"), output(run, "once")) == (["x/x", "/x"], None)
 
 
 def test_an_inner_loop_leaves_the_outer_head_alone():
@@ -186,11 +185,6 @@ def test_an_inner_loop_leaves_the_outer_head_alone():
           AGENT
         - { id: last, needs: [outer, inner], AGENT }
         """,
-        mocks={"inner": says("again", "done"), "last": says("done", "again", "done")},
+        mocks={"inner": says("again", "done"), "last": says("done")},
     )
-    assert calls(run) == {"outer": 1, "inner": 2, "last": 2}  # `last` was false once
-
-
-def test_an_unknown_join_fails_loudly():
-    run = play("- { id: a, AGENT }\n- { id: b, join: quorum, AGENT }")
-    assert (run["error"]["code"], calls(run)) == ("UNKNOWN_NAME", {"a": 1})
+    assert calls(run) == {"outer": 1, "inner": 2, "last": 2}

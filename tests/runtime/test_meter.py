@@ -6,12 +6,12 @@ from tangle_lang.runtime import meter
 AGAIN = "needs: [{ id: s, when: { path: trigger, op: exists } }]"
 
 
-@pytest.mark.parametrize("text", ["${steps.s.sandboxId}" * 2, "${history.s}"])
+@pytest.mark.parametrize("text", ["${steps.s.model}" * 2, "${history.s}"])
 def test_a_value_that_doubles_each_round_ends_the_run(text):
     run = play(f"""
         - id: s
           {AGAIN}
-          sandbox.snapshot: {{ sandbox: "{"x" * 100}{text}" }}
+          agent.run: {{ profile: p, prompt: go, model: "{"x" * 100}{text}" }}
           retry: {{ maxAttempts: 2 }}
           onError: continue
         """)
@@ -26,7 +26,7 @@ def test_a_value_that_doubles_each_round_ends_the_run(text):
     ids=["input", "output", "error"],
 )
 def test_no_handler_absorbs_a_fan_out_that_grows_too_large(monkeypatch, child, mock):
-    monkeypatch.setattr(meter, "MOST_IN_A_RUN", 1_000_000)
+    monkeypatch.setattr(meter, "MOST_IN_A_RUN", 300_000)
     steps = f"""
         - id: fan
           foreach:
@@ -34,10 +34,10 @@ def test_no_handler_absorbs_a_fan_out_that_grows_too_large(monkeypatch, child, m
             do: {{ agent.run: {{ profile: p, prompt: {child} }}, onError: continue }}
         - {{ id: after, join: all_done, AGENT }}
         """
-    run = play(steps, trigger={"webhook": {"list": [0] * 500}}, mocks={"fan": mock})
+    run = play(steps, trigger={"webhook": {"list": ["x" * 200] * 50}}, mocks={"fan": mock})
     assert run["error"]["code"] == "RUN_TOO_LARGE"
     assert statuses(run) == {"fan": "cancelled", "after": "pending"}
-    assert 50 < calls(run)["fan"] < 150
+    assert 20 < calls(run)["fan"] < 40
 
 
 def test_children_share_their_parents_bound(monkeypatch, tmp_path):

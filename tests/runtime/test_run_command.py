@@ -71,15 +71,20 @@ def test_with_no_terminal_a_decision_waits(folder):
     assert done.stdout.endswith("The run is waiting at `gate` after 0s and 2 calls.\n")
 
 
-def test_a_terminal_is_asked(folder):
+def at_terminal(folder, typed, *options):
     ours, theirs = pty.openpty()
-    os.write(ours, b"maybe\n1\ntag it\n")
+    os.write(ours, typed.encode())
     streams = {"stdin": theirs, "stdout": theirs, "env": os.environ | {"NO_COLOR": "1"}}
-    subprocess.run([COMMAND, "run", "w.yml"], cwd=folder, timeout=60, check=True, **streams)
+    subprocess.run([COMMAND, "run", "w.yml", *options], cwd=folder, timeout=60, check=True, **streams)
     shown = ""
     while "The run" not in shown:
         shown += os.read(ours, 4096).decode()
     os.close(ours), os.close(theirs)
+    return shown
+
+
+def test_a_terminal_is_asked(folder):
+    shown = at_terminal(folder, "maybe\n1\ntag it\n")
     assert shown.index("draft (agent.run)") < shown.index("1) ship  2) hold")
     assert "Type an option" in shown
     assert '"note":"tag it"' in shown
@@ -119,3 +124,71 @@ def test_long_json_is_whole(folder):
     (folder / "p.json").write_text(json.dumps(body := {"list": list(range(30_000))}))
     done = run("run", "w.yml", "--payload", "p.json", "--format", "json", cwd=folder)
     assert json.loads(done.stdout)["trigger"] == body
+
+
+LOOP = workflow("""
+    - id: draft
+      needs: [{ id: review, when: { path: steps.review.text, op: contains, value: REVISE } }]
+      agent.run: { profile: p, prompt: Write }
+    - { id: review, agent.run: { profile: p, prompt: Say REVISE or APPROVE } }
+    - id: post
+      needs: [{ id: review, when: { path: steps.review.text, op: contains, value: APPROVE } }]
+      notify: { url: "https://example.com/hook" }
+    """)
+
+
+def test_a_terminal_is_asked_for_verdicts_and_the_rounds_are_marked(folder):
+    (folder / "w.yml").write_text(LOOP)
+    shown = at_terminal(folder, "revise\n2\n", "--record", "r.yml")
+    assert shown.count("What does the agent `review` say?") == 2
+    assert "1) REVISE  2) APPROVE" in shown
+    assert "agent `draft`" not in shown
+    replayed = run("run", "w.yml", "--scenario", "r.yml", cwd=folder).stdout.splitlines()
+    assert [line for line in replayed if line.startswith(("--", "["))] == [
+        "-- round 1 of the loop at draft",
+        "[0s] draft (agent.run) succeeded",
+        "[0s] review (agent.run) succeeded",
+        "[0s] post (notify) skipped",
+        "-- round 2 of the loop at draft",
+        "[0s] draft (agent.run) succeeded",
+        "[0s] review (agent.run) succeeded",
+        "[0s] post (notify) succeeded",
+    ]
+    old_rule = run("run", "w.yml", "--scenario", "r.yml", "--no-rejudge-guards", cwd=folder)
+    assert "post (notify) succeeded" not in old_rule.stdout
+
+
+def test_a_case_is_played_by_its_name(folder):
+    case = "cases: [{ name: held, answers: { gate: { choice: hold } }, expect: { elapsed: 0 } }]"
+    (folder / "w.test.yml").write_text(f"workflow: w.yml\n{case}")
+    for file in ("w.yml", "w.test.yml"):
+        assert '"choice":"hold"' in run("run", file, "--case", "held", cwd=folder).stdout
+    done = run("run", "w.yml", "--case", "hold", cwd=folder)
+    assert (done.returncode, "`held`" in done.stderr) == (2, True)
+    assert "--case" in run("run", "w.test.yml", cwd=folder).stderr
+    (folder / "more.test.yml").write_text(f"workflow: w.yml\n{case}")
+    assert "each have a case" in run("run", "w.yml", "--case", "held", cwd=folder).stderr
+
+
+@pytest.mark.parametrize("style", ["timeline", "json"])
+def test_credentials_are_hidden_unless_asked_for(folder, style):
+    password = "made-up-" + "Pa55word" * 4
+    text = f"{'x ' * 20}{password} {'y ' * 80}"  # The reason for a skip shortens it in mid-word.
+    mocks = {"review": {"output": {"text": text}}}
+    (folder / "s.yml").write_text(json.dumps({"state": {"password": password}, "mocks": mocks}))
+    (folder / "w.yml").write_text(LOOP)
+    arguments = ["run", "w.yml", "--scenario", "s.yml", "--format", style, "-v"]
+    assert "Pa55" not in run(*arguments, cwd=folder).stdout
+    assert password in run(*arguments, "--show-secrets", cwd=folder).stdout
+
+
+def test_a_mapped_child_needs_no_scenario(folder):
+    (folder / "tangle-lang.toml").write_text('[workflows]\nwf_gate = "w.yml"\n')
+    (folder / "p.yml").write_text(workflow("- workflow.run: { workflow: wf_gate }"))
+    assert "gate (decision) waiting" in run("run", "p.yml", cwd=folder).stdout
+
+
+def test_exit_zero(folder):
+    arguments, scenario = ["run", "w.yml", "--scenario", "-"], "mocks: { draft: { error: down } }"
+    assert run(*arguments, cwd=folder, stdin=scenario).returncode == 1
+    assert run(*arguments, "--exit-zero", cwd=folder, stdin=scenario).returncode == 0

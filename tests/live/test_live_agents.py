@@ -1,0 +1,129 @@
+import json
+import signal
+
+import pytest
+
+from stand_ins import KEY, Server, call_of, refusal
+
+PRICES = {"X-Tangle-Price-Input": "0.001", "X-Tangle-Price-Output": "0.002"}
+USAGE = {"prompt_tokens": 10, "completion_tokens": 20}
+HELLO = (200, PRICES, {"choices": [{"message": {"content": "Hello"}}], "usage": USAGE})
+DONE = {"json": {"success": True, "status": "success", "response": "Done", "costUsd": 0.25}}
+SANDBOX = {"sandbox create": {"json": {"id": "sbx_1"}}, "sandbox delete": {"stdout": "Deleted"}}
+DELETE = ["sandbox", "delete", "sbx_1", "--force"]
+
+
+def inference(more="model: a/b", name="s"):
+    role = "profile: { prompt: { systemPrompt: Be brief } }, topology: { inference: {} }"
+    return f"- {{ id: {name}, agent.run: {{ prompt: Hi, {role}, {more} }} }}\n"
+
+
+def agent(more="profile: p, prompt: go"):
+    return f"- {{ id: s, agent.run: {{ {more} }} }}"
+
+
+def test_inference_goes_to_the_router_and_the_key_nowhere_else(platform):
+    platform.server.replies = [HELLO]
+    with Server() as other:
+        names = ["OPENAI_BASE_URL", "HTTP_PROXY", "ALL_PROXY"]
+        platform.env |= dict.fromkeys(names, other.url) | {"OPENAI_ORG_ID": "private"}
+        done = platform.run(inference(), "--model", "not/this")
+    ((path, headers, body),) = platform.server.requests
+    assert (path, headers["Authorization"]) == ("/v1/chat/completions", f"Bearer {KEY}")
+    messages = [{"role": "system", "content": "Be brief"}, {"role": "user", "content": "Hi"}]
+    assert json.loads(body) == {"model": "a/b", "messages": messages}
+    assert (other.requests, "private" in str(headers)) == ([], False)
+    output = call_of(done)["output"]
+    assert (output["text"], output["costUsd"], output["usage"]) == ("Hello", 0.05, USAGE)
+    assert "cost $0.05" in done.stderr
+
+
+def test_the_cap_stops_a_live_run_and_a_rate_limit_is_waited_out(platform):
+    platform.server.replies = [(429, {"Retry-After": "0"}, {}), HELLO]
+    steps = f"maxRunCostUsd: 0.05\ndo:\n{inference('')}{inference(name='more')}"
+    done = platform.run(steps, "--model", "c/d")
+    assert done.json["error"]["code"] == "RUN_COST_CAP_EXCEEDED"
+    assert [json.loads(body)["model"] for *_, body in platform.server.requests] == ["c/d"] * 2
+
+
+@pytest.mark.parametrize(
+    ("reply", "code"),
+    [
+        ((401, {}, {"error": {"message": f"{KEY} is wrong"}}), "ROUTER_UNAUTHENTICATED"),
+        ((402, {}, {}), "ROUTER_NO_CREDIT"),
+        ((429, {"Retry-After": "3600"}, {}), "ROUTER_RATE_LIMITED"),
+        ((307, {"Location": "/elsewhere"}, ""), "ROUTER_FAILED"),
+        ((503, {}, "<html>"), "ROUTER_FAILED"),
+        ((200, {}, {"choices": []}), "UNKNOWN_REPLY"),
+        (None, "STEP_TIMEOUT"),
+    ],
+)
+def test_the_router_fails(platform, reply, code):
+    platform.server.replies = [reply]
+    done = platform.run(inference(f"model: a/b, timeout: {'5m' if reply else '2s'}"))
+    assert (done.json["error"]["code"], len(platform.server.requests)) == (code, 1)
+    assert KEY not in done.stdout + done.stderr
+
+
+def test_inference_needs_a_model_a_key_and_a_safe_address(platform):
+    assert "--model" in call_of(platform.run(inference("")))["error"]
+    del platform.env["TANGLE_API_KEY"]
+    assert "`TANGLE_API_KEY` is not set" in call_of(platform.run(inference()))["error"]
+    done = platform.run("- wait.timer: { seconds: 1 }", "--router-url", "http://router.invalid")
+    assert (done.returncode, "unencrypted" in done.stderr) == (2, True)
+    assert platform.server.requests == []
+
+
+def test_an_agent_runs_in_a_sandbox_that_is_then_deleted(platform):
+    platform.answer(SANDBOX | {"agent prompt": DONE})
+    settings = """prompt: --allow-writes, profile: { name: n }, model: a/b, harness: codex,
+        skills: [rubric], connections: [github], source: { repo: a/b, push: true, pr: 3 }"""
+    done = platform.run(agent(settings))
+    create, prompt, delete = platform.commands
+    assert create == ["sandbox", "create", "--git-url", "https://github.com/a/b", "--json"]
+    assert " ".join(prompt[:8]) == "agent prompt --model a/b --harness codex -t 600000"
+    assert " ".join(prompt[10:]) == (
+        "--skills rubric --connection github:* --json -- sbx_1 --allow-writes"
+    )
+    assert (delete, platform.log[1]["files"]) == (DELETE, ['{"name": "n"}'])
+    assert (call_of(done)["output"]["text"], done.json["costUsd"]) == ("Done", 0.25)
+    assert "`source.pr` and `source.push`" in done.json["timeline"][0]["notes"][0]
+
+
+def test_a_fanout_runs_each_model(platform):
+    platform.answer(SANDBOX | {"agent prompt": [refusal("MODEL_NOT_FOUND", 78), DONE]})
+    done = platform.run(agent("profile: p, prompt: go, topology: {fanout: {models: [a/x, a/y]}}"))
+    output = call_of(done)["output"]
+    assert [each["status"] for each in output["models"]] == ["failed", "succeeded"]
+    assert (output["text"], platform.commands.count(DELETE)) == ("Done", 2)
+    assert "the profile `p` cannot be resolved" in done.stderr
+
+
+BLOCKED = {"success": False, "status": "blocked_on_approval", "costUsd": 0.5}
+
+
+@pytest.mark.parametrize(
+    ("replies", "said"),
+    [
+        ({"agent prompt": {"json": BLOCKED, "status": 1}}, "tangle hub approvals list"),
+        ({"agent prompt": {"json": {"success": True}}}, "has no `response`"),
+        ({"agent prompt": {"signal": signal.SIGINT, "sleep": 60}}, "Aborted!"),
+        ({"agent prompt": {"signal": signal.SIGTERM, "sleep": 60}}, "Aborted!"),
+        ({"sandbox create": {"signal": signal.SIGINT, **SANDBOX["sandbox create"]}}, "Aborted!"),
+        ({"agent prompt": {"status": 1}, "sandbox delete": {"status": 69}}, "may still be billed"),
+    ],
+)
+def test_the_sandbox_is_deleted_however_the_agent_ends(platform, replies, said):
+    platform.answer(SANDBOX | replies)
+    done = platform.run(agent())
+    assert (done.returncode, platform.commands[-1]) == (1, DELETE)
+    assert said in done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("setting", ["skills: [s.yml]", 'connections: ["${trigger.all}"]'])
+def test_a_step_can_name_no_local_file_and_no_wildcard(platform, setting):
+    platform.answer(SANDBOX)
+    steps = agent(f"profile: p, prompt: go, {setting}")
+    done = platform.run(steps, trigger={"webhook": {"all": "*"}})
+    assert done.json["error"]["code"] == "INPUT_NOT_SENDABLE"
+    assert not any(each[0] == "agent" for each in platform.commands)
