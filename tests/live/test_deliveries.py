@@ -5,12 +5,12 @@ import time
 
 import pytest
 
-from stand_ins import Server, call_of
+from live.stand_ins import Server, call_of
 from tangle_lang.platform import deliveries
 from tangle_lang.runtime.results import Failure
 
 STEPS = """
-    - wait.timer: { seconds: 86400 }
+    - wait.timer: { seconds: 3600 }
     - id: s
       notify: { url: "https://receiver.invalid/hook", secret: wns_1, payload: { text: "né" } }
     """

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from stand_ins import call_of, refusal, result
+from live.stand_ins import call_of, refusal, result
 from tangle_lang.catalog.replies import REMEDIES
 from tangle_lang.platform import command, hub
 from tangle_lang.runtime.results import Failure
@@ -12,7 +12,9 @@ ISSUE = {"owner": "acme", "repo": "shop", "title": "x" * 300}
 
 
 def invoke(path, more=""):
-    return f"- {{ id: s, integration.invoke: {{ path: {path}, input: {json.dumps(ISSUE)}{more} }} }}"
+    return (
+        f"- {{ id: s, integration.invoke: {{ path: {path}, input: {json.dumps(ISSUE)}{more} }} }}"
+    )
 
 
 def failure_of(given=ISSUE, tool=GET):
@@ -133,7 +135,11 @@ FIX = {"nextStep": "Sign in.", "retryable": False, "fix": {"command": "tangle au
 @pytest.mark.parametrize(
     ("reply", "code", "said"),
     [
-        ({"json": {"ok": False, "error": {"code": "E", "message": "No", **FIX}}}, "E", "auth login"),
+        (
+            {"json": {"ok": False, "error": {"code": "E", "message": "No", **FIX}}},
+            "E",
+            "auth login",
+        ),
         ({"json": {"error": {"code": "E", "what": "No", "cause": "gone"}}}, "E", "No: gone"),
         ({"stderr": 'News!\n{"error": {"code": "E"}}', "status": 1}, "E", "failed"),
         ({"stderr": "crashed", "status": 1}, "TANGLE_FAILED", "status 1: crashed"),

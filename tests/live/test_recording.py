@@ -5,7 +5,7 @@ import textwrap
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stand_ins import KEY, refusal, result
+from live.stand_ins import KEY, refusal, result
 from support import workflow
 from tangle_lang.base.source import Source
 from tangle_lang.syntax.dumping import to_yaml
@@ -47,7 +47,7 @@ def test_a_recording_replays_offline_and_serves_as_a_case(platform):
         *["--record", "runs/one.yml"],
         typed="ship\nat once\nn\n",
         workflows={"wf_child": "child.yml"},
-        mocks={"slow": {"takes": "1m"}},
+        mocks={"slow": {"output": {"text": "x"}, "takes": "1m"}},
         events=[{"webhook": {}}],
     )
     assert (live.json["status"], len(platform.commands)) == ("succeeded", 6)
@@ -84,7 +84,12 @@ def test_a_recording_replaces_no_workflow(platform):
     assert (done.returncode, platform.commands) == (2, [])
 
 
-TEXTS = st.text() | st.text(" \n\t#:-|>'\"\\aeE01.~\x85\u2028") | st.sampled_from(["null", "1e3"])
+ASSIGNED = st.characters(exclude_categories=["Cn", "Cs"])
+TEXTS = (
+    st.text(ASSIGNED)
+    | st.text(" \n\t#:-|>'\"\\aeE01.~\x85\u2028")
+    | st.sampled_from(["null", "1e3"])
+)
 SCALARS = st.none() | st.booleans() | st.integers(-(2**53), 2**53) | TEXTS
 VALUES = st.recursive(
     SCALARS | st.floats(allow_nan=False, allow_infinity=False),

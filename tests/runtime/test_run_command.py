@@ -75,7 +75,9 @@ def at_terminal(folder, typed, *options):
     ours, theirs = pty.openpty()
     os.write(ours, typed.encode())
     streams = {"stdin": theirs, "stdout": theirs, "env": os.environ | {"NO_COLOR": "1"}}
-    subprocess.run([COMMAND, "run", "w.yml", *options], cwd=folder, timeout=60, check=True, **streams)
+    subprocess.run(
+        [COMMAND, "run", "w.yml", *options], cwd=folder, timeout=60, check=True, **streams
+    )
     shown = ""
     while "The run" not in shown:
         shown += os.read(ours, 4096).decode()

@@ -14,7 +14,7 @@ from tangle_lang.runtime.engine.processes import Pool
 from tangle_lang.runtime.engine.requests import Process
 from tangle_lang.runtime.engine.rounds import Rounds
 from tangle_lang.runtime.results import Failure, RunAbortedError, Visit
-from tangle_lang.semantic.tree import Action, Program
+from tangle_lang.semantic.tree import Action
 
 MOST_AT_ONCE = 4
 
@@ -24,14 +24,6 @@ ActionRunner = Callable[[Action, ActionContext], Process[Outcome]]
 def is_pause(action: Action) -> bool:
     """A pause parks its run, and so holds none of the four slots."""
     return KINDS[action.kind].family in ("decision", "wait")
-
-
-def keeps_history(program: Program) -> bool:
-    """The root `history` is empty in a plain chain, which is a workflow with no `needs`."""
-    return any(
-        not all(need.implicit for need in step.needs) or (index > 0 and not step.needs)
-        for index, step in enumerate(program.steps)
-    )
 
 
 class Scheduler:
@@ -46,7 +38,7 @@ class Scheduler:
         self._roots = {
             "trigger": run.result.trigger.as_trigger,
             "steps": self._outputs,
-            "history": run.result.history if keeps_history(run.program) else {},
+            "history": {} if run.program.is_chain else run.result.history,
             "state": run.store.values,
         }
         self._dispatches: Counter[int] = Counter()
