@@ -33,6 +33,7 @@ CHECKS: dict[str, tuple[str, ...]] = {
     "logic.open_maps": ("always",),
     "data.fields": ("expression",),
     "data.step_reads": ("expression",),
+    "data.children": (tree.WorkflowRun.kind,),
     "data.comparisons": ("condition",),
     "logic.loops": ("loop",),
     "logic.joins": ("branching",),

@@ -1,11 +1,13 @@
-"""Findings about a wrong name, with a quick fix for each name that the help offers."""
+"""Help that several checks give: names to choose from, each with its quick fix, and advice."""
 
 from collections.abc import Callable, Collection
 from itertools import islice
 
+from tangle_lang.base.types import Type
 from tangle_lang.base.wording import did_you_mean, quote, suggest
 from tangle_lang.diagnostics.findings import Diagnostic, Fix, Rule
 from tangle_lang.expressions.tree import accessor
+from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.sites import Read
 from tangle_lang.syntax.editing import respell
 from tangle_lang.syntax.nodes import Scalar
@@ -36,6 +38,16 @@ def offer(
         return finding._replace(help=did_you_mean(meant), fix=write(meant))
     fixes = filter(None, map(write, islice(candidates, _MOST_OFFERED)))
     return finding._replace(alternatives=tuple(fixes))
+
+
+def parsing_advice(analysis: Analysis, found: Type) -> str | None:
+    """Explain a value that is text only because a parent passed it through an expression."""
+    if not analysis.typer.inputs:
+        return None
+    from tangle_lang.semantic.family import arrived_as_text
+
+    advice = "a parent's `${…}` always arrives as text, so parse it in a `script.run`"
+    return advice if arrived_as_text(found) else None
 
 
 def not_one_of(

@@ -8,7 +8,7 @@ from tangle_lang.base.source import Source
 from tangle_lang.base.values import Json
 from tangle_lang.checks import findings
 from tangle_lang.diagnostics.findings import Diagnostic
-from tangle_lang.diagnostics.reporting import codes_in, distinct, finished, report
+from tangle_lang.diagnostics.reporting import at_aliases, codes_in, distinct, finished, report
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.environment import Environment
 from tangle_lang.semantic.tree import IntegrationInvoke, Program
@@ -58,20 +58,30 @@ class Compilation:
         self.analysis = Analysis(document, environment)
         self.tree = self.analysis.program
         """The tree of any text, with `Unknown` nodes where it has faults."""
-        self._findings = distinct(
-            chain(document.diagnostics, self.analysis.diagnostics, findings(self.analysis))
-        )
+        checked = findings(self.analysis)
+        if document.aliases:
+            checked = at_aliases(document, checked)
+        self._findings = distinct(chain(document.diagnostics, self.analysis.diagnostics, checked))
 
     @cached_property
     def diagnostics(self) -> list[Diagnostic]:
         """What to show, in the order of the text."""
-        document, environment = self.analysis.document, self.analysis.environment
-        return report(document, self._findings, environment.severities, _Unchecked(self.analysis))
+        return self._report(hints=True)
+
+    @cached_property
+    def problems(self) -> list[Diagnostic]:
+        """The errors and warnings among `diagnostics`. Leaving the hints out saves time."""
+        return self._report(hints=False)
+
+    def _report(self, hints: bool) -> list[Diagnostic]:
+        analysis = self.analysis
+        severities, unchecked = analysis.environment.severities, _Unchecked(analysis)
+        return report(analysis.document, self._findings, severities, unchecked, hints=hints)
 
     @cached_property
     def errors(self) -> list[Diagnostic]:
         """What stands in the way of a program. Silencing a malformed step does not fix it."""
-        shown = [each for each in self.diagnostics if each.severity == "error"]
+        shown = [each for each in self.problems if each.severity == "error"]
         return shown or [finished(self.analysis.document, each) for each in self._structural_errors]
 
     @cached_property

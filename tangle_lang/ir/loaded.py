@@ -7,7 +7,7 @@ from tangle_lang.ir.compiler import Compilation, InvalidIRError, is_ir, load_pro
 from tangle_lang.semantic.environment import Environment
 from tangle_lang.semantic.tree import Program
 
-_FAIL_ONLY_THE_CALL = ("denied_tool", "invalid_tool_input")
+_FAIL_ONLY_THE_CALL = ("denied_tool", "invalid_tool_input", "child_cycle")
 """The platform saves a workflow with these errors and fails the call, so a run here does too."""
 
 

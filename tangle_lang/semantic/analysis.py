@@ -78,7 +78,7 @@ class Analysis:
         if reference in step_at:
             return False
         if isinstance(reference, int):
-            return len(steps) - 1 in step_at
+            return self.program.has_known_indices
         doubtful = (self.source_map.node(step) for step in steps if self._may_hide_an_id(step))
         return not any(reference in self.source[node.span] for node in doubtful)
 

@@ -8,9 +8,9 @@ from tangle_lang.diagnostics.findings import Edit, Fix
 from tangle_lang.expressions.conditions import Comparison, Condition
 from tangle_lang.expressions.templates import Hole
 from tangle_lang.expressions.tree import Call, Path, Segment
+from tangle_lang.semantic.resolution import Resolution
 from tangle_lang.semantic.scope import Scope
-from tangle_lang.semantic.tree import Reference, ScriptRun, Step, fields_of
-from tangle_lang.semantic.typer import Resolution
+from tangle_lang.semantic.tree import Reference, ScriptRun, Step, expects_a_miss, fields_of
 from tangle_lang.syntax.editing import edit_value
 from tangle_lang.syntax.nodes import Mapping, Node, Scalar
 from tangle_lang.syntax.offsets import span_in
@@ -104,10 +104,7 @@ class Read(NamedTuple):
 
     @property
     def expects_a_miss(self) -> bool:
-        """Whether the author has allowed for there being nothing at the path."""
-        if self.comparison:
-            return self.comparison.op in ("exists", "truthy")
-        return self.function == "default"
+        return expects_a_miss(self.call, self.comparison)
 
     def segment_span(self, position: int) -> Span:
         """Return where a segment's name is, without its dot, brackets or quotes."""

@@ -62,6 +62,11 @@ class SourceMap:
         count = len(self.entries[entry].config.elements(*keys))
         return [text for index in range(count) if (text := self.text(entry, *keys, index))]
 
+    def span(self, entry: Entry, *keys: str | int) -> Span:
+        """Return where a value of a config is. With no such value, that is the key of the kind."""
+        syntax = self.entries[entry]
+        return (syntax.config.find(*keys) or syntax.key).span
+
     def key(self, entry: Entry, *keys: str | int) -> Span:
         """Return where a key of a config is. With no such key, that is the key of the kind."""
         syntax = self.entries[entry]

@@ -16,6 +16,9 @@ from tangle_lang.expressions.tree import Call, Path, Segment
 if TYPE_CHECKING:
     from tangle_lang.model import configs
 
+MAX_CHILD_DEPTH = 8
+"""How many `workflow.run` calls may be nested."""
+
 Placement = Literal["step", "branch", "item", "fallback"]
 Place = Literal["config", "if", "guard", "filter", "delivery", "nowhere"]
 """Where data is read: in an action's config, its `if`, an edge's `when`, a trigger's `when`, or a
@@ -88,6 +91,17 @@ class Reference(NamedTuple):
     @property
     def fields(self) -> tuple[Segment, ...]:
         return fields_of(self.path)
+
+    @property
+    def expects_a_miss(self) -> bool:
+        return expects_a_miss(self.call, self.comparison)
+
+
+def expects_a_miss(call: Call | None, comparison: Comparison | None) -> bool:
+    """Whether the author of a read has allowed for there being nothing at its path."""
+    if comparison:
+        return comparison.op in ("exists", "truthy")
+    return call is not None and call.name == "default"
 
 
 def fields_of(path: Path) -> tuple[Segment, ...]:
@@ -420,6 +434,11 @@ class Program(NamedTuple):
     def is_chain(self) -> bool:
         """Whether no step says what it needs, so that each just follows the one above it."""
         return all(step.follows_previous for step in self.steps)
+
+    @property
+    def has_known_indices(self) -> bool:
+        """Whether there are steps, and no syntax error may have shifted or hidden one."""
+        return len(self.steps) - 1 in self.step_at
 
     @property
     def by_id(self) -> dict[str, Step]:

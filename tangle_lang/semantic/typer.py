@@ -1,8 +1,7 @@
 """The type of every root, step output and path."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
-from typing import NamedTuple
+from functools import cached_property, lru_cache
 
 from tangle_lang.base.types import (
     ANY,
@@ -21,8 +20,10 @@ from tangle_lang.expressions.tree import Call, Expression, Literal, Path, Segmen
 from tangle_lang.model.kinds import FAILURE, FANOUT_ANSWER, FANOUT_FIELDS, KINDS, LOOP_FIELDS
 from tangle_lang.semantic import tree
 from tangle_lang.semantic.environment import WEBHOOK, Environment
+from tangle_lang.semantic.resolution import Resolution
+from tangle_lang.semantic.resolution import follow as follow
 from tangle_lang.semantic.scope import Scope
-from tangle_lang.semantic.tree import Action, Program, Step, Trigger
+from tangle_lang.semantic.tree import MAX_CHILD_DEPTH, Action, Program, Step, Trigger
 
 _NO_PAYLOAD = record({})
 _DECISION = record(
@@ -33,27 +34,6 @@ _DECISION = record(
     }
 )
 _STATUS = one_of("succeeded", "failed", "skipped").documented("How this action ended.")
-
-
-class Resolution(NamedTuple):
-    types: tuple[Type, ...]
-    """Of the root and after each segment, up to the first that surely misses."""
-    missing: int | None
-    """The position of that segment."""
-    result: Type
-    """Of the whole path; `ANY` after a miss, so that one fault causes no other."""
-
-
-@lru_cache(maxsize=2048)
-def follow(root: Type, segments: tuple[Segment, ...]) -> Resolution:
-    types = [root]
-    for position, segment in enumerate(segments):
-        owner = types[-1]
-        found = owner.field(segment) if isinstance(segment, str) else owner.element(segment)
-        if found is None:
-            return Resolution(tuple(types), position, ANY)
-        types.append(found)
-    return Resolution(tuple(types), None, array(types[-1]) if None in segments else types[-1])
 
 
 class Typer:
@@ -69,8 +49,29 @@ class Typer:
         self._environment = environment
         self._outputs: dict[Action, Type] = {}
         self.triggers = {trigger: self._trigger(trigger) for trigger in program.on}
-        self.trigger = union(self.triggers.values())
-        """The type of `trigger`, whatever started the run."""
+        self._lineage: tuple[str, ...] = ()
+        """The workflows whose children's outputs have led to this one."""
+
+    @cached_property
+    def inputs(self) -> list[Type]:
+        """What each parent's call passes, if this workflow is a child."""
+        if self._environment.relatives is None:
+            return []
+        from tangle_lang.semantic.family import inputs_from_parents
+
+        return inputs_from_parents(self._environment)
+
+    @cached_property
+    def trigger(self) -> Type:
+        """The type of `trigger`, whatever started the run.
+
+        Every workflow needs a trigger, so a child has a webhook that nobody calls. Unless the user
+        has typed its body, the parents are taken for its only callers.
+        """
+        own = [
+            each for each in self.triggers.values() if not self.inputs or each is not OPEN_OBJECT
+        ]
+        return own[0] if len(own) == 1 and not self.inputs else union([*own, *self.inputs])
 
     def root(self, scope: Scope, name: str) -> Type:
         """Return the type of one of `scope.roots`."""
@@ -150,6 +151,28 @@ class Typer:
     def _awaited_payload(self, wait: Action) -> Type:
         delivery = self._delivery(wait)
         return (delivery.field("payload") or ANY) if "source" in wait.config else delivery
+
+    def _child_run(self, call: Action) -> Type:
+        declared = KINDS[call.kind].output
+        if self._environment.relatives is None or len(self._lineage) > MAX_CHILD_DEPTH:
+            return declared
+
+        def field(name: str) -> Type:
+            steps = self._child_steps(call) if name == "steps" else None
+            return steps.documented(declared.fields[name].doc) if steps else declared.fields[name]
+
+        return record(LazyFields(declared.fields, field))
+
+    def _child_steps(self, call: Action) -> Type | None:
+        from tangle_lang.semantic.family import child_of
+
+        child = child_of(self._environment, call)
+        if not child or child.name in self._lineage or not child.program.has_known_indices:
+            return None
+        typer = Typer(child.program, child.environment, self._lenient)
+        typer._lineage = (*self._lineage, child.name)
+        outputs = tuple(_described(typer.output(step.action), step) for step in child.program.steps)
+        return Type(["array"], positions=outputs)
 
     def _parallel(self, parallel: Action) -> Type:
         results = tuple(map(self._result, parallel.children))
@@ -235,10 +258,15 @@ _NARROWERS: dict[str, Callable[[Typer, Action], Type]] = {
     tree.IntegrationInvoke.kind: Typer._tool,
     tree.Decision.kind: Typer._decision,
     tree.WaitEvent.kind: Typer._awaited_payload,
+    tree.WorkflowRun.kind: Typer._child_run,
     tree.Parallel.kind: Typer._parallel,
     tree.Foreach.kind: Typer._foreach,
 }
 """The kinds whose config tells more of their output than `KINDS` does."""
+
+
+def _described(output: Type, step: Step) -> Type:
+    return output if output is ANY else output.documented(f"The child's step `{step.id}`.")
 
 
 @lru_cache(maxsize=2048)

@@ -9,6 +9,7 @@ on:
   provider_event: { connection: github, event: pull_request, actions: [opened] }
 do:
   - id: write
+    needs: []
     agent.run: { profile: p, prompt: p }
   - id: gate
     decision: { title: t, options: [ship, hold] }
@@ -99,7 +100,7 @@ def test_a_path_that_misses(expression, code, marked, fixed):
         "steps",
         "trigger.event",
         "trigger.payload.repository.owner.login",
-        "count(trigger.payload.pull_request.labels[].name)",
+        "first(trigger.payload.pull_request.labels[].name, 2)",
     ],
 )
 def test_a_path_that_may_hit(expression):

@@ -216,8 +216,8 @@ def test_a_guarded_exit_is_fine_when_guards_are_judged_afresh():
         - needs: [{edge("a")}]
           {POST}
     """
-    assert found(text) == [("guarded_loop_exit", "when")]
-    assert found(text, rejudge_guards=True) == []
+    assert found(text, rejudge_guards=False) == [("guarded_loop_exit", "when")]
+    assert found(text) == []
 
 
 def test_an_unknown_operator_may_keep_two_pauses_apart():
@@ -228,7 +228,7 @@ def test_an_unknown_operator_may_keep_two_pauses_apart():
           if: { not: { path: trigger.title, op: startsWith, value: WIP } }
           wait.timer: { seconds: 1 }
     """
-    assert found(text) == [("unknown_name", "startsWith")] * 2
+    assert found(text) == [("invalid_value", "startsWith")] * 2
 
 
 def test_a_loop_head_that_only_its_back_edge_can_release_is_not_dead():

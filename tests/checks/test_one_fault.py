@@ -112,11 +112,12 @@ def test_a_damaged_example_is_judged_and_its_fixes_settle(path, damage):
 
 
 def test_a_flood_of_hints_hides_no_error():
-    leaves = ", ".join(["{ path: steps.a.waited, op: truthy }"] * 39)
-    branch = f"{{ notify: {{ url: 'https://example.com' }}, if: {{ any: [{leaves}] }} }}"
-    fan_out = f"- parallel: {{ branches: [{', '.join([branch] * 16)}] }}\n"
-    first = "- { id: a, wait.timer: { seconds: 1 } }\n"
-    text = first + fan_out * 4 + "- workflow.run: { workflow: '${a b}' }"
+    push = "provider_event: { connection: github, event: push }"
+    reads = "${trigger.payload.ref} " * 300
+    triggers = f"[{push}, schedule: {{ cron: 0 9 * * *, timezone: UTC }}]"
+    step = f"  - agent.run: {{ profile: p, prompt: '{reads}' }}\n"
+    text = f"on: {triggers}\ndo:\n" + step * 4 + "  - workflow.run: { workflow: '${a b}' }"
+    assert len(found(text, hints=True)) > 1000
     assert found(text) == [("invalid_expression", "b")]
     assert compiled(text).diagnostics[-1].code == "invalid_expression"
 
@@ -150,7 +151,8 @@ def test_a_github_expression_is_translated():
     """
     theirs = compiled(text.replace("@", "${{ github.event.issue.number }}")).source
     ours = compiled(text.replace("@", "${trigger.payload.issue.number}")).source
-    assert fix_all(theirs, diagnose, unsafe=False).source.text == ours.text
+    assert fix_all(theirs, diagnose, unsafe=False).source.text == theirs.text
+    assert fix_all(theirs, diagnose, unsafe=True).source.text == ours.text
 
 
 def test_a_faulty_condition_hides_nothing_in_its_action():

@@ -71,7 +71,7 @@ def test_reported_but_left_as_it_is(text):
     assert fixed(text) == result.source.text
 
 
-def test_an_anchor_with_no_alias_is_mended():
+def test_an_anchor_with_no_alias_is_fixed():
     assert "{ seconds: 1 }" in fixed("- wait.timer: &wait { secnds: 1 }")
 
 
@@ -81,7 +81,7 @@ def test_only_a_step_loses_github_s_outputs():
         - agent.run: { profile: p, prompt: "${{ steps.a.outputs.text }}" }
     """
     assert "${trigger.outputs.brief}" in fixed(text)
-    assert "${steps.a.text}" in fixed(text)
+    assert compiled(text).diagnostics[-1].help == "write `${steps.a.text}`"
 
 
 def test_removing_a_last_comment_stays_inside_the_file():

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 
+from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.types import Type
 from tangle_lang.base.values import KIND_NAMES, KIND_OF, Json
 from tangle_lang.base.wording import listing, quote, suggest
-from tangle_lang.checks.suggestions import offer, over_value
+from tangle_lang.checks.aliases import used_in
+from tangle_lang.checks.suggestions import offer, over_value, parsing_advice
 from tangle_lang.diagnostics.findings import Diagnostic, Fix, Related, Rule, replace
 from tangle_lang.expressions.parser import parse_path
 from tangle_lang.expressions.tree import Path
@@ -13,7 +15,7 @@ from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.comparing import ORDERED, ORDERINGS, may_equal, may_hold
 from tangle_lang.semantic.facts import conflict, facts_of
 from tangle_lang.semantic.sites import Read, Test
-from tangle_lang.semantic.tree import is_known
+from tangle_lang.semantic.tree import WaitEvent, is_known
 from tangle_lang.syntax.nodes import Node, Scalar
 from tangle_lang.syntax.scalars import quoted, resolve
 
@@ -53,13 +55,33 @@ PATH_AS_VALUE = Rule(
       if: { path: trigger.tier, op: eq, value: [-trigger.wanted-]{+gold+} }
     """,
 )
+GUESSED_STATUS = Rule(
+    "guessed_status",
+    "warning",
+    "data",
+    """A condition looks for a wait's timeout under a `status` such as `timeout`. A wait that times
+    out fails like any other step, so its `status` is `failed`.""",
+    """
+    - id: paid
+      wait.event:
+        source: { provider: stripe, event: invoice.paid }
+        match: { path: trigger.payload.id, op: eq, value: "${trigger.invoice}" }
+        timeoutSeconds: 86400
+      onError: continue
+    - if: { path: steps.paid.status, op: eq, value: [-timeout-]{+failed+} }
+      agent.run: { profile: writer, prompt: Write a reminder. }
+    """,
+)
+
+_TIMED_OUT = lazy_pattern(r"(?i)timed?[-_ ]?out")
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for predicate in analysis.predicates.values():
         for test in predicate.tests:
             if value := test.node.get("value"):
-                yield from _comparison(analysis, test, test.read, value)
+                faults = _comparison(analysis, test, test.read, value)
+                yield from used_in(analysis, test.read.site.path[:-1], faults)
         is_compound = len(predicate.tests) > 1 and is_known(predicate.condition)
         if is_compound and (pair := conflict(facts_of(predicate).values())):
             first, second = sorted(fact.span for fact in pair)
@@ -84,6 +106,23 @@ def _comparison(analysis: Analysis, test: Test, read: Read, value: Node) -> Iter
     for candidate in value.elements() if test.op == "in" else [value]:
         if not may_hold(test.op, read.resolution.result, candidate.value):
             yield _impossible(analysis, test, read, candidate)
+        elif (
+            _is_status_of_wait(read)
+            and (text := candidate.text())
+            and _TIMED_OUT.fullmatch(text.value)
+        ):
+            message = f"a wait that times out has the status `failed`, not {quote(text.value)}"
+            yield GUESSED_STATUS.at(
+                text.span, message, "write `failed`", over_value(text)("failed")
+            )
+
+
+def _is_status_of_wait(read: Read) -> bool:
+    wait = read.step and read.step.action
+    if read.fields != ("status",) or not isinstance(wait, WaitEvent):
+        return False
+    is_typed = read.resolution.types[1].coverage != "open"  # The user's type may list the word.
+    return not is_typed and "timeoutSeconds" in wait.config and wait.on_error == "continue"
 
 
 def _looks_like_path(value: Json) -> bool:
@@ -111,6 +150,8 @@ def _impossible(analysis: Analysis, test: Test, read: Read, value: Node) -> Diag
             meant = suggest(value.value, compared.values)
             return offer(finding, meant, compared.values, over_value(text))
     advice, fix = _remedy(analysis, test, compared or found, value)
+    if test.op in ORDERINGS:
+        advice = parsing_advice(analysis, found) or advice
     return IMPOSSIBLE.at(value.span, message, advice, fix)
 
 

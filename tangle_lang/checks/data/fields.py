@@ -12,12 +12,14 @@ from tangle_lang.base.wording import (
     series,
     suggest,
 )
-from tangle_lang.checks.suggestions import offer, over_segment
+from tangle_lang.checks.aliases import used_at
+from tangle_lang.checks.suggestions import offer, over_segment, parsing_advice
 from tangle_lang.diagnostics.findings import Diagnostic, Fix, Rule
 from tangle_lang.expressions.functions import FUNCTIONS
 from tangle_lang.expressions.tree import accessor
 from tangle_lang.model.kinds import FAILURE, FANOUT_FIELDS, KINDS, LOOP_FIELDS
 from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.resolution import follow
 from tangle_lang.semantic.sites import Read
 from tangle_lang.semantic.tree import (
     AgentRun,
@@ -27,8 +29,8 @@ from tangle_lang.semantic.tree import (
     ScriptRun,
     WaitEvent,
     Webhook,
+    WorkflowRun,
 )
-from tangle_lang.semantic.typer import follow
 
 UNKNOWN_FIELD = Rule(
     "unknown_field",
@@ -135,9 +137,9 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
         if not found and several_triggers and read.path.root == "trigger":
             found = _per_trigger(analysis, read)
         if not found and read.call:
-            found = _argument(read)
+            found = _argument(analysis, read)
         if found and not _is_excused(analysis, read):
-            yield found
+            yield used_at(analysis, read.site.path, found)
 
 
 def _is_excused(analysis: Analysis, read: Read) -> bool:
@@ -148,6 +150,8 @@ def _is_excused(analysis: Analysis, read: Read) -> bool:
         return True  # It is likely the wrong step, which is a finding of its own.
     if read.path.root == "history" and analysis.program.is_chain:
         return True  # So is this.
+    if read.path.root == "trigger" and read.expects_a_miss and analysis.typer.inputs:
+        return missing is not None and "object" in types[missing].kinds  # It is an optional input.
     # A scheduled workflow may also be started as a child.
     return missing == 0 and not types[0].fields and read.function == "default"
 
@@ -158,7 +162,9 @@ def _miss(analysis: Analysis, read: Read, position: int) -> Diagnostic:
     if isinstance(segment, str):
         message = _lack(analysis, read, position, segment)
         finding = UNKNOWN_FIELD.at(read.segment_span(position), message)
-        if remedy := _remedy(read, position, owner, segment):
+        if remedy := _family_remedy(analysis, read, position) or _remedy(
+            read, position, owner, segment
+        ):
             return finding._replace(help=remedy[0], fix=remedy[1])
         finding = finding._replace(help=_fields_in_words(owner) or "end the path before it")
         if _is_of_agent(read, position):
@@ -172,7 +178,7 @@ def _miss(analysis: Analysis, read: Read, position: int) -> Diagnostic:
         advice = f"indices count from 0 to {count - 1}"
     else:
         message = f"{subject} is {_in_words(owner)}, not a list"
-        advice = _fields_in_words(owner) or f"remove {index}"
+        advice = parsing_advice(analysis, owner) or _fields_in_words(owner) or f"remove {index}"
     return INDEX_OUT_OF_RANGE.at(read.segment_span(position), message, advice)
 
 
@@ -182,6 +188,8 @@ def _lack(analysis: Analysis, read: Read, position: int, name: str) -> str:
         kind = read.step.action.kind
         article = "an" if kind[0] in "aeiou" else "a"
         return f"step {quote(read.step.id)} is {article} `{kind}`, which gives no {quote(name)}"
+    if _is_of_input(analysis, read, position) and "object" in owner.kinds:
+        return f"no workflow that runs this one passes {quote(name)}"
     if _is_into_schedule(read, position):
         return f"a run that a schedule starts has no payload, so there is no {quote(name)}"
     if "object" not in owner.kinds:
@@ -193,6 +201,37 @@ def _lack(analysis: Analysis, read: Read, position: int, name: str) -> str:
         if events and read.site.scope.place != "delivery":
             return f"the payload of {listing(events, 'or')} has no {quote(name)} for these triggers"
     return f"{subject} has no field {quote(name)}"
+
+
+def _is_of_input(analysis: Analysis, read: Read, position: int) -> bool:
+    """Whether a segment picks from what a parent passes."""
+    if read.path.root != "trigger" or read.site.scope.place in ("delivery", "filter"):
+        return False
+    return any(
+        follow(each, read.path.segments[:position]).missing is None
+        for each in analysis.typer.inputs
+    )
+
+
+def _family_remedy(analysis: Analysis, read: Read, position: int) -> tuple[str, Fix | None] | None:
+    """Return advice and a fix for a field that is missed between a parent and a child."""
+    owner, name = read.resolution.types[position], str(read.path.segments[position])
+    if _is_of_input(analysis, read, position):
+        if advice := parsing_advice(analysis, owner):
+            return advice, None
+        if "object" in owner.kinds and not suggest(name, owner.fields):
+            return "add it to the parent's `input`, or read it with `default(…)`", None
+    call = read.step.action if read.step and position - 1 == read.first_field else None
+    if not isinstance(call, WorkflowRun) or read.fields[0] != "steps":
+        return None
+    from tangle_lang.semantic.family import child_of
+
+    child = child_of(analysis.environment, call)
+    if not child or name not in child.program.step_at:
+        return "a child's steps are read by their position, as in `steps[0]`", None
+    index = accessor(child.program.step_at[name].index)
+    fix = read.site.fix(f"Write `{index}`", read.edit(position, position + 1, index), safe=False)
+    return f"a child's steps are read by their position, so write `{index}`", fix
 
 
 def _is_into_schedule(read: Read, position: int) -> bool:
@@ -338,7 +377,7 @@ def _per_trigger(analysis: Analysis, read: Read) -> Diagnostic | None:
     return NOT_IN_EVERY_TRIGGER.at(read.span, message, "give it a fallback with `default(…)`")
 
 
-def _argument(read: Read) -> Diagnostic | None:
+def _argument(analysis: Analysis, read: Read) -> Diagnostic | None:
     call, found = read.call, read.resolution.result
     function = FUNCTIONS.get(call.name) if call and call.arguments[0] is read.path else None
     if function and function.name == "slice" and found.kinds - {"null"} == {"array"}:
@@ -348,4 +387,6 @@ def _argument(read: Read) -> Diagnostic | None:
         return None
     wanted = KIND_NAMES[function.works_on[0]]
     message = f"`{function.name}` works on {wanted}, and this is {_in_words(found)}"
-    return WRONG_ARGUMENT.at(read.span, message, f"give it {wanted}")
+    return WRONG_ARGUMENT.at(
+        read.span, message, parsing_advice(analysis, found) or f"give it {wanted}"
+    )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from tangle_lang.base.wording import quote
+from tangle_lang.checks.aliases import used_at
 from tangle_lang.checks.expression.scopes import no_such_step
 from tangle_lang.checks.graph.fixes import add_need
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
@@ -88,7 +89,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             reader = scope.edge.source if scope.edge else scope.action.step
             if (reader, step) not in reported and graph.knows_route_to(reader):
                 reported.add((reader, step))
-                yield _not_run(analysis, read, reader, step)
+                yield used_at(analysis, read.site.path, _not_run(analysis, read, reader, step))
 
 
 def _names_no_step(analysis: Analysis, read: Read) -> bool:

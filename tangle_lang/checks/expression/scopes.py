@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from tangle_lang.base.wording import listing, near_miss, plural, quote, suggest
+from tangle_lang.checks.aliases import used_at
 from tangle_lang.checks.expression.grammar import is_javascript
 from tangle_lang.checks.graph.fixes import add_need
 from tangle_lang.checks.suggestions import offer, over_segment
@@ -91,7 +92,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
         if scope.place == "config" and read.path.root in scope.roots:
             continue
         if not _is_in_template_literal(read) and (found := _scope(analysis, read)):
-            yield found
+            yield used_at(analysis, read.site.path, found)
 
 
 def _is_in_template_literal(read: Read) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from tangle_lang.base.wording import listing, quote
+from tangle_lang.checks.aliases import used_at
 from tangle_lang.checks.suggestions import not_one_of
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
 from tangle_lang.semantic.analysis import Analysis
@@ -59,7 +60,8 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             others = [other for other in by_id if other != step.id]
             advice = f"the other steps are {listing(others)}" if others else "remove it"
             message = f"there is no step {quote(name.value)}"
-            yield not_one_of(UNKNOWN_NEED, name, message, others, advice)
+            finding = not_one_of(UNKNOWN_NEED, name, message, others, advice)
+            yield used_at(analysis, (*step.action.path, "needs"), finding)
     yield from _cycles(analysis)
 
 

@@ -3,12 +3,16 @@
 from collections.abc import Iterator
 
 from tangle_lang.base.wording import quote
+from tangle_lang.checks.aliases import used_in
+from tangle_lang.checks.suggestions import parsing_advice
 from tangle_lang.diagnostics.findings import Diagnostic, Rule, replace
 from tangle_lang.expressions.parser import parse_path
 from tangle_lang.expressions.templates import is_one_expression
 from tangle_lang.expressions.tree import Path
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.semantic.tree import Action, Foreach, Notify, Parallel, Unknown
+from tangle_lang.semantic.effects import writes
+from tangle_lang.semantic.scope import ROOTS
+from tangle_lang.semantic.tree import Action, AgentRun, Foreach, Notify, Parallel, Unknown
 from tangle_lang.syntax.nodes import Scalar
 from tangle_lang.syntax.scalars import quoted
 
@@ -53,6 +57,21 @@ UNUSED_ITEM = Rule(
           agent.run: { profile: writer, prompt: "Write about [-it-]{+${item}+}" }
     """,
 )
+REPEATED_WRITE = Rule(
+    "same_write_for_each_item",
+    "warning",
+    "logic",
+    """A `foreach` child posts or sends something, but reads neither `item` nor `index`. The very
+    same write is made once for each element.""",
+    """
+    - foreach:
+        items: [shop, blog]
+        do:
+          integration.invoke:
+            path: slack.post_message
+            input: { channel: "#ops", text: "Deployed{+ ${item}+}" }
+    """,
+)
 UNCHECKED_FAILURE = Rule(
     "unchecked_partial_failure",
     "hint",
@@ -88,7 +107,9 @@ SHARED_DELIVERY_ID = Rule(
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for loop in analysis.written_as(Foreach):
         if items := analysis.source_map.text(loop, "items"):
-            yield from _items(analysis, loop, items)
+            yield from used_in(
+                analysis, (*loop.path, loop.kind, "items"), _items(analysis, loop, items)
+            )
         for child in loop.children:
             if not isinstance(child, Unknown):
                 yield from _child(analysis, child)
@@ -112,7 +133,8 @@ def _items(analysis: Analysis, loop: Action, items: Scalar) -> Iterator[Diagnost
         found = analysis.typer.type_of(site.scope, expression)
         if "array" not in found.kinds:
             message = f"{quote(expression)} is of type {quote(found)}, and never a list"
-            yield NOT_A_LIST.at(items.span, message, "read a list, or make one in a `script.run`")
+            advice = parsing_advice(analysis, found) or "read a list, or make one in a `script.run`"
+            yield NOT_A_LIST.at(items.span, message, advice)
 
 
 def _invalid_items(analysis: Analysis, items: Scalar) -> Diagnostic:
@@ -130,11 +152,11 @@ def _invalid_items(analysis: Analysis, items: Scalar) -> Diagnostic:
 
 def _child(analysis: Analysis, child: Action) -> Iterator[Diagnostic]:
     roots = {each.path.root for each in child.references}
-    if not roots & {"item", "index"}:
+    is_garbled = any(hole.fault for site in analysis.templates_of(child) for hole in site.holes)
+    if not is_garbled and roots <= ROOTS.keys() - {"item", "index"}:
         message = "this action reads neither `item` nor `index`"
-        yield UNUSED_ITEM.at(
-            analysis.source_map.key(child), message, "read `${item}` in its config"
-        )
+        rule = REPEATED_WRITE if writes(child) and not isinstance(child, AgentRun) else UNUSED_ITEM
+        yield rule.at(analysis.source_map.key(child), message, "read `${item}` in its config")
     if isinstance(child, Notify):
         message = "the deliveries for all elements may share one `Idempotency-Key`"
         advice = "have the receiver tell them apart by their payload, or post the list at once"

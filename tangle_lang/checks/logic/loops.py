@@ -1,4 +1,4 @@
-"""What happens to the edges that leave a loop."""
+"""Loops: their budget, and what happens to the edges that leave them."""
 
 import json
 from collections.abc import Iterator
@@ -46,12 +46,29 @@ WRITES_EVERY_ROUND = Rule(
       +}notify: { url: "https://example.com/ship", payload: { choice: "${steps.ask.choice}" } }
     """,
 )
+NO_SECOND_ROUND = Rule(
+    "loop_cannot_repeat",
+    "warning",
+    "logic",
+    """A workflow has a loop, and `maxNodeVisits: 1`. The first visit uses that budget up, so the
+    run fails with `CYCLE_BUDGET_EXCEEDED` whenever the loop would go round.""",
+    """
+    maxNodeVisits: [-1-]{+5+}
+    do:
+      - id: ask
+        needs: [{ id: ask, when: { path: steps.ask.choice, op: eq, value: later } }]
+        decision: { title: Ship it?, options: [ship, later] }
+    """,
+)
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     graph = analysis.graph
     if not graph.has_loops or not graph.is_known:
         return
+    if analysis.program.max_node_visits == 1 and (budget := analysis.root.get("maxNodeVisits")):
+        message = "this allows no second round, so the run fails when its loop repeats"
+        yield NO_SECOND_ROUND.at(budget.span, message, "write the most rounds that you expect")
     rerun = _rerun_steps(analysis)
     yield from _repeated_writes(analysis, rerun)
     if not analysis.environment.rejudge_guards:

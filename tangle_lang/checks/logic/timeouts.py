@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from tangle_lang.base.times import duration_text
+from tangle_lang.checks.aliases import used_at
 from tangle_lang.diagnostics.findings import Diagnostic, Rule, replace
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.tree import Action, AgentRun, Decision, ScriptRun
@@ -56,7 +57,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
         for action in analysis.written_as(kind):
             node = analysis.source_map.value(action, key)
             if node and type(node.value) is int and looks_like_seconds(node.value):
-                yield _meant_as_seconds(node, key)
+                yield used_at(analysis, action.path, _meant_as_seconds(node, key))
 
 
 def _meant_as_seconds(node: Node, key: str) -> Diagnostic:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.wording import listing, quote
+from tangle_lang.checks.aliases import used_in
 from tangle_lang.checks.suggestions import not_one_of
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
 from tangle_lang.semantic.analysis import Analysis
@@ -81,9 +82,11 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
         config = analysis.source_map[decision].config
         options = config.texts("options")
         if not any("${" in option.value for option in options):
-            yield from _options(decision, [option for option in options if option.value])
+            faults = _options(decision, [option for option in options if option.value])
+            yield from used_in(analysis, decision.path, faults)
             if len(options) == len(config.elements("options")) > 1:
-                yield from _choices(config, [option.value for option in options])
+                faults = _choices(config, [option.value for option in options])
+                yield from used_in(analysis, decision.path, faults)
         yield from _match(analysis, decision)
 
 

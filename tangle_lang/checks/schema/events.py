@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from tangle_lang.base.wording import did_you_mean, listing, quote, suggest
 from tangle_lang.catalog import github
 from tangle_lang.catalog.providers import PROVIDERS, misspelt_event
+from tangle_lang.checks.aliases import used_in
 from tangle_lang.checks.suggestions import not_one_of, offer, over_value
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.semantic.analysis import Analysis
@@ -57,13 +58,15 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for trigger in analysis.program.on:
         if trigger.is_written_as(ProviderEvent):
             config, provider, event = source_map[trigger].config, trigger.provider, trigger.event
-            yield from _event(provider, config.text("event"))
+            yield from used_in(analysis, trigger.path, _event(provider, config.text("event")))
             if provider == "github" and event and event in github.events():
-                yield from _sub_actions(event, config.texts("actions"))
+                faults = _sub_actions(event, config.texts("actions"))
+                yield from used_in(analysis, trigger.path, faults)
     for kind, section in _SECTIONS.items():
         for action in analysis.written_as(kind):
             if name := source_map.text(action, section, "provider"):
-                yield from _event(name.value, source_map.text(action, section, "event"))
+                faults = _event(name.value, source_map.text(action, section, "event"))
+                yield from used_in(analysis, action.path, faults)
 
 
 def _event(provider: str | None, event: Scalar | None) -> Iterator[Diagnostic]:

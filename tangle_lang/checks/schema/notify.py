@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.source import Span
+from tangle_lang.checks.aliases import used_at
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.tree import Notify
@@ -62,7 +63,8 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             continue
         if problem := _host_problem(authority[1]):
             span = span_in(analysis.source, url, *authority.span(1)) if authority[1] else url.span
-            yield INVALID_URL.at(span, problem, "post to a fixed, public host")
+            finding = INVALID_URL.at(span, problem, "post to a fixed, public host")
+            yield used_at(analysis, action.path, finding)
         elif "secret" in action.config and (secret := source_map.text(action, "secret")):
             yield from _key_scope(url, secret, first_use.setdefault(secret.value, url))
         elif isinstance(action, Notify):

@@ -10,6 +10,7 @@ from tangle_lang.base import cron
 from tangle_lang.base.source import Source
 from tangle_lang.base.times import instant, time_zones
 from tangle_lang.base.wording import did_you_mean, quote, suggest
+from tangle_lang.checks.aliases import used_in
 from tangle_lang.diagnostics.findings import Diagnostic, Edit, Fix, Rule
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.tree import Schedule
@@ -93,7 +94,8 @@ _MISLEADING_ZONES = [
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for trigger in analysis.program.on:
         if trigger.is_written_as(Schedule):
-            yield from _schedule(analysis, analysis.source_map[trigger].config)
+            faults = _schedule(analysis, analysis.source_map[trigger].config)
+            yield from used_in(analysis, trigger.path, faults)
 
 
 def _schedule(analysis: Analysis, config: Node) -> Iterator[Diagnostic]:

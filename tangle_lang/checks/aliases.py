@@ -1,0 +1,34 @@
+"""Says which use of an anchored value a finding is about.
+
+An alias is the very node of its anchor, so a span alone cannot tell them apart. Given a path, the
+compiler moves a finding to the alias, unless the value is as wrong at its anchor.
+"""
+
+from collections.abc import Iterable
+
+from tangle_lang.base.source import KeyPath
+from tangle_lang.diagnostics.findings import Diagnostic
+from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.syntax.nodes import descendants
+
+
+def used_in(
+    analysis: Analysis, path: KeyPath, findings: Iterable[Diagnostic]
+) -> Iterable[Diagnostic]:
+    """Mark findings as being about the part of the workflow at a path."""
+    if not analysis.document.aliases:
+        return findings
+    return (used_at(analysis, path, each) for each in findings)
+
+
+def used_at(analysis: Analysis, path: KeyPath, finding: Diagnostic) -> Diagnostic:
+    """As `used_in`, for one finding."""
+    node = analysis.root.find(*path) if analysis.document.aliases else None
+    start, end = finding.span
+    holders = [
+        (each.end - each.start, where)
+        for where, each in (descendants(node, path) if node else ())
+        if each.start <= start and end <= each.end
+    ]
+    _, innermost = min(holders, key=lambda holder: holder[0], default=(0, ()))
+    return finding._replace(path=innermost) if analysis.document.alias_on(innermost) else finding

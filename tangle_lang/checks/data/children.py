@@ -1,0 +1,205 @@
+"""A parent's calls, against the child workflows that `[workflows]` names.
+
+The child's own file is checked by the general rules, with `trigger` typed by its parents.
+"""
+
+from collections.abc import Iterator
+
+from tangle_lang.base.types import Type
+from tangle_lang.base.values import KIND_NAMES, KIND_OF
+from tangle_lang.base.wording import listing, quote, suggest
+from tangle_lang.diagnostics.findings import Diagnostic, Rule
+from tangle_lang.expressions.functions import FUNCTIONS
+from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.comparing import may_hold
+from tangle_lang.semantic.family import Member, arrived_as_text, child_of, input_type
+from tangle_lang.semantic.resolution import follow
+from tangle_lang.semantic.tree import MAX_CHILD_DEPTH, Foreach, Reference, WorkflowRun
+from tangle_lang.semantic.typer import Typer
+from tangle_lang.syntax.editing import respell
+from tangle_lang.syntax.nodes import key_at
+
+INPUT_NOT_PASSED = Rule(
+    "input_not_passed",
+    "warning",
+    "data",
+    """A child workflow reads an input that no parent passes, so it is empty there. If the input is
+    optional, have the child read it with `default(…)`. If other callers post it to the child's
+    hook, give the child a sample of their body in `tangle-lang.toml`.""",
+)
+INPUT_IS_TEXT = Rule(
+    "input_arrives_as_text",
+    "warning",
+    "data",
+    """A child workflow needs a list, an object, a number or a boolean, and its parent passes an
+    expression. Every `${…}` in `input` arrives as text, even when it is the whole value. Have the
+    child parse it in a `script.run`.""",
+)
+CHILD_CYCLE = Rule(
+    "child_cycle",
+    "error",
+    "logic",
+    """A workflow starts itself, directly or through its children. The platform fails the step
+    that would close the circle. If a condition in another workflow stands in the way, this is a
+    warning.""",
+)
+CHILD_TOO_DEEP = Rule(
+    "child_too_deep",
+    "warning",
+    "logic",
+    f"""A call leads to a chain of more than {MAX_CHILD_DEPTH} child workflows. The platform fails
+    the step that would start one more.""",
+)
+UNMAPPED_CHILD = Rule(
+    "unchecked_child",
+    "hint",
+    "data",
+    """`[workflows]` in `tangle-lang.toml` gives no readable file for this id, so the child's inputs
+    and outputs are not checked.""",
+)
+
+_Chain = tuple[tuple[WorkflowRun, Member], ...]
+"""Calls, each with the workflow that it starts and that makes the next."""
+
+
+def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    if analysis.environment.relatives is None:
+        return
+    for call in analysis.actions(WorkflowRun):
+        if child := child_of(analysis.environment, call):
+            yield from _chains(analysis, call, child)
+            yield from _missing_inputs(analysis, call, child)
+            yield from _inputs_as_text(analysis, call, child)
+        elif name := call.setting("workflow"):
+            message = f"no file is known for {quote(name)}, so this call is not checked against it"
+            advice = "give its file under `[workflows]` in `tangle-lang.toml`"
+            yield UNMAPPED_CHILD.at(analysis.source_map.span(call, "workflow"), message, advice)
+
+
+def _chains(analysis: Analysis, call: WorkflowRun, child: Member) -> Iterator[Diagnostic]:
+    """Search level by level, with one chain to each workflow, so that the work stays linear."""
+    span = analysis.source_map.span(call, "workflow")
+    level: dict[str, _Chain] = {child.name: ((call, child),)}
+    for _ in range(MAX_CHILD_DEPTH):
+        if cycle := level.get(analysis.source.name):
+            message = f"this starts the workflow itself again: {_shown(analysis, cycle)}"
+            finding = CHILD_CYCLE.at(span, message, "repeat steps with a guarded edge instead")
+            is_certain = all(_is_unconditional(*link) for link in _links_below(cycle))
+            yield finding if is_certain else finding._replace(severity="warning")
+            return
+        level = {
+            below.name: (*chain, (inner, below))
+            for chain in level.values()
+            for inner, below in chain[-1][1].children()
+            if all(below.name != member.name for _, member in chain)
+        }
+    for chain in list(level.values())[:1]:
+        message = f"this chain is more than {MAX_CHILD_DEPTH} deep: {_shown(analysis, chain)}"
+        yield CHILD_TOO_DEEP.at(span, message, "call some of them from a workflow higher up")
+
+
+def _links_below(chain: _Chain) -> Iterator[tuple[WorkflowRun, Member]]:
+    """Yield each call after the first, with the workflow that makes it."""
+    return zip((call for call, _ in chain[1:]), (member for _, member in chain), strict=False)
+
+
+def _is_unconditional(call: WorkflowRun, owner: Member) -> bool:
+    steps = owner.program.steps
+    is_routed = any(step.join != "all" or any(need.when for need in step.needs) for step in steps)
+    return not call.condition and not is_routed
+
+
+def _shown(analysis: Analysis, chain: _Chain) -> str:
+    return " -> ".join([analysis.program.name, *(member.program.name for _, member in chain)])
+
+
+def _reads_of_trigger(child: Member) -> Iterator[Reference]:
+    for step in child.program.steps:
+        for each in step.references():
+            is_own_trigger = each.place != "delivery" and each.path.segments[:1] != ("transport",)
+            if each.path.root == "trigger" and is_own_trigger:
+                yield each
+
+
+def _missing_inputs(analysis: Analysis, call: WorkflowRun, child: Member) -> Iterator[Diagnostic]:
+    possible = Typer(child.program, child.environment).trigger
+    passed, reads = input_type(call), list(_reads_of_trigger(child))
+    missing: dict[tuple[str, ...], None] = {}
+    for path in (each.path for each in reads if not each.expects_a_miss):
+        types, position, _ = follow(passed, path.segments)
+        if position is None or types[position].kinds != {"object"}:
+            continue
+        keys = path.segments[: position + 1]
+        is_never_there = follow(possible, keys).missing is not None
+        if is_never_there and all(isinstance(key, str) for key in keys):
+            missing[tuple(map(str, keys))] = None
+    for keys in list(missing):
+        if finding := _misnamed_input(analysis, call, child, keys, reads):
+            del missing[keys]
+            yield finding
+    if missing:
+        names = listing(".".join(keys) for keys in missing)
+        message = f"{quote(child.name)} reads {names}, which no parent passes"
+        advice = "add that to `input`, or have the child read it with `default(…)`"
+        yield INPUT_NOT_PASSED.at(analysis.source_map.key(call, "input"), message, advice)
+
+
+def _misnamed_input(
+    analysis: Analysis,
+    call: WorkflowRun,
+    child: Member,
+    keys: tuple[str, ...],
+    reads: list[Reference],
+) -> Diagnostic | None:
+    """Report a missing input at a key that the child never reads and that nearly spells it."""
+    *outer, wanted = keys
+    read = {each.path.segments[: len(keys)] for each in reads}
+    unread = [key for key in call.get("input", *outer) or () if (*outer, key) not in read]
+    given = suggest(wanted, unread)
+    key = given and key_at(analysis.source_map[call].config, ("input", *outer, given))
+    if not key:
+        return None
+    message = f"{quote(child.name)} reads {quote(wanted)}, and never {quote(given)}"
+    fix = respell(key, wanted, safe=False)
+    return INPUT_NOT_PASSED.at(key.span, message, f"write {quote(wanted)}", fix)
+
+
+def _inputs_as_text(analysis: Analysis, call: WorkflowRun, child: Member) -> Iterator[Diagnostic]:
+    passed, reported = input_type(call), set()
+    lists = {
+        template.parts[0]
+        for loop in child.program.actions
+        for template in loop.templates
+        if isinstance(loop, Foreach) and template.at == ("items",) and len(template.parts) == 1
+    }
+    for each in _reads_of_trigger(child):
+        types = follow(passed, each.path.segments).types
+        keys = each.path.segments[: len(types) - 1]
+        if keys in reported or not arrived_as_text(types[-1]):
+            continue
+        is_looped_over = each.at == ("items",) and each.path in lists
+        need = "loops over it" if is_looped_over else _need(each, len(keys), types[-1])
+        if need:
+            reported.add(keys)
+            yield INPUT_IS_TEXT.at(
+                analysis.source_map.span(
+                    call, "input", *(0 if key is None else key for key in keys)
+                ),
+                f"this arrives as text, but {quote(child.name)} {need}",
+                "have the child parse it in a `script.run`, and read that step",
+            )
+
+
+def _need(reference: Reference, depth: int, text: Type) -> str | None:
+    """Say how the child uses a value as more than text. The text is `depth` segments down."""
+    path, comparison, call = reference.path, reference.comparison, reference.call
+    if depth < len(path.segments):
+        return f"reads {quote(path)} from it"
+    if None in path.segments:
+        return None
+    if comparison:
+        values = comparison.value if comparison.op == "in" else [comparison.value]
+        if values and not any(may_hold(comparison.op, text, value) for value in values):
+            return f"compares it with {KIND_NAMES[KIND_OF[type(values[0])]]}"
+    function = FUNCTIONS.get(call.name) if call and call.arguments[0] == path else None
+    return f"gives it to `{function.name}`" if function and function.works_on else None

@@ -1,0 +1,81 @@
+"""The workflows that one workflow runs and is run by, and the types that cross between them."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from tangle_lang.base.source import Source
+from tangle_lang.base.types import OPEN_OBJECT, STRING, Type, array, record, union
+from tangle_lang.base.values import Json
+from tangle_lang.catalog.inference import type_of_value
+from tangle_lang.schema.language import SHAPE
+from tangle_lang.schema.validation import Validation
+from tangle_lang.semantic.environment import Environment, Relative
+from tangle_lang.semantic.lowering import Lowering
+from tangle_lang.semantic.tree import Action, Program, Unknown, WorkflowRun
+from tangle_lang.syntax.loader import load
+
+_EXPANDED = STRING.documented("The parent passes this through `${…}`, so it arrives as text.")
+
+
+class Member(NamedTuple):
+    """A parent or a child."""
+
+    name: str
+    program: Program
+    environment: Environment
+
+    def children(self) -> Iterator[tuple[WorkflowRun, "Member"]]:
+        for call in self.program.actions:
+            if isinstance(call, WorkflowRun) and (child := child_of(self.environment, call)):
+                yield call, child
+
+
+def child_of(environment: Environment, call: Action) -> Member | None:
+    """Return the workflow that a `workflow.run` starts, if the project says which that is."""
+    workflow_id = call.setting("workflow")
+    found = environment.relatives and workflow_id and environment.relatives.child(workflow_id)
+    return _member(found) if found else None
+
+
+def inputs_from_parents(environment: Environment) -> list[Type]:
+    """Return the type of the `input` of each call that starts a workflow."""
+    relatives, inputs = environment.relatives, []
+    ids = relatives.ids() if relatives else ()
+    for parent in relatives.parents() if relatives and ids else ():
+        for call in _member(parent).program.actions:
+            may_be_call = call.kind in (WorkflowRun.kind, "")
+            if isinstance(call, WorkflowRun) and call.config["workflow"] in ids:
+                inputs.append(input_type(call))
+            elif isinstance(call, Unknown) and may_be_call:
+                inputs.append(OPEN_OBJECT)  # It may pass anything, once its fault is fixed.
+    return inputs
+
+
+def input_type(call: WorkflowRun) -> Type:
+    """Return the type of the child's `trigger` when this call starts it."""
+    return _passed(call.config.get("input", {}))
+
+
+def arrived_as_text(found: Type) -> bool:
+    """Whether a value is text only because a parent passed it through an expression."""
+    return found.doc == _EXPANDED.doc and found.kinds == _EXPANDED.kinds
+
+
+def _passed(value: Json) -> Type:
+    if isinstance(value, dict):
+        return record({key: _passed(each) for key, each in value.items()})
+    if isinstance(value, list) and value:
+        return array(union(map(_passed, value)))
+    return _EXPANDED if isinstance(value, str) and "${" in value else type_of_value(value)
+
+
+def _member(relative: Relative) -> Member:
+    return Member(relative.source.name, _lowered(relative.source.text), relative.environment)
+
+
+@lru_cache(maxsize=256)
+def _lowered(text: str) -> Program:
+    """Many parents may share one child, which is then read once."""
+    document = load(Source(text))
+    return Lowering(document, Validation(document, SHAPE)).program
