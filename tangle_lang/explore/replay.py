@@ -1,0 +1,140 @@
+"""Plays a scenario through the real interpreter, so that no claim rests on the search alone."""
+
+from collections.abc import Callable, Iterator
+from copy import copy, deepcopy
+from datetime import datetime
+from typing import NamedTuple
+
+from tangle_lang.base.values import Json
+from tangle_lang.ir.loaded import LoadedWorkflow
+from tangle_lang.runtime.call_ids import mockable_calls
+from tangle_lang.runtime.engine.events import CallStarted, Event
+from tangle_lang.runtime.results import Call, MockKey, Run
+from tangle_lang.scenarios.loader import WorkflowLoader
+from tangle_lang.scenarios.placeholders import Placeholders
+from tangle_lang.scenarios.running import Runner, start_of
+from tangle_lang.scenarios.usage import mapped_child, with_descendants
+from tangle_lang.semantic.tree import ScriptRun, WorkflowRun
+
+_MOST_TRIES_TO_SHORTEN = 60
+
+
+class Moment(NamedTuple):
+    """A call of the outermost run, with what its expressions could read as it started."""
+
+    call: Call
+    roots: dict[str, Json]
+    is_first: bool
+    """Whether it is the first call of its visit."""
+
+
+class Witness(NamedTuple):
+    """A scenario as users write it, and the real run that it gives."""
+
+    scenario: Json
+    run: Run
+    moments: list[Moment]
+
+
+class Replayer:
+    def __init__(self, workflow: LoadedWorkflow, loader: WorkflowLoader, now: datetime) -> None:
+        self._now = now
+        self._runner = Runner(_switched_on(workflow), workflow.source, loader)
+        family = dict[str | None, LoadedWorkflow](_mapped_children(workflow, loader))
+        family[None] = workflow
+        self.programs = {name: each.runnable() for name, each in family.items()}
+        """The workflow's under None, and each mapped child's under its id."""
+        self._scripts = {name: _script_mocks(each) for name, each in family.items()}
+
+    def play(self, scenario: Json, run_scripts: bool = False) -> Witness:
+        """Scripts are mocked by default. The witness's scenario keeps only what the run used."""
+        written = scenario.get("workflows", {})
+        tables = {name: written.get(name, {}) if name else scenario for name in self.programs}
+        if not run_scripts:
+            tables = {name: _with_mocks(each, self._scripts[name]) for name, each in tables.items()}
+        root = tables.pop(None)
+        full = {**root, "answers": deepcopy(root.get("answers", {})), "workflows": tables}
+        witness = self._play(full)
+        while self._spell_an_option(full, witness.run):
+            witness = self._play(full)
+        return witness
+
+    def shortened(self, witness: Witness, shows: Callable[[Witness], bool]) -> Witness:
+        """Drops each mock without which the run still shows the same, and ends the same way."""
+        for key in list(witness.scenario.get("mocks", ()))[-_MOST_TRIES_TO_SHORTEN:]:
+            mocks = {k: v for k, v in witness.scenario.get("mocks", {}).items() if k != key}
+            other = self.play({**witness.scenario, "mocks": mocks})
+            is_as_short = len(other.run.timeline) <= len(witness.run.timeline)
+            if other.run.status == witness.run.status and is_as_short and shows(other):
+                witness = other
+        return witness
+
+    def _play(self, scenario: Json) -> Witness:
+        moments: list[Moment] = []
+        runs: list[Run] = []
+
+        def listen(run: Run, event: Event) -> None:
+            runs.append(run)
+            if isinstance(event, CallStarted) and run is runs[0]:
+                roots = {name: copy(value) for name, value in event.roots.items()}
+                moments.append(Moment(event.call, roots, len(event.visit.calls) == 1))
+
+        run = self._runner.run(scenario, start_of(scenario, self._now), listeners=[listen])
+        children = scenario["workflows"].items()
+        used = {name: own for name, each in children if (own := _used(each, run, name))}
+        return Witness(_used({**scenario, "workflows": used}, run, None), run, moments)
+
+    def _spell_an_option(self, scenario: Json, run: Run) -> bool:
+        """An option may hold an expression, and only a run can tell what to answer then."""
+        for step, entries in scenario["answers"].items():
+            options = self._runner.program.step_at[step].action.config["options"]
+            for entry, call in zip(entries, run.steps[step].calls, strict=False):
+                if entry.get("choice") in options and entry["choice"] not in call.input["options"]:
+                    entry["choice"] = call.input["options"][options.index(entry["choice"])]
+                    return True
+        return False
+
+
+def _with_mocks(tables: Json, defaults: dict[str, list[Json]]) -> Json:
+    mocks = tables.get("mocks", {})
+    return {**tables, "mocks": mocks | {k: v for k, v in defaults.items() if k not in mocks}}
+
+
+def _used(tables: Json, run: Run, workflow_id: str | None) -> Json:
+    kept = dict(tables)
+    for table in ("mocks", "answers"):
+        lists = tables.get(table, {}).items()
+        cut = ((k, v[: run.used_mocks[MockKey(table, k, workflow_id)]]) for k, v in lists)
+        kept[table] = {key: entries for key, entries in cut if any(entries)}
+    order = ["now", "trigger", "mocks", "answers", "events", "workflows"]
+    return {key: kept[key] for key in order if kept.get(key)}
+
+
+def _script_mocks(workflow: LoadedWorkflow) -> dict[str, list[Json]]:
+    calls = (each for step in workflow.runnable().steps for each in mockable_calls(step))
+    scripts = [call_id for call_id, action in calls if isinstance(action, ScriptRun)]
+    placeholders = Placeholders(workflow) if scripts else None
+    return {
+        str(each): [{"output": placeholders and placeholders.fill(each, {})}] for each in scripts
+    }
+
+
+def _mapped_children(
+    workflow: LoadedWorkflow, loader: WorkflowLoader
+) -> Iterator[tuple[str, LoadedWorkflow]]:
+    family = [each for each in with_descendants([workflow], loader) if not each.errors]
+    for action in (action for each in family for action in each.runnable().actions):
+        name = action.setting("workflow") if isinstance(action, WorkflowRun) else None
+        if name and (child := mapped_child(family, name, loader)) and not child.errors:
+            yield name, child
+
+
+def _switched_on(workflow: LoadedWorkflow) -> LoadedWorkflow:
+    """A workflow whose triggers are all switched off is judged as it will be once they are on."""
+    program = workflow.runnable()
+    if any(row.enabled for row in program.triggers):
+        return workflow
+    other = copy(workflow)
+    rows = tuple(row._replace(enabled=True) for row in program.triggers)
+    other.program = program._replace(triggers=rows)
+    return other
