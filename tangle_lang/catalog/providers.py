@@ -1,7 +1,6 @@
 """The events that providers other than GitHub deliver. A provider not listed is not checked."""
 
 from collections.abc import Collection
-from os.path import commonprefix
 from typing import NamedTuple
 
 from tangle_lang.base.wording import near_miss
@@ -74,6 +73,6 @@ def misspelt_event(name: str, known: Collection[str]) -> str | None:
 
 def _abbreviates(typed: list[str], listed: list[str]) -> bool:
     last = _USUAL_WORD.get(typed[-1], typed[-1])
-    has_same_stem = len(commonprefix([last, listed[-1]])) >= min(4, max(len(last), 3))
+    has_same_stem = len(last) > 2 and listed[-1].startswith(last[:4])
     remaining = iter(listed[:-1])
     return has_same_stem and all(word in remaining for word in typed[:-1])
