@@ -38,7 +38,8 @@ CHECKS: dict[str, tuple[str, ...]] = {
     "logic.loops": ("loop",),
     "logic.joins": ("branching",),
     "logic.choices": (tree.Decision.kind,),
-    "logic.verdicts": ("condition",),
+    "agents.verdicts": ("condition",),
+    "agents.checkouts": (tree.AgentRun.kind,),
     "logic.timeouts": ("timeout", "timeoutMs", "onTimeout", "default"),
     "data.snapshots": (tree.TraceAnalyze.kind, tree.SandboxSnapshot.kind, "resume"),
     "scripts.source": (tree.ScriptRun.kind,),
@@ -51,13 +52,15 @@ CHECKS: dict[str, tuple[str, ...]] = {
         tree.IntegrationInvoke.kind,
     ),
     "security.feedback": (tree.IntegrationInvoke.kind, "source"),
-    "catalog.hub": (
+    "catalog.connections": (
         "provider to check",
         "connections",
-        tree.IntegrationInvoke.kind,
         tree.Decision.kind,
         tree.WaitEvent.kind,
     ),
+    "catalog.tools": (tree.IntegrationInvoke.kind, tree.Decision.kind),
+    "catalog.inputs": (tree.IntegrationInvoke.kind, tree.Decision.kind),
+    "catalog.expressions": (tree.IntegrationInvoke.kind, tree.Decision.kind, "source"),
 }
 """Each module, with the topics that call for it. `topics_of` says which ones a file has."""
 

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tangle_lang.base.source import KeyPath
-from tangle_lang.catalog.hub import provider_of
+from tangle_lang.catalog.hub import BUILTIN, Tool, provider_of
 from tangle_lang.model.markers import Role
 from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.environment import Environment
 from tangle_lang.semantic.tree import Action, Decision, IntegrationInvoke
 from tangle_lang.syntax.nodes import Node, Scalar
 
@@ -16,7 +17,7 @@ class ToolCall(NamedTuple):
 
     action: Action
     where: KeyPath
-    """Of `config`, from the action's own config."""
+    """The path of `config` inside the action's own config."""
     config: Node
     path: Scalar
 
@@ -32,7 +33,7 @@ class ToolCall(NamedTuple):
 def tool_calls(analysis: Analysis) -> Iterator[ToolCall]:
     """Yield the calls whose path is well formed and holds no expression."""
     source_map = analysis.source_map
-    for action in analysis.program.actions:
+    for action in (*analysis.written_as(IntegrationInvoke), *analysis.written_as(Decision)):
         for where, config in _configs(action, source_map[action].config):
             path = source_map.text(action, *where, "path")
             if path and "${" not in path.value:
@@ -42,12 +43,20 @@ def tool_calls(analysis: Analysis) -> Iterator[ToolCall]:
 def _configs(action: Action, config: Node) -> list[tuple[KeyPath, Node]]:
     if action.is_written_as(Decision):
         return [(("notify", at), node) for at, node in enumerate(config.elements("notify"))]
-    return [((), config)] if action.is_written_as(IntegrationInvoke) else []
+    return [((), config)]
 
 
 def providers_named(analysis: Analysis) -> Iterator[tuple[KeyPath, Scalar]]:
-    """By triggers, waits, decisions and grants. A grant may name a connection's id instead."""
+    """Yield the providers of triggers, waits, decisions and grants. A grant may name an id."""
     for path, node, shape in analysis.validation.marked:
         name = node.text() if shape.role is Role.PROVIDER else None
         if name and "${" not in name.value and path not in analysis.validation.faulty:
             yield path, name
+
+
+def described_tool(environment: Environment, path: str) -> Tool | None:
+    """Return the tool if its inputs are known, from the catalog or the built-in list."""
+    tool = environment.catalog.tool(path)
+    if tool and tool.input_schema is not None:
+        return tool
+    return None if environment.catalog.rules_out(path) else BUILTIN.tool(path)

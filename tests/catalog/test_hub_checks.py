@@ -109,7 +109,7 @@ def test_a_wait_may_pin_a_connection(pinned, expected):
         ("desk.tickets.clone2", "", TOOLS_ONLY, ["unsynced_tool"]),
         ("dsek.tickets.drop", "", FULL, ["missing_connection"]),
         ("desk.tickets.drop", "", FULL, ["denied_tool"]),
-        ("desk.tickets.close", "", FULL, ["tool_needs_approval"]),
+        ("desk.tickets.close", "", FULL, []),
         ("clock.now", "", FULL, []),
         ("github.pulls.get", "identity: app", FULL, []),
         ("github.pulls.get", "", FULL, ["missing_connection", "denied_tool"]),

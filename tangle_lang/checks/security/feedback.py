@@ -56,6 +56,30 @@ _CAUSES: dict[str, _Events] = {
 }
 _PUSH_CAUSES: _Events = [("push", None), ("pull_request", "synchronize")]
 
+_UNCHANGED = {
+    "issue_comment": ("issue", "repository"),
+    "pull_request_review": ("pull_request", "repository"),
+    "pull_request": (
+        "number",
+        "repository",
+        *(f"pull_request.{name}" for name in ("author_association", "base", "body", "draft")),
+        *(f"pull_request.{name}" for name in ("head.ref", "head.repo", "labels", "number")),
+        *(f"pull_request.{name}" for name in ("state", "title", "user")),
+    ),
+    "push": ("ref", "repository"),
+}
+"""The parts of each payload that are the same again, if the step writes where the event arose."""
+_TARGETS = {
+    ("source", "ref"),
+    ("source", "pr"),
+    ("input", "issue_number"),
+    ("input", "pull_number"),
+}
+_ORIGINS = {
+    f"trigger.payload.{end}"
+    for end in ("ref", "number", "issue.number", "pull_request.number", "pull_request.head.ref")
+}
+
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for action in (*analysis.actions(IntegrationInvoke), *analysis.actions(AgentRun)):
@@ -63,13 +87,16 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             continue
         triggers = [each for each in analysis.program.on if _fires_on(each, events)]
         restarted = [each for each in triggers if _lets_through(analysis, each, action)]
-        if restarted and _always_runs(analysis, action):
+        if restarted and _always_runs(analysis, action, restarted[0]):
             _, key, config = analysis.source_map[action]
+            advice = "give the trigger a `when` that the workflow's own writes do not meet"
+            if restarted[0].event == "pull_request" and isinstance(action, AgentRun):
+                advice = f"leave `synchronize` out of the trigger's `actions`, or {advice}"
             place = config.get("path") or config.find("source", "push") or key
             yield SELF_TRIGGER.at(
                 place.span,
                 f"this causes {quote(restarted[0].event)}, which starts the workflow again",
-                "give the trigger a `when` that the workflow's own writes do not meet",
+                advice,
                 related=[Related(analysis.source_map.key(restarted[0]), "the trigger")],
             )
 
@@ -98,7 +125,27 @@ def _lets_through(analysis: Analysis, trigger: Trigger, action: Action) -> bool:
         return False
     when = analysis.filter_of(trigger)
     return not when or (
-        is_known(when.condition) and all(_is_echoed(action, test) for test in when.tests)
+        is_known(when.condition)
+        and all(
+            _is_echoed(action, each) or _holds_again(trigger, action, each) for each in when.tests
+        )
+    )
+
+
+def _holds_again(trigger: Trigger, action: Action, test: Test) -> bool:
+    """Whether a comparison gives the same result for the event that the action causes."""
+    path = f"{test.read.path}.".replace("[", ".")
+    parts = _UNCHANGED.get(trigger.event or "", ())
+    is_unchanged = any(path.startswith(f"trigger.payload.{part}.") for part in parts)
+    return is_unchanged and _writes_back(action)
+
+
+def _writes_back(action: Action) -> bool:
+    """Whether the action writes to the very issue, pull request or branch that started the run."""
+    return any(
+        str(reference.path) in _ORIGINS and str(action.get(*reference.at)).startswith("${")
+        for reference in action.references
+        if reference.at in _TARGETS
     )
 
 
@@ -111,9 +158,13 @@ def _is_echoed(action: Action, test: Test) -> bool:
     return isinstance(written, str) and str(test.value) in written
 
 
-def _always_runs(analysis: Analysis, action: Action) -> bool:
-    """Whether no condition or pause stands before an action. Any of them may break the circle."""
-    if action.condition or action.step.action.condition or action.placement == "fallback":
+def _always_runs(analysis: Analysis, action: Action, trigger: Trigger) -> bool:
+    """Whether no pause, and no condition that may break the circle, stands before an action."""
+    for guard in filter(None, map(analysis.if_of, {action, action.step.action})):
+        holds = (_holds_again(trigger, action, each) for each in guard.tests)
+        if not is_known(guard.condition) or not all(holds):
+            return False
+    if action.placement == "fallback":
         return False
     return not any(map(_may_stop, analysis.graph.route_to(action.step)))
 

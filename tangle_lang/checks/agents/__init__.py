@@ -1,0 +1,1 @@
+"""Checks of what agents are told, against what the workflow expects of them."""

@@ -1,0 +1,111 @@
+"""Reading from an agent's instructions which verdicts it is asked to write, and how."""
+
+import re
+
+from tangle_lang.base.patterns import lazy_pattern
+from tangle_lang.base.wording import near_miss
+
+_LETTERS = lazy_pattern(r"[^\W\d]+")
+_PIECES = lazy_pattern(r"[^\W\d_]+|\d+")
+_LABELLED = lazy_pattern(r"\W*([^\W\d][\w ]{1,30}):(?!//)[ \t]*(\S.*)", re.DOTALL)
+_VERDICT = lazy_pattern(r"[A-Z][A-Z_ ]{2,}:?\d?|(?i:approved?|reject(ed)?|revise|lgtm|pass|fail)")
+_NEGATION = r"(?i:(?:do[ _-]not|don't|not|non|no)[ _-]|un|in|im|ir|il|dis|non)"
+_QUOTES = "\"'`"
+_OR = r"""["'`*]*(?:,? or |, ?| ?[|/] ?)["'`*]*"""
+"""What stands between two alternatives."""
+
+
+def is_labelled(text: str) -> bool:
+    """Whether it has the form `VERDICT: approve`."""
+    return bool(_LABELLED.fullmatch(text))
+
+
+def looks_like_a_verdict(text: str) -> bool:
+    return is_labelled(text) or bool(_VERDICT.fullmatch(text))
+
+
+def has_words(text: str) -> bool:
+    return bool(_LETTERS.search(text))
+
+
+def absent_words(verdict: str, told: str) -> list[str]:
+    return [word for word in _LETTERS.findall(verdict) if word not in told]
+
+
+def has_some_word(verdict: str, told: str) -> bool:
+    return any(word in told for word in _LETTERS.findall(verdict))
+
+
+def with_nearest_word(verdict: str, word: str, told: str) -> str | None:
+    """Return the verdict with one word changed to the word that it nearly spells."""
+    close = near_miss(word, dict.fromkeys(_LETTERS.findall(told)))
+    return verdict.replace(word, close) if close else None
+
+
+def other_spelling(verdict: str, told: str) -> str | None:
+    """Return how the instructions write a verdict, if only its case or punctuation differs."""
+    pieces = [re.escape(piece) for piece in _PIECES.findall(verdict)]
+    if not pieces or verdict.strip() in told:
+        return None
+    pattern = r"(?<![^\W_])" + r"[ \t:=_*\"'`-]{0,4}".join(pieces) + r"(?![^\W_])"
+    spellings = [found[0] for found in re.finditer(pattern, told, re.IGNORECASE)]
+    # In a sentence, the same words are just prose.
+    marked = (each for each in spellings if _is_marked(each) or looks_like_a_verdict(verdict))
+    return max(marked, key=_is_marked, default=None) or _under_label(verdict, told)
+
+
+def _is_marked(text: str) -> bool:
+    return text.isupper() or ":" in text or "_" in text
+
+
+def _under_label(verdict: str, told: str) -> str | None:
+    """`SEV2` is `SEV: 2` if the instructions say `SEV: 1, 2 or 3`."""
+    parts = re.fullmatch(r"([A-Z]{2,})(:?\s?)(\d+|(?<=[:\s])\w+)", verdict)
+    if not parts or parts[1] + parts[2] in told.replace(f"{parts[1]}: ", ""):
+        return None
+    is_label = parts[2] != ": " and re.search(rf"\b{parts[1]}: ", told)
+    return f"{parts[1]}: {parts[3]}" if is_label else None
+
+
+def offered_under(label: str, told: str) -> list[str]:
+    """Return the values that follow a label, as in `VERDICT: pass or fail`."""
+    choices = rf"\b{re.escape(label)}: ?[<(\[]?((?:[\w-]+{_OR}){{0,20}}[\w-]+)(?![\w:-])"
+    listed = (each for found in re.findall(choices, told) for each in re.split(_OR, found))
+    return list(dict.fromkeys(listed))
+
+
+def unoffered(verdict: str, told: str) -> list[str]:
+    """Return the verdicts with the same label that are spelt out, if this is not one of them."""
+    parts = _LABELLED.fullmatch(verdict)
+    if not parts or verdict.strip() in told:
+        return []
+    label, value = re.escape(parts[1]), parts[2].strip()
+    spelt = dict.fromkeys(re.findall(rf"\b{label}: ?[^\W_][\w-]*", told))
+    lines = re.findall(rf"\b{label}:[^\n.]*", told)
+    return list(spelt) if len(spelt) > 1 and not any(value in line for line in lines) else []
+
+
+def longer_verdicts(verdict: str, told: str) -> list[str]:
+    """Return the other verdicts that contain this one, as `NOT APPROVED` does `APPROVED`."""
+    word = re.escape(verdict)
+    if not re.search(rf"(?i:(?<!not )(?<!no ))(?<![\w-]){word}(?![\w-])", told):
+        return []  # It is no verdict of its own, but a part that several share on purpose.
+    pattern = rf"(?<![\w-])(?P<no>{_NEGATION})?(?P<more>[\w-]{{0,40}}?){word}(?P<end>[\w-]*)"
+    longer = []
+    for found in re.finditer(pattern, told):
+        text = found[0]
+        is_negation = found["no"] and not found["more"] and not found["end"]
+        is_quoted = found.start() > 0 and told[found.start() - 1] in _QUOTES
+        is_compound = "_" in text.replace(verdict, "")
+        stands_out = text.isupper() or is_quoted or is_labelled(verdict)
+        if text != verdict and (
+            ((is_negation or is_compound) and stands_out) or _are_alternatives(verdict, text, told)
+        ):
+            longer.append(text)
+    return list(dict.fromkeys(longer))
+
+
+def _are_alternatives(short: str, long: str, told: str) -> bool:
+    between = rf"(?:{_OR}(?:\w+: )?[\w-]+){{0,4}}{_OR}(?:\w+: )?"
+    short, long = rf"(?<![\w-]){re.escape(short)}(?![\w-])", re.escape(long)
+    return bool(re.search(f"{short}{between}{long}|{long}{between}{short}", told))

@@ -1,0 +1,287 @@
+"""Expressions that give a tool, or an agent's `source`, a value that it cannot use.
+
+Every expression expands to text, so a schema accepts it anywhere. Its type and its path still
+show what that text will be.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tangle_lang.base.source import KeyPath, dotted
+from tangle_lang.base.types import ANY, NUMBER, STRING, Type
+from tangle_lang.base.values import KIND_NAMES
+from tangle_lang.base.wording import quote, series
+from tangle_lang.catalog.inputs import input_type
+from tangle_lang.catalog.keys import words
+from tangle_lang.diagnostics.findings import Diagnostic, Rule
+from tangle_lang.expressions.tree import Path, accessor
+from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.hub_uses import ToolCall, described_tool, tool_calls
+from tangle_lang.semantic.sites import Read, Site
+from tangle_lang.semantic.tree import AgentRun, IntegrationInvoke, ScriptRun
+
+MISMATCHED_INPUT = Rule(
+    "mismatched_input",
+    "warning",
+    "data",
+    """An expression gives a tool, or an agent's `source`, a value of the wrong sort. Examples are
+    an object as `owner`, `full_name` as `repo`, a title or an `id` as `pull_number`, and text where
+    a list is wanted. The platform saves the workflow, and the call then fails or hits the wrong
+    thing.""",
+    """
+    on:
+      provider_event: { connection: github, event: pull_request }
+    do:
+      - integration.invoke:
+          path: github.pulls.get
+          input:
+            owner: ${trigger.payload.repository.owner.login}
+            repo: ${trigger.payload.repository.[-full_name-]{+name+}}
+            pull_number: ${trigger.payload.pull_request.number}
+    """,
+)
+
+
+class _Role(NamedTuple):
+    """What an input means, beyond its type."""
+
+    wants: str
+    mistakes: dict[str, str]
+    """The ends of paths that give something else, each with the end that gives the right value."""
+
+
+_LINKS = ("html_url", "url", "clone_url")
+_OWNER = _Role(
+    "the login of the repository's owner",
+    {
+        **dict.fromkeys(["owner.id", "owner.html_url", "owner.url"], "owner.login"),
+        **dict.fromkeys(["repository.name", "repository.full_name"], "repository.owner.login"),
+        "full_name": "owner.login",
+    },
+)
+_REPO = _Role(
+    "the repository's name without its owner",
+    {
+        **dict.fromkeys(["full_name", *_LINKS], "name"),
+        **dict.fromkeys(["repository.id", "repository.owner.login"], "repository.name"),
+    },
+)
+_CLONED_REPO = _Role(
+    "`owner/name` or the repository's URL",
+    {f"repository.{end}": "repository.full_name" for end in ("name", "id", "url", "owner.login")},
+)
+_NUMBER = _Role("the number that GitHub shows after `#`", {"id": "number"})
+_ADDRESS = _Role("an email address", {"login": "", "html_url": ""})
+_GITHUB_ROLES = {"owner": _OWNER, "repo": _REPO, "issue_number": _NUMBER, "pull_number": _NUMBER}
+
+_NEVER_NUMERIC = {
+    *_LINKS,
+    "body",
+    "email",
+    "full_name",
+    "login",
+    "node_id",
+    "sha",
+    "subject",
+    "title",
+}
+"""Other text may hold digits, or `true`."""
+_NAMES_ONE_THING = {
+    *("base", "branch", "channel", "email", "head", "id", "login", "name", "org", "owner", "ref"),
+    *("repo", "sha", "subject", "title", "to", "ts", "url", "user"),
+}
+"""The last words of inputs that are never JSON. Others, such as `body`, may be."""
+_IDENTIFYING_FIELDS = ("login", "id", "email", "number", "name", "text")
+_LIST_ADVICE = "write a list, with one item for each value"
+
+
+class _Input(NamedTuple):
+    site: Site
+    name: str
+    subject: str
+    """How a message refers to it."""
+    wanted: Type
+    role: _Role | None
+
+
+def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    inputs = [each for call in tool_calls(analysis) for each in _tool_inputs(analysis, call)]
+    for agent in analysis.actions(AgentRun):
+        for name, wanted, role in (("repo", STRING, _CLONED_REPO), ("pr", NUMBER, _NUMBER)):
+            if "source" in agent.config and (site := analysis.template_at(agent, "source", name)):
+                inputs.append(_Input(site, name, f"`source.{name}`", wanted, role))
+    for each in inputs:
+        holes = each.site.holes
+        if holes and all(hole.expression for hole in holes):
+            is_whole = (holes[0].start, holes[0].end) == (0, len(each.site.node.value.rstrip()))
+            if found := _expression(analysis, each) if is_whole else _text(each):
+                yield found
+
+
+def _tool_inputs(analysis: Analysis, call: ToolCall) -> Iterator[_Input]:
+    path, prefix = call.path.value, (*call.where, "input")
+    tool = described_tool(analysis.environment, path)
+    for site in analysis.templates_of(call.action):
+        keys = site.keys[len(prefix) :]
+        if site.keys[: len(prefix)] == prefix and keys:
+            wanted, role = input_type(tool, keys) if tool else ANY, _role(call, keys)
+            if wanted is not ANY or role:
+                name = next((key for key in reversed(keys) if isinstance(key, str)), "")
+                yield _Input(site, name, f"`{dotted(keys)}` of `{path}`", wanted, role)
+
+
+def _role(call: ToolCall, keys: KeyPath) -> _Role | None:
+    if call.provider == "gmail" and keys[0] in ("to", "cc", "bcc", "replyTo"):
+        return _ADDRESS
+    if call.provider != "github" or len(keys) > 1 or not call.config.find("input", "owner"):
+        return None
+    return _GITHUB_ROLES.get(str(keys[0]))
+
+
+def _text(given: _Input) -> Diagnostic | None:
+    """Judge a template that has text around its expressions."""
+    site, kinds = given.site, given.wanted.kinds
+    text = site.node.value
+    for hole in reversed(site.holes):
+        text = text[: hole.start] + "0" + text[hole.end :]
+    if given.role in (_OWNER, _REPO) and "/" in text:
+        message = f"{given.subject} takes {given.role and given.role.wants}, which has no `/`"
+        return MISMATCHED_INPUT.at(site.node.span, message, "give `owner` and `repo` separately")
+    could_be_json = text.lstrip().startswith(("[", "{")) and kinds & {"array", "object"}
+    could_be_number = "number" in kinds and not text.strip("0123456789.- \n")
+    if "string" in kinds or could_be_json or could_be_number or not text.strip("0 \n"):
+        return None
+    message = f"{given.subject} must be {_in_words(given.wanted)}, and this is text"
+    advice = _LIST_ADVICE if "array" in kinds else "leave only the `${…}`"
+    return MISMATCHED_INPUT.at(site.node.span, message, advice)
+
+
+def _expression(analysis: Analysis, given: _Input) -> Diagnostic | None:
+    """Judge a template that is one expression."""
+    site, expression = given.site, given.site.holes[0].expression
+    if not expression or any(each.resolution.missing is not None for each in site.reads):
+        return None
+    read = site.reads[0] if isinstance(expression, Path) else None
+    if read and (
+        found := _wrong_role(analysis, given, read) or _wrong_number(analysis, given, read)
+    ):
+        return found
+    actual = analysis.typer.type_of(site.scope, expression)
+    if not _cannot_fit(analysis, given, actual, read):
+        return None
+    wanted, shown = _in_words(given.wanted), quote(expression)
+    message = f"{given.subject} must be {wanted}, and {shown} is {_in_words(actual)}"
+    if read and (ends := _better_ends(given, actual, read)):
+        return _with_ends(message, read, *ends)
+    advice = f"give it {wanted}"
+    if "array" in given.wanted.kinds:
+        advice = _LIST_ADVICE
+    elif "array" in actual.kinds and "string" in given.wanted.kinds:
+        advice = "pick one with `first(…)`, or combine them with `join(…)`"
+    return MISMATCHED_INPUT.at(read.span if read else site.node.span, message, advice)
+
+
+def _wrong_role(analysis: Analysis, given: _Input, read: Read) -> Diagnostic | None:
+    if not given.role or not _reads_github(analysis, read):
+        return None
+    for wrong, right in given.role.mistakes.items():
+        if read.path.segments[-len(end := wrong.split(".")) :] == tuple(end):
+            message = f"{given.subject} takes {given.role.wants}, not {quote(wrong)}"
+            if right and _has_field(read, len(end), right.split(".")[0]):
+                return _with_ends(message, read, len(end), [right.split(".")])
+            return MISMATCHED_INPUT.at(read.span, message, f"give it {given.role.wants}")
+    return None
+
+
+def _wrong_number(analysis: Analysis, given: _Input, read: Read) -> Diagnostic | None:
+    """An `issue_comment` may be on a pull request, but an `issues` event never is."""
+    is_issue = read.path == Path("trigger", ("payload", "issue", "number"))
+    if not is_issue or given.name not in ("pull_number", "pr"):
+        return None
+    if any(each.event != "issues" for each in analysis.program.on):
+        return None
+    message = f"{given.subject} takes a pull request's number, and this run starts from an issue"
+    advice = "read the number from the step that opens or finds the pull request"
+    return MISMATCHED_INPUT.at(read.span, message, advice)
+
+
+def _reads_github(analysis: Analysis, read: Read) -> bool:
+    """In other data, `id` and `name` mean what its author likes."""
+    if read.step:
+        call = read.step.action
+        return isinstance(call, IntegrationInvoke) and call.config["path"].startswith("github.")
+    is_payload = read.path.root == "trigger" and read.path.segments[:1] == ("payload",)
+    return is_payload and any(each.provider == "github" for each in analysis.program.on)
+
+
+def _cannot_fit(analysis: Analysis, given: _Input, actual: Type, read: Read | None) -> bool:
+    wanted, kinds = given.wanted.kinds, actual.kinds - {"null"}
+    last = read.path.segments[-1:] if read else ()
+    is_wordy = bool(last) and last[0] in _NEVER_NUMERIC
+    if actual is ANY:
+        return is_wordy and "string" not in wanted and wanted <= {"number", "boolean", "null"}
+    if not kinds or kinds & wanted:
+        return False
+    if "string" in wanted:
+        is_whole_answer = read and read.step and not read.fields and "traceRef" in actual.fields
+        names_one = bool(_NAMES_ONE_THING.intersection(words(given.name)[-1:]))
+        return kinds <= {"array", "object"} and bool(names_one or is_whole_answer)
+    if "string" not in kinds:
+        return True
+    if wanted & {"array", "object"}:
+        return not any(_may_be_json(analysis, each) for each in given.site.reads)
+    spells_a_value = (each in ("true", "false") or each.isdigit() for each in actual.values or ())
+    return is_wordy or bool(actual.values and not any(spells_a_value))
+
+
+def _may_be_json(analysis: Analysis, read: Read) -> bool:
+    """Text that holds JSON is just what a list or a mapping expands to."""
+    if read.function in ("join", "truncate"):
+        return False
+    source = read.step and read.step.action
+    if isinstance(source, AgentRun | ScriptRun):
+        return "json" in str(source.config).lower()
+    if read.path.root == "trigger":
+        relatives = analysis.environment.relatives
+        return bool(relatives and relatives.ids())  # A parent passes everything as text.
+    return not isinstance(source, IntegrationInvoke)
+
+
+def _better_ends(given: _Input, actual: Type, read: Read) -> tuple[int, list[list[str]]] | None:
+    """Return how many segments to drop from the path, and what could follow instead."""
+    if "object" in actual.kinds:
+        names = [given.name, *words(given.name)[-1:]]
+        names += ["login"] if given.role is _OWNER else ["name"] if given.role is _REPO else []
+        names += ["email"] if given.role is _ADDRESS else []
+        own = [name for name in names if name in actual.fields][:1]
+        fitting = [
+            [name]
+            for name in own or _IDENTIFYING_FIELDS
+            if name in actual.fields and actual.fields[name].kinds & given.wanted.kinds
+        ]
+        return (0, fitting) if fitting else None
+    return (1, [["number"]]) if given.role is _NUMBER and _has_field(read, 1, "number") else None
+
+
+def _has_field(read: Read, dropped: int, name: str) -> bool:
+    owner = read.resolution.types[len(read.path.segments) - dropped]
+    return owner.field(name) is not None
+
+
+def _with_ends(message: str, read: Read, dropped: int, ends: list[list[str]]) -> Diagnostic:
+    count = len(read.path.segments)
+    texts = ["".join(map(accessor, end)) for end in ends]
+    paths = [quote(read.path.prefix(count - dropped) + text) for text in texts]
+    fixes = [
+        read.site.fix(f"Write {path}", read.edit(count - dropped, count, text), safe=False)
+        for path, text in zip(paths, texts, strict=True)
+    ]
+    advice = f"write {series(paths, 'or')}"
+    if len(fixes) == 1:
+        return MISMATCHED_INPUT.at(read.span, message, advice, fixes[0])
+    return MISMATCHED_INPUT.at(read.span, message, advice, alternatives=fixes)
+
+
+def _in_words(found: Type) -> str:
+    kinds = found.kinds - {"null"} if found is not ANY else {"string"}
+    return series([name for kind, name in KIND_NAMES.items() if kind in kinds], "or")
