@@ -33,7 +33,7 @@ class Checked(NamedTuple):
     """The workflow, and every child that a run of this file may start."""
 
     def require_valid(self) -> LoadedWorkflow:
-        """Gives the workflow that the file is for, or raises `RefusedError` if the file has errors."""
+        """Gives the workflow that the file is for. Raises `RefusedError` if it has errors."""
         if self.errors or not self.workflow:
             raise RefusedError(self.document.source, self.errors)
         return self.workflow

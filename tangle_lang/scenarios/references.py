@@ -57,7 +57,7 @@ def check_step_name(name: Scalar, known: Collection[str]) -> Findings:
 def load_named(
     source: Source, name: Scalar | None, loader: WorkflowLoader
 ) -> tuple[LoadedWorkflow | None, list[Diagnostic]]:
-    """Loads the workflow that a file names, or else gives the finding that says why there is none."""
+    """Loads the workflow that a file names, or else gives a finding that says why not."""
     if not name or not name.value:
         return None, []
     try:
@@ -225,7 +225,7 @@ class _FixtureChecker:
         yield from _graded(faults, self._is_test)
 
     def _types_of(self, mock_id: CallId) -> tuple[Type, Type]:
-        """Gives the type of the calls that a mock serves, and the type that their kinds document."""
+        """Gives the type of the calls that a mock serves, and the one that their kinds give."""
         if mock_id not in self._types:
             step = self._steps[mock_id.step]
             actions = served_actions(step, mock_id)

@@ -67,6 +67,15 @@ class Usage:
                 self.signing_keys.add(action.config.get("secret", DEPLOYMENT))
 
     def _add_script(self, script: ScriptRun) -> None:
+        """A script that may work out a tool's name can use any tool that it is granted."""
+        from tangle_lang.scripts.analysis import analyze_script  # its parser is slow to load
+
+        source = script.config["source"]
+        calls = analyze_script(source).tool_calls if "invoke" in source else ()
+        for call in calls:
+            self.tools.add(call.path)
+        if len(calls) == source.count("invoke"):
+            return
         for grant in script.strings("connections"):
             self.tools.add_prefix("" if grant.startswith("hubconn_") else f"{grant}.")
 

@@ -11,7 +11,7 @@ from tangle_lang.base.wording import did_you_mean, listing, quote, suggest
 from tangle_lang.diagnostics.records import range_of
 from tangle_lang.ir.loaded import LoadedWorkflow, RefusedError
 from tangle_lang.runtime.engine.clock import Clock
-from tangle_lang.runtime.results import Run
+from tangle_lang.runtime.results import MockKey, Run
 from tangle_lang.runtime.scenario import Options
 from tangle_lang.runtime.storage import Memory
 from tangle_lang.scenarios.checking import Checked
@@ -62,6 +62,7 @@ class Suite:
             run = runs[0].run
             now = clock.moment_at(run.elapsed)
             misses, notes = sort_misses(data.get("expect", {}), runs), _notes_of(runs)
+            notes += _unused_tools(self._top.child(*where, "hub").node.value or {}, run)
             found = _distinct(
                 [*mismatches(data, run), *misses.failures, *misspelt_keys(data, runs[0])]
             )
@@ -116,6 +117,13 @@ def _distinct(found: list[Mismatch]) -> list[Mismatch]:
 
 def _layered(base: Json, own: Json) -> Json:
     return base | own | {key: base[key] | own[key] for key in _MERGED if key in base and key in own}
+
+
+def _unused_tools(own_mocks: Json, run: Run) -> Iterator[str]:
+    """Those under `defaults` serve other cases too, so only a case's own mocks are noted."""
+    for tool in own_mocks:
+        if own_mocks[tool] and not run.used_mocks[MockKey("hub", tool)]:
+            yield f"the mock of {quote(tool)} served no call"
 
 
 def _notes_of(runs: list[RunOf]) -> list[str]:

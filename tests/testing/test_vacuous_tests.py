@@ -98,6 +98,22 @@ def test_a_tool_that_only_a_child_or_an_expression_names_may_be_mocked(tmp_path)
     assert errors(write(tmp_path, STEPS, hub + "\nworkflows: { wf_child: other.yml }" + OK)) == []
 
 
+@pytest.mark.parametrize(
+    ("tool", "found"),
+    [("'gmail.list_messages'", [("unused_mock", "gmail.send")]), ("'gmail.send'", []), ("x", [])],
+)
+def test_a_script_uses_the_tools_that_it_names_or_may_work_out(tmp_path, tool, found):
+    steps = f"""
+        - script.run:
+            connections: [gmail]
+            input: gmail.send
+            source: |
+              import {{ HubClient }} from "../hub.mjs";
+              export default (x) => HubClient.fromEnv().tools.invoke({tool}, {{}});
+        """
+    assert errors(write(tmp_path, steps, "hub: { gmail.send: { error: down } }" + OK)) == found
+
+
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.stem)
 def test_the_type_of_a_call_lists_all_that_real_calls_hold(example):
     workspace = Workspace()

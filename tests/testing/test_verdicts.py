@@ -109,6 +109,26 @@ def test_a_misspelt_key_of_the_state(tmp_path, expect, count):
     assert found == ["nothing in the workflow or the case is named `isues`"] * count
 
 
+@pytest.mark.parametrize(
+    "expect",
+    [
+        "steps: { s: { output: { totl: null } } }",
+        "that: [not: { path: steps.s.totl, op: exists }]",
+    ],
+)
+def test_a_miss_may_be_expected_although_the_scripts_type_rules_the_field_out(tmp_path, expect):
+    steps = SCRIPT.replace("JSON.parse(x)", "({ total: 1 })") % "steps.s.totl"
+    assert failures(write(tmp_path, steps, f"expect: {{ {expect} }}")) == []
+
+
+def test_a_cases_own_tool_mock_that_served_no_call_is_noted(tmp_path):
+    steps = "- { id: s, integration.invoke: { path: 'gmail.${trigger.tool}' } }"
+    case = "trigger: { webhook: { tool: send } }\nhub: { gmail.sned: { error: down } }\n" + QUIET
+    assert outcome(write(tmp_path, steps, case))["notes"] == [
+        "the mock of `gmail.sned` served no call"
+    ]
+
+
 def test_other_misses_and_notes_are_shown_and_fail_a_strict_run(tmp_path):
     steps = "enabled: false\ndo: [{ id: s, agent.run: { profile: p, prompt: '${trigger.x}' } }]"
     write(tmp_path, steps, "trigger: { webhook: {} }\n" + QUIET)
