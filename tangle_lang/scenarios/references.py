@@ -5,7 +5,7 @@ from functools import cached_property
 
 from tangle_lang.base.errors import FileError
 from tangle_lang.base.source import Source, Span
-from tangle_lang.base.types import NUMBER, Type, record, union
+from tangle_lang.base.types import ANY, NUMBER, Type, record, union
 from tangle_lang.base.wording import did_you_mean, listing, quote, suggest
 from tangle_lang.catalog.inference import type_of_schema
 from tangle_lang.diagnostics.findings import Diagnostic
@@ -23,7 +23,7 @@ from tangle_lang.scenarios.loader import WorkflowLoader
 from tangle_lang.scenarios.mock_types import misspelt_fields, wrong_types
 from tangle_lang.scenarios.output_types import call_type
 from tangle_lang.scenarios.usage import Names, Usage, mapped_child, with_descendants
-from tangle_lang.semantic.tree import Decision, Step
+from tangle_lang.semantic.tree import Decision, ScriptRun, Step
 from tangle_lang.syntax.editing import respell
 from tangle_lang.syntax.nodes import Mapping, Node, Scalar
 
@@ -232,6 +232,8 @@ class _FixtureChecker:
             calls = (each for each, action in mockable_calls(step) if action in actions)
             kinds = (KINDS[each.kind].output for each in actions if not isinstance(each, Decision))
             wanted = union(call_type(self._workflow, each) for each in calls)
+            if not wanted.fields and any(isinstance(each, ScriptRun) for each in actions):
+                wanted = ANY  # the script may be a stub that is still to be written
             self._types[mock_id] = wanted, union(kinds)
         return self._types[mock_id]
 

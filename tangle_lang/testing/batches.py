@@ -63,7 +63,7 @@ class Batch:
 
     @property
     def cases(self) -> list[Case]:
-        return [case for _, case in self._chosen]
+        return [case.hidden(self.secrets) for _, case in self._chosen]
 
     @property
     def failed(self) -> int:

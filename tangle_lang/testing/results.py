@@ -18,6 +18,10 @@ class Case(NamedTuple):
     position: int
     """Its index in `cases`."""
 
+    def hidden(self, secrets: Secrets) -> "Case":
+        """Hides only what looks like a credential, since tools choose a case by its name."""
+        return self if secrets.show else self._replace(name=redact(self.name))
+
     def to_json(self) -> dict[str, Json]:
         return {"file": self.file, "name": self.name, "line": self.line, "kind": "case"}
 
@@ -75,7 +79,7 @@ class CaseResult(NamedTuple):
         for run in self.failed_runs:  # a script may have made one that no file holds
             secrets.learn(run_to_json(run))
         return self._replace(
-            case=self.case._replace(name=redact(self.case.name)),
+            case=self.case.hidden(secrets),
             failures=[each.hidden(secrets) for each in self.failures],
             missed=list(map(secrets.hide_text, self.missed)),
             notes=list(map(secrets.hide_text, self.notes)),
