@@ -55,7 +55,9 @@ class OpenDocument:
     def depends_on(self, other: "OpenDocument") -> bool:
         """Tell whether this names or runs another document."""
         if self._dependencies is None:
-            self._dependencies = self._workspace.dependencies(self.source, self.kind or "workflow")
+            self._dependencies = self._workspace.dependencies.of(
+                self.source, self.kind or "workflow"
+            )
         return bool(self._dependencies) and (
             self._workspace.files.real_path(str(other.path)) in self._dependencies
         )

@@ -66,7 +66,7 @@ def recheck_dependents(names: list[str], outcomes: list[Outcome], job: Job) -> N
     workspace.refresh()
     for index, (name, old) in enumerate(zip(names, outcomes, strict=True)):
         source = None if old.failure else old.source
-        if source and workspace.dependencies(source, kind_of(source)) & fixed:
+        if source and workspace.dependencies.of(source, kind_of(source)) & fixed:
             new = _check(name, job)
             outcomes[index] = new._replace(fixes=old.fixes + new.fixes)
 

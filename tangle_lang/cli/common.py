@@ -96,7 +96,7 @@ def print_json(value: Json) -> None:
 
 def print_utf8(text: str) -> None:
     """Print a format that programs read: as UTF-8, with its line breaks as they are."""
-    click.echo(text.encode(errors="backslashreplace"), nl=False)
+    click.echo(files.encoded(text), nl=False)
 
 
 def read_source(name: str) -> Source:

@@ -57,18 +57,16 @@ class Search:
         """A sentence for each thing that was passed over although it may be ours."""
         self._files = files
         self._projects = projects
-        self._seen: set[str] = set()
+        self._seen: set[tuple[object, ...]] = set()
         self._ignored_by_repository: dict[str, Collection[str]] = {}
 
     def add_folder(self, folder: str) -> None:
         """Search a folder that a user named, even one that git ignores."""
-        in_repository = repository_of(folder, self._files)
-        self._walk(folder, self._files.ignored(folder) if in_repository else (), is_named=True)
+        self._walk(folder, (), is_named=True)
 
     def add_named(self, path: str) -> None:
         """Take a file that a user named, whatever it holds."""
-        if (absolute := os.path.abspath(path)) not in self._seen:
-            self._seen.add(absolute)
+        if self._is_new(os.path.abspath(path), self._projects.of_file(path)):
             self.found.append(Found(path, None))
 
     def add_file(self, path: str) -> None:
@@ -77,12 +75,11 @@ class Search:
             self._judge(path)
 
     def _walk(self, folder: str, ignored: Collection[str], is_named: bool = False) -> None:
-        real = self._files.real_path(folder)
         is_ours = kinds.in_workflows_folder(folder)
-        # A folder that was met by another name is searched again where all its YAML is ours.
-        if (visit := real + os.sep * (1 + is_ours)) in self._seen:
+        # A folder is searched again for each project that links to it from among its workflows.
+        owner = is_ours and os.path.abspath(folder).rpartition(kinds.WORKFLOWS_FOLDER)[0]
+        if not self._is_new(self._files.real_path(folder), owner):
             return
-        self._seen.add(visit)
         try:
             entries = sorted(self._files.entries(folder), key=lambda e: (e.is_folder, e.name))
         except OSError as error:
@@ -92,7 +89,7 @@ class Search:
         is_project = is_named or is_ours or names & {".tangle", CONFIGURATION_FILE, ".git"}
         if "pyvenv.cfg" in names and not is_project:
             return
-        if ".git" in names and not is_named:
+        if ".git" in names or (is_named and repository_of(folder, self._files)):
             ignored = self._files.ignored(folder)
         for entry in entries:
             self._visit(_joined(folder, entry.name), entry, ignored, is_ours)
@@ -116,9 +113,13 @@ class Search:
     def _should_enter(self, folder: str, entry: Entry, is_ours: bool) -> bool:
         if entry.name in _FOREIGN_FOLDERS and not is_ours:
             return False
-        if not entry.is_link or _holds_workflows(folder):
+        if not entry.is_link:
             return True
-        return bool(self._files.status(os.path.join(folder, kinds.WORKFLOWS_FOLDER)))
+        above = map(self._files.real_path, upward(os.path.dirname(folder)))
+        if self._files.real_path(folder) in above:  # the link leads in a circle
+            return False
+        workflows = os.path.join(folder, kinds.WORKFLOWS_FOLDER)
+        return _holds_workflows(folder) or bool(self._files.status(workflows))
 
     def _judge(self, path: str) -> None:
         if self._projects.excludes(path):
@@ -154,9 +155,14 @@ class Search:
             self.skipped.append(f"the folder {path} was passed over: {reason}")
 
     def _add(self, found: Found) -> None:
-        if (real := self._files.real_path(found.path)) not in self._seen:
-            self._seen.add(real)
+        """A file that two projects link to is found in both, since their settings may differ."""
+        if self._is_new(self._files.real_path(found.path), self._projects.of_file(found.path)):
             self.found.append(found)
+
+    def _is_new(self, *identity: object) -> bool:
+        is_new = identity not in self._seen
+        self._seen.add(identity)
+        return is_new
 
     def _is_ignored(self, path: str) -> bool:
         path = os.path.abspath(path)

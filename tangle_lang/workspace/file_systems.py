@@ -57,7 +57,7 @@ class Disk:
         return Status("file" if stat.S_ISREG(found.st_mode) else "other", stamp)
 
     def real_path(self, path: str) -> str:
-        return os.path.realpath(path)
+        return path if "\0" in path else os.path.realpath(path)  # a test file may name anything
 
     def ignored(self, folder: str) -> Collection[str]:
         from tangle_lang.workspace.git import ignored_paths
@@ -98,7 +98,7 @@ class Overlay:
         return self._below.status(path) if text is None else Status("file", text)
 
     def _text(self, path: str) -> str | None:
-        return self._texts.get(self.real_path(path)) if self._texts and "\0" not in path else None
+        return self._texts.get(self.real_path(path)) if self._texts else None
 
 
 class Readable(Protocol):

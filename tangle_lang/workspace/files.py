@@ -1,4 +1,4 @@
-"""Turns the bytes of a user's file into text, within a limit of size."""
+"""Reads a user's file as text, within a limit of size."""
 
 import json
 import os
@@ -49,6 +49,11 @@ def read_stream(stream: Readable, name: str, limit: int = MAX_BYTES) -> str:
 def spelt_like(path: str, other: str) -> str:
     """Spell an absolute path from the current folder, unless the other path is absolute too."""
     return path if os.path.isabs(other) else os.path.relpath(path)
+
+
+def encoded(text: str) -> bytes:
+    """Encode what we write. A file's name in it may hold a lone surrogate."""
+    return text.encode(errors="backslashreplace")
 
 
 def _decode(data: bytes, name: str, limit: int) -> str:

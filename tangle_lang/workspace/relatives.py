@@ -8,11 +8,11 @@ from tangle_lang.base.errors import FileError
 from tangle_lang.base.source import Source
 from tangle_lang.diagnostics.findings import FaultyFileError
 from tangle_lang.semantic.environment import Environment, Relative
+from tangle_lang.workspace.dependencies import mentioned_ids
 from tangle_lang.workspace.discovery import Search, is_file
 from tangle_lang.workspace.file_systems import FileSystem
 from tangle_lang.workspace.files import read_source, spelt_like
 from tangle_lang.workspace.project import Project, ProjectFinder
-from tangle_lang.workspace.references import mentioned_ids
 
 
 class Family:

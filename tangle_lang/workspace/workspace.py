@@ -1,8 +1,7 @@
 """The one way to a user's files, for the command, the Python API and the language server."""
 
 import os
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
@@ -12,19 +11,20 @@ from tangle_lang.base.source import Source
 from tangle_lang.diagnostics.findings import Diagnostic
 from tangle_lang.ir.compiler import Compilation
 from tangle_lang.semantic.environment import Environment
-from tangle_lang.workspace import kinds, references
+from tangle_lang.workspace import kinds
+from tangle_lang.workspace.dependencies import Dependencies, path_from
 from tangle_lang.workspace.discovery import Search, is_file, kind_at, namesake_workflow, recognise
 from tangle_lang.workspace.file_systems import Disk, FileSystem
-from tangle_lang.workspace.files import STDIN, read_input, read_source, spelt_like
+from tangle_lang.workspace.files import STDIN, read_input, spelt_like
 from tangle_lang.workspace.kinds import FileKind
-from tangle_lang.workspace.project import Project, ProjectFinder, upward
+from tangle_lang.workspace.project import Project, ProjectFinder
 from tangle_lang.workspace.relatives import Family
 from tangle_lang.workspace.secrets import learn_from
 
 if TYPE_CHECKING:
     from tangle_lang.ir.loaded import LoadedWorkflow
     from tangle_lang.semantic.tree import Program
-    from tangle_lang.workspace.writing import Output
+    from tangle_lang.workspace.outputs import Output
 
 TEXT_NAME = "<text>"
 """Text under this name lies in no folder, so no project's settings apply to it."""
@@ -49,6 +49,7 @@ class Workspace:
         self.files = files or Disk()
         self.secrets = secrets or Secrets(show=True)
         self.projects = ProjectFinder(self.files)
+        self.dependencies = Dependencies(self.files, self.projects)
         self.rejudge_guards = rejudge_guards
         self._forgiving = forgiving
         self._inputs: set[str] = set()
@@ -152,7 +153,7 @@ class Workspace:
 
     def workflow_named(self, holder: Source, name: str) -> "LoadedWorkflow":
         """Load the workflow that a test file or a scenario names. Raises `FileError`."""
-        return self._workflow_at(references.path_from(holder, name))
+        return self._workflow_at(path_from(holder, name))
 
     def child_workflow(self, parent: "LoadedWorkflow", workflow_id: str) -> "LoadedWorkflow | None":
         """Load the workflow that `[workflows]` maps an id to, if it does. Raises `FileError`."""
@@ -191,36 +192,18 @@ class Workspace:
         """Return the kind of a file, or None if nothing shows that it is ours."""
         return recognise(source, self.files)
 
-    def dependencies(self, source: Source, kind: FileKind) -> set[str]:
-        """Return the real paths of the workflows that a file names or runs."""
-        if kind == "workflow":
-            project = self.projects.of_file(source.name)
-            paths = [project.workflows[each] for each in references.mentioned_ids(source, project)]
-        else:
-            paths = references.named_workflows(source)
-        if kind == "scenario" and (namesake := namesake_workflow(source.name, self.files)):
-            paths.append(namesake)
-        return {self._real_path(path) for path in paths}
-
     def dependents(self, *paths: str) -> list[str]:
         """List the tests, scenarios and parents that depend on workflows, at any remove."""
-        candidates = list(self._files_around(paths))
-        reached = {self._real_path(path) for path in paths}
-        found: list[str] = []
-        targets = set(reached)
-        while targets:
-            users = [source.name for source in self._users(candidates, targets)]
-            users = [name for name in users if self._real_path(name) not in reached]
-            targets = {self._real_path(name) for name in users}
-            reached |= targets
-            found += users
-        return found
+        return self.dependencies.on(paths)
 
     def test_files(self, search: Search) -> list[str]:
         """List the test files of a search. A workflow that was named stands for its tests."""
         tests = []
         for path, kind in search.found:
-            tests += [path] if kind == "test" else [] if kind else self._tests_for(path)
+            if kind == "test":
+                tests.append(path)
+            elif not kind:
+                tests += self._tests_for(path)
         return list({self._real_path(name): name for name in tests}.values())
 
     def _tests_for(self, name: str) -> list[str]:
@@ -228,44 +211,21 @@ class Workspace:
         # A stream can be read only once, and whoever reads a faulty file next reports it.
         if kinds.kind_by_ending(name) == "test" or kind_at(name, self.files) != "workflow":
             return [name]
-        tests = [each for each, kind in self._files_around([name]) if kind == "test"]
-        found = [test.name for test in tests if self._is_test_of(test, name)]
-        if not found:
+        if not (found := self.dependencies.tests_of(name)):
             raise FileError(f"{name} has no tests yet; `tangle-lang test --init {name}` writes one")
         return found
 
     # Writing
 
     def output(self, name: str, replaces: FileKind | None = None) -> "Output":
-        """Vet the place for a command's result, or raise `FileError` if a file would be lost.
+        """Vet the place for a command's result, or raise `FileError` if a file would be lost."""
+        from tangle_lang.workspace.outputs import Output
 
-        `replaces` is the kind of file that the result is, and that it may therefore replace.
-        """
-        from tangle_lang.workspace.writing import Output, is_stream
+        def inputs() -> list[str]:
+            projects = [self.projects.of_file(name), *self.projects]
+            return [*self._inputs, *(path for project in projects for path in project.inputs)]
 
-        def vet() -> None:
-            if not is_stream(name) and (what := self._would_replace(name, replaces)):
-                raise FileError(f"{name} is {what}, so it was left as it is; write to another file")
-
-        vet()
-        return Output(name, vet)
-
-    def _would_replace(self, name: str, allowed: FileKind | None) -> str | None:
-        if not os.path.exists(name):
-            return None
-        if os.path.isdir(name):
-            return "a folder"
-        projects = [self.projects.of_file(name), *self.projects]
-        inputs = [*self._inputs, *(path for project in projects for path in project.inputs)]
-        if any(os.path.exists(each) and os.path.samefile(each, name) for each in inputs):
-            return "one of the files that tangle-lang reads"
-        kind, real = None, os.path.realpath(name)
-        with suppress(FileError):
-            source = read_source(real)
-            kind = self.recognise(source) or ("scenario" if kinds.is_scenario(source) else None)
-        if kind:
-            return None if kind == allowed else f"a {kind} file"
-        return "a YAML file" if kinds.is_yaml(real) and os.path.getsize(real) else None
+        return Output(name, inputs, replaces)
 
     def _holds_settings(self, path: str) -> bool:
         return os.path.abspath(path) in self.projects.of_file(path).inputs
@@ -277,7 +237,7 @@ class Workspace:
 
     def _real_path(self, path: str) -> str:
         if path not in self._real_paths:
-            self._real_paths[path] = path if "\0" in path else self.files.real_path(path)
+            self._real_paths[path] = self.files.real_path(path)
         return self._real_paths[path]
 
     def _workflow_at(self, path: str) -> "LoadedWorkflow":
@@ -285,37 +245,3 @@ class Workspace:
         if self._real_path(path) not in self._workflows and not is_file(path, self.files):
             raise FileError(f"there is no file {path}")
         return self.workflow(os.path.join(os.curdir, path) if path == STDIN else path)
-
-    def _files_around(self, paths: Collection[str]) -> Iterator[tuple[Source, FileKind]]:
-        """Read our files in the projects of some paths, and in the projects around those."""
-        folders = {self._outermost(os.path.dirname(path)): path for path in paths}
-        search = self.find([spelt_like(folder, path) for folder, path in folders.items()])
-        for path, kind in search.found:
-            if kind:
-                with suppress(FileError):
-                    yield read_source(path, files=self.files), kind
-
-    def _outermost(self, folder: str) -> str:
-        """Return the folder to search for dependents: the project, or the current one above it."""
-        root = self.projects.of_folder(folder).root
-        here = self.projects.of_folder(os.curdir).root
-        return here if here in upward(root) and self.projects.is_root(here) else root
-
-    def _users(
-        self, candidates: list[tuple[Source, FileKind]], targets: set[str]
-    ) -> Iterator[Source]:
-        names = {os.path.basename(path) for path in targets}
-        for source, kind in candidates:
-            may_use = kind != "test" or any(name in source.text for name in names)  # spares a parse
-            if may_use and self.dependencies(source, kind) & targets:
-                yield source
-
-    def _is_test_of(self, test: Source, workflow: str) -> bool:
-        """A test that is too broken to name its workflow counts for the one it is named after."""
-        is_namesake = os.path.abspath(workflow) in kinds.namesakes(os.path.abspath(test.name))
-        if not (is_namesake or os.path.basename(workflow) in test.text):
-            return False
-        tested = references.tested_workflow(test)
-        if tested and is_file(tested, self.files):
-            return self._real_path(tested) == self._real_path(workflow)
-        return is_namesake

@@ -2,38 +2,16 @@
 
 import os
 import stat
-import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import NamedTuple
 
 from tangle_lang.base.errors import FileError
 from tangle_lang.base.source import Source
-from tangle_lang.workspace.files import MAX_BYTES, STDIN
+from tangle_lang.workspace.files import MAX_BYTES, STDIN, encoded
 
 
 class _CannotKeepError(Exception):
     """A new file in the place of the old one would differ in more than its content."""
-
-
-class Output(NamedTuple):
-    """A place that a user named for a command's result. `Workspace.output` vets it."""
-
-    name: str
-    vet: Callable[[], None]
-    """This runs again before the write, when all that the command reads is known."""
-
-    def write(self, text: str) -> None:
-        """Replace a file, or add to a stream such as `-`, `/dev/stdout` or a named pipe."""
-        if (descriptor := _own_descriptor(self.name)) is None and not is_stream(self.name):
-            self.vet()
-            replace_file(self.name, text)
-            return
-        sys.stdout.flush()
-        sys.stderr.flush()
-        target = self.name if descriptor is None else descriptor
-        with _reporting(self.name), open(target, "ab", closefd=descriptor is None) as stream:
-            stream.write(encoded(text))
 
 
 def is_stream(name: str) -> bool:
@@ -43,13 +21,9 @@ def is_stream(name: str) -> bool:
     return os.path.exists(name) and not (os.path.isfile(name) or os.path.isdir(name))
 
 
-def encoded(text: str) -> bytes:
-    return text.encode(errors="backslashreplace")  # a file's name may hold a lone surrogate
-
-
 def create_file(path: str, text: str) -> None:
     """Write a new file, and any folders above it. A file that exists is never touched."""
-    with _reporting(path):
+    with reporting_failure(path):
         _make_folders(path)
         try:
             open(path, "xb").close()  # this claims the name
@@ -64,7 +38,7 @@ def create_file(path: str, text: str) -> None:
 
 def replace_file(path: str, text: str) -> None:
     """Write a file that we generate, and any folders above it."""
-    with _reporting(path):
+    with reporting_failure(path):
         _make_folders(path)
         if _is_read_only(path):
             raise FileError(f"cannot write {path}: it is read-only")
@@ -80,7 +54,7 @@ def rewrite_source(original: Source, text: str) -> None:
     """Change a user's file in its text alone, or raise `FileError` and leave it as it is."""
     path = original.name
     try:
-        with _reporting(path):
+        with reporting_failure(path):
             if is_stream(path):
                 raise _CannotKeepError("it is not a regular file")
             if _is_read_only(path):
@@ -138,17 +112,6 @@ def _is_read_only(path: str) -> bool:
     return not (os.stat(path).st_mode & writable and os.access(path, os.W_OK))
 
 
-def _own_descriptor(name: str) -> int | None:
-    """Opening standard output a second time would write over what it has been given already."""
-    if name == STDIN:
-        return 1
-    for descriptor in (1, 2):
-        with suppress(OSError):
-            if os.path.samestat(os.stat(name), os.fstat(descriptor)):
-                return descriptor
-    return None
-
-
 def _make_folders(path: str) -> None:
     try:
         os.makedirs(folder := os.path.dirname(path) or ".", exist_ok=True)
@@ -157,7 +120,7 @@ def _make_folders(path: str) -> None:
 
 
 @contextmanager
-def _reporting(path: str) -> Iterator[None]:
+def reporting_failure(path: str) -> Iterator[None]:
     try:
         yield
     except BrokenPipeError:  # the reader has seen enough, and the command ends quietly

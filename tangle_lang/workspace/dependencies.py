@@ -1,0 +1,112 @@
+"""Works out which tests, scenarios and parents depend on which workflows."""
+
+import os
+import re
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+
+from tangle_lang.base.errors import FileError
+from tangle_lang.base.source import Source
+from tangle_lang.syntax.loader import load
+from tangle_lang.syntax.nodes import Node
+from tangle_lang.workspace.discovery import Search, is_file, namesake_workflow
+from tangle_lang.workspace.file_systems import FileSystem
+from tangle_lang.workspace.files import read_source, spelt_like
+from tangle_lang.workspace.kinds import FileKind, namesakes
+from tangle_lang.workspace.project import Project, ProjectFinder, upward
+
+
+class Dependencies:
+    """Nothing is kept between questions, so each answer is true of the files as they are."""
+
+    def __init__(self, files: FileSystem, projects: ProjectFinder) -> None:
+        self._files = files
+        self._projects = projects
+
+    def of(self, source: Source, kind: FileKind) -> set[str]:
+        """Return the real paths of the workflows that a file names or runs."""
+        if kind == "workflow":
+            project = self._projects.of_file(source.name)
+            paths = [project.workflows[each] for each in mentioned_ids(source, project)]
+        else:
+            paths = _named_workflows(source)
+        if kind == "scenario" and (namesake := namesake_workflow(source.name, self._files)):
+            paths.append(namesake)
+        return set(map(self._files.real_path, paths))
+
+    def on(self, paths: Collection[str]) -> list[str]:
+        """List the files that depend on some workflows, at any remove."""
+        real_path = self._files.real_path
+        targets = set(map(real_path, paths))
+        waiting = {real_path(each[0].name): each for each in self._files_around(paths)}
+        waiting = {real: each for real, each in waiting.items() if real not in targets}
+        found = []
+        while targets:
+            names = set(map(os.path.basename, targets))
+            targets = {
+                real
+                for real, (source, kind) in waiting.items()
+                if kind != "test" or any(name in source.text for name in names)  # spares a parse
+                if self.of(source, kind) & targets
+            }
+            found += [waiting.pop(real)[0].name for real in sorted(targets)]
+        return found
+
+    def tests_of(self, workflow: str) -> list[str]:
+        """List the test files that are for a workflow, wherever they lie."""
+        tests = (source for source, kind in self._files_around([workflow]) if kind == "test")
+        return [test.name for test in tests if self._is_test_of(test, workflow)]
+
+    def _is_test_of(self, test: Source, workflow: str) -> bool:
+        """A test that is too broken to name its workflow counts for the one it is named after."""
+        is_namesake = os.path.abspath(workflow) in namesakes(os.path.abspath(test.name))
+        if not (is_namesake or os.path.basename(workflow) in test.text):
+            return False
+        name = load(test).root.text("workflow")
+        if name and is_file(tested := path_from(test, name.value), self._files):
+            return self._files.real_path(tested) == self._files.real_path(workflow)
+        return is_namesake
+
+    def _files_around(self, paths: Collection[str]) -> Iterator[tuple[Source, FileKind]]:
+        search = Search(self._files, self._projects)
+        for folder in dict.fromkeys(spelt_like(self._scope_of(path), path) for path in paths):
+            search.add_folder(folder)
+        for folder in dict.fromkeys(os.path.dirname(path) or os.curdir for path in paths):
+            search.add_folder(folder)  # git may ignore it
+        for path, kind in search.found:
+            if kind:
+                with suppress(FileError):
+                    yield read_source(path, files=self._files), kind
+
+    def _scope_of(self, path: str) -> str:
+        """Return where a file's dependents may be: its project, or the current one around it."""
+        root = self._projects.of_file(path).root
+        here = self._projects.of_folder(os.curdir).root
+        return here if here in upward(root) and self._projects.is_root(here) else root
+
+
+def path_from(holder: Source, name: str) -> str:
+    """Resolve a name in a test file or a scenario, which counts from that file's folder."""
+    return os.path.normpath(os.path.join(os.path.dirname(holder.name), name))
+
+
+def mentioned_ids(source: Source, project: Project) -> list[str]:
+    """List the project's workflow ids that stand in a text. This spares parsing it."""
+    words = set(re.findall(r"[\w-]+", source.text)) if project.workflows else set()
+    return sorted(words & project.workflows.keys())
+
+
+def _named_workflows(source: Source) -> list[str]:
+    """List the workflow that a test file is for, and the children that its scenarios map."""
+    root = load(source).root
+    cases = root.elements("cases")
+    later = [scenario for case in cases for scenario in case.elements("then")]
+    scenarios = filter(None, [root, root.get("defaults"), *cases, *later])
+    names = [root.text("workflow"), *(child for each in scenarios for child in _children(each))]
+    return [path_from(source, name.value) for name in names if name and name.value]
+
+
+def _children(scenario: Node) -> Iterator[Node | None]:
+    workflows = scenario.get("workflows")
+    for _, child in workflows.children() if workflows else ():
+        yield child.text() or child.text("file")
