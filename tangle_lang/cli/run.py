@@ -82,7 +82,11 @@ def command(
         may_ask = not no_input and (flags.live or (style == "timeline" and case is None))
         is_attended = may_ask and os.isatty(0) and os.isatty(2 if flags.live else 1)
         console = Console(workspace.secrets, is_attended, timeline.catch_up, err=flags.live)
-        run = _play(workspace, setup, flags, console, record, listeners)
+        try:
+            run = _play(workspace, setup, flags, console, record, listeners)
+        except (KeyboardInterrupt, click.Abort):
+            timeline.catch_up()
+            raise
         if style == "json":
             common.print_json(workspace.secrets.hide(run_to_json(run)))
         else:

@@ -33,7 +33,8 @@ class Console:
             self._echo(_INDENT + printable(line))
         by_number = {str(number): option for number, option in enumerate(options, 1)}
         by_name = {option.lower(): option for option in options}
-        self._echo("  ".join(f"{number}) {self._safe(o)}" for number, o in by_number.items()))
+        listed = [f"{number}) {self._safe(option)}" for number, option in by_number.items()]
+        self._echo(("  " if sum(map(len, listed)) < 70 else "\n").join(listed))
         while reply := self.ask_text("Option (Enter for no answer)"):
             if reply in options:
                 return reply

@@ -48,7 +48,8 @@ class Timeline:
             self._show_up_to(run, next(open_visits, len(run.timeline)))
 
     def ending(self, run: Run) -> Iterator[str]:
-        self._learn(run)
+        if not self._has_begun:
+            self._learn(run)
         yield from (f"note: {self._safe(note)}" for note in run.notes)
         if run.status == "not_triggered":
             yield f"The run was {_styled('not triggered', run.status)}."
@@ -80,8 +81,9 @@ class Timeline:
 
     def _learn(self, run: Run) -> None:
         """A credential may be printed in a text before the key that gives it away."""
-        visits = (visit for each in run.walk() for visit in each.timeline)
-        calls = (call for visit in visits for call in visit.calls)
+        calls = [call for visit in run.timeline[self._shown :] for call in visit.calls]
+        children = [each for call in calls if call.child for each in call.child.walk()]
+        calls += [call for each in children for visit in each.timeline for call in visit.calls]
         self._secrets.learn([run.trigger.body, run.state, *([c.input, c.output] for c in calls)])
 
     def _print(self, lines: Iterable[str]) -> None:

@@ -13,7 +13,7 @@ from tangle_lang.runtime.hosts.scenario import ScenarioHost
 from tangle_lang.runtime.results import Failure, Run
 from tangle_lang.runtime.scenario import Delivery, Options, Scenario
 from tangle_lang.runtime.storage import Memory
-from tangle_lang.runtime.triggers import why_not_fired
+from tangle_lang.runtime.triggers import unapplied_scopes, why_not_fired
 from tangle_lang.semantic.tree import Program
 
 _DEFAULTS = Options()
@@ -53,6 +53,8 @@ def _is_triggered(program: Program, run: Run, now: datetime) -> bool:
         run.status, run.notes = "not_triggered", refusals
     elif not program.enabled:
         run.notes.append("the workflow has `enabled: false`, so the platform would not start it")
+    if not refusals:
+        run.notes += unapplied_scopes(program, run.trigger)
     return not refusals
 
 

@@ -45,6 +45,13 @@ def why_not_fired(program: Program, delivery: Delivery, now: datetime) -> list[s
     return reasons
 
 
+def unapplied_scopes(program: Program, delivery: Delivery) -> list[str]:
+    """Gives a note for each dimension of a `scope` whose place in the payload is not known."""
+    scopes = (row.scope or {} for row in program.triggers if row.event == delivery.event)
+    unknown = dict.fromkeys(name for each in scopes for name in each if name not in SCOPE_PATHS)
+    return [f"the `scope` of `{name}` is not applied, as it is undocumented" for name in unknown]
+
+
 def hook_refusal(delivery: Delivery) -> str | None:
     """Explains why the workflow's own hook turns a body away, if it does."""
     if not isinstance(delivery.body, dict):

@@ -167,11 +167,14 @@ def test_a_skipped_visit_empties_the_slot_and_adds_no_history():
           AGENT
         - { id: once, if: { path: "steps[0].text", op: eq, value: again }, AGENT }
         - id: tail
-          agent.run: { profile: p, prompt: "${steps.once.text}/${join(history.once[].text, \\"+\\")}" }
+          agent.run: { profile: p, prompt: "${steps.once.text}/${history.once}" }
         """,
         mocks={"head": says("again", "done"), "once": says("x")},
     )
-    assert (inputs(run, "tail"), output(run, "once")) == (["x/x", "/x"], None)
+    assert (inputs(run, "tail"), output(run, "once")) == (
+        ['x/[{"text":"x"}]', '/[{"text":"x"}]'],
+        None,
+    )
 
 
 def test_an_inner_loop_leaves_the_outer_head_alone():

@@ -3,9 +3,10 @@ import pytest
 from support import NOW, workflow
 from tangle_lang.base.source import Source
 from tangle_lang.catalog.hub import Catalog, Provider, Tool
+from tangle_lang.ir.loaded import LoadedWorkflow
+from tangle_lang.scenarios.running import run_scenario
 from tangle_lang.semantic.environment import Environment
-from tangle_lang.testing.running import run_scenario
-from tangle_lang.testing.subjects import Subjects
+from tangle_lang.workspace.workspace import Workspace
 
 INPUT = {
     "type": "object",
@@ -21,8 +22,8 @@ CATALOG = Catalog({"desk": Provider({tool.path: tool for tool in TOOLS}, 2)})
 
 
 def play(steps, scenario="trigger: { webhook: { id: 7, state: open, odd: ajar } }"):
-    subjects = Subjects(lambda _: Environment(catalog=CATALOG))
-    return run_scenario(Source(workflow(steps)), Source(scenario), subjects, NOW)
+    loaded = LoadedWorkflow(Source(workflow(steps)), Environment(catalog=CATALOG))
+    return run_scenario(loaded, Source(scenario), Workspace(), NOW)
 
 
 @pytest.mark.parametrize(
