@@ -70,11 +70,11 @@ class _Finder(NamedTuple):
         return [sum(each, ()) for each in islice(product(*parts), _MOST_VERDICTS)]
 
     def claims(self, comparison: Comparison) -> Iterator[Claim]:
-        if fields := self._fields(comparison):
+        if fields := self._fields_read(comparison):
             claims = (Claim(fields, value) for value in _values_sought(comparison))
             yield from (each for each in claims if isinstance(each.value, str) or not each.is_text)
 
-    def _fields(self, comparison: Comparison) -> tuple[str, ...]:
+    def _fields_read(self, comparison: Comparison) -> tuple[str, ...]:
         path, (step, part, _) = comparison.path, self.call_id
         read, fields = self.program.step_read_by(path), path.segments[1:]
         if part is not None:  # It is read as `branches[1].output.text`.
