@@ -33,6 +33,8 @@ class Faults:
         """Keys that are at fault, or whose absence a reported fault explains."""
         self.unsure: set[KeyPath] = set()
         """Mappings with a key that may stand for any other."""
+        self.misspelt: dict[KeyPath, str] = {}
+        """The key that was meant, for each one that is a near miss of it."""
         self._claimed: set[KeyPath] = set()  # two misspellings are not both the same key
 
     def explain(
@@ -99,7 +101,10 @@ class Faults:
         if meant and changes_unit(name, meant):
             advice = f"write {quote(meant)}, and convert the value: {owner.shape.fields[meant].doc}"
             return UNKNOWN_KEY.at(key.span, message, advice)
-        return UNKNOWN_KEY.at(key.span, message, remedy, _rename(place, key, meant))
+        fix = _rename(place, key, meant)
+        if fix and meant and near_miss(name, [meant]):
+            self.misspelt[place.path] = meant
+        return UNKNOWN_KEY.at(key.span, message, remedy, fix)
 
     def _belongs_inside(self, place: Place, key: Scalar) -> Diagnostic | None:
         """A key that is right for one of its siblings, or for a required key that is missing."""

@@ -46,6 +46,8 @@ class Validation:
         self._faults = Faults(self._top)
         self.faulty = self._faults.excused
         """The paths at which a fault is reported or explained."""
+        self.misspelt = self._faults.misspelt
+        """The key that was meant, by the path of each near miss. Its value is not validated."""
         is_split = any(each.code == MULTIPLE_DOCUMENTS.code for each in document.diagnostics)
         if document.blanked or is_split:  # a key that seems to be missing may be in the rest
             self._faults.unsure.add(())
