@@ -15,6 +15,7 @@ from pathlib import Path
 
 from tangle_lang.scripts.analysis import MAX_LENGTH, analyze_script
 
+_REFUSALS = ("syntax", "enum", "needs_compiler")
 _ORACLE = """
 const { stripTypeScriptTypes } = require("node:module");
 const verdicts = JSON.parse(require("node:fs").readFileSync(0, "utf8")).map((text) => {
@@ -46,7 +47,7 @@ def main() -> None:
     errors = node_errors(os.environ["NODE_PROGRAM"], texts)
     for path, text, error in zip(paths, texts, errors, strict=True):
         problems = {each.kind: each for each in analyze_script(text).problems}
-        refusal = problems.get("syntax") or problems.get("needs_compiler")
+        refusal = next((problems[kind] for kind in _REFUSALS if kind in problems), None)
         ours = "refused" if refusal else "not checked" if "not_checked" in problems else "accepted"
         counts["refused" if error else "accepted", ours] += 1
         if refusal and not error:

@@ -43,6 +43,8 @@ CHECKS: dict[str, tuple[str, ...]] = {
     "logic.timeouts": ("timeout", "timeoutMs", "onTimeout", "default"),
     "data.snapshots": (tree.TraceAnalyze.kind, tree.SandboxSnapshot.kind, "resume"),
     "scripts.source": (tree.ScriptRun.kind,),
+    "scripts.inputs": (tree.ScriptRun.kind,),
+    "scripts.access": (tree.ScriptRun.kind,),
     "security.credentials": ("always",),
     "security.outside_text": (
         "source",

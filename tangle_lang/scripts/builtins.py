@@ -36,10 +36,11 @@ OPERATORS = {
     "typeof": STRING,
 }
 
-STRING_MEMBERS = frozenset(
-    """at charAt charCodeAt codePointAt concat constructor endsWith includes indexOf isWellFormed
+OBJECT_MEMBERS = frozenset({"constructor", "hasOwnProperty", "toString", "valueOf"})
+STRING_MEMBERS = OBJECT_MEMBERS | frozenset(
+    """at charAt charCodeAt codePointAt concat endsWith includes indexOf isWellFormed
     lastIndexOf length localeCompare match matchAll normalize padEnd padStart repeat replace
     replaceAll search slice split startsWith substr substring toLocaleLowerCase toLocaleString
-    toLocaleUpperCase toLowerCase toString toUpperCase toWellFormed trim trimEnd trimLeft trimRight
-    trimStart valueOf hasOwnProperty""".split()  # noqa: SIM905
+    toLocaleUpperCase toLowerCase toUpperCase toWellFormed trim trimEnd trimLeft trimRight
+    trimStart""".split()  # noqa: SIM905
 )

@@ -43,14 +43,14 @@ def _names(tree: Tree, scopes: Scopes) -> Iterator[_Error]:
     for name in scopes.redeclared:
         if HOLE not in name.text:
             yield name.span, f"{quote(name.text)} is already declared", "rename one of the two"
-    seen = set()
+    seen: set[str] = set()
     for name in tree.nodes:
         is_variable = scopes.binding(name) is not None
-        if is_variable and name.text in _RESERVED - seen:
+        if is_variable and name.text in _RESERVED and name.text not in seen:
             seen.add(name.text)
             yield name.span, f"`{name.text}` is a reserved word", "choose another name"
     for name in scopes.free:
-        if name.text in _RESERVED - seen:
+        if name.text in _RESERVED and name.text not in seen:
             message = f"the script does not parse: unexpected `{name.text}`"
             yield name.span, message, "look for a missing value or bracket near it"
 

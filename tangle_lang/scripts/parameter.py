@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tangle_lang.base.source import Span
 from tangle_lang.base.types import Type
 from tangle_lang.scripts.inference import Inference
-from tangle_lang.scripts.records import InputUse, Places
+from tangle_lang.scripts.records import InputPath, InputUse, Places
 from tangle_lang.scripts.scopes import Scopes
 from tangle_lang.scripts.tree import (
     Node,
@@ -15,14 +15,13 @@ from tangle_lang.scripts.tree import (
     member_around,
     member_name,
     parameters_of,
+    string_of,
 )
-
-_Path = tuple[str | None, ...]
 
 _MAX_PATH = 12
 _CONVERTERS = (
     *("JSON.parse", "Number", "parseInt", "parseFloat", "Number.parseInt", "Number.parseFloat"),
-    *("BigInt", "String", "Array.isArray"),
+    "BigInt",
 )
 _TESTS = ("||", "&&", "??", "==", "===", "!=", "!==")
 
@@ -40,7 +39,7 @@ def input_uses(function: Node, scopes: Scopes, inference: Inference) -> Iterator
     yield from _Reads(scopes).of(pattern)
 
 
-def _declared(type: Type, path: _Path, span: Span, places: Places) -> Iterator[InputUse]:
+def _declared(type: Type, path: InputPath, span: Span, places: Places) -> Iterator[InputUse]:
     options = places.options(type)
     yield InputUse(path, span, "declared", type, any(each.kinds == {"null"} for each in options))
     # With several shapes to choose from, no one key is required.
@@ -59,7 +58,7 @@ class _Reads:
     def __init__(self, scopes: Scopes) -> None:
         self._scopes = scopes
         self._uses: list[InputUse] = []
-        self._pending: list[tuple[Node, _Path]] = []
+        self._pending: list[tuple[Node, InputPath]] = []
 
     def of(self, pattern: Node) -> list[InputUse]:
         self._bind(pattern, ())
@@ -67,7 +66,7 @@ class _Reads:
             self._follow(node, path)
         return self._uses
 
-    def _bind(self, pattern: Node, path: _Path) -> None:
+    def _bind(self, pattern: Node, path: InputPath) -> None:
         if binding := self._scopes.binding(pattern):
             if binding.is_reassigned:
                 self._uses.append(InputUse(path, pattern.span, "converted", is_optional=True))
@@ -83,7 +82,7 @@ class _Reads:
                     self._uses.append(InputUse(inner, key.span, "read", is_optional=bool(default)))
                     self._bind(target, inner)
 
-    def _follow(self, node: Node, path: _Path) -> None:
+    def _follow(self, node: Node, path: InputPath) -> None:
         outer, member = node.outer(), member_around(node)
         around = outer.parent
         if _is_tested(outer) or is_assigned(node):
@@ -97,12 +96,15 @@ class _Reads:
             self._bind(around["name"], path)
         elif around.type == "for_in_statement" and "of" in around.tokens:
             self._uses.append(InputUse(path, node.span, "iterated"))
-        elif around.type == "binary_expression" and around.operator in ("??", "||"):
-            if outer.role == "left":
-                self._pending.append((around, path))
-        elif around.type == "binary_expression" and around.operator == "in":
-            if key := key_of(around["left"]):
-                self._uses.append(InputUse((*path, key.value), key.span, "read", is_optional=True))
+        elif around.type == "binary_expression":
+            self._follow_operand(outer, path)
+
+    def _follow_operand(self, operand: Node, path: InputPath) -> None:
+        operation = operand.parent
+        if operation.operator in ("??", "||") and operand.role == "left":
+            self._pending.append((operation, path))
+        elif operation.operator == "in" and (key := string_of(operation["left"])):
+            self._uses.append(InputUse((*path, key.value), key.span, "read", is_optional=True))
 
 
 def _is_tested(node: Node) -> bool:

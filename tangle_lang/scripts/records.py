@@ -9,6 +9,7 @@ from tangle_lang.base.values import Json
 
 ProblemKind = Literal[
     "syntax",
+    "enum",
     "needs_compiler",
     "not_checked",
     "no_entry_point",
@@ -21,6 +22,9 @@ ProblemKind = Literal[
     "constant_assigned",
     "missing_await",
 ]
+
+InputPath = tuple[str | None, ...]
+"""The keys from the top of a script's input. None stands for each element of a list."""
 
 
 class Problem(NamedTuple):
@@ -79,8 +83,7 @@ class StateKey(NamedTuple):
 class InputUse(NamedTuple):
     """One thing that the script assumes about its input, or about a part of it."""
 
-    path: tuple[str | None, ...]
-    """The keys from the top of the input. None stands for each element of a list."""
+    path: InputPath
     span: Span
     how: Literal["declared", "read", "converted", "iterated"]
     """A converted value goes through something like `JSON.parse`, which expects text."""

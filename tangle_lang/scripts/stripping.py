@@ -6,19 +6,20 @@ from tangle_lang.base.source import Span
 from tangle_lang.scripts.records import Problem
 from tangle_lang.scripts.tree import Node, Tree
 
+_MESSAGE = "Node only strips types, so it cannot run {}"
 _NAMESPACES = ("internal_module", "module")
 _PARAMETER_MODIFIERS = ("accessibility_modifier", "override_modifier")
 
 
 def unsupported_syntax(tree: Tree) -> Iterator[Problem]:
+    for node in _kept(tree, "enum_declaration"):
+        message = _MESSAGE.format("an `enum`")
+        yield Problem("enum", node.tokens["enum"], message, "use an object `as const`")
     for span, what, advice in (*_typescript_features(tree), *_newer_javascript(tree)):
-        message = f"Node only strips types, so it cannot run {what}"
-        yield Problem("needs_compiler", span, message, advice)
+        yield Problem("needs_compiler", span, _MESSAGE.format(what), advice)
 
 
 def _typescript_features(tree: Tree) -> Iterator[tuple[Span, str, str]]:
-    for node in _kept(tree, "enum_declaration"):
-        yield node.tokens["enum"], "an `enum`", "use an object `as const`"
     for node in _kept(tree, "internal_module"):
         if _has_values(node):
             yield node.tokens["namespace"], "a `namespace` that holds values", "use an object"

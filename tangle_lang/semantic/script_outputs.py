@@ -1,9 +1,62 @@
-"""The type of what a script returns."""
+"""What a workflow's scripts tell of their steps' outputs and of the state.
 
-from tangle_lang.base.types import ANY, Type
-from tangle_lang.semantic.tree import Action
+Tree-sitter is loaded only when there is a script to read.
+"""
+
+from typing import TYPE_CHECKING
+
+from tangle_lang.base.source import Span
+from tangle_lang.base.types import ANY, OPEN_OBJECT, STRING, Type, record, union
+from tangle_lang.semantic.tree import Action, Program, ScriptRun
+
+if TYPE_CHECKING:
+    from tangle_lang.scripts.records import Script, StateKey
+
+_LOGS = record({"logs": STRING.documented("What the script printed, as the platform keeps it.")})
 
 
-def output_type(script: Action) -> Type:
-    """Type the output of a `script.run`. For the editor, it may be `Unknown` and lack a source."""
-    return ANY
+def script_of(action: Action) -> "Script | None":
+    """Analyze the source of a `script.run`. For the editor, it may be `Unknown` and lack one."""
+    source = action.get("source") if action.is_written_as(ScriptRun) else None
+    if not isinstance(source, str):
+        return None
+    from tangle_lang.scripts.analysis import analyze_script
+
+    return analyze_script(source)
+
+
+def output_type(action: Action) -> Type:
+    script = script_of(action)
+    returned = script.returns if script else ANY
+    # The platform keeps `logs` "on the step", which may mean that an expression can read it.
+    has_room = returned is not ANY and returned.kinds & {"object", "null"}
+    return union([returned, _LOGS]) if has_room else returned
+
+
+def field_spans(action: Action, *path: str | int | None) -> list[Span]:
+    """Find where a field of a script's output is written, as spans of the value of `source`."""
+    script = script_of(action)
+    return script.field_spans(*path) if script else []
+
+
+def state_keys(program: Program) -> "list[tuple[Action, StateKey]]":
+    """List the keys that the workflow's scripts set, each with the step that sets it."""
+    scripts = ((action, script_of(action)) for action in program.actions)
+    return [(action, key) for action, script in scripts if script for key in script.state_keys]
+
+
+def state_type(program: Program) -> Type:
+    """Type the `state` root. An earlier revision may have stored other keys, and other values."""
+    keys = [key for _, key in state_keys(program)]
+    stored: dict[str, list[Type]] = {}
+    for key in keys:
+        if not key.is_prefix:
+            stored.setdefault(key.name, []).append(key.type)
+    fields = {name: ANY.documented(_state_doc(union(types))) for name, types in stored.items()}
+    if not fields:
+        return OPEN_OBJECT
+    return record(fields, "open" if any(key.is_prefix for key in keys) else "partial")
+
+
+def _state_doc(stored: Type) -> str:
+    return f"A script of this workflow stores `{stored}` under this key."

@@ -1,18 +1,64 @@
-"""What will fail in a script. Its text is searched, not parsed, so the rules are narrow."""
+"""What a script's own text shows to be wrong."""
 
-import re
 from collections.abc import Iterator
 
-from tangle_lang.base.patterns import lazy_pattern
-from tangle_lang.base.source import Source
 from tangle_lang.base.wording import quote
+from tangle_lang.checks.scripts.parsed import ParsedScript, parsed_scripts
 from tangle_lang.diagnostics.findings import Diagnostic, Edit, Fix, Rule, replace
+from tangle_lang.scripts.records import Problem, ProblemKind
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.semantic.tree import Action, ScriptRun
 from tangle_lang.syntax.editing import edit_value
-from tangle_lang.syntax.nodes import Scalar
-from tangle_lang.syntax.offsets import span_in
 
+SYNTAX_ERROR = Rule(
+    "script_syntax",
+    "error",
+    "logic",
+    """A script is not valid TypeScript, so its step fails before any of it runs.""",
+    """
+    - script.run:
+        source: |
+          export default () => ({ ok: true{+,+} count: 2 });
+    """,
+)
+ENUM = Rule(
+    "script_enum",
+    "error",
+    "logic",
+    """A script declares an `enum`. The platform only strips types, which cannot handle one.""",
+    """
+    - script.run:
+        source: |
+          [-enum Tier { Gold }-]{+const Tier = { Gold: 0 } as const;+}
+          export default () => Tier.Gold;
+    """,
+)
+NEEDS_COMPILER = Rule(
+    "script_needs_compiler",
+    "error",
+    "logic",
+    """A script uses syntax that needs a compiler, and the platform's Node 22 only strips types.
+    That rules out parameter properties, namespaces that hold values, casts in angle brackets,
+    decorators, `import … =`, `export =`, `accessor` and `using`.""",
+    """
+    - script.run:
+        source: |
+          export default (input?: unknown) => [-<string>input-]{+input as string+};
+    """,
+)
+NOT_CHECKED = Rule(
+    "script_not_checked",
+    "hint",
+    "tooling",
+    """The checker cannot read a script that may be valid, so it checks nothing in it and knows
+    nothing of its output. A few rare forms are newer than its grammar, and an expression in
+    `source` may complete a statement.""",
+    """
+    - script.run:
+        source: |
+          export type [-*-]{+{ Stats }+} from "node:fs";
+          export default () => 1;
+    """,
+)
 NO_ENTRY_POINT = Rule(
     "script_without_run",
     "error",
@@ -28,13 +74,101 @@ WRONG_IMPORT = Rule(
     "script_import_path",
     "error",
     "logic",
-    """A script imports one of the platform's modules from the wrong place. They lie one folder
-    above the script.""",
+    """A script imports a file or a built-in module that does not exist. The platform's modules lie
+    one folder above the script.""",
     """
     - script.run:
         source: |
           import * as state from "{+.+}./state.mjs";
           export default () => state.get("cursor");
+    """,
+)
+PACKAGE_IMPORT = Rule(
+    "script_imports_package",
+    "error",
+    "logic",
+    """A script imports a package. There is no build step, so nothing is installed for it.""",
+    """
+    - script.run:
+        source: |
+          import { [-v4-]{+randomUUID+} as newId } from "[-uuid-]{+node:crypto+}";
+          export default () => ({ id: newId() });
+    """,
+)
+TYPE_IMPORT = Rule(
+    "script_type_import",
+    "error",
+    "logic",
+    """A script imports a type without the word `type`. Node keeps such an import, finds no value
+    of that name, and refuses the script.""",
+    """
+    - script.run:
+        source: |
+          import { statSync, {+type +}StatOptions } from "node:fs";
+          export default (options?: StatOptions) => statSync(".", options).size;
+    """,
+)
+UNKNOWN_EXPORT = Rule(
+    "script_unknown_export",
+    "error",
+    "logic",
+    """A script imports a name that the module does not export, so Node refuses the script.""",
+    """
+    - script.run:
+        source: |
+          import { [-emit-]{+emitFile+} as save } from "../artifacts.mjs";
+          export default () => save("a.csv", "a,b", "text/csv");
+    """,
+)
+UNLISTED_EXPORT = Rule(
+    "script_unlisted_export",
+    "warning",
+    "logic",
+    """A script uses a name that one of the platform's modules is not documented to export. A name
+    read from `import * as` fails only when it is reached, and `../sdk.mjs` and `../loops.mjs` may
+    export more than the platform says.""",
+    """
+    - script.run:
+        source: |
+          import * as state from "../state.mjs";
+          export default () => state.[-put-]{+set+}("cursor", 1);
+    """,
+)
+UNDEFINED_NAME = Rule(
+    "script_undefined_name",
+    "warning",
+    "logic",
+    """A script uses a name that neither it nor Node 22 defines, so it throws on reaching it.
+    `Deno`, `self`, `window` and `require` are among those. A name that the script tests with
+    `typeof` is not reported.""",
+    """
+    - script.run:
+        source: |
+          export default () => ({ id: [-self.-]crypto.randomUUID() });
+    """,
+)
+CONSTANT_ASSIGNED = Rule(
+    "script_constant_assigned",
+    "warning",
+    "logic",
+    """A script assigns to a `const` or an import, so it throws on reaching that line.""",
+    """
+    - script.run:
+        source: |
+          export default () => { [-const-]{+let+} total = 0; total += 1; return { total }; };
+    """,
+)
+MISSING_AWAIT = Rule(
+    "script_missing_await",
+    "warning",
+    "logic",
+    """A script does not await a call of the state, the artifacts or the Hub. A promise is always
+    truthy and becomes `{}` as JSON, and a call that nothing waits for may be cut off.""",
+    """
+    - script.run:
+        source: |
+          import * as state from "../state.mjs";
+          export default async () => ({ cursor: {+await +}state.get("cursor") });
     """,
 )
 FOLDED_SCRIPT = Rule(
@@ -50,150 +184,60 @@ FOLDED_SCRIPT = Rule(
           console.log("loaded");
     """,
 )
-NEEDS_COMPILER = Rule(
-    "script_enum",
-    "warning",
-    "logic",
-    """A script declares an `enum`. The platform only strips types, which cannot handle one.""",
-    """
-    - script.run:
-        source: |
-          [-enum Tier { Gold }-]{+const Tier = { Gold: 0 } as const;+}
-          export default () => Tier.Gold;
-    """,
-)
-HUB_WITHOUT_CONNECTIONS = Rule(
-    "hub_without_connections",
-    "warning",
-    "logic",
-    """A script calls `HubClient.fromEnv()`, which throws unless the step has `connections`.""",
-    """
-    - script.run:{+
-        connections: [gmail]+}
-        source: |
-          import { HubClient } from "../hub.mjs";
-          export default () => HubClient.fromEnv().tools.invoke("gmail.list_messages", {});
-    """,
-)
-HOST_NOT_ALLOWED = Rule(
-    "host_not_allowed",
-    "warning",
-    "logic",
-    """A script fetches a host that `egress.allowDomains` does not list. The proxy answers 403, and
-    `fetch` does not throw on a status. Package registries, git hosts and model APIs need no
-    entry.""",
-    """
-    - script.run:{+
-        egress: { allowDomains: [prices.example.com] }+}
-        source: |
-          export default async () => (await fetch("https://prices.example.com/today")).json();
-    """,
-)
 
-_COMMENT_OR_STRING = lazy_pattern(
-    r"""(?P<comment>(?<![:\\])//.*|/\*[\s\S]*?(?:\*/|\Z))"""
-    r"""|"(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?|`(?:[^`\\]|\\[\s\S])*`?"""
-)
-_LINE_COMMENT = lazy_pattern(r"^[ \t]*//.*", re.MULTILINE)
-_EXPORT = lazy_pattern(
-    r"\bexport\s*(?:default\b|\*|(?:async\s+)?function[\s*]+run\b|\{[^}]{0,2000}\b(?:run|default)\b"
-    r"|(?:const|let|var)\s*(?:run\b|[{\[]|[^;]{0,2000},\s*run\s*=))"
-)
-_SIBLING = lazy_pattern(
-    r"""\b(?:from|import)[\s(]*["']((?:\./)?(?:hub|state|artifacts)\.mjs)["']"""
-)
-_ENUM = lazy_pattern(r"^[ \t]*(?:export +)?(?:const +)?(enum) +\w+ *\{", re.MULTILINE)
-_HUB_CLIENT = lazy_pattern(r"\bHubClient\.fromEnv\b")
-_FETCH = lazy_pattern(
-    r"""(?<![\w."'`])fetch\(\s*["'`]https?://([a-zA-Z0-9.-]+\.[a-zA-Z]{2,})(?=[/:?#]|["'`]\s*[,)])"""
-)
-# The platform does not publish its default hosts, so whole families of names are let through.
-_MAY_BE_DEFAULT = lazy_pattern(
-    r"(?:^|\.)(?:npmjs|yarnpkg|jsr|pypi|pythonhosted|crates|golang|rubygems|maven|github"
-    r"|githubusercontent|gitlab|bitbucket|openai|anthropic|openrouter|mistral|groq|deepseek"
-    r"|together|huggingface|generativelanguage\.googleapis|tangle)\.[a-z]+$"
-)
+_RULES: dict[ProblemKind, Rule] = {
+    "syntax": SYNTAX_ERROR,
+    "enum": ENUM,
+    "needs_compiler": NEEDS_COMPILER,
+    "not_checked": NOT_CHECKED,
+    "no_entry_point": NO_ENTRY_POINT,
+    "import_path": WRONG_IMPORT,
+    "package_import": PACKAGE_IMPORT,
+    "type_import": TYPE_IMPORT,
+    "unknown_export": UNKNOWN_EXPORT,
+    "unlisted_export": UNLISTED_EXPORT,
+    "undefined_name": UNDEFINED_NAME,
+    "constant_assigned": CONSTANT_ASSIGNED,
+    "missing_await": MISSING_AWAIT,
+}
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
-    for script in analysis.written_as(ScriptRun):
-        node = analysis.source_map.text(script, "source")
-        if not node:
-            continue
-        code = _COMMENT_OR_STRING.sub(_blank_comment, node.value)
-        # A comment that swallows code may be what hides the export.
-        if found := _swallowing_comment(analysis.source, node) or _no_entry_point(
-            analysis, script, node
-        ):
-            yield found
-        yield from _enum(analysis.source, node, code)
-        yield from _imports(analysis.source, node, code)
-        if isinstance(script, ScriptRun):
-            yield from _access(analysis.source, script, node, code)
+    for parsed in parsed_scripts(analysis):
+        # What a comment swallows explains any other problem.
+        if swallowing := _swallowing_comment(parsed):
+            yield swallowing
+        else:
+            yield from (_report(analysis, parsed, each) for each in parsed.script.problems)
 
 
-def _blank_comment(found: re.Match[str]) -> str:
-    return _blank(found) if found["comment"] else found[0]
+def _report(analysis: Analysis, parsed: ParsedScript, problem: Problem) -> Diagnostic:
+    span, advice, fix = parsed.in_file(problem.span), problem.help, None
+    if problem.kind == "no_entry_point":
+        span = analysis.source_map.key(parsed.action, "source")
+    elif problem.kind == "syntax" and _has_joined_lines(parsed):
+        advice = "YAML joins these lines: write `source: |` if the script needs its line breaks"
+    if problem.replacement:
+        # No fix inside a script is safe: only running it shows what the author meant.
+        edits = edit_value(parsed.source, parsed.node, [Edit(problem.span, problem.replacement)])
+        fix = Fix(f"Write {quote(problem.replacement)}", edits, safe=False)
+    return _RULES[problem.kind].at(span, problem.message, advice, fix)
 
 
-def _blank(found: re.Match[str]) -> str:
-    return " " * len(found[0])
+def _has_joined_lines(parsed: ParsedScript) -> bool:
+    code = parsed.node.value.strip()
+    written = parsed.source[parsed.in_file((0, len(code)))]
+    return parsed.node.style != "|" and written.count("\n") > code.count("\n")
 
 
-def _swallowing_comment(source: Source, node: Scalar) -> Diagnostic | None:
-    if node.style != ">":
-        return None
-    for found in _COMMENT_OR_STRING.finditer(node.value):
-        if not found[0].startswith("//"):
-            continue
-        _, *swallowed = source[span_in(source, node, *found.span())].split("\n")
+def _swallowing_comment(parsed: ParsedScript) -> Diagnostic | None:
+    node = parsed.node
+    for start, end in parsed.script.line_comments if node.style == ">" else ():
+        _, *swallowed = parsed.source[parsed.in_file((start, end))].splitlines()
         if not all(line.lstrip().startswith("//") for line in swallowed):
             fix = replace((node.start, node.start + 1), "|", "Write `|`", safe=False)
-            span = span_in(source, node, found.start(), found.start() + 2)
             message = "`>` joins the lines, so this comment swallows the code after it"
-            return FOLDED_SCRIPT.at(span, message, "write `source: |`", fix)
+            return FOLDED_SCRIPT.at(
+                parsed.in_file((start, start + 2)), message, "write `source: |`", fix
+            )
     return None
-
-
-def _no_entry_point(analysis: Analysis, script: Action, node: Scalar) -> Diagnostic | None:
-    if "${" in node.value or _EXPORT.search(_LINE_COMMENT.sub("", node.value)):
-        return None
-    message = "this script exports no default or `run` function"
-    advice = "write `export default async function run(input) { … }`"
-    return NO_ENTRY_POINT.at(analysis.source_map.key(script, "source"), message, advice)
-
-
-def _enum(source: Source, node: Scalar, code: str) -> Iterator[Diagnostic]:
-    if "enum " in code and (found := _ENUM.search(_COMMENT_OR_STRING.sub(_blank, code))):
-        span = span_in(source, node, *found.span(1))
-        message = "the platform cannot run an `enum`"
-        yield NEEDS_COMPILER.at(span, message, "use an object `as const`")
-
-
-def _imports(source: Source, node: Scalar, code: str) -> Iterator[Diagnostic]:
-    for found in _SIBLING.finditer(code):
-        meant = "../" + found[1].removeprefix("./")
-        edits = edit_value(source, node, [Edit(found.span(1), meant)])
-        yield WRONG_IMPORT.at(
-            span_in(source, node, *found.span(1)),
-            f"there is no module {quote(found[1])}",
-            f"write `{meant}`",
-            Fix(f"Write `{meant}`", edits, safe=False),
-        )
-
-
-def _access(source: Source, script: Action, node: Scalar, code: str) -> Iterator[Diagnostic]:
-    if not script.strings("connections") and (found := _HUB_CLIENT.search(code)):
-        message = "this throws, because the step grants no `connections`"
-        advice = "list the providers that the script calls, as in `connections: [gmail]`"
-        yield HUB_WITHOUT_CONNECTIONS.at(span_in(source, node, *found.span()), message, advice)
-    allowed = set(script.strings("egress", "allowDomains"))
-    is_isolate = script.setting("execution") == "isolate"
-    for found in _FETCH.finditer(code):
-        host, span = found[1].lower(), span_in(source, node, *found.span(1))
-        if is_isolate:
-            yield HOST_NOT_ALLOWED.at(span, "an isolate has no network", "remove `execution`")
-        elif host not in allowed and not _MAY_BE_DEFAULT.search(host):
-            allowed.add(host)  # once is enough
-            message = f"the sandbox may not reach {quote(host)}"
-            yield HOST_NOT_ALLOWED.at(span, message, "add it to `egress.allowDomains`")

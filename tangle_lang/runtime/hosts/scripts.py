@@ -6,7 +6,6 @@ from collections.abc import Callable
 
 from tangle_lang.base.values import Json, as_text
 from tangle_lang.catalog.hub import Tool, provider_of
-from tangle_lang.ir.program import Action
 from tangle_lang.runtime import placeholders
 from tangle_lang.runtime.actions import hub
 from tangle_lang.runtime.engine.context import ActionContext
@@ -15,6 +14,8 @@ from tangle_lang.runtime.results import Call, Failure
 from tangle_lang.runtime.sandbox import process as sandbox
 from tangle_lang.runtime.sandbox.protocol import Job
 from tangle_lang.runtime.storage import MAX_ARTIFACT_BYTES
+from tangle_lang.scripts.grants import grants_for
+from tangle_lang.semantic.tree import Action
 
 _INLINE_LOG_BYTES = 64 * 1024
 _MOST_SEARCH_RESULTS = 20
@@ -120,8 +121,7 @@ class _Services:
         hub.admit(path, given, self._catalog)
         reply: Reply = answer(self._host, Invoke(path, given, self._context, connection=connection))
         self.time_taken += reply.takes
-        if reply.origin == "live":
-            record["live"] = True
+        record |= reply.marks
         if reply.error and reply.error.code == "STEP_FAILED":  # It is a mock that gives no code.
             raise hub.refusal("HUB_PROVIDER_FAILURE", reply.error.message)
         if reply.error:
@@ -132,17 +132,10 @@ class _Services:
 
     def _granted_connection(self, provider: str) -> str | None:
         """Gives the id that the step's grant pins, if any. Raises `Failure` with no grant."""
-        granted: list[str] = self._call.input.get("connections", [])
-        if provider in granted:
-            return None
-        known = {each.id: each.provider for each in self._catalog.connections or ()}
-        ids = [name for name in granted if known.get(name) == provider]
-        # A connection's id that no catalog explains may be for any provider.
-        unexplained = [n for n in granted if n.startswith("hubconn_") and n not in known]
-        ids += sorted(unexplained, key=lambda name: provider not in name)
-        if not ids:
+        grants = grants_for(provider, self._call.input.get("connections", []), self._catalog)
+        if not grants:
             raise hub.refusal("HUB_FORBIDDEN", f"`connections` does not grant `{provider}`")
-        return ids[0]
+        return None if grants[0] == provider else grants[0]
 
     def _describe(self, path: str) -> Json:
         catalog = self._catalog

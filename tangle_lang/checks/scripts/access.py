@@ -1,0 +1,89 @@
+"""What a script reaches for that its step does not grant."""
+
+from collections.abc import Iterator
+
+from tangle_lang.base.wording import quote
+from tangle_lang.catalog.hub import provider_of
+from tangle_lang.checks.scripts.parsed import ParsedScript, parsed_scripts
+from tangle_lang.diagnostics.findings import Diagnostic, Rule
+from tangle_lang.scripts.grants import grants_for
+from tangle_lang.scripts.node22 import may_be_default_host
+from tangle_lang.semantic.analysis import Analysis
+
+HUB_WITHOUT_CONNECTIONS = Rule(
+    "hub_without_connections",
+    "warning",
+    "logic",
+    """A script calls `HubClient.fromEnv()`, which throws unless the step has `connections`.""",
+    """
+    - script.run:{+
+        connections: [gmail]+}
+        source: |
+          import { HubClient } from "../hub.mjs";
+          export default () => HubClient.fromEnv().tools.invoke("gmail.list_messages", {});
+    """,
+)
+TOOL_NOT_GRANTED = Rule(
+    "script_tool_not_granted",
+    "warning",
+    "logic",
+    """A script invokes a tool of a provider that the step's `connections` do not list, so the Hub
+    refuses the call.""",
+    """
+    - script.run:
+        connections: [github{+, gmail+}]
+        source: |
+          import { HubClient } from "../hub.mjs";
+          export default () => HubClient.fromEnv().tools.invoke("gmail.list_messages", {});
+    """,
+)
+HOST_NOT_ALLOWED = Rule(
+    "host_not_allowed",
+    "warning",
+    "logic",
+    """A script fetches a host that `egress.allowDomains` does not list. The proxy answers 403, and
+    `fetch` does not throw on a status. Package registries, git hosts and model APIs need no
+    entry.""",
+    """
+    - script.run:{+
+        egress: { allowDomains: [prices.example.com] }+}
+        source: |
+          export default async () => (await fetch("https://prices.example.com/today")).json();
+    """,
+)
+
+
+def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    for parsed in parsed_scripts(analysis, faultless=True):
+        yield from _hub(analysis, parsed)
+        yield from _hosts(parsed)
+
+
+def _hub(analysis: Analysis, parsed: ParsedScript) -> Iterator[Diagnostic]:
+    granted = parsed.action.strings("connections")
+    if not granted:
+        for span in parsed.script.hub_clients[:1]:
+            message = "this throws, because the step grants no `connections`"
+            advice = "list the providers that the script calls, as in `connections: [gmail]`"
+            yield HUB_WITHOUT_CONNECTIONS.at(parsed.in_file(span), message, advice)
+    elif not any("${" in name for name in granted):
+        first_calls = {provider_of(each.path): each for each in reversed(parsed.script.tool_calls)}
+        for provider, call in first_calls.items():
+            if "." in call.path and not grants_for(provider, granted, analysis.environment.catalog):
+                message = f"the step does not grant {quote(provider)}, so the Hub refuses this call"
+                advice = f"add {quote(provider)} to `connections`"
+                yield TOOL_NOT_GRANTED.at(parsed.in_file(call.span), message, advice)
+
+
+def _hosts(parsed: ParsedScript) -> Iterator[Diagnostic]:
+    allowed = set(parsed.action.strings("egress", "allowDomains"))
+    for host, span in parsed.script.fetched_hosts:
+        if parsed.action.setting("execution") == "isolate":
+            message, advice = "an isolate has no network", "remove `execution`"
+        elif host in allowed or may_be_default_host(host):
+            continue
+        else:
+            allowed.add(host)  # One finding for each host is enough.
+            message = f"the sandbox may not reach {quote(host)}"
+            advice = "add it to `egress.allowDomains`"
+        yield HOST_NOT_ALLOWED.at(parsed.in_file(span), message, advice)

@@ -1,0 +1,159 @@
+"""Compares a script's `input` with what its function expects."""
+
+from collections.abc import Iterator
+
+from tangle_lang.base.types import ANY, Type
+from tangle_lang.base.values import KIND_NAMES, Kind
+from tangle_lang.base.wording import near_miss, quote, suggest
+from tangle_lang.checks.scripts.parsed import ParsedScript, parsed_scripts
+from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
+from tangle_lang.expressions.templates import is_one_expression
+from tangle_lang.scripts.builtins import OBJECT_MEMBERS, STRING_MEMBERS
+from tangle_lang.scripts.records import InputPath, InputUse
+from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.sites import Site
+from tangle_lang.syntax.nodes import Mapping, Node
+
+NEVER_PASSED = Rule(
+    "script_input_missing",
+    "warning",
+    "data",
+    """A script declares or reads a key that the step's `input` never passes, so it is
+    `undefined`. A key that is optional, or that has a fallback, is reported only when `input` has
+    an unused key that nearly spells it.""",
+    """
+    - script.run:
+        input: { [-max-]{+limit+}: 3 }
+        source: |
+          export default (input: { limit: number }) => ({ doubled: input.limit * 2 });
+    """,
+)
+ARRIVES_AS_TEXT = Rule(
+    "script_input_is_text",
+    "warning",
+    "data",
+    """A script takes an input for a list, an object, a number or a boolean, but an expression
+    always gives text. The length of a list is then that of its JSON, `"3" + 1` is `"31"`, and
+    `"false"` is truthy.""",
+    """
+    - script.run:
+        input: { prs: "${trigger.prs}" }
+        source: |
+          export default (input: { prs: string[-[]-] }) => {+JSON.parse(+}input.prs{+)+}.length;
+    """,
+)
+
+_KINDS: dict[Kind, str] = {**KIND_NAMES, "object": "an object"}
+_CONVERSIONS: dict[Kind, str] = {
+    "array": "JSON.parse({})",
+    "object": "JSON.parse({})",
+    "number": "Number({})",
+    "boolean": '{} === "true"',
+}
+
+
+def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    for parsed in parsed_scripts(analysis, faultless=True):
+        if parsed.script.input_uses:
+            yield from _Comparison(analysis, parsed).findings()
+
+
+class _Comparison:
+    def __init__(self, analysis: Analysis, parsed: ParsedScript) -> None:
+        self._analysis = analysis
+        self._parsed = parsed
+        self._uses: dict[InputPath, list[InputUse]] = {}
+        self._keys: dict[InputPath, list[str]] = {}
+        """The keys that the script names in each object."""
+        for use in parsed.script.input_uses:
+            if use.path not in self._uses and use.path and (key := use.path[-1]) is not None:
+                self._keys.setdefault(use.path[:-1], []).append(key)
+            self._uses.setdefault(use.path, []).append(use)
+
+    def findings(self) -> Iterator[Diagnostic]:
+        given = self._analysis.source_map.value(self._parsed.action, "input")
+        if given is not None:
+            # The elements of a list may all lack one key, which is one finding.
+            yield from {each.span: each for each in self._compare(given, (), ())}.values()
+        elif not any(use.is_optional for use in self._uses.get((), ())):
+            yield from self._missing_keys(None, ())
+
+    def _compare(
+        self, node: Node, path: InputPath, keys: tuple[str | int, ...]
+    ) -> Iterator[Diagnostic]:
+        if path and path not in self._uses:
+            return
+        if site := self._analysis.template_at(self._parsed.action, "input", *keys):
+            yield from self._text(site, path)
+        elif isinstance(node, Mapping):
+            yield from self._missing_keys(node, path)
+            for key, value in node.entries.items():
+                yield from self._compare(value, (*path, key), (*keys, key))
+        else:
+            for index, item in enumerate(node.elements()):
+                yield from self._compare(item, (*path, None), (*keys, index))
+
+    def _missing_keys(self, given: Mapping | None, path: InputPath) -> Iterator[Diagnostic]:
+        passed, named = given.value if given else {}, self._keys.get(path, [])
+        if "<<" in passed or self._is_converted(path):  # A merge key has a finding of its own.
+            return
+        unused = [key for key in passed if (*path, key) not in self._uses]
+        for key in named:
+            if key in passed or key in OBJECT_MEMBERS:
+                continue
+            uses = self._uses[*path, key]
+            declared = [use for use in uses if use.how == "declared"]
+            is_optional = any(use.is_optional for use in declared or uses)
+            similar = (near_miss if is_optional else suggest)(key, unused)
+            if is_optional and not similar:
+                continue
+            advice = f"the step passes {quote(similar)}: spell both alike" if similar else None
+            yield NEVER_PASSED.at(
+                self._parsed.in_file(uses[0].span),
+                f"the step's `input` never passes {quote(_dotted((*path, key)))}",
+                advice or "add it to `input`, or make it optional",
+                related=[Related(given.keys[similar].span, "this is passed")]
+                if given and similar
+                else (),
+            )
+
+    def _text(self, site: Site, path: InputPath) -> Iterator[Diagnostic]:
+        misuse = None if self._is_converted(path) else next(self._misuses(site, path), None)
+        if misuse:
+            use, kind, claim = misuse
+            name = ".".join(["input", *filter(None, path)]) if None not in path else "value"
+            advice = f"parse it in the script with `{_CONVERSIONS[kind].format(name)}`"
+            yield ARRIVES_AS_TEXT.at(
+                site.node.span,
+                f"an expression always gives text, but the script {claim}",
+                advice + (", and declare it as `string`" if use.how == "declared" else ""),
+                related=[Related(self._parsed.in_file(use.span), "the script expects it here")],
+            )
+
+    def _misuses(self, site: Site, path: InputPath) -> Iterator[tuple[InputUse, Kind, str]]:
+        """Each use that text does not suit, with the kind that it wants and what it does."""
+        name = quote(_dotted(path))
+        for use in self._uses.get(path, ()):
+            kind = next((each for each in _CONVERSIONS if each in use.type.kinds), None)
+            if kind and "string" not in use.type.kinds:
+                yield use, kind, f"declares {name} as {_KINDS[kind]}"
+            elif use.how == "iterated":
+                yield use, "array", f"loops over {name}, which gives its characters"
+        for key in self._keys.get(path, ()):
+            use = self._uses[*path, key][0]
+            if use.how == "read" and key not in STRING_MEMBERS:
+                yield use, "object", f"reads {quote(key)} from {name}"
+            elif key == "length" and self._type_of(site).kinds - {"null"} == {"array"}:
+                yield use, "array", f"takes the length of {name}, which counts characters"
+
+    def _is_converted(self, path: InputPath) -> bool:
+        return any(use.how == "converted" for use in self._uses.get(path, ()))
+
+    def _type_of(self, site: Site) -> Type:
+        """The type that the value has before it becomes text."""
+        expression = site.holes[0].expression if is_one_expression(site.node.value) else None
+        return self._analysis.typer.type_of(site.scope, expression) if expression else ANY
+
+
+def _dotted(path: InputPath) -> str:
+    return "".join("[]" if key is None else f".{key}" for key in path).lstrip(".") or "input"

@@ -1,0 +1,32 @@
+"""A workflow's scripts, each with its analysis and its place in the file."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from tangle_lang.base.source import Source, Span
+from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.script_outputs import script_of
+from tangle_lang.semantic.tree import Action, ScriptRun
+from tangle_lang.syntax.nodes import Scalar
+from tangle_lang.syntax.offsets import span_in
+
+if TYPE_CHECKING:
+    from tangle_lang.scripts.records import Script
+
+
+class ParsedScript(NamedTuple):
+    action: Action
+    script: "Script"
+    source: Source
+    node: Scalar
+
+    def in_file(self, span: Span) -> Span:
+        return span_in(self.source, self.node, *span)
+
+
+def parsed_scripts(analysis: Analysis, *, faultless: bool = False) -> Iterator[ParsedScript]:
+    """A check that reads a step's other keys asks for the `faultless` steps alone."""
+    for action in analysis.actions(ScriptRun) if faultless else analysis.written_as(ScriptRun):
+        node = analysis.source_map.text(action, "source")
+        if node and (script := script_of(action)):
+            yield ParsedScript(action, script, analysis.source, node)
