@@ -90,8 +90,7 @@ def _check(name: str, job: Job) -> Outcome:
 
 
 def _diagnose(source: Source, job: Job) -> list[Diagnostic]:
-    found = shared_workspace(job.rejudge_guards).check(source, job.now)
-    return [each for each in found if job.hints or each.severity != "hint"]
+    return shared_workspace(job.rejudge_guards).check(source, job.now, hints=job.hints)
 
 
 def _fix(source: Source, job: Job) -> Outcome:

@@ -122,12 +122,21 @@ class Workspace:
         return compilation.program
 
     def check(
-        self, source: Source, now: datetime | None = None, kind: FileKind | None = None
+        self,
+        source: Source,
+        now: datetime | None = None,
+        kind: FileKind | None = None,
+        hints: bool = True,
     ) -> list[Diagnostic]:
         """Return what `validate` and the editor show for a file of any kind."""
         kind = kind or kinds.kind_of(source)
         if kind == "workflow":
-            return self.compile(source, now).diagnostics
+            compilation = self.compile(source, now)
+            return compilation.diagnostics if hints else compilation.problems
+        found = self._check_against_workflow(source, kind)
+        return [each for each in found if hints or each.severity != "hint"]
+
+    def _check_against_workflow(self, source: Source, kind: FileKind) -> list[Diagnostic]:
         self.environment(source.name)  # nothing is checked under a faulty configuration
         if kind == "test":
             from tangle_lang.testing.checks import check_tests
