@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from tangle_lang.base.errors import FileError
 from tangle_lang.base.values import Json
+from tangle_lang.base.wording import did_you_mean, listing, quote, suggest
 from tangle_lang.cli import common, live, running
 
 if TYPE_CHECKING:
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
 @click.argument("file", type=common.FILE)
 @click.option("--scenario", type=common.FILE, help="The trigger, mocks, answers and events.")
 @click.option("--case", metavar="NAME", help="Play this test case of the workflow.")
+@click.option("--to", metavar="STEP", help="Find and play a run that reaches this step.")
 @click.option("--payload", type=common.FILE, help="The trigger's body, as JSON or YAML.")
 @click.option("--record", type=common.FILE, help="Write the run to this file, as a scenario.")
 @click.option(
@@ -35,7 +38,9 @@ if TYPE_CHECKING:
 )
 @click.option("-v", "--verbose", is_flag=True, help="Print every value in full.")
 @click.option("--no-input", is_flag=True, help="Ask nothing, so that a decision is left waiting.")
-@click.option("--exit-zero", is_flag=True, help="Exit with 0 even if the run fails or is refused.")
+@click.option(
+    "--exit-zero", is_flag=True, help="Exit with 0 even if the run fails or cannot start."
+)
 @live.options
 @running.egress_option
 @common.rejudge_option
@@ -45,6 +50,7 @@ def command(
     file: str,
     scenario: str | None,
     case: str | None,
+    to: str | None,
     payload: str | None,
     record: str | None,
     style: str,
@@ -70,16 +76,20 @@ def command(
     flags.check()
     if [file, scenario, payload].count(common.STDIN) > 1:
         raise click.UsageError("only one file can be read from standard input")
+    if to is not None and (scenario or payload or case is not None):
+        raise click.UsageError("--to finds its own scenario; drop --scenario, --case and --payload")
     with _exit_status(exit_zero), running.open_workspace(rejudge_guards, show_secrets) as workspace:
         setup = running.set_up(workspace, file, now, scenario, case, allow_egress)
-        if payload:
+        if to is not None:
+            setup = _reaching(workspace, setup, to)
+        elif payload:
             trigger = {"payload": _read_payload(workspace, payload)}
             setup = setup._replace(scenario=setup.scenario | {"trigger": trigger})
         timeline = Timeline(workspace.secrets, verbose)
-        timeline.is_made_up = not setup.scenario.get("trigger")
+        timeline.is_made_up = to is not None or not setup.scenario.get("trigger")
         listeners: list[Listener] = [timeline.listen] if style == "timeline" else []
-        # A case is played as `test` plays it, so its silence is not a question.
-        may_ask = not no_input and (flags.live or (style == "timeline" and case is None))
+        is_scripted = case is not None or to is not None  # Then silence is part of the scenario.
+        may_ask = not no_input and (flags.live or (style == "timeline" and not is_scripted))
         is_attended = may_ask and os.isatty(0) and os.isatty(2 if flags.live else 1)
         console = Console(workspace.secrets, is_attended, timeline.catch_up, err=flags.live)
         try:
@@ -116,6 +126,27 @@ def _play(
         return setup.runner.run(setup.scenario, setup.now, host=host, listeners=listeners)
 
 
+def _reaching(workspace: "Workspace", setup: running.Setup, step: str) -> running.Setup:
+    """Searches for a scenario in which a step is called, and exits if there is none."""
+    from tangle_lang.explore.exploration import Exploration
+
+    steps = [each.id for each in setup.runner.program.steps]
+    if step not in steps:
+        advice = did_you_mean(suggest(step, steps), f"its steps are {listing(steps)}")
+        raise FileError(f"the workflow has no step {quote(step)}; {advice}")
+    exploration = Exploration(setup.runner.workflow, workspace)
+    answer = exploration.reaching(step)
+    if answer.witness:
+        scenario = answer.witness.scenario
+        return setup._replace(scenario=scenario, now=running.start_time(scenario, setup.now))
+    if answer.is_never:
+        common.complain(f"no run reaches `{step}`; `tangle-lang explore` shows what stops it")
+    else:
+        why = exploration.why_incomplete or "no path to it could be replayed"
+        common.complain(f"no run to `{step}` was found, but the search is incomplete: {why}")
+    sys.exit(common.FAILED)
+
+
 def _read_payload(workspace: "Workspace", name: str) -> Json:
     from tangle_lang.scenarios.checking import data_faults
     from tangle_lang.syntax.loader import load
@@ -130,5 +161,8 @@ def _read_payload(workspace: "Workspace", name: str) -> Json:
 def _exit_status(exit_zero: bool) -> Iterator[None]:
     try:
         yield
+    except FileError as error:
+        common.complain(str(error))
+        sys.exit(0 if exit_zero else common.UNUSABLE)
     except SystemExit as ending:
-        sys.exit(0 if exit_zero and ending.code == common.FAILED else ending.code)
+        sys.exit(0 if exit_zero else ending.code)

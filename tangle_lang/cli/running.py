@@ -61,12 +61,9 @@ def set_up(
     case: str | None = None,
     allow_egress: bool = False,
 ) -> Setup:
-    """Loads a workflow with a scenario or a test case. With a case, `file` may be the test file.
-
-    A `--now` on the command line beats the scenario's own `now`.
-    """
+    """Loads a workflow with a scenario or a test case. With a case, `file` may be a test file."""
     from tangle_lang.runtime.scenario import Options
-    from tangle_lang.scenarios.running import Runner, start_of
+    from tangle_lang.scenarios.running import Runner
 
     if scenario and case is not None:
         raise click.UsageError("give --scenario or --case, not both")
@@ -81,10 +78,15 @@ def set_up(
     else:
         holder, workflow, data = _find_case(workspace, file, case)
         runner = Runner(workflow, holder, workspace, options)
-    is_given = (
-        click.get_current_context().get_parameter_source("now") is ParameterSource.COMMANDLINE
-    )
-    return Setup(runner, data, now if is_given else start_of(data, now), holder)
+    return Setup(runner, data, start_time(data, now), holder)
+
+
+def start_time(scenario: Json, now: datetime) -> datetime:
+    """A `--now` on the command line beats the scenario's own `now`."""
+    from tangle_lang.scenarios.running import start_of
+
+    source = click.get_current_context().get_parameter_source("now")
+    return now if source is ParameterSource.COMMANDLINE else start_of(scenario, now)
 
 
 def _workflow(workspace: "Workspace", file: str) -> "LoadedWorkflow":

@@ -194,3 +194,24 @@ def test_exit_zero(folder):
     arguments, scenario = ["run", "w.yml", "--scenario", "-"], "mocks: { draft: { error: down } }"
     assert run(*arguments, cwd=folder, stdin=scenario).returncode == 1
     assert run(*arguments, "--exit-zero", cwd=folder, stdin=scenario).returncode == 0
+
+
+def test_a_run_to_a_step_is_found(folder):
+    done = run("run", "w.yml", "--to", "post", "--record", "r.yml", cwd=folder)
+    assert (done.returncode, "post (notify) succeeded" in done.stdout) == (0, True)
+    assert (
+        "post (notify) succeeded" in run("run", "w.yml", "--scenario", "r.yml", cwd=folder).stdout
+    )
+    done = run("run", "w.yml", "--to", "psot", cwd=folder)
+    assert (done.returncode, "`post`" in done.stderr) == (2, True)
+
+
+def test_no_run_reaches_a_step(folder):
+    steps = """
+        - { id: a, if: { path: trigger.n, op: gt, value: 2 }, agent.run: { profile: p, prompt: a } }
+        - id: b
+          if: { all: [{ path: steps.a, op: exists }, { path: trigger.n, op: lt, value: 1 }] }
+          wait.timer: { seconds: 1 }
+        """
+    done = run("run", "-", "--to", "b", stdin=workflow(steps))
+    assert (done.returncode, done.stdout, "no run reaches `b`" in done.stderr) == (1, "", True)
