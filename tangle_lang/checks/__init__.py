@@ -62,6 +62,7 @@ CHECKS: dict[str, tuple[str, ...]] = {
     ),
     "catalog.tools": (tree.IntegrationInvoke.kind, tree.Decision.kind),
     "catalog.inputs": (tree.IntegrationInvoke.kind, tree.Decision.kind),
+    "catalog.sandboxes": (tree.ScriptRun.kind, "connections"),
     "catalog.expressions": (tree.IntegrationInvoke.kind, tree.Decision.kind, "source"),
 }
 """Each module, with the topics that call for it. `topics_of` says which ones a file has."""

@@ -158,7 +158,7 @@ def _uses(workspace: "Workspace", names: list[str]) -> tuple[set[str], set[str]]
     """The providers and the tools in these workflows, which may have faults."""
     from tangle_lang.semantic.analysis import Analysis
     from tangle_lang.semantic.environment import Environment
-    from tangle_lang.semantic.hub_uses import providers_named, tool_calls
+    from tangle_lang.semantic.hub_uses import providers_named, script_calls, tool_calls
     from tangle_lang.syntax.loader import load
 
     providers, tools = set[str](), set[str]()
@@ -166,6 +166,7 @@ def _uses(workspace: "Workspace", names: list[str]) -> tuple[set[str], set[str]]
         analysis = Analysis(load(workspace.read(name)), Environment())
         providers.update(node.value for _, node in providers_named(analysis))
         tools.update(call.path.value for call in tool_calls(analysis))
+        tools.update(call.path for _, call in script_calls(analysis))
     return providers, tools
 
 

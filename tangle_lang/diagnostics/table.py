@@ -132,7 +132,7 @@ RULES = {
     "suspect_provider": "checks.catalog.connections",
     "suspect_tool": "checks.catalog.tools",
     "suspect_tool_input": "checks.catalog.inputs",
-    "tool_needs_approval": "checks.catalog.tools",
+    "tool_needs_approval": "checks.catalog.sandboxes",
     "unhealthy_connection": "checks.catalog.connections",
     "unknown_tool": "checks.catalog.tools",
     "unsynced_tool": "checks.catalog.tools",

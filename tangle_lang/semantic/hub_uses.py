@@ -1,15 +1,18 @@
 """Where a workflow calls the Hub's tools, and where it names a provider or a connection."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from tangle_lang.base.source import KeyPath
 from tangle_lang.catalog.hub import BUILTIN, Tool, provider_of
 from tangle_lang.model.markers import Role
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.environment import Environment
-from tangle_lang.semantic.tree import Action, Decision, IntegrationInvoke
+from tangle_lang.semantic.tree import Action, Decision, IntegrationInvoke, ScriptRun
 from tangle_lang.syntax.nodes import Node, Scalar
+
+if TYPE_CHECKING:
+    from tangle_lang.scripts import records
 
 
 class ToolCall(NamedTuple):
@@ -44,6 +47,17 @@ def _configs(action: Action, config: Node) -> list[tuple[KeyPath, Node]]:
     if action.is_written_as(Decision):
         return [(("notify", at), node) for at, node in enumerate(config.elements("notify"))]
     return [((), config)]
+
+
+def script_calls(analysis: Analysis) -> "Iterator[tuple[Scalar, records.ToolCall]]":
+    """Yield each `hub.tools.invoke` whose path is a literal, with the script that holds it."""
+    for script in analysis.written_as(ScriptRun):
+        code = analysis.source_map.text(script, "source")
+        if code and "invoke" in code.value:
+            from tangle_lang.scripts.analysis import analyze_script
+
+            calls = analyze_script(code.value).tool_calls
+            yield from ((code, call) for call in calls if "${" not in call.path)
 
 
 def providers_named(analysis: Analysis) -> Iterator[tuple[KeyPath, Scalar]]:

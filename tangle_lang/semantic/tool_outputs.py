@@ -9,7 +9,7 @@ from tangle_lang.semantic.environment import Environment
 _WITHOUT_RESULT = """airtable asana clickup confluence discord docuseal github gitlab gmail
 google-calendar google-drive google-sheets hellosign hubspot intercom jira linear mailchimp notion
 pagerduty salesforce sendgrid sentry shopify slack stripe stripe-pack trello twilio twilio-sms
-zendesk zoom""".split()
+zendesk zoom"""
 """Other providers, such as Telegram, may answer with a `result` of their own."""
 _HABITS = {"github": ("data", "response"), "slack": ("data", "output", "response")}
 
@@ -17,7 +17,9 @@ _HABITS = {"github": ("data", "response"), "slack": ("data", "output", "response
 def is_false_wrapper(path: str, name: str) -> bool:
     """Whether a field is a wrapper that other clients put around this tool's response."""
     provider = provider_of(path)
-    return provider in _WITHOUT_RESULT if name == "result" else name in _HABITS.get(provider, ())
+    if name == "result":
+        return provider in _WITHOUT_RESULT.split()
+    return name in _HABITS.get(provider, ())
 
 
 def output_type(environment: Environment, path: str) -> Type | None:

@@ -8,6 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from catalog.hub_replies import connection, described, error, listed, policy, source
+from support import workflow
 from tangle_lang.catalog.replies import MOST_ENTRIES, REMEDIES
 from tangle_lang.catalog.store import MAX_CATALOG_BYTES, parse_catalog
 from tangle_lang.cli.catalog import remember_outputs
@@ -305,3 +306,13 @@ def test_a_recorded_output_is_shown_and_outlives_a_sync():
     assert "private" not in CATALOG.read_text()
     shown = run("catalog", "show", "desk.get").stdout
     assert shown.splitlines()[-2:] == ["Output, as recorded:", "  title  string"]
+
+
+def test_sync_describes_the_tools_that_scripts_call():
+    code = "import { HubClient } from '../hub.mjs'; export default () => "
+    code += "HubClient.fromEnv().tools.invoke('desk.add', {})"
+    step = f'script.run: {{ connections: [desk], source: "{code}" }}'
+    Path(".tangle/workflows/triage.yml").write_text(workflow(f"- {step}"))
+    install_tangle()
+    run("catalog", "sync")
+    assert saved().tool("desk.add").input_schema == ADD["inputSchema"]

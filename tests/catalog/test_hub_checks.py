@@ -1,63 +1,8 @@
-import json
-from textwrap import dedent
-
 import pytest
 
-from catalog.hub_replies import connection, described, listed, source
-from tangle_lang.base.source import Source
+from catalog.checking import FULL, TOOLS_ONLY, diagnostics, findings, invoke, workflow
 from tangle_lang.catalog.hub import BUILTIN
-from tangle_lang.catalog.replies import parse_reply, record_replies
-from tangle_lang.catalog.store import catalog_of, empty_document
 from tangle_lang.diagnostics.findings import apply_edits
-from tangle_lang.ir.compiler import Compilation
-from tangle_lang.semantic.environment import Environment
-
-
-def catalog(*replies):
-    document = empty_document()
-    record_replies(document, [parse_reply(json.dumps(reply), "reply") for reply in replies])
-    return catalog_of(document)
-
-
-LINES = {"type": "array", "items": {"required": ["sku"]}}
-TOOLS = {
-    "tools": [
-        described("desk.tickets.add", seats={"type": "integer"}, level={"enum": ["low", "high"]}),
-        described("desk.orders.add", lines=LINES),
-        described("desk.tickets.drop", "deny"),
-        described("desk.tickets.close", "ask"),
-        listed("desk.tickets.list"),
-        {**described("clock.now"), "connectionRequired": False},
-        described("github.pulls.get", "deny"),
-    ]
-}
-CONNECTIONS = {
-    "connections": [
-        connection("hubconn_d0", "desk", "revoked"),
-        connection("hubconn_d1", "desk"),
-        connection("hubconn_s1", "slack", "reconnect_required"),
-        connection("hubconn_p1", "stripe", "unhealthy"),
-    ]
-}
-FULL = catalog(TOOLS, CONNECTIONS, {"sources": [source("desk", 5)]})
-TOOLS_ONLY = catalog(TOOLS)
-
-
-def workflow(steps, on="{ webhook: {} }"):
-    return f"name: demo\non: {on}\ndo:\n{dedent(steps)}\n"
-
-
-def invoke(path, rest=""):
-    return workflow(f"- integration.invoke: {{ path: {path}{rest and ', ' + rest} }}")
-
-
-def diagnostics(text, catalog):
-    found = Compilation(Source(text), Environment(catalog=catalog)).diagnostics
-    return [each for each in found if each.category == "catalog"]
-
-
-def findings(text, catalog=FULL):
-    return [(each.code, text[slice(*each.span)]) for each in diagnostics(text, catalog)]
 
 
 @pytest.mark.parametrize(
@@ -172,3 +117,23 @@ def test_a_fix_restores_the_spelling(right, wrong):
     faulty = sound.replace(right, wrong)
     [found] = diagnostics(faulty, FULL)
     assert apply_edits(faulty, found.fix.edits) == sound
+
+
+@pytest.mark.parametrize("provider", ["stripe", "slack"])
+def test_a_trigger_needs_an_active_connection(provider):
+    on = f"{{ provider_event: {{ connection: {provider}, event: x }} }}"
+    [found] = diagnostics(workflow("- wait.timer: { seconds: 5 }", on), FULL)
+    assert (found.code, found.severity) == ("missing_connection", "error")
+
+
+@pytest.mark.parametrize(
+    ("path", "rest", "titles"),
+    [
+        ("desk.tickets.add", "input: { seats: 1, level: medium }", ["low", "high"]),
+        ("desk.add", "", ["desk.orders.add", "desk.tickets.add"]),
+    ],
+)
+def test_each_candidate_is_a_fix(path, rest, titles):
+    [found] = diagnostics(invoke(path, rest), FULL)
+    assert [fix.title for fix in found.alternatives] == [f"Write `{each}`" for each in titles]
+    assert not any(fix.safe for fix in found.alternatives)

@@ -249,7 +249,7 @@ def _may_be_json(analysis: Analysis, read: Read) -> bool:
 
 def _better_ends(given: _Input, actual: Type, read: Read) -> tuple[int, list[list[str]]] | None:
     """Return how many segments to drop from the path, and what could follow instead."""
-    if "object" in actual.kinds:
+    if "object" in actual.kinds and actual is not ANY:
         names = [given.name, *words(given.name)[-1:]]
         names += ["login"] if given.role is _OWNER else ["name"] if given.role is _REPO else []
         names += ["email"] if given.role is _ADDRESS else []

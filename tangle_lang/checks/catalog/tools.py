@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from tangle_lang.base.source import Span
 from tangle_lang.base.wording import listing, quote
-from tangle_lang.catalog.hub import BUILTIN, Catalog, Tool, provider_of
+from tangle_lang.catalog.hub import BUILTIN, Catalog, provider_of
 from tangle_lang.checks.catalog.connections import is_provider, provider_finding
 from tangle_lang.checks.suggestions import Writer, offer, over_value
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.environment import Environment
-from tangle_lang.semantic.hub_uses import tool_calls
+from tangle_lang.semantic.hub_uses import ToolCall, tool_calls
 
 UNKNOWN_TOOL = Rule(
     "unknown_tool",
@@ -44,24 +44,32 @@ DENIED_TOOL = Rule(
     "catalog",
     """Your Hub policy for this tool is `deny`, so every call to it fails.""",
 )
-TOOL_NEEDS_APPROVAL = Rule(
-    "tool_needs_approval",
-    "hint",
-    "catalog",
-    """A script calls a tool whose policy is `ask`, or an agent is told to. A call from a sandbox
-    then waits for someone's approval. An `integration.invoke` runs outside the sandbox, and does
-    not wait.""",
-)
 
 _SYNC = "`tangle-lang catalog sync`"
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    environment = analysis.environment
     for call in tool_calls(analysis):
         path = call.path
+        if found := _connection_finding(environment, call):
+            yield found
+            if not is_provider(environment.catalog, call.provider):
+                continue
         yield from tool_findings(
-            analysis.environment, path.value, path.span, over_value(path), call.acts_as_app
+            environment, path.value, path.span, over_value(path), call.acts_as_app
         )
+
+
+def _connection_finding(environment: Environment, call: ToolCall) -> Diagnostic | None:
+    """The App's token stands in for the owner's connection, and so for its policies."""
+    tool, path = environment.tool(call.path.value), call.path
+    if call.acts_as_app or (tool and not tool.needs_connection):
+        return None
+    write, action = over_value(path), path.value.removeprefix(call.provider)
+    return provider_finding(
+        environment.catalog, call.provider, path.span, lambda name: write(name + action)
+    )
 
 
 def tool_findings(
@@ -71,13 +79,6 @@ def tool_findings(
     catalog, tool, provider = environment.catalog, environment.tool(path), provider_of(path)
     if catalog.builtin and tool:
         return
-    # The App's token stands in for the owner's connection, and so for its policies.
-    if not as_app and (not tool or tool.needs_connection):
-        action = path.removeprefix(provider)
-        if found := provider_finding(catalog, provider, span, lambda name: write(name + action)):
-            yield found
-            if not is_provider(catalog, provider):
-                return
     if (not tool or tool.builtin) and (found := _wrong_path(catalog, path, span, write)):
         yield found
         return
@@ -89,14 +90,6 @@ def tool_findings(
         command = f"tangle hub permissions set --connection {provider} --action {path}"
         advice = f"use another tool, or run `{command} --decision allow` and then {_SYNC}"
         yield DENIED_TOOL.at(span, f"your Hub policy denies {quote(path)}", advice)
-
-
-def approval_finding(tool: Tool | None, span: Span) -> Diagnostic | None:
-    """Say that a call from a sandbox waits for approval, if it does."""
-    if not tool or tool.policy != "ask":
-        return None
-    message = f"a call of {quote(tool.path)} from a sandbox waits for someone's approval"
-    return TOOL_NEEDS_APPROVAL.at(span, message, "make the call in an `integration.invoke` step")
 
 
 def _wrong_path(catalog: Catalog, path: str, span: Span, write: Writer) -> Diagnostic | None:

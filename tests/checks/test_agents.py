@@ -1,0 +1,212 @@
+import json
+
+import pytest
+
+from support import compiled, found
+from tangle_lang.diagnostics.findings import apply_edits
+
+ROLE = "{ prompt: { systemPrompt: You judge. } }"
+
+
+def compare(value, op="contains"):
+    return f"{{ path: steps.a.text, op: {op}, value: {json.dumps(value)} }}"
+
+
+def guarded(prompt, condition, profile=ROLE):
+    return f"""
+    - {{ id: a, agent.run: {{ profile: {profile}, prompt: {json.dumps(prompt)} }} }}
+    - {{ if: {condition}, wait.timer: {{ seconds: 60 }} }}
+    """
+
+
+def codes(text, hints=False):
+    return [code for code, _ in found(text, hints)]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "sought", "meant"),
+    [
+        ("End with SEV: 1 or SEV: 2.", "SEV1", "SEV: 1"),
+        ("End with SEV: 1, 2 or 3.", "SEV2", "SEV: 2"),
+        ("End with SEV1 or SEV2.", "SEV: 1", "SEV1"),
+        ("End with NEEDS_WORK or LGTM.", "NEEDS WORK", "NEEDS_WORK"),
+        ("End with NEEDS_WORK or LGTM.", "needs-work", "NEEDS_WORK"),
+        ("Say SHIP if it is fine to ship it.", "Ship", "SHIP"),
+        ("End with VERDICT: pass or VERDICT: fail.", "VERDICT:pass", "VERDICT: pass"),
+    ],
+)
+def test_a_verdict_in_another_spelling_is_respelt(prompt, sought, meant):
+    result = compiled(guarded(prompt, compare(sought), "catalog-profile"))
+    [finding] = result.diagnostics
+    assert finding.code == "unasked_verdict"
+    assert f'value: "{meant}"' in apply_edits(result.source.text, finding.fix.edits)
+
+
+def test_each_verdict_on_offer_is_a_fix():
+    prompt = "Do you approve? End with VERDICT: pass or VERDICT: block."
+    [finding] = compiled(guarded(prompt, compare("VERDICT: approve"))).diagnostics
+    titles = [fix.title for fix in finding.alternatives]
+    assert titles == ["Write `VERDICT: pass`", "Write `VERDICT: block`"]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "sought"),
+    [
+        ("End with APPROVED or NOT APPROVED.", "APPROVED"),
+        ("Say SAFE if so. Otherwise say UNSAFE.", "SAFE"),
+        ("End with VERDICT: approve or VERDICT: disapprove.", "approve"),
+        ("End with VERDICT: approve or VERDICT: approve_with_changes.", "VERDICT: approve"),
+        ("Is it spam or not spam?", "spam"),
+        ('Write "valid" if so, and "invalid" if not.', "valid"),
+        ("Say MERGE when sure. Say DO_NOT_MERGE when not.", "MERGE"),
+        ("End with VERDICT: ship or VERDICT: hold.", "VERDICT"),
+        ("End with RISK: <low|high>.", "RISK:"),
+    ],
+)
+def test_a_verdict_that_is_part_of_another(prompt, sought):
+    assert codes(guarded(prompt, compare(sought))) == ["ambiguous_verdict"]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "condition"),
+    [
+        ("End with APPROVED or NOT APPROVED.", compare("NOT APPROVED")),
+        (
+            "End with APPROVED or NOT APPROVED.",
+            f"{{ all: [{compare('APPROVED')}, not: {compare('NOT APPROVED')}] }}",
+        ),
+        ("End with VERDICT: ship or VERDICT: hold.", f"{{ not: {compare('VERDICT')} }}"),
+        ("End with VERDICT: ship or hold.", compare("VERDICT: hold")),
+        ("End with SEV: 1, SEV: 2, 3 or 4.", compare("SEV: 4")),
+        ("End with SEV: <1-3>.", compare("SEV: 2")),
+        ("End with SEV1, SEV2 or NONE.", compare("SEV")),
+        ("End with OK, or with ISSUE: <summary>.", compare("ISSUE:")),
+        ("Never print a PASSWORD. End with PASS or FAIL.", compare("PASS")),
+        ("If it is not approved, say why. End with approved or rejected.", compare("approved")),
+        ("End with CHANGES_NEEDED or LGTM.", compare("CHANGES")),
+        ("End with LGTM.", f"{{ any: [{compare('LGTM')}, {compare('lgtm')}] }}"),
+        ("Error messages matter. Sum up the log.", compare("error")),
+    ],
+)
+def test_sound_verdicts(prompt, condition):
+    assert codes(guarded(prompt, condition)) == []
+
+
+@pytest.mark.parametrize(
+    ("prompt", "op", "value", "is_free"),
+    [
+        ("Explain, and end with SHIP or HOLD.", "eq", "SHIP", True),
+        ("End with exactly one word: SHIP or HOLD.", "eq", "SHIP", True),
+        ("Is it a bug or a question?", "neq", "bug", True),
+        ("Is it a bug or a question?", "in", ["bug", "question"], True),
+        ("Reply with exactly one word: bug or question.", "eq", "bug", False),
+        ("Write SHIP or HOLD, and nothing else.", "eq", "SHIP", False),
+        ("Answer only yes or no.", "in", ["yes", "no"], False),
+        ("Sum it up.", "neq", "", False),
+    ],
+)
+def test_an_exact_comparison_needs_a_bare_answer(prompt, op, value, is_free):
+    assert found(guarded(prompt, compare(value, op))) == [("exact_free_text", op)] * is_free
+
+
+def test_the_answer_of_a_branch_is_checked_too():
+    text = """
+    - id: both
+      parallel: { branches: [agent.run: { profile: p, prompt: "End with SEV: 1 or SEV: 2." }] }
+    - if: { path: "steps.both.branches[0].output.text", op: contains, value: SEV1 }
+      wait.timer: { seconds: 60 }
+    """
+    assert codes(text) == ["unasked_verdict"]
+
+
+@pytest.mark.parametrize("field", ["category", "text.category"])
+def test_an_answer_has_no_fields(field):
+    condition = f"{{ path: steps.a.{field}, op: eq, value: bug }}"
+    assert found(guarded("Answer in JSON.", condition)) == [("unknown_field", "category")]
+
+
+def pushing(prompt, source="repo: acme/api"):
+    return f"- agent.run: {{ profile: p, source: {{ {source} }}, prompt: {json.dumps(prompt)} }}"
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "Fix it and git push.",
+        "Fix whatever does not pass, then commit and push your changes.",
+        "Fix it. Push the fix to a new branch.",
+        "Steps:\n- commit\n- run `git push -u origin fix`",
+        "Commit, and push it. Never push to the default branch.",
+    ],
+)
+def test_an_order_to_push_needs_the_right(prompt):
+    assert found(pushing(prompt)) == [("push_without_right", "source")]
+    assert found(pushing(prompt, "repo: acme/api, push: true")) == []
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "Return a patch. Do not commit or push.",
+        "Never commit and push your work.",
+        "Review the last push.",
+        "Check the email and push notification code.",
+        "Flag scripts that commit and push to the main branch.",
+        "Be frank, and push back on needless code.",
+        "Is it safe to push?",
+    ],
+)
+def test_other_talk_of_pushing(prompt):
+    assert found(pushing(prompt)) == []
+
+
+@pytest.mark.parametrize(
+    ("checkout", "prompt", "marked"),
+    [
+        ("pr: '7'", "Fix it and push.", "pr"),
+        ("ref: '${trigger.head.sha}'", "Fix it and push.", "ref"),
+        ("ref: '${trigger.head.ref}'", "Fix it and push.", None),
+        ("pr: '7'", "Create a new branch, fix it and push.", None),
+        ("pr: '7'", "Fix it, then git push origin HEAD:fix.", None),
+    ],
+)
+def test_a_detached_head_has_no_branch(checkout, prompt, marked):
+    findings = found(pushing(prompt, f"repo: acme/api, push: true, {checkout}"))
+    detached = [text for code, text in findings if code == "push_from_detached_head"]
+    assert detached == ([marked] if marked else [])
+
+
+@pytest.mark.parametrize(
+    ("prompt", "is_blind"),
+    [
+        ("Review this pull request.", True),
+        ("Review this pull request: ${trigger.diff}", False),
+        ("Review the repository github.com/acme/api.", False),
+        ("Review the PR title: ${trigger.title}", False),
+    ],
+)
+def test_a_review_needs_something_to_read(prompt, is_blind):
+    text = f"- agent.run: {{ profile: p, prompt: {json.dumps(prompt)} }}"
+    assert codes(text, hints=True) == ["nothing_checked_out"] * is_blind
+
+
+@pytest.mark.parametrize(
+    ("tested", "ref", "loops"),
+    [
+        ("pull_request.user.login", "${trigger.payload.pull_request.head.ref}", True),
+        ("sender.login", "${trigger.payload.pull_request.head.ref}", False),
+        ("pull_request.user.login", "fixes/${trigger.payload.pull_request.number}", False),
+    ],
+)
+def test_a_push_restarts_the_workflow_unless_its_filter_can_tell(tested, ref, loops):
+    text = f"""
+    on:
+      provider_event:
+        connection: github
+        event: pull_request
+        actions: [opened, synchronize]
+        when: {{ path: trigger.payload.{tested}, op: eq, value: octocat }}
+    do:
+      {pushing("Fix it.", f"repo: acme/api, push: true, ref: '{ref}'")}
+    """
+    assert ("triggers_itself" in codes(text)) == loops
