@@ -21,7 +21,7 @@ test: lint
 
 # Compares the script sandbox with Node 22, and the YAML loader with npm `yaml`.
 test-node: $(INSTALLED) $(NPM_YAML)
-	NODE_PROGRAM=$(NODE_PROGRAM) $(BIN)/pytest -q -n auto tests/scripts
+	NODE_PROGRAM=$(NODE_PROGRAM) $(BIN)/pytest -q -n auto tests/scripts tests/runtime/test_like_node.py
 	NODE_PROGRAM=$(NODE_PROGRAM) $(BIN)/python scripts/compare_yaml.py $(NPM_YAML) 5000
 
 test-neovim: $(INSTALLED)

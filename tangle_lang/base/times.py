@@ -3,7 +3,6 @@
 import re
 from datetime import datetime
 from functools import cache
-from pathlib import Path
 
 from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.values import Json
@@ -42,6 +41,8 @@ def instant(text: str) -> datetime | None:
 @cache
 def time_zones() -> dict[str, str]:
     """Every IANA name by its lower-case form, since JavaScript takes a zone in any case."""
+    from pathlib import Path
+
     import tzdata
 
     names = Path(tzdata.__file__).with_name("zones").read_text(encoding="utf-8").split()

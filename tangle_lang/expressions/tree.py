@@ -83,6 +83,15 @@ class Call(_Node):
 Expression = Path | Call
 
 
+def dotted_path(text: str, start: int = 0) -> Path:
+    """The path of names that are joined by dots, where the text begins at `start`."""
+    root, *names = text.split(".")
+    spans = [(start, end := start + len(root))]
+    for name in names:
+        spans.append((end, end := end + len(name) + 1))
+    return Path(root, tuple(names), tuple(spans))
+
+
 def accessor(segment: Segment) -> str:
     """A segment as it is written after a path: `.text`, `["my-id"]`, `[0]` or `[]`."""
     if isinstance(segment, str):

@@ -1,6 +1,6 @@
 """Rules between the keys of one mapping, as data that gives both the check and the schema."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from tangle_lang.base.values import KIND_OF, Json
 from tangle_lang.model.markers import Marker
@@ -38,6 +38,12 @@ class Never(Marker):
         self.message = message
         self.help = help
         self.blames = blames
+
+    def may_apply_to(self, keys: Collection[str]) -> bool:
+        """Whether a mapping with these keys can break it, whatever their values are."""
+        present = dict.fromkeys(keys)
+        on_keys = (fact for fact in self.facts if fact.call[0] in (has, lacks))
+        return (self.key is None or self.key in keys) and all(f.holds(present) for f in on_keys)
 
     def applies_to(self, data: dict[str, Json]) -> bool:
         for fact in self.facts:  # noqa: SIM110  (a generator doubles the cost of this hot loop)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from tangle_lang.base.source import KeyPath
@@ -43,13 +44,19 @@ class ModelInfo:
         """The kind of action whose config this is, if it is one."""
         self.noun = noun
         self.one_of = one_of
+        self.alternatives = frozenset(one_of)
         self.rules = rules
+        self.rules_for = lru_cache(maxsize=256)(self._rules_for)
         self.refused = refused or {}
         self.synonyms = synonyms or {}
         self.is_open = is_open
         self.fields: dict[str, Field] = {}
         self.shapes: dict[str | int, Shape] = {}
         """The shape of each field, for the walk that visits every key of every file."""
+
+    def _rules_for(self, keys: tuple[str, ...]) -> tuple[Never, ...]:
+        """The rules that a mapping with these keys may break. Most mappings repeat a few sets."""
+        return tuple(rule for rule in self.rules if rule.may_apply_to(keys))
 
     def add(self, *fields: Field) -> None:
         """Fields are added after the model is made, since a model may hold itself."""

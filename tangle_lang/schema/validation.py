@@ -82,17 +82,24 @@ class Validation:
         data, shapes = mapping.value, _NO_SHAPES
         if model := shape.model:
             shapes = model.shapes
-            if model.one_of and len(data.keys() & model.one_of) != 1:
+            if model.one_of and len(model.alternatives.intersection(data)) != 1:
                 self._exactly_one(path, mapping, model)
-            for rule in model.rules:
-                if (rule.key is None or rule.key in data) and rule.applies_to(data):
+            for rule in model.rules and model.rules_for(tuple(data)):
+                if rule.applies_to(data):
                     self._break(path, mapping, rule)
         else:
             self.open_maps.append(Spot(path, mapping, shape))
             self._count(path, mapping, shape)
+        # This loop meets every key of every file, so it calls on only where there can be work.
         for key, value in data.items():
-            inner = shapes.get(key) or shape.other_keys
-            if inner and (type(value) is not str or inner.is_marked or "${" in value):
+            if (inner := shapes.get(key) or shape.other_keys) is None:
+                continue
+            if type(value) is str:
+                if inner.is_marked or "${" in value:
+                    self._walk((*path, key), mapping.entries[key], inner)
+            elif type(value) is dict and inner.model:
+                self._mapping((*path, key), mapping.entries[key], inner)  # type: ignore[arg-type]
+            elif type(value) is dict or type(value) is list:
                 self._walk((*path, key), mapping.entries[key], inner)
 
     def _count(self, path: KeyPath, node: Node, shape: Shape) -> None:

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from tangle_lang.base import cron
 from tangle_lang.base.values import as_text
+from tangle_lang.expressions import grammar
 from tangle_lang.expressions.conditions import condition_from
 from tangle_lang.expressions.evaluator import Evaluator
 from tangle_lang.expressions.functions import EvaluationError
@@ -126,6 +127,13 @@ def test_a_printed_number_reads_back(value):
 def test_a_printed_path_parses_back(segments):
     path = Path("trigger", tuple(segments))
     assert [hole.expression for hole in holes_in(f"a ${{{path}}} b")] == [path]
+
+
+@given(st.text("ab_.1 é$", min_size=1, max_size=12))
+def test_dotted_names_parse_as_the_grammar_has_them(text):
+    quick, full = parse_expression(text), grammar.parse(text)
+    assert quick == full
+    assert getattr(quick, "spans", None) == getattr(full, "spans", None)
 
 
 @given(st.text('${}[]()."\\, a1-\n', max_size=30))
