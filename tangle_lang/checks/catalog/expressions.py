@@ -239,12 +239,17 @@ def _may_be_json(analysis: Analysis, read: Read) -> bool:
     if read.function in ("join", "truncate"):
         return False
     source = read.step and read.step.action
-    if isinstance(source, AgentRun | ScriptRun):
+    if "json" in str(read.path).lower():
+        return True
+    if isinstance(source, AgentRun):
         return "json" in str(source.config).lower()
+    if isinstance(source, ScriptRun):
+        code = source.config["source"]
+        return code.count("JSON.stringify") > code.count("body: JSON.stringify")
     if read.path.root == "trigger":
         relatives = analysis.environment.relatives
         return bool(relatives and relatives.ids())  # A parent passes everything as text.
-    return not isinstance(source, IntegrationInvoke)
+    return read.path.root != "item" and not isinstance(source, IntegrationInvoke)
 
 
 def _better_ends(given: _Input, actual: Type, read: Read) -> tuple[int, list[list[str]]] | None:
