@@ -18,8 +18,11 @@ from tangle_lang.workspace.rules import INVALID_CONFIGURATION
 
 _DEEPEST = 8
 _LONG_KEY = re.compile(r"^(?:[^.\n]*\.){100}", re.MULTILINE)
-"""tomllib needs memory by the square of a dotted key's length."""
+"""The memory that tomllib needs grows with the square of a dotted key's length."""
 _COMMENT_OR_STRING = re.compile(r"""(#.*)|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'""")
+_VALUE = re.compile(r""""(?:[^"\\\n]|\\.)*"|'[^'\n]*'|[\w.:+-]+""")
+_KEY_START = re.compile(r"(?<![\w-])")
+_KEY_END = re.compile(r"""["']?\s*[=.\]]""")
 _WHERE = re.compile(r"(.*) \(at (?:line (\d+), column (\d+)|end of document)\)")
 
 
@@ -89,14 +92,15 @@ class _Placer:
             return self._table(value, after, depth)
         if isinstance(value, list):
             return self._array(value, after, depth)
-        span = self._find(r""""(?:[^"\\\n]|\\.)*"|'[^'\n]*'|[\w.:+-]+""", after)
+        found = _VALUE.search(self._text, after)
+        span = found.span() if found else (after, after)
         known = value if type(value) in KIND_OF else None  # a date is of no use to any setting
         return Scalar(*span, known, '"' if isinstance(value, str) else "", True)
 
     def _table(self, table: dict[str, Json], after: int, depth: int) -> Mapping:
         mapping = Mapping(after, False)
         for name, value in table.items():
-            key = self._find(rf"""(?<![\w-]){re.escape(name)}(?=["']?\s*[=.\]])""", after)
+            key = self._find_key(name, after)
             after = key[1] + (self._text[key[1] : key[1] + 1] in ("'", '"'))
             child = self.place(value, after, depth + 1)
             mapping.keys[name], mapping.entries[name] = Scalar(*key, name, "", False), child
@@ -112,6 +116,11 @@ class _Placer:
             sequence.end = child.end
         return sequence
 
-    def _find(self, pattern: str, after: int) -> Span:
-        found = re.compile(pattern).search(self._text, after)
-        return found.span() if found else (after, after)
+    def _find_key(self, name: str, after: int) -> Span:
+        start = self._text.find(name, after)
+        while start >= 0:
+            end = start + len(name)
+            if _KEY_START.match(self._text, start) and _KEY_END.match(self._text, end):
+                return start, end
+            start = self._text.find(name, start + 1)
+        return after, after

@@ -12,7 +12,7 @@ from tangle_lang.syntax.nodes import Node
 from tangle_lang.workspace.discovery import Search, is_file, namesake_workflow
 from tangle_lang.workspace.file_systems import FileSystem
 from tangle_lang.workspace.files import read_source, spelt_like
-from tangle_lang.workspace.kinds import FileKind, namesakes
+from tangle_lang.workspace.kinds import FileKind
 from tangle_lang.workspace.project import Project, ProjectFinder, upward
 
 
@@ -54,18 +54,26 @@ class Dependencies:
 
     def tests_of(self, workflow: str) -> list[str]:
         """List the test files that are for a workflow, wherever they lie."""
-        tests = (source for source, kind in self._files_around([workflow]) if kind == "test")
-        return [test.name for test in tests if self._is_test_of(test, workflow)]
+        return self.tests_by_workflow([workflow])[workflow]
 
-    def _is_test_of(self, test: Source, workflow: str) -> bool:
+    def tests_by_workflow(self, workflows: Collection[str]) -> dict[str, list[str]]:
+        """Find the tests of many workflows in one search."""
+        by_real_path: dict[str, list[str]] = {self._files.real_path(each): [] for each in workflows}
+        names = set(map(os.path.basename, workflows))
+        stems = {name.partition(".")[0] for name in names}
+        for test, kind in self._files_around(workflows):
+            is_namesake = os.path.basename(test.name).partition(".")[0] in stems
+            may_be_for_one = kind == "test" and (is_namesake or any(n in test.text for n in names))
+            if may_be_for_one and (tested := self._tested_by(test)):
+                by_real_path.get(self._files.real_path(tested), []).append(test.name)
+        return {each: by_real_path[self._files.real_path(each)] for each in workflows}
+
+    def _tested_by(self, test: Source) -> str | None:
         """A test that is too broken to name its workflow counts for the one it is named after."""
-        is_namesake = os.path.abspath(workflow) in namesakes(os.path.abspath(test.name))
-        if not (is_namesake or os.path.basename(workflow) in test.text):
-            return False
         name = load(test).root.text("workflow")
-        if name and is_file(tested := path_from(test, name.value), self._files):
-            return self._files.real_path(tested) == self._files.real_path(workflow)
-        return is_namesake
+        if name and is_file(path := path_from(test, name.value), self._files):
+            return path
+        return namesake_workflow(test.name, self._files)
 
     def _files_around(self, paths: Collection[str]) -> Iterator[tuple[Source, FileKind]]:
         search = Search(self._files, self._projects)

@@ -206,23 +206,17 @@ class Workspace:
         return self.dependencies.on(paths)
 
     def test_files(self, search: Search) -> list[str]:
-        """List the test files of a search. A workflow that was named stands for its tests."""
-        tests = []
-        for path, kind in search.found:
-            if kind == "test":
-                tests.append(path)
-            elif not kind:
-                tests += self._tests_for(path)
-        return list({self._real_path(name): name for name in tests}.values())
+        """List the test files of a search. A workflow that was named stands for its tests.
 
-    def _tests_for(self, name: str) -> list[str]:
-        """List the test files that name a workflow. Any other file stands for itself."""
-        # A stream can be read only once, and whoever reads a faulty file next reports it.
-        if kinds.kind_by_ending(name) == "test" or kind_at(name, self.files) != "workflow":
-            return [name]
-        if not (found := self.dependencies.tests_of(name)):
+        Any other named file, and one that cannot be read, is listed for the caller to report.
+        """
+        paths = [path for path, kind in search.found if kind in ("test", None)]
+        named = [path for path, kind in search.found if not kind and self._is_workflow(path)]
+        tests = self.dependencies.tests_by_workflow(named)
+        if name := next((name for name in named if not tests[name]), None):
             raise FileError(f"{name} has no tests yet; `tangle-lang test --init {name}` writes one")
-        return found
+        found = [test for path in paths for test in tests.get(path, [path])]
+        return list({self._real_path(name): name for name in found}.values())
 
     # Writing
 
@@ -235,6 +229,9 @@ class Workspace:
             return [*self._inputs, *(path for project in projects for path in project.inputs)]
 
         return Output(name, inputs, replaces)
+
+    def _is_workflow(self, path: str) -> bool:
+        return kinds.kind_by_ending(path) != "test" and kind_at(path, self.files) == "workflow"
 
     def _holds_settings(self, path: str) -> bool:
         return os.path.abspath(path) in self.projects.of_file(path).inputs
