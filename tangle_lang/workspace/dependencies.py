@@ -8,7 +8,7 @@ from contextlib import suppress
 from tangle_lang.base.errors import FileError
 from tangle_lang.base.source import Source
 from tangle_lang.syntax.loader import load
-from tangle_lang.syntax.nodes import Node
+from tangle_lang.syntax.nodes import Node, Scalar
 from tangle_lang.workspace.discovery import Search, is_file, namesake_workflow
 from tangle_lang.workspace.file_systems import FileSystem
 from tangle_lang.workspace.files import read_source, spelt_like
@@ -29,7 +29,7 @@ class Dependencies:
             project = self._projects.of_file(source.name)
             paths = [project.workflows[each] for each in mentioned_ids(source, project)]
         else:
-            paths = _named_workflows(source)
+            paths = [path_from(source, name.value) for name in workflow_names(load(source).root)]
         if kind == "scenario" and (namesake := namesake_workflow(source.name, self._files)):
             paths.append(namesake)
         return set(map(self._files.real_path, paths))
@@ -104,17 +104,16 @@ def mentioned_ids(source: Source, project: Project) -> list[str]:
     return sorted(words & project.workflows.keys())
 
 
-def _named_workflows(source: Source) -> list[str]:
-    """List the workflow that a test file is for, and the children that its scenarios map."""
-    root = load(source).root
+def workflow_names(root: Node) -> list[Scalar]:
+    """List where a test file or a scenario names a file: its workflow, or a child that it maps."""
     cases = root.elements("cases")
     later = [scenario for case in cases for scenario in case.elements("then")]
     scenarios = filter(None, [root, root.get("defaults"), *cases, *later])
     names = [root.text("workflow"), *(child for each in scenarios for child in _children(each))]
-    return [path_from(source, name.value) for name in names if name and name.value]
+    return [name for name in names if name and name.value]
 
 
-def _children(scenario: Node) -> Iterator[Node | None]:
+def _children(scenario: Node) -> Iterator[Scalar | None]:
     workflows = scenario.get("workflows")
     for _, child in workflows.children() if workflows else ():
         yield child.text() or child.text("file")

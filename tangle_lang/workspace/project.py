@@ -14,7 +14,7 @@ from tangle_lang.diagnostics.findings import Diagnostic, FaultyFileError
 from tangle_lang.diagnostics.reporting import finished
 from tangle_lang.semantic.environment import Environment
 from tangle_lang.syntax.loader import Document
-from tangle_lang.syntax.nodes import Mapping, Node
+from tangle_lang.syntax.nodes import Mapping, Node, Scalar
 from tangle_lang.workspace.file_systems import FileSystem
 from tangle_lang.workspace.files import read_source, read_text
 from tangle_lang.workspace.kinds import WORKFLOWS_FOLDER
@@ -88,11 +88,23 @@ class Project:
         return bool(self._excluded and self._excluded(self._relative(path) + "/" * is_folder))
 
     @property
+    def named_files(self) -> list[tuple[Scalar, str]]:
+        """List each path that is written in `configuration`, with its absolute form."""
+        workflows = self._settings.get("workflows")
+        mapped = [name.text() for _, name in workflows.children()] if workflows else []
+        names = [*mapped, self._settings.text("catalog"), *self._samples]
+        return [(name, self._path(name.value)) for name in names if name]
+
+    @property
     def inputs(self) -> list[str]:
         """List the files that the settings come from, whether or not they exist."""
-        entries = [*self._settings.elements("payloads"), *self._settings.elements("outputs")]
-        samples = [self._path(name.value) for name in map(_file_of, entries) if name]
+        samples = [self._path(name.value) for name in self._samples]
         return [self.configuration.name, self.catalog_path, *samples]
+
+    @property
+    def _samples(self) -> list[Scalar]:
+        entries = [*self._settings.elements("payloads"), *self._settings.elements("outputs")]
+        return list(filter(None, map(_file_of, entries)))
 
     @property
     def is_stale(self) -> bool:
@@ -278,8 +290,8 @@ def _marked(folder: str, marks: Iterable[str], files: FileSystem) -> Iterator[st
             yield each
 
 
-def _file_of(entry: Node) -> Node | None:
-    return entry.get("sample") or entry.get("schema")
+def _file_of(entry: Node) -> Scalar | None:
+    return entry.text("sample") or entry.text("schema")
 
 
 def __getattr__(name: str):  # type: ignore[no-untyped-def]
