@@ -48,7 +48,7 @@ class Recorder:
         if outcomes := self._run.events:  # A test case must say which events no step takes.
             pairs = zip(given["events"], outcomes, strict=True)
             written["events"] = [event | {"taken": bool(each.taken_by)} for event, each in pairs]
-        children = {
+        children: Json = {
             name: {"file": child} if isinstance(child, str) else _kept(child)
             for name, child in written.pop("workflows", {}).items()
         }
