@@ -41,12 +41,12 @@ class NoSuchCall(NamedTuple):
 
 
 def step_named_in(key: str) -> str:
-    """The step that a mock's key names, even if the rest of the key is malformed."""
+    """Gives the step that a mock's key names, even if the rest of the key is malformed."""
     return key.partition(".")[0]
 
 
 def mockable_calls(step: Step) -> Iterator[tuple[CallId, Action]]:
-    """Each call of a step that takes a mock, with its action. A `foreach` has one for all items."""
+    """Yields each call of a step that takes a mock. A `foreach` has one for all its items."""
     action = step.action
     if isinstance(action, Parallel):
         for part, branch in enumerate(action.children):
@@ -60,7 +60,7 @@ def mockable_calls(step: Step) -> Iterator[tuple[CallId, Action]]:
 
 
 def served_actions(step: Step, call_id: CallId) -> list[Action]:
-    """The actions whose calls a mock under this id can serve."""
+    """Gives the actions whose calls a mock under this id can serve."""
     if isinstance(step.action, Foreach):
         call_id = call_id._replace(part=None)
     return [action for each, action in mockable_calls(step) if call_id in each.mock_ids]

@@ -43,8 +43,9 @@ def workflows(draw, loops=True):
         step = {"id": f"s{index}", "needs": needs, "agent.run": {"profile": "p", "prompt": "go"}}
         step["join"] = draw(st.sampled_from(list(ALLOWS))) if needs else "all"
         step["onError"] = draw(st.sampled_from(["fail", "continue"]))
-        if index and draw(st.integers(0, 4)) == 0:
-            step["if"] = said_yes(draw(st.integers(0, index - 1)))
+        certain = [at for at in sorted(sources) if f"s{at}" in needs and "all" in step["join"]]
+        if certain and draw(st.booleans()):
+            step["if"] = said_yes(draw(st.sampled_from(certain)))
         steps.append(step)
     mocks = {step["id"]: draw(st.lists(MOCK, min_size=1, max_size=3)) for step in steps}
     text = json.dumps({"name": "g", "maxNodeVisits": BUDGET, "on": {"webhook": {}}, "do": steps})

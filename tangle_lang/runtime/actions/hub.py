@@ -25,12 +25,12 @@ def invoke_tool(action: Action, call: Call, context: ActionContext) -> Process[J
 
 
 def refusal(code: str, reason: str) -> Failure:
-    """A failed step's output has only a message, so that carries the code too."""
+    """Puts the code in the message too, since a failed step's output has only a message."""
     return Failure(code, f"{code}: {reason}")
 
 
 def admit_step(config: Json, templates: Iterable[KeyPath], catalog: Catalog) -> None:
-    """`config` has a `path` and an `input`, and `templates` says where it held expressions."""
+    """Does as `admit`, for a config whose expressions stood at the paths in `templates`."""
     expanded = {at[1:] for at in templates if at[0] == "input"}
     as_app = config.get("identity") == "app"
     admit(config["path"], config.get("input", {}), catalog, expanded, as_app)

@@ -114,7 +114,7 @@ class LiveHost(TerminalHost):
 
 
 def _is_known_read(request: Invoke) -> bool:
-    """A tool's name proves nothing, so only a catalog's word counts."""
+    """A tool's name proves nothing, so a catalog must say that it reads, and none that it writes."""
     catalogs = request.context.run.options.catalog, BUILTIN
     tools = (catalog.tool(request.tool) for catalog in catalogs)
-    return next((not each.writes for each in tools if each and each.writes is not None), False)
+    return {each.writes for each in tools if each} - {None} == {False}
