@@ -38,8 +38,9 @@ CHECKS: dict[str, tuple[str, ...]] = {
     "logic.loops": ("loop",),
     "logic.joins": ("branching",),
     "logic.choices": (tree.Decision.kind,),
-    "agents.verdicts": ("condition",),
-    "agents.checkouts": (tree.AgentRun.kind,),
+    "logic.failures": ("error read",),
+    "agents.verdicts": ("condition on a step",),
+    "agents.checkouts": ("sandbox agent",),
     "logic.timeouts": ("timeout", "timeoutMs", "onTimeout", "default"),
     "data.snapshots": (tree.TraceAnalyze.kind, tree.SandboxSnapshot.kind, "resume"),
     "scripts.source": (tree.ScriptRun.kind,),
@@ -88,6 +89,11 @@ def topics_of(analysis: Analysis) -> frozenset[str]:
     others = {
         "expression": analysis.sites,
         "condition": analysis.predicates,
+        "condition on a step": any(each.step and each.comparison for each in analysis.reads),
+        "error read": "error" in analysis.source.text,
+        "sandbox agent": any(
+            each.topology != "inference" for each in analysis.actions(tree.AgentRun)
+        ),
         "loop": analysis.graph.has_loops,
         "unknown graph": not analysis.graph.is_known,
         "branching": not program.is_chain or any(each.join != "all" for each in program.steps),

@@ -78,6 +78,7 @@ RULES = {
     "control_key_in_data": "checks.logic.open_maps",
     "cron_mistake": "checks.schema.schedules",
     "cron_surprise": "checks.schema.schedules",
+    "error_of_success": "checks.logic.failures",
     "exact_free_text": "checks.agents.verdicts",
     "fixed_hook_match": "checks.logic.waits",
     "folded_script": "checks.scripts.source",

@@ -19,8 +19,8 @@ def guarded(prompt, condition, profile=ROLE):
     """
 
 
-def codes(text, hints=False):
-    return [code for code, _ in found(text, hints)]
+def codes(text):
+    return [code for code, _ in found(text)]
 
 
 @pytest.mark.parametrize(
@@ -179,15 +179,15 @@ def test_a_detached_head_has_no_branch(checkout, prompt, marked):
 @pytest.mark.parametrize(
     ("prompt", "is_blind"),
     [
-        ("Review this pull request.", True),
+        ("Read the change in the clone.", True),
+        ("Fix the typo, then commit and push.", True),
+        ("Clone acme/api, and read the change in the clone.", False),
         ("Review this pull request: ${trigger.diff}", False),
-        ("Review the repository github.com/acme/api.", False),
-        ("Review the PR title: ${trigger.title}", False),
     ],
 )
-def test_a_review_needs_something_to_read(prompt, is_blind):
+def test_work_on_a_clone_needs_a_source(prompt, is_blind):
     text = f"- agent.run: {{ profile: p, prompt: {json.dumps(prompt)} }}"
-    assert codes(text, hints=True) == ["nothing_checked_out"] * is_blind
+    assert codes(text) == ["nothing_checked_out"] * is_blind
 
 
 @pytest.mark.parametrize(

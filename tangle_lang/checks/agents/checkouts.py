@@ -1,6 +1,5 @@
 """Prompts that ask for work on a repository which the step's `source` does not allow."""
 
-import re
 from collections.abc import Iterator
 
 from tangle_lang.base.patterns import lazy_pattern
@@ -47,15 +46,15 @@ PUSH_FROM_DETACHED_HEAD = Rule(
 )
 NOTHING_CHECKED_OUT = Rule(
     "nothing_checked_out",
-    "hint",
+    "warning",
     "logic",
-    """The prompt tells the agent to work on a repository or a pull request, but the step gives it
-    no way to see one. Only `source` clones a repository, so the agent can only guess.""",
+    """The prompt tells the agent to push, or speaks of its clone, but the step has no `source`.
+    Nothing else puts a repository in the sandbox.""",
     """
     - agent.run:
         profile: code-reviewer{+
         source: { repo: acme/api }+}
-        prompt: Review the code in this repository.
+        prompt: Review the code in the cloned repository.
     """,
 )
 
@@ -74,41 +73,28 @@ _FORBIDS_PUSH = lazy_pattern(r"(?i)\b(not|never|don't) (commit or )?push( anythi
 _LEAVES_HEAD = lazy_pattern(r"(?i)HEAD:|check ?out|git switch|(create|new|make) (\w+ ){0,2}branch")
 _COMMIT = lazy_pattern(r"[0-9a-f]{40}|\$\{[^}]*[._](sha|after)\s*\}")
 
-_WORKS_ON_CODE = lazy_pattern(
-    r"(?i)(?:^|[.!\n] *)(?P<order>(?:review|audit|read|fix|inspect|run the tests in) "
-    r"(?:the code in )?(?:(?:this|the) (?:\$\{[^}]{1,200}\} )?"
-    r"(?:pull request|PR|repository|repo|codebase|changed files)|PR|pull request))\b"
-    r"(?!'s| (?:title|description|summary|body|template|name|below))"
-)
-_CODE_WORDS = ("repo", "pull request", "PR", "codebase", "changed files")
-_OTHER_WAYS_IN = ("source", "connections", "skills", "env", "resume", "fromSnapshot", "image")
-_LONGEST_BARE_PROMPT = 1000
-"""A longer prompt may hold the code itself."""
+_CLONE = lazy_pattern(r"(?i)\b(the|this) ((cloned|checked[ -]out) (repo|code|branch)\w*|clone\b)")
+_CLONES_ITSELF = lazy_pattern(r"(?i)(?<!the )\bclone\b|git init")
+_OTHER_WAYS_IN = ("skills", "env", "resume", "fromSnapshot", "image")
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for agent in analysis.actions(AgentRun):
-        if "source" in agent.config:
-            found = _push(analysis, agent)
-        else:
-            prompt = agent.config["prompt"]
-            mentions_code = any(word in prompt for word in _CODE_WORDS)
-            found = _nothing_checked_out(analysis, agent) if mentions_code else None
-        if found:
-            yield found
+        if agent.topology != "inference":
+            texts = list(instructions(analysis, agent))
+            judge = _push if "source" in agent.config else _nothing_checked_out
+            if found := judge(analysis, agent, texts):
+                yield found
 
 
-def _push(analysis: Analysis, agent: AgentRun) -> Diagnostic | None:
-    texts = [each for each in instructions(analysis, agent) if "push" in each.value.lower()]
-    order = next((span for each in texts if (span := _order_to_push(analysis, each))), None)
-    if not order or any(_FORBIDS_PUSH.search(each.value) for each in texts):
+def _push(analysis: Analysis, agent: AgentRun, texts: list[Scalar]) -> Diagnostic | None:
+    if not (order := _order_to_push(analysis, texts)):
         return None
     source_map = analysis.source_map
     related = [Related(order, "the agent is told to push here")]
     key = "pr" if agent.get("source", "pr") is not None else "ref"
     is_detached = key == "pr" or _COMMIT.fullmatch(str(agent.get("source", "ref")))
-    told = (each.value for each in instructions(analysis, agent))
-    if is_detached and not any(map(_LEAVES_HEAD.search, told)):
+    if is_detached and not any(_LEAVES_HEAD.search(each.value) for each in texts):
         message = "this checks out a detached HEAD, so the agent has no branch to push"
         advice = "name the branch with `ref`" + ("" if agent.pushes else ", and add `push: true`")
         place = source_map.key(agent, "source", key)
@@ -121,12 +107,16 @@ def _push(analysis: Analysis, agent: AgentRun) -> Diagnostic | None:
     return PUSH_WITHOUT_RIGHT.at(place, message, advice, _grant_push(analysis, agent), related)
 
 
-def _order_to_push(analysis: Analysis, text: Scalar) -> Span | None:
-    for found in _PUSH.finditer(text.value):
-        start, end = found.span("push")
-        clause = _CLAUSE_END.split(EXPRESSION.sub("", text.value[max(0, start - 200) : start]))[-1]
-        if not _NOT_AN_ORDER.search(clause):
-            return span_in(analysis.source, text, start, end)
+def _order_to_push(analysis: Analysis, texts: list[Scalar]) -> Span | None:
+    texts = [each for each in texts if "push" in each.value.lower()]
+    if any(_FORBIDS_PUSH.search(each.value) for each in texts):
+        return None
+    for text in texts:
+        for found in _PUSH.finditer(text.value):
+            start, end = found.span("push")
+            before = EXPRESSION.sub("", text.value[max(0, start - 200) : start])
+            if not _NOT_AN_ORDER.search(_CLAUSE_END.split(before)[-1]):
+                return span_in(analysis.source, text, start, end)
     return None
 
 
@@ -138,21 +128,22 @@ def _grant_push(analysis: Analysis, agent: AgentRun) -> Fix | None:
     return Fix("Add `push: true`", (edit,), safe=False)
 
 
-def _nothing_checked_out(analysis: Analysis, agent: AgentRun) -> Diagnostic | None:
-    prompt = analysis.source_map.text(agent, "prompt")
-    if not prompt or any(key in agent.config for key in _OTHER_WAYS_IN):
+def _nothing_checked_out(
+    analysis: Analysis, agent: AgentRun, texts: list[Scalar]
+) -> Diagnostic | None:
+    span = _order_to_push(analysis, texts) or _mention_of_clone(analysis, texts)
+    if not span or any(key in agent.config for key in _OTHER_WAYS_IN):
         return None
-    order = _WORKS_ON_CODE.search(prompt.value)
-    names_a_place = re.search(r"\w/\w", prompt.value)  # The agent can clone a public repository.
-    if not order or names_a_place or len(prompt.value) > _LONGEST_BARE_PROMPT:
+    if any(_CLONES_ITSELF.search(each.value) for each in texts):
         return None
-    for site in analysis.templates_of(agent):
-        for read in site.reads:
-            is_number = read.resolution.result.kinds <= {"number", "null"}
-            if not is_number and read.path.segments[-1:] not in (("title",), ("number",)):
-                return None  # It may bring the code, or its address.
-    advice = "add `source: { repo: … }`, with `pr` for a pull request"
-    if agent.topology == "inference":
-        advice = "put the code in the prompt, or use a sandbox with `source`"
-    span = span_in(analysis.source, prompt, *order.span("order"))
-    return NOTHING_CHECKED_OUT.at(span, "the agent has no checkout to do this in", advice)
+    message = "the step has no `source`, so the agent has no repository"
+    return NOTHING_CHECKED_OUT.at(span, message, "add `source: { repo: owner/name }`")
+
+
+def _mention_of_clone(analysis: Analysis, texts: list[Scalar]) -> Span | None:
+    for text in texts:
+        if ("clone" in text.value or "checked" in text.value) and (
+            found := _CLONE.search(text.value)
+        ):
+            return span_in(analysis.source, text, *found.span())
+    return None
