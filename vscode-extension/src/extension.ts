@@ -1,32 +1,23 @@
 /** Connects the parts. All knowledge of the language is in the `tangle-lang` program. */
 
 import * as vscode from "vscode";
+import { interruptCalls } from "./command";
+import { lenses } from "./lenses";
 import { Preview } from "./preview";
 import { explainMissingProgram, findProgram } from "./program";
-import { lenses, runWorkflow } from "./run";
-import { Server } from "./server";
+import { Runner } from "./runner";
+import { Server, SHOW_RUN, type ShownRun, stepAt } from "./server";
 import { Tests } from "./tests";
+import { Workflows } from "./workflows";
 
 let server: Server | undefined;
 
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
   const running = (server = new Server());
+  const workflows = new Workflows(running);
   const preview = new Preview(running, context.extensionUri);
+  const runner = new Runner(running);
   const tests = new Tests();
-  let hasExplained = false;
-
-  async function followEditor(): Promise<void> {
-    const document = vscode.window.activeTextEditor?.document;
-    if (!document) return;
-    if (!hasExplained && looksLikeWorkflow(document) && !findProgram()) {
-      hasExplained = true;
-      void explainMissingProgram();
-    }
-    const isWorkflow = await running.isWorkflow(document);
-    if (document !== vscode.window.activeTextEditor?.document) return;
-    await vscode.commands.executeCommand("setContext", "tangle.isWorkflow", isWorkflow);
-    if (isWorkflow) preview.follow(document);
-  }
 
   async function restart(): Promise<void> {
     await Promise.all([running.restart(), tests.discover()]);
@@ -38,42 +29,83 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   }
 
   context.subscriptions.push(
+    workflows,
     preview,
+    runner,
     tests,
+    ...runCommands(running, runner),
+    ...graphCommands(preview, tests),
     vscode.commands.registerCommand("tangle.restart", restartOrExplain),
-    documentCommand("tangle.run", runWorkflow),
-    documentCommand("tangle.showGraph", async (document) => {
-      if (findProgram()) preview.show(document);
-      else await explainMissingProgram();
-    }),
     vscode.languages.registerCodeLensProvider("yaml", lenses(running)),
-    running.onDidChange(followEditor),
-    vscode.window.onDidChangeActiveTextEditor(followEditor),
-    vscode.workspace.onDidSaveTextDocument(followEditor),
+    workflows.onDidActivate((uri) => {
+      preview.follow(uri);
+    }),
+    runner.onDidEnd(({ workflow, run }) => {
+      preview.showLatestRun(workflow, run);
+    }),
+    tests.onDidRunCase(({ workflow, run }) => {
+      preview.showPath(workflow, run);
+    }),
     vscode.workspace.onDidGrantWorkspaceTrust(restart),
     vscode.workspace.onDidChangeConfiguration(async (event) => {
       if (event.affectsConfiguration("tangle.path")) await restartOrExplain();
     }),
   );
-  await restart();
+  void tests.discover();
+  await running.restart();
 }
 
 export async function deactivate(): Promise<void> {
+  interruptCalls();
   await server?.stop();
 }
 
+function runCommands(running: Server, runner: Runner): vscode.Disposable[] {
+  return [
+    documentCommand("tangle.run", (document) => runner.run(document)),
+    documentCommand("tangle.runToStep", async (document, named) => {
+      const step = typeof named === "string" ? named : await pickStep(running, document);
+      if (step) await runner.runTo(document, step);
+    }),
+    vscode.commands.registerCommand(SHOW_RUN, async ({ uri, title, scenario }: ShownRun) => {
+      const document = await vscode.workspace.openTextDocument(vscode.Uri.parse(uri));
+      await runner.play(document, title, scenario);
+    }),
+  ];
+}
+
+function graphCommands(preview: Preview, tests: Tests): vscode.Disposable[] {
+  return [
+    documentCommand("tangle.showGraph", async ({ uri }) => {
+      if (findProgram()) preview.show(uri);
+      else await explainMissingProgram();
+    }),
+    vscode.commands.registerCommand("tangle.showCase", (item: vscode.TestItem) => {
+      const found = tests.runOf(item);
+      if (!found) return vscode.window.showInformationMessage("Only a single case has one path.");
+      preview.showPath(found.workflow, found.run);
+      preview.show(found.workflow);
+      return undefined;
+    }),
+  ];
+}
+
 /** A command on the document that a lens or a menu names, or else on the active one. */
-function documentCommand(name: string, act: (document: vscode.TextDocument) => Promise<void>) {
-  return vscode.commands.registerCommand(name, async (uri?: vscode.Uri) => {
+function documentCommand(
+  name: string,
+  act: (document: vscode.TextDocument, argument: unknown) => Promise<void>,
+) {
+  return vscode.commands.registerCommand(name, async (uri?: vscode.Uri, argument?: unknown) => {
     const target = uri ?? vscode.window.activeTextEditor?.document.uri;
-    if (target) await act(await vscode.workspace.openTextDocument(target));
+    if (target) await act(await vscode.workspace.openTextDocument(target), argument);
   });
 }
 
-/** A guess for when there is no server to ask, so that other YAML never brings up a message. */
-function looksLikeWorkflow(document: vscode.TextDocument): boolean {
-  if (document.languageId !== "yaml") return false;
-  const text = document.getText();
-  const isNamedSo = /\/\.tangle\/workflows\/|\.tangle\.ya?ml$/.test(document.uri.path);
-  return isNamedSo || (/^do:/m.test(text) && /^on:/m.test(text));
+/** The step at the cursor, or else one that the user picks. */
+async function pickStep(running: Server, document: vscode.TextDocument) {
+  const steps = await running.steps(document);
+  const editor = vscode.window.activeTextEditor;
+  const atCursor = editor?.document === document && stepAt(steps, editor.selection.active);
+  const ids = steps.map(({ id }) => id);
+  return atCursor ? atCursor.id : vscode.window.showQuickPick(ids, { placeHolder: "Run to" });
 }

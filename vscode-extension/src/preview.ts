@@ -1,17 +1,24 @@
-/** The live graph: one panel that follows the active workflow and its edits. */
+/** The live graph: one panel that follows the active workflow, its edits, its cursor and its runs. */
 
-import { randomUUID } from "node:crypto";
 import * as path from "node:path";
 import * as vscode from "vscode";
-import type { FromPage, ToPage } from "./messages";
-import type { Graph, Server } from "./server";
+import { call } from "./command";
+import type { FromPage, PageState, Picture, ToPage } from "./messages";
+import { loadPage } from "./page";
+import { caseChoices, type Run, type RunChoice } from "./runs";
+import { type Graph, type Server, type Step, stepAt, toRange } from "./server";
 
+const VIEW_TYPE = "tangle.graph";
 const PAUSE_MS = 150;
 
 export class Preview implements vscode.Disposable {
   private panel: vscode.WebviewPanel | undefined;
-  private document: vscode.TextDocument | undefined;
+  private uri: vscode.Uri | undefined;
   private places: Graph["places"];
+  private steps: Step[] = [];
+  /** By the workflow's address: the run whose path is shown, and the latest in the terminal. */
+  private readonly shownRuns = new Map<string, Run>();
+  private readonly latestRuns = new Map<string, Run>();
   private timer: NodeJS.Timeout | undefined;
   private drawing: Promise<void> | undefined;
   private readonly listeners: vscode.Disposable[];
@@ -23,33 +30,83 @@ export class Preview implements vscode.Disposable {
     this.listeners = [
       server.onDidChange(this.schedule),
       vscode.window.onDidChangeActiveColorTheme(this.schedule),
-      vscode.workspace.onDidChangeTextDocument(({ document }) => {
-        if (document === this.document) this.schedule();
+      vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, {
+        deserializeWebviewPanel: this.restore,
+      }),
+      vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
+        if (contentChanges.length) this.noteEdit(document.uri);
+      }),
+      vscode.workspace.onDidSaveTextDocument(({ fileName }) => {
+        if (fileName === this.shownRun?.file) this.schedule();
       }),
       // The server's findings also change with the project's settings.
       vscode.languages.onDidChangeDiagnostics(({ uris }) => {
-        if (uris.some((uri) => uri.path === this.document?.uri.path)) this.schedule();
+        if (!this.shownRun && uris.some((uri) => this.shows(uri))) this.schedule();
+      }),
+      vscode.window.onDidChangeTextEditorSelection(({ textEditor }) => {
+        if (this.shows(textEditor.document.uri)) this.post({ type: "cursor", cursor: this.cursor });
       }),
     ];
   }
 
-  show(document: vscode.TextDocument): void {
-    this.panel ??= this.createPanel();
-    this.panel.reveal(undefined, true);
-    this.follow(document);
+  show(workflow: vscode.Uri): void {
+    if (this.panel) this.panel.reveal(undefined, true);
+    else {
+      const place = { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true };
+      this.adopt(vscode.window.createWebviewPanel(VIEW_TYPE, "Graph", place));
+    }
+    this.follow(workflow);
   }
 
-  follow(document: vscode.TextDocument): void {
+  follow(workflow: vscode.Uri): void {
     if (!this.panel) return;
-    this.document = document;
-    this.panel.title = `Graph of ${path.basename(document.fileName)}`;
+    if (!this.shows(workflow)) this.steps = [];
+    this.uri = workflow;
+    this.panel.title = `Graph of ${path.basename(workflow.fsPath)}`;
     this.schedule();
   }
 
+  /** Colours the workflow's graph by the path of a run, whenever that graph is shown. */
+  showPath(workflow: vscode.Uri, run: Run | undefined): void {
+    if (run) this.shownRuns.set(workflow.toString(), run);
+    else this.shownRuns.delete(workflow.toString());
+    this.follow(workflow);
+  }
+
+  showLatestRun(workflow: vscode.Uri, run: Run): void {
+    this.latestRuns.set(workflow.toString(), run);
+    this.showPath(workflow, run);
+  }
+
+  /** The panel is left open, so that VS Code brings it back after a reload. */
   dispose(): void {
     clearTimeout(this.timer);
-    this.panel?.dispose();
     vscode.Disposable.from(...this.listeners).dispose();
+  }
+
+  private shows(uri: vscode.Uri): boolean {
+    return uri.toString() === this.uri?.toString();
+  }
+
+  private get shownRun(): Run | undefined {
+    return this.uri && this.shownRuns.get(this.uri.toString());
+  }
+
+  private get editor(): vscode.TextEditor | undefined {
+    const { activeTextEditor, visibleTextEditors } = vscode.window;
+    return [activeTextEditor, ...visibleTextEditors].find((e) => e && this.shows(e.document.uri));
+  }
+
+  private get cursor(): string | undefined {
+    const position = this.editor?.selection.active;
+    return position && stepAt(this.steps, position)?.box;
+  }
+
+  /** A run says nothing about a workflow that has changed since. */
+  private noteEdit(uri: vscode.Uri): void {
+    this.shownRuns.delete(uri.toString());
+    this.latestRuns.delete(uri.toString());
+    if (this.shows(uri)) this.schedule();
   }
 
   /** Draws once typing pauses, and never while another drawing is on its way. */
@@ -62,71 +119,87 @@ export class Preview implements vscode.Disposable {
   };
 
   private async draw(): Promise<void> {
-    const document = this.document;
-    if (!document || document.isClosed || !this.panel?.visible) return;
-    const graph = await this.server.graph(document, isDark() ? "dark" : "light");
-    if (document !== this.document) return;
+    const { uri, shownRun } = this;
+    if (!uri || !this.panel?.visible) return;
+    const document = await vscode.workspace.openTextDocument(uri).then(undefined, () => undefined);
+    const [graph, steps, coloured] = await Promise.all([
+      document && this.server.graph(document, theme()),
+      document && this.server.steps(document),
+      shownRun && drawPath(shownRun),
+    ]);
+    if (!this.shows(uri) || shownRun !== this.shownRun) return;
     this.places = graph?.places;
-    const notice = this.server.isRunning
-      ? "This file is not a Tangle workflow."
-      : "The language server is not running.";
-    const message: ToPage = graph?.svg ? { svg: graph.svg } : { notice: graph?.problem ?? notice };
-    await this.panel.webview.postMessage(message);
+    this.steps = steps ?? [];
+    const notice = graph ? graph.problem : this.whyNoGraph(document);
+    const picture = { svg: graph?.svg, notice, cursor: this.cursor, ...coloured };
+    this.post({ type: "picture", uri: uri.toString(), ...picture });
+  }
+
+  private whyNoGraph(document: vscode.TextDocument | undefined): string {
+    if (!document) return "This file no longer exists.";
+    if (!this.server.isRunning) return "The language server is not running.";
+    return "This file is not a Tangle workflow.";
+  }
+
+  private post(message: ToPage): void {
+    void this.panel?.webview.postMessage(message);
   }
 
   private async reveal(id: string): Promise<void> {
     const place = this.places?.[id];
-    if (!place || !this.document) return;
-    const { start, end } = place;
-    const selection = new vscode.Range(start.line, start.character, end.line, end.character);
-    const showing = vscode.window.visibleTextEditors.find((e) => e.document === this.document);
-    const viewColumn = showing?.viewColumn ?? vscode.ViewColumn.One;
-    await vscode.window.showTextDocument(this.document.uri, { selection, viewColumn });
+    if (!place || !this.uri) return;
+    const viewColumn = this.editor?.viewColumn ?? vscode.ViewColumn.One;
+    await vscode.window.showTextDocument(this.uri, { selection: toRange(place), viewColumn });
   }
 
-  private createPanel(): vscode.WebviewPanel {
-    const folders = ["dist", "media"].map((name) => vscode.Uri.joinPath(this.root, name));
-    const panel = vscode.window.createWebviewPanel(
-      "tangle.graph",
-      "Graph",
-      { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true },
-      { enableScripts: true, enableForms: false, localResourceRoots: folders },
-    );
-    panel.webview.html = page(panel.webview, this.root);
+  private async pickRun(): Promise<void> {
+    const workflow = this.uri;
+    if (!workflow || !(await saveIfEdited(workflow))) return;
+    const latest = this.latestRuns.get(workflow.toString());
+    const choices: RunChoice[] = [
+      { label: "No run", description: "the plain graph", run: undefined },
+      ...(latest ? [{ label: latest.title, run: latest }] : []),
+      ...(await caseChoices(workflow.fsPath)),
+    ];
+    const choice = await vscode.window.showQuickPick(choices, { placeHolder: "Show the path of" });
+    if (choice) this.showPath(workflow, choice.run);
+  }
+
+  private readonly restore = (panel: vscode.WebviewPanel, state?: PageState): Promise<void> => {
+    if (this.panel || !state) panel.dispose();
+    else {
+      this.adopt(panel);
+      this.follow(vscode.Uri.parse(state.uri));
+    }
+    return Promise.resolve();
+  };
+
+  private adopt(panel: vscode.WebviewPanel): void {
+    this.panel = panel;
+    panel.onDidDispose(() => (this.panel = this.uri = undefined));
     panel.webview.onDidReceiveMessage(async (message: FromPage) => {
-      if (message.type === "ready") this.schedule();
-      else await this.reveal(message.id);
+      if (message.type === "reveal") await this.reveal(message.id);
+      else if (message.type === "pickRun") await this.pickRun();
+      else this.schedule();
     });
-    panel.onDidDispose(() => (this.panel = this.document = undefined));
-    return panel;
+    loadPage(panel.webview, this.root);
   }
 }
 
-function isDark(): boolean {
-  const { Dark, HighContrast } = vscode.ColorThemeKind;
-  return [Dark, HighContrast].includes(vscode.window.activeColorTheme.kind);
+async function drawPath({ title, file, options }: Run): Promise<Partial<Picture>> {
+  const args = ["graph", "--format=svg", `--theme=${theme()}`, ...options, "--", file];
+  const { succeeded, output, complaint } = await call(args, path.dirname(file));
+  if (succeeded) return { svg: output, run: title };
+  return { notice: `The path of “${title}” cannot be shown. ${complaint.split("\n")[0] ?? ""}` };
 }
 
-/** It may load our one script and style sheet, and nothing else. */
-function page(webview: vscode.Webview, root: vscode.Uri): string {
-  const url = (file: string) => webview.asWebviewUri(vscode.Uri.joinPath(root, file)).toString();
-  const nonce = randomUUID();
-  const policy = `default-src 'none'; base-uri 'none'; script-src 'nonce-${nonce}'; style-src 'nonce-${nonce}'`;
-  return `<!doctype html>
-<html lang="en">
-<head>
-  <meta charset="utf-8">
-  <meta http-equiv="Content-Security-Policy" content="${policy}">
-  <link rel="stylesheet" nonce="${nonce}" href="${url("media/graph.css")}">
-</head>
-<body>
-  <nav>
-    <button id="out" aria-label="Zoom out">&minus;</button>
-    <button id="fit">Fit</button>
-    <button id="in" aria-label="Zoom in">+</button>
-  </nav>
-  <main id="picture"></main>
-  <script nonce="${nonce}" src="${url("dist/graph.js")}"></script>
-</body>
-</html>`;
+/** A run is made from the file on disk, so its path fits only the saved text. */
+async function saveIfEdited(uri: vscode.Uri): Promise<boolean> {
+  const document = await vscode.workspace.openTextDocument(uri);
+  return !document.isDirty || document.isUntitled || document.save();
+}
+
+function theme(): "light" | "dark" {
+  const { Dark, HighContrast } = vscode.ColorThemeKind;
+  return [Dark, HighContrast].includes(vscode.window.activeColorTheme.kind) ? "dark" : "light";
 }

@@ -27,15 +27,22 @@ export async function explainMissingProgram(): Promise<void> {
     : "tangle-lang was not found. Install it in this workspace's .venv or on PATH: " +
       "in its source folder, run pip install '.[scripts,svg]'. Or set tangle.path.";
   await offer(message, {
-    "Open Settings": ["workbench.action.openSettings", "tangle.path"],
+    "Open Settings": [settingsCommand(), { query: "tangle.path" }],
     "Try Again": ["tangle.restart"],
   });
 }
 
-async function offer(message: string, actions: Record<string, [string, ...string[]]>) {
+async function offer(message: string, actions: Record<string, [string, ...unknown[]]>) {
   const choice = await vscode.window.showWarningMessage(message, ...Object.keys(actions));
   const command = choice && actions[choice];
   if (command) await vscode.commands.executeCommand(...command);
+}
+
+/** Opens the settings that decide `tangle.path`. A remote window hides it from the user's own. */
+function settingsCommand(): string {
+  const isInWorkspace = vscode.workspace.getConfiguration("tangle").inspect("path")?.workspaceValue;
+  if (isInWorkspace) return "workbench.action.openWorkspaceSettings";
+  return `workbench.action.open${vscode.env.remoteName ? "Remote" : ""}Settings`;
 }
 
 function configured(): string {

@@ -1,45 +1,66 @@
 /** Calls `tangle-lang test`, and describes the JSON that it prints. Lines count from 1. */
 
-import { execFile } from "node:child_process";
 import * as path from "node:path";
 import type * as vscode from "vscode";
+import { call } from "./command";
 
 export interface Case {
   file: string;
   name: string;
   line: number;
+  kind: "case" | "property";
   /** In seconds. This and `failures` are absent from a listing. */
   duration?: number;
   failures?: { message: string; expected: unknown; actual: unknown; line: number }[];
 }
 
-export interface Report {
-  cases: Case[];
-  /** The errors that kept cases from running. */
-  diagnostics: { file: string; line: number; message: string }[];
+export interface Problem {
+  file: string;
+  line: number;
+  message: string;
+  /** The test file that it kept from running. `file` may be that file's workflow. */
+  test: string;
 }
 
-const MOST_BYTES = 256 * 1024 * 1024;
+/** Its paths are absolute. */
+export interface Report {
+  files: { file: string; workflow?: string | null }[];
+  cases: Case[];
+  diagnostics: Problem[];
+  /** Why the command failed, if it did. */
+  complaint?: string;
+}
 
-/** `files` are absolute. If the program prints no report, its complaint is the one diagnostic. */
-export function report(
-  program: string,
-  files: [string, ...string[]],
+/**
+ * `target` is a folder, a test file or a workflow. If the command prints no report, as when the
+ * configuration is broken, its complaint becomes a problem of `target`.
+ */
+export async function report(
+  target: string,
   options: string[],
   cancellation?: vscode.CancellationToken,
 ): Promise<Report> {
-  const command = ["test", "--format=json", ...options, "--", ...files];
-  const settings = { cwd: path.dirname(files[0]), maxBuffer: MOST_BYTES };
-  return new Promise((resolve) => {
-    const child = execFile(program, command, settings, (error, output, complaint) => {
-      listener?.dispose();
-      try {
-        resolve(JSON.parse(output) as Report);
-      } catch {
-        const message = complaint.trim() || (error?.message ?? "tangle-lang printed no report");
-        resolve({ cases: [], diagnostics: [{ file: files[0], line: 1, message }] });
-      }
-    });
-    const listener = cancellation?.onCancellationRequested(() => child.kill("SIGINT"));
+  const cwd = path.dirname(target);
+  const args = ["test", "--format=json", ...options, "--", target];
+  const { succeeded, output, complaint } = await call(args, cwd, cancellation);
+  const absolute = <T extends { file: string }>(each: T) => ({
+    ...each,
+    file: path.resolve(cwd, each.file),
   });
+  try {
+    const { files, cases, diagnostics } = JSON.parse(output) as Report;
+    return {
+      files: files.map((f) => ({
+        ...absolute(f),
+        workflow: f.workflow && path.resolve(cwd, f.workflow),
+      })),
+      cases: cases.map(absolute),
+      diagnostics: diagnostics.map((d) => ({ ...absolute(d), test: path.resolve(cwd, d.test) })),
+      complaint: succeeded ? undefined : complaint,
+    };
+  } catch {
+    const message = complaint || "tangle-lang printed no report; it may need an upgrade";
+    const problem = { file: target, test: target, line: 1, message };
+    return { files: [{ file: target }], cases: [], diagnostics: [problem], complaint: message };
+  }
 }

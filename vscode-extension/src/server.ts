@@ -1,7 +1,13 @@
 /** The language server's life, and our own requests to it. */
 
 import * as vscode from "vscode";
-import { LanguageClient, type Range, State } from "vscode-languageclient/node";
+import {
+  type DocumentSymbol,
+  LanguageClient,
+  type Range,
+  State,
+  SymbolKind,
+} from "vscode-languageclient/node";
 import { findProgram } from "./program";
 
 export interface Graph {
@@ -9,6 +15,22 @@ export interface Graph {
   problem?: string;
   /** Where each shape of the picture is written, by the shape's id. */
   places?: Record<string, Range>;
+}
+
+export interface Step {
+  id: string;
+  /** The id of its shape in the picture. */
+  box: string;
+  range: vscode.Range;
+}
+
+/** The command that the server's code actions call to play the run behind a finding. */
+export const SHOW_RUN = "tangle.showRun";
+
+export interface ShownRun {
+  uri: string;
+  title: string;
+  scenario: unknown;
 }
 
 export class Server {
@@ -51,6 +73,15 @@ export class Server {
     return this.ask("tangle/graph", document, { theme });
   }
 
+  async steps(document: vscode.TextDocument): Promise<Step[]> {
+    const textDocument = { uri: document.uri.toString() };
+    const method = "textDocument/documentSymbol";
+    const symbols = await this.ask<DocumentSymbol[]>(method, document, { textDocument });
+    return (symbols ?? [])
+      .filter(({ kind }) => kind === SymbolKind.Function)
+      .map(({ name, range }, at) => ({ id: name, box: `s${at}`, range: toRange(range) }));
+  }
+
   private async ask<T>(method: string, document: vscode.TextDocument, more = {}) {
     await this.restarted;
     if (!this.client || !this.isRunning) return undefined;
@@ -68,7 +99,8 @@ export class Server {
     if (!command) return;
     this.log.info(`Starting ${command}`);
     const documentSelector = ["file", "untitled"].map((scheme) => ({ scheme, language: "yaml" }));
-    const options = { documentSelector, outputChannel: this.log };
+    const initializationOptions = { clientCommands: [SHOW_RUN] };
+    const options = { documentSelector, initializationOptions, outputChannel: this.log };
     this.client = new LanguageClient("tangle", "Tangle", { command, args: ["lsp"] }, options);
     this.client.onDidChangeState(() => {
       this.changed.fire();
@@ -76,4 +108,15 @@ export class Server {
     // The client shows its own message when the start fails.
     await this.client.start().catch(() => undefined);
   }
+}
+
+export function toRange({ start, end }: Range): vscode.Range {
+  return new vscode.Range(start.line, start.character, end.line, end.character);
+}
+
+/** The step on a position's line. In flow style, several may share that line. */
+export function stepAt(steps: Step[], position: vscode.Position): Step | undefined {
+  const { line } = position;
+  const onLine = steps.filter(({ range }) => range.start.line <= line && line <= range.end.line);
+  return onLine.findLast(({ range }) => range.start.isBeforeOrEqual(position)) ?? onLine.at(-1);
 }

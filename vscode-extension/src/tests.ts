@@ -1,141 +1,153 @@
-/** Test files and their cases in the Testing view. */
+/** The Testing view. It lists what `tangle-lang test --list` finds, so the two cannot disagree. */
 
+import * as path from "node:path";
 import * as vscode from "vscode";
 import { explainMissingProgram, findProgram } from "./program";
-import { type Case, report } from "./report";
+import { type Case, type Report, report } from "./report";
+import { lineRange, runFile } from "./results";
+import { caseRun, type WorkflowRun } from "./runs";
 
-const TEST_FILES = "**/*.test.{yml,yaml}";
-const FOREIGN = "**/{node_modules,site-packages}/**";
+/** The files that can change which tests there are, or how they end. */
+const RELEVANT = /\.(ya?ml|toml|gitignore)$/i;
 const PAUSE_MS = 300;
 
 export class Tests implements vscode.Disposable {
   private readonly controller = vscode.tests.createTestController("tangle", "Tangle");
-  private readonly watcher = vscode.workspace.createFileSystemWatcher(TEST_FILES);
-  private readonly saves: vscode.Disposable;
+  private readonly watcher = vscode.workspace.createFileSystemWatcher("**/*");
+  private readonly runs = new WeakMap<vscode.TestItem, WorkflowRun>();
+  private readonly ranOne = new vscode.EventEmitter<WorkflowRun>();
+  private readonly listeners: vscode.Disposable[];
   private discovered: Promise<void> = Promise.resolve();
   private timer: NodeJS.Timeout | undefined;
+
+  /** Fires when the user has run one case on its own. */
+  readonly onDidRunCase = this.ranOne.event;
 
   constructor() {
     this.controller.refreshHandler = () => this.discover();
     this.controller.createRunProfile("Run", vscode.TestRunProfileKind.Run, this.run, true);
-    const discoverSoon = () => {
-      clearTimeout(this.timer);
-      this.timer = setTimeout(() => void this.discover(), PAUSE_MS);
-    };
-    this.watcher.onDidCreate(discoverSoon);
-    this.watcher.onDidChange(discoverSoon);
-    this.watcher.onDidDelete(discoverSoon);
-    // A file lists no cases while its workflow has errors, and this may have mended them.
-    this.saves = vscode.workspace.onDidSaveTextDocument(({ languageId }) => {
-      if (languageId === "yaml" && members(this.controller.items).some(isEmpty)) discoverSoon();
-    });
+    // A folder that is moved or deleted gives one event, and none for the files in it.
+    this.listeners = [
+      this.watcher.onDidChange(({ fsPath }) => {
+        if (RELEVANT.test(fsPath)) this.discoverSoon();
+      }),
+      this.watcher.onDidCreate(async (uri) => {
+        if (RELEVANT.test(uri.fsPath) || (await mayHoldTests(uri))) this.discoverSoon();
+      }),
+      this.watcher.onDidDelete(({ fsPath }) => {
+        const heldTests = this.files.some(({ id }) => id.startsWith(fsPath + path.sep));
+        if (RELEVANT.test(fsPath) || heldTests) this.discoverSoon();
+      }),
+      vscode.workspace.onDidChangeWorkspaceFolders(this.discoverSoon),
+    ];
   }
 
   /** Searches take turns, so that an old answer never replaces a newer one. */
   discover(): Promise<void> {
+    clearTimeout(this.timer);
     return (this.discovered = this.discovered.then(this.search, this.search));
+  }
+
+  /** The run that an item stands for. A file or a property stands for many, and so has none. */
+  runOf(item: vscode.TestItem): WorkflowRun | undefined {
+    return this.runs.get(item);
   }
 
   dispose(): void {
     clearTimeout(this.timer);
-    vscode.Disposable.from(this.controller, this.watcher, this.saves).dispose();
+    vscode.Disposable.from(this.controller, this.watcher, ...this.listeners).dispose();
   }
 
-  private readonly search = async (): Promise<void> => {
-    const program = findProgram();
-    const uris = program ? await testFiles() : [];
-    const [first, ...others] = uris.map((uri) => uri.fsPath);
-    const listed = program && first ? await report(program, [first, ...others], ["--list"]) : null;
-    this.controller.items.replace(uris.map((uri) => this.fileItem(uri, listed?.cases ?? [])));
+  private get files(): vscode.TestItem[] {
+    return members(this.controller.items);
+  }
+
+  private readonly discoverSoon = (): void => {
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => void this.discover(), PAUSE_MS);
   };
 
-  private fileItem(uri: vscode.Uri, cases: Case[]): vscode.TestItem {
-    const label = vscode.workspace.asRelativePath(uri);
-    const file = this.controller.createTestItem(uri.fsPath, label, uri);
-    for (const { name, line } of cases.filter((each) => each.file === uri.fsPath)) {
-      const item = this.controller.createTestItem(name, name, uri);
-      item.range = lineRange(line);
-      file.children.add(item);
-    }
-    if (isEmpty(file)) file.description = "run it to see its errors";
-    return file;
+  private readonly search = async (): Promise<void> => {
+    const folders = (findProgram() && vscode.workspace.workspaceFolders) || [];
+    const listings = await Promise.all(folders.map(({ uri }) => report(uri.fsPath, ["--list"])));
+    const items = listings.flatMap((listing) => this.itemsOf(listing));
+    // One workspace folder may lie inside another, and then both list the same files.
+    this.controller.items.replace([...new Map(items.map((item) => [item.id, item])).values()]);
+  };
+
+  /** Items that exist are kept, since a run that is under way refers to them. */
+  private itemsOf(listing: Report): vscode.TestItem[] {
+    const casesOf = new Map(listing.files.map(({ file }) => [file, [] as Case[]]));
+    for (const each of listing.cases) casesOf.get(each.file)?.push(each);
+    return listing.files.map(({ file: name, workflow }) => {
+      const cases = casesOf.get(name) ?? [];
+      const uri = vscode.Uri.file(name);
+      const file =
+        this.controller.items.get(name) ??
+        this.controller.createTestItem(name, vscode.workspace.asRelativePath(uri), uri);
+      file.error = cases.length
+        ? undefined
+        : listing.diagnostics.find(({ test }) => test === name)?.message;
+      file.children.replace(cases.map((each) => this.caseItem(file, each, workflow)));
+      return file;
+    });
+  }
+
+  private caseItem(file: vscode.TestItem, found: Case, workflow?: string | null): vscode.TestItem {
+    const { name, line, kind } = found;
+    const item = file.children.get(name) ?? this.controller.createTestItem(name, name, file.uri);
+    item.range = lineRange(line);
+    item.description = kind === "property" ? "every run" : undefined;
+    if (kind === "case" && workflow) {
+      this.runs.set(item, { workflow: vscode.Uri.file(workflow), run: caseRun(found) });
+    } else this.runs.delete(item);
+    return item;
   }
 
   private readonly run = async (request: vscode.TestRunRequest, stop: vscode.CancellationToken) => {
-    const program = findProgram();
-    if (!program) return explainMissingProgram();
-    const run = this.controller.createTestRun(request);
+    if (!findProgram()) return explainMissingProgram();
+    const picked = request.include?.map((item) => ({ item, file: item.parent ?? item }));
+    const unsaved = await saveRelevantDocuments();
+    if (unsaved) {
+      void vscode.window.showErrorMessage(`No test was run: ${unsaved} could not be saved.`);
+      return;
+    }
+    await this.discover();
+    // A case that was picked and is now gone may have been renamed, so its whole file runs.
+    const include = picked?.map(({ item, file }) => (file.children.get(item.id) ? item : file));
+    const run = this.controller.createTestRun(
+      new vscode.TestRunRequest(include, request.exclude, request.profile),
+    );
     const isChosen = (item: vscode.TestItem): boolean => {
       const isIn = (list?: readonly vscode.TestItem[]) =>
         list?.some((each) => each === item || each === item.parent);
-      return (isIn(request.include) ?? true) && !isIn(request.exclude);
+      return (isIn(include) ?? true) && !isIn(request.exclude);
     };
     try {
-      for (const file of members(this.controller.items)) {
-        const chosen = (isEmpty(file) ? [file] : members(file.children)).filter(isChosen);
-        if (chosen.length && !stop.isCancellationRequested) {
-          await runFile(program, file, chosen, run, stop);
-        }
+      for (const file of this.files) {
+        const chosen = (file.children.size ? members(file.children) : [file]).filter(isChosen);
+        if (chosen.length && !stop.isCancellationRequested) await runFile(file, chosen, run, stop);
       }
     } finally {
       run.end();
     }
+    const alone = include?.length === 1 && include[0] && this.runOf(include[0]);
+    if (alone) this.ranOne.fire(alone);
   };
 }
 
-async function runFile(
-  program: string,
-  file: vscode.TestItem,
-  chosen: vscode.TestItem[],
-  run: vscode.TestRun,
-  stop: vscode.CancellationToken,
-): Promise<void> {
-  for (const item of chosen) run.started(item);
-  const names = chosen.length < file.children.size ? chosen.map(({ id }) => `--case=${id}`) : [];
-  const { cases, diagnostics } = await report(program, [file.id], names, stop);
-  if (stop.isCancellationRequested) return;
-  const errors = diagnostics.map((each) => located(new vscode.TestMessage(each.message), each));
-  for (const item of chosen) {
-    const results = cases.filter(({ name }) => item === file || name === item.id);
-    const failures = results.flatMap(failuresOf);
-    const milliseconds = 1000 * results.reduce((sum, each) => sum + (each.duration ?? 0), 0);
-    if (failures.length) run.failed(item, failures, milliseconds);
-    else if (results.length) run.passed(item, milliseconds);
-    else if (errors.length) run.errored(item, errors);
-    else run.skipped(item);
-    const problems = results.length ? failures : errors;
-    const lines = problems.map(
-      ({ message }) => `  ${typeof message === "string" ? message : message.value}`,
-    );
-    const verdict = problems.length ? "FAIL" : results.length ? "ok" : "skipped";
-    run.appendOutput([`${verdict} ${item.label}`, ...lines].map(terminalLine).join(""));
+/** The command reads files from disk. Gives the name of one that could not be saved. */
+async function saveRelevantDocuments(): Promise<string | undefined> {
+  for (const document of vscode.workspace.textDocuments) {
+    const isPending = document.isDirty && !document.isUntitled && RELEVANT.test(document.fileName);
+    if (isPending && !(await document.save())) return path.basename(document.fileName);
   }
+  return undefined;
 }
 
-function failuresOf({ file, failures = [] }: Case): vscode.TestMessage[] {
-  const shown = (value: unknown) => JSON.stringify(value, null, 2);
-  return failures.map(({ message, expected, actual, line }) =>
-    located(vscode.TestMessage.diff(message, shown(expected), shown(actual)), { file, line }),
-  );
+async function mayHoldTests(uri: vscode.Uri): Promise<boolean> {
+  const entries = await vscode.workspace.fs.readDirectory(uri).then(undefined, () => []);
+  return entries.some(([name, type]) => type & vscode.FileType.Directory || RELEVANT.test(name));
 }
 
-function located(message: vscode.TestMessage, at: { file: string; line: number }) {
-  message.location = new vscode.Location(vscode.Uri.file(at.file), lineRange(at.line));
-  return message;
-}
-
-/** Other tools name files so too, as in `docker-compose.test.yml`. */
-async function testFiles(): Promise<vscode.Uri[]> {
-  const ours = [];
-  for (const uri of await vscode.workspace.findFiles(TEST_FILES, FOREIGN)) {
-    const text = await vscode.workspace.fs.readFile(uri).then(decode, () => "");
-    if (/\bworkflow["']?\s*:/.test(text) && /\bcases["']?\s*:/.test(text)) ours.push(uri);
-  }
-  return ours.sort((a, b) => a.path.localeCompare(b.path));
-}
-
-const terminalLine = (text: string) => `${text.replaceAll(/\p{Cc}/gu, " ")}\r\n`;
-const decode = (bytes: Uint8Array) => new TextDecoder().decode(bytes);
-const lineRange = (line: number) => new vscode.Range(line - 1, 0, line - 1, 0);
 const members = (items: vscode.TestItemCollection) => [...items].map(([, item]) => item);
-const isEmpty = (file: vscode.TestItem) => file.children.size === 0;

@@ -6,13 +6,21 @@ import { once } from "node:events";
 import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import * as path from "node:path";
-import { type Browser, chromium, type FrameLocator, type Page } from "playwright-core";
+import { setTimeout as delay } from "node:timers/promises";
+import {
+  type Browser,
+  chromium,
+  type FrameLocator,
+  type Locator,
+  type Page,
+} from "playwright-core";
 
 export const CODE_SERVER = path.resolve("../.tools/code-server");
 export const VENV = path.resolve("../.venv");
 
 /** Only a failing test waits this long. */
 const PATIENCE_MS = 90_000;
+const ATTEMPT_MS = 15_000;
 const PASSWORD = randomUUID(); // it serves a shell, so other users of the machine stay out
 const SETTINGS = {
   "chat.disableAIFeatures": true,
@@ -22,6 +30,7 @@ const SETTINGS = {
   "extensions.autoCheckUpdates": false,
   "extensions.ignoreRecommendations": true,
   "files.autoSave": "off",
+  "files.refactoring.autoSave": false,
   "git.enabled": false,
   "security.workspace.trust.startupPrompt": "never",
   "terminal.integrated.gpuAcceleration": "off", // so that its text is in the page
@@ -39,9 +48,9 @@ export class Editor {
   private browser: Browser | undefined;
   private server: ChildProcess | undefined;
 
-  /** Opens `folder`, which starts out untrusted. Call `close` even if this fails. */
-  async open(): Promise<void> {
-    this.server = startServer(this.home);
+  /** Opens `folder`. Call `close` even if this fails. */
+  async open(isTrusted: boolean): Promise<void> {
+    this.server = startServer(this.home, isTrusted);
     process.on("exit", this.stopServer);
     const address = await addressOf(this.server);
     this.browser = await chromium.launch({
@@ -59,6 +68,17 @@ export class Editor {
 
   get graph(): FrameLocator {
     return this.page.frameLocator("iframe.webview").frameLocator("#active-frame");
+  }
+
+  /** The box of a step in the graph. */
+  box(name: string): Locator {
+    const title = this.graph.locator("text", { hasText: new RegExp(`^${name}$`) });
+    return this.graph.locator(".node", { has: title });
+  }
+
+  async reload(): Promise<void> {
+    await Promise.all([this.page.waitForEvent("load"), this.command("Developer: Reload Window")]);
+    await this.sees(".monaco-workbench .statusbar-item");
   }
 
   async close(): Promise<void> {
@@ -94,13 +114,32 @@ export class Editor {
   }
 
   async pick(typed: string, label: string): Promise<void> {
-    const input = this.page.locator(".quick-input-widget input");
-    await this.page.locator(".command-center-center").click();
-    await input.fill(typed);
-    await this.page
-      .locator(".quick-input-list .monaco-list-row", { hasText: label })
-      .first()
-      .click();
+    // Anything that takes the focus closes the list, as a terminal or a panel does when it opens.
+    await eventually(
+      async () => {
+        const timeout = ATTEMPT_MS;
+        await this.page.locator(".command-center-center").click({ timeout });
+        await this.page.locator(".quick-input-widget input").fill(typed, { timeout });
+        await this.choice(label).click({ timeout });
+      },
+      () => this.page.keyboard.press("Escape"),
+    );
+  }
+
+  /** An entry of the list that is open at the top of the window. */
+  choice(label: string | RegExp): Locator {
+    return this.page.locator(".quick-input-list .monaco-list-row", { hasText: label }).first();
+  }
+
+  lens(title: string): Locator {
+    return this.page.locator(".codelens-decoration a", { hasText: title });
+  }
+
+  /** Answers a question in the terminal, once it is asked. */
+  async answer(question: RegExp, reply: string): Promise<void> {
+    await this.sees(".xterm-rows", question);
+    await this.page.locator(".xterm-screen").filter({ visible: true }).click();
+    await this.page.keyboard.type(`${reply}\n`);
   }
 
   /** Waits until something with this text is shown. */
@@ -113,7 +152,20 @@ export class Editor {
   }
 }
 
-function startServer(home: string): ChildProcess {
+/** Tries until `attempt` stops throwing, for a state that no element of the page announces. */
+export async function eventually(attempt: () => unknown, recover?: () => unknown): Promise<void> {
+  for (const deadline = Date.now() + PATIENCE_MS; ; await delay(200)) {
+    try {
+      await attempt();
+      return;
+    } catch (error) {
+      if (Date.now() > deadline) throw error;
+      await recover?.();
+    }
+  }
+}
+
+function startServer(home: string, isTrusted: boolean): ChildProcess {
   const program = path.join(CODE_SERVER, "bin", "code-server");
   const settings = path.join(home, "data", "User", "settings.json");
   fs.mkdirSync(path.dirname(settings), { recursive: true });
@@ -129,7 +181,8 @@ function startServer(home: string): ChildProcess {
   });
   const quiet = ["--disable-telemetry", "--disable-update-check", "--disable-proxy"];
   const listening = ["--bind-addr", "127.0.0.1:0"];
-  return spawn(program, [...data, ...quiet, ...listening], {
+  const trust = isTrusted ? ["--disable-workspace-trust"] : [];
+  return spawn(program, [...data, ...quiet, ...listening, ...trust], {
     env: { ...env, PASSWORD },
     detached: true,
     stdio: ["ignore", "pipe", "inherit"],

@@ -1,69 +1,108 @@
-/** The graph's page: shows the server's picture, zooms it, and reports clicks. */
+/** The graph's page: shows the picture that the extension sends, and reports clicks. */
 
-import type { FromPage, ToPage } from "../messages";
+import type { FromPage, PageState, Picture, ToPage } from "../messages";
+import { addOverviewLabels, toElement } from "./picture";
+import { Search } from "./search";
+import { Viewport } from "./viewport";
 
 const ZOOM_STEP = 1.25;
-const LARGEST_FIT = 1.2;
-const SMALLEST_FIT = 0.6; // below this the text cannot be read, so the page scrolls instead
+const PAN_STEP = 60;
 
-const editor = acquireVsCodeApi<never>();
-const picture = document.getElementById("picture") as HTMLElement;
-let chosenScale: number | undefined;
+const editor = acquireVsCodeApi<PageState>();
+const part = (id: string) => document.getElementById(id) as HTMLElement;
+const frame = part("frame");
+const viewport = new Viewport(frame, keepView);
+const search = new Search(part("search") as HTMLInputElement, part("matches"), viewport);
+let shown: Picture | undefined;
 
 function tell(message: FromPage): void {
   editor.postMessage(message);
 }
 
-function show(message: ToPage): void {
-  if ("notice" in message) {
-    picture.textContent = message.notice;
-    return;
+function keepView(view: PageState["view"]): void {
+  if (shown) editor.setState({ uri: shown.uri, view });
+}
+
+function show(picture: Picture): void {
+  const previous = shown;
+  shown = picture;
+  part("notice").textContent = picture.notice ?? "";
+  part("run").textContent = picture.run ? `Path: ${picture.run}` : "Show a path…";
+  if (picture.svg !== previous?.svg) draw(picture.svg);
+  if (picture.uri === previous?.uri) viewport.refresh();
+  else {
+    const saved = editor.getState();
+    const view = saved?.uri === picture.uri ? saved.view : undefined;
+    keepView(view);
+    viewport.reset(view);
+    if (!view) reveal(document.getElementById(picture.cursor ?? "t0"));
   }
-  const svg = new DOMParser().parseFromString(message.svg, "image/svg+xml").documentElement;
-  for (const node of svg.querySelectorAll(".node")) {
-    node.setAttribute("tabindex", "0");
-    node.setAttribute("role", "link");
-  }
-  const isFirst = !picture.querySelector("svg");
-  picture.replaceChildren(svg);
-  resize();
-  if (isFirst) svg.querySelector(".node")?.scrollIntoView({ block: "end", inline: "center" });
+  markCursor(picture.cursor);
 }
 
-function fittingScale(): number {
-  const width = picture.querySelector("svg")?.viewBox.baseVal.width ?? 1;
-  return Math.min(LARGEST_FIT, document.documentElement.clientWidth / width);
+function draw(markup: string | undefined): void {
+  const svg = markup && toElement(markup);
+  frame.replaceChildren(svg ?? "");
+  if (svg) addOverviewLabels(svg);
+  search.refresh();
 }
 
-function scale(): number {
-  return chosenScale ?? Math.max(SMALLEST_FIT, fittingScale());
+/** Gives the box, if the cursor was not on it before. */
+function markCursor(id: string | undefined): Element | null {
+  const [old, box] = [frame.querySelector(".cursor"), document.getElementById(id ?? "")];
+  old?.classList.remove("cursor");
+  box?.classList.add("cursor");
+  return box === old ? null : box;
 }
 
-function resize(): void {
-  const svg = picture.querySelector("svg");
-  const factor = scale();
-  svg?.setAttribute("width", String(Math.floor(svg.viewBox.baseVal.width * factor)));
-  svg?.setAttribute("height", String(Math.floor(svg.viewBox.baseVal.height * factor)));
+function reveal(box: Element | null): void {
+  if (box) viewport.reveal(box);
 }
 
-function reveal(event: Event): void {
-  const node = event.target instanceof Element && event.target.closest(".node");
-  if (node) tell({ type: "reveal", id: node.id });
+function boxOf({ target }: Event): Element | null {
+  return target instanceof Element ? target.closest(".node") : null;
 }
 
-const zooms = { in: () => scale() * ZOOM_STEP, out: () => scale() / ZOOM_STEP, fit: fittingScale };
-for (const [id, zoom] of Object.entries(zooms)) {
-  document.getElementById(id)?.addEventListener("click", () => {
-    chosenScale = zoom();
-    resize();
-  });
+function goToSource(event: Event): void {
+  const box = boxOf(event);
+  if (box) tell({ type: "reveal", id: box.id });
 }
-picture.addEventListener("click", reveal);
-picture.addEventListener("keydown", (event) => {
-  if (event.key === "Enter") reveal(event);
+
+function fit(): void {
+  viewport.fit();
+  keepView(undefined);
+}
+
+const zoomIn = viewport.zoomBy.bind(viewport, ZOOM_STEP);
+const zoomOut = viewport.zoomBy.bind(viewport, 1 / ZOOM_STEP);
+const pan = (x: number, y: number) => viewport.panBy.bind(viewport, x * PAN_STEP, y * PAN_STEP);
+const keys: Record<string, (event: Event) => void> = {
+  Enter: goToSource,
+  ArrowLeft: pan(1, 0),
+  ArrowRight: pan(-1, 0),
+  ArrowUp: pan(0, 1),
+  ArrowDown: pan(0, -1),
+  "+": zoomIn,
+  "=": zoomIn,
+  "-": zoomOut,
+  "0": fit,
+};
+
+part("in").addEventListener("click", zoomIn);
+part("out").addEventListener("click", zoomOut);
+part("fit").addEventListener("click", fit);
+part("run").addEventListener("click", () => {
+  tell({ type: "pickRun" });
 });
-window.addEventListener("resize", resize);
-window.addEventListener("message", (event: MessageEvent<ToPage>) => {
-  show(event.data);
+frame.addEventListener("click", goToSource);
+frame.addEventListener("keydown", (event) => {
+  if (!event.ctrlKey && !event.metaKey && !event.altKey) keys[event.key]?.(event);
+});
+frame.addEventListener("keyup", (event) => {
+  if (event.key === "Tab") reveal(boxOf(event));
+});
+window.addEventListener("message", ({ data }: MessageEvent<ToPage>) => {
+  if (data.type === "picture") show(data);
+  else reveal(markCursor(data.cursor));
 });
 tell({ type: "ready" });

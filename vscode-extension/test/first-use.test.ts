@@ -1,11 +1,8 @@
-/** One session of a user, in order. Every wait is for something to appear, never for time. */
+/** A new user's first workflow: trust, findings, completion, the live graph and the settings. */
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
-import * as path from "node:path";
-import { after, before, test } from "node:test";
-import { Editor, VENV } from "./editor";
+import { session } from "./session";
 
 const WORKFLOW = "notes.yml";
 const TEXT = `name: notes
@@ -44,57 +41,14 @@ do:
         text: "Out: "
 `;
 
-const editor = new Editor();
-
-before(async () => {
-  const folder = editor.folder;
-  fs.mkdirSync(folder);
-  fs.writeFileSync(path.join(folder, WORKFLOW), TEXT);
-  fs.writeFileSync(path.join(folder, "compose.test.yml"), "services: { web: { image: x } }\n");
-  execFileSync(path.join(VENV, "bin/tangle-lang"), ["init", "--dir", folder]);
-  // The workspace's own program, which notes each start.
-  fs.mkdirSync(path.join(folder, ".venv/bin"), { recursive: true });
-  const script = `#!/bin/sh\necho "$1" >> "$0.log"\nexec "${VENV}/bin/tangle-lang" "$@"\n`;
-  fs.writeFileSync(programIn(folder), script, { mode: 0o755 });
-  await editor.open();
-});
-
-after(() => editor.close());
-
-let hasFailed = false;
-
-/** Each step builds on the ones before, so after a failure the rest would only wait in vain. */
-function step(name: string, act: () => Promise<void>): void {
-  void test(name, { timeout: 300_000 }, async (context) => {
-    if (hasFailed) {
-      context.skip();
-      return;
-    }
-    hasFailed = true;
-    try {
-      await act();
-      hasFailed = false;
-    } finally {
-      await editor.screenshot(name.replaceAll(/\W+/g, "-"));
-    }
-  });
-}
-
-function programIn(folder: string): string {
-  return path.join(folder, ".venv/bin/tangle-lang");
-}
-
-function starts(): string[] {
-  const log = `${programIn(editor.folder)}.log`;
-  return fs.existsSync(log) ? fs.readFileSync(log, "utf8").trim().split("\n") : [];
-}
+const { editor, project, step } = session({ [WORKFLOW]: TEXT }, { isTrusted: false });
 
 const box = (text: string) => editor.graph.locator(".node", { hasText: text }).first();
 
 step("no program runs until the workspace is trusted", async () => {
   await editor.openFile(WORKFLOW);
   await editor.sees(".notification-toast", "until you trust this workspace");
-  assert.deepEqual(starts(), []);
+  assert.deepEqual(project.starts(), []);
   await editor.page.getByRole("button", { name: "Manage Trust" }).click();
   await editor.page
     .getByRole("button", { name: /^Trust\b/ })
@@ -112,7 +66,7 @@ step("a mistake gets a squiggle", async () => {
 
 step("the graph marks the step with the error", async () => {
   await editor.command("View: Toggle Primary Side Bar Visibility");
-  await editor.page.locator(".codelens-decoration a", { hasText: "Show graph" }).click();
+  await editor.lens("Show graph").click();
   await box("1 error").waitFor();
   assert.match((await box("1 error").textContent()) ?? "", /^\s*draft\n.*timout/s);
 });
@@ -136,13 +90,13 @@ step("fields are completed inside an expression", async () => {
   await editor.goTo(34, 21);
   await editor.page.keyboard.type("${steps.draft.");
   await editor.sees(".suggest-widget .monaco-list-row", "finalMessage");
-  await box("slack.post_message").getByText("1 error").waitFor();
+  await box("slack.post_message").filter({ hasText: "1 error" }).waitFor();
   await editor.screenshot("completion");
   await editor.page.locator(".suggest-widget .monaco-list-row", { hasText: /^text/ }).click();
   await editor.sees(".view-line", /Out:\s\$\{steps\.draft\.text\}"/);
 });
 
-step("a quick fix mends the mistake, and the graph follows", async () => {
+step("a quick fix corrects the mistake, and the graph follows", async () => {
   await editor.goTo(11, 9);
   await editor.sees(".lightBulbWidget, .codicon-gutter-lightbulb, [class*=gutter-lightbulb]");
   await editor.page.keyboard.press("Control+.");
@@ -163,36 +117,11 @@ step("a rename reaches the expressions and the graph", async () => {
 
 step("the graph follows the theme", async () => {
   await editor.command("Preferences: Toggle between Light/Dark Themes");
-  await editor.graph.locator('text[fill="#1b2028"]').first().waitFor();
-});
-
-step("the lens runs the workflow and shows the timeline", async () => {
-  await editor.page.locator(".codelens-decoration a", { hasText: "Run locally" }).click();
-  await editor.sees(".xterm-rows", /Option\s\(Enter/);
-  await editor.page.locator(".xterm-screen").click();
-  await editor.page.keyboard.type("publish\n\n");
-  await editor.sees(".xterm-rows", /slack\.post_message[^]*succeeded/);
-});
-
-step("tests run in the Testing view, and a failure is at its line", async () => {
-  const file = path.join(editor.folder, "hello.test.yml");
-  fs.writeFileSync(file, fs.readFileSync(file, "utf8").replace("calls: 2", "calls: 3"));
-  await editor.command("View: Close All Editor Groups");
-  await editor.command("Testing: Focus on Test Explorer View");
-  await editor.sees(".test-explorer .monaco-list-row", "hello.test.yml");
-  assert.equal(await editor.page.locator(".test-explorer .monaco-list-row").count(), 1);
-  await editor.command("Test: Run All Tests");
-  await editor.sees(".test-explorer .result-summary", "1/2");
-  await editor.openFile("hello.test.yml");
-  const failure = editor.page.locator(".test-error-content-widget").first();
-  const line = editor.page.locator(".view-line", { hasText: /calls:\s3/ });
-  await failure.waitFor();
-  const [marker, written] = [await failure.boundingBox(), await line.boundingBox()];
-  assert(marker && written && Math.abs(marker.y - written.y) < written.height / 2);
+  await editor.graph.locator('text[fill="#1b2028"]').first().waitFor({ state: "attached" });
 });
 
 step("a restart with no program says how to install it, and then finds it", async () => {
-  const program = programIn(editor.folder);
+  const program = project.program;
   await editor.openFile(WORKFLOW);
   fs.renameSync(program, `${program}.away`);
   await editor.command("Tangle: Restart Language Server");
@@ -201,5 +130,12 @@ step("a restart with no program says how to install it, and then finds it", asyn
   fs.renameSync(`${program}.away`, program);
   await editor.page.getByRole("button", { name: "Try Again" }).click();
   await editor.sees(".codelens-decoration a", "Run locally");
-  assert.equal(starts().filter((command) => command === "lsp").length, 2);
+  assert.equal(project.starts("lsp").length, 2);
+});
+
+step("Open Settings reaches tangle.path in a remote window", async () => {
+  fs.renameSync(project.program, `${project.program}.away`);
+  await editor.command("Tangle: Restart Language Server");
+  await editor.page.getByRole("button", { name: "Open Settings" }).click();
+  await editor.sees(".setting-item-contents[data-key='tangle.path']");
 });
