@@ -131,6 +131,12 @@ export class Editor {
     return this.page.locator(".quick-input-list .monaco-list-row", { hasText: label }).first();
   }
 
+  /** Picks from the open context menu, which ignores a click that comes too soon. */
+  async menuItem(name: string): Promise<void> {
+    await this.page.getByRole("menuitem", { name }).hover();
+    await this.page.keyboard.press("Enter");
+  }
+
   lens(title: string): Locator {
     return this.page.locator(".codelens-decoration a", { hasText: title });
   }
