@@ -6,6 +6,7 @@ import { call } from "./command";
 import type { FromPage, PageState, Picture, ToPage } from "./messages";
 import { loadPage } from "./page";
 import { caseChoices, type Run, type RunChoice } from "./runs";
+import { save } from "./saving";
 import { type Graph, type Server, type Step, stepAt, toRange } from "./server";
 
 const VIEW_TYPE = "tangle.graph";
@@ -154,7 +155,9 @@ export class Preview implements vscode.Disposable {
 
   private async pickRun(): Promise<void> {
     const workflow = this.uri;
-    if (!workflow || !(await saveIfEdited(workflow))) return;
+    if (!workflow) return;
+    const document = await vscode.workspace.openTextDocument(workflow);
+    if (document.isUntitled || !(await save(document))) return;
     const latest = this.latestRuns.get(workflow.toString());
     const choices: RunChoice[] = [
       { label: "No run", description: "the plain graph", run: undefined },
@@ -191,12 +194,6 @@ async function drawPath({ title, file, options }: Run): Promise<Partial<Picture>
   const { succeeded, output, complaint } = await call(args, path.dirname(file));
   if (succeeded) return { svg: output, run: title };
   return { notice: `The path of “${title}” cannot be shown. ${complaint.split("\n")[0] ?? ""}` };
-}
-
-/** A run is made from the file on disk, so its path fits only the saved text. */
-async function saveIfEdited(uri: vscode.Uri): Promise<boolean> {
-  const document = await vscode.workspace.openTextDocument(uri);
-  return !document.isDirty || document.isUntitled || document.save();
 }
 
 function theme(): "light" | "dark" {

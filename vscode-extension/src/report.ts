@@ -1,7 +1,7 @@
 /** Calls `tangle-lang test`, and describes the JSON that it prints. Lines count from 1. */
 
 import * as path from "node:path";
-import type * as vscode from "vscode";
+import * as vscode from "vscode";
 import { call } from "./command";
 
 export interface Case {
@@ -40,7 +40,8 @@ export async function report(
   options: string[],
   cancellation?: vscode.CancellationToken,
 ): Promise<Report> {
-  const cwd = path.dirname(target);
+  const folder = vscode.workspace.getWorkspaceFolder(vscode.Uri.file(target));
+  const cwd = folder?.uri.fsPath ?? path.dirname(target);
   const args = ["test", "--format=json", ...options, "--", target];
   const { succeeded, output, complaint } = await call(args, cwd, cancellation);
   const absolute = <T extends { file: string }>(each: T) => ({

@@ -6,6 +6,7 @@ import * as path from "node:path";
 import * as vscode from "vscode";
 import { explainMissingProgram, findProgram } from "./program";
 import { caseChoices, type Run, type RunChoice, scenarioRun, type WorkflowRun } from "./runs";
+import { save } from "./saving";
 import type { Server } from "./server";
 
 export class Runner implements vscode.Disposable {
@@ -74,7 +75,7 @@ export class Runner implements vscode.Disposable {
       ? "Save the workflow to a file, then run it."
       : !(await this.server.isWorkflow(document)) && "This file is not a Tangle workflow.";
     if (refusal) void vscode.window.showInformationMessage(refusal);
-    return !refusal && (!document.isDirty || document.save());
+    return !refusal && save(document);
   }
 
   private async start(document: vscode.TextDocument, run: Run): Promise<void> {

@@ -5,6 +5,7 @@ import * as vscode from "vscode";
 import { explainMissingProgram, findProgram } from "./program";
 import { type Case, type Report, report } from "./report";
 import { lineRange, runFile } from "./results";
+import { save } from "./saving";
 import { caseRun, type WorkflowRun } from "./runs";
 
 /** The files that can change which tests there are, or how they end. */
@@ -106,41 +107,46 @@ export class Tests implements vscode.Disposable {
 
   private readonly run = async (request: vscode.TestRunRequest, stop: vscode.CancellationToken) => {
     if (!findProgram()) return explainMissingProgram();
+    const run = this.controller.createTestRun(request);
+    try {
+      await this.runChosen(request, run, stop);
+    } finally {
+      run.end();
+    }
+    const [first, ...others] = request.include ?? [];
+    const alone = first && !others.length && this.runOf(first);
+    if (alone) this.ranOne.fire(alone);
+  };
+
+  private async runChosen(
+    request: vscode.TestRunRequest,
+    run: vscode.TestRun,
+    stop: vscode.CancellationToken,
+  ) {
     const picked = request.include?.map((item) => ({ item, file: item.parent ?? item }));
     const unsaved = await saveRelevantDocuments();
-    if (unsaved) {
-      void vscode.window.showErrorMessage(`No test was run: ${unsaved} could not be saved.`);
-      return;
-    }
     await this.discover();
     // A case that was picked and is now gone may have been renamed, so its whole file runs.
-    const include = picked?.map(({ item, file }) => (file.children.get(item.id) ? item : file));
-    const run = this.controller.createTestRun(
-      new vscode.TestRunRequest(include, request.exclude, request.profile),
-    );
+    const include = picked?.map(({ item, file }) => file.children.get(item.id) ?? file);
     const isChosen = (item: vscode.TestItem): boolean => {
       const isIn = (list?: readonly vscode.TestItem[]) =>
         list?.some((each) => each === item || each === item.parent);
       return (isIn(include) ?? true) && !isIn(request.exclude);
     };
-    try {
-      for (const file of this.files) {
-        const chosen = (file.children.size ? members(file.children) : [file]).filter(isChosen);
-        if (chosen.length && !stop.isCancellationRequested) await runFile(file, chosen, run, stop);
-      }
-    } finally {
-      run.end();
+    for (const file of this.files) {
+      const chosen = (file.children.size ? members(file.children) : [file]).filter(isChosen);
+      if (!chosen.length || stop.isCancellationRequested) continue;
+      if (unsaved) run.errored(file, new vscode.TestMessage(`${unsaved} could not be saved.`));
+      else await runFile(file, chosen, run, stop);
     }
-    const alone = include?.length === 1 && include[0] && this.runOf(include[0]);
-    if (alone) this.ranOne.fire(alone);
-  };
+  }
 }
 
-/** The command reads files from disk. Gives the name of one that could not be saved. */
+/** Gives the name of a document that could not be saved, if there is one. */
 async function saveRelevantDocuments(): Promise<string | undefined> {
   for (const document of vscode.workspace.textDocuments) {
-    const isPending = document.isDirty && !document.isUntitled && RELEVANT.test(document.fileName);
-    if (isPending && !(await document.save())) return path.basename(document.fileName);
+    const isRelevant = !document.isUntitled && RELEVANT.test(document.fileName);
+    if (isRelevant && !(await save(document))) return path.basename(document.fileName);
   }
   return undefined;
 }

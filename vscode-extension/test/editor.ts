@@ -160,13 +160,15 @@ export class Editor {
 
 /** Tries until `attempt` stops throwing, for a state that no element of the page announces. */
 export async function eventually(attempt: () => unknown, recover?: () => unknown): Promise<void> {
-  for (const deadline = Date.now() + PATIENCE_MS; ; await delay(200)) {
+  const deadline = Date.now() + PATIENCE_MS;
+  for (;;) {
     try {
       await attempt();
       return;
     } catch (error) {
       if (Date.now() > deadline) throw error;
       await recover?.();
+      await delay(200);
     }
   }
 }

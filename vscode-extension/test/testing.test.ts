@@ -17,12 +17,16 @@ const { editor, project, step } = session({
   "compose.test.yml": "services: { web: { image: x } }\n",
 });
 
-const row = (hasText: string) => editor.page.locator(".test-explorer .monaco-list-row", { hasText });
+const row = (hasText: string) =>
+  editor.page.locator(".test-explorer .monaco-list-row", { hasText });
 
 async function listsFiles(...names: string[]): Promise<void> {
   const rows = editor.page.locator(".test-explorer .monaco-list-row[aria-level='1'] .label");
   await eventually(async () => {
-    assert.deepEqual((await rows.allInnerTexts()).sort(), names);
+    assert.deepEqual(
+      (await rows.allInnerTexts()).map((text) => text.replace(/[\d.]+m?s$/, "")).sort(),
+      names,
+    );
   });
 }
 
