@@ -1,61 +1,96 @@
 """`tangle-lang diff`."""
 
-import os
 import sys
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import click
 
-from tangle_lang.cli import common, running
+from tangle_lang.cli import common
 
 if TYPE_CHECKING:
-    from tangle_lang.ir.program import Program
+    from tangle_lang.workspace.workspace import Workspace
 
 _COLOURS = {"!": "yellow", "+": "green", "-": "red"}
 
 
 @click.command("diff")
-@click.argument("old", type=common.FILE)
-@click.argument("new", type=common.FILE)
+@click.argument("paths", nargs=-1, type=common.FILE, metavar="OLD NEW | --base REV [PATH]...")
+@click.option("--base", metavar="REV", help="Compare every workflow with this git revision.")
 @click.option(
     "--format",
     "style",
     type=click.Choice(["text", "markdown", "json"]),
     default="text",
     show_default=True,
+    help="How to print the changes. Markdown suits a pull request or a job's summary.",
 )
 @click.option("--exit-code", is_flag=True, help="Exit with 1 if the meaning differs.")
-def command(old: str, new: str, style: str, exit_code: bool) -> None:
+@common.secrets_option
+def command(
+    paths: tuple[str, ...], base: str | None, style: str, exit_code: bool, show_secrets: bool
+) -> None:
     """Say what a revision changes in meaning.
 
-    OLD and NEW are each a workflow, its IR, or REV:path for a file in git, such as main:review.yml.
+    OLD and NEW are each a workflow, its IR, REV:path for a file in git, or wf_ID[@REVISION] for a
+    deployed workflow, which your `tangle` command fetches. With --base, PATHS are workflows or
+    folders; the default is the current folder.
     """
-    from tangle_lang.diff import summary
-    from tangle_lang.diff.comparison import diff
-
-    if old == new == common.STDIN:
+    if base is None and len(paths) != 2:
+        raise click.UsageError("give OLD and NEW, or --base REV to compare every workflow")
+    if paths.count(common.STDIN) > (base is None):
         raise click.UsageError("only one of OLD and NEW can be standard input")
-    before, after = _program(old), _program(new)
-    changes = diff(before, after)
+    with common.open_workspace(show_secrets=show_secrets) as workspace:
+        if base is None:
+            differs = _compare_two(paths[0], paths[1], style, workspace)
+        else:
+            differs = _compare_all(base, paths, style, workspace)
+    sys.exit(common.FAILED if exit_code and differs else 0)
+
+
+def _compare_two(old_name: str, new_name: str, style: str, workspace: "Workspace") -> bool:
+    from tangle_lang.cli import revisions
+    from tangle_lang.diff.comparison import diff, shifts_in_parent
+    from tangle_lang.diff.formats import Formatter
+
+    old, new = (revisions.Argument(name, workspace) for name in (old_name, new_name))
+    changes = diff(old.version, new.version)
+    for parent in revisions.parents(old, new, workspace) if changes else ():
+        changes += shifts_in_parent(*parent)
+    formatter = Formatter(workspace.secrets)
     if style == "json":
-        common.print_json({"changes": summary.as_json(changes)})
+        common.print_json({"changes": formatter.json(changes)})
     elif style == "markdown":
-        click.echo("\n".join(summary.as_markdown(changes, after.name)))
+        _print_markdown(formatter.markdown(changes, new.version.program.name))
     else:
-        text = "\n".join(map(_coloured, summary.as_lines(changes))) or summary.NO_CHANGE
-        click.echo(text, color=common.wants_colour())
-    sys.exit(common.FAILED if exit_code and changes else 0)
+        _print_text(formatter.text(changes))
+    return bool(changes)
 
 
-def _program(name: str) -> "Program":
-    """An old revision may have lapsed or had faults of logic, so it need only be well formed."""
-    from tangle_lang.cli.revisions import read_revision
+def _compare_all(base: str, paths: tuple[str, ...], style: str, workspace: "Workspace") -> bool:
+    from tangle_lang.cli import revisions
+    from tangle_lang.diff.files import diff_files
+    from tangle_lang.diff.formats import Formatter
 
-    is_revision = ":" in os.path.splitdrive(name)[1] and not os.path.lexists(name)
-    source = read_revision(name) if is_revision else common.read_source(name)
-    with running.workflows(rejudge_guards=False) as subjects:
-        subject = subjects.add(source)
-        return subject.program or subject.runnable()
+    files = diff_files(*revisions.changed_workflows(base, paths, workspace))
+    formatter = Formatter(workspace.secrets)
+    if style == "json":
+        common.print_json({"files": formatter.json_of_files(files)})
+    elif style == "markdown":
+        _print_markdown(formatter.markdown_of_files(files))
+    else:
+        _print_text(formatter.text_of_files(files))
+    if any(each.status == "broken" for each in files):
+        sys.exit(common.FAILED)
+    return bool(files)
+
+
+def _print_markdown(lines: Iterable[str]) -> None:
+    common.print_utf8("".join(f"{line}\n" for line in lines))
+
+
+def _print_text(lines: Iterable[str]) -> None:
+    click.echo("\n".join(map(_coloured, lines)), color=common.wants_colour())
 
 
 def _coloured(line: str) -> str:

@@ -1,16 +1,16 @@
 """`tangle-lang graph`."""
 
+import os
 import sys
 from datetime import datetime
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from tangle_lang.cli import common, running
-from tangle_lang.workspace.files import replace_text
 
 if TYPE_CHECKING:
+    from tangle_lang.base.redaction import Secrets
     from tangle_lang.graph.drawing import Drawing
     from tangle_lang.graph.svg import Theme
 
@@ -25,8 +25,9 @@ _FORMAT_OF_SUFFIX = {".svg": "svg", ".dot": "dot", ".gv": "dot", ".mmd": "mermai
     type=click.Choice(["mermaid", "dot", "svg"]),
     help="The default is what the suffix of --output suggests, or else mermaid.",
 )
-@click.option("-o", "--output", type=click.Path(dir_okay=False), help="Write to this file.")
+@click.option("-o", "--output", type=common.FILE, default=common.STDIN, help="Write to this file.")
 @click.option("--scenario", type=common.FILE, help="Run on it, and colour the path taken.")
+@click.option("--case", metavar="NAME", help="Play this test case, and colour the path taken.")
 @click.option(
     "--theme",
     type=click.Choice(["auto", "light", "dark"]),
@@ -35,57 +36,63 @@ _FORMAT_OF_SUFFIX = {".svg": "svg", ".dot": "dot", ".gv": "dot", ".mmd": "mermai
     help="The colours of an SVG. auto follows whoever looks at it.",
 )
 @common.rejudge_option
+@common.secrets_option
 @common.now_option
 def command(
     file: str,
     style: str | None,
-    output: str | None,
+    output: str,
     scenario: str | None,
+    case: str | None,
     theme: "Theme",
-    rejudge_guards: bool,
+    rejudge_guards: bool | None,
+    show_secrets: bool,
     now: datetime,
 ) -> None:
     """Draw a workflow as Mermaid, DOT or SVG.
 
-    FILE is a workflow or its compiled IR.
+    FILE is a workflow or its compiled IR, or with --case also a test file.
     """
-    if file == scenario == common.STDIN:
-        raise click.UsageError("only one file can be read from standard input")
-    target = Path(output) if output and output != common.STDIN else None
-    if target:
-        if any(Path(name).resolve() == target.resolve() for name in (file, scenario) if name):
-            raise click.UsageError("--output names a file that is being read")
-        if not (style := style or _FORMAT_OF_SUFFIX.get(target.suffix.lower())):
-            raise click.UsageError("end --output in .svg, .dot or .mmd, or give --format")
-    text = _written(_drawing(file, scenario, rejudge_guards, now), style, theme)
-    if target:
-        replace_text(target, text)
-    else:
-        click.echo(text.encode(), nl=False)  # these formats are UTF-8 in any locale
-
-
-def _drawing(file: str, scenario: str | None, rejudge_guards: bool, now: datetime) -> "Drawing":
     from tangle_lang.graph.drawing import draw
 
-    with running.workflows(rejudge_guards) as subjects:
-        subject = subjects.add(common.read_source(file))
-        if not scenario:
-            return draw(subject.runnable())
-        from tangle_lang.graph.run_path import draw_run
-        from tangle_lang.testing.running import Runner, read_scenario, start_of
-
-        source = common.read_source(scenario)
-        data = read_scenario(source, subject, subjects)
-        runner, start = Runner(subject, source, subjects), start_of(data, now)
-        return draw_run(runner.program, runner.run(data, start), start)
+    style = style or _format_of(output)
+    with running.open_workspace(rejudge_guards, show_secrets) as workspace:
+        target = workspace.output(output)
+        if scenario or case is not None:
+            setup = running.set_up(workspace, file, now, scenario, case)
+            drawing = _draw_run(setup, workspace.secrets)
+        else:
+            drawing = draw(workspace.workflow(file).runnable(), workspace.secrets)
+        target.write(_written(drawing, style, theme))
 
 
-def _written(drawing: "Drawing", style: str | None, theme: "Theme") -> str:
+def _format_of(output: str) -> str:
+    from tangle_lang.workspace.writing import is_stream
+
+    style = _FORMAT_OF_SUFFIX.get(os.path.splitext(output)[1].lower())
+    if not (style or is_stream(output)):
+        raise click.UsageError("end --output in .svg, .dot or .mmd, or give --format")
+    return style or "mermaid"
+
+
+def _draw_run(setup: running.Setup, secrets: "Secrets") -> "Drawing":
+    from tangle_lang.graph.run_path import draw_run
+
+    run = setup.runner.run(setup.scenario, setup.now)
+    return draw_run(setup.runner.program, run, setup.now, secrets)
+
+
+def _written(drawing: "Drawing", style: str, theme: "Theme") -> str:
     from tangle_lang.graph.dot import to_dot
-    from tangle_lang.graph.mermaid import to_mermaid
+    from tangle_lang.graph.mermaid import to_mermaid, why_mermaid_refuses
 
-    if style != "svg":
-        return to_dot(drawing) if style == "dot" else to_mermaid(drawing)
+    if style == "dot":
+        return to_dot(drawing)
+    if style == "mermaid":
+        text = to_mermaid(drawing)
+        if reason := why_mermaid_refuses(drawing, text):
+            common.warn(f"{reason}; use --format svg or --format dot")
+        return text
     from tangle_lang.graph.svg import LayoutError, to_svg
 
     try:

@@ -1,4 +1,4 @@
-"""One difference in meaning between two revisions."""
+"""One difference in meaning between two revisions of a workflow."""
 
 import json
 from typing import Literal, NamedTuple
@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 from tangle_lang.base.values import Json
 
 Topic = Literal[
-    "power", "reference", "snapshot", "cost", "workflow", "trigger", "step", "edge", "guard"
+    "gate", "power", "reference", "snapshot", "cost", "workflow", "trigger", "step", "edge", "guard"
 ]
-"""In the order in which they are shown."""
+"""Changes are shown in this order of topics."""
 Kind = Literal["added", "removed", "changed", "renamed", "moved"]
 
 
@@ -16,27 +16,34 @@ class Change(NamedTuple):
     topic: Topic
     kind: Kind
     message: str
-    """Everything that a user wrote is inside a `code`."""
+    """Everything in it that a user wrote is inside a code span."""
     step: str | None = None
-    """By its new id, if it has one."""
+    """The step's id in the new revision, or in the old one if it is gone."""
     old: Json = None
     new: Json = None
     shows_values: bool = False
     """Whether the message leaves it to `old` and `new` to say what changed."""
     key: str = ""
     """The key that holds those values, since its name may show them to be credentials."""
+    needs_attention: bool = False
+    """Whether it widens what a run can do or cost, or is seldom meant."""
 
-    @property
-    def needs_attention(self) -> bool:
-        """Whether it widens what a run can do or cost, or is seldom meant."""
-        if self.topic == "cost":
-            return any(self.new[key] > self.old[key] for key in self.new)
-        is_new_power = self.topic == "power" and self.kind == "added"
-        return is_new_power or self.topic in ("reference", "snapshot")
+    def with_risk(self, risk: str | None) -> "Change":
+        """Mark the change for attention, and add its consequence to the message, if it has one."""
+        if not risk:
+            return self
+        return self._replace(
+            message=f"{self.message} is {self.kind}, so {risk}", needs_attention=True
+        )
+
+
+def value_change(topic: Topic, place: str, step: str | None, old: Json, new: Json) -> Change:
+    """Describe a setting by its two values. None stands for a setting that is absent."""
+    return Change(topic, kind_of(old, new), place, step, old, new, shows_values=True)
 
 
 def code(text: object) -> str:
-    """In backticks, which the text itself cannot close."""
+    """Put text in a code span, which the text itself cannot close."""
     return "`" + (str(text).replace("`", "\u02cb") or '""') + "`"
 
 

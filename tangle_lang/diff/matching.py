@@ -1,14 +1,16 @@
-"""Which step or branch of the old revision is which of the new."""
+"""Works out which file, step or branch of the old revision is which of the new."""
 
+import os
 import re
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections import defaultdict, deque
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 from tangle_lang.base.values import Json, as_text
-from tangle_lang.ir.program import Action, Step
-from tangle_lang.model.workflow import default_id
+from tangle_lang.model.limits import default_id
+from tangle_lang.semantic.tree import Action, Program, Step
 
 Pairs = dict[int, int]
-"""From an old position to a new one."""
+"""Maps an old position to a new one."""
 
 _LEAST_LIKENESS = 0.5
 _WORD = re.compile(r"\w+")
@@ -16,32 +18,55 @@ _STEP_NAME = re.compile(r"""\b(steps|history)(\.[\w$]+|\[[^\]\s]{1,70}\])""")
 
 
 def pair_steps(old: Sequence[Step], new: Sequence[Step]) -> Pairs:
-    """By id where the author gave one. A default id moves with the list, and so proves nothing."""
-    given = {step.id: at for at, step in enumerate(new) if not has_default_id(step, at)}
-    pairs = {at: given[step.id] for at, step in enumerate(old) if step.id in given}
-    matcher = _Matcher([step.action for step in old], [step.action for step in new], pairs)
-    matcher.pair_by_content()
-    matcher.pair_equal(
-        lambda at: (old[at].id, old[at].action.kind), lambda at: (new[at].id, new[at].action.kind)
+    """Pair by id where the author gave one. A default id moves with the list, so proves nothing."""
+    given = {step.id: step.index for step in new if not has_default_id(step)}
+    pairs = {step.index: given[step.id] for step in old if step.id in given}
+    _pair_actions([step.action for step in old], [step.action for step in new], pairs)
+    before, after = ([(step.id, step.action.kind) for step in steps] for steps in (old, new))
+    return pair_equal(before, after, pairs)
+
+
+def pair_branches(old: Sequence[Action], new: Sequence[Action]) -> Pairs:
+    before, after = (list(enumerate(each.kind for each in side)) for side in (old, new))
+    return pair_equal(before, after, _pair_actions(old, new, {}))
+
+
+def pair_values(old: Sequence[Hashable], new: Sequence[Hashable]) -> Pairs:
+    """Pair equal values, and take any others at one position for an edit."""
+    return pair_equal(range(len(old)), range(len(new)), pair_equal(old, new, {}))
+
+
+def pair_workflows(old: Sequence[tuple[str, Program]], new: Sequence[tuple[str, Program]]) -> Pairs:
+    """Pair files that have moved: by the workflow's name, the file's name, and then the content."""
+    names = [[(os.path.basename(path), each.name) for path, each in side] for side in (old, new)]
+    pairs = pair_equal(names[0], names[1], {})
+    for part in (1, 0):
+        pair_equal([each[part] for each in names[0]], [each[part] for each in names[1]], pairs)
+    before, after = (
+        [("", _content(step.action for step in each.steps)) for _, each in side]
+        for side in (old, new)
     )
+    return _pair_alike(before, after, pairs)
+
+
+def pair_equal(old: Sequence[Hashable], new: Sequence[Hashable], pairs: Pairs) -> Pairs:
+    """Add to `pairs` the positions that are still free and hold equal keys, in order."""
+    waiting: dict[Hashable, deque[int]] = defaultdict(deque)
+    lost, found = _unpaired(len(old), len(new), pairs)
+    for at in found:
+        waiting[new[at]].append(at)
+    for at in lost:
+        if twins := waiting.get(old[at]):
+            pairs[at] = twins.popleft()
     return pairs
 
 
-def pair_children(old: Sequence[Action], new: Sequence[Action]) -> Pairs:
-    if old == new:
-        return {at: at for at in range(len(old))}
-    matcher = _Matcher(old, new, {})
-    matcher.pair_by_content()
-    matcher.pair_equal(lambda at: (at, old[at].kind), lambda at: (at, new[at].kind))
-    return matcher.pairs
-
-
-def has_default_id(step: Step, index: int) -> bool:
-    return step.id == default_id(index)
+def has_default_id(step: Step) -> bool:
+    return step.id == default_id(step.index)
 
 
 def moved(pairs: Pairs) -> list[int]:
-    """The new positions of those that changed places, as opposed to being pushed along."""
+    """List the new positions of those that changed places, as opposed to being pushed along."""
     from rapidfuzz.distance import LCSseq
 
     before = [pairs[at] for at in sorted(pairs)]
@@ -49,50 +74,42 @@ def moved(pairs: Pairs) -> list[int]:
     return sorted(before[edit.src_pos] for edit in edits if edit.tag == "delete")
 
 
-class _Matcher:
-    def __init__(self, old: Sequence[Action], new: Sequence[Action], pairs: Pairs) -> None:
-        self._old, self._new, self.pairs = old, new, pairs
-
-    def pair_equal(self, old: Callable[[int], Hashable], new: Callable[[int], Hashable]) -> None:
-        """Those with equal keys, in order."""
-        lost, found = self._unpaired()
-        waiting: dict[Hashable, list[int]] = {}
-        for at in found:
-            waiting.setdefault(new(at), []).append(at)
-        for at in lost:
-            if twins := waiting.get(old(at)):
-                self.pairs[at] = twins.pop(0)
-
-    def pair_by_content(self) -> None:
-        """The very same first, then the most alike."""
-        lost, found = self._unpaired()
-        old = {at: "\n".join(_texts(self._old[at])) for at in lost}
-        new = {at: "\n".join(_texts(self._new[at])) for at in found}
-        self.pair_equal(old.get, new.get)
-        lost, found = self._unpaired()
-        old_words, new_words = {a: _words(old[a]) for a in lost}, {b: _words(new[b]) for b in found}
-        candidates = sorted(
-            (-_likeness(old_words[a], new_words[b]), abs(a - b), a, b)
-            for a in lost
-            for b in found
-            if self._old[a].kind == self._new[b].kind
-        )
-        for score, _, a, b in candidates:
-            if -score >= _LEAST_LIKENESS and a not in self.pairs and b not in self.pairs.values():
-                self.pairs[a] = b
-
-    def _unpaired(self) -> tuple[list[int], list[int]]:
-        taken = set(self.pairs.values())
-        lost = [at for at in range(len(self._old)) if at not in self.pairs]
-        return lost, [at for at in range(len(self._new)) if at not in taken]
+def _pair_actions(old: Sequence[Action], new: Sequence[Action], pairs: Pairs) -> Pairs:
+    before, after = ([(each.kind, _content([each])) for each in side] for side in (old, new))
+    return _pair_alike(before, after, pairs)
 
 
-def _texts(action: Action) -> Iterator[str]:
-    """Its values, without the names of steps, which a rename or an insertion changes."""
-    for each in action.walk():
-        yield each.kind
-        for value in (*_values(each.config), each.condition):
-            yield _STEP_NAME.sub("", str(value or ""))
+def _pair_alike(old: list[tuple[str, str]], new: list[tuple[str, str]], pairs: Pairs) -> Pairs:
+    """Pair entries of one kind by their text: the very same first, and then the most alike."""
+    lost, found = _unpaired(len(old), len(new), pair_equal(old, new, pairs))
+    old_words = {a: set(_WORD.findall(old[a][1])) for a in lost}
+    new_words = {b: set(_WORD.findall(new[b][1])) for b in found}
+    scores = (
+        (-_likeness(old_words[a], new_words[b]), abs(a - b), a, b)
+        for a in lost
+        for b in found
+        if old[a][0] == new[b][0]
+    )
+    taken = set(pairs.values())
+    for _, _, a, b in sorted(each for each in scores if -each[0] >= _LEAST_LIKENESS):
+        if a not in pairs and b not in taken:
+            pairs[a] = b
+            taken.add(b)
+    return pairs
+
+
+def _unpaired(old_count: int, new_count: int, pairs: Pairs) -> tuple[list[int], list[int]]:
+    taken = set(pairs.values())
+    lost = [at for at in range(old_count) if at not in pairs]
+    return lost, [at for at in range(new_count) if at not in taken]
+
+
+def _content(actions: Iterable[Action]) -> str:
+    """Join their values, without the names of steps, which a rename or an insertion changes."""
+    texts = []
+    for each in (each for action in actions for each in action.walk()):
+        texts += [each.kind, *_values(each.config), str(each.condition or "")]
+    return _STEP_NAME.sub("", "\n".join(texts))
 
 
 def _values(value: Json) -> Iterator[str]:
@@ -101,10 +118,6 @@ def _values(value: Json) -> Iterator[str]:
             yield from _values(inner)
     else:
         yield as_text(value)
-
-
-def _words(text: str) -> set[str]:
-    return set(_WORD.findall(text))
 
 
 def _likeness(old: set[str], new: set[str]) -> float:

@@ -1,17 +1,15 @@
-"""What a step can do to the world outside the run, and what a run can cost."""
+"""What a step can do to the world outside the run."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
-from tangle_lang.base.graphs import Reach
 from tangle_lang.catalog.hub import provider_of
-from tangle_lang.diff.changes import code
-from tangle_lang.expressions.tree import Call, Path
-from tangle_lang.graph.labels import setting, text_of
-from tangle_lang.ir.program import Action, Program
-from tangle_lang.model.workflow import MAX_ITEMS
-from tangle_lang.semantic.effects import pushes, tool_reads, tool_writes
+from tangle_lang.diff.changes import Change, code
+from tangle_lang.diff.sides import Side, Sides
+from tangle_lang.semantic import tree
+from tangle_lang.semantic.effects import tool_reads, tool_writes
+from tangle_lang.semantic.tree import Action, Step
 
 _INVOKE = re.compile(r"""\.invoke\(\s*["'`]([\w-]+(?:\.[\w-]+)+)["'`]""")
 _PHRASES = {
@@ -27,88 +25,89 @@ _PHRASES = {
     "approver": "be answered by {}",
     "workflow": "start the workflow {}",
 }
+_WRITES = {"push", "write", "write as app", "tool", "notify", "line", "workflow"}
+_LISTS = [
+    ("connection", ("connections",)),
+    ("egress", ("egress", "allowDomains")),
+    ("egress", ("http", "hosts")),
+    ("objects", ("objects", "prefixes")),
+    ("approver", ("resolve", "approvers")),
+]
+_TEMPLATES = [("notify", ("url",)), ("workflow", ("workflow",)), ("line", ("line", "member"))]
 
 
 class Power(NamedTuple):
     kind: str
     target: str
+    meaning: Hashable = None
+    """The normal form of a target that holds an expression."""
 
     def __str__(self) -> str:
         return _PHRASES[self.kind].format(code(self.target))
 
 
-def powers_of(step: Action) -> list[Power]:
-    """Those of its branches and fallbacks too."""
-    return list(dict.fromkeys(power for action in step.walk() for power in _powers(action)))
+def power_changes(sides: Sides, old: Step | None, new: Step | None) -> Iterator[Change]:
+    """Compare the powers of one step, which may be missing from either side."""
+    before, after = _powers_of(sides.old, old), _powers_of(sides.new, new)
+    name = next(step.id for step in (new, old) if step)
+    for power in (power for key, power in after.items() if key not in before):
+        message, facts = f"{code(name)} can now {power}", _as_json(power)
+        yield Change("power", "added", message, name, new=facts, needs_attention=True)
+    for power in (power for key, power in before.items() if key not in after):
+        yield Change(
+            "power", "removed", f"{code(name)} can no longer {power}", name, _as_json(power)
+        )
 
 
-def _powers(action: Action) -> Iterator[Power]:
-    config = action.config
-    if action.kind == "line.send":  # its keys are not documented
+def may_write(side: Side, step: Step) -> bool:
+    """Tell whether a step can change something outside the run. A decision does not count."""
+    if isinstance(step.action, tree.Decision):
+        return False
+    has_grants = any(
+        isinstance(action, tree.AgentRun) and action.get("connections")
+        for action in step.action.walk()
+    )
+    return has_grants or any(power.kind in _WRITES for power in _powers_of(side, step).values())
+
+
+def _as_json(power: Power) -> dict[str, str]:
+    return {"kind": power.kind, "target": power.target}
+
+
+def _powers_of(side: Side, step: Step | None) -> dict[Hashable, Power]:
+    """Gather the powers of a step, its branches and its fallbacks, by what each one means."""
+    actions = step.action.walk() if step else ()
+    powers = (power for action in actions for power in _powers(side, action))
+    return {(power.kind, power.meaning or power.target): power for power in powers}
+
+
+def _powers(side: Side, action: Action) -> Iterator[Power]:
+    def at(kind: str, *keys: str) -> Power:
+        setting = side.template(action, *keys)
+        return Power(kind, setting.written, setting.meaning if setting.spelling else None)
+
+    if isinstance(action, tree.LineSend):  # Its keys are not documented.
         yield Power("line", "a Hub line")
         return
-    if pushes(action.kind, config):
-        yield Power("push", _tidy(action, "source", "repo"))
-    lists = {
-        "connection": config.get("connections"),
-        "egress": setting(config, "egress", "allowDomains") or setting(config, "http", "hosts"),
-        "objects": setting(config, "objects", "prefixes"),
-        "approver": setting(config, "resolve", "approvers"),
-    }
-    yield from (Power(kind, str(each)) for kind, names in lists.items() for each in names or ())
-    singles = {"notify": ("url",), "workflow": ("workflow",), "line": ("line", "member")}
-    yield from (Power(k, _tidy(action, *at)) for k, at in singles.items() if text_of(config, *at))
-    for path in filter(None, _tools(action)):
+    if isinstance(action, tree.AgentRun) and action.pushes:
+        yield at("push", "source", "repo")
+    yield from (Power(kind, name) for kind, keys in _LISTS for name in action.strings(*keys))
+    yield from (at(kind, *keys) for kind, keys in _TEMPLATES if isinstance(action.get(*keys), str))
+    tools = [Power("tool", path) for path in _other_tools(action)]
+    for tool in [at("tool", "path")] if isinstance(action, tree.IntegrationInvoke) else tools:
+        path = tool.target
         if not path.startswith("${"):
             yield Power("connection", provider_of(path))
         if tool_writes(path):
-            yield Power("write as app" if config.get("identity") == "app" else "write", path)
+            yield tool._replace(kind="write as app" if action.get("identity") == "app" else "write")
         elif "${" in path or not tool_reads(path):
-            yield Power("tool", path)
+            yield tool
 
 
-def _tools(action: Action) -> Iterator[str]:
-    yield _tidy(action, "path")
-    yield from (target["path"] for target in action.config.get("notify", ()))
-    if action.config.get("connections"):
-        yield from _INVOKE.findall(text_of(action.config, "source"))
-
-
-def _tidy(action: Action, *keys: str) -> str:
-    """A string of the config, with its expressions spelt in one way."""
-    parts = dict(action.templates).get(keys) or (text_of(action.config, *keys),)
-    return "".join(f"${{{part}}}" if isinstance(part, Path | Call) else part for part in parts)
-
-
-def worst_case(program: Program) -> dict[str, int]:
-    """Bounds on one run's agent calls, and on the rounds in them, if every guard holds."""
-    index = {step.id: at for at, step in enumerate(program.steps)}
-    needs = [(at, need) for at, step in enumerate(program.steps) for need in step.needs]
-    reach = Reach(len(index), {(index[need.id], at) for at, need in needs})
-    heads = {at for at, need in needs if need.back}
-    total = {"calls": 0, "rounds": 0}
-    for at, step in enumerate(program.steps):
-        repeats = any(head == at or reach.leads(head, at) for head in heads)
-        for calls, agent in _agents(step.action, program.max_node_visits if repeats else 1):
-            total["calls"] += calls
-            total["rounds"] += calls * agent.config.get("maxRounds", 1)
-    return total
-
-
-def assumes_items(program: Program) -> bool:
-    """Whether the worst case takes a computed list to hold `MAX_ITEMS`."""
-    loops = (step.action for step in program.steps if step.action.kind == "foreach")
-    return any(isinstance(loop.config["items"], str) and any(_agents(loop, 1)) for loop in loops)
-
-
-def _agents(action: Action, times: int) -> Iterator[tuple[int, Action]]:
-    """Each agent in an action, with the most times that it is called."""
-    if action.kind == "agent.run":
-        yield times * (action.retry.max_attempts if action.retry else 1), action
-    if isinstance(action.on_error, Action):
-        yield from _agents(action.on_error, times)
-    if action.kind == "foreach":
-        items = action.config["items"]
-        times *= len(items) if isinstance(items, list) else MAX_ITEMS
-    for child in action.children:
-        yield from _agents(child, times)
+def _other_tools(action: Action) -> list[str]:
+    """List the tools that a decision posts with, or that a script names."""
+    if isinstance(action, tree.Decision):
+        return [target["path"] for target in action.config.get("notify", ())]
+    if isinstance(action, tree.ScriptRun) and action.get("connections"):
+        return _INVOKE.findall(action.config["source"])
+    return []

@@ -1,4 +1,4 @@
-"""A drawing in Graphviz's DOT language."""
+"""Writes a drawing in Graphviz's DOT language."""
 
 from collections.abc import Iterable
 from html import escape

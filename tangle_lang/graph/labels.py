@@ -1,54 +1,38 @@
-"""Triggers, actions and conditions in a few words.
+"""Describes triggers, actions and conditions in a few words.
 
-A config may come from a half-typed file, so nothing here trusts its shape.
+An action may come from a half-typed file, so nothing here trusts the shape of its config.
 """
 
 import re
-from collections.abc import Sequence
 
 from tangle_lang.base import cron
-from tangle_lang.base.redaction import redact
-from tangle_lang.base.times import duration_text
+from tangle_lang.base.redaction import Secrets
+from tangle_lang.base.times import duration_text, milliseconds
 from tangle_lang.base.values import Json, compact_json
 from tangle_lang.base.wording import plural
 from tangle_lang.expressions.conditions import OPERATORS, Combination, Comparison, Condition
 from tangle_lang.expressions.tree import Path, accessor
-from tangle_lang.ir.program import Action, TriggerRow
-from tangle_lang.semantic.effects import pushes
-
-UNREADABLE = Comparison(Path("?", ()), "")
-"""Stands for a condition that has an error."""
+from tangle_lang.schema import language
+from tangle_lang.semantic import tree
+from tangle_lang.semantic.tree import Action, Program, Step, TriggerRow
 
 _WORD = re.compile(r"(?!(true|false|null)$)[A-Za-z][\w-]*")
 _HOST = re.compile(r"https://(?:[^/?#]*@)?([^/?#]*)", re.IGNORECASE)
 _LONGEST_TEXT = 2000
 
 
-def shown(text: str, most: int = _LONGEST_TEXT) -> str:
-    """A user's text as one line, without credentials or invisible characters."""
-    # Redacted before the final cut, which could leave a credential too short to recognise.
-    line = redact(text[: most + _LONGEST_TEXT])
+def one_line(text: str, secrets: Secrets, most: int = _LONGEST_TEXT) -> str:
+    """Return a user's text as one line, without credentials or invisible characters."""
+    # Credentials are hidden before the final cut, which could leave one too short to recognise.
+    line = secrets.hide_text(text[: most + _LONGEST_TEXT])
     line = line if len(line) <= most else line[: most - 1] + "…"
     if line.isprintable():
         return line
     return "".join(c if c.isprintable() else " " if c.isspace() else "\ufffd" for c in line)
 
 
-def setting(config: Json, *keys: str) -> Json:
-    for key in keys:
-        config = config.get(key) if isinstance(config, dict) else None
-    return config
-
-
-def text_of(config: Json, *keys: str) -> str:
-    value = setting(config, *keys)
-    return value if isinstance(value, str) else ""
-
-
 def trigger_name(row: TriggerRow) -> str:
-    if row.kind == "provider_event":
-        return " ".join(filter(None, (row.provider, row.event))) or row.kind
-    return row.kind or "?"
+    return " ".join(filter(None, (row.provider, row.event))) or row.kind or "?"
 
 
 def schedule_words(row: TriggerRow) -> str:
@@ -59,85 +43,110 @@ def schedule_words(row: TriggerRow) -> str:
 
 
 def action_summary(action: Action) -> str:
-    """Its kind, and the one setting that tells it from others of that kind."""
-    return " · ".join(filter(None, (action.kind or "?", _subject(action))))
+    """Return an action's kind, and the one setting that tells it from others of that kind."""
+    return " · ".join(filter(None, (action.kind or "?", _distinction(action))))
 
 
-def _subject(action: Action) -> str:
-    config = action.config
+def _distinction(action: Action) -> str:
     match action.kind:
-        case "agent.run":
-            role = text_of(config, "profile") or text_of(config, "profile", "name")
-            return role or _joined(config.get("skills"), ", ")
-        case "notify":
-            host = _HOST.match(text_of(config, "url"))
+        case tree.AgentRun.kind:
+            role = _text(action, "profile") or _text(action, "profile", "name")
+            return role or ", ".join(action.strings("skills"))
+        case tree.Notify.kind:
+            host = _HOST.match(_text(action, "url"))
             return host[1] if host else ""
-        case "decision":
-            return _joined(config.get("options"), " / ")
-        case "wait.timer":
-            seconds = config.get("seconds")
-            return duration_text(seconds * 1000) if type(seconds) is int and seconds > 0 else ""
-        case "wait.event":
-            return text_of(config, "source", "event") or "webhook"
-        case "parallel":
+        case tree.Decision.kind:
+            return " / ".join(action.strings("options"))
+        case tree.WaitTimer.kind:
+            return _duration(action.get("seconds"), unit=1000)
+        case tree.WaitEvent.kind:
+            return _text(action, "source", "event") or "webhook"
+        case tree.Parallel.kind:
             return plural(len(action.children), "branch")
-        case "foreach":
-            items = config.get("items")
-            return plural(len(items), "item") if isinstance(items, list) else _bare(items)
-    return text_of(config, "path") or text_of(config, "template") or text_of(config, "workflow")
+        case tree.Foreach.kind:
+            if isinstance(items := action.get("items"), list):
+                return plural(len(items), "item")
+            expression = _text(action, "items").removeprefix("${").removesuffix("}")
+            return expression.strip().removeprefix("steps.")
+    return _text(action, "path") or _text(action, "template") or _text(action, "workflow")
 
 
-def _joined(values: Json, separator: str) -> str:
-    return separator.join(map(str, values)) if isinstance(values, list) else ""
+def timeout_words(action: Action) -> str:
+    """Say what happens when nothing comes in time. A call's default time limit is left out."""
+    match action:
+        case tree.Decision() if "timeout" in action.config and action.get("onTimeout") != "wait":
+            takes_default = action.get("onTimeout") == "default"
+            limit = _duration(action.get("timeout"))
+            return f"after {limit}: {action.get('default') if takes_default else 'the run fails'}"
+        case tree.WaitEvent() if limit := _duration(action.get("timeoutSeconds"), unit=1000):
+            return f"after {limit}: the wait fails"
+        case tree.Decision() | tree.WaitEvent():
+            return "no timeout"
+        case tree.AgentRun():
+            return _time_limit(action.get("timeout"), language.AGENT_RUN.fields["timeout"].default)
+        case tree.ScriptRun():
+            default = language.SCRIPT_RUN.fields["timeoutMs"].default
+            return _time_limit(action.get("timeoutMs"), default)
+    return ""
 
 
-def _bare(template: Json) -> str:
-    text = template if isinstance(template, str) else ""
-    return text.removeprefix("${").removesuffix("}").strip().removeprefix("steps.")
+def _time_limit(limit: Json, default: Json) -> str:
+    return "" if milliseconds(limit) == milliseconds(default) else f"timeout {_duration(limit)}"
+
+
+def _duration(value: Json, unit: int = 1) -> str:
+    """A duration with a unit stays as its author wrote it."""
+    if type(value) is int:
+        return duration_text(value * unit) if value > 0 else ""
+    return value if isinstance(value, str) else ""
+
+
+def _text(action: Action, *keys: str) -> str:
+    value = action.get(*keys)
+    return value if isinstance(value, str) else ""
 
 
 def action_traits(action: Action) -> list[str]:
-    """What a reviewer should not miss about how it runs."""
+    """List what a reviewer should not miss about how an action runs."""
     traits = {
-        "can push": pushes(action.kind, action.config),
-        "resumes": action.config.get("resume") is True,
+        "can push": isinstance(action, tree.AgentRun) and action.pushes,
+        "resumes": action.get("resume") is True,
         f"{action.retry and action.retry.max_attempts} tries": action.retry is not None,
         "continues on error": action.on_error == "continue",
     }
     return [trait for trait, holds in traits.items() if holds]
 
 
-def condition_words(condition: Condition, ids: Sequence[str], source: str | None = None) -> str:
-    """Shorter than `str(condition)`. `ids` are the steps', and `source` is an edge's."""
-    if condition is UNREADABLE:
+def condition_words(condition: Condition, program: Program, source: Step | None = None) -> str:
+    """Return a shorter form of `str(condition)`. For an edge's guard, give the edge's source."""
+    if isinstance(condition, tree.UnknownCondition):
         return "?"
     if isinstance(condition, Comparison):
-        path, known = _short_path(condition.path, ids, source), OPERATORS.get(condition.op)
+        path, known = _short_path(condition.path, program, source), OPERATORS.get(condition.op)
         if known and not known.takes_value:
             return f"{path} {known.symbol}"
         return f"{path} {known.symbol if known else condition.op} {_short_value(condition.value)}"
     if condition.combinator == "not":
-        return f"not ({condition_words(condition.conditions[0], ids, source)})"
+        return f"not ({condition_words(condition.conditions[0], program, source)})"
     parts = []
     for part in condition.conditions:
-        words = condition_words(part, ids, source)
+        words = condition_words(part, program, source)
         is_nested = isinstance(part, Combination) and part.combinator != "not"
         parts.append(f"({words})" if is_nested else words)
     return (" and " if condition.combinator == "all" else " or ").join(parts)
 
 
-def _short_path(path: Path, ids: Sequence[str], source: str | None) -> str:
-    """The last two names, after the step's id unless the edge already shows it."""
-    owner, fields = path.root, path.segments
+def _short_path(path: Path, program: Program, source: Step | None) -> str:
+    """Keep the last two names, after the step's id unless the edge already shows that."""
+    owner, fields, step = path.root, path.segments, program.step_read_by(path)
     if path.root == "steps" and fields:
-        step, fields = fields[0], fields[1:]
-        owner = ids[step] if isinstance(step, int) and step < len(ids) else str(step)
+        owner, fields = step.id if step else str(fields[0]), fields[1:]
     elif fields[:1] == ("payload",):
         owner, fields = "payload", fields[1:]
     names = [at for at, field in enumerate(fields) if isinstance(field, str)]
     start = names[-2] if len(names) > 2 else 0
     tail = "".join(map(accessor, fields[start:]))
-    is_evident = owner == source if path.root == "steps" else len(names) > 1
+    is_evident = step and step is source if path.root == "steps" else len(names) > 1
     if is_evident and tail:
         return tail.removeprefix(".")
     return f"{owner}…{tail.removeprefix('.')}" if start else owner + tail

@@ -1,4 +1,4 @@
-"""A drawing as a Mermaid flowchart.
+"""Writes a drawing as a Mermaid flowchart.
 
 It sets no text colour and its fills are translucent, so it suits a light page and a dark one.
 """
@@ -7,6 +7,10 @@ import re
 
 from tangle_lang.graph import palette
 from tangle_lang.graph.drawing import Arrow, Box, Drawing, Family, Link
+
+MOST_EDGES = 500
+MOST_CHARACTERS = 50_000
+"""These are Mermaid's default `maxEdges` and `maxTextSize`, which a diagram cannot raise."""
 
 _SHAPES: dict[Family, tuple[str, str]] = {
     "trigger": ("([", "])"),
@@ -21,7 +25,7 @@ _LINES: dict[Link, str] = {
     "back": "-.->",
     "failure": "-.->",
 }
-# All that Mermaid, or the Markdown, HTML, icons and formulas in its labels, could act on.
+# This matches all that Mermaid, or the Markdown, HTML, icons and formulas in a label, act on.
 _ACTIVE = re.compile(
     r"""["#$%&*;<>\\`|~]|:(?! )|(?<![^\W_])_|_(?![^\W_])|(?<=\])\(|^[-+]|(?<=\d)\. """
     r"|(?<=direction) "
@@ -39,6 +43,15 @@ def to_mermaid(drawing: Drawing) -> str:
             styles.setdefault(palette.colour_of(arrow).light + width, []).append(str(number))
     lines += [f"linkStyle {','.join(which)} stroke:{style}" for style, which in styles.items()]
     return "flowchart TD\n" + "".join(f"  {line}\n" for line in lines)
+
+
+def why_mermaid_refuses(drawing: Drawing, text: str) -> str | None:
+    """Explain which of Mermaid's limits the flowchart of a drawing passes, if any."""
+    if (edges := len(drawing.arrows)) > MOST_EDGES:
+        return f"this graph has {edges:,} edges, and Mermaid draws at most {MOST_EDGES}"
+    if len(text) > MOST_CHARACTERS:
+        return f"this graph has {len(text):,} characters, and Mermaid reads {MOST_CHARACTERS:,}"
+    return None
 
 
 def _text(text: str) -> str:

@@ -4,13 +4,13 @@ from collections import defaultdict
 
 from tangle_lang.base.wording import plural
 from tangle_lang.graph.drawing import Arrow, Box, Drawing
-from tangle_lang.graph.labels import shown
 
 MOST_ARROWS = 120
+_LONGEST_LINE = 120
 
 
 def thinned(drawing: Drawing) -> Drawing:
-    """Keeps the arrows that fix the order of the steps. A box lists the others that end at it."""
+    """Keep the arrows that fix the order of the steps. A box lists the others that end at it."""
     if len(drawing.arrows) <= MOST_ARROWS:
         return drawing
     ordering = _ordering(drawing)
@@ -31,14 +31,14 @@ def thinned(drawing: Drawing) -> Drawing:
             left_out[arrow.target].append(arrow)
     count = len(drawing.arrows) - len(kept)
     notice = f"{plural(count, 'edge')} not drawn: hover over a step to list them"
-    return drawing.noting(notice)._replace(
+    return drawing.with_note(notice)._replace(
         boxes=tuple(_listing(box, left_out[box.key]) for box in drawing.boxes),
         arrows=tuple(kept.values()),
     )
 
 
 def _ordering(drawing: Drawing) -> set[tuple[str, str]]:
-    """The forward arrows that no longer path implies."""
+    """Return the transitive reduction of the forward arrows."""
     import networkx as nx
 
     forward: nx.DiGraph[str] = nx.DiGraph()
@@ -47,9 +47,14 @@ def _ordering(drawing: Drawing) -> set[tuple[str, str]]:
     return set((nx.transitive_reduction(forward) if is_sound else forward).edges)
 
 
+def _shortened(arrow: Arrow) -> str:
+    text = arrow.tooltip
+    return text if len(text) <= _LONGEST_LINE else text[: _LONGEST_LINE - 1] + "…"
+
+
 def _listing(box: Box, arrows: list[Arrow]) -> Box:
     if not arrows:
         return box
-    tooltip = "\n".join(filter(None, [box.tooltip, *(shown(a.tooltip, 120) for a in arrows)]))
+    tooltip = "\n".join(filter(None, [box.tooltip, *map(_shortened, arrows)]))
     more = f"+ {plural(len(arrows), 'edge')} in"
     return box._replace(lines=(*box.lines, more), tooltip=tooltip)

@@ -1,10 +1,11 @@
-"""A drawing coloured by the path that a run took."""
+"""Colours a drawing by the path that a run took."""
 
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from itertools import groupby
 
+from tangle_lang.base.redaction import Secrets
 from tangle_lang.graph.drawing import (
     Arrow,
     Drawing,
@@ -12,13 +13,14 @@ from tangle_lang.graph.drawing import (
     State,
     draw,
     fallback_key,
-    marked,
     step_key,
     trigger_key,
 )
-from tangle_lang.ir.program import Program
-from tangle_lang.runtime.results import Failure, Run, StepStatus
+from tangle_lang.graph.labels import one_line
+from tangle_lang.runtime.call_ids import CallId
+from tangle_lang.runtime.results import Failure, Run, StepStatus, Visit
 from tangle_lang.runtime.triggers import why_not_fired
+from tangle_lang.semantic.tree import Decision, Program, Step
 
 _STATES: dict[StepStatus, State] = {
     "succeeded": "succeeded",
@@ -26,27 +28,33 @@ _STATES: dict[StepStatus, State] = {
     "waiting": "waiting",
     "cancelled": "waiting",
 }
+_MOST_CHOICES = 4
 
 
-def draw_run(program: Program, run: Run, started: datetime) -> Drawing:
-    marks = dict(_trigger_marks(program, run, started)) | dict(_step_marks(program, run))
-    keys = {step.id: step_key(index) for index, step in enumerate(program.steps)}
-    settled = {(keys[each.source], keys[each.target], each.state) for each in run.crossings}
+def draw_run(program: Program, run: Run, started: datetime, secrets: Secrets) -> Drawing:
+    marks = dict(_trigger_marks(program, run, started))
+    for step in program.steps:
+        marks[step_key(step.index)] = _step_mark(step, run.steps[step.id].timeline)
+        marks[fallback_key(step.index)] = _fallback_mark(step, run)
+    settled = {
+        (step_key(program.step_at[each.target].index), each.position, each.state)
+        for each in run.transitions
+    }
 
     def is_taken(arrow: Arrow) -> bool:
         if arrow.link == "start":
             return marks[arrow.source].state == "succeeded"
         target_ran = marks[arrow.target].state != "idle"
-        if arrow.target not in keys.values():  # a fallback
+        if arrow.position is None:  # It leads to a fallback.
             return target_ran
-        ends = arrow.source, arrow.target
-        is_satisfied = arrow.link != "failure" and (*ends, "satisfied") in settled
-        return is_satisfied or (target_ran and (*ends, "failed") in settled)
+        edge = arrow.target, arrow.position
+        is_satisfied = arrow.link != "failure" and (*edge, "satisfied") in settled
+        return is_satisfied or (target_ran and (*edge, "failed") in settled)
 
-    drawing = marked(draw(program), marks)
+    drawing = draw(program, secrets, marks)
     arrows = tuple(arrow._replace(taken=is_taken(arrow)) for arrow in drawing.arrows)
     outcome = run.status.replace("_", " ") + (f" with {run.error.code}" if run.error else "")
-    return drawing._replace(arrows=arrows).noting(f"this run: {outcome}")
+    return drawing._replace(arrows=arrows).with_note(one_line(f"this run: {outcome}", secrets, 100))
 
 
 def _trigger_marks(program: Program, run: Run, started: datetime) -> Iterator[tuple[str, Mark]]:
@@ -58,19 +66,33 @@ def _trigger_marks(program: Program, run: Run, started: datetime) -> Iterator[tu
         yield trigger_key(entry), mark
 
 
-def _step_marks(program: Program, run: Run) -> Iterator[tuple[str, Mark]]:
-    for index, step in enumerate(program.steps):
-        visits = [visit for visit in run.timeline if visit.step == step.id]
-        mark = _mark([visit.status for visit in visits])
-        if visits and mark.state == "idle":
-            mark = Mark("idle", "skipped", "; ".join(map(str, visits[-1].skipped_because)))
-        yield step_key(index), mark
-        fallbacks = [call for call in run.steps[step.id].calls if call.key == f"{step.id}.onError"]
-        yield fallback_key(index), _mark([call.status for call in fallbacks])
+def _step_mark(step: Step, visits: list[Visit]) -> Mark:
+    mark = _mark([visit.status for visit in visits])
+    if visits and mark.state == "idle":
+        return Mark("idle", "skipped", "; ".join(map(str, visits[-1].skipped_because)))
+    if isinstance(step.action, Decision) and (choices := _choices(visits)):
+        ending = "" if mark.state == "succeeded" else f", then {mark.state}"
+        return Mark(mark.state, f"chose {choices}{ending}")
+    return mark
+
+
+def _choices(visits: list[Visit]) -> str:
+    """List the options that a decision took, in order. A long list keeps its end."""
+    choices = [
+        visit.output["choice"] + (" at the timeout" if visit.output.get("timedOut") else "")
+        for visit in visits
+        if visit.status == "succeeded"
+    ]
+    return ", ".join(["…", *choices[-_MOST_CHOICES:]] if choices[_MOST_CHOICES:] else choices)
+
+
+def _fallback_mark(step: Step, run: Run) -> Mark:
+    fallback = CallId(step.id, is_fallback=True)
+    return _mark([call.status for call in run.steps[step.id].calls if call.id == fallback])
 
 
 def _mark(statuses: list[StepStatus]) -> Mark:
-    """What ran in an early round is on the path, even if it was skipped in the last."""
+    """A step that ran in an early round is on the path, even if it was skipped in the last."""
     ran = [status for status in statuses if status in _STATES]
     if not ran:
         return Mark("idle")

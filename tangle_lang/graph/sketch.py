@@ -10,7 +10,6 @@ from tangle_lang.graph.drawing import (
     Mark,
     draw,
     fallback_key,
-    marked,
     step_key,
     trigger_key,
 )
@@ -20,7 +19,7 @@ from tangle_lang.semantic.source_map import Syntax
 
 
 def draw_as_written(compilation: Compilation) -> Drawing:
-    """With each error marked on the box that it lies in."""
+    """Draw a file as it stands, with each error marked on the box that it lies in."""
     entries = {key: entry.node.span for key, entry in _entries(compilation.analysis)}
     errors: dict[str, list[str]] = defaultdict(list)
     for error in compilation.errors:
@@ -30,12 +29,12 @@ def draw_as_written(compilation: Compilation) -> Drawing:
         key: Mark("error", plural(len(messages), "error"), "; ".join(messages))
         for key, messages in errors.items()
     }
-    drawing = marked(draw(compilation.tree), marks)
-    return drawing.noting(f"{marks[''].note} outside the steps") if "" in marks else drawing
+    drawing = draw(compilation.tree, marks=marks)
+    return drawing.with_note(f"{marks[''].note} outside the steps") if "" in marks else drawing
 
 
 def places(analysis: Analysis) -> dict[str, Span]:
-    """Where each box is written."""
+    """Return the span of the name of each box, by the box's key."""
     keys = {key: entry.key.span for key, entry in _entries(analysis)}
     return keys | {
         step_key(step.index): analysis.source_map.step(step) for step in analysis.program.steps

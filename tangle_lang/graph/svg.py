@@ -1,4 +1,4 @@
-"""A drawing as one self-contained SVG picture, laid out by the Graphviz inside pygraphviz."""
+"""Writes a drawing as one self-contained SVG, laid out by the Graphviz inside pygraphviz."""
 
 import subprocess
 import sys
@@ -44,7 +44,7 @@ def to_svg(drawing: Drawing, theme: Theme = "auto") -> str:
 
 @lru_cache(maxsize=8)  # most edits leave the picture as it was
 def _laid_out(dot: str) -> bytes:
-    """In a process of its own, because Graphviz holds Python's lock and cannot be interrupted."""
+    """Run Graphviz in a process of its own, since it holds the GIL and cannot be interrupted."""
     if not find_spec("pygraphviz"):
         raise LayoutError("drawing SVG needs the `svg` extra, which is `pip install pygraphviz`")
     command = [sys.executable, "-P", "-c", _LAYOUT]  # -P: import nothing from the current folder

@@ -1,12 +1,13 @@
 """`graph`, `diff` and `init`, as a user runs them."""
 
+import itertools
 import json
 import subprocess
 from xml.etree import ElementTree
 
 import pytest
 
-from support import ROOT, run
+from support import COMMAND, ROOT, run
 
 FLOW = """\
 name: flow
@@ -90,6 +91,47 @@ def test_graph_refuses_errors_and_never_writes_over_its_input(folder):
     assert "error[" in broken.stderr
     assert run("graph", "flow.yml", "--format=dot", "-o", "./flow.yml", cwd=folder).returncode == 2
     assert (folder / "flow.yml").read_text() == FLOW
+
+
+def test_graph_plays_a_case_and_shows_the_option_chosen(tmp_path):
+    run("init", "approval", "--dir", ".", cwd=tmp_path)
+    for file, case, choice in [
+        ("approval.yml", "an approved draft is posted", "post"),
+        ("approval.test.yml", "with no answer in a day, nothing is posted", "drop at the timeout"),
+    ]:
+        drawn = run("graph", file, "--case", case, cwd=tmp_path).stdout
+        assert f'<br/>after 1d: drop<br/>chose {choice}"' in drawn
+    assert run("graph", "approval.yml", "--case", "none such", cwd=tmp_path).returncode == 2
+
+
+def test_graph_keeps_other_files_and_appends_to_a_stream(folder):
+    (folder / "flow.test.yml").write_text("workflow: flow.yml\ncases: []\n")
+    assert (
+        run("graph", "flow.yml", "--format=dot", "-o", "flow.test.yml", cwd=folder).returncode == 2
+    )
+    assert (folder / "flow.test.yml").read_text().startswith("workflow:")
+    (folder / "summary.md").write_text("# Summary\n")
+    with open(folder / "summary.md", "a") as summary:
+        command = [COMMAND, "graph", "flow.yml", "-o", "/dev/stdout"]
+        subprocess.run(command, cwd=folder, stdout=summary, check=True)
+    assert (folder / "summary.md").read_text().startswith("# Summary\nflowchart TD\n")
+
+
+@pytest.mark.parametrize(("edges", "warns"), [(500, False), (501, True)])
+def test_graph_warns_past_mermaids_limit(tmp_path, edges, warns):
+    pairs = sorted(itertools.combinations(range(33), 2), key=lambda pair: pair[1] - pair[0])
+    kept = pairs[: edges - 1]  # One more arrow comes from the trigger.
+    steps = [
+        {
+            "id": f"n{b}",
+            "needs": [f"n{a}" for a, to in kept if to == b],
+            "wait.timer": {"seconds": 1},
+        }
+        for b in range(33)
+    ]
+    done = run("graph", "-", stdin=json.dumps({"name": "n", "on": {"webhook": {}}, "do": steps}))
+    assert (done.returncode, done.stdout.count("-->")) == (0, edges)
+    assert ("501 edges, and Mermaid draws at most 500" in done.stderr) == warns
 
 
 def test_diff_against_a_revision_whose_schedule_has_lapsed(repository):

@@ -43,6 +43,11 @@ def test_no_command_echoes_one(folder, command):
     assert SECRET[:4] not in done.stdout + done.stderr
 
 
+@pytest.mark.parametrize("command", ["diff a.yml b.yml", "graph b.yml --format svg"])
+def test_show_secrets_prints_them(folder, command):
+    assert f"ghp_{SECRET}" in run(*command.split(), "--show-secrets", cwd=folder).stdout
+
+
 def test_diff_says_that_one_has_changed(folder):
     said = run("diff", "b.yml", "c.yml", cwd=folder).stdout
     assert "~ `a` `env.DB_PASSWORD`: a credential in it has changed" in said

@@ -10,29 +10,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
-from support import EXAMPLES, ROOT, compiled
-from tangle_lang import api
-from tangle_lang.diff import summary
+from review.comparing import changes, loaded, said
+from support import EXAMPLES, ROOT
+from tangle_lang.base.redaction import Secrets
 from tangle_lang.diff.comparison import diff
-from tangle_lang.diff.powers import worst_case
+from tangle_lang.diff.formats import Formatter
+from tangle_lang.diff.sides import Version
 
-
-def program(fragment):
-    result = compiled(fragment)
-    assert result.program, result.errors
-    return result.program
-
-
-def said(old, new):
-    """The text format without its headings. `new` is a text, or replacements to make in `old`."""
-    if isinstance(new, dict):
-        edits, new = new, old
-        for before, after in edits.items():
-            assert before in new
-            new = new.replace(before, after)
-    lines = summary.as_lines(diff(program(old), program(new)))
-    return [line.strip() for line in lines if line.startswith(" ")]
-
+FORMATTER = Formatter(Secrets())
 
 CHAIN = """
 - agent.run: { profile: writer, prompt: Write a poem. }
@@ -66,7 +51,7 @@ def test_reformatting_is_no_change(path):
     YAML(typ="safe", pure=True).dump(data, sorted_block)
     forms = ["\ufeff" + text.replace("\n", "\r\n"), json.dumps(data), sorted_block.getvalue()]
     for form in forms:
-        assert diff(api.compile(text), api.compile(form)) == []
+        assert diff(*(Version(each.program, each) for each in map(loaded, (text, form)))) == []
 
 
 @pytest.mark.parametrize(
@@ -96,7 +81,7 @@ def test_another_spelling_is_no_change(edits):
         (
             {"good": "ok"},
             [
-                '~ `judge` -> `post`: `steps.judge.text contains "good"`'
+                '~ `judge` -> `post` `when`: `steps.judge.text contains "good"`'
                 ' -> `steps.judge.text contains "ok"`'
             ],
         ),
@@ -119,7 +104,7 @@ def test_an_inserted_step_shifts_an_index():
     ]
 
 
-def test_an_index_that_was_mended_is_no_change():
+def test_an_index_that_was_corrected_is_no_change():
     old = CHAIN + '- agent.run: { profile: c, prompt: "Merge ${steps[0].text} ${steps[1].text}" }'
     new = "- wait.timer: { seconds: 60 }" + old.replace("[1]", "[2]").replace("[0]", "[1]")
     assert [line[0] for line in said(old, new)] == ["+", "+"]
@@ -222,13 +207,13 @@ do:{textwrap.indent(CHAIN, "  ")}"""
     assert said(old, {"opened, closed": "closed, opened", "00:00:00Z": "01:00:00+01:00"}) == []
     assert said(old, {"closed": "edited", "UTC": "UTC, enabled: false"}) == [
         "- `github issues closed`",
-        "~ `schedule 0 9 * * 1 UTC` `enabled`: `true` -> `false`",
         "+ `github issues edited`",
+        "~ `schedule 0 9 * * 1 UTC` `enabled`: `true` -> `false`",
     ]
 
 
 def test_the_worst_case_multiplies_loops_items_tries_and_rounds():
-    looping = program("""
+    looping = textwrap.dedent("""
         - { id: once, agent.run: { profile: p, prompt: x } }
         - id: head
           needs: [once, { id: tail, when: { path: steps.tail.items, op: truthy } }]
@@ -241,7 +226,19 @@ def test_the_worst_case_multiplies_loops_items_tries_and_rounds():
               retry: { maxAttempts: 2 }
               onError: { do: { agent.run: { profile: p, prompt: x } } }
         """)
-    assert worst_case(looping) == {"calls": 1 + 25 + 25 * 3 * 3, "rounds": 1 + 75 + 25 * 3 * 3}
+    [cost] = [each for each in changes(CHAIN, looping) if each.topic == "cost"]
+    assert cost.new == {"calls": 1 + 25 + 25 * 3 * 3, "rounds": 1 + 75 + 25 * 3 * 3}
+
+
+def test_the_worst_case_counts_one_of_two_branches_that_exclude_each_other():
+    old = """
+- { id: gate, decision: { title: Which?, options: [a, b] } }
+- id: a
+  needs: [{ id: gate, when: { path: steps.gate.choice, op: eq, value: a } }]
+  agent.run: { profile: p, prompt: x }
+"""
+    other = old.partition("- id: a")[2].replace("value: a", "value: b")
+    assert [each.topic for each in changes(old, f"{old}- id: b{other}")] == ["step", "edge"]
 
 
 def test_only_a_higher_cost_needs_attention():
@@ -265,16 +262,16 @@ def test_a_long_line_shows_only_the_part_that_differs():
 
 def test_credentials_are_never_printed():
     token = "ghp_" + "a1" * 18
-    changes = diff(program(NAMED), program(NAMED.replace("/x", f"/{token}")))
-    text = [*summary.as_lines(changes), *summary.as_markdown(changes, "n")]
-    assert "a1a1a1" not in "".join(text) + json.dumps(summary.as_json(changes))
+    found = changes(NAMED, {"/x": f"/{token}"})
+    text = [*FORMATTER.text(found), *FORMATTER.markdown(found, "n")]
+    assert "a1a1a1" not in "".join(text) + json.dumps(FORMATTER.json(found))
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)
 @given(st.text("`@<>[]()\n\r\x1b *_ax", min_size=1, max_size=60))
 def test_users_text_stays_inside_code_in_markdown(text):
     new = NAMED.replace("n: 1", f"{json.dumps(text)}: {json.dumps(text)}")
-    markdown = "\n".join(summary.as_markdown(diff(program(NAMED), program(new)), text))
+    markdown = "\n".join(FORMATTER.markdown(changes(NAMED, new), text))
     prose = re.sub(r"(?s)  ```diff\n(  [-+] [^\n]*\n)+  ```|`[^`\n]+`", "", markdown)
     assert not set(prose) & set("`@<[\r\x1b")
 
@@ -283,11 +280,11 @@ def test_users_text_stays_inside_code_in_markdown(text):
 @given(st.data())
 def test_any_changed_value_is_reported(data):
     path = data.draw(st.sampled_from(EXAMPLES))
-    old = api.compile(path.read_text())
+    old = loaded(path.read_text())
     text = json.dumps(YAML(typ="safe", pure=True).load(path.read_text()))
     word = data.draw(st.sampled_from(list(re.finditer(r"\w(?=\"[,}\]])", text))))
-    new = compiled(text[: word.end()] + "x" + text[word.end() :]).program
-    assert new is None or diff(old, new)
+    new = loaded(text[: word.end()] + "x" + text[word.end() :])
+    assert not new.program or diff(Version(old.program, old), Version(new.program, new))
 
 
 def test_the_example_in_the_manual():
@@ -295,7 +292,7 @@ def test_the_example_in_the_manual():
 - { id: draft, agent.run: { profile: p, prompt: x } }
 - { id: post, notify: { url: "https://a.io", payload: { text: "${steps[0].text}" } } }"""
     new = "- { id: fetch, integration.invoke: { path: github.pulls.get } }" + old
-    printed = "\n".join(summary.as_lines(diff(program(old), program(new))))
+    printed = "\n".join(FORMATTER.text(changes(old, new)))
     assert f"```\n{printed}\n```" in (ROOT / "docs/review.md").read_text(encoding="utf-8")
 
 

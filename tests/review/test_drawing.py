@@ -44,6 +44,7 @@ do:
     join: any_failed
     wait.timer: { seconds: 90 }
 """
+ASK = "decision: { title: t, options: [a, b], "
 
 
 def texts_in(picture):
@@ -82,6 +83,22 @@ def test_boxes():
         ("code", ("2 \u00d7 sandbox.spawn · node",)),
         ("call", ("integration.invoke · a.b", "2 tries")),
     )
+
+
+@pytest.mark.parametrize(
+    ("action", "line"),
+    [
+        (f"{ASK}timeout: 72h, onTimeout: default, default: b }}", "after 72h: b"),
+        (f"{ASK}timeout: 90000, onTimeout: fail }}", "after 1m 30s: the run fails"),
+        (f"{ASK}timeout: 1h }}", "no timeout"),
+        ("wait.event: { timeoutSeconds: 3600 }", "after 1h: the wait fails"),
+        ("wait.event: {}", "no timeout"),
+        ("agent.run: { profile: p, prompt: x, timeout: 45m }", "timeout 45m"),
+        ("script.run: { source: x, timeoutMs: 5000 }", "timeout 5s"),
+    ],
+)
+def test_timeouts_and_defaults(action, line):
+    assert draw(compiled(f"- {action}").program).boxes[1].lines[1:] == (line,)
 
 
 def test_arrows():

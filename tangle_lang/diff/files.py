@@ -1,0 +1,88 @@
+"""Compares two revisions of a whole set of workflow files."""
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+from tangle_lang.diff.changes import Change, code
+from tangle_lang.diff.comparison import diff
+from tangle_lang.diff.matching import pair_workflows
+from tangle_lang.diff.sides import Version
+
+Status = Literal["changed", "added", "removed", "moved", "broken"]
+
+
+class Broken(NamedTuple):
+    """A workflow that cannot be compared, because it is malformed."""
+
+    reason: str
+
+
+class FileChanges(NamedTuple):
+    file: str
+    status: Status
+    changes: list[Change]
+    moved_from: str | None = None
+
+    @property
+    def needs_attention(self) -> bool:
+        return any(change.needs_attention for change in self.changes)
+
+
+Files = Mapping[str, Version | Broken]
+
+
+def diff_files(old: Files, new: Files) -> list[FileChanges]:
+    """Return the files whose meaning or path differs, with those that need attention first."""
+    origins = _origins(old, new)
+    found = [_compared(path, origins.get(path), old, new[path]) for path in new]
+    found += [_removed(path, old[path]) for path in old if path not in origins.values()]
+    return sorted((f for f in found if f.changes), key=lambda f: (not f.needs_attention, f.file))
+
+
+def _origins(old: Files, new: Files) -> dict[str, str]:
+    """Map each new path to the old one that it continues."""
+    lost, found = (
+        {
+            path: each.program
+            for path, each in side.items()
+            if path not in other and isinstance(each, Version)
+        }
+        for side, other in ((old, new), (new, old))
+    )
+    pairs = pair_workflows(list(lost.items()), list(found.items()))
+    old_paths, new_paths = list(lost), list(found)
+    moves = {new_paths[b]: old_paths[a] for a, b in pairs.items()}
+    return {path: path for path in new if path in old} | moves
+
+
+def _compared(path: str, origin: str | None, old: Files, new: Version | Broken) -> FileChanges:
+    if isinstance(new, Broken):
+        message = f"it has errors, so it was not compared: {code(new.reason)}"
+        return FileChanges(
+            path, "broken", [Change("workflow", "changed", message, needs_attention=True)]
+        )
+    was = old[origin] if origin else None
+    if not isinstance(was, Version):
+        message = "it had errors, so all of it is shown as new" if was else "this workflow is new"
+        changes = [
+            Change("workflow", "added", message, new=new.program.name),
+            *diff(_emptied(new), new),
+        ]
+        return FileChanges(path, "changed" if was else "added", changes)
+    if origin == path:
+        return FileChanges(path, "changed", diff(was, new))
+    move = Change("workflow", "moved", f"the file moved from {code(origin)}", None, origin, path)
+    return FileChanges(path, "moved", [move, *diff(was, new)], origin)
+
+
+def _removed(path: str, old: Version | Broken) -> FileChanges:
+    name = old.program.name if isinstance(old, Version) else None
+    return FileChanges(
+        path, "removed", [Change("workflow", "removed", "this workflow is gone", old=name)]
+    )
+
+
+def _emptied(version: Version) -> Version:
+    """A new workflow is compared with one that has the same settings, and does nothing."""
+    program = version.program._replace(on=(), triggers=(), steps=(), actions=(), step_at={})
+    return Version(program, None)

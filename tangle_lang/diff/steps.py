@@ -1,0 +1,202 @@
+"""Compares the steps of two revisions, and the edges between them."""
+
+from collections.abc import Hashable, Iterator
+
+from tangle_lang.diff.changes import Change, Topic, code, kind_of, value_change
+from tangle_lang.diff.gates import Gates
+from tangle_lang.diff.matching import has_default_id, moved
+from tangle_lang.diff.powers import power_changes
+from tangle_lang.diff.risks import setting_risk
+from tangle_lang.diff.sides import NOWHERE, Setting, Side, Sides, Target
+from tangle_lang.graph.labels import action_summary
+from tangle_lang.semantic.tree import Action, Need, Parallel, Step
+
+_KEYS_OF_EVERY_KIND = ("if", "retry", "onError")
+
+
+class StepComparison:
+    def __init__(self, sides: Sides, gates: Gates) -> None:
+        self._sides = sides
+        self._gates = gates
+
+    def changes(self) -> Iterator[Change]:
+        sides = self._sides
+        for step in (step for step in sides.old.program.steps if step not in sides.successor):
+            yield Change("step", "removed", _introduced(step), step.id)
+            yield from power_changes(sides, step, None)
+            yield from _snapshot_changes(step, None)
+        for step in sides.new.program.steps:
+            if step in sides.origin:
+                yield from self._step_changes(sides.origin[step], step)
+            else:
+                yield Change("step", "added", _introduced(step), step.id)
+                yield from power_changes(sides, None, step)
+        for step in (sides.new.program.steps[index] for index in moved(sides.old.pairs)):
+            was, now = sides.origin[step].index + 1, step.index + 1
+            message = f"{code(step.id)} moved from position {was} to {now}"
+            yield Change("step", "moved", message, step.id, was, now)
+        yield from self._edge_changes()
+
+    def _step_changes(self, old: Step, new: Step) -> Iterator[Change]:
+        if old.id != new.id and not (has_default_id(old) and has_default_id(new)):
+            message = f"{code(old.id)} is renamed to {code(new.id)}"
+            yield Change("step", "renamed", message, new.id, old.id, new.id)
+        if old.join != new.join:
+            yield value_change("edge", _place(new.id, "join"), new.id, old.join, new.join)
+        yield from _snapshot_changes(old, new)
+        yield from power_changes(self._sides, old, new)
+        yield from self._action_changes("", old.action, new.action)
+        if old.action.kind == new.action.kind and new.action.children:
+            yield from self._child_changes(old.action, new.action)
+
+    def _child_changes(self, old: Action, new: Action) -> Iterator[Change]:
+        step, is_parallel = new.step.id, isinstance(new, Parallel)
+        pairs = self._sides.old.parts[old.step].pairs if is_parallel else {0: 0}
+
+        def key(position: int) -> str:
+            return f"branches[{position}]" if is_parallel else "do"
+
+        for a, child in enumerate(old.children):
+            if a in pairs:
+                yield from self._action_changes(f"{key(pairs[a])}.", child, new.children[pairs[a]])
+            else:
+                message = f"{_place(step, key(a))} ({code(action_summary(child))})"
+                yield Change("step", "removed", message, step)
+        for b, child in enumerate(new.children):
+            if b not in pairs.values():
+                message = f"{_place(step, key(b))} ({code(action_summary(child))})"
+                yield Change("step", "added", message, step)
+        for b in moved(pairs):
+            yield Change("step", "moved", f"{code(step)}: a branch moved to {code(key(b))}", step)
+
+    def _action_changes(self, prefix: str, old: Action, new: Action) -> Iterator[Change]:
+        step = new.step.id
+        before, after = self._sides.old.settings(old), self._sides.new.settings(new)
+        keys = list(after | before)
+        if old.kind != new.kind:  # Its config is another thing, so listing every key says nothing.
+            message = f"{code(step)} is now {code(action_summary(new))}, and was {code(old.kind)}"
+            yield Change("step", "changed", message, step, old.kind, new.kind)
+            keys = [key for key in keys if key.partition(".")[0] in _KEYS_OF_EVERY_KIND]
+        for key in keys:
+            topic: Topic = "guard" if key == "if" else "step"
+            place, was, now = _place(step, prefix + key), before.get(key), after.get(key)
+            yield from _shifted_references(place, step, was, now)
+            if change := _setting_change(topic, place, step, was, now):
+                change = change._replace(key=key.removesuffix('"]'))
+                yield change.with_risk(self._risk(old, new, key, change))
+
+    def _risk(self, old: Action, new: Action, key: str, change: Change) -> str | None:
+        if key == "if":
+            return self._gates.if_risk(old, new)
+        if key == "onError":
+            return self._gates.failure_risk(old, new)
+        return setting_risk(old, new, key, change)
+
+    def _edge_changes(self) -> Iterator[Change]:
+        before, after = _edges(self._sides.old), _edges(self._sides.new)
+        for ends in before | after:
+            lost, found = before.get(ends, {}), after.get(ends, {})
+            for guard in [guard for guard in lost if guard in found]:
+                was, need = lost.pop(guard), found.pop(guard)
+                if was.back != need.back:
+                    message = f"{_arrow(need)} {'now' if need.back else 'no longer'} loops back"
+                    yield Change("edge", "changed", message, need.target.id)
+            while lost and found:
+                yield from self._guard_changes(lost.popitem()[1], found.popitem()[1])
+            for need in lost.values():
+                change = Change("edge", "removed", _edge(need), need.target.id, old=need.id)
+                yield change.with_risk(self._gates.edge_risk(need))
+            for need in found.values():
+                yield Change("edge", "added", _edge(need), need.target.id, new=need.id)
+
+    def _guard_changes(self, old: Need, new: Need) -> Iterator[Change]:
+        was = self._sides.old.condition(old.when) if old.when else None
+        now = self._sides.new.condition(new.when) if new.when else None
+        place = f"{_arrow(new)} {code('when')}"
+        yield from _shifted_references(place, new.target.id, was, now)
+        if change := _setting_change("guard", place, new.target.id, was, now):
+            yield change.with_risk(self._gates.edge_risk(old))
+
+
+def _edges(side: Side) -> dict[tuple[int, int], dict[Hashable, Need]]:
+    """Index the edges by their ends and then by their guard, since two may share their ends."""
+    edges: dict[tuple[int, int], dict[Hashable, Need]] = {}
+    for need in side.graph.edges:
+        ends = side.identity(need.source), side.identity(need.target)
+        edges.setdefault(ends, {})[need.when and side.condition(need.when).meaning] = need
+    return edges
+
+
+def _setting_change(
+    topic: Topic, place: str, step: str, old: Setting | None, new: Setting | None
+) -> Change | None:
+    """A setting that is spelt as before has not changed, though its references may have shifted."""
+    if old and new and old.meaning == new.meaning:
+        return None
+    if old and new and old.spelling and old.spelling == new.spelling:
+        return None
+    change = value_change(topic, place, step, old and old.written, new and new.written)
+    return change._replace(kind=kind_of(old, new))  # A value may be null and yet be there.
+
+
+def _shifted_references(
+    place: str, step: str, old: Setting | None, new: Setting | None
+) -> Iterator[Change]:
+    """Report unchanged paths that name something else, unless the author has made up for it."""
+    if not (old and new) or old.meaning == new.meaning:
+        return
+    still_read = {target.identity for target in new.targets.values()}
+    for path, was in old.targets.items():
+        now = new.targets.get(path)
+        is_made_up_for = was.identity in still_read and old.spelling != new.spelling
+        if now and now.identity != was.identity and not is_made_up_for:
+            named = "nothing" if now is NOWHERE else code(now.name)
+            message = f"{place}: {code(path)} now names {named}, {_instead_of(was, now)}"
+            names = was.name or None, now.name or None
+            yield Change("reference", "changed", message, step, *names, needs_attention=True)
+
+
+def _instead_of(was: Target, now: Target) -> str:
+    """Default ids, and branches that look alike, can give the two the same name."""
+    if was is NOWHERE:
+        return "and named nothing before"
+    if was.name != now.name:
+        return f"not {code(was.name)}"
+    position, *part = was.identity
+    if part or position < 0:
+        return "not the one that it named before"
+    return f"not the step that is now at position {position + 1}"
+
+
+def _snapshot_changes(old: Step, new: Step | None) -> Iterator[Change]:
+    """The platform files a snapshot under the step's id, given or default."""
+    if not _resumes(old) or (new and (new.id == old.id or not _resumes(new))):
+        return
+    if new:
+        message = f"{code(new.id)} starts cold: its snapshot is kept under {code(old.id)}"
+    else:
+        message = f"{code(old.id)} is gone, so nothing resumes its snapshot"
+    step = (new or old).id
+    yield Change("snapshot", "removed", message, step, old.id, new and new.id, needs_attention=True)
+
+
+def _resumes(step: Step) -> bool:
+    return any(action.get("resume") is True for action in step.action.walk())
+
+
+def _introduced(step: Step) -> str:
+    guard = f" if {code(step.action.condition)}" if step.action.condition else ""
+    return f"{code(step.id)} ({code(action_summary(step.action))}){guard}"
+
+
+def _place(step: str, key: str) -> str:
+    return f"{code(step)} {code(key)}"
+
+
+def _arrow(need: Need) -> str:
+    return f"{code(need.id)} -> {code(need.target.id)}"
+
+
+def _edge(need: Need) -> str:
+    note = " (implicit)" if need.implicit else " (loops back)" if need.back else ""
+    return _arrow(need) + note + (f" when {code(need.when)}" if need.when else "")
