@@ -99,11 +99,6 @@ def print_utf8(text: str) -> None:
     click.echo(files.encoded(text), nl=False)
 
 
-def read_source(name: str) -> Source:
-    """Read a file, or standard input for `-`."""
-    return files.read_input(name)
-
-
 def refuse(
     source: Source,
     diagnostics: "list[Diagnostic]",
@@ -160,14 +155,3 @@ def _told(search: "Search") -> "Search":
     for sentence in search.skipped:
         warn(sentence)
     return search
-
-
-@contextmanager
-def configuration_errors() -> Iterator[None]:
-    """Shows a mistake in `tangle-lang.toml` at its place, and exits."""
-    from tangle_lang.workspace.project import ConfigurationError
-
-    try:
-        yield
-    except ConfigurationError as error:
-        refuse(error.source, error.diagnostics, UNUSABLE)

@@ -185,9 +185,3 @@ def is_file(path: str, files: FileSystem) -> bool:
 
 def _joined(folder: str, name: str) -> str:
     return os.path.normpath(os.path.join(folder, name))
-
-
-def __getattr__(name: str):  # type: ignore[no-untyped-def]
-    from tangle_lang.workspace import former
-
-    return getattr(former, name if name[0] != "_" else "no such name")

@@ -70,11 +70,3 @@ def _decode(data: bytes, name: str, limit: int) -> str:
     if encoding != "utf-8" and not text.lstrip(BOM + " \t\r\n").startswith(("{", "[")):
         raise FileError(f"{name} is not UTF-8 (it looks like {encoding.upper()}); save it as UTF-8")
     return text
-
-
-def __getattr__(name: str):  # type: ignore[no-untyped-def]
-    from tangle_lang.workspace import writing
-
-    if name in ("replace_text", "create_text"):
-        return lambda path, text: getattr(writing, name.replace("text", "file"))(str(path), text)
-    raise AttributeError(name)

@@ -292,11 +292,3 @@ def _marked(folder: str, marks: Iterable[str], files: FileSystem) -> Iterator[st
 
 def _file_of(entry: Node) -> Scalar | None:
     return entry.text("sample") or entry.text("schema")
-
-
-def __getattr__(name: str):  # type: ignore[no-untyped-def]
-    if name not in ("Projects", "read_catalog", "is_test_file"):
-        raise AttributeError(name)
-    from tangle_lang.workspace import former
-
-    return getattr(former, name)
