@@ -7,7 +7,8 @@ from typing import NamedTuple
 from tangle_lang.base.errors import FileError
 from tangle_lang.base.source import Source
 from tangle_lang.workspace import kinds
-from tangle_lang.workspace.file_systems import Entry, FileSystem
+from tangle_lang.workspace.entries import Entry
+from tangle_lang.workspace.file_systems import FileSystem
 from tangle_lang.workspace.files import MAX_BYTES, read_source
 from tangle_lang.workspace.kinds import FileKind
 from tangle_lang.workspace.project import CONFIGURATION_FILE, ProjectFinder, repository_of, upward

@@ -3,19 +3,9 @@
 import os
 import stat
 from collections.abc import Collection
-from typing import Literal, NamedTuple, Protocol
+from typing import Protocol
 
-
-class Status(NamedTuple):
-    kind: Literal["file", "folder", "other"]
-    stamp: object
-    """This changes whenever the content does."""
-
-
-class Entry(NamedTuple):
-    name: str
-    is_folder: bool
-    is_link: bool
+from tangle_lang.workspace.entries import Entry, Status
 
 
 class FileSystem(Protocol):

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from tangle_lang.base.errors import FileError
-from tangle_lang.workspace.file_systems import Entry, Status
+from tangle_lang.workspace.entries import Entry, Status
 
 _LINK_MODE = "120000"
 _MOST_LINKS = 40

@@ -1,0 +1,15 @@
+"""What a file system says of a path, and of the things in a folder."""
+
+from typing import Literal, NamedTuple
+
+
+class Status(NamedTuple):
+    kind: Literal["file", "folder", "other"]
+    stamp: object
+    """This changes whenever the content does."""
+
+
+class Entry(NamedTuple):
+    name: str
+    is_folder: bool
+    is_link: bool
