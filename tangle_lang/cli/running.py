@@ -18,7 +18,6 @@ from tangle_lang.cli import common
 if TYPE_CHECKING:
     from tangle_lang.ir.loaded import LoadedWorkflow
     from tangle_lang.scenarios.running import Runner
-    from tangle_lang.testing.subjects import Subjects
     from tangle_lang.workspace.workspace import Workspace
 
 egress_option = click.option(
@@ -115,12 +114,3 @@ def _find_case(
         files = listing(source.name for source, *_ in found)
         raise FileError(f"{files} each have a case named {quote(name)}; give one of those files")
     return found[0]
-
-
-@contextmanager
-def workflows(rejudge_guards: bool) -> "Iterator[Subjects]":
-    """Loads each workflow with its project's settings. Shows why one cannot run, and exits."""
-    from tangle_lang.workspace.project import Projects
-
-    with open_workspace():
-        yield Projects().subjects(rejudge_guards)

@@ -90,10 +90,6 @@ class Call:
     """What only some kinds have, such as a script's `logs` or a notify's `request`."""
     child: "Run | None" = None
 
-    @property
-    def key(self) -> str:
-        return str(self.id)
-
 
 class Miss(NamedTuple):
     """A path that read nothing, and had no `default` to fall back on."""
@@ -221,10 +217,6 @@ class Run:
     """The scenario's events, in their written order. Only the outermost run has them."""
     used_mocks: Counter[MockKey] = field(default_factory=Counter)
     """How many entries each list has served. Only the outermost run has the counts."""
-
-    @property
-    def crossings(self) -> list[Transition]:
-        return self.transitions
 
     @property
     def misses(self) -> list[Miss]:

@@ -191,3 +191,9 @@ def test_an_inner_loop_leaves_the_outer_head_alone():
         mocks={"inner": says("again", "done"), "last": says("done")},
     )
     assert calls(run) == {"outer": 1, "inner": 2, "last": 2}
+
+
+def test_no_edge_is_taken_once_the_run_has_failed():
+    steps = "- { id: a, AGENT }\n- { id: b, needs: [], AGENT }\n- { id: c, AGENT }"
+    run = play(steps, mocks={"a": {"error": "down"}})
+    assert (statuses(run)["b"], run["edges"]) == ("succeeded", [])

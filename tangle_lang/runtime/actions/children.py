@@ -9,9 +9,9 @@ from tangle_lang.runtime.engine.requests import Perform, Process, Reply
 from tangle_lang.runtime.engine.scheduler import ActionRunner, Scheduler
 from tangle_lang.runtime.results import Call, Failure
 from tangle_lang.runtime.scenario import Delivery
-from tangle_lang.semantic.tree import Action
+from tangle_lang.semantic.tree import MAX_CHILD_DEPTH, Action
 
-MAX_DEPTH = 8
+MAX_DEPTH = MAX_CHILD_DEPTH
 
 
 def run_child(

@@ -126,6 +126,8 @@ class Scheduler:
     def _end(self, context: ActionContext, outcome: Outcome) -> None:
         self._end_visit(context.visit, outcome)
         self._busy.discard(context.step_index)
+        if self._result.error:  # Another step has failed the run at this same instant.
+            return
         if not outcome.failure:
             try:
                 self._rounds.complete(context.step_index, context.judge)
@@ -135,7 +137,7 @@ class Scheduler:
             self._fail(f"step `{context.id}`", outcome.failure)
 
     def _fail(self, subject: str, cause: Failure) -> None:
-        self._result.error = self._result.error or Failure(cause.code, f"{subject} failed: {cause}")
+        self._result.error = Failure(cause.code, f"{subject} failed: {cause}")
 
     def _start_visit(self, index: int, loop_round: int | None) -> Visit:
         step = self._steps[index]

@@ -114,7 +114,7 @@ class LiveHost(TerminalHost):
 
 
 def _is_known_read(request: Invoke) -> bool:
-    """A tool's name proves nothing, so a catalog must say that it reads, and none that it writes."""
+    """A tool's name proves nothing, so a catalog must call it a read, and none a write."""
     catalogs = request.context.run.options.catalog, BUILTIN
     tools = (catalog.tool(request.tool) for catalog in catalogs)
     return {each.writes for each in tools if each} - {None} == {False}
