@@ -4,11 +4,11 @@
 by a removed edge, another join, a new option or another default.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from tangle_lang.base.wording import series
-from tangle_lang.diff.changes import Change, Kind, code
+from tangle_lang.diff.changes import Change, code, kind_of
 from tangle_lang.diff.conditions import ALWAYS, Domains, admits_more, all_of, can_hold
 from tangle_lang.diff.powers import may_write
 from tangle_lang.diff.searches import HAS_ERRORS, Runs, search
@@ -53,6 +53,11 @@ class Gates:
         guarded = [target, *self._sides.new.graph.downstream(target)]
         return self._guard_risk(old.when, old.target.action, target.action, guarded)
 
+    def route_risk(self, new: Step) -> str | None:
+        """Say what follows from a new way into a step: an unguarded edge, or another join."""
+        needs = old.needs if (old := self._sides.origin.get(new)) else ()
+        return next(filter(None, map(self.edge_risk, needs)), None)
+
     def failure_risk(self, old: Action, new: Action) -> str | None:
         """A script that throws is a check, so it is a gate for the writes that follow it."""
         if not (
@@ -77,26 +82,22 @@ class Gates:
         # A revision with errors could not be deployed, so it had no gate to lose.
         return Change("gate", "changed", message, needs_attention=old.gap != HAS_ERRORS)
 
-    def _lost_gates(self, write: Step, old: Requirements, new: Requirements) -> Iterator[Change]:
-        program = self._sides.old.program
-        for was in sorted(map(program.step_at.__getitem__, old.choices), key=lambda s: s.index):
+    def _lost_gates(self, write: Step, old: Requirements, new: Requirements) -> list[Change]:
+        """A write that has lost a decision has lost the guards before it too, which go unsaid."""
+        losses = [*self._lost_decisions(old, new)] or [*self._lost_conditions(write, old, new)]
+        prefix = f"{code(write.id)} has lost a gate: it "
+        return [
+            loss._replace(message=prefix + loss.message, step=write.id, needs_attention=True)
+            for loss in losses
+        ]
+
+    def _lost_decisions(self, old: Requirements, new: Requirements) -> Iterator[Change]:
+        for was in (step for step in self._sides.old.program.steps if step.id in old.choices):
             if loss := self._lost_decision(was, old, new):
-                options = sorted(old.choices[was.id])
                 now = self._sides.successor.get(was)
                 after = sorted(new.choices[now.id]) if now and now.id in new.choices else None
-                message = f"{code(write.id)} has lost a gate: it {loss}"
-                kind: Kind = "changed" if after else "removed"
-                yield Change("gate", kind, message, write.id, options, after, needs_attention=True)
-        kept = self._sides.new.normal_condition(self._known(write))
-        for condition in old.conditions:
-            is_lost = admits_more(kept, self._sides.old.normal_condition(condition), self._domains)
-            if is_lost and self._still_stands(condition):
-                message = (
-                    f"{code(write.id)} has lost a gate: it no longer requires {code(condition)}"
-                )
-                yield Change(
-                    "gate", "removed", message, write.id, str(condition), needs_attention=True
-                )
+                before = sorted(old.choices[was.id])
+                yield Change("gate", kind_of(before, after), loss, old=before, new=after)
 
     def _lost_decision(self, was: Step, old: Requirements, new: Requirements) -> str | None:
         decision = self._sides.successor.get(was)
@@ -115,15 +116,23 @@ class Gates:
             return f"can run when nobody answers {code(decision.id)}"
         return None
 
-    def _still_stands(self, condition: Condition) -> bool:
-        """Tell whether a guard is still written, so that a run must have found a way around it.
-
-        A guard that was edited or removed is judged where it stood.
-        """
-        old, new = self._sides.old, self._sides.new
-        written = [r.comparison for r in new.program.references() if r.comparison]
-        standing = [new.normal_condition(each) for each in written]
-        return all(old.normal_condition(each) in standing for each in comparisons_in(condition))
+    def _lost_conditions(
+        self, write: Step, old: Requirements, new: Requirements
+    ) -> Iterator[Change]:
+        """A guard that was replaced by another is not lost. It is judged where it stood."""
+        before, after = self._sides.old, self._sides.new
+        had = _tests(before, old.conditions)
+        if any(test not in had for test in _tests(after, new.conditions)):
+            return
+        kept = after.normal_condition(self._known(write))
+        lost = [
+            c
+            for c in old.conditions
+            if admits_more(kept, before.normal_condition(c), self._domains)
+        ]
+        if lost:
+            text = str(all_of(*lost) if lost[1:] else lost[0])
+            yield Change("gate", "removed", f"no longer requires {code(text)}", old=text)
 
     def _guard_risk(
         self, guard: Condition, old: Action, new: Action, guarded: list[Step]
@@ -146,7 +155,9 @@ class Gates:
         is_weaker = not admits_more(before, after, domains) or not can_hold(all_of(before, after))
         write = next((step for step in guarded if may_write(sides.new, step)), None)
         return (
-            f"{code(write.id)} can run in cases that it ruled out" if write and is_weaker else None
+            f"{code(write.id)} can run in cases that were ruled out"
+            if write and is_weaker
+            else None
         )
 
     def _known(self, step: Step) -> Condition:
@@ -170,6 +181,10 @@ class Gates:
             for step in side.program.steps
             if isinstance(step.action, Decision)
         }
+
+
+def _tests(side: Side, conditions: Iterable[Condition]) -> list[Comparison]:
+    return list(comparisons_in(side.normal_condition(all_of(*conditions))))
 
 
 def _choice(decision: str) -> Path:

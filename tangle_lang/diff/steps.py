@@ -42,7 +42,8 @@ class StepComparison:
             message = f"{code(old.id)} is renamed to {code(new.id)}"
             yield Change("step", "renamed", message, new.id, old.id, new.id)
         if old.join != new.join:
-            yield value_change("edge", _place(new.id, "join"), new.id, old.join, new.join)
+            change = value_change("edge", _place(new.id, "join"), new.id, old.join, new.join)
+            yield change.with_risk(self._gates.route_risk(new))
         yield from _snapshot_changes(old, new)
         yield from power_changes(self._sides, old, new)
         yield from self._action_changes("", old.action, new.action)
@@ -107,7 +108,9 @@ class StepComparison:
                 change = Change("edge", "removed", _edge(need), need.target.id, old=need.id)
                 yield change.with_risk(self._gates.edge_risk(need))
             for need in found.values():
-                yield Change("edge", "added", _edge(need), need.target.id, new=need.id)
+                change = Change("edge", "added", _edge(need), need.target.id, new=need.id)
+                is_bypass = not need.when and need.target.join == "any"
+                yield change.with_risk(self._gates.route_risk(need.target) if is_bypass else None)
 
     def _guard_changes(self, old: Need, new: Need) -> Iterator[Change]:
         was = self._sides.old.condition(old.when) if old.when else None

@@ -135,7 +135,7 @@ def test_a_workflow_that_is_switched_on():
 APPROVED = "{ path: steps.gate.choice, op: eq, value: approve }"
 GATED = f"""
 - id: tests
-  script.run: {{ source: "export default () => ({{}})", execution: isolate }}
+  script.run: {{ source: "export default (x) => JSON.parse(x)", execution: isolate }}
 - id: gate
   decision:
     title: Merge?
@@ -154,6 +154,7 @@ GATED = f"""
   notify: {{ url: "https://a.example.com/", secret: wns_1 }}
 """
 GUARD = f"needs: [{{ id: gate, when: {APPROVED} }}]"
+TRIVIAL = "{ path: steps.tests.isTrivial, op: truthy }"
 LOST = "`merge` has lost a gate: it can run"
 OVERRULED = "so `pause` can run in cases that `gate` ruled out"
 
@@ -271,12 +272,21 @@ JUDGED = """
 
 
 def test_a_verdict_or_a_limit_before_a_write():
-    risk = "`judge` -> `send` `when` is changed, so `send` can run in cases that it ruled out"
+    risk = "`judge` -> `send` `when` is changed, so `send` can run in cases that were ruled out"
     assert flagged(JUDGED, {"all:": "any:"})[-1] == risk
     assert flagged(JUDGED, {"100": "1000"}) == [risk]
     assert flagged(JUDGED, {"100": "10"}) == []
     assert flagged(JUDGED, {"SAFE": "FINE"}) == []
     assert flagged(JUDGED.replace("gmail.send", "gmail.list_messages"), {"100": "1000"}) == []
+
+
+def test_a_verdict_that_no_longer_comes_before_the_approval():
+    old = edited(
+        GATED, {"- id: gate\n": "- id: gate\n  if: { path: steps.tests.ok, op: truthy }\n"}
+    )
+    assert flagged(old, GATED)[0] == (
+        "`merge` has lost a gate: it no longer requires `steps.tests.ok is truthy`"
+    )
 
 
 def test_a_way_around_a_verdict():
@@ -287,6 +297,12 @@ def test_a_way_around_a_verdict():
             "- id: send": "- { id: idle, wait.timer: { seconds: 1 } }\n- id: send",
         },
     )[0].startswith("`send` has lost a gate: it no longer requires `")
+
+
+def test_an_unguarded_edge_beside_two_guarded_ones():
+    old = edited(GATED, {GUARD: f"join: any\n  {GUARD[:-1]}, {{ id: tests, when: {TRIVIAL} }}]"})
+    new = edited(old, {"join: any\n  needs: [": "join: any\n  needs: [regret, "})
+    assert flagged(old, new) == [f"`regret` -> `pause` is added, {OVERRULED}"]
 
 
 def test_a_wait_that_takes_more():
