@@ -100,8 +100,8 @@ def parse_document(text: str) -> Document:
     version = document.get("catalogVersion") if isinstance(document, dict) else None
     if type(version) is not int:
         raise CatalogError(
-            "the catalog has no `catalogVersion`; make it with `tangle-lang catalog sync`, or "
-            "from saved replies with `tangle-lang catalog import`"
+            "the catalog has no valid `catalogVersion`; make it with `tangle-lang catalog sync`, "
+            "or from saved replies with `tangle-lang catalog import`"
         )
     if version != VERSION:
         remedy = "upgrade tangle-lang" if version > VERSION else _REBUILD

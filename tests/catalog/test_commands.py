@@ -1,7 +1,9 @@
 import gzip
 import json
+import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -72,7 +74,9 @@ def run(*arguments, input=None):
 def run_apart(*arguments):
     """In a process of its own, since `validate` reads each project once a process."""
     command = [sys.executable, "-m", "tangle_lang", *arguments]
-    return subprocess.run(command, capture_output=True, text=True)
+    # A shell starts a background job with SIGINT ignored, and its children would inherit that.
+    heed_interrupts = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    return subprocess.run(command, capture_output=True, text=True, preexec_fn=heed_interrupts)
 
 
 def import_reply(reply):

@@ -128,7 +128,7 @@ def test_damage_anywhere_shows_on_opening_or_not_at_all():
 
 DAMAGED = {
     "is not valid JSON (see line 2, column 1); restore it": "{\n<<<<<<< HEAD",
-    "has no `catalogVersion`": json.dumps(TOOLS),
+    "has no valid `catalogVersion`": json.dumps(TOOLS),
     "has version 2, and this tangle-lang reads 1; upgrade": '{"catalogVersion": 2}',
     "is damaged at `providers`": '{"catalogVersion": 1}',
     "is damaged at `providers.desk`": stored(TOOLS).replace('"ask"', "7"),

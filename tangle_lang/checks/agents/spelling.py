@@ -1,6 +1,7 @@
 """Reading from an agent's instructions which verdicts it is asked to write, and how."""
 
 import re
+from itertools import islice
 
 from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.wording import near_miss
@@ -11,8 +12,10 @@ _LABELLED = lazy_pattern(r"\W*([^\W\d][\w ]{1,30}):(?!//)[ \t]*(\S.*)", re.DOTAL
 _VERDICT = lazy_pattern(r"[A-Z][A-Z_ ]{2,}:?\d?|(?i:approved?|reject(ed)?|revise|lgtm|pass|fail)")
 _NEGATION = r"(?i:(?:do[ _-]not|don't|not|non|no)[ _-]|un|in|im|ir|il|dis|non)"
 _QUOTES = "\"'`"
-_OR = r"""["'`*]*(?:,? or |, ?| ?[|/] ?)["'`*]*"""
+_OR = r"""["'`*]{0,3}(?:,? or |, ?| ?[|/] ?)["'`*]{0,3}"""
 """What stands between two alternatives."""
+_NEARBY = 200
+_MOST_RIVALS = 50
 
 
 def is_labelled(text: str) -> bool:
@@ -90,19 +93,23 @@ def longer_verdicts(verdict: str, told: str) -> list[str]:
     word = re.escape(verdict)
     if not re.search(rf"(?i:(?<!not )(?<!no ))(?<![\w-]){word}(?![\w-])", told):
         return []  # It is no verdict of its own, but a part that several share on purpose.
-    pattern = rf"(?<![\w-])(?P<no>{_NEGATION})?(?P<more>[\w-]{{0,40}}?){word}(?P<end>[\w-]*)"
-    longer = []
-    for found in re.finditer(pattern, told):
-        text = found[0]
-        is_negation = found["no"] and not found["more"] and not found["end"]
-        is_quoted = found.start() > 0 and told[found.start() - 1] in _QUOTES
-        is_compound = "_" in text.replace(verdict, "")
-        stands_out = text.isupper() or is_quoted or is_labelled(verdict)
-        if text != verdict and (
-            ((is_negation or is_compound) and stands_out) or _are_alternatives(verdict, text, told)
-        ):
-            longer.append(text)
+    pattern = rf"(?<![\w-])(?P<no>{_NEGATION})?(?P<more>[\w-]{{0,40}}?){word}(?P<end>[\w-]{{0,40}})"
+    candidates = (found for found in re.finditer(pattern, told) if found[0] != verdict)
+    longer = (found[0] for found in islice(candidates, _MOST_RIVALS) if _is_rival(verdict, found))
     return list(dict.fromkeys(longer))
+
+
+def _is_rival(verdict: str, found: re.Match[str]) -> bool:
+    """Whether a longer word is a verdict too, rather than prose such as PASSWORD beside PASS."""
+    text, told, (start, end) = found[0], found.string, found.span()
+    is_negation = found["no"] and not found["more"] and not found["end"]
+    is_compound = "_" in text.replace(verdict, "")
+    stands_out = (
+        text.isupper() or (start > 0 and told[start - 1] in _QUOTES) or is_labelled(verdict)
+    )
+    if (is_negation or is_compound) and stands_out:
+        return True
+    return _are_alternatives(verdict, text, told[max(0, start - _NEARBY) : end + _NEARBY])
 
 
 def _are_alternatives(short: str, long: str, told: str) -> bool:
