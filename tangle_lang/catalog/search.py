@@ -62,6 +62,13 @@ def misspelt_tool(path: str, known: Collection[str]) -> str | None:
     return next((each for each in known if sorted(words(each)) == ours), None)
 
 
+def reworded_tool(path: str, known: Collection[str]) -> str | None:
+    """The one tool whose path says the same in other words: `post_message` for `send_message`."""
+    wanted = _terms(path) - {"request"}
+    alike = [each for each in known if _terms(each) - {"request"} == wanted]
+    return alike[0] if len(alike) == 1 and path not in known else None
+
+
 def _differs_by_slips(ours: list[str], theirs: list[str]) -> bool:
     """Sibling tools share most of their path, so only the segments that differ are weighed."""
     if len(ours) != len(theirs):

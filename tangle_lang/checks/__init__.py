@@ -61,6 +61,7 @@ CHECKS: dict[str, tuple[str, ...]] = {
         tree.Decision.kind,
         tree.WaitEvent.kind,
     ),
+    "catalog.slack": ("resolve",),
     "catalog.tools": (tree.IntegrationInvoke.kind, tree.Decision.kind),
     "catalog.inputs": (tree.IntegrationInvoke.kind, tree.Decision.kind),
     "catalog.sandboxes": (tree.ScriptRun.kind, "connections"),

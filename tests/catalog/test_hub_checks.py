@@ -51,6 +51,8 @@ def test_a_wait_may_pin_a_connection(pinned, expected):
         ("desk.tickets.burn", "", TOOLS_ONLY, ["unsynced_tool"]),
         ("desk.tickets.list", "", FULL, ["unsynced_tool"]),
         ("desk.tikets.drop", "", TOOLS_ONLY, ["suspect_tool"]),
+        ("desk.tickets.create", "", TOOLS_ONLY, ["suspect_tool"]),
+        ("slack.send_message", "", BUILTIN, []),
         ("desk.tickets.clone2", "", TOOLS_ONLY, ["unsynced_tool"]),
         ("dsek.tickets.drop", "", FULL, ["missing_connection"]),
         ("desk.tickets.drop", "", FULL, ["denied_tool"]),

@@ -191,6 +191,41 @@ def test_work_on_a_clone_needs_a_source(prompt, is_blind):
 
 
 @pytest.mark.parametrize(
+    ("prompt", "action", "is_blind"),
+    [
+        ("Review the pull request.", "opened", True),
+        ("Review the pull request.", "closed", False),
+        ("Review the diff: ${trigger.payload.pull_request.diff_url}", "opened", False),
+        ("List the code's owners.", "opened", False),
+    ],
+)
+def test_a_review_needs_the_pull_request_checked_out(prompt, action, is_blind):
+    text = f"""
+    on: {{ provider_event: {{ connection: github, event: pull_request, actions: [{action}] }} }}
+    do:
+      {pushing(prompt)}
+    """
+    assert codes(text) == ["pull_request_not_checked_out"] * is_blind
+
+
+@pytest.mark.parametrize(
+    ("prompt", "is_wrong"),
+    [
+        ("Push it to a new branch autofix/12.", True),
+        ("Push it to a new branch fix/<the number>.", False),
+        ("Push it to the usual branch.", False),
+    ],
+)
+def test_a_pull_request_is_opened_from_the_branch_that_was_pushed(prompt, is_wrong):
+    given = "{ owner: acme, repo: api, title: Fix, base: main, head: fix/12 }"
+    text = f"""
+    {pushing(prompt, "repo: acme/api, push: true")}
+    - integration.invoke: {{ path: github.pulls.create, input: {given} }}
+    """
+    assert found(text) == [("unpushed_branch", "fix/12")] * is_wrong
+
+
+@pytest.mark.parametrize(
     ("tested", "ref", "loops"),
     [
         ("pull_request.user.login", "${trigger.payload.pull_request.head.ref}", True),

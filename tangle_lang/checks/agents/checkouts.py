@@ -1,13 +1,15 @@
 """Prompts that ask for work on a repository which the step's `source` does not allow."""
 
+import re
 from collections.abc import Iterator
 
 from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.source import Span
+from tangle_lang.base.wording import quote
 from tangle_lang.checks.agents.prompts import EXPRESSION, instructions
 from tangle_lang.diagnostics.findings import Diagnostic, Fix, Related, Rule
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.semantic.tree import AgentRun
+from tangle_lang.semantic.tree import AgentRun, IntegrationInvoke
 from tangle_lang.syntax.editing import insert_entry
 from tangle_lang.syntax.nodes import Mapping, Scalar
 from tangle_lang.syntax.offsets import span_in
@@ -58,6 +60,44 @@ NOTHING_CHECKED_OUT = Rule(
     """,
 )
 
+PULL_REQUEST_NOT_CHECKED_OUT = Rule(
+    "pull_request_not_checked_out",
+    "warning",
+    "logic",
+    """The agent is told to review the pull request that started the run, but its `source` has no
+    `pr` or `ref`. It gets the default branch, which lacks the change.""",
+    """
+    on:
+      provider_event: { connection: github, event: pull_request, actions: [opened] }
+    do:
+      - agent.run:
+          profile: code-reviewer
+          source:
+            repo: ${trigger.payload.repository.full_name}{+
+            pr: ${trigger.payload.pull_request.number}+}
+          prompt: Review this pull request.
+    """,
+)
+UNPUSHED_BRANCH = Rule(
+    "unpushed_branch",
+    "warning",
+    "logic",
+    """A pull request is opened from one branch, but the agent before it is told to push
+    another.""",
+    """
+    on:
+      schedule: { cron: "0 9 * * 1", timezone: UTC }
+    do:
+      - agent.run:
+          profile: engineer
+          source: { repo: a/b, push: true }
+          prompt: Update the lock file, and push it to the branch deps/weekly.
+      - integration.invoke:
+          path: github.pulls.create
+          input: { owner: a, repo: b, title: Lock, base: main, head: "[-lock-]{+deps+}/weekly" }
+    """,
+)
+
 _PUSH = lazy_pattern(
     r"(?i)(?:^|[.!;:,\n*`-]|\b(?:and|then|run|please|must|finally|sure to))[ \t]*`?"
     r"(?P<push>(?:git )?push)"
@@ -75,6 +115,9 @@ _COMMIT = lazy_pattern(r"[0-9a-f]{40}|\$\{[^}]*[._](sha|after)\s*\}")
 
 _CLONE = lazy_pattern(r"(?i)\b(the|this) ((cloned|checked[ -]out) (repo|code|branch)\w*|clone\b)")
 _CLONES_ITSELF = lazy_pattern(r"(?i)(?<!the )\bclone\b|git init")
+_REVIEWS_CHANGE = lazy_pattern(r"(?i)\breview (this|the) (pull request|PR|changes?|diff)\b")
+_FINDS_CHANGE = lazy_pattern(r"(?i)\$\{(?![^}]{0,200}title)|fetch|check ?out")
+_NAMED_BRANCH = lazy_pattern(r"(?i)\bbranch (?:named |called )?[`'\"]?([\w-]+/)")
 _OTHER_WAYS_IN = ("skills", "env", "resume", "fromSnapshot", "image")
 
 
@@ -82,9 +125,13 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for agent in analysis.actions(AgentRun):
         if agent.topology != "inference":
             texts = list(instructions(analysis, agent))
-            judge = _push if "source" in agent.config else _nothing_checked_out
-            if found := judge(analysis, agent, texts):
-                yield found
+            judges = (
+                (_push, _default_branch) if "source" in agent.config else (_nothing_checked_out,)
+            )
+            yield from filter(None, (judge(analysis, agent, texts) for judge in judges))
+    for call in analysis.actions(IntegrationInvoke):
+        if call.config["path"] == "github.pulls.create":
+            yield from _unpushed_branch(analysis, call)
 
 
 def _push(analysis: Analysis, agent: AgentRun, texts: list[Scalar]) -> Diagnostic | None:
@@ -126,6 +173,38 @@ def _grant_push(analysis: Analysis, agent: AgentRun) -> Fix | None:
         return None
     edit = insert_entry(analysis.source, source, "repo", "push: true")
     return Fix("Add `push: true`", (edit,), safe=False)
+
+
+def _default_branch(analysis: Analysis, agent: AgentRun, texts: list[Scalar]) -> Diagnostic | None:
+    has_a_way = agent.config["source"].keys() & {"pr", "ref"} or agent.config.get("connections")
+    is_open_pull = (
+        each.event == "pull_request" and "closed" not in each.actions
+        for each in analysis.program.on
+    )
+    if has_a_way or not all(is_open_pull) or not _REVIEWS_CHANGE.search(agent.config["prompt"]):
+        return None
+    if any(_FINDS_CHANGE.search(each.value) for each in texts):
+        return None  # The prompt may bring the change, or say where it is.
+    message = "this checks out the default branch, and not the pull request to review"
+    advice = 'add `pr: "${trigger.payload.pull_request.number}"`'
+    return PULL_REQUEST_NOT_CHECKED_OUT.at(
+        analysis.source_map.key(agent, "source"), message, advice
+    )
+
+
+def _unpushed_branch(analysis: Analysis, call: IntegrationInvoke) -> Iterator[Diagnostic]:
+    """Only the part before the `/` is compared, since a prompt may describe the rest in words."""
+    head = analysis.source_map.text(call, "input", "head")
+    prefix = head and re.match(r"[\w-]+/", head.value)
+    agents = [each for each in analysis.actions(AgentRun) if each.pushes]
+    if not head or not prefix or not agents:
+        return
+    told = [each.value for agent in agents for each in instructions(analysis, agent)]
+    told += [str(agent.get("source", "ref")) for agent in agents]
+    named = [name for text in told for name in _NAMED_BRANCH.findall(text)]
+    if named and not re.search(rf"(?<![\w-]){prefix[0]}", "\n".join(told)):
+        message = f"the agent is told to push to {quote(named[0] + '…')}, and not to this branch"
+        yield UNPUSHED_BRANCH.at(head.span, message, "name the same branch in both places")
 
 
 def _nothing_checked_out(

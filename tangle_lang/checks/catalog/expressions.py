@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tangle_lang.base.source import KeyPath, dotted
-from tangle_lang.base.types import ANY, NUMBER, STRING, Type
+from tangle_lang.base.types import ANY, NUMBER, OPEN_OBJECT, STRING, Type
 from tangle_lang.base.values import KIND_NAMES
 from tangle_lang.base.wording import quote, series
 from tangle_lang.catalog.inputs import input_type
@@ -19,6 +19,7 @@ from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.hub_uses import ToolCall, described_tool, tool_calls
 from tangle_lang.semantic.sites import Read, Site
 from tangle_lang.semantic.tree import AgentRun, IntegrationInvoke, ScriptRun
+from tangle_lang.syntax.editing import respell
 
 MISMATCHED_INPUT = Rule(
     "mismatched_input",
@@ -105,11 +106,14 @@ class _Input(NamedTuple):
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
-    inputs = [each for call in tool_calls(analysis) for each in _tool_inputs(analysis, call)]
+    calls = list(tool_calls(analysis))
+    inputs = [each for call in calls for each in _tool_inputs(analysis, call)]
     for agent in analysis.actions(AgentRun):
         for name, wanted, role in (("repo", STRING, _CLONED_REPO), ("pr", NUMBER, _NUMBER)):
             if "source" in agent.config and (site := analysis.template_at(agent, "source", name)):
                 inputs.append(_Input(site, name, f"`source.{name}`", wanted, role))
+    for call in calls:
+        yield from _full_name_as_repo(call)
     for each in inputs:
         holes = each.site.holes
         if holes and all(hole.expression for hole in holes):
@@ -136,6 +140,15 @@ def _role(call: ToolCall, keys: KeyPath) -> _Role | None:
     if call.provider != "github" or len(keys) > 1 or not call.config.find("input", "owner"):
         return None
     return _GITHUB_ROLES.get(str(keys[0]))
+
+
+def _full_name_as_repo(call: ToolCall) -> Iterator[Diagnostic]:
+    repo = call.config.text("input", "repo")
+    if repo and "/" in repo.value and "${" not in repo.value and _role(call, ("repo",)):
+        name = repo.value.rstrip("/").rpartition("/")[2]
+        message = f"`repo` of `{call.path.value}` takes {_REPO.wants}"
+        fix = respell(repo, name, safe=False)
+        yield MISMATCHED_INPUT.at(repo.span, message, f"write {quote(name)}", fix)
 
 
 def _text(given: _Input) -> Diagnostic | None:
@@ -167,6 +180,8 @@ def _expression(analysis: Analysis, given: _Input) -> Diagnostic | None:
     ):
         return found
     actual = analysis.typer.type_of(site.scope, expression)
+    if read and read.step and not read.fields and isinstance(read.step.action, IntegrationInvoke):
+        actual = OPEN_OBJECT if actual.kinds == ANY.kinds and not given.wanted.element() else actual
     if not _cannot_fit(analysis, given, actual, read):
         return None
     wanted, shown = _in_words(given.wanted), quote(expression)
@@ -230,6 +245,8 @@ def _cannot_fit(analysis: Analysis, given: _Input, actual: Type, read: Read | No
         return True
     if wanted & {"array", "object"}:
         return not any(_may_be_json(analysis, each) for each in given.site.reads)
+    if read and read.step and isinstance(agent := read.step.action, AgentRun) and not actual.values:
+        return wanted == {"boolean"} and "true" not in str(agent.config).lower()
     spells_a_value = (each in ("true", "false") or each.isdigit() for each in actual.values or ())
     return is_wordy or bool(actual.values and not any(spells_a_value))
 

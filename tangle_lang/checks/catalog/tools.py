@@ -23,8 +23,8 @@ SUSPECT_TOOL = Rule(
     "suspect_tool",
     "warning",
     "catalog",
-    """A tool's path nearly spells a known one, or has its words in another order. The list of
-    known tools may be incomplete; `catalog sync` settles it.""",
+    """A tool's path nearly spells a known one, or says the same as one in your catalog in other
+    words. The list of known tools may be incomplete; `catalog sync` settles it.""",
     """
     - integration.invoke:
         path: slack.[-post_mesage-]{+post_message+}
@@ -93,7 +93,7 @@ def tool_findings(
 
 
 def _wrong_path(catalog: Catalog, path: str, span: Span, write: Writer) -> Diagnostic | None:
-    from tangle_lang.catalog.search import misspelt_tool, similar_tools
+    from tangle_lang.catalog.search import misspelt_tool, reworded_tool, similar_tools
 
     if catalog.rules_out(path):
         similar = similar_tools(catalog, path)
@@ -103,6 +103,9 @@ def _wrong_path(catalog: Catalog, path: str, span: Span, write: Writer) -> Diagn
         finding = UNKNOWN_TOOL.at(span, f"the Hub has no tool {quote(path)}", advice)
         return offer(finding, similar[0] if len(similar) == 1 else None, similar, write)
     provider = provider_of(path)
-    if meant := misspelt_tool(path, [*catalog.tool_paths(provider), *BUILTIN.tool_paths(provider)]):
+    meant = misspelt_tool(path, [*catalog.tool_paths(provider), *BUILTIN.tool_paths(provider)])
+    if not meant and not catalog.builtin and not BUILTIN.tool(path):
+        meant = reworded_tool(path, catalog.tool_paths(provider))
+    if meant:
         return offer(SUSPECT_TOOL.at(span, f"we know no tool {quote(path)}"), meant, (), write)
     return None
