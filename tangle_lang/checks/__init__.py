@@ -69,7 +69,7 @@ CHECKS: dict[str, tuple[str, ...]] = {
 }
 """Each module, with the topics that call for it. `topics_of` says which ones a file has."""
 
-_TOPICS = {topic for topics in CHECKS.values() for topic in topics}
+_TOPICS = frozenset(topic for topics in CHECKS.values() for topic in topics)
 
 
 def findings(analysis: Analysis) -> Iterator[Diagnostic]:
@@ -79,30 +79,44 @@ def findings(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def topics_of(analysis: Analysis) -> frozenset[str]:
-    """Return the kinds of a workflow's triggers and actions, their keys, and the topics below."""
-    program, source_map = analysis.program, analysis.source_map
-    topics = {"always"}
-    for entry, syntax in source_map.entries.items():
+    """Return the kinds of a workflow's triggers and actions, their keys, and some other topics."""
+    topics = {"always", *_topics_of_data(analysis), *_topics_of_graph(analysis)}
+    for entry, syntax in analysis.source_map.entries.items():
         topics.add(entry.kind)
         if type(syntax.config.value) is dict:
             topics.update(syntax.config.value)
-    topics &= _TOPICS
-    others = {
-        "expression": analysis.sites,
-        "condition": analysis.predicates,
-        "condition on a step": any(each.step and each.comparison for each in analysis.reads),
-        "error read": "error" in analysis.source.text,
-        "sandbox agent": any(
-            each.topology != "inference" for each in analysis.actions(tree.AgentRun)
-        ),
-        "loop": analysis.graph.has_loops,
-        "unknown graph": not analysis.graph.is_known,
-        "branching": not program.is_chain or any(each.join != "all" for each in program.steps),
-        "computed url": any(each.keys == ("url",) for each in analysis.sites.values()),
-        "provider to check": not analysis.environment.catalog.builtin
-        or any(each.provider not in (None, "github") for each in program.on),
-    }
-    return frozenset(topics.union(topic for topic, is_present in others.items() if is_present))
+        if isinstance(entry, tree.AgentRun):
+            if "inference" not in entry.config.get("topology", ()):
+                topics.add("sandbox agent")
+        elif entry.kind == tree.Notify.kind and not entry.setting("url"):
+            topics.add("computed url")
+        elif isinstance(entry, tree.Trigger) and entry.provider not in (None, "github"):
+            topics.add("provider to check")
+    if not analysis.environment.catalog.builtin:
+        topics.add("provider to check")
+    return _TOPICS.intersection(topics)
+
+
+def _topics_of_data(analysis: Analysis) -> Iterator[str]:
+    if analysis.sites:
+        yield "expression"
+    if analysis.predicates:
+        yield "condition"
+    for read in analysis.reads:
+        if read.step and read.comparison:
+            yield "condition on a step"
+        if read.step and "error" in read.path.segments:
+            yield "error read"
+
+
+def _topics_of_graph(analysis: Analysis) -> Iterator[str]:
+    if analysis.graph.has_loops:
+        yield "loop"
+    if not analysis.graph.is_known:
+        yield "unknown graph"
+    for step in analysis.program.steps:
+        if not step.follows_previous or step.join != "all":
+            yield "branching"
 
 
 @lru_cache(maxsize=256)

@@ -1,6 +1,7 @@
 """The pipeline: text, document, analysis, findings, program. It reads no file and no clock."""
 
 import json
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import chain
 
@@ -12,7 +13,7 @@ from tangle_lang.diagnostics.reporting import at_aliases, codes_in, distinct, fi
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.environment import Environment
 from tangle_lang.semantic.tree import IntegrationInvoke, Program
-from tangle_lang.syntax.loader import load
+from tangle_lang.syntax.loader import Document, load
 
 _STRUCTURAL = ("syntax", "schema", "expression", "graph")
 _NEED_A_CLOCK = ("invalid_until", "cron_surprise")
@@ -58,10 +59,10 @@ class Compilation:
         self.analysis = Analysis(document, environment)
         self.tree = self.analysis.program
         """The tree of any text, with `Unknown` nodes where it has faults."""
-        checked = findings(self.analysis)
-        if document.aliases:
-            checked = at_aliases(document, checked)
-        self._findings = distinct(chain(document.diagnostics, self.analysis.diagnostics, checked))
+        found = chain(document.diagnostics, _findings_of(self.analysis))
+        if self.analysis.validation.misspelt:
+            found = chain(found, _under_misspelt_keys(self.analysis))
+        self._findings = distinct(found)
 
     @cached_property
     def diagnostics(self) -> list[Diagnostic]:
@@ -93,6 +94,23 @@ class Compilation:
     def _structural_errors(self) -> list[Diagnostic]:
         errors = (each for each in self._findings if each.severity == "error")
         return [each for each in errors if each.category in _STRUCTURAL]
+
+
+def _findings_of(analysis: Analysis) -> Iterator[Diagnostic]:
+    checked = findings(analysis)
+    if analysis.document.aliases:
+        checked = at_aliases(analysis.document, checked)
+    return chain(analysis.diagnostics, checked)
+
+
+def _under_misspelt_keys(analysis: Analysis) -> Iterator[Diagnostic]:
+    from tangle_lang.schema.respelling import Misspelt, hidden_findings
+
+    def check(document: Document) -> tuple[Iterator[Diagnostic], Misspelt]:
+        respelt = Analysis(document, analysis.environment)
+        return _findings_of(respelt), respelt.validation.misspelt
+
+    return hidden_findings(analysis.document, analysis.validation.misspelt, check)
 
 
 class InvalidIRError(Exception):

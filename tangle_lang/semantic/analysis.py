@@ -1,5 +1,6 @@
 """The front door of this package: one workflow's tree, source map, graph and types."""
 
+from functools import cached_property
 from typing import TypeVar, cast
 
 from tangle_lang.base.source import KeyPath
@@ -39,9 +40,7 @@ class Analysis:
         for action in self.program.actions:
             self.by_kind.setdefault(action.kind, []).append(action)
         self.reads: list[Read] = []
-        self._templates: dict[Action, list[Site]] = {}
-        for site in self.sites.values():
-            self._type(site)
+        self._type_reads()
         conditions = self.source_map.conditions.items()
         self.predicates = {path: self._predicate(path, written) for path, written in conditions}
 
@@ -86,14 +85,24 @@ class Analysis:
         is_shifted = step.index not in self.program.step_at
         return isinstance(step, UnknownStep) and (is_shifted or not self.source_map.id(step))
 
-    def _type(self, site: Site) -> None:
-        scope, resolve = site.scope, self.typer.resolve_reference
-        for path, step, _, _, call, comparison, offset in site.references:
-            resolution = resolve(scope, path, step)
-            site.reads.append(Read(site, path, offset, call, step, resolution, comparison))
-        self.reads += site.reads
-        if scope.action and not site.is_bare:
-            self._templates.setdefault(scope.action, []).append(site)
+    def _type_reads(self) -> None:
+        resolve = self.typer.resolve_reference
+        for site in self.sites.values():
+            scope = site.scope
+            for each in site.references:
+                path, step = each.path, each.step
+                found = resolve(scope, path, step)
+                read = Read(site, path, each.offset, each.call, step, found, each.comparison)
+                site.reads.append(read)
+                self.reads.append(read)
+
+    @cached_property
+    def _templates(self) -> dict[Action, list[Site]]:
+        templates: dict[Action, list[Site]] = {}
+        for site in self.sites.values():
+            if site.scope.action and not site.is_bare:
+                templates.setdefault(site.scope.action, []).append(site)
+        return templates
 
     def _predicate(self, path: KeyPath, written: WrittenCondition) -> Predicate:
         terms = zip(terms_in(written.condition), written.comparisons, strict=True)

@@ -35,10 +35,13 @@ class Graph:
         self.reach = _reach(steps, self.edges)
         self.forward = _reach(steps, forward) if self.has_loops else self.reach
         """What can be reached within one round, that is, without the back-edges."""
+        goes_upward = any(edge.source.index >= edge.target.index for edge in forward)
         self._unknown = [
             step
             for step in steps
-            if step.unresolved or type(step) is UnknownStep or self.forward.on_cycle(step.index)
+            if step.unresolved
+            or type(step) is UnknownStep
+            or (goes_upward and self.forward.on_cycle(step.index))
         ]
         self.is_known = not self._unknown
         """Whether every edge is known, and every cycle has a guard."""

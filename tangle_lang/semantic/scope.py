@@ -1,9 +1,9 @@
 """What may be read at each place in a workflow. Checks, completion and hover all ask here."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from tangle_lang.base.source import KeyPath
+from tangle_lang.model.kinds import KINDS
 from tangle_lang.semantic.graph import Graph
 from tangle_lang.semantic.tree import (
     ACTIONS,
@@ -29,19 +29,33 @@ ROOTS = {
 }
 _CONFIG_ROOTS = ("trigger", "steps", "history", "state")
 _CONDITION_ROOTS = ("trigger", "steps")
+_LEAVES = {name for name, kind in KINDS.items() if kind.family == "leaf"}
 _ANNOUNCEMENT_ROOTS = {"input": "decision", "handle": "result"}
 
 
-class Scope(NamedTuple):
-    place: Place
-    roots: tuple[str, ...]
-    action: Action | None = None
-    trigger: Trigger | None = None
-    """The one whose `when` this is."""
-    edge: Need | None = None
-    """The one whose `when` this is, if its source is known."""
-    has_handle: bool = False
-    """Whether `trigger.transport.handle` exists here."""
+class Scope:
+    """One place in a workflow, and the roots that exist there."""
+
+    __slots__ = ("action", "edge", "has_handle", "place", "roots", "trigger")
+
+    def __init__(
+        self,
+        place: Place,
+        roots: tuple[str, ...],
+        action: Action | None = None,
+        trigger: Trigger | None = None,
+        edge: Need | None = None,
+        has_handle: bool = False,
+    ) -> None:
+        self.place = place
+        self.roots = roots
+        self.action = action
+        self.trigger = trigger
+        """The one whose `when` this is."""
+        self.edge = edge
+        """The one whose `when` this is, if its source is known."""
+        self.has_handle = has_handle
+        """Whether `trigger.transport.handle` exists here."""
 
     def allows(self, step: Step, graph: Graph) -> bool:
         """Whether the platform is sure to let this place read a step."""
@@ -51,7 +65,7 @@ class Scope(NamedTuple):
 
     def awaits(self, step: Step, graph: Graph) -> bool:
         """Whether a step is allowed here and can also have run by now."""
-        if not self.allows(step, graph):
+        if self.place != "config" and not self.allows(step, graph):
             return False
         if not self.action or (self.place == "guard" and not self.edge):
             return True
@@ -68,6 +82,9 @@ _NOWHERE = Scope("nowhere", ())
 
 def scope_at(triggers: Sequence[Trigger], steps: Sequence[Step], path: KeyPath) -> Scope:
     """Return the scope of the value at a path, whether or not there is a value yet."""
+    index = path[1] if len(path) > 2 and path[2] in _LEAVES and path[0] == "do" else None
+    if type(index) is int and index < len(steps):  # This is by far the commonest place.
+        return Scope("config", _CONFIG_ROOTS, steps[index].action)
     action = action_at(steps, path)
     if action is None:
         for trigger in triggers:

@@ -22,6 +22,7 @@ class Site:
     __slots__ = (
         "holes",
         "is_bare",
+        "is_script",
         "keys",
         "node",
         "path",
@@ -46,16 +47,13 @@ class Site:
         self.scope = scope
         self.holes = holes
         self.is_bare = is_bare
-        owner = scope.action if scope.place in ("config", "delivery") else None
-        self.keys = path[len(owner.path) + 1 :] if owner else ()
+        in_config = scope.place == "config" or scope.place == "delivery"
+        self.keys = path[len(scope.action.path) + 1 :] if in_config and scope.action else ()
         """Its path inside its action's config."""
+        self.is_script = path[-1] == "source" and path[-2] == ScriptRun.kind
         self.references: list[Reference] = []
         self.reads: list[Read] = []
         """Each of `references`, once it is typed."""
-
-    @property
-    def is_script(self) -> bool:
-        return self.path[-1] == "source" and self.path[-2] == ScriptRun.kind
 
     def span(self, within: Span, offset: int = 0) -> Span:
         """Return where a span of the string's value, moved by `offset`, is in the file."""
@@ -66,20 +64,33 @@ class Site:
         return Fix(title, edit_value(self.source, self.node, changes), safe and not self.is_script)
 
 
-class Read(NamedTuple):
+class Read:
     """A reference of the tree, with the string that holds it and the types along its path."""
 
-    site: Site
-    path: Path
-    offset: int
-    """Where the path's spans count from, in the string's value."""
-    call: Call | None
-    """The function that it is an argument of."""
-    step: Step | None
-    """The step that it reads, if that exists."""
-    resolution: Resolution
-    comparison: Comparison | None = None
-    """The comparison that tests it."""
+    __slots__ = ("call", "comparison", "offset", "path", "resolution", "site", "step")
+
+    def __init__(
+        self,
+        site: Site,
+        path: Path,
+        offset: int,
+        call: Call | None,
+        step: Step | None,
+        resolution: Resolution,
+        comparison: Comparison | None = None,
+    ) -> None:
+        self.site = site
+        self.path = path
+        self.offset = offset
+        self.call = call
+        self.step = step
+        self.resolution = resolution
+        self.comparison = comparison
+
+    def resolved_as(self, resolution: Resolution) -> "Read":
+        """Return the same read with other types, such as those of one trigger among several."""
+        site, comparison = self.site, self.comparison
+        return Read(site, self.path, self.offset, self.call, self.step, resolution, comparison)
 
     @property
     def span(self) -> Span:

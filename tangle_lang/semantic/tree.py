@@ -6,11 +6,13 @@ is lowered. Nodes are compared by identity, and whole programs by what they say.
 """
 
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from tangle_lang.base.source import KeyPath
 from tangle_lang.base.values import Json
 from tangle_lang.expressions.conditions import Combination, Comparison, Condition
+from tangle_lang.expressions.templates import Hole
 from tangle_lang.expressions.tree import Call, Path, Segment
 
 if TYPE_CHECKING:
@@ -72,21 +74,33 @@ class Template(NamedTuple):
     parts: tuple[str | Path | Call, ...]
 
 
-class Reference(NamedTuple):
+class Reference:
     """One path that the workflow reads."""
 
-    path: Path
-    step: "Step | None"
-    """The step whose output it reads through `steps` or `history`, if that step exists."""
-    place: Place
-    at: KeyPath
-    """The string of the action's config that holds it. It is empty in an `if` or a `when`."""
-    call: Call | None
-    """The function that it is an argument of."""
-    comparison: Comparison | None
-    """The comparison that tests it."""
-    offset: int
-    """Where the path's spans count from, in the string's value."""
+    __slots__ = ("at", "call", "comparison", "offset", "path", "place", "step")
+
+    def __init__(
+        self,
+        path: Path,
+        step: "Step | None",
+        place: Place,
+        at: KeyPath,
+        call: Call | None,
+        comparison: Comparison | None,
+        offset: int,
+    ) -> None:
+        self.path = path
+        self.step = step
+        """The step whose output it reads through `steps` or `history`, if that step exists."""
+        self.place = place
+        self.at = at
+        """The string of the action's config that holds it. It is empty in an `if` or a `when`."""
+        self.call = call
+        """The function that it is an argument of."""
+        self.comparison = comparison
+        """The comparison that tests it."""
+        self.offset = offset
+        """Where the path's spans count from, in the string's value."""
 
     @property
     def fields(self) -> tuple[Segment, ...]:
@@ -140,8 +154,8 @@ class Entry:
 
     def setting(self, *keys: str | int) -> str | None:
         """Return a string from the config, unless it holds an expression."""
-        value = self.get(*keys)
-        return value if isinstance(value, str) and "${" not in value else None
+        value = self.config.get(str(keys[0])) if len(keys) == 1 else self.get(*keys)
+        return value if type(value) is str and "${" not in value else None
 
     def strings(self, *keys: str) -> list[str]:
         """Return the strings of a list in the config."""
@@ -160,22 +174,10 @@ class Trigger(Entry):
     """One entry of `on`."""
 
     when: Condition | None = None
-
-    @property
-    def provider(self) -> str | None:
-        return self.setting("connection")
-
-    @property
-    def event(self) -> str | None:
-        return self.setting("event")
-
-    @property
-    def actions(self) -> tuple[str, ...]:
-        return tuple(self.strings("actions"))
-
-    @property
-    def enabled(self) -> bool:
-        return self.config.get("enabled") is not False
+    provider: str | None
+    event: str | None
+    actions: tuple[str, ...]
+    enabled: bool
 
 
 class ProviderEvent(Trigger):
@@ -221,13 +223,19 @@ class Action(Entry):
     step: "Step"
     placement: Placement
     parent: "Action | None"
-    templates: tuple[Template, ...] = ()
+    texts: tuple[tuple[KeyPath, str, list[Hole]], ...] = ()
+    """The strings of its config that hold `${…}`: where each is, its value and its holes."""
     condition: Condition | None = None
     """Its `if`."""
     retry: Retry | None = None
     on_error: "Literal['fail', 'continue'] | Action" = "fail"
     children: "tuple[Action, ...]" = ()
     """The branches of a `parallel`, or the one action of a `foreach`."""
+
+    @cached_property
+    def templates(self) -> tuple[Template, ...]:
+        """Each of `texts`, split into its parts. Checking a file rarely needs them."""
+        return tuple(Template(at, _parts(text, holes)) for at, text, holes in self.texts)
 
     @property
     def fallback(self) -> "Action | None":
@@ -245,6 +253,18 @@ class Action(Entry):
             yield from child.walk()
         if isinstance(self.on_error, Action):
             yield self.on_error
+
+
+def _parts(text: str, holes: list[Hole]) -> tuple[str | Path | Call, ...]:
+    """Split a template at its expressions. One that does not parse stays in the text."""
+    parts: list[str | Path | Call] = []
+    done = 0
+    for hole in holes:
+        if hole.expression:
+            parts += (text[done : hole.start], hole.expression)
+            done = hole.end
+    parts.append(text[done:])
+    return tuple(filter(None, parts))
 
 
 class AgentRun(Action):

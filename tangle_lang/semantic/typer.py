@@ -51,27 +51,15 @@ class Typer:
         self.triggers = {trigger: self._trigger(trigger) for trigger in program.on}
         self._lineage: tuple[str, ...] = ()
         """The workflows whose children's outputs have led to this one."""
-
-    @cached_property
-    def inputs(self) -> list[Type]:
+        self.inputs = _inputs_from_parents(environment) if environment.relatives else []
         """What each parent's call passes, if this workflow is a child."""
-        if self._environment.relatives is None:
-            return []
-        from tangle_lang.semantic.family import inputs_from_parents
-
-        return inputs_from_parents(self._environment)
-
-    @cached_property
-    def trigger(self) -> Type:
-        """The type of `trigger`, whatever started the run.
-
-        Every workflow needs a trigger, so a child has a webhook that nobody calls. Unless the user
-        has typed its body, the parents are taken for its only callers.
-        """
+        # Every workflow needs a trigger, so a child has a webhook that nobody calls. Unless the
+        # user has typed its body, the parents are taken for its only callers.
         own = [
             each for each in self.triggers.values() if not self.inputs or each is not OPEN_OBJECT
         ]
-        return own[0] if len(own) == 1 and not self.inputs else union([*own, *self.inputs])
+        self.trigger = own[0] if len(own) == 1 and not self.inputs else union([*own, *self.inputs])
+        """The type of `trigger`, whatever started the run."""
 
     def root(self, scope: Scope, name: str) -> Type:
         """Return the type of one of `scope.roots`."""
@@ -83,7 +71,15 @@ class Typer:
             return Type(["object", "array"], fields=fields, coverage="open")
         if name == "item" and scope.action and scope.action.loop:
             return self._item(scope.action.loop)
-        return {"index": NUMBER, "decision": _DECISION, "state": OPEN_OBJECT}.get(name, ANY)
+        if name == "state":
+            return self._state
+        return {"index": NUMBER, "decision": _DECISION}.get(name, ANY)
+
+    @cached_property
+    def _state(self) -> Type:
+        from tangle_lang.semantic.script_outputs import state_type
+
+        return state_type(self._program)
 
     def resolve(self, scope: Scope, path: Path) -> Resolution:
         return self.resolve_reference(scope, path, self._program.step_read_by(path))
@@ -92,6 +88,8 @@ class Typer:
         """As `resolve`, for a path whose step is already known."""
         if path.root not in scope.roots:
             return follow(ANY, path.segments)
+        if path.root == "trigger":
+            return follow(self._trigger_in(scope), path.segments)
         if step:
             return _below_step(self._slot(path.root, step), path.segments[1:])
         # The type of all steps holds this whole analysis, which the cache would keep alive.
@@ -108,12 +106,14 @@ class Typer:
 
     def output(self, action: Action) -> Type:
         """Return what an action leaves in its slot, whether it succeeds, fails or falls back."""
-        if action not in self._outputs:
-            self._outputs[action] = ANY  # A `foreach` may read itself.
-            outcomes = _or_failure(self.success(action))
-            fallback = action.fallback and self.success(action.fallback)
-            self._outputs[action] = union([outcomes, fallback]) if fallback else outcomes
-        return self._outputs[action]
+        if known := self._outputs.get(action):
+            return known
+        self._outputs[action] = ANY  # A `foreach` may read itself.
+        found = _or_failure(self.success(action))
+        if isinstance(action.on_error, Action):
+            found = union([found, self.success(action.on_error)])
+        self._outputs[action] = found
+        return found
 
     def success(self, action: Action) -> Type:
         """Return what an action gives when it succeeds."""
@@ -126,10 +126,11 @@ class Typer:
         return type(action) is tree.Unknown and not self._lenient
 
     def _agent(self, agent: Action) -> Type:
-        topology = agent.get("topology") or ({"loop": {}} if "source" in agent.config else {})
-        is_loop = isinstance(topology, dict) and "loop" in topology
-        models = len(agent.strings("topology", "fanout", "models"))
-        return _agent_output(is_loop, models, agent.get("resume") is True)
+        config = agent.config
+        topology = config.get("topology") or ({"loop": {}} if "source" in config else {})
+        kinds = topology if type(topology) is dict else ()
+        models = len(agent.strings("topology", "fanout", "models")) if "fanout" in kinds else 0
+        return _agent_output("loop" in kinds, models, config.get("resume") is True)
 
     def _script(self, script: Action) -> Type:
         from tangle_lang.semantic.script_outputs import output_type
@@ -263,6 +264,12 @@ _NARROWERS: dict[str, Callable[[Typer, Action], Type]] = {
     tree.Foreach.kind: Typer._foreach,
 }
 """The kinds whose config tells more of their output than `KINDS` does."""
+
+
+def _inputs_from_parents(environment: Environment) -> list[Type]:
+    from tangle_lang.semantic.family import inputs_from_parents
+
+    return inputs_from_parents(environment)
 
 
 def _described(output: Type, step: Step) -> Type:

@@ -20,7 +20,7 @@ do:
       items: ${trigger.payload.pull_request.labels}
       do: { agent.run: { profile: p, prompt: "${item.name}" } }
   - id: code
-    script.run: { source: export default f }
+    script.run: { source: export default JSON.parse }
   - id: repo
     integration.invoke: { path: github.repositories.get, input: { owner: o, repo: r } }
 """

@@ -110,7 +110,7 @@ NOISY = [
         """,
     ),
     ("script_without_run", script("// export default run\nexport function main() {}")),
-    ("template_literal", script(RUN + "`${a + b}`")),
+    ("template_literal", script(RUN + "`${1 + 2}`")),
     ("template_literal", script(RUN + "`${item}`")),
     (
         "host_not_allowed",
@@ -139,7 +139,7 @@ QUIET = [
     ASK + f"- {{ needs: [{edge('a')}], {THINK} }}\n- {POST}",
     ASK + "- notify: { url: 'https://example.com', payload: { a: '${steps.ask.choice}' } }",
     after_asking(
-        "script.run: { source: export default f, input: '${steps.ask}' }",
+        "script.run: { source: export default JSON.parse, input: '${steps.ask}' }",
         f"{{ if: {{ path: 'steps[1].go', op: truthy }}, {POST} }}",
     ),
     ASK + "- integration.invoke: { path: acme.orders.list }",
@@ -158,7 +158,7 @@ QUIET = [
     script("async function go() {}\nexport { go as run };"),
     script("export const run = async () => 1;"),
     script(RUN + "fetch('https://api.github.com/zen') // fetch('https://example.com')"),
-    script(RUN + "fetch('https://api.' + name) /* HubClient.fromEnv() */"),
+    script(RUN + "fetch('https://api.' + process.env.HOST) /* HubClient.fromEnv() */"),
     cron("0 9 * * SAT-SUN"),
     payload("price: 9.90"),
     ASK + f"- {{ if: {{ path: 'steps[0].timedOut', op: truthy }}, {POST} }}",

@@ -123,7 +123,11 @@ def test_a_flood_of_hints_hides_no_error():
 
 
 def test_too_many_expressions_are_refused():
-    text = "- script.run: { source: export default f, input: '" + "${state.a}" * 200_001 + "' }"
+    text = (
+        "- script.run: { source: export default JSON.parse, input: '"
+        + "${state.a}" * 200_001
+        + "' }"
+    )
     assert found(text) == [("input_limit", "")]
 
 

@@ -45,7 +45,7 @@ def test_the_route_through_steps_is_shown():
         ISSUES
         + """\
   - id: split
-    script.run: { source: export default f, input: "${trigger.payload.comment.body}" }
+    script.run: { source: export default JSON.parse, input: "${trigger.payload.comment.body}" }
   - id: plans
     foreach:
       items: ${steps.split.tasks}

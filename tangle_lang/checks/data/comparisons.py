@@ -14,7 +14,7 @@ from tangle_lang.expressions.tree import Path
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.comparing import ORDERED, ORDERINGS, may_equal, may_hold
 from tangle_lang.semantic.facts import conflict, facts_of
-from tangle_lang.semantic.sites import Read, Test
+from tangle_lang.semantic.sites import Predicate, Read, Test
 from tangle_lang.semantic.tree import WaitEvent, is_known
 from tangle_lang.syntax.nodes import Node, Scalar
 from tangle_lang.syntax.scalars import quoted, resolve
@@ -82,15 +82,19 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             if value := test.node.get("value"):
                 faults = _comparison(analysis, test, test.read, value)
                 yield from used_in(analysis, test.read.site.path[:-1], faults)
-        is_compound = len(predicate.tests) > 1 and is_known(predicate.condition)
-        if is_compound and (pair := conflict(facts_of(predicate).values())):
-            first, second = sorted(fact.span for fact in pair)
-            yield CONTRADICTION.at(
-                second,
-                "this excludes another comparison that must hold too, so the condition never holds",
-                "use `any`, or `op: in` with a list",
-                related=[Related(first, "the other comparison")],
-            )
+        if len(predicate.tests) > 1 and is_known(predicate.condition):
+            yield from _contradiction(predicate)
+
+
+def _contradiction(predicate: Predicate) -> Iterator[Diagnostic]:
+    if pair := conflict(facts_of(predicate).values()):
+        first, second = sorted(fact.span for fact in pair)
+        yield CONTRADICTION.at(
+            second,
+            "this excludes another comparison that must hold too, so the condition never holds",
+            "use `any`, or `op: in` with a list",
+            related=[Related(first, "the other comparison")],
+        )
 
 
 def _comparison(analysis: Analysis, test: Test, read: Read, value: Node) -> Iterator[Diagnostic]:
@@ -101,7 +105,7 @@ def _comparison(analysis: Analysis, test: Test, read: Read, value: Node) -> Iter
         message = "this is compared as text, and not read as a path"
         yield PATH_AS_VALUE.at(value.span, message, advice)
         return
-    if "${" in str(value.value) and not in_match:
+    if not in_match and "${" in str(value.value):
         return  # That is reported as unexpanded.
     for candidate in value.elements() if test.op == "in" else [value]:
         if not may_hold(test.op, read.resolution.result, candidate.value):

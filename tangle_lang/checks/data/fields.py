@@ -368,7 +368,7 @@ def _per_trigger(analysis: Analysis, read: Read) -> Diagnostic | None:
         for outcome in (outcomes[each] for each in lacking):
             at = outcome.missing or 0
             if near_miss(str(segments[at]), outcome.types[at].fields):
-                return _miss(analysis, read._replace(resolution=outcome), at)
+                return _miss(analysis, read.resolved_as(outcome), at)
     is_handled = read.function == "default" or scope.place != "config"
     if not lacking or is_handled or (scope.action and scope.action.step.action.condition):
         return None

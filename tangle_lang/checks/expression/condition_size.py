@@ -23,6 +23,8 @@ CONDITION_TOO_LARGE = Rule(
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for path, predicate in analysis.predicates.items():
+        if isinstance(predicate.condition, Comparison):
+            continue
         size, depth = _measure(predicate.condition)
         if size > MAX_NODES:
             message = f"a condition may have {MAX_NODES} nodes, and this has {size}"

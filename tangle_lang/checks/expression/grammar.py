@@ -47,6 +47,7 @@ TEMPLATE_LITERAL = Rule(
     for an expression of its own before the script runs. Join strings with `+`.""",
     """
     - script.run:
+        input: { name: Ada }
         source: |
           export default (input) => [-`Hello ${input.name}`-]{+"Hello " + input.name+};
     """,
@@ -61,17 +62,23 @@ _FUNCTIONS = Vocabulary(
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for site in analysis.sites.values():
-        is_script = site.is_script
-        literals: dict[int, list[Hole]] = {}  # They are kept by the backtick that opens each.
         for hole in site.holes:
-            if is_script and is_javascript(site, hole):
-                literals.setdefault(site.node.value.rfind("`", 0, hole.start), []).append(hole)
-            elif hole.fault:
+            if type(hole.expression) is Path or (site.is_script and is_javascript(site, hole)):
+                continue
+            if hole.fault:
                 yield _malformed(site, hole.fault)
-            elif type(hole.expression) is Call:
+            elif isinstance(hole.expression, Call):
                 yield from _call(site, hole.inner, hole.expression)
-        for holes in literals.values():
-            yield _template_literal(site, holes)
+        if site.is_script:
+            yield from _template_literals(site)
+
+
+def _template_literals(site: Site) -> Iterator[Diagnostic]:
+    by_backtick: dict[int, list[Hole]] = {}
+    for hole in site.holes:
+        if is_javascript(site, hole):
+            by_backtick.setdefault(site.node.value.rfind("`", 0, hole.start), []).append(hole)
+    return (_template_literal(site, holes) for holes in by_backtick.values())
 
 
 def _malformed(site: Site, fault: Fault) -> Diagnostic:

@@ -2,12 +2,16 @@
 
 from collections.abc import Callable, Iterator
 
+from tangle_lang.base.source import Source
 from tangle_lang.base.times import duration_text
+from tangle_lang.base.wording import quote
 from tangle_lang.checks.aliases import used_at
-from tangle_lang.diagnostics.findings import Diagnostic, Rule, replace
+from tangle_lang.diagnostics.findings import Diagnostic, Edit, Fix, Rule, replace
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.tree import Action, AgentRun, Decision, ScriptRun
+from tangle_lang.syntax.editing import insert_entry, set_text
 from tangle_lang.syntax.nodes import Mapping, Node
+from tangle_lang.syntax.scalars import as_scalar
 
 INERT_TIMEOUT = Rule(
     "timeout_never_applies",
@@ -52,7 +56,7 @@ _LOOKS_LIKE_SECONDS: dict[type[Action], tuple[str, Callable[[int], bool]]] = {
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for decision in analysis.actions(Decision):
         if isinstance(config := analysis.source_map[decision].config, Mapping):
-            yield from _policy(config)
+            yield from _policy(analysis.source, config)
     for kind, (key, looks_like_seconds) in _LOOKS_LIKE_SECONDS.items():
         for action in analysis.written_as(kind):
             node = analysis.source_map.value(action, key)
@@ -70,7 +74,25 @@ def _meant_as_seconds(node: Node, key: str) -> Diagnostic:
     )
 
 
-def _policy(config: Mapping) -> Iterator[Diagnostic]:
+def _policies(source: Source, config: Mapping) -> Iterator[Fix]:
+    """Offer each way to make a `timeout` apply."""
+
+    def choose(policy: str) -> Edit:
+        if written := config.text("onTimeout"):
+            return set_text(written, policy)
+        return insert_entry(source, config, "timeout", f"onTimeout: {policy}")
+
+    if "default" in config.keys:
+        yield Fix("Set `onTimeout: default`", (choose("default"),), safe=False)
+        return
+    yield Fix("Set `onTimeout: fail`", (choose("fail"),), safe=False)
+    for option in config.texts("options"):
+        entry = f"default: {as_scalar(option.value, config.flow)}"
+        edits = choose("default"), insert_entry(source, config, "options", entry)
+        yield Fix(f"Set `onTimeout: default` and {quote(entry)}", tuple(sorted(edits)), safe=False)
+
+
+def _policy(source: Source, config: Mapping) -> Iterator[Diagnostic]:
     keys, policy = config.keys, config.value.get("onTimeout")
     if policy in ("fail", "default") and "timeout" not in keys:
         message = "there is no `timeout`, so this never applies and the run waits for ever"
@@ -80,7 +102,8 @@ def _policy(config: Mapping) -> Iterator[Diagnostic]:
         if "default" in keys:
             advice = "set `onTimeout: default`"
         message = "this never expires, because `onTimeout` is `wait`"
-        yield INERT_TIMEOUT.at(keys["timeout"].span, message, advice)
+        fixes = _policies(source, config)
+        yield INERT_TIMEOUT.at(keys["timeout"].span, message, advice, alternatives=fixes)
     elif "default" in keys and policy != "default":
         message = "this is used only by `onTimeout: default`"
         advice = "set that with a `timeout`, or remove it"

@@ -50,11 +50,11 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
         if not isinstance(profile, dict) or agent.topology != "inference":
             continue
         for key in profile:
-            if key == "prompt":
-                inner = (each for each in profile["prompt"] if each != "systemPrompt")
-                yield from (_unused(analysis, agent, key, each) for each in inner)
-            elif key not in _LABELS:
+            if key not in _LABELS and key != "prompt":
                 yield _unused(analysis, agent, key)
+        for key in profile.get("prompt", ()):
+            if key != "systemPrompt":
+                yield _unused(analysis, agent, "prompt", key)
 
 
 def _unused(analysis: Analysis, agent: AgentRun, *keys: str) -> Diagnostic:

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.wording import listing, quote
-from tangle_lang.checks.aliases import used_in
+from tangle_lang.checks.aliases import used_at, used_in
 from tangle_lang.checks.suggestions import not_one_of
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.tree import Action, Decision, is_known
-from tangle_lang.syntax.nodes import Node, Scalar
+from tangle_lang.syntax.nodes import Scalar
 
 NOT_AN_OPTION = Rule(
     "not_an_option",
@@ -74,6 +74,7 @@ UNTIED_ANSWER = Rule(
     """,
 )
 
+_ANSWERS = ("resolve", "answer", "map")
 _TEXTABLE = lazy_pattern(r"[a-z0-9][a-z0-9_-]{0,31}")
 
 
@@ -85,8 +86,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             faults = _options(decision, [option for option in options if option.value])
             yield from used_in(analysis, decision.path, faults)
             if len(options) == len(config.elements("options")) > 1:
-                faults = _choices(config, [option.value for option in options])
-                yield from used_in(analysis, decision.path, faults)
+                yield from _choices(analysis, decision, [option.value for option in options])
         yield from _match(analysis, decision)
 
 
@@ -108,14 +108,16 @@ def _options(decision: Action, options: list[Scalar]) -> Iterator[Diagnostic]:
             )
 
 
-def _choices(config: Node, options: list[str]) -> Iterator[Diagnostic]:
-    answers = config.find("resolve", "answer", "map")
-    mapped = [node.text() for _, node in answers.children()] if answers else []
-    for choice in filter(None, [config.text("default"), *mapped]):
-        if choice.value not in options and "${" not in choice.value:
+def _choices(analysis: Analysis, decision: Action, options: list[str]) -> Iterator[Diagnostic]:
+    answers = decision.get(*_ANSWERS)
+    mapped = [(*_ANSWERS, key) for key in answers] if isinstance(answers, dict) else []
+    for keys in [("default",), *mapped]:
+        choice = analysis.source_map.text(decision, *keys)
+        if choice and choice.value not in options and "${" not in choice.value:
             message = f"{quote(choice.value)} is not one of this decision's options"
             advice = f"write {listing(options, 'or')}"
-            yield not_one_of(NOT_AN_OPTION, choice, message, options, advice)
+            finding = not_one_of(NOT_AN_OPTION, choice, message, options, advice)
+            yield used_at(analysis, (*decision.path, decision.kind, *keys), finding)
 
 
 def _match(analysis: Analysis, decision: Action) -> Iterator[Diagnostic]:

@@ -32,7 +32,11 @@ TOO_MANY_ROWS = Rule(
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
-    source_map = analysis.source_map
+    source_map, stored = analysis.source_map, analysis.program.triggers
+    if len(stored) <= MAX_ROWS and len(
+        {(row.kind, row.event, row.action) for row in stored}
+    ) == len(stored):
+        return
     rows = [(each, *row) for each in analysis.program.on for row in _rows(each, source_map[each])]
     if len(rows) > MAX_ROWS:
         message = f"this is trigger row {MAX_ROWS + 1}, and a workflow may have {MAX_ROWS}"
