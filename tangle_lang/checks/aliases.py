@@ -23,12 +23,11 @@ def used_in(
 
 def used_at(analysis: Analysis, path: KeyPath, finding: Diagnostic) -> Diagnostic:
     """As `used_in`, for one finding."""
-    node = analysis.root.find(*path) if analysis.document.aliases else None
+    document = analysis.document
+    if not document.aliases or not (node := analysis.root.find(*path)):
+        return finding
     start, end = finding.span
-    holders = [
-        (each.end - each.start, where)
-        for where, each in (descendants(node, path) if node else ())
-        if each.start <= start and end <= each.end
-    ]
-    _, innermost = min(holders, key=lambda holder: holder[0], default=(0, ()))
-    return finding._replace(path=innermost) if analysis.document.alias_on(innermost) else finding
+    # Text outside the part can only have come into it through an alias.
+    holders = (at for at, each in descendants(node, path) if each.start <= start <= end <= each.end)
+    where = next(holders, ())
+    return finding._replace(path=where) if document.alias_on(where) else finding

@@ -83,15 +83,16 @@ class Compilation:
     def errors(self) -> list[Diagnostic]:
         """What stands in the way of a program. Silencing a malformed step does not fix it."""
         shown = [each for each in self.problems if each.severity == "error"]
-        return shown or [finished(self.analysis.document, each) for each in self._structural_errors]
+        return shown or [finished(self.analysis.document, each) for each in self.structural_errors]
 
     @cached_property
     def program(self) -> Program | None:
         """None if the workflow is malformed. Faults of logic, or against a catalog, still lower."""
-        return None if self._structural_errors else self.tree
+        return None if self.structural_errors else self.tree
 
     @property
-    def _structural_errors(self) -> list[Diagnostic]:
+    def structural_errors(self) -> list[Diagnostic]:
+        """The errors that make a workflow malformed, whether or not they are silenced."""
         errors = (each for each in self._findings if each.severity == "error")
         return [each for each in errors if each.category in _STRUCTURAL]
 
@@ -134,8 +135,14 @@ def load_program(written: str | dict[str, Json]) -> Program:
         compilation = Compilation(Source(json.dumps(to_workflow(ir), ensure_ascii=False, indent=0)))
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise InvalidIRError("this is not the output of `tangle-lang compile`") from None
-    if compilation.program is None:
-        raise InvalidIRError(f"the IR is not a valid program: {compilation.errors[0].message}")
-    if to_json(compilation.program) != ir:
+    if errors := [each for each in compilation.structural_errors if not _was_allowed(each)]:
+        first = finished(compilation.analysis.document, errors[0])
+        raise InvalidIRError(f"the IR is not a valid program: {first.message}")
+    if to_json(compilation.tree) != ir:
         raise InvalidIRError("the IR contradicts itself; edit the workflow and compile it again")
-    return compilation.program
+    return compilation.tree
+
+
+def _was_allowed(error: Diagnostic) -> bool:
+    """Whether an `if` reads a step that exists. A stored IR may do that wherever the step runs."""
+    return error.code == "out_of_scope" and bool(error.related)

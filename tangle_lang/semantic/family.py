@@ -40,10 +40,17 @@ def child_of(environment: Environment, call: Action) -> Member | None:
 
 def inputs_from_parents(environment: Environment) -> list[Type]:
     """Return the type of the `input` of each call that starts a workflow."""
-    relatives, inputs = environment.relatives, []
-    ids = relatives.ids() if relatives else ()
-    for parent in relatives.parents() if relatives and ids else ():
-        for call in _member(parent).program.actions:
+    relatives = environment.relatives
+    if not relatives or not (ids := tuple(relatives.ids())):
+        return []
+    return _inputs(ids, tuple(parent.source.text for parent in relatives.parents()))
+
+
+@lru_cache(maxsize=64)
+def _inputs(ids: tuple[str, ...], parents: tuple[str, ...]) -> list[Type]:
+    inputs = []
+    for text in parents:
+        for call in _lowered(text).actions:
             may_be_call = call.kind in (WorkflowRun.kind, "")
             if isinstance(call, WorkflowRun) and call.config["workflow"] in ids:
                 inputs.append(input_type(call))

@@ -39,7 +39,7 @@ class Graph:
         self._unknown = [
             step
             for step in steps
-            if step.unresolved
+            if step.has_unresolved_need
             or type(step) is UnknownStep
             or (goes_upward and self.forward.on_cycle(step.index))
         ]

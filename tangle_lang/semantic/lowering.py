@@ -194,7 +194,7 @@ class Lowering:
                 self.source_map.needs[need] = name
                 yield need
             elif name:
-                step.unresolved += (name.value,)
+                step.has_unresolved_need = True
                 self.source_map.unresolved.append((step, name))
 
     def _action(
@@ -212,6 +212,7 @@ class Lowering:
         action.step = step
         action.placement = placement
         action.parent = parent
+        action.texts = []
         self._actions.append(action)
         if kind in _HOLD_MORE_THAN_DATA:
             self._complete(action, syntax.config)
@@ -325,7 +326,7 @@ class Lowering:
         if owner := scope.edge or scope.trigger or scope.action:
             owner.references += site.references
         if scope.action and not is_bare:
-            scope.action.texts += ((site.keys, node.value, holes),)
+            scope.action.texts.append((site.keys, node.value, holes))
 
 
 def _syntax(node: Node, kinds: Container[str]) -> tuple[str, Syntax]:

@@ -223,7 +223,7 @@ class Action(Entry):
     step: "Step"
     placement: Placement
     parent: "Action | None"
-    texts: tuple[tuple[KeyPath, str, list[Hole]], ...] = ()
+    texts: list[tuple[KeyPath, str, list[Hole]]]
     """The strings of its config that hold `${…}`: where each is, its value and its holes."""
     condition: Condition | None = None
     """Its `if`."""
@@ -407,8 +407,8 @@ class Step:
     action: Action
     join = "all"
     needs: tuple[Need, ...] = ()
-    unresolved: tuple[str, ...] = ()
-    """The names in its `needs` that no step has."""
+    has_unresolved_need = False
+    """Whether its `needs` names a step that does not exist."""
     follows_previous = True
     """Whether it leaves `needs` out."""
     may_repeat = False

@@ -43,15 +43,22 @@ class Typer:
     uses that for completion; checks do not.
     """
 
-    def __init__(self, program: Program, environment: Environment, lenient: bool = False) -> None:
+    def __init__(
+        self,
+        program: Program,
+        environment: Environment,
+        lenient: bool = False,
+        lineage: tuple[str, ...] = (),
+    ) -> None:
         self._lenient = lenient
         self._program = program
         self._environment = environment
         self._outputs: dict[Action, Type] = {}
         self.triggers = {trigger: self._trigger(trigger) for trigger in program.on}
-        self._lineage: tuple[str, ...] = ()
-        """The workflows whose children's outputs have led to this one."""
-        self.inputs = _inputs_from_parents(environment) if environment.relatives else []
+        self._lineage = lineage
+        """For a child whose outputs a parent asks for, the children on the way down to it."""
+        needs_parents = environment.relatives and not lineage  # No output depends on `trigger`.
+        self.inputs = _inputs_from_parents(environment) if needs_parents else []
         """What each parent's call passes, if this workflow is a child."""
         # Every workflow needs a trigger, so a child has a webhook that nobody calls. Unless the
         # user has typed its body, the parents are taken for its only callers.
@@ -170,8 +177,7 @@ class Typer:
         child = child_of(self._environment, call)
         if not child or child.name in self._lineage or not child.program.has_known_indices:
             return None
-        typer = Typer(child.program, child.environment, self._lenient)
-        typer._lineage = (*self._lineage, child.name)
+        typer = Typer(child.program, child.environment, self._lenient, (*self._lineage, child.name))
         outputs = tuple(_described(typer.output(step.action), step) for step in child.program.steps)
         return Type(["array"], positions=outputs)
 

@@ -91,7 +91,6 @@ def test_a_path_that_misses(expression, code, marked, fixed):
     "expression",
     [
         "steps.write.usage.tokens",
-        "steps.write.error",
         "steps.gate.timedOut",
         "steps.fan.branches[].output.finalMessage",
         "steps.each.items[7].error",

@@ -34,7 +34,7 @@ def nested(depth):
 
 AGENT = "- agent.run: { profile: p, prompt: p, @ }"
 PROFILE = "- agent.run: { prompt: p, profile: { @ } }"
-SCRIPT = "- script.run: { source: export default f, @ }"
+SCRIPT = "- script.run: { source: export default JSON.parse, @ }"
 SPAWN = "- sandbox.spawn: { template: t, @ }"
 FANOUT = AGENT.replace("@", "topology: { fanout: { models: [@] } }")
 LOOP = "topology: { loop: {} }"
@@ -648,9 +648,9 @@ EXPRESSIONS = [
     ),
     rule("invalid_expression", PROMPT.replace("@", "${trigger.@}"), "a" * 1017, "a" * 1016),
     rule("misspelt_name", PROMPT, "${trunctae(trigger.a, 5)}", "${first(trigger.a)}"),
-    rule("invalid_value", PROMPT, "${count(trigger.a)}", "${last(trigger.a)}"),
+    rule("invalid_value", PROMPT, "${count(trigger.a)}", "${last(trigger.a)}", in_schema=False),
     rule("unknown_root", PROMPT, "${HOME}", "$HOME"),
-    rule("unknown_root", PROMPT, "${step.a.waited}", "${history.a[0].waited} ${state.a}"),
+    rule("unknown_root", PROMPT, "${step.a.waited}", "${steps.a.waited} ${state.a}"),
     rule("out_of_scope", PROMPT, "${index}", "${steps[0].seconds}"),
     rule(
         "out_of_scope",

@@ -120,6 +120,13 @@ def test_the_ir_keeps_the_whole_program(text):
     assert load_program(to_json(program)) == program
 
 
+def test_a_stored_ir_opens_though_its_if_reads_an_uncertain_step():
+    test = "if: { path: steps.a.text, op: truthy }"
+    result = compiled(f"- {{ id: a, {AGENT} }}\n- {{ needs: [], {test}, {AGENT} }}")
+    assert result.program is None
+    assert load_program(to_json(result.tree)) == result.tree
+
+
 def test_programs_differ_by_what_they_say():
     chain, graph = compiled(f"- {{ {AGENT} }}"), compiled(f"- {{ needs: [], {AGENT} }}")
     assert chain.program != graph.program

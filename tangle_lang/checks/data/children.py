@@ -122,7 +122,6 @@ def _reads_of_trigger(child: Member) -> Iterator[Reference]:
 
 
 def _missing_inputs(analysis: Analysis, call: WorkflowRun, child: Member) -> Iterator[Diagnostic]:
-    possible = Typer(child.program, child.environment).trigger
     passed, reads = input_type(call), list(_reads_of_trigger(child))
     missing: dict[tuple[str, ...], None] = {}
     for path in (each.path for each in reads if not each.expects_a_miss):
@@ -130,11 +129,15 @@ def _missing_inputs(analysis: Analysis, call: WorkflowRun, child: Member) -> Ite
         if position is None or types[position].kinds != {"object"}:
             continue
         keys = path.segments[: position + 1]
-        is_never_there = follow(possible, keys).missing is not None
-        if is_never_there and all(isinstance(key, str) for key in keys):
+        if all(isinstance(key, str) for key in keys):
             missing[tuple(map(str, keys))] = None
+    if not missing:
+        return
+    possible = Typer(child.program, child.environment).trigger
     for keys in list(missing):
-        if finding := _misnamed_input(analysis, call, child, keys, reads):
+        if follow(possible, keys).missing is None:
+            del missing[keys]  # Another parent passes it, so it may be optional.
+        elif finding := _misnamed_input(analysis, call, child, keys, reads):
             del missing[keys]
             yield finding
     if missing:

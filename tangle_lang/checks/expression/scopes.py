@@ -1,5 +1,6 @@
 """Paths that read what does not exist at their site."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 
 from tangle_lang.base.wording import listing, near_miss, plural, quote, suggest
@@ -96,8 +97,9 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def _is_in_template_literal(read: Read) -> bool:
-    holes = read.site.holes if read.site.is_script else ()
-    return any(hole.inner == read.offset and is_javascript(read.site, hole) for hole in holes)
+    holes = read.site.holes
+    hole = holes[bisect_left(holes, read.offset, key=lambda each: each.inner)]
+    return read.site.is_script and is_javascript(read.site, hole)
 
 
 def _scope(analysis: Analysis, read: Read) -> Diagnostic | None:

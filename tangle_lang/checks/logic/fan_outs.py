@@ -12,7 +12,14 @@ from tangle_lang.expressions.tree import Path
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.effects import writes
 from tangle_lang.semantic.scope import ROOTS
-from tangle_lang.semantic.tree import Action, AgentRun, Foreach, Notify, Parallel, Unknown
+from tangle_lang.semantic.tree import (
+    Action,
+    Foreach,
+    IntegrationInvoke,
+    Notify,
+    Parallel,
+    Unknown,
+)
 from tangle_lang.syntax.nodes import Scalar
 from tangle_lang.syntax.scalars import quoted
 
@@ -61,15 +68,15 @@ REPEATED_WRITE = Rule(
     "same_write_for_each_item",
     "warning",
     "logic",
-    """A `foreach` child posts or sends something, but reads neither `item` nor `index`. The very
-    same write is made once for each element.""",
+    """A `foreach` child calls a tool that writes, with data that comes from neither `item` nor
+    `index`. The same write is made once for each element.""",
     """
     - foreach:
-        items: [shop, blog]
+        items: ${trigger.teams}
         do:
           integration.invoke:
             path: slack.post_message
-            input: { channel: "#ops", text: "Deployed{+ ${item}+}" }
+            input: { channel: "#ops", text: "Welcome ${[-trigger.team-]{+item+}}" }
     """,
 )
 UNCHECKED_FAILURE = Rule(
@@ -150,12 +157,17 @@ def _invalid_items(analysis: Analysis, items: Scalar) -> Diagnostic:
     return INVALID_ITEMS.at(items.span, message, f"write {quote(quoted(meant))}", fix)
 
 
+def _repeats_a_write(child: Action) -> bool:
+    """Whether a call that writes takes its input from data, though not from the list's."""
+    return isinstance(child, IntegrationInvoke) and bool(child.references) and writes(child)
+
+
 def _child(analysis: Analysis, child: Action) -> Iterator[Diagnostic]:
     roots = {each.path.root for each in child.references}
     is_garbled = any(hole.fault for site in analysis.templates_of(child) for hole in site.holes)
     if not is_garbled and roots <= ROOTS.keys() - {"item", "index"}:
         message = "this action reads neither `item` nor `index`"
-        rule = REPEATED_WRITE if writes(child) and not isinstance(child, AgentRun) else UNUSED_ITEM
+        rule = REPEATED_WRITE if _repeats_a_write(child) else UNUSED_ITEM
         yield rule.at(analysis.source_map.key(child), message, "read `${item}` in its config")
     if isinstance(child, Notify):
         message = "the deliveries for all elements may share one `Idempotency-Key`"
