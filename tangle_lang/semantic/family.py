@@ -25,6 +25,12 @@ class Member(NamedTuple):
     program: Program
     environment: Environment
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether all of its steps could be read."""
+        has_unknown = any(isinstance(action, Unknown) for action in self.program.actions)
+        return self.program.has_known_indices and not has_unknown
+
     def children(self) -> Iterator[tuple[WorkflowRun, "Member"]]:
         for call in self.program.actions:
             if isinstance(call, WorkflowRun) and (child := child_of(self.environment, call)):

@@ -116,6 +116,12 @@ def test_a_broken_relative_causes_no_finding(check):
     assert "kid" not in check(kid=says("${trigger.plan}"), top=broken, other=calls("kid"))
 
 
+@pytest.mark.parametrize("child", ["kid", "unmapped"])
+def test_a_call_that_cannot_be_checked_says_so(check, tmp_path, child):
+    check(kid="- notify: [\n", top=calls(child))
+    assert [each.code for each in api.validate(tmp_path / "top.yml")] == ["unchecked_child"]
+
+
 def test_a_cycle(check):
     assert check(a=calls("a")) == {"a": ["child_cycle"]}
     deep_read = says('${steps["call-b"].steps[0].steps[0].steps[0].anything}')

@@ -326,9 +326,9 @@ AGENTS = [
 OTHER_LEAVES = [
     rule(
         "invalid_value",
-        "- script.run: { source: export default @ }",
-        "é" * 16377,
-        "é" * 16376 + "e",
+        "- script.run: { source: export default JSON.parse //@ }",
+        "é" * 16370 + "e",
+        "é" * 16370,
         in_schema=False,
     ),
     limit(SCRIPT, "timeoutMs: 600001", "timeoutMs: 600000, input: [1]"),
@@ -555,7 +555,7 @@ GRAPHS = [
         - {LEAF}
           needs: [{{ id: step-2, when: {{ path: "steps[@]", op: exists }} }}]
         """,
-        2,
+        3,
         0,
     ),
     limit(f"- {{ {LEAF}, retry: {{ maxAttempts: @ }} }}", 1, 2),

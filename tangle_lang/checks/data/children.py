@@ -50,12 +50,12 @@ CHILD_TOO_DEEP = Rule(
     f"""A call leads to a chain of more than {MAX_CHILD_DEPTH} child workflows. The platform fails
     the step that would start one more.""",
 )
-UNMAPPED_CHILD = Rule(
+UNCHECKED_CHILD = Rule(
     "unchecked_child",
     "hint",
     "data",
-    """`[workflows]` in `tangle-lang.toml` gives no readable file for this id, so the child's inputs
-    and outputs are not checked.""",
+    """`[workflows]` in `tangle-lang.toml` gives no file for this id, or one with errors, so the
+    child's inputs and outputs are not fully checked.""",
 )
 
 _Chain = tuple[tuple[WorkflowRun, Member], ...]
@@ -70,10 +70,14 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             yield from _chains(analysis, call, child)
             yield from _missing_inputs(analysis, call, child)
             yield from _inputs_as_text(analysis, call, child)
+            if not child.is_whole:
+                message = f"{quote(child.name)} has errors, so this call is only partly checked"
+                span = analysis.source_map.span(call, "workflow")
+                yield UNCHECKED_CHILD.at(span, message, "validate that file, and fix it")
         elif name := call.setting("workflow"):
             message = f"no file is known for {quote(name)}, so this call is not checked against it"
             advice = "give its file under `[workflows]` in `tangle-lang.toml`"
-            yield UNMAPPED_CHILD.at(analysis.source_map.span(call, "workflow"), message, advice)
+            yield UNCHECKED_CHILD.at(analysis.source_map.span(call, "workflow"), message, advice)
 
 
 def _chains(analysis: Analysis, call: WorkflowRun, child: Member) -> Iterator[Diagnostic]:

@@ -35,7 +35,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
         message = "the keys of `line.send` are not documented, so they are not checked"
         advice = "confirm them with `tangle workflows validate`"
         yield UNDOCUMENTED_KIND.at(source_map.key(action), message, advice)
-    for script in analysis.written_as(ScriptRun):
+    for script in analysis.actions(ScriptRun):
         if execution := source_map.text(script, "execution"):
             message = "the platform no longer offers isolates, and may refuse this"
             advice = "remove `execution`, so that the script runs in a sandbox"
