@@ -25,6 +25,7 @@ _COMMANDS = [
     "guide",
     "run",
     "test",
+    "explore",
     "compile",
     "schema",
     "catalog",

@@ -19,9 +19,8 @@ from tangle_lang.expressions.conditions import Comparison, Condition
 from tangle_lang.expressions.evaluator import Evaluator
 from tangle_lang.expressions.tree import Path
 from tangle_lang.ir.loaded import LoadedWorkflow
-from tangle_lang.runtime.actions.children import MAX_DEPTH
 from tangle_lang.scenarios.loader import WorkflowLoader
-from tangle_lang.semantic.tree import WorkflowRun
+from tangle_lang.semantic.tree import MAX_CHILD_DEPTH, WorkflowRun
 
 _SUCCESS = {"status": "succeeded", "steps": []}
 
@@ -47,7 +46,7 @@ class Family:
         index = action.step.index
         failed: Status = "completed" if action.on_error == "continue" else "failed"
         lineage = [*self._lineage, model.workflow]
-        if child in lineage or len(lineage) > MAX_DEPTH:
+        if child in lineage or len(lineage) > MAX_CHILD_DEPTH:
             return [model.outcomes.of_shape(index, failed, "error", FAILED)]
         questions = [each for each in model.variables.comparisons_on(index) if _reads_a_step(each)]
         self._lineage.append(model.workflow)

@@ -18,6 +18,7 @@ from tangle_lang.explore.space import MOST_STATES, LimitError, Progress
 from tangle_lang.explore.survey import Survey
 from tangle_lang.ir.loaded import LoadedWorkflow
 from tangle_lang.scenarios.loader import WorkflowLoader
+from tangle_lang.semantic.tree import WorkflowRun
 
 _ANY_TIME = datetime(2027, 1, 4, 9, tzinfo=UTC)
 _ENDINGS: tuple[Ending, ...] = ("succeeded", "failed", "waiting")
@@ -87,6 +88,15 @@ class Exploration:
     def can(self, fact: Fact) -> bool | None:
         """True comes from a real run, and False from a complete search. None is undecided."""
         return self._survey.can(fact) if self._survey else None
+
+    def witness_of(self, fact: Fact) -> Witness | None:
+        """One of the `witnesses` that does this."""
+        return self._survey.shown.get(fact) if self._survey else None
+
+    def unfollowed_children(self) -> list[str]:
+        """The steps whose child is not mapped to a file, and so may end in any way."""
+        steps = (step for step in self.program.steps if isinstance(step.action, WorkflowRun))
+        return [step.id for step in steps if step.action not in self._family.spaces]
 
     def reachable(self) -> dict[str, bool | None]:
         return {step.id: self.can(Fact("call", step.index)) for step in self.program.steps}

@@ -16,8 +16,6 @@ from tangle_lang.scenarios.running import Runner, start_of
 from tangle_lang.scenarios.usage import mapped_child, with_descendants
 from tangle_lang.semantic.tree import ScriptRun, WorkflowRun
 
-_MOST_TRIES_TO_SHORTEN = 60
-
 
 class Moment(NamedTuple):
     """A call of the outermost run, with what its expressions could read as it started."""
@@ -60,13 +58,16 @@ class Replayer:
         return witness
 
     def shortened(self, witness: Witness, shows: Callable[[Witness], bool]) -> Witness:
-        """Drops each mock without which the run still shows the same, and ends the same way."""
-        for key in list(witness.scenario.get("mocks", ()))[-_MOST_TRIES_TO_SHORTEN:]:
-            mocks = {k: v for k, v in witness.scenario.get("mocks", {}).items() if k != key}
+        """Drops the mocks without which the run still shows the same, many at a time."""
+        pending = [list(witness.scenario.get("mocks", ()))]
+        while pending and (keys := pending.pop()):
+            mocks = {k: v for k, v in witness.scenario.get("mocks", {}).items() if k not in keys}
             other = self.play({**witness.scenario, "mocks": mocks})
             is_as_short = len(other.run.timeline) <= len(witness.run.timeline)
             if other.run.status == witness.run.status and is_as_short and shows(other):
                 witness = other
+            elif half := len(keys) // 2:
+                pending += [keys[:half], keys[half:]]
         return witness
 
     def _play(self, scenario: Json) -> Witness:

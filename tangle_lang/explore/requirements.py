@@ -60,7 +60,8 @@ class _Analysis:
                 every = action.config["options"]
                 options = frozenset(o for o in every if not known & self._bit("not", at, o))
                 # The search may have put a decision first that a run need not wait for.
-                if order.awaits(step, at) or options != frozenset(every):
+                is_needed = order.leads(at, step) and options != frozenset(every)
+                if is_needed or order.awaits(step, at):
                     choices[action.step.id] = options
                     answered |= {action.step.id} if known & self._bit("answered", at) else set()
         held = {str(each): each for each in self._conditions(step, known)}

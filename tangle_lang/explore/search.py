@@ -14,7 +14,7 @@ from tangle_lang.base.values import Json
 from tangle_lang.explore.facts import Fact, facts_of_event, facts_of_run
 from tangle_lang.explore.machine import Event, Machine
 from tangle_lang.explore.model import Model
-from tangle_lang.explore.paths import FOUND, Paths, watching
+from tangle_lang.explore.paths import FOUND, Monitor, Paths, watching
 from tangle_lang.explore.replay import Replayer, Witness
 from tangle_lang.explore.schedules import ExactMachine, ReducedMachine
 from tangle_lang.explore.space import Move, Progress, Space
@@ -25,6 +25,12 @@ _MOST_STATES_FOR_A_GLANCE = 2000
 
 class Goal:
     """Something that a run may do."""
+
+    runs_on = False
+    """Whether the scenario stops at the goal, so that its last mocks repeat."""
+
+    def monitor(self, machine: Machine) -> Monitor:
+        return watching(lambda memory, event: self.advance(memory, event, machine))
 
     def advance(self, memory: Hashable, event: Event, machine: Machine) -> Hashable:
         """Gives `FOUND` or `REFUSED`, or else what to remember of the events so far."""
@@ -89,12 +95,7 @@ class Search:
     def find(self, goal: Goal, thorough: bool = True) -> Answer:
         """Without `thorough`, the larger spaces get only a glance."""
         for layer in self._each_layer(thorough):
-            machine = layer.space.machine
-
-            def advance(memory: Hashable, event: Event, machine: Machine = machine) -> Hashable:
-                return goal.advance(memory, event, machine)
-
-            moves = layer.paths.shortest(watching(advance))
+            moves = layer.paths.shortest(goal.monitor(layer.space.machine))
             if moves and (witness := self.replayed(layer, moves, goal)):
                 return Answer(witness)
             if not layer.space.complete:
@@ -112,7 +113,8 @@ class Search:
 
     def replayed(self, layer: Layer, moves: Sequence[Move], goal: Goal) -> Witness | None:
         """The real run that follows some moves, if it meets the goal."""
-        events = layer.paths.whole_run(moves)
+        events = [event for move in moves for event in move.events]
+        events = events if goal.runs_on else layer.paths.whole_run(moves)
         plain = layer.writer.scenario(events)
         if witness := self._meeting(plain, goal):
             return witness

@@ -2,38 +2,35 @@
 
 # ruff: noqa: SIM905
 
-import re
-
-from tangle_lang.semantic.effects import writes
+from tangle_lang.catalog.keys import words
+from tangle_lang.semantic.effects import tool_reads, writes
 from tangle_lang.semantic.tree import Action, IntegrationInvoke, Notify, WorkflowRun
 
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _REFUSALS = frozenset(
     "no not dont don reject rejected deny denied decline declined refuse refused disapprove veto "
     "abandon abort cancel stop block hold park skip ignore dismiss discard keep later wait defer "
     "postpone revise rework redo changes".split()
 )
-_GRAVE_VERBS = frozenset(
-    "merge delete destroy purge drop remove revoke terminate erase archive ban suspend close "
-    "cancel pay charge capture refund transfer deploy rollout rollback revert publish "
-    "promote".split()
+_COMMITMENTS = frozenset(
+    "merge approve pay charge capture refund transfer deploy rollout publish promote ship".split()
 )
-_MONEY = frozenset(
-    "refund refunds charge charges payment payments payout payouts transfer transfers "
-    "invoice invoices order orders release releases deployment deployments".split()
+_REMOVALS = frozenset(
+    "delete destroy purge drop remove revoke terminate erase archive ban suspend close cancel "
+    "rollback revert".split()
+)
+_COSTLY_THINGS = frozenset(
+    "refund refunds charge charges payment payments payout payouts transfer transfers invoice "
+    "invoices order orders release releases deployment deployments".split()
 )
 _MESSAGES = frozenset(
-    "message messages comment comments reaction label labels mail email sms reply".split()
+    "message messages comment comments reaction label labels mail email sms reply thread".split()
 )
-
-
-def words_in(name: str) -> list[str]:
-    return [word.lower() for word in _WORD.findall(name)]
+_MAILERS = ("gmail", "sendgrid", "resend", "postmark", "mailgun")
 
 
 def is_refusal(option: str) -> bool:
     """Whether an option's name says that the work should not go ahead."""
-    return not _REFUSALS.isdisjoint(words_in(option))
+    return not _REFUSALS.isdisjoint(words(option))
 
 
 def is_message(action: Action) -> bool:
@@ -41,19 +38,36 @@ def is_message(action: Action) -> bool:
     if not isinstance(action, IntegrationInvoke):
         return action.kind == "line.send"
     provider, _, tool = action.config["path"].partition(".")
-    return not _MESSAGES.isdisjoint(words_in(tool)) or provider in ("gmail", "sendgrid", "resend")
+    is_mail = provider in _MAILERS and "send" in words(tool)
+    return is_mail or not _MESSAGES.isdisjoint(words(tool))
+
+
+def is_commitment(action: Action) -> bool:
+    """Whether a write merges, pays, deploys or publishes."""
+    verbs = _verbs(action)
+    is_costly = isinstance(action, IntegrationInvoke) and writes(action) and verbs & _COSTLY_THINGS
+    return bool(verbs & _COMMITMENTS or is_costly) and not verbs & _REMOVALS
 
 
 def is_grave(action: Action) -> bool:
-    """Whether a write merges, pays, deletes, deploys or is otherwise hard to undo."""
-    if isinstance(action, Notify):
-        address = action.config["url"].partition("//")[2].partition("/")[2]
-        return not _GRAVE_VERBS.isdisjoint(words_in(action.step.id)[:1] + words_in(address)[-1:])
-    if isinstance(action, WorkflowRun):
-        return not _GRAVE_VERBS.isdisjoint(words_in(action.step.id)[:1])
+    """Whether a write is hard to undo: a commitment, or a removal such as a deletion."""
+    return is_commitment(action) or bool(_verbs(action) & _REMOVALS)
+
+
+def creates(action: Action) -> bool:
+    """Whether each call makes a new thing other than a message, such as an issue."""
+    return isinstance(action, IntegrationInvoke) and "create" in _verbs(action)
+
+
+def _verbs(action: Action) -> set[str]:
+    """The words that say what a write does. Only its author's names say so of a hook or a child."""
+    if isinstance(action, Notify | WorkflowRun):
+        address = (action.setting("url") or "").partition("//")[2].partition("/")[2]
+        named = words(action.step.id)[:1] if action.placement == "step" else []
+        return {*named, *words(address)[-1:]}
     if not isinstance(action, IntegrationInvoke) or is_message(action):
-        return False
-    words = words_in(action.config["path"].partition(".")[2])
-    if action.get("input", "state") == "closed" or action.get("input", "event") == "APPROVE":
-        return True
-    return writes(action) and not (_GRAVE_VERBS.isdisjoint(words) and _MONEY.isdisjoint(words))
+        return set()
+    path = action.config["path"]
+    found = set() if tool_reads(path) else set(words(path.partition(".")[2]))
+    found |= {"close"} if action.get("input", "state") == "closed" else set()
+    return found | {"approve"} if action.get("input", "event") == "APPROVE" else found

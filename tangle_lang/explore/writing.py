@@ -132,18 +132,17 @@ class Writer:
         assert row
         if row.kind == "schedule":
             until = instant(row.until or "")
-            is_past = until and until <= self._now
-            before = {"now": (until - timedelta(days=1)).isoformat()} if until and is_past else {}
+            start = until and min(self._now, until - timedelta(days=1))
+            before = {"now": start.isoformat()} if start else {}
             return {**before, "trigger": {"schedule": {}}}
         if id(row) not in self._made_up:
             alone = self._model.program._replace(triggers=(row._replace(enabled=True),))
             delivery = default_trigger(alone, self._model.workflow.environment, self._now)
             self._made_up[id(row)] = delivery.as_trigger
-        start = self._made_up[id(row)]
         # Only what a condition replaced is filled again, since the rest follows the row's type.
         replaced = [stem for stem in visit.wanted() if stem]
         uses = [u for u in self._trigger_uses if any(_is_below(u.segments, s) for s in replaced)]
-        value = visit.value(start, lambda value: filled(value, ANY, "", uses))
+        value = visit.value(self._made_up[id(row)], lambda value: filled(value, ANY, "", uses))
         if row.kind == "webhook":
             return {"trigger": {"webhook": value}}
         return {"trigger": {key: value[key] for key in ("provider", "event", "payload")}}

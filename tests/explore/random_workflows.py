@@ -49,7 +49,12 @@ def _workflow(rng, size):
     for _ in range(rng.choice([0, 0, 1, 1, 2])):
         head = rng.randrange(size)
         steps[head]["needs"].append(_need(rng, steps, rng.randrange(head, size), 1))
-    return {"name": "w", "on": {"webhook": {}}, "maxNodeVisits": rng.choice([1, 2, 2, 3]), "do": steps}
+    return {
+        "name": "w",
+        "on": {"webhook": {}},
+        "maxNodeVisits": rng.choice([1, 2, 2, 3]),
+        "do": steps,
+    }
 
 
 def _action(rng):

@@ -16,7 +16,7 @@ from typing import Literal, NamedTuple
 
 from tangle_lang.base.graphs import Reach
 from tangle_lang.expressions.conditions import Condition
-from tangle_lang.ir.program import Program
+from tangle_lang.semantic.tree import Program
 
 Fate = Literal["release", "skip"]
 Settled = Literal["satisfied", "dead", "failed"]

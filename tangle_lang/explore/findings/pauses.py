@@ -1,0 +1,187 @@
+"""Events that arrive while nothing waits for them, and pauses that hold each other up."""
+
+from collections.abc import Iterator
+from itertools import permutations
+
+from tangle_lang.base.types import ANY
+from tangle_lang.base.values import Json
+from tangle_lang.base.wording import quote
+from tangle_lang.diagnostics.findings import Related, Rule
+from tangle_lang.explore.findings.delays import Together, slowed
+from tangle_lang.explore.findings.inspection import Finding, Inspection
+from tangle_lang.explore.replay import Witness
+from tangle_lang.explore.timing import TICK
+from tangle_lang.explore.writing import written_duration
+from tangle_lang.expressions.evaluator import Evaluator
+from tangle_lang.runtime.engine.scheduler import is_pause
+from tangle_lang.scenarios.sample_data import with_leaf
+from tangle_lang.semantic.effects import tool_reads
+from tangle_lang.semantic.tree import (
+    Action,
+    AgentRun,
+    Decision,
+    IntegrationInvoke,
+    Step,
+    WaitEvent,
+    WaitTimer,
+    terms_in,
+)
+
+MISSED_EVENT = Rule(
+    "missed_event",
+    "warning",
+    "logic",
+    """The event that a wait needs can arrive while the run is parked on another step. A delivery
+    that no parked wait takes is not kept, so the wait then times out or lasts for ever.""",
+    """
+    - [-wait.timer: { seconds: 3600 }
+    - -]wait.event:
+        source: { provider: stripe, event: invoice.paid }
+        match: { path: trigger.payload.id, op: eq, value: "${trigger.invoice}" }
+        timeoutSeconds: 86400
+    """,
+)
+OVERLAPPING_WAITS = Rule(
+    "overlapping_waits",
+    "warning",
+    "logic",
+    """Two decisions or waits lie on parallel branches, but a run parks on only one at a time. The
+    second is not asked, and its timer does not start, until the first has ended.""",
+    """
+    - id: legal
+      decision: { title: Legal sign-off?, options: [yes, no] }
+    - id: finance
+      needs: [{+legal+}]
+      decision: { title: Finance sign-off?, options: [yes, no] }
+    """,
+)
+
+
+def check(inspection: Inspection) -> Iterator[Finding]:
+    pauses = [step for step in inspection.called if is_pause(step.action)]
+    missing: set[Step] = set()
+    for pause, wait in permutations(pauses, 2):
+        is_new = wait not in missing and isinstance(wait.action, WaitEvent)
+        if is_new and (finding := _missed(inspection, pause, wait)):
+            missing.add(wait)
+            yield finding
+    rivals = (
+        (first, second)
+        for first, second in permutations(pauses, 2)
+        if inspection.are_concurrent(first, second) and missing.isdisjoint((first, second))
+    )
+    # One finding is enough to tell how pauses take turns.
+    if finding := next(filter(None, (_overlap(inspection, *pair) for pair in rivals)), None):
+        yield finding
+
+
+def _missed(inspection: Inspection, pause: Step, wait: Step) -> Finding | None:
+    is_beside = inspection.are_concurrent(pause, wait)
+    if not (is_beside or _is_unguarded_gap(inspection, pause, wait)):
+        return None
+    if not (witness := inspection.example(_Missed(pause, wait))):
+        return None
+    name, other = quote(wait.id), quote(pause.id)
+    found = MISSED_EVENT.at(
+        inspection.kind_of(wait.action),
+        f"the event that {name} needs is lost if it arrives while the run is parked on {other}",
+        "a run parks on one step at a time: "
+        + ("let one wait take both" if is_beside else "wait right after the step that causes it"),
+        related=[Related(inspection.kind_of(pause.action), "the run may be parked here")],
+    )
+    return Finding(wait, found, witness)
+
+
+def _is_unguarded_gap(inspection: Inspection, pause: Step, wait: Step) -> bool:
+    """Whether the cause of a wait's event lies before a pause that comes first."""
+    if not inspection.leads(pause, wait) or _may_cause_events(pause.action):
+        return False
+    if isinstance(pause.action, WaitEvent) and _provider(pause) == _provider(wait):
+        return False  # One sender's events may well come in this order.
+    between = inspection.between(pause, wait)
+    if any(each.step is pause or each.step in between for each in wait.action.references):
+        return False
+    return not any(_may_cause_events(each) for step in between for each in step.action.walk())
+
+
+def _provider(step: Step) -> Json:
+    return step.action.get("source", "provider")
+
+
+def _may_cause_events(action: Action) -> bool:
+    if isinstance(action, IntegrationInvoke):
+        return not tool_reads(action.config["path"])
+    if isinstance(action, AgentRun):
+        return action.topology != "inference"
+    return not isinstance(action, Decision | WaitTimer | WaitEvent) and not action.children
+
+
+class _Missed(Together):
+    """A run in which a wait's event comes during another pause."""
+
+    def __init__(self, pause: Step, wait: Step) -> None:
+        super().__init__(pause, wait)
+        self._pause = pause
+        self._wait = wait
+
+    def is_shown_by(self, witness: Witness) -> bool:
+        events, calls = witness.run.events, witness.run.steps[self._wait.id].calls
+        if not events or events[0].taken_by or not calls:
+            return False
+        at, parked = events[0].delivery.at, witness.run.steps[self._pause.id].calls
+        return bool(parked) and parked[0].at <= at < calls[0].at and calls[0].status != "succeeded"
+
+    def variants(self, witness: Witness) -> Iterator[Json]:
+        pauses, waits = (witness.run.steps[step.id].calls for step in (self._pause, self._wait))
+        if pauses and waits and (event := _event_for(self._wait.action, waits[0].input)):
+            scenario = slowed(witness.scenario, self._pause, 60 * TICK)
+            mocks = {k: v for k, v in scenario.get("mocks", {}).items() if k != self._wait.id}
+            at = written_duration(pauses[0].at + TICK // 2)
+            yield {**scenario, "mocks": mocks, "events": [{"at": at, **event}]}
+
+
+def _event_for(wait: Action, config: Json) -> Json:
+    """A written event that a wait would take, given its expanded config, or None."""
+    assert isinstance(wait, WaitEvent)
+    source, match = config.get("source"), wait.expanded_match(config)
+    sender = {key: source[key] for key in ("provider", "event")} if source else {}
+    delivery = {**sender, "payload": {}} if source else {}
+    for (path, op, value), negated, _ in terms_in(match):
+        if not negated:
+            leaf = value[0] if op == "in" and value else True if value is None else value
+            delivery = with_leaf(delivery, ANY, path.segments, lambda *_, leaf=leaf: leaf)
+    if match and not Evaluator({"trigger": delivery}).holds(match):
+        return None
+    return delivery if source else {"webhook": delivery}
+
+
+def _overlap(inspection: Inspection, first: Step, second: Step) -> Finding | None:
+    if not (witness := inspection.example(_HeldUp(first, second))):
+        return None
+    found = OVERLAPPING_WAITS.at(
+        inspection.kind_of(second.action),
+        f"this cannot start while {quote(first.id)} is parked, as a run parks on one step at a time",
+        f"add {quote(first.id)} to its `needs`, to say which comes first",
+        related=[Related(inspection.kind_of(first.action), "the other pause")],
+    )
+    return Finding(second, found, witness)
+
+
+class _HeldUp(Together):
+    """A run in which the second pause waits for its turn while the first is parked."""
+
+    def __init__(self, first: Step, second: Step) -> None:
+        super().__init__(first, second)
+        self._first = first
+        self._second = second
+
+    def is_shown_by(self, witness: Witness) -> bool:
+        return any(
+            first.calls[0].at <= second.at < (first.ended or 0) <= second.calls[0].at
+            for first in witness.run.steps[self._first.id].timeline
+            for second in witness.run.steps[self._second.id].timeline
+            if first.calls and second.calls
+        )
+
+    def variants(self, witness: Witness) -> Iterator[Json]:
+        yield slowed(witness.scenario, self._first, 60 * TICK)

@@ -1,0 +1,151 @@
+"""Results that depend on which of two concurrent steps ends first."""
+
+from collections.abc import Iterator
+
+from tangle_lang.base.values import Json
+from tangle_lang.base.wording import quote
+from tangle_lang.diagnostics.findings import Related, Rule
+from tangle_lang.explore.facts import Fact
+from tangle_lang.explore.findings.delays import Together, slowed
+from tangle_lang.explore.findings.inspection import Finding, Inspection, handles_failure
+from tangle_lang.explore.replay import Witness
+from tangle_lang.explore.timing import TICK
+from tangle_lang.runtime.results import Run
+from tangle_lang.semantic.tree import Action, Need, Reference, Step
+
+RACE = Rule(
+    "race",
+    "warning",
+    "logic",
+    """A guard or an input reads a step that may still be running. Two runs in which every step
+    gives the same output then differ, only by which step was quicker. The scenario is the run in
+    which the step that is read is the slower.""",
+    """
+    - id: tests
+      agent.run: { profile: tester, prompt: Run the tests. }
+    - id: docs
+      needs: []
+      agent.run: { profile: writer, prompt: Check the docs. }
+    - needs: [tests, docs][-
+      join: any-]
+      notify:
+        url: https://example.com/report
+        secret: wns_report
+        payload: { kind: report, tests: "${steps.tests.text}" }
+    """,
+)
+
+_SLOW = 30 * TICK
+_STATIC = ("step_not_awaited", "guard_reads_other_branch")
+
+
+def check(inspection: Inspection) -> Iterator[Finding]:
+    for step in inspection.program.steps:
+        for need in step.needs:
+            for read in _rivals(inspection, need.source, need.references):
+                yield from _race(inspection, need, read)
+        if step in inspection.called and not handles_failure(step):
+            for action in step.action.walk():
+                for read in _rivals(inspection, step, _plain_reads(action)):
+                    yield from _race(inspection, action, read)
+
+
+def _plain_reads(action: Action) -> list[Reference]:
+    """A step that reads each of several routes, or has a `default`, takes whichever is first."""
+    reads = [each for each in action.references if each.place == "config"]
+    sources = {need.source for need in action.step.needs if not need.back}
+    expected = sources if sources <= {each.step for each in reads} else set()
+    return [
+        each
+        for each in reads
+        if each.step not in expected and not (each.call and each.call.name == "default")
+    ]
+
+
+def _rivals(inspection: Inspection, reader: Step, references: list[Reference]) -> list[Step]:
+    read = dict.fromkeys(each.step for each in references if each.path.root == "steps")
+    return [
+        step
+        for step in inspection.called
+        if step in read and step is not reader and not inspection.leads(reader, step)
+        if not inspection.order.awaits(reader.index, step.index)
+    ]
+
+
+def _race(inspection: Inspection, owner: Need | Action, read: Step) -> Iterator[Finding]:
+    reader = owner.source if isinstance(owner, Need) else owner.step
+    for scenario in _scenarios(inspection, owner, reader, read):
+        late = inspection.replayer.play(slowed(scenario, read, _SLOW))
+        if not _overlap(late.run, reader, read):
+            continue
+        for step in inspection.program.steps:
+            is_on_route = inspection.leads(step, reader) and not inspection.leads(step, read)
+            if (is_on_route or step is reader) and step is not read:
+                scenario = slowed(scenario, step, TICK)
+        early = inspection.replayer.play(slowed(scenario, read, 0))
+        results = [_results(each.run, owner) for each in (early, late)]
+        if any(one != other for one, other in zip(*results, strict=False)):
+            yield _finding(inspection, owner, read, late)
+            return
+
+
+def _scenarios(
+    inspection: Inspection, owner: Need | Action, reader: Step, read: Step
+) -> Iterator[Json]:
+    """Runs that call both steps. A guard needs one for each of its verdicts."""
+    exploration = inspection.exploration
+    if isinstance(owner, Need):
+        edges = inspection.model.rules.leaving[owner.source.index]
+        own = (e for e in edges if inspection.program.steps[e.target].needs[e.position] is owner)
+        number = next(own).number
+        found = (exploration.witness_of(Fact("guard", number, each)) for each in (True, False))
+        yield from (each.scenario for each in found if each)
+        return
+    goal = _Both(reader, read)
+    witness = next(filter(goal.is_shown_by, exploration.witnesses), None) or inspection.example(
+        goal
+    )
+    if witness:
+        yield witness.scenario
+
+
+class _Both(Together):
+    def __init__(self, reader: Step, read: Step) -> None:
+        super().__init__(reader, read)
+        self._reader = reader
+        self._read = read
+
+    def is_shown_by(self, witness: Witness) -> bool:
+        steps = witness.run.steps
+        return bool(steps[self._reader.id].calls) and steps[self._read.id].status == "succeeded"
+
+
+def _overlap(run: Run, reader: Step, read: Step) -> bool:
+    """Whether the reader began before a visit of the other step had ended."""
+    begun = [visit.at for visit in run.steps[reader.id].timeline]
+    return bool(begun) and any(begun[0] < (v.ended or 0) for v in run.steps[read.id].timeline[:1])
+
+
+def _results(run: Run, owner: Need | Action) -> list[Json]:
+    if isinstance(owner, Need):
+        edge = owner.target.id, owner.target.needs.index(owner)
+        judged = (each for each in run.transitions if each.guard is not None)
+        return [each.guard for each in judged if (each.target, each.position) == edge][:1]
+    visits = run.steps[owner.step.id].timeline[:1]
+    return [call.input for visit in visits for call in visit.calls]
+
+
+def _finding(inspection: Inspection, owner: Need | Action, read: Step, late: Witness) -> Finding:
+    name = quote(read.id)
+    if isinstance(owner, Need):
+        step, span = owner.target, inspection.guard_of(owner)
+        message = f"whether this holds depends on whether {name} ends before {quote(owner.id)}"
+        advice = f"add {name} to the `needs` of {quote(step.id)}, and test it in an `if`"
+    else:
+        step, at = owner.step, next(each.at for each in owner.references if each.step is read)
+        value = inspection.source_map.value(owner, *at)
+        span = value.span if value else inspection.kind_of(owner)
+        message = f"this reads nothing from {name} if that is still running"
+        advice = f"make {quote(step.id)} wait for {name}, through `needs` and `join: all`"
+    related = [Related(inspection.source_map.step(read), "this may still be running")]
+    return Finding(step, RACE.at(span, message, advice, related=related), late, _STATIC)

@@ -1,0 +1,113 @@
+"""Explores one workflow for its findings and its summary."""
+
+from collections.abc import Iterator
+
+from tangle_lang.base.values import Json
+from tangle_lang.diagnostics.findings import Diagnostic, Rule
+from tangle_lang.diagnostics.records import finding
+from tangle_lang.diagnostics.reporting import codes_in, distinct, report
+from tangle_lang.diagnostics.table import RULES
+from tangle_lang.explore.exploration import Exploration
+from tangle_lang.explore.findings import gates, inputs, loops, pauses, races, reachability
+from tangle_lang.explore.findings.inspection import Finding, Inspection
+from tangle_lang.explore.replay import Witness
+from tangle_lang.explore.space import MOST_STATES, Progress
+from tangle_lang.explore.summary import Summary, summary_of
+from tangle_lang.ir.compiler import Compilation
+from tangle_lang.ir.loaded import LoadedWorkflow
+from tangle_lang.scenarios.loader import WorkflowLoader
+from tangle_lang.syntax.nodes import key_at
+
+INCOMPLETE_SEARCH = Rule(
+    "incomplete_search",
+    "error",
+    "tooling",
+    """The search could not cover every run, so it claims nothing about all of them. What it does
+    report was still replayed. Raise `--max-states`, or move a part of the workflow into a child.
+    It is only a warning where the search saw every state, but found a path that depends on exact
+    timing, which it could neither replay nor rule out.""",
+)
+
+_CHECKS = (gates, inputs, loops, pauses, races, reachability)
+
+
+class Explored:
+    """A workflow with errors is not searched, and its errors are its diagnostics."""
+
+    def __init__(self, workflow: LoadedWorkflow, exploration: Exploration | None) -> None:
+        self.workflow = workflow
+        self.exploration = exploration
+        self.summary: Summary | None = summary_of(exploration) if exploration else None
+        self._witnesses: dict[object, Witness] = {}
+        self.diagnostics: list[Diagnostic] = workflow.errors
+        """With ignore comments and severities applied. An IR has no places, and so has none."""
+        if exploration and workflow.compilation:
+            self.diagnostics = self._diagnose(exploration, workflow.compilation)
+
+    def witness_of(self, diagnostic: Diagnostic) -> Witness | None:
+        return self._witnesses.get((diagnostic.code, diagnostic.span))
+
+    def scenario_of(self, diagnostic: Diagnostic) -> Json:
+        """The scenario that shows a finding, or None if the finding is about all runs."""
+        witness = self.witness_of(diagnostic)
+        return witness and witness.scenario
+
+    def to_json(self) -> dict[str, Json]:
+        unsearched = {"complete": False, "states": 0, "endings": [], "steps": {}}
+        known = self.summary.to_json() if self.summary else unsearched
+        return {"file": self.workflow.source.name, **known}
+
+    def diagnostics_json(self) -> list[dict[str, Json]]:
+        return [
+            finding(self.workflow.source, each).to_json()
+            | ({"scenario": scenario} if (scenario := self.scenario_of(each)) else {})
+            for each in self.diagnostics
+        ]
+
+    def _diagnose(self, exploration: Exploration, compilation: Compilation) -> list[Diagnostic]:
+        analysis, own, static = compilation.analysis, [], []
+        for found in _findings(exploration, compilation):
+            same = _reported_already(found, compilation)
+            shown = same or found.diagnostic
+            (static if same else own).append(shown)
+            if found.witness:
+                self._witnesses[shown.code, shown.span] = found.witness
+        if reason := exploration.why_incomplete:
+            span = (key_at(analysis.document.root, ("do",)) or analysis.document.root).span
+            advice = "raise `--max-states`, or split the workflow" if exploration.limit else None
+            cut = INCOMPLETE_SEARCH.at(span, f"the search is incomplete: {reason}", advice)
+            own.append(cut if exploration.limit else cut._replace(severity="warning"))
+        # An ignore comment is unused only if a complete search had nothing for it.
+        unchecked = RULES.keys() - (frozenset() if reason else codes_in("explore"))
+        severities = analysis.environment.severities
+        own = report(analysis.document, distinct(own), severities, unchecked)
+        return sorted([*own, *distinct(static)], key=lambda each: each.span)
+
+
+def explore(
+    workflow: LoadedWorkflow,
+    loader: WorkflowLoader,
+    most_states: int = MOST_STATES,
+    progress: Progress | None = None,
+) -> Explored:
+    """`progress` hears of each few hundred states, and may raise to cancel."""
+    if workflow.errors or not workflow.program:
+        return Explored(workflow, None)
+    return Explored(workflow, Exploration(workflow, loader, most_states, progress))
+
+
+def _findings(exploration: Exploration, compilation: Compilation) -> Iterator[Finding]:
+    if exploration.search:
+        inspection = Inspection(exploration, compilation.analysis.source_map)
+        for module in _CHECKS:
+            yield from module.check(inspection)
+
+
+def _reported_already(found: Finding, compilation: Compilation) -> Diagnostic | None:
+    """Where `validate` has found the same fault, its finding is the one to show."""
+    start, end = compilation.analysis.source_map.node(found.step).span
+    for each in compilation.problems if found.same_as else ():
+        is_near = start <= each.span[0] <= end or each.code == "loop_cannot_repeat"
+        if is_near and each.code in found.same_as:
+            return each
+    return None
