@@ -1,6 +1,7 @@
 """What a reviewer wants to know about all the runs of a workflow."""
 
 from collections.abc import Iterator
+from textwrap import shorten
 from typing import NamedTuple
 
 from tangle_lang.base.times import duration_text
@@ -13,7 +14,7 @@ from tangle_lang.explore.requirements import Requirements
 from tangle_lang.semantic.effects import writes
 from tangle_lang.semantic.tree import Program
 
-_MOST_CONDITIONS = 4
+_LONGEST_CONDITION = 100
 _ENDING_VERBS = {"succeeded": "succeed", "failed": "fail", "waiting": "wait for ever"}
 
 
@@ -24,11 +25,17 @@ class Summary(NamedTuple):
     endings: list[Ending]
     reachable: dict[str, bool | None]
     waits_for_ever: list[str]
-    writes: dict[str, Requirements]
-    """What each step that writes requires. It is empty if a limit cut the search short."""
+    requirements: dict[str, Requirements]
+    """What each step requires. It is empty if a limit cut the search short."""
     bounds: Bounds | None
     unfollowed: list[str]
     """The steps that start a child which is not mapped to a file."""
+
+    @property
+    def writes(self) -> dict[str, Requirements]:
+        steps = (step for step in self.program.steps if any(map(writes, step.action.walk())))
+        called = (step.id for step in steps if self.reachable[step.id])
+        return {name: self.requirements[name] for name in called if name in self.requirements}
 
     def to_json(self) -> dict[str, Json]:
         steps: dict[str, Json] = {key: {"reachable": each} for key, each in self.reachable.items()}
@@ -65,28 +72,28 @@ class Summary(NamedTuple):
         yield "Never called", [listing(never)] if never else []
         unknown = [name for name, each in self.reachable.items() if each is None]
         yield "Undecided", [listing(unknown)] if unknown else []
-        yield "Writes", [line for each in self.writes.items() for line in self._write(*each)]
+        yield "Writes", [self._write(*each) for each in self.writes.items()]
         yield "At most", [self._bounds(self.bounds)] if self.bounds else []
         yield "Not followed", [f"the child of {quote(each)}" for each in self.unfollowed]
 
-    def _write(self, name: str, required: Requirements) -> Iterator[str]:
-        gates = []
-        for key in required.choices:
-            options = self._options(key, required)
-            if options == self.program.step_at[key].action.config["options"]:
-                gates.append(f"any choice in {quote(key)}")
-            else:
-                silence = "" if key in required.answered else " (or its timeout)"
-                gates.append(f"{quote(key)} = {series(options, 'or')}{silence}")
-        conditions = [str(each) for each in required.conditions]
-        if gates:
-            yield f"{quote(name)} only after {series(gates)}"
-        else:
-            yield f"{quote(name)} {'only if' if conditions else 'needs no approval'}"
-        words = ["and" if gates or at else " " * 3 for at in range(_MOST_CONDITIONS)]
-        yield from (f"  {word} {each}" for word, each in zip(words, conditions, strict=False))
-        if len(conditions) > _MOST_CONDITIONS:
-            yield f"  and {len(conditions) - _MOST_CONDITIONS} more"
+    def _write(self, name: str, required: Requirements) -> str:
+        """The conditions that lead to one of its gates are left to that gate."""
+        every = {key: self.program.step_at[key].action.config["options"] for key in required.choices}
+        gates = [key for key in required.choices if self._options(key, required) != every[key]]
+        of_gates = {str(each) for key in gates for each in self.requirements[key].conditions}
+        conditions = [str(each) for each in required.conditions if str(each) not in of_gates]
+        answers = [
+            f"{quote(key)} = {series(self._options(key, required), 'or')}"
+            + ("" if key in required.answered else " (or its timeout)")
+            for key in gates
+        ]
+        clauses = [f"only after {series(answers)}"] if gates else []
+        if conditions:
+            text = shorten(" and ".join(conditions), _LONGEST_CONDITION, placeholder=" ...")
+            clauses.append(f"{'and' if gates else 'only'} if {text}")
+        if ignored := [key for key in required.choices if key not in gates]:
+            clauses.append(f"whatever is chosen in {listing(ignored)}")
+        return f"{quote(name)} {', '.join(clauses) or 'needs no approval'}"
 
     def _options(self, decision: str, required: Requirements) -> list[str]:
         options = self.program.step_at[decision].action.config["options"]
@@ -99,17 +106,14 @@ class Summary(NamedTuple):
 
 
 def summary_of(exploration: Exploration) -> Summary:
-    program, reachable = exploration.program, exploration.reachable()
-    requirements = exploration.requirements() or {}
-    writing = [step.id for step in program.steps if any(map(writes, step.action.walk()))]
     return Summary(
-        program,
+        exploration.program,
         exploration.states,
         exploration.why_incomplete,
         exploration.endings(),
-        reachable,
+        exploration.reachable(),
         exploration.waits_for_ever(),
-        {name: requirements[name] for name in writing if name in requirements and reachable[name]},
+        exploration.requirements() or {},
         exploration.bounds(),
         exploration.unfollowed_children(),
     )

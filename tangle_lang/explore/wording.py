@@ -9,7 +9,7 @@ from tangle_lang.semantic.tree import Action, IntegrationInvoke, Notify, Workflo
 _REFUSALS = frozenset(
     "no not dont don reject rejected deny denied decline declined refuse refused disapprove veto "
     "abandon abort cancel stop block hold park skip ignore dismiss discard keep later wait defer "
-    "postpone revise rework redo changes".split()
+    "drop nope never halt leave postpone revise rework redo changes".split()
 )
 _COMMITMENTS = frozenset(
     "merge approve pay charge capture refund transfer deploy rollout publish promote ship".split()
