@@ -65,7 +65,7 @@ class Explored:
         ]
 
     def _diagnose(self, exploration: Exploration, compilation: Compilation) -> list[Diagnostic]:
-        analysis, own, static = compilation.analysis, [], []
+        analysis, own, static = compilation.analysis, list[Diagnostic](), list[Diagnostic]()
         for found in _findings(exploration, compilation):
             same = _reported_already(found, compilation)
             shown = same or found.diagnostic

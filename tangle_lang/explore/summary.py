@@ -78,7 +78,9 @@ class Summary(NamedTuple):
 
     def _write(self, name: str, required: Requirements) -> str:
         """The conditions that lead to one of its gates are left to that gate."""
-        every = {key: self.program.step_at[key].action.config["options"] for key in required.choices}
+        every = {
+            key: self.program.step_at[key].action.config["options"] for key in required.choices
+        }
         gates = [key for key in required.choices if self._options(key, required) != every[key]]
         of_gates = {str(each) for key in gates for each in self.requirements[key].conditions}
         conditions = [str(each) for each in required.conditions if str(each) not in of_gates]

@@ -211,10 +211,9 @@ class _PassedAnyway(Goal):
             return FOUND if memory == self.stance else memory if self._is_after else "written"
         if event.subject != self.gate.index or event.kind not in ("skip", "begin", "finish"):
             return memory
+        stance = None if event.value else "skipped"
         if event.kind == "finish":
             stance = _stance(event.value.choice, event.value.way not in ("answer", "output"))
-        else:
-            stance = None if event.value else "skipped"
         if memory == "written":
             return FOUND if stance == self.stance else memory
         return stance

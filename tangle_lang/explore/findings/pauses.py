@@ -160,7 +160,7 @@ def _overlap(inspection: Inspection, first: Step, second: Step) -> Finding | Non
         return None
     found = OVERLAPPING_WAITS.at(
         inspection.kind_of(second.action),
-        f"this cannot start while {quote(first.id)} is parked, as a run parks on one step at a time",
+        f"this cannot start while {quote(first.id)} is parked: pauses take turns",
         f"add {quote(first.id)} to its `needs`, to say which comes first",
         related=[Related(inspection.kind_of(first.action), "the other pause")],
     )
