@@ -3,8 +3,8 @@
 import re
 
 from tangle_lang.base.patterns import lazy_pattern
-from tangle_lang.base.values import Json
 from tangle_lang.catalog.hub import BUILTIN
+from tangle_lang.catalog.keys import words
 from tangle_lang.semantic.tree import (
     Action,
     AgentRun,
@@ -15,7 +15,6 @@ from tangle_lang.semantic.tree import (
 )
 
 # The Hub does not say which tools write, so a tool that we do not know is judged by its verb.
-_WORD = lazy_pattern(r"[a-z]+|[A-Z][a-z]*")
 _READING = lazy_pattern("get|list|search|find|read|fetch|lookup|check|download|query")
 _WRITING = lazy_pattern(
     "add|approve|archive|assign|cancel|charge|close|create|delete|deploy|dispatch|insert|invite"
@@ -38,7 +37,7 @@ def tool_reads(path: str) -> bool:
 
 
 def _has_verb(path: str, verbs: re.Pattern[str]) -> bool:
-    return any(verbs.fullmatch(word.lower()) for word in _WORD.findall(path.partition(".")[2]))
+    return any(verbs.fullmatch(word) for word in words(path.partition(".")[2]))
 
 
 def writes(action: Action) -> bool:
@@ -48,8 +47,3 @@ def writes(action: Action) -> bool:
     if isinstance(action, AgentRun):
         return action.pushes
     return isinstance(action, Notify | WorkflowRun | LineSend)
-
-
-def pushes(kind: str, config: Json) -> bool:
-    source = config.get("source") if kind == "agent.run" and isinstance(config, dict) else None
-    return isinstance(source, dict) and source.get("push") is True

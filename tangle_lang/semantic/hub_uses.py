@@ -25,6 +25,10 @@ class ToolCall(NamedTuple):
     path: Scalar
 
     @property
+    def config_path(self) -> KeyPath:
+        return (*self.action.path, self.action.kind, *self.where)
+
+    @property
     def provider(self) -> str:
         return provider_of(self.path.value)
 

@@ -139,3 +139,11 @@ def test_each_candidate_is_a_fix(path, rest, titles):
     [found] = diagnostics(invoke(path, rest), FULL)
     assert [fix.title for fix in found.alternatives] == [f"Write `{each}`" for each in titles]
     assert not any(fix.safe for fix in found.alternatives)
+
+
+def test_an_input_that_only_one_tool_refuses_is_marked_at_its_alias():
+    text = workflow("""
+        - integration.invoke: { path: desk.tickets.close, input: &it { seats: many, level: low } }
+        - integration.invoke: { path: desk.tickets.add, input: *it }
+    """)
+    assert findings(text) == [("invalid_tool_input", "*it")]

@@ -13,6 +13,7 @@ from tangle_lang.base.values import KIND_NAMES
 from tangle_lang.base.wording import quote, series
 from tangle_lang.catalog.inputs import input_type
 from tangle_lang.catalog.keys import words
+from tangle_lang.checks.aliases import used_at
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.expressions.tree import Path, accessor
 from tangle_lang.semantic.analysis import Analysis
@@ -119,7 +120,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
         if holes and all(hole.expression for hole in holes):
             is_whole = (holes[0].start, holes[0].end) == (0, len(each.site.node.value.rstrip()))
             if found := _expression(analysis, each) if is_whole else _text(each):
-                yield found
+                yield used_at(analysis, each.site.path, found)
 
 
 def _tool_inputs(analysis: Analysis, call: ToolCall) -> Iterator[_Input]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from tangle_lang.base.source import KeyPath, Span
 from tangle_lang.base.wording import listing, quote
 from tangle_lang.catalog.inputs import InputFault, input_faults
+from tangle_lang.checks.aliases import used_at
 from tangle_lang.checks.suggestions import Writer, offer, over_value
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.semantic.analysis import Analysis
@@ -41,7 +42,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             given = call.config.get("input")
             for fault in merged(input_faults(tool, given.value if given else {}, templated=True)):
                 if not _is_cut_by_comment(analysis, call, fault):
-                    yield _placed(call, fault)
+                    yield used_at(analysis, call.config_path, _placed(call, fault))
 
 
 def merged(faults: list[InputFault]) -> Iterator[InputFault]:
@@ -70,7 +71,7 @@ def _has_readable_input(analysis: Analysis, call: ToolCall) -> bool:
         return True
     if isinstance(call.action.step, UnknownStep) or not call.config.get("input"):
         return False
-    within = (*call.action.path, call.action.kind, *call.where)
+    within = call.config_path
     if any(fault[: len(within)] == within for fault in analysis.validation.faulty):
         return False
     return not any(isinstance(node, Broken) for _, node in descendants(call.config))
