@@ -82,7 +82,7 @@ def _present(mapping: dict[str, Json]) -> dict[str, Json]:
 
 
 def to_workflow(ir: Json) -> Json:
-    """The workflow that an IR stands for. Loading compiles it, so an IR gets a file's checks.
+    """Rebuild the workflow behind an IR. Loading compiles it, so an IR gets a file's checks.
 
     Raises LookupError, TypeError or AttributeError on JSON that is not an IR.
     """

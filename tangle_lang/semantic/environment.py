@@ -11,7 +11,7 @@ from tangle_lang.catalog.hub import BUILTIN, Catalog, Tool
 from tangle_lang.diagnostics.findings import Severity
 
 WEBHOOK = "webhook"
-"""Takes the place of a provider in `Environment.payloads`."""
+"""This takes the place of a provider in `Environment.payloads`."""
 
 
 class Relative(NamedTuple):
@@ -51,7 +51,7 @@ class Environment(NamedTuple):
     severities: Mapping[str, Severity | Literal["off"]] = {}
 
     def payload_type(self, provider: str, event: str | None, actions: Sequence[str] = ()) -> Type:
-        """Of a provider's event, or of the body of a `WEBHOOK`."""
+        """Return the type of a provider's event, or of the body of a `WEBHOOK`."""
         payload = self.payloads.get((provider, event)) or self.payloads.get((provider, None))
         if not payload and provider == "github" and event:
             payload = github.payload_type(event, tuple(actions))

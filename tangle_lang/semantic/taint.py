@@ -43,7 +43,7 @@ _BOOKKEEPING = ("status", "costUsd", "rounds", "gatePassed", "topology", "sandbo
 
 class Route(NamedTuple):
     reads: tuple[Read, ...]
-    """From where the text comes in to where it is used."""
+    """The reads, from where the text comes in to where it is used."""
     authenticated: bool
     """Whether it comes from a caller who holds the hook's token."""
 
