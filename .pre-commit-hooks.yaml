@@ -5,3 +5,10 @@
   language: python
   types_or: [yaml, toml, json]
   require_serial: true
+- id: tangle-lang-explore
+  name: tangle-lang explore
+  description: Searches every run of changed Tangle workflows and of their parents.
+  entry: tangle-lang explore --only-ours --dependents --strict
+  language: python
+  types_or: [yaml, toml, json]
+  require_serial: true

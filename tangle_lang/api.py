@@ -13,6 +13,8 @@ from tangle_lang.base.errors import FileError
 from tangle_lang.base.source import Source
 from tangle_lang.base.values import Json
 from tangle_lang.diagnostics.records import Finding, finding
+from tangle_lang.explore.report import explore as explore_workflow
+from tangle_lang.explore.space import MOST_STATES
 from tangle_lang.ir.compiler import InvalidIRError, load_program
 from tangle_lang.ir.encoding import to_json
 from tangle_lang.ir.loaded import LoadedWorkflow, RefusedError
@@ -24,6 +26,7 @@ from tangle_lang.schema.json_schema import json_schema
 from tangle_lang.schema.language import SHAPE
 from tangle_lang.semantic.tree import Program
 from tangle_lang.testing.batches import Batch
+from tangle_lang.workspace.discovery import Search
 from tangle_lang.workspace.files import STDIN
 from tangle_lang.workspace.kinds import FileKind
 from tangle_lang.workspace.project import ConfigurationError
@@ -38,6 +41,7 @@ __all__ = [
     "Program",
     "ScriptsUnavailableError",
     "compile",
+    "explore",
     "load_program",
     "run",
     "schema",
@@ -114,15 +118,40 @@ def test(
 ) -> dict[str, Json]:
     """Run the tests of a test file, a workflow or a folder, as `test --format json` does."""
     with _workspace(rejudge_guards) as workspace:
-        search = workspace.find([_name(file)])
-        for sentence in search.skipped:
-            warnings.warn(sentence, stacklevel=2)
-        sources = [workspace.read(name) for name in workspace.test_files(search)]
+        sources = [workspace.read(name) for name in workspace.test_files(_search(workspace, file))]
         if not sources:
             raise FileError(f"no test file was found in {os.fspath(file)}")
         batch = Batch(sources, workspace, Options(allow_egress=allow_egress))
         list(batch.run(_clock(now)))
         return batch.to_json()
+
+
+def explore(
+    workflow: str | PathLike[str],
+    *,
+    rejudge_guards: bool | None = None,
+    max_states: int = MOST_STATES,
+) -> dict[str, Json]:
+    """Search every run of a workflow, or of each one in a folder, as `explore --format json` does.
+
+    A workflow with errors is not searched, and those errors are its diagnostics.
+    """
+    with _workspace(rejudge_guards) as workspace:
+        if isinstance(workflow, str) or not os.path.isdir(workflow):
+            workflows = [_loaded(workspace, workflow)]
+        else:
+            found = _search(workspace, workflow).found
+            workflows = [workspace.workflow(p) for p, kind in found if kind in ("workflow", None)]
+        if not workflows:
+            raise FileError(f"no workflow was found in {os.fspath(workflow)}")
+        if ir := next((each for each in workflows if not each.compilation), None):
+            raise FileError(f"{ir.source.name} is an IR; explore its workflow instead")
+        results = [explore_workflow(each, workspace, max_states) for each in workflows]
+        return {
+            "files": len(results),
+            "workflows": [each.to_json() for each in results],
+            "diagnostics": [one for each in results for one in each.diagnostics_json()],
+        }
 
 
 def schema() -> dict[str, Json]:
@@ -142,6 +171,13 @@ def _workspace(rejudge_guards: bool | None) -> Iterator[Workspace]:
         raise CompileError([finding(error.source, each) for each in error.diagnostics]) from None
     for warning in workspace.warnings():
         warnings.warn(warning, stacklevel=4)
+
+
+def _search(workspace: Workspace, path: str | PathLike[str]) -> Search:
+    search = workspace.find([_name(path)])
+    for sentence in search.skipped:
+        warnings.warn(sentence, stacklevel=3)
+    return search
 
 
 def _source(workspace: Workspace, workflow: str | PathLike[str]) -> Source:

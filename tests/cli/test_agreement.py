@@ -90,6 +90,15 @@ def test_run_of_a_parent():
     assert printed("run", "parent.yml") == api.run(Path("parent.yml"), now=NOW)
 
 
+@pytest.mark.parametrize("path", [".", "inner/loop.yml"])
+def test_explore(path):
+    results = api.explore(Path(path))
+    assert json.loads(run("explore", path, "--format", "json").stdout) == results
+    searched = {each["file"]: each["complete"] for each in results["workflows"]}
+    assert searched["inner/loop.yml"]
+    assert not searched.get("typo.yml")
+
+
 def test_compile():
     assert json.loads(run("compile", "hinted.yml").stdout) == api.to_json(
         api.compile(Path("hinted.yml"))

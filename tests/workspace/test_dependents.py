@@ -99,13 +99,15 @@ def test_a_revision_has_its_own_files_and_settings(tmp_path):
         Revision("no-such-branch")
 
 
-def hook(*changed):
-    (entry,) = [
-        each["entry"]
-        for each in YAML(typ="safe").load(ROOT / ".pre-commit-hooks.yaml")
-        if each["id"] == "tangle-lang"
-    ]
+def hook(*changed, name="tangle-lang"):
+    hooks = YAML(typ="safe").load(ROOT / ".pre-commit-hooks.yaml")
+    (entry,) = [each["entry"] for each in hooks if each["id"] == name]
     return run(*shlex.split(entry)[1:], "--format", "concise", *changed)
+
+
+def test_the_explore_hook_takes_the_parents_of_a_changed_workflow():
+    done = hook("child.yml", "package.json", name="tangle-lang-explore")
+    assert (done.returncode, done.stderr) == (0, "Explored 3 files: no problems.\n")
 
 
 def test_the_hook_checks_the_tests_of_a_changed_workflow(tmp_path):
