@@ -1,4 +1,4 @@
-"""The package's one entry point. Importing it loads tree-sitter."""
+"""The package's entry point. Importing it loads tree-sitter."""
 
 from collections.abc import Iterable
 from functools import lru_cache
@@ -43,6 +43,13 @@ def analyze_script(text: str) -> Script:
     return _analyze(tree)._replace(line_comments=comments)
 
 
+def uses_of_global(name: str, code: str) -> list[Span]:
+    """Finds where a script, whose expressions are already expanded, uses a global."""
+    tree = Tree(code)
+    free = [] if tree.raw.has_error else Scopes(tree).free
+    return [use.span for use in free if use.text == name]
+
+
 def _analyze(tree: Tree) -> Script:
     scopes = Scopes(tree)
     if refused := _in_order([*unsupported_syntax(tree), *early_errors(tree, scopes)]):
@@ -52,13 +59,16 @@ def _analyze(tree: Tree) -> Script:
     inference = Inference(tree, scopes, function)
     returns = inference.result_of(function) if function else ANY
     calls = Calls(scopes, module, inference)
+    tool_calls = tuple(calls.tool_calls())
     return Script(
         _in_order([*module.problems(), *name_problems(tree, scopes), *calls.missing_awaits()]),
         returns if returns.kinds else ANY,
         inference.builder.places,
         tuple(input_uses(function, scopes, inference)) if function else (),
         tuple(calls.state_keys()),
-        tuple(calls.tool_calls()),
+        tool_calls,
+        # The word may stand for a call that was not followed, such as one in a helper.
+        tree.code.count("invoke") == len(tool_calls),
         tuple(calls.hub_clients()),
         tuple(calls.fetched_hosts()),
     )

@@ -30,10 +30,15 @@ def may_be_default_host(host: str) -> bool:
     return any(name.endswith("." + family) for family in _DEFAULT_HOSTS.split())
 
 
+def version() -> str:
+    return str(_table()["version"])
+
+
 def global_names() -> list[str]:
     return members()["globalThis"]
 
 
+@cache
 def members() -> dict[str, list[str]]:
     """The properties of the global object, and of the built-in objects that gain new ones."""
     return {name: listed.split() for name, listed in _table()["members"].items()}

@@ -127,6 +127,8 @@ class Script(NamedTuple):
     input_uses: tuple[InputUse, ...] = ()
     state_keys: tuple[StateKey, ...] = ()
     tool_calls: tuple[ToolCall, ...] = ()
+    calls_are_known: bool = False
+    """Whether `tool_calls` holds every call that the script can make."""
     hub_clients: tuple[Span, ...] = ()
     """The calls of `HubClient.fromEnv`."""
     fetched_hosts: tuple[Text, ...] = ()

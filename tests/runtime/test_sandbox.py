@@ -12,8 +12,9 @@ import pytest
 from running import output, script
 from support import NOW, workflow
 from tangle_lang import api
+from tangle_lang.runtime.sandbox import deno
 from tangle_lang.runtime.sandbox import process as sandbox
-from tangle_lang.runtime.sandbox.protocol import Ending, Job
+from tangle_lang.runtime.sandbox.jobs import Ending, Job
 
 SECRET = "for your eyes only"
 
@@ -51,6 +52,12 @@ def attempts(*expressions, hosts=()):
     return ending.output
 
 
+@pytest.fixture(autouse=True)
+def new_process():
+    """Some tests change how a process starts."""
+    sandbox.close_idle_processes()
+
+
 @pytest.fixture
 def outside(tmp_path):
     path = tmp_path / "outside.json"
@@ -69,7 +76,10 @@ def test_no_file_outside_the_box(outside):
         f"createRequire(import.meta.url)({name})",
         f'(await fetch("{outside.as_uri()}")).text()',
         'fs.readdirSync("..")',
-        'fs.writeFileSync(".wf-script/state.mjs", "")',
+        'fs.writeFileSync(new URL("../state.mjs", import.meta.url), "")',
+        'fs.writeFileSync(new URL(import.meta.url), "")',
+        'fs.readdirSync("../box-1")',
+        f'eval("Deno").readTextFileSync({name})',
     )
     assert (set(refused), json.loads(outside.read_text())) == ({"refused"}, SECRET)
 
@@ -91,20 +101,22 @@ def test_no_environment_and_no_subprocess(monkeypatch):
     monkeypatch.setenv("MY_TOKEN", SECRET)
     python = json.dumps(sys.executable)
     assert attempts(
-        "process.env",
-        'Deno.env.get("MY_TOKEN")',
-        f'new Deno.Command({python}, {{ args: ["-V"] }}).output()',
+        "Object.keys(process.env)",
+        'eval("Deno").hostname()',
+        f'new (eval("Deno").Command)({python}, {{ args: ["-V"] }}).output()',
         f'(await import("child_process")).execFileSync({python}, ["-V"])',
-    ) == [{}, "refused", "refused", "refused"]
+    ) == [["TANGLE_SANDBOX_API_URL", "TANGLE_SANDBOX_API_KEY", "HOME", "TMPDIR"], *["refused"] * 3]
 
 
 def test_no_network_and_no_fetched_imports(monkeypatch):
     with listening() as (host, paths):
         for registry in ("NPM_CONFIG_REGISTRY", "JSR_URL"):
-            monkeypatch.setitem(sandbox._ENVIRONMENT, registry, f"http://{host}/")
+            monkeypatch.setitem(deno._ENVIRONMENT, registry, f"http://{host}/")
+        assert attempts(f'(await fetch("http://{host}/")).status') == [403]
+        get = f'http.get("http://{host}/", done).on("error", fail)'
         refused = attempts(
-            f'fetch("http://{host}/")',
-            f'Deno.connect({{ hostname: "127.0.0.1", port: {host.split(":")[1]} }})',
+            f'import("http").then((http) => new Promise((done, fail) => {get}))',
+            f'eval("Deno").connect({{ hostname: "127.0.0.1", port: {host.split(":")[1]} }})',
             f'import("http://{host}/a.js")',
             'import("npm:left-pad")',
             'import("jsr:@std/path")',
@@ -116,12 +128,13 @@ def test_egress_opens_only_the_given_hosts():
     with listening() as (closed, unseen), listening(redirect=closed) as (opened, seen):
         results = attempts(
             f'(await fetch("http://{opened}/")).status',
-            f'fetch("http://{closed}/")',
+            f'(await fetch("http://{closed}/")).status',
+            f'eval("Deno").connect({{ hostname: "127.0.0.1", port: {closed.split(":")[1]} }})',
             f'fetch("http://{opened}/away")',
             f'import("http://{opened}/a.js")',
             hosts=[opened],
         )
-    assert (results, sorted(seen), unseen) == ([200, *["refused"] * 3], ["/", "/away"], [])
+    assert (results, sorted(seen), unseen) == ([200, 403, *["refused"] * 3], ["/", "/away"], [])
 
 
 @pytest.mark.parametrize(("allowed", "hosts"), [(False, []), (True, ["api.example.com"])])
@@ -140,12 +153,76 @@ def test_declared_hosts_open_only_when_allowed(monkeypatch, allowed, hosts):
 def test_no_configuration_is_picked_up(tmp_path, monkeypatch):
     (tmp_path / "deno.json").write_text("not JSON")
     (tmp_path / "package.json").write_text("not JSON")
-    monkeypatch.setattr(sandbox.tempfile, "tempdir", str(tmp_path))
+    monkeypatch.setattr(deno.tempfile, "tempdir", str(tmp_path))
     assert attempts("1") == [1]
+    sandbox.close_idle_processes()
     assert sorted(path.name for path in tmp_path.iterdir()) == ["deno.json", "package.json"]
 
 
 def test_a_runtime_that_cannot_start_is_not_the_scripts_failure(monkeypatch):
-    monkeypatch.setattr(sandbox, "_find_deno", lambda: shutil.which("false"))
+    monkeypatch.setattr(deno, "_find_deno", lambda: shutil.which("false"))
     with pytest.raises(api.ScriptsUnavailableError, match="could not start"):
         script("export default () => 1")
+
+
+def test_calls_share_a_process_and_nothing_else():
+    leave = """(globalThis.left = Array.prototype.left = fs.left = process.env.left = "1",
+        fs.writeFileSync("left", ""), fs.mkdirSync("in"), process.chdir("in"), process.cwd())"""
+    (folder,), (first,) = attempts(leave), sandbox._idle.values()
+    assert attempts(
+        "[globalThis.left, [].left, fs.left, process.env.left]",
+        'fs.readdirSync(".")',
+        f"fs.statSync({json.dumps(folder)})",
+    ) == [[None] * 4, [], "refused"]
+    assert list(sandbox._idle.values()) == [first]
+
+
+def test_a_failed_call_does_not_mark_the_next():
+    for source in (
+        'export default () => { console.log("a"); console.error("b"); process.exitCode = 1 }',
+        'export default () => { setInterval(() => console.log("late"), 1); throw 1 }',
+        "export default () => process.exit(3)",
+    ):
+        assert sandbox.execute(Job(source, 30_000, settings={"now": 0}), None).error
+        job = Job("export default () => process.exitCode", 30_000, settings={"now": 0})
+        assert sandbox.execute(job, None) == Ending()
+
+
+def test_hosts_that_one_call_may_reach_are_closed_to_the_next():
+    with listening() as (host, paths):
+        connect = f'eval("Deno").connect({{ hostname: "127.0.0.1", port: {host.split(":")[1]} }})'
+        assert attempts(f'(await fetch("http://{host}/")).status', hosts=[host]) == [200]
+        assert attempts(connect) == ["refused"]
+    assert paths == ["/"]
+
+
+def test_an_idle_process_that_died_is_replaced():
+    attempts("1")
+    (idle,) = sandbox._idle.values()
+    idle.kill()
+    idle.wait()
+    assert (attempts("2"), idle.home.exists()) == ([2], False)
+
+
+def test_a_process_cleans_up_when_the_interpreter_is_gone():
+    attempts("1")
+    (idle,) = sandbox._idle.values()
+    idle.stdin.close()
+    assert (idle.wait(), idle.home.exists()) == (0, False)
+
+
+def test_an_interrupt_ends_the_process():
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    attempts("1")
+    (process,) = sandbox._idle.values()
+    source = 'import { get } from "../state.mjs"; export default () => get("a")'
+    with pytest.raises(KeyboardInterrupt):
+        sandbox.execute(Job(source, 30_000, settings={"now": 0}), interrupt)
+    assert (sandbox._idle, process.home.exists()) == ({}, False)
+
+
+def test_memory_is_limited():
+    source = "export default () => { for (const all = []; ; ) all.push(Buffer.alloc(1e8, 1)) }"
+    assert "out of memory" in output(script(source))["error"]

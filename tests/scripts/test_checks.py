@@ -33,7 +33,7 @@ def body(code, imports=STATE):
         ('import { Stats, PathLike } from "fs"', "script_type_import", "PathLike", "type PathLike"),
         ('import { gett } from "../state.mjs"', "script_unknown_export", "gett", "get"),
         ('import state from "../state.mjs"', "script_unknown_export", "state", None),
-        ('import { readFileSync } from "fs/promises"', "script_unknown_export", "readFileSync", "readFile"),
+        ('import { jion } from "path"', "script_unknown_export", "jion", "join"),
         ('import { Box } from "../sdk.mjs"', "script_unlisted_export", "Box", None),
         (STATE + " state.remove", "script_unlisted_export", "remove", None),
         ("Deno.exit(); Deno.exit()", "script_undefined_name", "Deno", None),

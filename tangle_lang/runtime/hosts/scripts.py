@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Callable
 
 from tangle_lang.base.values import Json, as_text
+from tangle_lang.base.wording import quote
 from tangle_lang.catalog.hub import Tool, provider_of
 from tangle_lang.runtime import placeholders
 from tangle_lang.runtime.actions import hub
@@ -12,7 +13,7 @@ from tangle_lang.runtime.engine.context import ActionContext
 from tangle_lang.runtime.engine.requests import Host, Invoke, Perform, Reply, answer, timed_out
 from tangle_lang.runtime.results import Call, Failure
 from tangle_lang.runtime.sandbox import process as sandbox
-from tangle_lang.runtime.sandbox.protocol import Job
+from tangle_lang.runtime.sandbox.jobs import Job
 from tangle_lang.runtime.storage import MAX_ARTIFACT_BYTES
 from tangle_lang.scripts.grants import grants_for
 from tangle_lang.semantic.tree import Action
@@ -28,6 +29,8 @@ def run_script(request: Perform, host: Host) -> Reply:
     services, job = _Services(call, context, host), _job(call, context)
     ending = sandbox.execute(job, services.serve)
     _keep_logs(ending.logs, call, context)
+    for name in ending.refused_hosts:
+        context.note(f"`fetch` got 403, because `egress.allowDomains` does not list {quote(name)}")
     if ending.timed_out:
         return Reply("script", error=timed_out(job.timeout_ms), takes=job.timeout_ms)
     if ending.error is None:
@@ -49,10 +52,10 @@ def _job(call: Call, context: ActionContext) -> Job:
         settings={
             **({"input": config["input"]} if "input" in config else {}),
             "now": int(run.clock.moment.timestamp() * 1000),
-            "declaredHosts": hosts,
             "hasConnections": bool(config.get("connections")),
             "maxArtifactBytes": MAX_ARTIFACT_BYTES,
         },
+        declared_hosts=hosts,
     )
 
 

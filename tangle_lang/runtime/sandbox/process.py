@@ -1,106 +1,108 @@
-"""Runs a TypeScript module under Deno, in a box that it cannot leave."""
+"""Runs a script under Deno, and keeps a few idle processes for the calls that follow."""
 
-import json
+import atexit
 import os
-import shutil
-import subprocess
-import sys
-import tempfile
-from contextlib import suppress
-from pathlib import Path
+import time
 
+from tangle_lang.diagnostics.findings import Edit, apply_edits
 from tangle_lang.runtime.results import ScriptsUnavailableError
-from tangle_lang.runtime.sandbox.protocol import START_UP_SECONDS, Conversation, Ending, Job, Server
+from tangle_lang.runtime.sandbox.deno import DenoProcess
+from tangle_lang.runtime.sandbox.errors import HIDDEN_DENO
+from tangle_lang.runtime.sandbox.jobs import Ending, Job, Server
+from tangle_lang.runtime.sandbox.protocol import Conversation, becomes_ready, cannot_start
 
-_MODULES = Path(__file__).with_name("box")
-_MAX_HEAP_MB = 512
-_MAX_MEMORY_BYTES = 1024**3
-_MAX_FILE_BYTES = 256 * 1024**2
-_SCRIPT = ".wf-script/src/index.mts"
-# Node finds these with no `node:` before them.
-_NODE_MODULES = """assert assert/strict async_hooks buffer child_process console crypto dns events
-fs fs/promises http https module net os path path/posix perf_hooks process querystring readline
-stream stream/promises string_decoder timers timers/promises tls url util vm worker_threads zlib"""
-_ENVIRONMENT = {
-    "NO_COLOR": "1",
-    "DENO_NO_UPDATE_CHECK": "1",
-    "DENO_NO_PACKAGE_JSON": "1",
-    "TZ": "UTC",
-}
+_MAX_IDLE = 4
+# The limits on memory and processor time are a process's, so earlier calls may use little of them.
+_MAX_CALLS = 200
+_MAX_BUSY_SECONDS = 20
+
+_Limits = tuple[tuple[str, ...], int]
+"""The hosts and the timeout that a process was started for."""
+
+_idle: dict[_Limits, DenoProcess] = {}
 
 
 def execute(job: Job, serve: Server) -> Ending:
-    deno = _find_deno()
+    limits = tuple(job.hosts), job.timeout_ms
     try:
-        with tempfile.TemporaryDirectory(prefix="tangle-", ignore_cleanup_errors=True) as folder:
-            home = Path(folder).resolve()
-            box = _stage(home, job.source)
-            with _launch(deno, home, box, job) as process:
-                ending = Conversation(process, job, serve).hold()
+        process = _ready_process(limits)
     except OSError as error:
         raise ScriptsUnavailableError(f"cannot run a script: {error.strerror}") from None
-    if ending.error:  # the folder's name differs from run to run
-        ending.error = ending.error.replace(f"{box.as_uri()}/", "").replace(str(home), "")
+    conversation = Conversation(process, job._replace(source=_without_deno(job.source)), serve)
+    started = time.monotonic()
+    try:
+        ending = conversation.hold()
+    finally:
+        process.calls += 1
+        process.busy_seconds += time.monotonic() - started
+        is_worn = process.calls >= _MAX_CALLS or process.busy_seconds > _MAX_BUSY_SECONDS
+        if conversation.is_reusable and not is_worn:
+            _keep(limits, process)
+        else:
+            process.close()
+    if ending.error and ending.error.startswith("SyntaxError: [InvalidSyntax]"):
+        _locate_syntax_error(job.source, ending)
     return ending
 
 
-def _find_deno() -> str:
+@atexit.register
+def close_idle_processes() -> None:
+    while _idle:
+        _idle.popitem()[1].close()
+
+
+def _ready_process(limits: _Limits) -> DenoProcess:
+    """An idle process may have died meanwhile, and then a new one takes its place."""
+    if (idle := _idle.pop(limits, None)) and _is_ready_or_closed(idle):
+        return idle
+    if _is_ready_or_closed(new := DenoProcess(*limits)):
+        return new
+    raise cannot_start()
+
+
+def _is_ready_or_closed(process: DenoProcess) -> bool:
+    is_ready = False
     try:
-        from deno import find_deno_bin
-
-        return str(find_deno_bin())
-    except (ImportError, FileNotFoundError):
-        raise ScriptsUnavailableError(
-            "running a `script.run` needs Deno, from the `scripts` extra: run "
-            "`pip install '.[scripts]'` in a checkout or `pip install deno`, or mock the step"
-        ) from None
+        is_ready = becomes_ready(process)
+    finally:
+        if not is_ready:
+            process.close()
+    return is_ready
 
 
-def _stage(home: Path, source: str) -> Path:
-    box = home / "box"
-    (box / _SCRIPT).parent.mkdir(parents=True)
-    (box / _SCRIPT).write_text(source, encoding="utf-8", errors="replace", newline="")
-    for module in _MODULES.glob("*.mjs"):
-        shutil.copyfile(module, box / ".wf-script" / module.name)
-    imports = {name: f"node:{name}" for name in _NODE_MODULES.split()}
-    (box / ".wf-script/imports.json").write_text(json.dumps({"imports": imports}))
-    return box
+def _keep(limits: _Limits, process: DenoProcess) -> None:
+    if _idle.setdefault(limits, process) is not process:  # Another thread was first.
+        process.close()
+    if len(_idle) > _MAX_IDLE and (oldest := _idle.pop(next(iter(_idle)), None)):
+        oldest.close()
 
 
-def _launch(deno: str, home: Path, box: Path, job: Job) -> "subprocess.Popen[bytes]":
-    command = [
-        *(deno, "run", "--quiet", "--no-prompt", "--no-check", "--no-code-cache"),
-        *("--no-config", "--no-lock", "--no-npm", "--no-remote", "--cached-only"),
-        *("--allow-read=.", "--allow-write=.", "--deny-write=.wf-script"),
-        *("--allow-env=TMPDIR", "--import-map=.wf-script/imports.json"),
-        *([f"--allow-net={','.join(job.hosts)}"] if job.hosts else []),
-        f"--seed={job.seed}",
-        f"--v8-flags=--max-old-space-size={_MAX_HEAP_MB}",
-        ".wf-script/runner.mjs",
-    ]
-    environment = _ENVIRONMENT | {
-        "HOME": str(home),
-        "DENO_DIR": str(home / "deno"),
-        "TMPDIR": str(box),
-    }
-    if sys.platform == "win32":  # nothing starts without it
-        environment["SYSTEMROOT"] = os.environ["SYSTEMROOT"]
-    pipe = subprocess.PIPE
-    process = subprocess.Popen(
-        command, cwd=box, env=environment, stdin=pipe, stdout=pipe, stderr=pipe
-    )
-    if sys.platform == "linux":
-        import resource
+def _leave_to_the_parent() -> None:
+    """After a fork, the idle processes are still the parent's."""
+    while _idle:
+        _idle.popitem()[1].close_pipes()
 
-        # The runner waits for our first line, so these hold before any of the script runs.
-        # The limit on processor time ends a busy script even if we are killed.
-        seconds = (job.timeout_ms // 1000 + START_UP_SECONDS) * (os.cpu_count() or 1)
-        for kind, most in (
-            (resource.RLIMIT_DATA, _MAX_MEMORY_BYTES),
-            (resource.RLIMIT_FSIZE, _MAX_FILE_BYTES),
-            (resource.RLIMIT_CPU, seconds),
-            (resource.RLIMIT_CORE, 0),
-        ):
-            with suppress(OSError, ValueError):  # a lower limit is already in force
-                resource.prlimit(process.pid, kind, (most, most))
-    return process
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_leave_to_the_parent)
+
+
+def _without_deno(source: str) -> str:
+    """Deno's Node layer needs the global `Deno`, so only the script's uses of it can be undone."""
+    if "Deno" not in source:
+        return source
+    from tangle_lang.scripts.analysis import uses_of_global
+
+    return apply_edits(source, (Edit(span, HIDDEN_DENO) for span in uses_of_global("Deno", source)))
+
+
+def _locate_syntax_error(source: str, ending: Ending) -> None:
+    """Deno's stripper names neither the place nor the cause of a plain syntax error."""
+    from tangle_lang.scripts.analysis import analyze_script
+
+    ending.error = "SyntaxError: the script does not parse"
+    for problem in analyze_script(source).problems:
+        if problem.kind in ("syntax", "needs_compiler"):
+            ending.error = f"SyntaxError: {problem.message}"
+            ending.line = source.count("\n", 0, problem.span[0]) + 1
+            return

@@ -1,161 +1,242 @@
-"""The talk with a running script, up to its end.
+"""The message protocol between the interpreter and a script's process.
 
-Its standard output is its log. Its messages to us are marked lines on standard error, and our
-replies are lines on its standard input. Nothing in a message is trusted.
+Its standard output is the script's log. Its messages to us are marked lines on standard error, and
+ours are lines on its standard input. Nothing in a script's message is trusted.
 """
 
 import json
-import re
-import subprocess
+import secrets
 import threading
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from typing import IO, NamedTuple
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from tangle_lang.base.values import Json, number
 from tangle_lang.runtime.results import Failure, ScriptsUnavailableError
+from tangle_lang.runtime.sandbox import errors
+from tangle_lang.runtime.sandbox.deno import START_UP_SECONDS, DenoProcess
+from tangle_lang.runtime.sandbox.jobs import Ending, Job, Server
+from tangle_lang.scripts import node22
 
-START_UP_SECONDS = 60
 _MAX_LOG_BYTES = 25 * 1024 * 1024
 _MAX_OUTPUT_BYTES = 8 * 1024 * 1024
-_MAX_MESSAGE_BYTES = 40 * 1024 * 1024  # the largest artifact, in base64
+_MAX_MESSAGE_BYTES = 40 * 1024 * 1024  # This fits the largest artifact, in base64.
 _MAX_DEPTH = 64
+_MAX_REFUSED_HOSTS = 20
 _TAIL_BYTES = 2000
+_GRACE_MS = 1000
 _MARK = b"\0tangle:"
-_LINE = re.compile(r"/src/index\.mts:(\d+)")
+_ENDINGS = ("return", "throw", "exit", "stuck")
+_ENVIRONMENT = {
+    "TANGLE_SANDBOX_API_URL": "https://sandbox.tangle.invalid",
+    "TANGLE_SANDBOX_API_KEY": "offline",
+}
 
 
-class Job(NamedTuple):
-    source: str
-    timeout_ms: int
-    hosts: Sequence[str] = ()
-    """Those that it may reach."""
-    seed: int = 0
-    settings: dict[str, Json] = {}  # noqa: RUF012
-    """For the runner and the bundled modules."""
+class _Watchdog:
+    """Calls a function when a time limit runs out."""
+
+    def __init__(self, on_expiry: Callable[[], None]) -> None:
+        self._on_expiry = on_expiry
+        self._timer: threading.Timer | None = None
+        self._deadline = 0.0
+
+    def set(self, seconds: float) -> None:
+        self.cancel()
+        self._deadline = time.monotonic() + seconds
+        self._timer = threading.Timer(seconds, self._on_expiry)
+        self._timer.daemon = True
+        self._timer.start()
+
+    def cancel(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        self.cancel()
+        left = self._deadline - time.monotonic()
+        try:
+            yield
+        finally:
+            self.set(left)
 
 
-@dataclass
-class Ending:
-    output: Json = None
-    error: str | None = None
-    line: int | None = None
-    """Of the source, where the error arose."""
-    timed_out: bool = False
-    logs: bytes = b""
+def becomes_ready(process: DenoProcess) -> bool:
+    """Waits until the supervisor has cleared away any earlier call. It is False if Deno died."""
+    watchdog = _Watchdog(process.kill)
+    watchdog.set(START_UP_SECONDS)
+    try:
+        lines = iter(lambda: process.stderr.readline(_MAX_MESSAGE_BYTES), b"")
+        return any(line.endswith(f'["ready","{process.token}"]\n'.encode()) for line in lines)
+    finally:
+        watchdog.cancel()
 
 
-Server = Callable[[str, list[Json]], Json]
-"""Answers one request of a bundled module, or raises `Failure`."""
+def cannot_start(detail: str = "") -> ScriptsUnavailableError:
+    return ScriptsUnavailableError(
+        f"Deno could not start{detail and f' ({detail})'}, which a limit such as `ulimit -v` can "
+        "cause; lift the limit, or mock the `script.run`"
+    )
 
 
 class Conversation:
-    def __init__(self, process: "subprocess.Popen[bytes]", job: Job, serve: Server) -> None:
-        assert process.stdin and process.stdout and process.stderr  # noqa: PT018
+    """One call of a script, in a process that is ready for it."""
+
+    def __init__(self, process: DenoProcess, job: Job, serve: Server) -> None:
         self._process = process
-        self._replies, self._log, self._messages = process.stdin, process.stdout, process.stderr
         self._job = job
         self._serve = serve
         self._ending = Ending()
         self._tail = b""
+        self._end_of_log = f"\0{secrets.token_hex(8)}"
         self._has_started = False
-        self._watchdog = threading.Timer(START_UP_SECONDS, self._time_out)
+        self._watchdog = _Watchdog(self._time_out)
+        self.is_reusable = False
+        """Whether the script ended and left nothing running, so the process may take another."""
 
     def hold(self) -> Ending:
-        reader = threading.Thread(target=self._read_log, args=[self._log], daemon=True)
+        reader = threading.Thread(target=self._read_log, daemon=True)
         reader.start()
-        self._watchdog.start()
+        self._watchdog.set(START_UP_SECONDS)
         try:
-            has_ended = self._listen()
-            status = None if has_ended else self._process.wait()
+            self._process.send(self._order())
+            if not self._listen():
+                self._crashed(self._process.wait())
+            if self.is_reusable:
+                reader.join()
+        except BaseException:
+            self.is_reusable = False
+            raise
         finally:
             self._watchdog.cancel()
-            self._process.kill()
-            reader.join()
-            with suppress(OSError):
-                self._replies.close()
-        if not self._has_started:  # none of the script has run, so it is not at fault
-            raise ScriptsUnavailableError(
-                "Deno could not start, which a limit such as `ulimit -v` can cause; "
-                "lift the limit, or mock the `script.run`"
-            )
-        if not has_ended and self._ending.error is None:
-            self._crashed(status)
+            if not self.is_reusable:
+                self._process.kill()
+                reader.join()
+        if not self._has_started:  # None of the script has run, so it is not at fault.
+            raise cannot_start(self._ending.error or "")
         return self._ending
 
+    def _order(self) -> Json:
+        job = self._job
+        return {
+            **job.settings,
+            "source": job.source,
+            "seed": job.seed,
+            "namesProcess": "process" in job.source,
+            "graceMs": min(_GRACE_MS, job.timeout_ms // 2),
+            "endOfLog": self._end_of_log,
+            "environment": _ENVIRONMENT,
+            "nodeVersion": node22.version(),
+        }
+
     def _listen(self) -> bool:
-        """Whether the script said how it ended."""
-        while line := self._messages.readline(_MAX_MESSAGE_BYTES):
+        """Serves the script to its end. It is False if the process died without saying how."""
+        while line := self._process.stderr.readline(_MAX_MESSAGE_BYTES):
             noise, mark, message = line.partition(_MARK)
             self._tail = (self._tail + noise[-_TAIL_BYTES:])[-_TAIL_BYTES:]
             try:
-                if mark and self._handle(message):
+                if mark and self._handle(*_parsed(message)):
                     return True
             except (ValueError, TypeError, RecursionError):
                 self._ending.error = "the script gave a value that is too large or too deep"
                 return True
         return False
 
-    def _handle(self, message: bytes) -> bool:
-        name, *arguments = _plain(json.loads(message))
-        if name == "start" and not self._has_started:
-            self._start_the_clock()
-            self._reply({"value": {**self._job.settings, "openHosts": list(self._job.hosts)}})
-        elif name == "return":
-            if len(message) > _MAX_OUTPUT_BYTES:
-                self._ending.error = "the script returned more than 8 MiB; emit an artifact"
-            (self._ending.output,) = arguments
-        elif name == "throw":
-            text, stack = map(str, arguments)
-            self._failed(text[:_TAIL_BYTES], stack)
+    def _handle(self, name: str, *arguments: Json) -> bool:
+        if name in _ENDINGS:
+            is_quiet, *details = arguments
+            self._ended(name, details)
+            self.is_reusable = is_quiet is True and not self._ending.timed_out
+        elif name == "start" and not self._has_started:  # Deno's start-up is not the script's time.
+            self._has_started = True
+            self._watchdog.set(self._job.timeout_ms / 1000)
         else:
-            try:
-                self._reply({"value": self._serve(name, arguments)})
-            except Failure as failure:
-                self._reply({"code": failure.code, "message": failure.message})
-        return name in ("return", "throw")
+            self._process.send(self._reply_to(name, list(arguments)))
+        return name in _ENDINGS
 
-    def _start_the_clock(self) -> None:
-        """Deno's own start-up is not the script's time."""
-        self._has_started = True
-        self._watchdog.cancel()
-        self._watchdog = threading.Timer(self._job.timeout_ms / 1000, self._time_out)
-        self._watchdog.start()
+    def _reply_to(self, name: str, arguments: list[Json]) -> Json:
+        try:
+            if name == "egress":
+                return {"value": self._may_fetch(*map(str, arguments))}
+            with self._watchdog.paused():  # A live run may ask at the terminal.
+                return {"value": self._serve(name, arguments)}
+        except Failure as failure:
+            return {"code": failure.code, "message": failure.message}
 
-    def _reply(self, reply: Json) -> None:
-        with suppress(OSError):  # it has just been killed
-            self._replies.write(json.dumps(reply).encode() + b"\n")
-            self._replies.flush()
+    def _may_fetch(self, hostname: str, with_port: str) -> bool:
+        """It is False where the platform answers 403. A host that is closed only here raises."""
+        if hostname in self._job.hosts or with_port in self._job.hosts:
+            return True
+        if hostname in self._job.declared_hosts:
+            message = f"scripts have no network here; pass --allow-egress to reach {hostname}"
+        elif node22.may_be_default_host(hostname):
+            message = (
+                f"the platform may allow {hostname} as a default host, but it is closed here; "
+                "list it in `egress.allowDomains` and pass --allow-egress"
+            )
+        else:
+            refused = self._ending.refused_hosts
+            if hostname not in refused and len(refused) < _MAX_REFUSED_HOSTS:
+                refused.append(hostname)
+            return False
+        raise Failure("NETWORK_CLOSED", f"{message}, or mock the step")
 
-    def _read_log(self, log: IO[bytes]) -> None:
-        data = log.read(_MAX_LOG_BYTES + 1)
-        self._ending.logs = data[:_MAX_LOG_BYTES]
-        if len(data) > _MAX_LOG_BYTES:
-            self._ending.error = "the script wrote more than 25 MB of logs"
-            self._process.kill()
+    def _ended(self, how: str, details: list[Json]) -> None:
+        if how == "return":
+            (text,) = map(str, details)
+            if len(text.encode(errors="replace")) > _MAX_OUTPUT_BYTES:
+                self._ending.error = "the script returned more than 8 MiB; emit an artifact"
+            else:
+                self._ending.output = _parsed(text)
+        elif how == "throw":
+            text, stack = map(str, details)
+            self._failed(errors.explained(text[:_TAIL_BYTES]), stack)
+        elif how == "stuck":
+            self._failed("the script waits for a promise that nothing can resolve")
+        else:
+            self._exited(*details)
+
+    def _exited(self, status: Json) -> None:
+        ending = f"exited with status {status}" if status else "ended without returning"
+        self._failed(f"the script {ending}")
+
+    def _crashed(self, status: int) -> None:
+        if self._ending.error is not None:
+            return
+        if status < 0 or b"out of memory" in self._tail.lower():
+            self._ending.error = "the script ran out of memory or disk space, or was killed"
+        else:
+            self._exited(status)
+
+    def _failed(self, cause: str, stack: str = "") -> None:
+        """As on the platform, the error carries the end of standard error."""
+        tail = self._tail.decode(errors="replace").strip()
+        message = f"{cause}\nStandard error ended with:\n{tail}" if tail else cause
+        self._ending.error = errors.without_folders(message, self._process.home)
+        self._ending.line = errors.line_in(stack)
+
+    def _read_log(self) -> None:
+        log, end = bytearray(), self._end_of_log.encode()
+        while not log.endswith(end) and (piece := self._process.read_output()):
+            log += piece
+            if len(log) > _MAX_LOG_BYTES + len(end):
+                self._ending.error = "the script wrote more than 25 MB of logs"
+                self._process.kill()
+                break
+        self._ending.logs = bytes(log.removesuffix(end)[:_MAX_LOG_BYTES])
 
     def _time_out(self) -> None:
         self._ending.timed_out = True
         self._process.kill()
 
-    def _crashed(self, status: int | None) -> None:
-        tail = self._tail.decode(errors="replace").strip()
-        if "out of memory" in tail.lower() or (status or 0) < 0:
-            self._failed("the script ran out of memory or disk space, or was killed", "")
-        elif "promise never resolved" in tail:
-            self._failed("the script waits for a promise that nothing can resolve", "")
-        else:
-            ending = f"exited with status {status}" if status else "ended without returning"
-            self._failed(f"the script {ending}" + (f": {tail}" if tail else ""), tail)
 
-    def _failed(self, message: str, stack: str) -> None:
-        found = _LINE.search(stack)
-        self._ending.error, self._ending.line = message, int(found[1][:9]) if found else None
+def _parsed(text: str | bytes) -> Json:
+    return _plain(json.loads(text))
 
 
 def _plain(value: Json, depth: int = 0) -> Json:
-    """As the rest of the interpreter expects JSON to be. Raises RecursionError if it is deep."""
+    """Gives numbers the form that the interpreter expects. Raises RecursionError if it is deep."""
     if depth > _MAX_DEPTH:
         raise RecursionError
     if isinstance(value, list):

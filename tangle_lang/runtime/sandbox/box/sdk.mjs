@@ -1,0 +1,5 @@
+// The Sandbox SDK.
+
+import { needsThePlatform } from "./offline.mjs";
+
+export const Sandbox = needsThePlatform("Sandbox");
