@@ -37,7 +37,6 @@ CHECKS: dict[str, tuple[str, ...]] = {
     "data.comparisons": ("condition",),
     "logic.loops": ("loop",),
     "logic.joins": ("branching",),
-    "logic.choices": (tree.Decision.kind,),
     "logic.failures": ("error read",),
     "agents.verdicts": ("condition on a step",),
     "agents.checkouts": ("sandbox agent",),

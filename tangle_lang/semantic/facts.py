@@ -46,7 +46,7 @@ def subject_of(read: Read) -> Hashable:
     return (read.step, read.fields) if read.step else (read.path.root, read.path.segments)
 
 
-def is_fact(test: Test) -> bool:
+def _is_fact(test: Test) -> bool:
     """Whether its condition cannot hold without it, and we can reason about it."""
     return test.decisive and _is_plain(test.value)
 
@@ -59,7 +59,7 @@ def facts_of(predicate: Predicate | None) -> Facts:
     return _keyed(
         Fact(subject_of(test.read), test.comparison, test.negated, test.node.span, test.read.step)
         for test in (predicate.tests if predicate else ())
-        if is_fact(test)
+        if _is_fact(test)
     )
 
 

@@ -10,7 +10,6 @@ ASK = "- id: ask\n  decision: { title: t, options: [a, b] }\n"
 POST = "notify: { url: 'https://example.com' }"
 THINK = "agent.run: { profile: p, prompt: p }"
 TIMER = "wait.timer: { seconds: 1 }"
-ABORT = "script.run: { source: 'export default () => { throw new Error(); }' }"
 
 
 def after_asking(*steps):
@@ -68,8 +67,6 @@ NOISY = [
         "not_expanded",
         f"- {{ {TIMER}, if: {{ path: trigger.a, op: eq, value: '${{trigger.b}}' }} }}",
     ),
-    ("choice_gates_nothing", ASK + f"- {{ if: {chose('a')}, {THINK} }}\n- {POST}"),
-    ("choice_gates_nothing", ASK + "- integration.invoke: { path: acme.orders.cancel }"),
     ("join_never_releases", ASK + f"- {{ needs: [{edge('a')}, {edge('a', 'neq')}], {TIMER} }}"),
     (
         "join_never_releases",
@@ -121,10 +118,6 @@ NOISY = [
     ("template_literal", script(RUN + "`${a} and ${b}`")),
     ("join_never_releases", f"- {{ join: any_failed, {POST} }}"),
     ("cron_mistake", cron("0 0 30 2 *")),
-    (
-        "choice_gates_nothing",
-        ASK + f"- {{ if: {chose('b')}, {ABORT}, onError: continue }}\n- {POST}",
-    ),
     ("cron_mistake", cron("0 9 1-7 * 1")),
 ]
 QUIET = [
@@ -136,13 +129,6 @@ QUIET = [
     payload("if: the weather holds"),
     payload("retry: 3"),
     payload("text: '{{ name }} and $steps'"),
-    ASK + f"- {{ needs: [{edge('a')}], {THINK} }}\n- {POST}",
-    ASK + "- notify: { url: 'https://example.com', payload: { a: '${steps.ask.choice}' } }",
-    after_asking(
-        "script.run: { source: export default JSON.parse, input: '${steps.ask}' }",
-        f"{{ if: {{ path: 'steps[1].go', op: truthy }}, {POST} }}",
-    ),
-    ASK + "- integration.invoke: { path: acme.orders.list }",
     after_asking(
         f"{{ id: x, if: {chose('a')}, {TIMER} }}",
         f"{{ id: y, needs: [ask], if: {chose('b')}, {TIMER} }}",
@@ -161,7 +147,6 @@ QUIET = [
     script(RUN + "fetch('https://api.' + process.env.HOST) /* HubClient.fromEnv() */"),
     cron("0 9 * * SAT-SUN"),
     payload("price: 9.90"),
-    ASK + f"- {{ if: {{ path: 'steps[0].timedOut', op: truthy }}, {POST} }}",
     """
     - agent.run: { profile: p, prompt: p, resume: true }
     - sandbox.snapshot: { sandbox: "${steps[0].sandboxId}" }
@@ -170,7 +155,6 @@ QUIET = [
     cron("* 9-17 * * 1-5"),
     cron("0 0 29 2 *"),
     verdict("Open a pull request and give its link.", "https://github.com"),
-    ASK + f"- {{ if: {chose('b')}, {ABORT} }}\n- {POST}",
     """
     - script.run:
         source: >
@@ -218,17 +202,6 @@ def test_a_guarded_exit_is_fine_when_guards_are_judged_afresh():
     """
     assert found(text, rejudge_guards=False) == [("guarded_loop_exit", "when")]
     assert found(text) == []
-
-
-def test_an_unknown_operator_may_keep_two_pauses_apart():
-    text = """
-        - if: { path: trigger.title, op: startsWith, value: WIP }
-          wait.timer: { seconds: 1 }
-        - needs: []
-          if: { not: { path: trigger.title, op: startsWith, value: WIP } }
-          wait.timer: { seconds: 1 }
-    """
-    assert found(text) == [("invalid_value", "startsWith")] * 2
 
 
 def test_a_loop_head_that_only_its_back_edge_can_release_is_not_dead():

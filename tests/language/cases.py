@@ -352,7 +352,7 @@ OTHER_LEAVES = [
         "conflicting_keys",
         SCRIPT,
         "execution: isolate, egress: { allowDomains: [] }",
-        "execution: isolate",
+        "egress: { allowDomains: [] }",
     ),
     rule("missing_key", "- sandbox.snapshot: { @ }", "", "sandbox: sbx_1"),
     limit("- integration.invoke: { path: @ }", "acme", "acme.things.list"),

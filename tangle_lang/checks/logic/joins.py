@@ -1,14 +1,12 @@
-"""Steps that no run can reach, and pauses that can meet."""
+"""Steps that no run can reach, or that only a failure does."""
 
-from collections.abc import Hashable, Iterator
-from itertools import combinations
+from collections.abc import Iterator
 
 from tangle_lang.base.wording import quote
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
-from tangle_lang.model.kinds import KINDS
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.semantic.facts import Facts, conflict, facts_of, is_fact, requirements
-from tangle_lang.semantic.tree import Step, is_known
+from tangle_lang.semantic.facts import Facts, conflict, requirements
+from tangle_lang.semantic.tree import Step
 from tangle_lang.syntax.nodes import key_at
 
 NEVER_RELEASED = Rule(
@@ -31,20 +29,6 @@ NEVER_RELEASED = Rule(
       agent.run: { profile: writer, prompt: Report. }
     """,
 )
-OVERLAPPING_WAITS = Rule(
-    "overlapping_waits",
-    "warning",
-    "logic",
-    """Two decisions or waits lie on parallel branches, but a run parks on only one at a time.
-    While it waits for the first, it misses the second one's event.""",
-    """
-    - id: legal
-      decision: { title: Legal sign-off?, options: [yes, no] }
-    - id: finance
-      needs: [{+legal+}]
-      decision: { title: Finance sign-off?, options: [yes, no] }
-    """,
-)
 IMPLICIT_AFTER_HANDLER = Rule(
     "implicit_after_handler",
     "hint",
@@ -61,8 +45,6 @@ IMPLICIT_AFTER_HANDLER = Rule(
     """,
 )
 
-_PAUSES = [kind for kind, config in KINDS.items() if config.family in ("wait", "decision")]
-
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     steps, graph = analysis.program.steps, analysis.graph
@@ -71,12 +53,8 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
     handlers = [step for step in steps if step.join == "any_failed"]
     yield from filter(None, (_idle_handler(analysis, step) for step in handlers))
     yield from _below_handlers(analysis)
-    pauses = [step for step in steps if step.action.kind in _PAUSES]
-    is_routed = any(edge.when or edge.target.join != "all" for edge in graph.edges)
-    if is_routed or len(pauses) > 1:
-        needed = requirements(analysis)
-        yield from _exclusive_routes(analysis, needed)
-        yield from _overlaps(analysis, pauses, needed)
+    if any(edge.when or edge.target.join != "all" for edge in graph.edges):
+        yield from _exclusive_routes(analysis, requirements(analysis))
 
 
 def _below_handlers(analysis: Analysis) -> Iterator[Diagnostic]:
@@ -128,45 +106,3 @@ def _can_be_entered_from_behind(analysis: Analysis, step: Step) -> bool:
     graph = analysis.graph
     loop = (each for each in graph.route_to(step) if graph.leads(step, each))
     return any(each.join != "all" for each in loop)
-
-
-def _overlaps(
-    analysis: Analysis, pauses: list[Step], needed: dict[Step, Facts]
-) -> Iterator[Diagnostic]:
-    graph, reported = analysis.graph, set()
-    for first, second in combinations(pauses, 2):
-        if second in reported or graph.leads(first, second) or graph.leads(second, first):
-            continue
-        if not _look_exclusive(analysis, first, second, needed):
-            reported.add(second)
-            yield OVERLAPPING_WAITS.at(
-                analysis.source_map.key(second.action),
-                f"this can park while {quote(first.id)} does, but a run parks on one at a time",
-                f"add {quote(first.id)} to `needs`",
-                related=[Related(analysis.source_map.key(first.action), "the other pause")],
-            )
-
-
-def _look_exclusive(
-    analysis: Analysis, first: Step, second: Step, needed: dict[Step, Facts]
-) -> bool:
-    """Whether two steps depend on the same data in different ways, as the arms of a choice do."""
-    if _has_loose_guard(analysis, first, second) or _has_loose_guard(analysis, second, first):
-        return True
-    one, other = (needed[step] | facts_of(analysis.if_of(step.action)) for step in (first, second))
-    return not _own_subjects(one, other).isdisjoint(_own_subjects(other, one))
-
-
-def _own_subjects(facts: Facts, others: Facts) -> set[Hashable]:
-    return {fact.subject for key, fact in facts.items() if key not in others}
-
-
-def _has_loose_guard(analysis: Analysis, step: Step, other: Step) -> bool:
-    """Whether a condition that the facts do not capture stands on the way to only this step."""
-    own = set(analysis.graph.route_to(step)) - set(analysis.graph.route_to(other))
-    guards = [analysis.guard_of(edge) for each in own for edge in each.needs]
-    predicates = [each for each in (analysis.if_of(step.action), *guards) if each]
-    has_choice = any(each.join != "all" and len(each.needs) > 1 for each in own)
-    return has_choice or not all(
-        is_known(each.condition) and all(map(is_fact, each.tests)) for each in predicates
-    )

@@ -7,7 +7,6 @@ from tangle_lang.base.values import Json
 from tangle_lang.base.wording import quote
 from tangle_lang.diagnostics.findings import Diagnostic, Fix, Related, Rule, replace
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.semantic.effects import writes
 from tangle_lang.semantic.facts import facts_of
 from tangle_lang.semantic.sites import Predicate
 from tangle_lang.semantic.tree import Need, Step
@@ -30,20 +29,6 @@ GUARDED_LOOP_EXIT = Rule(
     - [-needs: [{ id: ask, when: { path: steps.ask.choice, op: eq, value: ship } }]-]{+needs: [ask]
       if: { path: steps.ask.choice, op: eq, value: ship }+}
       notify: { url: "https://example.com/ship", secret: wns_ship }
-    """,
-)
-WRITES_EVERY_ROUND = Rule(
-    "writes_every_round",
-    "hint",
-    "logic",
-    """A step that writes follows a loop with no guard and no `if`. It does not wait for the loop to
-    end: it runs in every round.""",
-    """
-    - id: ask
-      needs: [{ id: ask, when: { path: steps.ask.choice, op: eq, value: later } }]
-      decision: { title: Ship it?, options: [ship, later] }
-    - {+if: { path: steps.ask.choice, op: eq, value: ship }
-      +}notify: { url: "https://example.com/ship", payload: { choice: "${steps.ask.choice}" } }
     """,
 )
 NO_SECOND_ROUND = Rule(
@@ -69,10 +54,8 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
     if analysis.program.max_node_visits == 1 and (budget := analysis.root.get("maxNodeVisits")):
         message = "this allows no second round, so the run fails when its loop repeats"
         yield NO_SECOND_ROUND.at(budget.span, message, "write the most rounds that you expect")
-    rerun = _rerun_steps(analysis)
-    yield from _repeated_writes(analysis, rerun)
     if not analysis.environment.rejudge_guards:
-        yield from _guarded_exits(analysis, rerun)
+        yield from _guarded_exits(analysis, _rerun_steps(analysis))
 
 
 def _rerun_steps(analysis: Analysis) -> set[Step]:
@@ -87,16 +70,6 @@ def _rerun_steps(analysis: Analysis) -> set[Step]:
         if graph.reach.on_cycle(step.index) or (follows and unconditional):
             rerun.add(step)
     return rerun
-
-
-def _repeated_writes(analysis: Analysis, rerun: set[Step]) -> Iterator[Diagnostic]:
-    for step in analysis.program.steps:
-        is_after_loop = step in rerun and not analysis.graph.reach.on_cycle(step.index)
-        action = step.action
-        if is_after_loop and not action.condition and writes(action):
-            message = "this runs in every round of the loop above it"
-            advice = "add an `if` that holds in the last round"
-            yield WRITES_EVERY_ROUND.at(analysis.source_map.step(step), message, advice)
 
 
 def _guarded_exits(analysis: Analysis, rerun: set[Step]) -> Iterator[Diagnostic]:
