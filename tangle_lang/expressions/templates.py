@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.source import Span
 from tangle_lang.diagnostics.findings import Edit
-from tangle_lang.expressions.faults import Fault
+from tangle_lang.expressions.faults import Fault, explain
 from tangle_lang.expressions.parser import MAX_LENGTH, parse_expression
 from tangle_lang.expressions.tree import Expression, paths_in
 
@@ -44,24 +44,24 @@ def is_one_expression(text: str) -> bool:
 
 def _hole(found: re.Match[str]) -> Hole:
     start, end = found.span()
-    parsed = _parsed(found)
+    body = found["body"] or found["stray_quote"]
+    parsed = parse_expression(body) if body and not body.isspace() else None
+    if parsed is None:
+        return Hole(start, end, start + 2, None, _malformed(found))
     if isinstance(parsed, Fault):
-        return Hole(start, end, start + 2, None, parsed)
+        return Hole(start, end, start + 2, None, parsed.moved(start + 2))
     return Hole(start, end, start + 2, parsed, None)
 
 
-def _parsed(hole: re.Match[str]) -> Expression | Fault:
-    if hole.lastgroup is None:
-        if _NESTED.match(hole.string, hole.start()):
-            return Fault(hole.span(), "expressions cannot be nested", "look the key up in a script")
-        return Fault(hole.span(), "this expression is never closed", "end it with `}`")
-    body = hole[hole.lastgroup]
+def _malformed(hole: re.Match[str]) -> Fault:
+    """Why a hole has no expression in it."""
     if hole.lastgroup == "doubled":
-        return _github_habit(hole.span(), body)
-    parsed = parse_expression(body)
-    if not isinstance(parsed, Fault):
-        return parsed
-    return parsed.moved(hole.start() + 2) if body.strip() else parsed._replace(span=hole.span())
+        return _github_habit(hole.span(), hole["doubled"])
+    if hole.lastgroup:
+        return explain("", 0)._replace(span=hole.span())
+    if _NESTED.match(hole.string, hole.start()):
+        return Fault(hole.span(), "expressions cannot be nested", "look the key up in a script")
+    return Fault(hole.span(), "this expression is never closed", "end it with `}`")
 
 
 def _github_habit(span: Span, body: str) -> Fault:
