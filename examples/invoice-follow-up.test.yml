@@ -28,3 +28,9 @@ cases:
     answers:
       overdue: [{ choice: write-off }]
     expect: { status: succeeded, ran: [payment, overdue] }
+
+properties:
+  - name: no reminder goes out unless a person chose it
+    before: remind
+    that: [{ path: steps.overdue.choice, op: eq, value: remind }]
+  - { name: a customer is reminded only once, step: remind, atMost: 1 }

@@ -55,3 +55,12 @@ cases:
       error: CYCLE_BUDGET_EXCEEDED
       steps:
         draft: { visits: 4 }
+
+properties:
+  - name: nothing is published unless the editor and a person both agree
+    before: publish
+    that:
+      - { path: steps.edit.text, op: contains, value: "VERDICT: ready" }
+      - { path: 'steps["sign-off"].choice', op: eq, value: publish }
+  - { name: the notes can be published, step: publish, possible: true }
+  - { name: it never waits for ever, ends: [succeeded, failed] }

@@ -29,7 +29,7 @@ def _percentage(
 @click.command("test")
 @click.argument("paths", nargs=-1, type=common.FILE)
 @click.option("-k", "words", metavar="TEXT", help="Only the cases whose name holds this text.")
-@click.option("--case", "names", metavar="NAME", multiple=True, help="Only the case of this name.")
+@click.option("--case", "names", metavar="NAME", multiple=True, help="Only this case or property.")
 @click.option("--list", "only_list", is_flag=True, help="List the cases, and run none.")
 @click.option(
     "--format",
@@ -53,7 +53,7 @@ def _percentage(
     "-v", "--verbose", is_flag=True, help="Name each case with its notes, and show failing runs."
 )
 @click.option(
-    "--init", type=click.Path(readable=False), help="Write a first test for this workflow."
+    "--init", type=click.Path(readable=False), help="Write cases that cover this workflow."
 )
 @running.egress_option
 @common.rejudge_option

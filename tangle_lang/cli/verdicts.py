@@ -1,6 +1,7 @@
 """Shows test results to people."""
 
 import operator
+from collections import Counter
 from collections.abc import Iterator
 from itertools import takewhile
 
@@ -15,7 +16,7 @@ from tangle_lang.diagnostics.findings import Diagnostic
 from tangle_lang.expressions.conditions import MISSING
 from tangle_lang.testing.batches import Batch
 from tangle_lang.testing.coverage import TOPICS, Coverage
-from tangle_lang.testing.mismatch import shown
+from tangle_lang.testing.mismatch import as_case, shown
 from tangle_lang.testing.results import CaseFailure, CaseResult
 
 _WIDEST = 400
@@ -23,7 +24,8 @@ _LEAD = 80
 
 
 def show_case(result: CaseResult, verbose: bool, secrets: Secrets) -> None:
-    if not result.failures and not verbose:
+    is_vacuous = result.case.kind == "property" and result.notes
+    if not (result.failures or verbose or is_vacuous):
         return
     word, colour = ("FAILED", "red") if result.failures else ("passed", "green")
     case = result.case
@@ -33,18 +35,25 @@ def show_case(result: CaseResult, verbose: bool, secrets: Secrets) -> None:
             _echo(f"    note: {printable(remark)}")
     for failure in result.failures:
         _show_failure(result, failure, secrets)
+    example = result.counterexample
+    if example:
+        _echo("The shortest run that breaks it:\n" if example.case else "One of the runs:\n")
     for run in result.failed_runs:
         timeline = Timeline(secrets)
-        if verbose:
+        if verbose or example:
             timeline.show(run)
             _echo("")
         else:
             _echo("\n".join([*timeline.ending(run), ""]))
+    if example and example.case:
+        _echo("To keep this run as a test, paste it under `cases`:\n")
+        _echo("\n".join(map(printable, as_case(example.case).split("\n"))))
 
 
 def _show_failure(result: CaseResult, failure: CaseFailure, secrets: Secrets) -> None:
     span, message, advice = failure.span, failure.message, failure.help
-    fault = Diagnostic("expect", "error", "tooling", span, message, advice, path=failure.path)
+    code = "expect" if result.case.kind == "case" else "property"
+    fault = Diagnostic(code, "error", "tooling", span, message, advice, path=failure.path)
     margin = " " * len(str(failure.range.line))
     excerpt = annotate(result.source, fault, secrets).rstrip("\n")
     _echo("\n".join([excerpt, *(f"{margin} = {line}" for line in _comparison(failure)), ""]))
@@ -84,7 +93,9 @@ def show_summary(batch: Batch, with_coverage: bool) -> None:
     parts = [f"{passed:,} passed", *([f"{batch.failed:,} failed"] if batch.failed else [])]
     sentences = []
     if batch.results:
-        sentences.append(f"Ran {plural(len(batch.results), 'case')}: {series(parts)}.")
+        kinds = Counter(result.case.kind for result in batch.results)
+        counts = [plural(count, kind) for kind, count in sorted(kinds.items())]
+        sentences.append(f"Ran {series(counts)}: {series(parts)}.")
     if refused:
         sentences.append(f"Could not run {plural(refused, 'file')} with errors.")
     if sentences:

@@ -2,6 +2,7 @@
 
 from tangle_lang.base.times import instant, milliseconds
 from tangle_lang.base.values import Json
+from tangle_lang.runtime.results import Run
 from tangle_lang.runtime.scenario import Answer, Delivery, Fixtures, Mock, SigningKey
 
 
@@ -35,6 +36,12 @@ def written_delivery(delivery: Delivery) -> Json:
     if delivery.kind != "provider_event":
         return {delivery.kind: delivery.body}
     return {"provider": delivery.provider, "event": delivery.event, "payload": delivery.body}
+
+
+def written_events(events: Json, run: Run) -> Json:
+    """Marks the events that a run did not take, as a test case has to."""
+    pairs = zip(events, run.events, strict=True)
+    return [event if result.taken_by else event | {"taken": False} for event, result in pairs]
 
 
 def body_of(written: Json, key: str) -> Json:

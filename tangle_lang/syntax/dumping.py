@@ -4,12 +4,15 @@ import io
 import re
 
 from ruamel.yaml import YAML
-from ruamel.yaml.nodes import ScalarNode
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
+from ruamel.yaml.emitter import RoundTripEmitter
+from ruamel.yaml.nodes import Node, ScalarNode
 from ruamel.yaml.representer import RoundTripRepresenter
 
-from tangle_lang.base.values import Json
+from tangle_lang.base.values import Json, compact_json
 
 _TEXT = "tag:yaml.org,2002:str"
+_WIDEST_FLOW = 64
 _PLAIN = re.compile(r"(?!(?i:null|true|false)$)[A-Za-z_][\w ./@-]*(?<! )", re.ASCII)
 
 
@@ -27,18 +30,45 @@ class _Representer(RoundTripRepresenter):
             return self.represent_scalar(_TEXT, text, style="|")
         return self.represent_scalar(_TEXT, text, style='"')
 
+    def represent_object(self, data: dict[str, Json]) -> Node:
+        return self.represent_mapping("tag:yaml.org,2002:map", data, _fits_on_a_line(data))
+
+    def represent_array(self, data: list[Json]) -> Node:
+        return self.represent_sequence("tag:yaml.org,2002:seq", data, _fits_on_a_line(data))
+
     def represent_null(self, _: None) -> ScalarNode:
         return self.represent_scalar("tag:yaml.org,2002:null", "null")
 
 
+_Representer.add_representer(dict, _Representer.represent_object)
+_Representer.add_representer(list, _Representer.represent_array)
 _Representer.add_representer(str, _Representer.represent_text)
 _Representer.add_representer(type(None), _Representer.represent_null)
 
 
+class _Emitter(RoundTripEmitter):
+    def expect_flow_mapping(self, single: bool | None = False, *more: Json, **named: Json) -> None:
+        """Keeps the braces of a mapping with one key, which the library drops inside a list."""
+        super().expect_flow_mapping(False, *more, **named)
+
+
+def _fits_on_a_line(data: Json) -> bool:
+    return len(data) < _WIDEST_FLOW and len(compact_json(data)) <= _WIDEST_FLOW
+
+
 def to_yaml(data: Json) -> str:
+    """Writes block style, with each small list or mapping inside it on one line."""
     yaml, stream = YAML(), io.StringIO()
     yaml.Representer = _Representer
+    yaml.Emitter = _Emitter
     yaml.width = 1 << 30
     yaml.indent(mapping=2, sequence=4, offset=2)
-    yaml.dump(data, stream)
+    yaml.dump(_in_blocks(data), stream)
     return stream.getvalue()
+
+
+def _in_blocks(data: Json) -> Json:
+    """The round-trip classes keep block style, however small they are."""
+    if isinstance(data, list):
+        return CommentedSeq(CommentedMap(each) if isinstance(each, dict) else each for each in data)
+    return CommentedMap(data) if isinstance(data, dict) else data

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
+from itertools import groupby
 from typing import NamedTuple
 
 from tangle_lang.base.redaction import Secrets
@@ -80,7 +81,14 @@ class Batch:
 
     def run(self, now: datetime, strict: bool = False) -> Iterator[CaseResult]:
         """With `strict`, a case also fails on any note, and on any path that reads nothing."""
-        for suite, case in self._chosen:
+        for suite, chosen in groupby(self._chosen, key=lambda pair: pair[0]):
+            yield from self._run_suite(suite, [case for _, case in chosen], now, strict)
+            suite.close()
+
+    def _run_suite(
+        self, suite: Suite, cases: list[Case], now: datetime, strict: bool
+    ) -> Iterator[CaseResult]:
+        for case in cases:
             try:
                 result, runs = suite.run(case, now, strict)
             except RefusedError as error:

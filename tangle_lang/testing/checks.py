@@ -24,14 +24,16 @@ def check_tests(source: Source, loader: WorkflowLoader) -> Checked:
     validation = Validation(document, shape_of(TestFile))
     workflow, faults = load_named(source, root.text("workflow"), loader)
     cases, defaults = root.elements("cases"), list(filter(None, [root.get("defaults")]))
+    properties = root.elements("properties")
     scenarios = [*defaults, *chain.from_iterable(map(_runs_of, cases))]
     expectations = ExpectationChecker(source, workflow)
     findings = chain(
         validation.diagnostics,
         faults,
-        _duplicates(cases),
+        _duplicates(cases, properties),
         _empty_cases(cases, validation.faulty),
         *(expectations.findings(_runs_of(case), defaults) for case in cases),
+        *map(expectations.findings_of_property, properties),
     )
     checker = ScenarioChecker(source, workflow, loader, scenarios, is_test=True)
     return checked(document, checker, findings)
@@ -41,14 +43,20 @@ def _runs_of(case: Node) -> list[Node]:
     return [case, *case.elements("then")]
 
 
-def _duplicates(cases: list[Node]) -> Findings:
-    names: dict[str, Scalar] = {}
-    for name in filter(None, (case.text("name") for case in cases)):
-        if first := names.get(name.value):
-            message = f"there is already a case named {quote(name.value)}"
+def _duplicates(cases: list[Node], properties: list[Node]) -> Findings:
+    named = [
+        (name, kind)
+        for kind, nodes in (("case", cases), ("property", properties))
+        for node in nodes
+        if (name := node.text("name"))
+    ]
+    firsts: dict[str, tuple[Scalar, str]] = {}
+    for name, kind in sorted(named, key=lambda each: each[0].start):
+        first, first_kind = firsts.setdefault(name.value, (name, kind))
+        if first is not name:
+            message = f"there is already a {first_kind} named {quote(name.value)}"
             related = [Related(first.span, "the first is here")]
             yield rules.DUPLICATE_CASE.at(name.span, message, "rename one", related=related)
-        names.setdefault(name.value, name)
 
 
 def _empty_cases(cases: list[Node], faulty: set[KeyPath]) -> Findings:

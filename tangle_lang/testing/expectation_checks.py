@@ -22,9 +22,11 @@ from tangle_lang.syntax.offsets import span_in
 from tangle_lang.testing.result_types import BY_STEP, ROOTS, ResultTypes
 from tangle_lang.testing.rules import INVALID_EXPECTATION
 
+_PROPERTY_ROOTS = ("steps", "trigger")
+
 
 class ExpectationChecker:
-    """Checks the `expect` of each case in one file. With no program, it checks only syntax."""
+    """Checks the expectations and properties of one file. With no program, it checks syntax."""
 
     def __init__(self, source: Source, workflow: LoadedWorkflow | None) -> None:
         self._source = source
@@ -38,6 +40,28 @@ class ExpectationChecker:
                 given = [each.value for each in [*defaults, *runs]]
                 found = list(self._expectation(expect, ResultTypes(self._workflow, given)))
             yield from found
+
+    def findings_of_property(self, written: Node) -> Findings:
+        types = self._declared
+        for name in filter(None, map(written.text, ("before", "step"))):
+            yield from check_step_name(name, types.steps if types else ())
+        for comparison in chain.from_iterable(map(_comparisons, written.elements("that"))):
+            yield from list(self._undecidable(comparison)) or self._comparison(comparison, types)
+
+    def _undecidable(self, comparison: Node) -> Findings:
+        """The search follows only the trigger and the latest output of each step."""
+        written = comparison.text("path")
+        if not written or not isinstance(path := parse_path(written.value), Path):
+            return
+        if path.root not in _PROPERTY_ROOTS:
+            advice = f"read {listing(_PROPERTY_ROOTS, 'or')}"
+            advice += ", or test this in a case" if path.root in ROOTS else ""
+            advice = did_you_mean(suggest(path.root, _PROPERTY_ROOTS), advice)
+            message = f"a property cannot read {quote(path.root)}"
+            yield INVALID_EXPECTATION.at(self._at(written, path.spans[0]), message, advice)
+        elif path.root == "steps" and path.segments[:1] in ((), (None,)):
+            message = "a property cannot read all the steps at once"
+            yield INVALID_EXPECTATION.at(written.span, message, "name one step by its id")
 
     def _expectation(self, expect: Node, types: ResultTypes | None) -> Findings:
         for name in expect.texts("missed"):

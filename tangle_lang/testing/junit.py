@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 from tangle_lang.expressions.conditions import MISSING
 from tangle_lang.testing.batches import Batch
-from tangle_lang.testing.mismatch import shown
+from tangle_lang.testing.mismatch import as_case, shown
 from tangle_lang.testing.results import CaseFailure, CaseResult
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -37,12 +37,14 @@ def _class_name(file: str) -> str:
 
 
 def _case(result: CaseResult) -> Element:
-    file, name, line, _ = result.case
+    file, name, line, *_ = result.case
     case = Element("testcase", name=name, classname=_class_name(file), file=file, line=str(line))
     case.set("time", f"{result.duration:.4f}")
     if result.failures:
         entry = SubElement(case, "failure", message=result.failures[0].message)
         entry.text = "\n".join(_failure_text(file, each) for each in result.failures)
+        if (example := result.counterexample) and example.case:
+            entry.text += f"\n\n{as_case(example.case)}"
     if remarks := result.missed + result.notes:
         SubElement(case, "system-out").text = "\n".join(remarks)
     return case

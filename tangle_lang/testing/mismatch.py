@@ -21,3 +21,10 @@ class Mismatch(NamedTuple):
 
 def shown(value: Json) -> str:
     return "nothing" if value is MISSING else compact_json(value)
+
+
+def as_case(case: Json) -> str:
+    """Writes a case as an entry to put under `cases`."""
+    from tangle_lang.syntax.dumping import to_yaml  # its library is slow to load
+
+    return to_yaml([case])

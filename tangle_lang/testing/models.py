@@ -5,6 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from tangle_lang.model.base import Model, optional, required
 from tangle_lang.model.common import Condition, OpenMap, Text
+from tangle_lang.model.cross_field import Never, has, lacks
 from tangle_lang.model.markers import Between, Entries
 from tangle_lang.scenarios.models import Duration, Scenario
 
@@ -63,6 +64,58 @@ class Case(Scenario):
     synonyms: ClassVar[Mapping[str, str]] = {"assert": "expect", "runs": "then"}
 
 
+class Property(Model):
+    """Something that must be true of every run. It does not start from `defaults`."""
+
+    name: Text = required("What the property promises.")
+    before: Text = optional("A step. Each time that it is called, `that` must hold.")
+    that: Annotated[list[Condition], Entries(1)] = optional("Conditions on `steps` and `trigger`.")
+    step: Text = optional("The step that `atMost` or `possible` speaks of.")
+    at_most: Count = optional("The most visits of `step` in one run. A skip does not count.")
+    possible: bool = optional("Whether some run calls `step`.")
+    ends: Annotated[list[Literal["succeeded", "failed", "waiting"]], Entries(1)] = optional(
+        "All the ways in which a run may end. A run that is `waiting` waits for ever."
+    )
+
+    noun = "a property"
+    one_of = ("before", "step", "ends")
+    synonyms: ClassVar[Mapping[str, str]] = {
+        "max": "atMost",
+        "reachable": "possible",
+        "status": "ends",
+    }
+    refused: ClassVar[Mapping[str, str]] = dict.fromkeys(
+        ("trigger", "mocks", "answers", "events", "expect"),
+        "a property is judged over every run; to test one run, move this to `cases`",
+    )
+    rules = (
+        Never(
+            None,
+            has("before"),
+            lacks("that", "step", "ends", "atMost", "possible"),
+            message="`before` needs `that`",
+            help="list the conditions that must hold when the step is called",
+        ),
+        Never(
+            None,
+            has("step"),
+            lacks("atMost", "possible", "before", "ends", "that"),
+            message="`step` needs `atMost` or `possible`",
+            help="add `atMost: 1` or `possible: true`, for example",
+        ),
+        *(
+            Never(
+                key,
+                lacks(owner),
+                has("before", "step", "ends"),
+                message=f"`{key}` goes with `{owner}`",
+                help=f"name the step with `{owner}`, in a property of its own",
+            )
+            for key, owner in (("that", "before"), ("atMost", "step"), ("possible", "step"))
+        ),
+    )
+
+
 class TestFile(Model):
     """The tests of one Tangle workflow."""
 
@@ -70,7 +123,16 @@ class TestFile(Model):
 
     workflow: Text = required("The workflow's file, relative to this one.")
     defaults: Scenario = optional("What every case starts from. Mappings merge by key.")
-    cases: Annotated[list[Case], Entries(1)] = required("The cases.")
+    cases: Annotated[list[Case], Entries(1)] = optional("Single runs, with what must come of each.")
+    properties: Annotated[list[Property], Entries(1)] = optional("What must be true of every run.")
 
     noun = "a test file"
-    synonyms: ClassVar[Mapping[str, str]] = {"tests": "cases"}
+    synonyms: ClassVar[Mapping[str, str]] = {"tests": "cases", "invariants": "properties"}
+    rules = (
+        Never(
+            None,
+            lacks("cases", "properties"),
+            message="a test file needs `cases` or `properties`",
+            help="add `cases`; `tangle-lang test --init WORKFLOW` writes some",
+        ),
+    )

@@ -1,6 +1,6 @@
 """These records hold what comes of running a test case."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from tangle_lang.base.redaction import Secrets, redact
 from tangle_lang.base.source import KeyPath, Source, Span
@@ -12,18 +12,25 @@ from tangle_lang.runtime.results import Run
 
 
 class Case(NamedTuple):
+    """A case or a property, which are chosen and reported alike."""
+
     file: str
     name: str
     line: int
     position: int
-    """Its index in `cases`."""
+    """Its index in `cases`, or in `properties`."""
+    kind: Literal["case", "property"] = "case"
+
+    @property
+    def path(self) -> KeyPath:
+        return "cases" if self.kind == "case" else "properties", self.position
 
     def hidden(self, secrets: Secrets) -> "Case":
         """Hides only what looks like a credential, since tools choose a case by its name."""
         return self if secrets.show else self._replace(name=redact(self.name))
 
     def to_json(self) -> dict[str, Json]:
-        return {"file": self.file, "name": self.name, "line": self.line, "kind": "case"}
+        return {"file": self.file, "name": self.name, "line": self.line, "kind": self.kind}
 
 
 class CaseFailure(NamedTuple):
@@ -39,7 +46,8 @@ class CaseFailure(NamedTuple):
     path: KeyPath
     span: Span
     range: Range
-    run: Run
+    run: Run | None
+    """A property that could not be decided has none."""
 
     def hidden(self, secrets: Secrets) -> "CaseFailure":
         expected, actual = (secrets.hide(each, self.name) for each in (self.expected, self.actual))
@@ -58,6 +66,14 @@ class CaseFailure(NamedTuple):
         return head | self.range.to_json()
 
 
+class Counterexample(NamedTuple):
+    """The shortest run that breaks a property."""
+
+    scenario: Json
+    case: Json
+    """The run as a test case that fails for the same reason, if one run can show the fault."""
+
+
 class CaseResult(NamedTuple):
     case: Case
     source: Source
@@ -67,10 +83,11 @@ class CaseResult(NamedTuple):
     notes: list[str]
     duration: float
     """The real time that it took, in seconds."""
+    counterexample: Counterexample | None = None
 
     @property
     def failed_runs(self) -> list[Run]:
-        return list({id(each.run): each.run for each in self.failures}.values())
+        return list({id(each.run): each.run for each in self.failures if each.run}.values())
 
     def hidden(self, secrets: Secrets) -> "CaseResult":
         """Copies the result without credentials, so that no format can show or disguise one."""
@@ -78,7 +95,9 @@ class CaseResult(NamedTuple):
             return self
         for run in self.failed_runs:  # a script may have made one that no file holds
             secrets.learn(run_to_json(run))
+        example = self.counterexample
         return self._replace(
+            counterexample=example and Counterexample(*map(secrets.hide, example)),
             case=self.case.hidden(secrets),
             failures=[each.hidden(secrets) for each in self.failures],
             missed=list(map(secrets.hide_text, self.missed)),
@@ -86,10 +105,11 @@ class CaseResult(NamedTuple):
         )
 
     def to_json(self) -> dict[str, Json]:
-        return self.case.to_json() | {
+        written = self.case.to_json() | {
             "status": "failed" if self.failures else "passed",
             "duration": round(self.duration, 6),
             "failures": [failure.to_json() for failure in self.failures],
             "missed": self.missed,
             "notes": self.notes,
         }
+        return written | ({"scenario": self.counterexample.scenario} if self.counterexample else {})

@@ -12,7 +12,8 @@ DUPLICATE_CASE = Rule(
     "duplicate_case",
     "error",
     "tooling",
-    """Two cases of one test file have the same name, so reports could not tell them apart.""",
+    """Two cases or properties of one test file have the same name, so reports could not tell them
+    apart.""",
 )
 INVALID_EXPECTATION = Rule(
     "invalid_expectation",
@@ -21,5 +22,6 @@ INVALID_EXPECTATION = Rule(
     """An expectation can never look at anything: its path is malformed or cannot exist, or it
     compares values of different types. Under `not`, or as a `null`, it would pass whatever the
     workflow does. Paths are typed as in a workflow, and a call's `input` has exactly the keys of
-    its step's config.""",
+    its step's config. A property may read only `trigger` and single steps, as the search follows
+    nothing else.""",
 )

@@ -1,8 +1,9 @@
-"""Runs the cases of one test file."""
+"""Runs the cases of one test file, and judges its properties."""
 
 import time
 from collections.abc import Iterator
 from datetime import datetime
+from typing import TYPE_CHECKING, Final
 
 from tangle_lang.base.errors import FileError
 from tangle_lang.base.source import KeyPath, Source
@@ -28,8 +29,12 @@ from tangle_lang.testing.models import TestFile
 from tangle_lang.testing.results import Case, CaseFailure, CaseResult
 from tangle_lang.testing.slips import misspelt_keys
 
+if TYPE_CHECKING:
+    from tangle_lang.explore.exploration import Exploration
+
 _MERGED = ("state", "snapshots", "mocks", "hub", "answers", "workflows", "signingKeys")
 _OF_ONE_RUN = ("now", "state", "snapshots", "events", "expect")
+_KINDS: Final = (("cases", "case"), ("properties", "property"))
 _STRICT_ADVICE = "this fails the case because of `--strict`"
 
 
@@ -41,10 +46,16 @@ class Suite:
         self.source = source
         self.runner = Runner(checked.require_valid(), source, loader, options)
         self._top = Place(source, root, shape_of(TestFile), ())
-        self.cases = [
-            Case(source.name, node.value["name"], source.position(node.start).line, position)
-            for position, node in enumerate(root.elements("cases"))
-        ]
+        self._loader = loader
+        self._exploration: Exploration | None = None
+        self.cases = sorted(
+            (
+                Case(source.name, node.value["name"], source.position(node.start).line, at, kind)
+                for key, kind in _KINDS
+                for at, node in enumerate(root.elements(key))
+            ),
+            key=lambda case: case.line,
+        )
 
     def scenario_of(self, case: Case) -> Json:
         """Lays a case over the file's `defaults`."""
@@ -53,11 +64,41 @@ class Suite:
 
     def run(self, case: Case, now: datetime, strict: bool) -> tuple[CaseResult, list[RunOf]]:
         """Also gives every run, for the coverage. Raises `RefusedError` for a child's errors."""
-        started, memory = time.perf_counter(), Memory()
-        result, all_runs = CaseResult(case, self.source, [], [], [], 0), []
+        started = time.perf_counter()
+        try:
+            if case.kind == "property":
+                result, runs = self.judge(case, strict), list[RunOf]()
+            else:
+                result, runs = self._play(case, now, strict)
+        except FileError as error:  # `[workflows]` maps a child to a file that cannot be read
+            found = UNUSABLE_WORKFLOW.at(self._top.child("workflow").value_span, str(error))
+            raise RefusedError(self.source, [found._replace(path=("workflow",))]) from None
+        return result._replace(duration=time.perf_counter() - started), runs
+
+    def judge(self, case: Case, strict: bool = False) -> CaseResult:
+        """Judges a property. One search serves all those of the file."""
+        from tangle_lang.explore.exploration import Exploration  # only properties need the search
+        from tangle_lang.testing import properties
+
+        self._exploration = self._exploration or Exploration(self.runner.workflow, self._loader)
+        written, defaults = self._top.child(*case.path), self._top.root.value.get("defaults", {})
+        mismatch, note, run, example = properties.judge(
+            self._exploration, written.node.value, defaults
+        )
+        if note and strict:
+            mismatch = Mismatch((), note, help=_STRICT_ADVICE)
+        failures = [self._placed(mismatch, case.path, run)] if mismatch else []
+        return CaseResult(case, self.source, failures, [], [note] if note else [], 0, example)
+
+    def close(self) -> None:
+        """Frees the search, which can be large."""
+        self._exploration = None
+
+    def _play(self, case: Case, now: datetime, strict: bool) -> tuple[CaseResult, list[RunOf]]:
+        result, all_runs, memory = CaseResult(case, self.source, [], [], [], 0), [], Memory()
         for where, data in self._scenarios_of(case):
             clock = Clock(start_of(data, now))
-            runs = self._run(data, clock.start, memory)
+            runs = self.runner.run_with_children(data, clock.start, memory)
             all_runs += runs
             run = runs[0].run
             now = clock.moment_at(run.elapsed)
@@ -71,23 +112,16 @@ class Suite:
             result.failures.extend(self._placed(each, where, run) for each in found)
             result.missed.extend(misses.others)
             result.notes.extend(notes)
-        return result._replace(duration=time.perf_counter() - started), all_runs
+        return result, all_runs
 
     def _scenarios_of(self, case: Case) -> Iterator[tuple[KeyPath, Json]]:
-        first, where = self.scenario_of(case), ("cases", case.position)
+        first, where = self.scenario_of(case), case.path
         yield where, first
         kept = {key: value for key, value in first.items() if key not in _OF_ONE_RUN}
         for index, later in enumerate(first.get("then", ())):
             yield (*where, "then", index), _layered(kept, later)
 
-    def _run(self, data: Json, now: datetime, memory: Memory) -> list[RunOf]:
-        try:
-            return self.runner.run_with_children(data, now, memory)
-        except FileError as error:  # `[workflows]` maps a child to a file that cannot be read
-            found = UNUSABLE_WORKFLOW.at(self._top.child("workflow").value_span, str(error))
-            raise RefusedError(self.source, [found._replace(path=("workflow",))]) from None
-
-    def _placed(self, mismatch: Mismatch, where: KeyPath, run: Run) -> CaseFailure:
+    def _placed(self, mismatch: Mismatch, where: KeyPath, run: Run | None) -> CaseFailure:
         """Points at the expectation, or at the case where it has no text of its own."""
         path, message, expected, actual, advice, name = mismatch
         candidates = [(*where, *path), ("defaults", *path), (*where, "name"), where]
@@ -98,13 +132,22 @@ class Suite:
 
 
 def case_scenario(source: Source, name: str, loader: WorkflowLoader) -> tuple[LoadedWorkflow, Json]:
-    """Gives the workflow and the first scenario of a case. Raises `RefusedError` or `FileError`."""
+    """Gives the workflow, and a case's first scenario or the one that breaks a property.
+
+    Raises `RefusedError` or `FileError`.
+    """
     suite = Suite(check_tests(source, loader), loader, Options())
     cases = {case.name: case for case in suite.cases}
     if name not in cases:
         advice = did_you_mean(suggest(name, cases), f"it has {listing(cases)}")
         raise FileError(f"{source.name} has no case named {quote(name)}; {advice}")
-    return suite.runner.workflow, suite.scenario_of(cases[name])
+    if cases[name].kind == "case":
+        return suite.runner.workflow, suite.scenario_of(cases[name])
+    if example := suite.judge(cases[name]).counterexample:
+        return suite.runner.workflow, example.scenario
+    raise FileError(
+        f"no run was found that breaks the property {quote(name)}, so none can be shown"
+    )
 
 
 def _distinct(found: list[Mismatch]) -> list[Mismatch]:

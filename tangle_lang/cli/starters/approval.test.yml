@@ -17,3 +17,10 @@ cases:
       status: succeeded
       ran: [draft, gate]
       elapsed: 1d
+
+# A property is judged over every run, whatever the agent says and whoever answers.
+properties:
+  - name: nothing is posted without a yes
+    before: post
+    that: [{ path: steps.gate.choice, op: eq, value: post }]
+  - { name: it never waits for ever, ends: [succeeded, failed] }
