@@ -68,8 +68,9 @@ def _uses_of(reference: Reference) -> Iterator[Use]:
 
 def _elements_of(loop: Action) -> Use | None:
     """Gives the path of a `foreach`'s elements, unless its list is written out."""
-    for path, _, _, at, call, *_ in loop.references:
-        if at == ("items",):
+    for reference in loop.references:
+        if reference.at == ("items",):
+            path, call = reference.path, reference.call
             key = call.arguments[1] if call and call.name == "pluck" else None
             return Use(path.root, _each(path) + ((key.value,) if isinstance(key, Literal) else ()))
     return None

@@ -11,8 +11,6 @@ from tangle_lang.runtime.results import Call, Failure
 from tangle_lang.runtime.scenario import Delivery
 from tangle_lang.semantic.tree import MAX_CHILD_DEPTH, Action
 
-MAX_DEPTH = MAX_CHILD_DEPTH
-
 
 def run_child(
     run_action: ActionRunner, action: Action, call: Call, context: ActionContext
@@ -21,8 +19,8 @@ def run_child(
     reply: Reply = yield Perform(action, call, context)
     if reply.origin is None or reply.error:
         _refuse_cycle(name, run)
-    if len(run.lineage) > MAX_DEPTH:
-        raise Failure("WORKFLOW_TOO_DEEP", f"child workflows may go {MAX_DEPTH} deep")
+    if len(run.lineage) > MAX_CHILD_DEPTH:
+        raise Failure("WORKFLOW_TOO_DEEP", f"child workflows may go {MAX_CHILD_DEPTH} deep")
     if (yield from wait_out(reply, call, context)):
         return reply.output
     if run.scenario.children.get(name) is None:
