@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Literal
 
 from tangle_lang.base.values import KIND_NAMES, Kind
+from tangle_lang.base.wording import series
 
 Coverage = Literal["complete", "partial", "open"]
 """How fully `Type.fields` lists an object's fields.
@@ -65,6 +66,13 @@ class Type:
             positions=self.positions,
             values=self.values,
             doc=doc,
+        )
+
+    def in_words(self) -> str:
+        """Its kinds as a message names them, such as "text or a number"."""
+        kinds = self.kinds - {"null"}
+        return (
+            series([words for kind, words in KIND_NAMES.items() if kind in kinds], "or") or "null"
         )
 
     def __str__(self) -> str:

@@ -40,7 +40,7 @@ def series(phrases: list[str], joiner: str = "and") -> str:
 def plural(count: int, noun: str) -> str:
     if count == 1:
         return f"1 {noun}"
-    if noun.endswith("ry"):
+    if noun.endswith(("ry", "ty")):
         return f"{count:,} {noun[:-1]}ies"
     return f"{count:,} {noun}{'es' if noun.endswith(('x', 'ch')) else 's'}"
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from tangle_lang.base.values import Json, as_text
 from tangle_lang.expressions.conditions import MISSING as MISSING
 from tangle_lang.expressions.conditions import OPERATORS, Comparison, Condition
-from tangle_lang.expressions.functions import FUNCTIONS
+from tangle_lang.expressions.functions import FUNCTIONS, EvaluationError
 from tangle_lang.expressions.tree import Call, Literal, Path, Segment
 
 
@@ -34,6 +34,8 @@ class Evaluator:
         if isinstance(expression, Path):
             value = self._read_noting_miss(expression)
             return None if value is MISSING else value
+        if expression.name not in FUNCTIONS:  # Only a stored IR can call one.
+            raise EvaluationError(f"there is no function `{expression.name}`")
         if expression.name == "default":
             return self._default(expression)
         return FUNCTIONS[expression.name].apply(*map(self.evaluate, expression.arguments))

@@ -3,7 +3,8 @@
 from tangle_lang.base.errors import FileError
 from tangle_lang.base.source import Source
 from tangle_lang.diagnostics.findings import Diagnostic, FaultyFileError
-from tangle_lang.ir.compiler import Compilation, InvalidIRError, is_ir, load_program
+from tangle_lang.ir.compiler import Compilation
+from tangle_lang.ir.loading import InvalidIRError, is_ir, load_program
 from tangle_lang.semantic.environment import Environment
 from tangle_lang.semantic.tree import Program
 

@@ -3,7 +3,6 @@
 from typing import ClassVar
 
 from tangle_lang.model.base import Model
-from tangle_lang.model.kinds import FAILURE as FAILURE
 
 
 class ActionConfig(Model):

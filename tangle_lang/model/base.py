@@ -1,15 +1,13 @@
 """What every model is made of."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from tangle_lang.base.values import Json
 from tangle_lang.model.cross_field import Never
-
-_T = TypeVar("_T")
 
 
 class Model(BaseModel):
@@ -37,6 +35,3 @@ def required(doc: str, key: str | None = None) -> Any:
 def optional(doc: str, default: Json = None, key: str | None = None) -> Any:
     """A key that may be left out, and then reads as `default`. It may not be set to null."""
     return Field(default, description=doc, alias=key)
-
-
-ByKind = Annotated[_T, None]

@@ -16,7 +16,6 @@ from tangle_lang.model.cross_field import (
     lacks,
     unless,
 )
-from tangle_lang.model.kinds import LOOP_FIELDS as LOOP_FIELDS
 from tangle_lang.model.markers import Between, Distinct, Entries, Lasts, Length, Matches, Role
 from tangle_lang.model.profile import Harness, Profile
 

@@ -6,7 +6,6 @@ from typing import Annotated, ClassVar, Literal
 from tangle_lang.model.base import Model, optional, required
 from tangle_lang.model.common import Condition, Event, Provider, Text
 from tangle_lang.model.cross_field import Never, equals, unless
-from tangle_lang.model.limits import MAX_ROWS as MAX_ROWS
 from tangle_lang.model.markers import Matches, Role
 
 _REPOSITORY = Matches(r"^[\w.-]+/[\w.-]+$", "`owner/name`", "acme/shop")

@@ -14,12 +14,8 @@ from tangle_lang.model.base import Model, optional, required
 from tangle_lang.model.calls import IntegrationInvoke, LineSend, Notify, TraceAnalyze
 from tangle_lang.model.common import Condition, Text
 from tangle_lang.model.cross_field import Fact, Never, has, inside
-from tangle_lang.model.kinds import KINDS as KINDS
-from tangle_lang.model.kinds import Family
-from tangle_lang.model.limits import MAX_ITEMS as MAX_ITEMS
-from tangle_lang.model.limits import MAX_STEPS
-from tangle_lang.model.limits import STEP_ID as STEP_ID
-from tangle_lang.model.limits import default_id as default_id
+from tangle_lang.model.kinds import KINDS, Family
+from tangle_lang.model.limits import MAX_ITEMS, MAX_STEPS, STEP_ID
 from tangle_lang.model.markers import Above, Between, Entries, Length, Role, Vocabulary
 from tangle_lang.model.pauses import Decision, WaitEvent, WaitTimer, WorkflowRun
 from tangle_lang.model.sandboxes import AgentRun, SandboxSnapshot, SandboxSpawn, ScriptRun

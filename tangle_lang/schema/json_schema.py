@@ -1,16 +1,13 @@
 """A model as a draft 2020-12 JSON Schema."""
 
-from typing import Any
-
 from tangle_lang.base.values import Json
 from tangle_lang.model.cross_field import Never
-from tangle_lang.schema.shape import Field, ModelInfo, Shape, shape_of
+from tangle_lang.schema.shape import Field, ModelInfo, Shape
 
 _NUMBER_KEYWORDS = {"minimum", "exclusiveMinimum", "maximum"}
 
 
-def json_schema(model: Any) -> dict[str, Json]:
-    shape = model if isinstance(model, Shape) else shape_of(model)
+def json_schema(shape: Shape) -> dict[str, Json]:
     assert shape.model
     definitions: dict[str, Json] = {}
     return {

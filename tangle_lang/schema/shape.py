@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from tangle_lang.base.source import KeyPath
 from tangle_lang.base.values import KIND_NAMES, KIND_OF, Json, Kind
@@ -132,12 +132,6 @@ class Shape:
 ANYTHING = Shape()
 
 
-def shape_of(model: Any) -> Shape:
-    from importlib import import_module
-
-    return import_module("tangle_lang.schema.derivation").shape_of(model)  # type: ignore[no-any-return]
-
-
 def shape_at(shape: Shape, path: KeyPath) -> Shape | None:
     """The shape at a path, whether or not a document has a value there."""
     found: Shape | None = shape
@@ -177,10 +171,3 @@ def with_defaults(shape: Shape, node: Node) -> Json:
     given = {key: with_defaults(shape.child(key) or ANYTHING, v) for key, v in node.children()}
     defaults = {f.key: f.default for f in shape.fields.values() if f.default is not None}
     return given | {key: value for key, value in defaults.items() if key not in given}
-
-
-def doc_of(kind: Any) -> str:
-    from importlib import import_module
-
-    step = import_module("tangle_lang.schema.language").STEP
-    return str(step.fields[kind.name].doc)

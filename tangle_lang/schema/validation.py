@@ -1,6 +1,6 @@
 """Validates a document against a model, and lists the places that later checks look at."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from tangle_lang.base.source import KeyPath
 from tangle_lang.base.wording import listing, quote
@@ -12,7 +12,7 @@ from tangle_lang.schema.faults import Faults, past_limit
 from tangle_lang.schema.names import unknown_name
 from tangle_lang.schema.place import Place
 from tangle_lang.schema.rules import CONFLICTING_KEYS, MISSING_KEY
-from tangle_lang.schema.shape import ModelInfo, Shape, shape_of
+from tangle_lang.schema.shape import ModelInfo, Shape
 from tangle_lang.schema.validator import problems_in
 from tangle_lang.syntax.editing import respell
 from tangle_lang.syntax.loader import Document
@@ -34,8 +34,7 @@ class Validation:
     rules, which must hold even in a mapping that has a fault elsewhere.
     """
 
-    def __init__(self, document: Document, model: Any) -> None:
-        shape = model if isinstance(model, Shape) else shape_of(model)
+    def __init__(self, document: Document, shape: Shape) -> None:
         self.diagnostics: list[Diagnostic] = []
         self.marked: list[Spot] = []
         """The values that have a role, and the strings that hold `${`."""
@@ -71,10 +70,11 @@ class Validation:
                 for index, item in enumerate(node.items):
                     self._walk((*path, index), item, shape.item)
         elif type(node) is Scalar and type(node.value) is str and shape.kind in ("string", None):
-            if shape.role or "${" in node.value:
+            names, is_computed = shape.vocabulary, "${" in node.value
+            if names and node.value and (names.is_closed or not is_computed):
+                self._name(path, node, names)
+            elif shape.role or is_computed:
                 self.marked.append(Spot(path, node, shape))
-            elif shape.vocabulary and node.value:
-                self._name(path, node, shape.vocabulary)
 
     def _mapping(self, path: KeyPath, mapping: Mapping, shape: Shape) -> None:
         if shape.role:

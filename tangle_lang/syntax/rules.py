@@ -1,8 +1,6 @@
 """The rules of reading YAML."""
 
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
-from tangle_lang.diagnostics.limits import INPUT_LIMIT as INPUT_LIMIT
-from tangle_lang.diagnostics.limits import MAX_EXPRESSIONS as MAX_EXPRESSIONS
 
 MOST_ALIAS_USES = 99
 

@@ -545,6 +545,8 @@ GRAPHS = [
         "a",
         f"{{ id: a, when: {nested(1)} }}",
     ),
+    rule("invalid_value", f"- {LEAF}\n- {{ join: @, {LEAF} }}", "'${trigger.a}'", "any"),
+    rule("invalid_value", IN.replace("in, value: [@]", "@, value: 1"), "'${trigger.op}'", "eq"),
     rule("misspelt_name", f"- {LEAF}\n- {{ join: @, {LEAF} }}", "any-failed", "any_failed"),
     rule("invalid_value", f"- {LEAF}\n- {{ join: @, {LEAF} }}", "quorum", "all_done"),
     rule(

@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 from support import EXAMPLES, compiled
 from tangle_lang.base.source import Source
 from tangle_lang.expressions.conditions import Comparison
-from tangle_lang.ir.compiler import Compilation, load_program
+from tangle_lang.ir.compiler import Compilation
 from tangle_lang.ir.encoding import to_json
+from tangle_lang.ir.loading import load_program
 from tangle_lang.model.kinds import KINDS
 from tangle_lang.schema import language
 from tangle_lang.schema.shape import models_in

@@ -173,7 +173,7 @@ def _argument(analysis: Analysis, read: Read) -> Diagnostic | None:
     if not function or not function.works_on or not found.kinds.isdisjoint(function.works_on):
         return None
     wanted = KIND_NAMES[function.works_on[0]]
-    message = f"`{function.name}` works on {wanted}, and this is {misses.in_words(found)}"
+    message = f"`{function.name}` works on {wanted}, and this is {found.in_words()}"
     return WRONG_ARGUMENT.at(
         read.span, message, parsing_advice(analysis, found) or f"give it {wanted}"
     )

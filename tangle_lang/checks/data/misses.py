@@ -3,13 +3,11 @@
 from typing import NamedTuple
 
 from tangle_lang.base.types import Type
-from tangle_lang.base.values import KIND_NAMES
 from tangle_lang.base.wording import (
     listing,
     near_miss,
     plural,
     quote,
-    series,
     suggest,
 )
 from tangle_lang.checks.suggestions import offer, over_segment, parsing_advice
@@ -86,7 +84,7 @@ def explain(analysis: Analysis, read: Read, position: int) -> Diagnostic:
         message = f"{subject} has {plural(count, 'entry')}, so there is no {index}"
         advice = f"indices count from 0 to {count - 1}"
     else:
-        message = f"{subject} is {in_words(owner)}, not a list"
+        message = f"{subject} is {owner.in_words()}, not a list"
         advice = parsing_advice(analysis, owner) or _fields_in_words(owner) or f"remove {index}"
     return INDEX_OUT_OF_RANGE.at(read.segment_span(position), message, advice)
 
@@ -118,7 +116,7 @@ def _lack(analysis: Analysis, read: Read, position: int, name: str) -> str:
     if _is_into_schedule(read, position):
         return f"a run that a schedule starts has no payload, so there is no {quote(name)}"
     if "object" not in owner.kinds:
-        return f"{subject} is {in_words(owner)}, which has no field {quote(name)}"
+        return f"{subject} is {owner.in_words()}, which has no field {quote(name)}"
     if read.path.root == "trigger" and position == 1 and read.path.segments[0] == "payload":
         filtered = read.site.scope.trigger
         triggers = [filtered] if filtered else analysis.program.on
@@ -242,11 +240,6 @@ def _own_fields(owner: Type) -> list[str]:
 def _fields_in_words(owner: Type) -> str | None:
     own = _own_fields(owner)
     return f"it has {listing(own)}" if own else None
-
-
-def in_words(found: Type) -> str:
-    kinds = found.kinds - {"null"}
-    return series([words for kind, words in KIND_NAMES.items() if kind in kinds], "or") or "null"
 
 
 def false_wrapper(read: Read, position: int, name: str) -> Diagnostic:
