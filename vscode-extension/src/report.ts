@@ -11,7 +11,13 @@ export interface Case {
   kind: "case" | "property";
   /** In seconds. This and `failures` are absent from a listing. */
   duration?: number;
-  failures?: { message: string; expected: unknown; actual: unknown; line: number }[];
+  failures?: {
+    message: string;
+    help?: string | null;
+    expected: unknown;
+    actual: unknown;
+    line: number;
+  }[];
 }
 
 export interface Problem {

@@ -37,13 +37,14 @@ export function lineRange(line: number): vscode.Range {
   return new vscode.Range(line - 1, 0, line - 1, 0);
 }
 
-function failuresOf({ file, kind, failures = [] }: Case): vscode.TestMessage[] {
+function failuresOf({ file, failures = [] }: Case): vscode.TestMessage[] {
   const shown = (value: unknown) => JSON.stringify(value ?? null, null, 2);
-  return failures.map(({ message, expected, actual, line }) => {
+  return failures.map(({ message, help, expected, actual, line }) => {
+    const text = help ? `${message}; ${help}` : message;
     const failure =
-      kind === "property"
-        ? new vscode.TestMessage(message)
-        : vscode.TestMessage.diff(message, shown(expected), shown(actual));
+      shown(expected) === shown(actual)
+        ? new vscode.TestMessage(text)
+        : vscode.TestMessage.diff(text, shown(expected), shown(actual));
     return located(failure, { file, line });
   });
 }

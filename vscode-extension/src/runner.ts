@@ -57,7 +57,7 @@ export class Runner implements vscode.Disposable {
   /** VS Code keeps a terminal's process alive across a reload, where it would wait for ever. */
   dispose(): void {
     try {
-      if (this.processId) process.kill(this.processId, "SIGINT");
+      if (this.processId) process.kill(this.processId);
     } catch {
       // It has just ended.
     }
@@ -97,11 +97,13 @@ export class Runner implements vscode.Disposable {
       [],
     );
     task.presentationOptions = { clear: true, echo: false, focus: true, showReuseMessage: false };
-    const ended = endOfOurTask().then(() => {
+    const ended = endOfOurTask().then((status) => {
       this.active = undefined;
-      const title = run.title ? `latest run: ${run.title}` : "latest run";
+      const title = run.title ? `latest run (${run.title})` : "latest run";
       const replay = scenarioRun(title, document.fileName, record);
-      if (fs.existsSync(record)) this.ended.fire({ workflow: document.uri, run: replay });
+      // The replay of an interrupted run would go on where the run did not.
+      if (status === 0 && fs.existsSync(record))
+        this.ended.fire({ workflow: document.uri, run: replay });
     });
     this.active = { execution: await vscode.tasks.executeTask(task), ended };
   }
@@ -116,12 +118,19 @@ function isOurs({ task }: vscode.TaskExecution): boolean {
   return task.definition.type === "tangle";
 }
 
-function endOfOurTask(): Promise<void> {
+/** Gives the exit status, if the task's process had one. */
+function endOfOurTask(): Promise<number | undefined> {
   return new Promise((resolve) => {
-    const listener = vscode.tasks.onDidEndTask(({ execution }) => {
-      if (!isOurs(execution)) return;
-      listener.dispose();
-      resolve();
-    });
+    let status: number | undefined;
+    const listeners = vscode.Disposable.from(
+      vscode.tasks.onDidEndTaskProcess(({ execution, exitCode }) => {
+        if (isOurs(execution)) status = exitCode;
+      }),
+      vscode.tasks.onDidEndTask(({ execution }) => {
+        if (!isOurs(execution)) return;
+        listeners.dispose();
+        resolve(status);
+      }),
+    );
   });
 }

@@ -72,15 +72,28 @@ step("a workflow with errors shows them, and does not fail to launch", async () 
   assert.doesNotMatch(await editor.page.locator("body").innerText(), /failed\sto\slaunch/);
 });
 
-step("a reload leaves no run behind", async () => {
+step("a second run takes the place of one that waits for an answer", async () => {
   await editor.openFile("release.yml");
   await runLocally("answer its questions");
   await editor.sees(".xterm-rows", /READY/);
-  assert(project.starts("run").some(isAlive));
+  await runLocally("a yes ships");
+  await editor.graph.getByRole("button", { name: "latest run (a yes ships)" }).waitFor();
+  assert(!project.starts("run").some(isAlive));
+});
+
+step("a reload leaves no run behind", async () => {
+  await runLocally("answer its questions");
+  await eventually(() => {
+    assert(project.starts("run").some(isAlive));
+  });
+  await editor.sees(".xterm-rows", /BLOCKED/);
   await editor.reload();
   await eventually(() => {
     assert.deepEqual(project.starts("run").filter(isAlive), []);
   });
+  await editor.graph.getByRole("button", { name: "Show a path" }).waitFor();
+  await runLocally("silence holds");
+  await marked("gate", "chose hold");
 });
 
 function isAlive(id: number): boolean {

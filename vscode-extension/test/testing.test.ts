@@ -74,7 +74,7 @@ step("a failing case that is renamed and not saved still fails", async () => {
   await editor.page.keyboard.press("Escape");
   await typeAt(13, 22, " too");
   await editor.command("Test: Run Test at Cursor");
-  await editor.page.locator(".test-explorer [aria-label^='a new one too (Failed)']").waitFor();
+  await editor.sees(".xterm-rows", /FAIL\sa\snew\sone\stoo/);
 });
 
 step("a file with a misspelt key stays, and fails", async () => {
@@ -97,13 +97,12 @@ properties:
 `,
   );
   await runAll(3, 4);
-  await editor.page.locator(".test-explorer [aria-label^='it never fails (Failed)']").waitFor();
+  await editor.sees(".xterm-rows", /ok\snothing\sships\sunapproved[^]*FAIL\sit\snever\sfails/);
 });
 
 step("a case's path is shown in the graph", async () => {
   await editor.page.keyboard.press("Escape");
-  await editor.page.locator(".test-explorer [aria-level='1']", { hasText: TESTS }).click();
-  await editor.page.keyboard.press("ArrowRight");
+  await row(TESTS).locator(".monaco-tl-twistie.collapsed").click();
   await row("a yes ships").click({ button: "right" });
   await editor.menuItem("Show Path in Graph");
   await editor.box("gate").filter({ hasText: "chose ship" }).waitFor();
