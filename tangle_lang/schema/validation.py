@@ -97,7 +97,7 @@ class Validation:
             if type(value) is str:
                 if inner.is_marked or "${" in value:
                     self._walk((*path, key), mapping.entries[key], inner)
-            elif type(value) is dict and inner.model:
+            elif type(value) is dict and inner.kind == "object":
                 self._mapping((*path, key), mapping.entries[key], inner)  # type: ignore[arg-type]
             elif type(value) is dict or type(value) is list:
                 self._walk((*path, key), mapping.entries[key], inner)

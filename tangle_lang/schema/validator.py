@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from tangle_lang.base.source import KeyPath
 from tangle_lang.base.values import KIND_OF, Json
-from tangle_lang.model.markers import Length, Limit
+from tangle_lang.model.markers import Between, Length, Limit
 from tangle_lang.schema.shape import ModelInfo, Shape, models_in
 
 Problem = Literal["unknown key", "missing", "limit", "wrong value"]
@@ -21,6 +21,8 @@ _PROBLEMS: dict[str, Problem] = {
     "missing": "missing",
     "value_error": "limit",
     "string_too_short": "limit",
+    "greater_than_equal": "limit",
+    "less_than_equal": "limit",
 }
 _TYPES = {"string": "str", "number": "float", "boolean": "bool", "null": "none", None: "any"}
 
@@ -104,8 +106,11 @@ def _schema(shape: Shape) -> CoreSchema:
 
 
 def _limited(schema: CoreSchema, limit: Limit) -> CoreSchema:
+    """The commonest limits need no call back into Python."""
     if schema["type"] == "str" and type(limit) is Length and limit.most is None:
-        return schema | {"min_length": limit.least}  # The commonest limit needs no call to Python.
+        return schema | {"min_length": limit.least}
+    if type(limit) is Between and schema["type"] == "int":
+        return schema | {"ge": limit.least} | ({} if limit.most is None else {"le": limit.most})
 
     def check(value: Json) -> Json:
         if not limit.allows(value):

@@ -94,7 +94,7 @@ class Builder:
             self._sequence(node, detail, depth + 1)
         if self._nodes > limits.MAX_NODES:
             raise _too_large(node.start)
-        if node.flow and not flow:
+        if node.flow and not flow and "\n" in self.source.text[node.start : node.end]:
             check_continuation(self.source, node, indent)
         return node
 

@@ -14,7 +14,7 @@ import _ruamel_yaml
 from tangle_lang.syntax.nodes import Broken, Mapping, Node, Scalar, Sequence
 
 Mark = Any
-"""A position of the parser's, with `index` and `column`."""
+"""A position of the parser's, with `index`, `line` and `column`."""
 
 Draft = tuple[Node, str | None, Any]
 """A node that needs more work, its anchor, and a scalar's tag or the mark after an opening.
@@ -54,17 +54,19 @@ def _scalar(
     node.value = text
     node.style = style
     node.flow = False
-    if text in plain_words and not (style or anchor or tag):
-        return node
-    return node, anchor, tag
+    if style:
+        is_finished = style in "'\"" and start.line == end.line and text.isascii()
+    else:
+        is_finished = text in plain_words
+    return node if is_finished and anchor is None and tag is None else (node, anchor, tag)
 
 
 def _mapping(anchor: str | None, _tag: str, _: object, start: Mark, end: Mark, flow: bool) -> Draft:
-    return Mapping(start.index, bool(flow)), anchor, end
+    return Mapping(start.index, flow is True), anchor, end
 
 
 def _list(anchor: str | None, _tag: str, _: object, start: Mark, end: Mark, flow: bool) -> Draft:
-    return Sequence(start.index, bool(flow)), anchor, end
+    return Sequence(start.index, flow is True), anchor, end
 
 
 def _alias(anchor: str, start: Mark, end: Mark) -> Draft:

@@ -13,6 +13,7 @@ from tangle_lang.syntax.tabs import untabbed
 _SHIFT = 0xD0000  # plane 13 of Unicode is unassigned, so no text holds these
 BROKEN = chr(_SHIFT)
 """Stands in for text that was blanked to read on after a syntax error."""
+_HIDDEN_COLON = chr(_SHIFT + ord(":"))
 
 # YAML 1.1 refuses these or takes them for line breaks.
 _UNUSUAL = lazy_pattern("[\x01-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
@@ -31,21 +32,25 @@ _CONTROLS = bytes([*range(1, 9), 11, 12, *range(14, 32), 127])
 def mask(text: str) -> str:
     if "\t" in text:
         text = "\n".join(untabbed(text.split("\n"), _hidden("\t")))
-    if "\\u" in text:
+    # The test of the bytes takes a tenth of the time of the search.
+    if not text.isascii() or len(text.encode().translate(None, _CONTROLS)) < len(text):
+        text = _UNUSUAL.sub(_hide, text)
+    if "\\" in text:
         text = _SURROGATE_ESCAPE.sub(
             lambda found: _hide(found) if found[0] == "\\" else found[0], text
         )
-    text = _INNER_COLON.sub(_hidden(":"), text)
+    text = _INNER_COLON.sub(_HIDDEN_COLON, text)
     if " :" in text:
         text = _LEADING_COLON.sub(_hide, text)
     if "?" in text:
         text = _LONE_QUESTION_MARK.sub(_hide, _INNER_QUESTION_MARK.sub(_hidden("?"), text))
-    if text.isascii() and len(text.encode().translate(None, _CONTROLS)) == len(text):
-        return text  # This test takes a third of the time that the search below does.
-    return _UNUSUAL.sub(_hide, text)
+    return text
 
 
 def unmask(value: str, style: str) -> str:
+    value = value.replace(_HIDDEN_COLON, ":")  # Most often that is all, as in a URL.
+    if value.isascii():
+        return value
     if style == '"':
         value, escapes = _MASKED_ESCAPE.subn(lambda found: chr(int(found[1], 16)), value)
         if escapes:

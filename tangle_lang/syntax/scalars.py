@@ -26,6 +26,8 @@ def resolve(text: str) -> Json:
         return _WORDS[text]
     if text[0] > "9":
         return text
+    if len(text) < 16 and text.isdigit() and text.isascii():
+        return int(text)
     if _DECIMAL.fullmatch(text):
         return number(float(text))
     return number(float(int(text, 0))) if _OTHER_BASE.fullmatch(text) else text

@@ -48,4 +48,4 @@ class Stream:
         return self._text != text
 
     def _moved(self, mark: Mark) -> Mark:
-        return SimpleNamespace(index=self.offset(mark.index), column=mark.column)
+        return SimpleNamespace(index=self.offset(mark.index), line=mark.line, column=mark.column)

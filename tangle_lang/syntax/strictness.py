@@ -19,8 +19,6 @@ _MOST_FAULTS = 100
 
 def check_continuation(source: Source, node: Node, indent: int) -> None:
     """Later lines of a quoted or bracketed value must be indented further than its key."""
-    if source.text.find("\n", node.start, node.end) < 0:
-        return
     is_bracketed = source.text[node.end - 1] in "]}"
     for line in _CONTINUATION.finditer(source.text, node.start, node.end):
         spaces = len(line[1])
