@@ -20,7 +20,7 @@ PROJECT = HERE / "project"
 RESULTS = HERE / "found.json"
 BUGS = tomllib.loads((HERE / "bugs.toml").read_text(encoding="utf-8"))
 PROGRAM = str(Path(sys.executable).with_name("tangle-lang"))
-COMMANDS = ("validate",)
+COMMANDS = ("validate", "explore")
 
 
 def plant(name, project, folder):
@@ -40,6 +40,7 @@ def findings(command, paths, folder, program=PROGRAM):
     arguments = [program, command, "--format", "json", *paths]
     done = subprocess.run(arguments, cwd=folder, capture_output=True, encoding="utf-8", check=False)
     assert done.returncode in (0, 1), done.stderr
+    assert done.stdout, done.stderr
     return [each for each in json.loads(done.stdout)["diagnostics"] if each["severity"] != "hint"]
 
 
