@@ -39,6 +39,7 @@ CHECKS: dict[str, tuple[str, ...]] = {
     "logic.joins": ("branching",),
     "logic.failures": ("error read",),
     "agents.verdicts": ("condition on a step",),
+    "agents.critiques": ("loop",),
     "agents.checkouts": ("sandbox agent",),
     "logic.timeouts": ("timeout", "timeoutMs", "onTimeout", "default"),
     "data.snapshots": (tree.TraceAnalyze.kind, tree.SandboxSnapshot.kind, "resume"),

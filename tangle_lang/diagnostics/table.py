@@ -129,6 +129,7 @@ RULES = {
     "uncorrelated_wait": "checks.logic.waits",
     "unpushed_branch": "checks.agents.checkouts",
     "unreachable_step": "explore.findings.reachability",
+    "unread_critique": "checks.agents.critiques",
     "unused_by_inference": "checks.schema.agents",
     "unused_item": "checks.logic.fan_outs",
     "writes_every_round": "explore.findings.loops",

@@ -156,3 +156,17 @@ def test_a_recording_may_lack_optional_fields():
     recorded = catalog_of(document)
     assert found(reading("body"), catalog=recorded) == []
     assert found(reading("titel"), catalog=recorded) == [("unknown_field", "titel")]
+
+
+@pytest.mark.parametrize(
+    ("path", "wrapper", "is_false"),
+    [
+        ("stripe.invoices.create", "result", True),
+        ("github.search.users", "data", True),
+        ("stripe.invoices.find", "data", False),
+        ("telegram.sendMessage", "result", False),
+    ],
+)
+def test_the_platform_puts_no_wrapper_around_a_response(path, wrapper, is_false):
+    text = reading(f"{wrapper}.id").replace("desk.get", path)
+    assert found(text) == [("unknown_field", wrapper)] * is_false

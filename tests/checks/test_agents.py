@@ -245,3 +245,24 @@ def test_a_push_restarts_the_workflow_unless_its_filter_can_tell(tested, ref, lo
       {pushing("Fix it.", f"repo: acme/api, push: true, ref: '{ref}'")}
     """
     assert ("triggers_itself" in codes(text)) == loops
+
+
+@pytest.mark.parametrize(
+    ("draft", "review", "is_unread"),
+    [
+        ("prompt: 'Write ${trigger.topic}'", "", True),
+        ("prompt: 'Write. ${history.review}'", "", False),
+        ("prompt: 'Write. ${state.remarks}'", "", False),
+        ("prompt: Write., source: { repo: a/b }", "", True),
+        ("prompt: Write., source: { repo: a/b }", ", source: { repo: a/b, push: true }", False),
+    ],
+)
+def test_an_agent_that_is_sent_back_must_be_able_to_learn_why(draft, review, is_unread):
+    text = f"""
+    - id: draft
+      needs: [{{ id: review, when: {{ path: steps.review.text, op: contains, value: REVISE }} }}]
+      agent.run: {{ profile: p, {draft} }}
+    - id: review
+      agent.run: {{ profile: p, prompt: 'ACCEPT or REVISE? ${{steps.draft.text}}'{review} }}
+    """
+    assert ("unread_critique" in codes(text)) == is_unread
