@@ -13,7 +13,6 @@ from tangle_lang.base.wording import quote, series
 from tangle_lang.catalog.inputs import input_type
 from tangle_lang.catalog.keys import words
 from tangle_lang.checks.aliases import used_at
-from tangle_lang.checks.data.misses import in_words
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.expressions.tree import Path, accessor
 from tangle_lang.semantic.analysis import Analysis
@@ -165,7 +164,7 @@ def _text(given: _Input) -> Diagnostic | None:
     could_be_number = "number" in kinds and not text.strip("0123456789.- \n")
     if "string" in kinds or could_be_json or could_be_number or not text.strip("0 \n"):
         return None
-    message = f"{given.subject} must be {in_words(given.wanted)}, and this is text"
+    message = f"{given.subject} must be {given.wanted.in_words()}, and this is text"
     advice = _LIST_ADVICE if "array" in kinds else "leave only the `${…}`"
     return MISMATCHED_INPUT.at(site.node.span, message, advice)
 
@@ -185,8 +184,8 @@ def _expression(analysis: Analysis, given: _Input) -> Diagnostic | None:
         actual = OPEN_OBJECT if actual.kinds == ANY.kinds and not given.wanted.element() else actual
     if not _cannot_fit(analysis, given, actual, read):
         return None
-    wanted, shown = in_words(given.wanted), quote(expression)
-    message = f"{given.subject} must be {wanted}, and {shown} is {in_words(STRING if actual is ANY else actual)}"
+    wanted, gives = given.wanted.in_words(), "text" if actual is ANY else actual.in_words()
+    message = f"{given.subject} must be {wanted}, and {quote(expression)} is {gives}"
     if read and (ends := _better_ends(given, actual, read)):
         return _with_ends(message, read, *ends)
     advice = f"give it {wanted}"
