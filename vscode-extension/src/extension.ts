@@ -82,7 +82,8 @@ function graphCommands(preview: Preview, tests: Tests): vscode.Disposable[] {
     }),
     vscode.commands.registerCommand("tangle.showCase", (item: vscode.TestItem) => {
       const found = tests.runOf(item);
-      if (!found) return vscode.window.showInformationMessage("Only a single case has one path.");
+      if (!found)
+        return vscode.window.showInformationMessage("Choose a case or a property of this file.");
       preview.showPath(found.workflow, found.run);
       preview.show(found.workflow);
       return undefined;

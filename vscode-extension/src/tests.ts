@@ -15,7 +15,7 @@ const PAUSE_MS = 300;
 export class Tests implements vscode.Disposable {
   private readonly controller = vscode.tests.createTestController("tangle", "Tangle");
   private readonly watcher = vscode.workspace.createFileSystemWatcher("**/*");
-  private readonly runs = new WeakMap<vscode.TestItem, WorkflowRun>();
+  private readonly runs = new WeakMap<vscode.TestItem, WorkflowRun & Pick<Case, "kind">>();
   private readonly ranOne = new vscode.EventEmitter<WorkflowRun>();
   private readonly listeners: vscode.Disposable[];
   private discovered: Promise<void> = Promise.resolve();
@@ -49,7 +49,7 @@ export class Tests implements vscode.Disposable {
     return (this.discovered = this.discovered.then(this.search, this.search));
   }
 
-  /** The run that an item stands for. A file or a property stands for many, and so has none. */
+  /** The run that an item stands for. For a property, it is the run that breaks it. */
   runOf(item: vscode.TestItem): WorkflowRun | undefined {
     return this.runs.get(item);
   }
@@ -99,9 +99,8 @@ export class Tests implements vscode.Disposable {
     const item = file.children.get(name) ?? this.controller.createTestItem(name, name, file.uri);
     item.range = lineRange(line);
     item.description = kind === "property" ? "every run" : undefined;
-    if (kind === "case" && workflow) {
-      this.runs.set(item, { workflow: vscode.Uri.file(workflow), run: caseRun(found) });
-    } else this.runs.delete(item);
+    if (workflow)
+      this.runs.set(item, { workflow: vscode.Uri.file(workflow), run: caseRun(found), kind });
     return item;
   }
 
@@ -114,8 +113,8 @@ export class Tests implements vscode.Disposable {
       run.end();
     }
     const [first, ...others] = request.include ?? [];
-    const alone = first && !others.length && this.runOf(first);
-    if (alone) this.ranOne.fire(alone);
+    const alone = first && !others.length ? this.runs.get(first) : undefined;
+    if (alone?.kind === "case") this.ranOne.fire(alone);
   };
 
   private async runChosen(

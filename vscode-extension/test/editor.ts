@@ -137,6 +137,27 @@ export class Editor {
     await this.page.keyboard.press("Enter");
   }
 
+  /** Picks a code action at the cursor. The server may not have offered it yet. */
+  async codeAction(title: string | RegExp): Promise<void> {
+    const action = this.page.locator(".action-widget .monaco-list-row", { hasText: title }).first();
+    await eventually(
+      async () => {
+        await this.page.keyboard.press("Control+.");
+        await action.waitFor({ timeout: ATTEMPT_MS / 3 });
+      },
+      () => this.page.keyboard.press("Escape"),
+    );
+    // The list ignores the pointer until it has moved.
+    await action.hover({ force: true });
+    await action.hover({ force: true, position: { x: 30, y: 5 } });
+    await action.click();
+  }
+
+  /** Saves every file, and waits until `check` finds them as it should. */
+  async saved(check: () => void): Promise<void> {
+    await eventually(check, () => this.command("File: Save All Files"));
+  }
+
   lens(title: string): Locator {
     return this.page.locator(".codelens-decoration a", { hasText: title });
   }

@@ -11,6 +11,7 @@ const { editor, project, step } = session({
   "broken.yml": RELEASE.replace("timeout: 4h", "timout: 4h"),
 });
 
+const ASKS_VERDICT = /What\sdoes\sthe\sagent[^]*READY/;
 const marked = (name: string, hasText: string) => editor.box(name).filter({ hasText }).waitFor();
 
 async function runLocally(choice: string | RegExp): Promise<void> {
@@ -24,8 +25,8 @@ step("a run asks for the agent's verdict, and so reaches the decision", async ()
   await editor.lens("Show graph").click();
   await editor.box("gate").waitFor();
   await runLocally("answer its questions");
-  await editor.answer(/READY/, "1");
-  await editor.answer(/Option\s\(Enter/, "ship");
+  await editor.answer(ASKS_VERDICT, "1");
+  await editor.answer(/hold[^]*Option/, "ship");
   await editor.answer(/Note/, "");
   await editor.sees(".xterm-rows", /slack\.post_message[^]*succeeded/);
 });
@@ -75,7 +76,7 @@ step("a workflow with errors shows them, and does not fail to launch", async () 
 step("a second run takes the place of one that waits for an answer", async () => {
   await editor.openFile("release.yml");
   await runLocally("answer its questions");
-  await editor.sees(".xterm-rows", /READY/);
+  await editor.sees(".xterm-rows", ASKS_VERDICT);
   await runLocally("a yes ships");
   await editor.graph.getByRole("button", { name: "latest run (a yes ships)" }).waitFor();
   assert(!project.starts("run").some(isAlive));
@@ -86,7 +87,7 @@ step("a reload leaves no run behind", async () => {
   await eventually(() => {
     assert(project.starts("run").some(isAlive));
   });
-  await editor.sees(".xterm-rows", /BLOCKED/);
+  await editor.sees(".xterm-rows", ASKS_VERDICT);
   await editor.reload();
   await eventually(() => {
     assert.deepEqual(project.starts("run").filter(isAlive), []);
