@@ -1,9 +1,10 @@
 """Which changes to an action's settings take a safeguard away."""
 
 from tangle_lang.base.values import Json
+from tangle_lang.catalog.keys import words
 from tangle_lang.diff.changes import Change, code
 from tangle_lang.diff.conditions import admits_more
-from tangle_lang.explore.wording import is_refusal, words_in
+from tangle_lang.explore.wording import is_refusal
 from tangle_lang.runtime.actions.decisions import timeout_of
 from tangle_lang.semantic import tree
 from tangle_lang.semantic.tree import Action
@@ -67,7 +68,7 @@ def _decision_risk(old: tree.Decision, new: tree.Decision, key: str, change: Cha
 
 
 def _approves(option: str) -> bool:
-    return not _APPROVALS.isdisjoint(words_in(option))
+    return not _APPROVALS.isdisjoint(words(option))
 
 
 def _choice_of_silence(decision: tree.Decision) -> str | None:
