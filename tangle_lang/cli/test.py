@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from tangle_lang.base.errors import FileError
-from tangle_lang.base.wording import did_you_mean, quote, suggest
+from tangle_lang.base.wording import did_you_mean, plural, quote, suggest
 from tangle_lang.cli import common, running
 
 if TYPE_CHECKING:
@@ -55,6 +55,11 @@ def _percentage(
 @click.option(
     "--init", type=click.Path(readable=False), help="Write cases that cover this workflow."
 )
+@click.option(
+    "--max-states",
+    type=click.IntRange(min=1),
+    help="Stop the search for a property, or for --init, after this many states.",
+)
 @running.egress_option
 @common.rejudge_option
 @common.secrets_option
@@ -71,6 +76,7 @@ def command(
     strict: bool,
     verbose: bool,
     init: str | None,
+    max_states: int | None,
     allow_egress: bool,
     rejudge_guards: bool | None,
     show_secrets: bool,
@@ -90,11 +96,10 @@ def command(
 
     with running.open_workspace(rejudge_guards, show_secrets) as workspace:
         if init:
-            return _write_first_test(init, workspace, now)
+            return _write_first_tests(init, workspace, now, max_states)
         report = workspace.output(junit) if junit else None
-        batch = Batch(
-            [], workspace, Options(allow_egress=allow_egress), is_wanted, workspace.secrets
-        )
+        options = Options(allow_egress=allow_egress)
+        batch = Batch([], workspace, options, is_wanted, workspace.secrets, max_states)
         all_read = _add_files(batch, common.find_tests(workspace, paths), workspace)
         for result in () if only_list else batch.run(now, strict):
             if style == "text":
@@ -162,17 +167,25 @@ def _why_not_run(batch: "Batch", names: tuple[str, ...]) -> Iterator[str]:
         yield "no case has such a name"
 
 
-def _write_first_test(name: str, workspace: "Workspace", now: datetime) -> None:
-    from tangle_lang.testing.scaffold import first_test
+def _write_first_tests(name: str, workspace: "Workspace", now: datetime, limit: int | None) -> None:
+    from tangle_lang.explore.exploration import Exploration
+    from tangle_lang.explore.space import MOST_STATES
+    from tangle_lang.testing.scaffold import first_tests
     from tangle_lang.workspace.writing import create_file
 
     if name == common.STDIN:
         raise click.UsageError("`--init` needs the workflow's file, since the test names it")
-    text, obstacle = first_test(workspace.workflow(name), workspace, now)
+    exploration = Exploration(workspace.workflow(name), workspace, limit or MOST_STATES)
+    text, count, mocking, notes, obstacles = first_tests(exploration, workspace, now)
     path = Path(name)
     target = str(path.with_name(f"{path.stem.removesuffix('.tangle')}.test.yml"))
     create_file(target, text)
-    click.echo(f"Wrote {common.printable(target)}.")
-    if obstacle:
-        common.warn(f"its case does not pass yet: {workspace.secrets.hide_text(obstacle)}")
+    click.echo(f"Wrote {common.printable(target)}, with {plural(count, 'case')}.")
+    if mocking:
+        click.echo(f"A script's mock is needed in {mocking} of them, as their comments say.")
+    for note in notes:
+        common.warn(workspace.secrets.hide_text(note))
+    for obstacle in obstacles:
+        common.warn(f"a case does not pass yet: {workspace.secrets.hide_text(obstacle)}")
+    if obstacles:
         click.echo("Give its placeholders likely values, mock what is outside, or fix the step.")

@@ -9,6 +9,9 @@ from tangle_lang.catalog.inference import type_of_schema
 from tangle_lang.model.kinds import KINDS
 from tangle_lang.semantic.tree import AgentRun, IntegrationInvoke, Notify, WorkflowRun
 
+UNKNOWN_RESULT = {"placeholder": True}
+"""It stands for an output of which nothing is known."""
+
 _MARK = "<placeholder "
 _DEEPEST = 4
 _KNOWN: dict[str, Json] = {
@@ -34,7 +37,7 @@ def stand_in(kind: str, config: Json, name: str, catalog: Catalog) -> Json:
     if kind == AgentRun.kind:
         return agent_output(config, name)
     shape = KINDS[kind].output
-    return sample(shape, name) if shape.fields else {"placeholder": True}
+    return sample(shape, name) if shape.fields else dict(UNKNOWN_RESULT)
 
 
 def agent_output(config: Json, name: str, text: str | None = None) -> Json:
@@ -60,7 +63,7 @@ def tool_result(path: str, name: str, catalog: Catalog) -> Json:
     tool = catalog.tool(path)
     shape = tool and tool.output_schema and type_of_schema(tool.output_schema, closed=False)
     result = sample(shape, name) if shape and shape.kinds != ANY.kinds else {}
-    return {"placeholder": True} if result == {} else result
+    return dict(UNKNOWN_RESULT) if result == {} else result
 
 
 def sample(shape: Type, name: str, depth: int = _DEEPEST) -> Json:

@@ -35,6 +35,7 @@ class Batch:
         options: Options,
         wanted: Callable[[str], bool] = lambda _: True,
         secrets: Secrets | None = None,
+        most_states: int | None = None,
     ) -> None:
         self.secrets = secrets or Secrets(show=True)
         self.refusals: dict[tuple[str, str], Refusal] = {}
@@ -46,6 +47,7 @@ class Batch:
         self._family: dict[Suite, list[LoadedWorkflow]] = {}
         self._chosen: list[tuple[Suite, Case]] = []
         self._loader, self._options, self._wanted = loader, options, wanted
+        self._most_states = most_states
         for source in sources:
             self.add(source)
 
@@ -54,7 +56,7 @@ class Batch:
         checked = check_tests(source, self._loader)
         self._workflows[source.name] = checked.workflow.source.name if checked.workflow else None
         try:
-            suite = Suite(checked, self._loader, self._options)
+            suite = Suite(checked, self._loader, self._options, self._most_states)
         except RefusedError as error:
             self.refuse(source.name, error)
             return

@@ -12,7 +12,7 @@ from tangle_lang.scenarios.records import written_delivery, written_events
 from tangle_lang.testing.mismatch import Mismatch
 from tangle_lang.testing.results import Counterexample
 
-_UNDECIDED_ADVICE = "a property passes only once it is proved; test this in cases instead"
+_UNDECIDED_ADVICE = "a property passes only once it is proved; raise `--max-states`, or write cases"
 
 
 class Outcome(NamedTuple):

@@ -1,98 +1,115 @@
-"""Writes a first test for a workflow, with mocks that hold what its steps read."""
+"""Writes a workflow's first tests: a few cases that together reach all that a run can reach."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple
 
-from tangle_lang.base.values import Json
-from tangle_lang.ir.loaded import LoadedWorkflow
-from tangle_lang.runtime.call_ids import CallId, mockable_calls
-from tangle_lang.runtime.placeholders import stand_in
-from tangle_lang.runtime.results import Run, ScriptsUnavailableError
-from tangle_lang.scenarios.default_trigger import default_trigger
+from tangle_lang.base.values import Json, compact_json
+from tangle_lang.base.wording import listing
+from tangle_lang.explore.cases import covering_cases
+from tangle_lang.explore.exploration import Exploration
+from tangle_lang.runtime.engine.clock import timestamp
 from tangle_lang.scenarios.loader import WorkflowLoader
-from tangle_lang.scenarios.placeholders import Placeholders
-from tangle_lang.scenarios.records import written_delivery
+from tangle_lang.scenarios.records import written_events
 from tangle_lang.scenarios.running import Runner
-from tangle_lang.semantic.tree import Action, Decision, ScriptRun, WorkflowRun
 from tangle_lang.syntax.dumping import to_yaml
-from tangle_lang.testing.misses import sort_misses
+from tangle_lang.testing.coverage import TOPICS, Coverage
+from tangle_lang.testing.drafts import Draft, Drafter
 
 _HEADER = """\
-# Replace each <placeholder> with a likely value, and add a case for each path that matters.
-# `tangle-lang test --coverage` lists what no case reaches.
+# These cases expect what the workflow does today, so check that each is what you want.
+# Replace each <placeholder> with a likely value, and add expectations on what the steps send.
 """
-_ALWAYS_SHOWN = ("text", "sandboxId", "snapshotId", "status", "findings")
 
 
-class FirstTest(NamedTuple):
+class FirstTests(NamedTuple):
     text: str
-    obstacle: str | None
-    """Why its case does not pass yet."""
+    count: int
+    mocking: int
+    """How many of the cases need a script's mock for their path."""
+    notes: list[str]
+    """What the cases leave out."""
+    obstacles: list[str]
+    """Why some cases do not pass yet."""
 
 
-def first_test(workflow: LoadedWorkflow, loader: WorkflowLoader, now: datetime) -> FirstTest:
-    """Writes a test to lie beside the workflow. It expects what happens, but never a crash."""
-    program = workflow.runnable()
-    decisions = [each for each in program.actions if isinstance(each, Decision)]
-    scenario = {
-        "trigger": written_delivery(default_trigger(program, workflow.environment, now)),
-        "mocks": dict(_mocks(workflow, loader)),
-        "answers": {each.step.id: [{"choice": each.config["options"][0]}] for each in decisions},
-    }
-    case = {"name": "a first run"} | {key: value for key, value in scenario.items() if value}
-    case["expect"], obstacle = _expectation(Runner(workflow, workflow.source, loader), case, now)
-    data = {"workflow": os.path.basename(workflow.source.name), "cases": [case]}
-    return FirstTest(_HEADER + to_yaml(data), obstacle)
+def first_tests(exploration: Exploration, loader: WorkflowLoader, now: datetime) -> FirstTests:
+    """Writes a test file to lie beside the workflow. It expects what happens, but never a crash."""
+    workflow = exploration.workflow
+    now = now.replace(microsecond=0)
+    drafter = Drafter(Runner(workflow, workflow.source, loader), now)
+    found = [(case.name, case.scenario) for case in covering_cases(exploration)]
+    drafts = [drafter.covering(*each) for each in found or [("a first run", {})]]
+    drafts += drafter.real_runs(drafts)
+    defaults = _defaults(drafts, now)
+    head = {"workflow": os.path.basename(workflow.source.name)}
+    text = _HEADER + to_yaml(head | ({"defaults": defaults} if defaults else {}))
+    text += "cases:\n" + "\n".join(_case_text(each, defaults) for each in drafts)
+    notes = [*_gaps(exploration, drafts), *drafter.notes]
+    mocking = sum(bool(_mocked_scripts(each)) for each in drafts)
+    obstacles = [*drafter.obstacles, *filter(None, (each.obstacle for each in drafts))]
+    return FirstTests(text, len(drafts), mocking, notes, list(dict.fromkeys(obstacles)))
 
 
-def _expectation(runner: Runner, scenario: Json, now: datetime) -> tuple[Json, str | None]:
-    try:
-        runs = runner.run_with_children(scenario, now)
-    except ScriptsUnavailableError as error:
-        return {"status": "succeeded"}, str(error)
-    run = runs[0].run
-    if crashes := dict(_crashes(run)):
-        step, cause = next(iter(crashes.items()))
-        steps = {name: {"status": "succeeded"} for name in crashes}
-        return {"status": "succeeded", "steps": steps}, f"step `{step}` fails: {cause}"
-    ran = [name for name, step in run.steps.items() if step.visits]
-    misses = sort_misses({}, runs).failures
-    return {"status": run.status, "ran": ran}, misses[0].message if misses else None
+def _defaults(drafts: list[Draft], now: datetime) -> Json:
+    """Holds the commonest trigger. The time is fixed if a script might read it."""
+    runs_a_script = any(call.is_real for each in drafts for call in each.calls)
+    defaults = {"now": timestamp(now)} if runs_a_script else {}
+    triggers = [each.scenario.get("trigger") for each in drafts]
+    counts = Counter(map(compact_json, triggers))
+    if all(triggers) and triggers[1:]:
+        defaults["trigger"] = max(triggers, key=lambda each: counts[compact_json(each)])
+    return defaults
 
 
-def _crashes(run: Run) -> Iterator[tuple[str, str]]:
-    """Yields each step in which a script failed, also inside a child, with the error."""
-    for visit in run.timeline:
-        for call in visit.calls:
-            if call.origin == "script" and call.error is not None:
-                yield visit.step, call.error
-            elif call.child:
-                yield from ((visit.step, error) for _, error in _crashes(call.child))
+def _case_text(draft: Draft, defaults: Json) -> str:
+    given = {key: _pruned(key, value) for key, value in draft.scenario.items()}
+    own = {key: value for key, value in given.items() if value and value != defaults.get(key)}
+    if "events" in own and draft.runs:
+        own["events"] = written_events(own["events"], draft.runs[0].run)
+    text = to_yaml([{"name": draft.name, **own, "expect": _expectation(draft)}])
+    if mocked := _mocked_scripts(draft):
+        return f"  # This path needs a script's mock, for {listing(mocked)}.\n{text}"
+    return text
 
 
-def _mocks(workflow: LoadedWorkflow, loader: WorkflowLoader) -> Iterator[tuple[str, Json]]:
-    placeholders = Placeholders(workflow)
-    for step in workflow.runnable().steps:
-        for call_id, action in mockable_calls(step):
-            if not call_id.is_fallback and _needs_mock(action, workflow, loader):
-                output = _output(call_id, action, workflow, placeholders)
-                yield str(call_id), [{"output": output}]
+def _pruned(key: str, value: Json) -> Json:
+    """Leaves out each child that has nothing of its own."""
+    if key != "workflows":
+        return value
+    children = {name: {k: v for k, v in own.items() if v} for name, own in value.items()}
+    return {name: own for name, own in children.items() if own}
 
 
-def _needs_mock(action: Action, workflow: LoadedWorkflow, loader: WorkflowLoader) -> bool:
-    """Scripts and mapped children really run, so that broken code cannot pass."""
-    if isinstance(action, WorkflowRun):
-        return not loader.child_workflow(workflow, action.config["workflow"])
-    return not isinstance(action, ScriptRun | Decision)
+def _mocked_scripts(draft: Draft) -> list[str]:
+    return list(dict.fromkeys(str(each.script) for each in draft.calls if not each.is_real))
 
 
-def _output(
-    call_id: CallId, action: Action, workflow: LoadedWorkflow, placeholders: Placeholders
-) -> Json:
-    output = stand_in(action.kind, action.config, str(call_id), workflow.environment.catalog)
-    if isinstance(output, dict):
-        shown = {*_ALWAYS_SHOWN, *(use.segments[0] for use in placeholders.reads_of(call_id))}
-        output = {name: each for name, each in output.items() if name in shown}
-    return placeholders.fill(call_id, output)
+def _expectation(draft: Draft) -> Json:
+    if not draft.runs:
+        return {"status": "succeeded"}
+    if crashes := draft.crashes:
+        return {"that": [each.condition_of_success for each in crashes[:1]]}
+    run = draft.runs[0].run
+    expect: Json = {"status": run.status} | ({"error": run.error.code} if run.error else {})
+    expect["ran"] = [name for name, step in run.steps.items() if step.visits]
+    steps = {name: {"visits": step.visits} for name, step in run.steps.items() if step.visits > 1}
+    # `onError` could absorb a crash, and leave the rest of the run as it was.
+    real = {each.script: each.condition_of_success for each in draft.calls if each.is_real}
+    return (
+        expect | ({"steps": steps} if steps else {}) | ({"that": [*real.values()]} if real else {})
+    )
+
+
+def _gaps(exploration: Exploration, drafts: list[Draft]) -> Iterator[str]:
+    coverage = Coverage(exploration.workflow.source.name, exploration.program)
+    for draft in drafts:
+        for _, run in draft.runs[:1]:
+            coverage.add(run)
+    missing = [str(goal) for topic in TOPICS for goal in coverage.missing(topic)]
+    if not exploration.complete:
+        yield f"the search is incomplete, so paths may be missing: {exploration.why_incomplete}"
+    if missing:
+        yield f"the coverage is not full, as {missing[0]}; `test --coverage` lists all the gaps"

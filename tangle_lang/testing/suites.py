@@ -41,12 +41,19 @@ _STRICT_ADVICE = "this fails the case because of `--strict`"
 class Suite:
     """Raises `RefusedError` if the test file or its workflow has errors."""
 
-    def __init__(self, checked: Checked, loader: WorkflowLoader, options: Options) -> None:
+    def __init__(
+        self,
+        checked: Checked,
+        loader: WorkflowLoader,
+        options: Options,
+        most_states: int | None = None,
+    ) -> None:
         source, root = checked.document.source, checked.document.root
         self.source = source
         self.runner = Runner(checked.require_valid(), source, loader, options)
         self._top = Place(source, root, shape_of(TestFile), ())
         self._loader = loader
+        self._most_states = most_states
         self._exploration: Exploration | None = None
         self.cases = sorted(
             (
@@ -78,9 +85,12 @@ class Suite:
     def judge(self, case: Case, strict: bool = False) -> CaseResult:
         """Judges a property. One search serves all those of the file."""
         from tangle_lang.explore.exploration import Exploration  # only properties need the search
+        from tangle_lang.explore.space import MOST_STATES
         from tangle_lang.testing import properties
 
-        self._exploration = self._exploration or Exploration(self.runner.workflow, self._loader)
+        self._exploration = self._exploration or Exploration(
+            self.runner.workflow, self._loader, self._most_states or MOST_STATES
+        )
         written, defaults = self._top.child(*case.path), self._top.root.value.get("defaults", {})
         mismatch, note, run, example = properties.judge(
             self._exploration, written.node.value, defaults

@@ -2,7 +2,6 @@
 
 import json
 import textwrap
-from functools import partial
 from xml.etree import ElementTree
 
 import jsonschema
@@ -11,7 +10,6 @@ import pytest
 from support import NOW, run, workflow
 from tangle_lang import api
 from tangle_lang.base.source import Source
-from tangle_lang.explore import exploration
 from tangle_lang.syntax.loader import load
 from testing.one_case import errors
 
@@ -87,9 +85,11 @@ def test_the_pasted_case_fails_until_the_workflow_is_fixed_whatever_the_defaults
     assert run("test", cwd=tmp_path).stdout == "Ran 1 case and 1 property: 2 passed.\n"
 
 
-def test_an_incomplete_search_does_not_pass(tmp_path, monkeypatch):
-    monkeypatch.setattr(exploration, "Exploration", partial(exploration.Exploration, most_states=2))
-    (entry,) = api.test(write(tmp_path, GUARDED, APPROVED), now=NOW)["cases"]
+def test_an_incomplete_search_does_not_pass(tmp_path):
+    write(tmp_path, GUARDED, APPROVED)
+    done = run("test", "--max-states=2", "--format=json", cwd=tmp_path)
+    (entry,) = json.loads(done.stdout)["cases"]
+    assert done.returncode == 1
     assert (entry["status"], "scenario" in entry) == ("failed", False)
     assert "the search is incomplete" in entry["failures"][0]["message"]
 

@@ -1,5 +1,4 @@
 import json
-import shutil
 from xml.etree import ElementTree
 
 import jsonschema
@@ -158,19 +157,6 @@ def test_a_broken_workflow_is_shown_and_other_files_still_run(folder):
     done = run("test", "--case", "held", cwd=folder)
     assert (done.returncode, "--> b.yml:" in done.stdout) == (1, True)
     assert done.stdout.endswith("Ran 1 case: 1 passed. Could not run 1 file with errors.\n")
-
-
-def test_init_writes_passing_tests_and_never_overwrites(tmp_path):
-    for example in EXAMPLES:
-        shutil.copy(example, tmp_path)
-        assert run("test", "--init", example.name, cwd=tmp_path).returncode == 0
-    assert run("test", cwd=tmp_path).stdout.endswith(f": {len(EXAMPLES)} passed.\n")
-    path = tmp_path / "invoice-follow-up.test.yml"
-    mocks = load(Source(path.read_text())).root.value["cases"][0]["mocks"]
-    assert mocks["payment"] == [{"output": {"customer": "<placeholder payment.customer>"}}]
-    path.write_text("mine")
-    assert run("test", "--init", "invoice-follow-up.yml", cwd=tmp_path).returncode == 2
-    assert path.read_text() == "mine"
 
 
 def test_every_example_has_passing_tests_that_fit_the_schema():

@@ -1,0 +1,88 @@
+"""`test --init`: what it writes passes and covers the workflow, but broken code does not pass."""
+
+import json
+import shutil
+
+import pytest
+
+from support import EXAMPLES, ROOT, run, workflow
+from tangle_lang import api
+
+STEERED = """
+- { id: ask, agent.run: { profile: p, prompt: go } }
+- id: parse
+  script.run: { input: { text: "${steps.ask.text}" }, source: "export default (input) => (%s)" }
+  onError: %s
+- id: page
+  if: { path: steps.parse.level, op: gt, value: 3 }
+  notify: { url: "https://example.com/page", secret: wns_a }
+"""
+
+
+def init(folder, steps, *options):
+    (folder / "w.yml").write_text(workflow(steps))
+    done = run("test", "--init", "w.yml", *options, cwd=folder)
+    assert done.returncode == 0, done.stderr
+    return done, (folder / "w.test.yml").read_text()
+
+
+def gaps(result):
+    return [
+        goal
+        for each in result["coverage"]
+        for topic in ("steps", "guards", "options")
+        for goal in each[topic]["missing"]
+    ]
+
+
+def test_the_cases_of_each_example_pass_and_cover_it(tmp_path):
+    for example in EXAMPLES:
+        shutil.copy(example, tmp_path)
+        assert run("test", "--init", example.name, cwd=tmp_path).returncode == 0
+    result = api.test(tmp_path)
+    assert (result["failed"], result["diagnostics"], gaps(result)) == (0, [], [])
+    assert len(result["files"]) == len(EXAMPLES)
+
+
+def test_a_child_gets_the_fields_that_its_parent_reads(tmp_path):
+    project = shutil.copytree(ROOT / "tests/corpus/project", tmp_path / "project")
+    done = run("test", "--init", "release/release.yml", cwd=project)
+    assert "cannot run offline, so no case runs its code" in done.stderr
+    assert run("test", "release/release.test.yml", cwd=project).returncode == 0
+
+
+def test_it_never_overwrites(tmp_path):
+    (tmp_path / "w.yml").write_text(workflow(""))
+    (tmp_path / "w.test.yml").write_text("mine")
+    assert run("test", "--init", "w.yml", cwd=tmp_path).returncode == 2
+    assert (tmp_path / "w.test.yml").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    "body", ["{ level: 1 }", "{ level: Number(JSON.parse(input.text).n ?? 0) }"]
+)
+def test_only_the_path_that_needs_it_mocks_the_script(tmp_path, body):
+    done, text = init(tmp_path, STEERED % (body.replace("1", "Number(1)"), "fail"))
+    result = api.test(tmp_path)
+    assert (result["failed"], gaps(result), result["coverage"][0]["onlyMocked"]) == (0, [], [])
+    assert "# This path needs a script's mock, for `parse`." in text
+    assert done.stderr == ""
+
+
+@pytest.mark.parametrize("handling", ["fail", "continue"])
+def test_a_script_that_is_broken_already_or_later_fails_the_tests(tmp_path, handling):
+    broken = STEERED % ("{ level: Number(input.text.nothing.length) }", handling)
+    done, _ = init(tmp_path, broken)
+    assert "does not pass yet: the script `parse` fails: TypeError" in done.stderr
+    assert api.test(tmp_path)["failed"] == 1
+
+    (tmp_path / "w.test.yml").unlink()
+    init(tmp_path, STEERED % ("{ level: Number(1) }", handling))
+    (tmp_path / "w.yml").write_text(workflow(broken))
+    assert api.test(tmp_path)["failed"] == 1
+
+
+def test_an_incomplete_search_is_said(tmp_path):
+    done, _ = init(tmp_path, STEERED % ("{ level: Number(1) }", "fail"), "--max-states=1")
+    assert "the search is incomplete" in done.stderr
+    assert json.loads(run("test", "--format=json", cwd=tmp_path).stdout)["passed"]
