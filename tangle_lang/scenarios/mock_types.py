@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tangle_lang.base.types import Type
 from tangle_lang.base.values import KIND_NAMES, KIND_OF
-from tangle_lang.base.wording import did_you_mean, listing, near_miss, quote, series
+from tangle_lang.base.wording import did_you_mean, listing, near_miss, quote
 from tangle_lang.diagnostics.findings import Diagnostic
 from tangle_lang.scenarios.rules import INVALID_MOCK
 from tangle_lang.syntax.editing import respell
@@ -19,7 +19,7 @@ def wrong_types(value: Node, wanted: Type, name: str = "output") -> Iterator[Dia
         return  # JSON has no such number, which is a finding of its own
     kind = KIND_OF[type(value.value)]
     if kind not in wanted.kinds:
-        message = f"{quote(name)} is {in_words(wanted)} here, and this is {KIND_NAMES[kind]}"
+        message = f"{quote(name)} is {wanted.in_words()} here, and this is {KIND_NAMES[kind]}"
         yield INVALID_MOCK.at(value.span, message, _remedy(value, wanted))
         return
     for key, child in value.children():
@@ -39,11 +39,6 @@ def misspelt_fields(output: Node, documented: Type) -> Iterator[Diagnostic]:
                 yield INVALID_MOCK.at(key.span, message, did_you_mean(meant), fix)
 
 
-def in_words(found: Type) -> str:
-    kinds = found.kinds - {"null"}
-    return series([words for kind, words in KIND_NAMES.items() if kind in kinds], "or") or "null"
-
-
 def _remedy(value: Node, wanted: Type) -> str:
     if isinstance(value.value, str) and KIND_OF[type(resolve(value.value))] in wanted.kinds:
         return "remove the quotes"
@@ -51,4 +46,4 @@ def _remedy(value: Node, wanted: Type) -> str:
         return "put it in quotes"
     if wanted.fields:
         return f"write a mapping, with keys such as {listing(list(wanted.fields)[:3], 'or')}"
-    return f"write {in_words(wanted)}"
+    return f"write {wanted.in_words()}"

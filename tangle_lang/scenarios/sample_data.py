@@ -56,7 +56,7 @@ def _uses_of(reference: Reference) -> Iterator[Use]:
         is_list = comparison.op == "in" and comparison.value
         example = comparison.value[0] if is_list else comparison.value
         yield Use(path.root, path.segments, STRING if example is None else type_of_value(example))
-    elif call:
+    elif call and call.name in FUNCTIONS:  # a stored IR may call one that is gone
         is_of_list = FUNCTIONS[call.name].works_on == ("array",)
         segments = _each(path) if is_of_list else path.segments
         keys = [each.value for each in call.arguments if isinstance(each, Literal)]

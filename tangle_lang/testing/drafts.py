@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple
 
-from tangle_lang.base.values import Json
+from tangle_lang.base.values import Json, compact_json
 from tangle_lang.base.wording import quote
 from tangle_lang.runtime.call_ids import CallId
 from tangle_lang.runtime.placeholders import UNKNOWN_RESULT
@@ -48,6 +48,9 @@ class Draft(NamedTuple):
     def route(self) -> list[tuple[str, str]]:
         return [(visit.step, visit.status) for _, run in self.runs for visit in run.timeline]
 
+    def output_of(self, script: Script) -> Json:
+        return next(call.output for call in self.calls if call.script == script)
+
     def reaches(self, script: Script) -> bool:
         return any(call.script == script for call in self.calls)
 
@@ -73,7 +76,7 @@ class Drafter:
             return fuller if fuller.route == draft.route else draft
         return draft
 
-    def real_runs(self, drafts: list[Draft]) -> list[Draft]:
+    def with_real_runs(self, drafts: list[Draft]) -> list[Draft]:
         """Adds a case for each script that is otherwise always mocked, so broken code fails."""
         added: list[Draft] = []
         for script in dict.fromkeys(call.script for each in drafts for call in each.calls):
@@ -85,17 +88,19 @@ class Drafter:
                 self.notes.append(f"{quote(script)} cannot run offline, so no case runs its code")
             else:
                 added.append(draft)
-        return added
+        is_lone_path = not drafts[1:] and any(each.obstacle for each in added)
+        return added if is_lone_path else drafts + added  # a lone path needs no mock to steer it
 
     def _really_running(self, script: Script, drafts: list[Draft]) -> Draft:
         name, tried = f"the code of {script} runs", []
-        for scenario in _unmocking(script, drafts):
+        for base, scenario in _unmocking(script, drafts):
             draft = self._played(name, scenario)
             if draft.runs and not draft.reaches(script):
                 continue
             if not draft.obstacle or _needs_the_outside(draft, script):
                 return draft
-            for other in (self._played(name, each) for each in _with_plainer_data(draft)):
+            for plainer in _with_plainer_data(draft, base.output_of(script)):
+                other = self._played(name, plainer)
                 if other.reaches(script) and not other.obstacle:
                     return other
             tried.append(draft)
@@ -116,17 +121,22 @@ def _needs_the_outside(draft: Draft, script: Script) -> bool:
     return any(map(_ASKS_FOR_A_MOCK.search, crashes))
 
 
-def _unmocking(script: Script, drafts: list[Draft]) -> Iterator[Json]:
+def _unmocking(script: Script, drafts: list[Draft]) -> Iterator[tuple[Draft, Json]]:
     """Tries each path first with all its scripts real, as those before this one may feed it."""
     for base in [each for each in drafts if each.reaches(script)][:_MOST_PATHS_TO_TRY]:
         alone = all_real = with_mock(base.scenario, script, None)
         for call in base.calls:
             all_real = with_mock(all_real, call.script, None)
-        yield from [alone] if all_real == alone else [all_real, alone]
+        yield base, all_real
+        if alone != all_real:
+            yield base, alone
 
 
-def _with_plainer_data(draft: Draft) -> Iterator[Json]:
-    """Sound code may choke on a placeholder where it expects a list, or an agent's JSON."""
+def _with_plainer_data(draft: Draft, result: Json) -> Iterator[Json]:
+    """Sound code may choke on a placeholder where it expects a list, or an agent's JSON.
+
+    Such JSON often has the fields of the script's own `result`.
+    """
     workflow, run = draft.runs[0]
     calls = [call for visit in run.timeline for call in visit.calls]
     unmocked = [call for call in calls if call.origin == "placeholder"]
@@ -143,7 +153,7 @@ def _with_plainer_data(draft: Draft) -> Iterator[Json]:
     own = draft.scenario.get("mocks", {})
     if lists or untyped:
         yield plain | {"mocks": lists | own}
-    for text in ("{}", "[]") if agents else ():
+    for text in (compact_json(result), "[]") if agents else ():
         answers = {key: [{"output": {"text": text}}] for key in agents}
         yield draft.scenario | {"mocks": answers | own}
 

@@ -12,7 +12,6 @@ from tangle_lang.expressions.conditions import COMBINATORS
 from tangle_lang.expressions.parser import parse_path
 from tangle_lang.expressions.tree import Path, Segment, accessor
 from tangle_lang.ir.loaded import LoadedWorkflow
-from tangle_lang.scenarios.mock_types import in_words
 from tangle_lang.scenarios.references import Findings, check_step_name, entries, unknown_step
 from tangle_lang.scenarios.rules import UNKNOWN_TEST_STEP
 from tangle_lang.semantic.comparing import may_hold
@@ -160,7 +159,7 @@ def _lack(prefix: str, owner: Type, segment: Segment) -> tuple[str, str]:
     if owner.positions is not None:
         count = plural(len(owner.positions), "entry")
         return f"{subject} has {count}, so there is no {written}", "indices count from 0"
-    return f"{subject} is {in_words(owner)}, so it has no {written}", "end the path before it"
+    return f"{subject} is {owner.in_words()}, so it has no {written}", "end the path before it"
 
 
 def _impossible_values(comparison: Node, path: Path, found: Type) -> Findings:
@@ -168,7 +167,7 @@ def _impossible_values(comparison: Node, path: Path, found: Type) -> Findings:
     if not op or not value or isinstance(value, Broken):
         return
     if op.value == "contains" and found.kinds.isdisjoint(("string", "array")):
-        yield INVALID_EXPECTATION.at(op.span, *contains_nothing(path, in_words(found)))
+        yield INVALID_EXPECTATION.at(op.span, *contains_nothing(path, found.in_words()))
         return
     for each in value.elements() if op.value == "in" else [value]:
         if may_hold(op.value, found, each.value):

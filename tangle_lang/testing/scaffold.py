@@ -42,7 +42,7 @@ def first_tests(exploration: Exploration, loader: WorkflowLoader, now: datetime)
     drafter = Drafter(Runner(workflow, workflow.source, loader), now)
     found = [(case.name, case.scenario) for case in covering_cases(exploration)]
     drafts = [drafter.covering(*each) for each in found or [("a first run", {})]]
-    drafts += drafter.real_runs(drafts)
+    drafts = drafter.with_real_runs(drafts)
     defaults = _defaults(drafts, now)
     head = {"workflow": os.path.basename(workflow.source.name)}
     text = _HEADER + to_yaml(head | ({"defaults": defaults} if defaults else {}))

@@ -23,6 +23,7 @@ class Script(NamedTuple):
 class ScriptCall(NamedTuple):
     script: Script
     is_real: bool
+    output: Json
     crash: str | None
     """The error of its real code."""
     path: str
@@ -48,7 +49,9 @@ def script_calls(run: Run, above: str = "") -> Iterator[ScriptCall]:
                 call_id = call.id._replace(part=None) if visit.kind == Foreach.kind else call.id
                 script = Script(run.workflow_id if above else None, call_id)
                 is_real = call.origin == "script"
-                yield ScriptCall(script, is_real, call.error if is_real else None, path)
+                yield ScriptCall(
+                    script, is_real, call.output, call.error if is_real else None, path
+                )
 
 
 def with_mock(scenario: Json, script: Script, entries: list[Json] | None) -> Json:

@@ -119,7 +119,7 @@ def test_the_type_of_a_call_lists_all_that_real_calls_hold(example):
     workspace = Workspace()
     checked = check_tests(workspace.read(str(example.with_suffix(".test.yml"))), workspace)
     suite, types = Suite(checked, workspace, Options()), ResultTypes(checked.workflow)
-    runs = [suite.run(case, NOW, strict=False)[1][0].run for case in suite.cases]
+    runs = [run for case in suite.cases for _, run in suite.run(case, NOW, strict=False)[1][:1]]
     calls = [call for run in runs for step in run.steps.values() for call in step.calls]
     assert calls
     for call in calls:
