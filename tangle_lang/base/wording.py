@@ -125,11 +125,13 @@ def _plain(name: str) -> str:
 
 
 def _closest(name: str, known: Collection[str], most_edits: int) -> str | None:
+    others = [other for other in known if other != name]
+    if not others:
+        return None
     # Imported here because a clean file never needs it.
     from rapidfuzz import process
     from rapidfuzz.distance import OSA
 
-    others = [other for other in known if other != name]
     found = process.extractOne(
         name, others, scorer=OSA.distance, processor=_plain, score_cutoff=most_edits
     )

@@ -12,7 +12,7 @@ from tangle_lang.expressions.tree import Literal as Constant
 MAX_ELEMENTS = 1000
 MAX_TAKEN = 20
 ABSENT_FUNCTIONS = dict.fromkeys(
-    ["count", "length", "len", "size"], "no function counts; return the length from a `script.run`"
+    ["count", "length", "len", "size"], "return the list's length from a `script.run`"
 )
 """Functions that authors expect, each with what to write instead."""
 _WANTED = {"path": "a path", "integer": "a whole number", "text": "text in double quotes"}
