@@ -17,7 +17,7 @@ from tangle_lang.scripts.parse_errors import parse_error
 from tangle_lang.scripts.records import Problem, Script
 from tangle_lang.scripts.scopes import Scopes
 from tangle_lang.scripts.stripping import unsupported_syntax
-from tangle_lang.scripts.tree import HOLE, Tree
+from tangle_lang.scripts.tree import HOLE, Node, Tree
 
 MAX_LENGTH = 32_768
 """The platform refuses a longer script, and the schema reports that."""
@@ -34,8 +34,9 @@ def analyze_script(text: str) -> Script:
     tree = Tree(apply_edits(text, (Edit(span, HOLE * (span[1] - span[0])) for span in spans)))
     comments = tuple(span for span in tree.comments if text.startswith("//", span[0]))
     if tree.raw.has_error:
-        faulty: list[Span] = [(hole.start, hole.end) for hole in holes if hole.fault]
-        return Script((parse_error(tree, spans + faulty),), line_comments=comments)
+        in_code = [node.span for node in tree.nodes if _is_hole_in_code(node)]
+        faulty = [(hole.start, hole.end) for hole in holes if hole.fault]
+        return Script((parse_error(tree, in_code + faulty),), line_comments=comments)
     if deep := next((node for node in tree.nodes if node.depth > MAX_DEPTH), None):
         message = f"this nests more than {MAX_DEPTH} levels deep, so the script is not checked"
         span = deep.span[0], deep.span[0] + 1
@@ -58,10 +59,10 @@ def _analyze(tree: Tree) -> Script:
     function = module.entry_point()
     inference = Inference(tree, scopes, function)
     returns = inference.result_of(function) if function else ANY
-    calls = Calls(scopes, module, inference)
+    calls = Calls(tree, scopes, module, inference)
     tool_calls = tuple(calls.tool_calls())
     return Script(
-        _in_order([*module.problems(), *name_problems(tree, scopes), *calls.missing_awaits()]),
+        _in_order([*module.problems(), *name_problems(tree, scopes), *calls.problems()]),
         returns if returns.kinds else ANY,
         inference.builder.places,
         tuple(input_uses(function, scopes, inference)) if function else (),
@@ -72,6 +73,10 @@ def _analyze(tree: Tree) -> Script:
         tuple(calls.hub_clients()),
         tuple(calls.fetched_hosts()),
     )
+
+
+def _is_hole_in_code(node: Node) -> bool:
+    return "identifier" in node.type and HOLE in node.text
 
 
 def _in_order(problems: Iterable[Problem]) -> tuple[Problem, ...]:

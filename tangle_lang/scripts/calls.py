@@ -1,7 +1,7 @@
 """Finds a script's calls of the platform's modules, and the hosts that it fetches."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from tangle_lang.base.source import Span
 from tangle_lang.base.values import number
@@ -13,10 +13,12 @@ from tangle_lang.scripts.records import Argument, Problem, StateKey, Text, ToolC
 from tangle_lang.scripts.scopes import Scopes
 from tangle_lang.scripts.tree import (
     Node,
+    Tree,
     arguments_of,
     call_around,
     callee_taking,
     function_around,
+    is_assigned,
     key_of,
     member_around,
     member_name,
@@ -31,12 +33,14 @@ _TAKE_NO_PROMISE = ("JSON.stringify", "JSON.parse", "Number", "String", "Boolean
 
 
 class Calls:
-    def __init__(self, scopes: Scopes, module: Module, inference: Inference) -> None:
+    def __init__(self, tree: Tree, scopes: Scopes, module: Module, inference: Inference) -> None:
+        self._tree = tree
         self._scopes = scopes
         self._module = module
         self._inference = inference
         self._clients = _calls(self._members(module.uses_of("../hub.mjs", "HubClient"), "fromEnv"))
         self._tools = self._members(self._clients, "tools")
+        self._fetches = _calls([use for use in scopes.free if use.text == "fetch"])
 
     def hub_clients(self) -> Iterator[Span]:
         return (call["function"].span for call in self._clients)
@@ -57,7 +61,7 @@ class Calls:
             yield StateKey(*text, self._inference.type_of(given[-1]), is_prefix)
 
     def fetched_hosts(self) -> Iterator[Text]:
-        for call in _calls([use for use in self._scopes.free if use.text == "fetch"]):
+        for call in self._fetches:
             url = self._scopes.constant((arguments_of(call) or [call])[0])
             if url.type == "new_expression" and url["constructor"].text == "URL":
                 given = arguments_of(url)
@@ -69,44 +73,52 @@ class Calls:
                 at = start.span[0]
                 yield Text(found[1].lower(), (at + found.start(1), at + found.end(1)))
 
-    def missing_awaits(self) -> Iterator[Problem]:
+    def problems(self) -> Iterator[Problem]:
+        yield from self._missing_awaits()
+        yield from self._unopened_replies()
+
+    def _missing_awaits(self) -> Iterator[Problem]:
         functions = self._members(self._tools, "invoke", "search", "describe")
         for module in ("../state.mjs", "../artifacts.mjs"):
             functions += self._module.uses_of(module, *node22.BUNDLED_MODULES[module])
-        entry_point = self._module.entry_point()
-        for call in _calls(functions):
+        of_platform, entry_point = set(_calls(functions)), self._module.entry_point()
+        for call in (*of_platform, *self._other_promises()):
             name = call["function"]
-            if call.outer().parent.type == "expression_statement":
+            if call in of_platform and call.outer().parent.type == "expression_statement":
                 message = f"nothing waits for {quote(name.text)}, so the step may end before it"
-            elif any(_needs_the_value(use, entry_point) for use in self._aliases([call])):
+            elif any(_needs_the_value(use, entry_point) for use in self._scopes.aliases([call])):
                 message = f"{quote(name.text)} gives a promise, which is used here as the value"
             else:
                 continue
             yield Problem("missing_await", name.span, message, "put `await` before the call")
 
-    def _aliases(self, values: list[Node]) -> list[Node]:
-        """These expressions, and the uses of each constant that holds one of them."""
-        found = list(values)
-        for value in found:
-            around = value.outer().parent
-            if around.type == "variable_declarator":
-                binding = self._scopes.binding(around["name"])
-                found += binding.references if binding and binding.value else ()
-        return found
+    def _other_promises(self) -> Iterator[Node]:
+        """The calls of `fetch`, of a response's body, and of the script's own `async` functions."""
+        yield from self._fetches
+        responses = [each for call in self._fetches if (each := _awaited(call)) is not call]
+        yield from _calls(self._members(responses, "json", "text"))
+        for call in self._tree.all("call_expression"):
+            callee = self._scopes.constant(call["function"])
+            is_async = "async" in callee.tokens and "*" not in callee.tokens
+            if is_async and call["function"].type == "identifier":
+                yield call
+
+    def _unopened_replies(self) -> Iterator[Problem]:
+        """A tool's answer is the `result` of what `invoke` gives, and not that value itself."""
+        for call in _calls(self._members(self._tools, "invoke")):
+            reply = _awaited(call)
+            reads = [] if reply is call else list(self._reads([reply]))
+            names = [name for name, _ in reads]
+            if names and all(name.value != "result" for name in names):
+                message = f"`invoke` gives `{{ result }}`, which has no {quote(names[0].value)}"
+                advice = "write `const { result } = await …`, and read it from `result`"
+                yield Problem("reply_not_opened", names[0].span, message, advice)
 
     def _members(self, owners: list[Node], *names: str) -> list[Node]:
-        """The expressions that stand for a member of one of the owners, destructured or not."""
-        found = []
-        for owner in self._aliases([_awaited(each) for each in owners]):
-            member, around = member_around(owner), owner.outer().parent
-            if member and (name := member_name(member)) and name.value in names:
-                found.append(member)
-            for entry in around["name"].children if around.type == "variable_declarator" else ():
-                key = key_of(entry.get("key") or entry)
-                binding = self._scopes.binding(entry.get("value") or entry)
-                if key and key.value in names and binding:
-                    found += binding.references
-        return found
+        return [use for name, uses in self._reads(owners) if name.value in names for use in uses]
+
+    def _reads(self, owners: list[Node]) -> Iterator[tuple[Text, Sequence[Node]]]:
+        return self._scopes.members_read([_awaited(each) for each in owners])
 
     def _leftmost(self, node: Node) -> Node:
         """The first operand of a chain of `+`."""
@@ -169,13 +181,15 @@ def _needs_the_value(promise: Node, entry_point: Node | None) -> bool:
     around = node.parent
     if member := member_around(node):
         name = member_name(member)
-        return name is None or name.value not in ("then", "catch", "finally")
+        is_method = name is not None and name.value in ("then", "catch", "finally")
+        return not is_method and not is_assigned(member)
     if callee := callee_taking(node):
         return callee.text in _TAKE_NO_PROMISE
     if around.type == "variable_declarator":
         return around["name"].type != "identifier"
     if around.type == "binary_expression":
-        return node.role == "left" or around.operator not in ("&&", "||", "??")
+        is_passed_on = node.role == "right" and around.operator in ("&&", "||", "??")
+        return not is_passed_on and around.operator != "instanceof"
     if around.type in ("pair", "object"):
         holder = (around.parent if around.type == "pair" else around).outer().parent
         is_returned = holder.type in ("return_statement", "arrow_function")

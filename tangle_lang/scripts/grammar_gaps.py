@@ -31,7 +31,7 @@ _UNPARSED = r"""
     | [\[:,]\s*\([\w.]+\)\s*[\]}]?\s*=(?![=>])      # parentheses in a pattern
     | \bas\ \w+\s*(?:[\]}]\s*=(?![=>])|of\b)        # a cast in a pattern
     | \w[ \t]*\n\s*\*\w+\(                          # a generator after a field with no `;`
-    | \r(?!\n) | [\u2028\u2029] | \n[^\n]*\w\ ?\*/\ ?\w  # a line break that the grammar misses
+    | \r(?!\n) | [\u2028\u2029] | \n[\w\ ]*\*/\ ?\w  # a line break that the grammar misses
 """
 
 

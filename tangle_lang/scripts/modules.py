@@ -15,8 +15,6 @@ from tangle_lang.scripts.tree import (
     Tree,
     arguments_of,
     key_of,
-    member_around,
-    member_name,
     string_of,
 )
 
@@ -76,13 +74,13 @@ class Module:
 
     def _imports_in(self, module: str, part: Node) -> Iterator[Import]:
         if part.type == "identifier":
-            yield Import(module, Text("default", part.span), self._references(part))
+            yield Import(module, Text("default", part.span), self._scopes.references(part))
         elif part.type == "namespace_import":
-            yield from self._members(module, self._references(part.children[0]))
+            yield from self._members(module, self._scopes.references(part.children[0]))
         else:
             for each in part.children:
                 if "type" not in each.tokens and (name := key_of(each.children[0])):
-                    yield Import(module, name, self._references(each.children[-1]))
+                    yield Import(module, name, self._scopes.references(each.children[-1]))
 
     def _dynamic_imports(self) -> Iterator[Import]:
         for keyword in self._tree.all("import"):
@@ -99,23 +97,8 @@ class Module:
 
     def _members(self, module: str, namespaces: Sequence[Node]) -> Iterator[Import]:
         """The names read from expressions that stand for a whole module."""
-        pending = list(namespaces)
-        for namespace in pending:
-            member, around = member_around(namespace), namespace.outer().parent
-            if member and (name := member_name(member)):
-                yield Import(module, name, [member], is_member=True)
-            elif around.type == "variable_declarator":
-                target = around["name"]
-                if (binding := self._scopes.binding(target)) and binding.value:
-                    pending += binding.references
-                for part in target.children:
-                    value = part.get("value") or part
-                    if name := key_of(part.get("key") or part):
-                        yield Import(module, name, self._references(value), is_member=True)
-
-    def _references(self, name: Node) -> Sequence[Node]:
-        binding = self._scopes.binding(name)
-        return binding.references if binding else ()
+        for name, uses in self._scopes.members_read(namespaces):
+            yield Import(module, name, uses, is_member=True)
 
     def _find_exports(self) -> Iterator[tuple[Text, Node]]:
         """Each exported name, with the expression or the local name that it stands for."""
@@ -163,9 +146,8 @@ def _listed_exports(statement: Node) -> Iterator[tuple[Text, Node]]:
 
 def _normalized(specifier: str) -> str:
     """A bundled module's usual spelling, for any relative path that leads to it."""
-    if not specifier.startswith("."):
-        return specifier
-    return posixpath.relpath(posixpath.join(_FOLDER, specifier), _FOLDER)
+    path = posixpath.relpath(posixpath.join(_FOLDER, specifier), _FOLDER)
+    return path if specifier.startswith(".") and path in node22.BUNDLED_MODULES else specifier
 
 
 def _missing_module(specifier: Text) -> Problem | None:

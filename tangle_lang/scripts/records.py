@@ -21,6 +21,7 @@ ProblemKind = Literal[
     "undefined_name",
     "constant_assigned",
     "missing_await",
+    "reply_not_opened",
 ]
 
 InputPath = tuple[str | None, ...]

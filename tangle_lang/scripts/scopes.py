@@ -1,9 +1,19 @@
 """Resolves each name in a script to its declaration."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from tangle_lang.scripts.tree import FUNCTIONS, Node, Tree, is_assigned
+from tangle_lang.scripts.records import Text
+from tangle_lang.scripts.tree import (
+    FUNCTIONS,
+    Node,
+    Tree,
+    is_assigned,
+    key_of,
+    member_around,
+    member_name,
+)
 
+_MAX_ALIASES = 16
 _VAR_SCOPES = FUNCTIONS | {"program", "class_static_block"}
 _SCOPES = _VAR_SCOPES | {
     *("statement_block", "for_statement", "for_in_statement", "catch_clause", "switch_body"),
@@ -67,11 +77,40 @@ class Scopes:
 
     def constant(self, node: Node) -> Node:
         """Follows names that are never reassigned to the expression that they stand for."""
-        node, seen = node.inner(), set()
-        while (binding := self.binding(node)) and binding not in seen and binding.value:
-            seen.add(binding)
+        node = node.inner()
+        for _ in range(_MAX_ALIASES):
+            binding = self.binding(node)
+            if not binding or not binding.value:
+                break
             node = binding.value.inner()
         return node
+
+    def references(self, name: Node) -> Sequence[Node]:
+        binding = self.binding(name)
+        return binding.references if binding else ()
+
+    def aliases(self, values: Sequence[Node]) -> list[Node]:
+        """These expressions, and the uses of each constant that holds one of them."""
+        found = list(values)
+        for value in found:
+            around = value.outer().parent
+            if around.type == "variable_declarator":
+                binding = self.binding(around["name"])
+                found += binding.references if binding and binding.value else ()
+        return found
+
+    def members_read(self, owners: Sequence[Node]) -> Iterator[tuple[Text, Sequence[Node]]]:
+        """Each name read or destructured from the owners, with the expressions for it."""
+        for owner in self.aliases(owners):
+            member, around = member_around(owner), owner.outer().parent
+            if member and (name := member_name(member)):
+                yield name, [member]
+            elif around.type == "variable_declarator" and around["name"].type == "object_pattern":
+                for entry in around["name"].children:
+                    target = entry.get("value") or entry
+                    target = target.get("left") or target
+                    if name := key_of(entry.get("key") or target):
+                        yield name, self.references(target)
 
     def _find_scopes(self) -> None:
         """Notes the scope around each node. A function and its body are one scope."""

@@ -118,6 +118,45 @@ def test_a_promise_that_is_handled(code):
     assert found(body(code)) == []
 
 
+@pytest.mark.parametrize(
+    ("code", "call"),
+    [
+        ("const response = fetch(URL); return response.ok", "fetch"),
+        ("const response = await fetch(URL); return response.json().id", "response.json"),
+        ("const load = async () => []; return load().length", "load"),
+        ("fetch(URL); const load = async () => []; load(); return load()", None),
+        ("async function* load() {} for await (const each of load());", None),
+    ],
+)
+def test_other_promises_are_reported_only_when_used_as_values(code, call):
+    assert found(body(code)) == [("script_missing_await", call)] * bool(call)
+
+
+@pytest.mark.parametrize(
+    ("use", "name"),
+    [
+        ("const reply = CALL; return reply.channels", "channels"),
+        ("const { channels = [] } = CALL", "channels"),
+        ("const { result = {} } = CALL; return result.channels", None),
+        ("const reply = CALL; return reply.result ?? reply.channels", None),
+        ("return CALL", None),
+    ],
+)
+def test_the_answer_of_a_tool_is_under_result(use, name):
+    code = use.replace("CALL", 'await hub.tools.invoke("slack.list_channels", {})')
+    source = f"{HUB} export default async () => {{ {code} }}"
+    assert found(step(source, "connections: [slack]")) == [("script_tool_result", name)] * bool(
+        name
+    )
+
+
+def test_a_state_key_is_compared_with_those_that_scripts_set():
+    later = '- agent.run: { profile: p, prompt: "${state.%s}" }'
+    first = body('await state.set("lastRun", 1)')
+    assert [text for _, text in found(first + later % "last_run")] == ["last_run"]
+    assert found(first + later % "lastRun") == found(first + later % "cursor") == []
+
+
 def given(input, function):
     return found(step(f"export default {function}", f"input: {input}" if input else ""))
 

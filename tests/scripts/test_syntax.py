@@ -133,6 +133,7 @@ def test_node_agrees():
     [
         ('const a = ${trigger.n}, b = "${trigger.s}"; // ${trigger.c}', []),
         ('const a = ${default(trigger.n, "0")}; const b = { ${trigger.key}: 1 }', []),
+        ('const a = "${trigger.s}" +;', ["syntax"]),
         ("const a = 1${trigger.zeros};", ["not_checked"]),
         ("const a = ${trigger.n};\n\nconst b = ;", ["syntax"]),
     ],

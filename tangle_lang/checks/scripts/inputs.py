@@ -88,7 +88,7 @@ class _Comparison:
         elif isinstance(node, Mapping):
             yield from self._missing_keys(node, path)
             for key, value in node.entries.items():
-                yield from self._compare(value, (*path, key), (*keys, key))
+                yield from self._compare(value, (*path, str(key)), (*keys, key))
         else:
             for index, item in enumerate(node.elements()):
                 yield from self._compare(item, (*path, None), (*keys, index))

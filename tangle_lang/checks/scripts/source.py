@@ -162,13 +162,30 @@ MISSING_AWAIT = Rule(
     "script_missing_await",
     "warning",
     "logic",
-    """A script does not await a call of the state, the artifacts or the Hub. A promise is always
-    truthy and becomes `{}` as JSON, and a call that nothing waits for may be cut off.""",
+    """A script does not await a promise. A promise is always truthy and becomes `{}` as JSON, and a
+    call of the state, the artifacts or the Hub that nothing waits for may be cut off.""",
     """
     - script.run:
         source: |
           import * as state from "../state.mjs";
           export default async () => ({ cursor: {+await +}state.get("cursor") });
+    """,
+)
+REPLY_NOT_OPENED = Rule(
+    "script_tool_result",
+    "warning",
+    "logic",
+    """A script reads a tool's answer straight from what `hub.tools.invoke` gives. The answer is
+    under `result`.""",
+    """
+    - script.run:
+        connections: [gmail]
+        source: |
+          import { HubClient } from "../hub.mjs";
+          export default async () => {
+            const reply = await HubClient.fromEnv().tools.invoke("gmail.list_messages", {});
+            return reply{+.result+}.messages;
+          };
     """,
 )
 FOLDED_SCRIPT = Rule(
@@ -199,6 +216,7 @@ _RULES: dict[ProblemKind, Rule] = {
     "undefined_name": UNDEFINED_NAME,
     "constant_assigned": CONSTANT_ASSIGNED,
     "missing_await": MISSING_AWAIT,
+    "reply_not_opened": REPLY_NOT_OPENED,
 }
 
 
