@@ -114,6 +114,7 @@ RULES = {
     "script_needs_compiler": "checks.scripts.source",
     "script_syntax": "checks.scripts.source",
     "script_tool_not_granted": "checks.scripts.access",
+    "script_tool_result": "checks.scripts.source",
     "script_type_import": "checks.scripts.source",
     "script_undefined_name": "checks.scripts.source",
     "script_unknown_export": "checks.scripts.source",
