@@ -151,8 +151,8 @@ def _tally(files: Sequence[FileChanges]) -> str:
     counts = Counter(each.status for each in files)
     statuses = series([f"{count:,} {status}" for status, count in counts.items()])
     urgent = sum(each.needs_attention for each in files)
-    verdict = f"{urgent or 'None'} {'need' if urgent > 1 else 'needs'} attention."
-    return f"{plural(len(files), 'workflow')}: {statuses}. {verdict}"
+    verdict = f"{urgent:,} {'needs' if urgent == 1 else 'need'}" if urgent else "None needs"
+    return f"{plural(len(files), 'workflow')}: {statuses}. {verdict} attention."
 
 
 def _sections(changes: list[Change]) -> Iterator[tuple[str, Iterator[Change]]]:

@@ -9,9 +9,11 @@ from tangle_lang.diff.changes import Change, code
 from tangle_lang.diff.sides import Side, Sides
 from tangle_lang.semantic import tree
 from tangle_lang.semantic.effects import tool_reads, tool_writes
+from tangle_lang.semantic.script_outputs import script_of
 from tangle_lang.semantic.tree import Action, Step
 
 _INVOKE = re.compile(r"""\.invoke\(\s*["'`]([\w-]+(?:\.[\w-]+)+)["'`]""")
+_EXPRESSION = re.compile(r"\$\{[^}]*\}")
 _PHRASES = {
     "push": "push to {}",
     "connection": "use the connection {}",
@@ -63,9 +65,9 @@ def may_write(side: Side, step: Step) -> bool:
     """Tell whether a step can change something outside the run. A decision does not count."""
     if isinstance(step.action, tree.Decision):
         return False
+    # A connection allows any call, unless a script shows which ones it makes.
     has_grants = any(
-        isinstance(action, tree.AgentRun) and action.get("connections")
-        for action in step.action.walk()
+        action.get("connections") and not _other_tools(action) for action in step.action.walk()
     )
     return has_grants or any(power.kind in _WRITES for power in _powers_of(side, step).values())
 
@@ -93,7 +95,7 @@ def _powers(side: Side, action: Action) -> Iterator[Power]:
         yield at("push", "source", "repo")
     yield from (Power(kind, name) for kind, keys in _LISTS for name in action.strings(*keys))
     yield from (at(kind, *keys) for kind, keys in _TEMPLATES if isinstance(action.get(*keys), str))
-    tools = [Power("tool", path) for path in _other_tools(action)]
+    tools = [Power("tool", path, _EXPRESSION.sub("${}", path)) for path in _other_tools(action)]
     for tool in [at("tool", "path")] if isinstance(action, tree.IntegrationInvoke) else tools:
         path = tool.target
         if not path.startswith("${"):
@@ -108,6 +110,7 @@ def _other_tools(action: Action) -> list[str]:
     """List the tools that a decision posts with, or that a script names."""
     if isinstance(action, tree.Decision):
         return [target["path"] for target in action.config.get("notify", ())]
-    if isinstance(action, tree.ScriptRun) and action.get("connections"):
-        return _INVOKE.findall(action.config["source"])
-    return []
+    if not (action.get("connections") and (script := script_of(action))):
+        return []
+    # The parser cannot follow a client into a helper, and a review should not miss such a call.
+    return [*(call.path for call in script.tool_calls), *_INVOKE.findall(action.get("source"))]

@@ -263,6 +263,13 @@ def test_a_search_that_is_cut_short_says_so(monkeypatch):
     assert second.endswith(OVERRULED)
 
 
+def test_a_revision_with_errors_is_said_not_to_be_searched():
+    faulty = edited(GATED, {"JSON.parse(x)": "JSON.parse(x"})
+    gap = "gates and costs were not compared: in the {} revision, there are errors"
+    assert said(GATED, faulty)[0] == "! " + gap.format("new")
+    assert said(faulty, GATED)[0] == "~ " + gap.format("old")
+
+
 JUDGED = """
 - { id: judge, agent.run: { profile: p, prompt: Say SAFE or RISKY. } }
 - id: send

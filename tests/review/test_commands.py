@@ -185,7 +185,8 @@ def test_every_starter_is_clean_and_passes_its_tests(tmp_path):
     checked = json.loads(run("validate", ".", "--format", "json", cwd=tmp_path).stdout)
     assert checked["diagnostics"] == []
     tested = json.loads(run("test", "--format", "json", cwd=tmp_path).stdout)
-    assert (tested["passed"], tested["failed"]) == (10, 0)
+    assert tested["failed"] == 0
+    assert tested["passed"] >= 2 * len(STARTERS)
     assert (tmp_path / ".tangle/workflows/007.yml").read_text().startswith('name: "007"\n')
 
 

@@ -171,7 +171,12 @@ def test_steps_that_change_places():
             ["reach the host `a.io`"],
         ),
         (
-            "script.run: { source: 'hub.tools.invoke(\"gmail.send\")', connections: [gmail] }",
+            'script.run: { connections: [gmail], source: \'import { HubClient } from "../hub.mjs";'
+            ' export default () => HubClient.fromEnv().tools.invoke("gmail.send")\' }',
+            ["use the connection `gmail`", "call the write tool `gmail.send`"],
+        ),
+        (
+            "script.run: { connections: [gmail], source: '(h) => h.tools.invoke(`gmail.send`)' }",
             ["use the connection `gmail`", "call the write tool `gmail.send`"],
         ),
         ("integration.invoke: { path: github.pulls.get }", ["use the connection `github`"]),
