@@ -11,7 +11,7 @@ from tangle_lang.cli.common import printable
 from tangle_lang.cli.running import Setup
 from tangle_lang.runtime.engine.clock import timestamp
 from tangle_lang.runtime.engine.events import Listener
-from tangle_lang.runtime.recording import Recorder
+from tangle_lang.scenarios.recording import Recorder
 from tangle_lang.syntax.dumping import to_yaml
 from tangle_lang.workspace.workspace import Workspace
 

@@ -84,7 +84,8 @@ class Timeline:
         calls = [call for visit in run.timeline[self._shown :] for call in visit.calls]
         children = [each for call in calls if call.child for each in call.child.walk()]
         calls += [call for each in children for visit in each.timeline for call in visit.calls]
-        self._secrets.learn([run.trigger.body, run.state, *([c.input, c.output] for c in calls)])
+        outputs = [call.output for call in calls if call.origin != "placeholder"]
+        self._secrets.learn([run.trigger.body, run.state, outputs, [call.input for call in calls]])
 
     def _print(self, lines: Iterable[str]) -> None:
         click.echo("\n".join(lines), color=wants_colour())
@@ -191,10 +192,12 @@ def _defaults(kind: str) -> dict[str, Json]:
     return {field.key: field.default for field in fields if field.default is not None}
 
 
+@cache
 def _label(text: str) -> str:
     return click.style(f"{text:7} ", dim=True)
 
 
+@cache
 def _styled(text: str, status: str | None = None) -> str:
     return click.style(text, fg=_COLOURS.get(status or text), dim=text == "skipped")
 

@@ -42,10 +42,10 @@ class Meter:
 
 
 def size_of(value: Json) -> int:
+    if isinstance(value, str):  # a backslash doubles each time that JSON is put inside JSON
+        return _NODE + len(value) + 3 * value.count("\\")
     if isinstance(value, dict):
         return _NODE + sum(map(len, value)) + sum(map(size_of, value.values()))
     if isinstance(value, list):
         return _NODE + sum(map(size_of, value))
-    if isinstance(value, str):  # a backslash doubles each time that JSON is put inside JSON
-        return _NODE + len(value) + 3 * value.count("\\")
     return _NODE

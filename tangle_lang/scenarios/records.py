@@ -41,7 +41,11 @@ def written_delivery(delivery: Delivery) -> Json:
 def written_events(events: Json, run: Run) -> Json:
     """Marks the events that a run did not take, as a test case has to."""
     pairs = zip(events, run.events, strict=True)
-    return [event if result.taken_by else event | {"taken": False} for event, result in pairs]
+    return [
+        {key: value for key, value in event.items() if key != "taken"}
+        | ({} if result.taken_by else {"taken": False})
+        for event, result in pairs
+    ]
 
 
 def body_of(written: Json, key: str) -> Json:

@@ -124,7 +124,7 @@ def _fan_out(action: Action, context: ActionContext) -> Process[Json]:
     outcomes: dict[int, Outcome] = {}
 
     def run_part(part: int, inner: Action, scope: ActionContext) -> Process[None]:
-        scope = replace(scope, id=scope.id._replace(part=part))
+        scope = scope.for_part(part)
         outcomes[part] = stopped_by_if(inner, scope) or (yield from run_action(inner, scope))
 
     pool = Pool(context.run.clock)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from tangle_lang.base.source import KeyPath
 from tangle_lang.base.values import Json
@@ -95,7 +95,16 @@ class ActionContext:
     """Inside a `foreach`, the path of the list that `item` comes from."""
 
     def with_roots(self, **roots: Json) -> "ActionContext":
-        return replace(self, roots={**self.roots, **roots})
+        merged = {**self.roots, **roots}
+        return ActionContext(
+            self.run, self.visit, self.id, self.step_index, merged, self.items_path
+        )
+
+    def for_part(self, part: int) -> "ActionContext":
+        call_id = CallId(self.id.step, part)
+        return ActionContext(
+            self.run, self.visit, call_id, self.step_index, self.roots, self.items_path
+        )
 
     def note(self, text: str) -> None:
         self.visit.notes.append(text)

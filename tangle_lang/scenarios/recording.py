@@ -6,7 +6,8 @@ from tangle_lang.base.values import Json
 from tangle_lang.runtime.engine.events import Event
 from tangle_lang.runtime.engine.requests import Ask, Invoke, Perform, Reply, RequestAnswered
 from tangle_lang.runtime.results import MockKey, Run
-from tangle_lang.runtime.scenario import Answer, Delivery
+from tangle_lang.runtime.scenario import Answer
+from tangle_lang.scenarios.records import written_delivery, written_events
 
 _REPLACED = ("mocks", "answers", "hub")
 _OF_A_CASE = ("name", "expect", "then")
@@ -43,11 +44,10 @@ class Recorder:
     def scenario(self, given: Json, now: str) -> Json:
         """Gives the scenario that the run was `given`, with all that happened filled in."""
         assert self._run, "nothing has been recorded"
-        written: Json = {"now": now, "trigger": _written_trigger(self._run.trigger)}
+        written: Json = {"now": now, "trigger": written_delivery(self._run.trigger)}
         written |= {k: v for k, v in _kept(given).items() if k not in written}
-        if outcomes := self._run.events:  # A test case must say which events no step takes.
-            pairs = zip(given["events"], outcomes, strict=True)
-            written["events"] = [event | {"taken": bool(each.taken_by)} for event, each in pairs]
+        if self._run.events:
+            written["events"] = written_events(given["events"], self._run)
         children: Json = {
             name: {"file": child} if isinstance(child, str) else _kept(child)
             for name, child in written.pop("workflows", {}).items()
@@ -95,9 +95,3 @@ def _written_mock(reply: Reply) -> Json:
         code = {} if reply.error.code == "STEP_FAILED" else {"code": reply.error.code}
         return {"error": reply.error.message, **code, **takes}
     return {"output": reply.output, **takes} if reply.origin else takes
-
-
-def _written_trigger(trigger: Delivery) -> Json:
-    if trigger.kind == "provider_event":
-        return {"provider": trigger.provider, "event": trigger.event, "payload": trigger.body}
-    return {trigger.kind: trigger.body}
