@@ -1,22 +1,18 @@
 """`tangle-lang explore`."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import click
 
-from tangle_lang.cli import common
+from tangle_lang.cli import common, searching
 
 if TYPE_CHECKING:
     from tangle_lang.base.redaction import Secrets
     from tangle_lang.cli.report import Report
     from tangle_lang.explore.report import Explored
-    from tangle_lang.explore.space import Progress
     from tangle_lang.workspace.workspace import Workspace
 
-_QUIET_STATES = 5000
 _HEADING_WIDTH = 14
 
 
@@ -24,11 +20,7 @@ _HEADING_WIDTH = 14
 @click.argument("paths", nargs=-1, type=common.FILE)
 @common.format_option
 @common.strict_option
-@click.option(
-    "--max-states",
-    type=click.IntRange(min=1),
-    help="Stop a search after this many states.  [default: 200000]",
-)
+@searching.max_states_option
 @common.only_ours_option
 @common.dependents_option
 @common.secrets_option
@@ -37,7 +29,7 @@ def command(
     paths: tuple[str, ...],
     style: str,
     strict: bool,
-    max_states: int | None,
+    max_states: int,
     only_ours: bool,
     dependents: bool,
     show_secrets: bool,
@@ -86,42 +78,21 @@ def _is_test_or_scenario(name: str, workspace: "Workspace") -> bool:
 
 
 def _explore(
-    name: str, workspace: "Workspace", max_states: int | None, report: "Report"
+    name: str, workspace: "Workspace", max_states: int, report: "Report"
 ) -> "Explored | None":
     from tangle_lang.base.errors import FileError
     from tangle_lang.explore.report import explore
-    from tangle_lang.explore.space import MOST_STATES
     from tangle_lang.workspace.project import ConfigurationError
 
     try:
         workflow = workspace.workflow(name)
         if not workflow.compilation:
             raise FileError(f"{name}: an IR has no lines to report on; explore its workflow")
-        with _progress(name) as progress:
-            return explore(workflow, workspace, max_states or MOST_STATES, progress)
+        with searching.progress(name) as progress:
+            return explore(workflow, workspace, max_states, progress)
     except (FileError, ConfigurationError) as failure:
         report.add_failure(name, failure)
         return None
-
-
-@contextmanager
-def _progress(name: str) -> "Iterator[Progress]":
-    """Counts the states of a long search on a terminal, in one line that it clears in the end."""
-    from tangle_lang.cli.printing import printable
-
-    total, is_terminal = 0, sys.stderr.isatty()
-
-    def show(more: int) -> None:
-        nonlocal total
-        total += more
-        if total >= _QUIET_STATES and is_terminal:
-            click.echo(f"\rExploring {printable(name)}: {total:,} states\x1b[K", nl=False, err=True)
-
-    try:
-        yield show
-    finally:
-        if total >= _QUIET_STATES and is_terminal:
-            click.echo("\r\x1b[K", nl=False, err=True)
 
 
 def _print_annotated(report: "Report", first: int, scenarios: dict[int, object]) -> None:

@@ -6,10 +6,10 @@ from math import ceil
 from typing import NamedTuple
 
 from tangle_lang.base.times import milliseconds
-from tangle_lang.explore.ordering import indices
 from tangle_lang.explore.space import Move, Space
 from tangle_lang.explore.timing import longest_pause, retry_delays
 from tangle_lang.model.limits import MAX_ITEMS
+from tangle_lang.runtime.engine.graph_rules import indices
 from tangle_lang.semantic import tree
 
 

@@ -8,11 +8,12 @@ from tangle_lang.base.types import STRING, Type, array, record
 from tangle_lang.base.values import Json
 from tangle_lang.base.wording import quote
 from tangle_lang.explore.classes import exactly, holds_on, present, rooted, with_fields
+from tangle_lang.explore.limits import Budget
 from tangle_lang.explore.model import Model, Parent
 from tangle_lang.explore.outcomes import FAILED, Outcome, Status
 from tangle_lang.explore.paths import FOUND, Paths
 from tangle_lang.explore.schedules import ReducedMachine
-from tangle_lang.explore.space import LimitError, Move, Progress, Space
+from tangle_lang.explore.space import LimitError, Move, Space
 from tangle_lang.explore.variables import Knowledge
 from tangle_lang.explore.writing import ChildRun, Writer
 from tangle_lang.expressions.conditions import Comparison, Condition
@@ -28,13 +29,10 @@ _SUCCESS = {"status": "succeeded", "steps": []}
 class Family:
     """Searches the children of one workflow, and theirs in turn."""
 
-    def __init__(
-        self, loader: WorkflowLoader, now: datetime, most_states: int, progress: Progress | None
-    ) -> None:
+    def __init__(self, loader: WorkflowLoader, now: datetime, budget: Budget) -> None:
         self._loader = loader
         self._now = now
-        self._most_states = most_states
-        self._progress = progress
+        self._budget = budget
         self._lineage: list[LoadedWorkflow] = []
         self._known: dict[Hashable, Space] = {}
         self.spaces: dict[WorkflowRun, Space] = {}
@@ -87,10 +85,10 @@ class Family:
         if key not in self._known:
             asked = [q._replace(path=Path("steps", q.path.segments[1:])) for q in questions]
             model = Model(child, self.follow, parent=Parent(_shape_of(passed), asked))
-            space = Space(ReducedMachine(model), self._most_states, self._progress)
+            space = Space(ReducedMachine(model), self._budget)
             if model.rules.back_edges and all(m.ending != "failed" for m in space.all_moves()):
                 counting = ReducedMachine(model, counts_visits=True)  # It may run out of visits.
-                space = Space(counting, self._most_states, self._progress)
+                space = Space(counting, self._budget)
             if not space.complete:
                 raise LimitError(f"the child of {quote(action.step.id)} has too many states")
             self._known[key] = space
@@ -98,7 +96,7 @@ class Family:
 
     def _endings(self, space: Space) -> Iterator[tuple[Move, ChildRun]]:
         """A shortest run for each ending that the parent can tell from the others."""
-        paths, writer = Paths(space), Writer(space.machine, self._now)
+        paths, writer = Paths(space, self._budget), Writer(space.machine, self._now)
         endings = dict.fromkeys(_ending_of(move) for move in space.all_moves() if move.ending)
         for ending in sorted(endings, key=lambda ending: ending[0] != "succeeded"):
 

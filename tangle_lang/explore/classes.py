@@ -7,13 +7,13 @@ from typing import TypeVar
 
 from tangle_lang.base.types import ANY, Type
 from tangle_lang.base.values import KIND_NAMES, KIND_OF, Json, Kind
+from tangle_lang.explore.limits import MOST_CANDIDATES
 from tangle_lang.expressions.conditions import OPERATORS, Comparison, Condition
 from tangle_lang.expressions.evaluator import MISSING, Evaluator
 from tangle_lang.expressions.tree import Path, Segment
 
 _T = TypeVar("_T")
 
-MOST_CANDIDATES = 10_000
 OTHER_TEXT = "something else"
 
 _ORDERINGS = ("gt", "gte", "lt", "lte")

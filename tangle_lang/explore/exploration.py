@@ -6,17 +6,18 @@ from functools import cached_property
 from tangle_lang.base.wording import listing
 from tangle_lang.explore.bounds import Bounds, bounds_of
 from tangle_lang.explore.children import Family
-from tangle_lang.explore.classes import MOST_CANDIDATES, TooManyClassesError
+from tangle_lang.explore.classes import TooManyClassesError
 from tangle_lang.explore.facts import Fact
+from tangle_lang.explore.limits import MOST_CANDIDATES, MOST_STATES, Budget, Progress
 from tangle_lang.explore.machine import Ending
 from tangle_lang.explore.model import Model, Watch
-from tangle_lang.explore.ordering import indices
 from tangle_lang.explore.replay import Replayer, Witness
 from tangle_lang.explore.requirements import Requirements, requirements_in
 from tangle_lang.explore.search import Answer, Goal, Search
-from tangle_lang.explore.space import MOST_STATES, LimitError, Progress
+from tangle_lang.explore.space import LimitError
 from tangle_lang.explore.survey import Survey
 from tangle_lang.ir.loaded import LoadedWorkflow
+from tangle_lang.runtime.engine.graph_rules import indices
 from tangle_lang.scenarios.loader import WorkflowLoader
 from tangle_lang.semantic.tree import WorkflowRun
 
@@ -41,14 +42,14 @@ class Exploration:
         self.workflow = workflow
         self.program = workflow.runnable()
         self._now = workflow.environment.now or _ANY_TIME
-        self._most_states = most_states
-        self._progress = progress
-        self._family = Family(loader, self._now, most_states, progress)
-        self._replayer = Replayer(workflow, loader, self._now)
+        self._budget = Budget(most_states, progress)
+        self._family = Family(loader, self._now, self._budget)
+        self._replayer = Replayer(workflow, loader, self._now, self._budget)
         self.limit: str | None = None
         """What cut a search short, and where."""
         self.search = self._searched(None)
         """None if no search could even start."""
+        self._is_overworked = False
         self._saw_every_state = self.limit is None
 
     @property
@@ -63,6 +64,9 @@ class Exploration:
     @property
     def why_incomplete(self) -> str | None:
         if not self._saw_every_state or not self._survey:
+            return self.limit
+        if self._is_overworked or self._budget.is_spent:
+            self._note_overwork()
             return self.limit
         if not self._survey.undecided:
             return None
@@ -138,15 +142,24 @@ class Exploration:
 
     def example(self, goal: Goal, watch: Watch | None = None, thorough: bool = True) -> Answer:
         """A short run that meets a goal. A `watch` needs a search of its own."""
+        if thorough:
+            self._budget.for_a_new_question()
         search = self._searched(watch) if watch else self.search
-        try:
-            return search.example(goal, thorough) if search else Answer(None)
-        except TooManyClassesError:
-            return Answer(None)
+        answer = search.example(goal, thorough) if search else Answer(None)
+        self._note_overwork()
+        return answer
 
     @cached_property
     def _survey(self) -> Survey | None:
-        return Survey(self.search) if self.search else None
+        self._budget.for_a_new_question()
+        survey = Survey(self.search) if self.search else None
+        self._note_overwork()
+        return survey
+
+    def _note_overwork(self) -> None:
+        if self._budget.is_spent:
+            self._is_overworked = True
+            self.limit = self.limit or "it took too long to replay all that the search found"
 
     def _facts_of_ending(self, ending: Ending) -> list[Fact]:
         if ending != "waiting":
@@ -156,7 +169,7 @@ class Exploration:
     def _searched(self, watch: Watch | None) -> Search | None:
         try:
             model = Model(self.workflow, self._family.follow, watch)
-            search = Search(model, self._replayer, self._now, self._most_states, self._progress)
+            search = Search(model, self._replayer, self._now, self._budget)
         except LimitError as error:
             self.limit = str(error)
             return None

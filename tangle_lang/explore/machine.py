@@ -10,7 +10,6 @@ from typing import Any, Literal, NamedTuple
 
 from tangle_lang.explore.liveness import Liveness
 from tangle_lang.explore.model import Model
-from tangle_lang.explore.ordering import indices
 from tangle_lang.explore.outcomes import Outcome
 from tangle_lang.explore.variables import Domain
 from tangle_lang.expressions.conditions import Condition
@@ -150,9 +149,10 @@ class Machine(ABC):
 
     def judges(self, run: Run) -> int:
         """The steps whose guards are still to be judged."""
-        steps = 0
-        for edge in indices(run.judging) if run.judging else ():
-            steps |= 1 << self._rules.edges[edge].source
+        steps, edges = 0, run.judging
+        while edges:
+            source = self._rules.edges[edges.bit_length() - 1].source
+            steps, edges = steps | 1 << source, edges & ~self._guarded[source]
         return steps
 
     def apply(self, run: Run, event: Event) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from tangle_lang.base.types import Type
-from tangle_lang.explore.ordering import Precedence, Races, bit_set, union
+from tangle_lang.explore.ordering import Precedence, Races, bit_set
 from tangle_lang.explore.outcomes import Outcome, Outcomes, assumption, inner_conditions
 from tangle_lang.explore.variables import Variables
 from tangle_lang.expressions.conditions import Condition
@@ -87,9 +87,6 @@ class Model:
         if (step, verdicts) not in self._known:
             self._known[step, verdicts] = self.outcomes.of_fan_out(self.actions[step], verdicts)
         return self._known[step, verdicts]
-
-    def tests_of(self, condition: Condition) -> int:
-        return union(bit for bit, _ in self.variables.tests_in(condition))
 
     def _reads(self) -> list[Read]:
         reads = [Read(e.source, "end", e.guard, e.number) for e in self.rules.edges if e.guard]

@@ -5,20 +5,13 @@ a loop can start its next round either before or after an edge from outside ente
 race has *members*: the steps whose ending can tip it. All sets of steps here are bit sets.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import reduce
 from operator import and_, or_
 
 from tangle_lang.base.graphs import Reach
-from tangle_lang.runtime.engine.graph_rules import JOINS, GraphRules
+from tangle_lang.runtime.engine.graph_rules import JOINS, GraphRules, indices
 from tangle_lang.runtime.engine.scheduler import MOST_AT_ONCE
-
-
-def indices(bits: int) -> Iterator[int]:
-    while bits:
-        lowest = bits & -bits
-        yield lowest.bit_length() - 1
-        bits ^= lowest
 
 
 def bit_set(members: Iterable[int]) -> int:

@@ -1,13 +1,15 @@
 """The ways in which a trigger can arrive and a step can end."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import islice
 from typing import Literal, NamedTuple
 
 from tangle_lang.base.types import ANY, STRING, Type, record
 from tangle_lang.base.values import Json
 from tangle_lang.explore.classes import (
+    TooManyClassesError,
     classes_below,
     element_comparisons,
     exactly,
@@ -17,6 +19,7 @@ from tangle_lang.explore.classes import (
     sequences,
     with_fields,
 )
+from tangle_lang.explore.limits import MOST_CANDIDATES
 from tangle_lang.explore.variables import Domain, Knowledge, Variable, Variables
 from tangle_lang.expressions.conditions import Combination, Comparison, Condition
 from tangle_lang.expressions.tree import Path, paths_in
@@ -133,6 +136,8 @@ class Outcomes:
     def __init__(self, workflow: LoadedWorkflow, variables: Variables) -> None:
         self._workflow = workflow
         self._variables = variables
+        references = workflow.runnable().references()
+        self._config_reads = [each for each in references if each.place == "config"]
 
     def of_shape(self, source: int, status: Status, way: Way, shape: Type) -> Outcome:
         classes = {each: each.classes(shape) for each in self._variables.of_source[source]}
@@ -143,7 +148,7 @@ class Outcomes:
         shape = body or self._trigger_shape(row)
         outcome = self.of_shape(self._variables.trigger, "completed", "output", shape)
         outcome.row = row
-        return list(self._assuming(outcome, row.when))
+        return _within_limit(self._assuming(outcome, row.when))
 
     def of_action(self, action: tree.Action, assumed: Condition | None) -> list[Outcome]:
         """For any step but a fan-out. The first is the most ordinary."""
@@ -151,7 +156,7 @@ class Outcomes:
         if isinstance(action, tree.Decision):
             return list(self._of_decision(action))
         found = [self.of_shape(step.index, *way) for way in self._ways(action, CallId(step.id))]
-        return [*self._assuming(found[0], assumed), *found[1:]]
+        return [*_within_limit(self._assuming(found[0], assumed)), *found[1:]]
 
     def of_fan_out(self, action: tree.Action, verdicts: Sequence[bool]) -> list[Outcome]:
         """`verdicts` says how the action's `inner_conditions` came out."""
@@ -200,7 +205,7 @@ class Outcomes:
         for variable, classes in outcome.classes.items():
             if len(classes) > 1:
                 domain = self._variables.domain(variable, classes)
-                found = [each.picking(domain, truth) for each in found for truth in classes]
+                found = _within_limit(each.picking(domain, t) for each in found for t in classes)
         return found
 
     def _of_decision(self, action: tree.Decision) -> Iterator[Outcome]:
@@ -258,6 +263,9 @@ class Outcomes:
         name = "items" if isinstance(action, tree.Foreach) else "branches"
         asked = _below(self._variables.comparisons_on(action.step.index), name)
         key, known = list_key(asked), dict[int, list[Part]]()
+        # An input that quotes one branch depends on whether just that branch fails.
+        reads = (each for each in self._config_reads if each.step is action.step)
+        quoted = {each.fields[1] for each in reads if each.fields[:3:2] == ("branches", "output")}
 
         def choices_at(position: int) -> list[Part]:
             at = min(position, len(runs) - 1)
@@ -269,11 +277,10 @@ class Outcomes:
 
         def key_of(parts: list[Part]) -> object:
             failed = [at for at, part in enumerate(parts) if part.result.status == "failed"]
-            # A single failed branch is told apart, since a later input may read just that one.
-            which = failed[0] if len(failed) == 1 and name == "branches" else -min(len(failed), 1)
-            results = [_result(action, part) for part in parts]
+            alone = failed[0] if len(failed) == 1 and failed[0] in quoted else None
+            results = key([_result(action, part) for part in parts]) if asked else None
             ends = all(part.result.failure for part in parts), len(failed) == len(parts)
-            return min(len(parts), counts.start), key(results), bool(failed), which, ends
+            return min(len(parts), counts.start), results, bool(failed), alone, ends
 
         return (parts for parts in sequences(choices_at, key_of) if len(parts) in counts)
 
@@ -301,6 +308,13 @@ class Outcomes:
         for outcome in found:
             outcome.parts = parts
         return found
+
+
+def _within_limit(outcomes: Iterable[Outcome]) -> list[Outcome]:
+    found = list(islice(outcomes, MOST_CANDIDATES + 1))
+    if len(found) > MOST_CANDIDATES:
+        raise TooManyClassesError
+    return found
 
 
 def _item_counts(action: tree.Action, *has: bool) -> tuple[range, bool]:

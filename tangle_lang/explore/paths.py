@@ -4,6 +4,7 @@ import heapq
 from collections.abc import Callable, Hashable, Sequence
 from typing import Final
 
+from tangle_lang.explore.limits import Budget
 from tangle_lang.explore.machine import Event
 from tangle_lang.explore.space import Move, Space
 
@@ -22,7 +23,8 @@ _DEAD_END_COST = 300_000
 
 
 class Paths:
-    def __init__(self, space: Space) -> None:
+    def __init__(self, space: Space, budget: Budget) -> None:
+        self._budget = budget
         self._moves = space.moves
         self._onward: list[Move | None] = []
 
@@ -37,6 +39,7 @@ class Paths:
                 continue
             came_by[node] = last and (previous, last)
             if node[1] is FOUND:
+                self._budget.spend(ticket)
                 moves = []
                 while link := came_by[node]:
                     node, move = link
@@ -48,6 +51,7 @@ class Paths:
                     ticket += 1
                     entry = cost + move.cost, ticket, (move.target, memory), move, node
                     heapq.heappush(queue, entry)
+        self._budget.spend(ticket)
         return None
 
     def whole_run(self, moves: Sequence[Move]) -> list[Event]:

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from tangle_lang.base.values import Json
+from tangle_lang.explore.limits import Budget
 from tangle_lang.ir.loaded import LoadedWorkflow
 from tangle_lang.runtime.call_ids import mockable_calls
 from tangle_lang.runtime.engine.events import CallStarted, Event
@@ -35,7 +36,10 @@ class Witness(NamedTuple):
 
 
 class Replayer:
-    def __init__(self, workflow: LoadedWorkflow, loader: WorkflowLoader, now: datetime) -> None:
+    def __init__(
+        self, workflow: LoadedWorkflow, loader: WorkflowLoader, now: datetime, budget: Budget
+    ) -> None:
+        self._budget = budget
         self._now = now
         self._runner = Runner(_switched_on(workflow), workflow.source, loader)
         family = dict[str | None, LoadedWorkflow](_mapped_children(workflow, loader))
@@ -60,7 +64,7 @@ class Replayer:
     def shortened(self, witness: Witness, shows: Callable[[Witness], bool]) -> Witness:
         """Drops the mocks without which the run still shows the same, many at a time."""
         pending = [list(witness.scenario.get("mocks", ()))]
-        while pending and (keys := pending.pop()):
+        while pending and not self._budget.is_spent and (keys := pending.pop()):
             mocks = {k: v for k, v in witness.scenario.get("mocks", {}).items() if k not in keys}
             other = self.play({**witness.scenario, "mocks": mocks})
             is_as_short = len(other.run.timeline) <= len(witness.run.timeline)
@@ -81,6 +85,7 @@ class Replayer:
                 moments.append(Moment(event.call, roots, len(event.visit.calls) == 1))
 
         run = self._runner.run(scenario, start_of(scenario, self._now), listeners=[listen])
+        self._budget.spend(len(runs))
         children = scenario["workflows"].items()
         used = {name: own for name, each in children if (own := _used(each, run, name))}
         return Witness(_used({**scenario, "workflows": used}, run, None), run, moments)

@@ -10,8 +10,8 @@ from tangle_lang.diagnostics.table import RULES
 from tangle_lang.explore.exploration import Exploration
 from tangle_lang.explore.findings import gates, inputs, loops, pauses, races, reachability
 from tangle_lang.explore.findings.inspection import Finding, Inspection
+from tangle_lang.explore.limits import MOST_STATES, Progress
 from tangle_lang.explore.replay import Witness
-from tangle_lang.explore.space import MOST_STATES, Progress
 from tangle_lang.explore.summary import Summary, summary_of
 from tangle_lang.ir.compiler import Compilation
 from tangle_lang.ir.loaded import LoadedWorkflow
@@ -37,12 +37,12 @@ class Explored:
     def __init__(self, workflow: LoadedWorkflow, exploration: Exploration | None) -> None:
         self.workflow = workflow
         self.exploration = exploration
-        self.summary: Summary | None = summary_of(exploration) if exploration else None
         self._witnesses: dict[object, Witness] = {}
         self.diagnostics: list[Diagnostic] = workflow.errors
         """With ignore comments and severities applied. An IR has no places, and so has none."""
         if exploration and workflow.compilation:
             self.diagnostics = self._diagnose(exploration, workflow.compilation)
+        self.summary: Summary | None = summary_of(exploration) if exploration else None
 
     def witness_of(self, diagnostic: Diagnostic) -> Witness | None:
         return self._witnesses.get((diagnostic.code, diagnostic.span))

@@ -2,7 +2,8 @@
 
 from tangle_lang.explore.machine import Machine, Run, Task
 from tangle_lang.explore.model import Model
-from tangle_lang.explore.ordering import bit_set, indices
+from tangle_lang.explore.ordering import bit_set
+from tangle_lang.runtime.engine.graph_rules import indices
 from tangle_lang.runtime.engine.scheduler import MOST_AT_ONCE
 
 

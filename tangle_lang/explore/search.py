@@ -12,15 +12,16 @@ from typing import NamedTuple
 
 from tangle_lang.base.values import Json
 from tangle_lang.explore.facts import Fact, facts_of_event, facts_of_run
+from tangle_lang.explore.limits import Budget
 from tangle_lang.explore.machine import Event, Machine
 from tangle_lang.explore.model import Model
 from tangle_lang.explore.paths import FOUND, Monitor, Paths, watching
 from tangle_lang.explore.replay import Replayer, Witness
 from tangle_lang.explore.schedules import ExactMachine, ReducedMachine
-from tangle_lang.explore.space import Move, Progress, Space
+from tangle_lang.explore.space import Move, Space
 from tangle_lang.explore.writing import Writer
 
-_MOST_STATES_FOR_A_GLANCE = 2000
+_MOST_STATES_FOR_A_GLANCE = 1000
 
 
 class Goal:
@@ -69,28 +70,20 @@ class Answer(NamedTuple):
 class Layer:
     """One space, with the means to turn its paths into scenarios."""
 
-    def __init__(self, space: Space, now: datetime) -> None:
+    def __init__(self, space: Space, now: datetime, budget: Budget) -> None:
         self.space = space
-        self.paths = Paths(space)
+        self.paths = Paths(space, budget)
         self.writer = Writer(space.machine, now)
 
 
 class Search:
-    def __init__(
-        self,
-        model: Model,
-        replayer: Replayer,
-        now: datetime,
-        most_states: int,
-        progress: Progress | None,
-    ) -> None:
+    def __init__(self, model: Model, replayer: Replayer, now: datetime, budget: Budget) -> None:
         self.model = model
         self.replayer = replayer
+        self.budget = budget
         self._now = now
-        self._most_states = most_states
-        self._progress = progress
-        self._layers: dict[tuple[type[Machine], bool], tuple[Layer, int]] = {}
-        self.first = self._layer(ReducedMachine, False, most_states)
+        self._layers: dict[tuple[type[Machine], bool], Layer] = {}
+        self.first = self._layer(ReducedMachine, False, budget)
 
     def find(self, goal: Goal, thorough: bool = True) -> Answer:
         """Without `thorough`, the larger spaces get only a glance."""
@@ -129,16 +122,18 @@ class Search:
         return next(filter(goal.is_shown_by, others), None)
 
     def _each_layer(self, thorough: bool) -> Iterator[Layer]:
-        limit = self._most_states if thorough else min(self._most_states, _MOST_STATES_FOR_A_GLANCE)
+        budget = self.budget if thorough else self.budget.at_most(_MOST_STATES_FOR_A_GLANCE)
         has_loops = bool(self.model.rules.back_edges)
-        yield self.first
-        if has_loops:
-            yield self._layer(ReducedMachine, True, limit)
-        yield self._layer(ExactMachine, has_loops, limit)
+        ladder: list[tuple[type[Machine], bool]] = [(ReducedMachine, False)]
+        ladder += [(ReducedMachine, True)] if has_loops else []
+        for kind, counts_visits in [*ladder, (ExactMachine, has_loops)]:
+            if not self.budget.is_spent:
+                yield self._layer(kind, counts_visits, budget)
 
-    def _layer(self, kind: type[Machine], counts_visits: bool, limit: int) -> Layer:
-        layer, tried = self._layers.get((kind, counts_visits), (None, 0))
-        if not layer or (not layer.space.complete and tried < limit):
-            layer = Layer(Space(kind(self.model, counts_visits), limit, self._progress), self._now)
-            self._layers[kind, counts_visits] = layer, limit
+    def _layer(self, kind: type[Machine], counts_visits: bool, budget: Budget) -> Layer:
+        layer = self._layers.get((kind, counts_visits))
+        is_cut = layer and not layer.space.complete
+        if not layer or (is_cut and layer.space.budget.most_states < budget.most_states):
+            layer = Layer(Space(kind(self.model, counts_visits), budget), self._now, self.budget)
+            self._layers[kind, counts_visits] = layer
         return layer

@@ -1,19 +1,17 @@
 """Visits every state of a machine once, and keeps the graph of the moves between them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from tangle_lang.explore.limits import MOST_STATES as MOST_STATES
+from tangle_lang.explore.limits import Budget
+from tangle_lang.explore.limits import Progress as Progress
 from tangle_lang.explore.machine import Ending, Event, Machine, Run, State
 from tangle_lang.explore.ordering import union
 from tangle_lang.explore.outcomes import Outcome
 
-MOST_STATES = 200_000
-_MOVES_PER_STATE = 4
 _REPORT_EVERY = 256
-
-Progress = Callable[[int], None]
-"""Hears now and then how many more states were visited. It may raise to cancel the search."""
 
 
 class LimitError(Exception):
@@ -34,16 +32,15 @@ class Move(NamedTuple):
 class Space:
     """The states are numbered, and a run starts at 0."""
 
-    def __init__(self, machine: Machine, most_states: int, progress: Progress | None) -> None:
+    def __init__(self, machine: Machine, budget: Budget) -> None:
         self.machine = machine
         self.model = machine.model
         self.moves: list[list[Move]] = [[]]
         self.states = [machine.start]
         self._numbers = {machine.start: 0}
         self._unvisited = [0]
-        self._most_states = most_states
-        self._moves_left = most_states * _MOVES_PER_STATE
-        self._progress = progress
+        self.budget = budget
+        self._events_left = budget.most_events
         self._events: dict[Event, Event] = {}
         self._visit_all()
         while self.complete and not machine.is_exact and self._hold_endless_steps():
@@ -57,8 +54,9 @@ class Space:
     @property
     def unfinished_steps(self) -> int:
         """The steps that were under way where the limit cut the search short."""
-        latest = (self.states[number] for number in self._unvisited[-1:])
-        return union(state.running | state.ready for state in latest)
+        machine, latest = self.machine, (self.states[number] for number in self._unvisited[-1:])
+        tasks = (task for state in latest for task in machine.tasks(Run(state)))
+        return union(map(machine.steps_of, tasks))
 
     def all_moves(self) -> Iterator[Move]:
         return (move for moves in self.moves for move in moves)
@@ -70,7 +68,8 @@ class Space:
 
     def _visit_all(self) -> None:
         machine, visited = self.machine, 0
-        while self._unvisited and len(self.states) <= self._most_states and self._moves_left > 0:
+        most_states = self.budget.most_states
+        while self._unvisited and len(self.states) <= most_states and self._events_left > 0:
             number = self._unvisited.pop()
             state, first_new = self.states[number], len(self._unvisited)
             moves: dict[int, Move] = {}
@@ -79,11 +78,10 @@ class Space:
                 # Of the triggers that lead to one state, the first is enough.
                 moves.setdefault(move.target if event.kind == "trigger" else len(moves), move)
             self.moves[number] = list(moves.values())
-            self._moves_left -= len(moves)
             self._unvisited[first_new:] = reversed(self._unvisited[first_new:])
             visited += 1
-            if self._progress and visited % _REPORT_EVERY == 0:
-                self._progress(_REPORT_EVERY)
+            if visited % _REPORT_EVERY == 0:
+                self.budget.progress(_REPORT_EVERY)
 
     def _move(self, state: State, first: Event) -> Move:
         machine, run, events = self.machine, Run(state), [first]
@@ -98,6 +96,7 @@ class Space:
                 break
             events.append(following[0])
             ending = then
+        self._events_left -= len(events)
         target = -1 if ending else self._number(machine.state_of(run))
         shared = tuple(self._events.setdefault(event, event) for event in events)
         return Move(shared, target, ending, sum(map(_cost, events)))

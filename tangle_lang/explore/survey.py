@@ -7,11 +7,12 @@ from tangle_lang.explore.facts import Fact, facts_of_event, facts_of_run
 from tangle_lang.explore.failing import Failing
 from tangle_lang.explore.machine import Event
 from tangle_lang.explore.model import Model
-from tangle_lang.explore.ordering import indices, union
+from tangle_lang.explore.ordering import union
 from tangle_lang.explore.paths import FOUND, REFUSED
 from tangle_lang.explore.replay import Witness
 from tangle_lang.explore.search import Doing, Goal, Search
 from tangle_lang.explore.space import Move
+from tangle_lang.runtime.engine.graph_rules import indices
 
 FAILS = Fact("end", 0, "failed")
 
@@ -47,7 +48,7 @@ class Survey:
     def _cover(self) -> None:
         """Each run goes to the nearest fact that is left, and then on to all that lie ahead."""
         layer, left = self._search.first, (1 << len(self._facts)) - 1
-        while left and (moves := self._route(left)):
+        while left and not self._search.budget.is_spent and (moves := self._route(left)):
             planned = union(self._of_move[id(move)] for move in moves) & left
             goal = Doing(self._facts[next(indices(planned))], self._search.model)
             if witness := self._search.replayed(layer, moves, goal):

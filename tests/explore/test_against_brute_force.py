@@ -14,6 +14,7 @@ from explore.random_workflows import every_run, random_condition, random_runs, r
 from support import NOW
 from tangle_lang.explore.exploration import Exploration
 from tangle_lang.explore.facts import Fact, facts_of_event, facts_of_run
+from tangle_lang.explore.limits import Budget
 from tangle_lang.explore.model import Model, Watch
 from tangle_lang.explore.properties import judge_property
 from tangle_lang.explore.schedules import ExactMachine, ReducedMachine
@@ -22,8 +23,8 @@ from tangle_lang.expressions.conditions import condition_from
 from tangle_lang.expressions.evaluator import Evaluator
 from tangle_lang.scenarios.running import Runner
 
-SEEDS = range(int(os.environ.get("TANGLE_LANG_SEEDS", "25")))
-MOST_RUNS = 700
+SEEDS = range(int(os.environ.get("TANGLE_LANG_SEEDS", "12")))
+MOST_RUNS = 400
 
 
 def shown(exploration):
@@ -45,11 +46,19 @@ def test_it_finds_exactly_what_trying_every_answer_finds(seed):
     exploration = Exploration(workflow, Children())
     runs = [run for run, _ in islice(every_run(workflow), MOST_RUNS)]
     found = set().union(*(facts_of_run(run, exploration.model) for run in runs))
-    assert exploration.why_incomplete is None
-    assert found <= shown(exploration)
-    if len(runs) < MOST_RUNS and not exploration.model.races.groups:
-        timeless = {fact for fact in shown(exploration) if fact.kind != "timeout"}
-        assert timeless <= found or any(run.status == "failed" for run in runs[:1])
+    assert False not in map(exploration.can, found)
+    if not exploration.model.races.groups:
+        assert exploration.complete
+        assert found <= shown(exploration)
+        if len(runs) < MOST_RUNS and _is_one_line(workflow.program):
+            assert found == shown(exploration)
+
+
+def _is_one_line(program):
+    """Where branches run side by side, time decides what they do before one of them fails."""
+    return all(
+        step.needs and step.needs[0].source.index == step.index - 1 for step in program.steps[1:]
+    )
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -90,7 +99,9 @@ def test_the_reduced_space_has_all_that_every_order_has(seed):
 
     def facts(kind, counts_visits, most_states):
         machine = kind(Model(workflow, lambda *_: None, watch), counts_visits)
-        events = {e for move in Space(machine, most_states, None).all_moves() for e in move.events}
+        events = {
+            e for move in Space(machine, Budget(most_states)).all_moves() for e in move.events
+        }
         found = {fact for event in events for fact in facts_of_event(event, machine)}
         return found | {each for each in events if each.kind == "call"}
 

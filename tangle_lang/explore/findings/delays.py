@@ -12,12 +12,14 @@ from tangle_lang.semantic.tree import Decision, Step
 
 
 class Together(Goal):
-    """A run that calls two steps. A subclass says what else it must show."""
+    """A run that calls two steps within one round. A subclass says what else it must show."""
 
     def __init__(self, one: Step, other: Step) -> None:
         self._steps = one.index, other.index
 
     def advance(self, memory: Hashable, event: Event, machine: Machine) -> Hashable:
+        if event.kind == "round":
+            return None
         if event.kind != "call" or event.subject not in self._steps:
             return memory
         return event.subject if memory in (None, event.subject) else FOUND

@@ -147,7 +147,7 @@ def _is_told(step: Step, gate: Step) -> bool:
 def _follows_a_yes(inspection: Inspection, gate: Step, write: Action) -> bool:
     goal = _PassedAnyway(gate, write, "agreed", is_after=True)
     machine = inspection.space.machine
-    return not inspection.rules_out(lambda memory, event: goal.advance(memory, event, machine))
+    return inspection.has_path(lambda memory, event: goal.advance(memory, event, machine))
 
 
 def _has_own_bypass(inspection: Inspection, gate: Step, step: Step) -> bool:

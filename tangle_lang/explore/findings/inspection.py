@@ -45,9 +45,13 @@ class Inspection:
         """A short real run that meets a goal, if one is soon found."""
         return self.exploration.example(goal, thorough=False).witness
 
+    def has_path(self, advance: Callable[[Hashable, Event], Hashable]) -> bool:
+        """Whether the search met events that make `advance` give `FOUND`. They are not replayed."""
+        return not self.space.budget.is_spent and bool(self._paths.shortest(watching(advance)))
+
     def rules_out(self, advance: Callable[[Hashable, Event], Hashable]) -> bool:
-        """Whether no run has events that make `advance` give `FOUND`."""
-        return self.space.complete and not self._paths.shortest(watching(advance))
+        """Whether no run has such events."""
+        return self.space.complete and not self.has_path(advance) and not self.space.budget.is_spent
 
     def leads(self, source: Step, target: Step) -> bool:
         return self.order.leads(source.index, target.index)

@@ -187,7 +187,7 @@ def _repeated_write(inspection: Inspection, edge: Edge, action: Action) -> Findi
             return FOUND if has_run and event.kind == "end" else None
         return has_run or runs_in(action, event) or None
 
-    if not inspection.rules_out(round_without_it) or inspection.rules_out(last_round_with_it):
+    if not inspection.rules_out(round_without_it) or not inspection.has_path(last_round_with_it):
         return None
     if not (witness := inspection.example(_Twice(action))):
         return None

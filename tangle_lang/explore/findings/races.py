@@ -75,6 +75,8 @@ def _rivals(inspection: Inspection, reader: Step, references: list[Reference]) -
 def _race(inspection: Inspection, owner: Need | Action, read: Step) -> Iterator[Finding]:
     reader = owner.source if isinstance(owner, Need) else owner.step
     for scenario in _scenarios(inspection, owner, reader, read):
+        if inspection.space.budget.is_spent:
+            return
         late = inspection.replayer.play(slowed(scenario, read, _SLOW))
         if not _overlap(late.run, reader, read):
             continue

@@ -12,6 +12,7 @@ Every edge is pending until its source ends, and then settles:
 follows one table through a run, and the search follows every table that a run can have.
 """
 
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from tangle_lang.base.graphs import Reach
@@ -82,6 +83,7 @@ class GraphRules:
         self.bodies = self._loop_bodies()
         """Each loop's head, with the steps downstream of it along forward edges."""
         self._joining = [edge_bits(edges) for edges in self.joining]
+        self._back_bits = edge_bits(self.back_edges)
         self._body_bits = {head: sum(1 << at for at in body) for head, body in self.bodies.items()}
         self._reopened = {
             head: edge_bits([edge for step in body for edge in self.leaving[step]])
@@ -126,11 +128,8 @@ class GraphRules:
 
     def due_rounds(self, table: Table, busy: int) -> list[Edge]:
         """The satisfied back-edges whose loops hold no busy step. The first takes precedence."""
-        return [
-            edge
-            for edge in self.back_edges
-            if table.decisive >> edge.number & 1 and not busy & self._body_bits[edge.target]
-        ]
+        satisfied = (self.edges[number] for number in indices(table.decisive & self._back_bits))
+        return [edge for edge in satisfied if not busy & self._body_bits[edge.target]]
 
     def start_round(self, table: Table, edge: Edge) -> Table:
         """Releases a back-edge's target, and reopens every edge that leaves a step of its loop."""
@@ -146,6 +145,14 @@ class GraphRules:
             return {}
         reach = Reach(len(self.joins), ((e.source, e.target) for e in self.edges if not e.back))
         return {e.target: [e.target, *reach.downstream(e.target)] for e in self.back_edges}
+
+
+def indices(bits: int) -> Iterator[int]:
+    """The members of a bit set, lowest first."""
+    while bits:
+        lowest = bits & -bits
+        yield lowest.bit_length() - 1
+        bits ^= lowest
 
 
 def edge_bits(edges: list[Edge]) -> int:

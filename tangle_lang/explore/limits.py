@@ -1,0 +1,39 @@
+"""How far a search goes. The command's help imports this, and nothing else of the search."""
+
+from collections.abc import Callable
+
+MOST_STATES = 100_000
+MOST_CANDIDATES = 10_000
+"""How many values are tried for one variable."""
+
+_WORK_PER_STATE = 8
+_LEAST_WORK = 20_000
+
+Progress = Callable[[int], None]
+"""Hears now and then how many more states were visited. It may raise to cancel the search."""
+
+
+class Budget:
+    """The limit on states also limits the work, since one state or one replay can take long."""
+
+    def __init__(self, most_states: int = MOST_STATES, progress: Progress | None = None) -> None:
+        self.most_states = most_states
+        self.most_events = max(most_states * _WORK_PER_STATE, _LEAST_WORK)
+        """How many events the moves of one space may hold."""
+        self.progress = progress or (lambda _: None)
+        self._left = self.most_events * 2
+
+    @property
+    def is_spent(self) -> bool:
+        return self._left <= 0
+
+    def spend(self, work: int) -> None:
+        """Counts the states that a look for a path met, or the events of a replay."""
+        self._left -= work
+        self.progress(0)
+
+    def for_a_new_question(self) -> None:
+        self._left = self.most_events * 2
+
+    def at_most(self, most_states: int) -> "Budget":
+        return Budget(min(most_states, self.most_states), self.progress)
