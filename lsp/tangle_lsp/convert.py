@@ -1,4 +1,4 @@
-"""Between offsets and plain records on one side, and the protocol's types on the other."""
+"""Converts between our offsets and plain records, and the protocol's types."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import get_args
@@ -65,7 +65,7 @@ def signature_help(found: Signature, formats: Formats) -> lsp.SignatureHelp:
 
 
 class Converter:
-    """For one version of one document. A BOM that the client sent takes a column of its own."""
+    """Serves one version of one file. A BOM that the client sent takes a column of its own."""
 
     def __init__(self, uri: str, source: Source, encoding: str) -> None:
         self.uri = uri
@@ -98,9 +98,8 @@ class Converter:
     def location(self, span: Span) -> lsp.Location:
         return lsp.Location(self.uri, self.range(span))
 
-    def workspace_edit(self, edits: Iterable[Edit]) -> lsp.WorkspaceEdit:
-        changes = [lsp.TextEdit(self.range(span), text) for span, text in edits]
-        return lsp.WorkspaceEdit(changes={self.uri: changes})
+    def edits(self, edits: Iterable[Edit]) -> list[lsp.TextEdit]:
+        return [lsp.TextEdit(self.range(span), text) for span, text in edits]
 
     def diagnostic(self, found: Diagnostic) -> lsp.Diagnostic:
         related = [
@@ -117,8 +116,13 @@ class Converter:
         )
 
     def completions(
-        self, items: list[Completion], takes_snippets: bool, formats: Formats
+        self,
+        items: list[Completion],
+        takes_snippets: bool,
+        formats: Formats,
+        go_on: lsp.Command | None,
     ) -> Iterator[lsp.CompletionItem]:
+        """`go_on` asks the client to complete again, after an item that opens a block."""
         ranges = {span: self.range(span) for span in {item.span for item in items}}
         for rank, item in enumerate(items):
             snippet = item.snippet if takes_snippets else None
@@ -133,6 +137,7 @@ class Converter:
                     insert_text_format=lsp.InsertTextFormat.Snippet if snippet else None,
                     insert_text_mode=lsp.InsertTextMode.AdjustIndentation if snippet else None,
                     text_edit=lsp.TextEdit(ranges[item.span], text),
+                    command=go_on if item.opens_block else None,
                 )
 
     def code_action(self, action: CodeAction) -> lsp.CodeAction:
@@ -141,7 +146,7 @@ class Converter:
             action.kind,
             diagnostics=[self.diagnostic(action.diagnostic)] if action.diagnostic else None,
             is_preferred=action.is_preferred or None,
-            edit=self.workspace_edit(action.edits),
+            edit=lsp.WorkspaceEdit({self.uri: self.edits(action.edits)}),
         )
 
     def hint(self, hint: Hint) -> lsp.InlayHint:
@@ -185,7 +190,7 @@ class Converter:
         return lsp.SemanticTokens(data)
 
     def _line_and_column(self, offset: int) -> tuple[int, int]:
-        """Measures on from the last answer if it can, so that a long line is read once."""
+        """Measure on from the last answer if it can, so that a long line is read once."""
         line, characters = self._source.position(offset)
         start, column = self._last
         if not offset - characters < start <= offset:

@@ -29,7 +29,9 @@ def register(server: Server) -> None:
         return [document.convert.hint(hint) for hint in shown]
 
     @server.on_document(
-        lsp.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL, lsp.SemanticTokensLegend(TOKEN_KINDS, [])
+        lsp.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL,
+        lsp.SemanticTokensLegend(TOKEN_KINDS, []),
+        tests_too=True,
     )
     def semantic_tokens(document: OpenDocument, _: object) -> lsp.SemanticTokens:
         return document.convert.semantic_tokens(tokens(document.file))

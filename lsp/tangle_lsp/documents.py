@@ -1,25 +1,23 @@
 """The documents that the editor has open."""
 
-from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from pygls.uris import to_fs_path
 
-from tangle_lang.base.errors import FileError
 from tangle_lang.base.source import Source
 from tangle_lang.diagnostics.findings import Diagnostic
+from tangle_lang.ide.cases import Explored
 from tangle_lang.ide.file import File
 from tangle_lang.ir.compiler import Compilation
 from tangle_lang.workspace.kinds import FileKind
-from tangle_lang.workspace.project import Project
 from tangle_lang.workspace.workspace import Workspace
 from tangle_lsp.convert import Converter
 
 
 def key_of(uri: str) -> str:
-    """The same for all spellings of a URI, such as `file:///c%3A/a.yml` and `file:///C:/a.yml`."""
+    """Give all spellings of a URI one key, such as `file:///c%3A/a` and `file:///C:/a`."""
     return to_fs_path(uri) or unquote(uri)
 
 
@@ -33,9 +31,10 @@ class OpenDocument:
         self.uri = uri
         """This is spelt as the client spelt it when it opened the document."""
         self.path = path
+        self.is_on_disk = uri.startswith("file:")
         self.kind: FileKind | None = None
-        """None while it is not ours. Once ours it stays so, however an edit mangles it."""
-        self.project: Project = workspace.project(str(path))
+        """This is None while it is not ours. Once ours it stays so, however an edit mangles it."""
+        self.project = workspace.project(str(path))
         self._workspace = workspace
         self._encoding = encoding
 
@@ -48,25 +47,34 @@ class OpenDocument:
         self.invalidate()
 
     def invalidate(self) -> None:
+        """Drop all that was worked out, because this file or one that bears on it has changed."""
         self.is_checked = False
         """Whether the client has the diagnostics of this version."""
+        self.explored: Explored | None = None
         self._file: File | None = None
+        self._checked: list[Diagnostic] | None = None
 
     def depends_on(self, other: "OpenDocument") -> bool:
         """Tell whether this names or runs another document."""
         if self._dependencies is None:
-            self._dependencies = self._workspace.dependencies.of(
-                self.source, self.kind or "workflow"
-            )
-        return bool(self._dependencies) and (
-            self._workspace.files.real_path(str(other.path)) in self._dependencies
-        )
+            kind = self.kind or "workflow"
+            self._dependencies = self._workspace.dependencies.of(self.source, kind)
+        return other.file.identity in self._dependencies
+
+    @property
+    def stands_alone(self) -> bool:
+        """Whether nothing but its own text and its project's settings bears on it."""
+        return self.kind == "workflow" and not self.file.environment.relatives
+
+    @property
+    def is_excluded(self) -> bool:
+        return self._workspace.projects.excludes(str(self.path))
 
     @property
     def file(self) -> File:
         if self._file is None:
-            environment = self._workspace.environment(str(self.path), datetime.now(UTC))
-            self._file = File(self.source, environment, self.kind or "workflow", self._read_beside)
+            kind, now = self.kind or "workflow", datetime.now(UTC)
+            self._file = File.open(self._workspace, self.source, kind, now)
         return self._file
 
     @property
@@ -74,15 +82,23 @@ class OpenDocument:
         """A workflow is compiled once for each version."""
         return self.file.compilation
 
+    @property
+    def diagnostics(self) -> list[Diagnostic]:
+        """What `validate` finds in this version, and what `explore` has found so far."""
+        if self._checked is None:
+            self._checked = self.check(self.source)
+        if not self.explored:
+            return self._checked
+        known = {(each.code, each.span) for each in self._checked}
+        found = (each.diagnostic for each in self.explored.findings)
+        return [*self._checked, *(each for each in found if (each.code, each.span) not in known)]
+
     def check(self, source: Source) -> list[Diagnostic]:
         """Return what `tangle-lang validate` would say if the file held this text."""
-        if self._workspace.projects.excludes(str(self.path)):
+        if self.is_excluded:
             return []
+        if source is self.source and self._checked is not None:
+            return self._checked
         if source is self.source and self.kind == "workflow":
             return self.compilation.diagnostics
         return self._workspace.check(source, self.file.environment.now, self.kind)
-
-    def _read_beside(self, name: str) -> Source | None:
-        with suppress(FileError):
-            return self._workspace.workflow_named(self.source, name).source
-        return None

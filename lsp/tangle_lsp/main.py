@@ -1,22 +1,23 @@
 """Puts the server together and runs it."""
 
 import gc
-import io
 import logging
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from threading import Event
 
-from pygls.io_ import StdoutWriter, run
+from lsprotocol import types as lsp
 
-from tangle_lsp import display, navigation, preview, search, sync, writing
-from tangle_lsp.inbox import Inbox
+from tangle_lsp import actions, display, navigation, preview, search, sync, writing
+from tangle_lsp.exploring import Explorer
+from tangle_lsp.lifetime import exit_with
+from tangle_lsp.protocol import Connection
 from tangle_lsp.publisher import Publisher
 from tangle_lsp.server import Server
 
 FEATURES: list[Callable[[Server], None]] = [
     writing.register,
+    actions.register,
     navigation.register,
     display.register,
     search.register,
@@ -25,23 +26,38 @@ FEATURES: list[Callable[[Server], None]] = [
 """Each feature module's `register`."""
 
 
-def serve() -> None:
+def serve(client_process_id: int | None = None) -> None:
     logging.basicConfig(format="%(message)s", level=logging.ERROR)
     output, sys.stdout = sys.stdout, sys.stderr  # a stray print must not reach the client
     server = Server()
-    publisher = Publisher(server)
-    sync.register(server, publisher)
+    explorer = Explorer(server)
+    sync.register(server, Publisher(server, explorer))
     for register in FEATURES:
         register(server)
-    server.protocol.set_writer(StdoutWriter(output.buffer))
-    inbox = Inbox(sys.stdin.fileno(), publisher.patience, publisher.work)
-    _keep_collections_short()
-    with suppress(BrokenPipeError, KeyboardInterrupt):
-        run(Event(), io.BufferedReader(inbox, 1 << 16), server.protocol)
+
+    @server.on(lsp.INITIALIZE)
+    def initialize(params: lsp.InitializeParams) -> None:
+        options = params.initialization_options
+        commands = options.get("clientCommands") if isinstance(options, dict) else None
+        server.client_commands = commands if isinstance(commands, list) else []
+        exit_with(params.process_id, server.loop)
+        actions.register_command(server)
+
+    exit_with(client_process_id, server.loop)
+    # Python could not close `sys.stdin` at exit while a thread is reading it.
+    stream = open(sys.stdin.fileno(), "rb", buffering=1 << 16, closefd=False)  # noqa: SIM115
+    Connection(server, server.loop, output.buffer).listen(stream)
+    _keep_pauses_short()
+    try:
+        with suppress(KeyboardInterrupt):
+            server.loop.run()
+    finally:
+        explorer.stop()
 
 
-def _keep_collections_short() -> None:
-    """The collector skips what was imported, and meets an edit's garbage while it is small."""
+def _keep_pauses_short() -> None:
+    """The collector skips what was imported, and a search on another thread soon gives way."""
     gc.freeze()
     gc.set_threshold(10_000, 2, 10)
     gc.enable()
+    sys.setswitchinterval(0.001)

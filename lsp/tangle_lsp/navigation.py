@@ -1,61 +1,92 @@
-"""Finding and renaming steps."""
+"""Finds and renames steps across files, and follows files that are renamed."""
+
+from collections.abc import Iterable
+from itertools import groupby
 
 from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
 
-from tangle_lang.ide import steps
+from tangle_lang.ide.moves import follow_moves
+from tangle_lang.ide.navigation import Location, definitions, highlights, references
 from tangle_lang.ide.rename import RenameError, rename, rename_warning
-from tangle_lsp.documents import OpenDocument
+from tangle_lang.ide.steps import mention_at, step_at
+from tangle_lsp.documents import OpenDocument, key_of
 from tangle_lsp.server import Server
 
 _HIGHLIGHTS = {True: lsp.DocumentHighlightKind.Write, False: lsp.DocumentHighlightKind.Read}
+_MOVABLE = [
+    lsp.FileOperationFilter(lsp.FileOperationPattern(glob, kind), "file")
+    for glob, kind in [
+        ("**/*.{yml,yaml,json}", lsp.FileOperationPatternKind.File),
+        ("**", lsp.FileOperationPatternKind.Folder),
+    ]
+]
 
 
 def register(server: Server) -> None:
-    @server.on_document(lsp.TEXT_DOCUMENT_DEFINITION)
-    def definition(document: OpenDocument, params: lsp.DefinitionParams) -> lsp.Location | None:
-        span = steps.definition(document.file, document.convert.offset(params.position))
-        return span and document.convert.location(span)
+    _register_finding(server)
+    _register_renaming(server)
 
-    @server.on_document(lsp.TEXT_DOCUMENT_REFERENCES)
-    def references(document: OpenDocument, params: lsp.ReferenceParams) -> list[lsp.Location]:
-        return [
-            document.convert.location(span)
-            for span, is_definition in _occurrences(document, params.position)
-            if params.context.include_declaration or not is_definition
-        ]
 
-    @server.on_document(lsp.TEXT_DOCUMENT_DOCUMENT_HIGHLIGHT)
+def _register_finding(server: Server) -> None:
+    @server.on_document(lsp.TEXT_DOCUMENT_DEFINITION, tests_too=True)
+    def definition(
+        document: OpenDocument, params: lsp.DefinitionParams
+    ) -> lsp.Location | list[lsp.Location] | None:
+        offset = document.convert.offset(params.position)
+        found = _converted(server, definitions(document.file, offset))
+        return found[0] if len(found) == 1 else found or None
+
+    @server.on_document(lsp.TEXT_DOCUMENT_REFERENCES, tests_too=True)
+    def find_references(document: OpenDocument, params: lsp.ReferenceParams) -> list[lsp.Location]:
+        found = references(document.file, document.convert.offset(params.position))
+        takes_all = params.context.include_declaration
+        return _converted(server, (each for each in found if takes_all or not each.is_definition))
+
+    @server.on_document(lsp.TEXT_DOCUMENT_DOCUMENT_HIGHLIGHT, tests_too=True)
     def highlight(
         document: OpenDocument, params: lsp.DocumentHighlightParams
     ) -> list[lsp.DocumentHighlight]:
+        found = highlights(document.file, document.convert.offset(params.position))
         return [
             lsp.DocumentHighlight(document.convert.range(span), _HIGHLIGHTS[is_definition])
-            for span, is_definition in _occurrences(document, params.position)
+            for _, span, is_definition in found
         ]
 
-    @server.on_document(lsp.TEXT_DOCUMENT_PREPARE_RENAME)
+
+def _register_renaming(server: Server) -> None:
+    @server.on_document(lsp.TEXT_DOCUMENT_PREPARE_RENAME, tests_too=True)
     def prepare_rename(
         document: OpenDocument, params: lsp.PrepareRenameParams
     ) -> lsp.PrepareRenamePlaceholder | None:
         file, offset = document.file, document.convert.offset(params.position)
-        if not (step := steps.step_at(file, offset)):
+        if not (target := step_at(file, offset)):
             return None
-        mention = steps.mention_at(file, offset)
-        span = mention.span(file) if mention else steps.name_span(file, step)
-        return lsp.PrepareRenamePlaceholder(document.convert.range(span), step.id)
+        mention = mention_at(file, offset)
+        span = mention.span(file) if mention else target.span
+        return lsp.PrepareRenamePlaceholder(document.convert.range(span), target.step.id)
 
-    @server.on_document(lsp.TEXT_DOCUMENT_RENAME)
+    @server.on_document(lsp.TEXT_DOCUMENT_RENAME, tests_too=True)
     def rename_step(document: OpenDocument, params: lsp.RenameParams) -> lsp.WorkspaceEdit:
         offset = document.convert.offset(params.position)
         try:
-            edits = rename(document.file, offset, params.new_name)
+            changes = rename(document.file, offset, params.new_name)
         except RenameError as refusal:
             raise JsonRpcException(str(refusal), lsp.LSPErrorCodes.RequestFailed.value) from None
         if warning := rename_warning(document.file, offset):
             server.tell(warning, lsp.MessageType.Warning)
-        return document.convert.workspace_edit(edits)
+        return server.workspace_edit(changes)
+
+    @server.on(lsp.WORKSPACE_WILL_RENAME_FILES, lsp.FileOperationRegistrationOptions(_MOVABLE))
+    def rename_files(params: lsp.RenameFilesParams) -> lsp.WorkspaceEdit | None:
+        moves = {key_of(each.old_uri): key_of(each.new_uri) for each in params.files}
+        changes = follow_moves(server.files, moves)
+        return server.workspace_edit(changes) if changes else None
 
 
-def _occurrences(document: OpenDocument, position: lsp.Position) -> list[steps.Occurrence]:
-    return steps.occurrences(document.file, document.convert.offset(position))
+def _converted(server: Server, locations: Iterable[Location]) -> list[lsp.Location]:
+    found: list[lsp.Location] = []
+    for source, places in groupby(locations, lambda each: each.source):
+        convert = server.converter(source)
+        found += [convert.location(each.span) for each in places]
+    return found

@@ -1,6 +1,6 @@
 """Our own requests, for an editor that shows a workflow's graph.
 
-`tangle/kind` takes `{uri}`, and gives `workflow`, `test` or null.
+`tangle/kind` takes `{uri}`, and gives `workflow`, `test`, `scenario` or null.
 `tangle/graph` takes `{uri, theme}`, and gives `{svg, places}`, `{problem}` or null. `places` has
 the range in the text of each shape in the picture, by the shape's id.
 """

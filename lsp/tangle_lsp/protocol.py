@@ -1,41 +1,123 @@
-"""Where we depart from pygls's handling of messages. It leaves some requests unanswered."""
+"""Carries messages between the client and pygls.
 
-from typing import Any
+Only this module leans on the inside of pygls, whose own loops can do no work between messages, and
+leave some bad messages unanswered.
+"""
 
+import json
+import sys
+from collections.abc import Iterator
+from enum import Enum
+from functools import partial
+from threading import Thread
+from typing import Any, BinaryIO
+
+from cattrs import Converter
 from lsprotocol import types as lsp
+from pygls.capabilities import get_capability  # type: ignore[attr-defined]
 from pygls.exceptions import JsonRpcException
-from pygls.protocol import LanguageServerProtocol
+from pygls.io_ import StdoutWriter
+from pygls.lsp.server import LanguageServer
+from pygls.protocol import default_converter
+
+from tangle_lsp.loop import Loop
 
 _TEXT_SYNC = (lsp.TEXT_DOCUMENT_DID_OPEN, lsp.TEXT_DOCUMENT_DID_CHANGE, lsp.TEXT_DOCUMENT_DID_CLOSE)
 
 
-class Protocol(LanguageServerProtocol):
-    def _register_builtin_features(self) -> None:
-        super()._register_builtin_features()  # type: ignore[no-untyped-call]
+def tolerant_converter() -> Converter:
+    """Let unknown values of an enumeration through, as the protocol asks of its readers."""
+
+    def member_or_value(value: object, kind: type[Enum]) -> object:
+        return next((each for each in kind if each.value == value), value)
+
+    converter: Converter = default_converter()  # type: ignore[no-untyped-call]
+    converter.register_structure_hook(Enum, member_or_value)
+    return converter
+
+
+def declared(server: LanguageServer, path: str) -> Any:
+    """Return what the client declared under a dotted path in snake case, or None."""
+    return get_capability(server.client_capabilities, path)
+
+
+class Connection:
+    def __init__(self, server: LanguageServer, loop: Loop, output: BinaryIO) -> None:
+        self._protocol = server.protocol
+        self._loop = loop
+        self._writer = StdoutWriter(output)
+        self._protocol.set_writer(self._writer)
+        self._is_initialized = self._is_shut_down = False
         # pygls's own documents split lines at U+2028, and take `c%3A` and `C:` for two drives.
         for method in _TEXT_SYNC:
-            del self.fm.builtin_features[method]
+            del self._protocol.fm.builtin_features[method]
 
-    def structure_message(self, data: dict[str, Any]) -> Any:
-        """This is called for every JSON object in a message, the outermost last."""
-        if "jsonrpc" not in data or "method" not in data:
-            return super().structure_message(data)
+    def listen(self, stream: BinaryIO) -> None:
+        """Read on a thread of its own, because Windows cannot poll a pipe."""
+        Thread(target=self._read, args=(stream,), daemon=True).start()
+
+    def _read(self, stream: BinaryIO) -> None:
         try:
-            return super().structure_message({"params": None, **data})
+            for body in _bodies(stream):
+                self._loop.post(partial(self._receive, body))
+        finally:
+            self._loop.post(partial(sys.exit, 0))
+
+    def _receive(self, body: bytes) -> None:
+        try:
+            data = json.loads(body)
+        except (ValueError, RecursionError):
+            self._refuse(None, lsp.ErrorCodes.ParseError, "the message is not JSON")
+            return
+        if not _is_well_formed(data):
+            request = data.get("id") if isinstance(data, dict) else None
+            request = request if isinstance(request, int | str) else None
+            self._refuse(request, lsp.ErrorCodes.InvalidRequest, "this is not a JSON-RPC message")
+        elif "method" not in data:
+            return  # we wait for no answer to our own requests
+        elif (refusal := self._dispatch(data)) and "id" in data:
+            self._refuse(data["id"], *refusal)
+
+    def _dispatch(self, data: dict[str, Any]) -> tuple[lsp.ErrorCodes, str] | None:
+        """Hand a message to pygls, or return why not."""
+        method = data["method"]
+        if method == lsp.EXIT:
+            sys.exit(0 if self._is_shut_down else 1)
+        if self._is_shut_down:
+            return lsp.ErrorCodes.InvalidRequest, "the server is shut down"
+        if not self._is_initialized and method != lsp.INITIALIZE:
+            return lsp.ErrorCodes.ServerNotInitialized, "initialize comes first"
+        known = {key: data[key] for key in ("jsonrpc", "id", "method") if key in data}
+        try:
+            message = self._protocol.structure_message({**known, "params": data.get("params")})
         except JsonRpcException:
-            if "id" in data:
-                reason = f"the parameters of {data['method']} are malformed"
-                self._refuse(data["id"], lsp.ErrorCodes.InvalidParams, reason)
-            raise
+            return lsp.ErrorCodes.InvalidParams, f"the parameters of {method} are malformed"
+        self._is_initialized, self._is_shut_down = True, method == lsp.SHUTDOWN
+        self._protocol.handle_message(message)
+        return None
 
-    def handle_message(self, message: Any) -> None:
-        is_request = hasattr(message, "id") and hasattr(message, "method")
-        if is_request and self._shutdown:
-            self._refuse(message.id, lsp.ErrorCodes.InvalidRequest, "the server is shut down")
-        elif is_request and self._workspace is None and message.method != lsp.INITIALIZE:
-            self._refuse(message.id, lsp.ErrorCodes.ServerNotInitialized, "initialize comes first")
-        else:
-            super().handle_message(message)
+    def _refuse(self, request: int | str | None, code: lsp.ErrorCodes, reason: str) -> None:
+        error = {"code": code.value, "message": reason}
+        body = json.dumps({"jsonrpc": "2.0", "id": request, "error": error}).encode()
+        self._writer.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
 
-    def _refuse(self, request: int | str, code: lsp.ErrorCodes, reason: str) -> None:
-        self._send_response(request, error=lsp.ResponseError(code.value, reason))
+
+def _is_well_formed(data: object) -> bool:
+    if not isinstance(data, dict) or data.get("jsonrpc") != "2.0":
+        return False
+    if "method" not in data:
+        return "result" in data or "error" in data
+    return isinstance(data["method"], str) and isinstance(data.get("id", 0), int | str)
+
+
+def _bodies(stream: BinaryIO) -> Iterator[bytes]:
+    """Split the input into messages. One with no valid length counts as empty."""
+    length = None
+    while line := stream.readline():
+        # After a message whose length was wrong, its rest runs into the next header.
+        _, header, value = line.lower().rpartition(b"content-length:")
+        if header:
+            length = int(value) if value.strip().isdigit() else 0
+        elif length is not None and not line.strip():
+            yield stream.read(length)
+            length = None

@@ -8,63 +8,90 @@ from lsprotocol import types as lsp
 from tangle_lang.workspace.project import ConfigurationError, Project
 from tangle_lsp.convert import Converter
 from tangle_lsp.documents import OpenDocument
-from tangle_lsp.server import Server, log
+from tangle_lsp.exploring import Explorer
+from tangle_lsp.server import Server
 
-_GRACE = 0.0004
+_GRACE = 0.0003
 """Seconds in which a request that comes with an edit can get ahead of the edit's check."""
+_LULL = 0.15
+"""Seconds after an edit until other documents are checked, so that they never hold up typing."""
+_PAUSE = 1.0
+"""Seconds after an edit until workflows are explored, unless a save comes first."""
 _POLL = 1.0
-"""Seconds between looks at the configuration, since not every client watches files."""
+"""Seconds between looks at the disk."""
 
 
 class Publisher:
-    def __init__(self, server: Server) -> None:
+    def __init__(self, server: Server, explorer: Explorer) -> None:
         self._server = server
-        self._due = monotonic() + _POLL
+        self._explorer = explorer
+        self._edited: OpenDocument | None = None
+        self._quiet_from = 0.0
         self._faulty_projects: set[Project] = set()
         self._faulty_uris: set[str] = set()
 
-    def schedule(self) -> None:
-        self._due = monotonic() + _GRACE
+    def edited(self, document: OpenDocument | None) -> None:
+        """Check a document that was edited or opened at once, and the others after a lull."""
+        self._edited = document
+        self._server.loop.after(_GRACE, self._check_edited)
+        self._server.loop.after(_LULL, self._check_next)
+        self._quiet_from = monotonic() + _PAUSE
+        self._explorer.stop_if_stale()
 
-    def patience(self) -> float:
-        return max(0, self._due - monotonic())
-
-    def work(self) -> None:
-        """Checks one document at most, so that a request never waits for several."""
-        documents = self._server.ours
-        try:
-            self._follow_settings(documents)
-            if unchecked := next((each for each in documents if not each.is_checked), None):
-                self._publish(unchecked)
-            projects = {each.project for each in documents}
-            self._show_faults({each for each in projects if each.faults or each.warnings})
-        except Exception:
-            log.exception("checking failed")
-        else:
-            if not all(each.is_checked for each in documents):
-                return
-        self._due = monotonic() + _POLL
+    def disk_changed(self, is_save: bool = False) -> None:
+        self._reread()
+        self._server.loop.after(0, self._check_next)
+        if is_save:
+            self._quiet_from = 0.0
 
     def clear(self, uri: str) -> None:
         self._send(uri, [])
 
-    def _follow_settings(self, documents: list[OpenDocument]) -> None:
+    def _check_edited(self) -> None:
+        self._look_at_disk()
+        if self._edited and self._edited.kind and not self._edited.is_checked:
+            self._publish(self._edited)
+
+    def _check_next(self) -> None:
+        """Check one document at most, so that a request never waits for several."""
+        loop, documents = self._server.loop, self._server.ours
+        loop.after(_POLL, self._check_next)
+        self._look_at_disk()
+        if unchecked := next((each for each in documents if not each.is_checked), None):
+            loop.after(0, self._check_next)
+            self._publish(unchecked)
+            return
+        projects = {each.project for each in documents}
+        self._show_faults({each for each in projects if each.faults or each.warnings})
+        if monotonic() >= self._quiet_from:
+            self._explorer.go_on(self._explored)
+
+    def _explored(self, document: OpenDocument) -> None:
+        if document.explored and document.explored.findings:
+            self._publish(document)
+        self._server.loop.after(0, self._check_next)
+
+    def _look_at_disk(self) -> None:
+        projects = self._server.files.projects
+        if self._server.disk.has_changed() or any(each.is_stale for each in projects):
+            self._reread()
+
+    def _reread(self) -> None:
         workspace = self._server.files
-        workspace.projects.refresh()
-        moved = [
-            each for each in documents if workspace.project(str(each.path)) is not each.project
-        ]
-        if moved:
-            workspace.refresh()
-        for document in moved:
-            document.project = workspace.project(str(document.path))
-            document.invalidate()
+        self._server.disk_version += 1
+        self._server.disk.has_changed()  # so that the same change is not taken in twice
+        workspace.refresh()
+        for document in self._server.ours:
+            project = workspace.project(str(document.path))
+            if project is not document.project or not document.stands_alone:
+                document.project = project
+                document.invalidate()
 
     def _publish(self, document: OpenDocument) -> None:
         document.is_checked = True
         found = []
         try:
-            found = [document.convert.diagnostic(each) for each in document.check(document.source)]
+            found = [document.convert.diagnostic(each) for each in document.diagnostics]
         finally:  # none is better than those of an older version
             self._send(document.uri, found, document.version)
 

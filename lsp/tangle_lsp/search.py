@@ -1,68 +1,75 @@
-"""Workspace symbols: those of the open documents, and of the workflows on disk."""
+"""Workspace symbols: those of the open documents, and of the files on disk."""
 
-from collections.abc import Iterator
-from contextlib import suppress
-from itertools import islice
+from collections.abc import Collection, Generator, Iterator
+from itertools import chain, islice
 from pathlib import Path
+from threading import Lock
+from time import monotonic
+from typing import Any
 
 from lsprotocol import types as lsp
 
-from tangle_lang.base.errors import FileError
 from tangle_lang.base.source import Source
-from tangle_lang.ide.file import File
-from tangle_lang.ide.symbols import symbols
-from tangle_lang.semantic.environment import Environment
-from tangle_lang.syntax.loader import load
-from tangle_lang.workspace.kinds import FileKind
+from tangle_lang.ide.index import Index, Query, searchable
+from tangle_lang.workspace.workspace import Workspace
 from tangle_lsp.convert import Converter
 from tangle_lsp.server import Server
 
 _MOST_RESULTS = 1000
+_REUSE = 10
+"""A scan serves for this many times as long as it took, unless the client tells of a change."""
+
+Found = list[lsp.SymbolInformation]
 
 
-class _Index:
-    """Reads a file again only when it has changed."""
+class _DiskSearch:
+    """Runs on other threads than the loop's, so it has a workspace of its own."""
 
-    def __init__(self, server: Server) -> None:
-        self._server = server
-        self._on_disk: dict[str, tuple[object, list[lsp.SymbolInformation]]] = {}
+    def __init__(self) -> None:
+        self._index = Index(Workspace(forgiving=True))
+        self._lock = Lock()
+        self._scanned: object = None
+        self._expiry = 0.0
 
-    def symbols(self) -> Iterator[lsp.SymbolInformation]:
-        documents = self._server.ours
-        for document in documents:
-            yield from _listed(document.file, document.convert)
-        opened = {str(document.path) for document in documents}
-        for path, kind in self._server.files.find([str(f) for f in self._server.folders]).found:
-            if kind in ("workflow", "test") and path not in opened:
-                with suppress(FileError):
-                    yield from self._of_file(path, kind)
+    def search(
+        self, query: Query, folders: list[str], version: int, opened: Collection[str], encoding: str
+    ) -> Found:
+        with self._lock:
+            if self._scanned != (folders, version) or monotonic() > self._expiry:
+                start = monotonic()
+                self._index.scan(folders)
+                self._scanned = folders, version
+                self._expiry = monotonic() + (monotonic() - start) * _REUSE
+            return list(islice(self._matches(query, opened, encoding), _MOST_RESULTS))
 
-    def _of_file(self, path: str, kind: FileKind) -> list[lsp.SymbolInformation]:
-        workspace = self._server.files
-        stamp = workspace.files.status(path)
-        if path not in self._on_disk or self._on_disk[path][0] != stamp:
-            source = Source(workspace.read(path).text, path)  # an editor drops the BOM
-            file = File(source, Environment(), kind).reading(load(source))
-            convert = Converter(Path(path).absolute().as_uri(), source, self._server.encoding)
-            self._on_disk[path] = stamp, _listed(file, convert)
-        return self._on_disk[path][1]
-
-
-def _listed(file: File, convert: Converter) -> list[lsp.SymbolInformation]:
-    named = [each._replace(children=()) for each in symbols(file) if each.kind != "trigger"]
-    return list(convert.symbol_list(named, Path(file.source.name).name))
-
-
-def _matches(query: str, name: str) -> bool:
-    """Whether the name holds the query's letters in order."""
-    letters = iter(name.casefold())
-    return all(letter in letters for letter in query.casefold())
+    def _matches(
+        self, query: Query, opened: Collection[str], encoding: str
+    ) -> Iterator[lsp.SymbolInformation]:
+        for source, found in self._index.search(query, opened):
+            path = Path(source.name)
+            convert = Converter(path.as_uri(), Source(source.text), encoding)  # with no BOM
+            yield from convert.symbol_list(found, path.name)
 
 
 def register(server: Server) -> None:
-    index = _Index(server)
+    disk = _DiskSearch()
 
-    @server.on(lsp.WORKSPACE_SYMBOL)
-    def search(params: lsp.WorkspaceSymbolParams) -> list[lsp.SymbolInformation]:
-        found = (each for each in index.symbols() if _matches(params.query, each.name))
-        return list(islice(found, _MOST_RESULTS))
+    @server.thread()
+    def search_disk(*arguments: Any) -> Found:
+        return disk.search(*arguments)
+
+    @server.feature(lsp.WORKSPACE_SYMBOL)
+    def search(params: lsp.WorkspaceSymbolParams) -> Generator[Any, Found, Found]:
+        """pygls runs what this yields on another thread, so other requests are not held up."""
+        query, documents = Query(params.query), server.ours
+        near = [
+            symbol
+            for each in documents
+            for symbol in each.convert.symbol_list(
+                query.among(searchable(each.file)), each.path.name
+            )
+        ]
+        folders, opened = list(map(str, server.folders)), {str(each.path) for each in documents}
+        job = query, folders, server.disk_version, opened, server.encoding
+        far = yield search_disk, job, None
+        return list(islice(chain(near, far), _MOST_RESULTS))

@@ -1,38 +1,46 @@
 """The server's state, and what a feature module needs of it.
 
 A feature module has a `register(server)` function and is listed in `main.FEATURES`. Its handlers
-are plain functions, not coroutines: there is no event loop.
+are plain functions, not coroutines, and run one at a time on the server's `Loop`.
 """
 
-import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
 from lsprotocol import types as lsp
-from pygls.capabilities import get_capability  # type: ignore[attr-defined]
 from pygls.exceptions import JsonRpcException, JsonRpcInternalError
 from pygls.lsp.server import LanguageServer
 
 from tangle_lang import __version__
-from tangle_lang.workspace.file_systems import Disk, Overlay
+from tangle_lang.base.source import Source
+from tangle_lang.ide.rename import Change
+from tangle_lang.workspace.file_systems import Overlay
 from tangle_lang.workspace.workspace import Workspace
+from tangle_lsp.convert import Converter
 from tangle_lsp.documents import OpenDocument, key_of
-from tangle_lsp.protocol import Protocol
+from tangle_lsp.loop import Loop, log
+from tangle_lsp.protocol import declared, tolerant_converter
+from tangle_lsp.watching import WatchedDisk
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
-log = logging.getLogger(__name__)
 
 
 class Server(LanguageServer):
     def __init__(self) -> None:
         full = lsp.TextDocumentSyncKind.Full
-        super().__init__("tangle-lang", __version__, full, protocol_cls=Protocol)
-        self.unsaved = Overlay(Disk())
+        super().__init__("tangle-lang", __version__, full, converter_factory=tolerant_converter)
+        self.loop = Loop()
+        self.client_commands: list[str] = []
+        """The commands that the client says it implements, in its `initializationOptions`."""
+        self.disk = WatchedDisk()
+        self.disk_version = 0
+        """This grows whenever files are known to have changed on disk."""
+        self.unsaved = Overlay(self.disk)
         self.files = Workspace(self.unsaved, forgiving=True)
         """Our workspace. pygls has taken the name `workspace` for its own."""
         self.documents: dict[str, OpenDocument] = {}
-        """By `key_of` their URI, whether or not they are ours."""
+        """The open documents by `key_of` their URI, whether or not they are ours."""
 
     @property
     def ours(self) -> list[OpenDocument]:
@@ -58,20 +66,34 @@ class Server(LanguageServer):
         return lsp.PositionEncodingKind(chosen).value
 
     def capability(self, path: str) -> Any:
-        """What the client declared under a dotted, snake_case path, or None."""
-        return get_capability(self.client_capabilities, path)
+        return declared(self, path)
+
+    def converter(self, source: Source) -> Converter:
+        """Return the converter of any file, under the client's own URI if it has the file open."""
+        real_path = self.unsaved.real_path
+        real = real_path(source.name)
+        for document in self.ours:
+            is_same_file = document.is_on_disk and real_path(document.source.name) == real
+            if document.source is source or is_same_file:
+                return document.convert
+        without_bom = Source(source.text)  # an editor drops it when it opens the file
+        return Converter(Path(source.name).absolute().as_uri(), without_bom, self.encoding)
+
+    def workspace_edit(self, changes: Iterable[Change]) -> lsp.WorkspaceEdit:
+        converted = ((self.converter(source), edits) for source, edits in changes)
+        return lsp.WorkspaceEdit({each.uri: each.edits(edits) for each, edits in converted})
 
     def tell(self, message: str, kind: lsp.MessageType = lsp.MessageType.Error) -> None:
         self.window_show_message(lsp.ShowMessageParams(kind, f"tangle-lang: {message}"))
 
     def on(self, method: str, options: Any = None) -> Callable[[Handler], Handler]:
-        """Registers `handler(params)`. If it fails, the log has the traceback and the user none."""
+        """Register `handler(params)`. If it fails, the log has the traceback and the user none."""
 
         def register(handler: Handler) -> Handler:
             def guarded(params: Any) -> Any:
                 try:
                     return handler(params)
-                except JsonRpcException:
+                except (JsonRpcException, BrokenPipeError):
                     raise
                 except Exception:
                     log.exception("%s failed", method)
@@ -85,7 +107,7 @@ class Server(LanguageServer):
     def on_document(
         self, method: str, options: Any = None, *, tests_too: bool = False
     ) -> Callable[[Handler], Handler]:
-        """Registers `handler(document, params)`. Any other document gets null."""
+        """Register `handler(document, params)`. Any other document gets null."""
         find = self.document if tests_too else self.workflow
 
         def register(handler: Handler) -> Handler:

@@ -29,7 +29,7 @@ def register(server: Server, publisher: Publisher) -> None:
         document.update(item.text, item.version)
         server.documents[key_of(item.uri)] = document
         _lay_over(server, document, item.text)
-        publisher.schedule()
+        publisher.edited(document)
 
     @server.on(lsp.TEXT_DOCUMENT_DID_CHANGE)
     def changed(params: lsp.DidChangeTextDocumentParams) -> None:
@@ -37,7 +37,7 @@ def register(server: Server, publisher: Publisher) -> None:
             for change in params.content_changes:
                 document.update(_after(change, document), params.text_document.version)
             _lay_over(server, document, document.source.text)
-            publisher.schedule()
+            publisher.edited(document)
 
     @server.on(lsp.TEXT_DOCUMENT_DID_CLOSE)
     def closed(params: lsp.DidCloseTextDocumentParams) -> None:
@@ -45,31 +45,31 @@ def register(server: Server, publisher: Publisher) -> None:
         if document and document.kind:
             publisher.clear(document.uri)
             _lay_over(server, document, None)
-        publisher.schedule()
+        publisher.edited(None)
 
     @server.on(lsp.TEXT_DOCUMENT_DID_SAVE)
+    def saved(_: object) -> None:
+        publisher.disk_changed(is_save=True)
+
     @server.on(lsp.WORKSPACE_DID_CHANGE_WATCHED_FILES)
     @server.on(lsp.WORKSPACE_DID_CHANGE_CONFIGURATION)
     def changed_on_disk(_: object) -> None:
-        server.files.refresh()
-        for document in server.ours:
-            if document.kind != "workflow" or document.file.environment.relatives:
-                document.invalidate()  # it is checked against other files
-        publisher.schedule()
+        publisher.disk_changed()
 
 
 def _lay_over(server: Server, edited: OpenDocument, text: str | None) -> None:
     """Let other files see a document's unsaved text, and check again those that it bears on."""
-    if not edited.kind or not edited.uri.startswith("file:"):
+    if not edited.kind or not edited.is_on_disk:
         return
     server.unsaved.set_text(str(edited.path), text)
     if edited.kind != "workflow":
         return
     server.files.forget(str(edited.path))
+    # A parent types its child's trigger, and a child's steps reach parents at any remove.
+    has_family = not edited.stands_alone
     for other in server.ours:
-        # A parent types its child's trigger, and a child's steps reach parents at any remove.
-        is_family = edited.project.workflows and other.project is edited.project
-        if other is not edited and (is_family or other.depends_on(edited)):
+        is_bound = other is not edited and not other.stands_alone
+        if is_bound and (has_family or other.depends_on(edited)):
             other.invalidate()
 
 

@@ -1,1 +1,4 @@
-"""What an editor asks about a file. Offsets in, plain records out: no protocol, no I/O."""
+"""Answers an editor's questions. It takes offsets and gives plain records.
+
+It knows no protocol, and reaches other files only through the workspace.
+"""

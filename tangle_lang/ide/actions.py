@@ -28,11 +28,12 @@ class CodeAction(NamedTuple):
 
 
 def quick_fixes(file: File, span: Span, diagnostics: list[Diagnostic]) -> Iterator[CodeAction]:
-    """The fix for each finding that touches a span, and then a way to ignore it."""
+    """Offer each fix for the findings that touch a span, and then a way to ignore them."""
     near = [each for each in diagnostics if spans_touch(each.span, span)]
     for each in near:
-        if each.fix:
-            yield CodeAction(each.fix.title, "quickfix", each.fix.edits, each, each.fix.safe)
+        fixes = {fix.edits: fix for fix in (each.fix, *each.alternatives) if fix}
+        for fix in fixes.values():
+            yield CodeAction(fix.title, "quickfix", fix.edits, each, fix.safe and fix is each.fix)
     for each in near:
         is_unreadable = each.category == "syntax" and each.severity == "error"
         if not is_unreadable and each.code != UNUSED_IGNORE.code:
@@ -41,7 +42,7 @@ def quick_fixes(file: File, span: Span, diagnostics: list[Diagnostic]) -> Iterat
 
 
 def fix_everything(file: File, check: Check) -> Iterator[CodeAction]:
-    """What `validate --fix` does."""
+    """Offer what `validate --fix` does."""
     if any(automatic_fix(each, unsafe=False) for each in check(file.source)):
         fixed = fix_all(file.source, check, unsafe=False)
         if fixed.applied:
@@ -50,19 +51,13 @@ def fix_everything(file: File, check: Check) -> Iterator[CodeAction]:
 
 
 def rewrites(file: File, span: Span) -> Iterator[CodeAction]:
-    """Reads a step by its id, which survives a change of order. A default id is written out."""
-    indexed = (
-        each for each in mentions(file) if each.is_index and spans_touch(each.node.span, span)
-    )
-    near = (
-        (each, each.read) for each in indexed if each.read and spans_touch(each.read.span, span)
-    )
+    """Offer to read a step by its id, which survives a change of order."""
+    indexed = (each for each in mentions(file) if each.is_index and not each.position)
+    around = (each for each in indexed if spans_touch(each.node.span, span))
+    near = ((each, each.read) for each in around if each.read and spans_touch(each.read.span, span))
     for mention, read in islice(near, _MOST_REWRITES):
-        step = mention.step
-        if (
-            file.is_as_written(mention.node.start)
-            and file.analysis.program.step_at[step.id] is step
-        ):
+        step = mention.target.step
+        if file.is_as_written(mention.node.start) and file.program.step_at[step.id] is step:
             with suppress(RenameError):
                 edits = [*give_id(file, step, step.id), *respell(file, [mention], step.id)]
                 title = f"Read {quote(read.path.prefix(1))} by its id, {quote(step.id)}"
@@ -70,7 +65,7 @@ def rewrites(file: File, span: Span) -> Iterator[CodeAction]:
 
 
 def _difference(old: str, new: str) -> Edit:
-    """One edit of whole lines, so that it never splits a CRLF."""
+    """Make one edit of whole lines, so that it never splits a CRLF."""
     before, after = old.splitlines(keepends=True), new.splitlines(keepends=True)
     start = _shared_length(before, after)
     before, after = old[start:].splitlines(keepends=True), new[start:].splitlines(keepends=True)

@@ -17,7 +17,7 @@ from ruamel.yaml.events import CollectionEndEvent, CollectionStartEvent, ScalarE
 from tangle_lang.base.source import KeyPath, Source, Span
 from tangle_lang.diagnostics.limits import MAX_CHARACTERS
 from tangle_lang.ide.file import File
-from tangle_lang.ide.recovery import CLOSERS, mend
+from tangle_lang.ide.recovery import CLOSERS, recover
 from tangle_lang.syntax.loader import Document, load
 from tangle_lang.syntax.masking import mask
 from tangle_lang.syntax.nodes import Mapping, Scalar, key_at, locate
@@ -58,21 +58,21 @@ class Cursor(NamedTuple):
         return self.source[self.offset, self.source.line_at(self.offset)[1]]
 
     def reach(self, pattern: str) -> int:
-        """The end of the text after the cursor that a pattern matches."""
+        """Return the end of the text after the cursor that a pattern matches."""
         found = re.match(pattern, self.rest_of_line)
         return self.offset + (found.end() if found else 0)
 
 
 class _Trial(NamedTuple):
     before: str
-    """Up to the mark."""
+    """The text up to the mark."""
     after: str
     lead: str = ""
     adds_colon: bool = False
 
 
 def cursor_at(file: File, offset: int) -> Cursor | None:
-    """None in a comment, and where nothing makes the line readable."""
+    """Return None in a comment, and where nothing makes the line readable."""
     text = file.source.text
     if len(text) > MAX_CHARACTERS:
         return None
@@ -82,7 +82,7 @@ def cursor_at(file: File, offset: int) -> Cursor | None:
         return None
     parent = "_:\n" if start and text.startswith((" ", "-"), start) else ""
     line = text[line_start:offset], text[offset:line_end]
-    for above in _as_is_or_mended(parent + text[start:line_start]):
+    for above in _as_is_or_recovered(parent + text[start:line_start]):
         for trial in _trials(above, *line, text[line_end:end]):
             part = _read(trial.before + MARK + trial.after, (0, len(trial.before)))
             if not part.blanked:
@@ -103,7 +103,7 @@ def _key_in_part(file: File, offset: int, start: int, part: str, trial: _Trial) 
 
 
 def _surroundings(source: Source, offset: int) -> Span:
-    """The whole lines of the step, or of the top-level value, that holds an offset."""
+    """Return the whole lines of the step, or of the top-level value, that holds an offset."""
     region = region_around(source.text[:offset] + "_" + source.text[offset:], offset)
     if region is None:
         return 0, len(source.text)
@@ -112,17 +112,17 @@ def _surroundings(source: Source, offset: int) -> Span:
 
 
 def _read(text: str, keep: Span) -> Document:
-    return mend(load(Source(text)), keep)
+    return recover(load(Source(text)), keep)
 
 
-def _as_is_or_mended(text: str) -> Iterator[str]:
+def _as_is_or_recovered(text: str) -> Iterator[str]:
     yield text
-    if (mended := mend(load(Source(text))).source.text) != text:
-        yield mended
+    if (recovered := recover(load(Source(text))).source.text) != text:
+        yield recovered
 
 
 def _trials(above: str, before: str, after: str, below: str) -> Iterator[_Trial]:
-    """Ways to finish the cursor's line, the least intrusive first."""
+    """Yield ways to finish the cursor's line, the least intrusive first."""
     word = _LONE_WORD.match(before + MARK + after)
     as_key = ""
     if word and word.start(2) <= len(before) < word.end():
@@ -141,7 +141,7 @@ def _trials(above: str, before: str, after: str, below: str) -> Iterator[_Trial]
 
 
 def _endings(head: str, after: str, below: str) -> Iterator[str]:
-    """Ways to close the quote and the brackets that are open at the end of `head`."""
+    """Yield ways to close the quote and the brackets that are open at the end of `head`."""
     for quote in ("", '"', "'", ":", '":', "':"):
         opened = _open_brackets(head + MARK + quote, len(head))
         if opened is not None:
@@ -154,7 +154,7 @@ def _endings(head: str, after: str, below: str) -> Iterator[str]:
 
 
 def _open_brackets(text: str, mark: int) -> list[int] | None:
-    """Where the brackets around the mark open. None if the parser does not get that far."""
+    """List where the brackets around the mark open, if the parser gets that far."""
     if not text.isascii():  # the parser refuses half a character
         text = text.encode(errors="replace").decode()
     next_event = CParser(mask(text.replace("\0", " "))).get_event

@@ -1,51 +1,62 @@
 """One version of one file, with all that is worked out about it. Each part is made on first use."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
 from functools import cached_property
 
-from tangle_lang.base.source import Source
-from tangle_lang.ide.reads import reads_in, unchecked_sites
-from tangle_lang.ide.recovery import mend
+from tangle_lang.base.errors import FileError
+from tangle_lang.base.source import KeyPath, Source
+from tangle_lang.ide.reads import reads_in, reads_in_tests, unchecked_sites
+from tangle_lang.ide.recovery import recover
 from tangle_lang.ir.compiler import Compilation
+from tangle_lang.ir.loaded import LoadedWorkflow
 from tangle_lang.schema.language import SHAPE
-from tangle_lang.schema.shape import Shape
+from tangle_lang.schema.shape import Shape, field_at
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.environment import Environment
 from tangle_lang.semantic.sites import Read, Site
+from tangle_lang.semantic.tree import Program
 from tangle_lang.semantic.typer import Typer
 from tangle_lang.syntax.loader import Document, load
-from tangle_lang.workspace.kinds import FileKind
+from tangle_lang.workspace.discovery import kind_at, namesake_workflow
+from tangle_lang.workspace.kinds import YAML_SUFFIXES, FileKind
+from tangle_lang.workspace.workspace import Workspace
 
 
 class File:
-    """`read_beside` gives the file at a path from this one's folder, if it can be read."""
+    """A workflow, test file or scenario. Without a workspace, it knows of no other file."""
 
     def __init__(
         self,
         source: Source,
         environment: Environment,
         kind: FileKind,
-        read_beside: Callable[[str], Source | None] | None = None,
+        workspace: Workspace | None = None,
     ) -> None:
         self.source = source
         self.environment = environment
         self.kind = kind
-        self._read_beside = read_beside
+        self.loaded: LoadedWorkflow | None = None
+        """The workspace's copy, if another file has led to this workflow."""
+        self._workspace = workspace
+        self._related: dict[LoadedWorkflow, File] = {}
+
+    @staticmethod
+    def open(
+        workspace: Workspace, source: Source, kind: FileKind, now: datetime | None = None
+    ) -> "File":
+        return File(source, workspace.environment(source.name, now), kind, workspace)
 
     def reading(self, document: Document) -> "File":
-        """The same file with other text, which is never checked."""
-        other = File(document.source, self.environment, self.kind)
-        other.document, other.subject = document, self.subject
+        """Return the same file with other text, which is never checked."""
+        source = Source(document.source.text, self.source.name)
+        other = File(source, self.environment, self.kind, self._workspace)
+        other.document, other.subject = document._replace(source=source), self.subject
         return other
 
-    @cached_property
-    def subject(self) -> "File | None":
-        """The workflow of a test file."""
-        if self.kind != "test" or not self._read_beside:
-            return None
-        name = self.document.root.text("workflow")
-        source = name and self._read_beside(name.value)
-        return File(source, self.environment, "workflow") if source else None
+    # Its own text
 
     @cached_property
     def compilation(self) -> Compilation:
@@ -53,12 +64,12 @@ class File:
 
     @cached_property
     def document(self) -> Document:
-        """Without the parts of lines that YAML cannot read. Offsets are those of `source`."""
+        """The YAML without the parts that cannot be read. Offsets are those of `source`."""
         is_workflow = self.kind == "workflow"
-        return mend(self.compilation.analysis.document if is_workflow else load(self.source))
+        return recover(self.compilation.analysis.document if is_workflow else load(self.source))
 
     def is_as_written(self, offset: int) -> bool:
-        """Whether `document` holds all of the line at an offset."""
+        """Tell whether `document` holds all of the line at an offset."""
         if self.document.source is not self.source:
             line = self.source.line_at(offset)
             if self.source[line] != self.document.source[line]:
@@ -67,26 +78,35 @@ class File:
 
     @cached_property
     def analysis(self) -> Analysis:
-        """Of `document`, as a workflow."""
+        """The analysis of a workflow's `document`."""
         if self.document.source is self.source and "compilation" in vars(self):
             return self.compilation.analysis
         return Analysis(self.document, self.environment)
 
+    @property
+    def program(self) -> Program:
+        return self.analysis.program
+
     @cached_property
     def typer(self) -> Typer:
-        return Typer(self.analysis.program, self.environment, lenient=True)
+        return Typer(self.program, self.environment, lenient=True)
 
     @cached_property
     def sites(self) -> list[Site]:
-        """Also those under a key that is at fault."""
+        """The strings that read data, also those under a key that is at fault."""
+        if self.kind != "workflow":
+            return [read.site for read in self.reads]
         return [*self.analysis.sites.values(), *unchecked_sites(self.analysis)]
 
     @cached_property
     def reads(self) -> list[Read]:
-        """Also those in an expression that is at fault."""
+        """The paths that are read, also those in an expression that is at fault."""
+        if self.kind != "workflow":
+            program = self.subject and self.subject.program
+            return list(reads_in_tests(self.document, self.shape, program))
         return [read for site in self.sites for read in reads_in(self.analysis, site)]
 
-    @property
+    @cached_property
     def shape(self) -> Shape:
         if self.kind == "workflow":
             return SHAPE
@@ -95,3 +115,75 @@ class File:
         from tangle_lang.testing.models import TestFile
 
         return shape_of(TestFile if self.kind == "test" else Scenario)
+
+    # The files around it
+
+    @cached_property
+    def identity(self) -> str:
+        """This is the same for all the names and versions of one file."""
+        name = self.source.name
+        return self._workspace.files.real_path(name) if self._workspace else name
+
+    @cached_property
+    def subject(self) -> "File | None":
+        """The workflow that a test file names, or that a scenario is named after."""
+        if self.kind == "workflow" or not self._workspace:
+            return None
+        if self.kind == "test":
+            name = self.document.root.text("workflow")
+            return name and self.workflow_named(name.value)
+        path = namesake_workflow(self.source.name, self._workspace.files)
+        return self.workflow_named(os.path.basename(path)) if path else None
+
+    def workflow_at(self, path: KeyPath) -> "File | None":
+        """Return the workflow that a place is about. Under `workflows`, that is a child."""
+        if self.kind == "workflow":
+            return self
+        for depth, key in enumerate(path[:-1], 1):
+            if key == "workflows" and field_at(self.shape, path[:depth]):
+                entry = self.document.root.find(*path[: depth + 1])
+                if name := entry and (entry.text() or entry.text("file")):
+                    return self.workflow_named(name.value)
+                return self.child(str(path[depth]))
+        return self.subject
+
+    def workflow_named(self, name: str) -> "File | None":
+        """Return the workflow at a path from this file's folder, if it can be read."""
+        with suppress(FileError):
+            if self._workspace and name:
+                return self._file_of(self._workspace.workflow_named(self.source, name))
+        return None
+
+    @property
+    def workflow_ids(self) -> dict[str, str]:
+        """The path of each workflow that the project maps an id to."""
+        holder = (self.subject or self).source.name
+        return self._workspace.project(holder).workflows if self._workspace else {}
+
+    def child(self, workflow_id: str) -> "File | None":
+        return self.workflow_named(self.workflow_ids.get(workflow_id, ""))
+
+    def dependents(self) -> Iterator["File"]:
+        """Yield a workflow's tests, scenarios and parents. This searches its project."""
+        if not (workspace := self._workspace):
+            return
+        # A test that is too broken to name its workflow still bears its name.
+        namesakes = [self.test_path(suffix=suffix) for suffix in YAML_SUFFIXES]
+        for path in [*workspace.dependents(self.source.name), *namesakes]:
+            if kind := kind_at(path, workspace.files):
+                with suppress(FileError):
+                    yield File.open(workspace, workspace.read(path), kind)
+
+    def test_path(self, mark: str = "", suffix: str = ".yml") -> str:
+        """Return the usual place of this workflow's tests."""
+        stem = os.path.splitext(self.source.name)[0].removesuffix(".tangle")
+        return f"{stem}{mark}.test{suffix}"
+
+    def _file_of(self, loaded: LoadedWorkflow) -> "File":
+        if loaded not in self._related:
+            file = File(loaded.source, loaded.environment, "workflow", self._workspace)
+            file.loaded = loaded
+            if loaded.compilation:
+                file.compilation = loaded.compilation
+            self._related[loaded] = file
+        return self._related[loaded]

@@ -1,10 +1,11 @@
-"""Inlay hints: what the text leaves unsaid."""
+"""Inlay hints show what the text leaves unsaid."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from tangle_lang.base import cron
 from tangle_lang.ide.file import File
+from tangle_lang.ide.steps import mentions
 from tangle_lang.syntax.nodes import Mapping
 
 
@@ -18,14 +19,14 @@ def hints(file: File) -> list[Hint]:
 
 
 def _indices(file: File) -> Iterator[Hint]:
-    for read in file.reads:
-        if read.step and isinstance(read.path.segments[0], int):
-            yield Hint(read.site.span(read.path.spans[1], read.offset)[1], read.step.id)
+    for mention in mentions(file):
+        if mention.is_index:
+            yield Hint(mention.whole_span(file)[1], mention.target.step.id)
 
 
 def _defaults(file: File) -> Iterator[Hint]:
-    """At the end of a step's first line, where they push no text out of its column."""
-    for step in file.analysis.program.steps:
+    """These go at the end of a step's first line, where they push no text out of its column."""
+    for step in file.program.steps:
         node = file.analysis.source_map.node(step)
         if isinstance(node, Mapping):
             unsaid = [] if "id" in node.keys else [f"id: {step.id}"]
@@ -36,7 +37,7 @@ def _defaults(file: File) -> Iterator[Hint]:
 
 
 def _schedules(file: File) -> Iterator[Hint]:
-    for trigger in file.analysis.program.on:
+    for trigger in file.program.on:
         fields = file.analysis.source_map[trigger].config.text("cron")
         if fields and not cron.fault_in(fields.value):
             yield Hint(fields.end, cron.in_words(fields.value))

@@ -1,5 +1,6 @@
-"""What to say of the key, value or part of an expression under the pointer."""
+"""Describes the key, value or part of an expression under the pointer."""
 
+import os
 from collections.abc import Iterator
 from datetime import datetime
 from itertools import islice
@@ -14,15 +15,18 @@ from tangle_lang.catalog import github
 from tangle_lang.expressions.functions import FUNCTIONS
 from tangle_lang.ide.file import File
 from tangle_lang.ide.markdown import code, paragraphs, prose
-from tangle_lang.ide.steps import describe_step, mention_at, read_at
+from tangle_lang.ide.navigation import workflow_named_at
+from tangle_lang.ide.origins import origin_of
+from tangle_lang.ide.readable import readable_at
+from tangle_lang.ide.steps import describe_step, mention_at, read_at, segments_before
 from tangle_lang.ide.tokens import function_names
 from tangle_lang.ide.tools import describe_tool, input_at, sibling
 from tangle_lang.model.kinds import KINDS
 from tangle_lang.model.markers import Role
 from tangle_lang.schema.reference import value_in_words
 from tangle_lang.schema.shape import Field, field_at, shape_at
-from tangle_lang.semantic.scope import ROOTS
 from tangle_lang.semantic.sites import Read
+from tangle_lang.semantic.tree import Webhook
 from tangle_lang.syntax.nodes import Node, Scalar, key_at, locate
 
 _FIRE_TIMES = 3
@@ -38,12 +42,11 @@ def hover(file: File, offset: int, now: datetime) -> Hover | None:
     path, node = locate(root, offset)
     if not isinstance(node, Scalar):
         return None
-    if node is key_at(root, path):
-        text = paragraphs(_key(file, path), _value(file, path, root.find(*path), now))
-    elif file.kind == "workflow" and (found := _in_string(file, node, offset)):
+    is_key = node is key_at(root, path)
+    text = _key(file, path) if is_key else None
+    if not text and (found := _in_string(file, node, offset)):
         return found
-    else:
-        text = _value(file, path, node, now) or ""
+    text = paragraphs(text, _value(file, path, root.find(*path), now))
     return Hover(node.span, text) if text else None
 
 
@@ -107,7 +110,9 @@ def _schedule(fields: str, zone_name: str | None, now: datetime) -> str | None:
 
 def _in_string(file: File, node: Scalar, offset: int) -> Hover | None:
     if mention := mention_at(file, offset):
-        return Hover(mention.span(file), describe_step(mention.step))
+        return Hover(mention.span(file), describe_step(mention.target.step))
+    if workflow := workflow_named_at(file, offset):
+        return Hover(node.span, _describe_workflow(workflow))
     if read := read_at(file, offset):
         return _segment(file, read, offset)
     for site in file.sites:
@@ -117,36 +122,46 @@ def _in_string(file: File, node: Scalar, offset: int) -> Hover | None:
     return None
 
 
+def _describe_workflow(workflow: File) -> str:
+    program, name = workflow.program, os.path.basename(workflow.source.name)
+    steps = "\n".join(f"- `steps[{step.index}]` is {code(step.id)}" for step in program.steps)
+    title = f"Workflow {code(program.name)}, in {code(name)}"
+    return paragraphs(title, prose(program.description or ""), steps)
+
+
 def _segment(file: File, read: Read, offset: int) -> Hover | None:
-    path, scope = read.path, read.site.scope
-    starts = [read.site.span(span, read.offset)[0] for span in path.spans[1:]]
-    count = sum(start <= offset for start in starts)
-    types = file.typer.resolve(scope, path).types
-    if path.root not in scope.roots or count >= len(types):
+    path, readable = read.path, readable_at(file, read.site.path)
+    count, types = segments_before(read, offset), readable.resolve(path).types
+    if path.root not in readable.roots or count >= len(types):
         return None
     found = types[count]
-    is_every_step = not count and path.root in ("steps", "history")
+    is_every_step = not count and path.root in readable.by_step
     title = code(path.prefix(count)) + ("" if is_every_step else f": {code(found)}")
     fields = f"Fields: {prose(listing(found.fields))}." if found.fields and found is not ANY else ""
     if not count:
-        return Hover(read.root_span, paragraphs(title, ROOTS[path.root], fields))
-    origin = " or ".join(dict.fromkeys(_origins(file, read)))
+        return Hover(read.root_span, paragraphs(title, readable.roots[path.root], fields))
+    origin = " or ".join(dict.fromkeys(_sources(file, read, count - 1)))
     text = paragraphs(title, prose(found.doc), fields, origin and f"From {origin}.")
     return Hover(read.segment_span(count - 1), text)
 
 
-def _origins(file: File, read: Read) -> Iterator[str]:
-    scope = read.site.scope
-    if read.step:
-        kind = read.step.action.kind
-        yield f"step {code(read.step.id)}" + f" (`{kind}`)" * bool(kind)
+def _sources(file: File, read: Read, position: int) -> Iterator[str]:
+    """Say where the value of a segment comes from."""
+    scope, workflow = read.site.scope, file.subject or file
+    origin = origin_of(file, read, position)
+    if action := origin.action if origin else read.step and read.step.action:
+        is_child = origin and origin.workflow is not workflow
+        whose = "the child's " if is_child else ""
+        yield f"{whose}step {code(action.step.id)}" + f" (`{action.kind}`)" * bool(action.kind)
     elif read.path.root != "trigger":
         yield f"`{read.path.root}`"
     elif scope.place == "delivery":
         yield "the delivery that this step waits for"
-    else:
-        for trigger in [scope.trigger] if scope.trigger else file.analysis.program.on:
+    elif workflow.kind == "workflow":
+        for trigger in [scope.trigger] if scope.trigger else workflow.program.on:
             if trigger.provider and trigger.event:
                 yield f"the {code(trigger.event)} event of {code(trigger.provider)}"
-            elif trigger.kind == "webhook":
+            elif trigger.is_written_as(Webhook) and workflow.typer.inputs:
+                yield "the `input` of a parent"
+            elif trigger.is_written_as(Webhook):
                 yield "the body that is posted to the webhook"

@@ -14,7 +14,7 @@ def code(text: object) -> str:
 
 
 def prose(text: str) -> str:
-    """Code spans are kept, and no other markup."""
+    """Make one line of a text, keeping its code spans and escaping all other markup."""
     one_line = " ".join(redact(text).split())[:_LONGEST]
     return _CODE_OR_MARKUP.sub(lambda found: found[1] or f"\\{found[2]}", one_line)
 

@@ -1,14 +1,20 @@
-"""The paths that the checks pass over, because the expression or its key is at fault."""
+"""Finds the paths that the typed tree lacks: those in faulty text, and those in test files."""
 
 import re
 from collections.abc import Iterator
 
+from tangle_lang.base.types import ANY
 from tangle_lang.expressions.parser import MAX_LENGTH, parse_path
 from tangle_lang.expressions.templates import Hole, holes_in
 from tangle_lang.expressions.tree import Path
+from tangle_lang.ide.fixtures import fields_in, holds_paths, strings_in
+from tangle_lang.schema.shape import Shape
 from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.resolution import follow
+from tangle_lang.semantic.scope import Scope
 from tangle_lang.semantic.sites import Read, Site
-from tangle_lang.semantic.tree import Unknown, is_known
+from tangle_lang.semantic.tree import Program, Unknown, is_known
+from tangle_lang.syntax.loader import Document
 from tangle_lang.syntax.nodes import Scalar, descendants
 
 CALL = re.compile(r"\s*(\w+)\s*\(")
@@ -19,6 +25,7 @@ _UNCLOSED = re.compile(rf"\s*(?:\w+\([^)\n$]{{0,{MAX_LENGTH}}}+|{_PATH})?")
 
 
 def reads_in(analysis: Analysis, site: Site) -> Iterator[Read]:
+    """Yield the tree's reads of a string, and what can be made out in its faulty expressions."""
     yield from site.reads
     for hole in site.holes:
         if hole.fault or site.path not in analysis.sites:
@@ -26,6 +33,7 @@ def reads_in(analysis: Analysis, site: Site) -> Iterator[Read]:
 
 
 def unchecked_sites(analysis: Analysis) -> Iterator[Site]:
+    """Yield the strings that lowering passed over, because a key above them is at fault."""
     seen = {*analysis.sites, *(path for path, _ in analysis.source_map.unexpanded)}
     for step in analysis.program.steps:
         conditions = [each.condition for each in step.action.walk()] + [n.when for n in step.needs]
@@ -39,6 +47,20 @@ def unchecked_sites(analysis: Analysis) -> Iterator[Site]:
                 yield Site(
                     analysis.source, path, node, scope, holes or holes_in(node.value), is_bare
                 )
+
+
+def reads_in_tests(document: Document, shape: Shape, program: Program | None) -> Iterator[Read]:
+    """Yield the paths of a test file. They are not typed until an editor asks."""
+    from tangle_lang.testing.result_types import BY_STEP, ROOTS
+
+    scope = Scope("nowhere", ROOTS)
+    for where, field, value in fields_in(document.root, shape):
+        for node in strings_in(value) if holds_paths(field) else ():
+            if isinstance(path := parse_path(node.value), Path):
+                reads_step = program and path.root in BY_STEP and path.segments
+                step = program.step_at.get(path.segments[0]) if program and reads_step else None
+                site = Site(document.source, where, node, scope, [], is_bare=True)
+                yield Read(site, path, 0, None, step, follow(ANY, ()))
 
 
 def _reads(analysis: Analysis, site: Site, hole: Hole) -> Iterator[Read]:

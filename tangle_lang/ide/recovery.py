@@ -19,8 +19,8 @@ _WORD = re.compile(r"[\w.-]+\s*")
 _NEXT_INDENT = re.compile(r"\s*\n( *)[^\s#]")
 
 
-def mend(document: Document, keep: Span = (-1, -1)) -> Document:
-    """The lines that `keep` touches stay as they are, even if they are at fault."""
+def recover(document: Document, keep: Span = (-1, -1)) -> Document:
+    """Read as much as can be read. The lines that `keep` touches stay, even if at fault."""
     for _ in range(min(_MOST_ROUNDS, _BUDGET // (len(document.source.text) + 1))):
         source, text = document.source, document.source.text
         for offset in _faults(document):
@@ -43,7 +43,7 @@ def _faults(document: Document) -> list[int]:
 
 
 def _simpler(source: Source, fault: int) -> str:
-    """The faulty line with less in it: no opening quote or last entry, no value, then nothing."""
+    """Drop the faulty line's opening quote or last entry, or else its value, or else all of it."""
     start, end = source.line_at(fault)
     line = _LINE.match(source[start, end])
     assert line

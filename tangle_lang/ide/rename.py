@@ -1,15 +1,19 @@
-"""Renames a step, and turns a reference by index into one by id."""
+"""Renames a step in every file that names it, and turns a reference by index into one by id."""
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import NamedTuple
 
-from tangle_lang.base.source import KeyPath, dotted
+from tangle_lang.base.source import KeyPath, Source, dotted
 from tangle_lang.base.wording import quote
 from tangle_lang.diagnostics.findings import Edit
 from tangle_lang.expressions.tree import accessor
 from tangle_lang.ide.file import File
-from tangle_lang.ide.steps import Mention, mentions, step_at
+from tangle_lang.ide.fixtures import NAMING_STEPS, field_holding
+from tangle_lang.ide.navigation import files_around
+from tangle_lang.ide.steps import Mention, Target, mentions, step_at
 from tangle_lang.model.limits import STEP_ID
 from tangle_lang.semantic.tree import Step
 from tangle_lang.syntax.editing import edit_value, insert_entry
@@ -21,33 +25,43 @@ class RenameError(Exception):
     """The message says why the rename is refused."""
 
 
-def rename(file: File, offset: int, name: str) -> list[Edit]:
-    """References by index stay as they are, since they still hold."""
-    step = step_at(file, offset)
-    if not step:
+class Change(NamedTuple):
+    """The edits of one file."""
+
+    source: Source
+    edits: list[Edit]
+
+
+def rename(file: File, offset: int, name: str) -> list[Change]:
+    """Rename a step everywhere, or nowhere. References by index stay, since they still hold."""
+    if not (target := step_at(file, offset)):
         raise RenameError("only a step can be renamed")
+    workflow, step = target
     if not STEP_ID.allows(name):
         raise RenameError(f"a step's id {STEP_ID.complaint(name)}")
-    if file.analysis.program.step_at.get(name, step) is not step:
+    if workflow.program.step_at.get(name, step) is not step:
         raise RenameError(f"another step is already called {quote(name)}")
-    if line := _unreadable_mention(file, step):
-        raise RenameError(f"fix line {line} first: it cannot be read, and names {quote(step.id)}")
-    named = [each for each in mentions(file) if each.step is step and not each.is_index]
-    if path := _other_use(file, {each.node for each in named if each.name}):
-        raise RenameError(f"an alias shares this id with `{dotted(path)}`; write it out first")
-    return sorted([*give_id(file, step, name), *respell(file, named, name)])
+    changes = []
+    for each in files_around(file, target):
+        try:
+            changes.append(Change(each.source, _edits(each, target, name)))
+        except RenameError as refusal:
+            place = "" if each is file else f"in {os.path.basename(each.source.name)}, "
+            raise RenameError(f"{place}{refusal}") from None
+    return [each for each in changes if each.edits]
 
 
 def rename_warning(file: File, offset: int) -> str | None:
-    """What a rename loses besides the name."""
-    step = step_at(file, offset)
-    if step and step.action.get("resume") is True:
-        return f"snapshots are kept by id, so this step no longer resumes those of {quote(step.id)}"
-    return None
+    """Say what a rename loses besides the name."""
+    target = step_at(file, offset)
+    if not target or target.step.action.get("resume") is not True:
+        return None
+    name = quote(target.step.id)
+    return f"snapshots are kept by id, so this step no longer resumes those of {name}"
 
 
 def respell(file: File, places: Iterable[Mention], name: str) -> list[Edit]:
-    """Edits that write an id at each place, as `.id` or `["id"]` in a path."""
+    """Write an id at each place. In a path, it becomes `.id` or `["id"]`."""
     changes: dict[Scalar, set[Edit]] = defaultdict(set)  # an alias repeats its anchor's places
     for place in places:
         if place.read:
@@ -63,7 +77,7 @@ def respell(file: File, places: Iterable[Mention], name: str) -> list[Edit]:
 
 
 def give_id(file: File, step: Step, name: str) -> list[Edit]:
-    """Writes the `id` of a step that has none."""
+    """Write the `id` of a step that has none."""
     if file.analysis.source_map.id(step):
         return []
     own = file.analysis.source_map.node(step)
@@ -75,8 +89,20 @@ def give_id(file: File, step: Step, name: str) -> list[Edit]:
     return [insert_entry(file.source, own, next(iter(own.keys)), entry)]
 
 
+def _edits(file: File, target: Target, name: str) -> list[Edit]:
+    step, is_own = target.step, file is target.workflow
+    if file.kind == "workflow" and not is_own:  # a parent reads a child's steps only by index
+        return []
+    if line := _unreadable_mention(file, step):
+        raise RenameError(f"fix line {line} first: it cannot be read, and names {quote(step.id)}")
+    named = [each for each in mentions(file) if each.target.is_same(target) and not each.is_index]
+    if path := _other_use(file, {each.node for each in named if each.name and not each.name[0]}):
+        raise RenameError(f"an alias shares this id with `{dotted(path)}`; write it out first")
+    return sorted([*(give_id(file, step, name) if is_own else ()), *respell(file, named, name)])
+
+
 def _unreadable_mention(file: File, step: Step) -> int | None:
-    """The first line that holds a step's id where a rename would miss it or might garble it."""
+    """Find the first line that holds a step's id where a rename would miss it or might garble it."""
     for found in re.finditer(rf"(?<![\w-]){re.escape(step.id)}(?![\w-])", file.source.text):
         if not file.is_as_written(found.start()):
             return file.source.position(found.start()).line
@@ -84,8 +110,15 @@ def _unreadable_mention(file: File, step: Step) -> int | None:
 
 
 def _other_use(file: File, names: set[Scalar]) -> KeyPath | None:
-    """A place, outside `id` and `needs`, that an alias gives one of these strings."""
-    for path, node in descendants(file.document.root):
-        if node in names and not (path[0] == "do" and path[2:3] in (("id",), ("needs",))):
+    """Find a place that names no step, and that an alias gives one of these strings."""
+    for path, node in descendants(file.document.root) if file.document.aliases else ():
+        if node in names and not _names_steps(file, path):
             return path
     return None
+
+
+def _names_steps(file: File, path: KeyPath) -> bool:
+    if file.kind == "workflow":
+        return path[0] == "do" and path[2:3] in (("id",), ("needs",))
+    field = field_holding(file.shape, path)
+    return bool(field and field.key in NAMING_STEPS)

@@ -11,7 +11,7 @@ class Signature(NamedTuple):
     label: str
     doc: str
     parameters: list[str]
-    """Each as it stands in the label."""
+    """Each is spelt as in the label."""
     active: int
 
 

@@ -1,116 +1,113 @@
-"""Every place that names a step, for definition, references, highlight and rename."""
+"""Finds every place in one file that names a step: its own, its workflow's or a child's."""
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from tangle_lang.base.source import Span
+from tangle_lang.expressions.tree import Call, Literal, Path
 from tangle_lang.ide.file import File
+from tangle_lang.ide.fixtures import fields_in, step_names
 from tangle_lang.ide.markdown import code, paragraphs
+from tangle_lang.ide.origins import origins
 from tangle_lang.model.kinds import KINDS
 from tangle_lang.schema.language import STEP
-from tangle_lang.semantic.sites import Read
+from tangle_lang.semantic.sites import Read, Site
 from tangle_lang.semantic.tree import Step
 from tangle_lang.syntax.nodes import Node, Scalar
 from tangle_lang.syntax.offsets import span_in
 
 _NAME = re.compile(r"[\w-]+")
+_ALL_STEPS = (Path("steps", ()), Path("history", ()))
+
+
+class Target(NamedTuple):
+    """A step, with the workflow that it belongs to."""
+
+    workflow: File
+    step: Step
+
+    def is_same(self, other: "Target") -> bool:
+        """Compare by place, since each file may hold its own analysis of the workflow."""
+        is_same_file = self.workflow.identity == other.workflow.identity
+        return self.step.index == other.step.index and is_same_file
+
+    @property
+    def span(self) -> Span:
+        """Where its id is written, or else the key of its kind."""
+        source_map = self.workflow.analysis.source_map
+        if written := source_map.id(self.step):
+            return span_in(self.workflow.document.source, written, 0, len(self.step.id))
+        return source_map.step(self.step)
 
 
 class Mention(NamedTuple):
-    step: Step
+    target: Target
     node: Scalar
     """The string that holds it."""
     name: Span | None = None
-    """Within the string's value, if it is in `id` or `needs`."""
+    """Where it is in the string's value, unless it is a segment of a path."""
     read: Read | None = None
+    position: int = 0
+    """Which segment of the read's path it is."""
 
     @property
     def is_index(self) -> bool:
-        return bool(self.read and isinstance(self.read.path.segments[0], int))
+        return bool(self.read and isinstance(self.read.path.segments[self.position], int))
 
     def span(self, file: File) -> Span:
-        """Of the id or index alone."""
+        """Return where the id or index alone is."""
         if self.read:
-            return self.read.segment_span(0)
+            return self.read.segment_span(self.position)
         return span_in(file.document.source, self.node, *(self.name or (0, 0)))
+
+    def whole_span(self, file: File) -> Span:
+        """As `span`, with the quotes and the closing bracket of a segment."""
+        if not (read := self.read):
+            return self.span(file)
+        start, end = read.site.span(read.path.spans[self.position + 1], read.offset)
+        return start + 1, end
 
 
 def mentions(file: File) -> Iterator[Mention]:
-    program, source_map = file.analysis.program, file.analysis.source_map
-    for step in program.steps:
-        if written := source_map.id(step):
-            yield Mention(step, written, (0, len(step.id)))
-        for node in _needed(source_map.node(step)):
-            for name in _NAME.finditer(node.value):
-                if needed := program.step_at.get(name[0]):
-                    yield Mention(needed, node, name.span())
-    yield from (Mention(read.step, read.site.node, read=read) for read in file.reads if read.step)
-
-
-def _needed(step: Node) -> Iterator[Scalar]:
-    """`needs: a` is a mistake, and also what is left of a `needs: [a` that is never closed."""
-    entries = step.elements("needs")
-    names = [step.text("needs"), *(entry.text() or entry.text("id") for entry in entries)]
-    return filter(None, names)
+    yield from _in_steps(file) if file.kind == "workflow" else _in_fixtures(file)
+    for site in file.sites:
+        yield from _picked(file, site)
+    for read in file.reads:
+        if read.step:
+            yield Mention(Target(file.subject or file, read.step), read.site.node, read=read)
+            yield from _of_children(file, read)
 
 
 def mention_at(file: File, offset: int) -> Mention | None:
     for mention in mentions(file):
         if mention.node.start <= offset <= mention.node.end:
-            start, end = mention.span(file) if mention.name else _whole_segment(mention)
+            start, end = mention.whole_span(file)
             if start <= offset <= end:
                 return mention
     return None
 
 
-def step_at(file: File, offset: int) -> Step | None:
-    """The step that is named at an offset. The key of its kind stands for one that has no id."""
+def step_at(file: File, offset: int) -> Target | None:
+    """Return the step that is named at an offset. One with no id goes by the key of its kind."""
     if mention := mention_at(file, offset):
-        return mention.step
-    source_map = file.analysis.source_map
-    for step in file.analysis.program.steps:
+        return mention.target
+    for step in file.program.steps if file.kind == "workflow" else ():
+        source_map = file.analysis.source_map
         start, end = source_map.step(step)
         if step.action.kind and not source_map.id(step) and start <= offset <= end:
-            return step
+            return Target(file, step)
     return None
-
-
-def name_span(file: File, step: Step) -> Span:
-    written = file.analysis.source_map.id(step)
-    if not written:
-        return file.analysis.source_map.step(step)
-    return Mention(step, written, (0, len(step.id))).span(file)
-
-
-def definition(file: File, offset: int) -> Span | None:
-    """Of a step. `item` leads to its list."""
-    if step := _step_behind(file, offset):
-        return name_span(file, step)
-    read = read_at(file, offset)
-    action = read.site.scope.action if read and read.path.root in ("item", "index") else None
-    items = action and action.loop and file.analysis.source_map[action.loop].config.get("items")
-    return items.span if items else None
-
-
-class Occurrence(NamedTuple):
-    span: Span
-    is_definition: bool
-
-
-def occurrences(file: File, offset: int) -> list[Occurrence]:
-    """Of the step that is named or read at an offset, in the order of the text."""
-    step = _step_behind(file, offset)
-    if not step:
-        return []
-    own = name_span(file, step)
-    spans = {own, *(each.span(file) for each in mentions(file) if each.step is step)}
-    return [Occurrence(span, span == own) for span in sorted(spans)]
 
 
 def read_at(file: File, offset: int) -> Read | None:
     near = (read for read in file.reads if read.site.node.start <= offset <= read.site.node.end)
     return next((read for read in near if read.span[0] <= offset <= read.span[1]), None)
+
+
+def segments_before(read: Read, offset: int) -> int:
+    """Count the segments of a path that start at or before an offset."""
+    return sum(read.site.span(span, read.offset)[0] <= offset for span in read.path.spans[1:])
 
 
 def describe_step(step: Step) -> str:
@@ -125,15 +122,50 @@ def describe_step(step: Step) -> str:
     )
 
 
-def _step_behind(file: File, offset: int) -> Step | None:
-    """Anywhere on a path that reads a step counts as that step."""
-    read = read_at(file, offset)
-    return read.step if read else step_at(file, offset)
+def _in_steps(file: File) -> Iterator[Mention]:
+    source_map = file.analysis.source_map
+    for step in file.program.steps:
+        if written := source_map.id(step):
+            yield Mention(Target(file, step), written, (0, len(step.id)))
+        for node in _needed(source_map.node(step)):
+            for name in _NAME.finditer(node.value):
+                yield from _named(file, node, name.span())
 
 
-def _whole_segment(mention: Mention) -> Span:
-    """With its brackets and quotes, but not its dot."""
-    assert mention.read
-    read = mention.read
-    start, end = read.site.span(read.path.spans[1], read.offset)
-    return start + 1, end
+def _needed(step: Node) -> Iterator[Scalar]:
+    """`needs: a` is a mistake, and also what is left of a `needs: [a` that is never closed."""
+    entries = step.elements("needs")
+    names = [step.text("needs"), *(entry.text() or entry.text("id") for entry in entries)]
+    return filter(None, names)
+
+
+def _in_fixtures(file: File) -> Iterator[Mention]:
+    from tangle_lang.runtime.call_ids import step_named_in
+
+    for path, field, value in fields_in(file.document.root, file.shape):
+        if (names := step_names(field, value)) and (workflow := file.workflow_at(path)):
+            for node in names:
+                yield from _named(workflow, node, (0, len(step_named_in(node.value))))
+
+
+def _picked(file: File, site: Site) -> Iterator[Mention]:
+    """Yield the keys of `pick(steps, "id")`."""
+    for hole in site.holes:
+        call = hole.expression
+        if isinstance(call, Call) and call.name == "pick" and call.arguments:
+            for key in call.arguments[1:] if call.arguments[0] in _ALL_STEPS else ():
+                if isinstance(key, Literal) and isinstance(key.value, str):
+                    start, end = (hole.inner + each for each in key.span)
+                    yield from _named(file, site.node, (start + 1, end - 1))
+
+
+def _of_children(file: File, read: Read) -> Iterator[Mention]:
+    """Yield each index into the steps of a child workflow."""
+    for workflow, action, start in list(origins(file, read))[1:]:
+        if action is action.step.action:
+            yield Mention(Target(workflow, action.step), read.site.node, None, read, start - 1)
+
+
+def _named(workflow: File, node: Scalar, name: Span) -> Iterator[Mention]:
+    if step := workflow.program.step_at.get(node.value[name[0] : name[1]]):
+        yield Mention(Target(workflow, step), node, name)

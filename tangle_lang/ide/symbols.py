@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from tangle_lang.base.source import Span
 from tangle_lang.ide.file import File
-from tangle_lang.ide.steps import name_span
+from tangle_lang.ide.steps import Target
 from tangle_lang.semantic.source_map import SourceMap
 from tangle_lang.semantic.tree import Action, Trigger
 from tangle_lang.syntax.nodes import Mapping, Node, descendants
@@ -18,28 +18,29 @@ class Symbol(NamedTuple):
     detail: str
     span: Span
     name_span: Span
-    """Always within `span`."""
+    """This always lies within `span`."""
     children: "tuple[Symbol, ...]" = ()
 
 
 def symbols(file: File) -> list[Symbol]:
     root = file.document.root
-    if file.kind == "test":
-        named = ((case, case.text("name")) for case in root.elements("cases"))
+    if file.kind != "workflow":
+        cases = [*root.elements("cases"), *root.elements("properties")]
+        named = ((case, case.text("name")) for case in sorted(cases, key=lambda each: each.start))
         return [_symbol(name.value, "case", "", case, name.span) for case, name in named if name]
-    program, source_map, name = file.analysis.program, file.analysis.source_map, root.text("name")
+    program, source_map, name = file.program, file.analysis.source_map, root.text("name")
     found = [_symbol(name.value, "workflow", "", name, name.span)] if name else []
     found += [_trigger(source_map, trigger) for trigger in program.on if trigger.kind]
     for step in program.steps:
         own = _symbol(
-            step.id, "step", step.action.kind, source_map.node(step), name_span(file, step)
+            step.id, "step", step.action.kind, source_map.node(step), Target(file, step).span
         )
         found.append(own._replace(children=_nested(source_map, step.action)))
     return found
 
 
 def folds(file: File) -> list[Span]:
-    """From each key or list entry to the end of what it holds, if that is on a later line."""
+    """List the span from each key or list entry to the end of its value, if that spans lines."""
     ends: dict[int, Span] = {}
     for _, node in descendants(file.document.root):
         for key, child in node.children():

@@ -24,7 +24,7 @@ class Token(NamedTuple):
 
 
 def tokens(file: File) -> list[Token]:
-    """In the order of the text. None overlaps another or spans lines."""
+    """List the tokens in the order of the text. None overlaps another or spans lines."""
     found = [token for site in file.sites for token in _around_paths(site)]
     found += [token for read in file.reads for token in _of_path(read)]
     kept: list[Token] = []
@@ -35,7 +35,7 @@ def tokens(file: File) -> list[Token]:
 
 
 def function_names(site: Site) -> Iterator[tuple[str, Span]]:
-    """Also of calls that are unfinished."""
+    """Yield the name of each function that a string calls, even in an unfinished call."""
     for hole in site.holes:
         if called := CALL.match(site.node.value, hole.inner):
             yield called[1], site.span(called.span(1))

@@ -11,17 +11,17 @@ from tangle_lang.ide.file import File
 from tangle_lang.ide.markdown import code, paragraphs, prose
 from tangle_lang.model.markers import Role
 from tangle_lang.schema.shape import shape_at
-from tangle_lang.semantic.typer import follow
+from tangle_lang.semantic.resolution import follow
 
 
 class Input(NamedTuple):
     type: Type
     required: list[str]
-    """Those of its fields, if it is the whole input."""
+    """The fields that it must have. They are known only for the whole input."""
 
 
 def sibling(file: File, mapping: KeyPath, role: Role) -> str | None:
-    """The text that has a role in a mapping, such as the provider beside an event."""
+    """Return the text that has a role in a mapping, such as the provider beside an event."""
     shape = shape_at(file.shape, mapping)
     fields = shape.choose({}).fields.values() if shape else ()
     nodes = (file.document.root.text(*mapping, f.key) for f in fields if f.shape.role is role)
@@ -29,7 +29,7 @@ def sibling(file: File, mapping: KeyPath, role: Role) -> str | None:
 
 
 def input_at(file: File, path: KeyPath) -> Input | None:
-    """What a tool takes at a path that leads into an `input`."""
+    """Return what a tool takes at a path that leads into an `input`."""
     at = path.index("input") if "input" in path else 0
     tool = file.environment.tool(sibling(file, path[:at], Role.TOOL) or "")
     if not tool or tool.input_schema is None:

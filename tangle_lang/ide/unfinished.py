@@ -6,44 +6,46 @@ from typing import NamedTuple
 from tangle_lang.expressions.functions import FUNCTIONS, Function
 from tangle_lang.expressions.parser import MAX_LENGTH
 from tangle_lang.ide.cursor import Cursor
+from tangle_lang.ide.fixtures import field_holding, holds_paths
+from tangle_lang.ide.readable import Readable, readable_at
 from tangle_lang.ide.reads import CALL, STRING
 from tangle_lang.model.markers import Role
 from tangle_lang.schema.shape import shape_at
-from tangle_lang.semantic.scope import Scope
 
 _ARGUMENT = re.compile(rf'((?:{STRING}|[^,"()}}])*+),')
 _STILL_OPEN = re.compile(rf'(?:{STRING}|[^"()}}])*+(?:"[^"]*+)?')
 
 
 class Unfinished(NamedTuple):
-    scope: Scope
+    readable: Readable
     is_bare: bool
     """Whether it is a condition's path, with no `${`."""
     function: Function | None
     arguments: list[str]
-    """Those before the cursor's own."""
+    """The arguments before the one that holds the cursor."""
     text: str
     """The path or argument that ends at the cursor."""
 
 
 def unfinished_at(cursor: Cursor) -> Unfinished | None:
-    if cursor.value_at is None or cursor.file.kind != "workflow":
+    file, path = cursor.file, cursor.value_at
+    if path is None:
         return None
-    shape = shape_at(cursor.file.shape, cursor.value_at)
-    role = shape and shape.role
     text = cursor.typed[-MAX_LENGTH:]
     if cursor.scalar.style == '"':
         text = text.replace('\\"', '"')
-    if role is Role.PATH:
-        scope = cursor.file.analysis.scope_at(cursor.value_at)
-        return Unfinished(scope, True, None, [], re.sub(r"^[-+\d]*\r?\n", "", text).lstrip())
-    if "${" not in text or role is Role.LITERAL:
+    shape, field = shape_at(file.shape, path), field_holding(file.shape, path)
+    if field and holds_paths(field) and shape and shape.kind != "array":
+        text = re.sub(r"^[-+\d]*\r?\n", "", text).lstrip()
+        return Unfinished(readable_at(file, path), True, None, [], text)
+    if file.kind != "workflow" or "${" not in text or (shape and shape.role is Role.LITERAL):
         return None
-    scope = cursor.file.analysis.scope_at(cursor.value_at)
-    return _inside_hole(scope, text.rpartition("${")[2]) if scope.place == "config" else None
+    if file.analysis.scope_at(path).place != "config":
+        return None
+    return _inside_hole(readable_at(file, path), text.rpartition("${")[2])
 
 
-def _inside_hole(scope: Scope, text: str) -> Unfinished | None:
+def _inside_hole(readable: Readable, text: str) -> Unfinished | None:
     function, arguments, at = None, [], 0
     if call := CALL.match(text):
         function, at = FUNCTIONS.get(call[1]), call.end()
@@ -52,4 +54,4 @@ def _inside_hole(scope: Scope, text: str) -> Unfinished | None:
             at = argument.end()
     if not _STILL_OPEN.fullmatch(text, at):
         return None
-    return Unfinished(scope, False, function, arguments, text[at:].lstrip())
+    return Unfinished(readable, False, function, arguments, text[at:].lstrip())

@@ -11,9 +11,9 @@ from tangle_lang.ide.completion import complete
 from tangle_lang.ide.file import File
 from tangle_lang.ide.hints import hints
 from tangle_lang.ide.hover import hover
+from tangle_lang.ide.navigation import definitions, references
 from tangle_lang.ide.rename import RenameError, rename
 from tangle_lang.ide.signature import signature_at
-from tangle_lang.ide.steps import definition, occurrences
 from tangle_lang.ide.symbols import folds, symbols
 from tangle_lang.ide.tokens import tokens
 
@@ -26,16 +26,18 @@ def ask_everything(text, offset):
         for item in complete(each, offset).items:
             start, end = source.line_at(offset)
             assert start <= item.span[0] <= offset <= item.span[1] <= end
+        hover(each, offset, NOW)
+        definitions(each, offset)
     signature_at(file, offset)
     whole = 0, len(source.text)
     shown = hover(file, offset, NOW)
     by_id = [action.edits for action in rewrites(file, (offset, offset))]
     refactorings = [] if _errors(text) else by_id  # an error may keep an index from being judged
     with suppress(RenameError):
-        refactorings.append(rename(file, offset, "new-name"))
+        refactorings += [each.edits for each in rename(file, offset, "new-name")]
     fixes = [*quick_fixes(file, whole, _check(source)), *fix_everything(file, _check)]
-    spans = [shown and shown.span, definition(file, offset), *folds(file)]
-    spans += [each.span for each in (*occurrences(file, offset), *symbols(file), *tokens(file))]
+    spans = [shown and shown.span, *folds(file), *(each.span for each in definitions(file, offset))]
+    spans += [each.span for each in (*references(file, offset), *symbols(file), *tokens(file))]
     spans += [edit.span for edits in (*refactorings, *(f.edits for f in fixes)) for edit in edits]
     spans += [(each.offset, each.offset) for each in hints(file)]
     last = len(source.text) + 1  # the parser implies a final line break

@@ -8,6 +8,8 @@ from tangle_lang.diagnostics.findings import Edit, apply_edits
 from tangle_lang.ide.completion import complete
 from tangle_lang.ide.file import File
 from tangle_lang.semantic.environment import Environment
+from tangle_lang.workspace.file_systems import Disk, Overlay
+from tangle_lang.workspace.workspace import Workspace
 
 HEAD = """\
 name: fixture
@@ -29,6 +31,13 @@ def steps(fragment):
 def at(text, kind="workflow", **settings):
     source = Source(text.replace("$0", ""))
     return File(source, Environment(NOW, **settings), kind), max(0, text.find("$0"))
+
+
+def opened(folder, name, text, kind):
+    """A file of a folder, with unsaved text laid over it."""
+    files, source = Overlay(Disk()), Source(text.replace("$0", ""), str(folder / name))
+    files.set_text(source.name, source.text)
+    return File.open(Workspace(files), source, kind, NOW), max(0, text.find("$0"))
 
 
 def offered(text, **settings):

@@ -2,8 +2,8 @@ import pytest
 
 from ide.cursors import at, errors, steps
 from tangle_lang.diagnostics.findings import apply_edits
+from tangle_lang.ide.navigation import definitions, references
 from tangle_lang.ide.rename import RenameError, rename, rename_warning
-from tangle_lang.ide.steps import definition, occurrences
 
 READERS = r"""
 - needs: [draft, { id: "draft", when: { path: steps.draft.text, op: exists } }]
@@ -21,17 +21,18 @@ READERS = r"""
 
 def renamed(text, name):
     file, offset = at(text)
-    return apply_edits(file.source.text, rename(file, offset, name))
+    [change] = rename(file, offset, name)
+    return apply_edits(file.source.text, change.edits)
 
 
 def test_every_mention_leads_to_every_other():
     file, offset = at(steps(READERS).replace("id: draft", "id: dr$0aft"))
-    found = occurrences(file, offset)
+    found = references(file, offset)
     assert [file.source[each.span] for each in found] == ["draft"] * 4 + ["0"] + ["draft"] * 4
     assert [each.is_definition for each in found] == [True] + [False] * 8
     for offset in (end for each in found for end in each.span):
-        assert occurrences(file, offset) == found
-        assert definition(file, offset) == found[0].span
+        assert references(file, offset) == found
+        assert definitions(file, offset) == found[:1]
 
 
 @pytest.mark.parametrize(
@@ -48,8 +49,8 @@ def test_every_mention_leads_to_every_other():
 )
 def test_definition(fragment, target):
     file, offset = at(steps(fragment))
-    span = definition(file, offset)
-    assert (span and file.source[span]) == target
+    found = [file.source[each.span] for each in definitions(file, offset)]
+    assert found == ([target] if target else [])
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"], ids=["lf", "crlf"])
@@ -86,7 +87,7 @@ def test_rename_writes_out_a_default_id_and_quotes_one_that_is_not_text():
         ("", "sign-off", "already called `sign-off`"),
         ("", "step-3", "already called `step-3`"),
         ("", "two words", "must be a letter"),
-        ("\n  notify: { url: ${steps.draft.text} }", "other", "mend line 10 first"),
+        ("\n  notify: { url: ${steps.draft.text} }", "other", "fix line 10 first"),
     ],
 )
 def test_rename_refuses(more, name, reason):
@@ -107,7 +108,7 @@ def test_rename_warns_that_snapshots_go_by_id():
 @pytest.mark.parametrize("path", ["st$0eps[0].text", "steps.draft.te$0xt"])
 def test_references_are_found_from_anywhere_on_a_path(path):
     file, offset = at(steps(f"- notify: {{ url: 'https://a.example/${{{path}}}' }}"))
-    assert [each.is_definition for each in occurrences(file, offset)] == [True, False]
+    assert [each.is_definition for each in references(file, offset)] == [True, False]
 
 
 @pytest.mark.parametrize(

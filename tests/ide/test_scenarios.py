@@ -1,19 +1,18 @@
 import pytest
 
-from ide.cursors import at, steps
-from tangle_lang.base.source import Source
+from ide.cursors import opened, steps
 from tangle_lang.diagnostics.findings import Edit, apply_edits
 from tangle_lang.ide.completion import complete
-from tangle_lang.ide.file import File
 
-WORKFLOW = Source(steps("- { id: nap, wait.timer: { seconds: 5 } }\n- notify: { url: half"))
+WORKFLOW = steps("- { id: nap, wait.timer: { seconds: 5 } }\n- notify: { url: half")
 ALL = ["draft", "sign-off", "nap", "step-4"]
 
 
-def completed(case):
+def completed(folder, case):
     """By label, the text that each completion leaves."""
-    file, offset = at(f"workflow: a.yml\ncases:\n  - name: a\n    {case}\n")
-    file = File(file.source, file.environment, "test", {"a.yml": WORKFLOW}.get)
+    (folder / "a.yml").write_text(WORKFLOW)
+    text = f"workflow: a.yml\ncases:\n  - name: a\n    {case}\n"
+    file, offset = opened(folder, "a.test.yml", text, "test")
     items = complete(file, offset).items
     return {i.label: apply_edits(file.source.text, [Edit(i.span, i.text)]) for i in items}
 
@@ -34,10 +33,10 @@ def completed(case):
         ("workflows: { wf_a: { file: b.yml, mocks: { $0 } } }", []),
     ],
 )
-def test_a_case_names_the_steps_of_its_workflow(case, labels):
-    assert list(completed(case)) == labels
+def test_a_case_names_the_steps_of_its_workflow(tmp_path, case, labels):
+    assert list(completed(tmp_path, case)) == labels
 
 
-def test_a_step_is_written_as_a_key_or_an_entry():
-    assert completed("mocks:\n      dr$0")["draft"].endswith("      draft: \n")
-    assert completed("expect:\n      ran:\n        $0")["nap"].endswith("        - nap\n")
+def test_a_step_is_written_as_a_key_or_an_entry(tmp_path):
+    assert completed(tmp_path, "mocks:\n      dr$0")["draft"].endswith("      draft: \n")
+    assert completed(tmp_path, "expect:\n      ran:\n        $0")["nap"].endswith("        - nap\n")

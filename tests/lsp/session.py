@@ -8,6 +8,11 @@ import threading
 from support import COMMAND
 
 PUBLISH = "textDocument/publishDiagnostics"
+LITERALS = {
+    "textDocument": {
+        "codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": []}}}
+    }
+}
 
 
 class RefusedError(Exception):
@@ -15,7 +20,7 @@ class RefusedError(Exception):
 
 
 class Session:
-    def __init__(self, root, capabilities=None, command=(COMMAND, "lsp", "--stdio")):
+    def __init__(self, root, capabilities=None, command=(COMMAND, "lsp", "--stdio"), **more):
         self.log = root / "server.log"
         with self.log.open("wb") as log:
             pipe = subprocess.PIPE
@@ -25,7 +30,8 @@ class Session:
         self._arrivals = queue.Queue()
         self._count = 0
         threading.Thread(target=self._receive, daemon=True).start()
-        params = {"processId": None, "rootUri": root.as_uri(), "capabilities": capabilities or {}}
+        params = {"processId": None, "rootUri": root.as_uri(), **more}
+        params["capabilities"] = LITERALS if capabilities is None else capabilities
         self.capabilities = self.request("initialize", params)["capabilities"]
         self.notify("initialized", {})
 

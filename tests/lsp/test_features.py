@@ -37,7 +37,7 @@ def plain(tmp_path_factory):
     folder = tmp_path_factory.mktemp("plain")
     (folder / "b.tangle.yml").write_text("name: b\ndo:\n  - id: long-nap\n")
     (folder / "other.yml").write_text("steps:\n  - id: nap\n")
-    yield from session(folder, {})
+    yield from session(folder, None)
 
 
 @pytest.fixture(scope="module")
@@ -76,7 +76,7 @@ def test_snippets_and_markdown_only_for_clients_that_take_them(plain, rich):
     )
     assert bare["notify"]["textEdit"]["newText"] == "notify:"
     assert not any("insertTextFormat" in item for item in bare.values())
-    assert full["notify step"]["textEdit"]["newText"] == "id: ${1:name}\n  notify:\n    url: $2"
+    assert full["notify step"]["textEdit"]["newText"] == "id: ${1:name}\n  notify:\n    url: $0"
     assert full["notify step"]["insertTextMode"] == 2  # its indentation is relative
     assert full["notify"]["documentation"]["kind"] == "markdown"
     bare, full = (server.ask("hover", URI, (0, 1))["contents"] for server in (plain, rich))

@@ -1,4 +1,4 @@
-"""What may be written at a cursor. The editor narrows the list by what is typed."""
+"""Lists what may be written at a cursor. The editor narrows the list by what is typed."""
 
 import re
 
@@ -26,7 +26,7 @@ def complete(file: File, offset: int) -> Completions:
 
 
 def may_become_ours(file: File) -> bool:
-    """Whether a file that is not yet ours has no top-level key but those of its kind."""
+    """Tell whether a file that is not yet ours has no top-level key but those of its kind."""
     return all(line[1] in file.shape.fields for line in _TOP_LEVEL_LINE.finditer(file.source.text))
 
 

@@ -1,4 +1,4 @@
-"""What completion gives."""
+"""The records that completion gives."""
 
 from typing import Literal, NamedTuple
 
@@ -13,18 +13,20 @@ class Completion(NamedTuple):
     span: Span
     """What it replaces. It is on one line, and holds the cursor."""
     text: str | None
-    """None when it is of use only as a snippet."""
+    """This is None when the item is of use only as a snippet."""
     detail: str = ""
     doc: str = ""
-    """Markdown."""
+    """This is Markdown."""
     snippet: str | None = None
-    """With tab stops. Its later lines are indented relative to the cursor's line."""
+    """The text with tab stops. Its later lines are indented relative to the cursor's line."""
     match: str | None = None
     """What the typed part of `span` is matched against, if not the label."""
+    opens_block: bool = False
+    """Whether it leaves the cursor where a key comes next, so that completion may go on."""
 
 
 class Completions(NamedTuple):
     items: list[Completion]
-    """The likeliest first."""
+    """The likeliest comes first."""
     is_partial: bool = False
     """Whether typing on may bring others."""

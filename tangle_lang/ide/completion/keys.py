@@ -1,4 +1,4 @@
-"""The keys that a mapping may still take, and skeletons for what they hold."""
+"""Completes the keys that a mapping may still take, with skeletons for what they hold."""
 
 import re
 from collections.abc import Iterator
@@ -7,11 +7,10 @@ from itertools import count
 from tangle_lang.base.source import Span
 from tangle_lang.base.values import Json
 from tangle_lang.ide.completion.items import Completion
-from tangle_lang.ide.completion.scenarios import steps_under
+from tangle_lang.ide.completion.scenarios import keys_under
 from tangle_lang.ide.cursor import MARK, Cursor
 from tangle_lang.ide.hover import describe_field
 from tangle_lang.ide.markdown import prose
-from tangle_lang.ide.steps import describe_step
 from tangle_lang.ide.tools import input_at
 from tangle_lang.schema.language import STEP, WORKFLOW
 from tangle_lang.schema.shape import Field, ModelInfo, Shape, shape_at
@@ -36,7 +35,8 @@ class _Place:
         self.has_room = not self.is_name_only and (self.flow or not rest.partition("#")[0].strip())
         before = cursor.source[cursor.source.line_at(cursor.start)[0], cursor.start]
         self.newline = "\n" + " " * len(before.lstrip(" ") + lead)
-        """Leads to the column of this key."""
+        """This leads to the column of the key."""
+        self.is_at_margin = not before and not lead
 
     def text(self, key: str, holds_lines: bool) -> str:
         if self.is_name_only:
@@ -54,11 +54,11 @@ def key_completions(cursor: Cursor) -> Iterator[Completion]:
     place = _Place(cursor, lead)
     if shape and (model := shape.choose({}).model):
         yield from _of_model(shape.choose({}), model, given, place)
-    elif cursor.file.kind == "test":
-        for step in steps_under(cursor.file, cursor.key_in) if lead != "- " else ():
-            if step.id not in given:
-                text, doc = place.text(step.id, holds_lines=False), describe_step(step)
-                yield Completion(step.id, "step", place.span, text, step.action.kind, doc)
+    elif cursor.file.kind != "workflow":
+        for name, detail, doc in keys_under(cursor.file, cursor.key_in) if lead != "- " else ():
+            if name not in given:
+                text = place.text(name, holds_lines=False)
+                yield Completion(name, "step", place.span, text, detail, doc)
     elif tool_input := input_at(cursor.file, cursor.key_in):
         fields, required = tool_input.type.fields, tool_input.required
         for key in sorted((k for k in fields if k not in given), key=lambda k: k not in required):
@@ -68,7 +68,7 @@ def key_completions(cursor: Cursor) -> Iterator[Completion]:
 
 
 def _given(mapping: Node | None) -> dict[str, Json]:
-    """Without the key that is being typed. In `{ a b: 1 }`, YAML reads it and the next as one."""
+    """Leave out the key that is being typed. In `{ a b: 1 }`, YAML joins it to the next."""
     entries = mapping.value.items() if mapping else ()
     parted = ((key.rpartition(f"{MARK} ")[2].strip(), value) for key, value in entries)
     return {key: value for key, value in parted if MARK not in key}
@@ -79,16 +79,7 @@ def _of_model(
 ) -> Iterator[Completion]:
     fields = [field for field in shape.fields.values() if _may_add(model, field.key, given)]
     for field in sorted(fields, key=lambda each: not each.required):
-        holds_lines = bool(field.shape.model) and not place.flow
-        yield Completion(
-            field.key,
-            "key",
-            place.span,
-            place.text(field.key, holds_lines),
-            "required" * field.required,
-            describe_field(field),
-            _snippet(field, place, count(1), place.lead) if place.has_room else None,
-        )
+        yield _of_field(field, place)
     if given or not place.has_room or place.flow:
         return
     if model is WORKFLOW:
@@ -97,6 +88,26 @@ def _of_model(
         snippet = _snippet(field, place, count(2), f"{place.lead}id: ${{1:name}}{place.newline}")
         label = f"{field.key} step"
         yield Completion(label, "skeleton", place.span, None, doc=field.doc, snippet=snippet)
+
+
+def _of_field(field: Field, place: _Place) -> Completion:
+    opening = None if place.flow else _opening(field.shape)
+    text = place.text(field.key, holds_lines=opening is not None)
+    snippet = _snippet(field, place, count(1), place.lead) if place.has_room else None
+    if place.has_room and opening is not None and not snippet:
+        snippet = f"{text}{place.newline}  {opening}$0"
+        if place.is_at_margin:  # elsewhere, editors disagree on how to indent plain text
+            text = snippet.removesuffix("$0")
+    opens_block = bool(snippet and re.search(r"\n *(- )?\$0$", snippet) and "$1" not in snippet)
+    detail, doc = "required" * field.required, describe_field(field)
+    return Completion(field.key, "key", place.span, text, detail, doc, snippet, None, opens_block)
+
+
+def _opening(shape: Shape) -> str | None:
+    """Return how the first line below a key starts, unless its value may stand beside it."""
+    if shape.kind == "array":
+        return "- " if shape.item.model else None
+    return "" if shape.choose({}).model and "string" not in shape.options else None
 
 
 def _may_add(model: ModelInfo, key: str, given: dict[str, Json]) -> bool:
@@ -114,18 +125,20 @@ def _may_add(model: ModelInfo, key: str, given: dict[str, Json]) -> bool:
 
 
 def _is_settled(model: ModelInfo, keys: set[str], given: dict[str, Json]) -> bool:
-    """Whether the other keys that a rule reads are there, or are choices of which one is made."""
+    """Tell whether the other keys that a rule reads are there, or are choices already made."""
     return all(key in given or key in model.one_of for key in keys)
 
 
 def _snippet(field: Field, place: _Place, stops: Iterator[int], lead: str) -> str | None:
     if not field.shape.model:
         return None
-    return lead + _entry(field, None if place.flow else place.newline, stops)
+    snippet = lead + _entry(field, None if place.flow else place.newline, stops)
+    # An editor stays in a snippet, even on later lines, until it has come to `$0`.
+    return snippet.replace(f"${next(stops) - 1}", "$0")
 
 
 def _entry(field: Field, newline: str | None, stops: Iterator[int]) -> str:
-    """A key with the keys that it must hold, in flow style if there is no `newline`."""
+    """Write a key with the keys that it must hold, in flow style if there is no `newline`."""
     shape = field.shape
     if not shape.model:
         brackets = shape.kind == "array" and not (newline and shape.item.choose({}).model)
@@ -143,7 +156,7 @@ def _entry(field: Field, newline: str | None, stops: Iterator[int]) -> str:
 
 
 def _needed(shape: Shape, model: ModelInfo) -> list[Field]:
-    """The required keys, and the first of those that a rule asks for one of."""
+    """List the required keys, and the first of those that a rule asks for one of."""
     keys = [field.key for field in shape.fields.values() if field.required]
     for rule in model.rules:
         if rule.key is None and rule.applies_to(dict.fromkeys(keys)):

@@ -1,22 +1,19 @@
-"""Roots, steps, fields and functions, inside `${…}` and in a condition's path."""
+"""Completes roots, steps, fields and functions, inside `${…}` and in a condition's path."""
 
 import json
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tangle_lang.base.types import Type
 from tangle_lang.expressions.functions import FUNCTIONS
 from tangle_lang.expressions.parser import parse_path
 from tangle_lang.expressions.tree import Path, accessor
 from tangle_lang.ide.completion.items import Completion, CompletionKind
 from tangle_lang.ide.cursor import Cursor
-from tangle_lang.ide.file import File
 from tangle_lang.ide.markdown import prose
+from tangle_lang.ide.readable import Readable
 from tangle_lang.ide.steps import describe_step
 from tangle_lang.ide.unfinished import Unfinished
-from tangle_lang.semantic.scope import ROOTS, Scope
-from tangle_lang.semantic.tree import Step
 from tangle_lang.syntax.scalars import can_be_plain, escaped, quoted
 
 _AFTER_DOT = re.compile(r"(.+)\.([\w$-]*)")
@@ -28,7 +25,7 @@ _REST_OF_BRACKET = r'[\w$-]*\\?"?\s*\]'
 
 
 class _Member(NamedTuple):
-    """What may follow a path."""
+    """A segment that may follow a path, as the editor describes it."""
 
     segment: str | int
     kind: CompletionKind
@@ -44,24 +41,24 @@ def path_completions(cursor: Cursor, typed: Unfinished) -> Iterator[Completion]:
     elif re.fullmatch(r"\w*", typed.text):
         yield from _roots(cursor, typed)
     elif found := _IN_BRACKET.fullmatch(typed.text):
-        yield from _in_bracket(cursor, typed.scope, found[1], is_quoted=bool(found[2]))
+        yield from _in_bracket(cursor, typed.readable, found[1], is_quoted=bool(found[2]))
     elif found := _AFTER_DOT.fullmatch(typed.text):
-        yield from _after_dot(cursor, typed.scope, found[1], len(found[2]))
+        yield from _after_dot(cursor, typed.readable, found[1], len(found[2]))
 
 
 def _roots(cursor: Cursor, typed: Unfinished) -> Iterator[Completion]:
     span = cursor.offset - len(typed.text), cursor.reach(_REST_OF_NAME)
-    for root in typed.scope.roots:
-        yield Completion(root, "root", span, cursor.lead + root, doc=ROOTS[root])
+    for root, doc in typed.readable.roots.items():
+        yield Completion(root, "root", span, cursor.lead + root, doc=doc)
     is_called = cursor.source.text.startswith("(", span[1])
     for name, function in {} if typed.is_bare or typed.function else FUNCTIONS.items():
-        snippet = None if is_called else f"{name}($1)"
+        snippet = None if is_called else f"{name}($0)"
         yield Completion(name, "function", span, name, function.signature, function.doc, snippet)
 
 
-def _after_dot(cursor: Cursor, scope: Scope, owner: str, typed: int) -> Iterator[Completion]:
+def _after_dot(cursor: Cursor, readable: Readable, owner: str, typed: int) -> Iterator[Completion]:
     start, end = cursor.offset - typed, cursor.reach(_REST_OF_NAME)
-    for member in _members(cursor.file, scope, owner):
+    for member in _members(readable, owner):
         written = accessor(member.segment)
         if written.startswith("."):
             yield Completion(written[1:], member.kind, (start, end), written[1:], *member[2:])
@@ -69,32 +66,35 @@ def _after_dot(cursor: Cursor, scope: Scope, owner: str, typed: int) -> Iterator
             yield _bracketed(cursor, member, (start - 1, end), f".{member.segment}")
 
 
-def _in_bracket(cursor: Cursor, scope: Scope, owner: str, is_quoted: bool) -> Iterator[Completion]:
+def _in_bracket(
+    cursor: Cursor, readable: Readable, owner: str, is_quoted: bool
+) -> Iterator[Completion]:
     start = cursor.source.text.rfind("[", 0, cursor.offset)
     opening = cursor.source[start, cursor.offset].partition('"')[0] + '"' if is_quoted else "["
     span = start, cursor.reach(_REST_OF_BRACKET)
-    for member in _members(cursor.file, scope, owner):
+    for member in _members(readable, owner):
         if isinstance(member.segment, str) or not is_quoted:
             yield _bracketed(cursor, member, span, f"{opening}{member.segment}")
 
 
 def _bracketed(cursor: Cursor, member: _Member, span: tuple[int, int], match: str) -> Completion:
-    """`["my-id"]` or `[0]`, escaped for its string, or in a new one where `[` ends a bare value."""
+    """Write `["my-id"]` or `[0]` for its string, and add quotes where `[` would end the value."""
     scalar, source = cursor.scalar, cursor.source
     text = escaped(f"[{json.dumps(member.segment, ensure_ascii=False)}]", scalar.style)
     if not scalar.style and "\n" not in cursor.typed:
         end = max(span[1], cursor.reach(r"[^\s,\]}]*" if scalar.flow else r".*?(?=\s+#|\s*$)"))
         before = source[cursor.start, span[0]]
         whole = before + text + source[span[1], end]
-        is_mendable = not scalar.flow or "${" not in before
-        if is_mendable and not can_be_plain(whole, scalar.flow):
+        can_quote = not scalar.flow or "${" not in before
+        if can_quote and not can_be_plain(whole, scalar.flow):
             span, text, match = (cursor.start, end), quoted(whole), before + match
     return Completion(str(member.segment), member.kind, span, text, *member[2:], match=match)
 
 
 def _keys_of_argument(cursor: Cursor, typed: Unfinished) -> Iterator[Completion]:
-    """For `pick` and `pluck`."""
-    subject = _type_of(cursor.file, typed.scope, parse_path(typed.arguments[0]))
+    """Complete the `key` of a function such as `pick` or `pluck`."""
+    path = parse_path(typed.arguments[0])
+    subject = typed.readable.type_after(path) if isinstance(path, Path) else None
     inside = _IN_STRING.fullmatch(typed.text)
     if not subject or (typed.text and not inside) or "\n" in typed.text:
         return
@@ -106,38 +106,13 @@ def _keys_of_argument(cursor: Cursor, typed: Unfinished) -> Iterator[Completion]
             yield Completion(name, "field", span, text, str(field), prose(field.doc))
 
 
-def _members(file: File, scope: Scope, owner: str) -> Iterator[_Member]:
-    path = parse_path(owner)
-    if owner in ("steps", "history") and owner in scope.roots:
-        steps = _steps_in_scope(file, scope)
-        yield from (_Member(s.id, "step", s.action.kind, describe_step(s)) for s in steps)
-        yield from (_Member(s.index, "step", s.id, describe_step(s)) for s in steps)
-    elif found := _type_of(file, scope, path):
-        for name, field in found.fields.items():
-            if name == "payload" or owner != "trigger" or scope.place != "filter":
-                yield _Member(name, "field", str(field), prose(field.doc))
-        if found.kinds - {"null"} == {"array"}:
-            for index in range(len(found.positions or [0])):
-                yield _Member(index, "field", str(found.element(index)), "")
-
-
-def _type_of(file: File, scope: Scope, path: object) -> Type | None:
-    """Of what the next segment applies to: after a `[]`, one element."""
-    if not isinstance(path, Path):
-        return None
-    types, missing, _ = file.typer.resolve(scope, path)
-    return types[-1] if missing is None else None
-
-
-def _steps_in_scope(file: File, scope: Scope) -> list[Step]:
-    """Those that can have run by now, the nearest first. While edges are in doubt, all above."""
-    graph, steps = file.analysis.graph, file.analysis.program.steps
-    if not scope.action:
-        return []
-    reader = scope.action.step
-    in_doubt = not graph.knows_route_to(reader)
-    return [
-        step
-        for step in [*reversed(steps[: reader.index]), *steps[reader.index :]]
-        if scope.awaits(step, graph) or (in_doubt and step.index < reader.index)
-    ]
+def _members(readable: Readable, owner: str) -> Iterator[_Member]:
+    if not isinstance(path := parse_path(owner), Path):
+        return
+    if readable.lists_steps(path):
+        steps = [(step, describe_step(step)) for step in readable.steps()]
+        yield from (_Member(step.id, "step", step.action.kind, doc) for step, doc in steps)
+        yield from (_Member(step.index, "step", step.id, doc) for step, doc in steps)
+    else:
+        for segment, found in readable.members(path):
+            yield _Member(segment, "field", str(found), prose(found.doc))

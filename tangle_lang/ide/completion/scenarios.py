@@ -1,39 +1,74 @@
-"""What a test file may name of its workflow: steps, and the options of decisions."""
+"""What a test file or a scenario may name of its workflow: steps, calls, tools and options."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from tangle_lang.base.source import KeyPath
 from tangle_lang.ide.file import File
+from tangle_lang.ide.fixtures import KEYED_BY_STEP, NAMING_STEPS, field_holding
+from tangle_lang.ide.steps import describe_step
 from tangle_lang.schema.shape import field_at
-from tangle_lang.semantic.tree import Step
-
-_BY_STEP = ("mocks", "answers", "snapshots", "steps", "ran")
+from tangle_lang.semantic.tree import Decision, IntegrationInvoke, Step, WorkflowRun
 
 
-def steps_under(file: File, path: KeyPath) -> list[Step]:
-    """Those that may be the keys of the mapping, or the entries of the list, at a path."""
-    if not (field := field_at(file.shape, path)) or field.key not in _BY_STEP:
+class Name(NamedTuple):
+    value: str
+    detail: str = ""
+    doc: str = ""
+
+
+def keys_under(file: File, path: KeyPath) -> list[Name]:
+    """List the keys of a mapping that the workflow decides, such as those of `mocks`."""
+    field, workflow = field_at(file.shape, path), file.workflow_at(path)
+    if not field or not workflow:
         return []
-    return [step for step in _steps(file, path) if _belongs(step, field.key)]
+    steps = workflow.program.steps
+    match field.key:
+        case "mocks":
+            return [name for step in steps for name in _calls(step)]
+        case "answers":
+            return [name_of(step) for step in steps if step.action.is_written_as(Decision)]
+        case "hub":
+            return _settings(workflow, IntegrationInvoke.kind, "path")
+        case "workflows":
+            return _settings(workflow, WorkflowRun.kind, "workflow")
+    return list(map(name_of, steps)) if field.key in KEYED_BY_STEP else []
 
 
-def choices_at(file: File, path: KeyPath) -> list[str]:
-    if path[-1] != "choice" or not field_at(file.shape, path):
+def values_at(file: File, path: KeyPath) -> list[Name]:
+    field, workflow = field_holding(file.shape, path), file.workflow_at(path)
+    if not field or not workflow:
         return []
-    asker = path[-3] if isinstance(path[-2], int) else path[-2]
-    actions = (step.action for step in _steps(file, path) if step.id == asker)
-    return [option for action in actions for option in action.strings("options")]
+    program = workflow.program
+    if field.key in NAMING_STEPS:
+        return list(map(name_of, program.steps))
+    if field.key == "choice":
+        asker = program.step_at.get(path[-3] if isinstance(path[-2], int) else path[-2])
+        return list(map(Name, asker.action.strings("options"))) if asker else []
+    return _sources(workflow, field.key) if field.key in ("provider", "event") else []
 
 
-def _steps(file: File, path: KeyPath) -> list[Step]:
-    """Under `workflows`, the steps are a child's."""
-    if not file.subject or "workflows" in path:
-        return []
-    return list(file.subject.analysis.program.steps)
+def name_of(step: Step) -> Name:
+    return Name(step.id, step.action.kind, describe_step(step))
 
 
-def _belongs(step: Step, key: str) -> bool:
-    kind = step.action.kind
-    if key == "mocks":
-        return (
-            bool(step.action.config.get("notify")) if kind == "decision" else kind != "wait.timer"
-        )
-    return key != "answers" or kind == "decision"
+def _calls(step: Step) -> Iterator[Name]:
+    from tangle_lang.runtime.call_ids import mockable_calls
+
+    calls = ((key, each) for call, each in mockable_calls(step) for key in reversed(call.mock_ids))
+    for key, action in dict(calls).items():
+        shown = step.action if str(key) == step.id else action
+        yield Name(str(key), shown.kind, describe_step(step))
+
+
+def _settings(workflow: File, kind: str, key: str) -> list[Name]:
+    values = (each.setting(key) for each in workflow.program.actions if each.kind == kind)
+    return [Name(value) for value in dict.fromkeys(values) if value]
+
+
+def _sources(workflow: File, key: str) -> list[Name]:
+    """List the providers, or the events, that start or resume a workflow."""
+    program = workflow.program
+    names = [each.provider if key == "provider" else each.event for each in program.on]
+    names += [each.setting(at, key) for each in program.actions for at in ("source", "resolve")]
+    return [Name(name) for name in dict.fromkeys(names) if name]

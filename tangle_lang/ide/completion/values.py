@@ -1,6 +1,7 @@
-"""The values that a key or a list may take."""
+"""Completes the values that a key or a list may take."""
 
 import json
+import os
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -11,17 +12,19 @@ from tangle_lang.base.types import Type
 from tangle_lang.catalog import github
 from tangle_lang.catalog.hub import BUILTIN, provider_of
 from tangle_lang.catalog.providers import PROVIDERS
+from tangle_lang.expressions.parser import parse_path
+from tangle_lang.expressions.tree import Path
 from tangle_lang.ide.completion.items import Completion, CompletionKind, Completions
-from tangle_lang.ide.completion.scenarios import choices_at, steps_under
+from tangle_lang.ide.completion.scenarios import name_of, values_at
 from tangle_lang.ide.cursor import Cursor
 from tangle_lang.ide.file import File
 from tangle_lang.ide.markdown import prose
-from tangle_lang.ide.steps import describe_step
+from tangle_lang.ide.readable import readable_at
 from tangle_lang.ide.tools import input_at, sibling
 from tangle_lang.model.markers import Role
 from tangle_lang.schema.shape import Shape, shape_at
 from tangle_lang.semantic.scope import action_at
-from tangle_lang.semantic.tree import Step
+from tangle_lang.semantic.tree import Step, WorkflowRun
 from tangle_lang.syntax.scalars import as_scalar, escaped
 
 _MOST_TOOLS = 200
@@ -64,7 +67,7 @@ def _written(cursor: Cursor, value: str | bool, in_list: bool) -> str:
 
 
 def _may_take(file: File, path: KeyPath, value: str | bool) -> bool:
-    """Whether it is new to its list, and breaks no rule with the keys that are already there."""
+    """Tell whether a value is new to its list, and breaks no rule with the keys around it."""
     owner, shape = file.document.root.find(*path[:-1]), shape_at(file.shape, path[:-1])
     if owner and isinstance(owner.value, list):
         return value not in owner.value
@@ -83,11 +86,12 @@ def _values(file: File, path: KeyPath, shape: Shape) -> Iterable[_Value]:
         return [_Value(name, doc=doc) for name, doc in shape.vocabulary.names.items()]
     if shape.values or shape.kind == "boolean":
         return map(_Value, shape.values or (True, False))
-    if file.kind == "test":
-        steps = steps_under(file, path[:-1]) if isinstance(path[-1], int) else ()
-        return [*map(_step, steps), *map(_Value, choices_at(file, path))]
+    if file.kind != "workflow" and (names := values_at(file, path)):
+        return (_Value(*name) for name in names)
     if shape.role is Role.STEP_REFERENCE:
-        return map(_step, _may_be_needed(file, path))
+        return (_Value(*name_of(step)) for step in _may_be_needed(file, path))
+    if path[-2:] == (WorkflowRun.kind, "workflow"):
+        return (_Value(key, os.path.basename(name)) for key, name in file.workflow_ids.items())
     if shape.role:
         return map(_Value, _names(file, path, shape.role))
     known = _compared_type(file, path) or ((taken := input_at(file, path)) and taken.type)
@@ -114,18 +118,14 @@ def _names(file: File, path: KeyPath, role: Role) -> Iterable[str]:
             return github.events() if provider == "github" else ()
         case Role.SUB_ACTION:
             return github.events().get(sibling(file, path[:-2], Role.EVENT) or "", ())
-        case Role.OPTION if action := action_at(file.analysis.program.steps, path):
+        case Role.OPTION if action := action_at(file.program.steps, path):
             return action.strings("options")
     return ()
 
 
-def _step(step: Step) -> _Value:
-    return _Value(step.id, step.action.kind, describe_step(step))
-
-
 def _may_be_needed(file: File, path: KeyPath) -> Iterator[Step]:
     """The nearest step above comes first. One below can be needed too, to make a loop."""
-    steps, index = file.analysis.program.steps, path[1]
+    steps, index = file.program.steps, path[1]
     if isinstance(index, int) and index < len(steps):
         is_guarded = path[-1] == "id"
         needed = (
@@ -139,13 +139,13 @@ def _may_be_needed(file: File, path: KeyPath) -> Iterator[Step]:
 
 
 def _compared_type(file: File, path: KeyPath) -> Type | None:
-    """Of the `path` beside a condition's `value`."""
+    """Return the type of the `path` beside a condition's `value`."""
     path = path[:-1] if isinstance(path[-1], int) else path
-    if path[-1] != "value" or not sibling(file, path[:-1], Role.PATH):
+    written = sibling(file, path[:-1], Role.PATH) if path[-1] == "value" else None
+    if not written or not isinstance(compared := parse_path(written), Path):
         return None
-    reads = (read for read in file.reads if read.site.path == (*path[:-1], "path"))
-    found = next((file.typer.resolve(read.site.scope, read.path).result for read in reads), None)
-    return found.element() if found and found.kinds == {"array"} else found
+    found = readable_at(file, (*path[:-1], "path")).resolve(compared).result
+    return found.element() if found.kinds == {"array"} else found
 
 
 def _tools(file: File, typed: str) -> list[_Value]:

@@ -1,0 +1,81 @@
+"""Runs `explore` on the open workflows, one at a time, in a process of its own.
+
+A search can take seconds and much memory. In another process it never holds up a keystroke, an
+edit can end it at once, and its memory goes back to the system.
+"""
+
+import pickle
+import subprocess
+import sys
+from collections.abc import Callable
+from functools import partial
+from threading import Thread
+from typing import NamedTuple
+
+from tangle_lang.ide.cases import Explored
+from tangle_lang.ide.file import File
+from tangle_lsp.documents import OpenDocument
+from tangle_lsp.loop import log
+from tangle_lsp.server import Server
+
+_WORKER = [sys.executable, "-P", "-m", "tangle_lsp.explore_worker"]
+"""`-P` keeps the folder that the editor has open off the path of imports."""
+
+
+class _Search(NamedTuple):
+    document: OpenDocument
+    file: File
+    """The version that is being explored."""
+    process: "subprocess.Popen[bytes]"
+
+
+class Explorer:
+    def __init__(self, server: Server) -> None:
+        self._server = server
+        self._search: _Search | None = None
+
+    def go_on(self, on_result: Callable[[OpenDocument], None]) -> None:
+        """Start on the next workflow that is not explored yet, unless a search is under way."""
+        self.stop_if_stale()
+        documents = self._server.ours
+        if self._search or not (document := next(filter(_is_due, documents), None)):
+            return
+        unsaved = {each.source.name: each.source.text for each in documents if each.is_on_disk}
+        job = pickle.dumps((document.source.name, document.source.text, unsaved))
+        process = subprocess.Popen(_WORKER, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self._search = search = _Search(document, document.file, process)
+
+        def wait() -> None:
+            output, _ = process.communicate(job)
+            self._server.loop.post(partial(self._finish, search, output, on_result))
+
+        Thread(target=wait, daemon=True).start()
+
+    def stop_if_stale(self) -> None:
+        search = self._search
+        if search and not (
+            search.document in self._server.ours and search.document.file is search.file
+        ):
+            self.stop()
+
+    def stop(self) -> None:
+        if self._search:
+            self._search.process.kill()
+            self._search = None
+
+    def _finish(
+        self, search: _Search, output: bytes, on_result: Callable[[OpenDocument], None]
+    ) -> None:
+        self.stop_if_stale()
+        if search is not self._search:
+            return
+        self._search, document = None, search.document
+        if search.process.returncode:
+            log.error("exploring %s ended with status %d", document.uri, search.process.returncode)
+        document.explored = Explored() if search.process.returncode else pickle.loads(output)
+        on_result(document)
+
+
+def _is_due(document: OpenDocument) -> bool:
+    is_new = document.kind == "workflow" and document.explored is None
+    return is_new and not document.is_excluded and document.compilation.program is not None

@@ -1,0 +1,44 @@
+"""The places where a test file or a scenario names a step of its workflow."""
+
+from collections.abc import Iterator
+
+from tangle_lang.base.source import KeyPath
+from tangle_lang.model.markers import Role
+from tangle_lang.schema.shape import Field, Shape, field_at
+from tangle_lang.syntax.nodes import Mapping, Node, Scalar
+
+KEYED_BY_STEP = ("mocks", "answers", "snapshots", "steps")
+NAMING_STEPS = ("ran", "before", "step")
+
+
+def fields_in(
+    node: Node, shape: Shape, path: KeyPath = ()
+) -> Iterator[tuple[KeyPath, Field, Node]]:
+    """Yield the value of each key that the format defines. Free data is not entered."""
+    shape = shape.choose(node.value)
+    for key, child in () if shape.is_anything else node.children():
+        if key in shape.fields:
+            yield (*path, key), shape.fields[str(key)], child
+        if inner := shape.child(key):
+            yield from fields_in(child, inner, (*path, key))
+
+
+def field_holding(shape: Shape, path: KeyPath) -> Field | None:
+    """Return the field of a value, or of the list that the value is an entry of."""
+    return field_at(shape, path[:-1] if path and isinstance(path[-1], int) else path)
+
+
+def step_names(field: Field, value: Node) -> list[Scalar]:
+    """List the keys or values of a field that start with a step's id."""
+    if field.key in KEYED_BY_STEP and isinstance(value, Mapping):
+        return [key for key in value.keys.values() if key.text()]
+    return strings_in(value) if field.key in NAMING_STEPS else []
+
+
+def holds_paths(field: Field) -> bool:
+    return field.shape.role is Role.PATH or field.key == "missed"
+
+
+def strings_in(value: Node) -> list[Scalar]:
+    """List a string itself, or the strings of a list."""
+    return [text] if (text := value.text()) else value.texts()

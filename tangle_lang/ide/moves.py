@@ -1,0 +1,54 @@
+"""Keeps the paths in tests, scenarios and the configuration right when files or folders move."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+
+from tangle_lang.base.errors import FileError
+from tangle_lang.base.source import Source
+from tangle_lang.base.values import compact_json
+from tangle_lang.diagnostics.findings import Edit
+from tangle_lang.ide.rename import Change
+from tangle_lang.syntax.editing import set_text
+from tangle_lang.syntax.loader import load
+from tangle_lang.syntax.nodes import Scalar
+from tangle_lang.workspace.dependencies import path_from, workflow_names
+from tangle_lang.workspace.project import upward
+from tangle_lang.workspace.workspace import Workspace
+
+Moves = Mapping[str, str]
+"""The new absolute path of each file or folder, by its old one."""
+
+
+def follow_moves(workspace: Workspace, moves: Moves) -> list[Change]:
+    """Return the edits to make just before the files move, under their old names."""
+    found = workspace.find(list(moves), only_ours=True, dependents=True).found
+    changes = []
+    for path, kind in found:
+        with suppress(FileError):
+            if kind in ("test", "scenario"):
+                source = workspace.read(path)
+                stale = _stale(source, workflow_names(load(source).root), moves)
+                changes.append(Change(source, [set_text(*each) for each in stale]))
+    folders = {os.path.dirname(path) for path in [*moves, *(each.path for each in found)]}
+    for project in {each for at in folders for each in workspace.projects.configured_above(at)}:
+        stale = _stale(project.configuration, (name for name, _ in project.named_files), moves)
+        edits = [Edit(name.span, compact_json(path)) for name, path in stale]
+        changes.append(Change(project.configuration, edits))
+    return [each for each in changes if each.edits]
+
+
+def _stale(holder: Source, names: Iterable[Scalar], moves: Moves) -> Iterator[tuple[Scalar, str]]:
+    """Yield each name that would no longer lead to its file, with the one that would."""
+    folder = os.path.dirname(_moved(holder.name, moves))
+    for name in dict.fromkeys(names):  # an alias repeats its anchor
+        target = _moved(path_from(holder, name.value), moves)
+        if os.path.normpath(os.path.join(folder, name.value)) != target:
+            path = target if os.path.isabs(name.value) else os.path.relpath(target, folder)
+            yield name, path.replace(os.sep, "/")
+
+
+def _moved(path: str, moves: Moves) -> str:
+    path = os.path.abspath(path)
+    old = next((each for each in upward(path) if each in moves), None)
+    return moves[old] + path[len(old) :] if old else path
