@@ -45,7 +45,8 @@ Formats = Sequence[lsp.MarkupKind] | None
 
 
 def markup(markdown: str, formats: Formats) -> lsp.MarkupContent:
-    if formats and formats[0] == lsp.MarkupKind.Markdown:
+    known = (each for each in formats or () if isinstance(each, lsp.MarkupKind))
+    if next(known, None) is lsp.MarkupKind.Markdown:
         return lsp.MarkupContent(lsp.MarkupKind.Markdown, markdown)
     return lsp.MarkupContent(lsp.MarkupKind.PlainText, as_plain_text(markdown))
 

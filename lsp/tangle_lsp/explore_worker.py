@@ -8,8 +8,6 @@ import sys
 def main() -> None:
     if hasattr(os, "nice"):
         os.nice(10)  # before the imports, which are most of a small job
-    from datetime import UTC, datetime
-
     from tangle_lang.base.source import Source
     from tangle_lang.ide.exploring import explore_file
     from tangle_lang.workspace.file_systems import Disk, Overlay
@@ -19,7 +17,7 @@ def main() -> None:
     files = Overlay(Disk())
     for path, other in unsaved.items():
         files.set_text(path, other)
-    found = explore_file(Workspace(files, forgiving=True), Source(text, name), datetime.now(UTC))
+    found = explore_file(Workspace(files, forgiving=True), Source(text, name))
     pickle.dump(found, sys.stdout.buffer)
 
 

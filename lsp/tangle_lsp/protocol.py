@@ -5,9 +5,10 @@ leave some bad messages unanswered.
 """
 
 import json
+import logging
 import sys
 from collections.abc import Iterator
-from enum import Enum
+from enum import Enum, EnumType
 from functools import partial
 from threading import Thread
 from typing import Any, BinaryIO
@@ -32,13 +33,18 @@ def tolerant_converter() -> Converter:
         return next((each for each in kind if each.value == value), value)
 
     converter: Converter = default_converter()  # type: ignore[no-untyped-call]
-    converter.register_structure_hook(Enum, member_or_value)
+    converter.register_structure_hook_func(lambda kind: isinstance(kind, EnumType), member_or_value)
     return converter
 
 
 def declared(server: LanguageServer, path: str) -> Any:
     """Return what the client declared under a dotted path in snake case, or None."""
     return get_capability(server.client_capabilities, path)
+
+
+def _is_unexpected(record: logging.LogRecord) -> bool:
+    """pygls would log a traceback for each refusal, such as that of a rename."""
+    return not (record.exc_info and isinstance(record.exc_info[1], JsonRpcException))
 
 
 class Connection:
@@ -48,6 +54,7 @@ class Connection:
         self._writer = StdoutWriter(output)
         self._protocol.set_writer(self._writer)
         self._is_initialized = self._is_shut_down = False
+        logging.getLogger("pygls.protocol.json_rpc").addFilter(_is_unexpected)
         # pygls's own documents split lines at U+2028, and take `c%3A` and `C:` for two drives.
         for method in _TEXT_SYNC:
             del self._protocol.fm.builtin_features[method]
@@ -87,7 +94,9 @@ class Connection:
             return lsp.ErrorCodes.InvalidRequest, "the server is shut down"
         if not self._is_initialized and method != lsp.INITIALIZE:
             return lsp.ErrorCodes.ServerNotInitialized, "initialize comes first"
-        known = {key: data[key] for key in ("jsonrpc", "id", "method") if key in data}
+        known: dict[str, Any] = {
+            key: data[key] for key in ("jsonrpc", "id", "method") if key in data
+        }
         try:
             message = self._protocol.structure_message({**known, "params": data.get("params")})
         except JsonRpcException:

@@ -2,7 +2,8 @@
 
 from collections import deque
 
-from tangle_lang.workspace.file_systems import Disk, Status
+from tangle_lang.workspace.entries import Status
+from tangle_lang.workspace.file_systems import Disk
 
 _MOST_AT_ONCE = 100
 

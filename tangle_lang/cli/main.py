@@ -23,6 +23,7 @@ _COMMANDS = [
     "init",
     "explain",
     "guide",
+    "fields",
     "run",
     "test",
     "explore",

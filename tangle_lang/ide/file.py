@@ -102,7 +102,7 @@ class File:
     def reads(self) -> list[Read]:
         """The paths that are read, also those in an expression that is at fault."""
         if self.kind != "workflow":
-            program = self.subject and self.subject.program
+            program = self.subject.program if self.subject else None
             return list(reads_in_tests(self.document, self.shape, program))
         return [read for site in self.sites for read in reads_in(self.analysis, site)]
 
@@ -131,7 +131,7 @@ class File:
             return None
         if self.kind == "test":
             name = self.document.root.text("workflow")
-            return name and self.workflow_named(name.value)
+            return self.workflow_named(name.value) if name else None
         path = namesake_workflow(self.source.name, self._workspace.files)
         return self.workflow_named(os.path.basename(path)) if path else None
 

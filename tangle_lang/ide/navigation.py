@@ -79,7 +79,7 @@ def _step_behind(file: File, offset: int) -> Target | None:
         return target
     if origin := origin_of(file, read, segments_before(read, offset) - 1):
         return Target(origin.workflow, origin.action.step)
-    return read.step and Target(file.subject or file, read.step)
+    return Target(file.subject or file, read.step) if read.step else None
 
 
 def _occurrences(file: File, target: Target) -> list[Location]:
@@ -99,8 +99,7 @@ def _of_segment(file: File, read: Read, position: int) -> Iterator[Location]:
             if key.name == segments[0] and not key.is_prefix:
                 yield from _in_script(workflow, script, [key.span])
     elif root in ("item", "index") and action and action.loop:
-        if items := file.analysis.source_map[action.loop].config.get("items"):
-            yield Location(file.source, items.span)
+        yield Location(file.source, file.analysis.source_map.span(action.loop, "items"))
 
 
 def _in_script(workflow: File, script: Action, spans: Iterable[Span]) -> Iterator[Location]:

@@ -73,7 +73,7 @@ class InWorkflow(Readable):
         if not scope.action:
             return []
         reader = scope.action.step
-        in_doubt = not graph.knows_route_to(reader)
+        in_doubt = not graph.knows_route_to(scope.edge.source if scope.edge else reader)
         return [
             step
             for step in [*reversed(steps[: reader.index]), *steps[reader.index :]]

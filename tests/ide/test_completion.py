@@ -6,7 +6,7 @@ from ide.cursors import HEAD, accepted, at, errors, offered, steps
 from tangle_lang.catalog.hub import Catalog, Connection, Provider, Tool
 from tangle_lang.expressions.functions import FUNCTIONS
 from tangle_lang.ide.completion import complete, may_become_ours
-from tangle_lang.model.workflow import KINDS
+from tangle_lang.model.kinds import KINDS
 
 RETRY = {"maxAttempts", "backoff", "delayMs"}
 TIMER = "- wait.timer: { seconds: 5 }\n"
@@ -204,8 +204,8 @@ def test_a_skeleton_has_the_keys_that_its_step_needs(kind, line):
 
 
 def test_a_key_brings_its_required_keys_in_the_style_around_it():
-    assert offered(steps(NOTIFY + "  $0"))["retry"].snippet == "retry:\n  maxAttempts: $1"
-    assert offered("on: { $0 }")["schedule"].snippet == "schedule: { cron: $1, timezone: $2 }"
+    assert offered(steps(NOTIFY + "  $0"))["retry"].snippet == "retry:\n  maxAttempts: $0"
+    assert offered("on: { $0 }")["schedule"].snippet == "schedule: { cron: $1, timezone: $0 }"
     assert offered("on:\n  $0")["webhook"].snippet == "webhook: {}"
 
 
@@ -229,9 +229,9 @@ def test_a_catalog_gives_tools_inputs_and_their_values():
 
 
 def test_test_files_have_their_own_keys():
-    assert set(offered("$0", kind="test")) == {"workflow", "defaults", "cases"}
+    assert set(offered("$0", kind="test")) == {"workflow", "defaults", "cases", "properties"}
     text = "workflow: a.yml\ncases:\n  - name: a\n    mocks:\n      draft:\n        - $0"
-    assert set(offered(text, kind="test")) == {"output", "error", "takes"}
+    assert set(offered(text, kind="test")) == {"output", "error", "code", "takes"}
     assert "waiting" in offered("cases:\n  - expect: { status: $0", kind="test")
 
 

@@ -31,7 +31,7 @@ def missed(text):
     for start, end in sorted(set(words(file))):
         typed, line_end = text[: start + 1] + "$0", file.source.line_at(start)[1]
         read = read_at(file, start)
-        reads_below = read and read.step and read.step.node.start > start
+        reads_below = read and read.step and file.analysis.source_map.node(read.step).start > start
         for tail in (text[end:], text[line_end:], *([] if reads_below else [""])):
             if text[start:end] not in offered(typed + tail):
                 yield typed[-60:] + tail[:20]

@@ -12,6 +12,7 @@ from tangle_lang.ide.cursor import MARK, Cursor
 from tangle_lang.ide.hover import describe_field
 from tangle_lang.ide.markdown import prose
 from tangle_lang.ide.tools import input_at
+from tangle_lang.model.cross_field import Never
 from tangle_lang.schema.language import STEP, WORKFLOW
 from tangle_lang.schema.shape import Field, ModelInfo, Shape, shape_at
 from tangle_lang.syntax.nodes import Node
@@ -117,11 +118,15 @@ def _may_add(model: ModelInfo, key: str, given: dict[str, Json]) -> bool:
     return not any(
         rule.key
         and not given.keys().isdisjoint(rule.keys)
-        and not rule.applies_to(given)
-        and all(rule.applies_to({**given, key: value}) for value in _ANY_VALUES)
+        and not _is_broken(rule, given)
+        and all(_is_broken(rule, {**given, key: value}) for value in _ANY_VALUES)
         and _is_settled(model, rule.keys - {key}, given)
         for rule in model.rules
     )
+
+
+def _is_broken(rule: Never, data: dict[str, Json]) -> bool:
+    return rule.key in data and rule.applies_to(data)
 
 
 def _is_settled(model: ModelInfo, keys: set[str], given: dict[str, Json]) -> bool:

@@ -1,0 +1,82 @@
+import json
+
+import pytest
+
+from lsp.project import Project, write
+from lsp.session import LITERALS, Session
+from support import run
+
+WORKFLOW = """\
+name: merge
+on: { webhook: {} }
+do:
+  - id: gate
+    decision: { title: Merge?, options: [approve, reject], timeout: 1d, onTimeout: fail }
+  - id: merge
+    integration.invoke:
+      path: github.pulls.merge
+      input: { owner: a, repo: b, pull_number: 1 }
+"""
+CASE = "{ name: approved, answers: { gate: { choice: approve } }, expect: { %s } }"
+CLIENT = {**LITERALS, "workspace": {"workspaceEdit": {"resourceOperations": ["create"]}}}
+
+
+@pytest.fixture
+def project(tmp_path):
+    write(tmp_path, {"a.yml": WORKFLOW, "pickle.py": "raise SystemExit('imported')"})
+    options = {"clientCommands": ["tangle.showRun"]}
+    with Session(tmp_path, CLIENT, initializationOptions=options) as server:
+        yield Project(tmp_path, server)
+    assert server.log.read_text() == ""
+
+
+def explored(project, is_saved=True):
+    """The finding that the command gives a run for, as the server publishes it."""
+    server, uri = project.server, project.uri("a.yml")
+    project.open("a.yml")
+    first = server.published(uri)["diagnostics"]
+    if is_saved:
+        server.notify("textDocument/didSave", {"textDocument": {"uri": uri}})
+    output = run("explore", "a.yml", "--format", "json", cwd=project.root).stdout
+    wanted = next(each for each in json.loads(output)["diagnostics"] if "scenario" in each)
+    later = server.published(uri)["diagnostics"]
+    [found] = [each for each in later if each["code"] == wanted["code"]]
+    assert later[: len(first)] == first
+    actions = server.ask("codeAction", uri, range=found["range"], context={"diagnostics": [found]})
+    return wanted, {each["title"]: each for each in actions}
+
+
+def test_findings_come_after_a_pause_with_their_run_and_go_with_an_edit(project):
+    wanted, actions = explored(project, is_saved=False)
+    show = actions["Show the run that shows this"]["command"]
+    assert show["command"] == "tangle.showRun"
+    assert show["arguments"] == [
+        {"uri": project.uri("a.yml"), "scenario": wanted["scenario"], "title": wanted["code"]}
+    ]
+    project.apply(actions[f"Ignore `{wanted['code']}` here"]["edit"])
+    assert wanted["code"] not in project.server.codes(project.uri("a.yml"))
+
+
+@pytest.mark.parametrize(
+    ("tests", "saved_in"),
+    [
+        ({}, "a.test.yml"),
+        (
+            {"t/b.test.yml": f"workflow: ../a.yml\ncases:\n- {CASE % 'status: succeeded'}\n"},
+            "t/b.test.yml",
+        ),
+        (
+            {
+                "a.test.yml": f"workflow: a.yml\ndefaults: {{ mocks: {{ merge: {{ error: down }} }} }}\ncases: [{CASE % 'error: down'}]\n"
+            },
+            "a.explored.test.yml",
+        ),
+    ],
+)
+def test_a_run_is_saved_as_a_case_that_passes(project, tests, saved_in):
+    write(project.root, tests)
+    _, actions = explored(project)
+    assert project.apply(actions["Save the run as a test case"]["edit"]) == [saved_in]
+    done = run("test", ".", "--format", "json", cwd=project.root)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert len(json.loads(done.stdout)["cases"]) == len(tests) + 1
