@@ -1,14 +1,20 @@
 """Explores one workflow for its findings and its summary."""
 
-from collections.abc import Iterator
-
 from tangle_lang.base.values import Json
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.diagnostics.records import finding
 from tangle_lang.diagnostics.reporting import codes_in, distinct, report
 from tangle_lang.diagnostics.table import RULES
 from tangle_lang.explore.exploration import Exploration
-from tangle_lang.explore.findings import gates, inputs, loops, pauses, races, reachability
+from tangle_lang.explore.findings import (
+    approvals,
+    choices,
+    inputs,
+    loops,
+    pauses,
+    races,
+    reachability,
+)
 from tangle_lang.explore.findings.inspection import Finding, Inspection
 from tangle_lang.explore.limits import MOST_STATES, Progress
 from tangle_lang.explore.replay import Witness
@@ -28,7 +34,8 @@ INCOMPLETE_SEARCH = Rule(
     timing, which it could neither replay nor rule out.""",
 )
 
-_CHECKS = (gates, inputs, loops, pauses, races, reachability)
+_CHECKS = (approvals, inputs, loops, pauses, races, reachability, choices)
+"""Where two would tell of one fault, the earlier does."""
 
 
 class Explored:
@@ -96,11 +103,13 @@ def explore(
     return Explored(workflow, Exploration(workflow, loader, most_states, progress))
 
 
-def _findings(exploration: Exploration, compilation: Compilation) -> Iterator[Finding]:
-    if exploration.search:
-        inspection = Inspection(exploration, compilation.analysis.source_map)
-        for module in _CHECKS:
-            yield from module.check(inspection)
+def _findings(exploration: Exploration, compilation: Compilation) -> list[Finding]:
+    if not exploration.search:
+        return []
+    inspection = Inspection(exploration, compilation.analysis.source_map)
+    for module in _CHECKS:
+        inspection.reported += list(module.check(inspection))
+    return inspection.reported
 
 
 def _reported_already(found: Finding, compilation: Compilation) -> Diagnostic | None:

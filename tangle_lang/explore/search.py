@@ -126,7 +126,8 @@ class Search:
         has_loops = bool(self.model.rules.back_edges)
         ladder: list[tuple[type[Machine], bool]] = [(ReducedMachine, False)]
         ladder += [(ReducedMachine, True)] if has_loops else []
-        for kind, counts_visits in [*ladder, (ExactMachine, has_loops)]:
+        ladder.append((ExactMachine, has_loops))
+        for kind, counts_visits in ladder:
             if not self.budget.is_spent:
                 yield self._layer(kind, counts_visits, budget)
 

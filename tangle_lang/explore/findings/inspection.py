@@ -39,6 +39,8 @@ class Inspection:
         self.replayer = exploration.search.replayer
         self.requirements = exploration.requirements() or {}
         self.called = [s for s in self.program.steps if exploration.can(Fact("call", s.index))]
+        self.reported: list[Finding] = []
+        """What earlier checks have found."""
         self._paths = exploration.search.first.paths
 
     def example(self, goal: Goal) -> Witness | None:
@@ -100,6 +102,11 @@ def makes_call(action: Action, part: int | None, is_fallback: bool) -> bool:
     if owner.parent and owner.placement == "branch" and owner.parent.children.index(owner) != part:
         return False
     return is_fallback == (owner is not action)
+
+
+def is_error(event: Event) -> bool:
+    """Whether a call fails with nothing to absorb that. A timeout of a pause is no error."""
+    return event.kind == "finish" and event.value.status == "failed" and event.value.way == "error"
 
 
 def handles_failure(step: Step) -> bool:

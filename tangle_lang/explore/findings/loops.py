@@ -5,7 +5,13 @@ from collections.abc import Hashable, Iterator
 from tangle_lang.base.wording import quote
 from tangle_lang.diagnostics.findings import Related, Rule
 from tangle_lang.explore.facts import Fact
-from tangle_lang.explore.findings.inspection import Finding, Inspection, handles_failure, runs_in
+from tangle_lang.explore.findings.inspection import (
+    Finding,
+    Inspection,
+    handles_failure,
+    is_error,
+    runs_in,
+)
 from tangle_lang.explore.machine import Event, Machine
 from tangle_lang.explore.paths import FOUND, REFUSED, Monitor
 from tangle_lang.explore.replay import Witness
@@ -127,11 +133,7 @@ def _endless(inspection: Inspection, edge: Edge) -> Finding | None:
 def _is_a_way_out(move: Move) -> bool:
     """A timeout may be the planned end of a loop. An error or a silence is not."""
     first = move.events[0]
-    return first.kind != "hold" and move.ending != "waiting" and not _is_error(first)
-
-
-def _is_error(event: Event) -> bool:
-    return event.kind == "finish" and event.value.status == "failed" and event.value.way == "error"
+    return first.kind != "hold" and move.ending != "waiting" and not is_error(first)
 
 
 class _Trapped(Goal):
@@ -180,7 +182,7 @@ def _repeated_write(inspection: Inspection, edge: Edge, action: Action) -> Findi
     def round_without_it(has_run: Hashable, event: Event) -> Hashable:
         if event == Event("round", edge.number):
             return None if has_run else FOUND
-        return REFUSED if _is_error(event) else has_run or runs_in(action, event) or None
+        return REFUSED if is_error(event) else has_run or runs_in(action, event) or None
 
     def last_round_with_it(has_run: Hashable, event: Event) -> Hashable:
         if event.kind in ("round", "end"):

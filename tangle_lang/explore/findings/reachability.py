@@ -78,7 +78,10 @@ def check(inspection: Inspection) -> Iterator[Finding]:
         for part, action in [(None, step.action), *enumerate(step.action.children)]:
             holds, fails = (can(Fact("if", step.index, each, part)) for each in (True, False))
             found += _of_if(inspection, action, (holds, fails)) if action.condition else []
-        yield from found
+        is_told = any(each.step is step for each in inspection.reported)
+        yield from (
+            f for f in found if not (is_told and f.diagnostic.code == GUARD_ALWAYS_HOLDS.code)
+        )
         is_explained = any(each.diagnostic.code == GUARD_NEVER_HOLDS.code for each in found)
         if not is_explained and _is_first_unreachable(inspection, step):
             yield _unreachable(inspection, step)
