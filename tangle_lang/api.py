@@ -10,14 +10,15 @@ from datetime import UTC, datetime
 from os import PathLike
 
 from tangle_lang.base.errors import FileError
+from tangle_lang.base.redaction import revealing
 from tangle_lang.base.source import Source
 from tangle_lang.base.values import Json
 from tangle_lang.diagnostics.records import Finding, finding
 from tangle_lang.explore.report import explore as explore_workflow
 from tangle_lang.explore.space import MOST_STATES
-from tangle_lang.ir.compiler import InvalidIRError, load_program
 from tangle_lang.ir.encoding import to_json
 from tangle_lang.ir.loaded import LoadedWorkflow, RefusedError
+from tangle_lang.ir.loading import InvalidIRError, load_program
 from tangle_lang.runtime.encoding import run_to_json
 from tangle_lang.runtime.results import ScriptsUnavailableError
 from tangle_lang.runtime.scenario import Options
@@ -166,7 +167,8 @@ def _workspace(rejudge_guards: bool | None) -> Iterator[Workspace]:
     workspace.refresh()
     workspace.rejudge_guards = rejudge_guards
     try:
-        yield workspace
+        with revealing():
+            yield workspace
     except RefusedError as error:
         raise CompileError([finding(error.source, each) for each in error.diagnostics]) from None
     for warning in workspace.warnings():

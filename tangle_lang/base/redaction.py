@@ -7,7 +7,9 @@ data through it before they format it, since escaping or cutting would disguise 
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import lru_cache
 from itertools import takewhile
 
@@ -33,22 +35,40 @@ _GLUED = r"[^\W_](?<!\\[nrt])(?<!%[0-9A-Fa-f]{2})"
 """A letter before a prefix makes it the end of a longer word, unless it ends an escape (`%20`)."""
 
 _NAME = (
-    r"(?:password|passwd|passphrase|secret|(?<!page)(?<!page_)token"
-    r"|(?:api|access|secret|private)[_-]?key)"
+    r"(?:password|passwd|passphrase|secret|credentials?|(?<!page)(?<!page_)token"
+    r"|(?:api|access|auth|secret|private|signing|encryption|license|subscription)[_-]?key"
+    r"|(?:db|smtp|mail|user|admin|root|sql|redis|ftp)[_-]?(?:pass|pwd))"
 )
-_VARIABLE = r"_(?:PASS|PWD|KEY|PAT)|(?:PASSWORD|SECRET)_(?!ID|NAME|FILE|PATH|URL)[A-Z0-9_]{1,30}"
-_SECRET_NAME = rf"(?:(?i:{_NAME}|authorization|cookie)|{_VARIABLE})"
+_ABOUT_ONE = "ID|NAME|FILE|PATH|DIR|URL|TYPE|HEADER|LIMIT|COUNT|BUDGET|LENGTH|MAX|MIN|TTL|EXPIR"
+_VARIABLE = (
+    r"_(?:PWD|KEY|PAT)|(?<![A-Za-z])(?:PASS|AUTH|SECRETS)"
+    rf"|(?:PASSWORD|SECRET|TOKEN|API_KEY)_(?!{_ABOUT_ONE})[A-Z0-9_]{{1,30}}"
+)
+_SECRET_NAME = rf"(?:(?i:{_NAME}|authorization|cookie)|{_VARIABLE})\d?"
 """How the name of a credential ends. Environment variables have some further endings."""
+_STEMS = ("pass", "pwd", "secret", "credential", "token", "key", "auth", "cookie", "_pat")
+"""Every such name holds one of these, in lower case."""
+
+_PARAMETER = (
+    r"""(?i)[?&#](?:[\w-]{{0,30}}[_.-])?(?:{})=((?:(?!\$\{{)[^\s&#"'`<>,)\]}}\\]){{{},}})"""
+)
+"""A parameter of a URL, by the end of its name and the least length of its value."""
 
 # These are too uncertain to report, but likely enough to hide. Each has a text to look for first.
 _LIKELY = [
-    ("://", r"://[^\s/:@]+:([^\s/@${}]+)@"),
-    ("://", rf"(?i)[?&](?:[\w-]{{0,30}}{_NAME}|key|sig|signature)=([\w%.~+/=-]{{8,}})"),
+    ("://", r"""://[^\s/:@]*:((?:(?!\$\{)[^\s/"'`{}])+)@"""),
+    ("://", r"://([\w-]{12,})@"),
+    ("://", _PARAMETER.format(rf"[a-z0-9]{{0,30}}{_NAME}|pass|pwd", 4)),
+    ("://", _PARAMETER.format("key|sig|signature|auth|authorization|jwt", 8)),
+    ("://", _PARAMETER.format("code", 20)),
     ('":"', rf'(?i){_NAME}":"(?!wns_)([^"\\$]+)"'),
     ("hooks.slack.com", r"hooks\.slack\.com/\w+/\w+/\w+/([\w/]{16,})"),
     ("/api/webhooks/", r"/api/webhooks/\d+/([\w-]{16,})"),
     ("api.telegram.org", r"api\.telegram\.org/bot\d+:([\w-]{16,})"),
     ("Bearer ", r"Bearer ([\w.~+/=-]{20,})"),
+    ("Basic ", r"""(?i)authorization["']?:? ?["']?Basic ([\w+/=]{8,})"""),
+    ("curl ", r"""\s(?:-u|--user)[ =]["']?[\w.@-]+:([^\s"'$][^\s"']*)"""),
+    ("--", r"""\s--(?:password|token|api-key) ["']?(?=[^\s"']{0,60}\d)([^\s"'$-][^\s"']{5,})"""),
     ("eyJ", r"(?<![\w-])eyJ[\w-]{8,}\.([\w-]{8,}\.[\w-]{8,})"),
 ]
 
@@ -60,6 +80,9 @@ _IN_YAML = (
     rf"""{_SECRET_NAME}["']?[ \t]*:[ \t]*(?:{_QUOTED}"""
     r"""|["']?(?P<bare>[^\s"'#&*|>{\[](?:[^\s,}]|,(?=\S)|[ \t](?=[^\s#}]))*))"""
 )
+
+_SWITCHES = ("true", "false", "include", "omit", "same-origin")
+"""These values only turn credentials on or off, as in the options of `fetch`."""
 
 HIDDEN = "********"
 _IN_QUOTES = r"""(?<=[`"']){}(?=[`"'])"""
@@ -73,6 +96,8 @@ _CUT_SHORT = 16
 # A search for the literal prefix is many times quicker than the pattern, and seldom succeeds.
 _SEARCHES = [(re.split(r"[^\w-]", pattern)[0], name, pattern) for name, pattern in _FORMATS]
 
+_is_revealing = ContextVar("is_revealing", default=False)
+
 
 def secrets_in(text: str) -> Iterator[tuple[str, Span]]:
     """Find the credentials of a known format. Each comes with the name of its format."""
@@ -85,7 +110,20 @@ def secrets_in(text: str) -> Iterator[tuple[str, Span]]:
 
 def redact(text: str) -> str:
     """Star out whatever looks like a credential. The text keeps its length."""
-    return _starred(text, _recognised(text))
+    return text if _is_revealing.get() else _starred(text, _recognised(text))
+
+
+@contextmanager
+def revealing() -> Iterator[None]:
+    """Turn `redact` off, for `--show-secrets` and the Python API.
+
+    Messages are worded far below those two, and pass through `redact` before they are cut short.
+    """
+    token = _is_revealing.set(True)
+    try:
+        yield
+    finally:
+        _is_revealing.reset(token)
 
 
 def redact_value(value: Json, key: str = "") -> Json:
@@ -100,7 +138,10 @@ def secrets_in_broken_yaml(text: str) -> list[Span]:
 
 def may_hold_secrets(text: str) -> bool:
     """Tell whether a file is worth parsing for `Secrets.learn`."""
-    return bool(_recognised(text) or "signingKeys" in text or re.search(_SECRET_NAME, text))
+    if _recognised(text) or "signingKeys" in text:
+        return True
+    lowered = text.lower()  # plain searches are many times quicker than the pattern
+    return any(stem in lowered for stem in _STEMS) and bool(re.search(_SECRET_NAME, text))
 
 
 class Secrets:
@@ -126,7 +167,7 @@ class Secrets:
         elif _is_secret(value, key):
             self.add(str(value))
         elif isinstance(value, str):
-            for start, end in [*_recognised(value), *_assigned(value, _IN_CODE)]:
+            for start, end in _evident(value):
                 self.add(value[start:end])
 
     def add(self, secret: str) -> None:
@@ -171,7 +212,7 @@ class Secrets:
         return self.hide_text(value) if isinstance(value, str) else value
 
     def _spans(self, text: str) -> list[Span]:
-        spans = _recognised(text) + _assigned(text, _IN_CODE)
+        spans = list(_evident(text))
         if not self._values:
             return spans
         self._pattern = self._pattern or self._compile()
@@ -202,7 +243,9 @@ def _name_of(mapping: dict[str, Json], key: str, parent: str) -> str:
     if parent == "signing key" and key in ("value", "previous"):
         return "secret"
     if key == "value":  # as in a condition on `trigger.token`, or a header's name and value
-        return str(mapping.get("path") or mapping.get("name") or key)
+        return str(mapping.get("path") or mapping.get("name") or parent)
+    if key in ("key", "pass") and (_is_secret_name(parent) or parent == "auth"):
+        return "secret"
     return key
 
 
@@ -217,7 +260,7 @@ def _is_secret_name(key: str) -> bool:
 
 
 def _only_names_one(value: str) -> bool:
-    return not value or "${" in value or value.startswith("wns_") or value in ("true", "false")
+    return not value or "${" in value or value.startswith("wns_") or value in _SWITCHES
 
 
 def _is_distinctive(secret: str) -> bool:
@@ -229,12 +272,19 @@ def _is_word(secret: str) -> bool:
     return secret.isalpha() and secret.islower() and len(secret) < 12
 
 
-def _recognised(text: str) -> list[Span]:
+@lru_cache(maxsize=4096)
+def _evident(text: str) -> tuple[Span, ...]:
+    """Find what a text itself gives away. A run repeats the same few texts many times."""
+    return (*_recognised(text), *_assigned(text, _IN_CODE))
+
+
+@lru_cache(maxsize=4096)
+def _recognised(text: str) -> tuple[Span, ...]:
     spans = [(start + _KEPT_PREFIX, end) for _, (start, end) in secrets_in(text)]
     for sign, pattern in _LIKELY:
         if sign in text:
             spans += [found.span(1) for found in re.finditer(pattern, text)]
-    return spans
+    return tuple(spans)
 
 
 def _assigned(text: str, pattern: str) -> list[Span]:
@@ -244,7 +294,9 @@ def _assigned(text: str, pattern: str) -> list[Span]:
     return [found.span(group) for found, group in values if not _only_names_one(found[group])]
 
 
-def _starred(text: str, spans: Iterable[Span]) -> str:
+def _starred(text: str, spans: Sequence[Span]) -> str:
+    if not spans:
+        return text
     pieces, done = [], 0
     for start, end in sorted(spans):
         start, end = max(start, done), max(end, done)

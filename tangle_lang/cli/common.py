@@ -1,17 +1,17 @@
 """What the subcommands share: options, exit statuses, and the workspace."""
 
-import io
 import json
 import os
 import sys
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from itertools import islice
 from typing import TYPE_CHECKING, NoReturn
 
 import click
 
-from tangle_lang.base.redaction import Secrets
+from tangle_lang.base.redaction import Secrets, revealing
 from tangle_lang.base.source import Source
 from tangle_lang.base.times import instant
 from tangle_lang.base.values import Json
@@ -32,7 +32,7 @@ FILE = click.Path(allow_dash=True, readable=False)
 
 FORMATS = ["annotated", "concise", "json", "sarif", "github"]
 
-_PIECE = 64 * 1024
+_PIECES_AT_ONCE = 20_000
 
 
 def _clock(_context: click.Context, _parameter: click.Parameter, text: str | None) -> datetime:
@@ -40,6 +40,12 @@ def _clock(_context: click.Context, _parameter: click.Parameter, text: str | Non
     if moment is None or not 1970 <= moment.year <= 9000:
         raise click.BadParameter("write a time with an offset, such as 2027-01-04T09:00:00Z")
     return moment
+
+
+def _reveal(context: click.Context, _parameter: click.Parameter, show: bool) -> bool:
+    if show:
+        context.with_resource(revealing())
+    return show
 
 
 now_option = click.option(
@@ -66,7 +72,10 @@ dependents_option = click.option(
     "--dependents", is_flag=True, help="Also take the files that depend on those that you name."
 )
 secrets_option = click.option(
-    "--show-secrets", is_flag=True, help="Print credentials instead of starring them out."
+    "--show-secrets",
+    is_flag=True,
+    callback=_reveal,
+    help="Print credentials instead of starring them out.",
 )
 
 
@@ -85,13 +94,10 @@ def warn(message: str) -> None:
 
 def print_json(value: Json) -> None:
     """Print JSON in ASCII, which is the same in any locale, and in pieces, as it can be long."""
-    text = io.StringIO()
-    for piece in json.JSONEncoder(indent=2).iterencode(value):
-        text.write(piece)
-        if text.tell() > _PIECE:
-            sys.stdout.write(text.getvalue())
-            text = io.StringIO()
-    click.echo(text.getvalue())
+    pieces = json.JSONEncoder(indent=2).iterencode(value)
+    while text := "".join(islice(pieces, _PIECES_AT_ONCE)):
+        sys.stdout.write(text)
+    click.echo()
 
 
 def print_utf8(text: str) -> None:
@@ -141,17 +147,21 @@ def find_files(
     only_ours: bool = False,
     dependents: bool = False,
 ) -> list[str]:
-    """List the files that PATHS stand for. A search keeps only `kinds`, and says what it skips."""
-    found = _told(workspace.find(paths or ["."], only_ours, dependents)).found
+    """List the files that PATHS stand for. Of a folder's, only `kinds` are kept."""
+    found = search(workspace, paths, only_ours, dependents).found
     return [path for path, kind in found if not kinds or not kind or kind in kinds]
 
 
 def find_tests(workspace: "Workspace", paths: Sequence[str]) -> list[str]:
     """List the test files that PATHS stand for. A workflow stands for the tests that name it."""
-    return workspace.test_files(_told(workspace.find(paths or ["."])))
+    return workspace.test_files(search(workspace, paths))
 
 
-def _told(search: "Search") -> "Search":
-    for sentence in search.skipped:
+def search(
+    workspace: "Workspace", paths: Sequence[str], only_ours: bool = False, dependents: bool = False
+) -> "Search":
+    """Search PATHS, or else the current folder, and warn of what was passed over."""
+    result = workspace.find(paths or ["."], only_ours, dependents)
+    for sentence in result.skipped:
         warn(sentence)
-    return search
+    return result

@@ -8,14 +8,10 @@ from typing import NamedTuple
 
 from tangle_lang.base.redaction import Secrets
 from tangle_lang.base.source import Source
+from tangle_lang.cli import common
+from tangle_lang.cli.batch import Outcome
 from tangle_lang.workspace.files import STDIN_NAME
 from tangle_lang.workspace.secrets import hide_in_source
-
-
-class Patch(NamedTuple):
-    text: str
-    applies: bool
-    """False if a line that the patch needs had a credential starred out."""
 
 
 class _Line(NamedTuple):
@@ -24,22 +20,52 @@ class _Line(NamedTuple):
     has_secret: bool
 
 
-def patch_for(old: Source, new: Source, secrets: Secrets) -> Patch:
+def print_patches(outcomes: Sequence[Outcome], show_secrets: bool) -> None:
+    """Print one patch for all the files, and warn of whatever applying it takes."""
+    changes = [
+        (each.original, each.source)
+        for each in outcomes
+        if each.fixes and each.original and each.source
+    ]
+    folder = _folder_for([old.name for old, _ in changes])
+    for old, new in changes:
+        if body := _hunks(old, new, Secrets(show=show_secrets)):
+            header = "".join(
+                f"{mark} {_file_name(side, old.name, folder)}\n"
+                for mark, side in (("---", "a"), ("+++", "b"))
+            )
+            common.print_utf8(header + body)
+    if folder != os.path.realpath(os.curdir):
+        common.warn(f"a fix lies outside the current folder, so apply the patch in {folder}")
+
+
+def _folder_for(names: list[str]) -> str:
+    """Neither tool writes above its folder, so names count from one that holds every file."""
+    paths = [os.path.realpath(name) for name in names if name != STDIN_NAME]
+    return os.path.commonpath([os.path.realpath(os.curdir), *map(os.path.dirname, paths)])
+
+
+def _hunks(old: Source, new: Source, secrets: Secrets) -> str:
     """A patch ends up in build logs, so it has less context where that would show a credential."""
     before, after = _lines(old, secrets), _lines(new, secrets)
     matcher = SequenceMatcher(None, _split(old), _split(new))
-    for context in (3, 2, 1):
-        hunks = []
+    for context in (3, 2, 1, 0):
+        lines: list[_Line] = []
+        # This method trims the matcher's own list of changes, which suits ever less context.
         for group in matcher.get_grouped_opcodes(context):
             # Both tools need a line of context after a change, but none before it.
             if context == 1 and group[0][0] == "equal" and before[group[0][1]].has_secret:
                 del group[0]
-            hunks += _hunk(group, before, after)
-        if applies := not any(line.has_secret for line in hunks):
+            lines += _hunk(group, before, after)
+        if not (has_secret := any(line.has_secret for line in lines)):
             break
-    body = "".join(line.sign + _ended(line.text) for line in hunks)
-    header = f"--- {_file_name('a', old.name)}\n+++ {_file_name('b', old.name)}\n"
-    return Patch(header + body if body else "", applies)
+    if has_secret:
+        advice = "for a patch that applies, add --show-secrets"
+        common.warn(f"a credential on a line to be fixed in {old.name} is starred out; {advice}")
+    elif not context:
+        advice = "give `git apply` the option --unidiff-zero, or use `patch -p1`"
+        common.warn(f"the patch for {old.name} has no context, which holds a credential; {advice}")
+    return "".join(line.sign + _ended(line.text) for line in lines)
 
 
 def _hunk(
@@ -72,9 +98,9 @@ def _range(start: int, end: int) -> str:
     return f"{start + (end > start)},{end - start}"
 
 
-def _file_name(side: str, name: str) -> str:
+def _file_name(side: str, name: str, folder: str) -> str:
     """Spell a name as git does. Neither tool writes through a link, so its target is named."""
-    path = name if name == STDIN_NAME else os.path.relpath(os.path.realpath(name))
+    path = name if name == STDIN_NAME else os.path.relpath(os.path.realpath(name), folder)
     path = f"{side}/{path.replace(os.sep, '/')}"
     if path.isprintable() and not re.search(r'["\\]|\s$', path):
         return path + "\t" * (" " in path)  # the tab tells `patch` where the name ends

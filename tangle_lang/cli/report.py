@@ -12,7 +12,7 @@ from tangle_lang.base.wording import listing, plural, series
 from tangle_lang.cli import common
 from tangle_lang.diagnostics.findings import Diagnostic, FaultyFileError
 from tangle_lang.workspace.rules import UNREADABLE_FILE
-from tangle_lang.workspace.secrets import hide_in_diagnostic, hide_in_source
+from tangle_lang.workspace.secrets import hide_in_diagnostic, hide_in_source, learn_from
 
 
 class Report:
@@ -29,9 +29,14 @@ class Report:
     def is_for_people(self) -> bool:
         return self.style in ("annotated", "concise")
 
-    def add(self, source: Source, diagnostics: Sequence[Diagnostic]) -> None:
+    def add(
+        self, source: Source, diagnostics: Sequence[Diagnostic], related: Iterable[Source] = ()
+    ) -> None:
+        """`related` are other files whose credentials this one may repeat."""
         if diagnostics:
             secrets = Secrets(show=self._show_secrets)
+            for each in related:
+                learn_from(each, secrets)
             shown = hide_in_source(source, secrets)
             self.findings += [(shown, hide_in_diagnostic(each, secrets)) for each in diagnostics]
 
@@ -44,9 +49,7 @@ class Report:
             self.add(failure.source, failure.diagnostics)
             return
         common.complain(cause)
-        if (
-            not self.is_for_people
-        ):  # a program that reads only the report must not take it for clean
+        if not self.is_for_people:  # a program must not take the report for a clean one
             self.add(Source("", name), [UNREADABLE_FILE.at((0, 0), cause, path=())])
 
     def print(self) -> None:

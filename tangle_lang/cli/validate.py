@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tangle_lang.base.redaction import Secrets
 from tangle_lang.cli import common
 
 if TYPE_CHECKING:
     from tangle_lang.cli.batch import Job, Outcome
     from tangle_lang.cli.report import Report
+    from tangle_lang.workspace.workspace import Workspace
 
 _LONG_BATCH = 200
 
@@ -63,7 +63,8 @@ def command(
         option = "--platform" if platform else "--format"
         raise click.UsageError(f"{option} has no use where the output is the fixed text or a diff")
     workspace = shared_workspace(rejudge_guards)
-    names = common.find_files(workspace, paths, only_ours=only_ours, dependents=dependents)
+    search = common.search(workspace, paths, only_ours, dependents)
+    names = [each.path for each in search.found]
     hints = hints or style == "json"
     job = Job(now, rejudge_guards, hints, fix, unsafe_fixes, write=not diff, keep_source=platform)
     outcomes = _check(names, job)
@@ -72,9 +73,11 @@ def command(
 
         add_platform_errors(outcomes, show_secrets)
     report = Report(len(names), style, show_secrets)
-    _gather(names, outcomes, report)
+    _gather(names, outcomes, report, workspace)
     if diff:
-        _print_patches(outcomes, show_secrets)
+        from tangle_lang.cli.patches import print_patches
+
+        print_patches(outcomes, show_secrets)
     elif not prints_text:
         report.print()
     elif source := outcomes[0].source:
@@ -83,7 +86,9 @@ def command(
         sys.exit(nothing_found(paths, only_ours))
     fixes = sum(outcome.fixes for outcome in outcomes)
     report.summarise(before=_applied(fixes, diff), after=_offers(report))
-    sys.exit(report.exit_status(strict) or (common.FAILED if diff and fixes else 0))
+    is_incomplete = strict and search.ignores_workflows and not only_ours
+    has_failed = is_incomplete or (diff and fixes)
+    sys.exit(report.exit_status(strict) or (common.FAILED if has_failed else 0))
 
 
 def _check(names: list[str], job: "Job") -> "list[Outcome]":
@@ -104,26 +109,14 @@ def _check(names: list[str], job: "Job") -> "list[Outcome]":
     return outcomes
 
 
-def _gather(names: list[str], outcomes: "list[Outcome]", report: "Report") -> None:
+def _gather(
+    names: list[str], outcomes: "list[Outcome]", report: "Report", workspace: "Workspace"
+) -> None:
     for name, outcome in zip(names, outcomes, strict=True):
-        if outcome.source:
-            report.add(outcome.source, outcome.diagnostics)
+        if (source := outcome.source) and outcome.diagnostics:
+            report.add(source, outcome.diagnostics, workspace.workflows_named_in(source))
         if outcome.failure:
             report.add_failure(name, outcome.failure)
-
-
-def _print_patches(outcomes: "list[Outcome]", show_secrets: bool) -> None:
-    from tangle_lang.cli.patches import patch_for
-
-    for outcome in outcomes:
-        if outcome.fixes and (old := outcome.original) and outcome.source:
-            patch = patch_for(old, outcome.source, Secrets(show=show_secrets))
-            common.print_utf8(patch.text)
-            if not patch.applies:
-                common.warn(
-                    f"a credential next to a fix in {old.name} is starred out; "
-                    "for a patch that applies, add --show-secrets"
-                )
 
 
 def _applied(fixes: int, previewed: bool) -> str:

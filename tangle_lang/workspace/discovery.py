@@ -9,7 +9,7 @@ from tangle_lang.base.source import Source
 from tangle_lang.workspace import kinds
 from tangle_lang.workspace.entries import Entry
 from tangle_lang.workspace.file_systems import FileSystem
-from tangle_lang.workspace.files import MAX_BYTES, read_source
+from tangle_lang.workspace.files import MAX_BYTES, is_yaml, read_source
 from tangle_lang.workspace.kinds import FileKind
 from tangle_lang.workspace.project import CONFIGURATION_FILE, ProjectFinder, repository_of, upward
 
@@ -29,9 +29,15 @@ def recognise(source: Source, files: FileSystem) -> FileKind | None:
     is_ours = (
         kinds.is_ours_by_name(source.name)
         or kinds.is_ours_by_content(source)
-        or (kinds.kind_by_ending(source.name) and namesake_workflow(source.name, files))
+        or _accompanies_a_workflow(source, files)
     )
     return kinds.kind_of(source) if is_ours else None
+
+
+def _accompanies_a_workflow(source: Source, files: FileSystem) -> bool:
+    if not (kinds.kind_by_ending(source.name) and namesake_workflow(source.name, files)):
+        return False
+    return not kinds.has_only_foreign_keys(source)
 
 
 def kind_at(path: str, files: FileSystem) -> FileKind | None:
@@ -55,7 +61,11 @@ class Search:
     def __init__(self, files: FileSystem, projects: ProjectFinder) -> None:
         self.found: list[Found] = []
         self.skipped: list[str] = []
-        """A sentence for each thing that was passed over although it may be ours."""
+        """A sentence for each thing that was passed over, and that the user should know of."""
+        self.ignores_workflows = False
+        """Whether git ignores YAML under `.tangle/workflows`, which `skipped` then names."""
+        self.unreadable: dict[str, str] = {}
+        """Why some of the paths in `found` cannot be read."""
         self._files = files
         self._projects = projects
         self._seen: set[tuple[object, ...]] = set()
@@ -72,7 +82,15 @@ class Search:
 
     def add_file(self, path: str) -> None:
         """Judge a file as a search of its folder would."""
-        if kinds.is_yaml(path) and not self._is_ignored(path):
+        is_missing = not (self._files.status(path) or self._files.is_link(path))
+        if not is_yaml(path):
+            if is_missing and not os.path.splitext(path)[1]:  # it may be a mistyped folder
+                self.skipped.append(f"{path} was passed over, because it does not exist")
+        elif is_missing:
+            self.add_named(path)
+        elif self._is_ignored(path):
+            self._note_ignored(path)
+        else:
             self._judge(path)
 
     def _walk(self, folder: str, ignored: Collection[str], is_named: bool = False) -> None:
@@ -84,7 +102,7 @@ class Search:
         try:
             entries = sorted(self._files.entries(folder), key=lambda e: (e.is_folder, e.name))
         except OSError as error:
-            self._unreadable(folder, error.strerror, is_named or _holds_workflows(folder))
+            self._refuse(folder, error.strerror, is_folder=True)
             return
         names = {entry.name for entry in entries}
         is_project = is_named or is_ours or names & {".tangle", CONFIGURATION_FILE, ".git"}
@@ -96,20 +114,40 @@ class Search:
             self._visit(_joined(folder, entry.name), entry, ignored, is_ours)
 
     def _visit(self, path: str, entry: Entry, ignored: Collection[str], is_ours: bool) -> None:
-        if not (entry.is_folder or entry.is_link or kinds.is_yaml(path)):
+        if not (entry.is_folder or entry.is_link or is_yaml(path)):
             return
         if ignored and os.path.abspath(path) in ignored:
-            if _holds_workflows(path) and not self._projects.excludes(path, entry.is_folder):
-                self.skipped.append(f"{path} was passed over, because git ignores it")
+            self._note_ignored(path, entry.is_folder)
         elif entry.is_folder:
             if self._should_enter(path, entry, is_ours):
                 self._walk(path, ignored)
         elif entry.name.startswith(_EDITOR_LOCK):
             return
-        elif kinds.is_yaml(path):
+        elif is_yaml(path):
             self._judge(path)
         elif _holds_workflows(path) and not self._files.status(path):  # it may have been a folder
-            self._unreadable(path, "it is a link to nothing", is_ours=True)
+            self._refuse(path, "it is a link to nothing", is_folder=True)
+
+    def _note_ignored(self, path: str, is_folder: bool = False) -> None:
+        """Name the workflows that git ignores in their own folder, where they may be deployed."""
+        if is_folder and os.path.basename(path) == ".tangle":
+            path = os.path.join(path, "workflows")
+        if not kinds.in_workflows_folder(path) or self._projects.excludes(path, is_folder):
+            return
+        if self._has_yaml(path) if is_folder else is_yaml(path):
+            self.ignores_workflows = True
+            advice = "name it to check it, or list it under `exclude`"
+            self.skipped.append(f"{path} was passed over, because git ignores it; {advice}")
+
+    def _has_yaml(self, folder: str) -> bool:
+        if os.path.basename(folder) in _FOREIGN_FOLDERS:
+            return False
+        try:
+            entries = self._files.entries(folder)
+        except OSError:
+            return bool(self._files.status(folder))
+        inner = (_joined(folder, e.name) for e in entries if e.is_folder and not e.is_link)
+        return any(is_yaml(e.name) for e in entries) or any(map(self._has_yaml, inner))
 
     def _should_enter(self, folder: str, entry: Entry, is_ours: bool) -> bool:
         if entry.name in _FOREIGN_FOLDERS and not is_ours:
@@ -127,7 +165,10 @@ class Search:
             return
         status = self._files.status(path)
         if status and status.kind != "file":  # reading a pipe could wait for ever
-            self.skipped.append(f"{path} was passed over, because it is not a regular file")
+            if kinds.is_ours_by_name(path):
+                self._refuse(path, "it is not a regular file")
+            else:
+                self.skipped.append(f"{path} was passed over, because it is not a regular file")
             return
         try:
             if kind := recognise(read_source(path, files=self._files), self._files):
@@ -139,21 +180,20 @@ class Search:
                 self.skipped.append(f"{error}. It was passed over, as nothing shows it to be ours")
 
     def _may_be_ours(self, path: str) -> bool:
-        """Judge a file that cannot be decoded by the ASCII in it, or else by its name."""
+        """Judge a file that cannot be decoded by the ASCII in it, and a dead link by its name."""
         try:
             data = self._files.read(path, MAX_BYTES)
+        except PermissionError:  # it may hold anything
+            return True
         except OSError:
             return kinds.is_ours_by_name(path) or bool(kinds.kind_by_ending(path))
         text = data.replace(b"\0", b"").decode("ascii", "ignore")
         return bool(recognise(Source(text, path), self._files))
 
-    def _unreadable(self, path: str, reason: str | None, is_ours: bool) -> None:
-        if self._projects.excludes(path, is_folder=True):
-            return
-        if is_ours:
+    def _refuse(self, path: str, reason: str | None, is_folder: bool = False) -> None:
+        if not self._projects.excludes(path, is_folder):
+            self.unreadable[path] = f"{reason}; to pass over it, list it under `exclude`"
             self._add(Found(path, None))
-        else:
-            self.skipped.append(f"the folder {path} was passed over: {reason}")
 
     def _add(self, found: Found) -> None:
         """A file that two projects link to is found in both, since their settings may differ."""

@@ -20,6 +20,9 @@ class FileSystem(Protocol):
     def status(self, path: str) -> Status | None:
         """Return None if there is nothing at the path."""
 
+    def is_link(self, path: str) -> bool:
+        """Tell whether there is a symbolic link at the path, even one that leads to nothing."""
+
     def real_path(self, path: str) -> str:
         """Return the one absolute name that all the names of a file share."""
 
@@ -46,6 +49,9 @@ class Disk:
             return Status("folder", stamp)
         return Status("file" if stat.S_ISREG(found.st_mode) else "other", stamp)
 
+    def is_link(self, path: str) -> bool:
+        return os.path.islink(path)
+
     def real_path(self, path: str) -> str:
         return path if "\0" in path else os.path.realpath(path)  # a test file may name anything
 
@@ -61,6 +67,7 @@ class Overlay:
     def __init__(self, below: FileSystem) -> None:
         self._below = below
         self._texts: dict[str, str] = {}
+        self.is_link = below.is_link
         self.real_path = below.real_path
         self.ignored = below.ignored
 

@@ -11,8 +11,13 @@ from tangle_lang.workspace.file_systems import Disk, FileSystem, Readable, read_
 MAX_BYTES = 16 * 1024 * 1024
 STDIN = "-"
 STDIN_NAME = "<stdin>"
+YAML_SUFFIXES = (".yml", ".yaml")
 
 _DISK = Disk()
+
+
+def is_yaml(path: str) -> bool:
+    return path.lower().endswith(YAML_SUFFIXES)
 
 
 def read_input(name: str, files: FileSystem = _DISK) -> Source:
@@ -37,7 +42,7 @@ def read_text(
     try:
         return _decode(files.read(name, limit), name, limit)
     except OSError as error:
-        is_dangling = isinstance(error, FileNotFoundError) and os.path.islink(name)
+        is_dangling = isinstance(error, FileNotFoundError) and files.is_link(name)
         reason = "it is a link to nothing" if is_dangling else error.strerror
         raise FileError(f"cannot read {name}: {reason}") from None
 
@@ -67,6 +72,7 @@ def _decode(data: bytes, name: str, limit: int) -> str:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise FileError(f"{name} is not UTF-8 (see line {line}); save it as UTF-8") from None
-    if encoding != "utf-8" and not text.lstrip(BOM + " \t\r\n").startswith(("{", "[")):
+    is_json = not is_yaml(name) and text.lstrip(BOM + " \t\r\n").startswith(("{", "["))
+    if encoding != "utf-8" and not is_json:
         raise FileError(f"{name} is not UTF-8 (it looks like {encoding.upper()}); save it as UTF-8")
     return text

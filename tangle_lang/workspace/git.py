@@ -1,9 +1,10 @@
 """Asks git what it ignores, and what a revision holds."""
 
 import errno
+import io
 import os
 import subprocess
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from tangle_lang.base.errors import FileError
@@ -11,18 +12,18 @@ from tangle_lang.workspace.entries import Entry, Status
 
 _LINK_MODE = "120000"
 _MOST_LINKS = 40
+_READS_BEFORE_BATCH = 4
+_BATCH_BYTES = 32 * 1024 * 1024
 
 
-def git(folder: str, *arguments: str) -> bytes:
+def git(folder: str, *arguments: str, stdin: bytes = b"") -> bytes:
     """Run git in a folder and return its output. Raises `FileError` with git's complaint."""
     # A repository's own settings could otherwise name a program for git to start.
     command = [_program(), "-C", folder, "-c", "core.fsmonitor=false", *arguments]
     # A git hook gets these as paths from its own folder, which is not always the one we ask about.
     environment = {k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_INDEX_FILE")}
     try:
-        done = subprocess.run(
-            command, stdin=subprocess.DEVNULL, capture_output=True, env=environment
-        )
+        done = subprocess.run(command, input=stdin, capture_output=True, env=environment)
     except OSError:
         raise FileError("git is not installed") from None
     if done.returncode:
@@ -89,6 +90,10 @@ class Revision:
             return Status("folder", None)
         return Status("file", self._blobs[real].id) if real in self._blobs else None
 
+    def is_link(self, path: str) -> bool:
+        blob = self._blobs.get(os.path.abspath(path))
+        return bool(blob and blob.is_link)
+
     def real_path(self, path: str) -> str:
         path = os.path.abspath(path)
         for _ in range(_MOST_LINKS):
@@ -106,8 +111,26 @@ class Revision:
 
     def _content(self, blob: _Blob) -> bytes:
         if blob.id not in self._contents:
-            self._contents[blob.id] = git(self.root, "cat-file", "blob", blob.id)
+            is_searching = len(self._contents) >= _READS_BEFORE_BATCH
+            self._fetch([blob.id, *self._companions(blob)] if is_searching else [blob.id])
         return self._contents[blob.id]
+
+    def _companions(self, blob: _Blob) -> Iterator[str]:
+        """Choose other YAML to fetch along with a file, since each start of git costs time."""
+        room = _BATCH_BYTES - blob.size
+        for path, other in self._blobs.items():
+            is_wanted = path.lower().endswith((".yml", ".yaml")) and other.id not in self._contents
+            if is_wanted and other.size <= room:
+                room -= other.size
+                yield other.id
+
+    def _fetch(self, ids: list[str]) -> None:
+        replies = io.BytesIO(git(self.root, "cat-file", "--batch", stdin="\n".join(ids).encode()))
+        for object_id in ids:
+            size = replies.readline().split()[-1]
+            if not size.isdigit():
+                raise FileError(f"git cannot find the object {object_id}")
+            self._contents[object_id] = replies.read(int(size) + 1)[:-1]
 
 
 def _program() -> str:

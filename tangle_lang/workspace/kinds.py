@@ -9,12 +9,12 @@ import re
 from typing import Literal
 
 from tangle_lang.base.source import Source
+from tangle_lang.base.wording import suggest
 from tangle_lang.syntax.loader import Document, load
-from tangle_lang.workspace.files import STDIN_NAME
+from tangle_lang.workspace.files import STDIN_NAME, YAML_SUFFIXES, is_yaml
 
 FileKind = Literal["workflow", "test", "scenario"]
 
-YAML_SUFFIXES = (".yml", ".yaml")
 WORKFLOWS_FOLDER = os.path.join(".tangle", "workflows")
 
 _KIND_BY_ENDING: dict[str, FileKind] = {
@@ -23,6 +23,7 @@ _KIND_BY_ENDING: dict[str, FileKind] = {
     ".tangle": "workflow",
 }
 _CASE_KEYS = {"cases", "properties"}
+_TEST_KEYS = {"workflow", *_CASE_KEYS}
 _STEP_KEYS = {"do", "on", "steps", "actions"}
 _FOREIGN_KEYS = {"jobs", "runs", "apiversion", "services"}
 SCENARIO_KEYS = {
@@ -36,16 +37,15 @@ _DOTTED_ACTION = (
 )
 _PLAIN_ACTION = r"""\b(?:notify|decision|parallel|foreach)["']?[ \t]*:"""
 _OUR_TRIGGER = r"""(?i)\bon["']?[ \t]*:?[\s\[{"'-]+(?:webhook|provider_event)\b"""
+_OUR_SCHEDULE = r"""\bon["']?:[\s\[{"'-]+schedule["']?:[\s{"']+(?:cron|timezone)\b"""
+_MISNAMED_TRIGGER = r"""(?mi)^triggers?:[\s\[{-]+(?:webhook|provider_event|schedule):"""
+_GITHUB_JOB = r"\b(?:runs-on|uses):"
 _NAMES_A_FILE = r"""(?i)\bworkflow["']?[ \t]*:?\s+["']?[^\n]{1,500}\.(?:ya?ml|json)\b"""
 _OUR_EXPECTATION = (
     r"""\b(?:(?:ran|answers|atMost)["']?:|status["']?: ["']?(?:succeeded|waiting|not_triggered))"""
 )
 _FIRST_CONTENT = r"(?m)^([ \t]*)(?!---)([^\s#%])"
 _ANY_KEY = r"""(?<![\w.-])([\w.-]+)["']?[ \t]*:"""
-
-
-def is_yaml(path: str) -> bool:
-    return path.lower().endswith(YAML_SUFFIXES)
 
 
 def in_workflows_folder(path: str) -> bool:
@@ -64,21 +64,31 @@ def kind_of(source: Source) -> FileKind:
     named = kind_by_ending(source.name)
     if named in ("test", "scenario"):
         keys = _top_level_keys(source)
-        is_misnamed = not keys & {"workflow", *_CASE_KEYS} and _is_plainly_a_workflow(source, keys)
+        is_misnamed = not keys & _TEST_KEYS and _is_plainly_a_workflow(source, keys)
         return "workflow" if is_misnamed else named
-    is_stdin = source.name == STDIN_NAME
-    if named or not (is_stdin or any(key in source.text for key in _CASE_KEYS)):
+    if named or "\ndo:" in source.text:
         return "workflow"
     keys = _top_level_keys(source)
-    if not keys & {"do", "on"} and keys & {"workflow", *_CASE_KEYS}:
+    if keys & {"do", "on"}:
+        return "workflow"
+    if keys & _CASE_KEYS or ("workflow" in keys and source.name == STDIN_NAME):
         return "test"
-    return "scenario" if is_stdin and is_scenario(source) else "workflow"
+    is_deployed = source.name != STDIN_NAME and in_workflows_folder(source.name)
+    return "scenario" if is_scenario(source) and not is_deployed else "workflow"
 
 
 def is_scenario(source: Source) -> bool:
     """Tell whether most of a file's keys are those of a scenario, which requires none."""
     keys = _top_level_keys(source)
     return len(keys & SCENARIO_KEYS) * 2 > len(keys)
+
+
+def has_only_foreign_keys(source: Source) -> bool:
+    """Tell whether a file is sound YAML with no key that is, or nearly is, one of ours."""
+    keys = _top_level_keys(source)
+    if not keys or _near(keys, _TEST_KEYS | SCENARIO_KEYS | {"defaults", "expect", "name"}):
+        return False
+    return _parses(load(source)) and not re.search(_OUR_EXPECTATION, source.text)
 
 
 def is_ours_by_name(path: str) -> bool:
@@ -91,8 +101,8 @@ def is_ours_by_content(source: Source) -> bool:
     if _is_plainly_a_workflow(source, keys):
         return True
     if named == "scenario":
-        return is_scenario(source)
-    if not keys & {"workflow", *_CASE_KEYS}:
+        return bool(keys) and len(_near(keys, SCENARIO_KEYS)) * 2 >= len(keys)
+    if not keys & _TEST_KEYS:
         return False
     is_complete = "workflow" in keys and bool(keys & _CASE_KEYS)
     names_a_file = "workflow" in keys and bool(re.search(_NAMES_A_FILE, source.text))
@@ -111,14 +121,37 @@ def namesakes(path: str) -> list[str]:
 
 
 def _is_plainly_a_workflow(source: Source, keys: set[str]) -> bool:
-    if "do" in keys and keys & {"on", "name"}:
+    text = source.text
+    if ("do" in keys and keys & {"on", "name"}) or ("on" in keys and _has_our_trigger(text)):
         return True
-    if "on" in keys and re.search(_OUR_TRIGGER, source.text):
-        return True
-    if keys & _FOREIGN_KEYS or not keys & _STEP_KEYS:
+    if keys & _FOREIGN_KEYS:
         return False
-    has_plain_action = {"name", "on"} <= keys and re.search(_PLAIN_ACTION, source.text)
-    return bool(has_plain_action or re.search(_DOTTED_ACTION, source.text))
+    if not keys & _STEP_KEYS:
+        return _is_misplaced_workflow(source)
+    has_trigger = "on" in keys or re.search(_MISNAMED_TRIGGER, text)
+    has_plain_action = "name" in keys and has_trigger and re.search(_PLAIN_ACTION, text)
+    return bool(has_plain_action or re.search(_DOTTED_ACTION, text))
+
+
+def _has_our_trigger(text: str) -> bool:
+    """GitHub Actions also has `on.schedule`, though as a list."""
+    is_scheduled = re.search(_OUR_SCHEDULE, text) and not re.search(_GITHUB_JOB, text)
+    return bool(is_scheduled or re.search(_OUR_TRIGGER, text))
+
+
+def _is_misplaced_workflow(source: Source) -> bool:
+    """Tell whether a workflow's keys are indented unevenly, or stand under `-` or `workflow:`."""
+    if not re.search(r"(?m)^[ \t]*do:", source.text) or not _has_our_trigger(source.text):
+        return False
+    if not _parses(document := load(source)):
+        return True
+    wrapped = [child for key, child in document.root.children() if key in (0, "workflow")]
+    return any(each.get("on") and each.get("do") for each in wrapped)
+
+
+def _near(keys: set[str], known: set[str]) -> set[str]:
+    """Return the keys that are known, or look like a slip for one that is."""
+    return {key for key in keys if key in known or suggest(key, sorted(known))}
 
 
 def _top_level_keys(source: Source) -> set[str]:

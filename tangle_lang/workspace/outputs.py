@@ -9,7 +9,7 @@ from tangle_lang.base.errors import FileError
 from tangle_lang.workspace import kinds
 from tangle_lang.workspace.discovery import recognise
 from tangle_lang.workspace.file_systems import Disk
-from tangle_lang.workspace.files import STDIN, encoded, read_source
+from tangle_lang.workspace.files import STDIN, encoded, is_yaml, read_source
 from tangle_lang.workspace.kinds import FileKind
 from tangle_lang.workspace.writing import is_stream, replace_file, reporting_failure
 
@@ -57,7 +57,7 @@ class Output:
             return "one of the files that tangle-lang reads"
         if kind := _kind_at(real):
             return None if kind == self._replaces else f"a {kind} file"
-        return "a YAML file" if kinds.is_yaml(real) and os.path.getsize(real) else None
+        return "a YAML file" if is_yaml(real) and os.path.getsize(real) else None
 
 
 def _kind_at(path: str) -> FileKind | None:

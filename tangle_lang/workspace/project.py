@@ -213,9 +213,9 @@ class Project:
         return os.path.abspath(path)[len(self.root) :].replace(os.sep, "/").lstrip("/")
 
     def _watch(self, path: str) -> bool:
-        """Note a file for `is_stale`, and tell whether it exists."""
+        """Note a file for `is_stale`, and tell whether it exists, if only as a dead link."""
         self._stamps[path] = self._files.status(path)
-        return self._stamps[path] is not None
+        return self._stamps[path] is not None or self._files.is_link(path)
 
 
 class ProjectFinder:
@@ -286,7 +286,8 @@ def upward(path: str) -> Iterator[str]:
 
 def _marked(folder: str, marks: Iterable[str], files: FileSystem) -> Iterator[str]:
     for each in upward(folder):
-        if any(files.status(os.path.join(each, mark)) for mark in marks):
+        paths = (os.path.join(each, mark) for mark in marks)
+        if any(files.status(path) or files.is_link(path) for path in paths):
             yield each
 
 

@@ -53,6 +53,7 @@ class Workspace:
         self.rejudge_guards = rejudge_guards
         self._forgiving = forgiving
         self._inputs: set[str] = set()
+        self._unreadable: dict[str, str] = {}
         self._workflows: dict[str, LoadedWorkflow] = {}
         self._real_paths: dict[str, str] = {}
         self._family = Family(self.files, self.projects, self.environment)
@@ -60,7 +61,7 @@ class Workspace:
     def refresh(self) -> None:
         """Forget what may have changed. A process that lives long calls this between jobs."""
         self.projects.refresh()
-        for known in (self._inputs, self._workflows, self._real_paths):
+        for known in (self._inputs, self._unreadable, self._workflows, self._real_paths):
             known.clear()
         self._family = Family(self.files, self.projects, self.environment)
 
@@ -104,6 +105,8 @@ class Workspace:
 
     def read(self, name: str) -> Source:
         """Read a file, or standard input for `-`. Raises `FileError`."""
+        if reason := self._unreadable.get(name):
+            raise FileError(f"cannot read {name}: {reason}")
         source = read_input(name, self.files)
         self._inputs.add(name)
         learn_from(source, self.secrets)
@@ -195,11 +198,18 @@ class Workspace:
                 search.add_folder(spelt_like(self.projects.of_file(path).root, path))
             for path in self.dependents(*(each.path for each in search.found)):
                 search.add_file(path)
+        self._unreadable |= search.unreadable
         return search
 
     def recognise(self, source: Source) -> FileKind | None:
         """Return the kind of a file, or None if nothing shows that it is ours."""
         return recognise(source, self.files)
+
+    def workflows_named_in(self, source: Source) -> list[Source]:
+        """Read the workflows that a test file or a scenario names, as far as they can be read."""
+        kind = kinds.kind_of(source)
+        paths = () if kind == "workflow" else self.dependencies.of(source, kind)
+        return [self.read(path) for path in paths if kind_at(path, self.files)]
 
     def dependents(self, *paths: str) -> list[str]:
         """List the tests, scenarios and parents that depend on workflows, at any remove."""

@@ -9,6 +9,8 @@ from tangle_lang.base.errors import FileError
 from tangle_lang.base.source import Source
 from tangle_lang.workspace.files import MAX_BYTES, STDIN, encoded
 
+_DESCRIPTORS = ("/dev/fd/", "/proc/self/fd/")
+
 
 class _CannotKeepError(Exception):
     """A new file in the place of the old one would differ in more than its content."""
@@ -16,7 +18,8 @@ class _CannotKeepError(Exception):
 
 def is_stream(name: str) -> bool:
     """Tell whether writing to a name adds to something, and so can replace nothing."""
-    if name == STDIN or os.path.abspath(name).startswith(("/dev/std", "/dev/fd/", "/proc/")):
+    path = os.path.abspath(name)
+    if name == STDIN or path in ("/dev/stdout", "/dev/stderr") or path.startswith(_DESCRIPTORS):
         return True
     return os.path.exists(name) and not (os.path.isfile(name) or os.path.isdir(name))
 

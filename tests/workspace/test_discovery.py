@@ -7,6 +7,7 @@ import pytest
 
 from cli.folders import CLEAN, TYPO, as_json, cases_for, git, write
 from support import run
+from tangle_lang.base.errors import FileError
 from tangle_lang.base.source import Source
 from tangle_lang.model.kinds import KINDS
 from tangle_lang.scenarios.models import Scenario
@@ -46,6 +47,16 @@ def found(*paths, files=None, **options):
         ("a.yml", CLEAN.replace("\n", "\r"), "workflow"),
         ("a.yml", CLEAN.encode("utf-16"), None),
         ("a.yml", (CLEAN + "description: café").encode("latin-1"), None),
+        ("a.yml", '{"name": "a", "do": []}'.encode("utf-16"), None),
+        ("a.yml", "name: a\n on:\n  webhook: {}\n do:" + STEP, "workflow"),
+        ("a.yml", " " + CLEAN, "workflow"),
+        ("a.yml", "\t" + CLEAN, "workflow"),
+        ("a.yml", "- " + CLEAN.replace("\n", "\n  "), "workflow"),
+        ("a.yml", "workflow:\n  " + CLEAN.replace("\n", "\n  "), "workflow"),
+        ("a.yml", "name: a\ntrigger: { webhook: {} }\nsteps:\n  - notify: {}", "workflow"),
+        ("a.yml", "name: a\non:\n  schedule: { cron: x }\njobs:" + STEP, "workflow"),
+        ("a.scenario.yml", "mocsk: {}", "scenario"),
+        ("a.scenario.yml", "name: a\nmocks: {}", "scenario"),
         ("a.test.yaml", cases_for("w.yml"), "test"),
         ("a.TEST.YML", "workflow w.yml\ncase: []", "test"),
         ("a.test.yml", cases_for("w.yml").replace("workflow", "workflw"), "test"),
@@ -67,6 +78,8 @@ def test_ours(tmp_path, name, text, kind):
             "ci.yml",
             "name: ci\non: push\njobs:\n  a:\n    steps:\n      - run: |\n          - agent.run: x",
         ),
+        ("cron.yml", "name: a\non:\n  schedule:\n    cron: x\njobs:\n  a: { runs-on: b }"),
+        ("values.yml", "example: |\n  " + CLEAN.replace("\n", "\n  ")),
         ("action.yml", "name: a\nruns:\n  steps: []"),
         ("map.yml", "apiVersion: v1\ndata:\n  w.yml: |\n    " + CLEAN.replace("\n", "\n    ")),
         ("azure.yml", "name: a\nsteps:\n  - script: make"),
@@ -100,6 +113,45 @@ def test_an_empty_test_or_scenario_beside_its_workflow_is_ours(tmp_path):
     assert found() == {"a.slow.scenario.yml": "scenario", "a.test.yml": "test", "a.yml": "workflow"}
 
 
+def test_the_test_of_another_tool_beside_a_workflow_is_not_ours(tmp_path):
+    write(tmp_path, {"a.yml": CLEAN, "a.test.yml": "rule_files: [rules.yml]\ntests: []"})
+    write(tmp_path, {"b.yml": CLEAN, "b.test.yml": "wrkflow: b.yml\ntests: []"})
+    assert found() == {"a.yml": "workflow", "b.test.yml": "test", "b.yml": "workflow"}
+
+
+def test_a_named_scenario_is_one_whatever_it_is_called(tmp_path):
+    write(tmp_path, dict.fromkeys(["slow.yml", f"{OURS}/slow.yml"], "mocks: {}\n"))
+    assert as_json("slow.yml", cwd=tmp_path)["diagnostics"] == []
+    assert run("validate", f"{OURS}/slow.yml", cwd=tmp_path).returncode == 1
+
+
+@pytest.mark.parametrize("name", ["tangle-lang.toml", ".tangle/catalog.json"])
+def test_settings_behind_a_dead_link_are_an_error(tmp_path, name):
+    write(tmp_path, {f"{OURS}/a.yml": CLEAN})
+    os.symlink("gone", name)
+    done = run("validate", cwd=tmp_path)
+    assert (done.returncode, "it is a link to nothing" in done.stderr) == (2, True)
+
+
+def test_a_mistyped_name_is_an_error_even_under_only_ours(tmp_path):
+    assert run("validate", "--only-ours", "gone.yml", cwd=tmp_path).returncode == 2
+
+
+def test_a_pipe_among_the_workflows_is_an_error(tmp_path):
+    write(tmp_path, {f"{OURS}/a.yml": CLEAN})
+    os.mkfifo(f"{OURS}/pipe.yml")
+    done = run("validate", cwd=tmp_path)
+    assert (done.returncode, "pipe.yml: it is not a regular file" in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(("name", "status"), [(f"{OURS}/b.yml", 1), (".tangle/cache.yml", 0)])
+def test_strict_fails_on_workflows_that_git_ignores(tmp_path, name, status):
+    write(tmp_path, {".gitignore": ".tangle", "a.yml": CLEAN, name: CLEAN})
+    git(tmp_path, "init")
+    done = run("validate", "--strict", cwd=tmp_path)
+    assert (done.returncode, "git ignores it" in done.stderr) == (status, bool(status))
+
+
 def test_a_project_that_is_also_a_virtual_environment(tmp_path):
     files = {"pyvenv.cfg": "", f"{OURS}/a.yml": TYPO, "lib/site-packages/b.yml": TYPO}
     write(tmp_path / "app", files)
@@ -127,9 +179,12 @@ def test_what_cannot_be_read_is_named(tmp_path):
 
     write(tmp_path, {f"{OURS}/locked/a.yml": "", "locked/a.yml": "", "latin.yml": b"caf\xe9: 1"})
     os.mkfifo("pipe.yml")
-    search = Workspace(Locked()).find(["."])
-    assert search.found == [(f"{OURS}/locked", None)]
-    named = zip(["latin.yml", "pipe.yml", "folder locked"], search.skipped, strict=True)
+    workspace = Workspace(Locked())
+    search = workspace.find(["."])
+    assert search.found == [(f"{OURS}/locked", None), ("locked", None)]
+    with pytest.raises(FileError, match="cannot read locked: Permission denied"):
+        workspace.read("locked")
+    named = zip(["latin.yml", "pipe.yml"], search.skipped, strict=True)
     assert all(name in sentence for name, sentence in named)
 
 
@@ -143,9 +198,8 @@ def test_what_git_ignores_is_passed_over_unless_it_is_tracked_or_named(tmp_path)
     assert set(found()) == {*kept, f"{OURS}/e.yml"}
     assert set(found(*files, only_ours=True)) == kept
     assert set(found("build")) == {"build/b.yml"}
-    assert Workspace().find(["."]).skipped == [
-        f"{OURS}/d.gen.yml was passed over, because git ignores it"
-    ]
+    (sentence,) = Workspace().find(["."]).skipped
+    assert sentence.startswith(f"{OURS}/d.gen.yml was passed over, because git ignores it")
 
 
 def test_an_outer_exclude_covers_a_nested_project(tmp_path):

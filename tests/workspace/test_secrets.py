@@ -18,6 +18,17 @@ from tangle_lang.base.redaction import HIDDEN, Secrets
         {"env": {"DB_PASSWORD": "FAKE-value"}},
         {"env": {"STRIPE_KEY": "FAKE-value"}},
         {"url": "https://example.com/?a=1&token=FAKE-value"},
+        *(
+            {name: "FAKE-value"}
+            for name in ("db_pass", "PASS", "AUTH", "API_KEY_2", "GITHUB_TOKEN_RO", "PASSWORD2")
+        ),
+        {"password": {"value": "FAKE-value"}},
+        {"credentials": {"user": "me", "key": "FAKE-value"}},
+        {"url": "redis://:FAKE-value@example.com"},
+        {"url": "https://example.com/?a=1&X-Amz-Signature=FAKE-value"},
+        {"url": "https://example.com/?auth=FAKE-value"},
+        {"url": "https://example.com/#access_token=FAKE-value"},
+        {"prompt": "Run curl -u me:FAKE-value https://example.com"},
         {"source": 'const apiKey = "FAKE-value";'},
         {"prompt": "Run DB_PASSWORD=FAKE-value make"},
         {"if": {"path": "trigger.token", "op": "in", "value": ["FAKE-value"]}},
@@ -29,6 +40,31 @@ def test_a_value_is_hidden_wherever_it_turns_up(holder):
     assert "FAKE" not in json.dumps(secrets.hide(holder))
     assert secrets.hide(["it is FAKE-value!"]) == ["it is **********!"]
     assert Secrets(show=True).hide(holder) == holder
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "postgres://me:a@FAKE@example.com/db",
+        "https://FAKE0123456789@example.com/1",
+        "https://example.com/?a=1&password=a!b$FAKE&b=2",
+        "https://example.com/?a=1&token=FAKE1",
+        "Authorization: Basic FAKEFAKE==",
+        "mysql --password FAKE123",
+    ],
+)
+def test_a_credential_is_known_by_where_it_stands(text):
+    assert "FAKE" not in Secrets().hide_text(text)
+
+
+def test_what_is_no_credential_is_shown():
+    data = {
+        "env": {"TOKEN_LIMIT": "4096", "BYPASS": "all of it", "GIT_AUTHOR": "Some Body"},
+        "verdict": {"pass": "second", "key": "ENG-1234", "auth": "oauth"},
+        "urls": ["ssh://git@example.com:22/a@b", "https://example.com/?code=404&monkey=capuchins"],
+        "prompt": "Add a --token option. Basic authorization is enough.",
+    }
+    assert Secrets().hide(data) == data
 
 
 def test_an_ordinary_word_is_hidden_only_where_it_is_the_whole_value():
@@ -69,6 +105,23 @@ def test_validate_shows_none_in_any_format(tmp_path, style):
     assert "FAKE" not in printed
     assert "123456789" not in printed
     assert "`0*" not in printed
+
+
+def test_a_test_file_does_not_show_the_credential_of_its_workflow(tmp_path):
+    text = workflow("- agent.run: { profile: p, prompt: p, env: { DB_PASSWORD: FAKEvalue1 } }\n")
+    test = "workflow: w.yml\ncases: [{ name: a, expect: { output: FAKEvalue1, rn: [] } }]\n"
+    write(tmp_path, {"w.yml": text, "w.test.yml": test})
+    printed = run("validate", cwd=tmp_path).stdout
+    assert "`rn`" in printed
+    assert "FAKE" not in printed
+
+
+def test_a_message_is_as_it_is_when_that_is_asked_for():
+    token = "ghp_" + "FAKE" * 9
+    text = workflow(f"- agent.run: {{ profile: p, prompt: p, timeout: {token} }}\n")
+    assert any(token in each.message for each in api.validate(text))
+    assert token in run("validate", "-", "--format", "json", "--show-secrets", stdin=text).stdout
+    assert "FAKE" * 2 not in run("validate", "-", "--format", "json", stdin=text).stdout
 
 
 def test_what_is_asked_for_as_it_is():

@@ -76,6 +76,14 @@ print("fourth")
     assert Path("summary.md").read_text().split() == ["first", "second", "third", "fourth"]
 
 
+def test_standard_input_is_no_way_around_the_vetting(tmp_path):
+    write(tmp_path, {"a.yml": CLEAN})
+    with open("a.yml") as stdin:
+        command = [COMMAND, "graph", "-", "--format", "dot", "-o", "/dev/stdin"]
+        done = subprocess.run(command, stdin=stdin, capture_output=True)
+    assert (done.returncode, Path("a.yml").read_text()) == (2, CLEAN)
+
+
 def test_a_named_pipe_stays_one():
     os.mkfifo("pipe")
     with open(os.open("pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
@@ -153,6 +161,24 @@ def test_the_diff_applies(tmp_path, tool):
     subprocess.run(tool.split(), cwd="app", input=patch, check=True, capture_output=True)
     for name, text in files.items():
         assert Path("app", name).read_bytes() == text.replace("promt", "prompt").encode()
+
+
+@pytest.mark.parametrize("tool", ["git apply --unidiff-zero", "patch -p1 --fuzz=0"])
+def test_a_diff_leaves_out_a_credential_that_follows_a_fix(tmp_path, tool):
+    text = NEAR_A_SECRET.replace("profile: p\n", "profile: a DB_PASSWORD=made-up-3\n")
+    write(tmp_path, {"a.yml": text})
+    done = run("validate", "--diff")
+    assert ("made-up" in done.stdout, "--unidiff-zero" in done.stderr) == (False, True)
+    subprocess.run(tool.split(), input=done.stdout, text=True, check=True, capture_output=True)
+    assert Path("a.yml").read_text() == text.replace("promt", "prompt")
+
+
+def test_a_diff_of_a_file_outside_the_current_folder_says_where_it_applies(tmp_path):
+    write(tmp_path, {"a.yml": TYPO, "sub/b.yml": TYPO})
+    done = run("validate", "--diff", "../a.yml", "b.yml", cwd=tmp_path / "sub")
+    assert f"apply the patch in {tmp_path.resolve()}\n" in done.stderr
+    subprocess.run(["git", "apply"], input=done.stdout.encode(), check=True)
+    assert Path("a.yml").read_bytes() == Path("sub/b.yml").read_bytes() == FIXED.encode()
 
 
 def test_a_diff_that_must_hide_a_line_says_so():
