@@ -3,7 +3,7 @@
 import pytest
 
 from support import run, workflow
-from tangle_lang.base.redaction import redact, redact_value
+from tangle_lang.base.redaction import Secrets, redact
 
 SECRET = "q7Zx" * 9
 PLAIN = workflow("""
@@ -61,7 +61,7 @@ def test_what_only_names_a_credential_is_shown():
         "url": "https://a.example.com:8443/?token=${trigger.token}&tenant=northwind",
         "source": "const token = input.token;",
     }
-    assert redact_value(config) == config
+    assert Secrets().hide(config) == config
 
 
 def test_overlapping_credentials_keep_their_length():

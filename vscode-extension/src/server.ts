@@ -99,7 +99,7 @@ export class Server {
     if (!command) return;
     this.log.info(`Starting ${command}`);
     const documentSelector = ["file", "untitled"].map((scheme) => ({ scheme, language: "yaml" }));
-    const initializationOptions = { clientCommands: [SHOW_RUN] };
+    const initializationOptions = { clientCommands: [SHOW_RUN, "editor.action.triggerSuggest"] };
     const options = { documentSelector, initializationOptions, outputChannel: this.log };
     this.client = new LanguageClient("tangle", "Tangle", { command, args: ["lsp"] }, options);
     this.client.onDidChangeState(() => {

@@ -137,7 +137,11 @@ step("accepting `on` or `do` opens its block, and no snippet stays active", asyn
   await editor.sees("#status\\.editor\\.selection", "Ln 5, Col 5");
   await complete("i", /^id$/);
   await editor.page.keyboard.type("nap\n");
-  assert.equal(await editor.page.locator(".snippet-placeholder").count(), 0);
+  await complete("wait.t", /^wait\.timer$/);
+  await editor.page.keyboard.type("60\n");
+  const tabStops = editor.page.locator(".snippet-placeholder, .finish-snippet-placeholder");
+  await editor.sees(".view-line", /seconds:\s60/);
+  assert.equal(await tabStops.count(), 0);
   await editor.saved(() => {
     assert.match(
       project.read("fresh.tangle.yml"),
@@ -150,6 +154,7 @@ step("a finding of explore appears, and its run can be seen", async () => {
   await editor.openFile("careless.yml");
   await editor.lens("Show graph").click();
   await editor.box("merge").click();
+  await editor.goTo(7, 8);
   await editor.codeAction(/Show the run/);
   await editor.sees(".xterm-rows", /reject[^]*github\.pulls\.merge/);
   await editor.box("ask").filter({ hasText: "chose reject" }).waitFor();
@@ -157,6 +162,7 @@ step("a finding of explore appears, and its run can be seen", async () => {
 
 step("that run can be saved as a case", async () => {
   await editor.box("merge").click();
+  await editor.goTo(7, 8);
   await editor.codeAction(/Save the run/);
   await editor.saved(() => {
     assert.match(project.read("careless.test.yml"), /choice: reject|ask: reject/);

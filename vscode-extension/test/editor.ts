@@ -32,6 +32,7 @@ const SETTINGS = {
   "files.autoSave": "off",
   "files.refactoring.autoSave": false,
   "git.enabled": false,
+  "remote.autoForwardPorts": false,
   "security.workspace.trust.startupPrompt": "never",
   "terminal.integrated.gpuAcceleration": "off", // so that its text is in the page
   "terminal.integrated.stickyScroll.enabled": false,
