@@ -70,7 +70,7 @@ def set_up(
         raise click.UsageError("only one file can be read from standard input")
     options = Options(allow_egress=allow_egress)
     if case is None:
-        workflow = _workflow(workspace, file)
+        workflow = workflow_in(workspace, file, "name one of its cases with --case")
         holder = workspace.read(scenario) if scenario else Source("")
         runner = Runner(workflow, holder, workspace, options)
         data = runner.read_scenario()
@@ -88,12 +88,13 @@ def start_time(scenario: Json, now: datetime) -> datetime:
     return now if source is ParameterSource.COMMANDLINE else start_of(scenario, now)
 
 
-def _workflow(workspace: "Workspace", file: str) -> "LoadedWorkflow":
+def workflow_in(workspace: "Workspace", file: str, advice: str) -> "LoadedWorkflow":
+    """Loads a workflow. `advice` is for a user who names a test file instead."""
     from tangle_lang.workspace.kinds import kind_of
 
     workflow = workspace.workflow(file)
     if workflow.errors and kind_of(workflow.source) == "test":
-        raise FileError(f"{file} is a test file; name one of its cases with --case")
+        raise FileError(f"{file} is a test file; {advice}")
     return workflow
 
 

@@ -94,6 +94,8 @@ def command(
     def is_wanted(name: str) -> bool:
         return (words or "").casefold() in name.casefold() and (not names or name in names)
 
+    if init and (paths or junit or names or words or only_list):
+        raise click.UsageError("`--init` takes one workflow, and runs no tests")
     with running.open_workspace(rejudge_guards, show_secrets) as workspace:
         if init:
             return _write_first_tests(init, workspace, now, max_states)
@@ -175,8 +177,11 @@ def _write_first_tests(name: str, workspace: "Workspace", now: datetime, limit: 
 
     if name == common.STDIN:
         raise click.UsageError("`--init` needs the workflow's file, since the test names it")
-    exploration = Exploration(workspace.workflow(name), workspace, limit or MOST_STATES)
-    text, count, mocking, notes, obstacles = first_tests(exploration, workspace, now)
+    workflow = running.workflow_in(workspace, name, "`--init` takes a workflow")
+    exploration = Exploration(workflow, workspace, limit or MOST_STATES)
+    text, count, mocking, notes, obstacles = first_tests(
+        exploration, workspace, now, workspace.secrets
+    )
     path = Path(name)
     target = str(path.with_name(f"{path.stem.removesuffix('.tangle')}.test.yml"))
     create_file(target, text)

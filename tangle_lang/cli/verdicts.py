@@ -48,6 +48,8 @@ def show_case(result: CaseResult, verbose: bool, secrets: Secrets) -> None:
     if example and example.case:
         _echo("To keep this run as a test, paste it under `cases`:\n")
         _echo("\n".join(map(printable, as_case(example.case).split("\n"))))
+        for note in result.notes:
+            _echo(f"note: {printable(note)}\n")
 
 
 def _show_failure(result: CaseResult, failure: CaseFailure, secrets: Secrets) -> None:

@@ -39,6 +39,15 @@ def misspelt_fields(output: Node, documented: Type) -> Iterator[Diagnostic]:
                 yield INVALID_MOCK.at(key.span, message, did_you_mean(meant), fix)
 
 
+def lacking_status(output: Node, documented: Type) -> Iterator[Diagnostic]:
+    """A `notify` whose mock gives its status another name, such as `statusCode`, would succeed."""
+    is_notify = list(documented.fields) == ["status"]
+    if is_notify and isinstance(output, Mapping) and output.keys and "status" not in output.keys:
+        name, key = next(iter(output.keys.items()))
+        message = f"this step's output has no field {quote(name)}"
+        yield INVALID_MOCK.at(key.span, message, "a `notify` gives only `status`, a number")
+
+
 def _remedy(value: Node, wanted: Type) -> str:
     if isinstance(value.value, str) and KIND_OF[type(resolve(value.value))] in wanted.kinds:
         return "remove the quotes"

@@ -20,7 +20,7 @@ from tangle_lang.runtime.call_ids import (
 )
 from tangle_lang.scenarios import rules
 from tangle_lang.scenarios.loader import WorkflowLoader
-from tangle_lang.scenarios.mock_types import misspelt_fields, wrong_types
+from tangle_lang.scenarios.mock_types import lacking_status, misspelt_fields, wrong_types
 from tangle_lang.scenarios.output_types import call_type
 from tangle_lang.scenarios.usage import Names, Usage, mapped_child, with_descendants
 from tangle_lang.semantic.tree import Decision, ScriptRun, Step
@@ -121,8 +121,7 @@ class ScenarioChecker:
 
     def _child(self, key: Scalar, written: Node) -> Findings:
         child, faults = load_named(self._source, _file_of(written), self._loader)
-        # The workflow's own id is of use, as it lets a run see a cycle.
-        if self.workflow and self._usage and child is not self.workflow:
+        if self.workflow and self._usage:
             faults += self._unused(key, self._usage.children, "starts the workflow")
         if self.workflow and isinstance(written, Mapping) and not (written.get("file") or faults):
             child, faults = self._mapped(key)
@@ -215,7 +214,8 @@ class _FixtureChecker:
                 yield from self._output(output, *self._types_of(call_id))
 
     def _output(self, output: Node, wanted: Type, documented: Type) -> Findings:
-        faults = [*wrong_types(output, wanted), *misspelt_fields(output, documented)]
+        misspelt = list(misspelt_fields(output, documented)) or lacking_status(output, documented)
+        faults = [*wrong_types(output, wanted), *misspelt]
         if faults and not self._is_test and isinstance(output, Mapping):
             # The interpreter itself acts on numbers such as `status`, so even a lone run stops.
             numbers = {

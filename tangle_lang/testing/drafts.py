@@ -40,7 +40,8 @@ class Draft(NamedTuple):
     def obstacle(self) -> str | None:
         """Why the case does not pass yet."""
         if crashes := self.crashes:
-            return f"the script {quote(crashes[0].script)} fails: {crashes[0].crash}"
+            first_line = str(crashes[0].crash).partition("\n")[0]
+            return f"the script {quote(crashes[0].script)} fails: {first_line}"
         misses = sort_misses({}, self.runs).failures if self.runs else []
         return misses[0].message if misses else None
 

@@ -10,6 +10,8 @@ from tangle_lang.expressions.conditions import MISSING
 from tangle_lang.runtime.encoding import run_to_json
 from tangle_lang.runtime.results import Run
 
+_STARRED = "credentials are starred out, which may change the run; `--show-secrets` keeps them"
+
 
 class Case(NamedTuple):
     """A case or a property, which are chosen and reported alike."""
@@ -95,13 +97,14 @@ class CaseResult(NamedTuple):
             return self
         for run in self.failed_runs:  # a script may have made one that no file holds
             secrets.learn(run_to_json(run))
-        example = self.counterexample
+        example = self.counterexample and Counterexample(*map(secrets.hide, self.counterexample))
+        starred = [] if example == self.counterexample else [_STARRED]
         return self._replace(
-            counterexample=example and Counterexample(*map(secrets.hide, example)),
+            counterexample=example,
             case=self.case.hidden(secrets),
             failures=[each.hidden(secrets) for each in self.failures],
             missed=list(map(secrets.hide_text, self.missed)),
-            notes=list(map(secrets.hide_text, self.notes)),
+            notes=[*map(secrets.hide_text, self.notes), *starred],
         )
 
     def to_json(self) -> dict[str, Json]:

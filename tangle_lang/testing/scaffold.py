@@ -2,10 +2,11 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import NamedTuple
 
+from tangle_lang.base.redaction import Secrets
 from tangle_lang.base.values import Json, compact_json
 from tangle_lang.base.wording import listing
 from tangle_lang.explore.cases import covering_cases
@@ -35,12 +36,16 @@ class FirstTests(NamedTuple):
     """Why some cases do not pass yet."""
 
 
-def first_tests(exploration: Exploration, loader: WorkflowLoader, now: datetime) -> FirstTests:
+def first_tests(
+    exploration: Exploration, loader: WorkflowLoader, now: datetime, secrets: Secrets
+) -> FirstTests:
     """Writes a test file to lie beside the workflow. It expects what happens, but never a crash."""
     workflow = exploration.workflow
     now = now.replace(microsecond=0)
     drafter = Drafter(Runner(workflow, workflow.source, loader), now)
-    found = [(case.name, case.scenario) for case in covering_cases(exploration)]
+    cases = covering_cases(exploration)
+    names = _distinct(secrets.hide_text(case.name) for case in cases)  # reports print them
+    found = list(zip(names, (case.scenario for case in cases), strict=True))
     drafts = [drafter.covering(*each) for each in found or [("a first run", {})]]
     drafts = drafter.with_real_runs(drafts)
     defaults = _defaults(drafts, now)
@@ -51,6 +56,13 @@ def first_tests(exploration: Exploration, loader: WorkflowLoader, now: datetime)
     mocking = sum(bool(_mocked_scripts(each)) for each in drafts)
     obstacles = [*drafter.obstacles, *filter(None, (each.obstacle for each in drafts))]
     return FirstTests(text, len(drafts), mocking, notes, list(dict.fromkeys(obstacles)))
+
+
+def _distinct(names: Iterable[str]) -> Iterator[str]:
+    seen = Counter[str]()
+    for name in names:
+        seen[name] += 1
+        yield name if seen[name] == 1 else f"{name} ({seen[name]})"
 
 
 def _defaults(drafts: list[Draft], now: datetime) -> Json:

@@ -1,6 +1,7 @@
 """Runs the cases of one test file, and judges its properties."""
 
 import time
+from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 from typing import TYPE_CHECKING, Final
@@ -106,14 +107,17 @@ class Suite:
 
     def _play(self, case: Case, now: datetime, strict: bool) -> tuple[CaseResult, list[RunOf]]:
         result, all_runs, memory = CaseResult(case, self.source, [], [], [], 0), [], Memory()
-        for where, data in self._scenarios_of(case):
+        scenarios, used = list(self._scenarios_of(case)), Counter[MockKey]()
+        for where, data in scenarios:
             clock = Clock(start_of(data, now))
             runs = self.runner.run_with_children(data, clock.start, memory)
             all_runs += runs
             run = runs[0].run
             now = clock.moment_at(run.elapsed)
             misses, notes = sort_misses(data.get("expect", {}), runs), _notes_of(runs)
-            notes += _unused_tools(self._top.child(*where, "hub").node.value or {}, run)
+            used.update(run.used_mocks)
+            if where == scenarios[-1][0]:  # a later run keeps the case's mocks, and may use them
+                notes += _unused_mocks(self._top.root.value["cases"][case.position], used)
             found = _distinct(
                 [*mismatches(data, run), *misses.failures, *misspelt_keys(data, runs[0])]
             )
@@ -172,11 +176,14 @@ def _layered(base: Json, own: Json) -> Json:
     return base | own | {key: base[key] | own[key] for key in _MERGED if key in base and key in own}
 
 
-def _unused_tools(own_mocks: Json, run: Run) -> Iterator[str]:
-    """Those under `defaults` serve other cases too, so only a case's own mocks are noted."""
-    for tool in own_mocks:
-        if own_mocks[tool] and not run.used_mocks[MockKey("hub", tool)]:
-            yield f"the mock of {quote(tool)} served no call"
+def _unused_mocks(case: Json, used: Counter[MockKey]) -> Iterator[str]:
+    """Those under `defaults` serve other cases too, so only a case's own are noted."""
+    for written in [case, *case.get("then", ())]:
+        for table in ("mocks", "hub", "answers"):
+            for key, entries in written.get(table, {}).items():
+                if any(entries) and not used[MockKey(table, key)]:
+                    noun = "answer to" if table == "answers" else "mock of"
+                    yield f"the {noun} {quote(key)} served no call"
 
 
 def _notes_of(runs: list[RunOf]) -> list[str]:
