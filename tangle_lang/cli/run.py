@@ -12,7 +12,7 @@ import click
 from tangle_lang.base.errors import FileError
 from tangle_lang.base.values import Json
 from tangle_lang.base.wording import did_you_mean, listing, quote, suggest
-from tangle_lang.cli import common, live, running
+from tangle_lang.cli import common, live, running, searching
 
 if TYPE_CHECKING:
     from tangle_lang.cli.terminal import Console
@@ -134,8 +134,10 @@ def _reaching(workspace: "Workspace", setup: running.Setup, step: str) -> runnin
     if step not in steps:
         advice = did_you_mean(suggest(step, steps), f"its steps are {listing(steps)}")
         raise FileError(f"the workflow has no step {quote(step)}; {advice}")
-    exploration = Exploration(setup.runner.workflow, workspace)
-    answer = exploration.reaching(step)
+    workflow = setup.runner.workflow
+    with searching.progress(workflow.source.name) as progress:
+        exploration = Exploration(workflow, workspace, progress=progress)
+        answer = exploration.reaching(step)
     if answer.witness:
         scenario = answer.witness.scenario
         return setup._replace(scenario=scenario, now=running.start_time(scenario, setup.now))

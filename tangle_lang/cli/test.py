@@ -11,10 +11,11 @@ import click
 
 from tangle_lang.base.errors import FileError
 from tangle_lang.base.wording import did_you_mean, plural, quote, suggest
-from tangle_lang.cli import common, running
+from tangle_lang.cli import common, running, searching
 
 if TYPE_CHECKING:
     from tangle_lang.testing.batches import Batch
+    from tangle_lang.testing.searcher import Searcher
     from tangle_lang.workspace.workspace import Workspace
 
 
@@ -55,11 +56,7 @@ def _percentage(
 @click.option(
     "--init", type=click.Path(readable=False), help="Write cases that cover this workflow."
 )
-@click.option(
-    "--max-states",
-    type=click.IntRange(min=1),
-    help="Stop the search for a property, or for --init, after this many states.",
-)
+@searching.max_states_option
 @running.egress_option
 @common.rejudge_option
 @common.secrets_option
@@ -76,7 +73,7 @@ def command(
     strict: bool,
     verbose: bool,
     init: str | None,
-    max_states: int | None,
+    max_states: int,
     allow_egress: bool,
     rejudge_guards: bool | None,
     show_secrets: bool,
@@ -90,6 +87,7 @@ def command(
     from tangle_lang.runtime.scenario import Options
     from tangle_lang.testing.batches import Batch
     from tangle_lang.testing.junit import junit_xml
+    from tangle_lang.testing.searcher import Searcher
 
     def is_wanted(name: str) -> bool:
         return (words or "").casefold() in name.casefold() and (not names or name in names)
@@ -97,11 +95,12 @@ def command(
     if init and (paths or junit or names or words or only_list):
         raise click.UsageError("`--init` takes one workflow, and runs no tests")
     with running.open_workspace(rejudge_guards, show_secrets) as workspace:
+        searcher = Searcher(workspace, max_states, searching.progress)
         if init:
-            return _write_first_tests(init, workspace, now, max_states)
+            return _write_first_tests(init, workspace, searcher, now)
         report = workspace.output(junit) if junit else None
         options = Options(allow_egress=allow_egress)
-        batch = Batch([], workspace, options, is_wanted, workspace.secrets, max_states)
+        batch = Batch([], workspace, options, is_wanted, workspace.secrets, searcher)
         all_read = _add_files(batch, common.find_tests(workspace, paths), workspace)
         for result in () if only_list else batch.run(now, strict):
             if style == "text":
@@ -169,19 +168,18 @@ def _why_not_run(batch: "Batch", names: tuple[str, ...]) -> Iterator[str]:
         yield "no case has such a name"
 
 
-def _write_first_tests(name: str, workspace: "Workspace", now: datetime, limit: int | None) -> None:
-    from tangle_lang.explore.exploration import Exploration
-    from tangle_lang.explore.space import MOST_STATES
+def _write_first_tests(
+    name: str, workspace: "Workspace", searcher: "Searcher", now: datetime
+) -> None:
     from tangle_lang.testing.scaffold import first_tests
     from tangle_lang.workspace.writing import create_file
 
     if name == common.STDIN:
         raise click.UsageError("`--init` needs the workflow's file, since the test names it")
     workflow = running.workflow_in(workspace, name, "`--init` takes a workflow")
-    exploration = Exploration(workflow, workspace, limit or MOST_STATES)
-    text, count, mocking, notes, obstacles = first_tests(
-        exploration, workspace, now, workspace.secrets
-    )
+    with searcher.exploring(workflow) as exploration:
+        written = first_tests(exploration, workspace, now, workspace.secrets)
+    text, count, mocking, notes, obstacles = written
     path = Path(name)
     target = str(path.with_name(f"{path.stem.removesuffix('.tangle')}.test.yml"))
     create_file(target, text)

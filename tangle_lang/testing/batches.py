@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
-from itertools import groupby
 from typing import NamedTuple
 
 from tangle_lang.base.redaction import Secrets
@@ -15,6 +14,7 @@ from tangle_lang.scenarios.loader import WorkflowLoader
 from tangle_lang.testing.checks import check_tests
 from tangle_lang.testing.coverage import Coverage
 from tangle_lang.testing.results import Case, CaseResult
+from tangle_lang.testing.searcher import Searcher
 from tangle_lang.testing.suites import Suite
 
 
@@ -35,7 +35,7 @@ class Batch:
         options: Options,
         wanted: Callable[[str], bool] = lambda _: True,
         secrets: Secrets | None = None,
-        most_states: int | None = None,
+        searcher: Searcher | None = None,
     ) -> None:
         self.secrets = secrets or Secrets(show=True)
         self.refusals: dict[tuple[str, str], Refusal] = {}
@@ -47,7 +47,7 @@ class Batch:
         self._family: dict[Suite, list[LoadedWorkflow]] = {}
         self._chosen: list[tuple[Suite, Case]] = []
         self._loader, self._options, self._wanted = loader, options, wanted
-        self._most_states = most_states
+        self._searcher = searcher or Searcher(loader)
         for source in sources:
             self.add(source)
 
@@ -56,7 +56,7 @@ class Batch:
         checked = check_tests(source, self._loader)
         self._workflows[source.name] = checked.workflow.source.name if checked.workflow else None
         try:
-            suite = Suite(checked, self._loader, self._options, self._most_states)
+            suite = Suite(checked, self._loader, self._options, self._searcher)
         except RefusedError as error:
             self.refuse(source.name, error)
             return
@@ -83,14 +83,7 @@ class Batch:
 
     def run(self, now: datetime, strict: bool = False) -> Iterator[CaseResult]:
         """With `strict`, a case also fails on any note, and on any path that reads nothing."""
-        for suite, chosen in groupby(self._chosen, key=lambda pair: pair[0]):
-            yield from self._run_suite(suite, [case for _, case in chosen], now, strict)
-            suite.close()
-
-    def _run_suite(
-        self, suite: Suite, cases: list[Case], now: datetime, strict: bool
-    ) -> Iterator[CaseResult]:
-        for case in cases:
+        for suite, case in self._chosen:
             try:
                 result, runs = suite.run(case, now, strict)
             except RefusedError as error:

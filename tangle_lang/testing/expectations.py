@@ -118,8 +118,8 @@ def _that(conditions: Json, run: Run) -> Iterator[Mismatch]:
             )
         elif len(verdict.readings) == 1:
             path, actual = verdict.readings[0]
-            name = _last_key(path.segments)
-            yield Mismatch(at, "this condition is false", str(condition), actual, name=name)
+            names = "", _last_key(path.segments)
+            yield Mismatch(at, "this condition is false", str(condition), actual, names=names)
         else:
             read = {str(path): value for path, value in verdict.readings if value is not MISSING}
             yield Mismatch(at, "this condition is false", str(condition), read)
@@ -151,7 +151,8 @@ def _differences(expected: Json, actual: Json, path: KeyPath) -> Iterator[Mismat
     elif not same(expected, None if actual is MISSING else actual):
         name = f"{path[0]}{''.join(map(accessor, path[1:]))}"
         message = f"`{name}` {'is missing' if actual is MISSING else 'differs'}"
-        yield Mismatch(path, message, expected, actual, name=_last_key(path))
+        key = _last_key(path)
+        yield Mismatch(path, message, expected, actual, names=(key, key))
 
 
 def _last_key(segments: tuple[str | int | None, ...]) -> str:

@@ -15,8 +15,8 @@ class Mismatch(NamedTuple):
     """This is `MISSING` if there are no two values to compare."""
     actual: Json = MISSING
     help: str | None = None
-    name: str = ""
-    """The key that the values have in the run, which may show them to be credentials."""
+    names: tuple[str, str] = ("", "")
+    """The keys of the expected and the actual value, which may show them to be credentials."""
 
 
 def shown(value: Json) -> str:

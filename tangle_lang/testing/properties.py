@@ -6,10 +6,9 @@ from tangle_lang.base.source import KeyPath
 from tangle_lang.base.values import Json
 from tangle_lang.explore.exploration import Exploration
 from tangle_lang.explore.properties import judge_property
-from tangle_lang.runtime.call_ids import step_named_in
 from tangle_lang.runtime.results import Run
-from tangle_lang.scenarios.records import written_delivery, written_events
 from tangle_lang.testing.mismatch import Mismatch
+from tangle_lang.testing.replaying import replaying
 from tangle_lang.testing.results import Counterexample
 
 _UNDECIDED_ADVICE = "a property passes only once it is proved; raise `--max-states`, or write cases"
@@ -48,11 +47,12 @@ def _broken_key(written: Json, run: Run | None) -> KeyPath:
 
 
 def _case(written: Json, scenario: Json, run: Run, defaults: Json) -> Json:
-    own = _apart_from(defaults, scenario, run)
-    if "events" in scenario:
-        own["events"] = written_events(scenario["events"], run)
     name = f"{written['name']}: the run that broke it"
-    return {"name": name, **own, "expect": _expectation(written, run)}
+    return {
+        "name": name,
+        **replaying(scenario, run, defaults),
+        "expect": _expectation(written, run),
+    }
 
 
 def _expectation(written: Json, run: Run) -> Json:
@@ -63,24 +63,3 @@ def _expectation(written: Json, run: Run) -> Json:
     allowed = run.steps[step].visits - 1 if "before" in written else written.get("atMost", 0)
     visits = {"steps": {step: {"visits": 0 if written.get("possible") is False else allowed}}}
     return visits if run.status == "succeeded" else {"status": run.status, **visits}
-
-
-def _apart_from(defaults: Json, scenario: Json, run: Run) -> Json:
-    """Adds what cancels each of a file's `defaults` that would change the run."""
-    own = dict(scenario)
-    if "trigger" in defaults:
-        own.setdefault("trigger", written_delivery(run.trigger))
-    if defaults.get("events"):
-        own.setdefault("events", [])
-    for table in ("mocks", "answers"):
-        given = scenario.get(table, {})
-        for key in defaults.get(table, ()):
-            step = step_named_in(key)
-            if key not in given and run.steps[step].calls:
-                shared = [{}] if key.endswith(".onError") else given.get(step, [{}])
-                own[table] = {**own.get(table, {}), key: shared}
-    calls = (call for each in run.walk() for visit in each.timeline for call in visit.calls)
-    tools = {call.input.get("path") for call in calls if call.origin == "placeholder"}
-    if mocked := [tool for tool in defaults.get("hub", ()) if tool in tools]:
-        own["hub"] = {tool: [{}] for tool in mocked}
-    return own

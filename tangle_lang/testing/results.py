@@ -43,8 +43,8 @@ class CaseFailure(NamedTuple):
     """This is `MISSING` if there are no two values to compare."""
     actual: Json
     help: str | None
-    name: str
-    """The key that the values have in the run."""
+    names: tuple[str, str]
+    """The keys of the expected and the actual value."""
     path: KeyPath
     span: Span
     range: Range
@@ -52,7 +52,7 @@ class CaseFailure(NamedTuple):
     """A property that could not be decided has none."""
 
     def hidden(self, secrets: Secrets) -> "CaseFailure":
-        expected, actual = (secrets.hide(each, self.name) for each in (self.expected, self.actual))
+        expected, actual = map(secrets.hide, (self.expected, self.actual), self.names)
         return self._replace(
             message=secrets.hide_text(self.message),
             expected=expected,

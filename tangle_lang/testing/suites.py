@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
-from typing import TYPE_CHECKING, Final
+from typing import Final
 
 from tangle_lang.base.errors import FileError
 from tangle_lang.base.source import KeyPath, Source
@@ -28,10 +28,8 @@ from tangle_lang.testing.mismatch import Mismatch
 from tangle_lang.testing.misses import sort_misses
 from tangle_lang.testing.models import TestFile
 from tangle_lang.testing.results import Case, CaseFailure, CaseResult
+from tangle_lang.testing.searcher import Searcher
 from tangle_lang.testing.slips import misspelt_keys
-
-if TYPE_CHECKING:
-    from tangle_lang.explore.exploration import Exploration
 
 _MERGED = ("state", "snapshots", "mocks", "hub", "answers", "workflows", "signingKeys")
 _OF_ONE_RUN = ("now", "state", "snapshots", "events", "expect")
@@ -47,15 +45,13 @@ class Suite:
         checked: Checked,
         loader: WorkflowLoader,
         options: Options,
-        most_states: int | None = None,
+        searcher: Searcher | None = None,
     ) -> None:
         source, root = checked.document.source, checked.document.root
         self.source = source
         self.runner = Runner(checked.require_valid(), source, loader, options)
         self._top = Place(source, root, shape_of(TestFile), ())
-        self._loader = loader
-        self._most_states = most_states
-        self._exploration: Exploration | None = None
+        self._searcher = searcher or Searcher(loader)
         self.cases = sorted(
             (
                 Case(source.name, node.value["name"], source.position(node.start).line, at, kind)
@@ -84,26 +80,17 @@ class Suite:
         return result._replace(duration=time.perf_counter() - started), runs
 
     def judge(self, case: Case, strict: bool = False) -> CaseResult:
-        """Judges a property. One search serves all those of the file."""
-        from tangle_lang.explore.exploration import Exploration  # only properties need the search
-        from tangle_lang.explore.space import MOST_STATES
-        from tangle_lang.testing import properties
+        """Judges a property over every run."""
+        from tangle_lang.testing import properties  # it loads the search
 
-        self._exploration = self._exploration or Exploration(
-            self.runner.workflow, self._loader, self._most_states or MOST_STATES
-        )
         written, defaults = self._top.child(*case.path), self._top.root.value.get("defaults", {})
-        mismatch, note, run, example = properties.judge(
-            self._exploration, written.node.value, defaults
-        )
+        with self._searcher.exploring(self.runner.workflow) as exploration:
+            outcome = properties.judge(exploration, written.node.value, defaults)
+        mismatch, note, run, example = outcome
         if note and strict:
             mismatch = Mismatch((), note, help=_STRICT_ADVICE)
         failures = [self._placed(mismatch, case.path, run)] if mismatch else []
         return CaseResult(case, self.source, failures, [], [note] if note else [], 0, example)
-
-    def close(self) -> None:
-        """Frees the search, which can be large."""
-        self._exploration = None
 
     def _play(self, case: Case, now: datetime, strict: bool) -> tuple[CaseResult, list[RunOf]]:
         result, all_runs, memory = CaseResult(case, self.source, [], [], [], 0), [], Memory()
@@ -137,12 +124,12 @@ class Suite:
 
     def _placed(self, mismatch: Mismatch, where: KeyPath, run: Run | None) -> CaseFailure:
         """Points at the expectation, or at the case where it has no text of its own."""
-        path, message, expected, actual, advice, name = mismatch
+        path, message, expected, actual, advice, names = mismatch
         candidates = [(*where, *path), ("defaults", *path), (*where, "name"), where]
         written = (each for each in candidates[0 if path else 2 :] if self._top.root.find(*each))
         place = self._top.child(*next(written))
         span, at = place.value_span, range_of(self.source, place.value_span)
-        return CaseFailure(message, expected, actual, advice, name, place.path, span, at, run)
+        return CaseFailure(message, expected, actual, advice, names, place.path, span, at, run)
 
 
 def case_scenario(source: Source, name: str, loader: WorkflowLoader) -> tuple[LoadedWorkflow, Json]:

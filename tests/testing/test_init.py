@@ -51,6 +51,23 @@ def test_a_child_gets_the_fields_that_its_parent_reads(tmp_path):
     assert run("test", "release/release.test.yml", cwd=project).returncode == 0
 
 
+def test_cases_are_named_by_what_sets_them_apart_and_by_no_credential(tmp_path):
+    steps = """
+    - id: gate
+      if: { path: trigger.token, op: eq, value: tok9tok9tok9 }
+      decision: { title: t, options: [ship, drop] }
+    - id: merge
+      if: { path: steps.gate.choice, op: eq, value: ship }
+      notify: { url: "https://example.com/merge", secret: wns_a }
+    """
+    init(tmp_path, steps)
+    assert [each["name"] for each in api.test(tmp_path)["cases"]] == [
+        "merge runs when gate is answered ship",
+        "the run ends when gate is answered drop",
+        "the run ends when token is not ************",
+    ]
+
+
 def test_it_never_overwrites(tmp_path):
     (tmp_path / "w.yml").write_text(workflow(""))
     (tmp_path / "w.test.yml").write_text("mine")

@@ -100,3 +100,11 @@ def test_a_first_test_runs_scripts_and_does_not_bless_a_crash(tmp_path, body, ha
     assert (done.returncode, "does not pass yet" in done.stderr) == (0, bool(status))
     assert "mocks" not in (tmp_path / "w.test.yml").read_text()
     assert run("test", cwd=tmp_path).returncode == status
+
+
+def test_a_false_condition_on_a_credential_hides_the_values_and_not_the_path(tmp_path):
+    step = "- { id: s, agent.run: { profile: p, prompt: go, env: { DB_PASSWORD: hunter2222 } } }"
+    path = "calls.s[0].input.env.DB_PASSWORD"
+    write(tmp_path, step, f"expect: {{ that: [{{ path: '{path}', op: eq, value: other1234 }}] }}")
+    shown = run("test", cwd=tmp_path).stdout
+    assert (shown.count(path), "hunter2222" in shown, "other1234" in shown) == (2, False, False)

@@ -9,7 +9,7 @@ from tangle_lang.testing.checks import check_tests
 from tangle_lang.testing.result_types import ResultTypes
 from tangle_lang.testing.suites import Suite
 from tangle_lang.workspace.workspace import Workspace
-from testing.one_case import errors, write
+from testing.one_case import AGENT, errors, outcome, write
 
 STEPS = """
     - { id: draft, agent.run: { profile: p, prompt: "Say ${trigger.word}" } }
@@ -126,3 +126,24 @@ def test_the_type_of_a_call_lists_all_that_real_calls_hold(example):
         listed = types.roots["calls"].fields[call.id.step].item.fields
         assert call_to_json(call).keys() <= listed.keys()
         assert call.input.keys() <= listed["input"].fields.keys()
+
+
+def test_a_workflows_own_file_does_not_excuse_an_unused_id(tmp_path):
+    case = "workflows: { wf_x: w.yml }\nexpect: { status: succeeded }"
+    assert errors(write(tmp_path, f"- {AGENT}", case)) == [("unused_mock", "wf_x")]
+
+
+def test_a_notify_cannot_give_its_status_under_another_name(tmp_path):
+    step = "- { id: n, notify: { url: 'https://example.com', secret: wns_a } }"
+    case = "mocks: { n: { output: { httpCode: 500 } } }\nexpect: { status: succeeded }"
+    assert errors(write(tmp_path, step, case)) == [("invalid_mock", "httpCode")]
+
+
+@pytest.mark.parametrize(
+    ("later", "notes"),
+    [("", ["the mock of `s` served no call"]), ("then: [{ trigger: { webhook: { go: 1 } } }]", [])],
+)
+def test_a_mock_that_no_run_of_its_case_used_is_noted(tmp_path, later, notes):
+    step = f"- {{ id: s, if: {{ path: trigger.go, op: exists }}, {AGENT} }}"
+    case = "trigger: { webhook: {} }\nmocks: { s: { output: { text: a } } }\nexpect: { ran: [] }\n"
+    assert outcome(write(tmp_path, step, case + later))["notes"] == notes
