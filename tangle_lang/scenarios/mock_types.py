@@ -1,6 +1,7 @@
 """Compares a mock's `output` with what its call can give."""
 
 import math
+import re
 from collections.abc import Iterator
 
 from tangle_lang.base.types import Type
@@ -39,13 +40,15 @@ def misspelt_fields(output: Node, documented: Type) -> Iterator[Diagnostic]:
                 yield INVALID_MOCK.at(key.span, message, did_you_mean(meant), fix)
 
 
-def lacking_status(output: Node, documented: Type) -> Iterator[Diagnostic]:
-    """A `notify` whose mock gives its status another name, such as `statusCode`, would succeed."""
+def misnamed_status(output: Node, documented: Type) -> Iterator[Diagnostic]:
+    """A `notify` would succeed if its mock gave a bad status under a name such as `statusCode`."""
     is_notify = list(documented.fields) == ["status"]
-    if is_notify and isinstance(output, Mapping) and output.keys and "status" not in output.keys:
-        name, key = next(iter(output.keys.items()))
-        message = f"this step's output has no field {quote(name)}"
-        yield INVALID_MOCK.at(key.span, message, "a `notify` gives only `status`, a number")
+    if is_notify and isinstance(output, Mapping) and "status" not in output.keys:
+        for name, key in output.keys.items():
+            if re.search("(?i)status|code", name) and output.value[name] in range(300, 600):
+                message = f"this step's output has no field {quote(name)}"
+                fix = respell(key, "status", safe=False)
+                yield INVALID_MOCK.at(key.span, message, did_you_mean("status"), fix)
 
 
 def _remedy(value: Node, wanted: Type) -> str:

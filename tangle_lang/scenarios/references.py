@@ -20,7 +20,7 @@ from tangle_lang.runtime.call_ids import (
 )
 from tangle_lang.scenarios import rules
 from tangle_lang.scenarios.loader import WorkflowLoader
-from tangle_lang.scenarios.mock_types import lacking_status, misspelt_fields, wrong_types
+from tangle_lang.scenarios.mock_types import misnamed_status, misspelt_fields, wrong_types
 from tangle_lang.scenarios.output_types import call_type
 from tangle_lang.scenarios.usage import Names, Usage, mapped_child, with_descendants
 from tangle_lang.semantic.tree import Decision, ScriptRun, Step
@@ -214,7 +214,7 @@ class _FixtureChecker:
                 yield from self._output(output, *self._types_of(call_id))
 
     def _output(self, output: Node, wanted: Type, documented: Type) -> Findings:
-        misspelt = list(misspelt_fields(output, documented)) or lacking_status(output, documented)
+        misspelt = list(misspelt_fields(output, documented)) or misnamed_status(output, documented)
         faults = [*wrong_types(output, wanted), *misspelt]
         if faults and not self._is_test and isinstance(output, Mapping):
             # The interpreter itself acts on numbers such as `status`, so even a lone run stops.

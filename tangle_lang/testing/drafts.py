@@ -141,7 +141,7 @@ def _with_plainer_data(draft: Draft, result: Json) -> Iterator[Json]:
     workflow, run = draft.runs[0]
     calls = [call for visit in run.timeline for call in visit.calls]
     unmocked = [call for call in calls if call.origin == "placeholder"]
-    lists = {
+    lists: Json = {
         str(call.id): [{"output": []}]
         for call in unmocked
         if call.output == UNKNOWN_RESULT and "array" in call_type(workflow, call.id).kinds

@@ -53,9 +53,9 @@ class ExpectationChecker:
         if not written or not isinstance(path := parse_path(written.value), Path):
             return
         if path.root not in _PROPERTY_ROOTS:
-            advice = f"read {listing(_PROPERTY_ROOTS, 'or')}"
-            advice += ", or test this in a case" if path.root in ROOTS else ""
-            advice = did_you_mean(suggest(path.root, _PROPERTY_ROOTS), advice)
+            otherwise = f"read {listing(_PROPERTY_ROOTS, 'or')}"
+            otherwise += ", or test this in a case" if path.root in ROOTS else ""
+            advice = did_you_mean(suggest(path.root, _PROPERTY_ROOTS), otherwise)
             message = f"a property cannot read {quote(path.root)}"
             yield INVALID_EXPECTATION.at(self._at(written, path.spans[0]), message, advice)
         elif path.root == "steps" and path.segments[:1] in ((), (None,)):

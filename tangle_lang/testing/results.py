@@ -10,6 +10,8 @@ from tangle_lang.expressions.conditions import MISSING
 from tangle_lang.runtime.encoding import run_to_json
 from tangle_lang.runtime.results import Run
 
+Kind = Literal["case", "property"]
+
 _STARRED = "credentials are starred out, which may change the run; `--show-secrets` keeps them"
 
 
@@ -21,7 +23,7 @@ class Case(NamedTuple):
     line: int
     position: int
     """Its index in `cases`, or in `properties`."""
-    kind: Literal["case", "property"] = "case"
+    kind: Kind = "case"
 
     @property
     def path(self) -> KeyPath:

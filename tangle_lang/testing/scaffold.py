@@ -27,7 +27,7 @@ _HEADER = """\
 
 class FirstTests(NamedTuple):
     text: str
-    count: int
+    cases: int
     mocking: int
     """How many of the cases need a script's mock for their path."""
     notes: list[str]

@@ -4,7 +4,6 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Final
 
 from tangle_lang.base.errors import FileError
 from tangle_lang.base.source import KeyPath, Source
@@ -27,13 +26,13 @@ from tangle_lang.testing.expectations import mismatches
 from tangle_lang.testing.mismatch import Mismatch
 from tangle_lang.testing.misses import sort_misses
 from tangle_lang.testing.models import TestFile
-from tangle_lang.testing.results import Case, CaseFailure, CaseResult
+from tangle_lang.testing.results import Case, CaseFailure, CaseResult, Kind
 from tangle_lang.testing.searcher import Searcher
 from tangle_lang.testing.slips import misspelt_keys
 
 _MERGED = ("state", "snapshots", "mocks", "hub", "answers", "workflows", "signingKeys")
 _OF_ONE_RUN = ("now", "state", "snapshots", "events", "expect")
-_KINDS: Final = (("cases", "case"), ("properties", "property"))
+_KINDS: dict[str, Kind] = {"cases": "case", "properties": "property"}
 _STRICT_ADVICE = "this fails the case because of `--strict`"
 
 
@@ -55,7 +54,7 @@ class Suite:
         self.cases = sorted(
             (
                 Case(source.name, node.value["name"], source.position(node.start).line, at, kind)
-                for key, kind in _KINDS
+                for key, kind in _KINDS.items()
                 for at, node in enumerate(root.elements(key))
             ),
             key=lambda case: case.line,
