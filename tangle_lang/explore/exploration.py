@@ -68,12 +68,13 @@ class Exploration:
         if self._is_overworked or self._budget.is_spent:
             self._note_overwork()
             return self.limit
-        if not self._survey.undecided:
+        undecided = [fact for fact in self._survey.undecided if fact.kind != "timeout"]
+        if not undecided:
             return None
         edges, steps = self.model.rules.edges, self.program.steps
         places = {
             edges[fact.subject].target if fact.kind == "guard" else fact.subject
-            for fact in self._survey.undecided
+            for fact in undecided
             if fact.kind != "end"
         }
         where = listing(steps[at].id for at in sorted(places)) or "the end of a run"
