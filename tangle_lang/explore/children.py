@@ -10,9 +10,10 @@ from tangle_lang.base.wording import quote
 from tangle_lang.explore.classes import exactly, holds_on, present, rooted, with_fields
 from tangle_lang.explore.limits import Budget
 from tangle_lang.explore.model import Model, Parent
-from tangle_lang.explore.outcomes import FAILED, Outcome, Status
+from tangle_lang.explore.outcomes import Outcome, Status
 from tangle_lang.explore.paths import FOUND, Paths
 from tangle_lang.explore.schedules import ReducedMachine
+from tangle_lang.explore.shapes import FAILED
 from tangle_lang.explore.space import LimitError, Move, Space
 from tangle_lang.explore.variables import Knowledge
 from tangle_lang.explore.writing import ChildRun, Writer

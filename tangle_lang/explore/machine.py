@@ -45,6 +45,10 @@ class Event(NamedTuple):
     at_once: bool = False
     """Whether a step finishes in the same instant as the one before it."""
 
+    @property
+    def is_far_fetched(self) -> bool:
+        return self.kind == "choose" and self.value[1] == self.value[0].far_fetched
+
 
 class Task(NamedTuple):
     """Work that is pending. It becomes an event, or one of several."""

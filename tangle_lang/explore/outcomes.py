@@ -6,20 +6,19 @@ from contextlib import suppress
 from itertools import islice
 from typing import Literal, NamedTuple
 
-from tangle_lang.base.types import ANY, STRING, Type, record
+from tangle_lang.base.types import STRING, Type
 from tangle_lang.base.values import Json
 from tangle_lang.explore.classes import (
     TooManyClassesError,
     classes_below,
     element_comparisons,
-    exactly,
     list_key,
     present,
     rooted,
     sequences,
-    with_fields,
 )
 from tangle_lang.explore.limits import MOST_CANDIDATES
+from tangle_lang.explore.shapes import FAILED, choice_shape, success_shape, trigger_shape
 from tangle_lang.explore.variables import Domain, Knowledge, Variable, Variables
 from tangle_lang.expressions.conditions import Combination, Comparison, Condition
 from tangle_lang.expressions.tree import Path, paths_in
@@ -29,9 +28,7 @@ from tangle_lang.runtime.actions.control import fan_out_output
 from tangle_lang.runtime.call_ids import CallId
 from tangle_lang.runtime.engine import outcomes as real
 from tangle_lang.runtime.results import Failure
-from tangle_lang.scenarios.output_types import call_type
 from tangle_lang.semantic import tree
-from tangle_lang.semantic.environment import WEBHOOK
 
 Status = Literal["completed", "failed", "waiting"]
 """What the graph sees. A failure that `onError` absorbs has completed."""
@@ -39,7 +36,6 @@ Way = Literal[
     "output", "error", "fallback", "timeout", "silence", "answer", "default", "skipped", "no list"
 ]
 
-FAILED = with_fields(record({}), {"status": exactly("failed"), "error": present(STRING)})
 _FAILURES = ("error", "timeout", "fallback", "no list")
 _GOOD_NEWS = re.compile(
     r"(paid|succeeded|signed|approved|accepted|confirmed|refunded|received|viewed|added|message"
@@ -141,11 +137,12 @@ class Outcomes:
 
     def of_shape(self, source: int, status: Status, way: Way, shape: Type) -> Outcome:
         classes = {each: each.classes(shape) for each in self._variables.of_source[source]}
-        return Outcome(status, way, self._variables.knowledge_of(classes), classes)
+        return Outcome(status, way, self._variables.knowledge_of(classes, shape), classes)
 
     def of_trigger(self, row: tree.TriggerRow, body: Type | None = None) -> list[Outcome]:
         """`body` is what a parent passes, where the workflow runs as a child."""
-        shape = body or self._trigger_shape(row)
+        compared = self._variables.comparisons_on(self._variables.trigger)
+        shape = body or trigger_shape(row, self._workflow.environment, compared)
         outcome = self.of_shape(self._variables.trigger, "completed", "output", shape)
         outcome.row = row
         return _within_limit(self._assuming(outcome, row.when))
@@ -169,27 +166,6 @@ class Outcomes:
             outcomes += self._closed(self.of_shape(action.step.index, "failed", "no list", FAILED))
         return outcomes
 
-    def _trigger_shape(self, row: tree.TriggerRow) -> Type:
-        environment = self._workflow.environment
-        if row.kind == "schedule":
-            return exactly({})
-        if row.kind == "webhook":
-            return with_fields(environment.payload_type(WEBHOOK, None), {})
-        actions = [row.action] if row.action else []
-        payload = environment.payload_type(row.provider or "", row.event, actions)
-        fixed = {"action": exactly(row.action)} if row.action else {}
-        if row.repo:
-            name = {"full_name": exactly(*self._spellings(row.repo))}
-            fixed["repository"] = with_fields(payload.field("repository") or ANY, name)
-        fields = {"event": exactly(row.event), "provider": exactly(row.provider)}
-        return with_fields(record({}), {**fields, "payload": with_fields(payload, fixed)})
-
-    def _spellings(self, repository: str) -> list[str]:
-        """A trigger's `repo` matches in any case, and a condition does not."""
-        values = (each.value for each in self._variables.comparisons_on(self._variables.trigger))
-        texts = (each for value in values for each in (value if type(value) is list else [value]))
-        return [repository, *(each for each in texts if str(each).lower() == repository.lower())]
-
     def _assuming(self, outcome: Outcome, condition: Condition | None) -> Iterator[Outcome]:
         """Splits an outcome into those in which a condition holds."""
         verdict = condition is None or self._variables.verdict(condition, *outcome.knowledge)
@@ -202,22 +178,15 @@ class Outcomes:
     def _closed(self, outcome: Outcome) -> list[Outcome]:
         """Splits an outcome until none of its variables is open."""
         found = [outcome]
-        for variable, classes in outcome.classes.items():
-            if len(classes) > 1:
-                domain = self._variables.domain(variable, classes)
-                found = _within_limit(each.picking(domain, t) for each in found for t in classes)
+        for domain in self._variables.domains_in(outcome.knowledge):
+            found = _within_limit(each.picking(domain, t) for each in found for t in domain.truths)
         return found
 
     def _of_decision(self, action: tree.Decision) -> Iterator[Outcome]:
         config, index = action.config, action.step.index
 
         def chosen(option: str, way: Way) -> Outcome:
-            fields = {
-                "choice": present(STRING) if "${" in option else exactly(option),
-                "timedOut": exactly(way == "default"),
-                **({"note": STRING} if way == "answer" else {}),
-            }
-            outcome = self.of_shape(index, "completed", way, with_fields(record({}), fields))
+            outcome = self.of_shape(index, "completed", way, choice_shape(option, way == "default"))
             outcome.choice = option
             return outcome
 
@@ -230,7 +199,7 @@ class Outcomes:
             yield chosen(config["default"], "default")
 
     def _ways(self, action: tree.Action, call_id: CallId) -> Iterator[tuple[Status, Way, Type]]:
-        yield "completed", "output", self._success(action, call_id)
+        yield "completed", "output", success_shape(self._workflow, action, call_id)
         failed: Status = "completed" if action.on_error == "continue" else "failed"
         if isinstance(action, tree.WaitEvent):
             has_timeout = "timeoutSeconds" in action.config
@@ -239,22 +208,11 @@ class Outcomes:
             yield failed, "error", FAILED
         if action.fallback:
             fallback_id = call_id._replace(is_fallback=True)
-            yield "completed", "fallback", self._success(action.fallback, fallback_id)
-
-    def _success(self, action: tree.Action, call_id: CallId) -> Type:
-        shape = call_type(self._workflow, call_id)
-        match action:
-            case tree.WaitTimer():
-                return exactly({"waited": True, "seconds": action.config["seconds"]})
-            case tree.Notify():
-                return with_fields(shape, {"status": exactly(*range(200, 300))})
-            case tree.AgentRun():
-                return with_fields(shape, {"text": present(STRING)})
-            case tree.WorkflowRun():
-                return with_fields(shape, {"status": exactly("succeeded")})
-            case tree.WaitEvent():
-                return with_fields(shape, {})
-        return present(shape)
+            yield (
+                "completed",
+                "fallback",
+                success_shape(self._workflow, action.fallback, fallback_id),
+            )
 
     def _parts(
         self, action: tree.Action, runs: list[bool], counts: range

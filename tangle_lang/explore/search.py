@@ -15,7 +15,7 @@ from tangle_lang.explore.facts import Fact, facts_of_event, facts_of_run
 from tangle_lang.explore.limits import Budget
 from tangle_lang.explore.machine import Event, Machine
 from tangle_lang.explore.model import Model
-from tangle_lang.explore.paths import FOUND, Monitor, Paths, watching
+from tangle_lang.explore.paths import FOUND, REFUSED, Monitor, Paths, watching
 from tangle_lang.explore.replay import Replayer, Witness
 from tangle_lang.explore.schedules import ExactMachine, ReducedMachine
 from tangle_lang.explore.space import Move, Space
@@ -86,9 +86,10 @@ class Search:
         self.first = self._layer(ReducedMachine, False, budget)
 
     def find(self, goal: Goal, thorough: bool = True) -> Answer:
-        """Without `thorough`, the larger spaces get only a glance."""
+        """Without `thorough`, larger spaces get only a glance, and no path is far-fetched."""
         for layer in self._each_layer(thorough):
-            moves = layer.paths.shortest(goal.monitor(layer.space.machine))
+            monitor = goal.monitor(layer.space.machine)
+            moves = layer.paths.shortest(monitor if thorough else _plausibly(monitor))
             if moves and (witness := self.replayed(layer, moves, goal)):
                 return Answer(witness)
             if not layer.space.complete:
@@ -138,3 +139,7 @@ class Search:
             layer = Layer(Space(kind(self.model, counts_visits), budget), self._now, self.budget)
             self._layers[kind, counts_visits] = layer
         return layer
+
+
+def _plausibly(monitor: Monitor) -> Monitor:
+    return lambda memory, move: REFUSED if move.events[0].is_far_fetched else monitor(memory, move)

@@ -132,7 +132,7 @@ def _cost(event: Event) -> int:
         outcome: Outcome = event.value
         is_unusual = outcome.way in ("default", "silence")
         return 35 * outcome.has_failure + 5 * is_unusual + 200 * event.at_once + len(outcome.parts)
-    return {"call": 10, "round": 10, "hold": 100}.get(event.kind, 0)
+    return {"call": 10, "round": 10, "hold": 100}.get(event.kind, 50 * event.is_far_fetched)
 
 
 def _components(moves: list[list[Move]]) -> list[list[int]]:

@@ -18,6 +18,7 @@ from tangle_lang.expressions.evaluator import MISSING, Evaluator
 from tangle_lang.expressions.tree import Path, Segment
 
 _MOST_JOINT_NEEDLES = 3
+_MOST_NEEDLES_BESIDE_OTHERS = 7
 
 
 class Place(NamedTuple):
@@ -50,6 +51,14 @@ class Variable:
     def truth_for(self, value: Json) -> int:
         return sum(bit for bit, test in self.tests if holds_on(test, value))
 
+    def is_expected_in(self, output: Type) -> bool:
+        """Whether its type lists it, and neither that nor a test suggests that it may be absent."""
+        for key in self.stem:
+            if key not in output.fields or "null" in (output := output.fields[key]).kinds:
+                return False
+        ops = {each.op for _, test in self.tests for each in comparisons_in(test)}
+        return ops.isdisjoint(("exists", "truthy"))
+
     def classes(self, output: Type) -> dict[int, Json]:
         """A value at the stem for each way in which its tests can come out."""
         shape: Type | None = output
@@ -68,6 +77,8 @@ class Domain(NamedTuple):
     bit: int
     variable: Variable
     truths: tuple[int, ...]
+    far_fetched: int | None = None
+    """The way that needs a field to be missing which is expected to be there."""
 
 
 class Knowledge(NamedTuple):
@@ -92,14 +103,14 @@ class Variables:
         self.test_conditions: dict[int, Condition] = {}
         for condition in self._conditions:
             self._find_tests(condition)
-        self._domains: dict[tuple[Variable, frozenset[int]], Domain] = {}
+        self._domains: dict[tuple[Variable, frozenset[int], int | None], Domain] = {}
         self._by_bit: dict[int, Domain] = {}
         self._verdicts: dict[tuple[int, int, int], bool | Domain] = {}
         self._masks: dict[int, tuple[int, list[Variable]]] = {}
         unfollowed = self.of_source[None]
         self.unfollowed = Knowledge(
             sum(each.test_bits for each in unfollowed),
-            sum(self.domain(each, (0, each.test_bits)).bit for each in unfollowed),
+            sum(self._domain(each, (0, each.test_bits)).bit for each in unfollowed),
         )
 
     def place(self, path: Path) -> Place | None:
@@ -122,20 +133,22 @@ class Variables:
         places = ((each, self.place(each.path)) for each in every)
         return [c._replace(path=rooted(p.segments)) for c, p in places if p and p.source == source]
 
-    def domain(self, variable: Variable, truths: Iterable[int]) -> Domain:
-        ordered = tuple(truths)
-        key = variable, frozenset(ordered)
-        if key not in self._domains:
-            domain = Domain(1 << len(self._domains), variable, ordered)
-            self._domains[key] = self._by_bit[domain.bit] = domain
-            variable.domain_bits |= domain.bit
-        return self._domains[key]
-
-    def knowledge_of(self, classes: Mapping[Variable, Mapping[int, Json]]) -> Knowledge:
+    def knowledge_of(
+        self, classes: Mapping[Variable, Mapping[int, Json]], output: Type
+    ) -> Knowledge:
         """A variable with one class is known at once, and the others are open."""
-        known = sum(next(iter(each)) for each in classes.values() if len(each) == 1)
-        domains = (self.domain(key, each) for key, each in classes.items() if len(each) > 1)
-        return Knowledge(known, sum(domain.bit for domain in domains))
+        known = still_open = 0
+        for variable, values in classes.items():
+            if len(values) == 1:
+                known |= next(iter(values))
+            else:
+                missing = next((truth for truth, each in values.items() if each is MISSING), None)
+                far_fetched = missing if variable.is_expected_in(output) else None
+                still_open |= self._domain(variable, tuple(values), far_fetched).bit
+        return Knowledge(known, still_open)
+
+    def domains_in(self, knowledge: Knowledge) -> list[Domain]:
+        return [each for bit, each in self._by_bit.items() if knowledge.open & bit]
 
     def truth_for(self, source: int, output: Json) -> int:
         """The tests of a source that hold for one output, which may be `MISSING`."""
@@ -161,6 +174,16 @@ class Variables:
             except _StillOpenError as needed:
                 self._verdicts[key] = self._by_bit[needed.bit]
         return self._verdicts[key]
+
+    def _domain(
+        self, variable: Variable, truths: tuple[int, ...], far_fetched: int | None = None
+    ) -> Domain:
+        key = variable, frozenset(truths), far_fetched
+        if key not in self._domains:
+            domain = Domain(1 << len(self._domains), variable, truths, far_fetched)
+            self._domains[key] = self._by_bit[domain.bit] = domain
+            variable.domain_bits |= domain.bit
+        return self._domains[key]
 
     def _partition(self) -> dict[int, Variable]:
         """Gives each comparison a variable. Two share one if either path is inside the other."""
@@ -215,16 +238,19 @@ def value_at(value: Json, keys: Iterable[str]) -> Json:
 
 
 def _split_needles(members: list[tuple[Place, Comparison]]) -> Iterable[list[Comparison]]:
-    """A text or list that is only searched for unrelated words is a variable for each word."""
-    comparisons = [each for _, each in members]
-    by_needle = defaultdict(list)
+    """A text or list that is searched for many unrelated words is a variable for each word.
+
+    Its other comparisons then make one more, so the search may combine what no value has at once.
+    """
+    comparisons, first = [each for _, each in members], members[0][0]
+    by_needle: dict[str, list[Comparison]] = defaultdict(list)
+    others: list[Comparison] = []
     for place, each in members:
-        if place != members[0][0] or each.op != "contains" or not isinstance(each.value, str):
-            return [comparisons]
-        by_needle[each.value].append(each)
-    if len(by_needle) <= _MOST_JOINT_NEEDLES:
+        is_needle = place == first and each.op == "contains" and isinstance(each.value, str)
+        (by_needle[each.value] if is_needle else others).append(each)
+    if len(by_needle) <= (_MOST_NEEDLES_BESIDE_OTHERS if others else _MOST_JOINT_NEEDLES):
         return [comparisons]
-    is_list = None in members[0][0].segments
+    is_list = None in first.segments
     groups: list[set[str]] = []
     for needle in by_needle:
         related = [
@@ -233,7 +259,8 @@ def _split_needles(members: list[tuple[Place, Comparison]]) -> Iterable[list[Com
             if not is_list and any(needle in other or other in needle for other in group)
         ]
         groups = [each for each in groups if each not in related] + [{needle}.union(*related)]
-    return [[each for each in comparisons if each.value in group] for group in groups]
+    parts = [[each for needle in sorted(group) for each in by_needle[needle]] for group in groups]
+    return [*parts, others] if others else parts
 
 
 class _StillOpenError(Exception):

@@ -72,9 +72,11 @@ class _Visit:
 
     def _corrected(self, value: Json) -> Json:
         for stem, picks in self.wanted().items():
-            if any(each.truth_for(value_at(value, stem)) != truth for each, truth in picks):
-                pieces = [self.outcome.classes[each][truth] for each, truth in picks]
-                value = _with(value, stem, _joined(pieces))
+            pieces = [self.outcome.classes[each][truth] for each, truth in picks]
+            for leaf in (old := value_at(value, stem), _joined(pieces), *pieces):
+                if all(each.truth_for(leaf) == truth for each, truth in picks):
+                    value = value if leaf is old else _with(value, stem, leaf)
+                    break
         return value
 
 

@@ -184,3 +184,14 @@ def test_a_guard_that_races_is_reported_and_a_first_answer_is_not():
     assert (code in ("race", "guard_reads_other_branch"), step) == (True, "w")
     either = MAIL % ("a@b.c", '"${steps.a.text}${steps.b.text}"')
     assert found(*roots, f"id: w, needs: [a, b], join: any, {either}") == []
+
+
+def test_no_finding_rests_on_the_absence_of_a_field_that_github_lists():
+    fragment = f"""
+    on: {{ provider_event: {{ connection: github, event: push }} }}
+    do:
+      - {{ id: a, if: {{ path: trigger.payload.forced, op: eq, value: true }}, AGENT }}
+      - {{ id: b, if: {{ path: trigger.payload.forced, op: eq, value: false }}, AGENT }}
+      - {{ id: c, {MAIL % ("a@b.c", '"${steps.a.text}${steps.b.text}"')} }}
+    """
+    assert explore(loaded(fragment), Children()).diagnostics == []

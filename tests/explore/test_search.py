@@ -268,3 +268,25 @@ def test_the_bounds_take_the_worse_of_two_routes_and_overlap_branches():
     - { id: c, needs: [{ id: a, when: { not: SAYS_YES } }], AGENT }
     """
     assert explored(with_verdicts(fragment)).bounds() == (3, 3, 3, 20 * 60_000)
+
+
+@pytest.mark.parametrize(
+    ("body", "never"),
+    [
+        ("return x ? { way: 'a' } : { way: 'b' }", ["other"]),
+        ("return x ? { way: 'a' } : x.y ? { way: 'b' } : {}", []),
+        ("const r = {}; if (x) r.way = x.y ? 'a' : 'b'; return r", []),
+    ],
+)
+def test_a_script_gives_only_what_its_returns_allow(body, never):
+    fragment = f"""
+    - {{ id: s, script.run: {{ source: "export default (x) => {{ {body} }}" }} }}
+    - {{ id: other, if: {{ not: {{ path: steps.s.way, op: in, value: [a, b] }} }}, POST }}
+    """
+    assert unreachable(fragment) == never
+
+
+def test_a_text_that_is_searched_for_many_words_is_not_multiplied():
+    tests = [f"op: contains, value: word-{at}." for at in range(30)] + ["op: truthy"]
+    steps = [f"- {{ if: {{ path: steps.a.text, {each} }}, POST }}" for each in tests]
+    assert unreachable("\n".join(["- { id: a, AGENT }", *steps])) == []
