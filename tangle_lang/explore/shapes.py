@@ -30,8 +30,11 @@ def trigger_shape(
     actions = [row.action] if row.action else []
     payload = environment.payload_type(row.provider or "", row.event, actions)
     fixed = {"action": exactly(row.action)} if row.action else {}
-    if row.repo:
-        name = {"full_name": exactly(*_spellings(row.repo, comparisons))}
+    scope = (row.scope or {}).get("repository", {})
+    listed = scope.get("except", []) if scope.get("default") == "exclude" else []
+    if repositories := [row.repo] if row.repo else listed:
+        spellings = (each for one in repositories for each in _spellings(one, comparisons))
+        name = {"full_name": exactly(*spellings)}
         fixed["repository"] = with_fields(payload.field("repository") or ANY, name)
     fields = {"event": exactly(row.event), "provider": exactly(row.provider)}
     return with_fields(record({}), {**fields, "payload": with_fields(payload, fixed)})

@@ -2,6 +2,8 @@
 
 # ruff: noqa: SIM905
 
+from collections.abc import Sequence
+
 from tangle_lang.catalog.keys import words
 from tangle_lang.semantic.effects import tool_reads, writes
 from tangle_lang.semantic.tree import Action, IntegrationInvoke, Notify, WorkflowRun
@@ -25,12 +27,31 @@ _COSTLY_THINGS = frozenset(
 _MESSAGES = frozenset(
     "message messages comment comments reaction label labels mail email sms reply thread".split()
 )
+_UNDOINGS = ("refund", "refunds", "void", "reject", "update", "credit", "transfer", "transfers")
 _MAILERS = ("gmail", "sendgrid", "resend", "postmark", "mailgun")
 
 
 def is_refusal(option: str) -> bool:
     """Whether an option's name says that the work should not go ahead."""
     return not _REFUSALS.isdisjoint(words(option))
+
+
+def refusals(options: Sequence[str], write: Action) -> set[str]:
+    """The options that say no to a write. One that names what it does, as `cancel` may, is a yes."""
+    others = set(options) - naming(options, write)
+    is_plain_choice = len(options) == 2 and len(others) == 1
+    return others if is_plain_choice else set(filter(is_refusal, others))
+
+
+def naming(options: Sequence[str], write: Action) -> set[str]:
+    """The options that are the very verb of a grave write."""
+    return {each for each in options if each.lower() in _verbs(write) & (_COMMITMENTS | _REMOVALS)}
+
+
+def can_follow_a_no(write: Action) -> bool:
+    """Whether a refusal may be the reason for a grave write, as it is for a refund or a deletion."""
+    is_tool = isinstance(write, IntegrationInvoke)
+    return not is_tool or not is_commitment(write) or not _verbs(write).isdisjoint(_UNDOINGS)
 
 
 def is_message(action: Action) -> bool:

@@ -80,7 +80,8 @@ CLOSE = "integration.invoke: { path: github.issues.update, input: { owner: a, re
         ([f"id: t, if: {HOLDS}, POST", "id: m, MERGE"], [("unapproved_write", "m")]),
         (["id: m, needs: [], MERGE"], [("unapproved_write", "m")]),
         ([f"id: log, {LOG}", "id: p, POST"], [("choice_gates_nothing", "gate")]),
-        ([f"id: log, {LOG}"], []),
+        ([f"id: log, {LOG}"], [("choice_gates_nothing", "gate")]),
+        ([f"id: m, if: {HOLDS}, MERGE"], [("unapproved_write", "m")]),
         (
             [
                 'id: s, script.run: { input: "${steps.gate.choice}", source: '
@@ -100,6 +101,18 @@ CLOSE = "integration.invoke: { path: github.issues.update, input: { owner: a, re
 )
 def test_a_decision_must_be_obeyed(steps, expected):
     assert found("id: gate, ASK", *steps) == expected
+
+
+def test_an_option_that_names_the_write_is_its_yes():
+    gate = "id: gate, decision: { title: T, options: [cancel, extend] }"
+    cancel = "integration.invoke: { path: stripe.subscriptions.cancel, input: { id: s } }"
+    guarded = "id: c, if: { path: steps.gate.choice, op: %s, value: cancel }, "
+    assert found(gate, guarded % "eq" + cancel) == []
+    assert found(gate, guarded % "neq" + cancel) == [("unapproved_write", "c")]
+
+
+def test_a_poll_may_only_be_announced():
+    assert found("id: gate, decision: { title: T, options: [tea, rum] }", f"id: log, {LOG}") == []
 
 
 def test_a_skipped_decision_passes_unless_the_author_says_that_it_may():
@@ -150,6 +163,12 @@ def test_one_failed_branch_empties_what_quotes_it():
 def test_a_write_after_a_loop(write, repeats):
     expected = [("writes_every_round", "w")] if repeats else []
     assert found(f"id: a, {AGAIN}, AGENT", "id: b, AGENT", f"id: w, {write}") == expected
+
+
+def test_a_message_inside_a_loop_is_meant_only_where_the_loop_waits():
+    steps = f"id: a, {AGAIN}, AGENT", f"id: w, {MAIL % ('a@b.c', 'Hello')}"
+    assert found(*steps, "id: b, AGENT") == [("writes_every_round", "w")]
+    assert found(*steps, "wait.timer: { seconds: 60 }", "id: b, AGENT") == []
 
 
 def test_a_budget_of_one_visit_is_reported_once():

@@ -18,7 +18,14 @@ from tangle_lang.explore.findings.inspection import (
     handles_failure,
 )
 from tangle_lang.explore.replay import Witness
-from tangle_lang.explore.wording import is_commitment, is_grave, is_refusal
+from tangle_lang.explore.wording import (
+    can_follow_a_no,
+    is_commitment,
+    is_grave,
+    is_refusal,
+    naming,
+    refusals,
+)
 from tangle_lang.expressions.tree import Path
 from tangle_lang.semantic.effects import writes
 from tangle_lang.semantic.tree import Action, Decision, ScriptRun, Step, WaitEvent
@@ -71,7 +78,10 @@ def _suspects(inspection: Inspection, gate: Step, write: Action) -> list[PassedA
     if not inspection.leads(gate, write.step) or not _must_obey(inspection, gate, write):
         return []
     if not _follows_a_yes(inspection, gate, write):
-        return []  # It is what a refusal or a timeout is meant to lead to.
+        # It may be just what a refusal or a timeout is meant to lead to.
+        options = gate.action.strings("options")
+        is_inverted = options and (naming(options, write) or not can_follow_a_no(write))
+        return [PassedAnyway(gate, write, "refused")] if is_inverted else []
     if isinstance(gate.action, WaitEvent):
         return [PassedAnyway(gate, write, "unanswered")]
     stances: list[Stance] = ["refused"]
@@ -146,7 +156,8 @@ def _unapproved(inspection: Inspection, goal: PassedAnyway, witness: Witness) ->
         advice = "make `default` an option that does nothing, or require `timedOut` to be false"
     else:
         why = f"{name} was " + (f"answered {quote(output['choice'])}" if output else "skipped")
-        yes = next((each for each in gate.action.config["options"] if not is_refusal(each)), "…")
+        options = gate.action.config["options"]
+        yes = next((each for each in options if each not in refusals(options, write)), "…")
         advice = f"run it only if `{Path('steps', (gate.id, 'choice'))}` equals {quote(yes)}"
         advice += "" if inspection.leads(gate, write.step) else f", and add {name} to its `needs`"
     found = UNAPPROVED_WRITE.at(

@@ -14,6 +14,7 @@ from tangle_lang.explore.findings.inspection import (
 )
 from tangle_lang.explore.machine import Event
 from tangle_lang.explore.space import Move
+from tangle_lang.explore.wording import is_refusal
 from tangle_lang.expressions.tree import Path
 from tangle_lang.semantic.effects import writes
 from tangle_lang.semantic.tree import Decision, Step
@@ -46,17 +47,19 @@ def check(inspection: Inspection) -> Iterator[Finding]:
 def _unused_choice(inspection: Inspection, gate: Step) -> Iterator[Finding]:
     later = [step for step in inspection.called if inspection.leads(gate, step)]
     actions = [action for step in later for action in step.action.walk()]
-    ignoring = [
+    options = gate.action.config["options"]
+    planned = [
         action
         for action in actions
         if writes(action) and action.placement != "fallback" and not handles_failure(action.step)
-        if not choice_in_config(action, gate)
     ]
+    ignoring = [action for action in planned if not choice_in_config(action, gate)]
+    if not ignoring and any(map(is_refusal, options)):  # A poll may do no more than announce.
+        ignoring = planned
     if not ignoring or any(is_passed_choice(action, gate) for action in actions):
         return
     if not inspection.space.complete or _changes_a_call(inspection, gate):
         return
-    options = gate.action.config["options"]
     goals = (PassedAnyway(gate, ignoring[0], each) for each in ("refused", "agreed"))
     if witness := next(filter(None, map(inspection.example, goals)), None):
         found = UNUSED_CHOICE.at(

@@ -13,7 +13,7 @@ from tangle_lang.explore.machine import Event, Machine
 from tangle_lang.explore.paths import FOUND
 from tangle_lang.explore.replay import Witness
 from tangle_lang.explore.search import Goal
-from tangle_lang.explore.wording import is_message, is_refusal
+from tangle_lang.explore.wording import is_message, refusals
 from tangle_lang.semantic.effects import writes
 from tangle_lang.semantic.tree import Action, Reference, Step, WaitEvent
 
@@ -84,13 +84,13 @@ class PassedAnyway(Goal):
             return known._replace(is_written=not self._is_after)
         if is_visit and event.subject in self._others:
             bit = 1 << event.subject
-            agrees = _stance_in(event) == "agreed"
+            agrees = _stance_in(event, self._others[event.subject], self.write) == "agreed"
             return known._replace(
                 agreeing=known.agreeing | bit if agrees else known.agreeing & ~bit
             )
         if not is_visit or event.subject != self.gate.index:
             return memory
-        is_met = _stance_in(event) == self.stance
+        is_met = _stance_in(event, self.gate, self.write) == self.stance
         return FOUND if is_met and known.is_written else known._replace(is_met=is_met)
 
     def is_shown_by(self, witness: Witness) -> bool:
@@ -102,10 +102,24 @@ class PassedAnyway(Goal):
             if call.id.step == self.write.step.id and makes_call(self.write, *call.id[1:]):
                 outputs, last = roots["steps"], witness.run.steps[self.gate.id].output
                 output = outputs.get(self.gate.id) if self._is_after else last
-                others = [_stance_of(s, outputs.get(s.id), witness) for s in self._others.values()]
-                if _stance_of(self.gate, output, witness) == self.stance and "agreed" not in others:
+                others = [
+                    self._stance_of(s, outputs.get(s.id), witness) for s in self._others.values()
+                ]
+                if (
+                    self._stance_of(self.gate, output, witness) == self.stance
+                    and "agreed" not in others
+                ):
                     return output
         return False
+
+    def _stance_of(self, gate: Step, output: Json, witness: Witness) -> Stance | None:
+        visits = witness.run.steps[gate.id].timeline
+        if output is None:
+            return "skipped" if any(each.status == "skipped" for each in visits) else None
+        has_failed = any(each.status == "failed" and each.output is output for each in visits)
+        if isinstance(gate.action, WaitEvent):
+            return "unanswered" if has_failed else "agreed"
+        return _stance(gate, self.write, output.get("choice"), has_failed or output["timedOut"])
 
 
 class _Memory(NamedTuple):
@@ -117,23 +131,13 @@ class _Memory(NamedTuple):
     """Whether a write that does not wait for the gate has come first."""
 
 
-def _stance_in(event: Event) -> Stance | None:
+def _stance_in(event: Event, gate: Step, write: Action) -> Stance | None:
     if event.kind == "finish":
-        return _stance(event.value.choice, event.value.way not in ("answer", "output"))
+        return _stance(gate, write, event.value.choice, event.value.way not in ("answer", "output"))
     return None if event.value else "skipped"
 
 
-def _stance_of(gate: Step, output: Json, witness: Witness) -> Stance | None:
-    visits = witness.run.steps[gate.id].timeline
-    if output is None:
-        return "skipped" if any(each.status == "skipped" for each in visits) else None
-    has_failed = any(each.status == "failed" and each.output is output for each in visits)
-    if isinstance(gate.action, WaitEvent):
-        return _stance(None, has_failed)
-    return _stance(output.get("choice"), has_failed or output["timedOut"])
-
-
-def _stance(choice: str | None, timed_out: bool) -> Stance:
-    if choice and is_refusal(choice):
+def _stance(gate: Step, write: Action, choice: str | None, timed_out: bool) -> Stance:
+    if choice and choice in refusals(gate.action.config["options"], write):
         return "refused"
     return "unanswered" if timed_out else "agreed"

@@ -17,8 +17,9 @@ from tangle_lang.explore.paths import FOUND, REFUSED, Monitor
 from tangle_lang.explore.replay import Witness
 from tangle_lang.explore.search import Goal
 from tangle_lang.explore.space import Move
-from tangle_lang.explore.wording import creates, is_commitment, is_grave
+from tangle_lang.explore.wording import creates, is_commitment, is_grave, is_message
 from tangle_lang.runtime.engine.graph_rules import Edge
+from tangle_lang.runtime.engine.scheduler import is_pause
 from tangle_lang.semantic.effects import writes
 from tangle_lang.semantic.tree import Action, AgentRun, Need, Step
 
@@ -159,11 +160,20 @@ def _should_run_once(inspection: Inspection, edge: Edge, action: Action) -> bool
         return False
     fresh = {r.step for r in action.references if r.place == "config" and r.step}
     fresh = {each for each in fresh if each.may_repeat}
-    if step.index == edge.source or inspection.order.leads(step.index, edge.source):
-        # The loop goes through it, so only making the same thing again is a slip.
-        is_unique = action.get("path") == "github.pulls.create"
-        return is_unique or (not fresh and (creates(action) or _pays_or_merges(action)))
-    return is_grave(action) or creates(action) or fresh.isdisjoint(_judges(inspection, edge))
+    reports_the_round = not {step, *fresh}.isdisjoint(_judges(inspection, edge))
+    cycle = _cycle(inspection, edge)
+    if step not in cycle:
+        return is_grave(action) or creates(action) or not reports_the_round
+    # The loop is meant to go through it, as it is through a reminder or a poll.
+    is_same_again = not fresh and (creates(action) or _pays_or_merges(action))
+    is_paced = any(is_pause(each.action) for each in cycle)
+    is_stray = (creates(action) or is_message(action)) and not (reports_the_round or is_paced)
+    return is_same_again or is_stray or action.get("path") == "github.pulls.create"
+
+
+def _cycle(inspection: Inspection, edge: Edge) -> list[Step]:
+    need = _need_of(inspection, edge)
+    return [need.target, *inspection.between(need.target, need.source), need.source]
 
 
 def _pays_or_merges(action: Action) -> bool:
@@ -172,9 +182,8 @@ def _pays_or_merges(action: Action) -> bool:
 
 def _judges(inspection: Inspection, edge: Edge) -> set[Step | None]:
     """The steps whose outputs decide whether the loop goes round."""
-    need = _need_of(inspection, edge)
-    route = [*inspection.between(need.target, need.source), need.source]
-    reads = [*need.references, *(each for step in route for each in step.references())]
+    route, own = _cycle(inspection, edge)[1:], _need_of(inspection, edge).references
+    reads = [*own, *(each for step in route for each in step.references())]
     return {each.step for each in reads if each.place in ("if", "guard")}
 
 
@@ -194,11 +203,11 @@ def _repeated_write(inspection: Inspection, edge: Edge, action: Action) -> Findi
     if not (witness := inspection.example(_Twice(action))):
         return None
     need = _need_of(inspection, edge)
-    is_inside = action.step is need.source or inspection.leads(action.step, need.source)
+    is_inside = action.step in _cycle(inspection, edge)
     found = WRITES_EVERY_ROUND.at(
         inspection.source_map.step(action.step),
         f"{quote(action.step.id)} writes in every round of the loop, and not only once",
-        "move it above the loop" if is_inside else "add an `if` that holds only in the last round",
+        "move it out of the loop" if is_inside else "add an `if` that holds only in the last round",
         related=[Related(inspection.source_map.need(need), "this edge starts another round")],
     )
     return Finding(action.step, found, witness)
