@@ -37,7 +37,7 @@ def is_refusal(option: str) -> bool:
 
 
 def refusals(options: Sequence[str], write: Action) -> set[str]:
-    """The options that say no to a write. One that names what it does, as `cancel` may, is a yes."""
+    """The options that say no to a write. One that names its verb, as `cancel` may, is a yes."""
     others = set(options) - naming(options, write)
     is_plain_choice = len(options) == 2 and len(others) == 1
     return others if is_plain_choice else set(filter(is_refusal, others))
@@ -49,7 +49,7 @@ def naming(options: Sequence[str], write: Action) -> set[str]:
 
 
 def can_follow_a_no(write: Action) -> bool:
-    """Whether a refusal may be the reason for a grave write, as it is for a refund or a deletion."""
+    """Whether a refusal may be the reason for a grave write, as for a refund or a deletion."""
     is_tool = isinstance(write, IntegrationInvoke)
     return not is_tool or not is_commitment(write) or not _verbs(write).isdisjoint(_UNDOINGS)
 
