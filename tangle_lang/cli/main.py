@@ -80,7 +80,8 @@ def main() -> None:
     try:
         cli(prog_name="tangle-lang")
     except SystemExit as ending:
-        if not isinstance(ending.code, int):
+        # A command that has started processes ends as usual, so that `atexit` closes them.
+        if not isinstance(ending.code, int) or "subprocess" in sys.modules:
             raise
         with suppress(OSError, ValueError, AttributeError):  # a stream may be closed
             sys.stdout.flush()

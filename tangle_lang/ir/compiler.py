@@ -1,12 +1,10 @@
 """The pipeline: text, document, analysis, findings, program. It reads no file and no clock."""
 
-import json
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import chain
 
 from tangle_lang.base.source import Source
-from tangle_lang.base.values import Json
 from tangle_lang.checks import findings
 from tangle_lang.diagnostics.findings import Diagnostic
 from tangle_lang.diagnostics.reporting import at_aliases, codes_in, distinct, finished, report
@@ -112,37 +110,3 @@ def _under_misspelt_keys(analysis: Analysis) -> Iterator[Diagnostic]:
         return _findings_of(respelt), respelt.validation.misspelt
 
     return hidden_findings(analysis.document, analysis.validation.misspelt, check)
-
-
-class InvalidIRError(Exception):
-    """Text is not an IR that this release can load. The message says why."""
-
-
-def is_ir(text: str) -> bool:
-    return text.lstrip("\ufeff \t\r\n").startswith("{") and '"irVersion"' in text
-
-
-def load_program(written: str | dict[str, Json]) -> Program:
-    """Load the program of an IR: the text that `compile` printed, or that text parsed."""
-    from tangle_lang.ir.encoding import IR_VERSION, to_json, to_workflow
-
-    try:
-        ir = json.loads(Source(written).text) if isinstance(written, str) else written
-        if ir["irVersion"] != IR_VERSION:
-            raise InvalidIRError(
-                f"this is IR version {ir['irVersion']}, and this release reads version {IR_VERSION}"
-            )
-        compilation = Compilation(Source(json.dumps(to_workflow(ir), ensure_ascii=False, indent=0)))
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise InvalidIRError("this is not the output of `tangle-lang compile`") from None
-    if errors := [each for each in compilation.structural_errors if not _was_allowed(each)]:
-        first = finished(compilation.analysis.document, errors[0])
-        raise InvalidIRError(f"the IR is not a valid program: {first.message}")
-    if to_json(compilation.tree) != ir:
-        raise InvalidIRError("the IR contradicts itself; edit the workflow and compile it again")
-    return compilation.tree
-
-
-def _was_allowed(error: Diagnostic) -> bool:
-    """Whether an `if` reads a step that exists. A stored IR may do that wherever the step runs."""
-    return error.code == "out_of_scope" and bool(error.related)

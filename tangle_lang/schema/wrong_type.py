@@ -10,7 +10,8 @@ from tangle_lang.model.markers import Between, Role
 from tangle_lang.schema.place import Place
 from tangle_lang.schema.rules import WRONG_TYPE
 from tangle_lang.schema.shape import Shape
-from tangle_lang.syntax.nodes import Scalar
+from tangle_lang.syntax.flow import split_off
+from tangle_lang.syntax.nodes import Mapping, Scalar
 from tangle_lang.syntax.scalars import as_scalar, quoted, resolve
 
 _Remedy = tuple[str | None, Fix | None]
@@ -74,8 +75,10 @@ def _from_text(place: Place, node: Scalar) -> _Remedy | None:
             # `"1.000"` is a thousand in much of the world.
             return _write(node.span, bare, safe=not re.search(r"\.\d{3}$", bare))
     if shape.kind == "array" and shape.item.choose("").kind == "string" and "\n" not in raw:
+        owner = place.parent.node  # Inside `{ }`, the rest of `a,b` has become a key.
+        is_cut = isinstance(owner, Mapping) and split_off(place.source, owner)
         items = ", ".join(as_scalar(item.strip(), flow=True) for item in node.value.split(","))
-        return _write(node.span, f"[{items}]", safe=_is_one_name(node.value))
+        return _write(node.span, f"[{items}]", safe=_is_one_name(node.value) and not is_cut)
     if shape.role is Role.CONDITION:
         return "write a comparison, such as `{ path: trigger.tier, op: eq, value: gold }`", None
     if shape.model and node.value in shape.model.one_of and not _needs_keys(shape, node.value):

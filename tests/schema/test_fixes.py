@@ -31,6 +31,7 @@ def fixed(fragment):
         (AGENT, "timeoutS: 1000"),
         (AGENT, "connections: github slack"),
         (AGENT, "connections: none"),
+        (AGENT, "connections: github,slack"),
         (AGENT, "maxRounds: '1.000'"),
         (RETRY, "delayS: 30"),
         (PROMPT, "${trigger.total-discount}"),
