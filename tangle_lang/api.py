@@ -14,8 +14,8 @@ from tangle_lang.base.redaction import revealing
 from tangle_lang.base.source import Source
 from tangle_lang.base.values import Json
 from tangle_lang.diagnostics.records import Finding, finding
+from tangle_lang.explore.limits import MOST_STATES
 from tangle_lang.explore.report import explore as explore_workflow
-from tangle_lang.explore.space import MOST_STATES
 from tangle_lang.ir.encoding import to_json
 from tangle_lang.ir.loaded import LoadedWorkflow, RefusedError
 from tangle_lang.ir.loading import InvalidIRError, load_program

@@ -81,6 +81,7 @@ _IN_YAML = (
     r"""|["']?(?P<bare>[^\s"'#&*|>{\[](?:[^\s,}]|,(?=\S)|[ \t](?=[^\s#}]))*))"""
 )
 
+_STATUSES = ("succeeded", "failed", "skipped", "waiting", "passed")
 _SWITCHES = ("true", "false", "include", "omit", "same-origin")
 """These values only turn credentials on or off, as in the options of `fetch`."""
 
@@ -126,11 +127,6 @@ def revealing() -> Iterator[None]:
         _is_revealing.reset(token)
 
 
-def redact_value(value: Json, key: str = "") -> Json:
-    """Hide the credentials in one value, with no knowledge of the files around it."""
-    return Secrets().hide(value, key)
-
-
 def secrets_in_broken_yaml(text: str) -> list[Span]:
     """Find the values under names such as `DB_PASSWORD` in YAML that does not parse."""
     return _assigned(text, _IN_YAML)
@@ -150,6 +146,8 @@ class Secrets:
     def __init__(self, *, show: bool = False) -> None:
         self.show = show
         self._values: set[str] = set()
+        self._public = set(_STATUSES)
+        """Words that reports must spell out. They are hidden only under a credential's name."""
         self._by_start: dict[str, set[str]] = {}
         """The spellings that are hidden anywhere in a text, by their first characters."""
         self._pattern: re.Pattern[str] | None = None
@@ -159,6 +157,8 @@ class Secrets:
         if self.show:
             return
         if isinstance(value, dict):
+            if key == "do" and isinstance(step := value.get("id"), str) and _is_word(step):
+                self._make_public(step)
             for name, inner in value.items():
                 self.learn(inner, _name_of(value, name, key))
         elif isinstance(value, list | tuple):
@@ -174,7 +174,7 @@ class Secrets:
         """Remember one credential, also as JSON and URLs spell it."""
         from urllib.parse import quote
 
-        if secret in self._values or len(secret.strip("* ")) < _SHORTEST:
+        if secret in self._values or secret in self._public or len(secret.strip("* ")) < _SHORTEST:
             return
         self._values.add(secret)
         self._pattern = None
@@ -198,6 +198,11 @@ class Secrets:
     def is_secret(self, value: Json, key: str = "") -> bool:
         """Tell whether all of a value is a credential, by its name or by what we have learnt."""
         return _is_secret(value, key) or (isinstance(value, str) and value in self._values)
+
+    def _make_public(self, word: str) -> None:
+        self._public.add(word)
+        self._values.discard(word)
+        self._pattern = None
 
     def _hidden(self, value: Json, key: str) -> Json:
         if isinstance(value, dict):
@@ -260,7 +265,8 @@ def _is_secret_name(key: str) -> bool:
 
 
 def _only_names_one(value: str) -> bool:
-    return not value or "${" in value or value.startswith("wns_") or value in _SWITCHES
+    stands_for_one = "${" in value or value.startswith(("wns_", "<placeholder "))
+    return not value or stands_for_one or value in _SWITCHES
 
 
 def _is_distinctive(secret: str) -> bool:

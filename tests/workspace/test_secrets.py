@@ -72,6 +72,18 @@ def test_an_ordinary_word_is_hidden_only_where_it_is_the_whole_value():
     assert Secrets().hide(data) == data | {"password": HIDDEN, "copy": HIDDEN}
 
 
+def test_a_password_that_is_also_the_name_of_a_step_leaves_the_report_whole():
+    secrets = Secrets()
+    secrets.learn({"do": [{"env": {"DB_PASSWORD": "postgres"}}, {"id": "postgres"}]})
+    data = {"step": "postgres", "password": "postgres", "token": "failed", "status": "failed"}
+    assert secrets.hide(data) == data | {"password": HIDDEN, "token": HIDDEN}
+
+
+def test_a_placeholder_is_no_credential():
+    data = {"token": "<placeholder token>", "text": "<placeholder ask.text>"}
+    assert Secrets().hide(data) == data
+
+
 @settings(derandomize=True, max_examples=50, deadline=None)
 @given(st.text(max_size=80).filter(lambda tail: "${" not in tail), st.integers(16, 100))
 def test_escaping_and_cutting_do_not_disguise_a_value(tail, cut):
