@@ -1,6 +1,8 @@
 """Fuzzes one part of the compiler with atheris, which must be installed first.
 
-Usage: fuzz.py loader|expressions|compiler|editor [libFuzzer options, such as -max_total_time=60]
+Usage: fuzz.py TARGET [libFuzzer options, such as -max_total_time=60]
+
+The targets are loader, expressions, scripts, compiler, explorer and editor.
 
 An input that fails is saved in the current folder. Pass its name to run it again.
 """
@@ -16,12 +18,14 @@ from tempfile import TemporaryDirectory
 import atheris
 
 with atheris.instrument_imports(include=["tangle_lang"]):
+    from tangle_lang import api
     from tangle_lang.base.source import Source
     from tangle_lang.diagnostics.findings import Diagnostic, apply_edits
     from tangle_lang.expressions.parser import parse_expression, parse_path
     from tangle_lang.expressions.templates import holes_in
     from tangle_lang.ir.compiler import Compilation
     from tangle_lang.ir.encoding import to_json
+    from tangle_lang.scripts.analysis import analyze_script
     from tangle_lang.semantic.environment import Environment
     from tangle_lang.syntax.loader import load
 
@@ -31,6 +35,7 @@ PIECES = [
     *["${", "steps.", "steps[0]", '["a-b"]', '\\"', "[]", "history.", "trigger.", "default("],
     *["- ", ": ", "\n  ", "\r\n", "&a ", "*a", "!!str ", "? ", "|\n", ">-\n", "---\n", " #"],
     *["id: a", "needs: [", "\\u00e9", "\\\n", "😀", "\u2028", "\ufeff", CURSOR],
+    *["join: any_failed", "onError: continue", "op: neq", "return ", "await ", "=> ", "..."],
 ]
 
 
@@ -45,6 +50,16 @@ def expressions(text: str) -> None:
     assert all(0 <= hole.start < hole.inner <= hole.end <= len(text) for hole in holes_in(text))
 
 
+def scripts(text: str) -> None:
+    for problem in analyze_script.__wrapped__(text).problems:
+        assert 0 <= problem.span[0] <= problem.span[1] <= len(text)
+
+
+def explorer(text: str) -> None:
+    if not Compilation(Source(text)).errors:
+        api.explore(text, max_states=2000)
+
+
 def compiler(text: str) -> None:
     compilation = Compilation(Source(text), Environment(datetime(2027, 1, 4, tzinfo=UTC)))
     _check_spans(compilation.source, compilation.diagnostics)
@@ -57,7 +72,9 @@ def editor(text: str) -> None:
     import_module("ide.any_text").ask_everything(text.replace(CURSOR, "", 1), offset)
 
 
-TARGETS = {target.__name__: target for target in (loader, expressions, compiler, editor)}
+TARGETS = {
+    target.__name__: target for target in (loader, expressions, scripts, compiler, explorer, editor)
+}
 
 
 def _check_spans(source: Source, diagnostics: list[Diagnostic]) -> None:
@@ -70,6 +87,11 @@ def _check_spans(source: Source, diagnostics: list[Diagnostic]) -> None:
 def _seeds(target: Callable[[str], None]) -> list[str]:
     """Small inputs run fastest, so each example is cut into workflows of two steps."""
     texts = [path.read_text("utf-8") for path in sorted((ROOT / "examples").rglob("*.yml"))]
+    corpus = [path.read_text("utf-8") for path in sorted((ROOT / "tests/corpus").rglob("*.yml"))]
+    if target is scripts:
+        return re.findall(r"source: \|\n((?: {8}.*\n|\n)+)", "".join(corpus))
+    if target is explorer:
+        return texts + corpus
     if target is expressions:
         return re.findall(r"\$\{(.*?)\}", "".join(texts))
     seeds = []

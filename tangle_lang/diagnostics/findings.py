@@ -1,4 +1,4 @@
-"""Findings, their fixes, and the table of rules that they come from."""
+"""Findings, their fixes, and the rules that they come from."""
 
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
