@@ -3,13 +3,15 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from time import monotonic
 
 import click
 
 from tangle_lang.cli.printing import printable
 from tangle_lang.explore.limits import MOST_STATES, Progress
 
-_QUIET_STATES = 2000
+_SECONDS_ON_A_TERMINAL = 0.5
+_SECONDS_IN_A_LOG = 10
 
 max_states_option = click.option(
     "--max-states",
@@ -22,17 +24,21 @@ max_states_option = click.option(
 
 @contextmanager
 def progress(name: str) -> Iterator[Progress]:
-    """Counts the states of a long search on a terminal, in one line that it clears in the end."""
-    total, is_terminal = 0, sys.stderr.isatty()
+    """Counts the states of a long search: in one line of a terminal, or now and then in a log."""
+    is_terminal = sys.stderr.isatty()
+    pause = _SECONDS_ON_A_TERMINAL if is_terminal else _SECONDS_IN_A_LOG
+    total, due, has_shown = 0, monotonic() + pause, False
 
     def show(more: int) -> None:
-        nonlocal total
+        nonlocal total, due, has_shown
         total += more
-        if more and total >= _QUIET_STATES and is_terminal:
-            click.echo(f"\rExploring {printable(name)}: {total:,} states\x1b[K", nl=False, err=True)
+        if monotonic() >= due:
+            due, has_shown = monotonic() + pause, True
+            line = f"Exploring {printable(name)}: {total:,} states"
+            click.echo(f"\r{line}\x1b[K" if is_terminal else line, nl=not is_terminal, err=True)
 
     try:
         yield show
     finally:
-        if total >= _QUIET_STATES and is_terminal:
+        if has_shown and is_terminal:
             click.echo("\r\x1b[K", nl=False, err=True)

@@ -104,8 +104,8 @@ class Family:
             def monitor(_: Hashable, move: Move, wanted: Hashable = ending) -> Hashable:
                 return FOUND if move.ending and _ending_of(move) == wanted else None
 
-            moves = paths.shortest(monitor)
-            assert moves
+            if not (moves := paths.shortest(monitor)):
+                raise LimitError("a child has too many ways to end")
             yield moves[-1], ChildRun(writer, paths.whole_run(moves))
 
 

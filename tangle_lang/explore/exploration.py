@@ -28,7 +28,7 @@ _ENDINGS: tuple[Ending, ...] = ("succeeded", "failed", "waiting")
 class Exploration:
     """Searches a workflow at once, and replays runs as questions need them.
 
-    Raises `RefusedError` if the workflow has errors. `progress` hears of each few hundred states,
+    Raises `RefusedError` if the workflow has errors. `progress` hears of each few dozen states,
     in later questions too, and may raise to cancel.
     """
 

@@ -8,6 +8,7 @@ MOST_CANDIDATES = 10_000
 
 _WORK_PER_STATE = 8
 _LEAST_WORK = 20_000
+_REPORT_EVERY = 256
 
 Progress = Callable[[int], None]
 """Hears now and then how many more states were visited. It may raise to cancel the search."""
@@ -28,9 +29,10 @@ class Budget:
         return self._left <= 0
 
     def spend(self, work: int) -> None:
-        """Counts the states that a look for a path met, or the events of a replay."""
-        self._left -= work
-        self.progress(0)
+        """Counts the moves that a look for a path tries, or the events of a replay."""
+        before, self._left = self._left, self._left - work
+        if before // _REPORT_EVERY != self._left // _REPORT_EVERY:
+            self.progress(0)
 
     def for_a_new_question(self) -> None:
         self._left = self.most_events * 2

@@ -86,18 +86,6 @@ class Run:
         self.table, self.ready, self.skipping, self.judging, self.queue, self.running = state[:6]
         self.held, self.truth, self.open, self.visits, self.just_finished = state[6:]
 
-    table: Table
-    ready: int
-    skipping: int
-    judging: int
-    queue: tuple[int, ...]
-    running: int
-    held: int
-    truth: int
-    open: int
-    visits: tuple[int, ...]
-    just_finished: bool
-
 
 class Machine(ABC):
     is_exact = False

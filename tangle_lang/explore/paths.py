@@ -29,29 +29,31 @@ class Paths:
         self._onward: list[Move | None] = []
 
     def shortest(self, monitor: Monitor, start: int = 0) -> list[Move] | None:
-        """The cheapest moves from a state that make the monitor give `FOUND`."""
+        """The cheapest moves from a state that make the monitor give `FOUND`.
+
+        It also gives None once the budget is spent.
+        """
         came_by: dict[tuple[int, Hashable], tuple[tuple[int, Hashable], Move] | None] = {}
         queue: list[tuple[int, int, tuple[int, Hashable], Move | None, tuple[int, Hashable]]]
         queue, ticket = [(0, 0, (start, None), None, (start, None))], 0
-        while queue:
+        while queue and not self._budget.is_spent:
             cost, _, node, last, previous = heapq.heappop(queue)
             if node in came_by:
                 continue
             came_by[node] = last and (previous, last)
             if node[1] is FOUND:
-                self._budget.spend(ticket)
                 moves = []
                 while link := came_by[node]:
                     node, move = link
                     moves.append(move)
                 return moves[::-1]
+            self._budget.spend(len(self._moves[node[0]]))
             for move in self._moves[node[0]]:
                 memory = monitor(node[1], move)
                 if memory is FOUND or (memory is not REFUSED and move.target >= 0):
                     ticket += 1
                     entry = cost + move.cost, ticket, (move.target, memory), move, node
                     heapq.heappush(queue, entry)
-        self._budget.spend(ticket)
         return None
 
     def whole_run(self, moves: Sequence[Move]) -> list[Event]:

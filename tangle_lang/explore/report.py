@@ -99,7 +99,7 @@ def explore(
     most_states: int = MOST_STATES,
     progress: Progress | None = None,
 ) -> Explored:
-    """`progress` hears of each few hundred states, and may raise to cancel."""
+    """`progress` hears of each few dozen states, and may raise to cancel."""
     if workflow.errors or not workflow.program:
         return Explored(workflow, None)
     return Explored(workflow, Exploration(workflow, loader, most_states, progress))

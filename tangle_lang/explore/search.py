@@ -92,7 +92,7 @@ class Search:
             moves = layer.paths.shortest(monitor if thorough else _plausibly(monitor))
             if moves and (witness := self.replayed(layer, moves, goal)):
                 return Answer(witness)
-            if not layer.space.complete:
+            if not layer.space.complete or self.budget.is_spent:
                 break
             if not moves and goal.can_be_ruled_out_by(layer.space):
                 return Answer(None, is_never=True)

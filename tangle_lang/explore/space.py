@@ -11,7 +11,7 @@ from tangle_lang.explore.machine import Ending, Event, Machine, Run, State
 from tangle_lang.explore.ordering import union
 from tangle_lang.explore.outcomes import Outcome
 
-_REPORT_EVERY = 256
+_REPORT_EVERY = 32
 
 
 class LimitError(Exception):

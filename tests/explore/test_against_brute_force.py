@@ -108,3 +108,16 @@ def test_the_reduced_space_has_all_that_every_order_has(seed):
     exact = facts(ExactMachine, True, 600)
     assert exact <= facts(ReducedMachine, True, 100_000)
     assert exact <= facts(ReducedMachine, False, 100_000) | {Fact("end", 0, "failed")}
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_the_exact_space_gives_turns_as_the_scheduler_does(seed):
+    workflow = random_workflow(seed, most_steps=6)
+    machine = ExactMachine(Model(workflow, lambda *_: None), counts_visits=True)
+    space = Space(machine, Budget(2000))
+    if not space.complete:
+        pytest.skip("it has too many orders for a quick test")
+    events = {event for move in space.all_moves() for event in move.events}
+    found = {fact for event in events for fact in facts_of_event(event, machine)}
+    for run, _ in random_runs(workflow, seed, 60):
+        assert facts_of_run(run, machine.model) <= found

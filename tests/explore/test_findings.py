@@ -214,3 +214,11 @@ def test_no_finding_rests_on_the_absence_of_a_field_that_github_lists():
       - {{ id: c, {MAIL % ("a@b.c", '"${steps.a.text}${steps.b.text}"')} }}
     """
     assert explore(loaded(fragment), Children()).diagnostics == []
+
+
+def test_a_long_chain_of_approvals_stays_quiet_and_complete():
+    steps = []
+    for at in range(25):
+        steps += [f"id: g{at}, ASK", f"id: m{at}, if: {SHIPS.replace('gate', f'g{at}')}, MERGE"]
+    explored = explore(loaded("\n".join(f"- {{ {each} }}" for each in steps)), Children(), 3000)
+    assert explored.diagnostics == []

@@ -77,6 +77,12 @@ def _suspects(inspection: Inspection, gate: Step, write: Action) -> list[PassedA
         return [goal] if is_ignored and is_grave(write) else []
     if not inspection.leads(gate, write.step) or not _must_obey(inspection, gate, write):
         return []
+    # Where the guards consult several decisions, another may have the last word.
+    consulted = {each.step for each in conditions_between(inspection, gate, write.step)}
+    others = [s for s in consulted if s and s is not gate and isinstance(s.action, Decision)]
+    others = others if gate in consulted else []
+    if any(_always_agrees(inspection, each, write) for each in [gate, *others]):
+        return []
     if not _follows_a_yes(inspection, gate, write):
         # It may be just what a refusal or a timeout is meant to lead to.
         options = gate.action.strings("options")
@@ -89,11 +95,14 @@ def _suspects(inspection: Inspection, gate: Step, write: Action) -> list[PassedA
         stances.append("skipped")
     if is_commitment(write):
         stances.append("unanswered")
-    # Where the guards consult several decisions, another may have the last word.
-    consulted = {each.step for each in conditions_between(inspection, gate, write.step)}
-    others = [s for s in consulted if s and s is not gate and isinstance(s.action, Decision)]
-    others = others if gate in consulted else []
     return [PassedAnyway(gate, write, each, other_gates=others) for each in stances]
+
+
+def _always_agrees(inspection: Inspection, gate: Step, write: Action) -> bool:
+    required = inspection.requirements.get(write.step.id)
+    if not required or gate.id not in required.answered:
+        return False
+    return required.choices[gate.id].isdisjoint(refusals(gate.action.config["options"], write))
 
 
 def _must_obey(inspection: Inspection, gate: Step, write: Action) -> bool:

@@ -10,7 +10,7 @@ from tangle_lang.explore.findings.inspection import (
     runs_in,
 )
 from tangle_lang.explore.machine import Event, Machine
-from tangle_lang.explore.paths import FOUND
+from tangle_lang.explore.paths import FOUND, REFUSED
 from tangle_lang.explore.replay import Witness
 from tangle_lang.explore.search import Goal
 from tangle_lang.explore.wording import is_message, refusals
@@ -79,15 +79,9 @@ class PassedAnyway(Goal):
         known = memory if isinstance(memory, _Memory) else _Memory()
         is_visit = event.kind in ("skip", "begin", "finish")
         if runs_in(self.write, event):
-            if known.is_met and not known.agreeing:
-                return FOUND
-            return known._replace(is_written=not self._is_after)
-        if is_visit and event.subject in self._others:
-            bit = 1 << event.subject
-            agrees = _stance_in(event, self._others[event.subject], self.write) == "agreed"
-            return known._replace(
-                agreeing=known.agreeing | bit if agrees else known.agreeing & ~bit
-            )
+            return FOUND if known.is_met else known._replace(is_written=not self._is_after)
+        if event.kind == "finish" and (other := self._others.get(event.subject)):
+            return REFUSED if _stance_in(event, other, self.write) == "agreed" else memory
         if not is_visit or event.subject != self.gate.index:
             return memory
         is_met = _stance_in(event, self.gate, self.write) == self.stance
@@ -125,8 +119,6 @@ class PassedAnyway(Goal):
 class _Memory(NamedTuple):
     is_met: bool = False
     """Whether the gate's latest visit has the stance that is looked for."""
-    agreeing: int = 0
-    """The other gates that have agreed, as a bit set."""
     is_written: bool = False
     """Whether a write that does not wait for the gate has come first."""
 

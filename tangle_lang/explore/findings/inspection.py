@@ -11,6 +11,7 @@ from tangle_lang.explore.machine import Event
 from tangle_lang.explore.paths import watching
 from tangle_lang.explore.replay import Witness
 from tangle_lang.explore.search import Goal
+from tangle_lang.runtime.engine.graph_rules import indices
 from tangle_lang.semantic.source_map import SourceMap
 from tangle_lang.semantic.tree import Action, Need, Step
 from tangle_lang.syntax.nodes import key_at
@@ -62,7 +63,8 @@ class Inspection:
         return one is not other and not self.leads(one, other) and not self.leads(other, one)
 
     def between(self, first: Step, last: Step) -> list[Step]:
-        return [s for s in self.program.steps if self.leads(first, s) and self.leads(s, last)]
+        above = indices(self.order.above[last.index])
+        return [self.program.steps[at] for at in above if self.order.leads(first.index, at)]
 
     def kind_of(self, action: Action) -> Span:
         return self.source_map[action].key.span

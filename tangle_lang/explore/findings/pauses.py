@@ -1,7 +1,7 @@
 """Events that arrive while nothing waits for them, and pauses that hold each other up."""
 
 from collections.abc import Iterator
-from itertools import permutations
+from itertools import chain, islice, permutations
 
 from tangle_lang.base.types import ANY
 from tangle_lang.base.values import Json
@@ -58,27 +58,25 @@ OVERLAPPING_WAITS = Rule(
 
 
 def check(inspection: Inspection) -> Iterator[Finding]:
-    pauses = [step for step in inspection.called if is_pause(step.action)]
-    missing: set[Step] = set()
-    for pause, wait in permutations(pauses, 2):
-        is_new = wait not in missing and isinstance(wait.action, WaitEvent)
-        if is_new and (finding := _missed(inspection, pause, wait)):
-            missing.add(wait)
+    pairs = list(permutations((step for step in inspection.called if is_pause(step.action)), 2))
+    reported: set[Step] = set()
+    for pause, wait in pairs:
+        is_due = isinstance(wait.action, WaitEvent) and wait not in reported
+        has_gap = is_due and _is_unguarded_gap(inspection, pause, wait)
+        if has_gap and (finding := _missed(inspection, pause, wait)):
+            reported.add(wait)
             yield finding
-    rivals = (
-        (first, second)
-        for first, second in permutations(pauses, 2)
-        if inspection.are_concurrent(first, second) and missing.isdisjoint((first, second))
-    )
-    # One finding is enough to tell how pauses take turns.
-    if finding := next(filter(None, (_overlap(inspection, *pair) for pair in rivals)), None):
-        yield finding
+    # One finding is enough to tell how pauses on parallel branches take turns.
+    rivals = [
+        pair for pair in pairs if inspection.are_concurrent(*pair) and pair[1] not in reported
+    ]
+    lost = (_missed(inspection, *pair) for pair in rivals if isinstance(pair[1].action, WaitEvent))
+    held_up = (_overlap(inspection, *pair) for pair in rivals)
+    yield from islice(filter(None, chain(lost, held_up)), 1)
 
 
 def _missed(inspection: Inspection, pause: Step, wait: Step) -> Finding | None:
     is_beside = inspection.are_concurrent(pause, wait)
-    if not (is_beside or _is_unguarded_gap(inspection, pause, wait)):
-        return None
     if not (witness := inspection.example(_Missed(pause, wait))):
         return None
     name, other = quote(wait.id), quote(pause.id)

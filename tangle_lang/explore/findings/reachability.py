@@ -1,13 +1,15 @@
 """Steps that no run calls, and conditions that always come out the same way."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
+from tangle_lang.base.source import Span
 from tangle_lang.base.wording import listing, quote
 from tangle_lang.diagnostics.findings import Related, Rule
 from tangle_lang.explore.facts import Fact
 from tangle_lang.explore.findings.inspection import Finding, Inspection, handles_failure
 from tangle_lang.expressions.conditions import Condition, comparisons_in
-from tangle_lang.semantic.tree import Action, Decision, Need, Step, WaitEvent
+from tangle_lang.semantic.tree import Decision, Step, WaitEvent
 
 UNREACHABLE_STEP = Rule(
     "unreachable_step",
@@ -66,58 +68,56 @@ _IMPOSSIBLE = (
 
 
 def check(inspection: Inspection) -> Iterator[Finding]:
-    can = inspection.exploration.can
-    guards = {(e.target, e.position): e.number for e in inspection.model.rules.edges}
     for step in inspection.program.steps:
-        found = []
-        for position, need in enumerate(step.needs):
-            number = guards[step.index, position]
-            if need.when and not need.back:
-                verdicts = can(Fact("guard", number, True)), can(Fact("guard", number, False))
-                found += _of_guard(inspection, need, verdicts)
-        for part, action in [(None, step.action), *enumerate(step.action.children)]:
-            holds, fails = (can(Fact("if", step.index, each, part)) for each in (True, False))
-            found += _of_if(inspection, action, (holds, fails)) if action.condition else []
         is_told = any(each.step is step for each in inspection.reported)
-        yield from (
-            f for f in found if not (is_told and f.diagnostic.code == GUARD_ALWAYS_HOLDS.code)
-        )
-        is_explained = any(each.diagnostic.code == GUARD_NEVER_HOLDS.code for each in found)
-        if not is_explained and _is_first_unreachable(inspection, step):
+        never_holds = False
+        for guard in _guards_of(inspection, step):
+            holds, fails = (
+                inspection.exploration.can(guard.fact._replace(value=each))
+                for each in (True, False)
+            )
+            if (holds, fails) == (False, True):
+                never_holds = True
+                message = f"this is false {guard.when}, so {guard.never}"
+                found = GUARD_NEVER_HOLDS.at(
+                    guard.span, message, _why_never(inspection, guard.test)
+                )
+                yield Finding(step, found, same_as=_IMPOSSIBLE)
+            elif (holds, fails) == (True, False) and not is_told:
+                message = f"this holds {guard.when}, so it never stops {guard.name}"
+                found = GUARD_ALWAYS_HOLDS.at(
+                    guard.span, message, _why_always(inspection, guard.test)
+                )
+                yield Finding(step, found, same_as=_IMPOSSIBLE)
+        if not never_holds and _is_first_unreachable(inspection, step):
             yield _unreachable(inspection, step)
 
 
-_Verdicts = tuple[bool | None, bool | None]
-"""Whether a condition can hold, and whether it can be false."""
+class _Guard(NamedTuple):
+    """An `if` or a forward edge's `when`, with the phrases that a message needs."""
+
+    test: Condition
+    fact: Fact
+    span: Span
+    name: str
+    when: str
+    never: str
 
 
-def _of_guard(inspection: Inspection, need: Need, verdicts: _Verdicts) -> list[Finding]:
-    assert need.when
-    span, source, target = inspection.guard_of(need), quote(need.id), quote(need.target.id)
-    if verdicts == (False, True):
-        message = f"this is false each time that {source} completes, so it never leads to {target}"
-        found = GUARD_NEVER_HOLDS.at(span, message, _why_never(inspection, need.when))
-    elif verdicts == (True, False):
-        message = f"this holds each time that {source} completes, so it never stops {target}"
-        found = GUARD_ALWAYS_HOLDS.at(span, message, _why_always(inspection, need.when))
-    else:
-        return []
-    return [Finding(need.target, found, same_as=_IMPOSSIBLE)]
-
-
-def _of_if(inspection: Inspection, action: Action, verdicts: _Verdicts) -> list[Finding]:
-    assert action.condition
-    span = inspection.key_of(action, "if") or inspection.kind_of(action)
-    name = quote(action.step.id) if action.placement == "step" else f"this {action.placement}"
-    if verdicts == (False, True):
-        message = f"this is false in every run that gets here, so {name} never runs"
-        found = GUARD_NEVER_HOLDS.at(span, message, _why_never(inspection, action.condition))
-    elif verdicts == (True, False):
-        message = f"this holds in every run that gets here, so it never stops {name}"
-        found = GUARD_ALWAYS_HOLDS.at(span, message, _why_always(inspection, action.condition))
-    else:
-        return []
-    return [Finding(action.step, found, same_as=_IMPOSSIBLE)]
+def _guards_of(inspection: Inspection, step: Step) -> Iterator[_Guard]:
+    name = quote(step.id)
+    for edge in inspection.model.rules.joining[step.index]:
+        if (need := step.needs[edge.position]).when:
+            fact, span = Fact("guard", edge.number), inspection.guard_of(need)
+            when = f"each time that {quote(need.id)} completes"
+            yield _Guard(need.when, fact, span, name, when, f"it never leads to {name}")
+    for part, action in [(None, step.action), *enumerate(step.action.children)]:
+        if action.condition:
+            fact = Fact("if", step.index, None, part)
+            span = inspection.key_of(action, "if") or inspection.kind_of(action)
+            own = name if part is None else f"this {action.placement}"
+            when = "in every run that gets here"
+            yield _Guard(action.condition, fact, span, own, when, f"{own} never runs")
 
 
 def _why_never(inspection: Inspection, condition: Condition) -> str:
