@@ -22,7 +22,7 @@ class Loop:
         self._posted.put(job)
 
     def after(self, seconds: float, job: Job) -> None:
-        """Run a job once the time has passed and no message waits. This replaces an earlier time."""
+        """Run a job once the time has passed and no message waits. A later call moves it."""
         self._due[job] = monotonic() + seconds
 
     def run(self) -> None:

@@ -59,5 +59,4 @@ def _keep_pauses_short() -> None:
     """The collector skips what was imported, and a search on another thread soon gives way."""
     gc.freeze()
     gc.set_threshold(10_000, 2, 10)
-    gc.enable()
     sys.setswitchinterval(0.001)

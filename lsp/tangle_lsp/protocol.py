@@ -33,7 +33,9 @@ def tolerant_converter() -> Converter:
         return next((each for each in kind if each.value == value), value)
 
     converter: Converter = default_converter()  # type: ignore[no-untyped-call]
-    converter.register_structure_hook_func(lambda kind: isinstance(kind, EnumType), member_or_value)
+    for kind in vars(lsp).values():
+        if isinstance(kind, EnumType):  # a hook on their base would lose to that of `str` or `int`
+            converter.register_structure_hook(kind, member_or_value)
     return converter
 
 

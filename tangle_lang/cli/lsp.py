@@ -1,6 +1,7 @@
 """`tangle-lang lsp`."""
 
 import gc
+import sys
 
 import click
 
@@ -12,7 +13,10 @@ import click
 )
 def command(client: int | None) -> None:
     """Serve an editor over standard input and output."""
-    gc.disable()  # imports free next to nothing; the server turns it on again
+    # Importing the protocol's types leaves 9 MB of young garbage. Older objects need no look.
+    gc.set_threshold(10_000, 1_000, 1_000)
+    # pygls imports asyncio, which loads 4 MB of TLS unless it finds none. We open no connection.
+    sys.modules.setdefault("ssl", None)  # type: ignore[arg-type]
     from tangle_lsp.main import serve
 
     serve(client)

@@ -52,7 +52,7 @@ def fix_everything(file: File, check: Check) -> Iterator[CodeAction]:
 
 def rewrites(file: File, span: Span) -> Iterator[CodeAction]:
     """Offer to read a step by its id, which survives a change of order."""
-    indexed = (each for each in mentions(file) if each.is_index and not each.position)
+    indexed = (each for each in mentions(file, span) if each.is_index and not each.position)
     around = (each for each in indexed if spans_touch(each.node.span, span))
     near = ((each, each.read) for each in around if each.read and spans_touch(each.read.span, span))
     for mention, read in islice(near, _MOST_REWRITES):

@@ -37,7 +37,7 @@ class Cursor(NamedTuple):
     source: Source
     offset: int
     file: File
-    """The text as it was finished, with the mark in it. For a key, perhaps only its step."""
+    """The text as it was finished, with the mark in it. It may hold only one step or case."""
     key_in: KeyPath | None
     """The mapping of which this may be a key."""
     value_at: KeyPath | None
@@ -87,19 +87,20 @@ def cursor_at(file: File, offset: int) -> Cursor | None:
             part = _read(trial.before + MARK + trial.after, (0, len(trial.before)))
             if not part.blanked:
                 finished = part.source.text[len(parent) :]
-                near = parent and _key_in_part(file, offset, start, finished, trial)
+                near = parent and _in_part(file, offset, start, finished, trial)
                 whole, kept = text[:start] + finished + text[end:], (start, offset)
                 return near or _cursor(file, offset, _read(whole, kept), trial)
     return None
 
 
-def _key_in_part(file: File, offset: int, start: int, part: str, trial: _Trial) -> Cursor | None:
-    """Which keys are legal depends on no other step, so a key needs no more than its own read."""
+def _in_part(file: File, offset: int, start: int, part: str, trial: _Trial) -> Cursor | None:
+    """Read only the cursor's step or case where no other matters: for a key, and in a test."""
     above = _TOP_KEY.findall(file.source.text, 0, start)
     if not above:
         return None
     cursor = _cursor(file, offset, load(Source(f"{above[-1].ljust(start - 1)}\n{part}")), trial)
-    return cursor if cursor and cursor.key_in and cursor.value_at is None else None
+    is_key = cursor and cursor.key_in and cursor.value_at is None
+    return cursor if is_key or file.kind != "workflow" else None
 
 
 def _surroundings(source: Source, offset: int) -> Span:

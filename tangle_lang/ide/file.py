@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import cached_property
 
 from tangle_lang.base.errors import FileError
-from tangle_lang.base.source import KeyPath, Source
+from tangle_lang.base.source import KeyPath, Source, Span, spans_touch
 from tangle_lang.ide.reads import reads_in, reads_in_tests, unchecked_sites
 from tangle_lang.ide.recovery import recover
 from tangle_lang.ir.compiler import Compilation
@@ -21,7 +21,8 @@ from tangle_lang.semantic.tree import Program
 from tangle_lang.semantic.typer import Typer
 from tangle_lang.syntax.loader import Document, load
 from tangle_lang.workspace.discovery import kind_at, namesake_workflow
-from tangle_lang.workspace.kinds import YAML_SUFFIXES, FileKind
+from tangle_lang.workspace.files import YAML_SUFFIXES
+from tangle_lang.workspace.kinds import FileKind
 from tangle_lang.workspace.workspace import Workspace
 
 
@@ -93,18 +94,26 @@ class File:
 
     @cached_property
     def sites(self) -> list[Site]:
-        """The strings that read data, also those under a key that is at fault."""
+        """The strings of a workflow that read data, also those under a key that is at fault."""
         if self.kind != "workflow":
-            return [read.site for read in self.reads]
+            return []  # a test file's strings are never expanded
         return [*self.analysis.sites.values(), *unchecked_sites(self.analysis)]
 
     @cached_property
     def reads(self) -> list[Read]:
         """The paths that are read, also those in an expression that is at fault."""
         if self.kind != "workflow":
-            program = self.subject.program if self.subject else None
-            return list(reads_in_tests(self.document, self.shape, program))
+            return self._reads_in_tests(None)
         return [read for site in self.sites for read in reads_in(self.analysis, site)]
+
+    def reads_near(self, span: Span) -> list[Read]:
+        """List the reads whose strings touch a span, without walking all of a long test file."""
+        reads = self.reads if self.kind == "workflow" else self._reads_in_tests(span)
+        return [read for read in reads if spans_touch(read.site.node.span, span)]
+
+    def _reads_in_tests(self, near: Span | None) -> list[Read]:
+        program = self.subject.program if self.subject else None
+        return list(reads_in_tests(self.document, self.shape, program, near))
 
     @cached_property
     def shape(self) -> Shape:

@@ -2,25 +2,28 @@
 
 from collections.abc import Iterator
 
-from tangle_lang.base.source import KeyPath
+from tangle_lang.base.source import KeyPath, Span, spans_touch
 from tangle_lang.model.markers import Role
 from tangle_lang.schema.shape import Field, Shape, field_at
-from tangle_lang.syntax.nodes import Mapping, Node, Scalar
+from tangle_lang.syntax.nodes import Mapping, Node, Scalar, children_within
 
 KEYED_BY_STEP = ("mocks", "answers", "snapshots", "steps")
 NAMING_STEPS = ("ran", "before", "step")
 
 
 def fields_in(
-    node: Node, shape: Shape, path: KeyPath = ()
+    node: Node, shape: Shape, near: Span | None, path: KeyPath = ()
 ) -> Iterator[tuple[KeyPath, Field, Node]]:
-    """Yield the value of each key that the format defines. Free data is not entered."""
+    """Yield the value of each key that the format defines, or only of those that touch a span."""
     shape = shape.choose(node.value)
-    for key, child in () if shape.is_anything else node.children():
+    for key, child in children_within(node, near) if near else node.children():
+        if near and not spans_touch(child.span, near):
+            continue
         if key in shape.fields:
             yield (*path, key), shape.fields[str(key)], child
-        if inner := shape.child(key):
-            yield from fields_in(child, inner, (*path, key))
+        inner = None if isinstance(child, Scalar) else shape.child(key)
+        if inner and not inner.is_anything:
+            yield from fields_in(child, inner, near, (*path, key))
 
 
 def field_holding(shape: Shape, path: KeyPath) -> Field | None:

@@ -1,5 +1,6 @@
 """Definition and references, across a workflow, its tests, scenarios, parents and children."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -52,7 +53,10 @@ def references(file: File, offset: int) -> list[Location]:
 def files_around(file: File, target: Target) -> list[File]:
     """List the files that may name a step. `file` is among them, even if a search passes it by."""
     files: dict[str, File] = {}
-    for each in (target.workflow, file, *target.workflow.dependents()):
+    # The text tells which files need not be parsed.
+    marks = re.compile(rf"{re.escape(target.step.id)}|\[\s*{target.step.index}\s*\]")
+    others = (each for each in target.workflow.dependents() if marks.search(each.source.text))
+    for each in (target.workflow, file, *others):
         files.setdefault(each.identity, each)
     return list(files.values())
 

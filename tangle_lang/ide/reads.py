@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from tangle_lang.base.source import Span
 from tangle_lang.base.types import ANY
 from tangle_lang.expressions.parser import MAX_LENGTH, parse_path
 from tangle_lang.expressions.templates import Hole, holes_in
@@ -49,12 +50,12 @@ def unchecked_sites(analysis: Analysis) -> Iterator[Site]:
                 )
 
 
-def reads_in_tests(document: Document, shape: Shape, program: Program | None) -> Iterator[Read]:
+def reads_in_tests(document: Document, shape: Shape, program: Program | None, near: Span | None) -> Iterator[Read]:
     """Yield the paths of a test file. They are not typed until an editor asks."""
     from tangle_lang.testing.result_types import BY_STEP, ROOTS
 
     scope = Scope("nowhere", ROOTS)
-    for where, field, value in fields_in(document.root, shape):
+    for where, field, value in fields_in(document.root, shape, near):
         for node in strings_in(value) if holds_paths(field) else ():
             if isinstance(path := parse_path(node.value), Path):
                 reads_step = program and path.root in BY_STEP and path.segments

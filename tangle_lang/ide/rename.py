@@ -102,7 +102,7 @@ def _edits(file: File, target: Target, name: str) -> list[Edit]:
 
 
 def _unreadable_mention(file: File, step: Step) -> int | None:
-    """Find the first line that holds a step's id where a rename would miss it or might garble it."""
+    """Find the first line that holds a step's id where a rename would miss it or garble it."""
     for found in re.finditer(rf"(?<![\w-]){re.escape(step.id)}(?![\w-])", file.source.text):
         if not file.is_as_written(found.start()):
             return file.source.position(found.start()).line

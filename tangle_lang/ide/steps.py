@@ -69,18 +69,19 @@ class Mention(NamedTuple):
         return start + 1, end
 
 
-def mentions(file: File) -> Iterator[Mention]:
-    yield from _in_steps(file) if file.kind == "workflow" else _in_fixtures(file)
+def mentions(file: File, near: Span | None = None) -> Iterator[Mention]:
+    """With `near`, some of those that lie elsewhere are left out, which is quicker."""
+    yield from _in_steps(file) if file.kind == "workflow" else _in_fixtures(file, near)
     for site in file.sites:
         yield from _picked(file, site)
-    for read in file.reads:
+    for read in file.reads_near(near) if near else file.reads:
         if read.step:
             yield Mention(Target(file.subject or file, read.step), read.site.node, read=read)
             yield from _of_children(file, read)
 
 
 def mention_at(file: File, offset: int) -> Mention | None:
-    for mention in mentions(file):
+    for mention in mentions(file, (offset, offset)):
         if mention.node.start <= offset <= mention.node.end:
             start, end = mention.whole_span(file)
             if start <= offset <= end:
@@ -101,7 +102,7 @@ def step_at(file: File, offset: int) -> Target | None:
 
 
 def read_at(file: File, offset: int) -> Read | None:
-    near = (read for read in file.reads if read.site.node.start <= offset <= read.site.node.end)
+    near = file.reads_near((offset, offset))
     return next((read for read in near if read.span[0] <= offset <= read.span[1]), None)
 
 
@@ -139,10 +140,10 @@ def _needed(step: Node) -> Iterator[Scalar]:
     return filter(None, names)
 
 
-def _in_fixtures(file: File) -> Iterator[Mention]:
+def _in_fixtures(file: File, near: Span | None) -> Iterator[Mention]:
     from tangle_lang.runtime.call_ids import step_named_in
 
-    for path, field, value in fields_in(file.document.root, file.shape):
+    for path, field, value in fields_in(file.document.root, file.shape, near):
         if (names := step_names(field, value)) and (workflow := file.workflow_at(path)):
             for node in names:
                 yield from _named(workflow, node, (0, len(step_named_in(node.value))))
