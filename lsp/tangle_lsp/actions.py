@@ -1,6 +1,6 @@
 """Code actions: fixes, rewrites, and what can be done with a run that `explore` has found."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,9 +8,8 @@ from lsprotocol import types as lsp
 
 from tangle_lang.base.errors import FileError
 from tangle_lang.base.source import Span, spans_touch
-from tangle_lang.base.values import Json
 from tangle_lang.ide.actions import CodeAction, fix_everything, quick_fixes, rewrites
-from tangle_lang.ide.cases import append_case, new_test_file
+from tangle_lang.ide.cases import Draft, append_case, new_test_file
 from tangle_lang.ide.rename import Change
 from tangle_lsp.documents import OpenDocument
 from tangle_lsp.server import Server
@@ -65,7 +64,7 @@ def _actions(
 
 
 def _on_runs(server: Server, document: OpenDocument, span: Span) -> Iterator[lsp.CodeAction]:
-    for diagnostic, scenario, case in document.explored.findings if document.explored else ():
+    for diagnostic, scenario, drafts in document.explored or ():
         if scenario is None or not spans_touch(diagnostic.span, span):
             continue
         about = [document.convert.diagnostic(diagnostic)]
@@ -73,23 +72,23 @@ def _on_runs(server: Server, document: OpenDocument, span: Span) -> Iterator[lsp
             run = {"uri": document.uri, "scenario": scenario, "title": diagnostic.code}
             show = lsp.Command("Show the run that shows this", _SHOW_RUN, arguments=[run])
             yield lsp.CodeAction(show.title, _QUICK_FIX, about, command=show)
-        if edit := case and _saving(server, document, case):
+        if document.is_on_disk and (edit := _saving(server, document, drafts)):
             yield lsp.CodeAction("Save the run as a test case", _QUICK_FIX, about, edit=edit)
 
 
-def _saving(server: Server, document: OpenDocument, case: Json) -> lsp.WorkspaceEdit | None:
+def _saving(
+    server: Server, document: OpenDocument, drafts: Sequence[Draft]
+) -> lsp.WorkspaceEdit | None:
     """Add a case to the first test file that can take it, or else to a new one."""
-    can_create = "create" in (
-        server.capability("workspace.workspace_edit.resource_operations") or ()
-    )
-    for path in document.explored.test_paths if document.explored and document.is_on_disk else ():
-        if server.unsaved.status(path):
+    operations = server.capability("workspace.workspace_edit.resource_operations") or ()
+    for draft in drafts:
+        if server.unsaved.status(draft.path):
             with suppress(FileError):
-                source = server.files.read(path)
-                if edit := append_case(source, case):
+                source = server.files.read(draft.path)
+                if edit := append_case(source, draft):
                     return server.workspace_edit([Change(source, [edit])])
-        elif can_create:
-            return _creating(Path(path).as_uri(), new_test_file(path, document.source.name, case))
+        elif "create" in operations and not draft.defaults:
+            return _creating(Path(draft.path).as_uri(), new_test_file(draft, document.source.name))
     return None
 
 

@@ -8,10 +8,10 @@ from pygls.uris import to_fs_path
 
 from tangle_lang.base.source import Source
 from tangle_lang.diagnostics.findings import Diagnostic
-from tangle_lang.ide.cases import Explored
+from tangle_lang.ide.cases import Finding
 from tangle_lang.ide.file import File
 from tangle_lang.ir.compiler import Compilation
-from tangle_lang.workspace.kinds import FileKind
+from tangle_lang.workspace.kinds import FileKind, kind_by_ending
 from tangle_lang.workspace.workspace import Workspace
 from tangle_lsp.convert import Converter
 
@@ -50,7 +50,8 @@ class OpenDocument:
         """Drop all that was worked out, because this file or one that bears on it has changed."""
         self.is_checked = False
         """Whether the client has the diagnostics of this version."""
-        self.explored: Explored | None = None
+        self.explored: list[Finding] | None = None
+        """What `explore` has found in this version, once it has run."""
         self._file: File | None = None
         self._checked: list[Diagnostic] | None = None
 
@@ -73,9 +74,17 @@ class OpenDocument:
     @property
     def file(self) -> File:
         if self._file is None:
-            kind, now = self.kind or "workflow", datetime.now(UTC)
-            self._file = File.open(self._workspace, self.source, kind, now)
+            self._file = self._open()
         return self._file
+
+    def fresh_file(self) -> File:
+        """Read the other files again too. An edit of one must not rest on what it held before."""
+        self._workspace.refresh()
+        return self._open()
+
+    def _open(self) -> File:
+        kind = self.kind or kind_by_ending(self.source.name) or "workflow"
+        return File.open(self._workspace, self.source, kind, datetime.now(UTC))
 
     @property
     def compilation(self) -> Compilation:
@@ -90,7 +99,7 @@ class OpenDocument:
         if not self.explored:
             return self._checked
         known = {(each.code, each.span) for each in self._checked}
-        found = (each.diagnostic for each in self.explored.findings)
+        found = (each.diagnostic for each in self.explored)
         return [*self._checked, *(each for each in found if (each.code, each.span) not in known)]
 
     def check(self, source: Source) -> list[Diagnostic]:

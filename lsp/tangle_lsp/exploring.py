@@ -12,7 +12,6 @@ from functools import partial
 from threading import Thread
 from typing import NamedTuple
 
-from tangle_lang.ide.cases import Explored
 from tangle_lang.ide.file import File
 from tangle_lsp.documents import OpenDocument
 from tangle_lsp.loop import log
@@ -72,7 +71,7 @@ class Explorer:
         self._search, document = None, search.document
         if search.process.returncode:
             log.error("exploring %s ended with status %d", document.uri, search.process.returncode)
-        document.explored = Explored() if search.process.returncode else pickle.loads(output)
+        document.explored = [] if search.process.returncode else pickle.loads(output)
         on_result(document)
 
 

@@ -68,18 +68,19 @@ def _register_renaming(server: Server) -> None:
 
     @server.on_document(lsp.TEXT_DOCUMENT_RENAME, tests_too=True)
     def rename_step(document: OpenDocument, params: lsp.RenameParams) -> lsp.WorkspaceEdit:
-        offset = document.convert.offset(params.position)
+        file, offset = document.fresh_file(), document.convert.offset(params.position)
         try:
-            changes = rename(document.file, offset, params.new_name)
+            changes = rename(file, offset, params.new_name)
         except RenameError as refusal:
             raise JsonRpcException(str(refusal), lsp.LSPErrorCodes.RequestFailed.value) from None
-        if warning := rename_warning(document.file, offset):
+        if warning := rename_warning(file, offset):
             server.tell(warning, lsp.MessageType.Warning)
         return server.workspace_edit(changes)
 
     @server.on(lsp.WORKSPACE_WILL_RENAME_FILES, lsp.FileOperationRegistrationOptions(_MOVABLE))
     def rename_files(params: lsp.RenameFilesParams) -> lsp.WorkspaceEdit | None:
         moves = {key_of(each.old_uri): key_of(each.new_uri) for each in params.files}
+        server.files.refresh()
         changes = follow_moves(server.files, moves)
         return server.workspace_edit(changes) if changes else None
 

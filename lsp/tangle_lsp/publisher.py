@@ -67,7 +67,7 @@ class Publisher:
             self._explorer.go_on(self._explored)
 
     def _explored(self, document: OpenDocument) -> None:
-        if document.explored and document.explored.findings:
+        if document.explored:
             self._publish(document)
         self._server.loop.after(0, self._check_next)
 

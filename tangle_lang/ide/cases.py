@@ -3,50 +3,58 @@
 import json
 import os
 from itertools import count
-from textwrap import indent
+from textwrap import dedent, indent
 from typing import NamedTuple
 
 from tangle_lang.base.source import Source
 from tangle_lang.base.values import Json
 from tangle_lang.diagnostics.findings import Diagnostic, Edit, apply_edits
 from tangle_lang.syntax.loader import load
-from tangle_lang.syntax.nodes import Mapping, Sequence
+from tangle_lang.syntax.nodes import Mapping, Node, Sequence
+
+
+class Draft(NamedTuple):
+    """A case for one test file, which need not exist yet."""
+
+    path: str
+    defaults: Json
+    """The file's `defaults`, which the case is written to cancel where they would change it."""
+    case: Json
 
 
 class Finding(NamedTuple):
     diagnostic: Diagnostic
     scenario: Json = None
     """The run that shows it, if one does."""
-    case: Json = None
-    """That run as a test case."""
+    drafts: tuple[Draft, ...] = ()
+    """That run as a case, for each file that may take it, the best first."""
 
 
-class Explored(NamedTuple):
-    findings: tuple[Finding, ...] = ()
-    test_paths: tuple[str, ...] = ()
-    """Where a case may be saved, the best place first. These files need not exist."""
-
-
-def new_test_file(path: str, workflow: str, case: Json) -> str:
+def new_test_file(draft: Draft, workflow: str) -> str:
     from tangle_lang.syntax.dumping import to_yaml
 
-    name = os.path.relpath(workflow, os.path.dirname(path)).replace(os.sep, "/")
-    return to_yaml({"workflow": name, "cases": [case]})
+    name = os.path.relpath(workflow, os.path.dirname(draft.path)).replace(os.sep, "/")
+    return to_yaml({"workflow": name, "cases": [draft.case]})
 
 
-def append_case(source: Source, case: Json) -> Edit | None:
+def defaults_of(root: Node) -> Json:
+    defaults = root.get("defaults")
+    return (defaults and defaults.value) or {}
+
+
+def append_case(source: Source, draft: Draft) -> Edit | None:
     """Add a case to a test file, unless that might change what the case or the file means."""
     document = load(source)
     root = document.root
-    if document.blanked or not isinstance(root, Mapping) or root.value.get("defaults"):
+    if document.blanked or not isinstance(root, Mapping) or defaults_of(root) != draft.defaults:
         return None
-    before = [each.value for each in root.elements("cases")]
-    taken = {name.value for each in root.elements("cases") if (name := each.text("name"))}
-    names = (case["name"] + f" ({number})" * (number > 1) for number in count(1))
-    case = {**case, "name": next(name for name in names if name not in taken)}
+    entries = [*root.elements("cases"), *root.elements("properties")]
+    taken = {name.value for each in entries if (name := each.text("name"))}
+    names = (draft.case["name"] + f" ({number})" * (number > 1) for number in count(1))
+    case = {**draft.case, "name": next(name for name in names if name not in taken)}
     edit = _insertion(source, root, case)
-    after = load(Source(apply_edits(source.text, [edit]))).root.value
-    return edit if after == {**root.value, "cases": [*before, case]} else None
+    wanted = {**root.value, "cases": [*(each.value for each in root.elements("cases")), case]}
+    return edit if load(Source(apply_edits(source.text, [edit]))).root.value == wanted else None
 
 
 def _insertion(source: Source, root: Mapping, case: Json) -> Edit:
@@ -59,9 +67,10 @@ def _insertion(source: Source, root: Mapping, case: Json) -> Edit:
     key, _, entry = to_yaml({"cases": [case]}).partition("\n")
     if isinstance(cases, Sequence):
         margin = " " * (source.position(cases.start).column - 1)
-        text = indent("".join(line[2:] or line for line in entry.splitlines(True)), margin)
-        last = cases.end - 1
+        text, last = indent(dedent(entry), margin), cases.end - 1
+    elif cases:  # the key has no value yet
+        text, last = entry, root.keys["cases"].end
     else:
-        text, last = (entry, root.keys["cases"].end) if cases else (f"{key}\n{entry}", root.end - 1)
+        text, last = f"{key}\n{entry}", root.end - 1
     at = source.line_at(last)[1]
-    return Edit((at, at), ("\n" + text.removesuffix("\n")).replace("\n", source.newline))
+    return Edit((at, at), f"\n{text}".removesuffix("\n").replace("\n", source.newline))

@@ -50,7 +50,9 @@ def unchecked_sites(analysis: Analysis) -> Iterator[Site]:
                 )
 
 
-def reads_in_tests(document: Document, shape: Shape, program: Program | None, near: Span | None) -> Iterator[Read]:
+def reads_in_tests(
+    document: Document, shape: Shape, program: Program | None, near: Span | None
+) -> Iterator[Read]:
     """Yield the paths of a test file. They are not typed until an editor asks."""
     from tangle_lang.testing.result_types import BY_STEP, ROOTS
 

@@ -72,3 +72,21 @@ def test_a_fix_that_leaves_its_syntax_error_is_not_applied():
         return [YAML_SYNTAX.at((0, 1), "at fault", fix=replace((0, 1), "''", "Quote", safe=True))]
 
     assert list(fix_everything(at("a")[0], check)) == []
+
+
+def test_each_candidate_is_a_fix():
+    guard = "{ id: sign-off, when: { path: 'steps[1].choice', op: eq, value: may$0be } }"
+    file, offset = at(steps(f"- wait.timer: {{ seconds: 5 }}\n  needs: [{guard}]"))
+    found = results(file, quick_fixes(file, (offset, offset), file.compilation.diagnostics))
+    written = [
+        text.rpartition("value: ")[2] for title, text in found.items() if "Ignore" not in title
+    ]
+    assert written == ["ship } }]\n", "hold } }]\n", '"yes, later" } }]\n']
+
+
+def test_a_misspelt_key_does_not_hide_the_faults_in_its_value():
+    file, _ = at(steps(AGENT + "promt: ${steps.drafts.text}"))
+    fixes = quick_fixes(file, (0, len(file.source.text)), file.compilation.diagnostics)
+    assert {"unknown_key", "unknown_step"} <= {
+        each.diagnostic.code for each in fixes if "Write" in each.title
+    }

@@ -265,3 +265,33 @@ def test_the_key_after_the_cursor_counts_as_given():
 @pytest.mark.parametrize("entry", ["needs: $0[draft]", 'if: { path: $0"steps[0].text" }'])
 def test_nothing_is_offered_ahead_of_a_value(entry):
     assert offered(steps(f"- {entry}")) == {}
+
+
+@pytest.mark.parametrize(
+    ("text", "key", "kind", "written"),
+    [
+        ("name: a\no$0", "on", "workflow", "on:\n  "),
+        ("name: a\n$0\non: { webhook: {} }", "do", "workflow", "do:\n  - "),
+        ("workflow: a.yml\n$0", "properties", "test", "properties:\n  - "),
+    ],
+)
+def test_a_key_opens_its_block(text, key, kind, written):
+    item = offered(text, kind=kind)[key]
+    assert (item.text, item.snippet, item.opens_block) == (written, written + "$0", True)
+
+
+@pytest.mark.parametrize(
+    "text", ["$0", steps("- $0"), steps("- { $0 }"), steps("- notify: { url: '${$0' }")]
+)
+def test_a_snippet_ends_at_its_last_stop(text):
+    snippets = [each.snippet for each in complete(*at(text)).items if each.snippet]
+    stops = [re.findall(r"\$\{?(\d+)", each) for each in snippets]
+    assert stops
+    assert all(each[-1] == "0" and "0" not in each[:-1] for each in stops if each)
+
+
+def test_a_handle_reads_the_result_of_its_post():
+    post = "{ path: slack.chat.postMessage, input: {}, handle: { id: '${$0' } }"
+    assert "result" in offered(
+        steps(f"- decision: {{ title: a, options: [a, b], notify: [{post}] }}")
+    )

@@ -17,7 +17,11 @@ do:
       path: github.pulls.merge
       input: { owner: a, repo: b, pull_number: 1 }
 """
-CASE = "{ name: approved, answers: { gate: { choice: approve } }, expect: { %s } }"
+CASES = """\
+defaults: { mocks: { merge: { error: down } } }
+cases:
+- { name: down, answers: { gate: { choice: approve } }, expect: { error: down } }
+"""
 CLIENT = {**LITERALS, "workspace": {"workspaceEdit": {"resourceOperations": ["create"]}}}
 
 
@@ -61,16 +65,8 @@ def test_findings_come_after_a_pause_with_their_run_and_go_with_an_edit(project)
     ("tests", "saved_in"),
     [
         ({}, "a.test.yml"),
-        (
-            {"t/b.test.yml": f"workflow: ../a.yml\ncases:\n- {CASE % 'status: succeeded'}\n"},
-            "t/b.test.yml",
-        ),
-        (
-            {
-                "a.test.yml": f"workflow: a.yml\ndefaults: {{ mocks: {{ merge: {{ error: down }} }} }}\ncases: [{CASE % 'error: down'}]\n"
-            },
-            "a.explored.test.yml",
-        ),
+        ({"t/b.test.yml": "workflow: ../a.yml\n" + CASES}, "t/b.test.yml"),
+        ({"a.test.yml": "workflow: a.yml\n" + CASES}, "a.test.yml"),
     ],
 )
 def test_a_run_is_saved_as_a_case_that_passes(project, tests, saved_in):

@@ -139,7 +139,8 @@ def _snippet(field: Field, place: _Place, stops: Iterator[int], lead: str) -> st
         return None
     snippet = lead + _entry(field, None if place.flow else place.newline, stops)
     # An editor stays in a snippet, even on later lines, until it has come to `$0`.
-    return snippet.replace(f"${next(stops) - 1}", "$0")
+    snippet = snippet.replace(f"${next(stops) - 1}", "$0")
+    return snippet if "$0" in snippet else snippet + "$0"
 
 
 def _entry(field: Field, newline: str | None, stops: Iterator[int]) -> str:
