@@ -9,6 +9,7 @@ from tangle_lang.base.wording import listing
 from tangle_lang.expressions.evaluator import MISSING, Evaluator
 from tangle_lang.expressions.tree import Path
 from tangle_lang.runtime.conditions import judge
+from tangle_lang.runtime.meter import size_of
 from tangle_lang.runtime.results import Failure, brief
 from tangle_lang.runtime.scenario import Delivery
 from tangle_lang.semantic.tree import Program, Schedule, TriggerRow, Webhook
@@ -26,6 +27,7 @@ SCOPE_PATHS = {
 """Where a payload may hold each dimension of a trigger's `scope`. The first that exists counts."""
 
 MAX_WEBHOOK_BYTES = 256 * 1024
+_LONGEST_ESCAPE = len("\\u0000")
 
 
 def why_not_fired(program: Program, delivery: Delivery, now: datetime) -> list[str]:
@@ -56,6 +58,8 @@ def hook_refusal(delivery: Delivery) -> str | None:
     """Explains why the workflow's own hook turns a body away, if it does."""
     if not isinstance(delivery.body, dict):
         return "a webhook's body must be a JSON object"
+    if size_of(delivery.body) * _LONGEST_ESCAPE <= MAX_WEBHOOK_BYTES:  # Writing it out is slower.
+        return None
     if (size := utf8_length(compact_json(delivery.body))) > MAX_WEBHOOK_BYTES:
         return f"a webhook's body may hold 256 KiB, and this has {size:,} bytes"
     return None
