@@ -177,8 +177,7 @@ def _write_first_tests(
     if name == common.STDIN:
         raise click.UsageError("`--init` needs the workflow's file, since the test names it")
     workflow = running.workflow_in(workspace, name, "`--init` takes a workflow")
-    with searcher.exploring(workflow) as exploration:
-        written = first_tests(exploration, workspace, now, workspace.secrets)
+    written = first_tests(workflow, workspace, searcher, now, workspace.secrets)
     text, count, mocking, notes, obstacles = written
     path = Path(name)
     target = str(path.with_name(f"{path.stem.removesuffix('.tangle')}.test.yml"))

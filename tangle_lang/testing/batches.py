@@ -44,7 +44,7 @@ class Batch:
         self.all_names: set[str] = set()
         """The names of the cases in all valid files, also those that are not wanted."""
         self._workflows: dict[str, str | None] = {}
-        self._family: dict[Suite, list[LoadedWorkflow]] = {}
+        self._started: set[Suite] = set()
         self._chosen: list[tuple[Suite, Case]] = []
         self._loader, self._options, self._wanted = loader, options, wanted
         self._searcher = searcher or Searcher(loader)
@@ -60,7 +60,6 @@ class Batch:
         except RefusedError as error:
             self.refuse(source.name, error)
             return
-        self._family[suite] = checked.family
         self.all_names.update(case.name for case in suite.cases)
         self._chosen += [(suite, case) for case in suite.cases if self._wanted(case.name)]
 
@@ -89,9 +88,11 @@ class Batch:
             except RefusedError as error:
                 self.refuse(suite.source.name, error)
                 continue
-            for workflow in self._family.pop(suite, ()):  # a child counts even if no case starts it
-                if not workflow.errors:
-                    self._coverage_of(workflow)
+            if suite not in self._started:
+                self._started.add(suite)
+                for workflow in suite.family:  # a child counts even if no case starts it
+                    if not workflow.errors:
+                        self._coverage_of(workflow)
             for workflow, run in runs:
                 self._coverage_of(workflow).add(run)
             self.results.append(result.hidden(self.secrets))

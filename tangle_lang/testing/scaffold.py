@@ -9,15 +9,17 @@ from typing import NamedTuple
 from tangle_lang.base.redaction import Secrets
 from tangle_lang.base.values import Json, compact_json
 from tangle_lang.base.wording import listing
-from tangle_lang.explore.cases import covering_cases
-from tangle_lang.explore.exploration import Exploration
+from tangle_lang.explore.cases import Case, covering_cases
+from tangle_lang.ir.loaded import LoadedWorkflow
 from tangle_lang.runtime.engine.clock import timestamp
 from tangle_lang.scenarios.loader import WorkflowLoader
 from tangle_lang.scenarios.records import written_events
 from tangle_lang.scenarios.running import Runner
+from tangle_lang.scenarios.usage import with_descendants
 from tangle_lang.syntax.dumping import to_yaml
-from tangle_lang.testing.coverage import TOPICS, Coverage
+from tangle_lang.testing.coverage import TOPICS, Coverage, Goal
 from tangle_lang.testing.drafts import Draft, Drafter
+from tangle_lang.testing.searcher import Searcher
 
 _HEADER = """\
 # These cases expect what the workflow does today, so check that each is what you want.
@@ -37,25 +39,63 @@ class FirstTests(NamedTuple):
 
 
 def first_tests(
-    exploration: Exploration, loader: WorkflowLoader, now: datetime, secrets: Secrets
+    workflow: LoadedWorkflow,
+    loader: WorkflowLoader,
+    searcher: Searcher,
+    now: datetime,
+    secrets: Secrets,
 ) -> FirstTests:
     """Writes a test file to lie beside the workflow. It expects what happens, but never a crash."""
-    workflow = exploration.workflow
     now = now.replace(microsecond=0)
     drafter = Drafter(Runner(workflow, workflow.source, loader), now)
-    cases = covering_cases(exploration)
-    names = _distinct(secrets.hide_text(case.name) for case in cases)  # reports print them
-    found = list(zip(names, (case.scenario for case in cases), strict=True))
-    drafts = [drafter.covering(*each) for each in found or [("a first run", {})]]
+    with searcher.exploring(workflow) as exploration:
+        found = covering_cases(exploration) or [Case("a first run", {})]
+        why_incomplete = exploration.why_incomplete
+    drafts = [drafter.covering(*each) for each in found]
+    for child in with_descendants([workflow], loader)[1:]:
+        drafts += _child_cases(child, drafts, drafter, searcher)
     drafts = drafter.with_real_runs(drafts)
+    names = _distinct(secrets.hide_text(each.name) for each in drafts)  # reports print them
+    drafts = [each._replace(name=name) for each, name in zip(drafts, names, strict=True)]
     defaults = _defaults(drafts, now)
     head = {"workflow": os.path.basename(workflow.source.name)}
     text = _HEADER + to_yaml(head | ({"defaults": defaults} if defaults else {}))
     text += "cases:\n" + "\n".join(_case_text(each, defaults) for each in drafts)
-    notes = [*_gaps(exploration, drafts), *drafter.notes]
+    notes = [*_gaps(workflow, drafts, why_incomplete), *drafter.notes]
     mocking = sum(bool(_mocked_scripts(each)) for each in drafts)
     obstacles = [*drafter.obstacles, *filter(None, (each.obstacle for each in drafts))]
     return FirstTests(text, len(drafts), mocking, notes, list(dict.fromkeys(obstacles)))
+
+
+def _child_cases(
+    child: LoadedWorkflow, drafts: list[Draft], drafter: Drafter, searcher: Searcher
+) -> list[Draft]:
+    """Plays the child's own cases inside a run that starts it, and keeps those that cover more."""
+    starts = [(each, run.workflow_id) for each in drafts for of, run in each.runs if of is child]
+    if not starts:
+        return []
+    base, child_id = starts[0]
+    with searcher.exploring(child) as exploration:
+        cases = covering_cases(exploration)
+    added: list[Draft] = []
+    for name, scenario in cases:
+        draft = drafter.covering(f"in {child_id}, {name}", _grafted(base, child_id, scenario))
+        if len(_missing(child, [*drafts, *added, draft])) < len(_missing(child, drafts + added)):
+            added.append(draft)
+    return added
+
+
+def _grafted(base: Draft, child_id: str, scenario: Json) -> Json:
+    own = {key: scenario[key] for key in ("mocks", "answers") if key in scenario}
+    children = base.scenario.get("workflows", {}) | scenario.get("workflows", {})
+    return base.scenario | {"workflows": children | {child_id: own}}
+
+
+def _missing(workflow: LoadedWorkflow, drafts: list[Draft]) -> list[Goal]:
+    coverage = Coverage(workflow.source.name, workflow.runnable())
+    for run in (run for each in drafts for of, run in each.runs if of is workflow):
+        coverage.add(run)
+    return [goal for topic in TOPICS for goal in coverage.missing(topic)]
 
 
 def _distinct(names: Iterable[str]) -> Iterator[str]:
@@ -115,13 +155,10 @@ def _expectation(draft: Draft) -> Json:
     )
 
 
-def _gaps(exploration: Exploration, drafts: list[Draft]) -> Iterator[str]:
-    coverage = Coverage(exploration.workflow.source.name, exploration.program)
-    for draft in drafts:
-        for _, run in draft.runs[:1]:
-            coverage.add(run)
-    missing = [str(goal) for topic in TOPICS for goal in coverage.missing(topic)]
-    if not exploration.complete:
-        yield f"the search is incomplete, so paths may be missing: {exploration.why_incomplete}"
-    if missing:
-        yield f"the coverage is not full, as {missing[0]}; `test --coverage` lists all the gaps"
+def _gaps(root: LoadedWorkflow, drafts: list[Draft], why_incomplete: str | None) -> Iterator[str]:
+    if why_incomplete:
+        yield f"the search is incomplete, so paths may be missing: {why_incomplete}"
+    for workflow in dict.fromkeys([root, *(of for each in drafts for of, _ in each.runs)]):
+        if missing := _missing(workflow, drafts):
+            name = workflow.source.name
+            yield f"in {name}, {missing[0]}; `test --coverage` lists all that no case reaches"

@@ -50,6 +50,7 @@ class Suite:
         self.source = source
         self.runner = Runner(checked.require_valid(), source, loader, options)
         self._top = Place(source, root, shape_of(TestFile), ())
+        self.family = checked.family
         self._searcher = searcher or Searcher(loader)
         self.cases = sorted(
             (
@@ -86,6 +87,8 @@ class Suite:
         with self._searcher.exploring(self.runner.workflow) as exploration:
             outcome = properties.judge(exploration, written.node.value, defaults)
         mismatch, note, run, example = outcome
+        for workflow in self.family if mismatch and not run else ():
+            workflow.runnable()  # A child's errors stop the search, and this shows them.
         if note and strict:
             mismatch = Mismatch((), note, help=_STRICT_ADVICE)
         failures = [self._placed(mismatch, case.path, run)] if mismatch else []

@@ -44,11 +44,11 @@ def test_the_cases_of_each_example_pass_and_cover_it(tmp_path):
     assert len(result["files"]) == len(EXAMPLES)
 
 
-def test_a_child_gets_the_fields_that_its_parent_reads(tmp_path):
+def test_a_child_is_covered_and_gets_the_fields_that_its_parent_reads(tmp_path):
     project = shutil.copytree(ROOT / "tests/corpus/project", tmp_path / "project")
     done = run("test", "--init", "release/release.yml", cwd=project)
     assert "cannot run offline, so no case runs its code" in done.stderr
-    assert run("test", "release/release.test.yml", cwd=project).returncode == 0
+    assert run("test", "release/release.test.yml", "--fail-under=100", cwd=project).returncode == 0
 
 
 def test_cases_are_named_by_what_sets_them_apart_and_by_no_credential(tmp_path):

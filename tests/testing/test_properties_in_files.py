@@ -139,3 +139,10 @@ def test_the_schema_takes_properties_alone_but_not_an_empty_file(tmp_path):
     assert not schema.is_valid({"workflow": "w.yml"})
     path.write_text("workflow: w.yml\n")
     assert [code for code, _ in errors(path)] == ["missing_key"]
+
+
+def test_the_errors_of_a_child_are_shown(tmp_path):
+    (tmp_path / "tangle-lang.toml").write_text('[workflows]\nwf_kid = "kid.yml"')
+    (tmp_path / "kid.yml").write_text(workflow("- wait.timer: { secnds: 60 }"))
+    path = write(tmp_path, "- workflow.run: { workflow: wf_kid }", "ends: [succeeded, failed]")
+    assert [each["code"] for each in api.test(path)["diagnostics"]] == ["unknown_key"]
