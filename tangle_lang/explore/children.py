@@ -84,7 +84,7 @@ class Family:
         passed = action.config.get("input", {})
         key = child, repr(passed), repr(questions), tuple(self._lineage)
         if key not in self._known:
-            asked = [q._replace(path=Path("steps", q.path.segments[1:])) for q in questions]
+            asked = [_as_the_child_asks(each) for each in questions]
             model = Model(child, self.follow, parent=Parent(_shape_of(passed), asked))
             space = Space(ReducedMachine(model), self._budget)
             if model.rules.back_edges and all(m.ending != "failed" for m in space.all_moves()):
@@ -116,6 +116,13 @@ def _ending_of(move: Move) -> tuple[str | None, Hashable]:
 def _reads_a_step(comparison: Comparison) -> bool:
     segments = comparison.path.segments
     return segments[:1] == ("steps",) and not any(isinstance(s, str) for s in segments[1:2])
+
+
+def _as_the_child_asks(question: Comparison) -> Comparison:
+    """A skipped step is missing in the child and null in the parent. The root `state` is open."""
+    segments = question.path.segments[1:]
+    tells_null = len(segments) == 1 and question.op in ("eq", "neq", "in")
+    return question._replace(path=Path("state" if tells_null else "steps", segments))
 
 
 def _shape_of(passed: Json) -> Type:

@@ -99,7 +99,7 @@ class Exploration:
         return self._survey.shown.get(fact) if self._survey else None
 
     def unfollowed_children(self) -> list[str]:
-        """The steps whose child is not mapped to a file, and so may end in any way."""
+        """The steps whose child is not mapped to a file, and so may give anything or fail."""
         steps = (step for step in self.program.steps if isinstance(step.action, WorkflowRun))
         return [step.id for step in steps if step.action not in self._family.spaces]
 

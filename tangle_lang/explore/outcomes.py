@@ -33,10 +33,11 @@ from tangle_lang.semantic import tree
 Status = Literal["completed", "failed", "waiting"]
 """What the graph sees. A failure that `onError` absorbs has completed."""
 Way = Literal[
-    "output", "error", "fallback", "timeout", "silence", "answer", "default", "skipped", "no list"
+    "output", "error", "fallback", "timeout", "silence", "answer", "default", "skipped", "refused"
 ]
+"""A `foreach` has `refused` its items if they are no list, or too many."""
 
-_FAILURES = ("error", "timeout", "fallback", "no list")
+_FAILURES = ("error", "timeout", "fallback", "refused")
 _GOOD_NEWS = re.compile(
     r"(paid|succeeded|signed|approved|accepted|confirmed|refunded|received|viewed|added|message"
     r"|mention|(form|submission|session)\.completed)$"
@@ -55,6 +56,8 @@ class Outcome:
 
     choice: str | None = None
     parts: Sequence[Part] = ()
+    items: int = 0
+    """How many parts a fan-out is given. With too many, it runs none."""
     row: tree.TriggerRow | None = None
     child: object = None
     """For a mapped child, the `ChildRun` that ends this way."""
@@ -162,8 +165,15 @@ class Outcomes:
         counts, may_lack_list = _item_counts(action, *remaining)
         found = [self._of_parts(action, parts) for parts in self._parts(action, runs, counts)]
         outcomes = [each for ways in found for each in ways]
-        if may_lack_list:
-            outcomes += self._closed(self.of_shape(action.step.index, "failed", "no list", FAILED))
+        refused = [0] * may_lack_list + [MAX_ITEMS + 1] * (
+            counts.stop > 1 and _is_unbounded(action)
+        )
+        for items in refused:
+            for outcome in self._closed(
+                self.of_shape(action.step.index, "failed", "refused", FAILED)
+            ):
+                outcome.items = items
+                outcomes.append(outcome)
         return outcomes
 
     def _assuming(self, outcome: Outcome, condition: Condition | None) -> Iterator[Outcome]:
@@ -264,7 +274,7 @@ class Outcomes:
         except Failure:
             found = self._closed(self.of_shape(index, "failed", "error", FAILED))
         for outcome in found:
-            outcome.parts = parts
+            outcome.parts, outcome.items = parts, len(parts)
         return found
 
 
@@ -287,6 +297,12 @@ def _item_counts(action: tree.Action, *has: bool) -> tuple[range, bool]:
         return range(1, MAX_ITEMS + 1) if has_items else range(int(has_list)), not has_list
     # A function may make a list of what is none, or drop the items that there are.
     return range(MAX_ITEMS + 1), not has_list
+
+
+def _is_unbounded(action: tree.Action) -> bool:
+    """Whether a fan-out can be given more items than the platform takes."""
+    expression = items_path(action) and action.templates[0].parts[0]
+    return bool(expression) and getattr(expression, "name", None) not in ("first", "last")
 
 
 def _below(comparisons: Sequence[Comparison], key: str) -> list[Comparison]:

@@ -81,6 +81,7 @@ class Explored:
                 self._witnesses[shown.code, shown.span] = found.witness
         # The search alone cannot rule out that a response says `failed` of its own accord.
         static += (each for each in compilation.problems if each.code == "error_of_success")
+        static += compilation.errors  # A call that the Hub will refuse does not stop a search.
         if reason := exploration.why_incomplete:
             span = (key_at(analysis.document.root, ("do",)) or analysis.document.root).span
             advice = "raise `--max-states`, or split the workflow" if exploration.limit else None

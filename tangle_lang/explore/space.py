@@ -4,9 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from tangle_lang.explore.limits import MOST_STATES as MOST_STATES
 from tangle_lang.explore.limits import Budget
-from tangle_lang.explore.limits import Progress as Progress
 from tangle_lang.explore.machine import Ending, Event, Machine, Run, State
 from tangle_lang.explore.ordering import union
 from tangle_lang.explore.outcomes import Outcome
@@ -72,11 +70,12 @@ class Space:
         while self._unvisited and len(self.states) <= most_states and self._events_left > 0:
             number = self._unvisited.pop()
             state, first_new = self.states[number], len(self._unvisited)
-            moves: dict[int, Move] = {}
+            moves: dict[object, Move] = {}
             for event in machine.events(Run(state)):
                 move = self._move(state, event)
-                # Of the triggers that lead to one state, the first is enough.
-                moves.setdefault(move.target if event.kind == "trigger" else len(moves), move)
+                # Of the triggers that have the same effect, the first is enough.
+                is_trigger = event.kind == "trigger"
+                moves.setdefault((move.target, move.events[1:]) if is_trigger else event, move)
             self.moves[number] = list(moves.values())
             self._unvisited[first_new:] = reversed(self._unvisited[first_new:])
             visited += 1
@@ -131,7 +130,7 @@ def _cost(event: Event) -> int:
     if event.kind == "finish":
         outcome: Outcome = event.value
         is_unusual = outcome.way in ("default", "silence")
-        return 35 * outcome.has_failure + 5 * is_unusual + 200 * event.at_once + len(outcome.parts)
+        return 35 * outcome.has_failure + 5 * is_unusual + 200 * event.at_once + outcome.items
     return {"call": 10, "round": 10, "hold": 100}.get(event.kind, 50 * event.is_far_fetched)
 
 

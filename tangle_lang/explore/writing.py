@@ -117,7 +117,7 @@ class Writer:
         """Notes on earlier visits what a `foreach` or a child needs of their outputs."""
         path = items_path(action)
         if (place := path and self._model.variables.place(path)) and place.source in latest:
-            latest[place.source].lengths[place.stem] = len(outcome.parts)
+            latest[place.source].lengths[place.stem] = outcome.items
         if not isinstance(outcome.child, ChildRun):
             return
         trigger = outcome.child.writer._visits(outcome.child.events, timed=False)[0]

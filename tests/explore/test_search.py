@@ -290,3 +290,25 @@ def test_a_text_that_is_searched_for_many_words_is_not_multiplied():
     tests = [f"op: contains, value: word-{at}." for at in range(30)] + ["op: truthy"]
     steps = [f"- {{ if: {{ path: steps.a.text, {each} }}, POST }}" for each in tests]
     assert unreachable("\n".join(["- { id: a, AGENT }", *steps])) == []
+
+
+def test_triggers_that_end_alike_may_still_take_other_steps():
+    fragment = """
+    on:
+      - provider_event: { connection: github, event: push }
+      - schedule: { cron: "0 9 * * *", timezone: UTC }
+    do:
+      - { if: { path: trigger.event, op: eq, value: push }, wait.timer: { seconds: 1 } }
+    """
+    exploration = explored(fragment)
+    assert len({each.run.trigger.kind for each in exploration.witnesses}) == 2
+
+
+def test_a_list_can_be_too_long_for_a_foreach():
+    fragment = """
+    - { id: s, script.run: { source: "export default (x) => ({ all: [x] })" } }
+    - { id: each, foreach: { items: "${steps.s.all}", do: { onError: continue, AGENT } } }
+    - { id: handler, join: any_failed, POST }
+    """
+    run = explored(fragment).reaching("handler").witness.run
+    assert "at most 50 items" in run.steps["each"].output["error"]

@@ -65,7 +65,7 @@ class _Source(NamedTuple):
         if event.kind != "finish":
             return True
         outcome = event.value
-        if outcome.way in ("error", "timeout", "no list"):
+        if outcome.way in ("error", "timeout", "refused"):
             return self.fields[:1] not in _OF_FAILURE
         ways = [part.way for at, part in enumerate(outcome.parts) if at == self.branch]
         return (ways or [outcome.way])[0] in ("error", "skipped", "fallback")
