@@ -311,4 +311,4 @@ def test_a_list_can_be_too_long_for_a_foreach():
     - { id: handler, join: any_failed, POST }
     """
     run = explored(fragment).reaching("handler").witness.run
-    assert "at most 50 items" in run.steps["each"].output["error"]
+    assert "has 51" in run.steps["each"].output["error"]
