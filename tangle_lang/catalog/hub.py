@@ -138,13 +138,22 @@ _TYPES: dict[str, str | list[str]] = {
     "to": ["string", "array"],
 }
 """The inputs that are not text. `labels` is text in a search, and a list in a write."""
+_CHOICES = {
+    "github.issues.update": {"state": ["open", "closed"]},
+    "github.pulls.merge": {"merge_method": ["merge", "squash", "rebase"]},
+    "github.pulls.reviews.create": {"event": ["APPROVE", "REQUEST_CHANGES", "COMMENT"]},
+}
+"""GitHub's own API fixes these, whatever the Hub adds."""
 
 
 def _builtin_tool(path: str, inputs: list[str]) -> Tool:
     types = {**_TYPES, "labels": "array"} if path in _WRITES else _TYPES
     names = [name.rstrip("*") for name in inputs]
+    properties: dict[str, Json] = {name: {"type": types.get(name, "string")} for name in names}
+    for name, choices in _CHOICES.get(path, {}).items():
+        properties[name]["enum"] = choices
     schema = {
-        "properties": {name: {"type": types.get(name, "string")} for name in names},
+        "properties": properties,
         "required": [name.rstrip("*") for name in inputs if name.endswith("*")],
     }
     return Tool(path, provider_of(path), input_schema=schema, writes=path in _WRITES, builtin=True)

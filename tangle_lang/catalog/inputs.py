@@ -44,7 +44,8 @@ def input_faults(
     string that holds an expression.
     """
     if tool.builtin and isinstance(value, dict):
-        unchecked = {(key,) for key in value}  # Our list is too unsure to refuse a value.
+        unsure = {(key,) for key, each in value.items() if not _is_judged(tool, key, each)}
+        unchecked = {*unchecked, *unsure}
     try:
         faults = _faults(tool, _masked(value, (), templated, unchecked))
     except RecursionError:
@@ -52,6 +53,13 @@ def input_faults(
     if tool.builtin:
         return [fault._replace(certain=False) for fault in faults]
     return faults
+
+
+def _is_judged(builtin: Tool, key: str, value: Json) -> bool:
+    """Our own list is too unsure to judge a value, except text for a list or among choices."""
+    wanted = input_type(builtin, (key,))
+    is_plain_text = isinstance(value, str) and not value.lstrip().startswith("[")
+    return is_plain_text and (bool(wanted.values) or wanted.kinds == {"array"})
 
 
 def input_type(tool: Tool, path: KeyPath = ()) -> Type:

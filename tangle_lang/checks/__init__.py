@@ -35,9 +35,10 @@ CHECKS: dict[str, tuple[str, ...]] = {
     "data.step_reads": ("expression",),
     "data.children": (tree.WorkflowRun.kind,),
     "data.comparisons": ("condition",),
+    "data.github_values": ("condition on a ref or a state",),
     "logic.loops": ("loop",),
     "logic.joins": ("branching",),
-    "logic.failures": ("error read",),
+    "logic.failures": ("failure read",),
     "agents.verdicts": ("condition on a step",),
     "agents.critiques": ("loop",),
     "agents.checkouts": ("sandbox agent",),
@@ -64,12 +65,18 @@ CHECKS: dict[str, tuple[str, ...]] = {
     "catalog.slack": ("resolve",),
     "catalog.tools": (tree.IntegrationInvoke.kind, tree.Decision.kind),
     "catalog.inputs": (tree.IntegrationInvoke.kind, tree.Decision.kind),
-    "catalog.sandboxes": (tree.ScriptRun.kind, "connections"),
-    "catalog.expressions": (tree.IntegrationInvoke.kind, tree.Decision.kind, "source"),
+    "catalog.sandboxes": (tree.ScriptRun.kind, "connections", "prompt names the hub"),
+    "catalog.expressions": (
+        tree.IntegrationInvoke.kind,
+        tree.Decision.kind,
+        tree.WorkflowRun.kind,
+        "source",
+    ),
 }
 """Each module, with the topics that call for it. `topics_of` says which ones a file has."""
 
 _TOPICS = frozenset(topic for topics in CHECKS.values() for topic in topics)
+_SPELT_BY_GITHUB = ("ref", "head_branch", "state", "merged")
 
 
 def findings(analysis: Analysis) -> Iterator[Diagnostic]:
@@ -88,6 +95,8 @@ def topics_of(analysis: Analysis) -> frozenset[str]:
         if isinstance(entry, tree.AgentRun):
             if "inference" not in entry.config.get("topology", ()):
                 topics.add("sandbox agent")
+            if "hub exec" in entry.config["prompt"]:
+                topics.add("prompt names the hub")
         elif entry.kind == tree.Notify.kind and not entry.setting("url"):
             topics.add("computed url")
         elif isinstance(entry, tree.Trigger) and entry.provider not in (None, "github"):
@@ -103,10 +112,13 @@ def _topics_of_data(analysis: Analysis) -> Iterator[str]:
     if analysis.predicates:
         yield "condition"
     for read in analysis.reads:
-        if read.step and read.comparison:
+        segments = read.path.segments
+        if read.comparison and read.step:
             yield "condition on a step"
-        if read.step and "error" in read.path.segments:
-            yield "error read"
+        elif read.comparison and segments and segments[-1] in _SPELT_BY_GITHUB:
+            yield "condition on a ref or a state"
+        if read.step and ("error" in segments or "status" in segments):
+            yield "failure read"
 
 
 def _topics_of_graph(analysis: Analysis) -> Iterator[str]:

@@ -141,6 +141,7 @@ RULES = {
     "signing_secret_in_file": "checks.security.credentials",
     "triggers_itself": "checks.security.feedback",
     "unsigned_notify": "checks.schema.notify",
+    "agent_tool_not_granted": "checks.catalog.sandboxes",
     "denied_tool": "checks.catalog.tools",
     "invalid_tool_input": "checks.catalog.inputs",
     "missing_connection": "checks.catalog.connections",

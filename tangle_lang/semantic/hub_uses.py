@@ -14,6 +14,9 @@ from tangle_lang.syntax.nodes import Node, Scalar
 if TYPE_CHECKING:
     from tangle_lang.scripts import records
 
+_TWINS = {"slack.chat.postMessage": "slack.post_message"}
+"""A tool that only the platform's reference names, with the built-in one that takes its inputs."""
+
 
 class ToolCall(NamedTuple):
     """An `integration.invoke`, or one of a decision's `notify` targets."""
@@ -77,4 +80,5 @@ def described_tool(environment: Environment, path: str) -> Tool | None:
     tool = environment.catalog.tool(path)
     if tool and tool.input_schema is not None:
         return tool
-    return None if environment.catalog.rules_out(path) else BUILTIN.tool(path)
+    tool = None if environment.catalog.rules_out(path) else BUILTIN.tool(_TWINS.get(path, path))
+    return tool._replace(path=path) if tool and path in _TWINS else tool

@@ -1,10 +1,12 @@
 """Follows text that people outside the workflow wrote, from step to step."""
 
 from collections import deque
+from functools import cached_property
 from typing import NamedTuple
 
 from tangle_lang.base.patterns import lazy_pattern
-from tangle_lang.base.types import Type
+from tangle_lang.base.source import KeyPath
+from tangle_lang.base.types import OPEN_OBJECT, Type
 from tangle_lang.expressions.tree import Literal, Segment
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.environment import WEBHOOK
@@ -24,6 +26,7 @@ from tangle_lang.semantic.tree import (
     Webhook,
     WorkflowRun,
 )
+from tangle_lang.syntax.loader import load
 
 # Fields that whoever opens an issue, sends a message or names a branch may fill with anything.
 _FREE_TEXT = lazy_pattern(
@@ -39,6 +42,7 @@ _INBOX_TOOLS = lazy_pattern(
 _IDENTITY = lazy_pattern(r"author_association|login|user|user_id|username|from|sender")
 _RELAYS = (AgentRun, ScriptRun, TraceAnalyze, WorkflowRun)
 _BOOKKEEPING = ("status", "costUsd", "rounds", "gatePassed", "topology", "sandboxId")
+_MOST_ANCESTORS = 2  # Further up, a hook counts as open. This also ends a cycle of parents.
 
 
 class Route(NamedTuple):
@@ -49,13 +53,15 @@ class Route(NamedTuple):
 
 
 class Taint:
-    def __init__(self, analysis: Analysis) -> None:
+    def __init__(self, analysis: Analysis, depth: int = 0) -> None:
         self._analysis = analysis
+        self._depth = depth
+        """How many children lie between this workflow and the one that is being checked."""
         self._open_kinds = {
             trigger.kind for trigger in analysis.program.on if self._is_open(trigger)
         }
         self._outputs: dict[Step, Route] = {}
-        self._spread()
+        self._has_spread = False
 
     def anyone_starts(self, action: Action) -> bool:
         """Whether neither the triggers nor a condition before an action lists the senders."""
@@ -80,6 +86,9 @@ class Taint:
             return None
         if self._fetches_outside_text(read.step.action) and _is_free_text(read.fields, read):
             return Route((read,), authenticated=False)
+        if not self._has_spread:
+            self._has_spread = True
+            self._spread()
         return _extended(self._outputs.get(read.step), read)
 
     def _spread(self) -> None:
@@ -116,7 +125,30 @@ class Taint:
             is_prose = _is_free_text(segments[1:], read)
             return Route((read,), authenticated=False) if is_prose else None
         is_body = Webhook.kind in kinds and segments[:1] != ("transport",)
+        if is_body and self._is_only_a_child:
+            passed = (each for keys, each in self._passed if _overlap(keys, segments))
+            return next((Route((read,), authenticated) for authenticated in passed), None)
         return Route((read,), authenticated=True) if is_body else None
+
+    @cached_property
+    def _is_only_a_child(self) -> bool:
+        """As for types, parents are taken for the only callers of a hook whose body has no type."""
+        is_untyped = self._analysis.environment.payload_type(WEBHOOK, None) is OPEN_OBJECT
+        return bool(self._analysis.typer.inputs) and is_untyped and self._depth < _MOST_ANCESTORS
+
+    @cached_property
+    def _passed(self) -> list[tuple[KeyPath, bool]]:
+        """The inputs in which a parent passes outside text, each with its `authenticated`."""
+        relatives, passed = self._analysis.environment.relatives, []
+        for source, environment in relatives.parents() if relatives else ():
+            parent = Analysis(load(source), environment)
+            taint = Taint(parent, self._depth + 1)
+            for call in parent.actions(WorkflowRun):
+                if relatives and call.config["workflow"] in relatives.ids():
+                    reads = [read for site in parent.templates_of(call) for read in site.reads]
+                    routes = [(read.site.keys[1:], taint.route_to(read)) for read in reads]
+                    passed += [(keys, route.authenticated) for keys, route in routes if route]
+        return passed
 
     def _is_open(self, trigger: Trigger) -> bool:
         """Whether it fires for senders that are neither trusted nor listed by its `when`."""
@@ -146,6 +178,10 @@ def _is_sender(read: Read) -> bool:
     if read.path.root != "trigger" or "repository" in segments or segments[-1:] == ("type",):
         return False
     return any(_IDENTITY.fullmatch(str(segment)) for segment in segments[-2:])
+
+
+def _overlap(keys: KeyPath, segments: tuple[Segment, ...]) -> bool:
+    return all(segment in (key, None) for key, segment in zip(keys, segments, strict=False))
 
 
 def _extended(route: Route | None, read: Read) -> Route | None:

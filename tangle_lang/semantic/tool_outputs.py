@@ -9,9 +9,10 @@ from tangle_lang.semantic.environment import Environment
 _WITHOUT_RESULT = """airtable asana clickup confluence discord docuseal github gitlab gmail
 google-calendar google-drive google-sheets hellosign hubspot intercom jira linear mailchimp notion
 pagerduty salesforce sendgrid sentry shopify slack stripe stripe-pack trello twilio twilio-sms
-zendesk zoom"""
+zendesk zoom calendly datadog docusign freshdesk google-docs helpscout jira-cloud microsoft-teams
+netlify outlook-mail pipedrive quickbooks square vercel xero"""
 """Other providers, such as Telegram, may answer with a `result` of their own."""
-_HABITS = {"github": ("data", "response"), "slack": ("data", "output", "response")}
+_HABITS = {"github": ("data", "output", "response"), "slack": ("data", "output", "response")}
 
 
 def is_false_wrapper(path: str, name: str) -> bool:

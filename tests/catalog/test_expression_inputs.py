@@ -170,3 +170,59 @@ def test_a_recording_may_lack_optional_fields():
 def test_the_platform_puts_no_wrapper_around_a_response(path, wrapper, is_false):
     text = reading(f"{wrapper}.id").replace("desk.get", path)
     assert found(text) == [("unknown_field", wrapper)] * is_false
+
+
+@pytest.mark.parametrize(
+    ("wrong", "right"),
+    [
+        ("steps.ask", "steps.ask.text"),
+        (f"{PULL}.user", f"{PULL}.user.login"),
+        (f'join({PULL}.labels, " ")', f'join({PULL}.labels[].name, " ")'),
+    ],
+)
+def test_an_object_in_a_sentence_shows_as_json(wrong, right):
+    assert len(mismatches(call("slack.post_message", "text", f"See ${{{wrong}}}"))) == 1
+    assert mismatches(call("slack.post_message", "text", f"See ${{{right}}}")) == []
+    assert mismatches(call("slack.post_message", "text", f"See ```${{{wrong}}}```")) == []
+
+
+@pytest.mark.parametrize(("field", "is_wrong"), [("id", True), ("number", False)])
+def test_an_item_of_github_s_list_is_github_s(field, is_wrong):
+    given = f"{{ owner: o, repo: r, pull_number: '${{item.{field}}}' }}"
+    text = f"""
+    - id: all
+      integration.invoke: {{ path: github.pulls.list, input: {{ owner: o, repo: r }} }}
+    - foreach:
+        items: ${{steps.all}}
+        do: {{ integration.invoke: {{ path: github.pulls.get, input: {given} }} }}
+    """
+    assert len(mismatches(text)) == is_wrong
+
+
+@pytest.mark.parametrize(
+    ("path", "given", "code"),
+    [
+        ("github.pulls.reviews.create", "pull_number: 1, event: APPROVED", "suspect_tool_input"),
+        ("github.pulls.reviews.create", "pull_number: 1, event: APPROVE", None),
+        (
+            "github.pulls.reviews.create",
+            "pull_number: 1, event: ${steps[0].choice}",
+            "mismatched_input",
+        ),
+        ("github.pulls.merge", "pull_number: 1, merge_method: ${steps[0].choice}", None),
+        ("github.issues.create", "title: t, labels: bug", "suspect_tool_input"),
+        ("github.issues.list", "labels: bug", None),
+        ("github.issues.addLabels", "issue_number: ${steps[0]}", "mismatched_input"),
+        ("slack.chat.postMessage", "channel: C, message: Hi", "suspect_tool_input"),
+        ("slack.chat.postMessage", "channel: C, text: Hi", None),
+        ("gmail.send", "subject: s, body: b, to: ${state.user.name}", "mismatched_input"),
+    ],
+)
+def test_values_are_judged_without_a_catalog(path, given, code):
+    given = given.replace("${", "'${").replace("}", "}'")
+    given += ", owner: o, repo: r" * path.startswith("github")
+    text = f"""
+    - decision: {{ title: How?, options: [squash, hold] }}
+    - integration.invoke: {{ path: {path}, input: {{ {given} }} }}
+    """
+    assert [each for each, _ in found(text)] == ([code] if code else [])

@@ -266,3 +266,144 @@ def test_an_agent_that_is_sent_back_must_be_able_to_learn_why(draft, review, is_
       agent.run: {{ profile: p, prompt: 'ACCEPT or REVISE? ${{steps.draft.text}}'{review} }}
     """
     assert ("unread_critique" in codes(text)) == is_unread
+
+
+@pytest.mark.parametrize(
+    ("prompt", "condition"),
+    [
+        (
+            "Reply with VERDICT: and then approve or revise, in capitals.",
+            compare("VERDICT: APPROVE"),
+        ),
+        ("Sum up this log.", compare("ERROR")),
+        ("List each as ISSUE: description, such as ISSUE: typo. Or say CLEAN.", compare("ISSUE:")),
+        ("End with SCORE: 1 through SCORE: 5.", compare("SCORE: 3")),
+        ("Judge it by ${trigger.rubric}.", compare("GREEN")),
+        ("Is this spam? Answer yes or no.", compare("yes", "eq")),
+        ("Classify it as bug or feature. Reply with the label.", compare("bug", "eq")),
+        ("If nothing is new, reply NONE. Otherwise write a summary.", compare("NONE", "neq")),
+        ("End with LGTM or CHANGES.", f"{{ not: {compare('SORRY')} }}"),
+    ],
+)
+def test_ordinary_prompts_get_no_warning(prompt, condition):
+    assert codes(guarded(prompt, condition)) == []
+
+
+@pytest.mark.parametrize(
+    ("prompt", "condition", "code"),
+    [
+        ("End with LGTM or CHANGES.", f"{{ not: {compare('APPROVED')} }}", "unasked_verdict"),
+        ("End with STATUS=green or STATUS=red.", compare("STATUS=ok"), "unasked_verdict"),
+        ("Answer with GO or STOP and a short reason.", compare("GO", "eq"), "exact_free_text"),
+        (
+            "Use only the data. Say RISK: low or high.",
+            compare("RISK: low", "eq"),
+            "exact_free_text",
+        ),
+        (
+            "End with SAFE or UNSAFE.",
+            f"{{ all: [{compare('SAFE')}, {{ path: steps.a.text, op: exists }}] }}",
+            "ambiguous_verdict",
+        ),
+    ],
+)
+def test_faults_in_ordinary_prompts(prompt, condition, code):
+    assert codes(guarded(prompt, condition)) == [code]
+
+
+@pytest.mark.parametrize(("word", "is_unasked"), [("enhancement", True), ("feature", False)])
+def test_a_word_that_the_list_of_answers_lacks(word, is_unasked):
+    text = guarded("Is it a bug, feature or question?", compare("bug"))
+    text += f"- {{ if: {compare(word)}, wait.timer: {{ seconds: 60 }} }}"
+    assert found(text) == [("unasked_verdict", f'"{word}"')] * is_unasked
+
+
+def test_an_earlier_guard_may_tell_two_verdicts_apart():
+    guard = f"needs: [{{ id: a, when: {{ not: {compare('UNSAFE')} }} }}]"
+    assert codes(guarded("Say SAFE or UNSAFE.", f"{compare('SAFE')}, {guard}")) == []
+
+
+@pytest.mark.parametrize(
+    ("prompt", "is_order"),
+    [
+        ("Fix the lint errors. Push when done.", True),
+        ("Commit and push directly to main.", True),
+        ("Update it so that the tests pass and push the branch.", True),
+        ("Commit and push to docs-refresh. Do not force push.", True),
+        ("Audit the workflows that run on: push, pull_request.", False),
+        ("Check the hooks (commit, push, merge).", False),
+        ("Do not edit, commit, or push.", False),
+        ("Tell the author to rebase and push the fix.", False),
+        ("Forbidden:\n- commit\n- push", False),
+        ("Document the release steps: tag, build and push.", False),
+        ("Build the image and push it to the registry.", False),
+        ("You cannot write; `git push` fails.", False),
+    ],
+)
+def test_which_sentences_order_a_push(prompt, is_order):
+    assert codes(pushing(prompt)) == ["push_without_right"] * is_order
+
+
+@pytest.mark.parametrize("prompt", ["Draft it for email, push, and SMS.", "Sum it up and push it."])
+def test_a_push_without_git_needs_no_source(prompt):
+    assert codes(f"- agent.run: {{ profile: p, prompt: {json.dumps(prompt)} }}") == []
+
+
+@pytest.mark.parametrize(
+    ("ref", "head", "is_wrong"),
+    [("docs", "docs", False), ("docs", "notes", True), ("main", "notes", False)],
+)
+def test_a_pull_request_is_opened_from_the_ref_that_was_pushed(ref, head, is_wrong):
+    given = f"{{ owner: acme, repo: api, title: Fix, base: main, head: {head} }}"
+    text = f"""
+    {pushing("Commit and push.", f"repo: acme/api, push: true, ref: {ref}")}
+    - integration.invoke: {{ path: github.pulls.create, input: {given} }}
+    """
+    assert codes(text) == ["unpushed_branch"] * is_wrong
+
+
+ON_MAIN = "event: push, when: { path: trigger.payload.ref, op: eq, value: refs/heads/main }"
+
+
+@pytest.mark.parametrize(
+    ("trigger", "ref", "prompt", "loops"),
+    [
+        (ON_MAIN, ", ref: main", "Commit and push.", True),
+        (ON_MAIN, "", "Commit and push to main.", True),
+        (ON_MAIN, "", "Commit it. Never push to main.", False),
+        (ON_MAIN, ", ref: docs", "Commit and push.", False),
+        (ON_MAIN, ", ref: main", "Commit on a new branch, and push it.", False),
+        ("event: pull_request", ", ref: previews", "Commit and push.", False),
+    ],
+)
+def test_a_push_restarts_the_workflow_only_from_the_watched_branch(trigger, ref, prompt, loops):
+    text = f"""
+    on: {{ provider_event: {{ connection: github, {trigger} }} }}
+    do:
+      {pushing(prompt, f"repo: acme/api, push: true{ref}")}
+    """
+    assert ("triggers_itself" in codes(text)) == loops
+
+
+@pytest.mark.parametrize(
+    ("prompt", "grants", "is_refused"),
+    [
+        ("Use tangle hub exec github.pulls.list.", "[slack]", True),
+        ("Use tangle hub exec github.pulls.list.", "[github]", False),
+        ("Use tangle hub exec github.pulls.list.", "[hubconn_1]", False),
+        ("Do not run tangle hub exec github.pulls.merge.", "[slack]", False),
+    ],
+)
+def test_an_agent_needs_the_connection_that_it_is_told_to_use(prompt, grants, is_refused):
+    text = f"- agent.run: {{ profile: p, connections: {grants}, prompt: {prompt} }}"
+    assert found(text) == [("agent_tool_not_granted", "github")] * is_refused
+
+
+def test_another_try_needs_no_critique():
+    text = """
+    - id: suite
+      needs: [{ id: judge, when: { path: steps.judge.text, op: contains, value: RETRY } }]
+      agent.run: { profile: p, prompt: Run the tests. }
+    - { id: judge, agent.run: { profile: p, prompt: "RETRY or DONE? ${steps.suite.text}" } }
+    """
+    assert codes(text) == []

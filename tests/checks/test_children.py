@@ -136,3 +136,29 @@ def test_a_cycle(check):
 def test_depth(check):
     chain = {f"w{level}": calls(f"w{level + 1}") for level in range(9)}
     assert check(**chain, w9=says("p")) == {"w0": ["child_too_deep"]}
+
+
+def on_pulls(step):
+    return f"on: {{ provider_event: {{ connection: github, event: pull_request }} }}\ndo:\n{step}"
+
+
+@pytest.mark.parametrize(
+    ("field", "expected"),
+    [
+        ("repository.full_name", {}),
+        ("repository.name", {"top": ["mismatched_input"]}),
+        ("pull_request.title", {"kid": ["outside_data_picks_target"]}),
+    ],
+)
+def test_what_a_parent_passes_is_judged_by_the_child_s_use(check, field, expected):
+    child = "- agent.run: { profile: p, prompt: p, source: { repo: '${trigger.repo}' } }"
+    passed = f"{{ repo: '${{trigger.payload.{field}}}', note: '${{trigger.payload}}' }}"
+    assert check(kid=child, top=on_pulls(calls("kid", passed))) == expected
+
+
+@pytest.mark.parametrize(("sought", "is_wrong"), [("SEV: 1", False), ("SEV1", True)])
+def test_a_parent_s_guard_is_checked_against_the_child_s_prompt(check, sought, is_wrong):
+    test = f"{{ path: 'steps[0].steps[0].text', op: contains, value: '{sought}' }}"
+    parent = calls("kid") + f"- {{ if: {test}, {AGENT} }}"
+    expected = {"top": ["unasked_verdict"]} if is_wrong else {}
+    assert check(kid=says("End with SEV: 1 or SEV: 2."), top=parent) == expected

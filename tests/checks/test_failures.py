@@ -26,3 +26,44 @@ def test_an_error_can_be_read_only_after_a_failure(work, report, is_wrong):
     - {{ {report}, agent.run: {{ profile: p, prompt: "Explain ${{steps.work.error}}" }} }}
     """
     assert found(text) == [("error_of_success", "steps.work.error")] * is_wrong
+
+
+def waits_for(event):
+    match = "{ path: trigger.payload.id, op: eq, value: '${trigger.id}' }"
+    source = f"{{ provider: stripe, event: {event} }}"
+    return f"wait.event: {{ source: {source}, match: {match}, timeoutSeconds: 60 }}"
+
+
+@pytest.mark.parametrize("test", ["status, op: eq, value: failed", "error, op: exists"])
+@pytest.mark.parametrize(
+    ("work", "is_wrong"),
+    [
+        (waits_for("invoice.paid"), True),
+        (waits_for("invoice.paid") + ", onError: continue", False),
+        (waits_for("charge.updated"), False),
+        ("integration.invoke: { path: github.users.getAuthenticated }", True),
+        (TOOL, False),
+    ],
+)
+def test_a_condition_finds_only_a_failure_that_is_absorbed(work, test, is_wrong):
+    text = f"""
+    - {{ id: work, {work} }}
+    - {{ if: {{ path: steps.work.{test} }}, {AGENT} }}
+    """
+    assert [code for code, _ in found(text)] == ["error_of_success"] * is_wrong
+
+
+def test_a_tool_s_own_error_may_be_shown_with_its_other_fields():
+    text = f"""
+    - {{ id: work, {TOOL} }}
+    - agent.run: {{ profile: p, prompt: "${{steps.work.ok}} ${{steps.work.error}}" }}
+    """
+    assert found(text) == []
+
+
+def test_a_wait_gives_the_payload_itself():
+    text = f"""
+    - {{ id: paid, {waits_for("invoice.paid")} }}
+    - agent.run: {{ profile: p, prompt: "${{steps.paid.payload.id}} ${{steps.paid.id}}" }}
+    """
+    assert found(text) == [("unknown_field", "payload")]

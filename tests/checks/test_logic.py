@@ -211,3 +211,14 @@ def test_a_loop_head_that_only_its_back_edge_can_release_is_not_dead():
         - {{ id: head, needs: [{edge("a")}, {edge("b")}, {again}], {THINK} }}
         - {{ id: tail, needs: [head, ask], join: any, {THINK} }}
     """)
+
+
+@pytest.mark.parametrize(("limit", "is_warned"), [("", True), (", timeoutSeconds: 600", False)])
+def test_a_scheduled_run_may_wait_a_while_for_a_fixed_event(limit, is_warned):
+    source = "{ provider: slack, event: slack.message }"
+    match = "{ path: trigger.payload.text, op: eq, value: go }"
+    text = f"""
+    on: {{ schedule: {{ cron: "0 9 * * 1", timezone: UTC }} }}
+    do: [wait.event: {{ source: {source}, match: {match}{limit} }}]
+    """
+    assert found(text) == [("uncorrelated_wait", "match")] * is_warned

@@ -101,8 +101,10 @@ def test_outside_data_may_not_pick_a_target(step):
     def picking(field):
         return codes(PULLS + "  - " + step.replace("@", f"${{trigger.payload.{field}}}"))
 
-    assert picking("pull_request.head.repo.full_name") == ["outside_data_picks_target"]
-    assert picking("repository.full_name") == []
+    assert picking("pull_request.head.ref") == ["outside_data_picks_target"]
+    is_harmless = "source" in step  # The fork is cloned, as `source.pr` would do.
+    assert bool(picking("pull_request.head.repo.full_name")) != is_harmless
+    assert picking("repository.owner.email") == []
 
 
 @pytest.mark.parametrize(
@@ -213,3 +215,25 @@ def test_a_guard_further_up_may_list_the_targets(needs, dangerous):
         - {{ needs: {needs}, workflow.run: {{ workflow: "${{trigger.next}}" }} }}
     """
     assert codes(text) == ["outside_data_picks_target"] * dangerous
+
+
+def test_a_script_may_check_the_data_that_picks_a_target():
+    text = """
+    - id: route
+      script.run: { input: { a: "${trigger.a}" }, source: "export default (i) => ({ to: i.a })" }
+    - integration.invoke: { path: slack.post_message, input: { channel: "${steps.route.to}" } }
+    """
+    [finding] = compiled(text).diagnostics
+    assert (finding.code, finding.severity) == ("outside_data_picks_target", "hint")
+
+
+@pytest.mark.parametrize(("repo", "loops"), [("api", True), ("tracker", False)])
+def test_a_write_to_another_repository_starts_nothing(repo, loops):
+    text = f"""
+    on: {{ provider_event: {{ connection: github, event: issues, repo: acme/api }} }}
+    do:
+      - integration.invoke:
+          path: github.issues.create
+          input: {{ owner: "${{trigger.payload.repository.owner.login}}", repo: {repo}, title: t }}
+    """
+    assert codes(text) == ["triggers_itself"] * loops

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.source import Span
 from tangle_lang.base.wording import quote
-from tangle_lang.checks.agents.prompts import EXPRESSION, instructions
+from tangle_lang.checks.agents import pushing
+from tangle_lang.checks.agents.prompts import instructions, told_to
 from tangle_lang.diagnostics.findings import Diagnostic, Fix, Related, Rule
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.tree import AgentRun, IntegrationInvoke
@@ -98,19 +99,6 @@ UNPUSHED_BRANCH = Rule(
     """,
 )
 
-_PUSH = lazy_pattern(
-    r"(?i)(?:^|[.!;:,\n*`-]|\b(?:and|then|run|please|must|finally|sure to))[ \t]*`?"
-    r"(?P<push>(?:git )?push)"
-    r"(?=`|[ \t]*(?:[.,;\n]|$)| (?:it|them|your|origin|-u|to (?:origin|\$\{))"
-    r"| (?:to )?(?:the|this|that|these|a) (?:[\w'-]+ ){0,3}"
-    r"(?:branch|changes?|fix|fixes|commits?|results?|work|PR|pull request)\b)"
-)
-_NOT_AN_ORDER = lazy_pattern(
-    r"(?i)\b(never|not|no|nor|without|avoid|that|which|who|whether|how|they|will|can)\b|n't"
-)
-_CLAUSE_END = lazy_pattern(r"(?i)[.!;:\n]|\b(?:then|and then)\b|, and\b")
-_FORBIDS_PUSH = lazy_pattern(r"(?i)\b(not|never|don't) (commit or )?push( anything)?\s*([.,;\n]|$)")
-_LEAVES_HEAD = lazy_pattern(r"(?i)HEAD:|check ?out|git switch|(create|new|make) (\w+ ){0,2}branch")
 _COMMIT = lazy_pattern(r"[0-9a-f]{40}|\$\{[^}]*[._](sha|after)\s*\}")
 
 _CLONE = lazy_pattern(r"(?i)\b(the|this) ((cloned|checked[ -]out) (repo|code|branch)\w*|clone\b)")
@@ -135,13 +123,13 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def _push(analysis: Analysis, agent: AgentRun, texts: list[Scalar]) -> Diagnostic | None:
-    if not (order := _order_to_push(analysis, texts)):
+    if not (order := _order_to_push(analysis, agent, texts)):
         return None
     source_map = analysis.source_map
     related = [Related(order, "the agent is told to push here")]
     key = "pr" if agent.get("source", "pr") is not None else "ref"
     is_detached = key == "pr" or _COMMIT.fullmatch(str(agent.get("source", "ref")))
-    if is_detached and not any(_LEAVES_HEAD.search(each.value) for each in texts):
+    if is_detached and not pushing.picks_a_branch(told_to(agent)):
         message = "this checks out a detached HEAD, so the agent has no branch to push"
         advice = "name the branch with `ref`" + ("" if agent.pushes else ", and add `push: true`")
         place = source_map.key(agent, "source", key)
@@ -154,17 +142,9 @@ def _push(analysis: Analysis, agent: AgentRun, texts: list[Scalar]) -> Diagnosti
     return PUSH_WITHOUT_RIGHT.at(place, message, advice, _grant_push(analysis, agent), related)
 
 
-def _order_to_push(analysis: Analysis, texts: list[Scalar]) -> Span | None:
-    texts = [each for each in texts if "push" in each.value.lower()]
-    if any(_FORBIDS_PUSH.search(each.value) for each in texts):
-        return None
-    for text in texts:
-        for found in _PUSH.finditer(text.value):
-            start, end = found.span("push")
-            before = EXPRESSION.sub("", text.value[max(0, start - 200) : start])
-            if not _NOT_AN_ORDER.search(_CLAUSE_END.split(before)[-1]):
-                return span_in(analysis.source, text, start, end)
-    return None
+def _order_to_push(analysis: Analysis, agent: AgentRun, texts: list[Scalar]) -> Span | None:
+    order = pushing.order_to_push(texts, in_clone="source" in agent.config)
+    return order and span_in(analysis.source, order[0], *order[1])
 
 
 def _grant_push(analysis: Analysis, agent: AgentRun) -> Fix | None:
@@ -193,24 +173,31 @@ def _default_branch(analysis: Analysis, agent: AgentRun, texts: list[Scalar]) ->
 
 
 def _unpushed_branch(analysis: Analysis, call: IntegrationInvoke) -> Iterator[Diagnostic]:
-    """Only the part before the `/` is compared, since a prompt may describe the rest in words."""
     head = analysis.source_map.text(call, "input", "head")
-    prefix = head and re.match(r"[\w-]+/", head.value)
     agents = [each for each in analysis.actions(AgentRun) if each.pushes]
-    if not head or not prefix or not agents:
-        return
-    told = [each.value for agent in agents for each in instructions(analysis, agent)]
-    told += [str(agent.get("source", "ref")) for agent in agents]
-    named = [name for text in told for name in _NAMED_BRANCH.findall(text)]
-    if named and not re.search(rf"(?<![\w-]){prefix[0]}", "\n".join(told)):
-        message = f"the agent is told to push to {quote(named[0] + '…')}, and not to this branch"
+    if head and agents and (pushed := _other_branch(head.value, agents)):
+        message = f"the agent is told to push to {quote(pushed)}, and not to this branch"
         yield UNPUSHED_BRANCH.at(head.span, message, "name the same branch in both places")
+
+
+def _other_branch(head: str, agents: list[AgentRun]) -> str | None:
+    """Only the part before a `/` is compared, since a prompt may describe the rest in words."""
+    refs = [each.setting("source", "ref") for each in agents]
+    told = "\n".join(f"{told_to(each)}\n{each.get('source', 'ref')}" for each in agents)
+    prefix, named = re.match(r"[\w-]+/", head), _NAMED_BRANCH.search(told)
+    if prefix and named:
+        return None if re.search(rf"(?<![\w-]){prefix[0]}", told) else named[1] + "…"
+    stays_on_ref = (
+        all(refs) and not {"main", "master"} & {*refs} and not pushing.picks_a_branch(told)
+    )
+    is_literal = "${" not in head and ":" not in head
+    return refs[0] if stays_on_ref and is_literal and head not in told else None
 
 
 def _nothing_checked_out(
     analysis: Analysis, agent: AgentRun, texts: list[Scalar]
 ) -> Diagnostic | None:
-    span = _order_to_push(analysis, texts) or _mention_of_clone(analysis, texts)
+    span = _order_to_push(analysis, agent, texts) or _mention_of_clone(analysis, texts)
     if not span or any(key in agent.config for key in _OTHER_WAYS_IN):
         return None
     if any(_CLONES_ITSELF.search(each.value) for each in texts):

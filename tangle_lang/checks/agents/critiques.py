@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
+from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.wording import quote
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.expressions.tree import accessor
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.effects import writes
-from tangle_lang.semantic.tree import AgentRun, Need, Step
+from tangle_lang.semantic.tree import AgentRun, Need, Step, terms_in
 
 UNREAD_CRITIQUE = Rule(
     "unread_critique",
@@ -30,6 +31,9 @@ UNREAD_CRITIQUE = Rule(
     """,
 )
 
+_SAME_AGAIN = lazy_pattern(r"(?i)re-?run|retry|flak[ey]|pending|wait")
+"""Verdicts that ask for another try, and for no change."""
+
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for agent in analysis.actions(AgentRun) if analysis.graph.is_known else ():
@@ -45,7 +49,9 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 def _critic(edge: Need) -> Step | None:
     """Return the agent that a back-edge asks, if it has read the work of the edge's target."""
-    for judge in (each.step for each in edge.references if edge.back):
+    if not edge.back or _SAME_AGAIN.search(str([each.value for each, *_ in terms_in(edge.when)])):
+        return None
+    for judge in (each.step for each in edge.references):
         if judge and judge is not edge.target and isinstance(judge.action, AgentRun):
             reads = (each for each in judge.action.references if each.place == "config")
             if any(each.step is edge.target for each in reads):

@@ -9,7 +9,13 @@ from tangle_lang.base.wording import near_miss
 _LETTERS = lazy_pattern(r"[^\W\d]+")
 _PIECES = lazy_pattern(r"[^\W\d_]+|\d+")
 _LABELLED = lazy_pattern(r"\W*([^\W\d][\w ]{1,30}):(?!//)[ \t]*(\S.*)", re.DOTALL)
-_VERDICT = lazy_pattern(r"[A-Z][A-Z_ ]{2,}:?\d?|(?i:approved?|reject(ed)?|revise|lgtm|pass|fail)")
+_VERDICT = lazy_pattern(
+    r"[A-Z][A-Z_ -]{2,}(:?\d?|=\w+)|(?i:approved?|reject(ed)?|revise|lgtm|pass|fail)"
+)
+_APPROVAL = lazy_pattern(r"APPROVED?|ACCEPT(ED)?|LGTM|PASS(ED)?|SHIP|DONE|READY")
+_LOG_MARK = lazy_pattern(r"(ERROR|FATAL|WARN|WARNING|TODO|FIXME|CVE)\W*")
+_SETS_CASE = lazy_pattern(r"(?i)\b(capitals|capital letters|(all|in) caps|(upper|lower)[ -]?case)")
+_ONE_FOR_EACH = r"(?i:\b(?:each|every|per)\b)[^.\n]{0,80}"
 _NEGATION = r"(?i:(?:do[ _-]not|don't|not|non|no)[ _-]|un|in|im|ir|il|dis|non)"
 _QUOTES = "\"'`"
 _OR = r"""["'`*]{0,3}(?:,? or |, ?| ?[|/] ?)["'`*]{0,3}"""
@@ -24,7 +30,27 @@ def is_labelled(text: str) -> bool:
 
 
 def looks_like_a_verdict(text: str) -> bool:
-    return is_labelled(text) or bool(_VERDICT.fullmatch(text))
+    """Marks such as `ERROR` come from what the agent reads, and need no asking."""
+    return is_labelled(text) or bool(_VERDICT.fullmatch(text) and not _LOG_MARK.fullmatch(text))
+
+
+def is_no_scan(text: str, told: str) -> bool:
+    """Whether text is a verdict even where its absence is tested: it approves, or nearly is one."""
+    capitals = dict.fromkeys(re.findall(r"\b[A-Z][A-Z_]{3,}\b", told))
+    return bool(is_labelled(text) or _APPROVAL.fullmatch(text) or near_miss(text, capitals))
+
+
+def is_asked_in_other_case(verdict: str, told: str) -> bool:
+    """Whether the instructions have its words, and say in words what case to write them in."""
+    return bool(_SETS_CASE.search(told)) and not absent_words(verdict.lower(), told.lower())
+
+
+def alternatives_to(word: str, told: str) -> list[str]:
+    """Return a list of words that includes this one, as in `bug, feature or question`."""
+    for found in re.finditer(rf"(?<![\w-])[\w-]{{1,40}}(?:{_OR}[\w-]{{1,40}}){{1,20}}", told):
+        if word in (words := re.split(_OR, found[0])):
+            return words
+    return []
 
 
 def has_words(text: str) -> bool:
@@ -72,6 +98,8 @@ def _under_label(verdict: str, told: str) -> str | None:
 
 def offered_under(label: str, told: str) -> list[str]:
     """Return the values that follow a label, as in `VERDICT: pass or fail`."""
+    if re.search(rf"{_ONE_FOR_EACH}\b{re.escape(label)}:", told):
+        return []  # It labels the items of a list, which may be empty.
     choices = rf"\b{re.escape(label)}: ?[<(\[]?((?:[\w-]+{_OR}){{0,20}}[\w-]+)(?![\w:-])"
     listed = (each for found in re.findall(choices, told) for each in re.split(_OR, found))
     return list(dict.fromkeys(listed))
@@ -85,6 +113,9 @@ def unoffered(verdict: str, told: str) -> list[str]:
     label, value = re.escape(parts[1]), parts[2].strip()
     spelt = dict.fromkeys(re.findall(rf"\b{label}: ?[^\W_][\w-]*", told))
     lines = re.findall(rf"\b{label}:[^\n.]*", told)
+    numbers = [int(each) for each in re.findall(rf"\b{label}: ?(\d{{1,9}})\b", told)]
+    if len(numbers) == 2 and value.isdecimal() and min(numbers) < int(value) < max(numbers):
+        return []  # They are the ends of a range.
     return list(spelt) if len(spelt) > 1 and not any(value in line for line in lines) else []
 
 

@@ -1,17 +1,19 @@
 """Conditions on an agent's answer that do not match what the agent is asked to write."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.wording import listing, quote
 from tangle_lang.checks.agents import spelling
-from tangle_lang.checks.agents.prompts import EXPRESSION, has_unseen_role, instructions
+from tangle_lang.checks.agents.prompts import EXPRESSION, has_unseen_role, told_to
 from tangle_lang.checks.suggestions import offer, over_value
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.semantic.sites import Test
-from tangle_lang.semantic.tree import AgentRun
+from tangle_lang.semantic.facts import conditions_before
+from tangle_lang.semantic.sites import Predicate, Read, Test
+from tangle_lang.semantic.tree import AgentRun, WorkflowRun
 from tangle_lang.syntax.editing import respell
 from tangle_lang.syntax.nodes import Scalar
 
@@ -48,7 +50,8 @@ EXACT_FREE_TEXT = Rule(
     "warning",
     "logic",
     """A condition compares an agent's whole answer with a word, though the agent is not told to
-    write that word and nothing else. Any other sentence or full stop makes them differ.""",
+    write that word and nothing else. Any other sentence or full stop makes them differ. If the
+    agent is told to reply with the word, and nothing more is asked of it, this is a hint.""",
     """
     - agent.run:
         profile: { prompt: { systemPrompt: "Give your reasons, and end with SHIP or HOLD." } }
@@ -59,12 +62,21 @@ EXACT_FREE_TEXT = Rule(
 )
 
 _LONGER_ANSWER = lazy_pattern(
-    r"(?i)\b((end|finish|conclude|close|start|begin)( your \w+)? with|(last|first|final) line)\b"
+    r"(?i)\b((end|finish|conclude|close|start|begin)( your \w+)? with|(last|first|final) line"
+    r"|then a line|(followed by|plus|and) (an?|your) (\w+ )?(reasons?|explanation|summary))\b"
 )
 _BARE_ANSWER = lazy_pattern(
     r"(?i)\b(nothing else|no other|(one|single)[ -](\w+ )?(word|label|token|digit|number|letter)"
-    r"|(only|just|exactly) (with )?(the|one|a|an|this)\b|(with|output|return|say|reply|answer"
+    r"|(?<!use )(only|just|exactly) (with )?(the|one|a|an|this)\b"
+    r"|(with|output|return|say|reply|answer"
     r"|respond|print) (only|just|exactly)|\w+ only[.:,]|no (explanation|punctuation|prose))"
+)
+_DIRECT_ANSWER = lazy_pattern(
+    r"(?i)\b(reply|answer|respond|say|output|return|print|write|classify|label)\b"
+)
+_MORE_THAN_A_WORD = lazy_pattern(
+    r"(?i)\b(explain\w*|reason\w*|why|list|summar\w+|describe|justif\w+|followed by|plus|include"
+    r"|feedback|report|review|sentences?|paragraphs?|lines?|then)\b"
 )
 _LONGEST_VERDICT = 200
 
@@ -74,27 +86,51 @@ class _Comparison(NamedTuple):
     agent: AgentRun
     told: str
     others: list[Test]
-    """The rest of the condition's comparisons with the same answer."""
+    """The other comparisons with the same answer, in this condition and those before it."""
+    elsewhere: list[Test]
+    """The comparisons with it in other conditions."""
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
-    told: dict[AgentRun, str] = {}
+    answers: dict[AgentRun, list[Test]] = {}
+    conditions: dict[Read, Predicate] = {}
     for predicate in analysis.predicates.values():
-        answers = [(test, agent) for test in predicate.tests if (agent := _answerer(test))]
-        for test, agent in answers:
-            if agent not in told:
-                told[agent] = "\n".join(each.value for each in instructions(analysis, agent))
-            others = [each for each, of in answers if of is agent and each is not test]
-            if found := _finding(_Comparison(test, agent, told[agent], others)):
-                prompt = Related(analysis.source_map.key(agent, "prompt"), "the prompt")
-                yield found._replace(related=(prompt,))
+        for test in predicate.tests:
+            conditions[test.read] = predicate
+            if agent := _answerer(analysis, test):
+                answers.setdefault(agent, []).append(test)
+    for agent, tests in answers.items():
+        told, related = told_to(agent), []
+        if agent in analysis.source_map.entries:  # Otherwise it is in a child's file.
+            related = [Related(analysis.source_map.key(agent, "prompt"), "the prompt")]
+        for test in tests:
+            near = _reads_in([conditions[test.read], *_earlier_conditions(analysis, test)])
+            others = [each for each in tests if each.read in near and each is not test]
+            elsewhere = [each for each in tests if each.read not in near]
+            if found := _finding(_Comparison(test, agent, told, others, elsewhere)):
+                yield found._replace(related=tuple(related))
 
 
-def _answerer(test: Test) -> AgentRun | None:
-    """Return the agent whose answer a comparison reads, be it a step or a branch of one."""
+def _earlier_conditions(analysis: Analysis, test: Test) -> list[Predicate]:
+    scope = test.read.site.scope
+    return conditions_before(analysis, scope.action) if scope.action and scope.place == "if" else []
+
+
+def _reads_in(conditions: list[Predicate]) -> set[Read]:
+    return {test.read for each in conditions for test in each.tests}
+
+
+def _answerer(analysis: Analysis, test: Test) -> AgentRun | None:
+    """Return the agent whose answer a comparison reads: a step, a branch, or a child's step."""
     if not test.read.step:
         return None
     action, fields = test.read.step.action, test.read.fields
+    if isinstance(action, WorkflowRun) and len(fields) > 2 and fields[0] == "steps":
+        from tangle_lang.semantic.family import child_of
+
+        child = child_of(analysis.environment, action)
+        if child and isinstance(fields[1], int) and fields[1] in child.program.step_at:
+            action, fields = child.program.step_at[fields[1]].action, fields[2:]
     if len(fields) == 4 and fields[::2] == ("branches", "output"):
         index = fields[1]
         if isinstance(index, int) and index < len(action.children):
@@ -116,8 +152,10 @@ def _finding(comparison: _Comparison) -> Diagnostic | None:
 
 
 def _unasked(comparison: _Comparison, value: Scalar) -> Diagnostic | None:
-    test, agent, told, others = comparison
+    test, agent, told, others, _ = comparison
     sought = value.value
+    if spelling.is_asked_in_other_case(sought, told):
+        return None
     message = f"the prompt of {quote(agent.step.id)} never asks for {quote(sought)}"
     finding = UNASKED_VERDICT.at(
         value.span, message, "tell the agent to end with exactly that line"
@@ -126,9 +164,12 @@ def _unasked(comparison: _Comparison, value: Scalar) -> Diagnostic | None:
         is_tolerant = any(each.value == meant for each in others)  # It takes either spelling.
         return None if is_tolerant else offer(finding, meant, (), over_value(value))
     # A bare word under `not` is a scan for trouble, such as ERROR, rather than a verdict.
-    is_scan = (test.negated or test.op == "neq") and not spelling.is_labelled(sought)
-    if is_scan or not spelling.looks_like_a_verdict(sought):
+    if (test.negated or test.op == "neq") and not spelling.is_no_scan(sought, told):
         return None
+    if not spelling.looks_like_a_verdict(sought):
+        listed = _list_without(comparison, sought)
+        finding = finding._replace(help=f"it asks for {listing(listed, 'or')}")
+        return offer(finding, None, listed, over_value(value)) if listed else None
     if not spelling.has_words(EXPRESSION.sub("", agent.config["prompt"])):
         return None  # The whole prompt comes from elsewhere.
     absent, offered = spelling.absent_words(sought, told), spelling.unoffered(sought, told)
@@ -141,9 +182,19 @@ def _unasked(comparison: _Comparison, value: Scalar) -> Diagnostic | None:
     return offer(finding, close if close and close in told else None, offered, over_value(value))
 
 
+def _list_without(comparison: _Comparison, sought: str) -> list[str]:
+    """Return the prompt's list of answers, if other conditions use it and it lacks this word."""
+    told, is_word = comparison.told, sought.replace("-", "_").isidentifier()
+    if comparison.others or not is_word or sought.lower() in told.lower():
+        return []
+    used = (each.value for each in comparison.elsewhere if isinstance(each.value, str))
+    word = next((each for each in used if each in told), None)
+    return spelling.alternatives_to(word, told) if word else []
+
+
 def _ambiguous(comparison: _Comparison, value: Scalar) -> Diagnostic | None:
-    test, _, told, others = comparison
-    if others:
+    test, _, told, others, _ = comparison
+    if any(each.value not in (None, test.value) for each in others):
         return None  # They may tell the verdicts apart.
     sought, label = value.value, value.value.rstrip(": ")
     values = spelling.offered_under(label, told) if label.isupper() else []
@@ -161,7 +212,7 @@ def _ambiguous(comparison: _Comparison, value: Scalar) -> Diagnostic | None:
 
 
 def _exact(comparison: _Comparison) -> Diagnostic | None:
-    test, agent, told, _ = comparison
+    test, agent, told, *_ = comparison
     operator = test.node.text("op")
     may_be_bare = has_unseen_role(agent) or _BARE_ANSWER.search(told)
     is_unseen = not spelling.has_words(EXPRESSION.sub("", told))
@@ -175,4 +226,20 @@ def _exact(comparison: _Comparison) -> Diagnostic | None:
     )
     advice = f"use {advice}, or tell the agent to write one word and nothing else"
     fix = respell(operator, "contains", safe=False) if test.op == "eq" else None
-    return EXACT_FREE_TEXT.at(operator.span, message, advice, fix)
+    finding = EXACT_FREE_TEXT.at(operator.span, message, advice, fix)
+    return finding._replace(severity="hint") if _may_answer_so(comparison) else finding
+
+
+def _may_answer_so(comparison: _Comparison) -> bool:
+    """Whether the agent is told to answer with the word, and to add nothing in that case."""
+    test, agent, told, *_ = comparison
+    word = str(test.value[0] if test.op == "in" and test.value else test.value)
+    if "source" in agent.config or spelling.is_labelled(word) or _LONGER_ANSWER.search(told):
+        return False
+    if not _MORE_THAN_A_WORD.search(EXPRESSION.sub("", told)):
+        return bool(_DIRECT_ANSWER.search(told))
+    # The word may stand in for the longer answer: "If nothing is new, reply NONE."
+    stand_in = (
+        rf"(?i)\bif\b[^.\n]{{0,200}}\b(reply|answer|say|respond)( with)? \W?{re.escape(word)}"
+    )
+    return bool(re.search(stand_in + r"\W?(\.|\n|$)", told))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tangle_lang.base.source import KeyPath, dotted
 from tangle_lang.base.types import ANY, NUMBER, OPEN_OBJECT, STRING, Type
-from tangle_lang.base.wording import quote, series
+from tangle_lang.base.wording import listing, quote, series
 from tangle_lang.catalog.inputs import input_type
 from tangle_lang.catalog.keys import words
 from tangle_lang.checks.aliases import used_at
@@ -18,7 +18,7 @@ from tangle_lang.expressions.tree import Path, accessor
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.hub_uses import ToolCall, described_tool, tool_calls
 from tangle_lang.semantic.sites import Read, Site
-from tangle_lang.semantic.tree import AgentRun, IntegrationInvoke, ScriptRun
+from tangle_lang.semantic.tree import Action, AgentRun, IntegrationInvoke, ScriptRun, WorkflowRun
 from tangle_lang.syntax.editing import respell
 
 MISMATCHED_INPUT = Rule(
@@ -47,6 +47,7 @@ class _Role(NamedTuple):
     """What an input means, beyond its type."""
 
     wants: str
+    type: Type
     mistakes: dict[str, str]
     """The ends of paths that give something else, each with the end that gives the right value."""
 
@@ -54,6 +55,7 @@ class _Role(NamedTuple):
 _LINKS = ("html_url", "url", "clone_url")
 _OWNER = _Role(
     "the login of the repository's owner",
+    STRING,
     {
         **dict.fromkeys(["owner.id", "owner.html_url", "owner.url"], "owner.login"),
         **dict.fromkeys(["repository.name", "repository.full_name"], "repository.owner.login"),
@@ -62,6 +64,7 @@ _OWNER = _Role(
 )
 _REPO = _Role(
     "the repository's name without its owner",
+    STRING,
     {
         **dict.fromkeys(["full_name", *_LINKS], "name"),
         **dict.fromkeys(["repository.id", "repository.owner.login"], "repository.name"),
@@ -69,11 +72,19 @@ _REPO = _Role(
 )
 _CLONED_REPO = _Role(
     "`owner/name` or the repository's URL",
+    STRING,
     {f"repository.{end}": "repository.full_name" for end in ("name", "id", "url", "owner.login")},
 )
-_NUMBER = _Role("the number that GitHub shows after `#`", {"id": "number"})
-_ADDRESS = _Role("an email address", {"login": "", "html_url": ""})
+_NUMBER = _Role(
+    "the number that GitHub shows after `#`",
+    NUMBER,
+    {"id": "number", **dict.fromkeys(["ref", "head_branch", "tag_name", "run_number"], "")},
+)
+_REF = _Role("a branch, a tag or a commit", STRING, dict.fromkeys(["number", "id", "title"], ""))
+_ADDRESS = _Role("an email address", ANY, {"login": "", "html_url": ""})
+_NAMES_OF_PEOPLE = (("name",), ("first_name",), ("firstName",), ("full_name",), ("fullName",))
 _GITHUB_ROLES = {"owner": _OWNER, "repo": _REPO, "issue_number": _NUMBER, "pull_number": _NUMBER}
+_SOURCE = {"repo": _CLONED_REPO, "pr": _NUMBER, "ref": _REF}
 
 _NEVER_NUMERIC = {
     *_LINKS,
@@ -93,6 +104,8 @@ _NAMES_ONE_THING = {
 }
 """The last words of inputs that are never JSON. Others, such as `body`, may be."""
 _IDENTIFYING_FIELDS = ("login", "id", "email", "number", "name", "text")
+_SHOWN_FIELDS = {"traceRef": "text", "avatar_url": "login", "color": "name"}
+"""A field that marks an agent's output, a user or a label, with the one that people read."""
 _LIST_ADVICE = "write a list, with one item for each value"
 
 
@@ -109,16 +122,18 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
     calls = list(tool_calls(analysis))
     inputs = [each for call in calls for each in _tool_inputs(analysis, call)]
     for agent in analysis.actions(AgentRun):
-        for name, wanted, role in (("repo", STRING, _CLONED_REPO), ("pr", NUMBER, _NUMBER)):
+        for name, role in _SOURCE.items():
             if "source" in agent.config and (site := analysis.template_at(agent, "source", name)):
-                inputs.append(_Input(site, name, f"`source.{name}`", wanted, role))
+                inputs.append(_Input(site, name, f"`source.{name}`", role.type, role))
+    for run in analysis.actions(WorkflowRun):
+        inputs += _inputs_of_child(analysis, run)
     for call in calls:
         yield from _full_name_as_repo(call)
     for each in inputs:
         holes = each.site.holes
         if holes and all(hole.expression for hole in holes):
             is_whole = (holes[0].start, holes[0].end) == (0, len(each.site.node.value.rstrip()))
-            if found := _expression(analysis, each) if is_whole else _text(each):
+            if found := _expression(analysis, each) if is_whole else _text(each) or _dump(each):
                 yield used_at(analysis, each.site.path, found)
 
 
@@ -129,9 +144,38 @@ def _tool_inputs(analysis: Analysis, call: ToolCall) -> Iterator[_Input]:
         keys = site.keys[len(prefix) :]
         if site.keys[: len(prefix)] == prefix and keys:
             wanted, role = input_type(tool, keys) if tool else ANY, _role(call, keys)
+            wanted = role.type if role and wanted is ANY else wanted
             if wanted is not ANY or role:
                 name = next((key for key in reversed(keys) if isinstance(key, str)), "")
                 yield _Input(site, name, f"`{dotted(keys)}` of `{path}`", wanted, role)
+
+
+def _inputs_of_child(analysis: Analysis, run: WorkflowRun) -> Iterator[_Input]:
+    """Yield each input that a child hands on, as it is, to a `source` or to a GitHub tool."""
+    from tangle_lang.semantic.family import child_of
+
+    child, seen = child_of(analysis.environment, run), set()
+    for action in child.program.actions if child else ():
+        for at, (path, *more) in action.templates:
+            if more or not isinstance(path, Path) or path.root != "trigger":
+                continue
+            keys = [key for key in path.segments if key is not None]
+            site, role = analysis.template_at(run, "input", *keys), _role_in_child(action, at)
+            if site and role and site not in seen:
+                seen.add(site)
+                yield _Input(site, str(at[-1]), f"the child's `{dotted(at)}`", role.type, role)
+
+
+def _role_in_child(action: Action, at: KeyPath) -> _Role | None:
+    name = str(at[-1])
+    if isinstance(action, AgentRun) and at[:-1] == ("source",):
+        return _SOURCE.get(name)
+    is_github = isinstance(action, IntegrationInvoke) and action.config["path"].startswith(
+        "github."
+    )
+    if is_github and at[:-1] == ("input",) and action.get("input", "owner"):
+        return _GITHUB_ROLES.get(name)
+    return None
 
 
 def _role(call: ToolCall, keys: KeyPath) -> _Role | None:
@@ -169,6 +213,23 @@ def _text(given: _Input) -> Diagnostic | None:
     return MISMATCHED_INPUT.at(site.node.span, message, advice)
 
 
+def _dump(given: _Input) -> Diagnostic | None:
+    """Find a whole answer, user or list of labels in a sentence, where it shows as JSON."""
+    if "```" in given.site.node.value or given.site.node.value.lstrip().startswith(("{", "[")):
+        return None
+    for read in given.site.reads:
+        found = read.resolution.result
+        if read.function not in (None, "join") or read.resolution.missing is not None:
+            continue
+        shown = (found.element() or ANY) if read.function else found
+        for mark, name in _SHOWN_FIELDS.items():
+            if shown.kinds <= {"object", "null"} and mark in shown.fields and name in shown.fields:
+                message = f"{quote(read.path)} goes into this text as JSON"
+                end = "[]" * bool(read.function) + accessor(name)
+                return MISMATCHED_INPUT.at(read.span, message, f"write `{read.path}{end}`")
+    return None
+
+
 def _expression(analysis: Analysis, given: _Input) -> Diagnostic | None:
     """Judge a template that is one expression."""
     site, expression = given.site, given.site.holes[0].expression
@@ -182,6 +243,11 @@ def _expression(analysis: Analysis, given: _Input) -> Diagnostic | None:
     actual = analysis.typer.type_of(site.scope, expression)
     if read and read.step and not read.fields and isinstance(read.step.action, IntegrationInvoke):
         actual = OPEN_OBJECT if actual.kinds == ANY.kinds and not given.wanted.element() else actual
+    choices = given.wanted.values
+    if choices and actual.values and set(choices).isdisjoint(actual.values):
+        message = f"{given.subject} must be {listing(choices, 'or')}"
+        advice = f"{quote(expression)} is {listing(actual.values, 'or')}: spell them alike"
+        return MISMATCHED_INPUT.at(site.node.span, message, advice)
     if not _cannot_fit(analysis, given, actual, read):
         return None
     wanted, gives = given.wanted.in_words(), "text" if actual is ANY else actual.in_words()
@@ -197,6 +263,9 @@ def _expression(analysis: Analysis, given: _Input) -> Diagnostic | None:
 
 
 def _wrong_role(analysis: Analysis, given: _Input, read: Read) -> Diagnostic | None:
+    if given.role is _ADDRESS and read.path.segments[-1:] in _NAMES_OF_PEOPLE:
+        message = f"{given.subject} takes {_ADDRESS.wants}, not a name"
+        return MISMATCHED_INPUT.at(read.span, message, f"give it {_ADDRESS.wants}")
     if not given.role or not _reads_github(analysis, read):
         return None
     for wrong, right in given.role.mistakes.items():
@@ -222,6 +291,10 @@ def _wrong_number(analysis: Analysis, given: _Input, read: Read) -> Diagnostic |
 
 def _reads_github(analysis: Analysis, read: Read) -> bool:
     """In other data, `id` and `name` mean what its author likes."""
+    action = read.site.scope.action
+    items = action and action.loop and analysis.template_at(action.loop, "items")
+    if read.path.root == "item" and items and len(items.reads) == 1:
+        return items.reads[0].path.root != "item" and _reads_github(analysis, items.reads[0])
     if read.step:
         call = read.step.action
         return isinstance(call, IntegrationInvoke) and call.config["path"].startswith("github.")

@@ -30,14 +30,41 @@ TOOL_NEEDS_APPROVAL = Rule(
     then waits for someone's approval. An `integration.invoke` runs outside the sandbox, and does
     not wait.""",
 )
+AGENT_TOOL_NOT_GRANTED = Rule(
+    "agent_tool_not_granted",
+    "warning",
+    "catalog",
+    """The prompt tells the agent to run `tangle hub exec`, but the step's `connections` lack that
+    provider. The call is refused, and the step may still succeed.""",
+    """
+    - agent.run:
+        profile: triager{+
+        connections: [github]+}
+        prompt: Run `tangle hub exec github.issues.list`, and sum up the issues.
+    """,
+)
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for code, call in script_calls(analysis):
         yield from _ScriptCall(analysis, code, call).findings()
-    if not analysis.environment.catalog.builtin:
-        for agent in analysis.actions(AgentRun):
+    for agent in analysis.actions(AgentRun):
+        yield from _ungranted(analysis, agent)
+        if not analysis.environment.catalog.builtin:
             yield from _tools_in_prompt(analysis, agent)
+
+
+def _ungranted(analysis: Analysis, agent: AgentRun) -> Iterator[Diagnostic]:
+    grants, prompt = agent.strings("connections"), analysis.source_map.text(agent, "prompt")
+    if not prompt or not all(re.fullmatch(r"[a-z-]+", each) for each in grants):
+        return  # A connection's id may be of any provider.
+    order = r"(?im)(?:^|(?<!not )(?<!never )(?<!n't )\b(?:run|use|using|with|via|call):? )[ `-]*"
+    for found in re.finditer(order + r"tangle hub exec ([a-z-]+)\.", prompt.value):
+        if found[1] not in grants:
+            span = span_in(analysis.source, prompt, *found.span(1))
+            message = f"the step does not grant {quote(found[1])}, so the agent cannot call it"
+            yield AGENT_TOOL_NOT_GRANTED.at(span, message, "add it to `connections`")
+            return
 
 
 def _tools_in_prompt(analysis: Analysis, agent: AgentRun) -> Iterator[Diagnostic]:

@@ -18,6 +18,7 @@ from tangle_lang.semantic.resolution import follow
 from tangle_lang.semantic.sites import Read
 from tangle_lang.semantic.tree import (
     IntegrationInvoke,
+    WaitEvent,
     Webhook,
 )
 
@@ -75,6 +76,9 @@ SLICE_OF_LIST = Rule(
         prompt: Fix ${[-slice(steps.review.findings, 0, 3)-]{+first(steps.review.findings, 3)+}}
     """,
 )
+
+_WITHOUT_PAYLOAD = ("docuseal", "hellosign", "slack", "stripe", "telegram")
+"""The providers whose events are known to have no `payload` field of their own."""
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
@@ -136,6 +140,8 @@ def _is_untyped_body(trigger: Type) -> bool:
 def _is_false_wrapper(read: Read, output: Type, name: str) -> bool:
     """Whether a field is one that other clients put around a tool's response."""
     action = read.step and read.step.action
+    if isinstance(action, WaitEvent):
+        return name == "payload" and action.get("source", "provider") in _WITHOUT_PAYLOAD
     if not isinstance(action, IntegrationInvoke) or action.fallback:
         return False
     from tangle_lang.semantic.tool_outputs import is_false_wrapper

@@ -245,4 +245,6 @@ def _fields_in_words(owner: Type) -> str | None:
 def false_wrapper(read: Read, position: int, name: str) -> Diagnostic:
     fix = read.site.fix(f"Remove `.{name}`", read.edit(position, position + 1, ""), safe=False)
     message = f"an `integration.invoke` gives the provider's response with no `{name}` around it"
+    if read.step and isinstance(read.step.action, WaitEvent):
+        message = "a `wait.event` gives the event's payload itself"
     return UNKNOWN_FIELD.at(read.segment_span(position), message, f"remove `.{name}`", fix)

@@ -3,17 +3,18 @@
 from collections.abc import Iterator
 
 from tangle_lang.base.wording import quote
+from tangle_lang.catalog.hub import BUILTIN
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.sites import Read
-from tangle_lang.semantic.tree import Need, Step, Unknown
+from tangle_lang.semantic.tree import IntegrationInvoke, Need, Step, Unknown, WaitEvent, terms_in
 
 ERROR_OF_SUCCESS = Rule(
     "error_of_success",
     "warning",
     "logic",
-    """A step reads another's `error`, but runs only when that one has not failed. The text is
-    always empty, and the failure that it was meant for is never reported.""",
+    """A step reads another's `error`, or tests that it failed, but runs only when that one has not
+    failed. The failure that it was meant for ends the run, and is never handled.""",
     """
     - id: draft
       agent.run: { profile: writer, prompt: Draft it. }
@@ -25,33 +26,71 @@ ERROR_OF_SUCCESS = Rule(
     """,
 )
 
+_GOOD_NEWS = (".paid", ".succeeded", ".completed", "_signed")
+
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     reported: set[Step] = set()
     for read in analysis.reads:
-        if read.path.segments[-1:] != ("error",) or not analysis.graph.is_known:
+        if read.path.segments[-1:] not in (("error",), ("status",)) or not analysis.graph.is_known:
             continue
         action, source = read.site.scope.action, read.step
         if not action or not source or not _reads_failure(analysis, read, source):
             continue
         if action.step not in reported and source in _succeeded_before(action.step):
             reported.add(action.step)
-            message = f"this runs only if {quote(source.id)} did not fail, so it has no `error`"
-            advice = f"add `join: any_failed` here, or give {quote(source.id)} `onError: continue`"
-            yield ERROR_OF_SUCCESS.at(read.span, message, advice)
+            yield _finding(read, quote(source.id))
+
+
+def _finding(read: Read, source: str) -> Diagnostic:
+    advice = f"give {source} `onError: continue`"
+    if read.site.is_bare:
+        message = f"this is judged only if {source} did not fail, so it never finds a failure"
+        return ERROR_OF_SUCCESS.at(read.span, message, advice)
+    message = f"this runs only if {source} did not fail, so it has no `error`"
+    return ERROR_OF_SUCCESS.at(read.span, message, f"add `join: any_failed` here, or {advice}")
 
 
 def _reads_failure(analysis: Analysis, read: Read, source: Step) -> bool:
     """Whether only a failure that stops the steps after it could fill the path."""
-    is_plain = read.path.root == "steps" and len(read.fields) == 1 and not read.site.is_bare
+    is_plain = read.path.root == "steps" and len(read.fields) == 1
     if not is_plain or isinstance(source.action, Unknown) or source.action.on_error != "fail":
         return False
+    if read.site.is_bare:
+        return _tests_for_failure(read) and _never_looks_failed(source)
     success = analysis.typer.success(source.action)
-    if "error" in success.fields or read.expects_a_miss:
+    if read.fields != ("error",) or "error" in success.fields or read.expects_a_miss:
         return False
-    # A tool may answer with an `error` of its own, which a condition would look for.
+    # A tool may answer with an `error` of its own, which a step looks for or shows with the rest.
     action = read.site.scope.action
-    return success.coverage == "complete" or not (action and _is_guarded(action.step))
+    if success.coverage == "complete" or not action:
+        return True
+    fields = {each.fields for each in action.references if each.step is source}
+    return len(fields) == 1 and not _is_guarded(action.step)
+
+
+def _tests_for_failure(read: Read) -> bool:
+    test = read.comparison
+    if test and read.fields == ("status",):
+        return test.op in ("eq", "neq") and test.value == "failed"
+    return read.expects_a_miss
+
+
+def _never_looks_failed(step: Step) -> bool:
+    """Whether an untyped output is sure not to tell of a failure. `explore` judges typed ones."""
+    action = step.action
+    if isinstance(action, IntegrationInvoke):
+        tool = BUILTIN.tool(action.config["path"])
+        return tool is not None and tool.provider != "slack"  # Slack answers with an `error`.
+    if not isinstance(action, WaitEvent) or "timeoutSeconds" not in action.config:
+        return False
+    pinned = (
+        each.comparison for each in terms_in(action.match) if each.decisive and not each.negated
+    )
+    return str(action.get("source", "event")).endswith(_GOOD_NEWS) or any(
+        each.op == "eq" and each.path.segments[-1:] == ("status",) and each.value != "failed"
+        for each in pinned
+    )
 
 
 def _is_guarded(step: Step) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.semantic.tree import WaitEvent, Webhook
+from tangle_lang.semantic.tree import Schedule, WaitEvent, Webhook
 
 NO_HOOK = Rule(
     "wait_without_webhook",
@@ -37,8 +37,8 @@ FIXED_MATCH = Rule(
     "fixed_hook_match",
     "hint",
     "logic",
-    """A wait on the workflow's own hook matches fixed values only. That is right only while one
-    run is parked at a time.""",
+    """A wait on the workflow's own hook, or one that ends in a scheduled run, matches fixed values
+    only. That is right only while one run is parked at a time.""",
     """
     - wait.event:
         match: { path: trigger.job, op: eq, value: [-nightly-]{+"${trigger.job}"+} }
@@ -55,9 +55,16 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             yield NO_HOOK.at(analysis.source_map.key(wait), message, advice)
         elif not any(template.at[0] == "match" for template in wait.templates):
             # The reference itself matches a hook's delivery on a fixed value.
-            rule = FIXED_MATCH if wait.match and "source" not in wait.config else UNCORRELATED
+            may_be_alone = "source" not in wait.config or _ends_in_a_scheduled_run(analysis, wait)
+            rule = FIXED_MATCH if wait.match and may_be_alone else UNCORRELATED
             yield rule.at(
                 analysis.source_map.key(wait, "match"),
                 "this matches no value of this run, so it can take another run's delivery",
                 'compare an id in the delivery with one of this run: `value: "${steps.<id>.…}"`',
             )
+
+
+def _ends_in_a_scheduled_run(analysis: Analysis, wait: WaitEvent) -> bool:
+    """Such a wait is likely over before the next run starts, if its steps made nothing to match."""
+    is_scheduled = all(isinstance(each, Schedule) for each in analysis.program.on)
+    return is_scheduled and "timeoutSeconds" in wait.config and not wait.step.needs

@@ -43,8 +43,11 @@ MANGLED_NUMBER = Rule(
 _HASH_AFTER_VALUE = lazy_pattern(r"(?<=\S) #(?:[^\s#]| \$\{).*")
 _NUMBERED = lazy_pattern(r" #\d+\b")
 _OPEN_ENDED = lazy_pattern(r"(?i)\b(?:in|into|to|on|at|for|from|with|the|and|channel|tag|issue)$")
-_LOOKS_LIKE_A_NAME = lazy_pattern(r"[1-9]\d?\.[1-9]0|\d{10}\.\d{6}")  # A version, or a Slack `ts`.
-_AMOUNT = lazy_pattern(r"(?i)price|amount|cost|total|fee|rate|budget|threshold|temperature")
+_LOOKS_LIKE_A_NAME = lazy_pattern(r"[1-9]\d?\.[1-46-9]0|\d{10}\.\d{6}")
+"""A version, or a Slack `ts`. A number that ends in `.50` is likelier to be an amount."""
+_AMOUNT = lazy_pattern(
+    r"(?i)price|amount|cost|total|fee|rat[ei]|score|weight|budget|threshold|temperature"
+)
 _PHONE = lazy_pattern(r"(?i)phone|mobile|^(?:to|from|tel|sms)$")
 _SPELLING_MATTERS = lazy_pattern(
     r"version|(?:^|_)(?:ts|id|tag|ref|release|timestamp)$", re.IGNORECASE

@@ -1,8 +1,11 @@
 """Workflows whose own writes start them again."""
 
+import re
 from collections.abc import Iterator
 
 from tangle_lang.base.wording import quote
+from tangle_lang.checks.agents.prompts import told_to
+from tangle_lang.checks.agents.pushing import makes_a_branch
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.sites import Test
@@ -117,13 +120,14 @@ def _fires_on(trigger: Trigger, events: _Events) -> bool:
 
 def _lets_through(analysis: Analysis, trigger: Trigger, action: Action) -> bool:
     """Whether the trigger's filters surely pass what the action writes."""
-    owner, name = action.setting("input", "owner"), action.setting("input", "repo")
-    written = f"{owner}/{name}" if owner and name else action.setting("source", "repo")
-    watched = trigger.setting("repo")
-    is_elsewhere = written and watched and not written.lower().endswith(watched.lower())
-    if is_elsewhere or trigger.config.get("scope"):
+    if _is_elsewhere(trigger, action) or trigger.config.get("scope"):
         return False
     when = analysis.filter_of(trigger)
+    if isinstance(action, AgentRun) and (when or trigger.event == "pull_request"):
+        if makes_a_branch(told_to(action)):
+            return False
+        if trigger.event == "pull_request" and not _may_be_the_head(action):
+            return False
     return not when or (
         is_known(when.condition)
         and all(
@@ -132,12 +136,37 @@ def _lets_through(analysis: Analysis, trigger: Trigger, action: Action) -> bool:
     )
 
 
+def _is_elsewhere(trigger: Trigger, action: Action) -> bool:
+    """Whether the action names another repository than the one that the trigger watches."""
+    watched = (trigger.setting("repo") or "").lower()
+    if cloned := action.setting("source", "repo"):
+        return not cloned.lower().endswith(watched)
+    written = (action.setting("input", key) for key in ("owner", "repo"))
+    pairs = zip(written, watched.split("/"), strict=False)
+    return any(mine and theirs and mine.lower() != theirs for mine, theirs in pairs)
+
+
+def _may_be_the_head(agent: AgentRun) -> bool:
+    """Only a push to a pull request's own branch is a `synchronize`."""
+    ref = str(agent.get("source", "ref"))
+    return "pr" in agent.config["source"] or (ref.startswith("${") and ".base." not in ref)
+
+
 def _holds_again(trigger: Trigger, action: Action, test: Test) -> bool:
-    """Whether a comparison gives the same result for the event that the action causes."""
+    """Whether a comparison holds again for the event that the action causes."""
     path = f"{test.read.path}.".replace("[", ".")
+    branch = action.setting("source", "ref") or _default_branch_in_prompt(action)
+    if branch and trigger.event == "push" and path == "trigger.payload.ref.":
+        return test.comparison.holds_for(f"refs/heads/{branch}") != test.negated
     parts = _UNCHANGED.get(trigger.event or "", ())
     is_unchanged = any(path.startswith(f"trigger.payload.{part}.") for part in parts)
     return is_unchanged and _writes_back(action)
+
+
+def _default_branch_in_prompt(action: Action) -> str | None:
+    order = r"(?<!not )(?<!ever )(?<!n't )\b[Pp]ush (?:\w+ ){0,3}to `?(main|master)\b"
+    found = re.search(order, str(action.get("prompt")))
+    return found[1] if found else None
 
 
 def _writes_back(action: Action) -> bool:

@@ -17,6 +17,7 @@ from tangle_lang.semantic.tree import (
     Decision,
     IntegrationInvoke,
     Notify,
+    ScriptRun,
     WorkflowRun,
 )
 
@@ -61,7 +62,8 @@ OUTSIDE_TARGET = Rule(
     """Outside data chooses a workflow, a repository, a tool or a recipient. Whoever supplies it
     decides where the owner's authority is used. Write the target out, or have an `if` list the
     allowed values with `eq` or `in`. If the sender is your own, set `trusted = true` on its entry
-    of `[[payloads]]` in `tangle-lang.toml`.""",
+    of `[[payloads]]` in `tangle-lang.toml`. If a script stands between, it may check the data or
+    only look it up, so this is a hint.""",
     """
     - workflow.run: { workflow: "${trigger.next}" }{+
       if: { path: trigger.next, op: in, value: [wf_build, wf_deploy] }+}
@@ -147,13 +149,22 @@ def _chosen(
         # A URL's host is fixed, so a caller who holds the hook's token gains little by its path.
         if not route or (route.authenticated and action.is_written_as(Notify)):
             continue
-        if not _is_listed(analysis, action, read):
+        if not _is_listed(analysis, action, read) and not _clones_the_fork(action, read):
             message = f"outside data chooses {target}"
             advice = "write it out, or list the allowed values in an `if` with `op: in`"
             if route.authenticated:
                 advice += f"; {_TRUST}"
-            yield OUTSIDE_TARGET.at(read.span, message, advice, related=_shown(route))
+            finding = OUTSIDE_TARGET.at(read.span, message, advice, related=_shown(route))
+            sources = (each.step.action for each in route.reads if each.step)
+            is_proved = not any(isinstance(each, ScriptRun) for each in sources)
+            yield finding if is_proved else finding._replace(severity="hint")
             return
+
+
+def _clones_the_fork(action: Action, read: Read) -> bool:
+    """Reading a pull request's own repository gives its author no more than `source.pr` does."""
+    is_fork = read.path.segments[:4] == ("payload", "pull_request", "head", "repo")
+    return is_fork and isinstance(action, AgentRun) and not action.pushes
 
 
 def _is_listed(analysis: Analysis, action: Action, read: Read) -> bool:

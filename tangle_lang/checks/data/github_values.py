@@ -1,0 +1,56 @@
+"""Comparisons with a value that GitHub spells differently, though its description allows any."""
+
+from collections.abc import Iterator
+
+from tangle_lang.base.wording import quote
+from tangle_lang.checks.data.comparisons import IMPOSSIBLE
+from tangle_lang.checks.suggestions import offer, over_value
+from tangle_lang.diagnostics.findings import Diagnostic
+from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.sites import Test
+from tangle_lang.semantic.tree import Trigger
+
+_HEADS = "refs/heads/"
+_BRANCH_NAMES = ("pull_request.base.ref", "pull_request.head.ref", "workflow_run.head_branch")
+_WHILE_OPEN = {"opened", "reopened", "synchronize", "ready_for_review", "converted_to_draft"}
+
+
+def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    for predicate in analysis.predicates.values():
+        for test in predicate.tests:
+            scope = test.read.site.scope
+            triggers = [scope.trigger] if scope.trigger else list(analysis.program.on)
+            is_of_github = all(each.provider == "github" for each in triggers)
+            if is_of_github and scope.place != "delivery" and test.read.path.root == "trigger":
+                field = str(test.read.path).removeprefix("trigger.payload.")
+                yield from _spellings(test, field, triggers)
+                yield from _merged(test, field, triggers)
+
+
+def _spellings(test: Test, field: str, triggers: list[Trigger]) -> Iterator[Diagnostic]:
+    value = test.node.get("value")
+    if not value or test.op not in ("eq", "neq", "in"):
+        return
+    texts = test.node.texts("value") if test.op == "in" else filter(None, [value.text()])
+    for text in texts:
+        meant = _as_sent(field, text.value, triggers)
+        is_tolerant = test.op == "in" and meant in value.value  # It takes either spelling.
+        if meant != text.value and not is_tolerant and "${" not in meant:
+            message = f"{quote(test.read.path)} is never {quote(text.value)}"
+            yield offer(IMPOSSIBLE.at(text.span, message), meant, (), over_value(text))
+
+
+def _as_sent(field: str, value: str, triggers: list[Trigger]) -> str:
+    if field == "ref" and all(each.event == "push" for each in triggers):
+        return value if value.startswith("refs/") else _HEADS + value
+    if field in _BRANCH_NAMES:
+        return value.removeprefix(_HEADS)
+    return value.lower() if field == "review.state" else value  # Only the REST API has capitals.
+
+
+def _merged(test: Test, field: str, triggers: list[Trigger]) -> Iterator[Diagnostic]:
+    is_wanted = test.op == "truthy" or (test.op == "eq" and test.value is True)
+    is_open = (each.actions and _WHILE_OPEN.issuperset(each.actions) for each in triggers)
+    if field == "pull_request.merged" and is_wanted and not test.negated and all(is_open):
+        message = "these triggers fire only while a pull request is open, so it is never merged"
+        yield IMPOSSIBLE.at(test.read.span, message, "a merge is the action `closed`")
