@@ -12,13 +12,24 @@ from functools import partial
 from threading import Thread
 from typing import NamedTuple
 
+from tangle_lang.diagnostics.findings import Diagnostic
+from tangle_lang.ide.cases import Finding
 from tangle_lang.ide.file import File
 from tangle_lsp.documents import OpenDocument
-from tangle_lsp.loop import log
 from tangle_lsp.server import Server
 
 _WORKER = [sys.executable, "-P", "-m", "tangle_lsp.explore_worker"]
 """`-P` keeps the folder that the editor has open off the path of imports."""
+_FAILURE = Finding(
+    Diagnostic(
+        "incomplete_search",
+        "hint",
+        "tooling",
+        (0, 0),
+        "the search of all runs failed",
+        "see the server's log, or run `tangle-lang explore`",
+    )
+)
 
 
 class _Search(NamedTuple):
@@ -69,9 +80,7 @@ class Explorer:
         if search is not self._search:
             return
         self._search, document = None, search.document
-        if search.process.returncode:
-            log.error("exploring %s ended with status %d", document.uri, search.process.returncode)
-        document.explored = [] if search.process.returncode else pickle.loads(output)
+        document.explored = [_FAILURE] if search.process.returncode else pickle.loads(output)
         on_result(document)
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from tangle_lang.base.source import Source, Span
 from tangle_lang.ide.file import File
+from tangle_lang.ide.inputs import child_of, passed_inputs
 from tangle_lang.ide.origins import origin_of
 from tangle_lang.ide.steps import Target, mentions, read_at, segments_before, step_at
 from tangle_lang.schema.shape import field_at
@@ -24,7 +25,7 @@ class Location(NamedTuple):
 
 
 def definitions(file: File, offset: int) -> list[Location]:
-    """Find a step, a script's field or state key, the list behind `item`, or another workflow."""
+    """Find a step, another workflow, or the place that gives a segment of a path its value."""
     if target := step_at(file, offset):
         return [Location(target.workflow.source, target.span)]
     if read := read_at(file, offset):
@@ -69,7 +70,7 @@ def workflow_named_at(file: File, offset: int) -> File | None:
     if file.kind == "workflow":
         call = action_at(file.program.steps, path)
         if call and path == (*call.path, WorkflowRun.kind, "workflow"):
-            return file.child(call.setting("workflow") or "")
+            return child_of(file, call)
         return None
     entry = path[:-1] if path[-1:] == ("file",) else path
     table = field_at(file.shape, entry[:-1])
@@ -102,6 +103,10 @@ def _of_segment(file: File, read: Read, position: int) -> Iterator[Location]:
         for script, key in state_keys(workflow.program):
             if key.name == segments[0] and not key.is_prefix:
                 yield from _in_script(workflow, script, [key.span])
+    elif root == "trigger" and read.site.scope.place != "delivery" and position >= 0:
+        keys = tuple(each or 0 for each in segments[: position + 1])  # `[]` counts as `[0]`
+        for parent, span in passed_inputs(file.subject or file, keys):
+            yield Location(parent.source, span)
     elif root in ("item", "index") and action and action.loop:
         yield Location(file.source, file.analysis.source_map.span(action.loop, "items"))
 

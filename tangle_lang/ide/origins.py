@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from tangle_lang.expressions.tree import Segment
 from tangle_lang.ide.file import File
+from tangle_lang.ide.inputs import child_of
 from tangle_lang.semantic.sites import Read
-from tangle_lang.semantic.tree import Action, Foreach, Parallel, WorkflowRun
+from tangle_lang.semantic.tree import Action, Foreach, Parallel
 
 
 class Origin(NamedTuple):
@@ -37,9 +38,8 @@ def _inner(origin: Origin, segments: tuple[Segment, ...]) -> Origin | None:
     workflow, action, start = origin
     children = action.children
     match segments:
-        case ("steps", int(index), *_) if action.is_written_as(WorkflowRun):
-            child = workflow.child(action.setting("workflow") or "")
-            if child and (step := child.program.step_at.get(index)):
+        case ("steps", int(index), *_) if child := child_of(workflow, action):
+            if step := child.program.step_at.get(index):
                 return Origin(child, step.action, start + 2)
         case ("branches", int(index), "output", *_) if action.is_written_as(Parallel):
             return Origin(workflow, children[index], start + 3) if index < len(children) else None

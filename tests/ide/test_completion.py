@@ -285,7 +285,7 @@ def test_a_key_opens_its_block(text, key, kind, written):
 )
 def test_a_snippet_ends_at_its_last_stop(text):
     snippets = [each.snippet for each in complete(*at(text)).items if each.snippet]
-    stops = [re.findall(r"\$\{?(\d+)", each) for each in snippets]
+    stops = [re.findall(r"\$(\d+)", each) for each in snippets]
     assert stops
     assert all(each[-1] == "0" and "0" not in each[:-1] for each in stops if each)
 

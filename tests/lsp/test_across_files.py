@@ -183,3 +183,13 @@ def test_a_symbol_search_sees_files_that_change(project):
     assert names("TASKS") == ["Tasks", "it asks first", "it asks once"]
     assert names("step-1") == ["step-1"]
     assert names("]^\\") == []
+
+
+def test_a_parents_input_and_its_childs_trigger_lead_to_each_other(project):
+    project.open(SHIP, FILES[SHIP].replace("Ship $", "${trigger.to.name} ${trigger.size} $"))
+    project.open(PARENT, FILES[PARENT].replace("wf_ship", "wf_ship, input: { to: { name: a } }"))
+    for around, labels in [("input: { |to", ["to", "size"]), ("to: { |name", ["name"])]:
+        items = project.ask("completion", PARENT, around)["items"]
+        assert [each["label"] for each in items] == labels
+    assert project.place(project.ask("definition", SHIP, "to.na|me")) == (PARENT, 5, "name")
+    assert project.ask("definition", SHIP, "trigger.si|ze") is None

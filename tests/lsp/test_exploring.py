@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 
@@ -76,3 +77,15 @@ def test_a_run_is_saved_as_a_case_that_passes(project, tests, saved_in):
     done = run("test", ".", "--format", "json", cwd=project.root)
     assert done.returncode == 0, done.stdout + done.stderr
     assert len(json.loads(done.stdout)["cases"]) == len(tests) + 1
+
+
+def test_a_search_that_fails_is_not_taken_for_a_clean_one(tmp_path):
+    program = (
+        "from tangle_lsp import exploring, main\n"
+        "exploring._WORKER[1:] = '-c', 'raise SystemExit(1)'\n"
+        "main.serve()"
+    )
+    with Session(tmp_path, command=[sys.executable, "-c", program]) as server:
+        server.open("untitled:a", WORKFLOW)
+        assert "incomplete_search" not in server.codes("untitled:a")
+        assert "incomplete_search" in server.codes("untitled:a")

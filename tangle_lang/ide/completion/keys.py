@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterator
 from itertools import count
 
-from tangle_lang.base.source import Span
+from tangle_lang.base.source import KeyPath, Span
 from tangle_lang.base.values import Json
 from tangle_lang.ide.completion.items import Completion
-from tangle_lang.ide.completion.scenarios import keys_under
+from tangle_lang.ide.completion.scenarios import Name, keys_under
 from tangle_lang.ide.cursor import MARK, Cursor
+from tangle_lang.ide.file import File
 from tangle_lang.ide.hover import describe_field
+from tangle_lang.ide.inputs import wanted_inputs
 from tangle_lang.ide.markdown import prose
 from tangle_lang.ide.tools import input_at
 from tangle_lang.model.cross_field import Never
@@ -55,17 +57,25 @@ def key_completions(cursor: Cursor) -> Iterator[Completion]:
     place = _Place(cursor, lead)
     if shape and (model := shape.choose({}).model):
         yield from _of_model(shape.choose({}), model, given, place)
-    elif cursor.file.kind != "workflow":
-        for name, detail, doc in keys_under(cursor.file, cursor.key_in) if lead != "- " else ():
+    elif lead != "- ":
+        for name, detail, doc in _free_keys(cursor.file, cursor.key_in):
             if name not in given:
                 text = place.text(name, holds_lines=False)
-                yield Completion(name, "step", place.span, text, detail, doc)
-    elif tool_input := input_at(cursor.file, cursor.key_in):
+                yield Completion(name, "key", place.span, text, detail, doc)
+
+
+def _free_keys(file: File, path: KeyPath) -> Iterator[Name]:
+    """Yield the keys that a tool, a child or the tested workflow decides, and not the language."""
+    if file.kind != "workflow":
+        yield from keys_under(file, path)
+    elif tool_input := input_at(file, path):
         fields, required = tool_input.type.fields, tool_input.required
-        for key in sorted((k for k in fields if k not in given), key=lambda k: k not in required):
-            detail = f"{fields[key]}{', required' * (key in required)}"
-            text = place.text(key, holds_lines=False)
-            yield Completion(key, "key", place.span, text, detail, prose(fields[key].doc))
+        for key in sorted(fields, key=lambda each: each not in required):
+            yield Name(
+                key, f"{fields[key]}{', required' * (key in required)}", prose(fields[key].doc)
+            )
+    else:
+        yield from (Name(key, "the child reads it") for key in wanted_inputs(file, path))
 
 
 def _given(mapping: Node | None) -> dict[str, Json]:
@@ -139,8 +149,7 @@ def _snippet(field: Field, place: _Place, stops: Iterator[int], lead: str) -> st
         return None
     snippet = lead + _entry(field, None if place.flow else place.newline, stops)
     # An editor stays in a snippet, even on later lines, until it has come to `$0`.
-    snippet = snippet.replace(f"${next(stops) - 1}", "$0")
-    return snippet if "$0" in snippet else snippet + "$0"
+    return snippet.replace(f"${next(stops) - 1}", "$0")
 
 
 def _entry(field: Field, newline: str | None, stops: Iterator[int]) -> str:
