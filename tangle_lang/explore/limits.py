@@ -27,6 +27,7 @@ class Budget:
         self.most_events = max(most_states * _EVENTS_PER_STATE, _LEAST_EVENTS)
         """How many events the moves of one space may hold."""
         self.progress = progress or (lambda _: None)
+        self._left = 0
         self.for_a_new_question()
 
     @property
