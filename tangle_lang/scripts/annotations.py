@@ -93,13 +93,24 @@ class Annotations:
         name, first = node["name"].text, node["type_arguments"].children[0]
         if name in self._declared:
             return self._named(name, coverage)
-        if name in ("Promise", "Awaited", "Readonly"):
+        if name in ("Promise", "Awaited", "Readonly", "Required"):
             return self.type_of(first, coverage)
+        if name == "Partial":
+            return self._partial(self.type_of(first, coverage))
         if name in ("Array", "ReadonlyArray"):
             return array(self.type_of(first, coverage))
         return OPEN_OBJECT if name == "Record" else ANY
 
+    def _partial(self, type: Type) -> Type:
+        if type.kinds != {"object"} or type in self._builder.places.members:
+            return ANY
+        fields = self._builder.fields_of(type).items()
+        changed = {name: (self._builder.either([it, NULL]), span) for name, (it, span) in fields}
+        return self._builder.record(changed, type.coverage)
+
     def _merged(self, parts: list[Type]) -> Type:
+        if branded := [part for part in parts if part.kinds in ({"string"}, {"number"})]:
+            return branded[0]
         objects = [part for part in parts if part.kinds == {"object"}]
         if len(parts) == 1 or not objects:
             return parts[0] if len(parts) == 1 else ANY

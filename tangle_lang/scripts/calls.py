@@ -9,19 +9,17 @@ from tangle_lang.base.wording import quote
 from tangle_lang.scripts import node22
 from tangle_lang.scripts.inference import Inference
 from tangle_lang.scripts.modules import Module
+from tangle_lang.scripts.promises import is_used_as_its_value
 from tangle_lang.scripts.records import Argument, Problem, StateKey, Text, ToolCall
 from tangle_lang.scripts.scopes import Scopes
 from tangle_lang.scripts.tree import (
+    FUNCTIONS,
     Node,
     Tree,
     arguments_of,
     call_around,
     callee_taking,
-    function_around,
-    is_assigned,
     key_of,
-    member_around,
-    member_name,
     string_of,
 )
 
@@ -29,7 +27,6 @@ _MAX_ARGUMENT_DEPTH = 16
 _KEYWORDS = {"true": True, "false": False, "null": None}
 _DECIMAL = re.compile(r"-?\d{1,15}(?:\.\d+)?")
 _URL = re.compile(r"""https?://([a-zA-Z0-9.-]+\.[a-zA-Z]{2,})(?=(?::\d+)?(?:[/?#]|["'`]\Z))""")
-_TAKE_NO_PROMISE = ("JSON.stringify", "JSON.parse", "Number", "String", "Boolean", "parseInt")
 
 
 class Calls:
@@ -86,7 +83,7 @@ class Calls:
             name = call["function"]
             if call in of_platform and call.outer().parent.type == "expression_statement":
                 message = f"nothing waits for {quote(name.text)}, so the step may end before it"
-            elif any(_needs_the_value(use, entry_point) for use in self._scopes.aliases([call])):
+            elif is_used_as_its_value(call, self._scopes, entry_point):
                 message = f"{quote(name.text)} gives a promise, which is used here as the value"
             else:
                 continue
@@ -107,12 +104,18 @@ class Calls:
         """A tool's answer is the `result` of what `invoke` gives, and not that value itself."""
         for call in _calls(self._members(self._tools, "invoke")):
             reply = _awaited(call)
-            reads = [] if reply is call else list(self._reads([reply]))
-            names = [name for name, _ in reads]
-            if names and all(name.value != "result" for name in names):
-                message = f"`invoke` gives `{{ result }}`, which has no {quote(names[0].value)}"
+            uses = [] if reply is call else self._scopes.aliases([reply])
+            names = [name for name, _ in self._reads([reply])] if uses else []
+            callees = [self._scopes.constant(each) for each in map(callee_taking, uses) if each]
+            may_be_opened = any(each.type in FUNCTIONS for each in callees)
+            if may_be_opened or any(name.value == "result" for name in names):
+                continue
+            faults = [(name.span, f"has no {quote(name.value)}") for name in names]
+            faults += [(use.span, "is not a list") for use in uses if _is_looped_over(use)]
+            for span, fault in faults[:1]:
                 advice = "write `const { result } = await …`, and read it from `result`"
-                yield Problem("reply_not_opened", names[0].span, message, advice)
+                message = f"`invoke` gives `{{ result }}`, which {fault}"
+                yield Problem("reply_not_opened", span, message, advice)
 
     def _members(self, owners: list[Node], *names: str) -> list[Node]:
         return [use for name, uses in self._reads(owners) if name.value in names for use in uses]
@@ -168,33 +171,12 @@ def _awaited(node: Node) -> Node:
     return around if around.type == "await_expression" else node
 
 
+def _is_looped_over(node: Node) -> bool:
+    return node.outer().role == "right" and "of" in node.outer().parent.tokens
+
+
 def _adds_a_path(url: Node) -> bool:
     """Whether the second operand in a chain of `+` is a string that begins with `/`."""
     while url.type == "binary_expression" and url["left"].type == "binary_expression":
         url = url["left"]
     return url.type == "binary_expression" and url["right"].text[1:2] == "/"
-
-
-def _needs_the_value(promise: Node, entry_point: Node | None) -> bool:
-    """Whether this use makes sense only for what the promise resolves to."""
-    node = promise.outer()
-    around = node.parent
-    if member := member_around(node):
-        name = member_name(member)
-        is_method = name is not None and name.value in ("then", "catch", "finally")
-        return not is_method and not is_assigned(member)
-    if callee := callee_taking(node):
-        return callee.text in _TAKE_NO_PROMISE
-    if around.type == "variable_declarator":
-        return around["name"].type != "identifier"
-    if around.type == "binary_expression":
-        is_passed_on = node.role == "right" and around.operator in ("&&", "||", "??")
-        return not is_passed_on and around.operator != "instanceof"
-    if around.type in ("pair", "object"):
-        holder = (around.parent if around.type == "pair" else around).outer().parent
-        is_returned = holder.type in ("return_statement", "arrow_function")
-        return is_returned and function_around(node) is entry_point
-    if around.type == "unary_expression":
-        return around.operator != "void"
-    is_iterated = around.type == "for_in_statement" and node.role == "right"
-    return is_iterated or node.role == "condition" or around.type == "spread_element"

@@ -27,7 +27,7 @@ _UNPARSED = r"""
     | \bimport\(["'][^"'\n]*["']\)\.
     | \btype\ as\b | \bglobal\s*\{ | \binfer\s+\w+\s+extends\b | \bstatic\s*\[ | <<\w+>
     | \[\w+\ in\ [^\]\n]*\]\s*[;}]                  # a mapped type with no value
-    | \bString\.raw` | \bnew\ new\b
+    | \bString\.raw`[^`]*\\[ux] | \bnew\ new\b
     | [\[:,]\s*\([\w.]+\)\s*[\]}]?\s*=(?![=>])      # parentheses in a pattern
     | \bas\ \w+\s*(?:[\]}]\s*=(?![=>])|of\b)        # a cast in a pattern
     | \w[ \t]*\n\s*\*\w+\(                          # a generator after a field with no `;`

@@ -15,7 +15,7 @@ from tangle_lang.base.types import (
 )
 from tangle_lang.scripts import builtins
 from tangle_lang.scripts.annotations import Annotations
-from tangle_lang.scripts.mutation import Changes, changes_to
+from tangle_lang.scripts.mutation import Changes, changes_to, has_indirect_writes
 from tangle_lang.scripts.scopes import Binding, Scopes
 from tangle_lang.scripts.tree import (
     FUNCTIONS,
@@ -39,6 +39,7 @@ class Inference:
         self._scopes = scopes
         self._entry_point = entry_point
         self._changes: dict[Binding, Changes] = {}
+        self._has_indirect_writes = has_indirect_writes(tree, scopes)
         self._returns: dict[Node | None, list[Node]] = {}
         for statement in tree.all("return_statement"):
             self._returns.setdefault(function_around(statement), []).append(statement)
@@ -221,7 +222,7 @@ class Inference:
         type = self.builder.either(
             [first, *(self._assigned(each, first) for each in changes.assignments)]
         )
-        if changes.escapes:
+        if changes.escapes and self._has_indirect_writes:
             type = self.builder.opened(type)
         options = self.builder.places.options(type)
         type = self.builder.either(self._changed(each, changes) for each in options)
@@ -247,7 +248,7 @@ class Inference:
                 self.builder.either([before, self._assigned(assignment, before)]),
                 span,
             )
-        for loose in changes.loose_fields & fields.keys():
+        for loose in changes.loose_fields & fields.keys() if self._has_indirect_writes else ():
             fields[loose] = self.builder.opened(fields[loose][0]), fields[loose][1]
         return self.builder.record(fields, type.coverage)
 

@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 from tangle_lang.scripts.records import Text
-from tangle_lang.scripts.scopes import Binding
+from tangle_lang.scripts.scopes import Binding, Scopes
 from tangle_lang.scripts.tree import (
     WRAPPERS,
     Node,
+    Tree,
     arguments_of,
     call_around,
     callee_taking,
@@ -18,6 +19,10 @@ from tangle_lang.scripts.tree import (
 
 _READERS = ("console.log", "console.error", "JSON.stringify", "Object.keys", "Array.isArray")
 _READING_METHODS = ("join", "includes", "indexOf")
+_WRITING_METHODS = (
+    *("unshift", "splice", "fill", "assign", "defineProperty", "defineProperties"),
+    "setPrototypeOf",
+)
 _PASS_ON = WRAPPERS | {
     *("pair", "object", "array", "spread_element", "ternary_expression", "await_expression"),
 }
@@ -48,12 +53,31 @@ def changes_to(binding: Binding, entry_point: Node | None) -> Changes:
     exits = {function_around(binding.name), entry_point}
     for use in binding.references:
         if is_assigned(use):
-            changes.assignments.append(use.outer().parent)
+            changes.assignments.append(assignment := use.outer().parent)
+            if not _is_harmless(assignment, exits):  # Its value is the object too.
+                changes.escapes.append(use)
         elif member := member_around(use):
             _note_member(member, changes, exits)
         elif not _is_harmless(use, exits):
             changes.escapes.append(use)
     return changes
+
+
+def has_indirect_writes(tree: Tree, scopes: Scopes) -> bool:
+    """Whether an object may change other than by a named write to the variable that it was made in.
+
+    If none can, it is harmless for an object to reach a callback or another variable.
+    """
+    for member in tree.all("member_expression", "subscript_expression"):
+        name, owner = member_name(member), member["object"].inner()
+        if owner.text == "Reflect" or (name and name.value in _WRITING_METHODS):
+            return True
+        if is_assigned(member) or (name and name.value == "push"):
+            binding = scopes.binding(owner)
+            made = binding.value if binding else None
+            if not (name and made and made.inner().type in ("object", "array")):
+                return True
+    return False
 
 
 def _note_member(member: Node, changes: Changes, exits: set[Node | None]) -> None:

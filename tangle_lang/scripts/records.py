@@ -27,6 +27,19 @@ ProblemKind = Literal[
 InputPath = tuple[str | None, ...]
 """The keys from the top of a script's input. None stands for each element of a list."""
 
+How = Literal[
+    "declared",
+    "read",
+    "iterated",
+    "compared",  # With `===` or `!==`, to a number or a boolean.
+    "added",  # The span is that of the sum.
+    "branched",  # On whether it is truthy.
+    "tested",  # For being absent.
+    "converted",  # By something like `Number`, which takes text.
+    "parsed",  # By `JSON.parse`, which takes nothing but text.
+    "changed",  # Nothing is then known of it, or of what it holds.
+]
+
 
 class Problem(NamedTuple):
     """Something wrong that the script's text proves, whatever its step says."""
@@ -86,10 +99,9 @@ class InputUse(NamedTuple):
 
     path: InputPath
     span: Span
-    how: Literal["declared", "read", "converted", "iterated"]
-    """A converted value goes through something like `JSON.parse`, which expects text."""
+    how: How
     type: Type = ANY
-    """The declared type."""
+    """The declared type, or that of the literal which the value is compared with or added to."""
     is_optional: bool = False
     """Whether the script allows for the key's absence."""
 

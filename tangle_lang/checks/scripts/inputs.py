@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from tangle_lang.base.source import Span
 from tangle_lang.base.types import ANY, Type
 from tangle_lang.base.values import KIND_NAMES, Kind
 from tangle_lang.base.wording import near_miss, quote, suggest
@@ -9,7 +10,7 @@ from tangle_lang.checks.scripts.parsed import ParsedScript, parsed_scripts
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
 from tangle_lang.expressions.templates import is_one_expression
 from tangle_lang.scripts.builtins import OBJECT_MEMBERS, STRING_MEMBERS
-from tangle_lang.scripts.records import InputPath, InputUse
+from tangle_lang.scripts.records import How, InputPath, InputUse
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.sites import Site
 from tangle_lang.syntax.nodes import Mapping, Node
@@ -19,8 +20,8 @@ NEVER_PASSED = Rule(
     "warning",
     "data",
     """A script declares or reads a key that the step's `input` never passes, so it is
-    `undefined`. A key that is optional, or that has a fallback, is reported only when `input` has
-    an unused key that nearly spells it.""",
+    `undefined`. A key that is declared optional, or that has no declared type and a fallback, is
+    reported only when `input` has an unused key that nearly spells it.""",
     """
     - script.run:
         input: { [-max-]{+limit+}: 3 }
@@ -40,6 +41,19 @@ ARRIVES_AS_TEXT = Rule(
         input: { prs: "${trigger.prs}" }
         source: |
           export default (input: { prs: string[-[]-] }) => {+JSON.parse(+}input.prs{+)+}.length;
+    """,
+)
+PARSED_TWICE = Rule(
+    "script_input_not_text",
+    "warning",
+    "data",
+    """A script calls `JSON.parse` on an input that is written as a YAML list or mapping. That
+    arrives as it is written, so the call throws. Only an expression gives text.""",
+    """
+    - script.run:
+        input: { labels: [bug, docs] }
+        source: |
+          export default (input: any) => [-JSON.parse(-]input.labels[-)-].length;
     """,
 )
 
@@ -65,6 +79,8 @@ class _Comparison:
         self._uses: dict[InputPath, list[InputUse]] = {}
         self._keys: dict[InputPath, list[str]] = {}
         """The keys that the script names in each object."""
+        self._sums: set[Span] = set()
+        """The sums with one operand that was a number before it became text."""
         for use in parsed.script.input_uses:
             if use.path not in self._uses and use.path and (key := use.path[-1]) is not None:
                 self._keys.setdefault(use.path[:-1], []).append(key)
@@ -81,10 +97,18 @@ class _Comparison:
     def _compare(
         self, node: Node, path: InputPath, keys: tuple[str | int, ...]
     ) -> Iterator[Diagnostic]:
-        if path and path not in self._uses:
+        if (path and path not in self._uses) or self._is(path, "changed"):
             return
         if site := self._analysis.template_at(self._parsed.action, "input", *keys):
             yield from self._text(site, path)
+        elif self._is_parsed_in_vain(node, path):
+            use = next(use for use in self._uses[path] if use.how == "parsed")
+            yield PARSED_TWICE.at(
+                self._parsed.in_file(use.span),
+                f"{quote(_dotted(path))} does not arrive as text, so `JSON.parse` throws",
+                "use it as it is",
+                related=[Related(node.span, "this is passed")],
+            )
         elif isinstance(node, Mapping):
             yield from self._missing_keys(node, path)
             for key, value in node.entries.items():
@@ -93,16 +117,24 @@ class _Comparison:
             for index, item in enumerate(node.elements()):
                 yield from self._compare(item, (*path, None), (*keys, index))
 
+    def _is_parsed_in_vain(self, node: Node, path: InputPath) -> bool:
+        # JavaScript turns a list of one element into that element's text, which may parse.
+        is_structure = isinstance(node, Mapping) or len(node.elements()) > 1
+        is_guarded = self._is(path, "converted", "tested")
+        return is_structure and self._is(path, "parsed") and not is_guarded
+
     def _missing_keys(self, given: Mapping | None, path: InputPath) -> Iterator[Diagnostic]:
         passed, named = given.value if given else {}, self._keys.get(path, [])
-        if "<<" in passed or self._is_converted(path):  # A merge key has a finding of its own.
+        if "<<" in passed or self._is(
+            path, "converted", "parsed"
+        ):  # A merge key has a finding of its own.
             return
         unused = [key for key in passed if (*path, key) not in self._uses]
         for key in named:
             if key in passed or key in OBJECT_MEMBERS:
                 continue
             uses = self._uses[*path, key]
-            declared = [use for use in uses if use.how == "declared"]
+            declared = [use for use in uses if use.how in ("declared", "changed")]
             is_optional = any(use.is_optional for use in declared or uses)
             similar = (near_miss if is_optional else suggest)(key, unused)
             if is_optional and not similar:
@@ -118,8 +150,9 @@ class _Comparison:
             )
 
     def _text(self, site: Site, path: InputPath) -> Iterator[Diagnostic]:
-        misuse = None if self._is_converted(path) else next(self._misuses(site, path), None)
-        if misuse:
+        if self._is(path, "converted", "parsed"):
+            return
+        if misuse := next(self._misuses(site, path), None):
             use, kind, claim = misuse
             name = ".".join(["input", *filter(None, path)]) if None not in path else "value"
             advice = f"parse it in the script with `{_CONVERSIONS[kind].format(name)}`"
@@ -133,21 +166,33 @@ class _Comparison:
     def _misuses(self, site: Site, path: InputPath) -> Iterator[tuple[InputUse, Kind, str]]:
         """Each use that text does not suit, with the kind that it wants and what it does."""
         name = quote(_dotted(path))
-        for use in self._uses.get(path, ()):
+        uses, was = self._uses.get(path, ()), self._type_of(site).kinds - {"null"}
+        is_meant_as_text = was == {"string"} or any(use.type.kinds == {"string"} for use in uses)
+        for use in uses:
             kind = next((each for each in _CONVERSIONS if each in use.type.kinds), None)
-            if kind and "string" not in use.type.kinds:
+            if use.how == "added":
+                is_sum = use.type.kinds == {"number"} or use.span in self._sums
+                if was == {"number"} and is_sum:
+                    yield use, "number", f"adds to {name}, which joins the digits"
+                elif was == {"number"}:
+                    self._sums.add(use.span)
+            elif use.how == "compared" and kind:
+                yield use, kind, f"compares {name} with {_KINDS[kind]}, which it never equals"
+            elif use.how == "branched" and was == {"boolean"}:
+                yield use, "boolean", f'branches on {name}, and `"false"` is truthy'
+            elif kind and "string" not in use.type.kinds:
                 yield use, kind, f"declares {name} as {_KINDS[kind]}"
-            elif use.how == "iterated":
+            elif use.how == "iterated" and (was == {"array"} or not is_meant_as_text):
                 yield use, "array", f"loops over {name}, which gives its characters"
         for key in self._keys.get(path, ()):
             use = self._uses[*path, key][0]
-            if use.how == "read" and key not in STRING_MEMBERS:
+            if use.how == "read" and key not in STRING_MEMBERS and not key.isdigit():
                 yield use, "object", f"reads {quote(key)} from {name}"
-            elif key == "length" and self._type_of(site).kinds - {"null"} == {"array"}:
+            elif key == "length" and was == {"array"}:
                 yield use, "array", f"takes the length of {name}, which counts characters"
 
-    def _is_converted(self, path: InputPath) -> bool:
-        return any(use.how == "converted" for use in self._uses.get(path, ()))
+    def _is(self, path: InputPath, *ways: How) -> bool:
+        return any(use.how in ways for use in self._uses.get(path, ()))
 
     def _type_of(self, site: Site) -> Type:
         """The type that the value has before it becomes text."""
