@@ -14,6 +14,7 @@ from tangle_lang.scripts.modules import Module
 from tangle_lang.scripts.names import name_problems
 from tangle_lang.scripts.parameter import input_uses
 from tangle_lang.scripts.parse_errors import parse_error
+from tangle_lang.scripts.plain import is_plain
 from tangle_lang.scripts.records import Problem, Script
 from tangle_lang.scripts.scopes import Scopes
 from tangle_lang.scripts.stripping import unsupported_syntax
@@ -72,6 +73,7 @@ def _analyze(tree: Tree) -> Script:
         tree.code.count("invoke") == len(tool_calls),
         tuple(calls.hub_clients()),
         tuple(calls.fetched_hosts()),
+        is_plain(tree, scopes, module),
     )
 
 

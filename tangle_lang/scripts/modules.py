@@ -39,7 +39,7 @@ class Module:
     def __init__(self, tree: Tree, scopes: Scopes) -> None:
         self._tree = tree
         self._scopes = scopes
-        self._specifiers: list[Text] = []
+        self.specifiers: list[Text] = []
         self.imports = [*self._static_imports(), *self._dynamic_imports()]
         self._exports = list(self._find_exports())
 
@@ -53,7 +53,7 @@ class Module:
         return value if value and value.type in FUNCTIONS else None
 
     def problems(self) -> Iterator[Problem]:
-        for specifier in self._specifiers:
+        for specifier in self.specifiers:
             if problem := _missing_module(specifier):
                 yield problem
         type_names = {node.text for node in self._tree.all("type_identifier")}
@@ -67,7 +67,7 @@ class Module:
             source = statement.get("source")
             specifier = source and string_of(source)
             if specifier and not statement.is_erased and not is_type_only(statement):
-                self._specifiers.append(specifier)
+                self.specifiers.append(specifier)
                 for clause in statement.children:
                     for part in clause.children if clause.type == "import_clause" else ():
                         yield from self._imports_in(_normalized(specifier.value), part)
@@ -92,7 +92,7 @@ class Module:
             # A `try` or a `.catch` may be there for a module that is absent.
             is_guarded = any(each.type == "try_statement" for each in call.ancestors())
             if call.parent.type == "await_expression" and not is_guarded:
-                self._specifiers.append(specifier)
+                self.specifiers.append(specifier)
                 yield from self._members(_normalized(specifier.value), [call.parent])
 
     def _members(self, module: str, namespaces: Sequence[Node]) -> Iterator[Import]:

@@ -145,6 +145,8 @@ class Script(NamedTuple):
     hub_clients: tuple[Span, ...] = ()
     """The calls of `HubClient.fromEnv`."""
     fetched_hosts: tuple[Text, ...] = ()
+    is_plain: bool = False
+    """Whether it uses nothing of Node."""
     line_comments: tuple[Span, ...] = ()
 
     def field_spans(self, *path: str | int | None) -> list[Span]:

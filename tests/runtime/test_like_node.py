@@ -10,9 +10,11 @@ import pytest
 from tangle_lang.runtime.sandbox.jobs import Job
 from tangle_lang.runtime.sandbox.process import execute
 from tangle_lang.scripts import node22
+from tangle_lang.scripts.analysis import analyze_script
 
 FAILS = "the step fails"
 RUN = "export default async () => "
+IN_A_WORKER = "; globalThis"
 FS = 'import fs from "node:fs"; import fsp from "node:fs/promises"; '
 
 CASES = [
@@ -57,10 +59,20 @@ CASES = [
     (RUN + "{ setTimeout(() => { throw 1 }, 20).unref(); return 1 }", 1),
     (RUN + "new Promise(() => {})", FAILS),
     (RUN + "new Promise((done) => setTimeout(done, 250, 1))", 1),
+    ("await new Promise(() => {}); " + RUN + "1", FAILS),
+    ("await new Promise((done) => setTimeout(done, 600)); " + RUN + "1", 1),
+    ("await null; JSON.parse(''); " + RUN + "1", FAILS),
+    ("setInterval(() => {}, 9); await null; JSON.parse(''); " + RUN + "1", FAILS),
+    (RUN + '{ process.on("beforeExit", () => { process.exitCode = 1 }); return 1 }', FAILS),
+    (RUN + "{ for await (const piece of process.stdin) return 1 }", None),
+    (RUN + "[typeof Promise.try, typeof Error.isError, new Date(0).toString().slice(16, 33)]", ["undefined", "undefined", "00:00:00 GMT+0000"]),
+    (RUN + "[navigator.userAgent, typeof process.umask()]", ["Node.js/22", "number"]),
     (RUN + "1n", FAILS),
     (RUN + "({ a: undefined, b: NaN, c: new Date(0).getTime(), d() {} })", {"b": None, "c": 0}),
     (RUN + "{}", None),
     # Modules
+    (FS + RUN + '{ fs.mkdirSync("a/b", { recursive: true }); fs.cpSync("a", "c", { recursive: true }); await fsp.cp("c", "d", { recursive: true }); return fs.readdirSync("d") }', ["b"]),
+    (FS + RUN + 'fs.existsSync("../absent")', False),
     (FS + RUN + '{ await fsp.writeFile("a", ""); await fsp.access("a", 6); fs.accessSync("a") }', None),
     (FS + RUN + 'fsp.access("absent").catch((error) => error.code)', "ENOENT"),
     (FS + RUN + '{ fs.mkdirSync("a/b", { recursive: true }); fs.renameSync("a", "c"); return fs.readdirSync("c") }', ["b"]),
@@ -106,6 +118,15 @@ def on_node(source, folder):
 @pytest.mark.parametrize(("source", "expected"), CASES)
 def test_in_the_sandbox(source, expected):
     assert in_sandbox(source) == expected
+    if analyze_script(source).is_plain:  # It ran in a context, and a worker must agree.
+        assert in_sandbox(source + IN_A_WORKER) == expected
+
+
+@pytest.mark.parametrize("place", ["", IN_A_WORKER])
+def test_logs_look_like_those_of_node(place):
+    source = RUN + '{ console.log("%d%%", 5, { a: ["b"] }, new Map([[1, {}]])); console.info() }'
+    logs = execute(Job(source + place, 10_000, settings={"now": 0}), None).logs
+    assert logs == b"5% { a: [ 'b' ] } Map(1) { 1 => {} }\n\n"
 
 
 @needs_node

@@ -1,11 +1,16 @@
 """The guards, tried against files and loopback servers that these tests make."""
+# ruff: noqa: E501
 
 import json
+import os
 import shutil
+import subprocess
 import sys
 import threading
+import time
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from subprocess import PIPE
 
 import pytest
 
@@ -15,6 +20,7 @@ from tangle_lang import api
 from tangle_lang.runtime.sandbox import deno
 from tangle_lang.runtime.sandbox import process as sandbox
 from tangle_lang.runtime.sandbox.jobs import Ending, Job
+from tangle_lang.scripts.analysis import analyze_script
 
 SECRET = "for your eyes only"
 
@@ -177,15 +183,49 @@ def test_calls_share_a_process_and_nothing_else():
     assert list(sandbox._idle.values()) == [first]
 
 
+def test_plain_scripts_share_nothing():
+    places = "[Object.prototype, Math, Date.now, console.log, state.get, input, Object.getPrototypeOf(console.log)]"
+    source = f"""import * as state from "../state.mjs"; let calls = 0;
+        export default (input) => [calls++, ...{places}.map((it) => Object.hasOwn(it, "left") || !(it.left = 1))]"""
+    assert analyze_script(source).is_plain
+    job = Job(source, 30_000, settings={"now": 0, "input": {}})
+    assert [sandbox.execute(job, None).output for _ in range(2)] == [[0, *[False] * 7]] * 2
+
+
+def test_an_object_url_does_not_outlast_its_call():
+    (url,) = attempts('URL.createObjectURL(new Blob(["a"]))')
+    assert attempts(f'(await fetch("{url}")).text()') == ["refused"]
+
+
+@pytest.mark.parametrize("wait", ["for (;;);", "await new Promise(() => setInterval(Date, 9))"])
+def test_a_running_script_ends_when_the_interpreter_is_killed(wait, tmp_path):
+    source = f'import {{ get }} from "../state.mjs"; export default async () => {{ await get("a"); {wait} }}'
+    program = f"""if True:
+        from tangle_lang.runtime.sandbox import jobs, process
+        process.execute(jobs.Job({source!r}, 60_000, settings={{"now": 0}}), lambda *_: print(flush=True))
+        """
+    environment = os.environ | {"TMPDIR": str(tmp_path)}
+    with subprocess.Popen([sys.executable, "-c", program], stdout=PIPE, env=environment) as parent:
+        parent.stdout.readline()
+        assert list(tmp_path.iterdir())
+        time.sleep(0.1)  # The script gets its reply.
+        parent.kill()
+    deadline = time.monotonic() + 30
+    while list(tmp_path.iterdir()) and time.monotonic() < deadline:
+        time.sleep(0.02)
+    assert list(tmp_path.iterdir()) == []  # Deno removes its folder as it leaves.
+
+
 def test_a_failed_call_does_not_mark_the_next():
     for source in (
         'export default () => { console.log("a"); console.error("b"); process.exitCode = 1 }',
         'export default () => { setInterval(() => console.log("late"), 1); throw 1 }',
         "export default () => process.exit(3)",
+        'export default () => { console.log("a"); console.error("b"); Promise.reject(1); throw 2 }',
     ):
         assert sandbox.execute(Job(source, 30_000, settings={"now": 0}), None).error
-        job = Job("export default () => process.exitCode", 30_000, settings={"now": 0})
-        assert sandbox.execute(job, None) == Ending()
+        for clean in ("export default () => process.exitCode", "export default () => {}"):
+            assert sandbox.execute(Job(clean, 30_000, settings={"now": 0}), None) == Ending()
 
 
 def test_hosts_that_one_call_may_reach_are_closed_to_the_next():
@@ -223,6 +263,7 @@ def test_an_interrupt_ends_the_process():
     assert (sandbox._idle, process.home.exists()) == ({}, False)
 
 
-def test_memory_is_limited():
-    source = "export default () => { for (const all = []; ; ) all.push(Buffer.alloc(1e8, 1)) }"
+@pytest.mark.parametrize("piece", ["Buffer.alloc(1e8, 1)", "new Array(1e7).fill(0.5)"])
+def test_memory_is_limited(piece):
+    source = f"export default () => Array.from({{ length: 10 }}, () => {piece}).length"
     assert "out of memory" in output(script(source))["error"]

@@ -18,9 +18,11 @@ from tangle_lang.scripts import node22
 START_UP_SECONDS = 60
 
 _MODULES = Path(__file__).with_name("box")
-_STAND_INS = ("child_process", "crypto", "os")
+_STAND_INS = ("child_process", "crypto", "fs", "fs/promises", "os")
 _MAX_HEAP_MB = 512
-# The supervisor holds the memory in use to 1 GiB. V8 also reserves half a GiB for each thread.
+_MAX_MEMORY_BYTES = (_MAX_HEAP_MB + 64) * 1024**2  # Deno itself takes the 64 MiB.
+# The supervisor enforces the limit above. This one backs it up, and must leave room for the half
+# GiB that V8 reserves for each worker and does not use.
 _MAX_RESERVED_BYTES = 4 * 1024**3
 _MAX_FILE_BYTES = 256 * 1024**2
 _ENVIRONMENT = {
@@ -49,7 +51,10 @@ class DenoProcess:
         stdin, stdout, stderr = self._process.stdin, self._process.stdout, self._process.stderr
         assert stdin and stdout and stderr  # noqa: PT018
         self.stdin, self.stdout, self.stderr = stdin, stdout, stderr
-        self.send({"token": self.token, "nodeMembers": node22.members()})
+        members = node22.members()
+        self.send(
+            {"token": self.token, "nodeMembers": members, "maxMemoryBytes": _MAX_MEMORY_BYTES}
+        )
 
     def send(self, message: Json) -> None:
         with suppress(OSError):  # The process has died, which reading from it will show.
@@ -91,14 +96,15 @@ def _find_deno() -> str:
 
 
 def _stage(folder: Path) -> None:
-    folder.mkdir()
+    (folder / "src").mkdir(parents=True)
     for module in _MODULES.glob("*.mjs"):
         shutil.copyfile(module, folder / module.name)
     imports = {name: f"node:{name}" for name in node22.bare_modules()}
     scopes = {}
     for name in _STAND_INS:
-        imports[name] = imports[f"node:{name}"] = f"./node-{name}.mjs"
-        scopes[f"./node-{name}.mjs"] = {f"node:{name}": f"node:{name}"}
+        stand_in = f"./node-{name.replace('/', '-')}.mjs"
+        imports[name] = imports[f"node:{name}"] = stand_in
+        scopes[stand_in] = {f"node:{name}": f"node:{name}"}
     (folder / "imports.json").write_text(json.dumps({"imports": imports, "scopes": scopes}))
 
 

@@ -6,9 +6,10 @@ from pathlib import Path
 HIDDEN_DENO = "Deno\u200d"
 """What a script's uses of the global `Deno` are renamed to. It looks the same and is undefined."""
 
-_LINE = re.compile(r"(?:/src-\d+/index\.mjs|stripTypeScriptTypes\.ts):(\d{1,9})")
+_LINE = re.compile(r"(?:/src/index\.mjs|stripTypeScriptTypes\.ts):(\d{1,9})")
 _NO_SUCH_PACKAGE = re.compile(r"--no-npm|--no-remote|not a dependency|not prefixed with|import map")
 _REWORDINGS = (
+    (r'(Requires write access to "/tmp/.*)', r"\1; write under `os.tmpdir()`"),
     (r", run again with the --allow-\w+ flag", ", which the sandbox does not give"),
     (r"^TypeError: (?=SyntaxError)|\s+at file:.*$", ""),
     (HIDDEN_DENO, "Deno"),
@@ -36,4 +37,4 @@ def without_folders(text: str, home: Path) -> str:
     """Leaves out the names of the temporary folders, which differ from run to run."""
     folders = "|".join(map(re.escape, (home.as_uri(), str(home))))
     text = re.sub(rf"(?:{folders})(?:[/\\]box-\d+)?[/\\]?", "", text)
-    return re.sub(r"/src-\d+/", "/src/", text).replace("/src/index.mjs", "/src/index.mts")
+    return text.replace("/src/index.mjs", "/src/index.mts")

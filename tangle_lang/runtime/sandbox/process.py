@@ -10,11 +10,14 @@ from tangle_lang.runtime.sandbox.deno import DenoProcess
 from tangle_lang.runtime.sandbox.errors import HIDDEN_DENO
 from tangle_lang.runtime.sandbox.jobs import Ending, Job, Server
 from tangle_lang.runtime.sandbox.protocol import Conversation, becomes_ready, cannot_start
+from tangle_lang.scripts.analysis import analyze_script, uses_of_global
 
 _MAX_IDLE = 4
 # The limits on memory and processor time are a process's, so earlier calls may use little of them.
 _MAX_CALLS = 200
 _MAX_BUSY_SECONDS = 20
+# What a script does with these belongs to the process, and would outlast its worker.
+_PROCESS_WIDE = ("createObjectURL", "setFlagsFromString")
 
 _Limits = tuple[tuple[str, ...], int]
 """The hosts and the timeout that a process was started for."""
@@ -36,7 +39,8 @@ def execute(job: Job, serve: Server) -> Ending:
         process.calls += 1
         process.busy_seconds += time.monotonic() - started
         is_worn = process.calls >= _MAX_CALLS or process.busy_seconds > _MAX_BUSY_SECONDS
-        if conversation.is_reusable and not is_worn:
+        is_marked = any(name in job.source for name in _PROCESS_WIDE)
+        if conversation.is_reusable and not is_worn and not is_marked:
             _keep(limits, process)
         else:
             process.close()
@@ -91,15 +95,11 @@ def _without_deno(source: str) -> str:
     """Deno's Node layer needs the global `Deno`, so only the script's uses of it can be undone."""
     if "Deno" not in source:
         return source
-    from tangle_lang.scripts.analysis import uses_of_global
-
     return apply_edits(source, (Edit(span, HIDDEN_DENO) for span in uses_of_global("Deno", source)))
 
 
 def _locate_syntax_error(source: str, ending: Ending) -> None:
     """Deno's stripper names neither the place nor the cause of a plain syntax error."""
-    from tangle_lang.scripts.analysis import analyze_script
-
     ending.error = "SyntaxError: the script does not parse"
     for problem in analyze_script(source).problems:
         if problem.kind in ("syntax", "needs_compiler"):

@@ -17,6 +17,7 @@ from tangle_lang.runtime.sandbox import errors
 from tangle_lang.runtime.sandbox.deno import START_UP_SECONDS, DenoProcess
 from tangle_lang.runtime.sandbox.jobs import Ending, Job, Server
 from tangle_lang.scripts import node22
+from tangle_lang.scripts.analysis import analyze_script
 
 _MAX_LOG_BYTES = 25 * 1024 * 1024
 _MAX_OUTPUT_BYTES = 8 * 1024 * 1024
@@ -123,6 +124,7 @@ class Conversation:
             **job.settings,
             "source": job.source,
             "seed": job.seed,
+            "isPlain": _is_plain(job.source),
             "namesProcess": "process" in job.source,
             "graceMs": min(_GRACE_MS, job.timeout_ms // 2),
             "endOfLog": self._end_of_log,
@@ -229,6 +231,12 @@ class Conversation:
     def _time_out(self) -> None:
         self._ending.timed_out = True
         self._process.kill()
+
+
+def _is_plain(source: str) -> bool:
+    """A faulty script goes to a worker, whose errors tell more. Here `${` is JavaScript's own."""
+    script = analyze_script(source)
+    return script.is_plain and not script.problems and "${" not in source
 
 
 def _parsed(text: str | bytes) -> Json:

@@ -1,5 +1,5 @@
 // Tells when a script has nothing left to wait for, which is when Node's process would end.
-// A worker has no public way to learn that, so this is the one module that uses Deno's internals.
+// A worker has no public way to learn that, so this module uses Deno's internals.
 
 const { core } = Deno[Deno.internal];
 const CHECK_EVERY_MS = 50;
@@ -7,7 +7,7 @@ const timers = [];
 let ownWait; // The worker always waits for a message, which must not count as the script's work.
 
 // Unlike `setTimeout`, this timer is not work, and does not load Deno's Node layer.
-const pause = (ms) => new Promise((resolve) => core.createSystemTimer(resolve, ms, false));
+export const pause = (ms) => new Promise((resolve) => core.createSystemTimer(resolve, ms, false));
 
 function isIdleWithout(wait) {
   core.unrefOpPromise(wait);

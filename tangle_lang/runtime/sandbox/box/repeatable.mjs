@@ -1,17 +1,16 @@
 // The run's clock and seeded randomness, so that the same run gives the same result.
 
-import { wrapLazyGlobal } from "./event-loop.mjs";
+import { elapsedMs } from "./pipes.mjs";
 
 // The clock moves in whole seconds: a quick script repeats exactly, and a slow one still ends.
 export function useRunClock(startedAt) {
-  const started = performance.now();
-  const now = () => startedAt + Math.floor((performance.now() - started) / 1000) * 1000;
+  const started = elapsedMs();
+  const now = () => startedAt + Math.floor((elapsedMs() - started) / 1000) * 1000;
   Date.now = now;
   globalThis.Date = Date.prototype.constructor = new Proxy(Date, {
     construct: (real, values, as) => Reflect.construct(real, values.length ? values : [now()], as),
     apply: (real) => new real(now()).toString(),
   });
-  Object.defineProperty(performance, "timeOrigin", { value: startedAt - started });
 
   const formats = Intl.DateTimeFormat.prototype;
   const { formatToParts } = formats;
@@ -33,11 +32,6 @@ let state;
 export function useSeed(seed) {
   state = seed;
   Math.random = random;
-  wrapLazyGlobal("crypto", (crypto) =>
-    Object.defineProperties(crypto, {
-      getRandomValues: { value: getRandomValues },
-      randomUUID: { value: randomUUID },
-    }));
 }
 
 // A counter, scrambled by the finalizer of MurmurHash3.
@@ -48,7 +42,7 @@ function next32() {
   return (bits ^ (bits >>> 16)) >>> 0;
 }
 
-export function random() {
+function random() {
   return (next32() * 2 ** 21 + (next32() >>> 11)) / 2 ** 53;
 }
 

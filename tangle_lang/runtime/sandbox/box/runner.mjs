@@ -1,19 +1,20 @@
-// A worker's main module. It prepares the script's surroundings, calls it, and says how it ended.
+// The main module of a worker that runs one script, with all of Node's API around it.
 
-import { drain, watchEventLoop } from "./event-loop.mjs";
-import { endLog, settings, tell } from "./host.mjs";
+import { call, describe, loading, report } from "./calling.mjs";
+import { drain, pause, watchEventLoop } from "./event-loop.mjs";
+import { settings, tell } from "./host.mjs";
 import { imitateNode } from "./like-node.mjs";
 import { useRunClock, useSeed } from "./repeatable.mjs";
 
+const REENTER_EVERY_MS = 500;
 const { postMessage, close } = globalThis;
-const { stringify } = JSON;
 let nodeProcess; // It is loaded only for a script that names it, since that is slow.
 let output; // The returned value, as JSON.
 let isReusable = false;
+let entries = 0;
 
 function end(name, ...values) {
-  endLog();
-  tell(name, isReusable, ...values);
+  report(name, isReusable, ...values);
   postMessage(null);
   close();
   for (;;); // `close` stops the thread at its next check, and no more of the script may run.
@@ -25,8 +26,7 @@ function exit(status) {
 }
 
 function fail(error) {
-  const text = error instanceof Error ? error.name + ": " + error.message : Deno.inspect(error);
-  end("throw", text, String(error?.stack ?? text));
+  end("throw", ...describe(error));
 }
 
 async function failOnceQuiet(error) {
@@ -40,18 +40,28 @@ function onUncaught(type, nodeEvent, errorOf) {
   });
 }
 
+// Starts the script's top level the first time, and after that throws what it has thrown since.
+// Deno lets a static import read any file, but holds all under a computed one to the permissions.
+async function enter() {
+  const url = new URL("entry.mjs?" + entries++, import.meta.url);
+  await import(url.href).catch((error) => error === null || Promise.reject(error));
+}
+
+async function importScript() {
+  for (;;) {
+    await enter();
+    const loaded = await Promise.race([loading.promise, pause(REENTER_EVERY_MS)]);
+    if (loaded) return loaded;
+  }
+}
+
 async function callScript() {
   if (settings.refusal) throw new SyntaxError(settings.refusal);
-  // Deno lets a static import read any file, but holds a computed one to the read permission.
-  const script = await import(settings.url);
-  const run = typeof script.default === "function" ? script.default : script.run;
-  if (typeof run !== "function") {
-    throw new Error("the module must export a default function, or one named `run`");
-  }
-  output = stringify(await run(settings.input)) ?? "null";
+  const { script } = await importScript();
+  output = await call(script, settings.input);
   // Node goes on until its work is done, so what the script left running can still fail it.
   isReusable = await drain(settings.graceMs);
-  nodeProcess?.emit("exit", nodeProcess.exitCode ?? 0);
+  for (const event of ["beforeExit", "exit"]) nodeProcess?.emit(event, nodeProcess.exitCode ?? 0);
   exit(nodeProcess?.exitCode ?? 0);
 }
 
@@ -59,7 +69,7 @@ async function main({ data }) {
   Object.assign(settings, data);
   onUncaught("error", "uncaughtException", (event) => event.error);
   onUncaught("unhandledrejection", "unhandledRejection", (event) => event.reason);
-  await watchEventLoop(() => end("stuck"));
+  await watchEventLoop(() => enter().then(() => end("stuck"), fail));
   nodeProcess = imitateNode(exit);
   useRunClock(settings.now);
   useSeed(settings.seed);

@@ -1,76 +1,82 @@
-// Deno's main thread. It runs one script at a time, each in a new worker with a folder of its own.
-// A worker has its own heap, globals and modules, and starts in a quarter of a process's time.
+// Deno's main thread. It runs one script at a time: a plain one in a new context, and any other in a
+// new worker with a folder of its own. A worker starts in a quarter of a process's time.
 
 import { stripTypeScriptTypes } from "node:module";
 import { fileURLToPath } from "node:url";
 import { readMessage, tell } from "./host.mjs";
 import { surplusOver } from "./surplus.mjs";
 
-const MAX_MEMORY_BYTES = 2 ** 30;
 const home = Deno.cwd();
-const { token, nodeMembers } = readMessage();
+const { token, nodeMembers, maxMemoryBytes } = readMessage();
+const interpreter = Deno.ppid;
 const surplus = surplusOver(nodeMembers);
-const modules = [...Deno.readDirSync(import.meta.dirname)].map((entry) => beside(entry.name));
+// Every script gets the same address, so Deno compiles one that it has seen only once.
+const url = import.meta.resolve("./src/index.mjs");
+const stripped = new Map();
+let contexts; // The worker that runs the plain scripts.
+let spare; // A worker for the next script that needs one.
+let boxes = 0;
 
-function beside(name) {
-  return fileURLToPath(new URL(name, import.meta.url));
+// A worker may read the modules, and has no permission but those that it is given.
+function newWorker(main, { read = [], ...others } = {}) {
+  const permissions = { read: [import.meta.dirname, ...read], ...others };
+  return new Worker(new URL(main, import.meta.url), { type: "module", deno: { permissions } });
 }
 
-// Makes a worker that can write only to its own box, and read only that and its code.
-function prepare(number) {
-  const box = fileURLToPath(new URL("../box-" + number, import.meta.url));
-  const code = beside("src-" + number);
+function newWorkerInBox() {
+  const box = fileURLToPath(new URL("../box-" + boxes++, import.meta.url));
   Deno.mkdirSync(box);
-  Deno.mkdirSync(code);
-  const permissions = { read: [box, code, ...modules], write: [box], net: "inherit" };
-  const worker = new Worker(new URL("runner.mjs", import.meta.url), {
-    type: "module",
-    deno: { permissions },
-  });
-  const ended = new Promise((resolve) => (worker.onmessage = resolve));
-  return { worker, ended, box, code, url: new URL(`src-${number}/index.mjs`, import.meta.url) };
+  return { box, worker: newWorker("runner.mjs", { read: [box], write: [box], net: "inherit" }) };
 }
 
 // Deno would compile a `.mts` file, and so accept what Node refuses. Stripping keeps every position.
-function start({ worker, box, url }, { source, ...settings }) {
+function strip(source) {
   try {
-    Deno.writeTextFileSync(url, stripTypeScriptTypes(source));
+    if (!stripped.has(source)) stripped.set(source, stripTypeScriptTypes(source));
+    return { code: stripped.get(source) };
   } catch (error) {
-    settings.refusal = error.message;
+    return { code: "", refusal: error.message };
   }
-  Deno.chdir(box);
-  worker.postMessage({ ...settings, box, url: url.href, surplus });
 }
 
-function clearAway({ worker, box, code }) {
+function untilDone(worker, job) {
+  worker.postMessage({ ...job, url, surplus });
+  return new Promise((resolve) => (worker.onmessage = resolve));
+}
+
+async function runInWorker({ code, ...job }) {
+  const { box, worker } = spare ?? newWorkerInBox();
+  Deno.writeTextFileSync(new URL(url), code);
+  Deno.chdir(box);
+  const done = untilDone(worker, { ...job, box });
+  // The next worker starts while this one runs, once there is reason to expect another call.
+  spare = boxes > 1 ? newWorkerInBox() : null;
+  await done;
   worker.terminate();
   Deno.chdir(home);
-  for (const folder of [box, code]) Deno.removeSync(folder, { recursive: true });
+  Deno.removeSync(box, { recursive: true });
+}
+
+// The interpreter has gone, and may not have had the chance to clean up.
+function leave() {
+  try {
+    Deno.removeSync(home, { recursive: true });
+  } finally {
+    Deno.exit(0);
+  }
 }
 
 setInterval(() => {
-  if (Deno.memoryUsage().rss < MAX_MEMORY_BYTES) return;
+  if (Deno.ppid !== interpreter) leave();
+  if (Deno.memoryUsage().rss < maxMemoryBytes) return;
   console.error("out of memory");
   Deno.exit(1);
 }, 20);
 
-let next = prepare(0);
-for (let number = 1; ; number++) {
+for (;;) {
   tell("ready", token);
-  const job = readMessage();
-  if (!job) break;
-  const call = next;
-  start(call, job);
-  // The next worker starts while this one runs, once there is reason to expect another call.
-  next = number > 1 ? prepare(number) : null;
-  await call.ended;
-  clearAway(call);
-  next ??= prepare(number);
-}
-
-// The interpreter has gone, and may not have had the chance to clean up.
-try {
-  Deno.removeSync(home, { recursive: true });
-} finally {
-  Deno.exit(0);
+  const { source, isPlain, ...settings } = readMessage() ?? leave();
+  const job = { ...settings, ...strip(source) };
+  if (isPlain && !job.refusal) await untilDone((contexts ??= newWorker("context-runner.mjs")), job);
+  else await runInWorker(job);
 }
