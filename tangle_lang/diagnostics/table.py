@@ -63,6 +63,7 @@ RULES = {
     "payload_of_webhook": "checks.data.fields",
     "script_input_is_text": "checks.scripts.inputs",
     "script_input_missing": "checks.scripts.inputs",
+    "script_input_not_text": "checks.scripts.inputs",
     "slice_of_list": "checks.data.fields",
     "step_not_awaited": "checks.data.step_reads",
     "step_not_run": "checks.data.step_reads",

@@ -75,7 +75,8 @@ def has_indirect_writes(tree: Tree, scopes: Scopes) -> bool:
         if is_assigned(member) or (name and name.value == "push"):
             binding = scopes.binding(owner)
             made = binding.value if binding else None
-            if not (name and made and made.inner().type in ("object", "array")):
+            is_named_write = name and (is_assigned(member) or call_around(member))
+            if not (is_named_write and made and made.inner().type in ("object", "array")):
                 return True
     return False
 

@@ -26,7 +26,7 @@ def test_a_script_runs_with_its_input_and_keeps_its_logs():
         trigger={"webhook": {"n": 3}},
     )
     assert output(run) == ["31", "d41d", "2027-01-04T09:00:00.000Z"]
-    assert (run["steps"]["s"]["logs"], run["elapsedSeconds"]) == ('got { n: "3" }\n', 0)
+    assert (run["steps"]["s"]["logs"], run["elapsedSeconds"]) == ("got { n: '3' }\n", 0)
 
 
 def test_randomness_repeats():
