@@ -12,6 +12,7 @@ from tangle_lang.ide.cases import Finding
 from tangle_lang.ide.file import File
 from tangle_lang.ir.compiler import Compilation
 from tangle_lang.workspace.kinds import FileKind, kind_by_ending
+from tangle_lang.workspace.project import Project
 from tangle_lang.workspace.workspace import Workspace
 from tangle_lsp.convert import Converter
 
@@ -34,9 +35,24 @@ class OpenDocument:
         self.is_on_disk = uri.startswith("file:")
         self.kind: FileKind | None = None
         """This is None while it is not ours. Once ours it stays so, however an edit mangles it."""
-        self.project = workspace.project(str(path))
         self._workspace = workspace
         self._encoding = encoding
+        self._projects = self._projects_now()
+
+    @property
+    def project(self) -> Project:
+        return self._projects[0]
+
+    def follow_disk(self) -> None:
+        """Take in a refresh of the workspace."""
+        before, self._projects = self._projects, self._projects_now()
+        if self._projects != before or not self.stands_alone:
+            self.invalidate()
+
+    def _projects_now(self) -> list[Project]:
+        """List its own project, and those around it, which may exclude it or run it as a child."""
+        finder = self._workspace.projects
+        return [finder.of_file(str(self.path)), *finder.configured_above(str(self.path.parent))]
 
     def update(self, text: str, version: int) -> None:
         self.version = version

@@ -77,15 +77,11 @@ class Publisher:
             self._reread()
 
     def _reread(self) -> None:
-        workspace = self._server.files
         self._server.disk_version += 1
         self._server.disk.has_changed()  # so that the same change is not taken in twice
-        workspace.refresh()
+        self._server.files.refresh()
         for document in self._server.ours:
-            project = workspace.project(str(document.path))
-            if project is not document.project or not document.stands_alone:
-                document.project = project
-                document.invalidate()
+            document.follow_disk()
 
     def _publish(self, document: OpenDocument) -> None:
         document.is_checked = True

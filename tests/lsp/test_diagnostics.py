@@ -258,3 +258,13 @@ def test_a_test_file_completes_the_steps_of_its_workflow(server, tmp_path):
     for name, labels in [("a.yml", ["nap"]), ("gone.yml", []), (".", []), ('"\\0"', [])]:
         server.open(tests, f"workflow: {name}\ncases:\n  - expect: {{ ran: [")
         assert [i["label"] for i in server.ask("completion", tests, (2, 21))["items"]] == labels
+
+
+def test_the_configuration_of_an_outer_project_applies_without_a_restart(server, tmp_path):
+    (tmp_path / "inner").mkdir()
+    (tmp_path / "inner/tangle-lang.toml").touch()
+    inner = (tmp_path / "inner/a.yml").as_uri()
+    server.open(inner, BAD)
+    assert server.codes(inner) == ["unknown_need"]
+    (tmp_path / "tangle-lang.toml").write_text('exclude = ["inner"]\n')
+    assert server.codes(inner) == []
