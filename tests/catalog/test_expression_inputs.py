@@ -214,6 +214,8 @@ def test_an_item_of_github_s_list_is_github_s(field, is_wrong):
         ("github.issues.list", "labels: bug", None),
         ("github.issues.addLabels", "issue_number: ${steps[0]}", "mismatched_input"),
         ("slack.chat.postMessage", "channel: C, message: Hi", "suspect_tool_input"),
+        ("desk.refund", "chargeId: ${steps[0]}", "mismatched_input"),
+        ("desk.refund", "chargeId: ${steps[0].note}, details: ${steps[0]}", None),
         ("slack.chat.postMessage", "channel: C, text: Hi", None),
         ("gmail.send", "subject: s, body: b, to: ${state.user.name}", "mismatched_input"),
     ],
@@ -226,3 +228,8 @@ def test_values_are_judged_without_a_catalog(path, given, code):
     - integration.invoke: {{ path: {path}, input: {{ {given} }} }}
     """
     assert [each for each, _ in found(text)] == ([code] if code else [])
+
+
+def test_a_dispatch_s_inputs_mean_what_their_author_likes():
+    text = call("github.pulls.get", "pull_number", "${trigger.payload.inputs.id}")
+    assert mismatches(text.replace("pull_request, actions: [edited]", "workflow_dispatch")) == []

@@ -275,6 +275,8 @@ def test_an_agent_that_is_sent_back_must_be_able_to_learn_why(draft, review, is_
             "Reply with VERDICT: and then approve or revise, in capitals.",
             compare("VERDICT: APPROVE"),
         ),
+        ("End with PASS or FAIL. DO NOT PASS untested code.", compare("PASS")),
+        ("Start with the sender. Output only SPAM or HAM.", compare("SPAM", "eq")),
         ("Sum up this log.", compare("ERROR")),
         ("List each as ISSUE: description, such as ISSUE: typo. Or say CLEAN.", compare("ISSUE:")),
         ("End with SCORE: 1 through SCORE: 5.", compare("SCORE: 3")),
@@ -313,7 +315,7 @@ def test_faults_in_ordinary_prompts(prompt, condition, code):
 
 @pytest.mark.parametrize(("word", "is_unasked"), [("enhancement", True), ("feature", False)])
 def test_a_word_that_the_list_of_answers_lacks(word, is_unasked):
-    text = guarded("Is it a bug, feature or question?", compare("bug"))
+    text = guarded("Classify it as bug, feature or question.", compare("bug"))
     text += f"- {{ if: {compare(word)}, wait.timer: {{ seconds: 60 }} }}"
     assert found(text) == [("unasked_verdict", f'"{word}"')] * is_unasked
 
@@ -337,6 +339,11 @@ def test_an_earlier_guard_may_tell_two_verdicts_apart():
         ("Forbidden:\n- commit\n- push", False),
         ("Document the release steps: tag, build and push.", False),
         ("Build the image and push it to the registry.", False),
+        ("Be direct, and push the author to simplify the changes.", False),
+        ("Return the patch rather than trying to commit and push it.", False),
+        ("Return a diff; we apply it and push the commit.", False),
+        ("Event: push to main. Sum up the commits.", False),
+        ("Do not run\ngit push or git commit.", False),
         ("You cannot write; `git push` fails.", False),
     ],
 )
@@ -356,7 +363,7 @@ def test_a_push_without_git_needs_no_source(prompt):
 def test_a_pull_request_is_opened_from_the_ref_that_was_pushed(ref, head, is_wrong):
     given = f"{{ owner: acme, repo: api, title: Fix, base: main, head: {head} }}"
     text = f"""
-    {pushing("Commit and push.", f"repo: acme/api, push: true, ref: {ref}")}
+    {pushing(f"Push it to {ref}.", f"repo: acme/api, push: true, ref: {ref}")}
     - integration.invoke: {{ path: github.pulls.create, input: {given} }}
     """
     assert codes(text) == ["unpushed_branch"] * is_wrong

@@ -67,3 +67,11 @@ def test_a_wait_gives_the_payload_itself():
     - agent.run: {{ profile: p, prompt: "${{steps.paid.payload.id}} ${{steps.paid.id}}" }}
     """
     assert found(text) == [("unknown_field", "payload")]
+
+
+def test_a_needless_test_for_success_is_no_fault():
+    text = f"""
+    - {{ id: work, {waits_for("invoice.paid")} }}
+    - {{ if: {{ not: {{ path: steps.work.error, op: exists }} }}, {AGENT} }}
+    """
+    assert found(text) == []

@@ -187,11 +187,10 @@ def _other_branch(head: str, agents: list[AgentRun]) -> str | None:
     prefix, named = re.match(r"[\w-]+/", head), _NAMED_BRANCH.search(told)
     if prefix and named:
         return None if re.search(rf"(?<![\w-]){prefix[0]}", told) else named[1] + "…"
-    stays_on_ref = (
-        all(refs) and not {"main", "master"} & {*refs} and not pushing.picks_a_branch(told)
-    )
-    is_literal = "${" not in head and ":" not in head
-    return refs[0] if stays_on_ref and is_literal and head not in told else None
+    is_told_ref = all(ref and ref in told_to(each) for ref, each in zip(refs, agents, strict=True))
+    if not is_told_ref or {"main", "master"} & {*refs} or pushing.picks_a_branch(told):
+        return None
+    return None if "${" in head or ":" in head or head in told else refs[0]
 
 
 def _nothing_checked_out(

@@ -12,14 +12,17 @@ from tangle_lang.syntax.nodes import Scalar
 
 _NEARBY = 200
 _IMPERATIVE = lazy_pattern(
-    r"(?i)(?:^|[.!;:,\n*`-]|\b(?:and|then|run|please|must|should|finally|sure to))[ \t]*`?"
+    r"(?i)(?:^|[.!;,\n*`-]|:(?=[ `]*git)"
+    r"|\b(?:and|then|run|please|must|you should|finally|sure to))[ \t]*`?"
     r"(?P<push>(?P<git>git )?push)(?![\w-])"
 )
-_SENTENCE_END = lazy_pattern(r"[.!?;](?:\s|$)|\n")
+_SENTENCE_END = lazy_pattern(r"[.!?;](?:\s|$)|\n(?![ \t]*`?[a-z])")
+"""A line that goes on in lower case is only wrapped."""
 _CLAUSE_START = lazy_pattern(r"(?i):|\bthen\b|, and\b")
 _THEN = lazy_pattern(r"(?i)\bthen\b")
 _NOT_AN_ORDER = lazy_pattern(
-    r"(?i)\b(never|not|no|nor|without|avoid|(?<!so )that|which|who|whether|how|they|will|can)\b|n't"
+    r"(?i)\b(never|not|no|nor|without|avoid|(?<!so )that|which|who|whether|how|they|will|can)\b"
+    r"|\b(cannot|we|rather than|instead of)\b|n't"
 )
 _REPORTED = lazy_pattern(
     r"(?i)\b(ask|tell|remind|advise|suggest|document|describe|forbidden|humans?|maintainers?)\b"
@@ -28,7 +31,9 @@ _BANNING_HEADING = lazy_pattern(r"(?i)\b(not|never|don't|avoid|forbidden)\b[^\n.
 _FORBIDS = lazy_pattern(
     r"(?i)\b(not|never|don't) (\w+(,|,? or) ){0,3}push( anything)?\s*([.,;\n]|$)"
 )
-_IS_SUBJECT = lazy_pattern(r"(?i)`? (is|was|will|would|does|fails|won't|can|cannot)\b")
+_OTHER_SENSE = lazy_pattern(
+    r"(?i)`? (is|was|will|would|does|fails|won't|can|cannot|(the|your) (author|team|user))\b"
+)
 _NO_OBJECT = lazy_pattern(
     r"(?i)( (it|them|everything))?( up)?(\W*$|,? (and|then|when|once|if|so|after)\b)"
 )
@@ -69,9 +74,9 @@ def picks_a_branch(told: str) -> bool:
 def _is_order(found: re.Match[str], in_clone: bool) -> bool:
     start, end = found.span("push")
     above = EXPRESSION.sub("", found.string[max(0, start - _NEARBY) : start])
-    before = _SENTENCE_END.split(above)[-1]
+    before = _SENTENCE_END.split(above + found["push"])[-1].removesuffix(found["push"])
     after = _SENTENCE_END.split(found.string[end : end + _NEARBY])[0]
-    if _is_mention(above, before) or _IS_SUBJECT.match(after):
+    if _is_mention(above, before) or _OTHER_SENSE.match(after):
         return False
     if found["git"]:
         return True

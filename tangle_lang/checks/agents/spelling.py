@@ -13,10 +13,12 @@ _VERDICT = lazy_pattern(
     r"[A-Z][A-Z_ -]{2,}(:?\d?|=\w+)|(?i:approved?|reject(ed)?|revise|lgtm|pass|fail)"
 )
 _APPROVAL = lazy_pattern(r"APPROVED?|ACCEPT(ED)?|LGTM|PASS(ED)?|SHIP|DONE|READY")
-_LOG_MARK = lazy_pattern(r"(ERROR|FATAL|WARN|WARNING|TODO|FIXME|CVE)\W*")
+_LOG_MARK = lazy_pattern(r"(ERROR|FATAL|WARN|WARNING|TODO|FIXME|CVE|BREAKING[ A-Z]*)\W*")
 _SETS_CASE = lazy_pattern(r"(?i)\b(capitals|capital letters|(all|in) caps|(upper|lower)[ -]?case)")
 _ONE_FOR_EACH = r"(?i:\b(?:each|every|per)\b)[^.\n]{0,80}"
 _NEGATION = r"(?i:(?:do[ _-]not|don't|not|non|no)[ _-]|un|in|im|ir|il|dis|non)"
+_OBJECT = lazy_pattern(r" (?!(?:if|when|or|and|otherwise|with|plus|followed|for|on)\b)[a-z]")
+"""It follows a verb, as in `DO NOT PASS untested code`, and not a verdict."""
 _QUOTES = "\"'`"
 _OR = r"""["'`*]{0,3}(?:,? or |, ?| ?[|/] ?)["'`*]{0,3}"""
 """What stands between two alternatives."""
@@ -133,7 +135,8 @@ def longer_verdicts(verdict: str, told: str) -> list[str]:
 def _is_rival(verdict: str, found: re.Match[str]) -> bool:
     """Whether a longer word is a verdict too, rather than prose such as PASSWORD beside PASS."""
     text, told, (start, end) = found[0], found.string, found.span()
-    is_negation = found["no"] and not found["more"] and not found["end"]
+    is_order = text.lower().startswith("do not ") and _OBJECT.match(told, end)
+    is_negation = found["no"] and not found["more"] and not found["end"] and not is_order
     is_compound = "_" in text.replace(verdict, "")
     stands_out = (
         text.isupper() or (start > 0 and told[start - 1] in _QUOTES) or is_labelled(verdict)

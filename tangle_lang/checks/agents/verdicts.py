@@ -62,8 +62,9 @@ EXACT_FREE_TEXT = Rule(
 )
 
 _LONGER_ANSWER = lazy_pattern(
-    r"(?i)\b((end|finish|conclude|close|start|begin)( your \w+)? with|(last|first|final) line"
-    r"|then a line|(followed by|plus|and) (an?|your) (\w+ )?(reasons?|explanation|summary))\b"
+    r"(?i)\b((end|finish|conclude|close|(start|begin)(?! with the (?!word|label|line|verdict)))"
+    r"( your \w+)? with|(last|first|final|then a) line"
+    r"|(followed by|plus|and) (an?|your) (\w+ )?(reasons?|explanation|summary))\b"
 )
 _BARE_ANSWER = lazy_pattern(
     r"(?i)\b(nothing else|no other|(one|single)[ -](\w+ )?(word|label|token|digit|number|letter)"
@@ -187,6 +188,8 @@ def _list_without(comparison: _Comparison, sought: str) -> list[str]:
     told, is_word = comparison.told, sought.replace("-", "_").isidentifier()
     if comparison.others or not is_word or sought.lower() in told.lower():
         return []
+    if not _DIRECT_ANSWER.search(told) and not _LONGER_ANSWER.search(told):
+        return []  # The conditions scan a free answer for topics.
     used = (each.value for each in comparison.elsewhere if isinstance(each.value, str))
     word = next((each for each in used if each in told), None)
     return spelling.alternatives_to(word, told) if word else []

@@ -80,7 +80,7 @@ _NUMBER = _Role(
     NUMBER,
     {"id": "number", **dict.fromkeys(["ref", "head_branch", "tag_name", "run_number"], "")},
 )
-_REF = _Role("a branch, a tag or a commit", STRING, dict.fromkeys(["number", "id", "title"], ""))
+_REF = _Role("a branch, a tag or a commit", STRING, dict.fromkeys(["number", "title"], ""))
 _ADDRESS = _Role("an email address", ANY, {"login": "", "html_url": ""})
 _NAMES_OF_PEOPLE = (("name",), ("first_name",), ("firstName",), ("full_name",), ("fullName",))
 _GITHUB_ROLES = {"owner": _OWNER, "repo": _REPO, "issue_number": _NUMBER, "pull_number": _NUMBER}
@@ -143,11 +143,17 @@ def _tool_inputs(analysis: Analysis, call: ToolCall) -> Iterator[_Input]:
     for site in analysis.templates_of(call.action):
         keys = site.keys[len(prefix) :]
         if site.keys[: len(prefix)] == prefix and keys:
-            wanted, role = input_type(tool, keys) if tool else ANY, _role(call, keys)
-            wanted = role.type if role and wanted is ANY else wanted
+            wanted, role = input_type(tool, keys) if tool else _by_name(keys), _role(call, keys)
+            wanted = role.type if role and (wanted is ANY or not tool) else wanted
             if wanted is not ANY or role:
                 name = next((key for key in reversed(keys) if isinstance(key, str)), "")
                 yield _Input(site, name, f"`{dotted(keys)}` of `{path}`", wanted, role)
+
+
+def _by_name(keys: KeyPath) -> Type:
+    """Whatever an unknown tool takes, its `chargeId` is no list or mapping."""
+    name = words(str(keys[0]))
+    return STRING if len(keys) == 1 and len(name) > 1 and name[-1] == "id" else ANY
 
 
 def _inputs_of_child(analysis: Analysis, run: WorkflowRun) -> Iterator[_Input]:
@@ -299,6 +305,8 @@ def _reads_github(analysis: Analysis, read: Read) -> bool:
         call = read.step.action
         return isinstance(call, IntegrationInvoke) and call.config["path"].startswith("github.")
     is_payload = read.path.root == "trigger" and read.path.segments[:1] == ("payload",)
+    if is_payload and read.path.segments[1:2] in (("inputs",), ("client_payload",)):
+        return False
     return is_payload and any(each.provider == "github" for each in analysis.program.on)
 
 

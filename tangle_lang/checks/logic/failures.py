@@ -57,7 +57,7 @@ def _reads_failure(analysis: Analysis, read: Read, source: Step) -> bool:
     if not is_plain or isinstance(source.action, Unknown) or source.action.on_error != "fail":
         return False
     if read.site.is_bare:
-        return _tests_for_failure(read) and _never_looks_failed(source)
+        return _tests_for_failure(analysis, read) and _never_looks_failed(source)
     success = analysis.typer.success(source.action)
     if read.fields != ("error",) or "error" in success.fields or read.expects_a_miss:
         return False
@@ -69,11 +69,13 @@ def _reads_failure(analysis: Analysis, read: Read, source: Step) -> bool:
     return len(fields) == 1 and not _is_guarded(action.step)
 
 
-def _tests_for_failure(read: Read) -> bool:
-    test = read.comparison
+def _tests_for_failure(analysis: Analysis, read: Read) -> bool:
+    """A test that the step did not fail is needless here, but does no harm."""
+    tests = (test for each in analysis.predicates.values() for test in each.tests)
+    test = next((each for each in tests if each.read is read and not each.negated), None)
     if test and read.fields == ("status",):
-        return test.op in ("eq", "neq") and test.value == "failed"
-    return read.expects_a_miss
+        return test.op == "eq" and test.value == "failed"
+    return bool(test) and read.expects_a_miss
 
 
 def _never_looks_failed(step: Step) -> bool:

@@ -163,7 +163,7 @@ def _chosen(
 
 def _clones_the_fork(action: Action, read: Read) -> bool:
     """Reading a pull request's own repository gives its author no more than `source.pr` does."""
-    is_fork = read.path.segments[:4] == ("payload", "pull_request", "head", "repo")
+    is_fork = read.path.segments[2:4] == ("head", "repo") or "head_repository" in read.path.segments
     return is_fork and isinstance(action, AgentRun) and not action.pushes
 
 
