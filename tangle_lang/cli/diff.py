@@ -68,11 +68,11 @@ def _compare_two(old_name: str, new_name: str, style: str, workspace: "Workspace
 
 
 def _compare_all(base: str, paths: tuple[str, ...], style: str, workspace: "Workspace") -> bool:
-    from tangle_lang.cli import revisions
+    from tangle_lang.cli.changed_files import changed_workflows
     from tangle_lang.diff.files import diff_files
     from tangle_lang.diff.formats import Formatter
 
-    files = diff_files(*revisions.changed_workflows(base, paths, workspace))
+    files = diff_files(*changed_workflows(base, paths, workspace))
     formatter = Formatter(workspace.secrets)
     if style == "json":
         common.print_json({"files": formatter.json_of_files(files)})

@@ -5,6 +5,7 @@ from typing import get_args
 
 from tangle_lang.diff.changes import Change, Topic, code, value_change
 from tangle_lang.diff.gates import Gates
+from tangle_lang.diff.guards import Guards
 from tangle_lang.diff.sides import Sides, Version
 from tangle_lang.diff.steps import StepComparison
 from tangle_lang.diff.triggers import trigger_changes
@@ -25,7 +26,7 @@ def diff(old: Version, new: Version) -> list[Change]:
     changes = [
         *_workflow_changes(old.program, new.program),
         *trigger_changes(sides),
-        *StepComparison(sides, gates).changes(),
+        *StepComparison(sides, Guards(sides, gates)).changes(),
     ]
     if any(map(_may_change_runs, changes)) or not has_same_children:
         changes += [*gates.changes(), *_cost_changes(sides, gates)]

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator
 
 from tangle_lang.diff.changes import Change, Topic, code, kind_of, value_change
-from tangle_lang.diff.gates import Gates
+from tangle_lang.diff.guards import Guards
 from tangle_lang.diff.matching import has_default_id, moved
 from tangle_lang.diff.powers import power_changes
 from tangle_lang.diff.risks import setting_risk
@@ -15,9 +15,9 @@ _KEYS_OF_EVERY_KIND = ("if", "retry", "onError")
 
 
 class StepComparison:
-    def __init__(self, sides: Sides, gates: Gates) -> None:
+    def __init__(self, sides: Sides, guards: Guards) -> None:
         self._sides = sides
-        self._gates = gates
+        self._guards = guards
 
     def changes(self) -> Iterator[Change]:
         sides = self._sides
@@ -43,7 +43,7 @@ class StepComparison:
             yield Change("step", "renamed", message, new.id, old.id, new.id)
         if old.join != new.join:
             change = value_change("edge", _place(new.id, "join"), new.id, old.join, new.join)
-            yield change.with_risk(self._gates.route_risk(new))
+            yield change.with_risk(self._guards.route_risk(new))
         yield from _snapshot_changes(old, new)
         yield from power_changes(self._sides, old, new)
         yield from self._action_changes("", old.action, new.action)
@@ -88,9 +88,9 @@ class StepComparison:
 
     def _risk(self, old: Action, new: Action, key: str, change: Change) -> str | None:
         if key == "if":
-            return self._gates.if_risk(old, new)
+            return self._guards.if_risk(old, new)
         if key == "onError":
-            return self._gates.failure_risk(old, new)
+            return self._guards.failure_risk(old, new)
         return setting_risk(old, new, key, change)
 
     def _edge_changes(self) -> Iterator[Change]:
@@ -106,11 +106,11 @@ class StepComparison:
                 yield from self._guard_changes(lost.popitem()[1], found.popitem()[1])
             for need in lost.values():
                 change = Change("edge", "removed", _edge(need), need.target.id, old=need.id)
-                yield change.with_risk(self._gates.edge_risk(need))
+                yield change.with_risk(self._guards.edge_risk(need))
             for need in found.values():
                 change = Change("edge", "added", _edge(need), need.target.id, new=need.id)
                 is_bypass = not need.when and need.target.join == "any"
-                yield change.with_risk(self._gates.route_risk(need.target) if is_bypass else None)
+                yield change.with_risk(self._guards.route_risk(need.target) if is_bypass else None)
 
     def _guard_changes(self, old: Need, new: Need) -> Iterator[Change]:
         was = self._sides.old.condition(old.when) if old.when else None
@@ -118,7 +118,7 @@ class StepComparison:
         place = f"{_arrow(new)} {code('when')}"
         yield from _shifted_references(place, new.target.id, was, now)
         if change := _setting_change("guard", place, new.target.id, was, now):
-            yield change.with_risk(self._gates.edge_risk(old))
+            yield change.with_risk(self._guards.edge_risk(old))
 
 
 def _edges(side: Side) -> dict[tuple[int, int], dict[Hashable, Need]]:

@@ -1,0 +1,72 @@
+"""Loads workflows in the form that `diff` compares, from the disk or from a commit."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from tangle_lang.base.errors import FileError
+from tangle_lang.base.source import Source
+from tangle_lang.diff.files import Broken
+from tangle_lang.diff.sides import Version
+from tangle_lang.ir.loaded import LoadedWorkflow
+from tangle_lang.semantic.tree import Program, WorkflowRun
+from tangle_lang.workspace.files import read_source
+from tangle_lang.workspace.git import Revision
+from tangle_lang.workspace.workspace import Workspace
+
+
+def workspace_at(commit: str, current: Workspace, folder: str = os.curdir) -> Workspace:
+    """Open the repository as it was in a commit, whose configuration may no longer be valid."""
+    return Workspace(Revision(commit, folder), secrets=current.secrets, forgiving=True)
+
+
+def load(workspace: Workspace, path: str) -> Version | Broken:
+    try:
+        workflow = workspace.workflow(path)
+    except FileError as error:
+        return Broken(str(error))
+    if not workflow.program:
+        fault = workflow.errors[0]
+        return Broken(f"line {workflow.source.position(fault.span[0]).line}: {fault.message}")
+    return Version(workflow.program, workflow, children_of(workspace, workflow))
+
+
+def children_of(workspace: Workspace, parent: LoadedWorkflow) -> dict[str, LoadedWorkflow]:
+    """Load the mapped workflows that one runs, at any depth."""
+    children: dict[str, LoadedWorkflow] = {}
+    waiting = [parent]
+    while waiting:
+        workflow = waiting.pop()
+        for name in _child_ids(workflow.program) - children.keys():
+            with suppress(FileError):  # `validate` reports a child that is missing.
+                if (child := workspace.child_workflow(workflow, name)) and child.program:
+                    children[name] = child
+                    waiting.append(child)
+    return children
+
+
+def _child_ids(program: Program | None) -> set[str]:
+    actions = program.actions if program else ()
+    return {each.config["workflow"] for each in actions if isinstance(each, WorkflowRun)}
+
+
+def ids_of(path: str, workspace: Workspace) -> list[str]:
+    real = workspace.files.real_path
+    mapped = workspace.project(path).workflows
+    return [name for name, file in mapped.items() if real(file) == real(path)]
+
+
+def workflows_among(workspace: Workspace, paths: Sequence[str]) -> Iterator[str]:
+    """Leave out test files and scenarios. A file that cannot be read stays, to be reported."""
+    for path in paths:
+        if workspace.recognise(Source(text_of(workspace, path) or "", path)) in ("workflow", None):
+            yield path
+
+
+def text_of(workspace: Workspace, path: str) -> str | None:
+    """Return None for a file that is not there, and the reason for one that cannot be read."""
+    files = workspace.files
+    try:
+        return read_source(path, files=files).text if files.status(path) else None
+    except FileError as error:
+        return str(error)

@@ -1,0 +1,83 @@
+"""Judges one edit of a guard, a join or an `onError`, at the place where it was made."""
+
+from tangle_lang.diff.changes import code
+from tangle_lang.diff.conditions import ALWAYS, admits_more, all_of, can_hold
+from tangle_lang.diff.gates import Gates
+from tangle_lang.diff.powers import may_write
+from tangle_lang.diff.sides import Side, Sides
+from tangle_lang.expressions.conditions import Combination, Condition, comparisons_in
+from tangle_lang.semantic.tree import Action, Decision, Need, ScriptRun, Step
+
+
+class Guards:
+    """Each method gives the consequence of an edit if it needs attention, and otherwise None."""
+
+    def __init__(self, sides: Sides, gates: Gates) -> None:
+        self._sides = sides
+        self._gates = gates
+
+    def if_risk(self, old: Action, new: Action) -> str | None:
+        """Say what follows from a change of an action's `if`."""
+        if not old.condition:
+            return None
+        return self._guard_risk(old.condition, old, new, [new.step])
+
+    def edge_risk(self, old: Need) -> str | None:
+        """Say what follows when an edge or its guard has changed or gone."""
+        target = self._sides.successor.get(old.target)
+        if not (target and old.when) or old.back:
+            return None
+        guarded = [target, *self._sides.new.graph.downstream(target)]
+        return self._guard_risk(old.when, old.target.action, target.action, guarded)
+
+    def route_risk(self, new: Step) -> str | None:
+        """Say what follows from a new way into a step: an unguarded edge, or another join."""
+        needs = old.needs if (old := self._sides.origin.get(new)) else ()
+        return next(filter(None, map(self.edge_risk, needs)), None)
+
+    def failure_risk(self, old: Action, new: Action) -> str | None:
+        """A script that throws is a check, so it is a gate for the writes that follow it."""
+        now_continues = (old.on_error, new.on_error) == ("fail", "continue")
+        if not (now_continues and isinstance(new, ScriptRun)):
+            return None
+        side = self._sides.new
+        for step in side.graph.downstream(new.step):
+            if may_write(side, step) and new.step not in _tested(side, self._gates.known_at(step)):
+                return f"its failure no longer stops {code(step.id)}"
+        return None
+
+    def _guard_risk(
+        self, guard: Condition, old: Action, new: Action, guarded: list[Step]
+    ) -> str | None:
+        sides, domains = self._sides, self._gates.domains
+        before, after = _entry(sides.old, old), _entry(sides.new, new)
+        if not admits_more(after, before, domains):
+            return None
+        # The guard may have moved to an earlier step, where it still holds for this one.
+        certain = all_of(after, sides.new.normal_condition(self._gates.known_at(new.step)))
+        promises = before, sides.old.normal_condition(guard)
+        if not all(admits_more(certain, each, domains) for each in promises):
+            return None
+        for step in _tested(sides.old, guard):
+            if isinstance(step.action, Decision):
+                name = sides.successor.get(step, step).id
+                return f"{code(new.step.id)} can run in cases that {code(name)} ruled out"
+        # Any other guard that merely tests something else is an ordinary edit.
+        if admits_more(before, after, domains) and can_hold(all_of(before, after)):
+            return None
+        write = next((step for step in guarded if may_write(sides.new, step)), None)
+        return f"{code(write.id)} can run in cases that were ruled out" if write else None
+
+
+def _tested(side: Side, condition: Condition) -> list[Step]:
+    steps = (side.program.step_read_by(each.path) for each in comparisons_in(condition))
+    return [step for step in steps if step]
+
+
+def _entry(side: Side, action: Action) -> Condition:
+    """Return the normal form of an action's `if`, joined with the guards that lead to its step."""
+    step = action.step
+    guards = tuple(need.when or ALWAYS for need in step.needs if not need.back)
+    edges = Combination("all" if step.join == "all" or not guards else "any", guards)
+    own = step.action.condition if action is not step.action else None
+    return side.normal_condition(all_of(action.condition, own, edges))
