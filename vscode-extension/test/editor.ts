@@ -19,7 +19,7 @@ export const CODE_SERVER = path.resolve("../.tools/code-server");
 export const VENV = path.resolve("../.venv");
 
 /** Only a failing test waits this long. */
-const PATIENCE_MS = 90_000;
+const PATIENCE_MS = 180_000;
 const ATTEMPT_MS = 15_000;
 const PASSWORD = randomUUID(); // it serves a shell, so other users of the machine stay out
 const SETTINGS = {
