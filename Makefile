@@ -11,10 +11,12 @@ CODE_SERVER := .tools/code-server
 
 demo: $(INSTALLED)
 	$(BIN)/tangle-lang validate --strict examples
+	$(BIN)/tangle-lang explore --strict examples
 	$(BIN)/tangle-lang test --coverage examples
 	$(BIN)/tangle-lang run examples/dependency-watch.yml
-	@echo "\nThis workflow is broken on purpose:\n"
+	@echo "\nThese workflows are broken on purpose:\n"
 	! $(BIN)/tangle-lang validate examples/broken/release.yml
+	! $(BIN)/tangle-lang explore --strict examples/broken/ship.yml
 
 test: lint
 	$(BIN)/pytest -q -n auto

@@ -64,9 +64,12 @@ def timings(text: str, folder: Path) -> dict[str, int]:
     (folder / "b.yml").write_text(text.replace("prompt: |", "prompt: |-"), encoding="utf-8")
     (folder / "s.yml").write_text("trigger: { webhook: {} }" if "webhook: {}" in text else "{}")
     command("test", "--init", "a.yml")()
+    last_step = api.compile(text).steps[-1].id
     features = {
         "`validate`": command("validate", "a.yml"),
         "`validate --fix`, a typo in each agent": fix,
+        "`explore`": command("explore", "a.yml"),
+        "`fields`, the last step": command("fields", "a.yml", last_step),
         "`run`": command("run", "a.yml", "--scenario", "s.yml"),
         "`test`, one case": command("test", "a.test.yml"),
         "`graph`, Mermaid": command("graph", "a.yml"),

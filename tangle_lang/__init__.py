@@ -1,3 +1,3 @@
 """The toolchain for Tangle workflows. Programs use `tangle_lang.api`."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
