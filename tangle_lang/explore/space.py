@@ -39,6 +39,8 @@ class Space:
         self._unvisited = [0]
         self.budget = budget
         self._events_left = budget.most_events
+        self._weight = 1 + len(self.model.rules.back_edges) // 70
+        """Many back-edges make each event slower."""
         self._events: dict[Event, Event] = {}
         self._visit_all()
         while self.complete and not machine.is_exact and self._hold_endless_steps():
@@ -95,7 +97,8 @@ class Space:
                 break
             events.append(following[0])
             ending = then
-        self._events_left -= len(events)
+        parts = len(first.value.parts) if first.kind == "finish" else 0
+        self._events_left -= (len(events) + 2 * parts) * self._weight
         target = -1 if ending else self._number(machine.state_of(run))
         shared = tuple(self._events.setdefault(event, event) for event in events)
         return Move(shared, target, ending, sum(map(_cost, events)))
