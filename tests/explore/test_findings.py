@@ -46,8 +46,14 @@ def test_the_examples_stay_quiet(path):
 
 def test_a_handler_behind_a_timeout_that_ends_the_run_never_runs():
     handler = "id: remind, if: { path: steps.paid.status, op: eq, value: failed }, POST"
-    assert found(f"id: paid, {PAID}", handler) == [("guard_never_holds", "remind")]
+    assert found(f"id: paid, {PAID}", handler) == [("error_of_success", "remind")]
     assert found(f"id: paid, onError: continue, {PAID}", handler) == []
+
+
+def test_the_guards_of_a_stub_are_left_alone():
+    stub = "id: s, script.run: { source: \"export default () => ({ verdict: 'approve' })\" }"
+    guard = "if: { path: steps.s.verdict, op: %s, value: approve }, POST"
+    assert found(stub, f"id: a, {guard % 'eq'}", f"id: b, {guard % 'neq'}") == []
 
 
 def test_only_the_first_unreachable_step_is_reported():

@@ -9,7 +9,10 @@ from tangle_lang.diagnostics.findings import Related, Rule
 from tangle_lang.explore.facts import Fact
 from tangle_lang.explore.findings.inspection import Finding, Inspection, handles_failure
 from tangle_lang.expressions.conditions import Condition, comparisons_in
-from tangle_lang.semantic.tree import Decision, Step, WaitEvent
+from tangle_lang.runtime.call_ids import CallId
+from tangle_lang.scenarios.output_types import call_type
+from tangle_lang.semantic.tree import Decision, ScriptRun, Step, WaitEvent
+from tangle_lang.semantic.typer import follow
 
 UNREACHABLE_STEP = Rule(
     "unreachable_step",
@@ -76,8 +79,10 @@ def check(inspection: Inspection) -> Iterator[Finding]:
                 inspection.exploration.can(guard.fact._replace(value=each))
                 for each in (True, False)
             )
+            never_holds |= (holds, fails) == (False, True)
+            if _reads_a_stub(inspection, guard.test):
+                continue
             if (holds, fails) == (False, True):
-                never_holds = True
                 message = f"this is false {guard.when}, so {guard.never}"
                 found = GUARD_NEVER_HOLDS.at(
                     guard.span, message, _why_never(inspection, guard.test)
@@ -118,6 +123,17 @@ def _guards_of(inspection: Inspection, step: Step) -> Iterator[_Guard]:
             own = name if part is None else f"this {action.placement}"
             when = "in every run that gets here"
             yield _Guard(action.condition, fact, span, own, when, f"{own} never runs")
+
+
+def _reads_a_stub(inspection: Inspection, condition: Condition) -> bool:
+    """A script that returns one fixed text is a stand-in, and its guards are for the real one."""
+    for path, _, _ in comparisons_in(condition):
+        step = inspection.program.step_read_by(path)
+        if step and isinstance(step.action, ScriptRun):
+            returned = call_type(inspection.model.workflow, CallId(step.id))
+            if len(follow(returned, path.segments[1:]).result.values or ()) == 1:
+                return True
+    return False
 
 
 def _why_never(inspection: Inspection, condition: Condition) -> str:
