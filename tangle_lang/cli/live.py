@@ -79,8 +79,9 @@ def options(command: _Command) -> _Command:
 
 @contextmanager
 def live_host(flags: LiveFlags, terminal: "Terminal", secrets: Secrets) -> "Iterator[Host]":
+    from tangle_lang.platform.errors import KEY_VARIABLE
     from tangle_lang.platform.live import RealPlatform
-    from tangle_lang.platform.router import DEFAULT_URL, KEY_VARIABLE, Router
+    from tangle_lang.platform.router import DEFAULT_URL, Router
     from tangle_lang.runtime.hosts.live import LiveHost, LiveOptions
 
     if key := os.environ.get(KEY_VARIABLE, "").strip():

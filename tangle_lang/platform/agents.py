@@ -1,6 +1,7 @@
 """Runs an agent in a sandbox of its own, with `tangle sandbox` and `tangle agent prompt`."""
 
 import json
+import math
 import os
 import signal
 import threading
@@ -93,7 +94,7 @@ def _grant(connection: str) -> str:
 def _completion(finished: command.Finished) -> Completion:
     reply = object_in(finished.stdout) or {}
     usage, cost = reply.get("usage"), reply.get("costUsd")
-    cost = cost if type(cost) in (int, float) else None
+    cost = cost if isinstance(cost, int | float) and 0 <= cost < math.inf else None
     if reply.get("success") is False and not isinstance(reply.get("error"), dict):
         return Completion("", usage, cost, error=_agent_error(reply))
     require_success(finished)
@@ -132,7 +133,8 @@ def _interrupt_deferred() -> Iterator[None]:
             raise KeyboardInterrupt
         received.append(number)
 
-    earlier = {number: signal.signal(number, hold) for number in (signal.SIGINT, signal.SIGTERM)}
+    numbers = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+    earlier = {number: signal.signal(number, hold) for number in numbers}
     try:
         yield
     finally:

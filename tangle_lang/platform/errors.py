@@ -1,10 +1,14 @@
 """The error of all that reaches the platform."""
 
+import os
+
 from tangle_lang.base.values import Json
 from tangle_lang.runtime.results import Failure
 
+KEY_VARIABLE = "TANGLE_API_KEY"
 RUN_IT_YOURSELF = "run that command yourself to see what is wrong"
 _LONGEST = 300
+_SHORTEST_KEY = 8
 
 
 class PlatformError(Failure):
@@ -19,6 +23,11 @@ class PlatformError(Failure):
 
 
 def one_line(said: object) -> str:
-    """Shortens what another program said. It cuts between words, so as to split no credential."""
+    """Shortens what another program said, and stars out the API key if it repeated that.
+
+    It cuts between words, so as to split no other credential.
+    """
     line = " ".join(str(said).split())
+    if len(key := os.environ.get(KEY_VARIABLE, "").strip()) >= _SHORTEST_KEY:
+        line = line.replace(key, "********")
     return line if len(line) <= _LONGEST else line[:_LONGEST].rpartition(" ")[0] + " ..."

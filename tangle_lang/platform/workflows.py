@@ -77,9 +77,12 @@ def _verdict(finished: command.Finished) -> list[Objection]:
     try:
         require_success(finished)
     except PlatformError as error:
-        if finished.status != 65 and error.code != "WORKFLOW_INVALID":
+        # The docs give an invalid workflow both the status 65 and 1, which any failure may have.
+        listed = _objections(error.details) or _objections(body)
+        is_invalid = finished.status == 65 or error.code == "WORKFLOW_INVALID"
+        if not is_invalid and not (finished.status == 1 and any(each.path for each in listed)):
             raise
-        return _objections(error.details) or [Objection("", error.problem)]
+        return listed or [Objection("", error.problem)]
     if body.get("valid") is not True:
         raise unknown_reply(finished, "has no `valid`")
     return []

@@ -1,6 +1,6 @@
 import pytest
 
-from live.stand_ins import refusal
+from live.stand_ins import KEY, refusal
 from support import workflow
 from tangle_lang.base.source import Source
 from tangle_lang.platform import workflows
@@ -18,6 +18,7 @@ ERRORS = [{"path": "do.0", "message": "No"}]
         ({"json": {"valid": False, "errors": ERRORS}, "status": 1}, [("do.0", "No")]),
         ({"json": {"valid": False, "errors": ["No"]}, "status": 65}, [("", "No")]),
         (refusal("WORKFLOW_INVALID", 65, details={"errors": ERRORS}), [("do.0", "No")]),
+        (refusal("BAD_REQUEST", 1, details={"errors": ERRORS}), [("do.0", "No")]),
     ],
 )
 def test_the_platforms_verdict(platform, reply, found):
@@ -32,6 +33,14 @@ def test_no_verdict_is_not_a_pass(platform, reply):
     platform.answer({"workflows validate": reply})
     with pytest.raises(PlatformError):
         workflows.validate(Source(TEXT))
+
+
+@pytest.mark.parametrize("command", [("validate", "--platform"), ("diff", "wf_1")])
+def test_the_key_is_hidden_if_tangle_repeats_it(platform, command):
+    platform.answer({"workflows": refusal("AUTH", 77, message=f"{KEY} has expired")})
+    (platform.folder / "w.yml").write_text(TEXT)
+    done = platform.command(*command, "w.yml")
+    assert (done.returncode, "******** has expired" in done.stderr) == (2, True)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 import json
 import signal
+import time
+from email.utils import formatdate
 
 import pytest
 
@@ -27,6 +29,7 @@ def test_inference_goes_to_the_router_and_the_key_nowhere_else(platform):
     with Server() as other:
         names = ["OPENAI_BASE_URL", "HTTP_PROXY", "ALL_PROXY"]
         platform.env |= dict.fromkeys(names, other.url) | {"OPENAI_ORG_ID": "private"}
+        platform.env["OPENAI_CUSTOM_HEADERS"] = "X-Key: private\nAuthorization: private"
         done = platform.run(inference(), "--model", "not/this")
     ((path, headers, body),) = platform.server.requests
     assert (path, headers["Authorization"]) == ("/v1/chat/completions", f"Bearer {KEY}")
@@ -52,6 +55,7 @@ def test_the_cap_stops_a_live_run_and_a_rate_limit_is_waited_out(platform):
         ((401, {}, {"error": {"message": f"{KEY} is wrong"}}), "ROUTER_UNAUTHENTICATED"),
         ((402, {}, {}), "ROUTER_NO_CREDIT"),
         ((429, {"Retry-After": "3600"}, {}), "ROUTER_RATE_LIMITED"),
+        ((429, {"Retry-After": formatdate(time.time() + 86400)}, {}), "ROUTER_RATE_LIMITED"),
         ((307, {"Location": "/elsewhere"}, ""), "ROUTER_FAILED"),
         ((503, {}, "<html>"), "ROUTER_FAILED"),
         ((200, {}, {"choices": []}), "UNKNOWN_REPLY"),
@@ -60,7 +64,7 @@ def test_the_cap_stops_a_live_run_and_a_rate_limit_is_waited_out(platform):
 )
 def test_the_router_fails(platform, reply, code):
     platform.server.replies = [reply]
-    done = platform.run(inference(f"model: a/b, timeout: {'5m' if reply else '2s'}"))
+    done = platform.run(inference(f"model: a/b, timeout: {'5m' if reply else '1s'}"))
     assert (done.json["error"]["code"], len(platform.server.requests)) == (code, 1)
     assert KEY not in done.stdout + done.stderr
 
