@@ -76,6 +76,8 @@ def command(
     flags.check()
     if [file, scenario, payload].count(common.STDIN) > 1:
         raise click.UsageError("only one file can be read from standard input")
+    if record == common.STDIN:
+        raise click.UsageError("--record needs a file, since the run goes to standard output")
     if to is not None and (scenario or payload or case is not None):
         raise click.UsageError("--to finds its own scenario; drop --scenario, --case and --payload")
     with _exit_status(exit_zero), running.open_workspace(rejudge_guards, show_secrets) as workspace:
@@ -85,6 +87,9 @@ def command(
         elif payload:
             trigger = {"payload": _read_payload(workspace, payload)}
             setup = setup._replace(scenario=setup.scenario | {"trigger": trigger})
+        if flags.deliver_to:  # A receiver takes a delivery whose id it has seen for a repeat.
+            run_id = f"wfrun_{os.urandom(6).hex()}"
+            setup = setup._replace(scenario={"runId": run_id, **setup.scenario})
         timeline = Timeline(workspace.secrets, verbose)
         timeline.is_made_up = to is not None or not setup.scenario.get("trigger")
         listeners: list[Listener] = [timeline.listen] if style == "timeline" else []

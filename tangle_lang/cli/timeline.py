@@ -63,7 +63,8 @@ class Timeline:
             yield f"The run is {_styled('waiting')} at {parked} {figures}."
         elif run.error:
             first, *rest = map(printable, self._secrets.hide_text(run.error.message).split("\n"))
-            yield f"The run {_styled('failed')} {figures}: {first} [{self._safe(run.error.code)}]"
+            code = "" if f"{run.error.code}: " in first else f" [{self._safe(run.error.code)}]"
+            yield f"The run {_styled('failed')} {figures}: {first}{code}"
             yield from _indented(rest)
         else:
             yield f"The run {_styled(run.status)} {figures}."

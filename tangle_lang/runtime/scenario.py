@@ -40,6 +40,8 @@ class Mock(NamedTuple):
     takes: int = 0
     code: str | None = None
     """The code of the error, if it is not `STEP_FAILED`."""
+    cost: float | None = None
+    """What a call that fails has cost, in dollars."""
 
 
 class Answer(NamedTuple):
@@ -82,6 +84,7 @@ class Scenario(NamedTuple):
     hub: Mapping[str, Sequence[Mock]] = {}
     children: Mapping[str, Child] = {}
     signing_keys: Mapping[str, SigningKey] = {}
+    run_id: str | None = None
 
 
 class Options(NamedTuple):

@@ -67,9 +67,12 @@ class Memory:
     def store_of(self, workflow_id: str) -> Store:
         return self._stores[workflow_id]
 
-    def new_run_id(self) -> str:
+    def new_run_id(self, first: str | None) -> str:
+        """`first` is the id that a scenario gives its run. Children are numbered after it."""
         self._runs += 1
-        return f"wfrun_local{self._runs}"
+        if first is None:
+            return f"wfrun_local{self._runs}"
+        return first if self._runs == 1 else f"{first}_{self._runs}"
 
 
 class Artifacts:

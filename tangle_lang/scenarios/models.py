@@ -8,7 +8,7 @@ from tangle_lang.base.values import Json
 from tangle_lang.model.base import Model, optional, required
 from tangle_lang.model.common import OpenMap, Text
 from tangle_lang.model.cross_field import Never, has, lacks
-from tangle_lang.model.markers import Lasts, Limit, Role
+from tangle_lang.model.markers import Between, Lasts, Limit, Role
 
 
 class _AnInstant(Limit):
@@ -101,6 +101,7 @@ class Mock(Model):
     output: Any = optional("What the call gives, used as it is.")
     error: str = optional("Why the call fails.")
     code: Text = optional("The code that it fails with. Left out, `STEP_FAILED`.")
+    cost_usd: Annotated[float, Between(0)] = optional("What a call that fails has cost.")
     takes: Duration = optional("How long it takes on the run's clock.", 0)
 
     noun = "a mock"
@@ -117,6 +118,12 @@ class Mock(Model):
             lacks("error"),
             message="`code` belongs to a call that fails",
             help="add `error`, with the message",
+        ),
+        Never(
+            "costUsd",
+            lacks("error"),
+            message="a mock's own `costUsd` belongs to a call that fails",
+            help="move it into `output`",
         ),
     )
 
@@ -166,6 +173,7 @@ class Scenario(_Fixtures):
     """Everything outside a workflow that one run meets."""
 
     now: Instant = optional("When the run starts.")
+    run_id: Text = optional("The run's id, which a `notify` sends. Left out, `wfrun_local1`.")
     trigger: Delivery = optional("What starts the run. Left out, one is made up.")
     events: list[Event] = optional("What arrives during the run.")
     hub: Mocks = optional(

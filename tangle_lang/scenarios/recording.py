@@ -93,5 +93,6 @@ def _written_mock(reply: Reply) -> Json:
     takes = {"takes": reply.takes} if reply.takes else {}
     if reply.error:
         code = {} if reply.error.code == "STEP_FAILED" else {"code": reply.error.code}
-        return {"error": reply.error.message, **code, **takes}
+        cost = {"costUsd": reply.cost} if reply.cost else {}
+        return {"error": reply.error.message, **code, **cost, **takes}
     return {"output": reply.output, **takes} if reply.origin else takes

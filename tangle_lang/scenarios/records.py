@@ -64,6 +64,7 @@ def _mock(written: Json) -> Mock:
         error=written.get("error"),
         takes=_time(written, "takes"),
         code=written.get("code"),
+        cost=written.get("costUsd"),
     )
 
 

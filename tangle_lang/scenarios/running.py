@@ -101,6 +101,7 @@ class Runner:
             hub=records.mocks_from(data.get("hub", {})),
             children=children,
             signing_keys={name: records.signing_key_from(key) for name, key in keys.items()},
+            run_id=data.get("runId"),
         )
         options = self._options._replace(fill_placeholder=partial(self._fill, children))
         run = interpret(self.program, scenario, options, memory, host, listeners)

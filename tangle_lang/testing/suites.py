@@ -31,7 +31,7 @@ from tangle_lang.testing.searcher import Searcher
 from tangle_lang.testing.slips import misspelt_keys
 
 _MERGED = ("state", "snapshots", "mocks", "hub", "answers", "workflows", "signingKeys")
-_OF_ONE_RUN = ("now", "state", "snapshots", "events", "expect")
+_OF_ONE_RUN = ("now", "runId", "state", "snapshots", "events", "expect")
 _KINDS: dict[str, Kind] = {"cases": "case", "properties": "property"}
 _STRICT_ADVICE = "this fails the case because of `--strict`"
 

@@ -38,6 +38,19 @@ def test_a_receiver_can_verify_a_delivery(platform):
     assert (call_of(done)["output"], headers["Authorization"]) == ({"status": 204}, None)
 
 
+def test_each_run_has_a_delivery_id_of_its_own_and_a_retry_keeps_it(platform):
+    platform.server.replies = [(500, {}, ""), (204, {}, "")]
+    steps = "- { notify: { url: 'https://receiver.invalid/' }, retry: { maxAttempts: 2 } }"
+    address = "--deliver-to", platform.server.url
+    first = platform.run(steps, *address, "--record", "r.yml").json["runId"]
+    second = platform.run(steps, *address).json["runId"]
+    platform.run(steps, *address, runId="mine")
+    keys = [headers["Idempotency-Key"] for _, headers, _ in platform.server.requests]
+    assert keys == [f"wf_{run}_a0" for run in (first, first, second, "mine")]
+    replay = platform.command("run", "w.yml", "--scenario", "r.yml", "--format", "json")
+    assert replay.json["runId"] == first != second
+
+
 def test_nothing_is_posted_without_an_address(platform):
     call = call_of(platform.run(STEPS))
     assert (call["live"], "--deliver-to" in call["notSent"]) == (False, True)

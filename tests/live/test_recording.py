@@ -103,3 +103,18 @@ VALUES = st.recursive(
 def test_any_value_loads_back_as_it_was_written(value):
     document = load(Source(to_yaml({"value": value})))
     assert (document.diagnostics, document.root.value) == ([], {"value": value})
+
+
+def test_a_failed_agent_costs_the_same_in_a_replay(platform):
+    failed = {"json": {"success": False, "status": "failed", "costUsd": 2}, "status": 1}
+    platform.answer({"sandbox": {"json": {"id": "sbx_1"}}, "agent prompt": failed})
+    step = "- { agent.run: { profile: p, prompt: go }, onError: continue }\n"
+    live = platform.run(f"maxRunCostUsd: 1\ndo:\n{step}{step}", "--record", "r.yml").json
+    replay = platform.command("run", "w.yml", "--scenario", "r.yml", "--format", "json").json
+    assert (replay["error"]["code"], replay["costUsd"]) == ("RUN_COST_CAP_EXCEEDED", 2)
+    assert outcome(replay) == outcome(live)
+
+
+def test_a_recording_does_not_share_standard_output_with_the_run(platform):
+    done = platform.run(f"- {READ}", "--record", "-")
+    assert (done.returncode, platform.commands) == (2, [])

@@ -68,7 +68,7 @@ class RunContext:
     def _enter(
         self, workflow_id: str, program: Program, fixtures: Fixtures, trigger: Delivery
     ) -> None:
-        self.id = self._memory.new_run_id()
+        self.id = self._memory.new_run_id(self.scenario.run_id)
         self.workflow_id = workflow_id
         self.lineage += (workflow_id,)
         self.program = program

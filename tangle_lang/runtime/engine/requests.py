@@ -28,7 +28,7 @@ class Reply(NamedTuple):
     error: Failure | None = None
     takes: int = 0
     cost: float | None = None
-    """What a live call cost in dollars. A failed one has no output to say so."""
+    """What the call cost in dollars. A failed one has no output to say so."""
     not_sent: str | None = None
     """Why a live run did not send the call."""
 
@@ -72,6 +72,8 @@ class Invoke(NamedTuple):
     """The id under which it can be mocked. A script's calls are mocked only by tool."""
     as_app: bool = False
     connection: str | None = None
+    attempt: int = 1
+    """Which try of its action this belongs to, under `retry`."""
 
 
 class Ask(NamedTuple):

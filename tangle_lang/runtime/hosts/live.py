@@ -1,7 +1,8 @@
 """Sends to the real platform what the scenario does not mock, and no write without consent."""
 
 import time
-from collections.abc import Callable, Collection
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable
 from functools import partial
 from typing import NamedTuple
 
@@ -34,6 +35,8 @@ class LiveHost(TerminalHost):
         self._platform = platform
         self._options = options
         self.tools_called: set[str] = set()
+        self._writes_asked: Counter[Hashable] = Counter()
+        self._writes_sent: dict[Hashable, Reply] = {}
 
     def perform(self, request: Perform) -> Reply:
         action, call, context, _ = request
@@ -57,22 +60,40 @@ class LiveHost(TerminalHost):
     def invoke(self, request: Invoke) -> Reply:
         tool, context = request.tool, request.context
         self.tools_called.add(tool)
-        if not _is_known_read(request) and (reason := self._why_not_write(request)):
-            return self._withhold(context, tool, reason)
+        if not _is_known_read(request):
+            return self._write(request)
         if request.as_app:
             self._note(context, f"`{tool}` reads as you, since `tangle` cannot act as the App")
         return self._send(context, tool, partial(self._call_tool, request))
 
-    def _why_not_write(self, request: Invoke) -> str | None:
-        tool, terminal = request.tool, self._terminal
-        terminal.tell(f"{request.context.id}: {tool} may write. Its input:", request.input)
+    def _write(self, request: Invoke) -> Reply:
+        tool, context, terminal = request.tool, request.context, self._terminal
+        terminal.tell(f"{context.id}: {tool} may write. Its input:", request.input)
         if request.as_app:
-            return "under `identity: app` it would go out as you"
+            return self._withhold(context, tool, "under `identity: app` it would go out as you")
         if is_marked(compact_json(request.input)):
             terminal.tell("That input holds a placeholder, which is not real data.")
-        if tool in self._options.allowed_writes or terminal.confirm(f"Send {tool}?"):
-            return None
-        return f"it may write; say yes at a terminal, or pass `--allow-write {tool}`"
+        write = self._identify(request)
+        if earlier := self._writes_sent.get(write):
+            if not terminal.confirm(f"An earlier attempt may have written. Send {tool} again?"):
+                return self._withhold_repeat(request, earlier)
+        elif tool not in self._options.allowed_writes and not terminal.confirm(f"Send {tool}?"):
+            reason = f"it may write; say yes at a terminal, or pass `--allow-write {tool}`"
+            return self._withhold(context, tool, reason)
+        self._writes_sent[write] = self._send(context, tool, partial(self._call_tool, request))
+        return self._writes_sent[write]
+
+    def _identify(self, request: Invoke) -> Hashable:
+        """Names a write alike in each attempt of its action. A script may make several."""
+        tool_in_action = id(request.context.visit), request.context.id, request.tool
+        self._writes_asked[tool_in_action, request.attempt] += 1
+        return tool_in_action, self._writes_asked[tool_in_action, request.attempt]
+
+    def _withhold_repeat(self, request: Invoke, earlier: Reply) -> Reply:
+        """The earlier result stands, since a placeholder would turn a failure into a success."""
+        reason = "`retry` repeats a write only after a new yes, so the earlier result stands"
+        self._withhold(request.context, request.tool, reason)
+        return earlier._replace(origin="mock", not_sent=reason)
 
     def _call_tool(self, request: Invoke) -> Reply:
         call = partial(self._platform.call_tool, request.tool, request.input, request.connection)
@@ -98,6 +119,9 @@ class LiveHost(TerminalHost):
             reply = work()
         except Failure as failure:
             reply = Reply("live", error=failure)
+        except KeyboardInterrupt:
+            self._terminal.tell(f"{context.id}: {what} was interrupted, and may have gone through")
+            raise
         ending = f"failed with {reply.error.code}" if reply.error else "ended"
         cost = "no cost reported" if reply.cost is None else f"cost {dollars(reply.cost)}"
         took = time.monotonic() - started

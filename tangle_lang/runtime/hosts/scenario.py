@@ -79,7 +79,7 @@ def _reply(mock: Mock | None, unmocked: Callable[[], Reply]) -> Reply:
         return unmocked()
     if mock.error is not None:
         error = Failure(mock.code or "STEP_FAILED", mock.error)
-        return Reply("mock", error=error, takes=mock.takes)
+        return Reply("mock", error=error, takes=mock.takes, cost=mock.cost)
     if mock.has_output:
         return Reply("mock", mock.output, takes=mock.takes)
     reply = unmocked()

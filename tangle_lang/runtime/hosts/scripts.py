@@ -122,7 +122,9 @@ class _Services:
             recorded.append(record)
         connection = self._granted_connection(provider_of(path))
         hub.admit(path, given, self._catalog)
-        reply: Reply = answer(self._host, Invoke(path, given, self._context, connection=connection))
+        attempt = self._call.attempt
+        request = Invoke(path, given, self._context, connection=connection, attempt=attempt)
+        reply: Reply = answer(self._host, request)
         self.time_taken += reply.takes
         record |= reply.marks
         if reply.error and reply.error.code == "STEP_FAILED":  # It is a mock that gives no code.
