@@ -80,6 +80,8 @@ def command(
         raise click.UsageError("--record needs a file, since the run goes to standard output")
     if to is not None and (scenario or payload or case is not None):
         raise click.UsageError("--to finds its own scenario; drop --scenario, --case and --payload")
+    if to is not None and flags.live:
+        raise click.UsageError("--to makes up its data, which --live would send; drop one of them")
     with _exit_status(exit_zero), running.open_workspace(rejudge_guards, show_secrets) as workspace:
         setup = running.set_up(workspace, file, now, scenario, case, allow_egress)
         if to is not None:

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from live.stand_ins import call_of, refusal, result
+from support import workflow
 from tangle_lang.catalog.replies import REMEDIES
 from tangle_lang.platform import command, hub
 from tangle_lang.runtime.results import Failure
@@ -100,6 +101,13 @@ def test_each_item_of_a_foreach_is_a_write_of_its_own(platform):
     leaf = f"integration.invoke: {{ path: {CREATE}, input: {json.dumps(ISSUE)} }}"
     platform.run(f"- foreach: {{ items: [1, 2], do: {{ {leaf} }} }}", "--allow-write", CREATE)
     assert len(platform.commands) == 2
+
+
+def test_a_run_that_to_makes_up_is_not_sent(platform):
+    (platform.folder / "w.yml").write_text(workflow(invoke(GET)))
+    live = "--live", "--router-url", platform.server.url
+    done = platform.command("run", "w.yml", "--to", "s", *live)
+    assert (done.returncode, "makes up" in done.stderr, platform.commands) == (2, True, [])
 
 
 def test_a_write_as_the_app_is_never_sent(platform):
