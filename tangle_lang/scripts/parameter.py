@@ -92,16 +92,17 @@ class _Uses:
             return
         if parameter.get("value") or parameter.type == "optional_parameter":
             self._tested(path, pattern.span)
-        self._declare(parameter.get("type"), path, pattern.span)
+        self._declare(parameter.get("type"), path, pattern.span, "declared")
         self._bind(pattern, path)
         for node, at in self._pending:
             self._follow(node, at)
         self._pending.clear()
 
-    def _declare(self, annotation: Node | None, path: InputPath, span: Span) -> None:
+    def _declare(self, annotation: Node | None, path: InputPath, span: Span, how: How) -> None:
         if annotation:
             type = self._inference.annotations.type_of(annotation, "complete")
-            self._uses += _declared(type, path, span, self._inference.builder.places)
+            for use in _declared(type, path, span, self._inference.builder.places):
+                self._uses.append(use._replace(how=how) if use.how == "declared" else use)
 
     def _tested(self, path: InputPath, span: Span) -> None:
         self._uses.append(InputUse(path, span, "tested", is_optional=True))
@@ -127,7 +128,7 @@ class _Uses:
         outer = node.outer()
         around = outer.parent
         if node.parent.type == "as_expression":
-            self._declare(node.parent.children[-1], path, node.span)
+            self._declare(node.parent.children[-1], path, node.span, "cast")
         if _is_tested(outer):
             self._tested(path, node.span)
         if outer.role == "condition" or (around.type, around.operator) == ("unary_expression", "!"):
@@ -139,7 +140,7 @@ class _Uses:
         elif member := member_around(node):
             self._follow_member(member, path)
         elif around.type == "variable_declarator":
-            self._declare(around.get("type"), path, around["name"].span)
+            self._declare(around.get("type"), path, around["name"].span, "cast")
             self._bind(around["name"], path)
         elif around.type == "for_in_statement" and "of" in around.tokens:
             self._uses.append(InputUse(path, node.span, "iterated"))

@@ -28,7 +28,8 @@ InputPath = tuple[str | None, ...]
 """The keys from the top of a script's input. None stands for each element of a list."""
 
 How = Literal[
-    "declared",
+    "declared",  # By the type of the parameter.
+    "cast",  # Or annotated as a variable. A fallback still makes such a key optional.
     "read",
     "iterated",
     "compared",  # With `===` or `!==`, to a number or a boolean.

@@ -44,6 +44,7 @@ def findings(parameter, body, helpers=""):
         ("i", "return typeof i.labels === 'string' ? JSON.parse(i.labels) : i.labels"),
         ("i", "return login(i.name)", "const login = (user) => user.login ?? user"),
         ("i", "return walk(i)", "function walk(x) { return x && [walk(x.left), walk(x.right), walk(x.up)] }"),
+        ("i", "const top: number = i.top ?? 9; return [top, (i.max as number) || 3]"),
         ("i: { n: string } | { other: string }", "return i.other"),
         ("i: Partial<{ n: string; other: string }>", "return i.other"),
         ("i: { name: string & { brand: 1 } }", "return i.name.trim()"),

@@ -122,8 +122,15 @@ def _launch(deno: str, home: Path, hosts: Sequence[str]) -> "subprocess.Popen[by
     if sys.platform == "win32":  # Nothing starts without it.
         environment["SYSTEMROOT"] = os.environ["SYSTEMROOT"]
     pipe = subprocess.PIPE
+    # In a session of its own, Deno survives a signal to our group long enough to clean up.
     return subprocess.Popen(
-        command, cwd=home, env=environment, stdin=pipe, stdout=pipe, stderr=pipe
+        command,
+        cwd=home,
+        env=environment,
+        stdin=pipe,
+        stdout=pipe,
+        stderr=pipe,
+        start_new_session=True,
     )
 
 
@@ -133,7 +140,7 @@ def _limit(pid: int, timeout_ms: int) -> None:
         return
     import resource
 
-    # The limit on processor time ends a busy script even if we are killed.
+    # The supervisor leaves when we are killed, and the limit on processor time backs that up.
     seconds = (timeout_ms // 1000 + START_UP_SECONDS) * (os.cpu_count() or 1)
     for kind, most in (
         (resource.RLIMIT_DATA, _MAX_RESERVED_BYTES),

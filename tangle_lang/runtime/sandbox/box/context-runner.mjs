@@ -1,6 +1,6 @@
-// The main module of a worker that runs plain scripts, which use only the language itself, the state
-// and the Hub. Each gets a new context, with globals and modules of its own, in a tenth of the time
-// that a worker takes to start.
+// The main module of a worker that runs plain scripts, which use only the language itself, the
+// state and the Hub. Each gets a new context, with globals and modules of its own, in a tenth of
+// the time that a worker takes to start.
 
 import vm from "node:vm";
 import { call, describe, report } from "./calling.mjs";

@@ -24,7 +24,9 @@ export function imitateNode(exit) {
 }
 
 function override(owner, members) {
-  for (const [name, value] of Object.entries(members)) Object.defineProperty(owner, name, { value });
+  for (const [name, value] of Object.entries(members)) {
+    Object.defineProperty(owner, name, { value });
+  }
   return owner;
 }
 

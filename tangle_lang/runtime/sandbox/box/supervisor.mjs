@@ -1,5 +1,5 @@
-// Deno's main thread. It runs one script at a time: a plain one in a new context, and any other in a
-// new worker with a folder of its own. A worker starts in a quarter of a process's time.
+// Deno's main thread. It runs one script at a time: a plain one in a new context, and any other in
+// a new worker with a folder of its own. A worker starts in a quarter of a process's time.
 
 import { stripTypeScriptTypes } from "node:module";
 import { fileURLToPath } from "node:url";
@@ -29,7 +29,7 @@ function newWorkerInBox() {
   return { box, worker: newWorker("runner.mjs", { read: [box], write: [box], net: "inherit" }) };
 }
 
-// Deno would compile a `.mts` file, and so accept what Node refuses. Stripping keeps every position.
+// Deno would compile a `.mts` file, and so accept what Node refuses. Stripping keeps positions.
 function strip(source) {
   try {
     if (!stripped.has(source)) stripped.set(source, stripTypeScriptTypes(source));
