@@ -14,8 +14,13 @@ from tangle_lang.syntax.nodes import Node, Scalar
 if TYPE_CHECKING:
     from tangle_lang.scripts import records
 
-_TWINS = {"slack.chat.postMessage": "slack.post_message"}
-"""A tool that only the platform's reference names, with the built-in one that takes its inputs."""
+_POST_MESSAGE = Tool(
+    "slack.chat.postMessage",
+    "slack",
+    input_schema={"properties": {"channel": {"type": "string"}, "text": {"type": "string"}}},
+    builtin=True,
+)
+"""Only the platform's reference names this tool. It shows two inputs, and not which are needed."""
 
 
 class ToolCall(NamedTuple):
@@ -80,5 +85,6 @@ def described_tool(environment: Environment, path: str) -> Tool | None:
     tool = environment.catalog.tool(path)
     if tool and tool.input_schema is not None:
         return tool
-    tool = None if environment.catalog.rules_out(path) else BUILTIN.tool(_TWINS.get(path, path))
-    return tool._replace(path=path) if tool and path in _TWINS else tool
+    if environment.catalog.rules_out(path):
+        return None
+    return _POST_MESSAGE if path == _POST_MESSAGE.path else BUILTIN.tool(path)

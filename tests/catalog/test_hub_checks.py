@@ -61,7 +61,7 @@ def test_a_wait_may_pin_a_connection(pinned, expected):
         ("github.pulls.get", "identity: app", FULL, []),
         ("github.pulls.get", "", FULL, ["missing_connection", "denied_tool"]),
         ("'desk.${trigger.tool}'", "", FULL, []),
-        ("slack.chat.postMessage", "input: { channel: C }", BUILTIN, []),
+        ("slack.chat.postMessage", "", BUILTIN, []),
         ("gitlab.issues.create", "", BUILTIN, []),
         ("email.send", "", BUILTIN, []),
         ("githb.issues.create", "", BUILTIN, ["suspect_provider"]),
