@@ -74,7 +74,7 @@ def _serve(
             for chunk in chunks:
                 pickle.dump([work(item) for item in chunk], stream)
                 stream.flush()
-    except BaseException:
-        sys.excepthook(*sys.exc_info())  # type: ignore[arg-type]
+    except BaseException as error:
+        sys.excepthook(type(error), error, error.__traceback__)
     finally:
         os._exit(0)

@@ -28,7 +28,7 @@ _STEP_KEYS = {"do", "on", "steps", "actions"}
 _FOREIGN_KEYS = {"jobs", "runs", "apiversion", "services"}
 SCENARIO_KEYS = {
     *("now", "trigger", "events", "state", "snapshots"),
-    *("mocks", "answers", "hub", "workflows", "signingkeys"),
+    *("mocks", "answers", "hub", "workflows", "signingkeys", "runid"),
 }
 
 _DOTTED_ACTION = (

@@ -63,37 +63,18 @@ def test_a_write_needs_consent(platform, tool, options, typed, is_sent):
 
 
 @pytest.mark.parametrize(
-    ("tool", "typed", "sent"), [(CREATE, None, 1), (CREATE, "y\nn\n", 2), (GET, None, 3)]
+    ("retry", "options", "typed", "sent"),
+    [
+        ("", ["--allow-write", CREATE], None, 1),
+        (", retry: { maxAttempts: 3 }", ["--allow-write", CREATE], None, 3),
+        (", retry: { maxAttempts: 3 }", [], "y\nn\n", 1),
+    ],
 )
-def test_retry_repeats_a_write_only_after_a_new_yes(platform, tool, typed, sent):
+def test_only_the_steps_own_retry_repeats_a_write(platform, retry, options, typed, sent):
     platform.answer({"hub exec": refusal("HUB_EXECUTOR_FAILURE")})
-    steps = invoke(tool).removesuffix("}") + ", retry: { maxAttempts: 3 } }"
-    done = platform.run(steps, "--allow-write", CREATE, typed=typed)
-    assert (len(platform.commands), done.json["error"]["code"]) == (sent, "HUB_EXECUTOR_FAILURE")
+    done = platform.run(invoke(CREATE).removesuffix("}") + retry + "}", *options, typed=typed)
+    assert len(platform.commands) == sent
     assert [call["live"] for call in done.json["steps"]["s"]["calls"]].count(True) == sent
-
-
-def test_a_retried_script_gets_its_earlier_writes_back_and_makes_the_rest(platform):
-    numbers = [result({"number": number}) for number in (1, 2)]
-    reads = [refusal("HUB_EXECUTOR_FAILURE"), result({})]
-    platform.answer({f"hub exec {CREATE}": numbers, f"hub exec {GET}": reads})
-    steps = f"""
-        - id: s
-          retry: {{ maxAttempts: 2 }}
-          script.run:
-            connections: [github]
-            source: |
-              import {{ HubClient }} from "../hub.mjs";
-              const call = (path) => HubClient.fromEnv().tools.invoke(path, {json.dumps(ISSUE)});
-              export default async function run() {{
-                const first = await call("{CREATE}");
-                await call("{GET}");
-                return [first.result.number, (await call("{CREATE}")).result.number];
-              }}
-        """
-    done = platform.run(steps, "--allow-write", CREATE)
-    assert call_of(done)["output"] == [1, 2]
-    assert [each[2] for each in platform.commands] == [CREATE, GET, GET, CREATE]
 
 
 def test_each_item_of_a_foreach_is_a_write_of_its_own(platform):

@@ -19,7 +19,7 @@ def invoke_tool(action: Action, call: Call, context: ActionContext) -> Process[J
     admit_step(config, (each.at for each in action.templates), context.run.options.catalog)
     as_app = config["identity"] == "app"
     given = config.get("input", {})
-    reply = yield Invoke(config["path"], given, context, call.id, as_app, attempt=call.attempt)
+    reply = yield Invoke(config["path"], given, context, call.id, as_app)
     if (yield from wait_out(reply, call, context)):
         return reply.output
     return placeholder_for(call, context)

@@ -72,8 +72,6 @@ class Invoke(NamedTuple):
     """The id under which it can be mocked. A script's calls are mocked only by tool."""
     as_app: bool = False
     connection: str | None = None
-    attempt: int = 1
-    """Which try of its action this belongs to, under `retry`."""
 
 
 class Ask(NamedTuple):

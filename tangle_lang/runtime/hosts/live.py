@@ -1,8 +1,7 @@
 """Sends to the real platform what the scenario does not mock, and no write without consent."""
 
 import time
-from collections import Counter
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Callable, Collection
 from functools import partial
 from typing import NamedTuple
 
@@ -35,8 +34,6 @@ class LiveHost(TerminalHost):
         self._platform = platform
         self._options = options
         self.tools_called: set[str] = set()
-        self._writes_asked: Counter[Hashable] = Counter()
-        self._writes_sent: dict[Hashable, Reply] = {}
 
     def perform(self, request: Perform) -> Reply:
         action, call, context, _ = request
@@ -73,27 +70,10 @@ class LiveHost(TerminalHost):
             return self._withhold(context, tool, "under `identity: app` it would go out as you")
         if is_marked(compact_json(request.input)):
             terminal.tell("That input holds a placeholder, which is not real data.")
-        write = self._identify(request)
-        if earlier := self._writes_sent.get(write):
-            if not terminal.confirm(f"An earlier attempt may have written. Send {tool} again?"):
-                return self._withhold_repeat(request, earlier)
-        elif tool not in self._options.allowed_writes and not terminal.confirm(f"Send {tool}?"):
+        if tool not in self._options.allowed_writes and not terminal.confirm(f"Send {tool}?"):
             reason = f"it may write; say yes at a terminal, or pass `--allow-write {tool}`"
             return self._withhold(context, tool, reason)
-        self._writes_sent[write] = self._send(context, tool, partial(self._call_tool, request))
-        return self._writes_sent[write]
-
-    def _identify(self, request: Invoke) -> Hashable:
-        """Names a write alike in each attempt of its action. A script may make several."""
-        tool_in_action = id(request.context.visit), request.context.id, request.tool
-        self._writes_asked[tool_in_action, request.attempt] += 1
-        return tool_in_action, self._writes_asked[tool_in_action, request.attempt]
-
-    def _withhold_repeat(self, request: Invoke, earlier: Reply) -> Reply:
-        """The earlier result stands, since a placeholder would turn a failure into a success."""
-        reason = "`retry` repeats a write only after a new yes, so the earlier result stands"
-        self._withhold(request.context, request.tool, reason)
-        return earlier._replace(origin="mock", not_sent=reason)
+        return self._send(context, tool, partial(self._call_tool, request))
 
     def _call_tool(self, request: Invoke) -> Reply:
         call = partial(self._platform.call_tool, request.tool, request.input, request.connection)

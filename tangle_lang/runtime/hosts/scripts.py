@@ -122,8 +122,7 @@ class _Services:
             recorded.append(record)
         connection = self._granted_connection(provider_of(path))
         hub.admit(path, given, self._catalog)
-        attempt = self._call.attempt
-        request = Invoke(path, given, self._context, connection=connection, attempt=attempt)
+        request = Invoke(path, given, self._context, connection=connection)
         reply: Reply = answer(self._host, request)
         self.time_taken += reply.takes
         record |= reply.marks
