@@ -19,7 +19,7 @@ from tangle_lang.explore.survey import Survey
 from tangle_lang.ir.loaded import LoadedWorkflow
 from tangle_lang.runtime.engine.graph_rules import indices
 from tangle_lang.scenarios.loader import WorkflowLoader
-from tangle_lang.semantic.tree import WorkflowRun
+from tangle_lang.semantic.tree import Action, Program, WorkflowRun
 
 _ANY_TIME = datetime(2027, 1, 4, 9, tzinfo=UTC)
 _ENDINGS: tuple[Ending, ...] = ("succeeded", "failed", "waiting")
@@ -102,6 +102,11 @@ class Exploration:
         """The steps whose child is not mapped to a file, and so may give anything or fail."""
         steps = (step for step in self.program.steps if isinstance(step.action, WorkflowRun))
         return [step.id for step in steps if step.action not in self._family.spaces]
+
+    def child_of(self, action: Action) -> Program | None:
+        """The mapped workflow that an action starts."""
+        space = self._family.spaces.get(action) if isinstance(action, WorkflowRun) else None
+        return space.model.program if space else None
 
     def reachable(self) -> dict[str, bool | None]:
         return {step.id: self.can(Fact("call", step.index)) for step in self.program.steps}

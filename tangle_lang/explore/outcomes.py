@@ -21,7 +21,7 @@ from tangle_lang.explore.limits import MOST_CANDIDATES
 from tangle_lang.explore.shapes import FAILED, choice_shape, success_shape, trigger_shape
 from tangle_lang.explore.variables import Domain, Knowledge, Variable, Variables
 from tangle_lang.expressions.conditions import Combination, Comparison, Condition
-from tangle_lang.expressions.tree import Path, paths_in
+from tangle_lang.expressions.tree import Path, Segment, paths_in
 from tangle_lang.ir.loaded import LoadedWorkflow
 from tangle_lang.model.limits import MAX_ITEMS
 from tangle_lang.runtime.actions.control import fan_out_output
@@ -58,6 +58,8 @@ class Outcome:
     parts: Sequence[Part] = ()
     items: int = 0
     """How many parts a fan-out is given. With too many, it runs none."""
+    is_empty = False
+    """Whether it is a `foreach` that succeeds with nothing to do."""
     row: tree.TriggerRow | None = None
     child: object = None
     """For a mapped child, the `ChildRun` that ends this way."""
@@ -96,6 +98,12 @@ def items_path(action: tree.Action) -> Path | None:
     expression = action.templates[0].parts[0]
     assert not isinstance(expression, str)
     return paths_in(expression)[0]
+
+
+def part_read_by(fields: Sequence[Segment]) -> int | None:
+    """The one branch or item whose output some fields of a fan-out lead into."""
+    is_in_part = tuple(fields[:3:2]) in (("branches", "output"), ("items", "output"))
+    return fields[1] if is_in_part and isinstance(fields[1], int) else None
 
 
 def inner_conditions(action: tree.Action) -> list[Condition]:
@@ -233,7 +241,7 @@ class Outcomes:
         key, known = list_key(asked), dict[int, list[Part]]()
         # An input that quotes one branch depends on whether just that branch fails.
         reads = (each for each in self._config_reads if each.step is action.step)
-        quoted = {each.fields[1] for each in reads if each.fields[:3:2] == ("branches", "output")}
+        quoted = {part_read_by(each.fields) for each in reads}
 
         def choices_at(position: int) -> list[Part]:
             at = min(position, len(runs) - 1)
@@ -274,7 +282,7 @@ class Outcomes:
         except Failure:
             found = self._closed(self.of_shape(index, "failed", "error", FAILED))
         for outcome in found:
-            outcome.parts, outcome.items = parts, len(parts)
+            outcome.parts, outcome.items, outcome.is_empty = parts, len(parts), not parts
         return found
 
 

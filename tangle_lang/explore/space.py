@@ -133,6 +133,7 @@ def _cost(event: Event) -> int:
     if event.kind == "finish":
         outcome: Outcome = event.value
         is_unusual = outcome.way in ("default", "silence")
+        is_unusual |= outcome.is_empty
         return 35 * outcome.has_failure + 5 * is_unusual + 200 * event.at_once + outcome.items
     return {"call": 10, "round": 10, "hold": 100}.get(event.kind, 50 * event.is_far_fetched)
 

@@ -11,7 +11,8 @@ from tangle_lang.semantic.tree import Action, IntegrationInvoke, Notify, Workflo
 _REFUSALS = frozenset(
     "no not dont don reject rejected deny denied decline declined refuse refused disapprove veto "
     "abandon abort cancel stop block hold park skip ignore dismiss discard keep later wait defer "
-    "drop nope never halt leave postpone revise rework redo changes".split()
+    "drop nope never halt leave postpone revise rework redo changes shelve withhold "
+    "disallow pause scrap".split()
 )
 _COMMITMENTS = frozenset(
     "merge approve pay charge capture refund transfer deploy rollout publish promote ship".split()
@@ -58,9 +59,15 @@ def is_message(action: Action) -> bool:
     """Whether a write only tells people something."""
     if not isinstance(action, IntegrationInvoke):
         return action.kind == "line.send"
-    provider, _, tool = action.config["path"].partition(".")
-    is_mail = provider in _MAILERS and "send" in words(tool)
-    return is_mail or not _MESSAGES.isdisjoint(words(tool))
+    return is_mail(action) or not _MESSAGES.isdisjoint(
+        words(action.config["path"].partition(".")[2])
+    )
+
+
+def is_mail(action: Action) -> bool:
+    path = action.config["path"] if isinstance(action, IntegrationInvoke) else ""
+    provider, _, tool = path.partition(".")
+    return provider in _MAILERS and "send" in words(tool)
 
 
 def is_commitment(action: Action) -> bool:
@@ -83,9 +90,9 @@ def creates(action: Action) -> bool:
 def _verbs(action: Action) -> set[str]:
     """The words that say what a write does. Only its author's names say so of a hook or a child."""
     if isinstance(action, Notify | WorkflowRun):
-        address = (action.setting("url") or "").partition("//")[2].partition("/")[2]
+        host, _, address = (action.setting("url") or "").partition("//")[2].partition("/")
         named = words(action.step.id)[:1] if action.placement == "step" else []
-        return {*named, *words(address)[-1:]}
+        return {*named, *words(host)[:1], *words(address)[-1:]}
     if not isinstance(action, IntegrationInvoke) or is_message(action):
         return set()
     path = action.config["path"]

@@ -24,6 +24,8 @@ from tangle_lang.semantic import tree
 
 FAILURE_TEXT = "it went wrong"
 
+_SHARES_OF_CAP = (0, 0.01, 0.1, 0.25, 0.5, 0.75, 0.99)
+
 Keys = tuple[str, ...]
 
 
@@ -46,6 +48,8 @@ class _Visit:
         """How many items a `foreach` must find at a path."""
         self.passed: dict[Keys, Json] = {}
         """What a child must be passed from a path."""
+        self.harmless: dict[Keys, Sequence[Json]] = {}
+        """The values to try first at a path, since others would make the run fail."""
 
     @property
     def is_read(self) -> bool:
@@ -73,7 +77,8 @@ class _Visit:
     def _corrected(self, value: Json) -> Json:
         for stem, picks in self.wanted().items():
             pieces = [self.outcome.classes[each][truth] for each, truth in picks]
-            for leaf in (old := value_at(value, stem), _joined(pieces), *pieces):
+            old = value_at(value, stem)
+            for leaf in (*self.harmless.get(stem, ()), old, _joined(pieces), *pieces):
                 if all(each.truth_for(leaf) == truth for each, truth in picks):
                     value = value if leaf is old else _with(value, stem, leaf)
                     break
@@ -101,10 +106,12 @@ class Writer:
         visits: list[_Visit] = []
         latest: dict[int | None, _Visit] = {}
         for position, (kind, subject, value, _) in enumerate(events):
-            is_over = subject in latest and latest[subject].outcome.status == "waiting"
-            if kind == "choose" and value[0].variable.source is not None:
-                latest[value[0].variable.source].picks[value[0].variable] = value[1]
-            elif kind in ("trigger", "finish") and not is_over:
+            source = value[0].variable.source if kind == "choose" else subject
+            if source in latest and latest[source].outcome.status == "waiting":
+                continue  # The events go on as if it had ended, so that the other branches do.
+            if kind == "choose" and source is not None:
+                latest[source].picks[value[0].variable] = value[1]
+            elif kind in ("trigger", "finish"):
                 if kind == "finish":
                     self._ask_of_sources(self._model.actions[subject], value, latest)
                 latest[subject] = _Visit(subject, value, takes.get(position, 0))
@@ -117,7 +124,8 @@ class Writer:
         """Notes on earlier visits what a `foreach` or a child needs of their outputs."""
         path = items_path(action)
         if (place := path and self._model.variables.place(path)) and place.source in latest:
-            latest[place.source].lengths[place.stem] = outcome.items
+            lengths = latest[place.source].lengths
+            lengths[place.stem] = max(outcome.items, lengths.get(place.stem, 0))
         if not isinstance(outcome.child, ChildRun):
             return
         trigger = outcome.child.writer._visits(outcome.child.events, timed=False)[0]
@@ -165,7 +173,10 @@ class Writer:
             elif not isinstance(action, tree.WaitTimer):
                 fill = self._filler(call_id._replace(is_fallback=outcome.way == "fallback"))
                 has_error = outcome.way in ("error", "timeout")
-                start = {"status": "failed", "error": FAILURE_TEXT} if has_error else {}
+                start = _least_output(action.fallback if outcome.way == "fallback" else action)
+                start = {"status": "failed", "error": FAILURE_TEXT} if has_error else start
+                if cap := self._model.program.max_run_cost_usd:
+                    visit.harmless["costUsd",] = [cap * share for share in _SHARES_OF_CAP]
                 value = visit.value(start, (lambda value: value) if has_error else fill)
                 given = value if visit.is_read else MISSING
                 self._write_call(action, call_id, outcome.way, given, visit.takes, tables)
@@ -252,6 +263,11 @@ def _without_repeats(table: dict[str, list[Json]]) -> Iterator[tuple[str, list[J
             entries.pop()
         if any(entries):
             yield key, entries
+
+
+def _least_output(action: tree.Action | None) -> Json:
+    """A made-up status would fail a `notify`."""
+    return {"status": 200} if isinstance(action, tree.Notify) else {}
 
 
 def _taking(entry: Json, takes: int, key: str = "takes") -> Json:

@@ -228,3 +228,61 @@ def test_a_long_chain_of_approvals_stays_quiet_and_complete():
         steps += [f"id: g{at}, ASK", f"id: m{at}, if: {SHIPS.replace('gate', f'g{at}')}, MERGE"]
     explored = explore(loaded("\n".join(f"- {{ {each} }}" for each in steps)), Children(), 3000)
     assert explored.diagnostics == []
+
+
+def test_a_handler_must_not_merge_what_nobody_answered():
+    gate = "id: gate, decision: { title: T, options: [ship, hold], timeout: 1h, onTimeout: fail }"
+    steps = gate, f"id: p, if: {SHIPS}, POST"
+    handler = "id: m, needs: [gate], join: any_failed, "
+    assert found(*steps, handler + "MERGE") == [("unapproved_write", "m")]
+    assert found(*steps, handler + CLOSE) == []
+
+
+def test_a_join_must_not_release_a_merge_before_its_decision():
+    merge = f"id: m, needs: [a, {{ id: gate, when: {SHIPS} }}], join: %s, MERGE"
+    steps = "id: a, AGENT", "id: gate, ASK"
+    assert found(*steps, merge % "any") == [("unapproved_write", "m")]
+    assert found(*steps, merge % "all") == []
+
+
+def test_a_mail_must_obey_a_decision_that_is_about_nothing_else():
+    mail = f"id: m, {MAIL % ('a@b.c', 'Offer')}"
+    notice = f"id: n, if: {HOLDS}, {MAIL % ('team@b.c', 'Held')}"
+    assert found("id: gate, ASK", notice, mail) == [("unapproved_write", "m")]
+    assert found("id: gate, ASK", notice, f"id: m, {LOG}") == []
+    assert found("id: gate, ASK", f"id: n, if: {SHIPS}, MERGE", mail) == []
+
+
+@pytest.mark.parametrize(
+    ("child", "expected"),
+    [("- MERGE", ["unapproved_write"]), ("- POST", []), ("- ASK\n- MERGE", [])],
+)
+def test_a_child_is_as_grave_as_its_writes(child, expected):
+    parent = f"""
+    - {{ id: gate, ASK }}
+    - {{ if: {SHIPS}, POST }}
+    - workflow.run: {{ workflow: wf_child }}
+    """
+    explored = explore(loaded(parent), Children(wf_child=child))
+    assert [each.code for each in explored.diagnostics] == expected
+
+
+def test_a_write_may_be_tried_again_after_it_failed():
+    again = "needs: [{ id: w, when: { path: steps.w.status, op: eq, value: failed } }]"
+    charge = "integration.invoke: { path: stripe.charges.create, input: { amount: 5 } }"
+    assert found(f"id: w, {again}, onError: continue, {charge}") == []
+
+
+@pytest.mark.parametrize("items", ['"${trigger.list}"', "[a, b]"])
+def test_a_missing_or_failed_item_empties_what_quotes_it(items):
+    each = f"id: a, foreach: {{ items: {items}, do: {{ AGENT }} }}"
+    mail = MAIL % ("a@b.c", '"${steps.a.items[0].output.text}"')
+    guard = "if: { path: 'steps.a.items[0].status', op: eq, value: succeeded }"
+    assert found(each, f"id: b, {mail}") == [("empty_input", "b")]
+    assert found(each, f"id: b, {guard}, {mail}") == []
+
+
+def test_a_wait_that_a_decision_gates_misses_only_what_was_asked_for_earlier():
+    steps = "id: gate, ASK", f"id: w, if: {SHIPS}, {PAID}"
+    assert found("id: ask, POST", *steps) == [("missed_event", "w")]
+    assert found(*steps) == []

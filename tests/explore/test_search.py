@@ -312,3 +312,21 @@ def test_a_list_can_be_too_long_for_a_foreach():
     """
     run = explored(fragment).reaching("handler").witness.run
     assert "has 51" in run.steps["each"].output["error"]
+
+
+@pytest.mark.parametrize(
+    ("source", "test"),
+    [
+        ("wait.event: {}", "path: steps.a.amount, op: gt, value: 5"),
+        ("POST", "path: steps.a.status, op: eq, value: 200"),
+        ("AGENT", "path: steps.a.costUsd, op: gt, value: 0.5"),
+    ],
+)
+def test_a_guard_on_an_output_is_replayed_both_ways(source, test):
+    steps = f"[{{ id: a, {source} }}, {{ id: b, if: {{ {test} }}, AGENT }}]"
+    assert unreachable(f"maxRunCostUsd: 1\ndo: {steps}") == []
+
+
+def test_the_shortest_run_gives_a_foreach_an_item():
+    exploration = explored('- { id: a, foreach: { items: "${trigger.list}", do: { POST } } }')
+    assert len(exploration.reaching("a").witness.run.steps["a"].calls) == 1

@@ -22,13 +22,15 @@ from tangle_lang.explore.wording import (
     can_follow_a_no,
     is_commitment,
     is_grave,
+    is_mail,
+    is_message,
     is_refusal,
     naming,
     refusals,
 )
 from tangle_lang.expressions.tree import Path
 from tangle_lang.semantic.effects import writes
-from tangle_lang.semantic.tree import Action, Decision, ScriptRun, Step, WaitEvent
+from tangle_lang.semantic.tree import Action, AgentRun, Decision, ScriptRun, Step, WaitEvent
 
 UNAPPROVED_WRITE = Rule(
     "unapproved_write",
@@ -54,7 +56,7 @@ def check(inspection: Inspection) -> Iterator[Finding]:
     gates = [step for step in inspection.called if isinstance(step.action, Decision | WaitEvent)]
     reported: list[Step] = []
     for step in inspection.called if gates else ():
-        if handles_failure(step) or any(inspection.leads(each, step) for each in reported):
+        if any(inspection.leads(each, step) for each in reported):
             continue
         own = [action for action in step.action.walk() if action.placement != "fallback"]
         goals = (
@@ -71,6 +73,11 @@ def check(inspection: Inspection) -> Iterator[Finding]:
 
 
 def _suspects(inspection: Inspection, gate: Step, write: Action) -> list[PassedAnyway]:
+    if handles_failure(write.step):
+        # A handler may undo things, but silence is no reason to merge or pay.
+        is_its_own = isinstance(gate.action, Decision) and inspection.leads(gate, write.step)
+        is_wrong = is_its_own and not can_follow_a_no(write)
+        return [PassedAnyway(gate, write, "unanswered")] if is_wrong else []
     if inspection.are_concurrent(gate, write.step):
         is_ignored = isinstance(gate.action, Decision) and not reads_of_choice(inspection, gate)
         goal = PassedAnyway(gate, write, "refused", is_after=False)
@@ -83,19 +90,30 @@ def _suspects(inspection: Inspection, gate: Step, write: Action) -> list[PassedA
     others = others if gate in consulted else []
     if any(_always_agrees(inspection, each, write) for each in [gate, *others]):
         return []
+    is_serious = _is_grave_in_effect(inspection, write)
+    may_be_early = not others and not inspection.order.awaits(write.step.index, gate.index)
+    early = [PassedAnyway(gate, write, "refused", is_after=False)] * (is_serious and may_be_early)
     if not _follows_a_yes(inspection, gate, write):
         # It may be just what a refusal or a timeout is meant to lead to.
         options = gate.action.strings("options")
         is_inverted = options and (naming(options, write) or not can_follow_a_no(write))
-        return [PassedAnyway(gate, write, "refused")] if is_inverted else []
+        return [PassedAnyway(gate, write, "refused"), *early] if is_inverted else []
     if isinstance(gate.action, WaitEvent):
         return [PassedAnyway(gate, write, "unanswered")]
     stances: list[Stance] = ["refused"]
-    if is_grave(write) and not _has_own_bypass(inspection, gate, write.step):
+    if is_serious and not _has_own_bypass(inspection, gate, write.step):
         stances.append("skipped")
     if is_commitment(write):
         stances.append("unanswered")
-    return [PassedAnyway(gate, write, each, other_gates=others) for each in stances]
+    return [*(PassedAnyway(gate, write, each, other_gates=others) for each in stances), *early]
+
+
+def _is_grave_in_effect(inspection: Inspection, write: Action) -> bool:
+    """A mapped child is as grave as its writes, unless it asks someone itself."""
+    child = inspection.exploration.child_of(write)
+    actions = child.actions if child else ()
+    asks = any(isinstance(each, Decision) for each in actions)
+    return is_grave(write) or (not asks and any(map(is_grave, actions)))
 
 
 def _always_agrees(inspection: Inspection, gate: Step, write: Action) -> bool:
@@ -106,10 +124,14 @@ def _always_agrees(inspection: Inspection, gate: Step, write: Action) -> bool:
 
 
 def _must_obey(inspection: Inspection, gate: Step, write: Action) -> bool:
-    """A write that is not grave must obey only if its own guard tries to."""
+    """A write that is not grave must obey only if the decision is plainly about it."""
     if isinstance(gate.action, WaitEvent):
         return is_commitment(write)
-    if not (is_grave(write) or (writes(write) and _is_guarded_for_a_yes(inspection, gate, write))):
+    if not (
+        _is_grave_in_effect(inspection, write)
+        or (writes(write) and _is_guarded_for_a_yes(inspection, gate, write))
+        or (is_mail(write) and _is_all_there_is_to_approve(inspection, gate, write))
+    ):
         return False
     return not is_passed_choice(write, gate) and not _is_left_to_a_step(
         inspection, gate, write.step
@@ -122,6 +144,31 @@ def _is_guarded_for_a_yes(inspection: Inspection, gate: Step, write: Action) -> 
     passing = required.choices.get(gate.id, ()) if required else ()
     is_narrowed = options[0] in passing and len(passing) < len(options)
     return is_narrowed and not is_refusal(options[0]) and not choice_in_config(write, gate)
+
+
+def _is_all_there_is_to_approve(inspection: Inspection, gate: Step, write: Action) -> bool:
+    """Whether the choice is read, yet only steps that tell of a refusal or just think depend on it.
+
+    `choice_gates_nothing` covers a choice that no condition reads.
+    """
+    options = set(gate.action.config["options"])
+    narrowed = [
+        (inspection.program.step_at[name], passing)
+        for name, required in inspection.requirements.items()
+        if len(passing := required.choices.get(gate.id, options)) < len(options)
+    ]
+    read = {gate, *(step for step, _ in narrowed)}
+    if not narrowed or any(each.step in read for each in write.references):
+        return False
+    return write.step not in read and all(
+        _only_thinks(action) or (is_message(action) and all(map(is_refusal, passing)))
+        for step, passing in narrowed
+        for action in step.action.walk()
+    )
+
+
+def _only_thinks(action: Action) -> bool:
+    return isinstance(action, AgentRun) and not (action.pushes or action.get("connections"))
 
 
 def _is_left_to_a_step(inspection: Inspection, gate: Step, step: Step) -> bool:
@@ -168,7 +215,10 @@ def _unapproved(inspection: Inspection, goal: PassedAnyway, witness: Witness) ->
         options = gate.action.config["options"]
         yes = next((each for each in options if each not in refusals(options, write)), "…")
         advice = f"run it only if `{Path('steps', (gate.id, 'choice'))}` equals {quote(yes)}"
-        advice += "" if inspection.leads(gate, write.step) else f", and add {name} to its `needs`"
+        if not inspection.leads(gate, write.step):
+            advice += f", and add {name} to its `needs`"
+        elif not goal.is_after:
+            advice = f"make it wait for {name}: now another of its `needs` releases it first"
     found = UNAPPROVED_WRITE.at(
         inspection.kind_of(write),
         f"{quote(write.step.id)} can run though {why}",

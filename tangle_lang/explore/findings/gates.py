@@ -72,14 +72,16 @@ class PassedAnyway(Goal):
         self.gate = gate
         self.write = write
         self.stance = stance
-        self._is_after = is_after
+        self.is_after = is_after
         self._others = {step.index: step for step in other_gates}
 
     def advance(self, memory: Hashable, event: Event, machine: Machine) -> Hashable:
         known = memory if isinstance(memory, _Memory) else _Memory()
         is_visit = event.kind in ("skip", "begin", "finish")
         if runs_in(self.write, event):
-            return FOUND if known.is_met else known._replace(is_written=not self._is_after)
+            return FOUND if known.is_met else known._replace(is_written=not self.is_after)
+        if event.kind == "round":
+            return known._replace(is_written=False)
         if event.kind == "finish" and (other := self._others.get(event.subject)):
             return REFUSED if _stance_in(event, other, self.write) == "agreed" else memory
         if not is_visit or event.subject != self.gate.index:
@@ -95,7 +97,7 @@ class PassedAnyway(Goal):
         for call, roots, _ in witness.moments:
             if call.id.step == self.write.step.id and makes_call(self.write, *call.id[1:]):
                 outputs, last = roots["steps"], witness.run.steps[self.gate.id].output
-                output = outputs.get(self.gate.id) if self._is_after else last
+                output = outputs.get(self.gate.id) if self.is_after else last
                 others = [
                     self._stance_of(s, outputs.get(s.id), witness) for s in self._others.values()
                 ]

@@ -10,6 +10,7 @@ from tangle_lang.catalog.keys import words
 from tangle_lang.diagnostics.findings import Related, Rule
 from tangle_lang.explore.findings.inspection import Finding, Inspection, makes_call, runs_in
 from tangle_lang.explore.machine import Event, Machine
+from tangle_lang.explore.outcomes import part_read_by
 from tangle_lang.explore.paths import FOUND
 from tangle_lang.explore.replay import Witness
 from tangle_lang.explore.search import Goal
@@ -57,8 +58,11 @@ class _Source(NamedTuple):
 
     @property
     def branch(self) -> int | None:
-        is_branch = self.fields[:3:2] == ("branches", "output")
-        return self.fields[1] if is_branch and isinstance(self.fields[1], int) else None
+        return part_read_by(self.fields)
+
+    @property
+    def needs_items(self) -> bool:
+        return isinstance(self.step.action, tree.Foreach) and len(self.fields) > 1
 
     def is_lost_by(self, event: Event) -> bool:
         """For an event that ends a visit of the step."""
@@ -67,6 +71,8 @@ class _Source(NamedTuple):
         outcome = event.value
         if outcome.way in ("error", "timeout", "refused"):
             return self.fields[:1] not in _OF_FAILURE
+        if self.needs_items and not outcome.parts:
+            return True
         ways = [part.way for at, part in enumerate(outcome.parts) if at == self.branch]
         return (ways or [outcome.way])[0] in ("error", "skipped", "fallback")
 
@@ -167,6 +173,8 @@ class _Empty(Goal):
             calls = [call for call in visit.calls if source.branch in (None, call.id.part)]
             if visit.status == "failed" or any(call.status == "failed" for call in calls):
                 return "failed"
+            if source.needs_items and visit.status == "succeeded" and not visit.output["items"]:
+                return "had no items"
             if visit.status == "skipped" or (source.branch is not None and not calls):
                 return "was skipped"
         return None
@@ -181,7 +189,9 @@ def _at(value: Json, keys: KeyPath) -> Json:
 def _finding(inspection: Inspection, goal: _Empty, witness: Witness) -> Finding:
     action, source = goal.action, goal.sources[0]
     name, fate = quote(source.step.id), goal.fate_of(source, witness)
-    origin = name if source.branch is None else f"branch {source.branch} of {name}"
+    part = "item" if source.needs_items else "branch"
+    is_whole_step = source.branch is None or fate == "had no items"
+    origin = name if is_whole_step else f"{part} {source.branch} of {name}"
     key = quote(dotted(goal.at[goal.at[0] == "input" :]))
     if not goal.is_whole:
         message = f"this message reports the result of {name} even when that {fate}"

@@ -21,7 +21,7 @@ from tangle_lang.explore.wording import creates, is_commitment, is_grave, is_mes
 from tangle_lang.runtime.engine.graph_rules import Edge
 from tangle_lang.runtime.engine.scheduler import is_pause
 from tangle_lang.semantic.effects import writes
-from tangle_lang.semantic.tree import Action, AgentRun, Need, Step
+from tangle_lang.semantic.tree import Action, AgentRun, Need, Reference, Step
 
 LOOP_NEVER_REPEATS = Rule(
     "loop_never_repeats",
@@ -158,9 +158,11 @@ def _should_run_once(inspection: Inspection, edge: Edge, action: Action) -> bool
         return False
     if action.placement == "fallback" or handles_failure(step):
         return False
+    if _is_retried(inspection, edge, step):
+        return False
     fresh = {r.step for r in action.references if r.place == "config" and r.step}
     fresh = {each for each in fresh if each.may_repeat}
-    reports_the_round = not {step, *fresh}.isdisjoint(_judges(inspection, edge))
+    reports_the_round = any(each.step in {step, *fresh} for each in _verdicts(inspection, edge))
     cycle = _cycle(inspection, edge)
     if step not in cycle:
         return is_grave(action) or creates(action) or not reports_the_round
@@ -169,6 +171,15 @@ def _should_run_once(inspection: Inspection, edge: Edge, action: Action) -> bool
     is_paced = any(is_pause(each.action) for each in cycle)
     is_stray = (creates(action) or is_message(action)) and not (reports_the_round or is_paced)
     return is_same_again or is_stray or action.get("path") == "github.pulls.create"
+
+
+def _is_retried(inspection: Inspection, edge: Edge, step: Step) -> bool:
+    """Whether the loop goes round on the step's own failure, to try it again."""
+    reads = (each for each in _verdicts(inspection, edge) if each.step is step)
+    is_about_failure = any(each.fields[:1] in (("status",), ("error",)) for each in reads)
+    return (
+        is_about_failure and step.action.on_error == "continue" and step in _cycle(inspection, edge)
+    )
 
 
 def _cycle(inspection: Inspection, edge: Edge) -> list[Step]:
@@ -180,11 +191,11 @@ def _pays_or_merges(action: Action) -> bool:
     return action.kind == "integration.invoke" and is_commitment(action)
 
 
-def _judges(inspection: Inspection, edge: Edge) -> set[Step | None]:
-    """The steps whose outputs decide whether the loop goes round."""
+def _verdicts(inspection: Inspection, edge: Edge) -> list[Reference]:
+    """The reads that decide whether the loop goes round."""
     route, own = _cycle(inspection, edge)[1:], _need_of(inspection, edge).references
     reads = [*own, *(each for step in route for each in step.references())]
-    return {each.step for each in reads if each.place in ("if", "guard")}
+    return [each for each in reads if each.place in ("if", "guard")]
 
 
 def _repeated_write(inspection: Inspection, edge: Edge, action: Action) -> Finding | None:

@@ -15,7 +15,7 @@ from tangle_lang.explore.writing import written_duration
 from tangle_lang.expressions.evaluator import Evaluator
 from tangle_lang.runtime.engine.scheduler import is_pause
 from tangle_lang.scenarios.sample_data import with_leaf
-from tangle_lang.semantic.effects import tool_reads
+from tangle_lang.semantic.effects import tool_reads, writes
 from tangle_lang.semantic.tree import (
     Action,
     AgentRun,
@@ -97,8 +97,12 @@ def _is_unguarded_gap(inspection: Inspection, pause: Step, wait: Step) -> bool:
     if isinstance(pause.action, WaitEvent) and _provider(pause) == _provider(wait):
         return False  # One sender's events may well come in this order.
     between = inspection.between(pause, wait)
-    if any(each.step is pause or each.step in between for each in wait.action.references):
-        return False
+    reads = {each.place for each in wait.references() if each.step in (pause, *between)}
+    if reads - {"if", "guard"}:
+        return False  # The event cannot be matched any earlier.
+    earlier = (step for step in inspection.called if inspection.leads(step, pause))
+    if reads and not any(writes(each) for step in earlier for each in step.action.walk()):
+        return False  # The wait depends on the pause, and nothing earlier asked for its event.
     return not any(_may_cause_events(each) for step in between for each in step.action.walk())
 
 
