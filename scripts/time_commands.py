@@ -39,8 +39,9 @@ def largest(steps: int) -> str:
 
 
 def best_of_three(work: Callable[[], object]) -> int:
-    times = []
-    for _ in range(3):
+    """Work that takes seconds is timed once."""
+    times: list[float] = []
+    while len(times) < 3 and sum(times) < 2:
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
@@ -48,10 +49,13 @@ def best_of_three(work: Callable[[], object]) -> int:
 
 
 def timings(text: str, folder: Path) -> dict[str, int]:
-    def command(*arguments: str) -> Callable[[], object]:
-        return lambda: subprocess.run(
-            [COMMAND, *arguments], cwd=folder, capture_output=True, check=True
-        )
+    def command(*arguments: str, worst: int = 0) -> Callable[[], object]:
+        def work() -> None:
+            done = subprocess.run([COMMAND, *arguments], cwd=folder, capture_output=True)
+            if done.returncode > worst:
+                sys.exit(f"{arguments} failed: {done.stderr.decode()}")
+
+        return work
 
     def fix() -> None:
         (folder / "typo.yml").write_text(text.replace(" profile:", " profle:"), encoding="utf-8")
@@ -63,19 +67,22 @@ def timings(text: str, folder: Path) -> dict[str, int]:
     (folder / "a.yml").write_text(text, encoding="utf-8")
     (folder / "b.yml").write_text(text.replace("prompt: |", "prompt: |-"), encoding="utf-8")
     (folder / "s.yml").write_text("trigger: { webhook: {} }" if "webhook: {}" in text else "{}")
-    command("test", "--init", "a.yml")()
+    (folder / "a.test.yml").write_text(
+        "workflow: a.yml\ncases: [{ name: a, expect: { status: succeeded } }]"
+    )
     last_step = api.compile(text).steps[-1].id
     features = {
         "`validate`": command("validate", "a.yml"),
         "`validate --fix`, a typo in each agent": fix,
-        "`explore`": command("explore", "a.yml"),
+        "`explore`": command("explore", "a.yml", worst=1),
         "`fields`, the last step": command("fields", "a.yml", last_step),
-        "`run`": command("run", "a.yml", "--scenario", "s.yml"),
-        "`test`, one case": command("test", "a.test.yml"),
+        "`run`": command("run", "a.yml", "--scenario", "s.yml", worst=1),
+        "`test`, one case": command("test", "a.test.yml", worst=1),
         "`graph`, Mermaid": command("graph", "a.yml"),
         "`graph`, SVG": command("graph", "a.yml", "--format", "svg"),
         "`diff`, each block prompt changed": command("diff", "a.yml", "b.yml"),
         "`api.validate`, warm": lambda: api.validate(text),
+        "`api.run`, warm": lambda: api.run(text, folder / "s.yml"),
         "Rename after an edit": lambda: rename(opened(), text.index("- id: ") + 6, "renamed"),
         "Semantic tokens after an edit": lambda: tokens(opened()),
     }

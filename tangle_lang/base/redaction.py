@@ -136,8 +136,7 @@ def may_hold_secrets(text: str) -> bool:
     """Tell whether a file is worth parsing for `Secrets.learn`."""
     if _recognised(text) or "signingKeys" in text:
         return True
-    lowered = text.lower()  # plain searches are many times quicker than the pattern
-    return any(stem in lowered for stem in _STEMS) and bool(re.search(_SECRET_NAME, text))
+    return _has_stem(text) and bool(re.search(_SECRET_NAME, text))
 
 
 class Secrets:
@@ -294,10 +293,18 @@ def _recognised(text: str) -> tuple[Span, ...]:
 
 
 def _assigned(text: str, pattern: str) -> list[Span]:
-    if "=" not in text and ":" not in text:
+    if ("=" not in text and ":" not in text) or not _has_stem(text):
         return []
-    values = ((found, found.lastgroup or 0) for found in re.finditer(pattern, text))
+    search = re.compile(pattern).finditer
+    lines = (line.span() for line in re.finditer(".+", text) if _has_stem(line[0]))
+    values = ((found, found.lastgroup or 0) for line in lines for found in search(text, *line))
     return [found.span(group) for found, group in values if not _only_names_one(found[group])]
+
+
+def _has_stem(text: str) -> bool:
+    """These plain searches are many times quicker than the pattern of a credential's name."""
+    lowered = text.lower()
+    return any(stem in lowered for stem in _STEMS)
 
 
 def _starred(text: str, spans: Sequence[Span]) -> str:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cache
 
 from tangle_lang.base.values import Json
 from tangle_lang.ir.loaded import LoadedWorkflow
@@ -19,6 +20,7 @@ class Placeholders:
         self._workflow = workflow
         self._program = program
         self._reads = _by_step(program, [*uses_in(program), *outside])
+        self.reads_of = cache(self._reads_of)  # A loop makes the same call many times.
 
     def fill(self, call_id: CallId, plain: Json) -> Json:
         """Adds each field that is read, if the call's type allows it, so that slips still miss."""
@@ -26,7 +28,7 @@ class Placeholders:
             return filled(plain, call_type(self._workflow, call_id), str(call_id), reads)
         return plain
 
-    def reads_of(self, call_id: CallId) -> list[Use]:
+    def _reads_of(self, call_id: CallId) -> list[Use]:
         """Lists the paths that the workflow reads below one call's output."""
         reads, action = self._reads[call_id.step], self._program.step_at[call_id.step].action
         if isinstance(action, Parallel):
