@@ -135,7 +135,11 @@ class Exploration:
         return self.example_of(Fact("call", self.program.step_at[step].index))
 
     def example_of(self, fact: Fact) -> Answer:
-        return self.example(Survey.goal_of(fact, self.model)) if self.search else Answer(None)
+        if not self.search:
+            return Answer(None)
+        answer = self.example(Survey.goal_of(fact, self.model))
+        # The shortest path may fail its replay where a longer one does not.
+        return answer if answer.witness or answer.is_never else Answer(self.witness_of(fact))
 
     def example_of_ending(self, ending: Ending) -> Answer:
         is_never = True

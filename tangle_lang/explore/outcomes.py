@@ -21,7 +21,7 @@ from tangle_lang.explore.limits import MOST_CANDIDATES
 from tangle_lang.explore.shapes import FAILED, choice_shape, success_shape, trigger_shape
 from tangle_lang.explore.variables import Domain, Knowledge, Variable, Variables
 from tangle_lang.expressions.conditions import Combination, Comparison, Condition
-from tangle_lang.expressions.tree import Path, Segment, paths_in
+from tangle_lang.expressions.tree import Call, Path, Segment, paths_in
 from tangle_lang.ir.loaded import LoadedWorkflow
 from tangle_lang.model.limits import MAX_ITEMS
 from tangle_lang.runtime.actions.control import fan_out_output
@@ -300,11 +300,18 @@ def _item_counts(action: tree.Action, *has: bool) -> tuple[range, bool]:
     if not has:
         return range(len(action.config["items"]), len(action.config["items"]) + 1), False
     has_list, has_items = has
-    expression = action.templates[0].parts[0]
-    if isinstance(expression, Path):
-        return range(1, MAX_ITEMS + 1) if has_items else range(int(has_list)), not has_list
-    # A function may make a list of what is none, or drop the items that there are.
+    if most := _most_kept(action.templates[0].parts[0]):
+        return range(1, most + 1) if has_items else range(int(has_list)), not has_list
+    # Another function may make a list of what is none, or drop the items that there are.
     return range(MAX_ITEMS + 1), not has_list
+
+
+def _most_kept(expression: object) -> int:
+    """The most items that an expression gives, if it is empty just when its list is. Else 0."""
+    if not isinstance(expression, Call) or expression.name in ("pluck", "sortBy"):
+        return MAX_ITEMS
+    count = getattr(expression.arguments[-1], "value", 0)
+    return int(count) if expression.name in ("first", "last") else 0
 
 
 def _is_unbounded(action: tree.Action) -> bool:

@@ -112,7 +112,7 @@ def _used(tables: Json, run: Run, workflow_id: str | None) -> Json:
         lists = tables.get(table, {}).items()
         cut = ((k, v[: run.used_mocks[MockKey(table, k, workflow_id)]]) for k, v in lists)
         kept[table] = {key: entries for key, entries in cut if any(entries)}
-    order = ["now", "trigger", "mocks", "answers", "events", "workflows"]
+    order = ["now", "trigger", "state", "mocks", "answers", "events", "workflows"]
     return {key: kept[key] for key in order if kept.get(key)}
 
 

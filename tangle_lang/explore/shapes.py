@@ -36,6 +36,11 @@ def trigger_shape(
         spellings = (each for one in repositories for each in _spellings(one, comparisons))
         name = {"full_name": exactly(*spellings)}
         fixed["repository"] = with_fields(payload.field("repository") or ANY, name)
+    channels = (row.scope or {}).get("channel", {})
+    is_read_whole = any(each.path.segments == ("payload", "channel") for each in comparisons)
+    if is_read_whole and channels.get("default") == "exclude" and channels.get("except"):
+        spellings = (each for one in channels["except"] for each in _spellings(one, comparisons))
+        fixed["channel"] = exactly(*spellings)
     fields = {"event": exactly(row.event), "provider": exactly(row.provider)}
     return with_fields(record({}), {**fields, "payload": with_fields(payload, fixed)})
 
@@ -64,11 +69,11 @@ def success_shape(workflow: LoadedWorkflow, action: tree.Action, call_id: CallId
     return present(shape)
 
 
-def _spellings(repository: str, comparisons: Sequence[Comparison]) -> list[str]:
-    """A trigger's `repo` matches in any case, and a condition does not."""
+def _spellings(name: str, comparisons: Sequence[Comparison]) -> list[str]:
+    """A trigger's `repo` or `scope` matches in any case, and a condition does not."""
     values = (each.value if isinstance(each.value, list) else [each.value] for each in comparisons)
     texts = (each for listed in values for each in listed if isinstance(each, str))
-    return [repository, *(each for each in texts if each.lower() == repository.lower())]
+    return [name, *(each for each in texts if each.lower() == name.lower())]
 
 
 def _returned(shape: Type, types: list[Type], places: "Places", source: str) -> Type:

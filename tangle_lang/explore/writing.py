@@ -13,7 +13,7 @@ from tangle_lang.explore.classes import OTHER_TEXT
 from tangle_lang.explore.machine import Event, Machine
 from tangle_lang.explore.outcomes import Outcome, Way, items_path
 from tangle_lang.explore.timing import durations
-from tangle_lang.explore.variables import Variable, value_at
+from tangle_lang.explore.variables import Place, Variable, value_at
 from tangle_lang.expressions.evaluator import MISSING
 from tangle_lang.expressions.tree import Path
 from tangle_lang.runtime.call_ids import CallId
@@ -46,6 +46,8 @@ class _Visit:
         self.picks = dict(outcome.picks)
         self.lengths: dict[Keys, int] = {}
         """How many items a `foreach` must find at a path."""
+        self.list_source: tuple[_Visit, Keys] | None = None
+        """Where a `foreach` found its items."""
         self.passed: dict[Keys, Json] = {}
         """What a child must be passed from a path."""
         self.harmless: dict[Keys, Sequence[Json]] = {}
@@ -54,6 +56,12 @@ class _Visit:
     @property
     def is_read(self) -> bool:
         return bool(self.picks or self.lengths or self.passed)
+
+    def lengthen(self, keys: Keys, length: int) -> None:
+        """The results of a `foreach` are as many as the items that it was given."""
+        self.lengths[keys] = max(length, self.lengths.get(keys, 0))
+        if self.list_source and keys == ("items",):
+            self.list_source[0].lengthen(self.list_source[1], length)
 
     def wanted(self) -> dict[Keys, list[tuple[Variable, int]]]:
         """By stem, how the tests of each variable must come out."""
@@ -99,7 +107,17 @@ class Writer:
         trigger, *visits = self._visits(events, timed)
         tables = _Tables()
         self._write(visits, tables, timed)
-        return {**self._start(trigger), **tables.written()}
+        return {**self._start(trigger), **self._state(visits), **tables.written()}
+
+    def _state(self, visits: list[_Visit]) -> dict[str, Json]:
+        """Gives each `foreach` over `state` the list that its first visit needs."""
+        state: Json = {}
+        for visit in reversed(visits):
+            path, outcome = items_path(self._model.actions[visit.source]), visit.outcome
+            has_list = outcome.items or outcome.is_empty
+            if has_list and path and path.root == "state" and path.segments:
+                state = _with(state, Place(0, path.segments).stem, [OTHER_TEXT] * outcome.items)
+        return {"state": state} if state else {}
 
     def _visits(self, events: Sequence[Event], timed: bool) -> list[_Visit]:
         takes = durations(events, self._machine) if timed else {}
@@ -112,20 +130,19 @@ class Writer:
             if kind == "choose" and source is not None:
                 latest[source].picks[value[0].variable] = value[1]
             elif kind in ("trigger", "finish"):
+                visits.append(_Visit(subject, value, takes.get(position, 0)))
                 if kind == "finish":
-                    self._ask_of_sources(self._model.actions[subject], value, latest)
-                latest[subject] = _Visit(subject, value, takes.get(position, 0))
-                visits.append(latest[subject])
+                    self._ask_of_sources(visits[-1], latest)
+                latest[subject] = visits[-1]
         return visits
 
-    def _ask_of_sources(
-        self, action: tree.Action, outcome: Outcome, latest: dict[int | None, _Visit]
-    ) -> None:
+    def _ask_of_sources(self, visit: _Visit, latest: dict[int | None, _Visit]) -> None:
         """Notes on earlier visits what a `foreach` or a child needs of their outputs."""
+        action, outcome = self._model.actions[visit.source], visit.outcome
         path = items_path(action)
         if (place := path and self._model.variables.place(path)) and place.source in latest:
-            lengths = latest[place.source].lengths
-            lengths[place.stem] = max(outcome.items, lengths.get(place.stem, 0))
+            visit.list_source = latest[place.source], place.stem
+            latest[place.source].lengthen(place.stem, outcome.items)
         if not isinstance(outcome.child, ChildRun):
             return
         trigger = outcome.child.writer._visits(outcome.child.events, timed=False)[0]

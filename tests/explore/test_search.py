@@ -330,3 +330,30 @@ def test_a_guard_on_an_output_is_replayed_both_ways(source, test):
 def test_the_shortest_run_gives_a_foreach_an_item():
     exploration = explored('- { id: a, foreach: { items: "${trigger.list}", do: { POST } } }')
     assert len(exploration.reaching("a").witness.run.steps["a"].calls) == 1
+
+
+@pytest.mark.parametrize(
+    "items",
+    ["steps.a.items", "first(trigger.other, 3)", 'sortBy(trigger.other, "n")', "state.list"],
+)
+def test_a_foreach_can_partly_fail_wherever_its_list_comes_from(items):
+    fragment = f"""
+    - {{ id: a, foreach: {{ items: "${{trigger.list}}", do: {{ AGENT }} }} }}
+    - {{ id: b, foreach: {{ items: '${{{items}}}', do: {{ POST }} }} }}
+    - {{ id: c, if: {{ path: "steps.b.items[].status", op: contains, value: failed }}, POST }}
+    """
+    assert unreachable(fragment) == []
+
+
+def test_a_scope_limits_the_channel():
+    fragment = """
+    on:
+      provider_event:
+        connection: slack
+        event: slack.message
+        scope: { channel: { default: exclude, except: [C1, C2] } }
+    do:
+      - { id: a, if: { path: trigger.payload.channel, op: eq, value: C2 }, POST }
+      - { id: b, if: { path: trigger.payload.channel, op: eq, value: C3 }, POST }
+    """
+    assert unreachable(fragment) == ["b"]
