@@ -6,7 +6,7 @@ from tangle_lang.diff.gates import Gates
 from tangle_lang.diff.powers import may_write
 from tangle_lang.diff.sides import Side, Sides
 from tangle_lang.expressions.conditions import Combination, Condition, comparisons_in
-from tangle_lang.semantic.tree import Action, Decision, Need, ScriptRun, Step
+from tangle_lang.semantic.tree import Action, Decision, Need, ScriptRun, Step, WaitEvent
 
 
 class Guards:
@@ -36,9 +36,9 @@ class Guards:
         return next(filter(None, map(self.edge_risk, needs)), None)
 
     def failure_risk(self, old: Action, new: Action) -> str | None:
-        """A script that throws is a check, so it is a gate for the writes that follow it."""
+        """A script that throws, or a wait that times out, is a gate for the writes after it."""
         now_continues = (old.on_error, new.on_error) == ("fail", "continue")
-        if not (now_continues and isinstance(new, ScriptRun)):
+        if not (now_continues and isinstance(new, ScriptRun | WaitEvent)):
             return None
         side = self._sides.new
         for step in side.graph.downstream(new.step):

@@ -45,6 +45,9 @@ class ReducedMachine(Machine):
             return [Task("begin", _lowest(steps))]
         busy = run.ready | run.skipping | run.running | judges | bit_set(run.queue)
         due = self._rules.due_rounds(run.table, busy)
+        if due and (steps := judges & free):
+            # A guard that is still to be judged may release a step which the round must wait for.
+            return [self._task_of(run, _lowest(steps))]
         rounds = {edge.target: edge.number for edge in reversed(due)}
         heads = bit_set(rounds) & free
         if urgent := (run.ready & self._touchy & ~self._late | run.skipping & self._erasing) & free:

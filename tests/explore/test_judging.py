@@ -79,3 +79,17 @@ def test_a_property_does_not_pass_when_the_search_is_cut_short():
     judgement = judge_property(explored(LOOP, most_states=1), {"step": "merge", "atMost": 1})
     assert judgement.status == "undecided"
     assert "it stopped at 2 states" in judgement.message
+
+
+def test_a_round_waits_for_a_step_that_a_guard_before_the_loop_releases():
+    exploration = explored("""
+    - { id: plan, AGENT }
+    - id: draft
+      needs: [plan, { id: review, when: { path: steps.review.text, op: contains, value: "NO" } }]
+      AGENT
+    - id: post
+      needs: [draft, { id: plan, when: { path: steps.plan.text, op: contains, value: "YES" } }]
+      POST
+    - { id: review, needs: [draft], AGENT }
+    """)
+    assert judge_property(exploration, {"step": "post", "atMost": 1}).status == "broken"

@@ -422,3 +422,16 @@ def test_looser_agrees_with_trying_every_value(new, old):
 
     worlds = (Evaluator({"trigger": x | y}) for x, y in itertools.product(fields("x"), fields("y")))
     assert admits_more(new, old) == any(w.holds(new) and not w.holds(old) for w in worlds)
+
+
+def test_a_timeout_that_no_longer_stops_a_write():
+    steps = """
+- id: paid
+  wait.event: { timeoutSeconds: 60 }
+- id: ship
+  notify: { url: "https://example.com/ship", secret: wns_a }
+"""
+    edits = {"- id: paid\n": "- id: paid\n  onError: continue\n"}
+    assert flagged(steps, edits) == [
+        "`paid` `onError` is changed, so its failure no longer stops `ship`"
+    ]
