@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from tangle_lang.base.types import ANY, NUMBER, STRING, Type
+from tangle_lang.base.types import ANY, NUMBER, STRING, Type, array
 from tangle_lang.base.values import Json
 from tangle_lang.catalog.inference import type_of_value
 from tangle_lang.expressions.evaluator import MISSING
 from tangle_lang.expressions.functions import FUNCTIONS
 from tangle_lang.expressions.tree import Literal, Path, Segment, accessor
 from tangle_lang.runtime.placeholders import sample
+from tangle_lang.semantic.script_outputs import script_of
 from tangle_lang.semantic.tree import Action, Foreach, Program, Reference
 
 _LONGEST_LIST = 50
@@ -38,7 +39,7 @@ def uses_in(program: Program) -> list[Use]:
         uses += (use for need in step.needs for each in need.references for use in _uses_of(each))
     for action in program.actions:
         elements = _elements_of(action.loop) if action.loop else None
-        for use in (use for each in action.references for use in _uses_of(each)):
+        for use in _uses_by(action):
             if use.root == "item" and elements:
                 uses.append(Use(elements.root, elements.segments + use.segments, use.hint))
             else:
@@ -46,6 +47,17 @@ def uses_in(program: Program) -> list[Use]:
         if isinstance(action, Foreach) and (own := _elements_of(action)):
             uses.append(own)
     return uses
+
+
+def _uses_by(action: Action) -> Iterator[Use]:
+    """What a script gives to `JSON.parse` is taken for a list, since a placeholder is no JSON."""
+    script = script_of(action)
+    inputs = script.input_uses if script else ()
+    parsed = {("input", *each.path) for each in inputs if each.how == "parsed"}
+    for reference in action.references:
+        for use in _uses_of(reference):
+            is_parsed = reference.at in parsed and not reference.call
+            yield use._replace(hint=array()) if is_parsed else use
 
 
 def _uses_of(reference: Reference) -> Iterator[Use]:

@@ -68,6 +68,14 @@ def test_cases_are_named_by_what_sets_them_apart_and_by_no_credential(tmp_path):
     ]
 
 
+def test_a_script_that_parses_a_field_of_the_trigger_gets_json(tmp_path):
+    script = "export default (input) => ({ rows: JSON.parse(input.rows).length })"
+    init(
+        tmp_path, f'- script.run: {{ input: {{ rows: "${{trigger.rows}}" }}, source: "{script}" }}'
+    )
+    assert run("test", cwd=tmp_path).returncode == 0
+
+
 def test_it_never_overwrites(tmp_path):
     (tmp_path / "w.yml").write_text(workflow(""))
     (tmp_path / "w.test.yml").write_text("mine")
