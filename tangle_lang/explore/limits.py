@@ -8,6 +8,8 @@ MOST_CANDIDATES = 10_000
 
 REPLAYED_EVENT = 8
 """The work of one event of a replay. Trying one move on the way to a path is 1."""
+OVERSIZED_REPLAY = 1_000_000
+"""The further work of a replay that goes on until the interpreter's limit on size stops it."""
 
 _EVENTS_PER_STATE = 6
 _LEAST_EVENTS = 20_000

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from tangle_lang.base.values import Json
-from tangle_lang.explore.limits import REPLAYED_EVENT, Budget
+from tangle_lang.explore.limits import OVERSIZED_REPLAY, REPLAYED_EVENT, Budget
 from tangle_lang.ir.loaded import LoadedWorkflow
 from tangle_lang.runtime.call_ids import mockable_calls
 from tangle_lang.runtime.engine.events import CallStarted, Event
@@ -85,7 +85,8 @@ class Replayer:
                 moments.append(Moment(event.call, roots, len(event.visit.calls) == 1))
 
         run = self._runner.run(scenario, start_of(scenario, self._now), listeners=[listen])
-        self._budget.spend(len(runs) * REPLAYED_EVENT)
+        is_oversized = run.error is not None and run.error.code == "RUN_TOO_LARGE"
+        self._budget.spend(len(runs) * REPLAYED_EVENT + is_oversized * OVERSIZED_REPLAY)
         children = scenario["workflows"].items()
         used = {name: own for name, each in children if (own := _used(each, run, name))}
         return Witness(_used({**scenario, "workflows": used}, run, None), run, moments)

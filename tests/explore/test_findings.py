@@ -286,3 +286,9 @@ def test_a_wait_that_a_decision_gates_misses_only_what_was_asked_for_earlier():
     steps = "id: gate, ASK", f"id: w, if: {SHIPS}, {PAID}"
     assert found("id: ask, POST", *steps) == [("missed_event", "w")]
     assert found(*steps) == []
+
+
+def test_an_endless_loop_is_reported_once_for_all_its_back_edges():
+    edges = (f"{{ id: {each}, when: {{ path: trigger.again, op: truthy }} }}" for each in "bc")
+    steps = f"id: a, needs: [{', '.join(edges)}], AGENT", "id: b, AGENT", "id: c, AGENT"
+    assert found(*steps) == [("endless_loop", "a")]

@@ -74,9 +74,15 @@ _STATIC = (
 
 
 def check(inspection: Inspection) -> Iterator[Finding]:
-    repeating = []
+    repeating: list[Edge] = []
+    endless_heads: set[int] = set()
     for edge in inspection.model.rules.back_edges:
-        if finding := _never_repeats(inspection, edge) or _endless(inspection, edge):
+        if finding := _never_repeats(inspection, edge):
+            yield finding
+        elif edge.target in endless_heads or inspection.space.budget.is_spent:
+            continue
+        elif finding := _endless(inspection, edge):
+            endless_heads.add(edge.target)
             yield finding
         else:
             repeating.append(edge)
