@@ -1,6 +1,6 @@
 """Follows a `workflow.run` into its child, and sums up each way in which the child can end."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from datetime import datetime
 
 from tangle_lang.base.errors import FileError
@@ -19,7 +19,7 @@ from tangle_lang.explore.variables import Knowledge
 from tangle_lang.explore.writing import ChildRun, Writer
 from tangle_lang.expressions.conditions import Comparison, Condition
 from tangle_lang.expressions.evaluator import Evaluator
-from tangle_lang.expressions.tree import Path
+from tangle_lang.expressions.tree import Path, Segment
 from tangle_lang.ir.loaded import LoadedWorkflow
 from tangle_lang.scenarios.loader import WorkflowLoader
 from tangle_lang.semantic.tree import MAX_CHILD_DEPTH, WorkflowRun
@@ -48,6 +48,7 @@ class Family:
         if child in lineage or len(lineage) > MAX_CHILD_DEPTH:
             return [model.outcomes.of_shape(index, failed, "error", FAILED)]
         questions = [each for each in model.variables.comparisons_on(index) if _reads_a_step(each)]
+        questions += _quoted_steps(model, action)
         self._lineage.append(model.workflow)
         try:
             space = self.spaces[action] = self._search(child, action, questions)
@@ -107,6 +108,19 @@ class Family:
             if not (moves := paths.shortest(monitor)):
                 raise LimitError("a child has too many ways to end")
             yield moves[-1], ChildRun(writer, paths.whole_run(moves))
+
+
+def child_step_read_by(fields: Sequence[Segment]) -> int | None:
+    """The step of a child that some fields of its result lead into."""
+    is_in_step = len(fields) > 1 and fields[0] == "steps"
+    return fields[1] if is_in_step and isinstance(fields[1], int) else None
+
+
+def _quoted_steps(model: Model, action: WorkflowRun) -> list[Comparison]:
+    """An input that quotes a step of the child depends on whether that is skipped."""
+    reads = (r for r in model.program.references() if r.step is action.step and r.place == "config")
+    quoted = {at for each in reads if (at := child_step_read_by(each.fields)) is not None}
+    return [Comparison(rooted(("steps", at)), "exists") for at in sorted(quoted)]
 
 
 def _ending_of(move: Move) -> tuple[str | None, Hashable]:

@@ -9,6 +9,7 @@ from tangle_lang.explore.exploration import Exploration
 from tangle_lang.explore.findings import (
     approvals,
     choices,
+    delegation,
     inputs,
     loops,
     pauses,
@@ -34,7 +35,7 @@ INCOMPLETE_SEARCH = Rule(
     timing, which it could neither replay nor rule out.""",
 )
 
-_CHECKS = (approvals, inputs, loops, pauses, races, reachability, choices)
+_CHECKS = (approvals, delegation, inputs, loops, pauses, races, reachability, choices)
 """Where two would tell of one fault, the earlier does."""
 
 

@@ -90,9 +90,9 @@ def creates(action: Action) -> bool:
 def _verbs(action: Action) -> set[str]:
     """The words that say what a write does. Only its author's names say so of a hook or a child."""
     if isinstance(action, Notify | WorkflowRun):
-        host, _, address = (action.setting("url") or "").partition("//")[2].partition("/")
+        address = (action.setting("url") or "").partition("//")[2].partition("/")[2]
         named = words(action.step.id)[:1] if action.placement == "step" else []
-        return {*named, *words(host)[:1], *words(address)[-1:]}
+        return {*named, *words(address)[-1:]}
     if not isinstance(action, IntegrationInvoke) or is_message(action):
         return set()
     path = action.config["path"]

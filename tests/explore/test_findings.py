@@ -292,3 +292,26 @@ def test_an_endless_loop_is_reported_once_for_all_its_back_edges():
     edges = (f"{{ id: {each}, when: {{ path: trigger.again, op: truthy }} }}" for each in "bc")
     steps = f"id: a, needs: [{', '.join(edges)}], AGENT", "id: b, AGENT", "id: c, AGENT"
     assert found(*steps) == [("endless_loop", "a")]
+
+
+@pytest.mark.parametrize(
+    ("child", "later", "expected"),
+    [
+        ("- ASK", "MERGE", ["unapproved_write"]),
+        ("- ASK", "if: { path: 'steps.c.steps[0].choice', op: eq, value: ship }, MERGE", []),
+        (f"- {{ id: gate, ASK }}\n- {{ if: {SHIPS}, POST }}", "MERGE", []),
+        (
+            "- { if: { path: trigger.x, op: eq, value: go }, AGENT }",
+            MAIL % ('"${steps.c.steps[0].text}"', "x"),
+            ["empty_input"],
+        ),
+        ("- AGENT", MAIL % ('"${steps.c.steps[0].text}"', "x"), []),
+    ],
+)
+def test_what_happens_in_a_child_counts_for_its_parent(child, later, expected):
+    parent = f"""
+    - {{ id: c, workflow.run: {{ workflow: wf_child, input: {{ x: "${{trigger.x}}" }} }} }}
+    - {{ {later} }}
+    """
+    explored = explore(loaded(parent), Children(wf_child=child))
+    assert [each.code for each in explored.diagnostics] == expected

@@ -8,6 +8,7 @@ from tangle_lang.base.values import Json
 from tangle_lang.base.wording import quote
 from tangle_lang.catalog.keys import words
 from tangle_lang.diagnostics.findings import Related, Rule
+from tangle_lang.explore.children import child_step_read_by
 from tangle_lang.explore.findings.inspection import Finding, Inspection, makes_call, runs_in
 from tangle_lang.explore.machine import Event, Machine
 from tangle_lang.explore.outcomes import part_read_by
@@ -15,6 +16,7 @@ from tangle_lang.explore.paths import FOUND
 from tangle_lang.explore.replay import Witness
 from tangle_lang.explore.search import Goal
 from tangle_lang.explore.wording import is_commitment, is_message
+from tangle_lang.explore.writing import ChildRun
 from tangle_lang.expressions.tree import Call, Literal, Path, Segment, paths_in
 from tangle_lang.semantic import tree
 
@@ -64,6 +66,11 @@ class _Source(NamedTuple):
     def needs_items(self) -> bool:
         return isinstance(self.step.action, tree.Foreach) and len(self.fields) > 1
 
+    @property
+    def child_step(self) -> int | None:
+        is_child = isinstance(self.step.action, tree.WorkflowRun)
+        return child_step_read_by(self.fields) if is_child else None
+
     def is_lost_by(self, event: Event) -> bool:
         """For an event that ends a visit of the step."""
         if event.kind != "finish":
@@ -71,6 +78,10 @@ class _Source(NamedTuple):
         outcome = event.value
         if outcome.way in ("error", "timeout", "refused"):
             return self.fields[:1] not in _OF_FAILURE
+        if self.child_step is not None and isinstance(outcome.child, ChildRun):
+            own = (e for e in outcome.child.events if e.kind in ("skip", "begin"))
+            visits = [each.value for each in own if each.subject == self.child_step]
+            return bool(visits) and not visits[-1]
         if self.needs_items and not outcome.parts:
             return True
         ways = [part.way for at, part in enumerate(outcome.parts) if at == self.branch]
@@ -173,6 +184,10 @@ class _Empty(Goal):
             calls = [call for call in visit.calls if source.branch in (None, call.id.part)]
             if visit.status == "failed" or any(call.status == "failed" for call in calls):
                 return "failed"
+            if (at := source.child_step) is not None and visit.status == "succeeded":
+                if visit.output.get("steps", [])[at : at + 1] == [None]:
+                    return f"skipped its `steps[{at}]`"
+                continue
             if source.needs_items and visit.status == "succeeded" and not visit.output["items"]:
                 return "had no items"
             if visit.status == "skipped" or (source.branch is not None and not calls):
