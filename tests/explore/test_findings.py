@@ -189,6 +189,9 @@ def test_a_budget_of_one_visit_is_reported_once():
     ("steps", "is_missed"),
     [
         (["id: ask, POST", "id: gate, ASK", f"id: w, {PAID}"], True),
+        (["id: ask, POST", "id: a, AGENT", f"id: w, {PAID}"], True),
+        (["id: a, AGENT", "id: ask, POST", f"id: w, {PAID}"], False),
+        (["id: a, AGENT", f"id: w, {PAID}"], False),
         (["id: gate, ASK", f"id: ask, if: {SHIPS}, POST", f"id: w, {PAID}"], False),
         (["id: t, wait.timer: { seconds: 60 }", f"id: w, needs: [], {PAID}"], True),
     ],

@@ -1,7 +1,7 @@
 """Events that arrive while nothing waits for them, and pauses that hold each other up."""
 
 from collections.abc import Iterator
-from itertools import chain, islice, permutations
+from itertools import chain, islice, permutations, product
 
 from tangle_lang.base.types import ANY
 from tangle_lang.base.values import Json
@@ -31,8 +31,9 @@ MISSED_EVENT = Rule(
     "missed_event",
     "warning",
     "logic",
-    """The event that a wait needs can arrive while the run is parked on another step. A delivery
-    that no parked wait takes is not kept, so the wait then times out or lasts for ever.""",
+    """The event that a wait needs can arrive while the run is parked on another step, or busy with
+    an agent. A delivery that no parked wait takes is not kept, so the wait then times out or lasts
+    for ever.""",
     """
     - [-wait.timer: { seconds: 3600 }
     - -]wait.event:
@@ -60,7 +61,9 @@ OVERLAPPING_WAITS = Rule(
 def check(inspection: Inspection) -> Iterator[Finding]:
     pairs = list(permutations((step for step in inspection.called if is_pause(step.action)), 2))
     reported: set[Step] = set()
-    for pause, wait in pairs:
+    agents = (step for step in inspection.called if isinstance(step.action, AgentRun))
+    waits = [step for step in inspection.called if isinstance(step.action, WaitEvent)]
+    for pause, wait in chain(pairs, product(agents, waits)):
         is_due = isinstance(wait.action, WaitEvent) and wait not in reported
         has_gap = is_due and _is_unguarded_gap(inspection, pause, wait)
         if has_gap and (finding := _missed(inspection, pause, wait)):
@@ -80,19 +83,21 @@ def _missed(inspection: Inspection, pause: Step, wait: Step) -> Finding | None:
     if not (witness := inspection.example(_Missed(pause, wait))):
         return None
     name, other = quote(wait.id), quote(pause.id)
+    state = "parked on" if is_pause(pause.action) else "busy with"
     found = MISSED_EVENT.at(
         inspection.kind_of(wait.action),
-        f"the event that {name} needs is lost if it arrives while the run is parked on {other}",
-        "a run parks on one step at a time: "
-        + ("let one wait take both" if is_beside else "wait right after the step that causes it"),
-        related=[Related(inspection.kind_of(pause.action), "the run may be parked here")],
+        f"the event that {name} needs is lost if it arrives while the run is {state} {other}",
+        "a run parks on one step at a time: let one wait take both"
+        if is_beside
+        else "a delivery is not kept: wait right after the step that causes it",
+        related=[Related(inspection.kind_of(pause.action), f"the run may be {state} this")],
     )
     return Finding(wait, found, witness)
 
 
 def _is_unguarded_gap(inspection: Inspection, pause: Step, wait: Step) -> bool:
     """Whether the cause of a wait's event lies before a pause that comes first."""
-    if not inspection.leads(pause, wait) or _may_cause_events(pause.action):
+    if not inspection.leads(pause, wait) or _may_cause(pause.action, wait):
         return False
     if isinstance(pause.action, WaitEvent) and _provider(pause) == _provider(wait):
         return False  # One sender's events may well come in this order.
@@ -101,20 +106,23 @@ def _is_unguarded_gap(inspection: Inspection, pause: Step, wait: Step) -> bool:
     if reads - {"if", "guard"}:
         return False  # The event cannot be matched any earlier.
     earlier = (step for step in inspection.called if inspection.leads(step, pause))
-    if reads and not any(writes(each) for step in earlier for each in step.action.walk()):
-        return False  # The wait depends on the pause, and nothing earlier asked for its event.
-    return not any(_may_cause_events(each) for step in between for each in step.action.walk())
+    was_asked_for = any(writes(each) for step in earlier for each in step.action.walk())
+    if not was_asked_for and (reads or not is_pause(pause.action)):
+        return False
+    return not any(_may_cause(each, wait) for step in between for each in step.action.walk())
 
 
 def _provider(step: Step) -> Json:
     return step.action.get("source", "provider")
 
 
-def _may_cause_events(action: Action) -> bool:
+def _may_cause(action: Action, wait: Step) -> bool:
+    """An agent needs a connection to reach a provider, and only a sandbox to call a hook."""
     if isinstance(action, IntegrationInvoke):
         return not tool_reads(action.config["path"])
     if isinstance(action, AgentRun):
-        return action.topology != "inference"
+        is_connected = action.pushes or any(map(action.get, ("connections", "http", "line")))
+        return action.topology != "inference" and (is_connected or not _provider(wait))
     return not isinstance(action, Decision | WaitTimer | WaitEvent) and not action.children
 
 
