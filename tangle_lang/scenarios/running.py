@@ -115,8 +115,8 @@ class Runner:
         if not written:
             key = now, written is not None
             if key not in self._default_triggers:
-                made_up = default_trigger(self.program, self.workflow.environment, *key)
-                self._default_triggers[key] = made_up
+                trigger = default_trigger(self.program, self.workflow.environment, *key)
+                self._default_triggers[key] = trigger
             return self._default_triggers[key]
         if written.keys() <= {"event", "payload"}:
             payload = records.body_of(written, "payload")

@@ -47,11 +47,11 @@ def spawn_sandbox(action: Action, call: Call, context: ActionContext) -> Process
 
 def take_snapshot(action: Action, call: Call, context: ActionContext) -> Process[Json]:
     """Files the snapshot under the step that `sandbox` points at, which is where `resume` looks."""
-    made_up = f"snap_{context.run.id}_{context.id}"
-    output = yield from perform(action, call, context, snapshotId=made_up)
+    stand_in = f"snap_{context.run.id}_{context.id}"
+    output = yield from perform(action, call, context, snapshotId=stand_in)
     if owner := next((each.step for each in action.references if each.at and each.step), None):
         given = output.get("snapshotId") if isinstance(output, dict) else None
-        context.run.store.snapshots[owner.id] = as_text(given) or made_up
+        context.run.store.snapshots[owner.id] = as_text(given) or stand_in
     else:
         context.note("`sandbox` points at no step, so no `resume` will find this snapshot")
     return output

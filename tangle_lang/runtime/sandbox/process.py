@@ -9,7 +9,7 @@ from tangle_lang.runtime.results import ScriptsUnavailableError
 from tangle_lang.runtime.sandbox.deno import DenoProcess
 from tangle_lang.runtime.sandbox.errors import HIDDEN_DENO
 from tangle_lang.runtime.sandbox.jobs import Ending, Job, Server
-from tangle_lang.runtime.sandbox.protocol import Conversation, becomes_ready, cannot_start
+from tangle_lang.runtime.sandbox.protocol import ScriptChannel, becomes_ready, cannot_start
 from tangle_lang.scripts.analysis import analyze_script, uses_of_global
 
 _MAX_IDLE = 4
@@ -31,16 +31,16 @@ def execute(job: Job, serve: Server) -> Ending:
         process = _ready_process(limits)
     except OSError as error:
         raise ScriptsUnavailableError(f"cannot run a script: {error.strerror}") from None
-    conversation = Conversation(process, job._replace(source=_without_deno(job.source)), serve)
+    channel = ScriptChannel(process, job._replace(source=_without_deno(job.source)), serve)
     started = time.monotonic()
     try:
-        ending = conversation.hold()
+        ending = channel.hold()
     finally:
         process.calls += 1
         process.busy_seconds += time.monotonic() - started
         is_worn = process.calls >= _MAX_CALLS or process.busy_seconds > _MAX_BUSY_SECONDS
         is_marked = any(name in job.source for name in _PROCESS_WIDE)
-        if conversation.is_reusable and not is_worn and not is_marked:
+        if channel.is_reusable and not is_worn and not is_marked:
             _keep(limits, process)
         else:
             process.close()

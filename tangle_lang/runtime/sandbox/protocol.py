@@ -81,7 +81,7 @@ def cannot_start(detail: str = "") -> ScriptsUnavailableError:
     )
 
 
-class Conversation:
+class ScriptChannel:
     """One call of a script, in a process that is ready for it."""
 
     def __init__(self, process: DenoProcess, job: Job, serve: Server) -> None:
