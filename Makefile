@@ -46,7 +46,7 @@ format: $(INSTALLED)
 	$(BIN)/ruff check --fix
 
 generate: $(INSTALLED)
-	$(BIN)/python scripts/generate_docs.py
+	$(BIN)/python scripts/generate.py
 
 $(NODE_INSTALLED): vscode-extension/package-lock.json
 	cd vscode-extension && npm ci --ignore-scripts

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 class InputFault(NamedTuple):
     path: KeyPath
-    """From the top of the input. For a missing key, the path that it would have."""
+    """The keys from the top of the input. A missing key has the path that it would have."""
     kind: Literal["missing", "unknown", "invalid"]
     message: str
     help: str | None = None

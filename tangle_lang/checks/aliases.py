@@ -22,7 +22,7 @@ def used_in(
 
 
 def used_at(analysis: Analysis, path: KeyPath, finding: Diagnostic) -> Diagnostic:
-    """As `used_in`, for one finding."""
+    """Does what `used_in` does, for one finding."""
     document = analysis.document
     if not document.aliases or not (node := analysis.root.find(*path)):
         return finding

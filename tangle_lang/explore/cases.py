@@ -19,7 +19,7 @@ class Case(NamedTuple):
     name: str
     """It says what sets the case apart. Seldom, two cases share one."""
     scenario: Json
-    """As users write it. It mocks only the scripts that its path needs a mock for."""
+    """The scenario as users write it. It mocks only the scripts that its path needs a mock for."""
 
 
 def covering_cases(exploration: Exploration) -> list[Case]:

@@ -119,7 +119,7 @@ class Exploration:
         return [step.id for step in self.program.steps if self.can(Fact("wait", step.index))]
 
     def requirements(self) -> dict[str, Requirements] | None:
-        """For each step that may be called. It is None if a limit cut the search short."""
+        """What each step that may be called requires, or None if a limit cut the search short."""
         if not (self.search and self._saw_every_state):
             return None
         return requirements_in(self.search.first.space)

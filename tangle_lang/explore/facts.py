@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from tangle_lang.explore.machine import Event, Machine
 from tangle_lang.explore.model import Model
 from tangle_lang.runtime.results import Run, Visit
-from tangle_lang.semantic.tree import Foreach
+from tangle_lang.semantic.tree import Decision, Foreach, Listener
 
 
 class Fact(NamedTuple):
@@ -77,9 +77,9 @@ def _facts_of_visit(visit: Visit, model: Model, is_stuck: bool) -> Iterator[Fact
     yield Fact("call", step.index)
     if visit.status == "waiting" and is_stuck:
         yield Fact("wait", step.index)
-    elif visit.kind in ("decision", "wait.event") and visit.status == "failed":
+    elif isinstance(step.action, Listener) and visit.status == "failed":
         yield Fact("timeout", step.index)
-    elif visit.kind == "decision" and visit.status == "succeeded":
+    elif isinstance(step.action, Decision) and visit.status == "succeeded":
         if visit.output["timedOut"]:
             yield Fact("timeout", step.index)
         else:  # An option with an expression is named as it is written.

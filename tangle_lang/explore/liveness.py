@@ -57,8 +57,8 @@ class Liveness:
         self._of_later_rounds = lru_cache(_MOST_REMEMBERED)(self._compute_for_later_rounds)
 
     def _compute(self, table: Table, ready: int, active: int) -> Live:
-        hopeful = (table.decisive | ~table.settled) & self._back
-        tests, domains, joins, guards, visits = self._of_later_rounds(hopeful)
+        open_back_edges = (table.decisive | ~table.settled) & self._back
+        tests, domains, joins, guards, visits = self._of_later_rounds(open_back_edges)
         undecided = self._every_step & ~table.decided
         pending = {"begin": undecided | ready, "run": undecided | ready | active}
         for (when, step), needs in self._of_step.items():
@@ -74,14 +74,14 @@ class Liveness:
             joins |= self._joining[step]
         return Live(tests, domains, joins, guards | ~table.settled, visits | undecided | ready)
 
-    def _compute_for_later_rounds(self, hopeful: int) -> Live:
+    def _compute_for_later_rounds(self, open_back_edges: int) -> Live:
         """What the loops will read, given the back-edges that are satisfied or still pending."""
         live, waiting = self._always, dict(self._back_into)
-        while heads := [head for head, edges in waiting.items() if edges & hopeful]:
+        while heads := [head for head, edges in waiting.items() if edges & open_back_edges]:
             live = Live(
                 *map(union, zip(live, *map(self._of_loops.__getitem__, heads), strict=True))
             )
-            hopeful |= live.guards  # A new round judges these edges again.
+            open_back_edges |= live.guards  # A new round judges these edges again.
             waiting = {head: edges for head, edges in waiting.items() if head not in heads}
         return live
 

@@ -159,7 +159,7 @@ class Outcomes:
         return _within_limit(self._assuming(outcome, row.when))
 
     def of_action(self, action: tree.Action, assumed: Condition | None) -> list[Outcome]:
-        """For any step but a fan-out. The first is the most ordinary."""
+        """Lists how a step that is no fan-out can end, with the most ordinary way first."""
         step = action.step
         if isinstance(action, tree.Decision):
             return list(self._of_decision(action))

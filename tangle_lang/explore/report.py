@@ -47,7 +47,7 @@ class Explored:
         self.exploration = exploration
         self._witnesses: dict[object, Witness] = {}
         self.diagnostics: list[Diagnostic] = workflow.errors
-        """With ignore comments and severities applied. An IR has no places, and so has none."""
+        """The findings, after ignore comments and severities. An IR has no places for any."""
         if exploration and workflow.compilation:
             self.diagnostics = self._diagnose(exploration, workflow.compilation)
         self.summary: Summary | None = summary_of(exploration) if exploration else None

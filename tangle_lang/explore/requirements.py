@@ -20,7 +20,7 @@ class Requirements(NamedTuple):
 
 
 def requirements_in(space: Space) -> dict[str, Requirements]:
-    """For each step that the space calls. It is true of every run only if the space is complete."""
+    """Finds what each called step requires. That holds of every run if the space is complete."""
     analysis = _Analysis(space)
     steps = space.model.program.steps
     return {steps[at].id: analysis.read(at, known) for at, known in sorted(analysis.run().items())}

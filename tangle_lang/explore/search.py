@@ -99,7 +99,7 @@ class Search:
         return Answer(None)
 
     def example(self, goal: Goal, thorough: bool = True) -> Answer:
-        """As `find`, with a scenario that is cut down for people to read."""
+        """Finds a run as `find` does, and cuts its scenario down for people to read."""
         answer = self.find(goal, thorough)
         if not answer.witness:
             return answer

@@ -64,7 +64,7 @@ class _Visit:
             self.list_source[0].lengthen(self.list_source[1], length)
 
     def wanted(self) -> dict[Keys, list[tuple[Variable, int]]]:
-        """By stem, how the tests of each variable must come out."""
+        """How the tests of each variable must come out, by the variable's stem."""
         by_stem = defaultdict(list)
         for variable, classes in self.outcome.classes.items():
             if variable in self.picks or len(classes) == 1:

@@ -44,7 +44,7 @@ def highlights(file: File, offset: int) -> list[Location]:
 
 
 def references(file: File, offset: int) -> list[Location]:
-    """As `highlights`, in all files. The step's own workflow comes first."""
+    """Finds a step's mentions in all files. Its own workflow comes first."""
     target = _step_behind(file, offset)
     if not target:
         return []

@@ -62,7 +62,7 @@ class Mention(NamedTuple):
         return span_in(file.document.source, self.node, *(self.name or (0, 0)))
 
     def whole_span(self, file: File) -> Span:
-        """As `span`, with the quotes and the closing bracket of a segment."""
+        """Its span with the quotes and the closing bracket of a segment."""
         if not (read := self.read):
             return self.span(file)
         start, end = read.site.span(read.path.spans[self.position + 1], read.offset)

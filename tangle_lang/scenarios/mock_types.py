@@ -29,12 +29,16 @@ def wrong_types(value: Node, wanted: Type, name: str = "output") -> Iterator[Dia
             yield from wrong_types(child, inner, key if isinstance(key, str) else f"{name}[{key}]")
 
 
-def misspelt_fields(output: Node, documented: Type) -> Iterator[Diagnostic]:
-    """Finds the keys that nearly spell a documented field which the mock lacks."""
+def misspelt_fields(output: Node, documented: Type, wanted: Type) -> Iterator[Diagnostic]:
+    """Finds the keys that nearly spell a documented field which the mock lacks.
+
+    `wanted` is the type of this very call, to which a topology may add fields.
+    """
     if isinstance(output, Mapping):
         absent = [name for name in documented.fields if name not in output.keys]
         for name, key in output.keys.items():
-            if name not in documented.fields and (meant := near_miss(name, absent)):
+            is_known = name in documented.fields or name in wanted.fields
+            if not is_known and (meant := near_miss(name, absent)):
                 message = f"this step's output has no field {quote(name)}"
                 fix = respell(key, meant, safe=False)
                 yield INVALID_MOCK.at(key.span, message, did_you_mean(meant), fix)

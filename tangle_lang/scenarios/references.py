@@ -214,8 +214,8 @@ class _FixtureChecker:
                 yield from self._output(output, *self._types_of(call_id))
 
     def _output(self, output: Node, wanted: Type, documented: Type) -> Findings:
-        misspelt = list(misspelt_fields(output, documented)) or misnamed_status(output, documented)
-        faults = [*wrong_types(output, wanted), *misspelt]
+        misspelt = list(misspelt_fields(output, documented, wanted))
+        faults = [*wrong_types(output, wanted), *(misspelt or misnamed_status(output, documented))]
         if faults and not self._is_test and isinstance(output, Mapping):
             # The interpreter itself acts on numbers such as `status`, so even a lone run stops.
             numbers = {

@@ -49,7 +49,7 @@ class Analysis:
         return cast("list[_Kind]", [each for each in self.written_as(kind) if type(each) is kind])
 
     def written_as(self, kind: type[Action]) -> list[Action]:
-        """As `actions`, with the `Unknown` ones. Read their values through `source_map`."""
+        """Return the actions of a kind, `Unknown` ones too. Read those through `source_map`."""
         return self.by_kind.get(kind.kind, [])
 
     def scope_at(self, path: KeyPath) -> Scope:

@@ -39,7 +39,7 @@ class Fact(NamedTuple):
 
 
 Facts = dict[Hashable, Fact]
-"""By what each fact says, so that two places which say the same give one fact."""
+"""Facts are keyed by what they say, so two places that say the same give one."""
 
 
 def subject_of(read: Read) -> Hashable:

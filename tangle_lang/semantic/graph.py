@@ -51,7 +51,7 @@ class Graph:
         return self.reach.leads(source.index, target.index)
 
     def knows_route_to(self, step: Step) -> bool:
-        """As `is_known`, for the part of the graph that leads to a step."""
+        """Whether the part of the graph that leads to a step has no fault."""
         return not any(other is step or self.leads(other, step) for other in self._unknown)
 
     def downstream(self, step: Step) -> list[Step]:

@@ -53,12 +53,12 @@ class SourceMap:
         return None if is_faulty else node
 
     def text(self, entry: Entry, *keys: str | int) -> Scalar | None:
-        """As `value`, for a string."""
+        """Return a string of a config, unless it is absent or has a fault."""
         node = self.value(entry, *keys)
         return node.text() if node else None
 
     def texts(self, entry: Entry, *keys: str | int) -> list[Scalar]:
-        """As `value`, for the strings of a list."""
+        """Return the strings of a list in a config, without those that have a fault."""
         count = len(self.entries[entry].config.elements(*keys))
         return [text for index in range(count) if (text := self.text(entry, *keys, index))]
 

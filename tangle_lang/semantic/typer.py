@@ -92,7 +92,7 @@ class Typer:
         return self.resolve_reference(scope, path, self._program.step_read_by(path))
 
     def resolve_reference(self, scope: Scope, path: Path, step: Step | None) -> Resolution:
-        """As `resolve`, for a path whose step is already known."""
+        """Follow a path whose step is already known through its types."""
         if path.root not in scope.roots:
             return follow(ANY, path.segments)
         if path.root == "trigger":

@@ -52,5 +52,5 @@ def test_the_table_lists_every_rule_that_is_declared():
 
 
 def test_generated_files_are_fresh():
-    for path, text in runpy.run_path(str(ROOT / "scripts/generate_docs.py"))["generated"]():
+    for path, text in runpy.run_path(str(ROOT / "scripts/generate.py"))["generated"]():
         assert (ROOT / path).read_text(encoding="utf-8") == text, "run `make generate`"

@@ -76,6 +76,16 @@ def test_a_script_that_parses_a_field_of_the_trigger_gets_json(tmp_path):
     assert run("test", cwd=tmp_path).returncode == 0
 
 
+def test_the_mock_of_a_fanout_may_give_its_models(tmp_path):
+    steps = """
+    - { id: ask, agent.run: { profile: p, prompt: go, topology: { fanout: { models: [a, b] } } } }
+    - if: { path: "steps.ask.models[1].text", op: contains, value: go }
+      wait.timer: { seconds: 1 }
+    """
+    assert "models:" in init(tmp_path, steps)[1]
+    assert run("test", cwd=tmp_path).returncode == 0
+
+
 def test_it_never_overwrites(tmp_path):
     (tmp_path / "w.yml").write_text(workflow(""))
     (tmp_path / "w.test.yml").write_text("mine")

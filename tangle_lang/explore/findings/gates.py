@@ -15,7 +15,7 @@ from tangle_lang.explore.replay import Witness
 from tangle_lang.explore.search import Goal
 from tangle_lang.explore.wording import is_message, refusals
 from tangle_lang.semantic.effects import writes
-from tangle_lang.semantic.tree import Action, Reference, Step, WaitEvent
+from tangle_lang.semantic.tree import Action, AgentRun, Reference, Step, WaitEvent
 
 Stance = Literal["agreed", "refused", "skipped", "unanswered"]
 
@@ -43,7 +43,7 @@ def is_passed_choice(action: Action, gate: Step) -> bool:
     """Whether an action gets the choice as data that it may act on, and not as words to print."""
     texts = {each.at: each.parts for each in action.templates}
     reads = choice_in_config(action, gate)
-    if not writes(action) or action.kind == "agent.run":
+    if not writes(action) or isinstance(action, AgentRun):
         return bool(reads)
     is_printed = is_message(action)
     return not is_printed and any(

@@ -19,6 +19,14 @@ from tangle_lang.explore.wording import is_commitment, is_message
 from tangle_lang.explore.writing import ChildRun
 from tangle_lang.expressions.tree import Call, Literal, Path, Segment, paths_in
 from tangle_lang.semantic import tree
+from tangle_lang.semantic.tree import (
+    AgentRun,
+    Decision,
+    Foreach,
+    SandboxSnapshot,
+    TraceAnalyze,
+    WorkflowRun,
+)
 
 EMPTY_INPUT = Rule(
     "empty_input",
@@ -40,12 +48,12 @@ EMPTY_INPUT = Rule(
 )
 
 _NEEDED: dict[str, list[KeyPath]] = {
-    "sandbox.snapshot": [("sandbox",)],
-    "trace.analyze": [("trace",)],
-    "workflow.run": [("workflow",)],
-    "foreach": [("items",)],
-    "decision": [("line", "id"), ("line", "member")],
-    "agent.run": [("source", "repo")],
+    SandboxSnapshot.kind: [("sandbox",)],
+    TraceAnalyze.kind: [("trace",)],
+    WorkflowRun.kind: [("workflow",)],
+    Foreach.kind: [("items",)],
+    Decision.kind: [("line", "id"), ("line", "member")],
+    AgentRun.kind: [("source", "repo")],
 }
 _RECIPIENTS = ("to", "recipient", "recipients", "email", "channel", "phone")
 _MESSAGE_TEXTS = ("text", "body", "message", "content")

@@ -21,7 +21,7 @@ from tangle_lang.explore.wording import creates, is_commitment, is_grave, is_mes
 from tangle_lang.runtime.engine.graph_rules import Edge
 from tangle_lang.runtime.engine.scheduler import is_pause
 from tangle_lang.semantic.effects import writes
-from tangle_lang.semantic.tree import Action, AgentRun, Need, Reference, Step
+from tangle_lang.semantic.tree import Action, AgentRun, IntegrationInvoke, Need, Reference, Step
 
 LOOP_NEVER_REPEATS = Rule(
     "loop_never_repeats",
@@ -194,7 +194,7 @@ def _cycle(inspection: Inspection, edge: Edge) -> list[Step]:
 
 
 def _pays_or_merges(action: Action) -> bool:
-    return action.kind == "integration.invoke" and is_commitment(action)
+    return isinstance(action, IntegrationInvoke) and is_commitment(action)
 
 
 def _verdicts(inspection: Inspection, edge: Edge) -> list[Reference]:

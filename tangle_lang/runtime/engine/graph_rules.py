@@ -46,7 +46,7 @@ class Edge(NamedTuple):
     source: int
     target: int
     position: int
-    """In the target's `needs`."""
+    """Its position in the target's `needs`."""
     guard: Condition | None
     back: bool
 

@@ -14,7 +14,7 @@ class Job(NamedTuple):
     """The hosts that the script can really reach."""
     seed: int = 0
     settings: dict[str, Json] = {}  # noqa: RUF012
-    """For the runner and the bundled modules."""
+    """The runner and the bundled modules read these."""
     declared_hosts: Sequence[str] = ()
     """The hosts that the platform would let it reach."""
 

@@ -34,7 +34,7 @@ def execute(job: Job, serve: Server) -> Ending:
     channel = ScriptChannel(process, job._replace(source=_without_deno(job.source)), serve)
     started = time.monotonic()
     try:
-        ending = channel.hold()
+        ending = channel.run()
     finally:
         process.calls += 1
         process.busy_seconds += time.monotonic() - started

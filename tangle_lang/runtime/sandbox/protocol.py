@@ -96,7 +96,7 @@ class ScriptChannel:
         self.is_reusable = False
         """Whether the script ended and left nothing running, so the process may take another."""
 
-    def hold(self) -> Ending:
+    def run(self) -> Ending:
         reader = threading.Thread(target=self._read_log, daemon=True)
         reader.start()
         self._watchdog.set(START_UP_SECONDS)
