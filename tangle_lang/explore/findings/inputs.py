@@ -18,12 +18,15 @@ from tangle_lang.explore.search import Goal
 from tangle_lang.explore.wording import is_commitment, is_message
 from tangle_lang.explore.writing import ChildRun
 from tangle_lang.expressions.tree import Call, Literal, Path, Segment, paths_in
-from tangle_lang.semantic import tree
 from tangle_lang.semantic.tree import (
+    Action,
     AgentRun,
     Decision,
     Foreach,
+    IntegrationInvoke,
+    Notify,
     SandboxSnapshot,
+    Step,
     TraceAnalyze,
     WorkflowRun,
 )
@@ -63,7 +66,7 @@ _OF_FAILURE = (("error",), ("status",), ())
 class _Source(NamedTuple):
     """A step's output that an input is made of."""
 
-    step: tree.Step
+    step: Step
     fields: tuple[Segment, ...]
 
     @property
@@ -72,11 +75,11 @@ class _Source(NamedTuple):
 
     @property
     def needs_items(self) -> bool:
-        return isinstance(self.step.action, tree.Foreach) and len(self.fields) > 1
+        return isinstance(self.step.action, Foreach) and len(self.fields) > 1
 
     @property
     def child_step(self) -> int | None:
-        is_child = isinstance(self.step.action, tree.WorkflowRun)
+        is_child = isinstance(self.step.action, WorkflowRun)
         return child_step_read_by(self.fields) if is_child else None
 
     def is_lost_by(self, event: Event) -> bool:
@@ -97,7 +100,7 @@ class _Source(NamedTuple):
 
 
 def check(inspection: Inspection) -> Iterator[Finding]:
-    blamed: set[tree.Step] = set()
+    blamed: set[Step] = set()
     for step in inspection.called:
         goals = (goal for action in step.action.walk() for goal in _suspects(inspection, action))
         for goal in goals:
@@ -108,7 +111,7 @@ def check(inspection: Inspection) -> Iterator[Finding]:
                 break
 
 
-def _suspects(inspection: Inspection, action: tree.Action) -> Iterator["_Empty"]:
+def _suspects(inspection: Inspection, action: Action) -> Iterator["_Empty"]:
     for at, parts in action.templates:
         expressions = [part for part in parts if not isinstance(part, str)]
         sources = [_sources(inspection, each) for each in expressions]
@@ -135,11 +138,11 @@ def _sources(inspection: Inspection, expression: Path | Call) -> list[_Source]:
     return found if len(found) == len(paths) else []
 
 
-def _is_needed(inspection: Inspection, action: tree.Action, at: KeyPath) -> bool:
-    if isinstance(action, tree.Notify) and at[0] == "payload":
+def _is_needed(inspection: Inspection, action: Action, at: KeyPath) -> bool:
+    if isinstance(action, Notify) and at[0] == "payload":
         is_all = len(at) == 2 and len(action.config["payload"]) == 1
         return is_all or (at[-1] in _RECIPIENTS)
-    if not isinstance(action, tree.IntegrationInvoke) or at[0] != "input":
+    if not isinstance(action, IntegrationInvoke) or at[0] != "input":
         return at in _NEEDED.get(action.kind, ())
     if len(at) != 2 and not (len(at) == 3 and isinstance(at[2], int)):
         return False
@@ -154,9 +157,7 @@ def _is_needed(inspection: Inspection, action: tree.Action, at: KeyPath) -> bool
 class _Empty(Goal):
     """A run that calls an action when each source of one of its inputs is lost."""
 
-    def __init__(
-        self, action: tree.Action, at: KeyPath, sources: list[_Source], is_whole: bool
-    ) -> None:
+    def __init__(self, action: Action, at: KeyPath, sources: list[_Source], is_whole: bool) -> None:
         self.action = action
         self.at = at
         self.sources = sources
@@ -179,7 +180,7 @@ class _Empty(Goal):
         if not all(self.fate_of(source, witness) for source in self.sources):
             return False
         visits = witness.run.steps[self.action.step.id].timeline
-        if isinstance(self.action, tree.Foreach):
+        if isinstance(self.action, Foreach):
             return any(visit.status == "failed" and not visit.calls for visit in visits)
         calls = [c for visit in visits for c in visit.calls if makes_call(self.action, *c.id[1:])]
         if self.is_whole:
@@ -218,7 +219,7 @@ def _finding(inspection: Inspection, goal: _Empty, witness: Witness) -> Finding:
     key = quote(dotted(goal.at[goal.at[0] == "input" :]))
     if not goal.is_whole:
         message = f"this message reports the result of {name} even when that {fate}"
-    elif isinstance(action, tree.Foreach):
+    elif isinstance(action, Foreach):
         message = f"{key} is missing, which fails the step, when {origin} {fate}"
     else:
         message = f"{key} goes out empty when {origin} {fate}"
