@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 import click
-from wcwidth import wcswidth
 
 from tangle_lang.base.redaction import Secrets
 from tangle_lang.base.source import Source, Span, dotted
@@ -73,7 +72,11 @@ def _without_secrets(source: Source, secrets: Secrets | None) -> tuple[Source, S
 
 
 def _columns(text: str) -> int:
-    return len(text) if text.isascii() else max(0, wcswidth(text))
+    if text.isascii():
+        return len(text)
+    from wcwidth import wcswidth  # Its tables take a sixth of start-up, and few lines need them.
+
+    return max(0, wcswidth(text))
 
 
 def _frame(text: str) -> str:
