@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Literal
 
-from tangle_lang.base.values import KIND_NAMES, Kind
+from tangle_lang.base.values import KIND_NAMES, KIND_OF, Json, Kind
 from tangle_lang.base.wording import series
 
 Coverage = Literal["complete", "partial", "open"]
@@ -17,7 +17,17 @@ if it nearly spells a listed one. An open list proves nothing.
 class Type:
     """The values that something may hold. Immutable, and compared by identity."""
 
-    __slots__ = ("coverage", "doc", "fields", "item", "kinds", "positions", "values")
+    __slots__ = (
+        "constants",
+        "coverage",
+        "doc",
+        "fields",
+        "item",
+        "kinds",
+        "positions",
+        "required",
+        "values",
+    )
 
     def __init__(
         self,
@@ -29,6 +39,8 @@ class Type:
         positions: "tuple[Type, ...] | None" = None,
         values: tuple[str, ...] | None = None,
         doc: str = "",
+        required: Collection[str] = (),
+        constants: tuple[Json, ...] | None = None,
     ) -> None:
         self.kinds = frozenset(kinds)
         self.fields = {} if fields is None else fields
@@ -40,6 +52,15 @@ class Type:
         self.values = values
         """The only strings that it can hold, when those are known."""
         self.doc = doc
+        self.required = required
+        """The fields that every object of this type has. Any other may be missing."""
+        self.constants = constants
+        """The only values that it can hold, when those are known."""
+
+    @property
+    def sure(self) -> "Type":
+        """The type that is guaranteed, with all that is only likely left out."""
+        return self
 
     def field(self, name: str) -> "Type | None":
         """The type of a field, or None when no value of this type has it."""
@@ -66,6 +87,8 @@ class Type:
             positions=self.positions,
             values=self.values,
             doc=doc,
+            required=self.required,
+            constants=self.constants,
         )
 
     def in_words(self) -> str:
@@ -122,8 +145,15 @@ BOOLEAN = Type(["boolean"])
 OPEN_OBJECT = Type(["object"], coverage="open")
 
 
-def record(fields: Mapping[str, Type], coverage: Coverage = "complete") -> Type:
-    return Type(["object"], fields=fields, coverage=coverage)
+def record(
+    fields: Mapping[str, Type], coverage: Coverage = "complete", required: Collection[str] = ()
+) -> Type:
+    return Type(["object"], fields=fields, coverage=coverage, required=required)
+
+
+def exactly(*constants: Json) -> Type:
+    """Make the type that holds only these values."""
+    return Type((KIND_OF[type(each)] for each in constants), coverage="open", constants=constants)
 
 
 def array(item: Type = ANY) -> Type:

@@ -7,7 +7,7 @@ is lowered. Nodes are compared by identity, and whole programs by what they say.
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple, cast, get_args
 
 from tangle_lang.base.source import KeyPath
 from tangle_lang.base.values import Json
@@ -238,6 +238,11 @@ class Action(Entry):
         return tuple(Template(at, _parts(text, holes)) for at, text, holes in self.texts)
 
     @property
+    def variant(self) -> "AnyAction":
+        """The action as the union of all kinds, so that mypy checks a `match` for every one."""
+        return cast("AnyAction", self)
+
+    @property
     def fallback(self) -> "Action | None":
         return None if isinstance(self.on_error, str) else self.on_error
 
@@ -382,6 +387,26 @@ class Unknown(Action):
     """An action with a fault. Its config is unchecked, and its kind is empty if none is written."""
 
 
+AnyAction = (
+    AgentRun
+    | ScriptRun
+    | SandboxSpawn
+    | SandboxSnapshot
+    | IntegrationInvoke
+    | Notify
+    | TraceAnalyze
+    | Decision
+    | WaitTimer
+    | WaitEvent
+    | WorkflowRun
+    | Parallel
+    | Foreach
+    | LineSend
+    | Unknown
+)
+"""Every kind of action. A class is a kind of the language only once it is listed here."""
+
+
 class Need:
     """An edge: `target` waits for `source`."""
 
@@ -504,6 +529,5 @@ def step_read_by(path: Path, step_at: Mapping[Segment, Step]) -> Step | None:
 TRIGGERS: dict[str, type[Trigger]] = {
     each.kind: each for each in (ProviderEvent, Schedule, Webhook)
 }
-_WITH_A_KIND: list[type[Action]] = [*Action.__subclasses__(), *Listener.__subclasses__()]
-ACTIONS: dict[str, type[Action]] = {each.kind: each for each in _WITH_A_KIND if each.kind}
+ACTIONS: dict[str, type[Action]] = {each.kind: each for each in get_args(AnyAction) if each.kind}
 """The class of each kind of action, by its key."""
