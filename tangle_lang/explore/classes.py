@@ -27,7 +27,7 @@ class TooManyClassesError(Exception):
 class Present(Type):
     """The type of a value that is never missing. With `constants`, it is one of those."""
 
-    __slots__ = ("constants",)
+    __slots__ = ()
 
     def __init__(self, base: Type, constants: Sequence[Json] = ()) -> None:
         super().__init__(
@@ -38,7 +38,7 @@ class Present(Type):
             positions=base.positions,
             values=base.values,
         )
-        self.constants = constants
+        self.constants = tuple(constants) or None
 
 
 def present(shape: Type) -> Type:
