@@ -33,6 +33,7 @@ FILE = click.Path(allow_dash=True, readable=False)
 FORMATS = ["annotated", "concise", "json", "sarif", "github"]
 
 _PIECES_AT_ONCE = 20_000
+_REJUDGE_KEY = "tangle_lang.rejudge_guards"
 
 
 def _clock(_context: click.Context, _parameter: click.Parameter, text: str | None) -> datetime:
@@ -48,12 +49,26 @@ def _reveal(context: click.Context, _parameter: click.Parameter, show: bool) -> 
     return show
 
 
+def _keep_rejudge_choice(
+    context: click.Context, _parameter: click.Parameter, choice: bool | None
+) -> None:
+    context.meta[_REJUDGE_KEY] = choice
+
+
+def rejudge_choice() -> bool | None:
+    """Return what the command's `rejudge_option` says, or None if it was not given."""
+    choice: bool | None = click.get_current_context().meta.get(_REJUDGE_KEY)
+    return choice
+
+
 now_option = click.option(
     "--now", metavar="RFC3339", callback=_clock, help="Set the clock. The default is the real time."
 )
 rejudge_option = click.option(
     "--rejudge-guards/--no-rejudge-guards",
     default=None,
+    expose_value=False,
+    callback=_keep_rejudge_choice,
     help="Judge each edge's guard again every round (the default), or leave it dead once false.",
 )
 format_option = click.option(
@@ -121,15 +136,13 @@ def refuse(
 
 
 @contextmanager
-def open_workspace(
-    rejudge_guards: bool | None = None, show_secrets: bool = False
-) -> "Iterator[Workspace]":
+def open_workspace(show_secrets: bool = False) -> "Iterator[Workspace]":
     """Give a command its workspace. A file with errors is shown, and ends the command."""
     from tangle_lang.diagnostics.findings import FaultyFileError
     from tangle_lang.workspace.project import ConfigurationError
     from tangle_lang.workspace.workspace import Workspace
 
-    workspace = Workspace(rejudge_guards=rejudge_guards, secrets=Secrets(show=show_secrets))
+    workspace = Workspace(rejudge_guards=rejudge_choice(), secrets=Secrets(show=show_secrets))
     try:
         yield workspace
     except FaultyFileError as error:

@@ -33,7 +33,6 @@ def command(
     only_ours: bool,
     dependents: bool,
     show_secrets: bool,
-    rejudge_guards: bool | None,
 ) -> None:
     """Search every run of each workflow, and report what can go wrong.
 
@@ -41,7 +40,7 @@ def command(
     """
     from tangle_lang.cli.report import Report, nothing_found
 
-    with common.open_workspace(rejudge_guards, show_secrets) as workspace:
+    with common.open_workspace(show_secrets) as workspace:
         names = common.find_files(workspace, paths, ["workflow"], only_ours, dependents)
         names = [name for name in names if not _is_test_or_scenario(name, workspace)]
         report, entries = Report(len(names), style, show_secrets), []

@@ -45,7 +45,6 @@ def command(
     scenario: str | None,
     case: str | None,
     theme: "Theme",
-    rejudge_guards: bool | None,
     show_secrets: bool,
     now: datetime,
 ) -> None:
@@ -56,7 +55,7 @@ def command(
     from tangle_lang.graph.drawing import draw
 
     style = style or _format_of(output)
-    with running.open_workspace(rejudge_guards, show_secrets) as workspace:
+    with running.open_workspace(show_secrets) as workspace:
         target = workspace.output(output)
         if scenario or case is not None:
             setup = running.set_up(workspace, file, now, scenario, case)

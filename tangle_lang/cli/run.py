@@ -58,7 +58,6 @@ def command(
     no_input: bool,
     exit_zero: bool,
     allow_egress: bool,
-    rejudge_guards: bool | None,
     show_secrets: bool,
     now: datetime,
     **live_flags: Any,
@@ -82,7 +81,7 @@ def command(
         raise click.UsageError("--to finds its own scenario; drop --scenario, --case and --payload")
     if to is not None and flags.live:
         raise click.UsageError("--to makes up its data, which --live would send; drop one of them")
-    with _exit_status(exit_zero), running.open_workspace(rejudge_guards, show_secrets) as workspace:
+    with _exit_status(exit_zero), running.open_workspace(show_secrets) as workspace:
         setup = running.set_up(workspace, file, now, scenario, case, allow_egress)
         if to is not None:
             setup = _reaching(workspace, setup, to)

@@ -38,14 +38,12 @@ class Setup(NamedTuple):
 
 
 @contextmanager
-def open_workspace(
-    rejudge_guards: bool | None = None, show_secrets: bool = False
-) -> "Iterator[Workspace]":
+def open_workspace(show_secrets: bool = False) -> "Iterator[Workspace]":
     """Does as `common.open_workspace`, and also ends the command if no script can run here."""
     from tangle_lang.runtime.results import ScriptsUnavailableError
 
     try:
-        with common.open_workspace(rejudge_guards, show_secrets) as workspace:
+        with common.open_workspace(show_secrets) as workspace:
             yield workspace
     except ScriptsUnavailableError as error:
         common.complain(str(error))

@@ -75,7 +75,6 @@ def command(
     init: str | None,
     max_states: int,
     allow_egress: bool,
-    rejudge_guards: bool | None,
     show_secrets: bool,
     now: datetime,
 ) -> None:
@@ -94,7 +93,7 @@ def command(
 
     if init and (paths or junit or names or words or only_list):
         raise click.UsageError("`--init` takes one workflow, and runs no tests")
-    with running.open_workspace(rejudge_guards, show_secrets) as workspace:
+    with running.open_workspace(show_secrets) as workspace:
         searcher = Searcher(workspace, max_states, searching.progress)
         if init:
             return _write_first_tests(init, workspace, searcher, now)

@@ -44,7 +44,6 @@ def command(
     only_ours: bool,
     dependents: bool,
     show_secrets: bool,
-    rejudge_guards: bool | None,
     now: datetime,
 ) -> None:
     """Find the mistakes in workflows, their tests and their scenarios.
@@ -62,6 +61,7 @@ def command(
     if (diff or prints_text) and (platform or style != "annotated"):
         option = "--platform" if platform else "--format"
         raise click.UsageError(f"{option} has no use where the output is the fixed text or a diff")
+    rejudge_guards = common.rejudge_choice()
     workspace = shared_workspace(rejudge_guards)
     search = common.search(workspace, paths, only_ours, dependents)
     names = [each.path for each in search.found]

@@ -55,7 +55,7 @@ class Model:
         self.watch = watch
         self.questions = parent.questions if parent else ()
         self.actions = [step.action for step in self.program.steps]
-        self.rules = GraphRules(self.program, workflow.environment.rejudge_guards)
+        self.rules = GraphRules(self.program)
         self.order = Precedence(self.rules)
         self.pauses = bit_set(at for at, action in enumerate(self.actions) if is_pause(action))
         self.inner = [inner_conditions(action) for action in self.actions]

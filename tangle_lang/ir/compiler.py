@@ -38,7 +38,7 @@ class _Unchecked:
         if code in codes_in("explore"):
             return True
         if code == "guarded_loop_exit":
-            return environment.rejudge_guards
+            return self._analysis.program.rejudges_guards
         if code in _NEED_A_CLOCK:
             return environment.now is None
         if code in codes_in("checks.data.children"):

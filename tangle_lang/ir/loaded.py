@@ -33,9 +33,10 @@ class LoadedWorkflow:
             self.errors = [each for each in self.compilation.errors if each.code not in excused]
             return
         try:
-            self.program = load_program(source.text)
+            stored = load_program(source.text)
         except InvalidIRError as error:
             raise FileError(f"{source.name}: {error}") from None
+        self.program = stored._replace(rejudges_guards=environment.rejudge_guards)
 
     def runnable(self) -> Program:
         """Return the program, or raise `RefusedError` with the errors that stand in its way."""

@@ -88,7 +88,6 @@ class Scenario(NamedTuple):
 
 
 class Options(NamedTuple):
-    rejudge_guards: bool = True
     catalog: Catalog = BUILTIN
     allow_egress: bool = False
     fill_placeholder: Callable[[Program, CallId, Json], Json] | None = None

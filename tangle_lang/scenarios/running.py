@@ -54,10 +54,7 @@ class Runner:
         self._default_triggers: dict[tuple[datetime, bool], Delivery] = {}
         self._placeholders: dict[LoadedWorkflow, Placeholders] = {}
         self._warnings: list[str] = []
-        environment = workflow.environment
-        self._options = options._replace(
-            rejudge_guards=environment.rejudge_guards, catalog=environment.catalog
-        )
+        self._options = options._replace(catalog=workflow.environment.catalog)
 
     def read_scenario(self) -> Json:
         """Reads the holder as one scenario, whose warnings become notes. Raises `RefusedError`."""

@@ -28,7 +28,7 @@ class Analysis:
         self.root = document.root
         self.environment = environment
         self.validation = Validation(document, SHAPE)
-        lowering = Lowering(document, self.validation)
+        lowering = Lowering(document, self.validation, environment.rejudge_guards)
         self.diagnostics = [*self.validation.diagnostics, *lowering.diagnostics]
         """The faults of shape, which have become the `Unknown` nodes of the tree."""
         self.program = lowering.program

@@ -84,7 +84,9 @@ def _passed(value: Json) -> Type:
 
 
 def _member(relative: Relative) -> Member:
-    return Member(relative.source.name, _lowered(relative.source.text), relative.environment)
+    source, environment = relative
+    program = _lowered(source.text)._replace(rejudges_guards=environment.rejudge_guards)
+    return Member(source.name, program, environment)
 
 
 @lru_cache(maxsize=256)

@@ -57,8 +57,11 @@ _CONFIG_DEFAULTS = {
 class Lowering:
     """Builds `program` and `source_map`. What `validation` found at fault becomes `Unknown`."""
 
-    def __init__(self, document: Document, validation: Validation) -> None:
+    def __init__(
+        self, document: Document, validation: Validation, rejudges_guards: bool = True
+    ) -> None:
         self._document = document
+        self._rejudges_guards = rejudges_guards
         self._faulty = validation.faulty
         self._above_faults: set[KeyPath] = set()
         self._unknown_actions: set[KeyPath] = set()
@@ -97,6 +100,7 @@ class Lowering:
             self._steps,
             tuple(self._actions),
             self._step_at,
+            self._rejudges_guards,
         )
 
     def _lower_triggers(self) -> Iterator[tree.Trigger]:

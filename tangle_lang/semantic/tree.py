@@ -474,6 +474,11 @@ class Program(NamedTuple):
     """All of them, nested ones too, in the order of the text."""
     step_at: Mapping[Segment, Step]
     """Each step under its id and its index. An index that a syntax error may shift is left out."""
+    rejudges_guards: bool = True
+    """Whether an edge's guard is judged afresh each round, or stays dead once it was false.
+
+    It comes from the `Environment`, not from the text, so the IR and `==` leave it out.
+    """
 
     @property
     def is_chain(self) -> bool:

@@ -11,7 +11,7 @@ from tangle_lang.runtime.engine.events import CallStarted
 from tangle_lang.runtime.engine.requests import Host, Reply
 from tangle_lang.runtime.interpreter import interpret
 from tangle_lang.runtime.results import Failure
-from tangle_lang.runtime.scenario import Answer, Delivery, Options, Scenario
+from tangle_lang.runtime.scenario import Answer, Delivery, Scenario
 from tangle_lang.semantic.environment import Environment
 
 AGENT = {"agent.run": {"profile": "p", "prompt": "Say A or B."}}
@@ -129,9 +129,8 @@ def _play(workflow, pick, durations):
             starts.append((event.call.id.step, {**event.roots, "steps": {**event.roots["steps"]}}))
 
     scenario = Scenario(NOW, Delivery("webhook", pick([{"n": 1}, {"n": 2}, {"n": 0}, {}])))
-    options = Options(rejudge_guards=workflow.environment.rejudge_guards)
     host = _Chooser(pick, durations)
-    return interpret(workflow.program, scenario, options, host=host, listeners=[listen]), starts
+    return interpret(workflow.program, scenario, host=host, listeners=[listen]), starts
 
 
 def every_run(workflow):

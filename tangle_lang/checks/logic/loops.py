@@ -54,7 +54,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
     if analysis.program.max_node_visits == 1 and (budget := analysis.root.get("maxNodeVisits")):
         message = "this allows no second round, so the run fails when its loop repeats"
         yield NO_SECOND_ROUND.at(budget.span, message, "write the most rounds that you expect")
-    if not analysis.environment.rejudge_guards:
+    if not analysis.program.rejudges_guards:
         yield from _guarded_exits(analysis, _rerun_steps(analysis))
 
 

@@ -64,8 +64,8 @@ class Table(NamedTuple):
 
 
 class GraphRules:
-    def __init__(self, program: Program, rejudge_guards: bool) -> None:
-        self.rejudge_guards = rejudge_guards
+    def __init__(self, program: Program) -> None:
+        self.rejudges_guards = program.rejudges_guards
         self.joins = [JOINS[step.join] for step in program.steps]
         index = {step.id: at for at, step in enumerate(program.steps)}
         self.edges: list[Edge] = []
@@ -103,7 +103,7 @@ class GraphRules:
         """Settles a guarded edge whose source has completed."""
         bit = 1 << edge.number
         state: Settled = "satisfied" if holds and not table.closed & bit else "dead"
-        if not holds and not self.rejudge_guards:
+        if not holds and not self.rejudges_guards:
             table = table._replace(closed=table.closed | bit)
         return self.settle(table, bit, state), state
 

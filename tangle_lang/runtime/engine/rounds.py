@@ -14,7 +14,7 @@ class Rounds:
     def __init__(self, run: RunContext) -> None:
         self._run = run
         self._ids = run.step_ids
-        self._rules = GraphRules(run.program, run.options.rejudge_guards)
+        self._rules = GraphRules(run.program)
         self._table = Table()
         self._to_decide = deque(range(len(self._ids)))
         self._latest: dict[int, tuple[Settled, Verdict | None]] = {}
