@@ -1,14 +1,72 @@
-"""Writes every module and page that derives from the models. A test fails while one is stale."""
+"""Writes every module and page that derives from the code. A test fails while one is stale."""
 
+import ast
+import json
 from collections.abc import Iterator
+from importlib import import_module
 from pathlib import Path
 
+from tangle_lang.diagnostics import registry, table
 from tangle_lang.model.workflow import Workflow
 from tangle_lang.schema.derivation import shape_of
 from tangle_lang.schema.generation import configs_module, shapes_module
 from tangle_lang.workspace.configuration_model import Configuration
 
 ROOT = Path(__file__).parent.parent
+PACKAGE = ROOT / "tangle_lang"
+TABLE = '''\
+"""The index of rules and checks. `make generate` writes this module from their declarations."""
+
+# ruff: noqa
+# fmt: off
+
+RULES = {{
+{rules}}}
+"""Each rule's code, with the module that declares it."""
+
+CHECKS: list[tuple[str, str, list[str]]] = [
+{checks}]
+"""Each check's module, function and preconditions, in the order in which they run."""
+'''
+
+
+def modules_with(*marks: str) -> Iterator[tuple[str, str]]:
+    """Yield the name and text of each module of the package that holds one of the marks."""
+    for path in sorted(PACKAGE.rglob("*.py")):
+        text = path.read_text(encoding="utf-8")
+        if any(mark in text for mark in marks):
+            parts = path.relative_to(PACKAGE).with_suffix("").parts
+            yield ".".join(parts).removesuffix(".__init__"), text
+
+
+def declared_rules() -> dict[str, str]:
+    """Return each rule's module by its code. Only the text tells declaring from importing."""
+    rules: dict[str, str] = {}
+    for module, text in modules_with("Rule("):
+        for statement in ast.parse(text).body:
+            match statement:
+                case ast.Assign(value=ast.Call(ast.Name("Rule"), [ast.Constant(str(code)), *_])):
+                    if code in rules:
+                        raise SystemExit(f"{rules[code]} and {module} both declare `{code}`")
+                    rules[code] = module
+    return dict(sorted(rules.items()))
+
+
+def declared_checks() -> list[tuple[str, str, tuple[str, ...]]]:
+    for module, _ in modules_with("checks.preconditions", "declare_check"):
+        import_module(f"tangle_lang.{module}")
+    ranked = sorted(
+        (rank, check.__module__.removeprefix("tangle_lang."), check.__name__, preconditions)
+        for check, (rank, preconditions) in registry.DECLARED.items()
+    )
+    return [each[1:] for each in ranked]
+
+
+def table_module(rules: dict[str, str]) -> str:
+    return TABLE.format(
+        rules="".join(f'    "{code}": "{module}",\n' for code, module in rules.items()),
+        checks="".join(f"    ({json.dumps(each)[1:-1]}),\n" for each in declared_checks()),
+    )
 
 
 def generated() -> Iterator[tuple[str, str]]:
@@ -18,6 +76,10 @@ def generated() -> Iterator[tuple[str, str]]:
     yield "tangle_lang/model/configs.py", configs_module(workflow, "The type of each config.")
     settings = shapes_module(shape_of(Configuration), "The shape of `tangle-lang.toml`.")
     yield "tangle_lang/workspace/configuration_shape.py", settings
+    rules = declared_rules()
+    yield "tangle_lang/diagnostics/table.py", table_module(rules)
+    table.RULES.clear()  # It was imported before it was written.
+    table.RULES.update(rules)
 
     from tangle_lang.cli.manual import language_page, rules_page
 

@@ -3,6 +3,7 @@
 import click
 
 from tangle_lang.base.wording import did_you_mean, quote, suggest
+from tangle_lang.diagnostics.registry import rule_named
 from tangle_lang.diagnostics.table import RULES
 
 
@@ -15,7 +16,7 @@ def _codes(_context: click.Context, _parameter: click.Parameter, typed: str) -> 
 @click.argument("code", required=False, shell_complete=_codes)
 def command(code: str | None) -> None:
     """Explain a finding's code, or list all codes."""
-    from tangle_lang.cli.manual import explanation_of, rule_named, summary_of
+    from tangle_lang.cli.manual import explanation_of, summary_of
 
     if code is None:
         width = max(map(len, RULES))

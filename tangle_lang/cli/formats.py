@@ -15,6 +15,7 @@ from tangle_lang.base.values import Json
 from tangle_lang.cli.common import print_json, print_utf8, printable, wants_colour
 from tangle_lang.diagnostics.findings import Diagnostic, Severity
 from tangle_lang.diagnostics.records import Finding, Range, finding
+from tangle_lang.diagnostics.registry import rule_named
 from tangle_lang.workspace.file_systems import Disk
 from tangle_lang.workspace.project import repository_of, upward
 
@@ -84,7 +85,7 @@ def _sarif(_files: int, findings: Findings) -> None:
 
 
 def _sarif_rule(code: str) -> Json:
-    from tangle_lang.cli.manual import explanation_of, rule_named, summary_of
+    from tangle_lang.cli.manual import explanation_of, summary_of
 
     rule = rule_named(code)
     explanation = _without_placeholders(explanation_of(rule))

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from tangle_lang.cli.manual import EXPRESSIONS_INTRODUCTION, rule_named, summary_of
+from tangle_lang.cli.manual import EXPRESSIONS_INTRODUCTION, summary_of
+from tangle_lang.diagnostics.registry import rule_named
 from tangle_lang.expressions.conditions import OPERATORS
 from tangle_lang.expressions.functions import FUNCTIONS
 from tangle_lang.model.kinds import KINDS

@@ -3,10 +3,10 @@
 import re
 import textwrap
 from collections.abc import Iterator
-from importlib import import_module
 from typing import NamedTuple, get_args
 
 from tangle_lang.diagnostics.findings import Category, Rule
+from tangle_lang.diagnostics.registry import rule_named
 from tangle_lang.diagnostics.table import RULES
 from tangle_lang.expressions.conditions import OPERATORS
 from tangle_lang.expressions.functions import FUNCTIONS
@@ -33,12 +33,6 @@ becomes `""`. Only `foreach.items` gets the real list."""
 class Example(NamedTuple):
     faulty: str
     fixed: str
-
-
-def rule_named(code: str) -> Rule:
-    """Imports the module that declares a rule, since only a few commands need its explanation."""
-    declared = vars(import_module(f"tangle_lang.{RULES[code]}")).values()
-    return next(each for each in declared if isinstance(each, Rule) and each.code == code)
 
 
 def example_of(rule: Rule) -> Example | None:

@@ -9,6 +9,15 @@ Severity = Literal["error", "warning", "hint"]
 Category = Literal[
     "syntax", "schema", "expression", "graph", "data", "logic", "security", "catalog", "tooling"
 ]
+Requirement = Literal["clock", "catalog", "tool types", "children", "guards judged once"]
+"""What a rule needs, besides the file, to find all of its faults."""
+FaultKind = Literal[
+    "fixed outcome",  # A condition comes out the same in every run.
+    "dead step",  # The edges into a step do not release it.
+    "early read",  # A read may come before the step that it reads has ended.
+    "no second round",  # No loop of the workflow can repeat.
+]
+"""A kind of fault that several rules can find, by different means."""
 
 
 class Edit(NamedTuple):
@@ -63,16 +72,32 @@ class Rule:
     `explanation` is Markdown whose first sentence sums the rule up. `example` is a workflow, or
     only its steps, in which `[-this-]` is in the faulty version alone and `{+this+}` in the
     fixed one. The tests check both versions.
+
+    Where its `needs` is lacking, a comment that ignores the rule does not count as unused. Of two
+    findings whose rules share one of `explains`, `registry.same_fault` picks the one to show. With
+    `fails_only_the_call`, the platform saves the workflow despite the error, so it can be run.
     """
 
     def __init__(
-        self, code: str, severity: Severity, category: Category, explanation: str, example: str = ""
+        self,
+        code: str,
+        severity: Severity,
+        category: Category,
+        explanation: str,
+        example: str = "",
+        *,
+        needs: Requirement | None = None,
+        explains: Iterable[FaultKind] = (),
+        fails_only_the_call: bool = False,
     ) -> None:
         self.code = code
         self.severity = severity
         self.category = category
         self.explanation = explanation
         self.example = example
+        self.needs = needs
+        self.explains = frozenset(explains)
+        self.fails_only_the_call = fails_only_the_call
 
     def at(
         self,

@@ -1,7 +1,7 @@
 """`# tangle-lang: ignore[code]` comments."""
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -41,11 +41,12 @@ class _Ignore(NamedTuple):
 
 
 def suppress(
-    document: Layout, diagnostics: list[Diagnostic], unchecked: Container[str]
+    document: Layout, diagnostics: list[Diagnostic], ran_fully: Callable[[str], bool]
 ) -> list[Diagnostic]:
     """The diagnostics that no comment silences, and one for each comment that is of no use.
 
-    `unchecked` holds the codes whose rules could not run, so that their comments may be of use.
+    `ran_fully` tells whether the rule with a code could find all of its faults. If it could not,
+    its comments may yet be of use.
     """
     if _MARK not in document.source.text:
         return diagnostics
@@ -64,8 +65,9 @@ def suppress(
             kept.append(UNUSED_IGNORE.at(comment.span(), "this comment names no code", advice))
     # A faulty step is not fully checked, so its comments may be needed again once it is fixed.
     if not any(each.severity == "error" for each in kept):
-        idle = (each for each in ignores if each not in used and each.code not in unchecked)
-        kept += [_unused(document.source, each) for each in idle]
+        idle = (each for each in ignores if each not in used)
+        unused = (each for each in idle if each.code not in RULES or ran_fully(each.code))
+        kept += [_unused(document.source, each) for each in unused]
     return kept
 
 

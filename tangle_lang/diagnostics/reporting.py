@@ -1,8 +1,7 @@
 """Turns raw findings into what the user is shown."""
 
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator, Mapping
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Literal, get_args
 
@@ -11,16 +10,9 @@ from tangle_lang.diagnostics.findings import Diagnostic, Fix, Related, Severity
 from tangle_lang.diagnostics.ignores import suppress
 from tangle_lang.diagnostics.layout import Layout
 from tangle_lang.diagnostics.limits import INPUT_LIMIT
-from tangle_lang.diagnostics.table import RULES
 
 MOST_DIAGNOSTICS = 1000
 _MOST_OF_A_CODE = 2000
-
-
-@cache
-def codes_in(package: str) -> frozenset[str]:
-    """The codes of the rules that a package or module declares, such as `checks.catalog`."""
-    return frozenset(code for code, home in RULES.items() if f"{home}.".startswith(f"{package}."))
 
 
 def at_aliases(document: Layout, findings: Iterable[Diagnostic]) -> Iterator[Diagnostic]:
@@ -57,15 +49,15 @@ def report(
     document: Layout,
     findings: list[Diagnostic],
     severities: Mapping[str, Severity | Literal["off"]],
-    unchecked: Container[str] = (),
+    ran_fully: Callable[[str], bool] = lambda _: True,
     hints: bool = True,
 ) -> list[Diagnostic]:
     """Applies ignore comments and the configured severities, and gives each finding its path.
 
-    `unchecked` holds the codes whose rules could not run. Their ignore comments are left alone.
+    An ignore comment can be unused only if `ran_fully` holds for its code.
     """
     shown = []
-    for finding in suppress(document, findings, unchecked):
+    for finding in suppress(document, findings, ran_fully):
         severity = severities.get(finding.code, finding.severity)
         if severity != "off" and (hints or severity != "hint"):
             shown.append(finding._replace(severity=severity) if severities else finding)

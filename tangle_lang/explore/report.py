@@ -3,8 +3,8 @@
 from tangle_lang.base.values import Json
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.diagnostics.records import finding
-from tangle_lang.diagnostics.reporting import codes_in, distinct, report
-from tangle_lang.diagnostics.table import RULES
+from tangle_lang.diagnostics.registry import codes_in
+from tangle_lang.diagnostics.reporting import distinct, report
 from tangle_lang.explore.exploration import Exploration
 from tangle_lang.explore.findings import (
     approvals,
@@ -89,9 +89,9 @@ class Explored:
             cut = INCOMPLETE_SEARCH.at(span, f"the search is incomplete: {reason}", advice)
             own.append(cut if exploration.limit else cut._replace(severity="warning"))
         # An ignore comment is unused only if a complete search had nothing for it.
-        unchecked = RULES.keys() - (frozenset() if reason else codes_in("explore"))
+        searched = frozenset() if reason else codes_in("explore")
         severities = analysis.environment.severities
-        own = report(analysis.document, distinct(own), severities, unchecked)
+        own = report(analysis.document, distinct(own), severities, searched.__contains__)
         return sorted([*own, *distinct(static)], key=lambda each: each.span)
 
 

@@ -3,49 +3,20 @@
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import chain
+from typing import assert_never
 
 from tangle_lang.base.source import Source
 from tangle_lang.checks import findings
-from tangle_lang.diagnostics.findings import Diagnostic
-from tangle_lang.diagnostics.reporting import at_aliases, codes_in, distinct, finished, report
+from tangle_lang.diagnostics.findings import Diagnostic, Requirement
+from tangle_lang.diagnostics.registry import codes_in, rule_named
+from tangle_lang.diagnostics.reporting import at_aliases, distinct, finished, report
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.environment import Environment
 from tangle_lang.semantic.tree import IntegrationInvoke, Program
 from tangle_lang.syntax.loader import Document, load
 
 _STRUCTURAL = ("syntax", "schema", "expression", "graph")
-_NEED_A_CLOCK = ("invalid_until", "cron_surprise")
-_NEED_TYPES = (
-    "unknown_field",
-    "index_out_of_range",
-    "impossible_comparison",
-    "items_not_a_list",
-    "wrong_argument_type",
-    "slice_of_list",
-)
-"""The rules that the type of a tool's output can set off."""
 _DEFAULTS = Environment()
-
-
-class _Unchecked:
-    """The codes whose rules cannot fully run here, so that an ignore comment may yet be needed."""
-
-    def __init__(self, analysis: Analysis) -> None:
-        self._analysis = analysis
-
-    def __contains__(self, code: object) -> bool:
-        environment = self._analysis.environment
-        if code in codes_in("explore"):
-            return True
-        if code == "guarded_loop_exit":
-            return self._analysis.program.rejudges_guards
-        if code in _NEED_A_CLOCK:
-            return environment.now is None
-        if code in codes_in("checks.data.children"):
-            return environment.relatives is None
-        calls_tools = bool(self._analysis.written_as(IntegrationInvoke))
-        needs_catalog = code in codes_in("checks.catalog") or (calls_tools and code in _NEED_TYPES)
-        return needs_catalog and environment.catalog.builtin
 
 
 class Compilation:
@@ -74,8 +45,14 @@ class Compilation:
 
     def _report(self, hints: bool) -> list[Diagnostic]:
         analysis = self.analysis
-        severities, unchecked = analysis.environment.severities, _Unchecked(analysis)
-        return report(analysis.document, self._findings, severities, unchecked, hints=hints)
+        severities, ran = analysis.environment.severities, self._ran_fully
+        return report(analysis.document, self._findings, severities, ran, hints=hints)
+
+    def _ran_fully(self, code: str) -> bool:
+        if code in codes_in("explore"):
+            return False
+        needs = rule_named(code).needs
+        return needs is None or _provides(self.analysis, needs)
 
     @cached_property
     def errors(self) -> list[Diagnostic]:
@@ -93,6 +70,23 @@ class Compilation:
         """The errors that make a workflow malformed, whether or not they are silenced."""
         errors = (each for each in self._findings if each.severity == "error")
         return [each for each in errors if each.category in _STRUCTURAL]
+
+
+def _provides(analysis: Analysis, requirement: Requirement) -> bool:
+    environment = analysis.environment
+    match requirement:
+        case "clock":
+            return environment.now is not None
+        case "catalog":
+            return not environment.catalog.builtin
+        case "tool types":
+            return not (environment.catalog.builtin and analysis.written_as(IntegrationInvoke))
+        case "children":
+            return environment.relatives is not None
+        case "guards judged once":
+            return not analysis.program.rejudges_guards
+        case _:
+            assert_never(requirement)
 
 
 def _findings_of(analysis: Analysis) -> Iterator[Diagnostic]:

@@ -3,13 +3,11 @@
 from tangle_lang.base.errors import FileError
 from tangle_lang.base.source import Source
 from tangle_lang.diagnostics.findings import Diagnostic, FaultyFileError
+from tangle_lang.diagnostics.registry import rule_named
 from tangle_lang.ir.compiler import Compilation
 from tangle_lang.ir.loading import InvalidIRError, is_ir, load_program
 from tangle_lang.semantic.environment import Environment
 from tangle_lang.semantic.tree import Program
-
-_FAIL_ONLY_THE_CALL = ("denied_tool", "invalid_tool_input", "child_cycle")
-"""The platform saves a workflow with these errors and fails the call, so a run here does too."""
 
 
 class RefusedError(FaultyFileError):
@@ -29,8 +27,11 @@ class LoadedWorkflow:
         """None if the workflow is malformed."""
         if self.compilation:
             self.program = self.compilation.program
-            excused = _FAIL_ONLY_THE_CALL if self.program else ()
-            self.errors = [each for each in self.compilation.errors if each.code not in excused]
+            self.errors = self.compilation.errors
+            if self.program:
+                self.errors = [
+                    each for each in self.errors if not rule_named(each.code).fails_only_the_call
+                ]
             return
         try:
             stored = load_program(source.text)

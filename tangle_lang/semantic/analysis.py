@@ -1,7 +1,7 @@
 """The front door of this package: one workflow's tree, source map, graph and types."""
 
 from functools import cached_property
-from typing import TypeVar, cast
+from typing import TypeVar
 
 from tangle_lang.base.source import KeyPath
 from tangle_lang.schema.language import SHAPE
@@ -37,7 +37,11 @@ class Analysis:
         self.graph = Graph(self.program.steps)
         self.typer = Typer(self.program, environment)
         self.by_kind: dict[str, list[Action]] = {}
+        self.written_keys: set[object] = set()
+        """The keys that are written in any action's config, and not just filled in."""
         for action in self.program.actions:
+            if type(written := self.source_map.entries[action].config.value) is dict:
+                self.written_keys.update(written)
             self.by_kind.setdefault(action.kind, []).append(action)
         self.reads: list[Read] = []
         self._type_reads()
@@ -46,7 +50,7 @@ class Analysis:
 
     def actions(self, kind: type[_Kind]) -> list[_Kind]:
         """Return the actions of a kind that have no fault."""
-        return cast("list[_Kind]", [each for each in self.written_as(kind) if type(each) is kind])
+        return [each for each in self.by_kind.get(kind.kind, ()) if isinstance(each, kind)]
 
     def written_as(self, kind: type[Action]) -> list[Action]:
         """Return the actions of a kind, `Unknown` ones too. Read those through `source_map`."""

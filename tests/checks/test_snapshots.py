@@ -8,9 +8,9 @@ import pytest
 
 from support import compiled
 from tangle_lang.cli.annotated import annotate
-from tangle_lang.cli.manual import example_of, rule_named
+from tangle_lang.cli.manual import example_of
 from tangle_lang.diagnostics.findings import apply_edits
-from tangle_lang.diagnostics.reporting import codes_in
+from tangle_lang.diagnostics.registry import codes_in, rule_named
 from tangle_lang.diagnostics.table import RULES
 
 CODES = [code for code in RULES if rule_named(code).example and code not in codes_in("explore")]

@@ -4,8 +4,8 @@ import pytest
 
 from explore.exploring import Children, loaded
 from support import EXAMPLES, NOW
-from tangle_lang.cli.manual import example_of, rule_named
-from tangle_lang.diagnostics.reporting import codes_in
+from tangle_lang.cli.manual import example_of
+from tangle_lang.diagnostics.registry import codes_in, rule_named
 from tangle_lang.explore.report import explore
 from tangle_lang.scenarios.running import Runner
 

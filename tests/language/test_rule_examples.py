@@ -1,14 +1,13 @@
 """The examples that `explain` and docs/rules.md show are run here."""
 
-import re
 import runpy
 
 import pytest
 
 from support import ROOT, compiled, workflow
-from tangle_lang.cli.manual import example_of, rule_named
+from tangle_lang.cli.manual import example_of
 from tangle_lang.diagnostics.findings import apply_edits
-from tangle_lang.diagnostics.reporting import codes_in
+from tangle_lang.diagnostics.registry import codes_in, rule_named
 from tangle_lang.diagnostics.table import RULES
 
 # The tests of `explore` run the examples of its own rules.
@@ -40,15 +39,6 @@ def test_a_finding_says_what_to_write_and_its_fix_settles(code, newline):
         fixed = apply_edits(text, finding.fix.edits)
         assert findings(fixed, code) == []
         assert fixed.count("\n") == fixed.count(newline)
-
-
-def test_the_table_lists_every_rule_that_is_declared():
-    declared = {
-        code: ".".join(path.relative_to(ROOT / "tangle_lang").with_suffix("").parts)
-        for path in (ROOT / "tangle_lang").rglob("*.py")
-        for code in re.findall(r'= Rule\(\s*"(\w+)"', path.read_text(encoding="utf-8"))
-    }
-    assert declared == RULES
 
 
 def test_generated_files_are_fresh():

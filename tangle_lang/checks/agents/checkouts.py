@@ -8,6 +8,7 @@ from tangle_lang.base.source import Span
 from tangle_lang.base.wording import quote
 from tangle_lang.checks.agents import pushing
 from tangle_lang.checks.agents.prompts import instructions, told_to
+from tangle_lang.checks.preconditions import has_sandbox_agent, when
 from tangle_lang.diagnostics.findings import Diagnostic, Fix, Related, Rule
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.tree import AgentRun, IntegrationInvoke
@@ -109,6 +110,7 @@ _NAMED_BRANCH = lazy_pattern(r"(?i)\bbranch (?:named |called )?[`'\"]?([\w-]+/)"
 _OTHER_WAYS_IN = ("skills", "env", "resume", "fromSnapshot", "image")
 
 
+@when(has_sandbox_agent)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for agent in analysis.actions(AgentRun):
         if agent.topology != "inference":

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.wording import quote
+from tangle_lang.checks.preconditions import has_loop, when
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.expressions.tree import accessor
 from tangle_lang.semantic.analysis import Analysis
@@ -35,6 +36,7 @@ _SAME_AGAIN = lazy_pattern(r"(?i)re-?run|retry|flak[ey]|pending|wait")
 """Verdicts that ask for another try, and for no change."""
 
 
+@when(has_loop)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for agent in analysis.actions(AgentRun) if analysis.graph.is_known else ():
         edges = agent.step.needs if agent.placement == "step" else ()

@@ -6,10 +6,12 @@ from tangle_lang.base.source import Span
 from tangle_lang.base.wording import near_miss, quote
 from tangle_lang.catalog.hub import BUILTIN, Catalog, Connection
 from tangle_lang.catalog.providers import PROVIDERS
+from tangle_lang.checks.preconditions import grants_connections, has_provider_to_check, when
 from tangle_lang.checks.suggestions import Writer, offer, over_value
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.hub_uses import providers_named
+from tangle_lang.semantic.tree import Decision, WaitEvent
 
 MISSING_CONNECTION = Rule(
     "missing_connection",
@@ -17,6 +19,7 @@ MISSING_CONNECTION = Rule(
     "catalog",
     """Your catalog has no active connection for this provider or id. The platform refuses such a
     trigger when the workflow is saved, and such a step fails when it runs.""",
+    needs="catalog",
 )
 UNHEALTHY_CONNECTION = Rule(
     "unhealthy_connection",
@@ -24,6 +27,7 @@ UNHEALTHY_CONNECTION = Rule(
     "catalog",
     """A step's connection was unhealthy when your catalog was synced. It may recover before the
     step runs. For a trigger, this is `missing_connection`.""",
+    needs="catalog",
 )
 SUSPECT_PROVIDER = Rule(
     "suspect_provider",
@@ -35,6 +39,7 @@ SUSPECT_PROVIDER = Rule(
     on:
       provider_event: { connection: [-githbu-]{+github+}, event: push }
     """,
+    needs="catalog",
 )
 
 _WELL_KNOWN = sorted({*BUILTIN.providers(), *PROVIDERS})
@@ -42,6 +47,7 @@ _SYNC = "`tangle-lang catalog sync`"
 _STATES = {"revoked": "was revoked", "reconnect_required": "must be connected again"}
 
 
+@when(has_provider_to_check, grants_connections, Decision, WaitEvent)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     catalog = analysis.environment.catalog
     for path, name in providers_named(analysis):

@@ -13,12 +13,20 @@ from tangle_lang.base.wording import listing, quote, series
 from tangle_lang.catalog.inputs import input_type
 from tangle_lang.catalog.keys import words
 from tangle_lang.checks.aliases import used_at
+from tangle_lang.checks.preconditions import has_source, when
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.expressions.tree import Path, accessor
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.hub_uses import ToolCall, described_tool, tool_calls
 from tangle_lang.semantic.sites import Read, Site
-from tangle_lang.semantic.tree import Action, AgentRun, IntegrationInvoke, ScriptRun, WorkflowRun
+from tangle_lang.semantic.tree import (
+    Action,
+    AgentRun,
+    Decision,
+    IntegrationInvoke,
+    ScriptRun,
+    WorkflowRun,
+)
 from tangle_lang.syntax.editing import respell
 
 MISMATCHED_INPUT = Rule(
@@ -40,6 +48,7 @@ MISMATCHED_INPUT = Rule(
             repo: ${trigger.payload.repository.[-full_name-]{+name+}}
             pull_number: ${trigger.payload.pull_request.number}
     """,
+    needs="catalog",
 )
 
 
@@ -118,6 +127,7 @@ class _Input(NamedTuple):
     role: _Role | None
 
 
+@when(IntegrationInvoke, Decision, WorkflowRun, has_source)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     calls = list(tool_calls(analysis))
     inputs = [each for call in calls for each in _tool_inputs(analysis, call)]

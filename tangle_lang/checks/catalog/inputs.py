@@ -6,11 +6,12 @@ from tangle_lang.base.source import KeyPath, Span
 from tangle_lang.base.wording import listing, quote
 from tangle_lang.catalog.inputs import InputFault, input_faults
 from tangle_lang.checks.aliases import used_at
+from tangle_lang.checks.preconditions import when
 from tangle_lang.checks.suggestions import Writer, offer, over_value
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.hub_uses import ToolCall, described_tool, tool_calls
-from tangle_lang.semantic.tree import Unknown, UnknownStep
+from tangle_lang.semantic.tree import Decision, IntegrationInvoke, Unknown, UnknownStep
 from tangle_lang.syntax.nodes import Broken, Mapping, Scalar, descendants, key_at
 
 INVALID_TOOL_INPUT = Rule(
@@ -19,6 +20,8 @@ INVALID_TOOL_INPUT = Rule(
     "catalog",
     """A tool's input breaks the schema in your catalog, so the Hub refuses the call. A string
     that holds an expression is judged by `mismatched_input` instead.""",
+    needs="catalog",
+    fails_only_the_call=True,
 )
 SUSPECT_TOOL_INPUT = Rule(
     "suspect_tool_input",
@@ -32,9 +35,11 @@ SUSPECT_TOOL_INPUT = Rule(
         path: slack.post_message
         input: { channel: "#ops", [-message-]{+text+}: Done }
     """,
+    needs="catalog",
 )
 
 
+@when(IntegrationInvoke, Decision)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for call in tool_calls(analysis):
         tool = described_tool(analysis.environment, call.path.value)

@@ -12,12 +12,13 @@ from tangle_lang.catalog.inputs import InputFault, input_faults
 from tangle_lang.checks.agents.prompts import instructions
 from tangle_lang.checks.catalog.inputs import input_finding, merged
 from tangle_lang.checks.catalog.tools import tool_findings
+from tangle_lang.checks.preconditions import grants_connections, prompts_for_the_hub, when
 from tangle_lang.checks.suggestions import Writer
 from tangle_lang.diagnostics.findings import Diagnostic, Edit, Fix, Rule
 from tangle_lang.scripts.records import Argument, ToolCall
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.hub_uses import described_tool, script_calls
-from tangle_lang.semantic.tree import AgentRun
+from tangle_lang.semantic.tree import AgentRun, ScriptRun
 from tangle_lang.syntax.editing import edit_value
 from tangle_lang.syntax.nodes import Scalar
 from tangle_lang.syntax.offsets import span_in
@@ -29,6 +30,7 @@ TOOL_NEEDS_APPROVAL = Rule(
     """A script calls a tool whose policy is `ask`, or an agent is told to. A call from a sandbox
     then waits for someone's approval. An `integration.invoke` runs outside the sandbox, and does
     not wait.""",
+    needs="catalog",
 )
 AGENT_TOOL_NOT_GRANTED = Rule(
     "agent_tool_not_granted",
@@ -42,9 +44,11 @@ AGENT_TOOL_NOT_GRANTED = Rule(
         connections: [github]+}
         prompt: Run `tangle hub exec github.issues.list`, and sum up the issues.
     """,
+    needs="catalog",
 )
 
 
+@when(ScriptRun, grants_connections, prompts_for_the_hub)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for code, call in script_calls(analysis):
         yield from _ScriptCall(analysis, code, call).findings()

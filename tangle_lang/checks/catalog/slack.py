@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from tangle_lang.base.wording import quote
+from tangle_lang.checks.preconditions import resolves_by_event, when
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.tree import Decision
@@ -34,9 +35,11 @@ NOT_FROM_SLACK = Rule(
           actor: trigger.payload.user
           approvers: [U0123ABCDEF]
     """,
+    needs="catalog",
 )
 
 
+@when(resolves_by_event)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for decision in analysis.actions(Decision):
         resolve = analysis.source_map.value(decision, "resolve")

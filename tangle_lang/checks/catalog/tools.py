@@ -6,11 +6,13 @@ from tangle_lang.base.source import Span
 from tangle_lang.base.wording import listing, quote
 from tangle_lang.catalog.hub import BUILTIN, Catalog, provider_of
 from tangle_lang.checks.catalog.connections import is_provider, provider_finding
+from tangle_lang.checks.preconditions import when
 from tangle_lang.checks.suggestions import Writer, offer, over_value
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.environment import Environment
 from tangle_lang.semantic.hub_uses import ToolCall, tool_calls
+from tangle_lang.semantic.tree import Decision, IntegrationInvoke
 
 UNKNOWN_TOOL = Rule(
     "unknown_tool",
@@ -18,6 +20,7 @@ UNKNOWN_TOOL = Rule(
     "catalog",
     """The Hub has no such tool. Either your catalog lists all of the provider's tools, or the Hub
     said so when `catalog sync` asked.""",
+    needs="catalog",
 )
 SUSPECT_TOOL = Rule(
     "suspect_tool",
@@ -30,6 +33,7 @@ SUSPECT_TOOL = Rule(
         path: slack.[-post_mesage-]{+post_message+}
         input: { channel: "#ops", text: Done }
     """,
+    needs="catalog",
 )
 UNSYNCED_TOOL = Rule(
     "unsynced_tool",
@@ -37,17 +41,21 @@ UNSYNCED_TOOL = Rule(
     "catalog",
     """Your catalog has no description of this tool, so its input and output are not checked
     against the Hub's schemas.""",
+    needs="catalog",
 )
 DENIED_TOOL = Rule(
     "denied_tool",
     "error",
     "catalog",
     """Your Hub policy for this tool is `deny`, so every call to it fails.""",
+    needs="catalog",
+    fails_only_the_call=True,
 )
 
 _SYNC = "`tangle-lang catalog sync`"
 
 
+@when(IntegrationInvoke, Decision)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     environment = analysis.environment
     for call in tool_calls(analysis):

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from tangle_lang.base.types import Type
 from tangle_lang.base.values import KIND_NAMES, KIND_OF
 from tangle_lang.base.wording import listing, quote, suggest
+from tangle_lang.checks.preconditions import when
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.expressions.functions import FUNCTIONS
 from tangle_lang.semantic.analysis import Analysis
@@ -26,6 +27,7 @@ INPUT_NOT_PASSED = Rule(
     """A child workflow reads an input that no parent passes, so it is empty there. If the input is
     optional, have the child read it with `default(…)`. If other callers post it to the child's
     hook, give the child a sample of their body in `tangle-lang.toml`.""",
+    needs="children",
 )
 INPUT_IS_TEXT = Rule(
     "input_arrives_as_text",
@@ -34,6 +36,8 @@ INPUT_IS_TEXT = Rule(
     """A child workflow needs a list, an object, a number or a boolean, and its parent passes an
     expression. Every `${…}` in `input` arrives as text, even when it is the whole value. Have the
     child parse it in a `script.run`.""",
+    needs="children",
+    explains=["fixed outcome"],
 )
 CHILD_CYCLE = Rule(
     "child_cycle",
@@ -42,6 +46,8 @@ CHILD_CYCLE = Rule(
     """A workflow starts itself, directly or through its children. The platform fails the step
     that would close the circle. If a condition in another workflow stands in the way, this is a
     warning.""",
+    needs="children",
+    fails_only_the_call=True,
 )
 CHILD_TOO_DEEP = Rule(
     "child_too_deep",
@@ -49,6 +55,7 @@ CHILD_TOO_DEEP = Rule(
     "logic",
     f"""A call leads to a chain of more than {MAX_CHILD_DEPTH} child workflows. The platform fails
     the step that would start one more.""",
+    needs="children",
 )
 UNCHECKED_CHILD = Rule(
     "unchecked_child",
@@ -56,12 +63,14 @@ UNCHECKED_CHILD = Rule(
     "data",
     """`[workflows]` in `tangle-lang.toml` gives no file for this id, or one with errors, so the
     child's inputs and outputs are not fully checked.""",
+    needs="children",
 )
 
 _Chain = tuple[tuple[WorkflowRun, Member], ...]
 """Calls, each with the workflow that it starts and that makes the next."""
 
 
+@when(WorkflowRun)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     if analysis.environment.relatives is None:
         return

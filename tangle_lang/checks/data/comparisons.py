@@ -7,6 +7,7 @@ from tangle_lang.base.types import Type
 from tangle_lang.base.values import KIND_NAMES, KIND_OF, Json
 from tangle_lang.base.wording import listing, quote, suggest
 from tangle_lang.checks.aliases import used_in
+from tangle_lang.checks.preconditions import has_condition, when
 from tangle_lang.checks.suggestions import offer, over_value, parsing_advice
 from tangle_lang.diagnostics.findings import Diagnostic, Fix, Related, Rule, replace
 from tangle_lang.expressions.parser import parse_path
@@ -30,6 +31,8 @@ IMPOSSIBLE = Rule(
     - if: { path: "steps[0].choice", op: eq, value: [-shipped-]{+ship+} }
       wait.timer: { seconds: 60 }
     """,
+    needs="tool types",
+    explains=["fixed outcome"],
 )
 CONTRADICTION = Rule(
     "contradictory_condition",
@@ -43,6 +46,7 @@ CONTRADICTION = Rule(
           - { path: trigger.tier, op: eq, value: gold }
           - { path: trigger.tier, op: eq, value: silver }
     """,
+    explains=["fixed outcome"],
 )
 PATH_AS_VALUE = Rule(
     "path_as_value",
@@ -71,11 +75,13 @@ GUESSED_STATUS = Rule(
     - if: { path: steps.paid.status, op: eq, value: [-timeout-]{+failed+} }
       agent.run: { profile: writer, prompt: Write a reminder. }
     """,
+    explains=["fixed outcome"],
 )
 
 _TIMED_OUT = lazy_pattern(r"(?i)timed?[-_ ]?out")
 
 
+@when(has_condition)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for predicate in analysis.predicates.values():
         for test in predicate.tests:

@@ -10,6 +10,7 @@ from tangle_lang.base.wording import (
 )
 from tangle_lang.checks.aliases import used_at
 from tangle_lang.checks.data import misses
+from tangle_lang.checks.preconditions import has_expression, when
 from tangle_lang.checks.suggestions import parsing_advice
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.expressions.functions import FUNCTIONS
@@ -59,6 +60,7 @@ WRONG_ARGUMENT = Rule(
         profile: editor
         prompt: Edit ${[-first(steps.draft.text)-]{+truncate(steps.draft.text, 80)+}}
     """,
+    needs="tool types",
 )
 SLICE_OF_LIST = Rule(
     "slice_of_list",
@@ -75,12 +77,14 @@ SLICE_OF_LIST = Rule(
         profile: builder
         prompt: Fix ${[-slice(steps.review.findings, 0, 3)-]{+first(steps.review.findings, 3)+}}
     """,
+    needs="tool types",
 )
 
 _WITHOUT_PAYLOAD = ("docuseal", "hellosign", "slack", "stripe", "telegram")
 """The providers whose events are known to have no `payload` field of their own."""
 
 
+@when(has_expression)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     several_triggers = len(analysis.program.on) > 1
     for read in analysis.reads:

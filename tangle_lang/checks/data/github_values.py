@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from tangle_lang.base.wording import quote
 from tangle_lang.checks.data.comparisons import IMPOSSIBLE
+from tangle_lang.checks.preconditions import tests_a_ref_or_state, when
 from tangle_lang.checks.suggestions import offer, over_value
 from tangle_lang.diagnostics.findings import Diagnostic
 from tangle_lang.semantic.analysis import Analysis
@@ -15,6 +16,7 @@ _BRANCH_NAMES = ("pull_request.base.ref", "pull_request.head.ref", "workflow_run
 _WHILE_OPEN = {"opened", "reopened", "synchronize", "ready_for_review", "converted_to_draft"}
 
 
+@when(tests_a_ref_or_state)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for predicate in analysis.predicates.values():
         for test in predicate.tests:

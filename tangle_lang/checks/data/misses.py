@@ -41,6 +41,8 @@ UNKNOWN_FIELD = Rule(
         profile: writer
         prompt: Announce that we chose ${steps.gate.[-text-]{+choice+}}
     """,
+    needs="tool types",
+    explains=["fixed outcome"],
 )
 INDEX_OUT_OF_RANGE = Rule(
     "index_out_of_range",
@@ -57,6 +59,8 @@ INDEX_OUT_OF_RANGE = Rule(
         profile: editor
         prompt: Edit ${steps.drafts.branches[[-1-]{+0+}]}
     """,
+    needs="tool types",
+    explains=["fixed outcome"],
 )
 
 _ONLY_TEXT = "an agent answers only in `text`; parse it in a `script.run`, or use `op: contains`"

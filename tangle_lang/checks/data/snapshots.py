@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tangle_lang.base.wording import quote
+from tangle_lang.checks.preconditions import resumes_a_sandbox, when
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.expressions.templates import is_one_expression
 from tangle_lang.expressions.tree import Path, accessor
@@ -67,6 +68,7 @@ _REFERENCES: dict[type[Action], _Reference] = {
 }
 
 
+@when(TraceAnalyze, SandboxSnapshot, resumes_a_sandbox)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for kind, reference in _REFERENCES.items():
         for action in analysis.written_as(kind):

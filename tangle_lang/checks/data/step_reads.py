@@ -6,6 +6,7 @@ from tangle_lang.base.wording import quote
 from tangle_lang.checks.aliases import used_at
 from tangle_lang.checks.expression.scopes import no_such_step
 from tangle_lang.checks.graph.fixes import add_need
+from tangle_lang.checks.preconditions import has_expression, when
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.sites import Read
@@ -34,6 +35,7 @@ STEP_NOT_RUN = Rule(
     - id: edit
       agent.run: { profile: editor, prompt: "Edit ${steps.draft.text}" }
     """,
+    explains=["fixed outcome"],
 )
 STEP_NOT_AWAITED = Rule(
     "step_not_awaited",
@@ -47,6 +49,7 @@ STEP_NOT_AWAITED = Rule(
     - needs: [{+facts+}]
       agent.run: { profile: writer, prompt: "Write up ${steps.facts.text}" }
     """,
+    explains=["early read"],
 )
 GUARD_RACES = Rule(
     "guard_reads_other_branch",
@@ -60,6 +63,7 @@ GUARD_RACES = Rule(
     - needs: [{ id: [-draft-]{+soak+}, when: { path: steps.soak.waited, op: truthy } }]
       agent.run: { profile: writer, prompt: Announce it. }
     """,
+    explains=["early read"],
 )
 HISTORY_IN_CHAIN = Rule(
     "history_in_chain",
@@ -75,6 +79,7 @@ HISTORY_IN_CHAIN = Rule(
 )
 
 
+@when(has_expression)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     graph, reported = analysis.graph, set()
     for read in analysis.reads:

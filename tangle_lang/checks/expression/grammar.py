@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from tangle_lang.base.wording import quote
+from tangle_lang.checks.preconditions import has_expression, when
 from tangle_lang.diagnostics.findings import Diagnostic, Edit, Related, Rule
 from tangle_lang.expressions.faults import Fault
 from tangle_lang.expressions.functions import ABSENT_FUNCTIONS, FUNCTIONS
@@ -60,6 +61,7 @@ _FUNCTIONS = Vocabulary(
 )
 
 
+@when(has_expression)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for site in analysis.sites.values():
         for hole in site.holes:

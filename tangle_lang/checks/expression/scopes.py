@@ -7,6 +7,7 @@ from tangle_lang.base.wording import listing, near_miss, plural, quote, suggest
 from tangle_lang.checks.aliases import used_at
 from tangle_lang.checks.expression.grammar import is_javascript
 from tangle_lang.checks.graph.fixes import add_need
+from tangle_lang.checks.preconditions import has_expression, when
 from tangle_lang.checks.suggestions import offer, over_segment
 from tangle_lang.diagnostics.findings import Diagnostic, Fix, Related, Rule
 from tangle_lang.expressions.tree import Path
@@ -87,6 +88,7 @@ _LIMITS = {
 }
 
 
+@when(has_expression)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for read in analysis.reads:
         scope = read.site.scope

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from tangle_lang.base.wording import listing, quote
 from tangle_lang.checks.aliases import used_at
+from tangle_lang.checks.preconditions import has_faulty_graph, when
 from tangle_lang.checks.suggestions import not_one_of
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
 from tangle_lang.semantic.analysis import Analysis
@@ -50,6 +51,7 @@ UNGUARDED_CYCLE = Rule(
 )
 
 
+@when(has_faulty_graph)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     by_id, source_map = analysis.program.by_id, analysis.source_map
     for step in analysis.program.steps:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from tangle_lang.base.wording import quote
 from tangle_lang.catalog.hub import BUILTIN
+from tangle_lang.checks.preconditions import reads_a_failure, when
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.sites import Read
@@ -24,11 +25,13 @@ ERROR_OF_SUCCESS = Rule(
         path: slack.post_message
         input: { channel: "#ops", text: "The draft failed: ${steps.draft.error}" }
     """,
+    explains=["fixed outcome"],
 )
 
 _GOOD_NEWS = (".paid", ".succeeded", ".completed", "_signed")
 
 
+@when(reads_a_failure)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     reported: set[Step] = set()
     for read in analysis.reads:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from tangle_lang.base.wording import quote
 from tangle_lang.checks.aliases import used_in
+from tangle_lang.checks.preconditions import when
 from tangle_lang.checks.suggestions import parsing_advice
 from tangle_lang.diagnostics.findings import Diagnostic, Rule, replace
 from tangle_lang.expressions.parser import parse_path
@@ -51,6 +52,7 @@ NOT_A_LIST = Rule(
         do:
           agent.run: { profile: writer, prompt: "Write about ${item}" }
     """,
+    needs="tool types",
 )
 UNUSED_ITEM = Rule(
     "unused_item",
@@ -111,6 +113,7 @@ SHARED_DELIVERY_ID = Rule(
 )
 
 
+@when(Parallel, Foreach)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for loop in analysis.written_as(Foreach):
         if items := analysis.source_map.text(loop, "items"):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from tangle_lang.base.wording import quote
+from tangle_lang.checks.preconditions import has_branching, when
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.facts import Facts, conflict, requirements
@@ -28,6 +29,7 @@ NEVER_RELEASED = Rule(
       join: any+}
       agent.run: { profile: writer, prompt: Report. }
     """,
+    explains=["dead step"],
 )
 IMPLICIT_AFTER_HANDLER = Rule(
     "implicit_after_handler",
@@ -46,6 +48,7 @@ IMPLICIT_AFTER_HANDLER = Rule(
 )
 
 
+@when(has_branching)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     steps, graph = analysis.program.steps, analysis.graph
     if not graph.is_known:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from tangle_lang.base.values import Json
 from tangle_lang.base.wording import quote
+from tangle_lang.checks.preconditions import has_loop, when
 from tangle_lang.diagnostics.findings import Diagnostic, Fix, Related, Rule, replace
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.facts import facts_of
@@ -30,6 +31,8 @@ GUARDED_LOOP_EXIT = Rule(
       if: { path: steps.ask.choice, op: eq, value: ship }+}
       notify: { url: "https://example.com/ship", secret: wns_ship }
     """,
+    needs="guards judged once",
+    explains=["dead step"],
 )
 NO_SECOND_ROUND = Rule(
     "loop_cannot_repeat",
@@ -44,9 +47,11 @@ NO_SECOND_ROUND = Rule(
         needs: [{ id: ask, when: { path: steps.ask.choice, op: eq, value: later } }]
         decision: { title: Ship it?, options: [ship, later] }
     """,
+    explains=["no second round"],
 )
 
 
+@when(has_loop)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     graph = analysis.graph
     if not graph.has_loops or not graph.is_known:

@@ -6,6 +6,7 @@ from tangle_lang.base.source import Source
 from tangle_lang.base.times import duration_text
 from tangle_lang.base.wording import quote
 from tangle_lang.checks.aliases import used_at
+from tangle_lang.checks.preconditions import has_timeout, when
 from tangle_lang.diagnostics.findings import Diagnostic, Edit, Fix, Rule, replace
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.tree import Action, AgentRun, Decision, ScriptRun
@@ -53,6 +54,7 @@ _LOOKS_LIKE_SECONDS: dict[type[Action], tuple[str, Callable[[int], bool]]] = {
 }
 
 
+@when(has_timeout)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for decision in analysis.actions(Decision):
         if isinstance(config := analysis.source_map[decision].config, Mapping):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from tangle_lang.checks.preconditions import when
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.tree import Schedule, WaitEvent, Webhook
@@ -46,6 +47,7 @@ FIXED_MATCH = Rule(
 )
 
 
+@when(WaitEvent)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     may_have_hook = any(each.kind in (Webhook.kind, "") for each in analysis.program.on)
     for wait in analysis.actions(WaitEvent):

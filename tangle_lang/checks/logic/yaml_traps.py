@@ -8,6 +8,7 @@ from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.source import KeyPath
 from tangle_lang.base.values import as_text
 from tangle_lang.base.wording import quote
+from tangle_lang.checks.preconditions import always
 from tangle_lang.diagnostics.findings import Diagnostic, Rule, replace
 from tangle_lang.model.markers import Matches
 from tangle_lang.schema.language import SHAPE
@@ -54,6 +55,7 @@ _SPELLING_MATTERS = lazy_pattern(
 )
 
 
+@always
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     text = analysis.source.text
     for comment in _HASH_AFTER_VALUE.finditer(text) if "#" in text else ():

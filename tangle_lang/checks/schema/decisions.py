@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.wording import listing, quote
 from tangle_lang.checks.aliases import used_at, used_in
+from tangle_lang.checks.preconditions import when
 from tangle_lang.checks.suggestions import not_one_of
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
 from tangle_lang.semantic.analysis import Analysis
@@ -78,6 +79,7 @@ _ANSWERS = ("resolve", "answer", "map")
 _TEXTABLE = lazy_pattern(r"[a-z0-9][a-z0-9_-]{0,31}")
 
 
+@when(Decision)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for decision in analysis.written_as(Decision):
         config = analysis.source_map[decision].config

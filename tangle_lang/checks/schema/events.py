@@ -6,6 +6,7 @@ from tangle_lang.base.wording import did_you_mean, listing, quote, suggest
 from tangle_lang.catalog import github
 from tangle_lang.catalog.providers import PROVIDERS, misspelt_event
 from tangle_lang.checks.aliases import used_in
+from tangle_lang.checks.preconditions import when
 from tangle_lang.checks.suggestions import not_one_of, offer, over_value
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.semantic.analysis import Analysis
@@ -53,6 +54,7 @@ _ANY_SUB_ACTION = {"repository_dispatch"}
 _SECTIONS: dict[type[Action], str] = {WaitEvent: "source", Decision: "resolve"}
 
 
+@when(ProviderEvent, WaitEvent, Decision)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     source_map = analysis.source_map
     for trigger in analysis.program.on:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.source import Span
 from tangle_lang.checks.aliases import used_at
+from tangle_lang.checks.preconditions import when
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.tree import Notify
@@ -53,6 +54,7 @@ _AUTHORITY = lazy_pattern(r"https://((?:\$\{[^}]*\}|[^/\\?#])*)", re.IGNORECASE)
 _PLAIN_HOST = lazy_pattern(r"(?:[a-z0-9-]+\.)+(?:com|org|net|io|dev|app|example)")
 
 
+@when(Notify)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     source_map = analysis.source_map
     first_use: dict[str, Scalar] = {}

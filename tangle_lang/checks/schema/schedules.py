@@ -11,6 +11,7 @@ from tangle_lang.base.source import Source
 from tangle_lang.base.times import instant, time_zones
 from tangle_lang.base.wording import did_you_mean, quote, suggest
 from tangle_lang.checks.aliases import used_in
+from tangle_lang.checks.preconditions import when
 from tangle_lang.diagnostics.findings import Diagnostic, Edit, Fix, Rule
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.tree import Schedule
@@ -48,6 +49,7 @@ INVALID_UNTIL = Rule(
     on:
       schedule: { cron: "0 9 * * *", timezone: UTC, until: "2999-12-31{+T00:00:00Z+}" }
     """,
+    needs="clock",
 )
 UNDOCUMENTED_CRON = Rule(
     "undocumented_cron",
@@ -82,6 +84,7 @@ CRON_SURPRISE = Rule(
     on:
       schedule: { cron: "*/[-45-]{+30+} * * * *", timezone: UTC }
     """,
+    needs="clock",
 )
 
 _FIRST_LEAP_YEAR = datetime(2000, 1, 1)
@@ -91,6 +94,7 @@ _MISLEADING_ZONES = [
 ]
 
 
+@when(Schedule)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for trigger in analysis.program.on:
         if trigger.is_written_as(Schedule):

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterator
 
+from tangle_lang.checks.preconditions import has_several_trigger_rows, when
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
 from tangle_lang.model.limits import MAX_ROWS
 from tangle_lang.semantic.analysis import Analysis
@@ -31,6 +32,7 @@ TOO_MANY_ROWS = Rule(
 )
 
 
+@when(has_several_trigger_rows)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     source_map, stored = analysis.source_map, analysis.program.triggers
     if len(stored) <= MAX_ROWS and len(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from tangle_lang.checks.preconditions import chooses_execution, when
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.tree import LineSend, ScriptRun
@@ -29,6 +30,7 @@ ISOLATE_NOT_OFFERED = Rule(
 )
 
 
+@when(LineSend, chooses_execution)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     source_map = analysis.source_map
     for action in analysis.written_as(LineSend):

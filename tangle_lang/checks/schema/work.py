@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from tangle_lang.checks.preconditions import repeats_work, when
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.model.limits import MAX_ITEMS, MAX_STEPS
 from tangle_lang.semantic.analysis import Analysis
@@ -49,6 +50,7 @@ FOREACH_WORK = Rule(
 )
 
 
+@when(repeats_work)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     steps, source_map = analysis.program.steps, analysis.source_map
     if len(steps) > MAX_STEPS:

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 
 from tangle_lang.base.wording import quote
 from tangle_lang.catalog.hub import provider_of
+from tangle_lang.checks.preconditions import when
 from tangle_lang.checks.scripts.parsed import ParsedScript, parsed_scripts
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.scripts.grants import grants_for
 from tangle_lang.scripts.node22 import may_be_default_host
 from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.tree import ScriptRun
 
 HUB_WITHOUT_CONNECTIONS = Rule(
     "hub_without_connections",
@@ -53,6 +55,7 @@ HOST_NOT_ALLOWED = Rule(
 )
 
 
+@when(ScriptRun)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for parsed in parsed_scripts(analysis, faultless=True):
         yield from _hub(analysis, parsed)

@@ -6,6 +6,7 @@ from tangle_lang.base.source import Span
 from tangle_lang.base.types import ANY, Type
 from tangle_lang.base.values import KIND_NAMES, Kind
 from tangle_lang.base.wording import near_miss, quote, suggest
+from tangle_lang.checks.preconditions import when
 from tangle_lang.checks.scripts.parsed import ParsedScript, parsed_scripts
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
 from tangle_lang.expressions.templates import is_one_expression
@@ -13,6 +14,7 @@ from tangle_lang.scripts.builtins import OBJECT_MEMBERS, STRING_MEMBERS
 from tangle_lang.scripts.records import How, InputPath, InputUse
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.sites import Site
+from tangle_lang.semantic.tree import ScriptRun
 from tangle_lang.syntax.nodes import Mapping, Node
 
 NEVER_PASSED = Rule(
@@ -66,6 +68,7 @@ _CONVERSIONS: dict[Kind, str] = {
 }
 
 
+@when(ScriptRun)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for parsed in parsed_scripts(analysis, faultless=True):
         if parsed.script.input_uses:

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 
 from tangle_lang.base.wording import quote
+from tangle_lang.checks.preconditions import when
 from tangle_lang.checks.scripts.parsed import ParsedScript, parsed_scripts
 from tangle_lang.diagnostics.findings import Diagnostic, Edit, Fix, Rule, replace
 from tangle_lang.scripts.records import Problem, ProblemKind
 from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.tree import ScriptRun
 from tangle_lang.syntax.editing import edit_value
 
 SYNTAX_ERROR = Rule(
@@ -220,6 +222,7 @@ _RULES: dict[ProblemKind, Rule] = {
 }
 
 
+@when(ScriptRun)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for parsed in parsed_scripts(analysis):
         # What a comment swallows explains any other problem.

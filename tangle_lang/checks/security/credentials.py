@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from tangle_lang.base.redaction import SIGNING_SECRET, secrets_in
+from tangle_lang.checks.preconditions import always
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.semantic.analysis import Analysis
 
@@ -33,6 +34,7 @@ SIGNING_SECRET_IN_FILE = Rule(
 )
 
 
+@always
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     reported = [each.span for each in analysis.diagnostics if each.code == "invalid_value"]
     for name, span in secrets_in(analysis.source.text):

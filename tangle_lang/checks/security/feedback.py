@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from tangle_lang.base.wording import quote
 from tangle_lang.checks.agents.prompts import told_to
 from tangle_lang.checks.agents.pushing import makes_a_branch
+from tangle_lang.checks.preconditions import has_source, when
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.sites import Test
@@ -84,6 +85,7 @@ _ORIGINS = {
 }
 
 
+@when(IntegrationInvoke, has_source)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for action in (*analysis.actions(IntegrationInvoke), *analysis.actions(AgentRun)):
         if not (events := _events_caused_by(action)):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from tangle_lang.base.source import dotted
 from tangle_lang.base.wording import quote
 from tangle_lang.checks.expression.grammar import is_javascript
+from tangle_lang.checks.preconditions import has_computed_url, has_source, when
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.effects import tool_writes
@@ -85,6 +86,7 @@ _TARGET_INPUTS = dict.fromkeys(["owner", "repo"], "the repository") | dict.fromk
 )
 
 
+@when(has_source, has_computed_url, WorkflowRun, Decision, IntegrationInvoke)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     taint = Taint(analysis)
     for action in analysis.program.actions:

@@ -1,0 +1,147 @@
+"""What a workflow must have for a check to be imported and run.
+
+The predicates stand here, apart from their checks, so that judging one imports nothing. Each is
+judged for every file, so it must be cheap. It may hold needlessly, but must never miss a finding.
+"""
+
+from collections.abc import Callable, Iterable
+
+from tangle_lang.diagnostics.findings import Diagnostic
+from tangle_lang.diagnostics.registry import declare_check
+from tangle_lang.semantic import tree
+from tangle_lang.semantic.analysis import Analysis
+
+Check = Callable[[Analysis], Iterable[Diagnostic]]
+
+_PREDICATES: list["Precondition"] = []
+_SPELT_BY_GITHUB = ("ref", "head_branch", "state", "merged")
+
+
+class Precondition:
+    """A named predicate over a workflow."""
+
+    def __init__(self, holds: Callable[[Analysis], bool]) -> None:
+        self.name = holds.__name__
+        self.holds = holds
+        _PREDICATES.append(self)
+
+
+def when(*preconditions: Precondition | type[tree.Entry]) -> Callable[[Check], Check]:
+    """Declare a check for the workflows that meet any of these. A class stands for its kind."""
+    names = (each.name if isinstance(each, Precondition) else each.kind for each in preconditions)
+    return declare_check(*names)
+
+
+always = when()
+
+
+def met_by(analysis: Analysis) -> frozenset[str]:
+    """Return the names of the preconditions that a workflow meets."""
+    kinds = [each.kind for each in analysis.program.on]
+    predicates = [each.name for each in _PREDICATES if each.holds(analysis)]
+    return frozenset((*kinds, *analysis.by_kind, *predicates))
+
+
+@Precondition
+def has_expression(analysis: Analysis) -> bool:
+    return bool(analysis.sites)
+
+
+@Precondition
+def has_condition(analysis: Analysis) -> bool:
+    return bool(analysis.predicates)
+
+
+@Precondition
+def tests_a_step(analysis: Analysis) -> bool:
+    return any(test.read.step for each in analysis.predicates.values() for test in each.tests)
+
+
+@Precondition
+def tests_a_ref_or_state(analysis: Analysis) -> bool:
+    paths = (test.read.path for each in analysis.predicates.values() for test in each.tests)
+    return any(path.segments and path.segments[-1] in _SPELT_BY_GITHUB for path in paths)
+
+
+@Precondition
+def reads_a_failure(analysis: Analysis) -> bool:
+    paths = [read.path.segments for read in analysis.reads if read.step]
+    return not {"error", "status"}.isdisjoint([segments[-1] for segments in paths])
+
+
+@Precondition
+def has_loop(analysis: Analysis) -> bool:
+    return analysis.graph.has_loops
+
+
+@Precondition
+def has_faulty_graph(analysis: Analysis) -> bool:
+    return not analysis.graph.is_known
+
+
+@Precondition
+def has_branching(analysis: Analysis) -> bool:
+    return any(not step.follows_previous or step.join != "all" for step in analysis.program.steps)
+
+
+@Precondition
+def has_several_trigger_rows(analysis: Analysis) -> bool:
+    return len(analysis.program.triggers) > 1
+
+
+@Precondition
+def repeats_work(analysis: Analysis) -> bool:
+    return any(each.retry or each.children for each in analysis.program.actions)
+
+
+@Precondition
+def has_provider_to_check(analysis: Analysis) -> bool:
+    if not analysis.environment.catalog.builtin:
+        return True
+    return any(each.provider not in (None, "github") for each in analysis.program.on)
+
+
+@Precondition
+def has_sandbox_agent(analysis: Analysis) -> bool:
+    return any(each.topology != "inference" for each in analysis.actions(tree.AgentRun))
+
+
+@Precondition
+def prompts_for_the_hub(analysis: Analysis) -> bool:
+    return any("hub exec" in each.config["prompt"] for each in analysis.actions(tree.AgentRun))
+
+
+@Precondition
+def has_computed_url(analysis: Analysis) -> bool:
+    return any(at == ("url",) for each in analysis.written_as(tree.Notify) for at, *_ in each.texts)
+
+
+@Precondition
+def has_timeout(analysis: Analysis) -> bool:
+    return not analysis.written_keys.isdisjoint(("timeout", "timeoutMs", "onTimeout", "default"))
+
+
+@Precondition
+def has_source(analysis: Analysis) -> bool:
+    """Tell whether an action has a `source`: a repository, a script's code or an event's sender."""
+    return "source" in analysis.written_keys
+
+
+@Precondition
+def grants_connections(analysis: Analysis) -> bool:
+    return "connections" in analysis.written_keys
+
+
+@Precondition
+def resumes_a_sandbox(analysis: Analysis) -> bool:
+    return "resume" in analysis.written_keys
+
+
+@Precondition
+def resolves_by_event(analysis: Analysis) -> bool:
+    return "resolve" in analysis.written_keys
+
+
+@Precondition
+def chooses_execution(analysis: Analysis) -> bool:
+    return "execution" in analysis.written_keys
