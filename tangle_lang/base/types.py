@@ -1,9 +1,12 @@
-"""Gradual types of JSON values. What we do not know is `ANY`, about which nothing is reported."""
+"""Gradual types of JSON values. What we do not know is `ANY`, about which nothing is reported.
+
+A type says what a value is likely to be. Its `sure` holds every value that a run can have there.
+"""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Literal
 
-from tangle_lang.base.values import KIND_NAMES, KIND_OF, Json, Kind
+from tangle_lang.base.values import KIND_NAMES, KIND_OF, Json, Kind, same
 from tangle_lang.base.wording import series
 
 Coverage = Literal["complete", "partial", "open"]
@@ -18,6 +21,8 @@ class Type:
     """The values that something may hold. Immutable, and compared by identity."""
 
     __slots__ = (
+        "_find_sure",
+        "_sure",
         "constants",
         "coverage",
         "doc",
@@ -41,6 +46,7 @@ class Type:
         doc: str = "",
         required: Collection[str] = (),
         constants: tuple[Json, ...] | None = None,
+        find_sure: "Callable[[], Type] | None" = None,
     ) -> None:
         self.kinds = frozenset(kinds)
         self.fields = {} if fields is None else fields
@@ -56,11 +62,80 @@ class Type:
         """The fields that every object of this type has. Any other may be missing."""
         self.constants = constants
         """The only values that it can hold, when those are known."""
+        self._find_sure = find_sure
+        self._sure: Type | None = None
+
+    @property
+    def is_sure(self) -> bool:
+        """Whether its own level is guaranteed. Its fields and elements answer for themselves."""
+        return self._find_sure is None
 
     @property
     def sure(self) -> "Type":
-        """The type that is guaranteed, with all that is only likely left out."""
-        return self
+        """The type that is guaranteed at every depth, with all that is only likely left out."""
+        if self.is_sure and not (self.fields or self.item or self.positions):
+            return self
+        if self._sure is None:
+            found = self._find_sure().sure if self._find_sure else self._with_sure_parts()
+            self._sure = found._sure = found
+        return self._sure
+
+    def with_sure(self, sure: "Type | Callable[[], Type]") -> "Type":
+        """Mark this type and its parts as only likely, and give the type that is guaranteed.
+
+        A function is called when the sure type is first read, which `validate` never does.
+        """
+        if self is ANY or sure is self:
+            return self
+        find = (lambda: sure) if isinstance(sure, Type) else sure
+
+        def field(name: str) -> Type:
+            return self.fields[name].with_sure(lambda: likely.sure.field(name) or NOTHING)
+
+        def element(part: Type, index: int | None) -> Type:
+            return part.with_sure(lambda: likely.sure.element(index) or NOTHING)
+
+        likely = self._with_parts(field, element, find)
+        return likely
+
+    def _with_sure_parts(self) -> "Type":
+        return self._with_parts(lambda name: self.fields[name].sure, lambda part, _: part.sure)
+
+    def _with_parts(
+        self,
+        field: "Callable[[str], Type]",
+        element: "Callable[[Type, int | None], Type]",
+        find_sure: "Callable[[], Type] | None" = None,
+    ) -> "Type":
+        positions = self.positions
+        return Type(
+            self.kinds,
+            fields=LazyFields(self.fields, field) if self.fields else None,
+            coverage=self.coverage,
+            item=self.item and element(self.item, None),
+            positions=positions and tuple(map(element, positions, range(len(positions)))),
+            values=self.values,
+            doc=self.doc,
+            required=self.required,
+            constants=self.constants,
+            find_sure=find_sure,
+        )
+
+    def admits(self, value: Json) -> bool:
+        """Tell whether a JSON value is of this type, at every depth."""
+        if KIND_OF[type(value)] not in self.kinds:
+            return False
+        if self.constants is not None:
+            return any(same(value, each) for each in self.constants)
+        if isinstance(value, dict):
+            parts = [(self.field(name), each) for name, each in value.items()]
+            is_whole = all(name in value for name in self.required)
+        elif isinstance(value, list):
+            parts = [(self.element(index), each) for index, each in enumerate(value)]
+            is_whole = self.positions is None or len(value) == len(self.positions)
+        else:
+            return not isinstance(value, str) or self.values is None or value in self.values
+        return is_whole and all(part and part.admits(each) for part, each in parts)
 
     def field(self, name: str) -> "Type | None":
         """The type of a field, or None when no value of this type has it."""
@@ -89,6 +164,7 @@ class Type:
             doc=doc,
             required=self.required,
             constants=self.constants,
+            find_sure=self._find_sure,
         )
 
     def in_words(self) -> str:
@@ -142,6 +218,7 @@ NOTHING = Type(())
 STRING = Type(["string"])
 NUMBER = Type(["number"])
 BOOLEAN = Type(["boolean"])
+NULL = Type(["null"])
 OPEN_OBJECT = Type(["object"], coverage="open")
 
 
@@ -153,7 +230,17 @@ def record(
 
 def exactly(*constants: Json) -> Type:
     """Make the type that holds only these values."""
-    return Type((KIND_OF[type(each)] for each in constants), coverage="open", constants=constants)
+    return union(map(_constant, constants))
+
+
+def _constant(value: Json) -> Type:
+    if isinstance(value, dict):
+        fields = {name: _constant(each) for name, each in value.items()}
+        return Type(["object"], fields=fields, required=fields.keys(), constants=(value,))
+    if isinstance(value, list):
+        return Type(["array"], positions=tuple(map(_constant, value)), constants=(value,))
+    values = (value,) if isinstance(value, str) else None
+    return Type([KIND_OF[type(value)]], values=values, constants=(value,))
 
 
 def array(item: Type = ANY) -> Type:
@@ -165,8 +252,15 @@ def one_of(*values: str) -> Type:
 
 
 def union(types: Iterable[Type]) -> Type:
-    """The type of a value that has any one of the given types."""
-    members = [member for member in dict.fromkeys(types) if member.kinds]
+    """Make the type of a value that has any one of the given types."""
+    members = dict.fromkeys(types)
+    merged = _merged([member for member in members if member.kinds])
+    if (len(members) == 1 and merged in members) or all(member.is_sure for member in members):
+        return merged
+    return merged.with_sure(lambda: union(member.sure for member in members))
+
+
+def _merged(members: list[Type]) -> Type:
     if len(members) < 2:
         return members[0] if members else NOTHING
     objects = [member for member in members if "object" in member.kinds]
@@ -182,7 +276,35 @@ def union(types: Iterable[Type]) -> Type:
         positions=arrays[0].positions if len(arrays) == 1 else None,
         values=values if strings and None not in strings else None,
         doc=next((member.doc for member in members if member.doc), ""),
+        required=_required_by_all(objects),
+        constants=_merged_constants(members),
     )
+
+
+def _required_by_all(objects: list[Type]) -> Collection[str]:
+    names = objects[0].required if objects else ()
+    return [name for name in names if all(name in each.required for each in objects)]
+
+
+def _merged_constants(members: list[Type]) -> tuple[Json, ...] | None:
+    if all(member.constants is None for member in members):
+        return None
+    found: dict[str, Json] = {}
+    for member in members:
+        if (listed := _every_value(member)) is None:
+            return None
+        found |= {repr(value): value for value in listed}
+    return tuple(found.values())
+
+
+def _every_value(member: Type) -> Iterable[Json] | None:
+    """List the values of a type, or give None if they are endless."""
+    if member.constants is not None:
+        return member.constants
+    by_kind: dict[Kind, Iterable[Json] | None]
+    by_kind = {"null": [None], "boolean": [True, False], "string": member.values}
+    listed = [by_kind.get(kind) for kind in sorted(member.kinds)]
+    return None if None in listed else [value for values in listed for value in values or ()]
 
 
 def _merged_field(objects: list[Type], name: str) -> Type:

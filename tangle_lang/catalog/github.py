@@ -60,7 +60,7 @@ def payload_type(event: str, actions: tuple[str, ...] = ()) -> Type | None:
 
 @cache
 def _payload(event: str, actions: tuple[str, ...]) -> Type:
-    return union(_record(event, f"{event}/{action}") for action in actions)
+    return union(_record(event, f"{event}/{action}") for action in actions).with_sure(OPEN_OBJECT)
 
 
 @cache

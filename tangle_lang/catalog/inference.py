@@ -57,17 +57,23 @@ def _type_of_objects(samples: list[dict[str, Json]], coverage: Coverage) -> Type
 
 
 def type_of_schema(schema: Json, *, closed: bool) -> Type:
-    """A type that holds every value which the schema allows.
+    """Make the type of the values that the schema's author meant to allow.
 
     `closed` says whether an object that is silent on `additionalProperties` lists all its fields.
     """
     return _SchemaReader(schema, "complete" if closed else "partial").read(schema)
 
 
+def sure_type_of_schema(schema: Json) -> Type:
+    """Make a type that holds every value which the schema allows, to the letter."""
+    return _SchemaReader(schema, "open").read(schema)
+
+
 class _SchemaReader:
     def __init__(self, root: Json, coverage: Coverage) -> None:
         self._root = root
         self._coverage = coverage
+        self._is_literal = coverage == "open"
         self._known: dict[int, Type] = {}
 
     def read(self, schema: Json, depth: int = 0) -> Type:
@@ -87,7 +93,8 @@ class _SchemaReader:
     def _constraints(self, schema: dict[str, Json], depth: int) -> Iterable[Type]:
         yield self._own_type(schema, depth)
         if values := [schema["const"]] if "const" in schema else keyword(schema, "enum", list):
-            yield _type_of_enum(values)
+            is_nullable = self._is_literal and keyword(schema, "nullable", bool)
+            yield _type_of_enum([*values, None] if is_nullable else values)
         if reference := keyword(schema, "$ref", str):
             yield self.read(referenced(self._root, reference), depth)
         for part in keyword(schema, "allOf", list):
@@ -99,18 +106,21 @@ class _SchemaReader:
     def _own_type(self, schema: dict[str, Json], depth: int) -> Type:
         kinds, properties = kinds_of(schema), keyword(schema, "properties", dict)
         items = {} if "prefixItems" in schema else keyword(schema, "items", dict)
-        if kinds == ANY.kinds:
+        required = [name for name in keyword(schema, "required", list) if isinstance(name, str)]
+        if kinds == ANY.kinds and not self._is_literal:
             # Strictly, such a schema allows other kinds too, but its author never means that.
             if not properties and not items:
                 return ANY
             kinds = frozenset(["object" if properties else "array"])
-        required = [name for name in keyword(schema, "required", list) if isinstance(name, str)]
+        elif kinds == ANY.kinds and not (properties or items or required):
+            return ANY
         names = dict.fromkeys([*properties, *required] if "object" in kinds else ())
         return Type(
             kinds,
             fields=LazyFields(names, lambda name: self.read(properties.get(name))),
             coverage=self._coverage_of(schema) if "object" in kinds else "complete",
             item=self.read(items, depth) if items else None,
+            required=required,
         )
 
     def _coverage_of(self, schema: dict[str, Json]) -> Coverage:
@@ -133,7 +143,7 @@ class _SchemaReader:
 def _type_of_enum(values: list[Json]) -> Type:
     strings = tuple(value for value in values if isinstance(value, str))
     kinds = {KIND_OF[type(value)] for value in values}
-    return Type(kinds, coverage="open", values=strings or None)
+    return Type(kinds, coverage="open", values=strings or None, constants=tuple(values))
 
 
 def _intersection(types: Iterable[Type]) -> Type:
@@ -152,4 +162,6 @@ def _intersection(types: Iterable[Type]) -> Type:
         item=_intersection(items) if items else None,
         values=min((member.values for member in members if member.values), key=len, default=None),
         doc=next((member.doc for member in members if member.doc), ""),
+        required={name for member in members for name in member.required},
+        constants=min(filter(None, (each.constants for each in members)), key=len, default=None),
     )

@@ -11,6 +11,7 @@ from tangle_lang.base.types import (
     STRING,
     Type,
     array,
+    exactly,
     one_of,
     record,
 )
@@ -39,7 +40,8 @@ FAILURE = record(
     {
         "status": one_of("failed").documented("Set when the step failed."),
         "error": STRING.documented("Why the step failed."),
-    }
+    },
+    required=["status", "error"],
 )
 """The output of any step that failed."""
 
@@ -55,7 +57,8 @@ FANOUT_ANSWER = record(
         "model": STRING.documented("The model that answered."),
         "text": STRING.documented("What it wrote."),
         "status": STRING.documented("How its attempt ended."),
-    }
+    },
+    required=["model", "status"],
 )
 FANOUT_FIELDS = {
     "winner": ANY.documented("The answer that was chosen."),
@@ -74,30 +77,41 @@ _AGENT = record(
         "usage": OPEN_OBJECT.documented("The tokens that the step used."),
         "costUsd": NUMBER.documented("What the step cost."),
         "model": STRING.documented("The model that answered."),
-    }
+    },
+    required=["text"],
 )
 _ANALYSIS = record(
     {
         "findings": array().documented("Empty when the analyst found nothing."),
         "rootCauses": ANY.documented("What lies behind the findings."),
         "analyzedAt": STRING.documented("When the analyst ran."),
-    }
+    },
+    required=["findings", "analyzedAt"],
 )
 _CHOICE = record(
     {
         "choice": STRING.documented("The option that was picked."),
         "note": STRING.documented("What the approver added."),
         "timedOut": BOOLEAN.documented("Whether the timeout picked it."),
-    }
+    },
+    required=["choice", "timedOut"],
 )
 _WAITED = record(
-    {"waited": BOOLEAN.documented("Always true."), "seconds": NUMBER.documented("How long.")}
+    {"waited": exactly(True).documented("Always true."), "seconds": NUMBER.documented("How long.")},
+    required=["waited", "seconds"],
 )
 _CHILD_RUN = record(
     {
-        "status": STRING.documented("How the child ended."),
+        "status": Type(["string"], constants=("succeeded",), doc="How the child ended."),
         "steps": array().documented("The outputs of the child's steps, by position."),
-    }
+    },
+    required=["status", "steps"],
+)
+_SANDBOX = record({"sandboxId": STRING.documented("The sandbox's id.")}, required=["sandboxId"])
+_SNAPSHOT = record({"snapshotId": STRING.documented("The snapshot's id.")}, required=["snapshotId"])
+_DELIVERED = record(
+    {"status": Type(["number"], constants=tuple(range(200, 300)), doc="The HTTP status.")},
+    required=["status"],
 )
 _RESULTS = "each with `status`, `output` and `error`"
 
@@ -111,18 +125,12 @@ KINDS = {
             output_synonyms=dict.fromkeys(["output", "outputs", "result"], "text"),
         ),
         ActionKind("script.run", "leaf", output_doc="what the script returns"),
-        ActionKind(
-            "sandbox.spawn", "leaf", record({"sandboxId": STRING.documented("The sandbox's id.")})
-        ),
-        ActionKind(
-            "sandbox.snapshot",
-            "leaf",
-            record({"snapshotId": STRING.documented("The snapshot's id.")}),
-        ),
+        ActionKind("sandbox.spawn", "leaf", _SANDBOX),
+        ActionKind("sandbox.snapshot", "leaf", _SNAPSHOT),
         ActionKind(
             "integration.invoke", "leaf", output_doc="the provider's response, with no wrapper"
         ),
-        ActionKind("notify", "leaf", record({"status": NUMBER.documented("The HTTP status.")})),
+        ActionKind("notify", "leaf", _DELIVERED),
         ActionKind("trace.analyze", "leaf", _ANALYSIS),
         ActionKind(
             "decision",

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
+from functools import lru_cache
 from typing import Literal, NamedTuple, Protocol
 
 from tangle_lang.base.source import Source
@@ -52,10 +53,22 @@ class Environment(NamedTuple):
 
     def payload_type(self, provider: str, event: str | None, actions: Sequence[str] = ()) -> Type:
         """Return the type of a provider's event, or of the body of a `WEBHOOK`."""
-        payload = self.payloads.get((provider, event)) or self.payloads.get((provider, None))
-        if not payload and provider == "github" and event:
-            payload = github.payload_type(event, tuple(actions))
-        return payload or OPEN_OBJECT
+        keys = [(provider, event), (provider, None)]
+        own = next((self.payloads[key] for key in keys if key in self.payloads), None)
+        known = (
+            github.payload_type(event, tuple(actions)) if provider == "github" and event else None
+        )
+        if not own:
+            return known or OPEN_OBJECT
+        return _own_payload(own, known or OPEN_OBJECT, any(key in self.trusted for key in keys))
 
     def tool(self, path: str) -> Tool | None:
         return self.catalog.tool(path) or BUILTIN.tool(path)
+
+
+@lru_cache(maxsize=256)
+def _own_payload(own: Type, known: Type, is_trusted: bool) -> Type:
+    """Let the user's type replace the known one. Only a trusted sender is bound by a schema."""
+    if not is_trusted or own is OPEN_OBJECT:
+        return own.with_sure(known)
+    return own.with_sure(lambda: known if own.sure is OPEN_OBJECT else own)

@@ -66,8 +66,11 @@ def _inputs(ids: tuple[str, ...], parents: tuple[str, ...]) -> list[Type]:
 
 
 def input_type(call: WorkflowRun) -> Type:
-    """Return the type of the child's `trigger` when this call starts it."""
-    return _passed(call.config.get("input", {}))
+    """Return the type of the child's `trigger` when this call starts it.
+
+    It is only likely, since others can call the child's hook.
+    """
+    return _passed(call.config.get("input", {})).with_sure(OPEN_OBJECT)
 
 
 def arrived_as_text(found: Type) -> bool:

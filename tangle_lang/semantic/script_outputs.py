@@ -30,7 +30,7 @@ def output_type(action: Action) -> Type:
     returned = script.returns if script else ANY
     # The platform keeps `logs` "on the step", which may mean that an expression can read it.
     has_room = returned is not ANY and returned.kinds & {"object", "null"}
-    return union([returned, _LOGS]) if has_room else returned
+    return (union([returned, _LOGS]) if has_room else returned).with_sure(ANY)
 
 
 def field_spans(action: Action, *path: str | int | None) -> list[Span]:

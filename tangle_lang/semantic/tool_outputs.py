@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from tangle_lang.base.types import Type
+from tangle_lang.base.types import ANY, Type
 from tangle_lang.catalog.hub import Catalog, provider_of
 from tangle_lang.semantic.environment import Environment
 
@@ -24,10 +24,19 @@ def is_false_wrapper(path: str, name: str) -> bool:
 
 
 def output_type(environment: Environment, path: str) -> Type | None:
-    """Return the type from the user's sample or schema, the Hub's schema, or recorded runs."""
-    if path in environment.outputs:
-        return environment.outputs[path]
-    return None if environment.catalog.builtin else _from_catalog(environment.catalog, path)
+    """Return the type from the user's sample or schema, the Hub's schema, or recorded runs.
+
+    None of these binds the provider, so nothing is sure.
+    """
+    found = environment.outputs.get(path)
+    if not found and not environment.catalog.builtin:
+        found = _from_catalog(environment.catalog, path)
+    return found and _only_likely(found)
+
+
+@lru_cache(maxsize=256)
+def _only_likely(output: Type) -> Type:
+    return output.with_sure(ANY)
 
 
 @lru_cache(maxsize=256)

@@ -1,16 +1,19 @@
 """The type of every root, step output and path."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
+from typing import assert_never
 
 from tangle_lang.base.types import (
     ANY,
+    NULL,
     NUMBER,
     OPEN_OBJECT,
     STRING,
     LazyFields,
     Type,
     array,
+    exactly,
     one_of,
     record,
     union,
@@ -23,7 +26,7 @@ from tangle_lang.semantic.environment import WEBHOOK, Environment
 from tangle_lang.semantic.resolution import Resolution
 from tangle_lang.semantic.resolution import follow as follow
 from tangle_lang.semantic.scope import Scope
-from tangle_lang.semantic.tree import MAX_CHILD_DEPTH, Action, Program, Step, Trigger
+from tangle_lang.semantic.tree import ACTIONS, MAX_CHILD_DEPTH, Action, Program, Step, Trigger
 
 _NO_PAYLOAD = record({})
 _DECISION = record(
@@ -109,7 +112,8 @@ class Typer:
         function = FUNCTIONS.get(expression.name)
         if not function or function.misfit(expression):
             return ANY
-        return function.result(*(self._argument(scope, each) for each in expression.arguments))
+        arguments = (self._argument(scope, each) for each in expression.arguments)
+        return function.result(*arguments).with_sure(ANY)
 
     def output(self, action: Action) -> Type:
         """Return what an action leaves in its slot, whether it succeeds, fails or falls back."""
@@ -124,10 +128,37 @@ class Typer:
 
     def success(self, action: Action) -> Type:
         """Return what an action gives when it succeeds."""
-        if not action.kind or self._is_unknown(action):
-            return ANY
-        narrow = _NARROWERS.get(action.kind)
-        return narrow(self, action) if narrow else KINDS[action.kind].output
+        match action.variant:
+            case tree.AgentRun():
+                return self._agent(action)
+            case tree.ScriptRun():
+                return self._script(action)
+            case tree.IntegrationInvoke():
+                return self._tool(action)
+            case tree.Decision():
+                return self._decision(action)
+            case tree.WaitTimer():
+                return self._timer(action)
+            case tree.WaitEvent():
+                return self._awaited_payload(action)
+            case tree.WorkflowRun():
+                return self._child_run(action)
+            case tree.Parallel():
+                return self._parallel(action)
+            case tree.Foreach():
+                return self._foreach(action)
+            case (
+                tree.SandboxSpawn()
+                | tree.SandboxSnapshot()
+                | tree.Notify()
+                | tree.TraceAnalyze()
+                | tree.LineSend()
+            ):
+                return KINDS[action.kind].output
+            case tree.Unknown():
+                return self.success(_as_if_valid(action)) if self._lenient and action.kind else ANY
+            case other:
+                assert_never(other)
 
     def _is_unknown(self, action: Action) -> bool:
         return type(action) is tree.Unknown and not self._lenient
@@ -137,7 +168,8 @@ class Typer:
         topology = config.get("topology") or ({"loop": {}} if "source" in config else {})
         kinds = topology if type(topology) is dict else ()
         models = len(agent.strings("topology", "fanout", "models")) if "fanout" in kinds else 0
-        return _agent_output("loop" in kinds, models, config.get("resume") is True)
+        is_stated = "topology" in config
+        return _agent_output("loop" in kinds, models, config.get("resume") is True, is_stated)
 
     def _script(self, script: Action) -> Type:
         from tangle_lang.semantic.script_outputs import output_type
@@ -154,7 +186,17 @@ class Typer:
         if any("${" in option for option in options):
             return declared
         choice = one_of(*options).documented(declared.fields["choice"].doc)
-        return record({**declared.fields, "choice": choice})
+        meanings = decision.get("resolve", "answer", "map")
+        if "${" in str([decision.get("default"), meanings]):
+            choice = choice.with_sure(STRING)
+        return record({**declared.fields, "choice": choice}, required=declared.required)
+
+    def _timer(self, timer: Action) -> Type:
+        declared, seconds = KINDS[timer.kind].output, timer.get("seconds")
+        is_number = isinstance(seconds, int | float)
+        return declared.with_sure(
+            exactly({"waited": True, "seconds": seconds}) if is_number else ANY
+        )
 
     def _awaited_payload(self, wait: Action) -> Type:
         delivery = self._delivery(wait)
@@ -169,7 +211,7 @@ class Typer:
             steps = self._child_steps(call) if name == "steps" else None
             return steps.documented(declared.fields[name].doc) if steps else declared.fields[name]
 
-        return record(LazyFields(declared.fields, field))
+        return record(LazyFields(declared.fields, field), required=declared.required)
 
     def _child_steps(self, call: Action) -> Type | None:
         from tangle_lang.semantic.family import child_of
@@ -179,14 +221,17 @@ class Typer:
             return None
         typer = Typer(child.program, child.environment, self._lenient, (*self._lineage, child.name))
         outputs = tuple(_described(typer.output(step.action), step) for step in child.program.steps)
-        return Type(["array"], positions=outputs)
+        # A step that did not run leaves null.
+        return _tuple(outputs).with_sure(lambda: _tuple(union([each, NULL]) for each in outputs))
 
     def _parallel(self, parallel: Action) -> Type:
-        results = tuple(map(self._result, parallel.children))
-        return record({"branches": Type(["array"], positions=results)})
+        results = _tuple(map(self._result, parallel.children))
+        return record({"branches": results}, required=["branches"])
 
     def _foreach(self, loop: Action) -> Type:
-        return record({"items": array(self._result(loop.children[0]))}) if loop.children else ANY
+        if not loop.children:
+            return ANY
+        return record({"items": array(self._result(loop.children[0]))}, required=["items"])
 
     def _result(self, child: Action) -> Type:
         return record(
@@ -194,7 +239,8 @@ class Typer:
                 "status": _STATUS,
                 "output": self.output(child).documented(f"What this `{child.kind}` gave."),
                 "error": FAILURE.fields["error"],
-            }
+            },
+            required=["status"],
         )
 
     def _argument(self, scope: Scope, argument: Path | Literal | Call) -> object:
@@ -208,7 +254,7 @@ class Typer:
         if isinstance(items := loop.get("items"), list):
             from tangle_lang.catalog.inference import type_of_value
 
-            return type_of_value(items).element() or ANY
+            return (type_of_value(items).element() or ANY).with_sure(ANY)
         for at, parts in loop.templates:
             if at == ("items",) and len(parts) == 1 and not isinstance(parts[0], str):
                 scope = Scope("config", ("trigger", "steps", "history"), loop)
@@ -231,7 +277,8 @@ class Typer:
         handles = [each for each in given if isinstance(each, dict)]
         names = {name: ANY for handle in handles for name in handle}
         transport = record({"handle": record(names) if handles else ANY}, "partial")
-        return record({**self.trigger.fields, "transport": transport}, self.trigger.coverage)
+        fields = {**self.trigger.fields, "transport": transport}
+        return record(fields, self.trigger.coverage).with_sure(OPEN_OBJECT)
 
     def _trigger(self, trigger: Trigger) -> Type:
         if trigger.is_written_as(tree.Schedule):
@@ -259,17 +306,15 @@ class Typer:
         return _envelope(provider, event, self._environment.payload_type(provider, event, actions))
 
 
-_NARROWERS: dict[str, Callable[[Typer, Action], Type]] = {
-    tree.AgentRun.kind: Typer._agent,
-    tree.ScriptRun.kind: Typer._script,
-    tree.IntegrationInvoke.kind: Typer._tool,
-    tree.Decision.kind: Typer._decision,
-    tree.WaitEvent.kind: Typer._awaited_payload,
-    tree.WorkflowRun.kind: Typer._child_run,
-    tree.Parallel.kind: Typer._parallel,
-    tree.Foreach.kind: Typer._foreach,
-}
-"""The kinds whose config tells more of their output than `KINDS` does."""
+def _as_if_valid(action: Action) -> Action:
+    """Copy an action with a fault into the class of the kind that it is written as."""
+    valid = ACTIONS[action.kind]()
+    vars(valid).update(vars(action))
+    return valid
+
+
+def _tuple(positions: Iterable[Type]) -> Type:
+    return Type(["array"], positions=tuple(positions))
 
 
 def _inputs_from_parents(environment: Environment) -> list[Type]:
@@ -295,7 +340,8 @@ def _envelope(provider: str, event: str, payload: Type) -> Type:
             "payload": payload.documented(f"The body of {provider}'s `{event}` event."),
             "event": one_of(event).documented("The event's id."),
             "provider": one_of(provider).documented("The provider that sent it."),
-        }
+        },
+        required=["payload", "event", "provider"],
     )
 
 
@@ -305,13 +351,14 @@ def _or_failure(success: Type) -> Type:
 
 
 @lru_cache(maxsize=32)
-def _agent_output(is_loop: bool, models: int, resumes: bool) -> Type:
-    fields = dict(KINDS[tree.AgentRun.kind].output.fields)
-    if is_loop:
-        fields |= LOOP_FIELDS
+def _agent_output(is_loop: bool, models: int, resumes: bool, is_stated: bool) -> Type:
+    """Type an agent's output. `is_stated` says whether the step names its topology."""
+    declared = KINDS[tree.AgentRun.kind].output
+    added = dict(LOOP_FIELDS) if is_loop else {}
     if models:
-        answers = Type(["array"], positions=(FANOUT_ANSWER,) * models)
-        fields |= FANOUT_FIELDS | {"models": answers.documented(FANOUT_FIELDS["models"].doc)}
+        answers = _tuple([FANOUT_ANSWER] * models)
+        added |= FANOUT_FIELDS | {"models": answers.documented(FANOUT_FIELDS["models"].doc)}
+    required = [*declared.required, *(added if is_stated else ())]
     if resumes:  # No document lists it, but a snapshot for `resume` cannot be taken without it.
-        fields |= KINDS[tree.SandboxSpawn.kind].output.fields
-    return record(fields)
+        added |= KINDS[tree.SandboxSpawn.kind].output.fields
+    return record({**declared.fields, **added}, required=required)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tangle_lang.base.errors import FileError
 from tangle_lang.base.source import Source
-from tangle_lang.base.types import Type
+from tangle_lang.base.types import ANY, OPEN_OBJECT, Type
 from tangle_lang.catalog.hub import BUILTIN, Catalog
 from tangle_lang.diagnostics.findings import Diagnostic, FaultyFileError
 from tangle_lang.diagnostics.reporting import finished
@@ -180,7 +180,7 @@ class Project:
         """Return the type of the sample or schema that an entry names, if it names one."""
         if not (name := _file_of(entry)):
             return None
-        from tangle_lang.catalog.inference import type_of_schema, type_of_value
+        from tangle_lang.catalog.inference import sure_type_of_schema, type_of_schema, type_of_value
         from tangle_lang.catalog.store import CatalogError, parse_json
 
         self._watch(path := self._path(name.value))
@@ -190,11 +190,11 @@ class Project:
             self._refuse(name, str(error))
             return None
         if not entry.get("sample"):
-            return type_of_schema(data, closed=True)
+            return type_of_schema(data, closed=True).with_sure(lambda: sure_type_of_schema(data))
         if is_delivery and not isinstance(data, dict):
             self._refuse(name, f"{name.value} must hold one JSON object, as a delivery does")
             return None
-        return type_of_value(data)
+        return type_of_value(data).with_sure(OPEN_OBJECT if is_delivery else ANY)
 
     def _refuse(self, node: Node, message: str, advice: str | None = None) -> None:
         errors = self._finished(
