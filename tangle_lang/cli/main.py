@@ -15,6 +15,7 @@ import click
 from tangle_lang import __version__
 from tangle_lang.base.errors import FileError
 from tangle_lang.cli.common import UNUSABLE, complain
+from tangle_lang.cli.start_up import load_validator_extension
 
 _COMMANDS = [
     "validate",
@@ -67,6 +68,7 @@ def cli() -> None:
     Exit status: 0 fine; 1 errors were found, or a run or test failed; 2 wrong usage, or a file
     that cannot be read.
     """
+    load_validator_extension()
 
 
 def main() -> None:

@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from _ruamel_yaml import CParser
 from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.events import CollectionEndEvent, CollectionStartEvent, ScalarEvent
 
@@ -18,6 +17,7 @@ from tangle_lang.base.source import KeyPath, Source, Span
 from tangle_lang.diagnostics.limits import MAX_CHARACTERS
 from tangle_lang.ide.file import File
 from tangle_lang.ide.recovery import CLOSERS, recover
+from tangle_lang.syntax.events import parser_events
 from tangle_lang.syntax.loader import Document, load
 from tangle_lang.syntax.masking import mask
 from tangle_lang.syntax.nodes import Mapping, Scalar, key_at, locate
@@ -158,10 +158,10 @@ def _open_brackets(text: str, mark: int) -> list[int] | None:
     """List where the brackets around the mark open, if the parser gets that far."""
     if not text.isascii():  # the parser refuses half a character
         text = text.encode(errors="replace").decode()
-    next_event = CParser(mask(text.replace("\0", " "))).get_event
+    events = parser_events(mask(text.replace("\0", " ")))
     stack: list[int] = []
     with suppress(MarkedYAMLError):
-        while (event := next_event()) is not None and len(stack) < 100:
+        while (event := next(events, None)) is not None and len(stack) < 100:
             start, end = event.start_mark.index, event.end_mark.index
             if isinstance(event, ScalarEvent) and end > mark:
                 return [at for at in stack if at >= 0]

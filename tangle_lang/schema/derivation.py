@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cache
+from threading import Lock
 from types import UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
@@ -11,11 +12,17 @@ from tangle_lang.model.markers import Limit, Role, Vocabulary
 from tangle_lang.schema.shape import Field, ModelInfo, Shape
 
 _infos: dict[type[Model], ModelInfo] = {}
+_deriving = Lock()  # A model is in `_infos` before it has its fields, which no thread may see.
+
+
+def shape_of(model: type[Model]) -> Shape:
+    """The workflow's own shape is ready made in `language`, which spares importing pydantic."""
+    with _deriving:
+        return _root_shape(model)
 
 
 @cache
-def shape_of(model: type[Model]) -> Shape:
-    """The workflow's own shape is ready made in `language`, which spares importing pydantic."""
+def _root_shape(model: type[Model]) -> Shape:
     return _shape(model, ())
 
 

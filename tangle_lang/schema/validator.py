@@ -3,8 +3,7 @@
 import sys
 from collections.abc import Callable
 from functools import cache
-from importlib.machinery import PathFinder
-from importlib.util import find_spec, module_from_spec
+from importlib import import_module
 from typing import Any, Literal
 
 from tangle_lang.base.source import KeyPath
@@ -45,19 +44,11 @@ def problems_in(value: Json, shape: Shape, most: int) -> list[tuple[Problem, Key
 
 @cache
 def _core() -> Any:
-    """The compiled half of `pydantic_core`, which is private to it.
-
-    Importing the package would also define hundreds of types for annotations, and that alone takes
-    a seventh of the time that checking one file may.
-    """
-    if _EXTENSION not in sys.modules:
-        package = find_spec("pydantic_core")
-        spec = package and PathFinder.find_spec(_EXTENSION, package.submodule_search_locations)
-        if not spec or not spec.loader:
-            raise ModuleNotFoundError(_EXTENSION)
-        sys.modules[_EXTENSION] = module_from_spec(spec)
-        spec.loader.exec_module(sys.modules[_EXTENSION])
-    return sys.modules[_EXTENSION]
+    """Return `pydantic_core`, or its compiled half if the command has loaded that alone."""
+    extension = sys.modules.get(_EXTENSION)
+    if extension and "pydantic_core" not in sys.modules:
+        return extension
+    return import_module("pydantic_core")
 
 
 @cache

@@ -66,8 +66,8 @@ class _Stop(NamedTuple):
 
 def explain(error: MarkedYAMLError, source: Source, stream: Stream) -> Diagnostic:
     last = (0, 0)
-    with suppress(MarkedYAMLError), stream.events() as replay:
-        for event in replay:
+    with suppress(MarkedYAMLError):
+        for event in stream.events():
             node = event[0] if isinstance(event, tuple) else event
             last = node.span if isinstance(node, Scalar) else last
     at = min(stream.offset(error.problem_mark.index), len(source.text))

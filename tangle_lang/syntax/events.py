@@ -1,15 +1,17 @@
-"""Has ruamel.yaml's C parser make our nodes, in place of its own events.
+"""Turns the events of ruamel.yaml's C parser into nodes, finished where that is quick."""
 
-The parser spends a fifth of its time parsing, and the rest in the constructors of its events. It
-finds those by name in its module, which is private, so we put ours there while we read.
-"""
-
-from _thread import RLock
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from typing import Any
 
-import _ruamel_yaml
+from ruamel.yaml.cyaml import CParser  # type: ignore[attr-defined]
+from ruamel.yaml.events import (
+    AliasEvent,
+    MappingEndEvent,
+    MappingStartEvent,
+    ScalarEvent,
+    SequenceEndEvent,
+    SequenceStartEvent,
+)
 
 from tangle_lang.syntax.nodes import Broken, Mapping, Node, Scalar, Sequence
 
@@ -28,64 +30,40 @@ Event = Any
 plain_words: set[str] = set()
 """Plain scalars that the builder has found to be their own value. Most recur as keys."""
 
-_lock = RLock()
 _new = object.__new__
 
 
-@contextmanager
-def events_of(masked: str, move: Callable[[Mark], Mark] | None) -> Iterator[Iterator[Event]]:
-    """The events of a text that `masking.mask` has prepared. `move` corrects each position."""
-    names = vars(_ruamel_yaml)
-    with _lock:
-        theirs = {name: names[name] for name in _MAKERS}
-        names.update({n: _moving(make, move) for n, make in _MAKERS.items()} if move else _MAKERS)
-        try:
-            yield iter(_ruamel_yaml.CParser(masked).get_event, None)
-        finally:
-            names.update(theirs)
+def parser_events(masked: str) -> Iterator[Any]:
+    """Yield the parser's own events for a text that `masking.mask` has prepared."""
+    return iter(CParser(masked).get_event, None)
 
 
-def _scalar(
-    anchor: str | None, tag: str | None, _: object, text: str, start: Mark, end: Mark, style: str
-) -> Scalar | Draft:
-    node = _new(Scalar)  # A call of `__init__` for each scalar would cost a tenth of all reading.
-    node.start = start.index
-    node.end = end.index
-    node.value = text
-    node.style = style
-    node.flow = False
-    if style:
-        is_finished = style in "'\"" and start.line == end.line and text.isascii()
-    else:
-        is_finished = text in plain_words
-    return node if is_finished and anchor is None and tag is None else (node, anchor, tag)
-
-
-def _mapping(anchor: str | None, _tag: str, _: object, start: Mark, end: Mark, flow: bool) -> Draft:
-    return Mapping(start.index, flow is True), anchor, end
-
-
-def _list(anchor: str | None, _tag: str, _: object, start: Mark, end: Mark, flow: bool) -> Draft:
-    return Sequence(start.index, flow is True), anchor, end
-
-
-def _alias(anchor: str, start: Mark, end: Mark) -> Draft:
-    return Broken(start.index, end.index), anchor, None
-
-
-def _end(_start: Mark, end: Mark) -> Event:
-    return end.index
-
-
-def _moving(make: Callable[..., Event], move: Callable[[Mark], Mark]) -> Callable[..., Event]:
-    return lambda *parts: make(*(move(each) if hasattr(each, "column") else each for each in parts))
-
-
-_MAKERS: dict[str, Callable[..., Event]] = {
-    "ScalarEvent": _scalar,
-    "MappingStartEvent": _mapping,
-    "SequenceStartEvent": _list,
-    "AliasEvent": _alias,
-    "MappingEndEvent": _end,
-    "SequenceEndEvent": _end,
-}
+def events_of(masked: str, move: Callable[[Mark], Mark] | None) -> Iterator[Event]:
+    """Yield the events that the builder reads. `move` corrects each position."""
+    for event in parser_events(masked):
+        start, end, kind = event.start_mark, event.end_mark, type(event)
+        if move:
+            start, end = move(start), move(end)
+        if kind is ScalarEvent:
+            node = _new(Scalar)  # Calling `__init__` for each would cost a tenth of all reading.
+            node.start = start.index
+            node.end = end.index
+            node.value = text = event.value
+            node.style = style = event.style
+            node.flow = False
+            if style:
+                is_finished = style in "'\"" and start.line == end.line and text.isascii()
+            else:
+                is_finished = text in plain_words
+            anchor, tag = event.anchor, event.tag
+            yield node if is_finished and anchor is None and tag is None else (node, anchor, tag)
+        elif kind is MappingEndEvent or kind is SequenceEndEvent:
+            yield end.index
+        elif kind is MappingStartEvent:
+            yield Mapping(start.index, event.flow_style is True), event.anchor, end
+        elif kind is SequenceStartEvent:
+            yield Sequence(start.index, event.flow_style is True), event.anchor, end
+        elif kind is AliasEvent:
+            yield Broken(start.index, end.index), event.anchor, None
+        else:
+            yield event

@@ -94,9 +94,8 @@ def _read(source: Source, masked: str, blanked: list[Span]) -> Document:
     stream = Stream(masked)
     while True:
         try:
-            with stream.events() as events:
-                builder = Builder(source, events, blanked)
-                root = builder.document() or Scalar(0, 0, None, "", False)
+            builder = Builder(source, stream.events(), blanked)
+            root = builder.document() or Scalar(0, 0, None, "", False)
             break
         except MarkedYAMLError as error:
             if not stream.repair(error):

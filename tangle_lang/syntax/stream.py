@@ -3,7 +3,6 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from contextlib import AbstractContextManager
 from types import SimpleNamespace
 
 from ruamel.yaml.error import MarkedYAMLError
@@ -24,7 +23,7 @@ class Stream:
         self._inserted: list[int] = []
         self._budget = _REPAIR_BUDGET
 
-    def events(self) -> AbstractContextManager[Iterator[Event]]:
+    def events(self) -> Iterator[Event]:
         return events_of(self._text, self._moved if self._inserted else None)
 
     def offset(self, index: int) -> int:

@@ -38,9 +38,11 @@ def test_a_changed_value_gets_the_verdict_of_the_models(place, value):
         assert not problems
 
 
-def test_validating_imports_no_pydantic_and_leaves_it_usable():
+def test_the_command_imports_no_pydantic_and_leaves_it_usable():
     script = """
 import sys
+from tangle_lang.cli.start_up import load_validator_extension
+load_validator_extension()
 from tangle_lang.schema.language import SHAPE
 from tangle_lang.schema.validator import problems_in
 assert ("missing", ("name",)) in problems_in({}, SHAPE, 9)

@@ -1,8 +1,6 @@
 """Each expected value is what npm `yaml` 2 gives."""
 
 import pytest
-import ruamel.yaml
-from _ruamel_yaml import CParser
 
 from support import compiled, found
 from tangle_lang.base.source import Source
@@ -70,9 +68,3 @@ def test_a_value_that_is_wrong_at_its_anchor_too_is_reported_there_once():
 def test_a_wrong_key_before_an_alias_is_reported_at_the_key():
     steps = "- wait.timer: &wait { seconds: 1 }\n- wait.timer: { <<: *wait }"
     assert found(steps) == [("unknown_key", "<<")]
-
-
-def test_other_users_of_the_c_parser_get_its_own_events():
-    read("a: [b")
-    events = list(iter(CParser("a").get_event, None))
-    assert isinstance(events[2], ruamel.yaml.ScalarEvent)

@@ -77,8 +77,9 @@ def _is_ready_or_closed(process: DenoProcess) -> bool:
 def _keep(limits: _Limits, process: DenoProcess) -> None:
     if _idle.setdefault(limits, process) is not process:  # Another thread was first.
         process.close()
-    if len(_idle) > _MAX_IDLE and (oldest := _idle.pop(next(iter(_idle)), None)):
-        oldest.close()
+    for oldest in list(_idle)[:-_MAX_IDLE]:  # A copy, since other threads change it too.
+        if unused := _idle.pop(oldest, None):
+            unused.close()
 
 
 def _leave_to_the_parent() -> None:
