@@ -9,6 +9,7 @@ from tangle_lang.diagnostics.findings import Diagnostic, Fix, Rule
 from tangle_lang.expressions.tree import accessor
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.sites import Read
+from tangle_lang.semantic.source_map import Placed
 from tangle_lang.syntax.editing import respell
 from tangle_lang.syntax.nodes import Scalar
 
@@ -51,8 +52,8 @@ def parsing_advice(analysis: Analysis, found: Type) -> str | None:
 
 
 def not_one_of(
-    rule: Rule, node: Scalar, message: str, candidates: Collection[str], otherwise: str
+    rule: Rule, text: Placed, message: str, candidates: Collection[str], otherwise: str
 ) -> Diagnostic:
     """Report a value that is none of the candidates. `otherwise` is the help if none is near."""
-    meant = suggest(node.value, candidates)
-    return offer(rule.at(node.span, message, otherwise), meant, candidates, over_value(node))
+    meant = suggest(text.value, candidates)
+    return offer(rule.at(text.span, message, otherwise), meant, candidates, over_value(text.node))

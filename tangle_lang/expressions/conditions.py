@@ -52,6 +52,15 @@ class Combination(NamedTuple):
         return (" and " if self.combinator == "all" else " or ").join(parts)
 
 
+class UnknownCondition(Combination):
+    """A condition with a fault. `conditions` holds the parts of it that can still be read."""
+
+    __slots__ = ()
+
+    def __str__(self) -> str:
+        return "?"
+
+
 Condition = Comparison | Combination
 
 
@@ -138,9 +147,29 @@ def condition_from(data: Json) -> Condition:
     return Comparison(path, data["op"], data.get("value"))
 
 
-def comparisons_in(condition: Condition) -> Iterator[Comparison]:
+class Term(NamedTuple):
+    """A comparison, with what it means to the whole condition."""
+
+    comparison: Comparison
+    negated: bool
+    """Whether it stands under an odd number of `not`."""
+    decisive: bool
+    """Whether the whole condition fails when this comparison, with its negation, does."""
+
+
+def terms_in(
+    condition: Condition | None, negated: bool = False, decisive: bool = True
+) -> Iterator[Term]:
+    """Yield each comparison of a condition, in the order in which they are written."""
     if isinstance(condition, Comparison):
-        yield condition
-    else:
-        for part in condition.conditions:
-            yield from comparisons_in(part)
+        yield Term(condition, negated, decisive)
+    elif condition:
+        combinator, parts = condition
+        needs_each = len(parts) == 1 or (combinator == "all") != negated
+        decisive = decisive and needs_each and not isinstance(condition, UnknownCondition)
+        for part in parts:
+            yield from terms_in(part, negated != (combinator == "not"), decisive)
+
+
+def comparisons_in(condition: Condition | None) -> Iterator[Comparison]:
+    return (term.comparison for term in terms_in(condition))

@@ -54,7 +54,7 @@ def _places(step: Step) -> Iterator[tuple[KeyPath, str]]:
     for action in step.action.walk():
         config = (*action.path, action.kind or Decision.kind)  # any kind has the common roots
         yield config, "" if action is step.action else " Only inside `do`."
-        if action.is_written_as(Decision) and action.get("notify"):
+        if (decision := action.config_of(Decision)) and decision.get("notify"):
             for key in ("input", "handle"):
                 yield (*config, "notify", 0, key), f" Only in the `{key}` of a `notify` entry."
 

@@ -38,4 +38,4 @@ def passed_inputs(child: File, keys: KeyPath) -> Iterator[tuple[File, Span]]:
 
 
 def child_of(file: File, call: Action) -> File | None:
-    return file.child(call.setting("workflow") or "") if call.is_written_as(WorkflowRun) else None
+    return file.child(call.child_id) if call.child_id else None

@@ -54,7 +54,7 @@ def rename(file: File, offset: int, name: str) -> list[Change]:
 def rename_warning(file: File, offset: int) -> str | None:
     """Say what a rename loses besides the name."""
     target = step_at(file, offset)
-    if not target or target.step.action.get("resume") is not True:
+    if not target or not target.step.action.resumes:
         return None
     name = quote(target.step.id)
     return f"snapshots are kept by id, so this step no longer resumes those of {name}"

@@ -6,7 +6,7 @@ from tangle_lang.base.source import Span
 from tangle_lang.ide.file import File
 from tangle_lang.ide.steps import Target
 from tangle_lang.semantic.source_map import SourceMap
-from tangle_lang.semantic.tree import Action, Trigger
+from tangle_lang.semantic.tree import Action, Schedule, Trigger
 from tangle_lang.syntax.nodes import Mapping, Node, descendants
 
 SymbolKind = Literal["workflow", "trigger", "step", "action", "case"]
@@ -52,7 +52,10 @@ def folds(file: File) -> list[Span]:
 
 
 def _trigger(source_map: SourceMap, trigger: Trigger) -> Symbol:
-    detail = " ".join(filter(None, [trigger.provider, trigger.event, trigger.setting("cron")]))
+    schedule = trigger.config_of(Schedule)
+    detail = (
+        schedule["cron"] if schedule else " ".join(filter(None, [trigger.provider, trigger.event]))
+    )
     return _symbol(
         trigger.kind, "trigger", detail, source_map[trigger].node, source_map.key(trigger)
     )

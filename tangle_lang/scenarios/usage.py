@@ -76,7 +76,7 @@ class Usage:
             self.tools.add(call.path)
         if len(calls) == source.count("invoke"):
             return
-        for grant in script.strings("connections"):
+        for grant in script.config.get("connections", ()):
             self.tools.add_prefix("" if grant.startswith("hubconn_") else f"{grant}.")
 
 

@@ -1,9 +1,10 @@
 """The front door of this package: one workflow's tree, source map, graph and types."""
 
 from functools import cached_property
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from tangle_lang.base.source import KeyPath
+from tangle_lang.expressions.conditions import terms_in
 from tangle_lang.schema.language import SHAPE
 from tangle_lang.schema.validation import Validation
 from tangle_lang.semantic.environment import Environment
@@ -12,9 +13,12 @@ from tangle_lang.semantic.lowering import Lowering
 from tangle_lang.semantic.scope import Scope, scope_at
 from tangle_lang.semantic.sites import Predicate, Read, Site, Test
 from tangle_lang.semantic.source_map import WrittenCondition
-from tangle_lang.semantic.tree import Action, Need, Step, Trigger, UnknownStep, terms_in
+from tangle_lang.semantic.tree import Action, Need, Step, Trigger, UnknownStep
 from tangle_lang.semantic.typer import Typer
 from tangle_lang.syntax.loader import Document
+
+if TYPE_CHECKING:
+    from tangle_lang.semantic.tree import Config, Configured
 
 _Kind = TypeVar("_Kind", bound=Action)
 
@@ -53,8 +57,13 @@ class Analysis:
         return [each for each in self.by_kind.get(kind.kind, ()) if isinstance(each, kind)]
 
     def written_as(self, kind: type[Action]) -> list[Action]:
-        """Return the actions of a kind, `Unknown` ones too. Read those through `source_map`."""
+        """Return the actions of a kind, `Unknown` ones too. `configs_of` reads those."""
         return self.by_kind.get(kind.kind, [])
+
+    def configs_of(self, kind: "type[Configured[Config]]") -> "list[tuple[Action, Config]]":
+        """Return each action written as a kind, with its typed config. See `Entry.config_of`."""
+        configs = ((each, each.config_of(kind)) for each in self.by_kind.get(kind.kind, ()))
+        return [(action, config) for action, config in configs if config is not None]
 
     def scope_at(self, path: KeyPath) -> Scope:
         return scope_at(self.program.on, self.program.steps, path)

@@ -39,7 +39,7 @@ class Member(NamedTuple):
 
 def child_of(environment: Environment, call: Action) -> Member | None:
     """Return the workflow that a `workflow.run` starts, if the project says which that is."""
-    workflow_id = call.setting("workflow")
+    workflow_id = call.child_id
     found = environment.relatives and workflow_id and environment.relatives.child(workflow_id)
     return _member(found) if found else None
 

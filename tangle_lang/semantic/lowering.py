@@ -23,7 +23,7 @@ from tangle_lang.semantic import tree
 from tangle_lang.semantic.graph import mark_loops
 from tangle_lang.semantic.scope import scope_at
 from tangle_lang.semantic.sites import Site
-from tangle_lang.semantic.source_map import SourceMap, Syntax, WrittenCondition
+from tangle_lang.semantic.source_map import Placed, SourceMap, Syntax, WrittenCondition
 from tangle_lang.syntax.loader import Document
 from tangle_lang.syntax.nodes import Broken, Mapping, Node, Scalar
 
@@ -112,11 +112,10 @@ class Lowering:
             is_known = path not in self._above_faults and type(syntax.config) is Mapping
             trigger = tree.TRIGGERS[kind]() if is_known else tree.UnknownTrigger()
             self._fill(trigger, path, kind, syntax)
-            trigger.provider, trigger.event = (
-                trigger.setting("connection"),
-                trigger.setting("event"),
-            )
-            trigger.actions = tuple(trigger.strings("actions"))
+            if config := trigger.config_of(tree.ProviderEvent):
+                trigger.provider = tree.literal(config["connection"])
+                trigger.event = tree.literal(config["event"])
+                trigger.actions = tuple(filter(None, config.get("actions", ())))
             trigger.enabled = trigger.config.get("enabled") is not False
             if "when" in trigger.config:
                 trigger.when = self._condition((*path, kind), syntax.config, "when")
@@ -199,7 +198,7 @@ class Lowering:
                 yield need
             elif name:
                 step.has_unresolved_need = True
-                self.source_map.unresolved.append((step, name))
+                self.source_map.unresolved.append((step, Placed(name.value, name)))
 
     def _action(
         self,

@@ -6,7 +6,7 @@ from tangle_lang.base.source import KeyPath, Source, Span
 from tangle_lang.base.values import Json
 from tangle_lang.diagnostics.findings import Edit, Fix
 from tangle_lang.expressions.conditions import Comparison, Condition
-from tangle_lang.expressions.templates import Hole
+from tangle_lang.expressions.templates import Hole, is_one_expression
 from tangle_lang.expressions.tree import Call, Path, Segment
 from tangle_lang.semantic.resolution import Resolution
 from tangle_lang.semantic.scope import Scope
@@ -54,6 +54,11 @@ class Site:
         self.references: list[Reference] = []
         self.reads: list[Read] = []
         """Each of `references`, once it is typed."""
+
+    @property
+    def is_one_expression(self) -> bool:
+        """Whether it is one `${…}` with nothing around it."""
+        return is_one_expression(self.node.value)
 
     def span(self, within: Span, offset: int = 0) -> Span:
         """Return where a span of the string's value, moved by `offset`, is in the file."""
@@ -154,6 +159,14 @@ class Test(NamedTuple):
     @property
     def value(self) -> Json:
         return self.comparison.value
+
+    @property
+    def operands(self) -> list[tuple[Json, Node]]:
+        """What the path is compared with, each with its YAML. An `in` has several."""
+        node = self.node.get("value")
+        if node and self.op == "in":
+            return list(zip(self.value or (), node.elements(), strict=False))
+        return [(self.value, node)] if node else []
 
 
 class Predicate(NamedTuple):

@@ -1,5 +1,6 @@
 """Where each part of the tree is written."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from tangle_lang.base.source import KeyPath, Source, Span
@@ -27,6 +28,17 @@ class WrittenCondition(NamedTuple):
     """One for each of `terms_in(condition)`."""
 
 
+class Placed:
+    """A string of the tree, with the YAML that writes it."""
+
+    __slots__ = ("node", "span", "value")
+
+    def __init__(self, value: str, node: Scalar) -> None:
+        self.value = value
+        self.node = node
+        self.span = node.span
+
+
 class SourceMap:
     """Finds the YAML behind the tree. It hands out no value of a config that has a fault."""
 
@@ -36,7 +48,7 @@ class SourceMap:
         self.entries: dict[Entry, Syntax] = {}
         self.needs: dict[Need, Scalar] = {}
         """Where each edge that is written out names its source."""
-        self.unresolved: list[tuple[Step, Scalar]] = []
+        self.unresolved: list[tuple[Step, Placed]] = []
         """The names in `needs` that no step has."""
         self.sites: dict[KeyPath, Site] = {}
         self.conditions: dict[KeyPath, WrittenCondition] = {}
@@ -57,10 +69,15 @@ class SourceMap:
         node = self.value(entry, *keys)
         return node.text() if node else None
 
-    def texts(self, entry: Entry, *keys: str | int) -> list[Scalar]:
-        """Return the strings of a list in a config, without those that have a fault."""
-        count = len(self.entries[entry].config.elements(*keys))
-        return [text for index in range(count) if (text := self.text(entry, *keys, index))]
+    def place(self, entry: Entry, value: str | None, *keys: str | int) -> Placed | None:
+        """Pair a string of a config with its YAML, unless it is not written or has a fault."""
+        node = self.text(entry, *keys)
+        return Placed(value, node) if node and value is not None else None
+
+    def place_each(self, entry: Entry, values: Iterable[str], *keys: str | int) -> list[Placed]:
+        """Do what `place` does, for the strings of a list."""
+        placed = (self.place(entry, each, *keys, index) for index, each in enumerate(values))
+        return list(filter(None, placed))
 
     def span(self, entry: Entry, *keys: str | int) -> Span:
         """Return where a value of a config is. With no such value, that is the key of the kind."""

@@ -7,16 +7,29 @@ is lowered. Nodes are compared by identity, and whole programs by what they say.
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, NamedTuple, cast, get_args
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol, TypeVar, cast, get_args
 
 from tangle_lang.base.source import KeyPath
 from tangle_lang.base.values import Json
 from tangle_lang.expressions.conditions import Combination, Comparison, Condition
+from tangle_lang.expressions.conditions import UnknownCondition as UnknownCondition
+from tangle_lang.expressions.conditions import terms_in as terms_in
 from tangle_lang.expressions.templates import Hole
 from tangle_lang.expressions.tree import Call, Path, Segment
 
 if TYPE_CHECKING:
     from tangle_lang.model import configs
+
+    Config = TypeVar("Config", covariant=True)
+
+    class Configured(Protocol[Config]):
+        """A kind of trigger or action, with the type of its config."""
+
+        kind: str
+
+        @property
+        def config(self) -> Config: ...
+
 
 MAX_CHILD_DEPTH = 8
 """How many `workflow.run` calls may be nested."""
@@ -25,39 +38,6 @@ Placement = Literal["step", "branch", "item", "fallback"]
 Place = Literal["config", "if", "guard", "filter", "delivery", "nowhere"]
 """Where data is read: in an action's config, its `if`, an edge's `when`, a trigger's `when`, or a
 path into the event that a step waits for."""
-
-
-class UnknownCondition(Combination):
-    """A condition with a fault. `conditions` holds the parts of it that can still be read."""
-
-    __slots__ = ()
-
-    def __str__(self) -> str:
-        return "?"
-
-
-class Term(NamedTuple):
-    """A comparison, with what it means to the whole condition."""
-
-    comparison: Comparison
-    negated: bool
-    """Whether it stands under an odd number of `not`."""
-    decisive: bool
-    """Whether the whole condition fails when this comparison, with its negation, does."""
-
-
-def terms_in(
-    condition: Condition | None, negated: bool = False, decisive: bool = True
-) -> Iterator[Term]:
-    """Yield each comparison of a condition, in the order in which they are written."""
-    if isinstance(condition, Comparison):
-        yield Term(condition, negated, decisive)
-    elif condition:
-        combinator, parts = condition
-        needs_each = len(parts) == 1 or (combinator == "all") != negated
-        decisive = decisive and needs_each and not isinstance(condition, UnknownCondition)
-        for part in parts:
-            yield from terms_in(part, negated != (combinator == "not"), decisive)
 
 
 def is_known(condition: Condition | None) -> bool:
@@ -123,6 +103,11 @@ def fields_of(path: Path) -> tuple[Segment, ...]:
     return path.segments[2 if path.root == "history" else 1 :]
 
 
+def literal(text: str | None) -> str | None:
+    """Return a string of a config, unless it is empty or holds an expression."""
+    return text if text and "${" not in text else None
+
+
 class Retry(NamedTuple):
     max_attempts: int
     backoff: str
@@ -139,6 +124,21 @@ class Entry:
     """What is written, with defaults filled in, and without nested actions."""
     references: list[Reference]
     """What its own config and condition read."""
+
+    def config_of(self, kind: "type[Configured[Config]]") -> "Config | None":
+        """Return the typed config if this is written as that kind, even with faults.
+
+        A value of the wrong type is then left out, or is empty where one is required.
+        """
+        if self.kind != kind.kind:
+            return None
+        return cast("Config", self.config if type(self).kind else self._repaired_config)
+
+    @cached_property
+    def _repaired_config(self) -> Json:
+        from tangle_lang.semantic.repair import repaired_config
+
+        return repaired_config(self.kind, self.config)
 
     def get(self, *keys: str | int) -> Json:
         """Return a value from the depths of the config, or None if there is none."""
@@ -174,9 +174,9 @@ class Trigger(Entry):
     """One entry of `on`."""
 
     when: Condition | None = None
-    provider: str | None
-    event: str | None
-    actions: tuple[str, ...]
+    provider: str | None = None
+    event: str | None = None
+    actions: tuple[str, ...] = ()
     enabled: bool
 
 
@@ -251,6 +251,32 @@ class Action(Entry):
         """The `foreach` whose `item` this action may read."""
         return self.parent if self.placement == "item" else self.parent and self.parent.loop
 
+    @property
+    def options(self) -> list[str]:
+        """What a decision offers."""
+        config = self.config_of(Decision)
+        return list(filter(None, config["options"])) if config else []
+
+    @property
+    def child_id(self) -> str | None:
+        """The id of the workflow that a `workflow.run` starts, unless an expression gives it."""
+        config = self.config_of(WorkflowRun)
+        return literal(config["workflow"]) if config else None
+
+    @property
+    def resumes(self) -> bool:
+        """Whether its sandbox starts from the step's last snapshot."""
+        config = self.config_of(AgentRun) or self.config_of(SandboxSpawn)
+        return config is not None and config.get("resume", False)
+
+    @property
+    def event_source(self) -> "configs.EventSourceConfig | configs.ResolveConfig | None":
+        """The provider and event that resume a `wait.event` or a decision."""
+        if decision := self.config_of(Decision):
+            return decision.get("resolve")
+        wait = self.config_of(WaitEvent)
+        return wait.get("source") if wait else None
+
     def walk(self) -> "Iterator[Action]":
         """Yield this action and all those nested in it, fallbacks included."""
         yield self
@@ -283,7 +309,12 @@ class AgentRun(Action):
 
     @property
     def pushes(self) -> bool:
-        return self.get("source", "push") is True
+        return "source" in self.config and self.config["source"].get("push", False)
+
+    @property
+    def ref(self) -> str | None:
+        """The branch, tag or commit that it checks out. It may hold an expression."""
+        return self.config["source"].get("ref") if "source" in self.config else None
 
 
 class ScriptRun(Action):

@@ -7,13 +7,14 @@ from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.source import Span
 from tangle_lang.base.wording import quote
 from tangle_lang.checks.agents import pushing
-from tangle_lang.checks.agents.prompts import instructions, told_to
+from tangle_lang.checks.agents.prompts import placed_instructions, told_to
 from tangle_lang.checks.preconditions import has_sandbox_agent, when
 from tangle_lang.diagnostics.findings import Diagnostic, Fix, Related, Rule
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.semantic.tree import AgentRun, IntegrationInvoke
+from tangle_lang.semantic.source_map import Placed
+from tangle_lang.semantic.tree import AgentRun, IntegrationInvoke, literal
 from tangle_lang.syntax.editing import insert_entry
-from tangle_lang.syntax.nodes import Mapping, Scalar
+from tangle_lang.syntax.nodes import Mapping
 from tangle_lang.syntax.offsets import span_in
 
 PUSH_WITHOUT_RIGHT = Rule(
@@ -114,7 +115,7 @@ _OTHER_WAYS_IN = ("skills", "env", "resume", "fromSnapshot", "image")
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for agent in analysis.actions(AgentRun):
         if agent.topology != "inference":
-            texts = list(instructions(analysis, agent))
+            texts = placed_instructions(analysis, agent)
             judges = (
                 (_push, _default_branch) if "source" in agent.config else (_nothing_checked_out,)
             )
@@ -124,13 +125,13 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             yield from _unpushed_branch(analysis, call)
 
 
-def _push(analysis: Analysis, agent: AgentRun, texts: list[Scalar]) -> Diagnostic | None:
+def _push(analysis: Analysis, agent: AgentRun, texts: list[Placed]) -> Diagnostic | None:
     if not (order := _order_to_push(analysis, agent, texts)):
         return None
     source_map = analysis.source_map
     related = [Related(order, "the agent is told to push here")]
-    key = "pr" if agent.get("source", "pr") is not None else "ref"
-    is_detached = key == "pr" or _COMMIT.fullmatch(str(agent.get("source", "ref")))
+    key = "pr" if "pr" in agent.config["source"] else "ref"
+    is_detached = key == "pr" or _COMMIT.fullmatch(agent.ref or "")
     if is_detached and not pushing.picks_a_branch(told_to(agent)):
         message = "this checks out a detached HEAD, so the agent has no branch to push"
         advice = "name the branch with `ref`" + ("" if agent.pushes else ", and add `push: true`")
@@ -144,9 +145,9 @@ def _push(analysis: Analysis, agent: AgentRun, texts: list[Scalar]) -> Diagnosti
     return PUSH_WITHOUT_RIGHT.at(place, message, advice, _grant_push(analysis, agent), related)
 
 
-def _order_to_push(analysis: Analysis, agent: AgentRun, texts: list[Scalar]) -> Span | None:
+def _order_to_push(analysis: Analysis, agent: AgentRun, texts: list[Placed]) -> Span | None:
     order = pushing.order_to_push(texts, in_clone="source" in agent.config)
-    return order and span_in(analysis.source, order[0], *order[1])
+    return order and span_in(analysis.source, order[0].node, *order[1])
 
 
 def _grant_push(analysis: Analysis, agent: AgentRun) -> Fix | None:
@@ -157,7 +158,7 @@ def _grant_push(analysis: Analysis, agent: AgentRun) -> Fix | None:
     return Fix("Add `push: true`", (edit,), safe=False)
 
 
-def _default_branch(analysis: Analysis, agent: AgentRun, texts: list[Scalar]) -> Diagnostic | None:
+def _default_branch(analysis: Analysis, agent: AgentRun, texts: list[Placed]) -> Diagnostic | None:
     has_a_way = agent.config["source"].keys() & {"pr", "ref"} or agent.config.get("connections")
     is_open_pull = (
         each.event == "pull_request" and "closed" not in each.actions
@@ -175,7 +176,8 @@ def _default_branch(analysis: Analysis, agent: AgentRun, texts: list[Scalar]) ->
 
 
 def _unpushed_branch(analysis: Analysis, call: IntegrationInvoke) -> Iterator[Diagnostic]:
-    head = analysis.source_map.text(call, "input", "head")
+    branch = call.config.get("input", {}).get("head")
+    head = analysis.source_map.place(call, branch, "input", "head")
     agents = [each for each in analysis.actions(AgentRun) if each.pushes]
     if head and agents and (pushed := _other_branch(head.value, agents)):
         message = f"the agent is told to push to {quote(pushed)}, and not to this branch"
@@ -184,8 +186,8 @@ def _unpushed_branch(analysis: Analysis, call: IntegrationInvoke) -> Iterator[Di
 
 def _other_branch(head: str, agents: list[AgentRun]) -> str | None:
     """Only the part before a `/` is compared, since a prompt may describe the rest in words."""
-    refs = [each.setting("source", "ref") for each in agents]
-    told = "\n".join(f"{told_to(each)}\n{each.get('source', 'ref')}" for each in agents)
+    refs = [literal(each.ref) for each in agents]
+    told = "\n".join(f"{told_to(each)}\n{each.ref or ''}" for each in agents)
     prefix, named = re.match(r"[\w-]+/", head), _NAMED_BRANCH.search(told)
     if prefix and named:
         return None if re.search(rf"(?<![\w-]){prefix[0]}", told) else named[1] + "…"
@@ -196,7 +198,7 @@ def _other_branch(head: str, agents: list[AgentRun]) -> str | None:
 
 
 def _nothing_checked_out(
-    analysis: Analysis, agent: AgentRun, texts: list[Scalar]
+    analysis: Analysis, agent: AgentRun, texts: list[Placed]
 ) -> Diagnostic | None:
     span = _order_to_push(analysis, agent, texts) or _mention_of_clone(analysis, texts)
     if not span or any(key in agent.config for key in _OTHER_WAYS_IN):
@@ -207,10 +209,10 @@ def _nothing_checked_out(
     return NOTHING_CHECKED_OUT.at(span, message, "add `source: { repo: owner/name }`")
 
 
-def _mention_of_clone(analysis: Analysis, texts: list[Scalar]) -> Span | None:
+def _mention_of_clone(analysis: Analysis, texts: list[Placed]) -> Span | None:
     for text in texts:
         if ("clone" in text.value or "checked" in text.value) and (
             found := _CLONE.search(text.value)
         ):
-            return span_in(analysis.source, text, *found.span())
+            return span_in(analysis.source, text.node, *found.span())
     return None

@@ -6,10 +6,11 @@ from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.wording import quote
 from tangle_lang.checks.preconditions import has_loop, when
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
+from tangle_lang.expressions.conditions import comparisons_in
 from tangle_lang.expressions.tree import accessor
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.effects import writes
-from tangle_lang.semantic.tree import AgentRun, Need, Step, terms_in
+from tangle_lang.semantic.tree import AgentRun, Need, Step
 
 UNREAD_CRITIQUE = Rule(
     "unread_critique",
@@ -51,7 +52,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 def _critic(edge: Need) -> Step | None:
     """Return the agent that a back-edge asks, if it has read the work of the edge's target."""
-    if not edge.back or _SAME_AGAIN.search(str([each.value for each, *_ in terms_in(edge.when)])):
+    if not edge.back or _SAME_AGAIN.search(str([each.value for each in comparisons_in(edge.when)])):
         return None
     for judge in (each.step for each in edge.references):
         if judge and judge is not edge.target and isinstance(judge.action, AgentRun):

@@ -3,41 +3,45 @@
 from collections.abc import Iterator
 
 from tangle_lang.base.patterns import lazy_pattern
+from tangle_lang.base.source import KeyPath
 from tangle_lang.base.values import Json
 from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.source_map import Placed
 from tangle_lang.semantic.tree import AgentRun
-from tangle_lang.syntax.nodes import Scalar, descendants
+from tangle_lang.syntax.nodes import Scalar
 
 EXPRESSION = lazy_pattern(r"\$\{[^}]{0,1024}\}")
 _INSTRUCTIONS = lazy_pattern(r"(?i)(rubric|instructions?|prompt|guidelines)\W*$")
 
 
-def instructions(analysis: Analysis, agent: AgentRun) -> Iterator[Scalar]:
-    """Yield the prompt, and the strings of an inline profile apart from its name."""
-    config = analysis.source_map[agent].config
-    if prompt := config.text("prompt"):
-        yield prompt
-    profile = config.get("profile")
-    for path, node in descendants(profile) if profile else ():
-        if path and path != ("name",) and (text := node.text()):
-            yield text
+def placed_instructions(analysis: Analysis, agent: AgentRun) -> list[Placed]:
+    """Return the prompt, and the strings of an inline profile apart from its name."""
+    placed = (analysis.source_map.place(agent, text, *keys) for keys, text in _instructions(agent))
+    return list(filter(None, placed))
+
+
+def instructions(analysis: Analysis, agent: AgentRun) -> list[Scalar]:
+    """Return the YAML of `placed_instructions`."""
+    return [each.node for each in placed_instructions(analysis, agent)]
 
 
 def told_to(agent: AgentRun) -> str:
-    """Return the text of `instructions`. It needs no positions, so the agent may be a child's."""
-    profile = agent.config.get("profile")
-    parts = (
-        [each for key, each in profile.items() if key != "name"] if type(profile) is dict else []
-    )
-    return "\n".join(_strings([agent.config["prompt"], *parts]))
+    """Return the text of the instructions. It needs no positions, so the agent may be a child's."""
+    return "\n".join(text for _, text in _instructions(agent))
 
 
-def _strings(value: Json) -> Iterator[str]:
+def _instructions(agent: AgentRun) -> Iterator[tuple[KeyPath, str]]:
+    yield ("prompt",), agent.config["prompt"]
+    if isinstance(profile := agent.config.get("profile"), dict):
+        yield from (each for each in _strings(("profile",), profile) if each[0][1] != "name")
+
+
+def _strings(keys: KeyPath, value: Json) -> Iterator[tuple[KeyPath, str]]:
     if isinstance(value, str):
-        yield value
+        yield keys, value
     elif isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from _strings(each)
+        for key, each in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _strings((*keys, key), each)
 
 
 def has_unseen_role(agent: AgentRun) -> bool:

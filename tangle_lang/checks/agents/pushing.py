@@ -8,7 +8,7 @@ import re
 
 from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.checks.agents.prompts import EXPRESSION
-from tangle_lang.syntax.nodes import Scalar
+from tangle_lang.semantic.source_map import Placed
 
 _NEARBY = 200
 _IMPERATIVE = lazy_pattern(
@@ -50,7 +50,7 @@ _NEW_BRANCH = lazy_pattern(
 _OTHER_BRANCH = lazy_pattern(r"(?i)HEAD:|check ?out|git switch")
 
 
-def order_to_push(texts: list[Scalar], in_clone: bool) -> tuple[Scalar, tuple[int, int]] | None:
+def order_to_push(texts: list[Placed], in_clone: bool) -> tuple[Placed, tuple[int, int]] | None:
     """Return the first order to push, as a text and the span in its value."""
     texts = [each for each in texts if "push" in each.value.lower()]
     if any(_FORBIDS.search(each.value) for each in texts):

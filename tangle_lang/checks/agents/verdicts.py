@@ -14,9 +14,9 @@ from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.facts import conditions_before
 from tangle_lang.semantic.sites import Predicate, Read, Test
+from tangle_lang.semantic.source_map import Placed
 from tangle_lang.semantic.tree import AgentRun, WorkflowRun
 from tangle_lang.syntax.editing import respell
-from tangle_lang.syntax.nodes import Scalar
 
 UNASKED_VERDICT = Rule(
     "unasked_verdict",
@@ -146,7 +146,8 @@ def _finding(comparison: _Comparison) -> Diagnostic | None:
     test = comparison.test
     if test.op == "in" and test.value != [""]:
         return _exact(comparison)
-    value = test.node.text("value")
+    node = test.node.text("value")
+    value = node and Placed(test.value, node)
     if not value or "${" in value.value or not 0 < len(value.value.strip()) <= _LONGEST_VERDICT:
         return None
     if test.op == "contains":
@@ -154,7 +155,7 @@ def _finding(comparison: _Comparison) -> Diagnostic | None:
     return (_unasked(comparison, value) or _exact(comparison)) if test.op in ("eq", "neq") else None
 
 
-def _unasked(comparison: _Comparison, value: Scalar) -> Diagnostic | None:
+def _unasked(comparison: _Comparison, value: Placed) -> Diagnostic | None:
     test, agent, told, others, _ = comparison
     sought = value.value
     if spelling.is_asked_in_other_case(sought, told):
@@ -165,14 +166,14 @@ def _unasked(comparison: _Comparison, value: Scalar) -> Diagnostic | None:
     )
     if meant := spelling.other_spelling(sought, told):
         is_tolerant = any(each.value == meant for each in others)  # It takes either spelling.
-        return None if is_tolerant else offer(finding, meant, (), over_value(value))
+        return None if is_tolerant else offer(finding, meant, (), over_value(value.node))
     # A bare word under `not` is a scan for trouble, such as ERROR, rather than a verdict.
     if (test.negated or test.op == "neq") and not spelling.is_no_scan(sought, told):
         return None
     if not spelling.looks_like_a_verdict(sought):
         listed = _list_without(comparison, sought)
         finding = finding._replace(help=f"it asks for {listing(listed, 'or')}")
-        return offer(finding, None, listed, over_value(value)) if listed else None
+        return offer(finding, None, listed, over_value(value.node)) if listed else None
     if not spelling.has_words(EXPRESSION.sub("", agent.config["prompt"])):
         return None  # The whole prompt comes from elsewhere.
     absent, offered = spelling.absent_words(sought, told), spelling.unoffered(sought, told)
@@ -182,7 +183,9 @@ def _unasked(comparison: _Comparison, value: Scalar) -> Diagnostic | None:
         return None
     if offered:
         finding = finding._replace(help=f"it asks for {listing(offered, 'or')}")
-    return offer(finding, close if close and close in told else None, offered, over_value(value))
+    return offer(
+        finding, close if close and close in told else None, offered, over_value(value.node)
+    )
 
 
 def _list_without(comparison: _Comparison, sought: str) -> list[str]:
@@ -197,7 +200,7 @@ def _list_without(comparison: _Comparison, sought: str) -> list[str]:
     return spelling.alternatives_to(word, told) if word else []
 
 
-def _ambiguous(comparison: _Comparison, value: Scalar) -> Diagnostic | None:
+def _ambiguous(comparison: _Comparison, value: Placed) -> Diagnostic | None:
     test, _, told, others, _ = comparison
     if any(each.value not in (None, test.value) for each in others):
         return None  # They may tell the verdicts apart.
@@ -208,7 +211,7 @@ def _ambiguous(comparison: _Comparison, value: Scalar) -> Diagnostic | None:
         verdicts = [f"{label}: {each}" for each in values]
         message = f"{quote(sought)} is part of every verdict, so this holds whichever is given"
         finding = AMBIGUOUS_VERDICT.at(value.span, message, f"write {listing(verdicts, 'or')}")
-        return offer(finding, None, verdicts, over_value(value))
+        return offer(finding, None, verdicts, over_value(value.node))
     if longer := spelling.longer_verdicts(sought, told):
         message = f"{quote(sought)} is part of {listing(longer)}, so this finds either"
         advice = "give the agent verdicts of which neither contains the other"

@@ -4,6 +4,8 @@ The child's own file is checked by the general rules, with `trigger` typed by it
 """
 
 from collections.abc import Iterator
+from functools import reduce
+from operator import getitem
 
 from tangle_lang.base.types import Type
 from tangle_lang.base.values import KIND_NAMES, KIND_OF
@@ -83,7 +85,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
                 message = f"{quote(child.name)} has errors, so this call is only partly checked"
                 span = analysis.source_map.span(call, "workflow")
                 yield UNCHECKED_CHILD.at(span, message, "validate that file, and fix it")
-        elif name := call.setting("workflow"):
+        elif name := call.child_id:
             message = f"no file is known for {quote(name)}, so this call is not checked against it"
             advice = "give its file under `[workflows]` in `tangle-lang.toml`"
             yield UNCHECKED_CHILD.at(analysis.source_map.span(call, "workflow"), message, advice)
@@ -170,7 +172,8 @@ def _misnamed_input(
     """Report a missing input at a key that the child never reads and that nearly spells it."""
     *outer, wanted = keys
     read = {each.path.segments[: len(keys)] for each in reads}
-    unread = [key for key in call.get("input", *outer) or () if (*outer, key) not in read]
+    passed = reduce(getitem, outer, call.config.get("input", {}))
+    unread = [key for key in passed if (*outer, key) not in read]
     given = suggest(wanted, unread)
     key = given and key_at(analysis.source_map[call].config, ("input", *outer, given))
     if not key:

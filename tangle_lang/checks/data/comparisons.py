@@ -17,7 +17,7 @@ from tangle_lang.semantic.comparing import ORDERED, ORDERINGS, may_equal, may_ho
 from tangle_lang.semantic.facts import conflict, facts_of
 from tangle_lang.semantic.sites import Predicate, Read, Test
 from tangle_lang.semantic.tree import WaitEvent, is_known
-from tangle_lang.syntax.nodes import Node, Scalar
+from tangle_lang.syntax.nodes import Node
 from tangle_lang.syntax.scalars import quoted, resolve
 
 IMPOSSIBLE = Rule(
@@ -85,8 +85,8 @@ _TIMED_OUT = lazy_pattern(r"(?i)timed?[-_ ]?out")
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for predicate in analysis.predicates.values():
         for test in predicate.tests:
-            if value := test.node.get("value"):
-                faults = _comparison(analysis, test, test.read, value)
+            if node := test.node.find("value"):
+                faults = _comparison(analysis, test, test.read, node)
                 yield from used_in(analysis, test.read.site.path[:-1], faults)
         if len(predicate.tests) > 1 and is_known(predicate.condition):
             yield from _contradiction(predicate)
@@ -103,28 +103,25 @@ def _contradiction(predicate: Predicate) -> Iterator[Diagnostic]:
         )
 
 
-def _comparison(analysis: Analysis, test: Test, read: Read, value: Node) -> Iterator[Diagnostic]:
+def _comparison(analysis: Analysis, test: Test, read: Read, whole: Node) -> Iterator[Diagnostic]:
     in_match = read.site.scope.place == "delivery"
-    if _looks_like_path(value.value):
-        expression = quote(quoted("${" + value.value + "}"))
+    if _looks_like_path(test.value):
+        expression = quote(quoted("${" + test.value + "}"))
         advice = f"write {expression}" if in_match else "compare two paths in a `script.run`"
         message = "this is compared as text, and not read as a path"
-        yield PATH_AS_VALUE.at(value.span, message, advice)
+        yield PATH_AS_VALUE.at(whole.span, message, advice)
         return
-    if not in_match and "${" in str(value.value):
+    if not in_match and "${" in str(test.value):
         return  # That is reported as unexpanded.
-    for candidate in value.elements() if test.op == "in" else [value]:
-        if not may_hold(test.op, read.resolution.result, candidate.value):
-            yield _impossible(analysis, test, read, candidate)
-        elif (
-            _is_status_of_wait(read)
-            and (text := candidate.text())
-            and _TIMED_OUT.fullmatch(text.value)
-        ):
-            message = f"a wait that times out has the status `failed`, not {quote(text.value)}"
-            yield GUESSED_STATUS.at(
-                text.span, message, "write `failed`", over_value(text)("failed")
-            )
+    for value, node in test.operands:
+        if value is None and node in analysis.document.numbers:
+            continue  # `.inf` or `.nan`, which is reported as a mangled number.
+        if not may_hold(test.op, read.resolution.result, value):
+            yield _impossible(analysis, test, value, node)
+        elif _is_status_of_wait(read) and (text := node.text()) and _TIMED_OUT.fullmatch(value):
+            message = f"a wait that times out has the status `failed`, not {quote(value)}"
+            fix = over_value(text)("failed")
+            yield GUESSED_STATUS.at(text.span, message, "write `failed`", fix)
 
 
 def _is_status_of_wait(read: Read) -> bool:
@@ -140,51 +137,49 @@ def _looks_like_path(value: Json) -> bool:
     return has_root and isinstance(parse_path(value), Path)
 
 
-def _impossible(analysis: Analysis, test: Test, read: Read, value: Node) -> Diagnostic:
-    found = read.resolution.result
+def _impossible(analysis: Analysis, test: Test, value: Json, node: Node) -> Diagnostic:
+    read, found = test.read, test.read.resolution.result
     compared = found.element() if test.op == "contains" and "string" not in found.kinds else found
     verdict = {"neq": "holds whenever the path is there", "in": "never matches"}.get(
         test.op, "never holds"
     )
-    kind = KIND_NAMES[KIND_OF[type(value.value)]]
-    if test.op in ORDERINGS and KIND_OF[type(value.value)] not in ORDERED:
+    kind = KIND_NAMES[KIND_OF[type(value)]]
+    if test.op in ORDERINGS and KIND_OF[type(value)] not in ORDERED:
         message = f"`{test.op}` orders two numbers or two strings, so with {kind} it never holds"
-        return IMPOSSIBLE.at(value.span, message, "compare with a number or a string")
+        return IMPOSSIBLE.at(node.span, message, "compare with a number or a string")
     message = f"{quote(read.path)} is of type {quote(found)}, so comparing it with {kind} {verdict}"
-    if compared and compared.values and (text := value.text()):
-        message = f"{quote(read.path)} is never {quote(value.value)}, so this {verdict}"
+    if compared and compared.values and (text := node.text()):
+        message = f"{quote(read.path)} is never {quote(value)}, so this {verdict}"
         if not _is_other_kind_in_quotes(value, compared):
             finding = IMPOSSIBLE.at(
-                value.span, message, f"it can be {listing(compared.values, 'or')}"
+                node.span, message, f"it can be {listing(compared.values, 'or')}"
             )
-            meant = suggest(value.value, compared.values)
+            meant = suggest(value, compared.values)
             return offer(finding, meant, compared.values, over_value(text))
-    advice, fix = _remedy(analysis, test, compared or found, value)
+    advice, fix = _remedy(analysis, test, compared or found, value, node)
     if test.op in ORDERINGS:
         advice = parsing_advice(analysis, found) or advice
-    return IMPOSSIBLE.at(value.span, message, advice, fix)
+    return IMPOSSIBLE.at(node.span, message, advice, fix)
 
 
-def _is_other_kind_in_quotes(value: Node, wanted: Type) -> bool:
+def _is_other_kind_in_quotes(value: Json, wanted: Type) -> bool:
     """Whether a value is text that, unquoted, would be a number or a boolean that fits."""
-    is_text = isinstance(value.value, str)
-    return is_text and KIND_OF[type(resolve(value.value))] in wanted.kinds - {"string", "null"}
+    is_text = isinstance(value, str)
+    return is_text and KIND_OF[type(resolve(value))] in wanted.kinds - {"string", "null"}
 
 
 def _remedy(
-    analysis: Analysis, test: Test, wanted: Type, value: Node
+    analysis: Analysis, test: Test, wanted: Type, value: Json, node: Node
 ) -> tuple[str | None, Fix | None]:
-    if not isinstance(value, Scalar):
-        if test.op in ("eq", "neq") and isinstance(value.value, list):
+    if isinstance(value, list | dict):
+        if test.op in ("eq", "neq") and isinstance(value, list):
             return "to accept any of several values, use `op: in`", None
         return "put text in quotes", None
     if _is_other_kind_in_quotes(value, wanted):
-        return "remove the quotes", replace(
-            value.span, value.value, "Remove the quotes", safe=False
-        )
-    raw = analysis.source[value.span]
+        return "remove the quotes", replace(node.span, value, "Remove the quotes", safe=False)
+    raw = analysis.source[node.span]
     if "string" in wanted.kinds and may_equal(wanted, raw) and test.op not in ORDERINGS:
-        return "put it in quotes", replace(value.span, quoted(raw), "Add quotes", safe=False)
+        return "put it in quotes", replace(node.span, quoted(raw), "Add quotes", safe=False)
     if wanted.kinds == {"string"} and test.op in ORDERINGS:
         return "text is never read as a number, so convert it in a `script.run`", None
     if "array" in wanted.kinds:

@@ -145,7 +145,8 @@ def _is_false_wrapper(read: Read, output: Type, name: str) -> bool:
     """Whether a field is one that other clients put around a tool's response."""
     action = read.step and read.step.action
     if isinstance(action, WaitEvent):
-        return name == "payload" and action.get("source", "provider") in _WITHOUT_PAYLOAD
+        source = action.config.get("source")
+        return name == "payload" and source is not None and source["provider"] in _WITHOUT_PAYLOAD
     if not isinstance(action, IntegrationInvoke) or action.fallback:
         return False
     from tangle_lang.semantic.tool_outputs import is_false_wrapper

@@ -30,15 +30,13 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def _spellings(test: Test, field: str, triggers: list[Trigger]) -> Iterator[Diagnostic]:
-    value = test.node.get("value")
-    if not value or test.op not in ("eq", "neq", "in"):
-        return
-    texts = test.node.texts("value") if test.op == "in" else filter(None, [value.text()])
-    for text in texts:
-        meant = _as_sent(field, text.value, triggers)
-        is_tolerant = test.op == "in" and meant in value.value  # It takes either spelling.
-        if meant != text.value and not is_tolerant and "${" not in meant:
-            message = f"{quote(test.read.path)} is never {quote(text.value)}"
+    for value, node in test.operands if test.op in ("eq", "neq", "in") else ():
+        if not (text := node.text()):
+            continue
+        meant = _as_sent(field, value, triggers)
+        is_tolerant = test.op == "in" and meant in test.value  # It takes either spelling.
+        if meant != value and not is_tolerant and "${" not in meant:
+            message = f"{quote(test.read.path)} is never {quote(value)}"
             yield offer(IMPOSSIBLE.at(text.span, message), meant, (), over_value(text))
 
 

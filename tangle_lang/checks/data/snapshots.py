@@ -6,7 +6,6 @@ from typing import NamedTuple
 from tangle_lang.base.wording import quote
 from tangle_lang.checks.preconditions import resumes_a_sandbox, when
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
-from tangle_lang.expressions.templates import is_one_expression
 from tangle_lang.expressions.tree import Path, accessor
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.sites import Read
@@ -77,7 +76,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
                 if _is_wrong(read, reference):
                     yield _wrong_reference(kind.kind, read, reference)
     for action in (*analysis.actions(SandboxSpawn), *analysis.actions(AgentRun)):
-        if action.config.get("resume") and not _may_be_saved(analysis, action):
+        if action.resumes and not _may_be_saved(analysis, action):
             yield _no_snapshot(analysis, action)
 
 
@@ -91,7 +90,7 @@ def _wrong_reference(kind: str, read: Read, reference: _Reference) -> Diagnostic
     change = read.edit(1, len(read.path.segments), "".join(map(accessor, reference.fields)))
     # A path that only stops short has one reading. One that names `text` may mean another step.
     stops_short = read.fields == reference.fields[: len(read.fields)]
-    is_whole = is_one_expression(read.site.node.value) and not read.call
+    is_whole = read.site.is_one_expression and not read.call
     fix = read.site.fix(f"Write {meant}", change, safe=stops_short and is_whole)
     return WRONG_REFERENCE.at(read.span, f"`{kind}` cannot use this", f"write {meant}", fix)
 

@@ -6,9 +6,10 @@ from tangle_lang.base.wording import quote
 from tangle_lang.catalog.hub import BUILTIN
 from tangle_lang.checks.preconditions import reads_a_failure, when
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
+from tangle_lang.expressions.conditions import terms_in
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.sites import Read
-from tangle_lang.semantic.tree import IntegrationInvoke, Need, Step, Unknown, WaitEvent, terms_in
+from tangle_lang.semantic.tree import IntegrationInvoke, Need, Step, Unknown, WaitEvent
 
 ERROR_OF_SUCCESS = Rule(
     "error_of_success",
@@ -92,7 +93,8 @@ def _never_looks_failed(step: Step) -> bool:
     pinned = (
         each.comparison for each in terms_in(action.match) if each.decisive and not each.negated
     )
-    return str(action.get("source", "event")).endswith(_GOOD_NEWS) or any(
+    event = action.config["source"]["event"] if "source" in action.config else ""
+    return event.endswith(_GOOD_NEWS) or any(
         each.op == "eq" and each.path.segments[-1:] == ("status",) and each.value != "failed"
         for each in pinned
     )

@@ -13,6 +13,7 @@ from tangle_lang.expressions.tree import Path
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.effects import writes
 from tangle_lang.semantic.scope import ROOTS
+from tangle_lang.semantic.source_map import Placed
 from tangle_lang.semantic.tree import (
     Action,
     Foreach,
@@ -21,7 +22,6 @@ from tangle_lang.semantic.tree import (
     Parallel,
     Unknown,
 )
-from tangle_lang.syntax.nodes import Scalar
 from tangle_lang.syntax.scalars import quoted
 
 INVALID_ITEMS = Rule(
@@ -115,11 +115,11 @@ SHARED_DELIVERY_ID = Rule(
 
 @when(Parallel, Foreach)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
-    for loop in analysis.written_as(Foreach):
-        if items := analysis.source_map.text(loop, "items"):
-            yield from used_in(
-                analysis, (*loop.path, loop.kind, "items"), _items(analysis, loop, items)
-            )
+    for loop, config in analysis.configs_of(Foreach):
+        text = config["items"] if isinstance(config["items"], str) else None
+        if items := analysis.source_map.place(loop, text, "items"):
+            faults = _items(analysis, loop, items)
+            yield from used_in(analysis, (*loop.path, loop.kind, "items"), faults)
         for child in loop.children:
             if not isinstance(child, Unknown):
                 yield from _child(analysis, child)
@@ -133,7 +133,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             )
 
 
-def _items(analysis: Analysis, loop: Action, items: Scalar) -> Iterator[Diagnostic]:
+def _items(analysis: Analysis, loop: Action, items: Placed) -> Iterator[Diagnostic]:
     site = analysis.template_at(loop, "items")
     if site and any(hole.fault for hole in site.holes):
         return
@@ -147,7 +147,7 @@ def _items(analysis: Analysis, loop: Action, items: Scalar) -> Iterator[Diagnost
             yield NOT_A_LIST.at(items.span, message, advice)
 
 
-def _invalid_items(analysis: Analysis, items: Scalar) -> Diagnostic:
+def _invalid_items(analysis: Analysis, items: Placed) -> Diagnostic:
     message = "`items` must be a list, or one `${…}` with nothing around it"
     meant = items.value.strip()
     path = parse_path(meant)

@@ -70,14 +70,14 @@ def _below_handlers(analysis: Analysis) -> Iterator[Diagnostic]:
 
 def _idle_handler(analysis: Analysis, step: Step) -> Diagnostic | None:
     node_of = analysis.source_map.node
-    modes = [node_of(edge.source).text("onError") for edge in step.needs if not edge.back]
-    absorbers = [mode for mode in modes if mode and mode.value == "continue"]
-    join = node_of(step).get("join")
-    if join and not modes:
+    sources = [edge.source for edge in step.needs if not edge.back]
+    join = node_of(step).find("join")
+    if join and not sources:
         message = "this step waits for no other, so no failure releases it and it starts at once"
         return NEVER_RELEASED.at(join.span, message, "list in `needs` the steps that may fail")
-    if not join or len(absorbers) < len(modes):
+    if not join or any(each.action.on_error != "continue" for each in sources):
         return None
+    absorbers = filter(None, (node_of(each).find("onError") for each in sources))
     related = [Related(each.span, "this absorbs the failure") for each in absorbers]
     message = "every step that this waits for has `onError: continue`, so none of them ever fails"
     return NEVER_RELEASED.at(join.span, message, "remove `onError: continue`", related=related)

@@ -1,8 +1,8 @@
 """Timeouts that never apply, or that are written in the wrong unit."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
-from tangle_lang.base.source import Source
+from tangle_lang.base.source import Source, Span
 from tangle_lang.base.times import duration_text
 from tangle_lang.base.wording import quote
 from tangle_lang.checks.aliases import used_at
@@ -11,7 +11,7 @@ from tangle_lang.diagnostics.findings import Diagnostic, Edit, Fix, Rule, replac
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.tree import Action, AgentRun, Decision, ScriptRun
 from tangle_lang.syntax.editing import insert_entry, set_text
-from tangle_lang.syntax.nodes import Mapping, Node
+from tangle_lang.syntax.nodes import Mapping
 from tangle_lang.syntax.scalars import as_scalar
 
 INERT_TIMEOUT = Rule(
@@ -43,68 +43,73 @@ WRONG_UNIT = Rule(
     """,
 )
 
-# For each kind: its key, and the numbers that are far likelier to be seconds than milliseconds.
-_LOOKS_LIKE_SECONDS: dict[type[Action], tuple[str, Callable[[int], bool]]] = {
-    AgentRun: ("timeout", lambda n: n <= 3600 and n % 60 == 0),
-    ScriptRun: ("timeoutMs", lambda n: n <= 600 and (1 < n < 100 or n % 60 == 0)),
-    Decision: (
-        "timeout",
-        lambda n: n < 1000 or (n < 30_000 and n % 60 == 0) or (n % 3600 == 0 and n % 10_000 != 0),
-    ),
-}
-
 
 @when(has_timeout)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for decision in analysis.actions(Decision):
-        if isinstance(config := analysis.source_map[decision].config, Mapping):
-            yield from _policy(analysis.source, config)
-    for kind, (key, looks_like_seconds) in _LOOKS_LIKE_SECONDS.items():
-        for action in analysis.written_as(kind):
-            node = analysis.source_map.value(action, key)
-            if node and type(node.value) is int and looks_like_seconds(node.value):
-                yield used_at(analysis, action.path, _meant_as_seconds(node, key))
+        if isinstance(written := analysis.source_map[decision].config, Mapping):
+            yield from _policy(analysis.source, decision, written)
+    for action, key, limit in _likely_seconds(analysis):
+        if node := analysis.source_map.value(action, key):
+            yield used_at(analysis, action.path, _meant_as_seconds(limit, key, node.span))
 
 
-def _meant_as_seconds(node: Node, key: str) -> Diagnostic:
-    meant = f"{node.value}s" if key == "timeout" else str(node.value * 1000)
+def _likely_seconds(analysis: Analysis) -> Iterator[tuple[Action, str, int]]:
+    """Yield each limit, with its key, that is far likelier to be seconds than milliseconds."""
+    for action, agent in analysis.configs_of(AgentRun):
+        if isinstance(n := agent["timeout"], int) and n <= 3600 and n % 60 == 0:
+            yield action, "timeout", n
+    for action, script in analysis.configs_of(ScriptRun):
+        if (n := script["timeoutMs"]) <= 600 and (1 < n < 100 or n % 60 == 0):
+            yield action, "timeoutMs", n
+    for action, decision in analysis.configs_of(Decision):
+        if isinstance(wait := decision.get("timeout"), int) and _is_a_wait_in_seconds(wait):
+            yield action, "timeout", wait
+
+
+def _is_a_wait_in_seconds(n: int) -> bool:
+    return n < 1000 or (n < 30_000 and n % 60 == 0) or (n % 3600 == 0 and n % 10_000 != 0)
+
+
+def _meant_as_seconds(limit: int, key: str, span: Span) -> Diagnostic:
+    meant = f"{limit}s" if key == "timeout" else str(limit * 1000)
     return WRONG_UNIT.at(
-        node.span,
-        f"this is in milliseconds, so it allows only {duration_text(node.value)}",
-        f"for {duration_text(node.value * 1000)}, write `{meant}`",
-        replace(node.span, meant, f"Write `{meant}`", safe=False),
+        span,
+        f"this is in milliseconds, so it allows only {duration_text(limit)}",
+        f"for {duration_text(limit * 1000)}, write `{meant}`",
+        replace(span, meant, f"Write `{meant}`", safe=False),
     )
 
 
-def _policies(source: Source, config: Mapping) -> Iterator[Fix]:
+def _policies(source: Source, decision: Decision, written: Mapping) -> Iterator[Fix]:
     """Offer each way to make a `timeout` apply."""
 
     def choose(policy: str) -> Edit:
-        if written := config.text("onTimeout"):
-            return set_text(written, policy)
-        return insert_entry(source, config, "timeout", f"onTimeout: {policy}")
+        if node := written.text("onTimeout"):
+            return set_text(node, policy)
+        return insert_entry(source, written, "timeout", f"onTimeout: {policy}")
 
-    if "default" in config.keys:
+    if "default" in decision.config:
         yield Fix("Set `onTimeout: default`", (choose("default"),), safe=False)
         return
     yield Fix("Set `onTimeout: fail`", (choose("fail"),), safe=False)
-    for option in config.texts("options"):
-        entry = f"default: {as_scalar(option.value, config.flow)}"
-        edits = choose("default"), insert_entry(source, config, "options", entry)
+    for option in decision.options:
+        entry = f"default: {as_scalar(option, written.flow)}"
+        edits = choose("default"), insert_entry(source, written, "options", entry)
         yield Fix(f"Set `onTimeout: default` and {quote(entry)}", tuple(sorted(edits)), safe=False)
 
 
-def _policy(source: Source, config: Mapping) -> Iterator[Diagnostic]:
-    keys, policy = config.keys, config.value.get("onTimeout")
+def _policy(source: Source, decision: Decision, written: Mapping) -> Iterator[Diagnostic]:
+    keys, policy = written.keys, decision.config["onTimeout"]
     if policy in ("fail", "default") and "timeout" not in keys:
         message = "there is no `timeout`, so this never applies and the run waits for ever"
         yield INERT_TIMEOUT.at(keys["onTimeout"].span, message, "add `timeout`, such as `24h`")
-    elif "timeout" in keys and (policy is None or (policy == "wait" and "line" not in keys)):
+    elif "timeout" in keys and policy == "wait" and not ("line" in keys and "onTimeout" in keys):
         advice = "set `onTimeout` to `fail` or `default`"
         if "default" in keys:
             advice = "set `onTimeout: default`"
         message = "this never expires, because `onTimeout` is `wait`"
-        fixes = _policies(source, config)
+        fixes = _policies(source, decision, written)
         yield INERT_TIMEOUT.at(keys["timeout"].span, message, advice, alternatives=fixes)
     elif "default" in keys and policy != "default":
         message = "this is used only by `onTimeout: default`"

@@ -1,6 +1,7 @@
 """A decision's options, and the ways in which it is answered."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.wording import listing, quote
@@ -9,8 +10,11 @@ from tangle_lang.checks.preconditions import when
 from tangle_lang.checks.suggestions import not_one_of
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
 from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.source_map import Placed
 from tangle_lang.semantic.tree import Action, Decision, is_known
-from tangle_lang.syntax.nodes import Scalar
+
+if TYPE_CHECKING:
+    from tangle_lang.model.configs import DecisionConfig
 
 NOT_AN_OPTION = Rule(
     "not_an_option",
@@ -81,20 +85,18 @@ _TEXTABLE = lazy_pattern(r"[a-z0-9][a-z0-9_-]{0,31}")
 
 @when(Decision)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
-    for decision in analysis.written_as(Decision):
-        config = analysis.source_map[decision].config
-        options = config.texts("options")
-        if not any("${" in option.value for option in options):
-            faults = _options(decision, [option for option in options if option.value])
-            yield from used_in(analysis, decision.path, faults)
-            if len(options) == len(config.elements("options")) > 1:
-                yield from _choices(analysis, decision, [option.value for option in options])
+    for decision, config in analysis.configs_of(Decision):
+        options = analysis.source_map.place_each(decision, config["options"], "options")
+        if not any("${" in option for option in config["options"]):
+            yield from used_in(analysis, decision.path, _options(decision, options))
+            if len(options) == len(config["options"]) > 1:
+                yield from _choices(analysis, decision, config)
         yield from _match(analysis, decision)
 
 
-def _options(decision: Action, options: list[Scalar]) -> Iterator[Diagnostic]:
+def _options(decision: Action, options: list[Placed]) -> Iterator[Diagnostic]:
     by_line = "line" in decision.config
-    seen: dict[str, Scalar] = {}
+    seen: dict[str, Placed] = {}
     for option in options:
         first = seen.setdefault(option.value, option)
         if by_line and not _TEXTABLE.fullmatch(option.value):
@@ -110,11 +112,14 @@ def _options(decision: Action, options: list[Scalar]) -> Iterator[Diagnostic]:
             )
 
 
-def _choices(analysis: Analysis, decision: Action, options: list[str]) -> Iterator[Diagnostic]:
-    answers = decision.get(*_ANSWERS)
-    mapped = [(*_ANSWERS, key) for key in answers] if isinstance(answers, dict) else []
-    for keys in [("default",), *mapped]:
-        choice = analysis.source_map.text(decision, *keys)
+def _choices(
+    analysis: Analysis, decision: Action, config: "DecisionConfig"
+) -> Iterator[Diagnostic]:
+    options = config["options"]
+    answers = config["resolve"]["answer"].get("map", {}) if "resolve" in config else {}
+    mapped = [((*_ANSWERS, key), each) for key, each in answers.items()]
+    for keys, chosen in [(("default",), config.get("default")), *mapped]:
+        choice = analysis.source_map.place(decision, chosen, *keys)
         if choice and choice.value not in options and "${" not in choice.value:
             message = f"{quote(choice.value)} is not one of this decision's options"
             advice = f"write {listing(options, 'or')}"

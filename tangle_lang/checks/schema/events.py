@@ -10,9 +10,9 @@ from tangle_lang.checks.preconditions import when
 from tangle_lang.checks.suggestions import not_one_of, offer, over_value
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.source_map import Placed
 from tangle_lang.semantic.tree import Action, Decision, ProviderEvent, WaitEvent
 from tangle_lang.syntax.editing import respell
-from tangle_lang.syntax.nodes import Scalar
 
 UNKNOWN_EVENT = Rule(
     "unknown_event",
@@ -58,20 +58,21 @@ _SECTIONS: dict[type[Action], str] = {WaitEvent: "source", Decision: "resolve"}
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     source_map = analysis.source_map
     for trigger in analysis.program.on:
-        if trigger.is_written_as(ProviderEvent):
-            config, provider, event = source_map[trigger].config, trigger.provider, trigger.event
-            yield from used_in(analysis, trigger.path, _event(provider, config.text("event")))
-            if provider == "github" and event and event in github.events():
-                faults = _sub_actions(event, config.texts("actions"))
+        if config := trigger.config_of(ProviderEvent):
+            event = source_map.place(trigger, config["event"], "event")
+            yield from used_in(analysis, trigger.path, _event(trigger.provider, event))
+            if trigger.provider == "github" and config["event"] in github.events():
+                actions = source_map.place_each(trigger, config.get("actions", ()), "actions")
+                faults = _sub_actions(config["event"], actions)
                 yield from used_in(analysis, trigger.path, faults)
     for kind, section in _SECTIONS.items():
         for action in analysis.written_as(kind):
-            if name := source_map.text(action, section, "provider"):
-                faults = _event(name.value, source_map.text(action, section, "event"))
-                yield from used_in(analysis, action.path, faults)
+            if source := action.event_source:
+                event = source_map.place(action, source["event"], section, "event")
+                yield from used_in(analysis, action.path, _event(source["provider"], event))
 
 
-def _event(provider: str | None, event: Scalar | None) -> Iterator[Diagnostic]:
+def _event(provider: str | None, event: Placed | None) -> Iterator[Diagnostic]:
     if not event or not event.value or "${" in event.value:
         return
     if provider == "github":
@@ -81,7 +82,7 @@ def _event(provider: str | None, event: Scalar | None) -> Iterator[Diagnostic]:
         yield from _unlisted(provider, event)
 
 
-def _unknown_to_github(event: Scalar) -> Diagnostic:
+def _unknown_to_github(event: Placed) -> Diagnostic:
     message = f"GitHub has no event {quote(event.value)}"
     name = event.value.removeprefix("github.")
     base, _, action = name.partition(".")
@@ -90,10 +91,10 @@ def _unknown_to_github(event: Scalar) -> Diagnostic:
         return UNKNOWN_EVENT.at(event.span, message, apart)
     meant = name if name in github.events() else suggest(name, github.events())
     advice = did_you_mean(meant, "use the name in the delivery's `X-GitHub-Event` header")
-    return UNKNOWN_EVENT.at(event.span, message, advice, respell(event, meant, safe=False))
+    return UNKNOWN_EVENT.at(event.span, message, advice, respell(event.node, meant, safe=False))
 
 
-def _unlisted(provider: str, event: Scalar) -> Iterator[Diagnostic]:
+def _unlisted(provider: str, event: Placed) -> Iterator[Diagnostic]:
     prefix, closed, known = PROVIDERS[provider]
     bare = event.value.removeprefix(f"{provider}.")
     names = [name.removeprefix(prefix) for name in known]
@@ -109,12 +110,12 @@ def _unlisted(provider: str, event: Scalar) -> Iterator[Diagnostic]:
         finding = rule.at(event.span, message, f"it sends {listing(known)}")
     else:
         return
-    finding = offer(finding, meant, known, over_value(event))
+    finding = offer(finding, meant, known, over_value(event.node))
     # If only the prefix is at fault, the provider and the event agree on what was meant.
-    yield finding._replace(fix=respell(event, meant, safe=True)) if close == bare else finding
+    yield finding._replace(fix=respell(event.node, meant, safe=True)) if close == bare else finding
 
 
-def _sub_actions(event: str, actions: list[Scalar]) -> Iterator[Diagnostic]:
+def _sub_actions(event: str, actions: list[Placed]) -> Iterator[Diagnostic]:
     known = github.events()[event]
     for action in actions:
         if action.value and action.value not in known and event not in _ANY_SUB_ACTION:

@@ -10,8 +10,8 @@ from tangle_lang.checks.aliases import used_at
 from tangle_lang.checks.preconditions import when
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
 from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.source_map import Placed
 from tangle_lang.semantic.tree import Notify
-from tangle_lang.syntax.nodes import Scalar
 from tangle_lang.syntax.offsets import span_in
 
 INVALID_URL = Rule(
@@ -57,17 +57,19 @@ _PLAIN_HOST = lazy_pattern(r"(?:[a-z0-9-]+\.)+(?:com|org|net|io|dev|app|example)
 @when(Notify)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     source_map = analysis.source_map
-    first_use: dict[str, Scalar] = {}
-    for action in analysis.written_as(Notify):
-        url = source_map[action].config.text("url")
+    first_use: dict[str, Placed] = {}
+    for action, config in analysis.configs_of(Notify):
+        url = source_map.place(action, config["url"], "url")
         authority = url and _AUTHORITY.match(url.value)
         if not url or not authority:
             continue
         if problem := _host_problem(authority[1]):
-            span = span_in(analysis.source, url, *authority.span(1)) if authority[1] else url.span
+            span = (
+                span_in(analysis.source, url.node, *authority.span(1)) if authority[1] else url.span
+            )
             finding = INVALID_URL.at(span, problem, "post to a fixed, public host")
             yield used_at(analysis, action.path, finding)
-        elif "secret" in action.config and (secret := source_map.text(action, "secret")):
+        elif secret := source_map.place(action, config.get("secret"), "secret"):
             yield from _key_scope(url, secret, first_use.setdefault(secret.value, url))
         elif isinstance(action, Notify):
             yield _unsigned(source_map[action].key.span)
@@ -83,7 +85,7 @@ def _host_problem(authority: str) -> str | None:
     return host_problem(authority)
 
 
-def _key_scope(url: Scalar, secret: Scalar, first: Scalar) -> Iterator[Diagnostic]:
+def _key_scope(url: Placed, secret: Placed, first: Placed) -> Iterator[Diagnostic]:
     if "${" in url.value.partition("#")[0]:
         message = "a signing key belongs to one URL, and this step's URL holds an expression"
         advice = "move the expression into `payload`, or remove `secret`"

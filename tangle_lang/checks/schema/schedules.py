@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, time, timedelta
 from functools import lru_cache
+from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
 from tangle_lang.base import cron
@@ -14,10 +15,13 @@ from tangle_lang.checks.aliases import used_in
 from tangle_lang.checks.preconditions import when
 from tangle_lang.diagnostics.findings import Diagnostic, Edit, Fix, Rule
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.semantic.tree import Schedule
+from tangle_lang.semantic.source_map import Placed
+from tangle_lang.semantic.tree import Schedule, Trigger
 from tangle_lang.syntax.editing import edit_value, respell
-from tangle_lang.syntax.nodes import Node, Scalar
 from tangle_lang.syntax.offsets import span_in
+
+if TYPE_CHECKING:
+    from tangle_lang.model.configs import ScheduleConfig
 
 INVALID_CRON = Rule(
     "invalid_cron",
@@ -97,19 +101,22 @@ _MISLEADING_ZONES = [
 @when(Schedule)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for trigger in analysis.program.on:
-        if trigger.is_written_as(Schedule):
-            faults = _schedule(analysis, analysis.source_map[trigger].config)
+        if config := trigger.config_of(Schedule):
+            faults = _schedule(analysis, trigger, config)
             yield from used_in(analysis, trigger.path, faults)
 
 
-def _schedule(analysis: Analysis, config: Node) -> Iterator[Diagnostic]:
+def _schedule(
+    analysis: Analysis, trigger: Trigger, config: "ScheduleConfig"
+) -> Iterator[Diagnostic]:
     source, now = analysis.source, analysis.environment.now
-    fields, zone_name = config.text("cron"), config.text("timezone")
+    fields = analysis.source_map.place(trigger, config["cron"], "cron")
+    zone_name = analysis.source_map.place(trigger, config["timezone"], "timezone")
     zone = time_zones().get(zone_name.value.lower()) if zone_name else None
     if zone_name:
         yield from _zone(zone_name, zone)
     if fields and (fault := cron.fault_in(fields.value)):
-        yield INVALID_CRON.at(span_in(source, fields, *fault.span), fault.message, fault.help)
+        yield INVALID_CRON.at(span_in(source, fields.node, *fault.span), fault.message, fault.help)
         fields = None
     if fields and (form := cron.undocumented_form(fields.value)):
         yield _undocumented(source, fields, form)
@@ -118,17 +125,19 @@ def _schedule(analysis: Analysis, config: Node) -> Iterator[Diagnostic]:
         yield from [mistake] if mistake else _surprises(source, fields)
     if fields and zone and now:
         yield from _clock_change(fields, zone, now)
-    if until := config.text("until"):
+    if until := analysis.source_map.place(trigger, config.get("until"), "until"):
         runs = cron.fire_times(fields.value, zone, now) if fields and zone and now else None
         yield from _until(until, now, runs)
 
 
-def _undocumented(source: Source, fields: Scalar, form: cron.CronFault) -> Diagnostic:
-    fix = respell(fields, " ".join(cron.five_fields(fields.value)), safe=False)
-    return UNDOCUMENTED_CRON.at(span_in(source, fields, *form.span), form.message, form.help, fix)
+def _undocumented(source: Source, fields: Placed, form: cron.CronFault) -> Diagnostic:
+    fix = respell(fields.node, " ".join(cron.five_fields(fields.value)), safe=False)
+    return UNDOCUMENTED_CRON.at(
+        span_in(source, fields.node, *form.span), form.message, form.help, fix
+    )
 
 
-def _zone(name: Scalar, zone: str | None) -> Iterator[Diagnostic]:
+def _zone(name: Placed, zone: str | None) -> Iterator[Diagnostic]:
     if zone is None:
         zones = list(time_zones().values())
         city = "/" + name.value.rpartition("/")[2].replace(" ", "_").lower()
@@ -136,7 +145,9 @@ def _zone(name: Scalar, zone: str | None) -> Iterator[Diagnostic]:
         meant = meant or suggest(name.value, [each for each in zones if "/" in each])
         advice = did_you_mean(meant, "write a name such as `Europe/Madrid` or `UTC`")
         message = f"{quote(name.value)} is not an IANA time zone"
-        yield INVALID_TIME_ZONE.at(name.span, message, advice, respell(name, meant, safe=False))
+        yield INVALID_TIME_ZONE.at(
+            name.span, message, advice, respell(name.node, meant, safe=False)
+        )
     for pattern, surprise in _MISLEADING_ZONES:
         if zone and re.fullmatch(pattern, zone):
             advice = "name a city's zone, such as `America/New_York`"
@@ -144,7 +155,7 @@ def _zone(name: Scalar, zone: str | None) -> Iterator[Diagnostic]:
 
 
 def _until(
-    until: Scalar, now: datetime | None, runs: Iterator[datetime] | None
+    until: Placed, now: datetime | None, runs: Iterator[datetime] | None
 ) -> Iterator[Diagnostic]:
     end = instant(until.value)
     if end is None:
@@ -157,27 +168,31 @@ def _until(
         yield INVALID_UNTIL.at(until.span, "the schedule ends before it first fires", advice)
 
 
-def _mistake(source: Source, fields: Scalar) -> Diagnostic | None:
+def _mistake(source: Source, fields: Placed) -> Diagnostic | None:
     minute, hour, day, _, weekday = cron.five_fields(fields.value)
     spans = cron.field_spans(fields.value)
     if next(cron.local_times(fields.value, _FIRST_LEAP_YEAR), None) is None:
-        span = span_in(source, fields, spans[2][0], spans[3][1])
+        span = span_in(source, fields.node, spans[2][0], spans[3][1])
         return CRON_MISTAKE.at(span, "this date never comes", "name a day that the month has")
     if minute == "*" and re.fullmatch(r"[\d,]+|\*/\d+", hour) and hour != "*/1":
-        fix = Fix("Fire at minute 0", edit_value(source, fields, [Edit(spans[0], "0")]), safe=False)
+        fix = Fix(
+            "Fire at minute 0", edit_value(source, fields.node, [Edit(spans[0], "0")]), safe=False
+        )
         message = "this fires 60 times in each of those hours"
-        span = span_in(source, fields, *spans[0])
+        span = span_in(source, fields.node, *spans[0])
         return CRON_MISTAKE.at(span, message, "write `0` to fire once", fix)
     if weekday != "*" and day in ("1-7", "8-14", "15-21", "22-28"):
         message = f"this fires on each of days {day}, and on that weekday all month too"
         advice = "schedule the weekday alone, and test the date in a `script.run`"
-        return CRON_MISTAKE.at(span_in(source, fields, spans[2][0], spans[4][1]), message, advice)
+        return CRON_MISTAKE.at(
+            span_in(source, fields.node, spans[2][0], spans[4][1]), message, advice
+        )
     return None
 
 
-def _surprises(source: Source, fields: Scalar) -> Iterator[Diagnostic]:
+def _surprises(source: Source, fields: Placed) -> Iterator[Diagnostic]:
     minute, hour, day, month, weekday = cron.five_fields(fields.value)
-    spans = [span_in(source, fields, *span) for span in cron.field_spans(fields.value)]
+    spans = [span_in(source, fields.node, *span) for span in cron.field_spans(fields.value)]
     for text, span, size, unit in ((minute, spans[0], 60, "hour"), (hour, spans[1], 24, "day")):
         step = int(text[2:]) if re.fullmatch(r"\*/\d+", text) else 1
         if step >= size:
@@ -194,7 +209,7 @@ def _surprises(source: Source, fields: Scalar) -> Iterator[Diagnostic]:
         yield CRON_SURPRISE.at(spans[2], message, "use day 28, or day 1 of the next month")
 
 
-def _clock_change(fields: Scalar, zone: str, now: datetime) -> Iterator[Diagnostic]:
+def _clock_change(fields: Placed, zone: str, now: datetime) -> Iterator[Diagnostic]:
     if cron.fires_hourly(fields.value):
         return
     for day in _days_of_change(zone, now.date()):

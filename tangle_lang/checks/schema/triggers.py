@@ -6,7 +6,7 @@ from tangle_lang.checks.preconditions import has_several_trigger_rows, when
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
 from tangle_lang.model.limits import MAX_ROWS
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.semantic.source_map import Syntax
+from tangle_lang.semantic.source_map import SourceMap
 from tangle_lang.semantic.tree import ProviderEvent, Schedule, Trigger, UnknownTrigger
 from tangle_lang.syntax.nodes import Node
 
@@ -39,7 +39,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
         {(row.kind, row.event, row.action) for row in stored}
     ) == len(stored):
         return
-    rows = [(each, *row) for each in analysis.program.on for row in _rows(each, source_map[each])]
+    rows = [(each, *row) for each in analysis.program.on for row in _rows(each, source_map)]
     if len(rows) > MAX_ROWS:
         message = f"this is trigger row {MAX_ROWS + 1}, and a workflow may have {MAX_ROWS}"
         advice = "leave out `actions`, which makes one row, and filter with `when`"
@@ -63,14 +63,15 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
         )
 
 
-def _rows(trigger: Trigger, syntax: Syntax) -> Iterator[tuple[Hashable, Node]]:
-    if trigger.is_written_as(ProviderEvent):
-        event = trigger.provider, trigger.event, trigger.setting("repo")
-        actions = syntax.config.texts("actions")
-        yield from (((*event, action.value), action) for action in actions)
+def _rows(trigger: Trigger, source_map: SourceMap) -> Iterator[tuple[Hashable, Node]]:
+    key = source_map[trigger].key
+    if config := trigger.config_of(ProviderEvent):
+        event = trigger.provider, trigger.event, config.get("repo")
+        actions = source_map.place_each(trigger, config.get("actions", ()), "actions")
+        yield from (((*event, action.value), action.node) for action in actions)
         if not actions:
-            yield (*event, None), syntax.key
-    elif trigger.is_written_as(Schedule):
-        yield (*(trigger.setting("cron") or "").split(), trigger.setting("timezone")), syntax.key
+            yield (*event, None), key
+    elif schedule := trigger.config_of(Schedule):
+        yield (*schedule["cron"].split(), schedule["timezone"]), key
     elif trigger.kind:
-        yield trigger.kind, syntax.key
+        yield trigger.kind, key

@@ -38,7 +38,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
         advice = "confirm them with `tangle workflows validate`"
         yield UNDOCUMENTED_KIND.at(source_map.key(action), message, advice)
     for script in analysis.actions(ScriptRun):
-        if execution := source_map.text(script, "execution"):
+        if "execution" in script.config:
             message = "the platform no longer offers isolates, and may refuse this"
             advice = "remove `execution`, so that the script runs in a sandbox"
-            yield ISOLATE_NOT_OFFERED.at(execution.span, message, advice)
+            yield ISOLATE_NOT_OFFERED.at(source_map.span(script, "execution"), message, advice)

@@ -63,7 +63,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def _hub(analysis: Analysis, parsed: ParsedScript) -> Iterator[Diagnostic]:
-    granted = parsed.action.strings("connections")
+    granted = parsed.config.get("connections")
     if not granted:
         for span in parsed.script.hub_clients[:1]:
             message = "this throws, because the step grants no `connections`"
@@ -79,9 +79,9 @@ def _hub(analysis: Analysis, parsed: ParsedScript) -> Iterator[Diagnostic]:
 
 
 def _hosts(parsed: ParsedScript) -> Iterator[Diagnostic]:
-    allowed = set(parsed.action.strings("egress", "allowDomains"))
+    allowed = set(parsed.config["egress"]["allowDomains"] if "egress" in parsed.config else ())
     for host, span in parsed.script.fetched_hosts:
-        if parsed.action.setting("execution") == "isolate":
+        if parsed.config.get("execution") == "isolate":
             message, advice = "an isolate has no network", "remove `execution`"
         elif host in allowed or may_be_default_host(host):
             continue

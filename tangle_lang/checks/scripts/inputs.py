@@ -2,20 +2,18 @@
 
 from collections.abc import Iterator
 
-from tangle_lang.base.source import Span
+from tangle_lang.base.source import KeyPath, Span
 from tangle_lang.base.types import ANY, Type
-from tangle_lang.base.values import KIND_NAMES, Kind
+from tangle_lang.base.values import KIND_NAMES, Json, Kind
 from tangle_lang.base.wording import near_miss, quote, suggest
 from tangle_lang.checks.preconditions import when
 from tangle_lang.checks.scripts.parsed import ParsedScript, parsed_scripts
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
-from tangle_lang.expressions.templates import is_one_expression
 from tangle_lang.scripts.builtins import OBJECT_MEMBERS, STRING_MEMBERS
 from tangle_lang.scripts.records import How, InputPath, InputUse
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.sites import Site
 from tangle_lang.semantic.tree import ScriptRun
-from tangle_lang.syntax.nodes import Mapping, Node
 
 NEVER_PASSED = Rule(
     "script_input_missing",
@@ -90,50 +88,49 @@ class _Comparison:
             self._uses.setdefault(use.path, []).append(use)
 
     def findings(self) -> Iterator[Diagnostic]:
-        given = self._analysis.source_map.value(self._parsed.action, "input")
-        if given is not None:
+        if "input" in self._parsed.config:
+            given = self._parsed.config["input"]
             # The elements of a list may all lack one key, which is one finding.
             yield from {each.span: each for each in self._compare(given, (), ())}.values()
         elif not any(use.is_optional for use in self._uses.get((), ())):
-            yield from self._missing_keys(None, ())
+            yield from self._missing_keys({}, (), ())
 
-    def _compare(
-        self, node: Node, path: InputPath, keys: tuple[str | int, ...]
-    ) -> Iterator[Diagnostic]:
+    def _compare(self, value: Json, path: InputPath, keys: KeyPath) -> Iterator[Diagnostic]:
         if (path and path not in self._uses) or self._is(path, "changed"):
             return
         if site := self._analysis.template_at(self._parsed.action, "input", *keys):
             yield from self._text(site, path)
-        elif self._is_parsed_in_vain(node, path):
+        elif self._is_parsed_in_vain(value, path):
             use = next(use for use in self._uses[path] if use.how == "parsed")
+            passed = self._analysis.source_map.span(self._parsed.action, "input", *keys)
             yield PARSED_TWICE.at(
                 self._parsed.in_file(use.span),
                 f"{quote(_dotted(path))} does not arrive as text, so `JSON.parse` throws",
                 "use it as it is",
-                related=[Related(node.span, "this is passed")],
+                related=[Related(passed, "this is passed")],
             )
-        elif isinstance(node, Mapping):
-            yield from self._missing_keys(node, path)
-            for key, value in node.entries.items():
-                yield from self._compare(value, (*path, str(key)), (*keys, key))
-        else:
-            for index, item in enumerate(node.elements()):
+        elif isinstance(value, dict):
+            yield from self._missing_keys(value, path, keys)
+            for key, each in value.items():
+                yield from self._compare(each, (*path, key), (*keys, key))
+        elif isinstance(value, list):
+            for index, item in enumerate(value):
                 yield from self._compare(item, (*path, None), (*keys, index))
 
-    def _is_parsed_in_vain(self, node: Node, path: InputPath) -> bool:
+    def _is_parsed_in_vain(self, value: Json, path: InputPath) -> bool:
         # JavaScript turns a list of one element into that element's text, which may parse.
-        is_structure = isinstance(node, Mapping) or len(node.elements()) > 1
+        is_structure = isinstance(value, dict) or (isinstance(value, list) and len(value) > 1)
         is_guarded = self._is(path, "converted", "tested")
         return is_structure and self._is(path, "parsed") and not is_guarded
 
-    def _missing_keys(self, given: Mapping | None, path: InputPath) -> Iterator[Diagnostic]:
-        passed, named = given.value if given else {}, self._keys.get(path, [])
-        if "<<" in passed or self._is(
-            path, "converted", "parsed"
-        ):  # A merge key has a finding of its own.
+    def _missing_keys(
+        self, passed: dict[str, Json], path: InputPath, keys: KeyPath
+    ) -> Iterator[Diagnostic]:
+        # A merge key has a finding of its own.
+        if "<<" in passed or self._is(path, "converted", "parsed"):
             return
         unused = [key for key in passed if (*path, key) not in self._uses]
-        for key in named:
+        for key in self._keys.get(path, ()):
             if key in passed or key in OBJECT_MEMBERS:
                 continue
             uses = self._uses[*path, key]
@@ -143,13 +140,14 @@ class _Comparison:
             if is_optional and not similar:
                 continue
             advice = f"the step passes {quote(similar)}: spell both alike" if similar else None
+            at = similar and self._analysis.source_map.key(
+                self._parsed.action, "input", *keys, similar
+            )
             yield NEVER_PASSED.at(
                 self._parsed.in_file(uses[0].span),
                 f"the step's `input` never passes {quote(_dotted((*path, key)))}",
                 advice or "add it to `input`, or make it optional",
-                related=[Related(given.keys[similar].span, "this is passed")]
-                if given and similar
-                else (),
+                related=[Related(at, "this is passed")] if at else (),
             )
 
     def _text(self, site: Site, path: InputPath) -> Iterator[Diagnostic]:
@@ -199,7 +197,7 @@ class _Comparison:
 
     def _type_of(self, site: Site) -> Type:
         """The type that the value has before it becomes text."""
-        expression = site.holes[0].expression if is_one_expression(site.node.value) else None
+        expression = site.holes[0].expression if site.is_one_expression else None
         return self._analysis.typer.type_of(site.scope, expression) if expression else ANY
 
 

@@ -6,16 +6,18 @@ from typing import TYPE_CHECKING, NamedTuple
 from tangle_lang.base.source import Source, Span
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.script_outputs import script_of
-from tangle_lang.semantic.tree import Action, ScriptRun
+from tangle_lang.semantic.tree import Action, ScriptRun, Unknown
 from tangle_lang.syntax.nodes import Scalar
 from tangle_lang.syntax.offsets import span_in
 
 if TYPE_CHECKING:
+    from tangle_lang.model.configs import ScriptRunConfig
     from tangle_lang.scripts.records import Script
 
 
 class ParsedScript(NamedTuple):
     action: Action
+    config: "ScriptRunConfig"
     script: "Script"
     source: Source
     node: Scalar
@@ -26,7 +28,9 @@ class ParsedScript(NamedTuple):
 
 def parsed_scripts(analysis: Analysis, *, faultless: bool = False) -> Iterator[ParsedScript]:
     """A check that reads a step's other keys asks for the `faultless` steps alone."""
-    for action in analysis.actions(ScriptRun) if faultless else analysis.written_as(ScriptRun):
+    for action, config in analysis.configs_of(ScriptRun):
+        if faultless and isinstance(action, Unknown):
+            continue
         node = analysis.source_map.text(action, "source")
         if node and (script := script_of(action)):
-            yield ParsedScript(action, script, analysis.source, node)
+            yield ParsedScript(action, config, script, analysis.source, node)

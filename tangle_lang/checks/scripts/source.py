@@ -246,7 +246,7 @@ def _report(analysis: Analysis, parsed: ParsedScript, problem: Problem) -> Diagn
 
 
 def _has_joined_lines(parsed: ParsedScript) -> bool:
-    code = parsed.node.value.strip()
+    code = parsed.config["source"].strip()
     written = parsed.source[parsed.in_file((0, len(code)))]
     return parsed.node.style != "|" and written.count("\n") > code.count("\n")
 

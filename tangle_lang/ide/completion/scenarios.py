@@ -1,6 +1,6 @@
 """What a test file or a scenario may name of its workflow: steps, calls, tools and options."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from tangle_lang.base.source import KeyPath
@@ -8,7 +8,7 @@ from tangle_lang.ide.file import File
 from tangle_lang.ide.fixtures import KEYED_BY_STEP, NAMING_STEPS, field_holding
 from tangle_lang.ide.steps import describe_step
 from tangle_lang.schema.shape import field_at
-from tangle_lang.semantic.tree import Decision, IntegrationInvoke, Step, WorkflowRun
+from tangle_lang.semantic.tree import Decision, IntegrationInvoke, Step, literal
 
 
 class Name(NamedTuple):
@@ -29,9 +29,10 @@ def keys_under(file: File, path: KeyPath) -> list[Name]:
         case "answers":
             return [name_of(step) for step in steps if step.action.is_written_as(Decision)]
         case "hub":
-            return _settings(workflow, IntegrationInvoke.kind, "path")
+            calls = workflow.analysis.configs_of(IntegrationInvoke)
+            return _names(literal(each["path"]) for _, each in calls)
         case "workflows":
-            return _settings(workflow, WorkflowRun.kind, "workflow")
+            return _names(each.child_id for each in workflow.program.actions)
     return list(map(name_of, steps)) if field.key in KEYED_BY_STEP else []
 
 
@@ -44,7 +45,7 @@ def values_at(file: File, path: KeyPath) -> list[Name]:
         return list(map(name_of, program.steps))
     if field.key == "choice":
         asker = program.step_at.get(path[-3] if isinstance(path[-2], int) else path[-2])
-        return list(map(Name, asker.action.strings("options"))) if asker else []
+        return list(map(Name, asker.action.options)) if asker else []
     return _sources(workflow, field.key) if field.key in ("provider", "event") else []
 
 
@@ -61,8 +62,7 @@ def _calls(step: Step) -> Iterator[Name]:
         yield Name(str(key), shown.kind, describe_step(step))
 
 
-def _settings(workflow: File, kind: str, key: str) -> list[Name]:
-    values = (each.setting(key) for each in workflow.program.actions if each.kind == kind)
+def _names(values: Iterable[str | None]) -> list[Name]:
     return [Name(value) for value in dict.fromkeys(values) if value]
 
 
@@ -70,5 +70,6 @@ def _sources(workflow: File, key: str) -> list[Name]:
     """List the providers, or the events, that start or resume a workflow."""
     program = workflow.program
     names = [each.provider if key == "provider" else each.event for each in program.on]
-    names += [each.setting(at, key) for each in program.actions for at in ("source", "resolve")]
-    return [Name(name) for name in dict.fromkeys(names) if name]
+    sources = filter(None, (each.event_source for each in program.actions))
+    names += [literal(each["provider"] if key == "provider" else each["event"]) for each in sources]
+    return _names(names)

@@ -119,7 +119,7 @@ def _names(file: File, path: KeyPath, role: Role) -> Iterable[str]:
         case Role.SUB_ACTION:
             return github.events().get(sibling(file, path[:-2], Role.EVENT) or "", ())
         case Role.OPTION if action := action_at(file.program.steps, path):
-            return action.strings("options")
+            return action.options
     return ()
 
 

@@ -5,9 +5,9 @@ from itertools import islice, product
 from typing import NamedTuple
 
 from tangle_lang.base.values import Json, compact_json
-from tangle_lang.expressions.conditions import Comparison, Condition
+from tangle_lang.expressions.conditions import Comparison, Condition, terms_in
 from tangle_lang.runtime.call_ids import CallId
-from tangle_lang.semantic.tree import Program, terms_in
+from tangle_lang.semantic.tree import Program
 
 _TEXT_FIELDS = [("text",), ("finalMessage",)]
 _MOST_VERDICTS = 30
