@@ -11,6 +11,7 @@ from tangle_lang.expressions.tree import Path
 MAX_NODES = 40
 MAX_DEPTH = 6
 COMBINATORS = ("all", "any", "not")
+ORDERINGS = ("gt", "gte", "lt", "lte")
 
 MISSING: Final = object()
 """What a path reads when it misses. Unlike null, it passes no comparison."""
@@ -132,6 +133,27 @@ OPERATORS = {
         test_projection=lambda elements: any(map(_is_truthy, elements)),
     ),
 }
+
+
+def conjunction(*conditions: Condition | None) -> Condition:
+    """Make the condition that all of some hold. One that is absent always holds."""
+    return Combination("all", tuple(each for each in conditions if each))
+
+
+def disjunction(*conditions: Condition) -> Condition:
+    return Combination("any", conditions)
+
+
+def negation(condition: Condition) -> Condition:
+    return Combination("not", (condition,))
+
+
+def with_paths(condition: Condition, change: Callable[[Path], Path]) -> Condition:
+    """Copy a condition with another path in each comparison."""
+    if isinstance(condition, Comparison):
+        return condition._replace(path=change(condition.path))
+    parts = tuple(with_paths(part, change) for part in condition.conditions)
+    return Combination(condition.combinator, parts)
 
 
 def condition_from(data: Json) -> Condition:

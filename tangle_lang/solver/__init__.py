@@ -1,0 +1,1 @@
+"""Decides whether conditions can hold together, and on what value. `solving` is the way in."""
