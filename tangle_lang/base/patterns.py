@@ -17,3 +17,12 @@ class _Lazy:
 def lazy_pattern(pattern: str, flags: int = 0) -> re.Pattern[str]:
     """Use it like the result of `re.compile`, which takes 0.1 to 1 ms of start-up a pattern."""
     return cast("re.Pattern[str]", _Lazy(pattern, flags))
+
+
+def matches_wildcard(text: str, pattern: str) -> bool:
+    """Tell whether a whole text fits a pattern in which `*` is the only special character."""
+    if "*" not in pattern:
+        return text == pattern
+    from fnmatch import fnmatchcase
+
+    return fnmatchcase(text, pattern.replace("[", "[[]").replace("?", "[?]"))

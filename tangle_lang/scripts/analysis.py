@@ -15,6 +15,7 @@ from tangle_lang.scripts.names import name_problems
 from tangle_lang.scripts.parameter import input_uses
 from tangle_lang.scripts.parse_errors import parse_error
 from tangle_lang.scripts.plain import is_plain
+from tangle_lang.scripts.reach import reach_of
 from tangle_lang.scripts.records import Problem, Script
 from tangle_lang.scripts.scopes import Scopes
 from tangle_lang.scripts.stripping import unsupported_syntax
@@ -61,16 +62,14 @@ def _analyze(tree: Tree) -> Script:
     inference = Inference(tree, scopes, function)
     returns = inference.result_of(function) if function else ANY
     calls = Calls(tree, scopes, module, inference)
-    tool_calls = tuple(calls.tool_calls())
     return Script(
         _in_order([*module.problems(), *name_problems(tree, scopes), *calls.problems()]),
         returns if returns.kinds else ANY,
         inference.builder.places,
         tuple(input_uses(function, scopes, inference)) if function else (),
         tuple(calls.state_keys()),
-        tool_calls,
-        # The word may stand for a call that was not followed, such as one in a helper.
-        tree.code.count("invoke") == len(tool_calls),
+        tuple(calls.tool_calls()),
+        reach_of(tree, scopes, module, calls),
         tuple(calls.hub_clients()),
         tuple(calls.fetched_hosts()),
         is_plain(tree, scopes, module),

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import islice
 
 from tangle_lang.base.source import Span
 from tangle_lang.base.values import number
@@ -14,12 +16,15 @@ from tangle_lang.scripts.records import Argument, Problem, StateKey, Text, ToolC
 from tangle_lang.scripts.scopes import Scopes
 from tangle_lang.scripts.tree import (
     FUNCTIONS,
+    HOLE,
     Node,
     Tree,
     arguments_of,
     call_around,
     callee_taking,
+    is_only_opened,
     key_of,
+    member_around,
     string_of,
 )
 
@@ -43,10 +48,82 @@ class Calls:
         return (call["function"].span for call in self._clients)
 
     def tool_calls(self) -> Iterator[ToolCall]:
-        for call in _calls(self._members(self._tools, "invoke")):
-            path, *rest = arguments_of(call) or [call]
-            if text := string_of(self._scopes.constant(path)):
-                yield ToolCall(*text, self._argument(rest[0]) if rest else None)
+        for path, given in self._invocations:
+            if text := string_of(path):
+                yield ToolCall(*text, self._argument(given) if given else None)
+
+    @property
+    def are_known(self) -> bool:
+        """Whether `tool_calls` lists every call of a tool that the script can make."""
+        mentions = self._tree.all("property_identifier", "shorthand_property_identifier_pattern")
+        followed = self._scopes.aliases(self._invokes)
+        return (
+            all(string_of(path) for path, _ in self._invocations)
+            and all(call_around(each) or _is_named(each) for each in followed)
+            and all(map(is_only_opened, self._scopes.aliases(self._any_tools)))
+            and sum(each.text == "invoke" for each in mentions) <= len(self._invokes)
+        )
+
+    def start_of(self, written: Node) -> tuple[str, bool]:
+        """Return how a string begins, and whether the script adds to that when it runs."""
+        whole, first = self._scopes.constant(written), self._leftmost(written)
+        if text := string_of(first):
+            return text.value, first is not whole
+        parts = first.children if first.type.endswith("string") else []
+        is_text = parts and parts[0].type == "string_fragment"
+        return parts[0].text.partition(HOLE)[0] if is_text else "", True
+
+    @cached_property
+    def _any_tools(self) -> list[Node]:
+        """The `tools` of clients, also of one that was passed to a function."""
+        members = self._tree.all("member_expression") if self._clients else []
+        named = (each for each in members if each["property"].text == "tools")
+        return list(dict.fromkeys([*self._tools, *filter(member_around, named)]))
+
+    @cached_property
+    def _invokes(self) -> list[Node]:
+        return self._members(self._any_tools, "invoke")
+
+    @cached_property
+    def _invocations(self) -> list[tuple[Node, Node | None]]:
+        """Each path that `invoke` may be given, with the input that goes with it."""
+        return [
+            (path, given[1] if len(given) > 1 else None)
+            for call in _calls(self._scopes.aliases(self._invokes))
+            for given in self._through_wrapper(arguments_of(call) or [call])
+            for path in self._alternatives(given[0])
+        ]
+
+    def _through_wrapper(self, given: list[Node]) -> list[list[Node]]:
+        """Replace a helper's parameters by the arguments of each call, if the path is one."""
+        names = [binding.name if binding else None for binding in map(self._scopes.binding, given)]
+        binding = self._scopes.binding(given[0].inner())
+        if not binding or binding.is_reassigned or binding.name.role != "pattern":
+            return [given]
+        parameters = binding.name.parent.parent
+        function = parameters.parent
+        name = function.get("name") or function.outer().parent.get("name")
+        uses = self._scopes.references(name) if name else ()
+        is_exported = any(
+            each.type == "export_statement" for each in islice(function.ancestors(), 3)
+        )
+        if is_exported or not uses or not all(map(call_around, uses)):
+            return [given]
+        patterns = [each.get("pattern") for each in parameters.children]
+        passed = (dict(zip(patterns, arguments_of(c), strict=False)) for c in _calls(list(uses)))
+        return [
+            [
+                each.get(name, node) if name else node
+                for name, node in zip(names, given, strict=True)
+            ]
+            for each in passed
+        ]
+
+    def _alternatives(self, written: Node) -> list[Node]:
+        node = self._scopes.constant(written)
+        if node.type != "ternary_expression":
+            return [node]
+        return [self._scopes.constant(node[side]) for side in ("consequence", "alternative")]
 
     def state_keys(self) -> Iterator[StateKey]:
         for call in _calls(self._module.uses_of("../state.mjs", "set", "cas")):
@@ -164,6 +241,10 @@ class Calls:
 
 def _calls(functions: list[Node]) -> list[Node]:
     return sorted(filter(None, map(call_around, functions)), key=lambda call: call.span)
+
+
+def _is_named(node: Node) -> bool:
+    return node.outer().parent.type == "variable_declarator"
 
 
 def _awaited(node: Node) -> Node:

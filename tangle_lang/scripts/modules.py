@@ -14,6 +14,7 @@ from tangle_lang.scripts.tree import (
     Node,
     Tree,
     arguments_of,
+    is_only_opened,
     key_of,
     string_of,
 )
@@ -40,12 +41,20 @@ class Module:
         self._tree = tree
         self._scopes = scopes
         self.specifiers: list[Text] = []
+        self.has_unfollowed_import = False
+        """Whether an `import()` may bring in something that `imports` does not list."""
+        self._namespaces: list[tuple[str, Node]] = []
         self.imports = [*self._static_imports(), *self._dynamic_imports()]
         self._exports = list(self._find_exports())
 
     def uses_of(self, module: str, *names: str) -> list[Node]:
         taken = (each for each in self.imports if each.module == module)
         return [use for each in taken if each.name.value in names for use in each.uses]
+
+    def is_passed_on(self, module: str) -> bool:
+        """Tell whether a module is used as a whole, so that `uses_of` may miss some uses."""
+        whole = [use for name, use in self._namespaces if name == module]
+        return not all(map(is_only_opened, self._scopes.aliases(whole)))
 
     def entry_point(self) -> Node | None:
         """The function that the platform calls, when it is written in the script."""
@@ -88,15 +97,19 @@ class Module:
             given = arguments_of(call)
             specifier = string_of(given[0]) if given and not call.is_erased else None
             if not specifier:
+                self.has_unfollowed_import |= bool(given) and not call.is_erased
                 continue
             # A `try` or a `.catch` may be there for a module that is absent.
             is_guarded = any(each.type == "try_statement" for each in call.ancestors())
             if call.parent.type == "await_expression" and not is_guarded:
                 self.specifiers.append(specifier)
                 yield from self._members(_normalized(specifier.value), [call.parent])
+            else:
+                self.has_unfollowed_import = True
 
     def _members(self, module: str, namespaces: Sequence[Node]) -> Iterator[Import]:
         """The names read from expressions that stand for a whole module."""
+        self._namespaces += ((module, each) for each in namespaces)
         for name, uses in self._scopes.members_read(namespaces):
             yield Import(module, name, uses, is_member=True)
 

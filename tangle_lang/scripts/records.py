@@ -95,6 +95,37 @@ class StateKey(NamedTuple):
     """Whether the script adds to the name when it runs, as in `"seen:" + id`."""
 
 
+class StateUse(NamedTuple):
+    """A call of a function of `../state.mjs`."""
+
+    key: str
+    span: Span
+    how: Literal["read", "write", "delete"]
+    is_prefix: bool
+    """Whether the script adds to the key when it runs."""
+
+
+class Fetch(NamedTuple):
+    """A use of `fetch`."""
+
+    url: str
+    span: Span
+    only_reads: bool
+    is_prefix: bool
+    """Whether the script adds to the URL when it runs."""
+
+
+class Reach(NamedTuple):
+    """What a script touches besides Hub tools, and whether each list of it is complete."""
+
+    state: tuple[StateUse, ...] = ()
+    fetches: tuple[Fetch, ...] = ()
+    calls_are_known: bool = False
+    """Whether `Script.tool_calls` holds every call that the script can make."""
+    state_is_known: bool = False
+    fetches_are_known: bool = False
+
+
 class InputUse(NamedTuple):
     """One thing that the script assumes about its input, or about a part of it."""
 
@@ -141,8 +172,7 @@ class Script(NamedTuple):
     input_uses: tuple[InputUse, ...] = ()
     state_keys: tuple[StateKey, ...] = ()
     tool_calls: tuple[ToolCall, ...] = ()
-    calls_are_known: bool = False
-    """Whether `tool_calls` holds every call that the script can make."""
+    reach: Reach = Reach()
     hub_clients: tuple[Span, ...] = ()
     """The calls of `HubClient.fromEnv`."""
     fetched_hosts: tuple[Text, ...] = ()

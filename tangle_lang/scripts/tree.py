@@ -225,6 +225,14 @@ def member_around(node: Node) -> Node | None:
     return outer.parent if outer.role == "object" else None
 
 
+def is_only_opened(node: Node) -> bool:
+    """Tell whether an object is only named, destructured or asked for a fixed member."""
+    if member := member_around(node):
+        return member_name(member) is not None
+    around = node.outer().parent
+    return around.type == "variable_declarator" and "..." not in around["name"].text
+
+
 def call_around(node: Node) -> Node | None:
     """The call in which this expression is the function."""
     outer = node.outer()

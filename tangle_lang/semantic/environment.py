@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple, Protocol
 from tangle_lang.base.source import Source
 from tangle_lang.base.types import OPEN_OBJECT, Type
 from tangle_lang.catalog import github
+from tangle_lang.catalog.conduct import Declaration
 from tangle_lang.catalog.hub import BUILTIN, Catalog, Tool
 from tangle_lang.diagnostics.findings import Severity
 
@@ -47,6 +48,8 @@ class Environment(NamedTuple):
     """The user's own types for the outputs of tools, by tool path."""
     trusted: Collection[tuple[str, str | None]] = ()
     """The keys of `payloads` whose sender is the user's own, so that they hold no outside text."""
+    effects: Sequence[Declaration] = ()
+    """What the project says of tools, URLs and workflows that we cannot judge."""
     relatives: Relatives | None = None
     """The workflows that run this one and that it runs, if the project names any."""
     severities: Mapping[str, Severity | Literal["off"]] = {}

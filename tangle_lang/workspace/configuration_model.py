@@ -6,6 +6,7 @@ from pydantic import ConfigDict
 
 from tangle_lang.model.base import Model, optional, required
 from tangle_lang.model.common import Text
+from tangle_lang.model.markers import Matches
 from tangle_lang.workspace.patterns import GitIgnorePattern
 
 Patterns = list[Annotated[str, GitIgnorePattern()]]
@@ -36,6 +37,25 @@ class Output(_Typed):
     one_of = ("sample", "schema")
 
 
+class DeclaredEffect(Model):
+    """Says whether some tools, URLs or workflows read, write or are critical."""
+
+    tool: Annotated[
+        str, Matches(r"^([^\s.]+\.\S+|\S*\*\S*)$", "a tool's path or a pattern", "acme.ledger.*")
+    ] = optional("The paths of tools. `*` stands for any text.")
+    url: Annotated[
+        str,
+        Matches(r"^https?://\S+$", "a URL or a pattern for one", "https://deploy.example.com/*"),
+    ] = optional("The URLs of `notify` steps and of a script's `fetch`. `*` stands for any text.")
+    workflow: Text = optional("The ids of workflows. `*` stands for any text.")
+    kind: Literal["read", "write", "critical"] = required(
+        "`critical` is for a write that is hard to undo, such as a payment or a deployment."
+    )
+
+    noun = "an effect"
+    one_of = ("tool", "url", "workflow")
+
+
 class Configuration(Model):
     """The settings that the command, the API and the language server share."""
 
@@ -48,5 +68,6 @@ class Configuration(Model):
     workflows: dict[str, Text] = optional("The file of each workflow, by its id on the platform.")
     payloads: list[Payload] = optional("Types for webhook bodies and provider events.")
     outputs: list[Output] = optional("Types for what Hub tools return.")
+    effects: list[DeclaredEffect] = optional("What tools, URLs and workflows do.")
 
     noun = "the configuration"

@@ -3,16 +3,19 @@
 # ruff: noqa
 # fmt: off
 
-from tangle_lang.model.markers import Length
+from tangle_lang.model.markers import Length, Matches
 from tangle_lang.schema.shape import Field, ModelInfo, Shape
 from tangle_lang.workspace.patterns import GitIgnorePattern
 
 _GITIGNOREPATTERN_1 = GitIgnorePattern()
 _LENGTH_1 = Length(1)
+_MATCHES_1 = Matches('^([^\\s.]+\\.\\S+|\\S*\\*\\S*)$', "a tool's path or a pattern", 'acme.ledger.*')
+_MATCHES_2 = Matches('^https?://\\S+$', 'a URL or a pattern for one', 'https://deploy.example.com/*')
 
 CONFIGURATION = ModelInfo('Configuration', 'The settings that the command, the API and the language server share.', noun='the configuration')
 PAYLOAD = ModelInfo('Payload', 'Describes what a webhook or a provider delivers.', noun='a payload')
 OUTPUT = ModelInfo('Output', 'Gives a type to what a Hub tool returns.', noun='an output', one_of=('sample', 'schema',))
+DECLARED_EFFECT = ModelInfo('DeclaredEffect', 'Says whether some tools, URLs or workflows read, write or are critical.', noun='an effect', one_of=('tool', 'url', 'workflow',))
 
 CONFIGURATION.add(
     Field('exclude', Shape(kind='array', item=Shape(kind='string', limits=(_GITIGNOREPATTERN_1,))), 'Patterns, as in `.gitignore`, for files to pass over.'),
@@ -22,6 +25,7 @@ CONFIGURATION.add(
     Field('workflows', Shape(kind='object', item=Shape(kind='string', limits=(_LENGTH_1,))), 'The file of each workflow, by its id on the platform.'),
     Field('payloads', Shape(kind='array', item=Shape(kind='object', model=PAYLOAD)), 'Types for webhook bodies and provider events.'),
     Field('outputs', Shape(kind='array', item=Shape(kind='object', model=OUTPUT)), 'Types for what Hub tools return.'),
+    Field('effects', Shape(kind='array', item=Shape(kind='object', model=DECLARED_EFFECT)), 'What tools, URLs and workflows do.'),
 )
 PAYLOAD.add(
     Field('sample', Shape(kind='string', limits=(_LENGTH_1,)), 'A JSON file that shows every field.'),
@@ -35,6 +39,12 @@ OUTPUT.add(
     Field('sample', Shape(kind='string', limits=(_LENGTH_1,)), 'A JSON file that shows every field.'),
     Field('schema', Shape(kind='string', limits=(_LENGTH_1,)), 'A JSON Schema file.'),
     Field('tool', Shape(kind='string', limits=(_LENGTH_1,)), "The tool's path, such as `github.pulls.get`.", required=True),
+)
+DECLARED_EFFECT.add(
+    Field('tool', Shape(kind='string', limits=(_MATCHES_1,)), 'The paths of tools. `*` stands for any text.'),
+    Field('url', Shape(kind='string', limits=(_MATCHES_2,)), "The URLs of `notify` steps and of a script's `fetch`. `*` stands for any text."),
+    Field('workflow', Shape(kind='string', limits=(_LENGTH_1,)), 'The ids of workflows. `*` stands for any text.'),
+    Field('kind', Shape(kind='string', values=('read', 'write', 'critical',)), '`critical` is for a write that is hard to undo, such as a payment or a deployment.', required=True),
 )
 
 SHAPE = Shape(kind='object', model=CONFIGURATION)

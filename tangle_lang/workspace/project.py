@@ -4,11 +4,13 @@ import os
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from tangle_lang.base.errors import FileError
 from tangle_lang.base.source import Source
 from tangle_lang.base.types import ANY, OPEN_OBJECT, Type
+from tangle_lang.base.values import Json
+from tangle_lang.catalog.conduct import Declaration, Subject
 from tangle_lang.catalog.hub import BUILTIN, Catalog
 from tangle_lang.diagnostics.findings import Diagnostic, FaultyFileError
 from tangle_lang.diagnostics.reporting import finished
@@ -126,6 +128,7 @@ class Project:
             rejudge_guards=values.get("rejudge-guards", True),
             catalog=self._read_catalog() or BUILTIN,
             outputs={tool: output for tool, output in outputs.items() if output},
+            effects=tuple(map(_declaration, values.get("effects", ()))),
             severities=values.get("severity", {}),
         )
 
@@ -289,6 +292,11 @@ def _marked(folder: str, marks: Iterable[str], files: FileSystem) -> Iterator[st
         paths = (os.path.join(each, mark) for mark in marks)
         if any(files.status(path) or files.is_link(path) for path in paths):
             yield each
+
+
+def _declaration(entry: dict[str, Json]) -> Declaration:
+    subject = next(key for key in get_args(Subject) if key in entry)
+    return Declaration(subject, entry[subject], entry["kind"])
 
 
 def _file_of(entry: Node) -> Scalar | None:

@@ -1,0 +1,123 @@
+"""What is known of providers and their tools. The facts themselves are in `tool_facts.json`."""
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from tangle_lang.base.values import Json
+
+
+class Words(NamedTuple):
+    """What the words in the name of a tool, or in a URL, suggest."""
+
+    reading: frozenset[str]
+    also_nouns: frozenset[str]
+    """Reading verbs that count only where a verb must stand: `list.purge` does not read."""
+    describing: frozenset[str]
+    """More verbs with which the description of a read begins."""
+    writing: frozenset[str]
+    commitment: frozenset[str]
+    """Verbs that merge, pay, deploy or publish."""
+    removal: frozenset[str]
+    costly: frozenset[str]
+    """Nouns that make any write a commitment."""
+    message: frozenset[str]
+    marker: frozenset[str]
+    """Nouns for what is put back as easily as it is removed."""
+    undoing: frozenset[str]
+    """Commitments that a refusal may call for."""
+    creating: frozenset[str]
+    reporting: frozenset[str]
+    """Words by which a URL tells of a deed and does not do it, as `/deploy-failed`."""
+
+
+class VerbInput(NamedTuple):
+    """A value of an input that adds a verb to any write, as `state: closed` adds `close`."""
+
+    input: str
+    value: str
+    verb: str
+    tools: Sequence[str]
+    """The tools that are documented to take it."""
+
+
+class CausedEvent(NamedTuple):
+    """An event that a write makes a provider deliver."""
+
+    provider: str
+    event: str
+    action: str | None = None
+    once: bool = False
+    """Whether repeating the write on the same thing causes nothing, as with a merge."""
+    inputs: Sequence[str] = ()
+    """It is caused only if one of these is given."""
+    verb: str | None = None
+    """It is caused only if a `VerbInput` may add this verb."""
+
+    def __str__(self) -> str:
+        return f"{self.event}.{self.action}" if self.action else self.event
+
+
+class OutsideText(NamedTuple):
+    """Where replies and payloads hold what strangers wrote. `*` is a wildcard."""
+
+    tools: Sequence[str]
+    fields: Sequence[str]
+    """Whoever opens an issue, sends a message or names a branch may fill these with anything."""
+    chosen_by_fork: Sequence[str]
+    owned: Sequence[str]
+    """Objects that only a repository's owners can change."""
+    machine_made: Sequence[str]
+    senders: Sequence[str]
+    """Fields that say who sent an event."""
+
+
+class ToolFacts(NamedTuple):
+    """The whole file. Names of inputs in its lists are matched in any case and style."""
+
+    words: Words
+    tools: Mapping[str, Sequence[str]]
+    """Writes whose names mislead, each with the words to judge it by."""
+    verb_inputs: Sequence[VerbInput]
+    mailers: Sequence[str]
+    mailing: Sequence[str]
+    """The verbs with which a mailer sends."""
+    message_hosts: Sequence[str]
+    """Hosts whose hooks only post to a chat."""
+    repository_inputs: Sequence[str]
+    recipient_inputs: Sequence[str]
+    target_inputs: Sequence[str]
+    """Other inputs that name what a call acts on, the most telling first."""
+    events: Mapping[str, Sequence[CausedEvent]]
+    push_events: Sequence[CausedEvent]
+    unchanged_fields: Mapping[str, Sequence[str]]
+    """By event, the parts of a payload that are the same again after a write to its subject."""
+    subject_inputs: Sequence[str]
+    """The inputs that name an issue or a pull request."""
+    subject_fields: Sequence[str]
+    """The fields of a payload that name its issue, pull request or branch."""
+    outside_text: OutsideText
+    false_wrappers: Mapping[str, Sequence[str]]
+    """Fields that other clients wrap a reply in, each with the providers that have none such."""
+
+
+@cache
+def tool_facts() -> ToolFacts:
+    with open(os.path.join(os.path.dirname(__file__), "tool_facts.json"), "rb") as file:
+        data = _as_fields(json.load(file))
+    data["words"] = Words(**{k: frozenset(v) for k, v in _as_fields(data["words"]).items()})
+    data["verb_inputs"] = [VerbInput(**each) for each in data["verb_inputs"]]
+    data["events"] = {tool: _events(events) for tool, events in data["events"].items()}
+    data["push_events"] = _events(data["push_events"])
+    data["outside_text"] = OutsideText(**_as_fields(data["outside_text"]))
+    return ToolFacts(**data)
+
+
+def _as_fields(table: Mapping[str, Json]) -> dict[str, Json]:
+    return {key.replace("-", "_"): value for key, value in table.items()}
+
+
+def _events(entries: Sequence[Json]) -> tuple[CausedEvent, ...]:
+    return tuple(CausedEvent(**{**e, "inputs": tuple(e.get("inputs", ()))}) for e in entries)

@@ -1,0 +1,90 @@
+"""Finds what a script does to the state and on the network, and whether that is all it does."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from tangle_lang.scripts.calls import Calls
+from tangle_lang.scripts.modules import Module
+from tangle_lang.scripts.records import Fetch, Reach, StateUse
+from tangle_lang.scripts.scopes import Scopes
+from tangle_lang.scripts.tree import HOLE, Node, Tree, arguments_of, call_around, key_of, string_of
+
+_STATE = "../state.mjs"
+_STATE_FUNCTIONS: dict[str, Literal["read", "write", "delete"]] = {
+    "get": "read",
+    "getEntry": "read",
+    "set": "write",
+    "cas": "write",
+    "delete": "delete",
+}
+_SENDING_MODULES = ("http", "https", "http2", "net", "tls", "dgram", "../sdk.mjs", "../loops.mjs")
+_CODE_RUNNING_MODULES = ("child_process", "worker_threads", "vm", "module")
+_CODE_RUNNING_GLOBALS = ("eval", "Function")
+
+
+def reach_of(tree: Tree, scopes: Scopes, module: Module, calls: Calls) -> Reach:
+    imported = {each.value.removeprefix("node:") for each in module.specifiers}
+    free = {use.text for use in scopes.free}
+    is_opaque = (
+        module.has_unfollowed_import
+        or not imported.isdisjoint(_CODE_RUNNING_MODULES)
+        or not free.isdisjoint(_CODE_RUNNING_GLOBALS)
+        or any(HOLE in name for name in free)
+    )
+    fetches = [use for use in scopes.free if use.text == "fetch"]
+    fetches += [
+        each
+        for each in tree.all("member_expression")
+        if each["property"].text == "fetch" and scopes.is_global(each["object"], "globalThis")
+    ]
+    sends_otherwise = "WebSocket" in free or not imported.isdisjoint(_SENDING_MODULES)
+    return Reach(
+        tuple(sorted(_state_uses(module, calls), key=lambda use: use.span)),
+        tuple(_fetch(use, scopes, calls) for use in fetches),
+        calls_are_known=not is_opaque and calls.are_known,
+        state_is_known=not is_opaque and not module.is_passed_on(_STATE),
+        fetches_are_known=not is_opaque and not sends_otherwise,
+    )
+
+
+def _state_uses(module: Module, calls: Calls) -> Iterator[StateUse]:
+    for name, how in _STATE_FUNCTIONS.items():
+        for use in module.uses_of(_STATE, name):
+            given = _arguments(use)
+            start, is_prefix = calls.start_of(given[0]) if given else ("", True)
+            yield StateUse(start, given[0].span if given else use.span, how, is_prefix)
+
+
+def _fetch(use: Node, scopes: Scopes, calls: Calls) -> Fetch:
+    given = _arguments(use)
+    if not given:
+        return Fetch("", use.span, only_reads=False, is_prefix=True)
+    address, options = scopes.constant(given[0]), given[1:]
+    if address.type == "new_expression":
+        address, *settings = arguments_of(address) or [address]
+        is_request = scopes.constant(given[0])["constructor"].text != "URL"
+        options += settings if is_request else []
+    only_reads = given[0].type != "spread_element" and all(_is_get(e, scopes) for e in options)
+    start, is_prefix = calls.start_of(address)
+    return Fetch(start, use.span, only_reads, is_prefix)
+
+
+def _is_get(written: Node, scopes: Scopes) -> bool:
+    """Tell whether the options of a request leave its method as one that only reads."""
+    options = scopes.constant(written)
+    if options.type != "object":
+        return False
+    for entry in options.children:
+        key = key_of(entry.get("key") or entry)
+        if key is None or key.value == "body":
+            return False
+        if key.value == "method":
+            method = string_of(scopes.constant(entry.get("value") or entry))
+            if not method or method.value.upper() not in ("GET", "HEAD"):
+                return False
+    return True
+
+
+def _arguments(function: Node) -> list[Node]:
+    call = call_around(function)
+    return list(arguments_of(call)) if call else []

@@ -1,0 +1,100 @@
+"""The record of one thing that an action does."""
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+from tangle_lang.base.source import KeyPath, Span
+from tangle_lang.base.values import Json
+from tangle_lang.catalog.conduct import Basis, Conduct, Kind, Trait
+from tangle_lang.catalog.tool_facts import CausedEvent
+from tangle_lang.semantic.tree import Action
+
+Via = Literal[
+    "tool",  # A call of a Hub tool: by a step, by a script, or to post a decision's question.
+    "notify",
+    "line",  # A text from a Hub line.
+    "push",
+    "grant",  # Whatever an agent, or a script that cannot be followed, does with a connection.
+    "child",
+    "state",
+    "network",  # A script's `fetch`, or other traffic from a sandbox.
+    "unknown",  # The action has a fault.
+]
+
+COMPUTED = "${…}"
+"""This stands for what a script works out when it runs."""
+
+_PHRASES: dict[Via, str] = {
+    "notify": "posts to",
+    "line": "texts",
+    "push": "pushes to",
+    "grant": "may call any tool of",
+    "child": "runs",
+    "network": "may send to",
+}
+
+
+class Effect(NamedTuple):
+    """One thing that an action may do each time that it runs."""
+
+    action: Action
+    via: Via
+    conduct: Conduct
+    tool: str | None = None
+    """The tool's path as it is written, so it may hold `${…}`."""
+    target: str | None = None
+    """What it acts on, as far as that is written: a repository, recipient, URL, key or id."""
+    recipients: tuple[str, ...] = ()
+    inputs: Mapping[str, Json] = {}
+    """What it sends, as it is written."""
+    events: tuple[CausedEvent, ...] = ()
+    at: KeyPath = ()
+    """The value in the action's config that stands for it."""
+    span: Span | None = None
+    """Its place in a script's own text."""
+    as_app: bool = False
+    """Whether it goes out as the GitHub App, and not as the user."""
+    inner: "tuple[Effect, ...]" = ()
+    """What a mapped child and all of its descendants do."""
+
+    @property
+    def kind(self) -> Kind:
+        return self.conduct.kind
+
+    @property
+    def basis(self) -> Basis:
+        return self.conduct.basis
+
+    @property
+    def traits(self) -> frozenset[Trait]:
+        return self.conduct.traits
+
+    @property
+    def is_known(self) -> bool:
+        """Whether it is declared or documented, and not guessed. Only then may a proof use it."""
+        return self.basis in ("declared", "documented")
+
+    @property
+    def is_outside_write(self) -> bool:
+        """Whether it counts as changing more than the workflow's own state."""
+        return self.kind != "read" and self.via != "state"
+
+    @property
+    def may_write(self) -> bool:
+        """Whether it is anything but a known read."""
+        return self.kind != "read" or not self.is_known
+
+    @property
+    def text(self) -> str:
+        """A phrase to follow a step's name: `calls github.pulls.merge on acme/api`."""
+        if self.via == "tool":
+            preposition = "for" if self.target in self.recipients else "on"
+            return f"calls {self.tool}" + (f" {preposition} {self.target}" if self.target else "")
+        if self.via == "state":
+            verb = "deletes" if "removal" in self.traits else f"{self.kind}s"
+            return f"{verb} the state's {self.target}"
+        if self.via == "unknown":
+            return "may do anything"
+        is_fetch = self.via == "network" and self.kind == "read"
+        phrase = "fetches" if is_fetch else _PHRASES[self.via]
+        return f"{phrase} {self.target or 'an unknown target'}"

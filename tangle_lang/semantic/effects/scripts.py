@@ -1,0 +1,83 @@
+"""The effects of a script."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from tangle_lang.base.values import Json
+from tangle_lang.catalog.conduct import UNKNOWN_WRITE, Conduct, url_conduct
+from tangle_lang.catalog.tool_facts import tool_facts
+from tangle_lang.semantic.effects.calls import call_effect, grant_effects
+from tangle_lang.semantic.effects.records import COMPUTED, Effect
+from tangle_lang.semantic.environment import Environment
+from tangle_lang.semantic.tree import Action, ScriptRun
+
+if TYPE_CHECKING:
+    from tangle_lang.scripts.records import Argument, Reach, ToolCall
+
+_READ = Conduct("read", "documented")
+_STATE = {
+    "read": _READ,
+    "write": Conduct("write", "documented"),
+    "delete": Conduct("write", "documented", frozenset({"removal"})),
+}
+
+
+def script_effects(action: ScriptRun, environment: Environment) -> Iterator[Effect]:
+    from tangle_lang.scripts.analysis import analyze_script
+
+    script = analyze_script(action.config["source"])
+    for call in script.tool_calls:
+        effect = call_effect(action, call.path, _inputs(call), environment)
+        yield effect._replace(at=("source",), span=call.span)
+    if not script.reach.calls_are_known:
+        yield from grant_effects(action, environment)
+    yield from _state(action, script.reach)
+    yield from _network(action, script.reach, environment)
+
+
+def _state(action: ScriptRun, reach: "Reach") -> Iterator[Effect]:
+    for use in reach.state:
+        key = use.key + COMPUTED * use.is_prefix
+        yield Effect(action, "state", _STATE[use.how], target=key, at=("source",), span=use.span)
+    if not reach.state_is_known:
+        yield Effect(action, "state", UNKNOWN_WRITE, target=COMPUTED, at=("source",))
+
+
+def _network(action: ScriptRun, reach: "Reach", environment: Environment) -> Iterator[Effect]:
+    for fetch in reach.fetches:
+        url = fetch.url + COMPUTED * fetch.is_prefix
+        conduct = _READ if fetch.only_reads else url_conduct(url)
+        conduct = conduct.overruled(environment.effects, "url", url)
+        yield Effect(action, "network", conduct, target=url, at=("source",), span=fetch.span)
+    if not reach.fetches_are_known:
+        hosts = action.strings("egress", "allowDomains")
+        yield from host_effects(action, hosts, ("egress", "allowDomains"), environment)
+        yield Effect(action, "network", UNKNOWN_WRITE, at=("source",))
+
+
+def host_effects(
+    action: Action, hosts: list[str], at: tuple[str, ...], environment: Environment
+) -> Iterator[Effect]:
+    """Yield an unknown write for each host that a sandbox may send anything to."""
+    for index, host in enumerate(hosts):
+        conduct = UNKNOWN_WRITE.overruled(environment.effects, "url", f"https://{host}/*")
+        yield Effect(action, "network", conduct, target=host, at=(*at, index))
+
+
+def _inputs(call: "ToolCall") -> Json:
+    """Return a call's input. If part of it is out of sight, any input that matters may be there."""
+    if call.input is None:
+        return {}
+    written = _value(call.input) if call.input.fields is not None else {}
+    if call.input.fields is not None and not call.input.is_open:
+        return written
+    deciding = (each.input for each in tool_facts().verb_inputs if call.path in each.tools)
+    return dict.fromkeys(deciding, COMPUTED) | written
+
+
+def _value(argument: "Argument") -> Json:
+    if argument.fields is not None:
+        return {name: _value(each) for name, each in argument.fields.items()}
+    if argument.items is not None:
+        return list(map(_value, argument.items))
+    return argument.value if argument.is_literal else COMPUTED

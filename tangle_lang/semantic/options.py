@@ -1,0 +1,39 @@
+"""What the names of a decision's options suggest, alone and beside a write."""
+
+from collections.abc import Sequence
+
+from tangle_lang.catalog.keys import words
+from tangle_lang.semantic.effects import Effect
+
+_REFUSALS = frozenset(
+    "no not dont don reject rejected deny denied decline declined refuse refused disapprove veto "  # noqa: SIM905
+    "abandon abort cancel stop block hold park skip ignore dismiss discard keep later wait defer "
+    "drop nope never halt leave postpone revise rework redo changes shelve withhold "
+    "disallow pause scrap".split()
+)
+
+
+def is_refusal(option: str) -> bool:
+    """Tell whether an option's name says that the work should not go ahead."""
+    return not _REFUSALS.isdisjoint(words(option))
+
+
+def options_refusing(options: Sequence[str], write: Effect) -> set[str]:
+    """Return the options that say no to a write. Its own verb, even `cancel`, is a yes."""
+    others = set(options) - options_naming(options, write)
+    is_plain_choice = len(options) == 2 and len(others) == 1
+    return others if is_plain_choice else set(filter(is_refusal, others))
+
+
+def options_naming(options: Sequence[str], write: Effect) -> set[str]:
+    """Return the options that are the very verb of a critical write."""
+    return {each for each in options if each.lower() in write.conduct.verbs}
+
+
+def may_follow_refusal(write: Effect) -> bool:
+    """Tell whether a refusal may be the reason for a write, as for a refund or a deletion.
+
+    A commitment that only a URL's words suggest gets the benefit of the doubt.
+    """
+    is_guess = write.via in ("notify", "network") and not write.is_known
+    return is_guess or "commitment" not in write.traits or "undoing" in write.traits
