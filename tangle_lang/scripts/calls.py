@@ -78,7 +78,13 @@ class Calls:
         """The `tools` of clients, also of one that was passed to a function."""
         members = self._tree.all("member_expression") if self._clients else []
         named = (each for each in members if each["property"].text == "tools")
-        return list(dict.fromkeys([*self._tools, *filter(member_around, named)]))
+        called = (each for each in named if member_around(each) and not self._is_input(each))
+        return list(dict.fromkeys([*self._tools, *called]))
+
+    def _is_input(self, member: Node) -> bool:
+        """Tell whether a member is read from the script's argument, which is only data."""
+        binding = self._scopes.binding(member["object"])
+        return bool(binding and binding.name.parent.parent.parent is self._module.entry_point())
 
     @cached_property
     def _invokes(self) -> list[Node]:
