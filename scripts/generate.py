@@ -6,10 +6,13 @@ from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
 
+from tangle_lang.base.wording import listing
 from tangle_lang.diagnostics import registry, table
+from tangle_lang.model.kinds import KINDS
 from tangle_lang.model.workflow import Workflow
 from tangle_lang.schema.derivation import shape_of
 from tangle_lang.schema.generation import configs_module, shapes_module
+from tangle_lang.semantic import tree
 from tangle_lang.workspace.configuration_model import Configuration
 
 ROOT = Path(__file__).parent.parent
@@ -71,6 +74,8 @@ def table_module(rules: dict[str, str]) -> str:
 
 def generated() -> Iterator[tuple[str, str]]:
     """Each file's path and text. The pages come last, since they read the modules."""
+    if strays := KINDS.keys() ^ tree.ACTIONS.keys():
+        raise SystemExit(f"`model/kinds.py` and `tree.AnyAction` must both list {listing(strays)}")
     workflow = shape_of(Workflow)
     yield "tangle_lang/schema/language.py", shapes_module(workflow, "The shape of a workflow.")
     yield "tangle_lang/model/configs.py", configs_module(workflow, "The type of each config.")

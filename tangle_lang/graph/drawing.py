@@ -6,7 +6,7 @@ All the text in a drawing is safe to print: it holds no credentials and no contr
 import textwrap
 from collections.abc import Iterator, Mapping
 from itertools import groupby
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, assert_never
 
 from tangle_lang.base.redaction import Secrets
 from tangle_lang.graph import labels
@@ -19,15 +19,6 @@ State = Literal["succeeded", "failed", "waiting", "idle", "error"]
 Part = tuple[Family, tuple[str, ...]]
 """An action inside a fan-out, with its lines of text."""
 
-_MEMBERS: dict[Family, list[type[Action]]] = {
-    "agent": [tree.AgentRun, tree.TraceAnalyze],
-    "code": [tree.ScriptRun, tree.SandboxSpawn, tree.SandboxSnapshot],
-    "call": [tree.IntegrationInvoke, tree.Notify, tree.LineSend],
-    "decision": [tree.Decision],
-    "wait": [tree.WaitTimer, tree.WaitEvent, tree.WorkflowRun],
-    "fan": [tree.Parallel, tree.Foreach],
-}
-_FAMILIES = {member.kind: family for family, members in _MEMBERS.items() for member in members}
 _BOX_WIDTH = 36
 _GUARD_WIDTH = 30
 _MOST_LINES = 4
@@ -191,4 +182,21 @@ class _Builder:
 
 
 def _family(action: Action) -> Family:
-    return _FAMILIES.get(action.kind, "unknown")
+    match action.variant:
+        case tree.AgentRun() | tree.TraceAnalyze():
+            return "agent"
+        case tree.ScriptRun() | tree.SandboxSpawn() | tree.SandboxSnapshot():
+            return "code"
+        case tree.IntegrationInvoke() | tree.Notify() | tree.LineSend():
+            return "call"
+        case tree.Decision():
+            return "decision"
+        case tree.WaitTimer() | tree.WaitEvent() | tree.WorkflowRun():
+            return "wait"
+        case tree.Parallel() | tree.Foreach():
+            return "fan"
+        case tree.Unknown() as faulty:
+            repaired = faulty.repaired()
+            return _family(repaired) if repaired else "unknown"
+        case other:
+            assert_never(other)

@@ -1,9 +1,7 @@
-"""Describes triggers, actions and conditions in a few words.
-
-An action may come from a half-typed file, so nothing here trusts the shape of its config.
-"""
+"""Describes triggers, actions and conditions in a few words, even if they have faults."""
 
 import re
+from typing import assert_never
 
 from tangle_lang.base import cron
 from tangle_lang.base.redaction import Secrets
@@ -47,46 +45,56 @@ def action_summary(action: Action) -> str:
     return " · ".join(filter(None, (action.kind or "?", _distinction(action))))
 
 
-def _distinction(action: Action) -> str:
-    match action.kind:
-        case tree.AgentRun.kind:
-            role = _text(action, "profile") or _text(action, "profile", "name")
-            return role or ", ".join(action.strings("skills"))
-        case tree.Notify.kind:
-            host = _HOST.match(_text(action, "url"))
+def _distinction(action: Action) -> str:  # noqa: C901  (one case for each kind)
+    match action.variant:
+        case tree.AgentRun(config=agent):
+            profile = agent.get("profile", "")
+            role = profile if isinstance(profile, str) else profile.get("name")
+            return role or ", ".join(filter(None, agent.get("skills", ())))
+        case tree.Notify(config=notify):
+            host = _HOST.match(notify["url"])
             return host[1] if host else ""
-        case tree.Decision.kind:
-            return " / ".join(action.strings("options"))
-        case tree.WaitTimer.kind:
-            return _duration(action.get("seconds"), unit=1000)
-        case tree.WaitEvent.kind:
-            return _text(action, "source", "event") or "webhook"
-        case tree.Parallel.kind:
+        case tree.Decision():
+            return " / ".join(action.options)
+        case tree.WaitTimer(config=timer):
+            return _duration(timer["seconds"], unit=1000)
+        case tree.WaitEvent(event_source=source):
+            return (source["event"] if source else "") or "webhook"
+        case tree.Parallel():
             return plural(len(action.children), "branch")
-        case tree.Foreach.kind:
-            if isinstance(items := action.get("items"), list):
+        case tree.Foreach(config=loop):
+            if isinstance(items := loop["items"], list):
                 return plural(len(items), "item")
-            expression = _text(action, "items").removeprefix("${").removesuffix("}")
-            return expression.strip().removeprefix("steps.")
-    return _text(action, "path") or _text(action, "template") or _text(action, "workflow")
+            return items.removeprefix("${").removesuffix("}").strip().removeprefix("steps.")
+        case tree.IntegrationInvoke(config=call):
+            return call["path"]
+        case tree.SandboxSpawn(config=sandbox):
+            return sandbox["template"]
+        case tree.WorkflowRun(config=child):
+            return child["workflow"]
+        case tree.ScriptRun() | tree.SandboxSnapshot() | tree.TraceAnalyze() | tree.LineSend():
+            return ""
+        case tree.Unknown() as faulty:
+            repaired = faulty.repaired()
+            return _distinction(repaired) if repaired else ""
+        case other:
+            assert_never(other)
 
 
 def timeout_words(action: Action) -> str:
     """Say what happens when nothing comes in time. A call's default time limit is left out."""
     match action:
-        case tree.Decision() if "timeout" in action.config and action.get("onTimeout") != "wait":
-            takes_default = action.get("onTimeout") == "default"
-            limit = _duration(action.get("timeout"))
-            return f"after {limit}: {action.get('default') if takes_default else 'the run fails'}"
-        case tree.WaitEvent() if limit := _duration(action.get("timeoutSeconds"), unit=1000):
-            return f"after {limit}: the wait fails"
+        case tree.Decision(config=asked) if "timeout" in asked and asked["onTimeout"] != "wait":
+            ending = asked.get("default") if asked["onTimeout"] == "default" else "the run fails"
+            return f"after {_duration(asked['timeout'])}: {ending}"
+        case tree.WaitEvent(config=wait) if "timeoutSeconds" in wait:
+            return f"after {_duration(wait['timeoutSeconds'], unit=1000)}: the wait fails"
         case tree.Decision() | tree.WaitEvent():
             return "no timeout"
-        case tree.AgentRun():
-            return _time_limit(action.get("timeout"), language.AGENT_RUN.fields["timeout"].default)
-        case tree.ScriptRun():
-            default = language.SCRIPT_RUN.fields["timeoutMs"].default
-            return _time_limit(action.get("timeoutMs"), default)
+        case tree.AgentRun(config=agent):
+            return _time_limit(agent["timeout"], language.AGENT_RUN.fields["timeout"].default)
+        case tree.ScriptRun(config=script):
+            return _time_limit(script["timeoutMs"], language.SCRIPT_RUN.fields["timeoutMs"].default)
     return ""
 
 
@@ -101,16 +109,11 @@ def _duration(value: Json, unit: int = 1) -> str:
     return value if isinstance(value, str) else ""
 
 
-def _text(action: Action, *keys: str) -> str:
-    value = action.get(*keys)
-    return value if isinstance(value, str) else ""
-
-
 def action_traits(action: Action) -> list[str]:
     """List what a reviewer should not miss about how an action runs."""
     traits = {
         "can push": isinstance(action, tree.AgentRun) and action.pushes,
-        "resumes": action.get("resume") is True,
+        "resumes": action.resumes,
         f"{action.retry and action.retry.max_attempts} tries": action.retry is not None,
         "continues on error": action.on_error == "continue",
     }

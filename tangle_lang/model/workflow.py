@@ -1,24 +1,18 @@
-"""Steps, the fan-outs that hold actions, and the workflow itself.
+"""Steps, the fan-outs that hold actions, and the workflow itself."""
 
-To add a kind of action, write its `ActionConfig`, list it in `_LEAVES` or `_OTHERS`, and give it
-a row in `kinds.KINDS`.
-"""
-
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import create_model
 
+from tangle_lang.model import calls, pauses, sandboxes  # noqa: F401  (they define the kinds)
 from tangle_lang.model.action import ActionConfig
 from tangle_lang.model.base import Model, optional, required
-from tangle_lang.model.calls import IntegrationInvoke, LineSend, Notify, TraceAnalyze
 from tangle_lang.model.common import Condition, Text
 from tangle_lang.model.cross_field import Fact, Never, has, inside
 from tangle_lang.model.kinds import KINDS, Family
 from tangle_lang.model.limits import MAX_ITEMS, MAX_STEPS, STEP_ID
 from tangle_lang.model.markers import Above, Between, Entries, Length, Role, Vocabulary
-from tangle_lang.model.pauses import Decision, WaitEvent, WaitTimer, WorkflowRun
-from tangle_lang.model.sandboxes import AgentRun, SandboxSnapshot, SandboxSpawn, ScriptRun
 from tangle_lang.model.triggers import Trigger
 
 JOINS = Vocabulary(
@@ -31,34 +25,29 @@ JOINS = Vocabulary(
     },
     is_closed=True,
 )
-_LEAVES: list[type[ActionConfig]] = [
-    AgentRun,
-    ScriptRun,
-    SandboxSpawn,
-    SandboxSnapshot,
-    IntegrationInvoke,
-    Notify,
-    TraceAnalyze,
-]
+_LEAVES = [kind.name for kind in KINDS.values() if kind.family == "leaf"]
 _TOP_LEVEL_ONLY = dict.fromkeys(
-    [
-        "parallel",
-        "foreach",
-        *(c.kind for c in (Decision, WaitTimer, WaitEvent, WorkflowRun, LineSend)),
-    ],
+    [name for name in KINDS if name not in _LEAVES],
     "only leaf actions can be nested, so make it a step of its own",
 )
 _GRAPH_KEYS = dict.fromkeys(["id", "needs", "join"], "only a top-level step is part of the graph")
 _FLOW_KEYS = dict.fromkeys(["if", "retry", "onError"], "a fallback is a bare action that runs once")
 
 
-def _one_of(configs: Iterable[type[ActionConfig]]) -> Any:
-    """A base class with an optional key for each kind, of which exactly one must be given."""
+def _configs(base: type[ActionConfig] = ActionConfig) -> Iterator[type[ActionConfig]]:
+    """Yield the model of each kind that has been defined so far."""
+    for config in base.__subclasses__():
+        yield from [config] if hasattr(config, "kind") else _configs(config)
+
+
+def _one_of(kinds: Collection[str]) -> Any:
+    """Make a base class with an optional key for each kind, of which exactly one must be given."""
+    configs = {config.kind: config for config in _configs()}
     fields: dict[str, Any] = {
-        config.kind.replace(".", "_"): (config, optional("", key=config.kind)) for config in configs
+        kind.replace(".", "_"): (configs[kind], optional("", key=kind)) for kind in kinds
     }
     base = create_model("OneAction", __base__=Model, **fields)
-    base.one_of = tuple(config.kind for config in configs)
+    base.one_of = tuple(kinds)
     return base
 
 
@@ -140,17 +129,6 @@ class Foreach(_FanOut):
     kind = "foreach"
 
 
-_OTHERS: list[type[ActionConfig]] = [
-    Decision,
-    WaitTimer,
-    WaitEvent,
-    WorkflowRun,
-    Parallel,
-    Foreach,
-    LineSend,
-]
-
-
 def _is_of(*families: Family) -> Fact:
     return has(*(kind.name for kind in KINDS.values() if kind.family in families))
 
@@ -168,7 +146,7 @@ class GuardedEdge(Model):
     synonyms: ClassVar[Mapping[str, str]] = {"if": "when", "step": "id"}
 
 
-class Step(_Controlled, _one_of([*_LEAVES, *_OTHERS])):  # type: ignore[misc]
+class Step(_Controlled, _one_of(KINDS)):  # type: ignore[misc]
     """One action, with its place in the graph and its control flow."""
 
     id: Annotated[str, Role.STEP_ID, STEP_ID] = optional("Its name; `step-N` by position, from 1.")

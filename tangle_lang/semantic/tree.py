@@ -417,6 +417,14 @@ class LineSend(Action):
 class Unknown(Action):
     """An action with a fault. Its config is unchecked, and its kind is empty if none is written."""
 
+    def repaired(self) -> Action | None:
+        """Return a copy of the kind that is written, with the config that `config_of` gives."""
+        if not self.kind:
+            return None
+        copy = ACTIONS[self.kind]()
+        vars(copy).update(vars(self), config=self._repaired_config)
+        return copy
+
 
 AnyAction = (
     AgentRun

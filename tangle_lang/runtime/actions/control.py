@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, assert_never
 
 from tangle_lang.base.values import Json
 from tangle_lang.expressions.tree import Path, paths_in
@@ -49,19 +49,37 @@ def fan_out_output(action: Action, outcomes: Sequence[Outcome]) -> Json:
 _Performer = Callable[[Any, Call, ActionContext], Process[Json]]
 """Takes an action of its own kind. Gives the call's output, or raises `Failure`."""
 
-_PERFORMERS: dict[type[Action], _Performer] = {
-    tree.AgentRun: calls.run_agent,
-    tree.ScriptRun: calls.run_script,
-    tree.SandboxSpawn: calls.spawn_sandbox,
-    tree.SandboxSnapshot: calls.take_snapshot,
-    tree.TraceAnalyze: calls.analyze_trace,
-    tree.IntegrationInvoke: hub.invoke_tool,
-    tree.Notify: notify.notify,
-    tree.Decision: decisions.decide,
-    tree.WaitTimer: waits.wait_for_timer,
-    tree.WaitEvent: waits.wait_for_event,
-    tree.WorkflowRun: partial(children.run_child, run_action),
-}
+
+def _performer(action: Action) -> _Performer:  # noqa: C901  (one case for each kind)
+    match action.variant:
+        case tree.AgentRun():
+            return calls.run_agent
+        case tree.ScriptRun():
+            return calls.run_script
+        case tree.SandboxSpawn():
+            return calls.spawn_sandbox
+        case tree.SandboxSnapshot():
+            return calls.take_snapshot
+        case tree.TraceAnalyze():
+            return calls.analyze_trace
+        case tree.IntegrationInvoke():
+            return hub.invoke_tool
+        case tree.Notify():
+            return notify.notify
+        case tree.Decision():
+            return decisions.decide
+        case tree.WaitTimer():
+            return waits.wait_for_timer
+        case tree.WaitEvent():
+            return waits.wait_for_event
+        case tree.WorkflowRun():
+            return partial(children.run_child, run_action)
+        case tree.LineSend():
+            return calls.perform
+        case tree.Parallel() | tree.Foreach() | tree.Unknown():
+            raise AssertionError(f"{action} makes no call of its own")
+        case other:
+            assert_never(other)
 
 
 def _with_retries(action: Action, context: ActionContext) -> Process[Json]:
@@ -91,7 +109,7 @@ def _call(action: Action, context: ActionContext, attempt: int) -> Process[Json]
     call = Call(context.id, action.kind, config, context.run.clock.now, attempt)
     context.run.emit(CallStarted(context.visit, call, context.roots))
     try:
-        call.output = yield from _PERFORMERS.get(type(action), calls.perform)(action, call, context)
+        call.output = yield from _performer(action)(action, call, context)
     except Failure as failure:
         call.status, call.error = "failed", failure.message
         _end_call(call, context)

@@ -1,16 +1,36 @@
 """`maxRunCostUsd`: which calls are billed, and the check that comes before each of them."""
 
 from decimal import Decimal
+from typing import assert_never
 
 from tangle_lang.base.values import KIND_OF, Json
 from tangle_lang.runtime.engine.context import ActionContext
 from tangle_lang.runtime.results import RunAbortedError, dollars
-from tangle_lang.semantic.tree import Action, AgentRun, SandboxSpawn, ScriptRun, TraceAnalyze
+from tangle_lang.semantic import tree
+from tangle_lang.semantic.tree import Action, ScriptRun
 
 
 def is_billable(action: Action) -> bool:
     """The platform bills for models and for sandboxes."""
-    return isinstance(action, AgentRun | ScriptRun | SandboxSpawn | TraceAnalyze)
+    match action.variant:
+        case tree.AgentRun() | tree.ScriptRun() | tree.SandboxSpawn() | tree.TraceAnalyze():
+            return True
+        case (
+            tree.SandboxSnapshot()
+            | tree.IntegrationInvoke()
+            | tree.Notify()
+            | tree.LineSend()
+            | tree.Decision()
+            | tree.WaitTimer()
+            | tree.WaitEvent()
+            | tree.WorkflowRun()
+            | tree.Parallel()
+            | tree.Foreach()
+            | tree.Unknown()
+        ):
+            return False
+        case other:
+            assert_never(other)
 
 
 def cost_in(action: Action, output: Json) -> float | None:
