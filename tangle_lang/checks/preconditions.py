@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 
 from tangle_lang.diagnostics.findings import Diagnostic
 from tangle_lang.diagnostics.registry import declare_check
+from tangle_lang.expressions.conditions import Combination
 from tangle_lang.semantic import tree
 from tangle_lang.semantic.analysis import Analysis
 
@@ -53,6 +54,18 @@ def has_condition(analysis: Analysis) -> bool:
 
 
 @Precondition
+def combines_conditions(analysis: Analysis) -> bool:
+    return any(isinstance(each.condition, Combination) for each in analysis.predicates.values())
+
+
+@Precondition
+def has_plain_data(analysis: Analysis) -> bool:
+    """Tell whether a key or a string could be taken as data, though it is meant as more."""
+    has_mustache = "{{" in analysis.source.text
+    return bool(analysis.validation.open_maps or analysis.source_map.unexpanded or has_mustache)
+
+
+@Precondition
 def tests_a_step(analysis: Analysis) -> bool:
     return any(test.read.step for each in analysis.predicates.values() for test in each.tests)
 
@@ -65,8 +78,8 @@ def tests_a_ref_or_state(analysis: Analysis) -> bool:
 
 @Precondition
 def reads_a_failure(analysis: Analysis) -> bool:
-    paths = [read.path.segments for read in analysis.reads if read.step]
-    return not {"error", "status"}.isdisjoint([segments[-1] for segments in paths])
+    fields = [read.path.segments[-1] for read in analysis.reads if read.step]
+    return "error" in fields or "status" in fields
 
 
 @Precondition
@@ -114,6 +127,11 @@ def prompts_for_the_hub(analysis: Analysis) -> bool:
 @Precondition
 def has_computed_url(analysis: Analysis) -> bool:
     return any(at == ("url",) for each in analysis.written_as(tree.Notify) for at, *_ in each.texts)
+
+
+@Precondition
+def has_profile_or_line(analysis: Analysis) -> bool:
+    return "profile" in analysis.written_keys or "line" in analysis.written_keys
 
 
 @Precondition

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tangle_lang.checks.preconditions import has_condition, when
+from tangle_lang.checks.preconditions import combines_conditions, when
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.expressions.conditions import MAX_DEPTH, MAX_NODES, Comparison, Condition
 from tangle_lang.semantic.analysis import Analysis
@@ -22,7 +22,7 @@ CONDITION_TOO_LARGE = Rule(
 )
 
 
-@when(has_condition)
+@when(combines_conditions)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for path, predicate in analysis.predicates.items():
         if isinstance(predicate.condition, Comparison):

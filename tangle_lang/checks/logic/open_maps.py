@@ -6,7 +6,7 @@ from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.source import KeyPath
 from tangle_lang.base.values import Json
 from tangle_lang.base.wording import quote
-from tangle_lang.checks.preconditions import always
+from tangle_lang.checks.preconditions import has_plain_data, when
 from tangle_lang.diagnostics.findings import Diagnostic, Rule, replace
 from tangle_lang.expressions.conditions import COMBINATORS
 from tangle_lang.semantic.analysis import Analysis
@@ -57,7 +57,7 @@ _CONTROLS = {"if": ("path", *COMBINATORS), "retry": ("maxAttempts",), "onError":
 _MUSTACHE = lazy_pattern(r"(?<!\$)\{\{ *((?:trigger|steps)[.\[][^{}\n]{0,200}?) *\}\}")
 
 
-@always
+@when(has_plain_data)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     faulty = analysis.validation.faulty
     for path, mapping, _ in analysis.validation.open_maps:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tangle_lang.base.wording import quote
-from tangle_lang.checks.preconditions import when
+from tangle_lang.checks.preconditions import has_profile_or_line, when
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.tree import AgentRun
@@ -41,7 +41,7 @@ _LABELS = frozenset(["name", "description", "version", "tags", "metadata"])
 _ADVICE = {"model": "set `model` on the step", "prompt": "move the text into `systemPrompt`"}
 
 
-@when(AgentRun)
+@when(has_profile_or_line)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for agent in analysis.actions(AgentRun):
         if "line" in agent.config:
