@@ -53,6 +53,8 @@ _STATUSES = ["failed", "succeeded", "skipped"]
 _VALUES = {"number": NUMBERS, "text": TEXTS, "status": _STATUSES, "flag": [True, False]}
 _ELEMENTS = {"numbers": NUMBERS, "texts": TEXTS, "statuses": _STATUSES, "list": TEXTS}
 _ORDERINGS = ["gt", "gte", "lt", "lte"]
+_HALVES = {"number": [("gt", 100), ("lte", 100)], "text": [("eq", "A"), ("eq", "B")]}
+"""Pairs of tests of which every usual value passes one, and an odd value may pass neither."""
 
 _SCRIPTS = [
     "return { n: Number(input.n), tag: 'A' };",
@@ -179,14 +181,12 @@ class _Writer:
         readable = sources if join in ("all", "all_done") or len(sources) == 1 else []
         step = {"id": f"s{at}", "needs": sources, "join": join if sources else "all"}
         step |= self._action(rng.choice(self._kinds), readable)
-        self._steps.append(step | self._guard(0.35, readable))
+        reads_script = any("script.run" in self._steps[each] for each in readable)
+        self._steps.append(step | self._guard(0.8 if reads_script else 0.35, readable))
 
     def _need(self, source, chance):
         if not self._chance(chance):
             return f"s{source}"
-        if self._chance(0.06):
-            visit = f"history.s{source}[{self._rng.randrange(3)}]"
-            return {"id": f"s{source}", "when": {"not": self._test(visit, "flag")}}
         readable = [source] if self._chance(0.65) else range(len(self._steps))
         return {"id": f"s{source}", "when": self._condition(readable)}
 
@@ -240,6 +240,8 @@ class _Writer:
     def _items(self, readable):
         if self._chance(0.2):
             return self._rng.choice([["A"], ["A", "B"], [{"n": 1}, {"n": 101}, "A"]])
+        if readable and self._chance(0.1):
+            return f"${{history.s{self._rng.choice(readable)}}}"
         root = self._data(readable)
         forms = ["@.list"] * 4 + [
             "@.list[].tag",
@@ -302,9 +304,9 @@ class _Writer:
             parts = [self._condition(readable, depth + 1) for _ in range(2)]
             return {self._rng.choice(["all", "any"]): parts}
         _, path, kind = self._path(readable)
-        if roll < 0.42 and kind in ("number", "text"):  # It holds for any value of the usual kind.
-            tests = [("gt", 100), ("lte", 100)] if kind == "number" else [("eq", "A"), ("neq", "A")]
-            return {"any": [{"path": path, "op": op, "value": value} for op, value in tests]}
+        if roll < 0.55 and kind in _HALVES:
+            one, other = ({"path": path, "op": op, "value": value} for op, value in _HALVES[kind])
+            return {"any": [one, other]} if roll < 0.42 else {"not": one}
         return self._test(path, kind)
 
     def _path(self, readable):
@@ -363,10 +365,10 @@ class _Writer:
         return [{"name": f"p{at}", **each, **self._given()} for at, each in enumerate(written)]
 
     def _before(self):
-        at = self._rng.randrange(1, len(self._steps))
+        later = range(1, len(self._steps))
+        at = self._rng.choices(later, [3 if "if" in self._steps[at] else 1 for at in later])[0]
         step, condition = self._steps[at], self._condition(range(at))
         guards = [need["when"] for need in step["needs"] if isinstance(need, dict)]
-        guards = [each for each in guards if "history" not in json.dumps(each)]
         guards += [step["if"]] if "if" in step else []
         if guards and self._chance(0.6):
             condition = _as_if_well_typed(self._rng.choice(guards))
@@ -382,7 +384,7 @@ def _as_if_well_typed(condition):
     """Reword a condition in a way that is right only for values of the usual kind."""
     opposites = {"gt": "lte", "gte": "lt", "lt": "gte", "lte": "gt", "eq": "neq", "neq": "eq"}
     if (inner := condition.get("not", {})).get("op") in opposites:
-        return inner | {"op": opposites[inner["op"]]}
+        condition = inner | {"op": opposites[inner["op"]]}
     if condition.get("op") == "neq" and condition["value"] in TEXTS:
         return condition | {"op": "eq", "value": "A" if condition["value"] == "B" else "B"}
     return condition
