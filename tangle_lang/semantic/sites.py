@@ -8,6 +8,7 @@ from tangle_lang.diagnostics.findings import Edit, Fix
 from tangle_lang.expressions.conditions import Comparison, Condition
 from tangle_lang.expressions.templates import Hole, is_one_expression
 from tangle_lang.expressions.tree import Call, Path, Segment
+from tangle_lang.model.kinds import KINDS
 from tangle_lang.semantic.resolution import Resolution
 from tangle_lang.semantic.scope import Scope
 from tangle_lang.semantic.tree import Reference, ScriptRun, Step, expects_a_miss, fields_of
@@ -113,6 +114,12 @@ class Read:
     def first_field(self) -> int | None:
         """The position of `fields` among the segments, if it reads a step."""
         return len(self.path.segments) - len(self.fields) if self.step else None
+
+    @property
+    def synonyms(self) -> dict[str, str]:
+        """Other names that people give to the fields of the step that it reads."""
+        kind = self.step and self.step.action.kind
+        return dict(KINDS[kind].output_synonyms) if kind else {}
 
     @property
     def function(self) -> str | None:

@@ -9,7 +9,6 @@ from tangle_lang.base.wording import (
     near_miss,
 )
 from tangle_lang.checks.aliases import used_at
-from tangle_lang.checks.data import misses
 from tangle_lang.checks.preconditions import has_expression, when
 from tangle_lang.checks.suggestions import parsing_advice
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
@@ -91,7 +90,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
         types, missing, _ = read.resolution
         found = None
         if missing is not None:
-            found = misses.explain(analysis, read, missing)
+            found = _explain(analysis, read, missing)
         elif types[-1] is ANY:
             found = _likely_miss(analysis, read)
         if not found and several_triggers and read.path.root == "trigger":
@@ -100,6 +99,12 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             found = _argument(analysis, read)
         if found and not _is_excused(analysis, read):
             yield used_at(analysis, read.site.path, found)
+
+
+def _explain(analysis: Analysis, read: Read, position: int) -> Diagnostic:
+    from tangle_lang.checks.data.misses import explain  # A sound file does not need it.
+
+    return explain(analysis, read, position)
 
 
 def _is_excused(analysis: Analysis, read: Read) -> bool:
@@ -127,9 +132,11 @@ def _likely_miss(analysis: Analysis, read: Read) -> Diagnostic | None:
         if not isinstance(name, str) or name in owner.fields:
             continue
         if position == read.first_field and _is_false_wrapper(read, owner, name):
-            return misses.false_wrapper(read, position, name)
-        if owner.coverage == "partial" and near_miss(name, owner.fields, misses.synonyms(read)):
-            return misses.explain(analysis, read, position)
+            from tangle_lang.checks.data.misses import false_wrapper
+
+            return false_wrapper(read, position, name)
+        if owner.coverage == "partial" and near_miss(name, owner.fields, read.synonyms):
+            return _explain(analysis, read, position)
     return None
 
 
@@ -166,7 +173,7 @@ def _per_trigger(analysis: Analysis, read: Read) -> Diagnostic | None:
         for outcome in (outcomes[each] for each in lacking):
             at = outcome.missing or 0
             if near_miss(str(segments[at]), outcome.types[at].fields):
-                return misses.explain(analysis, read.resolved_as(outcome), at)
+                return _explain(analysis, read.resolved_as(outcome), at)
     is_handled = read.function == "default" or scope.place != "config"
     if not lacking or is_handled or (scope.action and scope.action.step.action.condition):
         return None

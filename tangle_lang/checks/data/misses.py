@@ -13,7 +13,7 @@ from tangle_lang.base.wording import (
 from tangle_lang.checks.suggestions import offer, over_segment, parsing_advice
 from tangle_lang.diagnostics.findings import Diagnostic, Fix, Rule
 from tangle_lang.expressions.tree import accessor
-from tangle_lang.model.kinds import FAILURE, FANOUT_FIELDS, KINDS, LOOP_FIELDS
+from tangle_lang.model.kinds import FAILURE, FANOUT_FIELDS, LOOP_FIELDS
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.resolution import follow
 from tangle_lang.semantic.sites import Read
@@ -170,7 +170,7 @@ def _remedy(read: Read, position: int, owner: Type, name: str) -> _Remedy | None
     following = read.path.segments[position + 1 : position + 2]
     if name in _WRAPPERS and following and following[0] in owner.fields:
         return _rewrite(read, position, position + 1, "", safe=_is_documented(read, position))
-    if meant := near_miss(name, owner.fields, synonyms(read)):
+    if meant := near_miss(name, owner.fields, read.synonyms):
         rewrite = _rewrite(read, position, position + 1, accessor(meant))
         return rewrite._replace(advice=f"did you mean {quote(meant)}?")
     if name in _TOPOLOGY_OF_FIELD and _is_of_agent(read, position):
@@ -224,11 +224,6 @@ def _is_fan_out_result(read: Read, position: int) -> bool:
     if not read.step or not isinstance(read.step.action, Parallel | Foreach):
         return False
     return position - 2 == read.first_field
-
-
-def synonyms(read: Read) -> dict[str, str]:
-    kind = read.step and read.step.action.kind
-    return dict(KINDS[kind].output_synonyms) if kind else {}
 
 
 def _own_fields(owner: Type) -> list[str]:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from tangle_lang.base.wording import quote
 from tangle_lang.checks.aliases import used_at
 from tangle_lang.checks.expression.scopes import no_such_step
-from tangle_lang.checks.graph.fixes import add_need
 from tangle_lang.checks.preconditions import has_expression, when
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
 from tangle_lang.semantic.analysis import Analysis
@@ -128,6 +127,8 @@ def _not_run(analysis: Analysis, read: Read, reader: Step, step: Step) -> Diagno
         message = f"this guard is judged when {quote(reader.id)} completes, and {name} may not have"
         advice = f"guard an edge from {name} itself, or test it in an `if`"
         return GUARD_RACES.at(span, message, advice, related=related)
+    from tangle_lang.checks.graph.fixes import add_need
+
     message = f"{quote(reader.id)} does not wait for {name}, so this may be empty"
     fix = add_need(analysis, reader, step)
     return STEP_NOT_AWAITED.at(span, message, f"add {name} to `needs`", fix, related)

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from tangle_lang.base.wording import listing, near_miss, plural, quote, suggest
 from tangle_lang.checks.aliases import used_at
 from tangle_lang.checks.expression.grammar import is_javascript
-from tangle_lang.checks.graph.fixes import add_need
 from tangle_lang.checks.preconditions import has_expression, when
 from tangle_lang.checks.suggestions import offer, over_segment
 from tangle_lang.diagnostics.findings import Diagnostic, Fix, Related, Rule
@@ -181,6 +180,8 @@ def _uncertain_step(analysis: Analysis, read: Read, reader: Step, step: Step) ->
     elif graph.leads(reader, step):
         advice = "read a step that this one needs"
     else:
+        from tangle_lang.checks.graph.fixes import add_need
+
         advice, fix = f"add {name} to `needs`", add_need(analysis, reader, step)
     return OUT_OF_SCOPE.at(span, message, advice, fix, related)
 

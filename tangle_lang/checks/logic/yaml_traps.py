@@ -41,7 +41,8 @@ MANGLED_NUMBER = Rule(
     """,
 )
 
-_HASH_AFTER_VALUE = lazy_pattern(r"(?<=\S) #(?:[^\s#]| \$\{).*")
+_HASH_AFTER_VALUE = lazy_pattern(r" #(?<=\S #)(?:[^\s#]| \$\{).*")
+"""It starts with plain characters, which `re` finds far faster than a lookbehind."""
 _NUMBERED = lazy_pattern(r" #\d+\b")
 _OPEN_ENDED = lazy_pattern(r"(?i)\b(?:in|into|to|on|at|for|from|with|the|and|channel|tag|issue)$")
 _LOOKS_LIKE_A_NAME = lazy_pattern(r"[1-9]\d?\.[1-46-9]0|\d{10}\.\d{6}")
