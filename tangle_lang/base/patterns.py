@@ -1,6 +1,7 @@
 """Regular expressions that are compiled on first use, since most files need few of them."""
 
 import re
+from collections.abc import Iterable
 from typing import Any, cast
 
 
@@ -17,6 +18,10 @@ class _Lazy:
 def lazy_pattern(pattern: str, flags: int = 0) -> re.Pattern[str]:
     """Use it like the result of `re.compile`, which takes 0.1 to 1 ms of start-up a pattern."""
     return cast("re.Pattern[str]", _Lazy(pattern, flags))
+
+
+def matches_any(text: str, patterns: Iterable[str]) -> bool:
+    return any(matches_wildcard(text, each) for each in patterns)
 
 
 def matches_wildcard(text: str, pattern: str) -> bool:

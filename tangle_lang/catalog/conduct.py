@@ -54,10 +54,21 @@ class Conduct(NamedTuple):
     verbs: frozenset[str] = frozenset()
     """The verbs that make it critical."""
 
+    @property
+    def is_known(self) -> bool:
+        return self.basis in ("declared", "documented")
+
+    @property
+    def may_write(self) -> bool:
+        return self.kind != "read" or not self.is_known
+
     def overruled(
         self, declarations: Sequence[Declaration], subject: Subject, name: str
     ) -> "Conduct":
-        """Apply the project's most specific declaration, and of equals the most serious."""
+        """Apply the project's most specific declaration, and of equals the most serious.
+
+        None turns a documented write into a read, so a wide pattern cannot hide a merge.
+        """
         matching = [
             (len(each.pattern.replace("*", "")), KINDS.index(each.kind))
             for each in declarations
@@ -67,7 +78,8 @@ class Conduct(NamedTuple):
             return self
         kind = KINDS[max(matching)[1]]
         if kind == "read":
-            return Conduct(kind, "declared")
+            is_proved_write = self.kind != "read" and self.is_known
+            return self if is_proved_write else Conduct(kind, "declared")
         if kind == "write":
             return Conduct(kind, "declared", self.traits & {"message", "mail", "creates"})
         if self.kind == "critical":
@@ -86,8 +98,26 @@ def is_computed(value: Json) -> bool:
     return isinstance(value, str) and "${" in value
 
 
-def tool_conduct(path: str, inputs: Mapping[str, Json], catalog: Catalog) -> Conduct:
-    """Judge a call by what is documented of the tool, or else by its policy and its name."""
+def tool_conduct(
+    path: str,
+    inputs: Mapping[str, Json],
+    catalog: Catalog,
+    declarations: Sequence[Declaration] = (),
+) -> Conduct:
+    """Judge a call by what is declared or documented of the tool, or by its policy and name."""
+    return _undeclared(path, inputs, catalog).overruled(declarations, "tool", path)
+
+
+def grant_conduct(provider: str, declarations: Sequence[Declaration]) -> Conduct:
+    """Judge the right to call any tool of a provider."""
+    conduct = UNKNOWN_WRITE.overruled(declarations, "tool", f"{provider}.*")
+    named = (each.pattern for each in declarations if each.subject == "tool")
+    paths = [*BUILTIN.tool_paths(provider), *(p for p in named if provider_of(p) == provider)]
+    has_write = any(tool_conduct(each, {}, BUILTIN, declarations).may_write for each in paths)
+    return UNKNOWN_WRITE if conduct.kind == "read" and has_write else conduct
+
+
+def _undeclared(path: str, inputs: Mapping[str, Json], catalog: Catalog) -> Conduct:
     if not path or is_computed(path):
         return UNKNOWN_WRITE
     listed = catalog.tool(path) or Tool(path, provider_of(path))

@@ -51,6 +51,8 @@ class CausedEvent(NamedTuple):
     action: str | None = None
     once: bool = False
     """Whether repeating the write on the same thing causes nothing, as with a merge."""
+    uncertain: bool = False
+    """Whether it arrives only in some setups, as mail does only if the inbox is a recipient."""
     inputs: Sequence[str] = ()
     """It is caused only if one of these is given."""
     verb: str | None = None
@@ -72,6 +74,23 @@ class OutsideText(NamedTuple):
     machine_made: Sequence[str]
     senders: Sequence[str]
     """Fields that say who sent an event."""
+
+
+class Values(NamedTuple):
+    """What the names of inputs and of fields say about their values."""
+
+    roles: Mapping[str, Mapping[str, str]]
+    """By provider, what each input means beyond its type."""
+    mistakes: Mapping[str, Mapping[str, str]]
+    """By role, the ends of paths that give something else, each with any right end."""
+    never_numeric: Sequence[str]
+    """Other text may hold digits, or `true`."""
+    names_one_thing: Sequence[str]
+    """The last words of inputs that are never JSON. Others, such as `body`, may be."""
+    identifying_fields: Sequence[str]
+    shown_fields: Mapping[str, str]
+    """A field that marks an agent's output, a user or a label, with the one that people read."""
+    names_of_people: Sequence[str]
 
 
 class ToolFacts(NamedTuple):
@@ -99,6 +118,13 @@ class ToolFacts(NamedTuple):
     subject_fields: Sequence[str]
     """The fields of a payload that name its issue, pull request or branch."""
     outside_text: OutsideText
+    values: Values
+    without_payload: Sequence[str]
+    """The providers whose events have no `payload` field of their own."""
+    errors_in_replies: Sequence[str]
+    """The providers that may answer a call which succeeds with an `error`."""
+    partly_known_tools: Mapping[str, Mapping[str, str]]
+    """Tools that only the platform's reference names, with the types of the inputs it shows."""
     false_wrappers: Mapping[str, Sequence[str]]
     """Fields that other clients wrap a reply in, each with the providers that have none such."""
 
@@ -112,6 +138,7 @@ def tool_facts() -> ToolFacts:
     data["events"] = {tool: _events(events) for tool, events in data["events"].items()}
     data["push_events"] = _events(data["push_events"])
     data["outside_text"] = OutsideText(**_as_fields(data["outside_text"]))
+    data["values"] = Values(**_as_fields(data["values"]))
     return ToolFacts(**data)
 
 

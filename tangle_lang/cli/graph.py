@@ -61,7 +61,8 @@ def command(
             setup = running.set_up(workspace, file, now, scenario, case)
             drawing = _draw_run(setup, workspace.secrets)
         else:
-            drawing = draw(workspace.workflow(file).runnable(), workspace.secrets)
+            workflow = workspace.workflow(file)
+            drawing = draw(workflow.runnable(), workspace.secrets, None, workflow.environment)
         target.write(_written(drawing, style, theme))
 
 
@@ -78,7 +79,7 @@ def _draw_run(setup: running.Setup, secrets: "Secrets") -> "Drawing":
     from tangle_lang.graph.run_path import draw_run
 
     run = setup.runner.run(setup.scenario, setup.now)
-    return draw_run(setup.runner.program, run, setup.now, secrets)
+    return draw_run(setup.runner.workflow, run, setup.now, secrets)
 
 
 def _written(drawing: "Drawing", style: str, theme: "Theme") -> str:

@@ -14,10 +14,10 @@ from tangle_lang.diff.powers import may_write
 from tangle_lang.diff.searches import HAS_ERRORS, Runs, search
 from tangle_lang.diff.sides import Side, Sides
 from tangle_lang.explore.requirements import Requirements
-from tangle_lang.explore.wording import is_refusal
 from tangle_lang.expressions.conditions import Comparison, Condition, comparisons_in
 from tangle_lang.expressions.evaluator import MISSING
 from tangle_lang.expressions.tree import Path
+from tangle_lang.semantic.options import is_refusal
 from tangle_lang.semantic.tree import Decision, Step
 
 

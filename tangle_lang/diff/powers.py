@@ -2,17 +2,14 @@
 
 import re
 from collections.abc import Hashable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
 from tangle_lang.catalog.hub import provider_of
 from tangle_lang.diff.changes import Change, code
 from tangle_lang.diff.sides import Side, Sides
-from tangle_lang.semantic import tree
-from tangle_lang.semantic.effects import tool_reads, tool_writes
-from tangle_lang.semantic.script_outputs import script_of
+from tangle_lang.semantic.effects import Effect
 from tangle_lang.semantic.tree import Action, Step
 
-_INVOKE = re.compile(r"""\.invoke\(\s*["'`]([\w-]+(?:\.[\w-]+)+)["'`]""")
 _EXPRESSION = re.compile(r"\$\{[^}]*\}")
 _PHRASES = {
     "push": "push to {}",
@@ -27,15 +24,14 @@ _PHRASES = {
     "approver": "be answered by {}",
     "workflow": "start the workflow {}",
 }
-_WRITES = {"push", "write", "write as app", "tool", "notify", "line", "workflow"}
-_LISTS = [
+_PERMISSIONS = [
     ("connection", ("connections",)),
     ("egress", ("egress", "allowDomains")),
     ("egress", ("http", "hosts")),
     ("objects", ("objects", "prefixes")),
     ("approver", ("resolve", "approvers")),
 ]
-_TEMPLATES = [("notify", ("url",)), ("workflow", ("workflow",)), ("line", ("line", "member"))]
+"""The lists of a config that permit something, whether or not the step makes use of it."""
 
 
 class Power(NamedTuple):
@@ -62,14 +58,8 @@ def power_changes(sides: Sides, old: Step | None, new: Step | None) -> Iterator[
 
 
 def may_write(side: Side, step: Step) -> bool:
-    """Tell whether a step can change something outside the run. A decision does not count."""
-    if isinstance(step.action, tree.Decision):
-        return False
-    # A connection allows any call, unless a script shows which ones it makes.
-    has_grants = any(
-        action.get("connections") and not _other_tools(action) for action in step.action.walk()
-    )
-    return has_grants or any(power.kind in _WRITES for power in _powers_of(side, step).values())
+    """Tell whether a step can change something outside the run. Asking does not count."""
+    return any(e.is_outside_write and "question" not in e.traits for e in side.effects(step))
 
 
 def _as_json(power: Power) -> dict[str, str]:
@@ -78,39 +68,56 @@ def _as_json(power: Power) -> dict[str, str]:
 
 def _powers_of(side: Side, step: Step | None) -> dict[Hashable, Power]:
     """Gather the powers of a step, its branches and its fallbacks, by what each one means."""
-    actions = step.action.walk() if step else ()
-    powers = (power for action in actions for power in _powers(side, action))
+    if not step:
+        return {}
+    powers = [
+        *(power for action in step.action.walk() for power in _permissions(action)),
+        *(power for effect in side.effects(step) for power in _powers(side, effect)),
+    ]
     return {(power.kind, power.meaning or power.target): power for power in powers}
 
 
-def _powers(side: Side, action: Action) -> Iterator[Power]:
-    def at(kind: str, *keys: str) -> Power:
-        setting = side.template(action, *keys)
+def _permissions(action: Action) -> Iterator[Power]:
+    return (Power(kind, name) for kind, keys in _PERMISSIONS for name in action.strings(*keys))
+
+
+def _powers(side: Side, effect: Effect) -> Iterator[Power]:
+    def at(kind: str, *keys: str | int) -> Power:
+        setting = side.template(effect.action, *keys)
         return Power(kind, setting.written, setting.meaning if setting.spelling else None)
 
-    if isinstance(action, tree.LineSend):  # Its keys are not documented.
-        yield Power("line", "a Hub line")
-        return
-    if isinstance(action, tree.AgentRun) and action.pushes:
-        yield at("push", "source", "repo")
-    yield from (Power(kind, name) for kind, keys in _LISTS for name in action.strings(*keys))
-    yield from (at(kind, *keys) for kind, keys in _TEMPLATES if isinstance(action.get(*keys), str))
-    tools = [Power("tool", path, _EXPRESSION.sub("${}", path)) for path in _other_tools(action)]
-    for tool in [at("tool", "path")] if isinstance(action, tree.IntegrationInvoke) else tools:
-        path = tool.target
-        if not path.startswith("${"):
-            yield Power("connection", provider_of(path))
-        if tool_writes(path):
-            yield tool._replace(kind="write as app" if action.get("identity") == "app" else "write")
-        elif "${" in path or not tool_reads(path):
-            yield tool
+    target = effect.target or ""
+    match effect.via:
+        case "tool":
+            path = effect.tool or ""
+            yield from _tool_powers(effect, _named(path) if effect.span else at("tool", *effect.at))
+        case "push":
+            yield at("push", "source", "repo")
+        case "notify":
+            yield at("notify", *effect.at)
+        case "child":
+            yield at("workflow", *effect.at)
+        case "line":
+            yield at("line", *effect.at, "member") if effect.at else Power("line", "a Hub line")
+        case "grant" if effect.is_conditional and effect.is_outside_write:
+            # A script's calls are usually listed one by one, so losing sight of them is news.
+            yield Power("tool", f"{target}.*")
+        case "network" if effect.span and effect.is_outside_write:
+            yield _named(target)._replace(kind="notify")
+        case "grant" | "network" | "state" | "unknown":
+            pass  # `_permissions` has the connections and the hosts.
+        case _:
+            assert_never(effect.via)
 
 
-def _other_tools(action: Action) -> list[str]:
-    """List the tools that a decision posts with, or that a script names."""
-    if isinstance(action, tree.Decision):
-        return [target["path"] for target in action.config.get("notify", ())]
-    if not (action.get("connections") and (script := script_of(action))):
-        return []
-    # The parser cannot follow a client into a helper, and a review should not miss such a call.
-    return [*(call.path for call in script.tool_calls), *_INVOKE.findall(action.get("source"))]
+def _named(name: str) -> Power:
+    """Describe a tool or a URL that a script names."""
+    return Power("tool", name, _EXPRESSION.sub("${}", name))
+
+
+def _tool_powers(effect: Effect, tool: Power) -> Iterator[Power]:
+    if not tool.target.startswith("${"):
+        yield Power("connection", provider_of(tool.target))
+    if effect.is_outside_write:
+        kind = "write as app" if effect.as_app else "write"
+        yield tool if effect.basis == "none" else tool._replace(kind=kind)

@@ -1,28 +1,13 @@
 """Which changes to an action's settings take a safeguard away."""
 
 from tangle_lang.base.values import Json
-from tangle_lang.catalog.keys import words
 from tangle_lang.diff.changes import Change, code
 from tangle_lang.diff.conditions import admits_more
-from tangle_lang.explore.wording import is_refusal
 from tangle_lang.runtime.actions.decisions import timeout_of
 from tangle_lang.semantic import tree
+from tangle_lang.semantic.options import is_approval, is_refusal
 from tangle_lang.semantic.tree import Action
 
-_APPROVALS = {
-    "accept",
-    "allow",
-    "approve",
-    "confirm",
-    "deploy",
-    "go",
-    "merge",
-    "ok",
-    "proceed",
-    "publish",
-    "ship",
-    "yes",
-}
 _PERMISSIONS = ["deny", "ask", "allow"]
 
 
@@ -55,7 +40,7 @@ def _decision_risk(old: tree.Decision, new: tree.Decision, key: str, change: Cha
     before, after = _choice_of_silence(old), _choice_of_silence(new)
     if not after or is_refusal(after):
         return None
-    if before and not is_refusal(before) and (_approves(before) or not _approves(after)):
+    if before and not is_refusal(before) and (is_approval(before) or not is_approval(after)):
         is_sooner = key == "timeout" and (timeout_of(new.config) or 0) < (
             timeout_of(old.config) or 0
         )
@@ -65,10 +50,6 @@ def _decision_risk(old: tree.Decision, new: tree.Decision, key: str, change: Cha
         each for each in ("default", "onTimeout", "timeout") if old.get(each) != new.get(each)
     )
     return f"silence now chooses {code(after)}" if key == cause else None
-
-
-def _approves(option: str) -> bool:
-    return not _APPROVALS.isdisjoint(words(option))
 
 
 def _choice_of_silence(decision: tree.Decision) -> str | None:

@@ -12,13 +12,14 @@ from tangle_lang.base.source import KeyPath
 from tangle_lang.base.times import milliseconds
 from tangle_lang.base.values import KIND_OF, Json, compact_json
 from tangle_lang.diff.matching import Pairs, pair_branches, pair_steps, pair_values
-from tangle_lang.explore.wording import is_refusal
 from tangle_lang.expressions.conditions import Combination, Comparison, Condition, comparisons_in
 from tangle_lang.expressions.tree import Call, Literal, Path, accessor, paths_in
 from tangle_lang.graph.labels import action_summary
 from tangle_lang.ir.loaded import LoadedWorkflow
 from tangle_lang.semantic import tree
+from tangle_lang.semantic.effects import Effect, effects_within
 from tangle_lang.semantic.graph import Graph
+from tangle_lang.semantic.options import is_refusal
 from tangle_lang.semantic.tree import Action, Program, Step
 
 _SETS = {"connections", "allowDomains", "hosts", "prefixes", "approvers", "skills", "kinds"}
@@ -78,10 +79,17 @@ class Side:
         self.pairs = pairs
         self.parts: dict[Step, Parts] = {}
         self.renamed_options: dict[Step, dict[str, str]] = {}
+        self._effects: dict[Step, tuple[Effect, ...]] = {}
 
     @cached_property
     def graph(self) -> Graph:
         return Graph(self.program.steps)
+
+    def effects(self, step: Step) -> tuple[Effect, ...]:
+        """Return the effects of a step, of its branches and of its fallbacks."""
+        if step not in self._effects and (workflow := self.version.workflow):
+            self._effects[step] = effects_within(step.action, workflow.environment)
+        return self._effects.get(step, ())
 
     def identity(self, step: Step) -> int:
         """Return a step's new position, or a negative number of its own if it is gone."""
@@ -113,7 +121,7 @@ class Side:
         paths = (comparison.path for comparison in comparisons_in(condition))
         return Setting(str(condition), meaning, spelling, self._targets(paths))
 
-    def template(self, action: Action, *keys: str) -> Setting:
+    def template(self, action: Action, *keys: str | int) -> Setting:
         """Return a string of an action's config, which may hold expressions."""
         return self._value(keys, action.get(*keys), dict(action.templates).get(keys))
 

@@ -11,6 +11,8 @@ from typing import Literal, NamedTuple, assert_never
 from tangle_lang.base.redaction import Secrets
 from tangle_lang.graph import labels
 from tangle_lang.semantic import tree
+from tangle_lang.semantic.effects import effects_of
+from tangle_lang.semantic.environment import Environment
 from tangle_lang.semantic.tree import Action, Need, Program, Step, TriggerRow
 
 Family = Literal["trigger", "agent", "code", "call", "decision", "wait", "fan", "unknown"]
@@ -79,14 +81,18 @@ def fallback_key(index: int) -> str:
 
 
 def draw(
-    program: Program, secrets: Secrets | None = None, marks: Mapping[str, Mark] | None = None
+    program: Program,
+    secrets: Secrets | None = None,
+    marks: Mapping[str, Mark] | None = None,
+    environment: Environment | None = None,
 ) -> Drawing:
     """Draw a workflow. `marks` are given by the keys of the boxes that they belong to."""
-    return _Builder(program, secrets or Secrets()).build(marks or {})
+    return _Builder(program, secrets or Secrets(), environment or Environment()).build(marks or {})
 
 
 class _Builder:
-    def __init__(self, program: Program, secrets: Secrets) -> None:
+    def __init__(self, program: Program, secrets: Secrets, environment: Environment) -> None:
+        self._environment = environment
         self._program = program
         self._secrets = secrets
 
@@ -131,11 +137,12 @@ class _Builder:
         return Box(step_key(step.index), _family(action), title, lines, parts, tooltip)
 
     def _action_lines(self, action: Action, join: str = "") -> tuple[str, ...]:
-        summary = labels.action_summary(action)
+        summary, effects = labels.action_summary(action), effects_of(action, self._environment)
         facts = [
             *(summary.split(" · ", 1) if len(summary) > _BOX_WIDTH else [summary]),
+            ", ".join(labels.script_writes(effects)),
             labels.timeout_words(action),
-            " · ".join(filter(None, [join, *labels.action_traits(action)])),
+            " · ".join(filter(None, [join, *labels.action_traits(action, effects)])),
             action.condition and f"if {labels.condition_words(action.condition, self._program)}",
         ]
         return tuple(line for fact in facts if fact for line in self._wrapped(fact))

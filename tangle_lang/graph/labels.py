@@ -1,6 +1,7 @@
 """Describes triggers, actions and conditions in a few words, even if they have faults."""
 
 import re
+from collections.abc import Sequence
 from typing import assert_never
 
 from tangle_lang.base import cron
@@ -12,6 +13,7 @@ from tangle_lang.expressions.conditions import OPERATORS, Combination, Compariso
 from tangle_lang.expressions.tree import Path, accessor
 from tangle_lang.schema import language
 from tangle_lang.semantic import tree
+from tangle_lang.semantic.effects import Effect
 from tangle_lang.semantic.tree import Action, Program, Step, TriggerRow
 
 _WORD = re.compile(r"(?!(true|false|null)$)[A-Za-z][\w-]*")
@@ -109,10 +111,16 @@ def _duration(value: Json, unit: int = 1) -> str:
     return value if isinstance(value, str) else ""
 
 
-def action_traits(action: Action) -> list[str]:
+def script_writes(effects: Sequence[Effect]) -> list[str]:
+    """List the tools with which a script writes. Any other action's summary shows its tool."""
+    return list({e.tool: None for e in effects if e.tool and e.span and e.is_outside_write})
+
+
+def action_traits(action: Action, effects: Sequence[Effect]) -> list[str]:
     """List what a reviewer should not miss about how an action runs."""
     traits = {
-        "can push": isinstance(action, tree.AgentRun) and action.pushes,
+        "can push": any(each.via == "push" for each in effects),
+        "critical": any(each.kind == "critical" for each in effects),
         "resumes": action.resumes,
         f"{action.retry and action.retry.max_attempts} tries": action.retry is not None,
         "continues on error": action.on_error == "continue",

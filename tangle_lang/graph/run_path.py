@@ -17,6 +17,7 @@ from tangle_lang.graph.drawing import (
     trigger_key,
 )
 from tangle_lang.graph.labels import one_line
+from tangle_lang.ir.loaded import LoadedWorkflow
 from tangle_lang.runtime.call_ids import CallId
 from tangle_lang.runtime.results import Failure, Run, StepStatus, Visit
 from tangle_lang.runtime.triggers import why_not_fired
@@ -31,7 +32,8 @@ _STATES: dict[StepStatus, State] = {
 _MOST_CHOICES = 4
 
 
-def draw_run(program: Program, run: Run, started: datetime, secrets: Secrets) -> Drawing:
+def draw_run(workflow: LoadedWorkflow, run: Run, started: datetime, secrets: Secrets) -> Drawing:
+    program = workflow.runnable()
     marks = dict(_trigger_marks(program, run, started))
     for step in program.steps:
         marks[step_key(step.index)] = _step_mark(step, run.steps[step.id].timeline)
@@ -51,7 +53,7 @@ def draw_run(program: Program, run: Run, started: datetime, secrets: Secrets) ->
         is_satisfied = arrow.link != "failure" and (*edge, "satisfied") in settled
         return is_satisfied or (target_ran and (*edge, "failed") in settled)
 
-    drawing = draw(program, secrets, marks)
+    drawing = draw(program, secrets, marks, workflow.environment)
     arrows = tuple(arrow._replace(taken=is_taken(arrow)) for arrow in drawing.arrows)
     outcome = run.status.replace("_", " ") + (f" with {run.error.code}" if run.error else "")
     return drawing._replace(arrows=arrows).with_note(one_line(f"this run: {outcome}", secrets, 100))

@@ -29,7 +29,7 @@ def draw_as_written(compilation: Compilation) -> Drawing:
         key: Mark("error", plural(len(messages), "error"), "; ".join(messages))
         for key, messages in errors.items()
     }
-    drawing = draw(compilation.tree, marks=marks)
+    drawing = draw(compilation.tree, marks=marks, environment=compilation.analysis.environment)
     return drawing.with_note(f"{marks[''].note} outside the steps") if "" in marks else drawing
 
 

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Literal, NamedTuple
 
 from tangle_lang.base.values import Json
+from tangle_lang.catalog.conduct import Declaration
 from tangle_lang.catalog.hub import BUILTIN, Catalog
 from tangle_lang.runtime.call_ids import CallId
 from tangle_lang.semantic.tree import Program
@@ -89,6 +90,7 @@ class Scenario(NamedTuple):
 
 class Options(NamedTuple):
     catalog: Catalog = BUILTIN
+    effects: Sequence[Declaration] = ()
     allow_egress: bool = False
     fill_placeholder: Callable[[Program, CallId, Json], Json] | None = None
     """Adds to a call's plain placeholder the fields that the workflow reads from it."""

@@ -54,7 +54,8 @@ class Runner:
         self._default_triggers: dict[tuple[datetime, bool], Delivery] = {}
         self._placeholders: dict[LoadedWorkflow, Placeholders] = {}
         self._warnings: list[str] = []
-        self._options = options._replace(catalog=workflow.environment.catalog)
+        environment = workflow.environment
+        self._options = options._replace(catalog=environment.catalog, effects=environment.effects)
 
     def read_scenario(self) -> Json:
         """Reads the holder as one scenario, whose warnings become notes. Raises `RefusedError`."""

@@ -48,9 +48,9 @@ class Calls:
         return (call["function"].span for call in self._clients)
 
     def tool_calls(self) -> Iterator[ToolCall]:
-        for path, given in self._invocations:
+        for call, path, given in self._invocations:
             if text := string_of(path):
-                yield ToolCall(*text, self._argument(given) if given else None)
+                yield ToolCall(*text, self._argument(given) if given else None, call.span[0])
 
     @property
     def are_known(self) -> bool:
@@ -58,7 +58,7 @@ class Calls:
         mentions = self._tree.all("property_identifier", "shorthand_property_identifier_pattern")
         followed = self._scopes.aliases(self._invokes)
         return (
-            all(string_of(path) for path, _ in self._invocations)
+            all(string_of(path) for _, path, _ in self._invocations)
             and all(call_around(each) or _is_named(each) for each in followed)
             and all(map(is_only_opened, self._scopes.aliases(self._any_tools)))
             and sum(each.text == "invoke" for each in mentions) <= len(self._invokes)
@@ -91,10 +91,10 @@ class Calls:
         return self._members(self._any_tools, "invoke")
 
     @cached_property
-    def _invocations(self) -> list[tuple[Node, Node | None]]:
-        """Each path that `invoke` may be given, with the input that goes with it."""
+    def _invocations(self) -> list[tuple[Node, Node, Node | None]]:
+        """Each call of `invoke`, with each path that it may be given and the input for that."""
         return [
-            (path, given[1] if len(given) > 1 else None)
+            (call, path, given[1] if len(given) > 1 else None)
             for call in _calls(self._scopes.aliases(self._invokes))
             for given in self._through_wrapper(arguments_of(call) or [call])
             for path in self._alternatives(given[0])

@@ -7,7 +7,16 @@ from tangle_lang.scripts.calls import Calls
 from tangle_lang.scripts.modules import Module
 from tangle_lang.scripts.records import Fetch, Reach, StateUse
 from tangle_lang.scripts.scopes import Scopes
-from tangle_lang.scripts.tree import HOLE, Node, Tree, arguments_of, call_around, key_of, string_of
+from tangle_lang.scripts.tree import (
+    FUNCTIONS,
+    HOLE,
+    Node,
+    Tree,
+    arguments_of,
+    call_around,
+    key_of,
+    string_of,
+)
 
 _STATE = "../state.mjs"
 _STATE_FUNCTIONS: dict[str, Literal["read", "write", "delete"]] = {
@@ -17,6 +26,10 @@ _STATE_FUNCTIONS: dict[str, Literal["read", "write", "delete"]] = {
     "cas": "write",
     "delete": "delete",
 }
+_BRANCHES = (
+    *("if_statement", "switch_statement", "ternary_expression", "catch_clause"),
+    *("for_statement", "for_in_statement", "while_statement"),
+)
 _SENDING_MODULES = ("http", "https", "http2", "net", "tls", "dgram", "../sdk.mjs", "../loops.mjs")
 _CODE_RUNNING_MODULES = ("child_process", "worker_threads", "vm", "module")
 _CODE_RUNNING_GLOBALS = ("eval", "Function")
@@ -44,7 +57,16 @@ def reach_of(tree: Tree, scopes: Scopes, module: Module, calls: Calls) -> Reach:
         calls_are_known=not is_opaque and calls.are_known,
         state_is_known=not is_opaque and not module.is_passed_on(_STATE),
         fetches_are_known=not is_opaque and not sends_otherwise,
+        straight_until=_first_branch(tree, module),
     )
+
+
+def _first_branch(tree: Tree, module: Module) -> int:
+    entry_point = module.entry_point()
+    branches = [each for each in tree.all(*_BRANCHES, *FUNCTIONS) if each is not entry_point]
+    branches += (e for e in tree.all("binary_expression") if e.operator in ("&&", "||", "??"))
+    starts = [each.span[0] for each in branches]
+    return min(starts, default=tree.root.span[1]) if entry_point else 0
 
 
 def _state_uses(module: Module, calls: Calls) -> Iterator[StateUse]:

@@ -83,6 +83,8 @@ class ToolCall(NamedTuple):
     path: str
     span: Span
     input: Argument | None
+    start: int = 0
+    """Where the call begins. Its path may be written far from it, in a constant."""
 
 
 class StateKey(NamedTuple):
@@ -124,6 +126,8 @@ class Reach(NamedTuple):
     """Whether `Script.tool_calls` holds every call that the script can make."""
     state_is_known: bool = False
     fetches_are_known: bool = False
+    straight_until: int = 0
+    """Where the first branch, loop or helper function begins. All before that always runs."""
 
 
 class InputUse(NamedTuple):

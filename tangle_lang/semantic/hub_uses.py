@@ -1,26 +1,22 @@
 """Where a workflow calls the Hub's tools, and where it names a provider or a connection."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
-from tangle_lang.base.source import KeyPath
+from tangle_lang.base.source import KeyPath, Span
+from tangle_lang.base.values import Json
 from tangle_lang.catalog.hub import BUILTIN, Tool, provider_of
 from tangle_lang.model.markers import Role
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.environment import Environment
+from tangle_lang.semantic.source_map import Placed
 from tangle_lang.semantic.tree import Action, Decision, IntegrationInvoke, ScriptRun
 from tangle_lang.syntax.nodes import Node, Scalar
+from tangle_lang.syntax.offsets import span_in
 
 if TYPE_CHECKING:
     from tangle_lang.scripts import records
-
-_POST_MESSAGE = Tool(
-    "slack.chat.postMessage",
-    "slack",
-    input_schema={"properties": {"channel": {"type": "string"}, "text": {"type": "string"}}},
-    builtin=True,
-)
-"""Only the platform's reference names this tool. It shows two inputs, and not which are needed."""
+    from tangle_lang.semantic.effects import Effect
 
 
 class ToolCall(NamedTuple):
@@ -28,9 +24,12 @@ class ToolCall(NamedTuple):
 
     action: Action
     where: KeyPath
-    """The path of `config` inside the action's own config."""
-    config: Node
-    path: Scalar
+    """The path of the call inside the action's own config."""
+    path: Placed
+    input: Mapping[str, Json]
+    acts_as_app: bool
+    node: Node
+    """The YAML of the call, for positions."""
 
     @property
     def config_path(self) -> KeyPath:
@@ -40,36 +39,44 @@ class ToolCall(NamedTuple):
     def provider(self) -> str:
         return provider_of(self.path.value)
 
-    @property
-    def acts_as_app(self) -> bool:
-        return self.action.setting("identity") == "app"
-
 
 def tool_calls(analysis: Analysis) -> Iterator[ToolCall]:
     """Yield the calls whose path is well formed and holds no expression."""
-    source_map = analysis.source_map
-    for action in (*analysis.written_as(IntegrationInvoke), *analysis.written_as(Decision)):
-        for where, config in _configs(action, source_map[action].config):
-            path = source_map.text(action, *where, "path")
-            if path and "${" not in path.value:
-                yield ToolCall(action, where, config, path)
+    for action, config in analysis.configs_of(IntegrationInvoke):
+        as_app = config.get("identity") == "app"
+        yield from _call(analysis, action, (), config["path"], config.get("input", {}), as_app)
+    for action, decision in analysis.configs_of(Decision):
+        for index, post in enumerate(decision.get("notify", ())):
+            where = ("notify", index)
+            yield from _call(analysis, action, where, post["path"], post.get("input", {}), False)
 
 
-def _configs(action: Action, config: Node) -> list[tuple[KeyPath, Node]]:
-    if action.is_written_as(Decision):
-        return [(("notify", at), node) for at, node in enumerate(config.elements("notify"))]
-    return [((), config)]
+def _call(
+    analysis: Analysis, action: Action, where: KeyPath, path: str, given: Json, as_app: bool
+) -> Iterator[ToolCall]:
+    placed = analysis.source_map.place(action, path, *where, "path")
+    node = analysis.source_map[action].config.find(*where)
+    if placed and node and "${" not in path:
+        yield ToolCall(action, where, placed, given, as_app, node)
 
 
-def script_calls(analysis: Analysis) -> "Iterator[tuple[Scalar, records.ToolCall]]":
+def script_calls(analysis: Analysis) -> "Iterator[tuple[Placed, records.ToolCall]]":
     """Yield each `hub.tools.invoke` whose path is a literal, with the script that holds it."""
-    for script in analysis.written_as(ScriptRun):
-        code = analysis.source_map.text(script, "source")
+    for script, config in analysis.configs_of(ScriptRun):
+        code = analysis.source_map.place(script, config["source"], "source")
         if code and "invoke" in code.value:
             from tangle_lang.scripts.analysis import analyze_script
 
             calls = analyze_script(code.value).tool_calls
             yield from ((code, call) for call in calls if "${" not in call.path)
+
+
+def span_of(analysis: Analysis, effect: "Effect") -> Span:
+    """Return where an effect of the analysed workflow is written."""
+    code = analysis.source_map.text(effect.action, *effect.at)
+    if code and effect.span:
+        return span_in(analysis.source, code, *effect.span)
+    return analysis.source_map.span(effect.action, *effect.at)
 
 
 def providers_named(analysis: Analysis) -> Iterator[tuple[KeyPath, Scalar]]:
@@ -87,4 +94,13 @@ def described_tool(environment: Environment, path: str) -> Tool | None:
         return tool
     if environment.catalog.rules_out(path):
         return None
-    return _POST_MESSAGE if path == _POST_MESSAGE.path else BUILTIN.tool(path)
+    return BUILTIN.tool(path) or _partly_known(path)
+
+
+def _partly_known(path: str) -> Tool | None:
+    from tangle_lang.catalog.tool_facts import tool_facts
+
+    if not (inputs := tool_facts().partly_known_tools.get(path)):
+        return None
+    schema = {"properties": {name: {"type": kind} for name, kind in inputs.items()}}
+    return Tool(path, provider_of(path), input_schema=schema, builtin=True)

@@ -11,6 +11,14 @@ _REFUSALS = frozenset(
     "drop nope never halt leave postpone revise rework redo changes shelve withhold "
     "disallow pause scrap".split()
 )
+_APPROVALS = frozenset(
+    "accept allow approve confirm deploy go merge ok proceed publish ship yes".split()  # noqa: SIM905
+)
+
+
+def is_approval(option: str) -> bool:
+    """Tell whether an option's name says that the work should go ahead."""
+    return not _APPROVALS.isdisjoint(words(option))
 
 
 def is_refusal(option: str) -> bool:

@@ -4,18 +4,19 @@ from collections import deque
 from functools import cached_property
 from typing import NamedTuple
 
-from tangle_lang.base.patterns import lazy_pattern
+from tangle_lang.base.patterns import matches_any
 from tangle_lang.base.source import KeyPath
 from tangle_lang.base.types import OPEN_OBJECT, Type
+from tangle_lang.catalog.tool_facts import tool_facts
 from tangle_lang.expressions.tree import Literal, Segment
 from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.effects import effects_of
 from tangle_lang.semantic.environment import WEBHOOK
 from tangle_lang.semantic.facts import conditions_before, lists_values
 from tangle_lang.semantic.sites import Predicate, Read
 from tangle_lang.semantic.tree import (
     Action,
     AgentRun,
-    IntegrationInvoke,
     ProviderEvent,
     Schedule,
     ScriptRun,
@@ -28,18 +29,6 @@ from tangle_lang.semantic.tree import (
 )
 from tangle_lang.syntax.loader import load
 
-# Fields that whoever opens an issue, sends a message or names a branch may fill with anything.
-_FREE_TEXT = lazy_pattern(
-    "title|body|body_text|body_html|message|text|subject|snippet|html|content|caption|description"
-    "|page_name|head_branch|diff_hunk|patch|display_title"
-)
-_CHOSEN_BY_FORK = ("head", "head_repository", "forkee", "client_payload", "inputs")
-_MACHINE_MADE = lazy_pattern(r"sha|id|number|\w+_(?:id|at|sha)")
-_OWNED = ("repository", "organization", "label", "labels", "milestone", "release", "base")
-_INBOX_TOOLS = lazy_pattern(
-    r"github\.(issues|pulls|search)\.(get|list|search|code)\w*|gmail\.(read|list)\w*"
-)
-_IDENTITY = lazy_pattern(r"author_association|login|user|user_id|username|from|sender")
 _RELAYS = (AgentRun, ScriptRun, TraceAnalyze, WorkflowRun)
 _BOOKKEEPING = ("status", "costUsd", "rounds", "gatePassed", "topology", "sandboxId")
 _MOST_ANCESTORS = 2  # Further up, a hook counts as open. This also ends a cycle of parents.
@@ -84,7 +73,7 @@ class Taint:
             return _extended(next(filter(None, routes), None), read)
         if read.step is None or (read.fields and read.fields[-1] in _BOOKKEEPING):
             return None
-        if self._fetches_outside_text(read.step.action) and _is_free_text(read.fields, read):
+        if self._fetches_outside_text(read) and _is_free_text(read.fields, read):
             return Route((read,), authenticated=False)
         if not self._has_spread:
             self._has_spread = True
@@ -162,11 +151,15 @@ class Taint:
         trusted = self._analysis.environment.trusted
         return (provider, event) in trusted or (provider, None) in trusted
 
-    def _fetches_outside_text(self, action: Action) -> bool:
+    def _fetches_outside_text(self, read: Read) -> bool:
+        """Tell whether the step that is read takes in what strangers wrote."""
+        action = read.step.action if read.step else None
         if isinstance(action, WaitEvent) and (source := action.config.get("source")):
             return not self._is_trusted(source["provider"], source["event"])
-        is_call = isinstance(action, IntegrationInvoke)
-        return is_call and bool(_INBOX_TOOLS.fullmatch(action.config["path"]))
+        effects = effects_of(action, self._analysis.environment) if action else ()
+        # A script returns what it likes, so its whole output counts only if it has such a field.
+        may_be_reply = bool(read.fields) or _holds_free_text(read.resolution.result)
+        return any(e.brings_outside_text and (may_be_reply or not e.span) for e in effects)
 
 
 def _lists_senders(condition: Predicate) -> bool:
@@ -177,7 +170,7 @@ def _is_sender(read: Read) -> bool:
     segments = read.path.segments
     if read.path.root != "trigger" or "repository" in segments or segments[-1:] == ("type",):
         return False
-    return any(_IDENTITY.fullmatch(str(segment)) for segment in segments[-2:])
+    return any(segment in tool_facts().outside_text.senders for segment in segments[-2:])
 
 
 def _overlap(keys: KeyPath, segments: tuple[Segment, ...]) -> bool:
@@ -197,19 +190,20 @@ def _can_be_prose(read: Read) -> bool:
 
 def _is_free_text(segments: tuple[Segment, ...], read: Read) -> bool:
     """Whether a path into a provider's data gives text of an outsider, or an object with some."""
+    facts = tool_facts().outside_text
     names = [segment for segment in segments if isinstance(segment, str)]
     if read.call and read.call.name in ("pick", "pluck"):
         keys = [each.value for each in read.call.arguments if isinstance(each, Literal)]
-        return any(_FREE_TEXT.fullmatch(str(key)) for key in keys)
+        return any(key in facts.fields for key in keys)
     if not names:
         return True
-    if names[0] in _OWNED or _MACHINE_MADE.fullmatch(names[-1]):
+    if names[0] in facts.owned or matches_any(names[-1], facts.machine_made):
         return False
-    if _FREE_TEXT.fullmatch(names[-1]) or any(name in _CHOSEN_BY_FORK for name in names):
+    if names[-1] in facts.fields or any(name in facts.chosen_by_fork for name in names):
         return True
-    return not set(names) & set(_OWNED) and _holds_free_text(read.resolution.result)
+    return not set(names) & set(facts.owned) and _holds_free_text(read.resolution.result)
 
 
 def _holds_free_text(found: Type) -> bool:
     inner = found.item or found
-    return any(_FREE_TEXT.fullmatch(name) for name in inner.fields)
+    return any(name in tool_facts().outside_text.fields for name in inner.fields)

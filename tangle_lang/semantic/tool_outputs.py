@@ -4,23 +4,13 @@ from functools import lru_cache
 
 from tangle_lang.base.types import ANY, Type
 from tangle_lang.catalog.hub import Catalog, provider_of
+from tangle_lang.catalog.tool_facts import tool_facts
 from tangle_lang.semantic.environment import Environment
-
-_WITHOUT_RESULT = """airtable asana clickup confluence discord docuseal github gitlab gmail
-google-calendar google-drive google-sheets hellosign hubspot intercom jira linear mailchimp notion
-pagerduty salesforce sendgrid sentry shopify slack stripe stripe-pack trello twilio twilio-sms
-zendesk zoom calendly datadog docusign freshdesk google-docs helpscout jira-cloud microsoft-teams
-netlify outlook-mail pipedrive quickbooks square vercel xero"""
-"""Other providers, such as Telegram, may answer with a `result` of their own."""
-_HABITS = {"github": ("data", "output", "response"), "slack": ("data", "output", "response")}
 
 
 def is_false_wrapper(path: str, name: str) -> bool:
     """Whether a field is a wrapper that other clients put around this tool's response."""
-    provider = provider_of(path)
-    if name == "result":
-        return provider in _WITHOUT_RESULT.split()
-    return name in _HABITS.get(provider, ())
+    return provider_of(path) in tool_facts().false_wrappers.get(name, ())
 
 
 def output_type(environment: Environment, path: str) -> Type | None:

@@ -9,7 +9,7 @@ from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.expressions.conditions import comparisons_in
 from tangle_lang.expressions.tree import accessor
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.semantic.effects import writes
+from tangle_lang.semantic.effects import effects_within
 from tangle_lang.semantic.tree import AgentRun, Need, Step
 
 UNREAD_CRITIQUE = Rule(
@@ -73,4 +73,6 @@ def _may_learn(analysis: Analysis, agent: AgentRun) -> bool:
         return False
     loop = [each for each in analysis.graph.route_to(agent.step) if each.may_repeat]
     sees_the_world = any(key in agent.config for key in ("connections", "resume"))
-    return sees_the_world or any(writes(each.action) and each is not agent.step for each in loop)
+    others = (each.action for each in loop if each is not agent.step)
+    effects = (each for action in others for each in effects_within(action, analysis.environment))
+    return sees_the_world or any(e.is_outside_write and "question" not in e.traits for e in effects)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from tangle_lang.base.source import Span
+from tangle_lang.base.source import KeyPath, Span
 from tangle_lang.base.wording import near_miss, quote
 from tangle_lang.catalog.hub import BUILTIN, Catalog, Connection
 from tangle_lang.catalog.providers import PROVIDERS
@@ -11,6 +11,7 @@ from tangle_lang.checks.suggestions import Writer, offer, over_value
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.hub_uses import providers_named
+from tangle_lang.semantic.source_map import Placed
 from tangle_lang.semantic.tree import Decision, WaitEvent
 
 MISSING_CONNECTION = Rule(
@@ -50,11 +51,13 @@ _STATES = {"revoked": "was revoked", "reconnect_required": "must be connected ag
 @when(has_provider_to_check, grants_connections, Decision, WaitEvent)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     catalog = analysis.environment.catalog
+    pins = dict(_pinned_connections(analysis))
     for path, name in providers_named(analysis):
-        pinned = analysis.root.text(*path[:-1], "connection") if path[-2] == "source" else None
+        pinned = pins.get(path)
         if pinned and pinned.value and "${" not in pinned.value and catalog.connections:
             own = [each for each in catalog.connections if each.provider == name.value]
-            found = _connection(own, pinned.value, pinned.span, over_value(pinned), name.value)
+            write = over_value(pinned.node)
+            found = _connection(own, pinned.value, pinned.span, write, name.value)
         else:
             found = provider_finding(catalog, name.value, name.span, over_value(name))
         if found and found.code == UNHEALTHY_CONNECTION.code and path[0] == "on":
@@ -62,6 +65,14 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             found = MISSING_CONNECTION.at(found.span, message, found.help)
         if found:
             yield found
+
+
+def _pinned_connections(analysis: Analysis) -> Iterator[tuple[KeyPath, Placed | None]]:
+    """Yield the connection that each wait names, under the path of its provider."""
+    for wait, config in analysis.configs_of(WaitEvent):
+        if source := config.get("source"):
+            pin = analysis.source_map.place(wait, source.get("connection"), "source", "connection")
+            yield (*wait.path, wait.kind, "source", "provider"), pin
 
 
 def provider_finding(catalog: Catalog, name: str, span: Span, write: Writer) -> Diagnostic | None:

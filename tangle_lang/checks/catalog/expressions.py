@@ -4,14 +4,17 @@ Every expression expands to text, so a schema accepts it anywhere. Its type and 
 show what that text will be.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from tangle_lang.base.source import KeyPath, dotted
 from tangle_lang.base.types import ANY, NUMBER, OPEN_OBJECT, STRING, Type
+from tangle_lang.base.values import Json
 from tangle_lang.base.wording import listing, quote, series
+from tangle_lang.catalog.hub import provider_of
 from tangle_lang.catalog.inputs import input_type
 from tangle_lang.catalog.keys import words
+from tangle_lang.catalog.tool_facts import tool_facts
 from tangle_lang.checks.aliases import used_at
 from tangle_lang.checks.preconditions import has_source, when
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
@@ -55,66 +58,21 @@ MISMATCHED_INPUT = Rule(
 class _Role(NamedTuple):
     """What an input means, beyond its type."""
 
+    name: str
+    """Its name in `tool_facts.json`."""
     wants: str
     type: Type
-    mistakes: dict[str, str]
-    """The ends of paths that give something else, each with the end that gives the right value."""
 
 
-_LINKS = ("html_url", "url", "clone_url")
-_OWNER = _Role(
-    "the login of the repository's owner",
-    STRING,
-    {
-        **dict.fromkeys(["owner.id", "owner.html_url", "owner.url"], "owner.login"),
-        **dict.fromkeys(["repository.name", "repository.full_name"], "repository.owner.login"),
-        "full_name": "owner.login",
-    },
-)
-_REPO = _Role(
-    "the repository's name without its owner",
-    STRING,
-    {
-        **dict.fromkeys(["full_name", *_LINKS], "name"),
-        **dict.fromkeys(["repository.id", "repository.owner.login"], "repository.name"),
-    },
-)
-_CLONED_REPO = _Role(
-    "`owner/name` or the repository's URL",
-    STRING,
-    {f"repository.{end}": "repository.full_name" for end in ("name", "id", "url", "owner.login")},
-)
-_NUMBER = _Role(
-    "the number that GitHub shows after `#`",
-    NUMBER,
-    {"id": "number", **dict.fromkeys(["ref", "head_branch", "tag_name", "run_number"], "")},
-)
-_REF = _Role("a branch, a tag or a commit", STRING, dict.fromkeys(["number", "title"], ""))
-_ADDRESS = _Role("an email address", ANY, {"login": "", "html_url": ""})
-_NAMES_OF_PEOPLE = (("name",), ("first_name",), ("firstName",), ("full_name",), ("fullName",))
-_GITHUB_ROLES = {"owner": _OWNER, "repo": _REPO, "issue_number": _NUMBER, "pull_number": _NUMBER}
+_OWNER = _Role("owner", "the login of the repository's owner", STRING)
+_REPO = _Role("repo", "the repository's name without its owner", STRING)
+_CLONED_REPO = _Role("cloned-repo", "`owner/name` or the repository's URL", STRING)
+_NUMBER = _Role("number", "the number that GitHub shows after `#`", NUMBER)
+_REF = _Role("ref", "a branch, a tag or a commit", STRING)
+_ADDRESS = _Role("address", "an email address", ANY)
+_ROLES = {each.name: each for each in (_OWNER, _REPO, _NUMBER, _ADDRESS)}
 _SOURCE = {"repo": _CLONED_REPO, "pr": _NUMBER, "ref": _REF}
 
-_NEVER_NUMERIC = {
-    *_LINKS,
-    "body",
-    "email",
-    "full_name",
-    "login",
-    "node_id",
-    "sha",
-    "subject",
-    "title",
-}
-"""Other text may hold digits, or `true`."""
-_NAMES_ONE_THING = {
-    *("base", "branch", "channel", "email", "head", "id", "login", "name", "org", "owner", "ref"),
-    *("repo", "sha", "subject", "title", "to", "ts", "url", "user"),
-}
-"""The last words of inputs that are never JSON. Others, such as `body`, may be."""
-_IDENTIFYING_FIELDS = ("login", "id", "email", "number", "name", "text")
-_SHOWN_FIELDS = {"traceRef": "text", "avatar_url": "login", "color": "name"}
-"""A field that marks an agent's output, a user or a label, with the one that people read."""
 _LIST_ADVICE = "write a list, with one item for each value"
 
 
@@ -153,7 +111,8 @@ def _tool_inputs(analysis: Analysis, call: ToolCall) -> Iterator[_Input]:
     for site in analysis.templates_of(call.action):
         keys = site.keys[len(prefix) :]
         if site.keys[: len(prefix)] == prefix and keys:
-            wanted, role = input_type(tool, keys) if tool else _by_name(keys), _role(call, keys)
+            wanted = input_type(tool, keys) if tool else _by_name(keys)
+            role = _role(path, call.input, keys)
             wanted = role.type if role and (wanted is ANY or not tool) else wanted
             if wanted is not ANY or role:
                 name = next((key for key in reversed(keys) if isinstance(key, str)), "")
@@ -186,26 +145,26 @@ def _role_in_child(action: Action, at: KeyPath) -> _Role | None:
     name = str(at[-1])
     if isinstance(action, AgentRun) and at[:-1] == ("source",):
         return _SOURCE.get(name)
-    is_github = isinstance(action, IntegrationInvoke) and action.config["path"].startswith(
-        "github."
-    )
-    if is_github and at[:-1] == ("input",) and action.get("input", "owner"):
-        return _GITHUB_ROLES.get(name)
-    return None
+    call = action.config_of(IntegrationInvoke)
+    role = call and at[:-1] == ("input",) and _role(call["path"], call.get("input", {}), at[1:])
+    return role if role and role is not _ADDRESS else None
 
 
-def _role(call: ToolCall, keys: KeyPath) -> _Role | None:
-    if call.provider == "gmail" and keys[0] in ("to", "cc", "bcc", "replyTo"):
-        return _ADDRESS
-    if call.provider != "github" or len(keys) > 1 or not call.config.find("input", "owner"):
-        return None
-    return _GITHUB_ROLES.get(str(keys[0]))
+def _role(tool: str, given: Mapping[str, Json], keys: KeyPath) -> _Role | None:
+    """Return an input's role. Only beside an `owner` are the parts of a repository's name apart."""
+    role = _ROLES.get(tool_facts().values.roles.get(provider_of(tool), {}).get(str(keys[0]), ""))
+    return role if role is _ADDRESS or (len(keys) == 1 and "owner" in given) else None
 
 
 def _full_name_as_repo(call: ToolCall) -> Iterator[Diagnostic]:
-    repo = call.config.text("input", "repo")
-    if repo and "/" in repo.value and "${" not in repo.value and _role(call, ("repo",)):
-        name = repo.value.rstrip("/").rpartition("/")[2]
+    value, repo = str(call.input.get("repo")), call.node.text("input", "repo")
+    if (
+        repo
+        and "/" in value
+        and "${" not in value
+        and _role(call.path.value, call.input, ("repo",))
+    ):
+        name = value.rstrip("/").rpartition("/")[2]
         message = f"`repo` of `{call.path.value}` takes {_REPO.wants}"
         fix = respell(repo, name, safe=False)
         yield MISMATCHED_INPUT.at(repo.span, message, f"write {quote(name)}", fix)
@@ -238,7 +197,7 @@ def _dump(given: _Input) -> Diagnostic | None:
         if read.function not in (None, "join") or read.resolution.missing is not None:
             continue
         shown = (found.element() or ANY) if read.function else found
-        for mark, name in _SHOWN_FIELDS.items():
+        for mark, name in tool_facts().values.shown_fields.items():
             if shown.kinds <= {"object", "null"} and mark in shown.fields and name in shown.fields:
                 message = f"{quote(read.path)} goes into this text as JSON"
                 end = "[]" * bool(read.function) + accessor(name)
@@ -279,12 +238,14 @@ def _expression(analysis: Analysis, given: _Input) -> Diagnostic | None:
 
 
 def _wrong_role(analysis: Analysis, given: _Input, read: Read) -> Diagnostic | None:
-    if given.role is _ADDRESS and read.path.segments[-1:] in _NAMES_OF_PEOPLE:
+    facts = tool_facts().values
+    is_a_name = any(each in facts.names_of_people for each in read.path.segments[-1:])
+    if given.role is _ADDRESS and is_a_name:
         message = f"{given.subject} takes {_ADDRESS.wants}, not a name"
         return MISMATCHED_INPUT.at(read.span, message, f"give it {_ADDRESS.wants}")
     if not given.role or not _reads_github(analysis, read):
         return None
-    for wrong, right in given.role.mistakes.items():
+    for wrong, right in facts.mistakes[given.role.name].items():
         if read.path.segments[-len(end := wrong.split(".")) :] == tuple(end):
             message = f"{given.subject} takes {given.role.wants}, not {quote(wrong)}"
             if right and _has_field(read, len(end), right.split(".")[0]):
@@ -323,14 +284,14 @@ def _reads_github(analysis: Analysis, read: Read) -> bool:
 def _cannot_fit(analysis: Analysis, given: _Input, actual: Type, read: Read | None) -> bool:
     wanted, kinds = given.wanted.kinds, actual.kinds - {"null"}
     last = read.path.segments[-1:] if read else ()
-    is_wordy = bool(last) and last[0] in _NEVER_NUMERIC
+    is_wordy = bool(last) and last[0] in tool_facts().values.never_numeric
     if actual is ANY:
         return is_wordy and "string" not in wanted and wanted <= {"number", "boolean", "null"}
     if not kinds or kinds & wanted:
         return False
     if "string" in wanted:
         is_whole_answer = read and read.step and not read.fields and "traceRef" in actual.fields
-        names_one = bool(_NAMES_ONE_THING.intersection(words(given.name)[-1:]))
+        names_one = {*words(given.name)[-1:]} & {*tool_facts().values.names_one_thing}
         return kinds <= {"array", "object"} and bool(names_one or is_whole_answer)
     if "string" not in kinds:
         return True
@@ -369,7 +330,7 @@ def _better_ends(given: _Input, actual: Type, read: Read) -> tuple[int, list[lis
         own = [name for name in names if name in actual.fields][:1]
         fitting = [
             [name]
-            for name in own or _IDENTIFYING_FIELDS
+            for name in own or tool_facts().values.identifying_fields
             if name in actual.fields and actual.fields[name].kinds & given.wanted.kinds
         ]
         return (0, fitting) if fitting else None

@@ -44,8 +44,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for call in tool_calls(analysis):
         tool = described_tool(analysis.environment, call.path.value)
         if tool and _has_readable_input(analysis, call):
-            given = call.config.get("input")
-            for fault in merged(input_faults(tool, given.value if given else {}, templated=True)):
+            for fault in merged(input_faults(tool, dict(call.input), templated=True)):
                 if not _is_cut_by_comment(analysis, call, fault):
                     yield used_at(analysis, call.config_path, _placed(call, fault))
 
@@ -74,17 +73,17 @@ def _has_readable_input(analysis: Analysis, call: ToolCall) -> bool:
     """An input that seems to lack something may only be misspelt, misplaced or cut short."""
     if not isinstance(call.action, Unknown):
         return True
-    if isinstance(call.action.step, UnknownStep) or not call.config.get("input"):
+    if isinstance(call.action.step, UnknownStep) or not call.input:
         return False
     within = call.config_path
     if any(fault[: len(within)] == within for fault in analysis.validation.faulty):
         return False
-    return not any(isinstance(node, Broken) for _, node in descendants(call.config))
+    return not any(isinstance(node, Broken) for _, node in descendants(call.node))
 
 
 def _is_cut_by_comment(analysis: Analysis, call: ToolCall, fault: InputFault) -> bool:
     """`channel: #ops` is null, and `text_cut_by_comment` says why."""
-    value = call.config.find("input", *fault.path)
+    value = call.node.find("input", *fault.path)
     if not isinstance(value, Scalar) or value.start < value.end:
         return False
     rest = analysis.source.text[value.end : value.end + 80].lstrip(": \t")
@@ -93,7 +92,7 @@ def _is_cut_by_comment(analysis: Analysis, call: ToolCall, fault: InputFault) ->
 
 def _placed(call: ToolCall, fault: InputFault) -> Diagnostic:
     path = ("input", *(fault.path[:-1] if fault.kind == "missing" else fault.path))
-    key, value = key_at(call.config, path), call.config.find(*path)
+    key, value = key_at(call.node, path), call.node.find(*path)
     if fault.kind == "invalid" and isinstance(value, Scalar) and value.start < value.end:
         return input_finding(fault, value.span, over_value(value))
     if key is None and isinstance(value, Mapping) and value.keys:  # It is an item of a list.

@@ -18,9 +18,9 @@ from tangle_lang.diagnostics.findings import Diagnostic, Edit, Fix, Rule
 from tangle_lang.scripts.records import Argument, ToolCall
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.hub_uses import described_tool, script_calls
+from tangle_lang.semantic.source_map import Placed
 from tangle_lang.semantic.tree import AgentRun, ScriptRun
 from tangle_lang.syntax.editing import edit_value
-from tangle_lang.syntax.nodes import Scalar
 from tangle_lang.syntax.offsets import span_in
 
 TOOL_NEEDS_APPROVAL = Rule(
@@ -59,20 +59,21 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def _ungranted(analysis: Analysis, agent: AgentRun) -> Iterator[Diagnostic]:
-    grants, prompt = agent.strings("connections"), analysis.source_map.text(agent, "prompt")
+    grants = agent.config.get("connections", [])
+    prompt = analysis.source_map.place(agent, agent.config["prompt"], "prompt")
     if not prompt or not all(re.fullmatch(r"[a-z-]+", each) for each in grants):
         return  # A connection's id may be of any provider.
     order = r"(?im)(?:^|(?<!not )(?<!never )(?<!n't )\b(?:run|use|using|with|via|call):? )[ `-]*"
     for found in re.finditer(order + r"tangle hub exec ([a-z-]+)\.", prompt.value):
         if found[1] not in grants:
-            span = span_in(analysis.source, prompt, *found.span(1))
+            span = span_in(analysis.source, prompt.node, *found.span(1))
             message = f"the step does not grant {quote(found[1])}, so the agent cannot call it"
             yield AGENT_TOOL_NOT_GRANTED.at(span, message, "add it to `connections`")
             return
 
 
 def _tools_in_prompt(analysis: Analysis, agent: AgentRun) -> Iterator[Diagnostic]:
-    for provider in agent.strings("connections"):
+    for provider in agent.config.get("connections", ()):
         for text in instructions(analysis, agent):
             for found in re.finditer(rf"(?<![\w.]){re.escape(provider)}(\.[\w-]+)+", text.value):
                 span = span_in(analysis.source, text, *found.span())
@@ -88,7 +89,7 @@ def _approval(tool: Tool | None, span: Span) -> Iterator[Diagnostic]:
 class _ScriptCall:
     """One `hub.tools.invoke`. Its connection is judged where the step grants it."""
 
-    def __init__(self, analysis: Analysis, code: Scalar, call: ToolCall) -> None:
+    def __init__(self, analysis: Analysis, code: Placed, call: ToolCall) -> None:
         self._environment = analysis.environment
         self._source = analysis.source
         self._code = code
@@ -97,7 +98,7 @@ class _ScriptCall:
         self._unknown: set[KeyPath] = set()
 
     def findings(self) -> Iterator[Diagnostic]:
-        path, span, given = self._call
+        path, span, given, _ = self._call
         yield from tool_findings(self._environment, path, self._in_file(span), self._writer(span))
         yield from _approval(self._environment.tool(path), self._in_file(span))
         if tool := described_tool(self._environment, path):
@@ -148,10 +149,10 @@ class _ScriptCall:
 
     def _writer(self, span: Span) -> Writer:
         def write(text: str) -> Fix:
-            edits = edit_value(self._source, self._code, [Edit(span, text)])
+            edits = edit_value(self._source, self._code.node, [Edit(span, text)])
             return Fix(f"Write {quote(text)}", edits, safe=False)
 
         return write
 
     def _in_file(self, span: Span) -> Span:
-        return span_in(self._source, self._code, *span)
+        return span_in(self._source, self._code.node, *span)

@@ -1,15 +1,16 @@
 """Answers to a decision that Slack's events can never carry."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from tangle_lang.base.wording import quote
 from tangle_lang.checks.preconditions import resolves_by_event, when
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.source_map import Placed
 from tangle_lang.semantic.tree import Decision
 from tangle_lang.syntax.editing import respell
-from tangle_lang.syntax.nodes import Mapping, Node
+from tangle_lang.syntax.nodes import Node, Scalar, key_at
 
 NOT_FROM_SLACK = Rule(
     "not_from_slack",
@@ -42,17 +43,21 @@ NOT_FROM_SLACK = Rule(
 @when(resolves_by_event)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for decision in analysis.actions(Decision):
-        resolve = analysis.source_map.value(decision, "resolve")
-        if not resolve or decision.setting("resolve", "provider") != "slack":
+        resolve, source_map = decision.config.get("resolve"), analysis.source_map
+        if not resolve or resolve["provider"] != "slack":
             continue
-        if str(decision.get("resolve", "answer", "from")).endswith(".reaction"):
-            yield from _reactions(resolve.find("answer", "map"))
-        if str(decision.get("resolve", "actor")).endswith(".user"):
-            yield from _members(resolve)
+        if resolve["answer"]["from"].endswith(".reaction"):
+            answers = source_map[decision].config.find("resolve", "answer", "map")
+            yield from _reactions(resolve["answer"].get("map", {}), answers)
+        if resolve["actor"].endswith(".user"):
+            approvers = resolve["approvers"]
+            yield from _members(source_map.place_each(decision, approvers, "resolve", "approvers"))
 
 
-def _reactions(answers: Node | None) -> Iterator[Diagnostic]:
-    for name, key in answers.keys.items() if isinstance(answers, Mapping) else ():
+def _reactions(names: Iterable[str], answers: Node | None) -> Iterator[Diagnostic]:
+    for name in names:
+        if not isinstance(key := answers and key_at(answers, (name,)), Scalar):
+            continue
         if found := re.fullmatch(r":([\w+-]+):", name):
             message = f"Slack calls this reaction {quote(found[1])}"
             fix = respell(key, found[1], safe=False)
@@ -62,8 +67,8 @@ def _reactions(answers: Node | None) -> Iterator[Diagnostic]:
             yield NOT_FROM_SLACK.at(key.span, message, "write its name, such as `white_check_mark`")
 
 
-def _members(resolve: Node) -> Iterator[Diagnostic]:
-    for approver in resolve.texts("approvers"):
+def _members(approvers: list[Placed]) -> Iterator[Diagnostic]:
+    for approver in approvers:
         if "@" in approver.value or approver.value.islower():
             message = f"Slack names a user by member id, and never as {quote(approver.value)}"
             advice = "copy the member id from the user's profile in Slack"

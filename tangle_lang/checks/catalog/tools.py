@@ -65,7 +65,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             if not is_provider(environment.catalog, call.provider):
                 continue
         yield from tool_findings(
-            environment, path.value, path.span, over_value(path), call.acts_as_app
+            environment, path.value, path.span, over_value(path.node), call.acts_as_app
         )
 
 
@@ -74,7 +74,7 @@ def _connection_finding(environment: Environment, call: ToolCall) -> Diagnostic 
     tool, path = environment.tool(call.path.value), call.path
     if call.acts_as_app or (tool and not tool.needs_connection):
         return None
-    write, action = over_value(path), path.value.removeprefix(call.provider)
+    write, action = over_value(path.node), path.value.removeprefix(call.provider)
     return provider_finding(
         environment.catalog, call.provider, path.span, lambda name: write(name + action)
     )

@@ -79,9 +79,6 @@ SLICE_OF_LIST = Rule(
     needs="tool types",
 )
 
-_WITHOUT_PAYLOAD = ("docuseal", "hellosign", "slack", "stripe", "telegram")
-"""The providers whose events are known to have no `payload` field of their own."""
-
 
 @when(has_expression)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
@@ -153,7 +150,10 @@ def _is_false_wrapper(read: Read, output: Type, name: str) -> bool:
     action = read.step and read.step.action
     if isinstance(action, WaitEvent):
         source = action.config.get("source")
-        return name == "payload" and source is not None and source["provider"] in _WITHOUT_PAYLOAD
+        from tangle_lang.catalog.tool_facts import tool_facts
+
+        provider = source["provider"] if source else None
+        return name == "payload" and provider in tool_facts().without_payload
     if not isinstance(action, IntegrationInvoke) or action.fallback:
         return False
     from tangle_lang.semantic.tool_outputs import is_false_wrapper

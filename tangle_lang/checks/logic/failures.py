@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from tangle_lang.base.wording import quote
 from tangle_lang.catalog.hub import BUILTIN
+from tangle_lang.catalog.tool_facts import tool_facts
 from tangle_lang.checks.preconditions import reads_a_failure, when
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.expressions.conditions import terms_in
@@ -87,7 +88,7 @@ def _never_looks_failed(step: Step) -> bool:
     action = step.action
     if isinstance(action, IntegrationInvoke):
         tool = BUILTIN.tool(action.config["path"])
-        return tool is not None and tool.provider != "slack"  # Slack answers with an `error`.
+        return tool is not None and tool.provider not in tool_facts().errors_in_replies
     if not isinstance(action, WaitEvent) or "timeoutSeconds" not in action.config:
         return False
     pinned = (

@@ -11,13 +11,12 @@ from tangle_lang.expressions.parser import parse_path
 from tangle_lang.expressions.templates import is_one_expression
 from tangle_lang.expressions.tree import Path
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.semantic.effects import writes
+from tangle_lang.semantic.effects import outside_writes
 from tangle_lang.semantic.scope import ROOTS
 from tangle_lang.semantic.source_map import Placed
 from tangle_lang.semantic.tree import (
     Action,
     Foreach,
-    IntegrationInvoke,
     Notify,
     Parallel,
     Unknown,
@@ -160,9 +159,10 @@ def _invalid_items(analysis: Analysis, items: Placed) -> Diagnostic:
     return INVALID_ITEMS.at(items.span, message, f"write {quote(quoted(meant))}", fix)
 
 
-def _repeats_a_write(child: Action) -> bool:
+def _repeats_a_write(analysis: Analysis, child: Action) -> bool:
     """Whether a call that writes takes its input from data, though not from the list's."""
-    return isinstance(child, IntegrationInvoke) and bool(child.references) and writes(child)
+    writes = outside_writes(child, analysis.environment) if child.references else ()
+    return any(each.via == "tool" and not each.is_conditional for each in writes)
 
 
 def _child(analysis: Analysis, child: Action) -> Iterator[Diagnostic]:
@@ -170,7 +170,7 @@ def _child(analysis: Analysis, child: Action) -> Iterator[Diagnostic]:
     is_garbled = any(hole.fault for site in analysis.templates_of(child) for hole in site.holes)
     if not is_garbled and roots <= ROOTS.keys() - {"item", "index"}:
         message = "this action reads neither `item` nor `index`"
-        rule = REPEATED_WRITE if _repeats_a_write(child) else UNUSED_ITEM
+        rule = REPEATED_WRITE if _repeats_a_write(analysis, child) else UNUSED_ITEM
         yield rule.at(analysis.source_map.key(child), message, "read `${item}` in its config")
     if isinstance(child, Notify):
         message = "the deliveries for all elements may share one `Idempotency-Key`"

@@ -1,23 +1,21 @@
 """Outside text where it can do harm."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from tangle_lang.base.source import dotted
+from tangle_lang.base.source import KeyPath
 from tangle_lang.base.wording import quote
 from tangle_lang.checks.expression.grammar import is_javascript
 from tangle_lang.checks.preconditions import has_computed_url, has_source, when
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.semantic.effects import tool_writes
+from tangle_lang.semantic.effects import Effect, Via, effects_of, input_role
 from tangle_lang.semantic.facts import conditions_before, lists_values, subject_of
 from tangle_lang.semantic.sites import Read, Site
 from tangle_lang.semantic.taint import Route, Taint
 from tangle_lang.semantic.tree import (
     Action,
-    AgentRun,
     Decision,
     IntegrationInvoke,
-    Notify,
     ScriptRun,
     WorkflowRun,
 )
@@ -72,18 +70,12 @@ OUTSIDE_TARGET = Rule(
 )
 
 _TRUST = "if the hook's callers are your own, mark it `trusted` in `tangle-lang.toml`"
-_TARGETS = {
-    (WorkflowRun.kind, "workflow"): "the workflow to run",
-    (AgentRun.kind, "source.repo"): "the repository to clone",
-    (Decision.kind, "line.member"): "who is asked",
-    (Decision.kind, "line.id"): "the line that asks",
-    (IntegrationInvoke.kind, "path"): "the tool to call",
-    (Notify.kind, "url"): "where this posts",
+_TARGETS: dict[Via, str] = {
+    "child": "the workflow to run",
+    "tool": "the tool to call",
+    "notify": "where this posts",
 }
-_TARGET_INPUTS = dict.fromkeys(["owner", "repo"], "the repository") | dict.fromkeys(
-    ["to", "cc", "bcc", "channel", "channels", "recipient", "recipients", "chat_id"],
-    "the recipient",
-)
+_CLONED = ("source", "repo")
 
 
 @when(has_source, has_computed_url, WorkflowRun, Decision, IntegrationInvoke)
@@ -91,13 +83,14 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
     taint = Taint(analysis)
     for action in analysis.program.actions:
         sites = analysis.templates_of(action)
-        if isinstance(action, AgentRun) and action.pushes:
-            yield from _push(analysis, taint, action, sites)
+        yield from (found for site in sites if site.is_script for found in _code(taint, site))
+        sites = [site for site in sites if not site.is_script]
+        effects = effects_of(action, analysis.environment) if sites else ()
+        for push in (each for each in effects if each.via == "push"):
+            yield from _push(analysis, taint, push, sites)
         for site in sites:
-            if site.is_script:
-                yield from _code(taint, site)
-            elif target := _target(action, site):
-                yield from _chosen(analysis, taint, action, site, target)
+            if target := _target(effects, site):
+                yield from _chosen(analysis, taint, action, effects, site, target)
 
 
 def _code(taint: Taint, site: Site) -> Iterator[Diagnostic]:
@@ -116,12 +109,12 @@ def _code(taint: Taint, site: Site) -> Iterator[Diagnostic]:
 
 
 def _push(
-    analysis: Analysis, taint: Taint, agent: Action, sites: list[Site]
+    analysis: Analysis, taint: Taint, push: Effect, sites: list[Site]
 ) -> Iterator[Diagnostic]:
+    agent = push.action
     reads = [read for site in sites if site.keys[0] != "source" for read in site.reads]
     routes = sorted(filter(None, map(taint.route_to, reads)), key=lambda route: len(route.reads))
-    push = analysis.source_map.value(agent, "source", "push") or analysis.source_map[agent].key
-    grant = Related(push.span, "the agent may push")
+    grant = Related(analysis.source_map.span(agent, *push.at), "the agent may push")
     advice = "limit the trigger to trusted senders with `when`, or drop `push` and post a patch"
     checkouts = [read for site in sites if site.keys == ("source", "pr") for read in site.reads]
     if routes:
@@ -135,23 +128,42 @@ def _push(
         yield TEXT_REACHES_PUSH.at(checkouts[0].span, message, advice, related=[grant])
 
 
-def _target(action: Action, site: Site) -> str | None:
-    keys = site.keys
-    if action.is_written_as(IntegrationInvoke) and len(keys) > 1 and keys[0] == "input":
-        target = _TARGET_INPUTS.get(str(keys[1]))
-        return target if target and tool_writes(action.setting("path") or "") else None
-    return _TARGETS.get((action.kind, dotted(keys)))
+def _target(effects: Sequence[Effect], site: Site) -> str | None:
+    """Say what a string of a config chooses, if that is where the owner's authority is used."""
+    if site.keys == _CLONED:
+        return "the repository to clone"
+    return next(filter(None, (_part_of(each, site.keys) for each in effects)), None)
+
+
+def _part_of(effect: Effect, keys: KeyPath) -> str | None:
+    if keys == effect.at:
+        return _TARGETS.get(effect.via)
+    if effect.via == "line" and "question" in effect.traits and keys[:-1] == effect.at:
+        return "who is asked" if keys[-1] == "member" else "the line that asks"
+    inputs = (*effect.at[:-1], "input")
+    is_input = len(keys) > len(inputs) and keys[: len(inputs)] == inputs
+    if is_input and effect.via == "tool" and effect.is_outside_write and not effect.span:
+        role = input_role(str(keys[len(inputs)]))
+        return role and f"the {role}"
+    return None
 
 
 def _chosen(
-    analysis: Analysis, taint: Taint, action: Action, site: Site, target: str
+    analysis: Analysis,
+    taint: Taint,
+    action: Action,
+    effects: Sequence[Effect],
+    site: Site,
+    target: str,
 ) -> Iterator[Diagnostic]:
+    channels = {each.via for each in effects}
     for read in site.reads:
         route = taint.route_to(read)
         # A URL's host is fixed, so a caller who holds the hook's token gains little by its path.
-        if not route or (route.authenticated and action.is_written_as(Notify)):
+        if not route or (route.authenticated and "notify" in channels):
             continue
-        if not _is_listed(analysis, action, read) and not _clones_the_fork(action, read):
+        only_clones = site.keys == _CLONED and "push" not in channels
+        if not _is_listed(analysis, action, read) and not (only_clones and _is_fork(read)):
             message = f"outside data chooses {target}"
             advice = "write it out, or list the allowed values in an `if` with `op: in`"
             if route.authenticated:
@@ -163,10 +175,9 @@ def _chosen(
             return
 
 
-def _clones_the_fork(action: Action, read: Read) -> bool:
+def _is_fork(read: Read) -> bool:
     """Reading a pull request's own repository gives its author no more than `source.pr` does."""
-    is_fork = read.path.segments[2:4] == ("head", "repo") or "head_repository" in read.path.segments
-    return is_fork and isinstance(action, AgentRun) and not action.pushes
+    return read.path.segments[2:4] == ("head", "repo") or "head_repository" in read.path.segments
 
 
 def _is_listed(analysis: Analysis, action: Action, read: Read) -> bool:

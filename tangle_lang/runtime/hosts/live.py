@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from tangle_lang.base.values import compact_json
-from tangle_lang.catalog.hub import BUILTIN
+from tangle_lang.catalog.conduct import tool_conduct
 from tangle_lang.runtime.actions.notify import signed_request
 from tangle_lang.runtime.engine.context import ActionContext
 from tangle_lang.runtime.engine.requests import Invoke, Perform, Reply
@@ -57,7 +57,7 @@ class LiveHost(TerminalHost):
     def invoke(self, request: Invoke) -> Reply:
         tool, context = request.tool, request.context
         self.tools_called.add(tool)
-        if not _is_known_read(request):
+        if _may_write(request):
             return self._write(request)
         if request.as_app:
             self._note(context, f"`{tool}` reads as you, since `tangle` cannot act as the App")
@@ -117,8 +117,6 @@ class LiveHost(TerminalHost):
         self._terminal.tell(f"{context.id}: {text}")
 
 
-def _is_known_read(request: Invoke) -> bool:
-    """A tool's name proves nothing, so a catalog must call it a read, and none a write."""
-    catalogs = request.context.run.options.catalog, BUILTIN
-    tools = (catalog.tool(request.tool) for catalog in catalogs)
-    return {each.writes for each in tools if each} - {None} == {False}
+def _may_write(request: Invoke) -> bool:
+    options = request.context.run.options
+    return tool_conduct(request.tool, {}, options.catalog, options.effects).may_write

@@ -2,7 +2,7 @@
 
 from tangle_lang.semantic.effects.actions import effects_of, effects_within, outside_writes
 from tangle_lang.semantic.effects.by_name import tool_reads, tool_writes, writes
-from tangle_lang.semantic.effects.calls import call_effect
+from tangle_lang.semantic.effects.calls import call_effect, input_role
 from tangle_lang.semantic.effects.records import Effect, Via
 
 __all__ = [
@@ -11,6 +11,7 @@ __all__ = [
     "call_effect",
     "effects_of",
     "effects_within",
+    "input_role",
     "outside_writes",
     "tool_reads",
     "tool_writes",

@@ -137,6 +137,7 @@ def _followed(call: Effect, environment: Environment) -> Effect:
     return call._replace(
         conduct=conduct.overruled(environment.effects, "workflow", call.target or ""),
         events=tuple(dict.fromkeys(event for each in inner for event in each.events)),
+        is_conditional=True,
         inner=inner,
     )
 

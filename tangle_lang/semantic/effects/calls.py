@@ -1,9 +1,10 @@
 """The effect of one call of a Hub tool, and of a grant to call any."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal
 
 from tangle_lang.base.values import Json
-from tangle_lang.catalog.conduct import UNKNOWN_WRITE, Conduct, tool_conduct
+from tangle_lang.catalog.conduct import Conduct, grant_conduct, tool_conduct
 from tangle_lang.catalog.keys import words
 from tangle_lang.catalog.tool_facts import CausedEvent, tool_facts
 from tangle_lang.semantic.effects.records import Effect
@@ -14,10 +15,9 @@ from tangle_lang.semantic.tree import Action
 def call_effect(action: Action, path: str, inputs: Json, environment: Environment) -> Effect:
     """Describe a call, whether its path and input are as written or as a run has expanded them."""
     inputs = inputs if isinstance(inputs, dict) else {}
-    conduct = tool_conduct(path, inputs, environment.catalog)
-    conduct = conduct.overruled(environment.effects, "tool", path)
+    conduct = tool_conduct(path, inputs, environment.catalog, environment.effects)
     facts = tool_facts()
-    given = {plain_name(key): value for key, value in inputs.items()}
+    given = {_plain_name(key): value for key, value in inputs.items()}
     recipients = _texts(given, facts.recipient_inputs)
     repository = "/".join(_texts(given, facts.repository_inputs)) if "repo" in given else None
     target = repository or next(iter(recipients or _texts(given, facts.target_inputs)), None)
@@ -30,11 +30,19 @@ def grant_effects(action: Action, environment: Environment) -> Iterator[Effect]:
     providers = {each.id: each.provider for each in environment.catalog.connections or ()}
     for index, name in enumerate(action.strings("connections")):
         provider = providers.get(name, name)
-        conduct = UNKNOWN_WRITE.overruled(environment.effects, "tool", f"{provider}.*")
+        conduct = grant_conduct(provider, environment.effects)
         yield Effect(action, "grant", conduct, target=provider, at=("connections", index))
 
 
-def plain_name(key: str) -> str:
+def input_role(key: str) -> Literal["repository", "recipient"] | None:
+    """Say which part of a call's target an input names, if any."""
+    facts, name = tool_facts(), _plain_name(key)
+    if name in facts.repository_inputs:
+        return "repository"
+    return "recipient" if name in facts.recipient_inputs else None
+
+
+def _plain_name(key: str) -> str:
     """Spell an input's name as the lists of `ToolFacts` do."""
     return "".join(words(key))
 

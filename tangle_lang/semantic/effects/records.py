@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
+from tangle_lang.base.patterns import matches_any
 from tangle_lang.base.source import KeyPath, Span
 from tangle_lang.base.values import Json
 from tangle_lang.catalog.conduct import Basis, Conduct, Kind, Trait
-from tangle_lang.catalog.tool_facts import CausedEvent
+from tangle_lang.catalog.tool_facts import CausedEvent, tool_facts
 from tangle_lang.semantic.tree import Action
 
 Via = Literal[
@@ -52,6 +53,8 @@ class Effect(NamedTuple):
     """The value in the action's config that stands for it."""
     span: Span | None = None
     """Its place in a script's own text."""
+    is_conditional: bool = False
+    """Whether a script's or a child's own logic may pass it by."""
     as_app: bool = False
     """Whether it goes out as the GitHub App, and not as the user."""
     inner: "tuple[Effect, ...]" = ()
@@ -72,7 +75,7 @@ class Effect(NamedTuple):
     @property
     def is_known(self) -> bool:
         """Whether it is declared or documented, and not guessed. Only then may a proof use it."""
-        return self.basis in ("declared", "documented")
+        return self.conduct.is_known
 
     @property
     def is_outside_write(self) -> bool:
@@ -82,7 +85,12 @@ class Effect(NamedTuple):
     @property
     def may_write(self) -> bool:
         """Whether it is anything but a known read."""
-        return self.kind != "read" or not self.is_known
+        return self.conduct.may_write
+
+    @property
+    def brings_outside_text(self) -> bool:
+        """Whether its reply holds what strangers wrote."""
+        return matches_any(self.tool or "", tool_facts().outside_text.tools)
 
     @property
     def text(self) -> str:

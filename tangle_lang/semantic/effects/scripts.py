@@ -28,11 +28,14 @@ def script_effects(action: ScriptRun, environment: Environment) -> Iterator[Effe
     script = analyze_script(action.config["source"])
     for call in script.tool_calls:
         effect = call_effect(action, call.path, _inputs(call), environment)
-        yield effect._replace(at=("source",), span=call.span)
-    if not script.reach.calls_are_known:
-        yield from grant_effects(action, environment)
-    yield from _state(action, script.reach)
-    yield from _network(action, script.reach, environment)
+        is_conditional = call.start >= script.reach.straight_until
+        yield effect._replace(at=("source",), span=call.span, is_conditional=is_conditional)
+    others = (
+        *(() if script.reach.calls_are_known else grant_effects(action, environment)),
+        *_state(action, script.reach),
+        *_network(action, script.reach, environment),
+    )
+    yield from (each._replace(is_conditional=True) for each in others)
 
 
 def _state(action: ScriptRun, reach: "Reach") -> Iterator[Effect]:
