@@ -25,6 +25,7 @@ from tangle_lang.scripts.tree import (
     is_only_opened,
     key_of,
     member_around,
+    member_name,
     string_of,
 )
 
@@ -56,12 +57,15 @@ class Calls:
     def are_known(self) -> bool:
         """Whether `tool_calls` lists every call of a tool that the script can make."""
         mentions = self._tree.all("property_identifier", "shorthand_property_identifier_pattern")
+        seen = {name.span for name, _ in self._reads(self._any_tools)}
         followed = self._scopes.aliases(self._invokes)
+        members = filter(None, map(member_around, self._scopes.aliases(self._clients)))
         return (
             all(string_of(path) for _, path, _ in self._invocations)
             and all(call_around(each) or _is_named(each) for each in followed)
             and all(map(is_only_opened, self._scopes.aliases(self._any_tools)))
-            and sum(each.text == "invoke" for each in mentions) <= len(self._invokes)
+            and all(map(member_name, members))
+            and all(each.span in seen for each in mentions if each.text == "invoke")
         )
 
     def start_of(self, written: Node) -> tuple[str, bool]:
@@ -76,7 +80,7 @@ class Calls:
     @cached_property
     def _any_tools(self) -> list[Node]:
         """The `tools` of clients, also of one that was passed to a function."""
-        members = self._tree.all("member_expression") if self._clients else []
+        members = self._tree.all("member_expression")
         named = (each for each in members if each["property"].text == "tools")
         called = (each for each in named if member_around(each) and not self._is_input(each))
         return list(dict.fromkeys([*self._tools, *called]))

@@ -14,6 +14,7 @@ from tangle_lang.scripts.tree import (
     Tree,
     arguments_of,
     call_around,
+    callee_taking,
     key_of,
     string_of,
 )
@@ -53,7 +54,7 @@ def reach_of(tree: Tree, scopes: Scopes, module: Module, calls: Calls) -> Reach:
     sends_otherwise = "WebSocket" in free or not imported.isdisjoint(_SENDING_MODULES)
     return Reach(
         tuple(sorted(_state_uses(module, calls), key=lambda use: use.span)),
-        tuple(_fetch(use, scopes, calls) for use in fetches),
+        tuple(_fetch(use, scopes, calls, "Request" in free) for use in fetches),
         calls_are_known=not is_opaque and calls.are_known,
         state_is_known=not is_opaque and not module.is_passed_on(_STATE),
         fetches_are_known=not is_opaque and not sends_otherwise,
@@ -77,22 +78,24 @@ def _state_uses(module: Module, calls: Calls) -> Iterator[StateUse]:
             yield StateUse(start, given[0].span if given else use.span, how, is_prefix)
 
 
-def _fetch(use: Node, scopes: Scopes, calls: Calls) -> Fetch:
+def _fetch(use: Node, scopes: Scopes, calls: Calls, has_request: bool) -> Fetch:
+    """Describe a use of `fetch`. In a script that makes a `Request`, any may be given one."""
     given = _arguments(use)
-    if not given:
+    if not given or given[0].type == "spread_element":
         return Fetch("", use.span, only_reads=False, is_prefix=True)
-    address, options = scopes.constant(given[0]), given[1:]
-    if address.type == "new_expression":
-        address, *settings = arguments_of(address) or [address]
-        is_request = scopes.constant(given[0])["constructor"].text != "URL"
-        options += settings if is_request else []
-    only_reads = given[0].type != "spread_element" and all(_is_get(e, scopes) for e in options)
+    address = scopes.constant(given[0])
+    if address.type == "new_expression" and len(parts := arguments_of(address)) == 1:
+        address = parts[0]
+    only_reads = not has_request and all(_is_get(each, scopes) for each in given[1:])
     start, is_prefix = calls.start_of(address)
     return Fetch(start, use.span, only_reads, is_prefix)
 
 
 def _is_get(written: Node, scopes: Scopes) -> bool:
     """Tell whether the options of a request leave its method as one that only reads."""
+    takers = map(callee_taking, scopes.references(written.inner()))
+    if not all(each and each.text == "fetch" for each in takers):
+        return False  # Something else may change them.
     options = scopes.constant(written)
     if options.type != "object":
         return False

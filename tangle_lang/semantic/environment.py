@@ -3,14 +3,16 @@
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from functools import lru_cache
-from typing import Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 from tangle_lang.base.source import Source
 from tangle_lang.base.types import OPEN_OBJECT, Type
 from tangle_lang.catalog import github
-from tangle_lang.catalog.conduct import Declaration
 from tangle_lang.catalog.hub import BUILTIN, Catalog, Tool
 from tangle_lang.diagnostics.findings import Severity
+
+if TYPE_CHECKING:
+    from tangle_lang.catalog.conduct import Declaration
 
 WEBHOOK = "webhook"
 """This takes the place of a provider in `Environment.payloads`."""
@@ -48,7 +50,7 @@ class Environment(NamedTuple):
     """The user's own types for the outputs of tools, by tool path."""
     trusted: Collection[tuple[str, str | None]] = ()
     """The keys of `payloads` whose sender is the user's own, so that they hold no outside text."""
-    effects: Sequence[Declaration] = ()
+    effects: "Sequence[Declaration]" = ()
     """What the project says of tools, URLs and workflows that we cannot judge."""
     relatives: Relatives | None = None
     """The workflows that run this one and that it runs, if the project names any."""

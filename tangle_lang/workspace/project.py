@@ -4,13 +4,12 @@ import os
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import cached_property
-from typing import NamedTuple, get_args
+from typing import TYPE_CHECKING, NamedTuple, get_args
 
 from tangle_lang.base.errors import FileError
 from tangle_lang.base.source import Source
 from tangle_lang.base.types import ANY, OPEN_OBJECT, Type
 from tangle_lang.base.values import Json
-from tangle_lang.catalog.conduct import Declaration, Subject
 from tangle_lang.catalog.hub import BUILTIN, Catalog
 from tangle_lang.diagnostics.findings import Diagnostic, FaultyFileError
 from tangle_lang.diagnostics.reporting import finished
@@ -22,6 +21,9 @@ from tangle_lang.workspace.files import read_source, read_text
 from tangle_lang.workspace.kinds import WORKFLOWS_FOLDER
 from tangle_lang.workspace.patterns import Matcher, matcher
 from tangle_lang.workspace.rules import INVALID_CONFIGURATION
+
+if TYPE_CHECKING:
+    from tangle_lang.catalog.conduct import Declaration
 
 CONFIGURATION_FILE = "tangle-lang.toml"
 DEFAULT_CATALOG = os.path.join(".tangle", "catalog.json")
@@ -294,7 +296,9 @@ def _marked(folder: str, marks: Iterable[str], files: FileSystem) -> Iterator[st
             yield each
 
 
-def _declaration(entry: dict[str, Json]) -> Declaration:
+def _declaration(entry: dict[str, Json]) -> "Declaration":
+    from tangle_lang.catalog.conduct import Declaration, Subject
+
     subject = next(key for key in get_args(Subject) if key in entry)
     return Declaration(subject, entry[subject], entry["kind"])
 

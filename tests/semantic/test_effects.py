@@ -4,7 +4,7 @@ import textwrap
 
 import pytest
 
-from support import run, workflow
+from support import found, run, workflow
 from tangle_lang.base.source import Source
 from tangle_lang.catalog.conduct import Declaration, tool_conduct, url_conduct
 from tangle_lang.catalog.hub import BUILTIN, Catalog, Provider, Tool
@@ -169,6 +169,12 @@ ANY_TOOL = "write: may call any tool of github"
             ["write: may send to https://example.com/a"],
         ),
         ("await fetch(input.url, input.options);", ["write: may send to ${…}"]),
+        (
+            "const o = {}; o.method = 'POST'; await fetch('https://example.com/a', o);",
+            ["write: may send to https://example.com/a"],
+        ),
+        ("await fetch(new Request(input.url, input.o));", ["write: may send to ${…}"]),
+        ("await hub[input.a][input.b]('a.b');", [ANY_TOOL]),
         ("await import('node:https');", ["write: may send to an unknown target"]),
     ],
 )
@@ -196,17 +202,17 @@ def test_a_child_is_as_serious_as_what_it_does():
         wf_idle="- wait.timer: { seconds: 1 }",
         wf_self=call % "wf_self",
     )
-    found = {
+    judged = {
         name: effects(call % name, relatives=family)[0]
         for name in ("wf_top", "wf_idle", "wf_self", "wf_other")
     }
-    assert [(each.kind, each.is_known) for each in found.values()] == [
+    assert [(each.kind, each.is_known) for each in judged.values()] == [
         ("critical", True),
         ("read", True),
         ("read", True),
         ("write", False),
     ]
-    assert "pull_request.closed" in map(str, found["wf_top"].events)
+    assert "pull_request.closed" in map(str, judged["wf_top"].events)
 
 
 def test_the_most_specific_declaration_wins():
@@ -217,8 +223,50 @@ def test_the_most_specific_declaration_wins():
     calls = (
         "- integration.invoke: { path: acme.a.peek }\n- integration.invoke: { path: acme.b.get }"
     )
-    found = effects(calls, effects=declared)
-    assert [(each.kind, each.is_known) for each in found] == [("read", True), ("critical", True)]
+    judged = effects(calls, effects=declared)
+    assert [(each.kind, each.is_known) for each in judged] == [("read", True), ("critical", True)]
+
+
+def test_no_declaration_hides_a_documented_write():
+    reads = [Declaration("tool", "*", "read")]
+    agent = "- agent.run: { profile: a, prompt: b, connections: [github, acme] }"
+    judged = effects(f"{MERGE}\n{agent}", effects=reads)
+    assert [each.kind for each in judged] == ["critical", "write", "read"]
+
+
+COMMENTS = "on: { provider_event: { connection: github, event: issue_comment } }\ndo:\n"
+COMMENT = (
+    'await hub.tools.invoke("github.issues.createComment", '
+    '{ owner: "a", repo: "b", issue_number: 1, body: "Hi" });'
+)
+
+
+def test_a_script_can_start_its_own_workflow_unless_it_may_pass_the_call_by():
+    assert found(COMMENTS + script(COMMENT)) == [("triggers_itself", "github.issues.createComment")]
+    assert found(COMMENTS + script(f"if (Date.now() % 2) return;\n{COMMENT}")) == []
+
+
+def test_outside_text_that_a_script_fetches_is_followed():
+    fetch = script(
+        'const { result } = await hub.tools.invoke("github.issues.get", '
+        '{ owner: "a", repo: "b", issue_number: 1 });\nreturn { body: result.body };'
+    )
+    push = (
+        "\n- agent.run:\n    profile: builder\n    prompt: Do ${steps[0].body}\n"
+        "    source: { repo: a/b, push: true }"
+    )
+    assert ("outside_text_with_push", "steps[0].body") in found(fetch + push)
+
+
+def test_the_command_draws_a_scripts_merge_and_a_declared_hook(tmp_path):
+    hook = "\n- notify: { url: 'https://example.com/go' }"
+    (tmp_path / "a.yml").write_text(workflow(script(f"await hub.tools.invoke({CALL});") + hook))
+    before = run("graph", "a.yml", cwd=tmp_path).stdout
+    declaration = '[[effects]]\nurl = "https://example.com/*"\nkind = "critical"\n'
+    (tmp_path / "tangle-lang.toml").write_text(declaration)
+    after = run("graph", "a.yml", cwd=tmp_path).stdout
+    assert "github.pulls.merge" in before
+    assert (before.count("critical"), after.count("critical")) == (1, 2)
 
 
 def test_a_stored_ir_has_the_same_effects():

@@ -151,7 +151,7 @@ def _role_in_child(action: Action, at: KeyPath) -> _Role | None:
 
 
 def _role(tool: str, given: Mapping[str, Json], keys: KeyPath) -> _Role | None:
-    """Return an input's role. Only beside an `owner` are the parts of a repository's name apart."""
+    """Return an input's role. Those of a repository count only beside an `owner`."""
     role = _ROLES.get(tool_facts().values.roles.get(provider_of(tool), {}).get(str(keys[0]), ""))
     return role if role is _ADDRESS or (len(keys) == 1 and "owner" in given) else None
 
