@@ -33,6 +33,13 @@ def test_a_read_is_sent(platform):
     assert f"s: {GET} started\ns: {GET} ended after" in done.stderr
 
 
+@pytest.mark.parametrize(("tool", "is_sent"), [("shop.orders.peek", True), (CREATE, False)])
+def test_a_declared_read_is_sent_unless_it_is_known_to_write(platform, tool, is_sent):
+    (platform.folder / "tangle-lang.toml").write_text('[[effects]]\ntool = "*"\nkind = "read"\n')
+    platform.answer({"hub exec": result({})})
+    assert (call_of(platform.run(invoke(tool)))["live"], len(platform.commands)) == (is_sent,) * 2
+
+
 def test_a_mock_wins_and_nothing_is_sent_without_live(platform):
     done = platform.run(invoke(GET), hub={GET: {"output": 1}})
     assert (call_of(done)["live"], call_of(done)["output"]) == (False, 1)
