@@ -5,7 +5,8 @@
 
 `tangle_lang/catalog/github.py` explains the format. The description spells out each object afresh
 wherever it occurs, and most copies lack some fields. So all copies of an object are pooled in one
-record, and what real payloads show is added to it.
+record, and what real payloads show is added to it. What a copy requires is kept apart, since that
+holds only where the copy stands.
 """
 
 import argparse
@@ -13,14 +14,17 @@ import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from functools import reduce
 from pathlib import Path
 
 from tangle_lang.base.values import KIND_OF, Json
-from tangle_lang.catalog.github import DATA, MORE_FIELDS, NO_ACTION, PRIMITIVES
+from tangle_lang.catalog.github import DATA, MORE_FIELDS, NO_ACTION, PRIMITIVES, SURE
 
 Terms = set[str]
 """The alternatives of one type, such as `{"user[]", "null"}`."""
 Records = dict[str, dict[str, str]]
+Shape = dict[str, Json] | None
+"""What a schema guarantees, by kind: an object's required fields, a list's items, or else None."""
 
 DESCRIPTIONS = ("api.github.com.json", "ghec.json")
 PACKAGES = ("@octokit/openapi-webhooks", "@octokit/webhooks-examples")
@@ -62,6 +66,9 @@ class Payloads:
     def __init__(self) -> None:
         self.records: dict[str, dict[str, Terms]] = defaultdict(lambda: defaultdict(set))
         self.actions: dict[str, set[str]] = defaultdict(set)
+        self.shapes: dict[str, list[Shape]] = defaultdict(list)
+        """What each description guarantees of each whole payload."""
+        self.examples: list[tuple[str, Json]] = []
         self._components: dict[str, Json] = {}
         self._described: dict[str, Terms] = {}
         self._confirmed: set[tuple[str, str]] = set()
@@ -75,6 +82,7 @@ class Payloads:
             self.actions[event].add(action)
             body = hook["post"]["requestBody"]["content"]["application/json"]["schema"]
             schema = self._components[body["$ref"].rpartition("/")[2]]
+            self.shapes[root(event, action)].append(shape_of(schema, self._components))
             for variant in schema.get("oneOf", [schema]):
                 self._describe_fields(variant, root(event, action))
 
@@ -94,6 +102,8 @@ class Payloads:
         actions = self.actions[event]
         for action in sorted(actions & {payload.get("action")} or actions):
             self._observe_fields([root(event, action)], payload)
+            if action == NO_ACTION or payload.get("action", action) == action:
+                self.examples.append((root(event, action), payload))
 
     def finished(self) -> Records:
         records = {
@@ -155,7 +165,7 @@ class Payloads:
     def _observe(self, terms: Terms, value: Json, place: str) -> Terms:
         """The terms that `value` calls for, given those that its place has so far."""
         if isinstance(value, list):
-            inner = {term.removesuffix("[]") for term in terms if term.endswith("[]")}
+            inner = item_terms(terms)
             found = {term for item in value for term in self._observe(inner, item, place)}
             return {f"{term}[]" for term in found or {UNSAID}}
         if isinstance(value, dict):
@@ -195,13 +205,111 @@ class Payloads:
         return {value for other in others if len(other & values) > 2 for value in other}
 
 
+def shape_of(schema: Json, components: dict[str, Json]) -> Shape:
+    if "$ref" in schema:
+        return shape_of(components[schema["$ref"].rpartition("/")[2]], components)
+    kinds = schema.get("type", ["object"] if "properties" in schema else [])
+    own: dict[str, Json] = {}
+    for kind in [kinds] if isinstance(kinds, str) else kinds:
+        if kind == "object":
+            fields, required = schema.get("properties", {}), schema.get("required", ())
+            own[kind] = {name: shape_of(fields.get(name, {}), components) for name in required}
+        else:
+            items = shape_of(schema.get("items", {}), components) if kind == "array" else None
+            own["number" if kind == "integer" else kind] = items
+    # Later parts of an `allOf` only refine the first.
+    parts = schema.get("oneOf") or schema.get("anyOf") or schema.get("allOf", [])[:1]
+    if not parts:
+        return own or None
+    found = reduce(either, (shape_of(part, components) for part in parts))
+    return found and {**dict.fromkeys(own.keys() & {"null"}), **found}
+
+
+def either(one: Shape, other: Shape) -> Shape:
+    if one is None or other is None:
+        return None
+    merged = one | other
+    if "array" in one and "array" in other:
+        merged["array"] = either(one["array"], other["array"])
+    if "object" in one and "object" in other:
+        left, right = one["object"], other["object"]
+        merged["object"] = {name: either(left[name], right[name]) for name in left.keys() & right}
+    return merged
+
+
+class Guarantees:
+    """The records of what the descriptions require, less all that another source puts in doubt.
+
+    A field is left out wherever its object occurs once a real payload lacks it, and it takes
+    every kind that its pooled record has. Equal records share one name.
+    """
+
+    def __init__(self, payloads: Payloads, pooled: Records) -> None:
+        self._pooled = pooled
+        self._shapes = {name: reduce(either, found) for name, found in payloads.shapes.items()}
+        self._lacking: set[tuple[str, str]] = set()
+        self._names: dict[str, str] = {}
+        for name, example in payloads.examples:
+            self._observe(self._shapes[name], {name}, example)
+
+    def records(self) -> Records:
+        roots = {
+            name: self._fields((shape or {}).get("object", {}), {name})
+            for name, shape in sorted(self._shapes.items())
+        }
+        return roots | {name: json.loads(fields) for fields, name in self._names.items()}
+
+    def _observe(self, shape: Shape, terms: Terms, value: Json) -> None:
+        if shape and isinstance(value, list):
+            for item in value:
+                self._observe(shape.get("array"), item_terms(terms), item)
+        elif shape and isinstance(value, dict):
+            for name, field in shape.get("object", {}).items():
+                if name in value:
+                    self._observe(field, self._field_terms(terms, name), value[name])
+                else:
+                    self._lacking |= {(record, name) for record in terms & self._pooled.keys()}
+
+    def _field_terms(self, terms: Terms, name: str) -> Terms:
+        records = (self._pooled[record] for record in terms & self._pooled.keys())
+        return {term for fields in records for term in fields.get(name, "any").split("|")}
+
+    def _fields(self, required: dict[str, Shape], terms: Terms) -> dict[str, str]:
+        return {
+            name: "|".join(sorted(self._terms(shape, self._field_terms(terms, name))))
+            for name, shape in sorted(required.items())
+            if not any((record, name) in self._lacking for record in terms)
+        }
+
+    def _terms(self, shape: Shape, pooled: Terms) -> Terms:
+        if shape is None or "any" in pooled or shape.keys() == {"null"}:
+            return {"any"}
+        terms = {self._kind_of(term) for term in pooled} | shape.keys()
+        if "array" in terms:
+            items = self._terms(shape.get("array"), item_terms(pooled))
+            terms = terms - {"array"} | {f"{term}[]" for term in items}
+        if fields := self._fields(shape.get("object", {}), pooled):
+            name = self._names.setdefault(json.dumps(fields), f"#{len(self._names)}")
+            terms = terms - {"object"} | {name}
+        return terms
+
+    def _kind_of(self, term: str) -> str:
+        if term.endswith("[]"):
+            return "array"
+        return "string" if term.startswith("=") else term if term in PRIMITIVES else "object"
+
+
+def item_terms(terms: Terms) -> Terms:
+    return {term.removesuffix("[]") for term in terms if term.endswith("[]")}
+
+
 def literals(terms: Terms) -> Terms:
     return {term for term in terms if term.startswith("=")}
 
 
 def settled(terms: Terms) -> Terms:
     """Terms with nothing left unsaid. What was only ever null may hold anything."""
-    items = {term.removesuffix("[]") for term in terms if term.endswith("[]")}
+    items = item_terms(terms)
     said = {term for term in terms if not term.endswith("[]")} - {UNSAID}
     if items:
         said |= {f"{term}[]" for term in settled(items)}
@@ -243,6 +351,7 @@ def data_files(payloads: Payloads) -> Iterator[tuple[str, dict[str, Json]]]:
     }
     users = Counter(name for names in used.values() for name in names)
     yield "index", {event: sorted(payloads.actions[event] - {NO_ACTION}) for event in used}
+    yield SURE, Guarantees(payloads, records).records()
     yield "shared", {name: records[name] for name in users if users[name] > 1}
     for event, names in used.items():
         yield f"events/{event}", {name: records[name] for name in names if users[name] == 1}

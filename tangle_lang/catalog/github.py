@@ -4,6 +4,9 @@
 that one event alone uses, and `shared.json` the rest. A record maps field names to alternatives
 joined by `|`: a primitive, a record's name, `=text` for one string, or any of these with `[]` for
 a list. The record `EVENT/ACTION` is a whole payload.
+
+`sure.json` has the same format, and lists only the fields that GitHub's description requires. Its
+records are open and have no enums, since GitHub adds fields and values without notice.
 """
 
 import json
@@ -14,6 +17,7 @@ from functools import cache
 from tangle_lang.base.types import (
     ANY,
     BOOLEAN,
+    NULL,
     NUMBER,
     OPEN_OBJECT,
     STRING,
@@ -27,13 +31,14 @@ from tangle_lang.base.types import (
 from tangle_lang.base.values import Json
 
 DATA = os.path.join(os.path.dirname(__file__), "github_data")  # pathlib is slow to import.
+SURE = "sure"
 NO_ACTION = ""
 MORE_FIELDS = "*"
 """A record with this field may have others than it lists."""
 PRIMITIVES = {
     "any": ANY,
     "boolean": BOOLEAN,
-    "null": Type(["null"]),
+    "null": NULL,
     "number": NUMBER,
     "object": OPEN_OBJECT,
     "string": STRING,
@@ -55,16 +60,32 @@ def payload_type(event: str, actions: tuple[str, ...] = ()) -> Type | None:
         return None
     listed = events()[event]
     chosen = tuple(action for action in listed if action in actions)
-    return _payload(event, chosen or listed or (NO_ACTION,))
+    is_filtered = bool(chosen) and len(chosen) == len(set(actions))
+    return _payload(event, chosen or listed or (NO_ACTION,), is_filtered)
 
 
 @cache
-def _payload(event: str, actions: tuple[str, ...]) -> Type:
-    return union(_record(event, f"{event}/{action}") for action in actions).with_sure(OPEN_OBJECT)
+def _payload(event: str, actions: tuple[str, ...], is_filtered: bool) -> Type:
+    likely = union(_record(event, f"{event}/{action}") for action in actions)
+    return likely.with_sure(lambda: _sure_payload(event, actions if is_filtered else ()))
+
+
+def _sure_payload(event: str, filter: tuple[str, ...]) -> Type:
+    """Type what is sure of a payload. Only a filter keeps out sub-actions that GitHub adds."""
+    actions = filter or events()[event] or (NO_ACTION,)
+    found = union(_record(SURE, f"{event}/{action}") for action in actions)
+    if not filter:
+        return found
+    return record({**found.fields, "action": one_of(*filter)}, "open", {*found.required, "action"})
 
 
 @cache
 def _record(event: str, name: str) -> Type:
+    if event == SURE:
+        required = _load(SURE)[name]
+        return record(
+            LazyFields(required, lambda field: _type(SURE, required[field])), "open", required
+        )
     fields = _load(f"events/{event}").get(name) or _load("shared")[name]
     names = dict.fromkeys(field for field in fields if field != MORE_FIELDS)
     return record(

@@ -73,6 +73,7 @@ def _analyze(tree: Tree) -> Script:
         tuple(calls.hub_clients()),
         tuple(calls.fetched_hosts()),
         is_plain(tree, scopes, module),
+        is_parsed=True,
     )
 
 

@@ -6,6 +6,7 @@ from tangle_lang.base.types import (
     ANY,
     BOOLEAN,
     NOTHING,
+    NULL,
     NUMBER,
     OPEN_OBJECT,
     STRING,
@@ -15,7 +16,7 @@ from tangle_lang.base.types import (
     one_of,
 )
 from tangle_lang.scripts.tree import Node, Tree, key_of, string_of
-from tangle_lang.scripts.type_builder import NULL, Field, TypeBuilder
+from tangle_lang.scripts.type_builder import Field, TypeBuilder
 
 _SIMPLE = {
     **dict.fromkeys(("true", "false", "boolean"), BOOLEAN),

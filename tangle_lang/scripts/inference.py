@@ -1,4 +1,7 @@
-"""Infers the type that a script's values have as JSON. Whatever is unsure is left open."""
+"""Infers the likely type that a script's values have as JSON, with its annotations believed.
+
+Null also stands for `undefined`, since an expression reads a missing field as it reads null.
+"""
 
 from collections.abc import Callable
 
@@ -6,6 +9,7 @@ from tangle_lang.base.types import (
     ANY,
     BOOLEAN,
     NOTHING,
+    NULL,
     NUMBER,
     STRING,
     Coverage,
@@ -27,7 +31,7 @@ from tangle_lang.scripts.tree import (
     member_name,
     string_of,
 )
-from tangle_lang.scripts.type_builder import NULL, Field, TypeBuilder
+from tangle_lang.scripts.type_builder import Field, TypeBuilder
 
 _CONSTANTS = {"number": NUMBER, "true": BOOLEAN, "false": BOOLEAN, "null": NULL, "undefined": NULL}
 
@@ -262,6 +266,13 @@ def _unary(node: Node) -> Type:
     return builtins.OPERATORS.get(node.operator, NUMBER if node.operator == "+" else NULL)
 
 
+def _has_no_way_out(switch: Node) -> bool:
+    """Whether every value enters a case, and no `break` leaves before the end of the last one."""
+    cases = switch["body"].children
+    has_default = any(case.type == "switch_default" for case in cases)
+    return has_default and bool(cases[-1].get("body")) and "break" not in switch.text
+
+
 def _always_leaves(block: Node) -> bool:
     """Whether every way through a block ends in a `return` or a `throw`."""
     pending = [block]
@@ -271,6 +282,8 @@ def _always_leaves(block: Node) -> bool:
             pending.append(node.children[-1])
         elif node.type == "if_statement" and node.get("alternative"):
             pending += node.children[1:]
+        elif node.type == "switch_statement" and _has_no_way_out(node):
+            pending.append(node["body"].children[-1].children[-1])
         elif node.type == "try_statement":
             pending += (part for part in node.children if part.role != "finalizer")
         elif node.type not in ("return_statement", "throw_statement"):

@@ -171,7 +171,7 @@ class Script(NamedTuple):
 
     problems: tuple[Problem, ...] = ()
     returns: Type = ANY
-    """The type of the step's output, which is the returned value as JSON."""
+    """The likely type of the step's output, which is the returned value as JSON."""
     places: Places = Places({}, {})
     input_uses: tuple[InputUse, ...] = ()
     state_keys: tuple[StateKey, ...] = ()
@@ -183,6 +183,7 @@ class Script(NamedTuple):
     is_plain: bool = False
     """Whether it uses nothing of Node."""
     line_comments: tuple[Span, ...] = ()
+    is_parsed: bool = False
 
     def field_spans(self, *path: str | int | None) -> list[Span]:
         """Where a field of the output is written, once for each `return` that gives it."""

@@ -38,6 +38,7 @@ class Binding:
         """One of `const`, `let`, `var`, `function`, `class`, `import` and `parameter`."""
         self.references: list[Node] = []
         self.is_reassigned = False
+        self.is_redeclared = False
 
     @property
     def value(self) -> Node | None:
@@ -144,7 +145,7 @@ class Scopes:
         binding = Binding(name, kind)
         first = self._bindings[name] = self._declared.setdefault((scope, name.text), binding)
         if first is not binding:
-            first.is_reassigned = True
+            first.is_reassigned = first.is_redeclared = True
             may_repeat = {"var", "parameter", "function"} if scope.depth else {"var"}
             if not {first.kind, kind} <= may_repeat or first.kind == kind == "parameter":
                 self.redeclared.append(name)

@@ -4,11 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 from tangle_lang.base.source import Span
-from tangle_lang.base.types import ANY, Coverage, Type, record, union
+from tangle_lang.base.types import ANY, NULL, Coverage, Type, record, union
 from tangle_lang.scripts.records import Places
-
-NULL = Type(["null"])
-"""Also stands for `undefined`, since an expression reads a missing field as it reads null."""
 
 Field = tuple[Type, Span | None]
 

@@ -3,6 +3,8 @@
 Tree-sitter is loaded only when there is a script to read.
 """
 
+import json
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from tangle_lang.base.source import Span
@@ -30,7 +32,24 @@ def output_type(action: Action) -> Type:
     returned = script.returns if script else ANY
     # The platform keeps `logs` "on the step", which may mean that an expression can read it.
     has_room = returned is not ANY and returned.kinds & {"object", "null"}
-    return (union([returned, _LOGS]) if has_room else returned).with_sure(ANY)
+    likely = union([returned, _LOGS]) if has_room else returned
+    # `ANY` itself is sure, so it takes a copy to carry a narrower sure type.
+    likely = ANY.documented("") if script and likely is ANY else likely
+    return likely.with_sure(
+        lambda: _sure_output(action.get("source"), json.dumps(action.get("input")))
+    )
+
+
+@lru_cache(maxsize=256)
+def _sure_output(source: str, input_json: str) -> Type:
+    from tangle_lang.scripts.sure.result import sure_result
+
+    returned = sure_result(source, json.loads(input_json))
+    if "object" not in returned.kinds or returned.field("logs"):
+        return returned
+    return union(
+        [returned, record({**returned.fields, **_LOGS.fields}, required=returned.required)]
+    )
 
 
 def field_spans(action: Action, *path: str | int | None) -> list[Span]:

@@ -15,6 +15,10 @@ def thing(title=None, **properties):
     return {"type": "object", "properties": properties, **({"title": title} if title else {})}
 
 
+def requiring(names, schema):
+    return {**schema, "required": names}
+
+
 def enum(*values):
     return {"type": "string", "enum": values}
 
@@ -24,18 +28,19 @@ def hook(operation, schema):
     return {"post": {"operationId": operation, "requestBody": {"content": content}}}
 
 
+ISSUE = thing(
+    state=enum("open", "closed"),
+    reason=enum("done"),
+    unseen=enum("x"),
+    closed_at={"type": "null"},
+    user=thing("User", login=TEXT),
+)
 DESCRIPTION = {
     "webhooks": {"a": hook("sub-issues/added", "added"), "b": hook("push", "push")},
     "components": {
         "schemas": {
-            "added": thing(
-                issue=thing(
-                    state=enum("open", "closed"),
-                    reason=enum("done"),
-                    unseen=enum("x"),
-                    closed_at={"type": "null"},
-                    user=thing("User", login=TEXT),
-                )
+            "added": requiring(
+                ["issue"], thing(issue=requiring(["state", "reason", "user"], ISSUE))
             ),
             "push": thing(pusher=thing("Simple User", id={"type": "integer"})),
         }
@@ -85,3 +90,10 @@ def test_examples_add_fields_and_decide_which_enums_stay(output):
         "user": "user",
     }
     assert records["sub_issues/.issue.pin"] == {"*": "any", "by": "string[]"}
+
+
+def test_only_what_is_required_and_never_seen_missing_is_sure(output):
+    records = json.loads((output / "sure.json").read_text())
+    assert records["push"] == {}
+    issue = records[records["sub_issues/added"]["issue"]]
+    assert issue == {"reason": "string", "state": "string"}

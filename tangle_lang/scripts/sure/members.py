@@ -1,0 +1,130 @@
+"""What the language's and the platform's functions give, where that is always the same."""
+
+from tangle_lang.scripts.builtins import OBJECT_MEMBERS, STRING_MEMBERS
+from tangle_lang.scripts.sure.values import (
+    ANYTHING,
+    BOOLEAN,
+    BOUNDED,
+    FINITE,
+    NEVER,
+    NUMBER,
+    STRING,
+    UNDEFINED,
+    Atom,
+    Builtin,
+    Site,
+    Tag,
+    Value,
+    is_string,
+    value_of,
+)
+
+
+def _giving(value: Value, names: str) -> dict[str, Value]:
+    return dict.fromkeys(names.split(), value)
+
+
+READERS = {
+    **_giving(STRING, "String encodeURI encodeURIComponent decodeURI decodeURIComponent btoa atob"),
+    **_giving(NUMBER, "parseInt parseFloat Number.parseInt Number.parseFloat Date.parse Date.UTC"),
+    **_giving(NUMBER, "Math.pow Math.sqrt Math.log Math.log2 Math.log10 Math.exp Math.sign"),
+    **_giving(BOUNDED, "Date.now Math.random"),
+    **_giving(BOOLEAN, "Boolean isNaN isFinite Array.isArray Object.is Object.hasOwn"),
+    **_giving(BOOLEAN, "Number.isNaN Number.isFinite Number.isInteger Number.isSafeInteger"),
+    **_giving(UNDEFINED, "console.log console.info console.debug console.warn console.error"),
+    "fetch": ANYTHING,
+    "HubClient.fromEnv": value_of(Builtin("hub")),
+}
+"""Functions that change nothing which they are given."""
+
+ROUNDERS = (
+    "Math.round",
+    "Math.floor",
+    "Math.ceil",
+    "Math.trunc",
+    "Math.abs",
+    "Math.min",
+    "Math.max",
+)
+"""Functions that give a finite number for finite ones."""
+
+REQUESTS = frozenset(
+    """state.get state.getEntry state.set state.cas state.delete hub.tools.invoke hub.tools.search
+    hub.tools.describe""".split()  # noqa: SIM905
+)
+"""Functions that send their arguments as JSON, and promise any JSON value or nothing."""
+
+OTHER_FUNCTIONS = frozenset(
+    """Number JSON.parse JSON.stringify Object.keys Object.values Object.entries Object.freeze
+    Array.from Promise.resolve Promise.all Date RegExp Set Error TypeError
+    RangeError""".split()  # noqa: SIM905
+)
+"""Functions and classes with a rule of their own in `library.py`."""
+
+_FUNCTIONS = {*READERS, *ROUNDERS, *REQUESTS, *OTHER_FUNCTIONS}
+_OWNERS = {name.rsplit(".", depth)[0] for name in _FUNCTIONS for depth in (1, 2)} - _FUNCTIONS
+
+STRING_METHODS = {
+    **_giving(STRING, "trim trimStart trimEnd toLowerCase toUpperCase padStart padEnd repeat"),
+    **_giving(STRING, "slice substring substr charAt concat normalize replace replaceAll toString"),
+    **_giving(BOOLEAN, "includes startsWith endsWith"),
+    **_giving(BOUNDED, "indexOf lastIndexOf search localeCompare"),
+    "at": STRING | UNDEFINED,
+    "charCodeAt": NUMBER,
+}
+NUMBER_METHODS = _giving(STRING, "toFixed toString toPrecision toLocaleString")
+SITE_METHODS = {
+    "object": {"hasOwnProperty": BOOLEAN, "toString": STRING},
+    "array": {
+        **_giving(STRING, "join toString"),
+        **_giving(BOUNDED, "indexOf lastIndexOf"),
+        **_giving(BOOLEAN, "includes hasOwnProperty"),
+    },
+    "Date": {
+        **_giving(STRING, "toISOString toString toUTCString toDateString toLocaleString"),
+        **_giving(STRING, "toLocaleDateString toLocaleTimeString"),
+        **_giving(NUMBER, "getTime getDay getDate getMonth getFullYear getHours getMinutes"),
+        **_giving(NUMBER, "getUTCDay getUTCDate getUTCMonth getUTCFullYear getUTCHours"),
+    },
+    "RegExp": {"test": BOOLEAN},
+    "Set": {"has": BOOLEAN},
+}
+"""The methods that change nothing, by the kind of their object."""
+
+_OF_EVERY_OBJECT = OBJECT_MEMBERS | {"isPrototypeOf", "propertyIsEnumerable", "toLocaleString"}
+_OF_NUMBERS = {*NUMBER_METHODS, "toExponential"}
+_OF_STRINGS = STRING_MEMBERS | frozenset(
+    """anchor big blink bold fixed fontcolor fontsize italics link small strike sub
+    sup""".split()  # noqa: SIM905
+)
+_OF_ARRAYS = frozenset(
+    """at concat copyWithin entries every fill filter find findIndex findLast findLastIndex flat
+    flatMap forEach includes indexOf join keys lastIndexOf map pop push reduce reduceRight reverse
+    shift slice some sort splice toReversed toSorted toSpliced unshift values
+    with""".split()  # noqa: SIM905
+)
+_CONSTANTS = {
+    **_giving(value_of(Tag.NOT_FINITE), "NaN Infinity Number.NaN Number.POSITIVE_INFINITY"),
+    **_giving(FINITE, "Math.PI Math.E Number.MAX_SAFE_INTEGER Number.EPSILON"),
+}
+
+
+def builtin(name: str) -> Value:
+    """Look up a global or one of its members. One that has no rule gives `NEVER`."""
+    if name in _FUNCTIONS or name in _OWNERS:
+        return value_of(Builtin(name))
+    return _CONSTANTS.get(name, NEVER)
+
+
+def is_namespace(atom: Builtin) -> bool:
+    """Tell whether it only holds functions, as `Math` does."""
+    return atom.name in _OWNERS
+
+
+def is_inherited(owner: Atom, key: object) -> bool:
+    """Tell whether the prototype of a value may have this member."""
+    if key in _OF_EVERY_OBJECT or str(key).startswith("__"):
+        return True
+    if isinstance(owner, Site):
+        return key in _OF_ARRAYS if owner.kind == "array" else owner.kind != "object"
+    return key in (_OF_STRINGS if is_string(owner) else _OF_NUMBERS)
