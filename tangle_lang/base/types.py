@@ -29,6 +29,7 @@ class Type:
         "fields",
         "item",
         "kinds",
+        "origin",
         "positions",
         "required",
         "values",
@@ -46,7 +47,6 @@ class Type:
         doc: str = "",
         required: Collection[str] = (),
         constants: tuple[Json, ...] | None = None,
-        find_sure: "Callable[[], Type] | None" = None,
     ) -> None:
         self.kinds = frozenset(kinds)
         self.fields = {} if fields is None else fields
@@ -62,7 +62,9 @@ class Type:
         """The fields that every object of this type has. Any other may be missing."""
         self.constants = constants
         """The only values that it can hold, when those are known."""
-        self._find_sure = find_sure
+        self.origin = ""
+        """Where a likely type comes from, in words that can follow "according to"."""
+        self._find_sure: Callable[[], Type] | None = None
         self._sure: Type | None = None
 
     @property
@@ -80,46 +82,25 @@ class Type:
             self._sure = found._sure = found
         return self._sure
 
-    def with_sure(self, sure: "Type | Callable[[], Type]") -> "Type":
-        """Mark this type and its parts as only likely, and give the type that is guaranteed.
+    def with_sure(self, sure: "Type | Callable[[], Type]", origin: str = "") -> "Type":
+        """Mark this type as only likely, and give the type that is guaranteed.
 
         A function is called when the sure type is first read, which `validate` never does.
         """
         if self is ANY or sure is self:
             return self
-        find = (lambda: sure) if isinstance(sure, Type) else sure
-
-        def field(name: str) -> Type:
-            return self.fields[name].with_sure(lambda: likely.sure.field(name) or NOTHING)
-
-        def element(part: Type, index: int | None) -> Type:
-            return part.with_sure(lambda: likely.sure.element(index) or NOTHING)
-
-        likely = self._with_parts(field, element, find)
+        likely = self.documented(self.doc)
+        likely._find_sure = (lambda: sure) if isinstance(sure, Type) else sure
+        likely.origin = origin or self.origin
         return likely
 
     def _with_sure_parts(self) -> "Type":
-        return self._with_parts(lambda name: self.fields[name].sure, lambda part, _: part.sure)
-
-    def _with_parts(
-        self,
-        field: "Callable[[str], Type]",
-        element: "Callable[[Type, int | None], Type]",
-        find_sure: "Callable[[], Type] | None" = None,
-    ) -> "Type":
-        positions = self.positions
-        return Type(
-            self.kinds,
-            fields=LazyFields(self.fields, field) if self.fields else None,
-            coverage=self.coverage,
-            item=self.item and element(self.item, None),
-            positions=positions and tuple(map(element, positions, range(len(positions)))),
-            values=self.values,
-            doc=self.doc,
-            required=self.required,
-            constants=self.constants,
-            find_sure=find_sure,
-        )
+        fields, positions = self.fields, self.positions
+        twin = self.documented(self.doc)
+        twin.fields = LazyFields(fields, lambda name: fields[name].sure)
+        twin.item = self.item and self.item.sure
+        twin.positions = positions and tuple(each.sure for each in positions)
+        return twin
 
     def admits(self, value: Json) -> bool:
         """Tell whether a JSON value is of this type, at every depth."""
@@ -138,13 +119,28 @@ class Type:
         return is_whole and all(part and part.admits(each) for part, each in parts)
 
     def field(self, name: str) -> "Type | None":
-        """The type of a field, or None when no value of this type has it."""
+        """The type of a field, or None when no value of this type has it.
+
+        Unlike an entry of `fields`, it is only as sure as this type is.
+        """
+        found = self._field(name)
+        if self.is_sure or not found:
+            return found
+        return found.with_sure(lambda: self.sure.field(name) or NOTHING, self.origin)
+
+    def element(self, index: int | None = None) -> "Type | None":
+        """The type of one element or of any, or None when no value of this type has it."""
+        found = self._element(index)
+        if self.is_sure or not found:
+            return found
+        return found.with_sure(lambda: self.sure.element(index) or NOTHING, self.origin)
+
+    def _field(self, name: str) -> "Type | None":
         if name in self.fields:
             return self.fields[name]
         return ANY if "object" in self.kinds and self.coverage != "complete" else None
 
-    def element(self, index: int | None = None) -> "Type | None":
-        """The type of one element or of any, or None when no value of this type has it."""
+    def _element(self, index: int | None = None) -> "Type | None":
         if "array" not in self.kinds:
             return None
         if self.positions is None:
@@ -154,7 +150,7 @@ class Type:
         return self.positions[index] if index < len(self.positions) else None
 
     def documented(self, doc: str) -> "Type":
-        return Type(
+        copy = Type(
             self.kinds,
             fields=self.fields,
             coverage=self.coverage,
@@ -164,8 +160,9 @@ class Type:
             doc=doc,
             required=self.required,
             constants=self.constants,
-            find_sure=self._find_sure,
         )
+        copy._find_sure, copy.origin = self._find_sure, self.origin
+        return copy
 
     def in_words(self) -> str:
         """Its kinds as a message names them, such as "text or a number"."""
@@ -257,7 +254,8 @@ def union(types: Iterable[Type]) -> Type:
     merged = _merged([member for member in members if member.kinds])
     if (len(members) == 1 and merged in members) or all(member.is_sure for member in members):
         return merged
-    return merged.with_sure(lambda: union(member.sure for member in members))
+    origin = series(list(dict.fromkeys(each.origin for each in members if each.origin)), "and")
+    return merged.with_sure(lambda: union(member.sure for member in members), origin)
 
 
 def _merged(members: list[Type]) -> Type:
@@ -308,11 +306,11 @@ def _every_value(member: Type) -> Iterable[Json] | None:
 
 
 def _merged_field(objects: list[Type], name: str) -> Type:
-    return union(filter(None, (member.field(name) for member in objects)))
+    return union(filter(None, (member._field(name) for member in objects)))
 
 
 def _merged_item(arrays: list[Type]) -> Type | None:
-    items = [member.element() or ANY for member in arrays]
+    items = [member._element() or ANY for member in arrays]
     return union(items) if items and ANY not in items else None
 
 

@@ -67,7 +67,8 @@ def payload_type(event: str, actions: tuple[str, ...] = ()) -> Type | None:
 @cache
 def _payload(event: str, actions: tuple[str, ...], is_filtered: bool) -> Type:
     likely = union(_record(event, f"{event}/{action}") for action in actions)
-    return likely.with_sure(lambda: _sure_payload(event, actions if is_filtered else ()))
+    filter = actions if is_filtered else ()
+    return likely.with_sure(lambda: _sure_payload(event, filter), "GitHub's description")
 
 
 def _sure_payload(event: str, filter: tuple[str, ...]) -> Type:

@@ -70,7 +70,7 @@ def input_type(call: WorkflowRun) -> Type:
 
     It is only likely, since others can call the child's hook.
     """
-    return _passed(call.config.get("input", {})).with_sure(OPEN_OBJECT)
+    return _passed(call.config.get("input", {})).with_sure(OPEN_OBJECT, "the parent's `input`")
 
 
 def arrived_as_text(found: Type) -> bool:

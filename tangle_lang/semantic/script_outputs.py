@@ -36,7 +36,8 @@ def output_type(action: Action) -> Type:
     # `ANY` itself is sure, so it takes a copy to carry a narrower sure type.
     likely = ANY.documented("") if script and likely is ANY else likely
     return likely.with_sure(
-        lambda: _sure_output(action.get("source"), json.dumps(action.get("input")))
+        lambda: _sure_output(action.get("source"), json.dumps(action.get("input"))),
+        "the script's code and annotations",
     )
 
 

@@ -26,7 +26,7 @@ def output_type(environment: Environment, path: str) -> Type | None:
 
 @lru_cache(maxsize=256)
 def _only_likely(output: Type) -> Type:
-    return output.with_sure(ANY)
+    return output.with_sure(ANY, output.origin or "the catalog")
 
 
 @lru_cache(maxsize=256)

@@ -195,11 +195,14 @@ class Project:
             self._refuse(name, str(error))
             return None
         if not entry.get("sample"):
-            return type_of_schema(data, closed=True).with_sure(lambda: sure_type_of_schema(data))
+            likely = type_of_schema(data, closed=True)
+            return likely.with_sure(lambda: sure_type_of_schema(data), f"the schema {name.value}")
         if is_delivery and not isinstance(data, dict):
             self._refuse(name, f"{name.value} must hold one JSON object, as a delivery does")
             return None
-        return type_of_value(data).with_sure(OPEN_OBJECT if is_delivery else ANY)
+        return type_of_value(data).with_sure(
+            OPEN_OBJECT if is_delivery else ANY, f"the sample {name.value}"
+        )
 
     def _refuse(self, node: Node, message: str, advice: str | None = None) -> None:
         errors = self._finished(

@@ -94,6 +94,6 @@ def test_examples_add_fields_and_decide_which_enums_stay(output):
 
 def test_only_what_is_required_and_never_seen_missing_is_sure(output):
     records = json.loads((output / "sure.json").read_text())
-    assert records["push"] == {}
+    assert records["push/"] == {}
     issue = records[records["sub_issues/added"]["issue"]]
     assert issue == {"reason": "string", "state": "string"}
