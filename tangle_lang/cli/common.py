@@ -56,9 +56,9 @@ def _keep_rejudge_choice(
 
 
 def rejudge_choice() -> bool | None:
-    """Return what the command's `rejudge_option` says, or None if it was not given."""
-    choice: bool | None = click.get_current_context().meta.get(_REJUDGE_KEY)
-    return choice
+    """Return what the command's `rejudge_option` says, or None if no running command has it."""
+    context = click.get_current_context(silent=True)
+    return context.meta.get(_REJUDGE_KEY) if context else None
 
 
 now_option = click.option(
