@@ -7,15 +7,15 @@ by a removed edge, another join, a new option or another default.
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
+from tangle_lang.base.types import Type, one_of, record
 from tangle_lang.base.wording import series
 from tangle_lang.diff.changes import Change, code, kind_of
-from tangle_lang.diff.conditions import ALWAYS, Domains, admits_more, all_of
+from tangle_lang.diff.conditions import ALWAYS, admits_more
 from tangle_lang.diff.powers import may_write
 from tangle_lang.diff.searches import HAS_ERRORS, Runs, search
 from tangle_lang.diff.sides import Side, Sides
 from tangle_lang.explore.requirements import Requirements
-from tangle_lang.expressions.conditions import Comparison, Condition, comparisons_in
-from tangle_lang.expressions.evaluator import MISSING
+from tangle_lang.expressions.conditions import Comparison, Condition, comparisons_in, conjunction
 from tangle_lang.expressions.tree import Path
 from tangle_lang.semantic.options import is_refusal
 from tangle_lang.semantic.tree import Decision, Step
@@ -98,10 +98,10 @@ class Gates:
         lost = [
             each
             for each in old.conditions
-            if admits_more(kept, before.normal_condition(each), self.domains)
+            if admits_more(kept, before.normal_condition(each), self.types)
         ]
         if lost:
-            text = str(all_of(*lost) if lost[1:] else lost[0])
+            text = str(conjunction(*lost) if lost[1:] else lost[0])
             yield Change("gate", "removed", f"no longer requires {code(text)}", old=text)
 
     def known_at(self, step: Step) -> Condition:
@@ -115,21 +115,21 @@ class Gates:
         answered = (
             Comparison(Path("steps", (name, "timedOut")), "eq", False) for name in required.answered
         )
-        return all_of(*choices, *answered, *required.conditions)
+        return conjunction(*choices, *answered, *required.conditions)
 
     @cached_property
-    def domains(self) -> Domains:
-        """The values that the choice of each decision can have."""
-        side = self._sides.new
-        return {
-            side.normal_path(_choice(step.id)): [*step.action.config["options"], MISSING]
-            for step in side.program.steps
-            if isinstance(step.action, Decision)
-        }
+    def types(self) -> dict[str, Type]:
+        """The type of `steps` in normal paths. It lists only the options of each decision."""
+        side, decisions = self._sides.new, {}
+        for step in side.program.steps:
+            if isinstance(step.action, Decision):
+                name = str(side.normal_path(_choice(step.id)).segments[0])
+                decisions[name] = record({"choice": one_of(*step.action.options)}, "open")
+        return {"steps": record(decisions, "open")}
 
 
 def _tests(side: Side, conditions: Iterable[Condition]) -> list[Comparison]:
-    return list(comparisons_in(side.normal_condition(all_of(*conditions))))
+    return list(comparisons_in(side.normal_condition(conjunction(*conditions))))
 
 
 def _choice(decision: str) -> Path:

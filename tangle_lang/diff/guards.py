@@ -1,12 +1,13 @@
 """Judges one edit of a guard, a join or an `onError`, at the place where it was made."""
 
 from tangle_lang.diff.changes import code
-from tangle_lang.diff.conditions import ALWAYS, admits_more, all_of, can_hold
+from tangle_lang.diff.conditions import ALWAYS, admits_more
 from tangle_lang.diff.gates import Gates
 from tangle_lang.diff.powers import may_write
 from tangle_lang.diff.sides import Side, Sides
-from tangle_lang.expressions.conditions import Combination, Condition, comparisons_in
+from tangle_lang.expressions.conditions import Combination, Condition, comparisons_in, conjunction
 from tangle_lang.semantic.tree import Action, Decision, Need, ScriptRun, Step, WaitEvent
+from tangle_lang.solver.solving import can_hold
 
 
 class Guards:
@@ -49,21 +50,21 @@ class Guards:
     def _guard_risk(
         self, guard: Condition, old: Action, new: Action, guarded: list[Step]
     ) -> str | None:
-        sides, domains = self._sides, self._gates.domains
+        sides, types = self._sides, self._gates.types
         before, after = _entry(sides.old, old), _entry(sides.new, new)
-        if not admits_more(after, before, domains):
+        if not admits_more(after, before, types):
             return None
         # The guard may have moved to an earlier step, where it still holds for this one.
-        certain = all_of(after, sides.new.normal_condition(self._gates.known_at(new.step)))
+        certain = conjunction(after, sides.new.normal_condition(self._gates.known_at(new.step)))
         promises = before, sides.old.normal_condition(guard)
-        if not all(admits_more(certain, each, domains) for each in promises):
+        if not all(admits_more(certain, each, types) for each in promises):
             return None
         for step in _tested(sides.old, guard):
             if isinstance(step.action, Decision):
                 name = sides.successor.get(step, step).id
                 return f"{code(new.step.id)} can run in cases that {code(name)} ruled out"
         # Any other guard that merely tests something else is an ordinary edit.
-        if admits_more(before, after, domains) and can_hold(all_of(before, after)):
+        if admits_more(before, after, types) and can_hold(conjunction(before, after)):
             return None
         write = next((step for step in guarded if may_write(sides.new, step)), None)
         return f"{code(write.id)} can run in cases that were ruled out" if write else None
@@ -80,4 +81,4 @@ def _entry(side: Side, action: Action) -> Condition:
     guards = tuple(need.when or ALWAYS for need in step.needs if not need.back)
     edges = Combination("all" if step.join == "all" or not guards else "any", guards)
     own = step.action.condition if action is not step.action else None
-    return side.normal_condition(all_of(action.condition, own, edges))
+    return side.normal_condition(conjunction(action.condition, own, edges))

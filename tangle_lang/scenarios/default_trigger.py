@@ -1,22 +1,22 @@
 """Makes up a trigger for a scenario that gives none, or completes one that gives only a body."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from datetime import datetime
 from itertools import chain
 
-from tangle_lang.base.types import ANY
-from tangle_lang.base.values import KIND_OF, Json, compact_json
-from tangle_lang.expressions.conditions import OPERATORS, Comparison, Condition, comparisons_in
-from tangle_lang.expressions.evaluator import MISSING, Evaluator
-from tangle_lang.expressions.functions import EvaluationError
+from tangle_lang.base.types import OPEN_OBJECT, exactly, record
+from tangle_lang.base.values import Json, compact_json
+from tangle_lang.expressions.conditions import Condition, comparisons_in
+from tangle_lang.expressions.evaluator import Evaluator
 from tangle_lang.expressions.tree import Path
-from tangle_lang.runtime.placeholders import marked
 from tangle_lang.runtime.results import Failure
 from tangle_lang.runtime.scenario import Delivery
 from tangle_lang.runtime.triggers import SCOPE_PATHS, why_not_fired
-from tangle_lang.scenarios.sample_data import Segments, filled, uses_in, with_leaf
+from tangle_lang.scenarios.sample_data import filled, uses_in
 from tangle_lang.semantic.environment import WEBHOOK, Environment
 from tangle_lang.semantic.tree import Program, TriggerRow
+from tangle_lang.solver.guesses import with_value
+from tangle_lang.solver.solving import sample_for
 
 
 def default_trigger(
@@ -75,7 +75,7 @@ def _for_row(row: TriggerRow, program: Program, environment: Environment) -> Del
         delivery = delivery._replace(body=_in_channel(delivery.as_trigger, required["channel"]))
     if not row.when:
         return delivery
-    return delivery._replace(body=_satisfying(delivery.as_trigger, row.when, True)["payload"])
+    return delivery._replace(body=_passing(delivery.as_trigger, row.when))
 
 
 def _required_by_scope(row: TriggerRow) -> dict[str, str]:
@@ -95,7 +95,7 @@ def _in_channel(trigger: Json, channel: str) -> Json:
         is_nested = isinstance(trigger["payload"].get("channel"), dict)
         places = [Path("trigger", ("payload", "channel", *(["id"] if is_nested else [])))]
     for path in places:
-        trigger = _set(trigger, path.segments, channel)
+        trigger = with_value(trigger, path.segments, channel)
     return trigger["payload"]
 
 
@@ -103,55 +103,9 @@ def _is_scalar(trigger: Json, path: Path) -> bool:
     return isinstance(Evaluator({"trigger": trigger}).read(path), str | int)
 
 
-def _holds(trigger: Json, condition: Condition) -> bool | None:
-    try:
-        return Evaluator({"trigger": trigger}).holds(condition)
-    except EvaluationError:
-        return None
-
-
-def _satisfying(trigger: Json, condition: Condition, wanted: bool) -> Json:
-    """Changes the trigger so that the condition comes out as wanted, if a simple change will do."""
-    if _holds(trigger, condition) == wanted:
-        return trigger
-    if isinstance(condition, Comparison):
-        attempts = _changes(trigger, condition)
-    elif condition.combinator == "not":
-        return _satisfying(trigger, condition.conditions[0], not wanted)
-    elif (condition.combinator == "all") != wanted:  # one part is enough
-        attempts = (_satisfying(trigger, part, wanted) for part in condition.conditions)
-    else:
-        for part in condition.conditions:
-            trigger = _satisfying(trigger, part, wanted)
-        return trigger
-    return next((each for each in attempts if _holds(each, condition) == wanted), trigger)
-
-
-def _changes(trigger: Json, comparison: Comparison) -> Iterator[Json]:
-    segments, value = comparison.path.segments, comparison.value
-    old = Evaluator({"trigger": trigger}).read(comparison.path)
-    if None in segments and isinstance(old, list):  # keep the elements that others may need
-        at = segments.index(None)
-        segments = (*segments[:at], len(old), *segments[at + 1 :])
-    options: list[Json] = []
-    if comparison.op == "contains" and isinstance(old, str) and isinstance(value, str):
-        options.append(f"{old} {value}")
-    elif (
-        comparison.op == "contains"
-        and isinstance(old, list)
-        and segments == comparison.path.segments
-    ):
-        options.append([*old, value])
-    if comparison.op in OPERATORS and OPERATORS[comparison.op].takes_value:
-        options += [*value, value] if isinstance(value, list) else [value]
-    if KIND_OF[type(value)] == "number":
-        options += [value + 1, value - 1, [value]]
-    elif isinstance(value, bool):
-        options.append(not value)
-    for option in [*options, marked(str(comparison.path)), f"{value}~", "", None]:
-        yield _set(trigger, segments, option)
-
-
-def _set(trigger: Json, segments: Segments, value: Json) -> Json:
-    changed = with_leaf(trigger, ANY, segments, lambda *_: value)
-    return trigger if changed is MISSING or segments[:1] != ("payload",) else changed
+def _passing(trigger: Json, condition: Condition) -> Json:
+    """Changes a trigger's payload so that it passes a filter, if any payload does."""
+    fields = {k: OPEN_OBJECT if k == "payload" else exactly(v) for k, v in trigger.items()}
+    types = {"trigger": record(fields, required=fields)}
+    solved = sample_for(condition, types, {"trigger": trigger})
+    return (solved["trigger"] if solved else trigger)["payload"]

@@ -6,36 +6,32 @@ from itertools import islice
 from typing import NamedTuple
 
 from tangle_lang.base.source import Span
-from tangle_lang.base.values import KIND_OF, Json
-from tangle_lang.expressions.conditions import Comparison, Condition
+from tangle_lang.base.values import Json
+from tangle_lang.expressions.conditions import (
+    Comparison,
+    Condition,
+    UnknownCondition,
+    negation,
+)
 from tangle_lang.expressions.tree import Path
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.sites import Predicate, Read, Test
-from tangle_lang.semantic.tree import Action, Need, Step, UnknownCondition
+from tangle_lang.semantic.tree import Action, Need, Step
+from tangle_lang.solver.solving import find_conflict
 
 _MOST_FACTS = 100  # Forgetting a fact can hide a finding, but never cause one.
-_LOWER_BOUNDS, _UPPER_BOUNDS = ("gt", "gte"), ("lt", "lte")
-_FAILS = Comparison(Path("fails", ()), "truthy")
 
 
 class Fact(NamedTuple):
-    subject: Hashable
-    """What is tested. The same step by id and by index is one subject."""
     comparison: Comparison
+    """Each step is a root of its own in this, whether it is read by id or by index."""
     negated: bool
     span: Span
     step: Step | None
 
     @property
-    def op(self) -> str:
-        return self.comparison.op
-
-    @property
-    def value(self) -> Json:
-        return self.comparison.value
-
-    def allows(self, value: Json) -> bool:
-        return self.comparison.holds_for(value) != self.negated
+    def condition(self) -> Condition:
+        return negation(self.comparison) if self.negated else self.comparison
 
 
 Facts = dict[Hashable, Fact]
@@ -57,7 +53,7 @@ def facts_of(predicate: Predicate | None) -> Facts:
     `neq` stays apart from a negated `eq`: on a missing path, only the second holds.
     """
     return _keyed(
-        Fact(subject_of(test.read), test.comparison, test.negated, test.node.span, test.read.step)
+        Fact(_rooted_at_step(test), test.negated, test.node.span, test.read.step)
         for test in (predicate.tests if predicate else ())
         if _is_fact(test)
     )
@@ -112,14 +108,22 @@ def lists_values(predicate: Predicate, is_subject: Callable[[Read], bool]) -> bo
     return lists(predicate.condition, False)
 
 
-def conflict(facts: Iterable[Fact]) -> tuple[Fact, Fact] | None:
+def exclusive_pair(facts: Iterable[Fact]) -> tuple[Fact, Fact] | None:
     """Find two of the facts that exclude each other."""
-    by_subject: dict[Hashable, list[Fact]] = defaultdict(list)
+    by_root: dict[str, list[Fact]] = defaultdict(list)
     for fact in facts:
-        by_subject[fact.subject].append(fact)
-    groups = (group for group in by_subject.values() if len(group) > 1)
-    found = (_opposites(group) or _no_value_fits(group) or _empty_range(group) for group in groups)
-    return next(filter(None, found), None)
+        by_root[fact.comparison.path.root].append(fact)
+    for group in by_root.values():
+        if len(group) > 1 and (pair := find_conflict([each.condition for each in group])):
+            return group[pair[0]], group[pair[1]]
+    return None
+
+
+def _rooted_at_step(test: Test) -> Comparison:
+    path, step = test.comparison.path, test.read.step
+    if not step:
+        return test.comparison
+    return test.comparison._replace(path=Path(f"{path.root} {step.index}", path.segments[1:]))
 
 
 def _is_plain(value: Json) -> bool:
@@ -128,44 +132,15 @@ def _is_plain(value: Json) -> bool:
 
 
 def _keyed(facts: Iterable[Fact]) -> Facts:
-    return {(each.subject, each.op, repr(each.value), each.negated): each for each in facts}
+    return {
+        (each.comparison[:2], repr(each.comparison.value), each.negated): each for each in facts
+    }
 
 
 def _passing(analysis: Analysis, edge: Need) -> Facts:
     """Return what holds when an edge counts toward its join."""
     must_fail = edge.target.join == "any_failed"
     span = analysis.source_map.need(edge)
-    outcome = Fact((edge.source, "fails"), _FAILS, not must_fail, span, edge.source)
+    fails = Comparison(Path(f"fails {edge.source.index}", ()), "truthy")
+    outcome = Fact(fails, not must_fail, span, edge.source)
     return _keyed([outcome]) | ({} if must_fail else facts_of(analysis.guard_of(edge)))
-
-
-def _opposites(facts: list[Fact]) -> tuple[Fact, Fact] | None:
-    seen: dict[tuple[str, str], Fact] = {}
-    for fact in facts:
-        first = seen.setdefault((fact.op, repr(fact.value)), fact)
-        if first.negated != fact.negated:
-            return first, fact
-    return None
-
-
-def _no_value_fits(facts: list[Fact]) -> tuple[Fact, Fact] | None:
-    pin = next((each for each in facts if each.op in ("eq", "in") and not each.negated), None)
-    if pin is None:
-        return None
-    candidates = pin.value if pin.op == "in" and isinstance(pin.value, list) else [pin.value]
-    for fact in facts:
-        candidates = [value for value in candidates if fact is pin or fact.allows(value)]
-        if not candidates and fact is not pin:
-            return pin, fact
-    return None
-
-
-def _empty_range(facts: list[Fact]) -> tuple[Fact, Fact] | None:
-    bounds = [each for each in facts if not each.negated and KIND_OF[type(each.value)] == "number"]
-    lowers = [each for each in bounds if each.op in _LOWER_BOUNDS]
-    uppers = [each for each in bounds if each.op in _UPPER_BOUNDS]
-    if not lowers or not uppers:
-        return None
-    low, high = max(lowers, key=lambda each: each.value), min(uppers, key=lambda each: each.value)
-    fits = low.value < high.value or (low.allows(high.value) and high.allows(low.value))
-    return None if fits else (low, high)

@@ -14,7 +14,7 @@ from tangle_lang.expressions.tree import Path, Segment, accessor
 from tangle_lang.ir.loaded import LoadedWorkflow
 from tangle_lang.scenarios.references import Findings, check_step_name, entries, unknown_step
 from tangle_lang.scenarios.rules import UNKNOWN_TEST_STEP
-from tangle_lang.semantic.comparing import may_hold
+from tangle_lang.semantic.operands import suits
 from tangle_lang.syntax.editing import respell
 from tangle_lang.syntax.nodes import Broken, Node, Scalar
 from tangle_lang.syntax.offsets import span_in
@@ -170,7 +170,7 @@ def _impossible_values(comparison: Node, path: Path, found: Type) -> Findings:
         yield INVALID_EXPECTATION.at(op.span, *contains_nothing(path, found.in_words()))
         return
     for each in value.elements() if op.value == "in" else [value]:
-        if may_hold(op.value, found, each.value):
+        if suits(op.value, found, each.value):
             continue
         if found.values and isinstance(each.value, str):
             message = f"{quote(path)} is never {quote(each.value)}"

@@ -7,6 +7,8 @@ from tangle_lang.runtime.hosts.verdicts import verdicts_of, with_verdict
 OK = "{ path: steps.s.text, op: contains, value: OK }"
 BAD = "{ path: steps.s.text, op: contains, value: BAD }"
 SURE = "{ path: steps.s.evaluation.sure, op: gt, value: 0.8 }"
+ABOVE_3 = "{ path: steps.s.evaluation.n, op: gt, value: 3 }"
+BELOW_4 = "{ path: steps.s.evaluation.n, op: lt, value: 4 }"
 OTHER = "{ path: trigger.go, op: truthy }"
 
 
@@ -22,6 +24,8 @@ def verdicts(condition):
     ("condition", "labels"),
     [
         (OTHER, []),
+        ("{ path: steps.s.finalMessage, op: neq, value: fine }", ["fine"]),
+        (f"{{ all: [{ABOVE_3}, {BELOW_4}] }}", ["evaluation.n = 3.5"]),
         ("{ path: steps.s.status, op: eq, value: failed }", []),
         ('{ path: "steps[0].text", op: in, value: [a, b] }', ["a", "b"]),
         (f"{{ all: [{OK}, {{ not: {BAD} }}, {OTHER}] }}", ["OK", "BAD"]),

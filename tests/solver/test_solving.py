@@ -2,10 +2,12 @@
 
 import os
 import random
+import subprocess
+import sys
 
 import pytest
 
-from tangle_lang.base.types import ANY, NUMBER, STRING, array, one_of, record
+from tangle_lang.base.types import ANY, NUMBER, OPEN_OBJECT, STRING, array, one_of, record
 from tangle_lang.expressions.conditions import (
     OPERATORS,
     Comparison,
@@ -16,7 +18,9 @@ from tangle_lang.expressions.conditions import (
 from tangle_lang.expressions.evaluator import MISSING, Evaluator
 from tangle_lang.expressions.tree import Path
 from tangle_lang.solver import logic
-from tangle_lang.solver.solving import can_hold, solve
+from tangle_lang.solver.guesses import guess
+from tangle_lang.solver.proofs import never_holds
+from tangle_lang.solver.solving import can_hold, find_conflict, sample_for, solve
 from tangle_lang.solver.values import holds_on, rooted, standalone
 
 SEEDS = range(int(os.environ.get("TANGLE_LANG_SEEDS", "60")))
@@ -121,3 +125,63 @@ def test_many_words_and_labels_do_not_multiply():
 
 def test_a_missing_root_is_left_out():
     assert solve(negation(Comparison(Path("steps", ("a",)), "exists"))) == {}
+
+
+def test_a_step_can_be_read_by_id_and_by_position():
+    assert can_hold(conjunction(on_x("eq", 1, "steps.a.n"), on_x("eq", 2, "steps[1].n")))
+
+
+def test_a_huge_index_builds_no_list():
+    far = on_x("eq", 1, "trigger.x[999999999]")
+    assert can_hold(far)
+    assert sample_for(far, {}, {}) is None
+
+
+@pytest.mark.parametrize(
+    ("conditions", "pair"),
+    [
+        ([on_x("gt", 1), on_x("lt", 9)], None),
+        ([on_x("exists"), on_x("gt", 5), on_x("lt", 9), on_x("lt", 2), on_x("gt", 0)], (1, 3)),
+        ([on_x("in", ["a", "b"]), on_x("neq", "a"), on_x("neq", "b")], (0, 2)),
+        ([on_x("gt", True), on_x("eq", 1)], None),
+        ([on_x("gt", True), on_x("eq", 1), on_x("exists", path="trigger.x.y")], (1, 2)),
+    ],
+)
+def test_a_conflict_names_the_conditions_that_cause_it(conditions, pair):
+    assert find_conflict(conditions) == pair
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_guess_never_contradicts_a_proof(seed):
+    rng = random.Random(seed)
+    parts = [c if rng.random() < 0.6 else negation(c) for c in random_comparisons(rng)]
+    condition = conjunction(parts[0], negation(conjunction(*parts[2:])), *parts[1:2])
+    found = guess(condition, OPEN_OBJECT, {"value": random_value(rng)})
+    if found is not None:
+        assert Evaluator(found).holds(condition)
+        assert not never_holds(condition, OPEN_OBJECT)
+
+
+@pytest.mark.parametrize("command", ["validate", "run"])
+def test_ordinary_conditions_load_no_diagrams(command, tmp_path):
+    path = tmp_path / "plain.yml"
+    path.write_text("""
+name: plain
+on:
+  provider_event:
+    connection: github
+    event: issues
+    when:
+      all:
+        - { path: "trigger.payload.issue.labels[].name", op: contains, value: bug }
+        - { path: trigger.payload.issue.number, op: gt, value: 3 }
+        - { path: trigger.payload.issue.number, op: lt, value: 9 }
+        - { path: trigger.payload.issue.state, op: in, value: [open] }
+        - not: { path: trigger.payload.issue.title, op: contains, value: wip }
+do:
+  - wait.timer: { seconds: 1 }
+""")
+    arguments = [sys.executable, "-X", "importtime", "-m", "tangle_lang", command, str(path)]
+    done = subprocess.run(arguments, capture_output=True, text=True, check=True)
+    assert "solver.guesses" in done.stderr
+    assert "oxidd" not in done.stderr

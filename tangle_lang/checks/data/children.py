@@ -14,8 +14,8 @@ from tangle_lang.checks.preconditions import when
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.expressions.functions import FUNCTIONS
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.semantic.comparing import may_hold
 from tangle_lang.semantic.family import Member, arrived_as_text, child_of, input_type
+from tangle_lang.semantic.operands import suits
 from tangle_lang.semantic.resolution import follow
 from tangle_lang.semantic.tree import MAX_CHILD_DEPTH, Foreach, Reference, WorkflowRun
 from tangle_lang.semantic.typer import Typer
@@ -218,7 +218,7 @@ def _need(reference: Reference, depth: int, text: Type) -> str | None:
         return None
     if comparison:
         values = comparison.value if comparison.op == "in" else [comparison.value]
-        if values and not any(may_hold(comparison.op, text, value) for value in values):
+        if values and not any(suits(comparison.op, text, value) for value in values):
             return f"compares it with {KIND_NAMES[KIND_OF[type(values[0])]]}"
     function = FUNCTIONS.get(call.name) if call and call.arguments[0] == path else None
     return f"gives it to `{function.name}`" if function and function.works_on else None

@@ -10,11 +10,12 @@ from tangle_lang.checks.aliases import used_in
 from tangle_lang.checks.preconditions import has_condition, when
 from tangle_lang.checks.suggestions import offer, over_value, parsing_advice
 from tangle_lang.diagnostics.findings import Diagnostic, Fix, Related, Rule, replace
+from tangle_lang.expressions.conditions import ORDERINGS
 from tangle_lang.expressions.parser import parse_path
 from tangle_lang.expressions.tree import Path
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.semantic.comparing import ORDERED, ORDERINGS, may_equal, may_hold
-from tangle_lang.semantic.facts import conflict, facts_of
+from tangle_lang.semantic.facts import exclusive_pair, facts_of
+from tangle_lang.semantic.operands import suits
 from tangle_lang.semantic.sites import Predicate, Read, Test
 from tangle_lang.semantic.tree import WaitEvent, is_known
 from tangle_lang.syntax.nodes import Node
@@ -93,7 +94,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def _contradiction(predicate: Predicate) -> Iterator[Diagnostic]:
-    if pair := conflict(facts_of(predicate).values()):
+    if pair := exclusive_pair(facts_of(predicate).values()):
         first, second = sorted(fact.span for fact in pair)
         yield CONTRADICTION.at(
             second,
@@ -116,7 +117,7 @@ def _comparison(analysis: Analysis, test: Test, read: Read, whole: Node) -> Iter
     for value, node in test.operands:
         if value is None and node in analysis.document.numbers:
             continue  # `.inf` or `.nan`, which is reported as a mangled number.
-        if not may_hold(test.op, read.resolution.result, value):
+        if not suits(test.op, read.resolution.result, value):
             yield _impossible(analysis, test, value, node)
         elif _is_status_of_wait(read) and (text := node.text()) and _TIMED_OUT.fullmatch(value):
             message = f"a wait that times out has the status `failed`, not {quote(value)}"
@@ -144,7 +145,7 @@ def _impossible(analysis: Analysis, test: Test, value: Json, node: Node) -> Diag
         test.op, "never holds"
     )
     kind = KIND_NAMES[KIND_OF[type(value)]]
-    if test.op in ORDERINGS and KIND_OF[type(value)] not in ORDERED:
+    if test.op in ORDERINGS and KIND_OF[type(value)] not in ("number", "string"):
         message = f"`{test.op}` orders two numbers or two strings, so with {kind} it never holds"
         return IMPOSSIBLE.at(node.span, message, "compare with a number or a string")
     message = f"{quote(read.path)} is of type {quote(found)}, so comparing it with {kind} {verdict}"
@@ -178,7 +179,7 @@ def _remedy(
     if _is_other_kind_in_quotes(value, wanted):
         return "remove the quotes", replace(node.span, value, "Remove the quotes", safe=False)
     raw = analysis.source[node.span]
-    if "string" in wanted.kinds and may_equal(wanted, raw) and test.op not in ORDERINGS:
+    if "string" in wanted.kinds and suits("eq", wanted, raw) and test.op not in ORDERINGS:
         return "put it in quotes", replace(node.span, quoted(raw), "Add quotes", safe=False)
     if wanted.kinds == {"string"} and test.op in ORDERINGS:
         return "text is never read as a number, so convert it in a `script.run`", None

@@ -6,7 +6,7 @@ from tangle_lang.base.wording import quote
 from tangle_lang.checks.preconditions import has_branching, when
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.semantic.facts import Facts, conflict, requirements
+from tangle_lang.semantic.facts import Facts, exclusive_pair, requirements
 from tangle_lang.semantic.tree import Step
 from tangle_lang.syntax.nodes import key_at
 
@@ -87,7 +87,7 @@ def _exclusive_routes(analysis: Analysis, needed: dict[Step, Facts]) -> Iterator
     graph, dead = analysis.graph, set()
     for step in graph.in_order:
         stable = [f for f in needed[step].values() if not (f.step and f.step.may_repeat)]
-        if not (pair := conflict(stable)) or _can_be_entered_from_behind(analysis, step):
+        if not (pair := exclusive_pair(stable)) or _can_be_entered_from_behind(analysis, step):
             continue
         dead.add(step)
         edges = [edge for edge in step.needs if not edge.back]

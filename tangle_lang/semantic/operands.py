@@ -1,0 +1,27 @@
+"""Asks the solver whether a comparison's value suits the type of what it reads."""
+
+from tangle_lang.base.types import Type
+from tangle_lang.base.values import Json
+from tangle_lang.expressions.conditions import ORDERINGS, Comparison
+from tangle_lang.expressions.tree import Path
+from tangle_lang.solver.solving import can_hold
+
+_READ = Path("read", ())
+_ASKED_AS = {"eq": "eq", "neq": "eq", "in": "eq", "contains": "contains"}
+_ASKED_AS |= dict.fromkeys(ORDERINGS, "gte")
+
+
+def suits(op: str, found: Type, value: Json) -> bool:
+    """Tell whether `op` can find `value` in a type, or order the two. An `in` gives one value."""
+    if op not in _ASKED_AS:
+        return True
+    is_exact = op not in ORDERINGS and "${" not in str(value)
+    element = found.element() if op == "contains" else None
+    shape = _outline(found, is_exact, element and _outline(element, is_exact))
+    return can_hold(Comparison(_READ, _ASKED_AS[op], value), {_READ.root: shape})
+
+
+def _outline(found: Type, with_words: bool, item: Type | None = None) -> Type:
+    """Keep the kinds of a likely type, and perhaps its words. Any value may turn out null."""
+    words = found.values if with_words and found.values else None
+    return Type(found.kinds | {"null"}, coverage="open", item=item, values=words)
