@@ -132,7 +132,9 @@ def _closest(name: str, known: Collection[str], most_edits: int) -> str | None:
     from rapidfuzz import process
     from rapidfuzz.distance import OSA
 
-    found = process.extractOne(
-        name, others, scorer=OSA.distance, processor=_plain, score_cutoff=most_edits
+    found = process.extract(
+        name, others, scorer=OSA.distance, processor=_plain, score_cutoff=most_edits, limit=None
     )
-    return found[0] if found else None
+    # The order of `known` must not break a tie, since it may be a set.
+    ranked = ((edits, OSA.distance(name, other), other) for other, edits, _ in found)
+    return min(ranked)[-1] if found else None
