@@ -2,13 +2,14 @@
 
 from collections import deque
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
 from tangle_lang.base.patterns import matches_any
 from tangle_lang.base.source import KeyPath
 from tangle_lang.base.types import OPEN_OBJECT, Type
 from tangle_lang.catalog.tool_facts import tool_facts
 from tangle_lang.expressions.tree import Literal, Segment
+from tangle_lang.semantic import tree
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.effects import effects_of
 from tangle_lang.semantic.environment import WEBHOOK
@@ -16,12 +17,9 @@ from tangle_lang.semantic.facts import conditions_before, lists_values
 from tangle_lang.semantic.sites import Predicate, Read
 from tangle_lang.semantic.tree import (
     Action,
-    AgentRun,
     ProviderEvent,
     Schedule,
-    ScriptRun,
     Step,
-    TraceAnalyze,
     Trigger,
     WaitEvent,
     Webhook,
@@ -29,7 +27,6 @@ from tangle_lang.semantic.tree import (
 )
 from tangle_lang.syntax.loader import load
 
-_RELAYS = (AgentRun, ScriptRun, TraceAnalyze, WorkflowRun)
 _BOOKKEEPING = ("status", "costUsd", "rounds", "gatePassed", "topology", "sandboxId")
 _MOST_ANCESTORS = 2  # Further up, a hook counts as open. This also ends a cycle of parents.
 
@@ -85,7 +82,7 @@ class Taint:
         relayed = [
             (action.step, read)
             for action in self._analysis.program.actions
-            if isinstance(action, _RELAYS)
+            if _relays(action)
             for site in self._analysis.templates_of(action)
             if site.keys[0] != "source" or site.is_script
             for read in site.reads
@@ -160,6 +157,23 @@ class Taint:
         # A script returns what it likes, so its whole output counts only if it has such a field.
         may_be_reply = bool(read.fields) or _holds_free_text(read.resolution.result)
         return any(e.brings_outside_text and (may_be_reply or not e.span) for e in effects)
+
+
+def _relays(action: Action) -> bool:
+    """Tell whether an action's output is made from the text that it is given."""
+    match variant := action.variant:
+        case tree.AgentRun() | tree.ScriptRun() | tree.TraceAnalyze() | tree.WorkflowRun():
+            return True
+        case tree.IntegrationInvoke() | tree.Notify() | tree.LineSend():
+            return False  # The receiver writes the reply.
+        case tree.Decision() | tree.WaitEvent() | tree.WaitTimer():
+            return False
+        case tree.SandboxSpawn() | tree.SandboxSnapshot() | tree.Unknown():
+            return False
+        case tree.Parallel() | tree.Foreach():
+            return False  # Each branch answers for itself.
+        case _:
+            assert_never(variant)
 
 
 def _lists_senders(condition: Predicate) -> bool:
