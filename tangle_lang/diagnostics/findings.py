@@ -16,6 +16,7 @@ FaultKind = Literal[
     "dead step",  # The edges into a step do not release it.
     "early read",  # A read may come before the step that it reads has ended.
     "no second round",  # No loop of the workflow can repeat.
+    "refused value",  # The platform does not accept what is written at this place.
 ]
 """A kind of fault that several rules can find, by different means."""
 

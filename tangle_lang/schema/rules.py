@@ -46,6 +46,7 @@ INVALID_VALUE = Rule(
     """
     - wait.timer: { seconds: [-0-]{+1+} }
     """,
+    explains=["refused value"],
 )
 CONFLICTING_KEYS = Rule(
     "conflicting_keys",

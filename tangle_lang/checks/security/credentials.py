@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from tangle_lang.base.redaction import SIGNING_SECRET, secrets_in
 from tangle_lang.checks.preconditions import always
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
+from tangle_lang.diagnostics.registry import same_fault
 from tangle_lang.semantic.analysis import Analysis
 
 CREDENTIAL = Rule(
@@ -31,18 +32,21 @@ SIGNING_SECRET_IN_FILE = Rule(
         url: https://example.com/hook
         [-payload: { key: whsec_example123 }-]{+secret: wns_billing+}
     """,
+    explains=["refused value"],
 )
 
 
 @always
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
-    reported = [each.span for each in analysis.diagnostics if each.code == "invalid_value"]
     for name, span in secrets_in(analysis.source.text):
         if name != SIGNING_SECRET:
             advice = "revoke it, and grant access with `connections`"
             message = f"this {name} is kept in every revision of the workflow"
             yield CREDENTIAL.at(span, message, advice)
-        elif not any(start <= span[0] < end for start, end in reported):
+        else:
             message = "this is a signing key's secret value"
             advice = "rotate the key, and name its `wns_…` id"
-            yield SIGNING_SECRET_IN_FILE.at(span, message, advice)
+            finding = SIGNING_SECRET_IN_FILE.at(span, message, advice)
+            with_its_quote = span[0] - 1, span[1]
+            if not same_fault(finding, with_its_quote, analysis.diagnostics):
+                yield finding
