@@ -10,7 +10,7 @@ from tangle_lang.diff.sides import Sides, Version
 from tangle_lang.diff.steps import StepComparison
 from tangle_lang.diff.triggers import trigger_changes
 from tangle_lang.model.limits import MAX_ITEMS
-from tangle_lang.semantic.tree import AgentRun, Program
+from tangle_lang.semantic.tree import AgentRun, Foreach, Program
 
 
 def diff(old: Version, new: Version) -> list[Change]:
@@ -81,4 +81,5 @@ def _cost_changes(sides: Sides, gates: Gates) -> Iterator[Change]:
 
 def _has_agent_for_each_computed_item(program: Program) -> bool:
     loops = (action.loop for action in program.actions if isinstance(action, AgentRun))
-    return any(loop and isinstance(loop.get("items"), str) for loop in loops)
+    configs = (loop.config_of(Foreach) for loop in loops if loop)
+    return any(config and isinstance(config["items"], str) for config in configs)

@@ -73,15 +73,14 @@ class Gates:
         allowed = {renamed.get(option, option) for option in old.choices[was.id]}
         if not decision or decision.id not in new.choices:
             return f"can run without an answer to {code((decision or was).id)}"
-        ruled_some_out = allowed < {
-            renamed.get(each, each) for each in was.action.strings("options")
-        }
-        options = decision.action.strings("options")
+        ruled_some_out = allowed < {renamed.get(each, each) for each in was.action.options}
+        options = decision.action.options
         gained = [each for each in options if each in new.choices[decision.id] - allowed]
         if gained and ruled_some_out:
             return f"can run after {code(decision.id)} = {series(list(map(code, gained)), 'or')}"
         # What runs only on a refusal is meant to run when silence refuses.
-        is_meant = is_refusal(decision.action.get("default") or "") and len(allowed) < len(options)
+        config = decision.action.config_of(Decision)
+        is_meant = config and is_refusal(config.get("default", "")) and len(allowed) < len(options)
         if was.id in old.answered and decision.id not in new.answered and not is_meant:
             return f"can run when nobody answers {code(decision.id)}"
         return None

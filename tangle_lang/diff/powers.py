@@ -8,7 +8,7 @@ from tangle_lang.catalog.hub import provider_of
 from tangle_lang.diff.changes import Change, code
 from tangle_lang.diff.sides import Side, Sides
 from tangle_lang.semantic.effects import Effect
-from tangle_lang.semantic.tree import Action, Step
+from tangle_lang.semantic.tree import Action, AgentRun, Decision, ScriptRun, Step
 
 _EXPRESSION = re.compile(r"\$\{[^}]*\}")
 _PHRASES = {
@@ -24,14 +24,6 @@ _PHRASES = {
     "approver": "be answered by {}",
     "workflow": "start the workflow {}",
 }
-_PERMISSIONS = [
-    ("connection", ("connections",)),
-    ("egress", ("egress", "allowDomains")),
-    ("egress", ("http", "hosts")),
-    ("objects", ("objects", "prefixes")),
-    ("approver", ("resolve", "approvers")),
-]
-"""The lists of a config that permit something, whether or not the step makes use of it."""
 
 
 class Power(NamedTuple):
@@ -78,7 +70,14 @@ def _powers_of(side: Side, step: Step | None) -> dict[Hashable, Power]:
 
 
 def _permissions(action: Action) -> Iterator[Power]:
-    return (Power(kind, name) for kind, keys in _PERMISSIONS for name in action.strings(*keys))
+    """Yield what is permitted and is no effect. A script has its grants even if it uses none."""
+    if isinstance(action, ScriptRun):
+        yield from (Power("connection", name) for name in action.connections)
+        yield from (Power("egress", host) for host in action.allowed_hosts)
+    elif isinstance(action, AgentRun) and (objects := action.config.get("objects")):
+        yield from (Power("objects", prefix) for prefix in objects["prefixes"])
+    elif isinstance(action, Decision) and (resolve := action.config.get("resolve")):
+        yield from (Power("approver", name) for name in resolve["approvers"])
 
 
 def _powers(side: Side, effect: Effect) -> Iterator[Power]:
@@ -104,8 +103,10 @@ def _powers(side: Side, effect: Effect) -> Iterator[Power]:
             yield Power("tool", f"{target}.*")
         case "network" if effect.span and effect.is_outside_write:
             yield _named(target)._replace(kind="notify")
+        case "grant" | "network" if not effect.is_conditional:
+            yield at("connection" if effect.via == "grant" else "egress", *effect.at)
         case "grant" | "network" | "state" | "unknown":
-            pass  # `_permissions` has the connections and the hosts.
+            pass  # `_permissions` has a script's connections and hosts.
         case _:
             assert_never(effect.via)
 

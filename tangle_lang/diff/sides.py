@@ -5,7 +5,8 @@ In that form a step is known by which step it is, however a path names it. So ne
 """
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import getitem
 from typing import NamedTuple
 
 from tangle_lang.base.source import KeyPath
@@ -123,7 +124,8 @@ class Side:
 
     def template(self, action: Action, *keys: str | int) -> Setting:
         """Return a string of an action's config, which may hold expressions."""
-        return self._value(keys, action.get(*keys), dict(action.templates).get(keys))
+        config: Json = action.config
+        return self._value(keys, reduce(getitem, keys, config), dict(action.templates).get(keys))
 
     def settings(self, action: Action) -> dict[str, Setting]:
         """Return an action's settings by path. Its fallback is among them, and not its children."""
@@ -214,16 +216,25 @@ class Sides:
                 if was and now:
                     before, after = ([step.id for step in child.steps] for child in (was, now))
                     return "steps", before, after, pair_steps(was.steps, now.steps)
-        for keys in (("items",), ("topology", "fanout", "models")):
-            if isinstance(old.get(*keys), list) and isinstance(new.get(*keys), list):
-                before, after = (list(map(compact_json, a.get(*keys))) for a in (old, new))
-                return keys[-1], before, after, pair_values(before, after)
+            case tree.Foreach(), tree.Foreach():
+                return _paired_values("items", old.config["items"], new.config["items"])
+            case tree.AgentRun(), tree.AgentRun() if old.fanout_models and new.fanout_models:
+                return _paired_values("models", old.fanout_models, new.fanout_models)
         return None
+
+
+def _paired_values(
+    key: str, old: Json, new: Json
+) -> tuple[str, list[str], list[str], Pairs] | None:
+    if not (isinstance(old, list) and isinstance(new, list)):
+        return None
+    before, after = (list(map(compact_json, each)) for each in (old, new))
+    return key, before, after, pair_values(before, after)
 
 
 def _renamed_options(old: Action, new: Action) -> dict[str, str]:
     """An option that gives its place to a new one is renamed, unless only one is a refusal."""
-    before, after = old.strings("options"), new.strings("options")
+    before, after = old.options, new.options
     return {
         was: now
         for was, now in zip(before, after, strict=False)

@@ -184,7 +184,7 @@ def _snapshot_changes(old: Step, new: Step | None) -> Iterator[Change]:
 
 
 def _resumes(step: Step) -> bool:
-    return any(action.get("resume") is True for action in step.action.walk())
+    return any(action.resumes for action in step.action.walk())
 
 
 def _introduced(step: Step) -> str:

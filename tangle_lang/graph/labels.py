@@ -9,7 +9,13 @@ from tangle_lang.base.redaction import Secrets
 from tangle_lang.base.times import duration_text, milliseconds
 from tangle_lang.base.values import Json, compact_json
 from tangle_lang.base.wording import plural
-from tangle_lang.expressions.conditions import OPERATORS, Combination, Comparison, Condition
+from tangle_lang.expressions.conditions import (
+    OPERATORS,
+    Combination,
+    Comparison,
+    Condition,
+    UnknownCondition,
+)
 from tangle_lang.expressions.tree import Path, accessor
 from tangle_lang.schema import language
 from tangle_lang.semantic import tree
@@ -130,7 +136,7 @@ def action_traits(action: Action, effects: Sequence[Effect]) -> list[str]:
 
 def condition_words(condition: Condition, program: Program, source: Step | None = None) -> str:
     """Return a shorter form of `str(condition)`. For an edge's guard, give the edge's source."""
-    if isinstance(condition, tree.UnknownCondition):
+    if isinstance(condition, UnknownCondition):
         return "?"
     if isinstance(condition, Comparison):
         path, known = _short_path(condition.path, program, source), OPERATORS.get(condition.op)

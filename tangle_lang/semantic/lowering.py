@@ -9,7 +9,13 @@ from tangle_lang.base.times import time_zones
 from tangle_lang.base.values import Json
 from tangle_lang.diagnostics.findings import Diagnostic
 from tangle_lang.diagnostics.limits import INPUT_LIMIT, MAX_EXPRESSIONS
-from tangle_lang.expressions.conditions import OPERATORS, Combination, Comparison, Condition
+from tangle_lang.expressions.conditions import (
+    OPERATORS,
+    Combination,
+    Comparison,
+    Condition,
+    UnknownCondition,
+)
 from tangle_lang.expressions.faults import Fault
 from tangle_lang.expressions.parser import parse_path
 from tangle_lang.expressions.templates import Hole, holes_in
@@ -282,7 +288,7 @@ class Lowering:
         parts = tuple(self._condition_part(*member, comparisons) for member in members)
         own = [path, *((*path, key) for key, _ in node.children())]
         is_known = parts and len(own) == 2 and self._faulty.isdisjoint(own)
-        return (Combination if is_known else tree.UnknownCondition)(combinator, parts)
+        return (Combination if is_known else UnknownCondition)(combinator, parts)
 
     def _comparison(self, path: KeyPath, node: Mapping) -> Comparison | None:
         text, op = node.value.get("path"), node.value.get("op")

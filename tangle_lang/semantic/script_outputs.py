@@ -19,12 +19,12 @@ _LOGS = record({"logs": STRING.documented("What the script printed, as the platf
 
 def script_of(action: Action) -> "Script | None":
     """Analyze the source of a `script.run`. For the editor, it may be `Unknown` and lack one."""
-    source = action.get("source") if action.is_written_as(ScriptRun) else None
-    if not isinstance(source, str):
+    config = action.config_of(ScriptRun)
+    if not config or not (config["source"] or isinstance(action, ScriptRun)):
         return None
     from tangle_lang.scripts.analysis import analyze_script
 
-    return analyze_script(source)
+    return analyze_script(config["source"])
 
 
 def output_type(action: Action) -> Type:

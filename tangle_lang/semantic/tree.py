@@ -270,6 +270,14 @@ class Action(Entry):
         return config is not None and config.get("resume", False)
 
     @property
+    def connections(self) -> list[str]:
+        """The connections that its sandbox is granted."""
+        config = (
+            self.config_of(AgentRun) or self.config_of(ScriptRun) or self.config_of(SandboxSpawn)
+        )
+        return config.get("connections", []) if config else []
+
+    @property
     def event_source(self) -> "configs.EventSourceConfig | configs.ResolveConfig | None":
         """The provider and event that resume a `wait.event` or a decision."""
         if decision := self.config_of(Decision):
@@ -308,6 +316,11 @@ class AgentRun(Action):
         return next(iter(self.config.get("topology", ())), "single")
 
     @property
+    def fanout_models(self) -> list[str]:
+        fanout = self.config["topology"].get("fanout") if "topology" in self.config else None
+        return fanout["models"] if fanout else []
+
+    @property
     def pushes(self) -> bool:
         return "source" in self.config and self.config["source"].get("push", False)
 
@@ -320,6 +333,10 @@ class AgentRun(Action):
 class ScriptRun(Action):
     kind = "script.run"
     config: "configs.ScriptRunConfig"
+
+    @property
+    def allowed_hosts(self) -> list[str]:
+        return self.config["egress"]["allowDomains"] if "egress" in self.config else []
 
 
 class SandboxSpawn(Action):

@@ -26,7 +26,7 @@ from tangle_lang.semantic.environment import WEBHOOK, Environment
 from tangle_lang.semantic.resolution import Resolution
 from tangle_lang.semantic.resolution import follow as follow
 from tangle_lang.semantic.scope import Scope
-from tangle_lang.semantic.tree import ACTIONS, MAX_CHILD_DEPTH, Action, Program, Step, Trigger
+from tangle_lang.semantic.tree import MAX_CHILD_DEPTH, Action, Program, Step, Trigger
 
 _NO_PAYLOAD = record({})
 _DECISION = record(
@@ -128,17 +128,17 @@ class Typer:
 
     def success(self, action: Action) -> Type:
         """Return what an action gives when it succeeds."""
-        match action.variant:
+        match variant := action.variant:
             case tree.AgentRun():
-                return self._agent(action)
+                return self._agent(variant)
             case tree.ScriptRun():
                 return self._script(action)
             case tree.IntegrationInvoke():
-                return self._tool(action)
+                return self._tool(variant)
             case tree.Decision():
-                return self._decision(action)
+                return self._decision(variant)
             case tree.WaitTimer():
-                return self._timer(action)
+                return self._timer(variant)
             case tree.WaitEvent():
                 return self._awaited_payload(action)
             case tree.WorkflowRun():
@@ -156,47 +156,43 @@ class Typer:
             ):
                 return KINDS[action.kind].output
             case tree.Unknown():
-                return self.success(_as_if_valid(action)) if self._lenient and action.kind else ANY
+                repaired = variant.repaired() if self._lenient else None
+                return self.success(repaired) if repaired else ANY
             case other:
                 assert_never(other)
 
     def _is_unknown(self, action: Action) -> bool:
         return type(action) is tree.Unknown and not self._lenient
 
-    def _agent(self, agent: Action) -> Type:
-        config = agent.config
-        topology = config.get("topology") or ({"loop": {}} if "source" in config else {})
-        kinds = topology if type(topology) is dict else ()
-        models = len(agent.strings("topology", "fanout", "models")) if "fanout" in kinds else 0
-        is_stated = "topology" in config
-        return _agent_output("loop" in kinds, models, config.get("resume") is True, is_stated)
+    def _agent(self, agent: tree.AgentRun) -> Type:
+        is_stated = "topology" in agent.config
+        loops = "loop" in agent.config["topology"] if is_stated else "source" in agent.config
+        return _agent_output(loops, len(agent.fanout_models), agent.resumes, is_stated)
 
     def _script(self, script: Action) -> Type:
         from tangle_lang.semantic.script_outputs import output_type
 
         return output_type(script)
 
-    def _tool(self, call: Action) -> Type:
+    def _tool(self, call: tree.IntegrationInvoke) -> Type:
         from tangle_lang.semantic.tool_outputs import output_type
 
-        return output_type(self._environment, call.setting("path") or "") or ANY
+        return output_type(self._environment, tree.literal(call.config["path"]) or "") or ANY
 
-    def _decision(self, decision: Action) -> Type:
-        declared, options = KINDS[decision.kind].output, decision.strings("options")
+    def _decision(self, decision: tree.Decision) -> Type:
+        declared, options = KINDS[decision.kind].output, decision.options
         if any("${" in option for option in options):
             return declared
         choice = one_of(*options).documented(declared.fields["choice"].doc)
-        meanings = decision.get("resolve", "answer", "map")
-        if "${" in str([decision.get("default"), meanings]):
+        resolve = decision.config.get("resolve")
+        meanings = resolve["answer"].get("map") if resolve else None
+        if "${" in str([decision.config.get("default"), meanings]):
             choice = choice.with_sure(STRING)
         return record({**declared.fields, "choice": choice}, required=declared.required)
 
-    def _timer(self, timer: Action) -> Type:
-        declared, seconds = KINDS[timer.kind].output, timer.get("seconds")
-        is_number = isinstance(seconds, int | float)
-        return declared.with_sure(
-            exactly({"waited": True, "seconds": seconds}) if is_number else ANY
-        )
+    def _timer(self, timer: tree.WaitTimer) -> Type:
+        sure = exactly({"waited": True, "seconds": timer.config["seconds"]})
+        return KINDS[timer.kind].output.with_sure(sure)
 
     def _awaited_payload(self, wait: Action) -> Type:
         delivery = self._delivery(wait)
@@ -251,7 +247,8 @@ class Typer:
         return output if root == "steps" else array(output)
 
     def _item(self, loop: Action) -> Type:
-        if isinstance(items := loop.get("items"), list):
+        config = loop.config_of(tree.Foreach)
+        if config and isinstance(items := config["items"], list):
             from tangle_lang.catalog.inference import type_of_value
 
             return (type_of_value(items).element() or ANY).with_sure(ANY)
@@ -271,10 +268,9 @@ class Typer:
         return self.trigger
 
     def _trigger_with_handle(self, decision: Action) -> Type:
-        targets = decision.get("notify")
-        count = len(targets) if isinstance(targets, list) else 0
-        given = (decision.get("notify", index, "handle") for index in range(count))
-        handles = [each for each in given if isinstance(each, dict)]
+        config = decision.config_of(tree.Decision)
+        posts = config.get("notify", []) if config else []
+        handles = [each["handle"] for each in posts if "handle" in each]
         names = {name: ANY for handle in handles for name in handle}
         transport = record({"handle": record(names) if handles else ANY}, "partial")
         fields = {**self.trigger.fields, "transport": transport}
@@ -289,12 +285,11 @@ class Typer:
         return self._envelope(provider, event, trigger.actions) if provider and event else ANY
 
     def _delivery(self, action: Action) -> Type:
-        section = "resolve" if action.is_written_as(tree.Decision) else "source"
         if self._is_unknown(action):
             return ANY
-        if section not in action.config:
+        if not (source := action.event_source):
             return self._later_hook_delivery()
-        provider, event = action.setting(section, "provider"), action.setting(section, "event")
+        provider, event = tree.literal(source["provider"]), tree.literal(source["event"])
         return self._envelope(provider, event) if provider and event else ANY
 
     def _later_hook_delivery(self) -> Type:
@@ -304,13 +299,6 @@ class Typer:
 
     def _envelope(self, provider: str, event: str, actions: Sequence[str] = ()) -> Type:
         return _envelope(provider, event, self._environment.payload_type(provider, event, actions))
-
-
-def _as_if_valid(action: Action) -> Action:
-    """Copy an action with a fault into the class of the kind that it is written as."""
-    valid = ACTIONS[action.kind]()
-    vars(valid).update(vars(action))
-    return valid
 
 
 def _tuple(positions: Iterable[Type]) -> Type:

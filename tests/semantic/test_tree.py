@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from support import EXAMPLES, compiled
 from tangle_lang.base.source import Source
-from tangle_lang.expressions.conditions import Comparison
+from tangle_lang.expressions.conditions import Comparison, UnknownCondition
 from tangle_lang.ir.compiler import Compilation
 from tangle_lang.ir.encoding import to_json
 from tangle_lang.ir.loading import load_program
@@ -60,7 +60,7 @@ def test_a_fault_makes_only_its_own_part_unknown():
     assert isinstance(b.action, tree.AgentRun)
     assert [type(each) for each in b.action.condition.conditions] == [
         Comparison,
-        tree.UnknownCondition,
+        UnknownCondition,
     ]
     assert (type(c), type(d), d.action.kind) == (tree.UnknownStep, tree.UnknownStep, "")
 

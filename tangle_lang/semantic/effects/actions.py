@@ -87,7 +87,8 @@ def _agent(agent: tree.AgentRun, environment: Environment) -> Iterator[Effect]:
             at=("source", "push"),
         )
     yield from grant_effects(agent, environment)
-    yield from host_effects(agent, agent.strings("http", "hosts"), ("http", "hosts"), environment)
+    if http := agent.config.get("http"):
+        yield from host_effects(agent, http["hosts"], ("http", "hosts"), environment)
     if line := agent.config.get("line"):
         yield _text(agent, line["member"], _MESSAGE)
 

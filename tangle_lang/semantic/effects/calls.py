@@ -28,7 +28,7 @@ def call_effect(action: Action, path: str, inputs: Json, environment: Environmen
 def grant_effects(action: Action, environment: Environment) -> Iterator[Effect]:
     """Yield an unknown write for each of `connections`, with its provider as the target."""
     providers = {each.id: each.provider for each in environment.catalog.connections or ()}
-    for index, name in enumerate(action.strings("connections")):
+    for index, name in enumerate(action.connections):
         provider = providers.get(name, name)
         conduct = grant_conduct(provider, environment.effects)
         yield Effect(action, "grant", conduct, target=provider, at=("connections", index))

@@ -53,7 +53,7 @@ def _network(action: ScriptRun, reach: "Reach", environment: Environment) -> Ite
         conduct = conduct.overruled(environment.effects, "url", url)
         yield Effect(action, "network", conduct, target=url, at=("source",), span=fetch.span)
     if not reach.fetches_are_known:
-        hosts = action.strings("egress", "allowDomains")
+        hosts = action.allowed_hosts
         yield from host_effects(action, hosts, ("egress", "allowDomains"), environment)
         yield Effect(action, "network", UNKNOWN_WRITE, at=("source",))
 
