@@ -27,7 +27,7 @@ def script_of(action: Action) -> "Script | None":
     return analyze_script(config["source"])
 
 
-def output_type(action: Action) -> Type:
+def output_type(action: ScriptRun) -> Type:
     script = script_of(action)
     returned = script.returns if script else ANY
     # The platform keeps `logs` "on the step", which may mean that an expression can read it.
@@ -36,7 +36,7 @@ def output_type(action: Action) -> Type:
     # `ANY` itself is sure, so it takes a copy to carry a narrower sure type.
     likely = ANY.documented("") if script and likely is ANY else likely
     return likely.with_sure(
-        lambda: _sure_output(action.get("source"), json.dumps(action.get("input"))),
+        lambda: _sure_output(action.config["source"], json.dumps(action.config.get("input"))),
         "the script's code and annotations",
     )
 

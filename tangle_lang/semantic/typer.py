@@ -132,7 +132,7 @@ class Typer:
             case tree.AgentRun():
                 return self._agent(variant)
             case tree.ScriptRun():
-                return self._script(action)
+                return self._script(variant)
             case tree.IntegrationInvoke():
                 return self._tool(variant)
             case tree.Decision():
@@ -169,7 +169,7 @@ class Typer:
         loops = "loop" in agent.config["topology"] if is_stated else "source" in agent.config
         return _agent_output(loops, len(agent.fanout_models), agent.resumes, is_stated)
 
-    def _script(self, script: Action) -> Type:
+    def _script(self, script: tree.ScriptRun) -> Type:
         from tangle_lang.semantic.script_outputs import output_type
 
         return output_type(script)
