@@ -167,7 +167,7 @@ class Typer:
     def _agent(self, agent: tree.AgentRun) -> Type:
         is_stated = "topology" in agent.config
         loops = "loop" in agent.config["topology"] if is_stated else "source" in agent.config
-        return _agent_output(loops, len(agent.fanout_models), agent.resumes, is_stated)
+        return _agent_output(loops, len(agent.fanout_models), agent.resumes)
 
     def _script(self, script: tree.ScriptRun) -> Type:
         from tangle_lang.semantic.script_outputs import output_type
@@ -339,14 +339,13 @@ def _or_failure(success: Type) -> Type:
 
 
 @lru_cache(maxsize=32)
-def _agent_output(is_loop: bool, models: int, resumes: bool, is_stated: bool) -> Type:
-    """Type an agent's output. `is_stated` says whether the step names its topology."""
+def _agent_output(is_loop: bool, models: int, resumes: bool) -> Type:
     declared = KINDS[tree.AgentRun.kind].output
     added = dict(LOOP_FIELDS) if is_loop else {}
     if models:
         answers = _tuple([FANOUT_ANSWER] * models)
         added |= FANOUT_FIELDS | {"models": answers.documented(FANOUT_FIELDS["models"].doc)}
-    required = [*declared.required, *(added if is_stated else ())]
+    required = [*declared.required, *added]
     if resumes:  # No document lists it, but a snapshot for `resume` cannot be taken without it.
         added |= KINDS[tree.SandboxSpawn.kind].output.fields
     return record({**declared.fields, **added}, required=required)

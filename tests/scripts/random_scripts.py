@@ -45,7 +45,8 @@ EXPRESSIONS = {
         (E ?? E) ; (E || E) ; (C && E) ; F(E, E) ; F(...L) ; V! ; (E as any) ; new Date(S) ;
         (() => E) ; (() => E)() ; (y = E) ; V?.K.K ; V?.trim?.() ; V?.map?.((x) => E) ; (E, E) ;
         L.reduce((all, x) => ({ ...all, a: x }), O) ; structuredClone(V) ; x++ ; new Map() ;
-        (typeof V?.a === "string" ? V.a : "none") ; new Error(S) ; (out.K = E)""",
+        (typeof V?.a === "string" ? V.a : "none") ; new Error(S) ; (out.K = E) ;
+        (C ? { a: 1 } : null)?.a ; (C ? undefined : S)?.trim().length ; [1, , 2] ; [S, E].at(N)""",
 }
 STATEMENTS = """x = E @ y = E @ x = S @ x += E @ y ??= E @ x ||= E @ x++ @ out.K = E @ out[S] = E @
     delete out.K @ list.push(E) @ list.unshift(O) @ list[N % 4] = E @ list.length = 2 @ F(V) @
@@ -79,7 +80,9 @@ export default async function run(input: any): Promise<{ a: string }> {
   T;
   return R;
 }"""
-RESULTS = "E ; O ; V ; ({ x, y }) ; ({ x, out, list }) ; ({ a: E, b: E, n: N }) ; ({ a: S, b: V })"
+RESULTS = """E ; O ; V ; ({ x, y }) ; ({ x, out, list }) ; ({ a: E, b: E, n: N }) ;
+    ({ a: S, b: V }) ; ({ a: 1 + V!.K }) ; ({ a: (y = out!.K), b: [1].map(() => out!.K), y }) ;
+    ({ a: E, b: E, c: E, d: E, e: L, f: O, x, y, out, list }) ; ({ a: E, b: [E], c: E, x, y })"""
 
 
 def _options(text, separator=";"):

@@ -78,6 +78,7 @@ def test_it_is_exact_where_the_code_is(body, expected):
         ("return 1 / input.text.length", "null | number"),
         ("return Math.max(...[1].filter(() => data))", "null | number"),
         ('return { risk: data.risk! as "low" }', "{risk?: any}"),
+        ("return [1, , 1]", "[1 | null]"),
         ("return { n: data.length }", "{n?: any}"),
         (
             'const o = data ? { s: "a" } : null; return { s: o?.s, t: [o?.s] }',

@@ -114,7 +114,7 @@ class Heap:
             return STRING if "${" in data else value_of(data)
         if isinstance(data, bool):
             return value_of(Tag.TRUE if data else Tag.FALSE)
-        return NULL if data is None else value_of(values.number(data))
+        return NULL if data is None else values.number(data)
 
     def escape(self, value: Value) -> Value:
         """Hand a value to code that is not followed, and give what such code can return."""

@@ -87,6 +87,8 @@ class Library:
                     found |= heap.container("Date", place)
                 case Builtin("RegExp"):
                     found |= heap.container("RegExp", place)
+                case Builtin("HubClient"):
+                    found |= members.builtin("hub")
                 case Builtin("Set"):
                     found |= heap.container("Set", place, heap.iterated(given.at(0)))
                 case Builtin("Error" | "TypeError" | "RangeError") if not given.since(1):

@@ -1,5 +1,7 @@
 """The sure type of what a script returns, after its round trip through JSON."""
 
+import re
+
 from tangle_lang.base import types
 from tangle_lang.base.types import ANY, Type, exactly, union
 from tangle_lang.base.values import Json, number
@@ -30,7 +32,11 @@ _REFLECTION = frozenset({"eval", "Function", "globalThis", "global", "Reflect", 
 _REFLECTIVE_MEMBERS = frozenset({"prototype", "constructor", "getPrototypeOf", "getBuiltinModule"})
 _REFLECTIVE_MODULES = ("vm", "module", "inspector", "inspector/promises", "repl")
 _PLATFORM_MODULES = ("../artifacts.mjs", "../hub.mjs", "../loops.mjs", "../sdk.mjs", "../state.mjs")
-_OPERATIONS = ("binary_expression", "unary_expression", "await_expression", "ternary_expression")
+_OPERANDS = (
+    *("identifier", "member_expression", "subscript_expression", "call_expression"),
+    *("parenthesized_expression", "non_null_expression"),
+)
+_UNSEEN_LINE_BREAK = re.compile(r"\r(?!\n)|[\u2028\u2029]")
 _AS_JSON: dict[Atom, Type] = {
     **dict.fromkeys((Tag.UNDEFINED, Tag.ABSENT, Tag.NULL, Tag.NOT_FINITE), types.NULL),
     **dict.fromkeys((Tag.BOUNDED, Tag.FINITE), types.NUMBER),
@@ -69,7 +75,7 @@ class _Run:
         input = heap.parsed("input") | UNDEFINED if given is None else heap.configured(given)
         for _ in range(_MAX_PASSES):
             heap.has_grown = False
-            result = heap.awaited(self._library.call(entry, Arguments((input,)), None))
+            result = heap.awaited(self._library.call(entry, Arguments((input,), ANYTHING), None))
             self._statements.run(self._tree.root, {})
             self._run_functions()
             heap.escape_contents()
@@ -138,6 +144,7 @@ def _can_follow(tree: Tree, scopes: Scopes) -> bool:
     )
     return not (
         max(node.depth for node in tree.nodes) > _MAX_DEPTH
+        or _UNSEEN_LINE_BREAK.search(tree.code)
         or any(use.text in _REFLECTION for use in scopes.free)
         or any(name and name.value in _REFLECTIVE_MEMBERS for name in members)
         or any("\\" in name.text or name.text == "undefined" for name in names)
@@ -166,8 +173,9 @@ def _is_misresolved(name: Node, scopes: Scopes) -> bool:
 
 def _is_misread(assertion: Node) -> bool:
     """The grammar reads `a + b!.c` as `(a + b)!.c`."""
-    is_operand = assertion.role in ("object", "function", "left")
-    return is_operand and assertion.children[0].type in _OPERATIONS
+    around = assertion.parent
+    is_operand = around.span[0] == assertion.span[0] and around.type.endswith("_expression")
+    return is_operand and assertion.children[0].type not in _OPERANDS
 
 
 class _Serializer:

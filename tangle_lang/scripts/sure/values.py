@@ -106,19 +106,18 @@ _COMPARISONS = ("==", "===", "!=", "!==", "<", "<=", ">", ">=", "in", "instanceo
 _BITWISE = ("&", "|", "^", "<<", ">>", ">>>")
 
 
-def number(value: float) -> Atom:
+def number(value: float) -> Value:
     """Keep a number as a constant if JSON writes it exactly."""
     if abs(value) < 2**53:
-        return float(value)
-    return Tag.FINITE if abs(value) < 1e308 else Tag.NOT_FINITE
+        return value_of(float(value))
+    return FINITE if abs(value) <= 1e308 else NUMBER
 
 
 def number_literal(text: str) -> Value:
     digits = text.replace("_", "")
     if digits.endswith("n"):
         return FOREIGN
-    found = number(int(digits, 0) if digits[1:2].lower() in ("x", "o", "b") else float(digits))
-    return NUMBER if found is Tag.NOT_FINITE else value_of(found)
+    return number(int(digits, 0) if digits[1:2].lower() in ("x", "o", "b") else float(digits))
 
 
 def as_read(value: Value) -> Value:
