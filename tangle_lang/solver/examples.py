@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tangle_lang.base.types import ANY, Type
 from tangle_lang.base.values import Json
-from tangle_lang.expressions.conditions import Comparison, Condition, negation
+from tangle_lang.expressions.conditions import Condition, negation
 from tangle_lang.expressions.evaluator import MISSING
 from tangle_lang.expressions.tree import Segment
 from tangle_lang.solver import logic
@@ -49,7 +49,7 @@ def unlikely_parts(
     value: SymbolicValue, assignment: Assignment, shape: Type | None, optional: bool = False
 ) -> Iterator[tuple[tuple[Segment, ...], Type | None]]:
     """Yield the innermost paths at which an assignment breaks a likely type, with their types."""
-    if value.within(shape, optional, likely=True).eval(enumerate(map(bool, assignment.bits))):
+    if assignment.satisfies(value.within(shape, optional, likely=True)):
         return
     kind = next((each.kind for each in value.classes if assignment[each.flag]), None)
     parts: list[tuple[Segment, SymbolicValue, Type | None, bool]] = []
@@ -79,7 +79,7 @@ def _members(
         kept = {name: each for name, each in fields.items() if each is not MISSING}
         return [kept, {**kept, "other": 1}] if value.class_of(kept) is not own else [kept]
     if own.kind == "array":
-        return list(_lists(value, assignment, bounds, start if isinstance(start, list) else []))
+        return [_list(value, assignment, bounds, start if isinstance(start, list) else [])]
     if own.kind == "string":
         found = [s.needle for s in value.searches.values() if s.needle and assignment[s.flag]]
         longest = [each for each in found if not any(each in o and each != o for o in found)]
@@ -88,10 +88,10 @@ def _members(
     return own.samples
 
 
-def _lists(
+def _list(
     value: SymbolicValue, assignment: Assignment, bounds: Bounds, start: list[Json]
-) -> Iterator[list[Json]]:
-    tests = [(assignment[s.flag], s.element) for s in value.searches.values() if s.element]
+) -> list[Json]:
+    tests = [(assignment[s.flag], s.element) for s in value.searches.values()]
     avoided = [negation(test) for is_found, test in tests if not is_found]
     inner = Bounds(*(each and value.other_elements(each) for each in bounds))
     model = start[-1] if start else MISSING
@@ -107,8 +107,7 @@ def _lists(
             values.append(example(part, assignment, bounds.part(at), old))
         else:
             values.append(sought.pop(0) if sought else filler)
-    yield from (_spelt(each) for each in value.comparisons if _spells_a_projection(each))
-    yield [None if each is MISSING else each for each in values]
+    return [None if each is MISSING else each for each in values]
 
 
 def _element(value: SymbolicValue, tests: list[Condition], bounds: Bounds, start: Json) -> Json:
@@ -121,17 +120,3 @@ def _element(value: SymbolicValue, tests: list[Condition], bounds: Bounds, start
     assignment = logic.pick(allowed)
     assert assignment
     return example(element, assignment, bounds, start)
-
-
-def _spells_a_projection(comparison: Comparison) -> bool:
-    segments = comparison.path.segments
-    is_flat = segments[:1] == (None,) and all(isinstance(each, str) for each in segments[1:])
-    return is_flat and comparison.op in ("eq", "neq") and isinstance(comparison.value, list)
-
-
-def _spelt(comparison: Comparison) -> list[Json]:
-    """Make the list whose projection is a comparison's value."""
-    values: list[Json] = comparison.value
-    for name in reversed(comparison.path.segments[1:]):
-        values = [{name: each} for each in values]
-    return values

@@ -69,6 +69,9 @@ class Assignment:
             code = code << 1 | bool(self.bits[bit])
         return code ^ variable.usual
 
+    def satisfies(self, formula: Formula) -> bool:
+        return formula.eval(enumerate(map(bool, self.bits)))
+
     def agrees_with(self, values: Mapping[Variable, int]) -> bool:
         return all(self[variable] == value for variable, value in values.items())
 
@@ -156,13 +159,13 @@ def exists_in_both(one: Formula, other: Formula, bits: Formula) -> Formula:
     return one.apply_exists(BooleanOperator.AND, other, bits)
 
 
-def counting_down(counter: Variable) -> dict[int, Formula]:
-    """Give each bit of a counter's predecessor, as a formula of the counter's own bits."""
-    borrow, previous = TRUE, {}
+def neighbour_of(counter: Variable, is_next: bool) -> dict[int, Formula]:
+    """Give each bit of a counter's next or previous value, as a formula of its own bits."""
+    carry, neighbour = TRUE, {}
     for bit in reversed(counter.bits):
-        previous[bit] = literal(bit, True) ^ borrow
-        borrow &= literal(bit, False)
-    return previous
+        neighbour[bit] = literal(bit, True) ^ carry
+        carry &= literal(bit, is_next)
+    return neighbour
 
 
 def substituted(formula: Formula, replacements: Mapping[int, Formula]) -> Formula:

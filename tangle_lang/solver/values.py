@@ -25,7 +25,7 @@ from tangle_lang.expressions.conditions import (
 from tangle_lang.expressions.evaluator import MISSING, Evaluator
 from tangle_lang.expressions.tree import Path, Segment
 from tangle_lang.solver import logic
-from tangle_lang.solver.logic import FALSE, TRUE, Formula, Variable, all_of, any_of
+from tangle_lang.solver.logic import FALSE, TRUE, Formula, Variable, all_of, any_of, constant
 from tangle_lang.solver.samples import exact_samples, expected_kinds, text_samples
 
 _ROOT = "value"
@@ -59,8 +59,7 @@ class Search(NamedTuple):
 
     flag: Variable
     """Whether a text has the part, or a list has such an element among those that no path names."""
-    element: Condition | None
-    """What the element must satisfy. It is None for a test on a whole projection."""
+    element: Condition
     needle: str | None
 
 
@@ -72,12 +71,15 @@ class SymbolicValue:
         self.may_be_absent = False
         """Whether it is likely to be missing at times, though a likely type lists it."""
         self.searches = {key_of(c): s for c in self.comparisons if (s := _search_of(c))}
-        tests = (each.element for each in self.searches.values() if each.element)
+        tests = (each.element for each in self.searches.values())
         self._of_any_element = [each for test in tests for each in comparisons_in(test)]
         below: dict[Segment, list[Comparison]] = defaultdict(list)
         for each in self.comparisons:
             if each.path.segments:
                 below[each.path.segments[0]].append(_below(each))
+            for at, test in enumerate(_spelt_out(each)):
+                below[at] += comparisons_in(test)
+                below.setdefault(at + 1, [])
         self.fields = {k: SymbolicValue(own) for k, own in below.items() if isinstance(k, str)}
         self.elements = {
             at: SymbolicValue([*below[at], *self._of_any_element])
@@ -241,12 +243,14 @@ class SymbolicValue:
         if own.kind == "array" and first and isinstance(first[0], int):
             return self._element_holds(first[0], _below(comparison))
         if own.kind == "array" and search:
-            test = search.element
-            named = (self._element_holds(at, test) for at in self.elements) if test else ()
+            named = (self._element_holds(at, search.element) for at in self.elements)
             return search.flag.is_set | any_of(named)
+        if own.kind == "array" and (tests := _spelt_out(comparison)):
+            is_equal = all_of(self._element_holds(*each) for each in enumerate(tests))
+            return (is_equal & ~self._has_element(len(tests))) ^ constant(comparison.op == "neq")
         if own.kind == "string" and search and search.needle is not None:
             return search.flag.is_set
-        return logic.constant(holds_on(comparison, own.samples[0]))
+        return constant(holds_on(comparison, own.samples[0]))
 
     def _element_holds(self, at: int, condition: Condition) -> Formula:
         return self._has_element(at) & self.elements[at].holds(condition)
@@ -262,11 +266,8 @@ class SymbolicValue:
         for at, part in self.elements.items():
             known |= part.encode(values[at]) if at < len(values) else {}
         others = [each for at, each in enumerate(values) if at not in self.elements]
-        for comparison in self.comparisons:
-            if search := self.searches.get(key_of(comparison)):
-                test = search.element
-                found = any(holds_on(test, e) for e in others) if test else None
-                known[search.flag] = int(holds_on(comparison, values) if found is None else found)
+        for search in self.searches.values():
+            known[search.flag] = int(any(holds_on(search.element, each) for each in others))
         return known
 
     @cached_property
@@ -276,7 +277,7 @@ class SymbolicValue:
     def _fits(self, own: ValueClass, shape: Type, likely: bool) -> Formula:
         """Make the formula for having a type, given that the value is in some class."""
         if own.kind is None:
-            return logic.constant(any(s is not MISSING and shape.admits(s) for s in own.samples))
+            return constant(any(s is not MISSING and shape.admits(s) for s in own.samples))
         if own.kind not in shape.kinds:
             return FALSE
         if own.kind == "string":
@@ -315,9 +316,7 @@ class SymbolicValue:
 
     def _fits_in_others(self, shape: Type, has_room: Formula, likely: bool) -> Formula:
         """Make the formula for the searches that the elements which no path names can satisfy."""
-        tests = [
-            (each.flag.is_set, each.element) for each in self.searches.values() if each.element
-        ]
+        tests = [(each.flag.is_set, each.element) for each in self.searches.values()]
         if not tests:
             return TRUE
         typed = self.any_element.within(shape, likely=likely)
@@ -349,13 +348,22 @@ def _search_of(comparison: Comparison) -> Search | None:
     rest = rooted(segments[1:])
     if op == "contains":
         needle = value if not segments and isinstance(value, str) else None
-        if value is None and None not in rest.segments:  # A projection turns a miss into null.
-            return Search(Variable(), negation(Comparison(rest, "exists")), None)
-        if value is None:
-            return Search(Variable(), negation(Comparison(rest, "neq", None)), None)
-        return Search(Variable(), Comparison(rest, "eq", value), needle)
+        return Search(Variable(), _projects_to(rest, value), needle)
     if segments and op == "truthy":
         return Search(Variable(), Comparison(rest, "exists" if None in rest.segments else op), None)
-    if segments and op in ("eq", "neq") and isinstance(value, list) and value:
-        return Search(Variable(), None, None)
     return None
+
+
+def _spelt_out(comparison: Comparison) -> list[Condition]:
+    """Give a test for each element, if a comparison equates a projection with a list."""
+    path, op, values = comparison
+    if path.segments[:1] != (None,) or op not in ("eq", "neq") or not isinstance(values, list):
+        return []
+    return [_projects_to(rooted(path.segments[1:]), each) for each in values]
+
+
+def _projects_to(rest: Path, value: Json) -> Condition:
+    """Make the test that an element gives a value. A projection turns a miss into null."""
+    if value is None:
+        return negation(Comparison(rest, "neq", None))
+    return Comparison(rest, "eq", value)
