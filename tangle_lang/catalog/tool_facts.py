@@ -109,6 +109,14 @@ class ToolFacts(NamedTuple):
     recipient_inputs: Sequence[str]
     target_inputs: Sequence[str]
     """Other inputs that name what a call acts on, the most telling first."""
+    address_inputs: Sequence[str]
+    """Inputs that say how to reach someone, though the call need not send to them."""
+    message_inputs: Sequence[str]
+    """The inputs that hold a whole message."""
+    prose_endings: Sequence[str]
+    """How the names of other inputs end that are text for people."""
+    essential_endings: Sequence[str]
+    """The last words of the inputs that a tool needs, where no schema says."""
     events: Mapping[str, Sequence[CausedEvent]]
     push_events: Sequence[CausedEvent]
     unchanged_fields: Mapping[str, Sequence[str]]

@@ -76,6 +76,8 @@ def main() -> None:
     gc.set_threshold(200_000)
     # Pydantic would otherwise read the metadata of every installed package, to look for plugins.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    # The solver's library would otherwise reserve a gigabyte for a thread that we leave idle.
+    os.environ.setdefault("OXIDD_STACK_SIZE", str(8 << 20))
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

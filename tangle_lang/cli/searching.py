@@ -18,7 +18,7 @@ max_states_option = click.option(
     type=click.IntRange(min=1),
     default=MOST_STATES,
     show_default=True,
-    help="Stop a search after this many states.",
+    help="Stop a search when its diagram of states has this many nodes.",
 )
 
 

@@ -215,5 +215,13 @@ CHECKS: list[tuple[str, str, list[str]]] = [
     ("checks.security.credentials", "check", []),
     ("checks.security.feedback", "check", ["integration.invoke", "has_source"]),
     ("checks.security.outside_text", "check", ["has_source", "has_computed_url", "workflow.run", "decision", "integration.invoke"]),
+    ("explore.findings.approvals", "check", []),
+    ("explore.findings.delegation", "check", []),
+    ("explore.findings.inputs", "check", []),
+    ("explore.findings.loops", "check", []),
+    ("explore.findings.pauses", "check", []),
+    ("explore.findings.races", "check", []),
+    ("explore.findings.reachability", "check", []),
+    ("explore.findings.choices", "check", []),
 ]
 """Each check's module, function and preconditions, in the order in which they run."""

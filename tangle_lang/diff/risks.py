@@ -3,8 +3,8 @@
 from tangle_lang.base.values import Json
 from tangle_lang.diff.changes import Change, code
 from tangle_lang.diff.conditions import admits_more
-from tangle_lang.runtime.actions.decisions import timeout_of
 from tangle_lang.semantic import tree
+from tangle_lang.semantic.attempts import allowance_of
 from tangle_lang.semantic.options import is_approval, is_refusal
 from tangle_lang.semantic.tree import Action
 
@@ -41,20 +41,26 @@ def _decision_risk(old: tree.Decision, new: tree.Decision, key: str, change: Cha
     if not after or is_refusal(after):
         return None
     if before and not is_refusal(before) and (is_approval(before) or not is_approval(after)):
-        is_sooner = key == "timeout" and (timeout_of(new.config) or 0) < (
-            timeout_of(old.config) or 0
+        is_sooner = key == "timeout" and (allowance_of(new).time_limit or 0) < (
+            allowance_of(old).time_limit or 0
         )
         return f"silence chooses {code(after)} sooner" if is_sooner else None
     # Several keys may have changed together, and the first of them carries the warning.
     cause = next(
-        each for each in ("default", "onTimeout", "timeout") if old.get(each) != new.get(each)
+        each
+        for each in ("default", "onTimeout", "timeout")
+        if old.config.get(each) != new.config.get(each)
     )
     return f"silence now chooses {code(after)}" if key == cause else None
 
 
 def _choice_of_silence(decision: tree.Decision) -> str | None:
-    times_out = timeout_of(decision.config) is not None
-    return decision.get("default") if times_out and decision.get("onTimeout") == "default" else None
+    times_out = allowance_of(decision).time_limit is not None
+    return (
+        decision.config.get("default")
+        if times_out and decision.config.get("onTimeout") == "default"
+        else None
+    )
 
 
 def _agent_risk(old: tree.AgentRun, new: tree.AgentRun, key: str, change: Change) -> str | None:

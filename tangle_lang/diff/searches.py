@@ -31,8 +31,9 @@ def search(version: Version) -> Runs:
     if workflow.errors:
         return Runs(gap=HAS_ERRORS)
     exploration = Exploration(workflow, _Children(version.children), _MOST_STATES)
-    requirements, bounds = exploration.requirements(), exploration.bounds()
-    if requirements is None or bounds is None:
+    found = ((step.id, exploration.requirements(step)) for step in exploration.program.steps)
+    requirements, bounds = {name: each for name, each in found if each}, exploration.bounds()
+    if exploration.limit or bounds is None:
         return Runs(gap=f"the search was cut short ({exploration.limit})")
     return Runs(requirements, bounds)
 

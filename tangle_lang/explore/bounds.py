@@ -5,12 +5,19 @@ from itertools import combinations
 from math import ceil
 from typing import NamedTuple
 
-from tangle_lang.base.times import milliseconds
-from tangle_lang.explore.space import Move, Space
-from tangle_lang.explore.timing import longest_pause, retry_delays
+from tangle_lang.explore.events import Event
+from tangle_lang.explore.goals import On
+from tangle_lang.explore.outline import Outline
+from tangle_lang.explore.precedence import bit_set
+from tangle_lang.explore.search import Search
 from tangle_lang.model.limits import MAX_ITEMS
 from tangle_lang.runtime.engine.graph_rules import indices
-from tangle_lang.semantic import tree
+from tangle_lang.runtime.engine.scheduler import is_pause
+from tangle_lang.semantic.attempts import Attempt, allowance_of, attempts_of
+from tangle_lang.semantic.tree import Action, Foreach
+from tangle_lang.solver import logic
+
+Children = Mapping[Action, Search | None]
 
 
 class Bounds(NamedTuple):
@@ -31,95 +38,85 @@ class _Load(NamedTuple):
     milliseconds: int = 0
 
 
-def bounds_of(space: Space, children: Mapping[tree.WorkflowRun, Space]) -> Bounds:
-    """It is true of every run only if the space is complete."""
-    *counts, time = _load_of_run(space, children)
-    waits = any(move.ending == "waiting" for move in space.all_moves())
-    return Bounds(counts[0], counts[1], counts[2], None if waits else time)
+def bounds_of(search: Search, children: Children) -> Bounds:
+    """Work out the bounds of a workflow's runs. The search must be complete."""
+    *counts, time = _load_of_run(search, children)
+    waits = [Event("wait", step.index) for step in search.model.outline.program.steps]
+    return Bounds(
+        counts[0], counts[1], counts[2], None if search.has_path([On(waits)], False) else time
+    )
 
 
-def _load_of_run(space: Space, children: Mapping[tree.WorkflowRun, Space]) -> _Load:
-    loads = [_load(action, children) for action in space.model.actions]
-    called = {id(move): _steps_called(move) for move in space.all_moves()}
-    total = _Load(*(_heaviest(space, called, weights) for weights in zip(*loads, strict=True)))
-    if not _is_never_held_up(space):
+def _load_of_run(search: Search, children: Children) -> _Load:
+    outline, steps = search.model.outline, search.model.state.steps
+    loads = [_load(own.action, children) for own in steps]
+    kept = logic.bits_of(own.called for own in steps)
+    others = logic.bit_set([bit for bit in search.model.state.bits if bit not in kept])
+    called, repeated = search.states().exists(others), _repeated_steps(search)
+
+    def heaviest(weights: Sequence[int]) -> int:
+        once = {
+            own.called.bits[0]: weights[at] for at, own in enumerate(steps) if at not in repeated
+        }
+        most_visits = outline.program.max_node_visits
+        return logic.heaviest(called, once) + most_visits * sum(weights[at] for at in repeated)
+
+    total = _Load(*map(heaviest, zip(*loads, strict=True)))
+    if not _is_never_held_up(outline):
         return total
-    reached = {step for steps in called.values() for step in steps}
     ends = [0] * len(loads)
-    for step in space.model.order.in_order:
-        start = max((ends[edge.source] for edge in space.model.rules.joining[step]), default=0)
-        ends[step] = start + (loads[step].milliseconds if step in reached else 0)
+    for at in outline.order.in_order:
+        start = max((ends[edge.source] for edge in outline.rules.joining[at]), default=0)
+        is_reached = logic.can_both_hold(called, steps[at].called.is_set)
+        ends[at] = start + loads[at].milliseconds * is_reached
     return total._replace(milliseconds=min(total.milliseconds, max(ends)))
 
 
-def _steps_called(move: Move) -> list[int]:
-    return [event.subject for event in move.events if event.kind == "call"]
+def _repeated_steps(search: Search) -> set[int]:
+    """Find the steps that a new round can come back to after they were called."""
+    rules, steps = search.model.outline.rules, search.model.state.steps
+    found: set[int] = set()
+    for edge in rules.back_edges:
+        states = search.states() & search.model.turns.due[edge.number]
+        body = rules.bodies[edge.target]
+        found |= {at for at in body if logic.can_both_hold(states, steps[at].called.is_set)}
+    return found
 
 
-def _heaviest(space: Space, called: dict[int, list[int]], weights: Sequence[int]) -> int:
-    """The heaviest path. On a cycle of states, each step can be called `maxNodeVisits` times."""
-    budget, onward = space.model.program.max_node_visits, {-1: 0}
-    for members in space.components:
-        moves = [move for member in members for move in space.moves[member]]
-        inner = [move for move in moves if move.target not in onward]
-        repeated = {step for move in inner for step in called[id(move)]}
-        exits = (
-            onward[move.target] + sum(weights[s] for s in called[id(move)] if s not in repeated)
-            for move in moves
-            if move.target in onward
-        )
-        weight = budget * sum(weights[step] for step in repeated) + max(exits, default=0)
-        onward |= dict.fromkeys(members, weight)
-    steps = space.model.program.steps
-    each_alone = sum(weights[s.index] * (budget if s.may_repeat else 1) for s in steps)
-    return min(onward[0], each_alone)
-
-
-def _is_never_held_up(space: Space) -> bool:
-    """Whether each step runs once, as soon as it is released, so that branches overlap in time."""
-    model, order = space.model, space.model.order
-    pairs = combinations(indices(model.pauses), 2)
+def _is_never_held_up(outline: Outline) -> bool:
+    """Tell whether each step runs once, as soon as it is released, so that branches overlap."""
+    order = outline.order
+    pauses = bit_set(step.index for step in outline.program.steps if is_pause(step.action))
+    pairs = combinations(indices(pauses), 2)
     return (
-        not model.rules.back_edges
+        not outline.rules.back_edges
         and all(order.awaits(one, other) or order.awaits(other, one) for one, other in pairs)
-        and not any(order.may_lack_a_slot(step, model.pauses) for step in range(order.count))
+        and not any(order.may_lack_a_slot(step, pauses) for step in range(order.count))
     )
 
 
-def _load(action: tree.Action, children: Mapping[tree.WorkflowRun, Space]) -> _Load:
+def _load(action: Action, children: Children) -> _Load:
     if action.children:
         return _load_of_fan_out(action, [_load(each, children) for each in action.children])
-    attempts = action.retry.max_attempts if action.retry else 1
-    loads = [_load_of_call(action)] * attempts + [_Load(milliseconds=retry_delays(action))]
-    if action.fallback:
-        loads.append(_load_of_call(action.fallback))
-    if isinstance(action, tree.WorkflowRun) and action in children:
-        loads.append(_load_of_run(children[action], children))
+    loads = list(map(_load_of_attempt, attempts_of(action)))
+    if child := children.get(action):
+        loads.append(_load_of_run(child, children))
     return _total(loads)
 
 
-def _load_of_fan_out(action: tree.Action, parts: list[_Load]) -> _Load:
-    at_once = action.config["maxConcurrency"]
-    if isinstance(action, tree.Foreach):
+def _load_of_fan_out(action: Action, parts: list[_Load]) -> _Load:
+    if isinstance(action, Foreach):
         items = action.config["items"]
         parts = parts * (len(items) if isinstance(items, list) else MAX_ITEMS)
     longest = max((part.milliseconds for part in parts), default=0)
-    total = _total(parts)
-    return total._replace(
-        milliseconds=min(total.milliseconds, ceil(len(parts) / at_once) * longest)
-    )
+    total, waves = _total(parts), ceil(len(parts) / action.config["maxConcurrency"])
+    return total._replace(milliseconds=min(total.milliseconds, waves * longest))
 
 
-def _load_of_call(action: tree.Action) -> _Load:
-    match action:
-        case tree.AgentRun():
-            time = milliseconds(action.config["timeout"]) or 0
-            return _Load(1, 1, action.config.get("maxRounds", 1), time)
-        case tree.ScriptRun():
-            return _Load(1, milliseconds=action.config["timeoutMs"])
-        case tree.Decision() | tree.WaitTimer() | tree.WaitEvent():
-            return _Load(1, milliseconds=longest_pause(action) or 0)
-    return _Load(1)
+def _load_of_attempt(attempt: Attempt) -> _Load:
+    allowance = allowance_of(attempt.action)
+    time = attempt.delay + (allowance.time_limit or 0)
+    return _Load(1, int(allowance.agent_rounds > 0), allowance.agent_rounds, time)
 
 
 def _total(loads: list[_Load]) -> _Load:

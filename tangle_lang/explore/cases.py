@@ -4,15 +4,14 @@ from collections import Counter
 from typing import NamedTuple
 
 from tangle_lang.base.values import Json
+from tangle_lang.explore.events import Event
 from tangle_lang.explore.exploration import Exploration
-from tangle_lang.explore.facts import facts_of_run
 from tangle_lang.explore.naming import names_of
 from tangle_lang.explore.replay import Witness
+from tangle_lang.explore.survey import is_surveyed
 from tangle_lang.runtime.call_ids import CallId, served_actions
 from tangle_lang.runtime.results import Run, ScriptsUnavailableError
 from tangle_lang.semantic.tree import ScriptRun
-
-_COVERED = ("call", "if", "guard", "option", "timeout")
 
 
 class Case(NamedTuple):
@@ -23,26 +22,30 @@ class Case(NamedTuple):
 
 
 def covering_cases(exploration: Exploration) -> list[Case]:
-    """They cover all that is reachable if the exploration is complete.
+    """Pick cases that cover all that is reachable, if the exploration is complete.
 
     Each script is really run, to see whether its path can do without a mock.
     """
-    if not exploration.search:
+    if not exploration.finder:
         return []
-    model = exploration.search.model
-    covered = [
-        (witness, {fact for fact in facts_of_run(witness.run, model) if fact.kind in _COVERED})
-        for witness in exploration.witnesses
-    ]
-    counts = Counter(fact for _, facts in covered for fact in facts)
+    covered = [(witness, _covered(witness)) for witness in exploration.witnesses]
+    counts = Counter(event for _, events in covered for event in events)
     for entry in reversed(covered[1:]):
-        if all(counts[fact] > 1 for fact in entry[1]):
+        if all(counts[event] > 1 for event in entry[1]):
             covered = [each for each in covered if each is not entry]
             counts.subtract(entry[1])
     witnesses = sorted((witness for witness, _ in covered), key=_fullest_success_first)
-    names = names_of([each.run for each in witnesses], model)
+    names = names_of(witnesses, exploration.outline)
     played = (_with_real_scripts(exploration, each).scenario for each in witnesses)
     return list(map(Case, names, played))
+
+
+def _surveyed(witness: Witness) -> set[Event]:
+    return set(filter(is_surveyed, witness.events))
+
+
+def _covered(witness: Witness) -> set[Event]:
+    return {each for each in _surveyed(witness) if each.kind not in ("wait", "stop")}
 
 
 def _fullest_success_first(witness: Witness) -> tuple[bool, int]:
@@ -52,16 +55,16 @@ def _fullest_success_first(witness: Witness) -> tuple[bool, int]:
 
 
 def _with_real_scripts(exploration: Exploration, witness: Witness) -> Witness:
-    assert exploration.search
-    model, replayer = exploration.search.model, exploration.search.replayer
-    facts, scripts = facts_of_run(witness.run, model), _script_mocks(exploration, witness.scenario)
+    assert exploration.finder
+    replayer = exploration.finder.replayer
+    events, scripts = _surveyed(witness), _script_mocks(exploration, witness.scenario)
     attempts = [scripts, *([each] for each in scripts if len(scripts) > 1)] if scripts else []
     for dropped in attempts:
         try:
             other = replayer.play(_without(witness.scenario, dropped), run_scripts=True)
         except ScriptsUnavailableError:
             break
-        if facts_of_run(other.run, model) == facts and _failed(other.run) == _failed(witness.run):
+        if _surveyed(other) == events and _failed(other.run) == _failed(witness.run):
             witness = other
             if dropped is scripts:
                 break
@@ -69,11 +72,11 @@ def _with_real_scripts(exploration: Exploration, witness: Witness) -> Witness:
 
 
 def _script_mocks(exploration: Exploration, scenario: Json) -> list[tuple[str | None, str]]:
-    """Each key that mocks a script, with the id of the child that it belongs to."""
-    assert exploration.search
+    """List each key that mocks a script, with the id of the child that it belongs to."""
+    assert exploration.finder
     found = []
     for child, tables in [(None, scenario), *scenario.get("workflows", {}).items()]:
-        program = exploration.search.replayer.programs[child]
+        program = exploration.finder.replayer.programs[child]
         for key in tables.get("mocks", ()):
             call_id = CallId.parse(key)
             actions = served_actions(program.step_at[call_id.step], call_id) if call_id else []

@@ -1,76 +1,94 @@
-"""Follows a `workflow.run` into its child, and sums up each way in which the child can end."""
+"""Searches each mapped child on its own, and sums up for its parent how the child can end."""
 
-from collections.abc import Hashable, Iterator, Sequence
-from datetime import datetime
+from collections.abc import Hashable
 
 from tangle_lang.base.errors import FileError
-from tangle_lang.base.types import STRING, Type, array, record
-from tangle_lang.base.values import Json
 from tangle_lang.base.wording import quote
-from tangle_lang.explore.classes import exactly, holds_on, present, rooted, with_fields
-from tangle_lang.explore.limits import Budget
-from tangle_lang.explore.model import Model, Parent
-from tangle_lang.explore.outcomes import Outcome, Status
-from tangle_lang.explore.paths import FOUND, Paths
-from tangle_lang.explore.schedules import ReducedMachine
-from tangle_lang.explore.shapes import FAILED
-from tangle_lang.explore.space import LimitError, Move, Space
-from tangle_lang.explore.variables import Knowledge
-from tangle_lang.explore.writing import ChildRun, Writer
-from tangle_lang.expressions.conditions import Comparison, Condition
-from tangle_lang.expressions.evaluator import Evaluator
-from tangle_lang.expressions.tree import Path, Segment
+from tangle_lang.explore.events import FAILS, SUCCEEDS, Event
+from tangle_lang.explore.goals import On
+from tangle_lang.explore.limits import Budget, LimitError
+from tangle_lang.explore.model import Model
+from tangle_lang.explore.outline import Outline
+from tangle_lang.explore.reach import Move
+from tangle_lang.explore.search import Search
+from tangle_lang.explore.state import StepState
+from tangle_lang.expressions.conditions import Comparison, conjunction, negation
+from tangle_lang.expressions.tree import Path
 from tangle_lang.ir.loaded import LoadedWorkflow
 from tangle_lang.scenarios.loader import WorkflowLoader
-from tangle_lang.semantic.tree import MAX_CHILD_DEPTH, WorkflowRun
+from tangle_lang.semantic.tree import MAX_CHILD_DEPTH, Action
+from tangle_lang.solver import logic
+from tangle_lang.solver.logic import Assignment, Formula, constant
 
-_SUCCESS = {"status": "succeeded", "steps": []}
+
+class FollowedChild:
+    """A child as one step starts it. With no search, it is too deep or its own ancestor."""
+
+    def __init__(self, search: Search | None, parent: StepState, asked: list[Comparison]) -> None:
+        self.search = search
+        self._formulas = [parent.value.holds(each) for each in asked]
+        self._questions = list(map(_as_the_child_asks, asked))
+
+    def ends(self, way: str, likely: bool) -> Formula:
+        """Make the formula that the parent's output agrees with some run that ends in a way."""
+        if not self.search:
+            return constant(way == "error")
+        if way != "output":
+            return constant(self.search.has_path([On(self._last_events(way))], likely))
+        state, endings = (
+            self.search.model.state,
+            self.search.states(likely) & self.search.model.turns.is_over,
+        )
+        for answer, question in zip(state.answers, self._questions, strict=True):
+            endings &= state.decides(answer.is_set, question)
+        kept = logic.bits_of(state.answers)
+        answers = endings.exists(logic.bit_set([bit for bit in state.bits if bit not in kept]))
+        bits = (answer.bits[0] for answer in state.answers)
+        return logic.substituted(answers, dict(zip(bits, self._formulas, strict=True)))
+
+    def moves(self, way: str, parent: Assignment) -> list[Move]:
+        """Find a run of the child that ends as it does in a state of the parent."""
+        assert self.search
+        pairs = zip(self._formulas, self._questions, strict=True)
+        verdicts = (each if parent.satisfies(own) else negation(each) for own, each in pairs)
+        last = On(self._last_events(way), conjunction(*verdicts) if way == "output" else None)
+        path = self.search.path([last], likely=True) or self.search.path([last], likely=False)
+        assert path
+        return self.search.completed(path)
+
+    def _last_events(self, way: str) -> list[Event]:
+        assert self.search
+        if way == "silence":
+            return [Event("wait", step.index) for step in self.search.model.outline.program.steps]
+        return [SUCCEEDS if way == "output" else FAILS]
 
 
 class Family:
     """Searches the children of one workflow, and theirs in turn."""
 
-    def __init__(self, loader: WorkflowLoader, now: datetime, budget: Budget) -> None:
+    def __init__(self, loader: WorkflowLoader, budget: Budget) -> None:
         self._loader = loader
-        self._now = now
         self._budget = budget
         self._lineage: list[LoadedWorkflow] = []
-        self._known: dict[Hashable, Space] = {}
-        self.spaces: dict[WorkflowRun, Space] = {}
-        """The space of the child that each step starts."""
+        self._known: dict[Hashable, Search] = {}
+        self.searches: dict[Action, Search | None] = {}
+        """The search of the child that each action starts, if that is mapped."""
 
-    def follow(self, model: Model, action: WorkflowRun) -> list[Outcome] | None:
-        if not (child := self._child(model.workflow, action)):
+    def follow(self, parent: Outline, own: StepState) -> FollowedChild | None:
+        if not (child := self._child(parent.workflow, own.action)):
             return None
-        index = action.step.index
-        failed: Status = "completed" if action.on_error == "continue" else "failed"
-        lineage = [*self._lineage, model.workflow]
-        if child in lineage or len(lineage) > MAX_CHILD_DEPTH:
-            return [model.outcomes.of_shape(index, failed, "error", FAILED)]
-        questions = [each for each in model.variables.comparisons_on(index) if _reads_a_step(each)]
-        questions += _quoted_steps(model, action)
-        self._lineage.append(model.workflow)
+        asked = [each for each in own.value.comparisons if _can_be_asked(each)]
+        self._lineage.append(parent.workflow)
         try:
-            space = self.spaces[action] = self._search(child, action, questions)
+            can_start = child not in self._lineage and len(self._lineage) <= MAX_CHILD_DEPTH
+            search = self._search(child, parent, own.action, asked) if can_start else None
         finally:
             self._lineage.pop()
-        outcomes = []
-        for move, run in self._endings(space):
-            if move.ending == "succeeded":
-                verdicts = dict(zip(map(str, questions), move.events[-1].value, strict=True))
-                outcome = Outcome("completed", "output", _knowledge(model, index, verdicts))
-            elif move.ending == "failed":
-                outcome = model.outcomes.of_shape(index, failed, "error", FAILED)
-            else:
-                outcome = Outcome("waiting", "silence", Knowledge())
-            outcome.child = run
-            outcomes.append(outcome)
-        if space.model.program.max_run_cost_usd and not any(o.way == "error" for o in outcomes):
-            outcomes.append(model.outcomes.of_shape(index, failed, "error", FAILED))
-        return outcomes
+        self.searches[own.action] = search
+        return FollowedChild(search, own, asked)
 
-    def _child(self, parent: LoadedWorkflow, action: WorkflowRun) -> LoadedWorkflow | None:
-        name = action.setting("workflow")
+    def _child(self, parent: LoadedWorkflow, action: Action) -> LoadedWorkflow | None:
+        name = action.child_id
         try:
             child = self._loader.child_workflow(parent, name) if name else None
         except FileError as error:
@@ -80,92 +98,29 @@ class Family:
         return child
 
     def _search(
-        self, child: LoadedWorkflow, action: WorkflowRun, questions: list[Comparison]
-    ) -> Space:
-        passed = action.config.get("input", {})
-        key = child, repr(passed), repr(questions), tuple(self._lineage)
+        self, child: LoadedWorkflow, parent: Outline, call: Action, asked: list[Comparison]
+    ) -> Search:
+        passed = call.config.get("input", {})
+        key = child, repr(passed), repr(asked), tuple(self._lineage)
         if key not in self._known:
-            asked = [_as_the_child_asks(each) for each in questions]
-            model = Model(child, self.follow, parent=Parent(_shape_of(passed), asked))
-            space = Space(ReducedMachine(model), self._budget)
-            if model.rules.back_edges and all(m.ending != "failed" for m in space.all_moves()):
-                counting = ReducedMachine(model, counts_visits=True)  # It may run out of visits.
-                space = Space(counting, self._budget)
-            if not space.complete:
-                raise LimitError(f"the child of {quote(action.step.id)} has too many states")
-            self._known[key] = space
+            questions = list(map(_as_the_child_asks, asked))
+            model = Model(Outline(child, parent.now, passed), self.follow, questions)
+            self._known[key] = Search(model, self._budget)
+        if self._known[key].limit:
+            raise LimitError(f"the child of {quote(call.step.id)} has too many states")
         return self._known[key]
 
-    def _endings(self, space: Space) -> Iterator[tuple[Move, ChildRun]]:
-        """A shortest run for each ending that the parent can tell from the others."""
-        paths, writer = Paths(space, self._budget), Writer(space.machine, self._now)
-        endings = dict.fromkeys(_ending_of(move) for move in space.all_moves() if move.ending)
-        for ending in sorted(endings, key=lambda ending: ending[0] != "succeeded"):
 
-            def monitor(_: Hashable, move: Move, wanted: Hashable = ending) -> Hashable:
-                return FOUND if move.ending and _ending_of(move) == wanted else None
+def _can_be_asked(comparison: Comparison) -> bool:
+    """Tell whether a comparison on a child's result reads one step, as the child itself could.
 
-            if not (moves := paths.shortest(monitor)):
-                raise LimitError("a child has too many ways to end")
-            yield moves[-1], ChildRun(writer, paths.whole_run(moves))
-
-
-def child_step_read_by(fields: Sequence[Segment]) -> int | None:
-    """The step of a child that some fields of its result lead into."""
-    is_in_step = len(fields) > 1 and fields[0] == "steps"
-    return fields[1] if is_in_step and isinstance(fields[1], int) else None
-
-
-def _quoted_steps(model: Model, action: WorkflowRun) -> list[Comparison]:
-    """An input that quotes a step of the child depends on whether that is skipped."""
-    reads = (r for r in model.program.references() if r.step is action.step and r.place == "config")
-    quoted = {at for each in reads if (at := child_step_read_by(each.fields)) is not None}
-    return [Comparison(rooted(("steps", at)), "exists") for at in sorted(quoted)]
-
-
-def _ending_of(move: Move) -> tuple[str | None, Hashable]:
-    return move.ending, move.events[-1].value if move.ending == "succeeded" else None
-
-
-def _reads_a_step(comparison: Comparison) -> bool:
+    A skipped step is missing in the child and null in the parent, which an equality can tell.
+    """
     segments = comparison.path.segments
-    return segments[:1] == ("steps",) and not any(isinstance(s, str) for s in segments[1:2])
+    tells_null = len(segments) == 2 and comparison.op in ("eq", "neq", "in")
+    is_in_step = len(segments) > 1 and segments[0] == "steps" and isinstance(segments[1], int)
+    return is_in_step and not tells_null
 
 
-def _as_the_child_asks(question: Comparison) -> Comparison:
-    """A skipped step is missing in the child and null in the parent. The root `state` is open."""
-    segments = question.path.segments[1:]
-    tells_null = len(segments) == 1 and question.op in ("eq", "neq", "in")
-    return question._replace(path=Path("state" if tells_null else "steps", segments))
-
-
-def _shape_of(passed: Json) -> Type:
-    """An expression arrives as text, and anything else as it is written."""
-    if isinstance(passed, dict):
-        return with_fields(record({}), {key: _shape_of(each) for key, each in passed.items()})
-    if "${" not in str(passed):
-        return exactly(passed)
-    return present(STRING if isinstance(passed, str) else array())
-
-
-def _knowledge(model: Model, step: int, verdicts: dict[str, bool]) -> Knowledge:
-    truth = 0
-    for variable in model.variables.of_source[step]:
-        reader = _AnswerReader(variable.stem, verdicts)
-        truth |= sum(bit for bit, test in variable.tests if reader.holds(test))
-    return Knowledge(truth)
-
-
-class _AnswerReader(Evaluator):
-    """Judges a test on a child's result, given how each comparison on its steps came out."""
-
-    def __init__(self, stem: tuple[str, ...], verdicts: dict[str, bool]) -> None:
-        super().__init__({})
-        self._stem = stem
-        self._verdicts = verdicts
-
-    def holds(self, condition: Condition) -> bool:
-        if not isinstance(condition, Comparison):
-            return super().holds(condition)
-        whole = condition._replace(path=rooted((*self._stem, *condition.path.segments)))
-        return self._verdicts[str(whole)] if _reads_a_step(whole) else holds_on(whole, _SUCCESS)
+def _as_the_child_asks(comparison: Comparison) -> Comparison:
+    return comparison._replace(path=Path("steps", comparison.path.segments[1:]))

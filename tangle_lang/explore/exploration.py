@@ -1,35 +1,37 @@
 """All that can happen in the runs of one workflow."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import cached_property
+from typing import Literal, TypeVar
 
-from tangle_lang.base.wording import listing
+from tangle_lang.base.wording import listing, quote
 from tangle_lang.explore.bounds import Bounds, bounds_of
-from tangle_lang.explore.children import Family
-from tangle_lang.explore.classes import TooManyClassesError
-from tangle_lang.explore.facts import Fact
-from tangle_lang.explore.limits import MOST_CANDIDATES, MOST_STATES, Budget, Progress
-from tangle_lang.explore.machine import Ending
-from tangle_lang.explore.model import Model, Watch
-from tangle_lang.explore.replay import Replayer, Witness
-from tangle_lang.explore.requirements import Requirements, requirements_in
-from tangle_lang.explore.search import Answer, Goal, Search
-from tangle_lang.explore.space import LimitError
-from tangle_lang.explore.survey import Survey
+from tangle_lang.explore.events import FAILS, SUCCEEDS, Event
+from tangle_lang.explore.finder import Answer, Finder
+from tangle_lang.explore.goals import Goal
+from tangle_lang.explore.limits import MOST_STATES, Budget, LimitError, Progress
+from tangle_lang.explore.outline import Outline
+from tangle_lang.explore.reach import TooManyStatesError, memory_limit
+from tangle_lang.explore.replay import Witness
+from tangle_lang.explore.requirements import Requirements, requirements_of
+from tangle_lang.explore.survey import Survey, goal_of
 from tangle_lang.ir.loaded import LoadedWorkflow
-from tangle_lang.runtime.engine.graph_rules import indices
 from tangle_lang.scenarios.loader import WorkflowLoader
-from tangle_lang.semantic.tree import Action, Program, WorkflowRun
+from tangle_lang.semantic.tree import Action, Program, Step, WorkflowRun
+
+_T = TypeVar("_T")
+RunEnding = Literal["succeeded", "failed", "waiting"]
+RUN_ENDINGS: tuple[RunEnding, ...] = ("succeeded", "failed", "waiting")
 
 _ANY_TIME = datetime(2027, 1, 4, 9, tzinfo=UTC)
-_ENDINGS: tuple[Ending, ...] = ("succeeded", "failed", "waiting")
 
 
 class Exploration:
     """Searches a workflow at once, and replays runs as questions need them.
 
-    Raises `RefusedError` if the workflow has errors. `progress` hears of each few dozen states,
-    in later questions too, and may raise to cancel.
+    Raises `RefusedError` if the workflow has errors. `progress` hears of new states, in later
+    questions too, and may raise to cancel.
     """
 
     def __init__(
@@ -40,21 +42,21 @@ class Exploration:
         progress: Progress | None = None,
     ) -> None:
         self.workflow = workflow
-        self.program = workflow.runnable()
-        self._now = workflow.environment.now or _ANY_TIME
-        self._budget = Budget(most_states, progress)
-        self._family = Family(loader, self._now, self._budget)
-        self._replayer = Replayer(workflow, loader, self._now, self._budget)
+        self.outline = Outline(workflow, workflow.environment.now or _ANY_TIME)
+        self.program = self.outline.program
         self.limit: str | None = None
         """What cut a search short, and where."""
-        self.search = self._searched(None)
+        self._budget = Budget(most_states, progress)
+        self._requirements: dict[Step, Requirements | None] = {}
+        self.finder = self.attempt(lambda: Finder(self.outline, loader, self._budget))
         """None if no search could even start."""
-        self._is_overworked = False
+        if self.finder:
+            self._note(self.finder.first.limit)
         self._saw_every_state = self.limit is None
 
     @property
     def states(self) -> int:
-        return len(self.search.first.space.states) if self.search else 0
+        return self.finder.first.reach.size if self.finder else 0
 
     @property
     def complete(self) -> bool:
@@ -63,132 +65,117 @@ class Exploration:
 
     @property
     def why_incomplete(self) -> str | None:
-        if not self._saw_every_state or not self._survey:
+        survey = self._survey
+        if self.limit or not survey:
             return self.limit
-        if self._is_overworked or self._budget.is_spent:
-            self._note_overwork()
-            return self.limit
-        undecided = [fact for fact in self._survey.undecided if fact.kind != "timeout"]
+        undecided = [each for each in survey.undecided if each.kind != "end"]
         if not undecided:
             return None
-        edges, steps = self.model.rules.edges, self.program.steps
+        edges, steps = self.outline.rules.edges, self.program.steps
         places = {
-            edges[fact.subject].target if fact.kind == "guard" else fact.subject
-            for fact in undecided
-            if fact.kind != "end"
+            edges[event.subject].target if event.kind == "guard" else event.subject
+            for event in undecided
+            if event.kind != "stop"
         }
         where = listing(steps[at].id for at in sorted(places)) or "the end of a run"
         return f"a path to {where} could be neither replayed nor ruled out"
-
-    @property
-    def model(self) -> Model:
-        assert self.search
-        return self.search.model
 
     @property
     def witnesses(self) -> list[Witness]:
         """A few real runs that together do all that `can` says a run can do."""
         return self._survey.witnesses if self._survey else []
 
-    def can(self, fact: Fact) -> bool | None:
-        """True comes from a real run, and False from a complete search. None is undecided."""
-        return self._survey.can(fact) if self._survey else None
+    def can(self, event: Event) -> bool | None:
+        """Tell whether a run can have a surveyed event. True comes from a real run."""
+        return self._survey.can(event) if self._survey else None
 
-    def witness_of(self, fact: Fact) -> Witness | None:
-        """One of the `witnesses` that does this."""
-        return self._survey.shown.get(fact) if self._survey else None
+    def witness_of(self, event: Event) -> Witness | None:
+        """Give one of the `witnesses` that has an event."""
+        return self._survey.shown.get(event) if self._survey else None
 
     def unfollowed_children(self) -> list[str]:
-        """The steps whose child is not mapped to a file, and so may give anything or fail."""
+        """List the steps whose child is not mapped to a file, and so may do anything."""
+        followed = self.finder.family.searches if self.finder else {}
         steps = (step for step in self.program.steps if isinstance(step.action, WorkflowRun))
-        return [step.id for step in steps if step.action not in self._family.spaces]
+        return [step.id for step in steps if step.action not in followed]
 
     def child_of(self, action: Action) -> Program | None:
-        """The mapped workflow that an action starts."""
-        space = self._family.spaces.get(action) if isinstance(action, WorkflowRun) else None
-        return space.model.program if space else None
+        """Give the mapped workflow that an action starts."""
+        search = self.finder and self.finder.family.searches.get(action)
+        return search.model.outline.program if search else None
 
     def reachable(self) -> dict[str, bool | None]:
-        return {step.id: self.can(Fact("call", step.index)) for step in self.program.steps}
+        return {step.id: self.can(Event("call", step.index)) for step in self.program.steps}
 
-    def endings(self) -> list[Ending]:
-        """How real runs have ended. There are no others if the exploration is complete."""
-        return [each for each in _ENDINGS if any(map(self.can, self._facts_of_ending(each)))]
+    def endings(self) -> list[RunEnding]:
+        """List how real runs have ended. There are no others if the exploration is complete."""
+        return [each for each in RUN_ENDINGS if any(map(self.can, self.events_of(each)))]
+
+    def events_of(self, ending: RunEnding) -> list[Event]:
+        if ending == "waiting":
+            return [Event("wait", step.index) for step in self.program.steps]
+        return [SUCCEEDS if ending == "succeeded" else FAILS]
 
     def waits_for_ever(self) -> list[str]:
-        return [step.id for step in self.program.steps if self.can(Fact("wait", step.index))]
+        return [step.id for step in self.program.steps if self.can(Event("wait", step.index))]
 
-    def requirements(self) -> dict[str, Requirements] | None:
-        """What each step that may be called requires, or None if a limit cut the search short."""
-        if not (self.search and self._saw_every_state):
-            return None
-        return requirements_in(self.search.first.space)
+    def requirements(self, step: Step) -> Requirements | None:
+        """Find what a step requires. None if no run calls it, or a limit cut the search short."""
+        if step not in self._requirements and self.finder and self._saw_every_state:
+            search = self.finder.first
+            self._requirements[step] = self.attempt(lambda: requirements_of(step, search))
+        return self._requirements.get(step)
 
     def bounds(self) -> Bounds | None:
-        """It is None if a limit cut the search short."""
-        if not (self.search and self._saw_every_state):
+        """Work out the most that a run can do. None if a limit cut the search short."""
+        finder = self.finder
+        if not (finder and self._saw_every_state):
             return None
-        return bounds_of(self.search.first.space, self._family.spaces)
+        return self.attempt(lambda: bounds_of(finder.first, finder.family.searches))
 
     def reaching(self, step: str) -> Answer:
-        """A short run that calls a step."""
-        return self.example_of(Fact("call", self.program.step_at[step].index))
-
-    def example_of(self, fact: Fact) -> Answer:
-        if not self.search:
+        """Find a short run that calls a step."""
+        if not self.finder:
             return Answer(None)
-        answer = self.example(Survey.goal_of(fact, self.model))
+        event = Event("call", self.program.step_at[step].index)
+        answer = self.example(goal_of(event, self.finder.first.model))
         # The shortest path may fail its replay where a longer one does not.
-        return answer if answer.witness or answer.is_never else Answer(self.witness_of(fact))
+        return answer if answer.witness or answer.is_never else Answer(self.witness_of(event))
 
-    def example_of_ending(self, ending: Ending) -> Answer:
-        is_never = True
-        for fact in self._facts_of_ending(ending):
-            answer = self.example_of(fact)
-            if answer.witness:
-                return answer
-            is_never &= answer.is_never
-        return Answer(None, is_never)
-
-    def example(self, goal: Goal, watch: Watch | None = None, thorough: bool = True) -> Answer:
-        """A short run that meets a goal. A `watch` needs a search of its own."""
+    def example(self, goal: Goal, thorough: bool = True) -> Answer:
+        """Find a run as `Finder.find` does, and cut its scenario down for people to read."""
+        if not self.finder:
+            return Answer(None)
         if thorough:
-            self._budget.for_a_new_question()
-        search = self._searched(watch) if watch else self.search
-        answer = search.example(goal, thorough) if search else Answer(None)
-        self._note_overwork()
-        return answer
+            self._budget.renew()
+        answer = self.finder.find(goal, thorough)
+        self._note(answer.limit)
+        if not answer.witness:
+            return answer
+        shortened = self.finder.replayer.shortened(answer.witness, goal.is_shown_by)
+        return answer._replace(witness=shortened)
+
+    def attempt(self, work: Callable[[], _T]) -> _T | None:
+        """Do some work on the search. If a limit stops it, note that and give None."""
+        try:
+            with memory_limit():
+                return work()
+        except LimitError as limit:
+            self._note(limit)
+            return None
 
     @cached_property
     def _survey(self) -> Survey | None:
-        self._budget.for_a_new_question()
-        survey = Survey(self.search) if self.search else None
-        self._note_overwork()
+        if not self.finder:
+            return None
+        self._budget.renew()
+        survey = Survey(self.finder)
+        self._note(survey.limit)
+        self._budget.renew()
         return survey
 
-    def _note_overwork(self) -> None:
-        if self._budget.is_spent:
-            self._is_overworked = True
-            self.limit = self.limit or "it took too long to replay all that the search found"
-
-    def _facts_of_ending(self, ending: Ending) -> list[Fact]:
-        if ending != "waiting":
-            return [Fact("end", 0, ending)]
-        return [Fact("wait", step.index) for step in self.program.steps if not step.action.children]
-
-    def _searched(self, watch: Watch | None) -> Search | None:
-        try:
-            model = Model(self.workflow, self._family.follow, watch)
-            search = Search(model, self._replayer, self._now, self._budget)
-        except LimitError as error:
-            self.limit = str(error)
-            return None
-        except TooManyClassesError:
-            self.limit = f"the conditions on one value tell over {MOST_CANDIDATES:,} cases apart"
-            return None
-        if not (space := search.first.space).complete:
-            where = listing(self.program.steps[at].id for at in indices(space.unfinished_steps))
-            self.limit = f"it stopped at {len(space.states):,} states" + (
-                where and f", near {where}"
-            )
-        return search
+    def _note(self, limit: LimitError | None) -> None:
+        if limit and not self.limit:
+            step = limit.step if isinstance(limit, TooManyStatesError) else None
+            near = "" if step is None else f", near {quote(self.program.steps[step].id)}"
+            self.limit = f"{limit}{near}"

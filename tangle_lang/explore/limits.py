@@ -3,34 +3,33 @@
 from collections.abc import Callable
 
 MOST_STATES = 100_000
-MOST_CANDIDATES = 10_000
-"""How many values are tried for one variable."""
+"""The most nodes that the diagram of one set of states may have."""
 
-REPLAYED_EVENT = 8
-"""The work of one event of a replay. Trying one move on the way to a path is 1."""
-OVERSIZED_REPLAY = 1_000_000
+REPLAYED_EVENT = 100
+"""The work of one event of a replay. Moving one node of a diagram through a transition is 1."""
+OVERSIZED_REPLAY = 10_000_000
 """The further work of a replay that goes on until the interpreter's limit on size stops it."""
 
-_EVENTS_PER_STATE = 6
-_LEAST_EVENTS = 20_000
-_WORK_PER_STATE = 40
-_LEAST_WORK = 1_000_000
-_REPORT_EVERY = 256
+_WORK_PER_STATE = 500
+_LEAST_WORK = 10_000_000
+_REPORT_EVERY = 20_000
 
 Progress = Callable[[int], None]
-"""Hears now and then how many more states were visited. It may raise to cancel the search."""
+"""Hears now and then how many more states were found. It may raise to cancel the search."""
+
+
+class LimitError(Exception):
+    """A search cannot go on. The message says why."""
 
 
 class Budget:
-    """The limit on states also limits the work, since one state or one replay can take long."""
+    """Limits the size of a search and the work on each question, the same on every machine."""
 
     def __init__(self, most_states: int = MOST_STATES, progress: Progress | None = None) -> None:
         self.most_states = most_states
-        self.most_events = max(most_states * _EVENTS_PER_STATE, _LEAST_EVENTS)
-        """How many events the moves of one space may hold."""
         self.progress = progress or (lambda _: None)
         self._left = 0
-        self.for_a_new_question()
+        self.renew()
 
     @property
     def is_spent(self) -> bool:
@@ -41,7 +40,8 @@ class Budget:
         if before // _REPORT_EVERY != self._left // _REPORT_EVERY:
             self.progress(0)
 
-    def for_a_new_question(self) -> None:
+    def renew(self) -> None:
+        """Allow the work for a new question."""
         self._left = max(self.most_states * _WORK_PER_STATE, _LEAST_WORK)
 
     def at_most(self, most_states: int) -> "Budget":

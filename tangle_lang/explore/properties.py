@@ -1,67 +1,212 @@
 """Judges the properties of a test file over every run."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from tangle_lang.base.values import Json
 from tangle_lang.base.wording import listing, plural, quote
-from tangle_lang.explore.exploration import Exploration
-from tangle_lang.explore.facts import Fact
-from tangle_lang.explore.machine import Event, Machine
-from tangle_lang.explore.model import Watch
-from tangle_lang.explore.paths import FOUND
+from tangle_lang.explore.assumptions import Surprise, meeting, ruled_out_by, surprises_in
+from tangle_lang.explore.demands import place_of
+from tangle_lang.explore.events import FAILS, SUCCEEDS, Event, call_of, ends_of, first_calls_of
+from tangle_lang.explore.exploration import RUN_ENDINGS, Exploration
+from tangle_lang.explore.failing import Failing
+from tangle_lang.explore.finder import Answer
+from tangle_lang.explore.goals import Goal, On, doing
 from tangle_lang.explore.replay import Witness
-from tangle_lang.explore.search import Answer, Goal
+from tangle_lang.explore.resending import Resending
 from tangle_lang.expressions.conditions import (
-    Combination,
-    Condition,
     comparisons_in,
     condition_from,
+    conjunction,
+    negation,
 )
-from tangle_lang.expressions.evaluator import Evaluator
 from tangle_lang.runtime.conditions import judge
-from tangle_lang.runtime.results import Run, Verdict
+from tangle_lang.runtime.results import Run
+from tangle_lang.semantic.effects import effects_of
+from tangle_lang.semantic.endings import SUCCESSES
 from tangle_lang.semantic.tree import Step
+
+_MOST_ASSUMPTIONS = 8
 
 
 class Judgement(NamedTuple):
     """A property passes only if it `holds`."""
 
-    status: Literal["holds", "broken", "undecided"]
+    status: Literal["holds", "broken", "undecided", "vacuous"]
+    """It is `vacuous` if no run meets its `given`."""
     message: str = ""
     """What breaks it, why it is undecided, or why it holds without being put to the test."""
     scenario: Json = None
-    """The shortest run that breaks it, as users write a scenario."""
+    """A short run that breaks it, as users write a scenario."""
     run: Run | None = None
+    surprises: Sequence[Surprise] = ()
+    """The unlikely values without which that run would not break it."""
+    given: Sequence[Json] = ()
+    """Conditions that would make it hold by assuming such values away."""
+    key: str | None = None
+    """The part of the property that is broken, where it has several."""
 
 
 def judge_property(exploration: Exploration, written: Json) -> Judgement:
-    """`written` is an entry of `properties` that has passed its checks."""
-    if "ends" in written:
-        return _ends(exploration, written["ends"])
-    step = exploration.program.step_at[written.get("before") or written["step"]]
-    if "before" in written:
-        return _before(exploration, step, [condition_from(each) for each in written["that"]])
-    judgements = [_possible(exploration, step)] if written.get("possible") else []
-    if written.get("possible") is False or "atMost" in written:
-        most = 0 if written.get("possible") is False else written["atMost"]
-        judgements.append(_at_most(exploration, step, most))
-    return _worst(judgements)
+    """Judge an entry of `properties` that has passed its checks."""
+    judgement = latest = _Judge(exploration, written).judgement()
+    assumed: list[Json] = []
+    while len(assumed) < _MOST_ASSUMPTIONS:
+        if not (new := [each.given for each in latest.surprises if each.given not in assumed]):
+            break
+        assumed += new
+        given = [*written.get("given", ()), *assumed]
+        latest = _Judge(exploration, {**written, "given": given}).judgement()
+    return judgement._replace(given=assumed) if latest.status == "holds" else judgement
 
 
-def _worst(judgements: list[Judgement]) -> Judgement:
-    order = ["broken", "undecided", "holds"]
-    return min(judgements, key=lambda each: order.index(each.status), default=Judgement("holds"))
+class _Judge:
+    def __init__(self, exploration: Exploration, written: Json) -> None:
+        self._exploration = exploration
+        self._written = written
+        self._program = exploration.program
+        self._given = [condition_from(each) for each in written.get("given", ())]
+        self._forbidden = [ruled_out_by(each, self._program) for each in self._given]
+
+    def judgement(self) -> Judgement:
+        written, step_at = self._written, self._program.step_at
+        if "ends" in written:
+            found = _worst(self._ends(written["ends"]))
+        elif "before" in written:
+            found = self._before(step_at[written["before"]])
+        elif "after" in written:
+            found = self._eventually(step_at[written["after"]], written["eventually"])
+        else:
+            found = _worst(self._of_step(step_at[written["step"]]))
+        return found if found.status == "broken" else self._unmet_assumption() or found
+
+    def _unmet_assumption(self) -> Judgement | None:
+        """Fail a property whose `given` no run meets, since it would pass whatever it says."""
+        for condition in self._given:
+            if self._is_never(Goal(meeting(condition, self._program))):
+                others = ", with all else that is given" * (len(self._given) > 1)
+                return Judgement("vacuous", f"no run meets `{condition}`{others}", key="given")
+        return None
+
+    def _ends(self, allowed: Sequence[str]) -> Iterator[Judgement]:
+        for ending in (each for each in RUN_ENDINGS if each not in allowed):
+            events = self._exploration.events_of(ending)
+            goal = Failing(self._program) if events == [FAILS] else doing(*events)
+            yield self._unless_found(goal, lambda witness: _ending_text(witness.run, allowed))
+
+    def _before(self, step: Step) -> Judgement:
+        conditions = [condition_from(each) for each in self._written["that"]]
+        goal = Goal(On(first_calls_of(step), negation(conjunction(*conditions))))
+
+        def describe(witness: Witness) -> str:
+            evaluator = next(goal.moments_in(witness)).evaluator()
+            verdict = next(v for each in conditions if not (v := judge(each, evaluator)).holds)
+            return f"{quote(step.id)} can be called when {verdict}"
+
+        found = self._unless_found(goal, describe)
+        paths = (each.path for each in comparisons_in(conjunction(*conditions)))
+        unfollowed = next((each for each in paths if not place_of(each, self._program)), None)
+        if found.status == "undecided" and unfollowed:
+            only = "the search follows only `trigger` and single steps"
+            return Judgement("undecided", f"{only}, and not {quote(unfollowed)}")
+        if found.status == "holds" and self._is_never(doing(Event("call", step.index))):
+            return Judgement("holds", f"no run calls {quote(step.id)}")
+        return found
+
+    def _eventually(self, first: Step, names: Sequence[str]) -> Judgement:
+        calls = [each for name in names for each in first_calls_of(self._program.step_at[name])]
+        succeeds = On(ends_of(first, SUCCESSES))
+        wanted = listing(names, "or")
+        message = f"a run can succeed with no call of {wanted} after {quote(first.id)}"
+        found = self._unless_found(
+            Goal(succeeds, On([SUCCEEDS], avoiding=calls)), lambda _: message
+        )
+        if found.status == "holds" and self._is_never(Goal(succeeds, On([SUCCEEDS]))):
+            return Judgement("holds", f"no run succeeds once {quote(first.id)} has")
+        return found
+
+    def _of_step(self, step: Step) -> Iterator[Judgement]:
+        possible = self._written.get("possible")
+        if possible:
+            yield self._possible(step)
+        if possible is False or "atMost" in self._written:
+            most = 0 if possible is False else self._written["atMost"]
+            key = "possible" if possible is False else "atMost"
+            yield from (each._replace(key=key) for each in self._at_most(step, most))
+
+    def _possible(self, step: Step) -> Judgement:
+        event = Event("call", step.index)
+        if not self._given and self._exploration.can(event):
+            return Judgement("holds")
+        answer = self._find(doing(event))
+        if not answer.is_never:
+            return Judgement("holds") if answer.witness else self._undecided()
+        example = next(iter(self._exploration.witnesses), None)
+        scenario, run = (example.scenario, example.run) if example else (None, None)
+        return Judgement("broken", f"no run calls {quote(step.id)}", scenario, run, key="possible")
+
+    def _at_most(self, step: Step, most: int) -> Iterator[Judgement]:
+        """Judge how often a step is visited, and how often each of its writes can be sent."""
+        limit = f", and at most {most} may" if most else ""
+        most_visits = self._program.max_node_visits
+
+        def visits(witness: Witness) -> str:
+            times = plural(witness.run.steps[step.id].visits, "visit")
+            return f"{times} of {quote(step.id)} can happen in one run{limit}"
+
+        def attempts(witness: Witness) -> str:
+            ((call, times),) = Counter(c.id for c in witness.run.steps[step.id].calls).most_common(
+                1
+            )
+            return f"{quote(call)} can be sent {times} times in one run, with `retry`{limit}"
+
+        if most < most_visits:
+            yield self._unless_found(Goal(*[On([Event("call", step.index)])] * (most + 1)), visits)
+        else:
+            yield Judgement("holds", "`maxNodeVisits` allows no more visits" * step.may_repeat)
+        environment = self._exploration.workflow.environment
+        for action in (each for each in step.action.walk() if each.retry):
+            assert action.retry
+            needed = most // action.retry.max_attempts + 1
+            if needed <= most_visits and any(
+                each.may_write for each in effects_of(action, environment)
+            ):
+                goal = Resending(action, [On([call_of(action)])] * needed, most + 1)
+                yield self._unless_found(goal, attempts)
+
+    def _find(self, goal: Goal) -> Answer:
+        goal.forbidden = self._forbidden
+        return self._exploration.example(goal)
+
+    def _is_never(self, goal: Goal) -> bool:
+        goal.forbidden, finder = self._forbidden, self._exploration.finder
+        return (
+            self._exploration.attempt(lambda: not finder or finder.has_path(goal, False)) is False
+        )
+
+    def _unless_found(self, goal: Goal, describe: Callable[[Witness], str]) -> Judgement:
+        answer = self._find(goal)
+        if witness := answer.witness:
+            surprises = list(surprises_in(answer, self._program))
+            return Judgement("broken", describe(witness), witness.scenario, witness.run, surprises)
+        return Judgement("holds") if answer.is_never else self._undecided()
+
+    def _undecided(self) -> Judgement:
+        unsure = "the search found a path that it could neither replay nor rule out"
+        return Judgement(
+            "undecided", f"the search is incomplete: {self._exploration.limit or unsure}"
+        )
 
 
-def _ends(exploration: Exploration, allowed: Sequence[str]) -> Judgement:
-    judgements = []
-    for ending in ("succeeded", "failed", "waiting"):
-        if ending not in allowed:
-            answer = exploration.example_of_ending(ending)
-            message = answer.witness and _ending_text(answer.witness.run, allowed)
-            judgements.append(_unless_found(exploration, answer, message))
-    return _worst(judgements)
+def _worst(judgements: Iterator[Judgement]) -> Judgement:
+    """Give the first judgement that is broken, or else an undecided one, or else the first."""
+    others = []
+    for each in judgements:
+        if each.status == "broken":
+            return each
+        others.append(each)
+    return min(others, key=lambda each: each.status == "holds", default=Judgement("holds"))
 
 
 def _ending_text(run: Run, allowed: Sequence[str]) -> str:
@@ -71,101 +216,3 @@ def _ending_text(run: Run, allowed: Sequence[str]) -> str:
     if run.error:
         return f"a run can fail: {run.error}"
     return f"a run can succeed, which is not {listing(allowed, 'or')}"
-
-
-def _possible(exploration: Exploration, step: Step) -> Judgement:
-    reachable = exploration.can(Fact("call", step.index))
-    if reachable is None:
-        return _undecided(exploration)
-    if reachable:
-        return Judgement("holds")
-    example = next(iter(exploration.witnesses), None)
-    message = f"no run calls {quote(step.id)}"
-    return Judgement("broken", message, example and example.scenario, example and example.run)
-
-
-def _at_most(exploration: Exploration, step: Step, most: int) -> Judgement:
-    if most >= exploration.program.max_node_visits:
-        return Judgement("holds", "`maxNodeVisits` allows no more")
-    answer = exploration.example(Repeating(step, most + 1))
-    times = answer.witness and answer.witness.run.steps[step.id].visits
-    limit = f", and at most {most} may" if most else ""
-    message = f"{plural(times or 0, 'visit')} of {quote(step.id)} can happen in one run{limit}"
-    return _unless_found(exploration, answer, message)
-
-
-def _before(exploration: Exploration, step: Step, conditions: list[Condition]) -> Judgement:
-    goal = _Breaking(step, conditions, [each.id for each in exploration.program.steps])
-    watch = Watch(step.index, Combination("all", tuple(conditions)))
-    answer = exploration.example(goal, watch)
-    verdict = answer.witness and next(goal.failures(answer.witness))
-    judgement = _unless_found(exploration, answer, f"{quote(step.id)} can be called when {verdict}")
-    paths = [each.path for each in comparisons_in(watch.condition)]
-    unfollowed = [
-        p for p in paths if p.root != "trigger" and not exploration.program.step_read_by(p)
-    ]
-    if judgement.status == "undecided" and unfollowed:
-        reason = (
-            f"the search follows only `trigger` and single steps, and not {quote(unfollowed[0])}"
-        )
-        return Judgement("undecided", reason)
-    if judgement.status == "holds" and exploration.can(Fact("call", step.index)) is False:
-        return Judgement("holds", f"no run calls {quote(step.id)}")
-    return judgement
-
-
-def _unless_found(exploration: Exploration, answer: Answer, message: str | None) -> Judgement:
-    if answer.witness:
-        return Judgement("broken", message or "", answer.witness.scenario, answer.witness.run)
-    return Judgement("holds") if answer.is_never else _undecided(exploration)
-
-
-def _undecided(exploration: Exploration) -> Judgement:
-    reason = (
-        exploration.limit or "the search found a path that it could neither replay nor rule out"
-    )
-    return Judgement("undecided", f"the search is incomplete: {reason}")
-
-
-class Repeating(Goal):
-    """A run that calls a step some number of times."""
-
-    def __init__(self, step: Step, times: int) -> None:
-        self._step = step
-        self._times = times
-
-    def advance(self, memory: Hashable, event: Event, machine: Machine) -> Hashable:
-        if event.kind != "call" or event.subject != self._step.index:
-            return memory
-        count = memory + 1 if isinstance(memory, int) else 1
-        return FOUND if count == self._times else count
-
-    def is_shown_by(self, witness: Witness) -> bool:
-        return witness.run.steps[self._step.id].visits >= self._times
-
-
-class _Breaking(Goal):
-    """A run that calls a step while one of some conditions is false."""
-
-    def __init__(self, step: Step, conditions: list[Condition], step_ids: list[str]) -> None:
-        self._step = step
-        self._conditions = conditions
-        self._step_ids = step_ids
-
-    def advance(self, memory: Hashable, event: Event, machine: Machine) -> Hashable:
-        """A fan-out makes a call only if one of its parts runs."""
-        if event.subject != self._step.index or event.kind not in ("call", "finish"):
-            return memory
-        if event.kind == "call":
-            return None if event.value else True if self._step.action.children else FOUND
-        return FOUND if memory and any(p.way != "skipped" for p in event.value.parts) else None
-
-    def is_shown_by(self, witness: Witness) -> bool:
-        return any(True for _ in self.failures(witness))
-
-    def failures(self, witness: Witness) -> Iterator[Verdict]:
-        for call, roots, is_first in witness.moments:
-            if is_first and call.id.step == self._step.id:
-                evaluator = Evaluator(roots, self._step_ids)
-                verdicts = (judge(each, evaluator) for each in self._conditions)
-                yield from (each for each in verdicts if not each.holds)

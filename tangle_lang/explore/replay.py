@@ -6,25 +6,18 @@ from datetime import datetime
 from typing import NamedTuple
 
 from tangle_lang.base.values import Json
+from tangle_lang.explore.events import Event
 from tangle_lang.explore.limits import OVERSIZED_REPLAY, REPLAYED_EVENT, Budget
+from tangle_lang.explore.observing import Moment, Observer
 from tangle_lang.ir.loaded import LoadedWorkflow
-from tangle_lang.runtime.call_ids import mockable_calls
-from tangle_lang.runtime.engine.events import CallStarted, Event
-from tangle_lang.runtime.results import Call, MockKey, Run
+from tangle_lang.runtime.call_ids import CallId, mockable_calls
+from tangle_lang.runtime.engine.graph_rules import GraphRules
+from tangle_lang.runtime.results import MockKey, Run
 from tangle_lang.scenarios.loader import WorkflowLoader
 from tangle_lang.scenarios.placeholders import Placeholders
 from tangle_lang.scenarios.running import Runner, start_of
 from tangle_lang.scenarios.usage import mapped_child, with_descendants
-from tangle_lang.semantic.tree import ScriptRun, WorkflowRun
-
-
-class Moment(NamedTuple):
-    """A call of the outermost run, with what its expressions could read as it started."""
-
-    call: Call
-    roots: dict[str, Json]
-    is_first: bool
-    """Whether it is the first call of its visit."""
+from tangle_lang.semantic.tree import ScriptRun
 
 
 class Witness(NamedTuple):
@@ -34,6 +27,10 @@ class Witness(NamedTuple):
     run: Run
     moments: list[Moment]
 
+    @property
+    def events(self) -> set[Event]:
+        return {moment.event for moment in self.moments}
+
 
 class Replayer:
     def __init__(
@@ -42,6 +39,7 @@ class Replayer:
         self._budget = budget
         self._now = now
         self._runner = Runner(_switched_on(workflow), workflow.source, loader)
+        self._rules = GraphRules(self._runner.program)
         family = dict[str | None, LoadedWorkflow](_mapped_children(workflow, loader))
         family[None] = workflow
         self.programs = {name: each.runnable() for name, each in family.items()}
@@ -49,7 +47,7 @@ class Replayer:
         self._scripts = {name: _script_mocks(each) for name, each in family.items()}
 
     def play(self, scenario: Json, run_scripts: bool = False) -> Witness:
-        """Scripts are mocked by default. The witness's scenario keeps only what the run used."""
+        """Run a scenario, and keep only what the run used of it. Scripts are mocked by default."""
         written = scenario.get("workflows", {})
         tables = {name: written.get(name, {}) if name else scenario for name in self.programs}
         if not run_scripts:
@@ -62,7 +60,7 @@ class Replayer:
         return witness
 
     def shortened(self, witness: Witness, shows: Callable[[Witness], bool]) -> Witness:
-        """Drops the mocks without which the run still shows the same, many at a time."""
+        """Drop the mocks without which the run still shows the same, many at a time."""
         pending = [list(witness.scenario.get("mocks", ()))]
         while pending and not self._budget.is_spent and (keys := pending.pop()):
             mocks = {k: v for k, v in witness.scenario.get("mocks", {}).items() if k not in keys}
@@ -75,24 +73,18 @@ class Replayer:
         return witness
 
     def _play(self, scenario: Json) -> Witness:
-        moments: list[Moment] = []
-        runs: list[Run] = []
-
-        def listen(run: Run, event: Event) -> None:
-            runs.append(run)
-            if isinstance(event, CallStarted) and run is runs[0]:
-                roots = {name: copy(value) for name, value in event.roots.items()}
-                moments.append(Moment(event.call, roots, len(event.visit.calls) == 1))
-
-        run = self._runner.run(scenario, start_of(scenario, self._now), listeners=[listen])
+        observer = Observer(self._runner.program, self._rules)
+        run = self._runner.run(scenario, start_of(scenario, self._now), listeners=[observer])
         is_oversized = run.error is not None and run.error.code == "RUN_TOO_LARGE"
-        self._budget.spend(len(runs) * REPLAYED_EVENT + is_oversized * OVERSIZED_REPLAY)
+        self._budget.spend(observer.heard * REPLAYED_EVENT + is_oversized * OVERSIZED_REPLAY)
         children = scenario["workflows"].items()
         used = {name: own for name, each in children if (own := _used(each, run, name))}
-        return Witness(_used({**scenario, "workflows": used}, run, None), run, moments)
+        return Witness(
+            _used({**scenario, "workflows": used}, run, None), run, observer.moments(run)
+        )
 
     def _spell_an_option(self, scenario: Json, run: Run) -> bool:
-        """An option may hold an expression, and only a run can tell what to answer then."""
+        """Replace an answer that holds an expression by what the run made of it, if any does."""
         for step, entries in scenario["answers"].items():
             options = self._runner.program.step_at[step].action.config["options"]
             for entry, call in zip(entries, run.steps[step].calls, strict=False):
@@ -100,6 +92,12 @@ class Replayer:
                     entry["choice"] = call.input["options"][options.index(entry["choice"])]
                     return True
         return False
+
+
+def says_something(key: str, table: Json) -> bool:
+    """Tell whether a list of mocks changes a run. Empty entries only overrule a wider key's."""
+    call_id = CallId.parse(key)
+    return any(any(table.get(str(each), ())) for each in call_id.mock_ids) if call_id else True
 
 
 def _with_mocks(tables: Json, defaults: dict[str, list[Json]]) -> Json:
@@ -112,7 +110,8 @@ def _used(tables: Json, run: Run, workflow_id: str | None) -> Json:
     for table in ("mocks", "answers"):
         lists = tables.get(table, {}).items()
         cut = ((k, v[: run.used_mocks[MockKey(table, k, workflow_id)]]) for k, v in lists)
-        kept[table] = {key: entries for key, entries in cut if any(entries)}
+        used = {key: entries for key, entries in cut if entries}
+        kept[table] = {key: each for key, each in used.items() if says_something(key, used)}
     order = ["now", "trigger", "state", "mocks", "answers", "events", "workflows"]
     return {key: kept[key] for key in order if kept.get(key)}
 
@@ -131,13 +130,13 @@ def _mapped_children(
 ) -> Iterator[tuple[str, LoadedWorkflow]]:
     family = [each for each in with_descendants([workflow], loader) if not each.errors]
     for action in (action for each in family for action in each.runnable().actions):
-        name = action.setting("workflow") if isinstance(action, WorkflowRun) else None
+        name = action.child_id
         if name and (child := mapped_child(family, name, loader)) and not child.errors:
             yield name, child
 
 
 def _switched_on(workflow: LoadedWorkflow) -> LoadedWorkflow:
-    """A workflow whose triggers are all switched off is judged as it will be once they are on."""
+    """Switch a workflow's triggers on, if all are off."""
     program = workflow.runnable()
     if any(row.enabled for row in program.triggers):
         return workflow

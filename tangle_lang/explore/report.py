@@ -3,19 +3,9 @@
 from tangle_lang.base.values import Json
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.diagnostics.records import finding
-from tangle_lang.diagnostics.registry import codes_in
+from tangle_lang.diagnostics.registry import checks_in, codes_in, same_fault
 from tangle_lang.diagnostics.reporting import distinct, report
 from tangle_lang.explore.exploration import Exploration
-from tangle_lang.explore.findings import (
-    approvals,
-    choices,
-    delegation,
-    inputs,
-    loops,
-    pauses,
-    races,
-    reachability,
-)
 from tangle_lang.explore.findings.inspection import Finding, Inspection
 from tangle_lang.explore.limits import MOST_STATES, Progress
 from tangle_lang.explore.replay import Witness
@@ -35,9 +25,6 @@ INCOMPLETE_SEARCH = Rule(
     timing, which it could neither replay nor rule out.""",
 )
 
-_CHECKS = (approvals, delegation, inputs, loops, pauses, races, reachability, choices)
-"""Where two would tell of one fault, the earlier does."""
-
 
 class Explored:
     """A workflow with errors is not searched, and its errors are its diagnostics."""
@@ -56,7 +43,7 @@ class Explored:
         return self._witnesses.get((diagnostic.code, diagnostic.span))
 
     def scenario_of(self, diagnostic: Diagnostic) -> Json:
-        """The scenario that shows a finding, or None if the finding is about all runs."""
+        """Give the scenario that shows a finding, or None if the finding is about all runs."""
         witness = self.witness_of(diagnostic)
         return witness and witness.scenario
 
@@ -75,13 +62,14 @@ class Explored:
     def _diagnose(self, exploration: Exploration, compilation: Compilation) -> list[Diagnostic]:
         analysis, own, static = compilation.analysis, list[Diagnostic](), list[Diagnostic]()
         for found in _findings(exploration, compilation):
-            same = _reported_already(found, compilation)
+            place = analysis.source_map.node(found.step).span
+            same = same_fault(found.diagnostic, place, compilation.problems)
+            if not (same or found.is_proved):
+                continue
             shown = same or found.diagnostic
             (static if same else own).append(shown)
             if found.witness:
                 self._witnesses[shown.code, shown.span] = found.witness
-        # The search alone cannot rule out that a response says `failed` of its own accord.
-        static += (each for each in compilation.problems if each.code == "error_of_success")
         static += compilation.errors  # A call that the Hub will refuse does not stop a search.
         if reason := exploration.why_incomplete:
             span = (key_at(analysis.document.root, ("do",)) or analysis.document.root).span
@@ -101,26 +89,16 @@ def explore(
     most_states: int = MOST_STATES,
     progress: Progress | None = None,
 ) -> Explored:
-    """`progress` hears of each few dozen states, and may raise to cancel."""
+    """Search a workflow. `progress` hears of new states, and may raise to cancel."""
     if workflow.errors or not workflow.program:
         return Explored(workflow, None)
     return Explored(workflow, Exploration(workflow, loader, most_states, progress))
 
 
 def _findings(exploration: Exploration, compilation: Compilation) -> list[Finding]:
-    if not exploration.search:
+    if not exploration.finder:
         return []
     inspection = Inspection(exploration, compilation.analysis.source_map)
-    for module in _CHECKS:
-        inspection.reported += list(module.check(inspection))
+    for check in checks_in("explore"):
+        inspection.reported += list(check(inspection))
     return inspection.reported
-
-
-def _reported_already(found: Finding, compilation: Compilation) -> Diagnostic | None:
-    """Where `validate` has found the same fault, its finding is the one to show."""
-    start, end = compilation.analysis.source_map.node(found.step).span
-    for each in compilation.problems if found.same_as else ():
-        is_near = start <= each.span[0] <= end or each.code == "loop_cannot_repeat"
-        if is_near and each.code in found.same_as:
-            return each
-    return None

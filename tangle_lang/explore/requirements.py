@@ -1,13 +1,14 @@
 """What is true each time that a step is called, whatever the run."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from tangle_lang.explore.machine import Event
-from tangle_lang.explore.ordering import union
-from tangle_lang.explore.space import Space
+from tangle_lang.explore.events import Event
+from tangle_lang.explore.search import Search
+from tangle_lang.explore.state import State
 from tangle_lang.expressions.conditions import Combination, Condition, comparisons_in
-from tangle_lang.semantic.tree import Decision
+from tangle_lang.semantic.tree import Decision, Program, Step
+from tangle_lang.solver.logic import Formula, can_both_hold
 
 
 class Requirements(NamedTuple):
@@ -19,91 +20,53 @@ class Requirements(NamedTuple):
     """The other guards on the way to it that always held, and its own `if`."""
 
 
-def requirements_in(space: Space) -> dict[str, Requirements]:
-    """Finds what each called step requires. That holds of every run if the space is complete."""
-    analysis = _Analysis(space)
-    steps = space.model.program.steps
-    return {steps[at].id: analysis.read(at, known) for at, known in sorted(analysis.run().items())}
+def requirements_of(step: Step, search: Search) -> Requirements | None:
+    """Find what a step requires, or None if no run calls it. The search must be complete."""
+    state, order = search.model.state, search.model.outline.order
+    calls = search.states_after(Event("call", step.index))
+    if not calls.satisfiable():
+        return None
+    choices, answered = {}, set()
+    for own in state.steps:
+        is_above = order.leads(own.step.index, step.index) or order.awaits(
+            step.index, own.step.index
+        )
+        if (
+            is_above
+            and isinstance(own.action, Decision)
+            and _always(calls, own.at("answer", "default"))
+        ):
+            endings = [each for each in own.endings if can_both_hold(calls, own.ended_as(each))]
+            choices[own.step.id] = frozenset(each.choice or "" for each in endings)
+            answered |= {own.step.id} if all(each.way == "answer" for each in endings) else set()
+    program = state.outline.program
+    parts = (part for each in _held(step, calls, state) for part in _parts(each))
+    held = {str(each): each for each in parts if not _is_of_choices(each, program)}
+    return Requirements(choices, frozenset(answered), tuple(held.values()))
 
 
-class _Analysis:
-    """Finds the claims that hold on every path, as a compiler finds available expressions."""
+def _always(states: Formula, claim: Formula) -> bool:
+    return not can_both_hold(states, ~claim)
 
-    def __init__(self, space: Space) -> None:
-        self._space = space
-        self._model = space.model
-        self._bits: dict[Hashable, int] = {}
-        self._effects: dict[Event, tuple[int, int]] = {}
 
-    def run(self) -> dict[int, int]:
-        at_state, at_call, pending = {0: 0}, dict[int, int](), {0: None}
-        while pending:
-            state, _ = pending.popitem()
-            for move in self._space.moves[state]:
-                known = at_state[state]
-                for event in move.events:
-                    if event.kind == "call":
-                        at_call[event.subject] = at_call.get(event.subject, known) & known
-                    if event not in self._effects:
-                        self._effects[event] = self._effect(event)
-                    lost, gained = self._effects[event]
-                    known = known & ~lost | gained
-                known &= at_state.get(move.target, known)
-                if move.target >= 0 and at_state.get(move.target) != known:
-                    at_state[move.target], pending[move.target] = known, None
-        return at_call
+def _held(step: Step, calls: Formula, state: State) -> Iterator[Condition]:
+    outline = state.outline
+    for at in outline.order.in_order:
+        if at == step.index or outline.order.leads(at, step.index):
+            guards = [(e.guard, Event("guard", e.number, True)) for e in outline.rules.joining[at]]
+            for condition, event in (
+                *guards,
+                (state.steps[at].action.condition, Event("if", at, True)),
+            ):
+                if condition and _always(calls, state.mark(event)):
+                    yield condition
 
-    def read(self, step: int, known: int) -> Requirements:
-        order, choices, answered = self._model.order, {}, set()
-        for at, action in enumerate(self._model.actions):
-            if isinstance(action, Decision) and known & self._bit("chosen", at):
-                every = action.config["options"]
-                options = frozenset(o for o in every if not known & self._bit("not", at, o))
-                # The search may have put a decision first that a run need not wait for.
-                is_needed = order.leads(at, step) and options != frozenset(every)
-                if is_needed or order.awaits(step, at):
-                    choices[action.step.id] = options
-                    answered |= {action.step.id} if known & self._bit("answered", at) else set()
-        held = {str(each): each for each in self._conditions(step, known)}
-        return Requirements(choices, frozenset(answered), tuple(held.values()))
 
-    def _conditions(self, step: int, known: int) -> Iterator[Condition]:
-        model = self._model
-        for at in model.order.in_order:
-            if at == step or model.order.leads(at, step):
-                held = [e.guard for e in model.rules.joining[at] if known & self._bit(e.number)]
-                held += [model.actions[at].condition] if known & self._bit("if", at) else []
-                parts = (part for each in held if each for part in _parts(each))
-                yield from (part for part in parts if not self._is_of_choices(part))
-
-    def _is_of_choices(self, condition: Condition) -> bool:
-        paths = [each.path for each in comparisons_in(condition)]
-        steps = [self._model.program.step_read_by(path) for path in paths]
-        is_choice = all(path.segments[1:] in (("choice",), ("timedOut",)) for path in paths)
-        return is_choice and all(step and isinstance(step.action, Decision) for step in steps)
-
-    def _effect(self, event: Event) -> tuple[int, int]:
-        """The claims that an event ends, and those that it makes."""
-        kind, at, value, _ = event
-        if kind == "judge":
-            return self._bit(at), self._bit(at) if value else 0
-        if kind not in ("begin", "skip", "finish"):
-            return 0, 0
-        action = self._model.actions[at]
-        options = action.config["options"] if isinstance(action, Decision) else []
-        of_choice = self._bit("chosen", at) | self._bit("answered", at)
-        of_choice |= union(self._bit("not", at, option) for option in options)
-        if kind == "skip" or (kind == "begin" and not value):
-            return of_choice | self._bit("if", at), 0
-        if kind == "begin":
-            return 0, self._bit("if", at)
-        if value.choice is None:
-            return of_choice, 0
-        timed_out = self._bit("answered", at) if value.way == "default" else 0
-        return of_choice, of_choice & ~self._bit("not", at, value.choice) & ~timed_out
-
-    def _bit(self, *claim: Hashable) -> int:
-        return self._bits.setdefault(claim, 1 << len(self._bits))
+def _is_of_choices(condition: Condition, program: Program) -> bool:
+    paths = [each.path for each in comparisons_in(condition)]
+    steps = [program.step_read_by(path) for path in paths]
+    is_choice = all(path.segments[1:] in (("choice",), ("timedOut",)) for path in paths)
+    return is_choice and all(step and isinstance(step.action, Decision) for step in steps)
 
 
 def _parts(condition: Condition) -> Iterator[Condition]:

@@ -1,145 +1,193 @@
-"""Looks for a run that meets a goal, and answers with a replayed run, with never, or not at all.
+"""Finds every state of a model, and paths through it that meet a goal."""
 
-The first space is the smallest: it counts no visits and tries only the orders that matter. Every
-real run is in it, so a goal that it lacks is never met. It may also hold paths that no run takes.
-If the replay of a path fails, the search goes on in a space that counts visits, and then in one
-that also gives turns exactly as the scheduler does.
-"""
-
-from collections.abc import Hashable, Iterator, Sequence
-from datetime import datetime
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
-from tangle_lang.base.values import Json
-from tangle_lang.explore.facts import Fact, facts_of_event, facts_of_run
-from tangle_lang.explore.limits import Budget
-from tangle_lang.explore.machine import Event, Machine
+from tangle_lang.explore.events import Event, ends_of
+from tangle_lang.explore.goals import On
+from tangle_lang.explore.limits import Budget, LimitError
 from tangle_lang.explore.model import Model
-from tangle_lang.explore.paths import FOUND, REFUSED, Monitor, Paths, watching
-from tangle_lang.explore.replay import Replayer, Witness
-from tangle_lang.explore.schedules import ExactMachine, ReducedMachine
-from tangle_lang.explore.space import Move, Space
-from tangle_lang.explore.writing import Writer
-
-_MOST_STATES_FOR_A_GLANCE = 1000
+from tangle_lang.explore.reach import Move, Point, Reach, point_in
+from tangle_lang.explore.transitions import Transition
+from tangle_lang.semantic.endings import FAILURES
+from tangle_lang.solver.logic import TRUE, Formula, all_of, any_of, can_both_hold
 
 
-class Goal:
-    """Something that a run may do."""
-
-    runs_on = False
-    """Whether the scenario stops at the goal, so that its last mocks repeat."""
-
-    def monitor(self, machine: Machine) -> Monitor:
-        return watching(lambda memory, event: self.advance(memory, event, machine))
-
-    def advance(self, memory: Hashable, event: Event, machine: Machine) -> Hashable:
-        """Gives `FOUND` or `REFUSED`, or else what to remember of the events so far."""
-        raise NotImplementedError
-
-    def is_shown_by(self, witness: Witness) -> bool:
-        raise NotImplementedError
-
-    def can_be_ruled_out_by(self, space: Space) -> bool:
-        """Whether a complete space that lacks the goal proves that no run meets it."""
-        return True
-
-    def variants(self, witness: Witness) -> Iterator[Json]:
-        """Scenarios that add what a search's events cannot say, to try if `witness` fails."""
-        return iter(())
+class Path(NamedTuple):
+    moves: list[Move]
+    end: Point | None
+    """The state from which the run goes on, unless it is over."""
 
 
-class Doing(Goal):
-    def __init__(self, fact: Fact, model: Model) -> None:
-        self._fact = fact
-        self._model = model
+class _Leg(NamedTuple):
+    """The states on the way to one moment of a goal, and the transitions that are that moment."""
 
-    def advance(self, memory: Hashable, event: Event, machine: Machine) -> Hashable:
-        return FOUND if self._fact in facts_of_event(event, machine) else None
-
-    def is_shown_by(self, witness: Witness) -> bool:
-        return self._fact in facts_of_run(witness.run, self._model)
-
-
-class Answer(NamedTuple):
-    witness: Witness | None
-    is_never: bool = False
-    """With neither this nor a witness, the search could not decide."""
-
-
-class Layer:
-    """One space, with the means to turn its paths into scenarios."""
-
-    def __init__(self, space: Space, now: datetime, budget: Budget) -> None:
-        self.space = space
-        self.paths = Paths(space, budget)
-        self.writer = Writer(space.machine, now)
+    reach: Reach
+    sweeps: Sequence[Formula]
+    arrivals: Sequence[Transition]
 
 
 class Search:
-    def __init__(self, model: Model, replayer: Replayer, now: datetime, budget: Budget) -> None:
+    """Leaves out each run that has a `forbidden` moment."""
+
+    def __init__(self, model: Model, budget: Budget, forbidden: Sequence[On] = ()) -> None:
         self.model = model
-        self.replayer = replayer
         self.budget = budget
-        self._now = now
-        self._layers: dict[tuple[type[Machine], bool], Layer] = {}
-        self.first = self._layer(ReducedMachine, False, budget)
+        self.transitions = [self._without(each, forbidden) for each in model.transitions]
+        self.reach = Reach(model.blank, budget)
+        self.limit: LimitError | None = None
+        """What cut it short. The states that it has found by then are still real."""
+        self.likely_sweeps: list[Formula] = []
+        try:
+            try:
+                self.reach.grow(self.moving(likely=True))
+            finally:
+                self.likely_sweeps = list(self.reach.sweeps)
+            self.reach.grow(self.moving(likely=False))
+        except LimitError as limit:
+            self.limit = limit
+        self._completions: list[Reach] = []
 
-    def find(self, goal: Goal, thorough: bool = True) -> Answer:
-        """Without `thorough`, larger spaces get only a glance, and no path is far-fetched."""
-        for layer in self._each_layer(thorough):
-            monitor = goal.monitor(layer.space.machine)
-            moves = layer.paths.shortest(monitor if thorough else _plausibly(monitor))
-            if moves and (witness := self.replayed(layer, moves, goal)):
-                return Answer(witness)
-            if not layer.space.complete or self.budget.is_spent:
-                break
-            if not moves and goal.can_be_ruled_out_by(layer.space):
-                return Answer(None, is_never=True)
-        return Answer(None)
+    def states(self, likely: bool = False) -> Formula:
+        return self.likely_sweeps[-1] if likely else self.reach.states
 
-    def example(self, goal: Goal, thorough: bool = True) -> Answer:
-        """Finds a run as `find` does, and cuts its scenario down for people to read."""
-        answer = self.find(goal, thorough)
-        if not answer.witness:
-            return answer
-        return Answer(self.replayer.shortened(answer.witness, goal.is_shown_by))
+    def states_after(self, event: Event) -> Formula:
+        """Give all the states just after an event."""
+        arrivals = self._arrivals(On([event]), False, TRUE)
+        return any_of(each.forward(self.reach.states) for each in arrivals)
 
-    def replayed(self, layer: Layer, moves: Sequence[Move], goal: Goal) -> Witness | None:
-        """The real run that follows some moves, if it meets the goal."""
-        events = [event for move in moves for event in move.events]
-        events = events if goal.runs_on else layer.paths.whole_run(moves)
-        plain = layer.writer.scenario(events)
-        if witness := self._meeting(plain, goal):
-            return witness
-        timed = layer.writer.scenario(events, timed=True)
-        return self._meeting(timed, goal) if timed != plain else None
+    def has_path(self, stages: Sequence[On], likely: bool) -> bool:
+        leg = self._legs(stages, likely, TRUE)[-1]
+        return any(each.forward(leg.sweeps[-1]).satisfiable() for each in leg.arrivals)
 
-    def _meeting(self, scenario: Json, goal: Goal) -> Witness | None:
-        first = self.replayer.play(scenario)
-        if goal.is_shown_by(first):
-            return first
-        others = map(self.replayer.play, goal.variants(first))
-        return next(filter(goal.is_shown_by, others), None)
+    def path(self, stages: Sequence[On], likely: bool, among: Formula = TRUE) -> Path | None:
+        """Find a path with few rounds that has some moments in order, all `among` some states."""
+        *earlier, last = self._legs(stages, likely, among)
+        arrivals = [each for each in last.arrivals if each.forward(last.sweeps[-1]).satisfiable()]
+        for states in last.sweeps if arrivals else ():
+            for transition in arrivals:
+                if (after := transition.forward(states)).satisfiable():
+                    end = point_in(after, self.model.state.bits)
+                    moves = self._moves_to(
+                        end, [*earlier, last._replace(sweeps=[states], arrivals=[transition])]
+                    )
+                    return Path(
+                        moves, None if transition.is_last and transition.kind != "wait" else end
+                    )
+        return None
 
-    def _each_layer(self, thorough: bool) -> Iterator[Layer]:
-        budget = self.budget if thorough else self.budget.at_most(_MOST_STATES_FOR_A_GLANCE)
-        has_loops = bool(self.model.rules.back_edges)
-        ladder: list[tuple[type[Machine], bool]] = [(ReducedMachine, False)]
-        ladder += [(ReducedMachine, True)] if has_loops else []
-        ladder.append((ExactMachine, has_loops))
-        for kind, counts_visits in ladder:
-            if not self.budget.is_spent:
-                yield self._layer(kind, counts_visits, budget)
+    def path_into(self, states: Formula) -> Path:
+        """Find a path with few rounds to the most usual of some states that can be reached."""
+        nearest = next(each & states for each in self.reach.sweeps if can_both_hold(each, states))
+        end = point_in(nearest, self.model.state.bits)
+        return Path(self.reach.path(end)[1], end)
 
-    def _layer(self, kind: type[Machine], counts_visits: bool, budget: Budget) -> Layer:
-        layer = self._layers.get((kind, counts_visits))
-        is_cut = layer and not layer.space.complete
-        if not layer or (is_cut and layer.space.budget.most_states < budget.most_states):
-            layer = Layer(Space(kind(self.model, counts_visits), budget), self._now, self.budget)
-            self._layers[kind, counts_visits] = layer
-        return layer
+    def completed(self, path: Path) -> list[Move]:
+        """Add to a path the plainest way for the run to succeed, if it can.
 
+        A step that waits for ever goes on here as if it had ended, so that the other branches do.
+        """
+        for reach in self.completions() if path.end else ():
+            assert path.end
+            if can_both_hold(reach.states, path.end.formula):
+                return [*path.moves, *reach.path(path.end)[1]]
+        return path.moves
 
-def _plausibly(monitor: Monitor) -> Monitor:
-    return lambda memory, move: REFUSED if move.events[0].is_far_fetched else monitor(memory, move)
+    def completions(self) -> Iterator[Reach]:
+        """Yield the states from which a run can succeed: first with no failure, then at all."""
+        for at, is_plain in enumerate((True, False)):
+            if at == len(self._completions):
+                moving = self.moving(is_plain, self._failures if is_plain else ())
+                self._completions.append(self.leading_to(self.model.turns.is_over, moving))
+            yield self._completions[at]
+
+    def leading_to(self, states: Formula, transitions: Sequence[Transition]) -> Reach:
+        """Find the states of runs from which some transitions can lead to some states."""
+        within = self.reach.states
+        reach = Reach(states & within, self.budget, is_backward=True, within=within)
+        reach.grow(transitions)
+        return reach
+
+    def moving(
+        self, likely: bool, avoided: Sequence[Event] | frozenset[Event] = ()
+    ) -> list[Transition]:
+        """List the transitions after which a run goes on."""
+        own = (each for each in self._allowed(likely) if not each.is_last)
+        moving = [each.only_into(~each.being(avoided)) for each in own]
+        ordered = [each for each in moving if each.kind != "round"]
+        bodies = self.model.outline.rules.bodies
+        loops = Counter(step for body in bodies.values() for step in body)
+        skips = [each for each in ordered if each.kind == "skip" and loops[each.step or 0] > 1]
+        for each in (each for each in moving if each.kind == "round"):
+            # A step below several loops holds up the next one's round until it is skipped again.
+            ordered += (each, *(skip for skip in skips if skip.step in bodies[each.step or 0]))
+        return ordered
+
+    @cached_property
+    def _failures(self) -> list[Event]:
+        steps = self.model.outline.program.steps
+        return [event for step in steps for event in ends_of(step, FAILURES)]
+
+    def _allowed(self, likely: bool) -> list[Transition]:
+        return [each for each in self.transitions if each.is_likely or not likely]
+
+    def _legs(self, stages: Sequence[On], likely: bool, among: Formula) -> list[_Leg]:
+        legs: list[_Leg] = []
+        known: dict[tuple[Formula, frozenset[Event]], Reach] = {}
+        for stage in stages:
+            arrivals = self._arrivals(stage, likely, among)
+            if not legs and not stage.avoiding:
+                sweeps = self.likely_sweeps if likely else self.reach.sweeps
+                legs.append(_Leg(self.reach, sweeps, arrivals))
+                continue
+            start, avoided = (
+                self._after(legs[-1]) if legs else self.model.blank,
+                frozenset(stage.avoiding),
+            )
+            if (start, avoided) not in known:
+                known[start, avoided] = Reach(start, self.budget)
+                known[start, avoided].grow(self.moving(likely, avoided))
+            legs.append(_Leg(known[start, avoided], known[start, avoided].sweeps, arrivals))
+        return legs
+
+    def _after(self, leg: _Leg) -> Formula:
+        return any_of(each.forward(leg.sweeps[-1]) for each in leg.arrivals if not each.is_last)
+
+    def _moves_to(self, point: Point, legs: Sequence[_Leg]) -> list[Move]:
+        moves: list[Move] = []
+        for leg in reversed(legs):
+            origins = (
+                (transition, before)
+                for states in leg.sweeps
+                for transition in leg.arrivals
+                if (before := transition.backward(point.formula) & states).satisfiable()
+            )
+            transition, before = next(origins)
+            arrival = Move(transition, point.values)
+            point, earlier = leg.reach.path(point_in(before, transition.bits))
+            moves = [*earlier, arrival, *moves]
+        return moves
+
+    def _arrivals(self, stage: On, likely: bool, among: Formula) -> list[Transition]:
+        wanted = self._circumstances(stage) & self.model.state.may_hold(stage.when)
+        own = ((each, each.being(stage.events)) for each in self._allowed(likely))
+        return [
+            each.only_into(mark & among).only_at(wanted) for each, mark in own if mark.satisfiable()
+        ]
+
+    def _without(self, transition: Transition, forbidden: Sequence[On]) -> Transition:
+        state = self.model.state
+        marks = ((each, transition.being(each.events)) for each in forbidden)
+        ruled_out = any_of(
+            mark & self._circumstances(each) & ~state.may_fail(each.when)
+            for each, mark in marks
+            if mark.satisfiable()
+        )
+        return transition.only_into(~ruled_out)
+
+    def _circumstances(self, moment: On) -> Formula:
+        mark = self.model.state.mark
+        after = all_of(any_of(map(mark, group)) for group in moment.after)
+        return after & ~any_of(map(mark, moment.unless))

@@ -8,13 +8,12 @@ from tangle_lang.base.times import duration_text
 from tangle_lang.base.values import Json
 from tangle_lang.base.wording import listing, plural, quote, series
 from tangle_lang.explore.bounds import Bounds
-from tangle_lang.explore.exploration import Exploration
-from tangle_lang.explore.machine import Ending
+from tangle_lang.explore.exploration import Exploration, RunEnding
 from tangle_lang.explore.requirements import Requirements
-from tangle_lang.semantic.effects import writes
+from tangle_lang.semantic.effects import Effect, effects_within
 from tangle_lang.semantic.tree import Program
 
-_LONGEST_CONDITION = 100
+_LONGEST_TEXT = 100
 _ENDING_VERBS = {"succeeded": "succeed", "failed": "fail", "waiting": "wait for ever"}
 
 
@@ -22,24 +21,23 @@ class Summary(NamedTuple):
     program: Program
     states: int
     why_incomplete: str | None
-    endings: list[Ending]
+    endings: list[RunEnding]
     reachable: dict[str, bool | None]
     waits_for_ever: list[str]
     requirements: dict[str, Requirements]
-    """What each step requires. It is empty if a limit cut the search short."""
+    """What each write and decision requires. It is empty if a limit cut the search short."""
+    writes: dict[str, list[Effect]]
+    """What each step that a run can call changes outside the workflow."""
     bounds: Bounds | None
     unfollowed: list[str]
     """The steps that start a child which is not mapped to a file."""
 
-    @property
-    def writes(self) -> dict[str, Requirements]:
-        steps = (step for step in self.program.steps if any(map(writes, step.action.walk())))
-        called = (step.id for step in steps if self.reachable[step.id])
-        return {name: self.requirements[name] for name in called if name in self.requirements}
-
     def to_json(self) -> dict[str, Json]:
         steps: dict[str, Json] = {key: {"reachable": each} for key, each in self.reachable.items()}
-        for name, required in self.writes.items():
+        for name, effects in self.writes.items():
+            steps[name]["writes"] = list(map(_effect_json, effects))
+            if not (required := self.requirements.get(name)):
+                continue
             steps[name]["requires"] = {
                 "choices": {key: self._options(key, required) for key in required.choices},
                 "answered": sorted(required.answered),
@@ -64,7 +62,7 @@ class Summary(NamedTuple):
         return f"{extent}, {plural(self.states, 'state')}"
 
     def rows(self) -> Iterator[tuple[str, list[str]]]:
-        """Each heading with its lines. The steps' ids and options in them are the user's text."""
+        """Yield each heading with its lines, which hold the user's text."""
         verbs = [_ENDING_VERBS[each] for each in self.endings]
         yield "A run can", [series(verbs, "or")] if verbs else []
         yield "No timeout", [listing(self.waits_for_ever)] if self.waits_for_ever else []
@@ -72,15 +70,21 @@ class Summary(NamedTuple):
         yield "Never called", [listing(never)] if never else []
         unknown = [name for name, each in self.reachable.items() if each is None]
         yield "Undecided", [listing(unknown)] if unknown else []
-        yield "Writes", [self._write(*each) for each in self.writes.items()]
+        yield "Writes", [line for name in self.writes for line in self._write(name)]
         yield "At most", [self._bounds(self.bounds)] if self.bounds else []
         yield "Not followed", [f"the child of {quote(each)}" for each in self.unfollowed]
 
-    def _write(self, name: str, required: Requirements) -> str:
-        """The conditions that lead to one of its gates are left to that gate."""
-        every = {
-            key: self.program.step_at[key].action.config["options"] for key in required.choices
-        }
+    def _write(self, name: str) -> Iterator[str]:
+        required = self.requirements.get(name)
+        yield f"{quote(name)} {self._gates(required) if required else 'may run'}"
+        texts = (
+            each.text + " (critical)" * (each.kind == "critical") for each in self.writes[name]
+        )
+        yield from (f"  {_shortened(text)}" for text in dict.fromkeys(texts))
+
+    def _gates(self, required: Requirements) -> str:
+        """Describe what a write needs. The conditions that lead to a gate are left to that gate."""
+        every = {key: self.program.step_at[key].action.options for key in required.choices}
         gates = [key for key in required.choices if self._options(key, required) != every[key]]
         of_gates = {str(each) for key in gates for each in self.requirements[key].conditions}
         conditions = [str(each) for each in required.conditions if str(each) not in of_gates]
@@ -91,14 +95,14 @@ class Summary(NamedTuple):
         ]
         clauses = [f"only after {series(answers)}"] if gates else []
         if conditions:
-            text = shorten(" and ".join(conditions), _LONGEST_CONDITION, placeholder=" ...")
+            text = _shortened(" and ".join(conditions))
             clauses.append(f"{'and' if gates else 'only'} if {text}")
         if ignored := [key for key in required.choices if key not in gates]:
             clauses.append(f"whatever is chosen in {listing(ignored)}")
-        return f"{quote(name)} {', '.join(clauses) or 'needs no approval'}"
+        return ", ".join(clauses) or "needs no approval"
 
     def _options(self, decision: str, required: Requirements) -> list[str]:
-        options = self.program.step_at[decision].action.config["options"]
+        options = self.program.step_at[decision].action.options
         return [each for each in options if each in required.choices[decision]]
 
     def _bounds(self, bounds: Bounds) -> str:
@@ -108,14 +112,32 @@ class Summary(NamedTuple):
 
 
 def summary_of(exploration: Exploration) -> Summary:
+    program, reachable = exploration.program, exploration.reachable()
+    writes, required = {}, {}
+    for step in (each for each in program.steps if reachable[each.id] is not False):
+        effects = effects_within(step.action, exploration.workflow.environment)
+        if own := [each for each in effects if each.is_outside_write]:
+            writes[step.id] = own
+        if (own or step.action.options) and (found := exploration.requirements(step)):
+            required[step.id] = found
+    bounds = exploration.bounds()
     return Summary(
-        exploration.program,
+        program,
         exploration.states,
         exploration.why_incomplete,
         exploration.endings(),
-        exploration.reachable(),
+        reachable,
         exploration.waits_for_ever(),
-        exploration.requirements() or {},
-        exploration.bounds(),
+        required,
+        writes,
+        bounds,
         exploration.unfollowed_children(),
     )
+
+
+def _effect_json(effect: Effect) -> Json:
+    return {"via": effect.via, "kind": effect.kind, "tool": effect.tool, "target": effect.target}
+
+
+def _shortened(text: str) -> str:
+    return shorten(text, _LONGEST_TEXT, placeholder=" ...")

@@ -1,51 +1,46 @@
-"""How long each call must take for a real run to do things in the order of a search's events."""
+"""How long each call must take for a real run to end its steps in the order of a path."""
 
 from collections.abc import Sequence
 
-from tangle_lang.explore.machine import Event, Machine
-from tangle_lang.explore.outcomes import Outcome
-from tangle_lang.runtime.actions.decisions import timeout_of
-from tangle_lang.semantic.tree import Action, Decision, WaitEvent, WaitTimer
+from tangle_lang.explore.reach import Move
+from tangle_lang.explore.state import State
+from tangle_lang.semantic.endings import Ending
+from tangle_lang.semantic.tree import WaitTimer
 
 TICK = 1000
 
 
-def durations(events: Sequence[Event], machine: Machine) -> dict[int, int]:
-    """Milliseconds, by the position of each `finish`. A step that races with none takes no time."""
-    races, now, called = machine.model.races, 0, {}
-    found = {}
-    for position, event in enumerate(events):
-        step = event.subject
-        if event.kind == "call":
-            called[step] = now
-        elif event.kind == "finish":
-            is_timed = machine.is_exact or machine.ending(event) or races.members >> step & 1
-            if is_timed and not event.at_once:
-                now += TICK
-            action = machine.model.actions[step]
-            if is_timed or races.near >> step & 1:
-                least = called[step] + least_duration(action, event.value)
-                now = max(now, least)
-                found[position] = now - least if is_timed else 0
+def durations(moves: Sequence[Move], state: State, waits_for_timers: bool) -> dict[int, int]:
+    """Give the milliseconds that each call takes, by the position of the move that ends it.
+
+    Without `waits_for_timers`, a timer or a timeout ends when it will, and holds up nothing else.
+    """
+    times: list[int] = []
+    called: dict[int | None, int] = {}
+    found, now = {}, 0
+    for position, (transition, values) in enumerate(moves):
+        if transition.kind != "finish" or transition.step is None:
+            times.append(times[cause] if (cause := _cause(moves, position)) >= 0 else 0)
+            called |= {transition.step: times[-1]} if transition.kind == "call" else {}
+            continue
+        own = state.steps[transition.step]
+        ending = own.stages[values[own.stage]]
+        assert isinstance(ending, Ending)
+        earliest = called[transition.step] + ending.takes
+        is_fixed = isinstance(own.action, WaitTimer) or ending.way in (
+            "default",
+            "timeout",
+            "refused",
+        )
+        times.append(earliest if is_fixed else max(earliest, now + TICK))
+        found[position] = times[-1] - earliest
+        now = max(now, times[-1]) if waits_for_timers or not is_fixed else now
     return found
 
 
-def least_duration(action: Action, outcome: Outcome) -> int:
-    """The time that an outcome takes whatever its mocks say: a timer, a timeout or retries."""
-    if isinstance(action, WaitTimer) or outcome.way in ("default", "timeout"):
-        return longest_pause(action) or 0
-    return retry_delays(action) if outcome.way in ("error", "fallback") else 0
-
-
-def longest_pause(action: Action) -> int | None:
-    """None if a timer, wait or decision can last for ever."""
-    if isinstance(action, Decision):
-        return timeout_of(action.config)
-    assert isinstance(action, WaitTimer | WaitEvent)
-    seconds = action.get("seconds") or action.get("timeoutSeconds")
-    return seconds * 1000 if seconds else None
-
-
-def retry_delays(action: Action) -> int:
-    attempts, backoff, delay = action.retry or (1, "fixed", 0)
-    return delay * (2 ** (attempts - 1) - 1 if backoff == "exponential" else attempts - 1)
+def _cause(moves: Sequence[Move], position: int) -> int:
+    """Find the move that made another possible. The scheduler makes that one at once."""
+    guard, cause = moves[position].transition.guard, position - 1
+    while cause > 0 and moves[cause - 1].state.satisfies(guard):
+        cause -= 1
+    return cause

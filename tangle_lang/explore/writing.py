@@ -1,254 +1,229 @@
-"""Writes the events of a search as a scenario, in the form that users write and `run` plays."""
+"""Writes a path of the search as a scenario, in the form that users write and `run` plays."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from datetime import datetime, timedelta
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import timedelta
 from functools import partial
-from typing import NamedTuple
 
 from tangle_lang.base.times import duration_text, instant
-from tangle_lang.base.types import ANY
+from tangle_lang.base.types import ANY, Type
 from tangle_lang.base.values import Json
-from tangle_lang.explore.classes import OTHER_TEXT
-from tangle_lang.explore.machine import Event, Machine
-from tangle_lang.explore.outcomes import Outcome, Way, items_path
-from tangle_lang.explore.timing import durations
-from tangle_lang.explore.variables import Place, Variable, value_at
-from tangle_lang.expressions.evaluator import MISSING
-from tangle_lang.expressions.tree import Path
+from tangle_lang.explore.children import FollowedChild
+from tangle_lang.explore.demands import Segments, place_of
+from tangle_lang.explore.model import Model
+from tangle_lang.explore.outline import needs_a_mock
+from tangle_lang.explore.reach import Move
+from tangle_lang.explore.replay import says_something
+from tangle_lang.explore.state import PART_WAYS, StepState
+from tangle_lang.expressions.evaluator import MISSING, Evaluator
+from tangle_lang.expressions.tree import Path, paths_in
 from tangle_lang.runtime.call_ids import CallId
-from tangle_lang.scenarios.default_trigger import default_trigger
-from tangle_lang.scenarios.placeholders import Placeholders
-from tangle_lang.scenarios.sample_data import filled, uses_in
+from tangle_lang.scenarios.sample_data import filled, with_leaf
 from tangle_lang.semantic import tree
+from tangle_lang.semantic.attempts import attempts_of
+from tangle_lang.semantic.endings import Ending
+from tangle_lang.semantic.lists import items_expression
+from tangle_lang.solver.examples import Bounds, example
+from tangle_lang.solver.logic import Assignment
+from tangle_lang.solver.samples import OTHER_TEXT
+from tangle_lang.solver.values import SymbolicValue
 
 FAILURE_TEXT = "it went wrong"
 
-_SHARES_OF_CAP = (0, 0.01, 0.1, 0.25, 0.5, 0.75, 0.99)
-
-Keys = tuple[str, ...]
-
-
-class ChildRun(NamedTuple):
-    """The events with which a mapped child ends in one way."""
-
-    writer: "Writer"
-    events: Sequence[Event]
-
 
 class _Visit:
-    """One outcome of the trigger or of a step, with what later events needed of its output."""
+    """The start of a run or one ending of a step, with the state that it left."""
 
-    def __init__(self, source: int, outcome: Outcome, takes: int = 0) -> None:
-        self.source = source
-        self.outcome = outcome
+    def __init__(
+        self, own: StepState | None, ending: Ending, state: Assignment, takes: int
+    ) -> None:
+        self.own = own
+        self.ending = ending
+        self.state = state
         self.takes = takes
-        self.picks = dict(outcome.picks)
-        self.lengths: dict[Keys, int] = {}
-        """How many items a `foreach` must find at a path."""
-        self.list_source: tuple[_Visit, Keys] | None = None
-        """Where a `foreach` found its items."""
-        self.passed: dict[Keys, Json] = {}
-        """What a child must be passed from a path."""
-        self.harmless: dict[Keys, Sequence[Json]] = {}
-        """The values to try first at a path, since others would make the run fail."""
+        self.passed: dict[Segments, Json] = {}
+        """What a later step needs at some paths, such as a text that it passes to a child."""
+        self.child: tuple[Writer, list[_Visit]] | None = None
 
-    @property
-    def is_read(self) -> bool:
-        return bool(self.picks or self.lengths or self.passed)
-
-    def lengthen(self, keys: Keys, length: int) -> None:
-        """The results of a `foreach` are as many as the items that it was given."""
-        self.lengths[keys] = max(length, self.lengths.get(keys, 0))
-        if self.list_source and keys == ("items",):
-            self.list_source[0].lengthen(self.list_source[1], length)
-
-    def wanted(self) -> dict[Keys, list[tuple[Variable, int]]]:
-        """How the tests of each variable must come out, by the variable's stem."""
-        by_stem = defaultdict(list)
-        for variable, classes in self.outcome.classes.items():
-            if variable in self.picks or len(classes) == 1:
-                truth = self.picks.get(variable, next(iter(classes)))
-                by_stem[variable.stem].append((variable, truth))
-        return by_stem
-
-    def value(self, start: Json, fill: Callable[[Json], Json]) -> Json:
-        """`fill` adds what the workflow reads, which must not change what conditions find."""
-        for keys, passed in self.passed.items():
-            start = _with(start, keys, passed)
-        value = self._corrected(fill(self._corrected(fill(start))))
-        for keys, length in self.lengths.items():
-            if (items := value_at(value, keys)) and isinstance(items, list):
-                value = _with(value, keys, items + items[-1:] * (length - len(items)))
-        return value
-
-    def _corrected(self, value: Json) -> Json:
-        for stem, picks in self.wanted().items():
-            pieces = [self.outcome.classes[each][truth] for each, truth in picks]
-            old = value_at(value, stem)
-            for leaf in (*self.harmless.get(stem, ()), old, _joined(pieces), *pieces):
-                if all(each.truth_for(leaf) == truth for each, truth in picks):
-                    value = value if leaf is old else _with(value, stem, leaf)
-                    break
-        return value
+    def value(
+        self, symbolic: SymbolicValue | None, shape: Type, start: Json, fill: Callable[[Json], Json]
+    ) -> Json:
+        """Make a value that agrees with the state, and has all that is read of it."""
+        for segments, passed in self.passed.items():
+            start = with_leaf(start, ANY, segments, lambda *_, leaf=passed: leaf)
+        if not symbolic:
+            return fill(start)
+        bounds = Bounds(shape, shape.sure)
+        first = example(symbolic, self.state, bounds, fill(start))
+        return example(symbolic, self.state, bounds, fill(first))
 
 
 class Writer:
-    def __init__(self, machine: Machine, now: datetime) -> None:
-        self._machine = machine
-        self._model = model = machine.model
-        self._now = now
-        self._placeholders = Placeholders(model.workflow)
-        self._trigger_uses = [use for use in uses_in(model.program) if use.root == "trigger"]
-        self._made_up: dict[int, Json] = {}
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._outline = model.outline
 
-    def scenario(self, events: Sequence[Event], timed: bool = False) -> Json:
-        """With `timed`, the calls take time, so that they end in the order of the events."""
-        trigger, *visits = self._visits(events, timed)
+    def scenario(self, moves: Sequence[Move], takes: Mapping[int, int]) -> Json:
+        """`takes` has the duration of each call that needs one, by the position of its move."""
+        start, *visits = self._visits(moves, takes)
         tables = _Tables()
-        self._write(visits, tables, timed)
-        return {**self._start(trigger), **self._state(visits), **tables.written()}
+        self._write(visits, tables)
+        return {**self._start(start), **self._stored(visits), **tables.written()}
 
-    def _state(self, visits: list[_Visit]) -> dict[str, Json]:
-        """Gives each `foreach` over `state` the list that its first visit needs."""
-        state: Json = {}
-        for visit in reversed(visits):
-            path, outcome = items_path(self._model.actions[visit.source]), visit.outcome
-            has_list = outcome.items or outcome.is_empty
-            if has_list and path and path.root == "state" and path.segments:
-                state = _with(state, Place(0, path.segments).stem, [OTHER_TEXT] * outcome.items)
-        return {"state": state} if state else {}
+    def value_after(self, move: Move) -> tuple[SymbolicValue, Type, Json]:
+        """Give the trigger or the output that a move sets, with its variables and its type."""
+        visit = self._visit(move, 0)
+        if not visit.own:
+            return self._model.state.trigger, visit.ending.output, self._trigger(visit)
+        shape = visit.ending.output
+        return visit.own.value, shape, visit.value(visit.own.value, shape, {}, lambda each: each)
 
-    def _visits(self, events: Sequence[Event], timed: bool) -> list[_Visit]:
-        takes = durations(events, self._machine) if timed else {}
+    def _visit(self, move: Move, takes: int) -> _Visit:
+        state, (transition, values) = self._model.state, move
+        if transition.step is None:
+            shape = self._outline.starts[values[state.start] - 1].shape
+            return _Visit(None, Ending("output", shape), values, 0)
+        own = state.steps[transition.step]
+        ending = own.stages[values[own.stage]]
+        return _Visit(
+            own, ending if isinstance(ending, Ending) else Ending("silence"), values, takes
+        )
+
+    def _visits(self, moves: Sequence[Move], takes: Mapping[int, int]) -> list[_Visit]:
         visits: list[_Visit] = []
         latest: dict[int | None, _Visit] = {}
-        for position, (kind, subject, value, _) in enumerate(events):
-            source = value[0].variable.source if kind == "choose" else subject
-            if source in latest and latest[source].outcome.status == "waiting":
-                continue  # The events go on as if it had ended, so that the other branches do.
-            if kind == "choose" and source is not None:
-                latest[source].picks[value[0].variable] = value[1]
-            elif kind in ("trigger", "finish"):
-                visits.append(_Visit(subject, value, takes.get(position, 0)))
-                if kind == "finish":
-                    self._ask_of_sources(visits[-1], latest)
-                latest[subject] = visits[-1]
+        for position, move in enumerate(moves):
+            step = move.transition.step
+            is_stuck = step in latest and latest[step].ending.way == "silence"
+            if move.transition.kind in ("start", "finish", "wait") and not is_stuck:
+                visits.append(self._visit(move, takes.get(position, 0)))
+                self._follow_child(visits[-1], latest)
+                latest[step] = visits[-1]
         return visits
 
-    def _ask_of_sources(self, visit: _Visit, latest: dict[int | None, _Visit]) -> None:
-        """Notes on earlier visits what a `foreach` or a child needs of their outputs."""
-        action, outcome = self._model.actions[visit.source], visit.outcome
-        path = items_path(action)
-        if (place := path and self._model.variables.place(path)) and place.source in latest:
-            visit.list_source = latest[place.source], place.stem
-            latest[place.source].lengthen(place.stem, outcome.items)
-        if not isinstance(outcome.child, ChildRun):
+    def _follow_child(self, visit: _Visit, latest: Mapping[int | None, _Visit]) -> None:
+        """Find the run of a step's child, and note on earlier visits what it must be passed."""
+        child = self._model.children.get(visit.own) if visit.own else None
+        if (
+            not isinstance(child, FollowedChild)
+            or not child.search
+            or visit.ending.way == "refused"
+        ):
             return
-        trigger = outcome.child.writer._visits(outcome.child.events, timed=False)[0]
-        body = trigger.value({}, lambda value: value)
-        for at, parts in action.templates:
-            passed = value_at(body, map(str, at[1:])) if at[0] == "input" else MISSING
-            if passed is not MISSING and len(parts) == 1 and isinstance(parts[0], Path):
-                place = self._model.variables.place(parts[0])
-                if place and place.source in latest and place.stem == place.segments:
-                    latest[place.source].passed[place.stem] = passed
+        assert visit.own
+        writer = Writer(child.search.model)
+        start, *inner = writer._visits(child.moves(visit.ending.way, visit.state), {})
+        visit.child = writer, inner
+        body = Evaluator({"input": writer._trigger(start)})
+        for at, parts in visit.own.action.templates:
+            passed = body.read(Path(str(at[0]), at[1:]))
+            is_needed = isinstance(passed, str) and "${" not in passed and len(parts) == 1
+            place = isinstance(parts[0], Path) and place_of(parts[0], self._outline.program)
+            if is_needed and place and place.step in latest:
+                latest[place.step].passed[place.segments] = passed
+
+    def _trigger(self, visit: _Visit) -> Json:
+        usual = self._outline.usual_trigger(visit.state[self._model.state.start] - 1)
+        shape = visit.ending.output
+        fill = partial(filled, shape=shape, name="", uses=self._outline.trigger_uses)
+        return visit.value(self._model.state.trigger, shape, usual, fill)
 
     def _start(self, visit: _Visit) -> dict[str, Json]:
-        row = visit.outcome.row
-        assert row
-        if row.kind == "schedule":
+        row = self._outline.starts[visit.state[self._model.state.start] - 1].row
+        if row and row.kind == tree.Schedule.kind:
             until = instant(row.until or "")
-            start = until and min(self._now, until - timedelta(days=1))
-            before = {"now": start.isoformat()} if start else {}
-            return {**before, "trigger": {"schedule": {}}}
-        if id(row) not in self._made_up:
-            alone = self._model.program._replace(triggers=(row._replace(enabled=True),))
-            delivery = default_trigger(alone, self._model.workflow.environment, self._now)
-            self._made_up[id(row)] = delivery.as_trigger
-        # Only what a condition replaced is filled again, since the rest follows the row's type.
-        replaced = [stem for stem in visit.wanted() if stem]
-        uses = [u for u in self._trigger_uses if any(_is_below(u.segments, s) for s in replaced)]
-        value = visit.value(self._made_up[id(row)], lambda value: filled(value, ANY, "", uses))
-        if row.kind == "webhook":
-            return {"trigger": {"webhook": value}}
-        return {"trigger": {key: value[key] for key in ("provider", "event", "payload")}}
+            start = until and min(self._outline.now, until - timedelta(days=1))
+            return {**({"now": start.isoformat()} if start else {}), "trigger": {"schedule": {}}}
+        value = self._trigger(visit)
+        if row and row.kind == tree.ProviderEvent.kind:
+            return {"trigger": {key: value[key] for key in ("provider", "event", "payload")}}
+        return {"trigger": {"webhook" if row else "parent": value}}
 
-    def _write(self, visits: list[_Visit], tables: "_Tables", timed: bool) -> None:
+    def _stored(self, visits: list[_Visit]) -> dict[str, Json]:
+        """Give each `foreach` over `state` the list that its first visit needs."""
+        stored: Json = {}
+        for visit in reversed(visits):
+            action = visit.own and visit.own.action
+            expression = isinstance(action, tree.Foreach) and items_expression(action)
+            if not visit.own or not expression or visit.ending.way == "refused":
+                continue
+            path, items = paths_in(expression)[0], [OTHER_TEXT] * visit.state[visit.own.count]
+            if path.root == "state" and path.segments:
+                stored = with_leaf(stored, ANY, path.segments, lambda *_, leaf=items: leaf)
+        return {"state": stored} if stored else {}
+
+    def _write(self, visits: list[_Visit], tables: "_Tables") -> None:
         for visit in visits:
-            action, outcome = self._model.actions[visit.source], visit.outcome
-            call_id = CallId(action.step.id)
+            assert visit.own
+            action, call_id = visit.own.action, CallId(visit.own.step.id)
+            if visit.ending.way == "refused" or isinstance(action, tree.WaitTimer):
+                continue
             if isinstance(action, tree.Decision):
-                tables.answers[call_id.step].append(self._answer(visit))
-            elif isinstance(outcome.child, ChildRun):
-                writer, events = outcome.child
-                inner = tables.workflows[action.config["workflow"]]
-                writer._write(writer._visits(events, timed)[1:], inner, timed)
+                tables.answers[call_id.step].append(_answer(visit, visit.own.value))
+            elif visit.child:
+                visit.child[0]._write(visit.child[1], tables.workflows[action.config["workflow"]])
                 tables.mocks[call_id.step].append(_taking({}, visit.takes))
             elif action.children:
-                self._write_parts(action, visit, tables)
-            elif not isinstance(action, tree.WaitTimer):
-                fill = self._filler(call_id._replace(is_fallback=outcome.way == "fallback"))
-                has_error = outcome.way in ("error", "timeout")
-                start = _least_output(action.fallback if outcome.way == "fallback" else action)
-                start = {"status": "failed", "error": FAILURE_TEXT} if has_error else start
-                if cap := self._model.program.max_run_cost_usd:
-                    visit.harmless["costUsd",] = [cap * share for share in _SHARES_OF_CAP]
-                value = visit.value(start, (lambda value: value) if has_error else fill)
-                given = value if visit.is_read else MISSING
-                self._write_call(action, call_id, outcome.way, given, visit.takes, tables)
+                self._write_parts(visit.own, visit, tables)
+            else:
+                self._write_call(action, call_id, visit, visit.own.value, tables)
 
-    def _write_parts(self, action: tree.Action, visit: _Visit, tables: "_Tables") -> None:
-        is_read = bool(self._model.variables.of_source[visit.source])
-        for at, (way, result) in enumerate(visit.outcome.parts):
-            inner, call_id = action.children[at % len(action.children)], CallId(action.step.id, at)
-            given = result.output if is_read else MISSING
-            if given == {} or (way == "error" and result.output["error"] == OTHER_TEXT):
-                given = MISSING
-            self._write_call(inner, call_id, way, given, visit.takes, tables)
+    def _write_parts(self, own: StepState, visit: _Visit, tables: "_Tables") -> None:
+        count = visit.state[own.count] if own.counts else len(own.parts)
+        for at in range(count):
+            action = own.action.children[min(at, len(own.skips) - 1)]
+            way = PART_WAYS[visit.state[own.parts[at]]]
+            for ending in (each for each in self._outline.endings[action] if each.way == way):
+                place: Segments = (own.results_key, at, "output")[: 2 if ending.is_failure else 3]
+                symbolic = None if visit.ending.is_failure else own.value.at(place)
+                # The last item that the search tells apart stands for any further ones.
+                is_last = own.counts and at == len(own.parts) - 1
+                call_id = CallId(own.step.id, None if is_last else at)
+                part = _Visit(own, ending, visit.state, visit.takes)
+                self._write_call(action, call_id, part, symbolic, tables)
 
     def _write_call(
         self,
         action: tree.Action,
         call_id: CallId,
-        way: Way,
-        value: Json,
-        takes: int,
+        visit: _Visit,
+        symbolic: SymbolicValue | None,
         tables: "_Tables",
     ) -> None:
-        """`value` is the call's output, or `MISSING` if nothing depends on it."""
-        if way == "skipped":
+        """Add a mock for each attempt that leads to the visit's ending."""
+        way, error = visit.ending.way, FAILURE_TEXT
+        if visit.ending.is_failure:
+            start = {"status": "failed", "error": error}
+            error = visit.value(symbolic, visit.ending.output, start, lambda each: each).get(
+                "error", error
+            )
+        if way == "silence" or (way == "timeout" and error == FAILURE_TEXT):
+            hangs = isinstance(action, tree.WorkflowRun)
+            tables.mocks[str(call_id)].append({"hangs": True} if hangs else {})
             return
-        entries = tables.mocks[str(call_id)]
-        if way == "output":
-            entries.append(_taking(self._output(action, call_id, value), takes))
-        elif way == "silence" or (way == "timeout" and value is MISSING):
-            entries.append({})
-        else:
-            error = FAILURE_TEXT if value is MISSING or way == "fallback" else value["error"]
-            attempts = action.retry.max_attempts if action.retry else 1
-            entries += [*[{"error": error}] * (attempts - 1), _taking({"error": error}, takes)]
-            if action.fallback:
-                second = call_id._replace(is_fallback=True)
-                works = way == "fallback"
-                entry = self._output(action.fallback, second, value) if works else {"error": error}
-                tables.mocks[str(second)].append(entry)
+        attempts = list(attempts_of(action))[: 1 if way == "output" else None]
+        for attempt in attempts:
+            own_id, entry = (
+                call_id._replace(is_fallback=attempt.action is not action),
+                {"error": error},
+            )
+            if attempt is attempts[-1]:
+                if not visit.ending.is_failure:
+                    entry = self._output(attempt.action, own_id, visit, symbolic)
+                entry = _taking(entry, visit.takes)
+            tables.mocks[str(own_id)].append(entry)
 
-    def _output(self, action: tree.Action, call_id: CallId, value: Json) -> Json:
-        if value is not MISSING:
-            return {"output": value}
-        is_needed = isinstance(action, tree.ScriptRun | tree.WaitEvent)
-        return {"output": self._filler(call_id)({})} if is_needed else {}
-
-    def _filler(self, call_id: CallId) -> Callable[[Json], Json]:
-        return partial(self._placeholders.fill, call_id)
-
-    def _answer(self, visit: _Visit) -> Json:
-        if visit.outcome.way != "answer":
-            return {}
-        note = value_at(visit.value({}, lambda value: value), ["note"])
-        answer = {"choice": visit.outcome.choice, **({} if note is MISSING else {"note": note})}
-        return _taking(answer, visit.takes, "after")
+    def _output(
+        self, action: tree.Action, call_id: CallId, visit: _Visit, symbolic: SymbolicValue | None
+    ) -> Json:
+        """Make the mock of a call that succeeds. It is empty if the placeholder will do."""
+        if not needs_a_mock(action) and not visit.passed:
+            usual = symbolic and symbolic.encode(self._outline.usual_output(action, call_id))
+            if not usual or visit.state.agrees_with(usual):
+                return {}
+        least = {"status": 200} if isinstance(action, tree.Notify) else {}
+        fill = partial(self._outline.placeholders.fill, call_id)
+        return {"output": visit.value(symbolic, visit.ending.output, least, fill)}
 
 
 class _Tables:
@@ -273,18 +248,22 @@ class _Tables:
         return _Tables(self.workflows)
 
 
+def _answer(visit: _Visit, symbolic: SymbolicValue) -> Json:
+    if visit.ending.way != "answer":
+        return {}
+    start = {"choice": visit.ending.choice, "timedOut": False}
+    note = visit.value(symbolic, visit.ending.output, start, lambda each: each).get("note", MISSING)
+    answer = {"choice": visit.ending.choice, **({"note": note} if isinstance(note, str) else {})}
+    return _taking(answer, visit.takes, "after")
+
+
 def _without_repeats(table: dict[str, list[Json]]) -> Iterator[tuple[str, list[Json]]]:
-    """The last entry of a list repeats, and an empty one is as good as none."""
+    """Shorten each list, whose last entry repeats. An empty entry is as good as none."""
     for key, entries in table.items():
         while len(entries) > 1 and repr(entries[-1]) == repr(entries[-2]):
             entries.pop()
-        if any(entries):
+        if says_something(key, table):
             yield key, entries
-
-
-def _least_output(action: tree.Action | None) -> Json:
-    """A made-up status would fail a `notify`."""
-    return {"status": 200} if isinstance(action, tree.Notify) else {}
 
 
 def _taking(entry: Json, takes: int, key: str = "takes") -> Json:
@@ -296,28 +275,3 @@ def written_duration(milliseconds: int) -> str:
     if " " not in text:
         return text
     return f"{milliseconds}ms" if milliseconds % 1000 else f"{milliseconds // 1000}s"
-
-
-def _is_below(segments: Sequence[object], stem: Keys) -> bool:
-    return len(segments) > len(stem) and tuple(segments[: len(stem)]) == stem
-
-
-def _joined(pieces: list[Json]) -> Json:
-    """One text or list that holds the words of several variables at one stem."""
-    if len(pieces) == 1:
-        return pieces[0]
-    if all(isinstance(each, list) for each in pieces):
-        return [element for each in pieces for element in each]
-    words = (each for each in pieces if isinstance(each, str) and each != OTHER_TEXT)
-    return "\n".join(words) or OTHER_TEXT
-
-
-def _with(value: Json, keys: Keys, leaf: Json) -> Json:
-    """A copy with `leaf` at a path, or with nothing there if that is `MISSING`."""
-    if not keys:
-        return leaf
-    fields = dict(value) if isinstance(value, dict) else {}
-    if leaf is MISSING and keys[0] not in fields:
-        return value
-    fields[keys[0]] = _with(fields.get(keys[0]), keys[1:], leaf)
-    return {key: each for key, each in fields.items() if each is not MISSING}

@@ -64,6 +64,9 @@ class UnknownCondition(Combination):
 
 Condition = Comparison | Combination
 
+UNDECIDABLE = Comparison(Path("?", ()), "truthy")
+"""Stands for a condition that no comparison can express, and so may come out either way."""
+
 
 class Operator(NamedTuple):
     symbol: str

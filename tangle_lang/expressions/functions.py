@@ -52,6 +52,11 @@ class Function(NamedTuple):
     """What its first argument must be; empty for anything."""
 
     @property
+    def walks_a_list(self) -> bool:
+        """Whether it fails when its first argument is a list of more than `MAX_ELEMENTS`."""
+        return self.works_on == ("array",) or self.apply is _slice
+
+    @property
     def signature(self) -> str:
         return f"{self.name}({', '.join(map(str, self.parameters))})"
 

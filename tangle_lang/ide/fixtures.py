@@ -8,7 +8,7 @@ from tangle_lang.schema.shape import Field, Shape, field_at
 from tangle_lang.syntax.nodes import Mapping, Node, Scalar, children_within
 
 KEYED_BY_STEP = ("mocks", "answers", "snapshots", "steps")
-NAMING_STEPS = ("ran", "before", "step")
+_NAMING_STEPS = ("ran", "before", "step", "after", "eventually")
 
 
 def fields_in(
@@ -35,7 +35,12 @@ def step_names(field: Field, value: Node) -> list[Scalar]:
     """List the keys or values of a field that start with a step's id."""
     if field.key in KEYED_BY_STEP and isinstance(value, Mapping):
         return [key for key in value.keys.values() if key.text()]
-    return strings_in(value) if field.key in NAMING_STEPS else []
+    return strings_in(value) if names_steps(field) else []
+
+
+def names_steps(field: Field) -> bool:
+    """Tell whether a field's value is a step's id. An answer's `after` is not."""
+    return field.key in _NAMING_STEPS and field.shape.role is not Role.DURATION
 
 
 def holds_paths(field: Field) -> bool:

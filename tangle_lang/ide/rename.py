@@ -11,7 +11,7 @@ from tangle_lang.base.wording import quote
 from tangle_lang.diagnostics.findings import Edit
 from tangle_lang.expressions.tree import accessor
 from tangle_lang.ide.file import File
-from tangle_lang.ide.fixtures import NAMING_STEPS, field_holding
+from tangle_lang.ide.fixtures import field_holding, names_steps
 from tangle_lang.ide.navigation import files_around
 from tangle_lang.ide.steps import Mention, Target, mentions, step_at
 from tangle_lang.model.limits import STEP_ID
@@ -121,4 +121,4 @@ def _names_steps(file: File, path: KeyPath) -> bool:
     if file.kind == "workflow":
         return path[0] == "do" and path[2:3] in (("id",), ("needs",))
     field = field_holding(file.shape, path)
-    return bool(field and field.key in NAMING_STEPS)
+    return bool(field and names_steps(field))

@@ -31,6 +31,8 @@ class ActionKind(NamedTuple):
     output_doc: str = ""
     """Describes an output whose fields `output` does not list."""
     output_synonyms: Mapping[str, str] = {}
+    operands: tuple[tuple[str, ...], ...] = ()
+    """The values of its config that say what it works on, and so must not be empty."""
 
     def output_in_words(self) -> str:
         return self.output_doc or listing(self.output.fields)
@@ -123,26 +125,28 @@ KINDS = {
             "leaf",
             _AGENT,
             output_synonyms=dict.fromkeys(["output", "outputs", "result"], "text"),
+            operands=(("source", "repo"),),
         ),
         ActionKind("script.run", "leaf", output_doc="what the script returns"),
         ActionKind("sandbox.spawn", "leaf", _SANDBOX),
-        ActionKind("sandbox.snapshot", "leaf", _SNAPSHOT),
+        ActionKind("sandbox.snapshot", "leaf", _SNAPSHOT, operands=(("sandbox",),)),
         ActionKind(
             "integration.invoke", "leaf", output_doc="the provider's response, with no wrapper"
         ),
         ActionKind("notify", "leaf", _DELIVERED),
-        ActionKind("trace.analyze", "leaf", _ANALYSIS),
+        ActionKind("trace.analyze", "leaf", _ANALYSIS, operands=(("trace",),)),
         ActionKind(
             "decision",
             "decision",
             _CHOICE,
             output_synonyms=dict.fromkeys(["answer", "option"], "choice"),
+            operands=(("line", "id"), ("line", "member")),
         ),
         ActionKind("wait.timer", "wait", _WAITED),
         ActionKind("wait.event", "wait", output_doc="the delivery's payload"),
-        ActionKind("workflow.run", "wait", _CHILD_RUN),
+        ActionKind("workflow.run", "wait", _CHILD_RUN, operands=(("workflow",),)),
         ActionKind("parallel", "fan-out", output_doc=f"`branches`, {_RESULTS}"),
-        ActionKind("foreach", "fan-out", output_doc=f"`items`, {_RESULTS}"),
+        ActionKind("foreach", "fan-out", output_doc=f"`items`, {_RESULTS}", operands=(("items",),)),
         ActionKind("line.send", "undocumented", output_doc="not documented"),
     ]
 }

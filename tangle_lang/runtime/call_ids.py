@@ -66,6 +66,16 @@ def served_actions(step: Step, call_id: CallId) -> list[Action]:
     return [action for each, action in mockable_calls(step) if call_id in each.mock_ids]
 
 
+def caller_of(step: Step, call_id: CallId) -> Action | None:
+    """Give the action of a step that makes a call. There is none for a decision's post."""
+    action = step.action
+    if action.children:
+        action = action.children[min(call_id.part or 0, len(action.children) - 1)]
+    elif call_id.part is not None:
+        return None
+    return action.fallback if call_id.is_fallback else action
+
+
 def why_unmockable(step: Step, key: str) -> NoSuchCall | None:
     """Explains why a key that starts with this step's id would serve no call."""
     name, call_id = step.id, CallId.parse(key)

@@ -14,7 +14,7 @@ from tangle_lang.semantic.tree import Program
 class Delivery(NamedTuple):
     """A trigger, or an event that arrives later."""
 
-    kind: Literal["provider_event", "webhook", "schedule", "line"]
+    kind: Literal["provider_event", "webhook", "schedule", "parent", "line"]
     body: Json = None
     provider: str | None = None
     event: str | None = None
@@ -29,6 +29,7 @@ class Delivery(NamedTuple):
 
     def __str__(self) -> str:
         names = {"webhook": "a webhook", "schedule": "the schedule", "line": "a text on the line"}
+        names["parent"] = "a parent's call"
         return names.get(self.kind) or f"{self.provider}'s `{self.event}` event"
 
 

@@ -14,7 +14,7 @@ from tangle_lang.runtime.results import Failure, brief
 from tangle_lang.runtime.scenario import Delivery
 from tangle_lang.semantic.tree import Program, Schedule, TriggerRow, Webhook
 
-_ACTION = Path("trigger", ("payload", "action"))
+ACTION_PATH = Path("trigger", ("payload", "action"))
 _REPOSITORY = Path("trigger", ("payload", "repository", "full_name"))
 SCOPE_PATHS = {
     "repository": [_REPOSITORY],
@@ -32,6 +32,8 @@ _LONGEST_ESCAPE = len("\\u0000")
 
 def why_not_fired(program: Program, delivery: Delivery, now: datetime) -> list[str]:
     """Gives a reason for each entry of `on`, or none if some entry fires. Raises `Failure`."""
+    if delivery.kind == "parent":  # A parent starts its child whatever the child's triggers are.
+        return []
     reasons, unknown = [], None
     for entry, rows in groupby(program.triggers, key=lambda row: row.entry):
         try:
@@ -82,7 +84,7 @@ def _refusal(rows: list[TriggerRow], delivery: Delivery, now: datetime) -> str |
 
 def _filtered(rows: list[TriggerRow], evaluator: Evaluator) -> str | None:
     row, actions = rows[0], [each.action for each in rows]
-    if row.action and (action := evaluator.read(_ACTION)) not in actions:
+    if row.action and (action := evaluator.read(ACTION_PATH)) not in actions:
         return f"it takes the action {listing(actions, 'or')}, and this is {brief(action)}"
     repository = evaluator.read(_REPOSITORY)
     if row.repo and (repository is MISSING or str(repository).lower() != row.repo.lower()):

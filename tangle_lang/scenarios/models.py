@@ -45,7 +45,7 @@ class _Delivered(Model):
         *(
             Never(
                 key,
-                has("webhook", "schedule", "line"),
+                has("webhook", "schedule", "parent", "line"),
                 message=f"`{key}` belongs to a provider's event",
                 help="remove it; the body of a webhook stands directly under `webhook`",
             )
@@ -55,12 +55,13 @@ class _Delivered(Model):
 
 
 class Delivery(_Delivered):
-    """What starts the run: a provider's event, a webhook or a schedule.
+    """What starts the run: a provider's event, a webhook, a schedule or a parent.
 
     With none of these, it is the first of the workflow's triggers that it fires.
     """
 
     schedule: Any = optional("A schedule fires: write `{}`.")
+    parent: OpenMap = optional("The `input` with which a parent starts it, past every trigger.")
 
     rules = (
         *_Delivered.rules,
@@ -68,10 +69,14 @@ class Delivery(_Delivered):
             Never(
                 key,
                 has(*others),
-                message="a run has only one of `provider`, `webhook` and `schedule`",
+                message="a run has only one of `provider`, `webhook`, `schedule` and `parent`",
                 help="remove one",
             )
-            for key, *others in (("webhook", "provider"), ("schedule", "provider", "webhook"))
+            for key, *others in (
+                ("webhook", "provider"),
+                ("schedule", "provider", "webhook"),
+                ("parent", "provider", "webhook", "schedule"),
+            )
         ),
     )
 
@@ -103,6 +108,7 @@ class Mock(Model):
     code: Text = optional("The code that it fails with. Left out, `STEP_FAILED`.")
     cost_usd: Annotated[float, Between(0)] = optional("What a call that fails has cost.")
     takes: Duration = optional("How long it takes on the run's clock.", 0)
+    hangs: bool = optional("Whether it never ends, unless it has a timeout.", False)
 
     noun = "a mock"
     synonyms: ClassVar[Mapping[str, str]] = {"result": "output", "after": "takes"}
@@ -111,6 +117,12 @@ class Mock(Model):
             "error",
             has("output"),
             message="a call gives `output` or fails with `error`, never both",
+            help="give each its own list entry",
+        ),
+        Never(
+            "hangs",
+            has("output", "error", "takes"),
+            message="a call that hangs has no output, error or duration",
             help="give each its own list entry",
         ),
         Never(

@@ -2,7 +2,7 @@
 
 from tangle_lang.base.types import ANY, Type
 from tangle_lang.ir.loaded import LoadedWorkflow
-from tangle_lang.runtime.call_ids import CallId
+from tangle_lang.runtime.call_ids import CallId, caller_of
 from tangle_lang.semantic.tree import Action
 
 
@@ -32,9 +32,4 @@ def action_of(workflow: LoadedWorkflow, call_id: CallId) -> Action | None:
     """Finds the action that makes a call. There is none for an IR, or for a decision's post."""
     if not workflow.compilation:
         return None
-    action = workflow.compilation.analysis.program.step_at[call_id.step].action
-    if action.children:
-        action = action.children[min(call_id.part or 0, len(action.children) - 1)]
-    elif call_id.part is not None:
-        return None
-    return action.fallback if call_id.is_fallback else action
+    return caller_of(workflow.compilation.analysis.program.step_at[call_id.step], call_id)

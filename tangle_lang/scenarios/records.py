@@ -2,6 +2,7 @@
 
 from tangle_lang.base.times import instant, milliseconds
 from tangle_lang.base.values import Json
+from tangle_lang.runtime.engine.clock import NEVER
 from tangle_lang.runtime.results import Run
 from tangle_lang.runtime.scenario import Answer, Delivery, Fixtures, Mock, SigningKey
 
@@ -26,6 +27,8 @@ def delivery_from(written: Json) -> Delivery:
         return Delivery("provider_event", payload, written["provider"], written["event"], at)
     if "schedule" in written:
         return Delivery("schedule", {})
+    if "parent" in written:
+        return Delivery("parent", body_of(written, "parent"))
     if "line" in written:
         return Delivery("line", written["line"], at=at)
     return Delivery("webhook", body_of(written, "webhook"), at=at)
@@ -62,7 +65,7 @@ def _mock(written: Json) -> Mock:
         has_output="output" in written,
         output=written.get("output"),
         error=written.get("error"),
-        takes=_time(written, "takes"),
+        takes=NEVER if written.get("hangs") else _time(written, "takes"),
         code=written.get("code"),
         cost=written.get("costUsd"),
     )

@@ -232,8 +232,9 @@ class _FixtureChecker:
             calls = (each for each, action in mockable_calls(step) if action in actions)
             kinds = (KINDS[each.kind].output for each in actions if not isinstance(each, Decision))
             wanted = union(call_type(self._workflow, each) for each in calls)
-            if not wanted.fields and any(isinstance(each, ScriptRun) for each in actions):
-                wanted = ANY  # the script may be a stub that is still to be written
+            if any(isinstance(each, ScriptRun) for each in actions):
+                # With no fields, the script may be a stub that is still to be written.
+                wanted = wanted.sure if wanted.fields else ANY
             self._types[mock_id] = wanted, union(kinds)
         return self._types[mock_id]
 

@@ -11,9 +11,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol, TypeVar, cast, 
 
 from tangle_lang.base.source import KeyPath
 from tangle_lang.base.values import Json
-from tangle_lang.expressions.conditions import Combination, Comparison, Condition
-from tangle_lang.expressions.conditions import UnknownCondition as UnknownCondition
-from tangle_lang.expressions.conditions import terms_in as terms_in
+from tangle_lang.expressions.conditions import Combination, Comparison, Condition, UnknownCondition
 from tangle_lang.expressions.templates import Hole
 from tangle_lang.expressions.tree import Call, Path, Segment
 
@@ -139,28 +137,6 @@ class Entry:
         from tangle_lang.semantic.repair import repaired_config
 
         return repaired_config(self.kind, self.config)
-
-    def get(self, *keys: str | int) -> Json:
-        """Return a value from the depths of the config, or None if there is none."""
-        value: Json = self.config
-        for key in keys:
-            if type(value) is dict:
-                value = value.get(key)
-            elif type(value) is list and isinstance(key, int) and key < len(value):
-                value = value[key]
-            else:
-                return None
-        return value
-
-    def setting(self, *keys: str | int) -> str | None:
-        """Return a string from the config, unless it holds an expression."""
-        value = self.config.get(str(keys[0])) if len(keys) == 1 else self.get(*keys)
-        return value if type(value) is str and "${" not in value else None
-
-    def strings(self, *keys: str) -> list[str]:
-        """Return the strings of a list in the config."""
-        values = self.get(*keys)
-        return [each for each in values if type(each) is str] if type(values) is list else []
 
     def is_written_as(self, kind: "type[Entry]") -> bool:
         """Whether it is of a kind, or would be without its faults."""

@@ -4,7 +4,7 @@ All formulas share one manager, since each manager has threads and reserves memo
 problem numbers its variables from 0, so the formulas of two problems must not be combined.
 """
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
 from operator import and_, or_
 from threading import Lock
@@ -16,8 +16,8 @@ Formula = BCDDFunction
 TooComplexError = DDMemoryError
 """Raised when the formulas need more than `MOST_NODES`."""
 
-MOST_NODES = 1 << 24
-_CACHED_RESULTS = 1 << 16
+MOST_NODES = 1 << 23
+_CACHED_RESULTS = 1 << 17
 _LEAST_GARBAGE = 1 << 20
 
 _MANAGER = BCDDManager(MOST_NODES, _CACHED_RESULTS, 1)
@@ -91,24 +91,6 @@ def allocate(variables: Iterable[Variable]) -> range:
     return range(taken)
 
 
-def arrange(start: Hashable, links: Iterable[tuple[Hashable, Hashable]]) -> list[Variable]:
-    """Order the variables of a graph so that linked ones stand close, which keeps diagrams small.
-
-    It walks depth first, and leaves the neighbours with the most links for last.
-    """
-    neighbours: dict[Hashable, dict[Hashable, None]] = {start: {}}
-    for one, other in links:
-        neighbours.setdefault(one, {})[other] = None
-        neighbours.setdefault(other, {})[one] = None
-    visited: dict[Hashable, None] = {}
-    pending = list(reversed(neighbours))
-    while pending:
-        if (vertex := pending.pop()) not in visited:
-            visited[vertex] = None
-            pending += sorted(neighbours[vertex], key=lambda each: len(neighbours[each]))[::-1]
-    return [each for each in visited if isinstance(each, Variable)]
-
-
 def literal(bit: int, value: bool) -> Formula:
     return _MANAGER.var(bit) if value else _MANAGER.not_var(bit)
 
@@ -146,7 +128,7 @@ def can_both_hold(one: Formula, other: Formula) -> bool:
 
 
 def bits_of(variables: Iterable[Variable]) -> list[int]:
-    return sorted(bit for variable in variables for bit in variable.bits)
+    return sorted({bit for variable in variables for bit in variable.bits})
 
 
 def bit_set(bits: Sequence[int]) -> Formula:

@@ -26,6 +26,7 @@ from tangle_lang.expressions.evaluator import MISSING, Evaluator
 from tangle_lang.expressions.tree import Path, Segment
 from tangle_lang.solver import logic
 from tangle_lang.solver.logic import FALSE, TRUE, Formula, Variable, all_of, any_of, constant
+from tangle_lang.solver.ordering import Link
 from tangle_lang.solver.samples import exact_samples, expected_kinds, text_samples
 
 _ROOT = "value"
@@ -96,17 +97,17 @@ class SymbolicValue:
         """The plainest come first."""
         self._formulas: dict[Hashable, Formula] = {}
 
-    def links(self) -> Iterator[tuple[Hashable, Hashable]]:
+    def links(self) -> Iterator[Link]:
         """Yield the pairs of parts and variables that should stand close in a diagram."""
         flags = [each.flag for each in reversed(self.classes)]
         flags += (each.flag for each in self.searches.values())
-        yield from ((self, each) for each in (*flags, self.length))
+        yield from (Link(self, each) for each in (*flags, self.length))
         for part in (*self.fields.values(), *self.elements.values()):
-            yield self, part
+            yield Link(self, part)
             yield from part.links()
 
     def variables(self) -> list[Variable]:
-        return [each for _, each in self.links() if isinstance(each, Variable)]
+        return [each for _, each, _ in self.links() if isinstance(each, Variable)]
 
     def anchors(self, comparison: Comparison) -> list[Hashable]:
         """Find the variables that only such a comparison needs, or else the part that it reads."""

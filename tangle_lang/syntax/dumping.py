@@ -67,6 +67,17 @@ def to_yaml(data: Json) -> str:
     return stream.getvalue()
 
 
+def to_one_line(data: Json) -> str:
+    """Write flow style, however long the data is."""
+    if isinstance(data, dict):
+        return (
+            "{ " + ", ".join(f"{to_one_line(k)}: {to_one_line(v)}" for k, v in data.items()) + " }"
+        )
+    if isinstance(data, list):
+        return f"[{', '.join(map(to_one_line, data))}]"
+    return data if isinstance(data, str) and _PLAIN.fullmatch(data) else compact_json(data)
+
+
 def _in_blocks(data: Json) -> Json:
     """The round-trip classes keep block style, however small they are."""
     if isinstance(data, list):

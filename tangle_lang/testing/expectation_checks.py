@@ -42,9 +42,11 @@ class ExpectationChecker:
 
     def findings_of_property(self, written: Node) -> Findings:
         types = self._declared
-        for name in filter(None, map(written.text, ("before", "step"))):
+        names = [*map(written.text, ("before", "step", "after")), *written.texts("eventually")]
+        for name in filter(None, names):
             yield from check_step_name(name, types.steps if types else ())
-        for comparison in chain.from_iterable(map(_comparisons, written.elements("that"))):
+        conditions = [*written.elements("that"), *written.elements("given")]
+        for comparison in chain.from_iterable(map(_comparisons, conditions)):
             yield from list(self._undecidable(comparison)) or self._comparison(comparison, types)
 
     def _undecidable(self, comparison: Node) -> Findings:

@@ -71,18 +71,28 @@ class Property(Model):
     before: Text = optional("A step. Each time that it is called, `that` must hold.")
     that: Annotated[list[Condition], Entries(1)] = optional("Conditions on `steps` and `trigger`.")
     step: Text = optional("The step that `atMost` or `possible` speaks of.")
-    at_most: Count = optional("The most visits of `step` in one run. A skip does not count.")
+    at_most: Count = optional(
+        "The most visits of `step` in one run, and the most times that a write of it is sent."
+    )
     possible: bool = optional("Whether some run calls `step`.")
     ends: Annotated[list[Literal["succeeded", "failed", "waiting"]], Entries(1)] = optional(
         "All the ways in which a run may end. A run that is `waiting` waits for ever."
     )
+    after: Text = optional("A step. Once it has succeeded, `eventually` must follow.")
+    eventually: Annotated[list[Text], Entries(1)] = optional(
+        "Steps, of which each run that succeeds must then call one."
+    )
+    given: Annotated[list[Condition], Entries(1)] = optional(
+        "Conditions on `trigger` and on what steps give. Runs that break one are left out."
+    )
 
     noun = "a property"
-    one_of = ("before", "step", "ends")
+    one_of = ("before", "step", "ends", "after")
     synonyms: ClassVar[Mapping[str, str]] = {
         "max": "atMost",
         "reachable": "possible",
         "status": "ends",
+        "assume": "given",
     }
     refused: ClassVar[Mapping[str, str]] = dict.fromkeys(
         ("trigger", "mocks", "answers", "events", "expect"),
@@ -92,26 +102,38 @@ class Property(Model):
         Never(
             None,
             has("before"),
-            lacks("that", "step", "ends", "atMost", "possible"),
+            lacks("that", "step", "ends", "after", "atMost", "possible", "eventually"),
             message="`before` needs `that`",
             help="list the conditions that must hold when the step is called",
         ),
         Never(
             None,
             has("step"),
-            lacks("atMost", "possible", "before", "ends", "that"),
+            lacks("atMost", "possible", "before", "ends", "after", "that", "eventually"),
             message="`step` needs `atMost` or `possible`",
             help="add `atMost: 1` or `possible: true`, for example",
+        ),
+        Never(
+            None,
+            has("after"),
+            lacks("eventually", "before", "step", "ends", "that", "atMost", "possible"),
+            message="`after` needs `eventually`",
+            help="list the steps of which one must follow",
         ),
         *(
             Never(
                 key,
                 lacks(owner),
-                has("before", "step", "ends"),
+                has("before", "step", "ends", "after"),
                 message=f"`{key}` goes with `{owner}`",
                 help=f"name the step with `{owner}`, in a property of its own",
             )
-            for key, owner in (("that", "before"), ("atMost", "step"), ("possible", "step"))
+            for key, owner in (
+                ("that", "before"),
+                ("atMost", "step"),
+                ("possible", "step"),
+                ("eventually", "after"),
+            )
         ),
     )
 

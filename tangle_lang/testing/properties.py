@@ -4,9 +4,11 @@ from typing import NamedTuple
 
 from tangle_lang.base.source import KeyPath
 from tangle_lang.base.values import Json
+from tangle_lang.base.wording import series
 from tangle_lang.explore.exploration import Exploration
-from tangle_lang.explore.properties import judge_property
+from tangle_lang.explore.properties import Judgement, judge_property
 from tangle_lang.runtime.results import Run
+from tangle_lang.syntax.dumping import to_one_line
 from tangle_lang.testing.mismatch import Mismatch
 from tangle_lang.testing.replaying import replaying
 from tangle_lang.testing.results import Counterexample
@@ -23,27 +25,37 @@ class Outcome(NamedTuple):
 
 
 def judge(exploration: Exploration, written: Json, defaults: Json) -> Outcome:
-    """`defaults` plays no part in the verdict, but a case that is pasted will start from it."""
-    status, message, scenario, run = judge_property(exploration, written)
+    """Judge a property. `defaults` plays no part in that, but a pasted case will start from it."""
+    judgement = judge_property(exploration, written)
+    status, message, scenario, run = judgement[:4]
     if status == "holds":
         return Outcome(note=f"this holds only because {message}" if message else None)
     if status == "undecided":
         return Outcome(Mismatch((), f"this is undecided, as {message}", help=_UNDECIDED_ADVICE))
-    mismatch = Mismatch(_broken_key(written, run), message)
+    mismatch = Mismatch(_broken_key(written, judgement), message, help=_advice(judgement))
     if not run:
         return Outcome(mismatch)
-    is_shown = mismatch.path != ("possible",) or not written["possible"]
+    is_shown = judgement.key != "possible" or not written["possible"]
     case = _case(written, scenario, run, defaults) if is_shown else None
     return Outcome(mismatch, None, run, Counterexample(scenario, case))
 
 
-def _broken_key(written: Json, run: Run | None) -> KeyPath:
+def _broken_key(written: Json, judgement: Judgement) -> KeyPath:
+    if judgement.key:
+        return (judgement.key,)
     if "before" in written:
         return ("before",) if written["that"][1:] else ("that", 0)
-    if "ends" in written:
-        return ("ends",)
-    visits = run.steps[written["step"]].visits if run else 0
-    return ("atMost",) if visits > written.get("atMost", visits) else ("possible",)
+    return ("ends",) if "ends" in written else ("eventually",)
+
+
+def _advice(judgement: Judgement) -> str | None:
+    """Name the unlikely values that break a property, and the `given` that assumes them away."""
+    if not judgement.surprises:
+        return None
+    values = series(list(dict.fromkeys(map(str, judgement.surprises))))
+    advice = f"it takes an unlikely value, which nothing rules out: {values}. Guard against that"
+    given = to_one_line(list(judgement.given))
+    return f"{advice}, or assume it away with `given: {given}`" if judgement.given else advice
 
 
 def _case(written: Json, scenario: Json, run: Run, defaults: Json) -> Json:
@@ -56,10 +68,14 @@ def _case(written: Json, scenario: Json, run: Run, defaults: Json) -> Json:
 
 
 def _expectation(written: Json, run: Run) -> Json:
-    """Expects what the property promises, so that the case fails until the workflow is fixed."""
+    """Expect what the property promises, so that the case fails until the workflow is fixed."""
     if "ends" in written:
         return {"status": written["ends"][0]}
+    if "after" in written:
+        step = written["eventually"][0]
+        return {"steps": {step: {"visits": run.steps[step].visits + 1}}}
     step = written.get("before") or written["step"]
     allowed = run.steps[step].visits - 1 if "before" in written else written.get("atMost", 0)
-    visits = {"steps": {step: {"visits": 0 if written.get("possible") is False else allowed}}}
+    allowed = 0 if written.get("possible") is False else allowed
+    visits = {"steps": {step: {"visits" if run.steps[step].visits > allowed else "calls": allowed}}}
     return visits if run.status == "succeeded" else {"status": run.status, **visits}

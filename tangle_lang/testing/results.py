@@ -71,7 +71,7 @@ class CaseFailure(NamedTuple):
 
 
 class Counterexample(NamedTuple):
-    """The shortest run that breaks a property."""
+    """A short run that breaks a property."""
 
     scenario: Json
     case: Json

@@ -166,7 +166,7 @@ def _goes_unanswered(after, eventually, played, surely):
         return False
     since = successes[0 if surely else -1]
     later = [each.visit for each in played.events[since:] if isinstance(each, StepStarted)]
-    answers = {each.step for each in later if _is_call(each, not surely)}
+    answers = {each.step for each in later if (each.ran if surely else each.calls)}
     if surely:  # A visit that began earlier may still make a call.
         answers |= {e.visit.step for e in played.events[since:] if isinstance(e, CallStarted)}
     return answers.isdisjoint(eventually)

@@ -27,8 +27,6 @@ def tally():
     print("\n" + ", ".join(f"{name}: {number:,}" for name, number in sorted(counts.items())))
 
 
-# SWITCH: delete this mark once the search is sound, and judges `after` and `given`.
-@pytest.mark.skipif("TANGLE_LANG_SEEDS" not in os.environ, reason="the search has known faults")
 @pytest.mark.parametrize("seed", SEEDS)
 def test_no_run_disproves_the_search(seed, tmp_path, tally):
     case = random_case(seed, tmp_path)

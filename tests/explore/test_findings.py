@@ -260,13 +260,14 @@ def test_a_mail_must_obey_a_decision_that_is_about_nothing_else():
     ("child", "expected"),
     [("- MERGE", ["unapproved_write"]), ("- POST", []), ("- ASK\n- MERGE", [])],
 )
-def test_a_child_is_as_grave_as_its_writes(child, expected):
+def test_a_child_is_as_critical_as_its_writes(child, expected):
     parent = f"""
     - {{ id: gate, ASK }}
     - {{ if: {SHIPS}, POST }}
     - workflow.run: {{ workflow: wf_child }}
     """
-    explored = explore(loaded(parent), Children(wf_child=child))
+    children = Children(wf_child=child)
+    explored = explore(loaded(parent, relatives=children), children)
     assert [each.code for each in explored.diagnostics] == expected
 
 

@@ -78,7 +78,7 @@ def test_one_pause_at_a_time_and_four_steps_at_once_are_known():
 def test_a_property_does_not_pass_when_the_search_is_cut_short():
     judgement = judge_property(explored(LOOP, most_states=1), {"step": "merge", "atMost": 1})
     assert judgement.status == "undecided"
-    assert "it stopped at 2 states" in judgement.message
+    assert "it stopped at " in judgement.message
 
 
 def test_a_round_waits_for_a_step_that_a_guard_before_the_loop_releases():

@@ -1,5 +1,7 @@
 """What the search varies, and what it then says can and cannot happen."""
 
+import re
+
 import pytest
 
 from explore.exploring import Children, explored, loaded, unreachable
@@ -216,15 +218,16 @@ def pairs(count):
 def test_independent_branches_add_up_and_do_not_multiply():
     exploration = explored(pairs(25))
     assert exploration.complete
-    assert exploration.states <= 4 * 25
+    assert exploration.states <= 6 * explored(pairs(5)).states
     assert len(exploration.witnesses) == 3
 
 
 def test_past_its_limit_the_search_says_where_it_stopped_and_rules_nothing_out():
-    exploration = explored(pairs(25), most_states=10)
-    assert exploration.why_incomplete.startswith("it stopped at 11 states, near `")
+    exploration = explored(pairs(25), most_states=1000)
+    assert re.fullmatch(r"it stopped at 1,\d+ states, near `\w+`", exploration.why_incomplete)
     assert False not in exploration.reachable().values()
-    assert (exploration.bounds(), exploration.requirements()) == (None, None)
+    assert exploration.bounds() is None
+    assert exploration.requirements(exploration.program.steps[0]) is None
 
 
 def test_a_search_can_be_cancelled():
@@ -253,7 +256,8 @@ def test_what_a_write_requires():
     - { id: tell, if: { path: steps.gate.choice, op: neq, value: drop }, POST }
     - { id: log, POST }
     """  # noqa: E501
-    required = explored(with_verdicts(fragment)).requirements()
+    exploration = explored(with_verdicts(fragment))
+    required = {step.id: exploration.requirements(step) for step in exploration.program.steps}
     assert required["merge"][:2] == ({"gate": {"ship"}}, {"gate"})
     assert [str(each) for each in required["merge"].conditions] == ['steps.a.text contains "YES"']
     assert required["tell"][:2] == ({"gate": {"ship", "hold"}}, set())

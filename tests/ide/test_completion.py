@@ -231,7 +231,14 @@ def test_a_catalog_gives_tools_inputs_and_their_values():
 def test_test_files_have_their_own_keys():
     assert set(offered("$0", kind="test")) == {"workflow", "defaults", "cases", "properties"}
     text = "workflow: a.yml\ncases:\n  - name: a\n    mocks:\n      draft:\n        - $0"
-    assert set(offered(text, kind="test")) == {"output", "error", "code", "takes", "costUsd"}
+    assert set(offered(text, kind="test")) == {
+        "output",
+        "error",
+        "code",
+        "takes",
+        "hangs",
+        "costUsd",
+    }
     assert "waiting" in offered("cases:\n  - expect: { status: $0", kind="test")
 
 

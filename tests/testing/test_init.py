@@ -94,10 +94,14 @@ def test_it_never_overwrites(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "body", ["{ level: 1 }", "{ level: Number(JSON.parse(input.text).n ?? 0) }"]
+    "body",
+    [
+        "{ level: Math.min(1, input.text.length) }",
+        "{ level: Number(JSON.parse(input.text).n ?? 0) }",
+    ],
 )
 def test_only_the_path_that_needs_it_mocks_the_script(tmp_path, body):
-    done, text = init(tmp_path, STEERED % (body.replace("1", "Number(1)"), "fail"))
+    done, text = init(tmp_path, STEERED % (body, "fail"))
     result = api.test(tmp_path)
     assert (result["failed"], gaps(result), result["coverage"][0]["onlyMocked"]) == (0, [], [])
     assert "# This path needs a script's mock, for `parse`." in text

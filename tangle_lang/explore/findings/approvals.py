@@ -1,9 +1,10 @@
-"""Grave writes that go ahead without a yes."""
+"""Critical writes that go ahead without a yes."""
 
 from collections.abc import Iterator
 
 from tangle_lang.base.wording import quote
 from tangle_lang.diagnostics.findings import Related, Rule
+from tangle_lang.diagnostics.registry import declare_check
 from tangle_lang.explore.findings.gates import (
     PassedAnyway,
     Stance,
@@ -12,25 +13,17 @@ from tangle_lang.explore.findings.gates import (
     is_passed_choice,
     reads_of_choice,
 )
-from tangle_lang.explore.findings.inspection import (
-    Finding,
-    Inspection,
-    handles_failure,
-)
+from tangle_lang.explore.findings.inspection import Finding, Inspection, handles_failure
 from tangle_lang.explore.replay import Witness
-from tangle_lang.explore.wording import (
-    can_follow_a_no,
-    is_commitment,
-    is_grave,
-    is_mail,
-    is_message,
-    is_refusal,
-    naming,
-    refusals,
-)
 from tangle_lang.expressions.tree import Path
-from tangle_lang.semantic.effects import writes
-from tangle_lang.semantic.tree import Action, AgentRun, Decision, ScriptRun, Step, WaitEvent
+from tangle_lang.semantic.effects import Effect
+from tangle_lang.semantic.options import (
+    is_refusal,
+    may_follow_refusal,
+    options_naming,
+    options_refusing,
+)
+from tangle_lang.semantic.tree import AgentRun, Decision, ScriptRun, Step, WaitEvent
 
 UNAPPROVED_WRITE = Rule(
     "unapproved_write",
@@ -51,19 +44,19 @@ UNAPPROVED_WRITE = Rule(
 )
 
 
+@declare_check()
 def check(inspection: Inspection) -> Iterator[Finding]:
-    """Only the first write of a route is reported."""
+    """Report the first unapproved write of each route."""
     gates = [step for step in inspection.called if isinstance(step.action, Decision | WaitEvent)]
     reported: list[Step] = []
     for step in inspection.called if gates else ():
         if any(inspection.leads(each, step) for each in reported):
             continue
-        own = [action for action in step.action.walk() if action.placement != "fallback"]
+        writes = [
+            each for each in inspection.writes_in(step) if each.action.placement != "fallback"
+        ]
         goals = (
-            goal
-            for each in own
-            for gate in gates[::-1]
-            for goal in _suspects(inspection, gate, each)
+            g for each in writes for gate in gates[::-1] for g in _suspects(inspection, gate, each)
         )
         for goal in goals:
             if witness := inspection.example(goal):
@@ -72,108 +65,114 @@ def check(inspection: Inspection) -> Iterator[Finding]:
                 break
 
 
-def _suspects(inspection: Inspection, gate: Step, write: Action) -> list[PassedAnyway]:
-    if handles_failure(write.step):
+def _suspects(inspection: Inspection, gate: Step, write: Effect) -> list[PassedAnyway]:
+    step, is_decision = write.action.step, isinstance(gate.action, Decision)
+    early = PassedAnyway(gate, write, "refused", rounds=inspection.rounds())
+    if handles_failure(step):
         # A handler may undo things, but silence is no reason to merge or pay.
-        is_its_own = isinstance(gate.action, Decision) and inspection.leads(gate, write.step)
-        is_wrong = is_its_own and not can_follow_a_no(write)
+        is_wrong = is_decision and inspection.leads(gate, step) and not may_follow_refusal(write)
         return [PassedAnyway(gate, write, "unanswered")] if is_wrong else []
-    if inspection.are_concurrent(gate, write.step):
-        is_ignored = isinstance(gate.action, Decision) and not reads_of_choice(inspection, gate)
-        goal = PassedAnyway(gate, write, "refused", is_after=False)
-        return [goal] if is_ignored and is_grave(write) else []
-    if not inspection.leads(gate, write.step) or not _must_obey(inspection, gate, write):
+    if inspection.are_concurrent(gate, step):
+        is_ignored = (
+            is_decision and write.kind == "critical" and not reads_of_choice(inspection, gate)
+        )
+        return [early, PassedAnyway(gate, write, "refused")] if is_ignored else []
+    if not inspection.leads(gate, step) or not _must_obey(inspection, gate, write):
         return []
     # Where the guards consult several decisions, another may have the last word.
-    consulted = {each.step for each in conditions_between(inspection, gate, write.step)}
+    consulted = {each.step for each in conditions_between(inspection, gate, step)}
     others = [s for s in consulted if s and s is not gate and isinstance(s.action, Decision)]
     others = others if gate in consulted else []
     if any(_always_agrees(inspection, each, write) for each in [gate, *others]):
         return []
-    is_serious = _is_grave_in_effect(inspection, write)
-    may_be_early = not others and not inspection.order.awaits(write.step.index, gate.index)
-    early = [PassedAnyway(gate, write, "refused", is_after=False)] * (is_serious and may_be_early)
-    if not _follows_a_yes(inspection, gate, write):
-        # It may be just what a refusal or a timeout is meant to lead to.
-        options = gate.action.strings("options")
-        is_inverted = options and (naming(options, write) or not can_follow_a_no(write))
-        return [PassedAnyway(gate, write, "refused"), *early] if is_inverted else []
-    if isinstance(gate.action, WaitEvent):
-        return [PassedAnyway(gate, write, "unanswered")]
-    stances: list[Stance] = ["refused"]
-    if is_serious and not _has_own_bypass(inspection, gate, write.step):
-        stances.append("skipped")
-    if is_commitment(write):
-        stances.append("unanswered")
-    return [*(PassedAnyway(gate, write, each, other_gates=others) for each in stances), *early]
-
-
-def _is_grave_in_effect(inspection: Inspection, write: Action) -> bool:
-    """A mapped child is as grave as its writes, unless it asks someone itself."""
-    child = inspection.exploration.child_of(write)
-    actions = child.actions if child else ()
-    asks = any(isinstance(each, Decision) for each in actions)
-    return is_grave(write) or (not asks and any(map(is_grave, actions)))
-
-
-def _always_agrees(inspection: Inspection, gate: Step, write: Action) -> bool:
-    required = inspection.requirements.get(write.step.id)
-    if not required or gate.id not in required.answered:
-        return False
-    return required.choices[gate.id].isdisjoint(refusals(gate.action.config["options"], write))
-
-
-def _must_obey(inspection: Inspection, gate: Step, write: Action) -> bool:
-    """A write that is not grave must obey only if the decision is plainly about it."""
-    if isinstance(gate.action, WaitEvent):
-        return is_commitment(write)
-    if not (
-        _is_grave_in_effect(inspection, write)
-        or (writes(write) and _is_guarded_for_a_yes(inspection, gate, write))
-        or (is_mail(write) and _is_all_there_is_to_approve(inspection, gate, write))
-    ):
-        return False
-    return not is_passed_choice(write, gate) and not _is_left_to_a_step(
-        inspection, gate, write.step
+    is_critical = _is_critical(inspection, write)
+    may_be_early = (
+        is_critical and not others and not inspection.order.awaits(step.index, gate.index)
+    )
+    stances = _wrong_stances(inspection, gate, write)
+    return [PassedAnyway(gate, write, each, others) for each in stances] + [early] * (
+        may_be_early and "refused" in stances
     )
 
 
-def _is_guarded_for_a_yes(inspection: Inspection, gate: Step, write: Action) -> bool:
-    """Whether it is kept from some options, and runs on the first, which by custom is the yes."""
-    required, options = inspection.requirements.get(write.step.id), gate.action.config["options"]
+def _wrong_stances(inspection: Inspection, gate: Step, write: Effect) -> list[Stance]:
+    """List the stances of a gate above a write after which that must not run."""
+    if not inspection.is_likely(PassedAnyway(gate, write, "agreed")):
+        # It may be just what a refusal or a timeout is meant to lead to.
+        options = gate.action.options
+        is_inverted = options and (options_naming(options, write) or not may_follow_refusal(write))
+        return ["refused"] if is_inverted else []
+    if isinstance(gate.action, WaitEvent):
+        return ["unanswered"]
+    stances: list[Stance] = ["refused"]
+    if _is_critical(inspection, write) and not _has_own_bypass(inspection, gate, write.action.step):
+        stances.append("skipped")
+    return [*stances, "unanswered"] if "commitment" in write.traits else stances
+
+
+def _is_critical(inspection: Inspection, write: Effect) -> bool:
+    """Tell whether a write is critical. A mapped child that asks someone has its own gate."""
+    child = inspection.exploration.child_of(write.action)
+    asks = child and any(isinstance(each, Decision) for each in child.actions)
+    return write.kind == "critical" and (not asks or write.basis == "declared")
+
+
+def _always_agrees(inspection: Inspection, gate: Step, write: Effect) -> bool:
+    required = inspection.exploration.requirements(write.action.step)
+    if not required or gate.id not in required.answered:
+        return False
+    return required.choices[gate.id].isdisjoint(options_refusing(gate.action.options, write))
+
+
+def _must_obey(inspection: Inspection, gate: Step, write: Effect) -> bool:
+    """Tell whether a gate is about a write: it is critical, or plainly what was asked for."""
+    if isinstance(gate.action, WaitEvent):
+        return "commitment" in write.traits
+    is_about_it = (
+        _is_critical(inspection, write)
+        or _is_guarded_for_a_yes(inspection, gate, write)
+        or ("mail" in write.traits and _is_all_there_is_to_approve(inspection, gate, write))
+    )
+    is_handed_on = is_passed_choice(inspection, write.action, gate)
+    return is_about_it and not is_handed_on and not _is_left_to_a_step(inspection, gate, write)
+
+
+def _is_guarded_for_a_yes(inspection: Inspection, gate: Step, write: Effect) -> bool:
+    """Tell whether a write is kept from some options, and runs on the first, by custom the yes."""
+    required, options = inspection.exploration.requirements(write.action.step), gate.action.options
     passing = required.choices.get(gate.id, ()) if required else ()
     is_narrowed = options[0] in passing and len(passing) < len(options)
-    return is_narrowed and not is_refusal(options[0]) and not choice_in_config(write, gate)
+    return is_narrowed and not is_refusal(options[0]) and not choice_in_config(write.action, gate)
 
 
-def _is_all_there_is_to_approve(inspection: Inspection, gate: Step, write: Action) -> bool:
-    """Whether the choice is read, yet only steps that tell of a refusal or just think depend on it.
+def _is_all_there_is_to_approve(inspection: Inspection, gate: Step, write: Effect) -> bool:
+    """Tell whether the only steps that depend on a choice just think, or tell of a refusal.
 
     `choice_gates_nothing` covers a choice that no condition reads.
     """
-    options = set(gate.action.config["options"])
-    narrowed = [
-        (inspection.program.step_at[name], passing)
-        for name, required in inspection.requirements.items()
-        if len(passing := required.choices.get(gate.id, options)) < len(options)
-    ]
-    read = {gate, *(step for step, _ in narrowed)}
-    if not narrowed or any(each.step in read for each in write.references):
+    options, narrowed = frozenset(gate.action.options), {}
+    for step in (each for each in inspection.called if inspection.leads(gate, each)):
+        required = inspection.exploration.requirements(step)
+        if required and (passing := required.choices.get(gate.id, options)) < options:
+            narrowed[step] = passing
+    read = {gate, *narrowed}
+    if not narrowed or read & {write.action.step, *(each.step for each in write.action.references)}:
         return False
-    return write.step not in read and all(
-        _only_thinks(action) or (is_message(action) and all(map(is_refusal, passing)))
-        for step, passing in narrowed
-        for action in step.action.walk()
-    )
+
+    def is_harmless(step: Step) -> bool:
+        writes = inspection.writes_in(step)
+        if not writes:
+            return all(isinstance(each, AgentRun) for each in step.action.walk())
+        return all("message" in e.traits for e in writes) and all(map(is_refusal, narrowed[step]))
+
+    return all(map(is_harmless, narrowed))
 
 
-def _only_thinks(action: Action) -> bool:
-    return isinstance(action, AgentRun) and not (action.pushes or action.get("connections"))
-
-
-def _is_left_to_a_step(inspection: Inspection, gate: Step, step: Step) -> bool:
-    """The search cannot see what a script, an agent or a child makes of the choice."""
+def _is_left_to_a_step(inspection: Inspection, gate: Step, write: Effect) -> bool:
+    """Tell whether a step on the way gets the choice, and may stop the write by its own logic."""
+    step = write.action.step
     asked = {each.step for each in conditions_between(inspection, gate, step)}
+    asked |= {each.step for each in write.action.references if write.is_conditional}
     return any(
         between in asked or (isinstance(action, ScriptRun) and "throw" in action.config["source"])
         for between in inspection.between(gate, step)
@@ -182,28 +181,19 @@ def _is_left_to_a_step(inspection: Inspection, gate: Step, step: Step) -> bool:
     )
 
 
-def _follows_a_yes(inspection: Inspection, gate: Step, write: Action) -> bool:
-    goal = PassedAnyway(gate, write, "agreed")
-    machine = inspection.space.machine
-    return inspection.has_path(lambda memory, event: goal.advance(memory, event, machine))
-
-
 def _has_own_bypass(inspection: Inspection, gate: Step, step: Step) -> bool:
-    """Whether the author has said that the write may do without the decision."""
+    """Tell whether the author has said that the write may do without the decision."""
     if not inspection.order.awaits(step.index, gate.index):
         return True
     to_ask = {each.path for each in gate.references() if each.place in ("if", "guard")}
     reads = conditions_between(inspection, gate, step)
-    tests_absence = any(
-        each.step is gate and each.comparison and each.comparison.op in ("exists", "truthy")
-        for each in reads
-    )
+    tests_absence = any(each.step is gate and each.expects_a_miss for each in reads)
     return tests_absence or any(each.path in to_ask for each in reads)
 
 
 def _unapproved(inspection: Inspection, goal: PassedAnyway, witness: Witness) -> Finding:
-    gate, write = goal.gate, goal.write
-    name, output = quote(gate.id), goal.output_in(witness)
+    gate, write, step = goal.gate, goal.write, goal.write.action.step
+    name, output = quote(gate.id), next(goal.moments_in(witness)).roots["steps"].get(gate.id)
     if isinstance(gate.action, WaitEvent):
         why = f"{name} timed out"
         advice = f"run it only if `{Path('steps', (gate.id, 'status'))}` is not `failed`"
@@ -212,17 +202,18 @@ def _unapproved(inspection: Inspection, goal: PassedAnyway, witness: Witness) ->
         advice = "make `default` an option that does nothing, or require `timedOut` to be false"
     else:
         why = f"{name} was " + (f"answered {quote(output['choice'])}" if output else "skipped")
-        options = gate.action.config["options"]
-        yes = next((each for each in options if each not in refusals(options, write)), "…")
+        refusals = options_refusing(gate.action.options, write)
+        yes = next((each for each in gate.action.options if each not in refusals), "…")
         advice = f"run it only if `{Path('steps', (gate.id, 'choice'))}` equals {quote(yes)}"
-        if not inspection.leads(gate, write.step):
+        if not inspection.leads(gate, step):
             advice += f", and add {name} to its `needs`"
-        elif not goal.is_after:
+        elif goal.is_early:
             advice = f"make it wait for {name}: now another of its `needs` releases it first"
+    does = f"call {quote(write.tool)}" if write.span and write.tool else "run"
     found = UNAPPROVED_WRITE.at(
-        inspection.kind_of(write),
-        f"{quote(write.step.id)} can run though {why}",
+        inspection.kind_of(write.action),
+        f"{quote(step.id)} can {does} though {why}",
         advice,
         related=[Related(inspection.kind_of(gate.action), "it should depend on this")],
     )
-    return Finding(write.step, found, witness)
+    return Finding(step, found, witness)

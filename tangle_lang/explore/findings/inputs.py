@@ -1,35 +1,23 @@
 """Inputs that go out empty, because the step that they come from was skipped or failed."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from tangle_lang.base.source import KeyPath, dotted
 from tangle_lang.base.values import Json
 from tangle_lang.base.wording import quote
-from tangle_lang.catalog.keys import words
 from tangle_lang.diagnostics.findings import Related, Rule
-from tangle_lang.explore.children import child_step_read_by
-from tangle_lang.explore.findings.inspection import Finding, Inspection, makes_call, runs_in
-from tangle_lang.explore.machine import Event, Machine
-from tangle_lang.explore.outcomes import part_read_by
-from tangle_lang.explore.paths import FOUND
+from tangle_lang.diagnostics.registry import declare_check
+from tangle_lang.explore.events import Event, call_of, ends_of
+from tangle_lang.explore.findings.inspection import Finding, Inspection
+from tangle_lang.explore.goals import Goal, On
 from tangle_lang.explore.replay import Witness
-from tangle_lang.explore.search import Goal
-from tangle_lang.explore.wording import is_commitment, is_message
-from tangle_lang.explore.writing import ChildRun
+from tangle_lang.expressions.conditions import Comparison, Condition, conjunction, negation
 from tangle_lang.expressions.tree import Call, Literal, Path, Segment, paths_in
-from tangle_lang.semantic.tree import (
-    Action,
-    AgentRun,
-    Decision,
-    Foreach,
-    IntegrationInvoke,
-    Notify,
-    SandboxSnapshot,
-    Step,
-    TraceAnalyze,
-    WorkflowRun,
-)
+from tangle_lang.runtime.call_ids import caller_of
+from tangle_lang.semantic.effects.needs import needs_value
+from tangle_lang.semantic.endings import FAILURES
+from tangle_lang.semantic.tree import Action, Foreach, Step, WorkflowRun
 
 EMPTY_INPUT = Rule(
     "empty_input",
@@ -50,16 +38,6 @@ EMPTY_INPUT = Rule(
     """,
 )
 
-_NEEDED: dict[str, list[KeyPath]] = {
-    SandboxSnapshot.kind: [("sandbox",)],
-    TraceAnalyze.kind: [("trace",)],
-    WorkflowRun.kind: [("workflow",)],
-    Foreach.kind: [("items",)],
-    Decision.kind: [("line", "id"), ("line", "member")],
-    AgentRun.kind: [("source", "repo")],
-}
-_RECIPIENTS = ("to", "recipient", "recipients", "email", "channel", "phone")
-_MESSAGE_TEXTS = ("text", "body", "message", "content")
 _OF_FAILURE = (("error",), ("status",), ())
 
 
@@ -71,7 +49,9 @@ class _Source(NamedTuple):
 
     @property
     def branch(self) -> int | None:
-        return part_read_by(self.fields)
+        """The one branch or item whose output it is."""
+        is_in_part = self.step.action.children and self.fields[2:3] == ("output",)
+        return self.fields[1] if is_in_part and isinstance(self.fields[1], int) else None
 
     @property
     def needs_items(self) -> bool:
@@ -79,26 +59,29 @@ class _Source(NamedTuple):
 
     @property
     def child_step(self) -> int | None:
-        is_child = isinstance(self.step.action, WorkflowRun)
-        return child_step_read_by(self.fields) if is_child else None
+        is_in_step = isinstance(self.step.action, WorkflowRun) and self.fields[:1] == ("steps",)
+        index = self.fields[1] if is_in_step and self.fields[1:] else None
+        return index if isinstance(index, int) else None
 
-    def is_lost_by(self, event: Event) -> bool:
-        """For an event that ends a visit of the step."""
-        if event.kind != "finish":
-            return True
-        outcome = event.value
-        if outcome.way in ("error", "timeout", "refused"):
-            return self.fields[:1] not in _OF_FAILURE
-        if self.child_step is not None and isinstance(outcome.child, ChildRun):
-            own = (e for e in outcome.child.events if e.kind in ("skip", "begin"))
-            visits = [each.value for each in own if each.subject == self.child_step]
-            return bool(visits) and not visits[-1]
-        if self.needs_items and not outcome.parts:
-            return True
-        ways = [part.way for at, part in enumerate(outcome.parts) if at == self.branch]
-        return (ways or [outcome.way])[0] in ("error", "skipped", "fallback")
+    def failures(self) -> list[Event]:
+        """List the failures after which its step has no such value."""
+        ways = ["fallback", *(() if self.fields[:1] in _OF_FAILURE else FAILURES)]
+        own = [] if self.branch is None else ends_of(self.step, ["error", "fallback"], self.branch)
+        return ends_of(self.step, ways) + own
+
+    def losses(self) -> list[Event]:
+        """List every ending after which its step may have no such value."""
+        ways = ["skipped", *["empty"] * self.needs_items, *["output"] * bool(self.absence())]
+        own = [] if self.branch is None else ends_of(self.step, ["skipped"], self.branch)
+        return self.failures() + ends_of(self.step, ways) + own
+
+    def absence(self) -> Condition | None:
+        """Make the condition that the step of a child which it reads has left nothing."""
+        path = Path("steps", (self.step.id, "steps", self.child_step))
+        return None if self.child_step is None else negation(Comparison(path, "exists"))
 
 
+@declare_check()
 def check(inspection: Inspection) -> Iterator[Finding]:
     blamed: set[Step] = set()
     for step in inspection.called:
@@ -112,22 +95,27 @@ def check(inspection: Inspection) -> Iterator[Finding]:
 
 
 def _suspects(inspection: Inspection, action: Action) -> Iterator["_Empty"]:
+    is_message = any(
+        "message" in each.traits and not each.span for each in inspection.writes(action)
+    )
     for at, parts in action.templates:
         expressions = [part for part in parts if not isinstance(part, str)]
         sources = [_sources(inspection, each) for each in expressions]
         flat = [source for each in sources for source in each]
         has_words = any(isinstance(part, str) and part.strip() for part in parts)
-        if not has_words and all(sources) and _is_needed(inspection, action, at):
+        if not has_words and all(sources) and needs_value(action, at, inspection.environment):
             yield _Empty(action, at, flat, is_whole=True)
-        elif is_message(action):
+        elif is_message:
             told = {each.step for each in action.references if each.fields[:1] in _OF_FAILURE}
-            for source in flat:
-                if is_commitment(source.step.action) and source.step not in told:
+            for source in (each for each in flat if each.step not in told):
+                if any(
+                    "commitment" in each.traits for each in inspection.writes(source.step.action)
+                ):
                     yield _Empty(action, at, [source], is_whole=False)
 
 
 def _sources(inspection: Inspection, expression: Path | Call) -> list[_Source]:
-    """The outputs that must all be lost for an expression to be empty, or none if it never is."""
+    """List the outputs that must all be lost for an expression to be empty, if it ever is."""
     if isinstance(expression, Call) and expression.name == "default":
         fallback = expression.arguments[1]
         if isinstance(fallback, Literal):  # Even an empty one is the author's choice.
@@ -135,73 +123,48 @@ def _sources(inspection: Inspection, expression: Path | Call) -> list[_Source]:
     paths = paths_in(expression)
     steps = [inspection.program.step_read_by(p) if p.root == "steps" else None for p in paths]
     found = [_Source(s, p.segments[1:]) for s, p in zip(steps, paths, strict=True) if s]
+    is_unfollowed = any(
+        each.child_step is not None and not inspection.exploration.child_of(each.step.action)
+        for each in found
+    )
+    found = [each._replace(fields=each.fields[:1]) for each in found] if is_unfollowed else found
     return found if len(found) == len(paths) else []
-
-
-def _is_needed(inspection: Inspection, action: Action, at: KeyPath) -> bool:
-    if isinstance(action, Notify) and at[0] == "payload":
-        is_all = len(at) == 2 and len(action.config["payload"]) == 1
-        return is_all or (at[-1] in _RECIPIENTS)
-    if not isinstance(action, IntegrationInvoke) or at[0] != "input":
-        return at in _NEEDED.get(action.kind, ())
-    if len(at) != 2 and not (len(at) == 3 and isinstance(at[2], int)):
-        return False
-    key, tool = str(at[1]), inspection.model.workflow.environment.tool(action.config["path"])
-    if key in _RECIPIENTS or (key in _MESSAGE_TEXTS and is_message(action)):
-        return True
-    if tool and isinstance(tool.input_schema, dict):
-        return key in tool.input_schema.get("required", ())
-    return words(key)[-1:] in (["id"], ["number"], ["amount"])
 
 
 class _Empty(Goal):
     """A run that calls an action when each source of one of its inputs is lost."""
 
     def __init__(self, action: Action, at: KeyPath, sources: list[_Source], is_whole: bool) -> None:
+        absences = [condition for each in sources if (condition := each.absence())]
+        lost = [each.losses() if is_whole else each.failures() for each in sources]
+        super().__init__(On([call_of(action)], conjunction(*absences) if absences else None, lost))
         self.action = action
         self.at = at
         self.sources = sources
         self.is_whole = is_whole
         """If not, the input is a longer text, and only a failure of its source counts."""
 
-    def advance(self, memory: Hashable, event: Event, machine: Machine) -> Hashable:
-        """It remembers which sources are lost. One that has not run yet is not."""
-        lost = memory if isinstance(memory, int) else 0
-        if runs_in(self.action, event) and lost + 1 == 1 << len(self.sources):
-            return FOUND
-        if event.kind in ("skip", "finish") or (event.kind == "begin" and not event.value):
-            for at, source in enumerate(self.sources):
-                if source.step.index == event.subject:
-                    counts = self.is_whole or (event.kind == "finish" and event.value.has_failure)
-                    lost = lost & ~(1 << at) | (counts and source.is_lost_by(event)) << at
-        return lost or None
-
     def is_shown_by(self, witness: Witness) -> bool:
-        if not all(self.fate_of(source, witness) for source in self.sources):
+        if not super().is_shown_by(witness):
             return False
-        visits = witness.run.steps[self.action.step.id].timeline
+        step = self.action.step
+        visits = witness.run.steps[step.id].timeline
         if isinstance(self.action, Foreach):
             return any(visit.status == "failed" and not visit.calls for visit in visits)
-        calls = [c for visit in visits for c in visit.calls if makes_call(self.action, *c.id[1:])]
+        calls = [c for visit in visits for c in visit.calls if caller_of(step, c.id) is self.action]
         if self.is_whole:
             return any(not _at(call.input, self.at).strip() for call in calls)
         missed = (miss.path for visit in visits for miss in visit.misses)
         return bool(calls) and self.sources[0].fields in (path.segments[1:] for path in missed)
 
-    def fate_of(self, source: _Source, witness: Witness) -> str | None:
-        for visit in witness.run.steps[source.step.id].timeline:
-            calls = [call for call in visit.calls if source.branch in (None, call.id.part)]
-            if visit.status == "failed" or any(call.status == "failed" for call in calls):
-                return "failed"
-            if (at := source.child_step) is not None and visit.status == "succeeded":
-                if visit.output.get("steps", [])[at : at + 1] == [None]:
-                    return f"skipped its `steps[{at}]`"
-                continue
-            if source.needs_items and visit.status == "succeeded" and not visit.output["items"]:
-                return "had no items"
-            if visit.status == "skipped" or (source.branch is not None and not calls):
-                return "was skipped"
-        return None
+    def fate_of(self, source: _Source, witness: Witness) -> str:
+        is_current = next(self.moments_in(witness)).is_current
+        if any(map(is_current, source.failures())):
+            return "failed"
+        if is_current(Event("end", source.step.index, "empty")):
+            return "had no items"
+        is_inside = source.absence() and is_current(Event("end", source.step.index, "output"))
+        return f"skipped its `steps[{source.child_step}]`" if is_inside else "was skipped"
 
 
 def _at(value: Json, keys: KeyPath) -> Json:

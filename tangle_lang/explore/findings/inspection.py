@@ -1,17 +1,15 @@
 """What the checks of a search share."""
 
-from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
 from tangle_lang.base.source import Span
 from tangle_lang.diagnostics.findings import Diagnostic
+from tangle_lang.explore.events import Event
 from tangle_lang.explore.exploration import Exploration
-from tangle_lang.explore.facts import Fact
-from tangle_lang.explore.machine import Event
-from tangle_lang.explore.paths import watching
+from tangle_lang.explore.goals import Goal
 from tangle_lang.explore.replay import Witness
-from tangle_lang.explore.search import Goal
-from tangle_lang.runtime.engine.graph_rules import indices
+from tangle_lang.runtime.engine.graph_rules import Edge, indices
+from tangle_lang.semantic.effects import Effect, outside_writes
 from tangle_lang.semantic.source_map import SourceMap
 from tangle_lang.semantic.tree import Action, Need, Step
 from tangle_lang.syntax.nodes import key_at
@@ -22,39 +20,44 @@ class Finding(NamedTuple):
     diagnostic: Diagnostic
     witness: Witness | None = None
     """The run that shows it. A finding about all runs has none."""
-    same_as: tuple[str, ...] = ()
-    """The codes under which `validate` may have reported the same fault in this step."""
+    is_proved: bool = True
+    """If it is only likely, it serves just to show a finding of `validate` on the same fault."""
 
 
 class Inspection:
     """An exploration that has a search, with the places of its workflow's parts."""
 
     def __init__(self, exploration: Exploration, source_map: SourceMap) -> None:
-        assert exploration.search
+        assert exploration.finder
         self.exploration = exploration
+        self.finder = exploration.finder
         self.source_map = source_map
         self.program = exploration.program
-        self.model = exploration.model
-        self.order = self.model.order
-        self.space = exploration.search.first.space
-        self.replayer = exploration.search.replayer
-        self.requirements = exploration.requirements() or {}
-        self.called = [s for s in self.program.steps if exploration.can(Fact("call", s.index))]
+        self.environment = exploration.workflow.environment
+        self.rules = exploration.outline.rules
+        self.order = exploration.outline.order
+        self.called = [s for s in self.program.steps if exploration.can(Event("call", s.index))]
         self.reported: list[Finding] = []
         """What earlier checks have found."""
-        self._paths = exploration.search.first.paths
+        self._writes = {a: outside_writes(a, self.environment) for a in self.program.actions}
 
     def example(self, goal: Goal) -> Witness | None:
-        """A short real run that meets a goal, if one is soon found."""
+        """Find a short real run with likely values that meets a goal, if one is soon found."""
         return self.exploration.example(goal, thorough=False).witness
 
-    def has_path(self, advance: Callable[[Hashable, Event], Hashable]) -> bool:
-        """Whether the search met events that make `advance` give `FOUND`. They are not replayed."""
-        return not self.space.budget.is_spent and bool(self._paths.shortest(watching(advance)))
+    def is_likely(self, goal: Goal) -> bool:
+        """Tell whether likely values allow a path that meets a goal. It is not replayed."""
+        return bool(self.exploration.attempt(lambda: self.finder.has_path(goal, likely=True)))
 
-    def rules_out(self, advance: Callable[[Hashable, Event], Hashable]) -> bool:
-        """Whether no run has such events."""
-        return self.space.complete and not self.has_path(advance) and not self.space.budget.is_spent
+    def rules_out(self, goal: Goal) -> bool:
+        return self.exploration.attempt(lambda: self.finder.has_path(goal, likely=False)) is False
+
+    def writes(self, action: Action) -> list[Effect]:
+        """List what an action changes outside the workflow, apart from asking its question."""
+        return [each for each in self._writes[action] if "question" not in each.traits]
+
+    def writes_in(self, step: Step) -> list[Effect]:
+        return [each for action in step.action.walk() for each in self.writes(action)]
 
     def leads(self, source: Step, target: Step) -> bool:
         return self.order.leads(source.index, target.index)
@@ -66,49 +69,23 @@ class Inspection:
         above = indices(self.order.above[last.index])
         return [self.program.steps[at] for at in above if self.order.leads(first.index, at)]
 
+    def need_of(self, edge: Edge) -> Need:
+        return self.program.steps[edge.target].needs[edge.position]
+
+    def rounds(self) -> list[Event]:
+        return [Event("round", edge.number) for edge in self.rules.back_edges]
+
     def kind_of(self, action: Action) -> Span:
         return self.source_map[action].key.span
 
     def key_of(self, action: Action, *keys: str | int) -> Span | None:
-        """Where a key beside the action's kind is, such as its `if`."""
+        """Find a key beside the action's kind, such as its `if`."""
         found = key_at(self.source_map[action].node, keys)
         return found.span if found else None
 
     def guard_of(self, need: Need) -> Span:
-        return self.key_of(need.target.action, *need.path[-2:], "when") or self.source_map.need(
-            need
-        )
-
-
-def runs_in(action: Action, event: Event) -> bool:
-    """Whether an event shows that an action of its step is called."""
-    if event.subject != action.step.index:
-        return False
-    if action.placement == "step":
-        return event.kind == "call"
-    if event.kind != "finish":
-        return False
-    owner = action.parent if action.placement == "fallback" else action
-    assert owner
-    ways = [part.way for part in event.value.parts] if owner.parent else [event.value.way]
-    if owner.parent and owner.placement == "branch":
-        ways = [ways[owner.parent.children.index(owner)]]
-    wanted = ("fallback", "error") if owner is not action else ("output", "fallback", "error")
-    return any(way in wanted for way in ways)
-
-
-def makes_call(action: Action, part: int | None, is_fallback: bool) -> bool:
-    """Whether a call of the action's step, with this part, is one of the action's own."""
-    owner = action.parent if action.placement == "fallback" else action
-    assert owner
-    if owner.parent and owner.placement == "branch" and owner.parent.children.index(owner) != part:
-        return False
-    return is_fallback == (owner is not action)
-
-
-def is_error(event: Event) -> bool:
-    """Whether a call fails with nothing to absorb that. A timeout of a pause is no error."""
-    return event.kind == "finish" and event.value.status == "failed" and event.value.way == "error"
+        when = self.key_of(need.target.action, *need.path[-2:], "when")
+        return when or self.source_map.need(need)
 
 
 def handles_failure(step: Step) -> bool:

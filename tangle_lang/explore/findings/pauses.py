@@ -3,29 +3,21 @@
 from collections.abc import Iterator
 from itertools import chain, islice, permutations, product
 
-from tangle_lang.base.types import ANY
 from tangle_lang.base.values import Json
 from tangle_lang.base.wording import quote
 from tangle_lang.diagnostics.findings import Related, Rule
-from tangle_lang.explore.findings.delays import Together, slowed
+from tangle_lang.diagnostics.registry import declare_check
+from tangle_lang.explore.delays import slowed
 from tangle_lang.explore.findings.inspection import Finding, Inspection
+from tangle_lang.explore.goals import Goal, both_called
 from tangle_lang.explore.replay import Witness
 from tangle_lang.explore.timing import TICK
 from tangle_lang.explore.writing import written_duration
-from tangle_lang.expressions.evaluator import Evaluator
+from tangle_lang.expressions.conditions import conjunction
 from tangle_lang.runtime.engine.scheduler import is_pause
-from tangle_lang.scenarios.sample_data import with_leaf
-from tangle_lang.semantic.effects import tool_reads, writes
-from tangle_lang.semantic.tree import (
-    Action,
-    AgentRun,
-    Decision,
-    IntegrationInvoke,
-    Step,
-    WaitEvent,
-    WaitTimer,
-    terms_in,
-)
+from tangle_lang.semantic.attempts import allowance_of
+from tangle_lang.semantic.tree import Action, AgentRun, Step, WaitEvent
+from tangle_lang.solver.solving import solve
 
 MISSED_EVENT = Rule(
     "missed_event",
@@ -58,6 +50,7 @@ OVERLAPPING_WAITS = Rule(
 )
 
 
+@declare_check()
 def check(inspection: Inspection) -> Iterator[Finding]:
     pairs = list(permutations((step for step in inspection.called if is_pause(step.action)), 2))
     reported: set[Step] = set()
@@ -96,8 +89,8 @@ def _missed(inspection: Inspection, pause: Step, wait: Step) -> Finding | None:
 
 
 def _is_unguarded_gap(inspection: Inspection, pause: Step, wait: Step) -> bool:
-    """Whether the cause of a wait's event lies before a pause that comes first."""
-    if not inspection.leads(pause, wait) or _may_cause(pause.action, wait):
+    """Tell whether the cause of a wait's event lies before a pause that comes first."""
+    if not inspection.leads(pause, wait) or _may_cause(inspection, pause.action, wait):
         return False
     if isinstance(pause.action, WaitEvent) and _provider(pause) == _provider(wait):
         return False  # One sender's events may well come in this order.
@@ -106,31 +99,31 @@ def _is_unguarded_gap(inspection: Inspection, pause: Step, wait: Step) -> bool:
     if reads - {"if", "guard"}:
         return False  # The event cannot be matched any earlier.
     earlier = (step for step in inspection.called if inspection.leads(step, pause))
-    was_asked_for = any(writes(each) for step in earlier for each in step.action.walk())
+    was_asked_for = any(map(inspection.writes_in, earlier))
     if not was_asked_for and (reads or not is_pause(pause.action)):
         return False
-    return not any(_may_cause(each, wait) for step in between for each in step.action.walk())
+    return not any(
+        _may_cause(inspection, each, wait) for step in between for each in step.action.walk()
+    )
 
 
-def _provider(step: Step) -> Json:
-    return step.action.get("source", "provider")
+def _provider(step: Step) -> str | None:
+    source = step.action.event_source
+    return source["provider"] if source else None
 
 
-def _may_cause(action: Action, wait: Step) -> bool:
-    """An agent needs a connection to reach a provider, and only a sandbox to call a hook."""
-    if isinstance(action, IntegrationInvoke):
-        return not tool_reads(action.config["path"])
-    if isinstance(action, AgentRun):
-        is_connected = action.pushes or any(map(action.get, ("connections", "http", "line")))
-        return action.topology != "inference" and (is_connected or not _provider(wait))
-    return not isinstance(action, Decision | WaitTimer | WaitEvent) and not action.children
+def _may_cause(inspection: Inspection, action: Action, wait: Step) -> bool:
+    """Tell whether an action may cause a wait's event. Any sandbox can call a hook."""
+    is_inference = isinstance(action, AgentRun) and action.topology == "inference"
+    has_sandbox = allowance_of(action).is_billed and not is_inference
+    return bool(inspection.writes(action)) or (has_sandbox and not _provider(wait))
 
 
-class _Missed(Together):
+class _Missed(Goal):
     """A run in which a wait's event comes during another pause."""
 
     def __init__(self, pause: Step, wait: Step) -> None:
-        super().__init__(pause, wait)
+        super().__init__(both_called(pause, wait))
         self._pause = pause
         self._wait = wait
 
@@ -151,18 +144,18 @@ class _Missed(Together):
 
 
 def _event_for(wait: Action, config: Json) -> Json:
-    """A written event that a wait would take, given its expanded config, or None."""
+    """Write an event that a wait would take, given its expanded config, if there is one."""
     assert isinstance(wait, WaitEvent)
-    source, match = config.get("source"), wait.expanded_match(config)
+    source = config.get("source")
     sender = {key: source[key] for key in ("provider", "event")} if source else {}
-    delivery = {**sender, "payload": {}} if source else {}
-    for (path, op, value), negated, _ in terms_in(match):
-        if not negated:
-            leaf = value[0] if op == "in" and value else True if value is None else value
-            delivery = with_leaf(delivery, ANY, path.segments, lambda *_, leaf=leaf: leaf)
-    if match and not Evaluator({"trigger": delivery}).holds(match):
+    start = {"trigger": {**sender, "payload": {}} if source else {}}
+    if not (roots := solve(conjunction(wait.expanded_match(config)), start=start)):
         return None
-    return delivery if source else {"webhook": delivery}
+    return (
+        {**sender, "payload": roots["trigger"]["payload"]}
+        if source
+        else {"webhook": roots["trigger"]}
+    )
 
 
 def _overlap(inspection: Inspection, first: Step, second: Step) -> Finding | None:
@@ -177,11 +170,11 @@ def _overlap(inspection: Inspection, first: Step, second: Step) -> Finding | Non
     return Finding(second, found, witness)
 
 
-class _HeldUp(Together):
+class _HeldUp(Goal):
     """A run in which the second pause waits for its turn while the first is parked."""
 
     def __init__(self, first: Step, second: Step) -> None:
-        super().__init__(first, second)
+        super().__init__(both_called(first, second))
         self._first = first
         self._second = second
 

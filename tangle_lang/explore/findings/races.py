@@ -5,12 +5,15 @@ from collections.abc import Iterator
 from tangle_lang.base.values import Json
 from tangle_lang.base.wording import quote
 from tangle_lang.diagnostics.findings import Related, Rule
-from tangle_lang.explore.facts import Fact
-from tangle_lang.explore.findings.delays import Together, slowed
+from tangle_lang.diagnostics.registry import declare_check
+from tangle_lang.explore.delays import slowed
+from tangle_lang.explore.events import Event, ends_of
 from tangle_lang.explore.findings.inspection import Finding, Inspection, handles_failure
+from tangle_lang.explore.goals import Goal, On
 from tangle_lang.explore.replay import Witness
 from tangle_lang.explore.timing import TICK
 from tangle_lang.runtime.results import Run
+from tangle_lang.semantic.endings import SUCCESSES
 from tangle_lang.semantic.tree import Action, Need, Reference, Step
 
 RACE = Rule(
@@ -33,12 +36,13 @@ RACE = Rule(
         secret: wns_report
         payload: { kind: report, tests: "${steps.tests.text}" }
     """,
+    explains=["early read"],
 )
 
 _SLOW = 30 * TICK
-_STATIC = ("step_not_awaited", "guard_reads_other_branch")
 
 
+@declare_check()
 def check(inspection: Inspection) -> Iterator[Finding]:
     for step in inspection.program.steps:
         for need in step.needs:
@@ -51,7 +55,7 @@ def check(inspection: Inspection) -> Iterator[Finding]:
 
 
 def _plain_reads(action: Action) -> list[Reference]:
-    """A step that reads each of several routes, or has a `default`, takes whichever is first."""
+    """List an action's reads, but for those that take the first route or have a default."""
     reads = [each for each in action.references if each.place == "config"]
     sources = {need.source for need in action.step.needs if not need.back}
     expected = sources if sources <= {each.step for each in reads} else set()
@@ -75,16 +79,16 @@ def _rivals(inspection: Inspection, reader: Step, references: list[Reference]) -
 def _race(inspection: Inspection, owner: Need | Action, read: Step) -> Iterator[Finding]:
     reader = owner.source if isinstance(owner, Need) else owner.step
     for scenario in _scenarios(inspection, owner, reader, read):
-        if inspection.space.budget.is_spent:
+        if inspection.finder.budget.is_spent:
             return
-        late = inspection.replayer.play(slowed(scenario, read, _SLOW))
+        late = inspection.finder.replayer.play(slowed(scenario, read, _SLOW))
         if not _overlap(late.run, reader, read):
             continue
         for step in inspection.program.steps:
             is_on_route = inspection.leads(step, reader) and not inspection.leads(step, read)
             if (is_on_route or step is reader) and step is not read:
                 scenario = slowed(scenario, step, TICK)
-        early = inspection.replayer.play(slowed(scenario, read, 0))
+        early = inspection.finder.replayer.play(slowed(scenario, read, 0))
         results = [_results(each.run, owner) for each in (early, late)]
         if any(one != other for one, other in zip(*results, strict=False)):
             yield _finding(inspection, owner, read, late)
@@ -94,36 +98,24 @@ def _race(inspection: Inspection, owner: Need | Action, read: Step) -> Iterator[
 def _scenarios(
     inspection: Inspection, owner: Need | Action, reader: Step, read: Step
 ) -> Iterator[Json]:
-    """Runs that call both steps. A guard needs one for each of its verdicts."""
+    """Yield runs that call both steps. A guard needs one for each of its verdicts."""
     exploration = inspection.exploration
     if isinstance(owner, Need):
-        edges = inspection.model.rules.leaving[owner.source.index]
-        own = (e for e in edges if inspection.program.steps[e.target].needs[e.position] is owner)
-        number = next(own).number
-        found = (exploration.witness_of(Fact("guard", number, each)) for each in (True, False))
+        edges = inspection.rules.leaving[owner.source.index]
+        number = next(edge.number for edge in edges if inspection.need_of(edge) is owner)
+        found = (exploration.witness_of(Event("guard", number, each)) for each in (True, False))
         yield from (each.scenario for each in found if each)
         return
-    goal = _Both(reader, read)
-    witness = next(filter(goal.is_shown_by, exploration.witnesses), None) or inspection.example(
+    call, ends = Event("call", reader.index), ends_of(read, SUCCESSES)
+    goal = Goal(On([call, *ends], after=[[call], ends]))
+    if witness := next(filter(goal.is_shown_by, exploration.witnesses), None) or inspection.example(
         goal
-    )
-    if witness:
+    ):
         yield witness.scenario
 
 
-class _Both(Together):
-    def __init__(self, reader: Step, read: Step) -> None:
-        super().__init__(reader, read)
-        self._reader = reader
-        self._read = read
-
-    def is_shown_by(self, witness: Witness) -> bool:
-        steps = witness.run.steps
-        return bool(steps[self._reader.id].calls) and steps[self._read.id].status == "succeeded"
-
-
 def _overlap(run: Run, reader: Step, read: Step) -> bool:
-    """Whether the reader began before a visit of the other step had ended."""
+    """Tell whether the reader began before a visit of the other step had ended."""
     begun = [visit.at for visit in run.steps[reader.id].timeline]
     return bool(begun) and any(begun[0] < (v.ended or 0) for v in run.steps[read.id].timeline[:1])
 
@@ -150,4 +142,4 @@ def _finding(inspection: Inspection, owner: Need | Action, read: Step, late: Wit
         message = f"this reads nothing from {name} if that is still running"
         advice = f"make {quote(step.id)} wait for {name}, through `needs` and `join: all`"
     related = [Related(inspection.source_map.step(read), "this may still be running")]
-    return Finding(step, RACE.at(span, message, advice, related=related), late, _STATIC)
+    return Finding(step, RACE.at(span, message, advice, related=related), late)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tangle_lang.base.source import KeyPath
 from tangle_lang.ide.file import File
-from tangle_lang.ide.fixtures import KEYED_BY_STEP, NAMING_STEPS, field_holding
+from tangle_lang.ide.fixtures import KEYED_BY_STEP, field_holding, names_steps
 from tangle_lang.ide.steps import describe_step
 from tangle_lang.schema.shape import field_at
 from tangle_lang.semantic.tree import Decision, IntegrationInvoke, Step, literal
@@ -41,7 +41,7 @@ def values_at(file: File, path: KeyPath) -> list[Name]:
     if not field or not workflow:
         return []
     program = workflow.program
-    if field.key in NAMING_STEPS:
+    if names_steps(field):
         return list(map(name_of, program.steps))
     if field.key == "choice":
         asker = program.step_at.get(path[-3] if isinstance(path[-2], int) else path[-2])

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-from tangle_lang.base.times import milliseconds
 from tangle_lang.base.values import Json, as_text, utf16_length
 from tangle_lang.model.markers import Vocabulary
 from tangle_lang.runtime.actions.replies import placeholder_for, wait_out
@@ -11,15 +10,15 @@ from tangle_lang.runtime.engine.requests import Perform, Process
 from tangle_lang.runtime.placeholders import is_marked
 from tangle_lang.runtime.results import Call, Failure
 from tangle_lang.schema.language import AGENT_RUN, TRACE_ANALYZE
+from tangle_lang.semantic.attempts import allowance_of
 from tangle_lang.semantic.tree import Action
 
 MAX_PROMPT = 100_000
 
 
-def perform(
-    action: Action, call: Call, context: ActionContext, time_limit: int | None = None, **known: Json
-) -> Process[Json]:
+def perform(action: Action, call: Call, context: ActionContext, **known: Json) -> Process[Json]:
     """Gives the host's output for a call, or else a placeholder that has the `known` fields."""
+    time_limit = allowance_of(action).time_limit
     reply = yield Perform(action, call, context, time_limit)
     if (yield from wait_out(reply, call, context, time_limit)):
         return reply.output
@@ -31,13 +30,9 @@ def run_agent(action: Action, call: Call, context: ActionContext) -> Process[Jso
         message = f"a prompt may expand to {MAX_PROMPT:,} characters, and this has {length:,}"
         raise Failure("PROMPT_TOO_LONG", message)
     _restore_snapshot(call, context)
-    output = yield from perform(action, call, context, milliseconds(call.input["timeout"]))
+    output = yield from perform(action, call, context)
     _require_known(call, [call.input["harness"]], AGENT_RUN.fields["harness"].shape.vocabulary)
     return output
-
-
-def run_script(action: Action, call: Call, context: ActionContext) -> Process[Json]:
-    return perform(action, call, context, call.input["timeoutMs"])
 
 
 def spawn_sandbox(action: Action, call: Call, context: ActionContext) -> Process[Json]:

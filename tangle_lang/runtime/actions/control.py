@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, assert_never
 
 from tangle_lang.base.values import Json
-from tangle_lang.expressions.tree import Path, paths_in
+from tangle_lang.expressions.tree import paths_in
 from tangle_lang.model.limits import MAX_ITEMS
 from tangle_lang.runtime import meter
 from tangle_lang.runtime.actions import calls, children, costs, decisions, hub, notify, waits
@@ -17,6 +17,8 @@ from tangle_lang.runtime.engine.processes import Pool
 from tangle_lang.runtime.engine.requests import Process, Sleep
 from tangle_lang.runtime.results import Call, Failure, brief
 from tangle_lang.semantic import tree
+from tangle_lang.semantic.attempts import attempts_of
+from tangle_lang.semantic.lists import items_expression
 from tangle_lang.semantic.tree import Action
 
 _RESULTS_KEY = {tree.Parallel.kind: "branches", tree.Foreach.kind: "items"}
@@ -25,16 +27,10 @@ _RESULTS_KEY = {tree.Parallel.kind: "branches", tree.Foreach.kind: "items"}
 def run_action(action: Action, context: ActionContext) -> Process[Outcome]:
     """Runs an action whose `if` has held."""
     try:
-        work = _fan_out if action.kind in _RESULTS_KEY else _with_retries
+        work = _fan_out if action.kind in _RESULTS_KEY else _attempt
         return Outcome("succeeded", (yield from work(action, context)))
-    except Failure as caught:
-        failure = caught
-    if action.fallback:
-        try:
-            return Outcome("succeeded", (yield from _fall_back(action.fallback, failure, context)))
-        except Failure as second:
-            context.note(f"the fallback of `{context.id}` failed too: {second}")
-    return Outcome.of(failure, absorbed=action.on_error == "continue")
+    except Failure as failure:
+        return Outcome.of(failure, absorbed=action.on_error == "continue")
 
 
 def fan_out_output(action: Action, outcomes: Sequence[Outcome]) -> Json:
@@ -54,8 +50,6 @@ def _performer(action: Action) -> _Performer:  # noqa: C901  (one case for each 
     match action.variant:
         case tree.AgentRun():
             return calls.run_agent
-        case tree.ScriptRun():
-            return calls.run_script
         case tree.SandboxSpawn():
             return calls.spawn_sandbox
         case tree.SandboxSnapshot():
@@ -74,7 +68,7 @@ def _performer(action: Action) -> _Performer:  # noqa: C901  (one case for each 
             return waits.wait_for_event
         case tree.WorkflowRun():
             return partial(children.run_child, run_action)
-        case tree.LineSend():
+        case tree.ScriptRun() | tree.LineSend():
             return calls.perform
         case tree.Parallel() | tree.Foreach() | tree.Unknown():
             raise AssertionError(f"{action} makes no call of its own")
@@ -82,15 +76,22 @@ def _performer(action: Action) -> _Performer:  # noqa: C901  (one case for each 
             assert_never(other)
 
 
-def _with_retries(action: Action, context: ActionContext) -> Process[Json]:
-    attempts, backoff, delay = action.retry or (1, "fixed", 0)
-    for attempt in range(1, attempts):
-        try:
-            return (yield from _call(action, context, attempt))
-        except Failure:
+def _attempt(action: Action, context: ActionContext) -> Process[Json]:
+    """Make an action's attempts until one succeeds. A failed fallback adds no error."""
+    failures: list[Failure] = []
+    for called, number, delay in attempts_of(action):
+        if number > 1:
             yield Sleep(context.run.clock.now + delay)
-            delay *= 2 if backoff == "exponential" else 1
-    return (yield from _call(action, context, attempts))
+        try:
+            if called is action:
+                return (yield from _call(action, context, number))
+            return (yield from _fall_back(called, failures[-1], context))
+        except Failure as failure:
+            if called is action:
+                failures.append(failure)
+            else:
+                context.note(f"the fallback of `{context.id}` failed too: {failure}")
+    raise failures[-1]
 
 
 def _fall_back(fallback: Action, failure: Failure, context: ActionContext) -> Process[Json]:
@@ -131,10 +132,10 @@ def _end_call(call: Call, context: ActionContext) -> None:
 def _fan_out(action: Action, context: ActionContext) -> Process[Json]:
     """Attempts every branch or item, whatever becomes of the others."""
     context = context.with_roots(state=dict(context.roots["state"]))  # It is read once a step.
-    if isinstance(action, tree.Parallel):
-        parts = [(branch, context) for branch in action.children]
-    else:
-        context = replace(context, items_path=_items_path(action))
+    parts = [(branch, context) for branch in action.children]
+    if isinstance(action, tree.Foreach):
+        expression = items_expression(action)
+        context = replace(context, items_path=paths_in(expression)[0] if expression else None)
         parts = [
             (action.children[0], context.with_roots(item=item, index=index))
             for index, item in enumerate(_items(action, context))
@@ -156,12 +157,10 @@ def _fan_out(action: Action, context: ActionContext) -> Process[Json]:
     return fan_out_output(action, [outcomes[part] for part in range(len(parts))])
 
 
-def _items(action: Action, context: ActionContext) -> list[Json]:
+def _items(action: tree.Foreach, context: ActionContext) -> list[Json]:
     """This is the one place where an expression gives its real value, and not text."""
-    if isinstance(action.config["items"], list):
+    if not (expression := items_expression(action)):
         return list(context.expand(action.config, action.templates)["items"])
-    expression = action.templates[0].parts[0]
-    assert not isinstance(expression, str)
     items = context.evaluate(expression)
     if not isinstance(items, list):
         found = "missing or null" if items is None else brief(items)
@@ -170,13 +169,6 @@ def _items(action: Action, context: ActionContext) -> list[Json]:
         message = f"`items` may hold {MAX_ITEMS} items, and {expression} has {len(items):,}"
         raise Failure("TOO_MANY_ITEMS", message)
     return items
-
-
-def _items_path(action: Action) -> Path | None:
-    if isinstance(action.config["items"], list):
-        return None
-    expression = action.templates[0].parts[0]
-    return None if isinstance(expression, str) else next(iter(paths_in(expression)), None)
 
 
 def _part_result(outcome: Outcome) -> Json:

@@ -1,6 +1,6 @@
 """A decision is settled by the first of: a direct answer, a channel, a line, or its timeout."""
 
-from tangle_lang.base.times import duration_text, milliseconds
+from tangle_lang.base.times import duration_text
 from tangle_lang.base.values import Json, as_text
 from tangle_lang.base.wording import listing, quote
 from tangle_lang.expressions.conditions import Condition
@@ -15,6 +15,7 @@ from tangle_lang.runtime.engine.inbox import NotTakenError
 from tangle_lang.runtime.engine.requests import Ask, Process
 from tangle_lang.runtime.results import Call, Failure, brief
 from tangle_lang.runtime.scenario import Answer, Delivery
+from tangle_lang.semantic.attempts import allowance_of
 from tangle_lang.semantic.tree import Decision, Template
 
 
@@ -29,7 +30,7 @@ def expand_question(action: Decision, context: ActionContext) -> Json:
 def decide(action: Decision, call: Call, context: ActionContext) -> Process[Json]:
     handles = yield from post_question(action, call, _with_question(call.input, context))
     matches = _matches(action, call, handles, context)
-    config, timeout = call.input, timeout_of(call.input)
+    config, timeout = call.input, allowance_of(action).time_limit
     expiry = NEVER if timeout is None else call.at + timeout
     line = _ask_on_line(call, context)
     direct = _if_an_option((yield Ask(call, context)), config["options"], context)
@@ -48,25 +49,18 @@ def decide(action: Decision, call: Call, context: ActionContext) -> Process[Json
         line.close(context.run.inbox, context.run.clock.now)
     if not answer and direct and direct_at <= expiry:
         answer, call.details["resolvedVia"] = direct, "answer"
-    output = decision_output(config, answer)
+    output = _output(config, answer, timeout)
     call.details.setdefault("resolvedVia", "timeout")
     return output
 
 
-def timeout_of(config: Json) -> int | None:
-    """Gives the milliseconds after which a decision stops waiting, or None if it never does."""
-    if "timeout" not in config or config["onTimeout"] == "wait":
-        return None
-    return milliseconds(config["timeout"]) or 0
-
-
-def decision_output(config: Json, answer: Answer | None) -> Json:
+def _output(config: Json, answer: Answer | None, timeout: int | None) -> Json:
     """With no answer the decision has timed out, so it takes its default or raises `Failure`."""
     if answer:
         note = {} if answer.note is None else {"note": answer.note}
         return {"choice": answer.choice, **note, "timedOut": False}
     if config["onTimeout"] == "fail":
-        waited = duration_text(timeout_of(config) or 0)
+        waited = duration_text(timeout or 0)
         raise Failure("DECISION_TIMEOUT", f"timed out after {waited} with no answer")
     return {"choice": config["default"], "timedOut": True}
 

@@ -16,6 +16,7 @@ from tangle_lang.runtime.engine.requests import Arrival, Await, Perform, Process
 from tangle_lang.runtime.results import Call, Failure
 from tangle_lang.runtime.scenario import Delivery
 from tangle_lang.runtime.triggers import hook_refusal
+from tangle_lang.semantic.attempts import allowance_of
 from tangle_lang.semantic.tree import Action, WaitEvent
 
 _T = TypeVar("_T")
@@ -28,7 +29,7 @@ def wait_for_timer(_action: Action, call: Call, _context: ActionContext) -> Proc
 
 def wait_for_event(action: WaitEvent, call: Call, context: ActionContext) -> Process[Json]:
     config, match = call.input, action.expanded_match(call.input)
-    timeout = config.get("timeoutSeconds", NEVER) * 1000
+    timeout = allowance_of(action).time_limit or NEVER
     reply: Reply = yield Perform(action, call, context)
     if reply != Reply() and reply.takes <= timeout and (yield from wait_out(reply, call, context)):
         return reply.output

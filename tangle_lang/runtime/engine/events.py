@@ -74,6 +74,12 @@ class CallEnded(Event):
 
 
 @dataclass(slots=True)
+class RoundStarted(Event):
+    edge: int
+    """The number of the back-edge that starts it."""
+
+
+@dataclass(slots=True)
 class EdgeSettled(Event):
     transition: Transition
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 from tangle_lang.expressions.conditions import Condition
 from tangle_lang.runtime.engine.context import RunContext
-from tangle_lang.runtime.engine.events import EdgeSettled
+from tangle_lang.runtime.engine.events import EdgeSettled, RoundStarted
 from tangle_lang.runtime.engine.graph_rules import JOINS, Edge, Fate, GraphRules, Settled, Table
 from tangle_lang.runtime.results import Reason, Transition, Verdict
 
@@ -51,6 +51,7 @@ class Rounds:
         for edge in self._rules.due_rounds(self._table, sum(1 << step for step in busy)):
             self._table = self._rules.start_round(self._table, edge)
             self._to_decide.extend(self._rules.bodies[edge.target])
+            self._run.emit(RoundStarted(edge.number))
             return edge.target
         return None
 

@@ -1,7 +1,6 @@
 """The one account of what a step does: its calls, posts, pushes, children and uses of state."""
 
 from tangle_lang.semantic.effects.actions import effects_of, effects_within, outside_writes
-from tangle_lang.semantic.effects.by_name import tool_reads, tool_writes, writes
 from tangle_lang.semantic.effects.calls import call_effect, input_role
 from tangle_lang.semantic.effects.records import Effect, Via
 
@@ -13,7 +12,4 @@ __all__ = [
     "effects_within",
     "input_role",
     "outside_writes",
-    "tool_reads",
-    "tool_writes",
-    "writes",
 ]

@@ -17,7 +17,7 @@ def call_effect(action: Action, path: str, inputs: Json, environment: Environmen
     inputs = inputs if isinstance(inputs, dict) else {}
     conduct = tool_conduct(path, inputs, environment.catalog, environment.effects)
     facts = tool_facts()
-    given = {_plain_name(key): value for key, value in inputs.items()}
+    given = {plain_name(key): value for key, value in inputs.items()}
     recipients = _texts(given, facts.recipient_inputs)
     repository = "/".join(_texts(given, facts.repository_inputs)) if "repo" in given else None
     target = repository or next(iter(recipients or _texts(given, facts.target_inputs)), None)
@@ -36,15 +36,21 @@ def grant_effects(action: Action, environment: Environment) -> Iterator[Effect]:
 
 def input_role(key: str) -> Literal["repository", "recipient"] | None:
     """Say which part of a call's target an input names, if any."""
-    facts, name = tool_facts(), _plain_name(key)
+    facts, name = tool_facts(), plain_name(key)
     if name in facts.repository_inputs:
         return "repository"
     return "recipient" if name in facts.recipient_inputs else None
 
 
-def _plain_name(key: str) -> str:
+def plain_name(key: str) -> str:
     """Spell an input's name as the lists of `ToolFacts` do."""
     return "".join(words(key))
+
+
+def is_prose_input(name: str | int) -> bool:
+    """Tell whether an input's name says that it is text for people to read."""
+    facts = tool_facts()
+    return str(name).lower().endswith((*facts.message_inputs, *facts.prose_endings))
 
 
 def _texts(given: Mapping[str, Json], names: Sequence[str]) -> tuple[str, ...]:

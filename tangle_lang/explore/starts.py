@@ -1,0 +1,80 @@
+"""The ways in which a run can start, and what is then known of its trigger."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from tangle_lang.base.types import Type, exactly, record
+from tangle_lang.expressions.conditions import (
+    Comparison,
+    Condition,
+    conjunction,
+    disjunction,
+    negation,
+)
+from tangle_lang.expressions.tree import Path
+from tangle_lang.runtime.triggers import ACTION_PATH, SCOPE_PATHS
+from tangle_lang.semantic.environment import WEBHOOK, Environment
+from tangle_lang.semantic.tree import Program, Schedule, TriggerRow, Webhook
+
+_BLIND_TO_CASE = ("eq", "neq", "in", "exists", "truthy")
+"""With these, every spelling of a name that no condition has comes out the same."""
+_FIRST_PLACES = 2
+"""A later place in `SCOPE_PATHS` may be overruled by an earlier one."""
+
+
+class Start(NamedTuple):
+    shape: Type
+    row: TriggerRow | None = None
+    """None if a parent starts the run."""
+
+    def filters(self, tests: Sequence[Comparison], likely: bool) -> Condition:
+        """Make the condition that the trigger has passed. `tests` are all that read the trigger."""
+        if not self.row:
+            return conjunction()
+        action = Comparison(ACTION_PATH, "eq", self.row.action) if self.row.action else None
+        return conjunction(action, self.row.when, *_scopes(self.row, tests, likely))
+
+
+def starts_of(program: Program, environment: Environment, inputs: Sequence[Type]) -> list[Start]:
+    """List the enabled triggers, or all if none is, and then the `inputs` that parents pass."""
+    rows = [row for row in program.triggers if row.enabled] or program.triggers
+    return [*(Start(_shape(row, environment), row) for row in rows), *map(Start, inputs)]
+
+
+def _shape(row: TriggerRow, environment: Environment) -> Type:
+    if row.kind == Schedule.kind:
+        return exactly({})
+    if row.kind == Webhook.kind:
+        return environment.payload_type(WEBHOOK, None)
+    actions = [row.action] if row.action else []
+    fields = {
+        "payload": environment.payload_type(row.provider or "", row.event, actions),
+        "event": exactly(row.event),
+        "provider": exactly(row.provider),
+    }
+    return record(fields, required=fields)
+
+
+def _scopes(row: TriggerRow, tests: Sequence[Comparison], likely: bool) -> Iterator[Condition]:
+    rules = [("repository", {"default": "exclude", "except": [row.repo]})] if row.repo else []
+    for dimension, rule in [*rules, *(row.scope or {}).items()]:
+        paths, names = SCOPE_PATHS.get(dimension, []), rule.get("except", [])
+        for path in paths if likely else paths[:_FIRST_PLACES]:
+            own = [each for each in tests if each.path == path]
+            if not own and len(paths) > 1:
+                continue
+            if rule.get("default") != "exclude":
+                yield negation(Comparison(path, "in", names))
+            elif likely:
+                yield Comparison(path, "in", names)
+            elif all(each.op in _BLIND_TO_CASE for each in own):
+                is_text = Comparison(path, "gte", "")
+                yield disjunction(_is_spelt_like(path, names, own), negation(is_text))
+
+
+def _is_spelt_like(path: Path, names: Sequence[str], tests: Sequence[Comparison]) -> Condition:
+    """Make the condition for one of some names in any case, which is how a scope matches."""
+    values = (each.value if isinstance(each.value, list) else [each.value] for each in tests)
+    texts = [each for listed in values for each in listed if isinstance(each, str)]
+    spelt = (each for each in texts if each.lower() in map(str.lower, names))
+    return Comparison(path, "in", [*names, *spelt, *map(str.swapcase, names)])

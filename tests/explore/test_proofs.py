@@ -1,0 +1,178 @@
+"""A claim about every run rests on sure facts alone, and each way to end is part of it."""
+
+import json
+
+import pytest
+
+from explore.exploring import explored
+from support import run, workflow
+from tangle_lang.explore.properties import judge_property
+
+MERGE = (
+    "integration.invoke: { path: github.pulls.merge, input: { owner: a, repo: b, pull_number: 1 } }"  # noqa: E501
+)
+
+
+def on(path, op, value=None):
+    return {"path": path, "op": op, **({} if value is None else {"value": value})}
+
+
+def status(fragment, **written):
+    return judge_property(explored(fragment), written).status
+
+
+def parsing(body, guard):
+    source = json.dumps(f"export default (input: {{ text: string }}) => {body}")
+    return f"""
+    - {{ id: s, script.run: {{ input: {{ text: "${{trigger.text}}" }}, source: {source} }} }}
+    - {{ id: m, if: {json.dumps(guard)}, {MERGE} }}
+    """
+
+
+@pytest.mark.parametrize(
+    ("body", "guard", "claim"),
+    [
+        (
+            "({ n: Number(input.text) })",
+            {"not": on("steps.s.n", "gt", 9)},
+            on("steps.s.n", "lte", 9),
+        ),
+        (
+            "({ risk: input.text as 'low' | 'high' })",
+            on("steps.s.risk", "neq", "high"),
+            on("steps.s.risk", "eq", "low"),
+        ),
+    ],
+)
+def test_an_unlikely_value_breaks_a_property_until_it_is_assumed_away(body, guard, claim):
+    exploration, written = explored(parsing(body, guard)), {"before": "m", "that": [claim]}
+    broken = judge_property(exploration, written)
+    assert (broken.status, str(broken.surprises[0].path)) == ("broken", claim["path"])
+    assert judge_property(exploration, {**written, "given": broken.given}).status == "holds"
+
+
+def test_the_command_prints_a_given_that_can_be_pasted(tmp_path):
+    steps = parsing("({ n: Number(input.text) })", {"not": on("steps.s.n", "gt", 9)})
+    tests = "workflow: w.yml\nproperties:\n  - name: small\n    before: m\n"
+    tests += "    that: [{ path: steps.s.n, op: lte, value: 9 }]\n"
+    (tmp_path / "w.yml").write_text(workflow(steps))
+    (tmp_path / "w.test.yml").write_text(tests)
+    done = run("test", cwd=tmp_path)
+    assert (done.returncode, "`steps.s.n` is null" in done.stdout) == (1, True)
+    given = done.stdout.partition("`given: ")[2].partition("`")[0]
+    (tmp_path / "w.test.yml").write_text(f"{tests}    given: {given}\n")
+    assert run("test", "--strict", cwd=tmp_path).returncode == 0
+
+
+def test_an_assumption_hides_no_failure_that_it_does_not_name():
+    steps = "- { id: a, onError: continue, AGENT }\n- { id: m, MERGE }"
+    claim = {"before": "m", "that": [on("steps.a.text", "contains", "YES")]}
+    assert status(steps, **claim, given=claim["that"]) == "broken"
+    never_fails = {"not": on("steps.a.status", "eq", "failed")}
+    assert status(steps, **claim, given=[*claim["that"], never_fails]) == "holds"
+
+
+def test_an_assumption_that_no_run_meets_does_not_pass():
+    never = [on("trigger.n", "gt", 2), on("trigger.n", "lt", 1)]
+    assert status("- { id: m, MERGE }", step="m", possible=False, given=never) == "vacuous"
+
+
+ALERTS = """
+- { id: classify, AGENT }
+- { id: page, if: { path: steps.classify.text, op: contains, value: "SEV: high" }, POST }
+- { id: ticket, if: %s, POST }
+"""
+
+
+@pytest.mark.parametrize(
+    ("otherwise", "expected"),
+    [
+        (on("steps.classify.text", "contains", "SEV: low"), "broken"),
+        ({"not": on("steps.classify.text", "contains", "SEV: high")}, "holds"),
+    ],
+)
+def test_something_must_follow(otherwise, expected):
+    steps = ALERTS % json.dumps(otherwise)
+    assert status(steps, after="classify", eventually=["page", "ticket"]) == expected
+
+
+@pytest.mark.parametrize(
+    ("step", "most", "expected"),
+    [
+        ("retry: { maxAttempts: 3 }, MERGE", 2, "broken"),
+        ("retry: { maxAttempts: 3 }, MERGE", 3, "holds"),
+        ("retry: { maxAttempts: 3 }, AGENT", 1, "holds"),
+        ("foreach: { items: [a, b, c], do: { POST } }", 1, "holds"),
+        ("foreach: { items: [a, b], do: { retry: { maxAttempts: 2 }, POST } }", 1, "broken"),
+    ],
+)
+def test_at_most_counts_the_attempts_of_a_write(step, most, expected):
+    assert status(f"- {{ id: s, {step} }}", step="s", atMost=most) == expected
+
+
+ASKS = "decision: { title: '%s', options: [a, b], timeout: 1h, onTimeout: default, default: b }"
+
+
+@pytest.mark.parametrize(
+    ("fragment", "expected"),
+    [
+        ("- " + ASKS % "Go?", "holds"),
+        ("- " + ASKS % '${join(trigger.files, " ")}', "broken"),
+        ('- foreach: { items: "${trigger.files}", do: { onError: continue, POST } }', "broken"),
+        ("- foreach: { items: [a], do: { onError: continue, POST } }", "holds"),
+        (
+            "maxRunCostUsd: 1\ndo: [{ retry: { maxAttempts: 2 }, onError: continue, AGENT }]",
+            "broken",
+        ),
+        ("- { onError: continue, workflow.run: { workflow: wf_unknown } }", "broken"),
+    ],
+)
+def test_each_way_to_end_counts(fragment, expected):
+    assert status(fragment, ends=["succeeded"]) == expected
+
+
+def test_an_empty_fan_out_ends_at_once():
+    steps = f"""
+    - {{ id: scan, foreach: {{ items: "${{trigger.files}}", do: {{ POST }} }} }}
+    - {{ id: second, {ASKS % "Pay?"} }}
+    - {{ id: first, needs: [], {ASKS % "Legal?"} }}
+    """
+    assert status(steps, before="second", that=[on("steps.first.choice", "exists")]) == "broken"
+
+
+def test_a_parent_starts_its_child_past_the_filter(tmp_path):
+    child = f"""
+    on:
+      provider_event:
+        connection: github
+        event: push
+        when: {{ path: trigger.payload.ref, op: eq, value: refs/heads/main }}
+    do: [{{ id: m, {MERGE} }}]
+    """
+    claim = {
+        "name": "p",
+        "before": "m",
+        "that": [on("trigger.payload.ref", "eq", "refs/heads/main")],
+    }
+    (tmp_path / "child.yml").write_text(workflow(child))
+    (tmp_path / "child.test.yml").write_text(
+        json.dumps({"workflow": "child.yml", "properties": [claim]})
+    )
+    (tmp_path / "tangle-lang.toml").write_text('[workflows]\nwf_child = "child.yml"\n')
+    assert run("test", cwd=tmp_path).returncode == 0
+    call = "- workflow.run: { workflow: wf_child, input: { payload: { ref: dev } } }"
+    (tmp_path / "parent.yml").write_text(workflow(call))
+    done = run("test", cwd=tmp_path)
+    assert (done.returncode, "parent:" in done.stdout) == (1, True)
+
+
+def test_the_summary_names_each_write_of_a_script():
+    call = "new HubClient().tools.invoke('github.pulls.merge', { owner: 'a', repo: 'b', pull_number: 1 })"
+    source = f"import {{ HubClient }} from '../hub.mjs'; export default async () => await {call};"
+    steps = f"""
+    - {{ id: gate, decision: {{ title: Go?, options: [ship, hold] }} }}
+    - {{ id: s, script.run: {{ connections: [github], source: "{source}" }} }}
+    """
+    said = run("explore", "-", stdin=workflow(steps)).stdout
+    assert "`s` can call `github.pulls.merge` though `gate` was answered `hold`" in said
+    assert "calls github.pulls.merge on a/b (critical)" in said
