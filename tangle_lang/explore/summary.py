@@ -1,7 +1,6 @@
 """What a reviewer wants to know about all the runs of a workflow."""
 
 from collections.abc import Iterator
-from textwrap import shorten
 from typing import NamedTuple
 
 from tangle_lang.base.times import duration_text
@@ -116,7 +115,8 @@ def summary_of(exploration: Exploration) -> Summary:
     writes, required = {}, {}
     for step in (each for each in program.steps if reachable[each.id] is not False):
         effects = effects_within(step.action, exploration.workflow.environment)
-        if own := [each for each in effects if each.is_outside_write]:
+        outside = (each for each in effects if each.is_outside_write)
+        if own := [each for each in outside if "question" not in each.traits]:
             writes[step.id] = own
         if (own or step.action.options) and (found := exploration.requirements(step)):
             required[step.id] = found
@@ -140,4 +140,5 @@ def _effect_json(effect: Effect) -> Json:
 
 
 def _shortened(text: str) -> str:
-    return shorten(text, _LONGEST_TEXT, placeholder=" ...")
+    line = " ".join(text.split())
+    return line if len(line) <= _LONGEST_TEXT else f"{line[: _LONGEST_TEXT - 3]}..."

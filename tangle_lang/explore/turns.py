@@ -7,7 +7,7 @@ from tangle_lang.explore.precedence import bit_set
 from tangle_lang.explore.state import IDLE, RELEASED, State
 from tangle_lang.runtime.engine.graph_rules import Edge, Fate, Settled, indices
 from tangle_lang.runtime.engine.scheduler import MOST_AT_ONCE, is_pause
-from tangle_lang.semantic.tree import WorkflowRun
+from tangle_lang.semantic.tree import Action, WorkflowRun
 from tangle_lang.solver.logic import FALSE, TRUE, Formula, all_of, any_of, fewer_than
 
 
@@ -96,6 +96,12 @@ class ExactTurns(Turns):
         return super().may_start_round(edge) & self._is_settled_for_now & ~earlier
 
     def may_succeed(self, step: int) -> Formula:
-        """Only a fan-out or a child can be done in the very instant in which it is called."""
-        action = self._state.steps[step].action
-        return TRUE if action.children or isinstance(action, WorkflowRun) else self._is_time_to_end
+        """Make a step wait its turn to end, unless it may have had no call to wait for."""
+        own = self._state.steps[step]
+        if isinstance(own.action, WorkflowRun) or any(map(_may_end_at_once, own.action.children)):
+            return TRUE
+        return self._is_time_to_end | (~own.has_part(0) if own.counts else FALSE)
+
+
+def _may_end_at_once(part: Action) -> bool:
+    return bool(part.condition) or part.on_error != "fail" or isinstance(part, WorkflowRun)

@@ -75,8 +75,10 @@ class Writer:
         visit = self._visit(move, 0)
         if not visit.own:
             return self._model.state.trigger, visit.ending.output, self._trigger(visit)
-        shape = visit.ending.output
-        return visit.own.value, shape, visit.value(visit.own.value, shape, {}, lambda each: each)
+        own, shape = visit.own, visit.ending.output
+        fill = partial(self._outline.placeholders.fill, CallId(own.step.id))
+        value = visit.value(own.value, shape, {}, _unchanged if visit.ending.is_failure else fill)
+        return own.value, shape, value
 
     def _visit(self, move: Move, takes: int) -> _Visit:
         state, (transition, values) = self._model.state, move
@@ -194,9 +196,8 @@ class Writer:
         way, error = visit.ending.way, FAILURE_TEXT
         if visit.ending.is_failure:
             start = {"status": "failed", "error": error}
-            error = visit.value(symbolic, visit.ending.output, start, lambda each: each).get(
-                "error", error
-            )
+            failure = visit.value(symbolic, visit.ending.output, start, _unchanged)
+            error = failure.get("error", error)
         if way == "silence" or (way == "timeout" and error == FAILURE_TEXT):
             hangs = isinstance(action, tree.WorkflowRun)
             tables.mocks[str(call_id)].append({"hangs": True} if hangs else {})
@@ -248,11 +249,15 @@ class _Tables:
         return _Tables(self.workflows)
 
 
+def _unchanged(value: Json) -> Json:
+    return value
+
+
 def _answer(visit: _Visit, symbolic: SymbolicValue) -> Json:
     if visit.ending.way != "answer":
         return {}
     start = {"choice": visit.ending.choice, "timedOut": False}
-    note = visit.value(symbolic, visit.ending.output, start, lambda each: each).get("note", MISSING)
+    note = visit.value(symbolic, visit.ending.output, start, _unchanged).get("note", MISSING)
     answer = {"choice": visit.ending.choice, **({"note": note} if isinstance(note, str) else {})}
     return _taking(answer, visit.takes, "after")
 

@@ -9,7 +9,7 @@ from support import run, workflow
 from tangle_lang.explore.properties import judge_property
 
 MERGE = (
-    "integration.invoke: { path: github.pulls.merge, input: { owner: a, repo: b, pull_number: 1 } }"  # noqa: E501
+    "integration.invoke: { path: github.pulls.merge, input: { owner: a, repo: b, pull_number: 1 } }"
 )
 
 
@@ -167,7 +167,8 @@ def test_a_parent_starts_its_child_past_the_filter(tmp_path):
 
 
 def test_the_summary_names_each_write_of_a_script():
-    call = "new HubClient().tools.invoke('github.pulls.merge', { owner: 'a', repo: 'b', pull_number: 1 })"
+    sent = "{ owner: 'a', repo: 'b', pull_number: 1 }"
+    call = f"new HubClient().tools.invoke('github.pulls.merge', {sent})"
     source = f"import {{ HubClient }} from '../hub.mjs'; export default async () => await {call};"
     steps = f"""
     - {{ id: gate, decision: {{ title: Go?, options: [ship, hold] }} }}
