@@ -37,7 +37,7 @@ def show_case(result: CaseResult, verbose: bool, secrets: Secrets) -> None:
         _show_failure(result, failure, secrets)
     example = result.counterexample
     if example:
-        _echo("The shortest run that breaks it:\n" if example.case else "One of the runs:\n")
+        _echo("A run that breaks it:\n" if example.case else "One of the runs:\n")
     for run in result.failed_runs:
         timeline = Timeline(secrets)
         if verbose or example:

@@ -12,7 +12,7 @@ from tangle_lang.explore.requirements import Requirements
 from tangle_lang.semantic.effects import Effect, effects_within
 from tangle_lang.semantic.tree import Program
 
-_LONGEST_TEXT = 100
+_LONGEST_TEXT = 160
 _ENDING_VERBS = {"succeeded": "succeed", "failed": "fail", "waiting": "wait for ever"}
 
 
