@@ -1,0 +1,156 @@
+"""The calls of a run that the world can notice: writes, questions, waits and agents' requests."""
+
+import json
+import re
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import Literal, NamedTuple, assert_never
+
+from tangle_lang.base.times import duration_text, milliseconds
+from tangle_lang.base.values import Json
+from tangle_lang.catalog.conduct import Kind, most_serious
+from tangle_lang.ir.loaded import LoadedWorkflow
+from tangle_lang.runtime.call_ids import caller_of
+from tangle_lang.runtime.results import Call, Run
+from tangle_lang.semantic import tree
+from tangle_lang.semantic.effects import call_effect, outside_writes
+from tangle_lang.semantic.environment import Environment
+from tangle_lang.semantic.tree import Action
+
+ActKind = Literal["write", "question", "wait", "agent request"]
+
+_STEP_IN_PLACEHOLDER = re.compile(r"(?<=<placeholder )[^.>]*")
+
+
+class Act(NamedTuple):
+    """One call that the world can notice. Each attempt is one."""
+
+    kind: ActKind
+    step: str
+    """Its call's id, such as `fan.1.onError`. Inside a child, `deploy/merge`."""
+    action: str
+    """The kind of action. A tool's call is an `integration.invoke`, whoever makes it."""
+    request: dict[str, Json]
+    """The expanded config. For a tool, that is its `path` and `input`."""
+    at: int = 0
+    effect: Kind = "write"
+    """The most serious thing that it may do outside the workflow."""
+
+    @property
+    def target(self) -> str:
+        """The tool, URL or workflow that it calls, or else the kind of action."""
+        named = (self.request.get(key) for key in ("path", "url", "workflow"))
+        return next((each for each in named if isinstance(each, str)), self.action)
+
+    @property
+    def text(self) -> str:
+        """A phrase to follow its step's name."""
+        phrases = {"question": "asks its question", "wait": "waits"}
+        return phrases.get(self.kind, f"calls `{self.target}`")
+
+    def to_json(self) -> dict[str, Json]:
+        fields = self._asdict()
+        return {"atMs" if name == "at" else name: value for name, value in fields.items()}
+
+    @staticmethod
+    def from_json(data: Json) -> "Act":
+        return Act(*(data["atMs" if name == "at" else name] for name in Act._fields))
+
+
+def acts_of(runs: Sequence[tuple[LoadedWorkflow, Run]]) -> list[Act]:
+    """List by time the acts of the first run and of its children, which are the other runs."""
+    workflows = {id(run): workflow for workflow, run in runs}
+
+    def walk(run: Run, prefix: str) -> Iterator[Act]:
+        workflow = workflows[id(run)]
+        steps = {step.id: step for step in workflow.runnable().steps}
+        for call in (call for visit in run.timeline for call in visit.calls):
+            action = caller_of(steps[call.id.step], call.id)
+            for act in _acts_in(call, action, workflow.environment) if action else ():
+                yield act._replace(step=prefix + act.step, request=_unlabelled(act.request))
+            if call.child:
+                yield from walk(call.child, f"{prefix}{call.id}/")
+
+    return sorted(walk(runs[0][1], ""), key=lambda act: act.at)
+
+
+def _acts_in(call: Call, action: Action, environment: Environment) -> Iterator[Act]:
+    match action.variant:
+        case tree.IntegrationInvoke():
+            yield from _tool_writes([call.input], call, action, environment)
+        case tree.ScriptRun() if call.origin == "script":
+            yield from _tool_writes(call.details.get("hub", ()), call, action, environment)
+        case tree.ScriptRun() | tree.Notify() | tree.LineSend() | tree.WorkflowRun():
+            if (act := _act("write", call, action, environment)).effect != "read":
+                yield act
+        case tree.Decision():
+            yield _act("question", call, action, environment)
+            yield from _tool_writes(call.details.get("posts", ()), call, action, environment)
+        case tree.WaitTimer() | tree.WaitEvent():
+            yield _act("wait", call, action, environment)
+        case tree.AgentRun() | tree.SandboxSpawn() | tree.TraceAnalyze():
+            yield _act("agent request", call, action, environment)
+        case tree.SandboxSnapshot() | tree.Parallel() | tree.Foreach() | tree.Unknown():
+            pass
+        case other:
+            assert_never(other)
+
+
+def _act(kind: ActKind, call: Call, action: Action, environment: Environment) -> Act:
+    # A decision's posts are acts of their own, and a script's source is not what it does.
+    left_out = {tree.Decision.kind: "notify", tree.ScriptRun.kind: "source"}.get(action.kind)
+    request = {key: value for key, value in call.input.items() if key != left_out}
+    if (timeout := milliseconds(request.get("timeout"))) is not None:
+        request["timeout"] = duration_text(timeout)
+    effect = most_serious(each.kind for each in outside_writes(action, environment))
+    return Act(kind, str(call.id), action.kind, request, call.at, effect)
+
+
+def _tool_writes(
+    records: Sequence[Json], call: Call, action: Action, environment: Environment
+) -> Iterator[Act]:
+    for record in records:
+        request = {"path": record["path"], "input": record.get("input") or {}}
+        effect = call_effect(action, request["path"], request["input"], environment).kind
+        if record.get("identity") == "app":
+            request["identity"] = "app"
+        if effect != "read":
+            yield Act("write", str(call.id), tree.IntegrationInvoke.kind, request, call.at, effect)
+
+
+def _unlabelled(value: Json) -> Json:
+    """Take the steps' ids out of the placeholders in a value."""
+    if isinstance(value, dict):
+        return {key: _unlabelled(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(_unlabelled, value))
+    return _STEP_IN_PLACEHOLDER.sub("", value) if isinstance(value, str) else value
+
+
+def paired(old: Sequence[Act], new: Sequence[Act]) -> list[tuple[Act | None, Act | None]]:
+    """Pair each old act with the new one most like it. What is left pairs with None."""
+
+    def content(act: Act) -> Hashable:
+        return act.action, json.dumps(act.request, sort_keys=True)
+
+    likenesses: list[Callable[[Act], Hashable]] = [
+        lambda act: (content(act), act.at, act.step),
+        lambda act: (content(act), act.at),
+        content,
+        lambda act: (act.step, act.action, act.target),
+        lambda act: (act.step, act.action),
+    ]
+    partners: dict[int, int] = {}
+    for likeness in likenesses:
+        taken, free = set(partners.values()), defaultdict[Hashable, deque[int]](deque)
+        for index, act in enumerate(new):
+            if index not in taken:
+                free[likeness(act)].append(index)
+        for index, act in enumerate(old):
+            if index not in partners and (alike := free[likeness(act)]):
+                partners[index] = alike.popleft()
+    taken = set(partners.values())
+    return [
+        *((act, new[partners[at]] if at in partners else None) for at, act in enumerate(old)),
+        *((None, act) for at, act in enumerate(new) if at not in taken),
+    ]
