@@ -21,12 +21,35 @@ if TYPE_CHECKING:
     from tangle_lang.workspace.workspace import Workspace
 
 
+def _manual_inputs(
+    _context: click.Context, _option: click.Parameter, given: tuple[str, ...]
+) -> dict[str, str]:
+    inputs: dict[str, str] = {}
+    for each in given:
+        key, equals, value = each.partition("=")
+        if not equals or not all(key.split(".")):
+            raise click.BadParameter("write KEY=VALUE, such as topic=cats or issue.number=7")
+        for other in inputs:
+            if f"{key}.".startswith(f"{other}.") or other.startswith(f"{key}."):
+                raise click.BadParameter(f"{quote(key)} would replace {quote(other)}")
+        inputs[key] = value
+    return inputs
+
+
 @click.command("run")
 @click.argument("file", type=common.FILE)
 @click.option("--scenario", type=common.FILE, help="The trigger, mocks, answers and events.")
 @click.option("--case", metavar="NAME", help="Play this test case of the workflow.")
 @click.option("--to", metavar="STEP", help="Find and play a run that reaches this step.")
 @click.option("--payload", type=common.FILE, help="The trigger's body, as JSON or YAML.")
+@click.option(
+    "--input",
+    "inputs",
+    metavar="KEY=VALUE",
+    multiple=True,
+    callback=_manual_inputs,
+    help="Play a manual run with this text at trigger.KEY. Repeat it for more inputs.",
+)
 @click.option("--record", type=common.FILE, help="Write the run to this file, as a scenario.")
 @click.option(
     "--format",
@@ -52,6 +75,7 @@ def command(
     case: str | None,
     to: str | None,
     payload: str | None,
+    inputs: dict[str, str],
     record: str | None,
     style: str,
     verbose: bool,
@@ -79,14 +103,18 @@ def command(
         raise click.UsageError("--record needs a file, since the run goes to standard output")
     if to is not None and (scenario or payload or case is not None):
         raise click.UsageError("--to finds its own scenario; drop --scenario, --case and --payload")
+    if inputs and (payload or to is not None):
+        raise click.UsageError("--input gives the trigger; drop --payload and --to")
     if to is not None and flags.live:
         raise click.UsageError("--to makes up its data, which --live would send; drop one of them")
     with _exit_status(exit_zero), running.open_workspace(show_secrets) as workspace:
         setup = running.set_up(workspace, file, now, scenario, case, allow_egress)
         if to is not None:
             setup = _reaching(workspace, setup, to)
-        elif payload:
-            trigger = {"payload": _read_payload(workspace, payload)}
+        elif payload or inputs:
+            trigger = (
+                {"payload": _read_payload(workspace, payload)} if payload else {"manual": inputs}
+            )
             setup = setup._replace(scenario=setup.scenario | {"trigger": trigger})
         if flags.deliver_to:  # A receiver takes a delivery whose id it has seen for a repeat.
             run_id = f"wfrun_{os.urandom(6).hex()}"

@@ -25,7 +25,8 @@ _FIRST_PLACES = 2
 class Start(NamedTuple):
     shape: Type
     row: TriggerRow | None = None
-    """None if a parent starts the run."""
+    """None if a parent or a person starts the run."""
+    is_manual: bool = False
 
     def filters(self, tests: Sequence[Comparison], likely: bool) -> Condition:
         """Make the condition that the trigger has passed. `tests` are all that read the trigger."""
@@ -36,9 +37,12 @@ class Start(NamedTuple):
 
 
 def starts_of(program: Program, environment: Environment, inputs: Sequence[Type]) -> list[Start]:
-    """List the enabled triggers, or all if none is, and then the `inputs` that parents pass."""
+    """List the enabled triggers, or all if none is, then parents' `inputs` and a manual run."""
     rows = [row for row in program.triggers if row.enabled] or program.triggers
-    return [*(Start(_shape(row, environment), row) for row in rows), *map(Start, inputs)]
+    starts = [*(Start(_shape(row, environment), row) for row in rows), *map(Start, inputs)]
+    if manual := environment.manual_inputs:
+        starts.append(Start(manual, is_manual=True))
+    return starts
 
 
 def _shape(row: TriggerRow, environment: Environment) -> Type:

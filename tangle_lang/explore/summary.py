@@ -13,6 +13,7 @@ from tangle_lang.semantic.effects import Effect, effects_within
 from tangle_lang.semantic.tree import Program
 
 _LONGEST_TEXT = 160
+_NO_MANUAL_RUNS = 'manual runs, unless `[[payloads]]` has `trigger = "manual"`'
 _ENDING_VERBS = {"succeeded": "succeed", "failed": "fail", "waiting": "wait for ever"}
 
 
@@ -30,6 +31,7 @@ class Summary(NamedTuple):
     bounds: Bounds | None
     unfollowed: list[str]
     """The steps that start a child which is not mapped to a file."""
+    covers_manual_runs: bool
 
     def to_json(self) -> dict[str, Json]:
         steps: dict[str, Json] = {key: {"reachable": each} for key, each in self.reachable.items()}
@@ -53,6 +55,7 @@ class Summary(NamedTuple):
             "mostAgentCalls": agent_calls,
             "longestSeconds": time and time / 1000,
             "childrenNotFollowed": self.unfollowed,
+            "coversManualRuns": self.covers_manual_runs,
             "steps": steps,
         }
 
@@ -72,6 +75,7 @@ class Summary(NamedTuple):
         yield "Writes", [line for name in self.writes for line in self._write(name)]
         yield "At most", [self._bounds(self.bounds)] if self.bounds else []
         yield "Not followed", [f"the child of {quote(each)}" for each in self.unfollowed]
+        yield "Left out", [] if self.covers_manual_runs else [_NO_MANUAL_RUNS]
 
     def _write(self, name: str) -> Iterator[str]:
         required = self.requirements.get(name)
@@ -132,6 +136,7 @@ def summary_of(exploration: Exploration) -> Summary:
         writes,
         bounds,
         exploration.unfollowed_children(),
+        exploration.workflow.environment.manual_inputs is not None,
     )
 
 

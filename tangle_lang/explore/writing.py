@@ -131,7 +131,7 @@ class Writer:
         return visit.value(self._model.state.trigger, shape, usual, fill)
 
     def _start(self, visit: _Visit) -> dict[str, Json]:
-        row = self._outline.starts[visit.state[self._model.state.start] - 1].row
+        _, row, is_manual = self._outline.starts[visit.state[self._model.state.start] - 1]
         if row and row.kind == tree.Schedule.kind:
             until = instant(row.until or "")
             start = until and min(self._outline.now, until - timedelta(days=1))
@@ -139,7 +139,7 @@ class Writer:
         value = self._trigger(visit)
         if row and row.kind == tree.ProviderEvent.kind:
             return {"trigger": {key: value[key] for key in ("provider", "event", "payload")}}
-        return {"trigger": {"webhook" if row else "parent": value}}
+        return {"trigger": {"webhook" if row else "manual" if is_manual else "parent": value}}
 
     def _stored(self, visits: list[_Visit]) -> dict[str, Json]:
         """Give each `foreach` over `state` the list that its first visit needs."""

@@ -65,6 +65,8 @@ def _trigger_marks(program: Program, run: Run, started: datetime) -> Iterator[tu
         with suppress(Failure):
             reasons = why_not_fired(program._replace(triggers=tuple(rows)), run.trigger, started)
             mark = Mark("idle", "did not fire", *reasons) if reasons else Mark("succeeded", "fired")
+        if run.trigger.passes_triggers_by:
+            mark = Mark("idle", "did not fire", f"{run.trigger} needs no trigger")
         yield trigger_key(entry), mark
 
 

@@ -14,7 +14,7 @@ from tangle_lang.semantic.tree import Program
 class Delivery(NamedTuple):
     """A trigger, or an event that arrives later."""
 
-    kind: Literal["provider_event", "webhook", "schedule", "parent", "line"]
+    kind: Literal["provider_event", "webhook", "schedule", "parent", "manual", "line"]
     body: Json = None
     provider: str | None = None
     event: str | None = None
@@ -27,9 +27,14 @@ class Delivery(NamedTuple):
             return {"payload": self.body, "event": self.event, "provider": self.provider}
         return self.body
 
+    @property
+    def passes_triggers_by(self) -> bool:
+        """Whether it starts a run whatever the workflow's triggers and their filters are."""
+        return self.kind in ("parent", "manual")
+
     def __str__(self) -> str:
         names = {"webhook": "a webhook", "schedule": "the schedule", "line": "a text on the line"}
-        names["parent"] = "a parent's call"
+        names |= {"parent": "a parent's call", "manual": "a manual run"}
         return names.get(self.kind) or f"{self.provider}'s `{self.event}` event"
 
 

@@ -1,5 +1,6 @@
 """Whether a delivery starts a run, and if not, why not."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from itertools import groupby
 
@@ -32,7 +33,7 @@ _LONGEST_ESCAPE = len("\\u0000")
 
 def why_not_fired(program: Program, delivery: Delivery, now: datetime) -> list[str]:
     """Gives a reason for each entry of `on`, or none if some entry fires. Raises `Failure`."""
-    if delivery.kind == "parent":  # A parent starts its child whatever the child's triggers are.
+    if delivery.passes_triggers_by:
         return []
     reasons, unknown = [], None
     for entry, rows in groupby(program.triggers, key=lambda row: row.entry):
@@ -47,6 +48,20 @@ def why_not_fired(program: Program, delivery: Delivery, now: datetime) -> list[s
     if unknown:
         raise unknown
     return reasons
+
+
+def manual_trigger(inputs: Mapping[str, Json]) -> dict[str, Json]:
+    """Builds the `trigger` of a manual run, whose inputs are text at dotted paths."""
+    trigger: dict[str, Json] = {}
+    for key, value in inputs.items():
+        *outer, name = key.split(".")
+        owner = trigger
+        for each in outer:
+            if not isinstance(owner.get(each), dict):
+                owner[each] = {}
+            owner = owner[each]
+        owner[name] = manual_trigger(value) if isinstance(value, dict) else as_text(value)
+    return trigger
 
 
 def unapplied_scopes(program: Program, delivery: Delivery) -> list[str]:

@@ -45,7 +45,7 @@ class _Delivered(Model):
         *(
             Never(
                 key,
-                has("webhook", "schedule", "parent", "line"),
+                has("webhook", "schedule", "parent", "manual", "line"),
                 message=f"`{key}` belongs to a provider's event",
                 help="remove it; the body of a webhook stands directly under `webhook`",
             )
@@ -55,13 +55,14 @@ class _Delivered(Model):
 
 
 class Delivery(_Delivered):
-    """What starts the run: a provider's event, a webhook, a schedule or a parent.
+    """What starts the run: a provider's event, a webhook, a schedule, a parent or a person.
 
     With none of these, it is the first of the workflow's triggers that it fires.
     """
 
     schedule: Any = optional("A schedule fires: write `{}`.")
     parent: OpenMap = optional("The `input` with which a parent starts it, past every trigger.")
+    manual: OpenMap = optional("The inputs of a run that is started by hand. Each arrives as text.")
 
     rules = (
         *_Delivered.rules,
@@ -69,13 +70,15 @@ class Delivery(_Delivered):
             Never(
                 key,
                 has(*others),
-                message="a run has only one of `provider`, `webhook`, `schedule` and `parent`",
+                message="a run has only one of `provider`, `webhook`, `schedule`, `parent`"
+                " and `manual`",
                 help="remove one",
             )
             for key, *others in (
                 ("webhook", "provider"),
                 ("schedule", "provider", "webhook"),
                 ("parent", "provider", "webhook", "schedule"),
+                ("manual", "provider", "webhook", "schedule", "parent"),
             )
         ),
     )

@@ -5,6 +5,7 @@ from tangle_lang.base.values import Json
 from tangle_lang.runtime.engine.clock import NEVER
 from tangle_lang.runtime.results import Run
 from tangle_lang.runtime.scenario import Answer, Delivery, Fixtures, Mock, SigningKey
+from tangle_lang.runtime.triggers import manual_trigger
 
 
 def fixtures_from(written: Json) -> Fixtures:
@@ -29,6 +30,8 @@ def delivery_from(written: Json) -> Delivery:
         return Delivery("schedule", {})
     if "parent" in written:
         return Delivery("parent", body_of(written, "parent"))
+    if "manual" in written:
+        return Delivery("manual", manual_trigger(body_of(written, "manual")))
     if "line" in written:
         return Delivery("line", written["line"], at=at)
     return Delivery("webhook", body_of(written, "webhook"), at=at)

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 from tangle_lang.base.source import Source
-from tangle_lang.base.types import OPEN_OBJECT, Type
+from tangle_lang.base.types import OPEN_OBJECT, STRING, LazyFields, Type, record
 from tangle_lang.catalog import github
 from tangle_lang.catalog.hub import BUILTIN, Catalog, Tool
 from tangle_lang.diagnostics.findings import Severity
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 WEBHOOK = "webhook"
 """This takes the place of a provider in `Environment.payloads`."""
+MANUAL = "manual"
+"""So does this, for the inputs of a run that is started by hand."""
 
 
 class Relative(NamedTuple):
@@ -67,8 +69,29 @@ class Environment(NamedTuple):
             return known or OPEN_OBJECT
         return _own_payload(own, known or OPEN_OBJECT, any(key in self.trusted for key in keys))
 
+    @property
+    def manual_inputs(self) -> Type | None:
+        """The type of `trigger` in a manual run, if the project says that there are such runs."""
+        declared = self.payloads.get((MANUAL, None))
+        return declared and _manual_inputs(declared)
+
     def tool(self, path: str) -> Tool | None:
         return self.catalog.tool(path) or BUILTIN.tool(path)
+
+
+@lru_cache(maxsize=256)
+def _manual_inputs(declared: Type) -> Type:
+    """Type declared inputs as the text that they arrive as. Nothing binds whoever gives them."""
+    if not declared.fields:
+        return OPEN_OBJECT
+    return _with_text_leaves(declared).with_sure(OPEN_OBJECT, declared.origin)
+
+
+def _with_text_leaves(found: Type) -> Type:
+    if "object" not in found.kinds:
+        return found if found.kinds == {"string"} else STRING.documented(found.doc)
+    fields = LazyFields(found.fields, lambda name: _with_text_leaves(found.fields[name]))
+    return record(fields, found.coverage).documented(found.doc)
 
 
 @lru_cache(maxsize=256)

@@ -68,7 +68,8 @@ class Typer:
         own = [
             each for each in self.triggers.values() if not self.inputs or each is not OPEN_OBJECT
         ]
-        self.trigger = own[0] if len(own) == 1 and not self.inputs else union([*own, *self.inputs])
+        others = [*self.inputs, *filter(None, [environment.manual_inputs])]
+        self.trigger = own[0] if len(own) == 1 and not others else union([*own, *others])
         """The type of `trigger`, whatever started the run."""
 
     def root(self, scope: Scope, name: str) -> Type:

@@ -11,6 +11,7 @@ from tangle_lang.diagnostics.findings import Diagnostic
 from tangle_lang.diagnostics.retired import RETIRED
 from tangle_lang.diagnostics.table import RULES
 from tangle_lang.schema.validation import Validation
+from tangle_lang.semantic.environment import MANUAL
 from tangle_lang.syntax.loader import Document
 from tangle_lang.syntax.nodes import Mapping, Node, Scalar, Sequence
 from tangle_lang.workspace.configuration_shape import SHAPE
@@ -74,6 +75,9 @@ def _payload_faults(root: Node) -> Iterator[Diagnostic]:
             yield INVALID_CONFIGURATION.at(
                 schema.span, "a payload takes `sample` or `schema`, not both"
             )
+        elif entry.value.get("trigger") == MANUAL:
+            if event := entry.get("event"):
+                yield INVALID_CONFIGURATION.at(event.span, "a manual run has no event", "remove it")
         elif not any(entry.get(key) for key in ("sample", "schema", "trusted")):
             message = "a payload needs `sample`, `schema` or `trusted`"
             yield INVALID_CONFIGURATION.at((entry.get("trigger") or entry).span, message)

@@ -18,9 +18,9 @@ class _Typed(Model):
 
 
 class Payload(_Typed):
-    """Describes what a webhook or a provider delivers."""
+    """Describes what a webhook or a provider delivers, or the inputs of a manual run."""
 
-    trigger: Text = required("`webhook`, or a provider's name.")
+    trigger: Text = required("`webhook`, `manual`, or a provider's name.")
     event: Text = optional("One event of the provider. All, when left out.")
     files: Patterns = optional("Patterns for the workflows that it is for. All, when left out.")
     trusted: bool = optional("Its sender is yours, so its fields are not outside text.", False)

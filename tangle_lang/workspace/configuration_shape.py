@@ -13,7 +13,7 @@ _MATCHES_1 = Matches('^([^\\s.]+\\.\\S+|\\S*\\*\\S*)$', "a tool's path or a patt
 _MATCHES_2 = Matches('^https?://\\S+$', 'a URL or a pattern for one', 'https://deploy.example.com/*')
 
 CONFIGURATION = ModelInfo('Configuration', 'The settings that the command, the API and the language server share.', noun='the configuration')
-PAYLOAD = ModelInfo('Payload', 'Describes what a webhook or a provider delivers.', noun='a payload')
+PAYLOAD = ModelInfo('Payload', 'Describes what a webhook or a provider delivers, or the inputs of a manual run.', noun='a payload')
 OUTPUT = ModelInfo('Output', 'Gives a type to what a Hub tool returns.', noun='an output', one_of=('sample', 'schema',))
 DECLARED_EFFECT = ModelInfo('DeclaredEffect', 'Says whether some tools, URLs or workflows read, write or are critical.', noun='an effect', one_of=('tool', 'url', 'workflow',))
 
@@ -30,7 +30,7 @@ CONFIGURATION.add(
 PAYLOAD.add(
     Field('sample', Shape(kind='string', limits=(_LENGTH_1,)), 'A JSON file that shows every field.'),
     Field('schema', Shape(kind='string', limits=(_LENGTH_1,)), 'A JSON Schema file.'),
-    Field('trigger', Shape(kind='string', limits=(_LENGTH_1,)), "`webhook`, or a provider's name.", required=True),
+    Field('trigger', Shape(kind='string', limits=(_LENGTH_1,)), "`webhook`, `manual`, or a provider's name.", required=True),
     Field('event', Shape(kind='string', limits=(_LENGTH_1,)), 'One event of the provider. All, when left out.'),
     Field('files', Shape(kind='array', item=Shape(kind='string', limits=(_GITIGNOREPATTERN_1,))), 'Patterns for the workflows that it is for. All, when left out.'),
     Field('trusted', Shape(kind='boolean'), 'Its sender is yours, so its fields are not outside text.', default=False),

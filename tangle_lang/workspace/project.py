@@ -13,7 +13,7 @@ from tangle_lang.base.values import Json
 from tangle_lang.catalog.hub import BUILTIN, Catalog
 from tangle_lang.diagnostics.findings import Diagnostic, FaultyFileError
 from tangle_lang.diagnostics.reporting import finished
-from tangle_lang.semantic.environment import Environment
+from tangle_lang.semantic.environment import MANUAL, Environment
 from tangle_lang.syntax.loader import Document
 from tangle_lang.syntax.nodes import Mapping, Node, Scalar
 from tangle_lang.workspace.file_systems import FileSystem
@@ -140,7 +140,8 @@ class Project:
             _Payload(
                 key=(entry.value["trigger"], entry.value.get("event")),
                 is_for=matcher(entry.value.get("files")),
-                type=self._type_of(entry, is_delivery=True),
+                type=self._type_of(entry, is_delivery=True)
+                or (OPEN_OBJECT if entry.value["trigger"] == MANUAL else None),
                 is_trusted=entry.value.get("trusted", False),
             )
             for entry in self._settings.elements("payloads")

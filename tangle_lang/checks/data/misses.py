@@ -181,7 +181,10 @@ def _remedy(read: Read, position: int, owner: Type, name: str) -> _Remedy | None
             safe = name in inner.fields and _is_fan_out_result(read, position)
             return _rewrite(read, position, position, accessor(wrapper), safe=safe)
     if _is_into_schedule(read, position):
-        return _Remedy("read `state` or a step instead, or add a trigger that carries data")
+        return _Remedy(
+            "read `state` or a step instead, or add a trigger that carries data; for the input of"
+            ' a manual run, add `trigger = "manual"` to `[[payloads]]` in `tangle-lang.toml`'
+        )
     element = owner.element()
     return _list_remedy(read, position, element, name) if element else None
 
