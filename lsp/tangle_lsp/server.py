@@ -16,6 +16,7 @@ from tangle_lang import __version__
 from tangle_lang.base.source import Source
 from tangle_lang.ide.rename import Change
 from tangle_lang.workspace.file_systems import Overlay
+from tangle_lang.workspace.text_index import TextIndex
 from tangle_lang.workspace.workspace import Workspace
 from tangle_lsp.convert import Converter
 from tangle_lsp.documents import OpenDocument, key_of
@@ -37,7 +38,8 @@ class Server(LanguageServer):
         self.disk_version = 0
         """This grows whenever files are known to have changed on disk."""
         self.unsaved = Overlay(self.disk)
-        self.files = Workspace(self.unsaved, forgiving=True)
+        self.index = TextIndex(self.unsaved.texts)
+        self.files = Workspace(self.unsaved, forgiving=True, index=self.index)
         """Our workspace. pygls has taken the name `workspace` for its own."""
         self.documents: dict[str, OpenDocument] = {}
         """The open documents by `key_of` their URI, whether or not they are ours."""
@@ -91,6 +93,7 @@ class Server(LanguageServer):
 
         def register(handler: Handler) -> Handler:
             def guarded(params: Any) -> Any:
+                self.index.expire()
                 try:
                     return handler(params)
                 except (JsonRpcException, BrokenPipeError):

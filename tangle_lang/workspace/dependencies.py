@@ -4,22 +4,29 @@ import os
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from tangle_lang.base.errors import FileError
 from tangle_lang.base.source import Source
 from tangle_lang.syntax.loader import load
 from tangle_lang.syntax.nodes import Node, Scalar
-from tangle_lang.workspace.discovery import Search, is_file, namesake_workflow
+from tangle_lang.workspace.discovery import Search, is_file, kind_at, namesake_workflow
 from tangle_lang.workspace.file_systems import FileSystem
-from tangle_lang.workspace.files import read_source, spelt_like
+from tangle_lang.workspace.files import is_yaml, read_source, spelt_like
 from tangle_lang.workspace.kinds import FileKind
-from tangle_lang.workspace.project import Project, ProjectFinder, upward
+from tangle_lang.workspace.project import CONFIGURATION_FILE, Project, ProjectFinder, upward
+
+if TYPE_CHECKING:
+    from tangle_lang.workspace.text_index import TextIndex
 
 
 class Dependencies:
-    """Nothing is kept between questions, so each answer is true of the files as they are."""
+    """Each answer is true of the files as they are, or as they were when `index` last expired."""
 
-    def __init__(self, files: FileSystem, projects: ProjectFinder) -> None:
+    def __init__(
+        self, files: FileSystem, projects: ProjectFinder, index: "TextIndex | None" = None
+    ) -> None:
+        self._index = index
         self._files = files
         self._projects = projects
 
@@ -38,18 +45,23 @@ class Dependencies:
         """List the files that depend on some workflows, at any remove."""
         real_path = self._files.real_path
         targets = set(map(real_path, paths))
-        waiting = {real_path(each[0].name): each for each in self._files_around(paths)}
-        waiting = {real: each for real, each in waiting.items() if real not in targets}
-        found = []
+        seen, found = set(targets), []
+        everything = [] if self._index else list(self._files_around(paths))
+        waiting = {real_path(each[0].name): each for each in everything}
         while targets:
+            if self._index:
+                near = self._files_naming(self._index, {*targets, *paths, *found}, paths)
+                waiting = {real_path(each[0].name): each for each in near}
             names = set(map(os.path.basename, targets))
             targets = {
                 real
                 for real, (source, kind) in waiting.items()
+                if real not in seen
                 if kind != "test" or any(name in source.text for name in names)  # spares a parse
                 if self.of(source, kind) & targets
             }
-            found += [waiting.pop(real)[0].name for real in sorted(targets)]
+            seen |= targets
+            found += [waiting[real][0].name for real in sorted(targets)]
         return found
 
     def tests_of(self, workflow: str) -> list[str]:
@@ -86,6 +98,33 @@ class Dependencies:
                 with suppress(FileError):
                     yield read_source(path, files=self._files), kind
 
+    def _files_naming(
+        self, index: "TextIndex", workflows: Collection[str], around: Collection[str]
+    ) -> Iterator[tuple[Source, FileKind]]:
+        """Yield the files around some paths that hold a workflow's name or id, or bear its name."""
+        scopes = set(map(self._scope_of, around))
+        own = {os.path.dirname(os.path.abspath(path)) for path in around}
+        scopes |= {each for each in own if not any(index.covers(top, each) for top in scopes)}
+        paths = {path for top in scopes for path in self._indexed(index, top, workflows)}
+        for path in sorted(filter(is_yaml, paths)):
+            if not self._projects.excludes(path) and (kind := kind_at(path, self._files)):
+                with suppress(FileError):
+                    yield read_source(path, files=self._files), kind
+
+    def _indexed(self, index: "TextIndex", top: str, workflows: Collection[str]) -> Iterator[str]:
+        named = index.holding(top, set(map(os.path.basename, workflows)))
+        settings = [path for path in named if os.path.basename(path) == CONFIGURATION_FILE]
+        projects = set(map(self._projects.of_file, [*settings, *workflows]))
+        ids = {
+            workflow_id
+            for project in projects
+            for path in workflows
+            for workflow_id in project.ids_by_file.get(path, ())
+        }
+        yield from [*named, *index.holding(top, ids)]
+        for folder, name in map(os.path.split, map(os.path.abspath, workflows)):
+            yield from index.starting_with(top, os.path.join(folder, name.partition(".")[0] + "."))
+
     def _scope_of(self, path: str) -> str:
         """Return where a file's dependents may be: its project, or the current one around it."""
         root = self._projects.of_file(path).root
@@ -107,7 +146,8 @@ def mentioned_ids(source: Source, project: Project) -> list[str]:
 def workflow_names(root: Node) -> list[Scalar]:
     """List where a test file or a scenario names a file: its workflow, or a child that it maps."""
     cases = root.elements("cases")
-    later = [scenario for case in cases for scenario in case.elements("then")]
+    later = [run for case in cases for run in case.elements("then")]
+    later += [run for each in [root, *cases, *later] for run in each.elements("meanwhile")]
     scenarios = filter(None, [root, root.get("defaults"), *cases, *later])
     names = [root.text("workflow"), *(child for each in scenarios for child in _children(each))]
     return [name for name in names if name and name.value]

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Protocol
 
 from tangle_lang.workspace.entries import Entry, Status
@@ -70,6 +70,11 @@ class Overlay:
         self.is_link = below.is_link
         self.real_path = below.real_path
         self.ignored = below.ignored
+
+    @property
+    def texts(self) -> Mapping[str, str]:
+        """The texts that are laid over files, by real path. It follows later changes."""
+        return self._texts
 
     def set_text(self, path: str, text: str | None) -> None:
         """Lay a text over a file, or take it away again with None."""

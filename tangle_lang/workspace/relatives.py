@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from tangle_lang.base.errors import FileError
 from tangle_lang.base.source import Source
@@ -14,6 +15,9 @@ from tangle_lang.workspace.file_systems import FileSystem
 from tangle_lang.workspace.files import read_source, spelt_like
 from tangle_lang.workspace.project import Project, ProjectFinder
 
+if TYPE_CHECKING:
+    from tangle_lang.workspace.text_index import TextIndex
+
 
 class Family:
     """Reads each relative once, and searches a project for parents only when one is asked for."""
@@ -23,7 +27,9 @@ class Family:
         files: FileSystem,
         projects: ProjectFinder,
         environment_of: Callable[[str], Environment],
+        index: "TextIndex | None" = None,
     ) -> None:
+        self._index = index
         self._files = files
         self._projects = projects
         self._environment_of = environment_of
@@ -53,15 +59,26 @@ class Family:
         return self._relatives[name]
 
     def mentioning(self, project: Project, workflow_id: str) -> list[str]:
-        if project not in self._mentions:
-            self._mentions[project] = {each: set() for each in project.workflows}
-            search = Search(self._files, self._projects)
-            search.add_folder(project.root)
-            workflows = {path for path, kind in search.found if kind == "workflow"}
-            for path in workflows | set(project.workflows.values()):
+        mentions = self._mentions.setdefault(project, {})
+        if workflow_id not in mentions:
+            ids = [workflow_id] if self._index else project.workflows
+            mentions.update((each, set()) for each in ids)
+            for path in self._possible_parents(project, workflow_id):
                 if self._projects.of_file(path) is project:
                     self._note_mentions(project, path)
-        return sorted(self._mentions[project][workflow_id])
+        return sorted(mentions[workflow_id])
+
+    def _possible_parents(self, project: Project, workflow_id: str) -> set[str]:
+        """List the project's workflows, or with an index only those that hold an id."""
+        search, mapped = Search(self._files, self._projects), set(project.workflows.values())
+        if self._index:
+            holders = self._index.holding(project.root, [workflow_id])
+            mapped.intersection_update(holders)
+            for path in holders:
+                search.add_file(path)
+        else:
+            search.add_folder(project.root)
+        return mapped | {path for path, kind in search.found if kind == "workflow"}
 
     def forget(self, path: str) -> None:
         """Take in an edit of one workflow, without searching its project again."""
@@ -75,7 +92,7 @@ class Family:
         with suppress(FileError):
             if source := self._read(path):
                 for workflow_id in mentioned_ids(source, project):
-                    self._mentions[project][workflow_id].add(path)
+                    self._mentions[project].get(workflow_id, set()).add(path)
 
     def _read(self, path: str) -> Source | None:
         return read_source(path, files=self._files) if is_file(path, self._files) else None

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from tangle_lang.ir.loaded import LoadedWorkflow
     from tangle_lang.semantic.tree import Program
     from tangle_lang.workspace.outputs import Output
+    from tangle_lang.workspace.text_index import TextIndex
 
 TEXT_NAME = "<text>"
 """Text under this name lies in no folder, so no project's settings apply to it."""
@@ -35,7 +36,8 @@ class Workspace:
 
     `rejudge_guards` beats the projects' setting. `secrets` learns from every file that is read.
     Settings that cannot be used raise `ConfigurationError` or `FileError`, unless the workspace
-    is `forgiving`: it then does without them, and the project lists them in `faults`.
+    is `forgiving`: it then does without them, and the project lists them in `faults`. With an
+    `index`, a search for a workflow's dependents reads only the files that may name it.
     """
 
     def __init__(
@@ -45,25 +47,29 @@ class Workspace:
         rejudge_guards: bool | None = None,
         secrets: Secrets | None = None,
         forgiving: bool = False,
+        index: "TextIndex | None" = None,
     ) -> None:
         self.files = files or Disk()
         self.secrets = secrets or Secrets(show=True)
         self.projects = ProjectFinder(self.files)
-        self.dependencies = Dependencies(self.files, self.projects)
+        self.dependencies = Dependencies(self.files, self.projects, index)
         self.rejudge_guards = rejudge_guards
         self._forgiving = forgiving
         self._inputs: set[str] = set()
         self._unreadable: dict[str, str] = {}
         self._workflows: dict[str, LoadedWorkflow] = {}
         self._real_paths: dict[str, str] = {}
-        self._family = Family(self.files, self.projects, self.environment)
+        self._index = index
+        self._family = Family(self.files, self.projects, self.environment, index)
 
     def refresh(self) -> None:
         """Forget what may have changed. A process that lives long calls this between jobs."""
         self.projects.refresh()
         for known in (self._inputs, self._unreadable, self._workflows, self._real_paths):
             known.clear()
-        self._family = Family(self.files, self.projects, self.environment)
+        if self._index:
+            self._index.expire()
+        self._family = Family(self.files, self.projects, self.environment, self._index)
 
     def forget(self, workflow: str) -> None:
         """Take in an edit of one workflow. This is cheap enough to follow each keystroke."""
