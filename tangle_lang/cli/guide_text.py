@@ -14,11 +14,11 @@ from tangle_lang.semantic.scope import ROOTS
 
 TRAPS = [
     "unknown_field",
-    "payload_of_webhook",
+    "unknown_field",
     "step_not_awaited",
     "text_cut_by_comment",
     "mangled_number",
-    "control_key_in_data",
+    "accidental_key",
     "template_literal",
     "expression_in_script",
     "unasked_verdict",

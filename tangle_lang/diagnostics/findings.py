@@ -100,6 +100,12 @@ class Rule:
         self.explains = frozenset(explains)
         self.fails_only_the_call = fails_only_the_call
 
+    def with_severity(self, severity: Severity) -> "Rule":
+        """Return the same rule, for the findings that are more or less serious than is usual."""
+        variant = object.__new__(Rule)
+        vars(variant).update(vars(self), severity=severity)
+        return variant
+
     def at(
         self,
         span: Span,

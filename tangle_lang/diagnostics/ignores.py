@@ -10,7 +10,7 @@ from tangle_lang.base.source import Source, Span
 from tangle_lang.base.wording import did_you_mean, quote, suggest
 from tangle_lang.diagnostics.findings import Diagnostic, Edit, Fix, Rule, replace
 from tangle_lang.diagnostics.layout import Layout
-from tangle_lang.diagnostics.retired import RETIRED
+from tangle_lang.diagnostics.retired import MERGED, RETIRED
 from tangle_lang.diagnostics.table import RULES
 
 UNUSED_IGNORE = Rule(
@@ -66,7 +66,8 @@ def suppress(
     # A faulty step is not fully checked, so its comments may be needed again once it is fixed.
     if not any(each.severity == "error" for each in kept):
         idle = (each for each in ignores if each not in used)
-        unused = (each for each in idle if each.code not in RULES or ran_fully(each.code))
+        codes = ((each, MERGED.get(each.code, each.code)) for each in idle)
+        unused = (each for each, code in codes if code not in RULES or ran_fully(code))
         kept += [_unused(document.source, each) for each in unused]
     return kept
 
@@ -89,7 +90,10 @@ def _ignores(document: Layout, comment: re.Match[str]) -> Iterator[_Ignore]:
 
 def _silences(ignore: _Ignore, diagnostic: Diagnostic) -> bool:
     start, end = ignore.covers
-    return ignore.code == diagnostic.code and start <= diagnostic.span[0] <= end
+    return (
+        MERGED.get(ignore.code, ignore.code) == diagnostic.code
+        and start <= diagnostic.span[0] <= end
+    )
 
 
 def _unused(source: Source, ignore: _Ignore) -> Diagnostic:

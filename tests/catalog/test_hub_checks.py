@@ -14,7 +14,7 @@ from tangle_lang.diagnostics.findings import apply_edits
         ("hubconn_d0", "missing_connection"),
         ("slack", "missing_connection"),
         ("github", "missing_connection"),
-        ("stripe", "unhealthy_connection"),
+        ("stripe", "missing_connection"),
     ],
 )
 def test_granted_connections(name, expected):

@@ -18,4 +18,4 @@ SOUND = example_of(NOT_FROM_SLACK).fixed
     ],
 )
 def test_reactions_and_members_are_spelt_as_slack_does(old, new, is_wrong):
-    assert found(SOUND.replace(old, new)) == [("not_from_slack", new)] * is_wrong
+    assert found(SOUND.replace(old, new)) == [("impossible_comparison", new)] * is_wrong

@@ -140,7 +140,7 @@ def pushing(prompt, source="repo: acme/api"):
     ],
 )
 def test_an_order_to_push_needs_the_right(prompt):
-    assert found(pushing(prompt)) == [("push_without_right", "source")]
+    assert found(pushing(prompt)) == [("work_not_pushed", "source")]
     assert found(pushing(prompt, "repo: acme/api, push: true")) == []
 
 
@@ -172,7 +172,7 @@ def test_other_talk_of_pushing(prompt):
 )
 def test_a_detached_head_has_no_branch(checkout, prompt, marked):
     findings = found(pushing(prompt, f"repo: acme/api, push: true, {checkout}"))
-    detached = [text for code, text in findings if code == "push_from_detached_head"]
+    detached = [text for code, text in findings if code == "work_not_pushed"]
     assert detached == ([marked] if marked else [])
 
 
@@ -187,7 +187,7 @@ def test_a_detached_head_has_no_branch(checkout, prompt, marked):
 )
 def test_work_on_a_clone_needs_a_source(prompt, is_blind):
     text = f"- agent.run: {{ profile: p, prompt: {json.dumps(prompt)} }}"
-    assert codes(text) == ["nothing_checked_out"] * is_blind
+    assert codes(text) == ["not_checked_out"] * is_blind
 
 
 @pytest.mark.parametrize(
@@ -205,7 +205,7 @@ def test_a_review_needs_the_pull_request_checked_out(prompt, action, is_blind):
     do:
       {pushing(prompt)}
     """
-    assert codes(text) == ["pull_request_not_checked_out"] * is_blind
+    assert codes(text) == ["not_checked_out"] * is_blind
 
 
 @pytest.mark.parametrize(
@@ -222,7 +222,7 @@ def test_a_pull_request_is_opened_from_the_branch_that_was_pushed(prompt, is_wro
     {pushing(prompt, "repo: acme/api, push: true")}
     - integration.invoke: {{ path: github.pulls.create, input: {given} }}
     """
-    assert found(text) == [("unpushed_branch", "fix/12")] * is_wrong
+    assert found(text) == [("work_not_pushed", "fix/12")] * is_wrong
 
 
 @pytest.mark.parametrize(
@@ -348,7 +348,7 @@ def test_an_earlier_guard_may_tell_two_verdicts_apart():
     ],
 )
 def test_which_sentences_order_a_push(prompt, is_order):
-    assert codes(pushing(prompt)) == ["push_without_right"] * is_order
+    assert codes(pushing(prompt)) == ["work_not_pushed"] * is_order
 
 
 @pytest.mark.parametrize("prompt", ["Draft it for email, push, and SMS.", "Sum it up and push it."])
@@ -366,7 +366,7 @@ def test_a_pull_request_is_opened_from_the_ref_that_was_pushed(ref, head, is_wro
     {pushing(f"Push it to {ref}.", f"repo: acme/api, push: true, ref: {ref}")}
     - integration.invoke: {{ path: github.pulls.create, input: {given} }}
     """
-    assert codes(text) == ["unpushed_branch"] * is_wrong
+    assert codes(text) == ["work_not_pushed"] * is_wrong
 
 
 ON_MAIN = "event: push, when: { path: trigger.payload.ref, op: eq, value: refs/heads/main }"

@@ -84,13 +84,13 @@ def test_an_expression_arrives_as_text(check, child, literal, code):
     assert check(kid=child, top=calls("kid", f"{{ it: {literal} }}")) == {}
     assert check(kid=child, top=calls("kid", "{ it: '${trigger.x}' }")) == {
         "kid": [code],
-        "top": ["input_arrives_as_text"],
+        "top": ["wrong_input_type"],
     }
 
 
 def test_only_the_parent_that_passes_text_is_blamed(check):
     good, bad = calls("kid", "{ it: [a] }"), calls("kid", "{ it: '${trigger.x}' }")
-    assert check(kid=LOOPS, good=good, bad=bad) == {"bad": ["input_arrives_as_text"]}
+    assert check(kid=LOOPS, good=good, bad=bad) == {"bad": ["wrong_input_type"]}
 
 
 @pytest.mark.parametrize(
@@ -98,7 +98,7 @@ def test_only_the_parent_that_passes_text_is_blamed(check):
     [
         ("steps[0].text", None),
         ("steps[1].waited", None),
-        ("steps[2].text", "index_out_of_range"),
+        ("steps[2].text", "unknown_field"),
         ("steps[1].text", "unknown_field"),
         ("steps.write.text", "unknown_field"),
     ],
@@ -123,19 +123,19 @@ def test_a_call_that_cannot_be_checked_says_so(check, tmp_path, child):
 
 
 def test_a_cycle(check):
-    assert check(a=calls("a")) == {"a": ["child_cycle"]}
+    assert check(a=calls("a")) == {"a": ["child_nesting"]}
     deep_read = says('${steps["call-b"].steps[0].steps[0].steps[0].anything}')
     guarded = calls("a").replace("- { ", "- { if: { path: trigger.go, op: truthy }, ")
     assert check(a=calls("b") + deep_read, b=guarded, top=calls("a")) == {
-        "a": ["child_cycle"],
-        "b": ["child_cycle"],
+        "a": ["child_nesting"],
+        "b": ["child_nesting"],
     }
     assert [check.findings[name][0].severity for name in "ab"] == ["warning", "error"]
 
 
 def test_depth(check):
     chain = {f"w{level}": calls(f"w{level + 1}") for level in range(9)}
-    assert check(**chain, w9=says("p")) == {"w0": ["child_too_deep"]}
+    assert check(**chain, w9=says("p")) == {"w0": ["child_nesting"]}
 
 
 def on_pulls(step):

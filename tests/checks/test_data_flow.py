@@ -55,8 +55,8 @@ def comparing(path, op, value):
             "steps.fan.branches[0].output.text",
         ),
         ("steps.each.items[].text", "unknown_field", "text", "steps.each.items[].output.text"),
-        ("steps.fan.branches[1]", "index_out_of_range", "1", None),
-        ("steps.gate[0]", "index_out_of_range", "0", None),
+        ("steps.fan.branches[1]", "unknown_field", "1", None),
+        ("steps.gate[0]", "unknown_field", "0", None),
         ("steps.repo.result.name", "unknown_field", "result", "steps.repo.name"),
         ("history.write.text", "unknown_field", "text", "history.write[].text"),
         ("trigger.number", "unknown_field", "number", "trigger.payload.number"),
@@ -145,7 +145,7 @@ def test_each_member_of_in_is_judged():
         (["issues", "webhook"], "trigger.payload.brief", []),
         (["issues", "webhook"], "trigger.payload.issue.titel", ["unknown_field"]),
         (["schedule"], "trigger.payload.issue", ["unknown_field"]),
-        (["schedule", "webhook"], "trigger.payload.brief", ["payload_of_webhook"]),
+        (["schedule", "webhook"], "trigger.payload.brief", ["unknown_field"]),
     ],
 )
 def test_the_trigger_is_the_union_of_all(triggers, expression, codes):

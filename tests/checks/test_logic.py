@@ -58,8 +58,8 @@ NOISY = [
     ("mangled_number", payload("python: 3.10")),
     ("mangled_number", payload("thread: 1700000000.123400")),
     ("mangled_number", payload("user: 123456789012345678901")),
-    ("control_key_in_data", payload("retry: { maxAttempts: 2 }")),
-    ("control_key_in_data", payload("onError: continue")),
+    ("accidental_key", payload("retry: { maxAttempts: 2 }")),
+    ("accidental_key", payload("onError: continue")),
     ("accidental_key", payload("a: &a { b: 1 }\n      <<: *a")),
     ("accidental_key", payload("a: { b:1 }")),
     ("not_expanded", payload("${trigger.key}: 1")),
@@ -79,7 +79,7 @@ NOISY = [
     ),
     ("join_never_releases", f"- {{ {POST}, onError: continue }}\n- {{ join: any_failed, {POST} }}"),
     (
-        "contradictory_condition",
+        "impossible_comparison",
         """
         - wait.timer: { seconds: 1 }
           if:
@@ -110,7 +110,7 @@ NOISY = [
     ("template_literal", script(RUN + "`${1 + 2}`")),
     ("template_literal", script(RUN + "`${item}`")),
     (
-        "host_not_allowed",
+        "not_granted",
         script(
             RUN + "fetch('https://example.com/a')", "egress: { allowDomains: [www.example.com] }"
         ),

@@ -59,7 +59,7 @@ def test_an_if_that_only_a_back_edge_justifies_is_a_warning():
     [
         (".left", []),
         ("[0]", []),
-        (".right", [("guard_reads_other_branch", "right")]),
+        (".right", [("step_not_awaited", "right")]),
         (".last", [("step_not_run", "last")]),
         (".none", [("out_of_scope", "none")]),
         ("[4]", [("out_of_scope", "4")]),
@@ -84,7 +84,7 @@ def test_a_guard_may_name_any_step_that_exists(read, expected):
 def test_neq_is_not_the_opposite_of_eq(first, second, is_contradiction):
     both = f"if: {{ all: [{first}, {second}] }}".replace("@", "path: trigger.a")
     assert [code for code, _ in found(step("a", both))] == [
-        "contradictory_condition"
+        "impossible_comparison"
     ] * is_contradiction
 
 
@@ -99,7 +99,7 @@ LOOP, FAN_OUT = "topology: { loop: {} }, maxRounds: 2", "topology: { fanout: { m
         ("source: { repo: a/b }, topology: { single: {} }", "rounds", ["unknown_field"]),
         (FAN_OUT, "models[1].text", []),
         (FAN_OUT, "winner", []),
-        (FAN_OUT, "models[2].text", ["index_out_of_range"]),
+        (FAN_OUT, "models[2].text", ["unknown_field"]),
         (FAN_OUT, "rounds", ["unknown_field"]),
         (LOOP, "winner", ["unknown_field"]),
         ("size: small", "costUsd", []),
@@ -124,12 +124,12 @@ def test_work_counts_branches_and_retries():
 def test_a_foreach_counts_as_fifty_only_in_a_hint():
     loop = "- foreach: { items: [a], do: { agent.run: { profile: p, prompt: '${item}' } } }\n"
     assert found(loop, hints=True) == []
-    assert found(loop + step("more"), hints=True) == [("foreach_counts_as_many", "foreach")]
+    assert found(loop + step("more"), hints=True) == [("too_much_work", "foreach")]
 
 
 def test_history_is_empty_in_a_plain_chain():
     reader = "- agent.run: { profile: p, prompt: '${history.a[0].text}' }"
-    assert found(step("a") + reader) == [("history_in_chain", "history")]
+    assert found(step("a") + reader) == [("step_not_run", "history")]
     assert found(step("a", "needs: []") + reader) == []
 
 
@@ -164,7 +164,7 @@ def test_inference_takes_only_a_system_prompt(profile, expected):
 
 
 @pytest.mark.parametrize(
-    ("path", "expected"), [("commits", ["slice_of_list"]), ("ref", []), ("commits[0].id", [])]
+    ("path", "expected"), [("commits", ["wrong_argument_type"]), ("ref", []), ("commits[0].id", [])]
 )
 def test_slice_is_for_text(path, expected):
     text = f"""
@@ -180,7 +180,7 @@ def test_slice_is_for_text(path, expected):
 )
 def test_only_five_plain_cron_fields_are_documented(cron, marked):
     text = f"on: {{ schedule: {{ cron: '{cron}', timezone: UTC }} }}"
-    assert found(text) == ([("undocumented_cron", marked)] if marked else [])
+    assert found(text) == ([("cron_mistake", marked)] if marked else [])
 
 
 def test_the_starting_body_does_not_describe_a_later_delivery():

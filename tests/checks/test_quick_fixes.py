@@ -120,11 +120,11 @@ def test_a_key_or_an_index_is_the_author_s_choice():
         ),
         (
             f"- decision: {{ title: &d zzz, {BY_DEFAULT} *d }}",
-            ("not_an_option", "*d"),
+            ("invalid_option", "*d"),
         ),
         (
             "name: &n nightly\non: { schedule: { cron: *n, timezone: UTC } }",
-            ("invalid_cron", "*n"),
+            ("invalid_schedule", "*n"),
         ),
         (
             "- agent.run: { profile: p, prompt: &p '${item}' }\n"

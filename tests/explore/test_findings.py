@@ -69,7 +69,7 @@ def test_what_validate_proves_is_shown_in_its_words():
     never = (
         "{ all: [{ path: trigger.n, op: gt, value: 2 }, { path: trigger.n, op: lt, value: 1 }] }"
     )
-    assert found(f"id: a, if: {never}, POST") == [("contradictory_condition", "a")]
+    assert found(f"id: a, if: {never}, POST") == [("impossible_comparison", "a")]
 
 
 LOG = MAIL % ("a@example.com", '"Chosen: ${steps.gate.choice}"')
@@ -209,7 +209,7 @@ def test_a_guard_that_races_is_reported_and_a_first_answer_is_not():
     guard = "{ id: a, when: { path: steps.b.text, op: contains, value: 'YES' } }"
     roots = "id: a, AGENT", "id: b, needs: [], AGENT"
     [(code, step)] = found(*roots, f"id: w, needs: [{guard}], POST")
-    assert (code in ("race", "guard_reads_other_branch"), step) == (True, "w")
+    assert (code in ("race", "step_not_awaited"), step) == (True, "w")
     either = MAIL % ("a@b.c", '"${steps.a.text}${steps.b.text}"')
     assert found(*roots, f"id: w, needs: [a, b], join: any, {either}") == []
 

@@ -158,24 +158,24 @@ TRIGGERS = [
     ),
     rule("missing_key", "on: { schedule: { cron: '0 0 * * *', @ } }", "", "timezone: utc"),
     rule(
-        "invalid_time_zone",
+        "invalid_schedule",
         "on: { schedule: { cron: '0 0 * * *', timezone: @ } }",
         "America",
         "America/Lima",
     ),
     rule(
-        "invalid_cron",
+        "invalid_schedule",
         "on: { schedule: { cron: '@', timezone: UTC, enabled: false } }",
         "0 0 * *",
         "0 0 * * *",
     ),
-    rule("invalid_cron", CRON, "0 0 0 * * * *", "0 0 * JAN MON-FRI"),
-    rule("invalid_cron", CRON, "60 0 * * *", "59 23 31 12 *"),
-    rule("invalid_cron", CRON, "0 0 * * 8", "0 0 * * 7"),
-    rule("invalid_cron", CRON, "*/0 * * * *", "*/90 * * * *"),
-    rule("invalid_until", UNTIL, "2027-02-01T00:00:00", "2027-02-01T00:00:00+01:00"),
-    rule("invalid_until", UNTIL, "2027-01-04T09:00:00Z", "2027-01-05T00:00:00Z"),
-    rule("invalid_until", UNTIL, "2027-01-04T10:00:00Z", "2027-01-04T10:00:01Z"),
+    rule("invalid_schedule", CRON, "0 0 0 * * * *", "0 0 * JAN MON-FRI"),
+    rule("invalid_schedule", CRON, "60 0 * * *", "59 23 31 12 *"),
+    rule("invalid_schedule", CRON, "0 0 * * 8", "0 0 * * 7"),
+    rule("invalid_schedule", CRON, "*/0 * * * *", "*/90 * * * *"),
+    rule("invalid_schedule", UNTIL, "2027-02-01T00:00:00", "2027-02-01T00:00:00+01:00"),
+    rule("invalid_schedule", UNTIL, "2027-01-04T09:00:00Z", "2027-01-05T00:00:00Z"),
+    rule("invalid_schedule", UNTIL, "2027-01-04T10:00:00Z", "2027-01-04T10:00:01Z"),
 ]
 
 AGENTS = [
@@ -429,7 +429,7 @@ PAUSES = [
         "default: a",
     ),
     rule(
-        "not_an_option",
+        "invalid_option",
         DECISION.replace("@", "timeout: 1h, onTimeout: default, default: @"),
         "c",
         "b",
@@ -438,7 +438,7 @@ PAUSES = [
     resolve("conflicting_keys", ", handle: { ts: ts }", ""),
     resolve("untied_answer", "${trigger.transport.handle.ts}", "1"),
     resolve("unknown_field", "handle.ts}", "handle.channel}"),
-    resolve("not_an_option", "x: a", "x: c"),
+    resolve("invalid_option", "x: a", "x: c"),
     resolve("missing_key", "      actor: trigger.payload.user\n", ""),
     resolve("missing_key", "      approvers: [U1]\n", ""),
     resolve("invalid_value", "[U1]", "[]"),
@@ -446,7 +446,7 @@ PAUSES = [
     resolve("unknown_event", "slack.reaction_added", "reaction_added"),
     resolve("out_of_scope", "trigger.payload.user", "steps.a.user"),
     *(
-        rule("invalid_line_option", LINE, option, "0_b-" + "c" * 28)
+        rule("invalid_option", LINE, option, "0_b-" + "c" * 28)
         for option in ("B", "-b", "b c", "b" * 33, "a")
     ),
     limit("- wait.timer: { seconds: @ }", 0, 1),
@@ -501,13 +501,13 @@ FAN_OUTS = [
     ),
     limit(f"- foreach: {{ items: [@], do: {{ {LEAF} }} }}", many(51, "#"), many(50, "#")),
     rule(
-        "invalid_items",
+        "items_not_a_list",
         f"- foreach: {{ items: '@', do: {{ {LEAF} }} }}",
         "${trigger.a} ",
         "${trigger.a}",
     ),
     rule(
-        "invalid_items",
+        "items_not_a_list",
         f"- foreach: {{ items: '@', do: {{ {LEAF} }} }}",
         "trigger.a",
         "${slice(trigger.a, 0, 2)}",

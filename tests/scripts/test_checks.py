@@ -24,24 +24,24 @@ def body(code, imports=STATE):
 @pytest.mark.parametrize(
     ("statement", "code", "marked", "fixed"),
     [
-        ('import { get } from "./state.mjs"', "script_import_path", "./state.mjs", "../state.mjs"),
-        ('import "../hub.js"', "script_import_path", "../hub.js", "../hub.mjs"),
-        ('import "node:crytpo"', "script_import_path", "node:crytpo", "node:crypto"),
-        ('import "./helpers.ts"', "script_import_path", "./helpers.ts", None),
-        ('import _ from "lodash"', "script_imports_package", "lodash", None),
-        ('await import("@octokit/rest")', "script_imports_package", "@octokit/rest", None),
-        ('import { Stats, PathLike } from "fs"', "script_type_import", "PathLike", "type PathLike"),
-        ('import { gett } from "../state.mjs"', "script_unknown_export", "gett", "get"),
-        ('import state from "../state.mjs"', "script_unknown_export", "state", None),
-        ('import { jion } from "path"', "script_unknown_export", "jion", "join"),
-        ('import { Box } from "../sdk.mjs"', "script_unlisted_export", "Box", None),
-        (STATE + " state.remove", "script_unlisted_export", "remove", None),
-        ("Deno.exit(); Deno.exit()", "script_undefined_name", "Deno", None),
-        ('require("fs")', "script_undefined_name", "require", None),
-        ("const total = 1; console.log(totla)", "script_undefined_name", "totla", "total"),
-        ("{ const a = 1 } a", "script_undefined_name", "a", None),
-        ("Promise.try(() => 1)", "script_undefined_name", "try", None),
-        ("const n = 0; n++", "script_constant_assigned", "n", None),
+        ('import { get } from "./state.mjs"', "script_import", "./state.mjs", "../state.mjs"),
+        ('import "../hub.js"', "script_import", "../hub.js", "../hub.mjs"),
+        ('import "node:crytpo"', "script_import", "node:crytpo", "node:crypto"),
+        ('import "./helpers.ts"', "script_import", "./helpers.ts", None),
+        ('import _ from "lodash"', "script_import", "lodash", None),
+        ('await import("@octokit/rest")', "script_import", "@octokit/rest", None),
+        ('import { Stats, PathLike } from "fs"', "script_import", "PathLike", "type PathLike"),
+        ('import { gett } from "../state.mjs"', "script_import", "gett", "get"),
+        ('import state from "../state.mjs"', "script_import", "state", None),
+        ('import { jion } from "path"', "script_import", "jion", "join"),
+        ('import { Box } from "../sdk.mjs"', "script_import", "Box", None),
+        (STATE + " state.remove", "script_import", "remove", None),
+        ("Deno.exit(); Deno.exit()", "script_name_error", "Deno", None),
+        ('require("fs")', "script_name_error", "require", None),
+        ("const total = 1; console.log(totla)", "script_name_error", "totla", "total"),
+        ("{ const a = 1 } a", "script_name_error", "a", None),
+        ("Promise.try(() => 1)", "script_name_error", "try", None),
+        ("const n = 0; n++", "script_name_error", "n", None),
     ],
 )  # fmt: skip
 def test_names_and_modules(statement, code, marked, fixed):
@@ -145,9 +145,7 @@ def test_other_promises_are_reported_only_when_used_as_values(code, call):
 def test_the_answer_of_a_tool_is_under_result(use, name):
     code = use.replace("CALL", 'await hub.tools.invoke("slack.list_channels", {})')
     source = f"{HUB} export default async () => {{ {code} }}"
-    assert found(step(source, "connections: [slack]")) == [("script_tool_result", name)] * bool(
-        name
-    )
+    assert found(step(source, "connections: [slack]")) == [("unknown_field", name)] * bool(name)
 
 
 def test_a_state_key_is_compared_with_those_that_scripts_set():
@@ -179,7 +177,7 @@ def given(input, function):
     ],
 )
 def test_a_key_that_is_never_passed(input, function, key):
-    assert given(input, function) == ([("script_input_missing", key)] if key else [])
+    assert given(input, function) == ([("input_not_passed", key)] if key else [])
 
 
 @pytest.mark.parametrize(
@@ -200,14 +198,14 @@ def test_a_key_that_is_never_passed(input, function, key):
     ],
 )
 def test_an_expression_arrives_as_text(function, is_reported):
-    expected = [("script_input_is_text", '"${trigger.a}"')] * is_reported
+    expected = [("wrong_input_type", '"${trigger.a}"')] * is_reported
     assert given('{ a: "${trigger.a}" }', function) == expected
 
 
 def test_a_literal_keeps_its_type_and_a_whole_input_can_be_text():
     function = "(input: { a: number[] }) => input.a.length"
     assert given("{ a: [1] }", function) == []
-    assert given('"${trigger}"', function) == [("script_input_is_text", '"${trigger}"')]
+    assert given('"${trigger}"', function) == [("wrong_input_type", '"${trigger}"')]
 
 
 def test_the_length_of_a_known_list_counts_characters():
@@ -215,7 +213,7 @@ def test_the_length_of_a_known_list_counts_characters():
         '- script.run: { input: { a: "${steps.s.%s}" }, source: export default i => i.a.length }'
     )
     first = step('export default () => ({ list: [1], text: "a" })')
-    assert found(first + second % "list") == [("script_input_is_text", '"${steps.s.list}"')]
+    assert found(first + second % "list") == [("wrong_input_type", '"${steps.s.list}"')]
     assert found(first + second % "text") == []
 
 
@@ -232,8 +230,8 @@ def test_the_output_types_later_reads():
     [
         ("[slack]", []),
         ("[hubconn_01J8]", []),
-        ("[github]", [("script_tool_not_granted", "slack.list_channels")]),
-        ("[]", [("hub_without_connections", "HubClient.fromEnv")]),
+        ("[github]", [("not_granted", "slack.list_channels")]),
+        ("[]", [("not_granted", "HubClient.fromEnv")]),
     ],
 )
 def test_a_tool_needs_its_provider(connections, expected):
@@ -254,7 +252,7 @@ def test_a_tool_needs_its_provider(connections, expected):
     ],
 )
 def test_a_host_needs_an_egress_entry(code, host):
-    hosts = [text for rule, text in found(body(code)) if rule == "host_not_allowed"]
+    hosts = [text for rule, text in found(body(code)) if rule == "not_granted"]
     assert hosts == [host] * bool(host)
 
 
@@ -276,7 +274,7 @@ INDENTED = "".join(f"\n      {line}" for line in LINES)
 def test_positions_are_exact_in_every_style(scalar, newline):
     text = f"name: a\non: {{ webhook: {{}} }}\ndo:\n- script.run:\n    source: {scalar}\n"
     ((code, marked),) = found(text.replace("\n", newline))
-    assert (code, marked.replace("\\x44", "D")) == ("script_undefined_name", "Deno")
+    assert (code, marked.replace("\\x44", "D")) == ("script_name_error", "Deno")
 
 
 def test_a_fix_keeps_the_quotes_around_the_script_valid():

@@ -9,7 +9,7 @@ from support import compiled
 
 IMPORTS = """import * as state from "../state.mjs"; import { emitFile } from "../artifacts.mjs";
 import { HubClient } from "../hub.mjs"; const hub = HubClient.fromEnv();"""
-TEXT = "script_input_is_text"
+TEXT = "wrong_input_type"
 AWAIT = "script_missing_await"
 
 
@@ -69,15 +69,15 @@ def test_a_correct_script_gets_no_finding(script):
         ("i", "return i.n !== 3", TEXT, '"${steps.a.n}"'),
         ("i", "return i.n + 1", TEXT, '"${steps.a.n}"'),
         ("i", "return i.n + i.m", TEXT, '"${steps.a.n}"'),
-        ("i", "return JSON.parse(i.labels)", "script_input_not_text", "i.labels"),
-        ("i", "return JSON.parse(i.absent)", "script_input_missing", "absent"),
+        ("i", "return JSON.parse(i.labels)", "wrong_input_type", "i.labels"),
+        ("i", "return JSON.parse(i.absent)", "input_not_passed", "absent"),
         ("", "let seen = state.get('a'); if (!seen) seen = []; return seen", AWAIT, "state.get"),
         ("i", "const last = state.get('a'); return last !== i.name", AWAIT, "state.get"),
         ("", "return new Set(state.get('a')).size", AWAIT, "state.get"),
         ("", "const old = state.get('a'); await state.set('b', old)", AWAIT, "state.get"),
         ("", "const ref = emitFile('a', 'b'); const out = { ref }; return out", AWAIT, "emitFile"),
         ("", "return { report: { files: [emitFile('a', 'b')] } }", AWAIT, "emitFile"),
-        ("", "const all = await hub.tools.invoke('gmail.list_messages', {}); for (const m of all) m", "script_tool_result", "all"),
+        ("", "const all = await hub.tools.invoke('gmail.list_messages', {}); for (const m of all) m", "unknown_field", "all"),
         ("", "return String.raw`a` + { a: 1 bb: 2 }", "script_syntax", "bb"),
     ],
 )  # fmt: skip

@@ -17,12 +17,13 @@ from tangle_lang.syntax.editing import insert_entry
 from tangle_lang.syntax.nodes import Mapping
 from tangle_lang.syntax.offsets import span_in
 
-PUSH_WITHOUT_RIGHT = Rule(
-    "push_without_right",
+WORK_NOT_PUSHED = Rule(
+    "work_not_pushed",
     "warning",
     "logic",
-    """The prompt tells the agent to push, but its `source` lacks `push: true`. The push is
-    refused, the work is lost with the sandbox, and the step may still succeed.""",
+    """An agent is told to push, but its work does not reach the branch. Its `source` lacks `push:
+    true`, or checks out a pull request or a commit, which is a detached HEAD, or the pull request
+    after it is opened from another branch.""",
     """
     on:
       schedule: { cron: "0 9 * * 1", timezone: UTC }
@@ -33,28 +34,13 @@ PUSH_WITHOUT_RIGHT = Rule(
           prompt: Update the lock file on a new branch, then commit and push.
     """,
 )
-PUSH_FROM_DETACHED_HEAD = Rule(
-    "push_from_detached_head",
+NOT_CHECKED_OUT = Rule(
+    "not_checked_out",
     "warning",
     "logic",
-    """The prompt tells the agent to push, but `source` checks out a pull request or a commit.
-    That is a detached HEAD, with no branch for `git push` to update.""",
-    """
-    on:
-      schedule: { cron: "0 9 * * 1", timezone: UTC }
-    do:
-      - agent.run:
-          profile: engineer
-          source: { repo: acme/api, [-pr: "12"-]{+ref: lock-file+}, push: true }
-          prompt: Update the lock file, then commit and push.
-    """,
-)
-NOTHING_CHECKED_OUT = Rule(
-    "nothing_checked_out",
-    "warning",
-    "logic",
-    """The prompt tells the agent to push, or speaks of its clone, but the step has no `source`.
-    Nothing else puts a repository in the sandbox.""",
+    """An agent is told to work on code that its `source` does not check out. Nothing else puts a
+    repository in its sandbox, and without `pr` or `ref` it gets the default branch and not the pull
+    request.""",
     """
     - agent.run:
         profile: code-reviewer{+
@@ -63,43 +49,6 @@ NOTHING_CHECKED_OUT = Rule(
     """,
 )
 
-PULL_REQUEST_NOT_CHECKED_OUT = Rule(
-    "pull_request_not_checked_out",
-    "warning",
-    "logic",
-    """The agent is told to review the pull request that started the run, but its `source` has no
-    `pr` or `ref`. It gets the default branch, which lacks the change.""",
-    """
-    on:
-      provider_event: { connection: github, event: pull_request, actions: [opened] }
-    do:
-      - agent.run:
-          profile: code-reviewer
-          source:
-            repo: ${trigger.payload.repository.full_name}{+
-            pr: ${trigger.payload.pull_request.number}+}
-          prompt: Review this pull request.
-    """,
-)
-UNPUSHED_BRANCH = Rule(
-    "unpushed_branch",
-    "warning",
-    "logic",
-    """A pull request is opened from one branch, but the agent before it is told to push
-    another.""",
-    """
-    on:
-      schedule: { cron: "0 9 * * 1", timezone: UTC }
-    do:
-      - agent.run:
-          profile: engineer
-          source: { repo: a/b, push: true }
-          prompt: Update the lock file, and push it to the branch deps/weekly.
-      - integration.invoke:
-          path: github.pulls.create
-          input: { owner: a, repo: b, title: Lock, base: main, head: "[-lock-]{+deps+}/weekly" }
-    """,
-)
 
 _COMMIT = lazy_pattern(r"[0-9a-f]{40}|\$\{[^}]*[._](sha|after)\s*\}")
 
@@ -136,13 +85,13 @@ def _push(analysis: Analysis, agent: AgentRun, texts: list[Placed]) -> Diagnosti
         message = "this checks out a detached HEAD, so the agent has no branch to push"
         advice = "name the branch with `ref`" + ("" if agent.pushes else ", and add `push: true`")
         place = source_map.key(agent, "source", key)
-        return PUSH_FROM_DETACHED_HEAD.at(place, message, advice, related=related)
+        return WORK_NOT_PUSHED.at(place, message, advice, related=related)
     if agent.pushes or any("TOKEN" in name for name in agent.config.get("env", ())):
         return None
     message = "the agent is told to push, but its `source` gives it no right to"
     advice = "add `push: true`, or have the agent return its patch as text"
     place = source_map.key(agent, "source")
-    return PUSH_WITHOUT_RIGHT.at(place, message, advice, _grant_push(analysis, agent), related)
+    return WORK_NOT_PUSHED.at(place, message, advice, _grant_push(analysis, agent), related)
 
 
 def _order_to_push(analysis: Analysis, agent: AgentRun, texts: list[Placed]) -> Span | None:
@@ -170,9 +119,7 @@ def _default_branch(analysis: Analysis, agent: AgentRun, texts: list[Placed]) ->
         return None  # The prompt may bring the change, or say where it is.
     message = "this checks out the default branch, and not the pull request to review"
     advice = 'add `pr: "${trigger.payload.pull_request.number}"`'
-    return PULL_REQUEST_NOT_CHECKED_OUT.at(
-        analysis.source_map.key(agent, "source"), message, advice
-    )
+    return NOT_CHECKED_OUT.at(analysis.source_map.key(agent, "source"), message, advice)
 
 
 def _unpushed_branch(analysis: Analysis, call: IntegrationInvoke) -> Iterator[Diagnostic]:
@@ -181,7 +128,7 @@ def _unpushed_branch(analysis: Analysis, call: IntegrationInvoke) -> Iterator[Di
     agents = [each for each in analysis.actions(AgentRun) if each.pushes]
     if head and agents and (pushed := _other_branch(head.value, agents)):
         message = f"the agent is told to push to {quote(pushed)}, and not to this branch"
-        yield UNPUSHED_BRANCH.at(head.span, message, "name the same branch in both places")
+        yield WORK_NOT_PUSHED.at(head.span, message, "name the same branch in both places")
 
 
 def _other_branch(head: str, agents: list[AgentRun]) -> str | None:
@@ -206,7 +153,7 @@ def _nothing_checked_out(
     if any(_CLONES_ITSELF.search(each.value) for each in texts):
         return None
     message = "the step has no `source`, so the agent has no repository"
-    return NOTHING_CHECKED_OUT.at(span, message, "add `source: { repo: owner/name }`")
+    return NOT_CHECKED_OUT.at(span, message, "add `source: { repo: owner/name }`")
 
 
 def _mention_of_clone(analysis: Analysis, texts: list[Placed]) -> Span | None:

@@ -19,17 +19,11 @@ MISSING_CONNECTION = Rule(
     "error",
     "catalog",
     """Your catalog has no active connection for this provider or id. The platform refuses such a
-    trigger when the workflow is saved, and such a step fails when it runs.""",
+    trigger when the workflow is saved, and such a step fails. It is a warning if a step's
+    connection was only unhealthy when the catalog was synced, since it may recover.""",
     needs="catalog",
 )
-UNHEALTHY_CONNECTION = Rule(
-    "unhealthy_connection",
-    "warning",
-    "catalog",
-    """A step's connection was unhealthy when your catalog was synced. It may recover before the
-    step runs. For a trigger, this is `missing_connection`.""",
-    needs="catalog",
-)
+UNHEALTHY_CONNECTION = MISSING_CONNECTION.with_severity("warning")
 SUSPECT_PROVIDER = Rule(
     "suspect_provider",
     "warning",

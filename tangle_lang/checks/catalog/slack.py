@@ -4,40 +4,14 @@ import re
 from collections.abc import Iterable, Iterator
 
 from tangle_lang.base.wording import quote
+from tangle_lang.checks.data.comparisons import IMPOSSIBLE
 from tangle_lang.checks.preconditions import resolves_by_event, when
-from tangle_lang.diagnostics.findings import Diagnostic, Rule
+from tangle_lang.diagnostics.findings import Diagnostic
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.source_map import Placed
 from tangle_lang.semantic.tree import Decision
 from tangle_lang.syntax.editing import respell
 from tangle_lang.syntax.nodes import Node, Scalar, key_at
-
-NOT_FROM_SLACK = Rule(
-    "not_from_slack",
-    "warning",
-    "data",
-    """A decision waits for something that Slack spells differently, so no answer ever counts. Its
-    events name a reaction without colons, and a user by a member id such as `U0123ABCDEF`.""",
-    """
-    - decision:
-        title: Ship it?
-        options: [ship, hold]
-        notify:
-          - path: slack.post_message
-            input: { channel: C0123, text: "${decision.title}" }
-            handle: { ts: ts }
-        resolve:
-          provider: slack
-          event: slack.reaction_added
-          match: { path: trigger.payload.item.ts, op: eq, value: "${trigger.transport.handle.ts}" }
-          answer:
-            from: trigger.payload.reaction
-            map: { "[-:rocket:-]{+rocket+}": ship, x: hold }
-          actor: trigger.payload.user
-          approvers: [U0123ABCDEF]
-    """,
-    needs="catalog",
-)
 
 
 @when(resolves_by_event)
@@ -61,10 +35,10 @@ def _reactions(names: Iterable[str], answers: Node | None) -> Iterator[Diagnosti
         if found := re.fullmatch(r":([\w+-]+):", name):
             message = f"Slack calls this reaction {quote(found[1])}"
             fix = respell(key, found[1], safe=False)
-            yield NOT_FROM_SLACK.at(key.span, message, "leave out the colons", fix)
+            yield IMPOSSIBLE.at(key.span, message, "leave out the colons", fix)
         elif not name.isascii() and not any(each.isalnum() for each in name):
             message = "Slack gives a reaction's name, and not the emoji itself"
-            yield NOT_FROM_SLACK.at(key.span, message, "write its name, such as `white_check_mark`")
+            yield IMPOSSIBLE.at(key.span, message, "write its name, such as `white_check_mark`")
 
 
 def _members(approvers: list[Placed]) -> Iterator[Diagnostic]:
@@ -72,4 +46,4 @@ def _members(approvers: list[Placed]) -> Iterator[Diagnostic]:
         if "@" in approver.value or approver.value.islower():
             message = f"Slack names a user by member id, and never as {quote(approver.value)}"
             advice = "copy the member id from the user's profile in Slack"
-            yield NOT_FROM_SLACK.at(approver.span, message, advice)
+            yield IMPOSSIBLE.at(approver.span, message, advice)

@@ -11,6 +11,7 @@ from tangle_lang.base.types import Type
 from tangle_lang.base.values import KIND_NAMES, KIND_OF
 from tangle_lang.base.wording import listing, quote, suggest
 from tangle_lang.checks.preconditions import when
+from tangle_lang.checks.scripts.inputs import INPUT_NOT_PASSED, WRONG_INPUT_TYPE
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.expressions.functions import FUNCTIONS
 from tangle_lang.semantic.analysis import Analysis
@@ -22,43 +23,17 @@ from tangle_lang.semantic.typer import Typer
 from tangle_lang.syntax.editing import respell
 from tangle_lang.syntax.nodes import key_at
 
-INPUT_NOT_PASSED = Rule(
-    "input_not_passed",
-    "warning",
-    "data",
-    """A child workflow reads an input that no parent passes, so it is empty there. If the input is
-    optional, have the child read it with `default(…)`. If other callers post it to the child's
-    hook, give the child a sample of their body in `tangle-lang.toml`.""",
-    needs="children",
-)
-INPUT_IS_TEXT = Rule(
-    "input_arrives_as_text",
-    "warning",
-    "data",
-    """A child workflow needs a list, an object, a number or a boolean, and its parent passes an
-    expression. Every `${…}` in `input` arrives as text, even when it is the whole value. Have the
-    child parse it in a `script.run`.""",
-    needs="children",
-    explains=["fixed outcome"],
-)
-CHILD_CYCLE = Rule(
-    "child_cycle",
+CHILD_NESTING = Rule(
+    "child_nesting",
     "error",
     "logic",
-    """A workflow starts itself, directly or through its children. The platform fails the step
-    that would close the circle. If a condition in another workflow stands in the way, this is a
-    warning.""",
+    """A workflow starts itself, directly or through its children, or starts a chain of more than 8
+    of them. The platform fails the step that would close the circle or pass the limit. It is an
+    error only for a circle that no condition stands in the way of.""",
     needs="children",
     fails_only_the_call=True,
 )
-CHILD_TOO_DEEP = Rule(
-    "child_too_deep",
-    "warning",
-    "logic",
-    f"""A call leads to a chain of more than {MAX_CHILD_DEPTH} child workflows. The platform fails
-    the step that would start one more.""",
-    needs="children",
-)
+CHILD_TOO_DEEP = CHILD_NESTING.with_severity("warning")
 UNCHECKED_CHILD = Rule(
     "unchecked_child",
     "hint",
@@ -98,7 +73,7 @@ def _chains(analysis: Analysis, call: WorkflowRun, child: Member) -> Iterator[Di
     for _ in range(MAX_CHILD_DEPTH):
         if cycle := level.get(analysis.source.name):
             message = f"this starts the workflow itself again: {_shown(analysis, cycle)}"
-            finding = CHILD_CYCLE.at(span, message, "repeat steps with a guarded edge instead")
+            finding = CHILD_NESTING.at(span, message, "repeat steps with a guarded edge instead")
             is_certain = all(_is_unconditional(*link) for link in _links_below(cycle))
             yield finding if is_certain else finding._replace(severity="warning")
             return
@@ -200,7 +175,7 @@ def _inputs_as_text(analysis: Analysis, call: WorkflowRun, child: Member) -> Ite
         need = "loops over it" if is_looped_over else _need(each, len(keys), types[-1])
         if need:
             reported.add(keys)
-            yield INPUT_IS_TEXT.at(
+            yield WRONG_INPUT_TYPE.at(
                 analysis.source_map.span(
                     call, "input", *(0 if key is None else key for key in keys)
                 ),

@@ -25,57 +25,17 @@ IMPOSSIBLE = Rule(
     "impossible_comparison",
     "warning",
     "data",
-    """The path never holds such a value, so the comparison always gives the same verdict. Nothing
-    is coerced: `"200"` is not `200`, and `"false"` is not `false`.""",
+    """A comparison in a condition, a `match` or a script always gives the same verdict. The value
+    is never of that type or spelling, or two comparisons exclude each other. Nothing is coerced:
+    `"200"` is not `200`, and `"false"` is not `false`. A `value` that looks like a path is literal
+    text, a wait that times out has the `status` `failed`, and Slack's events hold ids and not
+    names.""",
     """
     - decision: { title: Ship it?, options: [ship, hold] }
     - if: { path: "steps[0].choice", op: eq, value: [-shipped-]{+ship+} }
       wait.timer: { seconds: 60 }
     """,
     needs="tool types",
-    explains=["fixed outcome"],
-)
-CONTRADICTION = Rule(
-    "contradictory_condition",
-    "warning",
-    "logic",
-    """A condition needs two comparisons that exclude each other, so it never holds.""",
-    """
-    - wait.timer: { seconds: 60 }
-      if:
-        [-all-]{+any+}:
-          - { path: trigger.tier, op: eq, value: gold }
-          - { path: trigger.tier, op: eq, value: silver }
-    """,
-    explains=["fixed outcome"],
-)
-PATH_AS_VALUE = Rule(
-    "path_as_value",
-    "warning",
-    "data",
-    """A comparison's `value` looks like a path, but it is compared as literal text. Only a `match`
-    expands `${…}` in its values. Elsewhere, compare two paths in a `script.run`.""",
-    """
-    - wait.timer: { seconds: 60 }
-      if: { path: trigger.tier, op: eq, value: [-trigger.wanted-]{+gold+} }
-    """,
-)
-GUESSED_STATUS = Rule(
-    "guessed_status",
-    "warning",
-    "data",
-    """A condition looks for a wait's timeout under a `status` such as `timeout`. A wait that times
-    out fails like any other step, so its `status` is `failed`.""",
-    """
-    - id: paid
-      wait.event:
-        source: { provider: stripe, event: invoice.paid }
-        match: { path: trigger.payload.id, op: eq, value: "${trigger.invoice}" }
-        timeoutSeconds: 86400
-      onError: continue
-    - if: { path: steps.paid.status, op: eq, value: [-timeout-]{+failed+} }
-      agent.run: { profile: writer, prompt: Write a reminder. }
-    """,
     explains=["fixed outcome"],
 )
 
@@ -96,7 +56,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 def _contradiction(predicate: Predicate) -> Iterator[Diagnostic]:
     if pair := exclusive_pair(facts_of(predicate).values()):
         first, second = sorted(fact.span for fact in pair)
-        yield CONTRADICTION.at(
+        yield IMPOSSIBLE.at(
             second,
             "this excludes another comparison that must hold too, so the condition never holds",
             "use `any`, or `op: in` with a list",
@@ -110,7 +70,7 @@ def _comparison(analysis: Analysis, test: Test, read: Read, whole: Node) -> Iter
         expression = quote(quoted("${" + test.value + "}"))
         advice = f"write {expression}" if in_match else "compare two paths in a `script.run`"
         message = "this is compared as text, and not read as a path"
-        yield PATH_AS_VALUE.at(whole.span, message, advice)
+        yield IMPOSSIBLE.at(whole.span, message, advice)
         return
     if not in_match and "${" in str(test.value):
         return  # That is reported as unexpanded.
@@ -122,7 +82,7 @@ def _comparison(analysis: Analysis, test: Test, read: Read, whole: Node) -> Iter
         elif _is_status_of_wait(read) and (text := node.text()) and _TIMED_OUT.fullmatch(value):
             message = f"a wait that times out has the status `failed`, not {quote(value)}"
             fix = over_value(text)("failed")
-            yield GUESSED_STATUS.at(text.span, message, "write `failed`", fix)
+            yield IMPOSSIBLE.at(text.span, message, "write `failed`", fix)
 
 
 def _is_status_of_wait(read: Read) -> bool:

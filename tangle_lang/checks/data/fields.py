@@ -22,16 +22,6 @@ from tangle_lang.semantic.tree import (
     Webhook,
 )
 
-PAYLOAD_OF_WEBHOOK = Rule(
-    "payload_of_webhook",
-    "warning",
-    "data",
-    """A path reads `trigger.payload` where the trigger is a webhook, whose body is `trigger`
-    itself. If your callers do post a `payload` key, give the body a type in `tangle-lang.toml`.""",
-    """
-    - agent.run: { profile: writer, prompt: "Sum up ${trigger[-.payload-].brief}" }
-    """,
-)
 NOT_IN_EVERY_TRIGGER = Rule(
     "not_in_every_trigger",
     "hint",
@@ -51,30 +41,14 @@ WRONG_ARGUMENT = Rule(
     "wrong_argument_type",
     "warning",
     "data",
-    """A function that works on a list, or on an object, is given something else.""",
+    """A function that works on a list, an object or text is given something else. The platform
+    documents `slice` only for text; on a list, use `first` or `last` with a count.""",
     """
     - id: draft
       agent.run: { profile: writer, prompt: Draft it. }
     - agent.run:
         profile: editor
         prompt: Edit ${[-first(steps.draft.text)-]{+truncate(steps.draft.text, 80)+}}
-    """,
-    needs="tool types",
-)
-SLICE_OF_LIST = Rule(
-    "slice_of_list",
-    "warning",
-    "data",
-    """`slice` is given a list. The platform documents it only for text, so it may cut the list's
-    JSON in place of its elements. `first` and `last` take a count.""",
-    """
-    - id: work
-      agent.run: { profile: builder, prompt: Build it. }
-    - id: review
-      trace.analyze: { trace: "${steps.work.traceRef.stepsPath}" }
-    - agent.run:
-        profile: builder
-        prompt: Fix ${[-slice(steps.review.findings, 0, 3)-]{+first(steps.review.findings, 3)+}}
     """,
     needs="tool types",
 )
@@ -122,9 +96,9 @@ def _likely_miss(analysis: Analysis, read: Read) -> Diagnostic | None:
     """Find a name that the type does not rule out, but that is plainly meant for another."""
     types, segments = read.resolution.types, read.path.segments
     if read.path.root == "trigger" and segments[:1] == ("payload",) and _is_untyped_body(types[0]):
-        fix = read.site.fix("Remove `.payload`", read.edit(0, 1, ""), safe=False)
-        message = "a webhook's body is `trigger` itself, not `trigger.payload`"
-        return PAYLOAD_OF_WEBHOOK.at(read.segment_span(0), message, "remove `.payload`", fix)
+        from tangle_lang.checks.data.misses import payload_of_webhook
+
+        return payload_of_webhook(read)
     for position, (owner, name) in enumerate(zip(types, segments, strict=False)):
         if not isinstance(name, str) or name in owner.fields:
             continue
@@ -187,7 +161,7 @@ def _argument(analysis: Analysis, read: Read) -> Diagnostic | None:
     function = FUNCTIONS.get(call.name) if call and call.arguments[0] is read.path else None
     if function and function.name == "slice" and found.kinds - {"null"} == {"array"}:
         message = "the platform documents `slice` only for text, and this is a list"
-        return SLICE_OF_LIST.at(read.span, message, "write `first(path, n)` or `last(path, n)`")
+        return WRONG_ARGUMENT.at(read.span, message, "write `first(path, n)` or `last(path, n)`")
     if not function or not function.works_on or not found.kinds.isdisjoint(function.works_on):
         return None
     wanted = KIND_NAMES[function.works_on[0]]

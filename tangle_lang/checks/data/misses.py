@@ -31,33 +31,17 @@ UNKNOWN_FIELD = Rule(
     "unknown_field",
     "warning",
     "data",
-    """A path names a field that the value never has. It expands to `""`, a comparison with it is
-    false, and the run stays green. Types come from each step's kind, from GitHub's description of
-    its events, from the Hub catalog, and from the samples and schemas in `tangle-lang.toml`.""",
+    """A path or a script reads a field or an index that the value never has. It expands to `""`, a
+    comparison with it is false, and the run stays green. Types come from each step's kind, from
+    providers' descriptions of their events, from the Hub catalog, and from the samples and schemas
+    in `tangle-lang.toml`. A webhook's body is `trigger` itself: if your callers do post a `payload`
+    key, give the body a type.""",
     """
     - id: gate
       decision: { title: Ship it?, options: [ship, hold] }
     - agent.run:
         profile: writer
         prompt: Announce that we chose ${steps.gate.[-text-]{+choice+}}
-    """,
-    needs="tool types",
-    explains=["fixed outcome"],
-)
-INDEX_OUT_OF_RANGE = Rule(
-    "index_out_of_range",
-    "warning",
-    "data",
-    """A path indexes past the last branch of a `parallel`, or into something that is not a list.
-    Indices count from 0.""",
-    """
-    - id: drafts
-      parallel:
-        branches:
-          - agent.run: { profile: writer, prompt: Draft it. }
-    - agent.run:
-        profile: editor
-        prompt: Edit ${steps.drafts.branches[[-1-]{+0+}]}
     """,
     needs="tool types",
     explains=["fixed outcome"],
@@ -90,7 +74,7 @@ def explain(analysis: Analysis, read: Read, position: int) -> Diagnostic:
     else:
         message = f"{subject} is {owner.in_words()}, not a list"
         advice = parsing_advice(analysis, owner) or _fields_in_words(owner) or f"remove {index}"
-    return INDEX_OUT_OF_RANGE.at(read.segment_span(position), message, advice)
+    return UNKNOWN_FIELD.at(read.segment_span(position), message, advice)
 
 
 def _unknown_field(analysis: Analysis, read: Read, position: int, name: str) -> Diagnostic:
@@ -250,3 +234,9 @@ def false_wrapper(read: Read, position: int, name: str) -> Diagnostic:
     if read.step and isinstance(read.step.action, WaitEvent):
         message = "a `wait.event` gives the event's payload itself"
     return UNKNOWN_FIELD.at(read.segment_span(position), message, f"remove `.{name}`", fix)
+
+
+def payload_of_webhook(read: Read) -> Diagnostic:
+    fix = read.site.fix("Remove `.payload`", read.edit(0, 1, ""), safe=False)
+    message = "a webhook's body is `trigger` itself, not `trigger.payload`"
+    return UNKNOWN_FIELD.at(read.segment_span(0), message, "remove `.payload`", fix)

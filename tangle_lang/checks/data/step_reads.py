@@ -26,8 +26,10 @@ STEP_NOT_RUN = Rule(
     "step_not_run",
     "warning",
     "data",
-    """A step or a guard reads a step that runs later, and no loop comes back to it. Reading a
-    later step inside a loop is fine: it is empty on the first pass.""",
+    """A path reads an output that cannot be there yet. The step runs later and no loop comes back
+    to it, or it lies on a route that excludes this one, or the path reads `history` in a plain
+    chain, which keeps none. Reading a later step inside a loop is fine: it is empty on the first
+    pass.""",
     """
     - id: draft
       agent.run: { profile: writer, prompt: "Draft ${[-steps.edit.text-]{+trigger.brief+}}" }
@@ -40,8 +42,9 @@ STEP_NOT_AWAITED = Rule(
     "step_not_awaited",
     "warning",
     "data",
-    """A step reads another that it does not wait for. Whether the value is there is a race.
-    Writing `needs` replaces the implicit edge from the step above.""",
+    """A step reads another that it does not wait for. Whether the value is there is a race. Writing
+    `needs` replaces the implicit edge from the step above. For an edge's guard, which is judged as
+    soon as the edge's own source completes, this is a hint.""",
     """
     - id: facts
       agent.run: { profile: researcher, prompt: Gather the facts. }
@@ -50,32 +53,7 @@ STEP_NOT_AWAITED = Rule(
     """,
     explains=["early read"],
 )
-GUARD_RACES = Rule(
-    "guard_reads_other_branch",
-    "hint",
-    "data",
-    """An edge's guard reads a step on another branch. It is judged as soon as the edge's own source
-    completes, and if the other step has not run by then, the path is missing.""",
-    """
-    - { id: soak, wait.timer: { seconds: 60 } }
-    - { id: draft, needs: [], agent.run: { profile: writer, prompt: Draft it. } }
-    - needs: [{ id: [-draft-]{+soak+}, when: { path: steps.soak.waited, op: truthy } }]
-      agent.run: { profile: writer, prompt: Announce it. }
-    """,
-    explains=["early read"],
-)
-HISTORY_IN_CHAIN = Rule(
-    "history_in_chain",
-    "warning",
-    "data",
-    """A path reads `history` in a plain chain, where no step has `needs`. The platform keeps a
-    history only for a graph, so this is always empty.""",
-    """
-    - id: draft
-      agent.run: { profile: writer, prompt: Draft it. }
-    - agent.run: { profile: editor, prompt: "Edit ${[-history.draft[0]-]{+steps.draft+}.text}" }
-    """,
-)
+GUARD_RACES = STEP_NOT_AWAITED.with_severity("hint")
 
 
 @when(has_expression)
@@ -108,7 +86,7 @@ def _history_in_chain(read: Read) -> Diagnostic:
         changes = read.edit_root("steps"), read.edit(1, 2, "")
         fix = read.site.fix("Read it from `steps`", *changes, safe=False)
     message = "no step has `needs`, and in such a chain `history` is empty"
-    return HISTORY_IN_CHAIN.at(read.root_span, message, "read `steps`: each step runs once", fix)
+    return STEP_NOT_RUN.at(read.root_span, message, "read `steps`: each step runs once", fix)
 
 
 def _not_run(analysis: Analysis, read: Read, reader: Step, step: Step) -> Diagnostic:

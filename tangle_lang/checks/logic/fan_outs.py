@@ -23,25 +23,13 @@ from tangle_lang.semantic.tree import (
 )
 from tangle_lang.syntax.scalars import quoted
 
-INVALID_ITEMS = Rule(
-    "invalid_items",
-    "error",
-    "schema",
-    """`items` is text that is not exactly one `${…}`. Anything around the expression, even the
-    line break of a block scalar, makes the result text and not a list.""",
-    """
-    - foreach:
-        items: "[-all of -]${trigger.topics}"
-        do:
-          agent.run: { profile: writer, prompt: "Write about ${item}" }
-    """,
-)
 NOT_A_LIST = Rule(
     "items_not_a_list",
     "warning",
     "data",
     """`items` reads something that is never a list. An agent's `text` is text even when it holds
-    JSON, so parse it in a `script.run` first.""",
+    JSON, so parse it in a `script.run`. It is an error if anything stands around the one `${…}`,
+    even the line break of a block.""",
     """
     - id: plan
       [-agent.run: { profile: planner, prompt: List three topics. }-]{+script.run:
@@ -53,24 +41,13 @@ NOT_A_LIST = Rule(
     """,
     needs="tool types",
 )
+INVALID_ITEMS = NOT_A_LIST.with_severity("error")
 UNUSED_ITEM = Rule(
     "unused_item",
-    "hint",
-    "logic",
-    """A `foreach` child reads neither `item` nor `index`, so it does the same thing each time.""",
-    """
-    - foreach:
-        items: [cats, dogs]
-        do:
-          agent.run: { profile: writer, prompt: "Write about [-it-]{+${item}+}" }
-    """,
-)
-REPEATED_WRITE = Rule(
-    "same_write_for_each_item",
     "warning",
     "logic",
-    """A `foreach` child calls a tool that writes, with data that comes from neither `item` nor
-    `index`. The same write is made once for each element.""",
+    """A `foreach` child does the same thing each time, since its data comes from neither `item` nor
+    `index`. If it writes nothing, this is a hint.""",
     """
     - foreach:
         items: ${trigger.teams}
@@ -80,6 +57,7 @@ REPEATED_WRITE = Rule(
             input: { channel: "#ops", text: "Welcome ${[-trigger.team-]{+item+}}" }
     """,
 )
+UNUSED_BY_A_READ = UNUSED_ITEM.with_severity("hint")
 UNCHECKED_FAILURE = Rule(
     "unchecked_partial_failure",
     "hint",
@@ -170,7 +148,7 @@ def _child(analysis: Analysis, child: Action) -> Iterator[Diagnostic]:
     is_garbled = any(hole.fault for site in analysis.templates_of(child) for hole in site.holes)
     if not is_garbled and roots <= ROOTS.keys() - {"item", "index"}:
         message = "this action reads neither `item` nor `index`"
-        rule = REPEATED_WRITE if _repeats_a_write(analysis, child) else UNUSED_ITEM
+        rule = UNUSED_ITEM if _repeats_a_write(analysis, child) else UNUSED_BY_A_READ
         yield rule.at(analysis.source_map.key(child), message, "read `${item}` in its config")
     if isinstance(child, Notify):
         message = "the deliveries for all elements may share one `Idempotency-Key`"

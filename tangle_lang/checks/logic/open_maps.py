@@ -13,30 +13,19 @@ from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.syntax.flow import cut_by_comma
 from tangle_lang.syntax.nodes import Mapping, Scalar, locate
 
-MISPLACED_CONTROL = Rule(
-    "control_key_in_data",
+ACCIDENTAL_KEY = Rule(
+    "accidental_key",
     "warning",
     "logic",
-    """`if`, `retry` or `onError` is indented into an open map such as `payload` or `input`. It is
-    sent along as data, and the step runs unguarded.""",
+    """An open map such as `payload` or `input` has a key that was not meant as data. It is an `if`,
+    `retry` or `onError` that is indented too far, a `<<`, which the platform does not merge, or a
+    key that YAML made from text such as `a:1`.""",
     """
     - notify:
         url: https://example.com/hook
         payload:
           text: Shipped
       [-    -]if: { path: trigger.shipped, op: truthy }
-    """,
-)
-ACCIDENTAL_KEY = Rule(
-    "accidental_key",
-    "warning",
-    "logic",
-    """An open map has a key that YAML made by accident: `<<`, which the platform does not merge,
-    `a:1` with no space after the colon, or the words after a comma in unquoted text.""",
-    """
-    - notify:
-        url: https://example.com/hook
-        payload: { text: {+"+}Hello, world{+"+} }
     """,
 )
 NOT_EXPANDED = Rule(
@@ -78,7 +67,7 @@ def _key(analysis: Analysis, path: KeyPath, mapping: Mapping, name: str) -> Diag
     if name in _CONTROLS and _is_control(name, value.value):
         owner = next(each for each in reversed(path) if isinstance(each, str))
         message = f"this `{name}` is inside {quote(owner)}, so it is only data"
-        return MISPLACED_CONTROL.at(key.span, message, "line it up with the action's kind")
+        return ACCIDENTAL_KEY.at(key.span, message, "line it up with the action's kind")
     if name == "<<" and not key.style:
         message = "the platform does not merge mappings, so `<<` is sent as a key"
         return ACCIDENTAL_KEY.at(key.span, message, "repeat the keys, or alias the whole value")

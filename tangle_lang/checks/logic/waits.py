@@ -27,24 +27,15 @@ UNCORRELATED = Rule(
     "warning",
     "logic",
     """A `wait.event` matches on nothing that belongs to this run. When two runs are parked, a
-    delivery meant for one resumes the other.""",
+    delivery meant for one resumes the other. It is a hint where only one run may ever be parked:
+    for a wait on the workflow's own hook, or one that ends in a scheduled run.""",
     """
     - wait.event:
         source: { provider: stripe, event: invoice.paid }{+
         match: { path: trigger.payload.id, op: eq, value: "${trigger.invoice}" }+}
     """,
 )
-FIXED_MATCH = Rule(
-    "fixed_hook_match",
-    "hint",
-    "logic",
-    """A wait on the workflow's own hook, or one that ends in a scheduled run, matches fixed values
-    only. That is right only while one run is parked at a time.""",
-    """
-    - wait.event:
-        match: { path: trigger.job, op: eq, value: [-nightly-]{+"${trigger.job}"+} }
-    """,
-)
+FIXED_MATCH = UNCORRELATED.with_severity("hint")
 
 
 @when(WaitEvent)

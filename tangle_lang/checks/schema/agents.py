@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from tangle_lang.base.wording import quote
 from tangle_lang.checks.preconditions import has_profile_or_line, when
+from tangle_lang.checks.schema.undocumented import UNDOCUMENTED
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.tree import AgentRun
@@ -24,18 +25,6 @@ UNUSED_PROFILE_KEY = Rule(
         prompt: Greet the team.
     """,
 )
-UNDOCUMENTED_KEY = Rule(
-    "undocumented_key",
-    "hint",
-    "schema",
-    """An agent has a `line`. The platform's public source takes that key, but its reference does
-    not list it, so a deployment may refuse it.""",
-    """
-    - agent.run:
-        [-line: { id: lin_support, member: "+15550100" }-]{+profile: support+}
-        prompt: Ask which day suits them.
-    """,
-)
 
 _LABELS = frozenset(["name", "description", "version", "tags", "metadata"])
 _ADVICE = {"model": "set `model` on the step", "prompt": "move the text into `systemPrompt`"}
@@ -47,7 +36,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
         if "line" in agent.config:
             message = "the platform's reference does not list `line` for an agent"
             advice = "confirm it with `tangle workflows validate`"
-            yield UNDOCUMENTED_KEY.at(analysis.source_map.key(agent, "line"), message, advice)
+            yield UNDOCUMENTED.at(analysis.source_map.key(agent, "line"), message, advice)
         profile = agent.config.get("profile")
         if not isinstance(profile, dict) or agent.topology != "inference":
             continue

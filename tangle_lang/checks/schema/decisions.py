@@ -16,11 +16,13 @@ from tangle_lang.semantic.tree import Action, Decision, is_known
 if TYPE_CHECKING:
     from tangle_lang.model.configs import DecisionConfig
 
-NOT_AN_OPTION = Rule(
-    "not_an_option",
+INVALID_OPTION = Rule(
+    "invalid_option",
     "error",
     "schema",
-    """A decision's `default`, or a value in its `answer.map`, is not one of its `options`.""",
+    """A decision's `default`, or a value in its `answer.map`, is not one of its `options`. Or an
+    option that is asked on a `line` cannot be texted back: each is 1 to 32 of `a-z`, `0-9`, `_` and
+    `-`. An option that is offered twice is a warning.""",
     """
     - decision:
         title: Ship it?
@@ -30,28 +32,7 @@ NOT_AN_OPTION = Rule(
         default: [-wait-]{+hold+}
     """,
 )
-INVALID_LINE_OPTION = Rule(
-    "invalid_line_option",
-    "error",
-    "schema",
-    """A decision that is asked on a `line` has an option that cannot be texted back. Each is 1 to
-    32 of `a-z`, `0-9`, `_` and `-`, starts with a letter or digit, and differs from the others.""",
-    """
-    - decision:
-        title: Ship it?
-        options: [ship, [-not yet-]{+not-yet+}]
-        line: { id: lin_ops, member: "+15550100" }
-    """,
-)
-REPEATED_OPTION = Rule(
-    "repeated_option",
-    "warning",
-    "logic",
-    """A decision offers the same option twice.""",
-    """
-    - decision: { title: Ship it?, options: [ship, hold[-, hold-]] }
-    """,
-)
+REPEATED_OPTION = INVALID_OPTION.with_severity("warning")
 UNTIED_ANSWER = Rule(
     "untied_answer",
     "error",
@@ -102,9 +83,9 @@ def _options(decision: Action, options: list[Placed]) -> Iterator[Diagnostic]:
         if by_line and not _TEXTABLE.fullmatch(option.value):
             message = f"{quote(option.value)} cannot be texted back on a line"
             advice = "use up to 32 of `a-z`, `0-9`, `_` and `-`, starting with a letter or digit"
-            yield INVALID_LINE_OPTION.at(option.span, message, advice)
+            yield INVALID_OPTION.at(option.span, message, advice)
         elif first is not option:
-            yield (INVALID_LINE_OPTION if by_line else REPEATED_OPTION).at(
+            yield (INVALID_OPTION if by_line else REPEATED_OPTION).at(
                 option.span,
                 f"{quote(option.value)} is already an option",
                 "remove one",
@@ -123,7 +104,7 @@ def _choices(
         if choice and choice.value not in options and "${" not in choice.value:
             message = f"{quote(choice.value)} is not one of this decision's options"
             advice = f"write {listing(options, 'or')}"
-            finding = not_one_of(NOT_AN_OPTION, choice, message, options, advice)
+            finding = not_one_of(INVALID_OPTION, choice, message, options, advice)
             yield used_at(analysis, (*decision.path, decision.kind, *keys), finding)
 
 

@@ -29,24 +29,11 @@ SUSPECT_EVENT = Rule(
     "suspect_event",
     "warning",
     "schema",
-    """An event nearly spells one in its provider's catalog. That catalog is open, so the
-    platform accepts the name, and the trigger or wait never fires.""",
+    """An event nearly spells one in its provider's catalog, or GitHub never sends it with this
+    sub-action. The platform accepts the name, and it never fires.""",
     """
     on:
       provider_event: { connection: stripe, event: [-invoice.piad-]{+invoice.paid+} }
-    """,
-)
-UNKNOWN_SUB_ACTION = Rule(
-    "unknown_sub_action",
-    "warning",
-    "schema",
-    """GitHub never sends this event with this sub-action, so that trigger row never fires.""",
-    """
-    on:
-      provider_event:
-        connection: github
-        event: pull_request
-        actions: [opened, [-synchronise-]{+synchronize+}]
     """,
 )
 
@@ -121,4 +108,4 @@ def _sub_actions(event: str, actions: list[Placed]) -> Iterator[Diagnostic]:
         if action.value and action.value not in known and event not in _ANY_SUB_ACTION:
             message = f"{quote(event)} has no sub-action {quote(action.value)}"
             advice = f"it has {listing(known)}" if known else "it has none, so remove `actions`"
-            yield not_one_of(UNKNOWN_SUB_ACTION, action, message, known, advice)
+            yield not_one_of(SUSPECT_EVENT, action, message, known, advice)

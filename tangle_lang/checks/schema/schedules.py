@@ -23,55 +23,26 @@ from tangle_lang.syntax.offsets import span_in
 if TYPE_CHECKING:
     from tangle_lang.model.configs import ScheduleConfig
 
-INVALID_CRON = Rule(
-    "invalid_cron",
+INVALID_SCHEDULE = Rule(
+    "invalid_schedule",
     "error",
     "schema",
-    """A cron schedule is not five valid fields: minute, hour, day of month, month, day of week.""",
+    """The platform refuses a schedule. Its `cron` is not five valid fields (minute, hour, day of
+    month, month, day of week), its `timezone` is not in the IANA database, or its `until` is not an
+    RFC 3339 time with an offset that comes after the first firing.""",
     """
     on:
       schedule: { cron: "0 [-24-]{+0+} * * *", timezone: UTC }
     """,
-)
-INVALID_TIME_ZONE = Rule(
-    "invalid_time_zone",
-    "error",
-    "schema",
-    """A schedule's `timezone` is not in the IANA database.""",
-    """
-    on:
-      schedule: { cron: "0 9 * * *", timezone: [-Madrid-]{+Europe/Madrid+} }
-    """,
-)
-INVALID_UNTIL = Rule(
-    "invalid_until",
-    "error",
-    "schema",
-    """A schedule's `until` is not an RFC 3339 time with an offset, is past, or comes no later
-    than the schedule's first occurrence. `--now` sets the clock for this check.""",
-    """
-    on:
-      schedule: { cron: "0 9 * * *", timezone: UTC, until: "2999-12-31{+T00:00:00Z+}" }
-    """,
     needs="clock",
-)
-UNDOCUMENTED_CRON = Rule(
-    "undocumented_cron",
-    "warning",
-    "schema",
-    """A schedule uses a macro such as `@daily`, a sixth field for seconds, or `?`. Common parsers
-    take these, and so does tangle-lang, but the platform documents only five plain fields.""",
-    """
-    on:
-      schedule: { cron: "[-@daily-]{+0 0 * * *+}", timezone: UTC }
-    """,
 )
 CRON_MISTAKE = Rule(
     "cron_mistake",
     "warning",
     "logic",
     """A schedule never fires, fires every minute of one hour, or tries to say "the first Monday",
-    which cron reads as "the first week, and every Monday".""",
+    which cron reads as either day. Or it uses a form that the platform does not document: a macro
+    such as `@daily`, a sixth field for seconds, or `?`.""",
     """
     on:
       schedule: { cron: "[-*-]{+0+} 9 * * *", timezone: UTC }
@@ -116,7 +87,9 @@ def _schedule(
     if zone_name:
         yield from _zone(zone_name, zone)
     if fields and (fault := cron.fault_in(fields.value)):
-        yield INVALID_CRON.at(span_in(source, fields.node, *fault.span), fault.message, fault.help)
+        yield INVALID_SCHEDULE.at(
+            span_in(source, fields.node, *fault.span), fault.message, fault.help
+        )
         fields = None
     if fields and (form := cron.undocumented_form(fields.value)):
         yield _undocumented(source, fields, form)
@@ -132,9 +105,7 @@ def _schedule(
 
 def _undocumented(source: Source, fields: Placed, form: cron.CronFault) -> Diagnostic:
     fix = respell(fields.node, " ".join(cron.five_fields(fields.value)), safe=False)
-    return UNDOCUMENTED_CRON.at(
-        span_in(source, fields.node, *form.span), form.message, form.help, fix
-    )
+    return CRON_MISTAKE.at(span_in(source, fields.node, *form.span), form.message, form.help, fix)
 
 
 def _zone(name: Placed, zone: str | None) -> Iterator[Diagnostic]:
@@ -145,9 +116,7 @@ def _zone(name: Placed, zone: str | None) -> Iterator[Diagnostic]:
         meant = meant or suggest(name.value, [each for each in zones if "/" in each])
         advice = did_you_mean(meant, "write a name such as `Europe/Madrid` or `UTC`")
         message = f"{quote(name.value)} is not an IANA time zone"
-        yield INVALID_TIME_ZONE.at(
-            name.span, message, advice, respell(name.node, meant, safe=False)
-        )
+        yield INVALID_SCHEDULE.at(name.span, message, advice, respell(name.node, meant, safe=False))
     for pattern, surprise in _MISLEADING_ZONES:
         if zone and re.fullmatch(pattern, zone):
             advice = "name a city's zone, such as `America/New_York`"
@@ -160,12 +129,14 @@ def _until(
     end = instant(until.value)
     if end is None:
         message = f"{quote(until.value)} is not an RFC 3339 time with an offset"
-        yield INVALID_UNTIL.at(until.span, message, "write it as `2030-12-31T23:59:00Z`")
+        yield INVALID_SCHEDULE.at(until.span, message, "write it as `2030-12-31T23:59:00Z`")
     elif now and end <= now:
-        yield INVALID_UNTIL.at(until.span, "this time is past", "move it later, or remove `until`")
+        yield INVALID_SCHEDULE.at(
+            until.span, "this time is past", "move it later, or remove `until`"
+        )
     elif runs and (not (first := next(runs, None)) or first.astimezone(UTC) >= end):
         advice = f"move it past {first.isoformat()}" if first else "give the cron a date that comes"
-        yield INVALID_UNTIL.at(until.span, "the schedule ends before it first fires", advice)
+        yield INVALID_SCHEDULE.at(until.span, "the schedule ends before it first fires", advice)
 
 
 def _mistake(source: Source, fields: Placed) -> Diagnostic | None:

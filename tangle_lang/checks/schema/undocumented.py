@@ -7,11 +7,12 @@ from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.tree import LineSend, ScriptRun
 
-UNDOCUMENTED_KIND = Rule(
-    "undocumented_kind",
+UNDOCUMENTED = Rule(
+    "undocumented",
     "hint",
     "schema",
-    """The platform names `line.send` but does not document its keys, so they are not checked.""",
+    """The platform takes this kind or key but does not document it, so it is not fully checked and
+    a deployment may refuse it. These are `line.send` and an agent's `line`.""",
     """
     - [-line.send: { text: Deployed }-]{+wait.timer: { seconds: 1 }+}
     """,
@@ -36,7 +37,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for action in analysis.written_as(LineSend):
         message = "the keys of `line.send` are not documented, so they are not checked"
         advice = "confirm them with `tangle workflows validate`"
-        yield UNDOCUMENTED_KIND.at(source_map.key(action), message, advice)
+        yield UNDOCUMENTED.at(source_map.key(action), message, advice)
     for script in analysis.actions(ScriptRun):
         if "execution" in script.config:
             message = "the platform no longer offers isolates, and may refuse this"

@@ -12,9 +12,10 @@ TOO_MUCH_WORK = Rule(
     "too_much_work",
     "warning",
     "schema",
-    f"""The steps count as more than {MAX_STEPS}. The platform counts each branch of a `parallel`,
-    and multiplies an action by the attempts of its `retry`. It does not give the exact formula, so
-    this is no error; `tangle workflows validate` settles it.""",
+    """The steps count as more than 50. The platform counts each branch of a `parallel`, and
+    multiplies an action by its attempts. It is a hint if the count passes 50 only when each
+    `foreach` counts as its largest fan-out, as the platform's reference says and its own example
+    contradicts.""",
     """
     - parallel:
         branches:
@@ -33,21 +34,7 @@ TOO_MUCH_WORK = Rule(
           - *review
     """,
 )
-FOREACH_WORK = Rule(
-    "foreach_counts_as_many",
-    "hint",
-    "schema",
-    f"""The steps count as more than {MAX_STEPS} if each `foreach` counts as its largest fan-out of
-    {MAX_ITEMS}, as the platform's reference says. Read so literally, it would refuse any workflow
-    with a `foreach` and one more step, which its own example has. So this is only a hint.""",
-    """
-    - foreach:
-        items: ${trigger.topics}
-        do:
-          agent.run: { profile: writer, prompt: "Write about ${item}" }[-
-    - wait.timer: { seconds: 60 }-]
-    """,
-)
+FOREACH_WORK = TOO_MUCH_WORK.with_severity("hint")
 
 
 @when(repeats_work)

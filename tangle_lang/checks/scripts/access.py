@@ -12,45 +12,19 @@ from tangle_lang.scripts.node22 import may_be_default_host
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.tree import ScriptRun
 
-HUB_WITHOUT_CONNECTIONS = Rule(
-    "hub_without_connections",
+NOT_GRANTED = Rule(
+    "not_granted",
     "warning",
     "logic",
-    """A script calls `HubClient.fromEnv()`, which throws unless the step has `connections`.""",
-    """
-    - script.run:{+
-        connections: [gmail]+}
-        source: |
-          import { HubClient } from "../hub.mjs";
-          export default () => HubClient.fromEnv().tools.invoke("gmail.list_messages", {});
-    """,
-)
-TOOL_NOT_GRANTED = Rule(
-    "script_tool_not_granted",
-    "warning",
-    "logic",
-    """A script invokes a tool of a provider that the step's `connections` do not list, so the Hub
-    refuses the call.""",
+    """A script uses a provider that the step's `connections` lack, or a host that
+    `egress.allowDomains` lacks. The Hub refuses the call. The proxy answers 403, and `fetch` does
+    not throw on a status. Package registries, git hosts and model APIs need no entry.""",
     """
     - script.run:
         connections: [github{+, gmail+}]
         source: |
           import { HubClient } from "../hub.mjs";
           export default () => HubClient.fromEnv().tools.invoke("gmail.list_messages", {});
-    """,
-)
-HOST_NOT_ALLOWED = Rule(
-    "host_not_allowed",
-    "warning",
-    "logic",
-    """A script fetches a host that `egress.allowDomains` does not list. The proxy answers 403, and
-    `fetch` does not throw on a status. Package registries, git hosts and model APIs need no
-    entry.""",
-    """
-    - script.run:{+
-        egress: { allowDomains: [prices.example.com] }+}
-        source: |
-          export default async () => (await fetch("https://prices.example.com/today")).json();
     """,
 )
 
@@ -68,14 +42,14 @@ def _hub(analysis: Analysis, parsed: ParsedScript) -> Iterator[Diagnostic]:
         for span in parsed.script.hub_clients[:1]:
             message = "this throws, because the step grants no `connections`"
             advice = "list the providers that the script calls, as in `connections: [gmail]`"
-            yield HUB_WITHOUT_CONNECTIONS.at(parsed.in_file(span), message, advice)
+            yield NOT_GRANTED.at(parsed.in_file(span), message, advice)
     elif not any("${" in name for name in granted):
         first_calls = {provider_of(each.path): each for each in reversed(parsed.script.tool_calls)}
         for provider, call in first_calls.items():
             if "." in call.path and not grants_for(provider, granted, analysis.environment.catalog):
                 message = f"the step does not grant {quote(provider)}, so the Hub refuses this call"
                 advice = f"add {quote(provider)} to `connections`"
-                yield TOOL_NOT_GRANTED.at(parsed.in_file(call.span), message, advice)
+                yield NOT_GRANTED.at(parsed.in_file(call.span), message, advice)
 
 
 def _hosts(parsed: ParsedScript) -> Iterator[Diagnostic]:
@@ -89,4 +63,4 @@ def _hosts(parsed: ParsedScript) -> Iterator[Diagnostic]:
             allowed.add(host)  # One finding for each host is enough.
             message = f"the sandbox may not reach {quote(host)}"
             advice = "add it to `egress.allowDomains`"
-        yield HOST_NOT_ALLOWED.at(parsed.in_file(span), message, advice)
+        yield NOT_GRANTED.at(parsed.in_file(span), message, advice)

@@ -15,46 +15,38 @@ from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.sites import Site
 from tangle_lang.semantic.tree import ScriptRun
 
-NEVER_PASSED = Rule(
-    "script_input_missing",
+INPUT_NOT_PASSED = Rule(
+    "input_not_passed",
     "warning",
     "data",
-    """A script declares or reads a key that the step's `input` never passes, so it is
-    `undefined`. A key that is declared optional, or that has no declared type and a fallback, is
-    reported only when `input` has an unused key that nearly spells it.""",
+    """A script or a child workflow reads a key that its `input` never passes. In a script, a key
+    that is optional or has a fallback is reported only when `input` has an unused key that nearly
+    spells it. Have a child read an optional input with `default(…)`. If other callers post to the
+    child's hook, give it a sample of their body in `tangle-lang.toml`.""",
     """
     - script.run:
         input: { [-max-]{+limit+}: 3 }
         source: |
           export default (input: { limit: number }) => ({ doubled: input.limit * 2 });
     """,
+    needs="children",
 )
-ARRIVES_AS_TEXT = Rule(
-    "script_input_is_text",
+WRONG_INPUT_TYPE = Rule(
+    "wrong_input_type",
     "warning",
     "data",
-    """A script takes an input for a list, an object, a number or a boolean, but an expression
-    always gives text. The length of a list is then that of its JSON, `"3" + 1` is `"31"`, and
-    `"false"` is truthy.""",
+    """A script or a child workflow takes an input for another type than it arrives as. An
+    expression always gives text, even when it is the whole value. The length of a list is then that
+    of its JSON, `"3" + 1` is `"31"`, `"900" > "15900"`, and `"false"` is truthy. A YAML list or
+    mapping arrives as it is written, so `JSON.parse` throws on it.""",
     """
     - script.run:
         input: { prs: "${trigger.prs}" }
         source: |
           export default (input: { prs: string[-[]-] }) => {+JSON.parse(+}input.prs{+)+}.length;
     """,
-)
-PARSED_TWICE = Rule(
-    "script_input_not_text",
-    "warning",
-    "data",
-    """A script calls `JSON.parse` on an input that is written as a YAML list or mapping. That
-    arrives as it is written, so the call throws. Only an expression gives text.""",
-    """
-    - script.run:
-        input: { labels: [bug, docs] }
-        source: |
-          export default (input: any) => [-JSON.parse(-]input.labels[-)-].length;
-    """,
+    needs="children",
+    explains=["fixed outcome"],
 )
 
 _KINDS: dict[Kind, str] = {**KIND_NAMES, "object": "an object"}
@@ -103,7 +95,7 @@ class _Comparison:
         elif self._is_parsed_in_vain(value, path):
             use = next(use for use in self._uses[path] if use.how == "parsed")
             passed = self._analysis.source_map.span(self._parsed.action, "input", *keys)
-            yield PARSED_TWICE.at(
+            yield WRONG_INPUT_TYPE.at(
                 self._parsed.in_file(use.span),
                 f"{quote(_dotted(path))} does not arrive as text, so `JSON.parse` throws",
                 "use it as it is",
@@ -143,7 +135,7 @@ class _Comparison:
             at = similar and self._analysis.source_map.key(
                 self._parsed.action, "input", *keys, similar
             )
-            yield NEVER_PASSED.at(
+            yield INPUT_NOT_PASSED.at(
                 self._parsed.in_file(uses[0].span),
                 f"the step's `input` never passes {quote(_dotted((*path, key)))}",
                 advice or "add it to `input`, or make it optional",
@@ -157,7 +149,7 @@ class _Comparison:
             use, kind, claim = misuse
             name = ".".join(["input", *filter(None, path)]) if None not in path else "value"
             advice = f"parse it in the script with `{_CONVERSIONS[kind].format(name)}`"
-            yield ARRIVES_AS_TEXT.at(
+            yield WRONG_INPUT_TYPE.at(
                 site.node.span,
                 f"an expression always gives text, but the script {claim}",
                 advice + (", and declare it as `string`" if use.how == "declared" else ""),

@@ -6,6 +6,7 @@ from tangle_lang.base.wording import quote
 from tangle_lang.checks.preconditions import when
 from tangle_lang.checks.scripts.parsed import ParsedScript, parsed_scripts
 from tangle_lang.diagnostics.findings import Diagnostic, Edit, Fix, Rule, replace
+from tangle_lang.diagnostics.registry import rule_named
 from tangle_lang.scripts.records import Problem, ProblemKind
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.tree import ScriptRun
@@ -15,36 +16,14 @@ SYNTAX_ERROR = Rule(
     "script_syntax",
     "error",
     "logic",
-    """A script is not valid TypeScript, so its step fails before any of it runs.""",
+    """A script is not TypeScript that the platform can run, so its step fails before any of it
+    runs. Node 22 only strips types. That rules out `enum`, parameter properties, namespaces that
+    hold values, casts in angle brackets, decorators, `import … =`, `export =`, `accessor` and
+    `using`.""",
     """
     - script.run:
         source: |
           export default () => ({ ok: true{+,+} count: 2 });
-    """,
-)
-ENUM = Rule(
-    "script_enum",
-    "error",
-    "logic",
-    """A script declares an `enum`. The platform only strips types, which cannot handle one.""",
-    """
-    - script.run:
-        source: |
-          [-enum Tier { Gold }-]{+const Tier = { Gold: 0 } as const;+}
-          export default () => Tier.Gold;
-    """,
-)
-NEEDS_COMPILER = Rule(
-    "script_needs_compiler",
-    "error",
-    "logic",
-    """A script uses syntax that needs a compiler, and the platform's Node 22 only strips types.
-    That rules out parameter properties, namespaces that hold values, casts in angle brackets,
-    decorators, `import … =`, `export =`, `accessor` and `using`.""",
-    """
-    - script.run:
-        source: |
-          export default (input?: unknown) => [-<string>input-]{+input as string+};
     """,
 )
 NOT_CHECKED = Rule(
@@ -73,11 +52,13 @@ NO_ENTRY_POINT = Rule(
     """,
 )
 WRONG_IMPORT = Rule(
-    "script_import_path",
+    "script_import",
     "error",
     "logic",
-    """A script imports a file or a built-in module that does not exist. The platform's modules lie
-    one folder above the script.""",
+    """A script imports a file, a package or a name that is not there, or a type without the word
+    `type`. The platform's modules lie one folder above the script, and nothing is installed for it.
+    It is a warning if the name fails only when it is reached, or if the module may export more than
+    the platform says.""",
     """
     - script.run:
         source: |
@@ -85,79 +66,18 @@ WRONG_IMPORT = Rule(
           export default () => state.get("cursor");
     """,
 )
-PACKAGE_IMPORT = Rule(
-    "script_imports_package",
-    "error",
-    "logic",
-    """A script imports a package. There is no build step, so nothing is installed for it.""",
-    """
-    - script.run:
-        source: |
-          import { [-v4-]{+randomUUID+} as newId } from "[-uuid-]{+node:crypto+}";
-          export default () => ({ id: newId() });
-    """,
-)
-TYPE_IMPORT = Rule(
-    "script_type_import",
-    "error",
-    "logic",
-    """A script imports a type without the word `type`. Node keeps such an import, finds no value
-    of that name, and refuses the script.""",
-    """
-    - script.run:
-        source: |
-          import { statSync, {+type +}StatOptions } from "node:fs";
-          export default (options?: StatOptions) => statSync(".", options).size;
-    """,
-)
-UNKNOWN_EXPORT = Rule(
-    "script_unknown_export",
-    "error",
-    "logic",
-    """A script imports a name that the module does not export, so Node refuses the script.""",
-    """
-    - script.run:
-        source: |
-          import { [-emit-]{+emitFile+} as save } from "../artifacts.mjs";
-          export default () => save("a.csv", "a,b", "text/csv");
-    """,
-)
-UNLISTED_EXPORT = Rule(
-    "script_unlisted_export",
+UNLISTED_EXPORT = WRONG_IMPORT.with_severity("warning")
+NAME_ERROR = Rule(
+    "script_name_error",
     "warning",
     "logic",
-    """A script uses a name that one of the platform's modules is not documented to export. A name
-    read from `import * as` fails only when it is reached, and `../sdk.mjs` and `../loops.mjs` may
-    export more than the platform says.""",
-    """
-    - script.run:
-        source: |
-          import * as state from "../state.mjs";
-          export default () => state.[-put-]{+set+}("cursor", 1);
-    """,
-)
-UNDEFINED_NAME = Rule(
-    "script_undefined_name",
-    "warning",
-    "logic",
-    """A script uses a name that neither it nor Node 22 defines, so it throws on reaching it.
-    `Deno`, `self`, `window` and `require` are among those. A name that the script tests with
-    `typeof` is not reported.""",
+    """A script uses a name that neither it nor Node 22 defines, or assigns to a `const` or an
+    import. It throws on reaching that line. `Deno`, `self`, `window` and `require` are undefined. A
+    name that the script tests with `typeof` is not reported.""",
     """
     - script.run:
         source: |
           export default () => ({ id: [-self.-]crypto.randomUUID() });
-    """,
-)
-CONSTANT_ASSIGNED = Rule(
-    "script_constant_assigned",
-    "warning",
-    "logic",
-    """A script assigns to a `const` or an import, so it throws on reaching that line.""",
-    """
-    - script.run:
-        source: |
-          export default () => { [-const-]{+let+} total = 0; total += 1; return { total }; };
     """,
 )
 MISSING_AWAIT = Rule(
@@ -171,23 +91,6 @@ MISSING_AWAIT = Rule(
         source: |
           import * as state from "../state.mjs";
           export default async () => ({ cursor: {+await +}state.get("cursor") });
-    """,
-)
-REPLY_NOT_OPENED = Rule(
-    "script_tool_result",
-    "warning",
-    "logic",
-    """A script reads a tool's answer straight from what `hub.tools.invoke` gives. The answer is
-    under `result`.""",
-    """
-    - script.run:
-        connections: [gmail]
-        source: |
-          import { HubClient } from "../hub.mjs";
-          export default async () => {
-            const reply = await HubClient.fromEnv().tools.invoke("gmail.list_messages", {});
-            return reply{+.result+}.messages;
-          };
     """,
 )
 FOLDED_SCRIPT = Rule(
@@ -206,19 +109,18 @@ FOLDED_SCRIPT = Rule(
 
 _RULES: dict[ProblemKind, Rule] = {
     "syntax": SYNTAX_ERROR,
-    "enum": ENUM,
-    "needs_compiler": NEEDS_COMPILER,
+    "enum": SYNTAX_ERROR,
+    "needs_compiler": SYNTAX_ERROR,
     "not_checked": NOT_CHECKED,
     "no_entry_point": NO_ENTRY_POINT,
     "import_path": WRONG_IMPORT,
-    "package_import": PACKAGE_IMPORT,
-    "type_import": TYPE_IMPORT,
-    "unknown_export": UNKNOWN_EXPORT,
+    "package_import": WRONG_IMPORT,
+    "type_import": WRONG_IMPORT,
+    "unknown_export": WRONG_IMPORT,
     "unlisted_export": UNLISTED_EXPORT,
-    "undefined_name": UNDEFINED_NAME,
-    "constant_assigned": CONSTANT_ASSIGNED,
+    "undefined_name": NAME_ERROR,
+    "constant_assigned": NAME_ERROR,
     "missing_await": MISSING_AWAIT,
-    "reply_not_opened": REPLY_NOT_OPENED,
 }
 
 
@@ -242,7 +144,9 @@ def _report(analysis: Analysis, parsed: ParsedScript, problem: Problem) -> Diagn
         # No fix inside a script is safe: only running it shows what the author meant.
         edits = edit_value(parsed.source, parsed.node, [Edit(problem.span, problem.replacement)])
         fix = Fix(f"Write {quote(problem.replacement)}", edits, safe=False)
-    return _RULES[problem.kind].at(span, problem.message, advice, fix)
+    is_a_miss = problem.kind == "reply_not_opened"  # That rule's module is loaded only if needed.
+    rule = rule_named("unknown_field") if is_a_miss else _RULES[problem.kind]
+    return rule.at(span, problem.message, advice, fix)
 
 
 def _has_joined_lines(parsed: ParsedScript) -> bool:
