@@ -14,7 +14,6 @@ from tangle_lang.semantic.scope import ROOTS
 
 TRAPS = [
     "unknown_field",
-    "unknown_field",
     "step_not_awaited",
     "text_cut_by_comment",
     "mangled_number",

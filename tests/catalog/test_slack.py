@@ -1,10 +1,25 @@
 import pytest
 
 from support import found
-from tangle_lang.checks.catalog.slack import NOT_FROM_SLACK
-from tangle_lang.cli.manual import example_of
 
-SOUND = example_of(NOT_FROM_SLACK).fixed
+SOUND = """
+- decision:
+    title: Ship it?
+    options: [ship, hold]
+    notify:
+      - path: slack.post_message
+        input: { channel: C0123, text: "${decision.title}" }
+        handle: { ts: ts }
+    resolve:
+      provider: slack
+      event: slack.reaction_added
+      match: { path: trigger.payload.item.ts, op: eq, value: "${trigger.transport.handle.ts}" }
+      answer:
+        from: trigger.payload.reaction
+        map: { "rocket": ship, x: hold }
+      actor: trigger.payload.user
+      approvers: [U0123ABCDEF]
+"""
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,8 @@ import pytest
 from support import compiled, found
 from tangle_lang.diagnostics.findings import apply_edits
 from tangle_lang.diagnostics.ignores import ignore_edit
+from tangle_lang.diagnostics.retired import MERGED
+from tangle_lang.diagnostics.table import RULES
 
 IGNORE = "# tangle-lang: ignore[unknown_step]"
 STEP = """\
@@ -55,3 +57,14 @@ def test_a_silenced_malformed_step_still_gives_no_program():
     assert result.diagnostics == []
     assert result.program is None
     assert [each.code for each in result.errors] == ["missing_key"]
+
+
+def test_a_comment_that_names_a_merged_code_still_silences_its_finding():
+    step = '- agent.run: { profile: writer, prompt: "Sum up ${trigger.payload.brief}" }'
+    assert found(step) == [("unknown_field", "payload")]
+    assert found(f"{step} # tangle-lang: ignore[payload_of_webhook]", hints=True) == []
+
+
+def test_each_merged_code_leads_to_a_rule():
+    assert set(MERGED.values()) <= RULES.keys()
+    assert MERGED.keys().isdisjoint(RULES)

@@ -54,7 +54,8 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             found = _connection(own, pinned.value, pinned.span, write, name.value)
         else:
             found = provider_finding(catalog, name.value, name.span, over_value(name))
-        if found and found.code == UNHEALTHY_CONNECTION.code and path[0] == "on":
+        is_unhealthy = found and found.code == MISSING_CONNECTION.code and found.severity != "error"
+        if found and is_unhealthy and path[0] == "on":
             message = f"{found.message}, and a trigger needs an active one"
             found = MISSING_CONNECTION.at(found.span, message, found.help)
         if found:
