@@ -1,6 +1,7 @@
 """Converts between our offsets and plain records, and the protocol's types."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import get_args
 
 from lsprotocol import types as lsp
@@ -71,6 +72,7 @@ class Converter:
     def __init__(self, uri: str, source: Source, encoding: str) -> None:
         self.uri = uri
         self._source = source
+        self._encoding = encoding
         self._codec, self._unit = _CODECS[encoding]
         self._last = 0, self._margin(0)
 
@@ -104,8 +106,8 @@ class Converter:
 
     def diagnostic(self, found: Diagnostic) -> lsp.Diagnostic:
         related = [
-            lsp.DiagnosticRelatedInformation(self.location(span), message)
-            for span, message in found.related
+            lsp.DiagnosticRelatedInformation(self._of(source).location(span), message)
+            for span, message, source in found.related
         ]
         return lsp.Diagnostic(
             self.range(found.span),
@@ -115,6 +117,13 @@ class Converter:
             source="tangle-lang",
             related_information=related or None,
         )
+
+    def _of(self, other: Source | None) -> "Converter":
+        """Return the converter for the file that a note points into."""
+        if not other:
+            return self
+        uri = Path(other.name).absolute().as_uri()
+        return Converter(uri, Source(other.text, other.name), self._encoding)
 
     def completions(
         self,

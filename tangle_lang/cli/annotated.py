@@ -24,9 +24,9 @@ def annotate(source: Source, diagnostic: Diagnostic, secrets: Secrets | None = N
     source, secrets = _without_secrets(source, secrets)
     diagnostic = hide_in_diagnostic(diagnostic, secrets)
     colour = COLOURS[diagnostic.severity]
-    marks = [(diagnostic.span, "^", "", colour)]
-    marks += [(span, "-", message, "blue") for span, message in diagnostic.related]
-    width = max(len(str(source.position(span[0]).line)) for span, *_ in marks)
+    marks = [(source, diagnostic.span, "^", "", colour)]
+    marks += [(file or source, span, "-", text, "blue") for span, text, file in diagnostic.related]
+    width = max(len(str(file.position(span[0]).line)) for file, span, *_ in marks)
     line, column = source.position(diagnostic.span[0])
     path = f"  ({dotted(diagnostic.path)})" if diagnostic.path else ""
     title = click.style(f"{diagnostic.severity}[{diagnostic.code}]", fg=colour, bold=True)
@@ -35,8 +35,12 @@ def annotate(source: Source, diagnostic: Diagnostic, secrets: Secrets | None = N
         f"{' ' * width}{_frame('-->')} {printable(f'{source.name}:{line}:{column}{path}')}",
         _frame(f"{' ' * width} |"),
     ]
-    for mark in marks:
-        lines += _excerpt(source, width, *mark)
+    shown = source.name
+    for file, span, *mark in marks:
+        if file.name != shown:
+            shown, (line, column) = file.name, file.position(span[0])
+            lines.append(f"{' ' * width}{_frame(':::')} {printable(f'{shown}:{line}:{column}')}")
+        lines += _excerpt(file, width, span, *mark)
     if diagnostic.help:
         lines.append(f"{' ' * width} {_frame('=')} help: {printable(diagnostic.help)}")
     return "\n".join(lines) + "\n"

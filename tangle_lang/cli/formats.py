@@ -103,11 +103,8 @@ def _sarif_rule(code: str) -> Json:
 
 
 def _sarif_result(each: Finding) -> dict[str, Json]:
-    path = _from_repository(each.file)
-    scheme = "file:///" if os.path.isabs(path) else ""
-    file = {"uri": scheme + quote(os.fsencode(path.lstrip("/")), "/:" if scheme else "/")}
-
-    def location(where: Range) -> dict[str, Json]:
+    def location(where: Range, other: str | None = None) -> dict[str, Json]:
+        file = _artifact(other or each.file)
         return {"physicalLocation": {"artifactLocation": file, "region": _region(where)}}
 
     result = {
@@ -116,7 +113,7 @@ def _sarif_result(each: Finding) -> dict[str, Json]:
         "message": _sarif_text(_in_full(each, "\n")),
         "locations": [location(each.range)],
         "relatedLocations": [
-            {"id": number, "message": _sarif_text(note.message), **location(note.range)}
+            {"id": number, "message": _sarif_text(note.message), **location(note.range, note.file)}
             for number, note in enumerate(each.related)
         ],
     }
@@ -125,11 +122,17 @@ def _sarif_result(each: Finding) -> dict[str, Json]:
             {"deletedRegion": _region(edit.range), "insertedContent": {"text": edit.text}}
             for edit in each.fix.edits
         ]
-        change = {"artifactLocation": file, "replacements": replacements}
+        change = {"artifactLocation": _artifact(each.file), "replacements": replacements}
         result["fixes"] = [
             {"description": _sarif_text(each.fix.title), "artifactChanges": [change]}
         ]
     return result
+
+
+def _artifact(name: str) -> dict[str, str]:
+    path = _from_repository(name)
+    scheme = "file:///" if os.path.isabs(path) else ""
+    return {"uri": scheme + quote(os.fsencode(path.lstrip("/")), "/:" if scheme else "/")}
 
 
 def _fingerprints(findings: Findings) -> list[str]:
@@ -176,7 +179,9 @@ def _from_repository(name: str) -> str:
 
 
 def _in_full(each: Finding, separator: str) -> str:
-    return f"{each.message}{separator}{each.help}" if each.help else each.message
+    """Join the message, the notes that point into other files, and the help."""
+    notes = (f"{n.file}:{n.range.line}: {n.message}" for n in each.related if n.file)
+    return separator.join(filter(None, [each.message, *notes, each.help]))
 
 
 PRINTERS: dict[str, Callable[[int, Findings], None]] = {

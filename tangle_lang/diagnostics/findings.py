@@ -37,6 +37,8 @@ class Fix(NamedTuple):
 class Related(NamedTuple):
     span: Span
     message: str
+    source: Source | None = None
+    """The file that it points into, if that is not the finding's own."""
 
 
 class Diagnostic(NamedTuple):

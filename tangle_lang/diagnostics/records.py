@@ -22,6 +22,12 @@ class Range(NamedTuple):
 class Note(NamedTuple):
     range: Range
     message: str
+    file: str | None = None
+    """None stands for the finding's own file."""
+
+    def to_json(self) -> dict[str, Json]:
+        file = {"file": self.file} if self.file else {}
+        return {"message": self.message, **file, **self.range.to_json()}
 
 
 class Replacement(NamedTuple):
@@ -50,7 +56,7 @@ class Finding(NamedTuple):
     def to_json(self) -> dict[str, Json]:
         record = self._asdict() | self.range.to_json()
         del record["range"]
-        record["related"] = [{"message": n.message, **n.range.to_json()} for n in self.related]
+        record["related"] = [note.to_json() for note in self.related]
         if self.fix:
             edits = [{"text": edit.text, **edit.range.to_json()} for edit in self.fix.edits]
             record["fix"] = self.fix._asdict() | {"edits": edits}
@@ -75,6 +81,9 @@ def finding(source: Source, diagnostic: Diagnostic) -> Finding:
         path=dotted(diagnostic.path or ()),
         range=range_of(source, diagnostic.span),
         help=diagnostic.help,
-        related=tuple(Note(range_of(source, span), text) for span, text in diagnostic.related),
+        related=tuple(
+            Note(range_of(other or source, span), text, other.name if other else None)
+            for span, text, other in diagnostic.related
+        ),
         fix=Suggestion(fix.title, fix.safe, edits) if fix else None,
     )

@@ -18,6 +18,7 @@ from tangle_lang.workspace.configuration_shape import SHAPE
 from tangle_lang.workspace.rules import INVALID_CONFIGURATION
 
 _DEEPEST = 8
+_ONLY_VALUES = {"push": True, "never": True, "outside-text": False}
 _LONG_KEY = re.compile(r"^(?:[^.\n]*\.){100}", re.MULTILINE)
 """The memory that tomllib needs grows with the square of a dotted key's length."""
 _COMMENT_OR_STRING = re.compile(r"""(#.*)|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'""")
@@ -39,7 +40,8 @@ def read_configuration(source: Source) -> tuple[Node, list[Diagnostic]]:
         message = "a value is too large or too deeply nested to be a setting"
         return Mapping(0, False), [INVALID_CONFIGURATION.at((0, 0), message, path=())]
     faults = Validation(Document(source, root, [], [], []), SHAPE).diagnostics
-    faults = [*(faults or _payload_faults(root)), *_unknown_codes(root)]
+    faults = faults or [*_payload_faults(root), *_requirement_faults(root)]
+    faults += _unknown_codes(root)
     return root, [fault._replace(fix=None, alternatives=()) for fault in faults]  # fixes write YAML
 
 
@@ -81,6 +83,22 @@ def _payload_faults(root: Node) -> Iterator[Diagnostic]:
         elif not any(entry.get(key) for key in ("sample", "schema", "trusted")):
             message = "a payload needs `sample`, `schema` or `trusted`"
             yield INVALID_CONFIGURATION.at((entry.get("trigger") or entry).span, message)
+
+
+def _requirement_faults(root: Node) -> Iterator[Diagnostic]:
+    for entry in root.elements("require"):
+        for key, wanted in _ONLY_VALUES.items():
+            if (node := entry.get(key)) and node.value is not wanted:
+                message = f"{quote(key)} can only be `{str(wanted).lower()}`"
+                yield INVALID_CONFIGURATION.at(node.span, message, "write that, or remove it")
+        demands = [node for key in ("after", "never", "outside-text") if (node := entry.get(key))]
+        if entry.get("max-run-cost-usd") and demands:
+            message = "a rule on `max-run-cost-usd` is about no call"
+            yield INVALID_CONFIGURATION.at(demands[0].span, message, "make this a rule of its own")
+        elif not (demands or entry.get("max-run-cost-usd")):
+            advice = 'add `after = "decision"`, `never = true` or `outside-text = false`'
+            span = (entry.get("name") or entry).span
+            yield INVALID_CONFIGURATION.at(span, "this rule demands nothing", advice)
 
 
 class _Placer:

@@ -6,10 +6,16 @@ from pydantic import ConfigDict
 
 from tangle_lang.model.base import Model, optional, required
 from tangle_lang.model.common import Text
-from tangle_lang.model.markers import Matches
+from tangle_lang.model.markers import Above, Matches
 from tangle_lang.workspace.patterns import GitIgnorePattern
 
 Patterns = list[Annotated[str, GitIgnorePattern()]]
+Tools = Annotated[
+    str, Matches(r"^([^\s.]+\.\S+|\S*\*\S*)$", "a tool's path or a pattern", "acme.ledger.*")
+]
+Urls = Annotated[
+    str, Matches(r"^https?://\S+$", "a URL or a pattern for one", "https://deploy.example.com/*")
+]
 
 
 class _Typed(Model):
@@ -40,13 +46,8 @@ class Output(_Typed):
 class DeclaredEffect(Model):
     """Says whether some tools, URLs or workflows read, write or are critical."""
 
-    tool: Annotated[
-        str, Matches(r"^([^\s.]+\.\S+|\S*\*\S*)$", "a tool's path or a pattern", "acme.ledger.*")
-    ] = optional("The paths of tools. `*` stands for any text.")
-    url: Annotated[
-        str,
-        Matches(r"^https?://\S+$", "a URL or a pattern for one", "https://deploy.example.com/*"),
-    ] = optional("The URLs of `notify` steps and of a script's `fetch`. `*` stands for any text.")
+    tool: Tools = optional("The paths of tools. `*` stands for any text.")
+    url: Urls = optional("The URLs of `notify` and of a script's `fetch`. `*` stands for any text.")
     workflow: Text = optional("The ids of workflows. `*` stands for any text.")
     kind: Literal["read", "write", "critical"] = required(
         "`critical` is for a write that is hard to undo, such as a payment or a deployment."
@@ -54,6 +55,28 @@ class DeclaredEffect(Model):
 
     noun = "an effect"
     one_of = ("tool", "url", "workflow")
+
+
+class Requirement(Model):
+    """A rule that every workflow must keep. `explore` judges it."""
+
+    name: Text = required("What the rule demands, in your own words.")
+    tool: Tools = optional("It is about calls of these tools. `*` stands for any text.")
+    url: Urls = optional("It is about posts to these URLs. `*` stands for any text.")
+    kind: Literal["write", "critical"] = optional("It is about all writes, or the critical ones.")
+    push: bool = optional("It is about agents that can push.")
+    after: Literal["decision"] = optional("A person's answer must stand before each such call.")
+    never: bool = optional("No run may make such a call.")
+    outside_text: bool = optional("With `false`, no outside text may reach it.", key="outside-text")
+    max_run_cost_usd: Annotated[float, Above(0)] = optional(
+        "Each workflow that can spend has a `maxRunCostUsd` of at most this.",
+        key="max-run-cost-usd",
+    )
+    files: Patterns = optional("Patterns for the workflows that it is for. All, when left out.")
+    except_: Patterns = optional("Patterns for the workflows that it leaves out.", key="except")
+
+    noun = "a requirement"
+    one_of = ("tool", "url", "kind", "push", "max-run-cost-usd")
 
 
 class Configuration(Model):
@@ -69,5 +92,6 @@ class Configuration(Model):
     payloads: list[Payload] = optional("Types for webhook bodies and provider events.")
     outputs: list[Output] = optional("Types for what Hub tools return.")
     effects: list[DeclaredEffect] = optional("What tools, URLs and workflows do.")
+    require: list[Requirement] = optional("Rules that every workflow must keep.")
 
     noun = "the configuration"

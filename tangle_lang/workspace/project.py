@@ -68,7 +68,7 @@ class Project:
         environment = self._shared_environment._replace(now=now)
         if not self._payloads:
             return environment
-        relative = self._relative(path)
+        relative = self.relative(path)
         entries = [each for each in self._payloads if not each.is_for or each.is_for(relative)]
         return environment._replace(
             payloads={each.key: each.type for each in entries if each.type},
@@ -83,13 +83,18 @@ class Project:
             ids.setdefault(self._files.real_path(path), []).append(workflow_id)
         return ids
 
+    @property
+    def requirements(self) -> list[Node]:
+        """List the entries of `[[require]]`."""
+        return list(self._settings.elements("require"))
+
     def require_valid(self) -> None:
         """Raise the first of the faults found so far."""
         if self.faults:
             raise self.faults[0].with_traceback(None)
 
     def excludes(self, path: str, is_folder: bool = False) -> bool:
-        return bool(self._excluded and self._excluded(self._relative(path) + "/" * is_folder))
+        return bool(self._excluded and self._excluded(self.relative(path) + "/" * is_folder))
 
     @property
     def named_files(self) -> list[tuple[Scalar, str]]:
@@ -218,7 +223,8 @@ class Project:
     def _path(self, name: str) -> str:
         return os.path.normpath(os.path.join(self.root, name))
 
-    def _relative(self, path: str) -> str:
+    def relative(self, path: str) -> str:
+        """Spell a path from the project's folder, as the configuration's patterns do."""
         return os.path.abspath(path)[len(self.root) :].replace(os.sep, "/").lstrip("/")
 
     def _watch(self, path: str) -> bool:

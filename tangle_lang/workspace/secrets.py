@@ -2,7 +2,7 @@
 
 from tangle_lang.base.redaction import Secrets, may_hold_secrets, secrets_in_broken_yaml
 from tangle_lang.base.source import Source, Span
-from tangle_lang.diagnostics.findings import Diagnostic, Fix
+from tangle_lang.diagnostics.findings import Diagnostic, Fix, Related
 from tangle_lang.syntax.loader import load
 from tangle_lang.syntax.nodes import Scalar, descendants
 
@@ -39,11 +39,16 @@ def hide_in_diagnostic(diagnostic: Diagnostic, secrets: Secrets) -> Diagnostic:
         texts = [fix.title, *(edit.text for edit in fix.edits)]
         return all(hide(text) == text for text in texts)
 
+    def hidden(note: Related) -> Related:
+        source = note.source and hide_in_source(note.source, secrets)
+        return Related(note.span, hide(note.message), source)
+
+    related = tuple(map(hidden, diagnostic.related))  # first, to learn from the other files
     path = diagnostic.path and tuple(hide(k) if isinstance(k, str) else k for k in diagnostic.path)
     return diagnostic._replace(
         message=hide(diagnostic.message),
         help=diagnostic.help and hide(diagnostic.help),
-        related=tuple(each._replace(message=hide(each.message)) for each in diagnostic.related),
+        related=related,
         fix=diagnostic.fix if diagnostic.fix and is_clean(diagnostic.fix) else None,
         alternatives=tuple(filter(is_clean, diagnostic.alternatives)),
         path=path,
