@@ -12,6 +12,7 @@ from tangle_lang.cli.running import Setup
 from tangle_lang.runtime.engine.clock import timestamp
 from tangle_lang.runtime.engine.events import Listener
 from tangle_lang.scenarios.recording import Recorder
+from tangle_lang.scenarios.records import overlaps_of
 from tangle_lang.syntax.dumping import to_yaml
 from tangle_lang.workspace.workspace import Workspace
 
@@ -24,6 +25,8 @@ _HEADER = """\
 @contextmanager
 def recording(workspace: Workspace, file: str, setup: Setup) -> Iterator[Listener]:
     """Gives the listener for the run. The file is written also when the run is interrupted."""
+    if overlaps_of(setup.scenario):
+        raise click.UsageError("--record keeps one run; drop it, or `meanwhile` and `startsRun`")
     output, recorder = workspace.output(file, replaces="scenario"), Recorder()
     try:
         yield recorder.listen

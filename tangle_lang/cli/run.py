@@ -135,7 +135,8 @@ def command(
             common.print_json(workspace.secrets.hide(run_to_json(run)))
         else:
             timeline.show(run)
-        sys.exit(common.FAILED if run.status == "failed" else 0)
+        has_failed = any(each.status == "failed" for each in run.with_meanwhile)
+        sys.exit(common.FAILED if has_failed else 0)
 
 
 def _play(

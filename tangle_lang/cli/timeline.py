@@ -36,7 +36,14 @@ class Timeline:
     def show(self, run: Run) -> None:
         """Prints a run that has ended, or as much of it as `catch_up` has not."""
         self._show_up_to(run, len(run.timeline))
-        self._print(["", *self.ending(run)])
+        self._print(["", *self._ending(run)])
+        for number, other in enumerate(run.meanwhile, 2):
+            self._print(
+                ["", click.style(f"Run {number}, at {duration_text(other.started)}", bold=True)]
+            )
+            Timeline(self._secrets, self._verbose).show(other)
+        if run.meanwhile:
+            self._print(["", click.style("Side by side", bold=True), *self._side_by_side(run)])
 
     def listen(self, run: Run, _event: Event) -> None:
         self._listened_to = self._listened_to or run
@@ -48,6 +55,29 @@ class Timeline:
             self._show_up_to(run, next(open_visits, len(run.timeline)))
 
     def ending(self, run: Run) -> Iterator[str]:
+        """Yield how a run ended, and then how each run that overlapped it did."""
+        yield from self._ending(run)
+        for number, other in enumerate(run.meanwhile, 2):
+            yield f"Run {number}, at {duration_text(other.started)}:"
+            yield from _indented(self._ending(other))
+
+    def _side_by_side(self, run: Run) -> Iterator[str]:
+        """Yield a row for each turn, in its run's column. Many runs get narrow columns."""
+        count = len(run.with_meanwhile)
+        rows = [(duration_text(at), number, self._safe(text)) for at, number, text in run.turns]
+        margin = max(len(time) for time, _, _ in rows) + 4
+        widest = max(len(text) for _, _, text in rows) + 2
+        width = min(widest, max(_WIDEST // count - margin, 2))
+        if width >= len(f"run {count} "):
+            heads = (f"run {number}".ljust(width) for number in range(1, count + 1))
+            yield click.style(" " * margin + "".join(heads).rstrip(), dim=True)
+        previous = None
+        for time, number, text in rows:
+            stamp, previous = "" if time == previous else f"[{time}]", time
+            label = "" if width == widest else f"{number}: "
+            yield f"{stamp:{margin}}{' ' * width * (number - 1)}{label}{self._cut(text)}"
+
+    def _ending(self, run: Run) -> Iterator[str]:
         if not self._has_begun:
             self._learn(run)
         yield from (f"note: {self._safe(note)}" for note in run.notes)

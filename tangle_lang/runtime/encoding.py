@@ -22,6 +22,7 @@ def run_to_json(run: Run) -> dict[str, Json]:
         "notes": run.notes,
         "timeline": [_visit(visit) for visit in run.timeline],
         "edges": [transition._asdict() for transition in run.transitions],
+        **({"meanwhile": list(map(_overlapping, run.meanwhile))} if run.meanwhile else {}),
     }
 
 
@@ -41,6 +42,10 @@ def call_to_json(call: Call) -> dict[str, Json]:
         **call.details,
         **({"run": run_to_json(call.child)} if call.child else {}),
     }
+
+
+def _overlapping(run: Run) -> Json:
+    return {"atSeconds": seconds(run.started), **run_to_json(run)}
 
 
 def _step(step: StepResult) -> Json:

@@ -1,4 +1,4 @@
-"""What a run leaves behind. Times are milliseconds from its start."""
+"""What a run leaves behind. Times are milliseconds from the start of the first run."""
 
 import re
 from collections import Counter
@@ -176,22 +176,34 @@ class EventResult(NamedTuple):
     """Why no step took it."""
     starts_run: bool = False
     """Whether it then fires a trigger, so that the platform would start another run."""
+    is_played: bool = False
+    """Whether the scenario asks for that run."""
 
     def __str__(self) -> str:
         event = f"{self.delivery} at {duration_text(self.delivery.at)}"
         if self.taken_by:
             return f"{event} was taken by `{self.taken_by}`"
-        another = "; it fires a trigger, so it would start another run" if self.starts_run else ""
+        starts = "started" if self.is_played else "would start"
+        another = f"; it fires a trigger, so it {starts} another run" if self.starts_run else ""
         return f"{event} was not taken: {self.reason}{another}"
 
 
 class MockKey(NamedTuple):
     """Names one list of a scenario's mocks or answers."""
 
-    table: Literal["mocks", "hub", "answers"]
+    table: Literal["mocks", "hub", "fetch", "answers"]
     key: str
     workflow: str | None = None
     """The id of the child that the list belongs to. The `hub` table belongs to none."""
+
+
+class Turn(NamedTuple):
+    """Something that one of several overlapping runs did."""
+
+    at: int
+    run: int
+    """The run's number. The first is 1, and those of `meanwhile` follow as they are written."""
+    text: str
 
 
 @dataclass(slots=True)
@@ -217,10 +229,19 @@ class Run:
     """The scenario's events, in their written order. Only the outermost run has them."""
     used_mocks: Counter[MockKey] = field(default_factory=Counter)
     """How many entries each list has served. Only the outermost run has the counts."""
+    started: int = 0
+    meanwhile: "list[Run]" = field(default_factory=list)
+    """The runs that shared its clock and store. Only the first run has them."""
+    turns: list[Turn] = field(default_factory=list)
+    """What it and those runs did, in order."""
 
     @property
     def misses(self) -> list[Miss]:
         return [miss for visit in self.timeline for miss in visit.misses]
+
+    @property
+    def with_meanwhile(self) -> "list[Run]":
+        return [self, *self.meanwhile]
 
     def walk(self) -> "Iterator[Run]":
         """Yields this run and the runs of all the workflows below it."""

@@ -1,8 +1,8 @@
 """What a run is given besides its program. Times are milliseconds."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from datetime import datetime
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from tangle_lang.base.values import Json
 from tangle_lang.catalog.conduct import Declaration
@@ -92,6 +92,18 @@ class Scenario(NamedTuple):
     children: Mapping[str, Child] = {}
     signing_keys: Mapping[str, SigningKey] = {}
     run_id: str | None = None
+    fetch: Mapping[str, Sequence[Mock]] = {}
+    """By URL pattern. An output has `status`, `headers` and `body`."""
+    meanwhile: "Sequence[Overlap]" = ()
+
+
+class Overlap(NamedTuple):
+    """A delivery that starts another run of the workflow, unless a parked step takes it."""
+
+    scenario: Scenario
+    """Its trigger's `at` says when it arrives, and its events count from then."""
+    event: int | None = None
+    """If the delivery is one of the first scenario's `events`, its index there."""
 
 
 class Options(NamedTuple):
@@ -100,3 +112,5 @@ class Options(NamedTuple):
     allow_egress: bool = False
     fill_placeholder: Callable[[Program, CallId, Json], Json] | None = None
     """Adds to a call's plain placeholder the fields that the workflow reads from it."""
+    sandbox: Callable[[Any], Generator[Any, Any, Any]] | None = None
+    """Runs each script, in place of `sandbox.process.converse`."""

@@ -1,7 +1,7 @@
 """KV state, the snapshot registry and artifacts, with the platform's caps."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from tangle_lang.base.values import Json, compact_json, utf8_length
 from tangle_lang.runtime.results import Failure
@@ -25,6 +25,19 @@ class Store:
         for key, value in state.items():
             self._write(key, value)
         self.snapshots.update(snapshots)
+
+    def apply(self, operation: str, key: str, arguments: Sequence[Json]) -> Json:
+        """Carry out one call of `../state.mjs`. Raises `Failure`."""
+        match operation, *arguments:
+            case ["get" | "getEntry"]:
+                return self.entry(key)
+            case "set", value:
+                return self.set(key, value)
+            case "cas", expected, value:
+                return self.compare_and_swap(key, expected, value)
+            case ["delete"]:
+                return self.delete(key)
+        raise Failure("INVALID_ARGUMENT", f"`state.{operation}` cannot take these arguments")
 
     def entry(self, key: str) -> Json:
         if key not in self.values:

@@ -48,8 +48,14 @@ def check_scenario(
         document = document._replace(root=Mapping(0, False))
     drop_blank_keys(document.root, shape_of(Scenario))
     validation = Validation(document, shape_of(Scenario))
-    checker = ScenarioChecker(source, workflow, loader, [document.root], is_test=False)
+    checker = ScenarioChecker(
+        source, workflow, loader, with_meanwhile(document.root), is_test=False
+    )
     return checked(document, checker, validation.diagnostics)
+
+
+def with_meanwhile(scenario: Node) -> list[Node]:
+    return [scenario, *scenario.elements("meanwhile")]
 
 
 def checked(document: Document, checker: ScenarioChecker, others: Iterable[Diagnostic]) -> Checked:

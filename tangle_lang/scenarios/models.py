@@ -8,7 +8,9 @@ from tangle_lang.base.values import Json
 from tangle_lang.model.base import Model, optional, required
 from tangle_lang.model.common import OpenMap, Text
 from tangle_lang.model.cross_field import Never, has, lacks
-from tangle_lang.model.markers import Between, Lasts, Limit, Role
+from tangle_lang.model.markers import Between, Entries, Lasts, Limit, Role
+
+MOST_OVERLAPS = 100
 
 
 class _AnInstant(Limit):
@@ -98,9 +100,28 @@ class Event(_Delivered):
     line: LineText = optional("")
     taken: bool = optional("Whether a step takes it. A test case fails if that is not so.", True)
 
+    starts_run: bool = optional(
+        "Whether no step takes it, and the run that it then starts is played too.", False
+    )
+
     noun = "an event"
     one_of = ("provider", "webhook", "line")
     synonyms: ClassVar[Mapping[str, str]] = {"after": "at"}
+    rules = (
+        *_Delivered.rules,
+        Never(
+            "startsRun",
+            has("line"),
+            message="a text on a line starts no run",
+            help="remove `startsRun`",
+        ),
+        Never(
+            "startsRun",
+            has("taken"),
+            message="`startsRun` already says whether a step takes the event",
+            help="remove `taken`",
+        ),
+    )
 
 
 class Mock(Model):
@@ -139,6 +160,34 @@ class Mock(Model):
             lacks("error"),
             message="a mock's own `costUsd` belongs to a call that fails",
             help="move it into `output`",
+        ),
+    )
+
+
+class Response(Model):
+    """How one `fetch` of a script ends."""
+
+    status: Annotated[int, Between(200, 599)] = optional("The response's status.", 200)
+    body: Any = optional("Text is sent as it is, and any other value as JSON.")
+    headers: dict[str, str] = optional("The response's headers.")
+    error: str = optional("Why no response comes. `fetch` then throws.")
+    takes: Duration = optional("How long it takes on the run's clock.", 0)
+    hangs: bool = optional("Whether it never ends, so that the script times out.", False)
+
+    noun = "a response"
+    synonyms: ClassVar[Mapping[str, str]] = {"output": "body", "json": "body", "after": "takes"}
+    rules = (
+        Never(
+            "error",
+            has("status", "body", "headers"),
+            message="a `fetch` gives a response or fails with `error`, never both",
+            help="give each its own list entry",
+        ),
+        Never(
+            "hangs",
+            has("status", "body", "headers", "error", "takes"),
+            message="a `fetch` that hangs has no response, error or duration",
+            help="give each its own list entry",
         ),
     )
 
@@ -184,21 +233,45 @@ class Child(_Fixtures):
     file: Text = optional("Its file, relative to this one. Left out, `[workflows]` gives it.")
 
 
-class Scenario(_Fixtures):
-    """Everything outside a workflow that one run meets."""
+class _Surroundings(_Fixtures):
+    """The keys that a scenario and a run of its `meanwhile` share."""
 
-    now: Instant = optional("When the run starts.")
-    run_id: Text = optional("The run's id, which a `notify` sends. Left out, `wfrun_local1`.")
     trigger: Delivery = optional("What starts the run. Left out, one is made up.")
     events: list[Event] = optional("What arrives during the run.")
     hub: Mocks = optional(
         "By tool, for scripts' Hub calls and for steps with no mock of their own."
+    )
+    fetch: dict[str, Response | list[Response]] = optional(
+        "By URL, for scripts' `fetch`. `*` is any text, and a method may come first."
     )
     workflows: dict[str, Text | Child] = optional(
         "By id, each workflow that a `workflow.run` starts: its file, or its own mocks too."
     )
     signing_keys: dict[str, SigningKey] = optional(
         "By `wns_…` id, or `deployment` for a `notify` with no `secret`."
+    )
+
+
+class Overlap(_Surroundings):
+    """Another run, on the same clock and store. What it leaves out is as in the first run."""
+
+    at: Duration = optional("When its trigger arrives, counted from the first run's start.", 0)
+
+    noun = "an overlapping run"
+    synonyms: ClassVar[Mapping[str, str]] = {"after": "at"}
+    refused: ClassVar[Mapping[str, str]] = {
+        "now": "write `at`, which counts from the start of the first run",
+        "meanwhile": "list all the overlapping runs under the first one",
+    }
+
+
+class Scenario(_Surroundings):
+    """Everything outside a workflow that a run meets."""
+
+    now: Instant = optional("When the run starts.")
+    run_id: Text = optional("The run's id, which a `notify` sends. Left out, `wfrun_local1`.")
+    meanwhile: Annotated[list[Overlap], Entries(0, MOST_OVERLAPS)] = optional(
+        "More runs, on the same clock and store."
     )
 
     noun = "a scenario"

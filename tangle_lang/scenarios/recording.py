@@ -3,9 +3,10 @@
 from collections import defaultdict
 
 from tangle_lang.base.values import Json
-from tangle_lang.runtime.engine.events import Event
+from tangle_lang.runtime.engine.events import Event, ScriptEnded
 from tangle_lang.runtime.engine.requests import Ask, Invoke, Perform, Reply, RequestAnswered
 from tangle_lang.runtime.results import MockKey, Run
+from tangle_lang.runtime.sandbox.jobs import Ending
 from tangle_lang.runtime.scenario import Answer
 from tangle_lang.scenarios.records import written_delivery, written_events
 
@@ -22,8 +23,8 @@ class Recorder:
         self._run: Run | None = None
         self._entries: dict[MockKey, list[Json]] = defaultdict(list)
         self._tool_of: dict[MockKey, str] = {}
-        self._script_time = 0
-        """The time that the running script's Hub calls have taken, which they record themselves."""
+        self._online_scripts: dict[int, Json] = {}
+        """The entries of running scripts that may use the network, by the id of their call."""
 
     @property
     def has_started(self) -> bool:
@@ -36,6 +37,8 @@ class Recorder:
                 self._record_call(request, reply)
             case RequestAnswered(Invoke() as request, Reply() as reply):
                 self._record_tool(request, reply)
+            case ScriptEnded(_, call, ending) if id(call) in self._online_scripts:
+                self._online_scripts.pop(id(call)).update(_written_ending(ending))
             case RequestAnswered(Ask(call, context), Answer() | None as answer):
                 key = MockKey("answers", call.id.step, context.run.child_id)
                 given = (answer or Answer())._asdict()
@@ -61,18 +64,16 @@ class Recorder:
 
     def _record_call(self, request: Perform, reply: Reply) -> None:
         call, run = request.call, request.context.run
-        if reply.origin == "script" and not (run.options.allow_egress and "egress" in call.input):
-            reply = Reply(takes=max(reply.takes - self._script_time, 0))
-        self._script_time = 0
-        self._entries[MockKey("mocks", str(call.id), run.child_id)].append(_written_mock(reply))
+        entry = _written_mock(Reply(takes=reply.takes) if reply.origin == "script" else reply)
+        if reply.origin == "script" and run.options.allow_egress and "egress" in call.input:
+            self._online_scripts[id(call)] = entry
+        self._entries[MockKey("mocks", str(call.id), run.child_id)].append(entry)
 
     def _record_tool(self, request: Invoke, reply: Reply) -> None:
         key = MockKey("hub", request.tool)
         if request.id:
             key = MockKey("mocks", str(request.id), request.context.run.child_id)
             self._tool_of[key] = request.tool
-        else:
-            self._script_time += reply.takes
         self._entries[key].append(_written_mock(reply))
         if reply.origin == "live" and not reply.error:
             self.tool_outputs.append((request.tool, reply.output))
@@ -87,6 +88,14 @@ def _kept(written: Json) -> Json:
     return {
         key: value for key, value in written.items() if key not in _REPLACED + _OF_A_CASE and value
     }
+
+
+def _written_ending(ending: Ending) -> Json:
+    if ending.timed_out:
+        return {"error": "timed out", "code": "STEP_TIMEOUT"}
+    if ending.error is None:
+        return {"output": ending.output}
+    return {"error": ending.error, "code": "SCRIPT_FAILED"}
 
 
 def _written_mock(reply: Reply) -> Json:

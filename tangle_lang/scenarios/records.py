@@ -1,11 +1,39 @@
 """Converts between the parts of a checked scenario and the records that the interpreter takes."""
 
+from tangle_lang.base.source import KeyPath
 from tangle_lang.base.times import instant, milliseconds
 from tangle_lang.base.values import Json
 from tangle_lang.runtime.engine.clock import NEVER
 from tangle_lang.runtime.results import Run
 from tangle_lang.runtime.scenario import Answer, Delivery, Fixtures, Mock, SigningKey
 from tangle_lang.runtime.triggers import manual_trigger
+
+_MERGED = ("state", "snapshots", "mocks", "hub", "fetch", "answers", "workflows", "signingKeys")
+_OF_ONE_RUN = ("now", "runId", "state", "snapshots", "events", "expect", "meanwhile", "then")
+
+
+def layered(base: Json, own: Json) -> Json:
+    """Lay one scenario over another. Their tables merge by key."""
+    return base | own | {key: base[key] | own[key] for key in _MERGED if key in base and key in own}
+
+
+def following(first: Json, own: Json) -> Json:
+    """Return the scenario of a further run, which keeps the first's trigger, mocks and answers."""
+    return layered({key: value for key, value in first.items() if key not in _OF_ONE_RUN}, own)
+
+
+def overlaps_of(first: Json) -> list[tuple[KeyPath, Json]]:
+    """List the scenarios of the runs that overlap the first, each with where it is written."""
+    found: list[tuple[KeyPath, Json]] = [
+        (("meanwhile", index), following(first, each))
+        for index, each in enumerate(first.get("meanwhile", ()))
+    ]
+    for index, event in enumerate(first.get("events", ())):
+        if event.get("startsRun"):
+            trigger = {key: value for key, value in event.items() if key not in ("at", "startsRun")}
+            own = {"at": event.get("at", 0), "trigger": trigger}
+            found.append((("events", index), following(first, own)))
+    return found
 
 
 def fixtures_from(written: Json) -> Fixtures:
@@ -19,6 +47,10 @@ def fixtures_from(written: Json) -> Fixtures:
 
 def mocks_from(written: Json) -> dict[str, list[Mock]]:
     return {key: [_mock(each) for each in _listed(entries)] for key, entries in written.items()}
+
+
+def responses_from(written: Json) -> dict[str, list[Mock]]:
+    return {url: list(map(_response, _listed(entries))) for url, entries in written.items()}
 
 
 def delivery_from(written: Json) -> Delivery:
@@ -49,7 +81,7 @@ def written_events(events: Json, run: Run) -> Json:
     pairs = zip(events, run.events, strict=True)
     return [
         {key: value for key, value in event.items() if key != "taken"}
-        | ({} if result.taken_by else {"taken": False})
+        | ({} if result.taken_by or "startsRun" in event else {"taken": False})
         for event, result in pairs
     ]
 
@@ -72,6 +104,11 @@ def _mock(written: Json) -> Mock:
         code=written.get("code"),
         cost=written.get("costUsd"),
     )
+
+
+def _response(written: Json) -> Mock:
+    response = {key: written[key] for key in ("status", "headers", "body") if key in written}
+    return _mock(written if "error" in written else written | {"output": response})
 
 
 def _answer(written: Json) -> Answer:

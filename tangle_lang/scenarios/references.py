@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 
 from tangle_lang.base.errors import FileError
+from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.source import Source, Span
 from tangle_lang.base.types import ANY, NUMBER, Type, record, union
 from tangle_lang.base.wording import did_you_mean, listing, quote, suggest
@@ -28,6 +29,8 @@ from tangle_lang.syntax.editing import respell
 from tangle_lang.syntax.nodes import Mapping, Node, Scalar
 
 Findings = Iterator[Diagnostic]
+
+_URL_PATTERN = lazy_pattern(r"([A-Z]+ )?(https?://|https?\*|\*)\S*")
 
 
 def entries(node: Node | None, *path: str) -> Iterator[tuple[Scalar, Node]]:
@@ -148,9 +151,20 @@ class ScenarioChecker:
                 wanted = type_of_schema(tool.output_schema, closed=False)
                 for output in _outputs(mocks):
                     yield from _graded(wrong_types(output, wanted), self._is_test)
+        for key, _ in entries(scenario, "fetch"):
+            yield from _graded(self._unfit_url(key), self._is_test)
         for key, _ in entries(scenario, "signingKeys"):
             if self._usage:
                 yield from self._unused(key, self._usage.signing_keys, "signs with the key")
+
+    def _unfit_url(self, key: Scalar) -> Findings:
+        if not _URL_PATTERN.fullmatch(str(key.value)):
+            advice = (
+                "write a URL, as in `https://api.example.com/*` or `POST https://example.com/a`"
+            )
+            yield rules.UNUSED_MOCK.at(key.span, f"{quote(key.value)} can match no `fetch`", advice)
+        elif self._usage and not self._usage.fetches:
+            yield rules.UNUSED_MOCK.at(key.span, "no script calls `fetch`", "remove it")
 
     def _unused(self, key: Scalar, used: Names, verb: str) -> Findings:
         if (name := str(key.value)) not in used:

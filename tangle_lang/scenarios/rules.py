@@ -26,8 +26,8 @@ UNUSED_MOCK = Rule(
     "unused_mock",
     "error",
     "tooling",
-    """A key under `hub`, `workflows` or `signingKeys` names nothing that the workflow or its
-    children use. It would have no effect, and the test would pass for the wrong reason. In a
+    """A key under `hub`, `fetch`, `workflows` or `signingKeys` names nothing that the workflow
+    or its children use. It would have no effect, and the test would pass for the wrong reason. In a
     scenario that is no test, this is a warning.""",
 )
 INVALID_MOCK = Rule(

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from datetime import datetime
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 from tangle_lang.base.source import Source
-from tangle_lang.base.times import instant
+from tangle_lang.base.times import instant, milliseconds
 from tangle_lang.base.values import Json
 from tangle_lang.ir.loaded import LoadedWorkflow
 from tangle_lang.runtime.call_ids import CallId
@@ -14,7 +15,7 @@ from tangle_lang.runtime.engine.events import Listener
 from tangle_lang.runtime.engine.requests import Host
 from tangle_lang.runtime.interpreter import interpret
 from tangle_lang.runtime.results import Run
-from tangle_lang.runtime.scenario import Delivery, Options, Scenario
+from tangle_lang.runtime.scenario import Delivery, Options, Overlap, Scenario
 from tangle_lang.runtime.storage import Memory
 from tangle_lang.scenarios import records
 from tangle_lang.scenarios.children import Children
@@ -88,26 +89,52 @@ class Runner:
         host: Host | None = None,
         listeners: Sequence[Listener] = (),
     ) -> list[RunOf]:
-        """Gives the run, and then the runs of all the children that it started."""
-        children = Children(self.workflow, data.get("workflows", {}), self._holder, self._loader)
+        """Gives the first run, and then the runs of all the children that it started."""
+        return self.play(data, now, memory, host, listeners)[0]
+
+    def play(
+        self,
+        data: Json,
+        now: datetime,
+        memory: Memory | None = None,
+        host: Host | None = None,
+        listeners: Sequence[Listener] = (),
+    ) -> list[list[RunOf]]:
+        """Return a list for the first run and for each overlapping one: it, and its children."""
+        overlaps = records.overlaps_of(data)
+        written = [data, *(each for _, each in overlaps)]
+        families = [
+            Children(self.workflow, each.get("workflows", {}), self._holder, self._loader)
+            for each in written
+        ]
+        scenario, *others = map(partial(self._scenario, now), written, families)
+        events = (int(index) if key == "events" else None for (key, index), _ in overlaps)
+        scenario = scenario._replace(meanwhile=list(map(Overlap, others, events)))
+        options = self._options._replace(fill_placeholder=partial(self._fill, families))
+        run = interpret(self.program, scenario, options, memory, host, listeners)
+        run.notes += self._warnings
+        played = [
+            [RunOf(*pair) for pair in children.paired_with(each)]
+            for children, each in zip(families, run.with_meanwhile, strict=True)
+        ]
+        for workflow, each in chain.from_iterable(played):
+            locate_script_errors(each, workflow)
+        return played
+
+    def _scenario(self, now: datetime, data: Json, children: Children) -> Scenario:
         keys = data.get("signingKeys", {})
-        scenario = Scenario(
+        trigger = self._trigger(data.get("trigger"), now)
+        return Scenario(
             now=now,
-            trigger=self._trigger(data.get("trigger"), now),
+            trigger=trigger._replace(at=milliseconds(data.get("at")) or 0),
             fixtures=records.fixtures_from(data),
             events=[records.delivery_from(event) for event in data.get("events", ())],
             hub=records.mocks_from(data.get("hub", {})),
             children=children,
             signing_keys={name: records.signing_key_from(key) for name, key in keys.items()},
             run_id=data.get("runId"),
+            fetch=records.responses_from(data.get("fetch", {})),
         )
-        options = self._options._replace(fill_placeholder=partial(self._fill, children))
-        run = interpret(self.program, scenario, options, memory, host, listeners)
-        run.notes += self._warnings
-        runs = [RunOf(*pair) for pair in children.paired_with(run)]
-        for workflow, each in runs:
-            locate_script_errors(each, workflow)
-        return runs
 
     def _trigger(self, written: Json, now: datetime) -> Delivery:
         if not written:
@@ -121,11 +148,14 @@ class Runner:
             return trigger_with_payload(payload, written.get("event"), self.program, now)
         return records.delivery_from(written)
 
-    def _fill(self, children: Children, program: Program, call_id: CallId, plain: Json) -> Json:
-        family = [self.workflow, *children.loaded.values()]
+    def _fill(
+        self, families: list[Children], program: Program, call_id: CallId, plain: Json
+    ) -> Json:
+        loaded = [pair for children in families for pair in children.loaded.items()]
+        family = [self.workflow, *(child for _, child in loaded)]
         workflow = next(each for each in family if each.program is program)
         if workflow not in self._placeholders:
-            ids = [name for name, child in children.loaded.items() if child is workflow]
+            ids = [name for name, child in loaded if child is workflow]
             parents = [Placeholders(each) for each in family if ids and not each.errors]
             outside = [use for each in parents for name in ids for use in each.reads_of_child(name)]
             self._placeholders[workflow] = Placeholders(workflow, outside)

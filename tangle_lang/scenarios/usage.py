@@ -45,8 +45,10 @@ class Usage:
         self.tools = Names()
         self.children = Names()
         self.signing_keys = Names()
+        self.fetches = False
         for workflow in workflows:
             if not workflow.program:  # it has errors of its own, and might use anything
+                self.fetches = True
                 for names in (self.tools, self.children, self.signing_keys):
                     names.add_prefix("")
             for action in _actions_of(workflow):
@@ -71,6 +73,7 @@ class Usage:
         from tangle_lang.scripts.analysis import analyze_script  # its parser is slow to load
 
         source = script.config["source"]
+        self.fetches |= "fetch" in source
         calls = analyze_script(source).tool_calls if "invoke" in source else ()
         for call in calls:
             self.tools.add(call.path)

@@ -5,7 +5,7 @@ from itertools import chain
 from tangle_lang.base.source import KeyPath, Source
 from tangle_lang.base.wording import quote
 from tangle_lang.diagnostics.findings import Related
-from tangle_lang.scenarios.checking import Checked, checked, drop_blank_keys
+from tangle_lang.scenarios.checking import Checked, checked, drop_blank_keys, with_meanwhile
 from tangle_lang.scenarios.loader import WorkflowLoader
 from tangle_lang.scenarios.references import Findings, ScenarioChecker, entries, load_named
 from tangle_lang.schema.derivation import shape_of
@@ -25,7 +25,7 @@ def check_tests(source: Source, loader: WorkflowLoader) -> Checked:
     workflow, faults = load_named(source, root.text("workflow"), loader)
     cases, defaults = root.elements("cases"), list(filter(None, [root.get("defaults")]))
     properties = root.elements("properties")
-    scenarios = [*defaults, *chain.from_iterable(map(_runs_of, cases))]
+    scenarios = list(chain.from_iterable(map(_runs_of, [*defaults, *cases])))
     expectations = ExpectationChecker(source, workflow)
     findings = chain(
         validation.diagnostics,
@@ -40,7 +40,7 @@ def check_tests(source: Source, loader: WorkflowLoader) -> Checked:
 
 
 def _runs_of(case: Node) -> list[Node]:
-    return [case, *case.elements("then")]
+    return [run for each in (case, *case.elements("then")) for run in with_meanwhile(each)]
 
 
 def _duplicates(cases: list[Node], properties: list[Node]) -> Findings:
@@ -73,6 +73,6 @@ def _expects_something(run: Node) -> bool:
         if key.value == "steps":
             if any(step.value for _, step in entries(value)):
                 return True
-        elif key.value not in ("that", "missed") or value.value:
+        elif key.value not in ("that", "missed", "total") or value.value:
             return True
     return False

@@ -72,7 +72,8 @@ class ExpectationChecker:
             yield from self._comparison(comparison, types)
         if not types:
             return
-        for name in [*expect.texts("ran"), *(key for key, _ in entries(expect, "snapshots"))]:
+        keys = (key for table in ("snapshots", "total") for key, _ in entries(expect, table))
+        for name in [*expect.texts("ran"), *keys]:
             yield from check_step_name(name, types.steps)
         for name, wanted in entries(expect, "steps"):
             yield from check_step_name(name, types.steps)

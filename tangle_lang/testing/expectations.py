@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from tangle_lang.base.source import KeyPath
 from tangle_lang.base.times import duration_text, milliseconds
 from tangle_lang.base.values import KIND_NAMES, KIND_OF, Json, same
-from tangle_lang.base.wording import listing, quote, series
+from tangle_lang.base.wording import listing, plural, quote, series
 from tangle_lang.expressions.conditions import MISSING, Comparison, comparisons_in, condition_from
 from tangle_lang.expressions.evaluator import Evaluator
 from tangle_lang.expressions.tree import accessor
@@ -33,6 +33,14 @@ def mismatches(scenario: Json, run: Run) -> Iterator[Mismatch]:
         yield from _events(scenario.get("events", ()), run)
 
 
+def total_mismatches(scenario: Json, runs: list[Run]) -> Iterator[Mismatch]:
+    """Judge a scenario's `total` against all the runs of its case."""
+    for name, expected in scenario.get("expect", {}).get("total", {}).items():
+        if (actual := sum(len(run.steps[name].calls) for run in runs)) != expected:
+            message = f"{quote(name)} had {plural(actual, 'call')} in {plural(len(runs), 'run')}"
+            yield Mismatch(("expect", "total", name), message, expected, actual)
+
+
 def evaluator_of(run: Run) -> Evaluator:
     """Reads the paths that a test may write."""
     roots = {
@@ -48,7 +56,10 @@ def evaluator_of(run: Run) -> Evaluator:
 
 def _events(written: Json, run: Run) -> Iterator[Mismatch]:
     for index, (event, result) in enumerate(zip(written, run.events, strict=True)):
-        is_meant, is_taken = event.get("taken", True), result.taken_by is not None
+        is_meant, is_taken = (
+            event.get("taken", not event.get("startsRun")),
+            result.taken_by is not None,
+        )
         if is_meant != is_taken:
             advice = "if that is meant, give it `taken: false`" if is_meant else None
             yield Mismatch(("events", index), str(result), help=advice)

@@ -7,7 +7,7 @@ from tangle_lang.model.base import Model, optional, required
 from tangle_lang.model.common import Condition, OpenMap, Text
 from tangle_lang.model.cross_field import Never, has, lacks
 from tangle_lang.model.markers import Between, Entries
-from tangle_lang.scenarios.models import Duration, Scenario
+from tangle_lang.scenarios.models import MOST_OVERLAPS, Duration, Overlap, Scenario
 
 Count = Annotated[int, Between(0)]
 
@@ -38,24 +38,35 @@ class Expectation(Model):
     snapshots: OpenMap = optional("Entries of the snapshot registry.")
     elapsed: Duration = optional("The time on the run's clock.")
     missed: list[Text] = optional("Paths of the workflow that read nothing in this run.")
+    total: dict[str, Count] = optional("By step id, its calls over all of the case's runs.")
     that: list[Condition] = optional(
         "Conditions on `steps`, `history`, `calls`, `state`, `trigger` and `elapsedSeconds`."
     )
 
 
-class LaterRun(Scenario):
-    """Another run, which finds the state, snapshots and clock that the one before left."""
+class OverlappingRun(Overlap):
+    """Another run, on the same clock and store. What it leaves out is as in the case."""
 
     expect: Expectation = optional("")
+
+
+class _JudgedScenario(Scenario):
+    expect: Expectation = optional("")
+    meanwhile: Annotated[list[OverlappingRun], Entries(0, MOST_OVERLAPS)] = optional(  # type: ignore[assignment]
+        "More runs, on the same clock and store."
+    )
+
+
+class LaterRun(_JudgedScenario):
+    """Another run, which finds the state, snapshots and clock that the one before left."""
 
     noun = "a later run"
 
 
-class Case(Scenario):
+class Case(_JudgedScenario):
     """A scenario, and what must come of it."""
 
     name: Text = required("What the case shows.")
-    expect: Expectation = optional("")
     then: list[LaterRun] = optional(
         "Later runs. Each keeps this case's trigger, mocks and answers unless it gives its own."
     )

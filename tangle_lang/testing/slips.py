@@ -64,7 +64,9 @@ def _nulls_in(expected: Json) -> Iterator[KeyPath]:
 
 def _is_mentioned(key: str, scenario: Json, outermost: RunOf) -> bool:
     given = {
-        name: each for name, each in scenario.items() if name not in ("name", "expect", "then")
+        name: each
+        for name, each in scenario.items()
+        if name not in ("name", "expect", "then", "meanwhile")
     }
     text = outermost.workflow.source.text + compact_json(given)
     return bool(re.search(rf"(?<!\w){re.escape(key)}(?!\w)", text))

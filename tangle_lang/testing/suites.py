@@ -4,6 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
+from typing import NamedTuple
 
 from tangle_lang.base.errors import FileError
 from tangle_lang.base.source import KeyPath, Source
@@ -11,18 +12,19 @@ from tangle_lang.base.values import Json
 from tangle_lang.base.wording import did_you_mean, listing, quote, suggest
 from tangle_lang.diagnostics.records import range_of
 from tangle_lang.ir.loaded import LoadedWorkflow, RefusedError
-from tangle_lang.runtime.engine.clock import Clock
+from tangle_lang.runtime.engine.clock import Clock, timestamp
 from tangle_lang.runtime.results import MockKey, Run
 from tangle_lang.runtime.scenario import Options
 from tangle_lang.runtime.storage import Memory
 from tangle_lang.scenarios.checking import Checked
 from tangle_lang.scenarios.loader import WorkflowLoader
+from tangle_lang.scenarios.records import following, layered, overlaps_of
 from tangle_lang.scenarios.rules import UNUSABLE_WORKFLOW
 from tangle_lang.scenarios.running import Runner, RunOf, start_of
 from tangle_lang.schema.derivation import shape_of
 from tangle_lang.schema.place import Place
 from tangle_lang.testing.checks import check_tests
-from tangle_lang.testing.expectations import mismatches
+from tangle_lang.testing.expectations import mismatches, total_mismatches
 from tangle_lang.testing.mismatch import Mismatch
 from tangle_lang.testing.misses import sort_misses
 from tangle_lang.testing.models import TestFile
@@ -30,10 +32,19 @@ from tangle_lang.testing.results import Case, CaseFailure, CaseResult, Kind
 from tangle_lang.testing.searcher import Searcher
 from tangle_lang.testing.slips import misspelt_keys
 
-_MERGED = ("state", "snapshots", "mocks", "hub", "answers", "workflows", "signingKeys")
-_OF_ONE_RUN = ("now", "runId", "state", "snapshots", "events", "expect")
 _KINDS: dict[str, Kind] = {"cases": "case", "properties": "property"}
 _STRICT_ADVICE = "this fails the case because of `--strict`"
+
+
+class _Played(NamedTuple):
+    """One of a case's runs."""
+
+    where: KeyPath
+    scenario: Json
+    runs: list[RunOf]
+    """The run, and then those of its children."""
+    first: Run
+    """The first of the runs that it overlaps, whose timeline shows them all."""
 
 
 class Suite:
@@ -64,7 +75,7 @@ class Suite:
     def scenario_of(self, case: Case) -> Json:
         """Lays a case over the file's `defaults`."""
         written = self._top.root.value
-        return _layered(written.get("defaults", {}), written["cases"][case.position])
+        return layered(written.get("defaults", {}), written["cases"][case.position])
 
     def run(self, case: Case, now: datetime, strict: bool) -> tuple[CaseResult, list[RunOf]]:
         """Also gives every run, for the coverage. Raises `RefusedError` for a child's errors."""
@@ -95,34 +106,47 @@ class Suite:
         return CaseResult(case, self.source, failures, [], [note] if note else [], 0, example)
 
     def _play(self, case: Case, now: datetime, strict: bool) -> tuple[CaseResult, list[RunOf]]:
-        result, all_runs, memory = CaseResult(case, self.source, [], [], [], 0), [], Memory()
-        scenarios, used = list(self._scenarios_of(case)), Counter[MockKey]()
-        for where, data in scenarios:
+        result, memory = CaseResult(case, self.source, [], [], [], 0), Memory()
+        played: list[_Played] = []
+        for position, (where, data) in enumerate(self._scenarios_of(case)):
             clock = Clock(start_of(data, now))
-            runs = self.runner.run_with_children(data, clock.start, memory)
-            all_runs += runs
-            run = runs[0].run
-            now = clock.moment_at(run.elapsed)
-            misses, notes = sort_misses(data.get("expect", {}), runs), _notes_of(runs)
-            used.update(run.used_mocks)
-            if where == scenarios[-1][0]:  # a later run keeps the case's mocks, and may use them
-                notes += _unused_mocks(self._top.root.value["cases"][case.position], used)
-            found = _distinct(
-                [*mismatches(data, run), *misses.failures, *misspelt_keys(data, runs[0])]
+            if position and clock.start < now:
+                result.failures.append(self._placed(_too_early(now), where, None))
+                break
+            world = self.runner.play(data, clock.start, memory)
+            first = world[0][0].run
+            written = [(where, data), *(((*where, *at), each) for at, each in overlaps_of(data))]
+            played += (
+                _Played(*pair, runs, first) for pair, runs in zip(written, world, strict=True)
             )
+            now = clock.moment_at(max(each.started + each.elapsed for each in first.with_meanwhile))
+        else:
+            self._judge_runs(case, played, strict, result)
+        return result, [run for each in played for run in each.runs]
+
+    def _judge_runs(
+        self, case: Case, played: list[_Played], strict: bool, result: CaseResult
+    ) -> None:
+        outermost = [each.runs[0].run for each in played]
+        for each in played:
+            where, data, runs, first = each
+            misses, notes = sort_misses(data.get("expect", {}), runs), _notes_of(runs)
+            if each is played[-1]:  # every run keeps the case's mocks, and may use them
+                used = sum((run.used_mocks for run in outermost), Counter[MockKey]())
+                notes += _unused_mocks(self._top.root.value["cases"][case.position], used)
+            found = [*mismatches(data, runs[0].run), *total_mismatches(data, outermost)]
+            found = _distinct([*found, *misses.failures, *misspelt_keys(data, runs[0])])
             if strict:
                 found += (Mismatch((), text, help=_STRICT_ADVICE) for text in misses.others + notes)
-            result.failures.extend(self._placed(each, where, run) for each in found)
+            result.failures.extend(self._placed(mismatch, where, first) for mismatch in found)
             result.missed.extend(misses.others)
             result.notes.extend(notes)
-        return result, all_runs
 
     def _scenarios_of(self, case: Case) -> Iterator[tuple[KeyPath, Json]]:
         first, where = self.scenario_of(case), case.path
         yield where, first
-        kept = {key: value for key, value in first.items() if key not in _OF_ONE_RUN}
         for index, later in enumerate(first.get("then", ())):
-            yield (*where, "then", index), _layered(kept, later)
+            yield (*where, "then", index), following(first, later)
 
     def _placed(self, mismatch: Mismatch, where: KeyPath, run: Run | None) -> CaseFailure:
         """Points at the expectation, or at the case where it has no text of its own."""
@@ -161,14 +185,18 @@ def _distinct(found: list[Mismatch]) -> list[Mismatch]:
     return list(by_place.values())
 
 
-def _layered(base: Json, own: Json) -> Json:
-    return base | own | {key: base[key] | own[key] for key in _MERGED if key in base and key in own}
+def _too_early(ended: datetime) -> Mismatch:
+    message = f"this run starts before the run above it has ended, at {timestamp(ended)}"
+    return Mismatch(
+        ("now",), message, help="to play runs that overlap, move it to `meanwhile`, with `at`"
+    )
 
 
 def _unused_mocks(case: Json, used: Counter[MockKey]) -> Iterator[str]:
     """Those under `defaults` serve other cases too, so only a case's own are noted."""
-    for written in [case, *case.get("then", ())]:
-        for table in ("mocks", "hub", "answers"):
+    firsts = [case, *case.get("then", ())]
+    for written in [*firsts, *(each for first in firsts for each in first.get("meanwhile", ()))]:
+        for table in ("mocks", "hub", "fetch", "answers"):
             for key, entries in written.get(table, {}).items():
                 if any(entries) and not used[MockKey(table, key)]:
                     noun = "answer to" if table == "answers" else "mock of"

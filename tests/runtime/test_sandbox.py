@@ -17,6 +17,7 @@ import pytest
 from running import output, script
 from support import NOW, workflow
 from tangle_lang import api
+from tangle_lang.runtime.actions import scripts
 from tangle_lang.runtime.sandbox import deno
 from tangle_lang.runtime.sandbox import process as sandbox
 from tangle_lang.runtime.sandbox.jobs import Ending, Job
@@ -45,6 +46,10 @@ def listening(redirect=None):
         server.shutdown()
 
 
+def idle_processes():
+    return [process for _, process in sandbox._idle]
+
+
 def attempts(*expressions, hosts=()):
     """What each expression gives in a script, or "refused"."""
     works = ",".join(f"async () => {each}" for each in expressions)
@@ -53,7 +58,8 @@ def attempts(*expressions, hosts=()):
         import {{ createRequire }} from "node:module";
         export default () => Promise.all([{works}].map((work) => work().catch(() => "refused")));
         """
-    ending = sandbox.execute(Job(source, 30_000, hosts, 0, {"now": 0}), None)
+    # Each `fetch` is let out, so that only the sandbox's own permissions stand in its way.
+    ending = sandbox.execute(Job(source, 30_000, hosts, 0, {"now": 0}), lambda *_: None)
     assert ending.error is None
     return ending.output
 
@@ -118,7 +124,7 @@ def test_no_network_and_no_fetched_imports(monkeypatch):
     with listening() as (host, paths):
         for registry in ("NPM_CONFIG_REGISTRY", "JSR_URL"):
             monkeypatch.setitem(deno._ENVIRONMENT, registry, f"http://{host}/")
-        assert attempts(f'(await fetch("http://{host}/")).status') == [403]
+        assert attempts(f'(await fetch("http://{host}/")).status') == ["refused"]
         get = f'http.get("http://{host}/", done).on("error", fail)'
         refused = attempts(
             f'import("http").then((http) => new Promise((done, fail) => {get}))',
@@ -140,13 +146,17 @@ def test_egress_opens_only_the_given_hosts():
             f'import("http://{opened}/a.js")',
             hosts=[opened],
         )
-    assert (results, sorted(seen), unseen) == ([200, 403, *["refused"] * 3], ["/", "/away"], [])
+    assert (results, sorted(seen), unseen) == ([200, *["refused"] * 4], ["/", "/away"], [])
 
 
 @pytest.mark.parametrize(("allowed", "hosts"), [(False, []), (True, ["api.example.com"])])
 def test_declared_hosts_open_only_when_allowed(monkeypatch, allowed, hosts):
     jobs = []
-    monkeypatch.setattr(sandbox, "execute", lambda job, _: jobs.append(job) or Ending())
+    monkeypatch.setattr(
+        scripts,
+        "converse",
+        lambda job: jobs.append(job) or sandbox.converse(job._replace(hosts=())),
+    )
     steps = """
         - script.run:
             source: export default () => 1
@@ -174,13 +184,13 @@ def test_a_runtime_that_cannot_start_is_not_the_scripts_failure(monkeypatch):
 def test_calls_share_a_process_and_nothing_else():
     leave = """(globalThis.left = Array.prototype.left = fs.left = process.env.left = "1",
         fs.writeFileSync("left", ""), fs.mkdirSync("in"), process.chdir("in"), process.cwd())"""
-    (folder,), (first,) = attempts(leave), sandbox._idle.values()
+    (folder,), (first,) = attempts(leave), idle_processes()
     assert attempts(
         "[globalThis.left, [].left, fs.left, process.env.left]",
         'fs.readdirSync(".")',
         f"fs.statSync({json.dumps(folder)})",
     ) == [[None] * 4, [], "refused"]
-    assert list(sandbox._idle.values()) == [first]
+    assert idle_processes() == [first]
 
 
 def test_plain_scripts_share_nothing():
@@ -236,9 +246,12 @@ def test_hosts_that_one_call_may_reach_are_closed_to_the_next():
     assert paths == ["/"]
 
 
-def test_an_idle_process_that_died_is_replaced():
+@pytest.mark.parametrize("has_said_ready", [False, True])
+def test_an_idle_process_that_died_is_replaced(has_said_ready):
     attempts("1")
-    (idle,) = sandbox._idle.values()
+    (idle,) = idle_processes()
+    if has_said_ready:
+        idle.stderr.peek(1)
     idle.kill()
     idle.wait()
     assert (attempts("2"), idle.home.exists()) == ([2], False)
@@ -246,7 +259,7 @@ def test_an_idle_process_that_died_is_replaced():
 
 def test_a_process_cleans_up_when_the_interpreter_is_gone():
     attempts("1")
-    (idle,) = sandbox._idle.values()
+    (idle,) = idle_processes()
     idle.stdin.close()
     assert (idle.wait(), idle.home.exists()) == (0, False)
 
@@ -256,11 +269,11 @@ def test_an_interrupt_ends_the_process():
         raise KeyboardInterrupt
 
     attempts("1")
-    (process,) = sandbox._idle.values()
+    (process,) = idle_processes()
     source = 'import { get } from "../state.mjs"; export default () => get("a")'
     with pytest.raises(KeyboardInterrupt):
         sandbox.execute(Job(source, 30_000, settings={"now": 0}), interrupt)
-    assert (sandbox._idle, process.home.exists()) == ({}, False)
+    assert (sandbox._idle, process.home.exists()) == ([], False)
 
 
 @pytest.mark.parametrize("piece", ["Buffer.alloc(1e8, 1)", "new Array(1e7).fill(0.5)"])

@@ -25,6 +25,21 @@ def perform(action: Action, call: Call, context: ActionContext, **known: Json) -
     return placeholder_for(call, context, **known)
 
 
+def run_script(action: Action, call: Call, context: ActionContext) -> Process[Json]:
+    """Run a script's code, unless the host answers for it. A mock's `takes` comes on top."""
+    time_limit = call.input["timeoutMs"]
+    reply = yield Perform(action, call, context, time_limit)
+    if reply.origin == "script":
+        from tangle_lang.runtime.actions import scripts  # The sandbox is slow to import.
+
+        call.origin = "script"
+        ended = yield from scripts.run_code(action, call, context)
+        reply = ended._replace(takes=reply.takes + ended.takes)
+    if (yield from wait_out(reply, call, context, time_limit)):
+        return reply.output
+    return placeholder_for(call, context)
+
+
 def run_agent(action: Action, call: Call, context: ActionContext) -> Process[Json]:
     if (length := utf16_length(call.input["prompt"])) > MAX_PROMPT:
         message = f"a prompt may expand to {MAX_PROMPT:,} characters, and this has {length:,}"

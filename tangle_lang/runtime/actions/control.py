@@ -1,6 +1,7 @@
 """Runs one action with its `retry` and `onError`. Fan-outs and child workflows run more of them."""
 
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from typing import Any, assert_never
@@ -68,7 +69,9 @@ def _performer(action: Action) -> _Performer:  # noqa: C901  (one case for each 
             return waits.wait_for_event
         case tree.WorkflowRun():
             return partial(children.run_child, run_action)
-        case tree.ScriptRun() | tree.LineSend():
+        case tree.ScriptRun():
+            return calls.run_script
+        case tree.LineSend():
             return calls.perform
         case tree.Parallel() | tree.Foreach() | tree.Unknown():
             raise AssertionError(f"{action} makes no call of its own")
@@ -146,14 +149,13 @@ def _fan_out(action: Action, context: ActionContext) -> Process[Json]:
         scope = scope.for_part(part)
         outcomes[part] = stopped_by_if(inner, scope) or (yield from run_action(inner, scope))
 
-    pool = Pool(context.run.clock)
     context.run.meter.spend(meter.ROW * len(parts), context.id.step)
-    for part, (inner, scope) in enumerate(parts):
-        while len(pool) >= action.config["maxConcurrency"]:
-            yield from pool.advance()
-        yield from pool.start(run_part(part, inner, scope))
-    while pool:
-        yield from pool.advance()
+    with closing(Pool(context.run.clock)) as pool:
+        for part, (inner, scope) in enumerate(parts):
+            while len(pool) >= action.config["maxConcurrency"]:
+                yield from pool.advance()
+            yield from pool.start(run_part(part, inner, scope))
+        yield from pool.finish()
     return fan_out_output(action, [outcomes[part] for part in range(len(parts))])
 
 

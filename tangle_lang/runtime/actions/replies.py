@@ -15,8 +15,8 @@ def wait_out(
     call.origin, call.cost = reply.origin, reply.cost
     if reply.not_sent:
         call.details["notSent"] = reply.not_sent
-    if time_limit is not None and reply.takes > time_limit:
-        yield Sleep(now + time_limit)
+    if time_limit is not None and now + reply.takes > call.at + time_limit:
+        yield Sleep(call.at + time_limit)
         raise timed_out(time_limit)
     yield Sleep(now + reply.takes)
     if reply.error:

@@ -11,8 +11,8 @@ from tangle_lang.runtime.actions.replies import wait_out
 from tangle_lang.runtime.conditions import judge
 from tangle_lang.runtime.engine.clock import NEVER
 from tangle_lang.runtime.engine.context import ActionContext
-from tangle_lang.runtime.engine.inbox import NotTakenError
-from tangle_lang.runtime.engine.requests import Arrival, Await, Perform, Process, Reply, Sleep
+from tangle_lang.runtime.engine.inbox import Arrival, NotTakenError, Taker
+from tangle_lang.runtime.engine.requests import Await, Perform, Process, Reply, Sleep
 from tangle_lang.runtime.results import Call, Failure
 from tangle_lang.runtime.scenario import Delivery
 from tangle_lang.runtime.triggers import hook_refusal
@@ -54,7 +54,10 @@ def first_taken(
     arrival: Arrival | None = None
     while arrival := (yield Await(call, context, until, arrival)):
         position, delivery = arrival
-        yield Sleep(delivery.at)
+        with inbox.awaiting(arrival):
+            yield Sleep(delivery.at)
+        if position in inbox.taken_by:  # A step of another run was first.
+            continue
         try:
             if delivery.kind == "webhook" and (refusal := hook_refusal(delivery)):
                 raise NotTakenError(refusal)
@@ -62,7 +65,7 @@ def first_taken(
         except NotTakenError as reason:
             inbox.reasons[position] = str(reason)
         else:
-            inbox.taken_by[position] = context.id.step
+            inbox.taken_by[position] = Taker(context.run.outermost.run_id, context.id.step)
             return result
     yield Sleep(until)
     return None

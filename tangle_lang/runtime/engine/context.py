@@ -1,6 +1,7 @@
 """What a run, and one action in it, can see and write to."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass
@@ -13,42 +14,36 @@ from tangle_lang.expressions.tree import Call as FunctionCall
 from tangle_lang.expressions.tree import Path
 from tangle_lang.runtime.call_ids import CallId
 from tangle_lang.runtime.conditions import evaluating, judge
-from tangle_lang.runtime.engine.clock import Clock
-from tangle_lang.runtime.engine.events import Event, Listener
-from tangle_lang.runtime.engine.inbox import Inbox
+from tangle_lang.runtime.engine.events import Event
 from tangle_lang.runtime.engine.misses import source_of
+from tangle_lang.runtime.engine.world import World
 from tangle_lang.runtime.meter import Meter
-from tangle_lang.runtime.results import Miss, Run, StepResult, Verdict, Visit
+from tangle_lang.runtime.results import Miss, MockKey, Run, StepResult, Verdict, Visit
 from tangle_lang.runtime.scenario import Delivery, Fixtures, Options, Scenario
-from tangle_lang.runtime.storage import Artifacts, Memory
+from tangle_lang.runtime.storage import Artifacts
 from tangle_lang.semantic.tree import Program, Template
 
 _ROOT_ID = "wf_local"
 
 
 class RunContext:
-    """One run of one workflow. It shares its clock, inbox and meter with its children."""
+    """One run of one workflow. It shares its meter and its counts of mocks with its children."""
 
     def __init__(
-        self,
-        program: Program,
-        scenario: Scenario,
-        options: Options,
-        memory: Memory,
-        listeners: Sequence[Listener] = (),
+        self, program: Program, scenario: Scenario, options: Options, world: World
     ) -> None:
         self.scenario = scenario
         self.options = options
-        self.clock = Clock(scenario.now)
-        self.inbox = Inbox()
+        self.world = world
+        self.clock = world.clock
+        self.inbox = world.inbox
         self.meter = Meter()
         self.lineage: tuple[str, ...] = ()
         """The ids of the workflows that led here, and of this one."""
-        self._memory = memory
-        self._listeners = listeners
-        self._seeded: set[str] = set()
         own_ids = (name for name, child in scenario.children.items() if child.is_root)
         self._enter(next(own_ids, _ROOT_ID), program, scenario.fixtures, scenario.trigger)
+        self.outermost = self.result
+        self.used_mocks: Counter[MockKey] = self.result.used_mocks
 
     @property
     def child_id(self) -> str | None:
@@ -62,23 +57,24 @@ class RunContext:
 
     def emit(self, event: Event) -> None:
         event.apply(self.result)
-        for listener in self._listeners:
+        for listener in self.world.listeners:
             listener(self.result, event)
 
     def _enter(
         self, workflow_id: str, program: Program, fixtures: Fixtures, trigger: Delivery
     ) -> None:
-        self.id = self._memory.new_run_id(self.scenario.run_id)
+        self.id = self.world.memory.new_run_id(self.scenario.run_id)
         self.workflow_id = workflow_id
         self.lineage += (workflow_id,)
         self.program = program
         self.fixtures = fixtures
         self.step_ids = [step.id for step in program.steps]
         self.result = Run(self.id, workflow_id, trigger, {s: StepResult() for s in self.step_ids})
+        self.result.started = self.clock.now
         self.artifacts = Artifacts(self.id)
-        self.store = self._memory.store_of(self.child_id or _ROOT_ID)
-        if workflow_id not in self._seeded:
-            self._seeded.add(workflow_id)
+        self.store = self.world.memory.store_of(self.child_id or _ROOT_ID)
+        if self.child_id not in self.world.seeded:
+            self.world.seeded.update(filter(None, [self.child_id]))
             self.store.seed(fixtures.state, fixtures.snapshots)
 
 

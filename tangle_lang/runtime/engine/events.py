@@ -3,10 +3,15 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
+from typing import TYPE_CHECKING
 
 from tangle_lang.base.values import Json
 from tangle_lang.runtime.call_ids import CallId
 from tangle_lang.runtime.results import Call, Run, Transition, Visit
+from tangle_lang.semantic.tree import Action
+
+if TYPE_CHECKING:
+    from tangle_lang.runtime.sandbox.jobs import Ending
 
 
 class Event:
@@ -22,6 +27,10 @@ Listener = Callable[[Run, Event], None]
 
 class RunStarted(Event):
     """The trigger has arrived, whether or not it will fire."""
+
+
+class RunEnded(Event):
+    """An outermost run has succeeded, failed or not been triggered."""
 
 
 @dataclass(slots=True)
@@ -71,6 +80,15 @@ class CallEnded(Event):
     def apply(self, run: Run) -> None:
         if self.call.cost:  # Decimals add up exactly: ten calls at 0.1 reach a cap of 1.
             run.cost += Decimal(str(self.call.cost))
+
+
+@dataclass(slots=True)
+class ScriptEnded(Event):
+    """A script's code has run. Its call may still have time to spend."""
+
+    action: Action
+    call: Call
+    ending: "Ending"
 
 
 @dataclass(slots=True)

@@ -52,7 +52,12 @@ class Pool:
         for _ in range(due):  # One that sleeps again goes behind these, as its ticket is later.
             yield from self.start(heapq.heappop(self._sleeping)[2])
 
-    def stop(self) -> None:
+    def finish(self) -> Process[None]:
+        """Run until every process has ended."""
+        while self._sleeping:
+            yield from self.advance()
+
+    def close(self) -> None:
         while self._sleeping:
             self._sleeping.pop()[2].close()
 

@@ -13,8 +13,9 @@ from tangle_lang.base.values import Json
 from tangle_lang.runtime.call_ids import CallId
 from tangle_lang.runtime.engine.context import ActionContext
 from tangle_lang.runtime.engine.events import Event
+from tangle_lang.runtime.engine.inbox import Arrival
 from tangle_lang.runtime.results import Call, Failure, Origin
-from tangle_lang.runtime.scenario import Answer, Delivery
+from tangle_lang.runtime.scenario import Answer
 from tangle_lang.semantic.tree import Action
 
 _T = TypeVar("_T")
@@ -40,13 +41,6 @@ class Reply(NamedTuple):
         return {"live": True} if self.origin == "live" else {}
 
 
-class Arrival(NamedTuple):
-    """An event, with its index in the scenario."""
-
-    position: int
-    delivery: Delivery
-
-
 class Sleep(NamedTuple):
     """Resumes the action at a time on the virtual clock. The engine answers this one itself."""
 
@@ -54,7 +48,10 @@ class Sleep(NamedTuple):
 
 
 class Perform(NamedTuple):
-    """Asks for the `Reply` to a call. `call.input` is its expanded config."""
+    """Asks for the `Reply` to a call. `call.input` is its expanded config.
+
+    A reply whose origin is `script` tells a `script.run` to run its code.
+    """
 
     action: Action
     call: Call
@@ -72,6 +69,30 @@ class Invoke(NamedTuple):
     """The id under which it can be mocked. A script's calls are mocked only by tool."""
     as_app: bool = False
     connection: str | None = None
+    line: int | None = None
+    """For a script's call, its line in the expanded source."""
+
+
+class UseState(NamedTuple):
+    """Asks for the `Reply` to a script's call of `../state.mjs`."""
+
+    operation: str
+    """`get`, `getEntry`, `set`, `cas` or `delete`."""
+    key: str
+    arguments: list[Json]
+    context: ActionContext
+    line: int | None = None
+
+
+class Fetch(NamedTuple):
+    """Asks for the `Reply` to a script's `fetch`, with its `status`, `headers` and `body`."""
+
+    method: str
+    url: str
+    headers: dict[str, str]
+    body: str | None
+    context: ActionContext
+    line: int | None = None
 
 
 class Ask(NamedTuple):
@@ -91,7 +112,7 @@ class Await(NamedTuple):
     """The last event that this call has turned down."""
 
 
-Request = Perform | Invoke | Ask | Await
+Request = Perform | Invoke | UseState | Fetch | Ask | Await
 Process = Generator[Sleep | Request, Any, _T]
 """Yields requests, is sent their answers, and returns its result."""
 
@@ -111,6 +132,12 @@ class Host:
     def invoke(self, request: Invoke) -> Reply:
         return Reply()
 
+    def use_state(self, request: UseState) -> Reply:
+        return Reply()
+
+    def fetch(self, request: Fetch) -> Reply:
+        return Reply()
+
     def ask(self, request: Ask) -> Answer | None:
         return None
 
@@ -126,6 +153,10 @@ def answer(host: Host, request: Request) -> Any:
             given = host.perform(request)
         case Invoke():
             given = host.invoke(request)
+        case UseState():
+            given = host.use_state(request)
+        case Fetch():
+            given = host.fetch(request)
         case Ask():
             given = host.ask(request)
         case Await():

@@ -65,7 +65,7 @@ class Scheduler:
             if isinstance(error, meter.TooLargeError) and self._run.child_id:
                 raise
         finally:  # A run that waits for ever is closed, and never ends.
-            self._pool.stop()
+            self._pool.close()
             self._finish(started)
 
     def _dispatch(self) -> Process[None]:

@@ -1,77 +1,94 @@
 """Answers requests from a scenario. This is the one place where mocks are used."""
 
-from bisect import bisect_left, bisect_right
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
+from tangle_lang.base.patterns import matches_wildcard
 from tangle_lang.runtime.call_ids import CallId
 from tangle_lang.runtime.engine.context import RunContext
-from tangle_lang.runtime.engine.requests import Arrival, Ask, Await, Host, Invoke, Perform, Reply
+from tangle_lang.runtime.engine.inbox import Arrival
+from tangle_lang.runtime.engine.requests import (
+    Ask,
+    Await,
+    Fetch,
+    Host,
+    Invoke,
+    Perform,
+    Reply,
+    UseState,
+)
 from tangle_lang.runtime.results import Failure, MockKey
-from tangle_lang.runtime.scenario import Answer, Mock, Scenario
+from tangle_lang.runtime.scenario import Answer, Mock
 from tangle_lang.semantic.tree import ScriptRun
 
 _T = TypeVar("_T")
 
 
 class ScenarioHost(Host):
-    """Scripts with no mock really run. Whatever else the scenario lacks goes to `fallback`."""
+    """Scripts with no mock really run. Whatever else a run's scenario lacks goes to `fallback`."""
 
-    def __init__(self, scenario: Scenario, used: Counter[MockKey], fallback: Host) -> None:
-        self._hub = scenario.hub
-        self._arrivals = sorted(map(Arrival._make, enumerate(scenario.events)), key=_order)
-        self._used = used
+    def __init__(self, fallback: Host) -> None:
         self._fallback = fallback
 
     def perform(self, request: Perform) -> Reply:
-        mock = self._step_mock(request.call.id, request.context.run)
-        return _reply(mock, lambda: self._perform_unmocked(request))
+        mock = _step_mock(request.call.id, request.context.run)
+        if isinstance(request.action, ScriptRun):
+            return _reply(mock, lambda: Reply("script"))
+        return _reply(mock, lambda: self._fallback.perform(request))
 
     def invoke(self, request: Invoke) -> Reply:
-        own = request.id and self._step_mock(request.id, request.context.run)
-        mock = own or self._next(self._hub, MockKey("hub", request.tool))
+        run = request.context.run
+        own = request.id and _step_mock(request.id, run)
+        mock = own or _next(run.scenario.hub, MockKey("hub", request.tool), run)
         return _reply(mock, lambda: self._fallback.invoke(request))
+
+    def use_state(self, request: UseState) -> Reply:
+        store = request.context.run.store
+        try:
+            return Reply("script", store.apply(request.operation, request.key, request.arguments))
+        except Failure as failure:
+            return Reply("script", error=failure)
+
+    def fetch(self, request: Fetch) -> Reply:
+        """Of the patterns that fit, the longest serves."""
+        run = request.context.run
+        fitting = (each for each in run.scenario.fetch if _fits(each, request))
+        key = MockKey("fetch", max(fitting, key=len, default=""))
+        return _reply(_next(run.scenario.fetch, key, run), lambda: self._fallback.fetch(request))
 
     def ask(self, request: Ask) -> Answer | None:
         run, config = request.context.run, request.call.input
         key = MockKey("answers", request.call.id.step, run.child_id)
-        if answer := self._next(run.fixtures.answers, key):
+        if answer := _next(run.fixtures.answers, key, run):
             return answer
-        events_may_answer = self._arrivals and ("resolve" in config or "line" in config)
+        events_may_answer = run.inbox and ("resolve" in config or "line" in config)
         return None if events_may_answer else self._fallback.ask(request)
 
     def receive(self, request: Await) -> Arrival | None:
-        run, arrivals = request.context.run, self._arrivals
-        if request.after:
-            first = bisect_right(arrivals, _order(request.after), key=_order)
-        else:
-            first = bisect_left(arrivals, (run.clock.now, 0), key=_order)
-        for at in range(first, len(arrivals)):
-            if arrivals[at].delivery.at > request.until:
-                break
-            if arrivals[at].position not in run.inbox.taken_by:
-                return arrivals[at]
-        return self._fallback.receive(request)
+        run = request.context.run
+        arrival = run.inbox.next_free(run.clock.now, request.until, request.after)
+        return arrival or self._fallback.receive(request)
 
-    def _perform_unmocked(self, request: Perform) -> Reply:
-        if not isinstance(request.action, ScriptRun):
-            return self._fallback.perform(request)
-        # Most runs have no script, and the sandbox is slow to import.
-        from tangle_lang.runtime.hosts.scripts import run_script
 
-        return run_script(request, self)
+def _fits(pattern: str, request: Fetch) -> bool:
+    """A pattern may begin with a method. One that has no query fits a URL with any."""
+    method, _, wanted = pattern.rpartition(" ")
+    address = request.url.partition("?")[0]
+    urls = request.url, address, address.removesuffix("/")
+    return method in ("", request.method) and any(matches_wildcard(url, wanted) for url in urls)
 
-    def _step_mock(self, call_id: CallId, run: RunContext) -> Mock | None:
-        keys = (MockKey("mocks", str(each), run.child_id) for each in call_id.mock_ids)
-        return next(filter(None, (self._next(run.fixtures.mocks, key) for key in keys)), None)
 
-    def _next(self, table: Mapping[str, Sequence[_T]], key: MockKey) -> _T | None:
-        """Gives the next entry of a list. The last one repeats."""
-        if not (entries := table.get(key.key)):
-            return None
-        self._used[key] += 1
-        return entries[min(self._used[key], len(entries)) - 1]
+def _step_mock(call_id: CallId, run: RunContext) -> Mock | None:
+    keys = (MockKey("mocks", str(each), run.child_id) for each in call_id.mock_ids)
+    return next(filter(None, (_next(run.fixtures.mocks, key, run) for key in keys)), None)
+
+
+def _next(table: Mapping[str, Sequence[_T]], key: MockKey, run: RunContext) -> _T | None:
+    """Gives the next entry of a list. The last one repeats."""
+    if not (entries := table.get(key.key)):
+        return None
+    run.used_mocks[key] += 1
+    return entries[min(run.used_mocks[key], len(entries)) - 1]
 
 
 def _reply(mock: Mock | None, unmocked: Callable[[], Reply]) -> Reply:
@@ -84,7 +101,3 @@ def _reply(mock: Mock | None, unmocked: Callable[[], Reply]) -> Reply:
         return Reply("mock", mock.output, takes=mock.takes)
     reply = unmocked()
     return reply._replace(takes=mock.takes + reply.takes)
-
-
-def _order(arrival: Arrival) -> tuple[int, int]:
-    return arrival.delivery.at, arrival.position

@@ -1,10 +1,11 @@
 """What the sandbox is asked to run, and how that ended."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tangle_lang.base.values import Json
+from tangle_lang.runtime.results import Failure
 
 
 class Job(NamedTuple):
@@ -15,8 +16,16 @@ class Job(NamedTuple):
     seed: int = 0
     settings: dict[str, Json] = {}  # noqa: RUF012
     """The runner and the bundled modules read these."""
-    declared_hosts: Sequence[str] = ()
-    """The hosts that the platform would let it reach."""
+    tracks_lines: bool = False
+    """Whether its ending lists the lines that ran."""
+
+
+class ModuleCall(NamedTuple):
+    """What a script asks of a bundled module or of `fetch`, such as `state.set`."""
+
+    name: str
+    arguments: list[Json]
+    line: int | None = None
 
 
 @dataclass
@@ -27,9 +36,13 @@ class Ending:
     """The line of the source where the error arose."""
     timed_out: bool = False
     logs: bytes = b""
-    refused_hosts: list[str] = field(default_factory=list)
-    """The hosts for which `fetch` was answered with 403."""
+    floating: list[ModuleCall] = field(default_factory=list)
+    """The calls that were still under way when the script returned."""
+    lines: set[int] = field(default_factory=set)
 
+
+Dialogue = Generator[ModuleCall, Json | Failure, Ending]
+"""A running script. It waits at each call that it yields, until it is sent the result."""
 
 Server = Callable[[str, list[Json]], Json]
 """Answers one request of a bundled module, or raises `Failure`."""

@@ -2,17 +2,19 @@
 
 import atexit
 import os
+import threading
 import time
+from contextlib import closing, suppress
 
 from tangle_lang.diagnostics.findings import Edit, apply_edits
-from tangle_lang.runtime.results import ScriptsUnavailableError
+from tangle_lang.runtime.results import Failure, ScriptsUnavailableError
 from tangle_lang.runtime.sandbox.deno import DenoProcess
 from tangle_lang.runtime.sandbox.errors import HIDDEN_DENO
-from tangle_lang.runtime.sandbox.jobs import Ending, Job, Server
+from tangle_lang.runtime.sandbox.jobs import Dialogue, Ending, Job, Server
 from tangle_lang.runtime.sandbox.protocol import ScriptChannel, becomes_ready, cannot_start
 from tangle_lang.scripts.analysis import analyze_script, uses_of_global
 
-_MAX_IDLE = 4
+_MAX_IDLE = 8
 # The limits on memory and processor time are a process's, so earlier calls may use little of them.
 _MAX_CALLS = 200
 _MAX_BUSY_SECONDS = 20
@@ -22,19 +24,54 @@ _PROCESS_WIDE = ("createObjectURL", "setFlagsFromString")
 _Limits = tuple[tuple[str, ...], int]
 """The hosts and the timeout that a process was started for."""
 
-_idle: dict[_Limits, DenoProcess] = {}
+_idle: list[tuple[_Limits, DenoProcess]] = []
+"""The oldest is first."""
+_idle_lock = threading.Lock()
+
+
+def converse(job: Job) -> Dialogue:
+    """Run a script, and yield each call that it makes. Closing the dialogue ends the script."""
+    limits = tuple(job.hosts), job.timeout_ms
+    if (idle := _take_idle(limits)) and _is_ready_or_closed(idle):
+        # It may have died after it said that it was ready. Then none of the script has run.
+        with suppress(ScriptsUnavailableError):
+            return (yield from _converse_in(idle, limits, job))
+    try:
+        process = DenoProcess(*limits)
+    except OSError as error:
+        raise ScriptsUnavailableError(f"cannot run a script: {error.strerror}") from None
+    if not _is_ready_or_closed(process):
+        raise cannot_start()
+    return (yield from _converse_in(process, limits, job))
 
 
 def execute(job: Job, serve: Server) -> Ending:
-    limits = tuple(job.hosts), job.timeout_ms
-    try:
-        process = _ready_process(limits)
-    except OSError as error:
-        raise ScriptsUnavailableError(f"cannot run a script: {error.strerror}") from None
-    channel = ScriptChannel(process, job._replace(source=_without_deno(job.source)), serve)
+    """Run a script to its end, with each of its calls answered at once."""
+    with closing(converse(job)) as dialogue:
+        result = None
+        while True:
+            try:
+                call = dialogue.send(result)
+            except StopIteration as stop:
+                ending: Ending = stop.value
+                return ending
+            try:
+                result = serve(call.name, call.arguments)
+            except Failure as failure:
+                result = failure
+
+
+@atexit.register
+def close_idle_processes() -> None:
+    while _idle:
+        _idle.pop()[1].close()
+
+
+def _converse_in(process: DenoProcess, limits: _Limits, job: Job) -> Dialogue:
+    channel = ScriptChannel(process, job._replace(source=_without_deno(job.source)))
     started = time.monotonic()
     try:
-        ending = channel.run()
+        ending = yield from channel.run()
     finally:
         process.calls += 1
         process.busy_seconds += time.monotonic() - started
@@ -49,19 +86,10 @@ def execute(job: Job, serve: Server) -> Ending:
     return ending
 
 
-@atexit.register
-def close_idle_processes() -> None:
-    while _idle:
-        _idle.popitem()[1].close()
-
-
-def _ready_process(limits: _Limits) -> DenoProcess:
-    """An idle process may have died meanwhile, and then a new one takes its place."""
-    if (idle := _idle.pop(limits, None)) and _is_ready_or_closed(idle):
-        return idle
-    if _is_ready_or_closed(new := DenoProcess(*limits)):
-        return new
-    raise cannot_start()
+def _take_idle(limits: _Limits) -> DenoProcess | None:
+    with _idle_lock:
+        fitting = [at for at, (own, _) in enumerate(_idle) if own == limits]
+        return _idle.pop(fitting[-1])[1] if fitting else None
 
 
 def _is_ready_or_closed(process: DenoProcess) -> bool:
@@ -75,17 +103,16 @@ def _is_ready_or_closed(process: DenoProcess) -> bool:
 
 
 def _keep(limits: _Limits, process: DenoProcess) -> None:
-    if _idle.setdefault(limits, process) is not process:  # Another thread was first.
-        process.close()
-    for oldest in list(_idle)[:-_MAX_IDLE]:  # A copy, since other threads change it too.
-        if unused := _idle.pop(oldest, None):
-            unused.close()
+    with _idle_lock:
+        _idle.append((limits, process))
+        if len(_idle) > _MAX_IDLE:
+            _idle.pop(0)[1].close()
 
 
 def _leave_to_the_parent() -> None:
     """After a fork, the idle processes are still the parent's."""
     while _idle:
-        _idle.popitem()[1].close_pipes()
+        _idle.pop()[1].close_pipes()
 
 
 if hasattr(os, "register_at_fork"):

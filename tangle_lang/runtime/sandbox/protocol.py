@@ -8,14 +8,14 @@ import json
 import secrets
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 
 from tangle_lang.base.values import Json, number
 from tangle_lang.runtime.results import Failure, ScriptsUnavailableError
-from tangle_lang.runtime.sandbox import errors
+from tangle_lang.runtime.sandbox import errors, lines
 from tangle_lang.runtime.sandbox.deno import START_UP_SECONDS, DenoProcess
-from tangle_lang.runtime.sandbox.jobs import Ending, Job, Server
+from tangle_lang.runtime.sandbox.jobs import Dialogue, Ending, Job, ModuleCall
 from tangle_lang.scripts import node22
 from tangle_lang.scripts.analysis import analyze_script
 
@@ -23,7 +23,7 @@ _MAX_LOG_BYTES = 25 * 1024 * 1024
 _MAX_OUTPUT_BYTES = 8 * 1024 * 1024
 _MAX_MESSAGE_BYTES = 40 * 1024 * 1024  # This fits the largest artifact, in base64.
 _MAX_DEPTH = 64
-_MAX_REFUSED_HOSTS = 20
+_MAX_NOTED = 10_000
 _TAIL_BYTES = 2000
 _GRACE_MS = 1000
 _MARK = b"\0tangle:"
@@ -84,10 +84,10 @@ def cannot_start(detail: str = "") -> ScriptsUnavailableError:
 class ScriptChannel:
     """One call of a script, in a process that is ready for it."""
 
-    def __init__(self, process: DenoProcess, job: Job, serve: Server) -> None:
+    def __init__(self, process: DenoProcess, job: Job) -> None:
         self._process = process
         self._job = job
-        self._serve = serve
+        self._line: int | None = None
         self._ending = Ending()
         self._tail = b""
         self._end_of_log = f"\0{secrets.token_hex(8)}"
@@ -96,13 +96,13 @@ class ScriptChannel:
         self.is_reusable = False
         """Whether the script ended and left nothing running, so the process may take another."""
 
-    def run(self) -> Ending:
+    def run(self) -> Dialogue:
         reader = threading.Thread(target=self._read_log, daemon=True)
         reader.start()
         self._watchdog.set(START_UP_SECONDS)
         try:
             self._process.send(self._order())
-            if not self._listen():
+            if not (yield from self._listen()):
                 self._crashed(self._process.wait())
             if self.is_reusable:
                 reader.join()
@@ -122,7 +122,8 @@ class ScriptChannel:
         job = self._job
         return {
             **job.settings,
-            "source": job.source,
+            "source": lines.marked(job.source) if job.tracks_lines else job.source,
+            "lineMarker": job.tracks_lines and lines.MARKER,
             "seed": job.seed,
             "isPlain": _is_plain(job.source),
             "namesProcess": "process" in job.source,
@@ -132,57 +133,49 @@ class ScriptChannel:
             "nodeVersion": node22.version(),
         }
 
-    def _listen(self) -> bool:
-        """Serves the script to its end. It is False if the process died without saying how."""
+    def _listen(self) -> Generator[ModuleCall, Json | Failure, bool]:
+        """Follow the script to its end. Return False if the process died without saying how."""
         while line := self._process.stderr.readline(_MAX_MESSAGE_BYTES):
             noise, mark, message = line.partition(_MARK)
             self._tail = (self._tail + noise[-_TAIL_BYTES:])[-_TAIL_BYTES:]
+            if not mark:
+                continue
             try:
-                if mark and self._handle(*_parsed(message)):
+                name, *arguments = _parsed(message)
+                if name in _ENDINGS:
+                    is_quiet, *details = arguments
+                    self._ended(name, details)
+                    self.is_reusable = is_quiet is True and not self._ending.timed_out
                     return True
+                if self._take_notice(name, arguments):
+                    continue
             except (ValueError, TypeError, RecursionError):
                 self._ending.error = "the script gave a value that is too large or too deep"
                 return True
+            call, self._line = ModuleCall(str(name), arguments, self._line), None
+            with self._watchdog.paused():  # Others take their turns, and a live run may ask.
+                result = yield call
+            self._process.send(_written(result))
         return False
 
-    def _handle(self, name: str, *arguments: Json) -> bool:
-        if name in _ENDINGS:
-            is_quiet, *details = arguments
-            self._ended(name, details)
-            self.is_reusable = is_quiet is True and not self._ending.timed_out
-        elif name == "start" and not self._has_started:  # Deno's start-up is not the script's time.
-            self._has_started = True
-            self._watchdog.set(self._job.timeout_ms / 1000)
-        else:
-            self._process.send(self._reply_to(name, list(arguments)))
-        return name in _ENDINGS
-
-    def _reply_to(self, name: str, arguments: list[Json]) -> Json:
-        try:
-            if name == "egress":
-                return {"value": self._may_fetch(*map(str, arguments))}
-            with self._watchdog.paused():  # A live run may ask at the terminal.
-                return {"value": self._serve(name, arguments)}
-        except Failure as failure:
-            return {"code": failure.code, "message": failure.message}
-
-    def _may_fetch(self, hostname: str, with_port: str) -> bool:
-        """It is False where the platform answers 403. A host that is closed only here raises."""
-        if hostname in self._job.hosts or with_port in self._job.hosts:
-            return True
-        if hostname in self._job.declared_hosts:
-            message = f"scripts have no network here; pass --allow-egress to reach {hostname}"
-        elif node22.may_be_default_host(hostname):
-            message = (
-                f"the platform may allow {hostname} as a default host, but it is closed here; "
-                "list it in `egress.allowDomains` and pass --allow-egress"
-            )
-        else:
-            refused = self._ending.refused_hosts
-            if hostname not in refused and len(refused) < _MAX_REFUSED_HOSTS:
-                refused.append(hostname)
-            return False
-        raise Failure("NETWORK_CLOSED", f"{message}, or mock the step")
+    def _take_notice(self, name: str, arguments: list[Json]) -> bool:
+        """Act on a message that needs no reply, and tell whether this is one."""
+        ending = self._ending
+        match name, *arguments:
+            case ["start"] if not self._has_started:  # Deno's start-up is not the script's time.
+                self._has_started = True
+                self._watchdog.set(self._job.timeout_ms / 1000)
+            case "from", str(stack):
+                self._line = errors.line_in(stack)
+            case "floating", str(called), str(stack):
+                if len(ending.floating) < _MAX_NOTED:
+                    ending.floating.append(ModuleCall(called[:40], [], errors.line_in(stack)))
+            case "line", int(line):
+                if len(ending.lines) < _MAX_NOTED:
+                    ending.lines.add(line)
+            case _:
+                return False
+        return True
 
     def _ended(self, how: str, details: list[Json]) -> None:
         if how == "return":
@@ -237,6 +230,12 @@ def _is_plain(source: str) -> bool:
     """A faulty script goes to a worker, whose errors tell more. Here `${` is JavaScript's own."""
     script = analyze_script(source)
     return script.is_plain and not script.problems and "${" not in source
+
+
+def _written(result: Json | Failure) -> Json:
+    if isinstance(result, Failure):
+        return {"code": result.code, "message": result.message}
+    return {"value": result}
 
 
 def _parsed(text: str | bytes) -> Json:

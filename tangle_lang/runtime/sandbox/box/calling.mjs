@@ -1,6 +1,6 @@
 // How a script is called and its end is reported, in a worker and in a context alike.
 
-import { settings, tell } from "./host.mjs";
+import { settings, tell, underWay } from "./host.mjs";
 import { writeOutput } from "./pipes.mjs";
 
 const { stringify } = JSON;
@@ -15,7 +15,16 @@ export async function call(script, input) {
   if (typeof run !== "function") {
     throw new Error("the module must export a default function, or one named `run`");
   }
-  return stringify(await run(input)) ?? "null";
+  const output = stringify(await run(input)) ?? "null";
+  for (const [name, stack] of underWay) tell("floating", name, stack);
+  return output;
+}
+
+// Gives the script the function with which marked lines say that they have run.
+export function trackLines() {
+  const seen = new Set();
+  const value = (line) => seen.has(line) || (seen.add(line), tell("line", line));
+  if (settings.lineMarker) Object.defineProperty(globalThis, settings.lineMarker, { value });
 }
 
 export function describe(error) {

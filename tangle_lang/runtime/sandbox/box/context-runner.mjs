@@ -3,7 +3,7 @@
 // the time that a worker takes to start.
 
 import vm from "node:vm";
-import { call, describe, report } from "./calling.mjs";
+import { describe, report } from "./calling.mjs";
 import { pause } from "./event-loop.mjs";
 import { settings, tell } from "./host.mjs";
 import * as pipes from "./pipes.mjs";
@@ -51,12 +51,12 @@ async function exportsOf(module) {
 async function runScript(job) {
   const link = newLinker();
   const { exports: setup } = await exportsOf(await link(import.meta.resolve("./context.mjs")));
-  const { input } = setup.prepareContext(JSON.stringify(job));
+  const call = setup.prepareContext(JSON.stringify(job));
   tell("start");
   const script = await link(settings.url);
   let output;
   // Nothing handles a rejection here, so it arrives in order with those of the script.
-  exportsOf(script).then(async ({ exports }) => (output = await call(exports, input)));
+  exportsOf(script).then(async ({ exports }) => (output = await call(exports)));
   await pause(0); // A plain script has no timers or I/O, so it has by now done all that it can.
   return output;
 }

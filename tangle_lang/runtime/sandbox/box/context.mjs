@@ -1,5 +1,6 @@
 // Runs inside a plain script's context, so that all which the script can touch is made there.
 
+import { call, trackLines } from "./calling.mjs";
 import { settings } from "./host.mjs";
 import { formatLikeNode, writeError, writeOutput } from "./pipes.mjs";
 import { useRunClock, useSeed } from "./repeatable.mjs";
@@ -7,6 +8,7 @@ import { removeSurplus } from "./surplus.mjs";
 
 const printer = (write) => (...values) => write(formatLikeNode(values) + "\n");
 
+// Gives the function that calls the script.
 export function prepareContext(json) {
   Object.assign(settings, JSON.parse(json));
   for (const name of ["log", "info", "debug"]) console[name] = printer(writeOutput);
@@ -14,5 +16,6 @@ export function prepareContext(json) {
   removeSurplus(settings.surplus);
   useRunClock(settings.now);
   useSeed(settings.seed);
-  return settings;
+  trackLines();
+  return (script) => call(script, settings.input);
 }

@@ -3,6 +3,7 @@
 import { readLine, writeError } from "./pipes.mjs";
 
 const { stringify, parse } = JSON;
+const LATENCY_TICKS = 100;
 
 // What the interpreter said about this call. The runner fills it in.
 export const settings = {};
@@ -17,6 +18,23 @@ export function ask(name, ...values) {
   if (reply.code) throw failure(reply.code, reply.message);
   return reply.value;
 }
+
+// The calls that the script has begun, and whose results have not yet reached it.
+export const underWay = new Set();
+
+// Does `work`, whose result comes late, as over a network. So a missing `await` shows.
+export async function remotely(name, work) {
+  const call = [name, new Error().stack];
+  underWay.add(call);
+  try {
+    return await work((...values) => (tell("from", call[1]), ask(name, ...values)));
+  } finally {
+    for (let tick = 0; tick < LATENCY_TICKS; tick++) await null;
+    underWay.delete(call);
+  }
+}
+
+export const request = (name, ...values) => remotely(name, (send) => send(...values));
 
 export function failure(code, message) {
   const text = message.startsWith(code) ? message : code + ": " + message;

@@ -1,10 +1,10 @@
 // The Hub, answered from the scenario's mocks and the catalog.
 
-import { ask, settings } from "./host.mjs";
+import { ask, request, settings } from "./host.mjs";
 
 export class HubClient {
   tools = {
-    invoke: async (path, input = {}) => ask("hub.invoke", path, input),
+    invoke: (path, input = {}) => request("hub.invoke", path, input),
     describe: async (path) => ask("hub.describe", path),
     search: async (query, { provider } = {}) => ask("hub.search", query, provider),
   };

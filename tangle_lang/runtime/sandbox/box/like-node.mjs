@@ -1,10 +1,13 @@
 // Makes a worker look like Node 22 on the platform. Deno's permissions are the guard, not this.
 
 import { hideDeno, wrapLazyGlobal } from "./event-loop.mjs";
-import { ask, settings } from "./host.mjs";
+import { remotely, settings } from "./host.mjs";
 import { formatLikeNode } from "./pipes.mjs";
 import { getRandomValues, randomUUID } from "./repeatable.mjs";
 import { removeSurplus } from "./surplus.mjs";
+
+const MAX_REPORTED_BODY = 256 * 1024;
+const WITHOUT_BODY = [204, 205, 304];
 
 // Gives Node's `process` if the script names it.
 export function imitateNode(exit) {
@@ -70,15 +73,20 @@ function useNodeQuotes() {
   }
 }
 
-// The platform's proxy answers for a host that is not allowed, so `fetch` does not throw there.
+// The interpreter answers for a mock and for the platform's proxy, or else lets the request go out.
 function useEgressProxy() {
   const realFetch = fetch;
-  globalThis.fetch = async function fetch(resource, options) {
-    const { protocol, host, hostname } = new URL(resource?.url ?? resource);
-    if (!protocol.startsWith("http") || ask("egress", hostname, host)) {
-      return await realFetch(resource, options);
-    }
-    const body = hostname + " is not in `egress.allowDomains`";
-    return new Response(body, { status: 403, statusText: "Forbidden" });
+  globalThis.fetch = function fetch(resource, options) {
+    return remotely("fetch", async (send) => {
+      const request = new Request(resource, options);
+      const { method, url, headers } = request;
+      if (!url.startsWith("http")) return await realFetch(request);
+      const body = request.body && (await request.clone().text()).slice(0, MAX_REPORTED_BODY);
+      const answer = send(method, url, Object.fromEntries(headers), body);
+      if (!answer) return await realFetch(request);
+      if ("error" in answer) throw new TypeError("fetch failed", { cause: new Error(answer.error) });
+      const content = WITHOUT_BODY.includes(answer.status) ? null : answer.body;
+      return override(new Response(content, answer), { url });
+    });
   };
 }

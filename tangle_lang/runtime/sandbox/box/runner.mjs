@@ -1,6 +1,6 @@
 // The main module of a worker that runs one script, with all of Node's API around it.
 
-import { call, describe, loading, report } from "./calling.mjs";
+import { call, describe, loading, report, trackLines } from "./calling.mjs";
 import { drain, pause, watchEventLoop } from "./event-loop.mjs";
 import { settings, tell } from "./host.mjs";
 import { imitateNode } from "./like-node.mjs";
@@ -73,6 +73,7 @@ async function main({ data }) {
   nodeProcess = imitateNode(exit);
   useRunClock(settings.now);
   useSeed(settings.seed);
+  trackLines();
   tell("start");
   callScript().catch(failOnceQuiet);
 }

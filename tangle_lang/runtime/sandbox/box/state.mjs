@@ -1,12 +1,12 @@
 // The workflow's key/value store.
 
-import { ask } from "./host.mjs";
+import { request } from "./host.mjs";
 
-export const getEntry = async (key) => ask("state.getEntry", key) ?? undefined;
-export const get = async (key) => ask("state.getEntry", key)?.value;
-export const set = async (key, value) => ask("state.set", key, value);
-export const cas = async (key, expectedVersion, value) =>
-  ask("state.cas", key, expectedVersion, value);
+export const getEntry = async (key) => (await request("state.getEntry", key)) ?? undefined;
+export const get = async (key) => (await request("state.get", key))?.value;
+export const set = (key, value) => request("state.set", key, value);
+export const cas = (key, expectedVersion, value) =>
+  request("state.cas", key, expectedVersion, value);
 
-const remove = async (key) => ask("state.delete", key);
+const remove = (key) => request("state.delete", key);
 export { remove as delete };
