@@ -1,4 +1,4 @@
-"""Recognises credentials, to report them and to keep them out of what we print.
+"""Keeps credentials out of what we print and write.
 
 `redact` knows a credential by its look alone. `Secrets` also remembers the values that a user's
 files hold under names such as `DB_PASSWORD`, and hides them wherever they turn up. Commands pass
@@ -7,111 +7,41 @@ data through it before they format it, since escaping or cutting would disguise 
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import lru_cache
 from itertools import takewhile
 
+from tangle_lang.base.credential_names import (
+    Suspicion,
+    is_credential,
+    members,
+    scalars_in,
+    suspicion_of,
+)
+from tangle_lang.base.credentials import credentials_in
 from tangle_lang.base.source import Span
 from tangle_lang.base.values import Json
 
-SIGNING_SECRET = "signing secret"
-_FORMATS = [
-    (SIGNING_SECRET, r"whsec_[A-Za-z0-9+/=_-]{8,}"),
-    *(("GitHub token", rf"gh{use}_[A-Za-z0-9]{{30,}}") for use in "pous"),
-    ("GitHub token", r"github_pat_\w{30,}"),
-    ("Slack token", r"xox[abeprs]-[0-9][A-Za-z0-9-]{10,}"),
-    ("API key", r"sk-(?:(?:ant|proj|tan|or)-[\w-]{16,}|[A-Za-z0-9]{32,})"),
-    ("Stripe key", r"sk_live_[A-Za-z0-9]{16,}"),
-    ("AWS access key", r"AKIA[A-Z0-9]{16}"),
-    ("Google API key", r"AIza[\w-]{35}"),
-    (
-        "private key",
-        r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?:\s|\\n)*[A-Za-z0-9+/]{16}[\w+/=\s\\]*",
-    ),
-]
-_GLUED = r"[^\W_](?<!\\[nrt])(?<!%[0-9A-Fa-f]{2})"
-"""A letter before a prefix makes it the end of a longer word, unless it ends an escape (`%20`)."""
-
-_NAME = (
-    r"(?:password|passwd|passphrase|secret|credentials?|(?<!page)(?<!page_)token"
-    r"|(?:api|access|auth|secret|private|signing|encryption|license|subscription)[_-]?key"
-    r"|(?:db|smtp|mail|user|admin|root|sql|redis|ftp)[_-]?(?:pass|pwd))"
-)
-_ABOUT_ONE = "ID|NAME|FILE|PATH|DIR|URL|TYPE|HEADER|LIMIT|COUNT|BUDGET|LENGTH|MAX|MIN|TTL|EXPIR"
-_VARIABLE = (
-    r"_(?:PWD|KEY|PAT)|(?<![A-Za-z])(?:PASS|AUTH|SECRETS)"
-    rf"|(?:PASSWORD|SECRET|TOKEN|API_KEY)_(?!{_ABOUT_ONE})[A-Z0-9_]{{1,30}}"
-)
-_SECRET_NAME = rf"(?:(?i:{_NAME}|authorization|cookie)|{_VARIABLE})\d?"
-"""How the name of a credential ends. Environment variables have some further endings."""
-_STEMS = ("pass", "pwd", "secret", "credential", "token", "key", "auth", "cookie", "_pat")
-"""Every such name holds one of these, in lower case."""
-
-_PARAMETER = (
-    r"""(?i)[?&#](?:[\w-]{{0,30}}[_.-])?(?:{})=((?:(?!\$\{{)[^\s&#"'`<>,)\]}}\\]){{{},}})"""
-)
-"""A parameter of a URL, by the end of its name and the least length of its value."""
-
-# These are too uncertain to report, but likely enough to hide. Each has a text to look for first.
-_LIKELY = [
-    ("://", r"""://[^\s/:@]*:((?:(?!\$\{)[^\s/"'`{}])+)@"""),
-    ("://", r"://([\w-]{12,})@"),
-    ("://", _PARAMETER.format(rf"[a-z0-9]{{0,30}}{_NAME}|pass|pwd", 4)),
-    ("://", _PARAMETER.format("key|sig|signature|auth|authorization|jwt", 8)),
-    ("://", _PARAMETER.format("code", 20)),
-    ('":"', rf'(?i){_NAME}":"(?!wns_)([^"\\$]+)"'),
-    ("hooks.slack.com", r"hooks\.slack\.com/\w+/\w+/\w+/([\w/]{16,})"),
-    ("/api/webhooks/", r"/api/webhooks/\d+/([\w-]{16,})"),
-    ("api.telegram.org", r"api\.telegram\.org/bot\d+:([\w-]{16,})"),
-    ("Bearer ", r"Bearer ([\w.~+/=-]{20,})"),
-    ("Basic ", r"""(?i)authorization["']?:? ?["']?Basic ([\w+/=]{8,})"""),
-    ("curl ", r"""\s(?:-u|--user)[ =]["']?[\w.@-]+:([^\s"'$][^\s"']*)"""),
-    ("--", r"""\s--(?:password|token|api-key) ["']?(?=[^\s"']{0,60}\d)([^\s"'$-][^\s"']{5,})"""),
-    ("eyJ", r"(?<![\w-])eyJ[\w-]{8,}\.([\w-]{8,}\.[\w-]{8,})"),
-]
-
-
-_QUOTED = r""""(?P<double>(?:[^"\\\n]|\\.)+)"|'(?P<single>(?:[^'\n]|'')+)'"""
-_IN_CODE = rf"""{_SECRET_NAME}(?:["']?[ \t]?[:=][ \t]?(?:{_QUOTED})|=(?P<bare>[^\s"'&;,)]{{6,}}))"""
-"""An assignment inside a script, a command or a prompt."""
-_IN_YAML = (
-    rf"""{_SECRET_NAME}["']?[ \t]*:[ \t]*(?:{_QUOTED}"""
-    r"""|["']?(?P<bare>[^\s"'#&*|>{\[](?:[^\s,}]|,(?=\S)|[ \t](?=[^\s#}]))*))"""
-)
+HIDDEN = "********"
+HIDDEN_NUMBER = 99_999_000
+STAND_IN = r"\*{8}\d*|99999\d{3}"
+"""Matches what `Secrets.disguise` puts in the place of a text or a number."""
 
 _STATUSES = ("succeeded", "failed", "skipped", "waiting", "passed")
-_SWITCHES = ("true", "false", "include", "omit", "same-origin")
-"""These values only turn credentials on or off, as in the options of `fetch`."""
-
-HIDDEN = "********"
 _IN_QUOTES = r"""(?<=[`"']){}(?=[`"'])"""
 _WHOLE_WORD = r"(?<![\w-]){}(?![\w-])"
-_KEPT_PREFIX = 6
 _SHORTEST = 4
 """A shorter value is hidden only under its own name."""
 _CUT_SHORT = 16
 """A long credential is recognised by this many characters, in case a message cut it short."""
 
-# A search for the literal prefix is many times quicker than the pattern, and seldom succeeds.
-_SEARCHES = [(re.split(r"[^\w-]", pattern)[0], name, pattern) for name, pattern in _FORMATS]
-
 _is_revealing = ContextVar("is_revealing", default=False)
-
-
-def secrets_in(text: str) -> Iterator[tuple[str, Span]]:
-    """Find the credentials of a known format. Each comes with the name of its format."""
-    for prefix, name, pattern in _SEARCHES:
-        if prefix in text:
-            for found in re.finditer(pattern, text):
-                if not (found.start() and re.compile(_GLUED).match(text, found.start() - 1)):
-                    yield name, found.span()
 
 
 def redact(text: str) -> str:
     """Star out whatever looks like a credential. The text keeps its length."""
-    return text if _is_revealing.get() else _starred(text, _recognised(text))
+    return text if _is_revealing.get() else _replaced(text, _evident(text), _stars)
 
 
 @contextmanager
@@ -127,18 +57,6 @@ def revealing() -> Iterator[None]:
         _is_revealing.reset(token)
 
 
-def secrets_in_broken_yaml(text: str) -> list[Span]:
-    """Find the values under names such as `DB_PASSWORD` in YAML that does not parse."""
-    return _assigned(text, _IN_YAML)
-
-
-def may_hold_secrets(text: str) -> bool:
-    """Tell whether a file is worth parsing for `Secrets.learn`."""
-    if _recognised(text) or "signingKeys" in text:
-        return True
-    return _has_stem(text) and bool(re.search(_SECRET_NAME, text))
-
-
 class Secrets:
     """The credentials met so far. With `show`, it hides nothing."""
 
@@ -150,24 +68,21 @@ class Secrets:
         self._by_start: dict[str, set[str]] = {}
         """The spellings that are hidden anywhere in a text, by their first characters."""
         self._pattern: re.Pattern[str] | None = None
+        self._stand_ins: dict[str, str] = {}
+        self._last_stand_in = 0
 
     def learn(self, value: Json, key: str = "") -> None:
         """Remember the credentials in a workflow, a scenario or any other JSON value."""
         if self.show:
             return
-        if isinstance(value, dict):
-            if key == "do" and isinstance(step := value.get("id"), str) and _is_word(step):
-                self._make_public(step)
-            for name, inner in value.items():
-                self.learn(inner, _name_of(value, name, key))
-        elif isinstance(value, list | tuple):
-            for inner in value:
-                self.learn(inner, key)
-        elif _is_secret(value, key):
-            self.add(str(value))
-        elif isinstance(value, str):
-            for start, end in _evident(value):
-                self.add(value[start:end])
+        for place, each, is_named in scalars_in(value, key):
+            if is_named:
+                self.add(str(each)[_scheme_length(str(each)) :])
+            elif place[-3::2] == ("do", "id") and _is_word(str(each)):
+                self._make_public(each)
+            if isinstance(each, str):
+                for start, end in _evident(each):
+                    self.add(each[start:end])
 
     def add(self, secret: str) -> None:
         """Remember one credential, also as JSON and URLs spell it."""
@@ -184,39 +99,72 @@ class Secrets:
                 self._by_start.setdefault(spelling[:_CUT_SHORT], set()).add(spelling)
 
     def hide(self, value: Json, key: str = "") -> Json:
-        """Return a copy of a JSON value without credentials. `key` is the name that it has."""
+        """Copy a JSON value without credentials, to print it. `key` is the name that it has."""
         if self.show:
             return value
         self.learn(value, key)
-        return self._hidden(value, key)
+        return _mapped(value, key, suspicion_of(key), self._hidden, redact)
+
+    def disguise(self, value: Json) -> Json:
+        """Copy a JSON value without credentials, to play it again.
+
+        Each credential gets a numbered stand-in of its own type, the same wherever it turns up. So
+        equal values stay equal, others stay apart, and a text still contains what it did.
+        """
+        if self.show:
+            return value
+        self.learn(value)
+        scalars = list(scalars_in(value))
+        taken = (n for _, each, _ in scalars for n in re.findall(r"\*{8}(\d{1,3})", str(each)))
+        self._last_stand_in = max([self._last_stand_in, *map(int, taken)])
+        named = {each for _, each, is_named in scalars if is_named}
+        for number in sorted(each for each in named if type(each) is int):
+            self._stand_in(number)  # before a text that spells the number asks for one
+
+        def disguised(each: Json, _suspicion: Suspicion) -> Json:
+            if type(each) is int:
+                return int(self._stand_in(each)) if each in named or self.knows(each) else each
+            if each in named or self.knows(each):
+                return _replaced(each, [(_scheme_length(each), len(each))], self._stand_in)
+            return _replaced(each, self._spans(each), self._stand_in)
+
+        def disguised_key(key: str) -> str:
+            return str(disguised(key, Suspicion.NONE)) if _is_distinctive(key) else key
+
+        return _mapped(value, "", Suspicion.NONE, disguised, disguised_key)
 
     def hide_text(self, text: str, also: Iterable[Span] = ()) -> str:
         """Star out the credentials in a text, which keeps its length and its line breaks."""
-        return text if self.show else _starred(text, [*self._spans(text), *also])
+        return text if self.show else _replaced(text, [*self._spans(text), *also], _stars)
 
-    def is_secret(self, value: Json, key: str = "") -> bool:
-        """Tell whether all of a value is a credential, by its name or by what we have learnt."""
-        return _is_secret(value, key) or (isinstance(value, str) and value in self._values)
+    def knows(self, value: Json) -> bool:
+        """Tell whether all of a value is a credential that has been learnt."""
+        return (isinstance(value, str) or type(value) is int) and str(value) in self._values
 
     def _make_public(self, word: str) -> None:
         self._public.add(word)
         self._values.discard(word)
         self._pattern = None
 
-    def _hidden(self, value: Json, key: str) -> Json:
-        if isinstance(value, dict):
-            return {
-                redact(name): self._hidden(inner, _name_of(value, name, key))
-                for name, inner in value.items()
-            }
-        if isinstance(value, list | tuple):
-            return [self._hidden(inner, key) for inner in value]
-        if self.is_secret(value, key):
-            return HIDDEN
+    def _hidden(self, value: Json, suspicion: Suspicion) -> Json:
+        if is_credential(value, suspicion) or self.knows(value):
+            return HIDDEN if isinstance(value, str) else HIDDEN_NUMBER
         return self.hide_text(value) if isinstance(value, str) else value
 
+    def _stand_in(self, secret: str | int) -> str:
+        if re.fullmatch(STAND_IN, text := str(secret)):
+            return text
+        if text not in self._stand_ins:
+            number = self._last_stand_in = self._last_stand_in + 1
+            is_text = isinstance(secret, str)
+            self._stand_ins[text] = f"{HIDDEN}{number}" if is_text else str(HIDDEN_NUMBER + number)
+        stand_in = self._stand_ins[text]
+        if isinstance(secret, int) and stand_in.startswith(HIDDEN):
+            return str(HIDDEN_NUMBER + int(stand_in.removeprefix(HIDDEN)))
+        return stand_in
+
     def _spans(self, text: str) -> list[Span]:
-        spans = list(_evident(text))
+        spans = _evident(text)
         if not self._values:
             return spans
         self._pattern = self._pattern or self._compile()
@@ -240,32 +188,29 @@ class Secrets:
         return re.compile("|".join(starts + others))
 
 
-def _name_of(mapping: dict[str, Json], key: str, parent: str) -> str:
-    """Return the name that tells whether a value is secret, which is not always its own key."""
-    if parent == "signingKeys":
-        return "signing key"
-    if parent == "signing key" and key in ("value", "previous"):
-        return "secret"
-    if key == "value":  # as in a condition on `trigger.token`, or a header's name and value
-        return str(mapping.get("path") or mapping.get("name") or parent)
-    if key in ("key", "pass") and (_is_secret_name(parent) or parent == "auth"):
-        return "secret"
-    return key
+def _mapped(
+    value: Json,
+    name: str,
+    suspicion: Suspicion,
+    scalar: Callable[[Json, Suspicion], Json],
+    key: Callable[[str], str],
+) -> Json:
+    """Copy a value, with each text and whole number put through `scalar`, and each key too."""
+    if not isinstance(value, dict | list | tuple):
+        return scalar(value, suspicion) if isinstance(value, str) or type(value) is int else value
+    copies = {
+        at: _mapped(inner, inner_name, inner_suspicion, scalar, key)
+        for at, inner, inner_name, inner_suspicion in members(value, name, suspicion)
+    }
+    if isinstance(value, dict):
+        return {key(str(at)): copy for at, copy in copies.items()}
+    return list(copies.values())
 
 
-def _is_secret(value: Json, key: str) -> bool:
-    is_candidate = isinstance(value, str) or (type(value) is int and value > 999)
-    return is_candidate and _is_secret_name(key) and not _only_names_one(str(value))
-
-
-@lru_cache(maxsize=4096)
-def _is_secret_name(key: str) -> bool:
-    return bool(re.search(_SECRET_NAME + "$", key[-50:]))
-
-
-def _only_names_one(value: str) -> bool:
-    stands_for_one = "${" in value or value.startswith(("wns_", "<placeholder "))
-    return not value or stands_for_one or value in _SWITCHES
+def _scheme_length(secret: str) -> int:
+    """Measure the `Bearer ` or the like before a header's credential, which is no secret."""
+    found = re.match(r"(?i)(?:bearer|basic|token|bot|apikey) (?=\S{8,}$)", secret)
+    return found.end() if found else 0
 
 
 def _is_distinctive(secret: str) -> bool:
@@ -277,42 +222,24 @@ def _is_word(secret: str) -> bool:
     return secret.isalpha() and secret.islower() and len(secret) < 12
 
 
-@lru_cache(maxsize=4096)
-def _evident(text: str) -> tuple[Span, ...]:
-    """Find what a text itself gives away. A run repeats the same few texts many times."""
-    return (*_recognised(text), *_assigned(text, _IN_CODE))
+def _evident(text: str) -> list[Span]:
+    return [each.secret_part for each in credentials_in(text)]
 
 
-@lru_cache(maxsize=4096)
-def _recognised(text: str) -> tuple[Span, ...]:
-    spans = [(start + _KEPT_PREFIX, end) for _, (start, end) in secrets_in(text)]
-    for sign, pattern in _LIKELY:
-        if sign in text:
-            spans += [found.span(1) for found in re.finditer(pattern, text)]
-    return tuple(spans)
+def _stars(secret: str) -> str:
+    return re.sub(r"\S", "*", secret)
 
 
-def _assigned(text: str, pattern: str) -> list[Span]:
-    if ("=" not in text and ":" not in text) or not _has_stem(text):
-        return []
-    search = re.compile(pattern).finditer
-    lines = (line.span() for line in re.finditer(".+", text) if _has_stem(line[0]))
-    values = ((found, found.lastgroup or 0) for line in lines for found in search(text, *line))
-    return [found.span(group) for found, group in values if not _only_names_one(found[group])]
-
-
-def _has_stem(text: str) -> bool:
-    """These plain searches are many times quicker than the pattern of a credential's name."""
-    lowered = text.lower()
-    return any(stem in lowered for stem in _STEMS)
-
-
-def _starred(text: str, spans: Sequence[Span]) -> str:
-    if not spans:
-        return text
-    pieces, done = [], 0
+def _replaced(text: str, spans: Sequence[Span], replacement: Callable[[str], str]) -> str:
+    """Replace each span of a text. Spans that overlap count as one."""
+    merged: list[Span] = []
     for start, end in sorted(spans):
-        start, end = max(start, done), max(end, done)
-        pieces += [text[done:start], re.sub(r"\S", "*", text[start:end])]
+        if merged and start <= merged[-1][1]:
+            merged[-1] = merged[-1][0], max(end, merged[-1][1])
+        else:
+            merged.append((start, end))
+    pieces, done = [], 0
+    for start, end in merged:
+        pieces += [text[done:start], replacement(text[start:end])]
         done = end
     return "".join([*pieces, text[done:]])

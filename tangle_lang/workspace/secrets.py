@@ -1,6 +1,8 @@
 """Collects the credentials that a file holds, and keeps them out of excerpts and findings."""
 
-from tangle_lang.base.redaction import Secrets, may_hold_secrets, secrets_in_broken_yaml
+from tangle_lang.base.credential_names import scalars_in
+from tangle_lang.base.credentials import credentials_in_broken_yaml, may_hold_credentials
+from tangle_lang.base.redaction import Secrets
 from tangle_lang.base.source import Source, Span
 from tangle_lang.diagnostics.findings import Diagnostic, Fix, Related
 from tangle_lang.syntax.loader import load
@@ -9,17 +11,18 @@ from tangle_lang.syntax.nodes import Scalar, descendants
 
 def learn_from(source: Source, secrets: Secrets) -> list[Span]:
     """Learn the credentials of a file, also as it spells them, and return where they stand."""
-    if secrets.show or not may_hold_secrets(source.text):
+    if secrets.show or not may_hold_credentials(source.text):
         return []
     document = load(source)
     secrets.learn(document.root.value)
+    named = {place for place, _, is_named in scalars_in(document.root.value) if is_named}
     spans = [
         node.span
         for path, node in descendants(document.root)
-        if isinstance(node, Scalar) and secrets.is_secret(node.value, str(path[-1] if path else ""))
+        if isinstance(node, Scalar) and (path in named or secrets.knows(node.value))
     ]
     if any(each.severity == "error" for each in document.diagnostics):
-        spans += secrets_in_broken_yaml(source.text)
+        spans += credentials_in_broken_yaml(source.text)
     for span in spans:
         secrets.add(source[span].strip("\"'"))
     return spans

@@ -2,18 +2,21 @@
 
 from collections.abc import Iterator
 
-from tangle_lang.base.redaction import SIGNING_SECRET, secrets_in
+from tangle_lang.base.credential_names import has_stem, scalars_in
+from tangle_lang.base.credentials import SIGNING_SECRET, Credential, credentials_in, looks_real
 from tangle_lang.checks.preconditions import always
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.diagnostics.registry import same_fault
 from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.syntax.nodes import descendants
 
 CREDENTIAL = Rule(
     "credential_in_file",
     "warning",
     "security",
-    """A token or key is written in the workflow. Everyone who can read the workflow can read it, in
-    every revision, so revoke it. Output never repeats it.""",
+    """A token, key or password is written in the workflow. Everyone who can read the workflow can
+    read it, in every revision, so revoke it. Output never repeats it. Text of no known format is
+    reported only where its name or place marks it, and it mixes 8 or more letters and digits.""",
     """
     - agent.run:
         profile: builder
@@ -38,7 +41,7 @@ SIGNING_SECRET_IN_FILE = Rule(
 
 @always
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
-    for name, span in secrets_in(analysis.source.text):
+    for name, span, _ in _credentials(analysis):
         if name != SIGNING_SECRET:
             advice = "revoke it, and grant access with `connections`"
             message = f"this {name} is kept in every revision of the workflow"
@@ -50,3 +53,27 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             with_its_quote = span[0] - 1, span[1]
             if not same_fault(finding, with_its_quote, analysis.diagnostics):
                 yield finding
+
+
+def _credentials(analysis: Analysis) -> list[Credential]:
+    """List the credentials that are sure enough to report. Of two that overlap, one is kept."""
+    source = analysis.source
+    found = [*credentials_in(source.text), *_named(analysis)]
+    sure = [each for each in found if each.has_known_format or looks_real(source[each.span])]
+    kept: list[Credential] = []
+    for each in sorted(sure, key=lambda each: each.span):
+        if not kept or each.span[0] >= kept[-1].span[1]:
+            kept.append(each)
+        elif each.has_known_format and not kept[-1].has_known_format:
+            kept[-1] = each
+    return kept
+
+
+def _named(analysis: Analysis) -> Iterator[Credential]:
+    root = analysis.document.root
+    scalars = scalars_in(root.value) if has_stem(analysis.source.text) else ()
+    named = {place for place, _, is_named in scalars if is_named}
+    for place, node in descendants(root) if named else ():
+        if place in named and (at := analysis.source[node.span].find(str(node.value))) >= 0:
+            start = node.span[0] + at
+            yield Credential("credential", (start, start + len(str(node.value))))

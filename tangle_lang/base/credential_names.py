@@ -1,0 +1,152 @@
+"""Tells from the name of a value, and from the names above it, whether it is a credential."""
+
+import re
+from collections.abc import Iterator
+from enum import IntEnum
+from functools import lru_cache
+
+from tangle_lang.base.values import Json
+
+Place = tuple[str | int, ...]
+
+
+class Suspicion(IntEnum):
+    """How strongly a name says that its value is a credential."""
+
+    NONE = 0
+    FAINT = 1
+    """As under `tokens`, which may hold words or counts: only long and opaque text is one."""
+    LIKELY = 2
+    """As under `token`: any text is one, except a count or a symbol such as `USDC`."""
+    CERTAIN = 3
+    """As under `password`: any text or number is one."""
+
+
+_CERTAIN = (
+    r"(?:password|passwd|passphrase|secret|credential"
+    r"|(?:access|auth|api|refresh|bearer|session|bot|private|security)[_-]?token(?!s)"
+    r"|(?:api|access|auth|secret|private|signing|encryption|license|subscription|master)[_-]?key"
+    r"|(?:db|smtp|mail|user|admin|root|sql|redis|ftp)[_-]?(?:pass|pwd))"
+)
+NAME = rf"(?:{_CERTAIN}s?|(?<!page)(?<!page_)(?<!next)(?<!next_)token)"
+"""How the name of a credential ends, in any case."""
+_ABOUT_ONE = "ID|NAME|FILE|PATH|DIR|URL|TYPE|HEADER|LIMIT|COUNT|BUDGET|LENGTH|MAX|MIN|TTL|EXPIR"
+_VARIABLE = (
+    r"_(?:PWD|KEYS?|PAT)|(?<![A-Za-z])(?:PASS|AUTH)"
+    rf"|(?:PASSWORD|SECRET|TOKEN|API_KEY)_(?!{_ABOUT_ONE})[A-Z0-9_]{{1,30}}"
+)
+SECRET_NAME = rf"(?:(?i:{NAME}|authorization|cookie)|{_VARIABLE})\d?"
+"""It adds the names of headers, and the further endings of environment variables."""
+_STEMS = ("pass", "pwd", "secret", "credential", "token", "key", "auth", "cookie", "_pat", "jwt")
+"""Every such name holds one of these, in lower case."""
+
+_HARMLESS = (
+    r"(?i)(?:(?:page|next|sync|continuation|cursor|delta|pagination)[_-]?tokens?"
+    r"|(?:cache|project|issue|sort|partition|primary|public|idempotency|object|s3)_keys?)$"
+)
+_FAINT = r"(?i)(?:tokens|cookies|(?<![a-z])auth|jwt)$"
+_DESCRIBES = (
+    r"(?:^|[_.-]|(?=[A-Z]))(?i:ids?|names?|type|kind|user|username|login|email|account|owner|host"
+    r"|port|region|provider|description|title|label|symbol|status|state|scopes?|url|uri|path|ref"
+    r"|version|visibility|count|total|length|format|currency|at|on|time|date|expires|in|expiry"
+    r"|created|updated|required|enabled|input|output|error|calls|request|choice|takes|mode)$"
+)
+"""Such a field of `credentials` says something about them, and is none itself."""
+_KEYED_BY_ID = {"steps", "mocks", "answers", "hub", "history", "snapshots", "total", "properties"}
+"""A step called `rotate-secret` does not make all that it returns a credential."""
+_NAMING = ("path", "name", "key", "Name", "Key", "header")
+_SWITCHES = ("true", "false", "include", "omit", "same-origin")
+"""These values only turn credentials on or off, as in the options of `fetch`."""
+_SYMBOL = r"[A-Za-z]{1,5}(?:\.e)?|\d?[A-Z]{2,8}|[A-Z][a-z]{1,9}|[\d.,]{1,9}"
+_ORDINARY = r"[A-Za-z][a-z]{0,19}|[\d.,:TZ+-]+|https?://[^?@]*"
+
+
+def scalars_in(value: Json, name: str = "") -> Iterator[tuple[Place, Json, bool]]:
+    """Yield each text and number in a value with its place, and whether it is a credential."""
+    stack: list[tuple[Place, Json, str, Suspicion]] = [((), value, name, suspicion_of(name))]
+    while stack:
+        place, each, key, suspicion = stack.pop()
+        if isinstance(each, dict | list | tuple):
+            inner = reversed(list(members(each, key, suspicion)))
+            stack += (((*place, at), item, named, level) for at, item, named, level in inner)
+        elif isinstance(each, str) or type(each) is int:
+            yield place, each, is_credential(each, suspicion)
+
+
+def members(
+    holder: Json, name: str, suspicion: Suspicion
+) -> Iterator[tuple[str | int, Json, str, Suspicion]]:
+    """Yield each member of a list or mapping: its key, its value, its name and its suspicion."""
+    if isinstance(holder, dict):
+        for key, value in holder.items():
+            yield key, value, key, _of_field(holder, key, name, suspicion)
+    else:
+        for index, value in enumerate(holder):
+            yield index, value, name, max(suspicion, _of_item(holder, index))
+
+
+def _of_field(holder: dict[str, Json], key: str, name: str, suspicion: Suspicion) -> Suspicion:
+    if name == "signingKeys":
+        return Suspicion.CERTAIN
+    if name in _KEYED_BY_ID and isinstance(holder[key], dict | list):
+        return Suspicion.NONE
+    if key in ("value", "Value"):  # as in a condition on `trigger.token`, or a header
+        given = (holder[each] for each in _NAMING if isinstance(holder.get(each), str))
+        return max([suspicion, *map(suspicion_of, given)])
+    if key in ("key", "pass") and suspicion and "value" not in holder:
+        return Suspicion.CERTAIN
+    if own := suspicion_of(key):
+        return own
+    if not suspicion or re.search(_DESCRIBES, key[-50:]):
+        return Suspicion.NONE
+    return Suspicion.LIKELY if suspicion is Suspicion.CERTAIN else min(suspicion, Suspicion.FAINT)
+
+
+def _of_item(items: Json, index: int) -> Suspicion:
+    """Read a name from the item before: `["--password", "x"]`, or a header as a pair."""
+    before, item = items[index - 1], items[index]
+    if not (index and isinstance(before, str) and isinstance(item, str)) or item.startswith("-"):
+        return Suspicion.NONE
+    if before.startswith("--") and "=" not in before:
+        return suspicion_of(before)
+    is_header = len(items) == 2 and re.fullmatch(r"(?i)authorization|cookie|x-[\w-]+", before)
+    return suspicion_of(before) if is_header else Suspicion.NONE
+
+
+@lru_cache(maxsize=4096)
+def suspicion_of(name: str) -> Suspicion:
+    """Judge a name, or the last part of a path, on its own."""
+    name = name[-50:]
+    if not has_stem(name) or re.search(_HARMLESS, name):
+        return Suspicion.NONE
+    if re.search(rf"(?:(?i:{_CERTAIN}s?)|{_VARIABLE}|_TOKEN)\d?$", name):
+        return Suspicion.CERTAIN
+    if re.search(SECRET_NAME + "$", name):
+        return Suspicion.LIKELY
+    return Suspicion.FAINT if re.search(_FAINT, name) else Suspicion.NONE
+
+
+def is_credential(value: Json, suspicion: Suspicion) -> bool:
+    """Tell whether a value is a credential, given what its name suggests."""
+    if not suspicion:
+        return False
+    if type(value) is int:
+        return value > 999 if suspicion is Suspicion.CERTAIN else False
+    if not isinstance(value, str) or only_names_one(value):
+        return False
+    if suspicion is Suspicion.FAINT:
+        return len(value) >= 8 and " " not in value and not re.fullmatch(_ORDINARY, value)
+    return suspicion is Suspicion.CERTAIN or not re.fullmatch(_SYMBOL, value)
+
+
+def only_names_one(value: str) -> bool:
+    """Tell whether a text stands for a credential that is kept elsewhere, or is hidden already."""
+    stands_for_one = "${" in value or value.startswith(("wns_", "<placeholder "))
+    is_variable = re.fullmatch(r"\$[A-Z_]+|(?:\w+ )?\*{8}\d*", value)
+    return bool(not value or stands_for_one or is_variable or value in _SWITCHES)
+
+
+def has_stem(text: str) -> bool:
+    """Tell whether a text may hold the name of a credential, far quicker than a pattern can."""
+    lowered = text.lower()
+    return any(stem in lowered for stem in _STEMS)
