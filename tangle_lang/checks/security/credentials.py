@@ -58,7 +58,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 def _credentials(analysis: Analysis) -> list[Credential]:
     """List the credentials that are sure enough to report. Of two that overlap, one is kept."""
     source = analysis.source
-    found = [*credentials_in(source.text), *_named(analysis)]
+    found = [*credentials_in(source.text), *_in_values(analysis)]
     sure = [each for each in found if each.has_known_format or looks_real(source[each.span])]
     kept: list[Credential] = []
     for each in sorted(sure, key=lambda each: each.span):
@@ -69,11 +69,18 @@ def _credentials(analysis: Analysis) -> list[Credential]:
     return kept
 
 
-def _named(analysis: Analysis) -> Iterator[Credential]:
-    root = analysis.document.root
-    scalars = scalars_in(root.value) if has_stem(analysis.source.text) else ()
-    named = {place for place, _, is_named in scalars if is_named}
-    for place, node in descendants(root) if named else ():
-        if place in named and (at := analysis.source[node.span].find(str(node.value))) >= 0:
-            start = node.span[0] + at
-            yield Credential("credential", (start, start + len(str(node.value))))
+def _in_values(analysis: Analysis) -> Iterator[Credential]:
+    """Find the values that their names mark, and what YAML's escapes conceal in the file's text."""
+    root, source = analysis.document.root, analysis.source
+    secrets = {
+        place: [str(value)] if is_named else _inside(str(value))
+        for place, value, is_named in (scalars_in(root.value) if has_stem(source.text) else ())
+    }
+    for place, node in descendants(root) if any(secrets.values()) else ():
+        for secret in secrets.get(place, ()):
+            if (start := source.text.find(secret, *node.span)) >= 0:
+                yield Credential("credential", (start, start + len(secret)))
+
+
+def _inside(text: str) -> list[str]:
+    return [text[slice(*each.span)] for each in credentials_in(text)] if has_stem(text) else []
