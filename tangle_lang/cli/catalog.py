@@ -1,6 +1,7 @@
 """`tangle-lang catalog`."""
 
 import os
+import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -9,6 +10,8 @@ from typing import TYPE_CHECKING, NoReturn
 import click
 
 from tangle_lang.base.errors import FileError
+from tangle_lang.base.paths import relative
+from tangle_lang.base.source import Source
 from tangle_lang.base.values import Json
 from tangle_lang.base.wording import did_you_mean, listing, plural, quote, suggest
 from tangle_lang.cli import common
@@ -45,11 +48,11 @@ def sync_command(paths: tuple[str, ...]) -> None:
     with common.open_workspace() as workspace:
         workflows = _workflows_by_catalog(workspace, paths)
     for path, names in workflows.items():
-        document = _read_document(path)
         providers, tools = _uses(workspace, names)
-        with _refusals(common.FAILED), asking() as ask:
-            unknown = sync(document, ask, providers, tools)
-        _save(path, document)
+        with _editing(path) as document:
+            with _refusals(common.FAILED), asking() as ask:
+                unknown = sync(document, ask, providers, tools)
+            _save(path, document)
         for name in unknown:
             _say(f"The Hub does not know {quote(name)}.")
 
@@ -66,15 +69,15 @@ def import_command(files: tuple[str, ...]) -> None:
 
     with common.open_workspace() as workspace:
         path = workspace.project_of_folder(".").catalog_path
-    document = _read_document(path)
     with _refusals(common.UNUSABLE):
         replies = [parse_reply(*_read_reply(name)) for name in files]
+    with _editing(path) as document, _refusals(common.UNUSABLE):
         record_replies(document, replies)
-    for reply in replies:
-        if reply.kind is None:
-            _say(f"{reply.name} holds nothing for the catalog.")
-    if any(reply.kind for reply in replies):
-        _save(path, document)
+        for reply in replies:
+            if reply.kind is None:
+                _say(f"{reply.name} holds nothing for the catalog.")
+        if any(reply.kind for reply in replies):
+            _save(path, document)
 
 
 @command.command("show")
@@ -124,17 +127,19 @@ def search_command(words: tuple[str, ...]) -> None:
         _say(f"These are the best {_MOST_RESULTS} of {len(found):,}. Add a word to narrow them.")
 
 
-def remember_outputs(workflow: str, outputs: Sequence[tuple[str, Json]]) -> None:
-    """Adds the shape of each tool's output, from a recorded run, to the workflow's catalog."""
+def remember_outputs(workflow: Source, outputs: Sequence[tuple[str, Json]]) -> None:
+    """Add the shape of each tool's output, from a recorded run, to the workflow's catalog."""
     from tangle_lang.catalog.outputs import record_output
 
     with common.open_workspace() as workspace:
-        path = workspace.project(workflow).catalog_path
-    document = _read_document(path)
-    changed = {tool for tool, output in outputs if record_output(document, tool, output)}
+        path = workspace.project(workflow.name).catalog_path
+    read = set(re.findall(r"(?<=\.)[\w-]+", workflow.text))
+    with _editing(path) as document:
+        changed = {tool for tool, got in outputs if record_output(document, tool, got, read)}
+        if changed:
+            _write(path, document)
     if changed:
-        _write(path, document)
-        _say(f"{os.path.relpath(path)} now has the output fields of {listing(sorted(changed))}.")
+        _say(f"{relative(path)} now has the output fields of {listing(sorted(changed))}.")
 
 
 def _catalog() -> "Catalog":
@@ -189,6 +194,17 @@ def _read_reply(name: str) -> tuple[str, str]:
         raise FileError(f"cannot read {name}: {error.strerror}") from None
 
 
+@contextmanager
+def _editing(path: str) -> "Iterator[Document]":
+    """Read a catalog, and keep other commands from changing it until the block ends."""
+    from tangle_lang.workspace.writing import locked
+
+    with locked(
+        path, lambda: _say(f"Waiting for another command to finish with {relative(path)}.")
+    ):
+        yield _read_document(path)
+
+
 def _read_document(path: str) -> "Document":
     from tangle_lang.catalog.store import (
         MAX_CATALOG_BYTES,
@@ -218,7 +234,7 @@ def _save(path: str, document: "Document") -> None:
     counts = [len(provider["tools"]) for provider in document["providers"].values()]
     connections = plural(len(document.get("connections", ())), "connection")
     tools = f"{plural(sum(counts), 'tool')} of {plural(len(counts), 'provider')}"
-    _say(f"Wrote {os.path.relpath(path)}: {connections}, {tools}.")
+    _say(f"Wrote {relative(path)}: {connections}, {tools}.")
 
 
 def _say(message: str) -> None:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 import click
 
+from tangle_lang.base.paths import portable
 from tangle_lang.base.values import Json
 from tangle_lang.cli.common import printable
 from tangle_lang.cli.running import Setup
@@ -42,7 +43,7 @@ def recording(workspace: Workspace, file: str, setup: Setup) -> Iterator[Listene
             from tangle_lang.cli.catalog import remember_outputs
 
             outputs = [(tool, workspace.secrets.hide(got)) for tool, got in recorder.tool_outputs]
-            remember_outputs(setup.runner.workflow.source.name, outputs)
+            remember_outputs(setup.runner.workflow.source, outputs)
 
 
 def _move_children(scenario: Json, old_holder: str, new_holder: str) -> None:
@@ -50,4 +51,4 @@ def _move_children(scenario: Json, old_holder: str, new_holder: str) -> None:
     for child in scenario.get("workflows", {}).values():
         if "file" in child and not os.path.isabs(child["file"]):
             path = os.path.join(os.path.dirname(old_holder), child["file"])
-            child["file"] = os.path.relpath(path, os.path.dirname(new_holder) or os.curdir)
+            child["file"] = portable(path, os.path.dirname(new_holder))

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from tangle_lang.base.errors import FileError
@@ -22,6 +22,33 @@ def is_stream(name: str) -> bool:
     if name == STDIN or path in ("/dev/stdout", "/dev/stderr") or path.startswith(_DESCRIPTORS):
         return True
     return os.path.exists(name) and not (os.path.isfile(name) or os.path.isdir(name))
+
+
+@contextmanager
+def locked(path: str, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
+    """Keep our other commands from changing a file while it is read and written again.
+
+    `on_wait` is called if another holds the lock for two seconds. A lock's file can never be
+    deleted safely, so it lies in the temporary folder and not in the user's project.
+    """
+    import hashlib
+    import tempfile
+
+    from filelock import FileLock, Timeout
+
+    identity = os.path.expanduser("~") + os.path.normcase(os.path.realpath(path))
+    name = f"tangle-lang-{hashlib.sha256(os.fsencode(identity)).hexdigest()[:32]}.lock"
+    with reporting_failure(f"the lock of {path}"):
+        lock = FileLock(os.path.join(tempfile.gettempdir(), name))
+        try:
+            lock.acquire(timeout=2)
+        except Timeout:
+            on_wait()
+            lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def create_file(path: str, text: str) -> None:
@@ -62,7 +89,7 @@ def rewrite_source(original: Source, text: str) -> None:
                 raise _CannotKeepError("it is not a regular file")
             if _is_read_only(path):
                 raise _CannotKeepError("it is read-only")
-            with _draft_of(path, text), open(path, "rb") as stream:
+            with locked(path), _draft_of(path, text), open(path, "rb") as stream:
                 # This comes last, so that an editor has the least time to save in between.
                 if (now := stream.read(MAX_BYTES + 1)) != encoded(original.bom + original.text):
                     is_wide = b"\0" in now[:4]

@@ -11,6 +11,7 @@ from click.testing import CliRunner
 
 from catalog.hub_replies import connection, described, error, listed, policy, source
 from support import workflow
+from tangle_lang.base.source import Source
 from tangle_lang.catalog.replies import MOST_ENTRIES, REMEDIES
 from tangle_lang.catalog.store import MAX_CATALOG_BYTES, parse_catalog
 from tangle_lang.cli.catalog import remember_outputs
@@ -304,7 +305,9 @@ def test_search():
 
 
 def test_a_recorded_output_is_shown_and_outlives_a_sync():
-    remember_outputs(".tangle/workflows/triage.yml", [("desk.get", {"title": "private"})])
+    remember_outputs(
+        Source("", ".tangle/workflows/triage.yml"), [("desk.get", {"title": "private"})]
+    )
     install_tangle()
     run("catalog", "sync")
     assert "private" not in CATALOG.read_text()

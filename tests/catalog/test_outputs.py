@@ -35,3 +35,17 @@ def test_the_same_shape_changes_nothing():
     document = empty_document()
     assert record_output(document, "desk.get", {"a": 1})
     assert not record_output(document, "desk.get", {"a": 2})
+
+
+@pytest.mark.parametrize("logins", [["octocat"], ["alice", "bob-smith", "page"], ["jane_doe"]])
+def test_logins_are_not_kept(logins):
+    output = {"total": 1, "members": {login: {"role": "admin"} for login in logins}}
+    assert recorded(output) == {"total": 0, "members": {}}
+    assert recorded({"total": 1, "ok": True, logins[0]: 2}) == {"total": 0, "ok": False}
+
+
+def test_an_unusual_field_is_kept_if_the_workflow_reads_it():
+    document = empty_document()
+    record_output(document, "desk.get", {"flavour": "x", "threadId": "y"}, read={"flavour"})
+    shape = parse_catalog(render_document(document)).recorded_output("desk.get")
+    assert shape == {"flavour": "", "threadId": ""}
