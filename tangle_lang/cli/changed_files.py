@@ -4,11 +4,13 @@ import os
 from collections.abc import Collection, Iterator, Sequence
 
 from tangle_lang.base.errors import FileError
+from tangle_lang.base.paths import relative
 from tangle_lang.cli import common
 from tangle_lang.cli.versions import (
     ids_of,
     load,
     text_of,
+    whole_checkout,
     workflows_among,
     workspace_at,
 )
@@ -28,6 +30,7 @@ def changed_workflows(
         base = workspace_at(commit, workspace, _existing_folder(paths[0]))
     except FileError as error:
         raise FileError(f"cannot read the revision {commit}: {error}") from None
+    workspace = whole_checkout(workspace, base)
     if missing := [p for p in paths if not (base.files.status(p) or workspace.files.status(p))]:
         raise FileError(f"there is no {missing[0]}, neither here nor in {commit}")
     # What either side finds is read on both, so that a new `exclude` cannot hide a change.
@@ -52,7 +55,7 @@ def _found(workspace: Workspace, paths: Sequence[str], warns: bool = False) -> l
         common.warn(sentence)
     named = workflows_among(workspace, [path for path, kind in search.found if not kind])
     searched = [path for path, kind in search.found if kind == "workflow"]
-    return [os.path.relpath(path) for path in (*searched, *named)]
+    return [relative(path) for path in (*searched, *named)]
 
 
 def _parents(workspace: Workspace, found: Collection[str], edited: list[str]) -> Iterator[str]:
@@ -63,7 +66,7 @@ def _parents(workspace: Workspace, found: Collection[str], edited: list[str]) ->
         ):
             yield path
     if children := [path for path in edited if ids_of(path, workspace)]:
-        yield from map(os.path.relpath, workflows_among(workspace, workspace.dependents(*children)))
+        yield from map(relative, workflows_among(workspace, workspace.dependents(*children)))
 
 
 def _existing_folder(path: str) -> str:

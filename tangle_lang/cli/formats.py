@@ -88,14 +88,14 @@ def _sarif_rule(code: str) -> Json:
     from tangle_lang.cli.manual import explanation_of, summary_of
 
     rule = rule_named(code)
-    explanation = _without_placeholders(explanation_of(rule))
+    explanation = explanation_of(rule)
     properties: dict[str, Json] = {"tags": [rule.category]}
     if rule.category == "security":  # a score would make GitHub file any other rule under security
         properties["security-severity"] = _SECURITY_SEVERITY[rule.severity]
     return {
         "id": code,
-        "shortDescription": _sarif_text(summary_of(rule)),
-        "fullDescription": _sarif_text(" ".join(rule.explanation.split())),
+        "shortDescription": {"text": summary_of(rule)},
+        "fullDescription": {"text": " ".join(rule.explanation.split())},
         "help": {"text": explanation, "markdown": explanation},
         "defaultConfiguration": {"level": _sarif_level(rule.severity)},
         "properties": properties,
@@ -154,13 +154,8 @@ def _sarif_level(severity: Severity) -> str:
 
 
 def _sarif_text(text: str) -> dict[str, str]:
-    """SARIF would read `[text](target)` in a message as a link."""
-    return {"text": _without_placeholders(text).replace("](", "\\](")}
-
-
-def _without_placeholders(text: str) -> str:
-    """SARIF would read `{0}` in a message as a placeholder, so it wants every brace doubled."""
-    return text.replace("{", "{{").replace("}", "}}")
+    """Write a message, where SARIF would read `{0}` as a placeholder and `[a](b)` as a link."""
+    return {"text": text.replace("{", "{{").replace("}", "}}").replace("](", "\\](")}
 
 
 def _region(where: Range) -> dict[str, int]:

@@ -9,6 +9,7 @@ import os
 import sys
 from contextlib import suppress
 from importlib import import_module
+from typing import Any
 
 import click
 
@@ -45,13 +46,11 @@ class _LazyGroup(click.Group):
         command: click.Command = import_module(f"tangle_lang.cli.{cmd_name}").command
         return command
 
-    def invoke(self, ctx: click.Context) -> object:
+    def main(self, *arguments: Any, **options: Any) -> Any:
         try:
-            return super().invoke(ctx)
+            return super().main(*arguments, **options)
         except FileError as error:
             complain(str(error))
-        except BrokenPipeError:  # click ends quietly on it
-            raise
         except OSError as error:  # such as a full disk behind standard output
             complain(str(error.strerror))
             os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or the last flush would fail again
@@ -71,6 +70,24 @@ def cli() -> None:
     load_validator_extension()
 
 
+def _leave_ascii_locale() -> None:
+    """Start again in UTF-8 mode, since ASCII cannot spell a file's name or a command's argument."""
+    if sys.getfilesystemencoding() == "ascii" and not sys.flags.utf8_mode:
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+
+
+def _prepare_streams() -> None:
+    """Put the null device in the place of each closed stream, and let any text be printed."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # The new file takes the lowest free number: the stream's.
+            null = open(os.devnull, mode, encoding="utf-8")  # noqa: SIM115
+            os.set_inheritable(null.fileno(), True)
+            setattr(sys, name, null)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+
+
 def main() -> None:
     # Start-up makes many objects and frees few, so frequent collections would find nothing.
     gc.set_threshold(200_000)
@@ -78,9 +95,8 @@ def main() -> None:
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     # The solver's library would otherwise reserve a gigabyte for a thread that we leave idle.
     os.environ.setdefault("OXIDD_STACK_SIZE", str(8 << 20))
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    _leave_ascii_locale()
+    _prepare_streams()
     try:
         cli(prog_name="tangle-lang")
     except SystemExit as ending:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
+from tangle_lang.base.errors import FileError
 from tangle_lang.base.redaction import Secrets
 from tangle_lang.base.source import Source
 from tangle_lang.cli import common
@@ -42,7 +43,10 @@ def print_patches(outcomes: Sequence[Outcome], show_secrets: bool) -> None:
 def _folder_for(names: list[str]) -> str:
     """Neither tool writes above its folder, so names count from one that holds every file."""
     paths = [os.path.realpath(name) for name in names if name != STDIN_NAME]
-    return os.path.commonpath([os.path.realpath(os.curdir), *map(os.path.dirname, paths)])
+    folders = [os.path.realpath(os.curdir), *map(os.path.dirname, paths)]
+    if len({os.path.splitdrive(each)[0].lower() for each in folders}) > 1:
+        raise FileError("one patch cannot name files on another drive; run this from their folder")
+    return os.path.commonpath(folders)
 
 
 def _hunks(old: Source, new: Source, secrets: Secrets) -> str:

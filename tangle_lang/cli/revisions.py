@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from tangle_lang.base.errors import FileError
+from tangle_lang.base.paths import relative
 from tangle_lang.base.redaction import Secrets
 from tangle_lang.base.source import Source
 from tangle_lang.cli.versions import (
@@ -112,7 +113,7 @@ def _reason(name: str, complaint: str) -> str:
     commit, _, path = name.partition(":")
     with suppress(FileError):
         if os.path.isfile(path):
-            local = f"{commit}:./{os.path.relpath(path)}"
+            local = f"{commit}:./{relative(path)}"
             git(os.curdir, "cat-file", "-e", local)
             return f"{complaint} (for a path from this folder, write {local})"
     return complaint

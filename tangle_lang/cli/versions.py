@@ -10,14 +10,21 @@ from tangle_lang.diff.files import Broken
 from tangle_lang.diff.sides import Version
 from tangle_lang.ir.loaded import LoadedWorkflow
 from tangle_lang.semantic.tree import Program, WorkflowRun
+from tangle_lang.workspace.commits import Checkout, Revision
 from tangle_lang.workspace.files import read_source
-from tangle_lang.workspace.git import Revision
 from tangle_lang.workspace.workspace import Workspace
 
 
 def workspace_at(commit: str, current: Workspace, folder: str = os.curdir) -> Workspace:
     """Open the repository as it was in a commit, whose configuration may no longer be valid."""
     return Workspace(Revision(commit, folder), secrets=current.secrets, forgiving=True)
+
+
+def whole_checkout(current: Workspace, base: Workspace) -> Workspace:
+    """Add to the files on disk those that a sparse checkout of the base's repository leaves out."""
+    assert isinstance(base.files, Revision)
+    files = Checkout(base.files.root)
+    return Workspace(files, secrets=current.secrets) if files.is_sparse else current
 
 
 def load(workspace: Workspace, path: str) -> Version | Broken:

@@ -6,6 +6,7 @@ from itertools import count
 from textwrap import dedent, indent
 from typing import NamedTuple
 
+from tangle_lang.base.paths import portable
 from tangle_lang.base.source import Source
 from tangle_lang.base.values import Json
 from tangle_lang.diagnostics.findings import Diagnostic, Edit, apply_edits
@@ -33,7 +34,7 @@ class Finding(NamedTuple):
 def new_test_file(draft: Draft, workflow: str) -> str:
     from tangle_lang.syntax.dumping import to_yaml
 
-    name = os.path.relpath(workflow, os.path.dirname(draft.path)).replace(os.sep, "/")
+    name = portable(workflow, os.path.dirname(draft.path))
     return to_yaml({"workflow": name, "cases": [draft.case]})
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 
 from tangle_lang.base.errors import FileError
+from tangle_lang.base.paths import relative
 from tangle_lang.base.source import Source
 from tangle_lang.base.values import compact_json
 from tangle_lang.diagnostics.findings import Edit
@@ -44,7 +45,7 @@ def _stale(holder: Source, names: Iterable[Scalar], moves: Moves) -> Iterator[tu
     for name in dict.fromkeys(names):  # an alias repeats its anchor
         target = _moved(path_from(holder, name.value), moves)
         if os.path.normpath(os.path.join(folder, name.value)) != target:
-            path = target if os.path.isabs(name.value) else os.path.relpath(target, folder)
+            path = target if os.path.isabs(name.value) else relative(target, folder)
             yield name, path.replace(os.sep, "/")
 
 

@@ -5,6 +5,7 @@ import os
 import sys
 
 from tangle_lang.base.errors import FileError
+from tangle_lang.base.paths import relative
 from tangle_lang.base.source import BOM, Source
 from tangle_lang.workspace.file_systems import Disk, FileSystem, Readable, read_up_to
 
@@ -53,7 +54,7 @@ def read_stream(stream: Readable, name: str, limit: int = MAX_BYTES) -> str:
 
 def spelt_like(path: str, other: str) -> str:
     """Spell an absolute path from the current folder, unless the other path is absolute too."""
-    return path if os.path.isabs(other) else os.path.relpath(path)
+    return path if os.path.isabs(other) else relative(path)
 
 
 def encoded(text: str) -> bytes:

@@ -9,8 +9,8 @@ from ruamel.yaml import YAML
 from cli.folders import CLEAN, WARNED, cases_for, git, write
 from support import ROOT, run, workflow
 from tangle_lang.base.errors import FileError
+from tangle_lang.workspace.commits import Revision
 from tangle_lang.workspace.file_systems import Disk, Overlay
-from tangle_lang.workspace.git import Revision
 from tangle_lang.workspace.workspace import Workspace
 
 
