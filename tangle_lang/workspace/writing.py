@@ -38,7 +38,7 @@ def locked(path: str, on_wait: Callable[[], None] = lambda: None) -> Iterator[No
 
     identity = os.path.expanduser("~") + os.path.normcase(os.path.realpath(path))
     name = f"tangle-lang-{hashlib.sha256(os.fsencode(identity)).hexdigest()[:32]}.lock"
-    with reporting_failure(f"the lock of {path}"):
+    with reporting_failure(path):
         lock = FileLock(os.path.join(tempfile.gettempdir(), name))
         try:
             lock.acquire(timeout=2)

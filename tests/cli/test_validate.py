@@ -111,6 +111,8 @@ def test_sarif_describes_rules_and_follows_a_finding_that_moves():
     scored = {r["properties"]["tags"][0]: "security-severity" in r["properties"] for r in rules}
     assert scored == {"security": True, "schema": False}
     assert "`{{0}}`" in before["results"][-1]["message"]["text"]
+    assert all("{{" not in rule["help"]["markdown"] for rule in rules)
+    assert any("{ " in rule["help"]["markdown"] for rule in rules)
     prints = [[str(r["partialFingerprints"]) for r in each["results"]] for each in (before, after)]
     assert prints[0] == prints[1]
     assert len(set(prints[0])) == 3
