@@ -56,6 +56,7 @@ def _percentage(
 @click.option(
     "--init", type=click.Path(readable=False), help="Write cases that cover this workflow."
 )
+@click.option("--update", is_flag=True, help="Show how the pins differ, and rewrite them.")
 @searching.max_states_option
 @running.egress_option
 @common.rejudge_option
@@ -73,6 +74,7 @@ def command(
     strict: bool,
     verbose: bool,
     init: str | None,
+    update: bool,
     max_states: int,
     allow_egress: bool,
     show_secrets: bool,
@@ -99,7 +101,7 @@ def command(
             return _write_first_tests(init, workspace, searcher, now)
         report = workspace.output(junit) if junit else None
         options = Options(allow_egress=allow_egress)
-        batch = Batch([], workspace, options, is_wanted, workspace.secrets, searcher)
+        batch = Batch([], workspace, options, is_wanted, workspace.secrets, searcher, update)
         all_read = _add_files(batch, common.find_tests(workspace, paths), workspace)
         for result in () if only_list else batch.run(now, strict):
             if style == "text":
@@ -111,6 +113,8 @@ def command(
             verdicts.show_list(batch)
         else:
             verdicts.show_summary(batch, coverage or fail_under is not None)
+        if update and not only_list:
+            _save_pins(batch, is_quiet=style == "json")
         if report:
             report.write(junit_xml(batch))
     sys.exit(
@@ -135,6 +139,24 @@ def _add_files(batch: "Batch", names: list[str], workspace: "Workspace") -> bool
             batch.refuse(name, RefusedError(Source("", name), [found]))
             all_read = False
     return all_read
+
+
+def _save_pins(batch: "Batch", is_quiet: bool) -> None:
+    saved = [each.path for each in batch.pins if each.save(_replace_or_delete)]
+    for path in saved:
+        click.echo(f"Updated {common.printable(path)}.", err=is_quiet)
+    if not saved:
+        click.echo("No pin has changed. A case has one if it says `pinned: true`.", err=is_quiet)
+
+
+def _replace_or_delete(path: str, text: str | None) -> None:
+    from tangle_lang.workspace.writing import replace_file, reporting_failure
+
+    if text is None:
+        with reporting_failure(path):
+            Path(path).unlink()
+    else:
+        replace_file(path, text)
 
 
 def _exit_status(batch: "Batch", names: tuple[str, ...], fail_under: float | None) -> int:
@@ -163,7 +185,7 @@ def _why_not_run(batch: "Batch", names: tuple[str, ...]) -> Iterator[str]:
     for name in unknown:
         advice = did_you_mean(suggest(name, batch.all_names), "`--list` shows their names")
         yield f"no case is named {quote(name)}; {advice}"
-    if not batch.cases and not unknown:
+    if not (batch.cases or batch.results or unknown):
         yield "no case has such a name"
 
 

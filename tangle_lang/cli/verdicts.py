@@ -1,14 +1,14 @@
 """Shows test results to people."""
 
 import operator
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import takewhile
 
 import click
 
 from tangle_lang.base.redaction import Secrets
-from tangle_lang.base.wording import plural, series
+from tangle_lang.base.wording import plural, quote, series
 from tangle_lang.cli.annotated import annotate
 from tangle_lang.cli.common import printable, wants_colour
 from tangle_lang.cli.timeline import Timeline
@@ -24,6 +24,9 @@ _LEAD = 80
 
 
 def show_case(result: CaseResult, verbose: bool, secrets: Secrets) -> None:
+    if result.pin and not verbose:  # The summary tells each change once.
+        own = [each for each in result.failures if not each.is_of_pin]
+        result = result._replace(failures=own)
     is_vacuous = result.case.kind == "property" and result.notes
     if not (result.failures or verbose or is_vacuous):
         return
@@ -55,6 +58,7 @@ def show_case(result: CaseResult, verbose: bool, secrets: Secrets) -> None:
 def _show_failure(result: CaseResult, failure: CaseFailure, secrets: Secrets) -> None:
     span, message, advice = failure.span, failure.message, failure.help
     code = "expect" if result.case.kind == "case" else "property"
+    code = "pin" if failure.is_of_pin else code
     fault = Diagnostic(code, "error", "tooling", span, message, advice, path=failure.path)
     margin = " " * len(str(failure.range.line))
     excerpt = annotate(result.source, fault, secrets).rstrip("\n")
@@ -89,6 +93,7 @@ def show_list(batch: Batch) -> None:
 
 def show_summary(batch: Batch, with_coverage: bool) -> None:
     _show_refusals(batch)
+    _show_pins(batch)
     for coverage in batch.coverage.values() if with_coverage else ():
         _show_coverage(coverage)
     passed, refused = len(batch.results) - batch.failed, len(batch.refused_tests)
@@ -102,6 +107,25 @@ def show_summary(batch: Batch, with_coverage: bool) -> None:
         sentences.append(f"Could not run {plural(refused, 'file')} with errors.")
     if sentences:
         _echo(" ".join(sentences))
+
+
+def _show_pins(batch: Batch) -> None:
+    """Show each change once, with the pins that are missing or have lost their case."""
+    lines = defaultdict(list)
+    for cause in batch.causes:
+        lines[cause.file].append(batch.secrets.hide_text(str(cause)))
+    for result in batch.results:
+        if result.pin and result.pin.status != "changed":
+            fault = "has no pin" if result.pin.status == "missing" else "has a pin, and no case"
+            lines[result.case.file].append(f"{quote(result.case.name)} {fault}")
+    word, colour = ("CHANGED", "yellow") if batch.updating else ("FAILED", "red")
+    for file, own in lines.items():
+        _echo(f"{click.style(word, fg=colour)} {printable(file)}: its cases and their pins differ")
+        _echo("".join(f"    {printable(line)}\n" for line in own))
+    if lines and not batch.updating:
+        _echo(
+            "If that is meant, `tangle-lang test --update` rewrites the pins. `-v` names the cases."
+        )
 
 
 def _show_refusals(batch: Batch) -> None:

@@ -117,6 +117,7 @@ RULES = {
     "unsigned_notify": "checks.schema.notify",
     "unsynced_tool": "checks.catalog.tools",
     "untied_answer": "checks.schema.decisions",
+    "unusable_pins": "testing.rules",
     "unusable_workflow": "scenarios.rules",
     "unused_by_inference": "checks.schema.agents",
     "unused_ignore": "diagnostics.ignores",

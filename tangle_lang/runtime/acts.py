@@ -19,7 +19,16 @@ from tangle_lang.semantic.tree import Action
 
 ActKind = Literal["write", "question", "wait", "agent request"]
 
-_STEP_IN_PLACEHOLDER = re.compile(r"(?<=<placeholder )[^.>]*")
+_KINDS: dict[str, ActKind] = {
+    tree.Decision.kind: "question",
+    tree.WaitTimer.kind: "wait",
+    tree.WaitEvent.kind: "wait",
+    tree.AgentRun.kind: "agent request",
+    tree.SandboxSpawn.kind: "agent request",
+    tree.TraceAnalyze.kind: "agent request",
+}
+_STEP_IN_TEXT = re.compile(r"(?<=<placeholder )[^.>]*|(?<= step )`[\w.-]+` (?=failed: )")
+"""Where the interpreter names a step: in a placeholder, and in a child's failure."""
 
 
 class Act(NamedTuple):
@@ -57,8 +66,25 @@ class Act(NamedTuple):
         return Act(*(data["atMs" if name == "at" else name] for name in Act._fields))
 
 
+def kind_of_act(action: str) -> ActKind:
+    return _KINDS.get(action, "write")
+
+
 def acts_of(runs: Sequence[tuple[LoadedWorkflow, Run]]) -> list[Act]:
-    """List by time the acts of the first run and of its children, which are the other runs."""
+    """List by time the acts of the first run and of its children, which are among the others."""
+    return [each for each in _calls_of(runs) if not _only_reads(each)]
+
+
+def reads_of(runs: Sequence[tuple[LoadedWorkflow, Run]]) -> list[Act]:
+    """List in the same form the calls that `acts_of` leaves out, because they only read."""
+    return list(filter(_only_reads, _calls_of(runs)))
+
+
+def _only_reads(call: Act) -> bool:
+    return (call.kind, call.effect) == ("write", "read")
+
+
+def _calls_of(runs: Sequence[tuple[LoadedWorkflow, Run]]) -> list[Act]:
     workflows = {id(run): workflow for workflow, run in runs}
 
     def walk(run: Run, prefix: str) -> Iterator[Act]:
@@ -77,36 +103,37 @@ def acts_of(runs: Sequence[tuple[LoadedWorkflow, Run]]) -> list[Act]:
 def _acts_in(call: Call, action: Action, environment: Environment) -> Iterator[Act]:
     match action.variant:
         case tree.IntegrationInvoke():
-            yield from _tool_writes([call.input], call, action, environment)
+            yield from _tool_calls([call.input], call, action, environment)
         case tree.ScriptRun() if call.origin == "script":
-            yield from _tool_writes(call.details.get("hub", ()), call, action, environment)
+            yield from _tool_calls(call.details.get("hub", ()), call, action, environment)
         case tree.ScriptRun() | tree.Notify() | tree.LineSend() | tree.WorkflowRun():
-            if (act := _act("write", call, action, environment)).effect != "read":
-                yield act
+            yield _act(call, action, environment)
         case tree.Decision():
-            yield _act("question", call, action, environment)
-            yield from _tool_writes(call.details.get("posts", ()), call, action, environment)
+            yield _act(call, action, environment)
+            yield from _tool_calls(call.details.get("posts", ()), call, action, environment)
         case tree.WaitTimer() | tree.WaitEvent():
-            yield _act("wait", call, action, environment)
+            yield _act(call, action, environment)
         case tree.AgentRun() | tree.SandboxSpawn() | tree.TraceAnalyze():
-            yield _act("agent request", call, action, environment)
+            yield _act(call, action, environment)
         case tree.SandboxSnapshot() | tree.Parallel() | tree.Foreach() | tree.Unknown():
             pass
         case other:
             assert_never(other)
 
 
-def _act(kind: ActKind, call: Call, action: Action, environment: Environment) -> Act:
+def _act(call: Call, action: Action, environment: Environment) -> Act:
     # A decision's posts are acts of their own, and a script's source is not what it does.
     left_out = {tree.Decision.kind: "notify", tree.ScriptRun.kind: "source"}.get(action.kind)
     request = {key: value for key, value in call.input.items() if key != left_out}
+    if isinstance(action, tree.Decision) and "resolve" in request:
+        request["handles"] = [each.get("handle") for each in action.config.get("notify", ())]
     if (timeout := milliseconds(request.get("timeout"))) is not None:
         request["timeout"] = duration_text(timeout)
     effect = most_serious(each.kind for each in outside_writes(action, environment))
-    return Act(kind, str(call.id), action.kind, request, call.at, effect)
+    return Act(kind_of_act(action.kind), str(call.id), action.kind, request, call.at, effect)
 
 
-def _tool_writes(
+def _tool_calls(
     records: Sequence[Json], call: Call, action: Action, environment: Environment
 ) -> Iterator[Act]:
     for record in records:
@@ -114,17 +141,16 @@ def _tool_writes(
         effect = call_effect(action, request["path"], request["input"], environment).kind
         if record.get("identity") == "app":
             request["identity"] = "app"
-        if effect != "read":
-            yield Act("write", str(call.id), tree.IntegrationInvoke.kind, request, call.at, effect)
+        yield Act("write", str(call.id), tree.IntegrationInvoke.kind, request, call.at, effect)
 
 
 def _unlabelled(value: Json) -> Json:
-    """Take the steps' ids out of the placeholders in a value."""
+    """Take the steps' ids out of the texts in a value."""
     if isinstance(value, dict):
         return {key: _unlabelled(each) for key, each in value.items()}
     if isinstance(value, list):
         return list(map(_unlabelled, value))
-    return _STEP_IN_PLACEHOLDER.sub("", value) if isinstance(value, str) else value
+    return _STEP_IN_TEXT.sub("", value) if isinstance(value, str) else value
 
 
 def paired(old: Sequence[Act], new: Sequence[Act]) -> list[tuple[Act | None, Act | None]]:
@@ -139,6 +165,7 @@ def paired(old: Sequence[Act], new: Sequence[Act]) -> list[tuple[Act | None, Act
         content,
         lambda act: (act.step, act.action, act.target),
         lambda act: (act.step, act.action),
+        lambda act: (act.action, act.target, act.at),
     ]
     partners: dict[int, int] = {}
     for likeness in likenesses:

@@ -8,6 +8,7 @@ Reads are no part of an outcome. Steps' ids only label it, so a rename makes no 
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from os.path import commonprefix
 from typing import Literal, NamedTuple
 
 from tangle_lang.base.times import duration_text, milliseconds
@@ -18,7 +19,11 @@ from tangle_lang.ir.loaded import LoadedWorkflow
 from tangle_lang.runtime.acts import Act, ActKind, acts_of, paired
 from tangle_lang.runtime.results import Run, RunStatus, brief
 
-DifferenceKind = Literal[ActKind, "state", "time", "ending"]
+DifferenceKind = Literal[ActKind, "state", "time", "ending", "read", "setting"]
+"""Only pins have the last two. No two outcomes differ in them."""
+
+_LONGEST_TEXT = 60
+_CONTEXT = 20
 
 
 class Outcome(NamedTuple):
@@ -94,14 +99,15 @@ class Difference(NamedTuple):
     def __str__(self) -> str:
         if self.act and not self.field and self.kind != "time":
             return f"`{self.path}` {'now' if self.old is ABSENT else 'no longer'} {self.act.text}"
-        return f"`{self.path}`: {_shown(self.old)} → {_shown(self.new)}"
+        old, new = map(_shown, _where_they_part(self.old, self.new))
+        return f"`{self.path}`: {old} → {new}"
 
 
 def outcome_of(runs: Sequence[tuple[LoadedWorkflow, Run]]) -> Outcome:
     """Sum up a run and then its children's runs, as `Runner.run_with_children` lists them."""
     root = runs[0][1]
     state = dict(root.state)
-    for _, child in runs[1:]:
+    for child in list(root.walk())[1:]:
         state |= {f"{child.workflow_id}/{key}": value for key, value in child.state.items()}
     error = root.error.code if root.error else None
     return Outcome(root.status, error, root.elapsed, tuple(acts_of(runs)), state)
@@ -115,15 +121,21 @@ def differences(old: Outcome, new: Outcome) -> list[Difference]:
     pairs = paired(old.acts, new.acts)
     for before, after in pairs:
         found += _act_differences(before, after)
-    for field, was, now in _changes(old.state, new.state):
-        found.append(Difference("state", _path("state", field), was, now, field=field))
+    found += field_differences("state", "state", dict(old.state), dict(new.state))
     return found + list(_time_differences(pairs, old.elapsed, new.elapsed))
+
+
+def field_differences(
+    kind: DifferenceKind, name: str, old: Json, new: Json, act: Act | None = None
+) -> Iterator[Difference]:
+    """Yield the innermost places at which two values differ, with paths that start at `name`."""
+    for field, was, now in _changes(old, new):
+        yield Difference(kind, _path(name, field), was, now, act, field)
 
 
 def _act_differences(old: Act | None, new: Act | None) -> Iterator[Difference]:
     if old and new:
-        for field, was, now in _changes(old.request, new.request):
-            yield Difference(new.kind, _path(new.step, field), was, now, new, field)
+        yield from field_differences(new.kind, new.step, old.request, new.request, new)
     elif old:
         yield Difference(old.kind, old.step, old.request, ABSENT, old)
     elif new:
@@ -152,7 +164,6 @@ def milliseconds_in(time: str) -> int:
 def _changes(
     old: Json, new: Json, at: tuple[str | int, ...] = ()
 ) -> Iterator[tuple[tuple[str | int, ...], Json, Json]]:
-    """Yield the innermost places at which two values differ."""
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old | new:
             yield from _changes(old.get(key, ABSENT), new.get(key, ABSENT), (*at, key))
@@ -165,6 +176,15 @@ def _changes(
 
 def _path(head: str, field: Sequence[str | int]) -> str:
     return head + "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in field)
+
+
+def _where_they_part(old: Json, new: Json) -> tuple[Json, Json]:
+    """Cut from two long texts the words that both start with."""
+    if not (isinstance(old, str) and isinstance(new, str)) or len(old + new) <= _LONGEST_TEXT:
+        return old, new
+    alike = commonprefix([old, new])[:-_CONTEXT]  # noqa: RUF071
+    start = max(alike.rfind(" "), alike.rfind("\n")) + 1
+    return (f"...{old[start:]}", f"...{new[start:]}") if start else (old, new)
 
 
 def _shown(value: Json) -> str:

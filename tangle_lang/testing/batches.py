@@ -10,9 +10,11 @@ from tangle_lang.base.values import Json
 from tangle_lang.diagnostics.records import finding
 from tangle_lang.ir.loaded import LoadedWorkflow, RefusedError
 from tangle_lang.runtime.scenario import Options
-from tangle_lang.scenarios.loader import WorkflowLoader
 from tangle_lang.testing.checks import check_tests
 from tangle_lang.testing.coverage import Coverage
+from tangle_lang.testing.pins.book import PinBook
+from tangle_lang.testing.pins.changes import Cause, causes_of
+from tangle_lang.testing.pins.storing import TestLoader
 from tangle_lang.testing.results import Case, CaseResult
 from tangle_lang.testing.searcher import Searcher
 from tangle_lang.testing.suites import Suite
@@ -31,11 +33,12 @@ class Batch:
     def __init__(
         self,
         sources: Iterable[Source],
-        loader: WorkflowLoader,
+        loader: TestLoader,
         options: Options,
         wanted: Callable[[str], bool] = lambda _: True,
         secrets: Secrets | None = None,
         searcher: Searcher | None = None,
+        updating: bool = False,
     ) -> None:
         self.secrets = secrets or Secrets(show=True)
         self.refusals: dict[tuple[str, str], Refusal] = {}
@@ -48,6 +51,8 @@ class Batch:
         self._chosen: list[tuple[Suite, Case]] = []
         self._loader, self._options, self._wanted = loader, options, wanted
         self._searcher = searcher or Searcher(loader)
+        self.updating = updating
+        self.pins: list[PinBook] = []
         for source in sources:
             self.add(source)
 
@@ -56,16 +61,24 @@ class Batch:
         checked = check_tests(source, self._loader)
         self._workflows[source.name] = checked.workflow.source.name if checked.workflow else None
         try:
-            suite = Suite(checked, self._loader, self._options, self._searcher)
+            suite = Suite(checked, self._loader, self._options, self._searcher, self.updating)
         except RefusedError as error:
             self.refuse(source.name, error)
             return
-        self.all_names.update(case.name for case in suite.cases)
-        self._chosen += [(suite, case) for case in suite.cases if self._wanted(case.name)]
+        cases = [*suite.cases, *suite.orphans]
+        self.pins.append(suite.pins)
+        self.all_names.update(case.name for case in cases)
+        self._chosen += [(suite, case) for case in cases if self._wanted(case.name)]
 
     @property
     def cases(self) -> list[Case]:
-        return [case.hidden(self.secrets) for _, case in self._chosen]
+        return [case.hidden(self.secrets) for _, case in self._chosen if case.kind != "pin"]
+
+    @property
+    def causes(self) -> list[Cause]:
+        """How the cases that have run differ from their pins."""
+        changed = ((each.case, each.pin) for each in self.results)
+        return causes_of((case.file, case.name, pin.differences) for case, pin in changed if pin)
 
     @property
     def failed(self) -> int:
@@ -108,6 +121,7 @@ class Batch:
                 for name, workflow in self._workflows.items()
             ],
             "cases": [result.to_json() for result in self.results],
+            "changes": [each.to_json() for each in self.causes],
             "diagnostics": [
                 self.secrets.hide(finding(error.source, each).to_json()) | {"test": test}
                 for test, error in self.refusals.values()

@@ -63,7 +63,9 @@ def _empty_cases(cases: list[Node], faulty: set[KeyPath]) -> Findings:
     malformed = {path[1] for path in faulty if len(path) > 1 and path[0] == "cases"}
     for index, case in enumerate(cases):
         name = case.text("name")
-        if name and index not in malformed and not any(map(_expects_something, _runs_of(case))):
+        if not name or index in malformed or case.value.get("pinned"):
+            continue
+        if not any(map(_expects_something, _runs_of(case))):
             advice = "add `expect: { status: succeeded }`, or whatever must hold"
             yield rules.EMPTY_CASE.at(name.span, "this case expects nothing", advice)
 

@@ -22,7 +22,8 @@ _ORDERINGS = ("gt", "gte", "lt", "lte")
 def mismatches(scenario: Json, run: Run) -> Iterator[Mismatch]:
     """Judges a scenario's `expect`, and what every case expects without saying so."""
     expect = scenario.get("expect", {})
-    if "status" not in expect and "error" not in expect and run.status != "succeeded":
+    says_how_it_ends = scenario.get("pinned") or "status" in expect or "error" in expect
+    if not says_how_it_ends and run.status != "succeeded":
         message = "the run did not succeed"
         advice = f"if that is meant, expect `status: {run.status}`"
         yield Mismatch(("expect",), message, "succeeded", run.status, advice)

@@ -67,12 +67,15 @@ class Case(_JudgedScenario):
     """A scenario, and what must come of it."""
 
     name: Text = required("What the case shows.")
+    pinned: bool = optional(
+        "Whether it must do just what its pin says. `test --update` writes the pin.", False
+    )
     then: list[LaterRun] = optional(
         "Later runs. Each keeps this case's trigger, mocks and answers unless it gives its own."
     )
 
     noun = "a case"
-    synonyms: ClassVar[Mapping[str, str]] = {"assert": "expect", "runs": "then"}
+    synonyms: ClassVar[Mapping[str, str]] = {"assert": "expect", "runs": "then", "pin": "pinned"}
 
 
 class Property(Model):

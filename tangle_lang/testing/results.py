@@ -9,8 +9,10 @@ from tangle_lang.diagnostics.records import Range
 from tangle_lang.expressions.conditions import MISSING
 from tangle_lang.runtime.encoding import run_to_json
 from tangle_lang.runtime.results import Run
+from tangle_lang.testing.pins.book import PinChange
 
-Kind = Literal["case", "property"]
+Kind = Literal["case", "property", "pin"]
+"""A `pin` is one that has lost its case."""
 
 _STARRED = "credentials are starred out, which may change the run; `--show-secrets` keeps them"
 
@@ -52,6 +54,7 @@ class CaseFailure(NamedTuple):
     range: Range
     run: Run | None
     """A property that could not be decided has none."""
+    is_of_pin: bool = False
 
     def hidden(self, secrets: Secrets) -> "CaseFailure":
         expected, actual = map(secrets.hide, (self.expected, self.actual), self.names)
@@ -88,6 +91,7 @@ class CaseResult(NamedTuple):
     duration: float
     """The real time that it took, in seconds."""
     counterexample: Counterexample | None = None
+    pin: PinChange | None = None
 
     @property
     def failed_runs(self) -> list[Run]:
@@ -117,4 +121,5 @@ class CaseResult(NamedTuple):
             "missed": self.missed,
             "notes": self.notes,
         }
+        written |= {"pin": self.pin.to_json()} if self.pin else {}
         return written | ({"scenario": self.counterexample.scenario} if self.counterexample else {})

@@ -25,3 +25,10 @@ INVALID_EXPECTATION = Rule(
     its step's config. A property may read only `trigger` and single steps, as the search follows
     nothing else.""",
 )
+UNUSABLE_PINS = Rule(
+    "unusable_pins",
+    "error",
+    "tooling",
+    """The file that holds a test file's pins cannot be read, is damaged, as by a merge conflict, or
+    was written by a later version. `test --update` writes a damaged one anew.""",
+)

@@ -13,11 +13,11 @@ from tangle_lang.base.wording import did_you_mean, listing, quote, suggest
 from tangle_lang.diagnostics.records import range_of
 from tangle_lang.ir.loaded import LoadedWorkflow, RefusedError
 from tangle_lang.runtime.engine.clock import Clock, timestamp
+from tangle_lang.runtime.outcome import ABSENT
 from tangle_lang.runtime.results import MockKey, Run
 from tangle_lang.runtime.scenario import Options
 from tangle_lang.runtime.storage import Memory
 from tangle_lang.scenarios.checking import Checked
-from tangle_lang.scenarios.loader import WorkflowLoader
 from tangle_lang.scenarios.records import following, layered, overlaps_of
 from tangle_lang.scenarios.rules import UNUSABLE_WORKFLOW
 from tangle_lang.scenarios.running import Runner, RunOf, start_of
@@ -28,7 +28,11 @@ from tangle_lang.testing.expectations import mismatches, total_mismatches
 from tangle_lang.testing.mismatch import Mismatch
 from tangle_lang.testing.misses import sort_misses
 from tangle_lang.testing.models import TestFile
+from tangle_lang.testing.pins.book import PinBook, PinChange
+from tangle_lang.testing.pins.records import PINNED_START
+from tangle_lang.testing.pins.storing import TestLoader
 from tangle_lang.testing.results import Case, CaseFailure, CaseResult, Kind
+from tangle_lang.testing.rules import UNUSABLE_PINS
 from tangle_lang.testing.searcher import Searcher
 from tangle_lang.testing.slips import misspelt_keys
 
@@ -48,14 +52,18 @@ class _Played(NamedTuple):
 
 
 class Suite:
-    """Raises `RefusedError` if the test file or its workflow has errors."""
+    """Raises `RefusedError` if the test file or its workflow has errors.
+
+    With `updating`, a case that differs from its pin does not fail.
+    """
 
     def __init__(
         self,
         checked: Checked,
-        loader: WorkflowLoader,
+        loader: TestLoader,
         options: Options,
         searcher: Searcher | None = None,
+        updating: bool = False,
     ) -> None:
         source, root = checked.document.source, checked.document.root
         self.source = source
@@ -71,6 +79,15 @@ class Suite:
             ),
             key=lambda case: case.line,
         )
+        self._updating = updating
+        pinned = [each["name"] for each in root.value.get("cases", ()) if each.get("pinned")]
+        try:
+            self.pins = PinBook(source, pinned, self.family, loader, updating)
+        except FileError as error:
+            found = UNUSABLE_PINS.at(self._top.child("workflow").value_span, str(error))
+            raise RefusedError(source, [found._replace(path=("workflow",))]) from None
+        self.orphans = [Case(source.name, name, 1, 0, "pin") for name in self.pins.orphans]
+        """The pins that have lost their case. Running one fails."""
 
     def scenario_of(self, case: Case) -> Json:
         """Lays a case over the file's `defaults`."""
@@ -83,6 +100,13 @@ class Suite:
         try:
             if case.kind == "property":
                 result, runs = self.judge(case, strict), list[RunOf]()
+            elif case.kind == "pin":
+                result, runs = CaseResult(case, self.source, [], [], [], 0), []
+                result = self._with_pin(result, self.pins.drop(case.name), ("workflow",))
+            elif (scenario := self.scenario_of(case)).get("pinned"):
+                result, runs = self._play(case, PINNED_START, strict)
+                change = self.pins.compare(case.name, scenario, runs)
+                result = self._with_pin(result, change, case.path)
             else:
                 result, runs = self._play(case, now, strict)
         except FileError as error:  # `[workflows]` maps a child to a file that cannot be read
@@ -104,6 +128,13 @@ class Suite:
             mismatch = Mismatch((), note, help=_STRICT_ADVICE)
         failures = [self._placed(mismatch, case.path, run)] if mismatch else []
         return CaseResult(case, self.source, failures, [], [note] if note else [], 0, example)
+
+    def _with_pin(self, result: CaseResult, change: PinChange | None, where: KeyPath) -> CaseResult:
+        if not change:
+            return result
+        found = () if self._updating else _pin_mismatches(result.case.name, change)
+        failures = [self._placed(each, where, None)._replace(is_of_pin=True) for each in found]
+        return result._replace(failures=[*result.failures, *failures], pin=change)
 
     def _play(self, case: Case, now: datetime, strict: bool) -> tuple[CaseResult, list[RunOf]]:
         result, memory = CaseResult(case, self.source, [], [], [], 0), Memory()
@@ -131,6 +162,10 @@ class Suite:
         for each in played:
             where, data, runs, first = each
             misses, notes = sort_misses(data.get("expect", {}), runs), _notes_of(runs)
+            if data.get("pinned"):  # The pin shows all that came of these.
+                result.missed.extend(misses.others)
+                result.notes.extend(notes)
+                misses, notes = misses._replace(others=[]), []
             if each is played[-1]:  # every run keeps the case's mocks, and may use them
                 used = sum((run.used_mocks for run in outermost), Counter[MockKey]())
                 notes += _unused_mocks(self._top.root.value["cases"][case.position], used)
@@ -158,23 +193,37 @@ class Suite:
         return CaseFailure(message, expected, actual, advice, names, place.path, span, at, run)
 
 
-def case_scenario(source: Source, name: str, loader: WorkflowLoader) -> tuple[LoadedWorkflow, Json]:
+def case_scenario(source: Source, name: str, loader: TestLoader) -> tuple[LoadedWorkflow, Json]:
     """Gives the workflow, and a case's first scenario or the one that breaks a property.
 
     Raises `RefusedError` or `FileError`.
     """
-    suite = Suite(check_tests(source, loader), loader, Options())
+    suite = Suite(check_tests(source, loader), loader, Options(), updating=True)
     cases = {case.name: case for case in suite.cases}
     if name not in cases:
         advice = did_you_mean(suggest(name, cases), f"it has {listing(cases)}")
         raise FileError(f"{source.name} has no case named {quote(name)}; {advice}")
     if cases[name].kind == "case":
-        return suite.runner.workflow, suite.scenario_of(cases[name])
+        scenario = suite.scenario_of(cases[name])
+        start = {"now": timestamp(PINNED_START)} if scenario.get("pinned") else {}
+        return suite.runner.workflow, start | scenario
     if example := suite.judge(cases[name]).counterexample:
         return suite.runner.workflow, example.scenario
     raise FileError(
         f"no run was found that breaks the property {quote(name)}, so none can be shown"
     )
+
+
+def _pin_mismatches(name: str, change: PinChange) -> Iterator[Mismatch]:
+    if change.status == "orphaned":
+        message = f"the pin {quote(name)} has lost its case"
+        yield Mismatch((), message, help="restore the case, or drop the pin with `test --update`")
+    elif change.status == "missing":
+        message = f"this case's pin is missing from {change.file}"
+        yield Mismatch((), message, help="restore it, or write it with `test --update`")
+    for each in {str(each): each for each in change.differences}.values():
+        old, new = (None if side is ABSENT else side for side in (each.old, each.new))
+        yield Mismatch((), str(each), old, new, "if that is meant, run `test --update`")
 
 
 def _distinct(found: list[Mismatch]) -> list[Mismatch]:

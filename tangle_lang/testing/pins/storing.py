@@ -1,0 +1,206 @@
+"""Writes pins as YAML, and reads them back. Each distinct call stands once, under a label."""
+
+import json
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable
+from typing import Protocol
+
+from tangle_lang.base.errors import FileError
+from tangle_lang.base.source import Source
+from tangle_lang.base.times import duration_text
+from tangle_lang.base.values import Json, same
+from tangle_lang.runtime.acts import Act, kind_of_act
+from tangle_lang.runtime.outcome import Outcome, milliseconds_in
+from tangle_lang.scenarios.loader import WorkflowLoader
+from tangle_lang.syntax.loader import load
+from tangle_lang.testing.pins.records import Pin, PinnedRun, Pins, Settings
+
+VERSION = 1
+
+_HEADER = """\
+# What each pinned case does. Read it: a wrong value here is a bug in the workflow.
+# `tangle-lang test --update` rewrites this file.
+"""
+_ENTRY = re.compile(r"(?P<label>.+?)(?: at (?P<at>(?:\d+[a-z]+ ?)+))?")
+_ENDING = re.compile(r"(\w+)(?: \((.+)\))?")
+
+
+class _Files(Protocol):
+    def status(self, path: str) -> object:
+        """Return None if nothing is at a path."""
+
+
+class TestLoader(WorkflowLoader, Protocol):
+    """Loads workflows, and the files that lie beside a test file."""
+
+    @property
+    def files(self) -> _Files: ...
+
+    def read(self, name: str) -> Source:
+        """Read a file. Raises `FileError`."""
+        ...
+
+
+class DamagedPinsError(FileError):
+    """A file of pins cannot be understood, and may be written anew."""
+
+
+def pins_path(test: str) -> str:
+    """Name the pins of a test file. Tools that deploy or check `*.yml` pass over this name."""
+    return f"{os.path.splitext(test)[0]}.pins"
+
+
+def write_pins(pins: Pins) -> str:
+    from tangle_lang.syntax.dumping import to_yaml
+
+    calls = _Calls()
+    cases = [{"name": name, **calls.case(pin)} for name, pin in pins.by_case.items()]
+    parts = [{"version": VERSION}]
+    parts += [{"settings": _written_settings(pins.settings)}] if pins.settings else []
+    return _HEADER + "\n".join(map(to_yaml, [*parts, {"calls": calls.table}, {"cases": cases}]))
+
+
+def pin_text(pin: Pin, settings: Settings | None) -> str:
+    """Write one pin with its calls in place, for an editor to show as a side of a diff."""
+    from tangle_lang.syntax.dumping import to_yaml
+
+    def spelt_out(acts: Iterable[Act]) -> list[Json]:
+        return [{_entry(act.step, act.at): {act.action: act.request}} for act in acts]
+
+    runs = [_written_run(each, spelt_out(each.outcome.acts), spelt_out(each.reads)) for each in pin]
+    head = {"settings": _written_settings(settings)} if settings else {}
+    return to_yaml(head | _first_and_later(runs)) if pin else ""
+
+
+def read_pins(source: Source) -> Pins:
+    """Read a file of pins. Raises `DamagedPinsError`, or `FileError` if it is of a later format."""
+    document = load(source)
+    data = document.root.value
+    version = data.get("version") if isinstance(data, dict) else None
+    if type(version) is int and version > VERSION:
+        raise FileError(f"{source.name} has version {version}; upgrade tangle-lang to read it")
+    try:
+        if version == VERSION and all(each.severity != "error" for each in document.diagnostics):
+            by_case = {each["name"]: _read_case(each, data["calls"]) for each in data["cases"]}
+            return Pins(_read_settings(data["settings"]) if "settings" in data else None, by_case)
+    except (LookupError, TypeError, ValueError, AttributeError):
+        pass
+    advice = "restore it, or write it anew with `tangle-lang test --update`"
+    raise DamagedPinsError(f"{source.name} is damaged; {advice}")
+
+
+class _Calls:
+    """Labels each distinct call. A step's later ones list only how they differ from its first."""
+
+    def __init__(self) -> None:
+        self.table: dict[str, Json] = {}
+        self._labels: dict[str, str] = {}
+        self._counts = Counter[str]()
+
+    def case(self, pin: Pin) -> Json:
+        return _first_and_later([self._run(each) for each in pin])
+
+    def _run(self, run: PinnedRun) -> Json:
+        does = [_entry(self._label(act), act.at) for act in run.outcome.acts]
+        return _written_run(run, does, [self._label(act) for act in run.reads])
+
+    def _label(self, act: Act) -> str:
+        key = json.dumps([act.step, act.action, act.request], sort_keys=True)
+        if key not in self._labels:
+            self._counts[act.step] += 1
+            count = self._counts[act.step]
+            self._labels[key] = label = act.step if count == 1 else f"{act.step} v{count}"
+            first = self.table.get(act.step, {}).get(act.action)
+            if first and first.keys() == act.request.keys():
+                self.table[label] = {"like": act.step, act.action: _patch(first, act.request)}
+            else:
+                self.table[label] = {act.action: act.request}
+        return self._labels[key]
+
+
+def _have_same_keys(one: Json, other: Json) -> bool:
+    return isinstance(one, dict) and isinstance(other, dict) and one.keys() == other.keys()
+
+
+def _patch(base: Json, value: Json) -> Json:
+    """Return the fields of a request that differ, looking one level into its mappings."""
+    patch = {}
+    for key in (key for key in value if not same(base[key], value[key])):
+        if _have_same_keys(base[key], value[key]):
+            inner = value[key].items()
+            patch |= {f"{key}.{k}": v for k, v in inner if not same(base[key][k], v)}
+        else:
+            patch[key] = value[key]
+    return patch
+
+
+def _patched(base: Json, patch: Json) -> Json:
+    request = dict(base)
+    for path, value in patch.items():
+        key, _, inner = (path, "", "") if path in base else path.partition(".")
+        request[key] = value if key == path else {**request[key], inner: value}
+    return request
+
+
+def _entry(label: str, at: int) -> str:
+    return f"{label} at {duration_text(at)}" if at else label
+
+
+def _first_and_later(runs: list[Json]) -> Json:
+    return runs[0] | ({"others": runs[1:]} if runs[1:] else {})
+
+
+def _written_run(run: PinnedRun, does: list[Json], reads: list[Json]) -> Json:
+    outcome = run.outcome
+    fields = {
+        "ending": outcome.ending,
+        "elapsed": outcome.elapsed and duration_text(outcome.elapsed),
+        "does": does,
+        "reads": reads,
+        "thrown": list(run.thrown),
+        "state": dict(outcome.state),
+    }
+    return {key: value for key, value in fields.items() if value}
+
+
+def _written_settings(settings: Settings) -> Json:
+    steps = [{"id": each.step, each.action: each.request} for each in settings.steps]
+    return settings.general | ({"steps": steps} if steps else {})
+
+
+def _read_settings(written: Json) -> Settings:
+    steps = [_act(each["id"], each, beside="id") for each in written.get("steps", ())]
+    return Settings({k: v for k, v in written.items() if k != "steps"}, tuple(steps))
+
+
+def _read_case(written: Json, calls: Json) -> Pin:
+    return tuple(_read_run(each, calls) for each in [written, *written.get("others", ())])
+
+
+def _read_run(written: Json, calls: Json) -> PinnedRun:
+    does, reads = ([_read_act(e, calls) for e in written.get(key, ())] for key in ("does", "reads"))
+    status, error = _groups(_ENDING, written["ending"])
+    elapsed, state = milliseconds_in(written.get("elapsed", "")), dict(written.get("state", {}))
+    outcome = Outcome(status, error, elapsed, tuple(does), state)
+    return PinnedRun(outcome, tuple(reads), tuple(written.get("thrown", ())))
+
+
+def _read_act(entry: str, calls: Json) -> Act:
+    label, at = _groups(_ENTRY, entry)
+    act = _act(re.sub(r" v\d+$", "", label), calls[label], beside="like")
+    if like := calls[label].get("like"):
+        act = act._replace(request=_patched(calls[like][act.action], act.request))
+    return act._replace(at=milliseconds_in(at or ""))
+
+
+def _act(step: str, written: Json, beside: str) -> Act:
+    [action] = written.keys() - {beside}
+    return Act(kind_of_act(action), step, action, dict(written[action]))
+
+
+def _groups(pattern: re.Pattern[str], text: str) -> tuple[Json, ...]:
+    if not (found := pattern.fullmatch(text)):
+        raise ValueError(text)
+    return found.groups()
