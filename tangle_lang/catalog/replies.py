@@ -45,7 +45,7 @@ REMEDIES = {
     "HUB_NOT_FOUND": "check the spelling of the provider, tool or connection",
     "HUB_NOT_IMPLEMENTED": "save the replies that this Hub does give, and use `catalog import`",
 }
-_OTHER_REMEDY = "`tangle hub status` shows whether you can reach the Hub"
+OTHER_REMEDY = "`tangle hub status` shows whether you can reach the Hub"
 
 _LISTS = {"connections", "sources", "tools", "policies"}
 _SINGLES = {"tool": "tools", "policy": "policies"}
@@ -92,10 +92,24 @@ def parse_reply(text: str, name: str) -> Reply:
     raise CatalogError(f"{name} holds no connections, sources, tools or policies of the Hub")
 
 
+def cause_in(error: dict[str, Json]) -> str:
+    """Give what went wrong, from any of the three shapes of the CLI's errors."""
+    return ": ".join(str(error[key]) for key in ("message", "what", "cause") if error.get(key))
+
+
+def advice_in(error: dict[str, Json]) -> list[str]:
+    """List the remedies that one of the CLI's errors offers."""
+    fix = error.get("fix")
+    command = fix.get("command") if isinstance(fix, dict) else None
+    offered = (error.get("nextStep"), command and f"run `{command}`")
+    return [str(each).rstrip(". \n") for each in offered if each]
+
+
 def _refusal(error: dict[str, Json], name: str) -> HubError:
-    code, said = str(error.get("code", "an error")), " ".join(str(error.get("message", "")).split())
+    code, said = str(error.get("code", "an error")), " ".join(cause_in(error).split())
+    advice = " ".join("; ".join(filter(None, [REMEDIES.get(code), *advice_in(error)])).split())
     message = f"{name}: the Hub answered {quote(code)}" + (f" ({said[:200]})" if said else "")
-    return HubError(redact(message), REMEDIES.get(code, _OTHER_REMEDY), code)
+    return HubError(redact(message), redact(advice)[:600] or OTHER_REMEDY, code)
 
 
 def record_replies(document: Document, replies: Iterable[Reply]) -> None:

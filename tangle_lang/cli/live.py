@@ -1,6 +1,5 @@
 """`run --live`: its options, and the host that they describe."""
 
-import os
 import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -21,6 +20,7 @@ _Command = TypeVar("_Command", bound=Callable[..., None])
 class LiveFlags(NamedTuple):
     live: bool
     allow_write: tuple[str, ...]
+    allow_grant: tuple[str, ...]
     deliver_to: str | None
     router_url: str | None
     model: str | None
@@ -58,6 +58,12 @@ _OPTIONS = [
         "--allow-write", metavar="TOOL", multiple=True, help="Send this tool's writes unasked."
     ),
     click.option(
+        "--allow-grant",
+        metavar="PROVIDER",
+        multiple=True,
+        help="Give agents this one of their connections unasked.",
+    ),
+    click.option(
         "--deliver-to", metavar="URL", callback=_web_address, help="Post each notify to this URL."
     ),
     click.option(
@@ -79,28 +85,27 @@ def options(command: _Command) -> _Command:
 
 @contextmanager
 def live_host(flags: LiveFlags, terminal: "Terminal", secrets: Secrets) -> "Iterator[Host]":
-    from tangle_lang.platform.errors import KEY_VARIABLE
+    from tangle_lang.platform.keys import keys_to_hide
     from tangle_lang.platform.live import RealPlatform
     from tangle_lang.platform.router import DEFAULT_URL, Router
-    from tangle_lang.runtime.hosts.live import LiveHost, LiveOptions
+    from tangle_lang.runtime.hosts.consent import Allowances
+    from tangle_lang.runtime.hosts.live import LiveHost
 
-    if key := os.environ.get(KEY_VARIABLE, "").strip():
+    for key in keys_to_hide():
         secrets.add(key)
-    platform = RealPlatform(Router(flags.router_url or DEFAULT_URL, key))
-    host = LiveHost(
-        platform, terminal, LiveOptions(flags.allow_write, flags.deliver_to, flags.model)
-    )
+    platform = RealPlatform(Router(flags.router_url or DEFAULT_URL))
+    allowed = Allowances(flags.allow_write, flags.allow_grant, flags.deliver_to)
+    host = LiveHost(platform, terminal, allowed, flags.model)
     with _ending_as_on_interrupt():
         yield host
-    for tool in flags.allow_write:
-        if tool not in host.tools_called:
-            common.warn(f"--allow-write {tool} matched no live call")
+    for option in host.consent.unused_allowances():
+        common.warn(f"{option} matched no live call")
 
 
 @contextmanager
 def _ending_as_on_interrupt() -> Iterator[None]:
     """A closed terminal or a `kill` must still delete the sandbox and write the recording."""
-    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    numbers = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP", "SIGBREAK")]
     fatal = [number for number in numbers if signal.getsignal(number) is signal.SIG_DFL]
     for number in fatal:
         signal.signal(number, signal.default_int_handler)

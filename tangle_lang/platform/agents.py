@@ -7,10 +7,11 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tangle_lang.base.values import Json
+from tangle_lang.base.values import Json, as_text
 from tangle_lang.catalog.replies import NAME
 from tangle_lang.platform import command
 from tangle_lang.platform.errors import PlatformError, one_line
@@ -22,6 +23,10 @@ SANDBOX_SECONDS = 180
 GRACE_SECONDS = 10
 """How long after the step's timeout `tangle` may take to report it."""
 
+Options = list[tuple[str, str | None]]
+
+_RESOURCES = {"cpuCores": "--cpu", "memoryMB": "--memory", "diskGB": "--disk"}
+_INTERRUPTS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
 _REMEDIES = {
     "blocked_on_approval": "see what it asked for with `tangle hub approvals list`",
     "awaiting_question": "put the answer in the prompt, since nobody can reply here",
@@ -29,50 +34,86 @@ _REMEDIES = {
 
 
 def run_agent(task: AgentTask, note: Callable[[str], None]) -> Completion:
-    """The sandbox is deleted however the agent ends, also on an interrupt. Raises `Failure`."""
-    sandbox = None
-    try:
-        with _interrupt_deferred():  # Or a sandbox could exist whose id we never learn.
-            sandbox = _create(task)
-        with TemporaryDirectory() as folder:
-            return _prompt(sandbox, task, Path(folder, "profile.json"))
-    finally:
-        if sandbox:
-            with _interrupt_deferred():
-                _delete(sandbox, note)
+    """Run an agent. Its sandbox is deleted however it ends, also on an interrupt."""
+    name = f"tangle-lang-{os.urandom(6).hex()}"  # This finds a sandbox whose id we never learn.
+    with TemporaryDirectory() as folder:
+        options = _prompt_options(task, Path(folder, "profile.json"))
+        prompting = partial(command.arguments_of, ["agent", "prompt"], options=options)
+        creating = command.arguments_of(["sandbox", "create"], [], _create_options(task, name))
+        for arguments in (creating, prompting([name, task.prompt])):
+            command.require_sendable(arguments)  # Nothing is billed for a task that cannot start.
+        sandbox: str | None = name
+        try:
+            with _interrupt_deferred(note):
+                try:
+                    sandbox = _create(creating)
+                except PlatformError as error:
+                    sandbox = name if error.code in ("NO_ANSWER", "UNKNOWN_REPLY") else None
+                    raise
+            return _prompt(prompting([sandbox, task.prompt]), task.time_limit)
+        finally:
+            if sandbox:
+                with _interrupt_deferred(note):
+                    _delete(sandbox, note)
 
 
-def _create(task: AgentTask) -> str:
-    options = [*([("--git-url", task.git_url)] if task.git_url else []), ("--json", None)]
-    arguments = command.arguments_of(["sandbox", "create"], [], options)
-    try:
-        finished = command.run(arguments, "`tangle sandbox create`", SANDBOX_SECONDS, detached=True)
-        sandbox = result_of(finished).get("id")
-        if not isinstance(sandbox, str) or not NAME.fullmatch(sandbox):
-            raise unknown_reply(finished, "has no `id`")
-    except PlatformError as error:
-        if error.code in ("NO_ANSWER", "UNKNOWN_REPLY"):
-            remedy = "a sandbox may have been left running, which `tangle sandbox list` shows"
-            raise PlatformError(error.code, error.problem, remedy) from None
-        raise
-    return sandbox
+def _create_options(task: AgentTask, name: str) -> Options:
+    sandbox = task.sandbox
+    given = {
+        "--git-url": sandbox.git_url,
+        "--git-ref": sandbox.git_ref,
+        "--environment": sandbox.image,
+        "--from-snapshot": sandbox.snapshot,
+        **{flag: as_text(sandbox.resources.get(key)) for key, flag in _RESOURCES.items()},
+        "--profile": sandbox.profile_id and _profile_id(sandbox.profile_id),
+        "--backend": sandbox.profile_id and task.harness,
+        "--name": name,
+    }
+    options: Options = [(flag, value) for flag, value in given.items() if value]
+    options += [("--env", _assignment(*each)) for each in sandbox.env.items()]
+    return [*options, ("--json", None)]
 
 
-def _prompt(sandbox: str, task: AgentTask, profile_file: Path) -> Completion:
-    options: list[tuple[str, str | None]] = [("--model", task.model)] if task.model else []
+def _prompt_options(task: AgentTask, profile_file: Path) -> Options:
+    options: Options = [("--model", task.model)] if task.model else []
     options += [("--harness", task.harness), ("-t", str(task.time_limit))]
     if task.profile:
         profile_file.write_text(json.dumps(task.profile))
         options.append(("--profile", os.fspath(profile_file)))
     options += [("--skills", _skill_id(each)) for each in task.skills]
     options += [("--connection", _grant(each)) for each in task.connections]
-    options.append(("--json", None))
-    arguments = command.arguments_of(["agent", "prompt"], [sandbox, task.prompt], options)
-    seconds = task.time_limit / 1000 + GRACE_SECONDS
+    return [*options, ("--json", None)]
+
+
+def _create(arguments: list[str]) -> str:
+    finished = command.run(arguments, "`tangle sandbox create`", SANDBOX_SECONDS, detached=True)
+    sandbox = result_of(finished).get("id")
+    if not isinstance(sandbox, str) or not NAME.fullmatch(sandbox):
+        raise unknown_reply(finished, "has no `id`")
+    return sandbox
+
+
+def _prompt(arguments: list[str], time_limit: int) -> Completion:
+    seconds = time_limit / 1000 + GRACE_SECONDS
     try:
         return _completion(command.run(arguments, "`tangle agent prompt`", seconds))
     except PlatformError as error:
-        raise timed_out(task.time_limit) if error.code == "NO_ANSWER" else error from None
+        raise timed_out(time_limit) if error.code == "NO_ANSWER" else error from None
+
+
+def _assignment(name: str, value: str) -> str:
+    if not name or "=" in name:
+        problem = f"`{one_line(name)}` cannot be the name of an environment variable"
+        raise PlatformError("INPUT_NOT_SENDABLE", problem, "check the step's `env`")
+    return f"{name}={value}"
+
+
+def _profile_id(profile: str) -> str:
+    """`--profile` also takes a local file, which a workflow or its trigger must never upload."""
+    if not NAME.fullmatch(profile) or profile.lower().endswith(".json") or os.path.isabs(profile):
+        problem = f"`{one_line(profile)}` is not an id that `tangle` would take for a profile's"
+        raise PlatformError("INPUT_NOT_SENDABLE", problem, "write the profile inline, or mock it")
+    return profile
 
 
 def _skill_id(skill: str) -> str:
@@ -95,9 +136,13 @@ def _completion(finished: command.Finished) -> Completion:
     reply = object_in(finished.stdout) or {}
     usage, cost = reply.get("usage"), reply.get("costUsd")
     cost = cost if isinstance(cost, int | float) and 0 <= cost < math.inf else None
-    if reply.get("success") is False and not isinstance(reply.get("error"), dict):
+    has_failed = reply.get("success") is False or reply.get("error")
+    if has_failed and not isinstance(reply.get("error"), dict):
         return Completion("", usage, cost, error=_agent_error(reply))
-    require_success(finished)
+    try:
+        require_success(finished)
+    except PlatformError as error:
+        return Completion("", usage, cost, error=error)
     if not isinstance(reply.get("response"), str):
         raise unknown_reply(finished, "has no `response`")
     return Completion(reply["response"], usage, cost)
@@ -118,10 +163,13 @@ def _delete(sandbox: str, note: Callable[[str], None]) -> None:
         require_success(command.run(arguments, name, SANDBOX_SECONDS, detached=True))
     except PlatformError as error:
         note(f"the sandbox was not deleted and may still be billed ({error.problem}); run {name}")
+    except KeyboardInterrupt:
+        note(f"the sandbox was not deleted and may still be billed; run {name}")
+        raise
 
 
 @contextmanager
-def _interrupt_deferred() -> Iterator[None]:
+def _interrupt_deferred(note: Callable[[str], None]) -> Iterator[None]:
     """Holds an interrupt back until the block has ended. A second one takes effect at once."""
     if threading.current_thread() is not threading.main_thread():
         yield
@@ -132,8 +180,10 @@ def _interrupt_deferred() -> Iterator[None]:
         if received:
             raise KeyboardInterrupt
         received.append(number)
+        note("stopping once the sandbox is deleted; interrupt again to stop waiting")
 
-    numbers = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+    ending = (each for each in signal.Signals if each.name in _INTERRUPTS)
+    numbers = [each for each in ending if signal.getsignal(each) is not signal.SIG_IGN]
     earlier = {number: signal.signal(number, hold) for number in numbers}
     try:
         yield

@@ -1,11 +1,14 @@
 """Runs the user's own `tangle` command, which holds their credentials so that we never do."""
 
 import errno
+import json
 import os
 import re
 import shutil
 import subprocess
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 from threading import Thread
 from typing import IO, NamedTuple
 
@@ -15,6 +18,9 @@ MAX_OUTPUT_BYTES = 16 * 1024**2
 _LINGER_SECONDS = 2
 """How long to wait for output that a process started by `tangle` still holds open."""
 _IS_WINDOWS = os.name == "nt"
+_NEW_PROCESS_GROUP = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
+_PACKAGE = "@tangle-network/sandbox-cli"
+_NOT_IN_ARGUMENTS = re.compile("[\0\ud800-\udfff]")
 _READ_BY_CMD = re.compile(r'["%!^&|<>\r\n]')
 
 Process = subprocess.Popen[bytes]
@@ -50,22 +56,23 @@ def run(arguments: Sequence[str], name: str, seconds: float, detached: bool = Fa
     return wait_for(start(arguments, detached), name, seconds)
 
 
+def require_sendable(arguments: Sequence[str]) -> None:
+    """Raise the `PlatformError` that is sure to keep a command from starting, if there is one."""
+    _command_line(arguments)
+
+
 def start(arguments: Sequence[str], detached: bool = False) -> Process:
-    program = _find_program()
-    if _IS_WINDOWS and program.lower().endswith((".cmd", ".bat")):
-        _refuse_batch_syntax(program, arguments)
+    line = _command_line(arguments)
     try:
         return subprocess.Popen(
-            [program, *arguments],
+            line,
             bufsize=0,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            start_new_session=detached,
+            start_new_session=detached,  # Windows ignores this, and has the flag below instead.
+            creationflags=_NEW_PROCESS_GROUP if detached else 0,
         )
-    except ValueError:  # It is also the base of the error for half of a surrogate pair.
-        message = "the input holds a character that no command's argument can, such as NUL"
-        raise PlatformError("INPUT_NOT_SENDABLE", message, "remove it, or mock this step") from None
     except OSError as error:
         if error.errno == errno.E2BIG or getattr(error, "winerror", 0) == 206:
             size = max(len(os.fsencode(each)) for each in arguments)
@@ -73,7 +80,7 @@ def start(arguments: Sequence[str], detached: bool = False) -> Process:
             raise PlatformError(
                 "INPUT_TOO_LONG", message, "shorten it, or mock this step"
             ) from None
-        message = f"cannot run {program}: {error.strerror}"
+        message = f"cannot run {line[0]}: {error.strerror}"
         raise PlatformError("TANGLE_MISSING", message, "install it again") from None
 
 
@@ -102,26 +109,44 @@ def wait_for(process: Process, name: str, seconds: float) -> Finished:
     return Finished(name, status, stdout.decode(errors="replace"), stderr.decode(errors="replace"))
 
 
-def _find_program() -> str:
-    if program := _find_on_windows() if _IS_WINDOWS else shutil.which("tangle"):
-        return program
-    remedy = "install Tangle's CLI, which is the npm package `@tangle-network/sandbox-cli`"
-    raise PlatformError("TANGLE_MISSING", "there is no `tangle` command on your PATH", remedy)
+def _command_line(arguments: Sequence[str]) -> list[str]:
+    if any(map(_NOT_IN_ARGUMENTS.search, arguments)):
+        message = "the input holds a character that no command's argument can, such as NUL"
+        raise PlatformError("INPUT_NOT_SENDABLE", message, "remove it, or mock this step")
+    program = _find_on_windows("tangle") if _IS_WINDOWS else shutil.which("tangle")
+    if not program:
+        remedy = f"install Tangle's CLI, which is the npm package `{_PACKAGE}`"
+        raise PlatformError("TANGLE_MISSING", "there is no `tangle` command on your PATH", remedy)
+    if _IS_WINDOWS and program.lower().endswith((".cmd", ".bat")):
+        if direct := _behind_npm_shim(Path(program)):
+            return [*direct, *arguments]
+        _refuse_batch_syntax(program, arguments)
+    return [program, *arguments]
 
 
-def _find_on_windows() -> str | None:
+def _find_on_windows(name: str) -> str | None:
     """There `shutil.which` looks in the current folder first, which a project's author controls."""
     endings = os.environ.get("PATHEXT", ".COM;.EXE;.BAT;.CMD").lower().split(";")
     folders = filter(os.path.isabs, os.get_exec_path())
-    files = (os.path.join(each, f"tangle{end}") for each in folders for end in endings if end)
+    files = (os.path.join(each, name + end) for each in folders for end in endings if end)
     return next(filter(os.path.isfile, files), None)
+
+
+def _behind_npm_shim(shim: Path) -> list[str] | None:
+    """Give the Node and the script that npm's batch file would run, so that `cmd` reads nothing."""
+    package, node = shim.parent / "node_modules" / _PACKAGE, _find_on_windows("node")
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        script = package / json.loads((package / "package.json").read_bytes())["bin"]["tangle"]
+        if node and node.lower().endswith(".exe"):
+            return [node, os.fspath(script)]
+    return None
 
 
 def _refuse_batch_syntax(program: str, arguments: Sequence[str]) -> None:
     """Windows hands a batch file's arguments to `cmd`, and no quoting makes these safe there."""
     if any(map(_READ_BY_CMD.search, arguments)):
         message = f"{program} is a batch file, so Windows would read this input as commands"
-        raise PlatformError("INPUT_NOT_SENDABLE", message, "run this under WSL, or mock this step")
+        raise PlatformError("INPUT_NOT_SENDABLE", message, f"run `npm install -g {_PACKAGE}`")
 
 
 def _collect(process: Process, stream: IO[bytes], data: bytearray) -> None:

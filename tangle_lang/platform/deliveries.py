@@ -1,21 +1,26 @@
 """Posts the request of a `notify` step to the receiver that the command line names."""
 
 from functools import partial
+from typing import TYPE_CHECKING
 
 from tangle_lang.base.values import Json
 from tangle_lang.platform.errors import PlatformError, one_line
-from tangle_lang.platform.web import is_loopback, require_extra, within
+from tangle_lang.platform.web import client_for, within
+
+if TYPE_CHECKING:
+    from httpx import Client
 
 TIMEOUT_SECONDS = 30
 
 
 def deliver(url: str, request: Json) -> int:
     """Posts once, follows no redirect, and gives the HTTP status. Raises `PlatformError`."""
-    require_extra("httpx")
+    client = client_for(url)
     import httpx
 
     try:
-        return within(TIMEOUT_SECONDS, partial(_post, url, request))
+        with client:
+            return within(TIMEOUT_SECONDS, partial(_post, client, url, request))
     except (TimeoutError, httpx.TimeoutException):
         problem = f"{url} gave no answer in {TIMEOUT_SECONDS:g} seconds"
     except (httpx.HTTPError, httpx.InvalidURL) as error:
@@ -23,16 +28,12 @@ def deliver(url: str, request: Json) -> int:
     raise PlatformError("NOTIFY_FAILED", problem, "check that your receiver is running")
 
 
-def _post(url: str, request: Json) -> int:
-    import httpx
-
-    with httpx.stream(  # Only the status counts, so the body is never read.
+def _post(client: "Client", url: str, request: Json) -> int:
+    with client.stream(  # Only the status counts, so the body is never read.
         "POST",
         url,
         content=request["body"].encode(errors="backslashreplace"),
         headers=request["headers"],
-        follow_redirects=False,
         timeout=TIMEOUT_SECONDS,
-        trust_env=not is_loopback(url),
     ) as response:
         return response.status_code

@@ -1,12 +1,11 @@
 """The error of all that reaches the platform."""
 
-import os
-
 from tangle_lang.base.values import Json
+from tangle_lang.platform.keys import keys_to_hide
 from tangle_lang.runtime.results import Failure
 
-KEY_VARIABLE = "TANGLE_API_KEY"
 RUN_IT_YOURSELF = "run that command yourself to see what is wrong"
+MAY_HAVE_GONE_THROUGH = "it may have gone through, so check before you send it again"
 _LONGEST = 300
 _SHORTEST_KEY = 8
 
@@ -28,6 +27,7 @@ def one_line(said: object) -> str:
     It cuts between words, so as to split no other credential.
     """
     line = " ".join(str(said).split())
-    if len(key := os.environ.get(KEY_VARIABLE, "").strip()) >= _SHORTEST_KEY:
-        line = line.replace(key, "********")
+    for key in keys_to_hide():
+        if len(key) >= _SHORTEST_KEY:
+            line = line.replace(key, "********")
     return line if len(line) <= _LONGEST else line[:_LONGEST].rpartition(" ")[0] + " ..."

@@ -1,22 +1,23 @@
 """`tangle hub`: the questions that fill a catalog, and the tool calls of a live run."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 
 from tangle_lang.base.redaction import redact
 from tangle_lang.base.values import Json, compact_json
 from tangle_lang.base.wording import quote
-from tangle_lang.catalog.replies import NAME, REMEDIES, HubError, Reply, parse_reply
+from tangle_lang.catalog.replies import NAME, OTHER_REMEDY, REMEDIES, HubError, Reply, parse_reply
 from tangle_lang.catalog.store import CatalogError
 from tangle_lang.catalog.sync import Ask
 from tangle_lang.platform import command
-from tangle_lang.platform.errors import RUN_IT_YOURSELF, PlatformError
-from tangle_lang.platform.replies import exit_error, result_of, unknown_reply, without_notices
+from tangle_lang.platform.errors import MAY_HAVE_GONE_THROUGH, RUN_IT_YOURSELF, PlatformError
+from tangle_lang.platform.replies import require_success, result_of, tool_result_of, without_notices
 from tangle_lang.runtime.hosts.platform import ApprovalRequired
 
 TIMEOUT_SECONDS = 60
 
+_OUR_CODES = ("TANGLE_", "INPUT_", "NO_ANSWER", "UNKNOWN_REPLY")
 _RUN_AGAIN = "run again, and approve the call when you are asked"
 _CALL_REMEDIES = REMEDIES | {
     "HUB_INVALID_INPUT": "compare the input with what `tangle hub tools describe` shows",
@@ -42,19 +43,15 @@ def call_tool(tool: str, given: Json, connection: str | None, approve: bool) -> 
     arguments = command.arguments_of(["hub", "exec"], [tool, compact_json(given)], options)
     try:
         finished = command.run(arguments, f"`tangle hub exec {tool}`", TIMEOUT_SECONDS)
-        reply = result_of(finished, _CALL_REMEDIES)
+        return tool_result_of(finished, _CALL_REMEDIES)
     except PlatformError as error:
         if error.code == "HUB_APPROVAL_REQUIRED":
             raise ApprovalRequired(
                 error.code, error.message, error.problem, error.details
             ) from None
         if error.code == "NO_ANSWER":
-            remedy = "it may have gone through, so check before you send it again"
-            raise PlatformError(error.code, error.problem, remedy) from None
+            raise PlatformError(error.code, error.problem, MAY_HAVE_GONE_THROUGH) from None
         raise
-    if "result" not in reply:
-        raise unknown_reply(finished, "has no `result`")
-    return reply["result"]
 
 
 def pending_approvals(tool: str) -> list[Json]:
@@ -86,19 +83,22 @@ def _ask(started: list[command.Process], arguments: list[str]) -> Reply:
         started.append(process := command.start(["hub", *arguments, "--json"]))
         return _catalog_reply(command.wait_for(process, name, TIMEOUT_SECONDS))
     except PlatformError as error:
-        is_missing = error.code == "TANGLE_MISSING"
-        other_way = ", or give saved replies to `tangle-lang catalog import`" if is_missing else ""
-        raise HubError(redact(error.problem), error.remedy + other_way) from None
+        raise _catalog_error(error, name) from None
+
+
+def _catalog_error(error: PlatformError, name: str) -> HubError:
+    problem, remedy = error.problem, error.remedy
+    if error.code == "TANGLE_MISSING":
+        remedy += ", or give saved replies to `tangle-lang catalog import`"
+    elif not error.code.startswith(_OUR_CODES):
+        problem = f"{name}: the Hub answered {quote(error.code)} ({problem})"
+        remedy = OTHER_REMEDY if remedy == RUN_IT_YOURSELF else remedy
+    return HubError(redact(problem), redact(remedy), error.code)
 
 
 def _catalog_reply(finished: command.Finished) -> Reply:
-    stdout = without_notices(finished.stdout)
-    for text in (without_notices(finished.stderr), stdout if finished.status else ""):
-        with suppress(CatalogError):
-            parse_reply(text, finished.name)  # It raises the Hub's own error, if this is one.
-    if finished.status:
-        raise exit_error(finished)
+    require_success(finished, REMEDIES)
     try:
-        return parse_reply(stdout, f"the reply to {finished.name}")
+        return parse_reply(without_notices(finished.stdout), f"the reply to {finished.name}")
     except CatalogError as error:
         raise HubError(str(error), RUN_IT_YOURSELF) from None

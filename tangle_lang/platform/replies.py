@@ -3,10 +3,17 @@
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 
 from tangle_lang.base.values import Json
+from tangle_lang.catalog.replies import advice_in, cause_in
 from tangle_lang.platform.command import Finished
-from tangle_lang.platform.errors import RUN_IT_YOURSELF, PlatformError, one_line
+from tangle_lang.platform.errors import (
+    MAY_HAVE_GONE_THROUGH,
+    RUN_IT_YOURSELF,
+    PlatformError,
+    one_line,
+)
 
 _BY_STATUS = {
     64: ("TANGLE_USAGE", "update `tangle`, and check the provider's name"),
@@ -41,6 +48,40 @@ def object_in(text: str) -> dict[str, Json] | None:
     return body["data"] if is_envelope else body
 
 
+def tool_result_of(finished: Finished, remedies: Mapping[str, str]) -> Json:
+    """Give a provider's response, which the docs show both with and without a `result` wrapper."""
+    if finished.status or any(map(_is_refusal, (finished.stdout, finished.stderr))):
+        require_success(finished, remedies)
+    for text in (
+        finished.stdout.lstrip("\ufeff").strip() or "null",
+        without_notices(finished.stdout),
+    ):
+        with suppress(ValueError, RecursionError):
+            if not _is_too_deep([body := json.loads(text, parse_constant=lambda _: None)]):
+                return _unwrapped(body)
+    error = unknown_reply(finished, "is not a JSON value")
+    raise PlatformError(error.code, error.problem, MAY_HAVE_GONE_THROUGH)
+
+
+def _is_refusal(text: str) -> bool:
+    """Tell the CLI's own error from a provider's response that has a field named `error`."""
+    body = object_in(text) or {}
+    error = body.get("error")
+    is_only_an_error = body.keys() <= {"error", "ok", "success"} and True not in body.values()
+    return isinstance(error, dict) and (
+        is_only_an_error or str(error.get("code")).startswith("HUB_")
+    )
+
+
+def _unwrapped(body: Json) -> Json:
+    """Take off the wrapper. A `result` beside other fields is the provider's own."""
+    is_envelope = isinstance(body, dict) and body.get("success") is True
+    for each in (body.get("data"), body) if is_envelope else (body,):
+        if isinstance(each, dict) and each.keys() == {"result"}:
+            return each["result"]
+    return body
+
+
 def result_of(finished: Finished, remedies: Mapping[str, str] = {}) -> dict[str, Json]:
     """Gives the reply of a command that succeeded. `remedies` are by the platform's error code."""
     require_success(finished, remedies)
@@ -55,10 +96,10 @@ def require_success(finished: Finished, remedies: Mapping[str, str] = {}) -> Non
         if (body := object_in(text)) and isinstance(body.get("error"), dict):
             raise _reported_error(body, finished, remedies)
     if finished.status:
-        raise exit_error(finished)
+        raise _exit_error(finished)
 
 
-def exit_error(finished: Finished) -> PlatformError:
+def _exit_error(finished: Finished) -> PlatformError:
     code, remedy = _BY_STATUS.get(finished.status, _OTHER_STATUS)
     problem = f"{finished.name} failed with status {finished.status}"
     said = one_line(finished.stderr or finished.stdout)
@@ -76,12 +117,9 @@ def _reported_error(body: Json, finished: Finished, remedies: Mapping[str, str])
     error = body | body["error"]
     default_code, default_remedy = _BY_STATUS.get(finished.status, _OTHER_STATUS)
     code = one_line(error.get("code") or default_code)
-    said = ": ".join(str(error[key]) for key in ("message", "what", "cause") if error.get(key))
-    fix = error.get("fix")
-    command = fix.get("command") if isinstance(fix, dict) else None
-    advice = [remedies.get(code), error.get("nextStep"), command and f"run `{command}`"]
-    remedy = "; ".join(one_line(each).rstrip(".") for each in advice if each) or default_remedy
-    problem = one_line(said).rstrip(".") or f"{finished.name} failed"
+    advice = [remedies.get(code), *advice_in(error)]
+    remedy = "; ".join(one_line(each) for each in advice if each) or default_remedy
+    problem = one_line(cause_in(error)).rstrip(".") or f"{finished.name} failed"
     return PlatformError(code, problem, remedy, error.get("details"))
 
 

@@ -1,16 +1,20 @@
-"""What the two users of HTTP share: their addresses, their deadlines and their extra."""
+"""What the two users of HTTP share: their addresses, their client and their deadlines."""
 
 from collections.abc import Callable
 from concurrent.futures import Future
 from importlib.util import find_spec
 from ipaddress import ip_address
 from threading import Thread
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 from urllib.parse import urlsplit
 
-from tangle_lang.platform.errors import PlatformError
+from tangle_lang.platform.errors import PlatformError, one_line
+
+if TYPE_CHECKING:
+    from httpx import Client
 
 _T = TypeVar("_T")
+_PROXY_VARIABLES = "`HTTPS_PROXY`, `HTTP_PROXY` or `ALL_PROXY`"
 
 
 def is_web_address(url: str) -> bool:
@@ -30,10 +34,25 @@ def is_loopback(url: str) -> bool:
         return False
 
 
-def require_extra(module: str) -> None:
-    if find_spec(module) is None:
-        problem = f"this needs the package `{module}`"
+def client_for(url: str) -> "Client":
+    """Make a client that follows no redirect, which could lead a key elsewhere."""
+    if find_spec("httpx") is None:
+        problem = "this needs the package `httpx`"
         raise PlatformError("EXTRA_MISSING", problem, "run `pip install 'tangle-lang[live]'`")
+    import httpx
+
+    try:
+        return httpx.Client(follow_redirects=False, trust_env=not is_loopback(url))
+    except ImportError:
+        problem = "the environment names a SOCKS proxy, which needs the package `socksio`"
+        remedy = f"run `pip install 'httpx[socks]'`, or unset it in {_PROXY_VARIABLES}"
+    except (ValueError, httpx.InvalidURL):  # Their texts could show the proxy's password.
+        problem = f"a proxy in {_PROXY_VARIABLES} has an address that cannot be used"
+        remedy = "write it as `http://HOST:PORT`, or unset it"
+    except OSError as error:
+        problem = f"the trusted certificates cannot be read ({one_line(error)})"
+        remedy = "check `SSL_CERT_FILE` and `SSL_CERT_DIR`"
+    raise PlatformError("NETWORK_SETTINGS", problem, remedy)
 
 
 def within(seconds: float, work: Callable[[], _T]) -> _T:

@@ -82,16 +82,16 @@ def test_an_agent_runs_in_a_sandbox_that_is_then_deleted(platform):
     platform.answer(SANDBOX | {"agent prompt": DONE})
     settings = """prompt: --allow-writes, profile: { name: n }, model: a/b, harness: codex,
         skills: [rubric], connections: [github], source: { repo: a/b, push: true, pr: 3 }"""
-    done = platform.run(agent(settings))
+    done = platform.run(agent(settings), "--allow-grant", "github")
     create, prompt, delete = platform.commands
-    assert create == ["sandbox", "create", "--git-url", "https://github.com/a/b", "--json"]
+    assert create[2:6] == ["--git-url", "https://github.com/a/b", "--git-ref", "refs/pull/3/head"]
     assert " ".join(prompt[:8]) == "agent prompt --model a/b --harness codex -t 600000"
     assert " ".join(prompt[10:]) == (
         "--skills rubric --connection github:* --json -- sbx_1 --allow-writes"
     )
     assert (delete, platform.log[1]["files"]) == (DELETE, ['{"name": "n"}'])
     assert (call_of(done)["output"]["text"], done.json["costUsd"]) == ("Done", 0.25)
-    assert "`source.pr` and `source.push`" in done.json["timeline"][0]["notes"][0]
+    assert "runs without `source.push`" in done.json["timeline"][0]["notes"][0]
 
 
 def test_a_fanout_runs_each_model(platform):
@@ -100,7 +100,7 @@ def test_a_fanout_runs_each_model(platform):
     output = call_of(done)["output"]
     assert [each["status"] for each in output["models"]] == ["failed", "succeeded"]
     assert (output["text"], platform.commands.count(DELETE)) == ("Done", 2)
-    assert "the profile `p` cannot be resolved" in done.stderr
+    assert " --profile p --backend opencode " in " ".join(platform.commands[0])
 
 
 BLOCKED = {"success": False, "status": "blocked_on_approval", "costUsd": 0.5}
@@ -124,10 +124,93 @@ def test_the_sandbox_is_deleted_however_the_agent_ends(platform, replies, said):
     assert said in done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("setting", ["skills: [s.yml]", 'connections: ["${trigger.all}"]'])
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "skills: [s.yml]",
+        'profile: p, connections: ["${trigger.all}"]',
+        "profile: secrets.json",
+        "profile: ./secrets",
+        'profile: p, source: { repo: a/b, pr: "${trigger.all}" }',
+    ],
+)
 def test_a_step_can_name_no_local_file_and_no_wildcard(platform, setting):
     platform.answer(SANDBOX)
-    steps = agent(f"profile: p, prompt: go, {setting}")
-    done = platform.run(steps, trigger={"webhook": {"all": "*"}})
+    steps = agent(f"prompt: go, {setting}")
+    done = platform.run(steps, "--allow-grant", "*", trigger={"webhook": {"all": "*"}})
     assert done.json["error"]["code"] == "INPUT_NOT_SENDABLE"
-    assert not any(each[0] == "agent" for each in platform.commands)
+    assert platform.commands == []
+
+
+def granted(platform):
+    return [each for words in platform.commands for each in words if each.endswith(":*")]
+
+
+@pytest.mark.parametrize(
+    ("options", "typed", "grants"),
+    [
+        ([], None, []),
+        (["--allow-write", "github.issues.create"], None, []),
+        (["--allow-grant", "stripe"], None, ["stripe:*"]),
+        ([], "y\nn\n", ["github:*"]),
+    ],
+)
+def test_each_grant_needs_a_yes_or_a_flag(platform, options, typed, grants):
+    platform.answer(SANDBOX | {"agent prompt": DONE})
+    steps = agent('profile: p, prompt: go, connections: [github, "${trigger.other}"]')
+    done = platform.run(steps, *options, typed=typed, trigger={"webhook": {"other": "stripe"}})
+    assert (done.json["status"], granted(platform)) == ("succeeded", grants)
+    notes = " ".join(done.json["timeline"][0]["notes"])
+    assert ("runs without `stripe`" in notes) == ("stripe:*" not in grants)
+
+
+def test_a_grant_that_is_declared_to_read_is_not_asked_for(platform):
+    platform.answer(SANDBOX | {"agent prompt": DONE})
+    (platform.folder / "tangle-lang.toml").write_text('[[effects]]\ntool = "acme.*"\nkind = "read"')
+    done = platform.run(agent("profile: p, prompt: go, connections: [acme]"), "--allow-grant", "x")
+    assert granted(platform) == ["acme:*"]
+    assert "--allow-grant x matched no live call" in done.stderr
+
+
+def test_the_sandbox_is_made_as_the_step_says(platform):
+    platform.answer(SANDBOX | {"agent prompt": DONE})
+    settings = """profile: { name: n }, prompt: go, source: { repo: a/b, ref: v2 }, image: node-22,
+        env: { CI: "true", B: "" }, resources: { cpuCores: 4.0, memoryMB: 8192, diskGB: 40 },
+        resume: true"""
+    platform.run(agent(settings), snapshots={"s": "snap_9"})
+    create = " ".join(platform.commands[0])
+    assert "--git-ref v2 --environment node-22 --from-snapshot snap_9 " in create
+    assert "--cpu 4 --memory 8192 --disk 40 " in create
+    assert create.endswith("--env CI=true --env B= --json")
+
+
+def test_a_sandbox_whose_id_is_not_learnt_is_deleted_by_its_name(platform):
+    platform.answer(SANDBOX | {"sandbox create": {"stdout": "Created"}})
+    platform.run(agent())
+    create, delete = platform.commands
+    assert delete == ["sandbox", "delete", create[create.index("--name") + 1], "--force"]
+
+
+FULL_PROFILE = """profile: { model: { default: a/own, maxVisibleOutputTokens: 50 },
+    prompt: { systemPrompt: S, appendSystemPrompt: A, instructions: [I] } }, prompt: go"""
+
+
+@pytest.mark.parametrize(
+    ("setting", "sent"),
+    [
+        ("topology: { inference: {} }", ("a/flag", "S", None)),
+        ("placement: inference", ("a/own", "S\n\nA\n\nI", 50)),
+        ("placement: auto", ("a/own", "S\n\nA\n\nI", 50)),
+        ("placement: worker", ("a/own", "S\n\nA\n\nI", 50)),
+        ("placement: auto, connections: [github]", ("a/own", "S\n\nA\n\nI", 50)),
+        ("placement: auto, harness: opencode", None),
+        ("placement: auto, model: a/other", None),
+    ],
+)
+def test_only_a_step_that_needs_a_sandbox_gets_one(platform, setting, sent):
+    platform.answer(SANDBOX | {"agent prompt": DONE})
+    platform.server.replies = [HELLO]
+    platform.run(agent(f"{FULL_PROFILE}, {setting}"), "--model", "a/flag")
+    bodies = [json.loads(body) for *_, body in platform.server.requests]
+    asked = [(b["model"], b["messages"][0]["content"], b.get("max_tokens")) for b in bodies]
+    assert (asked, bool(platform.commands)) == (([sent], False) if sent else ([], True))

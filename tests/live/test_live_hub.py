@@ -187,7 +187,6 @@ FIX = {"nextStep": "Sign in.", "retryable": False, "fix": {"command": "tangle au
         ({"status": 77}, "TANGLE_NOT_AUTHORISED", "credentials"),
         ({"status": 78}, "TANGLE_NOT_CONFIGURED", "subscription"),
         ({"stdout": "Welcome!"}, "UNKNOWN_REPLY", "Welcome!"),
-        ({"json": {"data": 1}}, "UNKNOWN_REPLY", "has no `result`"),
         ({"stdout": '{"result":' + "[" * 200 + "]" * 200 + "}"}, "UNKNOWN_REPLY", "not a JSON"),
     ],
 )
@@ -206,6 +205,48 @@ def test_what_cannot_be_sent(platform, monkeypatch):
     assert "may have gone through" in failure_of().message
     (platform.bin / "tangle").unlink()
     assert failure_of().code == "TANGLE_MISSING"
+
+
+@pytest.mark.parametrize(
+    ("printed", "output"),
+    [
+        ('{"result": {"id": 1}}', {"id": 1}),
+        ('{"success": true, "data": {"result": [1]}}', [1]),
+        ('(node) a warning\n{"id": 1}', {"id": 1}),
+        ('[\n{"id": 1}\n]', [{"id": 1}]),
+        ('{"ok": true, "result": {"message_id": 1}}', {"ok": True, "result": {"message_id": 1}}),
+        ('{"id": 1, "error": {"code": "late"}}', {"id": 1, "error": {"code": "late"}}),
+        ('{"success": true, "data": {"id": 1}}', {"success": True, "data": {"id": 1}}),
+        ("true", True),
+        ("", None),
+    ],
+)
+def test_a_reply_needs_no_wrapper(platform, printed, output):
+    platform.answer({"hub exec": {"stdout": printed}})
+    assert hub.call_tool("a.send", {}, None, False) == output
+
+
+def test_sync_and_import_show_the_cli_s_own_cause_and_remedy(platform):
+    error = {"code": "UNAUTHORIZED", "what": "Listing failed", "cause": "the login has lapsed"}
+    reply = {"ok": False, "error": error | {"fix": {"command": "tangle auth login"}}}
+    platform.answer({"hub": {"json": reply, "status": 77}})
+    platform.run("- integration.invoke: { path: github.users.getAuthenticated }")
+    (platform.folder / "saved.json").write_text(json.dumps(reply))
+    for words in (["sync", "w.yml"], ["import", "saved.json"]):
+        said = platform.command("catalog", *words).stderr
+        assert ("login has lapsed" in said, "run `tangle auth login`" in said) == (True, True)
+
+
+def test_windows_runs_the_script_behind_npm_s_batch_file(platform, monkeypatch):
+    monkeypatch.setattr(command, "_IS_WINDOWS", True)
+    package = platform.bin / "node_modules/@tangle-network/sandbox-cli"
+    package.mkdir(parents=True)
+    (package / "package.json").write_text('{"bin": {"tangle": "cli.js"}}')
+    (platform.bin / "tangle.cmd").write_text("")
+    (platform.bin / "tangle").rename(platform.bin / "node.exe")
+    platform.answer({str(package / "cli.js"): result("sent")})
+    assert hub.call_tool("a.send", {"text": "a & b"}, None, False) == "sent"
+    assert platform.commands[0][1:5] == ["hub", "exec", "a.send", '{"text":"a & b"}']
 
 
 def test_windows_runs_nothing_from_the_current_folder_and_no_input_as_a_command(

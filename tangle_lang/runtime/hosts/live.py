@@ -1,51 +1,49 @@
 """Sends to the real platform what the scenario does not mock, and no write without consent."""
 
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable
+from copy import copy
 from functools import partial
-from typing import NamedTuple
 
-from tangle_lang.base.values import compact_json
-from tangle_lang.catalog.conduct import tool_conduct
+from tangle_lang.base.wording import quote
 from tangle_lang.runtime.actions.notify import signed_request
 from tangle_lang.runtime.engine.context import ActionContext
 from tangle_lang.runtime.engine.requests import Invoke, Perform, Reply
+from tangle_lang.runtime.hosts.consent import Allowances, Consent, granted_connection
 from tangle_lang.runtime.hosts.live_agents import LiveAgent
 from tangle_lang.runtime.hosts.platform import ApprovalRequired, Platform
 from tangle_lang.runtime.hosts.terminal import Terminal, TerminalHost
-from tangle_lang.runtime.placeholders import is_marked
 from tangle_lang.runtime.results import Failure, dollars
+from tangle_lang.semantic.effects import Effect, call_effect, effects_of
+from tangle_lang.semantic.environment import Environment
 from tangle_lang.semantic.tree import AgentRun, Notify, WaitEvent, WorkflowRun
 
 
-class LiveOptions(NamedTuple):
-    allowed_writes: Collection[str] = ()
-    """The tools that are sent without asking."""
-    deliver_to: str | None = None
-    model: str | None = None
-    """The model of each agent that names none."""
-
-
 class LiveHost(TerminalHost):
-    """A live call takes no time on the run's clock, so that a recording replays in its order."""
+    """A live call takes no time on the run's clock, so that a recording replays in its order.
 
-    def __init__(self, platform: Platform, terminal: Terminal, options: LiveOptions) -> None:
+    An action's kind says how it is sent, and its effects whether it may be. `model` serves each
+    agent that names none.
+    """
+
+    def __init__(
+        self, platform: Platform, terminal: Terminal, allowed: Allowances, model: str | None
+    ) -> None:
         super().__init__(terminal)
         self._platform = platform
-        self._options = options
-        self.tools_called: set[str] = set()
+        self._deliver_to = allowed.deliver_to or ""
+        self._model = model
+        self.consent = Consent(terminal, allowed)
 
     def perform(self, request: Perform) -> Reply:
         action, call, context, _ = request
         match action:
             case AgentRun():
-                note = partial(self._note, context)
-                agent = LiveAgent(request, self._platform, self._options.model, note)
-                return self._send(context, action.kind, agent.run)
-            case Notify() if url := self._options.deliver_to:
-                return self._send(context, f"notify to {url}", partial(self._deliver, request, url))
+                return self._run_agent(request)
             case Notify():
-                return self._withhold(context, "notify", "`--deliver-to URL` would post it there")
+                what = f"notify to {self._deliver_to}" if self._deliver_to else action.kind
+                deliver = partial(self._deliver, request, self._deliver_to)
+                return self._send_if_allowed(context, what, _effects(request), deliver)
             case WaitEvent():
                 return Reply()
             case WorkflowRun() if context.run.scenario.children.get(call.input["workflow"]):
@@ -56,24 +54,39 @@ class LiveHost(TerminalHost):
 
     def invoke(self, request: Invoke) -> Reply:
         tool, context = request.tool, request.context
-        self.tools_called.add(tool)
-        if _may_write(request):
-            return self._write(request)
-        if request.as_app:
+        action = context.run.program.steps[context.step_index].action
+        call = call_effect(action, tool, request.input, _environment(context))
+        call = call._replace(inputs=request.input, as_app=request.as_app)
+        if call.as_app and not call.may_write:
             self._note(context, f"`{tool}` reads as you, since `tangle` cannot act as the App")
-        return self._send(context, tool, partial(self._call_tool, request))
+        return self._send_if_allowed(context, tool, (call,), partial(self._call_tool, request))
 
-    def _write(self, request: Invoke) -> Reply:
-        tool, context, terminal = request.tool, request.context, self._terminal
-        terminal.tell(f"{context.id}: {tool} may write. Its input:", request.input)
-        if request.as_app:
-            return self._withhold(context, tool, "under `identity: app` it would go out as you")
-        if is_marked(compact_json(request.input)):
-            terminal.tell("That input holds a placeholder, which is not real data.")
-        if tool not in self._options.allowed_writes and not terminal.confirm(f"Send {tool}?"):
-            reason = f"it may write; say yes at a terminal, or pass `--allow-write {tool}`"
-            return self._withhold(context, tool, reason)
-        return self._send(context, tool, partial(self._call_tool, request))
+    def _run_agent(self, request: Perform) -> Reply:
+        """Run an agent without whichever of its powers are refused."""
+        context, connections = request.context, []
+        for effect in _effects(request):
+            is_grant = effect.via == "grant"
+            if reason := self.consent.refusal(effect, str(context.id)):
+                keys = ".".join(key for key in effect.at if isinstance(key, str))
+                power = granted_connection(effect) if is_grant else keys
+                self._note(context, f"the agent runs without {quote(power)}: {reason}")
+            elif is_grant:
+                connections.append(granted_connection(effect))
+        note = partial(self._note, context)
+        agent = LiveAgent(request, self._platform, self._model, connections, note)
+        return self._send(context, request.action.kind, agent.run)
+
+    def _send_if_allowed(
+        self,
+        context: ActionContext,
+        what: str,
+        effects: tuple[Effect, ...],
+        work: Callable[[], Reply],
+    ) -> Reply:
+        for effect in effects:
+            if reason := self.consent.refusal(effect, str(context.id)):
+                return self._withhold(context, what, reason)
+        return self._send(context, what, work)
 
     def _call_tool(self, request: Invoke) -> Reply:
         call = partial(self._platform.call_tool, request.tool, request.input, request.connection)
@@ -117,6 +130,13 @@ class LiveHost(TerminalHost):
         self._terminal.tell(f"{context.id}: {text}")
 
 
-def _may_write(request: Invoke) -> bool:
-    options = request.context.run.options
-    return tool_conduct(request.tool, {}, options.catalog, options.effects).may_write
+def _effects(request: Perform) -> tuple[Effect, ...]:
+    """List what a call does, now that its expressions are expanded."""
+    expanded = copy(request.action)
+    expanded.config = request.call.input
+    return effects_of(expanded, _environment(request.context))
+
+
+def _environment(context: ActionContext) -> Environment:
+    options = context.run.options
+    return Environment(catalog=options.catalog, effects=options.effects)

@@ -1,72 +1,125 @@
 """Runs an `agent.run` step live, and says which of its settings cannot be passed on."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
-from tangle_lang.base.values import Json
+from tangle_lang.base.values import Json, as_text
 from tangle_lang.base.wording import listing, quote
 from tangle_lang.runtime.engine.requests import Perform, Reply
-from tangle_lang.runtime.hosts.platform import AgentTask, Completion, Inference, Platform
-from tangle_lang.runtime.placeholders import marked
+from tangle_lang.runtime.hosts.platform import AgentTask, Completion, Inference, Platform, Sandbox
+from tangle_lang.runtime.placeholders import is_marked, marked
 from tangle_lang.runtime.results import Failure
 from tangle_lang.schema.language import AGENT_RUN
+from tangle_lang.semantic.placement import venue_of
 
-_PASSED_ON = {"prompt", "profile", "model", "harness", "skills", "connections", "timeout"}
-_HANDLED = {"topology", "maxRounds", "source", "fromSandboxId"}
+_NOT_EXPRESSIBLE = ("size", "ask", "objects")
+"""The keys for which `tangle` has no option. Those with an effect are refused before this."""
+_TOKEN_CAPS = ("maxVisibleOutputTokens", "maxTotalOutputTokens")
 _GITHUB = "https://github.com/"
 
 
 class LiveAgent:
+    """`connections` are those of the step's that the user has agreed to."""
+
     def __init__(
-        self, request: Perform, platform: Platform, model: str | None, note: Callable[[str], None]
+        self,
+        request: Perform,
+        platform: Platform,
+        model: str | None,
+        connections: Sequence[str],
+        note: Callable[[str], None],
     ) -> None:
-        self._name = str(request.call.id)
+        self._request = request
         self._config = config = request.call.input
+        self._topology = config.get("topology", {})
         self._time_limit = request.time_limit or 0
         self._platform = platform
+        self._connections = connections
         self._note = note
-        self._profile = config["profile"] if isinstance(config.get("profile"), dict) else {}
-        self._model: Json = (
-            config.get("model") or self._profile.get("model", {}).get("default") or model
-        )
+        profile = config.get("profile")
+        self._profile_id = profile if isinstance(profile, str) else None
+        self._profile: Json = profile if isinstance(profile, dict) else {}
+        if "inference" in self._topology:  # It takes nothing else from its profile.
+            self._profile = {"prompt": {"systemPrompt": self._prompts.get("systemPrompt")}}
+        self._model: Json = config.get("model") or self._tuning.get("default") or model
+        self._venue = venue_of(config)
+        # `tangle` cannot reach the worker, which without tools is one model call.
+        self._needs_sandbox = self._venue == "sandbox" or bool(connections)
+
+    @property
+    def _prompts(self) -> Json:
+        return self._profile.get("prompt", {})
+
+    @property
+    def _tuning(self) -> Json:
+        return self._profile.get("model", {})
 
     def run(self) -> Reply:
         """Raises `Failure`."""
-        topology = self._config.get("topology", {})
-        if "inference" in topology and not self._model:
-            message = "this step names no model, and the platform's default is not known"
-            raise Failure("MODEL_MISSING", f"{message}; pass `--model PROVIDER/MODEL`")
         self._say_what_is_left_out()
-        if "fanout" in topology:
-            return self._fan_out(topology["fanout"]["models"])
-        done = self._infer() if "inference" in topology else self._in_sandbox(self._model)
-        extra = {"topology": "loop", "rounds": 1} if "loop" in topology else {}
+        if "fanout" in self._topology:
+            return self._fan_out(self._topology["fanout"]["models"])
+        done = self._run_on(self._model)
+        extra = {"topology": "loop", "rounds": 1} if "loop" in self._topology else {}
         return Reply("live", self._output(done) | extra, done.error, cost=done.cost)
 
-    def _infer(self) -> Completion:
-        written = self._profile.get("prompt", {})
-        texts = [written.get("systemPrompt"), written.get("appendSystemPrompt")]
-        system = "\n\n".join(filter(None, [*texts, *written.get("instructions", ())])) or None
-        request = Inference(self._model, self._config["prompt"], system, self._time_limit)
+    def _run_on(self, model: str | None) -> Completion:
+        return self._in_sandbox(model) if self._needs_sandbox else self._infer(model)
+
+    def _infer(self, model: str | None) -> Completion:
+        if not model:
+            message = "this step names no model, and the platform's default is not known"
+            raise Failure("MODEL_MISSING", f"{message}; pass `--model PROVIDER/MODEL`")
+        prompts, tuning = self._prompts, self._tuning
+        texts = [prompts.get("systemPrompt"), prompts.get("appendSystemPrompt")]
+        request = Inference(
+            model=model,
+            prompt=self._config["prompt"],
+            system_prompt="\n\n".join(filter(None, [*texts, *prompts.get("instructions", ())])),
+            time_limit=self._time_limit,
+            max_tokens=min((tuning[key] for key in _TOKEN_CAPS if key in tuning), default=None),
+            reasoning_effort=tuning.get("reasoningEffort"),
+        )
         done = self._platform.infer(request, self._note)
         if done.cost is None:
             self._note("the router gave no price, so this call does not count as spend")
-        return done._replace(model=done.model if isinstance(done.model, str) else self._model)
+        return done._replace(model=done.model if isinstance(done.model, str) else model)
 
     def _in_sandbox(self, model: str | None) -> Completion:
-        config, repo = self._config, self._config.get("source", {}).get("repo")
-        # The step's default harness is always filled in, and must not hide the profile's own.
-        is_default = config["harness"] == AGENT_RUN.fields["harness"].default
+        config, default = self._config, AGENT_RUN.fields["harness"].default
+        # The step's default harness is filled in, and must not hide the profile's own.
+        named = config.get("harness", default)
         task = AgentTask(
             prompt=config["prompt"],
             model=model,
-            harness=(is_default and self._profile.get("harness")) or config["harness"],
+            harness=self._profile.get("harness", named) if named == default else named,
             profile=self._profile,
             skills=config.get("skills", ()),
-            connections=config.get("connections", ()),
-            git_url=None if repo is None else _GITHUB + repo.removeprefix(_GITHUB),
+            connections=self._connections,
+            sandbox=self._sandbox(),
             time_limit=self._time_limit,
         )
         return self._platform.run_agent(task, self._note)._replace(model=model)
+
+    def _sandbox(self) -> Sandbox:
+        config, source = self._config, self._config.get("source", {})
+        return Sandbox(
+            git_url=_GITHUB + source["repo"].removeprefix(_GITHUB) if source else None,
+            git_ref=_git_ref(source),
+            image=config.get("image"),
+            env=config.get("env", {}),
+            resources=config.get("resources", {}),
+            snapshot=self._snapshot(),
+            profile_id=self._profile_id,
+        )
+
+    def _snapshot(self) -> str | None:
+        """Give the snapshot to start from, unless it only stands in for one that was not taken."""
+        call, run = self._request.call, self._request.context.run
+        snapshot: str | None = call.details.get("restored")
+        if snapshot and (is_marked(snapshot) or snapshot.startswith(f"snap_{run.id}_")):
+            self._note("its snapshot is a placeholder, so the sandbox starts fresh")
+            return None
+        return snapshot
 
     def _fan_out(self, models: list[str]) -> Reply:
         attempts = [self._attempt(model) for model in models]
@@ -82,7 +135,7 @@ class LiveAgent:
 
     def _attempt(self, model: str) -> Completion:
         try:
-            done = self._in_sandbox(model)
+            done = self._run_on(model)
         except Failure as failure:
             done = Completion("", model=model, error=failure)
         if done.error:
@@ -95,20 +148,35 @@ class LiveAgent:
         return {
             "text": done.text,
             "finalMessage": done.text,
-            "traceRef": {"stepsPath": marked(f"{self._name}.traceRef.stepsPath")},
+            "traceRef": {"stepsPath": marked(f"{self._request.call.id}.traceRef.stepsPath")},
             **{key: value for key, value in known.items() if value is not None},
         }
 
     def _say_what_is_left_out(self) -> None:
-        config, topology = self._config, self._config.get("topology", {})
-        if isinstance(profile := config.get("profile"), str):
-            self._note(f"the profile {quote(profile)} cannot be resolved here, so it is not used")
-        keys = [key for key in config if key not in _PASSED_ON | _HANDLED and config[key]]
-        source = config.get("source", {})
-        keys += [f"source.{key}" for key in ("pr", "ref", "push") if source.get(key)]
-        if keys:
+        if self._profile_id and not self._needs_sandbox:
+            self._note(
+                f"the router takes no profile's id, so {quote(self._profile_id)} is not used"
+            )
+        if self._venue == "worker" and self._needs_sandbox:
+            self._note("`tangle` cannot reach the platform's worker, so a sandbox stands in for it")
+        if keys := [key for key in _NOT_EXPRESSIBLE if self._config.get(key)]:
             self._note(f"a live run cannot pass on {listing(keys)}, so the agent runs without")
-        if "loop" in topology:
+        source = self._config.get("source", {})
+        if ("pr" in source or "ref" in source) and not _git_ref(source):
+            self._note(
+                "`source` gives no `pr` or `ref` in this run, so the default branch is cloned"
+            )
+        if "loop" in self._topology:
             self._note("the platform's loop is not imitated: one round runs, with no `gatePassed`")
-        if "fanout" in topology:
+        if "fanout" in self._topology:
             self._note("the platform's choice of a `winner` is not imitated: `text` is the first")
+
+
+def _git_ref(source: Json) -> str | None:
+    """Give what a `source` checks out. A pull request's head comes before `ref`."""
+    if not (number := as_text(source.get("pr"))):
+        return source.get("ref") or None
+    if not (number.isascii() and number.isdecimal()):
+        message = f"`source.pr` is {quote(number)}, which is not the number of a pull request"
+        raise Failure("INPUT_NOT_SENDABLE", f"{message}; give a real trigger, or mock this step")
+    return f"refs/pull/{number}/head"

@@ -1,6 +1,6 @@
 """What a live run needs of the platform. `tangle_lang.platform` provides it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple, Protocol
 
@@ -25,6 +25,21 @@ class Inference(NamedTuple):
     prompt: str
     system_prompt: str | None
     time_limit: int
+    max_tokens: int | None = None
+    reasoning_effort: str | None = None
+
+
+class Sandbox(NamedTuple):
+    """What a sandbox is made with."""
+
+    git_url: str | None
+    git_ref: str | None
+    image: str | None
+    env: Mapping[str, str]
+    resources: Mapping[str, float]
+    """By the keys of a step's `resources`."""
+    snapshot: str | None
+    profile_id: str | None
 
 
 class AgentTask(NamedTuple):
@@ -36,7 +51,7 @@ class AgentTask(NamedTuple):
     profile: Json
     skills: Sequence[str]
     connections: Sequence[str]
-    git_url: str | None
+    sandbox: Sandbox
     time_limit: int
 
 

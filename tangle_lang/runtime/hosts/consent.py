@@ -1,0 +1,77 @@
+"""Decides from a call's effects what a live run may send, and asks where it has to."""
+
+from typing import NamedTuple
+
+from tangle_lang.base.values import compact_json
+from tangle_lang.runtime.hosts.terminal import Terminal
+from tangle_lang.runtime.placeholders import is_marked
+from tangle_lang.semantic.effects import Effect
+
+
+class Allowances(NamedTuple):
+    """What the command line allows without a question."""
+
+    writes: tuple[str, ...] = ()
+    """Paths of tools."""
+    grants: tuple[str, ...] = ()
+    """Providers, or ids of connections."""
+    deliver_to: str | None = None
+
+
+class Consent:
+    def __init__(self, terminal: Terminal, allowed: Allowances) -> None:
+        self._terminal = terminal
+        self._allowed = allowed
+        self._tools_met: set[str | None] = set()
+        self._grants_met: set[str | None] = set()
+
+    def refusal(self, effect: Effect, caller: str) -> str | None:
+        """Say why an effect may not happen, or give None if it may."""
+        match effect.via:
+            case "tool":
+                return self._of_call(effect, caller)
+            case "grant":
+                return self._of_grant(effect, caller)
+            case "notify":
+                return (
+                    None if self._allowed.deliver_to else "`--deliver-to URL` would post it there"
+                )
+            case "state" | "child":  # Both stay here, and a child's calls are judged one by one.
+                return None
+        return f"it {effect.text}, which a live run never does" if effect.may_write else None
+
+    def unused_allowances(self) -> list[str]:
+        """List the options that matched nothing."""
+        writes = (each for each in self._allowed.writes if each not in self._tools_met)
+        grants = (each for each in self._allowed.grants if each not in self._grants_met)
+        return [*(f"--allow-write {e}" for e in writes), *(f"--allow-grant {e}" for e in grants)]
+
+    def _of_call(self, call: Effect, caller: str) -> str | None:
+        tool, terminal = call.tool, self._terminal
+        self._tools_met.add(tool)
+        if not call.may_write:
+            return None
+        terminal.tell(f"{caller}: {tool} may write. Its input:", call.inputs)
+        if call.as_app:
+            return "under `identity: app` it would go out as you"
+        if is_marked(compact_json(call.inputs)):
+            terminal.tell("That input holds a placeholder, which is not real data.")
+        if tool in self._allowed.writes or terminal.confirm(f"Send {tool}?"):
+            return None
+        return f"it may write; say yes at a terminal, or pass `--allow-write {tool}`"
+
+    def _of_grant(self, grant: Effect, caller: str) -> str | None:
+        names = {grant.target, granted_connection(grant)}
+        self._grants_met |= names
+        if not grant.may_write or not names.isdisjoint(self._allowed.grants):
+            return None
+        prompt = grant.action.config.get("prompt")
+        self._terminal.tell(f"{caller}: the agent {grant.text}, and may write. Its prompt:", prompt)
+        if self._terminal.confirm(f"Grant {grant.target}?"):
+            return None
+        return f"it may write; say yes at a terminal, or pass `--allow-grant {grant.target}`"
+
+
+def granted_connection(grant: Effect) -> str:
+    """Give the entry of `connections` that a grant comes from."""
+    return grant.action.connections[int(grant.at[-1])]
