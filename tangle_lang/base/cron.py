@@ -2,8 +2,10 @@
 
 import heapq
 import re
+from calendar import monthrange
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
+from itertools import groupby
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -31,6 +33,11 @@ _MACROS = {
     "@midnight": "0 0 * * *",
     "@hourly": "0 * * * *",
 }
+_IN_DAY = re.compile("LW|[LW]", re.IGNORECASE)
+_IN_WEEKDAY = re.compile("[L#]", re.IGNORECASE)
+_NEAREST_WORKDAY = re.compile(r"(?<![^,])([0-9]+)W(?![^,])", re.IGNORECASE)
+"""Such as `15W`, which cronsim does not read."""
+_WEEKDAYS = ("SUN", "MON", "TUE", "WED", "THU", "FRI", "SAT")
 _LONGEST = 1000
 _LONGEST_CLOCK_CHANGE = timedelta(hours=3)
 
@@ -58,11 +65,21 @@ def undocumented_form(cron: str) -> CronFault | None:
     lead = "the platform documents only five plain fields, and"
     if len(spans) == 1:
         return CronFault(spans[0], f"{lead} may not take {quote(cron.strip())}", plain)
+    if span := _relative_day(cron):
+        advice = "fire on every day that could be meant, and test the date in a `script.run`"
+        return CronFault(span, f"{lead} may not take {quote(cron[slice(*span)])}", advice)
     if len(spans) > len(FIELDS):
         return CronFault(spans[0], f"{lead} may not take a field for seconds", plain)
     if (at := cron.find("?")) >= 0:
         return CronFault((at, at + 1), f"{lead} may not take `?`", plain)
     return None
+
+
+def _relative_day(cron: str) -> Span | None:
+    """Find an `L`, `W` or `#`, which names a day by its place in the month."""
+    _, _, day, _, weekday = field_spans(cron)
+    found = _IN_DAY.search(cron, *day) or _IN_WEEKDAY.search(cron, *weekday)
+    return found.span() if found and len(_spans(cron)) > 1 else None
 
 
 def fault_in(cron: str) -> CronFault | None:
@@ -79,7 +96,11 @@ def fault_in(cron: str) -> CronFault | None:
     for (start, end), text, name in zip(spans, _fields(cron), expected, strict=True):
         field, allowed = expected[name]
         try:
-            field.parse(_closing_sunday(text))
+            field.parse(
+                _NEAREST_WORKDAY.sub(r"\1", _respelt(text))
+                if field is Field.DAY
+                else _respelt(text)
+            )
         except (CronSimError, ValueError, TypeError, AssertionError):
             message = f"{quote(cron[start:end])} is not a valid {name}"
             return CronFault((start, end), message, f"write `*`, or {allowed}, with `,` `-` or `/`")
@@ -88,10 +109,31 @@ def fault_in(cron: str) -> CronFault | None:
 
 def local_times(cron: str, after: datetime) -> Iterator[datetime]:
     """The times on the wall clock that a valid schedule names, with no regard to any zone."""
-    try:
-        yield from CronSim(_with_either_day(cron), after.replace(tzinfo=None))
-    except (CronSimError, OverflowError):  # a day that no month has, or the year 9999
-        return
+    *time, day, month, weekday = _with_either_day(cron).split()
+
+    def times_on(days: str, weekdays: str = "*") -> Iterator[datetime]:
+        try:
+            yield from CronSim(" ".join([*time, days, month, weekdays]), after.replace(tzinfo=None))
+        except (CronSimError, OverflowError):  # a day that no month has, or the year 9999
+            return
+
+    def times_near(number: int) -> Iterator[datetime]:
+        if next(times_on(str(number)), None):
+            around = times_on(f"{max(number - 2, 1)}-{min(number + 2, 31)}")
+            yield from (each for each in around if each.day == _nearest_workday(each, number))
+
+    streams = [times_near(int(number)) for number in _NEAREST_WORKDAY.findall(day)]
+    plain = ",".join(each for each in day.split(",") if not _NEAREST_WORKDAY.fullmatch(each))
+    if plain or weekday != "*":
+        streams.append(times_on(plain or "*", weekday))
+    return (moment for moment, _ in groupby(heapq.merge(*streams)))
+
+
+def _nearest_workday(month: datetime, number: int) -> int | None:
+    """Give the day from Monday to Friday that is nearest to one, without leaving its month."""
+    first, length = monthrange(month.year, month.month)
+    workdays = (day for day in range(1, length + 1) if (first + day - 1) % 7 < 5)
+    return min(workdays, key=lambda day: abs(day - number)) if number <= length else None
 
 
 def fire_times(cron: str, zone: str, after: datetime) -> Iterator[datetime]:
@@ -137,14 +179,17 @@ def _fields(cron: str) -> list[str]:
     return ["*" if field == "?" else field for field in written]
 
 
-def _closing_sunday(text: str) -> str:
-    """In `SAT-SUN`, Sunday is 7, but `SUN-SUN` is that day alone."""
-    return re.sub(r"(?<!SUN)(?<!0)-SUN", "-7", text.upper())
+def _respelt(text: str) -> str:
+    """Spell a field for cronsim. `FRIL` is `5L`, and `SAT-SUN` is `SAT-7`, but `SUN-SUN` stays."""
+    text = text.upper()
+    for number, name in enumerate(_WEEKDAYS):
+        text = text.replace(f"{name}L", f"{number}L")
+    return re.sub(r"(?<!SUN)(?<!0)-SUN", "-7", text)
 
 
 def _with_either_day(cron: str) -> str:
     """cronsim lets `*/2` narrow the other day field, but the platform joins the two with OR."""
-    fields = [_closing_sunday(field) for field in _fields(cron)]
+    fields = [_respelt(field) for field in _fields(cron)]
     for position, whole in ((-3, "1-31"), (-1, "0-7")):
         if fields[position].startswith("*") and "*" not in (fields[-3], fields[-1]):
             fields[position] = whole + fields[position][1:]

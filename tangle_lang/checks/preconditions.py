@@ -130,6 +130,11 @@ def has_computed_url(analysis: Analysis) -> bool:
 
 
 @Precondition
+def has_placement_keys(analysis: Analysis) -> bool:
+    return any(key in analysis.written_keys for key in ("placement", "objects", "http"))
+
+
+@Precondition
 def has_profile_or_line(analysis: Analysis) -> bool:
     return "profile" in analysis.written_keys or "line" in analysis.written_keys
 

@@ -183,7 +183,7 @@ RepositorySourceConfig = TypedDict('RepositorySourceConfig', {
 })
 ObjectsConfig = TypedDict('ObjectsConfig', {
     'prefixes': 'list[str]',
-    'mode': NotRequired["Literal['read']"],
+    'mode': NotRequired["Literal['read', 'readwrite']"],
 })
 HttpConfig = TypedDict('HttpConfig', {
     'hosts': 'list[str]',

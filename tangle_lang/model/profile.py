@@ -9,7 +9,7 @@ from tangle_lang.model.markers import Between, Vocabulary
 
 _HARNESSES = (
     "claude-code nanoclaw codex opencode kimi-code pi prime gemini hermes openclaw amp"
-    " factory-droids forge cursor acp cli-base"
+    " factory-droids forge cursor acp cli-base grok"
 )
 HARNESSES = Vocabulary("harness", dict.fromkeys(_HARNESSES.split(), ""))
 Harness = Annotated[Text, HARNESSES]

@@ -122,14 +122,14 @@ class RepositorySource(Model):
 
 
 class Objects(Model):
-    """Stored objects that the agent may read."""
+    """Stored objects that the agent may use. Only the worker has them."""
 
     prefixes: list[Text] = required("The key prefixes.")
-    mode: Literal["read"] = optional("The kind of access.")
+    mode: Literal["read", "readwrite"] = optional("The kind of access.")
 
 
 class Http(Model):
-    """Web access for the agent."""
+    """Web access for the agent. Only the worker has it."""
 
     hosts: list[Text] = required("The hosts that it may call.")
 
@@ -159,7 +159,9 @@ class AgentRun(_InSandbox):
     timeout: Annotated[int | str, Role.DURATION, Lasts(1000, 3_600_000)] = optional(
         "The time for each attempt. A bare number is milliseconds.", "10m"
     )
-    placement: Literal["auto", "inference", "worker", "sandbox"] = optional("Where it runs.")
+    placement: Literal["auto", "inference", "worker", "sandbox"] = optional(
+        "Where it runs. Left out, in a sandbox, unless the topology is `inference`."
+    )
     ask: bool = optional("Whether the agent may ask questions.")
     objects: Objects = optional("")
     http: Http = optional("")

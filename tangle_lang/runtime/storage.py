@@ -50,7 +50,7 @@ class Store:
             message = f"a state value may hold 64 KiB, and this has {size:,} bytes"
             raise Failure("KV_VALUE_TOO_LARGE", message)
         if key not in self.values and len(self.values) >= MAX_KEYS:
-            raise Failure("KV_TOO_MANY_KEYS", f"a workflow's state may hold {MAX_KEYS} keys")
+            raise Failure("KV_KEY_LIMIT", f"a workflow's state may hold {MAX_KEYS} keys")
         return self._write(key, value)
 
     def compare_and_swap(self, key: str, expected: Json, value: Json) -> int:
@@ -97,7 +97,7 @@ class Artifacts:
 
     def emit(self, name: str, content: bytes, content_type: str) -> Json:
         if len(content) > MAX_ARTIFACT_BYTES:
-            raise Failure("ARTIFACT_TOO_LARGE", f"`{name}` is larger than the limit of 25 MB")
+            raise Failure("PAYLOAD_TOO_LARGE", f"`{name}` is larger than the limit of 25 MB")
         if len(self._files) >= MAX_ARTIFACTS:
             raise Failure("ARTIFACT_LIMIT_EXCEEDED", f"a run may emit {MAX_ARTIFACTS} artifacts")
         self._files[handle := f"art_{self._run_id}_{len(self._files) + 1}"] = content

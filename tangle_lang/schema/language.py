@@ -59,7 +59,7 @@ _MATCHES_2 = Matches('^[A-Za-z][A-Za-z0-9_-]{0,63}$', 'a letter and up to 63 mor
 _VOCABULARY_2 = Vocabulary('join', {'all': 'Runs when every edge is satisfied.', 'any': 'Runs on the first edge that is satisfied.', 'any_failed': 'Runs on the first step that fails, and absorbs that failure.', 'all_done': 'Runs when every edge has settled, and absorbs failures.'}, is_closed=True)
 _LENGTH_4 = Length(1, 8192)
 _ENTRIES_4 = Entries(0, 16)
-_VOCABULARY_3 = Vocabulary('harness', {'claude-code': '', 'nanoclaw': '', 'codex': '', 'opencode': '', 'kimi-code': '', 'pi': '', 'prime': '', 'gemini': '', 'hermes': '', 'openclaw': '', 'amp': '', 'factory-droids': '', 'forge': '', 'cursor': '', 'acp': '', 'cli-base': ''})
+_VOCABULARY_3 = Vocabulary('harness', {'claude-code': '', 'nanoclaw': '', 'codex': '', 'opencode': '', 'kimi-code': '', 'pi': '', 'prime': '', 'gemini': '', 'hermes': '', 'openclaw': '', 'amp': '', 'factory-droids': '', 'forge': '', 'cursor': '', 'acp': '', 'cli-base': '', 'grok': ''})
 _BETWEEN_2 = Between(1, 10)
 _ENTRIES_5 = Entries(0, 32)
 _LASTS_1 = Lasts(1000, 3600000)
@@ -112,8 +112,8 @@ TOPOLOGY = ModelInfo('Topology', 'How the agent runs. Left out, it is a loop if 
 NO_SETTINGS = ModelInfo('NoSettings', 'It has no settings: write `{}`.')
 FANOUT = ModelInfo('Fanout', 'Gives the same role and prompt to several models at once.')
 REPOSITORY_SOURCE = ModelInfo('RepositorySource', 'A repository to clone into the sandbox.')
-OBJECTS = ModelInfo('Objects', 'Stored objects that the agent may read.')
-HTTP = ModelInfo('Http', 'Web access for the agent.')
+OBJECTS = ModelInfo('Objects', 'Stored objects that the agent may use. Only the worker has them.')
+HTTP = ModelInfo('Http', 'Web access for the agent. Only the worker has it.')
 AGENT_LINE = ModelInfo('AgentLine', 'A member of a Hub line for the agent to text with. It stands in for the role.')
 SCRIPT_RUN = ModelInfo('ScriptRun', "Runs a TypeScript module in a fresh sandbox. What it returns is the step's output.", kind='script.run', rules=(_NEVER_33,), synonyms={'code': 'source', 'script': 'source', 'with': 'input'})
 EGRESS = ModelInfo('Egress', "Hosts that the script may reach besides the platform's default ones.")
@@ -224,10 +224,10 @@ AGENT_RUN.add(
     Field('source', Shape(kind='object', model=REPOSITORY_SOURCE), 'A repository to clone into the sandbox.'),
     Field('env', Shape(kind='object', item=Shape(kind='string'), limits=(_ENTRIES_5,)), 'Environment variables.'),
     Field('timeout', Shape(options={'number': Shape(kind='number', is_integer=True, limits=(_LASTS_1,), role=Role.DURATION), 'string': Shape(kind='string', limits=(_LASTS_1,), role=Role.DURATION)}, limits=(_LASTS_1,), role=Role.DURATION), 'The time for each attempt. A bare number is milliseconds.', default='10m'),
-    Field('placement', Shape(kind='string', values=('auto', 'inference', 'worker', 'sandbox',)), 'Where it runs.'),
+    Field('placement', Shape(kind='string', values=('auto', 'inference', 'worker', 'sandbox',)), 'Where it runs. Left out, in a sandbox, unless the topology is `inference`.'),
     Field('ask', Shape(kind='boolean'), 'Whether the agent may ask questions.'),
-    Field('objects', Shape(kind='object', model=OBJECTS), 'Stored objects that the agent may read.'),
-    Field('http', Shape(kind='object', model=HTTP), 'Web access for the agent.'),
+    Field('objects', Shape(kind='object', model=OBJECTS), 'Stored objects that the agent may use. Only the worker has them.'),
+    Field('http', Shape(kind='object', model=HTTP), 'Web access for the agent. Only the worker has it.'),
     Field('line', Shape(kind='object', model=AGENT_LINE), 'A member of a Hub line for the agent to text with. It stands in for the role.'),
 )
 RESOURCES.add(
@@ -316,7 +316,7 @@ REPOSITORY_SOURCE.add(
 )
 OBJECTS.add(
     Field('prefixes', Shape(kind='array', item=Shape(kind='string', limits=(_LENGTH_3,))), 'The key prefixes.', required=True),
-    Field('mode', Shape(kind='string', values=('read',)), 'The kind of access.'),
+    Field('mode', Shape(kind='string', values=('read', 'readwrite',)), 'The kind of access.'),
 )
 HTTP.add(
     Field('hosts', Shape(kind='array', item=Shape(kind='string', limits=(_LENGTH_3,))), 'The hosts that it may call.', required=True),

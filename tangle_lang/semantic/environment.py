@@ -52,6 +52,8 @@ class Environment(NamedTuple):
     """The user's own types for the outputs of tools, by tool path."""
     trusted: Collection[tuple[str, str | None]] = ()
     """The keys of `payloads` whose sender is the user's own, so that they hold no outside text."""
+    distrusts_hook: bool = False
+    """Whether the project says `trusted = false` of those who hold the webhook's token."""
     effects: "Sequence[Declaration]" = ()
     """What the project says of tools, URLs and workflows that we cannot judge."""
     relatives: Relatives | None = None

@@ -225,10 +225,8 @@ class Lowering:
         self._actions.append(action)
         if kind in _HOLD_MORE_THAN_DATA:
             self._complete(action, syntax.config)
-        elif type(action) is tree.AgentRun and "source" in action.config:
-            action.config.setdefault("topology", {"loop": {}})
-            if action.topology == "loop":
-                action.config.setdefault("maxRounds", _ROUNDS_WITH_SOURCE)
+        elif type(action) is tree.AgentRun:
+            _complete_agent(action, syntax.config)
         if type(node) is Mapping:
             self._control_flow(action, node)
         return action
@@ -385,6 +383,17 @@ def _whole_path(text: str) -> Hole:
     if isinstance(parsed, Fault):
         return Hole(0, len(text), 0, None, parsed)
     return Hole(0, len(text), 0, parsed, None)
+
+
+def _complete_agent(agent: tree.AgentRun, written: Node) -> None:
+    """Settle the defaults that depend on an agent's other keys."""
+    config: Json = agent.config
+    if "source" in config:
+        config.setdefault("topology", {"loop": {}})
+        if agent.topology == "loop":
+            config.setdefault("maxRounds", _ROUNDS_WITH_SOURCE)
+    if config.get("placement", "sandbox") != "sandbox" and "harness" not in written.value:
+        config.pop("harness")  # Naming one would ask for a sandbox.
 
 
 def _without_infinity(value: Json) -> Json:

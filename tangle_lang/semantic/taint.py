@@ -35,7 +35,7 @@ class Route(NamedTuple):
     reads: tuple[Read, ...]
     """The reads, from where the text comes in to where it is used."""
     authenticated: bool
-    """Whether it comes from a caller who holds the hook's token."""
+    """Whether it comes from a caller who holds the hook's token, and is not distrusted."""
 
 
 class Taint:
@@ -114,7 +114,8 @@ class Taint:
         if is_body and self._is_only_a_child:
             passed = (each for keys, each in self._passed if _overlap(keys, segments))
             return next((Route((read,), authenticated) for authenticated in passed), None)
-        return Route((read,), authenticated=True) if is_body else None
+        is_authenticated = not self._analysis.environment.distrusts_hook
+        return Route((read,), is_authenticated) if is_body else None
 
     @cached_property
     def _is_only_a_child(self) -> bool:

@@ -29,7 +29,10 @@ class Payload(_Typed):
     trigger: Text = required("`webhook`, `manual`, or a provider's name.")
     event: Text = optional("One event of the provider. All, when left out.")
     files: Patterns = optional("Patterns for the workflows that it is for. All, when left out.")
-    trusted: bool = optional("Its sender is yours, so its fields are not outside text.", False)
+    trusted: bool = optional(
+        "Its sender is yours, so its fields are not outside text. `false` says that a webhook's"
+        " callers may not choose a recipient or a repository."
+    )
 
     noun = "a payload"
 

@@ -13,7 +13,7 @@ from tangle_lang.base.values import Json
 from tangle_lang.catalog.hub import BUILTIN, Catalog
 from tangle_lang.diagnostics.findings import Diagnostic, FaultyFileError
 from tangle_lang.diagnostics.reporting import finished
-from tangle_lang.semantic.environment import MANUAL, Environment
+from tangle_lang.semantic.environment import MANUAL, WEBHOOK, Environment
 from tangle_lang.syntax.loader import Document
 from tangle_lang.syntax.nodes import Mapping, Node, Scalar
 from tangle_lang.workspace.file_systems import FileSystem
@@ -40,7 +40,8 @@ class _Payload(NamedTuple):
     key: tuple[str, str | None]
     is_for: Matcher | None
     type: Type | None
-    is_trusted: bool
+    is_trusted: bool | None
+    """None if the entry does not say."""
 
 
 class Project:
@@ -73,6 +74,7 @@ class Project:
         return environment._replace(
             payloads={each.key: each.type for each in entries if each.type},
             trusted={each.key for each in entries if each.is_trusted},
+            distrusts_hook=any(e.key[0] == WEBHOOK and e.is_trusted is False for e in entries),
         )
 
     @cached_property
@@ -147,7 +149,7 @@ class Project:
                 is_for=matcher(entry.value.get("files")),
                 type=self._type_of(entry, is_delivery=True)
                 or (OPEN_OBJECT if entry.value["trigger"] == MANUAL else None),
-                is_trusted=entry.value.get("trusted", False),
+                is_trusted=entry.value.get("trusted"),
             )
             for entry in self._settings.elements("payloads")
         ]

@@ -37,6 +37,26 @@ def test_days(schedule, days):
 
 
 @pytest.mark.parametrize(
+    ("schedule", "marked", "days"),
+    [
+        ("0 0 L * *", "L", "01-31 02-28 03-31 04-30"),
+        ("0 0 LW JUL *", "LW", "07-30 07-31 07-31 07-31"),
+        ("0 0 1W 4-8 *", "W", "04-01 05-03 06-01 07-01"),
+        ("0 0 31W * *", "W", "01-29 03-31 05-31 07-30"),
+        ("0 0 5,16w * ?", "w", "01-05 01-15 02-05 02-16"),
+        ("0 0 * * FRIL", "L", "01-29 02-26 03-26 04-30"),
+        ("0 0 * * WED#1", "#", "01-06 02-03 03-03 04-07"),
+        ("0 0 30W 2 *", "W", ""),
+    ],
+)
+def test_days_by_their_place_in_the_month_are_read_but_undocumented(schedule, marked, days):
+    """These days are taken from the calendar."""
+    span = cron.undocumented_form(schedule.replace("?", "*")).span
+    assert (fires(schedule, "UTC", MONDAY, "%m-%d"), schedule[slice(*span)]) == (days, marked)
+    assert cron.undocumented_form("0 0 * JUL WED") is None
+
+
+@pytest.mark.parametrize(
     ("schedule", "after", "times"),
     [
         ("0 * * * *", BEFORE_AUTUMN, "04:00 05:00 06:00 07:00"),

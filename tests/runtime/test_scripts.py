@@ -135,7 +135,7 @@ def test_state_has_versions_and_caps():
     )
     assert output(run) == [
         *({"value": 5, "version": 1}, 2, "KV_VERSION_CONFLICT", 3, 1, True, True),
-        *("KV_VALUE_TOO_LARGE", 1, "KV_TOO_MANY_KEYS"),
+        *("KV_VALUE_TOO_LARGE", 1, "KV_KEY_LIMIT"),
     ]
     assert (run["state"]["old"], len(run["state"])) == (8, 1000)
 
@@ -160,7 +160,7 @@ def test_an_artifact_passes_between_steps_within_its_caps():
                 return [file.text(), file.length, large, await code(emitFile("21st", ""))];
               }};
         """)
-    assert output(run) == ["é,1", 4, "ARTIFACT_TOO_LARGE", "ARTIFACT_LIMIT_EXCEEDED"]
+    assert output(run) == ["é,1", 4, "PAYLOAD_TOO_LARGE", "ARTIFACT_LIMIT_EXCEEDED"]
     reference = output(run, "a")["ref"]
     assert list(reference.values())[1:] == ["a.csv", "text/csv", 4, "é,1"]
 

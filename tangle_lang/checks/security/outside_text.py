@@ -62,7 +62,8 @@ OUTSIDE_TARGET = Rule(
     decides where the owner's authority is used. Write the target out, or have an `if` list the
     allowed values with `eq` or `in`. If the sender is your own, set `trusted = true` on its entry
     of `[[payloads]]` in `tangle-lang.toml`. If a script stands between, it may check the data or
-    only look it up, so this is a hint.""",
+    only look it up, so this is a hint. So is a recipient or a repository straight from a webhook's
+    body, since its caller holds the hook's token, unless that entry says `trusted = false`.""",
     """
     - workflow.run: { workflow: "${trigger.next}" }{+
       if: { path: trigger.next, op: in, value: [wf_build, wf_deploy] }+}
@@ -171,7 +172,10 @@ def _chosen(
             finding = OUTSIDE_TARGET.at(read.span, message, advice, related=_shown(route))
             sources = (each.step.action for each in route.reads if each.step)
             is_proved = not any(isinstance(each, ScriptRun) for each in sources)
-            yield finding if is_proved else finding._replace(severity="hint")
+            # Whoever holds the hook's token may say where a call goes, but not what is run.
+            is_direct = route.authenticated and not any(each.step for each in route.reads)
+            is_entitled = is_direct and target not in (_TARGETS["child"], _TARGETS["tool"])
+            yield finding if is_proved and not is_entitled else finding._replace(severity="hint")
             return
 
 

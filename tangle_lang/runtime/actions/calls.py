@@ -46,7 +46,8 @@ def run_agent(action: Action, call: Call, context: ActionContext) -> Process[Jso
         raise Failure("PROMPT_TOO_LONG", message)
     _restore_snapshot(call, context)
     output = yield from perform(action, call, context)
-    _require_known(call, [call.input["harness"]], AGENT_RUN.fields["harness"].shape.vocabulary)
+    if harness := call.input.get("harness"):
+        _require_known(call, [harness], AGENT_RUN.fields["harness"].shape.vocabulary)
     return output
 
 

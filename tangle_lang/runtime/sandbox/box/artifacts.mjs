@@ -6,7 +6,7 @@ import { ask, failure, settings } from "./host.mjs";
 export async function emitFile(name, content, contentType = "application/octet-stream") {
   const bytes = Buffer.from(content);
   if (bytes.length > settings.maxArtifactBytes) {
-    throw failure("ARTIFACT_TOO_LARGE", "`" + name + "` is larger than the limit of 25 MB");
+    throw failure("PAYLOAD_TOO_LARGE", "`" + name + "` is larger than the limit of 25 MB");
   }
   return ask("artifacts.emit", String(name), bytes.toString("base64"), String(contentType));
 }
