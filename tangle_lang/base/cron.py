@@ -65,7 +65,7 @@ def undocumented_form(cron: str) -> CronFault | None:
     lead = "the platform documents only five plain fields, and"
     if len(spans) == 1:
         return CronFault(spans[0], f"{lead} may not take {quote(cron.strip())}", plain)
-    if span := _relative_day(cron):
+    if span := _relative_day(cron):  # No five plain fields say the same.
         advice = "fire on every day that could be meant, and test the date in a `script.run`"
         return CronFault(span, f"{lead} may not take {quote(cron[slice(*span)])}", advice)
     if len(spans) > len(FIELDS):
@@ -79,7 +79,7 @@ def _relative_day(cron: str) -> Span | None:
     """Find an `L`, `W` or `#`, which names a day by its place in the month."""
     _, _, day, _, weekday = field_spans(cron)
     found = _IN_DAY.search(cron, *day) or _IN_WEEKDAY.search(cron, *weekday)
-    return found.span() if found and len(_spans(cron)) > 1 else None
+    return found.span() if found else None
 
 
 def fault_in(cron: str) -> CronFault | None:
@@ -96,11 +96,7 @@ def fault_in(cron: str) -> CronFault | None:
     for (start, end), text, name in zip(spans, _fields(cron), expected, strict=True):
         field, allowed = expected[name]
         try:
-            field.parse(
-                _NEAREST_WORKDAY.sub(r"\1", _respelt(text))
-                if field is Field.DAY
-                else _respelt(text)
-            )
+            field.parse(_respelt(_NEAREST_WORKDAY.sub(r"\1", text) if field is Field.DAY else text))
         except (CronSimError, ValueError, TypeError, AssertionError):
             message = f"{quote(cron[start:end])} is not a valid {name}"
             return CronFault((start, end), message, f"write `*`, or {allowed}, with `,` `-` or `/`")

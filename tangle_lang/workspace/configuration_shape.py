@@ -36,7 +36,7 @@ PAYLOAD.add(
     Field('trigger', Shape(kind='string', limits=(_LENGTH_1,)), "`webhook`, `manual`, or a provider's name.", required=True),
     Field('event', Shape(kind='string', limits=(_LENGTH_1,)), 'One event of the provider. All, when left out.'),
     Field('files', Shape(kind='array', item=Shape(kind='string', limits=(_GITIGNOREPATTERN_1,))), 'Patterns for the workflows that it is for. All, when left out.'),
-    Field('trusted', Shape(kind='boolean'), 'Its sender is yours, so its fields are not outside text.', default=False),
+    Field('trusted', Shape(kind='boolean'), "Its sender is yours, so its fields are not outside text. `false` says that a webhook's callers may not choose a recipient or a repository."),
 )
 OUTPUT.add(
     Field('sample', Shape(kind='string', limits=(_LENGTH_1,)), 'A JSON file that shows every field.'),

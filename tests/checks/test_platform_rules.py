@@ -197,9 +197,9 @@ def test_the_starting_body_does_not_describe_a_later_delivery():
 def test_a_trusted_source_sends_no_outside_text():
     mail = "path: gmail.send, input: { to: '${trigger.email}', subject: s, body: b }"
     text = f"- integration.invoke: {{ {mail} }}"
-    assert found(text) == [("outside_data_picks_target", "trigger.email")]
-    assert found(text, trusted={("webhook", None)}) == []
-    assert found(text, trusted={("slack", None)}) != []
+    assert found(text, hints=True) == [("outside_data_picks_target", "trigger.email")]
+    assert found(text, hints=True, trusted={("webhook", None)}) == []
+    assert found(text, hints=True, trusted={("slack", None)}) != []
 
 
 def test_trust_in_the_webhook_does_not_cover_another_trigger():

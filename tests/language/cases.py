@@ -202,7 +202,7 @@ AGENTS = [
         "invalid_value", AGENT.replace("@", "resources: { diskGB: @ }"), ".inf", 1, in_schema=False
     ),
     limit(AGENT, "size: huge", "size: nano"),
-    limit(AGENT, "placement: edge", "placement: worker, ask: true, http: { hosts: [h] }"),
+    limit(AGENT, "placement: edge", "placement: worker, http: { hosts: [h] }"),
     limit(
         AGENT, "objects: { prefixes: [p], mode: write }", "objects: { prefixes: [p], mode: read }"
     ),

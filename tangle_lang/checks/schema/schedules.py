@@ -42,7 +42,7 @@ CRON_MISTAKE = Rule(
     "logic",
     """A schedule never fires, fires every minute of one hour, or tries to say "the first Monday",
     which cron reads as either day. Or it uses a form that the platform does not document: a macro
-    such as `@daily`, a sixth field for seconds, or `?`.""",
+    such as `@daily`, a sixth field for seconds, `?`, `L`, `W` or `#`.""",
     """
     on:
       schedule: { cron: "[-*-]{+0+} 9 * * *", timezone: UTC }
@@ -104,7 +104,8 @@ def _schedule(
 
 
 def _undocumented(source: Source, fields: Placed, form: cron.CronFault) -> Diagnostic:
-    fix = respell(fields.node, " ".join(cron.five_fields(fields.value)), safe=False)
+    plain = " ".join(cron.five_fields(fields.value))
+    fix = None if cron.undocumented_form(plain) else respell(fields.node, plain, safe=False)
     return CRON_MISTAKE.at(span_in(source, fields.node, *form.span), form.message, form.help, fix)
 
 
