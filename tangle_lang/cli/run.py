@@ -24,11 +24,15 @@ if TYPE_CHECKING:
 def _manual_inputs(
     _context: click.Context, _option: click.Parameter, given: tuple[str, ...]
 ) -> dict[str, str]:
+    from tangle_lang.runtime.triggers import MAX_INPUT_DOTS
+
     inputs: dict[str, str] = {}
     for each in given:
         key, equals, value = each.partition("=")
         if not equals or not all(key.split(".")):
             raise click.BadParameter("write KEY=VALUE, such as topic=cats or issue.number=7")
+        if key.count(".") > MAX_INPUT_DOTS:
+            raise click.BadParameter(f"a key may have {MAX_INPUT_DOTS} dots")
         for other in inputs:
             if f"{key}.".startswith(f"{other}.") or other.startswith(f"{key}."):
                 raise click.BadParameter(f"{quote(key)} would replace {quote(other)}")

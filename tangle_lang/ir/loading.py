@@ -59,6 +59,8 @@ def _is_newer_rule(error: Diagnostic, owner: Node | None) -> bool:
     keys = (error.path or ())[-2:]
     if error.code == "conflicting_keys":  # The rules of topologies and of `in`.
         return bool(owner and (owner.get("topology") or owner.elements("value")))
+    if error.code == "refused_placement":
+        return True
     if error.code == "out_of_scope":  # An `if` reads a step that may not have run.
         return bool(error.related)
     is_unknown_function = error.message.startswith("there is no function")

@@ -27,6 +27,8 @@ SCOPE_PATHS = {
 }
 """Where a payload may hold each dimension of a trigger's `scope`. The first that exists counts."""
 
+MAX_INPUT_DOTS = 32
+"""In the key of a manual input, any further dot is a part of the last name."""
 MAX_WEBHOOK_BYTES = 256 * 1024
 _LONGEST_ESCAPE = len("\\u0000")
 
@@ -54,7 +56,7 @@ def manual_trigger(inputs: Mapping[str, Json]) -> dict[str, Json]:
     """Builds the `trigger` of a manual run, whose inputs are text at dotted paths."""
     trigger: dict[str, Json] = {}
     for key, value in inputs.items():
-        *outer, name = key.split(".")
+        *outer, name = key.split(".", MAX_INPUT_DOTS)
         owner = trigger
         for each in outer:
             if not isinstance(owner.get(each), dict):

@@ -56,6 +56,14 @@ def test_the_ir_keeps_a_step_out_of_a_sandbox(tmp_path):
     assert ("harness" in ir, run("run", "ir.json", cwd=tmp_path).returncode) == (False, 0)
 
 
+def test_a_stored_ir_opens_though_its_placement_is_now_refused(tmp_path):
+    write(tmp_path, {"w.yml": workflow(agent("placement: sandbox"))})
+    ir = run("compile", "w.yml", cwd=tmp_path).stdout
+    assert '"sandbox"' in ir
+    write(tmp_path, {"ir.json": ir.replace('"sandbox"', '"inference"')})
+    assert run("run", "ir.json", cwd=tmp_path).returncode == 0
+
+
 MAIL = "- integration.invoke: { path: gmail.send, input: { to: '${@}', subject: s, body: b } }"
 PICK = "- { id: a, agent.run: { profile: p, prompt: '${trigger.text}' } }\n"
 

@@ -49,6 +49,7 @@ cases:
     [
         (["--input", "force"], "write KEY=VALUE"),
         (["--input", "a..b=1"], "write KEY=VALUE"),
+        (["--input", "a." * 3000 + "a=1"], "a key may have 32 dots"),
         (["--input", "a=1", "--input", "a.b=2"], "`a.b` would replace `a`"),
         (["--input", "a=1", "--payload", "inputs.json"], "drop --payload"),
     ],
