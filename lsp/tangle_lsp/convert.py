@@ -1,5 +1,7 @@
 """Converts between our offsets and plain records, and the protocol's types."""
 
+import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import get_args
@@ -45,6 +47,13 @@ Formats = Sequence[lsp.MarkupKind] | None
 """The kinds of markup that a client takes in some place, the best first."""
 
 
+def relative_to(root: str, message: str) -> str:
+    """Shorten the absolute paths in a message to count from a folder."""
+    if os.path.dirname(root) == root:
+        return message
+    return re.sub(rf"(?<![\w./\\-]){re.escape(root + os.sep)}", "", message)
+
+
 def markup(markdown: str, formats: Formats) -> lsp.MarkupContent:
     known = (each for each in formats or () if isinstance(each, lsp.MarkupKind))
     if next(known, None) is lsp.MarkupKind.Markdown:
@@ -69,8 +78,10 @@ def signature_help(found: Signature, formats: Formats) -> lsp.SignatureHelp:
 class Converter:
     """Serves one version of one file. A BOM that the client sent takes a column of its own."""
 
-    def __init__(self, uri: str, source: Source, encoding: str) -> None:
+    def __init__(self, uri: str, source: Source, encoding: str, root: str = "") -> None:
         self.uri = uri
+        self.root = root
+        """Messages name files from this folder."""
         self._source = source
         self._encoding = encoding
         self._codec, self._unit = _CODECS[encoding]
@@ -106,12 +117,15 @@ class Converter:
 
     def diagnostic(self, found: Diagnostic) -> lsp.Diagnostic:
         related = [
-            lsp.DiagnosticRelatedInformation(self._of(source).location(span), message)
+            lsp.DiagnosticRelatedInformation(
+                self._of(source).location(span), relative_to(self.root, message)
+            )
             for span, message, source in found.related
         ]
+        text = f"{found.message}\nhelp: {found.help}" if found.help else found.message
         return lsp.Diagnostic(
             self.range(found.span),
-            f"{found.message}\nhelp: {found.help}" if found.help else found.message,
+            relative_to(self.root, text),
             _SEVERITIES[found.severity],
             found.code,
             source="tangle-lang",
@@ -131,12 +145,20 @@ class Converter:
         takes_snippets: bool,
         formats: Formats,
         go_on: lsp.Command | None,
+        cursor: int | None = None,
     ) -> Iterator[lsp.CompletionItem]:
-        """`go_on` asks the client to complete again, after an item that opens a block."""
+        """Convert items. `go_on` asks the client to complete again, after one that opens a block.
+
+        With a `cursor`, the client chooses whether an item also replaces the rest of the word.
+        """
         ranges = {span: self.range(span) for span in {item.span for item in items}}
         for rank, item in enumerate(items):
             snippet = item.snippet if takes_snippets else None
             if text := snippet or item.text:
+                whole = ranges[item.span]
+                edit: lsp.TextEdit | lsp.InsertReplaceEdit = lsp.TextEdit(whole, text)
+                if cursor is not None and cursor < item.span[1] and not item.rewrites_rest:
+                    edit = lsp.InsertReplaceEdit(text, self.range((item.span[0], cursor)), whole)
                 yield lsp.CompletionItem(
                     item.label,
                     kind=_COMPLETION_KINDS[item.kind],
@@ -146,8 +168,8 @@ class Converter:
                     filter_text=item.match,
                     insert_text_format=lsp.InsertTextFormat.Snippet if snippet else None,
                     insert_text_mode=lsp.InsertTextMode.AdjustIndentation if snippet else None,
-                    text_edit=lsp.TextEdit(ranges[item.span], text),
-                    command=go_on if item.opens_block else None,
+                    text_edit=edit,
+                    command=go_on if item.opens_block and snippet == item.snippet else None,
                 )
 
     def code_action(self, action: CodeAction) -> lsp.CodeAction:

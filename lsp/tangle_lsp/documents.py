@@ -12,7 +12,7 @@ from tangle_lang.ide.cases import Finding
 from tangle_lang.ide.file import File
 from tangle_lang.ir.compiler import Compilation
 from tangle_lang.workspace.kinds import FileKind, kind_by_ending
-from tangle_lang.workspace.project import Project
+from tangle_lang.workspace.project import CONFIGURATION_FILE, Project
 from tangle_lang.workspace.workspace import Workspace
 from tangle_lsp.convert import Converter
 
@@ -28,7 +28,9 @@ def path_of(uri: str, home: Path) -> Path:
 
 
 class OpenDocument:
-    def __init__(self, uri: str, path: Path, workspace: Workspace, encoding: str) -> None:
+    def __init__(
+        self, uri: str, path: Path, workspace: Workspace, encoding: str, root: str
+    ) -> None:
         self.uri = uri
         """This is spelt as the client spelt it when it opened the document."""
         self.path = path
@@ -37,6 +39,10 @@ class OpenDocument:
         """This is None while it is not ours. Once ours it stays so, however an edit mangles it."""
         self._workspace = workspace
         self._encoding = encoding
+        self._root = root
+        self.is_configuration = path.name == CONFIGURATION_FILE
+        self.was_saved = False
+        """Whether its file has been seen on disk. If that is gone, it was deleted."""
         self._projects = self._projects_now()
 
     @property
@@ -57,8 +63,9 @@ class OpenDocument:
     def update(self, text: str, version: int) -> None:
         self.version = version
         self.source = Source(text, str(self.path))
-        self.convert = Converter(self.uri, self.source, self._encoding)
-        self.kind = self._workspace.recognise(self.source) or self.kind
+        self.convert = Converter(self.uri, self.source, self._encoding, self._root)
+        if not self.is_configuration:
+            self.kind = self._workspace.recognise(self.source) or self.kind
         self._dependencies: set[str] | None = None
         self.invalidate()
 

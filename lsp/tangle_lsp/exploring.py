@@ -8,6 +8,7 @@ import pickle
 import subprocess
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from threading import Thread
 from typing import NamedTuple
@@ -50,13 +51,13 @@ class Explorer:
         documents = self._server.ours
         if self._search or not (document := next(filter(_is_due, documents), None)):
             return
-        unsaved = {each.source.name: each.source.text for each in documents if each.is_on_disk}
+        unsaved = dict(self._server.unsaved.texts)
         job = pickle.dumps((document.source.name, document.source.text, unsaved))
         process = subprocess.Popen(_WORKER, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self._search = search = _Search(document, document.file, process)
 
         def wait() -> None:
-            output, _ = process.communicate(job)
+            output = _exchange(process, job)
             self._server.loop.post(partial(self._finish, search, output, on_result))
 
         Thread(target=wait, daemon=True).start()
@@ -80,8 +81,20 @@ class Explorer:
         if search is not self._search:
             return
         self._search, document = None, search.document
-        document.explored = [_FAILURE] if search.process.returncode else pickle.loads(output)
+        is_sound = output and not search.process.returncode
+        document.explored = pickle.loads(output) if is_sound else [_FAILURE]
         on_result(document)
+
+
+def _exchange(process: "subprocess.Popen[bytes]", job: bytes) -> bytes:
+    """Send a job and wait for the answer. The input stays open, as a sign that we are alive."""
+    assert process.stdin
+    assert process.stdout
+    with suppress(OSError), process:  # it may be killed at any time
+        process.stdin.write(job)
+        process.stdin.flush()
+        return process.stdout.read()
+    return b""
 
 
 def _is_due(document: OpenDocument) -> bool:

@@ -2,18 +2,22 @@
 
 from collections.abc import Iterable
 from itertools import groupby
+from pathlib import Path
 
 from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
 
-from tangle_lang.ide.moves import follow_moves
+from tangle_lang.ide.moves import Moves, companions, follow_moves
 from tangle_lang.ide.navigation import Location, definitions, highlights, references
 from tangle_lang.ide.rename import RenameError, rename, rename_warning
 from tangle_lang.ide.steps import mention_at, step_at
+from tangle_lang.workspace.project import CONFIGURATION_FILE, ConfigurationError
+from tangle_lsp.convert import relative_to
 from tangle_lsp.documents import OpenDocument, key_of
 from tangle_lsp.server import Server
 
 _HIGHLIGHTS = {True: lsp.DocumentHighlightKind.Write, False: lsp.DocumentHighlightKind.Read}
+_WARNING = lsp.MessageType.Warning
 _MOVABLE = [
     lsp.FileOperationFilter(lsp.FileOperationPattern(glob, kind), "file")
     for glob, kind in [
@@ -74,15 +78,39 @@ def _register_renaming(server: Server) -> None:
         except RenameError as refusal:
             raise JsonRpcException(str(refusal), lsp.LSPErrorCodes.RequestFailed.value) from None
         if warning := rename_warning(file, offset):
-            server.tell(warning, lsp.MessageType.Warning)
+            server.tell(warning, _WARNING)
         return server.workspace_edit(changes)
 
     @server.on(lsp.WORKSPACE_WILL_RENAME_FILES, lsp.FileOperationRegistrationOptions(_MOVABLE))
     def rename_files(params: lsp.RenameFilesParams) -> lsp.WorkspaceEdit | None:
         moves = {key_of(each.old_uri): key_of(each.new_uri) for each in params.files}
         server.files.refresh()
-        changes = follow_moves(server.files, moves)
-        return server.workspace_edit(changes) if changes else None
+        following = _movable(server, companions(server.files, moves))
+        changes = follow_moves(server.files, moves | following)
+        for project in server.files.projects:
+            if (
+                any(isinstance(each, ConfigurationError) for each in project.faults)
+                and not project.named_files
+            ):
+                server.tell(
+                    f"{CONFIGURATION_FILE} has errors, so its paths were not updated", _WARNING
+                )
+        return server.workspace_edit(changes, following) if changes or following else None
+
+
+def _movable(server: Server, moves: Moves) -> dict[str, str]:
+    """Keep the moves that the client can make and that replace nothing, and tell of the others."""
+    operations = server.capability("workspace.workspace_edit.resource_operations") or ()
+    kept: dict[str, str] = {}
+    for old, new in moves.items():
+        is_taken = server.unsaved.status(new) or new in kept.values()
+        if is_taken or "rename" not in operations:
+            advice = f"{new} exists" if is_taken else f"rename it to {new}"
+            message = f"{old} no longer belongs to its workflow; {advice}"
+            server.tell(relative_to(server.root_of(Path(old)), message), _WARNING)
+        else:
+            kept[old] = new
+    return kept
 
 
 def _converted(server: Server, locations: Iterable[Location]) -> list[lsp.Location]:

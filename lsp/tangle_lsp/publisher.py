@@ -1,12 +1,11 @@
 """Publishes diagnostics in the pauses between the client's messages."""
 
-from pathlib import Path
 from time import monotonic
 
 from lsprotocol import types as lsp
 
-from tangle_lang.workspace.project import ConfigurationError, Project
-from tangle_lsp.convert import Converter
+from tangle_lang.workspace.project import CONFIGURATION_FILE, ConfigurationError, Project
+from tangle_lsp.convert import relative_to
 from tangle_lsp.documents import OpenDocument
 from tangle_lsp.exploring import Explorer
 from tangle_lsp.server import Server
@@ -79,15 +78,29 @@ class Publisher:
     def _reread(self) -> None:
         self._server.disk_version += 1
         self._server.disk.has_changed()  # so that the same change is not taken in twice
+        for document in self._server.documents.values():
+            if document.is_on_disk and (document.kind or document.is_configuration):
+                self._follow_deletion(document)
         self._server.files.refresh()
         for document in self._server.ours:
             document.follow_disk()
+
+    def _follow_deletion(self, document: OpenDocument) -> None:
+        """Hide an open file from the others once it is deleted, until it is edited or saved."""
+        exists = bool(self._server.disk.status(str(document.path)))
+        document.was_saved |= exists
+        is_deleted = document.was_saved and not exists
+        self._server.unsaved.set_text(
+            str(document.path), None if is_deleted else document.source.text
+        )
 
     def _publish(self, document: OpenDocument) -> None:
         document.is_checked = True
         found = []
         try:
             found = [document.convert.diagnostic(each) for each in document.diagnostics]
+            if document.is_excluded:
+                found.append(_exclusion(document))
         finally:  # none is better than those of an older version
             self._send(document.uri, found, document.version)
 
@@ -95,17 +108,19 @@ class Publisher:
         """Tell of each new fault in the settings, and mark it where it has a place."""
         if projects == self._faulty_projects:
             return
+        typed_in = self._edited and self._edited.source.name
         for project in projects - self._faulty_projects:
-            for fault in project.faults:
-                self._server.tell(f"{fault}. Files are checked without it until it is fixed.")
+            # While the configuration is being typed, its marks say enough.
+            for fault in project.faults if project.configuration.name != typed_in else ():
+                message = relative_to(project.root, str(fault))
+                self._server.tell(f"{message}. Files are checked without it until it is fixed.")
         found: dict[str, list[lsp.Diagnostic]] = {uri: [] for uri in self._faulty_uris}
         for project in projects:
             placed = [each for each in project.faults if isinstance(each, ConfigurationError)]
             errors = [error for fault in placed for error in fault.diagnostics]
             if marks := [*errors, *project.warnings]:
-                uri = Path(project.configuration.name).as_uri()
-                convert = Converter(uri, project.configuration, self._server.encoding)
-                found[uri] = [convert.diagnostic(each) for each in marks]
+                convert = self._server.converter(project.configuration)
+                found[convert.uri] = [convert.diagnostic(each) for each in marks]
         for uri, diagnostics in found.items():
             self._send(uri, diagnostics)
         self._faulty_projects = projects
@@ -114,3 +129,14 @@ class Publisher:
     def _send(self, uri: str, found: list[lsp.Diagnostic], version: int | None = None) -> None:
         params = lsp.PublishDiagnosticsParams(uri, found, version)
         self._server.text_document_publish_diagnostics(params)
+
+
+def _exclusion(document: OpenDocument) -> lsp.Diagnostic:
+    """Mark the first line of an excluded file, so that no findings is not taken for no faults."""
+    return lsp.Diagnostic(
+        document.convert.range(document.source.line_at(0)),
+        f"this file is not checked, because `exclude` in {CONFIGURATION_FILE} matches it",
+        lsp.DiagnosticSeverity.Information,
+        "excluded",
+        source="tangle-lang",
+    )

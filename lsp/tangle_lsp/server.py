@@ -14,6 +14,7 @@ from pygls.lsp.server import LanguageServer
 
 from tangle_lang import __version__
 from tangle_lang.base.source import Source
+from tangle_lang.ide.moves import Moves
 from tangle_lang.ide.rename import Change
 from tangle_lang.workspace.file_systems import Overlay
 from tangle_lang.workspace.text_index import TextIndex
@@ -29,8 +30,9 @@ Handler = TypeVar("Handler", bound=Callable[..., Any])
 
 class Server(LanguageServer):
     def __init__(self) -> None:
-        full = lsp.TextDocumentSyncKind.Full
-        super().__init__("tangle-lang", __version__, full, converter_factory=tolerant_converter)
+        # A client may hold whole texts back, and send a newer one than a request's position is for.
+        sync = lsp.TextDocumentSyncKind.Incremental
+        super().__init__("tangle-lang", __version__, sync, converter_factory=tolerant_converter)
         self.loop = Loop()
         self.client_commands: list[str] = []
         """The commands that the client says it implements, in its `initializationOptions`."""
@@ -72,18 +74,44 @@ class Server(LanguageServer):
 
     def converter(self, source: Source) -> Converter:
         """Return the converter of any file, under the client's own URI if it has the file open."""
+        if document := self._opened(source):
+            return document.convert
+        without_bom = Source(source.text)  # an editor drops it when it opens the file
+        path = Path(source.name).absolute()
+        return Converter(path.as_uri(), without_bom, self.encoding, self.root_of(path))
+
+    def _opened(self, source: Source) -> OpenDocument | None:
         real_path = self.unsaved.real_path
         real = real_path(source.name)
-        for document in self.ours:
+        for document in self.documents.values():
             is_same_file = document.is_on_disk and real_path(document.source.name) == real
             if document.source is source or is_same_file:
-                return document.convert
-        without_bom = Source(source.text)  # an editor drops it when it opens the file
-        return Converter(Path(source.name).absolute().as_uri(), without_bom, self.encoding)
+                return document
+        return None
 
-    def workspace_edit(self, changes: Iterable[Change]) -> lsp.WorkspaceEdit:
-        converted = ((self.converter(source), edits) for source, edits in changes)
-        return lsp.WorkspaceEdit({each.uri: each.edits(edits) for each, edits in converted})
+    def root_of(self, path: Path) -> str:
+        """Return the top of a file's project, or else the workspace folder around it."""
+        root = self.files.projects.of_file(str(path)).root
+        around = (str(each) for each in self.folders if path.is_relative_to(each))
+        return root if self.files.projects.is_root(root) else next(around, root)
+
+    def workspace_edit(
+        self, changes: Iterable[Change], moves: Moves | None = None
+    ) -> lsp.WorkspaceEdit:
+        """Convert edits, and the moves of files that follow them if the client takes such."""
+        converted = [(source, self.converter(source), edits) for source, edits in changes]
+        if not moves and not self.capability("workspace.workspace_edit.document_changes"):
+            return lsp.WorkspaceEdit({each.uri: each.edits(edits) for _, each, edits in converted})
+        steps: list[lsp.TextDocumentEdit | lsp.RenameFile] = []
+        for source, convert, edits in converted:
+            document = self._opened(source)  # with its version, a client can refuse a stale edit
+            file = lsp.OptionalVersionedTextDocumentIdentifier(
+                convert.uri, document.version if document else None
+            )
+            steps.append(lsp.TextDocumentEdit(file, convert.edits(edits)))
+        for old, new in (moves or {}).items():
+            steps.append(lsp.RenameFile(Path(old).as_uri(), Path(new).as_uri()))
+        return lsp.WorkspaceEdit(document_changes=steps)
 
     def tell(self, message: str, kind: lsp.MessageType = lsp.MessageType.Error) -> None:
         self.window_show_message(lsp.ShowMessageParams(kind, f"tangle-lang: {message}"))

@@ -25,7 +25,7 @@ def register(server: Server, publisher: Publisher) -> None:
     def opened(params: lsp.DidOpenTextDocumentParams) -> None:
         item = params.text_document
         path = path_of(item.uri, next(iter(server.folders), Path.cwd()))
-        document = OpenDocument(item.uri, path, server.files, server.encoding)
+        document = OpenDocument(item.uri, path, server.files, server.encoding, server.root_of(path))
         document.update(item.text, item.version)
         server.documents[key_of(item.uri)] = document
         _lay_over(server, document, item.text)
@@ -44,6 +44,7 @@ def register(server: Server, publisher: Publisher) -> None:
         document = server.documents.pop(key_of(params.text_document.uri), None)
         if document and document.kind:
             publisher.clear(document.uri)
+        if document:
             _lay_over(server, document, None)
         publisher.edited(None)
 
@@ -59,8 +60,9 @@ def register(server: Server, publisher: Publisher) -> None:
 
 def _lay_over(server: Server, edited: OpenDocument, text: str | None) -> None:
     """Let other files see a document's unsaved text, and check again those that it bears on."""
-    if not edited.kind or not edited.is_on_disk:
+    if not (edited.kind or edited.is_configuration) or not edited.is_on_disk:
         return
+    edited.was_saved = bool(server.disk.status(str(edited.path)))
     server.unsaved.set_text(str(edited.path), text)
     if edited.kind != "workflow":
         return
@@ -74,7 +76,7 @@ def _lay_over(server: Server, edited: OpenDocument, text: str | None) -> None:
 
 
 def _after(change: lsp.TextDocumentContentChangeEvent, document: OpenDocument) -> str:
-    """We ask for whole texts, but take ranges from a client that sends them all the same."""
+    """Return a document's text after a change, which may give a range or the whole."""
     if isinstance(change, lsp.TextDocumentContentChangeWholeDocument):
         return change.text
     edit = Edit(document.convert.span(change.range), change.text)

@@ -17,13 +17,15 @@ def register(server: Server) -> None:
         document = server.documents.get(key_of(params.text_document.uri))
         if not document or not (document.kind or _is_new(document)):
             return lsp.CompletionList(False, [])
-        found = complete(document.file, document.convert.offset(params.position))
+        offset = document.convert.offset(params.position)
+        found = complete(document.file, offset)
         takes = "text_document.completion.completion_item"
         items = document.convert.completions(
             found.items,
             server.capability(f"{takes}.snippet_support"),
             server.capability(f"{takes}.documentation_format"),
             _SUGGEST if _SUGGEST.command in server.client_commands else None,
+            offset if server.capability(f"{takes}.insert_replace_support") else None,
         )
         return lsp.CompletionList(found.is_partial, list(items))
 
@@ -38,4 +40,5 @@ def register(server: Server) -> None:
 
 def _is_new(document: OpenDocument) -> bool:
     """GitHub's workflows also start with `name` and `on`."""
-    return ".github" not in document.path.parts and may_become_ours(document.file)
+    is_foreign = document.is_configuration or ".github" in document.path.parts
+    return not is_foreign and may_become_ours(document.file)

@@ -20,7 +20,10 @@ _MOST_STATES = 20_000
 
 
 def explore_file(workspace: Workspace, source: Source) -> list[Finding]:
-    explored = explore(workspace.load(source), workspace, _MOST_STATES)
+    try:
+        explored = explore(workspace.load(source), workspace, _MOST_STATES)
+    except FileError as error:  # such as a child that is gone
+        return [Finding(INCOMPLETE_SEARCH.at((0, 0), f"its runs were not searched: {error}"))]
     if not explored.exploration:
         return []
     witnesses = [explored.witness_of(each) for each in explored.diagnostics]

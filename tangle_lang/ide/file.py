@@ -150,11 +150,16 @@ class File:
             return self
         for depth, key in enumerate(path[:-1], 1):
             if key == "workflows" and field_at(self.shape, path[:depth]):
-                entry = self.document.root.find(*path[: depth + 1])
-                if name := entry and (entry.text() or entry.text("file")):
-                    return self.workflow_named(name.value)
-                return self.child(str(path[depth]))
+                return self.child_at(path[: depth - 1], str(path[depth]))
         return self.subject
+
+    def child_at(self, path: KeyPath, workflow_id: str) -> "File | None":
+        """Return the child that an id stands for at a place. A case or `defaults` may map it."""
+        for holder in [*(path[:depth] for depth in range(len(path), -1, -1)), ("defaults",)]:
+            entry = self.document.root.find(*holder, "workflows", workflow_id)
+            if name := entry and (entry.text() or entry.text("file")):
+                return self.workflow_named(name.value)
+        return self.child(workflow_id)
 
     def workflow_named(self, name: str) -> "File | None":
         """Return the workflow at a path from this file's folder, if it can be read."""
@@ -182,6 +187,14 @@ class File:
             if kind := kind_at(path, workspace.files):
                 with suppress(FileError):
                     yield File.open(workspace, workspace.read(path), kind)
+
+    def neighbours(self) -> list[str]:
+        """List the workflows of this file's project."""
+        return (
+            self._workspace.dependencies.workflows_around(self.source.name)
+            if self._workspace
+            else []
+        )
 
     def test_path(self, mark: str = "", suffix: str = ".yml") -> str:
         """Return the usual place of this workflow's tests."""

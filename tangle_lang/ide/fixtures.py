@@ -7,7 +7,7 @@ from tangle_lang.model.markers import Role
 from tangle_lang.schema.shape import Field, Shape, field_at
 from tangle_lang.syntax.nodes import Mapping, Node, Scalar, children_within
 
-KEYED_BY_STEP = ("mocks", "answers", "snapshots", "steps")
+KEYED_BY_STEP = ("mocks", "answers", "snapshots", "steps", "total")
 _NAMING_STEPS = ("ran", "before", "step", "after", "eventually")
 
 
@@ -41,6 +41,13 @@ def step_names(field: Field, value: Node) -> list[Scalar]:
 def names_steps(field: Field) -> bool:
     """Tell whether a field's value is a step's id. An answer's `after` is not."""
     return field.key in _NAMING_STEPS and field.shape.role is not Role.DURATION
+
+
+def names_a_workflow(shape: Shape, path: KeyPath) -> bool:
+    """Tell whether a place holds the file of the tested workflow, or of a child."""
+    entry = path[:-1] if path[-1:] == ("file",) else path
+    table = field_at(shape, entry[:-1])
+    return path == ("workflow",) or bool(table and table.key == "workflows")
 
 
 def holds_paths(field: Field) -> bool:

@@ -13,7 +13,9 @@ from tangle_lang.base.types import ANY
 from tangle_lang.base.wording import listing
 from tangle_lang.catalog import github
 from tangle_lang.expressions.functions import FUNCTIONS
+from tangle_lang.expressions.tree import Path
 from tangle_lang.ide.file import File
+from tangle_lang.ide.inputs import Passed, input_key_at
 from tangle_lang.ide.markdown import code, paragraphs, prose
 from tangle_lang.ide.navigation import workflow_named_at
 from tangle_lang.ide.origins import origin_of
@@ -43,6 +45,8 @@ def hover(file: File, offset: int, now: datetime) -> Hover | None:
     if not isinstance(node, Scalar):
         return None
     is_key = node is key_at(root, path)
+    if is_key and (passed := input_key_at(file, offset)):
+        return Hover(node.span, _describe_input(passed))
     text = _key(file, path) if is_key else None
     if not text and (found := _in_string(file, node, offset)):
         return found
@@ -66,6 +70,15 @@ def _key(file: File, path: KeyPath) -> str | None:
         return None
     taken, need = owner.type.fields[key], "; **required**" * (key in owner.required)
     return paragraphs(f"{code(key)}: {code(taken)}{need}", prose(taken.doc))
+
+
+def _describe_input(passed: Passed) -> str:
+    child = code(os.path.basename(passed.child.source.name))
+    title = f"{code(Path('trigger', passed.keys).prefix(len(passed.keys)))} in the child, {child}."
+    actions = [read.site.scope.action for read in passed.reads]
+    if readers := list(dict.fromkeys(code(each.step.id) for each in actions if each)):
+        return paragraphs(title, f"Read by {', '.join(readers)}.")
+    return paragraphs(title, None if actions else "The child does not read it by name.")
 
 
 def _value(file: File, path: KeyPath, node: Node | None, now: datetime) -> str | None:

@@ -1,26 +1,55 @@
 """Joins the `input` of a `workflow.run` to the `trigger` that its child reads."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from tangle_lang.base.source import KeyPath, Span
 from tangle_lang.ide.file import File
 from tangle_lang.semantic.scope import action_at
+from tangle_lang.semantic.sites import Read
 from tangle_lang.semantic.tree import Action, WorkflowRun
-from tangle_lang.syntax.nodes import key_at
+from tangle_lang.syntax.nodes import key_at, locate
 
 
-def wanted_inputs(file: File, path: KeyPath) -> list[str]:
-    """List the keys that the child reads, if a path leads to a mapping in a call's `input`."""
+class Passed(NamedTuple):
+    """A place in a call's `input`."""
+
+    child: File
+    keys: KeyPath
+    """Its path below `input`."""
+
+    @property
+    def reads(self) -> list[Read]:
+        """The child's reads of it, and of what it holds."""
+        return [
+            read
+            for read in trigger_reads(self.child)
+            if tuple(each or 0 for each in read.path.segments[: len(self.keys)]) == self.keys
+        ]
+
+
+def trigger_reads(workflow: File) -> Iterator[Read]:
+    """Yield the reads of what starts a workflow, and not of a delivery that it waits for."""
+    for read in workflow.reads:
+        if read.path.root == "trigger" and read.site.scope.place != "delivery":
+            yield read
+
+
+def input_key_at(file: File, offset: int) -> Passed | None:
+    """Return the key at an offset, if it is one that a parent passes to a known child."""
+    path, node = locate(file.document.root, offset)
+    is_key = file.kind == "workflow" and path and node is key_at(file.document.root, path)
+    passed = passed_at(file, path) if is_key else None
+    return passed if passed and passed.keys else None
+
+
+def passed_at(file: File, path: KeyPath) -> Passed | None:
     if WorkflowRun.kind not in path or not (call := action_at(file.program.steps, path)):
-        return []
+        return None
     below = path[len(call.path) :]
     if below[:2] != (WorkflowRun.kind, "input") or not (child := child_of(file, call)):
-        return []
-    keys = below[2:]
-    reads = (each.path for each in child.reads if each.site.scope.place != "delivery")
-    near = (each.segments for each in reads if each.root == "trigger")
-    following = (each[len(keys) :] for each in near if each[: len(keys)] == keys)
-    return list(dict.fromkeys(each[0] for each in following if each and isinstance(each[0], str)))
+        return None
+    return Passed(child, below[2:])
 
 
 def passed_inputs(child: File, keys: KeyPath) -> Iterator[tuple[File, Span]]:

@@ -1,4 +1,4 @@
-"""Keeps the paths in tests, scenarios and the configuration right when files or folders move."""
+"""Keeps tests, scenarios and the configuration with their workflows when files or folders move."""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
@@ -14,11 +14,25 @@ from tangle_lang.syntax.editing import set_text
 from tangle_lang.syntax.loader import load
 from tangle_lang.syntax.nodes import Scalar
 from tangle_lang.workspace.dependencies import path_from, workflow_names
+from tangle_lang.workspace.discovery import kind_at, namesake_workflow
 from tangle_lang.workspace.project import upward
 from tangle_lang.workspace.workspace import Workspace
 
 Moves = Mapping[str, str]
 """The new absolute path of each file or folder, by its old one."""
+
+
+def companions(workspace: Workspace, moves: Moves) -> dict[str, str]:
+    """Return the moves of the scenarios that belong to a moving workflow by their names alone."""
+    found = {}
+    for old, new in moves.items():
+        for path in _scenarios_of(workspace, old):
+            name = os.path.basename(path)
+            stem = _stem(old) + ".tangle" * name.startswith(f"{_stem(old)}.tangle.")
+            follows = os.path.join(os.path.dirname(new), _stem(new) + name.removeprefix(stem))
+            if path not in moves and follows != path:
+                found[path] = follows
+    return found
 
 
 def follow_moves(workspace: Workspace, moves: Moves) -> list[Change]:
@@ -29,14 +43,32 @@ def follow_moves(workspace: Workspace, moves: Moves) -> list[Change]:
         with suppress(FileError):
             if kind in ("test", "scenario"):
                 source = workspace.read(path)
-                stale = _stale(source, workflow_names(load(source).root), moves)
-                changes.append(Change(source, [set_text(*each) for each in stale]))
+                # An editor also asks about a companion's move, when its paths are already new.
+                names = workflow_names(load(source).root)
+                names = [n for n in names if workspace.files.status(path_from(source, n.value))]
+                changes.append(Change(source, [set_text(*e) for e in _stale(source, names, moves)]))
     folders = {os.path.dirname(path) for path in [*moves, *(each.path for each in found)]}
     for project in {each for at in folders for each in workspace.projects.configured_above(at)}:
         stale = _stale(project.configuration, (name for name, _ in project.named_files), moves)
         edits = [Edit(name.span, compact_json(path)) for name, path in stale]
         changes.append(Change(project.configuration, edits))
     return [each for each in changes if each.edits]
+
+
+def _scenarios_of(workspace: Workspace, workflow: str) -> Iterator[str]:
+    files, folder = workspace.files, os.path.dirname(workflow)
+    for entry in files.entries(folder) if kind_at(workflow, files) == "workflow" else ():
+        path = os.path.join(folder, entry.name)
+        if (
+            entry.name.startswith(f"{_stem(workflow)}.")
+            and kind_at(path, files) == "scenario"
+            and namesake_workflow(path, files) == workflow
+        ):
+            yield path
+
+
+def _stem(workflow: str) -> str:
+    return os.path.splitext(os.path.basename(workflow))[0].removesuffix(".tangle")
 
 
 def _stale(holder: Source, names: Iterable[Scalar], moves: Moves) -> Iterator[tuple[Scalar, str]]:

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from tangle_lang.base.source import Source, Span
 from tangle_lang.ide.file import File
-from tangle_lang.ide.inputs import child_of, passed_inputs
+from tangle_lang.ide.fixtures import names_a_workflow
+from tangle_lang.ide.inputs import child_of, input_key_at, passed_inputs
 from tangle_lang.ide.origins import origin_of
 from tangle_lang.ide.steps import Target, mentions, read_at, segments_before, step_at
-from tangle_lang.schema.shape import field_at
 from tangle_lang.semantic.scope import action_at
 from tangle_lang.semantic.script_outputs import field_spans, state_keys
 from tangle_lang.semantic.sites import Read
@@ -33,6 +33,9 @@ def definitions(file: File, offset: int) -> list[Location]:
             return found
         target = _step_behind(file, offset)
         return [Location(target.workflow.source, target.span)] if target else []
+    if passed := input_key_at(file, offset):
+        last = len(passed.keys) - 1
+        return [Location(passed.child.source, each.segment_span(last)) for each in passed.reads]
     workflow = workflow_named_at(file, offset)
     return [Location(workflow.source, (0, 0))] if workflow else []
 
@@ -72,10 +75,7 @@ def workflow_named_at(file: File, offset: int) -> File | None:
         if call and path == (*call.path, WorkflowRun.kind, "workflow"):
             return child_of(file, call)
         return None
-    entry = path[:-1] if path[-1:] == ("file",) else path
-    table = field_at(file.shape, entry[:-1])
-    is_name = path == ("workflow",) or (table and table.key == "workflows")
-    return file.workflow_at(path) if is_name else None
+    return file.workflow_at(path) if names_a_workflow(file.shape, path) else None
 
 
 def _step_behind(file: File, offset: int) -> Target | None:

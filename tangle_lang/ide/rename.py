@@ -13,9 +13,10 @@ from tangle_lang.expressions.tree import accessor
 from tangle_lang.ide.file import File
 from tangle_lang.ide.fixtures import field_holding, names_steps
 from tangle_lang.ide.navigation import files_around
-from tangle_lang.ide.steps import Mention, Target, mentions, step_at
+from tangle_lang.ide.steps import Mention, Target, mentions, sites_sending, step_at
 from tangle_lang.model.limits import STEP_ID
-from tangle_lang.semantic.tree import Step
+from tangle_lang.semantic.sites import Site
+from tangle_lang.semantic.tree import ScriptRun, Step, WorkflowRun
 from tangle_lang.syntax.editing import edit_value, insert_entry
 from tangle_lang.syntax.nodes import Mapping, Scalar, descendants
 from tangle_lang.syntax.scalars import as_scalar
@@ -41,6 +42,8 @@ def rename(file: File, offset: int, name: str) -> list[Change]:
         raise RenameError(f"a step's id {STEP_ID.complaint(name)}")
     if workflow.program.step_at.get(name, step) is not step:
         raise RenameError(f"another step is already called {quote(name)}")
+    if name != step.id:
+        _refuse_changed_keys(target)
     changes = []
     for each in files_around(file, target):
         try:
@@ -53,11 +56,14 @@ def rename(file: File, offset: int, name: str) -> list[Change]:
 
 def rename_warning(file: File, offset: int) -> str | None:
     """Say what a rename loses besides the name."""
-    target = step_at(file, offset)
-    if not target or not target.step.action.resumes:
+    if not (target := step_at(file, offset)):
         return None
-    name = quote(target.step.id)
-    return f"snapshots are kept by id, so this step no longer resumes those of {name}"
+    name, warnings = quote(target.step.id), []
+    if target.step.action.resumes:
+        warnings.append(f"snapshots are kept by id, so this step no longer resumes those of {name}")
+    if site := next(sites_sending(target), None):
+        warnings.append(f"{_place(site)} sends this step's id as a key, which is no longer {name}")
+    return "; ".join(warnings) or None
 
 
 def respell(file: File, places: Iterable[Mention], name: str) -> list[Edit]:
@@ -65,7 +71,8 @@ def respell(file: File, places: Iterable[Mention], name: str) -> list[Edit]:
     changes: dict[Scalar, set[Edit]] = defaultdict(set)  # an alias repeats its anchor's places
     for place in places:
         if place.read:
-            changes[place.node].add(place.read.edit(0, 1, accessor(name)))
+            at = place.position
+            changes[place.node].add(place.read.edit(at, at + 1, accessor(name)))
         elif place.name:
             changes[place.node].add(Edit(place.name, name))
     source = file.document.source
@@ -87,6 +94,22 @@ def give_id(file: File, step: Step, name: str) -> list[Edit]:
         raise RenameError("fix this step first: it has no place for an id")
     entry = f"id: {as_scalar(name, own.flow)}"
     return [insert_entry(file.source, own, next(iter(own.keys)), entry)]
+
+
+def _refuse_changed_keys(target: Target) -> None:
+    """Refuse if code is given the step's id as a key, since a rename cannot follow it there."""
+    name = target.step.id
+    for site in sites_sending(target):
+        for kind, reader in ((ScriptRun, "script"), (WorkflowRun, "child")):
+            if site.scope.action and site.scope.action.is_written_as(kind):
+                raise RenameError(
+                    f"{_place(site)} hands a {reader} the key {quote(name)}, which would change; "
+                    f"first pass `${{steps{accessor(name)}}}` under a key of its own"
+                )
+
+
+def _place(site: Site) -> str:
+    return f"{os.path.basename(site.source.name)}:{site.source.position(site.node.start).line}"
 
 
 def _edits(file: File, target: Target, name: str) -> list[Edit]:

@@ -78,6 +78,8 @@ def mentions(file: File, near: Span | None = None) -> Iterator[Mention]:
         if read.step:
             yield Mention(Target(file.subject or file, read.step), read.site.node, read=read)
             yield from _of_children(file, read)
+            if read.path.root == "calls":
+                yield from _in_child_runs(file, read, read.step, 2)
 
 
 def mention_at(file: File, offset: int) -> Mention | None:
@@ -165,6 +167,35 @@ def _of_children(file: File, read: Read) -> Iterator[Mention]:
     for workflow, action, start in list(origins(file, read))[1:]:
         if action is action.step.action:
             yield Mention(Target(workflow, action.step), read.site.node, None, read, start - 1)
+
+
+def _in_child_runs(file: File, read: Read, step: Step, at: int) -> Iterator[Mention]:
+    """Yield the steps of `calls.ID[0].run.steps.STEP`. `at` is the position after `[0]`."""
+    segments = read.path.segments
+    if segments[at : at + 2] != ("run", "steps") or len(segments) < at + 3:
+        return
+    for workflow_id in dict.fromkeys(filter(None, (each.child_id for each in step.action.walk()))):
+        child, name = file.child_at(read.site.path, workflow_id), segments[at + 2]
+        if child and isinstance(name, str) and (inner := child.program.step_at.get(name)):
+            yield Mention(Target(child, inner), read.site.node, None, read, at + 2)
+            if segments[at + 3 : at + 4] == ("calls",):
+                yield from _in_child_runs(file, read, inner, at + 5)
+
+
+def sites_sending(target: Target) -> Iterator[Site]:
+    """Yield the strings whose values hold a step's id as a key: `pick(steps, "id")` or `steps`."""
+    workflow, step = target
+    for site in workflow.sites:
+        if any(each.target.step is step for each in _picked(workflow, site)):
+            yield site
+    for read in workflow.reads:
+        is_whole = read.path in _ALL_STEPS and not (read.call and read.call.name == "pick")
+        if (
+            is_whole
+            and not read.site.is_bare
+            and read.site.scope.awaits(step, workflow.analysis.graph)
+        ):
+            yield read.site
 
 
 def _named(workflow: File, node: Scalar, name: Span) -> Iterator[Mention]:

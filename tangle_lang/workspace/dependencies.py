@@ -10,10 +10,10 @@ from tangle_lang.base.errors import FileError
 from tangle_lang.base.source import Source
 from tangle_lang.syntax.loader import load
 from tangle_lang.syntax.nodes import Node, Scalar
-from tangle_lang.workspace.discovery import Search, is_file, kind_at, namesake_workflow
+from tangle_lang.workspace.discovery import Search, is_file, kind_at, namesake_workflow, recognise
 from tangle_lang.workspace.file_systems import FileSystem
 from tangle_lang.workspace.files import is_yaml, read_source, spelt_like
-from tangle_lang.workspace.kinds import FileKind
+from tangle_lang.workspace.kinds import FileKind, kind_by_ending
 from tangle_lang.workspace.project import CONFIGURATION_FILE, Project, ProjectFinder, upward
 
 if TYPE_CHECKING:
@@ -63,6 +63,18 @@ class Dependencies:
             seen |= targets
             found += [waiting[real][0].name for real in sorted(targets)]
         return found
+
+    def workflows_around(self, path: str) -> list[str]:
+        """List the workflows in the project of a file."""
+        if not self._index:
+            return [each.name for each, kind in self._files_around([path]) if kind == "workflow"]
+        texts = self._index.texts(self._scope_of(path))
+        return [
+            name
+            for name, text in texts.items()
+            if is_yaml(name) and kind_by_ending(name) in (None, "workflow")
+            if recognise(Source(text, name), self._files) == "workflow"
+        ]
 
     def tests_of(self, workflow: str) -> list[str]:
         """List the test files that are for a workflow, wherever they lie."""

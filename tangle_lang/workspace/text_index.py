@@ -29,9 +29,13 @@ class TextIndex:
         """Have the next question look at the disk again."""
         self._current.clear()
 
+    def texts(self, folder: str) -> dict[str, str]:
+        """Return the text of each file below a folder, by its absolute path."""
+        return self._tree(folder).texts | dict(self._unsaved_below(folder))
+
     def holding(self, folder: str, words: Collection[str]) -> list[str]:
         """List the files below a folder whose text holds one of some whole words."""
-        texts = [*self._tree(folder).texts.items(), *self._unsaved_below(folder)]
+        texts = self.texts(folder).items()
         found = set()
         for word in words:
             whole = re.compile(rf"(?<![\w-]){re.escape(word)}(?![\w-])")
@@ -40,8 +44,7 @@ class TextIndex:
 
     def starting_with(self, folder: str, prefix: str) -> list[str]:
         """List the files below a folder whose paths start with a prefix."""
-        paths = [*self._tree(folder).texts, *dict(self._unsaved_below(folder))]
-        return sorted({path for path in paths if path.startswith(prefix)})
+        return sorted(path for path in self.texts(folder) if path.startswith(prefix))
 
     def covers(self, folder: str, inner: str) -> bool:
         """Tell whether a search of a folder enters another, which git may ignore."""

@@ -42,5 +42,5 @@ def test_a_case_names_the_steps_of_its_workflow(tmp_path, case, labels):
 
 
 def test_a_step_is_written_as_a_key_or_an_entry(tmp_path):
-    assert completed(tmp_path, "mocks:\n      dr$0")["draft"].endswith("      draft: \n")
+    assert completed(tmp_path, "mocks:\n      dr$0")["draft"].endswith("      draft:\n")
     assert completed(tmp_path, "expect:\n      ran:\n        $0")["nap"].endswith("        - nap\n")

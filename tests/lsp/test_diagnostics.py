@@ -128,7 +128,7 @@ def test_settings_apply_without_a_restart_or_a_watcher(server, tmp_path, uri):
     assert [each["severity"] for each in server.published(uri)["diagnostics"]] == [2]
     (tmp_path / "tangle-lang.toml").write_text('exclude = ["a.yml"]\n')
     server.notify("workspace/didChangeWatchedFiles", {"changes": []})
-    assert server.codes(uri) == []
+    assert server.codes(uri) == ["excluded"]
 
 
 def test_a_new_catalog_applies_without_a_restart(server, tmp_path, uri):
@@ -244,7 +244,7 @@ def test_a_request_before_initialize_is_refused():
 def test_an_excluded_file_loses_only_its_diagnostics(server, tmp_path, uri):
     (tmp_path / "tangle-lang.toml").write_text('exclude = ["a.yml"]')
     server.open(uri, BAD + "  - needs: [nap]\n")
-    assert server.codes(uri) == []
+    assert server.codes(uri) == ["excluded"]
     assert corners(server.ask("definition", uri, (6, 13))["range"]) == (3, 8, 3, 11)
     assert len(server.ask("rename", uri, (6, 13), newName="rest")["changes"][uri]) == 2
     assert [item["label"] for item in server.ask("completion", uri, (6, 13))["items"]] == ["nap"]
@@ -267,4 +267,4 @@ def test_the_configuration_of_an_outer_project_applies_without_a_restart(server,
     server.open(inner, BAD)
     assert server.codes(inner) == ["unknown_need"]
     (tmp_path / "tangle-lang.toml").write_text('exclude = ["inner"]\n')
-    assert server.codes(inner) == []
+    assert server.codes(inner) == ["excluded"]

@@ -22,7 +22,19 @@ class Completion(NamedTuple):
     match: str | None = None
     """What the typed part of `span` is matched against, if not the label."""
     opens_block: bool = False
-    """Whether it leaves the cursor where a key comes next, so that completion may go on."""
+    """Whether it leaves the cursor where there is more to choose, so that completion may go on."""
+    rewrites_rest: bool = False
+    """Whether the text repeats what `span` holds past the cursor, which must then be replaced."""
+
+
+class Name(NamedTuple):
+    """A key or a value that a workflow decides, and not the language."""
+
+    value: str
+    detail: str = ""
+    doc: str = ""
+    opening: str | None = None
+    """For a key that holds a block, how the first line below it starts."""
 
 
 class Completions(NamedTuple):

@@ -6,15 +6,18 @@ from itertools import count
 
 from tangle_lang.base.source import KeyPath, Span
 from tangle_lang.base.values import Json
-from tangle_lang.ide.completion.items import Completion
-from tangle_lang.ide.completion.scenarios import Name, keys_under
+from tangle_lang.ide.completion.data import Data, data_at
+from tangle_lang.ide.completion.items import Completion, Name
+from tangle_lang.ide.completion.scenarios import keys_under
 from tangle_lang.ide.cursor import MARK, Cursor
 from tangle_lang.ide.file import File
+from tangle_lang.ide.fixtures import names_steps
 from tangle_lang.ide.hover import describe_field
-from tangle_lang.ide.inputs import wanted_inputs
+from tangle_lang.ide.inputs import passed_at
 from tangle_lang.ide.markdown import prose
 from tangle_lang.ide.tools import input_at
 from tangle_lang.model.cross_field import Never
+from tangle_lang.model.markers import Role
 from tangle_lang.schema.language import STEP, WORKFLOW
 from tangle_lang.schema.shape import Field, ModelInfo, Shape, shape_at
 from tangle_lang.syntax.nodes import Node
@@ -22,13 +25,18 @@ from tangle_lang.syntax.scalars import as_scalar
 
 _KEY = r"[\w.$-]*"
 _ANY_VALUES: tuple[Json, ...] = (None, [])
+_AT_A_NEW_KEY = re.compile(r"[^$]*(?:\n *(?:- )?|\{ )\$0(?: \}\]?)?")
+_CHOSEN_ROLES = (Role.PATH, Role.STEP_REFERENCE, Role.PROVIDER, Role.EVENT, Role.TOOL, Role.OPTION)
+_CHOSEN_KEYS = ("workflow", "file", "choice", "provider", "event")
 _WORKFLOW = "name: ${1:name}\non:\n  ${2:webhook: {\\}}\ndo:\n  - $0"
 
 
 class _Place:
     """How a key is written at the cursor."""
 
-    def __init__(self, cursor: Cursor, lead: str) -> None:
+    def __init__(self, cursor: Cursor, path: KeyPath, lead: str) -> None:
+        self.file, self.path = cursor.file, path
+        """The path is that of the mapping which takes the key."""
         self.lead = lead
         self.flow = cursor.scalar.flow
         self.span: Span = cursor.start, cursor.reach(_KEY)
@@ -46,22 +54,41 @@ class _Place:
             return key
         return f"{self.lead}{as_scalar(key, self.flow)}:" + ("" if holds_lines else " ")
 
+    def completion(self, name: Name, snippet: str | None = None) -> Completion:
+        """Write a key, and open its block unless a snippet does."""
+        opening = name.opening if self.has_room else None
+        text = self.text(name.value, holds_lines=opening is not None and not self.flow)
+        if opening is not None and not snippet:
+            head = re.sub(r"[$\\}]", r"\\\g<0>", text)
+            if self.flow:
+                snippet = head + ("[{ $0 }]" if opening else "{ $0 }")
+            else:
+                snippet = f"{head}{self.newline}  {opening}$0"
+                if self.is_at_margin:  # elsewhere, editors disagree on how to indent plain text
+                    text += f"{self.newline}  {opening}"
+        opens = bool(snippet and _AT_A_NEW_KEY.fullmatch(snippet))
+        return Completion(
+            name.value, "key", self.span, text, name.detail, name.doc, snippet, None, opens
+        )
+
 
 def key_completions(cursor: Cursor) -> Iterator[Completion]:
     if cursor.key_in is None or not re.fullmatch(_KEY, cursor.typed):
         return
     given = _given(cursor.file.document.root.find(*cursor.key_in))
     shape, lead = shape_at(cursor.file.shape, cursor.key_in), cursor.lead
+    path = cursor.key_in
     if shape and shape.kind == "array" and not cursor.scalar.flow and not given:
-        shape, lead = shape.item, "- "
-    place = _Place(cursor, lead)
+        shape, path, lead = shape.item, (*path, 0), "- "
+    place = _Place(cursor, path, lead)
     if shape and (model := shape.choose({}).model):
         yield from _of_model(shape.choose({}), model, given, place)
-    elif lead != "- ":
-        for name, detail, doc in _free_keys(cursor.file, cursor.key_in):
-            if name not in given:
-                text = place.text(name, holds_lines=False)
-                yield Completion(name, "key", place.span, text, detail, doc)
+    elif lead != "- " or path != cursor.key_in:
+        for name in _free_keys(cursor.file, path):
+            if name.value not in given:
+                inner = shape and shape.child(name.value)
+                opening = _opening(inner) if inner and name.opening is None else name.opening
+                yield place.completion(name._replace(opening=opening))
 
 
 def _free_keys(file: File, path: KeyPath) -> Iterator[Name]:
@@ -71,11 +98,13 @@ def _free_keys(file: File, path: KeyPath) -> Iterator[Name]:
     elif tool_input := input_at(file, path):
         fields, required = tool_input.type.fields, tool_input.required
         for key in sorted(fields, key=lambda each: each not in required):
-            yield Name(
-                key, f"{fields[key]}{', required' * (key in required)}", prose(fields[key].doc)
-            )
-    else:
-        yield from (Name(key, "the child reads it") for key in wanted_inputs(file, path))
+            detail = f"{fields[key]}{', required' * (key in required)}"
+            yield Name(key, detail, prose(fields[key].doc), Data(fields[key]).opening)
+    elif passed := passed_at(file, path):
+        reads = tuple(each.path.segments[len(passed.keys) :] for each in passed.reads)
+        yield from (
+            each._replace(detail="the child reads it") for each in Data(reads=reads).names()
+        )
 
 
 def _given(mapping: Node | None) -> dict[str, Json]:
@@ -102,23 +131,32 @@ def _of_model(
 
 
 def _of_field(field: Field, place: _Place) -> Completion:
-    opening = None if place.flow else _opening(field.shape)
-    text = place.text(field.key, holds_lines=opening is not None)
-    snippet = _snippet(field, place, count(1), place.lead) if place.has_room else None
-    if place.has_room and opening is not None and not snippet:
-        snippet = f"{text}{place.newline}  {opening}$0"
-        if place.is_at_margin:  # elsewhere, editors disagree on how to indent plain text
-            text = snippet.removesuffix("$0")
-    opens_block = bool(snippet and re.search(r"\n *(- )?\$0$", snippet) and "$1" not in snippet)
-    detail, doc = "required" * field.required, describe_field(field)
-    return Completion(field.key, "key", place.span, text, detail, doc, snippet, None, opens_block)
+    opening = _opening(field.shape)
+    if field.shape.is_anything and place.file.kind != "workflow":
+        opening = data_at(place.file, (*place.path, field.key)).opening
+    name = Name(field.key, "required" * field.required, describe_field(field), opening)
+    item = place.completion(
+        name, _snippet(field, place, count(1), place.lead) if place.has_room else None
+    )
+    return item._replace(opens_block=True) if place.has_room and _has_choices(field) else item
+
+
+def _has_choices(field: Field) -> bool:
+    """Tell whether the first value that a key's snippet asks for is one of a known few."""
+    shape = field.shape
+    if shape.model:
+        return any(map(_has_choices, _needed(shape, shape.model)[:1]))
+    value = (shape.item if shape.kind == "array" else shape).choose("")
+    is_listed = value.values or value.vocabulary or value.kind == "boolean"
+    is_named = value.role in _CHOSEN_ROLES or field.key in _CHOSEN_KEYS or names_steps(field)
+    return bool(is_listed or is_named)
 
 
 def _opening(shape: Shape) -> str | None:
     """Return how the first line below a key starts, unless its value may stand beside it."""
     if shape.kind == "array":
-        return "- " if shape.item.model else None
-    return "" if shape.choose({}).model and "string" not in shape.options else None
+        return "- " if _opening(shape.item) == "" else None
+    return "" if shape.choose({}).kind == "object" and "string" not in shape.options else None
 
 
 def _may_add(model: ModelInfo, key: str, given: dict[str, Json]) -> bool:

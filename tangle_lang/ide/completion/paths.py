@@ -88,7 +88,8 @@ def _bracketed(cursor: Cursor, member: _Member, span: tuple[int, int], match: st
         can_quote = not scalar.flow or "${" not in before
         if can_quote and not can_be_plain(whole, scalar.flow):
             span, text, match = (cursor.start, end), quoted(whole), before + match
-    return Completion(str(member.segment), member.kind, span, text, *member[2:], match=match)
+    label, (kind, detail, doc) = str(member.segment), member[1:]
+    return Completion(label, kind, span, text, detail, doc, match=match, rewrites_rest=True)
 
 
 def _keys_of_argument(cursor: Cursor, typed: Unfinished) -> Iterator[Completion]:

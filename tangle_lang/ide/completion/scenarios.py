@@ -1,24 +1,22 @@
 """What a test file or a scenario may name of its workflow: steps, calls, tools and options."""
 
+import os
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 from tangle_lang.base.source import KeyPath
+from tangle_lang.ide.completion.data import data_at
+from tangle_lang.ide.completion.items import Name
 from tangle_lang.ide.file import File
-from tangle_lang.ide.fixtures import KEYED_BY_STEP, field_holding, names_steps
+from tangle_lang.ide.fixtures import KEYED_BY_STEP, field_holding, names_a_workflow, names_steps
 from tangle_lang.ide.steps import describe_step
 from tangle_lang.schema.shape import field_at
 from tangle_lang.semantic.tree import Decision, IntegrationInvoke, Step, literal
 
 
-class Name(NamedTuple):
-    value: str
-    detail: str = ""
-    doc: str = ""
-
-
 def keys_under(file: File, path: KeyPath) -> list[Name]:
     """List the keys of a mapping that the workflow decides, such as those of `mocks`."""
+    if names := list(data_at(file, path).names()):
+        return names
     field, workflow = field_at(file.shape, path), file.workflow_at(path)
     if not field or not workflow:
         return []
@@ -37,6 +35,10 @@ def keys_under(file: File, path: KeyPath) -> list[Name]:
 
 
 def values_at(file: File, path: KeyPath) -> list[Name]:
+    if names_a_workflow(file.shape, path):
+        return _workflow_files(file)
+    if choices := data_at(file, path).type.values:
+        return _names(choices)
     field, workflow = field_holding(file.shape, path), file.workflow_at(path)
     if not field or not workflow:
         return []
@@ -51,6 +53,16 @@ def values_at(file: File, path: KeyPath) -> list[Name]:
 
 def name_of(step: Step) -> Name:
     return Name(step.id, step.action.kind, describe_step(step))
+
+
+def _workflow_files(file: File) -> list[Name]:
+    """List the project's workflows from a file's folder: its namesake, then the nearest."""
+    folder, own = os.path.split(file.source.name)
+    stem = own.partition(".")[0] + "."
+    paths = [os.path.relpath(each, folder).replace(os.sep, "/") for each in file.neighbours()]
+    return _names(
+        sorted(paths, key=lambda each: (f"/{stem}" not in f"/{each}", each.count("/"), each))
+    )
 
 
 def _calls(step: Step) -> Iterator[Name]:

@@ -87,9 +87,9 @@ def _values(file: File, path: KeyPath, shape: Shape) -> Iterable[_Value]:
     if shape.values or shape.kind == "boolean":
         return map(_Value, shape.values or (True, False))
     if file.kind != "workflow" and (names := values_at(file, path)):
-        return (_Value(*name) for name in names)
+        return (_Value(*name[:3]) for name in names)
     if shape.role is Role.STEP_REFERENCE:
-        return (_Value(*name_of(step)) for step in _may_be_needed(file, path))
+        return (_Value(*name_of(step)[:3]) for step in _may_be_needed(file, path))
     if path[-2:] == (WorkflowRun.kind, "workflow"):
         return (_Value(key, os.path.basename(name)) for key, name in file.workflow_ids.items())
     if shape.role:
