@@ -32,6 +32,7 @@ test-neovim: $(INSTALLED)
 vsix: $(NODE_INSTALLED)
 	cd vscode-extension && npm run --silent package
 
+# `make test-vscode ONLY=editing` runs test/editing.test.ts alone.
 test-vscode: $(INSTALLED) vsix $(CODE_SERVER)/bin/code-server
 	cd vscode-extension && npm test --silent
 

@@ -106,7 +106,7 @@ def _movable(server: Server, moves: Moves) -> dict[str, str]:
         is_taken = server.unsaved.status(new) or new in kept.values()
         if is_taken or "rename" not in operations:
             advice = f"{new} exists" if is_taken else f"rename it to {new}"
-            message = f"{old} no longer belongs to its workflow; {advice}"
+            message = f"{old} goes by the old name, and is no longer used; {advice}"
             server.tell(relative_to(server.root_of(Path(old)), message), _WARNING)
         else:
             kept[old] = new

@@ -1,5 +1,6 @@
 """What the commands that run a workflow share."""
 
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -96,6 +97,23 @@ def workflow_in(workspace: "Workspace", file: str, advice: str) -> "LoadedWorkfl
     return workflow
 
 
+def _name_at(tests: Source, name: str) -> str:
+    """Return the name of the case that `:LINE` points at. Any other name stays as it is."""
+    from tangle_lang.syntax.loader import load
+
+    if not re.fullmatch(r":[0-9]{1,9}", name):
+        return name
+    root, line = load(tests).root, int(name[1:])
+    entries = [*root.elements("cases"), *root.elements("properties")]
+    lines = {
+        written.value: (tests.position(each.start).line, tests.position(each.end - 1).line)
+        for each in entries
+        if (written := each.text("name"))
+    }
+    there = [each for each, (first, last) in lines.items() if first <= line <= last]
+    return there[0] if len(there) == 1 and name not in lines else name
+
+
 def _find_case(
     workspace: "Workspace", file: str, name: str
 ) -> tuple[Source, "LoadedWorkflow", Json]:
@@ -104,7 +122,7 @@ def _find_case(
     found, reasons = [], []
     for source in map(workspace.read, common.find_tests(workspace, [file])):
         try:
-            found.append((source, *case_scenario(source, name, workspace)))
+            found.append((source, *case_scenario(source, _name_at(source, name), workspace)))
         except FileError as error:
             reasons.append(str(error))
     if not found:

@@ -188,6 +188,16 @@ class File:
                 with suppress(FileError):
                     yield File.open(workspace, workspace.read(path), kind)
 
+    def pins(self) -> Source | None:
+        """Read a test file's pins, if it has any."""
+        from tangle_lang.testing.pins.storing import pins_path
+
+        path = pins_path(self.source.name)
+        with suppress(FileError):
+            if self.kind == "test" and self._workspace and self._workspace.files.status(path):
+                return self._workspace.read(path)
+        return None
+
     def neighbours(self) -> list[str]:
         """List the workflows of this file's project."""
         return (

@@ -23,16 +23,18 @@ Moves = Mapping[str, str]
 
 
 def companions(workspace: Workspace, moves: Moves) -> dict[str, str]:
-    """Return the moves of the scenarios that belong to a moving workflow by their names alone."""
+    """Return the moves of what belongs to a moving file by its name alone: scenarios and pins."""
+    from tangle_lang.testing.pins.storing import pins_path
+
     found = {}
     for old, new in moves.items():
+        if kind_at(old, workspace.files) == "test" and workspace.files.status(pins_path(old)):
+            found[pins_path(old)] = pins_path(new)
         for path in _scenarios_of(workspace, old):
             name = os.path.basename(path)
             stem = _stem(old) + ".tangle" * name.startswith(f"{_stem(old)}.tangle.")
-            follows = os.path.join(os.path.dirname(new), _stem(new) + name.removeprefix(stem))
-            if path not in moves and follows != path:
-                found[path] = follows
-    return found
+            found[path] = os.path.join(os.path.dirname(new), _stem(new) + name.removeprefix(stem))
+    return {old: new for old, new in found.items() if old not in moves and old != new}
 
 
 def follow_moves(workspace: Workspace, moves: Moves) -> list[Change]:

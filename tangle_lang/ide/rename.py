@@ -13,6 +13,7 @@ from tangle_lang.expressions.tree import accessor
 from tangle_lang.ide.file import File
 from tangle_lang.ide.fixtures import field_holding, names_steps
 from tangle_lang.ide.navigation import files_around
+from tangle_lang.ide.pins import relabel
 from tangle_lang.ide.steps import Mention, Target, mentions, sites_sending, step_at
 from tangle_lang.model.limits import STEP_ID
 from tangle_lang.semantic.sites import Site
@@ -51,6 +52,10 @@ def rename(file: File, offset: int, name: str) -> list[Change]:
         except RenameError as refusal:
             place = "" if each is file else f"in {os.path.basename(each.source.name)}, "
             raise RenameError(f"{place}{refusal}") from None
+    tests = {each.identity: each for each in workflow.dependents() if each.kind == "test"}
+    for test in tests.values():
+        if pins := test.pins():
+            changes.append(Change(pins, relabel(pins, test, target, name)))
     return [each for each in changes if each.edits]
 
 

@@ -45,7 +45,8 @@ class Dependencies:
         """List the files that depend on some workflows, at any remove."""
         real_path = self._files.real_path
         targets = set(map(real_path, paths))
-        seen, found = set(targets), []
+        seen = set(targets)
+        found: list[str] = []
         everything = [] if self._index else list(self._files_around(paths))
         waiting = {real_path(each[0].name): each for each in everything}
         while targets:

@@ -113,9 +113,12 @@ class Project:
     def apply(self, edit):
         """Saves the edited files, and returns their names."""
         changes = dict(edit.get("changes") or {})
+        moves = []
         for each in edit.get("documentChanges", ()):
             if each.get("kind") == "create":
                 (self.root / self.name(each["uri"])).touch(exist_ok=False)
+            elif each.get("kind") == "rename":
+                moves.append([self.root / self.name(each[key]) for key in ("oldUri", "newUri")])
             else:
                 changes[each["textDocument"]["uri"]] = each["edits"]
         for uri, edits in changes.items():
@@ -127,6 +130,8 @@ class Project:
             if name in self.unsaved:
                 self.unsaved[name] = text
                 self.server.change(uri, text)
+        for old, new in moves:
+            old.rename(new)
         return sorted(map(self.name, changes))
 
 

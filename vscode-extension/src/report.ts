@@ -48,7 +48,7 @@ export async function report(
 ): Promise<Report> {
   const folder = vscode.workspace.getWorkspaceFolder(vscode.Uri.file(target));
   const cwd = folder?.uri.fsPath ?? path.dirname(target);
-  const args = ["test", "--format=json", ...options, "--", target];
+  const args = ["test", "--format=json", ...options, "--", path.relative(cwd, target) || "."];
   const { succeeded, output, complaint } = await call(args, cwd, cancellation);
   const absolute = <T extends { file: string }>(each: T) => ({
     ...each,

@@ -19,8 +19,9 @@ export interface RunChoice extends vscode.QuickPickItem {
   run: Run | undefined;
 }
 
-export function caseRun({ file, name }: Case): Run {
-  return { title: name, file, options: [`--case=${name}`] };
+/** VS Code expands `${…}` in a task's arguments and has no escape, so such a case goes by line. */
+export function caseRun({ file, name, line }: Case): Run {
+  return { title: name, file, options: [`--case=${name.includes("${") ? `:${line}` : name}`] };
 }
 
 export function scenarioRun(title: string, workflow: string, scenario: string): Run {

@@ -8,6 +8,7 @@ import {
   State,
   SymbolKind,
 } from "vscode-languageclient/node";
+import { middleware } from "./completion";
 import { findProgram } from "./program";
 
 export interface Graph {
@@ -98,9 +99,17 @@ export class Server {
     const command = findProgram();
     if (!command) return;
     this.log.info(`Starting ${command}`);
-    const documentSelector = ["file", "untitled"].map((scheme) => ({ scheme, language: "yaml" }));
+    const documentSelector = [
+      ...["file", "untitled"].map((scheme) => ({ scheme, language: "yaml" })),
+      { scheme: "file", pattern: "**/tangle-lang.toml" }, // a rename edits its unsaved text
+    ];
     const initializationOptions = { clientCommands: [SHOW_RUN, "editor.action.triggerSuggest"] };
-    const options = { documentSelector, initializationOptions, outputChannel: this.log };
+    const options = {
+      documentSelector,
+      initializationOptions,
+      middleware,
+      outputChannel: this.log,
+    };
     this.client = new LanguageClient("tangle", "Tangle", { command, args: ["lsp"] }, options);
     this.client.onDidChangeState(() => {
       this.changed.fire();

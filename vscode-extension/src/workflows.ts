@@ -45,7 +45,9 @@ export class Workflows implements vscode.Disposable {
     const active = workflows.find((each) => each === vscode.window.activeTextEditor?.document);
     if (active && active !== this.active) this.activated.fire(active.uri);
     this.active = active;
-    if (active && !this.hasExplained && !findProgram()) {
+    const current = vscode.window.activeTextEditor?.document;
+    const needsProgram = active ?? (current && mayBeOurs(current));
+    if (needsProgram && !this.hasExplained && !findProgram()) {
       this.hasExplained = true;
       void explainMissingProgram();
     }
@@ -62,4 +64,12 @@ function looksLikeWorkflow(document: vscode.TextDocument): boolean {
   const text = document.getText();
   const isNamedSo = /\/\.tangle\/workflows\/|\.tangle\.ya?ml$/.test(document.uri.path);
   return isNamedSo || (/^do:/m.test(text) && /^on:/m.test(text));
+}
+
+/** Tells whether a file is a test of ours, or is new and so far has only the keys of a workflow. */
+function mayBeOurs(document: vscode.TextDocument): boolean {
+  if (document.languageId !== "yaml" || document.uri.path.includes("/.github/")) return false;
+  const text = document.getText();
+  const isTest = /^workflow:/m.test(text) && /^(cases|properties):/m.test(text);
+  return isTest || !/^(?!(name|on|do):)[^\s#]/m.test(text);
 }

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from tangle_lang.base.source import KeyPath
 from tangle_lang.base.types import ANY, Type, union
+from tangle_lang.catalog.inference import type_of_value
 from tangle_lang.expressions.tree import Segment
 from tangle_lang.ide.completion.items import Name
 from tangle_lang.ide.file import File
@@ -121,9 +122,11 @@ def _output(workflow: File, actions: Iterable[Action]) -> Data:
     return Data(union(map(workflow.typer.success, chosen)), tuple(reads))
 
 
-def _expected(workflow: File, step: str, is_output: bool) -> Data:
-    from tangle_lang.testing.result_types import ResultTypes
-
-    if not workflow.loaded or step not in (types := ResultTypes(workflow.loaded)).steps:
+def _expected(workflow: File, name: str, is_output: bool) -> Data:
+    """Describe a step's output, or the config that its calls get."""
+    if not (step := workflow.program.step_at.get(name)):
         return Data()
-    return Data(types.output(step) if is_output else types.input(step))
+    if is_output:
+        return _output(workflow, [step.action])._replace(type=workflow.typer.output(step.action))
+    configs = (each.config for each in step.action.walk() if not each.children)
+    return Data(union(map(type_of_value, configs)))

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 
+from tangle_lang.base.paths import portable
 from tangle_lang.base.source import KeyPath
 from tangle_lang.ide.completion.data import data_at
 from tangle_lang.ide.completion.items import Name
@@ -59,7 +60,7 @@ def _workflow_files(file: File) -> list[Name]:
     """List the project's workflows from a file's folder: its namesake, then the nearest."""
     folder, own = os.path.split(file.source.name)
     stem = own.partition(".")[0] + "."
-    paths = [os.path.relpath(each, folder).replace(os.sep, "/") for each in file.neighbours()]
+    paths = [portable(each, folder) for each in file.neighbours()]
     return _names(
         sorted(paths, key=lambda each: (f"/{stem}" not in f"/{each}", each.count("/"), each))
     )
