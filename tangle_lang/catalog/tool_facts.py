@@ -57,9 +57,48 @@ class CausedEvent(NamedTuple):
     """It is caused only if one of these is given."""
     verb: str | None = None
     """It is caused only if a `VerbInput` may add this verb."""
+    creates: bool = False
+    """Whether it is about a new thing, on which a write that works `once` works again."""
+    subject: str | None = None
+    """The object of the payload that was there before, and that the write's input names."""
+    author: str | None = None
+    """The object of the payload whose `user` is whoever makes the write."""
+    fields: Sequence[tuple[str, str]] = ()
+    """Paths of the payload, each with the input that fills it."""
+    fixed: Sequence[tuple[str, Json]] = ()
+    """Paths of the payload, each with the value that it always has."""
+    spelling: Sequence[tuple[str, str]] = ()
+    """Values of inputs, each with its spelling in the payload."""
+    each: str | None = None
+    """It comes once for each element of the first of `inputs`, which stands at this path."""
 
     def __str__(self) -> str:
         return f"{self.event}.{self.action}" if self.action else self.event
+
+
+class Chains(NamedTuple):
+    """What else is known of the payload of an event that a write causes."""
+
+    input_defaults: Mapping[str, Json]
+    envelopes: Mapping[str, str]
+    """By provider, a field that may wrap the whole payload."""
+    subject_inputs: Sequence[str]
+    """The inputs that name an issue or a pull request."""
+    subject_fields: Mapping[str, str]
+    """The fields of a payload that name its issue or pull request, each with that object."""
+    fixed_parts: Sequence[str]
+    """The parts of a subject that nothing changes."""
+    lasting_parts: Sequence[str]
+    """The parts of a subject that stay as they are, unless a write changes them."""
+    own_repository: Sequence[str]
+    """The fields of a payload that name the repository which it comes from."""
+    senders: Mapping[str, Mapping[str, Json]]
+    """By `identity`, the sender's `type` and its likely `associations` with the repository."""
+    app_writes: Sequence[str]
+    """The writes that can go out as the app."""
+    bot_suffix: str
+    bot_filters: Mapping[str, str]
+    """By provider, a condition that leaves out what bots write."""
 
 
 class OutsideText(NamedTuple):
@@ -119,12 +158,7 @@ class ToolFacts(NamedTuple):
     """The last words of the inputs that a tool needs, where no schema says."""
     events: Mapping[str, Sequence[CausedEvent]]
     push_events: Sequence[CausedEvent]
-    unchanged_fields: Mapping[str, Sequence[str]]
-    """By event, the parts of a payload that are the same again after a write to its subject."""
-    subject_inputs: Sequence[str]
-    """The inputs that name an issue or a pull request."""
-    subject_fields: Sequence[str]
-    """The fields of a payload that name its issue, pull request or branch."""
+    chains: Chains
     outside_text: OutsideText
     values: Values
     without_payload: Sequence[str]
@@ -145,6 +179,7 @@ def tool_facts() -> ToolFacts:
     data["verb_inputs"] = [VerbInput(**each) for each in data["verb_inputs"]]
     data["events"] = {tool: _events(events) for tool, events in data["events"].items()}
     data["push_events"] = _events(data["push_events"])
+    data["chains"] = Chains(**_as_fields(data["chains"]))
     data["outside_text"] = OutsideText(**_as_fields(data["outside_text"]))
     data["values"] = Values(**_as_fields(data["values"]))
     return ToolFacts(**data)
@@ -155,4 +190,10 @@ def _as_fields(table: Mapping[str, Json]) -> dict[str, Json]:
 
 
 def _events(entries: Sequence[Json]) -> tuple[CausedEvent, ...]:
-    return tuple(CausedEvent(**{**e, "inputs": tuple(e.get("inputs", ()))}) for e in entries)
+    return tuple(CausedEvent(**{key: _frozen(each[key]) for key in each}) for each in entries)
+
+
+def _frozen(value: Json) -> Json:
+    if isinstance(value, dict):
+        return tuple((key, _frozen(each)) for key, each in value.items())
+    return tuple(value) if isinstance(value, list) else value

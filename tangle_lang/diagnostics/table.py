@@ -177,7 +177,7 @@ CHECKS: list[tuple[str, str, list[str]]] = [
     ("checks.scripts.inputs", "check", ["script.run"]),
     ("checks.scripts.source", "check", ["script.run"]),
     ("checks.security.credentials", "check", []),
-    ("checks.security.feedback", "check", ["integration.invoke", "has_source"]),
+    ("checks.security.feedback", "check", ["integration.invoke", "has_source", "workflow.run", "notify", "decision"]),
     ("checks.security.outside_text", "check", ["has_source", "has_computed_url", "workflow.run", "decision", "integration.invoke"]),
     ("explore.findings.approvals", "check", []),
     ("explore.findings.delegation", "check", []),

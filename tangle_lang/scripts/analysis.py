@@ -31,19 +31,23 @@ def analyze_script(text: str) -> Script:
     """Reads the `source` of a `script.run`, as it is before its `${…}` are expanded."""
     if len(text) > MAX_LENGTH:
         return Script()
-    holes = holes_in(text)
-    spans = [(hole.start, hole.end) for hole in holes if hole.expression]
-    tree = Tree(apply_edits(text, (Edit(span, HOLE * (span[1] - span[0])) for span in spans)))
+    tree = parse(text)
     comments = tuple(span for span in tree.comments if text.startswith("//", span[0]))
     if tree.raw.has_error:
         in_code = [node.span for node in tree.nodes if _is_hole_in_code(node)]
-        faulty = [(hole.start, hole.end) for hole in holes if hole.fault]
+        faulty = [(hole.start, hole.end) for hole in holes_in(text) if hole.fault]
         return Script((parse_error(tree, in_code + faulty),), line_comments=comments)
     if deep := next((node for node in tree.nodes if node.depth > MAX_DEPTH), None):
         message = f"this nests more than {MAX_DEPTH} levels deep, so the script is not checked"
         span = deep.span[0], deep.span[0] + 1
         return Script((Problem("not_checked", span, message, "split the expression"),))
     return _analyze(tree)._replace(line_comments=comments)
+
+
+def parse(text: str) -> Tree:
+    """Parse a `source`, with a letter for each character of a `${…}`."""
+    spans = [(hole.start, hole.end) for hole in holes_in(text) if hole.expression]
+    return Tree(apply_edits(text, (Edit(span, HOLE * (span[1] - span[0])) for span in spans)))
 
 
 def uses_of_global(name: str, code: str) -> list[Span]:

@@ -1,6 +1,7 @@
 """Follows text that people outside the workflow wrote, from step to step."""
 
 from collections import deque
+from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 from typing import NamedTuple, assert_never
 
@@ -8,6 +9,8 @@ from tangle_lang.base.patterns import matches_any
 from tangle_lang.base.source import KeyPath
 from tangle_lang.base.types import OPEN_OBJECT, Type
 from tangle_lang.catalog.tool_facts import tool_facts
+from tangle_lang.diagnostics.findings import Related
+from tangle_lang.expressions.conditions import Condition
 from tangle_lang.expressions.tree import Literal, Segment
 from tangle_lang.semantic import tree
 from tangle_lang.semantic.analysis import Analysis
@@ -36,11 +39,25 @@ class Route(NamedTuple):
     """The reads, from where the text comes in to where it is used."""
     authenticated: bool
     """Whether it comes from a caller who holds the hook's token, and is not distrusted."""
+    earlier: tuple[Related, ...] = ()
+    """Its way through other workflows, before the first read."""
+
+
+class Relay(NamedTuple):
+    """An event of the owner's own, into which another run has copied outside text."""
+
+    fields: Collection[tuple[Segment, ...]]
+    """The paths below `trigger` that hold the text."""
+    may_meet: Callable[[Condition], bool]
+    way: tuple[Related, ...]
 
 
 class Taint:
-    def __init__(self, analysis: Analysis, depth: int = 0) -> None:
+    """With a `relay`, only the text that it brings counts."""
+
+    def __init__(self, analysis: Analysis, depth: int = 0, relay: Relay | None = None) -> None:
         self._analysis = analysis
+        self.relay = relay
         self._depth = depth
         """How many children lie between this workflow and the one that is being checked."""
         self._open_kinds = {
@@ -52,6 +69,8 @@ class Taint:
     def anyone_starts(self, action: Action) -> bool:
         """Whether neither the triggers nor a condition before an action lists the senders."""
         conditions = conditions_before(self._analysis, action)
+        if self.relay:
+            return all(self.relay.may_meet(each.condition) for each in conditions)
         return bool(self._open_kinds) and not any(map(_lists_senders, conditions))
 
     def route_to(self, read: Read) -> Route | None:
@@ -59,6 +78,20 @@ class Taint:
         route, action = self._trace(read), read.site.scope.action
         is_from_sender = route and route.reads[0].path.root == "trigger"
         return None if is_from_sender and action and not self.anyone_starts(action) else route
+
+    def routes_to(self, reads: Iterable[Read]) -> list[Route]:
+        """List a route from each place at which outside text comes in that reaches some reads."""
+        waiting, seen, found = list(reads), set[Step](), dict[Read, Route]()
+        for read in waiting:  # The list grows on the way.
+            if not (route := self.route_to(read)):
+                continue
+            found.setdefault(route.reads[0], route)
+            if read.path.root == "item":
+                waiting += self._lists_behind(read)
+            elif read.step and read.step not in seen:
+                seen.add(read.step)
+                waiting += (each for step, each in self._passed_on if step is read.step)
+        return list(found.values())
 
     def _trace(self, read: Read) -> Route | None:
         if not _can_be_prose(read):
@@ -70,16 +103,17 @@ class Taint:
             return _extended(next(filter(None, routes), None), read)
         if read.step is None or (read.fields and read.fields[-1] in _BOOKKEEPING):
             return None
-        if self._fetches_outside_text(read) and _is_free_text(read.fields, read):
+        if not self.relay and self._fetches_outside_text(read) and _is_free_text(read.fields, read):
             return Route((read,), authenticated=False)
         if not self._has_spread:
             self._has_spread = True
             self._spread()
         return _extended(self._outputs.get(read.step), read)
 
-    def _spread(self) -> None:
-        """Search breadth first, so that each step gets a shortest route."""
-        relayed = [
+    @cached_property
+    def _passed_on(self) -> list[tuple[Step, Read]]:
+        """The reads from which steps make their outputs."""
+        return [
             (action.step, read)
             for action in self._analysis.program.actions
             if _relays(action)
@@ -87,11 +121,14 @@ class Taint:
             if site.keys[0] != "source" or site.is_script
             for read in site.reads
         ]
+
+    def _spread(self) -> None:
+        """Search breadth first, so that each step gets a shortest route."""
         readers: dict[Step | None, list[tuple[Step, Read]]] = {}
-        for step, read in relayed:
+        for step, read in self._passed_on:
             for source in self._lists_behind(read) if read.path.root == "item" else [read]:
                 readers.setdefault(source.step, []).append((step, read))
-        pending = deque(relayed)
+        pending = deque(self._passed_on)
         while pending:
             step, read = pending.popleft()
             if step not in self._outputs and (route := self.route_to(read)):
@@ -106,6 +143,10 @@ class Taint:
 
     def _from_trigger(self, read: Read) -> Route | None:
         kinds, segments = self._open_kinds, read.path.segments
+        if relay := self.relay:
+            is_picked = not _picks(read) or _is_free_text(segments[1:], read)
+            holds_it = is_picked and any(_overlap(each, segments) for each in relay.fields)
+            return Route((read,), False, relay.way) if holds_it else None
         is_event = segments[0] == "payload" if segments else ProviderEvent.kind in kinds
         if is_event and kinds - {Schedule.kind}:
             is_prose = _is_free_text(segments[1:], read)
@@ -188,7 +229,7 @@ def _is_sender(read: Read) -> bool:
     return any(segment in tool_facts().outside_text.senders for segment in segments[-2:])
 
 
-def _overlap(keys: KeyPath, segments: tuple[Segment, ...]) -> bool:
+def _overlap(keys: tuple[Segment, ...], segments: tuple[Segment, ...]) -> bool:
     return all(segment in (key, None) for key, segment in zip(keys, segments, strict=False))
 
 
@@ -207,7 +248,7 @@ def _is_free_text(segments: tuple[Segment, ...], read: Read) -> bool:
     """Whether a path into a provider's data gives text of an outsider, or an object with some."""
     facts = tool_facts().outside_text
     names = [segment for segment in segments if isinstance(segment, str)]
-    if read.call and read.call.name in ("pick", "pluck"):
+    if read.call and _picks(read):
         keys = [each.value for each in read.call.arguments if isinstance(each, Literal)]
         return any(key in facts.fields for key in keys)
     if not names:
@@ -217,6 +258,10 @@ def _is_free_text(segments: tuple[Segment, ...], read: Read) -> bool:
     if names[-1] in facts.fields or any(name in facts.chosen_by_fork for name in names):
         return True
     return not set(names) & set(facts.owned) and _holds_free_text(read.resolution.result)
+
+
+def _picks(read: Read) -> bool:
+    return read.call is not None and read.call.name in ("pick", "pluck")
 
 
 def _holds_free_text(found: Type) -> bool:

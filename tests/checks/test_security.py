@@ -117,7 +117,7 @@ def test_outside_data_may_not_pick_a_target(step):
             True,
         ),
         (", when: { path: trigger.payload.comment.body, op: contains, value: /go }", "Done", False),
-        (", when: { path: trigger.payload.sender.type, op: neq, value: Bot }", "Done", False),
+        (", when: { path: trigger.payload.sender.type, op: neq, value: Bot }", "Done", True),
         (", actions: [edited]", "Done", False),
         (", repo: o/other", "Done", False),
     ],

@@ -81,7 +81,11 @@ _CLONED = ("source", "repo")
 
 @when(has_source, has_computed_url, WorkflowRun, Decision, IntegrationInvoke)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
-    taint = Taint(analysis)
+    return harms(analysis, Taint(analysis))
+
+
+def harms(analysis: Analysis, taint: Taint) -> Iterator[Diagnostic]:
+    """Report each place where the text that `taint` follows can do harm."""
     for action in analysis.program.actions:
         sites = analysis.templates_of(action)
         yield from (found for site in sites if site.is_script for found in _code(taint, site))
@@ -105,7 +109,7 @@ def _code(taint: Taint, site: Site) -> Iterator[Diagnostic]:
                 site.span((hole.start, hole.end)),
                 f"{whose} is pasted into the script and runs as code",
                 "pass it in `input`, and read it from the function's argument",
-                related=_shown(route) if route else [],
+                related=notes_on(route) if route else [],
             )
 
 
@@ -120,7 +124,7 @@ def _push(
     checkouts = [read for site in sites if site.keys == ("source", "pr") for read in site.reads]
     if routes:
         message = "outside text reaches an agent that can push to the repository"
-        related = [*_shown(routes[0]), grant]
+        related = [*notes_on(routes[0]), grant]
         if routes[0].authenticated:
             advice = f"drop `push` and post a patch; {_TRUST}"
         yield TEXT_REACHES_PUSH.at(routes[0].reads[-1].span, message, advice, related=related)
@@ -169,7 +173,7 @@ def _chosen(
             advice = "write it out, or list the allowed values in an `if` with `op: in`"
             if route.authenticated:
                 advice += f"; {_TRUST}"
-            finding = OUTSIDE_TARGET.at(read.span, message, advice, related=_shown(route))
+            finding = OUTSIDE_TARGET.at(read.span, message, advice, related=notes_on(route))
             sources = (each.step.action for each in route.reads if each.step)
             is_proved = not any(isinstance(each, ScriptRun) for each in sources)
             # Whoever holds the hook's token may say where a call goes, but not what is run.
@@ -191,9 +195,9 @@ def _is_listed(analysis: Analysis, action: Action, read: Read) -> bool:
     )
 
 
-def _shown(route: Route) -> list[Related]:
+def notes_on(route: Route) -> list[Related]:
     """Mark the reads before the last one, which the finding itself marks."""
-    notes: list[Related] = []
+    notes = list(route.earlier)
     for read in route.reads[:-1]:
         words = "it passes into" if notes else "outside text enters"
         notes.append(Related(read.span, f"{words} {_reader(read)}"))

@@ -18,7 +18,7 @@ _QUESTION = Conduct("write", "documented", frozenset({"message", "question"}))
 
 def effects_of(action: Action, environment: Environment) -> tuple[Effect, ...]:
     """Return an action's own effects, without those of its branches and its fallback."""
-    effects = _direct_effects(action, environment)
+    effects = own_effects(action, environment)
     return tuple(_followed(each, environment) if each.via == "child" else each for each in effects)
 
 
@@ -32,7 +32,7 @@ def outside_writes(action: Action, environment: Environment) -> tuple[Effect, ..
     return tuple(each for each in effects_of(action, environment) if each.is_outside_write)
 
 
-def _direct_effects(action: Action, environment: Environment) -> Iterator[Effect]:
+def own_effects(action: Action, environment: Environment) -> Iterator[Effect]:
     """Yield an action's own effects, with each child as an unknown write."""
     match variant := action.variant:
         case tree.IntegrationInvoke():
@@ -153,7 +153,7 @@ def _descendants_effects(call: Effect, environment: Environment) -> tuple[Effect
     members, seen, found = [child], {child.name}, []
     for member in members:
         for action in member.program.actions:
-            for effect in _direct_effects(action, member.environment):
+            for effect in own_effects(action, member.environment):
                 is_open = effect.via == "child" and effect.basis != "declared"
                 below = child_of(member.environment, action) if is_open else None
                 if not below or not below.is_whole:

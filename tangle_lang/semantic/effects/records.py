@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
-from tangle_lang.base.patterns import matches_any
+from tangle_lang.base.patterns import lazy_pattern, matches_any
 from tangle_lang.base.source import KeyPath, Span
 from tangle_lang.base.values import Json
 from tangle_lang.catalog.conduct import Basis, Conduct, Kind, Trait
@@ -25,6 +25,7 @@ Via = Literal[
 COMPUTED = "${…}"
 """This stands for what a script works out when it runs."""
 
+_HOOK = lazy_pattern(r"https://[^/]+/v1/hooks/([\w-]+)/?(?:[?#]|$)")
 _PHRASES: dict[Via, str] = {
     "notify": "posts to",
     "line": "texts",
@@ -91,6 +92,13 @@ class Effect(NamedTuple):
     def brings_outside_text(self) -> bool:
         """Whether its reply holds what strangers wrote."""
         return matches_any(self.tool or "", tool_facts().outside_text.tools)
+
+    @property
+    def hook_id(self) -> str | None:
+        """The id of the workflow whose hook it posts to, if it does."""
+        is_post = self.via in ("notify", "network") and self.kind != "read"
+        found = _HOOK.match(self.target or "") if is_post else None
+        return found[1] if found else None
 
     @property
     def text(self) -> str:

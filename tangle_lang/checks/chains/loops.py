@@ -1,0 +1,110 @@
+"""Finds the chains of runs that never die out."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from tangle_lang.catalog.tool_facts import tool_facts
+from tangle_lang.checks.chains.hops import Hop
+from tangle_lang.checks.chains.index import Index
+from tangle_lang.checks.chains.values import ALWAYS, NEVER, all_of
+from tangle_lang.expressions.conditions import comparisons_in
+from tangle_lang.semantic.environment import WEBHOOK
+from tangle_lang.solver.solving import can_hold
+
+if TYPE_CHECKING:
+    import networkx
+
+Loop = tuple[Hop, ...]
+"""Each hop's event starts the next, and that of the last starts the first."""
+
+_MOST_TRIES = 8
+"""How many of the cycles through one hop are judged, the shortest first."""
+_MOST_LAPS = 6
+
+
+class Loops:
+    """The loops among some hops. Only what surely happens counts."""
+
+    def __init__(self, hops: Sequence[Hop]) -> None:
+        sure = [each for each in hops if each.write.is_sure]
+        index = Index((topic, hop.condition, hop) for hop in sure for topic in hop.start.topics)
+        self._heard_by = {hop: index.matching(hop.echo, in_doubt=False) for hop in sure}
+
+    def through(self, hop: Hop) -> Loop | None:
+        """Return a shortest loop that begins with a hop, if there is one."""
+        if not self._heard_by.get(hop):
+            return None
+        return next(filter(_goes_on, islice(self._cycles(hop), _MOST_TRIES)), None)
+
+    def _cycles(self, hop: Hop) -> Iterator[Loop]:
+        if any(hop in group.entries for group in self._heard_by[hop]):
+            yield (hop,)  # This spares most files the import below.
+        import networkx
+
+        if hop in self._graph:
+            for path in networkx.shortest_simple_paths(self._graph, hop.echo.fields, hop):
+                if others := [each for each in path[:-1] if isinstance(each, Hop)]:
+                    yield (hop, *others)
+
+    @cached_property
+    def _graph(self) -> "networkx.DiGraph[object]":
+        """The edges that lie on a cycle: from a hop to its event, to a group, to its hops."""
+        import networkx
+
+        graph: networkx.DiGraph[object] = networkx.DiGraph()
+        for hop, groups in self._heard_by.items():
+            graph.add_edge(hop, hop.echo.fields)
+            graph.add_edges_from((hop.echo.fields, group) for group in groups)
+        for group in dict.fromkeys(g for groups in self._heard_by.values() for g in groups):
+            graph.add_edges_from((group, hop) for hop in group.entries)
+        parts = networkx.strongly_connected_components(graph)
+        part_of = {node: at for at, part in enumerate(parts) for node in part}
+        return networkx.DiGraph([(a, b) for a, b in graph.edges if part_of[a] == part_of[b]])
+
+
+def files_of(loop: Loop) -> list[str]:
+    """List the workflows that a loop's events start, without their children."""
+    return list(dict.fromkeys(hop.start.member.name for hop in loop))
+
+
+def remedy(hop: Hop, following: Hop) -> str:
+    """Say how the trigger of one hop can leave out the event of the hop before it."""
+    effect, event = hop.write.effect, hop.echo.event
+    general = "give the trigger a `when` that this event does not meet"
+    if event.provider == WEBHOOK:
+        return "send a field that counts the rounds, and stop on it with an `if`"
+    if effect.via == "push":
+        leave_out = f"leave `{event.action}` out of the trigger's `actions`, or "
+        return leave_out * bool(event.action) + general
+    no_bots = tool_facts().chains.bot_filters.get(event.provider)
+    if no_bots and (effect.as_app or event.provider != "github"):
+        return f"add `{no_bots}` to the trigger's `when`"
+    if effect.tool in tool_facts().chains.app_writes and not effect.span:
+        paths = (each.path.segments for each in comparisons_in(following.condition))
+        if any(path[-2:] in (("sender", "type"), ("user", "type")) for path in paths):
+            return "the write goes out as the user, not as a bot; give it `identity: app`"
+        return f"write with `identity: app`, and add `{no_bots}` to the trigger's `when`"
+    if field := next((path for path, name in event.fields if name == "body"), None):
+        test = f"{{ not: {{ path: trigger.payload.{field}, op: contains, value: MARK }} }}"
+        return f"put a mark in the write's `body`, and add `{test}` to the trigger's `when`"
+    return general
+
+
+def _goes_on(loop: Loop) -> bool:
+    """Tell whether some first event keeps a cycle going for ever."""
+    events = [hop.echo.event for hop in loop]
+    if any(each.once for each in events) and not any(each.creates for each in events):
+        return False
+    names = {hop.start.member.name: hop.start.member.program.name for hop in loop}
+    if len(set(names.values())) < len(names):  # The platform holds only one of two namesakes.
+        return False
+    needed = ALWAYS
+    for _ in range(_MOST_LAPS):  # Go round backwards, until a lap asks for nothing new.
+        before = needed
+        for hop in reversed(loop):
+            needed = all_of([hop.condition, hop.echo.fields.reduce(needed, in_doubt=False)])
+        if needed in (NEVER, before):
+            return needed != NEVER and can_hold(needed)
+    return False
