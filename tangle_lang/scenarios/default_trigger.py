@@ -64,15 +64,35 @@ def _for_row(row: TriggerRow, program: Program, environment: Environment) -> Del
     shape = environment.payload_type(row.provider or WEBHOOK, row.event, [row.action or ""])
     if row.kind != "provider_event":
         return _delivery(row, filled({}, shape, "", uses))
-    payload: Json = {"action": row.action} if row.action else {}
-    required = _required_by_scope(row)
-    if repository := row.repo or required.get("repository"):
-        owner, _, name = repository.partition("/")
-        payload["repository"] = {"full_name": repository, "name": name, "owner": {"login": owner}}
     inner = (use.below(1) for use in uses if use.segments[:1] == ("payload",))
-    delivery = _delivery(row, filled(payload, shape, "", inner))
+    return firing(row, filled(_addressed(row, {}), shape, "", inner))
+
+
+def _addressed(row: TriggerRow, payload: Json) -> Json:
+    """Give a payload the action and the repository that a trigger takes."""
+    payload = payload | ({"action": row.action} if row.action else {})
+    repository = row.repo or _required_by_scope(row).get("repository")
+    return in_repository(payload, repository) if repository else payload
+
+
+def in_repository(payload: Json, repository: str) -> Json:
+    owner, _, name = repository.partition("/")
+    for keys, value in (
+        (("full_name",), repository),
+        (("name",), name),
+        (("owner", "login"), owner),
+    ):
+        payload = with_value(payload, ("repository", *keys), value)
+    return payload
+
+
+def firing(row: TriggerRow, body: Json) -> Delivery:
+    """Wrap a body as a delivery, changed as little as it takes to fire a trigger."""
+    if row.kind != "provider_event":
+        return _delivery(row, body)
+    required, delivery = _required_by_scope(row), _delivery(row, _addressed(row, body))
     if "channel" in required:
-        delivery = delivery._replace(body=_in_channel(delivery.as_trigger, required["channel"]))
+        delivery = delivery._replace(body=in_channel(delivery.as_trigger, required["channel"]))
     if not row.when:
         return delivery
     return delivery._replace(body=_passing(delivery.as_trigger, row.when))
@@ -88,7 +108,7 @@ def _required_by_scope(row: TriggerRow) -> dict[str, str]:
     }
 
 
-def _in_channel(trigger: Json, channel: str) -> Json:
+def in_channel(trigger: Json, channel: str) -> Json:
     """Puts a channel in the payload, wherever the workflow reads one or else as `channel`."""
     places = [path for path in SCOPE_PATHS["channel"] if _is_scalar(trigger, path)]
     if not places:

@@ -1,0 +1,129 @@
+"""What a workflow and its scripts ask of one value: its fields, its kind and its tests."""
+
+from typing import Literal
+
+from tangle_lang.base.values import KIND_OF, Json
+
+Hint = Literal[
+    "string",
+    "number",
+    "boolean",
+    "time",
+    "ordered",  # With `<` or the like.
+    "sized",  # Its `length` is read.
+    "tested",  # For being truthy.
+    "optional",  # Its reader allows for its absence.
+    "parsed",  # By `JSON.parse`.
+    "serialised",  # By the `${…}` that hands it to a script.
+]
+
+
+class Demand:
+    """Demands on values that flow into each other are merged, as in union-find."""
+
+    def __init__(self, *hints: Hint) -> None:
+        self._merged_into: Demand | None = None
+        self.fields: dict[str, Demand] = {}
+        self.item: Demand | None = None
+        self.hints: set[Hint] = set(hints)
+        self.literals: list[Json] = []
+        """The scalars that the workflow itself puts here."""
+        self.peers: list[Demand] = []
+        """What it is tested for equality with."""
+        self.bounds: list[Demand] = []
+        """What it must be above or below."""
+        self.pieces: list[tuple[str, Demand]] = []
+        """What is looked for in it, each with `includes`, `startsWith` or `endsWith`."""
+        self.patterns: list[tuple[str, Demand]] = []
+        """The regular expressions that it is matched with, each with its captures."""
+
+    @staticmethod
+    def of(value: Json) -> "Demand":
+        """Describe a value that is written out."""
+        made = Demand()
+        if isinstance(value, dict):
+            made.fields = {key: Demand.of(each) for key, each in value.items()}
+        elif isinstance(value, list):
+            made.element().merge(*map(Demand.of, value))
+        elif value is not None:
+            made.literals.append(value)
+        return made
+
+    @property
+    def root(self) -> "Demand":
+        """The demand that holds all that was merged with this one. Read only from that."""
+        root = self
+        while root._merged_into:
+            root = root._merged_into
+        if root is not self:
+            self._merged_into = root
+        return root
+
+    def field(self, name: str) -> "Demand":
+        return self.root.fields.setdefault(name, Demand()).root
+
+    def element(self) -> "Demand":
+        root = self.root
+        root.item = root.item or Demand()
+        return root.item.root
+
+    def hint(self, *hints: Hint) -> "Demand":
+        self.root.hints.update(hints)
+        return self.root
+
+    def in_a_list(self) -> "Demand":
+        whole = Demand()
+        whole.item = self
+        return whole
+
+    def merge(self, *others: "Demand") -> "Demand":
+        pending = [(self, other) for other in reversed(others)]
+        while pending:
+            kept, gone = (each.root for each in pending.pop())
+            if kept is not gone:
+                pending += kept._absorb(gone)
+        return self.root
+
+    def _absorb(self, gone: "Demand") -> "list[tuple[Demand, Demand]]":
+        """Take over another demand, and return the pairs of parts that must be merged too."""
+        gone._merged_into = self
+        self.hints |= gone.hints
+        self.literals += gone.literals
+        self.peers += gone.peers
+        self.bounds += gone.bounds
+        self.pieces += gone.pieces
+        self.patterns += gone.patterns
+        pairs = [(self.fields.setdefault(name, each), each) for name, each in gone.fields.items()]
+        self.item = self.item or gone.item
+        return [*pairs, (self.item, gone.item)] if self.item and gone.item else pairs
+
+    @property
+    def constants(self) -> list[Json]:
+        """The values that it is tested for, also as a member of a list or a key of a table."""
+        found = [value for peer in self.root.peers for value in peer.root.literals]
+        return list({repr(value): value for value in found}.values())
+
+    @property
+    def limits(self) -> list[Json]:
+        return [value for bound in self.root.bounds for value in bound.root.literals]
+
+    @property
+    def sought(self) -> list[tuple[str, str]]:
+        """The texts that are looked for in it, each with the method that looks."""
+        found = ((how, text) for how, piece in self.root.pieces for text in piece.root.literals)
+        return list(dict.fromkeys(each for each in found if isinstance(each[1], str) and each[1]))
+
+    @property
+    def is_structured(self) -> bool:
+        return bool(self.root.fields or self.root.item)
+
+    @property
+    def scalar_kind(self) -> str | None:
+        """The kind that its uses suggest, if they suggest one."""
+        hints = self.root.hints
+        kinds: list[str] = [KIND_OF[type(each)] for each in (*self.constants, *self.limits)]
+        if "number" in hints:
+            return "number"
+        kinds += [hint for hint in ("boolean", "string") if hint in hints]
+        kinds += ["string"] * bool(self.sought or self.root.patterns)
+        return next(iter(kinds + [KIND_OF[type(each)] for each in self.root.literals]), None)

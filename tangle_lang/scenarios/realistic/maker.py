@@ -1,0 +1,196 @@
+"""Makes up a value from its name, its type, its sample and what the workflow asks of it."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import islice
+
+from tangle_lang.base.types import ANY, Type
+from tangle_lang.base.values import KIND_OF, Json, as_text, compact_json, same
+from tangle_lang.expressions.conditions import MISSING
+from tangle_lang.scenarios.realistic.demand import Demand
+from tangle_lang.scenarios.realistic.names import Sense, sense_of
+from tangle_lang.scenarios.realistic.patterns import examples_of
+from tangle_lang.scenarios.realistic.scalars import NUMBERS, TIMES, Scalars
+
+_ITEMS = (3, 2, 2)
+"""The length of a list, of a list inside that one, and so on."""
+_MOST_FIELDS_UNASKED = 3
+_LONGEST_WHOLE_SAMPLE = 600
+_MOST_CONSTANTS = 12
+_PUNCTUATION = ("{", "}", "[", "]", "```")
+"""A script looks for these to find JSON in a text."""
+
+
+class Maker:
+    """Makes values that all differ, so that two swapped fields show."""
+
+    def __init__(self, seed: int, now: datetime) -> None:
+        self._scalars = Scalars(seed, now)
+        self._open: list[Demand] = []
+        """The demands that enclose the value being made. Merging may have tied them in a loop."""
+        self._lists = 0
+
+    def value(self, name: str, demand: Demand, shape: Type = ANY, sample: Json = MISSING) -> Json:
+        """Make a value, or give `MISSING` for one that is ordinarily absent, such as an error."""
+        demand = demand.root
+        if demand in self._open:
+            return MISSING
+        if sample is not MISSING and not isinstance(sample, dict | list):
+            return sample
+        if sample is MISSING and sense_of(name) == "absent" and self._open:
+            return MISSING
+        return self.present(name, demand, shape, sample)
+
+    def present(self, name: str, demand: Demand, shape: Type = ANY, sample: Json = MISSING) -> Json:
+        """Make a value, also where there is ordinarily none."""
+        demand = demand.root
+        kind = _kind_for(name, demand, shape) if sample is MISSING else KIND_OF[type(sample)]
+        if kind == "string":
+            return self._text(name, demand, shape)
+        if kind not in ("object", "array"):
+            return self._scalar(name, demand, kind)
+        self._open.append(demand)
+        try:
+            make = self._object if kind == "object" else self._list
+            return make(name, demand, shape, sample)
+        finally:
+            self._open.pop()
+
+    def alternatives(self, name: str, value: Json, demand: Demand, shape: Type = ANY) -> list[Json]:
+        """List other realistic values that a reader tells apart from this one, or `MISSING`."""
+        found = self._alternatives(name, value, demand.root, shape)
+        return [each for each in found if not (each is value or _is_same(each, value))]
+
+    def _alternatives(self, name: str, value: Json, demand: Demand, shape: Type) -> Iterator[Json]:
+        if value is MISSING or value is None:
+            yield self.present(name, demand, shape)
+        elif isinstance(value, bool):
+            yield not value
+        elif isinstance(value, list):
+            yield from ([], value[:1], *([*value, text] for _, text in demand.sought))
+        elif not isinstance(value, dict):
+            constants = demand.constants[:_MOST_CONSTANTS]
+            yield from map(as_text, constants) if isinstance(value, str) else constants
+            if isinstance(value, str):
+                yield from self._other_texts(name, demand, shape)
+            elif constants or "tested" in demand.hints:
+                yield from (0, self._scalars.number(sense_of(name)))
+        if demand.hints & {"optional", "tested"} and not isinstance(value, bool):
+            yield MISSING
+
+    def _other_texts(self, name: str, demand: Demand, shape: Type) -> Iterator[str]:
+        marked = list(self._marked_texts(name, demand))
+        yield from marked
+        if shape.values:
+            tested = demand.constants
+            yield from islice((each for each in shape.values if each not in tested and tested), 1)
+        elif marked or demand.constants or demand.is_structured:
+            yield self._scalars.text(sense_of(name))
+
+    def _object(self, name: str, demand: Demand, shape: Type, sample: Json) -> Json:
+        given = sample if isinstance(sample, dict) else {}
+        made = dict(given) if len(compact_json(given)) <= _LONGEST_WHOLE_SAMPLE else {}
+        for key in list(demand.fields) or _plain_fields(shape):
+            if inner := shape.field(key):
+                asked = demand.fields.get(key) or Demand()
+                made[key] = self.value(key, asked, inner, given.get(key, MISSING))
+        return {key: each for key, each in made.items() if each is not MISSING}
+
+    def _list(self, name: str, demand: Demand, shape: Type, sample: Json) -> Json:
+        given = sample if isinstance(sample, list) else []
+        count = _ITEMS[min(self._lists, len(_ITEMS) - 1)]
+        count = count if shape.positions is None else len(shape.positions)
+        item = demand.item or Demand()
+        self._lists += 1
+        made = [
+            self.value(name, item, shape.element(at) or ANY, given[at] if given[at:] else MISSING)
+            for at in range(count)
+        ]
+        self._lists -= 1
+        return [each for each in made if each is not MISSING]
+
+    def _scalar(self, name: str, demand: Demand, kind: str) -> Json:
+        constants = [each for each in demand.constants if KIND_OF[type(each)] == kind]
+        if kind == "boolean":
+            return sense_of(name) != "rare flag"
+        if kind == "null" or any(constants):
+            return next(filter(None, constants), None)
+        limits = (each for each in demand.limits if KIND_OF[type(each)] == "number")
+        return self._scalars.number(_sense(name, demand), next(filter(None, limits), None))
+
+    def _text(self, name: str, demand: Demand, shape: Type) -> str:
+        if demand.is_structured and not demand.patterns:
+            return self._json_text(name, demand)
+        constants = [each for each in demand.constants if isinstance(each, str) and each]
+        allowed = [each for each in constants if not shape.values or each in shape.values]
+        if allowed or shape.values:
+            return [*allowed, *(shape.values or ())][0]
+        if "number" in demand.hints and not demand.patterns:
+            return as_text(self._scalar(name, demand, "number"))
+        marked = self._marked_texts(name, demand)
+        return next(marked, None) or self._scalars.text(_sense(name, demand))
+
+    def _json_text(self, name: str, demand: Demand) -> str:
+        shape = Type(["object" if demand.root.fields else "array"], coverage="open")
+        return compact_json(self.present(name, demand, shape))
+
+    def _marked_texts(self, name: str, demand: Demand) -> Iterator[str]:
+        """Yield a text for each thing that is looked for in it."""
+        if demand.is_structured and demand.patterns:
+            yield self._json_text(name, demand)
+        for pattern, captures in demand.patterns:
+            if captures.is_structured:
+                text = self._json_text(name, captures)
+                yield next((each for each in examples_of(pattern, text) if text in each), text)
+            for capture in captures.constants[:_MOST_CONSTANTS]:
+                yield from examples_of(pattern, as_text(capture))[:1]
+            yield from examples_of(pattern)
+        is_prose = sense_of(name) in ("prose", "title")
+        for method, piece in demand.sought[:_MOST_CONSTANTS]:
+            if piece not in _PUNCTUATION:
+                rest, gap = self._scalars.text("title" if is_prose else "word"), " " * is_prose
+                yield gap.join([piece, rest] if method == "startsWith" else [rest, piece])
+
+
+def _is_same(one: Json, other: Json) -> bool:
+    return one is not MISSING and other is not MISSING and same(one, other)
+
+
+def _sense(name: str, demand: Demand) -> Sense:
+    sense = sense_of(name)
+    return "past" if "time" in demand.hints and sense not in TIMES else sense
+
+
+def _kind_for(name: str, demand: Demand, shape: Type) -> str:
+    """Choose the first kind that the uses, and then the name, suggest and the type allows."""
+    wanted = [*_structures(demand), demand.scalar_kind, *_kinds_by_name(name, demand)]
+    if demand.constants in (["true"], ["false"]) and "serialised" in demand.hints:
+        wanted.insert(0, "boolean")
+    wanted += ["string", "number", "boolean", "object", "array"]
+    return next((each for each in wanted if each and each in shape.kinds), "null")
+
+
+def _structures(demand: Demand) -> list[str]:
+    is_parsed, is_serialised = "parsed" in demand.hints, "serialised" in demand.hints
+    if not demand.is_structured:
+        return ["array"] if is_parsed and is_serialised else []
+    # A script that takes either a list or an object around one ties the two in a loop.
+    is_list = not demand.fields or any(each.root is demand for each in demand.fields.values())
+    kinds = ["array", "object"] if is_list and demand.item else ["object", "array"]
+    return ["string", *kinds] if is_parsed and not is_serialised else kinds
+
+
+def _kinds_by_name(name: str, demand: Demand) -> Iterator[str]:
+    sense = _sense(name, demand)
+    if "sized" in demand.hints and name.endswith("s"):
+        yield "array"
+    if sense in NUMBERS or ("ordered" in demand.hints and sense not in TIMES):
+        yield "number"
+    if sense in ("flag", "rare flag"):
+        yield "boolean"
+
+
+def _plain_fields(shape: Type) -> list[str]:
+    """Choose a few fields for an object that is passed on whole."""
+    plain = (key for key in shape.fields if not shape.fields[key].kinds & {"object", "array"})
+    return list(islice(plain, _MOST_FIELDS_UNASKED))

@@ -1,0 +1,336 @@
+"""Follows values through a script, to learn what it asks of its input and of each reply.
+
+The analysis ignores order and merges freely. It guides made-up data, and proves nothing.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NamedTuple
+
+from tangle_lang.diagnostics.findings import Edit, apply_edits
+from tangle_lang.expressions.templates import holes_in
+from tangle_lang.scenarios.realistic.demand import Demand, Hint
+from tangle_lang.scripts.analysis import analyze_script
+from tangle_lang.scripts.modules import Module
+from tangle_lang.scripts.scopes import Scopes
+from tangle_lang.scripts.tree import (
+    FUNCTIONS,
+    HOLE,
+    WRAPPERS,
+    Node,
+    Tree,
+    arguments_of,
+    call_around,
+    function_around,
+    key_of,
+    member_name,
+    parameters_of,
+    string_of,
+)
+
+_LITERALS = ("string", "number", "array", "object", "true", "false", "null", "undefined")
+_NAMES = ("identifier", "shorthand_property_identifier", "shorthand_property_identifier_pattern")
+_TRANSPARENT = (*WRAPPERS, "await_expression", "required_parameter", "optional_parameter")
+_GIVE_THE_LIST = ("filter", "sort", "toSorted", "reverse", "toReversed", "splice")
+_GIVE_AN_ITEM = ("find", "findLast", "at", "pop", "shift")
+_TEST_ITEMS = ("filter", "find", "findLast", "findIndex", "some", "every")
+_VISIT_ITEMS = (*_TEST_ITEMS, "map", "flatMap", "forEach")
+_KEEP_THE_TEXT = (
+    *("trim", "trimStart", "trimEnd", "toLowerCase", "toUpperCase", "substring", "substr"),
+    *("replace", "replaceAll", "normalize", "padStart", "padEnd", "localeCompare"),
+)
+_CONVERTERS: dict[str, tuple[Hint, ...]] = {
+    **dict.fromkeys(("Number", "parseInt", "parseFloat", "BigInt"), ("number",)),
+    **dict.fromkeys(("Number.parseInt", "Number.parseFloat"), ("number",)),
+    **dict.fromkeys(("String", "Promise.all", "Array.from", "Set", "structuredClone"), ()),
+    "JSON.parse": ("parsed",),
+}
+"""These give their first argument in another form."""
+
+
+class Outside(NamedTuple):
+    """The demands on all that scripts get from outside."""
+
+    tools: dict[str, Demand]
+    urls: dict[str, Demand]
+    """On the body, by the pattern that mocks the URL."""
+    state: Demand
+
+
+def follow_script(source: str, given: Demand, output: Demand, outside: Outside) -> None:
+    """Add a script's demands to those on its input, its output and what lies outside."""
+    if analyze_script(source).is_parsed:
+        _Flow(source, outside).follow(given, output)
+
+
+class _Flow:
+    def __init__(self, source: str, outside: Outside) -> None:
+        holes = (hole for hole in holes_in(source) if hole.expression)
+        edits = (Edit((hole.start, hole.end), HOLE * (hole.end - hole.start)) for hole in holes)
+        self._tree = Tree(apply_edits(source, edits))
+        self._scopes = Scopes(self._tree)
+        self._fetches = analyze_script(source).reach.fetches
+        self._outside = outside
+        self._of: dict[Node, Demand] = defaultdict(Demand)
+        self._returns: dict[Node, Demand] = defaultdict(Demand)
+        self._later: list[Callable[[], object]] = []
+        """What can be done only once constants have reached their uses."""
+
+    def follow(self, given: Demand, output: Demand) -> None:
+        if entry := Module(self._tree, self._scopes).entry_point():
+            output.merge(self._called(entry, [given]))
+        for node in self._tree.nodes:
+            if not node.is_erased:
+                self._visit(node)
+        for task in self._later:
+            task()
+
+    def _visit(self, node: Node) -> None:
+        own = self._of[node]
+        if node.role == "condition" or node.parent.operator == "!":
+            own.hint("tested")
+        if node.type in _NAMES and (binding := self._scopes.binding(node)):
+            own.merge(self._of[binding.name])
+        elif node.type in _TRANSPARENT:
+            own.merge(self._of[node.get("pattern") or node.children[0]])
+        elif text := string_of(node):
+            own.merge(Demand.of(text.value))
+        elif node.type in ("number", "true", "false"):
+            with suppress(ValueError):
+                own.merge(Demand.of(json.loads(node.text.replace("_", ""))))
+        elif visit := getattr(self, f"_{node.type}", None):
+            visit(node, own)
+
+    # Declarations and statements
+
+    def _variable_declarator(self, node: Node, _: Demand) -> None:
+        if value := node.get("value"):
+            self._of[node["name"]].merge(self._of[value])
+
+    def _assignment_expression(self, node: Node, own: Demand) -> None:
+        own.merge(self._of[node["left"]], self._of[node["right"]])
+
+    def _assignment_pattern(self, node: Node, own: Demand) -> None:
+        own.merge(self._of[node["left"]], self._of[node["right"]]).hint("optional")
+
+    _object_assignment_pattern = _assignment_pattern
+
+    def _return_statement(self, node: Node, _: Demand) -> None:
+        if node.children and (function := function_around(node)):
+            self._returns[function].merge(self._of[node.children[0]])
+
+    def _arrow_function(self, node: Node, _: Demand) -> None:
+        self._returns[node].merge(self._of[node["body"]])
+
+    def _for_in_statement(self, node: Node, _: Demand) -> None:
+        if "of" in node.tokens:
+            self._of[node["right"]].element().merge(self._of[node["left"]])
+
+    def _switch_case(self, node: Node, _: Demand) -> None:
+        self._of[node.parent.parent["value"]].root.peers.append(self._of[node["value"]])
+
+    # Expressions and patterns
+
+    def _object(self, node: Node, own: Demand) -> None:
+        for entry in node.children:
+            if entry.type == "spread_element":
+                own.merge(self._of[entry.children[0]])
+            elif key := key_of(entry.get("key") or entry.get("left") or entry):
+                own.field(key.value).merge(self._of[entry.get("value") or entry])
+
+    _object_pattern = _object
+
+    def _array(self, node: Node, own: Demand) -> None:
+        own.element()
+        for entry in node.children:
+            if entry.type in ("spread_element", "rest_pattern"):
+                own.merge(self._of[entry.children[0]])
+            else:
+                own.element().merge(self._of[entry])
+
+    _array_pattern = _array
+
+    def _member_expression(self, node: Node, own: Demand) -> None:
+        owner, name = self._of[node["object"]], member_name(node)
+        if node.get("optional_chain"):
+            owner.hint("optional")
+        if name and name.value in ("length", "size"):
+            owner.hint("sized")
+        elif name and not call_around(node):
+            own.merge(owner.field(name.value))
+
+    def _subscript_expression(self, node: Node, own: Demand) -> None:
+        owner, index = self._of[node["object"]], node["index"]
+        if member_name(node):
+            self._member_expression(node, own)
+        elif index.type in ("number", "binary_expression") or len(index.text) == 1:
+            own.merge(owner.element())
+        else:  # It looks a key up in a table.
+            self._later.append(lambda: self._of[index].root.peers.append(_keys_of(owner)))
+
+    def _ternary_expression(self, node: Node, own: Demand) -> None:
+        own.merge(self._of[node["consequence"]], self._of[node["alternative"]])
+
+    def _binary_expression(self, node: Node, own: Demand) -> None:
+        left, right, operator = self._of[node["left"]], self._of[node["right"]], node.operator
+        if operator == "??" or (operator == "||" and node["right"].inner().type in _LITERALS):
+            own.merge(left.hint("optional"), right)
+        elif operator in ("&&", "||"):
+            left.hint("tested")
+            own.merge(right)
+        elif operator in ("===", "!==", "==", "!="):
+            left.root.peers.append(right)
+            right.root.peers.append(left)
+            if node["right"].type in ("null", "undefined"):
+                left.hint("optional")
+        elif operator in ("<", "<=", ">", ">="):
+            left.hint("ordered").bounds.append(right)
+            right.hint("ordered").bounds.append(left)
+        elif operator in ("-", "*", "/", "%"):
+            for each in (left, right, own):
+                each.hint("number")
+
+    def _augmented_assignment_expression(self, node: Node, _: Demand) -> None:
+        left, right = self._of[node["left"]], self._of[node["right"]]
+        self._later.append(lambda: left.scalar_kind == "number" and right.hint("number"))
+
+    def _new_expression(self, node: Node, own: Demand) -> None:
+        self._global_call(node["constructor"].text, node, own)
+
+    def _call_expression(self, node: Node, own: Demand) -> None:
+        callee, given = node["function"].inner(), [self._of[each] for each in arguments_of(node)]
+        name = member_name(callee)
+        if function := self._function(callee):
+            own.merge(self._called(function, given))
+        elif given and self._is_of_state(callee):
+            self._state_call(name.value if name else callee.text, given, own)
+        elif name and not self._scopes.is_global(callee["object"], callee["object"].text):
+            self._method_call(name.value, node, own)
+        else:
+            self._global_call(callee.text, node, own)
+
+    # Calls
+
+    def _function(self, node: Node) -> Node | None:
+        found = self._scopes.constant(node.inner())
+        return found if found.type in FUNCTIONS else None
+
+    def _called(self, function: Node | None, given: list[Demand]) -> Demand:
+        for parameter, each in zip(
+            parameters_of(function) if function else (), given, strict=False
+        ):
+            self._of[parameter].merge(each)
+        return self._returns[function] if function else Demand()
+
+    def _is_of_state(self, callee: Node) -> bool:
+        binding = self._scopes.binding(callee.get("object") or callee)
+        around = binding.name.ancestors() if binding else ()
+        return any(each.type == "import_statement" and "state.mjs" in each.text for each in around)
+
+    def _state_call(self, name: str, given: list[Demand], own: Demand) -> None:
+        value = {"get": own, "getEntry": own.field("value") if name == "getEntry" else own}
+        stored, state = value.get(name, given[-1]), self._outside.state
+        if name != "delete":
+            self._for_each_text(given[0], lambda key: state.field(key).merge(stored))
+
+    def _for_each_text(self, demand: Demand, task: Callable[[str], object]) -> None:
+        self._later.append(lambda: [task(e) for e in [*demand.root.literals] if isinstance(e, str)])
+
+    def _global_call(self, name: str, node: Node, own: Demand) -> None:
+        given = [self._of[each] for each in arguments_of(node)]
+        first = given[0] if given else Demand()
+        if name in _CONVERTERS:
+            own.merge(first).hint(*_CONVERTERS[name])
+        elif name in ("Date", "Date.parse"):
+            first.hint("time")
+        elif name == "Array.isArray":
+            first.element()
+        elif name == "Promise.allSettled":
+            own.element().field("value").merge(first.element())
+        elif name == "fetch":
+            own.field("body").merge(self._outside.urls.setdefault(self._url(node), Demand()))
+        elif name.startswith(("Math.", "Number.")):
+            for each in given:
+                each.hint("number")
+
+    def _url(self, call: Node) -> str:
+        """Return the pattern that mocks a `fetch`: as much of its URL as is written out."""
+        start, end = call.span
+        inside = (each for each in self._fetches if start <= each.span[0] < end)
+        fetch = next(inside, self._fetches[0] if len(self._fetches) == 1 else None)
+        return f"{fetch.url if fetch else ''}*"
+
+    def _method_call(self, name: str, node: Node, own: Demand) -> None:
+        receiver, written = node["function"].inner()["object"], arguments_of(node)
+        owner, first = self._of[receiver], self._of[written[0]] if written else Demand()
+        callback = self._function(written[0]) if written else None
+        if name == "invoke":
+            tools, result = self._outside.tools, own.field("result")
+            self._for_each_text(first, lambda path: tools.setdefault(path, Demand()).merge(result))
+        elif name in ("json", "text"):
+            own.merge(owner.field("body"))
+        elif name == "then":
+            own.merge(self._called(callback, [owner]))
+        elif name in ("slice", "concat", "toString", "catch"):
+            own.merge(owner)
+        elif name in ("test", "exec") and written:
+            self._matched(first, receiver, own)
+        elif name in ("match", "matchAll") and written:
+            self._matched(owner, written[0], own if name == "match" else own.element())
+        elif name in ("includes", "has", "indexOf", "startsWith", "endsWith"):
+            self._later.append(lambda: _searched(owner, first, name))
+        elif not self._list_call(name, owner, first, callback, own):
+            _text_call(name, owner, own)
+
+    def _list_call(
+        self, name: str, owner: Demand, first: Demand, callback: Node | None, own: Demand
+    ) -> bool:
+        """Follow a method of lists, and tell whether it is one."""
+        if name in _VISIT_ITEMS or name in _GIVE_THE_LIST:
+            result = self._called(callback, [owner.element()] * (2 if "ort" in name else 1))
+            if name in _TEST_ITEMS:
+                result.hint("tested")
+            elif name.lower().endswith("map"):
+                own.merge(result.in_a_list() if name == "map" else result)
+        elif name == "reduce":
+            self._called(callback, [own, owner.element()])
+            self._later.append(lambda: self._summed(callback))
+        elif name in ("push", "unshift", "add"):
+            owner.element().merge(first)
+        elif name not in (*_GIVE_AN_ITEM, "join"):
+            return False
+        item = owner.element()
+        own.merge(owner if name in _GIVE_THE_LIST else item if name in _GIVE_AN_ITEM else own)
+        return True
+
+    def _summed(self, callback: Node | None) -> None:
+        body = callback["body"].inner() if callback else None
+        if body and body.type == "binary_expression" and body.operator == "+":
+            self._of[body["right"]].hint("number")
+
+    def _matched(self, text: Demand, pattern: Node, captures: Demand) -> None:
+        if (regex := self._scopes.constant(pattern.inner())).type == "regex":
+            text.hint("string").patterns.append((regex["pattern"].text, captures.element()))
+
+
+def _text_call(name: str, owner: Demand, own: Demand) -> None:
+    if name in _KEEP_THE_TEXT:
+        own.merge(owner.hint("string"))
+    elif name == "split":
+        own.merge(owner.hint("string").in_a_list())
+    elif name == "toFixed":
+        owner.hint("number")
+
+
+def _searched(whole: Demand, part: Demand, method: str) -> None:
+    if whole.root.item:
+        part.root.peers.append(whole.element())
+        whole.element().peers.append(part)
+    else:
+        whole.root.pieces.append((method, part))
+
+
+def _keys_of(table: Demand) -> Demand:
+    return Demand().merge(*map(Demand.of, table.root.fields))
