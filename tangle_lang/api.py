@@ -29,7 +29,7 @@ from tangle_lang.semantic.tree import Program
 from tangle_lang.testing.batches import Batch
 from tangle_lang.workspace.discovery import Search
 from tangle_lang.workspace.files import STDIN
-from tangle_lang.workspace.kinds import FileKind
+from tangle_lang.workspace.kinds import FileKind, kind_of
 from tangle_lang.workspace.project import ConfigurationError
 from tangle_lang.workspace.workspace import TEXT_NAME, Workspace
 
@@ -48,6 +48,7 @@ __all__ = [
     "schema",
     "test",
     "to_json",
+    "typescript_declarations",
     "validate",
 ]
 
@@ -70,16 +71,26 @@ def validate(
     *,
     now: datetime | None = None,
     rejudge_guards: bool | None = None,
+    typescript: bool | None = None,
 ) -> list[Finding]:
     """Return every finding, hints included, in the order of the text.
 
     A `str` is a workflow's text. A path is a workflow, a test file or a scenario, and is checked
-    with its project's settings. `now` needs a time zone. `rejudge_guards` beats the setting.
+    with its project's settings. `now` needs a time zone. `rejudge_guards` and `typescript` beat
+    the settings. TypeScript raises `ScriptsUnavailableError` if it cannot check a script.
     """
     with _workspace(rejudge_guards) as workspace:
         source = _source(workspace, workflow)
-        kind: FileKind | None = "workflow" if isinstance(workflow, str) else None
-        return [finding(source, each) for each in workspace.check(source, _clock(now), kind)]
+        kind: FileKind = "workflow" if isinstance(workflow, str) else kind_of(source)
+        found = workspace.check(source, _clock(now), kind)
+        if typescript is None:
+            typescript = not isinstance(workflow, str) and workspace.project(source.name).typescript
+        if typescript and kind == "workflow":
+            from tangle_lang.typescript.checking import TypeCheck, type_errors
+
+            (more,) = type_errors([TypeCheck(workspace.compile(source, _clock(now)))])
+            found = sorted([*found, *more], key=lambda each: each.span)
+        return [finding(source, each) for each in found]
 
 
 def compile(workflow: str | PathLike[str], *, now: datetime | None = None) -> Program:
@@ -158,6 +169,15 @@ def explore(
 def schema() -> dict[str, Json]:
     """Return the JSON Schema of a workflow."""
     return json_schema(SHAPE)
+
+
+def typescript_declarations(*workflows: str | PathLike[str]) -> str:
+    """Return a `.d.ts` file of the platform's modules, and of these workflows' scripts' inputs."""
+    from tangle_lang.typescript.declarations import declarations
+
+    with _workspace(None) as workspace:
+        sources = (_source(workspace, each) for each in workflows)
+        return declarations(workspace.compile(each).analysis for each in sources)
 
 
 @contextmanager

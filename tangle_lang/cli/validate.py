@@ -27,6 +27,11 @@ _LONG_BATCH = 200
 @click.option(
     "--platform", is_flag=True, help="Also upload each workflow for the platform's verdict."
 )
+@click.option(
+    "--typescript/--no-typescript",
+    default=None,
+    help="Also have TypeScript check each script. This beats the setting.",
+)
 @common.only_ours_option
 @common.dependents_option
 @common.secrets_option
@@ -41,6 +46,7 @@ def command(
     unsafe_fixes: bool,
     diff: bool,
     platform: bool,
+    typescript: bool | None,
     only_ours: bool,
     dependents: bool,
     show_secrets: bool,
@@ -58,16 +64,22 @@ def command(
     prints_text = fix and not diff and common.STDIN in paths
     if prints_text and len(paths) > 1:
         raise click.UsageError("with --fix, - must be the only path")
-    if (diff or prints_text) and (platform or style != "annotated"):
-        option = "--platform" if platform else "--format"
+    if (diff or prints_text) and (platform or typescript or style != "annotated"):
+        option = "--platform" if platform else "--typescript" if typescript else "--format"
         raise click.UsageError(f"{option} has no use where the output is the fixed text or a diff")
     rejudge_guards = common.rejudge_choice()
     workspace = shared_workspace(rejudge_guards)
     search = common.search(workspace, paths, only_ours, dependents)
     names = [each.path for each in search.found]
     hints = hints or style == "json"
-    job = Job(now, rejudge_guards, hints, fix, unsafe_fixes, write=not diff, keep_source=platform)
+    typed = [] if diff or prints_text else _for_typescript(names, typescript, workspace)
+    keep_source = platform or bool(typed)
+    job = Job(now, rejudge_guards, hints, fix, unsafe_fixes, not diff, keep_source)
     outcomes = _check(names, job)
+    if typed:
+        from tangle_lang.cli.typescript import add_type_errors
+
+        add_type_errors(outcomes, typed, job)
     if platform:
         from tangle_lang.cli.second_opinion import add_platform_errors
 
@@ -89,6 +101,13 @@ def command(
     is_incomplete = strict and search.ignores_workflows and not only_ours
     has_failed = is_incomplete or (diff and fixes)
     sys.exit(report.exit_status(strict) or (common.FAILED if has_failed else 0))
+
+
+def _for_typescript(names: list[str], choice: bool | None, workspace: "Workspace") -> list[int]:
+    """List the indices of the files that TypeScript is to check."""
+    if choice is not None:
+        return list(range(len(names))) if choice else []
+    return [n for n, name in enumerate(names) if workspace.projects.of_file(name).typescript]
 
 
 def _check(names: list[str], job: "Job") -> "list[Outcome]":

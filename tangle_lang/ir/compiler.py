@@ -31,7 +31,8 @@ class Compilation:
         found = chain(document.diagnostics, _findings_of(self.analysis))
         if self.analysis.validation.misspelt:
             found = chain(found, _under_misspelt_keys(self.analysis))
-        self._findings = distinct(found)
+        self.findings = distinct(found)
+        """All that was found, before ignore comments and configured severities apply."""
 
     @cached_property
     def diagnostics(self) -> list[Diagnostic]:
@@ -46,10 +47,10 @@ class Compilation:
     def _report(self, hints: bool) -> list[Diagnostic]:
         analysis = self.analysis
         severities, ran = analysis.environment.severities, self._ran_fully
-        return report(analysis.document, self._findings, severities, ran, hints=hints)
+        return report(analysis.document, self.findings, severities, ran, hints=hints)
 
     def _ran_fully(self, code: str) -> bool:
-        if code in codes_in("explore"):
+        if code in codes_in("typescript") or code in codes_in("explore"):
             return False
         needs = rule_named(code).needs
         return needs is None or _provides(self.analysis, needs)
@@ -68,7 +69,7 @@ class Compilation:
     @property
     def structural_errors(self) -> list[Diagnostic]:
         """The errors that make a workflow malformed, whether or not they are silenced."""
-        errors = (each for each in self._findings if each.severity == "error")
+        errors = (each for each in self.findings if each.severity == "error")
         return [each for each in errors if each.category in _STRUCTURAL]
 
 

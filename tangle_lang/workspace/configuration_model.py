@@ -89,6 +89,7 @@ class Configuration(Model):
 
     exclude: Patterns = optional("Patterns, as in `.gitignore`, for files to pass over.")
     rejudge_guards: bool = optional("Judge each edge's guard again every round.", True)
+    typescript: bool = optional("Have `validate` check scripts with TypeScript.", False)
     catalog: Text = optional("Where the Hub catalog is kept.")
     severity: dict[str, Literal["error", "warning", "hint", "off"]] = optional("By code.")
     workflows: dict[str, Text] = optional("The file of each workflow, by its id on the platform.")

@@ -22,6 +22,7 @@ REQUIREMENT = ModelInfo('Requirement', 'A rule that every workflow must keep. `e
 CONFIGURATION.add(
     Field('exclude', Shape(kind='array', item=Shape(kind='string', limits=(_GITIGNOREPATTERN_1,))), 'Patterns, as in `.gitignore`, for files to pass over.'),
     Field('rejudge-guards', Shape(kind='boolean'), "Judge each edge's guard again every round.", default=True),
+    Field('typescript', Shape(kind='boolean'), 'Have `validate` check scripts with TypeScript.', default=False),
     Field('catalog', Shape(kind='string', limits=(_LENGTH_1,)), 'Where the Hub catalog is kept.'),
     Field('severity', Shape(kind='object', item=Shape(kind='string', values=('error', 'warning', 'hint', 'off',))), 'By code.'),
     Field('workflows', Shape(kind='object', item=Shape(kind='string', limits=(_LENGTH_1,))), 'The file of each workflow, by its id on the platform.'),

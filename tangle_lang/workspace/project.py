@@ -62,6 +62,7 @@ class Project:
             key: self._path(name) for key, name in values.get("workflows", {}).items()
         }
         """The file of each workflow id that the configuration maps."""
+        self.typescript: bool = values.get("typescript", False)
         self._excluded = matcher(values.get("exclude"))
 
     def environment(self, path: str, now: datetime | None = None) -> Environment:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from functools import partial
 from typing import TYPE_CHECKING
 
 from tangle_lang.base.errors import FileError
@@ -19,6 +20,7 @@ from tangle_lang.workspace.files import STDIN, read_input, spelt_like
 from tangle_lang.workspace.kinds import FileKind
 from tangle_lang.workspace.project import Project, ProjectFinder
 from tangle_lang.workspace.relatives import Family
+from tangle_lang.workspace.script_files import names_script_files, read_script
 from tangle_lang.workspace.secrets import learn_from
 
 if TYPE_CHECKING:
@@ -140,10 +142,20 @@ class Workspace:
         """Return what `validate` and the editor show for a file of any kind."""
         kind = kind or kinds.kind_of(source)
         if kind == "workflow":
-            compilation = self.compile(source, now)
-            return compilation.diagnostics if hints else compilation.problems
+            return self.diagnostics(self.compile(source, now), hints)
         found = self._check_against_workflow(source, kind)
         return [each for each in found if hints or each.severity != "hint"]
+
+    def diagnostics(self, compilation: Compilation, hints: bool = True) -> list[Diagnostic]:
+        """Return a workflow's findings, with those on the files that its scripts come from."""
+        found = compilation.diagnostics if hints else compilation.problems
+        if not names_script_files(compilation.source):
+            return found
+        from tangle_lang.typescript.script_files import drift
+
+        more = drift(compilation, partial(read_script, compilation.source, self.files))
+        more = [each for each in more if hints or each.severity != "hint"]
+        return sorted([*found, *more], key=lambda each: each.span)
 
     def _check_against_workflow(self, source: Source, kind: FileKind) -> list[Diagnostic]:
         self.environment(source.name)  # nothing is checked under a faulty configuration

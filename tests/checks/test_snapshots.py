@@ -13,7 +13,11 @@ from tangle_lang.diagnostics.findings import apply_edits
 from tangle_lang.diagnostics.registry import codes_in, rule_named
 from tangle_lang.diagnostics.table import RULES
 
-CODES = [code for code in RULES if rule_named(code).example and code not in codes_in("explore")]
+CODES = [
+    code
+    for code in RULES
+    if rule_named(code).example and code not in codes_in("explore") | codes_in("typescript")
+]
 
 
 def shown(source, finding):

@@ -176,7 +176,7 @@ def test_no_configuration_is_picked_up(tmp_path, monkeypatch):
 
 
 def test_a_runtime_that_cannot_start_is_not_the_scripts_failure(monkeypatch):
-    monkeypatch.setattr(deno, "_find_deno", lambda: shutil.which("false"))
+    monkeypatch.setattr(deno, "find_deno", lambda: shutil.which("false"))
     with pytest.raises(api.ScriptsUnavailableError, match="could not start"):
         script("export default () => 1")
 

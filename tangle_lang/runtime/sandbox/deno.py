@@ -35,7 +35,11 @@ _ENVIRONMENT = {
 
 class DenoProcess:
     def __init__(self, hosts: Sequence[str], timeout_ms: int) -> None:
-        deno = _find_deno()
+        if not (deno := find_deno()):
+            raise ScriptsUnavailableError(
+                "running a `script.run` needs Deno, from the `scripts` extra: run "
+                "`pip install '.[scripts]'` in a checkout or `pip install deno`, or mock the step"
+            )
         self.token = secrets.token_hex(8)
         """Shows that a message comes from the supervisor, and not from a script."""
         self.calls = 0
@@ -83,16 +87,14 @@ class DenoProcess:
                 pipe.close()
 
 
-def _find_deno() -> str:
+def find_deno() -> str | None:
+    """Return the program of the `scripts` extra, if that is installed."""
     try:
         from deno import find_deno_bin
 
         return str(find_deno_bin())
     except (ImportError, FileNotFoundError):
-        raise ScriptsUnavailableError(
-            "running a `script.run` needs Deno, from the `scripts` extra: run "
-            "`pip install '.[scripts]'` in a checkout or `pip install deno`, or mock the step"
-        ) from None
+        return None
 
 
 def _stage(folder: Path) -> None:

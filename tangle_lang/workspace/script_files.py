@@ -1,0 +1,27 @@
+"""Reads the files that scripts are developed in."""
+
+from tangle_lang.base.errors import FileError
+from tangle_lang.base.source import BOM, Source
+from tangle_lang.base.wording import listing, quote
+from tangle_lang.workspace.dependencies import path_from
+from tangle_lang.workspace.discovery import is_file
+from tangle_lang.workspace.file_systems import FileSystem
+from tangle_lang.workspace.files import read_text
+
+_SUFFIXES = (".ts", ".mts", ".js", ".mjs")
+_MAX_BYTES = 64 * 1024
+
+
+def names_script_files(source: Source) -> bool:
+    """Tell at a glance whether a workflow may have a comment that names a script's file."""
+    return "tangle-lang:" in source.text and "file[" in source.text
+
+
+def read_script(workflow: Source, files: FileSystem, name: str) -> str:
+    """Read only code, since a fix shows all of the file. Raises `FileError`."""
+    path = path_from(workflow, name)
+    if not is_file(path, files):
+        raise FileError(f"there is no file {quote(name)}")
+    if not files.real_path(path).endswith(_SUFFIXES):
+        raise FileError(f"a script's file must end in {listing(_SUFFIXES, 'or')}")
+    return read_text(path, _MAX_BYTES, files).removeprefix(BOM)
