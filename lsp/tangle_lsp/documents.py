@@ -13,6 +13,7 @@ from tangle_lang.ide.file import File
 from tangle_lang.ir.compiler import Compilation
 from tangle_lang.workspace.kinds import FileKind, kind_by_ending
 from tangle_lang.workspace.project import CONFIGURATION_FILE, Project
+from tangle_lang.workspace.script_files import names_script_files
 from tangle_lang.workspace.workspace import Workspace
 from tangle_lsp.convert import Converter
 
@@ -75,6 +76,8 @@ class OpenDocument:
         """Whether the client has the diagnostics of this version."""
         self.explored: list[Finding] | None = None
         """What `explore` has found in this version, once it has run."""
+        self.type_errors: list[Diagnostic] | None = None
+        """What TypeScript has found in this version's scripts, once it has been asked."""
         self._file: File | None = None
         self._checked: list[Diagnostic] | None = None
 
@@ -88,7 +91,8 @@ class OpenDocument:
     @property
     def stands_alone(self) -> bool:
         """Whether nothing but its own text and its project's settings bears on it."""
-        return self.kind == "workflow" and not self.file.environment.relatives
+        is_whole = self.kind == "workflow" and not names_script_files(self.source)
+        return is_whole and not self.file.environment.relatives
 
     @property
     def is_excluded(self) -> bool:
@@ -119,11 +123,12 @@ class OpenDocument:
         """What `validate` finds in this version, and what `explore` has found so far."""
         if self._checked is None:
             self._checked = self.check(self.source)
+        checked = [*self._checked, *(self.type_errors or ())]
         if not self.explored:
-            return self._checked
+            return checked
         known = {(each.code, each.span) for each in self._checked}
         found = (each.diagnostic for each in self.explored)
-        return [*self._checked, *(each for each in found if (each.code, each.span) not in known)]
+        return [*checked, *(each for each in found if (each.code, each.span) not in known)]
 
     def check(self, source: Source) -> list[Diagnostic]:
         """Return what `tangle-lang validate` would say if the file held this text."""
@@ -132,5 +137,5 @@ class OpenDocument:
         if source is self.source and self._checked is not None:
             return self._checked
         if source is self.source and self.kind == "workflow":
-            return self.compilation.diagnostics
+            return self._workspace.diagnostics(self.compilation)
         return self._workspace.check(source, self.file.environment.now, self.kind)

@@ -13,6 +13,7 @@ from tangle_lsp.exploring import Explorer
 from tangle_lsp.lifetime import exit_with
 from tangle_lsp.protocol import Connection
 from tangle_lsp.publisher import Publisher
+from tangle_lsp.scripting import Scripting
 from tangle_lsp.server import Server
 
 FEATURES: list[Callable[[Server], None]] = [
@@ -31,7 +32,8 @@ def serve(client_process_id: int | None = None) -> None:
     output, sys.stdout = sys.stdout, sys.stderr  # a stray print must not reach the client
     server = Server()
     explorer = Explorer(server)
-    sync.register(server, Publisher(server, explorer))
+    scripting = Scripting(server)
+    sync.register(server, Publisher(server, explorer, scripting))
     for register in FEATURES:
         register(server)
 
@@ -46,13 +48,14 @@ def serve(client_process_id: int | None = None) -> None:
     exit_with(client_process_id, server.loop)
     # Python could not close `sys.stdin` at exit while a thread is reading it.
     stream = open(sys.stdin.fileno(), "rb", buffering=1 << 16, closefd=False)  # noqa: SIM115
-    Connection(server, server.loop, output.buffer).listen(stream)
+    Connection(server, server.loop, output.buffer, scripting.takes).listen(stream)
     _keep_pauses_short()
     try:
         with suppress(KeyboardInterrupt):
             server.loop.run()
     finally:
         explorer.stop()
+        scripting.stop()
 
 
 def _keep_pauses_short() -> None:

@@ -10,6 +10,7 @@ from pygls.exceptions import JsonRpcException
 from tangle_lang.ide.moves import Moves, companions, follow_moves
 from tangle_lang.ide.navigation import Location, definitions, highlights, references
 from tangle_lang.ide.rename import RenameError, rename, rename_warning
+from tangle_lang.ide.script_fields import field_at, rename_field
 from tangle_lang.ide.steps import mention_at, step_at
 from tangle_lang.workspace.project import CONFIGURATION_FILE, ConfigurationError
 from tangle_lsp.convert import relative_to
@@ -64,6 +65,8 @@ def _register_renaming(server: Server) -> None:
         document: OpenDocument, params: lsp.PrepareRenameParams
     ) -> lsp.PrepareRenamePlaceholder | None:
         file, offset = document.file, document.convert.offset(params.position)
+        if field := field_at(file, offset):
+            return lsp.PrepareRenamePlaceholder(document.convert.range(field.span), field.name)
         if not (target := step_at(file, offset)):
             return None
         mention = mention_at(file, offset)
@@ -73,8 +76,9 @@ def _register_renaming(server: Server) -> None:
     @server.on_document(lsp.TEXT_DOCUMENT_RENAME, tests_too=True)
     def rename_step(document: OpenDocument, params: lsp.RenameParams) -> lsp.WorkspaceEdit:
         file, offset = document.fresh_file(), document.convert.offset(params.position)
+        field, name = field_at(file, offset), params.new_name
         try:
-            changes = rename(file, offset, params.new_name)
+            changes = rename_field(file, field, name) if field else rename(file, offset, name)
         except RenameError as refusal:
             raise JsonRpcException(str(refusal), lsp.LSPErrorCodes.RequestFailed.value) from None
         if warning := rename_warning(file, offset):

@@ -7,7 +7,7 @@ leave some bad messages unanswered.
 import json
 import logging
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from enum import Enum, EnumType
 from functools import partial
 from threading import Thread
@@ -21,7 +21,10 @@ from pygls.io_ import StdoutWriter
 from pygls.lsp.server import LanguageServer
 from pygls.protocol import default_converter
 
-from tangle_lsp.loop import Loop
+from tangle_lsp.loop import Loop, log
+
+Defer = Callable[[str, Any, Callable[[Any], None]], bool]
+"""Takes a request's method, its parameters and a way to reply, and tells whether it will."""
 
 _TEXT_SYNC = (lsp.TEXT_DOCUMENT_DID_OPEN, lsp.TEXT_DOCUMENT_DID_CHANGE, lsp.TEXT_DOCUMENT_DID_CLOSE)
 
@@ -50,7 +53,8 @@ def _is_unexpected(record: logging.LogRecord) -> bool:
 
 
 class Connection:
-    def __init__(self, server: LanguageServer, loop: Loop, output: BinaryIO) -> None:
+    def __init__(self, server: LanguageServer, loop: Loop, output: BinaryIO, defer: Defer) -> None:
+        self._defer = defer
         self._protocol = server.protocol
         self._loop = loop
         self._writer = StdoutWriter(output)
@@ -104,12 +108,27 @@ class Connection:
         except JsonRpcException:
             return lsp.ErrorCodes.InvalidParams, f"the parameters of {method} are malformed"
         self._is_initialized, self._is_shut_down = True, method == lsp.SHUTDOWN
-        self._protocol.handle_message(message)
+        if "id" not in data or not self._is_deferred(data["id"], method, message):
+            self._protocol.handle_message(message)
         return None
 
+    def _is_deferred(self, request: int | str, method: str, message: Any) -> bool:
+        def reply(result: object) -> None:
+            self._write({"id": request, "result": result})
+
+        try:
+            return self._defer(method, getattr(message, "params", None), reply)
+        except BrokenPipeError:
+            raise
+        except Exception:  # the usual handler then answers
+            log.exception("%s failed", method)
+            return False
+
     def _refuse(self, request: int | str | None, code: lsp.ErrorCodes, reason: str) -> None:
-        error = {"code": code.value, "message": reason}
-        body = json.dumps({"jsonrpc": "2.0", "id": request, "error": error}).encode()
+        self._write({"id": request, "error": {"code": code.value, "message": reason}})
+
+    def _write(self, response: dict[str, object]) -> None:
+        body = json.dumps({"jsonrpc": "2.0", **response}).encode()
         self._writer.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
 
 

@@ -8,6 +8,7 @@ from tangle_lang.workspace.project import CONFIGURATION_FILE, ConfigurationError
 from tangle_lsp.convert import relative_to
 from tangle_lsp.documents import OpenDocument
 from tangle_lsp.exploring import Explorer
+from tangle_lsp.scripting import Scripting
 from tangle_lsp.server import Server
 
 _GRACE = 0.0003
@@ -21,9 +22,10 @@ _POLL = 1.0
 
 
 class Publisher:
-    def __init__(self, server: Server, explorer: Explorer) -> None:
+    def __init__(self, server: Server, explorer: Explorer, scripting: Scripting) -> None:
         self._server = server
         self._explorer = explorer
+        self._scripting = scripting
         self._edited: OpenDocument | None = None
         self._quiet_from = 0.0
         self._faulty_projects: set[Project] = set()
@@ -62,6 +64,7 @@ class Publisher:
             return
         projects = {each.project for each in documents}
         self._show_faults({each for each in projects if each.faults or each.warnings})
+        self._scripting.go_on(self._publish)
         if monotonic() >= self._quiet_from:
             self._explorer.go_on(self._explored)
 

@@ -12,6 +12,7 @@ from tangle_lang.diagnostics.fixing import automatic_fix, fix_all
 from tangle_lang.diagnostics.ignores import UNUSED_IGNORE, ignore_edit
 from tangle_lang.ide.file import File
 from tangle_lang.ide.rename import RenameError, give_id, respell
+from tangle_lang.ide.scripts import input_fixes
 from tangle_lang.ide.steps import mentions
 
 Check = Callable[[Source], list[Diagnostic]]
@@ -31,7 +32,8 @@ def quick_fixes(file: File, span: Span, diagnostics: list[Diagnostic]) -> Iterat
     """Offer each fix for the findings that touch a span, and then a way to ignore them."""
     near = [each for each in diagnostics if spans_touch(each.span, span)]
     for each in near:
-        fixes = {fix.edits: fix for fix in (each.fix, *each.alternatives) if fix}
+        offered = (each.fix, *each.alternatives, *input_fixes(file, each.span))
+        fixes = {fix.edits: fix for fix in offered if fix}
         for fix in fixes.values():
             yield CodeAction(fix.title, "quickfix", fix.edits, each, fix.safe and fix is each.fix)
     for each in near:

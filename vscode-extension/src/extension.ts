@@ -2,6 +2,7 @@
 
 import * as vscode from "vscode";
 import { interruptCalls } from "./command";
+import { followScripts } from "./comments";
 import { lenses } from "./lenses";
 import { Preview } from "./preview";
 import { explainMissingProgram, findProgram } from "./program";
@@ -30,6 +31,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
 
   context.subscriptions.push(
     workflows,
+    followScripts(),
     preview,
     runner,
     tests,

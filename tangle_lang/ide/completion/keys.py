@@ -15,11 +15,13 @@ from tangle_lang.ide.fixtures import names_steps
 from tangle_lang.ide.hover import describe_field
 from tangle_lang.ide.inputs import passed_at
 from tangle_lang.ide.markdown import prose
+from tangle_lang.ide.scripts import script_inputs
 from tangle_lang.ide.tools import input_at
 from tangle_lang.model.cross_field import Never
 from tangle_lang.model.markers import Role
 from tangle_lang.schema.language import STEP, WORKFLOW
 from tangle_lang.schema.shape import Field, ModelInfo, Shape, shape_at
+from tangle_lang.semantic.tree import ScriptRun
 from tangle_lang.syntax.nodes import Node
 from tangle_lang.syntax.scalars import as_scalar
 
@@ -105,6 +107,8 @@ def _free_keys(file: File, path: KeyPath) -> Iterator[Name]:
         yield from (
             each._replace(detail="the child reads it") for each in Data(reads=reads).names()
         )
+    else:
+        yield from (Name(key, detail) for key, detail in script_inputs(file, path))
 
 
 def _given(mapping: Node | None) -> dict[str, Json]:
@@ -199,6 +203,8 @@ def _entry(field: Field, newline: str | None, stops: Iterator[int]) -> str:
             return f"{field.key}:{newline}  - ${next(stops)}"
         return f"{field.key}: [${next(stops)}]" if brackets else f"{field.key}: ${next(stops)}"
     inner = newline and newline + "  "
+    if field.key == ScriptRun.kind:
+        return f"{field.key}:{_new_script(inner, next(stops))}"
     entries = [_entry(each, inner, stops) for each in _needed(shape, shape.model)]
     if not entries and not shape.model.one_of and len(shape.fields) < 2:
         return f"{field.key}: {{}}"
@@ -206,6 +212,14 @@ def _entry(field: Field, newline: str | None, stops: Iterator[int]) -> str:
     if inner:
         return f"{field.key}:{inner}{inner.join(entries)}"
     return f"{field.key}: {{ {', '.join(entries)} }}"
+
+
+def _new_script(newline: str | None, stop: int) -> str:
+    """Write the config of a `script.run` as a whole function, with a stop in what it returns."""
+    head, body = "export default async function run(input) {", f"return {{ ${stop} }};"
+    if not newline:
+        return f" {{ source: '{head} {body} }}' }}"
+    return newline.join(["", "source: |", f"  {head}", f"    {body}", "  }"])
 
 
 def _needed(shape: Shape, model: ModelInfo) -> list[Field]:
