@@ -1,4 +1,4 @@
-"""Loads OLD and NEW of `diff`: from files, from git, or from the platform."""
+"""Loads the workflows that `diff` and `run` name: from files, from git, or from the platform."""
 
 import io
 import os
@@ -29,7 +29,7 @@ _COMMIT_AND_PATH = re.compile(r"((?:[^:{]|\{[^}]*\}?)*):(.*)", re.DOTALL)
 
 
 class Argument:
-    """OLD or NEW: a workflow or its IR, `REV:path`, or `wf_ID[@REVISION]`."""
+    """A workflow or its IR, `REV:path`, or `wf_ID[@REVISION]`."""
 
     def __init__(self, name: str, workspace: Workspace) -> None:
         self.workspace = workspace

@@ -1,5 +1,6 @@
 """What the commands that run a workflow share."""
 
+import os
 import re
 import sys
 from collections.abc import Iterator
@@ -17,6 +18,7 @@ from tangle_lang.base.wording import listing, quote
 from tangle_lang.cli import common
 
 if TYPE_CHECKING:
+    from tangle_lang.cli.revisions import Argument
     from tangle_lang.ir.loaded import LoadedWorkflow
     from tangle_lang.scenarios.running import Runner
     from tangle_lang.workspace.workspace import Workspace
@@ -36,6 +38,8 @@ class Setup(NamedTuple):
     now: datetime
     holder: Source
     """The file that the scenario's paths count from."""
+    loader: "Workspace | None" = None
+    """The files of the commit that the workflow came from, if it came from one."""
 
 
 @contextmanager
@@ -68,15 +72,28 @@ def set_up(
     if file == scenario == common.STDIN:
         raise click.UsageError("only one file can be read from standard input")
     options = Options(allow_egress=allow_egress)
+    revision = _revision_named(file, workspace)
     if case is None:
-        workflow = workflow_in(workspace, file, "name one of its cases with --case")
+        advice = "name one of its cases with --case"
+        workflow = revision.workflow if revision else workflow_in(workspace, file, advice)
         holder = workspace.read(scenario) if scenario else Source("")
-        runner = Runner(workflow, holder, workspace, options)
-        data = runner.read_scenario()
     else:
-        holder, workflow, data = _find_case(workspace, file, case)
-        runner = Runner(workflow, holder, workspace, options)
-    return Setup(runner, data, start_time(data, now), holder)
+        holder, workflow, data = _find_case(workspace, (revision and revision.path) or file, case)
+        workflow = revision.workflow if revision else workflow
+    loader = revision.workspace if revision else None
+    runner = Runner(workflow, holder, loader or workspace, options)
+    if case is None:
+        data = runner.read_scenario()
+    return Setup(runner, data, start_time(data, now), holder, loader)
+
+
+def _revision_named(file: str, workspace: "Workspace") -> "Argument | None":
+    """Load `REV:path` or `wf_ID@N`. A file of that name comes first."""
+    if os.path.lexists(file) or not (":" in os.path.splitdrive(file)[1] or file.startswith("wf_")):
+        return None
+    from tangle_lang.cli.revisions import Argument
+
+    return Argument(file, workspace)
 
 
 def start_time(scenario: Json, now: datetime) -> datetime:

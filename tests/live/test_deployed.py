@@ -71,3 +71,10 @@ def test_a_deployed_workflow_and_its_revisions(platform):
     with pytest.raises(PlatformError, match="holds no workflow"):
         workflows.fetch("wf_1@4")
     assert not any(map(workflows.names_deployed, ["wf_1.yml", "wf_1@", "wf_1@-1"]))
+
+
+def test_a_deployed_revision_runs(platform):
+    text = "name: n\non: { webhook: {} }\ndo: [{ id: deployed, wait.timer: { seconds: 60 } }]\n"
+    platform.answer({"workflows revision wf_1 3 --json": {"json": {"definitionYaml": text}}})
+    done = platform.command("run", "wf_1@3", "--format", "json")
+    assert (done.returncode, list(done.json["steps"])) == (0, ["deployed"])
