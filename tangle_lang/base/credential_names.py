@@ -52,7 +52,7 @@ _DESCRIBES = (
     r"|created|updated|required|enabled|input|output|error|calls|request|choice|takes|mode)$"
 )
 """Such a field of `credentials` says something about them, and is none itself."""
-_KEYED_BY_ID = {"steps", "mocks", "answers", "hub", "history", "snapshots", "total", "properties"}
+_KEYED_BY_ID = {"steps", "mocks", "answers", "hub", "history", "snapshots"}
 """A step called `rotate-secret` does not make all that it returns a credential."""
 _NAMING = ("path", "name", "key", "Name", "Key", "header")
 _SWITCHES = ("true", "false", "include", "omit", "same-origin")
@@ -90,6 +90,8 @@ def _of_field(holder: dict[str, Json], key: str, name: str, suspicion: Suspicion
         return Suspicion.CERTAIN
     if name in _KEYED_BY_ID and isinstance(holder[key], dict | list):
         return Suspicion.NONE
+    if name == "properties" and isinstance(holder[key], dict) and "type" in holder[key]:
+        return Suspicion.NONE  # a JSON Schema
     if key in ("value", "Value"):  # as in a condition on `trigger.token`, or a header
         given = (holder[each] for each in _NAMING if isinstance(holder.get(each), str))
         return max([suspicion, *map(suspicion_of, given)])

@@ -1,49 +1,124 @@
-"""`run --record`: writes a run as a scenario."""
+"""`run --record`: writes a run as a scenario, and checks that it plays the same."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 import click
 
+from tangle_lang.base.errors import FileError
 from tangle_lang.base.paths import portable
+from tangle_lang.base.source import Source
 from tangle_lang.base.values import Json
-from tangle_lang.cli.common import printable
+from tangle_lang.cli import common
 from tangle_lang.cli.running import Setup
+from tangle_lang.ir.loaded import RefusedError
 from tangle_lang.runtime.engine.clock import timestamp
-from tangle_lang.runtime.engine.events import Listener
+from tangle_lang.runtime.hosts.recorded_requests import STALE
+from tangle_lang.runtime.outcome import Outcome, differences, outcome_of
 from tangle_lang.scenarios.recording import Recorder
-from tangle_lang.scenarios.records import overlaps_of
-from tangle_lang.syntax.dumping import to_yaml
+from tangle_lang.scenarios.recording_files import RecordedRun
+from tangle_lang.scenarios.running import Runner, RunOf
+from tangle_lang.workspace.files import read_source
 from tangle_lang.workspace.workspace import Workspace
+from tangle_lang.workspace.writing import is_stream, locked
 
-_HEADER = """\
-# A recorded run. `tangle-lang run WORKFLOW --scenario FILE` replays it offline.
-# With a `name` and an `expect`, it is a case for a test file.
-"""
+_BESIDE = ".new"
 
 
-@contextmanager
-def recording(workspace: Workspace, file: str, setup: Setup) -> Iterator[Listener]:
-    """Gives the listener for the run. The file is written also when the run is interrupted."""
-    if overlaps_of(setup.scenario):
-        raise click.UsageError("--record keeps one run; drop it, or `meanwhile` and `startsRun`")
-    output, recorder = workspace.output(file, replaces="scenario"), Recorder()
-    try:
-        yield recorder.listen
-    finally:
-        if recorder.has_started:
-            scenario = recorder.scenario(setup.scenario, timestamp(setup.now))
-            _move_children(scenario, setup.holder.name, file)
-            hidden = workspace.secrets.hide(scenario)
-            output.write(_HEADER + to_yaml(hidden))
-            starred = "" if hidden == scenario else ", with its credentials starred out"
-            click.echo(printable(f"Recorded the run in {file}{starred}."), err=True)
-        if recorder.tool_outputs:
+class Recording:
+    """Listens to a run, for a file. Raises `FileError` at once if the user's work would be lost."""
+
+    def __init__(
+        self, workspace: Workspace, setup: Setup, file: str, force: bool, case: str | None
+    ) -> None:
+        self._workspace, self._setup, self._file, self._force = workspace, setup, file, force
+        self._output = workspace.output(file, replaces="scenario")
+        self._recorder = Recorder()
+        self._case = case
+        self.is_saved = False
+        """Whether the run has gone where the user asked."""
+        self.listen = self._recorder.listen
+        if not self._may_replace(file):
+            reason = "is no unedited recording, so it was left as it is"
+            raise FileError(f"{file} {reason}; record to another file, or pass --force")
+
+    def finish(self, runs: Sequence[RunOf]) -> None:
+        """Write the run, which was interrupted if there are no `runs`."""
+        if not self._recorder.has_started:
+            return
+        setup, secrets = self._setup, self._workspace.secrets
+        scenario = self._recorder.scenario(setup.scenario, timestamp(setup.now))
+        _move_children(scenario, setup.holder.name, self._file)
+        ending = runs[0].run.status if runs else "interrupted"
+        recorded = RecordedRun(secrets.disguise(scenario), ending)
+        file = self._write(recorded)
+        starred = "" if recorded.scenario == scenario else ", with its credentials starred out"
+        click.echo(common.printable(f"Recorded the run in {file}{starred}."), err=True)
+        if difference := runs and self._replay_difference(Source(recorded.text, file), runs):
+            advice = "; a credential that was starred out may be the cause" if starred else ""
+            common.warn(secrets.hide_text(f"the replay of {file} differs: {difference}{advice}"))
+        self._remember_outputs()
+        self.is_saved = file == self._file
+
+    def _write(self, recorded: RecordedRun) -> str:
+        """Write to the user's file, or beside it if that holds more. Return the name."""
+        with locked(self._file):
+            if not (reason := self._why_kept(recorded)):
+                self._output.write(recorded.text)
+                return self._file
+            beside = self._file + _BESIDE
+            while not self._may_replace(beside):
+                beside += _BESIDE
+            self._workspace.output(beside, replaces="scenario").write(recorded.text)
+        common.complain(f"{self._file} was left as it is, because {reason}; --force replaces it")
+        return beside
+
+    def _why_kept(self, recorded: RecordedRun) -> str | None:
+        if self._force or not _has_content(self._file):
+            return None
+        if not (old := _recording_at(self._file)):
+            return "it was edited during the run"
+        reason = recorded.why_behind(old)
+        return reason and f"this run got less far: {reason}"
+
+    def _may_replace(self, file: str) -> bool:
+        return self._force or not _has_content(file) or bool(_recording_at(file))
+
+    def _replay_difference(self, written: Source, runs: Sequence[RunOf]) -> str | None:
+        setup = self._setup
+        runner = Runner(setup.runner.workflow, written, setup.loader or self._workspace)
+        try:
+            replay = runner.run_with_children(runner.read_scenario(), setup.now)
+        except RefusedError as error:
+            return f"it cannot start, as {error.diagnostics[0].message}"
+        live, again = runs[0].run, replay[0].run
+        if again.error and again.error.code == STALE:
+            return again.error.message
+        for name, step in live.steps.items():
+            if (status := again.steps[name].status) != step.status:
+                return f"`{name}`: {step.status} → {status}"
+        return next(map(str, differences(self._disguised(runs), self._disguised(replay))), None)
+
+    def _disguised(self, runs: Sequence[RunOf]) -> Outcome:
+        return Outcome.from_json(self._workspace.secrets.disguise(outcome_of(runs).to_json()))
+
+    def _remember_outputs(self) -> None:
+        if outputs := self._recorder.tool_outputs:
             from tangle_lang.cli.catalog import remember_outputs
 
-            outputs = [(tool, workspace.secrets.hide(got)) for tool, got in recorder.tool_outputs]
-            remember_outputs(setup.runner.workflow.source, outputs)
+            hidden = [(tool, self._workspace.secrets.hide(got)) for tool, got in outputs]
+            remember_outputs(self._setup.runner.workflow.source, hidden)
+
+
+def _has_content(file: str) -> bool:
+    return not is_stream(file) and os.path.isfile(file) and os.path.getsize(file) > 0
+
+
+def _recording_at(file: str) -> RecordedRun | None:
+    try:
+        return RecordedRun.read(read_source(file))
+    except FileError:
+        return None
 
 
 def _move_children(scenario: Json, old_holder: str, new_holder: str) -> None:

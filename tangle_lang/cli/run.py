@@ -15,9 +15,12 @@ from tangle_lang.base.wording import did_you_mean, listing, quote, suggest
 from tangle_lang.cli import common, live, running, searching
 
 if TYPE_CHECKING:
+    from tangle_lang.cli.from_run import FromRun
+    from tangle_lang.cli.recording import Recording
     from tangle_lang.cli.terminal import Console
     from tangle_lang.runtime.engine.events import Listener
     from tangle_lang.runtime.results import Run
+    from tangle_lang.scenarios.running import RunOf
     from tangle_lang.workspace.workspace import Workspace
 
 
@@ -55,6 +58,13 @@ def _manual_inputs(
     help="Play a manual run with this text at trigger.KEY. Repeat it for more inputs.",
 )
 @click.option("--record", type=common.FILE, help="Write the run to this file, as a scenario.")
+@click.option("--force", is_flag=True, help="Let --record replace any scenario, with any run.")
+@click.option("--add-case", metavar="NAME", help="Add the recorded run to the tests, with its pin.")
+@click.option(
+    "--from-run",
+    type=common.FILE,
+    help="Play what `tangle workflows run-detail --json` printed, and name the first difference.",
+)
 @click.option(
     "--format",
     "style",
@@ -81,6 +91,9 @@ def command(
     payload: str | None,
     inputs: dict[str, str],
     record: str | None,
+    force: bool,
+    add_case: str | None,
+    from_run: str | None,
     style: str,
     verbose: bool,
     no_input: bool,
@@ -92,8 +105,9 @@ def command(
 ) -> None:
     """Run a workflow on a virtual clock. Without --live, nothing is sent anywhere.
 
-    FILE is a workflow or its compiled IR, or with --case also a test file. Scripts really run, in a
-    sandbox; other steps give their mocks, or placeholders. Without a trigger, one is made up.
+    FILE is a workflow, its compiled IR, REV:path or wf_ID[@REVISION], or with --case also a test
+    file. Scripts really run, in a sandbox; other steps give their mocks, or placeholders. Without a
+    trigger, one is made up.
     """
     from tangle_lang.cli.terminal import Console
     from tangle_lang.cli.timeline import Timeline
@@ -101,10 +115,9 @@ def command(
 
     flags = live.LiveFlags(**live_flags)
     flags.check()
-    if [file, scenario, payload].count(common.STDIN) > 1:
-        raise click.UsageError("only one file can be read from standard input")
-    if record == common.STDIN:
-        raise click.UsageError("--record needs a file, since the run goes to standard output")
+    _check_files([file, scenario, payload, from_run], record, force or add_case is not None)
+    if from_run and (to is not None or case is not None):
+        raise click.UsageError("--from-run gives the mocks; drop --to and --case")
     if to is not None and (scenario or payload or case is not None):
         raise click.UsageError("--to finds its own scenario; drop --scenario, --case and --payload")
     if inputs and (payload or to is not None):
@@ -120,27 +133,61 @@ def command(
                 {"payload": _read_payload(workspace, payload)} if payload else {"manual": inputs}
             )
             setup = setup._replace(scenario=setup.scenario | {"trigger": trigger})
+        production = _production_run(workspace, from_run, setup) if from_run else None
+        setup = production.setup if production else setup
         if flags.deliver_to:  # A receiver takes a delivery whose id it has seen for a repeat.
             run_id = f"wfrun_{os.urandom(6).hex()}"
             setup = setup._replace(scenario={"runId": run_id, **setup.scenario})
         timeline = Timeline(workspace.secrets, verbose)
         timeline.is_made_up = to is not None or not setup.scenario.get("trigger")
         listeners: list[Listener] = [timeline.listen] if style == "timeline" else []
-        is_scripted = case is not None or to is not None  # Then silence is part of the scenario.
+        # In these, silence is part of the scenario.
+        is_scripted = case is not None or to is not None or bool(from_run)
         may_ask = not no_input and (flags.live or (style == "timeline" and not is_scripted))
         is_attended = may_ask and os.isatty(0) and os.isatty(2 if flags.live else 1)
         console = Console(workspace.secrets, is_attended, timeline.catch_up, err=flags.live)
+        recording = _recording(workspace, setup, record, force, add_case) if record else None
         try:
-            run = _play(workspace, setup, flags, console, record, listeners)
+            run = _play(workspace, setup, flags, console, recording, listeners)
         except (KeyboardInterrupt, click.Abort):
             timeline.catch_up()
             raise
+        verdict = {"fromRun": production.verdict(run)} if production else {}
         if style == "json":
-            common.print_json(workspace.secrets.hide(run_to_json(run)))
+            common.print_json(workspace.secrets.hide(run_to_json(run)) | verdict)
         else:
             timeline.show(run)
-        has_failed = any(each.status == "failed" for each in run.with_meanwhile)
-        sys.exit(common.FAILED if has_failed else 0)
+            if production:
+                click.echo(production.text_of(verdict["fromRun"]))
+        faults = [
+            *(each.status == "failed" for each in run.with_meanwhile),
+            recording and not recording.is_saved,
+            verdict and verdict["fromRun"]["differs"],
+        ]
+        sys.exit(common.FAILED if any(faults) else 0)
+
+
+def _check_files(inputs: list[str | None], record: str | None, needs_record: bool) -> None:
+    if inputs.count(common.STDIN) > 1:
+        raise click.UsageError("only one file can be read from standard input")
+    if record == common.STDIN:
+        raise click.UsageError("--record needs a file, since the run goes to standard output")
+    if needs_record and not record:
+        raise click.UsageError("--force and --add-case need --record")
+
+
+def _production_run(workspace: "Workspace", file: str, setup: running.Setup) -> "FromRun":
+    from tangle_lang.cli.from_run import FromRun
+
+    return FromRun(workspace, file, setup)
+
+
+def _recording(
+    workspace: "Workspace", setup: running.Setup, file: str, force: bool, case: str | None
+) -> "Recording":
+    from tangle_lang.cli.recording import Recording
+
+    return Recording(workspace, setup, file, force, case)
 
 
 def _play(
@@ -148,7 +195,7 @@ def _play(
     setup: running.Setup,
     flags: live.LiveFlags,
     console: "Console",
-    record: str | None,
+    recording: "Recording | None",
     listeners: "list[Listener]",
 ) -> "Run":
     from tangle_lang.runtime.engine.requests import Host
@@ -158,11 +205,14 @@ def _play(
         host = TerminalHost(console) if console.is_attended else Host()
         if flags.live:
             host = stack.enter_context(live.live_host(flags, console, workspace.secrets))
-        if record:
-            from tangle_lang.cli.recording import recording
-
-            listeners = [*listeners, stack.enter_context(recording(workspace, record, setup))]
-        return setup.runner.run(setup.scenario, setup.now, host=host, listeners=listeners)
+        if flags.live or console.is_attended:
+            listeners = [console.listen, *listeners]
+        runs: list[RunOf] = []
+        if recording:  # It is written also when the run is interrupted.
+            listeners = [*listeners, recording.listen]
+            stack.callback(recording.finish, runs)
+        runs += setup.runner.run_with_children(setup.scenario, setup.now, None, host, listeners)
+        return runs[0].run
 
 
 def _reaching(workspace: "Workspace", setup: running.Setup, step: str) -> running.Setup:

@@ -9,6 +9,9 @@ import click
 from tangle_lang.base.redaction import Secrets
 from tangle_lang.base.values import Json
 from tangle_lang.cli.common import printable, wants_colour
+from tangle_lang.runtime.engine.events import CallEnded, Event, RunStarted
+from tangle_lang.runtime.engine.requests import Reply, RequestAnswered
+from tangle_lang.runtime.results import Run
 
 _INDENT = "    "
 
@@ -23,6 +26,16 @@ class Console:
         self.is_attended = is_attended
         self._before_choice = before_choice
         self._err = err
+
+    def listen(self, run: Run, event: Event) -> None:
+        """Learn the credentials that a run meets, before a question or an input shows one."""
+        match event:
+            case RunStarted():
+                self._secrets.learn(run.trigger.body)
+            case CallEnded(call):
+                self._secrets.learn(call.output)
+            case RequestAnswered(_, Reply() as reply):
+                self._secrets.learn(reply.output)
 
     def choose(self, title: str, detail: str, options: Sequence[str]) -> str | None:
         if not self.is_attended:

@@ -5,7 +5,7 @@ workflow can ask for more time and memory than any machine has. Sizes are roughl
 """
 
 from tangle_lang.base.values import Json
-from tangle_lang.runtime.results import RunAbortedError
+from tangle_lang.runtime.results import WholeRunAbortedError
 
 MOST_IN_A_RUN = 128 * 1024**2
 MOST_IN_A_TEXT = 16 * 1024**2
@@ -18,7 +18,7 @@ ROW = 128
 _NODE = 16
 
 
-class TooLargeError(RunAbortedError):
+class TooLargeError(WholeRunAbortedError):
     """The limit is ours and not the platform's, so it ends the parents of the run as well."""
 
     def __init__(self, message: str) -> None:

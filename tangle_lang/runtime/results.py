@@ -44,6 +44,10 @@ class RunAbortedError(Exception):
         self.failure = Failure(code, message)
 
 
+class WholeRunAbortedError(RunAbortedError):
+    """Also fails the runs above, if it is raised in a child."""
+
+
 class ScriptsUnavailableError(Exception):
     """No script can run on this machine. It is no fault of the workflow, so nothing absorbs it."""
 

@@ -49,6 +49,8 @@ class Mock(NamedTuple):
     """The code of the error, if it is not `STEP_FAILED`."""
     cost: float | None = None
     """What a call that fails has cost, in dollars."""
+    request: Json = None
+    """What the call asked when it was recorded."""
 
 
 class Answer(NamedTuple):

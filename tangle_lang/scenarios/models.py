@@ -124,6 +124,19 @@ class Event(_Delivered):
     )
 
 
+class Request(Model):
+    """What a recorded call asked. Another `tool` or `input` fails the run as stale."""
+
+    tool: Text = optional("The Hub tool, or the kind of action. An agent has none.")
+    input: Any = optional("What was sent. Left out, anything fits.")
+    prompt: str = optional("An agent's prompt.")
+    model: str = optional("An agent's model.")
+    profile: Any = optional("An agent's profile.")
+    tools: list[Text] = optional("The Hub tools that a script called.")
+
+    noun = "a request"
+
+
 class Mock(Model):
     """How one call ends. With neither `output` nor `error`, it ends as it would unmocked."""
 
@@ -133,6 +146,7 @@ class Mock(Model):
     cost_usd: Annotated[float, Between(0)] = optional("What a call that fails has cost.")
     takes: Duration = optional("How long it takes on the run's clock.", 0)
     hangs: bool = optional("Whether it never ends, unless it has a timeout.", False)
+    request: Request = optional("What the call asked when it was recorded.")
 
     noun = "a mock"
     synonyms: ClassVar[Mapping[str, str]] = {"result": "output", "after": "takes"}

@@ -5,13 +5,17 @@ from collections import defaultdict
 from tangle_lang.base.values import Json
 from tangle_lang.runtime.engine.events import Event, ScriptEnded
 from tangle_lang.runtime.engine.requests import Ask, Invoke, Perform, Reply, RequestAnswered
+from tangle_lang.runtime.hosts.recorded_requests import written_request
 from tangle_lang.runtime.results import MockKey, Run
 from tangle_lang.runtime.sandbox.jobs import Ending
 from tangle_lang.runtime.scenario import Answer
-from tangle_lang.scenarios.records import written_delivery, written_events
+from tangle_lang.scenarios.records import overlaps_of, written_delivery, written_events
+from tangle_lang.semantic.tree import AgentRun, LineSend, Notify
 
+_SENDS = (AgentRun, Notify, LineSend)
+"""These calls keep their request even if nothing answered it."""
 _REPLACED = ("mocks", "answers", "hub")
-_OF_A_CASE = ("name", "expect", "then")
+_OF_A_CASE = ("name", "expect", "then", "pinned")
 
 
 class Recorder:
@@ -22,7 +26,6 @@ class Recorder:
         """What each tool that was really called returned."""
         self._run: Run | None = None
         self._entries: dict[MockKey, list[Json]] = defaultdict(list)
-        self._tool_of: dict[MockKey, str] = {}
         self._online_scripts: dict[int, Json] = {}
         """The entries of running scripts that may use the network, by the id of their call."""
 
@@ -56,32 +59,52 @@ class Recorder:
             for name, child in written.pop("workflows", {}).items()
         }
         for key, entries in self._entries.items():
-            if self._is_needed(key):
+            if any(entries):
                 owner = children.setdefault(key.workflow, {}) if key.workflow else written
                 owner.setdefault(key.table, {})[key.key] = entries
         children = {name: child for name, child in children.items() if child}
-        return written | ({"workflows": children} if children else {})
+        written |= {"workflows": children} if children else {}
+        # Runs that overlap share their mocks, though each asks for something else.
+        return without_requests(written) if overlaps_of(written) else written
 
     def _record_call(self, request: Perform, reply: Reply) -> None:
         call, run = request.call, request.context.run
         entry = _written_mock(Reply(takes=reply.takes) if reply.origin == "script" else reply)
+        if reply.origin not in (None, "script") or isinstance(request.action, _SENDS):
+            entry = {"request": written_request(request)} | entry
         if reply.origin == "script" and run.options.allow_egress and "egress" in call.input:
             self._online_scripts[id(call)] = entry
         self._entries[MockKey("mocks", str(call.id), run.child_id)].append(entry)
 
     def _record_tool(self, request: Invoke, reply: Reply) -> None:
-        key = MockKey("hub", request.tool)
-        if request.id:
-            key = MockKey("mocks", str(request.id), request.context.run.child_id)
-            self._tool_of[key] = request.tool
-        self._entries[key].append(_written_mock(reply))
+        context = request.context
+        key = MockKey("mocks", str(request.id or context.id), context.run.child_id)
+        if not request.id:
+            script = self._entries[key][-1].setdefault("request", {"tools": []})
+            script["tools"] = list(dict.fromkeys([*script["tools"], request.tool]))
+            key = MockKey("hub", request.tool)
+        self._entries[key].append({"request": written_request(request)} | _written_mock(reply))
         if reply.origin == "live" and not reply.error:
             self.tool_outputs.append((request.tool, reply.output))
 
-    def _is_needed(self, key: MockKey) -> bool:
-        """Empty mocks say nothing, unless they keep a step from taking a script's `hub` mocks."""
-        shadowed = MockKey("hub", self._tool_of.get(key, ""))
-        return any(self._entries[key]) or any(self._entries.get(shadowed, ()))
+
+def without_requests(scenario: Json) -> Json:
+    """Copy a scenario so that its mocks answer whatever they are asked."""
+
+    def bare(entries: Json) -> Json:
+        if isinstance(entries, list):
+            return list(map(bare, entries))
+        return {key: value for key, value in entries.items() if key != "request"}
+
+    if not isinstance(scenario, dict):  # a child that is only a file's name
+        return scenario
+    copy = dict(scenario)
+    for key in scenario.keys() & {"mocks", "hub", "workflows"}:
+        strip = without_requests if key == "workflows" else bare
+        copy[key] = {name: strip(each) for name, each in scenario[key].items()}
+    for key in scenario.keys() & {"meanwhile", "then"}:
+        copy[key] = list(map(without_requests, scenario[key]))
+    return copy
 
 
 def _kept(written: Json) -> Json:

@@ -103,6 +103,7 @@ def _mock(written: Json) -> Mock:
         takes=NEVER if written.get("hangs") else _time(written, "takes"),
         code=written.get("code"),
         cost=written.get("costUsd"),
+        request=written.get("request"),
     )
 
 

@@ -6,6 +6,7 @@ from itertools import count
 
 from tangle_lang.runtime.engine.clock import NEVER, Clock
 from tangle_lang.runtime.engine.requests import Host, Process, Request, Sleep, answer
+from tangle_lang.runtime.results import RunAbortedError
 
 
 def drive(process: Process[None], host: Host, clock: Clock) -> None:
@@ -14,7 +15,10 @@ def drive(process: Process[None], host: Host, clock: Clock) -> None:
         given = None
         while request := _resume(process, given):
             if not isinstance(request, Sleep):
-                given = answer(host, request)
+                try:
+                    given = answer(host, request)
+                except RunAbortedError as error:
+                    given = error
             elif request.until < NEVER:
                 clock.now, given = request.until, None
             else:
@@ -41,6 +45,8 @@ class Pool:
                 return
             try:
                 given = yield request
+            except RunAbortedError as error:
+                given = error
             except GeneratorExit:
                 process.close()
                 raise
@@ -63,7 +69,8 @@ class Pool:
 
 
 def _resume(process: Process[None], given: object) -> Sleep | Request | None:
+    """Send a process its answer. If the host ended the run instead, raise that inside it."""
     try:
-        return process.send(given)
+        return process.throw(given) if isinstance(given, RunAbortedError) else process.send(given)
     except StopIteration:
         return None

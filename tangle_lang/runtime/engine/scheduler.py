@@ -13,7 +13,7 @@ from tangle_lang.runtime.engine.outcomes import Outcome, stopped_by_if
 from tangle_lang.runtime.engine.processes import Pool
 from tangle_lang.runtime.engine.requests import Process
 from tangle_lang.runtime.engine.rounds import Rounds
-from tangle_lang.runtime.results import Failure, RunAbortedError, Visit
+from tangle_lang.runtime.results import Failure, RunAbortedError, Visit, WholeRunAbortedError
 from tangle_lang.semantic.tree import Action
 
 MOST_AT_ONCE = 4
@@ -62,7 +62,7 @@ class Scheduler:
             result.status = "failed" if result.error else "succeeded"
         except RunAbortedError as error:
             result.status, result.error = "failed", result.error or error.failure
-            if isinstance(error, meter.TooLargeError) and self._run.child_id:
+            if isinstance(error, WholeRunAbortedError) and self._run.child_id:
                 raise
         finally:  # A run that waits for ever is closed, and never ends.
             self._pool.close()

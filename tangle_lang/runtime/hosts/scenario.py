@@ -17,6 +17,7 @@ from tangle_lang.runtime.engine.requests import (
     Reply,
     UseState,
 )
+from tangle_lang.runtime.hosts.recorded_requests import check_request, check_script_tool
 from tangle_lang.runtime.results import Failure, MockKey
 from tangle_lang.runtime.scenario import Answer, Mock
 from tangle_lang.semantic.tree import ScriptRun
@@ -32,6 +33,7 @@ class ScenarioHost(Host):
 
     def perform(self, request: Perform) -> Reply:
         mock = _step_mock(request.call.id, request.context.run)
+        check_request(mock, request)
         if isinstance(request.action, ScriptRun):
             return _reply(mock, lambda: Reply("script"))
         return _reply(mock, lambda: self._fallback.perform(request))
@@ -40,6 +42,9 @@ class ScenarioHost(Host):
         run = request.context.run
         own = request.id and _step_mock(request.id, run)
         mock = own or _next(run.scenario.hub, MockKey("hub", request.tool), run)
+        check_request(mock, request)
+        if not (mock or request.id):
+            check_script_tool(request)
         return _reply(mock, lambda: self._fallback.invoke(request))
 
     def use_state(self, request: UseState) -> Reply:
