@@ -40,5 +40,5 @@ def register(server: Server) -> None:
 
 def _is_new(document: OpenDocument) -> bool:
     """GitHub's workflows also start with `name` and `on`."""
-    is_foreign = document.is_configuration or ".github" in document.path.parts
+    is_foreign = document.path.suffix == ".toml" or ".github" in document.path.parts
     return not is_foreign and may_become_ours(document.file)

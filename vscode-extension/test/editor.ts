@@ -19,7 +19,7 @@ export const CODE_SERVER = path.resolve("../.tools/code-server");
 export const VENV = path.resolve("../.venv");
 
 /** Only a failing test waits this long. */
-const PATIENCE_MS = 180_000;
+const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 180_000);
 const ATTEMPT_MS = 15_000;
 const PASSWORD = randomUUID(); // it serves a shell, so other users of the machine stay out
 const SETTINGS = {
@@ -102,11 +102,12 @@ export class Editor {
   }
 
   async openFile(name: string): Promise<void> {
-    await this.pick(name, name);
-    await this.page
-      .locator(`.monaco-editor.focused[data-uri$="/${name}"] .view-line`)
-      .first()
-      .waitFor();
+    const line = this.page.locator(`.monaco-editor.focused[data-uri$="/${name}"] .view-line`);
+    // The list may shift under the click, as the results of the search come in.
+    await eventually(async () => {
+      await this.pick(name, name);
+      await line.first().waitFor({ timeout: ATTEMPT_MS });
+    });
   }
 
   async goTo(line: number, column: number): Promise<void> {
