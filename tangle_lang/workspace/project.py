@@ -123,6 +123,12 @@ class Project:
         """Tell whether a file that it was read from has changed, appeared or gone."""
         return any(self._files.status(path) != stamp for path, stamp in self._stamps.items())
 
+    @property
+    def has_lost_a_workflow(self) -> bool:
+        """Tell whether a mapped file is gone that has not been reported missing."""
+        mapped = self.workflows.values()
+        return any(path not in self._stamps and not self._files.status(path) for path in mapped)
+
     @cached_property
     def _shared_environment(self) -> Environment:
         values = self._settings.value
@@ -271,7 +277,11 @@ class ProjectFinder:
         """Forget what has changed since it was read."""
         self._by_folder.clear()
         self._configured.clear()
-        self._by_root = {root: each for root, each in self._by_root.items() if not each.is_stale}
+        self._by_root = {
+            root: each
+            for root, each in self._by_root.items()
+            if not (each.is_stale or each.has_lost_a_workflow)
+        }
 
     def configured_above(self, folder: str) -> list[Project]:
         """List the projects with a configuration at or above a folder, the nearest first."""

@@ -24,6 +24,19 @@ def messages(project, name):
     return [each["message"] for each in project.server.published(project.uri(name))["diagnostics"]]
 
 
+@pytest.mark.parametrize("opened", [[PARENT], [PARENT, SHIP]])
+def test_a_deleted_child_is_a_problem_until_it_is_back(project, opened):
+    for name in opened:
+        project.open(name)
+        messages(project, name)
+    (project.root / SHIP).unlink()
+    assert "there is no file flows/ship.yml" in project.server.shown()
+    assert "there is no file flows/ship.yml" in messages(project, TOML)[0]
+    write(project.root, {SHIP: FILES[SHIP]})
+    while messages(project, TOML):
+        pass
+
+
 def test_a_search_that_lacks_a_child_says_so(project):
     (project.root / SHIP).unlink()
     project.open(PARENT)
