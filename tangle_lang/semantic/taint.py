@@ -61,7 +61,7 @@ class Taint:
         self._depth = depth
         """How many children lie between this workflow and the one that is being checked."""
         self._open_kinds = {
-            trigger.kind for trigger in analysis.program.on if self._is_open(trigger)
+            trigger.kind for trigger in analysis.program.on if self.is_open(trigger)
         }
         self._outputs: dict[Step, Route] = {}
         self._has_spread = False
@@ -178,7 +178,7 @@ class Taint:
                     passed += [(keys, route.authenticated) for keys, route in routes if route]
         return passed
 
-    def _is_open(self, trigger: Trigger) -> bool:
+    def is_open(self, trigger: Trigger) -> bool:
         """Whether it fires for senders that are neither trusted nor listed by its `when`."""
         provider = WEBHOOK if trigger.is_written_as(Webhook) else trigger.provider
         if not trigger.enabled or self._is_trusted(provider, trigger.event):

@@ -1,0 +1,23 @@
+"""The one way to all that is wrong between the workflows of a project."""
+
+from typing import TYPE_CHECKING
+
+from tangle_lang.fleet.loops import loop_findings
+from tangle_lang.fleet.members import Fleet, ProjectFinding
+from tangle_lang.fleet.names import name_findings
+from tangle_lang.fleet.relays import Relays, relay_findings
+
+if TYPE_CHECKING:
+    from tangle_lang.fleet.searches import Searches
+
+
+def findings_in(fleet: Fleet, searches: "Searches | None" = None) -> list[ProjectFinding]:
+    """List the findings that concern the chosen workflows. `[[require]]` needs `searches`."""
+    relays = Relays(fleet)
+    found = [*loop_findings(fleet), *relay_findings(fleet, relays), *name_findings(fleet)]
+    if searches and fleet.settings.requirements:
+        from tangle_lang.fleet.idle_rules import idle_rule_findings
+        from tangle_lang.fleet.requirements import requirement_findings
+
+        found += [*idle_rule_findings(fleet), *requirement_findings(fleet, relays, searches.of)]
+    return sorted(found, key=lambda each: (each.source.name, each.diagnostic.span))

@@ -1,0 +1,65 @@
+"""Reports a `[[require]]` that can never apply, which is most often a typo."""
+
+from collections.abc import Iterator
+
+from tangle_lang.base.patterns import matches_wildcard
+from tangle_lang.base.wording import did_you_mean, quote, suggest
+from tangle_lang.catalog.conduct import is_computed
+from tangle_lang.catalog.hub import BUILTIN
+from tangle_lang.catalog.tool_facts import tool_facts
+from tangle_lang.diagnostics.findings import Diagnostic, Rule
+from tangle_lang.diagnostics.reporting import report
+from tangle_lang.fleet.members import Fleet, ProjectFinding
+from tangle_lang.syntax.loader import Document
+from tangle_lang.syntax.nodes import Mapping
+
+IDLE_REQUIREMENT = Rule(
+    "idle_requirement",
+    "warning",
+    "tooling",
+    """A `[[require]]` matches no tool that is built in, in the catalog, under `[[effects]]` or
+    called by a workflow, or its `files` match no workflow. It may be a typo, and would then guard
+    nothing.""",
+)
+
+
+def idle_rule_findings(fleet: Fleet) -> Iterator[ProjectFinding]:
+    source = fleet.settings.source
+    if found := list(_idle(fleet)):
+        document = Document(source, Mapping(0, False), [], [], [])
+        severities = fleet.chosen[0].environment.severities
+        shown = report(document, found, severities, lambda _: False)
+        yield from (ProjectFinding(source, each) for each in shown)
+
+
+def _idle(fleet: Fleet) -> Iterator[Diagnostic]:
+    rules = fleet.settings.requirements
+    known = _known_tools(fleet) if any(each.get("tool") for each in rules) else set()
+    for at, rule in enumerate(rules):
+        tool, files = rule.node.text("tool"), rule.node.get("files")
+        if tool and not any(_overlap(tool.value, each) for each in known):
+            otherwise = "if it is right, sync the catalog, or declare it under `[[effects]]`"
+            advice = did_you_mean(suggest(tool.value, sorted(known)), otherwise)
+            message = f"no known tool matches {quote(tool.value)}"
+            yield IDLE_REQUIREMENT.at(tool.span, message, advice, path=("require", at, "tool"))
+        if files and not any(rule.is_for(each.file) for each in fleet.workflows):
+            message, advice = "this rule is for no workflow", "patterns count from this file's folder"
+            yield IDLE_REQUIREMENT.at(files.span, message, advice, path=("require", at, "files"))
+
+
+def _overlap(pattern: str, known: str) -> bool:
+    return matches_wildcard(known, pattern) or matches_wildcard(pattern, known)
+
+
+def _known_tools(fleet: Fleet) -> set[str]:
+    """Gather the paths of tools, and the patterns that the project declares."""
+    facts, environment = tool_facts(), fleet.chosen[0].environment
+    called = (effect.tool for each in fleet.workflows for effect in each.effects)
+    return {
+        *BUILTIN.tools,
+        *environment.catalog.tools,
+        *facts.tools,
+        *facts.events,
+        *(each.pattern for each in environment.effects if each.subject == "tool"),
+        *(each for each in called if each and not is_computed(each)),
+    }

@@ -1,0 +1,118 @@
+"""What each workflow of a fleet can do and spend, who can start it, and what it starts."""
+
+from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime
+
+from tangle_lang.base import cron
+from tangle_lang.base.values import Json
+from tangle_lang.checks.chains.hops import Start
+from tangle_lang.explore.exploration import Exploration
+from tangle_lang.fleet.gates import gates_of, is_never, ungated
+from tangle_lang.fleet.inflows import inflows
+from tangle_lang.fleet.links import Link, deploy_order, links_in, links_of, loops_in
+from tangle_lang.fleet.members import Fleet, Workflow
+from tangle_lang.fleet.relays import Relays
+from tangle_lang.fleet.searches import Searches
+from tangle_lang.fleet.spending import Spending, runs_per_month
+from tangle_lang.semantic.effects import Effect
+from tangle_lang.semantic.tree import Schedule, Webhook
+
+Track = Callable[[list[Workflow]], Iterable[Workflow]]
+"""Hands back some workflows one by one, and may show how far that has come."""
+
+
+def inventory(
+    fleets: Sequence[Fleet], searches: Searches, now: datetime, track: Track = iter
+) -> dict[str, Json]:
+    """Describe the chosen workflows as `fleet --format json` does, each after its children."""
+    found: dict[str, list[Json]] = {"workflows": [], "links": [], "loops": []}
+    for fleet in fleets:
+        links = links_in(fleet)
+        describer = _Describer(fleet, links, now)
+        order = track(deploy_order(fleet))
+        found["workflows"] += (describer.workflow(each, searches.of(each)) for each in order)
+        found["links"] += (each.to_json() for each in links)
+        loops = dict.fromkeys(tuple(links_of(fleet, each)) for each in loops_in(fleet))
+        found["loops"] += ([link.to_json() for link in each] for each in loops)
+    return found
+
+
+class _Describer:
+    def __init__(self, fleet: Fleet, links: list[Link], now: datetime) -> None:
+        self._now = now
+        self._relays = Relays(fleet)
+        self._spending = Spending(fleet)
+        self._starters: dict[Workflow, dict[str, None]] = {}
+        for link in links:
+            self._starters.setdefault(link.target, {})[link.source.file] = None
+
+    def workflow(self, workflow: Workflow, exploration: Exploration | None) -> Json:
+        program, starters = workflow.program, self._starters.get(workflow, {})
+        bounds = exploration.bounds() if exploration else None
+        runs, dollars = runs_per_month(workflow, self._now), self._spending.of_run(workflow)
+        is_only_scheduled = all(isinstance(each.trigger, Schedule) for each in workflow.starts)
+        is_bounded = runs is not None and is_only_scheduled and not starters
+        writes = [e for e in workflow.effects if e.is_outside_write or e.via == "child"]
+        effects = [self._effect(workflow, each, exploration) for each in writes]
+        is_followed = exploration and not exploration.unfollowed_children()
+        return {
+            "file": workflow.file,
+            "name": program.name,
+            "enabled": program.enabled,
+            "triggers": [_trigger_words(each) for each in workflow.starts],
+            "startedByWorkflows": list(starters),
+            "runsPerMonth": runs,
+            "mostAgentCalls": bounds.agent_calls if bounds and is_followed else None,
+            "maxRunCostUsd": program.max_run_cost_usd,
+            "mostUsdPerRun": dollars,
+            "mostUsdPerMonth": dollars * (runs or 0) if is_bounded and dollars is not None else None,
+            "effects": effects,
+            "whyIncomplete": exploration.limit if exploration else "it has errors",
+        }
+
+    def _effect(self, workflow: Workflow, effect: Effect, exploration: Exploration | None) -> Json:
+        taints = [workflow.taint, *self._relays.taints_of(workflow)]
+        origins = (each.origin for taint in taints for each in inflows(workflow, taint, effect))
+        gates, conditions = _before(effect, exploration) if exploration else ([], [])
+        people = dict.fromkeys(_who(workflow, start, effect) for start in workflow.starts)
+        return {
+            "step": effect.action.step.id,
+            "line": workflow.source.position(workflow.span_of(effect)[0]).line,
+            "kind": effect.kind,
+            "via": effect.via,
+            "tool": effect.tool,
+            "target": effect.target,
+            "gates": gates,
+            "conditions": conditions,
+            "startedBy": list(people),
+            "outsideText": list(dict.fromkeys(origins)),
+        }
+
+
+def _before(effect: Effect, exploration: Exploration) -> tuple[list[str], list[str]]:
+    """List the decisions of which a run must pass one, and the conditions that always hold."""
+    action = next(each for each in exploration.program.actions if each.path == effect.action.path)
+    gates = gates_of(action, exploration)
+    is_gated = bool(gates) and is_never(ungated(action, gates), exploration)
+    required = exploration.requirements(action.step)
+    conditions = [str(each) for each in required.conditions] if required else []
+    return [each.id for each in gates if is_gated], conditions
+
+
+def _who(workflow: Workflow, start: Start, effect: Effect) -> str:
+    if isinstance(start.trigger, Schedule):
+        return "the schedule"
+    if isinstance(start.trigger, Webhook):
+        return "holders of the hook's token"
+    taint = workflow.taint
+    is_open = taint.is_open(start.trigger) and taint.anyone_starts(effect.action)
+    return f"{'anyone' if is_open else 'trusted senders'} on {start.trigger.provider}"
+
+
+def _trigger_words(start: Start) -> str:
+    trigger = start.trigger
+    if isinstance(trigger, Schedule):
+        written = trigger.config["cron"]
+        return written if cron.fault_in(written) else cron.in_words(written)
+    actions = f".{'|'.join(trigger.actions)}" if trigger.actions else ""
+    return f"{trigger.event}{actions}" if trigger.event else trigger.kind

@@ -1,0 +1,90 @@
+"""Which workflows start which."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from tangle_lang.base.values import Json
+from tangle_lang.checks.chains.hops import Hop, Start
+from tangle_lang.checks.chains.index import arrives
+from tangle_lang.checks.chains.loops import Loop
+from tangle_lang.checks.chains.values import ALWAYS, NEVER, all_of
+from tangle_lang.fleet.members import Fleet, Workflow
+from tangle_lang.semantic.tree import WorkflowRun
+from tangle_lang.solver.solving import can_hold
+
+
+class Link(NamedTuple):
+    """A step of one workflow that can start another."""
+
+    source: Workflow
+    step: str
+    target: Workflow
+    via: str
+    """The event, or `webhook`, or `workflow.run`."""
+    is_certain: bool = True
+    """Whether the target's filters pass the event, and not just may."""
+
+    @property
+    def is_call(self) -> bool:
+        return self.via == WorkflowRun.kind
+
+    def to_json(self) -> dict[str, Json]:
+        ends = {"from": self.source.file, "step": self.step, "to": self.target.file}
+        return {**ends, "via": self.via, "certain": self.is_certain}
+
+
+def links_in(fleet: Fleet) -> list[Link]:
+    """List the links that begin or end at a chosen workflow, each once."""
+    chosen, found = set(fleet.chosen), dict[object, Link]()
+    for workflow in fleet.workflows:
+        for link in _links_from(fleet, workflow):
+            key = link._replace(is_certain=True)
+            if chosen & {link.source, link.target} and (link.is_certain or key not in found):
+                found[key] = link
+    return sorted(found.values(), key=lambda each: each.source.file)
+
+
+def loops_in(fleet: Fleet) -> Iterator[Loop]:
+    """Yield loops that together cover every write of the chosen workflows which lies on one."""
+    covered: set[Hop] = set()
+    for hop in (hop for each in fleet.chosen for hop in each.hops):
+        if hop not in covered and (loop := fleet.loops.through(hop)):
+            covered.update(loop)
+            yield loop
+
+
+def links_of(fleet: Fleet, loop: Loop) -> list[Link]:
+    return [_link(fleet, hop, after.start) for hop, after in pairwise((*loop, loop[0]))]
+
+
+def deploy_order(fleet: Fleet) -> list[Workflow]:
+    """Put the chosen workflows in the order of their files, but each after its children."""
+    import networkx
+
+    graph: networkx.DiGraph[Workflow] = networkx.DiGraph()
+    graph.add_nodes_from(fleet.chosen)
+    calls = ((each, child) for each in fleet.chosen for _, child in fleet.children_of(each))
+    graph.add_edges_from(calls)
+    chosen = set(fleet.chosen)
+    return [each for each in networkx.dfs_postorder_nodes(graph) if each in chosen]
+
+
+def _links_from(fleet: Fleet, workflow: Workflow) -> Iterator[Link]:
+    for call, child in fleet.children_of(workflow):
+        yield Link(workflow, call.action.step.id, child, WorkflowRun.kind)
+    for hop in workflow.hops:
+        for group in fleet.listeners.matching(hop.echo, in_doubt=True):
+            is_certain = arrives(hop.echo, group.condition) and _passes(hop, group.entries[0], False)
+            if is_certain or _passes(hop, group.entries[0], True):
+                yield from (_link(fleet, hop, start, is_certain) for start in group.entries)
+
+
+def _passes(hop: Hop, start: Start, in_doubt: bool) -> bool:
+    needed = hop.echo.fields.reduce(start.condition, in_doubt)
+    return needed == ALWAYS or (needed != NEVER and can_hold(all_of([hop.condition, needed])))
+
+
+def _link(fleet: Fleet, hop: Hop, start: Start, is_certain: bool = True) -> Link:
+    source, effect = fleet.place_of(hop.start, hop.write)
+    return Link(source, effect.action.step.id, fleet.owner_of(start), str(hop.echo), is_certain)

@@ -1,0 +1,141 @@
+"""A project's workflows, each analysed once."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from tangle_lang.base.source import Source, Span
+from tangle_lang.base.values import Json
+from tangle_lang.checks.chains.hops import Hop, Start, Write, hops_from, starts_of
+from tangle_lang.checks.chains.index import Index
+from tangle_lang.checks.chains.loops import Loops
+from tangle_lang.diagnostics.findings import Diagnostic, Related
+from tangle_lang.diagnostics.reporting import report
+from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.effects import Effect
+from tangle_lang.semantic.effects.actions import effects_of
+from tangle_lang.semantic.environment import Environment
+from tangle_lang.semantic.family import Member
+from tangle_lang.semantic.hub_uses import span_of
+from tangle_lang.semantic.taint import Taint
+from tangle_lang.syntax.loader import load
+from tangle_lang.syntax.nodes import Node
+
+
+class Workflow:
+    """One file of a fleet. It may have faults, and is then known as far as it can be read."""
+
+    def __init__(self, source: Source, environment: Environment) -> None:
+        self.source = source
+        self.file = source.name
+        self.environment = environment
+        self.analysis = Analysis(load(source), environment)
+        self.program = self.analysis.program
+        self.starts = list(starts_of(Member(source.name, self.program, environment)))
+
+    @cached_property
+    def effects(self) -> list[Effect]:
+        return [e for action in self.program.actions for e in effects_of(action, self.environment)]
+
+    @cached_property
+    def hops(self) -> list[Hop]:
+        return [hop for start in self.starts for hop in hops_from(start)]
+
+    @cached_property
+    def taint(self) -> Taint:
+        return Taint(self.analysis)
+
+    def span_of(self, effect: Effect) -> Span:
+        """Place an effect of this workflow, even one from the copy that a parent has read."""
+        action = next(each for each in self.program.actions if each.path == effect.action.path)
+        return span_of(self.analysis, effect._replace(action=action))
+
+    def note(self, span: Span, message: str) -> Related:
+        return Related(span, message, self.source)
+
+    def shown(self, finding: Diagnostic) -> Diagnostic | None:
+        """Apply the ignore comments and the configured severities to a finding in this file."""
+        own = finding._replace(related=self.localised(finding.related))
+        kept = report(self.analysis.document, [own], self.environment.severities, lambda _: False)
+        return next((each for each in kept if each.code == finding.code), None)
+
+    def localised(self, notes: Sequence[Related]) -> tuple[Related, ...]:
+        """Leave a note its file only if that is another one."""
+        return tuple(n._replace(source=None) if n.source is self.source else n for n in notes)
+
+
+class Requirement(NamedTuple):
+    """An entry of `[[require]]`."""
+
+    node: Node
+    is_for: Callable[[str], bool]
+    """Tells from a file's path whether `files` and `except` take it in."""
+
+    def get(self, key: str) -> Json:
+        return self.node.value.get(key)
+
+
+class Settings(NamedTuple):
+    """What the configuration says of a whole project."""
+
+    source: Source
+    requirements: Sequence[Requirement]
+    files_by_id: Mapping[str, str]
+    is_declared: bool
+    """Whether something marks the folder as one project, and not just as some files."""
+
+
+class ProjectFinding(NamedTuple):
+    source: Source
+    diagnostic: Diagnostic
+    scenario: Json = None
+    """A run that shows it."""
+
+
+class Fleet:
+    """The workflows of one project. `chosen` are those that the user asked about."""
+
+    def __init__(
+        self,
+        chosen: Sequence[Workflow],
+        others: Sequence[Workflow],
+        settings: Settings,
+        real_path: Callable[[str], str],
+    ) -> None:
+        self.chosen = chosen
+        self.workflows = [*chosen, *others]
+        self.settings = settings
+        self._real_path = real_path
+        self._by_file = {each.file: each for each in self.workflows}
+        self._by_real_path = {real_path(each.file): each for each in self.workflows}
+
+    def at(self, file: str) -> Workflow | None:
+        return self._by_file.get(file) or self._by_real_path.get(self._real_path(file))
+
+    def owner_of(self, start: Start) -> Workflow:
+        return self._by_file[start.member.name]
+
+    def child_of(self, parent: Workflow, call: Effect) -> Workflow | None:
+        """Return the workflow that an effect runs as a child, if that is mapped."""
+        relatives, name = parent.environment.relatives, call.action.child_id
+        child = relatives.child(name) if relatives and name and call.via == "child" else None
+        return self.at(child.source.name) if child else None
+
+    def children_of(self, parent: Workflow) -> Iterator[tuple[Effect, Workflow]]:
+        for effect in parent.effects:
+            if child := self.child_of(parent, effect):
+                yield effect, child
+
+    def place_of(self, start: Start, write: Write) -> tuple[Workflow, Effect]:
+        """Return where a write stands: in a child's file, or else in the started workflow's."""
+        holder = self.at(write.member.name)
+        return (holder, write.effect) if holder else (self.owner_of(start), write.call or write.effect)
+
+    @cached_property
+    def listeners(self) -> Index[Start]:
+        starts = (start for each in self.workflows for start in each.starts)
+        return Index((topic, start.condition, start) for start in starts for topic in start.topics)
+
+    @cached_property
+    def loops(self) -> Loops:
+        return Loops([hop for each in self.workflows for hop in each.hops])

@@ -1,0 +1,187 @@
+"""Judges `[[require]]`. A rule holds only where the search proves it."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from tangle_lang.base.source import Span
+from tangle_lang.base.values import Json
+from tangle_lang.base.wording import quote
+from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
+from tangle_lang.diagnostics.reporting import finished
+from tangle_lang.explore.events import call_of
+from tangle_lang.explore.exploration import Exploration
+from tangle_lang.explore.goals import Goal, On
+from tangle_lang.fleet.gates import gates_of, ungated
+from tangle_lang.fleet.inflows import Inflow, inflows
+from tangle_lang.fleet.members import Fleet, ProjectFinding, Requirement, Workflow
+from tangle_lang.fleet.relays import Relays
+from tangle_lang.fleet.spending import can_spend
+from tangle_lang.fleet.subjects import match
+from tangle_lang.semantic.effects import Effect
+from tangle_lang.semantic.tree import Action
+
+BROKEN_REQUIREMENT = Rule(
+    "broken_requirement",
+    "error",
+    "security",
+    """A workflow breaks a `[[require]]` of `tangle-lang.toml`, or `explore` cannot prove that it
+    keeps it. A call whose tool is not known, and a child that is not mapped, may be the call in
+    question. No comment silences this: list the file under the rule's `except`.""",
+)
+
+Explorer = Callable[[Workflow], Exploration | None]
+"""Searches a workflow, or gives None for one with errors."""
+
+_ADVICE = {
+    "never": "remove the call, or list this file under the rule's `except`",
+    "after": "ask a `decision` first, and make the call only on an answer that a person gave",
+    "outside-text": "limit the trigger to trusted senders, or keep the text from this step",
+}
+_ADVICE_ON_UNKNOWN = {
+    "child": "map the child under `[workflows]`, or say what it does under `[[effects]]`",
+    "grant": "drop the connection, or make each call with its tool's path written out",
+    "tool": "write the tool's path and its input out",
+}
+
+
+class _Breach(NamedTuple):
+    effect: Effect
+    what: str
+    """A sentence on what the effect does wrong."""
+    advice: str
+    notes: tuple[Related, ...] = ()
+    scenario: Json = None
+
+
+def requirement_findings(fleet: Fleet, relays: Relays, explore: Explorer) -> Iterator[ProjectFinding]:
+    judges = [
+        _Judge(fleet, rule, demand, relays, explore)
+        for rule in fleet.settings.requirements
+        for demand in _ADVICE
+        if rule.get(demand) is not None
+    ]
+    parents: dict[Workflow, list[Workflow]] = {}
+    for parent in fleet.workflows if judges else ():
+        for _, child in fleet.children_of(parent):
+            parents.setdefault(child, []).append(parent)
+    for workflow in fleet.chosen:
+        for rule in fleet.settings.requirements:
+            if rule.get("max-run-cost-usd") and rule.is_for(workflow.file):
+                yield from _over_budget(fleet, rule, workflow)
+        for judge in (each for each in judges if each.rule.is_for(workflow.file)):
+            callers = parents.get(workflow, [])
+            is_covered = callers and all(judge.rule.is_for(each.file) for each in callers)
+            # A child that nothing else starts may rely on a decision of its parents.
+            if workflow.starts or not is_covered or judge.demand != "after":
+                yield from judge.findings(workflow)
+
+
+class _Judge:
+    """Judges one demand of one rule."""
+
+    def __init__(
+        self, fleet: Fleet, rule: Requirement, demand: str, relays: Relays, explore: Explorer
+    ) -> None:
+        self.rule = rule
+        self.demand = demand
+        self._fleet = fleet
+        self._relays = relays
+        self._explore = explore
+        self._breaches: dict[Workflow, list[_Breach]] = {}
+
+    def findings(self, workflow: Workflow) -> Iterator[ProjectFinding]:
+        for breach in self._breaches_of(workflow):
+            span = workflow.span_of(breach.effect)
+            found = _broken(self._fleet, self.rule, workflow, span, *breach[1:4])
+            yield ProjectFinding(workflow.source, found, breach.scenario)
+
+    def _breaches_of(self, workflow: Workflow) -> list[_Breach]:
+        if workflow not in self._breaches:
+            self._breaches[workflow] = []  # The platform refuses a child that is its own ancestor.
+            found: dict[Action, _Breach] = {}
+            suspects = filter(None, (self._suspect(workflow, each) for each in workflow.effects))
+            for suspect in suspects:
+                action = suspect.effect.action
+                if action not in found and (breach := self._confirmed(workflow, suspect)):
+                    found[action] = breach
+            self._breaches[workflow] = list(found.values())
+        return self._breaches[workflow]
+
+    def _suspect(self, workflow: Workflow, effect: Effect) -> _Breach | None:
+        """Describe an effect that the rule is about, before asking how a run can come to it."""
+        step, advice = quote(effect.action.step.id), _ADVICE[self.demand]
+        child = self._fleet.child_of(workflow, effect)
+        if child and not (self.rule.get("kind") and effect.basis == "declared"):
+            for inner in self._of_child(workflow, effect, child):
+                notes = (child.note(child.span_of(inner.effect), inner.what), *inner.notes)
+                what = f"{step} runs {quote(child.program.name)}, where {inner.what}"
+                return _Breach(effect, what, inner.advice, notes)
+            return None
+        if not (found := match(self.rule, effect, workflow.environment)):
+            return None
+        if found == "is":
+            return _Breach(effect, f"{step} {effect.text}", advice)
+        advice = _ADVICE_ON_UNKNOWN.get(effect.via, advice)
+        return _Breach(effect, f"{step} {effect.text}, which may be such a call", advice)
+
+    def _of_child(self, parent: Workflow, call: Effect, child: Workflow) -> Iterator[_Breach]:
+        """Yield the child's calls that count against its parent."""
+        if self.demand != "outside-text":
+            yield from self._breaches_of(child)
+        elif self._text_at(parent, call):  # The text may decide that the child runs at all.
+            yield from _Judge(self._fleet, self.rule, "never", self._relays, self._explore)._breaches_of(child)
+        else:
+            yield from self._breaches_of(child)
+
+    def _confirmed(self, workflow: Workflow, suspect: _Breach) -> _Breach | None:
+        action = suspect.effect.action
+        if self.demand == "outside-text":
+            if inflow := self._text_at(workflow, suspect.effect):
+                what = f"{suspect.what}, and {quote(inflow.origin)} reaches it"
+                advice = _ADVICE[self.demand]
+                suspect = _Breach(suspect.effect, what, advice, (*inflow.way, *suspect.notes))
+            elif not suspect.notes:
+                return None
+        if not (exploration := self._explore(workflow)):
+            return suspect._replace(what=f"{suspect.what}, and its errors keep it from a search")
+        own = next(each for each in exploration.program.actions if each.path == action.path)
+        is_gated = self.demand == "after"
+        moment = ungated(own, gates_of(own, exploration)) if is_gated else On([call_of(own)])
+        answer = exploration.example(Goal(moment))
+        if answer.is_never:
+            return None
+        if not answer.witness:
+            reason = exploration.limit or "a path could be neither replayed nor ruled out"
+            return suspect._replace(what=f"{suspect.what}, and the search cannot decide: {reason}")
+        unasked = ", with no person's answer to stop it" * (is_gated and not suspect.notes)
+        return suspect._replace(what=suspect.what + unasked, scenario=answer.witness.scenario)
+
+    def _text_at(self, workflow: Workflow, effect: Effect) -> Inflow | None:
+        taints = [workflow.taint, *self._relays.taints_of(workflow)]
+        return next((each for taint in taints for each in inflows(workflow, taint, effect)), None)
+
+
+def _over_budget(fleet: Fleet, rule: Requirement, workflow: Workflow) -> Iterator[ProjectFinding]:
+    most, cap = rule.get("max-run-cost-usd"), workflow.program.max_run_cost_usd
+    if (cap is not None and cap <= most) or not can_spend(workflow):
+        return
+    root = workflow.analysis.root
+    span = (root.get("maxRunCostUsd") or root.get("name") or root).span
+    what = "its runs have no cap" if cap is None else f"a run may spend ${cap:g}"
+    advice = f"set `maxRunCostUsd` to at most {most:g}"
+    yield ProjectFinding(workflow.source, _broken(fleet, rule, workflow, span, what, advice))
+
+
+def _broken(
+    fleet: Fleet,
+    rule: Requirement,
+    workflow: Workflow,
+    span: Span,
+    what: str,
+    advice: str,
+    notes: tuple[Related, ...] = (),
+) -> Diagnostic:
+    written = Related((rule.node.get("name") or rule.node).span, "the rule", fleet.settings.source)
+    message = f"this breaks the rule {quote(rule.get('name'))}: {what}"
+    found = BROKEN_REQUIREMENT.at(span, message, advice, related=workflow.localised([*notes, written]))
+    return finished(workflow.analysis.document, found)

@@ -1,0 +1,27 @@
+"""Searches the workflows of a fleet as questions need them."""
+
+from functools import lru_cache
+
+from tangle_lang.explore.exploration import Exploration
+from tangle_lang.explore.limits import MOST_STATES
+from tangle_lang.fleet.members import Workflow
+from tangle_lang.ir.loaded import LoadedWorkflow
+from tangle_lang.scenarios.loader import WorkflowLoader
+
+_MOST_KEPT = 8
+
+
+class Searches:
+    """Keeps only the latest few searches, since each may be large."""
+
+    def __init__(self, loader: WorkflowLoader, most_states: int = MOST_STATES) -> None:
+        self._loader = loader
+        self._most_states = most_states
+        self.of = lru_cache(_MOST_KEPT)(self._search)
+
+    def _search(self, workflow: Workflow) -> Exploration | None:
+        """Return None for a workflow with errors."""
+        loaded = LoadedWorkflow(workflow.source, workflow.environment)
+        if loaded.errors or not loaded.program:
+            return None
+        return Exploration(loaded, self._loader, self._most_states)

@@ -1,0 +1,77 @@
+"""Tells whether an effect is, or may be, the kind of call that a requirement is about."""
+
+from typing import Literal, assert_never
+
+from tangle_lang.base.patterns import matches_wildcard
+from tangle_lang.catalog.conduct import is_computed
+from tangle_lang.fleet.members import Requirement
+from tangle_lang.semantic.effects import Effect
+from tangle_lang.semantic.environment import Environment
+
+Match = Literal["is", "may be"] | None
+
+
+def match(rule: Requirement, effect: Effect, environment: Environment) -> Match:
+    """Judge one effect. A mapped child is judged by its own effects, and not here."""
+    if effect.via in ("child", "unknown"):
+        return _of_unknown(rule, effect)
+    if pattern := rule.get("tool"):
+        return _of_tool(pattern, effect, environment)
+    if pattern := rule.get("url"):
+        return _of_url(pattern, effect)
+    if rule.get("push"):
+        return "is" if effect.via == "push" else None
+    return _of_kind(rule.get("kind"), effect)
+
+
+def _of_unknown(rule: Requirement, effect: Effect) -> Match:
+    """A child that is not followed may do anything that `[[effects]]` does not rule out."""
+    if not effect.may_write:
+        return None
+    if kind := rule.get("kind"):
+        return _of_kind(kind, effect) or (None if effect.is_known else "may be")
+    return "may be"
+
+
+def _of_tool(pattern: str, effect: Effect, environment: Environment) -> Match:
+    if effect.via == "tool":
+        return _of_name(pattern, effect.tool or "")
+    if effect.via != "grant" or not effect.may_write:
+        return None
+    provider = effect.target or ""
+    # A grant may name a connection by its id, which only a catalog ties to a provider.
+    is_id = not provider.replace("-", "").isalnum() and not environment.catalog.tool_paths(provider)
+    return _of_name(pattern, "${…}" if is_id else f"{provider}.${{…}}")
+
+
+def _of_url(pattern: str, effect: Effect) -> Match:
+    if effect.via not in ("notify", "network") or not effect.may_write:
+        return None
+    target = effect.target or "${…}"
+    is_host = effect.via == "network" and effect.target and not effect.span
+    return _of_name(pattern, f"https://{target}${{…}}" if is_host else target)
+
+
+def _of_kind(kind: Literal["write", "critical"], effect: Effect) -> Match:
+    if effect.via == "state" or "question" in effect.traits:
+        return None
+    match kind:
+        case "write":
+            return "is" if effect.kind != "read" else "may be" if effect.may_write else None
+        case "critical":
+            is_unnamed = effect.via == "grant" or is_computed(effect.tool)
+            is_open = "may-be-critical" in effect.traits or (is_unnamed and not effect.is_known)
+            return "is" if effect.kind == "critical" else "may be" if is_open else None
+        case _:
+            assert_never(kind)
+
+
+def _of_name(pattern: str, name: str) -> Match:
+    """Match a name, of which only the beginning is known if it holds an expression."""
+    if matches_wildcard(name, pattern):
+        return "is"
+    if not is_computed(name):
+        return None
+    known, wanted = name.partition("${")[0], pattern.partition("*")[0]
+    fits = wanted.startswith(known) or ("*" in pattern and known.startswith(wanted))
+    return "may be" if fits else None

@@ -1,0 +1,81 @@
+"""Loads the whole projects that some workflows belong to."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+
+from tangle_lang.base.errors import FileError
+from tangle_lang.base.source import Source
+from tangle_lang.fleet.members import Fleet, Requirement, Settings, Workflow
+from tangle_lang.ir.loading import is_ir
+from tangle_lang.syntax.nodes import Node
+from tangle_lang.workspace.discovery import Search, is_file
+from tangle_lang.workspace.files import STDIN_NAME, is_yaml, spelt_like
+from tangle_lang.workspace.kinds import in_workflows_folder
+from tangle_lang.workspace.patterns import matcher
+from tangle_lang.workspace.project import Project
+from tangle_lang.workspace.workspace import TEXT_NAME, Workspace
+
+Track = Callable[[list[Source]], Iterable[Source]]
+"""Hands back some files one by one, and may show how far that has come."""
+
+
+def fleets_of(workspace: Workspace, sources: Iterable[Source], track: Track = iter) -> list[Fleet]:
+    """Give a fleet for each project of some workflows, in which those are the chosen ones.
+
+    Raises `ConfigurationError` or `FileError` for settings that cannot be used.
+    """
+    by_project: dict[Project, dict[str, Source]] = {}
+    for source in sources:
+        if source.name != TEXT_NAME and not is_ir(source.text):
+            chosen = by_project.setdefault(workspace.project(source.name), {})
+            chosen.setdefault(workspace.files.real_path(source.name), source)
+    return [_fleet(workspace, project, chosen, track) for project, chosen in by_project.items()]
+
+
+def _fleet(workspace: Workspace, project: Project, chosen: dict[str, Source], track: Track) -> Fleet:
+    like = next(iter(chosen.values())).name
+    # Standard input may be the new text of any of the files.
+    paths = () if like == STDIN_NAME else _paths_in(workspace, project, like)
+    sources = dict(chosen)
+    for path in paths:
+        if (real := workspace.files.real_path(path)) not in sources:
+            with suppress(FileError):  # The file's own check reports this.
+                sources[real] = workspace.read(path)
+    texts = [each for each in sources.values() if not is_ir(each.text)]
+    workflows = [Workflow(each, workspace.environment(each.name)) for each in track(texts)]
+    configuration = project.configuration
+    settings = Settings(
+        Source(configuration.text, spelt_like(configuration.name, like)),
+        [_requirement(project, each) for each in project.requirements],
+        project.workflows,
+        is_declared=bool(workspace.files.status(configuration.name)) or in_workflows_folder(like),
+    )
+    count = len(chosen)
+    return Fleet(workflows[:count], workflows[count:], settings, workspace.files.real_path)
+
+
+def _paths_in(workspace: Workspace, project: Project, like: str) -> Iterator[str]:
+    """Yield a project's workflows. Where nothing marks a project, that is one folder's."""
+    search, root = Search(workspace.files, workspace.projects), spelt_like(project.root, like)
+    if workspace.projects.is_root(project.root):
+        search.add_folder(root)
+    else:
+        with suppress(OSError):
+            for name in sorted(each.name for each in workspace.files.entries(root)):
+                if is_yaml(name):
+                    search.add_file(os.path.normpath(os.path.join(root, name)))
+    found = (path for path, kind in search.found if kind == "workflow")
+    yield from (each for each in found if workspace.projects.of_file(each) is project)
+    mapped = (spelt_like(each, like) for each in project.workflows.values())
+    yield from (each for each in mapped if is_file(each, workspace.files))
+
+
+def _requirement(project: Project, entry: Node) -> Requirement:
+    takes, leaves = matcher(entry.value.get("files")), matcher(entry.value.get("except"))
+
+    def is_for(path: str) -> bool:
+        relative = project.relative(path)
+        return (not takes or takes(relative)) and not (leaves and leaves(relative))
+
+    return Requirement(entry, is_for)
