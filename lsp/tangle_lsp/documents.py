@@ -53,7 +53,7 @@ class OpenDocument:
     def follow_disk(self) -> None:
         """Take in a refresh of the workspace."""
         before, self._projects = self._projects, self._projects_now()
-        if self._projects != before or not self.stands_alone:
+        if self._projects != before or not self.stands_alone or self.cites_others:
             self.invalidate()
 
     def _projects_now(self) -> list[Project]:
@@ -93,6 +93,11 @@ class OpenDocument:
         """Whether nothing but its own text and its project's settings bears on it."""
         is_whole = self.kind == "workflow" and not names_script_files(self.source)
         return is_whole and not self.file.environment.relatives
+
+    @property
+    def cites_others(self) -> bool:
+        """Whether a finding of `explore` points into another file, whose edit may settle it."""
+        return any(note.source for each in self.explored or () for note in each.diagnostic.related)
 
     @property
     def is_excluded(self) -> bool:

@@ -71,7 +71,7 @@ def _lay_over(server: Server, edited: OpenDocument, text: str | None) -> None:
     has_family = not edited.stands_alone
     for other in server.ours:
         is_bound = other is not edited and not other.stands_alone
-        if is_bound and (has_family or other.depends_on(edited)):
+        if other.cites_others or (is_bound and (has_family or other.depends_on(edited))):
             other.invalidate()
 
 

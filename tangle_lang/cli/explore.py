@@ -9,8 +9,10 @@ from tangle_lang.cli import common, searching
 
 if TYPE_CHECKING:
     from tangle_lang.base.redaction import Secrets
+    from tangle_lang.base.source import Source
     from tangle_lang.cli.report import Report
     from tangle_lang.explore.report import Explored
+    from tangle_lang.fleet.members import ProjectFinding
     from tangle_lang.workspace.workspace import Workspace
 
 _HEADING_WIDTH = 14
@@ -36,7 +38,8 @@ def command(
 ) -> None:
     """Search every run of each workflow, and report what can go wrong.
 
-    PATHS are as for validate. A finding about one run comes with a scenario that shows it.
+    PATHS are as for validate. A finding about one run comes with a scenario that shows it. It
+    also finds the loops between workflows, and judges the project's [[require]] rules.
     """
     from tangle_lang.cli.report import Report, nothing_found
 
@@ -45,16 +48,26 @@ def command(
         names = [name for name in names if not _is_test_or_scenario(name, workspace)]
         report, entries = Report(len(names), style, show_secrets), []
         scenarios: dict[int, object] = {}  # Each is under the position of its finding.
+        sources: list[Source] = []
         for name in names:
             shown = len(report.findings)
             if explored := _explore(name, workspace, max_states, report):
                 report.add(explored.workflow.source, explored.diagnostics)
+                sources.append(explored.workflow.source)
                 entries.append(workspace.secrets.hide(explored.to_json()))
                 found = enumerate(map(explored.scenario_of, explored.diagnostics), shown)
                 scenarios |= {at: workspace.secrets.hide(each) for at, each in found if each}
             if style == "annotated":
                 _print_annotated(report, shown, scenarios)
                 _print_summary(explored, workspace.secrets)
+        shown = len(report.findings)
+        for source, diagnostic, scenario in _between_workflows(sources, workspace, max_states):
+            scenarios |= (
+                {len(report.findings): workspace.secrets.hide(scenario)} if scenario else {}
+            )
+            report.add(source, [diagnostic])
+        if style == "annotated":
+            _print_annotated(report, shown, scenarios)
     if style == "json":
         _print_json(report, entries, scenarios)
     elif style != "annotated":
@@ -92,6 +105,15 @@ def _explore(
     except (FileError, ConfigurationError) as failure:
         report.add_failure(name, failure)
         return None
+
+
+def _between_workflows(
+    sources: "list[Source]", workspace: "Workspace", max_states: int
+) -> "list[ProjectFinding]":
+    from tangle_lang.cli.projects import tracked
+    from tangle_lang.workspace.fleets import project_findings
+
+    return project_findings(workspace, sources, max_states, tracked("Reading the project"))
 
 
 def _print_annotated(report: "Report", first: int, scenarios: dict[int, object]) -> None:

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from tangle_lang.base.redaction import Secrets
     from tangle_lang.graph.drawing import Drawing
     from tangle_lang.graph.svg import Theme
+    from tangle_lang.workspace.workspace import Workspace
 
 _FORMAT_OF_SUFFIX = {".svg": "svg", ".dot": "dot", ".gv": "dot", ".mmd": "mermaid"}
 
@@ -48,9 +49,10 @@ def command(
     show_secrets: bool,
     now: datetime,
 ) -> None:
-    """Draw a workflow as Mermaid, DOT or SVG.
+    """Draw a workflow, or a folder of them, as Mermaid, DOT or SVG.
 
-    FILE is a workflow or its compiled IR, or with --case also a test file.
+    FILE is a workflow or its compiled IR, or with --case also a test file. A folder is drawn as
+    its workflows and the links between them.
     """
     from tangle_lang.graph.drawing import draw
 
@@ -60,6 +62,8 @@ def command(
         if scenario or case is not None:
             setup = running.set_up(workspace, file, now, scenario, case)
             drawing = _draw_run(setup, workspace.secrets)
+        elif os.path.isdir(file):
+            drawing = _draw_folder(file, workspace)
         else:
             workflow = workspace.workflow(file)
             drawing = draw(workflow.runnable(), workspace.secrets, None, workflow.environment)
@@ -73,6 +77,14 @@ def _format_of(output: str) -> str:
     if not (style or is_stream(output)):
         raise click.UsageError("end --output in .svg, .dot or .mmd, or give --format")
     return style or "mermaid"
+
+
+def _draw_folder(folder: str, workspace: "Workspace") -> "Drawing":
+    from tangle_lang.cli.projects import fleets_at
+    from tangle_lang.graph.overview import draw_fleets
+
+    title = os.path.basename(os.path.abspath(folder))
+    return draw_fleets(title, fleets_at(workspace, [folder]), workspace.secrets)
 
 
 def _draw_run(setup: running.Setup, secrets: "Secrets") -> "Drawing":

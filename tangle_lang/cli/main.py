@@ -29,6 +29,7 @@ _COMMANDS = [
     "run",
     "test",
     "explore",
+    "fleet",
     "compile",
     "schema",
     "catalog",

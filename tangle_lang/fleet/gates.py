@@ -11,7 +11,9 @@ def gates_of(action: Action, exploration: Exploration) -> dict[Step, list[Event]
     gates, call = {}, [call_of(action)]
     for step in exploration.program.steps:
         if isinstance(step.action, Decision) and step is not action.step:
-            answers = [Event("option", step.index, each) for each in dict.fromkeys(step.action.options)]
+            answers = [
+                Event("option", step.index, each) for each in dict.fromkeys(step.action.options)
+            ]
             passing = [e for e in answers if not is_never(On(call, after=[[e]]), exploration)]
             if 0 < len(passing) < len(answers):
                 gates[step] = passing

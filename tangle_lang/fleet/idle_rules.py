@@ -43,7 +43,10 @@ def _idle(fleet: Fleet) -> Iterator[Diagnostic]:
             message = f"no known tool matches {quote(tool.value)}"
             yield IDLE_REQUIREMENT.at(tool.span, message, advice, path=("require", at, "tool"))
         if files and not any(rule.is_for(each.file) for each in fleet.workflows):
-            message, advice = "this rule is for no workflow", "patterns count from this file's folder"
+            message, advice = (
+                "this rule is for no workflow",
+                "patterns count from this file's folder",
+            )
             yield IDLE_REQUIREMENT.at(files.span, message, advice, path=("require", at, "files"))
 
 
@@ -54,10 +57,10 @@ def _overlap(pattern: str, known: str) -> bool:
 def _known_tools(fleet: Fleet) -> set[str]:
     """Gather the paths of tools, and the patterns that the project declares."""
     facts, environment = tool_facts(), fleet.chosen[0].environment
+    catalogs = BUILTIN, environment.catalog
     called = (effect.tool for each in fleet.workflows for effect in each.effects)
     return {
-        *BUILTIN.tools,
-        *environment.catalog.tools,
+        *(path for c in catalogs for each in c.providers() for path in c.tool_paths(each)),
         *facts.tools,
         *facts.events,
         *(each.pattern for each in environment.effects if each.subject == "tool"),

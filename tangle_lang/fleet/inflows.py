@@ -56,7 +56,9 @@ def _along(workflow: Workflow, taint: Taint, reads: list[Read]) -> list[Inflow]:
 
 def _inflow(workflow: Workflow, route: Route) -> Inflow:
     first, notes = route.reads[0], notes_on(route)
-    notes.append(Related(route.reads[-1].span, "it is used here" if notes else "outside text enters"))
+    notes.append(
+        Related(route.reads[-1].span, "it is used here" if notes else "outside text enters")
+    )
     way = tuple(each._replace(source=each.source or workflow.source) for each in notes)
     is_named = not set(first.path.segments[-1:]).isdisjoint(tool_facts().outside_text.fields)
     return Inflow(str(first.path), way, is_named or not route.authenticated)

@@ -65,7 +65,9 @@ class _Describer:
             "mostAgentCalls": bounds.agent_calls if bounds and is_followed else None,
             "maxRunCostUsd": program.max_run_cost_usd,
             "mostUsdPerRun": dollars,
-            "mostUsdPerMonth": dollars * (runs or 0) if is_bounded and dollars is not None else None,
+            "mostUsdPerMonth": dollars * (runs or 0)
+            if is_bounded and dollars is not None
+            else None,
             "effects": effects,
             "whyIncomplete": exploration.limit if exploration else "it has errors",
         }

@@ -75,7 +75,9 @@ def _links_from(fleet: Fleet, workflow: Workflow) -> Iterator[Link]:
         yield Link(workflow, call.action.step.id, child, WorkflowRun.kind)
     for hop in workflow.hops:
         for group in fleet.listeners.matching(hop.echo, in_doubt=True):
-            is_certain = arrives(hop.echo, group.condition) and _passes(hop, group.entries[0], False)
+            is_certain = arrives(hop.echo, group.condition) and _passes(
+                hop, group.entries[0], False
+            )
             if is_certain or _passes(hop, group.entries[0], True):
                 yield from (_link(fleet, hop, start, is_certain) for start in group.entries)
 

@@ -57,7 +57,9 @@ def _notes(fleet: Fleet, hop: Hop, after: Hop) -> list[Related]:
     started = fleet.owner_of(after.start)
     trigger = started.analysis.source_map.key(after.start.trigger)
     return [
-        writer.note(writer.span_of(effect), f"{quote(effect.action.step.id)} causes {quote(hop.echo)}"),
+        writer.note(
+            writer.span_of(effect), f"{quote(effect.action.step.id)} causes {quote(hop.echo)}"
+        ),
         started.note(trigger, f"that starts {quote(started.program.name)}"),
     ]
 

@@ -129,7 +129,9 @@ class Fleet:
     def place_of(self, start: Start, write: Write) -> tuple[Workflow, Effect]:
         """Return where a write stands: in a child's file, or else in the started workflow's."""
         holder = self.at(write.member.name)
-        return (holder, write.effect) if holder else (self.owner_of(start), write.call or write.effect)
+        return (
+            (holder, write.effect) if holder else (self.owner_of(start), write.call or write.effect)
+        )
 
     @cached_property
     def listeners(self) -> Index[Start]:

@@ -59,7 +59,9 @@ class Relays:
                 fields = Writer().fields_of(effect.inputs)
                 held = _held(workflow, taint, effect, {keys: keys for keys in fields if keys})
                 if held:
-                    way = _way(workflow, effect, held, f"it is passed to {quote(child.program.name)}")
+                    way = _way(
+                        workflow, effect, held, f"it is passed to {quote(child.program.name)}"
+                    )
                     self._add(child, frozenset(held), Relay(held, lambda _: True, way))
 
     def _deliver(self, workflow: Workflow, taint: Taint, effect: Effect, echo: Echo) -> None:
@@ -95,7 +97,9 @@ def relay_findings(fleet: Fleet, relays: Relays) -> Iterator[ProjectFinding]:
     chosen = {each.source for each in fleet.chosen}
     for workflow in fleet.workflows:
         taints = relays.taints_of(workflow)
-        known = {each.span for each in harms(workflow.analysis, workflow.taint)} if taints else set()
+        known = (
+            {each.span for each in harms(workflow.analysis, workflow.taint)} if taints else set()
+        )
         for harm in (each for taint in taints for each in harms(workflow.analysis, taint)):
             way = {each.source for each in harm.related if each.source}
             is_asked_for = not chosen.isdisjoint({workflow.source, *way})

@@ -53,7 +53,9 @@ class _Breach(NamedTuple):
     scenario: Json = None
 
 
-def requirement_findings(fleet: Fleet, relays: Relays, explore: Explorer) -> Iterator[ProjectFinding]:
+def requirement_findings(
+    fleet: Fleet, relays: Relays, explore: Explorer
+) -> Iterator[ProjectFinding]:
     judges = [
         _Judge(fleet, rule, demand, relays, explore)
         for rule in fleet.settings.requirements
@@ -129,7 +131,9 @@ class _Judge:
         if self.demand != "outside-text":
             yield from self._breaches_of(child)
         elif self._text_at(parent, call):  # The text may decide that the child runs at all.
-            yield from _Judge(self._fleet, self.rule, "never", self._relays, self._explore)._breaches_of(child)
+            yield from _Judge(
+                self._fleet, self.rule, "never", self._relays, self._explore
+            )._breaches_of(child)
         else:
             yield from self._breaches_of(child)
 
@@ -183,5 +187,7 @@ def _broken(
 ) -> Diagnostic:
     written = Related((rule.node.get("name") or rule.node).span, "the rule", fleet.settings.source)
     message = f"this breaks the rule {quote(rule.get('name'))}: {what}"
-    found = BROKEN_REQUIREMENT.at(span, message, advice, related=workflow.localised([*notes, written]))
+    found = BROKEN_REQUIREMENT.at(
+        span, message, advice, related=workflow.localised([*notes, written])
+    )
     return finished(workflow.analysis.document, found)

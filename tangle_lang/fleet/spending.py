@@ -28,7 +28,9 @@ def runs_per_month(workflow: Workflow, now: datetime) -> int | None:
     for each in (start.trigger for start in workflow.starts):
         if isinstance(each, Schedule) and not cron.fault_in(each.config["cron"]):
             end = now + timedelta(days=365)
-            months += _by_month(each.config["cron"], now, min(end, instant(each.config.get("until", "")) or end))
+            months += _by_month(
+                each.config["cron"], now, min(end, instant(each.config.get("until", "")) or end)
+            )
     return max(months.values(), default=0)
 
 

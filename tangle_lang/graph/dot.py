@@ -15,11 +15,15 @@ _STYLES: dict[Link, str] = {
     "declared": "solid",
     "back": "dashed",
     "failure": "dashed",
+    "possible": "dotted",
+    "endless": "solid",
 }
 _LEGEND: dict[Link, str] = {
     "implicit": "hollow arrow: follows the step above",
     "back": "blue: loops back",
     "failure": "red: on failure",
+    "possible": "dotted: may start it",
+    "endless": "red: a loop that never ends",
 }
 
 
@@ -32,6 +36,7 @@ def to_dot(drawing: Drawing, turn_loops: bool = False) -> str:
     lines = [
         f'graph [{_FONT}, bgcolor="{PAPER.light}", pad=0.25, nodesep=0.3, ranksep=0.35,'
         f" labelloc=t, label={_heading(drawing)}]",
+        *["graph [rankdir=LR]"] * drawing.is_sideways,
         f'node [{_FONT}, fontsize=11, shape=box, style="rounded,filled", margin="0.14,0.07"]',
         f"edge [{_FONT}, fontsize=11, arrowsize=0.7]",
         *map(_node, drawing.boxes),

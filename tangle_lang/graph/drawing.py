@@ -16,7 +16,8 @@ from tangle_lang.semantic.environment import Environment
 from tangle_lang.semantic.tree import Action, Need, Program, Step, TriggerRow
 
 Family = Literal["trigger", "agent", "code", "call", "decision", "wait", "fan", "unknown"]
-Link = Literal["start", "implicit", "declared", "back", "failure"]
+Link = Literal["start", "implicit", "declared", "back", "failure", "possible", "endless"]
+"""The last two join workflows: one that may start another, and those that never stop."""
 State = Literal["succeeded", "failed", "waiting", "idle", "error"]
 Part = tuple[Family, tuple[str, ...]]
 """An action inside a fan-out, with its lines of text."""
@@ -63,6 +64,8 @@ class Drawing(NamedTuple):
     arrows: tuple[Arrow, ...]
     notes: tuple[str, ...] = ()
     """These stand below the title."""
+    is_sideways: bool = False
+    """Whether it runs from left to right, which stacks boxes that no arrow joins."""
 
     def with_note(self, note: str) -> "Drawing":
         return self._replace(notes=(*self.notes, note))

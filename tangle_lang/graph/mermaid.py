@@ -24,6 +24,8 @@ _LINES: dict[Link, str] = {
     "declared": "-->",
     "back": "-.->",
     "failure": "-.->",
+    "possible": "-.->",
+    "endless": "==>",
 }
 # This matches all that Mermaid, or the Markdown, HTML, icons and formulas in a label, act on.
 _ACTIVE = re.compile(
@@ -38,11 +40,12 @@ def to_mermaid(drawing: Drawing) -> str:
     lines += [f"classDef {name} fill:{line}26,stroke:{line}" for name, line in classes.items()]
     styles: dict[str, list[str]] = {}
     for number, arrow in enumerate(drawing.arrows):
-        if arrow.taken is not None or arrow.link in ("back", "failure"):
+        if arrow.taken is not None or arrow.link in ("back", "failure", "endless"):
             width = ",stroke-width:3px" if arrow.taken else ""
             styles.setdefault(palette.colour_of(arrow).light + width, []).append(str(number))
     lines += [f"linkStyle {','.join(which)} stroke:{style}" for style, which in styles.items()]
-    return "flowchart TD\n" + "".join(f"  {line}\n" for line in lines)
+    direction = "LR" if drawing.is_sideways else "TD"
+    return f"flowchart {direction}\n" + "".join(f"  {line}\n" for line in lines)
 
 
 def why_mermaid_refuses(drawing: Drawing, text: str) -> str | None:

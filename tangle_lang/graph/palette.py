@@ -53,6 +53,8 @@ LINKS: dict[Link, Colour] = {
     "declared": _GREY.line,
     "back": _BLUE.line,
     "failure": _RED.line,
+    "possible": _GREY.line,
+    "endless": _RED.line,
 }
 COLOURS = sorted(
     {PAPER, INK, SOFT_INK, FAINT_INK}

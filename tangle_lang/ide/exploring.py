@@ -13,6 +13,7 @@ from tangle_lang.ide.cases import Draft, Finding, defaults_of
 from tangle_lang.ide.file import File
 from tangle_lang.testing.checks import check_tests
 from tangle_lang.testing.replaying import replaying
+from tangle_lang.workspace.fleets import project_findings
 from tangle_lang.workspace.workspace import Workspace
 
 _MOST_STATES = 20_000
@@ -28,7 +29,9 @@ def explore_file(workspace: Workspace, source: Source) -> list[Finding]:
         return []
     witnesses = [explored.witness_of(each) for each in explored.diagnostics]
     tests = dict(_test_files(workspace, source)) if any(witnesses) else {}
-    return [_finding(*each, tests) for each in zip(explored.diagnostics, witnesses, strict=True)]
+    own = [_finding(*each, tests) for each in zip(explored.diagnostics, witnesses, strict=True)]
+    shared = project_findings(workspace, [source], _MOST_STATES)
+    return [*own, *(Finding(e.diagnostic, e.scenario) for e in shared if e.source is source)]
 
 
 def _test_files(workspace: Workspace, source: Source) -> Iterator[tuple[str, Json]]:

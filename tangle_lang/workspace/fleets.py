@@ -6,7 +6,8 @@ from contextlib import suppress
 
 from tangle_lang.base.errors import FileError
 from tangle_lang.base.source import Source
-from tangle_lang.fleet.members import Fleet, Requirement, Settings, Workflow
+from tangle_lang.fleet.findings import findings_in
+from tangle_lang.fleet.members import Fleet, ProjectFinding, Requirement, Settings, Workflow
 from tangle_lang.ir.loading import is_ir
 from tangle_lang.syntax.nodes import Node
 from tangle_lang.workspace.discovery import Search, is_file
@@ -33,7 +34,19 @@ def fleets_of(workspace: Workspace, sources: Iterable[Source], track: Track = it
     return [_fleet(workspace, project, chosen, track) for project, chosen in by_project.items()]
 
 
-def _fleet(workspace: Workspace, project: Project, chosen: dict[str, Source], track: Track) -> Fleet:
+def project_findings(
+    workspace: Workspace, sources: Iterable[Source], most_states: int, track: Track = iter
+) -> list[ProjectFinding]:
+    """Load the projects of some workflows, and give all that `explore` says of them as a whole."""
+    from tangle_lang.fleet.searches import Searches
+
+    searches = Searches(workspace, most_states)
+    return [each for f in fleets_of(workspace, sources, track) for each in findings_in(f, searches)]
+
+
+def _fleet(
+    workspace: Workspace, project: Project, chosen: dict[str, Source], track: Track
+) -> Fleet:
     like = next(iter(chosen.values())).name
     # Standard input may be the new text of any of the files.
     paths = () if like == STDIN_NAME else _paths_in(workspace, project, like)

@@ -1,0 +1,68 @@
+"""The picture of a fleet: a box for each workflow, and an arrow where one starts another."""
+
+from collections.abc import Sequence
+from itertools import count
+
+from tangle_lang.base.redaction import Secrets
+from tangle_lang.base.wording import plural
+from tangle_lang.fleet import links
+from tangle_lang.fleet.members import Fleet, Workflow
+from tangle_lang.graph import labels
+from tangle_lang.graph.drawing import Arrow, Box, Drawing, Family, Link
+from tangle_lang.semantic.tree import AgentRun, Decision
+
+_WIDTH = 36
+_MOST_LINES = 2
+
+
+def draw_fleets(title: str, fleets: Sequence[Fleet], secrets: Secrets) -> Drawing:
+    """Draw the chosen workflows, and the others that they are linked to."""
+    boxes: dict[Workflow, Box] = {}
+    arrows, numbers = [], count()
+    for fleet in fleets:
+        pairs: dict[tuple[Workflow, Workflow], list[links.Link]] = {}
+        for link in links.links_in(fleet):
+            pairs.setdefault((link.source, link.target), []).append(link)
+        for each in dict.fromkeys([*fleet.chosen, *(end for pair in pairs for end in pair)]):
+            boxes[each] = _box(f"w{next(numbers)}", each, secrets)
+        looping = {link for loop in links.loops_in(fleet) for link in links.links_of(fleet, loop)}
+        for (source, target), own in pairs.items():
+            lines = _lines([each.via for each in own], secrets)
+            steps = ", ".join(dict.fromkeys(each.step for each in own))
+            tooltip = labels.one_line(f"{source.file} ({steps}) → {target.file}", secrets)
+            style = _style(own, looping)
+            arrows.append(Arrow(boxes[source].key, boxes[target].key, style, lines, tooltip))
+    notes = (f"{plural(len(boxes), 'workflow')}, {plural(len(arrows), 'link')}",)
+    title = labels.one_line(title, secrets, 100)
+    return Drawing(title, tuple(boxes.values()), tuple(arrows), notes, is_sideways=True)
+
+
+def _style(own: list[links.Link], looping: set[links.Link]) -> Link:
+    if looping.intersection(own):
+        return "endless"
+    return "declared" if any(each.is_certain for each in own) else "possible"
+
+
+def _box(key: str, workflow: Workflow, secrets: Secrets) -> Box:
+    rows = [row for row in workflow.program.triggers if row.enabled and workflow.program.enabled]
+    starts = _lines([labels.trigger_name(row) for row in rows] or ["switched off"], secrets)
+    critical = [e.tool or e.via for e in workflow.effects if e.kind == "critical" and not e.inner]
+    lines = (*starts, *_lines([f"critical: {each}" for each in critical], secrets))
+    title = labels.one_line(workflow.program.name, secrets, _WIDTH)
+    return Box(
+        key, _family(workflow), title, lines, tooltip=labels.one_line(workflow.file, secrets)
+    )
+
+
+def _family(workflow: Workflow) -> Family:
+    """Colour a workflow as a decision if it asks a person, or else as an agent if it has one."""
+    if workflow.analysis.actions(Decision):
+        return "decision"
+    return "agent" if workflow.analysis.actions(AgentRun) else "call"
+
+
+def _lines(texts: list[str], secrets: Secrets) -> tuple[str, ...]:
+    distinct = list(dict.fromkeys(texts))
+    if len(distinct) > _MOST_LINES + 1:
+        distinct[_MOST_LINES:] = [f"and {len(distinct) - _MOST_LINES} more"]
+    return tuple(labels.one_line(each, secrets, _WIDTH) for each in distinct)
