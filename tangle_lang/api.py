@@ -16,6 +16,8 @@ from tangle_lang.base.values import Json
 from tangle_lang.diagnostics.records import Finding, finding
 from tangle_lang.explore.limits import MOST_STATES
 from tangle_lang.explore.report import explore as explore_workflow
+from tangle_lang.fleet.inventory import inventory
+from tangle_lang.fleet.searches import Searches
 from tangle_lang.ir.encoding import to_json
 from tangle_lang.ir.loaded import LoadedWorkflow, RefusedError
 from tangle_lang.ir.loading import InvalidIRError, load_program
@@ -29,6 +31,7 @@ from tangle_lang.semantic.tree import Program
 from tangle_lang.testing.batches import Batch
 from tangle_lang.workspace.discovery import Search
 from tangle_lang.workspace.files import STDIN
+from tangle_lang.workspace.fleets import fleets_of, project_findings
 from tangle_lang.workspace.kinds import FileKind, kind_of
 from tangle_lang.workspace.project import ConfigurationError
 from tangle_lang.workspace.workspace import TEXT_NAME, Workspace
@@ -43,6 +46,7 @@ __all__ = [
     "ScriptsUnavailableError",
     "compile",
     "explore",
+    "fleet",
     "load_program",
     "run",
     "schema",
@@ -159,11 +163,29 @@ def explore(
         if ir := next((each for each in workflows if not each.compilation), None):
             raise FileError(f"{ir.source.name} is an IR; explore its workflow instead")
         results = [explore_workflow(each, workspace, max_states) for each in workflows]
+        shared = project_findings(workspace, [each.source for each in workflows], max_states)
+        own = [one for each in results for one in each.diagnostics_json()]
         return {
             "files": len(results),
             "workflows": [each.to_json() for each in results],
-            "diagnostics": [one for each in results for one in each.diagnostics_json()],
+            "diagnostics": [*own, *(each.to_json() for each in shared)],
         }
+
+
+def fleet(
+    path: str | PathLike[str],
+    *,
+    now: datetime | None = None,
+    rejudge_guards: bool | None = None,
+    max_states: int = MOST_STATES,
+) -> dict[str, Json]:
+    """List what the workflows of a folder write, spend and start, as `fleet --format json` does."""
+    with _workspace(rejudge_guards) as workspace:
+        found = _search(workspace, path).found
+        sources = [workspace.read(name) for name, kind in found if kind in ("workflow", None)]
+        if not (fleets := fleets_of(workspace, sources)):
+            raise FileError(f"no workflow was found in {os.fspath(path)}")
+        return inventory(fleets, Searches(workspace, max_states), _clock(now))
 
 
 def schema() -> dict[str, Json]:

@@ -86,6 +86,8 @@ def command(
         add_platform_errors(outcomes, show_secrets)
     report = Report(len(names), style, show_secrets)
     _gather(names, outcomes, report, workspace)
+    if dependents:
+        _add_between_workflows(names, report, workspace, hints)
     if diff:
         from tangle_lang.cli.patches import print_patches
 
@@ -136,6 +138,17 @@ def _gather(
             report.add(source, outcome.diagnostics, workspace.workflows_named_in(source))
         if outcome.failure:
             report.add_failure(name, outcome.failure)
+
+
+def _add_between_workflows(
+    names: list[str], report: "Report", workspace: "Workspace", hints: bool
+) -> None:
+    from tangle_lang.cli.projects import fleets_around
+    from tangle_lang.fleet.findings import findings_in
+
+    for fleet in fleets_around(workspace, names):
+        for source, diagnostic, _ in findings_in(fleet):
+            report.add(source, [diagnostic] if hints or diagnostic.severity != "hint" else [])
 
 
 def _applied(fixes: int, previewed: bool) -> str:

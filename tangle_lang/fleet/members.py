@@ -10,6 +10,7 @@ from tangle_lang.checks.chains.hops import Hop, Start, Write, hops_from, starts_
 from tangle_lang.checks.chains.index import Index
 from tangle_lang.checks.chains.loops import Loops
 from tangle_lang.diagnostics.findings import Diagnostic, Related
+from tangle_lang.diagnostics.records import finding
 from tangle_lang.diagnostics.reporting import report
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.effects import Effect
@@ -53,11 +54,11 @@ class Workflow:
     def note(self, span: Span, message: str) -> Related:
         return Related(span, message, self.source)
 
-    def shown(self, finding: Diagnostic) -> Diagnostic | None:
+    def shown(self, found: Diagnostic) -> Diagnostic | None:
         """Apply the ignore comments and the configured severities to a finding in this file."""
-        own = finding._replace(related=self.localised(finding.related))
+        own = found._replace(related=self.localised(found.related))
         kept = report(self.analysis.document, [own], self.environment.severities, lambda _: False)
-        return next((each for each in kept if each.code == finding.code), None)
+        return next((each for each in kept if each.code == found.code), None)
 
     def localised(self, notes: Sequence[Related]) -> tuple[Related, ...]:
         """Leave a note its file only if that is another one."""
@@ -90,6 +91,10 @@ class ProjectFinding(NamedTuple):
     diagnostic: Diagnostic
     scenario: Json = None
     """A run that shows it."""
+
+    def to_json(self) -> dict[str, Json]:
+        shown = finding(self.source, self.diagnostic).to_json()
+        return shown | ({"scenario": self.scenario} if self.scenario else {})
 
 
 class Fleet:

@@ -20,7 +20,7 @@ def can_spend(workflow: Workflow) -> bool:
 
 
 def runs_per_month(workflow: Workflow, now: datetime) -> int | None:
-    """Count the scheduled runs in the busiest of the next twelve months. None without a schedule."""
+    """Count the scheduled runs in the busiest of the next 12 months. None with no schedule."""
     schedules = [each for each in workflow.program.on if isinstance(each, Schedule)]
     if not schedules:
         return None

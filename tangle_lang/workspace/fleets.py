@@ -14,7 +14,7 @@ from tangle_lang.workspace.discovery import Search, is_file
 from tangle_lang.workspace.files import STDIN_NAME, is_yaml, spelt_like
 from tangle_lang.workspace.kinds import in_workflows_folder
 from tangle_lang.workspace.patterns import matcher
-from tangle_lang.workspace.project import Project
+from tangle_lang.workspace.project import ConfigurationError, Project
 from tangle_lang.workspace.workspace import TEXT_NAME, Workspace
 
 Track = Callable[[list[Source]], Iterable[Source]]
@@ -53,7 +53,8 @@ def _fleet(
     sources = dict(chosen)
     for path in paths:
         if (real := workspace.files.real_path(path)) not in sources:
-            with suppress(FileError):  # The file's own check reports this.
+            with suppress(FileError, ConfigurationError):  # The file's own check reports these.
+                workspace.environment(path)
                 sources[real] = workspace.read(path)
     texts = [each for each in sources.values() if not is_ir(each.text)]
     workflows = [Workflow(each, workspace.environment(each.name)) for each in track(texts)]
