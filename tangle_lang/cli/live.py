@@ -52,6 +52,12 @@ def _router_address(context: click.Context, option: click.Parameter, url: str | 
     return url
 
 
+router_option = click.option(
+    "--router-url",
+    metavar="URL",
+    callback=_router_address,
+    help="The router's address, without /chat/completions. The default is Tangle's.",
+)
 _OPTIONS = [
     click.option("--live", is_flag=True, help="Send unmocked calls to the real Hub and models."),
     click.option(
@@ -66,12 +72,7 @@ _OPTIONS = [
     click.option(
         "--deliver-to", metavar="URL", callback=_web_address, help="Post each notify to this URL."
     ),
-    click.option(
-        "--router-url",
-        metavar="URL",
-        callback=_router_address,
-        help="The router's address, without /chat/completions. The default is Tangle's.",
-    ),
+    router_option,
     click.option("--model", metavar="SLUG", help="The model of each agent that names none."),
 ]
 

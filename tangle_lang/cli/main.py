@@ -28,6 +28,7 @@ _COMMANDS = [
     "fields",
     "run",
     "test",
+    "eval",
     "explore",
     "fleet",
     "compile",
