@@ -192,6 +192,10 @@ class State:
         return self.trigger if step is None else self.steps[step].value
 
     def can_judge(self, condition: Condition) -> bool:
+        """Tell whether the state follows each comparison, and keeps what it reads across rounds."""
+        read = {step for step, _ in self._located(condition)} - self.read_across_rounds
+        if any(step is not None and self.steps[step].step.may_repeat for step in read):
+            return False
         return all(self._key(each) in self._known for each in comparisons_in(condition))
 
     def may_hold(self, condition: Condition | None, ignored: Collection[int] = ()) -> Formula:

@@ -135,7 +135,8 @@ def breaks(written, program, played, surely):
         return played.run.status not in written["ends"]
     if "before" in written:
         ids, condition = list(played.run.steps), condition_from({"all": written["that"]})
-        starts = (each for each in played.starts if each.step == written["before"])
+        moments = played.starts if surely else played.tries
+        starts = (each for each in moments if each.step == written["before"])
         return not all(Evaluator(each.roots, ids).holds(condition) for each in starts)
     if "after" in written:
         return _goes_unanswered(written["after"], written["eventually"], played, surely)

@@ -46,6 +46,8 @@ class Played(NamedTuple):
     starts: list[Start]
     untimed: int
     """The milliseconds taken by calls that have no timeout, which bounds take as instant."""
+    tries: list[Start]
+    """The `starts`, with each later branch or item, and each visit whose input failed."""
 
 
 def random_runs(workflow, loader, seed, runs):
@@ -69,20 +71,26 @@ def replay(workflow, loader, scenario):
 
 
 def _play(runner, scenario, host):
-    runs, events, starts = [], [], []
+    runs, events, starts, tries, outputs = [], [], [], [], {}
 
     def listen(run, event):
         runs[:] = runs or [run]
         if run is not runs[0]:
             return
-        if isinstance(event, CallStarted) and len(event.visit.calls) == 1:
+        if isinstance(event, CallStarted):
             roots = {**event.roots, "steps": dict(event.roots["steps"])}
-            starts.append(Start(event.visit.step, roots, len(events)))
+            tries.append(Start(event.visit.step, roots, len(events)))
+            starts.extend(tries[-1:] * (len(event.visit.calls) == 1))
+        if isinstance(event, StepEnded):
+            if event.visit.ran and not event.visit.calls:
+                roots = {"trigger": run.trigger.as_trigger, "steps": dict(outputs)}
+                tries.append(Start(event.visit.step, roots, len(events)))
+            outputs[event.visit.step] = event.visit.output
         if isinstance(event, CallStarted | EdgeSettled | IfJudged | StepEnded | StepStarted):
             events.append(event)
 
     run = runner.run(scenario, start_of(scenario, NOW), host=host, listeners=[listen])
-    return Played(run, events, starts, 0)
+    return Played(run, events, starts, 0, tries)
 
 
 class _World(Host):

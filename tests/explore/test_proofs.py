@@ -140,6 +140,17 @@ def test_an_empty_fan_out_ends_at_once():
     assert status(steps, before="second", that=[on("steps.first.choice", "exists")]) == "broken"
 
 
+def test_a_later_round_still_holds_the_outputs_of_the_last():
+    unpaid = {"not": on("steps.nap.waited", "truthy")}
+    answered = json.dumps(on("steps.m.status", "truthy"))
+    steps = f"""
+    - {{ id: again, needs: [{{ id: m, when: {answered} }}], POST }}
+    - {{ id: m, needs: [again, {{ id: nap, when: {json.dumps(unpaid)} }}], POST }}
+    - {{ id: nap, wait.timer: {{ seconds: 1 }} }}
+    """
+    assert status(steps, before="m", that=[unpaid]) == "broken"
+
+
 def test_a_parent_starts_its_child_past_the_filter(tmp_path):
     child = f"""
     on:
