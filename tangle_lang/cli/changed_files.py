@@ -10,7 +10,6 @@ from tangle_lang.cli.versions import (
     ids_of,
     load,
     text_of,
-    whole_checkout,
     workflows_among,
     workspace_at,
 )
@@ -21,16 +20,18 @@ from tangle_lang.workspace.project import upward
 from tangle_lang.workspace.workspace import Workspace
 
 
-def changed_workflows(
-    commit: str, paths: Sequence[str], workspace: Workspace
-) -> tuple[dict[str, Version | Broken], dict[str, Version | Broken]]:
-    """Load, as of a commit and as they are now, the workflows that may differ between the two."""
-    paths = paths or [os.curdir]
+def open_base(commit: str, paths: Sequence[str], workspace: Workspace) -> Workspace:
+    """Open the repository that holds some paths, as it was in a commit."""
     try:
-        base = workspace_at(commit, workspace, _existing_folder(paths[0]))
+        return workspace_at(commit, workspace, _existing_folder(paths[0]))
     except FileError as error:
         raise FileError(f"cannot read the revision {commit}: {error}") from None
-    workspace = whole_checkout(workspace, base)
+
+
+def changed_workflows(
+    commit: str, base: Workspace, paths: Sequence[str], workspace: Workspace
+) -> tuple[dict[str, Version | Broken], dict[str, Version | Broken]]:
+    """Load, as of a commit and as they are now, the workflows that may differ between the two."""
     if missing := [p for p in paths if not (base.files.status(p) or workspace.files.status(p))]:
         raise FileError(f"there is no {missing[0]}, neither here nor in {commit}")
     # What either side finds is read on both, so that a new `exclude` cannot hide a change.

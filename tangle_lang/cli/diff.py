@@ -1,5 +1,6 @@
 """`tangle-lang diff`."""
 
+import os
 import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
@@ -50,11 +51,12 @@ def command(
 
 def _compare_two(old_name: str, new_name: str, style: str, workspace: "Workspace") -> bool:
     from tangle_lang.cli import revisions
-    from tangle_lang.diff.comparison import diff, shifts_in_parent
+    from tangle_lang.diff.comparison import shifts_in_parent
     from tangle_lang.diff.formats import Formatter
+    from tangle_lang.diff.review import review
 
     old, new = (revisions.Argument(name, workspace) for name in (old_name, new_name))
-    changes = diff(old.version, new.version)
+    changes = review(old.version, new.version)
     for parent in revisions.parents(old, new, workspace) if changes else ():
         changes += shifts_in_parent(*parent)
     formatter = Formatter(workspace.secrets)
@@ -68,11 +70,17 @@ def _compare_two(old_name: str, new_name: str, style: str, workspace: "Workspace
 
 
 def _compare_all(base: str, paths: tuple[str, ...], style: str, workspace: "Workspace") -> bool:
-    from tangle_lang.cli.changed_files import changed_workflows
-    from tangle_lang.diff.files import diff_files
+    from tangle_lang.cli.changed_files import changed_workflows, open_base
+    from tangle_lang.cli.changed_safeguards import weakened_files
+    from tangle_lang.cli.versions import whole_checkout
+    from tangle_lang.diff.files import by_urgency, diff_files
     from tangle_lang.diff.formats import Formatter
 
-    files = diff_files(*changed_workflows(base, paths, workspace))
+    paths = paths or (os.curdir,)
+    before = open_base(base, paths, workspace)
+    workspace = whole_checkout(workspace, before)
+    files = diff_files(*changed_workflows(base, before, paths, workspace))
+    files = by_urgency([*files, *weakened_files(before, workspace, paths, files)])
     formatter = Formatter(workspace.secrets)
     if style == "json":
         common.print_json({"files": formatter.json_of_files(files)})

@@ -33,7 +33,7 @@ _CODE = lazy_pattern(r"[^,\s]+")
 _MOST_COMMENTS = 2000
 
 
-class _Ignore(NamedTuple):
+class Ignore(NamedTuple):
     code: str
     span: Span
     comment: re.Match[str]
@@ -50,8 +50,7 @@ def suppress(
     """
     if _MARK not in document.source.text:
         return diagnostics
-    comments = list(islice(_COMMENT.finditer(document.source.text), _MOST_COMMENTS))
-    comments = [found for found in comments if document.can_hold_comment(found.start())]
+    comments = _comments(document)
     ignores = [ignore for comment in comments for ignore in _ignores(document, comment)]
     kept, used = [], set()
     for diagnostic in diagnostics:
@@ -83,12 +82,22 @@ def ignore_edit(document: Layout, diagnostic: Diagnostic) -> Edit:
     return Edit((start, start), f"{indent}# {_MARK} ignore[{diagnostic.code}]{source.newline}")
 
 
-def _ignores(document: Layout, comment: re.Match[str]) -> Iterator[_Ignore]:
+def ignores_in(document: Layout) -> list[Ignore]:
+    """List each code that a comment names, with what it covers."""
+    return [each for comment in _comments(document) for each in _ignores(document, comment)]
+
+
+def _comments(document: Layout) -> list[re.Match[str]]:
+    found = islice(_COMMENT.finditer(document.source.text), _MOST_COMMENTS)
+    return [each for each in found if document.can_hold_comment(each.start())]
+
+
+def _ignores(document: Layout, comment: re.Match[str]) -> Iterator[Ignore]:
     for code in _CODE.finditer(document.source.text, *comment.span(1)) if comment[1] else ():
-        yield _Ignore(code[0], code.span(), comment, document.subject_of_comment(comment.start()))
+        yield Ignore(code[0], code.span(), comment, document.subject_of_comment(comment.start()))
 
 
-def _silences(ignore: _Ignore, diagnostic: Diagnostic) -> bool:
+def _silences(ignore: Ignore, diagnostic: Diagnostic) -> bool:
     start, end = ignore.covers
     return (
         MERGED.get(ignore.code, ignore.code) == diagnostic.code
@@ -96,7 +105,7 @@ def _silences(ignore: _Ignore, diagnostic: Diagnostic) -> bool:
     )
 
 
-def _unused(source: Source, ignore: _Ignore) -> Diagnostic:
+def _unused(source: Source, ignore: Ignore) -> Diagnostic:
     if reason := RETIRED.get(ignore.code):
         message = f"the code {quote(ignore.code)} is retired: {reason}"
         found = UNUSED_IGNORE.at(ignore.span, message, "remove it", _removal(source, ignore))
@@ -108,7 +117,7 @@ def _unused(source: Source, ignore: _Ignore) -> Diagnostic:
     return UNUSED_IGNORE.at(ignore.span, message, "remove it", _removal(source, ignore))
 
 
-def _removal(source: Source, ignore: _Ignore) -> Fix:
+def _removal(source: Source, ignore: Ignore) -> Fix:
     codes = [code for code in _CODE.findall(ignore.comment[1]) if code != ignore.code]
     if codes:
         return replace(ignore.comment.span(1), ", ".join(codes), "Remove the code", safe=True)

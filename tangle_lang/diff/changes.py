@@ -1,12 +1,24 @@
 """One difference in meaning between two revisions of a workflow."""
 
 import json
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from tangle_lang.base.values import Json
 
 Topic = Literal[
-    "gate", "power", "reference", "snapshot", "cost", "workflow", "trigger", "step", "edge", "guard"
+    "gate",
+    "power",
+    "outcome",
+    "finding",
+    "safeguard",
+    "reference",
+    "snapshot",
+    "cost",
+    "workflow",
+    "trigger",
+    "step",
+    "edge",
+    "guard",
 ]
 """Changes are shown in this order of topics."""
 Kind = Literal["added", "removed", "changed", "renamed", "moved"]
@@ -40,6 +52,16 @@ class Change(NamedTuple):
 def value_change(topic: Topic, place: str, step: str | None, old: Json, new: Json) -> Change:
     """Describe a setting by its two values. None stands for a setting that is absent."""
     return Change(topic, kind_of(old, new), place, step, old, new, shows_values=True)
+
+
+def weakening(message: str, old: Json = None, new: Json = None) -> Change:
+    """Describe an edit after which less is checked."""
+    kind: Kind = "removed" if old is not None and new is None else "changed"
+    return Change("safeguard", kind, message, None, old, new, needs_attention=True)
+
+
+def by_topic(changes: list[Change]) -> list[Change]:
+    return sorted(changes, key=lambda change: get_args(Topic).index(change.topic))
 
 
 def code(text: object) -> str:

@@ -1,9 +1,8 @@
 """Lists what a revision of a workflow changes in meaning."""
 
 from collections.abc import Iterator
-from typing import get_args
 
-from tangle_lang.diff.changes import Change, Topic, code, value_change
+from tangle_lang.diff.changes import Change, by_topic, code, value_change
 from tangle_lang.diff.gates import Gates
 from tangle_lang.diff.guards import Guards
 from tangle_lang.diff.sides import Sides, Version
@@ -13,31 +12,38 @@ from tangle_lang.model.limits import MAX_ITEMS
 from tangle_lang.semantic.tree import AgentRun, Foreach, Program
 
 
-def diff(old: Version, new: Version) -> list[Change]:
-    """Return the changes by topic, and within a topic in the order of the steps."""
-    # A child that only one side knows is taken to be the same on both.
-    old = old._replace(children={**new.children, **old.children})
-    new = new._replace(children={**old.children, **new.children})
-    has_same_children = all(
-        child.source.text == new.children[name].source.text for name, child in old.children.items()
-    )
-    sides = Sides(old, new)
-    gates = Gates(sides)
-    changes = [
-        *_workflow_changes(old.program, new.program),
-        *trigger_changes(sides),
-        *StepComparison(sides, Guards(sides, gates)).changes(),
-    ]
-    if any(map(_may_change_runs, changes)) or not has_same_children:
-        changes += [*gates.changes(), *_cost_changes(sides, gates)]
-    return sorted(changes, key=lambda change: get_args(Topic).index(change.topic))
+class Comparison:
+    """Two revisions of a workflow, with their steps paired and their runs searched on demand."""
+
+    def __init__(self, old: Version, new: Version) -> None:
+        # A child that only one side knows is taken to be the same on both.
+        old = old._replace(children={**new.children, **old.children})
+        new = new._replace(children={**old.children, **new.children})
+        self.has_same_children = all(
+            child.source.text == new.children[name].source.text
+            for name, child in old.children.items()
+        )
+        self.sides = Sides(old, new)
+        self.gates = Gates(self.sides)
+
+    def changes(self) -> list[Change]:
+        """List the changes by topic, and within a topic in the order of the steps."""
+        sides, gates = self.sides, self.gates
+        changes = [
+            *_workflow_changes(sides.old.program, sides.new.program),
+            *trigger_changes(sides),
+            *StepComparison(sides, Guards(sides, gates)).changes(),
+        ]
+        if any(map(_may_change_runs, changes)) or not self.has_same_children:
+            changes += [*gates.changes(), *_cost_changes(sides, gates)]
+        return by_topic(changes)
 
 
 def shifts_in_parent(file: str, old: Version, new: Version) -> list[Change]:
     """List the indices into its children's steps that name something else in a parent's `file`."""
     return [
         change._replace(message=f"in the parent {code(file)}, {change.message}")
-        for change in diff(old, new)
+        for change in Comparison(old, new).changes()
         if change.topic == "reference" and ".steps[" in change.message
     ]
 
@@ -52,7 +58,7 @@ def _workflow_changes(old: Program, new: Program) -> Iterator[Change]:
     cap, new_cap = old.max_run_cost_usd, new.max_run_cost_usd
     is_dearer = cap is not None and (new_cap is None or new_cap > cap)
     for key, before, after, risk in (
-        ("name", old.name, new.name, None),
+        ("name", old.name, new.name, "the platform takes it for another workflow"),
         ("description", old.description, new.description, None),
         ("enabled", old.enabled, new.enabled, "its triggers start runs" if new.enabled else None),
         ("maxNodeVisits", old.max_node_visits, new.max_node_visits, None),

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from tangle_lang.diff.changes import Change, code
-from tangle_lang.diff.comparison import diff
 from tangle_lang.diff.matching import pair_workflows
+from tangle_lang.diff.review import review
 from tangle_lang.diff.sides import Version
 
 Status = Literal["changed", "added", "removed", "moved", "broken"]
@@ -22,6 +22,7 @@ class FileChanges(NamedTuple):
     status: Status
     changes: list[Change]
     moved_from: str | None = None
+    kind: Literal["workflow", "test", "configuration"] = "workflow"
 
     @property
     def needs_attention(self) -> bool:
@@ -36,7 +37,11 @@ def diff_files(old: Files, new: Files) -> list[FileChanges]:
     origins = _origins(old, new)
     found = [_compared(path, origins.get(path), old, new[path]) for path in new]
     found += [_removed(path, old[path]) for path in old if path not in origins.values()]
-    return sorted((f for f in found if f.changes), key=lambda f: (not f.needs_attention, f.file))
+    return by_urgency([each for each in found if each.changes])
+
+
+def by_urgency(files: list[FileChanges]) -> list[FileChanges]:
+    return sorted(files, key=lambda each: (not each.needs_attention, each.file))
 
 
 def _origins(old: Files, new: Files) -> dict[str, str]:
@@ -66,13 +71,14 @@ def _compared(path: str, origin: str | None, old: Files, new: Version | Broken) 
         message = "it had errors, so all of it is shown as new" if was else "this workflow is new"
         changes = [
             Change("workflow", "added", message, new=new.program.name),
-            *diff(_emptied(new), new),
+            *review(_emptied(new), new, with_ignores=True),
         ]
         return FileChanges(path, "changed" if was else "added", changes)
+    changes = review(was, new, with_ignores=True)
     if origin == path:
-        return FileChanges(path, "changed", diff(was, new))
+        return FileChanges(path, "changed", changes)
     move = Change("workflow", "moved", f"the file moved from {code(origin)}", None, origin, path)
-    return FileChanges(path, "moved", [move, *diff(was, new)], origin)
+    return FileChanges(path, "moved", [move, *changes], origin)
 
 
 def _removed(path: str, old: Version | Broken) -> FileChanges:

@@ -20,6 +20,8 @@ _ATTENTION = "Needs attention"
 _HEADINGS = {
     "gate": "Gates",
     "power": "Powers",
+    "outcome": "Outcomes",
+    "safeguard": "Safeguards",
     "cost": "Cost",
     "workflow": "Workflow",
     "trigger": "Triggers",
@@ -96,6 +98,7 @@ class Formatter:
         return [
             {
                 "file": each.file,
+                "kind": each.kind,
                 "status": each.status,
                 "movedFrom": each.moved_from,
                 "attention": each.needs_attention,
@@ -152,7 +155,8 @@ def _tally(files: Sequence[FileChanges]) -> str:
     statuses = series([f"{count:,} {status}" for status, count in counts.items()])
     urgent = sum(each.needs_attention for each in files)
     verdict = f"{urgent:,} {'needs' if urgent == 1 else 'need'}" if urgent else "None needs"
-    return f"{plural(len(files), 'workflow')}: {statuses}. {verdict} attention."
+    noun = "workflow" if all(each.kind == "workflow" for each in files) else "file"
+    return f"{plural(len(files), noun)}: {statuses}. {verdict} attention."
 
 
 def _sections(changes: list[Change]) -> Iterator[tuple[str, Iterator[Change]]]:

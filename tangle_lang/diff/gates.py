@@ -12,13 +12,14 @@ from tangle_lang.base.wording import series
 from tangle_lang.diff.changes import Change, code, kind_of
 from tangle_lang.diff.conditions import ALWAYS, admits_more
 from tangle_lang.diff.powers import may_write
-from tangle_lang.diff.searches import HAS_ERRORS, Runs, search
+from tangle_lang.diff.searches import HAS_ERRORS, Runs
 from tangle_lang.diff.sides import Side, Sides
+from tangle_lang.diff.writes import critical_writes
 from tangle_lang.explore.requirements import Requirements
 from tangle_lang.expressions.conditions import Comparison, Condition, comparisons_in, conjunction
 from tangle_lang.expressions.tree import Path
 from tangle_lang.semantic.options import is_refusal
-from tangle_lang.semantic.tree import Decision, Step
+from tangle_lang.semantic.tree import Action, Decision, ScriptRun, Step, WaitEvent, WaitTimer
 
 
 class Gates:
@@ -29,7 +30,7 @@ class Gates:
 
     @cached_property
     def runs(self) -> tuple[Runs, Runs]:
-        return search(self._sides.old.version), search(self._sides.new.version)
+        return Runs(self._sides.old.version), Runs(self._sides.new.version)
 
     def changes(self) -> Iterator[Change]:
         """Report each write that has lost a gate, or else why the search could not tell."""
@@ -40,6 +41,7 @@ class Gates:
         for old, new in sorted(self._sides.successor.items(), key=lambda pair: pair[1].index):
             if old.id in before and new.id in after and may_write(self._sides.new, new):
                 yield from self._lost_gates(new, before[old.id], after[new.id])
+                yield from self._more_visits(old, new)
 
     def _gap(self) -> Change | None:
         old, new = self.runs
@@ -53,11 +55,35 @@ class Gates:
     def _lost_gates(self, write: Step, old: Requirements, new: Requirements) -> list[Change]:
         """A write that has lost a decision has lost the guards before it too, which go unsaid."""
         losses = [*self._lost_decisions(old, new)] or [*self._lost_conditions(write, old, new)]
+        if not losses and critical_writes(self._sides.new, write):
+            losses = [*self._lost_checks(old, new)]
         prefix = f"{code(write.id)} has lost a gate: it "
         return [
             loss._replace(message=prefix + loss.message, step=write.id, needs_attention=True)
             for loss in losses
         ]
+
+    def _more_visits(self, old: Step, new: Step) -> Iterator[Change]:
+        if new.may_repeat and critical_writes(self._sides.new, new):
+            before, after = self.runs[0].most_visits(old), self.runs[1].most_visits(new)
+            if after > before:
+                message = f"{code(new.id)} can run {after:,} times in a run, up from {before:,}"
+                yield Change(
+                    "gate", "changed", message, new.id, before, after, needs_attention=True
+                )
+
+    def _lost_checks(self, old: Requirements, new: Requirements) -> Iterator[Change]:
+        """Yield each check or wait that no longer comes first, or that waits less."""
+        for was in self._sides.old.program.steps:
+            if was.id not in old.passed or not _is_check(self._sides.old, was):
+                continue
+            now = self._sides.successor.get(was)
+            if not now or (now.id not in new.passed and not now_continues(was.action, now.action)):
+                name = code((now or was).id)
+                yield Change("gate", "removed", f"can run before {name} has succeeded", old=was.id)
+            elif (after := _seconds(now)) < (before := _seconds(was)):
+                message = f"waits less in {code(now.id)}"
+                yield Change("gate", "changed", message, old=before, new=after)
 
     def _lost_decisions(self, old: Requirements, new: Requirements) -> Iterator[Change]:
         for was in (step for step in self._sides.old.program.steps if step.id in old.choices):
@@ -125,6 +151,24 @@ class Gates:
                 name = str(side.normal_path(_choice(step.id)).segments[0])
                 decisions[name] = record({"choice": one_of(*step.action.options)}, "open")
         return {"steps": record(decisions, "open")}
+
+
+def now_continues(old: Action, new: Action) -> bool:
+    """Tell whether a script or a wait, whose failure used to stop the run, now lets it go on."""
+    was_fatal = (old.on_error, new.on_error) == ("fail", "continue")
+    return was_fatal and isinstance(new, ScriptRun | WaitEvent)
+
+
+def _is_check(side: Side, step: Step) -> bool:
+    """Tell whether a step may be there to hold a run back. A plain call or message is not."""
+    effects = side.effects(step)
+    is_plain = effects and all(each.via in ("tool", "notify", "line") for each in effects)
+    return isinstance(step.action, ScriptRun) or not (is_plain or step.action.options)
+
+
+def _seconds(step: Step) -> float:
+    config = step.action.config_of(WaitTimer)
+    return config["seconds"] if config else 0
 
 
 def _tests(side: Side, conditions: Iterable[Condition]) -> list[Comparison]:

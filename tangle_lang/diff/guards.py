@@ -2,11 +2,12 @@
 
 from tangle_lang.diff.changes import code
 from tangle_lang.diff.conditions import ALWAYS, admits_more
-from tangle_lang.diff.gates import Gates
+from tangle_lang.diff.gates import Gates, now_continues
 from tangle_lang.diff.powers import may_write
 from tangle_lang.diff.sides import Side, Sides
+from tangle_lang.diff.writes import first_critical_step
 from tangle_lang.expressions.conditions import Combination, Condition, comparisons_in, conjunction
-from tangle_lang.semantic.tree import Action, Decision, Need, ScriptRun, Step, WaitEvent
+from tangle_lang.semantic.tree import Action, Decision, Need, Step
 from tangle_lang.solver.solving import can_hold
 
 
@@ -38,8 +39,7 @@ class Guards:
 
     def failure_risk(self, old: Action, new: Action) -> str | None:
         """A script that throws, or a wait that times out, is a gate for the writes after it."""
-        now_continues = (old.on_error, new.on_error) == ("fail", "continue")
-        if not (now_continues and isinstance(new, ScriptRun | WaitEvent)):
+        if not now_continues(old, new):
             return None
         side = self._sides.new
         for step in side.graph.downstream(new.step):
@@ -63,10 +63,10 @@ class Guards:
             if isinstance(step.action, Decision):
                 name = sides.successor.get(step, step).id
                 return f"{code(new.step.id)} can run in cases that {code(name)} ruled out"
-        # Any other guard that merely tests something else is an ordinary edit.
-        if admits_more(before, after, types) and can_hold(conjunction(before, after)):
-            return None
-        write = next((step for step in guarded if may_write(sides.new, step)), None)
+        write = first_critical_step(sides.new, guarded)
+        # Before any lesser write, a guard that merely tests something else is an ordinary edit.
+        if not (admits_more(before, after, types) and can_hold(conjunction(before, after))):
+            write = write or next((step for step in guarded if may_write(sides.new, step)), None)
         return f"{code(write.id)} can run in cases that were ruled out" if write else None
 
 

@@ -1,45 +1,71 @@
 """Runs `explore`'s search on one side of a comparison."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import NamedTuple
 
 from tangle_lang.base.errors import FileError
 from tangle_lang.base.source import Source
+from tangle_lang.diagnostics.findings import Diagnostic
 from tangle_lang.diff.sides import Version
 from tangle_lang.explore.bounds import Bounds
+from tangle_lang.explore.events import Event
 from tangle_lang.explore.exploration import Exploration
+from tangle_lang.explore.goals import Goal, On
+from tangle_lang.explore.report import INCOMPLETE_SEARCH, Explored
 from tangle_lang.explore.requirements import Requirements
 from tangle_lang.ir.loaded import LoadedWorkflow
+from tangle_lang.semantic.tree import Step
 
 HAS_ERRORS = "there are errors"
-_MOST_STATES = 50_000
+_MOST_STATES = 100_000
 
 
-class Runs(NamedTuple):
+class Runs:
     """What is true of all the runs of one revision."""
 
-    requirements: Mapping[str, Requirements] = {}
-    bounds: Bounds = Bounds(0, 0, 0, 0)
-    gap: str | None = None
-    """Why nothing is known of them, if that is so."""
+    def __init__(self, version: Version) -> None:
+        self.workflow = workflow = version.workflow
+        self.loader = Children(version.children)
+        self.exploration: Exploration | None = None
+        self.requirements: Mapping[str, Requirements] = {}
+        self.bounds = Bounds(0, 0, 0, 0)
+        self.gap = HAS_ERRORS if workflow and workflow.errors else None
+        """Why nothing is known of them, if that is so."""
+        if workflow and not self.gap:
+            self._search(Exploration(workflow, self.loader, _MOST_STATES))
+
+    @cached_property
+    def findings(self) -> list[Diagnostic]:
+        """The warnings and errors of `validate` and `explore`."""
+        if not (self.workflow and self.workflow.compilation):
+            return []
+        found = list(self.workflow.compilation.diagnostics)
+        if self.exploration:
+            explored = Explored(self.workflow, self.exploration).diagnostics
+            known = {(each.code, each.span) for each in found}
+            found += (each for each in explored if (each.code, each.span) not in known)
+        return [e for e in found if e.severity != "hint" and e.code != INCOMPLETE_SEARCH.code]
+
+    def most_visits(self, step: Step) -> int:
+        """Give an upper bound on how often a run calls a step."""
+        if not (step.may_repeat and self.exploration):
+            return 1
+        call = On([Event("call", step.index)])
+        is_once = self.exploration.example(Goal(call, call)).is_never
+        return 1 if is_once else self.exploration.program.max_node_visits
+
+    def _search(self, exploration: Exploration) -> None:
+        found = ((step.id, exploration.requirements(step)) for step in exploration.program.steps)
+        requirements, bounds = {name: each for name, each in found if each}, exploration.bounds()
+        if exploration.limit or bounds is None:
+            self.gap = f"the search was cut short ({exploration.limit})"
+        else:
+            self.exploration, self.requirements, self.bounds = exploration, requirements, bounds
 
 
-def search(version: Version) -> Runs:
-    workflow = version.workflow
-    if not workflow:
-        return Runs()
-    if workflow.errors:
-        return Runs(gap=HAS_ERRORS)
-    exploration = Exploration(workflow, _Children(version.children), _MOST_STATES)
-    found = ((step.id, exploration.requirements(step)) for step in exploration.program.steps)
-    requirements, bounds = {name: each for name, each in found if each}, exploration.bounds()
-    if exploration.limit or bounds is None:
-        return Runs(gap=f"the search was cut short ({exploration.limit})")
-    return Runs(requirements, bounds)
-
-
-class _Children(NamedTuple):
-    """Gives the search the children that belong to its side."""
+class Children(NamedTuple):
+    """Gives a search or a run the children that belong to its side."""
 
     workflows: Mapping[str, LoadedWorkflow]
 

@@ -8,6 +8,7 @@ from tangle_lang.diff.matching import has_default_id, moved
 from tangle_lang.diff.powers import power_changes
 from tangle_lang.diff.risks import setting_risk
 from tangle_lang.diff.sides import NOWHERE, Setting, Side, Sides, Target
+from tangle_lang.diff.writes import script_write_changes, write_risk
 from tangle_lang.graph.labels import action_summary
 from tangle_lang.semantic.tree import Action, Need, Parallel, Step
 
@@ -46,6 +47,7 @@ class StepComparison:
             yield change.with_risk(self._guards.route_risk(new))
         yield from _snapshot_changes(old, new)
         yield from power_changes(self._sides, old, new)
+        yield from script_write_changes(self._sides, old, new)
         yield from self._action_changes("", old.action, new.action)
         if old.action.kind == new.action.kind and new.action.children:
             yield from self._child_changes(old.action, new.action)
@@ -91,7 +93,8 @@ class StepComparison:
             return self._guards.if_risk(old, new)
         if key == "onError":
             return self._guards.failure_risk(old, new)
-        return setting_risk(old, new, key, change)
+        risk = setting_risk(old, new, key, change)
+        return risk or write_risk(self._sides.new, old, new, key, change)
 
     def _edge_changes(self) -> Iterator[Change]:
         before, after = _edges(self._sides.old), _edges(self._sides.new)

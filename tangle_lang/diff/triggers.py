@@ -12,6 +12,7 @@ from tangle_lang.diff.changes import Change, code, value_change
 from tangle_lang.diff.conditions import admits_more
 from tangle_lang.diff.matching import pair_equal
 from tangle_lang.diff.sides import Setting, Side, Sides
+from tangle_lang.diff.writes import first_critical_step
 from tangle_lang.graph.labels import trigger_name
 from tangle_lang.semantic.tree import Schedule, TriggerRow
 
@@ -43,10 +44,12 @@ def trigger_changes(sides: Sides) -> Iterator[Change]:
     before, after = _subscriptions(sides.old), _subscriptions(sides.new)
     pairs, lost, found = _paired(before, after)
     frequency = _frequency_risk(before, after)
+    write = first_critical_step(sides.new, list(sides.new.program.steps)) if before else None
+    more_starts = f"other events can lead to {code(write.id)}" if write else None
     for each in lost:
         yield Change("trigger", "removed", code(each.name()), old=each.name())
     for old, new in pairs:
-        yield from _action_changes(old, new)
+        yield from _action_changes(old, new, more_starts)
         for key, was in old.settings.items():
             if was.meaning != (now := new.settings[key]).meaning:
                 place = f"{code(old.name())} {code(key)}"
@@ -58,7 +61,7 @@ def trigger_changes(sides: Sides) -> Iterator[Change]:
         notes = (f" when {code(row.when)}" if row.when else "") + ("" if row.enabled else " (off)")
         change = Change("trigger", "added", code(each.name()) + notes, new=each.name())
         risk = frequency if row.kind == Schedule.kind else _bypass_risk(each, before)
-        yield change.with_risk(risk if row.enabled else None)
+        yield change.with_risk(risk or more_starts if row.enabled else None)
 
 
 def _subscriptions(side: Side) -> list[_Subscription]:
@@ -102,7 +105,7 @@ def _paired(
     return [(before[a], after[b]) for a, b in sorted(pairs.items())], lost, found
 
 
-def _action_changes(old: _Subscription, new: _Subscription) -> Iterator[Change]:
+def _action_changes(old: _Subscription, new: _Subscription, risk: str | None) -> Iterator[Change]:
     if bool(old.actions) != bool(new.actions):
         place = f"{code(old.name([]))} {code('actions')}"
         change = value_change("trigger", place, None, old.actions or None, new.actions or None)
@@ -111,7 +114,7 @@ def _action_changes(old: _Subscription, new: _Subscription) -> Iterator[Change]:
     for name in (old.name([each]) for each in old.actions if each not in new.actions):
         yield Change("trigger", "removed", code(name), old=name)
     for name in (new.name([each]) for each in new.actions if each not in old.actions):
-        yield Change("trigger", "added", code(name), new=name)
+        yield Change("trigger", "added", code(name), new=name).with_risk(risk)
 
 
 def _risk(key: str, old: TriggerRow, new: TriggerRow) -> str | None:

@@ -7,6 +7,7 @@ from tangle_lang.explore.events import Event
 from tangle_lang.explore.search import Search
 from tangle_lang.explore.state import State
 from tangle_lang.expressions.conditions import Combination, Condition, comparisons_in
+from tangle_lang.semantic.endings import SUCCESSES
 from tangle_lang.semantic.tree import Decision, Program, Step
 from tangle_lang.solver.logic import Formula, can_both_hold
 
@@ -18,6 +19,8 @@ class Requirements(NamedTuple):
     """Those of them whose choice never comes from a timeout."""
     conditions: tuple[Condition, ...]
     """The other guards on the way to it that always held, and its own `if`."""
+    passed: frozenset[str]
+    """The steps above it that have always succeeded by then."""
 
 
 def requirements_of(step: Step, search: Search) -> Requirements | None:
@@ -26,23 +29,21 @@ def requirements_of(step: Step, search: Search) -> Requirements | None:
     calls = search.states_after(Event("call", step.index))
     if not calls.satisfiable():
         return None
-    choices, answered = {}, set()
+    choices, answered, passed = {}, set(), set()
     for own in state.steps:
-        is_above = order.leads(own.step.index, step.index) or order.awaits(
-            step.index, own.step.index
-        )
-        if (
-            is_above
-            and isinstance(own.action, Decision)
-            and _always(calls, own.at("answer", "default"))
-        ):
+        at = own.step.index
+        if not (order.leads(at, step.index) or order.awaits(step.index, at)):
+            continue
+        if _always(calls, own.at(*SUCCESSES)):
+            passed.add(own.step.id)
+        if isinstance(own.action, Decision) and _always(calls, own.at("answer", "default")):
             endings = [each for each in own.endings if can_both_hold(calls, own.ended_as(each))]
             choices[own.step.id] = frozenset(each.choice or "" for each in endings)
             answered |= {own.step.id} if all(each.way == "answer" for each in endings) else set()
     program = state.outline.program
     parts = (part for each in _held(step, calls, state) for part in _parts(each))
     held = {str(each): each for each in parts if not _is_of_choices(each, program)}
-    return Requirements(choices, frozenset(answered), tuple(held.values()))
+    return Requirements(choices, frozenset(answered), tuple(held.values()), frozenset(passed))
 
 
 def _always(states: Formula, claim: Formula) -> bool:

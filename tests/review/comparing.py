@@ -3,7 +3,7 @@
 from support import workflow
 from tangle_lang.base.redaction import Secrets
 from tangle_lang.base.source import Source
-from tangle_lang.diff.comparison import diff
+from tangle_lang.diff.comparison import Comparison
 from tangle_lang.diff.formats import Formatter
 from tangle_lang.diff.sides import Version
 from tangle_lang.ir.loaded import LoadedWorkflow
@@ -20,6 +20,10 @@ def version(fragment, **children):
     return Version(
         parent.program, parent, {name: loaded(workflow(text)) for name, text in children.items()}
     )
+
+
+def diff(old, new):
+    return Comparison(old, new).changes()
 
 
 def edited(text, edits):

@@ -10,10 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
-from review.comparing import changes, loaded, said
+from review.comparing import changes, diff, loaded, said
 from support import EXAMPLES, ROOT
 from tangle_lang.base.redaction import Secrets
-from tangle_lang.diff.comparison import diff
 from tangle_lang.diff.formats import Formatter
 from tangle_lang.diff.sides import Version
 

@@ -55,7 +55,7 @@ def review(folder, *paths):
 
 
 def messages(entry):
-    return [change["message"] for change in entry["changes"]]
+    return [change["message"] for change in entry["changes"] if change["topic"] != "finding"]
 
 
 def test_changed_added_removed_and_moved_files_with_attention_first(repository):
