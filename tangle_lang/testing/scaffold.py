@@ -25,6 +25,7 @@ _HEADER = """\
 # These cases expect what the workflow does today, so check that each is what you want.
 # Replace each <placeholder> with a likely value, and add expectations on what the steps send.
 """
+_LEFT_OUT = "a case that needs a credential for its path is left out, so that the file holds none"
 
 
 class FirstTests(NamedTuple):
@@ -55,6 +56,8 @@ def first_tests(
     for child in with_descendants([workflow], loader)[1:]:
         drafts += _child_cases(child, drafts, drafter, searcher)
     drafts = drafter.with_real_runs(drafts)
+    safe = [_without_credentials(each, drafter, secrets) for each in drafts]
+    drafts = [each for each in safe if each] or [drafter.covering("a first run", {})]
     names = _distinct(secrets.hide_text(each.name) for each in drafts)  # reports print them
     drafts = [each._replace(name=name) for each, name in zip(drafts, names, strict=True)]
     defaults = _defaults(drafts, now)
@@ -62,9 +65,18 @@ def first_tests(
     text = _HEADER + to_yaml(head | ({"defaults": defaults} if defaults else {}))
     text += "cases:\n" + "\n".join(_case_text(each, defaults) for each in drafts)
     notes = [*_gaps(workflow, drafts, why_incomplete), *drafter.notes]
+    notes += [_LEFT_OUT] if None in safe else []
     mocking = sum(bool(_mocked_scripts(each)) for each in drafts)
     obstacles = [*drafter.obstacles, *filter(None, (each.obstacle for each in drafts))]
     return FirstTests(text, len(drafts), mocking, notes, list(dict.fromkeys(obstacles)))
+
+
+def _without_credentials(draft: Draft, drafter: Drafter, secrets: Secrets) -> Draft | None:
+    """Put stand-ins in the place of a case's credentials, or return None if its path needs one."""
+    if (scenario := secrets.disguise(draft.scenario)) == draft.scenario:
+        return draft
+    safe = drafter.covering(draft.name, scenario)
+    return safe if safe.route == draft.route else None
 
 
 def _child_cases(

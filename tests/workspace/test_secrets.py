@@ -143,3 +143,16 @@ def test_what_is_asked_for_as_it_is():
     assert "FAKEvalue1" in run("compile", "-", stdin=text).stdout
     assert "FAKEvalue1" in json.dumps(api.run(text))
     assert "FAKEvalue1" not in run("compile", "-", stdin=faulty).stderr
+
+
+def test_generated_tests_hold_no_credential_and_pass(tmp_path):
+    steps = """
+    - if: { path: trigger.token, op: eq, value: FAKEvalue1 }
+      agent.run: { profile: p, prompt: p, env: { DB_PASSWORD: FAKEvalue2 } }
+    - agent.run: { profile: p, prompt: "${trigger.password}", env: { DB_PASSWORD: FAKEvalue3 } }
+    """
+    write(tmp_path, {"w.yml": workflow(steps)})
+    done = run("test", "--init", "w.yml", cwd=tmp_path)
+    written = "".join(each.read_text() for each in tmp_path.glob("w.test.*"))
+    assert "FAKE" not in written + done.stdout + done.stderr
+    assert run("test", cwd=tmp_path).returncode == 0
