@@ -9,7 +9,7 @@ from tangle_lang.runtime.hosts.recorded_requests import written_request
 from tangle_lang.runtime.results import MockKey, Run
 from tangle_lang.runtime.sandbox.jobs import Ending
 from tangle_lang.runtime.scenario import Answer
-from tangle_lang.scenarios.records import overlaps_of, written_delivery, written_events
+from tangle_lang.scenarios.records import written_delivery, written_events
 from tangle_lang.semantic.tree import AgentRun, LineSend, Notify
 
 _SENDS = (AgentRun, Notify, LineSend)
@@ -25,7 +25,9 @@ class Recorder:
         self.tool_outputs: list[tuple[str, Json]] = []
         """What each tool that was really called returned."""
         self._run: Run | None = None
-        self._entries: dict[MockKey, list[Json]] = defaultdict(list)
+        self._log: list[tuple[Run, MockKey, Json]] = []
+        self._scripts: dict[tuple[int, str], Json] = {}
+        """The latest entry of each call, by its run and its id, for a script's tools to join."""
         self._online_scripts: dict[int, Json] = {}
         """The entries of running scripts that may use the network, by the id of their call."""
 
@@ -45,7 +47,7 @@ class Recorder:
             case RequestAnswered(Ask(call, context), Answer() | None as answer):
                 key = MockKey("answers", call.id.step, context.run.child_id)
                 given = (answer or Answer())._asdict()
-                self._entries[key].append({name: value for name, value in given.items() if value})
+                self._log.append((run, key, {k: value for k, value in given.items() if value}))
 
     def scenario(self, given: Json, now: str) -> Json:
         """Gives the scenario that the run was `given`, with all that happened filled in."""
@@ -54,18 +56,30 @@ class Recorder:
         written |= {k: v for k, v in _kept(given).items() if k not in written}
         if self._run.events:
             written["events"] = written_events(given["events"], self._run)
+        pairs = zip(given.get("meanwhile", ()), self._run.with_meanwhile[1:], strict=False)
+        if others := [self._filled(_kept(own), run) for own, run in pairs]:
+            written["meanwhile"] = others
+        written = self._filled(written, self._run)
+        # A run that an event starts shares the first one's mocks, though it asks for other things.
+        is_shared = any(event.get("startsRun") for event in given.get("events", ()))
+        return without_requests(written) if is_shared else written
+
+    def _filled(self, written: Json, outermost: Run) -> Json:
+        """Add the mocks and answers of one run and its children to its part of the scenario."""
+        family, tables = set(map(id, outermost.walk())), defaultdict(list)
+        for run, key, entry in self._log:
+            if id(run) in family:
+                tables[key].append(entry)
         children: Json = {
             name: {"file": child} if isinstance(child, str) else _kept(child)
             for name, child in written.pop("workflows", {}).items()
         }
-        for key, entries in self._entries.items():
+        for key, entries in tables.items():
             if any(entries):
                 owner = children.setdefault(key.workflow, {}) if key.workflow else written
                 owner.setdefault(key.table, {})[key.key] = entries
         children = {name: child for name, child in children.items() if child}
-        written |= {"workflows": children} if children else {}
-        # Runs that overlap share their mocks, though each asks for something else.
-        return without_requests(written) if overlaps_of(written) else written
+        return written | ({"workflows": children} if children else {})
 
     def _record_call(self, request: Perform, reply: Reply) -> None:
         call, run = request.call, request.context.run
@@ -74,16 +88,20 @@ class Recorder:
             entry = {"request": written_request(request)} | entry
         if reply.origin == "script" and run.options.allow_egress and "egress" in call.input:
             self._online_scripts[id(call)] = entry
-        self._entries[MockKey("mocks", str(call.id), run.child_id)].append(entry)
+        self._scripts[id(run.result), str(call.id)] = entry
+        self._log.append((run.result, MockKey("mocks", str(call.id), run.child_id), entry))
 
     def _record_tool(self, request: Invoke, reply: Reply) -> None:
         context = request.context
         key = MockKey("mocks", str(request.id or context.id), context.run.child_id)
         if not request.id:
-            script = self._entries[key][-1].setdefault("request", {"tools": []})
+            script = self._scripts[id(context.run.result), key.key].setdefault(
+                "request", {"tools": []}
+            )
             script["tools"] = list(dict.fromkeys([*script["tools"], request.tool]))
             key = MockKey("hub", request.tool)
-        self._entries[key].append({"request": written_request(request)} | _written_mock(reply))
+        entry = {"request": written_request(request)} | _written_mock(reply)
+        self._log.append((context.run.result, key, entry))
         if reply.origin == "live" and not reply.error:
             self.tool_outputs.append((request.tool, reply.output))
 

@@ -152,3 +152,13 @@ def test_a_recording_of_the_last_release_plays_and_is_kept(platform):
     )
     assert done.json["steps"]["post"]["calls"][0]["input"]["input"]["text"] == "Hello, octo."
     assert platform.command("run", "greet.yml", "--record", "greet.scenario.yml").returncode == 2
+
+
+def test_overlapping_runs_each_keep_their_own_replies(platform):
+    steps = GET.replace("issue_number: 1", 'issue_number: "${trigger.n}"')
+    replies = [result({"title": "first"}), result({"title": "second"})]
+    later = [{"at": "1m", "trigger": {"webhook": {"n": 2}}}]
+    record(platform, steps, reply=replies, trigger={"webhook": {"n": 1}}, meanwhile=later)
+    played = replay(platform).json
+    titles = [each["steps"]["get"]["output"]["title"] for each in [played, *played["meanwhile"]]]
+    assert titles == ["first", "second"]
