@@ -38,10 +38,8 @@ class TypeCheck:
 
     def __init__(self, compilation: Compilation) -> None:
         self._compilation = compilation
-        plain = (each for each in compilation.findings if each.severity != "hint")
-        self._reported = [
-            span for each in plain for span in (each.span, *(one.span for one in each.related))
-        ]
+        self._plain = [each for each in compilation.findings if each.severity != "hint"]
+        self._reported = [one.span for each in self._plain for one in (each, *each.related)]
         """Where the plain checks have found something, even if it is silenced."""
         self._modules = [
             ScriptModule(each, list(self._mistyped(each)))
@@ -77,10 +75,16 @@ class TypeCheck:
                 yield fault
 
     def _mistyped(self, parsed: ParsedScript) -> Iterator[KeyPath]:
-        """Yield each part of the input that a plain check has marked as a whole."""
+        """Yield each part of the input that a plain check finds at odds with the script."""
+        start, end = parsed.node.span
+        at_odds = {
+            each.span
+            for each in self._plain
+            if any(start <= one.span[0] < end for one in each.related)
+        }
         given = self._compilation.analysis.source_map[parsed.action].config.get("input")
         for path, node in descendants(given) if given else ():
-            if node.span in self._reported:
+            if node.span in at_odds:
                 yield path
 
     def _is_reported(self, span: Span) -> bool:

@@ -27,11 +27,12 @@ _MISSING = re.compile(
     r"Property '(.+?)' does not exist on type '(.+?)'\.(?: Did you mean '(.+)'\?)?"
 )
 _TYPES = re.compile(r"'(.+?)' and '(.+?)'(?: have no overlap)?\.$")
+_CASE = re.compile(r"Type '(.+)' is not comparable to type '(.+?)'\.")
 _ARGUMENT = re.compile(r"Argument of type '(.+)' is not assignable to parameter of type '(.+)'\.")
 _OPTION = re.compile(r"but '(.+?)' does not exist in type '.+'\. Did you mean to write '(.+?)'\?")
-_VAGUE = re.compile(r"[Tt]ype '(?:\{\}|unknown|never|object|Object|Function|void|null|undefined)'")
+_VAGUE = re.compile(r"[Tt]ype '(?:\{\}|unknown|never|object|Object|Function|null|undefined)'")
 _BUILT_IN = re.compile(
-    r"string|number|boolean|bigint|true|false|\"[^|]*\"|-?[\d.]+|.*\[\]|typeof import\(.*"
+    r"string|number|boolean|bigint|void|true|false|\"[^|]*\"|-?[\d.]+|.*\[\]|typeof import\(.*"
     r"|(?:Map|Set|Promise|\w+Iterator|Uint8Array|Buffer)<.*>|\w+Constructor|RegExp\w*"
     r"|`.*`|TextEncoder|TextDecoder|Date|Math|JSON|Console|URL|URLSearchParams|Response|Headers|Hash|Hmac"
 )
@@ -91,6 +92,7 @@ class Triage:
             **dict.fromkeys((2345, 2561, 2769), self._argument),
             2365: self._operands,
             2367: self._comparison,
+            2678: self._case,
             2554: self._too_few_arguments,
         }
         judge = judges.get(complaint.code)
@@ -123,10 +125,9 @@ class Triage:
             return None
         meant = meant and suggest(name, [meant])
         is_proved = is_slip or is_built_in
-        fallback = "correct the name, or convert the value" if is_built_in else None
+        fallback = "check its name, and what the value is" if is_built_in else None
         advice = did_you_mean(meant, fallback or "correct the name, or add it to the type")
-        message = f"the type {quote(type_)} has no {quote(name)}"
-        return Fault(complaint.span, message, advice, meant, is_proved)
+        return Fault(complaint.span, _lacks(type_, name), advice, meant, is_proved)
 
     def _misuse(self, complaint: Complaint, node: Node) -> Fault | None:
         value = node.parent if node.role == "property" else node
@@ -147,9 +148,9 @@ class Triage:
         given, wanted = found.groups()
         if given.startswith("Promise<") and "Promise" not in wanted:
             return _as_said(complaint, "add `await`")
-        is_parsed = callee.text == "JSON.parse" and given.startswith("{ ") and given.endswith("}")
-        lacks_function = "=>" in wanted and given in ("string", "number", "boolean")
-        return _as_said(complaint) if is_parsed or lacks_function else None
+        if callee.text in ("Math.max", "Math.min") and given.endswith("[]"):
+            return _as_said(complaint, "spread the list with `...`")
+        return _as_said(complaint) if _cannot_convert(callee, given, wanted) else None
 
     def _operands(self, complaint: Complaint, node: Node) -> Fault | None:
         types = _TYPES.search(complaint.message)
@@ -160,19 +161,32 @@ class Triage:
 
     def _comparison(self, complaint: Complaint, node: Node) -> Fault | None:
         types = _TYPES.search(complaint.message)
-        if not types or node.operator not in ("===", "!==") or self._is_one_of_several(node):
+        if not types or node.operator not in ("===", "!=="):
             return None
         if any(map(self._may_differ, node.children)):
             return None
         kinds = {_kind_of(each) for each in types.groups()}
-        literal = next((each for each in node.children if each.type == "string"), None)
-        is_stray = literal is not None and self._module.code.count(literal.text[1:-1]) == 1
-        has_choices = any(" | " in each or each.isidentifier() for each in types.groups())
-        if (len(kinds) > 1 and None not in kinds) or (is_stray and has_choices):
-            one, other = map(quote, types.groups())
-            message = f"{one} never equals {other}, so this comparison always comes out the same"
-            return Fault(node.span, message, "correct the value, or convert one side")
-        return None
+        is_proved = len(kinds) > 1 and None not in kinds and not self._is_one_of_several(node)
+        if not is_proved and not any(self._is_stray(each, types) for each in node.children):
+            return None
+        one, other = map(quote, types.groups())
+        message = f"{one} never equals {other}, so this comparison always comes out the same"
+        return Fault(node.span, message, "correct the value, or its type", is_proved=is_proved)
+
+    def _case(self, complaint: Complaint, node: Node) -> Fault | None:
+        types = _CASE.match(complaint.message)
+        if not types or not self._is_stray(node, types):
+            return None
+        message = f"{quote(types[2])} never equals {quote(types[1])}, so this case is never taken"
+        return Fault(node.span, message, "correct the value, or its type", is_proved=False)
+
+    def _is_stray(self, value: Node, types: re.Match[str]) -> bool:
+        """Tell whether a string is written only here, and meets a type that lists its choices."""
+        has_choices = any('" | "' in each or each[0].isupper() for each in types.groups())
+        is_alone = (
+            sum(each.text[1:-1] == value.text[1:-1] for each in self._tree.all("string")) == 1
+        )
+        return value.type == "string" and has_choices and is_alone
 
     def _too_few_arguments(self, complaint: Complaint, node: Node) -> Fault | None:
         """Judge a call of the platform's modules. Elsewhere an argument may be optional."""
@@ -258,14 +272,29 @@ class Triage:
         return {each.text for each in (*self._written, *indexed, *targets)}
 
 
+def _cannot_convert(callee: Node, given: str, wanted: str) -> bool:
+    """Tell whether a built-in function needs another kind of argument, and converts none."""
+    if callee.text == "JSON.parse":
+        return given.startswith("{ ") and given.endswith("}")
+    is_search = callee.text.endswith((".includes", ".indexOf", ".has"))
+    needs_object = wanted.startswith("{ ") and wanted.endswith("}")
+    is_scalar = given in ("string", "number", "boolean")
+    return is_scalar and ("=>" in wanted or (is_search and needs_object))
+
+
 def _misspelling(complaint: Complaint) -> Fault | None:
     """Judge an error in a script that our own parser cannot read."""
     found = _MISSING.fullmatch(complaint.message)
     if not found or not found[3] or not near_miss(found[1], [found[3]]):
         return None
     name, type_, meant = found.groups()
-    message = f"the type {quote(type_)} has no {quote(name)}"
-    return Fault(complaint.span, message, did_you_mean(meant), meant)
+    return Fault(complaint.span, _lacks(type_, name), did_you_mean(meant), meant)
+
+
+def _lacks(type_: str, name: str) -> str:
+    module = re.match(r'typeof import\("(.+?)"', type_)
+    owner = f"the module {quote(module[1])}" if module else f"the type {quote(type_)}"
+    return f"{owner} has no {quote(name)}"
 
 
 def _as_said(complaint: Complaint, advice: str | None = None) -> Fault:

@@ -52,6 +52,10 @@ FAULTY = {
     'return input.tags.length === "0";': 'input.tags.length === "0"',
     'const s = input.text as "open" | "done"; return s === "opne";': 's === "opne"',
     "const a = b + 1; const b = 2; return a;": "b",
+    'switch (input.text as "open" | "done") { case "opened": return 1; }': '"opened"',
+    "return Math.max([1, 2]);": "[1, 2]",
+    'return [{ name: "a" }].includes("a");': '"a"',
+    "return input.tags.forEach(String).length;": "length",
     "return Map();": "Map()",
     'return input.tags.map("name");': '"name"',
 }
@@ -93,6 +97,7 @@ SOUND = [
     'await state.delete("k"); return Buffer.from("a").toString("base64") + crypto.randomUUID();',
     "const f = (o = { a: 1 }) => o.b + 1; const g = ({ a = 1, c } = {}) => a + c; return [f, g];",
     "const o = { a: 1 }; fill(o); function fill(x) {} if (o.extra) return o.extra.name;",
+    'const s = input.limit ? "a" : "b"; if (s === "a") return 1; return s !== "a";',
     "// @ts-ignore\nreturn input.tags.lenght;",
 ]
 # A plain check reports each of these.
