@@ -28,7 +28,7 @@ UNUSED_IGNORE = Rule(
 )
 
 _MARK = "tangle-lang:"
-_COMMENT = lazy_pattern(r"(?<!\S)#[ \t]*tangle-lang:[ \t]*(?:ignore\[([^\]\n]*)\])?")
+_COMMENT = lazy_pattern(r"(?<!\S)#[ \t]*tangle-lang:[ \t]*+(?!file\[.*\])(?:ignore\[([^\]\n]*)\])?")
 _CODE = lazy_pattern(r"[^,\s]+")
 _MOST_COMMENTS = 2000
 
