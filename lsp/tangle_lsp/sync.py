@@ -4,7 +4,8 @@ from pathlib import Path
 
 from lsprotocol import types as lsp
 
-from tangle_lang.diagnostics.findings import Edit, apply_edits
+from tangle_lang.base.source import Source
+from tangle_lsp.convert import Converter
 from tangle_lsp.documents import OpenDocument, key_of, path_of
 from tangle_lsp.publisher import Publisher
 from tangle_lsp.server import Server
@@ -34,8 +35,10 @@ def register(server: Server, publisher: Publisher) -> None:
     @server.on(lsp.TEXT_DOCUMENT_DID_CHANGE)
     def changed(params: lsp.DidChangeTextDocumentParams) -> None:
         if document := server.documents.get(key_of(params.text_document.uri)):
+            text = document.source.bom + document.source.text
             for change in params.content_changes:
-                document.update(_after(change, document), params.text_document.version)
+                text = _after(text, change, server.encoding)
+            document.update(text, params.text_document.version)
             _lay_over(server, document, document.source.text)
             publisher.edited(document)
 
@@ -75,9 +78,14 @@ def _lay_over(server: Server, edited: OpenDocument, text: str | None) -> None:
             other.invalidate()
 
 
-def _after(change: lsp.TextDocumentContentChangeEvent, document: OpenDocument) -> str:
-    """Return a document's text after a change, which may give a range or the whole."""
+def _after(text: str, change: lsp.TextDocumentContentChangeEvent, encoding: str) -> str:
+    """Return a text after a change, which may give a range or the whole."""
     if isinstance(change, lsp.TextDocumentContentChangeWholeDocument):
         return change.text
-    edit = Edit(document.convert.span(change.range), change.text)
-    return document.source.bom + apply_edits(document.source.text, [edit])
+    source = Source(text)
+    convert = Converter("", source, encoding)
+    start, end = (
+        convert.offset(at) + len(source.bom) if at.line or at.character else 0
+        for at in (change.range.start, change.range.end)
+    )
+    return text[:start] + change.text + text[end:]

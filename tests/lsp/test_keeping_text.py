@@ -1,16 +1,23 @@
 """An edit that the server proposes keeps the text and the meaning, or is refused."""
 
+import re
+
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from lsprotocol import types as lsp
 
 from lsp.project import FILES, Project, write
 from lsp.session import RefusedError, Session
 from support import run
+from tangle_lsp import sync
 
 SHIP, TOML, PARENT_TESTS = "flows/ship.yml", "tangle-lang.toml", "tests/parent.test.yml"
 CLIENT = {
     "workspace": {"workspaceEdit": {"documentChanges": True, "resourceOperations": ["rename"]}},
     "textDocument": {"completion": {"completionItem": {"insertReplaceSupport": True}}},
 }
+TEXTS = st.lists(st.sampled_from(["a", "é", "😀", "\u2028", "\n", "\r\n", "\r "])).map("".join)
 READER = """\
   - id: read
     script.run:
@@ -127,3 +134,17 @@ def test_a_completion_is_for_the_version_before_it_and_need_not_reach_past_the_c
     later = server.request("textDocument/completion", place)["items"][0]["textEdit"]
     assert later["insert"]["end"] == at
     assert later["replace"]["end"]["character"] == at["character"] + 2
+
+
+@settings(max_examples=200, derandomize=True, deadline=None)
+@given(TEXTS, TEXTS, TEXTS, TEXTS, st.sampled_from(["", "\ufeff"]))
+def test_a_change_by_range_gives_the_text_that_the_client_has(before, old, new, after, bom):
+    def position(text):
+        lines = re.split(r"\r\n|\r|\n", text)
+        return lsp.Position(len(lines) - 1, len(lines[-1].encode("utf-16-le")) // 2)
+
+    head = bom + before
+    change = lsp.TextDocumentContentChangePartial(
+        lsp.Range(position(head), position(head + old)), new
+    )
+    assert sync._after(head + old + after, change, "utf-16") == head + new + after

@@ -102,12 +102,19 @@ export class Editor {
   }
 
   async openFile(name: string): Promise<void> {
-    const line = this.page.locator(`.monaco-editor.focused[data-uri$="/${name}"] .view-line`);
-    // The list may shift under the click, as the results of the search come in.
-    await eventually(async () => {
-      await this.pick(name, name);
-      await line.first().waitFor({ timeout: ATTEMPT_MS });
-    });
+    await this.pick(name, name);
+    await this.hasFocus(name);
+  }
+
+  /** Opens a file at the top of the project by a double click in the Explorer. */
+  async openFromExplorer(name: string): Promise<void> {
+    await this.page.locator(".explorer-item").getByText(name, { exact: true }).dblclick();
+    await this.hasFocus(name);
+  }
+
+  private hasFocus(name: string): Promise<void> {
+    const lines = this.page.locator(`.monaco-editor.focused[data-uri$="/${name}"] .view-line`);
+    return lines.first().waitFor();
   }
 
   async goTo(line: number, column: number): Promise<void> {

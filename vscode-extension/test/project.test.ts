@@ -77,7 +77,7 @@ async function accept(label: RegExp): Promise<void> {
 }
 
 step("a case whose name holds an expression can be run", async () => {
-  await editor.openFile("parent.yml");
+  await editor.openFromExplorer("parent.yml");
   await editor.lens("Run locally").click();
   await editor.choice("it expands").click();
   await editor.sees(".xterm-rows", /script\.run[^]*succeeded/);
@@ -85,7 +85,7 @@ step("a case whose name holds an expression can be run", async () => {
 });
 
 step("a rename that would change a script's keys is refused", async () => {
-  await editor.openFile("parent.yml");
+  await editor.openFromExplorer("parent.yml");
   await rename(4, 10, "start");
   await editor.sees(".monaco-editor-overlaymessage, .notification-toast", "hands a script the key");
   await editor.page.keyboard.press("Escape");
@@ -114,7 +114,7 @@ step("renames reach a parent's view of the child's run, and a file that is new",
 });
 
 step("accepting a field keeps the closing brace, however fast it is typed", async () => {
-  await editor.openFile("child.yml");
+  await editor.openFromExplorer("child.yml");
   await editor.goTo(9, 21);
   for (let count = 1; count <= 8; count++) {
     await editor.page.keyboard.type("${steps.second.te");
@@ -128,7 +128,7 @@ step("accepting a field keeps the closing brace, however fast it is typed", asyn
 });
 
 step("a test's workflow, its blocks and a mock's output are completed, list by list", async () => {
-  await editor.openFile("data.test.yml");
+  await editor.openFromExplorer("data.test.yml");
   await editor.goTo(1, 11);
   await editor.page.keyboard.type("chi");
   await editor.page.keyboard.press("Control+Space");
@@ -145,7 +145,7 @@ step("a test's workflow, its blocks and a mock's output are completed, list by l
 });
 
 step("a workflow is renamed twice while the configuration is not saved", async () => {
-  await editor.openFile("tangle-lang.toml");
+  await editor.openFromExplorer("tangle-lang.toml");
   await editor.goTo(1, 1);
   await editor.page.keyboard.insertText("# not saved\n");
   await renameFile("child.yml", "kid.yml");
@@ -159,15 +159,15 @@ step("a workflow is renamed twice while the configuration is not saved", async (
 
 step("an excluded file says so, and messages name files from the project", async () => {
   await editor.command("View: Close All Editors");
-  await editor.openFile("old.yml");
+  await editor.openFromExplorer("old.yml");
   await editor.command("Problems: Focus on Problems View");
   await problem("this file is not checked");
-  await editor.openFile("gone.test.yml");
+  await editor.openFromExplorer("gone.test.yml");
   await problem(/there is no file sub\/gone\.yml/);
 });
 
 step("a deleted child is a problem", async () => {
-  await editor.openFile("parent.yml");
+  await editor.openFromExplorer("parent.yml");
   fs.rmSync(project.path("junior.yml"));
   await problem(/there is no file junior\.yml/);
 });
