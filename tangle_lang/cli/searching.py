@@ -23,7 +23,7 @@ max_states_option = click.option(
 
 
 @contextmanager
-def progress(name: str) -> Iterator[Progress]:
+def progress(name: str, verb: str = "Exploring", unit: str = "states") -> Iterator[Progress]:
     """Counts the states of a long search: in one line of a terminal, or now and then in a log."""
     is_terminal = sys.stderr.isatty()
     pause = _SECONDS_ON_A_TERMINAL if is_terminal else _SECONDS_IN_A_LOG
@@ -34,7 +34,7 @@ def progress(name: str) -> Iterator[Progress]:
         total += more
         if monotonic() >= due:
             due, has_shown = monotonic() + pause, True
-            line = f"Exploring {printable(name)}: {total:,} states"
+            line = f"{verb} {printable(name)}: {total:,} {unit}"
             click.echo(f"\r{line}\x1b[K" if is_terminal else line, nl=not is_terminal, err=True)
 
     try:
