@@ -99,6 +99,7 @@ def _check_readable(file: File, field: ReturnedField) -> None:
 
 def _in_script(field: ReturnedField, name: str) -> tuple[Edit, ...]:
     from tangle_lang.typescript import renaming
+    from tangle_lang.typescript.modules import ScriptModule
 
     parsed = field.script
     keys = parsed.script.field_spans(*field.path)
@@ -108,7 +109,7 @@ def _in_script(field: ReturnedField, name: str) -> tuple[Edit, ...]:
     if sum(each.node is parsed.node for each in parsed_scripts(field.workflow.analysis)) > 1:
         raise RenameError("an alias repeats this script; write it out first")
     try:
-        changes = renaming.rename_field(parsed.node.value, keys, name)
+        changes = renaming.rename_field(ScriptModule(parsed), keys, name)
     except renaming.UnfollowedError as error:
         at = parsed.in_file(error.span)[0]
         raise _refusal(field.workflow, at, "may depend on this field's name") from None

@@ -30,8 +30,8 @@ class ScriptModule:
         """`mistyped` are the parts of the input that have a finding, and so get no type."""
         self.parsed = parsed
         written: str = parsed.node.value
-        self.holes = [(each.start, each.end) for each in holes_in(written) if each.expression]
-        named = (Edit(span, HOLE * (span[1] - span[0])) for span in self.holes)
+        holes = [(each.start, each.end) for each in holes_in(written) if each.expression]
+        named = (Edit(span, HOLE * (span[1] - span[0])) for span in holes)
         self.code = _UNSENDABLE.sub(" ", apply_edits(written, named))
         self.tree = Tree(self.code)
         passed = input_type(parsed.config.get("input"), [*mistyped, *self._changed_inputs()])

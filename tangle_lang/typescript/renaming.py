@@ -3,13 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from tangle_lang.base.source import Span
-from tangle_lang.diagnostics.findings import Edit, apply_edits
-from tangle_lang.expressions.templates import holes_in
+from tangle_lang.diagnostics.findings import Edit
 from tangle_lang.scripts.modules import Module
 from tangle_lang.scripts.records import Text
-from tangle_lang.scripts.scopes import Scopes
 from tangle_lang.scripts.tree import (
-    HOLE,
     Node,
     Tree,
     call_around,
@@ -18,6 +15,7 @@ from tangle_lang.scripts.tree import (
     member_around,
     member_name,
 )
+from tangle_lang.typescript.modules import ScriptModule
 
 _MOST_STEPS = 500
 _HARMLESS = ("length", "push", "unshift")
@@ -32,13 +30,11 @@ class UnfollowedError(Exception):
         self.span = span
 
 
-def rename_field(text: str, keys: Sequence[Span], name: str) -> list[Edit]:
+def rename_field(script: ScriptModule, keys: Sequence[Span], name: str) -> list[Edit]:
     """Rename the keys of object literals, with their reads and the result's declared type."""
-    holes = (Edit((h.start, h.end), HOLE * (h.end - h.start)) for h in holes_in(text))
-    tree = Tree(apply_edits(text, holes))
-    old = text[keys[0][0] : keys[0][1]]
-    follower = _Follower(tree, old)
-    entries = {key.span: each for each in _entries(tree) if (key := _key(each))}
+    old = script.code[keys[0][0] : keys[0][1]]
+    follower = _Follower(script, old)
+    entries = {key.span: each for each in _entries(script.tree) if (key := _key(each))}
     edits = set()
     for span in keys:
         if not (entry := entries.get(span)):  # Only a type has it, so it comes from elsewhere.
@@ -59,11 +55,11 @@ def _key(entry: Node) -> Text | None:
 class _Follower:
     """Follows an object from its literal to the entry point's `return`."""
 
-    def __init__(self, tree: Tree, field: str) -> None:
-        self._tree = tree
+    def __init__(self, script: ScriptModule, field: str) -> None:
+        self._tree = script.tree
         self._field = field
-        self._scopes = Scopes(tree)
-        self._entry = Module(tree, self._scopes).entry_point()
+        self._scopes = script.scopes
+        self._entry = Module(script.tree, script.scopes).entry_point()
         self._annotations = [self._entry.get("return_type")] if self._entry else []
         self._steps = 0
 
