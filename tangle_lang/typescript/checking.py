@@ -39,8 +39,9 @@ class TypeCheck:
     def __init__(self, compilation: Compilation) -> None:
         self._compilation = compilation
         self._plain = [each for each in compilation.findings if each.severity != "hint"]
-        self._reported = [one.span for each in self._plain for one in (each, *each.related)]
+        self._reported = [each.span for each in self._plain]
         """Where the plain checks have found something, even if it is silenced."""
+        self._reported += (one.span for each in self._plain for one in each.related)
         self._modules = [
             ScriptModule(each, list(self._mistyped(each)))
             for each in parsed_scripts(compilation.analysis)
