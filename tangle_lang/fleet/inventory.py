@@ -9,7 +9,7 @@ from tangle_lang.checks.chains.hops import Start
 from tangle_lang.explore.exploration import Exploration
 from tangle_lang.fleet.gates import gates_of, is_never, ungated
 from tangle_lang.fleet.inflows import inflows
-from tangle_lang.fleet.links import Link, deploy_order, links_in, links_of, loops_in
+from tangle_lang.fleet.links import Link, children_first, links_in, links_of, loops_in
 from tangle_lang.fleet.members import Fleet, Workflow
 from tangle_lang.fleet.relays import Relays
 from tangle_lang.fleet.searches import Searches
@@ -29,7 +29,8 @@ def inventory(
     for fleet in fleets:
         links = links_in(fleet)
         describer = _Describer(fleet, links, now)
-        order = track(deploy_order(fleet))
+        chosen = set(fleet.chosen)
+        order = track([each for each in children_first(fleet, fleet.chosen) if each in chosen])
         found["workflows"] += (describer.workflow(each, searches.of(each)) for each in order)
         found["links"] += (each.to_json() for each in links)
         loops = dict.fromkeys(tuple(links_of(fleet, each)) for each in loops_in(fleet))

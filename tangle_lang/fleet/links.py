@@ -1,6 +1,6 @@
 """Which workflows start which."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -58,16 +58,18 @@ def links_of(fleet: Fleet, loop: Loop) -> list[Link]:
     return [_link(fleet, hop, after.start) for hop, after in pairwise((*loop, loop[0]))]
 
 
-def deploy_order(fleet: Fleet) -> list[Workflow]:
-    """Put the chosen workflows in the order of their files, but each after its children."""
+def children_first(fleet: Fleet, workflows: Sequence[Workflow]) -> list[Workflow]:
+    """List some workflows in their order, with the descendants of each before it."""
     import networkx
 
     graph: networkx.DiGraph[Workflow] = networkx.DiGraph()
-    graph.add_nodes_from(fleet.chosen)
-    calls = ((each, child) for each in fleet.chosen for _, child in fleet.children_of(each))
-    graph.add_edges_from(calls)
-    chosen = set(fleet.chosen)
-    return [each for each in networkx.dfs_postorder_nodes(graph) if each in chosen]
+    graph.add_nodes_from(workflows)
+    waiting = list(workflows)
+    for parent in waiting:  # The list grows on the way.
+        for _, child in fleet.children_of(parent):
+            waiting += [child] * (child not in graph)
+            graph.add_edge(parent, child)
+    return list(networkx.dfs_postorder_nodes(graph))
 
 
 def _links_from(fleet: Fleet, workflow: Workflow) -> Iterator[Link]:

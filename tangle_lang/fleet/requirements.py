@@ -1,6 +1,8 @@
 """Judges `[[require]]`. A rule holds only where the search proves it."""
 
 from collections.abc import Callable, Iterator
+from functools import cached_property
+from itertools import product
 from typing import NamedTuple
 
 from tangle_lang.base.source import Span
@@ -13,9 +15,10 @@ from tangle_lang.explore.exploration import Exploration
 from tangle_lang.explore.goals import Goal, On
 from tangle_lang.fleet.gates import gates_of, ungated
 from tangle_lang.fleet.inflows import Inflow, inflows
+from tangle_lang.fleet.links import children_first
 from tangle_lang.fleet.members import Fleet, ProjectFinding, Requirement, Workflow
 from tangle_lang.fleet.relays import Relays
-from tangle_lang.fleet.spending import can_spend
+from tangle_lang.fleet.spending import Spending
 from tangle_lang.fleet.subjects import match
 from tangle_lang.semantic.effects import Effect
 from tangle_lang.semantic.tree import Action
@@ -32,6 +35,7 @@ BROKEN_REQUIREMENT = Rule(
 Explorer = Callable[[Workflow], Exploration | None]
 """Searches a workflow, or gives None for one with errors."""
 
+_MOST_NOTES = 24
 _ADVICE = {
     "never": "remove the call, or list this file under the rule's `except`",
     "after": "ask a `decision` first, and make the call only on an answer that a person gave",
@@ -66,16 +70,23 @@ def requirement_findings(
     for parent in fleet.workflows if judges else ():
         for _, child in fleet.children_of(parent):
             parents.setdefault(child, []).append(parent)
-    for workflow in fleet.chosen:
-        for rule in fleet.settings.requirements:
-            if rule.get("max-run-cost-usd") and rule.is_for(workflow.file):
-                yield from _over_budget(fleet, rule, workflow)
-        for judge in (each for each in judges if each.rule.is_for(workflow.file)):
+    chosen = set(fleet.chosen)
+    # With children first, no question goes more than one call deep.
+    for workflow in children_first(fleet, fleet.chosen) if judges else ():
+        for judge in judges:
             callers = parents.get(workflow, [])
             is_covered = callers and all(judge.rule.is_for(each.file) for each in callers)
             # A child that nothing else starts may rely on a decision of its parents.
-            if workflow.starts or not is_covered or judge.demand != "after":
+            may_rely = is_covered and not workflow.starts and judge.demand == "after"
+            if callers:
+                judge.breaches_of(workflow)
+            if workflow in chosen and judge.rule.is_for(workflow.file) and not may_rely:
                 yield from judge.findings(workflow)
+    if budgets := [each for each in fleet.settings.requirements if each.get("max-run-cost-usd")]:
+        spending = Spending(fleet)
+        for rule, workflow in product(budgets, fleet.chosen):
+            if rule.is_for(workflow.file) and spending.of_run(workflow) != 0:
+                yield from _over_budget(fleet, rule, workflow)
 
 
 class _Judge:
@@ -92,12 +103,14 @@ class _Judge:
         self._breaches: dict[Workflow, list[_Breach]] = {}
 
     def findings(self, workflow: Workflow) -> Iterator[ProjectFinding]:
-        for breach in self._breaches_of(workflow):
+        breaches = self.breaches_of(workflow)
+        # A workflow with errors fails for those, and what it does is not known.
+        for breach in breaches if breaches and self._explore(workflow) else ():
             span = workflow.span_of(breach.effect)
             found = _broken(self._fleet, self.rule, workflow, span, *breach[1:4])
             yield ProjectFinding(workflow.source, found, breach.scenario)
 
-    def _breaches_of(self, workflow: Workflow) -> list[_Breach]:
+    def breaches_of(self, workflow: Workflow) -> list[_Breach]:
         if workflow not in self._breaches:
             self._breaches[workflow] = []  # The platform refuses a child that is its own ancestor.
             found: dict[Action, _Breach] = {}
@@ -116,8 +129,9 @@ class _Judge:
         if child and not (self.rule.get("kind") and effect.basis == "declared"):
             for inner in self._of_child(workflow, effect, child):
                 notes = (child.note(child.span_of(inner.effect), inner.what), *inner.notes)
-                what = f"{step} runs {quote(child.program.name)}, where {inner.what}"
-                return _Breach(effect, what, inner.advice, notes)
+                there = "a child makes the call" if inner.effect.inner else inner.what
+                what = f"{step} runs {quote(child.program.name)}, where {there}"
+                return _Breach(effect, what, inner.advice, notes[:_MOST_NOTES])
             return None
         if not (found := match(self.rule, effect, workflow.environment)):
             return None
@@ -126,16 +140,15 @@ class _Judge:
         advice = _ADVICE_ON_UNKNOWN.get(effect.via, advice)
         return _Breach(effect, f"{step} {effect.text}, which may be such a call", advice)
 
-    def _of_child(self, parent: Workflow, call: Effect, child: Workflow) -> Iterator[_Breach]:
-        """Yield the child's calls that count against its parent."""
-        if self.demand != "outside-text":
-            yield from self._breaches_of(child)
-        elif self._text_at(parent, call):  # The text may decide that the child runs at all.
-            yield from _Judge(
-                self._fleet, self.rule, "never", self._relays, self._explore
-            )._breaches_of(child)
-        else:
-            yield from self._breaches_of(child)
+    def _of_child(self, parent: Workflow, call: Effect, child: Workflow) -> list[_Breach]:
+        """List the child's calls that count against its parent."""
+        # Outside text at the call may decide that the child runs at all.
+        is_steered = self.demand == "outside-text" and self._text_at(parent, call)
+        return (self._any_call if is_steered else self).breaches_of(child)
+
+    @cached_property
+    def _any_call(self) -> "_Judge":
+        return _Judge(self._fleet, self.rule, "never", self._relays, self._explore)
 
     def _confirmed(self, workflow: Workflow, suspect: _Breach) -> _Breach | None:
         action = suspect.effect.action
@@ -167,7 +180,7 @@ class _Judge:
 
 def _over_budget(fleet: Fleet, rule: Requirement, workflow: Workflow) -> Iterator[ProjectFinding]:
     most, cap = rule.get("max-run-cost-usd"), workflow.program.max_run_cost_usd
-    if (cap is not None and cap <= most) or not can_spend(workflow):
+    if cap is not None and cap <= most:
         return
     root = workflow.analysis.root
     span = (root.get("maxRunCostUsd") or root.get("name") or root).span

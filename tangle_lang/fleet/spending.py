@@ -7,16 +7,11 @@ from itertools import takewhile
 
 from tangle_lang.base import cron
 from tangle_lang.base.times import instant
+from tangle_lang.fleet.links import children_first
 from tangle_lang.fleet.members import Fleet, Workflow
 from tangle_lang.model.limits import MAX_ITEMS
 from tangle_lang.semantic.attempts import allowance_of
-from tangle_lang.semantic.tree import Action, Foreach, Schedule, WorkflowRun
-
-
-def can_spend(workflow: Workflow) -> bool:
-    """Tell whether a run has a billed step, or a child that may have one."""
-    actions = workflow.program.actions
-    return any(allowance_of(each).is_billed or isinstance(each, WorkflowRun) for each in actions)
+from tangle_lang.semantic.tree import Action, Foreach, Schedule
 
 
 def runs_per_month(workflow: Workflow, now: datetime) -> int | None:
@@ -52,13 +47,12 @@ class Spending:
     def __init__(self, fleet: Fleet) -> None:
         self._fleet = fleet
         self._known: dict[Workflow, float | None] = {}
+        for each in children_first(fleet, fleet.chosen):
+            self._known[each] = self._total(each)
 
     def of_run(self, workflow: Workflow) -> float | None:
         """Return the most dollars that a run may book, or None if nothing caps that."""
-        if workflow not in self._known:
-            self._known[workflow] = 0  # The platform refuses a child that is its own ancestor.
-            self._known[workflow] = self._total(workflow)
-        return self._known[workflow]
+        return self._known.get(workflow)
 
     def _total(self, workflow: Workflow) -> float | None:
         program = workflow.program

@@ -21,7 +21,17 @@ def match(rule: Requirement, effect: Effect, environment: Environment) -> Match:
         return _of_url(pattern, effect)
     if rule.get("push"):
         return "is" if effect.via == "push" else None
-    return _of_kind(rule.get("kind"), effect)
+    return _of_kind(rule.get("kind"), effect) or _of_declared(effect, environment)
+
+
+def _of_declared(effect: Effect, environment: Environment) -> Match:
+    """Tell whether a computed name may be one that `[[effects]]` calls critical."""
+    found = (
+        _of_url(pattern, effect) if subject == "url" else _of_tool(pattern, effect, environment)
+        for subject, pattern, kind in environment.effects
+        if kind == "critical" and subject != "workflow"
+    )
+    return "may be" if "may be" in found else None
 
 
 def _of_unknown(rule: Requirement, effect: Effect) -> Match:
@@ -40,7 +50,7 @@ def _of_tool(pattern: str, effect: Effect, environment: Environment) -> Match:
         return None
     provider = effect.target or ""
     # A grant may name a connection by its id, which only a catalog ties to a provider.
-    is_id = not provider.replace("-", "").isalnum() and not environment.catalog.tool_paths(provider)
+    is_id = not provider.replace("-", "").isalpha() and not environment.catalog.tool_paths(provider)
     return _of_name(pattern, "${…}" if is_id else f"{provider}.${{…}}")
 
 

@@ -1,0 +1,214 @@
+import json
+
+import pytest
+
+from fleet.fleets import HOOK, MEMBERS, call, findings, flow, github, on, project, script
+from support import run
+from tangle_lang import api
+
+MERGE = github("pulls.merge", pull_number=1)
+IN_SCRIPT = script(
+    'await hub.tools.invoke("github.pulls.merge", { owner: "a", repo: "b", pull_number: 1 });'
+)
+POST = call("slack.post_message", channel="C1", text="Hi")
+THINK = "id: think, agent.run: { profile: p, prompt: '${trigger.payload.issue.body}' }"
+CHILD = "workflow.run: { workflow: wf_child }"
+YES = "if: { path: steps.gate.choice, op: eq, value: left }"
+MERGES = 'tool = "github.pulls.merge"'
+
+
+def gate(default="right"):
+    waits = f"timeout: 1d, onTimeout: default, default: {default}"
+    return f"id: gate, decision: {{ title: t, options: [left, right], {waits} }}"
+
+
+def rule(*lines):
+    return "\n".join(['[[require]]\nname = "the rule"', *lines, ""])
+
+
+def broken(folder, lines, **flows):
+    found = api.explore(project(folder, rule(*lines), **flows))["diagnostics"]
+    return [each for each in found if each["code"] == "broken_requirement"]
+
+
+def files(found):
+    return [each["file"].rpartition("/")[2] for each in found]
+
+
+@pytest.mark.parametrize(
+    ("steps", "is_broken"),
+    [
+        ([MERGE], True),
+        ([gate(), f"{YES}, {MERGE}"], False),
+        ([gate(), f"needs: [{{ id: gate, when: {YES[4:]} }}], {POST}", MERGE], False),
+        ([gate(), MERGE], True),
+        ([gate(), f"{YES}, {POST}", MERGE], True),
+        ([gate("left"), f"{YES}, {MERGE}"], True),
+        (
+            [gate(), f"if: {{ any: [{YES[4:]}, {{ path: trigger.rush, op: truthy }}] }}, {MERGE}"],
+            True,
+        ),
+        (
+            [
+                f"if: {{ path: trigger.ask, op: truthy }}, {gate()}",
+                f"if: {{ not: {YES[4:]} }}, {MERGE}",
+            ],
+            True,
+        ),
+        ([IN_SCRIPT], True),
+        ([gate(), f"{YES}, {IN_SCRIPT}"], False),
+        ([script("await hub.tools.invoke(input.tool, {});")], True),
+        ([f"{POST}, onError: {{ do: {{ {MERGE} }} }}"], True),
+        ([f"parallel: {{ branches: [{{ {POST} }}, {{ {MERGE} }}] }}"], True),
+        (["agent.run: { profile: p, prompt: p, connections: [github] }"], True),
+        (["agent.run: { profile: p, prompt: p, connections: [slack] }"], False),
+        ([CHILD], True),
+        ([POST], False),
+    ],
+)
+def test_after_a_decision(steps, is_broken, tmp_path):
+    found = broken(tmp_path, [MERGES, 'after = "decision"'], a=flow(HOOK, *steps))
+    assert [(each["severity"], "scenario" in each) for each in found] == [
+        ("error", True)
+    ] * is_broken
+
+
+def test_the_run_that_is_shown_makes_the_call(tmp_path):
+    steps = gate("left"), f"id: merge, {YES}, {MERGE}"
+    [found] = broken(tmp_path, [MERGES, 'after = "decision"'], a=flow(HOOK, *steps))
+    played = api.run(tmp_path / "a.yml", found["scenario"])["steps"]
+    assert played["gate"]["output"]["timedOut"]
+    assert played["merge"]["visits"] == 1
+
+
+@pytest.mark.parametrize(
+    ("parent", "trigger", "child", "blamed"),
+    [
+        ([CHILD], HOOK, [MERGE], ["child.yml", "parent.yml"]),
+        ([CHILD], HOOK, [gate(), f"{YES}, {MERGE}"], []),
+        ([gate(), f"{YES}, {CHILD}"], HOOK, [MERGE], ["child.yml"]),
+        ([gate(), f"{YES}, {CHILD}"], "webhook: { enabled: false }", [MERGE], []),
+        ([CHILD], "webhook: { enabled: false }", [MERGE], ["parent.yml"]),
+    ],
+)
+def test_children(parent, trigger, child, blamed, tmp_path):
+    flows = {"parent": flow(HOOK, *parent), "child": flow(trigger, *child)}
+    assert files(broken(tmp_path, [MERGES, 'after = "decision"'], **flows)) == blamed
+
+
+PUSH = "agent.run: { profile: p, prompt: p, source: { repo: a/b, push: true } }"
+
+
+@pytest.mark.parametrize(
+    ("subject", "step", "is_broken"),
+    [
+        ('kind = "critical"', MERGE, True),
+        ('kind = "critical"', POST, False),
+        ('kind = "write"', POST, True),
+        ("push = true", PUSH, True),
+        ("push = true", MERGE, False),
+        ('tool = "github.*"', call("'slack.${trigger.tool}'"), False),
+        ('tool = "github.*"', call("'github.${trigger.tool}'"), True),
+        (
+            'url = "https://example.com/prod/*"',
+            "notify: { url: 'https://example.com/prod/a' }",
+            True,
+        ),
+        (
+            'url = "https://example.com/prod/*"',
+            "notify: { url: 'https://example.com/${trigger.a}' }",
+            True,
+        ),
+        (
+            'url = "https://example.com/prod/*"',
+            "notify: { url: 'https://example.com/test/${trigger.a}' }",
+            False,
+        ),
+    ],
+)
+def test_never(subject, step, is_broken, tmp_path):
+    assert len(broken(tmp_path, [subject, "never = true"], a=flow(HOOK, step))) == is_broken
+
+
+@pytest.mark.parametrize(
+    ("when", "steps", "is_broken"),
+    [
+        ([], [THINK, f"if: {{ path: steps.think.text, op: contains, value: ok }}, {MERGE}"], True),
+        (
+            [f"when: {MEMBERS}"],
+            [THINK, f"if: {{ path: steps.think.text, op: truthy }}, {MERGE}"],
+            False,
+        ),
+        (
+            [],
+            [THINK, github("pulls.merge", pull_number=1, commit_title="${steps.think.text}")],
+            True,
+        ),
+        ([], [THINK, MERGE], False),
+    ],
+)
+def test_outside_text(when, steps, is_broken, tmp_path):
+    found = broken(tmp_path, [MERGES, "outside-text = false"], a=flow(on("issues", *when), *steps))
+    assert len(found) == is_broken
+
+
+def test_a_computed_url_may_be_one_that_is_declared_critical(tmp_path):
+    declared = '[[effects]]\nurl = "https://example.com/a/*"\nkind = "critical"'
+    flows = {
+        name: flow(HOOK, f"notify: {{ url: 'https://example.com/{start}${{trigger.x}}' }}")
+        for name, start in (("any", ""), ("other", "b/"))
+    }
+    found = broken(tmp_path, ['kind = "critical"', "never = true", declared], **flows)
+    assert files(found) == ["any.yml"]
+
+
+def test_a_budget(tmp_path):
+    caps = {"none": "", "high": "maxRunCostUsd: 21\n", "fine": "maxRunCostUsd: 20\n"}
+    flows = {name: flow(HOOK, PUSH, top=top) for name, top in caps.items()}
+    found = broken(tmp_path, ["max-run-cost-usd = 20"], free=flow(HOOK, POST), **flows)
+    assert files(found) == ["high.yml", "none.yml"]
+
+
+def test_files_and_exceptions(tmp_path):
+    lines = [MERGES, "never = true", 'files = ["p*"]', 'except = ["p2.yml"]']
+    flows = dict.fromkeys(["p1", "p2", "q"], flow(HOOK, MERGE))
+    assert files(broken(tmp_path, lines, **flows)) == ["p1.yml"]
+
+
+def test_no_comment_silences_a_rule(tmp_path):
+    text = flow(HOOK, MERGE).replace("do:\n", "do:\n  # tangle-lang: ignore[broken_requirement]\n")
+    assert broken(tmp_path, [MERGES, "never = true"], a=text)
+
+
+def test_a_rule_that_cannot_be_decided_is_broken(tmp_path):
+    project(tmp_path, rule(MERGES, 'after = "decision"'), a=flow(HOOK, gate(), f"{YES}, {MERGE}"))
+    found = json.loads(run("explore", "--format", "json", "--max-states", 1, cwd=tmp_path).stdout)
+    [message] = [e["message"] for e in found["diagnostics"] if e["code"] == "broken_requirement"]
+    assert "cannot decide" in message
+
+
+def test_a_rule_that_matches_nothing(tmp_path):
+    rules = rule('tool = "github.pull.merge"', "never = true") + rule(
+        MERGES, "never = true", 'files = ["x/"]'
+    )
+    found = findings(project(tmp_path, rules, a=flow(HOOK, POST)), "idle_requirement")
+    assert [(each["line"], each["help"]) for each in found] == [
+        (3, "did you mean `github.pulls.merge`?"),
+        (9, "patterns count from this file's folder"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [MERGES],
+        ["never = true"],
+        [MERGES, "never = false"],
+        [MERGES, "outside-text = true"],
+        [MERGES, "push = true", "never = true"],
+        ["max-run-cost-usd = 5", "never = true"],
+    ],
+)
+def test_a_rule_of_no_known_shape_is_refused(lines, tmp_path):
+    with pytest.raises(api.ConfigurationError):
+        api.explore(project(tmp_path, rule(*lines), a=flow(HOOK, POST)))
