@@ -72,14 +72,18 @@ def _compare_two(old_name: str, new_name: str, style: str, workspace: "Workspace
 def _compare_all(base: str, paths: tuple[str, ...], style: str, workspace: "Workspace") -> bool:
     from tangle_lang.cli.changed_files import changed_workflows, open_base
     from tangle_lang.cli.changed_safeguards import weakened_files
+    from tangle_lang.cli.projects import fleets_around
     from tangle_lang.cli.versions import whole_checkout
     from tangle_lang.diff.files import by_urgency, diff_files
     from tangle_lang.diff.formats import Formatter
+    from tangle_lang.diff.links import with_new_links
 
     paths = paths or (os.curdir,)
     before = open_base(base, paths, workspace)
     workspace = whole_checkout(workspace, before)
     files = diff_files(*changed_workflows(base, before, paths, workspace))
+    old = fleets_around(before, [each.moved_from or each.file for each in files])
+    files = with_new_links(files, old, fleets_around(workspace, [each.file for each in files]))
     files = by_urgency([*files, *weakened_files(before, workspace, paths, files)])
     formatter = Formatter(workspace.secrets)
     if style == "json":

@@ -105,7 +105,7 @@ def _write(entry: Json, effect: Json) -> list[Cell]:
         [effect["step"]],
         [Said(effect["kind"])],
         [effect["tool"] or Said(effect["via"])],
-        [effect["target"] or Said("-")],
+        [(effect["target"] or "").replace("${trigger.payload.", "${…") or Said("-")],
         effect["gates"] or [Said("none")],
         [*effect["startedBy"], *entry["startedByWorkflows"]] or [Said("nobody")],
         effect["outsideText"] or [Said("none")],

@@ -6,7 +6,9 @@ from tangle_lang.explore.goals import Goal, On
 from tangle_lang.semantic.tree import Action, Decision, Step
 
 
-def gates_of(action: Action, exploration: Exploration) -> dict[Step, list[Event]]:
+def gates_of(
+    action: Action, exploration: Exploration, thorough: bool = False
+) -> dict[Step, list[Event]]:
     """Map each decision at which some answer surely prevents a call, to the answers that do not."""
     gates, call = {}, [call_of(action)]
     for step in exploration.program.steps:
@@ -14,10 +16,20 @@ def gates_of(action: Action, exploration: Exploration) -> dict[Step, list[Event]
             answers = [
                 Event("option", step.index, each) for each in dict.fromkeys(step.action.options)
             ]
-            passing = [e for e in answers if not is_never(On(call, after=[[e]]), exploration)]
+            passing = [
+                e for e in answers if not is_ruled_out(On(call, after=[[e]]), exploration, thorough)
+            ]
             if 0 < len(passing) < len(answers):
                 gates[step] = passing
     return gates
+
+
+def ungated_call(action: Action, exploration: Exploration) -> On:
+    """Make the moment that `ungated` does, and look harder for gates if it may come."""
+    moment = ungated(action, gates_of(action, exploration))
+    if is_ruled_out(moment, exploration):
+        return moment
+    return ungated(action, gates_of(action, exploration, thorough=True))
 
 
 def ungated(action: Action, gates: dict[Step, list[Event]]) -> On:
@@ -25,5 +37,9 @@ def ungated(action: Action, gates: dict[Step, list[Event]]) -> On:
     return On([call_of(action)], unless=[each for answers in gates.values() for each in answers])
 
 
-def is_never(moment: On, exploration: Exploration) -> bool:
-    return exploration.example(Goal(moment)).is_never
+def is_ruled_out(moment: On, exploration: Exploration, thorough: bool = False) -> bool:
+    """Tell whether no run has a moment. Without `thorough`, only the first model can prove that."""
+    goal, finder = Goal(moment), exploration.finder
+    if thorough:
+        return exploration.example(goal).is_never
+    return exploration.attempt(lambda: not finder or finder.has_path(goal, likely=False)) is False

@@ -7,7 +7,7 @@ from tangle_lang.base import cron
 from tangle_lang.base.values import Json
 from tangle_lang.checks.chains.hops import Start
 from tangle_lang.explore.exploration import Exploration
-from tangle_lang.fleet.gates import gates_of, is_never, ungated
+from tangle_lang.fleet.gates import gates_of, is_ruled_out, ungated
 from tangle_lang.fleet.inflows import inflows
 from tangle_lang.fleet.links import Link, children_first, links_in, links_of, loops_in
 from tangle_lang.fleet.members import Fleet, Workflow
@@ -52,7 +52,8 @@ class _Describer:
         bounds = exploration.bounds() if exploration else None
         runs, dollars = runs_per_month(workflow, self._now), self._spending.of_run(workflow)
         is_only_scheduled = all(isinstance(each.trigger, Schedule) for each in workflow.starts)
-        is_bounded = runs is not None and is_only_scheduled and not starters
+        is_bounded = is_only_scheduled and not starters
+        monthly = 0 if not runs else None if dollars is None else dollars * runs
         writes = [e for e in workflow.effects if e.is_outside_write or e.via == "child"]
         effects = [self._effect(workflow, each, exploration) for each in writes]
         is_followed = exploration and not exploration.unfollowed_children()
@@ -66,9 +67,7 @@ class _Describer:
             "mostAgentCalls": bounds.agent_calls if bounds and is_followed else None,
             "maxRunCostUsd": program.max_run_cost_usd,
             "mostUsdPerRun": dollars,
-            "mostUsdPerMonth": dollars * (runs or 0)
-            if is_bounded and dollars is not None
-            else None,
+            "mostUsdPerMonth": monthly if is_bounded else None,
             "effects": effects,
             "whyIncomplete": exploration.limit if exploration else "it has errors",
         }
@@ -96,7 +95,7 @@ def _before(effect: Effect, exploration: Exploration) -> tuple[list[str], list[s
     """List the decisions of which a run must pass one, and the conditions that always hold."""
     action = next(each for each in exploration.program.actions if each.path == effect.action.path)
     gates = gates_of(action, exploration)
-    is_gated = bool(gates) and is_never(ungated(action, gates), exploration)
+    is_gated = bool(gates) and is_ruled_out(ungated(action, gates), exploration)
     required = exploration.requirements(action.step)
     conditions = [str(each) for each in required.conditions] if required else []
     return [each.id for each in gates if is_gated], conditions

@@ -32,7 +32,8 @@ class Workflow:
         self.environment = environment
         self.analysis = Analysis(load(source), environment)
         self.program = self.analysis.program
-        self.starts = list(starts_of(Member(source.name, self.program, environment)))
+        member = Member(source.name, self.program, environment)
+        self.starts = list(starts_of(member)) if self.program.enabled else []
 
     @cached_property
     def effects(self) -> list[Effect]:

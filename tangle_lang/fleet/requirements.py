@@ -13,7 +13,7 @@ from tangle_lang.diagnostics.reporting import finished
 from tangle_lang.explore.events import call_of
 from tangle_lang.explore.exploration import Exploration
 from tangle_lang.explore.goals import Goal, On
-from tangle_lang.fleet.gates import gates_of, ungated
+from tangle_lang.fleet.gates import ungated_call
 from tangle_lang.fleet.inflows import Inflow, inflows
 from tangle_lang.fleet.links import children_first
 from tangle_lang.fleet.members import Fleet, ProjectFinding, Requirement, Workflow
@@ -163,7 +163,7 @@ class _Judge:
             return suspect._replace(what=f"{suspect.what}, and its errors keep it from a search")
         own = next(each for each in exploration.program.actions if each.path == action.path)
         is_gated = self.demand == "after"
-        moment = ungated(own, gates_of(own, exploration)) if is_gated else On([call_of(own)])
+        moment = ungated_call(own, exploration) if is_gated else On([call_of(own)])
         answer = exploration.example(Goal(moment))
         if answer.is_never:
             return None

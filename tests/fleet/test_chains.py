@@ -109,7 +109,7 @@ ENDING = {
     "a scope": flow(
         comments(None, "scope: { repository: { default: include, except: [acme/api] } }"), comment()
     ),
-    "a switched-off workflow": flow(comments(), comment(), top="enabled: false\n"),
+    "a switched-off trigger": flow(comments(None, "enabled: false"), comment()),
     "an issue with no label": flow(
         on("issues", f"when: {LABELLED}"), github("issues.create", title="t")
     ),
@@ -126,7 +126,7 @@ ENDING = {
     ),
     "a hook's own field": flow(
         HOOK,
-        f"if: {{ not: {{ path: trigger.payload.again, op: exists }} }}, {hook('a', '{ again: true }')}",
+        "if: { not: { path: trigger.payload.again, op: exists } }, " + hook("a", "{ again: 1 }"),
     ),
 }
 
@@ -163,6 +163,7 @@ def reviewed(state):
         ([bot("@a", "@b"), bot("@b", "@c"), bot("@c", "@a")], 1),
         ([bot("@a", "@b"), bot("@b", "@c"), bot("@c", "done")], 0),
         ([bot("@a", "@b", "repo: acme/api"), bot("@b", "@a", "repo: acme/web")], 0),
+        ([bot("@a", "@b"), "enabled: false\n" + bot("@b", "@a")], 0),
         ([flow(comments(), post()), flow(slack(), comment(issue_number=1))], 1),
         ([flow(HOOK, hook("w1")), flow(HOOK, hook("w0"))], 1),
         ([flow(on("push"), OPEN_PULL), flow(OPENED, MERGE)], 1),
@@ -211,7 +212,10 @@ def test_a_comment_on_either_side_silences_a_loop(tmp_path):
 
 
 BODY = "${trigger.payload.pull_request.body}"
-FIX = "agent.run: { profile: p, source: { repo: acme/api, push: true }, prompt: '${trigger.payload.issue.body}' }"
+FIX = (
+    "agent.run: { profile: p, source: { repo: acme/api, push: true },"
+    " prompt: '${trigger.payload.issue.body}' }"
+)
 FIXER = flow(on("issues", "actions: [opened]", f"when: {MEMBERS}"), FIX)
 GIVEN = f"{{ text: '{BODY}', n: '${{trigger.payload.number}}' }}"
 

@@ -55,7 +55,7 @@ Topic = tuple[str, str]
 
 
 class Start(NamedTuple):
-    """An enabled trigger of an enabled workflow."""
+    """A trigger that is switched on, though its whole workflow may be off."""
 
     member: Member
     trigger: Trigger
@@ -91,7 +91,7 @@ class Hop:
 
 def starts_of(member: Member) -> Iterator[Start]:
     program, relatives = member.program, member.environment.relatives
-    for trigger in program.on if program.enabled else ():
+    for trigger in program.on:
         if isinstance(trigger, UnknownTrigger) or not trigger.enabled:
             continue
         if isinstance(trigger, ProviderEvent):

@@ -44,7 +44,7 @@ class Group(Generic[_T]):
 
     def below(self, part: Condition) -> "Group[_T]":
         if (key := str(part)) not in self._below:
-            self._below[key] = group = Group(part)
+            self._below[key] = group = Group[_T](part)
             if isinstance(part, Comparison) and (texts := _sought(part)):
                 place = part.path, part.op == "contains"
                 self._tables.setdefault(place, _Table(*place)).add(texts, group)
