@@ -15,7 +15,12 @@ from tangle_lang.semantic.analysis import Analysis
 Check = Callable[[Analysis], Iterable[Diagnostic]]
 
 _PREDICATES: list["Precondition"] = []
-_SPELT_BY_GITHUB = ("ref", "head_branch", "state", "merged")
+_SPELT_BY_GITHUB = ("ref", "head_branch", "state", "merged", "default_branch")
+_OF_SEVERAL_OUTCOMES = (
+    *("workflow_run", "workflow_job", "check_run", "check_suite", "deployment_status", "status"),
+    *("pull_request_review", "push", "issue_comment"),
+)
+_OFTEN_ABSENT = {"bot_id", "app_id", "subtype", "thread_ts", "body", "assignee", "milestone"}
 
 
 class Precondition:
@@ -168,3 +173,46 @@ def resolves_by_event(analysis: Analysis) -> bool:
 @Precondition
 def chooses_execution(analysis: Analysis) -> bool:
     return "execution" in analysis.written_keys
+
+
+@Precondition
+def retries(analysis: Analysis) -> bool:
+    calls = (tree.IntegrationInvoke, tree.ScriptRun)
+    return any(each.retry and isinstance(each, calls) for each in analysis.program.actions)
+
+
+@Precondition
+def uses_state(analysis: Analysis) -> bool:
+    is_imported = "state.mjs" in analysis.source.text
+    return is_imported or any(read.path.root == "state" for read in analysis.reads)
+
+
+@Precondition
+def feeds_a_script(analysis: Analysis) -> bool:
+    return any(each.texts for each in analysis.actions(tree.ScriptRun))
+
+
+@Precondition
+def may_misread_an_event(analysis: Analysis) -> bool:
+    """Tell whether an event or a field is used that `catalog/event_facts.json` tells more of."""
+    if any(e.event in _OF_SEVERAL_OUTCOMES or "closed" in e.actions for e in analysis.program.on):
+        return True
+    sources = (each.config.get("source") for each in analysis.actions(tree.WaitEvent))
+    return any(each and each["provider"] == "github" for each in sources) or any(
+        not _OFTEN_ABSENT.isdisjoint(read.path.segments[1:3])
+        and (read.comparison.op == "neq" if read.comparison else read.site.is_one_expression)
+        for read in analysis.reads
+    )
+
+
+@Precondition
+def may_pass_a_limit(analysis: Analysis) -> bool:
+    """Tell whether a script calls a tool, or a call has a page's size or a text from elsewhere."""
+    scripts = analysis.actions(tree.ScriptRun)
+    if any("invoke" in each.config["source"] for each in scripts):
+        return True
+    return any(
+        not {"per_page", "maxResults"}.isdisjoint(each.config.get("input", ()))
+        or any("truncate" in text or ".text}" in text for _, text, _ in each.texts)
+        for each in analysis.actions(tree.IntegrationInvoke)
+    )

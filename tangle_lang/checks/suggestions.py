@@ -51,6 +51,11 @@ def parsing_advice(analysis: Analysis, found: Type) -> str | None:
     return advice if arrived_as_text(found) else None
 
 
+def resting_on(found: Type, is_allowed: Callable[[Type], bool]) -> str:
+    """Say where a type comes from, if a message rests on it and the sure type allows the value."""
+    return f", according to {found.origin}" if found.origin and is_allowed(found.sure) else ""
+
+
 def not_one_of(
     rule: Rule, text: Placed, message: str, candidates: Collection[str], otherwise: str
 ) -> Diagnostic:

@@ -4,11 +4,13 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from tangle_lang.base.source import Span
-from tangle_lang.base.types import ANY
+from tangle_lang.base.types import ANY, Type
 from tangle_lang.diagnostics.findings import Edit, apply_edits
 from tangle_lang.expressions.templates import holes_in
+from tangle_lang.scripts.assumptions import assumptions_in
 from tangle_lang.scripts.calls import Calls
 from tangle_lang.scripts.early_errors import early_errors
+from tangle_lang.scripts.input_flow import Flow
 from tangle_lang.scripts.inference import Inference
 from tangle_lang.scripts.modules import Module
 from tangle_lang.scripts.names import name_problems
@@ -16,7 +18,7 @@ from tangle_lang.scripts.parameter import input_uses
 from tangle_lang.scripts.parse_errors import parse_error
 from tangle_lang.scripts.plain import is_plain
 from tangle_lang.scripts.reach import reach_of
-from tangle_lang.scripts.records import Problem, Script
+from tangle_lang.scripts.records import Problem, Script, TypedScript
 from tangle_lang.scripts.scopes import Scopes
 from tangle_lang.scripts.stripping import unsupported_syntax
 from tangle_lang.scripts.tree import HOLE, Node, Tree
@@ -44,10 +46,30 @@ def analyze_script(text: str) -> Script:
     return _analyze(tree)._replace(line_comments=comments)
 
 
+def with_input(text: str, given: Type) -> TypedScript | None:
+    """Follow the type of the step's `input` through a script, if that has no fault of syntax."""
+    if not analyze_script(text).is_parsed:
+        return None
+    tree = parse(text)
+    scopes, module = _names(tree)
+    if not (function := module.entry_point()):
+        return None
+    flow = Flow(tree, scopes, function, given)
+    returns = Inference(tree, scopes, function, flow).result_of(function)
+    return TypedScript(returns if returns.kinds else ANY, (*assumptions_in(tree, scopes, flow),))
+
+
+@lru_cache(maxsize=32)
 def parse(text: str) -> Tree:
     """Parse a `source`, with a letter for each character of a `${…}`."""
     spans = [(hole.start, hole.end) for hole in holes_in(text) if hole.expression]
     return Tree(apply_edits(text, (Edit(span, HOLE * (span[1] - span[0])) for span in spans)))
+
+
+@lru_cache(maxsize=32)
+def _names(tree: Tree) -> tuple[Scopes, Module]:
+    scopes = Scopes(tree)
+    return scopes, Module(tree, scopes)
 
 
 def uses_of_global(name: str, code: str) -> list[Span]:
@@ -58,10 +80,9 @@ def uses_of_global(name: str, code: str) -> list[Span]:
 
 
 def _analyze(tree: Tree) -> Script:
-    scopes = Scopes(tree)
+    scopes, module = _names(tree)
     if refused := _in_order([*unsupported_syntax(tree), *early_errors(tree, scopes)]):
         return Script(refused)
-    module = Module(tree, scopes)
     function = module.entry_point()
     inference = Inference(tree, scopes, function)
     returns = inference.result_of(function) if function else ANY

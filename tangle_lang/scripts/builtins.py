@@ -44,3 +44,9 @@ STRING_MEMBERS = OBJECT_MEMBERS | frozenset(
     toLocaleUpperCase toLowerCase toUpperCase toWellFormed trim trimEnd trimLeft trimRight
     trimStart""".split()  # noqa: SIM905
 )
+ARRAY_MEMBERS = OBJECT_MEMBERS | frozenset(
+    """at concat copyWithin entries every fill filter find findIndex findLast findLastIndex flat
+    flatMap forEach includes indexOf join keys lastIndexOf length map pop push reduce reduceRight
+    reverse shift slice some sort splice toLocaleString toReversed toSorted toSpliced unshift values
+    with""".split()  # noqa: SIM905
+)

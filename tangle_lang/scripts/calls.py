@@ -51,7 +51,20 @@ class Calls:
     def tool_calls(self) -> Iterator[ToolCall]:
         for call, path, given in self._invocations:
             if text := string_of(path):
-                yield ToolCall(*text, self._argument(given) if given else None, call.span[0])
+                argument = self._argument(given) if given else None
+                yield ToolCall(*text, argument, call.span[0], self._is_searched(call, argument))
+
+    def _is_searched(self, call: Node, given: Argument | None) -> bool:
+        if given and (given.is_open or given.fields is None):
+            return False  # It may ask for each page.
+        lists = self._members([call], "result")
+        lists += _calls(self._members(lists, "map", "filter"))
+        return bool(self._members(lists, "some", "every", "find", "includes"))
+
+    def rest_of(self, written: Node) -> str:
+        """Return the code of a string that is put together, without the text at its start."""
+        whole, first = self._scopes.constant(written), self._leftmost(written)
+        return whole.text.replace(first.text, "", 1) if string_of(first) else whole.text
 
     @property
     def are_known(self) -> bool:

@@ -19,7 +19,9 @@ from tangle_lang.base.types import (
 )
 from tangle_lang.scripts import builtins
 from tangle_lang.scripts.annotations import Annotations
+from tangle_lang.scripts.input_flow import Flow
 from tangle_lang.scripts.mutation import Changes, changes_to, has_indirect_writes
+from tangle_lang.scripts.records import Arrived, Parsed
 from tangle_lang.scripts.scopes import Binding, Scopes
 from tangle_lang.scripts.tree import (
     FUNCTIONS,
@@ -37,7 +39,12 @@ _CONSTANTS = {"number": NUMBER, "true": BOOLEAN, "false": BOOLEAN, "null": NULL,
 
 
 class Inference:
-    def __init__(self, tree: Tree, scopes: Scopes, entry_point: Node | None) -> None:
+    """With a `flow`, the values that come from the input have the types that the step passes."""
+
+    def __init__(
+        self, tree: Tree, scopes: Scopes, entry_point: Node | None, flow: Flow | None = None
+    ) -> None:
+        self._flow = flow
         self.builder = TypeBuilder()
         self.annotations = Annotations(tree, self.builder)
         self._scopes = scopes
@@ -64,18 +71,40 @@ class Inference:
             ),
             **dict.fromkeys(("as_expression", "satisfies_expression"), self._cast),
             "assignment_expression": lambda node: self.type_of(node["right"]),
-            "ternary_expression": lambda node: self._either(*node.children[1:]),
+            "ternary_expression": self._choice,
             "object": self._object,
             "array": lambda node: array(self._elements(node.children)),
             "call_expression": self._call,
         }
 
     def type_of(self, node: Node) -> Type:
+        if passed := self._passed(node):
+            return passed
         rule = self._rules.get(node.type)
         if rule is None:
             return _CONSTANTS.get(node.type, ANY)
         with self.builder.visiting(node) as may_go_on:
             return rule(node) if may_go_on else ANY
+
+    def _passed(self, node: Node) -> Type | None:
+        """Give the type of a value from the input, unless the script may have changed it."""
+        found = self._flow and self._flow.type_of(node)
+        if not found or isinstance(found, Parsed) or (self._flow and found is self._flow.given):
+            return None
+        if isinstance(found, Arrived):
+            return STRING
+        return None if self._has_indirect_writes and found.kinds & {"object", "array"} else found
+
+    def _choice(self, node: Node) -> Type:
+        """Type `a ? b : c`. In `KNOWN.includes(x) ? x : y`, the first `x` is one of those."""
+        test, chosen, other = node["condition"].inner(), node["consequence"], node["alternative"]
+        callee = test["function"] if test.type == "call_expression" else test
+        name, given = member_name(callee), [each.inner().text for each in arguments_of(test)]
+        if name and name.value == "includes" and given == [chosen.inner().text]:
+            listed = self._element(self.type_of(callee["object"]))
+            if listed.values:
+                return self.builder.either([listed, self.type_of(other)])
+        return self._either(chosen, other)
 
     def result_of(self, function: Node) -> Type:
         """The union over a function's returns. Its annotation fills in what they leave unknown."""

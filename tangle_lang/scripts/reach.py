@@ -75,7 +75,8 @@ def _state_uses(module: Module, calls: Calls) -> Iterator[StateUse]:
         for use in module.uses_of(_STATE, name):
             given = _arguments(use)
             start, is_prefix = calls.start_of(given[0]) if given else ("", True)
-            yield StateUse(start, given[0].span if given else use.span, how, is_prefix)
+            rest = calls.rest_of(given[0]) if given and is_prefix else ""
+            yield StateUse(start, given[0].span if given else use.span, how, is_prefix, rest)
 
 
 def _fetch(use: Node, scopes: Scopes, calls: Calls, has_request: bool) -> Fetch:

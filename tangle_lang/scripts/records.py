@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
-from tangle_lang.base.source import Span
+from tangle_lang.base.source import KeyPath, Span
 from tangle_lang.base.types import ANY, Type
 from tangle_lang.base.values import Json
 
@@ -85,6 +85,8 @@ class ToolCall(NamedTuple):
     input: Argument | None
     start: int = 0
     """Where the call begins. Its path may be written far from it, in a constant."""
+    is_searched: bool = False
+    """Whether the script concludes from the result that a list has or lacks something."""
 
 
 class StateKey(NamedTuple):
@@ -105,6 +107,8 @@ class StateUse(NamedTuple):
     how: Literal["read", "write", "delete"]
     is_prefix: bool
     """Whether the script adds to the key when it runs."""
+    rest: str = ""
+    """The code of what it adds."""
 
 
 class Fetch(NamedTuple):
@@ -140,6 +144,55 @@ class InputUse(NamedTuple):
     """The declared type, or that of the literal which the value is compared with or added to."""
     is_optional: bool = False
     """Whether the script allows for the key's absence."""
+
+
+class Arrived(Type):
+    """The text that an expression in `input` gives, with the type that its value had before."""
+
+    __slots__ = ("is_whole", "keys", "was")
+
+    def __init__(self, keys: KeyPath, was: Type, is_whole: bool = True) -> None:
+        super().__init__(["string"])
+        self.keys = keys
+        """Where the expression stands in `input`."""
+        self.was = was
+        self.is_whole = is_whole
+        """If not, the script has cut it."""
+
+
+class Parsed(Type):
+    """A part of what `JSON.parse` makes of free text in `input`, such as an agent's answer."""
+
+    __slots__ = ("keys", "path")
+
+    def __init__(self, keys: KeyPath, path: tuple[str, ...] = ()) -> None:
+        super().__init__(ANY.kinds, coverage="open")
+        self.keys = keys
+        self.path = path
+
+
+class Assumption(NamedTuple):
+    """One thing that the code takes for granted about a value which comes from the input."""
+
+    how: Literal[
+        "has",  # It has a field of this name.
+        "equals",
+        "contains",
+        "labelled",  # A pattern looks for a line with this label.
+        "orders",  # It is ordered against another input, which is text too.
+    ]
+    type: Type
+    value: Json
+    span: Span
+    is_tolerant: bool = False
+    """Whether the script allows for another spelling too."""
+
+
+class TypedScript(NamedTuple):
+    """What is known of a script once the types of its input are."""
+
+    returns: Type
+    assumptions: tuple[Assumption, ...]
 
 
 class Places(NamedTuple):

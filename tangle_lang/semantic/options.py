@@ -14,6 +14,17 @@ _REFUSALS = frozenset(
 _APPROVALS = frozenset(
     "accept allow approve confirm deploy go merge ok proceed publish ship yes".split()  # noqa: SIM905
 )
+_IDLE = frozenset(
+    "none noop nothing ok okay fine good healthy clean clear green normal nominal low minor info "  # noqa: SIM905
+    "pass passed safe valid success succeeded done unchanged same duplicate dup seen skipped "
+    "ignored empty quiet other noise spam monitor watch ack acknowledge acknowledged snooze "
+    "resolved pending already manual trivial benign stable within continue false".split()
+)
+
+
+def asks_for_nothing(value: str) -> bool:
+    """Tell whether a value's name says that no step need follow it, as `skip` and `ok` do."""
+    return not value or is_refusal(value) or not _IDLE.isdisjoint(words(value))
 
 
 def is_approval(option: str) -> bool:

@@ -4,15 +4,18 @@ Tree-sitter is loaded only when there is a script to read.
 """
 
 import json
+from collections.abc import Callable
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from tangle_lang.base.source import Span
+from tangle_lang.base.source import KeyPath, Span
 from tangle_lang.base.types import ANY, OPEN_OBJECT, STRING, Type, record, union
+from tangle_lang.base.values import Json
+from tangle_lang.expressions.tree import Call, Path
 from tangle_lang.semantic.tree import Action, Program, ScriptRun
 
 if TYPE_CHECKING:
-    from tangle_lang.scripts.records import Script, StateKey
+    from tangle_lang.scripts.records import Script, StateKey, TypedScript
 
 _LOGS = record({"logs": STRING.documented("What the script printed, as the platform keeps it.")})
 
@@ -27,8 +30,26 @@ def script_of(action: Action) -> "Script | None":
     return analyze_script(config["source"])
 
 
-def output_type(action: ScriptRun) -> Type:
-    script = script_of(action)
+def with_input(action: ScriptRun, type_of: Callable[[Path | Call], Type]) -> "TypedScript | None":
+    """Analyze a script with the types of the expressions in its `input`, if it has any."""
+    templates = {at[1:]: parts for at, parts in action.templates if at[0] == "input"}
+    if not templates:
+        return None
+    from tangle_lang.scripts import analysis
+    from tangle_lang.scripts.records import Arrived
+
+    def arriving(value: Json, keys: KeyPath) -> Type:
+        if isinstance(value, dict):
+            fields = {key: arriving(each, (*keys, key)) for key, each in value.items()}
+            return record(fields, "open")  # The checks of `input` find the keys that it lacks.
+        first, *others = templates.get(keys, ("",))
+        return ANY if others or isinstance(first, str) else Arrived(keys, type_of(first))
+
+    return analysis.with_input(action.config["source"], arriving(action.config["input"], ()))
+
+
+def output_type(action: ScriptRun, typed: "TypedScript | None" = None) -> Type:
+    script = typed or script_of(action)
     returned = script.returns if script else ANY
     # The platform keeps `logs` "on the step", which may mean that an expression can read it.
     has_room = returned is not ANY and returned.kinds & {"object", "null"}

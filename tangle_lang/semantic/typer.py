@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
-from typing import assert_never
+from typing import TYPE_CHECKING, assert_never
 
 from tangle_lang.base.types import (
     ANY,
@@ -28,6 +28,11 @@ from tangle_lang.semantic.resolution import follow as follow
 from tangle_lang.semantic.scope import Scope
 from tangle_lang.semantic.tree import MAX_CHILD_DEPTH, Action, Program, Step, Trigger
 
+if TYPE_CHECKING:
+    from tangle_lang.scripts.records import TypedScript
+
+_MOST_OPEN_SCRIPTS = 12
+"""How many scripts may wait for one another's types, which keeps the recursion shallow."""
 _NO_PAYLOAD = record({})
 _DECISION = record(
     {
@@ -57,6 +62,8 @@ class Typer:
         self._program = program
         self._environment = environment
         self._outputs: dict[Action, Type] = {}
+        self._scripts: dict[Action, TypedScript | None] = {}
+        self._open_scripts = 0
         self.triggers = {trigger: self._trigger(trigger) for trigger in program.on}
         self._lineage = lineage
         """For a child whose outputs a parent asks for, the children on the way down to it."""
@@ -173,7 +180,21 @@ class Typer:
     def _script(self, script: tree.ScriptRun) -> Type:
         from tangle_lang.semantic.script_outputs import output_type
 
-        return output_type(script)
+        return output_type(script, self.typed_script(script))
+
+    def typed_script(self, script: Action) -> "TypedScript | None":
+        """Follow the types of a script's `input` through its code, if it has an expression."""
+        if not isinstance(script, tree.ScriptRun) or self._open_scripts >= _MOST_OPEN_SCRIPTS:
+            return None
+        if script not in self._scripts:
+            from tangle_lang.semantic.script_outputs import with_input
+
+            self._scripts[script] = None  # In a loop, it may read itself.
+            self._open_scripts += 1
+            scope = Scope("config", ("trigger", "steps", "history", "item", "index"), script)
+            self._scripts[script] = with_input(script, lambda each: self.type_of(scope, each))
+            self._open_scripts -= 1
+        return self._scripts[script]
 
     def _tool(self, call: tree.IntegrationInvoke) -> Type:
         from tangle_lang.semantic.tool_outputs import output_type

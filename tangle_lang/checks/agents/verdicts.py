@@ -22,8 +22,8 @@ UNASKED_VERDICT = Rule(
     "unasked_verdict",
     "warning",
     "logic",
-    """A condition looks for a verdict in an agent's text, but neither the prompt nor the inline
-    profile spells it that way. The comparison is exact, so `SEV1` is not `SEV: 1`.""",
+    """A condition or a script looks for a verdict or a JSON key in an agent's text, but neither the
+    prompt nor the inline profile spells it that way. It must be exact: `SEV1` is not `SEV: 1`.""",
     """
     - agent.run:
         profile: { prompt: { systemPrompt: "End with VERDICT: approve or VERDICT: revise." } }
@@ -100,7 +100,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for predicate in analysis.predicates.values():
         for test in predicate.tests:
             conditions[test.read] = predicate
-            if agent := _answerer(analysis, test):
+            if agent := answerer(analysis, test.read):
                 answers.setdefault(agent, []).append(test)
     for agent, tests in answers.items():
         told, related = told_to(agent), []
@@ -123,11 +123,11 @@ def _reads_in(conditions: list[Predicate]) -> set[Read]:
     return {test.read for each in conditions for test in each.tests}
 
 
-def _answerer(analysis: Analysis, test: Test) -> AgentRun | None:
-    """Return the agent whose answer a comparison reads: a step, a branch, or a child's step."""
-    if not test.read.step:
+def answerer(analysis: Analysis, read: Read) -> AgentRun | None:
+    """Return the agent whose answer a path reads: a step, a branch, or a child's step."""
+    if not read.step:
         return None
-    action, fields = test.read.step.action, test.read.fields
+    action, fields = read.step.action, read.fields
     if isinstance(action, WorkflowRun) and len(fields) > 2 and fields[0] == "steps":
         from tangle_lang.semantic.family import child_of
 

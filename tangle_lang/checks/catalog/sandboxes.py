@@ -98,7 +98,7 @@ class _ScriptCall:
         self._unknown: set[KeyPath] = set()
 
     def findings(self) -> Iterator[Diagnostic]:
-        path, span, given, _ = self._call
+        path, span, given, *_ = self._call
         yield from tool_findings(self._environment, path, self._in_file(span), self._writer(span))
         yield from _approval(self._environment.tool(path), self._in_file(span))
         if tool := described_tool(self._environment, path):

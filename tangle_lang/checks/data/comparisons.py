@@ -8,7 +8,7 @@ from tangle_lang.base.values import KIND_NAMES, KIND_OF, Json
 from tangle_lang.base.wording import listing, quote, suggest
 from tangle_lang.checks.aliases import used_in
 from tangle_lang.checks.preconditions import has_condition, when
-from tangle_lang.checks.suggestions import offer, over_value, parsing_advice
+from tangle_lang.checks.suggestions import offer, over_value, parsing_advice, resting_on
 from tangle_lang.diagnostics.findings import Diagnostic, Fix, Related, Rule, replace
 from tangle_lang.expressions.conditions import ORDERINGS
 from tangle_lang.expressions.parser import parse_path
@@ -109,8 +109,10 @@ def _impossible(analysis: Analysis, test: Test, value: Json, node: Node) -> Diag
         message = f"`{test.op}` orders two numbers or two strings, so with {kind} it never holds"
         return IMPOSSIBLE.at(node.span, message, "compare with a number or a string")
     message = f"{quote(read.path)} is of type {quote(found)}, so comparing it with {kind} {verdict}"
+    basis = resting_on(found, lambda sure: suits(test.op, sure, value))
+    message += basis
     if compared and compared.values and (text := node.text()):
-        message = f"{quote(read.path)} is never {quote(value)}, so this {verdict}"
+        message = f"{quote(read.path)} is never {quote(value)}, so this {verdict}{basis}"
         if not _is_other_kind_in_quotes(value, compared):
             finding = IMPOSSIBLE.at(
                 node.span, message, f"it can be {listing(compared.values, 'or')}"

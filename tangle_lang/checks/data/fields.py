@@ -10,7 +10,7 @@ from tangle_lang.base.wording import (
 )
 from tangle_lang.checks.aliases import used_at
 from tangle_lang.checks.preconditions import has_expression, when
-from tangle_lang.checks.suggestions import parsing_advice
+from tangle_lang.checks.suggestions import parsing_advice, resting_on
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.expressions.functions import FUNCTIONS
 from tangle_lang.semantic.analysis import Analysis
@@ -166,6 +166,7 @@ def _argument(analysis: Analysis, read: Read) -> Diagnostic | None:
         return None
     wanted = KIND_NAMES[function.works_on[0]]
     message = f"`{function.name}` works on {wanted}, and this is {found.in_words()}"
+    message += resting_on(found, lambda sure: not sure.kinds.isdisjoint(function.works_on))
     return WRONG_ARGUMENT.at(
         read.span, message, parsing_advice(analysis, found) or f"give it {wanted}"
     )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from tangle_lang.base.wording import quote
+from tangle_lang.catalog.event_facts import as_github_sends, event_facts
 from tangle_lang.checks.data.comparisons import IMPOSSIBLE
 from tangle_lang.checks.preconditions import tests_a_ref_or_state, when
 from tangle_lang.checks.suggestions import offer, over_value
@@ -10,10 +11,6 @@ from tangle_lang.diagnostics.findings import Diagnostic
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.sites import Test
 from tangle_lang.semantic.tree import Trigger
-
-_HEADS = "refs/heads/"
-_BRANCH_NAMES = ("pull_request.base.ref", "pull_request.head.ref", "workflow_run.head_branch")
-_WHILE_OPEN = {"opened", "reopened", "synchronize", "ready_for_review", "converted_to_draft"}
 
 
 @when(tests_a_ref_or_state)
@@ -33,24 +30,17 @@ def _spellings(test: Test, field: str, triggers: list[Trigger]) -> Iterator[Diag
     for value, node in test.operands if test.op in ("eq", "neq", "in") else ():
         if not (text := node.text()):
             continue
-        meant = _as_sent(field, value, triggers)
+        meant = as_github_sends(field, value, [each.event for each in triggers])
         is_tolerant = test.op == "in" and meant in test.value  # It takes either spelling.
         if meant != value and not is_tolerant and "${" not in meant:
             message = f"{quote(test.read.path)} is never {quote(value)}"
             yield offer(IMPOSSIBLE.at(text.span, message), meant, (), over_value(text))
 
 
-def _as_sent(field: str, value: str, triggers: list[Trigger]) -> str:
-    if field == "ref" and all(each.event == "push" for each in triggers):
-        return value if value.startswith("refs/") else _HEADS + value
-    if field in _BRANCH_NAMES:
-        return value.removeprefix(_HEADS)
-    return value.lower() if field == "review.state" else value  # Only the REST API has capitals.
-
-
 def _merged(test: Test, field: str, triggers: list[Trigger]) -> Iterator[Diagnostic]:
     is_wanted = test.op == "truthy" or (test.op == "eq" and test.value is True)
-    is_open = (each.actions and _WHILE_OPEN.issuperset(each.actions) for each in triggers)
+    while_open = set(event_facts().while_open)
+    is_open = (each.actions and while_open.issuperset(each.actions) for each in triggers)
     if field == "pull_request.merged" and is_wanted and not test.negated and all(is_open):
         message = "these triggers fire only while a pull request is open, so it is never merged"
         yield IMPOSSIBLE.at(test.read.span, message, "a merge is the action `closed`")

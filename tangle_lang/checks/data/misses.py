@@ -10,7 +10,7 @@ from tangle_lang.base.wording import (
     quote,
     suggest,
 )
-from tangle_lang.checks.suggestions import offer, over_segment, parsing_advice
+from tangle_lang.checks.suggestions import offer, over_segment, parsing_advice, resting_on
 from tangle_lang.diagnostics.findings import Diagnostic, Fix, Rule
 from tangle_lang.expressions.tree import accessor
 from tangle_lang.model.kinds import FAILURE, FANOUT_FIELDS, LOOP_FIELDS
@@ -74,12 +74,14 @@ def explain(analysis: Analysis, read: Read, position: int) -> Diagnostic:
     else:
         message = f"{subject} is {owner.in_words()}, not a list"
         advice = parsing_advice(analysis, owner) or _fields_in_words(owner) or f"remove {index}"
+    message += resting_on(owner, lambda sure: sure.element(segment) is not None)
     return UNKNOWN_FIELD.at(read.segment_span(position), message, advice)
 
 
 def _unknown_field(analysis: Analysis, read: Read, position: int, name: str) -> Diagnostic:
     owner, span = read.resolution.types[position], read.segment_span(position)
     message = _lack(analysis, read, position, name)
+    message += resting_on(owner, lambda sure: sure.field(name) is not None)
     remedy = _family_remedy(analysis, read, position) or _remedy(read, position, owner, name)
     if remedy:
         advice, fix, others = remedy

@@ -1,7 +1,6 @@
 """Inputs that go out empty, because the step that they come from was skipped or failed."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from tangle_lang.base.source import KeyPath, dotted
 from tangle_lang.base.values import Json
@@ -10,14 +9,16 @@ from tangle_lang.diagnostics.findings import Related, Rule
 from tangle_lang.diagnostics.registry import declare_check
 from tangle_lang.explore.events import Event, call_of, ends_of
 from tangle_lang.explore.findings.inspection import Finding, Inspection
+from tangle_lang.explore.findings.sources import OF_FAILURE, Output
 from tangle_lang.explore.goals import Goal, On
 from tangle_lang.explore.replay import Witness
-from tangle_lang.expressions.conditions import Comparison, Condition, conjunction, negation
-from tangle_lang.expressions.tree import Call, Literal, Path, Segment, paths_in
+from tangle_lang.expressions.conditions import conjunction
+from tangle_lang.expressions.tree import Call, Literal, Path, paths_in
 from tangle_lang.runtime.call_ids import caller_of
 from tangle_lang.semantic.effects.needs import needs_value
-from tangle_lang.semantic.endings import FAILURES
-from tangle_lang.semantic.tree import Action, Foreach, Step, WorkflowRun
+from tangle_lang.semantic.endings import SUCCESSES
+from tangle_lang.semantic.script_outputs import script_of
+from tangle_lang.semantic.tree import Action, Foreach, ScriptRun, Step
 
 EMPTY_INPUT = Rule(
     "empty_input",
@@ -25,8 +26,8 @@ EMPTY_INPUT = Rule(
     "data",
     """A required input, a recipient or a whole message can go out empty, because the step that it
     comes from was skipped or failed. An `if` skips only its own step, and `onError: continue` lets
-    the next ones run. Reading such a step in a prompt or in a longer text is not reported, unless
-    a message quotes the result of a payment or a merge that failed.""",
+    the next ones run. In a prompt or a longer text, a value is reported if it is empty in every
+    run, or if a message tells of a write that did not happen.""",
     """
     - id: draft
       if: { path: trigger.urgent, op: truthy }
@@ -38,53 +39,14 @@ EMPTY_INPUT = Rule(
     """,
 )
 
-_OF_FAILURE = (("error",), ("status",), ())
-
-
-class _Source(NamedTuple):
-    """A step's output that an input is made of."""
-
-    step: Step
-    fields: tuple[Segment, ...]
-
-    @property
-    def branch(self) -> int | None:
-        """The one branch or item whose output it is."""
-        is_in_part = self.step.action.children and self.fields[2:3] == ("output",)
-        return self.fields[1] if is_in_part and isinstance(self.fields[1], int) else None
-
-    @property
-    def needs_items(self) -> bool:
-        return isinstance(self.step.action, Foreach) and len(self.fields) > 1
-
-    @property
-    def child_step(self) -> int | None:
-        is_in_step = isinstance(self.step.action, WorkflowRun) and self.fields[:1] == ("steps",)
-        index = self.fields[1] if is_in_step and self.fields[1:] else None
-        return index if isinstance(index, int) else None
-
-    def failures(self) -> list[Event]:
-        """List the failures after which its step has no such value."""
-        ways = ["fallback", *(() if self.fields[:1] in _OF_FAILURE else FAILURES)]
-        own = [] if self.branch is None else ends_of(self.step, ["error", "fallback"], self.branch)
-        return ends_of(self.step, ways) + own
-
-    def losses(self) -> list[Event]:
-        """List every ending after which its step may have no such value."""
-        ways = ["skipped", *["empty"] * self.needs_items, *["output"] * bool(self.absence())]
-        own = [] if self.branch is None else ends_of(self.step, ["skipped"], self.branch)
-        return self.failures() + ends_of(self.step, ways) + own
-
-    def absence(self) -> Condition | None:
-        """Make the condition that the step of a child which it reads has left nothing."""
-        path = Path("steps", (self.step.id, "steps", self.child_step))
-        return None if self.child_step is None else negation(Comparison(path, "exists"))
-
 
 @declare_check()
 def check(inspection: Inspection) -> Iterator[Finding]:
     blamed: set[Step] = set()
     for step in inspection.called:
+        if always := next(_always_empty(inspection, step, blamed), None):
+            yield always
+            continue
         goals = (goal for action in step.action.walk() for goal in _suspects(inspection, action))
         for goal in goals:
             steps = {source.step for source in goal.sources}
@@ -92,6 +54,47 @@ def check(inspection: Inspection) -> Iterator[Finding]:
                 blamed |= steps
                 yield _finding(inspection, goal, witness)
                 break
+
+
+def _always_empty(inspection: Inspection, step: Step, blamed: set[Step]) -> Iterator[Finding]:
+    """Find the reads of a step above that has given no output in any run that gets here."""
+    for action in step.action.walk():
+        for read in (r for site in inspection.analysis.templates_of(action) for r in site.reads):
+            source = read.step
+            if not source or source in blamed or source.may_repeat or read.expects_a_miss:
+                continue
+            if source not in inspection.called or not inspection.leads(source, step):
+                continue
+            if read.fields[:1] in OF_FAILURE or source.action.children:
+                continue
+            if inspection.rules_out(
+                Goal(On([call_of(action)], after=[ends_of(source, SUCCESSES)]))
+            ):
+                blamed.add(source)
+                name = quote(source.id)
+                found = EMPTY_INPUT.at(
+                    read.span,
+                    f"this is always empty: {name} has not succeeded in any run that gets here",
+                    f"read a step on the route to {quote(step.id)}",
+                    related=[Related(inspection.source_map.step(source), "the step that is read")],
+                )
+                yield Finding(step, found)
+
+
+def _is_parsed(action: Action, at: KeyPath) -> bool:
+    """Tell whether a script hands an input straight to `JSON.parse`, which throws on `""`."""
+    script = script_of(action)
+    ways = {use.how for use in script.input_uses if ("input", *use.path) == at} if script else ()
+    return ways in ({"parsed", "read"}, {"parsed", "read", "declared"})
+
+
+def _does_work(inspection: Inspection, step: Step) -> bool:
+    """Tell whether a step's output is the receipt of a write, such as a ticket or a payment."""
+    return any(
+        "commitment" in each.traits
+        or (each.via == "tool" and not each.span and "message" not in each.traits)
+        for each in inspection.writes(step.action)
+    )
 
 
 def _suspects(inspection: Inspection, action: Action) -> Iterator["_Empty"]:
@@ -103,18 +106,17 @@ def _suspects(inspection: Inspection, action: Action) -> Iterator["_Empty"]:
         sources = [_sources(inspection, each) for each in expressions]
         flat = [source for each in sources for source in each]
         has_words = any(isinstance(part, str) and part.strip() for part in parts)
-        if not has_words and all(sources) and needs_value(action, at, inspection.environment):
+        is_needed = needs_value(action, at, inspection.environment) or _is_parsed(action, at)
+        if not has_words and all(sources) and is_needed:
             yield _Empty(action, at, flat, is_whole=True)
         elif is_message:
-            told = {each.step for each in action.references if each.fields[:1] in _OF_FAILURE}
-            for source in (each for each in flat if each.step not in told):
-                if any(
-                    "commitment" in each.traits for each in inspection.writes(source.step.action)
-                ):
-                    yield _Empty(action, at, [source], is_whole=False)
+            told = {each.step for each in action.references if each.fields[:1] in OF_FAILURE}
+            receipts = [each for each in flat if _does_work(inspection, each.step)]
+            if receipts and not any(each.step in told for each in receipts):
+                yield _Empty(action, at, receipts, is_whole=False)
 
 
-def _sources(inspection: Inspection, expression: Path | Call) -> list[_Source]:
+def _sources(inspection: Inspection, expression: Path | Call) -> list[Output]:
     """List the outputs that must all be lost for an expression to be empty, if it ever is."""
     if isinstance(expression, Call) and expression.name == "default":
         fallback = expression.arguments[1]
@@ -122,7 +124,7 @@ def _sources(inspection: Inspection, expression: Path | Call) -> list[_Source]:
             return []
     paths = paths_in(expression)
     steps = [inspection.program.step_read_by(p) if p.root == "steps" else None for p in paths]
-    found = [_Source(s, p.segments[1:]) for s, p in zip(steps, paths, strict=True) if s]
+    found = [Output(s, p.segments[1:]) for s, p in zip(steps, paths, strict=True) if s]
     is_unfollowed = any(
         each.child_step is not None and not inspection.exploration.child_of(each.step.action)
         for each in found
@@ -134,15 +136,15 @@ def _sources(inspection: Inspection, expression: Path | Call) -> list[_Source]:
 class _Empty(Goal):
     """A run that calls an action when each source of one of its inputs is lost."""
 
-    def __init__(self, action: Action, at: KeyPath, sources: list[_Source], is_whole: bool) -> None:
+    def __init__(self, action: Action, at: KeyPath, sources: list[Output], is_whole: bool) -> None:
         absences = [condition for each in sources if (condition := each.absence())]
-        lost = [each.losses() if is_whole else each.failures() for each in sources]
+        lost = [each.losses() for each in sources]
         super().__init__(On([call_of(action)], conjunction(*absences) if absences else None, lost))
         self.action = action
         self.at = at
         self.sources = sources
         self.is_whole = is_whole
-        """If not, the input is a longer text, and only a failure of its source counts."""
+        """If not, the input is a longer text that quotes them."""
 
     def is_shown_by(self, witness: Witness) -> bool:
         if not super().is_shown_by(witness):
@@ -157,7 +159,7 @@ class _Empty(Goal):
         missed = (miss.path for visit in visits for miss in visit.misses)
         return bool(calls) and self.sources[0].fields in (path.segments[1:] for path in missed)
 
-    def fate_of(self, source: _Source, witness: Witness) -> str:
+    def fate_of(self, source: Output, witness: Witness) -> str:
         is_current = next(self.moments_in(witness)).is_current
         if any(map(is_current, source.failures())):
             return "failed"
@@ -180,7 +182,9 @@ def _finding(inspection: Inspection, goal: _Empty, witness: Witness) -> Finding:
     is_whole_step = source.branch is None or fate == "had no items"
     origin = name if is_whole_step else f"{part} {source.branch} of {name}"
     key = quote(dotted(goal.at[goal.at[0] == "input" :]))
-    if not goal.is_whole:
+    if isinstance(action, ScriptRun):
+        message = f"{key} is empty, so `JSON.parse` throws, when {origin} {fate}"
+    elif not goal.is_whole:
         message = f"this message reports the result of {name} even when that {fate}"
     elif isinstance(action, Foreach):
         message = f"{key} is missing, which fails the step, when {origin} {fate}"

@@ -29,6 +29,10 @@ class Inspection:
 
     def __init__(self, exploration: Exploration, source_map: SourceMap) -> None:
         assert exploration.finder
+        assert exploration.workflow.compilation
+        self.analysis = exploration.workflow.compilation.analysis
+        self.problems = exploration.workflow.compilation.problems
+        """The errors and warnings of `validate`."""
         self.exploration = exploration
         self.finder = exploration.finder
         self.source_map = source_map

@@ -1,0 +1,93 @@
+"""What providers' events and tools mean beyond their types. The facts are in `event_facts.json`."""
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import NamedTuple, TypeVar
+
+from tangle_lang.base.patterns import matches_wildcard
+from tangle_lang.base.values import Json
+
+_T = TypeVar("_T")
+
+
+class MixedEvent(NamedTuple):
+    """An event of GitHub that stands for several outcomes, which only a field tells apart."""
+
+    event: str
+    fields: Sequence[str]
+    """Any of these tells them apart. The first is the usual one."""
+    also: str
+    """What else it fires for, in words that can follow "fires"."""
+    action: str | None = None
+    value: Json = None
+    """The first field's value for the outcome that is usually meant. None: it only has to exist."""
+    assumed_by: Sequence[str] = ()
+    """Words by which a workflow shows that it has one outcome in mind."""
+    assumed_by_inputs: Sequence[str] = ()
+    """Inputs that only one outcome can fill."""
+
+
+class Pages(NamedTuple):
+    """How a tool splits a list."""
+
+    size: str
+    """The input that sets a page's length."""
+    usual: int
+    most: int
+    next: str
+    """The input that asks for a later page."""
+
+
+class EventFacts(NamedTuple):
+    """The whole file. Fields are dotted paths in a payload, and `*` in a tool is a wildcard."""
+
+    outcomes: Sequence[MixedEvent]
+    prefixes: Mapping[str, Mapping[str, Sequence[str]]]
+    """By event, the fields that hold a whole ref, each with how it can begin."""
+    bare_branches: Sequence[str]
+    lower_case: Sequence[str]
+    """Fields that GitHub's REST API spells in capitals, and its events do not."""
+    while_open: Sequence[str]
+    """The sub-actions that only a pull request which is open has."""
+    often_absent: Mapping[str, Mapping[str, str]]
+    """By provider, the fields that really are null or missing, each with when."""
+    present_after: Mapping[str, str]
+    """By sub-action, the one of those that it fills."""
+    pages: Mapping[str, Pages]
+    idempotent_verbs: Sequence[str]
+    """Verbs whose second, equal call changes nothing more."""
+    idempotency_inputs: Sequence[str]
+    """How the names of inputs end by which a provider recognises a repeat."""
+    longest_texts: Mapping[str, Mapping[str, int]]
+    """By tool, the most characters that an input takes."""
+
+
+@cache
+def event_facts() -> EventFacts:
+    with open(os.path.join(os.path.dirname(__file__), "event_facts.json"), "rb") as file:
+        data = _as_fields(json.load(file))
+    data["outcomes"] = [MixedEvent(**_as_fields(each)) for each in data["outcomes"]]
+    data["pages"] = {tool: Pages(**each) for tool, each in data["pages"].items()}
+    return EventFacts(**data)
+
+
+def for_tool(table: Mapping[str, _T], tool: str) -> _T | None:
+    """Look a tool up in a table whose keys are patterns."""
+    return next((each for key, each in table.items() if matches_wildcard(tool, key)), None)
+
+
+def as_github_sends(field: str, value: str, events: Sequence[str | None]) -> str:
+    """Respell a value as the payloads of these events hold it."""
+    facts = event_facts()
+    starts = [facts.prefixes.get(event or "", {}).get(field) for event in events]
+    if all(starts) and starts[0]:
+        return value if value.startswith("refs/") else starts[0][0] + value
+    if field in facts.bare_branches:
+        return value.removeprefix("refs/heads/")
+    return value.lower() if field in facts.lower_case else value
+
+
+def _as_fields(table: Mapping[str, Json]) -> dict[str, Json]:
+    return {key.replace("-", "_"): value for key, value in table.items()}

@@ -1,0 +1,73 @@
+"""What a script looks for in an agent's answer, against what the agent is asked to write."""
+
+import re
+
+from tangle_lang.base.source import Span
+from tangle_lang.base.wording import did_you_mean, listing, quote, suggest
+from tangle_lang.checks.agents import spelling
+from tangle_lang.checks.agents.prompts import has_unseen_role, told_to
+from tangle_lang.checks.agents.verdicts import AMBIGUOUS_VERDICT, UNASKED_VERDICT, answerer
+from tangle_lang.diagnostics.findings import Diagnostic
+from tangle_lang.scripts.records import Assumption, Parsed
+from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.sites import Read
+
+
+def unasked_in_script(
+    analysis: Analysis, read: Read, assumed: Assumption, span: Span
+) -> Diagnostic | None:
+    agent, sought = answerer(analysis, read), assumed.value
+    if not agent or not isinstance(sought, str) or read.function in ("upper", "lower"):
+        return None
+    told = told_to(agent)
+    if isinstance(assumed.type, Parsed):
+        offered = _in_json(assumed, assumed.type, told)
+    elif assumed.how == "labelled":
+        is_asked = (
+            sought[:-1].lower() in told.lower() if assumed.is_tolerant else sought[:-1] in told
+        )
+        offered = [] if is_asked else re.findall(r"\b[A-Z][A-Z_]{2,}:", told)
+    elif assumed.how in ("contains", "equals") and not assumed.is_tolerant:
+        if assumed.how == "contains" and (longer := spelling.longer_verdicts(sought, told)):
+            source = read.site.scope.action.config["source"] if read.site.scope.action else ""
+            if not any(each in source for each in longer):
+                message = f"{quote(sought)} is part of {listing(longer)}, so this finds either"
+                advice = "give the agent verdicts of which neither contains the other"
+                return AMBIGUOUS_VERDICT.at(span, message, advice)
+        offered = _in_text(sought, told, has_unseen_role(agent))
+    else:
+        return None
+    if not offered:
+        return None
+    offered = list(dict.fromkeys(offered))
+    message = f"the prompt of {quote(agent.step.id)} never asks for {quote(sought)}"
+    advice = did_you_mean(suggest(sought, offered), f"it asks for {listing(offered, 'or')}")
+    return UNASKED_VERDICT.at(span, message, advice)
+
+
+def _in_text(sought: str, told: str, has_role: bool) -> list[str]:
+    """List the verdicts that are asked for in place of one that is not."""
+    if not spelling.looks_like_a_verdict(sought) or spelling.is_asked_in_other_case(sought, told):
+        return []
+    if meant := spelling.other_spelling(sought, told):
+        return [meant]
+    if offered := spelling.unoffered(sought, told):
+        return offered
+    is_absent = spelling.absent_words(sought, told) and not has_role
+    return re.findall(r"\b[A-Z][A-Z_]{3,}(?:: ?\w+)?", told) if is_absent else []
+
+
+def _in_json(assumed: Assumption, parsed: Parsed, told: str) -> list[str]:
+    """List the keys or values that the prompt's form has in place of one that it never names."""
+    sought = assumed.value
+    if assumed.is_tolerant or re.search(rf"(?<!\w){re.escape(sought)}(?!\w)", told):
+        return []
+    if assumed.how == "has":
+        is_a_key = not parsed.path and sought != "length" and not sought.isdigit()
+        return re.findall(r'"(\w+)"\s*:', told) if is_a_key else []
+    if assumed.how != "equals" or not parsed.path:
+        return []
+    choices = rf'"{re.escape(parsed.path[-1])}"\s*:\s*("[\w|-]+"(?:\s*(?:\||or)\s*"[\w-]+")*)'
+    listed = (re.findall(r"[\w-]+", each) for each in re.findall(choices, told))
+    values = [word for each in listed for word in each if word != "or"]
+    return values if len(values) > 1 else []

@@ -1,0 +1,130 @@
+"""One table of the keys that a workflow reads and writes in its state."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tangle_lang.base.source import Span
+from tangle_lang.base.wording import near_miss, quote, suggest
+from tangle_lang.catalog.keys import words
+from tangle_lang.checks.preconditions import uses_state, when
+from tangle_lang.checks.scripts.parsed import parsed_scripts
+from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
+from tangle_lang.scripts.records import StateUse
+from tangle_lang.semantic.analysis import Analysis
+
+UNWRITTEN_STATE = Rule(
+    "state_never_written",
+    "warning",
+    "data",
+    """A step reads a key of the state that no script of the workflow sets, so every run finds
+    nothing there. It is a hint where the key may be a setting that you store with
+    `tangle workflows kv`: an expression reads it, and the workflow writes no key in vain.""",
+    """
+    - script.run:
+        source: |
+          import * as state from "../state.mjs";
+          export default async () => {
+            const since = (await state.get("[-last_run-]{+cursor+}")) ?? 0;
+            await state.set("cursor", Date.now());
+            return { since };
+          };
+    """,
+)
+GROWING_STATE = Rule(
+    "state_only_grows",
+    "warning",
+    "logic",
+    """Each run adds a key to the state, and nothing deletes one. A workflow has at most 1,000 keys,
+    and after that `state.set` throws. It is a hint if the key is not made from an id or a time, as
+    with one key for each repository.""",
+    """
+    - script.run:
+        input: { id: "${trigger.id}" }
+        source: |
+          import * as state from "../state.mjs";
+          export default async ({ id }: { id: string }) => {
+            await state.set([-"seen:" + id, true-]{+"last", id+});
+          };
+    """,
+)
+
+_NEW_EACH_RUN = frozenset(
+    "id uuid sha ts number now date day today time timestamp hash digest fingerprint".split()  # noqa: SIM905
+)
+_FEW = frozenset("team channel repo repository service project env environment region".split())  # noqa: SIM905
+"""Things of which a workflow seldom meets a thousand."""
+
+
+class _Row(NamedTuple):
+    use: StateUse
+    """Its span is in the file."""
+    in_script: bool = True
+
+    def may_be(self, other: "_Row") -> bool:
+        """Tell whether two uses can name the same key."""
+        a, b = self.use, other.use
+        extends = (a.is_prefix and b.key.startswith(a.key)) or (
+            b.is_prefix and a.key.startswith(b.key)
+        )
+        return extends or a.key == b.key
+
+    @property
+    def name(self) -> str:
+        return quote(self.use.key + "…" * self.use.is_prefix)
+
+
+@when(uses_state)
+def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    scripts = list(parsed_scripts(analysis))
+    if not all(each.script.reach.state_is_known for each in scripts):
+        return
+    if any(not action.kind for action in analysis.program.actions):
+        return  # A step that cannot be read may be a script.
+    rows = [
+        _Row(use._replace(span=each.in_file(use.span)))
+        for each in scripts
+        for use in each.script.reach.state
+    ]
+    rows += _reads_by_expressions(analysis)
+    reads, writes, deletes = (
+        [each for each in rows if each.use.how == how] for how in ("read", "write", "delete")
+    )
+    unread = [each for each in writes if not any(map(each.may_be, reads))]
+    for read in {each.name: each for each in reversed(reads)}.values():
+        is_misspelt = not read.in_script and near_miss(read.use.key, [w.use.key for w in writes])
+        if not any(map(read.may_be, writes)) and not is_misspelt:  # That is an unknown field.
+            yield _unwritten(read, unread)
+    for write in {each.name: each for each in reversed(writes)}.values():
+        if write.use.is_prefix and not any(map(write.may_be, deletes)):
+            yield _growing(write)
+
+
+def _reads_by_expressions(analysis: Analysis) -> Iterator[_Row]:
+    for read in analysis.reads:
+        if read.path.root == "state" and "state" in read.site.scope.roots:
+            key = read.path.segments[0] if read.path.segments else ""
+            span: Span = read.segment_span(0) if key else read.span
+            yield _Row(StateUse(str(key), span, "read", is_prefix=not key), in_script=False)
+
+
+def _unwritten(read: _Row, unread: list[_Row]) -> Diagnostic:
+    meant = suggest(read.use.key, [each.use.key for each in unread])
+    other = next((each for each in unread if meant in (None, each.use.key)), None)
+    message = f"no script of this workflow sets the key {read.name}"
+    if other:
+        advice = f"{other.name} is set and never read: use one key for both"
+        related = [Related(other.use.span, "this is never read")]
+        return UNWRITTEN_STATE.at(read.use.span, message, advice, related=related)
+    rule = UNWRITTEN_STATE if read.in_script else UNWRITTEN_STATE.with_severity("hint")
+    return rule.at(read.use.span, message, "store it with `state.set` in a script")
+
+
+def _growing(write: _Row) -> Diagnostic:
+    named = set(words(write.use.rest))
+    is_endless = named & _NEW_EACH_RUN and not named & _FEW
+    rule = GROWING_STATE if is_endless else GROWING_STATE.with_severity("hint")
+    return rule.at(
+        write.use.span,
+        "nothing deletes the keys that this sets, and the state holds at most 1,000",
+        "delete each key once it is done with, or keep the latest entries in a list under one key",
+    )

@@ -1,0 +1,297 @@
+"""The guards that leave one result, which should part its values among them."""
+
+from collections.abc import Hashable, Iterator
+from itertools import combinations, pairwise
+from typing import NamedTuple
+
+from tangle_lang.base.source import Span
+from tangle_lang.base.values import Json, compact_json
+from tangle_lang.base.wording import listing, quote
+from tangle_lang.catalog.keys import words
+from tangle_lang.checks.agents import spelling
+from tangle_lang.checks.agents.prompts import told_to
+from tangle_lang.diagnostics.findings import Related, Rule
+from tangle_lang.diagnostics.registry import declare_check
+from tangle_lang.explore.events import START, Event, call_of, ends_of
+from tangle_lang.explore.findings.inspection import Finding, Inspection, handles_failure
+from tangle_lang.explore.goals import Goal, On, both_called
+from tangle_lang.expressions.conditions import ORDERINGS, Comparison, conjunction
+from tangle_lang.semantic.effects import Effect
+from tangle_lang.semantic.effects.calls import is_prose_input
+from tangle_lang.semantic.endings import SUCCESSES
+from tangle_lang.semantic.facts import subject_of
+from tangle_lang.semantic.options import asks_for_nothing, is_approval, is_refusal
+from tangle_lang.semantic.sites import Predicate, Test
+from tangle_lang.semantic.tree import AgentRun, Decision, ScriptRun, Step
+from tangle_lang.solver.solving import can_hold
+
+UNROUTED_VALUE = Rule(
+    "unrouted_value",
+    "warning",
+    "logic",
+    """Guards route a result by its value, and one value takes no route, so the run ends green with
+    nothing done. The result is a decision's choice, a script's field, an agent's verdict or a
+    number between two thresholds. Refusals, and values such as `none` or `low`, need no route.""",
+    """
+    - id: ask
+      decision: { title: Who takes it?, options: [sales, billing, legal] }
+    - if: { path: steps.ask.choice, op: eq, value: sales }
+      notify: { url: "https://example.com/sales", secret: wns_sales }
+    - if: { path: steps.ask.choice, op: [-eq, value: billing-]{+in, value: [billing, legal]+} }
+      notify: { url: "https://example.com/office", secret: wns_office }
+    """,
+)
+OVERLAPPING_ROUTES = Rule(
+    "overlapping_routes",
+    "warning",
+    "logic",
+    """One value takes two routes that are meant as alternatives. They test opposite sides of a
+    threshold, or make the same call with opposite inputs, or one has the other's guard though it is
+    named for another value.""",
+    """
+    - if: { path: trigger.amount, op: lte, value: 100 }
+      notify: { url: "https://example.com/small", secret: wns_small }
+    - if: { path: trigger.amount, op: [-gte-]{+gt+}, value: 100 }
+      notify: { url: "https://example.com/large", secret: wns_large }
+    """,
+)
+
+_MOST_ROUTES = 12
+_MOST_VALUES = 12
+
+
+class _Route(NamedTuple):
+    """A condition on a result, and the step that it leads to."""
+
+    step: Step
+    predicate: Predicate
+    tests: list[Test]
+    """Its comparisons with that result."""
+
+    @property
+    def is_pure(self) -> bool:
+        """Whether the result alone decides it."""
+        return len(self.tests) == len(self.predicate.tests)
+
+    @property
+    def span(self) -> Span:
+        return (self.tests[0].node.find("value") or self.tests[0].node).span
+
+    def takes(self, value: Json) -> bool:
+        given = (Comparison(each.comparison.path, "eq", value) for each in self.tests)
+        return can_hold(conjunction(self.predicate.condition, *given))
+
+
+@declare_check(rank=2)
+def check(inspection: Inspection) -> Iterator[Finding]:
+    for routes in _routes_by_result(inspection):
+        if len(routes) <= _MOST_ROUTES and not _has_a_finding(inspection, routes):
+            fork = _Fork(inspection, routes)
+            if found := next(fork.overlaps(), None) or next(fork.gaps(), None):
+                yield found
+
+
+def _routes_by_result(inspection: Inspection) -> list[list[_Route]]:
+    found: dict[Hashable, list[_Route]] = {}
+    for predicate in inspection.analysis.predicates.values():
+        by_result: dict[Hashable, list[Test]] = {}
+        for test in predicate.tests:
+            by_result.setdefault(subject_of(test.read), []).append(test)
+        for result, tests in by_result.items():
+            scope, path = tests[0].read.site.scope, tests[0].read.path
+            is_plain = path.root in ("steps", "trigger") and None not in path.segments
+            if scope.action and scope.place in ("if", "guard") and is_plain:
+                found.setdefault(result, []).append(_Route(scope.action.step, predicate, tests))
+    return list(found.values())
+
+
+def _has_a_finding(inspection: Inspection, routes: list[_Route]) -> bool:
+    """Tell whether another finding already blames one of these guards, or the step behind it."""
+    steps = {each.step for each in routes}
+    if any(each.step in steps for each in inspection.reported):
+        return True
+    spans = [each.predicate.node.span for each in routes]
+    return any(a <= each.span[0] <= b for each in inspection.problems for a, b in spans)
+
+
+class _Fork:
+    """All of the routes that leave one result."""
+
+    def __init__(self, inspection: Inspection, routes: list[_Route]) -> None:
+        self._inspection = inspection
+        self._routes = routes
+        self._read = routes[0].tests[0].read
+        self._tests = [test for route in routes for test in route.tests]
+        self._pure = [each for each in routes if each.is_pure]
+        self._names = self._named_values()[:_MOST_VALUES]
+        self._numbers = self._numbers_to_try()
+
+    def _named_values(self) -> list[str]:
+        read = self._read
+        action = read.step and read.step.action
+        if isinstance(action, AgentRun) and read.fields in (("text",), ("finalMessage",)):
+            labels = {str(each.value).partition(":")[0] for each in self._tests if each.value}
+            offered = spelling.offered_under(min(labels), told_to(action)) if labels else []
+            return [f"{min(labels)}: {each}" for each in offered] if len(labels) == 1 else []
+        is_own = isinstance(action, Decision | ScriptRun) and read.fields != ("error",)
+        if is_own or (not action and read.path.segments == ("payload", "action")):
+            is_listed = action or all(each.actions for each in self._inspection.program.on)
+            values = read.resolution.result.values if is_listed else None
+            return [each for each in values or () if each != "failed"]
+        return []
+
+    def _numbers_to_try(self) -> list[float]:
+        """List each threshold, and a number on each side of it. They are whole if it is."""
+        ordered = (each.value for each in self._tests if each.op in ORDERINGS)
+        limits = sorted({each for each in ordered if type(each) in (int, float)})
+        is_whole = all(type(each) is int for each in limits)
+        between = ((a + b) // 2 if is_whole else (a + b) / 2 for a, b in pairwise(limits))
+        return sorted({limits[0] - 1, *limits, *between, limits[-1] + 1}) if limits else []
+
+    def _is(self, value: Json) -> Comparison:
+        return Comparison(self._read.path, "eq", value)
+
+    def _is_taken(self, value: Json) -> bool:
+        return any(each.takes(value) for each in self._routes)
+
+    def _arrivals(self) -> list[Event]:
+        return ends_of(self._read.step, SUCCESSES) if self._read.step else [START]
+
+    def gaps(self) -> Iterator[Finding]:
+        """Yield a finding for each value that no route takes, though its siblings have one."""
+        for value in (*self._unrouted_names(), *self._unrouted_numbers()):
+            goal = Goal(On(self._arrivals(), self._is(value)))
+            if self._is_handled(value) or not (witness := self._inspection.example(goal)):
+                continue
+            last = self._routes[-1]
+            found = UNROUTED_VALUE.at(
+                last.span,
+                f"no route is taken when {quote(self._read.path)} is {_shown(value)}",
+                "let one of these guards take it, or give it a step of its own",
+                related=[Related(each.span, "another route") for each in self._routes[:-1]],
+            )
+            yield Finding(last.step, found, witness)
+
+    def _unrouted_names(self) -> list[str]:
+        routed = [each for each in self._names if any(r.takes(each) for r in self._pure)]
+        left = [each for each in self._names if not self._is_taken(each)]
+        wanted = [each for each in left if not asks_for_nothing(each.rpartition(":")[2])]
+        action = self._read.step and self._read.step.action
+        if isinstance(action, AgentRun):  # Nothing need follow a good review.
+            wanted = [each for each in wanted if not is_approval(each)]
+        refusals = [each for each in left if isinstance(action, Decision) and is_refusal(each)]
+        has_siblings = routed and len(routed) + len(refusals) > max(1, len(wanted))
+        return wanted if has_siblings else []
+
+    def _unrouted_numbers(self) -> list[float]:
+        """List the numbers between two routes. A wide band may be meant, as between two alarms."""
+        numbers = self._numbers
+        if len(self._pure) < 2 or not numbers:
+            return []
+        left = [each for each in numbers if not self._is_taken(each)]
+        if numbers[0] in left or numbers[-1] in left or left == [0]:
+            return []
+        steps = [each.step for each in self._pure]
+        asks = any(isinstance(each.action, Decision) for each in steps)
+        return left if len(left) == 1 or asks or self._rejoin(*steps[:2]) else []
+
+    def _rejoin(self, one: Step, other: Step) -> bool:
+        """Tell whether two steps are branches that a `join: any` brings together again."""
+        inspection = self._inspection
+        return inspection.are_concurrent(one, other) and any(
+            step.join == "any" and inspection.leads(one, step) and inspection.leads(other, step)
+            for step in inspection.called
+        )
+
+    def _is_handled(self, value: Json) -> bool:
+        """Tell whether a step with no guard on the result acts on this value, as an else does."""
+        inspection, source = self._inspection, self._read.step
+        guarded = {each.step for each in self._routes}
+        first = min(each.index for each in guarded)
+        for step in inspection.called:
+            is_later = inspection.leads(source, step) if source else step.index > first
+            if not is_later or step in guarded or handles_failure(step):
+                continue
+            acts = (e for e in inspection.writes_in(step) if "message" not in e.traits)
+            mails = (e for e in inspection.writes_in(step) if "mail" in e.traits)
+            goal = Goal(On([call_of(step.action)], self._is(value)))
+            if (any(acts) or any(mails)) and inspection.is_likely(goal):
+                return True
+        return False
+
+    def overlaps(self) -> Iterator[Finding]:
+        """Yield a finding for each pair of alternatives that one value takes both of."""
+        for one, other in combinations(self._pure, 2):
+            if one.step is other.step:
+                continue
+            found = self._across_a_threshold(one, other) or self._with_one_guard(one, other)
+            if not found:
+                continue
+            blamed, condition, advice = found
+            goal = Goal(both_called(one.step, other.step)._replace(when=condition))
+            if witness := self._inspection.example(goal):
+                names = listing([one.step.id, other.step.id])
+                when = f"{quote(condition.path)} is {_shown(condition.value)}" if condition else ""
+                message = f"{names} both run" + (f" when {when}" if when else " on the same result")
+                rival = Related((one if blamed is other else other).span, "the other route")
+                diagnostic = OVERLAPPING_ROUTES.at(blamed.span, message, advice, related=[rival])
+                yield Finding(blamed.step, diagnostic, witness)
+
+    def _across_a_threshold(self, one: _Route, other: _Route) -> "_Overlap | None":
+        """Find a number that two routes share, though each also has a side of its own."""
+        first, second = ({n for n in self._numbers if each.takes(n)} for each in (one, other))
+        if not (first & second and first - second and second - first):
+            return None
+        advice = "test one threshold, with `gt` against `lte` or `gte` against `lt`"
+        return _Overlap(other, self._is(min(first & second)), advice)
+
+    def _with_one_guard(self, one: _Route, other: _Route) -> "_Overlap | None":
+        """Find two alternatives whose guards are the same, as after a copy that was not changed."""
+        if not _are_equivalent(one, other, self._names):
+            return None
+        for route in (other, one):
+            if meant := self._name_in(route):
+                advice = f"{quote(route.step.id)} is named for {quote(meant)}: test for that"
+                return _Overlap(route, None, advice)
+        writes = [self._inspection.writes(each.step.action) for each in (one, other)]
+        are_opposite = any(_are_opposite(a, b) for a in writes[0] for b in writes[1])
+        if are_opposite or self._rejoin(one.step, other.step):
+            return _Overlap(
+                other, None, "put one of the two guards under `not`, or change its value"
+            )
+        return None
+
+    def _name_in(self, route: _Route) -> str | None:
+        """Find a value with no route that a step's id names, as `tell-denied` does `deny`."""
+        own = words(route.step.id)
+        stems = ((each, words(each)[-1].rstrip("ey")) for each in self._names if words(each))
+        named = [v for v, stem in stems if len(stem) > 2 and any(w.startswith(stem) for w in own)]
+        return named[0] if named and not any(map(self._is_taken, named)) else None
+
+
+class _Overlap(NamedTuple):
+    blamed: _Route
+    shared: Comparison | None
+    """A value that takes both routes. None if all that take one do."""
+    advice: str
+
+
+def _are_equivalent(one: _Route, other: _Route, values: list[str]) -> bool:
+    if values:
+        return all(one.takes(each) == other.takes(each) for each in values)
+    return str(one.predicate.condition) == str(other.predicate.condition)
+
+
+def _are_opposite(one: Effect, other: Effect) -> bool:
+    """Tell whether two calls give one thing different outcomes, such as a review's `event`."""
+    if one.via != "tool" or (one.tool, one.target) != (other.tool, other.target):
+        return False
+    differing = [key for key, value in one.inputs.items() if other.inputs.get(key, value) != value]
+    outcomes = ("event", "state", "status", "conclusion")
+    return any(each in outcomes for each in differing) and all(
+        each in outcomes or is_prose_input(each) or each == "description" for each in differing
+    )
+
+
+def _shown(value: Json) -> str:
+    return quote(value if isinstance(value, str) else compact_json(value))

@@ -1,0 +1,114 @@
+"""Collects what a script's code takes for granted about the values that come from its input."""
+
+import re
+from collections.abc import Iterator
+
+from tangle_lang.base.types import Type
+from tangle_lang.base.values import Json
+from tangle_lang.scripts.input_flow import Flow
+from tangle_lang.scripts.records import Arrived, Assumption, Parsed, Text
+from tangle_lang.scripts.scopes import Scopes
+from tangle_lang.scripts.tree import (
+    Node,
+    Tree,
+    arguments_of,
+    call_around,
+    is_assigned,
+    key_of,
+    member_name,
+    string_of,
+)
+
+_SEARCHES = ("includes", "startsWith", "endsWith", "indexOf", "lastIndexOf")
+_LABEL = re.compile(r"\^?(?:\\b|\\s\*)?([A-Z][A-Z_]{2,}:)")
+"""How a pattern that looks for a labelled line begins."""
+
+
+def assumptions_in(tree: Tree, scopes: Scopes, flow: Flow) -> Iterator[Assumption]:
+    yield from _members(tree, flow)
+    yield from _comparisons(tree, scopes, flow)
+    yield from _searches(tree, scopes, flow)
+
+
+def _members(tree: Tree, flow: Flow) -> Iterator[Assumption]:
+    def has(owner: Type | None, name: Text | None, is_optional: bool) -> Iterator[Assumption]:
+        if owner and owner is not flow.given and name and flow.may_lack(name.value):
+            yield Assumption("has", owner, name.value, name.span, is_optional)
+
+    for member in tree.all("member_expression", "subscript_expression"):
+        if not is_assigned(member) and not call_around(member):
+            yield from has(flow.type_of(member["object"]), member_name(member), _has_rival(member))
+    for pattern in tree.all("object_pattern"):
+        for entry in pattern.children:
+            key = key_of(entry.get("key") or entry)
+            yield from has(flow.owner_of(pattern), key, is_optional=False)
+
+
+def _has_rival(member: Node) -> bool:
+    """Tell whether the script allows for another shape, as in `row.id ?? row.key`."""
+    around = member.outer().parent
+    if around.type == "binary_expression" and around.operator in ("??", "||", "&&"):
+        return all(each.inner().type.endswith("_expression") for each in around.children)
+    return member.outer().role == "condition" and around.type == "ternary_expression"
+
+
+def _comparisons(tree: Tree, scopes: Scopes, flow: Flow) -> Iterator[Assumption]:
+    def equals(subject: Node, other: Node) -> Iterator[Assumption]:
+        found, literal = flow.type_of(subject), _literal(scopes.constant(other))
+        if found and literal:
+            is_tolerant = _has_alternative(other.parent, subject)
+            yield Assumption("equals", found, literal[0], other.span, is_tolerant)
+
+    for node in tree.all("binary_expression"):
+        left, right = node["left"], node["right"]
+        if node.operator in ("===", "!=="):
+            yield from (*equals(left, right), *equals(right, left))
+        elif node.operator in ("==", "!="):  # These convert, unless both sides are text.
+            loose = (*equals(left, right), *equals(right, left))
+            yield from (a for a in loose if isinstance(a.value, str) and "string" in a.type.kinds)
+        elif node.operator in ("<", "<=", ">", ">="):
+            sides = [each for each in map(flow.type_of, (left, right)) if isinstance(each, Arrived)]
+            if len(sides) == 2 and all(each.is_whole for each in sides):
+                yield from (Assumption("orders", each, None, node.span) for each in sides)
+    for switch in tree.all("switch_statement"):
+        for case in switch["body"].children:
+            if value := case.get("value"):
+                yield from equals(switch["value"], value)
+
+
+def _has_alternative(comparison: Node, subject: Node) -> bool:
+    """Tell whether a comparison is one of several with the same value, joined by `||` or `&&`."""
+    whole = comparison
+    while whole.parent.type == "binary_expression" and whole.parent.operator in ("||", "&&"):
+        whole = whole.parent
+    return comparison.type == "binary_expression" and whole.text.count(subject.text) > 1
+
+
+def _literal(node: Node) -> tuple[Json] | None:
+    """Give the value of a literal. Empty text is left out, since anything may arrive so."""
+    if text := string_of(node):
+        return (text.value,) if text.value else None
+    if node.type == "number" and node.text.isdecimal():
+        return (int(node.text[:15]),)
+    return (node.type == "true",) if node.type in ("true", "false") else None
+
+
+def _searches(tree: Tree, scopes: Scopes, flow: Flow) -> Iterator[Assumption]:
+    for call in tree.all("call_expression"):
+        callee, given = call["function"], arguments_of(call)
+        if not given or not (method := member_name(callee)):
+            continue
+        owner, argument = callee["object"], given[0]
+        if method.value in ("test", "exec"):
+            owner, argument = argument, owner
+        found, sought = flow.type_of(owner), scopes.constant(argument)
+        if not isinstance(found, Arrived | Parsed):
+            continue
+        if method.value in _SEARCHES and (text := string_of(sought)) and text.value.strip():
+            is_tolerant = call.parent.operator == "||" or call.parent.parent.operator == "&&"
+            yield Assumption("contains", found, text.value, argument.span, is_tolerant)
+        elif sought.type == "regex" and "|" not in sought.text.partition(":")[0]:
+            flags = sought.get("flags")
+            if (label := _LABEL.match(sought["pattern"].text)) and method.value != "replace":
+                ignores_case = bool(flags and "i" in flags.text)
+                yield Assumption("labelled", found, label[1], sought.span, ignores_case)

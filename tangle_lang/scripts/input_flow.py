@@ -1,0 +1,169 @@
+"""Follows the types of a step's `input` through its script.
+
+It knows only the values that come from the input: through members, destructuring, constants,
+`JSON.parse`, loops, list methods and the script's own functions. Of any other it says None.
+"""
+
+from tangle_lang.base.types import ANY, STRING, Type
+from tangle_lang.scripts import builtins
+from tangle_lang.scripts.records import Arrived, Parsed
+from tangle_lang.scripts.scopes import Binding, Scopes
+from tangle_lang.scripts.tree import (
+    FUNCTIONS,
+    Node,
+    Tree,
+    arguments_of,
+    call_around,
+    is_assigned,
+    key_of,
+    member_around,
+    member_name,
+    parameters_of,
+)
+
+_MAX_DEPTH = 40
+_ELEMENT_PARAMETERS = {
+    **dict.fromkeys(("map", "flatMap", "filter", "forEach", "some", "every"), (0,)),
+    **dict.fromkeys(("find", "findLast", "findIndex"), (0,)),
+    **dict.fromkeys(("sort", "toSorted"), (0, 1)),
+    "reduce": (1,),
+}
+"""The methods of a list, each with the parameters of its callback that get an element."""
+_ONE_ELEMENT = ("find", "findLast", "at", "pop", "shift")
+_ADDING = ("push", "unshift", "splice", "fill")
+_PART_OF_TEXT = ("slice", "substring", "replace", "replaceAll")
+
+
+class Flow:
+    def __init__(self, tree: Tree, scopes: Scopes, entry_point: Node | None, given: Type) -> None:
+        self._scopes = scopes
+        self._entry_point = entry_point
+        self.given = given
+        self._types: dict[Node, Type | None] = {}
+        self._depth = 0
+        members = tree.all("member_expression", "subscript_expression")
+        names = (member_name(each) for each in members if is_assigned(each))
+        self._written = {each.value for each in names if each}
+        """The names of the fields that the script sets, on any object."""
+        self._merges = "Object.assign" in tree.code
+
+    def type_of(self, written: Node) -> Type | None:
+        node = written.inner()
+        if node not in self._types and self._depth < _MAX_DEPTH:
+            self._types[node] = None  # It may be defined by itself.
+            self._depth += 1
+            found = self._type_of(node)
+            self._types[node] = None if found is ANY else found
+            self._depth -= 1
+        return self._types.get(node)
+
+    def may_lack(self, name: str) -> bool:
+        """Tell whether a field is as the input has it, since the script sets none of that name."""
+        return name not in self._written and not self._merges
+
+    def field(self, owner: Type | None, name: str) -> Type | None:
+        if not owner or not self.may_lack(name):
+            return None
+        if isinstance(owner, Parsed):
+            return Parsed(owner.keys, (*owner.path, name))
+        return owner.fields.get(name)
+
+    def _type_of(self, node: Node) -> Type | None:
+        match node.type:
+            case "identifier" | "shorthand_property_identifier":
+                binding = self._scopes.binding(node)
+                return self._bound(binding.name) if binding and _is_stable(binding) else None
+            case "member_expression" | "subscript_expression":
+                owner, name = self.type_of(node["object"]), member_name(node)
+                return self.field(owner, name.value) if name else _element(owner)
+            case "call_expression":
+                return self._call(node)
+            case "binary_expression" if node.operator in ("??", "||") and _is_empty(node["right"]):
+                return self.type_of(node["left"])
+            case "array" if [each.type for each in node.children] == ["spread_element"]:
+                spread = self.type_of(node.children[0].children[0])
+                return spread if _element(spread) else None
+        return None
+
+    def _bound(self, pattern: Node) -> Type | None:
+        """Type the value that a name or a destructuring pattern is given."""
+        around = pattern.parent
+        if around.type == "variable_declarator":
+            value = around.get("value")
+            return value and self.type_of(value)
+        if around.type == "for_in_statement":
+            return _element(self.type_of(around["right"])) if "of" in around.tokens else None
+        if around.type in ("object_pattern", "pair_pattern"):
+            entry = around if around.type == "pair_pattern" else pattern
+            key = key_of(entry.get("key") or entry)
+            return key and self.field(self._bound(entry.parent), key.value)
+        if around.type == "arrow_function":
+            return self._argument(around, 0)
+        if around.type in ("required_parameter", "optional_parameter"):
+            function = around.parent.parent
+            listed = parameters_of(function) if function.type in FUNCTIONS else []
+            return self._argument(function, listed.index(around)) if around in listed else None
+        return None
+
+    def owner_of(self, pattern: Node) -> Type | None:
+        """Type the object that a destructuring pattern opens."""
+        return self._bound(pattern)
+
+    def _argument(self, function: Node, position: int) -> Type | None:
+        """Type a parameter of the entry point, of a callback, or of a function with one use."""
+        if function is self._entry_point:
+            return None if position else self.given
+        name = function.get("name") or function.outer().parent.get("name")
+        uses = self._scopes.references(name) if name else [function]
+        if len(uses) != 1:
+            return None
+        use = uses[0].outer()
+        if call := call_around(use):
+            given = arguments_of(call)[: position + 1]
+            is_plain = len(given) > position and all(a.type != "spread_element" for a in given)
+            return self.type_of(given[position]) if is_plain else None
+        callee = use.parent.parent.get("function") if use.parent.type == "arguments" else None
+        method = callee and member_name(callee)
+        if callee and method and position in _ELEMENT_PARAMETERS.get(method.value, ()):
+            return _element(self.type_of(callee["object"]))
+        return None
+
+    def _call(self, call: Node) -> Type | None:
+        callee, given = call["function"], arguments_of(call)
+        if callee.text in ("JSON.parse", "String") and len(given) == 1:
+            text = self.type_of(given[0])
+            if not isinstance(text, Arrived):
+                return None
+            if callee.text == "String":
+                return text
+            return Parsed(text.keys) if "string" in text.was.kinds else text.was
+        method = member_name(callee)
+        owner = self.type_of(callee["object"]) if method else None
+        if not method or not owner:
+            return None
+        if isinstance(owner, Arrived):
+            if method.value == "trim":
+                return owner
+            is_cut = method.value in _PART_OF_TEXT
+            return Arrived(owner.keys, STRING, is_whole=False) if is_cut else None
+        if method.value in _ONE_ELEMENT:
+            return _element(owner)
+        is_same = method.value in builtins.SAME_ELEMENTS and (element := _element(owner))
+        return Type(["array"], item=element) if is_same else None
+
+
+def _element(type: Type | None) -> Type | None:
+    return type.element() if type and type.kinds - {"null"} == {"array"} else None
+
+
+def _is_empty(node: Node) -> bool:
+    return node.text in ("[]", "{}", '""', "''", '"[]"', "'[]'", '"{}"', "'{}'")
+
+
+def _is_stable(binding: Binding) -> bool:
+    """Tell whether a variable keeps its value, and that gains no entries which have no name."""
+    for member in filter(None, map(member_around, binding.references)):
+        name = member_name(member)
+        if name.value in _ADDING if name else is_assigned(member):
+            return False
+    return not binding.is_reassigned
