@@ -18,7 +18,8 @@ from functools import reduce
 from pathlib import Path
 
 from tangle_lang.base.values import KIND_OF, Json
-from tangle_lang.catalog.github import DATA, MORE_FIELDS, NO_ACTION, PRIMITIVES, SURE
+from tangle_lang.catalog.github import DATA, NO_ACTION, SURE
+from tangle_lang.catalog.spelt_types import MORE_FIELDS, PRIMITIVES
 
 Terms = set[str]
 """The alternatives of one type, such as `{"user[]", "null"}`."""

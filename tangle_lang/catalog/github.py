@@ -1,9 +1,8 @@
 """GitHub's webhook events and the types of their payloads.
 
 `scripts/github_payloads.py` generates `github_data/`. Each file under `events/` holds the records
-that one event alone uses, and `shared.json` the rest. A record maps field names to alternatives
-joined by `|`: a primitive, a record's name, `=text` for one string, or any of these with `[]` for
-a list. The record `EVENT/ACTION` is a whole payload.
+that one event alone uses, and `shared.json` the rest. `spelt_types` explains their format.
+The record `EVENT/ACTION` is a whole payload.
 
 `sure.json` has the same format, and lists only the fields that GitHub's description requires. Its
 records are open and have no enums, since GitHub adds fields and values without notice.
@@ -15,34 +14,18 @@ from collections.abc import Mapping
 from functools import cache
 
 from tangle_lang.base.types import (
-    ANY,
-    BOOLEAN,
-    NULL,
-    NUMBER,
-    OPEN_OBJECT,
-    STRING,
     LazyFields,
     Type,
-    array,
     one_of,
     record,
     union,
 )
 from tangle_lang.base.values import Json
+from tangle_lang.catalog.spelt_types import spelt_record, spelt_type
 
 DATA = os.path.join(os.path.dirname(__file__), "github_data")  # pathlib is slow to import.
 SURE = "sure"
 NO_ACTION = ""
-MORE_FIELDS = "*"
-"""A record with this field may have others than it lists."""
-PRIMITIVES = {
-    "any": ANY,
-    "boolean": BOOLEAN,
-    "null": NULL,
-    "number": NUMBER,
-    "object": OPEN_OBJECT,
-    "string": STRING,
-}
 
 
 @cache
@@ -88,22 +71,12 @@ def _record(event: str, name: str) -> Type:
             LazyFields(required, lambda field: _type(SURE, required[field])), "open", required
         )
     fields = _load(f"events/{event}").get(name) or _load("shared")[name]
-    names = dict.fromkeys(field for field in fields if field != MORE_FIELDS)
-    return record(
-        LazyFields(names, lambda field: _type(event, fields[field])),
-        "partial" if MORE_FIELDS in fields else "complete",
-    )
+    return spelt_record(fields, lambda spelling: _type(event, spelling))
 
 
 @cache
 def _type(event: str, spelling: str) -> Type:
-    if "|" in spelling:
-        return union(_type(event, term) for term in spelling.split("|"))
-    if spelling.endswith("[]"):
-        return array(_type(event, spelling.removesuffix("[]")))
-    if spelling.startswith("="):
-        return one_of(spelling[1:])
-    return PRIMITIVES.get(spelling) or _record(event, spelling)
+    return spelt_type(spelling, lambda name: _record(event, name))
 
 
 @cache

@@ -90,13 +90,13 @@ class Flow:
         around = pattern.parent
         if around.type == "variable_declarator":
             value = around.get("value")
-            return value and self.type_of(value)
+            return self.type_of(value) if value else None
         if around.type == "for_in_statement":
             return _element(self.type_of(around["right"])) if "of" in around.tokens else None
         if around.type in ("object_pattern", "pair_pattern"):
             entry = around if around.type == "pair_pattern" else pattern
             key = key_of(entry.get("key") or entry)
-            return key and self.field(self._bound(entry.parent), key.value)
+            return self.field(self._bound(entry.parent), key.value) if key else None
         if around.type == "arrow_function":
             return self._argument(around, 0)
         if around.type in ("required_parameter", "optional_parameter"):

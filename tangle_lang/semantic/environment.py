@@ -64,9 +64,7 @@ class Environment(NamedTuple):
         """Return the type of a provider's event, or of the body of a `WEBHOOK`."""
         keys = [(provider, event), (provider, None)]
         own = next((self.payloads[key] for key in keys if key in self.payloads), None)
-        known = (
-            github.payload_type(event, tuple(actions)) if provider == "github" and event else None
-        )
+        known = _described(provider, event, tuple(actions)) if event else None
         if not own:
             return known or OPEN_OBJECT
         return _own_payload(own, known or OPEN_OBJECT, any(key in self.trusted for key in keys))
@@ -94,6 +92,15 @@ def _with_text_leaves(found: Type) -> Type:
         return found if found.kinds == {"string"} else STRING.documented(found.doc)
     fields = LazyFields(found.fields, lambda name: _with_text_leaves(found.fields[name]))
     return record(fields, found.coverage).documented(found.doc)
+
+
+def _described(provider: str, event: str, actions: tuple[str, ...]) -> Type | None:
+    """Return the type of a payload that its provider describes."""
+    if provider not in ("slack", "stripe"):
+        return github.payload_type(event, actions) if provider == "github" else None
+    from tangle_lang.catalog.provider_payloads import payload_type
+
+    return payload_type(provider, event)
 
 
 @lru_cache(maxsize=256)

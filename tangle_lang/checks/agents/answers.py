@@ -41,8 +41,8 @@ def unasked_in_script(
         return None
     offered = list(dict.fromkeys(offered))
     message = f"the prompt of {quote(agent.step.id)} never asks for {quote(sought)}"
-    advice = did_you_mean(suggest(sought, offered), f"it asks for {listing(offered, 'or')}")
-    return UNASKED_VERDICT.at(span, message, advice)
+    asked = f"it asks for {listing(offered, 'or')}"
+    return UNASKED_VERDICT.at(span, message, did_you_mean(suggest(sought, offered), asked))
 
 
 def _in_text(sought: str, told: str, has_role: bool) -> list[str]:
