@@ -21,10 +21,11 @@ from tangle_lang.scripts import builtins
 from tangle_lang.scripts.annotations import Annotations
 from tangle_lang.scripts.input_flow import Flow
 from tangle_lang.scripts.mutation import Changes, changes_to, has_indirect_writes
-from tangle_lang.scripts.records import Arrived, Parsed
+from tangle_lang.scripts.records import WORDED, Arrived, Parsed
 from tangle_lang.scripts.scopes import Binding, Scopes
 from tangle_lang.scripts.tree import (
     FUNCTIONS,
+    WRAPPERS,
     Node,
     Tree,
     arguments_of,
@@ -91,8 +92,8 @@ class Inference:
         found = self._flow and self._flow.type_of(node)
         if not found or isinstance(found, Parsed) or (self._flow and found is self._flow.given):
             return None
-        if isinstance(found, Arrived):
-            return STRING
+        if isinstance(found, Arrived):  # A cast may tell more of it.
+            return None if node.type in WRAPPERS else STRING
         return None if self._has_indirect_writes and found.kinds & {"object", "array"} else found
 
     def _choice(self, node: Node) -> Type:
@@ -127,6 +128,8 @@ class Inference:
         options = self.builder.places.options(inferred)
         if len(options) > 1:
             return self.builder.either(self._refined(each, declared) for each in options)
+        if self._flow and inferred is STRING and declared.kinds == {"string"}:
+            return declared
         if inferred.kinds == {"array"} and (item := declared.element()):
             return array(self._refined(inferred.element() or ANY, item))
         if inferred.kinds != {"object"} or "object" not in declared.kinds:
@@ -156,7 +159,8 @@ class Inference:
         if operator not in ("+", "+="):
             return self.builder.either([left, right])
         if {"string"} in (left.kinds, right.kinds):
-            return STRING
+            is_worded = any(each is WORDED or _has_words(each) for each in (left, right))
+            return WORDED if is_worded else STRING
         return NUMBER if left.kinds == right.kinds == {"number"} else Type(["string", "number"])
 
     def _object(self, node: Node) -> Type:
@@ -284,6 +288,10 @@ class Inference:
         for loose in changes.loose_fields & fields.keys() if self._has_indirect_writes else ():
             fields[loose] = self.builder.opened(fields[loose][0]), fields[loose][1]
         return self.builder.record(fields, type.coverage)
+
+
+def _has_words(text: Type) -> bool:
+    return bool(text.values) and all(each.strip("0123456789.-+e \n") for each in text.values or ())
 
 
 def _string(node: Node) -> Type:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from tangle_lang.base.source import KeyPath, Span
-from tangle_lang.base.types import ANY, Type
+from tangle_lang.base.types import ANY, STRING, Type
 from tangle_lang.base.values import Json
 
 ProblemKind = Literal[
@@ -23,6 +23,8 @@ ProblemKind = Literal[
     "missing_await",
     "reply_not_opened",
 ]
+
+WORDED = STRING.documented("The script puts words or signs into this text, so it is no number.")
 
 InputPath = tuple[str | None, ...]
 """The keys from the top of a script's input. None stands for each element of a list."""

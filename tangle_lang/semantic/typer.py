@@ -306,6 +306,12 @@ class Typer:
         provider, event = trigger.provider, trigger.event
         return self._envelope(provider, event, trigger.actions) if provider and event else ANY
 
+    def of_row(self, row: tree.TriggerRow) -> Type:
+        """Return the type of `trigger` in the runs that one subscription starts."""
+        if row.provider and row.event and row.action:
+            return self._envelope(row.provider, row.event, (row.action,))
+        return self.triggers[self._program.on[row.entry]]
+
     def _delivery(self, action: Action) -> Type:
         if self._is_unknown(action):
             return ANY

@@ -40,7 +40,9 @@ def test_an_input_that_no_parent_passes(check):
         "kid": ["unknown_field"],
         "top": ["input_not_passed"],
     }
-    assert check.findings["kid"][0].message == "no workflow that runs this one passes `seats`"
+    assert check.findings["kid"][0].message == (
+        "no workflow that runs this one passes `seats`, according to the parent's `input`"
+    )
     assert check(kid=child, top="- workflow.run: { workflow: wf_kid }")["top"] == [
         "input_not_passed"
     ]
@@ -162,3 +164,18 @@ def test_a_parent_s_guard_is_checked_against_the_child_s_prompt(check, sought, i
     parent = calls("kid") + f"- {{ if: {test}, {AGENT} }}"
     expected = {"top": ["unasked_verdict"]} if is_wrong else {}
     assert check(kid=says("End with SEV: 1 or SEV: 2."), top=parent) == expected
+
+
+def test_each_call_passes_a_constant_that_the_child_tests_for(check):
+    child = (
+        "- { if: { path: trigger.env, op: eq, value: production }, wait.timer: { seconds: 60 } }"
+    )
+    assert check(kid=child, top=calls("kid", "{ env: staging }")) == {}
+    assert check(kid=child, top=calls("kid", "{ env: prod }")) == {"top": ["impossible_comparison"]}
+
+
+def test_each_call_passes_what_the_child_cannot_do_without(check):
+    given = '{ channel: C1, text: "${trigger.text}" }'
+    child = f"- integration.invoke: {{ path: slack.post_message, input: {given} }}"
+    found = check(kid=child, one=calls("kid", "{ text: a }"), two=calls("kid", "{ note: a }"))
+    assert found == {"two": ["input_not_passed"]}

@@ -164,7 +164,7 @@ def test_a_typed_delivery_types_the_wait_and_its_match():
         - agent.run: { profile: p, prompt: "${steps.paid.totl} ${steps.paid.id}" }
     """
     payloads = {("stripe", "invoice.paid"): type_of_value({"id": "in_1", "total": 5})}
-    assert found(text) == []
+    assert found(text.replace("stripe", "acme")) == []
     assert found(text, payloads=payloads) == [("unknown_field", "key"), ("unknown_field", "totl")]
 
 

@@ -59,7 +59,7 @@ RESOLVE = """\
     resolve:
       provider: slack
       event: slack.reaction_added
-      match: { path: trigger.payload.ts, op: eq, value: "${trigger.transport.handle.ts}" }
+      match: { path: trigger.payload.item.ts, op: eq, value: "${trigger.transport.handle.ts}" }
       answer: { from: trigger.payload.reaction, map: { x: a } }
       actor: trigger.payload.user
       approvers: [U1]

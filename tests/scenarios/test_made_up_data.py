@@ -67,7 +67,7 @@ def test_a_mock_is_never_filled():
     [
         ("github, event: issues", "repository", "repository.full_name", "acme/shop"),
         ("slack, event: slack.message", "channel", "channel", "C1"),
-        ("slack, event: slack.message", "channel", "channel.id", "C1"),
+        ("slack, event: slack.channel_created", "channel", "channel.id", "C1"),
         ("slack, event: slack.reaction_added", "channel", "item.channel", "C1"),
     ],
 )

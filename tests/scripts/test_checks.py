@@ -152,7 +152,8 @@ def test_a_state_key_is_compared_with_those_that_scripts_set():
     later = '- agent.run: { profile: p, prompt: "${state.%s}" }'
     first = body('await state.set("lastRun", 1)')
     assert [text for _, text in found(first + later % "last_run")] == ["last_run"]
-    assert found(first + later % "lastRun") == found(first + later % "cursor") == []
+    assert found(first + later % "lastRun") == []
+    assert found(first + later % "cursor") == [("state_never_written", "cursor")]
 
 
 def given(input, function):

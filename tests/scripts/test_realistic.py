@@ -24,7 +24,8 @@ def findings(parameter, body, helpers=""):
             input: {{ n: "${{steps.a.n}}", m: "${{steps.a.n}}", flag: "${{steps.a.flag}}", list: "${{steps.a.list}}", name: "${{steps.a.name}}", labels: [a, b] }}
             source: {json.dumps(source)}
         """)
-    return [(each.code, result.source[each.span]) for each in result.diagnostics]
+    own = (each for each in result.diagnostics if each.code != "state_never_written")
+    return [(each.code, result.source[each.span]) for each in own]
 
 
 @pytest.mark.parametrize(
@@ -74,7 +75,7 @@ def test_a_correct_script_gets_no_finding(script):
         ("", "let seen = state.get('a'); if (!seen) seen = []; return seen", AWAIT, "state.get"),
         ("i", "const last = state.get('a'); return last !== i.name", AWAIT, "state.get"),
         ("", "return new Set(state.get('a')).size", AWAIT, "state.get"),
-        ("", "const old = state.get('a'); await state.set('b', old)", AWAIT, "state.get"),
+        ("", "const old = state.get('a'); await state.set('a', old)", AWAIT, "state.get"),
         ("", "const ref = emitFile('a', 'b'); const out = { ref }; return out", AWAIT, "emitFile"),
         ("", "return { report: { files: [emitFile('a', 'b')] } }", AWAIT, "emitFile"),
         ("", "const all = await hub.tools.invoke('gmail.list_messages', {}); for (const m of all) m", "unknown_field", "all"),

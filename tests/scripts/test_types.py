@@ -135,7 +135,7 @@ def test_calls_of_the_platform_are_found_through_any_name():
         ("cursor", "number", False),
         ("seen:", "boolean", True),
     ]
-    ((path, _, given, _),) = script.tool_calls
+    ((path, _, given, *_),) = script.tool_calls
     assert (path, given.is_open, given.fields["channel"].value) == (
         "slack.post_message",
         True,

@@ -300,6 +300,10 @@ def _cannot_fit(analysis: Analysis, given: _Input, actual: Type, read: Read | No
     if read and read.step and isinstance(agent := read.step.action, AgentRun) and not actual.values:
         return wanted == {"boolean"} and "true" not in str(agent.config).lower()
     spells_a_value = (each in ("true", "false") or each.isdigit() for each in actual.values or ())
+    if read and read.step and isinstance(read.step.action, ScriptRun):
+        from tangle_lang.scripts.records import WORDED
+
+        is_wordy |= actual.doc == WORDED.doc
     return is_wordy or bool(actual.values and not any(spells_a_value))
 
 

@@ -3,22 +3,25 @@
 The child's own file is checked by the general rules, with `trigger` typed by its parents.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import reduce
 from operator import getitem
 
 from tangle_lang.base.types import Type
-from tangle_lang.base.values import KIND_NAMES, KIND_OF
+from tangle_lang.base.values import KIND_NAMES, KIND_OF, Json, compact_json
 from tangle_lang.base.wording import listing, quote, suggest
 from tangle_lang.checks.preconditions import when
 from tangle_lang.checks.scripts.inputs import INPUT_NOT_PASSED, WRONG_INPUT_TYPE
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
+from tangle_lang.diagnostics.registry import rule_named
+from tangle_lang.expressions.conditions import ORDERINGS
 from tangle_lang.expressions.functions import FUNCTIONS
+from tangle_lang.expressions.tree import Path, Segment
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.family import Member, arrived_as_text, child_of, input_type
 from tangle_lang.semantic.operands import suits
 from tangle_lang.semantic.resolution import follow
-from tangle_lang.semantic.tree import MAX_CHILD_DEPTH, Foreach, Reference, WorkflowRun
+from tangle_lang.semantic.tree import MAX_CHILD_DEPTH, Action, Foreach, Reference, WorkflowRun
 from tangle_lang.semantic.typer import Typer
 from tangle_lang.syntax.editing import respell
 from tangle_lang.syntax.nodes import key_at
@@ -56,6 +59,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             yield from _chains(analysis, call, child)
             yield from _missing_inputs(analysis, call, child)
             yield from _inputs_as_text(analysis, call, child)
+            yield from _unmatched_constants(analysis, call, child)
             if not child.is_whole:
                 message = f"{quote(child.name)} has errors, so this call is only partly checked"
                 span = analysis.source_map.span(call, "workflow")
@@ -93,7 +97,7 @@ def _links_below(chain: _Chain) -> Iterator[tuple[WorkflowRun, Member]]:
     return zip((call for call, _ in chain[1:]), (member for _, member in chain), strict=False)
 
 
-def _is_unconditional(call: WorkflowRun, owner: Member) -> bool:
+def _is_unconditional(call: Action, owner: Member) -> bool:
     steps = owner.program.steps
     is_routed = any(step.join != "all" or any(need.when for need in step.needs) for step in steps)
     return not call.condition and not is_routed
@@ -125,16 +129,61 @@ def _missing_inputs(analysis: Analysis, call: WorkflowRun, child: Member) -> Ite
         return
     possible = Typer(child.program, child.environment).trigger
     for keys in list(missing):
-        if follow(possible, keys).missing is None:
+        if follow(possible, keys).missing is None and not _is_always_needed(child, keys):
             del missing[keys]  # Another parent passes it, so it may be optional.
         elif finding := _misnamed_input(analysis, call, child, keys, reads):
             del missing[keys]
             yield finding
     if missing:
         names = listing(".".join(keys) for keys in missing)
-        message = f"{quote(child.name)} reads {names}, which no parent passes"
+        message = f"{quote(child.name)} reads {names}, which this call does not pass"
         advice = "add that to `input`, or have the child read it with `default(…)`"
         yield INPUT_NOT_PASSED.at(analysis.source_map.key(call, "input"), message, advice)
+
+
+def _is_always_needed(child: Member, keys: tuple[str, ...]) -> bool:
+    """Tell whether a step that no condition holds back cannot do without an input."""
+    from tangle_lang.semantic.effects.needs import needs_value
+
+    return any(
+        parts == (Path("trigger", keys),) and needs_value(action, at, child.environment)
+        for action in child.program.actions
+        if action.kind and action.placement == "step" and _is_unconditional(action, child)
+        for at, parts in action.templates
+    )
+
+
+def _unmatched_constants(
+    analysis: Analysis, call: WorkflowRun, child: Member
+) -> Iterator[Diagnostic]:
+    """Find a value that this call passes, and that the child tests for in another spelling."""
+    tested: dict[tuple[Segment, ...], list[Json]] = {}
+    for each in _reads_of_trigger(child):
+        if (test := each.comparison) and test.op in ("eq", "neq", "in", *ORDERINGS):
+            values = test.value if test.op == "in" else [test.value]
+            tested.setdefault(each.path.segments, []).extend(values)
+    for path, values in tested.items():
+        keys = [each for each in path if isinstance(each, str)]
+        node = analysis.source_map.text(call, "input", *keys) if len(keys) == len(path) else None
+        passed = _values_at(analysis, call, keys, node.value) if node else ()
+        words = [each for each in values if isinstance(each, str)]
+        for value in (each for each in passed if each not in words):
+            meant = suggest(value, [each for each in words if each not in passed])
+            is_quoted = any(value == compact_json(each) for each in values)
+            if node and (meant or (is_quoted and "${" not in node.value)):
+                message = f"{quote(child.name)} never tests for the text {quote(value)}"
+                advice = f"it tests for {quote(meant)}" if meant else "remove the quotes"
+                yield rule_named("impossible_comparison").at(node.span, message, advice)
+
+
+def _values_at(
+    analysis: Analysis, call: WorkflowRun, keys: list[str], written: str
+) -> Sequence[str]:
+    """List the texts that an input can be, if they are known."""
+    if not (site := analysis.template_at(call, "input", *keys)):
+        return [written]
+    is_plain = site.is_one_expression and len(site.reads) == 1 and not site.reads[0].call
+    return site.reads[0].resolution.result.values or () if is_plain else ()
 
 
 def _misnamed_input(

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from tangle_lang.base.types import ANY, Type
 from tangle_lang.base.values import KIND_NAMES
 from tangle_lang.base.wording import (
-    listing,
     near_miss,
 )
 from tangle_lang.checks.aliases import used_at
@@ -22,21 +21,6 @@ from tangle_lang.semantic.tree import (
     Webhook,
 )
 
-NOT_IN_EVERY_TRIGGER = Rule(
-    "not_in_every_trigger",
-    "hint",
-    "data",
-    """Only some of the triggers carry this field, so it is empty in runs that the others start.""",
-    """
-    on:
-      - provider_event: { connection: github, event: issues }
-      - schedule: { cron: "0 9 * * *", timezone: UTC }
-    do:
-      - agent.run:
-          profile: triager
-          prompt: Triage ${{+default(+}trigger.payload.issue.number{+, "all issues")+}}
-    """,
-)
 WRONG_ARGUMENT = Rule(
     "wrong_argument_type",
     "warning",
@@ -65,7 +49,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
         elif types[-1] is ANY:
             found = _likely_miss(analysis, read)
         if not found and several_triggers and read.path.root == "trigger":
-            found = _per_trigger(analysis, read)
+            found = _beside_a_webhook(analysis, read)
         if not found and read.call:
             found = _argument(analysis, read)
         if found and not _is_excused(analysis, read):
@@ -136,7 +120,7 @@ def _is_false_wrapper(read: Read, output: Type, name: str) -> bool:
     return is_typed_without or is_false_wrapper(action.config["path"], name)
 
 
-def _per_trigger(analysis: Analysis, read: Read) -> Diagnostic | None:
+def _beside_a_webhook(analysis: Analysis, read: Read) -> Diagnostic | None:
     scope, segments = read.site.scope, read.path.segments
     if scope.place in ("filter", "delivery") or segments[:1] != ("payload",):
         return None
@@ -148,12 +132,7 @@ def _per_trigger(analysis: Analysis, read: Read) -> Diagnostic | None:
             at = outcome.missing or 0
             if near_miss(str(segments[at]), outcome.types[at].fields):
                 return _explain(analysis, read.resolved_as(outcome), at)
-    is_handled = read.function == "default" or scope.place != "config"
-    if not lacking or is_handled or (scope.action and scope.action.step.action.condition):
-        return None
-    names = listing(dict.fromkeys(each.event or each.kind for each in lacking), "or")
-    message = f"this is empty when {names} starts the run"
-    return NOT_IN_EVERY_TRIGGER.at(read.span, message, "give it a fallback with `default(…)`")
+    return None
 
 
 def _argument(analysis: Analysis, read: Read) -> Diagnostic | None:

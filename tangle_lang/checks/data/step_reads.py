@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from tangle_lang.base.source import Span
 from tangle_lang.base.wording import quote
 from tangle_lang.checks.aliases import used_at
 from tangle_lang.checks.expression.scopes import no_such_step
@@ -105,8 +106,31 @@ def _not_run(analysis: Analysis, read: Read, reader: Step, step: Step) -> Diagno
         message = f"this guard is judged when {quote(reader.id)} completes, and {name} may not have"
         advice = f"guard an edge from {name} itself, or test it in an `if`"
         return GUARD_RACES.at(span, message, advice, related=related)
-    from tangle_lang.checks.graph.fixes import add_need
+    return _not_awaited(analysis, span, reader, step)._replace(related=tuple(related))
 
+
+def _not_awaited(analysis: Analysis, span: Span, reader: Step, step: Step) -> Diagnostic:
+    """Advise waiting for a step only if that leaves the reader running whenever it does now."""
+    from tangle_lang.checks.graph.fixes import add_need
+    from tangle_lang.semantic.facts import exclusive_pair, requirements
+
+    name, needed = quote(step.id), requirements(analysis) if analysis.graph.is_known else {}
+    own, other = needed.get(reader, {}), needed.get(step, {})
+    instead = f"write `needs: [{step.id}]`, since with no `needs` this follows the step above it"
+    stable = [f for f in (own | other).values() if not (f.step and f.step.may_repeat)]
+    if exclusive_pair(stable) and not exclusive_pair(own.values()):
+        message = f"{name} is on a route that excludes {quote(reader.id)}, so this is always empty"
+        advice = f"read a step on the route to {quote(reader.id)}"
+        return STEP_NOT_RUN.at(
+            span, message, f"{advice}, or {instead}" if reader.follows_previous else advice
+        )
     message = f"{quote(reader.id)} does not wait for {name}, so this may be empty"
-    fix = add_need(analysis, reader, step)
-    return STEP_NOT_AWAITED.at(span, message, f"add {name} to `needs`", fix, related)
+    if any(
+        key not in own and not fact.comparison.path.root.startswith("fails")
+        for key, fact in other.items()
+    ):
+        advice = f"add {name} to `needs`, with `join: all_done` if this should run without it too"
+        return STEP_NOT_AWAITED.at(span, message, advice)
+    return STEP_NOT_AWAITED.at(
+        span, message, f"add {name} to `needs`", add_need(analysis, reader, step)
+    )

@@ -8,9 +8,10 @@ from tangle_lang.catalog.tool_facts import tool_facts
 from tangle_lang.checks.preconditions import reads_a_failure, when
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.expressions.conditions import terms_in
+from tangle_lang.expressions.tree import Literal
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.sites import Read
-from tangle_lang.semantic.tree import IntegrationInvoke, Need, Step, Unknown, WaitEvent
+from tangle_lang.semantic.tree import IntegrationInvoke, Need, Reference, Step, Unknown, WaitEvent
 
 ERROR_OF_SUCCESS = Rule(
     "error_of_success",
@@ -44,16 +45,34 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             continue
         if action.step not in reported and source in _succeeded_before(action.step):
             reported.add(action.step)
-            yield _finding(read, quote(source.id))
+            yield _finding(read, action.step, source)
 
 
-def _finding(read: Read, source: str) -> Diagnostic:
+def _finding(read: Read, step: Step, failed: Step) -> Diagnostic:
+    source = quote(failed.id)
     advice = f"give {source} `onError: continue`"
+    if any(need.source is failed for need in step.needs):
+        join = "all_done" if read.site.is_bare or _reports_success_too(step) else "any_failed"
+        advice = f"add `join: {join}` here, or {advice}"
+    elif not read.site.is_bare:
+        advice = f"add {source} to `needs` with `join: any_failed`, or {advice}"
     if read.site.is_bare:
         message = f"this is judged only if {source} did not fail, so it never finds a failure"
         return ERROR_OF_SUCCESS.at(read.span, message, advice)
-    message = f"this runs only if {source} did not fail, so it has no `error`"
-    return ERROR_OF_SUCCESS.at(read.span, message, f"add `join: any_failed` here, or {advice}")
+    message = f"this runs only if {source} did not fail, so it has no `{read.fields[0]}`"
+    return ERROR_OF_SUCCESS.at(read.span, message, advice)
+
+
+def _reports_success_too(step: Step) -> bool:
+    """Tell whether a step allows for no failure, or reads what its needs give when they succeed."""
+    needed = {need.source for need in step.needs}
+    reads = (each for each in step.action.references if each.step in needed)
+    return any(each.fields != ("error",) or _has_literal_fallback(each) for each in reads)
+
+
+def _has_literal_fallback(read: Read | Reference) -> bool:
+    call = read.call
+    return bool(call and call.name == "default" and isinstance(call.arguments[-1], Literal))
 
 
 def _reads_failure(analysis: Analysis, read: Read, source: Step) -> bool:
@@ -64,8 +83,10 @@ def _reads_failure(analysis: Analysis, read: Read, source: Step) -> bool:
     if read.site.is_bare:
         return _tests_for_failure(analysis, read) and _never_looks_failed(source)
     success = analysis.typer.success(source.action)
-    if read.fields != ("error",) or "error" in success.fields or read.expects_a_miss:
+    if read.fields[0] in success.fields:
         return False
+    if read.fields == ("status",) or read.expects_a_miss:
+        return success.coverage == "complete" and (not read.call or _has_literal_fallback(read))
     # A tool may answer with an `error` of its own, which a step looks for or shows with the rest.
     action = read.site.scope.action
     if success.coverage == "complete" or not action:

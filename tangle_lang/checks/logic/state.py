@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tangle_lang.base.source import Span
 from tangle_lang.base.wording import near_miss, quote, suggest
 from tangle_lang.catalog.keys import words
 from tangle_lang.checks.preconditions import uses_state, when
@@ -11,6 +10,7 @@ from tangle_lang.checks.scripts.parsed import parsed_scripts
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
 from tangle_lang.scripts.records import StateUse
 from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.tree import Action
 
 UNWRITTEN_STATE = Rule(
     "state_never_written",
@@ -18,7 +18,7 @@ UNWRITTEN_STATE = Rule(
     "data",
     """A step reads a key of the state that no script of the workflow sets, so every run finds
     nothing there. It is a hint where the key may be a setting that you store with
-    `tangle workflows kv`: an expression reads it, and the workflow writes no key in vain.""",
+    `tangle workflows kv`.""",
     """
     - script.run:
         source: |
@@ -51,6 +51,10 @@ GROWING_STATE = Rule(
 _NEW_EACH_RUN = frozenset(
     "id uuid sha ts number now date day today time timestamp hash digest fingerprint".split()  # noqa: SIM905
 )
+_SETTINGS = frozenset(
+    "config settings flag flags enabled disabled paused freeze frozen maintenance threshold limit "  # noqa: SIM905
+    "allowlist blocklist denylist override oncall".split()
+)
 _FEW = frozenset("team channel repo repository service project env environment region".split())  # noqa: SIM905
 """Things of which a workflow seldom meets a thousand."""
 
@@ -58,7 +62,8 @@ _FEW = frozenset("team channel repo repository service project env environment r
 class _Row(NamedTuple):
     use: StateUse
     """Its span is in the file."""
-    in_script: bool = True
+    script: Action | None = None
+    """The script that makes it. None for an expression."""
 
     def may_be(self, other: "_Row") -> bool:
         """Tell whether two uses can name the same key."""
@@ -81,7 +86,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
     if any(not action.kind for action in analysis.program.actions):
         return  # A step that cannot be read may be a script.
     rows = [
-        _Row(use._replace(span=each.in_file(use.span)))
+        _Row(use._replace(span=each.in_file(use.span)), each.action)
         for each in scripts
         for use in each.script.reach.state
     ]
@@ -91,9 +96,9 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
     )
     unread = [each for each in writes if not any(map(each.may_be, reads))]
     for read in {each.name: each for each in reversed(reads)}.values():
-        is_misspelt = not read.in_script and near_miss(read.use.key, [w.use.key for w in writes])
+        is_misspelt = not read.script and near_miss(read.use.key, [w.use.key for w in writes])
         if not any(map(read.may_be, writes)) and not is_misspelt:  # That is an unknown field.
-            yield _unwritten(read, unread)
+            yield _unwritten(analysis, read, unread)
     for write in {each.name: each for each in reversed(writes)}.values():
         if write.use.is_prefix and not any(map(write.may_be, deletes)):
             yield _growing(write)
@@ -103,11 +108,11 @@ def _reads_by_expressions(analysis: Analysis) -> Iterator[_Row]:
     for read in analysis.reads:
         if read.path.root == "state" and "state" in read.site.scope.roots:
             key = read.path.segments[0] if read.path.segments else ""
-            span: Span = read.segment_span(0) if key else read.span
-            yield _Row(StateUse(str(key), span, "read", is_prefix=not key), in_script=False)
+            span = read.segment_span(0) if key else read.span
+            yield _Row(StateUse(str(key), span, "read", is_prefix=not key))
 
 
-def _unwritten(read: _Row, unread: list[_Row]) -> Diagnostic:
+def _unwritten(analysis: Analysis, read: _Row, unread: list[_Row]) -> Diagnostic:
     meant = suggest(read.use.key, [each.use.key for each in unread])
     other = next((each for each in unread if meant in (None, each.use.key)), None)
     message = f"no script of this workflow sets the key {read.name}"
@@ -115,7 +120,9 @@ def _unwritten(read: _Row, unread: list[_Row]) -> Diagnostic:
         advice = f"{other.name} is set and never read: use one key for both"
         related = [Related(other.use.span, "this is never read")]
         return UNWRITTEN_STATE.at(read.use.span, message, advice, related=related)
-    rule = UNWRITTEN_STATE if read.in_script else UNWRITTEN_STATE.with_severity("hint")
+    is_relied_on = read.script and any(each.step is read.script.step for each in analysis.reads)
+    is_memory = is_relied_on and _SETTINGS.isdisjoint(words(read.use.key))
+    rule = UNWRITTEN_STATE if is_memory else UNWRITTEN_STATE.with_severity("hint")
     return rule.at(read.use.span, message, "store it with `state.set` in a script")
 
 

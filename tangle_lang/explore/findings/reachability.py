@@ -11,6 +11,7 @@ from tangle_lang.explore.events import Event
 from tangle_lang.explore.findings.inspection import Finding, Inspection, handles_failure
 from tangle_lang.explore.goals import doing
 from tangle_lang.expressions.conditions import Condition, comparisons_in
+from tangle_lang.expressions.tree import Path
 from tangle_lang.semantic.tree import Decision, Listener, ScriptRun, Step
 from tangle_lang.semantic.typer import follow
 
@@ -86,12 +87,14 @@ def _fixed_outcome(
     is_proved = _is_fixed(inspection, guard, outcome)
     if not is_proved and inspection.is_likely(doing(guard.event._replace(value=not outcome))):
         return
+    why = _why_always if outcome else _why_never
+    advice = _other_step(inspection, step, guard.test) or why(inspection, guard.test)
     if outcome:
         message = f"this holds {guard.when}, so it never stops {guard.name}"
-        found = GUARD_ALWAYS_HOLDS.at(guard.span, message, _why_always(inspection, guard.test))
+        found = GUARD_ALWAYS_HOLDS.at(guard.span, message, advice)
     else:
         message = f"this is false {guard.when}, so {guard.never}"
-        found = GUARD_NEVER_HOLDS.at(guard.span, message, _why_never(inspection, guard.test))
+        found = GUARD_NEVER_HOLDS.at(guard.span, message, advice)
     yield Finding(step, found, is_proved=is_proved)
 
 
@@ -133,23 +136,41 @@ def _reads_a_stub(inspection: Inspection, condition: Condition) -> bool:
     return False
 
 
+def _other_step(inspection: Inspection, step: Step, condition: Condition) -> str | None:
+    """Suggest a step above that has the same field and that no condition reads."""
+    references = inspection.program.references()
+    tested = {each.step for each in references if each.place in ("if", "guard")}
+    untested = [s for s in inspection.called if inspection.leads(s, step) and s not in tested]
+    for path, _, _ in comparisons_in(condition):
+        read, fields = inspection.program.step_read_by(path), path.segments[1:]
+        for other in reversed(untested) if read else ():
+            is_of_failure = fields in (("status",), ("error",))
+            is_alike = (
+                read and other.action.kind == read.action.kind and inspection.leads(read, other)
+            )
+            if other.action.on_error == "continue" if is_of_failure else is_alike:
+                meant = Path("steps", (other.id, *fields))
+                return f"no condition tests {quote(other.id)}: did you mean `{meant}`?"
+    return None
+
+
 def _why_never(inspection: Inspection, condition: Condition) -> str:
     if not (step := _tested_for_failure(inspection, condition)):
         return "compare it with the guards on the way here, and with what its paths can hold"
     if _never_fails(inspection, step):
         return f"{quote(step.id)} never fails: give it a timeout"
     if isinstance(step.action, Decision) or step.action.children:
-        return f"a failure of {quote(step.id)} never gets here: use `join: any_failed`"
+        return f"a failure of {quote(step.id)} never gets here: use `join: all_done`"
     return (
         f"a failure of {quote(step.id)} never gets here: "
-        "give it `onError: continue`, or use `join: any_failed`"
+        "give it `onError: continue`, or use `join: all_done`"
     )
 
 
 def _why_always(inspection: Inspection, condition: Condition) -> str:
     if step := _tested_for_failure(inspection, condition):
-        return f"a failure of {quote(step.id)} never gets here, so this can go"
-    return "test for the value that should stop it, or remove the condition"
+        return f"a failure of {quote(step.id)} never gets here: to let it, use `onError: continue`"
+    return "test for the value that should stop it, on the step that gives that value"
 
 
 def _tested_for_failure(inspection: Inspection, condition: Condition) -> Step | None:

@@ -1,0 +1,72 @@
+"""Messages that tell of a critical write which did not happen."""
+
+from collections.abc import Iterator
+
+from tangle_lang.base.wording import quote
+from tangle_lang.catalog.keys import words
+from tangle_lang.catalog.tool_facts import tool_facts
+from tangle_lang.diagnostics.findings import Related
+from tangle_lang.diagnostics.registry import declare_check
+from tangle_lang.explore.events import call_of, ends_of
+from tangle_lang.explore.findings.inspection import Finding, Inspection, handles_failure
+from tangle_lang.explore.findings.open_gates import GATE_FAILS_OPEN
+from tangle_lang.explore.goals import Goal, On
+from tangle_lang.expressions.tree import Path
+from tangle_lang.semantic.effects import Effect
+from tangle_lang.semantic.endings import FAILURES, SUCCESSES
+from tangle_lang.semantic.tree import Step
+
+_HEDGES = frozenset({"not", "if", "unless", "whether", "once", "will", "be", "no", "nothing"})
+
+
+@declare_check(rank=2)
+def check(inspection: Inspection) -> Iterator[Finding]:
+    deeds = {
+        step: verbs
+        for step in inspection.called
+        if (verbs := {v for each in inspection.writes(step.action) for v in _past_tenses(each)})
+    }
+    told = {each.step for each in inspection.reported}
+    for step in inspection.called if deeds else ():
+        said = set().union(*map(_words_in, inspection.writes(step.action)))
+        doers = [s for s, verbs in deeds.items() if verbs & said and inspection.leads(s, step)]
+        if doers and not said & _HEDGES and not handles_failure(step) and step not in told:
+            yield from _undone(inspection, step, doers)
+
+
+def _past_tenses(write: Effect) -> set[str]:
+    """Give the words by which a message says that a critical write was made."""
+    if write.kind != "critical" or write.is_conditional:
+        return set()
+    named = {each.removesuffix("s") for each in words(write.tool or write.target or "")}
+    verbs = write.conduct.verbs | (named & tool_facts().words.commitment)
+    return {form for each in verbs for form in (f"{each}d", f"{each}ed", f"{each}{each[-1]}ed")}
+
+
+def _words_in(write: Effect) -> set[str]:
+    is_message = "message" in write.traits and not write.span
+    texts = (each for each in write.inputs.values() if is_message and isinstance(each, str))
+    return {word for text in texts for word in words(text)}
+
+
+def _undone(inspection: Inspection, step: Step, doers: list[Step]) -> Iterator[Finding]:
+    doer = doers[-1]
+    telling = {each.step for each in doer.references() if each.place == "if"} | {doer}
+    if any(each.step in telling - {None} for each in step.action.references):
+        return  # It says how things went, or the check of empty inputs covers it.
+    done = [event for each in doers for event in ends_of(each, SUCCESSES)]
+    for fate, ways in (("was skipped", ["skipped"]), ("failed", FAILURES)):
+        goal = Goal(On([call_of(step.action)], after=[ends_of(doer, ways)], unless=done))
+        if witness := inspection.example(goal):
+            name, output = quote(doer.id), Path("steps", (doer.id,))
+            test = (
+                f"`{output}` exists" if fate != "failed" else f"`{output}.status` is not `failed`"
+            )
+            found = GATE_FAILS_OPEN.at(
+                inspection.kind_of(step.action),
+                f"this message tells of the work of {name} even when that {fate}",
+                f"run this only if {test}",
+                related=[Related(inspection.source_map.step(doer), f"this {fate}")],
+            )
+            yield Finding(step, found, witness)
+            return

@@ -1,0 +1,164 @@
+"""Routes that do not part their values, gates that fail open, and help that leads to a cure."""
+
+import pytest
+
+from explore.exploring import Children, loaded
+from tangle_lang.explore.report import explore
+
+SAY = "integration.invoke: { path: slack.post_message, input: { channel: C1, text: %s } }"
+HI = SAY % "Hi"
+REVIEW = 'id: r, agent.run: { profile: p, prompt: "End with VERDICT: pass or VERDICT: block." }'
+SCAN = "id: r, script.run: { source: 'export default () => ({ bad: Math.random() > 0.5 })' }"
+TICKET = (
+    "integration.invoke: { path: github.issues.create, input: { owner: a, repo: b, title: t } }"
+)
+
+
+def findings(*steps):
+    """What `validate` and `explore` report together."""
+    workflow = loaded("do:\n" + "\n".join(f"- {{ {each} }}" for each in steps))
+    both = [*workflow.compilation.problems, *explore(workflow, Children()).diagnostics]
+    return list({(each.code, each.span): each for each in both}.values())
+
+
+def codes(*steps):
+    return [each.code for each in findings(*steps)]
+
+
+def check(path, op, value=None):
+    return f"{{ path: {path}, op: {op}" + (" }" if value is None else f", value: {value} }}")
+
+
+def chose(option, gate="d"):
+    return check(f"steps.{gate}.choice", "eq", option)
+
+
+def ask(options, id="d"):
+    return f"id: {id}, decision: {{ title: T, options: [{options}] }}"
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [("red, blue, pink", ["unrouted_value"]), ("red, blue, skip", []), ("red, blue", [])],
+)
+def test_an_option_with_no_route(options, expected):
+    routes = (f"if: {chose(each)}, {HI}" for each in ("red", "blue"))
+    assert codes(ask(options), *routes) == expected
+
+
+def test_a_step_with_no_guard_may_be_the_route():
+    routes = (f"if: {chose(each)}, {HI}" for each in ("red", "blue"))
+    assert codes(ask("red, blue, pink"), *routes, TICKET) == []
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "expected"),
+    [
+        ("lte 100", "gt 100", []),
+        ("lte 99", "gte 100", []),
+        ("lt 100", "gt 100", ["unrouted_value"]),
+        ("lte 500", "gt 100", ["overlapping_routes"]),
+        ("lt 10", "gt 90", []),
+        ("gt 10", "gt 90", []),
+        ("lt 0", "gt 0", []),
+    ],
+)
+def test_thresholds(low, high, expected):
+    assert (
+        codes(*(f"if: {check('trigger.n', *each.split())}, {HI}" for each in (low, high)))
+        == expected
+    )
+
+
+@pytest.mark.parametrize(("id", "expected"), [("denied", ["overlapping_routes"]), ("log", [])])
+def test_a_guard_that_was_copied(id, expected):
+    guard = f"if: {chose('allow')}"
+    assert codes(ask("allow, deny"), f"{guard}, {TICKET}", f"id: {id}, {guard}, {HI}") == expected
+
+
+@pytest.mark.parametrize(
+    ("step", "guard", "why"),
+    [
+        (f"onError: continue, {SCAN}", f"{{ not: {check('steps.r.bad', 'truthy')} }}", "failed"),
+        (f"onError: continue, {SCAN}", check("steps.r.bad", "eq", "false"), None),
+        (SCAN, f"{{ not: {check('steps.r.bad', 'truthy')} }}", None),
+        (
+            f"if: {check('trigger.big', 'truthy')}, {SCAN}",
+            f"{{ not: {check('steps.r.bad', 'truthy')} }}",
+            "was skipped",
+        ),
+        (
+            REVIEW,
+            "{ not: { path: steps.r.text, op: contains, value: 'VERDICT: block' } }",
+            "no verdict",
+        ),
+        (REVIEW, check("steps.r.text", "contains", "'VERDICT: pass'"), None),
+    ],
+)
+def test_a_gate_that_fails_open(step, guard, why):
+    found = findings(step, f"if: {guard}, MERGE")
+    assert [(each.code, why in each.message) for each in found] == [
+        ("gate_fails_open", True)
+    ] * bool(why)
+
+
+def test_a_person_closes_an_open_gate():
+    guard = f"{{ all: [{{ not: {check('steps.r.bad', 'truthy')} }}, {chose('ship')}] }}"
+    assert codes(f"onError: continue, {SCAN}", ask("ship, hold"), f"if: {guard}, MERGE") == []
+
+
+def test_a_failure_passes_all_done():
+    assert codes(SCAN, "needs: [r], join: all_done, MERGE") == ["gate_fails_open"]
+    assert codes(SCAN, "needs: [r], MERGE") == []
+
+
+@pytest.mark.parametrize(
+    ("write", "text", "code"),
+    [("MERGE", "It is merged", "gate_fails_open"), (TICKET, '"See ${steps.w.url}"', "empty_input")],
+)
+def test_a_message_about_skipped_work(write, text, code):
+    first = f"id: w, if: {check('trigger.go', 'truthy')}, {write}"
+    (finding,) = findings(first, SAY % text)
+    assert finding.code == code
+    assert codes(first, f"if: {check(finding.help.split('`')[1], 'exists')}, {SAY % text}") == []
+
+
+def test_a_handler_reads_the_output_that_failed():
+    handler = "join: any_failed, " + SAY % '"Of ${steps.r.%s}"'
+    assert codes(REVIEW, handler % "text") == ["empty_input"]
+    assert codes(REVIEW, handler % "error") == []
+
+
+def test_help_names_the_step_that_a_guard_should_read():
+    second = f"needs: [{{ id: d, when: {chose('ship')} }}], {ask('ship, hold', 'e')}"
+    post = "if: %s, " + HI
+    found = findings(ask("ship, hold"), second, post % chose("ship"))
+    assert "did you mean `steps.e.choice`?" in found[0].help
+    assert codes(ask("ship, hold"), second, post % chose("ship", "e")) == []
+
+
+def test_help_does_not_wait_for_a_step_on_an_exclusive_route():
+    def route(option):
+        return f"needs: [{{ id: d, when: {chose(option)} }}]"
+
+    first = ask("red, blue"), f"id: a, {route('red')}, AGENT", f"id: b, {route('blue')}, AGENT"
+    reader = "needs: [b], " + SAY % '"Of ${steps.%s.text}"'
+    (finding,) = findings(*first, reader % "a")
+    assert (finding.code, finding.fix) == ("step_not_run", None)
+    assert finding.help.startswith("read a step on the route")
+    assert codes(*first, reader % "b") == []
+
+
+@pytest.mark.parametrize(
+    ("text", "join"),
+    [
+        ("${steps.r.error}", "any_failed"),
+        ("${steps.r.text} ${steps.r.error}", "all_done"),
+        ('${default(steps.r.error, "none")}', "all_done"),
+    ],
+)
+def test_help_names_the_join_that_was_lost(text, join):
+    report = "needs: [r], " + SAY % f"'Result: {text}'"
+    (finding,) = findings(REVIEW, report)
+    assert finding.help.startswith(f"add `join: {join}`")
+    assert codes(REVIEW, f"join: {join}, {report}") == []
