@@ -10,8 +10,8 @@ from tangle_lang.expressions.templates import holes_in
 from tangle_lang.scripts.assumptions import assumptions_in
 from tangle_lang.scripts.calls import Calls
 from tangle_lang.scripts.early_errors import early_errors
-from tangle_lang.scripts.input_flow import Flow
 from tangle_lang.scripts.inference import Inference
+from tangle_lang.scripts.input_flow import Flow
 from tangle_lang.scripts.modules import Module
 from tangle_lang.scripts.names import name_problems
 from tangle_lang.scripts.parameter import input_uses

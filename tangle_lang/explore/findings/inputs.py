@@ -111,7 +111,8 @@ def _suspects(inspection: Inspection, action: Action) -> Iterator["_Empty"]:
             yield _Empty(action, at, flat, is_whole=True)
         elif is_message:
             told = {each.step for each in action.references if each.fields[:1] in OF_FAILURE}
-            receipts = [each for each in flat if _does_work(inspection, each.step)]
+            own = (each for each in flat if each.child_step is None)
+            receipts = [each for each in own if _does_work(inspection, each.step)]
             if receipts and not any(each.step in told for each in receipts):
                 yield _Empty(action, at, receipts, is_whole=False)
 
