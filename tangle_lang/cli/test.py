@@ -4,18 +4,16 @@ import math
 import sys
 from collections.abc import Iterator
 from datetime import datetime
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from tangle_lang.base.errors import FileError
-from tangle_lang.base.wording import did_you_mean, plural, quote, suggest
+from tangle_lang.base.wording import did_you_mean, quote, suggest
 from tangle_lang.cli import common, running, searching
 
 if TYPE_CHECKING:
     from tangle_lang.testing.batches import Batch
-    from tangle_lang.testing.searcher import Searcher
     from tangle_lang.workspace.workspace import Workspace
 
 
@@ -54,7 +52,11 @@ def _percentage(
     "-v", "--verbose", is_flag=True, help="Name each case with its notes, and show failing runs."
 )
 @click.option(
-    "--init", type=click.Path(readable=False), help="Write cases that cover this workflow."
+    "--init",
+    is_flag=False,
+    flag_value="",
+    type=click.Path(readable=False),
+    help="Add pinned cases for all that the tests of these workflows or folders do not reach.",
 )
 @click.option("--update", is_flag=True, help="Show how the pins differ, and rewrite them.")
 @searching.max_states_option
@@ -93,12 +95,14 @@ def command(
     def is_wanted(name: str) -> bool:
         return (words or "").casefold() in name.casefold() and (not names or name in names)
 
-    if init and (paths or junit or names or words or only_list):
-        raise click.UsageError("`--init` takes one workflow, and runs no tests")
+    if init is not None and (update or junit or names or words or only_list):
+        raise click.UsageError("`--init` takes workflows and folders, and runs no tests")
     with running.open_workspace(show_secrets) as workspace:
         searcher = Searcher(workspace, max_states, searching.progress)
-        if init:
-            return _write_first_tests(init, workspace, searcher, now)
+        if init is not None:
+            from tangle_lang.cli.first_tests import write_tests
+
+            sys.exit(write_tests([*filter(None, [init]), *paths], workspace, searcher, now))
         report = workspace.output(junit) if junit else None
         options = Options(allow_egress=allow_egress)
         batch = Batch([], workspace, options, is_wanted, workspace.secrets, searcher, update)
@@ -142,21 +146,13 @@ def _add_files(batch: "Batch", names: list[str], workspace: "Workspace") -> bool
 
 
 def _save_pins(batch: "Batch", is_quiet: bool) -> None:
-    saved = [each.path for each in batch.pins if each.save(_replace_or_delete)]
+    from tangle_lang.workspace.pinning import save_pins
+
+    saved = [each.path for each in batch.pins if each.save(save_pins)]
     for path in saved:
         click.echo(f"Updated {common.printable(path)}.", err=is_quiet)
     if not saved:
         click.echo("No pin has changed. A case has one if it says `pinned: true`.", err=is_quiet)
-
-
-def _replace_or_delete(path: str, text: str | None) -> None:
-    from tangle_lang.workspace.writing import replace_file, reporting_failure
-
-    if text is None:
-        with reporting_failure(path):
-            Path(path).unlink()
-    else:
-        replace_file(path, text)
 
 
 def _exit_status(batch: "Batch", names: tuple[str, ...], fail_under: float | None) -> int:
@@ -187,28 +183,3 @@ def _why_not_run(batch: "Batch", names: tuple[str, ...]) -> Iterator[str]:
         yield f"no case is named {quote(name)}; {advice}"
     if not (batch.cases or batch.results or unknown):
         yield "no case has such a name"
-
-
-def _write_first_tests(
-    name: str, workspace: "Workspace", searcher: "Searcher", now: datetime
-) -> None:
-    from tangle_lang.testing.scaffold import first_tests
-    from tangle_lang.workspace.writing import create_file
-
-    if name == common.STDIN:
-        raise click.UsageError("`--init` needs the workflow's file, since the test names it")
-    workflow = running.workflow_in(workspace, name, "`--init` takes a workflow")
-    written = first_tests(workflow, workspace, searcher, now, workspace.secrets)
-    text, count, mocking, notes, obstacles = written
-    path = Path(name)
-    target = str(path.with_name(f"{path.stem.removesuffix('.tangle')}.test.yml"))
-    create_file(target, text)
-    click.echo(f"Wrote {common.printable(target)}, with {plural(count, 'case')}.")
-    if mocking:
-        click.echo(f"A script's mock is needed in {mocking} of them, as their comments say.")
-    for note in notes:
-        common.warn(workspace.secrets.hide_text(note))
-    for obstacle in obstacles:
-        common.warn(f"a case does not pass yet: {workspace.secrets.hide_text(obstacle)}")
-    if obstacles:
-        click.echo("Give its placeholders likely values, mock what is outside, or fix the step.")

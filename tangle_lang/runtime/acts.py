@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, assert_never
 
 from tangle_lang.base.times import duration_text, milliseconds
 from tangle_lang.base.values import Json
-from tangle_lang.catalog.conduct import Kind, most_serious
+from tangle_lang.catalog.conduct import Conduct, Kind, most_serious, url_conduct
 from tangle_lang.ir.loaded import LoadedWorkflow
 from tangle_lang.runtime.call_ids import caller_of
 from tangle_lang.runtime.results import Call, Run
@@ -38,7 +38,7 @@ class Act(NamedTuple):
     step: str
     """Its call's id, such as `fan.1.onError`. Inside a child, `deploy/merge`."""
     action: str
-    """The kind of action. A tool's call is an `integration.invoke`, whoever makes it."""
+    """Its kind of action, or `fetch`. Any call of a tool is an `integration.invoke`."""
     request: dict[str, Json]
     """The expanded config. For a tool, that is its `path` and `input`."""
     at: int = 0
@@ -106,6 +106,7 @@ def _acts_in(call: Call, action: Action, environment: Environment) -> Iterator[A
             yield from _tool_calls([call.input], call, action, environment)
         case tree.ScriptRun() if call.origin == "script":
             yield from _tool_calls(call.details.get("hub", ()), call, action, environment)
+            yield from _fetches(call, environment)
         case tree.ScriptRun() | tree.Notify() | tree.LineSend() | tree.WorkflowRun():
             yield _act(call, action, environment)
         case tree.Decision():
@@ -127,6 +128,8 @@ def _act(call: Call, action: Action, environment: Environment) -> Act:
     request = {key: value for key, value in call.input.items() if key != left_out}
     if isinstance(action, tree.Decision) and "resolve" in request:
         request["handles"] = [each.get("handle") for each in action.config.get("notify", ())]
+    if restored := call.details.get("restored"):
+        request["restored"] = restored
     if (timeout := milliseconds(request.get("timeout"))) is not None:
         request["timeout"] = duration_text(timeout)
     effect = most_serious(each.kind for each in outside_writes(action, environment))
@@ -142,6 +145,14 @@ def _tool_calls(
         if record.get("identity") == "app":
             request["identity"] = "app"
         yield Act("write", str(call.id), tree.IntegrationInvoke.kind, request, call.at, effect)
+
+
+def _fetches(call: Call, environment: Environment) -> Iterator[Act]:
+    for request in call.details.get("fetch", ()):
+        url, is_read = request["url"], request["method"] in ("GET", "HEAD")
+        conduct = Conduct("read", "documented") if is_read else url_conduct(url)
+        effect = conduct.overruled(environment.effects, "url", url).kind
+        yield Act("write", str(call.id), "fetch", request, call.at, effect)
 
 
 def _unlabelled(value: Json) -> Json:

@@ -34,7 +34,7 @@ class Coverage:
         self.file = file
         self._actions = {step.id: step.action for step in program.steps}
         self._goals = list(dict.fromkeys(self._goals_of(program)))
-        self._reached: set[Goal] = set()
+        self.reached: set[Goal] = set()
         self._has_run_for_real: dict[CallId, bool] = {}
         """This has an entry for each script and child that some run has called."""
 
@@ -43,12 +43,12 @@ class Coverage:
             for call in visit.calls:
                 self._add_call(call)
             if visit.ran:
-                self._reached.add(Goal("steps", visit.step))
+                self.reached.add(Goal("steps", visit.step))
             if visit.kind == Decision.kind and visit.status == "succeeded":
-                self._reached.add(Goal("options", visit.step, visit.output["choice"]))
-        self._reached.update(self._if(*verdict) for verdict in run.verdicts)
+                self.reached.add(Goal("options", visit.step, visit.output["choice"]))
+        self.reached.update(self._if(*verdict) for verdict in run.verdicts)
         judged = (each for each in run.transitions if each.guard is not None)
-        self._reached.update(_edge(each.source, each.target, bool(each.guard)) for each in judged)
+        self.reached.update(_edge(each.source, each.target, bool(each.guard)) for each in judged)
 
     @property
     def only_mocked(self) -> list[str]:
@@ -59,7 +59,7 @@ class Coverage:
         return sum(goal.topic == topic for goal in self._goals)
 
     def missing(self, topic: Topic) -> list[Goal]:
-        return [goal for goal in self._goals if goal.topic == topic and goal not in self._reached]
+        return [goal for goal in self._goals if goal.topic == topic and goal not in self.reached]
 
     def to_json(self) -> dict[str, Json]:
         return {"file": self.file, "onlyMocked": self.only_mocked} | {

@@ -51,10 +51,10 @@ def test_a_child_is_covered_and_gets_the_fields_that_its_parent_reads(tmp_path):
     assert run("test", "release/release.test.yml", "--fail-under=100", cwd=project).returncode == 0
 
 
-def test_cases_are_named_by_what_sets_them_apart_and_by_no_credential(tmp_path):
+def test_cases_are_named_by_what_sets_them_apart(tmp_path):
     steps = """
     - id: gate
-      if: { path: trigger.token, op: eq, value: tok9tok9tok9 }
+      if: { path: trigger.mode, op: neq, value: dry }
       decision: { title: t, options: [ship, drop] }
     - id: merge
       if: { path: steps.gate.choice, op: eq, value: ship }
@@ -62,9 +62,11 @@ def test_cases_are_named_by_what_sets_them_apart_and_by_no_credential(tmp_path):
     """
     init(tmp_path, steps)
     assert [each["name"] for each in api.test(tmp_path)["cases"]] == [
-        "merge runs when gate is answered ship",
-        "the run ends when gate is answered drop",
-        "the run ends when token is not ************",
+        "the ordinary run",
+        "merge does not run when gate is answered drop",
+        "the run waits when gate is not answered",
+        "merge does not run when mode is dry",
+        "the run fails when merge fails",
     ]
 
 

@@ -21,7 +21,7 @@ _MOST_SUSPENDED = 16
 
 def run_code(action: Action, call: Call, context: ActionContext) -> Process[Reply]:
     """Run a script. On the run's clock, only its calls of the Hub and of `fetch` take time."""
-    run, job = context.run, _job(call, context)
+    run, job = context.run, _job(action, call, context)
     run.world.running_scripts += 1
     try:
         with closing((run.options.sandbox or converse)(job)) as dialogue:
@@ -63,10 +63,13 @@ def _serve(dialogue: Dialogue, call: Call, context: ActionContext) -> Process[tu
             owed = 0
 
 
-def _job(call: Call, context: ActionContext) -> Job:
+def _job(action: Action, call: Call, context: ActionContext) -> Job:
     run, config = context.run, call.input
     hosts = config.get("egress", {}).get("allowDomains", [])
-    which_call = run.id, len(run.result.timeline), str(call.id), call.attempt
+    # A rename or a new read must not change the random numbers, and with them a pin.
+    scripts = [each for each in run.program.actions if each.kind == action.kind]
+    visits = len(run.result.steps[call.id.step].timeline)
+    which_call = run.id, scripts.index(action), visits, call.id.part, call.attempt
     return Job(
         source=config["source"],
         timeout_ms=config["timeoutMs"],

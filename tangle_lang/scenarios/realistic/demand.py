@@ -32,6 +32,8 @@ class Demand:
         """What it is tested for equality with."""
         self.bounds: list[Demand] = []
         """What it must be above or below."""
+        self.cuts: list[Demand] = []
+        """The lengths that it is cut to."""
         self.pieces: list[tuple[str, Demand]] = []
         """What is looked for in it, each with `includes`, `startsWith` or `endsWith`."""
         self.patterns: list[tuple[str, Demand]] = []
@@ -91,6 +93,7 @@ class Demand:
         self.literals += gone.literals
         self.peers += gone.peers
         self.bounds += gone.bounds
+        self.cuts += gone.cuts
         self.pieces += gone.pieces
         self.patterns += gone.patterns
         pairs = [(self.fields.setdefault(name, each), each) for name, each in gone.fields.items()]

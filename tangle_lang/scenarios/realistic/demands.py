@@ -109,8 +109,10 @@ class _Reader:
         if isinstance(node, Path):
             found = self._path(node, action)
             return found.in_a_list() if None in node.segments else found
-        first, *_ = (self._expression(each, action) for each in node.arguments)
+        first, *others = (self._expression(each, action) for each in node.arguments)
         keys = [str(each.value) for each in node.arguments[1:] if isinstance(each, Literal)]
+        if node.name in ("truncate", "slice"):
+            first.root.cuts += others[-1:]
         if node.name == "default":  # Its fallback is text, whatever the value is.
             return first.hint("optional")
         if node.name not in FUNCTIONS or FUNCTIONS[node.name].works_on != ("array",):

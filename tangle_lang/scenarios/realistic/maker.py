@@ -14,6 +14,8 @@ from tangle_lang.scenarios.realistic.scalars import NUMBERS, TIMES, Scalars
 
 _ITEMS = (3, 2, 2)
 """The length of a list, of a list inside that one, and so on."""
+LONGEST_LIST = 30
+LONGEST_TEXT = 600
 _MOST_FIELDS_UNASKED = 3
 _LONGEST_WHOLE_SAMPLE = 600
 _MOST_CONSTANTS = 12
@@ -60,6 +62,25 @@ class Maker:
         """List other realistic values that a reader tells apart from this one, or `MISSING`."""
         found = self._alternatives(name, value, demand.root, shape)
         return [each for each in found if not (each is value or _is_same(each, value))]
+
+    def longer(self, name: str, value: Json, demand: Demand, shape: Type = ANY) -> Json:
+        """Make a text or a list longer than it is cut to, unless that would be very long."""
+        if not isinstance(value, str | list) or (isinstance(value, str) and demand.is_structured):
+            return value
+        most = LONGEST_TEXT if isinstance(value, str) else LONGEST_LIST
+        cuts = [each for cut in demand.root.cuts for each in cut.root.literals if type(each) is int]
+        length = min(max(cuts, default=0) + 1, most)
+        return self.resized(name, value, length, demand, shape) if length > len(value) else value
+
+    def resized(self, name: str, value: Json, length: int, demand: Demand, shape: Type) -> Json:
+        """Cut a text or a list to a length, or add to it."""
+        if isinstance(value, str):
+            while len(value) < length:
+                value += f" {self._scalars.text('title')}."
+            return value[:length]
+        item, kind = demand.root.item or Demand(), shape.element() or ANY
+        more = [self.present(name, item, kind) for _ in range(length - len(value))]
+        return [*value, *more][:length]
 
     def _alternatives(self, name: str, value: Json, demand: Demand, shape: Type) -> Iterator[Json]:
         if value is MISSING or value is None:

@@ -118,6 +118,8 @@ class Ordinary:
             demand, mock = self.demands.outputs[action].root, {"takes": _duration(action)}
             if isinstance(action, tree.AgentRun):
                 demand.field("text")
+            if isinstance(action, tree.SandboxSnapshot):
+                demand.field("snapshotId")
             if demand.is_structured or demand.hints or isinstance(action, tree.WaitEvent):
                 sample = samples.get(action.config.get("path", ""), MISSING)
                 mock = {"output": self._output(workflow, call_id, action, maker, sample), **mock}

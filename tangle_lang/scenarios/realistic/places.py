@@ -33,6 +33,12 @@ class Place(NamedTuple):
     """The list of mocks that holds it."""
 
     @property
+    def is_root(self) -> bool:
+        """Whether it is a whole output, body or state."""
+        depth = len(path_of(self.mock)) + 2 if self.mock else 1 + (self.path[0] == "trigger")
+        return len(self.path) == depth
+
+    @property
     def name(self) -> str:
         return next((each for each in reversed(self.path) if isinstance(each, str)), "")
 

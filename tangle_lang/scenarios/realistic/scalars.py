@@ -59,7 +59,7 @@ class Scalars:
             return self._fresh(lambda: number(draw.randint(11, 97) / 100))
         low, high = _RANGES.get(sense, (11, 99))
         if near and abs(near) > 1:
-            low, high = sorted((int(near * 1.2) + 1, int(near * 1.9) + 2))
+            low, high = sorted((int(near * 1.2) + 1, int(near * 1.9) + 20))
         return self._fresh(lambda: draw.randint(low, high))
 
     def _fresh(self, make: Callable[[], _T]) -> _T:

@@ -266,6 +266,8 @@ class _Flow:
         receiver, written = node["function"].inner()["object"], arguments_of(node)
         owner, first = self._of[receiver], self._of[written[0]] if written else Demand()
         callback = self._function(written[0]) if written else None
+        if name in ("slice", "substring") and len(written) == 2:
+            owner.root.cuts.append(self._of[written[1]])
         if name == "invoke":
             tools, result = self._outside.tools, own.field("result")
             self._for_each_text(first, lambda path: tools.setdefault(path, Demand()).merge(result))

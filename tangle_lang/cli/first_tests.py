@@ -1,0 +1,66 @@
+"""`test --init`: writes the cases that workflows' tests lack, and says what it did."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+import click
+
+from tangle_lang.base.errors import FileError
+from tangle_lang.base.wording import plural
+from tangle_lang.cli import common, running, searching
+from tangle_lang.cli.annotated import annotate
+from tangle_lang.ir.loaded import RefusedError
+from tangle_lang.testing.pins.storing import pins_path
+from tangle_lang.testing.searcher import Searcher
+from tangle_lang.workspace.pinning import TestsOf
+from tangle_lang.workspace.workspace import Workspace
+
+
+def write_tests(
+    paths: Sequence[str], workspace: Workspace, searcher: Searcher, now: datetime
+) -> int:
+    """Return the exit status. A file that cannot be used does not stop the others."""
+    if common.STDIN in paths:
+        raise click.UsageError("`--init` needs the workflow's file, since the test names it")
+    if not (names := list(_workflows(paths, workspace))):
+        raise FileError("no workflow was found")
+    status = 0
+    for name in names:
+        try:
+            _write(name, workspace, searcher, now)
+        except RefusedError as error:
+            for each in error.diagnostics:
+                click.echo(annotate(error.source, each, workspace.secrets), err=True)
+            common.complain(f"{name} got no tests, because {error.source.name} has errors")
+            status = max(status, common.FAILED)
+        except FileError as error:
+            common.complain(str(error))
+            status = common.UNUSABLE
+    return status
+
+
+def _workflows(paths: Sequence[str], workspace: Workspace) -> Iterator[str]:
+    return (
+        path for path, kind in common.search(workspace, paths).found if kind in ("workflow", None)
+    )
+
+
+def _write(name: str, workspace: Workspace, searcher: Searcher, now: datetime) -> None:
+    tests = TestsOf(running.workflow_in(workspace, name, "`--init` takes a workflow"), workspace)
+    with searching.progress(name, "Varying", "runs") as on_play:
+        made = tests.complete(searcher, now, on_play)
+    path, pins = map(common.printable, (tests.path, pins_path(tests.path)))
+    count = plural(len(made.cases), "case")
+    if not made.cases:
+        click.echo(f"Found no case to add to {path}.")
+    else:
+        done = f"Wrote {path}, with {count}" if tests.is_new else f"Added {count} to {path}"
+        click.echo(f"{done}. Read {pins} for what they do.")
+    if mocking := sum(bool(each.comment) for each in made.cases):
+        click.echo(f"A script's mock is needed in {mocking} of them, as their comments say.")
+    for note in made.notes:
+        common.warn(workspace.secrets.hide_text(note))
+    for obstacle in made.obstacles:
+        common.warn(f"a case does not pass yet: {workspace.secrets.hide_text(obstacle)}")
+    if made.obstacles:
+        click.echo("Give that case likely values, or fix the step. Then run `test --update`.")

@@ -1,0 +1,94 @@
+"""Writes a run that was found as a case: its name, and what it adds to the file's defaults."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from tangle_lang.base.redaction import Secrets
+from tangle_lang.base.values import Json, same
+from tangle_lang.base.wording import quote
+from tangle_lang.runtime.results import MockKey
+from tangle_lang.scenarios.running import RunOf
+from tangle_lang.testing.generating.trials import Trial
+from tangle_lang.testing.misses import sort_misses
+
+_TABLES = ("mocks", "answers", "hub", "fetch")
+_KEYED = (*_TABLES, "workflows", "state", "snapshots", "signingKeys")
+_ENDINGS = {
+    "succeeded": "the run ends",
+    "failed": "the run fails",
+    "waiting": "the run waits",
+    "not_triggered": "nothing runs",
+}
+
+
+def names_of(trials: Sequence[Trial], secrets: Secrets) -> Iterator[str]:
+    """Name each run by its last change, and by earlier ones if those tell it apart."""
+    taken: set[str] = set()
+    for trial in trials:
+        depths = range(1, len(trial.causes) + 2)
+        options = [secrets.hide_text(_name(trial, depth)) for depth in depths]
+        name = unused_name(next((each for each in options if each not in taken), options[0]), taken)
+        taken.add(name)
+        yield name
+
+
+def unused_name(name: str, taken: Collection[str]) -> str:
+    numbered = (f"{name} ({count})" for count in range(2, len(taken) + 3))
+    return name if name not in taken else next(each for each in numbered if each not in taken)
+
+
+def _name(trial: Trial, depth: int) -> str:
+    if not trial.causes:
+        return trial.name
+    cause, before = " and ".join(trial.causes[-depth:]), _ran(trial.base) if trial.base else []
+    if "then" in trial.scenario:
+        return cause
+    added = [step for step in _ran(trial) if step not in before]
+    lost = [step for step in before if step not in _ran(trial)]
+    if added:
+        return f"{added[-1]} runs when {cause}"
+    if trial.run.status == "succeeded":
+        return f"{lost[0]} does not run when {cause}" if lost else cause
+    return f"{_ENDINGS[trial.run.status]} when {cause}"
+
+
+def _ran(trial: Trial) -> list[str]:
+    return [visit.step for visit in trial.run.timeline if visit.calls]
+
+
+def case_of(trial: Trial, name: str, defaults: Json) -> Json:
+    own = _apart_from(defaults, trial.scenario, trial.used) | _expecting(trial.rounds[0])
+    if later := own.get("then"):
+        pairs = zip(later, trial.rounds[1:], strict=True)
+        own["then"] = [
+            _apart_from(trial.scenario, each, trial.used) | _expecting(runs) for each, runs in pairs
+        ]
+    return {"name": name, "pinned": True, **own}
+
+
+def _apart_from(defaults: Json, scenario: Json, used: Collection[MockKey]) -> Json:
+    """Leave out what the defaults say too, and the mocks that served no call."""
+    own = {}
+    for key, value in scenario.items():
+        if key in _KEYED:
+            usual = defaults.get(key, {})
+            differing = {k: v for k, v in value.items() if k not in usual or not same(usual[k], v)}
+            value = {
+                name: each
+                for name, each in differing.items()
+                if key not in _TABLES or MockKey(key, name) in used  # type: ignore[arg-type]
+            }
+            own |= {key: value} if value else {}
+        elif key not in defaults or not same(defaults[key], value):
+            own[key] = value
+    return own
+
+
+def real_misses(runs: list[RunOf]) -> dict[str, str]:
+    """Give a sentence on each path that read nothing from a script or child that really ran."""
+    messages = [each.message for each in sort_misses({}, runs).failures]
+    paths = dict.fromkeys(str(miss.path) for _, run in runs for miss in run.misses)
+    return {path: each for path in paths for each in messages if each.startswith(quote(path))}
+
+
+def _expecting(runs: list[RunOf]) -> Json:
+    return {"expect": {"missed": list(missed)}} if (missed := real_misses(runs)) else {}

@@ -1,0 +1,201 @@
+"""Searches for a few cases that between them show all that a workflow does."""
+
+import re
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, zip_longest
+
+from tangle_lang.base.values import Json
+from tangle_lang.base.wording import plural
+from tangle_lang.explore.cases import covering_cases
+from tangle_lang.ir.loaded import LoadedWorkflow
+from tangle_lang.scenarios.realistic.ordinary import Ordinary
+from tangle_lang.testing.coverage import TOPICS, Coverage, Goal
+from tangle_lang.testing.generating import variations
+from tangle_lang.testing.generating.observing import Feature
+from tangle_lang.testing.generating.routes import along_route
+from tangle_lang.testing.generating.scripts_in_runs import Script
+from tangle_lang.testing.generating.thresholds import at_thresholds
+from tangle_lang.testing.generating.trials import Player, Trial
+from tangle_lang.testing.generating.variations import Variation
+from tangle_lang.testing.searcher import Searcher
+
+MOST_PLAYS = 1000
+MOST_UNHANDLED_FAILURES = 20
+_MOST_TRIES = 6
+"""How many runs one variation is tried on."""
+_MOST_MEMORIES = 3
+_MOST_SECOND_RUNS = 8
+
+
+class CaseSearch:
+    """Varies each run that shows something new, so that it gets ever deeper into the workflow."""
+
+    def __init__(self, data: Ordinary, player: Player, searcher: Searcher) -> None:
+        self._data = data
+        self._player = player
+        self._searcher = searcher
+        self.kept: list[Trial] = []
+        self.crashed: dict[Script, Trial] = {}
+        """The first run in which each script crashed."""
+        self.notes: list[str] = []
+        self._features: set[Feature] = set()
+        self._progress: set[Feature] = set()
+        self._to_vary: deque[Trial] = deque()
+        self._to_fail: deque[Trial] = deque()
+        self._reached: set[object] = set()
+        self._tries = Counter[str]()
+        self._memories: set[object] = set()
+        self._unhandled = 0
+
+    def run(self, usual: Json, recordings: Iterable[tuple[str, Json]]) -> None:
+        if first := self._player.play(usual):
+            self._consider(first)
+            self._try_all(first, variations.of_triggers(first, self._data))
+        for name, scenario in recordings:
+            if trial := self._player.play(scenario):
+                trial.causes = (f"it is as in {name}",)
+                trial.features.add(trial.causes)
+                self._consider(trial)
+        self._exhaust()
+        for child, workflow in self._data.demands.family.items():
+            if self.missing(workflow):
+                self._follow_routes(child, workflow, usual)
+        if self._player.plays >= MOST_PLAYS:
+            self.notes.append(f"it stopped after {MOST_PLAYS:,} runs, so thresholds may be untried")
+        if (untried := self._unhandled - MOST_UNHANDLED_FAILURES) > 0:
+            self.notes.append(f"no case tries {plural(untried, 'further call')} failing unhandled")
+
+    def missing(self, workflow: LoadedWorkflow) -> list[Goal]:
+        """List the steps, guards and options that no kept run has reached."""
+        coverage = Coverage(workflow.source.name, workflow.runnable())
+        goals = (goal for topic in TOPICS for goal in coverage.missing(topic))
+        return [goal for goal in goals if (workflow, goal) not in self._features]
+
+    def _exhaust(self) -> None:
+        """Vary data before failures, so that what the data shows is not cut short by one."""
+        while self._to_vary or self._to_fail:
+            if self._to_vary:
+                self._vary(self._to_vary.popleft())
+            else:
+                self._fail(self._to_fail.popleft())
+
+    def _vary(self, base: Trial) -> None:
+        data = self._data
+        if self._player.plays >= MOST_PLAYS:
+            return
+        # A variation that was tried before is worth another try where a test still lacks a side.
+        one_sided = {e.site for e in base.probes if (e.site, not e.holds) not in self._features}
+        conditions = {site[:-1] for site in one_sided}
+        reached = one_sided | {each for each in base.progress if each[:-1] in conditions}
+        new, self._reached = reached - self._reached, self._reached | reached
+        if "then" not in base.scenario:
+            found = chain(variations.of_pauses(base, data), variations.of_data(base, data))
+            self._try_all(base, found, again=bool(new))
+            self._try_all(base, variations.of_state(base, data, data.maker(seed=4)))
+            self._remember(base)
+        if sites := self._open_thresholds(base, new):
+            for variation in at_thresholds(base, data, sites, self._player.play):
+                self._try(base, variation)
+
+    def _open_thresholds(self, base: Trial, new: set[object]) -> set[object]:
+        """Choose the comparisons that lack a side, unless several runs have failed to give it."""
+        sites: set[object] = set()
+        for site in {each.site for each in base.probes if each.distance is not None}:
+            key = f"threshold {site} {sorted(base.scenario.keys() & {'then', 'state'})}"
+            is_open = not {(site, "at"), (site, "past")} <= self._features
+            if is_open and (not self._tries[key] or (new and self._tries[key] < _MOST_TRIES)):
+                self._tries[key] += 1
+                sites.add(site)
+        return sites
+
+    def _remember(self, base: Trial) -> None:
+        """Follow a run with a second one, if it leaves a kind of state that no other has."""
+        keys = [key for _, run in base.rounds[0] for key in (*run.state, *run.snapshots)]
+        memory = frozenset(re.split(r"[^A-Za-z]", key)[0] for key in keys)
+        is_new = memory and memory not in self._memories and "state" not in base.scenario
+        if is_new and len(self._memories) < _MOST_MEMORIES and not base.crashes:
+            self._memories.add(memory)
+            others = [each for each in self.kept if each.base is base][:_MOST_SECOND_RUNS]
+            for variation in variations.of_memory(base, self._data, others):
+                trial = self._try(base, variation, f"after {sorted(memory)}")
+                is_plain = trial and (variation.is_kept or "state" in trial.scenario)
+                if trial and is_plain and trial not in self._to_vary:
+                    self._to_vary.append(trial)  # Its times and counts can be turned.
+
+    def _fail(self, base: Trial) -> None:
+        for variation, is_handled in variations.of_failures(base, self._data):
+            if not self._tries[variation.cause] and (is_handled or not variation.child):
+                self._tries[variation.cause] += 1
+                self._unhandled += not is_handled
+                if is_handled or self._unhandled <= MOST_UNHANDLED_FAILURES:
+                    self._try(base, variation)
+
+    def _try_all(self, base: Trial, found: Iterable[Variation], again: bool = False) -> None:
+        most = _MOST_TRIES if again else 1
+        fresh = {each.cause: each for each in found if self._tries[each.cause] < most}
+        self._tries.update(fresh.keys())
+        for variation in _sharing_runs(list(fresh.values())):
+            if self._player.plays < MOST_PLAYS:
+                self._try(base, variation)
+
+    def _try(self, base: Trial, variation: Variation, context: str = "") -> Trial | None:
+        scenario = variation.applied_to(base.scenario)
+        if not (trial := scenario != base.scenario and self._player.play(scenario)):
+            return None
+        trial.base, trial.causes = base, (*base.causes, variation.cause)
+        if variation.is_kept and base.run.status != "not_triggered":
+            trial.features.add((variation.cause, context))
+        self._consider(trial)
+        return trial
+
+    def _consider(self, trial: Trial) -> None:
+        """Keep a run that shows something new. Vary it too, as also one that only comes nearer."""
+        nearer = (trial.features | trial.progress) - self._progress
+        self._progress |= nearer
+        first_crashes = [each.script for each in trial.crashes if each.script not in self.crashed]
+        self.crashed |= dict.fromkeys(first_crashes, trial)
+        if not trial.crashes and trial.features - self._features:
+            self._features |= trial.features
+            self.kept.append(trial)
+            self._to_fail.append(trial)
+            if trial.base and trial.run.status == "not_triggered":
+                return
+        elif not nearer or (trial.crashes and all(self.has_run(e.script) for e in trial.crashes)):
+            return
+        self._to_vary.append(trial)
+
+    def has_run(self, script: Script) -> bool:
+        """Tell whether a kept run has the script's own code in it."""
+        calls = (call for trial in self.kept for call in trial.script_calls)
+        return any(call.script == script and call.is_real for call in calls)
+
+    def _follow_routes(self, child: str | None, workflow: LoadedWorkflow, usual: Json) -> None:
+        starting = (e for e in self.kept if any(of is workflow for of, _ in e.rounds[0]))
+        if child and not (usual := next((each.scenario for each in starting), None)):
+            return
+        with self._searcher.exploring(workflow) as exploration:
+            routes = covering_cases(exploration)
+            if why := exploration.why_incomplete:
+                self.notes.append(f"the search is incomplete, so paths may be missing: {why}")
+        for name, route in routes or [("a first run", {})]:
+            for scenario in along_route(route, usual, self._data, child):
+                goals = {(workflow, goal) for goal in self.missing(workflow)}
+                trial = self._player.play(scenario) if goals else None
+                if trial and trial.features & goals:
+                    trial.name = f"in {child}, {name}" if child else name
+                    self._consider(trial)
+        self._exhaust()
+
+
+def _sharing_runs(found: Sequence[Variation]) -> Iterator[Variation]:
+    """Try a variation of every child in one run, so that more children need no more runs."""
+    by_child = defaultdict(list)
+    for variation in found:
+        by_child[variation.child].append(variation)
+    yield from by_child.pop(None, ())
+    for row in zip_longest(*by_child.values()):
+        first, *others = filter(None, row)
+        edits = [edit for each in (first, *others) for edit in each.edits]
+        cause = f"{first.cause}, with changes in {len(others)} more" if others else first.cause
+        yield first._replace(cause=cause, edits=edits)

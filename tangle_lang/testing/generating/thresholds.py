@@ -1,0 +1,137 @@
+"""Finds the data that puts a comparison right at its threshold, and just past it.
+
+It nudges one number, time or length, sees how far each comparison moves, and extrapolates. So it
+works through a script's arithmetic, as long as that is linear.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from tangle_lang.base.values import Json, as_text, number
+from tangle_lang.runtime.engine.clock import timestamp
+from tangle_lang.scenarios.realistic.demand import Demand
+from tangle_lang.scenarios.realistic.maker import LONGEST_LIST, LONGEST_TEXT
+from tangle_lang.scenarios.realistic.ordinary import Ordinary
+from tangle_lang.scenarios.realistic.places import Keys, Place
+from tangle_lang.testing.generating.tracing import as_number
+from tangle_lang.testing.generating.trials import Trial
+from tangle_lang.testing.generating.variations import Variation, live_places, setting
+
+_DAY = 86_400
+_LATEST = 4_000_000_000
+_LAST_NUMBER = re.compile(r"\d+(?:\.\d+)?(?=\D*$)")
+
+
+class _Dial(NamedTuple):
+    """A value of the scenario, seen as a number that can be turned."""
+
+    place: Place
+    position: float
+    step: float
+    nudge: float
+    value_at: Callable[[float], Json]
+    """It gives None for a position that is out of range."""
+
+
+def at_thresholds(
+    base: Trial, data: Ordinary, sites: set[object], play: Callable[[Json], Trial | None]
+) -> Iterator[Variation]:
+    """Yield variations that aim at the thresholds of some of a run's comparisons."""
+    before, movers = _distances(base), dict.fromkeys(sites, 0)
+    for dial in _dials(base, data):
+        nudged = dial.value_at(dial.position + dial.nudge)
+        trial = nudged is not None and play(setting(dial.place, nudged).applied_to(base.scenario))
+        for site, distances in _distances(trial).items() if trial else ():
+            gone = [each for each in before.get(site, ()) if each not in distances]
+            come = [each for each in distances if each not in before.get(site, ())]
+            if site in sites and gone and come and movers[site] < 2:
+                movers[site] += 1
+                target = dial.position - gone[0] * dial.nudge / (come[0] - gone[0])
+                yield from _around(dial, target)
+
+
+def _around(dial: _Dial, target: float) -> Iterator[Variation]:
+    nearest = round(target / dial.step)
+    for steps in (nearest, nearest + 1, nearest - 1):
+        if (value := dial.value_at(round(steps * dial.step, 6))) is not None:
+            yield setting(dial.place, value)
+
+
+def _distances(trial: Trial) -> dict[object, list[float]]:
+    found: dict[object, list[float]] = {}
+    for probe in trial.probes:
+        if probe.distance is not None:
+            found.setdefault(probe.site, []).append(probe.distance)
+    return found
+
+
+def _dials(base: Trial, data: Ordinary) -> Iterator[_Dial]:
+    places = [each for each in live_places(base, data) if each.path[0] != "state"]
+    places += _leaves(base.scenario.get("state", {}), ("state",), "state")
+    if later := base.scenario.get("then"):
+        places = [
+            Place(("then", 0, "now"), "the second run's start", later[0].get("now"), Demand())
+        ]
+    yield from filter(None, (_dial(each, data) for each in places))
+
+
+def _leaves(value: Json, path: Keys, label: str) -> Iterator[Place]:
+    if isinstance(value, dict):
+        for key in list(value)[:4]:
+            yield from _leaves(value[key], (*path, key), f"{label}.{key}")
+    else:
+        yield Place(path, label, value, Demand("sized"))
+
+
+def _dial(place: Place, data: Ordinary) -> _Dial | None:
+    value, demand = place.value, place.demand.root
+    if isinstance(value, list):
+        return _length(place, data) if value else None
+    if (position := as_number(value)) is None:
+        if not isinstance(value, str):
+            return None
+        if "sized" in demand.hints:
+            return _length(place, data)
+        return _number_in_text(place) if demand.patterns or "number" in demand.hints else None
+    if isinstance(value, str) and "-" in value[1:]:
+        is_day = "T" not in value
+        return _Dial(
+            place, position / 1000, _DAY if is_day else 1, _DAY, lambda at: _time(at, is_day)
+        )
+    step = 1 if position == int(position) else 0.01
+    nudge = max(step, round(abs(position) / 100 / step) * step) if position < 1e9 else _DAY
+    as_it_was = as_text if isinstance(value, str) else lambda each: each
+    return _Dial(place, position, step, nudge, lambda at: as_it_was(number(float(at))))
+
+
+def _time(seconds: float, is_day: bool) -> str | None:
+    if not 0 <= seconds < _LATEST:
+        return None
+    text = timestamp(datetime.fromtimestamp(seconds, UTC))
+    return text.partition("T")[0] if is_day else text.replace(".000", "")
+
+
+def _length(place: Place, data: Ordinary) -> _Dial:
+    most = LONGEST_LIST if isinstance(place.value, list) else LONGEST_TEXT
+
+    def resized(length: float) -> Json:
+        if not 0 <= length <= most:
+            return None
+        return data.maker(seed=2).resized(
+            place.name, place.value, int(length), place.demand, place.shape
+        )
+
+    return _Dial(place, len(place.value), 1, 1, resized)
+
+
+def _number_in_text(place: Place) -> _Dial | None:
+    if not (found := _LAST_NUMBER.search(place.value)):
+        return None
+    step = 0.01 if "." in found[0] else 1
+
+    def text(at: float) -> Json:
+        return _LAST_NUMBER.sub(as_text(number(float(at))), place.value) if at >= 0 else None
+
+    return _Dial(place, float(found[0]), step, step, text)

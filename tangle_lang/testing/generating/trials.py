@@ -1,0 +1,115 @@
+"""Plays a candidate for a case as `test` will, and keeps what it showed."""
+
+import re
+from collections.abc import Callable, Mapping
+from datetime import datetime
+from functools import cached_property
+
+from tangle_lang.base.redaction import Secrets
+from tangle_lang.base.source import Source
+from tangle_lang.base.values import Json
+from tangle_lang.ir.loaded import LoadedWorkflow
+from tangle_lang.runtime.engine.clock import Clock
+from tangle_lang.runtime.results import MockKey, Run, ScriptsUnavailableError
+from tangle_lang.runtime.scenario import Options
+from tangle_lang.runtime.storage import Memory
+from tangle_lang.scenarios.loader import WorkflowLoader
+from tangle_lang.scenarios.records import following, layered
+from tangle_lang.scenarios.running import Runner, RunOf, start_of
+from tangle_lang.testing.generating.observing import Feature, Observer
+from tangle_lang.testing.generating.scripts_in_runs import ScriptCall, script_calls
+from tangle_lang.testing.generating.tracing import traced
+from tangle_lang.testing.pins.records import error_type
+
+_ACCIDENTS = ("TypeError", "ReferenceError", "SyntaxError", "RangeError")
+_NEEDS_THE_OUTSIDE = re.compile("mock th(?:e|is) step")
+"""The sandbox says so when a script needs the network, a program or a real sandbox."""
+
+
+class Trial:
+    """A scenario that has been played."""
+
+    def __init__(
+        self, scenario: Json, rounds: list[list[RunOf]], seen: Observer, end: datetime
+    ) -> None:
+        self.scenario = scenario
+        self.rounds = rounds
+        """The first run with its children, and then each later run with its own."""
+        self.features: set[Feature] = seen.features
+        self.progress = seen.progress
+        self.probes = seen.probes
+        self.end = end
+        self.causes: tuple[str, ...] = ()
+        """What sets it apart from the ordinary run, the latest change last."""
+        self.base: Trial | None = None
+        """The run that it is a variation of."""
+        self.name = "the ordinary run"
+        """What to call it if it has no `causes`."""
+
+    @property
+    def run(self) -> Run:
+        return self.rounds[0][0].run
+
+    @cached_property
+    def used(self) -> set[MockKey]:
+        return {key for runs in self.rounds for key in +runs[0].run.used_mocks}
+
+    @cached_property
+    def script_calls(self) -> list[ScriptCall]:
+        return [call for runs in self.rounds for call in script_calls(runs[0].run)]
+
+    @property
+    def crashes(self) -> list[ScriptCall]:
+        """The scripts that failed, and not by a `throw` of their own."""
+        failed = (each for each in self.script_calls if each.crash)
+        return [e for e in failed if error_type(e.crash or "") in _ACCIDENTS or needs_outside(e)]
+
+
+def needs_outside(call: ScriptCall) -> bool:
+    return bool(_NEEDS_THE_OUTSIDE.search(call.crash or ""))
+
+
+class Player:
+    """Plays scenarios over the `defaults` of the test file, the `holder`.
+
+    Each credential in a scenario first gets a stand-in, so that no case holds one.
+    """
+
+    def __init__(
+        self,
+        family: Mapping[str | None, LoadedWorkflow],
+        holder: Source,
+        defaults: Json,
+        loader: WorkflowLoader,
+        now: datetime,
+        secrets: Secrets,
+        on_play: Callable[[int], None],
+    ) -> None:
+        self._family = family
+        self._runner = Runner(family[None], holder, loader, Options(sandbox=traced))
+        self._defaults = defaults
+        self._now = now
+        self._secrets = secrets
+        self._on_play = on_play
+        self.plays = 0
+        self.why_no_scripts: str | None = None
+
+    def play(self, own: Json) -> Trial | None:
+        """Return None if it needs a script that cannot run here, or its times are out of order."""
+        self.plays += 1
+        self._on_play(1)
+        first = self._secrets.disguise(layered(self._defaults, own))
+        seen, memory = Observer(self._family), Memory()
+        rounds: list[list[RunOf]] = []
+        now = self._now
+        for data in [first, *(following(first, each) for each in first.get("then", ()))]:
+            if (start := start_of(data, now)) < now and rounds:
+                return None
+            try:
+                rounds.append(self._runner.run_with_children(data, start, memory, None, [seen]))
+            except ScriptsUnavailableError as error:
+                self.why_no_scripts = str(error)
+                return None
+            seen.finish(rounds[-1])
+            now = Clock(start).moment_at(rounds[-1][0].run.elapsed)
+        return Trial(first, rounds, seen, now)

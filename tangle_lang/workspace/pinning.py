@@ -1,0 +1,152 @@
+"""Writes pinned cases and their pins to a project: those of `test --init`, and recorded runs."""
+
+import os
+import tomllib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from datetime import datetime
+
+from tangle_lang.base.errors import FileError
+from tangle_lang.base.redaction import Secrets
+from tangle_lang.base.source import Source
+from tangle_lang.base.values import Json
+from tangle_lang.ir.loaded import LoadedWorkflow
+from tangle_lang.runtime.results import Run
+from tangle_lang.scenarios.checking import check_scenario
+from tangle_lang.scenarios.realistic.ordinary import Samples
+from tangle_lang.scenarios.recording import without_requests
+from tangle_lang.scenarios.usage import with_descendants
+from tangle_lang.testing.checks import check_tests
+from tangle_lang.testing.generating.cases import unused_name
+from tangle_lang.testing.generating.scaffold import Scaffold, Sources, missing_cases
+from tangle_lang.testing.pins.adding import NewCase, new_test_file, pinned, with_cases
+from tangle_lang.testing.replaying import replaying
+from tangle_lang.testing.searcher import Searcher
+from tangle_lang.workspace import kinds
+from tangle_lang.workspace.discovery import is_file, namesake_workflow
+from tangle_lang.workspace.files import is_yaml, read_source
+from tangle_lang.workspace.secrets import learn_from
+from tangle_lang.workspace.workspace import Workspace
+from tangle_lang.workspace.writing import (
+    create_file,
+    replace_file,
+    reporting_failure,
+    rewrite_source,
+)
+
+
+class TestsOf:
+    """The test file beside a workflow, which need not exist yet.
+
+    Raises `FileError`, or `RefusedError` if the workflow or the test file has errors.
+    """
+
+    __test__ = False  # pytest would collect it by its name
+
+    def __init__(self, workflow: LoadedWorkflow, workspace: Workspace) -> None:
+        self._workflow = workflow
+        self._workspace = workspace
+        workflow.runnable()
+        stem = os.path.splitext(workflow.source.name)[0].removesuffix(".tangle")
+        paths = [f"{stem}.test.yml", f"{stem}.test.yaml"]
+        found = next(filter(workspace.files.status, paths), None)
+        self.is_new = not found
+        self.path = found or paths[0]
+        self._source = workspace.read(found) if found else Source("", self.path)
+        self._written: Json = {}
+        if found:
+            if kinds.has_only_foreign_keys(self._source):
+                raise FileError(f"{found} is no test file of ours, and was left as it is")
+            checked = check_tests(self._source, workspace)
+            if checked.require_valid() is not workflow:
+                raise FileError(f"{found} tests another workflow, and was left as it is")
+            self._written = checked.document.root.value
+
+    def complete(
+        self, searcher: Searcher, now: datetime, on_play: Callable[[int], None]
+    ) -> Scaffold:
+        """Add a pinned case for each thing that the file's cases do not show."""
+        workflow, workspace = self._workflow, self._workspace
+        samples, recordings = _samples(workflow, workspace), list(_recordings(workflow, workspace))
+        sources = Sources(self._source, self._written, samples, recordings)
+        secrets = Secrets()  # `--show-secrets` must not reach a file.
+        for each in with_descendants([workflow], workspace):
+            learn_from(each.source, secrets)
+        made = missing_cases(workflow, sources, workspace, searcher, now, secrets, on_play)
+        if made.cases:
+            self._add(made.cases, made.defaults)
+        return made
+
+    def add_run(self, name: str, scenario: Json, run: Run) -> str:
+        """Add a scenario, which gave `run`, as a pinned case. Return the name that it got."""
+        entries = (*self._written.get("cases", ()), *self._written.get("properties", ()))
+        name = unused_name(name, {each["name"] for each in entries})
+        own = replaying(Secrets().disguise(scenario), run, self._written.get("defaults", {}))
+        self._add([NewCase({"name": name, "pinned": True, **own})], {})
+        return name
+
+    def _add(self, cases: Sequence[NewCase], defaults: Json) -> None:
+        if self.is_new:
+            text = new_test_file(self.path, self._workflow.source.name, defaults, cases)
+        else:
+            text = with_cases(self._source, cases)
+        names = [each.data["name"] for each in cases]
+        pins = pinned(Source(text, self.path), names, self._workspace, self.is_new)
+        if self.is_new:
+            create_file(self.path, text)
+        else:
+            rewrite_source(self._source, self._source.bom + text)
+        pins.save(save_pins)
+
+
+def save_pins(path: str, text: str | None) -> None:
+    """Write a file of pins, or delete it if it has none."""
+    if text is None:
+        with reporting_failure(path):
+            os.unlink(path)
+    else:
+        replace_file(path, text)
+
+
+def _samples(workflow: LoadedWorkflow, workspace: Workspace) -> Samples:
+    """Read the samples that gave the workflow its types."""
+    from tangle_lang.catalog.store import parse_json
+
+    project, environment = workspace.project(workflow.source.name), workflow.environment
+    settings = tomllib.loads(project.configuration.text)
+
+    def value(entry: Json) -> Json:
+        source = read_source(os.path.join(project.root, entry["sample"]), files=workspace.files)
+        return parse_json(source.text, source.name)
+
+    payloads = {}
+    for entry in (each for each in settings.get("payloads", ()) if "sample" in each):
+        key = entry["trigger"], entry.get("event")
+        if key in environment.payloads and environment.payloads[key].origin.endswith(
+            f" {entry['sample']}"
+        ):
+            payloads[key] = value(entry)
+    outputs = {
+        each["tool"]: value(each) for each in settings.get("outputs", ()) if "sample" in each
+    }
+    return Samples(payloads, outputs)
+
+
+def _recordings(workflow: LoadedWorkflow, workspace: Workspace) -> Iterator[tuple[str, Json]]:
+    """Yield the scenarios in the workflow's folder that are named after it, or mock its steps."""
+    folder, files = os.path.dirname(workflow.source.name), workspace.files
+    for name in sorted(each.name for each in files.entries(folder or ".") if is_yaml(each.name)):
+        path = os.path.join(folder, name)
+        with suppress(FileError):  # `validate` reports a file that cannot be read.
+            source = read_source(path, files=files) if is_file(path, files) else None
+            if not source or kinds.kind_of(source) != "scenario":
+                continue
+            checked, namesake = (
+                check_scenario(source, workflow, workspace),
+                namesake_workflow(path, files),
+            )
+            data = checked.document.root.value
+            if checked.diagnostics or not isinstance(data, dict):
+                continue
+            if workspace.workflow(namesake) is workflow if namesake else data.get("mocks"):
+                yield name, without_requests(data)
