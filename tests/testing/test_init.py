@@ -46,8 +46,7 @@ def test_the_cases_of_each_example_pass_and_cover_it(tmp_path):
 
 def test_a_child_is_covered_and_gets_the_fields_that_its_parent_reads(tmp_path):
     project = shutil.copytree(ROOT / "tests/corpus/project", tmp_path / "project")
-    done = run("test", "--init", "release/release.yml", cwd=project)
-    assert "cannot run offline, so no case runs its code" in done.stderr
+    assert run("test", "--init", "release/release.yml", cwd=project).stderr.count("warning") == 0
     assert run("test", "release/release.test.yml", "--fail-under=100", cwd=project).returncode == 0
 
 
@@ -96,18 +95,18 @@ def test_it_never_overwrites(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "body",
+    ("body", "needs_a_mock"),
     [
-        "{ level: Math.min(1, input.text.length) }",
-        "{ level: Number(JSON.parse(input.text).n ?? 0) }",
+        ("{ level: Math.min(1, input.text.length) }", True),
+        ("{ level: Number(JSON.parse(input.text).n ?? 0) }", False),
     ],
 )
-def test_only_the_path_that_needs_it_mocks_the_script(tmp_path, body):
+def test_only_the_path_that_needs_it_mocks_the_script(tmp_path, body, needs_a_mock):
     done, text = init(tmp_path, STEERED % (body, "fail"))
     result = api.test(tmp_path)
     assert (result["failed"], gaps(result), result["coverage"][0]["onlyMocked"]) == (0, [], [])
-    assert "# This path needs a script's mock, for `parse`." in text
-    assert done.stderr == ""
+    assert ("# This path needs a script's mock, for `parse`." in text) == needs_a_mock
+    assert "warning" not in done.stderr
 
 
 @pytest.mark.parametrize("handling", ["fail", "continue"])

@@ -13,6 +13,7 @@ Hint = Literal[
     "sized",  # Its `length` is read.
     "tested",  # For being truthy.
     "optional",  # Its reader allows for its absence.
+    "differs",  # From its constants, in an ordinary run.
     "parsed",  # By `JSON.parse`.
     "serialised",  # By the `${…}` that hands it to a script.
 ]

@@ -151,6 +151,7 @@ class _Reader:
         own, other = self._path(path, action), Demand.of(value)
         if op in ("eq", "neq") or (op == "contains" and None in path.segments):
             own.peers.append(other)
+            own.hints.update(["differs"] if op == "neq" else [])
         elif op == "in":
             own.peers.append(other.element())
         elif op == "contains":

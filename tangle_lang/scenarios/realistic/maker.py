@@ -131,7 +131,7 @@ class Maker:
         return [each for each in made if each is not MISSING]
 
     def _scalar(self, name: str, demand: Demand, kind: str) -> Json:
-        constants = [each for each in demand.constants if KIND_OF[type(each)] == kind]
+        constants = [each for each in _usual(demand) if KIND_OF[type(each)] == kind]
         if kind == "boolean":
             return sense_of(name) != "rare flag"
         if kind == "null" or any(constants):
@@ -142,7 +142,7 @@ class Maker:
     def _text(self, name: str, demand: Demand, shape: Type) -> str:
         if demand.is_structured and not demand.patterns:
             return self._json_text(name, demand)
-        constants = [each for each in demand.constants if isinstance(each, str) and each]
+        constants = [each for each in _usual(demand) if isinstance(each, str) and each]
         allowed = [each for each in constants if not shape.values or each in shape.values]
         if allowed or shape.values:
             return [*allowed, *(shape.values or ())][0]
@@ -171,6 +171,10 @@ class Maker:
             if piece not in _PUNCTUATION:
                 rest, gap = self._scalars.text("title" if is_prose else "word"), " " * is_prose
                 yield gap.join([piece, rest] if method == "startsWith" else [rest, piece])
+
+
+def _usual(demand: Demand) -> list[Json]:
+    return [] if "differs" in demand.hints else demand.constants
 
 
 def _is_same(one: Json, other: Json) -> bool:
