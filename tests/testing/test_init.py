@@ -64,7 +64,7 @@ def test_cases_are_named_by_what_sets_them_apart(tmp_path):
         "the ordinary run",
         "merge does not run when gate is answered drop",
         "the run waits when gate is not answered",
-        "merge does not run when mode is dry",
+        "gate does not run when mode is dry",
         "the run fails when merge fails",
     ]
 

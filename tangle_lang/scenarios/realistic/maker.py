@@ -69,7 +69,7 @@ class Maker:
             return value
         most = LONGEST_TEXT if isinstance(value, str) else LONGEST_LIST
         cuts = [each for cut in demand.root.cuts for each in cut.root.literals if type(each) is int]
-        length = min(max(cuts, default=0) + 1, most)
+        length = min(max(cuts, default=-1) + 1, most)
         return self.resized(name, value, length, demand, shape) if length > len(value) else value
 
     def resized(self, name: str, value: Json, length: int, demand: Demand, shape: Type) -> Json:
@@ -165,12 +165,19 @@ class Maker:
                 yield next((each for each in examples_of(pattern, text) if text in each), text)
             for capture in captures.constants[:_MOST_CONSTANTS]:
                 yield from examples_of(pattern, as_text(capture))[:1]
-            yield from examples_of(pattern)
+            yield from (self._padded(each, pattern) for each in examples_of(pattern))
         is_prose = sense_of(name) in ("prose", "title")
         for method, piece in demand.sought[:_MOST_CONSTANTS]:
             if piece not in _PUNCTUATION:
                 rest, gap = self._scalars.text("title" if is_prose else "word"), " " * is_prose
                 yield gap.join([piece, rest] if method == "startsWith" else [rest, piece])
+
+    def _padded(self, example: str, pattern: str) -> str:
+        """Make an example distinct, by adding a word wherever its pattern has no anchor."""
+        word = self._scalars.text("word").partition("-")[0]
+        if "$" not in pattern:
+            return f"{example}{'' if example.endswith(('/', '-', '_')) else ' '}{word}"
+        return example if "^" in pattern else f"{word}{'' if example[:1] in './' else ' '}{example}"
 
 
 def _usual(demand: Demand) -> list[Json]:

@@ -8,8 +8,10 @@ from itertools import chain, zip_longest
 from tangle_lang.base.values import Json
 from tangle_lang.base.wording import plural
 from tangle_lang.explore.cases import covering_cases
+from tangle_lang.expressions.conditions import MISSING
 from tangle_lang.ir.loaded import LoadedWorkflow
 from tangle_lang.scenarios.realistic.ordinary import Ordinary
+from tangle_lang.scenarios.realistic.places import value_at
 from tangle_lang.testing.coverage import TOPICS, Coverage, Goal
 from tangle_lang.testing.generating import variations
 from tangle_lang.testing.generating.observing import Feature
@@ -46,6 +48,7 @@ class CaseSearch:
         self._reached: set[object] = set()
         self._tries = Counter[str]()
         self._memories: set[object] = set()
+        self._thresholds: list[list[Variation]] = []
         self._unhandled = 0
 
     def run(self, usual: Json, recordings: Iterable[tuple[str, Json]]) -> None:
@@ -94,9 +97,23 @@ class CaseSearch:
             self._try_all(base, found, again=bool(new))
             self._try_all(base, variations.of_state(base, data, data.maker(seed=4)))
             self._remember(base)
+            for around in self._thresholds if new else ():
+                self._try_again(base, around)
         if sites := self._open_thresholds(base, new):
-            for variation in at_thresholds(base, data, sites, self._player.play):
-                self._try(base, variation)
+            for around in at_thresholds(base, data, sites, self._player.play):
+                useful = [each for each in around if self._try(base, each) in self.kept[-1:]]
+                self._thresholds += [useful] if useful and "then" not in base.scenario else []
+
+    def _try_again(self, base: Trial, around: list[Variation]) -> None:
+        """Try a threshold on another run, since in the first a different test may have hidden it."""
+        paths = (path for each in around for path, _ in each.edits)
+        if any(value_at(base.scenario, path) is MISSING for path in paths):
+            return
+        trials = [trial for each in around if (trial := self._played(base, each))]
+        if any(not each.crashes and each.features - self._features for each in trials):
+            for trial in trials:
+                trial.features.add(trial.causes)
+                self._consider(trial)
 
     def _open_thresholds(self, base: Trial, new: set[object]) -> set[object]:
         """Choose the comparisons that lack a side, unless several runs have failed to give it."""
@@ -140,13 +157,18 @@ class CaseSearch:
                 self._try(base, variation)
 
     def _try(self, base: Trial, variation: Variation, context: str = "") -> Trial | None:
+        if not (trial := self._played(base, variation)):
+            return None
+        if variation.is_kept and base.run.status != "not_triggered":
+            trial.features.add((variation.cause, context))
+        self._consider(trial)
+        return trial
+
+    def _played(self, base: Trial, variation: Variation) -> Trial | None:
         scenario = variation.applied_to(base.scenario)
         if not (trial := scenario != base.scenario and self._player.play(scenario)):
             return None
         trial.base, trial.causes = base, (*base.causes, variation.cause)
-        if variation.is_kept and base.run.status != "not_triggered":
-            trial.features.add((variation.cause, context))
-        self._consider(trial)
         return trial
 
     def _consider(self, trial: Trial) -> None:

@@ -37,8 +37,8 @@ class _Dial(NamedTuple):
 
 def at_thresholds(
     base: Trial, data: Ordinary, sites: set[object], play: Callable[[Json], Trial | None]
-) -> Iterator[Variation]:
-    """Yield variations that aim at the thresholds of some of a run's comparisons."""
+) -> Iterator[list[Variation]]:
+    """Yield the variations around the threshold of each of some of a run's comparisons."""
     before, movers = _distances(base), dict.fromkeys(sites, 0)
     for dial in _dials(base, data):
         nudged = dial.value_at(dial.position + dial.nudge)
@@ -49,7 +49,7 @@ def at_thresholds(
             if site in sites and gone and come and movers[site] < 2:
                 movers[site] += 1
                 target = dial.position - gone[0] * dial.nudge / (come[0] - gone[0])
-                yield from _around(dial, target)
+                yield list(_around(dial, target))
 
 
 def _around(dial: _Dial, target: float) -> Iterator[Variation]:

@@ -64,11 +64,11 @@ def live_places(base: Trial, data: Ordinary) -> list[Place]:
 
 
 def setting(place: Place, value: Json, is_kept: bool = False) -> Variation:
-    cause = f"{place.label or 'the body'} {_described(value)}"
+    cause = f"{place.label or 'the body'} {_described(value, place)}"
     return Variation(cause, [(place.path, value)], is_kept, place.mock and place.mock.workflow)
 
 
-def _described(value: Json) -> str:
+def _described(value: Json, place: Place) -> str:
     if value is MISSING or value in ([], ""):
         return "is missing" if value is MISSING else "is empty"
     if isinstance(value, list | dict):
@@ -77,10 +77,14 @@ def _described(value: Json) -> str:
             if isinstance(value, list)
             else "is set"
         )
-    text = " ".join(as_text(value).split())
-    return (
-        f"is {text}" if len(text) <= _LONGEST_SHOWN else f"is ...{text[-_LONGEST_SHOWN:].lstrip()}"
-    )
+    if len(text := " ".join(as_text(value).split())) <= _LONGEST_SHOWN:
+        return f"is {text}"
+    if len(text) != len(str(place.value)) and text[:20] == str(place.value)[:20]:
+        return f"has {len(value)} characters"
+    held = [" ".join(piece.split()) for _, piece in place.demand.sought if piece in value]
+    if held:
+        return f"holds {max(held, key=len)}"
+    return f"is {text[:_LONGEST_SHOWN]}..." if place.demand.root.patterns else "is other text"
 
 
 def of_data(base: Trial, data: Ordinary) -> Iterator[Variation]:
