@@ -96,6 +96,7 @@ def test_a_body_has_the_keys_that_the_workflow_reads(project, key):
         ("mocks:\n      label:\n        |", "output", "output:\n  $0"),
         ("trigger:\n      |", "payload", "payload:\n  $0"),
         ("trigger:\n      payload:\n        |", "issue", "issue:\n  $0"),
+        ("expect:\n      steps:\n        label:\n          |", "inputs", "inputs:\n  - $0"),
         ("expect:\n      |", "status", "status: "),
     ],
 )

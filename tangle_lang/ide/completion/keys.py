@@ -30,6 +30,8 @@ _ANY_VALUES: tuple[Json, ...] = (None, [])
 _AT_A_NEW_KEY = re.compile(r"[^$]*(?:\n *(?:- )?|\{ )\$0(?: \}\]?)?")
 _CHOSEN_ROLES = (Role.PATH, Role.STEP_REFERENCE, Role.PROVIDER, Role.EVENT, Role.TOOL, Role.OPTION)
 _CHOSEN_KEYS = ("workflow", "file", "choice", "provider", "event")
+_FREE_BLOCKS = {"input": "", "payload": "", "inputs": "- "}
+"""Keys that may hold anything, and in practice hold a block."""
 _WORKFLOW = "name: ${1:name}\non:\n  ${2:webhook: {\\}}\ndo:\n  - $0"
 
 
@@ -135,8 +137,9 @@ def _of_model(
 
 
 def _of_field(field: Field, place: _Place) -> Completion:
-    opening = _opening(field.shape)
-    if field.shape.is_anything and place.file.kind != "workflow":
+    opening = _FREE_BLOCKS.get(field.key) if field.shape.item.is_anything else None
+    opening = _opening(field.shape) if opening is None else opening
+    if opening is None and field.shape.is_anything and place.file.kind != "workflow":
         opening = data_at(place.file, (*place.path, field.key)).opening
     name = Name(field.key, "required" * field.required, describe_field(field), opening)
     item = place.completion(
