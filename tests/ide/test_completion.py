@@ -236,6 +236,7 @@ def test_test_files_have_their_own_keys():
         "error",
         "code",
         "takes",
+        "request",
         "hangs",
         "costUsd",
     }
