@@ -57,6 +57,12 @@ class CausedEvent(NamedTuple):
     """It is caused only if one of these is given."""
     verb: str | None = None
     """It is caused only if a `VerbInput` may add this verb."""
+    values: Sequence[tuple[str, str]] = ()
+    """It is caused only if these inputs have these values."""
+    sets: str | None = None
+    """With `once`, an input whose other values undo the write, so that it works again."""
+    branch: str | None = None
+    """The field of the subject that names the branch in its `ref`."""
     creates: bool = False
     """Whether it is about a new thing, on which a write that works `once` works again."""
     subject: str | None = None

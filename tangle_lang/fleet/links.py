@@ -55,7 +55,13 @@ def loops_in(fleet: Fleet) -> Iterator[Loop]:
 
 
 def links_of(fleet: Fleet, loop: Loop) -> list[Link]:
-    return [_link(fleet, hop, after.start) for hop, after in pairwise((*loop, loop[0]))]
+    links = []
+    for hop, after in pairwise((*loop, loop[0])):
+        parent, call = fleet.owner_of(hop.start), hop.write.call
+        if call and (child := fleet.child_of(parent, call)):
+            links.append(Link(parent, call.action.step.id, child, WorkflowRun.kind))
+        links.append(_link(fleet, hop, after.start))
+    return links
 
 
 def children_first(fleet: Fleet, workflows: Sequence[Workflow]) -> list[Workflow]:

@@ -83,8 +83,8 @@ class Settings(NamedTuple):
     source: Source
     requirements: Sequence[Requirement]
     files_by_id: Mapping[str, str]
-    is_declared: bool
-    """Whether something marks the folder as one project, and not just as some files."""
+    is_deployed: Callable[[str], bool]
+    """Tells whether a file is marked as part of a project, and does not just lie beside others."""
 
 
 class ProjectFinding(NamedTuple):

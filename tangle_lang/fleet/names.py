@@ -27,8 +27,10 @@ _MOST_NAMESAKES = 5
 
 def name_findings(fleet: Fleet) -> Iterator[ProjectFinding]:
     namesakes: dict[str, list[Workflow]] = {}
-    for each in fleet.workflows if fleet.settings.is_declared else fleet.chosen:
-        if name := each.analysis.root.text("name"):
+    chosen = set(fleet.chosen)
+    for each in fleet.workflows:
+        name = each.analysis.root.text("name")
+        if name and (each in chosen or fleet.settings.is_deployed(each.file)):
             namesakes.setdefault(name.value, []).append(each)
     for workflow in fleet.chosen:
         same = namesakes.get(workflow.program.name, [])

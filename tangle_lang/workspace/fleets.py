@@ -59,11 +59,12 @@ def _fleet(
     texts = [each for each in sources.values() if not is_ir(each.text)]
     workflows = [Workflow(each, workspace.environment(each.name)) for each in track(texts)]
     configuration = project.configuration
+    is_configured = bool(workspace.files.status(configuration.name))
     settings = Settings(
         Source(configuration.text, spelt_like(configuration.name, like)),
         [_requirement(project, each) for each in project.requirements],
         project.workflows,
-        is_declared=bool(workspace.files.status(configuration.name)) or in_workflows_folder(like),
+        lambda path: is_configured or in_workflows_folder(path),
     )
     count = len(chosen)
     return Fleet(workflows[:count], workflows[count:], settings, workspace.files.real_path)

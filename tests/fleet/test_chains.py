@@ -152,6 +152,20 @@ REVIEW = github(
 )
 
 
+def pushed(branch):
+    test = f"{{ path: trigger.payload.ref, op: eq, value: refs/heads/{branch} }}"
+    return flow(on("push", f"when: {test}"), OPEN_PULL)
+
+
+def updates(action, *when, **inputs):
+    update = github("issues.update", issue_number=NUMBER, **inputs)
+    return flow(on("issues", f"actions: [{action}]", *when), update)
+
+
+def relabels(heard, *labels):
+    return updates("labeled", f"when: {says(heard, 'label.name')}", labels=labels)
+
+
 def reviewed(state):
     test = f"{{ path: trigger.payload.review.state, op: eq, value: {state} }}"
     return flow(on("pull_request_review", f"when: {test}"), PUSH)
@@ -164,6 +178,11 @@ def reviewed(state):
         ([bot("@a", "@b"), bot("@b", "@c"), bot("@c", "done")], 0),
         ([bot("@a", "@b", "repo: acme/api"), bot("@b", "@a", "repo: acme/web")], 0),
         ([bot("@a", "@b"), "enabled: false\n" + bot("@b", "@a")], 0),
+        ([pushed("main"), flow(OPENED, MERGE)], 1),
+        ([pushed("docs"), flow(OPENED, MERGE)], 0),
+        ([updates("closed", state="open"), updates("reopened", state="closed")], 1),
+        ([relabels("a", "b"), relabels("b", "a")], 1),
+        ([relabels("a", "a", "b"), relabels("b", "a", "b")], 0),
         ([flow(comments(), post()), flow(slack(), comment(issue_number=1))], 1),
         ([flow(HOOK, hook("w1")), flow(HOOK, hook("w0"))], 1),
         ([flow(on("push"), OPEN_PULL), flow(OPENED, MERGE)], 1),

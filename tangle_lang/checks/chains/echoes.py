@@ -25,6 +25,7 @@ from tangle_lang.checks.chains.values import (
 )
 from tangle_lang.checks.chains.writers import Writer
 from tangle_lang.expressions.conditions import MISSING
+from tangle_lang.expressions.tree import Path
 from tangle_lang.semantic.effects import Effect
 from tangle_lang.semantic.environment import WEBHOOK
 from tangle_lang.semantic.tree import AgentRun
@@ -32,6 +33,7 @@ from tangle_lang.semantic.tree import AgentRun
 CHANNEL: Keys = ("payload", "channel")
 """Where the event of any write to a channel has that channel."""
 
+_BRANCHES = "refs/heads/"
 _ORDER_TO_PUSH = r"(?<!not )(?<!ever )(?<!n't )\b[Pp]ush (?:\w+ ){0,3}to `?(main|master)\b"
 
 
@@ -79,6 +81,9 @@ def _of_call(call: Effect, event: CausedEvent, writer: Writer) -> Iterator[Echo]
         owner, name = (writer.value_of(call.inputs.get(key, "${…}")) for key in ("owner", "repo"))
         fields |= _repository(owner, name, writer) | _sender(event, call.as_app)
     fields |= {payload_keys(path): exactly(_thawed(value)) for path, value in event.fixed}
+    branch = event.branch and Fields(fields).read(Path("trigger", payload_keys(event.branch)))
+    if isinstance(branch, Copy):
+        fields[payload_keys("ref")] = branch._replace(prefix=_BRANCHES)
     inputs: dict[Keys, Keys] = {}
     for path, name_of_input in event.fields:
         keys = payload_keys(path)
@@ -136,9 +141,9 @@ def _of_push(push: Effect, agent: AgentRun, writer: Writer) -> Iterator[Echo]:
 def _ref(agent: AgentRun, writer: Writer) -> Value:
     """Return the branch that an agent checks out, or the default one that its prompt names."""
     if not is_computed(agent.ref) and agent.ref:
-        return exactly(f"refs/heads/{agent.ref.removeprefix('refs/heads/')}")
+        return exactly(_BRANCHES + agent.ref.removeprefix(_BRANCHES))
     if named := re.search(_ORDER_TO_PUSH, agent.config["prompt"]):
-        return exactly(f"refs/heads/{named[1]}")
+        return exactly(_BRANCHES + named[1])
     same = Copy(payload_keys("ref"))
     return same if agent.ref and writer.value_of(agent.ref) == same else None
 

@@ -23,10 +23,11 @@ from tangle_lang.checks.chains.values import (
     conjuncts,
     folded,
 )
-from tangle_lang.expressions.conditions import Comparison, Condition, terms_in
+from tangle_lang.expressions.conditions import Comparison, Condition, comparisons_in, terms_in
 from tangle_lang.expressions.tree import Path
 
 _T = TypeVar("_T")
+_INBOX = Path("trigger", payload_keys("to"))
 _NAMING = ("eq", "in", "contains")
 
 
@@ -117,7 +118,12 @@ class Index(Generic[_T]):
             return -uses[str(part)], not is_equality, str(part)
 
         self._roots: dict[Topic, Group[_T]] = {}
+        self._tested: dict[Topic, set[Path]] = {}
+        self._answers: dict[object, list[Group[_T]]] = {}
+        """Events that agree on all the tested paths get the same list."""
         for topic, condition, entry in listed:
+            paths = (each.path for each in comparisons_in(condition))
+            self._tested.setdefault(topic, set()).update(paths)
             group = self._roots.setdefault(topic, Group())
             for part in sorted(conjuncts(condition), key=rank):
                 group = group.below(part)
@@ -126,21 +132,25 @@ class Index(Generic[_T]):
 
     def matching(self, echo: Echo, in_doubt: bool) -> list[Group[_T]]:
         """List the groups whose condition the event meets, for some trigger of its own run."""
-        root = self._roots.get((echo.event.provider, echo.event.event))
-        groups = root.matching(echo.fields, in_doubt) if root else ()
-        return [each for each in groups if in_doubt or arrives(echo, each.condition)]
+        topic = echo.event.provider, echo.event.event
+        tested = [echo.fields.read(path) for path in (_INBOX, *self._tested.get(topic, ()))]
+        key = topic, in_doubt, echo.event.uncertain, repr(tested)
+        if key not in self._answers:
+            root = self._roots.get(topic)
+            groups = root.matching(echo.fields, in_doubt) if root else ()
+            self._answers[key] = [g for g in groups if in_doubt or arrives(echo, g.condition)]
+        return self._answers[key]
 
 
 def arrives(echo: Echo, condition: Condition) -> bool:
     """Tell whether an event surely reaches a trigger. Mail does if it is sent to that inbox."""
     if not echo.event.uncertain:
         return True
-    inbox = Path("trigger", payload_keys("to"))
     tests = (
         t.comparison for t in terms_in(condition) if t.comparison.op in _NAMING and not t.negated
     )
-    is_named = any(t.path == inbox and echo.fields.reduce(t, False) != NEVER for t in tests)
-    return is_named or echo.fields.read(inbox) == Copy(inbox.segments)
+    is_named = any(t.path == _INBOX and echo.fields.reduce(t, False) != NEVER for t in tests)
+    return is_named or echo.fields.read(_INBOX) == Copy(_INBOX.segments)
 
 
 def _sought(test: Comparison) -> list[str]:

@@ -50,14 +50,16 @@ class Loops:
 
     @cached_property
     def _graph(self) -> "networkx.DiGraph[object]":
-        """The edges that lie on a cycle: from a hop to its event, to a group, to its hops."""
+        """The edges that lie on a cycle: from a hop to its event, to its groups, to their hops."""
         import networkx
 
         graph: networkx.DiGraph[object] = networkx.DiGraph()
         for hop, groups in self._heard_by.items():
             graph.add_edge(hop, hop.echo.fields)
-            graph.add_edges_from((hop.echo.fields, group) for group in groups)
-        for group in dict.fromkeys(g for groups in self._heard_by.values() for g in groups):
+            graph.add_edge(hop.echo.fields, id(groups))  # Alike events share one list.
+        lists = {id(each): each for each in self._heard_by.values()}
+        graph.add_edges_from((key, group) for key, groups in lists.items() for group in groups)
+        for group in dict.fromkeys(group for groups in lists.values() for group in groups):
             graph.add_edges_from((group, hop) for hop in group.entries)
         parts = networkx.strongly_connected_components(graph)
         part_of = {node: at for at, part in enumerate(parts) for node in part}
@@ -92,10 +94,23 @@ def remedy(hop: Hop, following: Hop) -> str:
     return general
 
 
+def _is_undone(hop: Hop, loop: Loop) -> bool:
+    """Tell whether another write of a loop takes one back, as reopening an issue does."""
+    if not (name := hop.echo.event.sets):
+        return False
+
+    def values(each: Hop) -> set[str]:
+        written = each.write.effect.inputs[name]
+        return set(map(str, written if isinstance(written, list) else [written]))
+
+    others = (values(each) for each in loop if each.echo.event.sets == name)
+    return any(each.isdisjoint(values(hop)) and "${" not in str(each) for each in others)
+
+
 def _goes_on(loop: Loop) -> bool:
     """Tell whether some first event keeps a cycle going for ever."""
-    events = [hop.echo.event for hop in loop]
-    if any(each.once for each in events) and not any(each.creates for each in events):
+    is_spent = any(hop.echo.event.once and not _is_undone(hop, loop) for hop in loop)
+    if is_spent and not any(hop.echo.event.creates for hop in loop):
         return False
     names = {hop.start.member.name: hop.start.member.program.name for hop in loop}
     if len(set(names.values())) < len(names):  # The platform holds only one of two namesakes.

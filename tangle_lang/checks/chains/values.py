@@ -35,6 +35,8 @@ class Copy(NamedTuple):
     """Whatever the trigger of the run that writes had at a path."""
 
     keys: Keys
+    prefix: str = ""
+    """What stands before that text."""
 
 
 class Text(NamedTuple):
@@ -87,7 +89,9 @@ class Fields:
         if isinstance(condition, Comparison):
             value = self.read(condition.path)
             if isinstance(value, Copy):
-                return condition._replace(path=Path("trigger", value.keys))
+                if earlier := _of_original(condition, value):
+                    return earlier
+                value = Text((value.prefix, ""))
             verdict = _verdict(condition, value)
             return ALWAYS if (in_doubt if verdict is None else verdict) else NEVER
         if isinstance(condition, UnknownCondition):
@@ -143,6 +147,18 @@ def _below(value: Value, keys: Keys) -> Value:
     if isinstance(value, OneOf):
         return OneOf(tuple(Evaluator({"v": each}).read(Path("v", keys)) for each in value.values))
     return None
+
+
+def _of_original(test: Comparison, copy: Copy) -> Comparison | None:
+    """Restate a comparison of a copy as one of the original, if its prefix allows that."""
+    moved = test._replace(path=Path("trigger", copy.keys))
+    if not copy.prefix:
+        return moved
+    texts = test.value if test.op == "in" else [test.value]
+    if test.op not in ("eq", "neq", "in") or not all(str(t).startswith(copy.prefix) for t in texts):
+        return None
+    rests = [each.removeprefix(copy.prefix) for each in texts]
+    return moved._replace(value=rests if test.op == "in" else rests[0])
 
 
 def _verdict(test: Comparison, value: OneOf | Text | Items | None) -> bool | None:

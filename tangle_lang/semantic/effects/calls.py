@@ -63,5 +63,6 @@ def _events(path: str, inputs: Mapping[str, Json], conduct: Conduct) -> Iterator
     for event in tool_facts().events.get(path, ()):
         has_input = not event.inputs or any(map(inputs.get, event.inputs))
         has_verb = event.verb in (None, *conduct.verbs) or "may-be-critical" in conduct.traits
-        if has_input and has_verb:
+        has_values = all(inputs.get(name) == value for name, value in event.values)
+        if has_input and has_verb and has_values:
             yield event
