@@ -14,6 +14,9 @@ Hint = Literal[
     "tested",  # For being truthy.
     "optional",  # Its reader allows for its absence.
     "differs",  # From its constants, in an ordinary run.
+    "cased",  # It is put in lower or upper case.
+    "trimmed",
+    "unique",  # It is put in a `Set`.
     "parsed",  # By `JSON.parse`.
     "serialised",  # By the `${…}` that hands it to a script.
 ]
@@ -35,6 +38,10 @@ class Demand:
         """What it must be above or below."""
         self.cuts: list[Demand] = []
         """The lengths that it is cut to."""
+        self.marks: list[str] = []
+        """Texts that it is split at, or that are replaced in it."""
+        self.verdicts: list[str] = []
+        """The answers that an agent's prompt asks for."""
         self.pieces: list[tuple[str, Demand]] = []
         """What is looked for in it, each with `includes`, `startsWith` or `endsWith`."""
         self.patterns: list[tuple[str, Demand]] = []
@@ -95,6 +102,8 @@ class Demand:
         self.peers += gone.peers
         self.bounds += gone.bounds
         self.cuts += gone.cuts
+        self.marks += gone.marks
+        self.verdicts += gone.verdicts
         self.pieces += gone.pieces
         self.patterns += gone.patterns
         pairs = [(self.fields.setdefault(name, each), each) for name, each in gone.fields.items()]

@@ -1,10 +1,11 @@
 """Gathers what a workflow and its children ask of their triggers, their calls and their state."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from tangle_lang.base.types import Type
-from tangle_lang.base.values import Json
+from tangle_lang.base.values import Json, compact_json
 from tangle_lang.catalog.inference import type_of_schema
 from tangle_lang.expressions.conditions import ORDERINGS, Comparison, comparisons_in
 from tangle_lang.expressions.functions import FUNCTIONS
@@ -16,6 +17,8 @@ from tangle_lang.scenarios.usage import mapped_child, with_descendants
 from tangle_lang.semantic import tree
 from tangle_lang.semantic.lists import items_expression
 from tangle_lang.semantic.tree import Action, Step
+
+_MOST_VERDICTS = 4
 
 
 class Demands:
@@ -68,6 +71,8 @@ class _Reader:
             own = self._all.outputs[action].root
             if action.fallback:
                 own.merge(self._all.outputs[action.fallback])
+            if isinstance(action, tree.AgentRun) and (text := own.fields.get("text")):
+                text.root.verdicts += _verdicts(text, compact_json(dict(action.config)))
             parts = own.fields.get("branches") or own.fields.get("items")
             if action.children and parts:
                 outputs = (self._all.outputs[each] for each in action.children)
@@ -113,6 +118,8 @@ class _Reader:
         keys = [str(each.value) for each in node.arguments[1:] if isinstance(each, Literal)]
         if node.name in ("truncate", "slice"):
             first.root.cuts += others[-1:]
+        if node.name in ("lower", "upper"):
+            return first.hint("cased")
         if node.name == "default":  # Its fallback is text, whatever the value is.
             return first.hint("optional")
         if node.name not in FUNCTIONS or FUNCTIONS[node.name].works_on != ("array",):
@@ -160,6 +167,17 @@ class _Reader:
             own.hint("ordered").bounds.append(other)
         else:
             own.hint("optional", "tested" if op == "truthy" else "optional")
+
+
+def _verdicts(text: Demand, told: str) -> list[str]:
+    """Find in an agent's prompts the answers that look like those which are looked for."""
+    found: list[str] = []
+    for _, piece in text.sought:
+        label, colon, _ = piece.partition(":")
+        if colon or piece.isupper():
+            pattern = rf"{re.escape(label)}: ?[\w-]+" if colon else r"\b[A-Z][A-Z_]{3,}\b"
+            found += re.findall(pattern, told)
+    return list(dict.fromkeys(found))[:_MOST_VERDICTS]
 
 
 def _below(demand: Demand, segments: Sequence[Segment]) -> Demand:

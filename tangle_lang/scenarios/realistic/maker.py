@@ -19,6 +19,7 @@ LONGEST_TEXT = 600
 _MOST_FIELDS_UNASKED = 3
 _LONGEST_WHOLE_SAMPLE = 600
 _MOST_CONSTANTS = 12
+_MOST_MARKS = 3
 _PUNCTUATION = ("{", "}", "[", "]", "```")
 """A script looks for these to find JSON in a text."""
 
@@ -62,6 +63,24 @@ class Maker:
         """List other realistic values that a reader tells apart from this one, or `MISSING`."""
         found = self._alternatives(name, value, demand.root, shape)
         return [each for each in found if not (each is value or _is_same(each, value))]
+
+    def untidy(self, value: Json, demand: Demand) -> Iterator[tuple[str, Json]]:
+        """Yield a value in each form that the workflow tidies or tells apart, described."""
+        demand = demand.root
+        if isinstance(value, list) and value and "unique" in demand.hints:
+            yield "repeats an item", [*value, value[0]]
+        if not isinstance(value, str) or demand.is_structured:
+            return
+        if "cased" in demand.hints:
+            yield "is in mixed case", value.title().swapcase()
+        if "trimmed" in demand.hints:
+            yield "has spaces around it", f" {value} "
+        for mark in list(dict.fromkeys(filter(None, demand.marks)))[:_MOST_MARKS]:
+            words = (self._scalars.text("word") for _ in range(2))
+            yield f"holds {compact_json(mark)}", mark.join([value, *words])
+        sought = [piece for _, piece in demand.sought]
+        for verdict in (each for each in demand.verdicts if sought and each not in sought):
+            yield f"holds {verdict}", f"{self._scalars.text('title')} {verdict}"
 
     def longer(self, name: str, value: Json, demand: Demand, shape: Type = ANY) -> Json:
         """Make a text or a list longer than it is cut to, unless that would be very long."""

@@ -5,10 +5,10 @@ from typing import Literal
 from tangle_lang.catalog.keys import words
 
 Sense = Literal[
-    *("email", "url", "phone", "sha", "id", "handle", "repository", "branch", "path", "version"),
-    *("currency", "title", "prose", "past", "future", "day", "stamp", "number", "money", "count"),
-    *("share", "flag", "rare flag", "absent", "word"),
-]
+    "email", "url", "phone", "sha", "id", "handle", "repository", "branch", "path", "version",
+    "currency", "title", "prose", "past", "future", "day", "stamp", "number", "money", "count",
+    "share", "flag", "rare flag", "absent", "word",
+]  # fmt: skip
 
 _ENDINGS: dict[Sense, str] = {
     "absent": "error errors cursor next nextpagetoken nextlink nextpage continuation",

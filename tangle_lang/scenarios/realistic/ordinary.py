@@ -78,7 +78,7 @@ class Ordinary:
         """Make a delivery that fires one of the workflow's triggers."""
         keys = [(row.provider or WEBHOOK, row.event), (row.provider or WEBHOOK, None)]
         samples = self._samples.payloads if with_sample else {}
-        sample = next((samples[key] for key in keys if key in samples), {})
+        sample: Json = next((samples[key] for key in keys if key in samples), {})
         body = maker.value("", *self.body_of(row), sample)
         return written_delivery(firing(row, body))
 

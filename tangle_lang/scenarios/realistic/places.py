@@ -60,8 +60,8 @@ def _roots(scenario: Json, data: Ordinary) -> Iterator[Place]:
         yield Place(("state",), "state", scenario["state"], demands.states[data.workflow])
     for child, workflow in demands.family.items():
         for call_id, action in calls_of(workflow):
-            key, shape = MockKey("mocks", str(call_id), child), call_type(workflow, call_id)
-            yield from _in_mock(scenario, key, "output", demands.outputs[action], shape)
+            mock, shape = MockKey("mocks", str(call_id), child), call_type(workflow, call_id)
+            yield from _in_mock(scenario, mock, "output", demands.outputs[action], shape)
     for tool, demand in demands.tools.items():
         yield from _in_mock(scenario, MockKey("hub", tool), "output", demand, data.tool_type(tool))
     for url, demand in demands.urls.items():

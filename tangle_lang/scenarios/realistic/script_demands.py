@@ -12,6 +12,7 @@ from typing import NamedTuple
 from tangle_lang.diagnostics.findings import Edit, apply_edits
 from tangle_lang.expressions.templates import holes_in
 from tangle_lang.scenarios.realistic.demand import Demand, Hint
+from tangle_lang.scenarios.realistic.patterns import examples_of
 from tangle_lang.scripts.analysis import analyze_script
 from tangle_lang.scripts.modules import Module
 from tangle_lang.scripts.scopes import Scopes
@@ -44,7 +45,8 @@ _KEEP_THE_TEXT = (
 _CONVERTERS: dict[str, tuple[Hint, ...]] = {
     **dict.fromkeys(("Number", "parseInt", "parseFloat", "BigInt"), ("number",)),
     **dict.fromkeys(("Number.parseInt", "Number.parseFloat"), ("number",)),
-    **dict.fromkeys(("String", "Promise.all", "Array.from", "Set", "structuredClone"), ()),
+    **dict.fromkeys(("String", "Promise.all", "Array.from", "structuredClone"), ()),
+    "Set": ("unique",),
     "JSON.parse": ("parsed",),
 }
 """These give their first argument in another form."""
@@ -268,6 +270,8 @@ class _Flow:
         callback = self._function(written[0]) if written else None
         if name in ("slice", "substring") and len(written) == 2:
             owner.root.cuts.append(self._of[written[1]])
+        if name in ("split", "replace", "replaceAll") and written:
+            owner.root.marks += self._examples(written[0])[:1]
         if name == "invoke":
             tools, result = self._outside.tools, own.field("result")
             self._for_each_text(first, lambda path: tools.setdefault(path, Demand()).merge(result))
@@ -307,6 +311,12 @@ class _Flow:
         own.merge(owner if name in _GIVE_THE_LIST else item if name in _GIVE_AN_ITEM else own)
         return True
 
+    def _examples(self, node: Node) -> list[str]:
+        node = self._scopes.constant(node.inner())
+        if node.type == "regex":
+            return examples_of(node["pattern"].text)
+        return [text.value] if (text := string_of(node)) else []
+
     def _summed(self, callback: Node | None) -> None:
         body = callback["body"].inner() if callback else None
         if body and body.type == "binary_expression" and body.operator == "+":
@@ -319,7 +329,8 @@ class _Flow:
 
 def _text_call(name: str, owner: Demand, own: Demand) -> None:
     if name in _KEEP_THE_TEXT:
-        own.merge(owner.hint("string"))
+        own.merge(owner.hint("trimmed" if name == "trim" else "string", "string"))
+        owner.hint("cased" if name.endswith("Case") else "string")
     elif name == "split":
         own.merge(owner.hint("string").in_a_list())
     elif name == "toFixed":

@@ -67,7 +67,7 @@ def case_of(trial: Trial, name: str, defaults: Json) -> Json:
 
 def _apart_from(defaults: Json, scenario: Json, used: Collection[MockKey]) -> Json:
     """Leave out what the defaults say too, and the mocks that served no call."""
-    own = {}
+    own: Json = {}
     for key, value in scenario.items():
         if key in _KEYED:
             usual = defaults.get(key, {})
@@ -75,7 +75,7 @@ def _apart_from(defaults: Json, scenario: Json, used: Collection[MockKey]) -> Js
             value = {
                 name: each
                 for name, each in differing.items()
-                if key not in _TABLES or MockKey(key, name) in used  # type: ignore[arg-type]
+                if key not in _TABLES or MockKey(key, name) in used
             }
             own |= {key: value} if value else {}
         elif key not in defaults or not same(defaults[key], value):

@@ -103,7 +103,7 @@ class Observer:
             found = [evaluator.read(each.path) for each in comparisons]
             truths = [each.holds_for(value) for each, value in zip(comparisons, found, strict=True)]
             whole = _holds(condition, iter(truths))
-            self.progress.add((*site, sum(truths)))
+            self.progress.add((site, sum(truths)))
             for at, comparison in enumerate(comparisons):
                 flipped = (truth != (index == at) for index, truth in enumerate(truths))
                 probe = _probe((*site, at), comparison, found[at], truths[at])

@@ -67,7 +67,7 @@ def _sender(trigger: Json) -> object:
 
 def _unmocked(tables: Json) -> Json:
     """Replace each mock and answer by one that says nothing, as the search assumes."""
-    blank = {
+    blank: Json = {
         table: {key: [{}] for key in tables[table]}
         for table in ("mocks", "answers", "hub")
         if table in tables

@@ -7,7 +7,7 @@ from itertools import chain, zip_longest
 
 from tangle_lang.base.values import Json
 from tangle_lang.base.wording import plural
-from tangle_lang.explore.cases import covering_cases
+from tangle_lang.explore.cases import Case, covering_cases
 from tangle_lang.expressions.conditions import MISSING
 from tangle_lang.ir.loaded import LoadedWorkflow
 from tangle_lang.scenarios.realistic.ordinary import Ordinary
@@ -45,7 +45,7 @@ class CaseSearch:
         self._progress: set[Feature] = set()
         self._to_vary: deque[Trial] = deque()
         self._to_fail: deque[Trial] = deque()
-        self._reached: set[object] = set()
+        self._reached: set[Feature] = set()
         self._tries = Counter[str]()
         self._memories: set[object] = set()
         self._thresholds: list[list[Variation]] = []
@@ -55,6 +55,7 @@ class CaseSearch:
         if first := self._player.play(usual):
             self._consider(first)
             self._try_all(first, variations.of_triggers(first, self._data))
+            self._try_all(first, variations.of_everything(first, self._data), is_final=True)
         for name, scenario in recordings:
             if trial := self._player.play(scenario):
                 trial.causes = (f"it is as in {name}",)
@@ -90,11 +91,12 @@ class CaseSearch:
         # A variation that was tried before is worth another try where a test still lacks a side.
         one_sided = {e.site for e in base.probes if (e.site, not e.holds) not in self._features}
         conditions = {site[:-1] for site in one_sided}
-        reached = one_sided | {each for each in base.progress if each[:-1] in conditions}
+        reached = one_sided | {each for each in base.progress if each[0] in conditions}
         new, self._reached = reached - self._reached, self._reached | reached
         if "then" not in base.scenario:
             found = chain(variations.of_pauses(base, data), variations.of_data(base, data))
             self._try_all(base, found, again=bool(new))
+            self._try_all(base, variations.of_order(base, data), is_final=True)
             self._try_all(base, variations.of_state(base, data, data.maker(seed=4)))
             self._remember(base)
             for around in self._thresholds if new else ():
@@ -105,7 +107,7 @@ class CaseSearch:
                 self._thresholds += [useful] if useful and "then" not in base.scenario else []
 
     def _try_again(self, base: Trial, around: list[Variation]) -> None:
-        """Try a threshold on another run, since in the first a different test may have hidden it."""
+        """Try a threshold on another run, since a different test may have hidden it before."""
         paths = (path for each in around for path, _ in each.edits)
         if any(value_at(base.scenario, path) is MISSING for path in paths):
             return
@@ -115,7 +117,7 @@ class CaseSearch:
                 trial.features.add(trial.causes)
                 self._consider(trial)
 
-    def _open_thresholds(self, base: Trial, new: set[object]) -> set[object]:
+    def _open_thresholds(self, base: Trial, new: set[Feature]) -> set[object]:
         """Choose the comparisons that lack a side, unless several runs have failed to give it."""
         sites: set[object] = set()
         for site in {each.site for each in base.probes if each.distance is not None}:
@@ -133,6 +135,7 @@ class CaseSearch:
         is_new = memory and memory not in self._memories and "state" not in base.scenario
         if is_new and len(self._memories) < _MOST_MEMORIES and not base.crashes:
             self._memories.add(memory)
+            self._try_all(base, variations.of_overlap(self._data), is_final=True)
             others = [each for each in self.kept if each.base is base][:_MOST_SECOND_RUNS]
             for variation in variations.of_memory(base, self._data, others):
                 trial = self._try(base, variation, f"after {sorted(memory)}")
@@ -148,13 +151,17 @@ class CaseSearch:
                 if is_handled or self._unhandled <= MOST_UNHANDLED_FAILURES:
                     self._try(base, variation)
 
-    def _try_all(self, base: Trial, found: Iterable[Variation], again: bool = False) -> None:
+    def _try_all(
+        self, base: Trial, found: Iterable[Variation], again: bool = False, is_final: bool = False
+    ) -> None:
+        """Try the variations that are new. With `is_final`, their runs are varied no further."""
         most = _MOST_TRIES if again else 1
         fresh = {each.cause: each for each in found if self._tries[each.cause] < most}
         self._tries.update(fresh.keys())
         for variation in _sharing_runs(list(fresh.values())):
-            if self._player.plays < MOST_PLAYS:
-                self._try(base, variation)
+            trial = self._try(base, variation) if self._player.plays < MOST_PLAYS else None
+            if is_final and trial in self._to_vary:
+                self._to_vary.remove(trial)
 
     def _try(self, base: Trial, variation: Variation, context: str = "") -> Trial | None:
         if not (trial := self._played(base, variation)):
@@ -180,7 +187,7 @@ class CaseSearch:
         if not trial.crashes and trial.features - self._features:
             self._features |= trial.features
             self.kept.append(trial)
-            self._to_fail.append(trial)
+            self._to_fail += [] if trial.scenario.get("meanwhile") else [trial]
             if trial.base and trial.run.status == "not_triggered":
                 return
         elif not nearer or (trial.crashes and all(self.has_run(e.script) for e in trial.crashes)):
@@ -200,7 +207,7 @@ class CaseSearch:
             routes = covering_cases(exploration)
             if why := exploration.why_incomplete:
                 self.notes.append(f"the search is incomplete, so paths may be missing: {why}")
-        for name, route in routes or [("a first run", {})]:
+        for name, route in routes or [Case("a first run", {})]:
             for scenario in along_route(route, usual, self._data, child):
                 goals = {(workflow, goal) for goal in self.missing(workflow)}
                 trial = self._player.play(scenario) if goals else None

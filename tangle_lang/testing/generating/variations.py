@@ -1,5 +1,6 @@
 """Proposes small changes to a scenario that has been played: to its data, answers and failures."""
 
+import math
 from collections.abc import Iterator
 from datetime import timedelta
 from typing import NamedTuple
@@ -22,11 +23,12 @@ from tangle_lang.scenarios.realistic.places import (
 )
 from tangle_lang.scenarios.records import delivery_from
 from tangle_lang.semantic import tree
+from tangle_lang.semantic.attempts import allowance_of
 from tangle_lang.semantic.tree import Action, TriggerRow
 from tangle_lang.testing.generating.trials import Trial
 
 _LONGEST_SHOWN = 30
-_FAILS = {"error": "it went wrong"}
+_FAILS: Json = {"error": "it went wrong"}
 _ELSEWHERE = {"repository": "elsewhere/other", "channel": "C0ELSEWHERE"}
 
 
@@ -102,6 +104,8 @@ def of_data(base: Trial, data: Ordinary) -> Iterator[Variation]:
         for value in (each for each in values if not (is_whole and each is MISSING)):
             is_named = value is not MISSING and as_text(value) in named and len(named) > 1
             yield from _in_each_order(base, place, setting(place, value, is_named))
+        for what, value in maker.untidy(place.value, place.demand):
+            yield setting(place, value, is_kept=True)._replace(cause=f"{place.label} {what}")
     yield from _long_values(base, data)
 
 
@@ -132,7 +136,7 @@ def _loops(base: Trial) -> bool:
 
 def _long_values(base: Trial, data: Ordinary) -> Iterator[Variation]:
     """Make every text and list that is cut longer than its limit."""
-    maker, edits = data.maker(seed=1), []
+    maker, edits = data.maker(seed=1), list[tuple[Keys, Json]]()
     for place in live_places(base, data):
         longer = maker.longer(place.name, place.value, place.demand, place.shape)
         if longer is not place.value and not any(place.path[: len(at)] == at for at, _ in edits):
@@ -140,6 +144,45 @@ def _long_values(base: Trial, data: Ordinary) -> Iterator[Variation]:
     if edits:
         labels = [str(next(k for k in reversed(at) if isinstance(k, str))) for at, _ in edits]
         yield Variation(f"{', '.join(dict.fromkeys(labels))} must be cut", edits, is_kept=True)
+
+
+def of_everything(base: Trial, data: Ordinary) -> Iterator[Variation]:
+    """Change all the data at once, so that a value which is hard-coded later on shows."""
+    other = data.scenario(seed=2)
+    edits: list[tuple[Keys, Json]] = [
+        ((key,), other[key]) for key in ("trigger", "hub", "fetch") if key in other
+    ]
+    yield Variation("other data", edits, is_kept=True)
+
+
+def of_overlap(data: Ordinary) -> Iterator[Variation]:
+    """Start a second run at the same instant, so that the two take turns at the state."""
+    other = {"at": 0, "trigger": data.scenario(seed=1)["trigger"]}
+    yield Variation("the same delivery comes meanwhile", [(("meanwhile",), [{"at": 0}])], True)
+    if "schedule" not in other["trigger"]:
+        yield Variation("another delivery comes meanwhile", [(("meanwhile",), [other])], True)
+
+
+def of_order(base: Trial, data: Ordinary) -> Iterator[Variation]:
+    """Make a call the last to end where a step waits for several, so that each edge shows."""
+    ended = {
+        name: step.timeline[0].ended or 0 for name, step in base.run.steps.items() if step.visits
+    }
+    joins = (step for step in data.workflow.runnable().steps if step.id in ended)
+    sources = [[need.id for need in step.needs if need.id in ended] for step in joins]
+    for made in (each for each in _calls(base, data) if not each.child):
+        name, path = made.call.id.step, path_of(made.key)
+        rivals = [ended[each] for own in sources if name in own for each in own if each != name]
+        is_pause = isinstance(made.action, tree.Decision | tree.WaitTimer)
+        if is_pause or not rivals or max(rivals) < ended[name] or made.call.status != "succeeded":
+            continue
+        seconds = (max(rivals) - made.call.at) // 1000 + 1
+        given = value_at(base.scenario, path)
+        if seconds * 1000 < (allowance_of(made.action).time_limit or math.inf):
+            slow = [
+                each | {"takes": f"{seconds}s"} for each in ([{}] if given is MISSING else given)
+            ]
+            yield Variation(f"{made.name} is slow", [(path, slow)], is_kept=True)
 
 
 def of_triggers(base: Trial, data: Ordinary) -> Iterator[Variation]:
@@ -161,9 +204,9 @@ def _refused(row: TriggerRow, trigger: Json) -> Iterator[tuple[str, Json]]:
     payload = trigger["payload"]
     if row.action:
         yield f"the action of {row.event} is another", payload | {"action": "another"}
-    scope = {"repository": {}} if row.repo else {}
+    scope: Json = {"repository": {}} if row.repo else {}
     for dimension, rule in (scope | (row.scope or {})).items():
-        for entry in [*rule.get("except", ())[:2], _ELSEWHERE.get(dimension)]:
+        for entry in [*rule.get("except", ())[:2], _ELSEWHERE.get(dimension, "")]:
             if dimension == "repository":
                 yield f"the repository is {entry}", in_repository(payload, entry)
             elif dimension == "channel":

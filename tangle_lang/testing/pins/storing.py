@@ -126,7 +126,7 @@ def _have_same_keys(one: Json, other: Json) -> bool:
 
 def _patch(base: Json, value: Json) -> Json:
     """Return the fields of a request that differ, looking one level into its mappings."""
-    patch = {}
+    patch: Json = {}
     for key in (key for key in value if not same(base[key], value[key])):
         if _have_same_keys(base[key], value[key]):
             inner = value[key].items()
