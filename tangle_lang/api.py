@@ -28,6 +28,8 @@ from tangle_lang.scenarios.running import run_scenario
 from tangle_lang.schema.json_schema import json_schema
 from tangle_lang.schema.language import SHAPE
 from tangle_lang.semantic.tree import Program
+from tangle_lang.simulate.limits import TRIALS
+from tangle_lang.simulate.report import simulate as simulate_workflow
 from tangle_lang.testing.batches import Batch
 from tangle_lang.workspace.discovery import Search
 from tangle_lang.workspace.files import STDIN
@@ -50,6 +52,7 @@ __all__ = [
     "load_program",
     "run",
     "schema",
+    "simulate",
     "test",
     "to_json",
     "typescript_declarations",
@@ -153,15 +156,7 @@ def explore(
     A workflow with errors is not searched, and those errors are its diagnostics.
     """
     with _workspace(rejudge_guards) as workspace:
-        if isinstance(workflow, str) or not os.path.isdir(workflow):
-            workflows = [_loaded(workspace, workflow)]
-        else:
-            found = _search(workspace, workflow).found
-            workflows = [workspace.workflow(p) for p, kind in found if kind in ("workflow", None)]
-        if not workflows:
-            raise FileError(f"no workflow was found in {os.fspath(workflow)}")
-        if ir := next((each for each in workflows if not each.compilation), None):
-            raise FileError(f"{ir.source.name} is an IR; explore its workflow instead")
+        workflows = _written_workflows(workspace, workflow, "explore")
         results = [explore_workflow(each, workspace, max_states) for each in workflows]
         shared = project_findings(workspace, [each.source for each in workflows], max_states)
         own = [one for each in results for one in each.diagnostics_json()]
@@ -169,6 +164,27 @@ def explore(
             "files": len(results),
             "workflows": [each.to_json() for each in results],
             "diagnostics": [*own, *(each.to_json() for each in shared)],
+        }
+
+
+def simulate(
+    workflow: str | PathLike[str],
+    *,
+    rejudge_guards: bool | None = None,
+    seed: int = 0,
+    trials: int = TRIALS,
+) -> dict[str, Json]:
+    """Play trials of a workflow, or of each one in a folder, as `simulate --format json` does.
+
+    A workflow with errors is not simulated, and those errors are its diagnostics.
+    """
+    with _workspace(rejudge_guards) as workspace:
+        workflows = _written_workflows(workspace, workflow, "simulate")
+        results = [simulate_workflow(each, workspace, seed, trials) for each in workflows]
+        return {
+            "files": len(results),
+            "workflows": [each.to_json() for each in results],
+            "diagnostics": [one for each in results for one in each.diagnostics_json()],
         }
 
 
@@ -217,11 +233,27 @@ def _workspace(rejudge_guards: bool | None) -> Iterator[Workspace]:
         warnings.warn(warning, stacklevel=4)
 
 
-def _search(workspace: Workspace, path: str | PathLike[str]) -> Search:
+def _search(workspace: Workspace, path: str | PathLike[str], depth: int = 3) -> Search:
     search = workspace.find([_name(path)])
     for sentence in search.skipped:
-        warnings.warn(sentence, stacklevel=3)
+        warnings.warn(sentence, stacklevel=depth)
     return search
+
+
+def _written_workflows(
+    workspace: Workspace, workflow: str | PathLike[str], verb: str
+) -> list[LoadedWorkflow]:
+    """Load a workflow, or each one in a folder. An IR has no lines to report on."""
+    if isinstance(workflow, str) or not os.path.isdir(workflow):
+        workflows = [_loaded(workspace, workflow)]
+    else:
+        found = _search(workspace, workflow, depth=4).found
+        workflows = [workspace.workflow(p) for p, kind in found if kind in ("workflow", None)]
+    if not workflows:
+        raise FileError(f"no workflow was found in {os.fspath(workflow)}")
+    if ir := next((each for each in workflows if not each.compilation), None):
+        raise FileError(f"{ir.source.name} is an IR; {verb} its workflow instead")
+    return workflows
 
 
 def _source(workspace: Workspace, workflow: str | PathLike[str]) -> Source:

@@ -30,6 +30,7 @@ _COMMANDS = [
     "test",
     "eval",
     "explore",
+    "simulate",
     "fleet",
     "compile",
     "schema",

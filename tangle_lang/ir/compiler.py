@@ -50,7 +50,7 @@ class Compilation:
         return report(analysis.document, self.findings, severities, ran, hints=hints)
 
     def _ran_fully(self, code: str) -> bool:
-        if any(code in codes_in(each) for each in ("typescript", "explore", "fleet")):
+        if any(code in codes_in(each) for each in ("typescript", "explore", "simulate", "fleet")):
             return False
         needs = rule_named(code).needs
         return needs is None or _provides(self.analysis, needs)

@@ -153,7 +153,9 @@ class Runner:
     ) -> Json:
         loaded = [pair for children in families for pair in children.loaded.items()]
         family = [self.workflow, *(child for _, child in loaded)]
-        workflow = next(each for each in family if each.program is program)
+        workflow = next(
+            each for each in family if each.program and each.program.steps is program.steps
+        )
         if workflow not in self._placeholders:
             ids = [name for name, child in loaded if child is workflow]
             parents = [Placeholders(each) for each in family if ids and not each.errors]

@@ -1,7 +1,6 @@
 """Writes pinned cases and their pins to a project: those of `test --init`, and recorded runs."""
 
 import os
-import tomllib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
@@ -13,7 +12,6 @@ from tangle_lang.base.values import Json
 from tangle_lang.ir.loaded import LoadedWorkflow
 from tangle_lang.runtime.results import Run
 from tangle_lang.scenarios.checking import check_scenario
-from tangle_lang.scenarios.realistic.ordinary import Samples
 from tangle_lang.scenarios.recording import without_requests
 from tangle_lang.scenarios.usage import with_descendants
 from tangle_lang.testing.checks import check_tests
@@ -67,7 +65,7 @@ class TestsOf:
     ) -> Scaffold:
         """Add a pinned case for each thing that the file's cases do not show."""
         workflow, workspace = self._workflow, self._workspace
-        samples, recordings = _samples(workflow, workspace), list(_recordings(workflow, workspace))
+        samples, recordings = workspace.samples(workflow), list(_recordings(workflow, workspace))
         sources = Sources(self._source, self._written, samples, recordings)
         secrets = Secrets()  # `--show-secrets` must not reach a file.
         for each in with_descendants([workflow], workspace):
@@ -106,30 +104,6 @@ def save_pins(path: str, text: str | None) -> None:
             os.unlink(path)
     else:
         replace_file(path, text)
-
-
-def _samples(workflow: LoadedWorkflow, workspace: Workspace) -> Samples:
-    """Read the samples that gave the workflow its types."""
-    from tangle_lang.catalog.store import parse_json
-
-    project, environment = workspace.project(workflow.source.name), workflow.environment
-    settings = tomllib.loads(project.configuration.text)
-
-    def value(entry: Json) -> Json:
-        source = read_source(os.path.join(project.root, entry["sample"]), files=workspace.files)
-        return parse_json(source.text, source.name)
-
-    payloads = {}
-    for entry in (each for each in settings.get("payloads", ()) if "sample" in each):
-        key = entry["trigger"], entry.get("event")
-        if key in environment.payloads and environment.payloads[key].origin.endswith(
-            f" {entry['sample']}"
-        ):
-            payloads[key] = value(entry)
-    outputs = {
-        each["tool"]: value(each) for each in settings.get("outputs", ()) if "sample" in each
-    }
-    return Samples(payloads, outputs)
 
 
 def _recordings(workflow: LoadedWorkflow, workspace: Workspace) -> Iterator[tuple[str, Json]]:

@@ -25,6 +25,7 @@ from tangle_lang.workspace.secrets import learn_from
 
 if TYPE_CHECKING:
     from tangle_lang.ir.loaded import LoadedWorkflow
+    from tangle_lang.scenarios.realistic.ordinary import Samples
     from tangle_lang.semantic.tree import Program
     from tangle_lang.workspace.outputs import Output
     from tangle_lang.workspace.text_index import TextIndex
@@ -191,6 +192,15 @@ class Workspace:
             return None
         path = self.project(parent.source.name).workflows.get(workflow_id)
         return self._workflow_at(spelt_like(path, parent.source.name)) if path else None
+
+    def samples(self, workflow: "LoadedWorkflow") -> "Samples":
+        """Read the project's samples of a workflow's payloads and of tools' outputs."""
+        from tangle_lang.scenarios.realistic.ordinary import Samples
+        from tangle_lang.workspace.samples import read_samples
+
+        if workflow.source.name == TEXT_NAME:
+            return Samples()
+        return read_samples(self.project(workflow.source.name), workflow.environment, self.files)
 
     # Finding files
 

@@ -10,11 +10,12 @@ from tangle_lang.diagnostics.findings import apply_edits
 from tangle_lang.diagnostics.registry import codes_in, rule_named
 from tangle_lang.diagnostics.table import RULES
 
-# The tests of `explore` and of TypeScript run the examples of their own rules.
+# The tests of `explore`, of `simulate` and of TypeScript run the examples of their own rules.
 WITH_EXAMPLE = [
     code
     for code in RULES
-    if rule_named(code).example and code not in codes_in("explore") | codes_in("typescript")
+    if rule_named(code).example
+    and code not in codes_in("explore") | codes_in("simulate") | codes_in("typescript")
 ]
 
 

@@ -2,16 +2,12 @@
 
 from collections.abc import Iterator
 
-from tangle_lang.base.values import Json
 from tangle_lang.base.wording import quote
-from tangle_lang.catalog.event_facts import event_facts
-from tangle_lang.catalog.keys import words
-from tangle_lang.catalog.tool_facts import tool_facts
 from tangle_lang.checks.preconditions import retries, when
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.effects import Effect, effects_of
-from tangle_lang.semantic.effects.calls import plain_name
+from tangle_lang.semantic.effects.repeats import adds_each_time, without_keys
 from tangle_lang.semantic.hub_uses import span_of
 from tangle_lang.syntax.nodes import key_at
 
@@ -36,7 +32,7 @@ REPEATED_WRITE = Rule(
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for action in (each for each in analysis.program.actions if each.retry):
         effects = effects_of(action, analysis.environment)
-        repeated = [each for each in effects if _adds_each_time(each)]
+        repeated = [each for each in effects if _is_unsafe(each)]
         serious = [each for each in repeated if "mail" in each.traits or not _is_message(each)]
         key = key_at(analysis.source_map[action].node, ("retry",))
         if not repeated or not key:
@@ -57,23 +53,10 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
         )
 
 
-def _adds_each_time(effect: Effect) -> bool:
-    """Tell whether a second, equal call has an effect of its own."""
-    if effect.via != "tool" or not effect.is_outside_write or _has_a_key(effect.inputs):
-        return False
-    harmless = {*event_facts().idempotent_verbs, *tool_facts().words.marker}
-    named = set(words((effect.tool or "").partition(".")[2]))
-    if "removal" in effect.traits or named & harmless:
-        return False
-    return bool(effect.traits & {"message", "creates", "commitment"})
+def _is_unsafe(effect: Effect) -> bool:
+    has_a_key = without_keys(effect.inputs) != effect.inputs
+    return effect.via == "tool" and adds_each_time(effect) and not has_a_key
 
 
 def _is_message(effect: Effect) -> bool:
     return "message" in effect.traits or "approve" in effect.conduct.verbs
-
-
-def _has_a_key(given: Json) -> bool:
-    if not isinstance(given, dict):
-        return False
-    endings = tuple(event_facts().idempotency_inputs)
-    return any(plain_name(key).endswith(endings) or _has_a_key(each) for key, each in given.items())

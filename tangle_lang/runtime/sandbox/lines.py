@@ -45,6 +45,7 @@ def _statements(source: str) -> list[Node]:
         for node in Tree(source).nodes
         if node.type in _STATEMENTS
         and not node.is_erased
+        and node.parent.type != "labeled_statement"
         and (node.parent.type in (*_LISTS, "else_clause") or node.role in _BODIES)
     ]
 

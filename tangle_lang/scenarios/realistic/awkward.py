@@ -1,0 +1,102 @@
+"""Awkward values that really come, and the values beside each threshold."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tangle_lang.base.values import KIND_OF, Json, number
+from tangle_lang.catalog.event_facts import event_facts
+from tangle_lang.catalog.keys import words
+from tangle_lang.scenarios.realistic.names import sense_of
+from tangle_lang.scenarios.realistic.places import Place
+
+_ODDITIES = {
+    "a quotation mark": ' "as is"',
+    "an apostrophe": " isn't",
+    "a backslash": " C:\\Users",
+    "letters of other alphabets": " Zoë 報告 🙂",
+    "a percent sign and an open bracket": " (100% [x",
+}
+_LINE_BREAK = {"a line break": "\nThanks"}
+_LONG_LIST = 25
+_MOST_LIMITS = 4
+_IDENTIFYING = ("id", "number", "sha", "stamp")
+_LASTING = frozenset(
+    "account app author bot channel environment installation org organization owner project "  # noqa: SIM905
+    "region repo repository sender service team user workspace".split()
+)
+"""Things that stay the same over many deliveries."""
+
+
+class Awkward(NamedTuple):
+    value: Json
+    phrase: str
+    """What is awkward, in words that can follow the place's label."""
+    milder: "tuple[Awkward, ...]" = ()
+    """Values that are each awkward in only one of its ways."""
+
+
+def is_free_text(name: str) -> bool:
+    return sense_of(name) in ("prose", "title")
+
+
+def odd_text(place: Place) -> Awkward | None:
+    """Add to free text the characters that break hand-written JSON, URLs and patterns."""
+    text = place.value
+    if not isinstance(text, str) or not is_free_text(place.name) or _is_json(text):
+        return None
+    if place.shape.values or text in place.demand.constants:
+        return None
+    oddities = _ODDITIES | (_LINE_BREAK if sense_of(place.name) == "prose" else {})
+    milder = tuple(Awkward(text + each, f"holds {name}") for name, each in oddities.items())
+    return Awkward(text + "".join(oddities.values()), "holds odd characters", milder)
+
+
+def other_lengths(place: Place) -> Iterator[Awkward]:
+    """Yield a list of another length, where a type says that there is a list."""
+    items, shape = place.value, place.shape
+    if isinstance(items, list) and items and "string" not in shape.kinds and not shape.positions:
+        yield Awkward([], "is empty")
+        yield Awkward(items[:1], "has one item")
+        yield Awkward((items * _LONG_LIST)[:_LONG_LIST], f"has {_LONG_LIST} items")
+
+
+def really_null(place: Place, provider: str) -> Awkward | None:
+    """Give null for a field of a provider's payload that often is null."""
+    when = event_facts().often_absent.get(provider, {}).get(place.label)
+    is_possible = "null" in place.shape.kinds and "number" not in place.shape.kinds
+    return Awkward(None, f"is null, as when {when}") if when and is_possible else None
+
+
+def other_forms(answer: str) -> Iterator[Awkward]:
+    """Yield an agent's answer as models also write it."""
+    if _is_json(answer):
+        yield Awkward(f"```json\n{answer}\n```", "wraps its JSON in a code fence")
+        yield Awkward(f"Here is the result:\n{answer}", "puts a sentence before its JSON")
+    else:
+        yield Awkward(f"Here is my answer.\n\n{answer}", "begins with a sentence of its own")
+
+
+def beside_limits(place: Place) -> Iterator[Json]:
+    """Yield each number that a value is ordered against, and one on either side of it."""
+    limits = [each for each in place.demand.limits if KIND_OF[type(each)] == "number"]
+    if type(place.value) in (int, float):
+        for limit in list(dict.fromkeys(limits))[:_MOST_LIMITS]:
+            step = 1 if limit == int(limit) else 0.01
+            yield from (number(round(float(limit + each), 6)) for each in (-step, 0, step))
+
+
+def next_identity(place: Place, serial: int) -> Json:
+    """Give what a field holds `serial` deliveries later, or None if it does not identify one."""
+    value, named = place.value, {word for key in place.path[2:] for word in words(str(key))}
+    if sense_of(place.name) not in _IDENTIFYING or named & _LASTING or place.demand.constants:
+        return None
+    if type(value) is int:
+        return value + serial
+    if not isinstance(value, str) or place.shape.values:
+        return None
+    digits = int(value[-2:]) if value[-2:].isdecimal() else 0
+    return f"{value[:-2]}{(digits + serial) % 100:02}"
+
+
+def _is_json(text: str) -> bool:
+    return text.startswith(("{", "[")) and text.endswith(("}", "]"))

@@ -1,0 +1,47 @@
+"""Finds a loop that `maxNodeVisits` stops, though it would have ended by itself."""
+
+from collections.abc import Iterator, Sequence
+
+from tangle_lang.base.wording import quote
+from tangle_lang.simulate import rules
+from tangle_lang.simulate.blame import shortened
+from tangle_lang.simulate.changes import changed
+from tangle_lang.simulate.symptoms import Fault, Symptom
+from tangle_lang.simulate.trials import Player, Trial
+
+_MOST_TRIALS = 3
+_MOST_VISITS = 100
+
+
+def cut_loops(trials: Sequence[Trial], player: Player) -> Iterator[Fault]:
+    plain = (t for t in trials if t.scripts and t.is_ordinary)
+    for trial in list(filter(_is_cut, plain))[:_MOST_TRIALS]:
+        if not (needed := _visits_needed(player.play_scenario(trial.scenario, (), _MOST_VISITS))):
+            continue
+        # With other data, a loop that counts up to one of our numbers takes other rounds.
+        other = changed(player.ordinary(1), trial.changes)
+        if needed == _visits_needed(player.play_scenario(other, (), _MOST_VISITS)):
+            visits, step = needed
+            budget = player.program.max_node_visits
+            message = (
+                f"the loop at {quote(step)} ends by itself after {visits} visits, "
+                f"and `maxNodeVisits` fails the run after {budget}"
+            )
+            advice = f"set `maxNodeVisits` to {visits} or more, or end the loop sooner"
+            symptom = Symptom(rules.LOOP_CUT_SHORT, None, (), message, advice)
+            yield Fault(symptom, shortened(trial, player, _is_cut))
+            return
+
+
+def _is_cut(trial: Trial) -> bool:
+    error = trial.first.error
+    return bool(error and error.code == "CYCLE_BUDGET_EXCEEDED" and "child" not in error.message)
+
+
+def _visits_needed(trial: Trial) -> tuple[int, str] | None:
+    """Return the most visits of a step, with that step, if the run succeeded."""
+    if trial.first.status != "succeeded":
+        return None
+    steps = trial.first.steps
+    step = max(steps, key=lambda name: steps[name].visits)
+    return steps[step].visits, step

@@ -1,0 +1,197 @@
+"""Judges one trial: what its scripts threw or left running, and what it sent."""
+
+import json
+import re
+from collections.abc import Hashable, Iterator
+
+from tangle_lang.base.source import KeyPath, dotted
+from tangle_lang.base.values import Json
+from tangle_lang.base.wording import quote
+from tangle_lang.catalog.inputs import input_faults, input_type
+from tangle_lang.runtime.call_ids import caller_of
+from tangle_lang.runtime.results import brief
+from tangle_lang.scenarios.realistic.places import with_value
+from tangle_lang.semantic.effects.repeats import adds_each_time, without_keys
+from tangle_lang.semantic.environment import Environment
+from tangle_lang.semantic.tree import IntegrationInvoke, Program
+from tangle_lang.simulate import rules
+from tangle_lang.simulate.guesses import Guess
+from tangle_lang.simulate.observing import ScriptCall, StateCall, Write
+from tangle_lang.simulate.symptoms import Symptom
+from tangle_lang.simulate.trials import Player, Trial
+
+_ACCIDENT = re.compile(
+    r"(Type|Syntax|Range|Reference|URI|InvalidCharacter)Error: (?!fetch failed).*"
+)
+_OF_TYPES = re.compile("is not a (function|constructor)|Assignment to constant")
+"""These errors come whatever a text or a number holds."""
+_REFUSAL = re.compile("HUB_INVALID_INPUT: (.*)")
+_DEBRIS = re.compile(r"\[object (?:Object|Promise|Map|Set)\]|\b(?:undefined|NaN|Invalid Date)\b")
+_NUMBER = re.compile(r"-?\d+(\.\d+)?([eE][-+]?\d+)?")
+_FORMATTED = re.compile(r"[$€£¥]\s*[\d,.]+|[\d,.]+\s*%")
+_LONGEST_ERROR = 160
+
+
+def symptoms_in(trial: Trial, player: Player) -> Iterator[Symptom]:
+    for script in trial.scripts:
+        yield from _thrown(script)
+        yield from _floating(script)
+    yield from _refused_steps(trial, player.program)
+    writes = [each for each in trial.writes if not each.context.run.child_id]
+    for write in writes:
+        yield from _bad_values(write, trial, player.workflow.environment)
+    yield from _repeats(writes)
+    yield from _lost_updates(trial.state)
+
+
+def _thrown(script: ScriptCall) -> Iterator[Symptom]:
+    error, line = script.ending.error or "", script.call.details.get("sourceLine", ("source",))
+    is_handled = script.run.status != "failed"
+    if refusal := _REFUSAL.search(error):
+        message, advice = f"the Hub refuses this call: {refusal[1]}", "give it what its schema asks"
+        yield Symptom(rules.BAD_WRITE, script.action, line, message, advice, bool(script.guess))
+    elif (accident := _ACCIDENT.match(error)) and not _is_deliberate(script):
+        tolerated = Guess.CONTENT if _OF_TYPES.search(error) else Guess.NONE
+        is_guessed = script.guess > tolerated and accident[1] != "Reference"
+        message = f"this throws {accident[0][:_LONGEST_ERROR]}"
+        advice = _advice_on(script, error)
+        yield Symptom(
+            rules.SCRIPT_THROWS, script.action, line, message, advice, is_guessed, is_handled
+        )
+
+
+def _is_deliberate(script: ScriptCall) -> bool:
+    """Tell whether the script itself makes an error of this kind."""
+    kind = (script.ending.error or "").partition(":")[0]
+    lines = script.call.input["source"].split("\n")
+    return any(f"{kind}(" in each for each in lines[(script.ending.line or 1) - 1 :][:1])
+
+
+def _advice_on(script: ScriptCall, error: str) -> str:
+    if "JSON" not in error:
+        return "correct the line, or test the value before it is used"
+    pasted = (text for at, text, _ in script.action.texts if at[0] == "input")
+    if any(re.search(r'"[^"]*\$\{', text) and text.lstrip()[:1] in "{[" for text in pasted):
+        return "write that input as a YAML mapping, so that its text is never parsed as JSON"
+    return (
+        "take the JSON out of the text before parsing it, and catch the error where there is none"
+    )
+
+
+def _floating(script: ScriptCall) -> Iterator[Symptom]:
+    source = script.call.input["source"]
+    if "Promise.race" in source or "Promise.any" in source:  # These leave the losers behind.
+        return
+    for name, _, line in script.ending.floating[:1]:
+        message = f"the script returns while this call of {quote(name)} is still under way"
+        advice = "await it, and each function around it: use `for … of` in place of `forEach`"
+        yield Symptom(rules.FLOATING_PROMISE, script.action, line or ("source",), message, advice)
+
+
+def _refused_steps(trial: Trial, program: Program) -> Iterator[Symptom]:
+    for run in trial.runs:
+        for call in (call for visit in run.timeline for call in visit.calls if call.error):
+            action = caller_of(program.step_at[call.id.step], call.id)
+            refusal = _REFUSAL.match(call.error or "")
+            if refusal and isinstance(action, IntegrationInvoke):
+                is_guessed = bool(trial.guesses.read_by(run, action))
+                message = f"the Hub refuses this input: {refusal[1]}"
+                advice = "give it what its schema asks"
+                yield Symptom(rules.BAD_WRITE, action, ("input",), message, advice, is_guessed)
+
+
+def _bad_values(write: Write, trial: Trial, environment: Environment) -> Iterator[Symptom]:
+    action, run = write.action, write.context.run.result
+    prefix = ("input",) if isinstance(action, IntegrationInvoke) else ()
+    computed = {each.at for each in action.templates}
+    for path, text in texts_in(write.input):
+        keys = (*prefix, *path)
+        if not write.line and keys not in computed:
+            continue
+        guess = write.guess if write.line else trial.guesses.read_by(run, action, keys)
+        at, name = write.line or keys, f"{quote(dotted(path))} of {quote(write.target)}"
+        if (debris := _DEBRIS.search(text)) and not _is_written(debris[0], write):
+            is_guessed = guess > (Guess.CONTENT if debris[0][0] == "[" else Guess.NONE)
+            advice = "a script put a missing value, or one that is not text, into this text"
+            message = f"{name} is sent with {quote(debris[0])} in it"
+            yield Symptom(rules.BAD_WRITE, action, at, message, advice, is_guessed)
+        elif prefix and (wanted := _unfit_number(write, path, text, environment)):
+            is_guessed = bool(guess) and not _FORMATTED.fullmatch(text)
+            message = f"{name} must be {wanted}, and is sent as {brief(text)}"
+            yield Symptom(rules.BAD_WRITE, action, at, message, "pass the plain number", is_guessed)
+
+
+def _is_written(word: str, write: Write) -> bool:
+    """Tell whether the workflow itself writes a word in a text, and so means it."""
+    texts = (each.config.get("source", "") for each in write.context.run.program.actions)
+    quoted = re.compile(rf"[\"'`][\w :,.-]*{re.escape(word)}[\w :,.-]*[\"'`]")
+    in_scripts = (quoted.search(re.sub(r"typeof .*", "", str(each))) for each in texts)
+    return any(word in text for at, text, _ in write.action.texts if at[0] != "source") or any(
+        in_scripts
+    )
+
+
+def _unfit_number(write: Write, path: KeyPath, text: str, environment: Environment) -> str | None:
+    """Say what a tool wants where an expression's text is no such number."""
+    tool = environment.tool(write.target)
+    if not text or not tool or input_type(tool, path).kinds - {"null"} != {"number"}:
+        return None
+    if not _NUMBER.fullmatch(text):
+        return "a number"
+    faults = input_faults(tool, with_value(write.input, path, float(text)), templated=False)
+    return "an integer" if any(each.path == path and each.mistyped for each in faults) else None
+
+
+def texts_in(value: Json, path: KeyPath = ()) -> Iterator[tuple[KeyPath, str]]:
+    if isinstance(value, str):
+        yield path, value
+    elif isinstance(value, dict | list):
+        for key, each in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from texts_in(each, (*path, key))
+
+
+def _repeats(writes: list[Write]) -> Iterator[Symptom]:
+    """Find a write that one visit sends again after something in that visit has failed."""
+    earlier: dict[Hashable, Write] = {}
+    for write in writes:
+        if not adds_each_time(write.effect):
+            continue
+        content = without_keys(write.input)
+        identity = id(write.visit), write.context.id.part, write.target, json.dumps(content)
+        first = earlier.setdefault(identity, write)
+        is_keyed = content != write.input and first.input == write.input
+        if first is write or is_keyed or not (first.has_failed or first.attempt < write.attempt):
+            continue
+        is_chat = "message" in write.effect.traits and "mail" not in write.effect.traits
+        rule = rules.SENT_TWICE.with_severity("hint") if is_chat else rules.SENT_TWICE
+        how = (
+            "though its first call may have gone through" if first.has_failed else "in each attempt"
+        )
+        message = f"this calls {quote(write.target)} again, {how}"
+        advice = (
+            "send it once, from a step with no `retry`, or pass the same idempotency key each time"
+        )
+        yield Symptom(rule, write.action, write.line or ("path",), message, advice)
+
+
+def _lost_updates(uses: list[StateCall]) -> Iterator[Symptom]:
+    """Find a script that sets a key which another script of its run set since it read it."""
+    is_stale: dict[str, dict[tuple[int, Hashable], bool]] = {}
+    for use in uses:
+        key, context = use.request.key, use.request.context
+        readers, own = (
+            is_stale.setdefault(f"{id(use.run)} {key}", {}),
+            (id(context.visit), context.id),
+        )
+        if use.reads:
+            readers[own] = False
+        elif not use.error:
+            if readers.get(own) and use.request.operation == "set":
+                message = f"this overwrites what another script of its run just put in {quote(key)}"
+                advice = (
+                    "write with `state.cas` and read again on a conflict, or run them one at a time"
+                )
+                yield Symptom(
+                    rules.STATE_RACE, use.action, use.request.line or ("source",), message, advice
+                )
+            readers |= {each: each != own for each in readers}

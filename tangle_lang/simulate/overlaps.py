@@ -1,0 +1,120 @@
+"""Plays a second run while the first is under way, and compares that with both serial orders."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from tangle_lang.base.times import UNITS, duration_text
+from tangle_lang.base.values import Json
+from tangle_lang.base.wording import quote
+from tangle_lang.runtime.outcome import outcome_of
+from tangle_lang.semantic.attempts import allowance_of
+from tangle_lang.simulate import rules
+from tangle_lang.simulate.blame import shortened
+from tangle_lang.simulate.changes import Change, later_trigger, tick_length, written_time
+from tangle_lang.simulate.observing import StateCall
+from tangle_lang.simulate.symptoms import Fault, Symptom
+from tangle_lang.simulate.trials import Player, Trial, one_of_each
+
+_MOST_TRIALS = 6
+_AN_INSTANT = 10 * UNITS["s"]
+_A_LONG_WEEKEND = 3 * UNITS["d"]
+_ADVICE = (
+    "claim the work here, before the write: `state.cas(key, entry?.version ?? 0, value)` "
+    "succeeds in only one run, and the other can stop at its `KV_VERSION_CONFLICT`"
+)
+
+
+class _Window(NamedTuple):
+    """The time for which a run relies on a key that it has read and not yet written."""
+
+    read: StateCall
+    length: int
+
+
+def races(trials: Sequence[Trial], player: Player) -> Iterator[Fault]:
+    """Yield the races of the trials that send something, those with a long window first."""
+    stateful = [each for each in trials if each.writes and _window(each)]
+    stateful.sort(key=lambda each: -max(use.at for use in each.state))
+    for trial in one_of_each(stateful, _sent)[:_MOST_TRIALS]:
+        if trial.first.trigger.kind == "schedule":
+            yield from _at_the_next_tick(trial, player)
+        else:
+            yield from _at_another_delivery(trial, player)
+
+
+def _at_the_next_tick(trial: Trial, player: Player) -> Iterator[Fault]:
+    tick = tick_length(player.program, player.data.now) or 0
+    trial = player.play([*trial.changes, *_slow_answers(trial, player)])
+    if (window := _window(trial)) and 0 < tick < window.length:
+        cause = f"the schedule's next run, {duration_text(tick)} later,"
+        yield from _compared(trial, player, window, {"at": written_time(tick)}, cause, False)
+
+
+def _slow_answers(trial: Trial, player: Player) -> Iterator[Change]:
+    for step in trial.scenario.get("answers", {}):
+        limit = allowance_of(player.program.step_at[step].action).time_limit or _A_LONG_WEEKEND
+        yield Change(("answers", step, 0, "after"), written_time(min(limit, _A_LONG_WEEKEND)))
+
+
+def _at_another_delivery(trial: Trial, player: Player) -> Iterator[Fault]:
+    if not (window := _window(trial)):
+        return
+    is_instant = window.length < _AN_INSTANT
+    at = 0 if is_instant else window.length // 2000 * 1000
+    when = f"{duration_text(at)} later" if at else "at the same instant"
+    second = {"at": written_time(at)}
+    if (other := later_trigger(trial.scenario, player.data, 1)) != trial.scenario["trigger"]:
+        cause = f"another delivery, {when},"
+        yield from _compared(trial, player, window, second | {"trigger": other}, cause, is_instant)
+    yield from _compared(trial, player, window, second, f"the same delivery, {when},", True)
+
+
+def _compared(
+    trial: Trial, player: Player, window: _Window, second: Json, cause: str, is_rare: bool
+) -> Iterator[Fault]:
+    scenario = trial.scenario | {"meanwhile": [second]}
+    together = player.play_scenario(scenario, trial.changes)
+    if not (surplus := _surplus(together, player)):
+        return
+    (step, target), count = next(iter(surplus.items()))
+    request, rule = window.read.request, rules.STATE_RACE
+    times = "once" if count == 1 else f"{count} times"
+    message = (
+        f"{cause} reads {quote(request.key)} before the first run has written it, so "
+        f"{quote(step)} calls {quote(target)} {times} more than if they ran in turn"
+    )
+    rule = rule.with_severity("hint") if is_rare else rule
+    symptom = Symptom(rule, window.read.action, request.line or ("source",), message, _ADVICE)
+    yield Fault(symptom, shortened(together, player, lambda t: _surplus(t, player) == surplus))
+
+
+def _surplus(together: Trial, player: Player) -> Counter[tuple[str, str]]:
+    """Count the writes of two overlapping runs beyond those of either serial order."""
+    scenario, (second,) = together.scenario, together.scenario["meanwhile"]
+    ended = max(run.started + run.elapsed for run in together.runs) + UNITS["s"]
+    triggers = [scenario["trigger"], second.get("trigger", scenario["trigger"])]
+    surplus = sent = _sent(together)
+    for one, other in [triggers, triggers[::-1]][: 1 + ("trigger" in second)]:
+        in_turn = scenario | {"trigger": one, "meanwhile": [{"at": ended, "trigger": other}]}
+        surplus = surplus & (sent - _sent(player.play_scenario(in_turn)))
+    return surplus
+
+
+def _sent(trial: Trial) -> Counter[tuple[str, str]]:
+    """Count a trial's writes by step and target. The most serious come first."""
+    writes = [act for runs in trial.families for act in outcome_of(runs).writes]
+    writes.sort(key=lambda act: act.effect != "critical")
+    return Counter((act.step.partition(".")[0], act.target) for act in writes)
+
+
+def _window(trial: Trial) -> _Window | None:
+    """Return the longest window of a trial's run."""
+    reads: dict[str, StateCall] = {}
+    windows = []
+    for use in trial.state:
+        if use.reads:
+            reads.setdefault(use.request.key, use)
+        elif read := reads.pop(use.request.key, None):
+            windows.append(_Window(read, use.at - read.at))
+    return max(windows, key=lambda each: each.length, default=None)

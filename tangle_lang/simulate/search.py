@@ -1,0 +1,77 @@
+"""Picks the trials to play. It varies further those that reached something new."""
+
+import random
+from collections import deque
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import islice
+
+from tangle_lang.simulate.changes import Change
+from tangle_lang.simulate.trials import Player, Trial
+from tangle_lang.simulate.variations import Variations
+
+_MOST_AT_ONCE = 3
+_MOST_REPEATS = 50
+"""After this many draws in a row that were played before, there is taken to be nothing left."""
+
+
+class Search:
+    """Makes each change once on its own, and then draws combinations."""
+
+    def __init__(self, player: Player, seed: int) -> None:
+        self.novel: list[Trial] = []
+        """The trials that reached something new. The ordinary one is first."""
+        self._player = player
+        self._variations = Variations(player)
+        self._random = random.Random(seed)
+        self._options: list[list[Change]] = []
+        """The changes that can be made to each of `novel`."""
+        self._reached: set[Hashable] = set()
+        self._offered: set[Hashable] = set()
+        self._played: set[Hashable] = set()
+        self._routes: deque[tuple[Change, ...]] = deque([()])
+        self._others: deque[tuple[Change, ...]] = deque()
+
+    def trials(self, most: int) -> Iterator[Trial]:
+        return map(self._play, islice(self._candidates(), most))
+
+    def _candidates(self) -> Iterator[tuple[Change, ...]]:
+        repeats = 0
+        while repeats < _MOST_REPEATS:
+            # The queues alternate, so that neither starves when there are more changes than trials.
+            queues = [each for each in (self._routes, self._others) if each]
+            changes = queues[len(self._played) % len(queues)].popleft() if queues else self._draw()
+            identity = frozenset(each.identity for each in changes)
+            repeats = repeats + (not queues) if identity in self._played else 0
+            if identity not in self._played:
+                self._played.add(identity)
+                yield changes
+
+    def _play(self, changes: tuple[Change, ...]) -> Trial:
+        trial = self._player.play(changes)
+        if not trial.features <= self._reached:
+            self._reached |= trial.features
+            self._vary(trial)
+        return trial
+
+    def _vary(self, trial: Trial) -> None:
+        options = self._variations.of(trial)
+        self._random.shuffle(options)
+        self.novel.append(trial)
+        self._options.append(options)
+        odd = [each for each in options if each.kind == "odd text"]
+        self._others.append(_extended(trial, odd))
+        for change in options:
+            if change.kind != "odd text" and (change.identity, change.kind) not in self._offered:
+                self._offered.add((change.identity, change.kind))
+                queue = self._routes if change.kind == "route" else self._others
+                queue.append(_extended(trial, [change]))
+
+    def _draw(self) -> tuple[Change, ...]:
+        at = self._random.randrange(len(self.novel))
+        options, count = self._options[at], self._random.randint(1, _MOST_AT_ONCE)
+        return _extended(self.novel[at], self._random.sample(options, min(count, len(options))))
+
+
+def _extended(trial: Trial, more: Sequence[Change]) -> tuple[Change, ...]:
+    """Add changes to a trial's. A later one at the same place replaces the earlier."""
+    return tuple({each.path: each for each in (*trial.changes, *more)}.values())

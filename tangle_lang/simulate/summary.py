@@ -1,0 +1,74 @@
+"""What the trials of a workflow reached, for people and as JSON."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from tangle_lang.base.values import Json
+from tangle_lang.base.wording import listing, plural, quote
+from tangle_lang.ir.loaded import LoadedWorkflow
+from tangle_lang.scenarios.script_errors import span_of_line
+from tangle_lang.simulate.reach import Reach
+from tangle_lang.simulate.symptoms import Symptom
+
+_MOST_LINES = 12
+
+
+class Summary(NamedTuple):
+    seed: int
+    trials: int
+    steps: dict[str, bool]
+    """Whether each step ran in some trial."""
+    script_lines: int
+    missed_lines: list[int]
+    """The lines of the file at which a statement begins that never ran."""
+    not_run: list[str]
+    not_judged: list[str]
+
+    def headline(self) -> str:
+        return f"{plural(self.trials, 'trial')} with seed {self.seed}"
+
+    def rows(self) -> Iterator[tuple[str, list[str]]]:
+        missed = [name for name, ran in self.steps.items() if not ran]
+        steps = f"{len(self.steps) - len(missed)} of {len(self.steps)} ran"
+        yield "Steps", [steps + (f"; not {listing(missed, 'or')}" if missed else "")]
+        if self.script_lines:
+            lines = f"{self.script_lines - len(self.missed_lines)} of {self.script_lines} ran"
+            shown = [
+                *map(str, self.missed_lines[:_MOST_LINES]),
+                *["…"] * bool(self.missed_lines[_MOST_LINES:]),
+            ]
+            yield "Script lines", [lines + (f"; not {', '.join(shown)}" if shown else "")]
+        yield "Could not run", self.not_run
+        yield "Not judged", self.not_judged
+
+    def to_json(self) -> dict[str, Json]:
+        return {
+            "seed": self.seed,
+            "trials": self.trials,
+            "steps": {name: {"reached": ran} for name, ran in self.steps.items()},
+            "scriptLines": {"total": self.script_lines, "missed": self.missed_lines},
+            "notRun": self.not_run,
+            "notJudged": self.not_judged,
+        }
+
+
+def summary_of(
+    workflow: LoadedWorkflow, seed: int, trials: int, reach: Reach, doubts: Sequence[Symptom]
+) -> Summary:
+    lines = reach.lines()
+    spans = (span_of_line(workflow, each, n) for each, (_, missed) in lines.items() for n in missed)
+    not_run = [f"{quote(step)}: {why}" for step, why in reach.obstacles.items()]
+    not_run += [f"the made-up delivery: {reach.refusal}"] if reach.refusal else []
+    return Summary(
+        seed,
+        trials,
+        {step.id: step.id in reach.steps for step in workflow.runnable().steps},
+        sum(len(own) for own, _ in lines.values()),
+        sorted(workflow.source.position(span[0]).line for span in spans if span),
+        not_run,
+        [
+            f"{quote(each.action.step.id)}, on data that is only a guess: {each.message}"
+            for each in doubts
+            if each.action
+        ],
+    )

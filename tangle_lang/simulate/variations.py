@@ -1,0 +1,107 @@
+"""Lists the changes that are worth making to a trial, given what it used."""
+
+from collections.abc import Iterator
+
+from tangle_lang.base.times import UNITS
+from tangle_lang.base.wording import quote
+from tangle_lang.expressions.conditions import MISSING
+from tangle_lang.runtime.call_ids import CallId
+from tangle_lang.runtime.results import MockKey
+from tangle_lang.scenarios.realistic import awkward
+from tangle_lang.scenarios.realistic.ordinary import calls_of
+from tangle_lang.scenarios.realistic.places import Place, path_of, places_in, value_at
+from tangle_lang.semantic import tree
+from tangle_lang.semantic.tree import Action
+from tangle_lang.simulate.changes import Change, later_trigger, mock_keys, written_time
+from tangle_lang.simulate.trials import Player, Trial
+
+_LOST = {"error": "no reply came"}
+
+
+class Variations:
+    def __init__(self, player: Player) -> None:
+        self._player = player
+        self._data = data = player.data
+        self._actions = {
+            MockKey("mocks", str(call_id), child): action
+            for child, workflow in data.demands.family.items()
+            for call_id, action in calls_of(workflow)
+        }
+
+    def of(self, trial: Trial) -> list[Change]:
+        found = [*self._triggers(trial), *self._stand_ins(trial), *self._later_runs(trial)]
+        for place in places_in(trial.scenario, self._data):
+            if not place.mock or place.mock in trial.used:
+                found += (*self._routes(place, trial), *self._awkward(place, trial))
+        for key in mock_keys(trial.scenario):
+            if key in trial.used:
+                found += (self._answers if key.table == "answers" else self._failures)(key, trial)
+        return found
+
+    def _triggers(self, trial: Trial) -> Iterator[Change]:
+        rows = [row for row in self._player.program.triggers if row.enabled]
+        for row in rows if rows[1:] and not trial.changes else ():
+            yield Change(("trigger",), self._data.trigger(row, self._data.maker(0)))
+
+    def _routes(self, place: Place, trial: Trial) -> Iterator[Change]:
+        maker = self._data.maker(1)
+        values = maker.alternatives(place.name, place.value, place.demand, place.shape)
+        if isinstance(place.value, list) and place.path[0] == "trigger":
+            sample = value_at(self._player.trigger_sample(trial.first.trigger), place.path[2:])
+            values += [sample] if isinstance(sample, list) else []
+        is_whole = place.label in ("", getattr(place.mock, "key", ""))
+        for value in (*values, *awkward.beside_limits(place)):
+            if not (is_whole and value is MISSING):
+                yield Change(place.path, value)
+
+    def _awkward(self, place: Place, trial: Trial) -> Iterator[Change]:
+        path = place.path
+        others = list(awkward.other_lengths(place))
+        if path[0] == "trigger":
+            provider = trial.scenario["trigger"].get("provider", "")
+            others += filter(None, [awkward.really_null(place, provider)])
+            place = place._replace(label=f"trigger.{'payload.' if provider else ''}{place.label}")
+        is_an_agent = place.mock and isinstance(self._actions.get(place.mock), tree.AgentRun)
+        if is_an_agent and path[-2] == "output" and awkward.is_free_text(place.name):
+            others += awkward.other_forms(place.value) if isinstance(place.value, str) else ()
+        yield from (Change.of(place, each, "awkward") for each in others)
+        if odd := awkward.odd_text(place):
+            yield Change.of(place, odd, "odd text")
+
+    def _answers(self, key: MockKey, trial: Trial) -> Iterator[Change]:
+        program, path = self._data.demands.family[key.workflow].runnable(), path_of(key)
+        after = value_at(trial.scenario, (*path, 0, "after"))
+        for option in program.step_at[key.key].action.options:
+            if "${" not in option:
+                yield Change(path, [{"choice": option, "after": 0 if after is MISSING else after}])
+        yield Change(path, [{}])
+
+    def _failures(self, key: MockKey, trial: Trial) -> Iterator[Change]:
+        path, action, name = path_of(key), self._actions.get(key), quote(key.key.removesuffix("*"))
+        usual = value_at(trial.scenario, path)[-1]
+        if isinstance(action, tree.WaitEvent):
+            yield Change(path, [{"hangs": True}], "failure", f"no event comes for {name}")
+            return
+        yield Change(path, [_LOST], "failure", f"{name} fails")
+        if not action or action.retry or action.loop:
+            yield Change(path, [_LOST, usual], "failure", f"one call of {name} fails")
+
+    def _stand_ins(self, trial: Trial) -> Iterator[Change]:
+        """Mock each script that failed, so that the steps after it are tried too."""
+        failed = (each.action for each in trial.scripts if each.has_failed and trial.is_ordinary)
+        for action in dict.fromkeys(failed):
+            call_id = self._call_id(action)
+            output = self._data.output(self._data.workflow, call_id, action, self._data.maker(0))
+            yield Change(("mocks", str(call_id)), [{"output": output}])
+
+    def _call_id(self, action: Action) -> CallId:
+        return next(call_id for call_id, each in calls_of(self._data.workflow) if each is action)
+
+    def _later_runs(self, trial: Trial) -> Iterator[Change]:
+        """Add a run that finds the state which this one left."""
+        if trial.first.state and "meanwhile" not in trial.scenario:
+            at = written_time((trial.first.elapsed // UNITS["d"] + 1) * UNITS["d"])
+            yield Change(("meanwhile",), [{"at": at}])
+            trigger = later_trigger(trial.scenario, self._data, 1)
+            if trigger != trial.scenario["trigger"]:
+                yield Change(("meanwhile",), [{"at": at, "trigger": trigger}])

@@ -1,0 +1,68 @@
+"""Runs that overlap, and many runs in a row."""
+# ruff: noqa: E501
+
+import pytest
+
+from simulate.simulating import MAIL, findings, only_finding, script
+
+ID = '{ id: "${trigger.id}" }'
+GATE = """- id: gate
+  needs: [{ id: check, when: { path: steps.check.todo, op: truthy } }]
+  decision: { title: Send?, options: [send, hold], timeout: %s, onTimeout: default, default: hold }
+- id: mail
+  needs: [{ id: gate, when: { path: steps.gate.choice, op: eq, value: send } }]
+  """
+DAILY = "on: { schedule: { cron: '0 9 * * *', timezone: UTC } }\n"
+READ = 'return { todo: !(await state.get("sent")) };'
+CLAIM = 'try { await state.cas("sent", 0, 1); } catch { return { todo: false }; }\nreturn { todo: true };'
+
+
+def mails_once(check, timeout="7d"):
+    mark = script("mark", 'await state.set("sent", 1);', more="  needs: [mail]\n")
+    return script("check", check, ID) + GATE % timeout + MAIL + "\n" + mark
+
+
+@pytest.mark.parametrize(
+    ("head", "cause"), [("", "another delivery"), (DAILY, "next run, 1d later")]
+)
+def test_a_second_run_during_an_approval_mails_again(head, cause):
+    steps = mails_once(READ).replace(ID, "{}") if head else mails_once(READ)
+    found, marked, run = only_finding(steps, head)
+    assert (found["code"], found["severity"], marked) == ("state_race", "warning", READ)
+    assert cause in found["message"]
+    assert "state.cas" in found["help"]
+    assert [each["steps"]["mail"]["visits"] for each in (run, *run["meanwhile"])] == [1, 1]
+
+
+def test_a_claim_with_cas_or_a_short_approval_is_no_race():
+    assert findings(mails_once(CLAIM)) == []
+    assert findings(mails_once(READ, "4h").replace(ID, "{}"), DAILY) == []
+
+
+def test_a_race_that_needs_a_repeated_delivery_is_a_hint():
+    check = script("check", 'return { todo: (await state.get("last")) !== input.id };', ID)
+    mark = script("mark", 'await state.set("last", input.id);', ID, "  needs: [mail]\n")
+    assert findings(check + GATE % "7d" + MAIL + "\n" + mark) == [("state_race", "hint")]
+
+
+@pytest.mark.parametrize(
+    ("update", "grows"),
+    [
+        ("{ ...all, [input.id]: Date.now() }", True),
+        ("Object.fromEntries([...Object.entries(all), [input.id, 1]].slice(-200))", False),
+        (
+            "{ ...Object.fromEntries(Object.entries(all).filter(([, at]) => at > Date.now() - 9e9)), [input.id]: Date.now() }",
+            False,
+        ),
+        ("{ ...all, count: (all.count ?? 0) + 1 }", False),
+    ],
+)
+def test_a_value_that_nothing_trims_fills_up(update, grows):
+    body = f'const all = (await state.get("all")) ?? {{}};\nawait state.set("all", {update});'
+    assert findings(script("s", body, ID)) == [("state_fills_up", "warning")] * grows
+
+
+def test_a_key_for_each_delivery_fills_the_state_up():
+    body = 'const keyOf = (id) => ["seen", id].join("/");\nawait state.set(keyOf(input.id), 1);'
+    _, _, run = only_finding(script("s", body, ID))
+    assert [len(each["state"]) for each in (run, *run["meanwhile"])] == [1, 2, 3, 4]
