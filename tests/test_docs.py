@@ -13,7 +13,13 @@ from support import ROOT, run
 from tangle_lang.cli.main import cli
 
 PAGES = [ROOT / "README.md", ROOT / "vscode-extension/README.md", *sorted(ROOT.glob("docs/*.md"))]
-WITH_COMMANDS = ["README.md", "docs/commands.md", "docs/testing.md", "docs/review.md"]
+WITH_COMMANDS = [
+    "README.md",
+    "docs/commands.md",
+    "docs/testing.md",
+    "docs/review.md",
+    "docs/fleet.md",
+]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
