@@ -188,17 +188,11 @@ def uses_state(analysis: Analysis) -> bool:
 
 
 @Precondition
-def feeds_a_script(analysis: Analysis) -> bool:
-    return any(each.texts for each in analysis.actions(tree.ScriptRun))
-
-
-@Precondition
 def may_misread_an_event(analysis: Analysis) -> bool:
     """Tell whether an event or a field is used that `catalog/event_facts.json` tells more of."""
     if any(e.event in _OF_SEVERAL_OUTCOMES or "closed" in e.actions for e in analysis.program.on):
         return True
-    sources = (each.config.get("source") for each in analysis.actions(tree.WaitEvent))
-    return any(each and each["provider"] == "github" for each in sources) or any(
+    return any(
         not _OFTEN_ABSENT.isdisjoint(read.path.segments[1:3])
         and (read.comparison.op == "neq" if read.comparison else read.site.is_one_expression)
         for read in analysis.reads

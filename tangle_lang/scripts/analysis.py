@@ -55,7 +55,10 @@ def with_input(text: str, given: Type) -> TypedScript | None:
     if not (function := module.entry_point()):
         return None
     flow = Flow(tree, scopes, function, given)
-    returns = Inference(tree, scopes, function, flow).result_of(function)
+    inference = Inference(tree, scopes, function, flow)
+    returns = inference.result_of(function)
+    # Now that the output is typed, the values that the script makes itself can be followed too.
+    flow = Flow(tree, scopes, function, given, inference.type_of)
     return TypedScript(returns if returns.kinds else ANY, (*assumptions_in(tree, scopes, flow),))
 
 

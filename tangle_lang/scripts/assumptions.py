@@ -1,4 +1,4 @@
-"""Collects what a script's code takes for granted about the values that come from its input."""
+"""Collects what a script's code takes for granted about the values that `Flow` can follow."""
 
 import re
 from collections.abc import Iterator
@@ -12,7 +12,6 @@ from tangle_lang.scripts.tree import (
     Node,
     Tree,
     arguments_of,
-    call_around,
     is_assigned,
     key_of,
     member_name,
@@ -36,7 +35,7 @@ def _members(tree: Tree, flow: Flow) -> Iterator[Assumption]:
             yield Assumption("has", owner, name.value, name.span, is_optional)
 
     for member in tree.all("member_expression", "subscript_expression"):
-        if not is_assigned(member) and not call_around(member):
+        if not is_assigned(member):
             yield from has(flow.type_of(member["object"]), member_name(member), _has_rival(member))
     for pattern in tree.all("object_pattern"):
         for entry in pattern.children:

@@ -4,6 +4,8 @@ It knows only the values that come from the input: through members, destructurin
 `JSON.parse`, loops, list methods and the script's own functions. Of any other it says None.
 """
 
+from collections.abc import Callable
+
 from tangle_lang.base.types import ANY, STRING, Type
 from tangle_lang.scripts import builtins
 from tangle_lang.scripts.records import Arrived, Parsed
@@ -35,7 +37,17 @@ _PART_OF_TEXT = ("slice", "substring", "replace", "replaceAll")
 
 
 class Flow:
-    def __init__(self, tree: Tree, scopes: Scopes, entry_point: Node | None, given: Type) -> None:
+    """With `infer`, it also follows the objects, lists and choices of words that a script makes."""
+
+    def __init__(
+        self,
+        tree: Tree,
+        scopes: Scopes,
+        entry_point: Node | None,
+        given: Type,
+        infer: Callable[[Node], Type] | None = None,
+    ) -> None:
+        self._infer = infer
         self._scopes = scopes
         self._entry_point = entry_point
         self.given = given
@@ -45,14 +57,24 @@ class Flow:
         names = (member_name(each) for each in members if is_assigned(each))
         self._written = {each.value for each in names if each}
         """The names of the fields that the script sets, on any object."""
-        self._merges = "Object.assign" in tree.code
+        computed = (each for each in members if is_assigned(each) and not member_name(each))
+        self._merges = "Object.assign" in tree.code or "defineProperty" in tree.code
+        self._merges |= not all(self._is_a_table(each["object"]) for each in computed)
+
+    def _is_a_table(self, owner: Node) -> bool:
+        """Tell whether an object that gains computed keys is no part of another value."""
+        binding = self._scopes.binding(owner.inner())
+        made = binding.value.inner() if binding and binding.value else None
+        if made and made.type == "binary_expression":  # as in `(await state.get("k")) ?? {}`
+            made = made["left"].inner()
+        return bool(made and made.type in ("object", "array", "await_expression"))
 
     def type_of(self, written: Node) -> Type | None:
         node = written.inner()
         if node not in self._types and self._depth < _MAX_DEPTH:
             self._types[node] = None  # It may be defined by itself.
             self._depth += 1
-            found = self._type_of(node)
+            found = self._type_of(node) or self._made(node)
             self._types[node] = None if found is ANY else found
             self._depth -= 1
         return self._types.get(node)
@@ -84,6 +106,18 @@ class Flow:
                 spread = self.type_of(node.children[0].children[0])
                 return spread if _element(spread) else None
         return None
+
+    def _made(self, node: Node) -> Type | None:
+        """Infer a value that the script makes. A lone constant may be a switch, and is left out."""
+        binding = self._scopes.binding(node)
+        is_variable = binding is not None and binding.is_reassigned
+        is_made = node.type in ("object", "array", "call_expression", "ternary_expression")
+        if not self._infer or not (is_made or is_variable):
+            return None
+        found = self._infer(node)
+        is_choice = found.kinds == {"string"} and len(found.values or ()) > 1
+        is_structure = is_made and found.kinds in ({"object"}, {"array"})
+        return found if is_choice or is_structure else None
 
     def _bound(self, pattern: Node) -> Type | None:
         """Type the value that a name or a destructuring pattern is given."""

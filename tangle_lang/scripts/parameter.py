@@ -167,7 +167,10 @@ class _Uses:
             other = operation["left" if operand.role == "right" else "right"]
             type = _LITERALS.get(other.type, ANY)
             if operation.operator == "+":
-                self._uses.append(InputUse(path, operation.span, "added", type))
+                is_number = self._inference.type_of(other).kinds == {"number"}
+                self._uses.append(
+                    InputUse(path, operation.span, "added", NUMBER if is_number else type)
+                )
             elif type is not ANY:
                 self._uses.append(InputUse(path, operation.span, "compared", type))
 

@@ -16,7 +16,7 @@ from tangle_lang.expressions.conditions import (
 from tangle_lang.expressions.tree import Path
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.sites import Predicate, Read, Test
-from tangle_lang.semantic.tree import Action, Need, Step
+from tangle_lang.semantic.tree import Action, AgentRun, Need, Step
 from tangle_lang.solver.solving import find_conflict
 
 _MOST_FACTS = 100  # Forgetting a fact can hide a finding, but never cause one.
@@ -116,6 +116,20 @@ def exclusive_pair(facts: Iterable[Fact]) -> tuple[Fact, Fact] | None:
     for group in by_root.values():
         if len(group) > 1 and (pair := find_conflict([each.condition for each in group])):
             return group[pair[0]], group[pair[1]]
+    return next(filter(None, map(_rival_verdicts, by_root.values())), None)
+
+
+def _rival_verdicts(facts: list[Fact]) -> tuple[Fact, Fact] | None:
+    """Find two values under one label, such as `VERDICT:`, of which an agent gives only one."""
+    first: dict[Hashable, Fact] = {}
+    for fact in facts:
+        path, op, sought = fact.comparison
+        label, colon, _ = str(sought).partition(":")
+        is_of_agent = fact.step and isinstance(fact.step.action, AgentRun) and type(sought) is str
+        if is_of_agent and op == "contains" and not fact.negated and colon and label.isupper():
+            rival = first.setdefault((path, label), fact)
+            if sought not in rival.comparison.value and rival.comparison.value not in sought:
+                return rival, fact
     return None
 
 

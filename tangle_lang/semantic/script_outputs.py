@@ -31,10 +31,8 @@ def script_of(action: Action) -> "Script | None":
 
 
 def with_input(action: ScriptRun, type_of: Callable[[Path | Call], Type]) -> "TypedScript | None":
-    """Analyze a script with the types of the expressions in its `input`, if it has any."""
+    """Analyze a script with the types of the expressions in its `input`."""
     templates = {at[1:]: parts for at, parts in action.templates if at[0] == "input"}
-    if not templates:
-        return None
     from tangle_lang.scripts import analysis
     from tangle_lang.scripts.records import Arrived
 
@@ -45,7 +43,7 @@ def with_input(action: ScriptRun, type_of: Callable[[Path | Call], Type]) -> "Ty
         first, *others = templates.get(keys, ("",))
         return ANY if others or isinstance(first, str) else Arrived(keys, type_of(first))
 
-    return analysis.with_input(action.config["source"], arriving(action.config["input"], ()))
+    return analysis.with_input(action.config["source"], arriving(action.config.get("input"), ()))
 
 
 def output_type(action: ScriptRun, typed: "TypedScript | None" = None) -> Type:

@@ -183,7 +183,7 @@ class Typer:
         return output_type(script, self.typed_script(script))
 
     def typed_script(self, script: Action) -> "TypedScript | None":
-        """Follow the types of a script's `input` through its code, if it has an expression."""
+        """Follow the types of a script's `input` through its code."""
         if not isinstance(script, tree.ScriptRun) or self._open_scripts >= _MOST_OPEN_SCRIPTS:
             return None
         if script not in self._scripts:

@@ -229,3 +229,35 @@ def test_a_miss_in_a_payload_says_what_it_rests_on(event, right, wrong, origin):
 def test_a_miss_that_is_sure_names_no_origin():
     text = steps("id: a, decision: { title: T, options: [x, y] }", POST % '"${steps.a.text}"')
     assert "according to" not in compiled(text).problems[0].message
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("const a = i.map((x) => ({ id: x.id })); return a.map((x) => x.key)", ["unknown_field"]),
+        ("let t = 'low'; if (i) t = 'high'; return t === 'hi'", ["impossible_comparison"]),
+        ("const MODE = 'prod'; return MODE === 'dev'", []),
+        ("const o = { a: 1 }; const f = (x, k) => { x[k] = 1 }; f(o, 'b'); return o.b", []),
+        ("const o = { a: 1 }; o[i.k] = 2; return o.b", []),
+        ("const o = { a: 1, ...i }; return o.b", []),
+        ("const m = 'a b'.split(' '); return m.at(0).trim().length", []),
+    ],
+)
+def test_the_values_that_a_script_makes(body, expected):
+    assert codes(steps(script(f"export default (i?: any) => {{ {body} }}"))) == expected
+
+
+@pytest.mark.parametrize(("more", "expected"), [("", ["work_not_pushed"]), (", push: true", [])])
+def test_a_pull_request_needs_a_push_whatever_the_prompt_says(more, expected):
+    agent = f"agent.run: {{ profile: p, prompt: Fix it on fix/a, source: {{ repo: a/b{more} }} }}"
+    given = "{ owner: a, repo: b, title: t, head: fix/a, base: main }"
+    call = f"integration.invoke: {{ path: github.pulls.create, input: {given} }}"
+    assert codes(steps(agent, call)) == expected
+
+
+@pytest.mark.parametrize(("more", "expected"), [("", ["not_checked_out"]), (", ref: x", [])])
+def test_a_verdict_on_a_pull_request_needs_its_code(more, expected):
+    agent = f"id: a, agent.run: {{ profile: p, prompt: Say OK., source: {{ repo: a/b{more} }} }}"
+    post = "if: { path: steps.a.text, op: contains, value: OK }, " + POST % "Fine"
+    on = "connection: github, event: pull_request, actions: [opened]"
+    assert codes(steps(agent, post, on=on)) == expected

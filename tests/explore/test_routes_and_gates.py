@@ -162,3 +162,42 @@ def test_help_names_the_join_that_was_lost(text, join):
     (finding,) = findings(REVIEW, report)
     assert finding.help.startswith(f"add `join: {join}`")
     assert codes(REVIEW, f"join: {join}, {report}") == []
+
+
+def test_a_verdict_that_nothing_tests():
+    assert codes(REVIEW, "MERGE") == ["choice_gates_nothing"]
+    assert codes(REVIEW, SAY % '"${steps.r.text}"') == []
+    seen = SCAN.replace("bad", "duplicate")
+    assert codes(seen, TICKET) == ["choice_gates_nothing"]
+    assert codes(seen, f"if: {check('steps.r.duplicate', 'eq', 'false')}, {TICKET}") == []
+
+
+def test_a_join_of_all_verdicts():
+    def route(verdict):
+        test = check("steps.r.text", "contains", f"'VERDICT: {verdict}'")
+        return f"id: {verdict}, needs: [{{ id: r, when: {test} }}], {HI}"
+
+    first = REVIEW, route("pass"), route("block")
+    assert codes(*first, f"needs: [pass, block], {HI}") == ["join_never_releases"]
+    assert codes(*first, f"needs: [pass, block], join: any, {HI}") == []
+
+
+@pytest.mark.parametrize(("op", "expected"), [("lte 100", []), ("lte 500", ["overlapping_routes"])])
+def test_a_way_around_a_decision(op, expected):
+    def edge(test):
+        return f"{{ id: r, when: {check('trigger.n', *test.split())} }}"
+
+    asking = f"needs: [{edge('gt 100')}], {ask('ship, hold')}"
+    paying = f"join: any, needs: [{edge(op)}, {{ id: d, when: {chose('ship')} }}], {TICKET}"
+    assert codes(SCAN, asking, paying) == expected
+
+
+def test_an_else_that_misses_a_failure():
+    first = f"onError: continue, {SCAN}", f"if: {check('steps.r.bad', 'eq', 'false')}, {HI}"
+    assert codes(*first, f"if: {check('steps.r.bad', 'neq', 'false')}, {HI}") == ["unrouted_value"]
+    assert codes(*first, f"if: {{ not: {check('steps.r.bad', 'eq', 'false')} }}, {HI}") == []
+
+
+def test_an_alarm_under_all_done():
+    alarm = SAY % '"Failed: ${steps.r.error}"'
+    assert codes(REVIEW, f"needs: [r], join: all_done, {alarm}") == ["error_of_success"]

@@ -21,9 +21,9 @@ WORK_NOT_PUSHED = Rule(
     "work_not_pushed",
     "warning",
     "logic",
-    """An agent is told to push, but its work does not reach the branch. Its `source` lacks `push:
-    true`, or checks out a pull request or a commit, which is a detached HEAD, or the pull request
-    after it is opened from another branch.""",
+    """An agent is told to push, but its work does not reach the branch. Its `source` lacks
+    `push: true`, or checks out a pull request or a commit, which is a detached HEAD, or the pull
+    request after it is opened from another branch.""",
     """
     on:
       schedule: { cron: "0 9 * * 1", timezone: UTC }
@@ -55,7 +55,9 @@ _COMMIT = lazy_pattern(r"[0-9a-f]{40}|\$\{[^}]*[._](sha|after)\s*\}")
 _CLONE = lazy_pattern(r"(?i)\b(the|this) ((cloned|checked[ -]out) (repo|code|branch)\w*|clone\b)")
 _CLONES_ITSELF = lazy_pattern(r"(?i)(?<!the )\bclone\b|git init")
 _REVIEWS_CHANGE = lazy_pattern(r"(?i)\breview (this|the) (pull request|PR|changes?|diff)\b")
-_FINDS_CHANGE = lazy_pattern(r"(?i)\$\{(?![^}]{0,200}title)|fetch|check ?out")
+_FETCHES = lazy_pattern(r"(?i)fetch|check ?out|diff_url|\bgh pr")
+_ONLY_DESCRIBING = ("title", "body", "number", "login", "full_name", "name")
+"""Fields of a payload that tell of a change, and do not bring it."""
 _NAMED_BRANCH = lazy_pattern(r"(?i)\bbranch (?:named |called )?[`'\"]?([\w-]+/)")
 _OTHER_WAYS_IN = ("skills", "env", "resume", "fromSnapshot", "image")
 
@@ -72,6 +74,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for call in analysis.actions(IntegrationInvoke):
         if call.config["path"] == "github.pulls.create":
             yield from _unpushed_branch(analysis, call)
+            yield from _nothing_pushed(analysis, call)
 
 
 def _push(analysis: Analysis, agent: AgentRun, texts: list[Placed]) -> Diagnostic | None:
@@ -113,13 +116,50 @@ def _default_branch(analysis: Analysis, agent: AgentRun, texts: list[Placed]) ->
         each.event == "pull_request" and "closed" not in each.actions
         for each in analysis.program.on
     )
-    if has_a_way or not all(is_open_pull) or not _REVIEWS_CHANGE.search(agent.config["prompt"]):
+    if has_a_way or not all(is_open_pull):
         return None
-    if any(_FINDS_CHANGE.search(each.value) for each in texts):
+    if not _judges(analysis, agent) and not _REVIEWS_CHANGE.search(agent.config["prompt"]):
+        return None
+    given = [each.path for each in agent.references if each.at[:1] == ("prompt",)]
+    describes = all(
+        p.root == "trigger" and p.segments[-1:] and p.segments[-1] in _ONLY_DESCRIBING
+        for p in given
+    )
+    if not describes or any(_FETCHES.search(each.value) for each in texts):
         return None  # The prompt may bring the change, or say where it is.
     message = "this checks out the default branch, and not the pull request to review"
     advice = 'add `pr: "${trigger.payload.pull_request.number}"`'
     return NOT_CHECKED_OUT.at(analysis.source_map.key(agent, "source"), message, advice)
+
+
+def _judges(analysis: Analysis, agent: AgentRun) -> bool:
+    """Tell whether an agent's answer decides a condition, or is posted as a review."""
+    for read in (each for each in analysis.reads if each.step is agent.step):
+        call = read.site.scope.action and read.site.scope.action.config_of(IntegrationInvoke)
+        if read.site.is_bare or (call and call["path"] == "github.pulls.reviews.create"):
+            return agent.placement == "step"
+    return False
+
+
+def _nothing_pushed(analysis: Analysis, call: IntegrationInvoke) -> Iterator[Diagnostic]:
+    """Find a pull request of an agent's work, when no step before it can make a branch."""
+    from tangle_lang.semantic.effects import outside_writes
+
+    before = [
+        a for s in analysis.graph.route_to(call.step) for a in s.action.walk() if a is not call
+    ]
+    writes = (each for a in before for each in outside_writes(a, analysis.environment))
+    workers = [a for a in before if isinstance(a, AgentRun) and "source" in a.config]
+    head = str(call.config.get("input", {}).get("head"))
+    if len(workers) != 1 or any("message" not in each.traits for each in writes):
+        return
+    agent = workers[0]
+    texts = placed_instructions(analysis, agent)
+    is_told = _order_to_push(analysis, agent, texts)  # That has a finding of its own.
+    if not is_told and "env" not in agent.config and "/" in head and head in told_to(agent):
+        message = f"{quote(call.step.id)} opens a pull request of this work, which cannot be pushed"
+        place, fix = analysis.source_map.key(agent, "source"), _grant_push(analysis, agent)
+        yield WORK_NOT_PUSHED.at(place, message, "add `push: true`", fix)
 
 
 def _unpushed_branch(analysis: Analysis, call: IntegrationInvoke) -> Iterator[Diagnostic]:

@@ -14,7 +14,7 @@ from tangle_lang.semantic.effects import Effect, outside_writes
 from tangle_lang.semantic.effects.needs import needs_value
 from tangle_lang.semantic.facts import conditions_before
 from tangle_lang.semantic.sites import Predicate, Read, Test
-from tangle_lang.semantic.tree import Action, Decision, ScriptRun, Trigger, WaitEvent
+from tangle_lang.semantic.tree import Decision, ScriptRun, Trigger
 
 MISREAD_EVENT = Rule(
     "misread_event",
@@ -42,15 +42,13 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for trigger in analysis.program.on:
         if trigger.provider == "github" and trigger.enabled:
             yield from _mixed_trigger(analysis, trigger)
-    for wait in analysis.actions(WaitEvent):
-        yield from _mixed_wait(analysis, wait)
     for predicate in analysis.predicates.values():
         yield from _unequal_when_absent(analysis, predicate)
     yield from filter(None, (_needed_when_absent(analysis, read) for read in analysis.reads))
 
 
 def _field_of(read: Read) -> str | None:
-    """Give the dotted path that a read takes in the payload of a trigger or a delivery."""
+    """Give the dotted path that a read takes in the payload of a trigger."""
     root, *fields = map(str, read.path.segments or ("payload",))
     return ".".join(fields) if read.path.root == "trigger" and root == "payload" else None
 
@@ -67,41 +65,18 @@ def _mixed_trigger(analysis: Analysis, trigger: Trigger) -> Iterator[Diagnostic]
             if (field := _field_of(read)) is not None
         ]
         span = analysis.source_map.span(trigger, "actions" if trigger.actions else "event")
-        yield from _untested(analysis, mixed, reads, list(analysis.program.actions), span)
+        yield from _untested(analysis, mixed, reads, span)
 
 
 def _is_only(mixed: MixedEvent, trigger: Trigger) -> bool:
     return not trigger.actions and mixed.action != "closed"
 
 
-def _mixed_wait(analysis: Analysis, wait: WaitEvent) -> Iterator[Diagnostic]:
-    source = wait.config.get("source")
-    if not source or source["provider"] != "github":
-        return
-    reads = [
-        (field, read)
-        for read in analysis.reads
-        if read.site.scope.place == "delivery" and read.site.scope.action is wait
-        if (field := _field_of(read)) is not None
-    ]
-    reads += [(".".join(map(str, r.fields)), r) for r in analysis.reads if r.step is wait.step]
-    later = [a for step in analysis.graph.downstream(wait.step) for a in step.action.walk()]
-    for mixed in (each for each in event_facts().outcomes if each.event == source["event"]):
-        is_awaited = mixed.action in (None, "created") or repr(mixed.action) in str(wait.config)
-        if is_awaited and not mixed.assumed_by_inputs:
-            span = analysis.source_map.span(wait, "source", "event")
-            yield from _untested(analysis, mixed, reads, later, span, key="match")
-
-
 def _untested(
-    analysis: Analysis,
-    mixed: MixedEvent,
-    reads: list[tuple[str, Read]],
-    actions: list[Action],
-    span: Span,
-    key: str = "when",
+    analysis: Analysis, mixed: MixedEvent, reads: list[tuple[str, Read]], span: Span
 ) -> Iterator[Diagnostic]:
-    """Report an event whose outcome nothing looks at before the `actions` that it leads to."""
+    """Report an event whose outcome nothing looks at before the workflow writes."""
+    actions = analysis.program.actions
     writes = [each for action in actions for each in outside_writes(action, analysis.environment)]
     asks = any(isinstance(each, Decision) for each in actions)
     commits = not asks and any(map(_commits, writes)) and not mixed.assumed_by_inputs
@@ -126,7 +101,7 @@ def _untested(
         yield (MISREAD_EVENT if is_assumed else MISREAD_EVENT.with_severity("hint")).at(
             span,
             f"this fires {mixed.also}, and nothing tests {quote(mixed.fields[0])}",
-            f"add to `{key}` the test `{{ path: trigger.payload.{mixed.fields[0]}, {test} }}`",
+            f"add to `when` the test `{{ path: trigger.payload.{mixed.fields[0]}, {test} }}`",
         )
 
 

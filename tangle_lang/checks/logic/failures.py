@@ -11,7 +11,15 @@ from tangle_lang.expressions.conditions import terms_in
 from tangle_lang.expressions.tree import Literal
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.sites import Read
-from tangle_lang.semantic.tree import IntegrationInvoke, Need, Reference, Step, Unknown, WaitEvent
+from tangle_lang.semantic.tree import (
+    IntegrationInvoke,
+    Need,
+    Notify,
+    Reference,
+    Step,
+    Unknown,
+    WaitEvent,
+)
 
 ERROR_OF_SUCCESS = Rule(
     "error_of_success",
@@ -46,6 +54,18 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
         if action.step not in reported and source in _succeeded_before(action.step):
             reported.add(action.step)
             yield _finding(read, action.step, source)
+        elif action.step not in reported and _is_alarm_for_any_ending(action.step, read):
+            reported.add(action.step)
+            message = "under `all_done` this also runs when nothing failed, and has no `error` then"
+            advice = "write `join: any_failed`, or give it a fallback with `default(…)`"
+            yield ERROR_OF_SUCCESS.at(read.span, message, advice)
+
+
+def _is_alarm_for_any_ending(step: Step, read: Read) -> bool:
+    """Tell whether a step that always runs reads nothing of its needs but their errors."""
+    tells = isinstance(step.action, IntegrationInvoke | Notify) and read.fields == ("error",)
+    is_always_run = step.join == "all_done" and not _is_guarded(step)
+    return tells and is_always_run and not _reports_success_too(step)
 
 
 def _finding(read: Read, step: Step, failed: Step) -> Diagnostic:

@@ -165,7 +165,7 @@ class _Comparison:
             kind = next((each for each in _CONVERSIONS if each in use.type.kinds), None)
             if use.how == "added":
                 is_sum = use.type.kinds == {"number"} or use.span in self._sums
-                if was == {"number"} and is_sum:
+                if is_sum and "number" in was and (was == {"number"} or use.span not in self._sums):
                     yield use, "number", f"adds to {name}, which joins the digits"
                 elif was == {"number"}:
                     self._sums.add(use.span)

@@ -1,4 +1,4 @@
-"""What a script takes for granted about its input, against what the step really passes.
+"""What a script takes for granted about its values, against what they really are.
 
 These are the checks of conditions and paths, made on the values inside a script.
 """
@@ -9,7 +9,7 @@ from tangle_lang.base.source import Span
 from tangle_lang.base.types import Type
 from tangle_lang.base.values import KIND_NAMES, KIND_OF
 from tangle_lang.base.wording import did_you_mean, listing, near_miss, quote, suggest
-from tangle_lang.checks.preconditions import feeds_a_script, when
+from tangle_lang.checks.preconditions import when
 from tangle_lang.checks.scripts.inputs import WRONG_INPUT_TYPE
 from tangle_lang.checks.scripts.parsed import ParsedScript, parsed_scripts
 from tangle_lang.checks.suggestions import resting_on
@@ -20,9 +20,10 @@ from tangle_lang.scripts.records import Arrived, Assumption, Parsed
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.operands import suits
 from tangle_lang.semantic.sites import Read
+from tangle_lang.semantic.tree import ScriptRun
 
 
-@when(feeds_a_script)
+@when(ScriptRun)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for parsed in parsed_scripts(analysis, faultless=True):
         if typed := analysis.typer.typed_script(parsed.action):
@@ -57,7 +58,7 @@ def _missing(owner: Type, assumed: Assumption, span: Span) -> Diagnostic | None:
     name, kinds = assumed.value, owner.kinds - {"null"}
     if name in owner.fields or name in OBJECT_MEMBERS or name.isdigit():
         return None
-    if kinds == {"object"}:
+    if kinds == {"object"} and owner.fields:
         meant = near_miss(name, owner.fields)
         is_proved = owner.coverage == "complete" or (meant and owner.coverage == "partial")
         if not is_proved or assumed.is_tolerant:
@@ -69,7 +70,7 @@ def _missing(owner: Type, assumed: Assumption, span: Span) -> Diagnostic | None:
         advice = did_you_mean(suggest(name, ["length"]), "it is text")
     else:
         return None
-    message = f"what the step passes has no {quote(name)} here"
+    message = f"this value has no {quote(name)}"
     message += resting_on(owner, lambda sure: sure.field(name) is not None)
     return rule_named("unknown_field").at(span, message, advice)
 

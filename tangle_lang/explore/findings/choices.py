@@ -17,7 +17,8 @@ UNUSED_CHOICE = Rule(
     "warning",
     "logic",
     """Steps that write follow a decision, and every option leads to the same ones. A decision only
-    records the answer, and printing the choice in a message is not obeying it.""",
+    records the answer, and printing the choice in a message is not obeying it. The same goes
+    for an agent's verdict before a critical write, and for a script's flag such as `duplicate`.""",
     """
     - id: ask
       decision: { title: Tell the team?, options: [tell, hold] }

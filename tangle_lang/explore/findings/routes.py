@@ -13,12 +13,12 @@ from tangle_lang.checks.agents.prompts import told_to
 from tangle_lang.diagnostics.findings import Related, Rule
 from tangle_lang.diagnostics.registry import declare_check
 from tangle_lang.explore.events import START, Event, call_of, ends_of
-from tangle_lang.explore.findings.inspection import Finding, Inspection, handles_failure
+from tangle_lang.explore.findings.inspection import Finding, Inspection
 from tangle_lang.explore.goals import Goal, On, both_called
 from tangle_lang.expressions.conditions import ORDERINGS, Comparison, conjunction
 from tangle_lang.semantic.effects import Effect
 from tangle_lang.semantic.effects.calls import is_prose_input
-from tangle_lang.semantic.endings import SUCCESSES
+from tangle_lang.semantic.endings import FAILURES, SUCCESSES
 from tangle_lang.semantic.facts import subject_of
 from tangle_lang.semantic.options import asks_for_nothing, is_approval, is_refusal
 from tangle_lang.semantic.sites import Predicate, Test
@@ -56,6 +56,7 @@ OVERLAPPING_ROUTES = Rule(
     """,
 )
 
+_TOLD_NO = frozenset({"declined", "denied", "rejected", "refused", "denial", "rejection"})
 _MOST_ROUTES = 12
 _MOST_VALUES = 12
 
@@ -69,9 +70,13 @@ class _Route(NamedTuple):
     """Its comparisons with that result."""
 
     @property
-    def is_pure(self) -> bool:
-        """Whether the result alone decides it."""
-        return len(self.tests) == len(self.predicate.tests)
+    def context(self) -> frozenset[str] | None:
+        """What else it needs. Routes are siblings if that is the same. None if it has an `any`."""
+        others = [each for each in self.predicate.tests if each not in self.tests]
+        is_plain = all(each.decisive for each in others)
+        return (
+            frozenset(f"{each.negated} {each.comparison}" for each in others) if is_plain else None
+        )
 
     @property
     def span(self) -> Span:
@@ -122,7 +127,11 @@ class _Fork:
         self._routes = routes
         self._read = routes[0].tests[0].read
         self._tests = [test for route in routes for test in route.tests]
-        self._pure = [each for each in routes if each.is_pure]
+        contexts = [each.context for each in routes if each.context is not None]
+        usual = max(
+            contexts, key=lambda each: (contexts.count(each), -len(each)), default=frozenset[str]()
+        )
+        self._siblings = [each for each in routes if each.context == usual]
         self._names = self._named_values()[:_MOST_VALUES]
         self._numbers = self._numbers_to_try()
 
@@ -171,9 +180,28 @@ class _Fork:
                 related=[Related(each.span, "another route") for each in self._routes[:-1]],
             )
             yield Finding(last.step, found, witness)
+        yield from self._unrouted_failure()
+
+    def _unrouted_failure(self) -> Iterator[Finding]:
+        """Find an else that is written with `neq`, and so misses a step that failed."""
+        source, inspection = self._read.step, self._inspection
+        if not source or source.action.on_error != "continue" or len(self._siblings) < 2:
+            return
+        reads = (each for each in inspection.program.references() if each.step is source)
+        if any(each.fields[:1] in (("status",), ("error",)) for each in reads) or any(
+            each.negated for each in self._tests
+        ):
+            return
+        for route in (each for each in self._siblings if each.tests[0].op == "neq"):
+            if witness := inspection.example(Goal(On(ends_of(source, FAILURES)))):
+                message = (
+                    f"no route is taken when {quote(source.id)} fails, since `neq` is then false"
+                )
+                advice = "write `op: eq`, and put the comparison under `not`"
+                yield Finding(route.step, UNROUTED_VALUE.at(route.span, message, advice), witness)
 
     def _unrouted_names(self) -> list[str]:
-        routed = [each for each in self._names if any(r.takes(each) for r in self._pure)]
+        routed = [each for each in self._names if any(r.takes(each) for r in self._siblings)]
         left = [each for each in self._names if not self._is_taken(each)]
         wanted = [each for each in left if not asks_for_nothing(each.rpartition(":")[2])]
         action = self._read.step and self._read.step.action
@@ -186,12 +214,12 @@ class _Fork:
     def _unrouted_numbers(self) -> list[float]:
         """List the numbers between two routes. A wide band may be meant, as between two alarms."""
         numbers = self._numbers
-        if len(self._pure) < 2 or not numbers:
+        if len(self._siblings) < 2 or not numbers:
             return []
         left = [each for each in numbers if not self._is_taken(each)]
         if numbers[0] in left or numbers[-1] in left or left == [0]:
             return []
-        steps = [each.step for each in self._pure]
+        steps = [each.step for each in self._siblings]
         asks = any(isinstance(each.action, Decision) for each in steps)
         return left if len(left) == 1 or asks or self._rejoin(*steps[:2]) else []
 
@@ -210,7 +238,7 @@ class _Fork:
         first = min(each.index for each in guarded)
         for step in inspection.called:
             is_later = inspection.leads(source, step) if source else step.index > first
-            if not is_later or step in guarded or handles_failure(step):
+            if not is_later or step in guarded or step.join in ("any_failed", "all_done"):
                 continue
             acts = (e for e in inspection.writes_in(step) if "message" not in e.traits)
             mails = (e for e in inspection.writes_in(step) if "mail" in e.traits)
@@ -221,10 +249,13 @@ class _Fork:
 
     def overlaps(self) -> Iterator[Finding]:
         """Yield a finding for each pair of alternatives that one value takes both of."""
-        for one, other in combinations(self._pure, 2):
+        for one, other in combinations(self._siblings, 2):
             if one.step is other.step:
                 continue
-            found = self._across_a_threshold(one, other) or self._with_one_guard(one, other)
+            if bypass := self._around_a_decision(one, other) or self._around_a_decision(other, one):
+                yield bypass
+            ways = (self._across_a_threshold, self._with_one_guard, self._within_an_else)
+            found = next(filter(None, (way(one, other) for way in ways)), None)
             if not found:
                 continue
             blamed, condition, advice = found
@@ -236,6 +267,26 @@ class _Fork:
                 rival = Related((one if blamed is other else other).span, "the other route")
                 diagnostic = OVERLAPPING_ROUTES.at(blamed.span, message, advice, related=[rival])
                 yield Finding(blamed.step, diagnostic, witness)
+
+    def _around_a_decision(self, asking: _Route, direct: _Route) -> Finding | None:
+        """Find a value that is put to a decision, and also goes straight to the step behind it."""
+        gate, step, inspection = asking.step, direct.step, self._inspection
+        is_shortcut = step.join == "any" and direct.predicate.path[-1] == "when"
+        if not (isinstance(gate.action, Decision) and is_shortcut and inspection.leads(gate, step)):
+            return None
+        for value in (*self._names, *self._numbers):
+            is_shared = asking.takes(value) and direct.takes(value)
+            goal = Goal(both_called(gate, step)._replace(when=self._is(value)))
+            if is_shared and (witness := inspection.example(goal)):
+                found = OVERLAPPING_ROUTES.at(
+                    direct.span,
+                    f"when {quote(self._read.path)} is {_shown(value)}, "
+                    f"{quote(step.id)} runs without waiting for the answer to {quote(gate.id)}",
+                    "narrow this guard to the values that need no decision",
+                    related=[Related(asking.span, "the route to the decision")],
+                )
+                return Finding(step, found, witness)
+        return None
 
     def _across_a_threshold(self, one: _Route, other: _Route) -> "_Overlap | None":
         """Find a number that two routes share, though each also has a side of its own."""
@@ -261,11 +312,21 @@ class _Fork:
             )
         return None
 
+    def _within_an_else(self, one: _Route, other: _Route) -> "_Overlap | None":
+        """Find a value with a branch of its own that a `neq` or a `not` beside it takes too."""
+        shared = [each for each in self._names if one.takes(each) and other.takes(each)]
+        wide = [r for r in (one, other) if any(t.negated or t.op == "neq" for t in r.tests)]
+        if not shared or len(wide) != 1 or not self._rejoin(one.step, other.step):
+            return None
+        return _Overlap(wide[0], self._is(shared[0]), "list the values that this route is for")
+
     def _name_in(self, route: _Route) -> str | None:
         """Find a value with no route that a step's id names, as `tell-denied` does `deny`."""
         own = words(route.step.id)
         stems = ((each, words(each)[-1].rstrip("ey")) for each in self._names if words(each))
         named = [v for v, stem in stems if len(stem) > 2 and any(w.startswith(stem) for w in own)]
+        if not _TOLD_NO.isdisjoint(own):
+            named += filter(is_refusal, self._names)
         return named[0] if named and not any(map(self._is_taken, named)) else None
 
 
