@@ -18,13 +18,19 @@ _IDLE = frozenset(
     "none noop nothing ok okay fine good healthy clean clear green normal nominal low minor info "  # noqa: SIM905
     "pass passed safe valid success succeeded done unchanged same duplicate dup seen skipped "
     "ignored empty quiet other noise spam monitor watch ack acknowledge acknowledged snooze "
-    "resolved pending already manual trivial benign stable within continue false".split()
+    "resolved pending already manual trivial benign stable within continue false "
+    "medium moderate warn warning notice neutral positive patch".split()
 )
 
 
 def asks_for_nothing(value: str) -> bool:
     """Tell whether a value's name says that no step need follow it, as `skip` and `ok` do."""
     return not value or is_refusal(value) or not _IDLE.isdisjoint(words(value))
+
+
+def is_good_news(name: str) -> bool:
+    """Tell whether a verdict or a field's name says that all is well."""
+    return is_approval(name) or not _IDLE.isdisjoint(words(name))
 
 
 def is_approval(option: str) -> bool:

@@ -15,6 +15,7 @@ from tangle_lang.expressions.conditions import Comparison, conjunction, negation
 from tangle_lang.expressions.tree import Path
 from tangle_lang.semantic.effects import Effect
 from tangle_lang.semantic.endings import FAILURES
+from tangle_lang.semantic.options import is_good_news
 from tangle_lang.semantic.sites import Test
 from tangle_lang.semantic.taint import Taint
 from tangle_lang.semantic.tree import AgentRun, Decision, Listener, Step
@@ -114,12 +115,23 @@ class _Gate:
     def findings(self) -> Iterator[Finding]:
         for test in self._tests:
             check = test.read.step
-            if check and not isinstance(check.action, Listener) and test.negated:
+            if (
+                check
+                and not isinstance(check.action, Listener)
+                and test.negated
+                and not self._is_an_else(test)
+            ):
                 yield from self._without_a_result(test, check)
                 yield from self._without_a_verdict(test, check)
         if "commitment" in self._write.traits:
             yield from self._after_any_ending()
             yield from self._steered()
+
+    def _is_an_else(self, test: Test) -> bool:
+        """Tell whether the write undoes something for want of a good result, as is often meant."""
+        is_undoing = bool(self._write.traits & {"removal", "undoing"})
+        said = test.value if isinstance(test.value, str) else str(test.read.fields[-1:])
+        return is_undoing and is_good_news(said)
 
     def _passing(self, *after: list[Event]) -> On:
         """Make the moment at which the write is made with no person's approval."""
