@@ -205,7 +205,7 @@ CHECKS: list[tuple[str, str, list[str]]] = [
     ("checks.scripts.access", "check", ["script.run"]),
     ("checks.scripts.inputs", "check", ["script.run"]),
     ("checks.scripts.source", "check", ["script.run"]),
-    ("checks.scripts.values", "check", ["feeds_a_script"]),
+    ("checks.scripts.values", "check", ["script.run"]),
     ("checks.security.credentials", "check", []),
     ("checks.security.feedback", "check", ["integration.invoke", "has_source", "workflow.run", "notify", "decision"]),
     ("checks.security.outside_text", "check", ["has_source", "has_computed_url", "workflow.run", "decision", "integration.invoke"]),
@@ -220,5 +220,6 @@ CHECKS: list[tuple[str, str, list[str]]] = [
     ("explore.findings.open_gates", "check", []),
     ("explore.findings.announcements", "check", []),
     ("explore.findings.routes", "check", []),
+    ("explore.findings.unheeded", "check", []),
 ]
 """Each check's module, function and preconditions, in the order in which they run."""
