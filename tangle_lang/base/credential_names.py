@@ -22,15 +22,19 @@ class Suspicion(IntEnum):
     """As under `password`: any text or number is one."""
 
 
+_GRANTING = r"(?:access|auth|api|refresh|bearer|session|bot|private|security)[_-]?token"
 _CERTAIN = (
     r"(?:password|passwd|passphrase|secret|credential"
-    r"|(?:access|auth|api|refresh|bearer|session|bot|private|security)[_-]?token(?!s)"
+    rf"|{_GRANTING}(?!s)"
     r"|(?:api|access|auth|secret|private|signing|encryption|license|subscription|master)[_-]?key"
     r"|(?:db|smtp|mail|user|admin|root|sql|redis|ftp)[_-]?(?:pass|pwd))"
 )
 NAME = rf"(?:{_CERTAIN}s?|(?<!page)(?<!page_)(?<!next)(?<!next_)token)"
 """How the name of a credential ends, in any case."""
-_ABOUT_ONE = "ID|NAME|FILE|PATH|DIR|URL|TYPE|HEADER|LIMIT|COUNT|BUDGET|LENGTH|MAX|MIN|TTL|EXPIR"
+_ABOUT_ONE = (
+    "ID|NAME|FILE|PATH|DIR|URL|TYPE|HEADER|LIMIT|COUNT|BUDGET|LENGTH|MAX|MIN|TTL|EXPIR"
+    "|SYMBOL|ADDRESS|AMOUNT|PRICE|USAGE"
+)
 _VARIABLE = (
     r"_(?:PWD|KEYS?|PAT)|(?<![A-Za-z])(?:PASS|AUTH)"
     rf"|(?:PASSWORD|SECRET|TOKEN|API_KEY)_(?!{_ABOUT_ONE})[A-Z0-9_]{{1,30}}"
@@ -58,7 +62,7 @@ _NAMING = ("path", "name", "key", "Name", "Key", "header")
 _SWITCHES = ("true", "false", "include", "omit", "same-origin")
 """These values only turn credentials on or off, as in the options of `fetch`."""
 _SYMBOL = r"[A-Za-z]{1,5}(?:\.e)?|\d?[A-Z]{2,8}|[A-Z][a-z]{1,9}|[\d.,]{1,9}"
-_ORDINARY = r"[A-Za-z][a-z]{0,19}|[\d.,:TZ+-]+|https?://[^?@]*"
+_ORDINARY = r"[A-Za-z][a-z]{0,13}|[\d.,:TZ+-]+|https?://[^?@]*"
 
 
 def scalars_in(value: Json, name: str = "") -> Iterator[tuple[Place, Json, bool]]:
@@ -99,9 +103,13 @@ def _of_field(holder: dict[str, Json], key: str, name: str, suspicion: Suspicion
         return Suspicion.CERTAIN
     if own := suspicion_of(key):
         return own
-    if not suspicion or re.search(_DESCRIBES, key[-50:]):
+    if not suspicion or (re.search(_DESCRIBES, key[-50:]) and not _is_variable(key)):
         return Suspicion.NONE
     return Suspicion.LIKELY if suspicion is Suspicion.CERTAIN else min(suspicion, Suspicion.FAINT)
+
+
+def _is_variable(key: str) -> bool:
+    return key.isupper() and "_" in key
 
 
 def _of_item(items: Json, index: int) -> Suspicion:
@@ -121,9 +129,9 @@ def suspicion_of(name: str) -> Suspicion:
     name = name[-50:]
     if not has_stem(name) or re.search(_HARMLESS, name):
         return Suspicion.NONE
-    if re.search(rf"(?:(?i:{_CERTAIN}s?)|{_VARIABLE}|_TOKEN)\d?$", name):
+    if re.search(rf"(?:(?i:{_CERTAIN}s?)|{_VARIABLE})\d?$", name):
         return Suspicion.CERTAIN
-    if re.search(SECRET_NAME + "$", name):
+    if re.search(rf"(?:{SECRET_NAME}|(?i:{_GRANTING}s))$", name):
         return Suspicion.LIKELY
     return Suspicion.FAINT if re.search(_FAINT, name) else Suspicion.NONE
 

@@ -168,13 +168,14 @@ class Secrets:
         if not self._values:
             return spans
         self._pattern = self._pattern or self._compile()
-        for found in self._pattern.finditer(text):
-            start = found.start()
-            spans.append(found.span())
+        end = 0
+        while found := self._pattern.search(text, end):
+            start, end = found.span()
             for secret in self._by_start.get(found[0], ()):
                 pairs = zip(secret, text[start : start + len(secret)], strict=False)
                 shared = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
-                spans.append((start, start + shared))
+                end = max(end, start + shared)
+            spans.append((start, end))
         return spans
 
     def _compile(self) -> re.Pattern[str]:

@@ -30,6 +30,7 @@ DATA = [
     {"secrets": {"db": S}},
     {"passwords": {"prod": {"db": [S]}}},
     {"api_keys": [S]},
+    {"secret": {"data": {"DB_URL": S}}},
     {"tokens": {"github": S}},
     {"credentials": {"user": "me", "pin": S}},
     {"cookies": [{"name": "session", "value": S}]},
@@ -58,6 +59,7 @@ def test_one_detector_hides_and_reports(value):
         {"authorization": {"status": "approved", "amount": 120000}},
         {"secrets": [{"name": "DEPLOY_KEY", "created_at": "2027-01-04T09:00:00Z"}]},
         {"steps": {"rotate-secret": {"kind": "notify", "note": "all is well"}}},
+        {"env": {"MAX_TOKEN": 4096, "BASE_TOKEN": "USDC", "TOKEN_SYMBOL": "ETH"}},
         {"env": {"PROJECT_KEY": "ENG", "CACHE_KEY": "deps-v2"}},
         {"text": "Authorization: required for refunds. mkdir -p build; a bearer certificate"},
     ],
@@ -74,6 +76,10 @@ def test_what_may_be_a_name_or_a_sample_is_not_reported(value):
     assert (
         found(f"- agent.run: {{ profile: p, prompt: Go, env: {{ DB_PASSWORD: {value} }} }}") == []
     )
+
+
+def test_a_header_with_parameters_is_hidden_whole():
+    assert S not in Secrets().hide_text(f'Authorization: Digest username="me", response="{S}"')
 
 
 VALUES = st.integers(1000, 10**7) | st.text("abXY019-", min_size=1, max_size=20)
