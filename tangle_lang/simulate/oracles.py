@@ -110,7 +110,7 @@ def _bad_values(write: Write, trial: Trial, environment: Environment) -> Iterato
             continue
         guess = write.guess if write.line else trial.guesses.read_by(run, action, keys)
         at, name = write.line or keys, f"{quote(dotted(path))} of {quote(write.target)}"
-        if (debris := _DEBRIS.search(text)) and not _is_written(debris[0], write):
+        if (debris := _DEBRIS.search(text)) and not _is_meant(debris[0], write, trial):
             is_guessed = guess > (Guess.CONTENT if debris[0][0] == "[" else Guess.NONE)
             advice = "a script put a missing value, or one that is not text, into this text"
             message = f"{name} is sent with {quote(debris[0])} in it"
@@ -121,13 +121,14 @@ def _bad_values(write: Write, trial: Trial, environment: Environment) -> Iterato
             yield Symptom(rules.BAD_WRITE, action, at, message, "pass the plain number", is_guessed)
 
 
-def _is_written(word: str, write: Write) -> bool:
-    """Tell whether the workflow itself writes a word in a text, and so means it."""
-    texts = (each.config.get("source", "") for each in write.context.run.program.actions)
-    quoted = re.compile(rf"[\"'`][\w :,.-]*{re.escape(word)}[\w :,.-]*[\"'`]")
-    in_scripts = (quoted.search(re.sub(r"typeof .*", "", str(each))) for each in texts)
-    return any(word in text for at, text, _ in write.action.texts if at[0] != "source") or any(
-        in_scripts
+def _is_meant(word: str, write: Write, trial: Trial) -> bool:
+    """Tell whether a word was written so: by the workflow, in the data, or in a script's error."""
+    sources = (each.call.input["source"] for each in trial.scripts)
+    in_quotes = re.compile(rf"[\"'`][\w :,.-]*{re.escape(word)}[\w :,.-]*[\"'`]")
+    texts = [text for at, text, _ in write.action.texts if at[0] != "source"]
+    texts += [json.dumps(trial.scenario), *(each.ending.error or "" for each in trial.scripts)]
+    return any(word in each for each in texts) or any(
+        in_quotes.search(re.sub("typeof .*", "", each)) for each in sources
     )
 
 

@@ -8,10 +8,12 @@ from tangle_lang.base.values import Json
 from tangle_lang.runtime.results import Failure
 from tangle_lang.runtime.sandbox.jobs import Dialogue, Ending, Job, ModuleCall
 from tangle_lang.runtime.sandbox.process import converse
+from tangle_lang.scripts.analysis import analyze_script
 
 MOST_SECONDS = 5
 """The real time that one call of a script gets, whatever its `timeoutMs`."""
 
+_WORK_OF_A_WORKER = 6
 _READS_THE_CLOCK = re.compile("Date|Intl|performance")
 _IS_RANDOM = re.compile("(?i)random")
 
@@ -28,9 +30,14 @@ class CachingSandbox:
     """Most trials differ in data that a given script never sees, so its dialogue repeats."""
 
     def __init__(self) -> None:
+        self.work = 0
+        """The cost of the scripts that really ran, in calls of a plain one."""
         self._starts: dict[str, _Moment] = {}
+        self._too_slow: set[str] = set()
 
     def converse(self, job: Job) -> Dialogue:
+        if job.source in self._too_slow:
+            return Ending(timed_out=True)
         job = job._replace(timeout_ms=MOST_SECONDS * 1000, tracks_lines=True)
         known, key = self._starts, _key_of(job)
         with closing(converse(job)) as real:  # It starts no process until it is first asked.
@@ -38,11 +45,18 @@ class CachingSandbox:
             while True:
                 if key not in known:
                     known[key] = _Moment(_catch_up(real, unsent))
+                    self._note(job, known[key].move)
                 moment = known[key]
                 if isinstance(moment.move, Ending):
                     return moment.move
                 unsent.append(answer := (yield moment.move))
                 known, key = moment.after, _text_of(answer)
+
+    def _note(self, job: Job, move: ModuleCall | Ending) -> None:
+        if isinstance(move, Ending):
+            self.work += 1 if analyze_script(job.source).is_plain else _WORK_OF_A_WORKER
+            if move.timed_out:
+                self._too_slow.add(job.source)
 
 
 def _catch_up(real: Dialogue, unsent: list[Json | Failure]) -> ModuleCall | Ending:

@@ -32,13 +32,16 @@ class Search:
         self._others: deque[tuple[Change, ...]] = deque()
 
     def trials(self, most: int) -> Iterator[Trial]:
-        return map(self._play, islice(self._candidates(), most))
+        return map(self._play, islice(self._candidates(most), most))
 
-    def _candidates(self) -> Iterator[tuple[Change, ...]]:
+    def _candidates(self, most_work: int) -> Iterator[tuple[Change, ...]]:
+        """Yield new sets of changes. Drawing stops early where the scripts are slow to run."""
         repeats = 0
         while repeats < _MOST_REPEATS:
             # The queues alternate, so that neither starves when there are more changes than trials.
             queues = [each for each in (self._routes, self._others) if each]
+            if not queues and self._player.sandbox.work > most_work:
+                return
             changes = queues[len(self._played) % len(queues)].popleft() if queues else self._draw()
             identity = frozenset(each.identity for each in changes)
             repeats = repeats + (not queues) if identity in self._played else 0

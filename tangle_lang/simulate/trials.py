@@ -83,7 +83,8 @@ class Player:
         self._samples = loader.samples(workflow)
         self.data = Ordinary(workflow, loader, self._now, self._samples)
         self._ordinary = self.ordinary(0)
-        options = Options(sandbox=CachingSandbox().converse)
+        self.sandbox = CachingSandbox()
+        options = Options(sandbox=self.sandbox.converse)
         self._runner = Runner(workflow, Source("", workflow.source.name), loader, options)
         self._progress = progress
 

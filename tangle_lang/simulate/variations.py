@@ -56,14 +56,14 @@ class Variations:
 
     def _awkward(self, place: Place, trial: Trial) -> Iterator[Change]:
         path = place.path
-        others = list(awkward.other_lengths(place))
+        others = list(awkward.other_lengths(place, value_at(trial.scenario, path[:-1])))
         if path[0] == "trigger":
             provider = trial.scenario["trigger"].get("provider", "")
             others += filter(None, [awkward.really_null(place, provider)])
             place = place._replace(label=f"trigger.{'payload.' if provider else ''}{place.label}")
         is_an_agent = place.mock and isinstance(self._actions.get(place.mock), tree.AgentRun)
         if is_an_agent and path[-2] == "output" and awkward.is_free_text(place.name):
-            others += awkward.other_forms(place.value) if isinstance(place.value, str) else ()
+            others += awkward.other_forms(place)
         yield from (Change.of(place, each, "awkward") for each in others)
         if odd := awkward.odd_text(place):
             yield Change.of(place, odd, "odd text")

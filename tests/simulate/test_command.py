@@ -77,3 +77,42 @@ def test_marking_lines_does_not_change_what_a_script_does(body):
     plain, marked = execute(job, None), execute(job._replace(tracks_lines=True), None)
     assert (marked.error, marked.output) == (None, plain.output)
     assert set() < marked.lines <= marked_lines(job.source)
+
+
+def in_project(folder, sample, steps):
+    (folder / "tangle-lang.toml").write_text(
+        '[[payloads]]\ntrigger = "webhook"\nsample = "body.json"\n[workflows]\nwf_child = "child.yml"\n'
+    )
+    (folder / "body.json").write_text(json.dumps(sample))
+    (folder / "child.yml").write_text(whole(script("inner", "return { rows: [] };")))
+    (folder / "w.yml").write_text(whole(steps))
+    return [each["message"] for each in api.simulate(folder / "w.yml")["diagnostics"]]
+
+
+POST = "- integration.invoke: { path: slack.post_message, input: { channel: C1, text: '%s' } }\n"
+
+
+def test_a_sample_is_no_guess(tmp_path):
+    step = script("s", 'return input.ref.split("/")[3].trim();', '{ ref: "${trigger.ticket}" }')
+    (message,) = in_project(tmp_path, {"ticket": "a/b"}, step)
+    assert message.startswith("this throws TypeError")
+    assert in_project(tmp_path, {"ticket": "a/b/c/d"}, step) == []
+
+
+def test_a_word_of_the_sample_is_not_taken_for_a_missing_value(tmp_path):
+    assert in_project(tmp_path, {"title": "x is undefined"}, POST % "${trigger.title}") == []
+
+
+def test_a_list_that_a_field_counts_keeps_its_length(tmp_path):
+    body = "return Number(input.n) ? JSON.parse(input.all)[0].name : null;"
+    step = script("s", body, '{ n: "${trigger.count}", all: "${trigger.rows}" }')
+    assert in_project(tmp_path, {"count": 1, "rows": [{"name": "a"}]}, step) == []
+
+
+def test_a_mapped_child_really_runs(tmp_path):
+    child = "- id: call\n  workflow.run: { workflow: wf_child }\n"
+    step = script(
+        "s", "return JSON.parse(input.rows)[0].id;", '{ rows: "${steps.call.steps[0].rows}" }'
+    )
+    (message,) = in_project(tmp_path, {"id": 1}, child + step)
+    assert "Cannot read properties of undefined" in message

@@ -72,6 +72,11 @@ def test_sound_scripts_raise_nothing(before, given, body):
     assert findings(before + script("s", body, given), ISSUE) == []
 
 
+def test_an_answer_that_lacks_what_a_pattern_looks_for_is_tried():
+    step = script("s", r"return Number(/SCORE: (\d+)/.exec(input.text)[1]);", ANSWER)
+    assert "lacks what the script looks for" in only_finding(AGENT + step)[0]["message"]
+
+
 def test_a_failure_that_the_workflow_handles_is_left_alone():
     step = script("s", "return JSON.parse(input.text).a;", ANSWER, "  onError: continue\n")
     assert findings(AGENT + step) == []

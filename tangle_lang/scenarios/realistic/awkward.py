@@ -18,6 +18,7 @@ _ODDITIES = {
 }
 _LINE_BREAK = {"a line break": "\nThanks"}
 _LONG_LIST = 25
+_COUNTING = ("count", "total", "size", "length")
 _MOST_LIMITS = 4
 _IDENTIFYING = ("id", "number", "sha", "stamp")
 _LASTING = frozenset(
@@ -51,9 +52,12 @@ def odd_text(place: Place) -> Awkward | None:
     return Awkward(text + "".join(oddities.values()), "holds odd characters", milder)
 
 
-def other_lengths(place: Place) -> Iterator[Awkward]:
-    """Yield a list of another length, where a type says that there is a list."""
+def other_lengths(place: Place, owner: Json) -> Iterator[Awkward]:
+    """Yield a list of another length, if a type says that it is one and no field counts it."""
     items, shape = place.value, place.shape
+    siblings = owner.items() if isinstance(owner, dict) else ()
+    if any(type(each) is int and name.lower().endswith(_COUNTING) for name, each in siblings):
+        return
     if isinstance(items, list) and items and "string" not in shape.kinds and not shape.positions:
         yield Awkward([], "is empty")
         yield Awkward(items[:1], "has one item")
@@ -67,13 +71,17 @@ def really_null(place: Place, provider: str) -> Awkward | None:
     return Awkward(None, f"is null, as when {when}") if when and is_possible else None
 
 
-def other_forms(answer: str) -> Iterator[Awkward]:
+def other_forms(place: Place) -> Iterator[Awkward]:
     """Yield an agent's answer as models also write it."""
+    if not isinstance(answer := place.value, str):
+        return
     if _is_json(answer):
         yield Awkward(f"```json\n{answer}\n```", "wraps its JSON in a code fence")
         yield Awkward(f"Here is the result:\n{answer}", "puts a sentence before its JSON")
     else:
         yield Awkward(f"Here is my answer.\n\n{answer}", "begins with a sentence of its own")
+        if place.demand.root.patterns and not place.demand.is_structured and "{" not in answer:
+            yield Awkward("I could not tell from this.", "lacks what the script looks for")
 
 
 def beside_limits(place: Place) -> Iterator[Json]:
