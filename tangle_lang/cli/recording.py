@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Sequence
+from copy import deepcopy
+from typing import TYPE_CHECKING
 
 import click
 
@@ -9,18 +11,23 @@ from tangle_lang.base.errors import FileError
 from tangle_lang.base.paths import portable
 from tangle_lang.base.source import Source
 from tangle_lang.base.values import Json
+from tangle_lang.base.wording import quote
 from tangle_lang.cli import common
 from tangle_lang.cli.running import Setup
 from tangle_lang.ir.loaded import RefusedError
 from tangle_lang.runtime.engine.clock import timestamp
 from tangle_lang.runtime.hosts.recorded_requests import STALE
 from tangle_lang.runtime.outcome import Outcome, differences, outcome_of
-from tangle_lang.scenarios.recording import Recorder
+from tangle_lang.runtime.results import Run
+from tangle_lang.scenarios.recording import Recorder, without_requests
 from tangle_lang.scenarios.recording_files import RecordedRun
 from tangle_lang.scenarios.running import Runner, RunOf
 from tangle_lang.workspace.files import read_source
 from tangle_lang.workspace.workspace import Workspace
 from tangle_lang.workspace.writing import is_stream, locked
+
+if TYPE_CHECKING:
+    from tangle_lang.workspace.pinning import TestsOf
 
 _BESIDE = ".new"
 
@@ -41,6 +48,8 @@ class Recording:
         if not self._may_replace(file):
             reason = "is no unedited recording, so it was left as it is"
             raise FileError(f"{file} {reason}; record to another file, or pass --force")
+        if case is not None:
+            self._tests()  # Their faults are better known before the run.
 
     def finish(self, runs: Sequence[RunOf]) -> None:
         """Write the run, which was interrupted if there are no `runs`."""
@@ -59,6 +68,28 @@ class Recording:
             common.warn(secrets.hide_text(f"the replay of {file} differs: {difference}{advice}"))
         self._remember_outputs()
         self.is_saved = file == self._file
+        if self._case is not None and runs and self.is_saved:
+            with locked(setup.runner.workflow.source.name):  # Others may add to its tests too.
+                self._add_case(self._case, scenario, runs[0].run)
+
+    def _tests(self) -> "TestsOf":
+        from tangle_lang.workspace.pinning import TestsOf
+
+        name = self._setup.runner.workflow.source.name
+        if not os.path.isfile(name):
+            raise FileError(f"--add-case needs the workflow's file, and {name} is none")
+        if not (self._case or "").strip():
+            raise FileError("--add-case needs a name")
+        return TestsOf(self._workspace.workflow(name), self._workspace)
+
+    def _add_case(self, name: str, scenario: Json, run: Run) -> None:
+        """Add the run to the tests. Its requests go in the pin, which `--update` can change."""
+        tests, case = self._tests(), deepcopy(without_requests(scenario))
+        _move_children(case, self._file, tests.path)
+        name = tests.add_run(name, self._workspace.secrets.disguise(case), run)
+        click.echo(
+            common.printable(f"Added the pinned case {quote(name)} to {tests.path}."), err=True
+        )
 
     def _write(self, recorded: RecordedRun) -> str:
         """Write to the user's file, or beside it if that holds more. Return the name."""

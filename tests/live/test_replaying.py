@@ -90,9 +90,6 @@ def test_another_tool_or_input_is_stale_and_nothing_absorbs_that(platform, steps
     edit(platform.folder / "w.yml", old, new)
     edit(platform.folder / "r.yml", "checksum", "sum")  # An edited recording is checked too.
     done = replay(platform)
-    if steps is SCRIPT and "calls" in said and not done.json:  # the scenario's own check came first
-        assert (done.returncode, "github.issues.get" in done.stderr) == (1, True)
-        return
     assert (done.returncode, done.json["error"]["code"]) == (1, "STALE_RECORDING")
     assert said in done.json["error"]["message"]
 
@@ -162,3 +159,27 @@ def test_overlapping_runs_each_keep_their_own_replies(platform):
     played = replay(platform).json
     titles = [each["steps"]["get"]["output"]["title"] for each in [played, *played["meanwhile"]]]
     assert titles == ["first", "second"]
+
+
+def test_a_recorded_run_becomes_a_pinned_case(platform):
+    (platform.folder / "child.yml").write_text(f"name: c\non: {{ webhook: {{}} }}\ndo:\n{GET}")
+    steps = f"{GET}- workflow.run: {{ workflow: wf_c }}"
+    options = ["--record", "runs/r.yml", "--add-case", "real", "--show-secrets"]
+    platform.answer({"hub exec": result({"title": "first", "api_key": "q7ZxK2mP9vLw"})})
+    tests = platform.folder / "w.test.yml"
+    assert platform.run(steps, *options, workflows={"wf_c": "child.yml"}).returncode == 0
+    tests.write_text(before := "# mine\n" + tests.read_text())
+    done = platform.run(steps, *options, workflows={"wf_c": "child.yml"})
+    assert ("Added the pinned case" in done.stderr, "q7Zx" in tests.read_text()) == (True, False)
+    assert tests.read_text().startswith(before)
+    tested = platform.command("test", "--strict")
+    assert (tested.returncode, "2 passed" in tested.stdout) == (0, True), tested.stdout
+    edit(platform.folder / "w.yml", "repo: b", "repo: c")
+    assert platform.command("test").returncode == 1
+    platform.command("test", "--update")
+    assert platform.command("test").returncode == 0
+
+
+def test_a_broken_test_file_stops_the_run_before_it_sends(platform):
+    (platform.folder / "w.test.yml").write_text("workflow: w.yml\ncases: 3\n")
+    assert (record(platform, GET, "--add-case", "a").returncode, platform.commands) == (1, [])
