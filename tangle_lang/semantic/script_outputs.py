@@ -5,12 +5,11 @@ Tree-sitter is loaded only when there is a script to read.
 
 import json
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from tangle_lang.base.source import KeyPath, Span
 from tangle_lang.base.types import ANY, OPEN_OBJECT, STRING, Type, record, union
-from tangle_lang.base.values import Json
 from tangle_lang.expressions.tree import Call, Path
 from tangle_lang.semantic.tree import Action, Program, ScriptRun
 
@@ -32,18 +31,37 @@ def script_of(action: Action) -> "Script | None":
 
 def with_input(action: ScriptRun, type_of: Callable[[Path | Call], Type]) -> "TypedScript | None":
     """Analyze a script with the types of the expressions in its `input`."""
-    templates = {at[1:]: parts for at, parts in action.templates if at[0] == "input"}
+    passed = tuple(
+        (at[1:], _shared(type_of(parts[0])))
+        for at, parts in action.templates
+        if at[0] == "input" and len(parts) == 1 and not isinstance(parts[0], str)
+    )
+    return _typed(action.config["source"], passed)
+
+
+def _shared(found: Type) -> Type:
+    """Give all bare scalars of one kind the same type, so that `_typed` finds them in its cache."""
+    is_bare = not found.values and not found.origin and found.kinds.isdisjoint(("object", "array"))
+    return _of_kinds(found.kinds) if is_bare else found
+
+
+_of_kinds = cache(Type)
+
+
+@lru_cache(maxsize=64)
+def _typed(source: str, passed: tuple[tuple[KeyPath, Type], ...]) -> "TypedScript | None":
     from tangle_lang.scripts import analysis
     from tangle_lang.scripts.records import Arrived
 
-    def arriving(value: Json, keys: KeyPath) -> Type:
-        if isinstance(value, dict):
-            fields = {key: arriving(each, (*keys, key)) for key, each in value.items()}
-            return record(fields, "open")  # The checks of `input` find the keys that it lacks.
-        first, *others = templates.get(keys, ("",))
-        return ANY if others or isinstance(first, str) else Arrived(keys, type_of(first))
+    def arriving(keys: KeyPath) -> Type:
+        below = [(at, was) for at, was in passed if at[: len(keys)] == keys]
+        if below and below[0][0] == keys:
+            return Arrived(*below[0])
+        names = {name for at, _ in below if isinstance(name := at[len(keys)], str)}
+        # It is open, since the checks of `input` find the keys that it lacks.
+        return record({name: arriving((*keys, name)) for name in names}, "open") if names else ANY
 
-    return analysis.with_input(action.config["source"], arriving(action.config.get("input"), ()))
+    return analysis.with_input(source, arriving(()))
 
 
 def output_type(action: ScriptRun, typed: "TypedScript | None" = None) -> Type:
