@@ -1,10 +1,12 @@
 """Codes that no longer exist. A configuration or a comment that names one is told why."""
 
 MERGED = {
+    "agent_tool_not_granted": "not_granted",
     "child_cycle": "child_nesting",
     "child_too_deep": "child_nesting",
     "contradictory_condition": "impossible_comparison",
     "control_key_in_data": "accidental_key",
+    "exact_free_text": "ambiguous_verdict",
     "fixed_hook_match": "uncorrelated_wait",
     "foreach_counts_as_many": "too_much_work",
     "guard_reads_other_branch": "step_not_awaited",
@@ -14,6 +16,7 @@ MERGED = {
     "hub_without_connections": "not_granted",
     "index_out_of_range": "unknown_field",
     "input_arrives_as_text": "wrong_input_type",
+    "invalid_call": "invalid_expression",
     "invalid_cron": "invalid_schedule",
     "invalid_items": "items_not_a_list",
     "invalid_line_option": "invalid_option",
@@ -22,6 +25,7 @@ MERGED = {
     "not_an_option": "invalid_option",
     "not_from_slack": "impossible_comparison",
     "nothing_checked_out": "not_checked_out",
+    "overused_alias": "invalid_alias",
     "path_as_value": "impossible_comparison",
     "payload_of_webhook": "unknown_field",
     "pull_request_not_checked_out": "not_checked_out",

@@ -5,7 +5,6 @@
 
 RULES = {
     "accidental_key": "checks.logic.open_maps",
-    "agent_tool_not_granted": "checks.catalog.sandboxes",
     "ambiguous_verdict": "checks.agents.verdicts",
     "bad_write": "simulate.rules",
     "broken_requirement": "fleet.requirements",
@@ -26,7 +25,6 @@ RULES = {
     "empty_input": "explore.findings.inputs",
     "endless_loop": "explore.findings.loops",
     "error_of_success": "checks.logic.failures",
-    "exact_free_text": "checks.agents.verdicts",
     "expression_in_script": "checks.security.outside_text",
     "floating_promise": "simulate.rules",
     "folded_script": "checks.scripts.source",
@@ -43,7 +41,6 @@ RULES = {
     "input_not_passed": "checks.scripts.inputs",
     "invalid_alias": "syntax.rules",
     "invalid_answer": "scenarios.rules",
-    "invalid_call": "checks.expression.grammar",
     "invalid_configuration": "workspace.rules",
     "invalid_expectation": "testing.rules",
     "invalid_expression": "checks.expression.grammar",
@@ -77,7 +74,6 @@ RULES = {
     "outside_text_with_push": "checks.security.outside_text",
     "overlapping_routes": "explore.findings.routes",
     "overlapping_waits": "explore.findings.pauses",
-    "overused_alias": "syntax.rules",
     "platform_error": "workspace.rules",
     "race": "explore.findings.races",
     "refused_placement": "checks.schema.placement",

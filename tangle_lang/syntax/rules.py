@@ -56,14 +56,16 @@ INVALID_ALIAS = Rule(
     "invalid_alias",
     "error",
     "syntax",
-    """An alias names no anchor above it, or stands inside the value that it names. Text that
-    starts with `*` is an alias unless it is quoted.""",
+    """An alias names no anchor above it, or stands inside the value that it names. Text that starts
+    with `*` is an alias unless it is quoted. An anchor with more than 99 aliases is a warning,
+    since the platform's web app refuses that.""",
     """
     - decision:
         title: [-*urgent-]{+"*urgent"+}
         options: [ship, hold]
     """,
 )
+OVERUSED_ALIAS = INVALID_ALIAS.with_severity("warning")
 YAML_TAG = Rule(
     "yaml_tag",
     "warning",
@@ -74,13 +76,6 @@ YAML_TAG = Rule(
         title: [-!urgent Ship it-]{+"!urgent Ship it"+}
         options: [ship, hold]
     """,
-)
-OVERUSED_ALIAS = Rule(
-    "overused_alias",
-    "warning",
-    "syntax",
-    f"""One anchor has more than {MOST_ALIAS_USES} aliases. The YAML reader of the platform's web
-    app refuses that as a resource attack.""",
 )
 
 

@@ -106,7 +106,7 @@ def test_sound_verdicts(prompt, condition):
     ],
 )
 def test_an_exact_comparison_needs_a_bare_answer(prompt, op, value, is_free):
-    assert found(guarded(prompt, compare(value, op))) == [("exact_free_text", op)] * is_free
+    assert found(guarded(prompt, compare(value, op))) == [("ambiguous_verdict", op)] * is_free
 
 
 def test_the_answer_of_a_branch_is_checked_too():
@@ -296,11 +296,11 @@ def test_ordinary_prompts_get_no_warning(prompt, condition):
     [
         ("End with LGTM or CHANGES.", f"{{ not: {compare('APPROVED')} }}", "unasked_verdict"),
         ("End with STATUS=green or STATUS=red.", compare("STATUS=ok"), "unasked_verdict"),
-        ("Answer with GO or STOP and a short reason.", compare("GO", "eq"), "exact_free_text"),
+        ("Answer with GO or STOP and a short reason.", compare("GO", "eq"), "ambiguous_verdict"),
         (
             "Use only the data. Say RISK: low or high.",
             compare("RISK: low", "eq"),
-            "exact_free_text",
+            "ambiguous_verdict",
         ),
         (
             "End with SAFE or UNSAFE.",
@@ -403,7 +403,7 @@ def test_a_push_restarts_the_workflow_only_from_the_watched_branch(trigger, ref,
 )
 def test_an_agent_needs_the_connection_that_it_is_told_to_use(prompt, grants, is_refused):
     text = f"- agent.run: {{ profile: p, connections: {grants}, prompt: {prompt} }}"
-    assert found(text) == [("agent_tool_not_granted", "github")] * is_refused
+    assert found(text) == [("not_granted", "github")] * is_refused
 
 
 def test_another_try_needs_no_critique():

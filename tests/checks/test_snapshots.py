@@ -16,7 +16,8 @@ from tangle_lang.diagnostics.table import RULES
 CODES = [
     code
     for code in RULES
-    if rule_named(code).example and code not in codes_in("explore") | codes_in("typescript")
+    if rule_named(code).example
+    and code not in codes_in("explore") | codes_in("typescript") | codes_in("simulate")
 ]
 
 

@@ -635,7 +635,7 @@ EXPRESSIONS = [
         ]
     ),
     *(
-        rule("invalid_call", PROMPT, "${" + faulty + "}", "${" + valid + "}")
+        rule("invalid_expression", PROMPT, "${" + faulty + "}", "${" + valid + "}")
         for faulty, valid in [
             ('default("a", "b")', "default(trigger.a, trigger.b)"),
             ("default(trigger.a)", "default(trigger.a, false)"),

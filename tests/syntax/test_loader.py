@@ -117,7 +117,7 @@ def test_reading_goes_on_after_a_broken_entry():
         ("a: 1\n---\nb: 2", ("multiple_documents", 2, "---")),
         ("a: &x [*x]", ("invalid_alias", 1, "*x")),
         ("a: *x", ("invalid_alias", 1, "*x")),
-        ("a: &x 1\nb: [" + "*x, " * 100 + "]", ("overused_alias", 2, "*x")),
+        ("a: &x 1\nb: [" + "*x, " * 100 + "]", ("invalid_alias", 2, "*x")),
     ],
 )
 def test_faults_that_parse(text, fault):

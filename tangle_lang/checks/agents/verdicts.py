@@ -36,28 +36,14 @@ AMBIGUOUS_VERDICT = Rule(
     "ambiguous_verdict",
     "warning",
     "logic",
-    """A condition looks for text that another of the agent's verdicts contains too. `APPROVED` is
-    part of `NOT APPROVED`, and `VERDICT` is part of every verdict with that label.""",
+    """A comparison cannot tell an agent's verdicts apart. It looks for text that another verdict
+    contains too, as `NOT APPROVED` does `APPROVED`. Or it compares the whole answer with a word,
+    though the agent may write more. The latter is a hint if nothing more is asked of the agent.""",
     """
     - agent.run:
         profile: { prompt: { systemPrompt: "End with APPROVED or [-NOT APPROVED-]{+REJECTED+}." } }
         prompt: Review the brief.
     - if: { path: "steps[0].text", op: contains, value: APPROVED }
-      wait.timer: { seconds: 60 }
-    """,
-)
-EXACT_FREE_TEXT = Rule(
-    "exact_free_text",
-    "warning",
-    "logic",
-    """A condition compares an agent's whole answer with a word, though the agent is not told to
-    write that word and nothing else. Any other sentence or full stop makes them differ. If the
-    agent is told to reply with the word, and nothing more is asked of it, this is a hint.""",
-    """
-    - agent.run:
-        profile: { prompt: { systemPrompt: "Give your reasons, and end with SHIP or HOLD." } }
-        prompt: Review the brief.
-    - if: { path: "steps[0].text", op: [-eq-]{+contains+}, value: SHIP }
       wait.timer: { seconds: 60 }
     """,
 )
@@ -234,7 +220,7 @@ def _exact(comparison: _Comparison) -> Diagnostic | None:
     )
     advice = f"use {advice}, or tell the agent to write one word and nothing else"
     fix = respell(operator, "contains", safe=False) if test.op == "eq" else None
-    finding = EXACT_FREE_TEXT.at(operator.span, message, advice, fix)
+    finding = AMBIGUOUS_VERDICT.at(operator.span, message, advice, fix)
     return finding._replace(severity="hint") if _may_answer_so(comparison) else finding
 
 

@@ -13,6 +13,7 @@ from tangle_lang.checks.agents.prompts import instructions
 from tangle_lang.checks.catalog.inputs import input_finding, merged
 from tangle_lang.checks.catalog.tools import tool_findings
 from tangle_lang.checks.preconditions import grants_connections, prompts_for_the_hub, when
+from tangle_lang.checks.scripts.access import NOT_GRANTED
 from tangle_lang.checks.suggestions import Writer
 from tangle_lang.diagnostics.findings import Diagnostic, Edit, Fix, Rule
 from tangle_lang.scripts.records import Argument, ToolCall
@@ -30,20 +31,6 @@ TOOL_NEEDS_APPROVAL = Rule(
     """A script calls a tool whose policy is `ask`, or an agent is told to. A call from a sandbox
     then waits for someone's approval. An `integration.invoke` runs outside the sandbox, and does
     not wait.""",
-    needs="catalog",
-)
-AGENT_TOOL_NOT_GRANTED = Rule(
-    "agent_tool_not_granted",
-    "warning",
-    "catalog",
-    """The prompt tells the agent to run `tangle hub exec`, but the step's `connections` lack that
-    provider. The call is refused, and the step may still succeed.""",
-    """
-    - agent.run:
-        profile: triager{+
-        connections: [github]+}
-        prompt: Run `tangle hub exec github.issues.list`, and sum up the issues.
-    """,
     needs="catalog",
 )
 
@@ -68,7 +55,7 @@ def _ungranted(analysis: Analysis, agent: AgentRun) -> Iterator[Diagnostic]:
         if found[1] not in grants:
             span = span_in(analysis.source, prompt.node, *found.span(1))
             message = f"the step does not grant {quote(found[1])}, so the agent cannot call it"
-            yield AGENT_TOOL_NOT_GRANTED.at(span, message, "add it to `connections`")
+            yield NOT_GRANTED.at(span, message, "add it to `connections`")
             return
 
 

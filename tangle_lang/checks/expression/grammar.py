@@ -20,24 +20,14 @@ INVALID_EXPRESSION = Rule(
     "expression",
     """An expression or a condition's path is outside the grammar. There are no operators and no
     nested calls, a path has at most one `[]`, a key with a hyphen is written `["my-key"]`, and a
-    condition's `path` is bare, with no `${…}` around it.""",
+    condition's `path` is bare, with no `${…}` around it. A function's arguments must fit its
+    signature, and the first is always a path.""",
     """
     - id: first-draft
       agent.run: { profile: writer, prompt: Draft the notes. }
     - agent.run:
         profile: editor
         prompt: Edit ${steps[-.first-draft-]{+["first-draft"]+}.text}
-    """,
-)
-INVALID_CALL = Rule(
-    "invalid_call",
-    "error",
-    "expression",
-    """A function's arguments do not fit its signature. The first is always a path.""",
-    """
-    - agent.run:
-        profile: writer
-        prompt: Sum up ${truncate(trigger.brief{+, 2000+})}
     """,
 )
 TEMPLATE_LITERAL = Rule(
@@ -116,7 +106,7 @@ def _call(site: Site, offset: int, call: Call) -> Iterator[Diagnostic]:
             lambda meant, safe: site.fix(f"Write {quote(meant)}", Edit(name, meant), safe=safe),
         )
     elif fault := FUNCTIONS[call.name].misfit(call):
-        yield INVALID_CALL.at(site.span(fault.span, offset), fault.message, fault.help)
+        yield INVALID_EXPRESSION.at(site.span(fault.span, offset), fault.message, fault.help)
 
 
 def is_javascript(site: Site, hole: Hole) -> bool:

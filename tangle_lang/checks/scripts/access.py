@@ -16,9 +16,10 @@ NOT_GRANTED = Rule(
     "not_granted",
     "warning",
     "logic",
-    """A script uses a provider that the step's `connections` lack, or a host that
-    `egress.allowDomains` lacks. The Hub refuses the call. The proxy answers 403, and `fetch` does
-    not throw on a status. Package registries, git hosts and model APIs need no entry.""",
+    """A script, or an agent that is told to run `tangle hub exec`, uses a provider that the step's
+    `connections` lack. Or a script fetches a host that `egress.allowDomains` lacks: the proxy
+    answers 403, and `fetch` does not throw on a status. Package registries, git hosts and model
+    APIs need no entry.""",
     """
     - script.run:
         connections: [github{+, gmail+}]

@@ -20,7 +20,7 @@ from tangle_lang.semantic.effects import Effect
 from tangle_lang.semantic.effects.calls import is_prose_input
 from tangle_lang.semantic.endings import FAILURES, SUCCESSES
 from tangle_lang.semantic.facts import subject_of
-from tangle_lang.semantic.options import asks_for_nothing, is_approval, is_refusal
+from tangle_lang.semantic.options import asks_for_nothing, is_approval, is_good_news, is_refusal
 from tangle_lang.semantic.sites import Predicate, Test
 from tangle_lang.semantic.tree import AgentRun, Decision, ScriptRun, Step
 from tangle_lang.solver.solving import can_hold
@@ -306,7 +306,9 @@ class _Fork:
                 return _Overlap(route, None, advice)
         writes = [self._inspection.writes(each.step.action) for each in (one, other)]
         are_opposite = any(_are_opposite(a, b) for a in writes[0] for b in writes[1])
-        if are_opposite or self._rejoin(one.step, other.step):
+        is_one_left = any(not self._is_taken(v) and not is_good_news(v) for v in self._names)
+        lacks_an_else = is_one_left if self._names else len(self._routes) == 2
+        if are_opposite or (lacks_an_else and self._rejoin(one.step, other.step)):
             return _Overlap(
                 other, None, "put one of the two guards under `not`, or change its value"
             )
@@ -316,7 +318,9 @@ class _Fork:
         """Find a value with a branch of its own that a `neq` or a `not` beside it takes too."""
         shared = [each for each in self._names if one.takes(each) and other.takes(each)]
         wide = [r for r in (one, other) if any(t.negated or t.op == "neq" for t in r.tests)]
-        if not shared or len(wide) != 1 or not self._rejoin(one.step, other.step):
+        writes = (self._inspection.writes(each.step.action) for each in (one, other))
+        are_critical = all(any(e.kind == "critical" for e in each) for each in writes)
+        if not (shared and len(wide) == 1 and are_critical and self._rejoin(one.step, other.step)):
             return None
         return _Overlap(wide[0], self._is(shared[0]), "list the values that this route is for")
 
