@@ -38,8 +38,8 @@ class Demand:
         """What it must be above or below."""
         self.cuts: list[Demand] = []
         """The lengths that it is cut to."""
-        self.marks: list[str] = []
-        """Texts that it is split at, or that are replaced in it."""
+        self.marks: list[tuple[str, Demand]] = []
+        """Texts that it is split at, or that are replaced in it, each with the parts."""
         self.verdicts: list[str] = []
         """The answers that an agent's prompt asks for."""
         self.pieces: list[tuple[str, Demand]] = []

@@ -1,5 +1,6 @@
 """Makes up a value from its name, its type, its sample and what the workflow asks of it."""
 
+import re
 from collections.abc import Iterator
 from datetime import datetime
 from itertools import islice
@@ -75,9 +76,14 @@ class Maker:
             yield "is in mixed case", value.title().swapcase()
         if "trimmed" in demand.hints:
             yield "has spaces around it", f" {value} "
-        for mark in list(dict.fromkeys(filter(None, demand.marks)))[:_MOST_MARKS]:
-            words = (self._scalars.text("word") for _ in range(2))
-            yield f"holds {compact_json(mark)}", mark.join([value, *words])
+        for mark, parts in [each for each in demand.marks if each[0]][:_MOST_MARKS]:
+            if mark not in value:
+                words = (self._scalars.text("word") for _ in range(2))
+                yield f"holds {compact_json(mark)}", mark.join([value, *words])
+            head, *rest = value.split(mark)
+            for part in map(as_text, parts.constants[:_MOST_MARKS] if rest else ()):
+                yield f"starts with {part}", mark.join([part, *rest])
+                yield f"ends with {part}", mark.join([head, *rest[:-1], part])
         sought = [piece for _, piece in demand.sought]
         for verdict in (each for each in demand.verdicts if sought and each not in sought):
             yield f"holds {verdict}", f"{self._scalars.text('title')} {verdict}"
@@ -167,8 +173,10 @@ class Maker:
             return [*allowed, *(shape.values or ())][0]
         if "number" in demand.hints and not demand.patterns:
             return as_text(self._scalar(name, demand, "number"))
-        marked = self._marked_texts(name, demand)
-        return next(marked, None) or self._scalars.text(_sense(name, demand))
+        plain = self._scalars.text(_sense(name, demand))
+        if demand.patterns and not demand.is_structured and _matches(demand.patterns[0][0], plain):
+            return plain
+        return next(self._marked_texts(name, demand), plain)
 
     def _json_text(self, name: str, demand: Demand) -> str:
         shape = Type(["object" if demand.root.fields else "array"], coverage="open")
@@ -197,6 +205,14 @@ class Maker:
         if "$" not in pattern:
             return f"{example}{'' if example.endswith(('/', '-', '_')) else ' '}{word}"
         return example if "^" in pattern else f"{word}{'' if example[:1] in './' else ' '}{example}"
+
+
+def _matches(pattern: str, text: str) -> bool:
+    """Tell whether a text matches, as far as Python understands a JavaScript pattern."""
+    try:
+        return "[[" not in pattern and bool(re.search(pattern, text))
+    except re.error:
+        return False
 
 
 def _usual(demand: Demand) -> list[Json]:

@@ -154,6 +154,10 @@ class _Flow:
 
     _array_pattern = _array
 
+    def _spread_element(self, node: Node, own: Demand) -> None:
+        if node.parent.type == "arguments":
+            own.merge(self._of[node.children[0]].element())
+
     def _member_expression(self, node: Node, own: Demand) -> None:
         owner, name = self._of[node["object"]], member_name(node)
         if node.get("optional_chain"):
@@ -271,7 +275,8 @@ class _Flow:
         if name in ("slice", "substring") and len(written) == 2:
             owner.root.cuts.append(self._of[written[1]])
         if name in ("split", "replace", "replaceAll") and written:
-            owner.root.marks += self._examples(written[0])[:1]
+            parts = own.element() if name == "split" else Demand()
+            owner.root.marks += [(each, parts) for each in self._examples(written[0])[:1]]
         if name == "invoke":
             tools, result = self._outside.tools, own.field("result")
             self._for_each_text(first, lambda path: tools.setdefault(path, Demand()).merge(result))
@@ -280,7 +285,7 @@ class _Flow:
         elif name == "then":
             own.merge(self._called(callback, [owner]))
         elif name in ("slice", "concat", "toString", "catch"):
-            own.merge(owner)
+            own.merge(owner, first if name == "concat" else own)
         elif name in ("test", "exec") and written:
             self._matched(first, receiver, own)
         elif name in ("match", "matchAll") and written:
@@ -332,7 +337,8 @@ def _text_call(name: str, owner: Demand, own: Demand) -> None:
         own.merge(owner.hint("trimmed" if name == "trim" else "string", "string"))
         owner.hint("cased" if name.endswith("Case") else "string")
     elif name == "split":
-        own.merge(owner.hint("string").in_a_list())
+        lines = [parts for mark, parts in owner.hint("string").marks if "\n" in mark]
+        owner.merge(*lines)  # What is asked of a line is asked of a text of one line.
     elif name == "toFixed":
         owner.hint("number")
 

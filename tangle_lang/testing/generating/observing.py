@@ -21,7 +21,6 @@ from tangle_lang.runtime.engine import events
 from tangle_lang.runtime.results import Call, Failure, Run, Visit
 from tangle_lang.scenarios.running import RunOf
 from tangle_lang.semantic import tree
-from tangle_lang.semantic.lists import items_expression
 from tangle_lang.semantic.tree import Action
 from tangle_lang.testing.coverage import Coverage
 from tangle_lang.testing.generating.tracing import Probe, probes_in
@@ -80,17 +79,9 @@ class Observer:
                 self._condition((None, "trigger", row.entry), row.when, roots)
 
     def _if(self, run: Run, site: Feature, action: Action, call_id: CallId) -> None:
-        roots, part = _roots(run), call_id.part
-        if part is not None and isinstance(action, tree.Foreach):
-            expression, items = items_expression(action), action.config["items"]
-            with suppress(Failure), evaluating():
-                items = (
-                    Evaluator(roots, list(run.steps)).evaluate(expression) if expression else items
-                )
-            roots |= {"index": part, "item": items[part] if items and items[part:] else None}
-            part = 0
+        part = call_id.part and min(call_id.part, len(action.children) - 1)
         owner = action if part is None else action.children[part]
-        self._condition((*site, "if", part), owner.condition, roots, list(run.steps))
+        self._condition((*site, "if", part), owner.condition, _roots(run), list(run.steps))
 
     def _condition(
         self, site: Feature, condition: Condition | None, roots: Json, steps: Sequence[str] = ()

@@ -65,8 +65,8 @@ def missing_cases(
     now = start_of(given, start_of(own_cases[-1] if own_cases else {}, _start(workflow, now)))
     data = Ordinary(workflow, loader, now, sources.samples)
     player = Player(data.demands.family, sources.test, given, loader, now, secrets, on_play)
-    usual = secrets.disguise(_usual(data, given, player))
     search = CaseSearch(data, player, searcher)
+    usual = search.repaired(secrets.disguise(_usual(data, given, player)))
     recordings = [(name, layered(usual, _listed(each))) for name, each in sources.recordings]
     search.run(usual, recordings)
     names = dict(zip(search.kept, names_of(search.kept, secrets), strict=True))

@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 
 from tangle_lang.base.values import Json
 from tangle_lang.base.wording import plural
@@ -26,6 +26,7 @@ MOST_PLAYS = 1000
 MOST_UNHANDLED_FAILURES = 20
 _MOST_TRIES = 6
 """How many runs one variation is tried on."""
+_MOST_REPAIRS = 60
 _MOST_MEMORIES = 3
 _MOST_SECOND_RUNS = 8
 
@@ -69,6 +70,20 @@ class CaseSearch:
             self.notes.append(f"it stopped after {MOST_PLAYS:,} runs, so thresholds may be untried")
         if (untried := self._unhandled - MOST_UNHANDLED_FAILURES) > 0:
             self.notes.append(f"no case tries {plural(untried, 'further call')} failing unhandled")
+
+    def repaired(self, usual: Json) -> Json:
+        """Change a scenario's data until no script throws on it, as far as single changes get."""
+        best = self._player.play(usual)
+        while best and any(each.crash for each in best.script_calls):
+            changes = islice(variations.of_data(best, self._data), _MOST_REPAIRS)
+            trials = filter(None, (self._played(best, each) for each in changes))
+            passed = _scripts_passed(best)
+            if not (
+                best := next((each for each in trials if _scripts_passed(each) > passed), None)
+            ):
+                break
+            usual = best.scenario
+        return usual
 
     def missing(self, workflow: LoadedWorkflow) -> list[Goal]:
         """List the steps, guards and options that no kept run has reached."""
@@ -215,6 +230,10 @@ class CaseSearch:
                     trial.name = f"in {child}, {name}" if child else name
                     self._consider(trial)
         self._exhaust()
+
+
+def _scripts_passed(trial: Trial) -> int:
+    return len({each.script for each in trial.script_calls if each.is_real and not each.crash})
 
 
 def _sharing_runs(found: Sequence[Variation]) -> Iterator[Variation]:

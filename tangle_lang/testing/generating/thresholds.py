@@ -14,11 +14,12 @@ from tangle_lang.runtime.engine.clock import timestamp
 from tangle_lang.scenarios.realistic.demand import Demand
 from tangle_lang.scenarios.realistic.maker import LONGEST_LIST, LONGEST_TEXT
 from tangle_lang.scenarios.realistic.ordinary import Ordinary
-from tangle_lang.scenarios.realistic.places import Keys, Place
+from tangle_lang.scenarios.realistic.places import Keys, Place, path_of, value_at
 from tangle_lang.testing.generating.tracing import as_number
 from tangle_lang.testing.generating.trials import Trial
 from tangle_lang.testing.generating.variations import Variation, live_places, setting
 
+_LONGEST_PAGE = 100
 _DAY = 86_400
 _LATEST = 4_000_000_000
 _LAST_NUMBER = re.compile(r"\d+(?:\.\d+)?(?=\D*$)")
@@ -49,7 +50,20 @@ def at_thresholds(
             if site in sites and gone and come and movers[site] < 2:
                 movers[site] += 1
                 target = dial.position - gone[0] * dial.nudge / (come[0] - gone[0])
+                is_reply = dial.place.mock and dial.place.mock.table != "mocks"
+                if is_reply and isinstance(nudged, list) and LONGEST_LIST < target <= _LONGEST_PAGE:
+                    yield [_full_page(dial, base, data, round(target))]
                 yield list(_around(dial, target))
+
+
+def _full_page(dial: _Dial, base: Trial, data: Ordinary, length: int) -> Variation:
+    """Give a script one full page, and then the usual reply as the last one."""
+    place = dial.place
+    assert place.mock
+    page = data.maker(seed=2).resized(place.name, place.value, length, place.demand, place.shape)
+    variation, path = setting(place, page, is_kept=True), path_of(place.mock)
+    pages = [value_at(each, path) for each in (variation.applied_to(base.scenario), base.scenario)]
+    return variation._replace(edits=[(path, [pages[0][0], *pages[1]])])
 
 
 def _around(dial: _Dial, target: float) -> Iterator[Variation]:

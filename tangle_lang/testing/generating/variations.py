@@ -152,7 +152,7 @@ def of_everything(base: Trial, data: Ordinary) -> Iterator[Variation]:
     edits: list[tuple[Keys, Json]] = [
         ((key,), other[key]) for key in ("trigger", "hub", "fetch") if key in other
     ]
-    yield Variation("other data", edits, is_kept=True)
+    yield Variation("all the data is different", edits, is_kept=True)
 
 
 def of_overlap(data: Ordinary) -> Iterator[Variation]:
