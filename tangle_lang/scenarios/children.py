@@ -36,8 +36,11 @@ class Children(Mapping[str, Child]):
 
     def __getitem__(self, workflow_id: str) -> Child:
         if workflow_id not in self.loaded:
-            parents = with_descendants([self._root, *self.loaded.values()], self._loader)
-            if not (found := mapped_child(parents, workflow_id, self._loader)):
+            # The root's project maps nearly every child, and listing the family is slow.
+            found = mapped_child([self._root], workflow_id, self._loader)
+            family = [] if found else [self._root, *self.loaded.values()]
+            parents = with_descendants(family, self._loader)
+            if not (found := found or mapped_child(parents, workflow_id, self._loader)):
                 raise KeyError(workflow_id)
             self.loaded[workflow_id] = found
         workflow = self.loaded[workflow_id]

@@ -9,6 +9,7 @@ from tangle_lang.base.errors import FileError
 from tangle_lang.base.redaction import Secrets
 from tangle_lang.base.source import Source
 from tangle_lang.base.values import Json
+from tangle_lang.base.wording import plural
 from tangle_lang.ir.loaded import LoadedWorkflow
 from tangle_lang.runtime.results import Run
 from tangle_lang.scenarios.checking import check_scenario
@@ -71,6 +72,10 @@ class TestsOf:
         for each in with_descendants([workflow], workspace):
             learn_from(each.source, secrets)
         made = missing_cases(workflow, sources, workspace, searcher, now, secrets, on_play)
+        if made.cases and (refused := self._refused(made.cases, made.defaults)):
+            note = f"left out {plural(len(refused), 'case')} whose made-up data has the wrong type"
+            cases = [each for each in made.cases if each not in refused]
+            made = made._replace(cases=cases, notes=[*made.notes, note])
         if made.cases:
             self._add(made.cases, made.defaults)
         return made
@@ -83,11 +88,20 @@ class TestsOf:
         self._add([NewCase({"name": name, "pinned": True, **own})], {})
         return name
 
-    def _add(self, cases: Sequence[NewCase], defaults: Json) -> None:
+    def _text_with(self, cases: Sequence[NewCase], defaults: Json) -> str:
         if self.is_new:
-            text = new_test_file(self.path, self._workflow.source.name, defaults, cases)
-        else:
-            text = with_cases(self._source, cases)
+            return new_test_file(self.path, self._workflow.source.name, defaults, cases)
+        return with_cases(self._source, cases)
+
+    def _refused(self, cases: Sequence[NewCase], defaults: Json) -> list[NewCase]:
+        """List the new cases that have errors. Data is made up from guesses, which may clash."""
+        checked = check_tests(Source(self._text_with(cases, defaults), self.path), self._workspace)
+        paths = {(each.path or ())[:2] for each in checked.diagnostics if each.severity == "error"}
+        first = len(self._written.get("cases") or ())
+        return [each for at, each in enumerate(cases, first) if ("cases", at) in paths]
+
+    def _add(self, cases: Sequence[NewCase], defaults: Json) -> None:
+        text = self._text_with(cases, defaults)
         names = [each.data["name"] for each in cases]
         pins = pinned(Source(text, self.path), names, self._workspace, self.is_new)
         if self.is_new:

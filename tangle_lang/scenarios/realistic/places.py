@@ -77,7 +77,10 @@ def _in_mock(
 ) -> Iterator[Place]:
     path = (*path_of(key), 0, field)
     if (value := value_at(scenario, path)) is not MISSING:
-        yield Place(path, key.key.removesuffix("*") or "the response", value, demand, shape, key)
+        label = key.key.removesuffix("*") or "the response"
+        yield Place(
+            path, f"{key.workflow}/{label}" if key.workflow else label, value, demand, shape, key
+        )
 
 
 def _within(place: Place) -> Iterator[Place]:

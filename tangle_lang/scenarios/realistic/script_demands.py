@@ -4,6 +4,7 @@ The analysis ignores order and merges freely. It guides made-up data, and proves
 """
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
@@ -31,6 +32,7 @@ from tangle_lang.scripts.tree import (
     string_of,
 )
 
+_TOOL = re.compile(r"[a-z][\w-]*(?:\.[\w-]+)+")
 _LITERALS = ("string", "number", "array", "object", "true", "false", "null", "undefined")
 _NAMES = ("identifier", "shorthand_property_identifier", "shorthand_property_identifier_pattern")
 _TRANSPARENT = (*WRAPPERS, "await_expression", "required_parameter", "optional_parameter")
@@ -209,7 +211,7 @@ class _Flow:
         callee, given = node["function"].inner(), [self._of[each] for each in arguments_of(node)]
         name = member_name(callee)
         if function := self._function(callee):
-            own.merge(self._called(function, given))
+            self._local_call(function, node, own)
         elif given and self._is_of_state(callee):
             self._state_call(name.value if name else callee.text, given, own)
         elif name and not self._scopes.is_global(callee["object"], callee["object"].text):
@@ -229,6 +231,17 @@ class _Flow:
         ):
             self._of[parameter].merge(each)
         return self._returns[function] if function else Demand()
+
+    def _local_call(self, function: Node, call: Node, own: Demand) -> None:
+        """Follow a call. A helper that invokes any tool must not merge all their replies."""
+        written = arguments_of(call)
+        texts = filter(None, (string_of(self._scopes.constant(each)) for each in written))
+        tool = next((each.value for each in texts if _TOOL.fullmatch(each.value)), None)
+        if tool and ".invoke" in function.text:
+            reply = own if "result" in function.text else own.field("result")
+            self._outside.tools.setdefault(tool, Demand()).merge(reply)
+        else:
+            own.merge(self._called(function, [self._of[each] for each in written]))
 
     def _is_of_state(self, callee: Node) -> bool:
         binding = self._scopes.binding(callee.get("object") or callee)
