@@ -5,8 +5,11 @@ import shutil
 
 import pytest
 
-from support import EXAMPLES, ROOT, run, workflow
+from support import EXAMPLES, NOW, ROOT, run, workflow
 from tangle_lang import api
+from tangle_lang.scenarios.running import Runner
+from tangle_lang.workspace.pinning import TestsOf
+from tangle_lang.workspace.workspace import Workspace
 
 STEERED = """
 - { id: ask, agent.run: { profile: p, prompt: go } }
@@ -126,3 +129,157 @@ def test_an_incomplete_search_is_said(tmp_path):
     done, _ = init(tmp_path, STEERED % ("{ level: Number(1) }", "fail"), "--max-states=1")
     assert "the search is incomplete" in done.stderr
     assert json.loads(run("test", "--format=json", cwd=tmp_path).stdout)["passed"]
+
+
+STALE = """
+- id: scan
+  script.run:
+    connections: [github]
+    egress: { allowDomains: [rates.example] }
+    input: { days: 14, limit: "${trigger.limit_cents}", who: "${trigger.email}" }
+    source: |
+      import { HubClient } from "../hub.mjs";
+      import * as state from "../state.mjs";
+      export default async function run({ days, limit, who }) {
+        const { result } = await HubClient.fromEnv().tools.invoke("github.pulls.list", {});
+        const { rate } = await (await fetch("https://rates.example/eur")).json();
+        const seen = (await state.get("seen")) ?? [];
+        const age = (pull) => (Date.now() - Date.parse(pull.updated_at)) / 86400000;
+        const stale = result.filter((p) => !p.draft && age(p) > days && !seen.includes(p.number));
+        stale.sort((a, b) => age(b) - age(a));
+        await state.set("seen", [...seen, ...stale.map((pull) => pull.number)]);
+        return { stale, rate, who: who.toLowerCase(), large: Number(limit) / 100 >= 50 };
+      }
+- id: each
+  foreach:
+    items: "${steps.scan.stale}"
+    do:
+      notify:
+        url: https://example.com/stale
+        secret: wns_a
+        payload: { n: "${item.number}", t: "${item.title}", to: "${steps.scan.who}", i: "${index}" }
+      retry: { maxAttempts: 3 }
+- id: both
+  parallel:
+    branches:
+      - notify: { url: "https://example.com/a/${steps.scan.rate}" }
+      - notify: { url: "https://example.com/b" }
+        if: { path: steps.scan.large, op: eq, value: true }
+"""
+
+
+@pytest.fixture(scope="module")
+def stale(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("stale")
+    done, text = init(folder, STALE)
+    assert "mock" not in done.stdout
+    assert "placeholder" not in text
+    assert run("test", "--strict", "--fail-under=100", cwd=folder).returncode == 0
+    return folder
+
+
+def failures_after(folder, copy, old, new):
+    shutil.copytree(folder, copy, dirs_exist_ok=True)
+    text = (copy / "w.yml").read_text()
+    assert old in text
+    (copy / "w.yml").write_text(text.replace(old, new))
+    result = api.test(copy)
+    assert result["diagnostics"] == []
+    return result["failed"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (">= 50", "> 50"),
+        ("> days", ">= days"),
+        ("days: 14", "days: 15"),
+        ("!p.draft && ", ""),
+        (" && !seen.includes(p.number)", ""),
+        ("age(b) - age(a)", "age(a) - age(b)"),
+        ("who.toLowerCase()", "who"),
+        ("${item.title}", "${item.number}"),
+        ("maxAttempts: 3", "maxAttempts: 2"),
+        ("value: true", "value: false"),
+        ("/eur", "/usd"),
+        ("[github]", "[github, stripe]"),
+    ],
+)
+def test_generated_cases_notice(stale, tmp_path, old, new):
+    assert failures_after(stale, tmp_path, old, new)
+
+
+def test_a_reformatted_script_and_a_new_read_disturb_no_case(stale, tmp_path):
+    read = "{ id: me, needs: [], integration.invoke: { path: github.users.getAuthenticated } }"
+    assert not failures_after(stale, tmp_path, "  - id: scan", f"  - {read}\n  - id: scan")
+    assert not failures_after(stale, tmp_path, "const seen =", "/* old */ const  seen =")
+
+
+def test_a_second_init_adds_nothing(stale, tmp_path):
+    shutil.copytree(stale, tmp_path, dirs_exist_ok=True)
+    assert "no case to add" in run("test", "--init", cwd=tmp_path).stdout
+
+
+@pytest.mark.parametrize(
+    "mine",
+    [
+        "workflow: w.yml # mine\r\ncases:\r\n- name: x\r\n  expect: {status: succeeded}\r\n#\r\n",
+        "\ufeffworkflow: w.yml\ncases: [{ name: x, expect: { status: succeeded } }] # mine",
+        "workflow: w.yml # mine\ndefaults: { mocks: { ask: { output: { text: hello } } } }\n"
+        "properties:\n  - { name: x, ends: [succeeded, failed] }",
+    ],
+)
+def test_it_adds_to_a_file_and_keeps_all_that_is_there(tmp_path, mine):
+    (tmp_path / "w.test.yml").write_bytes(mine.encode())
+    done, _ = init(tmp_path, STEERED % ("{ level: input.text.length }", "fail"))
+    assert "Added" in done.stdout
+    rest = iter((tmp_path / "w.test.yml").read_bytes().decode())
+    assert all(character in rest for character in mine)
+    assert run("test", "--fail-under=100", cwd=tmp_path).returncode == 0
+
+
+def test_each_trigger_filter_gets_a_delivery_to_refuse(tmp_path):
+    text = """\
+name: w
+on:
+  provider_event:
+    connection: github
+    event: issues
+    actions: [opened]
+    repo: acme/api
+    when: { path: trigger.payload.issue.user.type, op: neq, value: Bot }
+do:
+  - notify: { url: "https://example.com/a", secret: wns_a }
+"""
+    (sound := tmp_path / "sound").mkdir()
+    (sound / "w.yml").write_text(text)
+    assert run("test", "--init", "sound", cwd=tmp_path).returncode == 0
+    names = [each["name"] for each in api.test(sound)["cases"]]
+    assert sum(each.startswith("nothing runs") for each in names) == 3
+    assert failures_after(sound, tmp_path / "copy", "value: Bot", "value: Organization")
+
+
+def test_samples_and_recordings_are_used(tmp_path):
+    (tmp_path / "tangle-lang.toml").write_text('[[payloads]]\ntrigger="webhook"\nsample="s.json"\n')
+    (tmp_path / "s.json").write_text('{"order": "NW-1", "password": "hunter2hunter2"}')
+    (tmp_path / "w.scenario.yml").write_text("trigger: { webhook: { order: NW-2 } }\n")
+    _, text = init(tmp_path, '- notify: { url: "https://example.com/${trigger.order}" }')
+    pins = (tmp_path / "w.test.pins").read_text()
+    assert "example.com/NW-1" in pins
+    assert "example.com/NW-2" in pins
+    assert "hunter2" not in text
+
+
+def test_a_run_can_be_added_as_a_pinned_case(tmp_path):
+    (tmp_path / "w.yml").write_text(workflow('- notify: { url: "https://a.example/${trigger.n}" }'))
+    for count in (1, 2):
+        workspace, scenario = Workspace(), {"trigger": {"webhook": {"n": count}}}
+        loaded = workspace.workflow(str(tmp_path / "w.yml"))
+        played = Runner(loaded, loaded.source, workspace).run(scenario, NOW)
+        TestsOf(loaded, workspace).add_run("recorded", scenario, played)
+    result = api.test(tmp_path)
+    assert [(each["name"], each["status"]) for each in result["cases"]] == [
+        ("recorded", "passed"),
+        ("recorded (2)", "passed"),
+    ]
+    assert "a.example/2" in (tmp_path / "w.test.pins").read_text()

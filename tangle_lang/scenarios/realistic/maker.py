@@ -152,8 +152,22 @@ class Maker:
             self.value(name, item, shape.element(at) or ANY, given[at] if given[at:] else MISSING)
             for at in range(count)
         ]
+        if (
+            self._lists > 1 and made[1:] and shape.positions is None and not given
+        ):  # such as an issue's labels
+            made[1:] = [self._plain_like(name, made[1], item)]
         self._lists -= 1
         return [each for each in made if each is not MISSING]
+
+    def _plain_like(self, name: str, value: Json, demand: Demand) -> Json:
+        """Replace each text that is tested for, so that one item alone decides such a test."""
+        if isinstance(value, dict):
+            return {
+                k: self._plain_like(k, v, demand.field(k)) if k in demand.root.fields else v
+                for k, v in value.items()
+            }
+        is_tested = isinstance(value, str) and value in demand.constants
+        return self._scalars.text(sense_of(name)) if is_tested else value
 
     def _scalar(self, name: str, demand: Demand, kind: str) -> Json:
         constants = [each for each in _usual(demand) if KIND_OF[type(each)] == kind]

@@ -17,7 +17,7 @@ from tangle_lang.testing.generating import variations
 from tangle_lang.testing.generating.observing import Feature
 from tangle_lang.testing.generating.routes import along_route
 from tangle_lang.testing.generating.scripts_in_runs import Script
-from tangle_lang.testing.generating.thresholds import at_thresholds
+from tangle_lang.testing.generating.thresholds import at_thresholds, in_more_items
 from tangle_lang.testing.generating.trials import Player, Trial
 from tangle_lang.testing.generating.variations import Variation
 from tangle_lang.testing.searcher import Searcher
@@ -50,6 +50,8 @@ class CaseSearch:
         self._tries = Counter[str]()
         self._memories: set[object] = set()
         self._thresholds: list[list[Variation]] = []
+        self._masked: dict[str, tuple[Variation, int]] = {}
+        """Each has the greatest contrast that it has made."""
         self._unhandled = 0
 
     def run(self, usual: Json, recordings: Iterable[tuple[str, Json]]) -> None:
@@ -116,8 +118,14 @@ class CaseSearch:
             self._remember(base)
             for around in self._thresholds if new else ():
                 self._try_again(base, around)
+            if base.base and base.acting_steps - base.base.acting_steps:
+                self._unmask(base)
+                self._try_all(base, in_more_items(base), is_final=True)
         if sites := self._open_thresholds(base, new):
             for around in at_thresholds(base, data, sites, self._player.play):
+                if around and around[0].is_kept and self._tries[around[0].cause]:
+                    continue
+                self._tries.update(each.cause for each in around if each.is_kept)
                 useful = [each for each in around if self._try(base, each) in self.kept[-1:]]
                 self._thresholds += [useful] if useful and "then" not in base.scenario else []
 
@@ -132,6 +140,21 @@ class CaseSearch:
                 trial.features.add(trial.causes)
                 self._consider(trial)
 
+    def _unmask(self, base: Trial) -> None:
+        """Try on a run that does more each variation that took a new side and changed little."""
+        for cause, (variation, contrast) in list(self._masked.items()):
+            key, (path, _) = f"unmask {cause}", variation.edits[0]
+            is_placed = value_at(base.scenario, path[:-1]) is not MISSING
+            if not is_placed or self._tries[key] >= _MOST_TRIES or self._player.plays >= MOST_PLAYS:
+                continue
+            self._tries[key] += 1
+            trial = self._played(base, variation)
+            if trial and not trial.crashes and (more := trial.contrast_with(base)) > contrast:
+                self._masked[cause] = variation, more
+                self._tries[key] += _MOST_TRIES * (more == 2)
+                trial.features.add((cause, more))
+                self._consider(trial, is_final=True)
+
     def _open_thresholds(self, base: Trial, new: set[Feature]) -> set[object]:
         """Choose the comparisons that lack a side, unless several runs have failed to give it."""
         sites: set[object] = set()
@@ -145,7 +168,8 @@ class CaseSearch:
 
     def _remember(self, base: Trial) -> None:
         """Follow a run with a second one, if it leaves a kind of state that no other has."""
-        keys = [key for _, run in base.rounds[0] for key in (*run.state, *run.snapshots)]
+        stored = (each for _, run in base.rounds[0] for each in (run.state | run.snapshots).items())
+        keys = [key for key, value in stored if value not in ([], {})]
         memory = frozenset(re.split(r"[^A-Za-z]", key)[0] for key in keys)
         is_new = memory and memory not in self._memories and "state" not in base.scenario
         if is_new and len(self._memories) < _MOST_MEMORIES and not base.crashes:
@@ -174,16 +198,20 @@ class CaseSearch:
         fresh = {each.cause: each for each in found if self._tries[each.cause] < most}
         self._tries.update(fresh.keys())
         for variation in _sharing_runs(list(fresh.values())):
-            trial = self._try(base, variation) if self._player.plays < MOST_PLAYS else None
-            if is_final and trial in self._to_vary:
-                self._to_vary.remove(trial)
+            if self._player.plays < MOST_PLAYS:
+                self._try(base, variation, is_final=is_final)
 
-    def _try(self, base: Trial, variation: Variation, context: str = "") -> Trial | None:
+    def _try(
+        self, base: Trial, variation: Variation, context: str = "", is_final: bool = False
+    ) -> Trial | None:
         if not (trial := self._played(base, variation)):
             return None
+        is_of_data = len(variation.edits) == 1 and len(variation.edits[0][0]) > 2
+        if is_of_data and trial.features - self._features and trial.contrast_with(base) < 2:
+            self._masked.setdefault(variation.cause, (variation, trial.contrast_with(base)))
         if variation.is_kept and base.run.status != "not_triggered":
             trial.features.add((variation.cause, context))
-        self._consider(trial)
+        self._consider(trial, is_final)
         return trial
 
     def _played(self, base: Trial, variation: Variation) -> Trial | None:
@@ -191,9 +219,10 @@ class CaseSearch:
         if not (trial := scenario != base.scenario and self._player.play(scenario)):
             return None
         trial.base, trial.causes = base, (*base.causes, variation.cause)
+        trial.edits = base.edits + variation.edits
         return trial
 
-    def _consider(self, trial: Trial) -> None:
+    def _consider(self, trial: Trial, is_final: bool = False) -> None:
         """Keep a run that shows something new. Vary it too, as also one that only comes nearer."""
         nearer = (trial.features | trial.progress) - self._progress
         self._progress |= nearer
@@ -207,7 +236,8 @@ class CaseSearch:
                 return
         elif not nearer or (trial.crashes and all(self.has_run(e.script) for e in trial.crashes)):
             return
-        self._to_vary.append(trial)
+        if not is_final:
+            self._to_vary.append(trial)
 
     def has_run(self, script: Script) -> bool:
         """Tell whether a kept run has the script's own code in it."""

@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from tangle_lang.base.values import Json, as_text, number
+from tangle_lang.expressions.conditions import MISSING
 from tangle_lang.runtime.engine.clock import timestamp
 from tangle_lang.scenarios.realistic.demand import Demand
 from tangle_lang.scenarios.realistic.maker import LONGEST_LIST, LONGEST_TEXT
@@ -149,3 +150,36 @@ def _number_in_text(place: Place) -> _Dial | None:
         return _LAST_NUMBER.sub(as_text(number(float(at))), place.value) if at >= 0 else None
 
     return _Dial(place, float(found[0]), step, step, text)
+
+
+def in_more_items(base: Trial) -> Iterator[Variation]:
+    """Repeat in a list's second item what was changed in its first, so that their order shows.
+
+    A number or a time goes further in the same direction, and so stays distinct.
+    """
+    first = base
+    while first.base:
+        first = first.base
+    edits = []
+    for path, value in base.edits:
+        keys = [
+            at for at, key in enumerate(path) if key in ("output", "body", "webhook", "payload")
+        ]
+        if keys and 0 in path[keys[0] :]:
+            at = path.index(0, keys[0])
+            second = (*path[:at], 1, *path[at + 1 :])
+            if value_at(base.scenario, second[:-1]) is not MISSING:
+                edits.append((second, _beyond(value_at(first.scenario, path), value)))
+    if edits:
+        yield Variation(f"{base.causes[-1]}, and a second item is alike", edits, is_kept=True)
+
+
+def _beyond(old: Json, new: Json) -> Json:
+    start, end = as_number(old), as_number(new)
+    if start is None or end is None:
+        return new
+    further = end + (end - start) / 4
+    if isinstance(new, str) and "-" in new[1:]:
+        return _time(further // 1000, "T" not in new) or new
+    made = round(further) if end == int(end) else round(further, 2)
+    return as_text(made) if isinstance(new, str) else made

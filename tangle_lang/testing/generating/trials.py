@@ -1,6 +1,7 @@
 """Plays a candidate for a case as `test` will, and keeps what it showed."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Mapping
 from datetime import datetime
 from functools import cached_property
@@ -10,10 +11,12 @@ from tangle_lang.base.source import Source
 from tangle_lang.base.values import Json
 from tangle_lang.ir.loaded import LoadedWorkflow
 from tangle_lang.runtime.engine.clock import Clock
+from tangle_lang.runtime.outcome import Outcome, outcome_of
 from tangle_lang.runtime.results import MockKey, Run, ScriptsUnavailableError
 from tangle_lang.runtime.scenario import Options
 from tangle_lang.runtime.storage import Memory
 from tangle_lang.scenarios.loader import WorkflowLoader
+from tangle_lang.scenarios.realistic.places import Keys
 from tangle_lang.scenarios.records import following, layered
 from tangle_lang.scenarios.running import Runner, RunOf, start_of
 from tangle_lang.testing.generating.observing import Feature, Observer
@@ -41,6 +44,8 @@ class Trial:
         self.end = end
         self.causes: tuple[str, ...] = ()
         """What sets it apart from the ordinary run, the latest change last."""
+        self.edits: list[tuple[Keys, Json]] = []
+        """The changes that the `causes` describe."""
         self.base: Trial | None = None
         """The run that it is a variation of."""
         self.name = "the ordinary run"
@@ -49,6 +54,21 @@ class Trial:
     @property
     def run(self) -> Run:
         return self.rounds[0][0].run
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        return outcome_of(self.rounds[0])
+
+    @cached_property
+    def acting_steps(self) -> Counter[str]:
+        return Counter(act.step for act in self.outcome.acts)
+
+    def contrast_with(self, other: "Trial") -> int:
+        """Return 2 if their first runs did different things, 1 if only values differ, or 0."""
+        one, two = self.outcome, other.outcome
+        if (self.acting_steps, one.ending) != (other.acting_steps, two.ending):
+            return 2
+        return int(one != two)
 
     @cached_property
     def used(self) -> set[MockKey]:
