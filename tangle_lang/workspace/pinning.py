@@ -15,10 +15,10 @@ from tangle_lang.runtime.results import Run
 from tangle_lang.scenarios.checking import check_scenario
 from tangle_lang.scenarios.recording import without_requests
 from tangle_lang.scenarios.usage import with_descendants
+from tangle_lang.testing.adding import NewCase, new_test_file, pinned, with_cases
 from tangle_lang.testing.checks import check_tests
 from tangle_lang.testing.generating.cases import unused_name
 from tangle_lang.testing.generating.scaffold import Scaffold, Sources, missing_cases
-from tangle_lang.testing.pins.adding import NewCase, new_test_file, pinned, with_cases
 from tangle_lang.testing.replaying import replaying
 from tangle_lang.testing.searcher import Searcher
 from tangle_lang.workspace import kinds

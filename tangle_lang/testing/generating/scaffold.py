@@ -17,12 +17,12 @@ from tangle_lang.scenarios.realistic.places import with_value
 from tangle_lang.scenarios.records import layered
 from tangle_lang.scenarios.running import start_of
 from tangle_lang.semantic.tree import ScriptRun
+from tangle_lang.testing.adding import NewCase
 from tangle_lang.testing.generating.cases import case_of, names_of, real_misses
 from tangle_lang.testing.generating.observing import Feature
 from tangle_lang.testing.generating.scripts_in_runs import Script, with_mock
 from tangle_lang.testing.generating.search import CaseSearch
 from tangle_lang.testing.generating.trials import Player, Trial, needs_outside
-from tangle_lang.testing.pins.adding import NewCase
 from tangle_lang.testing.searcher import Searcher
 
 _LEFT_OUT = "a case that needs a credential for its path is left out, so that the file holds none"

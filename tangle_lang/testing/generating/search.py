@@ -206,10 +206,11 @@ class CaseSearch:
     ) -> Trial | None:
         if not (trial := self._played(base, variation)):
             return None
-        is_of_data = len(variation.edits) == 1 and len(variation.edits[0][0]) > 2
-        if is_of_data and trial.features - self._features and trial.contrast_with(base) < 2:
-            self._masked.setdefault(variation.cause, (variation, trial.contrast_with(base)))
-        if variation.is_kept and base.run.status != "not_triggered":
+        is_of_data = bool(variation.edits) and len(variation.edits[0][0]) > 2
+        contrast = trial.contrast_with(base) if is_of_data else 2
+        if contrast < (2 if trial.features - self._features else variation.is_kept):
+            self._masked.setdefault(variation.cause, (variation, contrast))
+        if variation.is_kept and contrast and base.run.status != "not_triggered":
             trial.features.add((variation.cause, context))
         self._consider(trial, is_final)
         return trial

@@ -10,6 +10,7 @@ from tangle_lang.base.redaction import Secrets
 from tangle_lang.base.source import Source
 from tangle_lang.base.values import Json
 from tangle_lang.ir.loaded import LoadedWorkflow
+from tangle_lang.runtime.acts import reads_of
 from tangle_lang.runtime.engine.clock import Clock
 from tangle_lang.runtime.outcome import Outcome, outcome_of
 from tangle_lang.runtime.results import MockKey, Run, ScriptsUnavailableError
@@ -68,7 +69,7 @@ class Trial:
         one, two = self.outcome, other.outcome
         if (self.acting_steps, one.ending) != (other.acting_steps, two.ending):
             return 2
-        return int(one != two)
+        return int(one != two or reads_of(self.rounds[0]) != reads_of(other.rounds[0]))
 
     @cached_property
     def used(self) -> set[MockKey]:
