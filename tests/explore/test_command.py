@@ -19,7 +19,7 @@ do:
     integration.invoke: { path: github.pulls.merge, input: { owner: a, repo: b, pull_number: 7 } }
 """
 GUARD = "    if: { path: steps.gate.choice, op: eq, value: merge }\n"
-GATED = UNGATED.replace("    integration", GUARD + "    integration")
+GATED = UNGATED.replace("ungated", "gated").replace("    integration", GUARD + "    integration")
 
 
 @pytest.fixture
