@@ -11,9 +11,9 @@ from tangle_lang.base.paths import relative
 from tangle_lang.base.redaction import Secrets
 from tangle_lang.base.source import Source
 from tangle_lang.cli.versions import (
-    children_of,
     ids_of,
     load,
+    version_of,
     workflows_among,
     workspace_at,
 )
@@ -49,9 +49,9 @@ class Argument:
         learn_from(source, workspace.secrets)
         self.workflow = self.workspace.load(Source(source.bom + source.text, self.path or name))
         # An old revision may have lapsed or had faults of logic, so it need only be well formed.
-        if not (program := self.workflow.program):
+        if not self.workflow.program:
             raise RefusedError(source, self.workflow.errors)
-        self.version = Version(program, self.workflow, children_of(self.workspace, self.workflow))
+        self.version = version_of(self.workspace, self.workflow, self.path)
 
 
 def parents(

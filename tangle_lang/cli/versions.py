@@ -3,11 +3,13 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cache, partial
 
 from tangle_lang.base.errors import FileError
 from tangle_lang.base.source import Source
+from tangle_lang.base.values import Json
 from tangle_lang.diff.files import Broken
-from tangle_lang.diff.sides import Version
+from tangle_lang.diff.sides import Version, WrittenTests
 from tangle_lang.ir.loaded import LoadedWorkflow
 from tangle_lang.semantic.tree import Program, WorkflowRun
 from tangle_lang.workspace.commits import Checkout, Revision
@@ -35,7 +37,31 @@ def load(workspace: Workspace, path: str) -> Version | Broken:
     if not workflow.program:
         fault = workflow.errors[0]
         return Broken(f"line {workflow.source.position(fault.span[0]).line}: {fault.message}")
-    return Version(workflow.program, workflow, children_of(workspace, workflow))
+    return version_of(workspace, workflow, path)
+
+
+def version_of(workspace: Workspace, workflow: LoadedWorkflow, path: str | None) -> Version:
+    """Gather what belongs with a well-formed workflow, which lies or would lie at `path`."""
+    assert workflow.program
+    children = children_of(workspace, workflow)
+    tests, samples = partial(_tests_of, workspace, path), partial(workspace.samples, workflow)
+    return Version(workflow.program, workflow, children, cache(tests), samples)
+
+
+def _tests_of(workspace: Workspace, path: str | None) -> WrittenTests:
+    from tangle_lang.scenarios.records import layered
+    from tangle_lang.testing.checks import check_tests
+
+    cases: list[tuple[str, Json]] = []
+    unreadable = []
+    for name in workspace.dependencies.tests_by_workflow([path])[path] if path else ():
+        checked = check_tests(workspace.read(name), workspace)
+        tests = {} if checked.errors else checked.document.root.value
+        unreadable += [name] if checked.errors else []
+        cases += (
+            (e["name"], layered(tests.get("defaults", {}), e)) for e in tests.get("cases", ())
+        )
+    return WrittenTests(cases, unreadable)
 
 
 def children_of(workspace: Workspace, parent: LoadedWorkflow) -> dict[str, LoadedWorkflow]:

@@ -39,6 +39,8 @@ class Change(NamedTuple):
     """The key that holds those values, since its name may show them to be credentials."""
     needs_attention: bool = False
     """Whether it widens what a run can do or cost, or is seldom meant."""
+    example: Json = None
+    """The shortest scenario that shows it."""
 
     def with_risk(self, risk: str | None) -> "Change":
         """Mark the change for attention, and add its consequence to the message, if it has one."""

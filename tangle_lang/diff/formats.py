@@ -70,6 +70,7 @@ class Formatter:
                 "message": self._described(change, with_details=False)[0],
                 "old": hide(change.old, change.key),
                 "new": hide(change.new, change.key),
+                **({} if change.example is None else {"scenario": hide(change.example)}),
             }
             for change in changes
         ]

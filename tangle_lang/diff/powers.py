@@ -31,6 +31,8 @@ class Power(NamedTuple):
     target: str
     meaning: Hashable = None
     """The normal form of a target that holds an expression."""
+    is_of_one_call: bool = False
+    """Whether a connection is used for one named tool, and not handed to a script or an agent."""
 
     def __str__(self) -> str:
         return _PHRASES[self.kind].format(code(self.target))
@@ -41,6 +43,8 @@ def power_changes(sides: Sides, old: Step | None, new: Step | None) -> Iterator[
     before, after = _powers_of(sides.old, old), _powers_of(sides.new, new)
     name = next(step.id for step in (new, old) if step)
     for power in (power for key, power in after.items() if key not in before):
+        if power.is_of_one_call and power.target in _connections_in_use(sides.old):
+            continue
         message, facts = f"{code(name)} can now {power}", _as_json(power)
         yield Change("power", "added", message, name, new=facts, needs_attention=True)
     for power in (power for key, power in before.items() if key not in after):
@@ -52,6 +56,12 @@ def power_changes(sides: Sides, old: Step | None, new: Step | None) -> Iterator[
 def may_write(side: Side, step: Step) -> bool:
     """Tell whether a step can change something outside the run. Asking does not count."""
     return any(e.is_outside_write and "question" not in e.traits for e in side.effects(step))
+
+
+def _connections_in_use(side: Side) -> set[str | None]:
+    powers = (each for step in side.program.steps for each in _powers_of(side, step).values())
+    listening = {row.provider for row in side.program.triggers}
+    return {each.target for each in powers if each.kind == "connection"} | listening
 
 
 def _as_json(power: Power) -> dict[str, str]:
@@ -66,6 +76,7 @@ def _powers_of(side: Side, step: Step | None) -> dict[Hashable, Power]:
         *(power for action in step.action.walk() for power in _permissions(action)),
         *(power for effect in side.effects(step) for power in _powers(side, effect)),
     ]
+    powers.sort(key=lambda each: not each.is_of_one_call)  # Of two alike, the wider one stays.
     return {(power.kind, power.meaning or power.target): power for power in powers}
 
 
@@ -118,7 +129,7 @@ def _named(name: str) -> Power:
 
 def _tool_powers(effect: Effect, tool: Power) -> Iterator[Power]:
     if not tool.target.startswith("${"):
-        yield Power("connection", provider_of(tool.target))
+        yield Power("connection", provider_of(tool.target), is_of_one_call=True)
     if effect.is_outside_write:
         kind = "write as app" if effect.as_app else "write"
         yield tool if effect.basis == "none" else tool._replace(kind=kind)

@@ -4,7 +4,7 @@ In that form a step is known by which step it is, however a path names it. So ne
 `steps[0]` in place of `steps.draft` changes the meaning of a setting.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, reduce
 from operator import getitem
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from tangle_lang.expressions.conditions import Combination, Comparison, Conditio
 from tangle_lang.expressions.tree import Call, Literal, Path, accessor, paths_in
 from tangle_lang.graph.labels import action_summary
 from tangle_lang.ir.loaded import LoadedWorkflow
+from tangle_lang.scenarios.realistic.ordinary import Samples
 from tangle_lang.semantic import tree
 from tangle_lang.semantic.effects import Effect, effects_within
 from tangle_lang.semantic.graph import Graph
@@ -27,6 +28,15 @@ _SETS = {"connections", "allowDomains", "hosts", "prefixes", "approvers", "skill
 _OPEN_MAPS = {"input", "payload", "items", "env"}
 
 
+class WrittenTests(NamedTuple):
+    """What the test files of a workflow hold."""
+
+    cases: Sequence[tuple[str, Json]] = ()
+    """Each is a name and a scenario."""
+    unreadable: Sequence[str] = ()
+    """The files that have errors."""
+
+
 class Version(NamedTuple):
     """One revision of a workflow, with the mapped workflows that it runs."""
 
@@ -35,6 +45,8 @@ class Version(NamedTuple):
     """This is None for the empty revision that a new workflow is compared with."""
     children: Mapping[str, LoadedWorkflow] = {}
     """They are given by the platform's id."""
+    tests: Callable[[], WrittenTests] = WrittenTests
+    samples: Callable[[], Samples] = Samples
 
     def child(self, workflow_id: str) -> Program | None:
         child = self.children.get(workflow_id)

@@ -7,10 +7,11 @@ from tangle_lang.diff.guards import Guards
 from tangle_lang.diff.matching import has_default_id, moved
 from tangle_lang.diff.powers import power_changes
 from tangle_lang.diff.risks import setting_risk
+from tangle_lang.diff.scripts import dependent_write, has_same_logic
 from tangle_lang.diff.sides import NOWHERE, Setting, Side, Sides, Target
 from tangle_lang.diff.writes import script_write_changes, write_risk
 from tangle_lang.graph.labels import action_summary
-from tangle_lang.semantic.tree import Action, Need, Parallel, Step
+from tangle_lang.semantic.tree import Action, Need, Parallel, ScriptRun, Step
 
 _KEYS_OF_EVERY_KIND = ("if", "retry", "onError")
 
@@ -93,6 +94,8 @@ class StepComparison:
             return self._guards.if_risk(old, new)
         if key == "onError":
             return self._guards.failure_risk(old, new)
+        if key == "source" and isinstance(new, ScriptRun) and isinstance(old, ScriptRun):
+            return _script_risk(self._sides.new, old, new)
         risk = setting_risk(old, new, key, change)
         return risk or write_risk(self._sides.new, old, new, key, change)
 
@@ -122,6 +125,15 @@ class StepComparison:
         yield from _shifted_references(place, new.target.id, was, now)
         if change := _setting_change("guard", place, new.target.id, was, now):
             yield change.with_risk(self._guards.edge_risk(old))
+
+
+def _script_risk(side: Side, old: ScriptRun, new: ScriptRun) -> str | None:
+    before, after = old.config["source"], new.config["source"]
+    if has_same_logic(before, after):
+        return None
+    write = dependent_write(side, new.step, before) or dependent_write(side, new.step, after)
+    name = "its critical write" if write is new.step else write and code(write.id)
+    return f"the logic that {name} rests on is not the same" if write else None
 
 
 def _edges(side: Side) -> dict[tuple[int, int], dict[Hashable, Need]]:

@@ -11,6 +11,7 @@ from tangle_lang.base.times import instant, milliseconds
 from tangle_lang.base.values import Json
 from tangle_lang.ir.loaded import LoadedWorkflow
 from tangle_lang.runtime.call_ids import CallId
+from tangle_lang.runtime.engine.clock import Clock
 from tangle_lang.runtime.engine.events import Listener
 from tangle_lang.runtime.engine.requests import Host
 from tangle_lang.runtime.interpreter import interpret
@@ -119,6 +120,18 @@ class Runner:
         ]
         for workflow, each in chain.from_iterable(played):
             locate_script_errors(each, workflow)
+        return played
+
+    def play_in_turn(
+        self, case: Json, now: datetime, host: Host | None = None
+    ) -> list[list[RunOf]]:
+        """Return what `play` does for a case's first scenario and for each of its `then`."""
+        memory, played = Memory(), []
+        for data in [case, *(records.following(case, each) for each in case.get("then", ()))]:
+            clock = Clock(start_of(data, now))
+            world = self.play(data, clock.start, memory, host)
+            played += world
+            now = clock.moment_at(max(runs[0].run.started + runs[0].run.elapsed for runs in world))
         return played
 
     def _scenario(self, now: datetime, data: Json, children: Children) -> Scenario:

@@ -10,14 +10,11 @@ from tangle_lang.base.errors import FileError
 from tangle_lang.base.values import Json
 from tangle_lang.base.wording import did_you_mean, listing, quote, suggest
 from tangle_lang.runtime.call_ids import CallId, mockable_calls
-from tangle_lang.runtime.engine.clock import Clock
 from tangle_lang.runtime.engine.requests import Host, Perform, Reply
 from tangle_lang.runtime.outcome import outcome_of
 from tangle_lang.runtime.results import Call, Failure
-from tangle_lang.runtime.storage import Memory
 from tangle_lang.scenarios.recording import without_requests
-from tangle_lang.scenarios.records import following
-from tangle_lang.scenarios.running import Runner, RunOf, start_of
+from tangle_lang.scenarios.running import Runner, RunOf
 from tangle_lang.semantic.tree import AgentRun, Program
 
 _FAILURES_IN_A_ROW = 2
@@ -114,7 +111,7 @@ class EvalCase:
         self._runner, self._now = runner, now
         scenario = without_requests(scenario)  # A new answer changes what later steps ask.
         self._unmocked = agent.unmocked(scenario)
-        worlds = self._play(scenario, Host())
+        worlds = runner.play_in_turn(scenario, now, Host())
         self.route = _route(worlds)
         calls = (call for runs in worlds for v in runs[0].run.timeline for call in v.calls)
         answered = (call for call in calls if agent.makes(call.id) and call.status == "succeeded")
@@ -124,7 +121,7 @@ class EvalCase:
 
     def try_with(self, host: AgentHost) -> None:
         before = len(host.replies)
-        route = _route(self._play(self._unmocked, host))
+        route = _route(self._runner.play_in_turn(self._unmocked, self._now, host))
         replies = host.replies[before:]
         error = next((each.error.message for each in replies if each.error), None)
         answers = [each.output["text"] for each in replies if not each.error]
@@ -152,16 +149,6 @@ class EvalCase:
                 for each in self.trials
             ],
         }
-
-    def _play(self, first: Json, host: Host) -> list[list[RunOf]]:
-        """Return each outermost run with its children, those of `then` and `meanwhile` included."""
-        memory, now, played = Memory(), self._now, []
-        for data in [first, *(following(first, each) for each in first.get("then", ()))]:
-            clock = Clock(start_of(data, now))
-            world = self._runner.play(data, clock.start, memory, host)
-            played += world
-            now = clock.moment_at(max(runs[0].run.started + runs[0].run.elapsed for runs in world))
-        return played
 
 
 def _requests_in(call: Call) -> int:

@@ -30,6 +30,11 @@ class Searcher:
         self._latest: Exploration | None = None
         self._progress: Progress | None = None
 
+    def reusing(self, exploration: "Exploration") -> "Searcher":
+        """Take a search that is already made, and return this searcher."""
+        self._latest = exploration
+        return self
+
     @contextmanager
     def exploring(self, workflow: LoadedWorkflow) -> "Iterator[Exploration]":
         from tangle_lang.explore.exploration import Exploration  # most test files need no search

@@ -106,7 +106,9 @@ def test_a_script_that_names_another_target():
     call = "new HubClient().tools.invoke('github.pulls.merge', { owner: 'acme', repo: 'api' })"
     source = f"import {{ HubClient }} from '../hub.mjs'; export default async () => await {call};"
     old = f'- {{ id: s, script.run: {{ connections: [github], source: "{source}" }} }}'
-    assert flagged(old, {"'api'": "'web'"}) == ["`s` now calls `github.pulls.merge` for `acme/web`"]
+    assert (
+        flagged(old, {"'api'": "'web'"})[0] == "`s` now calls `github.pulls.merge` for `acme/web`"
+    )
 
 
 def test_a_further_event_before_a_critical_write():

@@ -9,6 +9,7 @@ import pytest
 
 from support import run, workflow
 
+CONSEQUENCES = ("finding", "outcome")
 NAP = "- { id: nap, wait.timer: { seconds: 60 } }\n"
 JUDGE = "- { id: judge, agent.run: { profile: critic, prompt: Judge the essay. } }\n"
 POST = "- { id: post, notify: { url: 'https://a.example.com/', secret: wns_1 } }\n"
@@ -55,7 +56,7 @@ def review(folder, *paths):
 
 
 def messages(entry):
-    return [change["message"] for change in entry["changes"] if change["topic"] != "finding"]
+    return [change["message"] for change in entry["changes"] if change["topic"] not in CONSEQUENCES]
 
 
 def test_changed_added_removed_and_moved_files_with_attention_first(repository):
@@ -131,7 +132,7 @@ def test_an_edit_of_a_child_shows_in_its_parent_from_every_side(repository):
     assert f"! in the parent `parent.yml`, {SHIFT}" in run(*child, cwd=repository).stdout
 
     replace(repository / "parent.yml", "steps[0]", "steps[1]")
-    assert list(review(repository)) == ["kids/kid.yml"]
+    assert messages(review(repository)["parent.yml"]) == []
     assert "Needs attention" not in run(*child, cwd=repository).stdout
 
 
