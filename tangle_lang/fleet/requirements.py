@@ -126,14 +126,15 @@ class _Judge:
         """Describe an effect that the rule is about, before asking how a run can come to it."""
         step, advice = quote(effect.action.step.id), _ADVICE[self.demand]
         child = self._fleet.child_of(workflow, effect)
-        if child and not (self.rule.get("kind") and effect.basis == "declared"):
+        found = match(self.rule, effect, workflow.environment)
+        if child and not (found == "is" and effect.basis == "declared"):
             for inner in self._of_child(workflow, effect, child):
                 notes = (child.note(child.span_of(inner.effect), inner.what), *inner.notes)
                 there = "a child makes the call" if inner.effect.inner else inner.what
                 what = f"{step} runs {quote(child.program.name)}, where {there}"
                 return _Breach(effect, what, inner.advice, notes[:_MOST_NOTES])
             return None
-        if not (found := match(self.rule, effect, workflow.environment)):
+        if not found:
             return None
         if found == "is":
             return _Breach(effect, f"{step} {effect.text}", advice)

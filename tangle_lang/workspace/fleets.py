@@ -60,9 +60,10 @@ def _fleet(
     workflows = [Workflow(each, workspace.environment(each.name)) for each in track(texts)]
     configuration = project.configuration
     is_configured = bool(workspace.files.status(configuration.name))
+    rules = [e for e in project.requirements if like != STDIN_NAME or not e.get("files")]
     settings = Settings(
         Source(configuration.text, spelt_like(configuration.name, like)),
-        [_requirement(project, each) for each in project.requirements],
+        [_requirement(project, each) for each in rules],
         project.workflows,
         lambda path: is_configured or in_workflows_folder(path),
     )

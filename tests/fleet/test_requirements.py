@@ -162,6 +162,13 @@ def test_a_computed_url_may_be_one_that_is_declared_critical(tmp_path):
     assert files(found) == ["any.yml"]
 
 
+@pytest.mark.parametrize(("kind", "step"), [("write", MERGE), ("critical", POST)])
+def test_a_declaration_adds_to_what_a_mapped_child_does(kind, step, tmp_path):
+    declared = f'[[effects]]\nworkflow = "wf_child"\nkind = "{kind}"'
+    lines = ['kind = "critical"', "never = true", 'files = ["parent.yml"]', declared]
+    assert broken(tmp_path, lines, parent=flow(HOOK, CHILD), child=flow(HOOK, step))
+
+
 def test_a_budget(tmp_path):
     caps = {"none": "", "high": "maxRunCostUsd: 21\n", "fine": "maxRunCostUsd: 20\n"}
     flows = {name: flow(HOOK, PUSH, top=top) for name, top in caps.items()}
