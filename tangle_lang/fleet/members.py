@@ -85,6 +85,8 @@ class Settings(NamedTuple):
     files_by_id: Mapping[str, str]
     is_deployed: Callable[[str], bool]
     """Tells whether a file is marked as part of a project, and does not just lie beside others."""
+    unread: Sequence[str]
+    """The project's files that could not be read."""
 
 
 class ProjectFinding(NamedTuple):

@@ -50,12 +50,14 @@ def _fleet(
     like = next(iter(chosen.values())).name
     # Standard input may be the new text of any of the files.
     paths = () if like == STDIN_NAME else _paths_in(workspace, project, like)
-    sources = dict(chosen)
+    sources, unread = dict(chosen), []
     for path in paths:
         if (real := workspace.files.real_path(path)) not in sources:
-            with suppress(FileError, ConfigurationError):  # The file's own check reports these.
+            try:
                 workspace.environment(path)
                 sources[real] = workspace.read(path)
+            except (FileError, ConfigurationError):
+                unread.append(path)
     texts = [each for each in sources.values() if not is_ir(each.text)]
     workflows = [Workflow(each, workspace.environment(each.name)) for each in track(texts)]
     configuration = project.configuration
@@ -66,6 +68,7 @@ def _fleet(
         [_requirement(project, each) for each in rules],
         project.workflows,
         lambda path: is_configured or in_workflows_folder(path),
+        list(dict.fromkeys(unread)),
     )
     count = len(chosen)
     return Fleet(workflows[:count], workflows[count:], settings, workspace.files.real_path)
@@ -81,7 +84,7 @@ def _paths_in(workspace: Workspace, project: Project, like: str) -> Iterator[str
             for name in sorted(each.name for each in workspace.files.entries(root)):
                 if is_yaml(name):
                     search.add_file(os.path.normpath(os.path.join(root, name)))
-    found = (path for path, kind in search.found if kind == "workflow")
+    found = (path for path, kind in search.found if kind in ("workflow", None))
     yield from (each for each in found if workspace.projects.of_file(each) is project)
     mapped = (spelt_like(each, like) for each in project.workflows.values())
     yield from (each for each in mapped if is_file(each, workspace.files))

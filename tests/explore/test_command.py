@@ -25,7 +25,7 @@ GATED = UNGATED.replace("ungated", "gated").replace("    integration", GUARD + "
 @pytest.fixture
 def folder(tmp_path):
     (tmp_path / "ungated.yml").write_text(UNGATED)
-    (tmp_path / "gated.yml").write_text(GATED)
+    (tmp_path / "gated.yml").write_text(GATED.replace("ungated", "gated"))
     return tmp_path
 
 

@@ -290,6 +290,12 @@ def test_outside_text_is_followed_over_several_workflows(tmp_path):
         assert len(findings(tmp_path / "first.yml", "relayed_outside_text")) == (not is_app)
 
 
+def test_a_file_that_cannot_be_read_is_not_passed_over_in_silence(tmp_path):
+    project(tmp_path, a=bot("@a", "@b"), b=bot("@b", "@a"))
+    (tmp_path / "b.yml").write_text((tmp_path / "b.yml").read_text(), encoding="utf-16")
+    assert len(findings(tmp_path / "a.yml", "project_partly_read")) == 1
+
+
 def test_namesakes(tmp_path):
     for name in "ab":
         (tmp_path / f"{name}.yml").write_text(f"name: same\n{flow(HOOK, post())}")
