@@ -15,7 +15,7 @@ from tangle_lang.workspace.workspace import Workspace
 
 
 def running(workflow_id):
-    return workflow(f"- workflow.run: {{ workflow: {workflow_id} }}\n")
+    return workflow(f"name: to-{workflow_id}\ndo: [workflow.run: {{ workflow: {workflow_id} }}]\n")
 
 
 PROJECT = {
