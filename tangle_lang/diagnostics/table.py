@@ -75,6 +75,7 @@ RULES = {
     "overlapping_routes": "explore.findings.routes",
     "overlapping_waits": "explore.findings.pauses",
     "platform_error": "workspace.rules",
+    "project_partly_read": "fleet.findings",
     "race": "explore.findings.races",
     "refused_placement": "checks.schema.placement",
     "relayed_outside_text": "fleet.relays",
