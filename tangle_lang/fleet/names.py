@@ -1,5 +1,6 @@
 """Reports names and ids that the platform would take for another workflow, or for none."""
 
+import re
 from collections.abc import Iterator
 
 from tangle_lang.base.wording import did_you_mean, near_miss, quote
@@ -54,6 +55,13 @@ def _misspelt_ids(fleet: Fleet, workflow: Workflow) -> Iterator[Diagnostic]:
     for effect in workflow.effects if mapped else ():
         name = effect.action.child_id if effect.via == "child" else effect.hook_id
         is_unknown = name and name not in mapped and effect.basis != "declared"
-        if name and is_unknown and (meant := near_miss(name, mapped)):
+        meant = near_miss(name, mapped) if name and is_unknown else None
+        if name and meant and not _are_numbered(name, meant):
             message = f"no workflow is mapped to {quote(name)}"
             yield MISSPELT_ID.at(workflow.span_of(effect), message, did_you_mean(meant))
+
+
+def _are_numbered(one: str, other: str) -> bool:
+    """Tell whether two ids are one word with different numbers, as `wf_step1` and `wf_step2`."""
+    stems = {re.sub(r"[-_]?v?\d{1,2}$", "", each) for each in (one, other)}
+    return len(stems) == 1 and not re.search(r"\d", stems.pop())

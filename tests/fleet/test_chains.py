@@ -305,7 +305,9 @@ def test_namesakes(tmp_path):
     assert len(findings(tmp_path / "b.yml", "duplicate_workflow_name")) == 1
 
 
-@pytest.mark.parametrize(("name", "count"), [("biling", 1), ("billing", 0), ("shipping", 0)])
+@pytest.mark.parametrize(
+    ("name", "count"), [("biling", 1), ("billing", 0), ("billing2", 0), ("shipping", 0)]
+)
 def test_an_id_that_nearly_spells_a_mapped_one(name, count, tmp_path):
     steps = f"workflow.run: {{ workflow: wf_{name} }}", hook(name)
     project(tmp_path, parent=flow(HOOK, *steps), billing=flow(HOOK, post()))
