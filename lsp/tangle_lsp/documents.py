@@ -11,9 +11,9 @@ from tangle_lang.diagnostics.findings import Diagnostic
 from tangle_lang.ide.cases import Finding
 from tangle_lang.ide.file import File
 from tangle_lang.ir.compiler import Compilation
+from tangle_lang.workspace.dependencies import names_script_files
 from tangle_lang.workspace.kinds import FileKind, kind_by_ending
 from tangle_lang.workspace.project import CONFIGURATION_FILE, Project
-from tangle_lang.workspace.script_files import names_script_files
 from tangle_lang.workspace.workspace import Workspace
 from tangle_lsp.convert import Converter
 

@@ -40,6 +40,11 @@ def drift(compilation: Compilation, read: Reader) -> list[Diagnostic]:
     return [each for each in shown if each.code == DRIFT.code]
 
 
+def named_files(source: Source) -> list[str]:
+    """List the paths that a workflow's comments name, without parsing it."""
+    return [path for path in _COMMENT.findall(source.text) if path and "\0" not in path]
+
+
 def _findings(analysis: Analysis, read: Reader) -> Iterator[Diagnostic]:
     document = analysis.document
     configs = (analysis.source_map[each].config for each in analysis.written_as(ScriptRun))

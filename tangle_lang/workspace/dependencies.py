@@ -31,10 +31,11 @@ class Dependencies:
         self._projects = projects
 
     def of(self, source: Source, kind: FileKind) -> set[str]:
-        """Return the real paths of the workflows that a file names or runs."""
+        """Return the real paths of the workflows and scripts that a file names or runs."""
         if kind == "workflow":
             project = self._projects.of_file(source.name)
             paths = [project.workflows[each] for each in mentioned_ids(source, project)]
+            paths += _script_files(source)
         else:
             paths = [path_from(source, name.value) for name in workflow_names(load(source).root)]
         if kind == "scenario" and (namesake := namesake_workflow(source.name, self._files)):
@@ -42,7 +43,7 @@ class Dependencies:
         return set(map(self._files.real_path, paths))
 
     def on(self, paths: Collection[str]) -> list[str]:
-        """List the files that depend on some workflows, at any remove."""
+        """List the files that depend on some workflows or scripts, at any remove."""
         real_path = self._files.real_path
         targets = set(map(real_path, paths))
         seen = set(targets)
@@ -148,6 +149,19 @@ class Dependencies:
 def path_from(holder: Source, name: str) -> str:
     """Resolve a name in a test file or a scenario, which counts from that file's folder."""
     return os.path.normpath(os.path.join(os.path.dirname(holder.name), name))
+
+
+def names_script_files(source: Source) -> bool:
+    """Tell at a glance whether a workflow may have a comment that names a script's file."""
+    return "tangle-lang:" in source.text and "file[" in source.text
+
+
+def _script_files(workflow: Source) -> list[str]:
+    if not names_script_files(workflow):
+        return []
+    from tangle_lang.typescript.script_files import named_files
+
+    return [path_from(workflow, name) for name in named_files(workflow)]
 
 
 def mentioned_ids(source: Source, project: Project) -> list[str]:

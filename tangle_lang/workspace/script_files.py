@@ -12,9 +12,8 @@ _SUFFIXES = (".ts", ".mts", ".js", ".mjs")
 _MAX_BYTES = 64 * 1024
 
 
-def names_script_files(source: Source) -> bool:
-    """Tell at a glance whether a workflow may have a comment that names a script's file."""
-    return "tangle-lang:" in source.text and "file[" in source.text
+def is_script_file(path: str) -> bool:
+    return path.endswith(_SUFFIXES)
 
 
 def read_script(workflow: Source, files: FileSystem, name: str) -> str:
@@ -22,6 +21,6 @@ def read_script(workflow: Source, files: FileSystem, name: str) -> str:
     path = path_from(workflow, name)
     if not is_file(path, files):
         raise FileError(f"there is no file {quote(name)}")
-    if not files.real_path(path).endswith(_SUFFIXES):
+    if not is_script_file(files.real_path(path)):
         raise FileError(f"a script's file must end in {listing(_SUFFIXES, 'or')}")
     return read_text(path, _MAX_BYTES, files).removeprefix(BOM)

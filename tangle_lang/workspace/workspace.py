@@ -13,14 +13,14 @@ from tangle_lang.diagnostics.findings import Diagnostic
 from tangle_lang.ir.compiler import Compilation
 from tangle_lang.semantic.environment import Environment
 from tangle_lang.workspace import kinds
-from tangle_lang.workspace.dependencies import Dependencies, path_from
+from tangle_lang.workspace.dependencies import Dependencies, names_script_files, path_from
 from tangle_lang.workspace.discovery import Search, is_file, kind_at, namesake_workflow, recognise
 from tangle_lang.workspace.file_systems import Disk, FileSystem
 from tangle_lang.workspace.files import STDIN, read_input, spelt_like
 from tangle_lang.workspace.kinds import FileKind
 from tangle_lang.workspace.project import Project, ProjectFinder
 from tangle_lang.workspace.relatives import Family
-from tangle_lang.workspace.script_files import names_script_files, read_script
+from tangle_lang.workspace.script_files import is_script_file, read_script
 from tangle_lang.workspace.secrets import learn_from
 
 if TYPE_CHECKING:
@@ -210,13 +210,16 @@ class Workspace:
         """Search folders, and take files as they are, unless `only_ours` asks to judge them too.
 
         `dependents` adds the files that depend on these, and those that a named configuration,
-        catalog or sample applies to.
+        catalog or sample applies to. A script's file then stands for the workflows that name it.
         """
         search = Search(self.files, self.projects)
+        scripts = []
         for path in paths:
             status = self.files.status(path)
             if status and status.kind == "folder":
                 search.add_folder(path)
+            elif dependents and is_script_file(path):
+                scripts.append(path)
             elif only_ours and path != STDIN:
                 search.add_file(path)
             else:
@@ -224,7 +227,7 @@ class Workspace:
         if dependents:
             for path in filter(self._holds_settings, paths):
                 search.add_folder(spelt_like(self.projects.of_file(path).root, path))
-            for path in self.dependents(*(each.path for each in search.found)):
+            for path in self.dependents(*(each.path for each in search.found), *scripts):
                 search.add_file(path)
         self._unreadable |= search.unreadable
         return search
