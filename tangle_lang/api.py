@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from os import PathLike
 
 from tangle_lang.base.errors import FileError
-from tangle_lang.base.redaction import revealing
+from tangle_lang.base.redaction import Secrets, revealing
 from tangle_lang.base.source import Source
 from tangle_lang.base.values import Json
 from tangle_lang.diagnostics.records import Finding, finding
@@ -31,6 +31,10 @@ from tangle_lang.semantic.tree import Program
 from tangle_lang.simulate.limits import TRIALS
 from tangle_lang.simulate.report import simulate as simulate_workflow
 from tangle_lang.testing.batches import Batch
+from tangle_lang.verification.accepting import Acceptance, AcceptingWorkspace
+from tangle_lang.verification.encoding import verification_to_json
+from tangle_lang.verification.stages import Limits
+from tangle_lang.verification.verifying import Verification
 from tangle_lang.workspace.discovery import Search
 from tangle_lang.workspace.files import STDIN
 from tangle_lang.workspace.fleets import fleets_of, project_findings
@@ -46,6 +50,7 @@ __all__ = [
     "InvalidIRError",
     "Program",
     "ScriptsUnavailableError",
+    "check",
     "compile",
     "explore",
     "fleet",
@@ -71,6 +76,47 @@ class CompileError(Exception):
 
     def __str__(self) -> str:
         return "\n".join(f"{each.file}:{each.range.line}: {each.message}" for each in self.findings)
+
+
+def check(
+    workflow: str | PathLike[str],
+    *,
+    baseline: str | PathLike[str] | None = None,
+    strict: bool = False,
+    now: datetime | None = None,
+    rejudge_guards: bool | None = None,
+    typescript: bool | None = None,
+    max_states: int = MOST_STATES,
+    seed: int = 0,
+    trials: int = TRIALS,
+    allow_egress: bool = False,
+) -> dict[str, Json]:
+    """Validate, explore, simulate and test a workflow or a folder, as `check --format json` does.
+
+    Where the command exits with 2, this raises `FileError`, `ConfigurationError` or
+    `ScriptsUnavailableError`.
+    """
+    acceptance = None if baseline is None else Acceptance(_name(baseline), is_writing=False)
+    workspace = AcceptingWorkspace(acceptance, rejudge_guards, Secrets(show=True))
+    limits = Limits(_clock(now), max_states, seed, trials, allow_egress)
+    verification = Verification(workspace, limits, typescript)
+    with revealing():
+        names = [] if isinstance(workflow, str) else _search(workspace, workflow).found
+        for source in [workspace.read(each.path) for each in names]:
+            verification.add(source)
+        if isinstance(workflow, str):
+            verification.add(Source(workflow, TEXT_NAME))
+        if not verification.files:
+            raise FileError(f"no workflow was found in {os.fspath(workflow)}")
+        verification.run()
+    for _, error in (each for result in verification.results for each in result.obstacles):
+        raise error
+    for warning in workspace.warnings():
+        warnings.warn(warning, stacklevel=2)
+    accepted = acceptance.settle(verification) if acceptance else 0
+    failing = ("error", "warning") if strict else ("error",)
+    passed = not any(each.diagnostic.severity in failing for each in verification.problems)
+    return verification_to_json(verification, verification.problems, accepted, passed)
 
 
 def validate(

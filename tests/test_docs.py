@@ -15,6 +15,7 @@ from tangle_lang.cli.main import cli
 PAGES = [ROOT / "README.md", ROOT / "vscode-extension/README.md", *sorted(ROOT.glob("docs/*.md"))]
 WITH_COMMANDS = [
     "README.md",
+    "docs/check.md",
     "docs/commands.md",
     "docs/testing.md",
     "docs/review.md",

@@ -18,25 +18,15 @@ from tangle_lang.base.errors import FileError
 from tangle_lang.cli.common import UNUSABLE, complain
 from tangle_lang.cli.start_up import load_validator_extension
 
-_COMMANDS = [
-    "validate",
-    "graph",
-    "diff",
-    "init",
-    "explain",
-    "guide",
-    "fields",
-    "run",
-    "test",
-    "eval",
-    "explore",
-    "simulate",
-    "fleet",
-    "compile",
-    "schema",
-    "catalog",
-    "lsp",
-]
+_GROUPS = {
+    "Start here": ["init", "check"],
+    "Find faults, one kind at a time": ["validate", "explore", "simulate", "test"],
+    "Try a workflow": ["run", "eval"],
+    "Review a change or a project": ["diff", "graph", "fleet"],
+    "Look something up": ["guide", "explain", "fields"],
+    "Work with other tools": ["catalog", "schema", "compile", "lsp"],
+}
+_COMMANDS = [name for names in _GROUPS.values() for name in names]
 
 
 class _LazyGroup(click.Group):
@@ -48,6 +38,15 @@ class _LazyGroup(click.Group):
             return None
         command: click.Command = import_module(f"tangle_lang.cli.{cmd_name}").command
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, _COMMANDS))
+        room = formatter.width - width - 6
+        for heading, names in _GROUPS.items():
+            commands = {name: self.get_command(ctx, name) for name in names}
+            rows = [(n.ljust(width), c.get_short_help_str(room)) for n, c in commands.items() if c]
+            with formatter.section(heading):
+                formatter.write_dl(rows)
 
     def main(self, *arguments: Any, **options: Any) -> Any:
         try:

@@ -15,16 +15,26 @@ _Result = TypeVar("_Result")
 
 _FORKS = sys.platform == "linux"
 _ITEMS_FOR_A_CORE = 20 if _FORKS else 400  # a worker that is not forked must start up again
+_SLOW_ITEMS_FOR_A_CORE = 2
 _CHUNK = 10
 
 
 def parallel_map(work: Callable[[_Item], _Result], items: list[_Item]) -> Iterator[_Result]:
     """Give the results in the order of the items. `work` and its results must pickle."""
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    shares = min(cores, len(items) // _ITEMS_FOR_A_CORE)
+    shares = min(_cores(), len(items) // _ITEMS_FOR_A_CORE)
     if shares < 2:
         return map(work, items)
     return (_forked if _FORKS else _spawned)(work, items, shares)
+
+
+def forked_map(work: Callable[[_Item], _Result], items: list[_Item]) -> Iterator[_Result]:
+    """Map slow work over items in order, on every core of Linux. The results must pickle."""
+    shares = min(_cores(), len(items) // _SLOW_ITEMS_FOR_A_CORE) if _FORKS else 1
+    return _forked(work, items, shares, size=1) if shares > 1 else map(work, items)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def _spawned(
@@ -39,10 +49,12 @@ def _spawned(
         raise ChildProcessError(0, "a worker process was killed") from None
 
 
-def _forked(work: Callable[[_Item], _Result], items: list[_Item], shares: int) -> Iterator[_Result]:
+def _forked(
+    work: Callable[[_Item], _Result], items: list[_Item], shares: int, size: int = _CHUNK
+) -> Iterator[_Result]:
     import pickle
 
-    chunks = [items[start : start + _CHUNK] for start in range(0, len(items), _CHUNK)]
+    chunks = [items[start : start + size] for start in range(0, len(items), size)]
     with ExitStack() as stack:
         pipes: list[IO[bytes]] = []
         for share in range(1, shares):
