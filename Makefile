@@ -10,13 +10,11 @@ CODE_SERVER := .tools/code-server
 .PHONY: demo test vsix test-vscode test-neovim lint format generate test-node
 
 demo: $(INSTALLED)
-	$(BIN)/tangle-lang validate --strict examples
-	$(BIN)/tangle-lang explore --strict examples
-	$(BIN)/tangle-lang test --coverage examples
+	$(BIN)/tangle-lang check --strict examples
+	$(BIN)/tangle-lang explore examples/release-notes.yml
 	$(BIN)/tangle-lang run examples/dependency-watch.yml
 	@echo "\nThese workflows are broken on purpose:\n"
-	! $(BIN)/tangle-lang validate examples/broken/release.yml
-	! $(BIN)/tangle-lang explore --strict examples/broken/ship.yml
+	! $(BIN)/tangle-lang check --strict examples/broken/release.yml examples/broken/ship.yml
 
 test: lint
 	$(BIN)/pytest -q -n auto

@@ -32,11 +32,10 @@ _LOOP = """\
 A path that misses gives `""` and the run goes on, so check each edit:
 
 1. `tangle-lang fields FILE STEP` lists what a step can read, with types. Do not guess a path.
-2. `tangle-lang validate --strict FILE` finds faults. `--fix` applies the safe fixes, and
-   `tangle-lang explain CODE` explains a finding.
-3. `tangle-lang explore --strict FILE` visits every run. Read what it says each write requires.
-4. `tangle-lang test --init FILE` writes a first test file. Add what must hold, and run
-   `tangle-lang test`.
+2. `tangle-lang check --strict FILE` finds faults, visits every run, plays trials and runs the
+   tests. `tangle-lang explain CODE` explains a finding, and `validate --fix` applies safe fixes.
+3. `tangle-lang explore FILE` says what each write requires. Read that.
+4. `tangle-lang test --init FILE` writes a first test file. Add what must hold, and check again.
 
 Each exits with 0 only if all is well, and takes `--format json`. None of them sends anything.
 `tangle-lang schema` gives every limit.

@@ -55,7 +55,7 @@ def command(starter: str, name: str | None, folder: Path, only_list: bool) -> No
         }
     )
     click.echo(common.printable(f"Wrote {workflow} and {test}.") + "\n\nNext:")
-    for action in ("run", "test", "graph"):
+    for action in ("check", "run", "graph"):
         click.echo(common.printable(f"  tangle-lang {action} {shlex.quote(str(workflow))}"))
 
 

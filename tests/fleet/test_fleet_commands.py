@@ -37,9 +37,9 @@ def test_each_format_points_into_the_other_file_and_hides_its_credentials(loop, 
 
 
 @pytest.mark.parametrize("changed", ["a.yml", "b.yml"])
-def test_both_hooks_find_a_loop_from_either_side(loop, changed):
+def test_all_hooks_find_a_loop_from_either_side(loop, changed):
     entries = re.findall(r"entry: tangle-lang (.*)", (ROOT / ".pre-commit-hooks.yaml").read_text())
-    for entry in (each for each in entries if each.startswith(("validate", "explore"))):
+    for entry in (each for each in entries if each.startswith(("check", "validate", "explore"))):
         done = run(*shlex.split(entry), changed, cwd=loop)
         assert (done.returncode, done.stdout.count(LOOP)) == (1, 1)
 

@@ -121,3 +121,22 @@ def test_the_hook_is_strict_and_follows_the_configuration(tmp_path):
     write(tmp_path, {"warned.yml": WARNED, "pyproject.toml": ""})
     assert hook("warned.yml").returncode == hook("tangle-lang.toml").returncode == 1
     assert hook("warned.yml", "--no-strict").returncode == hook("pyproject.toml").returncode == 0
+
+
+@pytest.mark.parametrize("name", ["tangle-lang", "tangle-lang-check"])
+def test_the_hooks_lead_from_a_script_file_to_its_workflow(tmp_path, name):
+    code = "export default () => ({ n: 1 });\n"
+    step = f"- script.run:\n    # tangle-lang: file[src/n.ts]\n    source: |\n      {code}"
+    write(
+        tmp_path,
+        {
+            "counts.yml": workflow(step).replace("example", "counts"),
+            "src/n.ts": code,
+            "src/other.ts": "1",
+        },
+    )
+    assert hook("src/n.ts", name=name).returncode == 0
+    write(tmp_path, {"src/n.ts": code.replace("1", "2")})
+    assert "script_file_drift" in hook("src/n.ts", name=name).stdout
+    assert hook("src/other.ts", name=name).returncode == 0
+    assert run("validate", "--dependents", "src/n.ts").returncode == 1
