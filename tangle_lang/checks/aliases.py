@@ -22,7 +22,7 @@ def used_in(
 
 
 def used_at(analysis: Analysis, path: KeyPath, finding: Diagnostic) -> Diagnostic:
-    """Does what `used_in` does, for one finding."""
+    """Give a finding its key path, if the part of the workflow at `path` has it by an alias."""
     document = analysis.document
     if not document.aliases or not (node := analysis.root.find(*path)):
         return finding

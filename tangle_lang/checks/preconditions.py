@@ -72,17 +72,20 @@ def has_plain_data(analysis: Analysis) -> bool:
 
 @Precondition
 def tests_a_step(analysis: Analysis) -> bool:
+    """Tell whether a condition reads a step's output."""
     return any(test.read.step for each in analysis.predicates.values() for test in each.tests)
 
 
 @Precondition
 def tests_a_ref_or_state(analysis: Analysis) -> bool:
+    """Tell whether a condition reads a field whose values GitHub spells in a fixed way."""
     paths = (test.read.path for each in analysis.predicates.values() for test in each.tests)
     return any(path.segments and path.segments[-1] in _SPELT_BY_GITHUB for path in paths)
 
 
 @Precondition
 def reads_a_failure(analysis: Analysis) -> bool:
+    """Tell whether a path reads a step's `error` or `status`."""
     fields = [read.path.segments[-1] for read in analysis.reads if read.step]
     return "error" in fields or "status" in fields
 
@@ -109,11 +112,13 @@ def has_several_trigger_rows(analysis: Analysis) -> bool:
 
 @Precondition
 def repeats_work(analysis: Analysis) -> bool:
+    """Tell whether an action has a `retry` or fans out."""
     return any(each.retry or each.children for each in analysis.program.actions)
 
 
 @Precondition
 def has_provider_to_check(analysis: Analysis) -> bool:
+    """Tell whether the user has a catalog, or a trigger names a provider other than GitHub."""
     if not analysis.environment.catalog.builtin:
         return True
     return any(each.provider not in (None, "github") for each in analysis.program.on)
@@ -126,6 +131,7 @@ def has_sandbox_agent(analysis: Analysis) -> bool:
 
 @Precondition
 def prompts_for_the_hub(analysis: Analysis) -> bool:
+    """Tell whether an agent's prompt mentions `hub exec`."""
     return any("hub exec" in each.config["prompt"] for each in analysis.actions(tree.AgentRun))
 
 
@@ -167,16 +173,19 @@ def resumes_a_sandbox(analysis: Analysis) -> bool:
 
 @Precondition
 def resolves_by_event(analysis: Analysis) -> bool:
+    """Tell whether a decision has `resolve`, and so is answered by an event."""
     return "resolve" in analysis.written_keys
 
 
 @Precondition
 def chooses_execution(analysis: Analysis) -> bool:
+    """Tell whether an action has the key `execution`."""
     return "execution" in analysis.written_keys
 
 
 @Precondition
 def retries(analysis: Analysis) -> bool:
+    """Tell whether a tool call or a script has a `retry`."""
     calls = (tree.IntegrationInvoke, tree.ScriptRun)
     return any(each.retry and isinstance(each, calls) for each in analysis.program.actions)
 

@@ -20,10 +20,13 @@ _MOST_OFFERED = 14  # `listing` names no more than this.
 
 
 def over_value(node: Scalar) -> Writer:
+    """Return a function that makes the fix which writes a name in place of a scalar."""
     return lambda name: respell(node, name, safe=False)
 
 
 def over_segment(read: Read, position: int) -> Writer:
+    """Return a function that makes the fix which writes a name in place of a path's segment."""
+
     def write(name: str) -> Fix:
         change = read.edit(position, position + 1, accessor(name))
         return read.site.fix(f"Write {quote(name)}", change, safe=False)
@@ -52,7 +55,10 @@ def parsing_advice(analysis: Analysis, found: Type) -> str | None:
 
 
 def resting_on(found: Type, is_allowed: Callable[[Type], bool]) -> str:
-    """Say where a type comes from, if a message rests on it and the sure type allows the value."""
+    """Return ", according to …" if a finding depends on where a type came from, or else "".
+
+    It does if the sure type, which trusts no such source, would allow the value.
+    """
     return f", according to {found.origin}" if found.origin and is_allowed(found.sure) else ""
 
 

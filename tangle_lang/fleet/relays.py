@@ -9,8 +9,8 @@ from tangle_lang.base.wording import quote
 from tangle_lang.checks.chains.echoes import Echo, echoes_of
 from tangle_lang.checks.chains.hops import Start
 from tangle_lang.checks.chains.index import Index, arrives
-from tangle_lang.checks.chains.values import NEVER, Fields, Keys, Text
-from tangle_lang.checks.chains.writers import Writer
+from tangle_lang.checks.chains.values import NEVER, Fields, Keys, PartialText
+from tangle_lang.checks.chains.writers import WritingRun
 from tangle_lang.checks.security.outside_text import harms
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
 from tangle_lang.expressions.conditions import Condition
@@ -56,7 +56,7 @@ class Relays:
                     self._deliver(workflow, taint, effect, echo)
             elif taint.relay and (child := self._fleet.child_of(workflow, effect)):
                 # A child's own taint already has what its parents take in themselves.
-                fields = Writer().fields_of(effect.inputs)
+                fields = WritingRun().fields_of(effect.inputs)
                 held = _held(workflow, taint, effect, {keys: keys for keys in fields if keys})
                 if held:
                     way = _way(
@@ -129,7 +129,7 @@ def _trusts(workflow: Workflow) -> bool:
 def _echoes(workflow: Workflow, effect: Effect) -> list[Echo]:
     """List an effect's events, with what the workflow's own triggers tell of their fields."""
     own = [hop.echo for hop in workflow.hops if hop.write.effect == effect]
-    return own or list(echoes_of(effect, Writer()))
+    return own or list(echoes_of(effect, WritingRun()))
 
 
 def _held(
@@ -153,9 +153,9 @@ def _way(
     return notes if len(notes) <= _MOST_NOTES else (notes[0], *notes[1 - _MOST_NOTES :])
 
 
-def _opened(value: object) -> Text:
+def _opened(value: object) -> PartialText:
     """Let a text hold any words beside its fixed ones, since a stranger chooses them."""
-    return value._replace(vocabulary=None) if isinstance(value, Text) else Text()
+    return value._replace(vocabulary=None) if isinstance(value, PartialText) else PartialText()
 
 
 def _may_meet(fields: Fields, condition: Condition) -> bool:

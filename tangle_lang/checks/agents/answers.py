@@ -16,6 +16,7 @@ from tangle_lang.semantic.sites import Read
 def unasked_in_script(
     analysis: Analysis, read: Read, assumed: Assumption, span: Span
 ) -> Diagnostic | None:
+    """Report a verdict or JSON key that a script seeks, but the agent is not asked to write."""
     agent, sought = answerer(analysis, read), assumed.value
     if not agent or not isinstance(sought, str) or read.function in ("upper", "lower"):
         return None

@@ -64,6 +64,7 @@ _OTHER_WAYS_IN = ("skills", "env", "resume", "fromSnapshot", "image")
 
 @when(has_sandbox_agent)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report work on a repository that an agent's `source` does not check out or let it push."""
     for agent in analysis.actions(AgentRun):
         if agent.topology != "inference":
             texts = placed_instructions(analysis, agent)
@@ -78,6 +79,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def _push(analysis: Analysis, agent: AgentRun, texts: list[Placed]) -> Diagnostic | None:
+    """Report an agent that is told to push, but has a detached HEAD or no right to push."""
     if not (order := _order_to_push(analysis, agent, texts)):
         return None
     source_map = analysis.source_map
@@ -98,11 +100,13 @@ def _push(analysis: Analysis, agent: AgentRun, texts: list[Placed]) -> Diagnosti
 
 
 def _order_to_push(analysis: Analysis, agent: AgentRun, texts: list[Placed]) -> Span | None:
+    """Return the span of the words that tell an agent to push, if there are any."""
     order = pushing.order_to_push(texts, in_clone="source" in agent.config)
     return order and span_in(analysis.source, order[0].node, *order[1])
 
 
 def _grant_push(analysis: Analysis, agent: AgentRun) -> Fix | None:
+    """Return the fix that adds `push: true` to an agent's `source`."""
     source = analysis.source_map.value(agent, "source")
     if not isinstance(source, Mapping) or "push" in source.keys:
         return None
@@ -111,6 +115,7 @@ def _grant_push(analysis: Analysis, agent: AgentRun) -> Fix | None:
 
 
 def _default_branch(analysis: Analysis, agent: AgentRun, texts: list[Placed]) -> Diagnostic | None:
+    """Report an agent that is to review a pull request, but checks out the default branch."""
     has_a_way = agent.config["source"].keys() & {"pr", "ref"} or agent.config.get("connections")
     is_open_pull = (
         each.event == "pull_request" and "closed" not in each.actions
@@ -142,7 +147,7 @@ def _judges(analysis: Analysis, agent: AgentRun) -> bool:
 
 
 def _nothing_pushed(analysis: Analysis, call: IntegrationInvoke) -> Iterator[Diagnostic]:
-    """Find a pull request of an agent's work, when no step before it can make a branch."""
+    """Report a pull request of an agent's work, when no step before it can make a branch."""
     from tangle_lang.semantic.effects import outside_writes
 
     before = [
@@ -163,6 +168,7 @@ def _nothing_pushed(analysis: Analysis, call: IntegrationInvoke) -> Iterator[Dia
 
 
 def _unpushed_branch(analysis: Analysis, call: IntegrationInvoke) -> Iterator[Diagnostic]:
+    """Report a pull request whose `head` is not the branch that the agent is told to push."""
     branch = call.config.get("input", {}).get("head")
     head = analysis.source_map.place(call, branch, "input", "head")
     agents = [each for each in analysis.actions(AgentRun) if each.pushes]
@@ -172,7 +178,11 @@ def _unpushed_branch(analysis: Analysis, call: IntegrationInvoke) -> Iterator[Di
 
 
 def _other_branch(head: str, agents: list[AgentRun]) -> str | None:
-    """Only the part before a `/` is compared, since a prompt may describe the rest in words."""
+    """Return the branch that the agents are told to push, if it is clearly not `head`.
+
+    Of a branch that a prompt names, only the part before a `/` is compared, since the prompt may
+    describe the rest in words.
+    """
     refs = [literal(each.ref) for each in agents]
     told = "\n".join(f"{told_to(each)}\n{each.ref or ''}" for each in agents)
     prefix, named = re.match(r"[\w-]+/", head), _NAMED_BRANCH.search(told)
@@ -187,6 +197,7 @@ def _other_branch(head: str, agents: list[AgentRun]) -> str | None:
 def _nothing_checked_out(
     analysis: Analysis, agent: AgentRun, texts: list[Placed]
 ) -> Diagnostic | None:
+    """Report an agent that is told to use a repository, but has no `source`."""
     span = _order_to_push(analysis, agent, texts) or _mention_of_clone(analysis, texts)
     if not span or any(key in agent.config for key in _OTHER_WAYS_IN):
         return None
@@ -197,6 +208,7 @@ def _nothing_checked_out(
 
 
 def _mention_of_clone(analysis: Analysis, texts: list[Placed]) -> Span | None:
+    """Return the span of words such as "the cloned repository" in the instructions."""
     for text in texts:
         if ("clone" in text.value or "checked" in text.value) and (
             found := _CLONE.search(text.value)

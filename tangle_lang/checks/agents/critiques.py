@@ -39,6 +39,7 @@ _SAME_AGAIN = lazy_pattern(r"(?i)re-?run|retry|flak[ey]|pending|wait")
 
 @when(has_loop)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report an agent whose work is sent back by a critic whose remarks it never reads."""
     for agent in analysis.actions(AgentRun) if analysis.graph.is_known else ():
         edges = agent.step.needs if agent.placement == "step" else ()
         critic = next((each for edge in edges if (each := _critic(edge))), None)
@@ -51,7 +52,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def _critic(edge: Need) -> Step | None:
-    """Return the agent that a back-edge asks, if it has read the work of the edge's target."""
+    """Return the agent step that a back-edge's guard reads, if it reviews the edge's target."""
     if not edge.back or _SAME_AGAIN.search(str([each.value for each in comparisons_in(edge.when)])):
         return None
     for judge in (each.step for each in edge.references):
@@ -63,7 +64,10 @@ def _critic(edge: Need) -> Step | None:
 
 
 def _may_learn(analysis: Analysis, agent: AgentRun) -> bool:
-    """Whether a later round can differ: in what it reads, or in a world that the loop changes."""
+    """Tell whether an agent's later round can differ from its first.
+
+    It can if what the agent reads may change, or if it may see what the loop writes.
+    """
     if any(hole.fault for site in analysis.templates_of(agent) for hole in site.holes):
         return True
     reads = [each for each in agent.references if each.place == "config"]

@@ -21,22 +21,27 @@ def placed_instructions(analysis: Analysis, agent: AgentRun) -> list[Placed]:
 
 
 def instructions(analysis: Analysis, agent: AgentRun) -> list[Scalar]:
-    """Return the YAML of `placed_instructions`."""
+    """Return the YAML nodes of the prompt and of an inline profile's strings."""
     return [each.node for each in placed_instructions(analysis, agent)]
 
 
 def told_to(agent: AgentRun) -> str:
-    """Return the text of the instructions. It needs no positions, so the agent may be a child's."""
+    """Return an agent's prompt and inline profile as one text.
+
+    This needs no positions, so the agent may be a child workflow's.
+    """
     return "\n".join(text for _, text in _instructions(agent))
 
 
 def _instructions(agent: AgentRun) -> Iterator[tuple[KeyPath, str]]:
+    """Yield the prompt and each string of an inline profile but its name, with their keys."""
     yield ("prompt",), agent.config["prompt"]
     if isinstance(profile := agent.config.get("profile"), dict):
         yield from (each for each in _strings(("profile",), profile) if each[0][1] != "name")
 
 
 def _strings(keys: KeyPath, value: Json) -> Iterator[tuple[KeyPath, str]]:
+    """Yield each string inside a JSON value, with the keys that lead to it."""
     if isinstance(value, str):
         yield keys, value
     elif isinstance(value, dict | list):
@@ -45,9 +50,9 @@ def _strings(keys: KeyPath, value: Json) -> Iterator[tuple[KeyPath, str]]:
 
 
 def has_unseen_role(agent: AgentRun) -> bool:
-    """Whether a catalog's profile, a skill or an expression may bring more instructions.
+    """Tell whether a catalog's profile, a skill or an expression may bring more instructions.
 
-    The built-in reviewer names no verdict.
+    The built-in `code-reviewer` does not count, since it names no verdict.
     """
     profile = agent.config.get("profile")
     is_named = isinstance(profile, str) and profile != "code-reviewer"

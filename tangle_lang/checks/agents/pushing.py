@@ -17,7 +17,7 @@ _IMPERATIVE = lazy_pattern(
     r"(?P<push>(?P<git>git )?push)(?![\w-])"
 )
 _SENTENCE_END = lazy_pattern(r"[.!?;](?:\s|$)|\n(?![ \t]*`?[a-z])")
-"""A line that goes on in lower case is only wrapped."""
+"""The end of a sentence. A line break before lower case is not one."""
 _CLAUSE_START = lazy_pattern(r"(?i):|\bthen\b|, and\b")
 _THEN = lazy_pattern(r"(?i)\bthen\b")
 _NOT_AN_ORDER = lazy_pattern(
@@ -63,15 +63,17 @@ def order_to_push(texts: list[Placed], in_clone: bool) -> tuple[Placed, tuple[in
 
 
 def makes_a_branch(told: str) -> bool:
+    """Tell whether the instructions say to create a Git branch."""
     return bool(_NEW_BRANCH.search(told))
 
 
 def picks_a_branch(told: str) -> bool:
-    """Whether the agent is told to leave what `source` checks out."""
+    """Tell whether the instructions say to create a branch, or to switch to another."""
     return makes_a_branch(told) or bool(_OTHER_BRANCH.search(told))
 
 
 def _is_order(found: re.Match[str], in_clone: bool) -> bool:
+    """Tell whether a matched "push" tells the agent to push with Git."""
     start, end = found.span("push")
     above = EXPRESSION.sub("", found.string[max(0, start - _NEARBY) : start])
     before = _SENTENCE_END.split(above + found["push"])[-1].removesuffix(found["push"])
@@ -88,7 +90,7 @@ def _is_order(found: re.Match[str], in_clone: bool) -> bool:
 
 
 def _is_mention(above: str, before: str) -> bool:
-    """Whether the words before it forbid the push, or give it to someone else."""
+    """Tell whether the words before a "push" forbid it, or give it to someone else."""
     return bool(
         _NOT_AN_ORDER.search(_CLAUSE_START.split(before)[-1])
         or _REPORTED.search(_THEN.split(before)[-1])

@@ -18,7 +18,7 @@ _SETS_CASE = lazy_pattern(r"(?i)\b(capitals|capital letters|(all|in) caps|(upper
 _ONE_FOR_EACH = r"(?i:\b(?:each|every|per)\b)[^.\n]{0,80}"
 _NEGATION = r"(?i:(?:do[ _-]not|don't|not|non|no)[ _-]|un|in|im|ir|il|dis|non)"
 _OBJECT = lazy_pattern(r" (?!(?:if|when|or|and|otherwise|with|plus|followed|for|on)\b)[a-z]")
-"""It follows a verb, as in `DO NOT PASS untested code`, and not a verdict."""
+"""A verb's object, which shows that `DO NOT PASS untested code` is no verdict."""
 _QUOTES = "\"'`"
 _OR = r"""["'`*]{0,3}(?:,? or |, ?| ?[|/] ?)["'`*]{0,3}"""
 """What stands between two alternatives."""
@@ -27,23 +27,29 @@ _MOST_RIVALS = 50
 
 
 def is_labelled(text: str) -> bool:
-    """Whether it has the form `VERDICT: approve`."""
+    """Tell whether text has the form `VERDICT: approve`."""
     return bool(_LABELLED.fullmatch(text))
 
 
 def looks_like_a_verdict(text: str) -> bool:
-    """Marks such as `ERROR` come from what the agent reads, and need no asking."""
+    """Tell whether text looks like a verdict, such as `APPROVED` or `VERDICT: pass`.
+
+    Log marks such as `ERROR` do not: they come from what the agent reads.
+    """
     return is_labelled(text) or bool(_VERDICT.fullmatch(text) and not _LOG_MARK.fullmatch(text))
 
 
 def is_no_scan(text: str, told: str) -> bool:
-    """Whether text is a verdict even where its absence is tested: it approves, or nearly is one."""
+    """Tell whether text that a negated test seeks is a verdict, and not a search for trouble.
+
+    It is if it is labelled, approves, or nearly spells a word in capitals in the instructions.
+    """
     capitals = dict.fromkeys(re.findall(r"\b[A-Z][A-Z_]{3,}\b", told))
     return bool(is_labelled(text) or _APPROVAL.fullmatch(text) or near_miss(text, capitals))
 
 
 def is_asked_in_other_case(verdict: str, told: str) -> bool:
-    """Whether the instructions have its words, and say in words what case to write them in."""
+    """Tell whether the instructions have a verdict's words, and say what case to use."""
     return bool(_SETS_CASE.search(told)) and not absent_words(verdict.lower(), told.lower())
 
 
@@ -60,10 +66,12 @@ def has_words(text: str) -> bool:
 
 
 def absent_words(verdict: str, told: str) -> list[str]:
+    """List the words of a verdict that the instructions lack."""
     return [word for word in _LETTERS.findall(verdict) if word not in told]
 
 
 def has_some_word(verdict: str, told: str) -> bool:
+    """Tell whether the instructions contain any word of a verdict."""
     return any(word in told for word in _LETTERS.findall(verdict))
 
 
@@ -86,11 +94,15 @@ def other_spelling(verdict: str, told: str) -> str | None:
 
 
 def _is_marked(text: str) -> bool:
+    """Tell whether text stands out from prose, by capitals, a colon or an underscore."""
     return text.isupper() or ":" in text or "_" in text
 
 
 def _under_label(verdict: str, told: str) -> str | None:
-    """`SEV2` is `SEV: 2` if the instructions say `SEV: 1, 2 or 3`."""
+    """Return a verdict as `LABEL: value`, if that is how the instructions write it.
+
+    For example, `SEV2` becomes `SEV: 2` if they say `SEV: 1, 2 or 3`.
+    """
     parts = re.fullmatch(r"([A-Z]{2,})(:?\s?)(\d+|(?<=[:\s])\w+)", verdict)
     if not parts or parts[1] + parts[2] in told.replace(f"{parts[1]}: ", ""):
         return None
@@ -108,7 +120,7 @@ def offered_under(label: str, told: str) -> list[str]:
 
 
 def unoffered(verdict: str, told: str) -> list[str]:
-    """Return the verdicts with the same label that are spelt out, if this is not one of them."""
+    """Return the spelt-out verdicts with the same label, if this is not one of them."""
     parts = _LABELLED.fullmatch(verdict)
     if not parts or verdict.strip() in told:
         return []
@@ -133,7 +145,7 @@ def longer_verdicts(verdict: str, told: str) -> list[str]:
 
 
 def _is_rival(verdict: str, found: re.Match[str]) -> bool:
-    """Whether a longer word is a verdict too, rather than prose such as PASSWORD beside PASS."""
+    """Tell whether a longer word is a verdict too, and not prose like PASSWORD beside PASS."""
     text, told, (start, end) = found[0], found.string, found.span()
     is_order = text.lower().startswith("do not ") and _OBJECT.match(told, end)
     is_negation = found["no"] and not found["more"] and not found["end"] and not is_order
@@ -147,6 +159,7 @@ def _is_rival(verdict: str, found: re.Match[str]) -> bool:
 
 
 def _are_alternatives(short: str, long: str, told: str) -> bool:
+    """Tell whether the instructions list two words as alternatives, as in `A, B or C`."""
     between = rf"(?:{_OR}(?:\w+: )?[\w-]+){{0,4}}{_OR}(?:\w+: )?"
     short, long = rf"(?<![\w-]){re.escape(short)}(?![\w-])", re.escape(long)
     return bool(re.search(f"{short}{between}{long}|{long}{between}{short}", told))

@@ -69,7 +69,9 @@ _MORE_THAN_A_WORD = lazy_pattern(
 _LONGEST_VERDICT = 200
 
 
-class _Comparison(NamedTuple):
+class _AnswerTest(NamedTuple):
+    """A comparison with an agent's answer, and what that agent is told."""
+
     test: Test
     agent: AgentRun
     told: str
@@ -81,6 +83,7 @@ class _Comparison(NamedTuple):
 
 @when(tests_a_step)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report conditions that seek a verdict which the agent is not asked for, or is ambiguous."""
     answers: dict[AgentRun, list[Test]] = {}
     conditions: dict[Read, Predicate] = {}
     for predicate in analysis.predicates.values():
@@ -96,11 +99,12 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             near = _reads_in([conditions[test.read], *_earlier_conditions(analysis, test)])
             others = [each for each in tests if each.read in near and each is not test]
             elsewhere = [each for each in tests if each.read not in near]
-            if found := _finding(_Comparison(test, agent, told, others, elsewhere)):
+            if found := _finding(_AnswerTest(test, agent, told, others, elsewhere)):
                 yield found._replace(related=tuple(related))
 
 
 def _earlier_conditions(analysis: Analysis, test: Test) -> list[Predicate]:
+    """Return the conditions that must hold before an `if` test's action runs."""
     scope = test.read.site.scope
     return conditions_before(analysis, scope.action) if scope.action and scope.place == "if" else []
 
@@ -128,7 +132,8 @@ def answerer(analysis: Analysis, read: Read) -> AgentRun | None:
     return action if is_text and isinstance(action, AgentRun) else None
 
 
-def _finding(comparison: _Comparison) -> Diagnostic | None:
+def _finding(comparison: _AnswerTest) -> Diagnostic | None:
+    """Report what is wrong with one comparison of an agent's answer, if anything is."""
     test = comparison.test
     if test.op == "in" and test.value != [""]:
         return _exact(comparison)
@@ -141,7 +146,8 @@ def _finding(comparison: _Comparison) -> Diagnostic | None:
     return (_unasked(comparison, value) or _exact(comparison)) if test.op in ("eq", "neq") else None
 
 
-def _unasked(comparison: _Comparison, value: Placed) -> Diagnostic | None:
+def _unasked(comparison: _AnswerTest, value: Placed) -> Diagnostic | None:
+    """Report a compared value that the agent's instructions never ask for."""
     test, agent, told, others, _ = comparison
     sought = value.value
     if spelling.is_asked_in_other_case(sought, told):
@@ -174,7 +180,7 @@ def _unasked(comparison: _Comparison, value: Placed) -> Diagnostic | None:
     )
 
 
-def _list_without(comparison: _Comparison, sought: str) -> list[str]:
+def _list_without(comparison: _AnswerTest, sought: str) -> list[str]:
     """Return the prompt's list of answers, if other conditions use it and it lacks this word."""
     told, is_word = comparison.told, sought.replace("-", "_").isidentifier()
     if comparison.others or not is_word or sought.lower() in told.lower():
@@ -186,7 +192,8 @@ def _list_without(comparison: _Comparison, sought: str) -> list[str]:
     return spelling.alternatives_to(word, told) if word else []
 
 
-def _ambiguous(comparison: _Comparison, value: Placed) -> Diagnostic | None:
+def _ambiguous(comparison: _AnswerTest, value: Placed) -> Diagnostic | None:
+    """Report a `contains` whose value is part of other verdicts too."""
     test, _, told, others, _ = comparison
     if any(each.value not in (None, test.value) for each in others):
         return None  # They may tell the verdicts apart.
@@ -205,7 +212,8 @@ def _ambiguous(comparison: _Comparison, value: Placed) -> Diagnostic | None:
     return None
 
 
-def _exact(comparison: _Comparison) -> Diagnostic | None:
+def _exact(comparison: _AnswerTest) -> Diagnostic | None:
+    """Report an `eq`, `neq` or `in` on the whole of an answer that is free text."""
     test, agent, told, *_ = comparison
     operator = test.node.text("op")
     may_be_bare = has_unseen_role(agent) or _BARE_ANSWER.search(told)
@@ -224,8 +232,8 @@ def _exact(comparison: _Comparison) -> Diagnostic | None:
     return finding._replace(severity="hint") if _may_answer_so(comparison) else finding
 
 
-def _may_answer_so(comparison: _Comparison) -> bool:
-    """Whether the agent is told to answer with the word, and to add nothing in that case."""
+def _may_answer_so(comparison: _AnswerTest) -> bool:
+    """Tell whether the agent is told to answer with the word, and to add nothing in that case."""
     test, agent, told, *_ = comparison
     word = str(test.value[0] if test.op == "in" and test.value else test.value)
     if "source" in agent.config or spelling.is_labelled(word) or _LONGER_ANSWER.search(told):

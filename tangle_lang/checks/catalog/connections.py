@@ -44,6 +44,7 @@ _STATES = {"revoked": "was revoked", "reconnect_required": "must be connected ag
 
 @when(has_provider_to_check, grants_connections, Decision, WaitEvent)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report each provider or connection that a trigger or step names but cannot use."""
     catalog = analysis.environment.catalog
     pins = dict(_pinned_connections(analysis))
     for path, name in providers_named(analysis):
@@ -81,13 +82,17 @@ def provider_finding(catalog: Catalog, name: str, span: Span, write: Writer) -> 
 
 
 def is_provider(catalog: Catalog, name: str) -> bool:
+    """Tell whether a name is a well-known provider, or one in the catalog."""
     return name in _WELL_KNOWN or name in catalog.providers()
 
 
 def _connection(
     connections: Sequence[Connection], name: str, span: Span, write: Writer, provider: str = ""
 ) -> Diagnostic | None:
-    """`provider` is given when the name is an id that must be one of that provider's."""
+    """Report a provider or connection id that has no active connection.
+
+    `provider` is given when the name is an id that must be one of that provider's.
+    """
     found = [each for each in connections if name in (each.provider, each.id)]
     statuses = {each.status for each in found}
     if "active" in statuses:
@@ -109,4 +114,5 @@ def _connection(
 
 
 def _connect(provider: str) -> str:
+    """Return the advice on how to connect a provider."""
     return f"run {quote(f'tangle hub connect {provider}')}, then {_SYNC}"

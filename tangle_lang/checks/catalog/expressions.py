@@ -77,6 +77,8 @@ _LIST_ADVICE = "write a list, with one item for each value"
 
 
 class _Input(NamedTuple):
+    """A string with expressions that fills an input, and what that input takes."""
+
     site: Site
     name: str
     subject: str
@@ -87,6 +89,7 @@ class _Input(NamedTuple):
 
 @when(IntegrationInvoke, Decision, WorkflowRun, has_source)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report expressions that give a tool or an agent's `source` a value of the wrong sort."""
     calls = list(tool_calls(analysis))
     inputs = [each for call in calls for each in _tool_inputs(analysis, call)]
     for agent in analysis.actions(AgentRun):
@@ -106,6 +109,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def _tool_inputs(analysis: Analysis, call: ToolCall) -> Iterator[_Input]:
+    """Yield each input of a call that holds an expression and has a known type or role."""
     path, prefix = call.path.value, (*call.where, "input")
     tool = described_tool(analysis.environment, path)
     for site in analysis.templates_of(call.action):
@@ -120,7 +124,7 @@ def _tool_inputs(analysis: Analysis, call: ToolCall) -> Iterator[_Input]:
 
 
 def _by_name(keys: KeyPath) -> Type:
-    """Whatever an unknown tool takes, its `chargeId` is no list or mapping."""
+    """Guess the type of an unknown tool's input from its name: `chargeId` is a string."""
     name = words(str(keys[0]))
     return STRING if len(keys) == 1 and len(name) > 1 and name[-1] == "id" else ANY
 
@@ -142,6 +146,7 @@ def _inputs_of_child(analysis: Analysis, run: WorkflowRun) -> Iterator[_Input]:
 
 
 def _role_in_child(action: Action, at: KeyPath) -> _Role | None:
+    """Return the role of a key in a child's action, if it names something on GitHub."""
     name = str(at[-1])
     if isinstance(action, AgentRun) and at[:-1] == ("source",):
         return _SOURCE.get(name)
@@ -157,6 +162,7 @@ def _role(tool: str, given: Mapping[str, Json], keys: KeyPath) -> _Role | None:
 
 
 def _full_name_as_repo(call: ToolCall) -> Iterator[Diagnostic]:
+    """Report a literal `repo` that includes its owner."""
     value, repo = str(call.input.get("repo")), call.node.text("input", "repo")
     if (
         repo
@@ -171,7 +177,7 @@ def _full_name_as_repo(call: ToolCall) -> Iterator[Diagnostic]:
 
 
 def _text(given: _Input) -> Diagnostic | None:
-    """Judge a template that has text around its expressions."""
+    """Report a template with text around its expressions, if the input cannot take such text."""
     site, kinds = given.site, given.wanted.kinds
     text = site.node.value
     for hole in reversed(site.holes):
@@ -189,7 +195,7 @@ def _text(given: _Input) -> Diagnostic | None:
 
 
 def _dump(given: _Input) -> Diagnostic | None:
-    """Find a whole answer, user or list of labels in a sentence, where it shows as JSON."""
+    """Report an object, such as a user or a label, that is put in a sentence and shows as JSON."""
     if "```" in given.site.node.value or given.site.node.value.lstrip().startswith(("{", "[")):
         return None
     for read in given.site.reads:
@@ -206,7 +212,7 @@ def _dump(given: _Input) -> Diagnostic | None:
 
 
 def _expression(analysis: Analysis, given: _Input) -> Diagnostic | None:
-    """Judge a template that is one expression."""
+    """Report a template that is one expression, if its value does not suit the input."""
     site, expression = given.site, given.site.holes[0].expression
     if not expression or any(each.resolution.missing is not None for each in site.reads):
         return None
@@ -238,6 +244,7 @@ def _expression(analysis: Analysis, given: _Input) -> Diagnostic | None:
 
 
 def _wrong_role(analysis: Analysis, given: _Input, read: Read) -> Diagnostic | None:
+    """Report a path that reads the wrong field for an input, such as `full_name` for `repo`."""
     facts = tool_facts().values
     is_a_name = any(each in facts.names_of_people for each in read.path.segments[-1:])
     if given.role is _ADDRESS and is_a_name:
@@ -255,7 +262,10 @@ def _wrong_role(analysis: Analysis, given: _Input, read: Read) -> Diagnostic | N
 
 
 def _wrong_number(analysis: Analysis, given: _Input, read: Read) -> Diagnostic | None:
-    """An `issue_comment` may be on a pull request, but an `issues` event never is."""
+    """Report an issue's number that is given as a pull request's.
+
+    An `issue_comment` may be on a pull request, but an `issues` event never is.
+    """
     is_issue = read.path == Path("trigger", ("payload", "issue", "number"))
     if not is_issue or given.name not in ("pull_number", "pr"):
         return None
@@ -267,7 +277,7 @@ def _wrong_number(analysis: Analysis, given: _Input, read: Read) -> Diagnostic |
 
 
 def _reads_github(analysis: Analysis, read: Read) -> bool:
-    """In other data, `id` and `name` mean what its author likes."""
+    """Tell whether a path reads data from GitHub, in which `id` and `name` have fixed meanings."""
     action = read.site.scope.action
     items = action and action.loop and analysis.template_at(action.loop, "items")
     if read.path.root == "item" and items and len(items.reads) == 1:
@@ -282,6 +292,7 @@ def _reads_github(analysis: Analysis, read: Read) -> bool:
 
 
 def _cannot_fit(analysis: Analysis, given: _Input, actual: Type, read: Read | None) -> bool:
+    """Tell whether a value of type `actual` surely does not suit an input."""
     wanted, kinds = given.wanted.kinds, actual.kinds - {"null"}
     last = read.path.segments[-1:] if read else ()
     is_wordy = bool(last) and last[0] in tool_facts().values.never_numeric
@@ -308,7 +319,7 @@ def _cannot_fit(analysis: Analysis, given: _Input, actual: Type, read: Read | No
 
 
 def _may_be_json(analysis: Analysis, read: Read) -> bool:
-    """Text that holds JSON is just what a list or a mapping expands to."""
+    """Tell whether the text that a path reads may hold JSON, and so suit a list or a mapping."""
     if read.function in ("join", "truncate"):
         return False
     source = read.step and read.step.action
@@ -342,11 +353,13 @@ def _better_ends(given: _Input, actual: Type, read: Read) -> tuple[int, list[lis
 
 
 def _has_field(read: Read, dropped: int, name: str) -> bool:
+    """Tell whether a path, without its last `dropped` segments, has a field of this name."""
     owner = read.resolution.types[len(read.path.segments) - dropped]
     return owner.field(name) is not None
 
 
 def _with_ends(message: str, read: Read, dropped: int, ends: list[list[str]]) -> Diagnostic:
+    """Report a mismatched input, with a fix for each better ending of its path."""
     count = len(read.path.segments)
     texts = ["".join(map(accessor, end)) for end in ends]
     paths = [quote(read.path.prefix(count - dropped) + text) for text in texts]

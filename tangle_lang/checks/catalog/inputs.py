@@ -41,6 +41,7 @@ SUSPECT_TOOL_INPUT = Rule(
 
 @when(IntegrationInvoke, Decision)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report tool inputs that break the tool's schema."""
     for call in tool_calls(analysis):
         tool = described_tool(analysis.environment, call.path.value)
         if tool and _has_readable_input(analysis, call):
@@ -64,13 +65,17 @@ def merged(faults: list[InputFault]) -> Iterator[InputFault]:
 
 
 def input_finding(fault: InputFault, span: Span, write: Writer | None) -> Diagnostic:
+    """Turn a fault in a tool's input into a finding, with fixes if `write` is given."""
     rule = INVALID_TOOL_INPUT if fault.certain else SUSPECT_TOOL_INPUT
     finding = rule.at(span, fault.message, fault.help)
     return offer(finding, fault.meant, fault.candidates, write) if write else finding
 
 
 def _has_readable_input(analysis: Analysis, call: ToolCall) -> bool:
-    """An input that seems to lack something may only be misspelt, misplaced or cut short."""
+    """Tell whether a call's input was read in full, so that it can be judged.
+
+    In a faulty step, a key that seems absent may only be misspelt, misplaced or cut short.
+    """
     if not isinstance(call.action, Unknown):
         return True
     if isinstance(call.action.step, UnknownStep) or not call.input:
@@ -82,7 +87,10 @@ def _has_readable_input(analysis: Analysis, call: ToolCall) -> bool:
 
 
 def _is_cut_by_comment(analysis: Analysis, call: ToolCall, fault: InputFault) -> bool:
-    """`channel: #ops` is null, and `text_cut_by_comment` says why."""
+    """Tell whether an input is null only because its value is a comment, as in `channel: #ops`.
+
+    `text_cut_by_comment` reports that.
+    """
     value = call.node.find("input", *fault.path)
     if not isinstance(value, Scalar) or value.start < value.end:
         return False
@@ -91,6 +99,7 @@ def _is_cut_by_comment(analysis: Analysis, call: ToolCall, fault: InputFault) ->
 
 
 def _placed(call: ToolCall, fault: InputFault) -> Diagnostic:
+    """Report a fault in a call's input at the key or value that it concerns."""
     path = ("input", *(fault.path[:-1] if fault.kind == "missing" else fault.path))
     key, value = key_at(call.node, path), call.node.find(*path)
     if fault.kind == "invalid" and isinstance(value, Scalar) and value.start < value.end:

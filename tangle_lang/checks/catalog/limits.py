@@ -31,6 +31,7 @@ _LONG_ANSWER = 4096
 
 @when(may_pass_a_limit)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report calls that overlook a tool's page size or its longest text."""
     searched = {(code.value, c.span) for code, c in script_calls(analysis) if c.is_searched}
     for action in (*analysis.actions(IntegrationInvoke), *analysis.actions(ScriptRun)):
         for call in (each for each in effects_of(action, analysis.environment) if each.tool):
@@ -41,6 +42,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def _pages(analysis: Analysis, call: Effect, is_searched: bool) -> Iterator[Diagnostic]:
+    """Report a page size over the tool's limit, or a search of only the first page."""
     if not (pages := for_tool(event_facts().pages, call.tool or "")):
         return
     size = call.inputs.get(pages.size, pages.usual)
@@ -60,6 +62,7 @@ def _pages(analysis: Analysis, call: Effect, is_searched: bool) -> Iterator[Diag
 
 
 def _texts(analysis: Analysis, call: Effect) -> Iterator[Diagnostic]:
+    """Report inputs whose text may be longer than the tool takes."""
     limits = for_tool(event_facts().longest_texts, call.tool or "") or {}
     for at, parts in call.action.templates:
         if len(at) != 2 or not (limit := limits.get(str(at[1]))):
@@ -76,6 +79,7 @@ def _texts(analysis: Analysis, call: Effect) -> Iterator[Diagnostic]:
 
 
 def _stated_length(part: str | Path | Call) -> int:
+    """Return the length that a `truncate(…)` call allows, or 0 for any other part."""
     if isinstance(part, Call) and part.name == "truncate":
         count = part.arguments[-1]
         return count.value if isinstance(count, Literal) and type(count.value) is int else 0
@@ -83,6 +87,7 @@ def _stated_length(part: str | Path | Call) -> int:
 
 
 def _is_an_answer(analysis: Analysis, part: str | Path | Call) -> bool:
+    """Tell whether a part of a template reads an agent's `text`."""
     if not isinstance(part, Path) or part.segments[1:] != ("text",):
         return False
     step = analysis.program.step_read_by(part)

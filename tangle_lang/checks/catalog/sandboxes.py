@@ -37,6 +37,7 @@ TOOL_NEEDS_APPROVAL = Rule(
 
 @when(ScriptRun, grants_connections, prompts_for_the_hub)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report faults in the Hub calls that scripts make, and that agents are told to make."""
     for code, call in script_calls(analysis):
         yield from _ScriptCall(analysis, code, call).findings()
     for agent in analysis.actions(AgentRun):
@@ -46,6 +47,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def _ungranted(analysis: Analysis, agent: AgentRun) -> Iterator[Diagnostic]:
+    """Report a `tangle hub exec` in a prompt whose provider the step does not grant."""
     grants = agent.config.get("connections", [])
     prompt = analysis.source_map.place(agent, agent.config["prompt"], "prompt")
     if not prompt or not all(re.fullmatch(r"[a-z-]+", each) for each in grants):
@@ -60,6 +62,7 @@ def _ungranted(analysis: Analysis, agent: AgentRun) -> Iterator[Diagnostic]:
 
 
 def _tools_in_prompt(analysis: Analysis, agent: AgentRun) -> Iterator[Diagnostic]:
+    """Report each tool that an agent's instructions name and that needs approval."""
     for provider in agent.config.get("connections", ()):
         for text in instructions(analysis, agent):
             for found in re.finditer(rf"(?<![\w.]){re.escape(provider)}(\.[\w-]+)+", text.value):
@@ -68,6 +71,7 @@ def _tools_in_prompt(analysis: Analysis, agent: AgentRun) -> Iterator[Diagnostic
 
 
 def _approval(tool: Tool | None, span: Span) -> Iterator[Diagnostic]:
+    """Report a tool whose policy makes a call from a sandbox wait for approval."""
     if tool and tool.policy == "ask":
         message = f"a call of {quote(tool.path)} from a sandbox waits for someone's approval"
         yield TOOL_NEEDS_APPROVAL.at(span, message, "make the call in an `integration.invoke` step")
@@ -85,6 +89,7 @@ class _ScriptCall:
         self._unknown: set[KeyPath] = set()
 
     def findings(self) -> Iterator[Diagnostic]:
+        """Report what is wrong with the call's tool and its input."""
         path, span, given, *_ = self._call
         yield from tool_findings(self._environment, path, self._in_file(span), self._writer(span))
         yield from _approval(self._environment.tool(path), self._in_file(span))
@@ -105,11 +110,12 @@ class _ScriptCall:
         return argument.value
 
     def _is_sure(self, fault: InputFault) -> bool:
-        """A spread may supply whatever its object seems to lack."""
+        """Tell whether a fault is certain, since a spread may supply what an object lacks."""
         place = self._arguments.get(fault.path if fault.kind == "invalid" else fault.path[:-1])
         return not (place and place.is_open) or fault.mistyped
 
     def _placed(self, fault: InputFault) -> Diagnostic:
+        """Report a fault in the input at the key or value that it concerns."""
         argument = self._arguments.get(fault.path)
         if argument and fault.kind == "unknown" and (key := argument.key_span):
             is_shorthand = key == argument.span
@@ -125,6 +131,7 @@ class _ScriptCall:
         )
 
     def _key_writer(self, key: Span, is_shorthand: bool) -> Writer:
+        """Return a function that makes the fix which renames an object's key."""
         write, written = self._writer(key), self._code.value[slice(*key)]
         is_quoted = self._code.value[key[0] - 1] in "\"'"
 
@@ -135,6 +142,8 @@ class _ScriptCall:
         return write_key
 
     def _writer(self, span: Span) -> Writer:
+        """Return a function that makes the fix which replaces a span of the script."""
+
         def write(text: str) -> Fix:
             edits = edit_value(self._source, self._code.node, [Edit(span, text)])
             return Fix(f"Write {quote(text)}", edits, safe=False)
@@ -142,4 +151,5 @@ class _ScriptCall:
         return write
 
     def _in_file(self, span: Span) -> Span:
+        """Convert a span in the script to one in the workflow's file."""
         return span_in(self._source, self._code.node, *span)

@@ -16,6 +16,7 @@ from tangle_lang.syntax.nodes import Node, Scalar, key_at
 
 @when(resolves_by_event)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report reactions and approvers that are not written as Slack sends them."""
     for decision in analysis.actions(Decision):
         resolve, source_map = decision.config.get("resolve"), analysis.source_map
         if not resolve or resolve["provider"] != "slack":
@@ -29,6 +30,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def _reactions(names: Iterable[str], answers: Node | None) -> Iterator[Diagnostic]:
+    """Report reactions that are written with colons or as emoji, and not by name."""
     for name in names:
         if not isinstance(key := answers and key_at(answers, (name,)), Scalar):
             continue
@@ -42,6 +44,7 @@ def _reactions(names: Iterable[str], answers: Node | None) -> Iterator[Diagnosti
 
 
 def _members(approvers: list[Placed]) -> Iterator[Diagnostic]:
+    """Report approvers that are written as names, and not as Slack member ids."""
     for approver in approvers:
         if "@" in approver.value or approver.value.islower():
             message = f"Slack names a user by member id, and never as {quote(approver.value)}"

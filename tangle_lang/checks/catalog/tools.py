@@ -57,6 +57,7 @@ _SYNC = "`tangle-lang catalog sync`"
 
 @when(IntegrationInvoke, Decision)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report calls whose connection is missing, or whose tool is unknown or denied."""
     environment = analysis.environment
     for call in tool_calls(analysis):
         path = call.path
@@ -70,7 +71,10 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def _connection_finding(environment: Environment, call: ToolCall) -> Diagnostic | None:
-    """The App's token stands in for the owner's connection, and so for its policies."""
+    """Report a call whose provider has no usable connection.
+
+    A call as the App needs none: its token stands in for the owner's connection and policies.
+    """
     tool, path = environment.tool(call.path.value), call.path
     if call.acts_as_app or (tool and not tool.needs_connection):
         return None
@@ -101,6 +105,7 @@ def tool_findings(
 
 
 def _wrong_path(catalog: Catalog, path: str, span: Span, write: Writer) -> Diagnostic | None:
+    """Report a tool's path that the Hub lacks, or that looks like a typo."""
     from tangle_lang.catalog.search import misspelt_tool, reworded_tool, similar_tools
 
     if catalog.rules_out(path):

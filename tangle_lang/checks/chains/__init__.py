@@ -1,4 +1,4 @@
-"""Puts the event that a write causes to triggers, and finds the chains that never end.
+"""Matches the events that writes cause against triggers, and finds endless chains of runs.
 
 `validate` does this for one workflow with its children, and `fleet` for a whole project.
 """

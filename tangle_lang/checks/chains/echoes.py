@@ -18,12 +18,12 @@ from tangle_lang.checks.chains.values import (
     Items,
     Keys,
     OneOf,
-    Text,
+    PartialText,
     Value,
     exactly,
     only_value,
 )
-from tangle_lang.checks.chains.writers import Writer
+from tangle_lang.checks.chains.writers import WritingRun
 from tangle_lang.expressions.conditions import MISSING
 from tangle_lang.expressions.tree import Path
 from tangle_lang.semantic.effects import Effect
@@ -48,14 +48,14 @@ class Echo(NamedTuple):
 
     @property
     def topic(self) -> str:
-        """Its name without a sub-action."""
+        """Return the event's name without its sub-action."""
         return WEBHOOK if self.event.provider == WEBHOOK else self.event.event
 
     def __str__(self) -> str:
         return str(self.event) if self.event.action else self.topic
 
 
-def echoes_of(effect: Effect, writer: Writer) -> Iterator[Echo]:
+def echoes_of(effect: Effect, writer: WritingRun) -> Iterator[Echo]:
     """Yield the events of one write. Those of a child come from the child's own writes."""
     if workflow_id := effect.hook_id:
         body = writer.fields_of({"payload": effect.inputs}) if effect.via == "notify" else {}
@@ -75,7 +75,8 @@ def payload_keys(path: str) -> Keys:
     return ("payload", *(each or None for each in path.replace("[]", ".").split(".")))
 
 
-def _of_call(call: Effect, event: CausedEvent, writer: Writer) -> Iterator[Echo]:
+def _of_call(call: Effect, event: CausedEvent, writer: WritingRun) -> Iterator[Echo]:
+    """Yield the event that a tool call causes, with the fields that its input fills."""
     fields = _common(call, event, writer)
     if event.provider == "github":
         owner, name = (writer.value_of(call.inputs.get(key, "${…}")) for key in ("owner", "repo"))
@@ -107,22 +108,25 @@ def _of_call(call: Effect, event: CausedEvent, writer: Writer) -> Iterator[Echo]
 
 
 def _thawed(value: Json) -> Json:
+    """Turn a tuple back into a list, and leave other values alone."""
     return list(value) if isinstance(value, tuple) else value
 
 
-def _field(keys: Keys, written: Json, event: CausedEvent, writer: Writer) -> Value:
+def _field(keys: Keys, written: Json, event: CausedEvent, writer: WritingRun) -> Value:
+    """Return what is known of an event's field that one input of a write fills."""
     if keys[-1] in tool_facts().outside_text.fields:
         return writer.as_prose(writer.value_of(written))
     if isinstance(written, str):
         if written.startswith("#"):  # The event has the channel's id, and not its name.
-            return Text()
+            return PartialText()
         written = dict(event.spelling).get(written, written)
     value = writer.value_of(written)
     is_list = None in keys
     return Items(()) if is_list and not isinstance(written, list) else writer.narrowed(value)
 
 
-def _of_push(push: Effect, agent: AgentRun, writer: Writer) -> Iterator[Echo]:
+def _of_push(push: Effect, agent: AgentRun, writer: WritingRun) -> Iterator[Echo]:
+    """Yield the events that an agent's Git push causes."""
     repository = push.target or ""
     owner, slash, name = repository.partition("/")
     whole = writer.value_of(repository)
@@ -138,7 +142,7 @@ def _of_push(push: Effect, agent: AgentRun, writer: Writer) -> Iterator[Echo]:
         yield Echo(event, Fields(_common(push, event, writer) | common))
 
 
-def _ref(agent: AgentRun, writer: Writer) -> Value:
+def _ref(agent: AgentRun, writer: WritingRun) -> Value:
     """Return the branch that an agent checks out, or the default one that its prompt names."""
     if not is_computed(agent.ref) and agent.ref:
         return exactly(_BRANCHES + agent.ref.removeprefix(_BRANCHES))
@@ -154,7 +158,8 @@ def _may_be_the_head(push: Effect) -> bool:
     return "pr" in push.inputs or (ref.startswith("${") and ".base." not in ref)
 
 
-def _common(effect: Effect, event: CausedEvent, writer: Writer) -> dict[Keys, Value]:
+def _common(effect: Effect, event: CausedEvent, writer: WritingRun) -> dict[Keys, Value]:
+    """Return the fields that any event of a write has: provider, event, action and subject."""
     fields: dict[Keys, Value] = {
         ("provider",): exactly(event.provider),
         ("event",): exactly(event.event),
@@ -164,8 +169,8 @@ def _common(effect: Effect, event: CausedEvent, writer: Writer) -> dict[Keys, Va
     return fields | (_kept(effect, event.subject, writer) if event.subject else {})
 
 
-def _kept(effect: Effect, subject: str, writer: Writer) -> dict[Keys, Value]:
-    """Tell what stays the same, if a write goes to the very issue that started the run."""
+def _kept(effect: Effect, subject: str, writer: WritingRun) -> dict[Keys, Value]:
+    """Return the fields that stay the same when a write goes to the issue that started the run."""
     facts = tool_facts().chains
     named = [writer.value_of(effect.inputs[k]) for k in facts.subject_inputs if k in effect.inputs]
     for path, origin in facts.subject_fields.items():
@@ -176,12 +181,13 @@ def _kept(effect: Effect, subject: str, writer: Writer) -> dict[Keys, Value]:
             }
             kept[payload_keys("number")] = Copy(payload_keys(path))
             if origin != subject:  # GitHub tells an issue that is a pull request by this field.
-                kept[payload_keys(f"{subject}.{origin}")] = Text()
+                kept[payload_keys(f"{subject}.{origin}")] = PartialText()
             return kept
     return {}
 
 
-def _repository(owner: Value, name: Value, writer: Writer) -> dict[Keys, Value]:
+def _repository(owner: Value, name: Value, writer: WritingRun) -> dict[Keys, Value]:
+    """Return an event's `repository` fields, given the repository's owner and name."""
     is_same = (owner, name) == (Copy(OWNER), Copy(NAME))
     fields: dict[Keys, Value] = {OWNER: writer.narrowed(owner), NAME: writer.narrowed(name)}
     if is_same:
@@ -192,9 +198,10 @@ def _repository(owner: Value, name: Value, writer: Writer) -> dict[Keys, Value]:
 
 
 def _sender(event: CausedEvent, as_app: bool) -> dict[Keys, Value]:
+    """Return the fields that say who caused a GitHub event: the App, or the user."""
     facts = tool_facts().chains
     sender = facts.senders["app" if as_app else "user"]
-    login = Text(("", facts.bot_suffix)) if as_app else Text(lacks=facts.bot_suffix)
+    login = PartialText(("", facts.bot_suffix)) if as_app else PartialText(lacks=facts.bot_suffix)
     fields: dict[Keys, Value] = {}
     for person in ("sender", *([f"{event.author}.user"] if event.author else [])):
         fields[payload_keys(f"{person}.type")] = exactly(sender["type"])

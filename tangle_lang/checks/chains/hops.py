@@ -17,7 +17,7 @@ from tangle_lang.checks.chains.values import (
     any_of,
     conjuncts,
 )
-from tangle_lang.checks.chains.writers import Writer
+from tangle_lang.checks.chains.writers import WritingRun
 from tangle_lang.expressions.conditions import (
     MAX_NODES,
     UNDECIDABLE,
@@ -72,7 +72,7 @@ class Write(NamedTuple):
     effect: Effect
     call: Effect | None
     """The outermost workflow's call that leads to the child."""
-    writer: Writer
+    writer: WritingRun
     is_sure: bool
     """Whether it follows from the writer's condition alone."""
 
@@ -90,6 +90,7 @@ class Hop:
 
 
 def starts_of(member: Member) -> Iterator[Start]:
+    """Yield each enabled trigger of a workflow, with the topics that it listens to."""
     program, relatives = member.program, member.environment.relatives
     for trigger in program.on:
         if isinstance(trigger, UnknownTrigger) or not trigger.enabled:
@@ -103,7 +104,8 @@ def starts_of(member: Member) -> Iterator[Start]:
 
 
 def hops_from(start: Start) -> list[Hop]:
-    writer = Writer(condition=UNCHANGED.reduce(start.condition, in_doubt=True))
+    """List the events that a run can cause, when this trigger starts it."""
+    writer = WritingRun(condition=UNCHANGED.reduce(start.condition, in_doubt=True))
     is_sure = UNCHANGED.reduce(start.condition, in_doubt=False) != NEVER
     writes = list(_Walk().writes(start.member, writer, is_sure))
     if not any(each.effect.events or each.effect.hook_id for each in writes):
@@ -121,6 +123,7 @@ def hops_from(start: Start) -> list[Hop]:
 
 
 def _filter(trigger: ProviderEvent) -> Condition:
+    """Combine a trigger's `actions`, `repo`, `scope` and `when` into one condition."""
     config, parts = trigger.config, list[Condition | None]()
     if trigger.actions:
         parts.append(Comparison(Path("trigger", payload_keys("action")), "in", [*trigger.actions]))
@@ -131,11 +134,13 @@ def _filter(trigger: ProviderEvent) -> Condition:
 
 
 def _is_repository(full_name: str) -> Condition:
+    """Return the condition that an event comes from the repository `owner/name`."""
     parts = zip((OWNER, NAME), full_name.lower().split("/"), strict=False)
     return all_of(Comparison(Path("trigger", keys), "eq", name) for keys, name in parts)
 
 
 def _in_scope(dimension: str, rule: Mapping[str, Json]) -> Condition:
+    """Return the condition that one entry of a trigger's `scope` stands for."""
     names = rule.get("except", [])
     if dimension == "repository":
         is_listed = any_of(map(_is_repository, names))
@@ -154,8 +159,9 @@ class _Walk:
         self._calls: dict[str, set[str]] = {}
 
     def writes(
-        self, member: Member, writer: Writer, is_sure: bool, call: Effect | None = None
+        self, member: Member, writer: WritingRun, is_sure: bool, call: Effect | None = None
     ) -> Iterator[Write]:
+        """Yield the outside writes of a workflow and its children, with their conditions."""
         released = _conditions_of_steps(member.program)
         self._lineage.append(member.name)
         for action in member.program.actions:
@@ -173,6 +179,7 @@ class _Walk:
         self._lineage.pop()
 
     def _through(self, write: Write) -> Iterator[Write]:
+        """Yield a write itself or, if it starts a known child workflow, that child's writes."""
         effect, writer = write.effect, write.writer
         child = child_of(write.member.environment, effect.action) if effect.via == "child" else None
         if not child:
@@ -190,6 +197,7 @@ class _Walk:
 
 
 def _own_conditions(action: Action) -> Iterator[Condition | None]:
+    """Yield the `if` of an action and of each action around it. A fallback's is undecidable."""
     yield UNDECIDABLE if action.placement == "fallback" else action.condition
     if action.parent:
         yield from _own_conditions(action.parent)
@@ -217,6 +225,7 @@ def _conditions_of_steps(program: Program) -> dict[Step, Condition]:
 
 
 def _either(routes: list[Condition], is_sure: bool) -> Condition:
+    """Return the condition that at least one of the routes to a step is taken."""
     if ALWAYS in routes:
         return ALWAYS
     if not is_sure:  # `all_done` also runs after a skipped step, but may not after a false guard.
@@ -229,6 +238,7 @@ def _either(routes: list[Condition], is_sure: bool) -> Condition:
 
 
 def _pause(step: Step) -> Condition | None:
+    """Return the condition for a run to get past a decision or wait, or None for other steps."""
     if not isinstance(step.action, Listener):
         return None
     condition = step.action.condition
@@ -236,6 +246,7 @@ def _pause(step: Step) -> Condition | None:
 
 
 def _vocabulary(program: Program) -> str:
+    """Return the text of a workflow's prompts and scripts."""
     authors = (each for each in program.actions if isinstance(each, AgentRun | ScriptRun))
     return "\n".join(str(each.config) for each in authors)
 

@@ -18,7 +18,7 @@ from tangle_lang.checks.chains.values import (
     Fields,
     Items,
     OneOf,
-    Text,
+    PartialText,
     Value,
     conjuncts,
     folded,
@@ -44,6 +44,7 @@ class Group(Generic[_T]):
         self._others: list[Group[_T]] = []
 
     def below(self, part: Condition) -> "Group[_T]":
+        """Return the subgroup that also asks for `part`, creating it if need be."""
         if (key := str(part)) not in self._below:
             self._below[key] = group = Group[_T](part)
             if isinstance(part, Comparison) and (texts := _sought(part)):
@@ -54,6 +55,7 @@ class Group(Generic[_T]):
         return self._below[key]
 
     def matching(self, fields: Fields, in_doubt: bool) -> "Iterator[Group[_T]]":
+        """Yield the groups from this one down that have entries and that the event may match."""
         waiting = [self]
         for group in waiting:  # The list grows on the way.
             if group.entries:
@@ -74,11 +76,13 @@ class _Table(Generic[_T]):
         self._lengths: set[int] = set()
 
     def add(self, texts: list[str], group: Group[_T]) -> None:
+        """File a group under each of the texts that it looks for."""
         for text in texts:
             self._groups.setdefault(folded(self._path.segments, text), []).append(group)
             self._lengths.add(len(text))
 
     def find(self, fields: Fields, in_doubt: bool) -> Iterator[Group[_T]]:
+        """Yield the groups whose text the event may have at this table's path."""
         known = self._known(fields.read(self._path), in_doubt)
         keys = self._groups if known is None else (k for each in known for k in self._keys(each))
         return (group for key in keys for group in self._groups.get(key, ()))
@@ -87,7 +91,7 @@ class _Table(Generic[_T]):
         """List the values to look up, or give None if any group may match."""
         if isinstance(value, OneOf):
             return list(value.values)
-        if isinstance(value, Text) and self._is_search:
+        if isinstance(value, PartialText) and self._is_search:
             if not in_doubt:
                 return list(value.pieces)
             return None if value.vocabulary is None else [*value.pieces, value.vocabulary]
@@ -96,6 +100,7 @@ class _Table(Generic[_T]):
         return [list(value.known)] if isinstance(value, Items) else []
 
     def _keys(self, value: Json) -> Iterator[str]:
+        """Yield the keys under which to look a value up: itself, its elements or its substrings."""
         value = folded(self._path.segments, value)
         if isinstance(value, list):
             yield from (each for each in value if isinstance(each, str))
@@ -114,6 +119,7 @@ class Index(Generic[_T]):
         uses = Counter(str(part) for _, condition, _ in listed for part in conjuncts(condition))
 
         def rank(part: Condition) -> tuple[int, bool, str]:
+            """Order the parts of a condition: the most shared first, then equalities."""
             is_equality = isinstance(part, Comparison) and part.op in ("eq", "in")
             return -uses[str(part)], not is_equality, str(part)
 

@@ -39,6 +39,7 @@ class Loops:
         return next(filter(_goes_on, islice(self._cycles(hop), _MOST_TRIES)), None)
 
     def _cycles(self, hop: Hop) -> Iterator[Loop]:
+        """Yield the cycles that begin with a hop, the shortest first."""
         if any(hop in group.entries for group in self._heard_by[hop]):
             yield (hop,)  # This spares most files the import below.
         import networkx
@@ -50,7 +51,7 @@ class Loops:
 
     @cached_property
     def _graph(self) -> "networkx.DiGraph[object]":
-        """The edges that lie on a cycle: from a hop to its event, to its groups, to their hops."""
+        """Build the graph of edges on cycles: from a hop to its event, its groups, their hops."""
         import networkx
 
         graph: networkx.DiGraph[object] = networkx.DiGraph()
@@ -100,6 +101,7 @@ def _is_undone(hop: Hop, loop: Loop) -> bool:
         return False
 
     def values(each: Hop) -> set[str]:
+        """Return the values that a hop writes to the field, as text."""
         written = each.write.effect.inputs[name]
         return set(map(str, written if isinstance(written, list) else [written]))
 

@@ -39,7 +39,7 @@ class Copy(NamedTuple):
     """What stands before that text."""
 
 
-class Text(NamedTuple):
+class PartialText(NamedTuple):
     """Fixed pieces of text, with something computed between each two."""
 
     pieces: tuple[str, ...] = ("", "")
@@ -55,11 +55,12 @@ class Items(NamedTuple):
     known: tuple[Json, ...]
 
 
-Value = OneOf | Copy | Text | Items | None
+Value = OneOf | Copy | PartialText | Items | None
 """None stands for a value of which nothing is known."""
 
 
 def exactly(value: Json) -> OneOf:
+    """Return the abstract value that can be only this one."""
     return OneOf((value,))
 
 
@@ -75,6 +76,7 @@ class Fields:
         self.known = known
 
     def read(self, path: Path) -> Value:
+        """Return what is known of the value at a path, or None if nothing is."""
         keys = path.segments
         for count in range(len(keys), -1, -1) if path.root == "trigger" else ():
             if keys[:count] in self.known:
@@ -91,7 +93,7 @@ class Fields:
             if isinstance(value, Copy):
                 if earlier := _of_original(condition, value):
                     return earlier
-                value = Text((value.prefix, ""))
+                value = PartialText((value.prefix, ""))
             verdict = _verdict(condition, value)
             return ALWAYS if (in_doubt if verdict is None else verdict) else NEVER
         if isinstance(condition, UnknownCondition):
@@ -124,6 +126,7 @@ def all_of(conditions: Iterable[Condition | None]) -> Condition:
 
 
 def any_of(conditions: Iterable[Condition]) -> Condition:
+    """Join conditions of which one must hold, leaving out those that never do."""
     parts = [each for each in conditions if each != NEVER]
     if ALWAYS in parts:
         return ALWAYS
@@ -140,6 +143,7 @@ def folded(keys: Keys, value: Json) -> Json:
 
 
 def _below(value: Value, keys: Keys) -> Value:
+    """Return what is known of the part of a value that some keys lead to."""
     if not keys:
         return value
     if isinstance(value, Copy):
@@ -161,14 +165,15 @@ def _of_original(test: Comparison, copy: Copy) -> Comparison | None:
     return moved._replace(value=rests if test.op == "in" else rests[0])
 
 
-def _verdict(test: Comparison, value: OneOf | Text | Items | None) -> bool | None:
+def _verdict(test: Comparison, value: OneOf | PartialText | Items | None) -> bool | None:
+    """Tell whether a comparison holds of a partly known value, or return None if that is open."""
     match value:
         case OneOf():
             keys = test.path.segments
             test = test._replace(value=folded(keys, test.value))
             verdicts = {test.holds_for(folded(keys, each)) for each in value.values}
             return verdicts.pop() if len(verdicts) == 1 else None
-        case Text():
+        case PartialText():
             return _verdict_on_text(test, value)
         case Items():
             is_there = test.op == "exists" or (test.op == "contains" and test.value in value.known)
@@ -179,7 +184,8 @@ def _verdict(test: Comparison, value: OneOf | Text | Items | None) -> bool | Non
             assert_never(value)
 
 
-def _verdict_on_text(test: Comparison, text: Text) -> bool | None:
+def _verdict_on_text(test: Comparison, text: PartialText) -> bool | None:
+    """Tell whether a comparison holds of partly known text, or return None if that is open."""
     if test.op == "exists" or (test.op == "truthy" and any(text.pieces)):
         return True
     if test.op == "contains":
@@ -190,7 +196,8 @@ def _verdict_on_text(test: Comparison, text: Text) -> bool | None:
     return None
 
 
-def _holds_words(text: Text, words: Json) -> bool | None:
+def _holds_words(text: PartialText, words: Json) -> bool | None:
+    """Tell whether partly known text contains some words, or return None if that is open."""
     if not isinstance(words, str) or (text.lacks and text.lacks in words):
         return False
     if any(words in piece for piece in text.pieces):
@@ -198,7 +205,8 @@ def _holds_words(text: Text, words: Json) -> bool | None:
     return None if text.vocabulary is None or words in text.vocabulary else False
 
 
-def _may_be(text: Text, value: Json) -> bool:
+def _may_be(text: PartialText, value: Json) -> bool:
+    """Tell whether partly known text can equal a value."""
     if not isinstance(value, str) or (text.lacks and text.lacks in value):
         return False
     has_ends = value.startswith(text.pieces[0]) and value.endswith(text.pieces[-1])

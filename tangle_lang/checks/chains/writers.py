@@ -13,7 +13,7 @@ from tangle_lang.checks.chains.values import (
     Items,
     Keys,
     OneOf,
-    Text,
+    PartialText,
     Value,
     conjuncts,
     exactly,
@@ -24,7 +24,7 @@ from tangle_lang.expressions.tree import Path
 from tangle_lang.semantic.effects.records import COMPUTED
 
 
-class Writer(NamedTuple):
+class WritingRun(NamedTuple):
     """One run, or a child within it. Its values are in terms of the outermost run's trigger."""
 
     trigger: Fields = UNCHANGED
@@ -36,7 +36,7 @@ class Writer(NamedTuple):
     """The parts of an issue or a pull request that no write of the run changes."""
 
     def value_of(self, written: Json) -> Value:
-        """Tell what a value of a config is, once its expressions are expanded."""
+        """Return what is known of a config's value, once its expressions are expanded."""
         if isinstance(written, list) and any(map(is_computed, written)):
             return Items(tuple(each for each in written if not is_computed(each)))
         if not is_computed(written):
@@ -45,7 +45,7 @@ class Writer(NamedTuple):
         return parts[0] if len(parts) == 1 else self._joined(parts)
 
     def fields_of(self, written: Json, keys: Keys = ()) -> dict[Keys, Value]:
-        """Tell what each value is within an object that is sent whole."""
+        """Return what is known of each value inside an object that is sent whole, by its keys."""
         if not isinstance(written, dict):
             return {keys: self.value_of(written)}
         fields: dict[Keys, Value] = {keys: exactly(dict.fromkeys(written, True))}
@@ -61,11 +61,12 @@ class Writer(NamedTuple):
         return value
 
     def as_prose(self, value: Value) -> Value:
-        """Take computed text to hold only the words that the workflow puts in it or asks of it."""
+        """Return a value as text whose computed parts hold only words from the workflow itself."""
         text = self._joined([value])
-        return text._replace(vocabulary=self.vocabulary) if isinstance(text, Text) else text
+        return text._replace(vocabulary=self.vocabulary) if isinstance(text, PartialText) else text
 
     def _parts(self, text: str) -> Iterator[Value]:
+        """Yield what is known of each literal piece and each expression of a template."""
         for at, piece in enumerate(text.split(COMPUTED)):
             yield from [None] * bool(at)
             done = 0
@@ -77,14 +78,16 @@ class Writer(NamedTuple):
             yield from [exactly(piece[done:])] * (done < len(piece))
 
     def _joined(self, parts: list[Value]) -> Value:
+        """Concatenate the parts of a template into one value, exact or partly known."""
         pieces = [""]
         for part in parts:
             first, *rest = self._pieces(self.narrowed(part))
             pieces[-1:] = [pieces[-1] + first, *rest]
-        return Text(tuple(pieces)) if pieces[1:] else exactly(pieces[0])
+        return PartialText(tuple(pieces)) if pieces[1:] else exactly(pieces[0])
 
     def _pieces(self, value: Value) -> tuple[str, ...]:
-        if isinstance(value, Text):
+        """Return the known pieces of a value's text, with an unknown gap between each two."""
+        if isinstance(value, PartialText):
             return value.pieces
         if isinstance(value, OneOf) and [type(each) for each in value.values] in ([str], [int]):
             return (as_text(value.values[0]),)
@@ -92,6 +95,7 @@ class Writer(NamedTuple):
         return ("", *(each for each in sought if isinstance(each, str)), "")
 
     def _tests_of(self, value: Value) -> Iterator[Comparison]:
+        """Yield the comparisons that the run's condition makes of a copied value."""
         for each in conjuncts(self.condition) if isinstance(value, Copy) else ():
             if isinstance(each, Comparison) and Copy(each.path.segments) == value:
                 yield each

@@ -52,6 +52,7 @@ _Chain = tuple[tuple[WorkflowRun, Member], ...]
 
 @when(WorkflowRun)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report what is wrong between each `workflow.run` and the child that it starts."""
     if analysis.environment.relatives is None:
         return
     for call in analysis.actions(WorkflowRun):
@@ -71,7 +72,10 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def _chains(analysis: Analysis, call: WorkflowRun, child: Member) -> Iterator[Diagnostic]:
-    """Search level by level, with one chain to each workflow, so that the work stays linear."""
+    """Report a call that starts its own workflow again, or nests children too deeply.
+
+    The search goes level by level, with one chain to each workflow, so its work stays linear.
+    """
     span = analysis.source_map.span(call, "workflow")
     level: dict[str, _Chain] = {child.name: ((call, child),)}
     for _ in range(MAX_CHILD_DEPTH):
@@ -98,16 +102,19 @@ def _links_below(chain: _Chain) -> Iterator[tuple[WorkflowRun, Member]]:
 
 
 def _is_unconditional(call: Action, owner: Member) -> bool:
+    """Tell whether an action has no `if`, and its workflow no guard or special `join`."""
     steps = owner.program.steps
     is_routed = any(step.join != "all" or any(need.when for need in step.needs) for step in steps)
     return not call.condition and not is_routed
 
 
 def _shown(analysis: Analysis, chain: _Chain) -> str:
+    """Format a chain of calls as `parent -> child -> …`."""
     return " -> ".join([analysis.program.name, *(member.program.name for _, member in chain)])
 
 
 def _reads_of_trigger(child: Member) -> Iterator[Reference]:
+    """Yield each path by which a child reads its input."""
     for step in child.program.steps:
         for each in step.references():
             is_own_trigger = each.place != "delivery" and each.path.segments[:1] != ("transport",)
@@ -116,6 +123,7 @@ def _reads_of_trigger(child: Member) -> Iterator[Reference]:
 
 
 def _missing_inputs(analysis: Analysis, call: WorkflowRun, child: Member) -> Iterator[Diagnostic]:
+    """Report the inputs that a child reads and that this call does not pass."""
     passed, reads = input_type(call), list(_reads_of_trigger(child))
     missing: dict[tuple[str, ...], None] = {}
     for path in (each.path for each in reads if not each.expects_a_miss):
@@ -142,7 +150,7 @@ def _missing_inputs(analysis: Analysis, call: WorkflowRun, child: Member) -> Ite
 
 
 def _is_always_needed(child: Member, keys: tuple[str, ...]) -> bool:
-    """Tell whether a step that no condition holds back cannot do without an input."""
+    """Tell whether a step that always runs needs a value for this input."""
     from tangle_lang.semantic.effects.needs import needs_value
 
     return any(
@@ -156,7 +164,7 @@ def _is_always_needed(child: Member, keys: tuple[str, ...]) -> bool:
 def _unmatched_constants(
     analysis: Analysis, call: WorkflowRun, child: Member
 ) -> Iterator[Diagnostic]:
-    """Find a value that this call passes, and that the child tests for in another spelling."""
+    """Report a value that this call passes, and that the child tests for in another spelling."""
     tested: dict[tuple[Segment, ...], list[Json]] = {}
     for each in _reads_of_trigger(child):
         if (test := each.comparison) and test.op in ("eq", "neq", "in", *ORDERINGS):
@@ -208,6 +216,7 @@ def _misnamed_input(
 
 
 def _inputs_as_text(analysis: Analysis, call: WorkflowRun, child: Member) -> Iterator[Diagnostic]:
+    """Report inputs that arrive as text, but that the child uses as something else."""
     passed, reported = input_type(call), set()
     lists = {
         template.parts[0]

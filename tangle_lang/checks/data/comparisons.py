@@ -44,6 +44,7 @@ _TIMED_OUT = lazy_pattern(r"(?i)timed?[-_ ]?out")
 
 @when(has_condition)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report comparisons and conditions whose result never varies."""
     for predicate in analysis.predicates.values():
         for test in predicate.tests:
             if node := test.node.find("value"):
@@ -54,6 +55,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def _contradiction(predicate: Predicate) -> Iterator[Diagnostic]:
+    """Report a condition with two comparisons that cannot both hold."""
     if pair := exclusive_pair(facts_of(predicate).values()):
         first, second = sorted(fact.span for fact in pair)
         yield IMPOSSIBLE.at(
@@ -65,6 +67,7 @@ def _contradiction(predicate: Predicate) -> Iterator[Diagnostic]:
 
 
 def _comparison(analysis: Analysis, test: Test, read: Read, whole: Node) -> Iterator[Diagnostic]:
+    """Report each operand of a comparison that the value at its path can never match."""
     in_match = read.site.scope.place == "delivery"
     if _looks_like_path(test.value):
         expression = quote(quoted("${" + test.value + "}"))
@@ -86,6 +89,7 @@ def _comparison(analysis: Analysis, test: Test, read: Read, whole: Node) -> Iter
 
 
 def _is_status_of_wait(read: Read) -> bool:
+    """Tell whether a path reads the `status` of an untyped wait that goes on after a timeout."""
     wait = read.step and read.step.action
     if read.fields != ("status",) or not isinstance(wait, WaitEvent):
         return False
@@ -99,6 +103,7 @@ def _looks_like_path(value: Json) -> bool:
 
 
 def _impossible(analysis: Analysis, test: Test, value: Json, node: Node) -> Diagnostic:
+    """Report a comparison with a value of the wrong type or spelling, and say what to write."""
     read, found = test.read, test.read.resolution.result
     compared = found.element() if test.op == "contains" and "string" not in found.kinds else found
     verdict = {"neq": "holds whenever the path is there", "in": "never matches"}.get(
@@ -126,7 +131,7 @@ def _impossible(analysis: Analysis, test: Test, value: Json, node: Node) -> Diag
 
 
 def _is_other_kind_in_quotes(value: Json, wanted: Type) -> bool:
-    """Whether a value is text that, unquoted, would be a number or a boolean that fits."""
+    """Tell whether a value is text that, unquoted, would be a number or a boolean that fits."""
     is_text = isinstance(value, str)
     return is_text and KIND_OF[type(resolve(value))] in wanted.kinds - {"string", "null"}
 
@@ -134,6 +139,7 @@ def _is_other_kind_in_quotes(value: Json, wanted: Type) -> bool:
 def _remedy(
     analysis: Analysis, test: Test, wanted: Type, value: Json, node: Node
 ) -> tuple[str | None, Fix | None]:
+    """Return advice, and perhaps a fix, for a comparison with a value of the wrong type."""
     if isinstance(value, list | dict):
         if test.op in ("eq", "neq") and isinstance(value, list):
             return "to accept any of several values, use `op: in`", None

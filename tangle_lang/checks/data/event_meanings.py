@@ -39,6 +39,7 @@ MISREAD_EVENT = Rule(
 
 @when(may_misread_an_event)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report events whose outcome is not tested, and reads of fields that are often absent."""
     for trigger in analysis.program.on:
         if trigger.provider == "github" and trigger.enabled:
             yield from _mixed_trigger(analysis, trigger)
@@ -48,12 +49,13 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def _field_of(read: Read) -> str | None:
-    """Give the dotted path that a read takes in the payload of a trigger."""
+    """Return the dotted path that a read takes in a trigger's payload, or None for other reads."""
     root, *fields = map(str, read.path.segments or ("payload",))
     return ".".join(fields) if read.path.root == "trigger" and root == "payload" else None
 
 
 def _mixed_trigger(analysis: Analysis, trigger: Trigger) -> Iterator[Diagnostic]:
+    """Report a trigger whose event has several outcomes, if nothing tells them apart."""
     for mixed in (each for each in event_facts().outcomes if each.event == trigger.event):
         # Beside other sub-actions, this one is wanted only as a change like any other.
         if mixed.action and trigger.actions != (mixed.action,) and not _is_only(mixed, trigger):
@@ -69,6 +71,7 @@ def _mixed_trigger(analysis: Analysis, trigger: Trigger) -> Iterator[Diagnostic]
 
 
 def _is_only(mixed: MixedEvent, trigger: Trigger) -> bool:
+    """Tell whether a trigger with no `actions` is taken to be meant for this sub-action."""
     return not trigger.actions and mixed.action != "closed"
 
 
@@ -106,11 +109,12 @@ def _untested(
 
 
 def _commits(write: Effect) -> bool:
+    """Tell whether a write makes a commitment, and is not part of a failure handler."""
     return "commitment" in write.traits and write.action.step.join != "any_failed"
 
 
 def _tells(field: str, mixed: MixedEvent) -> bool:
-    """Tell whether a path is one of the telling fields, a part of one, or an object with one."""
+    """Tell whether a path is a field that gives an event's outcome, or is inside or around one."""
     pairs = ((f"{field}.", f"{each}.") for each in mixed.fields)
     return not field or any(a.startswith(b) or b.startswith(a) for a, b in pairs)
 
@@ -136,6 +140,7 @@ def _why_absent(analysis: Analysis, read: Read) -> str | None:
 
 
 def _unequal_when_absent(analysis: Analysis, predicate: Predicate) -> Iterator[Diagnostic]:
+    """Report a `neq` on a field that is often absent, since it is false then."""
     for test in predicate.tests:
         is_meant = test.value in (None, "")
         if (
@@ -158,6 +163,7 @@ def _needs_presence(predicate: Predicate, test: Test) -> bool:
 
 
 def _needed_when_absent(analysis: Analysis, read: Read) -> Diagnostic | None:
+    """Report a required input that is filled from a field that is often absent."""
     site, action = read.site, read.site.scope.action
     if not action or site.is_bare or read.expects_a_miss or not site.is_one_expression:
         return None

@@ -40,6 +40,7 @@ WRONG_ARGUMENT = Rule(
 
 @when(has_expression)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report paths that read a field which is not there, and arguments of the wrong type."""
     several_triggers = len(analysis.program.on) > 1
     for read in analysis.reads:
         types, missing, _ = read.resolution
@@ -57,12 +58,14 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def _explain(analysis: Analysis, read: Read, position: int) -> Diagnostic:
+    """Report that a path misses at a segment, importing `misses` only now."""
     from tangle_lang.checks.data.misses import explain  # A sound file does not need it.
 
     return explain(analysis, read, position)
 
 
 def _is_excused(analysis: Analysis, read: Read) -> bool:
+    """Tell whether a miss should go unreported, being intended or another rule's finding."""
     scope, (types, missing, _) = read.site.scope, read.resolution
     if scope.place == "filter" and read.path.segments[:1] != ("payload",):
         return True  # It is out of scope, which is an error of its own.
@@ -77,7 +80,7 @@ def _is_excused(analysis: Analysis, read: Read) -> bool:
 
 
 def _likely_miss(analysis: Analysis, read: Read) -> Diagnostic | None:
-    """Find a name that the type does not rule out, but that is plainly meant for another."""
+    """Report a field that the type does not rule out, but that is plainly a mistake."""
     types, segments = read.resolution.types, read.path.segments
     if read.path.root == "trigger" and segments[:1] == ("payload",) and _is_untyped_body(types[0]):
         from tangle_lang.checks.data.misses import payload_of_webhook
@@ -96,6 +99,7 @@ def _likely_miss(analysis: Analysis, read: Read) -> Diagnostic | None:
 
 
 def _is_untyped_body(trigger: Type) -> bool:
+    """Tell whether a trigger's type is that of a webhook whose body is not described."""
     return (
         trigger.kinds == {"object"}
         and trigger.coverage == "open"
@@ -104,7 +108,7 @@ def _is_untyped_body(trigger: Type) -> bool:
 
 
 def _is_false_wrapper(read: Read, output: Type, name: str) -> bool:
-    """Whether a field is one that other clients put around a tool's response."""
+    """Tell whether a field is one that other clients put around a tool's response."""
     action = read.step and read.step.action
     if isinstance(action, WaitEvent):
         source = action.config.get("source")
@@ -121,13 +125,14 @@ def _is_false_wrapper(read: Read, output: Type, name: str) -> bool:
 
 
 def _beside_a_webhook(analysis: Analysis, read: Read) -> Diagnostic | None:
+    """Report a typo in an event's field that only a webhook trigger's untyped body could have."""
     scope, segments = read.site.scope, read.path.segments
     if scope.place in ("filter", "delivery") or segments[:1] != ("payload",):
         return None
     outcomes = {each: follow(root, segments) for each, root in analysis.typer.triggers.items()}
     lacking = [each for each, outcome in outcomes.items() if outcome.missing is not None]
     if all(each in lacking or each.is_written_as(Webhook) for each in outcomes):
-        # A webhook's body could hold anything, but a near miss of an event's field is a slip.
+        # A webhook's body could hold anything, but a near miss of an event's field is a typo.
         for outcome in (outcomes[each] for each in lacking):
             at = outcome.missing or 0
             if near_miss(str(segments[at]), outcome.types[at].fields):
@@ -136,6 +141,7 @@ def _beside_a_webhook(analysis: Analysis, read: Read) -> Diagnostic | None:
 
 
 def _argument(analysis: Analysis, read: Read) -> Diagnostic | None:
+    """Report a function whose first argument is of a type that it does not work on."""
     call, found = read.call, read.resolution.result
     function = FUNCTIONS.get(call.name) if call and call.arguments[0] is read.path else None
     if function and function.name == "slice" and found.kinds - {"null"} == {"array"}:

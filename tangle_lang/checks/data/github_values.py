@@ -15,6 +15,7 @@ from tangle_lang.semantic.tree import Trigger
 
 @when(tests_a_ref_or_state)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report comparisons with a value that GitHub's events never hold."""
     for predicate in analysis.predicates.values():
         for test in predicate.tests:
             scope = test.read.site.scope
@@ -27,6 +28,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def _spellings(test: Test, field: str, triggers: list[Trigger]) -> Iterator[Diagnostic]:
+    """Report compared values that GitHub spells in another way."""
     for value, node in test.operands if test.op in ("eq", "neq", "in") else ():
         if not (text := node.text()):
             continue
@@ -38,6 +40,7 @@ def _spellings(test: Test, field: str, triggers: list[Trigger]) -> Iterator[Diag
 
 
 def _merged(test: Test, field: str, triggers: list[Trigger]) -> Iterator[Diagnostic]:
+    """Report a test for `merged` under triggers that fire only while a pull request is open."""
     is_wanted = test.op == "truthy" or (test.op == "eq" and test.value is True)
     while_open = set(event_facts().while_open)
     is_open = (each.actions and while_open.issuperset(each.actions) for each in triggers)

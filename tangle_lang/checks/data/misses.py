@@ -79,6 +79,7 @@ def explain(analysis: Analysis, read: Read, position: int) -> Diagnostic:
 
 
 def _unknown_field(analysis: Analysis, read: Read, position: int, name: str) -> Diagnostic:
+    """Report a field that the value lacks, with advice on what to write."""
     owner, span = read.resolution.types[position], read.segment_span(position)
     message = _lack(analysis, read, position, name)
     message += resting_on(owner, lambda sure: sure.field(name) is not None)
@@ -96,6 +97,7 @@ def _unknown_field(analysis: Analysis, read: Read, position: int, name: str) -> 
 
 
 def _lack(analysis: Analysis, read: Read, position: int, name: str) -> str:
+    """Return the message that says what lacks the field."""
     owner, subject = read.resolution.types[position], quote(read.path.prefix(position))
     if read.step and position == read.first_field:
         kind = read.step.action.kind
@@ -117,7 +119,7 @@ def _lack(analysis: Analysis, read: Read, position: int, name: str) -> str:
 
 
 def _is_of_input(analysis: Analysis, read: Read, position: int) -> bool:
-    """Whether a segment picks from what a parent passes."""
+    """Tell whether a segment picks from what a parent passes."""
     if read.path.root != "trigger" or read.site.scope.place in ("delivery", "filter"):
         return False
     return any(
@@ -148,6 +150,7 @@ def _family_remedy(analysis: Analysis, read: Read, position: int) -> _Remedy | N
 
 
 def _is_into_schedule(read: Read, position: int) -> bool:
+    """Tell whether a segment picks a field of a schedule's trigger, which has none."""
     return read.path.root == "trigger" and position == 0 and not read.resolution.types[0].fields
 
 
@@ -176,6 +179,7 @@ def _remedy(read: Read, position: int, owner: Type, name: str) -> _Remedy | None
 
 
 def _list_remedy(read: Read, position: int, element: Type, name: str) -> _Remedy | None:
+    """Return advice and fixes for a field that is read from a list, and not from its elements."""
     if name in ("length", "size", "count") and name not in element.fields:
         return _Remedy("count the list in a `script.run`; `op: truthy` tests that it is not empty")
     if not element.field(name) or None in read.path.segments:
@@ -186,7 +190,7 @@ def _list_remedy(read: Read, position: int, element: Type, name: str) -> _Remedy
 
 
 def _rewrite(read: Read, start: int, end: int, text: str, *, safe: bool = False) -> _Remedy:
-    """Put `text` in place of the segments from `start` up to `end`."""
+    """Return the advice and fix that put `text` in place of the segments from `start` to `end`."""
     rest = "".join(map(accessor, read.path.segments[end:]))
     whole = quote(read.path.prefix(start) + text + rest)
     return _Remedy(
@@ -195,21 +199,23 @@ def _rewrite(read: Read, start: int, end: int, text: str, *, safe: bool = False)
 
 
 def _is_below_answer(read: Read, position: int) -> bool:
+    """Tell whether a segment picks a field of an agent's text."""
     return _is_of_agent(read, position - 1) and read.fields[0] in ("text", "finalMessage")
 
 
 def _is_of_agent(read: Read, position: int) -> bool:
+    """Tell whether a segment picks a field of an agent's output."""
     return position == read.first_field and isinstance(read.step and read.step.action, AgentRun)
 
 
 def _is_documented(read: Read, position: int) -> bool:
-    """Whether a segment picks from an output whose fields the platform itself lists."""
+    """Tell whether a segment picks from an output whose fields the platform itself lists."""
     actions = read.step.action.walk() if read.step and position == read.first_field else None
     return actions is not None and not any(isinstance(each, _TYPED_BY_GUESS) for each in actions)
 
 
 def _is_fan_out_result(read: Read, position: int) -> bool:
-    """Whether a segment picks from `branches[k]` or `items[k]`, whose fields never vary."""
+    """Tell whether a segment picks from `branches[k]` or `items[k]`, whose fields never vary."""
     if not read.step or not isinstance(read.step.action, Parallel | Foreach):
         return False
     return position - 2 == read.first_field
@@ -226,11 +232,13 @@ def _own_fields(owner: Type) -> list[str]:
 
 
 def _fields_in_words(owner: Type) -> str | None:
+    """Return help that lists an object's fields, or None if it has none."""
     own = _own_fields(owner)
     return f"it has {listing(own)}" if own else None
 
 
 def false_wrapper(read: Read, position: int, name: str) -> Diagnostic:
+    """Report a wrapper field that is not around a tool's response or an awaited event."""
     fix = read.site.fix(f"Remove `.{name}`", read.edit(position, position + 1, ""), safe=False)
     message = f"an `integration.invoke` gives the provider's response with no `{name}` around it"
     if read.step and isinstance(read.step.action, WaitEvent):
@@ -239,6 +247,7 @@ def false_wrapper(read: Read, position: int, name: str) -> Diagnostic:
 
 
 def payload_of_webhook(read: Read) -> Diagnostic:
+    """Report `trigger.payload` under a webhook, whose body is `trigger` itself."""
     fix = read.site.fix("Remove `.payload`", read.edit(0, 1, ""), safe=False)
     message = "a webhook's body is `trigger` itself, not `trigger.payload`"
     return UNKNOWN_FIELD.at(read.segment_span(0), message, "remove `.payload`", fix)

@@ -37,6 +37,7 @@ _PAYLOAD = ("trigger", "payload")
 
 @when(has_several_trigger_rows)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report fields of the payload that only some of the triggers carry."""
     rows = [(row, analysis.typer.of_row(row)) for row in analysis.program.triggers if row.enabled]
     for read in analysis.reads:
         scope, path = read.site.scope, read.path
@@ -59,6 +60,7 @@ def _has_a_stand_in(read: Read, rows: list[tuple[TriggerRow, Type]]) -> bool:
 def _empty(
     analysis: Analysis, read: Read, action: Action, lacking: list[tuple[TriggerRow, Type]]
 ) -> Iterator[Diagnostic]:
+    """Report a read that is empty under the `lacking` triggers, if they can reach its action."""
     from tangle_lang.semantic.effects import outside_writes
     from tangle_lang.semantic.effects.needs import needs_value
     from tangle_lang.semantic.facts import conditions_before

@@ -69,6 +69,7 @@ _REFERENCES: dict[type[Action], _Reference] = {
 
 @when(TraceAnalyze, SandboxSnapshot, resumes_a_sandbox)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report wrong trace and sandbox references, and a `resume` that no snapshot serves."""
     for kind, reference in _REFERENCES.items():
         for action in analysis.written_as(kind):
             site = analysis.template_at(action, reference.key)
@@ -81,11 +82,13 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def _is_wrong(read: Read, reference: _Reference) -> bool:
+    """Tell whether a path reads a part of an output that is often mistaken for the reference."""
     reads_giver = read.step and isinstance(read.step.action, reference.giver)
     return bool(reads_giver) and read.path.root == "steps" and read.fields in reference.mistaken
 
 
 def _wrong_reference(kind: str, read: Read, reference: _Reference) -> Diagnostic:
+    """Report a wrong trace or sandbox reference, with a fix that writes the right path."""
     meant = quote(Path("steps", (read.path.segments[0], *reference.fields)))
     change = read.edit(1, len(read.path.segments), "".join(map(accessor, reference.fields)))
     # A path that only stops short has one reading. One that names `text` may mean another step.
@@ -96,6 +99,7 @@ def _wrong_reference(kind: str, read: Read, reference: _Reference) -> Diagnostic
 
 
 def _no_snapshot(analysis: Analysis, action: Action) -> Diagnostic:
+    """Report a step that resumes a sandbox of which no snapshot is taken."""
     sandbox = f"${{steps{accessor(action.step.id)}.sandboxId}}"
     return NO_SNAPSHOT.at(
         analysis.source_map.key(action, "resume"),
@@ -105,6 +109,7 @@ def _no_snapshot(analysis: Analysis, action: Action) -> Diagnostic:
 
 
 def _may_be_saved(analysis: Analysis, action: Action) -> bool:
+    """Tell whether any step may take a snapshot of an action's sandbox."""
     if any(not each.kind for each in analysis.program.actions):
         return True
     for snapshot in analysis.written_as(SandboxSnapshot):

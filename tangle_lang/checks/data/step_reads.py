@@ -59,6 +59,7 @@ GUARD_RACES = STEP_NOT_AWAITED.with_severity("hint")
 
 @when(has_expression)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report reads of a step that does not exist, or that may not have run yet."""
     graph, reported = analysis.graph, set()
     for read in analysis.reads:
         scope, step, root = read.site.scope, read.step, read.path.root
@@ -82,6 +83,7 @@ def _names_no_step(analysis: Analysis, read: Read) -> bool:
 
 
 def _history_in_chain(read: Read) -> Diagnostic:
+    """Report a read of `history` in a workflow with no `needs`, where it is empty."""
     fix = None
     if read.step and read.path.segments[1:2] == (0,):
         changes = read.edit_root("steps"), read.edit(1, 2, "")
@@ -91,7 +93,10 @@ def _history_in_chain(read: Read) -> Diagnostic:
 
 
 def _not_run(analysis: Analysis, read: Read, reader: Step, step: Step) -> Diagnostic:
-    """For a guard, `reader` is the step on whose completion it is judged."""
+    """Report a read of a step that the reader does not wait for, and say why it may be empty.
+
+    For a guard, `reader` is the step on whose completion it is judged.
+    """
     span, name = read.segment_span(0), quote(step.id)
     related = [Related(analysis.source_map.step(step), "the step that is read")]
     is_guard = read.site.scope.edge is not None
@@ -110,7 +115,10 @@ def _not_run(analysis: Analysis, read: Read, reader: Step, step: Step) -> Diagno
 
 
 def _not_awaited(analysis: Analysis, span: Span, reader: Step, step: Step) -> Diagnostic:
-    """Advise waiting for a step only if that leaves the reader running whenever it does now."""
+    """Report a read of a step that runs on another route.
+
+    The fix, to wait for it, is offered only if the reader would still run whenever it does now.
+    """
     from tangle_lang.checks.graph.fixes import add_need
     from tangle_lang.semantic.facts import exclusive_pair, requirements
 

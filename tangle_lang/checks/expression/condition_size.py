@@ -24,6 +24,7 @@ CONDITION_TOO_LARGE = Rule(
 
 @when(combines_conditions)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report conditions that have too many nodes, or are nested too deeply."""
     for path, predicate in analysis.predicates.items():
         if isinstance(predicate.condition, Comparison):
             continue

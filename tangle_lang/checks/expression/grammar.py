@@ -53,6 +53,7 @@ _FUNCTIONS = Vocabulary(
 
 @when(has_expression)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report malformed expressions, wrong function calls and template literals in scripts."""
     for site in analysis.sites.values():
         for hole in site.holes:
             if type(hole.expression) is Path or (site.is_script and is_javascript(site, hole)):
@@ -66,6 +67,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def _template_literals(site: Site) -> Iterator[Diagnostic]:
+    """Report each JavaScript template literal in a script that holds a `${…}`."""
     by_backtick: dict[int, list[Hole]] = {}
     for hole in site.holes:
         if is_javascript(site, hole):
@@ -74,6 +76,7 @@ def _template_literals(site: Site) -> Iterator[Diagnostic]:
 
 
 def _malformed(site: Site, fault: Fault) -> Diagnostic:
+    """Report an expression that does not parse, with its fixes."""
     if site.is_bare and "${" in site.node.value:
         fault = _needless_braces(site.node.value)
     fixes = [
@@ -85,6 +88,7 @@ def _malformed(site: Site, fault: Fault) -> Diagnostic:
 
 
 def _needless_braces(text: str) -> Fault:
+    """Return the fault of a bare path that is wrapped in `${…}`."""
     message, whole = "this takes a bare path, with no `${…}`", text.strip()
     bare = whole[2:-1].strip()
     if not is_one_expression(whole) or not isinstance(parse_path(bare), Path):
@@ -95,6 +99,7 @@ def _needless_braces(text: str) -> Fault:
 
 
 def _call(site: Site, offset: int, call: Call) -> Iterator[Diagnostic]:
+    """Report a call of an unknown function, or one whose arguments do not fit."""
     if call.name not in FUNCTIONS:
         from tangle_lang.schema.names import unknown_name
 
@@ -110,7 +115,7 @@ def _call(site: Site, offset: int, call: Call) -> Iterator[Diagnostic]:
 
 
 def is_javascript(site: Site, hole: Hole) -> bool:
-    """Whether a `${…}` in a script cannot be meant for the platform."""
+    """Tell whether a `${…}` in a script cannot be meant for the platform."""
     paths = paths_in(hole.expression) if hole.expression else []
     if paths and all(path.root in site.scope.roots for path in paths):
         return False
@@ -125,6 +130,7 @@ def _in_backticks(site: Site, hole: Hole) -> bool:
 
 
 def _template_literal(site: Site, holes: list[Hole]) -> Diagnostic:
+    """Report one template literal, with a fix that joins its parts with `+` if it is simple."""
     bodies = {(hole.start, hole.end): site.node.value[hole.inner : hole.end - 1] for hole in holes}
     fix = None
     is_simple = all(body.strip() and not set(body) & set("{`\n") for body in bodies.values())

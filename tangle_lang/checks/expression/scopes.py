@@ -89,6 +89,7 @@ _LIMITS = {
 
 @when(has_expression)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report paths that read a root or a step which is out of scope where they stand."""
     for read in analysis.reads:
         scope = read.site.scope
         if scope.place == "config" and read.path.root in scope.roots:
@@ -104,6 +105,7 @@ def _is_in_template_literal(read: Read) -> bool:
 
 
 def _scope(analysis: Analysis, read: Read) -> Diagnostic | None:
+    """Report a path if it is out of scope at its site."""
     scope, path = read.site.scope, read.path
     if path.root not in scope.roots:
         return _absent_root(analysis, read)
@@ -118,6 +120,7 @@ def _scope(analysis: Analysis, read: Read) -> Diagnostic | None:
 
 
 def _absent_root(analysis: Analysis, read: Read) -> Diagnostic:
+    """Report a path whose root is unknown, or cannot be read at its site."""
     scope, root = read.site.scope, read.path.root
     if root in ROOTS:
         home = f"exists only in {_HOMES[root]}" if root in _HOMES else "cannot be read here"
@@ -147,6 +150,7 @@ def _advice_on_root(read: Read) -> tuple[str, tuple[str, ...]]:
 
 
 def _step_in_condition(analysis: Analysis, read: Read, scope: Scope) -> Diagnostic | None:
+    """Report a step that an `if` or a guard reads, if it does not exist or may not be read."""
     step, reference = read.step, read.path.segments[0]
     if step is None:
         if reference is None or not analysis.surely_lacks(reference):
@@ -164,6 +168,7 @@ def _step_in_condition(analysis: Analysis, read: Read, scope: Scope) -> Diagnost
 
 
 def _uncertain_step(analysis: Analysis, read: Read, reader: Step, step: Step) -> Diagnostic:
+    """Report an `if` that reads a step which is not certain to run before it."""
     graph, name = analysis.graph, quote(step.id)
     span, related = (
         read.segment_span(0),
@@ -196,6 +201,7 @@ def _before_in_some_round(graph: Graph, reader: Step) -> set[Step]:
 
 
 def no_such_step(analysis: Analysis, read: Read, rule: Rule) -> Diagnostic:
+    """Report a path that names a step which does not exist, and suggest the others."""
     reference, span = read.path.segments[0], read.segment_span(0)
     if not isinstance(reference, str):
         count = len(analysis.program.steps)

@@ -53,6 +53,7 @@ UNGUARDED_CYCLE = Rule(
 
 @when(has_faulty_graph)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report duplicate ids, `needs` that name no step, and cycles with no guard."""
     by_id, source_map = analysis.program.by_id, analysis.source_map
     for step in analysis.program.steps:
         if by_id[step.id] is not step:
@@ -68,6 +69,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def _duplicate(source_map: SourceMap, first: Step, second: Step) -> Iterator[Diagnostic]:
+    """Report two steps with the same id, at one whose id is written out."""
     named, other = (second, first) if source_map.id(second) else (first, second)
     name, is_written = source_map.id(named), source_map.id(other) is not None
     if name and (is_written or not isinstance(other.action, Unknown)):
@@ -78,7 +80,7 @@ def _duplicate(source_map: SourceMap, first: Step, second: Step) -> Iterator[Dia
 
 
 def _cycles(analysis: Analysis) -> Iterator[Diagnostic]:
-    """Report one shortest cycle for each knot of steps."""
+    """Report one shortest unguarded cycle in each strongly connected component."""
     edges = {
         (edge.source.index, edge.target.index): edge
         for edge in analysis.graph.edges
@@ -91,8 +93,10 @@ def _cycles(analysis: Analysis) -> Iterator[Diagnostic]:
     import networkx
 
     graph: networkx.DiGraph[int] = networkx.DiGraph(list(edges))
-    for knot in networkx.strongly_connected_components(graph):
-        upward = [(end, start) for start, end in edges if start >= end and {start, end} <= knot]
+    for component in networkx.strongly_connected_components(graph):
+        upward = [
+            (end, start) for start, end in edges if start >= end and {start, end} <= component
+        ]
         if upward:
             head, tail = min(upward)
             route = [*networkx.shortest_path(graph, head, tail), head]
@@ -102,6 +106,7 @@ def _cycles(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def _cycle(source_map: SourceMap, cycle: list[Need]) -> Diagnostic:
+    """Report a cycle that has no guard, at the edge that closes it."""
     *onward, closing = cycle
     shown = " -> ".join([closing.target.id, *(edge.target.id for edge in cycle)])
     return UNGUARDED_CYCLE.at(
@@ -113,5 +118,6 @@ def _cycle(source_map: SourceMap, cycle: list[Need]) -> Diagnostic:
 
 
 def _waiting(edge: Need) -> str:
+    """Say in words which step an edge makes its target wait for."""
     subject = "has no `needs`, so it" if edge.implicit else quote(edge.target.id)
     return f"{subject} waits for {quote(edge.source.id)}"

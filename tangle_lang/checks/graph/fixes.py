@@ -10,12 +10,16 @@ from tangle_lang.syntax.scalars import as_scalar
 
 
 def add_need(analysis: Analysis, reader: Step, step: Step) -> Fix | None:
-    """Make `reader` wait for `step` too. Under another join than `all`, that would not help."""
+    """Return the fix that makes `reader` wait for `step` too, or None if there is none.
+
+    Under a join other than `all`, adding a need would not help.
+    """
     edit = _edit(analysis, reader, step) if reader.join == "all" and reader.action.kind else None
     return edit and Fix(f"Wait for {quote(step.id)}", (edit,), safe=False)
 
 
 def _edit(analysis: Analysis, reader: Step, step: Step) -> Edit | None:
+    """Return the edit that adds `step` to the `needs` of `reader`, if they can be edited."""
     node = analysis.source_map.node(reader)
     source, needs, name = analysis.source, node.get("needs"), as_scalar(step.id, flow=True)
     if needs is None and isinstance(node, Mapping):

@@ -44,6 +44,7 @@ _GOOD_NEWS = (".paid", ".succeeded", ".completed", "_signed")
 
 @when(reads_a_failure)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report steps that read the error of a step which cannot have failed when they run."""
     reported: set[Step] = set()
     for read in analysis.reads:
         if read.path.segments[-1:] not in (("error",), ("status",)) or not analysis.graph.is_known:
@@ -69,6 +70,7 @@ def _is_alarm_for_any_ending(step: Step, read: Read) -> bool:
 
 
 def _finding(read: Read, step: Step, failed: Step) -> Diagnostic:
+    """Report a read of a failure, in a step that runs only if there was none."""
     source = quote(failed.id)
     advice = f"give {source} `onError: continue`"
     if any(need.source is failed for need in step.needs):
@@ -84,7 +86,7 @@ def _finding(read: Read, step: Step, failed: Step) -> Diagnostic:
 
 
 def _reports_success_too(step: Step) -> bool:
-    """Tell whether a step allows for no failure, or reads what its needs give when they succeed."""
+    """Tell whether a step reads more of its needs than `error`, or has a fallback for it."""
     needed = {need.source for need in step.needs}
     reads = (each for each in step.action.references if each.step in needed)
     return any(each.fields != ("error",) or _has_literal_fallback(each) for each in reads)
@@ -96,7 +98,7 @@ def _has_literal_fallback(read: Read | Reference) -> bool:
 
 
 def _reads_failure(analysis: Analysis, read: Read, source: Step) -> bool:
-    """Whether only a failure that stops the steps after it could fill the path."""
+    """Tell whether only a failure that stops the steps after it could fill the path."""
     is_plain = read.path.root == "steps" and len(read.fields) == 1
     if not is_plain or isinstance(source.action, Unknown) or source.action.on_error != "fail":
         return False
@@ -116,7 +118,10 @@ def _reads_failure(analysis: Analysis, read: Read, source: Step) -> bool:
 
 
 def _tests_for_failure(analysis: Analysis, read: Read) -> bool:
-    """A test that the step did not fail is needless here, but does no harm."""
+    """Tell whether a read is a test that its step failed.
+
+    A test that it did not fail is needless here, but does no harm.
+    """
     tests = (test for each in analysis.predicates.values() for test in each.tests)
     test = next((each for each in tests if each.read is read and not each.negated), None)
     if test and read.fields == ("status",):
@@ -125,7 +130,10 @@ def _tests_for_failure(analysis: Analysis, read: Read) -> bool:
 
 
 def _never_looks_failed(step: Step) -> bool:
-    """Whether an untyped output is sure not to tell of a failure. `explore` judges typed ones."""
+    """Tell whether an untyped output is sure not to tell of a failure.
+
+    `explore` judges typed ones.
+    """
     action = step.action
     if isinstance(action, IntegrationInvoke):
         tool = BUILTIN.tool(action.config["path"])
@@ -143,6 +151,7 @@ def _never_looks_failed(step: Step) -> bool:
 
 
 def _is_guarded(step: Step) -> bool:
+    """Tell whether a step has an `if`, or a guard on one of its edges."""
     return bool(step.action.condition) or any(need.when for need in step.needs)
 
 
@@ -158,5 +167,6 @@ def _succeeded_before(step: Step) -> set[Step]:
 
 
 def _required(step: Step) -> list[Need]:
+    """List the forward edges whose source must succeed for a step to run."""
     needs = [need for need in step.needs if not need.back]
     return needs if step.join == "all" or (step.join == "any" and len(needs) == 1) else []

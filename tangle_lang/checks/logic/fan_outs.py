@@ -92,6 +92,7 @@ SHARED_DELIVERY_ID = Rule(
 
 @when(Parallel, Foreach)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report faults of `foreach` and `parallel`: in `items`, the child, or an unread `status`."""
     for loop, config in analysis.configs_of(Foreach):
         text = config["items"] if isinstance(config["items"], str) else None
         if items := analysis.source_map.place(loop, text, "items"):
@@ -111,6 +112,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def _items(analysis: Analysis, loop: Action, items: Placed) -> Iterator[Diagnostic]:
+    """Report `items` that is not one expression, or whose value is never a list."""
     site = analysis.template_at(loop, "items")
     if site and any(hole.fault for hole in site.holes):
         return
@@ -125,6 +127,7 @@ def _items(analysis: Analysis, loop: Action, items: Placed) -> Iterator[Diagnost
 
 
 def _invalid_items(analysis: Analysis, items: Placed) -> Diagnostic:
+    """Report `items` that is text other than one `${…}`, with a fix if one is clear."""
     message = "`items` must be a list, or one `${…}` with nothing around it"
     meant = items.value.strip()
     path = parse_path(meant)
@@ -138,12 +141,13 @@ def _invalid_items(analysis: Analysis, items: Placed) -> Diagnostic:
 
 
 def _repeats_a_write(analysis: Analysis, child: Action) -> bool:
-    """Whether a call that writes takes its input from data, though not from the list's."""
+    """Tell whether a call that writes takes its input from data, though not from the list's."""
     writes = outside_writes(child, analysis.environment) if child.references else ()
     return any(each.via == "tool" and not each.is_conditional for each in writes)
 
 
 def _child(analysis: Analysis, child: Action) -> Iterator[Diagnostic]:
+    """Report a `foreach` child that ignores its item, or whose deliveries share one key."""
     roots = {each.path.root for each in child.references}
     is_garbled = any(hole.fault for site in analysis.templates_of(child) for hole in site.holes)
     if not is_garbled and roots <= ROOTS.keys() - {"item", "index"}:

@@ -50,6 +50,7 @@ IMPLICIT_AFTER_HANDLER = Rule(
 
 @when(has_branching)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report steps that can never be released, or that follow a failure handler by default."""
     steps, graph = analysis.program.steps, analysis.graph
     if not graph.is_known:
         return
@@ -61,6 +62,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def _below_handlers(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report steps with no `needs` that stand below a failure handler, and so wait for it."""
     for edge in analysis.graph.edges:
         if edge.implicit and edge.source.join == "any_failed" and not edge.target.action.condition:
             message = f"this waits for {quote(edge.source.id)}, and so runs only after a failure"
@@ -69,6 +71,7 @@ def _below_handlers(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def _idle_handler(analysis: Analysis, step: Step) -> Diagnostic | None:
+    """Report a `join: any_failed` step that no failure can release."""
     node_of = analysis.source_map.node
     sources = [edge.source for edge in step.needs if not edge.back]
     join = node_of(step).find("join")
@@ -84,6 +87,7 @@ def _idle_handler(analysis: Analysis, step: Step) -> Diagnostic | None:
 
 
 def _exclusive_routes(analysis: Analysis, needed: dict[Step, Facts]) -> Iterator[Diagnostic]:
+    """Report steps that need all of several routes which exclude each other."""
     graph, dead = analysis.graph, set()
     for step in graph.in_order:
         stable = [f for f in needed[step].values() if not (f.step and f.step.may_repeat)]
@@ -105,7 +109,10 @@ def _exclusive_routes(analysis: Analysis, needed: dict[Step, Facts]) -> Iterator
 
 
 def _can_be_entered_from_behind(analysis: Analysis, step: Step) -> bool:
-    """A back-edge needs no join, and it can fire if another step of its loop has a way in."""
+    """Tell whether a back-edge may release a step, whatever its own join says.
+
+    A back-edge needs no join, and it can fire if another step of its loop has a way in.
+    """
     graph = analysis.graph
     loop = (each for each in graph.route_to(step) if graph.leads(step, each))
     return any(each.join != "all" for each in loop)

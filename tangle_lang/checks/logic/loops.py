@@ -53,6 +53,7 @@ NO_SECOND_ROUND = Rule(
 
 @when(has_loop)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report loops that cannot repeat, and guarded exits that only a first round can take."""
     graph = analysis.graph
     if not graph.has_loops or not graph.is_known:
         return
@@ -78,6 +79,7 @@ def _rerun_steps(analysis: Analysis) -> set[Step]:
 
 
 def _guarded_exits(analysis: Analysis, rerun: set[Step]) -> Iterator[Diagnostic]:
+    """Report guarded edges that leave a loop, and stay dead once their guard is false."""
     graph = analysis.graph
     guards = [(edge, guard) for edge in graph.edges if (guard := analysis.guard_of(edge))]
     to_repeat = {key for edge, guard in guards if edge.back for key in facts_of(guard)}
@@ -91,6 +93,7 @@ def _guarded_exits(analysis: Analysis, rerun: set[Step]) -> Iterator[Diagnostic]
 
 
 def _dead_exit(analysis: Analysis, edge: Need, guard: Predicate) -> Diagnostic:
+    """Report one guarded edge out of a loop that no later round can take."""
     source, target = quote(edge.source.id), quote(edge.target.id)
     loops = [each for each in analysis.graph.edges if each.back]
     back = next((each for each in loops if analysis.graph.leads(each.target, edge.source)), None)
@@ -104,7 +107,10 @@ def _dead_exit(analysis: Analysis, edge: Need, guard: Predicate) -> Diagnostic:
 
 
 def _move_to_if(analysis: Analysis, edge: Need, guard: Predicate) -> Fix | None:
-    """Offer this only where it keeps the meaning: an `if` does not stop the steps that follow."""
+    """Return the fix that moves an edge's guard into an `if`, if that keeps the meaning.
+
+    Unlike a guard, an `if` does not stop the steps that follow.
+    """
     step, source = edge.target, analysis.source
     node, before = analysis.source_map.node(step), analysis.graph.certainly_before(step)
     reads_earlier = all(not test.read.step or test.read.step in before for test in guard.tests)
@@ -121,6 +127,7 @@ def _move_to_if(analysis: Analysis, edge: Need, guard: Predicate) -> Fix | None:
 
 
 def _flow(value: Json) -> str:
+    """Format a JSON value as YAML in flow style."""
     if isinstance(value, dict):
         entries = ", ".join(f"{_flow(key)}: {_flow(each)}" for key, each in value.items())
         return f"{{ {entries} }}"

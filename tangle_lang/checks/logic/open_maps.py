@@ -48,6 +48,7 @@ _MUSTACHE = lazy_pattern(r"(?<!\$)\{\{ *((?:trigger|steps)[.\[][^{}\n]{0,200}?) 
 
 @when(has_plain_data)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report keys that became data by accident, and expressions that are never expanded."""
     faulty = analysis.validation.faulty
     for path, mapping, _ in analysis.validation.open_maps:
         assert isinstance(mapping, Mapping)
@@ -63,6 +64,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def _key(analysis: Analysis, path: KeyPath, mapping: Mapping, name: str) -> Diagnostic | None:
+    """Report a key of an open map that was not meant as data."""
     key, value = mapping.keys[name], mapping.entries[name]
     if name in _CONTROLS and _is_control(name, value.value):
         owner = next(each for each in reversed(path) if isinstance(each, str))
@@ -79,12 +81,14 @@ def _key(analysis: Analysis, path: KeyPath, mapping: Mapping, name: str) -> Diag
 
 
 def _is_control(name: str, value: Json) -> bool:
+    """Tell whether a value looks like a real `if`, `retry` or `onError`."""
     if name == "onError" and value in ("continue", "fail"):
         return True
     return isinstance(value, dict) and any(mark in value for mark in _CONTROLS[name])
 
 
 def _mustaches(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report each `{{ … }}` that was meant as `${…}`."""
     for found in _MUSTACHE.finditer(analysis.source.text):
         path, node = locate(analysis.root, found.start())
         in_text = isinstance(node, Scalar) and found.end() <= node.end

@@ -30,6 +30,7 @@ REPEATED_WRITE = Rule(
 
 @when(retries)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report writes that an action's `retry` can send twice."""
     for action in (each for each in analysis.program.actions if each.retry):
         effects = effects_of(action, analysis.environment)
         repeated = [each for each in effects if _is_unsafe(each)]
@@ -54,9 +55,11 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def _is_unsafe(effect: Effect) -> bool:
+    """Tell whether repeating a tool call adds something again, with no idempotency key."""
     has_a_key = without_keys(effect.inputs) != effect.inputs
     return effect.via == "tool" and adds_each_time(effect) and not has_a_key
 
 
 def _is_message(effect: Effect) -> bool:
+    """Tell whether a write is only a message or an approval."""
     return "message" in effect.traits or "approve" in effect.conduct.verbs

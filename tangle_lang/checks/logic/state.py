@@ -60,6 +60,8 @@ _FEW = frozenset("team channel repo repository service project env environment r
 
 
 class _Row(NamedTuple):
+    """One use of a key of the state."""
+
     use: StateUse
     """Its span is in the file."""
     script: Action | None = None
@@ -75,11 +77,13 @@ class _Row(NamedTuple):
 
     @property
     def name(self) -> str:
+        """Return the key in quotes, with `…` after it if it is only a prefix."""
         return quote(self.use.key + "…" * self.use.is_prefix)
 
 
 @when(uses_state)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report keys of the state that are read but never set, or that only accumulate."""
     scripts = list(parsed_scripts(analysis))
     if not all(each.script.reach.state_is_known for each in scripts):
         return
@@ -105,6 +109,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def _reads_by_expressions(analysis: Analysis) -> Iterator[_Row]:
+    """Yield a row for each expression that reads `state`."""
     for read in analysis.reads:
         if read.path.root == "state" and "state" in read.site.scope.roots:
             key = read.path.segments[0] if read.path.segments else ""
@@ -113,6 +118,7 @@ def _reads_by_expressions(analysis: Analysis) -> Iterator[_Row]:
 
 
 def _unwritten(analysis: Analysis, read: _Row, unread: list[_Row]) -> Diagnostic:
+    """Report a key of the state that is read and never set."""
     meant = suggest(read.use.key, [each.use.key for each in unread])
     other = next((each for each in unread if meant in (None, each.use.key)), None)
     message = f"no script of this workflow sets the key {read.name}"
@@ -127,6 +133,7 @@ def _unwritten(analysis: Analysis, read: _Row, unread: list[_Row]) -> Diagnostic
 
 
 def _growing(write: _Row) -> Diagnostic:
+    """Report a write that adds a new key to the state in each run."""
     named = set(words(write.use.rest))
     is_endless = named & _NEW_EACH_RUN and not named & _FEW
     rule = GROWING_STATE if is_endless else GROWING_STATE.with_severity("hint")

@@ -46,6 +46,7 @@ WRONG_UNIT = Rule(
 
 @when(has_timeout)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report timeouts that never apply, or that look like seconds but count milliseconds."""
     for decision in analysis.actions(Decision):
         if isinstance(written := analysis.source_map[decision].config, Mapping):
             yield from _policy(analysis.source, decision, written)
@@ -68,10 +69,12 @@ def _likely_seconds(analysis: Analysis) -> Iterator[tuple[Action, str, int]]:
 
 
 def _is_a_wait_in_seconds(n: int) -> bool:
+    """Tell whether a decision's timeout is a number that makes sense only as seconds."""
     return n < 1000 or (n < 30_000 and n % 60 == 0) or (n % 3600 == 0 and n % 10_000 != 0)
 
 
 def _meant_as_seconds(limit: int, key: str, span: Span) -> Diagnostic:
+    """Report a timeout that was meant as seconds, with a fix."""
     meant = f"{limit}s" if key == "timeout" else str(limit * 1000)
     return WRONG_UNIT.at(
         span,
@@ -82,9 +85,10 @@ def _meant_as_seconds(limit: int, key: str, span: Span) -> Diagnostic:
 
 
 def _policies(source: Source, decision: Decision, written: Mapping) -> Iterator[Fix]:
-    """Offer each way to make a `timeout` apply."""
+    """Yield a fix for each way to make a decision's `timeout` apply."""
 
     def choose(policy: str) -> Edit:
+        """Return the edit that sets `onTimeout` to a policy."""
         if node := written.text("onTimeout"):
             return set_text(node, policy)
         return insert_entry(source, written, "timeout", f"onTimeout: {policy}")
@@ -100,6 +104,7 @@ def _policies(source: Source, decision: Decision, written: Mapping) -> Iterator[
 
 
 def _policy(source: Source, decision: Decision, written: Mapping) -> Iterator[Diagnostic]:
+    """Report a decision's `timeout`, `onTimeout` or `default` that the others leave unused."""
     keys, policy = written.keys, decision.config["onTimeout"]
     if policy in ("fail", "default") and "timeout" not in keys:
         message = "there is no `timeout`, so this never applies and the run waits for ever"

@@ -40,6 +40,7 @@ FIXED_MATCH = UNCORRELATED.with_severity("hint")
 
 @when(WaitEvent)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report waits that have no hook to wait on, or that can take another run's delivery."""
     may_have_hook = any(each.kind in (Webhook.kind, "") for each in analysis.program.on)
     for wait in analysis.actions(WaitEvent):
         if "source" not in wait.config and not may_have_hook:
@@ -58,6 +59,9 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def _ends_in_a_scheduled_run(analysis: Analysis, wait: WaitEvent) -> bool:
-    """Such a wait is likely over before the next run starts, if its steps made nothing to match."""
+    """Tell whether a wait has a timeout and needs no step, in a workflow that is only scheduled.
+
+    Such a wait is likely over before the next run starts, and no step made anything to match.
+    """
     is_scheduled = all(isinstance(each, Schedule) for each in analysis.program.on)
     return is_scheduled and "timeoutSeconds" in wait.config and not wait.step.needs

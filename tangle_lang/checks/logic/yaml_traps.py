@@ -1,4 +1,4 @@
-"""Unquoted values that YAML changes without a word."""
+"""Unquoted values that YAML changes silently."""
 
 import math
 import re
@@ -58,6 +58,7 @@ _SPELLING_MATTERS = lazy_pattern(
 
 @always
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report unquoted values that a `#` cuts short, or that YAML respells as numbers."""
     text = analysis.source.text
     for comment in _HASH_AFTER_VALUE.finditer(text) if "#" in text else ():
         path, node = locate(analysis.root, comment.start())
@@ -72,6 +73,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def _takes_prose(analysis: Analysis, path: KeyPath) -> bool:
+    """Tell whether the value at a path is free text, with no format or fixed choices."""
     shape = shape_at(SHAPE, path)
     if not shape or path in analysis.validation.faulty:
         return False
@@ -81,7 +83,10 @@ def _takes_prose(analysis: Analysis, path: KeyPath) -> bool:
 
 
 def _reads_on(node: Node, comment: str) -> bool:
-    """Whether a comment is plainly more of the value: `PR #12`, `in #deploys`, or all of it."""
+    """Tell whether a comment is plainly part of the value, as in `PR #12` or `in #deploys`.
+
+    It may also be all of the value.
+    """
     if "tangle-lang:" in comment:
         return False
     if not isinstance(node.value, str):
@@ -90,6 +95,7 @@ def _reads_on(node: Node, comment: str) -> bool:
 
 
 def _cut_text(path: KeyPath, node: Node, comment: re.Match[str]) -> Diagnostic:
+    """Report a value whose end YAML reads as a comment, with a fix that quotes it."""
     lost = comment[0].rstrip()
     end = node.end + len(lost)
     whole = quoted(node.value + lost) if node.value else " " + quoted(lost.lstrip())
@@ -103,6 +109,7 @@ def _cut_text(path: KeyPath, node: Node, comment: re.Match[str]) -> Diagnostic:
 
 
 def _number(analysis: Analysis, number: Scalar, raw: str) -> Iterator[Diagnostic]:
+    """Report an unquoted number whose spelling changes, where text would be accepted too."""
     path, _ = locate(analysis.root, number.start)
     is_key = key_at(analysis.root, path) is number
     shape = shape_at(SHAPE, path[:-1] if is_key else path)
@@ -122,7 +129,10 @@ def _number(analysis: Analysis, number: Scalar, raw: str) -> Iterator[Diagnostic
 
 
 def _is_mangled(raw: str, value: float, name: str, is_measured: bool) -> bool:
-    """`0.50` and `1e3` are respelt too, but stay the numbers that they look like."""
+    """Tell whether reading text as a number loses something that matters.
+
+    `0.50` and `1e3` are respelt too, but stay the numbers that they look like.
+    """
     digits = re.sub(r"[eE].*|\D", "", raw).strip("0")
     if re.match(r"\+|-?0\d", raw) or len(digits) > 15 or not math.isfinite(value):
         return True

@@ -32,6 +32,7 @@ _ADVICE = {"model": "set `model` on the step", "prompt": "move the text into `sy
 
 @when(has_profile_or_line)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report an agent's undocumented `line`, and profile keys that `inference` ignores."""
     for agent in analysis.actions(AgentRun):
         if "line" in agent.config:
             message = "the platform's reference does not list `line` for an agent"
@@ -49,6 +50,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def _unused(analysis: Analysis, agent: AgentRun, *keys: str) -> Diagnostic:
+    """Report a key of a profile that an `inference` step does not use."""
     return UNUSED_PROFILE_KEY.at(
         analysis.source_map.key(agent, "profile", *keys),
         f"an `inference` step takes only a system prompt from its profile, not {quote(keys[-1])}",

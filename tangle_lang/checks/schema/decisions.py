@@ -66,6 +66,7 @@ _TEXTABLE = lazy_pattern(r"[a-z0-9][a-z0-9_-]{0,31}")
 
 @when(Decision)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report faults in each decision's options, its default and its `resolve`."""
     for decision, config in analysis.configs_of(Decision):
         options = analysis.source_map.place_each(decision, config["options"], "options")
         if not any("${" in option for option in config["options"]):
@@ -76,6 +77,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def _options(decision: Action, options: list[Placed]) -> Iterator[Diagnostic]:
+    """Report options that repeat, or that cannot be texted back on a line."""
     by_line = "line" in decision.config
     seen: dict[str, Placed] = {}
     for option in options:
@@ -96,6 +98,7 @@ def _options(decision: Action, options: list[Placed]) -> Iterator[Diagnostic]:
 def _choices(
     analysis: Analysis, decision: Action, config: "DecisionConfig"
 ) -> Iterator[Diagnostic]:
+    """Report a `default` or a mapped answer that is not one of the decision's options."""
     options = config["options"]
     answers = config["resolve"]["answer"].get("map", {}) if "resolve" in config else {}
     mapped = [((*_ANSWERS, key), each) for key, each in answers.items()]
@@ -109,6 +112,7 @@ def _choices(
 
 
 def _match(analysis: Analysis, decision: Action) -> Iterator[Diagnostic]:
+    """Report a `resolve.match` that does not tie the answer to the posted message."""
     match = analysis.predicates.get((*decision.path, decision.kind, *Decision.match_at))
     if not match or not is_known(match.condition):
         return

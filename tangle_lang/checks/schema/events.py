@@ -43,6 +43,7 @@ _SECTIONS: dict[type[Action], str] = {WaitEvent: "source", Decision: "resolve"}
 
 @when(ProviderEvent, WaitEvent, Decision)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report events and sub-actions that their provider never sends."""
     source_map = analysis.source_map
     for trigger in analysis.program.on:
         if config := trigger.config_of(ProviderEvent):
@@ -60,6 +61,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def _event(provider: str | None, event: Placed | None) -> Iterator[Diagnostic]:
+    """Report an event's name if its provider's catalog lacks it."""
     if not event or not event.value or "${" in event.value:
         return
     if provider == "github":
@@ -70,6 +72,7 @@ def _event(provider: str | None, event: Placed | None) -> Iterator[Diagnostic]:
 
 
 def _unknown_to_github(event: Placed) -> Diagnostic:
+    """Report an event that GitHub does not have, and suggest the right name."""
     message = f"GitHub has no event {quote(event.value)}"
     name = event.value.removeprefix("github.")
     base, _, action = name.partition(".")
@@ -82,6 +85,7 @@ def _unknown_to_github(event: Placed) -> Diagnostic:
 
 
 def _unlisted(provider: str, event: Placed) -> Iterator[Diagnostic]:
+    """Report an event missing from the catalog of a provider other than GitHub, if it is wrong."""
     prefix, closed, known = PROVIDERS[provider]
     bare = event.value.removeprefix(f"{provider}.")
     names = [name.removeprefix(prefix) for name in known]
@@ -103,6 +107,7 @@ def _unlisted(provider: str, event: Placed) -> Iterator[Diagnostic]:
 
 
 def _sub_actions(event: str, actions: list[Placed]) -> Iterator[Diagnostic]:
+    """Report the `actions` that GitHub never sends with an event."""
     known = github.events()[event]
     for action in actions:
         if action.value and action.value not in known and event not in _ANY_SUB_ACTION:

@@ -29,6 +29,7 @@ def host_problem(authority: str) -> str | None:
 
 
 def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    """Parse a host as an IP address, or return None if it is a name."""
     if ":" in host:
         address = ipaddress.IPv6Address(host)
         return address.ipv4_mapped or address

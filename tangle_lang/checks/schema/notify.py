@@ -56,6 +56,7 @@ _PLAIN_HOST = lazy_pattern(r"(?:[a-z0-9-]+\.)+(?:com|org|net|io|dev|app|example)
 
 @when(Notify)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report faults in each `notify`'s host and signing key."""
     source_map = analysis.source_map
     first_use: dict[str, Placed] = {}
     for action, config in analysis.configs_of(Notify):
@@ -76,6 +77,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def _host_problem(authority: str) -> str | None:
+    """Say why the platform would refuse a `notify`'s host, if it would."""
     if _PLAIN_HOST.fullmatch(authority):
         return None
     if "${" in authority:
@@ -86,6 +88,7 @@ def _host_problem(authority: str) -> str | None:
 
 
 def _key_scope(url: Placed, secret: Placed, first: Placed) -> Iterator[Diagnostic]:
+    """Report a signing key that is used with a computed URL, or with two URLs."""
     if "${" in url.value.partition("#")[0]:
         message = "a signing key belongs to one URL, and this step's URL holds an expression"
         advice = "move the expression into `payload`, or remove `secret`"
@@ -101,6 +104,7 @@ def _key_scope(url: Placed, secret: Placed, first: Placed) -> Iterator[Diagnosti
 
 
 def _receiver(url: str) -> object:
+    """Normalise a URL, so that two spellings of one receiver compare equal."""
     from urllib.parse import urlsplit
 
     with suppress(ValueError):
@@ -110,5 +114,6 @@ def _receiver(url: str) -> object:
 
 
 def _unsigned(span: Span) -> Diagnostic:
+    """Report a `notify` that has no `secret`."""
     message = "with no `secret`, the receiver cannot verify this delivery"
     return UNSIGNED.at(span, message, "mint a key for this URL, and add `secret: wns_…`")

@@ -36,12 +36,14 @@ _UNABLE = {
 
 @when(has_placement_keys)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report agents whose `placement` cannot do their work."""
     for agent in analysis.actions(AgentRun):
         if unmet := _unmet(agent):
             yield _refusal(analysis, agent, unmet)
 
 
 def _unmet(agent: AgentRun) -> list[KeyPath]:
+    """List the keys of an agent's config that its placement cannot honour."""
     config, venue = agent.config, venue_of(agent.config)
     if venue == "sandbox" or agent.topology == "inference":  # That topology has rules of its own.
         return worker_needs(config)
@@ -49,6 +51,7 @@ def _unmet(agent: AgentRun) -> list[KeyPath]:
 
 
 def _refusal(analysis: Analysis, agent: AgentRun, unmet: list[KeyPath]) -> Diagnostic:
+    """Report the keys that an agent's placement cannot honour."""
     config, source_map = agent.config, analysis.source_map
     message = f"{_UNABLE[venue_of(config)]} cannot honour {_names(unmet)}"
     if unmet == [("model",)]:
@@ -60,6 +63,7 @@ def _refusal(analysis: Analysis, agent: AgentRun, unmet: list[KeyPath]) -> Diagn
 
 
 def _advice(analysis: Analysis, agent: AgentRun) -> str:
+    """Say which placement would do an agent's work."""
     config = agent.config
     if agent.topology == "inference":
         return "remove `topology`, and write `placement: worker`"
@@ -75,4 +79,5 @@ def _advice(analysis: Analysis, agent: AgentRun) -> str:
 
 
 def _names(paths: list[KeyPath]) -> str:
+    """Format key paths as a list of dotted names."""
     return listing(".".join(map(str, keys)) for keys in paths)

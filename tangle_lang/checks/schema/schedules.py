@@ -71,6 +71,7 @@ _MISLEADING_ZONES = [
 
 @when(Schedule)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report schedules that the platform refuses, or that do not fire as they read."""
     for trigger in analysis.program.on:
         if config := trigger.config_of(Schedule):
             faults = _schedule(analysis, trigger, config)
@@ -80,6 +81,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 def _schedule(
     analysis: Analysis, trigger: Trigger, config: "ScheduleConfig"
 ) -> Iterator[Diagnostic]:
+    """Report the faults in one schedule's `cron`, `timezone` and `until`."""
     source, now = analysis.source, analysis.environment.now
     fields = analysis.source_map.place(trigger, config["cron"], "cron")
     zone_name = analysis.source_map.place(trigger, config["timezone"], "timezone")
@@ -104,12 +106,14 @@ def _schedule(
 
 
 def _undocumented(source: Source, fields: Placed, form: cron.CronFault) -> Diagnostic:
+    """Report a form of cron that the platform does not document, with a plain one as the fix."""
     plain = " ".join(cron.five_fields(fields.value))
     fix = None if cron.undocumented_form(plain) else respell(fields.node, plain, safe=False)
     return CRON_MISTAKE.at(span_in(source, fields.node, *form.span), form.message, form.help, fix)
 
 
 def _zone(name: Placed, zone: str | None) -> Iterator[Diagnostic]:
+    """Report a time zone that is unknown, or whose name misleads."""
     if zone is None:
         zones = list(time_zones().values())
         city = "/" + name.value.rpartition("/")[2].replace(" ", "_").lower()
@@ -127,6 +131,7 @@ def _zone(name: Placed, zone: str | None) -> Iterator[Diagnostic]:
 def _until(
     until: Placed, now: datetime | None, runs: Iterator[datetime] | None
 ) -> Iterator[Diagnostic]:
+    """Report an `until` that is malformed, past, or before the first firing."""
     end = instant(until.value)
     if end is None:
         message = f"{quote(until.value)} is not an RFC 3339 time with an offset"
@@ -141,6 +146,7 @@ def _until(
 
 
 def _mistake(source: Source, fields: Placed) -> Diagnostic | None:
+    """Report a cron that never fires, fires every minute of an hour, or means "first Monday"."""
     minute, hour, day, _, weekday = cron.five_fields(fields.value)
     spans = cron.field_spans(fields.value)
     if next(cron.local_times(fields.value, _FIRST_LEAP_YEAR), None) is None:
@@ -163,6 +169,7 @@ def _mistake(source: Source, fields: Placed) -> Diagnostic | None:
 
 
 def _surprises(source: Source, fields: Placed) -> Iterator[Diagnostic]:
+    """Report a cron that fires unevenly: by its step, both day fields, or a day like the 31st."""
     minute, hour, day, month, weekday = cron.five_fields(fields.value)
     spans = [span_in(source, fields.node, *span) for span in cron.field_spans(fields.value)]
     for text, span, size, unit in ((minute, spans[0], 60, "hour"), (hour, spans[1], 24, "day")):
@@ -182,6 +189,7 @@ def _surprises(source: Source, fields: Placed) -> Iterator[Diagnostic]:
 
 
 def _clock_change(fields: Placed, zone: str, now: datetime) -> Iterator[Diagnostic]:
+    """Report the first firing in the coming year that a clock change skips or repeats."""
     if cron.fires_hourly(fields.value):
         return
     for day in _days_of_change(zone, now.date()):

@@ -34,6 +34,7 @@ TOO_MANY_ROWS = Rule(
 
 @when(has_several_trigger_rows)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report triggers that repeat a row, or that expand to too many rows."""
     source_map, stored = analysis.source_map, analysis.program.triggers
     if len(stored) <= MAX_ROWS and len(
         {(row.kind, row.event, row.action) for row in stored}
@@ -64,6 +65,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def _rows(trigger: Trigger, source_map: SourceMap) -> Iterator[tuple[Hashable, Node]]:
+    """Yield the identity of each row that a trigger is stored as, with the node to report at."""
     key = source_map[trigger].key
     if config := trigger.config_of(ProviderEvent):
         event = trigger.provider, trigger.event, config.get("repo")

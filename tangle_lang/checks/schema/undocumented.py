@@ -33,6 +33,7 @@ ISOLATE_NOT_OFFERED = Rule(
 
 @when(LineSend, chooses_execution)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report `line.send` and a script's `execution`, which the current reference leaves out."""
     source_map = analysis.source_map
     for action in analysis.written_as(LineSend):
         message = "the keys of `line.send` are not documented, so they are not checked"

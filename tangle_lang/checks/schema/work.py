@@ -39,6 +39,7 @@ FOREACH_WORK = TOO_MUCH_WORK.with_severity("hint")
 
 @when(repeats_work)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report a workflow whose steps, with branches and retries, count as more than the limit."""
     steps, source_map = analysis.program.steps, analysis.source_map
     if len(steps) > MAX_STEPS:
         return  # That is an error already.
@@ -58,6 +59,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def _total(steps: tuple[Step, ...], items: int) -> int:
+    """Count the tries of all the steps, with `items` elements in each `foreach`."""
     return sum([_work(step.action, items) for step in steps])
 
 

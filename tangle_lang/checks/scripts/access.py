@@ -32,12 +32,14 @@ NOT_GRANTED = Rule(
 
 @when(ScriptRun)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report providers and hosts that a script uses and its step does not grant."""
     for parsed in parsed_scripts(analysis, faultless=True):
         yield from _hub(analysis, parsed)
         yield from _hosts(parsed)
 
 
 def _hub(analysis: Analysis, parsed: ParsedScript) -> Iterator[Diagnostic]:
+    """Report a script's Hub calls that its step's `connections` do not cover."""
     granted = parsed.config.get("connections")
     if not granted:
         for span in parsed.script.hub_clients[:1]:
@@ -54,6 +56,7 @@ def _hub(analysis: Analysis, parsed: ParsedScript) -> Iterator[Diagnostic]:
 
 
 def _hosts(parsed: ParsedScript) -> Iterator[Diagnostic]:
+    """Report the hosts that a script fetches and may not reach."""
     allowed = set(parsed.config["egress"]["allowDomains"] if "egress" in parsed.config else ())
     for host, span in parsed.script.fetched_hosts:
         if parsed.config.get("execution") == "isolate":

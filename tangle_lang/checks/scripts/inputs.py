@@ -60,12 +60,15 @@ _CONVERSIONS: dict[Kind, str] = {
 
 @when(ScriptRun)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report keys that a script reads but is not passed, and inputs of the wrong type."""
     for parsed in parsed_scripts(analysis, faultless=True):
         if parsed.script.input_uses:
-            yield from _Comparison(analysis, parsed).findings()
+            yield from _InputCheck(analysis, parsed).findings()
 
 
-class _Comparison:
+class _InputCheck:
+    """The comparison of one step's `input` with its script's uses of it."""
+
     def __init__(self, analysis: Analysis, parsed: ParsedScript) -> None:
         self._analysis = analysis
         self._parsed = parsed
@@ -80,6 +83,7 @@ class _Comparison:
             self._uses.setdefault(use.path, []).append(use)
 
     def findings(self) -> Iterator[Diagnostic]:
+        """Report each mismatch between the step's `input` and the script."""
         if "input" in self._parsed.config:
             given = self._parsed.config["input"]
             # The elements of a list may all lack one key, which is one finding.
@@ -88,6 +92,7 @@ class _Comparison:
             yield from self._missing_keys({}, (), ())
 
     def _compare(self, value: Json, path: InputPath, keys: KeyPath) -> Iterator[Diagnostic]:
+        """Report the mismatches in one value of `input` and in all that it contains."""
         if (path and path not in self._uses) or self._is(path, "changed"):
             return
         if site := self._analysis.template_at(self._parsed.action, "input", *keys):
@@ -110,6 +115,7 @@ class _Comparison:
                 yield from self._compare(item, (*path, None), (*keys, index))
 
     def _is_parsed_in_vain(self, value: Json, path: InputPath) -> bool:
+        """Tell whether the script calls `JSON.parse` on a list or mapping, which throws."""
         # JavaScript turns a list of one element into that element's text, which may parse.
         is_structure = isinstance(value, dict) or (isinstance(value, list) and len(value) > 1)
         is_guarded = self._is(path, "converted", "tested")
@@ -118,6 +124,7 @@ class _Comparison:
     def _missing_keys(
         self, passed: dict[str, Json], path: InputPath, keys: KeyPath
     ) -> Iterator[Diagnostic]:
+        """Report the keys that the script reads from an object, and that are not passed."""
         # A merge key has a finding of its own.
         if "<<" in passed or self._is(path, "converted", "parsed"):
             return
@@ -143,6 +150,7 @@ class _Comparison:
             )
 
     def _text(self, site: Site, path: InputPath) -> Iterator[Diagnostic]:
+        """Report an expression, which gives text, if the script uses it as something else."""
         if self._is(path, "converted", "parsed"):
             return
         if misuse := next(self._misuses(site, path), None):
@@ -157,7 +165,7 @@ class _Comparison:
             )
 
     def _misuses(self, site: Site, path: InputPath) -> Iterator[tuple[InputUse, Kind, str]]:
-        """Each use that text does not suit, with the kind that it wants and what it does."""
+        """Yield each use that text does not suit, with the kind that it wants and what it does."""
         name = quote(_dotted(path))
         uses, was = self._uses.get(path, ()), self._type_of(site).kinds - {"null"}
         is_meant_as_text = was == {"string"} or any(use.type.kinds == {"string"} for use in uses)
@@ -185,13 +193,15 @@ class _Comparison:
                 yield use, "array", f"takes the length of {name}, which counts characters"
 
     def _is(self, path: InputPath, *ways: How) -> bool:
+        """Tell whether the script uses the input at a path in any of these ways."""
         return any(use.how in ways for use in self._uses.get(path, ()))
 
     def _type_of(self, site: Site) -> Type:
-        """The type that the value has before it becomes text."""
+        """Return the type that an input's value has before it becomes text."""
         expression = site.holes[0].expression if site.is_one_expression else None
         return self._analysis.typer.type_of(site.scope, expression) if expression else ANY
 
 
 def _dotted(path: InputPath) -> str:
+    """Format a path into the input as `a.b[].c`."""
     return "".join("[]" if key is None else f".{key}" for key in path).lstrip(".") or "input"

@@ -23,11 +23,15 @@ class ParsedScript(NamedTuple):
     node: Scalar
 
     def in_file(self, span: Span) -> Span:
+        """Convert a span in the script to one in the workflow's file."""
         return span_in(self.source, self.node, *span)
 
 
 def parsed_scripts(analysis: Analysis, *, faultless: bool = False) -> Iterator[ParsedScript]:
-    """A check that reads a step's other keys asks for the `faultless` steps alone."""
+    """Yield each `script.run` with the analysis of its code.
+
+    `faultless` leaves out the steps with a fault, for a check that reads their other keys.
+    """
     for action, config in analysis.configs_of(ScriptRun):
         if faultless and isinstance(action, Unknown):
             continue

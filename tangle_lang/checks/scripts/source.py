@@ -126,6 +126,7 @@ _RULES: dict[ProblemKind, Rule] = {
 
 @when(ScriptRun)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report the problems in each script's own code."""
     for parsed in parsed_scripts(analysis):
         # What a comment swallows explains any other problem.
         if swallowing := _swallowing_comment(parsed):
@@ -135,6 +136,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def _report(analysis: Analysis, parsed: ParsedScript, problem: Problem) -> Diagnostic:
+    """Turn a problem in a script into a finding in the workflow's file."""
     span, advice, fix = parsed.in_file(problem.span), problem.help, None
     if problem.kind == "no_entry_point":
         span = analysis.source_map.key(parsed.action, "source")
@@ -150,12 +152,14 @@ def _report(analysis: Analysis, parsed: ParsedScript, problem: Problem) -> Diagn
 
 
 def _has_joined_lines(parsed: ParsedScript) -> bool:
+    """Tell whether YAML folds some of a script's lines together."""
     code = parsed.config["source"].strip()
     written = parsed.source[parsed.in_file((0, len(code)))]
     return parsed.node.style != "|" and written.count("\n") > code.count("\n")
 
 
 def _swallowing_comment(parsed: ParsedScript) -> Diagnostic | None:
+    """Report a `//` comment that swallows the next lines of a script written with `>`."""
     node = parsed.node
     for start, end in parsed.script.line_comments if node.style == ">" else ():
         _, *swallowed = parsed.source[parsed.in_file((start, end))].splitlines()

@@ -25,6 +25,7 @@ from tangle_lang.semantic.tree import ScriptRun
 
 @when(ScriptRun)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report what a script assumes of its values and cannot be true."""
     for parsed in parsed_scripts(analysis, faultless=True):
         if typed := analysis.typer.typed_script(parsed.action):
             found = (_finding(analysis, parsed, each) for each in typed.assumptions)
@@ -32,6 +33,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def _finding(analysis: Analysis, parsed: ParsedScript, assumed: Assumption) -> Diagnostic | None:
+    """Report one assumption of a script, if the value's type contradicts it."""
     found, span = assumed.type, parsed.in_file(assumed.span)
     if not isinstance(found, Arrived | Parsed):
         if assumed.how == "has":
@@ -55,6 +57,7 @@ def _finding(analysis: Analysis, parsed: ParsedScript, assumed: Assumption) -> D
 
 
 def _missing(owner: Type, assumed: Assumption, span: Span) -> Diagnostic | None:
+    """Report a property that a script reads and that the value never has."""
     name, kinds = assumed.value, owner.kinds - {"null"}
     if name in owner.fields or name in OBJECT_MEMBERS or name.isdigit():
         return None
@@ -76,6 +79,7 @@ def _missing(owner: Type, assumed: Assumption, span: Span) -> Diagnostic | None:
 
 
 def _unequal(found: Type, assumed: Assumption, span: Span) -> Diagnostic | None:
+    """Report a script's comparison with a constant that the value never equals."""
     value = assumed.value
     if assumed.how != "equals" or assumed.is_tolerant or suits("eq", found, value):
         return None
@@ -93,7 +97,7 @@ def _unequal(found: Type, assumed: Assumption, span: Span) -> Diagnostic | None:
 
 
 def _unequal_text(was: Type, assumed: Assumption, span: Span) -> Diagnostic | None:
-    """Judge a comparison with the text that an expression makes of a value."""
+    """Report a comparison that never holds of the text which an expression makes of a value."""
     kinds = was.kinds - {"null"}
     if kinds == {"boolean"}:
         was = Type(["string"], values=("true", "false"))
@@ -103,6 +107,7 @@ def _unequal_text(was: Type, assumed: Assumption, span: Span) -> Diagnostic | No
 
 
 def _misspelt(analysis: Analysis, read: Read, assumed: Assumption, span: Span) -> Diagnostic | None:
+    """Report a script's comparison with a value that GitHub spells in another way."""
     triggers = analysis.program.on
     if read.path.root != "trigger" or any(each.provider != "github" for each in triggers):
         return None

@@ -41,6 +41,7 @@ SIGNING_SECRET_IN_FILE = Rule(
 
 @always
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report each credential that is written in the file."""
     for name, span, _ in _credentials(analysis):
         if name != SIGNING_SECRET:
             advice = "revoke it, and grant access with `connections`"
@@ -83,4 +84,5 @@ def _in_values(analysis: Analysis) -> Iterator[Credential]:
 
 
 def _inside(text: str) -> list[str]:
+    """List the credentials in a string, as text."""
     return [text[slice(*each.span)] for each in credentials_in(text)] if has_stem(text) else []

@@ -42,6 +42,7 @@ SELF_TRIGGER = Rule(
 
 @when(IntegrationInvoke, has_source, WorkflowRun, Notify, Decision)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report writes whose events start the workflow again."""
     if not _may_hear_itself(analysis):
         return
     from tangle_lang.checks.chains.hops import hops_from, starts_of
@@ -69,6 +70,7 @@ def _may_hear_itself(analysis: Analysis) -> bool:
 
 
 def _finding(analysis: Analysis, loop: "Loop") -> Diagnostic:
+    """Report one loop of writes and triggers, at its first write."""
     from tangle_lang.checks.chains.loops import remedy
 
     first, following = loop[0], loop[1 % len(loop)]

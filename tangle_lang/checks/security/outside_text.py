@@ -81,6 +81,7 @@ _CLONED = ("source", "repo")
 
 @when(has_source, has_computed_url, WorkflowRun, Decision, IntegrationInvoke)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report outside text that becomes code, reaches an agent that pushes, or picks a target."""
     return harms(analysis, Taint(analysis))
 
 
@@ -99,6 +100,7 @@ def harms(analysis: Analysis, taint: Taint) -> Iterator[Diagnostic]:
 
 
 def _code(taint: Taint, site: Site) -> Iterator[Diagnostic]:
+    """Report each expression that is pasted into a script's source."""
     reads = {read.offset: read for read in reversed(site.reads)}
     for hole in site.holes:
         read = reads.get(hole.inner)
@@ -116,6 +118,7 @@ def _code(taint: Taint, site: Site) -> Iterator[Diagnostic]:
 def _push(
     analysis: Analysis, taint: Taint, push: Effect, sites: list[Site]
 ) -> Iterator[Diagnostic]:
+    """Report outside text, or anyone's pull request, that reaches an agent which can push."""
     agent = push.action
     reads = [read for site in sites if site.keys[0] != "source" for read in site.reads]
     routes = sorted(filter(None, map(taint.route_to, reads)), key=lambda route: len(route.reads))
@@ -141,6 +144,7 @@ def _target(effects: Sequence[Effect], site: Site) -> str | None:
 
 
 def _part_of(effect: Effect, keys: KeyPath) -> str | None:
+    """Say what the config's value at `keys` chooses for an effect, such as its recipient."""
     if keys == effect.at:
         return _TARGETS.get(effect.via)
     if effect.via == "line" and "question" in effect.traits and keys[:-1] == effect.at:
@@ -161,6 +165,7 @@ def _chosen(
     site: Site,
     target: str,
 ) -> Iterator[Diagnostic]:
+    """Report outside data that chooses a target, unless a condition lists the allowed values."""
     channels = {each.via for each in effects}
     for read in site.reads:
         route = taint.route_to(read)
@@ -184,11 +189,15 @@ def _chosen(
 
 
 def _is_fork(read: Read) -> bool:
-    """Reading a pull request's own repository gives its author no more than `source.pr` does."""
+    """Tell whether a path reads a pull request's head repository.
+
+    Cloning that gives its author no more than `source.pr` does.
+    """
     return read.path.segments[2:4] == ("head", "repo") or "head_repository" in read.path.segments
 
 
 def _is_listed(analysis: Analysis, action: Action, read: Read) -> bool:
+    """Tell whether a condition before an action limits what a path reads to listed values."""
     return any(
         lists_values(condition, lambda tested: subject_of(tested) == subject_of(read))
         for condition in conditions_before(analysis, action)
@@ -196,7 +205,10 @@ def _is_listed(analysis: Analysis, action: Action, read: Read) -> bool:
 
 
 def notes_on(route: Route) -> list[Related]:
-    """Mark the reads before the last one, which the finding itself marks."""
+    """Return a note for each read on the route of outside text, except the last.
+
+    The finding itself marks the last.
+    """
     notes = list(route.earlier)
     for read in route.reads[:-1]:
         words = "it passes into" if notes else "outside text enters"
@@ -205,5 +217,6 @@ def notes_on(route: Route) -> list[Related]:
 
 
 def _reader(read: Read) -> str:
+    """Return the quoted id of the step that has a read, or "here" if no step has it."""
     action = read.site.scope.action
     return quote(action.step.id) if action else "here"
