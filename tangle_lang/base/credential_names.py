@@ -90,6 +90,7 @@ def members(
 
 
 def _of_field(holder: dict[str, Json], key: str, name: str, suspicion: Suspicion) -> Suspicion:
+    """Rate how likely a mapping's field is to be a credential, by its key and its context."""
     if name == "signingKeys":
         return Suspicion.CERTAIN
     if name in _KEYED_BY_ID and isinstance(holder[key], dict | list):
@@ -109,11 +110,15 @@ def _of_field(holder: dict[str, Json], key: str, name: str, suspicion: Suspicion
 
 
 def _is_variable(key: str) -> bool:
+    """Tell whether a key looks like an environment variable."""
     return key.isupper() and "_" in key
 
 
 def _of_item(items: Json, index: int) -> Suspicion:
-    """Read a name from the item before: `["--password", "x"]`, or a header as a pair."""
+    """Rate how likely a list's item is to be a credential, by the item before it.
+
+    Examples are `["--password", "x"]` and a header as a pair.
+    """
     before, item = items[index - 1], items[index]
     if not (index and isinstance(before, str) and isinstance(item, str)) or item.startswith("-"):
         return Suspicion.NONE
@@ -125,7 +130,7 @@ def _of_item(items: Json, index: int) -> Suspicion:
 
 @lru_cache(maxsize=4096)
 def suspicion_of(name: str) -> Suspicion:
-    """Judge a name, or the last part of a path, on its own."""
+    """Rate how strongly a name, or the last part of a path, suggests a credential."""
     name = name[-50:]
     if not has_stem(name) or re.search(_HARMLESS, name):
         return Suspicion.NONE

@@ -118,13 +118,13 @@ class Credential(NamedTuple):
 
     @property
     def secret_part(self) -> Span:
-        """The span without the prefix that only tells the credential's format."""
+        """Return the span without the prefix that only tells the credential's format."""
         return self.span[0] + _KEPT_PREFIX * self.has_known_format, self.span[1]
 
 
 @lru_cache(maxsize=4096)  # A run repeats the same few texts many times.
 def credentials_in(text: str) -> tuple[Credential, ...]:
-    """Find what a text gives away: by its format, by its place, or by an assignment to a name."""
+    """Find the credentials in a text: by their format, their place, or an assignment to a name."""
     assigned = (Credential("credential", span) for span in _assigned(text, _IN_CODE))
     return (*_of_known_formats(text), *_in_known_places(text), *assigned)
 
@@ -167,12 +167,13 @@ def _in_known_places(text: str) -> Iterator[Credential]:
 
 
 def _is_a_symbol(found: re.Match[str]) -> bool:
-    """Tell `?token=USDC` from `?token=a1b2`."""
+    """Tell whether a match is a currency's symbol, as in `?token=USDC`, and not a credential."""
     name = found.string[found.start() + 1 : found.start(1)]
     return name == "token=" and not is_credential(found[1], suspicion_of("token"))
 
 
 def _assigned(text: str, pattern: str) -> Iterator[Span]:
+    """Yield the span of each credential that the text assigns to a name such as `password`."""
     if ("=" not in text and ":" not in text) or not has_stem(text):
         return
     for line in re.finditer(".+", text):

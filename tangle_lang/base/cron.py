@@ -49,18 +49,21 @@ class CronFault(NamedTuple):
 
 
 def five_fields(cron: str) -> list[str]:
-    """A valid schedule's minute, hour, day, month and weekday, with a macro and `?` spelt out."""
+    """Return a valid schedule's minute, hour, day, month and weekday.
+
+    A macro and `?` are spelt out.
+    """
     return _fields(cron)[-len(FIELDS) :]
 
 
 def field_spans(cron: str) -> list[Span]:
-    """Where each of `five_fields` is written. A macro stands for them all."""
+    """Return where each of `five_fields` is written. A macro stands for them all."""
     spans = _spans(cron)
     return spans * len(FIELDS) if len(spans) == 1 else spans[-len(FIELDS) :]
 
 
 def undocumented_form(cron: str) -> CronFault | None:
-    """What a valid schedule uses that common parsers take and the platform's docs do not show."""
+    """Return a fault for syntax that common cron parsers take but the platform's docs omit."""
     spans, plain = _spans(cron), f"write {quote(' '.join(five_fields(cron)))}"
     lead = "the platform documents only five plain fields, and"
     if len(spans) == 1:
@@ -83,6 +86,7 @@ def _relative_day(cron: str) -> Span | None:
 
 
 def fault_in(cron: str) -> CronFault | None:
+    """Return the first fault that makes a cron schedule invalid, or None."""
     if len(cron) > _LONGEST:
         message = f"this is longer than {_LONGEST} characters"
         return CronFault((0, len(cron)), message, "write ranges and steps instead of lists")
@@ -104,7 +108,7 @@ def fault_in(cron: str) -> CronFault | None:
 
 
 def local_times(cron: str, after: datetime) -> Iterator[datetime]:
-    """The times on the wall clock that a valid schedule names, with no regard to any zone."""
+    """Yield the wall-clock times that a valid schedule names, with no regard to any zone."""
     *time, day, month, weekday = _with_either_day(cron).split()
 
     def times_on(days: str, weekdays: str = "*") -> Iterator[datetime]:
@@ -133,7 +137,7 @@ def _nearest_workday(month: datetime, number: int) -> int | None:
 
 
 def fire_times(cron: str, zone: str, after: datetime) -> Iterator[datetime]:
-    """When a valid schedule fires, in its own zone.
+    """Yield the times after `after` at which a valid schedule fires, in its own zone.
 
     A time that a clock change repeats fires once, unless the schedule fires every hour. One that
     it skips fires after the jump.
@@ -154,6 +158,7 @@ def fires_hourly(cron: str) -> bool:
 
 
 def in_words(cron: str) -> str:
+    """Describe a schedule in English, or return it unchanged if that fails."""
     try:
         return explain(_with_either_day(cron))
     except (CronSimError, ValueError, KeyError, IndexError):
@@ -161,7 +166,7 @@ def in_words(cron: str) -> str:
 
 
 def _moments(cron: str, after: datetime, zone: ZoneInfo, fold: int) -> Iterator[datetime]:
-    """`fold` is 1 for the second pass through a repeated hour."""
+    """Yield a schedule's times in UTC. `fold` is 1 for the second pass through a repeated hour."""
     for wall_clock in local_times(cron, after):
         yield wall_clock.replace(tzinfo=zone, fold=fold).astimezone(UTC)
 
@@ -184,7 +189,10 @@ def _respelt(text: str) -> str:
 
 
 def _with_either_day(cron: str) -> str:
-    """cronsim lets `*/2` narrow the other day field, but the platform joins the two with OR."""
+    """Rewrite a schedule so that cronsim fires when either day field matches.
+
+    cronsim lets `*/2` narrow the other day field, but the platform joins the two with OR.
+    """
     fields = [_respelt(field) for field in _fields(cron)]
     for position, whole in ((-3, "1-31"), (-1, "0-7")):
         if fields[position].startswith("*") and "*" not in (fields[-3], fields[-1]):

@@ -23,6 +23,7 @@ class Reach:
         self._above = above
 
     def leads(self, source: int, target: int) -> bool:
+        """Tell whether a path of one or more edges leads from `source` to `target`."""
         return bool(self._above[target] >> source & 1)
 
     def on_cycle(self, step: int) -> bool:
@@ -33,7 +34,7 @@ class Reach:
 
 
 def back_edges(count: int, edges: Sequence[tuple[int, int, bool]]) -> set[int]:
-    """The positions in `edges`, each (source, target, guarded), of those that restart a loop.
+    """Return the indices of the edges that restart a loop. Each edge is (source, target, guarded).
 
     They are the guarded edges on a cycle that point up the list, and then the guarded edges of
     any cycle that remains without those.

@@ -4,7 +4,7 @@ import os
 
 
 def relative(path: str, start: str = os.curdir) -> str:
-    """Spell a path from a folder, or in full if it lies on another drive."""
+    """Return a path relative to a folder, or in full if it lies on another drive."""
     try:
         return os.path.relpath(path, start or os.curdir)
     except ValueError:
@@ -12,5 +12,5 @@ def relative(path: str, start: str = os.curdir) -> str:
 
 
 def portable(path: str, start: str) -> str:
-    """Spell a path from a folder with `/`, for a file that other systems will read."""
+    """Return a path relative to a folder, with `/`, for a file that other systems will read."""
     return relative(path, start).replace(os.sep, "/")

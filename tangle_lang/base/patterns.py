@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any, cast
 
 
-class _Lazy:
+class _LazyPattern:
     def __init__(self, pattern: str, flags: int) -> None:
         self._arguments = pattern, flags
 
@@ -16,8 +16,11 @@ class _Lazy:
 
 
 def lazy_pattern(pattern: str, flags: int = 0) -> re.Pattern[str]:
-    """Use it like the result of `re.compile`, which takes 0.1 to 1 ms of start-up a pattern."""
-    return cast("re.Pattern[str]", _Lazy(pattern, flags))
+    """Return a pattern that is compiled on first use.
+
+    `re.compile` takes 0.1 to 1 ms of start-up a pattern.
+    """
+    return cast("re.Pattern[str]", _LazyPattern(pattern, flags))
 
 
 def matches_any(text: str, patterns: Iterable[str]) -> bool:

@@ -46,7 +46,7 @@ def redact(text: str) -> str:
 
 @contextmanager
 def revealing() -> Iterator[None]:
-    """Turn `redact` off, for `--show-secrets` and the Python API.
+    """Turn `redact` off within the block, for `--show-secrets` and the Python API.
 
     Messages are worded far below those two, and pass through `redact` before they are cut short.
     """
@@ -147,11 +147,13 @@ class Secrets:
         self._pattern = None
 
     def _hidden(self, value: Json, suspicion: Suspicion) -> Json:
+        """Return a text or number with its credentials hidden, for printing."""
         if is_credential(value, suspicion) or self.knows(value):
             return HIDDEN if isinstance(value, str) else HIDDEN_NUMBER
         return self.hide_text(value) if isinstance(value, str) else value
 
     def _stand_in(self, secret: str | int) -> str:
+        """Return the numbered stand-in for a credential, the same each time."""
         if re.fullmatch(STAND_IN, text := str(secret)):
             return text
         if text not in self._stand_ins:
@@ -164,6 +166,7 @@ class Secrets:
         return stand_in
 
     def _spans(self, text: str) -> list[Span]:
+        """Return the spans of a text that look like a credential or hold a remembered one."""
         spans = _evident(text)
         if not self._values:
             return spans
@@ -179,7 +182,10 @@ class Secrets:
         return spans
 
     def _compile(self) -> re.Pattern[str]:
-        """A short value counts only as a whole word, and an ordinary word only in quotes."""
+        """Compile the pattern that finds the remembered credentials.
+
+        A short value counts only as a whole word, and an ordinary word only in quotes.
+        """
         starts = [re.escape(each) for each in sorted(self._by_start, key=len, reverse=True)]
         others = [
             (_IN_QUOTES if _is_word(each) else _WHOLE_WORD).format(re.escape(each))
@@ -224,6 +230,7 @@ def _is_word(secret: str) -> bool:
 
 
 def _evident(text: str) -> list[Span]:
+    """Return the spans of a text that are credentials by their look alone."""
     return [each.secret_part for each in credentials_in(text)]
 
 

@@ -21,7 +21,7 @@ _LINE_BREAK = lazy_pattern(r"\r\n?|\n")
 
 
 class Position(NamedTuple):
-    """Both count from 1, and the column counts code points."""
+    """A line and a column. Both count from 1, and the column counts code points."""
 
     line: int
     column: int
@@ -42,7 +42,7 @@ class Source:
 
     @cached_property
     def newline(self) -> str:
-        """The line break that text inserted into this file should use."""
+        """Return the line break that text inserted into this file should use."""
         found = _LINE_BREAK.search(self.text)
         return found[0] if found else "\n"
 
@@ -51,7 +51,7 @@ class Source:
         return Position(line, offset - self.line_starts[line - 1] + 1)
 
     def line_span(self, line: int) -> Span:
-        """Where a line, counted from 1, lies without its line break."""
+        """Return the span of a line, counted from 1, without its line break."""
         start = self.line_starts[line - 1]
         if line == len(self.line_starts):
             return start, len(self.text)
@@ -59,6 +59,7 @@ class Source:
         return start, following - (2 if self.text.endswith("\r\n", start, following) else 1)
 
     def line_at(self, offset: int) -> Span:
+        """Return the span of the line that holds an offset."""
         return self.line_span(self.position(offset).line)
 
     def __getitem__(self, span: Span) -> str:
@@ -66,10 +67,10 @@ class Source:
 
 
 def spans_touch(one: Span, other: Span) -> bool:
-    """Whether they overlap, or one ends where the other starts."""
+    """Tell whether two spans overlap, or one ends where the other starts."""
     return one[0] <= other[1] and other[0] <= one[1]
 
 
 def dotted(path: KeyPath) -> str:
-    """A path as the platform writes it: `do.0.agent.run.prompt`."""
+    """Join a path with dots, as the platform writes it: `do.0.agent.run.prompt`."""
     return ".".join(map(str, path))

@@ -15,14 +15,17 @@ _INSTANT = lazy_pattern(
 
 
 def milliseconds(duration: Json) -> int | None:
-    """A number of milliseconds, or digits with a unit. None for anything else."""
+    """Convert a duration to milliseconds, or return None if it is not one.
+
+    A duration is a number of milliseconds, or digits with a unit.
+    """
     if isinstance(duration, str) and (found := re.fullmatch(DURATION, duration)):
         return int(found[1]) * UNITS[found[2]]
     return duration if type(duration) is int else None
 
 
 def duration_text(total: int) -> str:
-    """Milliseconds in the units that people read: `1h 30m`."""
+    """Format milliseconds in the units that people read: `1h 30m`."""
     parts = []
     for unit, size in UNITS.items():
         count, total = divmod(total, size)
@@ -31,7 +34,7 @@ def duration_text(total: int) -> str:
 
 
 def instant(text: str) -> datetime | None:
-    """An RFC 3339 time with an offset. None for anything else."""
+    """Parse an RFC 3339 time with an offset, or return None."""
     try:
         return datetime.fromisoformat(text.upper()) if _INSTANT.fullmatch(text) else None
     except ValueError:
@@ -40,7 +43,10 @@ def instant(text: str) -> datetime | None:
 
 @cache
 def time_zones() -> dict[str, str]:
-    """Every IANA name by its lower-case form, since JavaScript takes a zone in any case."""
+    """Map the lower-case form of every IANA zone to its name.
+
+    JavaScript takes a zone in any case.
+    """
     from pathlib import Path
 
     import tzdata

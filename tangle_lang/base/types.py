@@ -69,12 +69,12 @@ class Type:
 
     @property
     def is_sure(self) -> bool:
-        """Whether its own level is guaranteed. Its fields and elements answer for themselves."""
+        """Tell whether the type's top level is guaranteed. Its fields and elements may not be."""
         return self._find_sure is None
 
     @property
     def sure(self) -> "Type":
-        """The type that is guaranteed at every depth, with all that is only likely left out."""
+        """Return the type that is guaranteed at every depth, without what is only likely."""
         if self.is_sure and not (self.fields or self.item or self.positions):
             return self
         if self._sure is None:
@@ -83,7 +83,7 @@ class Type:
         return self._sure
 
     def with_sure(self, sure: "Type | Callable[[], Type]", origin: str = "") -> "Type":
-        """Mark this type as only likely, and give the type that is guaranteed.
+        """Return a copy marked as only likely, with `sure` as its guaranteed type.
 
         A function is called when the sure type is first read, which `validate` never does.
         """
@@ -95,6 +95,7 @@ class Type:
         return likely
 
     def _with_sure_parts(self) -> "Type":
+        """Return a copy whose fields and elements have their guaranteed types."""
         fields, positions = self.fields, self.positions
         twin = self.documented(self.doc)
         twin.fields = LazyFields(fields, lambda name: fields[name].sure)
@@ -119,7 +120,7 @@ class Type:
         return is_whole and all(part and part.admits(each) for part, each in parts)
 
     def field(self, name: str) -> "Type | None":
-        """The type of a field, or None when no value of this type has it.
+        """Return the type of a field, or None when no value of this type has it.
 
         Unlike an entry of `fields`, it is only as sure as this type is.
         """
@@ -129,7 +130,7 @@ class Type:
         return found.with_sure(lambda: self.sure.field(name) or NOTHING, self.origin)
 
     def element(self, index: int | None = None) -> "Type | None":
-        """The type of one element or of any, or None when no value of this type has it."""
+        """Return the type of one element or of any, or None when no value of this type has it."""
         found = self._element(index)
         if self.is_sure or not found:
             return found
@@ -150,6 +151,7 @@ class Type:
         return self.positions[index] if index < len(self.positions) else None
 
     def documented(self, doc: str) -> "Type":
+        """Return a copy with this documentation."""
         copy = Type(
             self.kinds,
             fields=self.fields,
@@ -165,7 +167,7 @@ class Type:
         return copy
 
     def in_words(self) -> str:
-        """Its kinds as a message names them, such as "text or a number"."""
+        """Name the type's kinds for a message, such as "text or a number"."""
         kinds = self.kinds - {"null"}
         return (
             series([words for kind, words in KIND_NAMES.items() if kind in kinds], "or") or "null"
@@ -245,6 +247,7 @@ def array(item: Type = ANY) -> Type:
 
 
 def one_of(*values: str) -> Type:
+    """Make the type that holds only these strings."""
     return Type(["string"], values=values)
 
 

@@ -27,7 +27,7 @@ KIND_NAMES: dict[Kind, str] = {
 
 
 def number(value: float) -> int | float:
-    """JavaScript has one number type, so `3.0` is the integer 3."""
+    """Return a whole float as an int. JavaScript has one number type, so `3.0` is the integer 3."""
     return int(value) if value.is_integer() and abs(value) < 1e21 else value
 
 
@@ -41,12 +41,15 @@ def utf16_slice(text: str, start: int, end: int | None) -> str:
 
 
 def utf16_order(text: str) -> bytes:
-    """A key that sorts strings as JavaScript does, by UTF-16 unit."""
+    """Return a key that sorts strings as JavaScript does, by UTF-16 unit."""
     return text.encode("utf-16-be", "surrogatepass")
 
 
 def join_surrogates(text: str) -> str:
-    """JSON spells an emoji as two escapes. Each pair becomes one character, a lone half U+FFFD."""
+    """Join each pair of UTF-16 surrogates into one character, and turn a lone half into U+FFFD.
+
+    JSON spells an emoji as two escapes.
+    """
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
@@ -55,14 +58,14 @@ def utf8_length(text: str) -> int:
 
 
 def as_text(value: Json) -> str:
-    """What a value becomes inside `${…}`."""
+    """Return the text that a value becomes inside `${…}`."""
     if isinstance(value, str):
         return value
     return "" if value is None else compact_json(value)
 
 
 def compact_json(value: Json) -> str:
-    """A value as JavaScript's `JSON.stringify` writes it."""
+    """Serialise a value as JavaScript's `JSON.stringify` writes it."""
     if isinstance(value, dict):
         members = (f"{compact_json(key)}:{compact_json(value[key])}" for key in _key_order(value))
         return "{" + ",".join(members) + "}"
@@ -74,7 +77,7 @@ def compact_json(value: Json) -> str:
 
 
 def same(left: Json, right: Json) -> bool:
-    """Equality with no coercion: `false` is not `0`, but `1` is `1.0`."""
+    """Tell whether two JSON values are strictly equal: `false` is not `0`, but `1` is `1.0`."""
     if KIND_OF[type(left)] != KIND_OF[type(right)]:
         return False
     if isinstance(left, list):
@@ -85,7 +88,7 @@ def same(left: Json, right: Json) -> bool:
 
 
 def _key_order(mapping: dict[str, Json]) -> list[str]:
-    """JavaScript lists the keys that look like array indices first, in rising order."""
+    """Return a mapping's keys in JavaScript's order: array indices first, rising, then the rest."""
 
     def rank(key: str) -> float:
         is_index = key.isdecimal() and len(key) < 11 and str(int(key)) == key
@@ -95,6 +98,7 @@ def _key_order(mapping: dict[str, Json]) -> list[str]:
 
 
 def _number_text(value: float) -> str:
+    """Format a number as JavaScript's `JSON.stringify` does."""
     if not math.isfinite(value):
         return "null"
     mantissa, _, exponent = repr(value).partition("e")

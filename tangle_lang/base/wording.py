@@ -18,7 +18,7 @@ _SEPARATORS = str.maketrans("", "", "-_. ")
 
 
 def quote(value: object) -> str:
-    """A name or value in backticks, cut to one short line."""
+    """Put a name or value in backticks, cut to one short line and with credentials hidden."""
     text = redact(str(value)[: _LONGEST_QUOTE * 5])  # before it is cut past recognition
     if len(text) > _LONGEST_QUOTE:
         text = text[: _LONGEST_QUOTE - 3] + "..."
@@ -26,7 +26,7 @@ def quote(value: object) -> str:
 
 
 def listing(names: Iterable[object], joiner: str = "and") -> str:
-    """Names as prose: `a`, `b` and `c`."""
+    """Quote names and join them as prose: `a`, `b` and `c`. A long list is cut short."""
     quoted = [quote(name) for name in names]
     if len(quoted) > _LONGEST_LIST + 2:
         quoted[_LONGEST_LIST:] = [f"{len(quoted) - _LONGEST_LIST} more"]
@@ -34,10 +34,12 @@ def listing(names: Iterable[object], joiner: str = "and") -> str:
 
 
 def series(phrases: list[str], joiner: str = "and") -> str:
+    """Join phrases as prose: "a, b and c"."""
     return f" {joiner} ".join(filter(None, [", ".join(phrases[:-1]), *phrases[-1:]]))
 
 
 def plural(count: int, noun: str) -> str:
+    """Return a count with its noun, such as "1 step" or "2 steps"."""
     if count == 1:
         return f"1 {noun}"
     if noun.endswith(("ry", "ty")):
@@ -48,20 +50,23 @@ def plural(count: int, noun: str) -> str:
 def near_miss(
     name: str, known: Collection[str], synonyms: Mapping[str, str] | None = None
 ) -> str | None:
-    """The known name that `name` almost surely misspells. Strict enough to accuse on."""
+    """Return the known name that `name` almost surely misspells, or None.
+
+    It is strict enough to report a fault on.
+    """
     if synonyms and synonyms.get(name.casefold()) in known:
         return synonyms[name.casefold()]
     plain = _plain(name)
-    alike = [other for other in known if _could_be_slip(plain, _plain(other))]
+    alike = [other for other in known if _could_be_typo(plain, _plain(other))]
     return _closest(name, alike, 1 if len(plain) < 14 else 2)
 
 
-def is_sure_slip(name: str, meant: str, known: Iterable[str] = ()) -> bool:
-    """Whether `name` can be read as nothing but `meant`, so that it may be fixed unasked.
+def is_certain_typo(name: str, meant: str, known: Iterable[str] = ()) -> bool:
+    """Tell whether `name` can be read as nothing but `meant`, so that it may be fixed unasked.
 
     Being near is not enough: `memoryGB`, `delayS`, `xlarge` and `nexists` are each one letter from
-    a name that means something else. So it must differ in case and separators alone, or by a slip
-    of the finger inside one long word, and be close to no other known name.
+    a name that means something else. So it must differ in case and separators alone, or by a typo
+    inside one long word, and be close to no other known name.
     """
     if not name[:1].isalpha() or not name[-1:].isalnum():
         return False
@@ -75,7 +80,7 @@ def is_sure_slip(name: str, meant: str, known: Iterable[str] = ()) -> bool:
 
 
 def changes_unit(name: str, meant: str) -> bool:
-    """Whether the names end in different units, so that the value would have to change too."""
+    """Tell whether the names end in different units, so that the value would have to change too."""
     typed, wanted = _words(name)[-1:], _words(meant)[-1:]
     return typed != wanted and _UNITS.issuperset(typed) and bool(typed)
 
@@ -85,17 +90,20 @@ def _words(name: str) -> list[str]:
 
 
 def _is_typo(typed: str, word: str) -> bool:
-    """Whether two letters of a word are swapped, or an inner one is doubled or left out."""
+    """Tell whether two letters of a word are swapped, or an inner one is doubled or left out."""
     inner = range(1, len(word) - 1)
-    slips = [word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in inner]
+    typos = [word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in inner]
     if len(word) > 5:  # A shorter word soon becomes another: `draft`, `daft`.
-        slips += [word[:at] + word[at + 1 :] for at in inner]
-    slips += [word[: at + 1] + word[at:] for at in inner]
-    return len(word) > 3 and typed in slips
+        typos += [word[:at] + word[at + 1 :] for at in inner]
+    typos += [word[: at + 1] + word[at:] for at in inner]
+    return len(word) > 3 and typed in typos
 
 
-def _could_be_slip(typed: str, known: str) -> bool:
-    """Small changes often give another real name: `nin`, `list` for `last`, `file_unshared`."""
+def _could_be_typo(typed: str, known: str) -> bool:
+    """Tell whether two names are alike enough for one to be a typo of the other.
+
+    Small changes often give another real name: `nin`, `list` for `last`, `file_unshared`.
+    """
     if sorted(typed) == sorted(known) or _DOUBLED.sub("", typed) == known:
         return True
     shortest, growth = min(len(typed), len(known)), abs(len(typed) - len(known))
@@ -103,7 +111,10 @@ def _could_be_slip(typed: str, known: str) -> bool:
 
 
 def suggest(name: str, known: Collection[str]) -> str | None:
-    """The known name most like one that is already proved wrong. Looser than `near_miss`."""
+    """Return the known name most like one that is already proved wrong, or None.
+
+    It is looser than `near_miss`.
+    """
     plain = _plain(name)
     if found := _closest(name, known, bisect_right(_LENGTH_FOR_EDITS, len(plain))):
         return found
@@ -121,10 +132,12 @@ def did_you_mean(meant: str | None, otherwise: str | None = None) -> str | None:
 
 
 def _plain(name: str) -> str:
+    """Return a name without case or separators."""
     return name.casefold().translate(_SEPARATORS)
 
 
 def _closest(name: str, known: Collection[str], most_edits: int) -> str | None:
+    """Return the other known name that is the fewest edits away, within `most_edits`, or None."""
     others = [other for other in known if other != name]
     if not others:
         return None

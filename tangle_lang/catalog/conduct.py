@@ -65,9 +65,10 @@ class Conduct(NamedTuple):
     def overruled(
         self, declarations: Sequence[Declaration], subject: Subject, name: str
     ) -> "Conduct":
-        """Apply the project's most specific declaration, and of equals the most serious.
+        """Return this conduct as the project's `[[effects]]` declarations change it.
 
-        None turns a documented write into a read, so a wide pattern cannot hide a merge.
+        The most specific one wins, and of equals the most serious. No declaration turns a
+        documented write into a read, so a wide pattern cannot hide a merge.
         """
         matching = [
             (len(each.pattern.replace("*", "")), KINDS.index(each.kind))
@@ -95,6 +96,7 @@ def most_serious(kinds: Iterable[Kind]) -> Kind:
 
 
 def is_computed(value: Json) -> bool:
+    """Tell whether a value is text that holds a `${…}` expression."""
     return isinstance(value, str) and "${" in value
 
 
@@ -104,12 +106,15 @@ def tool_conduct(
     catalog: Catalog,
     declarations: Sequence[Declaration] = (),
 ) -> Conduct:
-    """Judge a call by what is declared or documented of the tool, or by its policy and name."""
+    """Classify a tool call as a read, a write or a critical write.
+
+    Declarations and documented facts decide first, then the tool's policy and name.
+    """
     return _undeclared(path, inputs, catalog).overruled(declarations, "tool", path)
 
 
 def grant_conduct(provider: str, declarations: Sequence[Declaration]) -> Conduct:
-    """Judge the right to call any tool of a provider."""
+    """Classify the right to call any tool of a provider as a read, a write or a critical write."""
     conduct = UNKNOWN_WRITE.overruled(declarations, "tool", f"{provider}.*")
     named = (each.pattern for each in declarations if each.subject == "tool")
     paths = [*BUILTIN.tool_paths(provider), *(p for p in named if provider_of(p) == provider)]
@@ -118,6 +123,7 @@ def grant_conduct(provider: str, declarations: Sequence[Declaration]) -> Conduct
 
 
 def _undeclared(path: str, inputs: Mapping[str, Json], catalog: Catalog) -> Conduct:
+    """Classify a tool call without regard to the project's declarations."""
     if not path or is_computed(path):
         return UNKNOWN_WRITE
     listed = catalog.tool(path) or Tool(path, provider_of(path))
@@ -132,7 +138,10 @@ def _undeclared(path: str, inputs: Mapping[str, Json], catalog: Catalog) -> Cond
 
 
 def url_conduct(url: str) -> Conduct:
-    """Judge a request that writes. The words of its URL can only suggest that it is critical."""
+    """Classify an HTTP request that writes by its URL: a message, a critical write or a plain one.
+
+    The words of a URL can only suggest that it is critical.
+    """
     facts = tool_facts()
     fixed = re.sub(r"\$\{[^}]*\}", "/", url).partition("//")[2]
     host, _, path = re.split("[?#]", fixed)[0].partition("/")
@@ -163,6 +172,7 @@ def _reads(path: str, policy: Policy, description: str) -> tuple[bool, Basis]:
 
 
 def _suggested_by(path: str) -> Kind | None:
+    """Guess from the words of a tool's path whether it reads or writes, or return None."""
     known = tool_facts().words
     parts = [found for part in path.split(".")[1:] if (found := words(part))]
     if not parts:
@@ -177,6 +187,7 @@ def _suggested_by(path: str) -> Kind | None:
 
 
 def _suggested_by_prose(description: str) -> Kind | None:
+    """Return "read" if a tool's description opens with a verb of reading, or else None."""
     known = tool_facts().words
     return "read" if {*words(description)[:1]} & (known.reading | known.describing) else None
 
@@ -190,6 +201,7 @@ def _leading_verb(parts: list[list[str]]) -> set[str]:
 
 @lru_cache(maxsize=1024)
 def _write(path: str, added: frozenset[str]) -> Conduct:
+    """Classify a tool that writes by the words of its path, and the verbs `added` by its inputs."""
     facts = tool_facts()
     known = facts.words
     parts = [words(part) for part in path.split(".")[1:]] or [[]]
@@ -204,6 +216,7 @@ def _write(path: str, added: frozenset[str]) -> Conduct:
 
 
 def _by_words(verbs: frozenset[str], nouns: frozenset[str]) -> Conduct:
+    """Classify a write as critical if its words speak of a removal or a commitment."""
     known = tool_facts().words
     is_removal = bool(verbs & known.removal)
     is_commitment = not is_removal and bool(verbs & known.commitment or nouns & known.costly)

@@ -14,6 +14,7 @@ _TYPE_NAMES = {"integer": "a whole number", **{str(k): name for k, name in KIND_
 
 
 def type_phrase(names: list[str]) -> str:
+    """Return JSON Schema type names as prose, such as "text or a whole number"."""
     return series([_TYPE_NAMES[name] for name in names], "or")
 
 
@@ -44,14 +45,17 @@ _DEMANDS: dict[str, Callable[[Json], str]] = {
 
 
 def demand(name: str, argument: Json) -> str:
-    """What follows "must" in the message for a value that breaks the keyword."""
+    """Return the words that follow "must" in the message for a value that breaks a keyword."""
     if name in _DEMANDS:
         return _DEMANDS[name](argument)
     return "meet a further rule of the tool's schema"
 
 
 def plainly_fits(schema: Json, value: Json) -> bool:
-    """Whether the value surely fits. False means only that jsonschema must be asked."""
+    """Tell whether a value surely fits a schema, by a quick test.
+
+    False means only that jsonschema must be asked.
+    """
     if value is UNKNOWN or schema is None or schema is True:
         return True
     try:
@@ -71,7 +75,7 @@ def _has_no_extra_key(schema: Json, value: Json) -> bool:
 
 
 def _fits_by_type(options: Json, value: Json) -> bool:
-    """Whether the value's type leaves one alternative, which it fits."""
+    """Tell whether the value's type leaves exactly one alternative, and the value fits it."""
     left = [each for each in options if has_type(type_names(each) or [*KIND_NAMES], value)]
     return len(left) == 1 and plainly_fits(left[0], value)
 

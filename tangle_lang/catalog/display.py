@@ -11,6 +11,7 @@ from tangle_lang.catalog.schemas import keyword
 
 
 def overview(catalog: Catalog) -> Iterator[str]:
+    """Yield the tables of a catalog's connections and providers."""
     if catalog.connections is None:
         yield "Connections: not recorded"
     else:
@@ -20,6 +21,7 @@ def overview(catalog: Catalog) -> Iterator[str]:
 
 
 def tools_of(catalog: Catalog, provider: str) -> Iterator[str]:
+    """Yield the table of a provider's tools."""
     return tool_table(filter(None, map(catalog.tool, catalog.tool_paths(provider))))
 
 
@@ -28,6 +30,7 @@ def tool_table(tools: Iterable[Tool]) -> Iterator[str]:
 
 
 def details(tool: Tool, recorded_output: Json | None) -> Iterator[str]:
+    """Yield the lines that describe a tool, with its inputs and outputs."""
     yield f"{tool.path} ({_access(tool)})"
     yield from tool.description.splitlines()
     yield from _fields("Input", tool.input_schema)
@@ -38,17 +41,20 @@ def details(tool: Tool, recorded_output: Json | None) -> Iterator[str]:
 
 
 def _provider(catalog: Catalog, name: str) -> list[str]:
+    """Return a provider's row in the overview."""
     extent = "all that it has" if catalog.lists_all_tools_of(name) else "it may have more"
     return [name, plural(len(catalog.tool_paths(name)), "tool"), extent]
 
 
 def _access(tool: Tool) -> str:
+    """Return "reads" or "writes" for a built-in tool, and the Hub's policy for any other."""
     if tool.builtin:
         return "writes" if tool.writes else "reads"
     return f"policy {tool.policy}"
 
 
 def _fields(title: str, schema: Json | None) -> Iterator[str]:
+    """Yield the table of a schema's fields, or a line that says that it was not recorded."""
     if schema is None:
         yield f"{title}: not recorded"
     else:

@@ -1,13 +1,12 @@
 """What providers' events and tools mean beyond their types. The facts are in `event_facts.json`."""
 
-import json
-import os
 from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import NamedTuple, TypeVar
 
 from tangle_lang.base.patterns import matches_wildcard
 from tangle_lang.base.values import Json
+from tangle_lang.catalog.fact_files import as_fields, load_facts
 
 _T = TypeVar("_T")
 
@@ -66,9 +65,8 @@ class EventFacts(NamedTuple):
 
 @cache
 def event_facts() -> EventFacts:
-    with open(os.path.join(os.path.dirname(__file__), "event_facts.json"), "rb") as file:
-        data = _as_fields(json.load(file))
-    data["outcomes"] = [MixedEvent(**_as_fields(each)) for each in data["outcomes"]]
+    data = load_facts("event_facts.json")
+    data["outcomes"] = [MixedEvent(**as_fields(each)) for each in data["outcomes"]]
     data["pages"] = {tool: Pages(**each) for tool, each in data["pages"].items()}
     return EventFacts(**data)
 
@@ -87,7 +85,3 @@ def as_github_sends(field: str, value: str, events: Sequence[str | None]) -> str
     if field in facts.bare_branches:
         return value.removeprefix("refs/heads/")
     return value.lower() if field in facts.lower_case else value
-
-
-def _as_fields(table: Mapping[str, Json]) -> dict[str, Json]:
-    return {key.replace("-", "_"): value for key, value in table.items()}

@@ -30,12 +30,12 @@ NO_ACTION = ""
 
 @cache
 def events() -> Mapping[str, tuple[str, ...]]:
-    """Each event's sub-actions: none if it has none, or if its sender chooses them."""
+    """Return each event's sub-actions: none if it has none, or if its sender chooses them."""
     return {event: tuple(actions) for event, actions in _load("index").items()}
 
 
 def payload_type(event: str, actions: tuple[str, ...] = ()) -> Type | None:
-    """The payload of an event with any of these sub-actions, or None for an unknown event.
+    """Return the type of an event's payload with any of these sub-actions, or None if unknown.
 
     Unknown sub-actions are passed over. With none left, all of the event's count.
     """
@@ -55,7 +55,10 @@ def _payload(event: str, actions: tuple[str, ...], is_filtered: bool) -> Type:
 
 
 def _sure_payload(event: str, filter: tuple[str, ...]) -> Type:
-    """Type what is sure of a payload. Only a filter keeps out sub-actions that GitHub adds."""
+    """Return the type that GitHub guarantees of a payload.
+
+    Only a filter keeps out sub-actions that GitHub adds later.
+    """
     actions = filter or events()[event] or (NO_ACTION,)
     found = union(_record(SURE, f"{event}/{action}") for action in actions)
     if not filter:
@@ -65,6 +68,7 @@ def _sure_payload(event: str, filter: tuple[str, ...]) -> Type:
 
 @cache
 def _record(event: str, name: str) -> Type:
+    """Return the type of a named record in an event's data file."""
     if event == SURE:
         required = _load(SURE)[name]
         return record(
@@ -76,6 +80,7 @@ def _record(event: str, name: str) -> Type:
 
 @cache
 def _type(event: str, spelling: str) -> Type:
+    """Return the type that a spelling in an event's data file stands for."""
     return spelt_type(spelling, lambda name: _record(event, name))
 
 

@@ -45,6 +45,8 @@ def provider_of(path: str) -> str:
 
 
 class Catalog:
+    """The Hub's providers and tools, and the user's connections."""
+
     def __init__(
         self,
         providers: Mapping[str, Provider],
@@ -70,12 +72,12 @@ class Catalog:
         return list(self._provider(provider).tools)
 
     def lists_all_tools_of(self, provider: str) -> bool:
-        """Whether a path that is not listed is proved not to exist."""
+        """Tell whether the catalog has every tool of a provider, so that no other can exist."""
         found = self._provider(provider)
         return bool(found.tools) and len(found.tools) == found.tool_count
 
     def rules_out(self, path: str) -> bool:
-        """Whether the Hub is proved to have no such tool."""
+        """Tell whether the Hub is proved to have no such tool."""
         name = provider_of(path)
         found = self._provider(name)
         return path not in found.tools and (

@@ -23,15 +23,19 @@ _SCALARS = {kind: Type([kind]) for kind in KIND_OF.values()}
 
 
 def type_of_value(value: Json, coverage: Coverage = "complete") -> Type:
-    """The type of values like this sample. Null and empty containers say nothing of their type.
+    """Return the type of values like this sample.
 
-    `coverage` says how fully the sample shows the fields of each object.
+    Null and empty containers say nothing of their type. `coverage` says how fully the sample shows
+    the fields of each object.
     """
     return _type_of_samples([value], coverage)
 
 
 def _type_of_samples(samples: list[Json], coverage: Coverage, depth: int = 0) -> Type:
-    """Samples are pooled before they are typed, so a long list of objects makes one record."""
+    """Return one type for all the samples.
+
+    They are pooled before they are typed, so a long list of objects makes one record.
+    """
     kinds = {KIND_OF[type(sample)] for sample in samples}
     if kinds <= {"null"} or depth > _DEEPEST:
         return ANY
@@ -70,6 +74,8 @@ def sure_type_of_schema(schema: Json) -> Type:
 
 
 class _SchemaReader:
+    """A converter from one JSON Schema, with its references, to types."""
+
     def __init__(self, root: Json, coverage: Coverage) -> None:
         self._root = root
         self._coverage = coverage
@@ -77,6 +83,7 @@ class _SchemaReader:
         self._known: dict[int, Type] = {}
 
     def read(self, schema: Json, depth: int = 0) -> Type:
+        """Return the type of a part of the schema."""
         if schema is False:
             return NOTHING
         if not isinstance(schema, dict) or depth > _DEEPEST:
@@ -91,6 +98,7 @@ class _SchemaReader:
         return self._known[id(schema)]
 
     def _constraints(self, schema: dict[str, Json], depth: int) -> Iterable[Type]:
+        """Yield a type for each of the schema's constraints, all of which a value must meet."""
         yield self._own_type(schema, depth)
         if values := [schema["const"]] if "const" in schema else keyword(schema, "enum", list):
             is_nullable = self._is_literal and keyword(schema, "nullable", bool)
@@ -104,6 +112,7 @@ class _SchemaReader:
                 yield union(self.read(part, depth) for part in parts)
 
     def _own_type(self, schema: dict[str, Json], depth: int) -> Type:
+        """Return the type that `type`, `properties`, `items` and `required` give."""
         kinds, properties = kinds_of(schema), keyword(schema, "properties", dict)
         items = {} if "prefixItems" in schema else keyword(schema, "items", dict)
         required = [name for name in keyword(schema, "required", list) if isinstance(name, str)]
@@ -124,6 +133,7 @@ class _SchemaReader:
         )
 
     def _coverage_of(self, schema: dict[str, Json]) -> Coverage:
+        """Tell how fully a schema lists an object's fields."""
         if "patternProperties" in schema:
             return "open"
         if "additionalProperties" in schema:
@@ -131,7 +141,7 @@ class _SchemaReader:
         return self._coverage if keyword(schema, "properties", dict) else "open"
 
     def _may_gain_fields(self, schema: dict[str, Json]) -> bool:
-        """Whether fields may be declared where we do not look: under a condition, or elsewhere."""
+        """Tell whether fields may be declared where we do not look, as under a condition."""
         conditional = ("then", "else", "dependentSchemas", "dependencies")
         parts = [schema, *keyword(schema, "allOf", list)]
         references = filter(None, (keyword(part, "$ref", str) for part in parts))
@@ -147,7 +157,10 @@ def _type_of_enum(values: list[Json]) -> Type:
 
 
 def _intersection(types: Iterable[Type]) -> Type:
-    """A value of all these types. Its fields are pooled, as each part lists only its own."""
+    """Return the type of a value that has all these types.
+
+    Fields are pooled, as each part lists only its own.
+    """
     members = [member for member in dict.fromkeys(types) if member is not ANY]
     if len(members) < 2:
         return members[0] if members else ANY

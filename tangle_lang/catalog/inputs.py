@@ -38,7 +38,7 @@ class InputFault(NamedTuple):
 def input_faults(
     tool: Tool, value: Json, *, templated: bool, unchecked: Collection[KeyPath] = ()
 ) -> list[InputFault]:
-    """One fault for each cause.
+    """Check a tool's input against its schema, and return one fault for each cause.
 
     Any value satisfies the schema at the `unchecked` paths, and so, if `templated`, does any
     string that holds an expression.
@@ -56,14 +56,17 @@ def input_faults(
 
 
 def _is_judged(builtin: Tool, key: str, value: Json) -> bool:
-    """Our own list is too unsure to judge a value, except text for a list or among choices."""
+    """Tell whether to check a value against the schema of a built-in tool.
+
+    Our own list is sure enough only for text given in place of a list or of fixed choices.
+    """
     wanted = input_type(builtin, (key,))
     is_plain_text = isinstance(value, str) and not value.lstrip().startswith("[")
     return is_plain_text and (bool(wanted.values) or wanted.kinds == {"array"})
 
 
 def input_type(tool: Tool, path: KeyPath = ()) -> Type:
-    """What the tool takes at a path of its input."""
+    """Return the type that a tool takes at a path of its input."""
     found = _type_of_input(_ByIdentity(tool.input_schema))
     for step in path:
         found = (found.element(step) if isinstance(step, int) else found.field(step)) or ANY
@@ -71,7 +74,7 @@ def input_type(tool: Tool, path: KeyPath = ()) -> Type:
 
 
 class _ByIdentity:
-    """Makes a schema a key of a cache, since many steps call the same tool."""
+    """A schema wrapped as a cache key, since many steps call the same tool."""
 
     def __init__(self, schema: Json) -> None:
         self.schema = schema
@@ -89,7 +92,7 @@ def _type_of_input(key: _ByIdentity) -> Type:
 
 
 def _masked(value: Json, path: KeyPath, templated: bool, unchecked: Collection[KeyPath]) -> Json:
-    """A copy with `UNKNOWN` for each value that only a run can tell."""
+    """Copy a value, with `UNKNOWN` for each part that only a run can tell."""
     if path in unchecked or (templated and isinstance(value, str) and "${" in value):
         return UNKNOWN
     if isinstance(value, dict):
@@ -100,6 +103,7 @@ def _masked(value: Json, path: KeyPath, templated: bool, unchecked: Collection[K
 
 
 def _faults(tool: Tool, value: Json) -> list[InputFault]:
+    """Return the faults that the schema proves, and the keys that look misspelt."""
     proven: list[InputFault] = []
     if not plainly_fits(tool.input_schema, value):
         from tangle_lang.catalog.validator import proven_errors
@@ -117,7 +121,7 @@ def _first_at_each_path(faults: Iterable[InputFault]) -> list[InputFault]:
 
 
 def _suspect_keys(tool: Tool, wanted: Type, value: Json, path: KeyPath) -> Iterator[InputFault]:
-    """The keys that the schema lets pass, though they seem meant as an input that it lists."""
+    """Yield a fault for each key that the schema allows, but that seems meant as a listed input."""
     if isinstance(value, list) and wanted.item:
         for index, item in enumerate(value):
             yield from _suspect_keys(tool, wanted.item, item, (*path, index))
@@ -130,7 +134,7 @@ def _suspect_keys(tool: Tool, wanted: Type, value: Json, path: KeyPath) -> Itera
 
 
 def _explained(tool: Tool, errors: Iterable["ValidationError"]) -> list[InputFault]:
-    """jsonschema's errors in our words, without those that repeat another's cause."""
+    """Turn jsonschema's errors into faults, without those that repeat another's cause."""
     by_path: dict[KeyPath, list[ValidationError]] = {}
     for error in errors:
         by_path.setdefault(tuple(error.absolute_path), []).append(error)
@@ -143,7 +147,10 @@ def _explained(tool: Tool, errors: Iterable["ValidationError"]) -> list[InputFau
 
 
 def _own_faults(tool: Tool, path: KeyPath, errors: list["ValidationError"]) -> list[InputFault]:
-    """The faults of one value, apart from its alternatives. A wrong type explains all others."""
+    """Return the faults of one value, apart from those of its alternatives.
+
+    A wrong type hides all other faults.
+    """
     errors = [error for error in errors if not error.context]
     of_keys = [each for each in errors if each.validator in ("required", "additionalProperties")]
     of_value = [each for each in errors if each not in of_keys]
@@ -155,6 +162,7 @@ def _own_faults(tool: Tool, path: KeyPath, errors: list["ValidationError"]) -> l
 
 
 def _invalid(tool: Tool, path: KeyPath, error: "ValidationError") -> InputFault:
+    """Make the fault for a value that breaks a keyword such as `enum` or `minimum`."""
     name, value = error.validator, error.instance
     if name == "oneOf":
         message = f"{_subject(tool, path)} fits several forms, and must fit only one"
@@ -167,6 +175,7 @@ def _invalid(tool: Tool, path: KeyPath, error: "ValidationError") -> InputFault:
 
 
 def _mistyped(tool: Tool, path: KeyPath, names: list[str], value: Json) -> InputFault:
+    """Make the fault for a value of the wrong type."""
     message = f"{_subject(tool, path)} must be {type_phrase(names)}, but it is {_described(value)}"
     if _spells_one_of(names, value):
         # Expanded expressions are text too, and the Hub takes those.
@@ -180,7 +189,10 @@ def _mistyped(tool: Tool, path: KeyPath, names: list[str], value: Json) -> Input
 
 
 def _key_faults(tool: Tool, path: KeyPath, errors: list["ValidationError"]) -> Iterator[InputFault]:
-    """A key that stands for a missing one is one fault, and not two."""
+    """Yield the faults for missing and unknown keys.
+
+    A misspelling of a missing key is one fault, and not two.
+    """
     given: Json = errors[0].instance
     listed = input_type(tool, path).fields
     missing = {
@@ -218,7 +230,7 @@ def _unknown_key(
 
 
 def _closest_alternative(tool: Tool, path: KeyPath, error: "ValidationError") -> list[InputFault]:
-    """What to say of a value that fits none of its alternatives."""
+    """Return the faults of a value that fits no alternative, by the closest one if there is one."""
     possible = [each for each in error.context or () if each.relative_schema_path]
     outcomes: list[list[InputFault]] = []
     other_types: dict[str, None] = {}
@@ -240,12 +252,13 @@ def _closest_alternative(tool: Tool, path: KeyPath, error: "ValidationError") ->
 
 
 def _subject(tool: Tool, path: KeyPath) -> str:
+    """Name an input for a message, as in "the input `a.b` of `tool`"."""
     name = f" {quote(dotted(path))}" if path else ""
     return f"the input{name} of {quote(tool.path)}"
 
 
 def _spells_one_of(names: list[str], value: Json) -> bool:
-    """Whether the value is a number or boolean of an allowed type, written in quotes."""
+    """Tell whether the value is a number or boolean of an allowed type, written in quotes."""
     if not isinstance(value, str):
         return False
     digits = value.removeprefix("-")
@@ -257,12 +270,14 @@ def _spells_one_of(names: list[str], value: Json) -> bool:
 
 
 def _described(value: Json) -> str:
+    """Describe a value for a message: a number or boolean as itself, any other by its kind."""
     if KIND_OF[type(value)] in ("number", "boolean"):
         return quote(compact_json(value))
     return KIND_NAMES[KIND_OF[type(value)]]
 
 
 def _advice(name: str, schema: Json) -> str:
+    """Word the help for a missing input, with its type and description."""
     names, description = type_names(schema), keyword(schema, "description", str).strip()
     advice = f"add {quote(name)}" + (f" ({type_phrase(names)})" if names else "")
     return f"{advice}: {description.splitlines()[0][:160]}" if description else advice

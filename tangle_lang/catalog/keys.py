@@ -26,11 +26,12 @@ _SYNONYMS = (
 
 
 def words(name: str) -> list[str]:
-    """The words of a name in any style, in lower case."""
+    """Split a name in any style into lower-case words."""
     return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[^\WA-Z_]+", name)]
 
 
 def meant_input(key: str, listed: Collection[str], given: Collection[str]) -> str | None:
+    """Return the absent input that an unlisted key was probably meant to be, or None."""
     absent = [name for name in listed if name not in given]
     if not absent:
         return None
@@ -42,11 +43,13 @@ def meant_input(key: str, listed: Collection[str], given: Collection[str]) -> st
 
 
 def _synonyms(key: str, listed: Collection[str]) -> list[str]:
+    """Return the listed inputs that are other usual names for a key."""
     plain = "".join(words(key))
     group = next((each.split() for each in _SYNONYMS if plain in each.split()), [])
     return [name for name in listed if "".join(words(name)) in group] if group else []
 
 
 def _ends_with(name: str, key: str) -> bool:
+    """Tell whether the words of a name end with those of a key."""
     ending = words(key)
     return ending != ["page"] and words(name)[-len(ending) :] == ending  # `page` is no `per_page`.

@@ -10,14 +10,16 @@ from collections.abc import Collection
 from tangle_lang.base.values import KIND_OF, Json
 from tangle_lang.catalog.field_names import field_names_among
 from tangle_lang.catalog.hub import provider_of
-from tangle_lang.catalog.store import Document, parse_stored, stored_provider
+from tangle_lang.catalog.store import StoredCatalog, parse_stored, stored_provider
 
 _BLANKS: dict[str, Json] = {"string": "", "number": 0, "boolean": False}
 _MOST_FIELDS = 300
 _DEEPEST = 12
 
 
-def record_output(document: Document, path: str, output: Json, read: Collection[str] = ()) -> bool:
+def record_output(
+    document: StoredCatalog, path: str, output: Json, read: Collection[str] = ()
+) -> bool:
     """Pool the output's shape with the tool's earlier ones, and tell whether that changed it.
 
     `read` has the names that the workflow spells out, which are no secret.
@@ -30,7 +32,10 @@ def record_output(document: Document, path: str, output: Json, read: Collection[
 
 
 def _shape(samples: list[Json], read: Collection[str], depth: int) -> Json:
-    """Null stands for a value whose kind is unknown or varies."""
+    """Return the shape that the samples share.
+
+    Null stands for a value whose kind is unknown or varies.
+    """
     samples = [sample for sample in samples if sample is not None]
     kinds = {KIND_OF[type(sample)] for sample in samples}
     if len(kinds) != 1 or depth > _DEEPEST:

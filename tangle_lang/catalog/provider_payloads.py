@@ -17,7 +17,7 @@ DATA = os.path.join(os.path.dirname(__file__), "provider_data")
 
 @cache
 def payload_type(provider: str, event: str) -> Type | None:
-    """Give the payload of one of Slack's or Stripe's events, or None if it is not described."""
+    """Return the type of a Slack or Stripe event's payload, or None if it is not described."""
     if "/" in event or not (entry := _load(provider).get(event)):
         return None
     likely = _record(provider, entry if isinstance(entry, str) else event)

@@ -61,9 +61,10 @@ _USUAL_WORD = {"payed": "paid", "canceled": "deleted", "cancelled": "deleted"}
 
 
 def misspelt_event(name: str, known: Collection[str]) -> str | None:
-    """The listed event that a name is a near miss of. Names here have no provider's prefix.
+    """Return the known event that a name misspells, or None.
 
-    Besides a slip, that is another form of its last word, or the same name with words left out.
+    Besides a typo, that is another form of its last word, or the same name with words left out.
+    Names here have no provider's prefix.
     """
     if name in _UNLISTED or not words(name):
         return None
@@ -72,6 +73,7 @@ def misspelt_event(name: str, known: Collection[str]) -> str | None:
 
 
 def _abbreviates(typed: list[str], listed: list[str]) -> bool:
+    """Tell whether `typed` is `listed` with words left out, or the last one in another form."""
     last = _USUAL_WORD.get(typed[-1], typed[-1])
     has_same_stem = len(last) > 2 and listed[-1].startswith(last[:4])
     remaining = iter(listed[:-1])

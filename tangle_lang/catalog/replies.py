@@ -15,7 +15,7 @@ from tangle_lang.catalog.hub import provider_of
 from tangle_lang.catalog.store import (
     POLICIES,
     CatalogError,
-    Document,
+    StoredCatalog,
     StoredTool,
     parse_json,
     stored_provider,
@@ -61,7 +61,7 @@ class HubError(Exception):
         self.code = code
 
 
-class Reply(NamedTuple):
+class HubReply(NamedTuple):
     name: str
     """The file or command that it came from."""
     kind: str | None
@@ -69,13 +69,14 @@ class Reply(NamedTuple):
     entries: list[dict[str, Json]]
 
     def identifier(self, entry: dict[str, Json], field: str) -> str:
+        """Return an entry's field, or raise `CatalogError` if it is not a valid id or path."""
         value = entry.get(field)
         if not isinstance(value, str) or not NAME.fullmatch(value):
             raise CatalogError(f"one of the {self.kind} in {self.name} has no valid `{field}`")
         return value
 
 
-def parse_reply(text: str, name: str) -> Reply:
+def parse_reply(text: str, name: str) -> HubReply:
     body = parse_json(text, name)
     if isinstance(body, dict) and body.get("success") is True:  # the SDK's envelope
         body = body.get("data")
@@ -86,14 +87,14 @@ def parse_reply(text: str, name: str) -> Reply:
         if isinstance(entries, list) and len(entries) > MOST_ENTRIES:
             raise CatalogError(f"{name} has more than the limit of {MOST_ENTRIES:,} entries")
         if isinstance(entries, list) and all(isinstance(entry, dict) for entry in entries):
-            return Reply(name, _SINGLES.get(key, key), entries)
+            return HubReply(name, _SINGLES.get(key, key), entries)
     if isinstance(body, dict) and _WITHOUT_FACTS & body.keys():
-        return Reply(name, None, [])
+        return HubReply(name, None, [])
     raise CatalogError(f"{name} holds no connections, sources, tools or policies of the Hub")
 
 
 def cause_in(error: dict[str, Json]) -> str:
-    """Give what went wrong, from any of the three shapes of the CLI's errors."""
+    """Return what went wrong, from any of the three shapes of the CLI's errors."""
     return ": ".join(str(error[key]) for key in ("message", "what", "cause") if error.get(key))
 
 
@@ -106,13 +107,14 @@ def advice_in(error: dict[str, Json]) -> list[str]:
 
 
 def _refusal(error: dict[str, Json], name: str) -> HubError:
+    """Turn the Hub's error reply into a `HubError` with a remedy."""
     code, said = str(error.get("code", "an error")), " ".join(cause_in(error).split())
     advice = " ".join("; ".join(filter(None, [REMEDIES.get(code), *advice_in(error)])).split())
     message = f"{name}: the Hub answered {quote(code)}" + (f" ({said[:200]})" if said else "")
     return HubError(redact(message), redact(advice)[:600] or OTHER_REMEDY, code)
 
 
-def record_replies(document: Document, replies: Iterable[Reply]) -> None:
+def record_replies(document: StoredCatalog, replies: Iterable[HubReply]) -> None:
     """Add the replies' facts to the document. Of two on the same thing, the later holds."""
     decisions: dict[str, dict[str, str]] = {}
     for reply in replies:
@@ -131,13 +133,13 @@ def record_replies(document: Document, replies: Iterable[Reply]) -> None:
         _record_decisions(document, path, by_connection)
 
 
-def record_not_found(document: Document, path: str) -> None:
+def record_not_found(document: StoredCatalog, path: str) -> None:
     provider = stored_provider(document, provider_of(path))
     provider["tools"].pop(path, None)
     provider["notFound"] = sorted({*provider.get("notFound", ()), path})
 
 
-def _record_connections(document: Document, reply: Reply) -> None:
+def _record_connections(document: StoredCatalog, reply: HubReply) -> None:
     document["connections"] = {
         reply.identifier(entry, "id"): {
             "provider": reply.identifier(entry, "providerId"),
@@ -147,7 +149,7 @@ def _record_connections(document: Document, reply: Reply) -> None:
     }
 
 
-def _record_sources(document: Document, reply: Reply) -> None:
+def _record_sources(document: StoredCatalog, reply: HubReply) -> None:
     counts: dict[str, list[Json]] = {}
     for entry in reply.entries:
         counts.setdefault(reply.identifier(entry, "providerId"), []).append(entry.get("toolCount"))
@@ -158,7 +160,7 @@ def _record_sources(document: Document, reply: Reply) -> None:
             provider["toolCount"] = sum(of_sources)
 
 
-def _record_tool(document: Document, reply: Reply, entry: dict[str, Json]) -> None:
+def _record_tool(document: StoredCatalog, reply: HubReply, entry: dict[str, Json]) -> None:
     path = reply.identifier(entry, "path")
     provider = stored_provider(document, provider_of(path))
     # A search gives no schemas, so it leaves alone those that were described before.
@@ -177,15 +179,18 @@ def _record_tool(document: Document, reply: Reply, entry: dict[str, Json]) -> No
         provider["notFound"].remove(path)
 
 
-def _schema_text(schema: Json, reply: Reply) -> str:
+def _schema_text(schema: Json, reply: HubReply) -> str:
     try:
         return json.dumps(schema, separators=(",", ":"))
     except RecursionError:
         raise CatalogError(f"{reply.name} is nested too deeply") from None
 
 
-def _record_decisions(document: Document, path: str, by_connection: dict[str, str]) -> None:
-    """A step names a provider, not a connection. So a policy holds only if they all agree."""
+def _record_decisions(document: StoredCatalog, path: str, by_connection: dict[str, str]) -> None:
+    """Store a tool's policy, which is known only if all its connections agree.
+
+    A step names a provider, not a connection.
+    """
     name, connections = provider_of(path), document.get("connections", {})
     revoked = {id for id, of in connections.items() if of["status"] == "revoked"}
     if by_connection.keys() <= revoked:

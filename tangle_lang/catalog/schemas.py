@@ -11,13 +11,16 @@ UNKNOWN: Json = object()
 
 
 def keyword(schema: Json, name: str, expected: type[_T]) -> _T:
-    """A keyword's value, or an empty one when it is absent or of the wrong type."""
+    """Return the value of a schema's keyword, or an empty one if it is absent or mistyped."""
     value = schema.get(name) if isinstance(schema, dict) else None
     return value if isinstance(value, expected) else expected()
 
 
 def type_names(schema: Json) -> list[str]:
-    """What `type` allows, with OpenAPI's `nullable`. Empty when it allows anything."""
+    """Return the names that a schema's `type` allows, or none if it allows anything.
+
+    OpenAPI's `nullable` adds null.
+    """
     names = keyword(schema, "type", list) or [keyword(schema, "type", str)]
     if not all(name in (*KIND_NAMES, "integer") for name in names):
         return []
@@ -35,7 +38,7 @@ def kinds_of(schema: Json) -> frozenset[Kind]:
 
 
 def referenced(root: Json, reference: str) -> Json:
-    """What a `$ref` within `root` points at. Any other is never fetched, and allows anything."""
+    """Resolve a `$ref` within `root`. Any other reference is never fetched, and allows anything."""
     # Imported here because few schemas have a reference, and the import is slow.
     from referencing import Registry, Resource
     from referencing.exceptions import Unresolvable

@@ -22,7 +22,10 @@ _FILLERS = {"a", "an", "the", "to", "of", "in", "on", "for", "my"}
 
 
 def search(catalog: Catalog, query: str) -> list[Tool]:
-    """The tools that have the most of the words, and at least half. Connected ones come first."""
+    """Return the tools that match the most words of a query, and at least half of them.
+
+    Those of connected providers come first.
+    """
     wanted = _terms(query) - _FILLERS
     paths = {path for each in (catalog, BUILTIN) for path in _paths(each)}
     tools = [
@@ -38,7 +41,7 @@ def search(catalog: Catalog, query: str) -> list[Tool]:
 
 
 def similar_tools(catalog: Catalog, path: str) -> list[str]:
-    """Up to three tools for a path that is proved wrong. The likeliest comes first."""
+    """Suggest up to three tools for a path that is proved wrong, the likeliest first."""
     provider, _, action = path.partition(".")
     known = catalog.tool_paths(provider)
     if meant := misspelt_tool(path, known):
@@ -52,25 +55,32 @@ def similar_tools(catalog: Catalog, path: str) -> list[str]:
 
 
 def misspelt_tool(path: str, known: Collection[str]) -> str | None:
-    """The tool that a path nearly spells, or whose words it has in another order."""
+    """Return the tool that a path nearly spells, or whose words it has in another order."""
     if not known or path in known:
         return None
     meant = near_miss(path, known)
-    if meant and _differs_by_slips(path.split("."), meant.split(".")):
+    if meant and _differs_by_typos(path.split("."), meant.split(".")):
         return meant
     ours = sorted(words(path))
     return next((each for each in known if sorted(words(each)) == ours), None)
 
 
 def reworded_tool(path: str, known: Collection[str]) -> str | None:
-    """The one tool whose path says the same in other words: `post_message` for `send_message`."""
+    """Return the one tool whose path says the same in other words, or None.
+
+    An example is `post_message` for `send_message`.
+    """
     wanted = _terms(path) - {"request"}
     alike = [each for each in known if _terms(each) - {"request"} == wanted]
     return alike[0] if len(alike) == 1 and path not in known else None
 
 
-def _differs_by_slips(ours: list[str], theirs: list[str]) -> bool:
-    """Sibling tools share most of their path, so only the segments that differ are weighed."""
+def _differs_by_typos(ours: list[str], theirs: list[str]) -> bool:
+    """Tell whether each segment that differs between two paths is only a typo.
+
+    Sibling tools share most of their path, so the whole is no guide. Paths with different numbers
+    of segments pass.
+    """
     if len(ours) != len(theirs):
         return True
     return all(a == b or near_miss(a, [b]) for a, b in zip(ours, theirs, strict=True))
@@ -81,21 +91,27 @@ def _paths(catalog: Catalog) -> list[str]:
 
 
 def _action(path: str) -> str:
+    """Return a tool's path without its provider."""
     return path.removeprefix(provider_of(path))
 
 
 def _count(wanted: set[str], tool: Tool) -> int:
+    """Count the wanted terms in a tool's path and description."""
     return len(wanted & _terms(f"{tool.path} {tool.description}"))
 
 
 def _rank(query: str, path: str) -> tuple[int, int, int, str]:
-    """A word counts most in the path, and more as it was typed. Then a shorter path wins."""
+    """Return a sort key that puts the paths which best match a query first.
+
+    A word counts most in the path, and more as it was typed. Then a shorter path wins.
+    """
     wanted, terms = _terms(query), _terms(path)
     exact = {*map(_singular, words(query))} & {*map(_singular, words(path))}
     return -len(wanted & terms), len(terms - wanted) - len(exact), -len(exact), path
 
 
 def _terms(text: str) -> set[str]:
+    """Return a text's words in the singular, with synonyms reduced to one word."""
     return {_FIRST_SYNONYM.get(word, word) for word in map(_singular, words(text))}
 
 

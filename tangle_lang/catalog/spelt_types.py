@@ -34,6 +34,7 @@ PRIMITIVES = {
 
 
 def spelt_type(spelling: str, record_named: Callable[[str], Type]) -> Type:
+    """Parse a type from its compact spelling."""
     if "|" in spelling:
         return union(spelt_type(term, record_named) for term in spelling.split("|"))
     if spelling.endswith("[]"):
@@ -44,6 +45,7 @@ def spelt_type(spelling: str, record_named: Callable[[str], Type]) -> Type:
 
 
 def spelt_record(fields: Mapping[str, str], type_spelt: Callable[[str], Type]) -> Type:
+    """Make a record's type from the compact spellings of its fields."""
     names = dict.fromkeys(field for field in fields if field != MORE_FIELDS)
     return record(
         LazyFields(names, lambda field: type_spelt(fields[field])),

@@ -57,22 +57,25 @@ class StoredConnection(TypedDict):
     status: str
 
 
-class Document(TypedDict):
+class StoredCatalog(TypedDict):
     connections: NotRequired[dict[str, StoredConnection]]
     providers: dict[str, StoredProvider]
 
 
-def empty_document() -> Document:
+def empty_document() -> StoredCatalog:
     return {"providers": {}}
 
 
-def stored_provider(document: Document, name: str) -> StoredProvider:
-    """A provider's entry, which is added if the document has none."""
+def stored_provider(document: StoredCatalog, name: str) -> StoredProvider:
+    """Return a provider's entry, and add it first if the document has none."""
     return document["providers"].setdefault(name, {"tools": {}})
 
 
-def render_document(document: Document) -> str:
-    """The same facts always give the same text, so that a diff shows only what has changed."""
+def render_document(document: StoredCatalog) -> str:
+    """Return the text of the catalog file, with its checksum.
+
+    The same facts always give the same text, so that a diff shows only what has changed.
+    """
     body = '",' + json.dumps(document, indent=2, sort_keys=True).removeprefix("{") + "\n"
     text = _HEAD + _checksum(body) + body
     _check_size(text, "the catalog")
@@ -85,14 +88,14 @@ def parse_catalog(text: str) -> Catalog:
     decode = json.JSONDecoder().raw_decode
     providers_at = text.index(_PROVIDERS)
     starts = {json.loads(found[1]): found.end() for found in _PROVIDER.finditer(text, providers_at)}
-    providers = _Lazy(starts, lambda name: _provider(decode(text, starts[name])[0]))
+    providers = _LazyMapping(starts, lambda name: _provider(decode(text, starts[name])[0]))
     connections_at = text.find(_CONNECTIONS, 0, providers_at)
     if connections_at < 0:
         return Catalog(providers)
     return Catalog(providers, _connections(decode(text, connections_at + len(_CONNECTIONS))[0]))
 
 
-def parse_document(text: str) -> Document:
+def parse_document(text: str) -> StoredCatalog:
     try:
         document = parse_json(text, "the catalog")
     except CatalogError as error:
@@ -110,7 +113,7 @@ def parse_document(text: str) -> Document:
         )
     if damaged := next(_damaged_parts(document), None):
         raise CatalogError(f"the catalog is damaged at {quote(damaged)}; {_REBUILD}")
-    checked: Document = {"providers": document["providers"]}
+    checked: StoredCatalog = {"providers": document["providers"]}
     if "connections" in document:
         checked["connections"] = document["connections"]
     return checked
@@ -131,14 +134,14 @@ def parse_json(text: str, name: str) -> Json:
         raise CatalogError(f"{name} is nested too deeply") from None
 
 
-def catalog_of(document: Document) -> Catalog:
+def catalog_of(document: StoredCatalog) -> Catalog:
     stored = document["providers"]
     connections = _connections(document["connections"]) if "connections" in document else None
-    return Catalog(_Lazy(stored, lambda name: _provider(stored[name])), connections)
+    return Catalog(_LazyMapping(stored, lambda name: _provider(stored[name])), connections)
 
 
-class _Lazy(Mapping[str, _T]):
-    """Builds each value on first use."""
+class _LazyMapping(Mapping[str, _T]):
+    """A mapping that builds each value on first use."""
 
     def __init__(self, names: Collection[str], build: Callable[[str], _T]) -> None:
         self._names = names
@@ -159,6 +162,7 @@ def _checksum(body: str) -> str:
 
 
 def _is_as_written(text: str) -> bool:
+    """Tell whether the checksum shows that the file is as we wrote it."""
     body_at = len(_HEAD) + len(_checksum(""))
     return text.startswith(_HEAD) and text.startswith(_checksum(text[body_at:]), len(_HEAD))
 
@@ -168,9 +172,9 @@ def _connections(stored: dict[str, StoredConnection]) -> list[Connection]:
 
 
 def _provider(stored: StoredProvider) -> Provider:
-    tools = _Lazy(stored["tools"], lambda path: _tool(path, stored["tools"][path]))
+    tools = _LazyMapping(stored["tools"], lambda path: _tool(path, stored["tools"][path]))
     shapes = stored.get("outputs", {})
-    outputs = _Lazy(shapes, lambda path: parse_stored(shapes[path]))
+    outputs = _LazyMapping(shapes, lambda path: parse_stored(shapes[path]))
     return Provider(tools, stored.get("toolCount"), stored.get("notFound", ()), outputs)
 
 
@@ -187,7 +191,7 @@ def _tool(path: str, stored: StoredTool) -> Tool:
 
 
 def parse_stored(text: str) -> Json | None:
-    """A schema or shape from its stored text. One that is not JSON proves nothing."""
+    """Parse a stored schema or shape, or return None if it is not JSON."""
     try:
         return parse_json(text, "a schema")
     except CatalogError:

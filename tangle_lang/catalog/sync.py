@@ -6,17 +6,17 @@ from functools import partial
 
 from tangle_lang.base.wording import quote
 from tangle_lang.catalog.hub import provider_of
-from tangle_lang.catalog.replies import NAME, HubError, Reply, record_not_found, record_replies
-from tangle_lang.catalog.store import CatalogError, Document
+from tangle_lang.catalog.replies import NAME, HubError, HubReply, record_not_found, record_replies
+from tangle_lang.catalog.store import CatalogError, StoredCatalog
 
-Ask = Callable[[list[str]], Reply]
+Ask = Callable[[list[str]], HubReply]
 """Runs `tangle hub` with these arguments."""
 
 _AT_ONCE = 4
 
 
 def sync(
-    document: Document, ask: Ask, providers: Collection[str], paths: Collection[str]
+    document: StoredCatalog, ask: Ask, providers: Collection[str], paths: Collection[str]
 ) -> list[str]:
     """Bring the document up to date for these providers and tools. It keeps its other tools.
 
@@ -51,13 +51,16 @@ def sync(
     return sorted({*paths} - {*wanted} | {*not_found})
 
 
-def _search(ask: Ask, provider: str) -> Reply:
+def _search(ask: Ask, provider: str) -> HubReply:
     # The CLI has no command that lists tools, but every path holds its provider's name.
     return _expect("tools", ask(["tools", "search", provider, "--provider", provider]))
 
 
-def _describe(ask: Ask, path: str) -> Reply | None:
-    """None for a tool that does not exist: that is a workflow's fault, for `validate` to show."""
+def _describe(ask: Ask, path: str) -> HubReply | None:
+    """Ask the Hub to describe a tool, or return None if it has no such tool.
+
+    That is a workflow's fault, for `validate` to show.
+    """
     try:
         return _expect("tools", ask(["tools", "describe", path]))
     except HubError as error:
@@ -66,17 +69,18 @@ def _describe(ask: Ask, path: str) -> Reply | None:
         raise
 
 
-def _policies(ask: Ask, connection: str) -> Reply:
+def _policies(ask: Ask, connection: str) -> HubReply:
     return _expect("policies", ask(["permissions", "list", "--connection", connection]))
 
 
-def _live_connections(document: Document, providers: Collection[str]) -> Iterator[str]:
+def _live_connections(document: StoredCatalog, providers: Collection[str]) -> Iterator[str]:
     for id, connection in document["connections"].items():
         if connection["provider"] in providers and connection["status"] != "revoked":
             yield id
 
 
-def _forget_what_is_gone(document: Document, name: str, search: Reply) -> None:
+def _forget_what_is_gone(document: StoredCatalog, name: str, search: HubReply) -> None:
+    """Drop a provider's tools that a complete search no longer lists, and its `notFound` paths."""
     provider = document["providers"][name]
     provider.pop("notFound", None)
     listed = {search.identifier(entry, "path") for entry in search.entries}
@@ -84,7 +88,8 @@ def _forget_what_is_gone(document: Document, name: str, search: Reply) -> None:
         provider["tools"] = {path: of for path, of in provider["tools"].items() if path in listed}
 
 
-def _expect(kind: str, reply: Reply) -> Reply:
+def _expect(kind: str, reply: HubReply) -> HubReply:
+    """Return the reply, or raise `CatalogError` if it is of another kind."""
     if reply.kind != kind:
         raise CatalogError(f"{reply.name} has no {quote(kind)}")
     return reply

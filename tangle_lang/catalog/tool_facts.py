@@ -1,12 +1,11 @@
 """What is known of providers and their tools. The facts themselves are in `tool_facts.json`."""
 
-import json
-import os
 from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
 from tangle_lang.base.values import Json
+from tangle_lang.catalog.fact_files import as_fields, load_facts
 
 
 class Words(NamedTuple):
@@ -179,20 +178,15 @@ class ToolFacts(NamedTuple):
 
 @cache
 def tool_facts() -> ToolFacts:
-    with open(os.path.join(os.path.dirname(__file__), "tool_facts.json"), "rb") as file:
-        data = _as_fields(json.load(file))
-    data["words"] = Words(**{k: frozenset(v) for k, v in _as_fields(data["words"]).items()})
+    data = load_facts("tool_facts.json")
+    data["words"] = Words(**{k: frozenset(v) for k, v in as_fields(data["words"]).items()})
     data["verb_inputs"] = [VerbInput(**each) for each in data["verb_inputs"]]
     data["events"] = {tool: _events(events) for tool, events in data["events"].items()}
     data["push_events"] = _events(data["push_events"])
-    data["chains"] = Chains(**_as_fields(data["chains"]))
-    data["outside_text"] = OutsideText(**_as_fields(data["outside_text"]))
-    data["values"] = Values(**_as_fields(data["values"]))
+    data["chains"] = Chains(**as_fields(data["chains"]))
+    data["outside_text"] = OutsideText(**as_fields(data["outside_text"]))
+    data["values"] = Values(**as_fields(data["values"]))
     return ToolFacts(**data)
-
-
-def _as_fields(table: Mapping[str, Json]) -> dict[str, Json]:
-    return {key.replace("-", "_"): value for key, value in table.items()}
 
 
 def _events(entries: Sequence[Json]) -> tuple[CausedEvent, ...]:

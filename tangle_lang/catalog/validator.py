@@ -48,6 +48,7 @@ _progress: ContextVar[_Progress] = ContextVar("progress")
 
 
 def proven_errors(schema: Json, value: Json) -> list[ValidationError]:
+    """Return the errors which prove that a value breaks a schema."""
     if not isinstance(schema, dict | bool):
         return []
     progress = _Progress()
@@ -62,7 +63,10 @@ def proven_errors(schema: Json, value: Json) -> list[ValidationError]:
 
 
 def _without_dialects(schema: Json) -> Json:
-    """Under a `$schema`, jsonschema would go back to its own validator for that dialect."""
+    """Copy a schema without its `$schema` keywords.
+
+    Under a `$schema`, jsonschema would go back to its own validator for that dialect.
+    """
     if isinstance(schema, list):
         return [_without_dialects(each) for each in schema]
     if not isinstance(schema, dict):
@@ -75,6 +79,8 @@ def _without_dialects(schema: Json) -> Json:
 
 
 def _cautious(name: str, judge: _Keyword) -> _Keyword:
+    """Wrap a keyword's validator so that it passes whenever it is in doubt."""
+
     def judge_cautiously(validator: Any, argument: Json, value: Json, schema: Json) -> _Errors:
         progress = _progress.get()
         earlier_doubts = progress.doubts
@@ -108,6 +114,7 @@ def _is_well_formed(name: str, argument: Json) -> bool:
 
 
 def _reference(validator: Any, target: Json, value: Json, schema: Json) -> _Errors:
+    """Validate `$ref`, within our limits on the number and depth of references."""
     progress = _progress.get()
     progress.references += 1
     if progress.references > _MOST_REFERENCES or progress.depth >= _DEEPEST_REFERENCES:
@@ -120,7 +127,7 @@ def _reference(validator: Any, target: Json, value: Json, schema: Json) -> _Erro
 
 
 def _type(_validator: Any, _names: Json, value: Json, schema: Json) -> Iterator[ValidationError]:
-    """It knows OpenAPI's `nullable`."""
+    """Validate `type`, with OpenAPI's `nullable`."""
     if not (names := type_names(schema)):
         raise _DoubtError
     if not has_type(names, value):
@@ -133,7 +140,10 @@ def _pattern(_validator: Any, regex: Json, value: Json, _schema: Json) -> Iterat
 
 
 def _properties(validator: Any, listed: Json, value: Json, schema: Json) -> _Errors:
-    """jsonschema gives no path for the schema `false`, so we spell that another way."""
+    """Validate `properties`.
+
+    jsonschema gives no path for the schema `false`, so we spell that another way.
+    """
     listed = {name: {"not": {}} if each is False else each for name, each in listed.items()}
     return _STANDARD["properties"](validator, listed, value, schema)
 
@@ -145,7 +155,7 @@ def _additional_properties(validator: Any, extra: Json, value: Json, schema: Jso
 
 
 def _items(validator: Any, items: Json, value: Json, schema: Json) -> _Errors:
-    """Older drafts write `prefixItems` as a list under `items`."""
+    """Validate `items`. Older drafts write `prefixItems` as a list under `items`."""
     name = "prefixItems" if keyword(schema, "items", list) else "items"
     return _STANDARD[name](validator, items, value, schema)
 

@@ -18,7 +18,7 @@ from tangle_lang.cli import common
 
 if TYPE_CHECKING:
     from tangle_lang.catalog.hub import Catalog
-    from tangle_lang.catalog.store import Document
+    from tangle_lang.catalog.store import StoredCatalog
     from tangle_lang.workspace.workspace import Workspace
 
 _MOST_RESULTS = 20
@@ -195,7 +195,7 @@ def _read_reply(name: str) -> tuple[str, str]:
 
 
 @contextmanager
-def _editing(path: str) -> "Iterator[Document]":
+def _editing(path: str) -> "Iterator[StoredCatalog]":
     """Read a catalog, and keep other commands from changing it until the block ends."""
     from tangle_lang.workspace.writing import locked
 
@@ -205,7 +205,7 @@ def _editing(path: str) -> "Iterator[Document]":
         yield _read_document(path)
 
 
-def _read_document(path: str) -> "Document":
+def _read_document(path: str) -> "StoredCatalog":
     from tangle_lang.catalog.store import (
         MAX_CATALOG_BYTES,
         CatalogError,
@@ -221,7 +221,7 @@ def _read_document(path: str) -> "Document":
         raise FileError(f"{path}: {error}") from None
 
 
-def _write(path: str, document: "Document") -> None:
+def _write(path: str, document: "StoredCatalog") -> None:
     from tangle_lang.catalog.store import render_document
     from tangle_lang.workspace.writing import replace_file
 
@@ -229,7 +229,7 @@ def _write(path: str, document: "Document") -> None:
         replace_file(path, render_document(document))
 
 
-def _save(path: str, document: "Document") -> None:
+def _save(path: str, document: "StoredCatalog") -> None:
     _write(path, document)
     counts = [len(provider["tools"]) for provider in document["providers"].values()]
     connections = plural(len(document.get("connections", ())), "connection")

@@ -27,7 +27,10 @@ class Edit(NamedTuple):
 
 
 class Fix(NamedTuple):
-    """A safe fix has one plausible reading. An unsafe one guesses at what the author meant."""
+    """A titled set of edits that repairs a fault.
+
+    A safe fix has one plausible reading. An unsafe one guesses at what the author meant.
+    """
 
     title: str
     edits: tuple[Edit, ...]
@@ -118,6 +121,7 @@ class Rule:
         path: KeyPath | None = None,
         alternatives: Iterable[Fix] = (),
     ) -> Diagnostic:
+        """Make a diagnostic of this rule at a span."""
         return Diagnostic(
             self.code,
             self.severity,
@@ -133,11 +137,12 @@ class Rule:
 
 
 def replace(span: Span, text: str, title: str, *, safe: bool) -> Fix:
+    """Make a fix that replaces one span with a text."""
     return Fix(title, (Edit(span, text),), safe)
 
 
 def apply_edits(text: str, edits: Iterable[Edit]) -> str:
-    """The text with edits that do not overlap applied."""
+    """Apply edits that do not overlap to a text."""
     pieces, done = [], 0
     for (start, end), new in sorted(edits, key=lambda edit: edit.span):
         pieces += [text[done:start], new]

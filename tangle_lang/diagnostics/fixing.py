@@ -17,7 +17,10 @@ class Fixed(NamedTuple):
 
 
 def fix_all(source: Source, check: Callable[[Source], list[Diagnostic]], *, unsafe: bool) -> Fixed:
-    """Works in rounds, since a fix may uncover another fault or overlap with another fix."""
+    """Apply every automatic fix, and return the new text with the diagnostics that remain.
+
+    It works in rounds, since a fix may uncover another fault or overlap with another fix.
+    """
     diagnostics, applied = check(source), 0
     for _ in range(_MOST_ROUNDS):
         offered = (automatic_fix(each, unsafe=unsafe) for each in diagnostics)
@@ -34,19 +37,23 @@ def fix_all(source: Source, check: Callable[[Source], list[Diagnostic]], *, unsa
 
 
 def automatic_fix(diagnostic: Diagnostic, *, unsafe: bool) -> Fix | None:
-    """A hint's fix is a matter of taste, so it is applied only when someone picks it."""
+    """Return a diagnostic's fix if it may be applied unasked, or None.
+
+    A hint's fix is a matter of taste, so it is applied only when someone picks it.
+    """
     fix = diagnostic.fix
     return fix if fix and (fix.safe or unsafe) and diagnostic.severity != "hint" else None
 
 
 def _harms_syntax(fixes: list[Fix], before: list[Diagnostic], after: list[Diagnostic]) -> bool:
-    """Whether a round made readable text unreadable, or changed unreadable text to no avail."""
+    """Tell whether a round of fixes broke the syntax, or changed broken text to no avail."""
     old, new = _syntax_errors(before), _syntax_errors(after)
     is_futile = old == new and any(each.fix in fixes for each in _unreadable(before))
     return bool(new) and (not old or is_futile)
 
 
 def _disjoint(fixes: Iterable[Fix]) -> list[Fix]:
+    """Pick, in order, the fixes whose edits touch none that was picked before."""
     chosen: list[Fix] = []
     taken: list[Edit] = []
     for fix in fixes:
@@ -61,4 +68,5 @@ def _syntax_errors(diagnostics: list[Diagnostic]) -> set[tuple[int, str]]:
 
 
 def _unreadable(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
+    """Return the syntax errors among the diagnostics."""
     return [each for each in diagnostics if each.category == "syntax" and each.severity == "error"]

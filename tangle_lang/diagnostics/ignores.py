@@ -43,7 +43,7 @@ class Ignore(NamedTuple):
 def suppress(
     document: Layout, diagnostics: list[Diagnostic], ran_fully: Callable[[str], bool]
 ) -> list[Diagnostic]:
-    """The diagnostics that no comment silences, and one for each comment that is of no use.
+    """Drop the diagnostics that ignore comments silence, and add one for each useless comment.
 
     `ran_fully` tells whether the rule with a code could find all of its faults. If it could not,
     its comments may yet be of use.
@@ -72,7 +72,10 @@ def suppress(
 
 
 def ignore_edit(document: Layout, diagnostic: Diagnostic) -> Edit:
-    """Adds a comment that silences a diagnostic, on a line above it that is not inside a value."""
+    """Return the edit that adds an ignore comment for a diagnostic.
+
+    It goes on a line above that is not inside a value.
+    """
     source = document.source
     start = source.line_at(diagnostic.span[0])[0]
     while not document.can_hold_comment(start) and start > 0:
@@ -106,6 +109,7 @@ def _silences(ignore: Ignore, diagnostic: Diagnostic) -> bool:
 
 
 def _unused(source: Source, ignore: Ignore) -> Diagnostic:
+    """Make the diagnostic for an ignored code that is retired, unknown or not needed."""
     if reason := RETIRED.get(ignore.code):
         message = f"the code {quote(ignore.code)} is retired: {reason}"
         found = UNUSED_IGNORE.at(ignore.span, message, "remove it", _removal(source, ignore))
@@ -118,6 +122,7 @@ def _unused(source: Source, ignore: Ignore) -> Diagnostic:
 
 
 def _removal(source: Source, ignore: Ignore) -> Fix:
+    """Make the fix that removes a code from its comment, or the comment if it names no other."""
     codes = [code for code in _CODE.findall(ignore.comment[1]) if code != ignore.code]
     if codes:
         return replace(ignore.comment.span(1), ", ".join(codes), "Remove the code", safe=True)

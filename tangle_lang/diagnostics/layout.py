@@ -12,13 +12,13 @@ class Layout(Protocol):
     def path_at(self, offset: int) -> KeyPath: ...
 
     def can_hold_comment(self, offset: int) -> bool:
-        """Whether a `#` at this offset would start a comment, and not be part of a string."""
+        """Tell whether a `#` at this offset would start a comment, and not be part of a string."""
 
     def subject_of_comment(self, offset: int) -> Span:
-        """The part of the text that the comment at this offset is about."""
+        """Return the part of the text that the comment at this offset is about."""
 
     def alias_on(self, path: KeyPath) -> Span | None:
-        """The first alias that a path goes through."""
+        """Return the first alias that a path goes through."""
 
     def is_aliased(self, span: Span) -> bool:
-        """Whether a change here would also change the value at some alias."""
+        """Tell whether a change here would also change the value at some alias."""

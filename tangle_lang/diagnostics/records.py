@@ -68,6 +68,7 @@ def range_of(source: Source, span: Span) -> Range:
 
 
 def finding(source: Source, diagnostic: Diagnostic) -> Finding:
+    """Convert a diagnostic to a `Finding`, with lines and columns in place of offsets."""
     fix = diagnostic.fix
     edits = tuple(
         Replacement(range_of(source, span), text) for span, text in (fix.edits if fix else ())

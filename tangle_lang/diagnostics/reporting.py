@@ -16,7 +16,10 @@ _MOST_OF_A_CODE = 2000
 
 
 def at_aliases(document: Layout, findings: Iterable[Diagnostic]) -> Iterator[Diagnostic]:
-    """Moves a finding to the alias on its path, unless the value is as wrong at its anchor."""
+    """Yield the findings, each moved to the alias on its path if it has one.
+
+    A finding that is also reported at the anchor is not repeated at the alias.
+    """
     placed = [
         (each, document.alias_on(each.path or ()) if document.is_aliased(each.span) else None)
         for each in findings
@@ -31,7 +34,11 @@ def at_aliases(document: Layout, findings: Iterable[Diagnostic]) -> Iterator[Dia
 
 
 def distinct(findings: Iterable[Diagnostic]) -> list[Diagnostic]:
-    """The findings in the order of the text, each once, though an alias repeats its text."""
+    """Return the findings in the order of the text, without duplicates.
+
+    An alias repeats its text, and so its findings. An error also hides lesser findings on the same
+    span.
+    """
     unique: dict[object, Diagnostic] = {}
     counts: Counter[str] = Counter()
     for finding in findings:
@@ -52,7 +59,7 @@ def report(
     ran_fully: Callable[[str], bool] = lambda _: True,
     hints: bool = True,
 ) -> list[Diagnostic]:
-    """Applies ignore comments and the configured severities, and gives each finding its path.
+    """Return the findings to show, after ignore comments and configured severities are applied.
 
     An ignore comment can be unused only if `ran_fully` holds for its code.
     """
@@ -70,7 +77,7 @@ def report(
 
 
 def finished(document: Layout, finding: Diagnostic) -> Diagnostic:
-    """Gives a finding its path and fixes that are safe here, and hides credentials in it."""
+    """Return a finding with its path filled in, its fixes vetted and its credentials hidden."""
     path = document.path_at(finding.span[0]) if finding.path is None else finding.path
     fix, others = finding.fix, (_vetted(document, each) for each in finding.alternatives)
     finding = finding._replace(
@@ -87,6 +94,7 @@ def finished(document: Layout, finding: Diagnostic) -> Diagnostic:
 
 
 def _vetted(document: Layout, fix: Fix) -> Fix | None:
+    """Drop a fix that would print a credential, and mark one that edits an anchor as unsafe."""
     if any(redact(edit.text) != edit.text for edit in fix.edits):
         return None  # JSON and SARIF would print it
     # What is wrong at one use of an anchor may be right at another.

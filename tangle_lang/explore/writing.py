@@ -23,7 +23,7 @@ from tangle_lang.semantic import tree
 from tangle_lang.semantic.attempts import attempts_of
 from tangle_lang.semantic.endings import Ending
 from tangle_lang.semantic.lists import items_expression
-from tangle_lang.solver.examples import Bounds, example
+from tangle_lang.solver.examples import TypeBounds, example
 from tangle_lang.solver.logic import Assignment
 from tangle_lang.solver.samples import OTHER_TEXT
 from tangle_lang.solver.values import SymbolicValue
@@ -53,7 +53,7 @@ class _Visit:
             start = with_leaf(start, ANY, segments, lambda *_, leaf=passed: leaf)
         if not symbolic:
             return fill(start)
-        bounds = Bounds(shape, shape.sure)
+        bounds = TypeBounds(shape, shape.sure)
         first = example(symbolic, self.state, bounds, fill(start))
         return example(symbolic, self.state, bounds, fill(first))
 

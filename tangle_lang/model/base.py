@@ -29,9 +29,10 @@ class Model(BaseModel):
 
 
 def required(doc: str, key: str | None = None) -> Any:
+    """Declare a model's required key, with its help text."""
     return Field(description=doc, alias=key)
 
 
 def optional(doc: str, default: Json = None, key: str | None = None) -> Any:
-    """A key that may be left out, and then reads as `default`. It may not be set to null."""
+    """Declare a model's optional key, which reads as `default` if left out. It may not be null."""
     return Field(default, description=doc, alias=key)

@@ -13,7 +13,7 @@ Text = Annotated[str, Length(1)]
 OpenMap = dict[str, Any]
 BarePath = Annotated[str, Role.PATH]
 Provider = Annotated[Text, Role.PROVIDER]
-Event = Annotated[Text, Role.EVENT]
+EventId = Annotated[Text, Role.EVENT]
 _LINE_ID = rf"^(({'|'.join(LINE_ID_PREFIXES)})\S+|[\s\S]*\$\{{[\s\S]*)$"
 LineId = Annotated[str, Matches(_LINE_ID, "a line's id, `lin_…`", "lin_support")]
 

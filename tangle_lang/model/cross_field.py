@@ -6,8 +6,8 @@ from tangle_lang.base.values import KIND_OF, Json
 from tangle_lang.model.markers import Marker
 
 
-class Fact:
-    """Something that can be true of a mapping, stated both for Python and for JSON Schema."""
+class Predicate:
+    """A test of a mapping, stated both for Python and for JSON Schema."""
 
     def __init__(
         self,
@@ -25,59 +25,74 @@ class Fact:
 
 
 class Never(Marker):
-    """Forbids `key` while all the facts hold. With no key, the mapping itself is at fault.
+    """A rule that forbids `key` while all its predicates hold.
 
-    `blames` leads to a value to point at instead of the key.
+    With no key, the mapping itself is at fault. `blames` leads to a value to point at instead of
+    the key.
     """
 
     def __init__(
-        self, key: str | None, *facts: Fact, message: str, help: str, blames: tuple[str, ...] = ()
+        self,
+        key: str | None,
+        *predicates: Predicate,
+        message: str,
+        help: str,
+        blames: tuple[str, ...] = (),
     ) -> None:
         self.key = key
-        self.facts = facts
+        self.predicates = predicates
         self.message = message
         self.help = help
         self.blames = blames
 
     def may_apply_to(self, keys: Collection[str]) -> bool:
-        """Whether a mapping with these keys can break it, whatever their values are."""
+        """Tell whether a mapping with these keys can break the rule, whatever their values are."""
         present = dict.fromkeys(keys)
-        on_keys = (fact for fact in self.facts if fact.call[0] in (has, lacks))
-        return (self.key is None or self.key in keys) and all(f.holds(present) for f in on_keys)
+        on_keys = (each for each in self.predicates if each.call[0] in (has, lacks))
+        return (self.key is None or self.key in keys) and all(p.holds(present) for p in on_keys)
 
     def applies_to(self, data: dict[str, Json]) -> bool:
-        for fact in self.facts:  # noqa: SIM110  (a generator doubles the cost of this hot loop)
-            if not fact.holds(data):
+        """Tell whether all of the rule's predicates hold of a mapping."""
+        for each in self.predicates:  # noqa: SIM110  (a generator doubles the cost of this loop)
+            if not each.holds(data):
                 return False
         return True
 
     @property
     def keys(self) -> set[str]:
-        return {key for fact in self.facts for key in fact.keys} | set(filter(None, [self.key]))
+        return {key for p in self.predicates for key in p.keys} | set(filter(None, [self.key]))
 
 
-def has(*keys: str) -> Fact:
-    """The mapping has at least one of the keys."""
+def has(*keys: str) -> Predicate:
+    """Make the predicate that a mapping has at least one of the keys."""
     options = [{"required": [key]} for key in keys]
     schema: Json = options[0] if len(keys) == 1 else {"anyOf": options}
-    return Fact((has, *keys), lambda data: not data.keys().isdisjoint(keys), schema, keys)
+    return Predicate((has, *keys), lambda data: not data.keys().isdisjoint(keys), schema, keys)
 
 
-def lacks(*keys: str) -> Fact:
+def lacks(*keys: str) -> Predicate:
+    """Make the predicate that a mapping has none of the keys."""
     schema = {"not": has(*keys).schema}
-    return Fact((lacks, *keys), lambda data: data.keys().isdisjoint(keys), schema, keys)
+    return Predicate((lacks, *keys), lambda data: data.keys().isdisjoint(keys), schema, keys)
 
 
-def unless(fact: Fact) -> Fact:
-    return Fact((unless, fact), lambda data: not fact.holds(data), {"not": fact.schema}, fact.keys)
+def unless(predicate: Predicate) -> Predicate:
+    """Negate a predicate."""
+    return Predicate(
+        (unless, predicate),
+        lambda data: not predicate.holds(data),
+        {"not": predicate.schema},
+        predicate.keys,
+    )
 
 
-def equals(key: str, *values: Json) -> Fact:
+def equals(key: str, *values: Json) -> Predicate:
+    """Make the predicate that `key` has one of the values."""
     return _value(equals, key, values, values.__contains__, {"enum": list(values)})
 
 
-def is_fixed(key: str) -> Fact:
-    """The value of `key` is text with no expression in it."""
+def is_fixed(key: str) -> Predicate:
+    """Make the predicate that `key` holds text with no expression in it."""
 
     def test(value: Json) -> bool:
         return isinstance(value, str) and "${" not in value
@@ -85,22 +100,26 @@ def is_fixed(key: str) -> Fact:
     return _value(is_fixed, key, (), test, {"type": "string", "not": {"pattern": r"\$\{"}})
 
 
-def at_least(key: str, least: int) -> Fact:
+def at_least(key: str, least: int) -> Predicate:
+    """Make the predicate that `key` holds a number of `least` or more."""
+
     def test(value: Json) -> bool:
         return KIND_OF[type(value)] == "number" and bool(value >= least)
 
     return _value(at_least, key, (least,), test, {"minimum": least})
 
 
-def is_list(key: str, least: int = 0) -> Fact:
+def is_list(key: str, least: int = 0) -> Predicate:
+    """Make the predicate that `key` holds a list of at least `least` entries."""
+
     def test(value: Json) -> bool:
         return isinstance(value, list) and len(value) >= least
 
     return _value(is_list, key, (least,), test, {"type": "array", "minItems": least})
 
 
-def holds_scalars(key: str) -> Fact:
-    """The value of `key` is a list with no list or mapping in it."""
+def holds_scalars(key: str) -> Predicate:
+    """Make the predicate that `key` holds a list with no list or mapping in it."""
 
     def test(value: Json) -> bool:
         return isinstance(value, list) and not any(isinstance(each, list | dict) for each in value)
@@ -109,27 +128,32 @@ def holds_scalars(key: str) -> Fact:
     return _value(holds_scalars, key, (), test, schema)
 
 
-def inside(key: str, fact: Fact) -> Fact:
-    """The value of `key` is a mapping of which the fact holds."""
+def inside(key: str, predicate: Predicate) -> Predicate:
+    """Make the predicate that `key` holds a mapping which meets another predicate."""
 
     def test(value: Json) -> bool:
-        return isinstance(value, dict) and fact.holds(value)
+        return isinstance(value, dict) and predicate.holds(value)
 
-    return _value(inside, key, (fact,), test, {"type": "object", **fact.schema})
+    return _value(inside, key, (predicate,), test, {"type": "object", **predicate.schema})
 
 
-def some_entry(key: str, fact: Fact) -> Fact:
-    """The value of `key` is a list with a mapping of which the fact holds."""
+def some_entry(key: str, predicate: Predicate) -> Predicate:
+    """Make the predicate that `key` holds a list with a mapping which meets another predicate."""
 
     def test(value: Json) -> bool:
         entries = value if isinstance(value, list) else []
-        return any(isinstance(entry, dict) and fact.holds(entry) for entry in entries)
+        return any(isinstance(entry, dict) and predicate.holds(entry) for entry in entries)
 
-    return _value(some_entry, key, (fact,), test, {"contains": {"type": "object", **fact.schema}})
+    return _value(
+        some_entry, key, (predicate,), test, {"contains": {"type": "object", **predicate.schema}}
+    )
 
 
 def _value(
     maker: object, key: str, more: tuple[object, ...], test: Callable[[Json], bool], schema: Json
-) -> Fact:
+) -> Predicate:
+    """Make the predicate that `key` is present and its value passes a test."""
     clause = {"required": [key], "properties": {key: schema}}
-    return Fact((maker, key, *more), lambda data: key in data and test(data[key]), clause, (key,))
+    return Predicate(
+        (maker, key, *more), lambda data: key in data and test(data[key]), clause, (key,)
+    )

@@ -18,5 +18,5 @@ STEP_ID = Matches(
 
 
 def default_id(index: int) -> str:
-    """The id of the step at an index, when it has none written."""
+    """Return the id of the step at an index, when it has none written."""
     return f"step-{index + 1}"

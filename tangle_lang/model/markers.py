@@ -34,7 +34,7 @@ class Role(Enum):
 
 
 class Marker:
-    """Remembers its arguments, so that a generated module can make an equal one."""
+    """An annotation that keeps its arguments, so that a generated module can make it again."""
 
     arguments: tuple[object, ...]
     keywords: dict[str, object]
@@ -76,18 +76,21 @@ class Limit(Marker):
         raise NotImplementedError
 
     def complaint(self, value: Json) -> str:
-        """The words that follow the value's name in a message."""
+        """Return the words that follow the value's name in the message for a broken limit."""
         return f"must be {self}, not {quote(value)}"
 
     def advice(self, value: Json) -> str | None:
-        """What to write instead, where the complaint does not already say."""
+        """Return what to write instead, or None if the complaint already says."""
         return None
 
     def clause(self) -> dict[str, Json]:
+        """Return the limit as JSON Schema keywords."""
         raise NotImplementedError
 
 
 class Between(Limit):
+    """An inclusive range of numbers."""
+
     def __init__(self, least: float, most: float | None = None) -> None:
         self.least = least
         self.most = most
@@ -184,7 +187,7 @@ class Entries(Limit):
 
 
 class Distinct(Limit):
-    """No entry of a list stands twice."""
+    """The limit that no entry of a list stands twice."""
 
     def allows(self, value: Json) -> bool:
         return len(set(map(repr, value))) == len(value)
@@ -203,7 +206,10 @@ class Distinct(Limit):
 
 
 class Matches(Limit):
-    """`pattern` must mean the same in Python and JavaScript, and match from `^` to `$`."""
+    """The limit that a text matches a pattern.
+
+    `pattern` must mean the same in Python and JavaScript, and match from `^` to `$`.
+    """
 
     def __init__(self, pattern: str, words: str, example: str = "") -> None:
         self.pattern = pattern
@@ -229,7 +235,7 @@ class Matches(Limit):
 
 class SigningKeyId(Matches):
     def complaint(self, value: Json) -> str:
-        """The value may be the secret itself, so it is never repeated."""
+        """Word the fault without repeating the value, which may be the secret itself."""
         if value.startswith("whsec_"):
             return "holds a key's secret value, which every reader could copy; rotate that key"
         return f"must be {self}"
@@ -274,7 +280,7 @@ class Lasts(Limit):
 
 
 def _numbers_up_to(most: int, fewest_digits: int) -> str:
-    """A pattern for the positive numbers up to `most`."""
+    """Return a regular expression for the positive numbers up to `most`."""
     digits = str(most)
     forms = [f"[1-9][0-9]{{{size - 1}}}" for size in range(fewest_digits, len(digits))]
     for at, digit in enumerate(map(int, digits)):

@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar, Literal
 from tangle_lang.model.action import ActionConfig
 from tangle_lang.model.base import Model, optional, required
 from tangle_lang.model.calls import ToolPath
-from tangle_lang.model.common import BarePath, Condition, Event, LineId, OpenMap, Provider, Text
+from tangle_lang.model.common import BarePath, Condition, EventId, LineId, OpenMap, Provider, Text
 from tangle_lang.model.cross_field import Never, equals, has, lacks, some_entry, unless
 from tangle_lang.model.limits import MAX_WAIT_SECONDS
 from tangle_lang.model.markers import Between, Entries, Lasts, Length, Matches, Role
@@ -40,7 +40,7 @@ class Resolve(Model):
     """Lets an approver answer in the channel where the question was posted."""
 
     provider: Provider = required("The provider that delivers the answer.")
-    event: Event = required("The event that carries it.")
+    event: EventId = required("The event that carries it.")
     match: Condition = required("Ties the event to `${trigger.transport.handle.…}`.")
     answer: Answer = required("")
     actor: BarePath = required("Where the responder's id is in the event.")
@@ -104,7 +104,7 @@ class EventSource(Model):
     """A provider's event to wait for, in place of the workflow's own hook."""
 
     provider: Provider = required("A connected provider other than GitHub.")
-    event: Event = required("The event's id.")
+    event: EventId = required("The event's id.")
     connection: Text = optional("One connection's id, if the provider has several.")
 
     rules = (

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Annotated, ClassVar, Literal
 
 from tangle_lang.model.base import Model, optional, required
-from tangle_lang.model.common import Condition, Event, Provider, Text
+from tangle_lang.model.common import Condition, EventId, Provider, Text
 from tangle_lang.model.cross_field import Never, equals, unless
 from tangle_lang.model.markers import Matches, Role
 
@@ -26,7 +26,7 @@ class ProviderEvent(_Switchable):
     """Starts a run when a connected provider delivers an event."""
 
     connection: Provider = required("A provider that you have connected on the Hub.")
-    event: Event = required("The event's id, exactly as the provider's catalog spells it.")
+    event: EventId = required("The event's id, exactly as the provider's catalog spells it.")
     actions: list[Annotated[Text, Role.SUB_ACTION]] = optional(
         "GitHub's sub-actions to fire on, each a trigger row of its own. All, when left out."
     )

@@ -9,7 +9,7 @@ from tangle_lang.model import calls, pauses, sandboxes  # noqa: F401  (they defi
 from tangle_lang.model.action import ActionConfig
 from tangle_lang.model.base import Model, optional, required
 from tangle_lang.model.common import Condition, Text
-from tangle_lang.model.cross_field import Fact, Never, has, inside
+from tangle_lang.model.cross_field import Never, Predicate, has, inside
 from tangle_lang.model.kinds import KINDS, Family
 from tangle_lang.model.limits import MAX_ITEMS, MAX_STEPS, STEP_ID
 from tangle_lang.model.markers import Above, Between, Entries, Length, Role, Vocabulary
@@ -129,7 +129,8 @@ class Foreach(_FanOut):
     kind = "foreach"
 
 
-def _is_of(*families: Family) -> Fact:
+def _is_of(*families: Family) -> Predicate:
+    """Make the predicate that a step's action is of one of these families."""
     return has(*(kind.name for kind in KINDS.values() if kind.family in families))
 
 

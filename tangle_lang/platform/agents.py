@@ -102,6 +102,7 @@ def _prompt(arguments: list[str], time_limit: int) -> Completion:
 
 
 def _assignment(name: str, value: str) -> str:
+    """Return `NAME=value` for `--env`, or refuse an invalid name."""
     if not name or "=" in name:
         problem = f"`{one_line(name)}` cannot be the name of an environment variable"
         raise PlatformError("INPUT_NOT_SENDABLE", problem, "check the step's `env`")
@@ -109,7 +110,10 @@ def _assignment(name: str, value: str) -> str:
 
 
 def _profile_id(profile: str) -> str:
-    """`--profile` also takes a local file, which a workflow or its trigger must never upload."""
+    """Return a profile's id, or refuse one that could name a local file.
+
+    `--profile` also takes a file, which a workflow or its trigger must never upload.
+    """
     if not NAME.fullmatch(profile) or profile.lower().endswith(".json") or os.path.isabs(profile):
         problem = f"`{one_line(profile)}` is not an id that `tangle` would take for a profile's"
         raise PlatformError("INPUT_NOT_SENDABLE", problem, "write the profile inline, or mock it")
@@ -117,7 +121,10 @@ def _profile_id(profile: str) -> str:
 
 
 def _skill_id(skill: str) -> str:
-    """`--skills` also takes a local file, which a workflow or its trigger must never upload."""
+    """Return a skill's id, or refuse one that could name a local file.
+
+    `--skills` also takes a file, which a workflow or its trigger must never upload.
+    """
     if not NAME.fullmatch(skill) or os.path.lexists(skill):
         problem = f"`tangle` would take the skill `{one_line(skill)}` for a local file"
         raise PlatformError("INPUT_NOT_SENDABLE", problem, "run from another folder, or mock it")
@@ -125,7 +132,10 @@ def _skill_id(skill: str) -> str:
 
 
 def _grant(connection: str) -> str:
-    """An expression could give `*`, which would grant every connection that the user has."""
+    """Return the `--connection` value that grants one connection, or refuse an invalid name.
+
+    An expression could give `*`, which would grant every connection that the user has.
+    """
     if not NAME.fullmatch(connection) or ":" in connection:
         problem = f"`{one_line(connection)}` is neither a provider nor a connection's id"
         raise PlatformError("INPUT_NOT_SENDABLE", problem, "check the step's `connections`")
@@ -133,6 +143,7 @@ def _grant(connection: str) -> str:
 
 
 def _completion(finished: command.Finished) -> Completion:
+    """Read the agent's answer or error from what `tangle agent prompt` printed."""
     reply = object_in(finished.stdout) or {}
     usage, cost = reply.get("usage"), reply.get("costUsd")
     cost = cost if isinstance(cost, int | float) and 0 <= cost < math.inf else None
@@ -170,7 +181,7 @@ def _delete(sandbox: str, note: Callable[[str], None]) -> None:
 
 @contextmanager
 def _interrupt_deferred(note: Callable[[str], None]) -> Iterator[None]:
-    """Holds an interrupt back until the block has ended. A second one takes effect at once."""
+    """Hold an interrupt back until the block has ended. A second one takes effect at once."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return

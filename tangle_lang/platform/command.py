@@ -39,7 +39,7 @@ class Finished(NamedTuple):
 def arguments_of(
     words: Sequence[str], operands: Sequence[str], options: Sequence[tuple[str, str | None]] = ()
 ) -> list[str]:
-    """Builds a command line on which text that begins with `-` stays text."""
+    """Build the arguments of a command, so that text which begins with `-` is no option."""
     flags: list[str] = []
     for flag, value in options:
         if value is None:
@@ -52,7 +52,7 @@ def arguments_of(
 
 
 def run(arguments: Sequence[str], name: str, seconds: float, detached: bool = False) -> Finished:
-    """Runs `tangle` to its end. A `detached` one does not get the terminal's Ctrl-C."""
+    """Run `tangle` to its end. A `detached` one does not get the terminal's Ctrl-C."""
     return wait_for(start(arguments, detached), name, seconds)
 
 
@@ -85,7 +85,7 @@ def start(arguments: Sequence[str], detached: bool = False) -> Process:
 
 
 def wait_for(process: Process, name: str, seconds: float) -> Finished:
-    """Collects a process's output within limits of time and size. An interrupt ends the process."""
+    """Collect a process's output within limits of time and size. An interrupt ends the process."""
     stdout, stderr = bytearray(), bytearray()
     readers = [
         Thread(target=_collect, args=(process, stream, data), daemon=True)
@@ -125,7 +125,10 @@ def _command_line(arguments: Sequence[str]) -> list[str]:
 
 
 def _find_on_windows(name: str) -> str | None:
-    """There `shutil.which` looks in the current folder first, which a project's author controls."""
+    """Find a program on Windows's `PATH`, but never in the current folder.
+
+    `shutil.which` looks there first, and a project's author controls it.
+    """
     endings = os.environ.get("PATHEXT", ".COM;.EXE;.BAT;.CMD").lower().split(";")
     folders = filter(os.path.isabs, os.get_exec_path())
     files = (os.path.join(each, name + end) for each in folders for end in endings if end)
@@ -133,7 +136,7 @@ def _find_on_windows(name: str) -> str | None:
 
 
 def _behind_npm_shim(shim: Path) -> list[str] | None:
-    """Give the Node and the script that npm's batch file would run, so that `cmd` reads nothing."""
+    """Return the Node and the script that npm's batch file would run, so as to bypass `cmd`."""
     package, node = shim.parent / "node_modules" / _PACKAGE, _find_on_windows("node")
     with suppress(OSError, ValueError, LookupError, TypeError):
         script = package / json.loads((package / "package.json").read_bytes())["bin"]["tangle"]
@@ -143,13 +146,17 @@ def _behind_npm_shim(shim: Path) -> list[str] | None:
 
 
 def _refuse_batch_syntax(program: str, arguments: Sequence[str]) -> None:
-    """Windows hands a batch file's arguments to `cmd`, and no quoting makes these safe there."""
+    """Refuse arguments that `cmd` would read as commands.
+
+    Windows hands a batch file's arguments to it, and no quoting makes these safe there.
+    """
     if any(map(_READ_BY_CMD.search, arguments)):
         message = f"{program} is a batch file, so Windows would read this input as commands"
         raise PlatformError("INPUT_NOT_SENDABLE", message, f"run `npm install -g {_PACKAGE}`")
 
 
 def _collect(process: Process, stream: IO[bytes], data: bytearray) -> None:
+    """Read a stream into `data`, and kill the process if it prints too much."""
     with stream:
         while piece := stream.read(1 << 16):
             data += piece

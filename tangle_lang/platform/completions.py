@@ -37,7 +37,10 @@ def is_rate_limited(response: "Response") -> bool:
 
 
 def completion_in(response: "Response") -> Completion:
-    """Give the answer. One that is not whole has an `error`, and still its cost."""
+    """Read the model's answer from the router's response.
+
+    One that is not whole has an `error`, and still its cost.
+    """
     body = object_in(response.text) or {}
     if not response.is_success:
         raise _refusal(_status(response), response.status_code, body.get("error") or response.text)
@@ -53,7 +56,7 @@ def completion_in(response: "Response") -> Completion:
 
 
 def _status(response: "Response") -> int:
-    """Give the HTTP status, or 402 for a 429 that no wait would cure."""
+    """Return the HTTP status, or 402 for a 429 that no wait would cure."""
     if response.status_code != 429:
         return response.status_code
     error = _mapping((object_in(response.text) or {}).get("error"))
@@ -72,7 +75,7 @@ def _text_of(content: Json) -> str | None:
 
 
 def _fault(body: Json, choice: Json) -> PlatformError | None:
-    """Say why an answer is not whole, though it came with a status of success."""
+    """Return the error for an answer that is not whole despite a status of success, or None."""
     reason = str(choice.get("finish_reason")).lower()
     if (error := choice.get("error") or body.get("error")) or reason == "error":
         problem = "the model's answer ended in an error" + _quoted(error)
@@ -87,6 +90,7 @@ def _fault(body: Json, choice: Json) -> PlatformError | None:
 
 
 def _refusal(meant: int, sent: int, error: Json) -> PlatformError:
+    """Make the error for a failed response, by the status that was `meant` and the one `sent`."""
     code, remedy = _BY_STATUS.get(meant, ("ROUTER_FAILED", "check the step, or try again later"))
     if 300 <= sent < 400:
         remedy = "redirects are not followed, so give the final address as `--router-url`"
@@ -99,7 +103,7 @@ def _quoted(error: Json) -> str:
 
 
 def _cost(usage: Json, headers: Mapping[str, str]) -> float | None:
-    """Give the exact charge, or else the tokens at their list prices."""
+    """Return a call's exact charge, or else its tokens at their list prices."""
     charges: list[Json] = [
         headers.get("X-Tangle-Cost-USD"),
         *map(usage.get, ("billed_cost", "cost")),

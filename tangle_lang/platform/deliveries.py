@@ -14,7 +14,10 @@ TIMEOUT_SECONDS = 30
 
 
 def deliver(url: str, request: Json) -> int:
-    """Posts once, follows no redirect, and gives the HTTP status. Raises `PlatformError`."""
+    """Post a request once, following no redirect, and return the HTTP status.
+
+    Raises `PlatformError`.
+    """
     client = client_for(url)
     import httpx
 

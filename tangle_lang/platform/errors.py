@@ -1,4 +1,4 @@
-"""The error of all that reaches the platform."""
+"""The error that every call to the platform raises."""
 
 from tangle_lang.base.values import Json
 from tangle_lang.platform.keys import keys_to_hide
@@ -22,7 +22,7 @@ class PlatformError(Failure):
 
 
 def one_line(said: object) -> str:
-    """Shortens what another program said, and stars out the API key if it repeated that.
+    """Shorten what another program said to one line, and star out the API key in it.
 
     It cuts between words, so as to split no other credential.
     """

@@ -7,7 +7,14 @@ from functools import partial
 from tangle_lang.base.redaction import redact
 from tangle_lang.base.values import Json, compact_json
 from tangle_lang.base.wording import quote
-from tangle_lang.catalog.replies import NAME, OTHER_REMEDY, REMEDIES, HubError, Reply, parse_reply
+from tangle_lang.catalog.replies import (
+    NAME,
+    OTHER_REMEDY,
+    REMEDIES,
+    HubError,
+    HubReply,
+    parse_reply,
+)
 from tangle_lang.catalog.store import CatalogError
 from tangle_lang.catalog.sync import Ask
 from tangle_lang.platform import command
@@ -31,7 +38,7 @@ _CALL_REMEDIES = REMEDIES | {
 
 
 def call_tool(tool: str, given: Json, connection: str | None, approve: bool) -> Json:
-    """Calls a tool once, and gives the provider's response. Raises `Failure`."""
+    """Call a Hub tool once, and return the provider's response. Raises `Failure`."""
     if not NAME.fullmatch(tool):
         problem = f"{quote(tool)} is not the path of a tool"
         raise PlatformError("HUB_NOT_FOUND", problem, _CALL_REMEDIES["HUB_NOT_FOUND"])
@@ -55,7 +62,7 @@ def call_tool(tool: str, given: Json, connection: str | None, approve: bool) -> 
 
 
 def pending_approvals(tool: str) -> list[Json]:
-    """Gives the approvals that wait for a tool, or none if the Hub cannot say."""
+    """Return the approvals that wait for a tool, or none if the Hub cannot say."""
     arguments = ["hub", "approvals", "list", "--json"]
     try:
         reply = result_of(command.run(arguments, "`tangle hub approvals list`", TIMEOUT_SECONDS))
@@ -68,7 +75,10 @@ def pending_approvals(tool: str) -> list[Json]:
 
 @contextmanager
 def asking() -> Iterator[Ask]:
-    """Asks the Hub for a catalog. Leaving it ends the calls that other threads wait for."""
+    """Yield a function that runs `tangle hub` queries.
+
+    Leaving the block kills the calls that other threads still wait for.
+    """
     started: list[command.Process] = []
     try:
         yield partial(_ask, started)
@@ -77,7 +87,7 @@ def asking() -> Iterator[Ask]:
             process.kill()
 
 
-def _ask(started: list[command.Process], arguments: list[str]) -> Reply:
+def _ask(started: list[command.Process], arguments: list[str]) -> HubReply:
     name = f"`tangle hub {' '.join(arguments)} --json`"
     try:
         started.append(process := command.start(["hub", *arguments, "--json"]))
@@ -96,7 +106,7 @@ def _catalog_error(error: PlatformError, name: str) -> HubError:
     return HubError(redact(problem), redact(remedy), error.code)
 
 
-def _catalog_reply(finished: command.Finished) -> Reply:
+def _catalog_reply(finished: command.Finished) -> HubReply:
     require_success(finished, REMEDIES)
     try:
         return parse_reply(without_notices(finished.stdout), f"the reply to {finished.name}")

@@ -11,7 +11,10 @@ _MOST_CHARACTERS = 8192
 
 
 def find_key() -> str:
-    """Give the key, or "" if there is none. Raises `OSError` if the key's file cannot be read."""
+    """Return the user's API key, or "" if there is none.
+
+    Raises `OSError` if the key's file cannot be read.
+    """
     settings = {**_dotenv(), **os.environ}
     if name := settings.get(FILE_VARIABLE):
         with Path(name).open(encoding="utf-8-sig", errors="replace") as file:
@@ -20,7 +23,7 @@ def find_key() -> str:
 
 
 def keys_to_hide() -> set[str]:
-    """Give each key that `tangle` or the router could repeat."""
+    """Return each API key that `tangle` or the router could repeat."""
     keys = {os.environ.get(KEY_VARIABLE, "").strip()}
     with suppress(OSError):
         keys.add(find_key())

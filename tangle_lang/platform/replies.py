@@ -31,13 +31,13 @@ _DEEPEST = 100
 
 
 def without_notices(text: str) -> str:
-    """Node and its packages print warnings and news of updates around the JSON."""
+    """Cut off the warnings and update notices that Node's packages print around the JSON."""
     start = re.search(r"^\ufeff?(\{)", text, re.MULTILINE)
     return text[start.start(1) : text.rfind("}") + 1] if start else text
 
 
 def object_in(text: str) -> dict[str, Json] | None:
-    """Gives the JSON object in a stream's text, taken out of the SDK's envelope if it has one."""
+    """Parse the JSON object in a command's output, without the SDK's envelope, or return None."""
     try:
         body = json.loads(without_notices(text), parse_constant=lambda _: None)
     except (ValueError, RecursionError):
@@ -49,7 +49,10 @@ def object_in(text: str) -> dict[str, Json] | None:
 
 
 def tool_result_of(finished: Finished, remedies: Mapping[str, str]) -> Json:
-    """Give a provider's response, which the docs show both with and without a `result` wrapper."""
+    """Return the provider's response from `tangle hub exec`, or raise its error.
+
+    The docs show it both with and without a `result` wrapper.
+    """
     if finished.status or any(map(_is_refusal, (finished.stdout, finished.stderr))):
         require_success(finished, remedies)
     for text in (
@@ -64,7 +67,7 @@ def tool_result_of(finished: Finished, remedies: Mapping[str, str]) -> Json:
 
 
 def _is_refusal(text: str) -> bool:
-    """Tell the CLI's own error from a provider's response that has a field named `error`."""
+    """Tell whether output is the CLI's own error, and not a response with a field named `error`."""
     body = object_in(text) or {}
     error = body.get("error")
     is_only_an_error = body.keys() <= {"error", "ok", "success"} and True not in body.values()
@@ -74,7 +77,10 @@ def _is_refusal(text: str) -> bool:
 
 
 def _unwrapped(body: Json) -> Json:
-    """Take off the wrapper. A `result` beside other fields is the provider's own."""
+    """Take the `result` wrapper off a response.
+
+    A `result` beside other fields is the provider's own.
+    """
     is_envelope = isinstance(body, dict) and body.get("success") is True
     for each in (body.get("data"), body) if is_envelope else (body,):
         if isinstance(each, dict) and each.keys() == {"result"}:
@@ -83,7 +89,10 @@ def _unwrapped(body: Json) -> Json:
 
 
 def result_of(finished: Finished, remedies: Mapping[str, str] = {}) -> dict[str, Json]:
-    """Gives the reply of a command that succeeded. `remedies` are by the platform's error code."""
+    """Return a command's JSON reply, or raise its error.
+
+    `remedies` are by the platform's error code.
+    """
     require_success(finished, remedies)
     if (body := object_in(finished.stdout)) is None:
         raise unknown_reply(finished, "is not a JSON object")
@@ -91,7 +100,10 @@ def result_of(finished: Finished, remedies: Mapping[str, str] = {}) -> dict[str,
 
 
 def require_success(finished: Finished, remedies: Mapping[str, str] = {}) -> None:
-    """The Hub's reference gives neither the stream of an error nor its exit status."""
+    """Raise `PlatformError` if a command printed an error or exited with a failure.
+
+    The Hub's reference gives neither the stream of an error nor its exit status.
+    """
     for text in (finished.stdout, finished.stderr):
         if (body := object_in(text)) and isinstance(body.get("error"), dict):
             raise _reported_error(body, finished, remedies)
@@ -113,7 +125,10 @@ def unknown_reply(finished: Finished, fault: str) -> PlatformError:
 
 
 def _reported_error(body: Json, finished: Finished, remedies: Mapping[str, str]) -> PlatformError:
-    """Three shapes are documented. Their fields are looked for both in `error` and beside it."""
+    """Make a `PlatformError` from the error that the CLI printed.
+
+    Three shapes are documented. Their fields are looked for both in `error` and beside it.
+    """
     error = body | body["error"]
     default_code, default_remedy = _BY_STATUS.get(finished.status, _OTHER_STATUS)
     code = one_line(error.get("code") or default_code)

@@ -94,7 +94,7 @@ def _body(request: Inference) -> Json:
 
 
 def _pause(headers: Mapping[str, str], attempt: int) -> float:
-    """Give the seconds until the rate limit lifts. If no header says, double from 1 s."""
+    """Return the seconds until the rate limit lifts. If no header says, double from 1 s."""
     now = _moment(headers.get("Date", "")) or time.time()  # The two clocks may differ.
     retry_after = headers.get("Retry-After", "")
     asked = [_number(retry_after), _moment(retry_after) - now]
@@ -105,7 +105,7 @@ def _pause(headers: Mapping[str, str], attempt: int) -> float:
 
 
 def _moment(date: str) -> float:
-    """Give an HTTP date in Unix seconds, or 0 if it is none."""
+    """Convert an HTTP date to Unix seconds, or to 0 if it is invalid."""
     with suppress(ValueError, OverflowError):
         return parsedate_to_datetime(date).timestamp()
     return 0

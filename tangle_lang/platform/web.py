@@ -26,7 +26,10 @@ def is_web_address(url: str) -> bool:
 
 
 def is_loopback(url: str) -> bool:
-    """A request to this machine must not go through the proxy that the environment names."""
+    """Tell whether a URL names this machine.
+
+    Such a request must not go through the proxy that the environment names.
+    """
     host = urlsplit(url).hostname or ""
     try:
         return host == "localhost" or ip_address(host).is_loopback
@@ -56,7 +59,10 @@ def client_for(url: str) -> "Client":
 
 
 def within(seconds: float, work: Callable[[], _T]) -> _T:
-    """Raises `TimeoutError` at the deadline. A client's own timeout restarts with every byte."""
+    """Return the result of `work`, or raise `TimeoutError` after some seconds.
+
+    An HTTP client's own timeout restarts with every byte.
+    """
     result: Future[_T] = Future()
 
     def settle() -> None:

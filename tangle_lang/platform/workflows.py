@@ -27,7 +27,7 @@ class Objection(NamedTuple):
     message: str
 
     def place_in(self, root: Node) -> tuple[KeyPath, Span]:
-        """Gives the deepest part of a document that the path names, or else its start."""
+        """Return the deepest part of a document that the path names, or else its start."""
         path = _follow(root, _SEGMENT.findall(self.path.removeprefix("$")))
         node = root.find(*path) or root
         if not isinstance(node, Scalar):
@@ -36,7 +36,7 @@ class Objection(NamedTuple):
 
 
 def validate(source: Source, path: str | None = None) -> list[Objection]:
-    """Uploads a workflow, and gives the platform's errors. Raises `PlatformError`.
+    """Upload a workflow for validation, and return the platform's errors. Raises `PlatformError`.
 
     `path` is a file that holds exactly this text. Without one, a temporary copy is sent.
     """
@@ -51,12 +51,12 @@ def validate(source: Source, path: str | None = None) -> list[Objection]:
 
 
 def names_deployed(name: str) -> bool:
-    """Tells whether a name has the form `wf_ID` or `wf_ID@REVISION`."""
+    """Tell whether a name has the form `wf_ID` or `wf_ID@REVISION`."""
     return bool(_DEPLOYED.fullmatch(name))
 
 
 def fetch(name: str) -> Source:
-    """Gives the text of `wf_ID` or `wf_ID@REVISION`. Raises `PlatformError`."""
+    """Download the text of `wf_ID` or `wf_ID@REVISION`. Raises `PlatformError`."""
     match = _DEPLOYED.fullmatch(name)
     assert match, "the caller checks the name with `names_deployed`"
     workflow, revision = match.groups()
@@ -71,6 +71,7 @@ def fetch(name: str) -> Source:
 
 
 def _verdict(finished: command.Finished) -> list[Objection]:
+    """Read the platform's errors from what `tangle workflows validate` printed."""
     body = object_in(finished.stdout) or {}
     if body.get("valid") is False:
         return _objections(body) or [Objection("", "the platform gave no reason")]
@@ -102,7 +103,10 @@ def _objection(error: Json) -> Objection:
 
 
 def _follow(node: Node, segments: list[str]) -> KeyPath:
-    """A key may itself hold dots, as `agent.run` does, so the longest key that exists is taken."""
+    """Follow a path's segments through a document, as far as they exist.
+
+    A key may itself hold dots, as `agent.run` does, so the longest key that exists is taken.
+    """
     for count in range(len(segments), 0, -1):
         name = ".".join(segments[:count])
         is_index = isinstance(node.value, list) and name.isdecimal() and len(name) < 10
@@ -115,7 +119,10 @@ def _follow(node: Node, segments: list[str]) -> KeyPath:
 
 
 def _definition_in(reply: Json) -> str | None:
-    """The field's name is not documented, so this takes the text that has a workflow's `do` key."""
+    """Find the workflow's text in a reply, as the one that has a `do` key.
+
+    The field's name is not documented.
+    """
     if isinstance(reply, str):
         return reply if re.search(r"""(?m)^\s*["']?do["']?\s*:|"do"\s*:""", reply) else None
     if not isinstance(reply, dict):

@@ -8,7 +8,7 @@ from tangle_lang.base.values import KIND_OF
 from tangle_lang.base.wording import (
     changes_unit,
     did_you_mean,
-    is_sure_slip,
+    is_certain_typo,
     listing,
     near_miss,
     quote,
@@ -163,7 +163,7 @@ def _rename(place: Place, key: Scalar, meant: str | None) -> Fix | None:
         return None
     wanted = place.parent.shape.fields[meant].shape.choose(place.node.value)
     fits = not wanted.options and wanted.kind in (None, KIND_OF[type(place.node.value)])
-    safe = is_sure_slip(str(key.value), meant, place.parent.shape.fields)
+    safe = is_certain_typo(str(key.value), meant, place.parent.shape.fields)
     return respell(key, meant, safe=safe) if fits else None
 
 
@@ -188,7 +188,7 @@ def _bad_value(place: Place, kind: Problem) -> Diagnostic:
     if shape.values and (text := node.text()):
         meant = suggest(text.value, shape.values)
         message = f"{place.name} must be {place.declared}, not {quote(text.value)}"
-        fix = respell(text, meant, safe=is_sure_slip(text.value, meant or "", shape.values))
+        fix = respell(text, meant, safe=is_certain_typo(text.value, meant or "", shape.values))
         others = (respell(text, each, safe=False) for each in shape.values if each != meant)
         return INVALID_VALUE.at(
             place.value_span, message, did_you_mean(meant), fix, alternatives=filter(None, others)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from inspect import signature
 from typing import Any
 
-from tangle_lang.model.cross_field import Fact
+from tangle_lang.model.cross_field import Predicate
 from tangle_lang.model.markers import Marker, Role
 from tangle_lang.schema.shape import Field, ModelInfo, Shape, models_in
 
@@ -84,7 +84,7 @@ class _Writer:
                 return self.construction(value)
             case Marker():
                 return self._share(self._call(type(value), value.arguments, value.keywords))
-            case Fact():
+            case Predicate():
                 return self._call(value.call[0], value.call[1:], {})
             case Role():
                 return f"{self._name(Role)}.{value.name}"

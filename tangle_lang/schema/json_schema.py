@@ -68,7 +68,7 @@ def _clause(rule: Never) -> dict[str, Json]:
     message = f"{rule.message}: {rule.help}"
     refusal = {"type": "null", "not": {"type": "null"}, "errorMessage": message}
     return {
-        "if": {"allOf": [fact.schema for fact in rule.facts]},
+        "if": {"allOf": [each.schema for each in rule.predicates]},
         "then": {"properties": {rule.key: refusal}} if rule.key else refusal,
     }
 

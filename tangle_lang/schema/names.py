@@ -4,7 +4,14 @@ import re
 from collections.abc import Callable
 
 from tangle_lang.base.source import Span
-from tangle_lang.base.wording import did_you_mean, is_sure_slip, listing, near_miss, quote, suggest
+from tangle_lang.base.wording import (
+    did_you_mean,
+    is_certain_typo,
+    listing,
+    near_miss,
+    quote,
+    suggest,
+)
 from tangle_lang.diagnostics.findings import Diagnostic, Fix
 from tangle_lang.model.markers import Vocabulary
 from tangle_lang.schema.rules import INVALID_VALUE, MISSPELT_NAME, UNKNOWN_NAME
@@ -27,7 +34,7 @@ def unknown_name(
         return INVALID_VALUE.at(span, message, advice)
     if meant := near_miss(name, vocabulary.names, vocabulary.synonyms):
         is_synonym = name.casefold() in vocabulary.synonyms and meant not in _DOUBTFUL
-        safe = is_synonym or is_sure_slip(name, meant, vocabulary.names)
+        safe = is_synonym or is_certain_typo(name, meant, vocabulary.names)
         return MISSPELT_NAME.at(span, message, did_you_mean(meant), fix_with(meant, safe))
     if not vocabulary.is_closed:
         message = f"tangle-lang does not know the {vocabulary.noun} {quote(name)}"

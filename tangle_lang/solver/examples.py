@@ -14,28 +14,32 @@ from tangle_lang.solver.samples import OTHER_TEXT
 from tangle_lang.solver.values import SymbolicValue, ValueClass
 
 
-class Bounds(NamedTuple):
+class TypeBounds(NamedTuple):
     """The type that a value should have, and the one that it must have."""
 
     likely: Type | None = ANY
     sure: Type | None = ANY
 
-    def part(self, segment: str | int) -> "Bounds":
+    def part(self, segment: str | int) -> "TypeBounds":
+        """Return the types of a field or an element."""
         if isinstance(segment, str):
-            return Bounds(*(each and each.field(segment) for each in self))
-        return Bounds(*(each and each.element(segment) for each in self))
+            return TypeBounds(*(each and each.field(segment) for each in self))
+        return TypeBounds(*(each and each.element(segment) for each in self))
 
     def rank(self, value: Json) -> tuple[bool, ...]:
-        """Sort first the values that both types admit, and then those that the sure one does."""
+        """Return a sort key: first what both types admit, then what the sure one does."""
         if value is MISSING:
             return False, True
         return tuple(not (each and each.admits(value)) for each in (self.sure, self.likely))
 
 
 def example(
-    value: SymbolicValue, assignment: Assignment, bounds: Bounds, start: Json = MISSING
+    value: SymbolicValue, assignment: Assignment, bounds: TypeBounds, start: Json = MISSING
 ) -> Json:
-    """Change `start` as little as possible so that it has an assignment. It may give `MISSING`."""
+    """Return a value that agrees with an assignment, changing `start` as little as possible.
+
+    It may be `MISSING`.
+    """
     if assignment.agrees_with(value.encode(start)):
         return start
     listed = (each for t in bounds if t for each in t.constants or t.values or ())
@@ -70,8 +74,9 @@ def unlikely_parts(
 
 
 def _members(
-    value: SymbolicValue, own: ValueClass, assignment: Assignment, bounds: Bounds, start: Json
+    value: SymbolicValue, own: ValueClass, assignment: Assignment, bounds: TypeBounds, start: Json
 ) -> list[Json]:
+    """Return candidate values of one class that follow an assignment."""
     if own.kind == "object":
         fields = dict(start) if isinstance(start, dict) else {}
         for name, part in value.fields.items():
@@ -89,11 +94,12 @@ def _members(
 
 
 def _list(
-    value: SymbolicValue, assignment: Assignment, bounds: Bounds, start: list[Json]
+    value: SymbolicValue, assignment: Assignment, bounds: TypeBounds, start: list[Json]
 ) -> list[Json]:
+    """Build a list with the length, elements and search results that an assignment gives."""
     tests = [(assignment[s.flag], s.element) for s in value.searches.values()]
     avoided = [negation(test) for is_found, test in tests if not is_found]
-    inner = Bounds(*(each and value.other_elements(each) for each in bounds))
+    inner = TypeBounds(*(each and value.other_elements(each) for each in bounds))
     model = start[-1] if start else MISSING
     sought = [_element(value, [test, *avoided], inner, model) for found, test in tests if found]
     filler = _element(value, avoided, inner, model)
@@ -110,7 +116,7 @@ def _list(
     return [None if each is MISSING else each for each in values]
 
 
-def _element(value: SymbolicValue, tests: list[Condition], bounds: Bounds, start: Json) -> Json:
+def _element(value: SymbolicValue, tests: list[Condition], bounds: TypeBounds, start: Json) -> Json:
     """Make an element that passes some tests, or as many of the first ones as it can."""
     element = value.any_element
     allowed = element.within(bounds.sure if bounds.sure and bounds.sure.kinds else ANY)

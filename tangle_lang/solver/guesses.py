@@ -22,7 +22,10 @@ Roots = dict[str, Json]
 
 
 def guess(condition: Condition, shape: Type, start: Roots) -> Roots | None:
-    """Change a few values of `start` so that it has a type and satisfies a condition."""
+    """Guess values that have a type and satisfy a condition, by changing a few of `start`.
+
+    Return None if no guess works.
+    """
     if needs_a_long_list(condition):
         return None
     ways = ways_to_hold(condition)
@@ -69,12 +72,16 @@ def with_value(owner: Json, segments: Sequence[Segment], value: Json) -> Json:
 
 
 def _meets(roots: Roots, terms: list[Term]) -> bool:
+    """Tell whether the values satisfy every term."""
     holds = Evaluator(roots).holds
     return all(holds(each.comparison) != each.negated for each in terms)
 
 
 def _repaired(roots: Roots, terms: list[Term], shape: Type) -> Roots | None:
-    """Satisfy the terms one value at a time, inner values first, and never go back."""
+    """Return the roots changed to satisfy the terms, or None.
+
+    It changes one value at a time, inner values first, and never backtracks.
+    """
     by_place: dict[tuple[Segment, ...], list[Term]] = defaultdict(list)
     for term in terms:
         by_place[_place(term.comparison.path)].append(term)
@@ -128,7 +135,7 @@ def _candidates(terms: list[Term], old: Json, wanted: Type) -> Iterator[Json]:
 
 
 def _holding(searches: list[Comparison], old: Json) -> Iterator[Json]:
-    """Yield a text and a list that hold all that is sought, with and without what was there."""
+    """Yield texts and lists that hold all that is sought, with and without the old value."""
     elements = list(map(_sought, searches))
     if isinstance(old, list):
         yield [*old, *elements]
@@ -141,5 +148,6 @@ def _holding(searches: list[Comparison], old: Json) -> Iterator[Json]:
 
 
 def _sought(search: Comparison) -> Json:
+    """Return a list element or a part of a text that would satisfy a search."""
     below = search.path.segments[len(_place(search.path)) :]
     return with_value(None, below, search.value if search.op == "contains" else True)

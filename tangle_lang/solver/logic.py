@@ -41,9 +41,11 @@ class Variable:
 
     @property
     def is_set(self) -> Formula:
+        """Make the formula that this flag is set."""
         return self.equals(1)
 
     def equals(self, value: int) -> Formula:
+        """Make the formula that this variable has a value."""
         if value not in self._equals:
             code = value ^ self.usual
             self._equals[value] = all_of(
@@ -52,6 +54,7 @@ class Variable:
         return self._equals[value]
 
     def among(self, values: Iterable[int]) -> Formula:
+        """Make the formula that this variable has one of the values."""
         return any_of(map(self.equals, values))
 
 
@@ -92,6 +95,7 @@ def allocate(variables: Iterable[Variable]) -> range:
 
 
 def literal(bit: int, value: bool) -> Formula:
+    """Make the formula that a bit has a value."""
     return _MANAGER.var(bit) if value else _MANAGER.not_var(bit)
 
 
@@ -120,6 +124,7 @@ def exactly_one(formulas: Sequence[Formula]) -> Formula:
 
 
 def having(values: Mapping[Variable, int]) -> Formula:
+    """Make the formula that each variable has its given value."""
     return all_of(variable.equals(value) for variable, value in values.items())
 
 
@@ -142,7 +147,7 @@ def exists_in_both(one: Formula, other: Formula, bits: Formula) -> Formula:
 
 
 def neighbour_of(counter: Variable, is_next: bool) -> dict[int, Formula]:
-    """Give each bit of a counter's next or previous value, as a formula of its own bits."""
+    """Return each bit of a counter's next or previous value, as a formula of its own bits."""
     carry, neighbour = TRUE, {}
     for bit in reversed(counter.bits):
         neighbour[bit] = literal(bit, True) ^ carry

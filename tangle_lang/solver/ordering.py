@@ -31,12 +31,15 @@ class _Bundle:
         self.is_open = False
 
     def growth(self) -> int:
-        """Give how much heavier the crossing links get if one more member is placed."""
+        """Return how much heavier the crossing links get if one more member is placed."""
         return self.weight * ((len(self.left) > 1) - self.is_open)
 
 
 def arranged(links: Iterable[Link]) -> list[Hashable]:
-    """Place the vertices one by one, and finish each part before crossing a hub to the next."""
+    """Order the linked vertices greedily, so that few links cross any one place.
+
+    Each part is finished before a hub is crossed to the next.
+    """
     graph: _Graph = defaultdict(dict)
     for one, other, weight in links:
         graph[one][other] = graph[other][one] = weight
@@ -58,7 +61,7 @@ def arranged(links: Iterable[Link]) -> list[Hashable]:
 
 
 def _split_off_leaves(graph: _Graph) -> dict[Hashable, list[Hashable]]:
-    """Take out the vertices with one neighbour, and list them under that."""
+    """Remove the vertices that have one neighbour, and return them listed by that neighbour."""
     leaves: dict[Hashable, list[Hashable]] = defaultdict(list)
     for vertex, neighbours in graph.items():
         neighbours.pop(vertex, None)
@@ -70,6 +73,7 @@ def _split_off_leaves(graph: _Graph) -> dict[Hashable, list[Hashable]]:
 
 
 def _bundles(graph: _Graph) -> dict[Hashable, list[_Bundle]]:
+    """Return each vertex's links as bundles, with all the links of a hub in one."""
     rank = {vertex: (len(graph[vertex]), at) for at, vertex in enumerate(graph)}
     found: dict[Hashable, list[_Bundle]] = {vertex: [] for vertex in graph}
     for vertex, neighbours in graph.items():

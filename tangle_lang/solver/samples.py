@@ -1,4 +1,4 @@
-"""Sample values that stand for all those which some comparisons cannot tell from them."""
+"""Sample values, one for each class of values that some comparisons cannot tell apart."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -54,6 +54,7 @@ def _constants(comparisons: Sequence[Comparison]) -> list[Json]:
 
 
 def _numbers_around(constants: list[float]) -> Iterator[float]:
+    """Yield numbers below, above and between the constants."""
     ordered = sorted(set(constants))
     yield from (value + step for step in (1, -1) for value in ordered)
     yield from (1, 0, -1)

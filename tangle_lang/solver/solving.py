@@ -34,7 +34,10 @@ def solve(
 def sample_for(
     condition: Condition, types: Mapping[str, Type], start: dict[str, Json]
 ) -> dict[str, Json] | None:
-    """Solve a condition in order to make up data. It also gives None if that would be huge."""
+    """Solve a condition in order to make up data.
+
+    It also returns None if the data would be huge.
+    """
     return None if needs_a_long_list(condition) else solve(condition, types, start)
 
 
@@ -69,11 +72,15 @@ def find_conflict(conditions: Sequence[Condition]) -> tuple[int, int] | None:
 
 
 def _problem(condition: Condition, types: Mapping[str, Type]) -> tuple[Condition, Type]:
+    """Return a condition in the form that the solver takes, and the type of all its roots."""
     return with_paths(condition, _apart_by_position), record(types, "open", required=types)
 
 
 def _apart_by_position(path: Path) -> Path:
-    """Give `steps[0]` the root `steps[]`. No JSON value can be read both by id and by position."""
+    """Rename the root of `steps[0]` to `steps[]`, and likewise for `history`.
+
+    No JSON value can be read both by id and by position.
+    """
     by_position = path.segments and not isinstance(path.segments[0], str)
     is_steps = path.root in ("steps", "history")
     return Path(f"{path.root}[]", path.segments) if is_steps and by_position else path

@@ -40,22 +40,25 @@ def rooted(segments: Iterable[Segment]) -> Path:
 
 
 def holds_on(condition: Condition, value: Json) -> bool:
+    """Tell whether a condition with `rooted` paths holds on a value."""
     return Evaluator({_ROOT: value}).holds(condition)
 
 
 def key_of(comparison: Comparison) -> Hashable:
-    """Give equal comparisons equal keys. A comparison's value may be a list, which has no hash."""
+    """Return a hashable key for a comparison. Its value may be a list, which has no hash."""
     return comparison.path, comparison.op, compact_json(comparison.value)
 
 
 class ValueClass(NamedTuple):
+    """A set of values that the comparisons cannot tell apart, with the flag that selects it."""
+
     flag: Variable
     samples: list[Json]
     kind: Kind | None = None
     """Set for a text, an object or a list whose parts vary. Its samples only stand in for it."""
 
 
-class Search(NamedTuple):
+class Containment(NamedTuple):
     """A search for a part of a text or an element of a list, such as `contains` makes."""
 
     flag: Variable
@@ -65,7 +68,10 @@ class Search(NamedTuple):
 
 
 class SymbolicValue:
-    """Takes comparisons with `rooted` paths. Its variables must be allocated before use."""
+    """A JSON value as solver variables, made for some comparisons with `rooted` paths.
+
+    Its variables must be allocated before use.
+    """
 
     def __init__(self, comparisons: Iterable[Comparison]) -> None:
         self.comparisons = list({key_of(each): each for each in comparisons}.values())
@@ -139,7 +145,7 @@ class SymbolicValue:
         return self._formulas[key]
 
     def encode(self, value: Json) -> dict[Variable, int]:
-        """Give the variables that a value, or `MISSING`, decides."""
+        """Return the values that the variables take for a JSON value, or for `MISSING`."""
         found = self.class_of(value)
         known = {each.flag: int(each is found) for each in self.classes}
         if found.kind == "object":
@@ -192,16 +198,17 @@ class SymbolicValue:
 
     @cached_property
     def any_element(self) -> "SymbolicValue":
-        """A value of its own, with its own bits, for one element that no path names."""
+        """Return a value of its own, with its own bits, for one element that no path names."""
         return standalone(self._of_any_element)
 
     def other_elements(self, shape: Type) -> Type:
-        """Give the type of the elements that no path names."""
+        """Return the type of the elements that no path names."""
         if shape.positions is None:
             return shape.element() or ANY
         return union(each for at, each in enumerate(shape.positions) if at not in self.elements)
 
     def _classes(self) -> list[ValueClass]:
+        """Sort the sample values into classes, and return them with the plainest first."""
         own = [each for each in self.comparisons if not each.path.segments]
         kinds = expected_kinds(self.comparisons)
 
@@ -219,9 +226,11 @@ class SymbolicValue:
         return sorted(every, key=lambda each: rank(each.samples[0]))
 
     def _signature(self, value: Json) -> Hashable:
+        """Return how each comparison comes out on a value."""
         return tuple(map(Evaluator({_ROOT: value}).holds, self.comparisons))
 
     def _text_signature(self, text: str) -> Hashable:
+        """Return how each comparison of the whole value, except `contains`, comes out on a text."""
         own = (each for each in self.comparisons if not each.path.segments)
         return tuple(each.holds_for(text) for each in own if each.op != "contains")
 
@@ -292,7 +301,7 @@ class SymbolicValue:
 
     @cached_property
     def _consistent_needles(self) -> Formula:
-        """A text that holds a phrase holds each part of that phrase."""
+        """Make the formula that a text which holds a phrase also holds each part of that phrase."""
         flags = {s.needle: s.flag.is_set for s in self.searches.values() if s.needle is not None}
         pairs = ((phrase, part) for phrase, part in permutations(flags, 2) if part in phrase)
         return flags.get("", TRUE) & all_of(
@@ -339,24 +348,28 @@ def standalone(comparisons: Iterable[Comparison], usual: Json = MISSING) -> Symb
 
 
 def _below(comparison: Comparison) -> Comparison:
+    """Return a comparison without the first segment of its path."""
     return comparison._replace(path=rooted(comparison.path.segments[1:]))
 
 
-def _search_of(comparison: Comparison) -> Search | None:
+def _search_of(comparison: Comparison) -> Containment | None:
+    """Return the search in a text or list that a comparison makes, or None."""
     segments, op, value = comparison.path.segments, comparison.op, comparison.value
     if segments[:1] not in ((), (None,)):
         return None
     rest = rooted(segments[1:])
     if op == "contains":
         needle = value if not segments and isinstance(value, str) else None
-        return Search(Variable(), _projects_to(rest, value), needle)
+        return Containment(Variable(), _projects_to(rest, value), needle)
     if segments and op == "truthy":
-        return Search(Variable(), Comparison(rest, "exists" if None in rest.segments else op), None)
+        return Containment(
+            Variable(), Comparison(rest, "exists" if None in rest.segments else op), None
+        )
     return None
 
 
 def _spelt_out(comparison: Comparison) -> list[Condition]:
-    """Give a test for each element, if a comparison equates a projection with a list."""
+    """Return a test for each element, if a comparison equates a projection with a list."""
     path, op, values = comparison
     if path.segments[:1] != (None,) or op not in ("eq", "neq") or not isinstance(values, list):
         return []

@@ -230,5 +230,5 @@ def _needed(shape: Shape, model: ModelInfo) -> list[Field]:
     keys = [field.key for field in shape.fields.values() if field.required]
     for rule in model.rules:
         if rule.key is None and rule.applies_to(dict.fromkeys(keys)):
-            keys.append(rule.facts[0].keys[0])
+            keys.append(rule.predicates[0].keys[0])
     return [shape.fields[key] for key in keys]
