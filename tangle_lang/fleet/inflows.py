@@ -16,7 +16,7 @@ from tangle_lang.semantic.taint import Route, Taint
 from tangle_lang.semantic.tree import ScriptRun
 
 if TYPE_CHECKING:
-    from tangle_lang.scripts.records import Argument
+    from tangle_lang.scripts.records import ToolArgument
 
 _SENT_KEY = {"tool": "input", "child": "input", "notify": "payload"}
 
@@ -93,7 +93,7 @@ def _in_script(
                 yield Inflow(fetch.tool or "", (workflow.note(workflow.span_of(fetch), words),))
 
 
-def _argument(given: "Argument | None", within: KeyPath | None) -> Span | None:
+def _argument(given: "ToolArgument | None", within: KeyPath | None) -> Span | None:
     """Find the part of a call's input that holds a key, or all of it if that may."""
     if given and within and given.fields is not None and not given.is_open:
         given = given.fields.get(str(within[0]))

@@ -17,7 +17,7 @@ from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.effects import Effect
 from tangle_lang.semantic.effects.actions import effects_of
 from tangle_lang.semantic.environment import Environment
-from tangle_lang.semantic.family import Member
+from tangle_lang.semantic.family import FamilyMember
 from tangle_lang.semantic.hub_uses import span_of
 from tangle_lang.semantic.taint import Taint
 from tangle_lang.syntax.loader import load
@@ -33,7 +33,7 @@ class Workflow:
         self.environment = environment
         self.analysis = Analysis(load(source), environment)
         self.program = self.analysis.program
-        member = Member(source.name, self.program, environment)
+        member = FamilyMember(source.name, self.program, environment)
         self.starts = list(starts_of(member)) if self.program.enabled else []
 
     @cached_property

@@ -10,7 +10,7 @@ from tangle_lang.expressions.templates import holes_in
 from tangle_lang.scripts.assumptions import assumptions_in
 from tangle_lang.scripts.calls import Calls
 from tangle_lang.scripts.early_errors import early_errors
-from tangle_lang.scripts.inference import Inference
+from tangle_lang.scripts.inference import TypeInference
 from tangle_lang.scripts.input_flow import Flow
 from tangle_lang.scripts.modules import Module
 from tangle_lang.scripts.names import name_problems
@@ -30,7 +30,7 @@ MAX_DEPTH = 500
 
 @lru_cache(maxsize=256)
 def analyze_script(text: str) -> Script:
-    """Reads the `source` of a `script.run`, as it is before its `${…}` are expanded."""
+    """Analyze the `source` of a `script.run`, as it is before its `${…}` are expanded."""
     if len(text) > MAX_LENGTH:
         return Script()
     tree = parse(text)
@@ -47,7 +47,7 @@ def analyze_script(text: str) -> Script:
 
 
 def with_input(text: str, given: Type) -> TypedScript | None:
-    """Follow the type of the step's `input` through a script, if that has no fault of syntax."""
+    """Type a script's result and assumptions from its `input`, or return None if it cannot be."""
     if not analyze_script(text).is_parsed:
         return None
     tree = parse(text)
@@ -55,7 +55,7 @@ def with_input(text: str, given: Type) -> TypedScript | None:
     if not (function := module.entry_point()):
         return None
     flow = Flow(tree, scopes, function, given)
-    inference = Inference(tree, scopes, function, flow)
+    inference = TypeInference(tree, scopes, function, flow)
     returns = inference.result_of(function)
     # Now that the output is typed, the values that the script makes itself can be followed too.
     flow = Flow(tree, scopes, function, given, inference.type_of)
@@ -71,23 +71,25 @@ def parse(text: str) -> Tree:
 
 @lru_cache(maxsize=32)
 def _names(tree: Tree) -> tuple[Scopes, Module]:
+    """Resolve a script's names, imports and exports, once for each tree."""
     scopes = Scopes(tree)
     return scopes, Module(tree, scopes)
 
 
 def uses_of_global(name: str, code: str) -> list[Span]:
-    """Finds where a script, whose expressions are already expanded, uses a global."""
+    """Find where a script, whose expressions are already expanded, uses a global."""
     tree = Tree(code)
     free = [] if tree.raw.has_error else Scopes(tree).free
     return [use.span for use in free if use.text == name]
 
 
 def _analyze(tree: Tree) -> Script:
+    """Collect all that is known of a script that tree-sitter parses."""
     scopes, module = _names(tree)
     if refused := _in_order([*unsupported_syntax(tree), *early_errors(tree, scopes)]):
         return Script(refused)
     function = module.entry_point()
-    inference = Inference(tree, scopes, function)
+    inference = TypeInference(tree, scopes, function)
     returns = inference.result_of(function) if function else ANY
     calls = Calls(tree, scopes, module, inference)
     return Script(
@@ -106,9 +108,10 @@ def _analyze(tree: Tree) -> Script:
 
 
 def _is_hole_in_code(node: Node) -> bool:
+    """Tell whether a `${…}` stands where code does, and not in a string or a comment."""
     return "identifier" in node.type and HOLE in node.text
 
 
 def _in_order(problems: Iterable[Problem]) -> tuple[Problem, ...]:
-    """Sorted, with one problem for each place."""
+    """Sort problems by their place, and keep one for each place."""
     return tuple({each.span: each for each in sorted(problems, key=lambda p: p.span)}.values())

@@ -29,7 +29,10 @@ _TRANSPARENT = ("type_annotation", "parenthesized_type", "readonly_type")
 
 
 class Annotations:
-    """Node checks no annotation, so the caller says how far to trust an object's list of fields."""
+    """A script's declared types.
+
+    Node checks no annotation, so the caller says how far to trust an object's list of fields.
+    """
 
     def __init__(self, tree: Tree, builder: TypeBuilder) -> None:
         self._builder = builder
@@ -38,12 +41,14 @@ class Annotations:
             self._declared.setdefault(node["name"].text, []).append(node)
 
     def type_of(self, node: Node | None, coverage: Coverage) -> Type:
+        """Convert a TypeScript type to a JSON type, whose objects get the given `coverage`."""
         if node is None:
             return ANY
         with self._builder.visiting(node) as may_go_on:
             return self._convert(node, coverage) if may_go_on else ANY
 
     def _convert(self, node: Node, coverage: Coverage) -> Type:
+        """Convert one type node, according to its kind."""
         match node.type:
             case kind if kind in _TRANSPARENT:
                 return self.type_of(node.children[0], coverage)
@@ -66,6 +71,7 @@ class Annotations:
         return ANY
 
     def _object(self, node: Node, coverage: Coverage) -> Type:
+        """Convert an object type or an interface's body."""
         fields: dict[str, Field] = {}
         for member in node.children:
             key = key_of(member["name"]) if member.type == "property_signature" else None
@@ -79,7 +85,10 @@ class Annotations:
         return self._builder.record(fields, coverage) if node.children else ANY
 
     def _named(self, name: str, coverage: Coverage) -> Type:
-        """A name that is declared twice may be merged or shadowed, so it is unknown."""
+        """Convert the alias or interface of this name.
+
+        A name that is declared twice may be merged or shadowed, so it gives `ANY`.
+        """
         declarations = self._declared.get(name, [])
         if len(declarations) != 1 or declarations[0].type == "type_parameter":
             return ANY
@@ -91,6 +100,7 @@ class Annotations:
         return self._merged([self.type_of(part, coverage) for part in parts])
 
     def _generic(self, node: Node, coverage: Coverage) -> Type:
+        """Convert a generic type, such as `Promise<T>` or `Array<T>`."""
         name, first = node["name"].text, node["type_arguments"].children[0]
         if name in self._declared:
             return self._named(name, coverage)
@@ -103,6 +113,7 @@ class Annotations:
         return OPEN_OBJECT if name == "Record" else ANY
 
     def _partial(self, type: Type) -> Type:
+        """Return an object type with every field optional, as `Partial<T>` does."""
         if type.kinds != {"object"} or type in self._builder.places.members:
             return ANY
         fields = self._builder.fields_of(type).items()
@@ -110,6 +121,7 @@ class Annotations:
         return self._builder.record(changed, type.coverage)
 
     def _merged(self, parts: list[Type]) -> Type:
+        """Return the intersection of some types."""
         if branded := [part for part in parts if part.kinds in ({"string"}, {"number"})]:
             return branded[0]
         objects = [part for part in parts if part.kinds == {"object"}]
@@ -124,6 +136,7 @@ class Annotations:
 
 
 def _literal(node: Node) -> Type:
+    """Convert a predefined or literal type, such as `string` or `"ok"`."""
     value = node.children[0] if node.children else node
     if text := string_of(value):
         return one_of(text.value)
@@ -131,7 +144,7 @@ def _literal(node: Node) -> Type:
 
 
 def _options(union: Node) -> Iterator[Node]:
-    """The members of `a | b | c`, which the grammar nests to the left."""
+    """Yield the members of `a | b | c`, which the grammar nests to the left."""
     pending = [union]
     while pending:
         node = pending.pop()

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from tangle_lang.base.types import Type
 from tangle_lang.base.values import Json
 from tangle_lang.scripts.input_flow import Flow
-from tangle_lang.scripts.records import Arrived, Assumption, Parsed, Text
+from tangle_lang.scripts.records import Arrived, Assumption, Parsed, SourceText
 from tangle_lang.scripts.scopes import Scopes
 from tangle_lang.scripts.tree import (
     Node,
@@ -24,26 +24,31 @@ _LABEL = re.compile(r"\^?(?:\\b|\\s\*)?([A-Z][A-Z_]{2,}:)")
 
 
 def assumptions_in(tree: Tree, scopes: Scopes, flow: Flow) -> Iterator[Assumption]:
+    """Yield what a script assumes of its values: their fields, constants and contents."""
     yield from _members(tree, flow)
     yield from _comparisons(tree, scopes, flow)
     yield from _searches(tree, scopes, flow)
 
 
 def _members(tree: Tree, flow: Flow) -> Iterator[Assumption]:
-    def has(owner: Type | None, name: Text | None, is_optional: bool) -> Iterator[Assumption]:
+    """Yield an assumption for each field that the script reads or destructures."""
+
+    def has(owner: Type | None, name: SourceText | None, is_optional: bool) -> Iterator[Assumption]:
         if owner and owner is not flow.given and name and flow.may_lack(name.value):
             yield Assumption("has", owner, name.value, name.span, is_optional)
 
     for member in tree.all("member_expression", "subscript_expression"):
         if not is_assigned(member):
-            yield from has(flow.type_of(member["object"]), member_name(member), _has_rival(member))
+            yield from has(
+                flow.type_of(member["object"]), member_name(member), _allows_another_shape(member)
+            )
     for pattern in tree.all("object_pattern"):
         for entry in pattern.children:
             key = key_of(entry.get("key") or entry)
             yield from has(flow.owner_of(pattern), key, is_optional=False)
 
 
-def _has_rival(member: Node) -> bool:
+def _allows_another_shape(member: Node) -> bool:
     """Tell whether the script allows for another shape, as in `row.id ?? row.key`."""
     around = member.outer().parent
     if around.type == "binary_expression" and around.operator in ("??", "||", "&&"):
@@ -52,6 +57,8 @@ def _has_rival(member: Node) -> bool:
 
 
 def _comparisons(tree: Tree, scopes: Scopes, flow: Flow) -> Iterator[Assumption]:
+    """Yield an assumption for each comparison with a literal, and each ordering of inputs."""
+
     def equals(subject: Node, other: Node) -> Iterator[Assumption]:
         found, literal = flow.type_of(subject), _literal(scopes.constant(other))
         if found and literal:
@@ -84,7 +91,10 @@ def _has_alternative(comparison: Node, subject: Node) -> bool:
 
 
 def _literal(node: Node) -> tuple[Json] | None:
-    """Give the value of a literal. Empty text is left out, since anything may arrive so."""
+    """Return a literal's value in a tuple, or None if the node is no literal.
+
+    Empty text is left out, since anything may arrive so.
+    """
     if text := string_of(node):
         return (text.value,) if text.value else None
     if node.type == "number" and node.text.isdecimal():
@@ -93,6 +103,7 @@ def _literal(node: Node) -> tuple[Json] | None:
 
 
 def _searches(tree: Tree, scopes: Scopes, flow: Flow) -> Iterator[Assumption]:
+    """Yield an assumption for each search in an input's text, by a string or a pattern."""
     for call in tree.all("call_expression"):
         callee, given = call["function"], arguments_of(call)
         if not given or not (method := member_name(callee)):

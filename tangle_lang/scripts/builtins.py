@@ -4,6 +4,7 @@ from tangle_lang.base.types import BOOLEAN, NUMBER, OPEN_OBJECT, STRING, Type, a
 
 
 def _giving(type: Type, names: str) -> dict[str, Type]:
+    """Map each of some space-separated names to one type."""
     return dict.fromkeys(names.split(), type)
 
 

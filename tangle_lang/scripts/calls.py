@@ -9,10 +9,10 @@ from tangle_lang.base.source import Span
 from tangle_lang.base.values import number
 from tangle_lang.base.wording import quote
 from tangle_lang.scripts import node22
-from tangle_lang.scripts.inference import Inference
+from tangle_lang.scripts.inference import TypeInference
 from tangle_lang.scripts.modules import Module
 from tangle_lang.scripts.promises import is_used_as_its_value
-from tangle_lang.scripts.records import Argument, Problem, StateKey, Text, ToolCall
+from tangle_lang.scripts.records import Problem, SourceText, StateKey, ToolArgument, ToolCall
 from tangle_lang.scripts.scopes import Scopes
 from tangle_lang.scripts.tree import (
     FUNCTIONS,
@@ -36,7 +36,11 @@ _URL = re.compile(r"""https?://([a-zA-Z0-9.-]+\.[a-zA-Z]{2,})(?=(?::\d+)?(?:[/?#
 
 
 class Calls:
-    def __init__(self, tree: Tree, scopes: Scopes, module: Module, inference: Inference) -> None:
+    """A script's calls of the Hub, the state and `fetch`."""
+
+    def __init__(
+        self, tree: Tree, scopes: Scopes, module: Module, inference: TypeInference
+    ) -> None:
         self._tree = tree
         self._scopes = scopes
         self._module = module
@@ -46,15 +50,18 @@ class Calls:
         self._fetches = _calls([use for use in scopes.free if use.text == "fetch"])
 
     def hub_clients(self) -> Iterator[Span]:
+        """Yield the span of each call of `HubClient.fromEnv`."""
         return (call["function"].span for call in self._clients)
 
     def tool_calls(self) -> Iterator[ToolCall]:
+        """Yield each call of `hub.tools.invoke` whose path is a literal."""
         for call, path, given in self._invocations:
             if text := string_of(path):
                 argument = self._argument(given) if given else None
                 yield ToolCall(*text, argument, call.span[0], self._is_searched(call, argument))
 
-    def _is_searched(self, call: Node, given: Argument | None) -> bool:
+    def _is_searched(self, call: Node, given: ToolArgument | None) -> bool:
+        """Tell whether the script searches a call's result, as if it were the whole list."""
         if given and (given.is_open or given.fields is None):
             return False  # It may ask for each page.
         lists = self._members([call], "result")
@@ -68,7 +75,7 @@ class Calls:
 
     @property
     def are_known(self) -> bool:
-        """Whether `tool_calls` lists every call of a tool that the script can make."""
+        """Tell whether `tool_calls` lists every call of a tool that the script can make."""
         mentions = self._tree.all("property_identifier", "shorthand_property_identifier_pattern")
         seen = {name.span for name, _ in self._reads(self._any_tools)}
         followed = self._scopes.aliases(self._invokes)
@@ -92,7 +99,7 @@ class Calls:
 
     @cached_property
     def _any_tools(self) -> list[Node]:
-        """The `tools` of clients, also of one that was passed to a function."""
+        """Return the uses of a client's `tools`, also of a client passed to a function."""
         members = self._tree.all("member_expression")
         named = (each for each in members if each["property"].text == "tools")
         called = (each for each in named if member_around(each) and not self._is_input(each))
@@ -105,11 +112,12 @@ class Calls:
 
     @cached_property
     def _invokes(self) -> list[Node]:
+        """Return the uses of `tools.invoke`."""
         return self._members(self._any_tools, "invoke")
 
     @cached_property
     def _invocations(self) -> list[tuple[Node, Node, Node | None]]:
-        """Each call of `invoke`, with each path that it may be given and the input for that."""
+        """List each call of `invoke`, with each path that it may be given and that input."""
         return [
             (call, path, given[1] if len(given) > 1 else None)
             for call in _calls(self._scopes.aliases(self._invokes))
@@ -143,21 +151,24 @@ class Calls:
         ]
 
     def _alternatives(self, written: Node) -> list[Node]:
+        """Return both branches of a ternary, or else the one expression."""
         node = self._scopes.constant(written)
         if node.type != "ternary_expression":
             return [node]
         return [self._scopes.constant(node[side]) for side in ("consequence", "alternative")]
 
     def state_keys(self) -> Iterator[StateKey]:
+        """Yield each key that the script stores in the state, with its value's type."""
         for call in _calls(self._module.uses_of("../state.mjs", "set", "cas")):
             if len(given := arguments_of(call)) < 2:
                 continue
             key, start = self._scopes.constant(given[0]), self._leftmost(given[0])
-            text = string_of(start) or Text("", key.span)
+            text = string_of(start) or SourceText("", key.span)
             is_prefix = string_of(key) is None
             yield StateKey(*text, self._inference.type_of(given[-1]), is_prefix)
 
-    def fetched_hosts(self) -> Iterator[Text]:
+    def fetched_hosts(self) -> Iterator[SourceText]:
+        """Yield each host that a `fetch` spells out."""
         for call in self._fetches:
             url = self._scopes.constant((arguments_of(call) or [call])[0])
             if url.type == "new_expression" and url["constructor"].text == "URL":
@@ -168,13 +179,15 @@ class Calls:
             # What is added to a string that ends at the host may lengthen the host.
             if found and (start is url or found.end() < len(start.text) - 1 or _adds_a_path(url)):
                 at = start.span[0]
-                yield Text(found[1].lower(), (at + found.start(1), at + found.end(1)))
+                yield SourceText(found[1].lower(), (at + found.start(1), at + found.end(1)))
 
     def problems(self) -> Iterator[Problem]:
+        """Report missing `await`s, and replies of `invoke` that are used without `result`."""
         yield from self._missing_awaits()
         yield from self._unopened_replies()
 
     def _missing_awaits(self) -> Iterator[Problem]:
+        """Report promises that are used as values, and platform calls that nothing awaits."""
         functions = self._members(self._tools, "invoke", "search", "describe")
         for module in ("../state.mjs", "../artifacts.mjs"):
             functions += self._module.uses_of(module, *node22.BUNDLED_MODULES[module])
@@ -190,7 +203,7 @@ class Calls:
             yield Problem("missing_await", name.span, message, "put `await` before the call")
 
     def _other_promises(self) -> Iterator[Node]:
-        """The calls of `fetch`, of a response's body, and of the script's own `async` functions."""
+        """Yield the calls of `fetch`, of a response's body, and of own `async` functions."""
         yield from self._fetches
         responses = [each for call in self._fetches if (each := _awaited(call)) is not call]
         yield from _calls(self._members(responses, "json", "text"))
@@ -201,7 +214,7 @@ class Calls:
                 yield call
 
     def _unopened_replies(self) -> Iterator[Problem]:
-        """A tool's answer is the `result` of what `invoke` gives, and not that value itself."""
+        """Report a reply of `invoke` that is used as the tool's answer, which is its `result`."""
         for call in _calls(self._members(self._tools, "invoke")):
             reply = _awaited(call)
             uses = [] if reply is call else self._scopes.aliases([reply])
@@ -218,24 +231,27 @@ class Calls:
                 yield Problem("reply_not_opened", span, message, advice)
 
     def _members(self, owners: list[Node], *names: str) -> list[Node]:
+        """Return the uses of the named members of some objects."""
         return [use for name, uses in self._reads(owners) if name.value in names for use in uses]
 
-    def _reads(self, owners: list[Node]) -> Iterator[tuple[Text, Sequence[Node]]]:
+    def _reads(self, owners: list[Node]) -> Iterator[tuple[SourceText, Sequence[Node]]]:
+        """Yield each member read from some values, awaited or not, with its uses."""
         return self._scopes.members_read([_awaited(each) for each in owners])
 
     def _leftmost(self, node: Node) -> Node:
-        """The first operand of a chain of `+`."""
+        """Return the first operand of a chain of `+`."""
         node, seen = self._scopes.constant(node), set()
         while node.type == "binary_expression" and node.operator == "+" and node not in seen:
             seen.add(node)
             node = self._scopes.constant(node["left"])
         return node
 
-    def _argument(self, written: Node, depth: int = 0) -> Argument:
+    def _argument(self, written: Node, depth: int = 0) -> ToolArgument:
+        """Describe an argument as far as it is written out: a literal, an object or an array."""
         node = written.inner()
         if depth > _MAX_ARGUMENT_DEPTH or written.type == "spread_element":
-            return Argument(written.span)
-        argument = Argument(node.span, self._inference.type_of(node))
+            return ToolArgument(written.span)
+        argument = ToolArgument(node.span, self._inference.type_of(node))
         if node.type == "object":
             return self._with_fields(argument, node, depth)
         if node.type == "array" and all(each.type != "spread_element" for each in node.children):
@@ -249,8 +265,9 @@ class Calls:
             return argument._replace(is_literal=True, value=number(float(node.text)))
         return argument
 
-    def _with_fields(self, argument: Argument, node: Node, depth: int) -> Argument:
-        fields: dict[str, Argument] = {}
+    def _with_fields(self, argument: ToolArgument, node: Node, depth: int) -> ToolArgument:
+        """Add the entries of an object literal to an argument."""
+        fields: dict[str, ToolArgument] = {}
         is_open = False
         for entry in node.children:
             if key := key_of(entry.get("key") or entry):
@@ -258,19 +275,22 @@ class Calls:
                 fields[key.value] = value._replace(key_span=key.span)
             else:  # It may replace any value before it.
                 is_open = True
-                fields = {n: Argument(a.span, key_span=a.key_span) for n, a in fields.items()}
+                fields = {n: ToolArgument(a.span, key_span=a.key_span) for n, a in fields.items()}
         return argument._replace(fields=fields, is_open=is_open)
 
 
 def _calls(functions: list[Node]) -> list[Node]:
+    """Return the calls of some function expressions, in the order of the text."""
     return sorted(filter(None, map(call_around, functions)), key=lambda call: call.span)
 
 
 def _is_named(node: Node) -> bool:
+    """Tell whether an expression is stored in a variable's declaration."""
     return node.outer().parent.type == "variable_declarator"
 
 
 def _awaited(node: Node) -> Node:
+    """Return the `await` around an expression, or the expression if there is none."""
     around = node.outer().parent
     return around if around.type == "await_expression" else node
 
@@ -280,7 +300,7 @@ def _is_looped_over(node: Node) -> bool:
 
 
 def _adds_a_path(url: Node) -> bool:
-    """Whether the second operand in a chain of `+` is a string that begins with `/`."""
+    """Tell whether the second operand in a chain of `+` is a string that begins with `/`."""
     while url.type == "binary_expression" and url["left"].type == "binary_expression":
         url = url["left"]
     return url.type == "binary_expression" and url["right"].text[1:2] == "/"

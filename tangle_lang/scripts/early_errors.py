@@ -10,7 +10,15 @@ from tangle_lang.base.source import Span
 from tangle_lang.base.wording import quote
 from tangle_lang.scripts.records import Problem
 from tangle_lang.scripts.scopes import Scopes
-from tangle_lang.scripts.tree import FUNCTIONS, HOLE, Node, Tree, function_around, is_assigned
+from tangle_lang.scripts.tree import (
+    FUNCTIONS,
+    HOLE,
+    LOOPS,
+    Node,
+    Tree,
+    function_around,
+    is_assigned,
+)
 
 _Error = tuple[Span, str, str]
 """The place, the message and the advice."""
@@ -21,12 +29,12 @@ _RESERVED = frozenset(
     package private protected public return static super switch this throw true try typeof var void
     while with yield""".split()  # noqa: SIM905
 )
-_LOOPS = ("for_statement", "for_in_statement", "while_statement", "do_statement")
 _ESCAPE_OR_CLASS = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]")
 _LEGACY_OCTAL = re.compile(r"0\d|\\(?:[1-9]|0\d)")
 
 
 def early_errors(tree: Tree, scopes: Scopes) -> Iterator[Problem]:
+    """Report what JavaScript refuses before it runs a module."""
     errors = (
         *_names(tree, scopes),
         *_declarations(tree),
@@ -40,6 +48,7 @@ def early_errors(tree: Tree, scopes: Scopes) -> Iterator[Problem]:
 
 
 def _names(tree: Tree, scopes: Scopes) -> Iterator[_Error]:
+    """Yield errors for names that are declared twice or are reserved words."""
     for name in scopes.redeclared:
         if HOLE not in name.text:
             yield name.span, f"{quote(name.text)} is already declared", "rename one of the two"
@@ -56,6 +65,7 @@ def _names(tree: Tree, scopes: Scopes) -> Iterator[_Error]:
 
 
 def _declarations(tree: Tree) -> Iterator[_Error]:
+    """Yield errors for a `const` with no value, a misplaced import, and a lone `try`."""
     for node in tree.all("variable_declarator"):
         if "const" in node.parent.tokens and not node.is_erased and not node.get("value"):
             yield node["name"].span, "a `const` needs a value", "give it one, or write `let`"
@@ -73,6 +83,7 @@ def _declarations(tree: Tree) -> Iterator[_Error]:
 
 
 def _function_keywords(tree: Tree) -> Iterator[_Error]:
+    """Yield errors for `await`, `yield` and `return` outside a function that allows them."""
     for node in tree.all("await_expression", "for_in_statement"):
         function = function_around(node) if "await" in node.tokens else None
         if function and "async" not in function.tokens:
@@ -89,6 +100,7 @@ def _function_keywords(tree: Tree) -> Iterator[_Error]:
 
 
 def _jumps(tree: Tree) -> Iterator[_Error]:
+    """Yield errors for a `break` or `continue` with no target, and for `with`."""
     for node in tree.all("break_statement", "continue_statement"):
         if not _has_target(node):
             advice = "to leave a callback, such as that of `forEach`, use `return`"
@@ -98,10 +110,11 @@ def _jumps(tree: Tree) -> Iterator[_Error]:
 
 
 def _has_target(jump: Node) -> bool:
+    """Tell whether a `break` or `continue` has a loop, switch or label to jump to."""
     label = jump.get("label")
     if label and not re.match(r"\w+ +\w", jump.text):  # The name may be on a line of its own.
         return True
-    targets = (*_LOOPS, "switch_statement") if jump.operator == "break" else _LOOPS
+    targets = (*LOOPS, "switch_statement") if jump.operator == "break" else LOOPS
     for around in jump.ancestors():
         if around.type in FUNCTIONS:
             break
@@ -113,6 +126,7 @@ def _has_target(jump: Node) -> bool:
 
 
 def _operators(tree: Tree) -> Iterator[_Error]:
+    """Yield errors for `??` or `**` without parentheses, and an assignment through `?.`."""
     for node in tree.all("binary_expression"):
         around = node.parent
         pair = {node.operator, around.operator if around.type == node.type else ""}
@@ -128,6 +142,7 @@ def _operators(tree: Tree) -> Iterator[_Error]:
 
 
 def _literals(tree: Tree) -> Iterator[_Error]:
+    """Yield errors for legacy octal numbers and malformed regular expressions."""
     for node in tree.all("number", "escape_sequence"):
         if node.parent.type != "template_string" and _LEGACY_OCTAL.match(node.text):
             advice = "drop the leading zero, or write an octal number as `0o644`"
@@ -144,6 +159,7 @@ def _literals(tree: Tree) -> Iterator[_Error]:
 
 
 def _punctuation(tree: Tree) -> Iterator[_Error]:
+    """Yield errors for stray commas, and for an object after `=>` with no parentheses."""
     for span in tree.stray_commas:
         yield span, "the script does not parse: unexpected `,`", "remove it"
     for node in tree.all("object"):

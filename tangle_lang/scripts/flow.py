@@ -9,10 +9,10 @@ from tangle_lang.scripts.analysis import parse
 from tangle_lang.scripts.modules import Module
 from tangle_lang.scripts.scopes import Binding, Scopes
 from tangle_lang.scripts.tree import (
-    FUNCTIONS,
     Node,
     arguments_of,
     call_around,
+    function_around,
     key_of,
     member_around,
     member_name,
@@ -23,18 +23,24 @@ _VALUE_OF = {"variable_declarator": "value", "for_in_statement": "right"}
 
 
 class Ingredients(NamedTuple):
+    """What a value in a script is computed from."""
+
     keys: frozenset[str | None]
     """The keys of the script's input. None stands for all of it."""
     code: tuple[Span, ...]
     """The expressions and functions."""
 
     def include(self, offset: int) -> bool:
+        """Tell whether the code at an offset contributes to the value."""
         return any(start <= offset < end for start, end in self.code)
 
 
 @lru_cache(maxsize=256)
 def ingredients_of(text: str, value: Span) -> Ingredients:
-    """Follow the names in a value back through declarations, assignments and helper functions."""
+    """Find the input keys and the code that a value in a script is computed from.
+
+    This follows its names back through declarations, assignments and helper functions.
+    """
     tree = parse(text)
     scopes = Scopes(tree)
     entry_point = Module(tree, scopes).entry_point()
@@ -45,7 +51,7 @@ def ingredients_of(text: str, value: Span) -> Ingredients:
         for use in _within(node):
             if not (binding := scopes.binding(use)) or use is binding.name:
                 continue
-            if binding.kind == "parameter" and _function_around(binding.name) is entry_point:
+            if binding.kind == "parameter" and function_around(binding.name) is entry_point:
                 keys |= {_key_read(binding.name, use)}
             elif binding not in seen:
                 seen.add(binding)
@@ -56,18 +62,15 @@ def ingredients_of(text: str, value: Span) -> Ingredients:
 
 
 def _within(node: Node) -> Iterator[Node]:
+    """Yield a node and all of its descendants."""
     waiting = [node]
     for each in waiting:
         waiting += each.children
         yield each
 
 
-def _function_around(node: Node) -> Node | None:
-    return next((each for each in node.ancestors() if each.type in FUNCTIONS), None)
-
-
 def _key_read(parameter: Node, use: Node) -> str | None:
-    """Name the key of the input that a use of the entry point's parameter reads."""
+    """Return the key of the input that a use of the entry point's parameter reads."""
     if parameter.parent.type.endswith(("parameter", "function")):
         member = member_around(use)
         name = member and member_name(member)
@@ -88,13 +91,14 @@ def _destructured_input(binding: Binding, scopes: Scopes, entry_point: Node | No
     """Return the key that a name stands for, as `a` does in `const { a } = input`."""
     declared = _declared_value(binding)
     whole = scopes.binding(declared.inner()) if declared else None
-    is_input = whole and whole.kind == "parameter" and _function_around(whole.name) is entry_point
+    is_input = whole and whole.kind == "parameter" and function_around(whole.name) is entry_point
     if not (whole and is_input) or binding.is_reassigned or _outermost_key(whole.name):
         return None
     return _outermost_key(binding.name)
 
 
 def _declared_value(binding: Binding) -> Node | None:
+    """Return the expression that a variable's declaration or `for` loop takes it from."""
     if binding.kind not in ("const", "let", "var"):
         return None
     declaration = next((each for each in binding.name.ancestors() if each.type in _VALUE_OF), None)
@@ -102,9 +106,10 @@ def _declared_value(binding: Binding) -> Node | None:
 
 
 def _values_of(binding: Binding, scopes: Scopes) -> Iterator[Node]:
+    """Yield each expression whose value may end up in a variable."""
     if value := binding.value or _declared_value(binding):
         yield value
-    if binding.kind == "parameter" and (function := _function_around(binding.name)):
+    if binding.kind == "parameter" and (function := function_around(binding.name)):
         yield from _passed_to(function, scopes)
     for use in binding.references:
         target = use
@@ -118,6 +123,7 @@ def _values_of(binding: Binding, scopes: Scopes) -> Iterator[Node]:
 
 
 def _passed_to(function: Node, scopes: Scopes) -> Iterator[Node]:
+    """Yield the expressions that a function may be given as arguments."""
     holder = function.outer().parent
     if holder.type == "arguments":  # A callback gets what its call is made on.
         yield holder.parent.children[0]

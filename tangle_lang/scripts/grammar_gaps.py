@@ -36,12 +36,12 @@ _UNPARSED = r"""
 
 
 def respelled(code: str) -> str:
-    """The code with the gaps that can be bridged rewritten, character for character."""
+    """Rewrite valid syntax that the grammar lacks as syntax it parses, keeping all offsets."""
     code = re.sub(_AS_NAMES, lambda found: "_" * len(found[0]), code, flags=re.VERBOSE)
     return re.sub(_AS_BLANKS, lambda found: " " * len(found[0]), code, flags=re.VERBOSE)
 
 
 def may_explain_error(code: str, start: int) -> bool:
-    """Whether one of the other gaps lies near the place where the parser stopped."""
+    """Tell whether valid syntax that the grammar lacks lies near where the parser stopped."""
     nearby = code[max(start - _REACH, 0) : start + _REACH]
     return re.search(_UNPARSED, nearby, re.VERBOSE) is not None

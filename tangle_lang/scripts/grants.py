@@ -6,7 +6,7 @@ from tangle_lang.catalog.hub import Catalog
 
 
 def grants_for(provider: str, granted: Sequence[str], catalog: Catalog) -> list[str]:
-    """The entries that may serve the provider, likeliest first. Each is a provider or an id."""
+    """List the granted providers or connection ids that may serve a provider, likeliest first."""
     if provider in granted:
         return [provider]
     known = {each.id: each.provider for each in catalog.connections or ()}

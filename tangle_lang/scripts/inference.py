@@ -39,8 +39,11 @@ from tangle_lang.scripts.type_builder import Field, TypeBuilder
 _CONSTANTS = {"number": NUMBER, "true": BOOLEAN, "false": BOOLEAN, "null": NULL, "undefined": NULL}
 
 
-class Inference:
-    """With a `flow`, the values that come from the input have the types that the step passes."""
+class TypeInference:
+    """The likely types of a script's expressions.
+
+    With a `flow`, the values that come from the input have the types that the step passes.
+    """
 
     def __init__(
         self, tree: Tree, scopes: Scopes, entry_point: Node | None, flow: Flow | None = None
@@ -79,6 +82,7 @@ class Inference:
         }
 
     def type_of(self, node: Node) -> Type:
+        """Infer the type of an expression, or return `ANY`."""
         if passed := self._passed(node):
             return passed
         rule = self._rules.get(node.type)
@@ -88,7 +92,7 @@ class Inference:
             return rule(node) if may_go_on else ANY
 
     def _passed(self, node: Node) -> Type | None:
-        """Give the type of a value from the input, unless the script may have changed it."""
+        """Return the type of a value from the input, unless the script may have changed it."""
         found = self._flow and self._flow.type_of(node)
         if not found or isinstance(found, Parsed) or (self._flow and found is self._flow.given):
             return None
@@ -97,7 +101,10 @@ class Inference:
         return None if self._has_indirect_writes and found.kinds & {"object", "array"} else found
 
     def _choice(self, node: Node) -> Type:
-        """Type `a ? b : c`. In `KNOWN.includes(x) ? x : y`, the first `x` is one of those."""
+        """Infer the type of `a ? b : c`.
+
+        In `KNOWN.includes(x) ? x : y`, the first `x` is one of `KNOWN`.
+        """
         test, chosen, other = node["condition"].inner(), node["consequence"], node["alternative"]
         callee = test["function"] if test.type == "call_expression" else test
         name, given = member_name(callee), [each.inner().text for each in arguments_of(test)]
@@ -108,7 +115,10 @@ class Inference:
         return self._either(chosen, other)
 
     def result_of(self, function: Node) -> Type:
-        """The union over a function's returns. Its annotation fills in what they leave unknown."""
+        """Infer what a function returns.
+
+        Its annotation fills in what its `return`s leave unknown.
+        """
         if "*" in function.tokens:
             return ANY
         body = function["body"]
@@ -122,7 +132,10 @@ class Inference:
         return self.builder.either(self._refined(each, declared) for each in results)
 
     def _refined(self, inferred: Type, declared: Type) -> Type:
-        """Nothing checks an annotation, so what the code shows comes first."""
+        """Fill the unknown parts of an inferred type from a declared one.
+
+        Nothing checks an annotation, so what the code shows comes first.
+        """
         if declared is ANY or inferred is ANY:
             return inferred if declared is ANY else declared
         options = self.builder.places.options(inferred)
@@ -141,17 +154,23 @@ class Inference:
         return self.builder.record(fields, declared.coverage if is_open else "complete")
 
     def _inner(self, node: Node) -> Type:
+        """Infer the type of a node's first child."""
         return self.type_of(node.children[0])
 
     def _either(self, *nodes: Node) -> Type:
+        """Return the union of the types of some expressions."""
         return self.builder.either(map(self.type_of, nodes))
 
     def _cast(self, node: Node) -> Type:
-        """Data from outside often has more fields than a cast lists."""
+        """Infer the type of an `as` or `satisfies`.
+
+        The cast's fields count as partial, since data from outside often has more.
+        """
         declared = self.annotations.type_of(node.children[-1], "partial")
         return self._refined(self._inner(node), declared)
 
     def _binary(self, node: Node) -> Type:
+        """Infer the type of a binary operation."""
         operator = node.operator
         if operator in builtins.OPERATORS:
             return builtins.OPERATORS[operator]
@@ -164,6 +183,7 @@ class Inference:
         return NUMBER if left.kinds == right.kinds == {"number"} else Type(["string", "number"])
 
     def _object(self, node: Node) -> Type:
+        """Infer the type of an object literal."""
         fields: dict[str, Field] = {}
         coverage: Coverage = "complete"
         for entry in node.children:
@@ -179,7 +199,7 @@ class Inference:
         return self.builder.record(fields, coverage)
 
     def _spread_into(self, fields: dict[str, Field], spread: Type) -> bool:
-        """Adds the fields of a spread value, and says whether those are all that it has."""
+        """Add the fields of a spread value, and tell whether those are all that it has."""
         is_known = spread.coverage == "complete" and not spread.kinds & {"array", "string"}
         if not is_known:
             fields.update({name: (ANY, span) for name, (_, span) in fields.items()})
@@ -190,6 +210,7 @@ class Inference:
         return is_known
 
     def _elements(self, nodes: list[Node]) -> Type:
+        """Return the union of the types of an array's elements, spreads included."""
         types = [
             self._element(self._inner(each))
             if each.type == "spread_element"
@@ -199,9 +220,11 @@ class Inference:
         return self.builder.either(types) if types else ANY
 
     def _element(self, type: Type) -> Type:
+        """Return the element type of an array type, or `ANY` for any other type."""
         return (type.element() or ANY) if type.kinds == {"array"} else ANY
 
     def _member(self, node: Node) -> Type:
+        """Infer the type of `a.b` or `a[b]`."""
         owner, name = self.type_of(node["object"]), member_name(node)
         if name and name.value == "length" and not self._is_parameter(node["object"]):
             return self.builder.field(owner, "length") if owner.kinds == {"object"} else NUMBER
@@ -214,6 +237,7 @@ class Inference:
         return binding is not None and binding.kind == "parameter"
 
     def _call(self, node: Node) -> Type:
+        """Infer the type of a call's result."""
         callee, given = self._scopes.constant(node["function"]), arguments_of(node)
         if callee.type in FUNCTIONS:
             return self.result_of(callee)
@@ -228,6 +252,7 @@ class Inference:
         return builtins.METHODS.get(name.value) or self._array_method(name.value, root, given)
 
     def _array_method(self, name: str, owner: Node, given: list[Node]) -> Type:
+        """Infer the result of `map`, or of a method that keeps an array's elements."""
         if name == "map" and given:
             callback = self._scopes.constant(given[0])
             return array(self.result_of(callback) if callback.type in FUNCTIONS else ANY)
@@ -239,6 +264,7 @@ class Inference:
         return ANY if name == "slice" else array()
 
     def _name(self, node: Node) -> Type:
+        """Infer the type of a name, if it is a declared variable."""
         binding = self._scopes.binding(node)
         if binding is None or binding.name.parent.type != "variable_declarator":
             return ANY
@@ -246,7 +272,7 @@ class Inference:
             return self._variable(binding) if may_go_on else ANY
 
     def _variable(self, binding: Binding) -> Type:
-        """The union of all that the variable is ever given, since the order is not followed."""
+        """Return the union of all that a variable is ever given, in whatever order."""
         if binding not in self._changes:
             self._changes[binding] = changes_to(binding, self._entry_point)
         changes, declarator = self._changes[binding], binding.name.parent
@@ -266,6 +292,7 @@ class Inference:
         return self._refined(type, self.annotations.type_of(declarator.get("type"), "partial"))
 
     def _assigned(self, assignment: Node, before: Type) -> Type:
+        """Infer the type that an assignment or `delete` leaves in its target."""
         if assignment.operator == "+=":
             if before.kinds == {"string"}:
                 return STRING
@@ -274,6 +301,7 @@ class Inference:
         return NULL if assignment.operator == "delete" else self.type_of(assignment)
 
     def _changed(self, type: Type, changes: Changes) -> Type:
+        """Apply a variable's pushes and field writes to its type."""
         if type.kinds == {"array"} and changes.pushes:
             return array(self.builder.either([self._element(type), self._elements(changes.pushes)]))
         if type.kinds != {"object"} or not (changes.writes or changes.loose_fields):
@@ -291,27 +319,30 @@ class Inference:
 
 
 def _has_words(text: Type) -> bool:
+    """Tell whether a type is of known strings, none of which could be part of a number."""
     return bool(text.values) and all(each.strip("0123456789.-+e \n") for each in text.values or ())
 
 
 def _string(node: Node) -> Type:
+    """Return the type of a string literal: its exact text, if that is known."""
     text = string_of(node)
     return one_of(text.value) if text else STRING
 
 
 def _unary(node: Node) -> Type:
+    """Return the type of a unary operation."""
     return builtins.OPERATORS.get(node.operator, NUMBER if node.operator == "+" else NULL)
 
 
 def _has_no_way_out(switch: Node) -> bool:
-    """Whether every value enters a case, and no `break` leaves before the end of the last one."""
+    """Tell whether every value enters a `switch` and runs on to the end of its last case."""
     cases = switch["body"].children
     has_default = any(case.type == "switch_default" for case in cases)
     return has_default and bool(cases[-1].get("body")) and "break" not in switch.text
 
 
 def _always_leaves(block: Node) -> bool:
-    """Whether every way through a block ends in a `return` or a `throw`."""
+    """Tell whether every way through a block ends in a `return` or a `throw`."""
     pending = [block]
     while pending:
         node = pending.pop()

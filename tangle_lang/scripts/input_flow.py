@@ -37,7 +37,10 @@ _PART_OF_TEXT = ("slice", "substring", "replace", "replaceAll")
 
 
 class Flow:
-    """With `infer`, it also follows the objects, lists and choices of words that a script makes."""
+    """The types of the values that come from a script's input.
+
+    With `infer`, it also follows the objects, lists and choices of words that a script makes.
+    """
 
     def __init__(
         self,
@@ -70,6 +73,7 @@ class Flow:
         return bool(made and made.type in ("object", "array", "await_expression"))
 
     def type_of(self, written: Node) -> Type | None:
+        """Return the type of an expression that comes from the input, or None if it is unknown."""
         node = written.inner()
         if node not in self._types and self._depth < _MAX_DEPTH:
             self._types[node] = None  # It may be defined by itself.
@@ -84,6 +88,7 @@ class Flow:
         return name not in self._written and not self._merges
 
     def field(self, owner: Type | None, name: str) -> Type | None:
+        """Return the type of a field, or None if it is unknown or the script may set it."""
         if not owner or not self.may_lack(name):
             return None
         if isinstance(owner, Parsed):
@@ -91,6 +96,7 @@ class Flow:
         return owner.fields.get(name)
 
     def _type_of(self, node: Node) -> Type | None:
+        """Work out an expression's type by its kind, without the cache."""
         match node.type:
             case "identifier" | "shorthand_property_identifier":
                 binding = self._scopes.binding(node)
@@ -120,7 +126,7 @@ class Flow:
         return found if is_choice or is_structure else None
 
     def _bound(self, pattern: Node) -> Type | None:
-        """Type the value that a name or a destructuring pattern is given."""
+        """Return the type of the value that a name or a destructuring pattern is given."""
         around = pattern.parent
         if around.type == "variable_declarator":
             value = around.get("value")
@@ -140,11 +146,11 @@ class Flow:
         return None
 
     def owner_of(self, pattern: Node) -> Type | None:
-        """Type the object that a destructuring pattern opens."""
+        """Return the type of the object that a destructuring pattern takes apart."""
         return self._bound(pattern)
 
     def _argument(self, function: Node, position: int) -> Type | None:
-        """Type a parameter of the entry point, of a callback, or of a function with one use."""
+        """Return a parameter's type, in the entry point, a callback or a function used once."""
         if function is self._entry_point:
             return None if position else self.given
         name = function.get("name") or function.outer().parent.get("name")
@@ -163,6 +169,7 @@ class Flow:
         return None
 
     def _call(self, call: Node) -> Type | None:
+        """Return the type that `JSON.parse`, `String` or a method gives for an input value."""
         callee, given = call["function"], arguments_of(call)
         if callee.text in ("JSON.parse", "String") and len(given) == 1:
             text = self.type_of(given[0])
@@ -187,15 +194,17 @@ class Flow:
 
 
 def _element(type: Type | None) -> Type | None:
+    """Return the element type of a list type, or None for any other type."""
     return type.element() if type and type.kinds - {"null"} == {"array"} else None
 
 
 def _is_empty(node: Node) -> bool:
+    """Tell whether a node is an empty list, object or string, or the JSON text of one."""
     return node.text in ("[]", "{}", '""', "''", '"[]"', "'[]'", '"{}"', "'{}'")
 
 
 def _is_stable(binding: Binding) -> bool:
-    """Tell whether a variable keeps its value, and that gains no entries which have no name."""
+    """Tell whether a variable is never reassigned, and gains no elements or computed keys."""
     for member in filter(None, map(member_around, binding.references)):
         name = member_name(member)
         if name.value in _ADDING if name else is_assigned(member):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tangle_lang.base.wording import did_you_mean, listing, quote, suggest
 from tangle_lang.scripts import node22
-from tangle_lang.scripts.records import Problem, Text
+from tangle_lang.scripts.records import Problem, SourceText
 from tangle_lang.scripts.scopes import Scopes, is_type_only, names_in
 from tangle_lang.scripts.tree import (
     FUNCTIONS,
@@ -28,7 +28,7 @@ class Import(NamedTuple):
     """One name taken from a module."""
 
     module: str
-    name: Text
+    name: SourceText
     """The exported name, which is `default` for a default import."""
     uses: Sequence[Node]
     """The expressions that stand for it."""
@@ -37,10 +37,12 @@ class Import(NamedTuple):
 
 
 class Module:
+    """A script's imports and exports."""
+
     def __init__(self, tree: Tree, scopes: Scopes) -> None:
         self._tree = tree
         self._scopes = scopes
-        self.specifiers: list[Text] = []
+        self.specifiers: list[SourceText] = []
         self.has_unfollowed_import = False
         """Whether an `import()` may bring in something that `imports` does not list."""
         self._namespaces: list[tuple[str, Node]] = []
@@ -48,6 +50,7 @@ class Module:
         self._exports = list(self._find_exports())
 
     def uses_of(self, module: str, *names: str) -> list[Node]:
+        """List the expressions that stand for the named exports of an imported module."""
         taken = (each for each in self.imports if each.module == module)
         return [use for each in taken if each.name.value in names for use in each.uses]
 
@@ -57,11 +60,12 @@ class Module:
         return not all(map(is_only_opened, self._scopes.aliases(whole)))
 
     def entry_point(self) -> Node | None:
-        """The function that the platform calls, when it is written in the script."""
+        """Return the function that the platform calls, when it is written in the script."""
         value = next(self._candidates(), None)
         return value if value and value.type in FUNCTIONS else None
 
     def problems(self) -> Iterator[Problem]:
+        """Report missing modules, missing exports and a missing entry point."""
         for specifier in self.specifiers:
             if problem := _missing_module(specifier):
                 yield problem
@@ -82,8 +86,9 @@ class Module:
                         yield from self._imports_in(_normalized(specifier.value), part)
 
     def _imports_in(self, module: str, part: Node) -> Iterator[Import]:
+        """Yield the names that one part of an `import` clause takes from a module."""
         if part.type == "identifier":
-            yield Import(module, Text("default", part.span), self._scopes.references(part))
+            yield Import(module, SourceText("default", part.span), self._scopes.references(part))
         elif part.type == "namespace_import":
             yield from self._members(module, self._scopes.references(part.children[0]))
         else:
@@ -108,13 +113,13 @@ class Module:
                 self.has_unfollowed_import = True
 
     def _members(self, module: str, namespaces: Sequence[Node]) -> Iterator[Import]:
-        """The names read from expressions that stand for a whole module."""
+        """Yield the names read from expressions that stand for a whole module."""
         self._namespaces += ((module, each) for each in namespaces)
         for name, uses in self._scopes.members_read(namespaces):
             yield Import(module, name, uses, is_member=True)
 
-    def _find_exports(self) -> Iterator[tuple[Text, Node]]:
-        """Each exported name, with the expression or the local name that it stands for."""
+    def _find_exports(self) -> Iterator[tuple[SourceText, Node]]:
+        """Yield each exported name, with the expression or the local name that it stands for."""
         for statement in self._tree.root.children:
             if statement.type != "export_statement" or is_type_only(statement):
                 continue
@@ -124,20 +129,23 @@ class Module:
             elif part.is_erased:
                 continue
             elif span := statement.tokens.get("default"):
-                yield Text("default", span), part
+                yield SourceText("default", span), part
             else:
                 declarators = part.children if part.get("name") is None else [part]
                 for pattern in filter(None, (each.get("name") for each in declarators)):
-                    yield from ((Text(name.text, name.span), name) for name in names_in(pattern))
+                    yield from (
+                        (SourceText(name.text, name.span), name) for name in names_in(pattern)
+                    )
 
     def _candidates(self) -> Iterator[Node]:
-        """The exports that may be the function to call, in the order that they are tried."""
+        """Yield the exports that may be the function to call, in the order that they are tried."""
         exported = {name.value: value for name, value in self._exports}
         for value in filter(None, map(exported.get, ("default", "run"))):
             if (value := self._scopes.constant(value)).type not in _NOT_FUNCTIONS:
                 yield value
 
     def _export_problems(self) -> Iterator[Problem]:
+        """Report a second default export, and a script that exports no entry point."""
         seen = set()
         for name, _ in self._exports:
             if name.value in seen and name.value == "default":
@@ -150,7 +158,8 @@ class Module:
             yield Problem("no_entry_point", (0, 0), message, _ENTRY_ADVICE)
 
 
-def _listed_exports(statement: Node) -> Iterator[tuple[Text, Node]]:
+def _listed_exports(statement: Node) -> Iterator[tuple[SourceText, Node]]:
+    """Yield each name in an `export { … }`, with the local name that it stands for."""
     for clause in statement.children:
         for each in clause.children if clause.type == "export_clause" else ():
             if "type" not in each.tokens and (name := key_of(each.children[-1])):
@@ -158,12 +167,13 @@ def _listed_exports(statement: Node) -> Iterator[tuple[Text, Node]]:
 
 
 def _normalized(specifier: str) -> str:
-    """A bundled module's usual spelling, for any relative path that leads to it."""
+    """Return a bundled module's usual spelling, for any relative path that leads to it."""
     path = posixpath.relpath(posixpath.join(_FOLDER, specifier), _FOLDER)
     return path if specifier.startswith(".") and path in node22.BUNDLED_MODULES else specifier
 
 
-def _missing_module(specifier: Text) -> Problem | None:
+def _missing_module(specifier: SourceText) -> Problem | None:
+    """Report an import of a module that does not exist, and say what to write."""
     name, span = specifier
     if _normalized(name) in node22.BUNDLED_MODULES or name.startswith(("data:", "file:", "/")):
         return None
@@ -186,6 +196,7 @@ def _missing_module(specifier: Text) -> Problem | None:
 
 
 def _missing_export(taken: Import, type_names: set[str]) -> Problem | None:
+    """Report an imported name that its module does not export."""
     module, (name, span) = taken.module, taken.name
     bundled = node22.BUNDLED_MODULES.get(module)
     exported = bundled or node22.builtin_exports(module)

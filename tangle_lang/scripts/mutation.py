@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from tangle_lang.scripts.records import Text
+from tangle_lang.scripts.records import SourceText
 from tangle_lang.scripts.scopes import Binding, Scopes
 from tangle_lang.scripts.tree import (
     WRAPPERS,
@@ -37,7 +37,7 @@ class Changes(NamedTuple):
 
     assignments: list[Node]
     """Each expression that gives the variable a new value."""
-    writes: list[tuple[Text, Node]]
+    writes: list[tuple[SourceText, Node]]
     """Each `variable.name = value`, as the name and the whole assignment."""
     pushes: list[Node]
     """The arguments of `variable.push`."""
@@ -48,6 +48,7 @@ class Changes(NamedTuple):
 
 
 def changes_to(binding: Binding, entry_point: Node | None) -> Changes:
+    """Collect the assignments, writes, pushes and escapes of a variable."""
     changes = Changes([], [], [], set(), [])
     # What is returned from the variable's own function is the caller's to follow.
     exits = {function_around(binding.name), entry_point}
@@ -64,7 +65,7 @@ def changes_to(binding: Binding, entry_point: Node | None) -> Changes:
 
 
 def has_indirect_writes(tree: Tree, scopes: Scopes) -> bool:
-    """Whether an object may change other than by a named write to the variable that it was made in.
+    """Tell whether an object may change other than by a named write to its own variable.
 
     If none can, it is harmless for an object to reach a callback or another variable.
     """
@@ -82,6 +83,7 @@ def has_indirect_writes(tree: Tree, scopes: Scopes) -> bool:
 
 
 def _note_member(member: Node, changes: Changes, exits: set[Node | None]) -> None:
+    """Record what one use of a variable's member may change."""
     name, call = member_name(member), call_around(member)
     if name is None:
         changes.escapes.append(member)
@@ -97,7 +99,7 @@ def _note_member(member: Node, changes: Changes, exits: set[Node | None]) -> Non
 
 
 def _is_harmless(use: Node, exits: set[Node | None]) -> bool:
-    """Whether the value is only looked at, or leaves through a `return` as it is."""
+    """Tell whether the value is only looked at, or leaves through a `return` as it is."""
     node = use
     while node.parent.type in _PASS_ON or _is_choice(node.parent):
         if node.role == "condition":
@@ -112,4 +114,5 @@ def _is_harmless(use: Node, exits: set[Node | None]) -> bool:
 
 
 def _is_choice(node: Node) -> bool:
+    """Tell whether a node is a `||`, `&&` or `??`."""
     return node.type == "binary_expression" and node.operator in ("||", "&&", "??")

@@ -41,6 +41,7 @@ _ADVICE = {
 
 
 def name_problems(tree: Tree, scopes: Scopes) -> Iterator[Problem]:
+    """Report undefined names, built-ins that Node 22 lacks, and assignments to constants."""
     yield from _undefined_names(tree, scopes)
     yield from _newer_members(scopes)
     for name in tree.all("identifier"):
@@ -52,6 +53,7 @@ def name_problems(tree: Tree, scopes: Scopes) -> Iterator[Problem]:
 
 
 def _undefined_names(tree: Tree, scopes: Scopes) -> Iterator[Problem]:
+    """Report names that neither the script nor Node 22 defines."""
     # An expression that stands as a statement may declare anything.
     if any(each.text.startswith(HOLE) for each in tree.all("expression_statement")):
         return
@@ -73,7 +75,7 @@ def _undefined_names(tree: Tree, scopes: Scopes) -> Iterator[Problem]:
 
 
 def _provided_or_tested(scopes: Scopes) -> Iterator[str]:
-    """The globals that the script looks for with `typeof`, or touches through `globalThis`."""
+    """Yield the globals that the script tests with `typeof`, or uses through `globalThis`."""
     for use in scopes.free:
         if _is_tested(use):
             yield use.text
@@ -87,12 +89,16 @@ def _provided_or_tested(scopes: Scopes) -> Iterator[str]:
 
 
 def _is_tested(node: Node) -> bool:
+    """Tell whether an expression is the operand of `typeof`."""
     around = node.outer().parent
     return around.type == "unary_expression" and around.operator == "typeof"
 
 
 def _newer_members(scopes: Scopes) -> Iterator[Problem]:
-    """Calls such as `Promise.try(…)`, unless the script also tests for the function or adds it."""
+    """Report calls of built-ins that Node 22 lacks, such as `Promise.try(…)`.
+
+    One that the script also tests for or adds is not reported.
+    """
     members = node22.members()
     calls, excused = {}, set()
     for use in scopes.free:

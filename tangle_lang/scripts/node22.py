@@ -25,12 +25,16 @@ huggingface generativelanguage.googleapis tangle"""
 
 
 def may_be_default_host(host: str) -> bool:
-    """Whether it looks like a registry, git host or model API, which needs no `egress` entry."""
+    """Tell whether a host looks like a registry, git host or model API.
+
+    Those need no `egress` entry.
+    """
     name = "." + host.rpartition(".")[0]
     return any(name.endswith("." + family) for family in _DEFAULT_HOSTS.split())
 
 
 def version() -> str:
+    """Return the version of Node that the table describes."""
     return str(_table()["version"])
 
 
@@ -40,17 +44,17 @@ def global_names() -> list[str]:
 
 @cache
 def members() -> dict[str, list[str]]:
-    """The properties of the global object, and of the built-in objects that gain new ones."""
+    """Return the properties of the global object, and of built-ins that gain new ones."""
     return {name: listed.split() for name, listed in _table()["members"].items()}
 
 
 def bare_modules() -> list[str]:
-    """The built-in modules that Node finds without `node:` before the name."""
+    """Return the built-in modules that Node finds without `node:` before the name."""
     return [name for name in _table()["modules"] if not name.startswith("node:")]
 
 
 def builtin_exports(specifier: str) -> list[str] | None:
-    """What a built-in module exports, or None if Node has no such module."""
+    """Return what a built-in module exports, or None if Node has no such module."""
     modules = _table()["modules"]
     listed = modules.get(specifier, modules.get(specifier.removeprefix("node:")))
     return None if listed is None else listed.split()
@@ -58,5 +62,5 @@ def builtin_exports(specifier: str) -> list[str] | None:
 
 @cache
 def _table() -> Json:
-    """Written by Node itself, through `scripts/describe_node.mjs`."""
+    """Load the table of Node's globals and modules, which `scripts/describe_node.mjs` writes."""
     return json.loads(Path(__file__).with_name("node22.json").read_bytes())

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tangle_lang.base.source import Span
 from tangle_lang.base.types import ANY, BOOLEAN, NUMBER, Type
-from tangle_lang.scripts.inference import Inference
+from tangle_lang.scripts.inference import TypeInference
 from tangle_lang.scripts.records import How, InputPath, InputUse, Places
 from tangle_lang.scripts.scopes import Scopes
 from tangle_lang.scripts.tree import (
@@ -39,12 +39,14 @@ _CHOICES = ("||", "&&", "??")
 _COMPARISONS = ("==", "===", "!=", "!==")
 
 
-def input_uses(function: Node, scopes: Scopes, inference: Inference) -> list[InputUse]:
+def input_uses(function: Node, scopes: Scopes, inference: TypeInference) -> list[InputUse]:
+    """List what a script's function declares about its input, and how it uses it."""
     parameter = next(iter(parameters_of(function)), None)
     return _Uses(scopes, inference).of(parameter) if parameter else []
 
 
 def _declared(type: Type, path: InputPath, span: Span, places: Places) -> Iterator[InputUse]:
+    """Yield a use for each part of the input that a declared type describes."""
     options = places.options(type)
     yield InputUse(path, span, "declared", type, any(each.kinds == {"null"} for each in options))
     shapes = [each for each in options if each.kinds & {"object", "array"}]
@@ -67,7 +69,7 @@ class _Uses:
     only where it converts or tests a value.
     """
 
-    def __init__(self, scopes: Scopes, inference: Inference) -> None:
+    def __init__(self, scopes: Scopes, inference: TypeInference) -> None:
         self._scopes = scopes
         self._inference = inference
         self._uses: list[InputUse] = []
@@ -76,6 +78,7 @@ class _Uses:
         """The parameters of other functions, each with the part of the input that it is given."""
 
     def of(self, parameter: Node) -> list[InputUse]:
+        """List the uses of a parameter, with the tests and conversions in functions it reaches."""
         self._follow_parameter(parameter, ())
         own = len(self._uses)
         for index, (other, path) in enumerate(self._passed):
@@ -87,6 +90,7 @@ class _Uses:
         return self._uses[:own] + [use._replace(how=_EXCUSES[use.how]) for use in excuses]
 
     def _follow_parameter(self, parameter: Node, path: InputPath) -> None:
+        """Record a parameter's annotation, and follow each of its uses."""
         pattern = parameter.get("pattern") or parameter
         if pattern.type == "rest_pattern":
             return
@@ -99,15 +103,18 @@ class _Uses:
         self._pending.clear()
 
     def _declare(self, annotation: Node | None, path: InputPath, span: Span, how: How) -> None:
+        """Record the uses that a type annotation implies."""
         if annotation:
             type = self._inference.annotations.type_of(annotation, "complete")
             for use in _declared(type, path, span, self._inference.builder.places):
                 self._uses.append(use._replace(how=how) if use.how == "declared" else use)
 
     def _tested(self, path: InputPath, span: Span) -> None:
+        """Record that the script allows for a path's absence."""
         self._uses.append(InputUse(path, span, "tested", is_optional=True))
 
     def _bind(self, pattern: Node, path: InputPath) -> None:
+        """Queue the uses of the names that a pattern binds to a part of the input."""
         if binding := self._scopes.binding(pattern):
             if binding.is_reassigned:
                 self._uses.append(InputUse(path, pattern.span, "changed", is_optional=True))
@@ -125,6 +132,7 @@ class _Uses:
                     self._bind(target, (*path, key.value))
 
     def _follow(self, node: Node, path: InputPath) -> None:
+        """Record how one expression for a part of the input is used."""
         outer = node.outer()
         around = outer.parent
         if node.parent.type == "as_expression":
@@ -150,6 +158,7 @@ class _Uses:
             self._follow_argument(outer, callee, path)
 
     def _follow_member(self, member: Node, path: InputPath) -> None:
+        """Record a read of a member, and queue that member to be followed."""
         name, call = member_name(member), call_around(member)
         if name and name.value == "hasOwnProperty" and call:
             self._tested_for(arguments_of(call), path)
@@ -158,6 +167,7 @@ class _Uses:
             self._pending.append((member, (*path, name.value)))
 
     def _follow_operand(self, operand: Node, path: InputPath) -> None:
+        """Record a use as the operand of `??`, `||`, `in`, `+` or a strict comparison."""
         operation = operand.parent
         if operation.operator in ("??", "||") and operand.role == "left":
             self._pending.append((operation, path))
@@ -175,6 +185,7 @@ class _Uses:
                 self._uses.append(InputUse(path, operation.span, "compared", type))
 
     def _follow_argument(self, argument: Node, callee: Node, path: InputPath) -> None:
+        """Queue the parameter that receives an argument, or record an `Object.hasOwn` test."""
         given, function = argument.parent.children, self._scopes.constant(callee)
         if callee.text == "Object.hasOwn":
             self._tested_for(given, path)
@@ -184,12 +195,13 @@ class _Uses:
                     self._passed.append((parameter, path))
 
     def _tested_for(self, keys: list[Node], path: InputPath) -> None:
+        """Record that the script tests whether an object has each of some literal keys."""
         for key in filter(None, map(string_of, keys)):
             self._tested((*path, key.value), key.span)
 
 
 def _is_tested(node: Node) -> bool:
-    """Whether the script allows for this value being absent."""
+    """Tell whether the script allows for this value being absent."""
     around = node.parent
     if callee := callee_taking(node):
         has_fallback = callee.text in _CONVERTERS and callee.parent.parent.operator == "||"
@@ -204,7 +216,7 @@ def _is_tested(node: Node) -> bool:
 
 
 def _is_changed(node: Node) -> bool:
-    """Whether the script replaces this value, or gives it keys that cannot be listed."""
+    """Tell whether the script replaces this value, or gives it keys that cannot be listed."""
     if member := member_around(node):
         return is_assigned(member) and member_name(member) is None
     callee = callee_taking(node)
@@ -213,13 +225,14 @@ def _is_changed(node: Node) -> bool:
 
 
 def _conversion_of(node: Node) -> How:
+    """Return "parsed" for an argument of `JSON.parse` outside a `try`, else "converted"."""
     callee = callee_taking(node)
     may_fail = any(each.type == "try_statement" for each in node.ancestors())
     return "parsed" if callee and callee.text == "JSON.parse" and not may_fail else "converted"
 
 
 def _is_converted(node: Node) -> bool:
-    """Whether the script treats this value as the text that an expression gives."""
+    """Tell whether the script treats this value as the text that an expression gives."""
     around = node.parent
     if callee := callee_taking(node):
         return callee.text in _CONVERTERS

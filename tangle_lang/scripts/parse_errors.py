@@ -18,7 +18,7 @@ _TOKEN = re.compile(r"(?:\s+|//.*|/\*[\s\S]*?\*/)*+([\w$]+|[=<>&|?.+*-]+|.|\Z)")
 
 
 def parse_error(tree: Tree, holes: list[Span]) -> Problem:
-    """The first error alone, since what follows it is the parser's guess."""
+    """Describe a script's first syntax error. Any later one would be the parser's guess."""
     start, end = span = _unexpected_token(tree)
     code = tree.code
     line_start = code.rfind("\n", 0, len(code[:start].rstrip())) + 1
@@ -33,10 +33,10 @@ def parse_error(tree: Tree, holes: list[Span]) -> Problem:
 
 
 def _unexpected_token(tree: Tree) -> Span:
-    """The first token that no reading of the script can take.
+    """Return the first token that no reading of the script can take.
 
-    The tree only shows how the parser recovered, which may start many lines earlier. Its log
-    tells how far it had come when it first had to.
+    The tree only shows how the parser recovered, which may start many lines earlier. Its log tells
+    how far it had come when it first had to.
     """
     furthest, is_stuck = (0, 0), False
 
@@ -57,7 +57,7 @@ def _unexpected_token(tree: Tree) -> Span:
 
 
 def _unclosed(tree: Tree, stuck_at: int) -> Problem | None:
-    """The string that is open where the parser stopped, or the bracket that is open at the end."""
+    """Report a string that is open where the parser stopped, or a bracket open at the end."""
     opened: list[tuple[str, Span]] = []
     for token in _tokens(tree):
         text, span = token.type, tree.span_of(token)
@@ -79,6 +79,7 @@ def _unclosed(tree: Tree, stuck_at: int) -> Problem | None:
 
 
 def _unexpected(tree: Tree, span: Span) -> Problem:
+    """Report an unexpected token, or a script that ends in the middle of a statement."""
     if text := tree.code[span[0] : span[1]]:
         advice = "look for a missing value, comma or bracket before it"
         return Problem(
@@ -90,7 +91,7 @@ def _unexpected(tree: Tree, span: Span) -> Problem:
 
 
 def _tokens(tree: Tree) -> Iterator[tree_sitter.Node]:
-    """The punctuation and keywords that are in the text."""
+    """Yield the punctuation and keywords that are in the text."""
     pending = [tree.raw]
     while pending:
         node = pending.pop()

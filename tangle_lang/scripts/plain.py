@@ -16,7 +16,7 @@ _MODULES = ("../state.mjs", "../hub.mjs")
 
 
 def is_plain(tree: Tree, scopes: Scopes, module: Module) -> bool:
-    """Whether it uses only the language's own objects, the console, the state and the Hub."""
+    """Tell whether a script uses only JavaScript's own objects, the console, state and Hub."""
     members = (each["property"] for each in tree.all("member_expression"))
     return (
         not tree.all("import", "meta_property", "import_attribute")
@@ -27,6 +27,7 @@ def is_plain(tree: Tree, scopes: Scopes, module: Module) -> bool:
 
 
 def _prints(use: Node) -> bool:
+    """Tell whether a use of a global is `console.log` or the like."""
     member = member_around(use) if use.text == "console" else None
     name = member_name(member) if member else None
     return name is not None and name.value in _CONSOLE_METHODS

@@ -22,6 +22,7 @@ _CONTAINERS = ("pair", "object", "array")
 
 
 def is_used_as_its_value(call: Node, scopes: Scopes, entry_point: Node | None) -> bool:
+    """Tell whether a call's promise is used as if it were the value that it resolves to."""
     uses = scopes.aliases([call])
     around = call.outer().parent
     if around.type == "variable_declarator" and (binding := scopes.binding(around["name"])):
@@ -33,12 +34,14 @@ def is_used_as_its_value(call: Node, scopes: Scopes, entry_point: Node | None) -
 
 
 def _is_awaited(node: Node) -> bool:
+    """Tell whether a promise is awaited, or passed in a list to `Promise.all` or the like."""
     around = node.outer().parent
     callee = callee_taking(around) if around.type == "array" else None
     return callee.text.startswith("Promise.") if callee else around.type == "await_expression"
 
 
 def _needs_the_value(promise: Node) -> bool:
+    """Tell whether a use of a promise makes sense only for its resolved value."""
     node = promise.outer()
     around = node.parent
     if member := member_around(node):
@@ -59,7 +62,7 @@ def _needs_the_value(promise: Node) -> bool:
 
 
 def _is_in_output(promise: Node, scopes: Scopes, entry_point: Node | None) -> bool:
-    """Whether it lies in an object or a list that the script returns, where it becomes `{}`."""
+    """Tell whether a promise lies in a returned object or list, where it becomes `{}`."""
     node, is_inside = promise, False
     while node.parent.type in (*_CONTAINERS, *WRAPPERS, "ternary_expression"):
         node = node.parent

@@ -5,7 +5,7 @@ from typing import Literal
 
 from tangle_lang.scripts.calls import Calls
 from tangle_lang.scripts.modules import Module
-from tangle_lang.scripts.records import Fetch, Reach, StateUse
+from tangle_lang.scripts.records import FetchUse, ScriptReach, StateUse
 from tangle_lang.scripts.scopes import Scopes
 from tangle_lang.scripts.tree import (
     FUNCTIONS,
@@ -36,7 +36,8 @@ _CODE_RUNNING_MODULES = ("child_process", "worker_threads", "vm", "module")
 _CODE_RUNNING_GLOBALS = ("eval", "Function")
 
 
-def reach_of(tree: Tree, scopes: Scopes, module: Module, calls: Calls) -> Reach:
+def reach_of(tree: Tree, scopes: Scopes, module: Module, calls: Calls) -> ScriptReach:
+    """Collect a script's uses of the state and of `fetch`, and whether those are all."""
     imported = {each.value.removeprefix("node:") for each in module.specifiers}
     free = {use.text for use in scopes.free}
     is_opaque = (
@@ -52,7 +53,7 @@ def reach_of(tree: Tree, scopes: Scopes, module: Module, calls: Calls) -> Reach:
         if each["property"].text == "fetch" and scopes.is_global(each["object"], "globalThis")
     ]
     sends_otherwise = "WebSocket" in free or not imported.isdisjoint(_SENDING_MODULES)
-    return Reach(
+    return ScriptReach(
         tuple(sorted(_state_uses(module, calls), key=lambda use: use.span)),
         tuple(_fetch(use, scopes, calls, "Request" in free) for use in fetches),
         calls_are_known=not is_opaque and calls.are_known,
@@ -63,6 +64,7 @@ def reach_of(tree: Tree, scopes: Scopes, module: Module, calls: Calls) -> Reach:
 
 
 def _first_branch(tree: Tree, module: Module) -> int:
+    """Return the offset of a script's first branch, loop or helper function."""
     entry_point = module.entry_point()
     branches = [each for each in tree.all(*_BRANCHES, *FUNCTIONS) if each is not entry_point]
     branches += (e for e in tree.all("binary_expression") if e.operator in ("&&", "||", "??"))
@@ -71,6 +73,7 @@ def _first_branch(tree: Tree, module: Module) -> int:
 
 
 def _state_uses(module: Module, calls: Calls) -> Iterator[StateUse]:
+    """Yield each call of a function of `../state.mjs`, with its key."""
     for name, how in _STATE_FUNCTIONS.items():
         for use in module.uses_of(_STATE, name):
             given = _arguments(use)
@@ -79,17 +82,17 @@ def _state_uses(module: Module, calls: Calls) -> Iterator[StateUse]:
             yield StateUse(start, given[0].span if given else use.span, how, is_prefix, rest)
 
 
-def _fetch(use: Node, scopes: Scopes, calls: Calls, has_request: bool) -> Fetch:
+def _fetch(use: Node, scopes: Scopes, calls: Calls, has_request: bool) -> FetchUse:
     """Describe a use of `fetch`. In a script that makes a `Request`, any may be given one."""
     given = _arguments(use)
     if not given or given[0].type == "spread_element":
-        return Fetch("", use.span, only_reads=False, is_prefix=True)
+        return FetchUse("", use.span, only_reads=False, is_prefix=True)
     address = scopes.constant(given[0])
     if address.type == "new_expression" and len(parts := arguments_of(address)) == 1:
         address = parts[0]
     only_reads = not has_request and all(_is_get(each, scopes) for each in given[1:])
     start, is_prefix = calls.start_of(address)
-    return Fetch(start, use.span, only_reads, is_prefix)
+    return FetchUse(start, use.span, only_reads, is_prefix)
 
 
 def _is_get(written: Node, scopes: Scopes) -> bool:
@@ -112,5 +115,6 @@ def _is_get(written: Node, scopes: Scopes) -> bool:
 
 
 def _arguments(function: Node) -> list[Node]:
+    """Return the arguments that a function expression is called with, if it is called."""
     call = call_around(function)
     return list(arguments_of(call)) if call else []

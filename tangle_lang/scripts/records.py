@@ -55,14 +55,14 @@ class Problem(NamedTuple):
     """What the author probably meant to write at `span`."""
 
 
-class Text(NamedTuple):
+class SourceText(NamedTuple):
     """A string in the script. The span leaves out its quotes."""
 
     value: str
     span: Span
 
 
-class Argument(NamedTuple):
+class ToolArgument(NamedTuple):
     """A value passed to a tool, as far as it is written out in the call."""
 
     span: Span
@@ -71,9 +71,9 @@ class Argument(NamedTuple):
     """Whether it is a scalar written in place, which `value` then holds."""
     value: Json = None
     key_span: Span | None = None
-    fields: Mapping[str, "Argument"] | None = None
+    fields: Mapping[str, "ToolArgument"] | None = None
     """The entries of an object literal."""
-    items: tuple["Argument", ...] | None = None
+    items: tuple["ToolArgument", ...] | None = None
     """The elements of an array literal that has no spread."""
     is_open: bool = False
     """Whether a spread or a computed key may add to `fields`."""
@@ -84,7 +84,7 @@ class ToolCall(NamedTuple):
 
     path: str
     span: Span
-    input: Argument | None
+    input: ToolArgument | None
     start: int = 0
     """Where the call begins. Its path may be written far from it, in a constant."""
     is_searched: bool = False
@@ -113,7 +113,7 @@ class StateUse(NamedTuple):
     """The code of what it adds."""
 
 
-class Fetch(NamedTuple):
+class FetchUse(NamedTuple):
     """A use of `fetch`."""
 
     url: str
@@ -123,11 +123,11 @@ class Fetch(NamedTuple):
     """Whether the script adds to the URL when it runs."""
 
 
-class Reach(NamedTuple):
+class ScriptReach(NamedTuple):
     """What a script touches besides Hub tools, and whether each list of it is complete."""
 
     state: tuple[StateUse, ...] = ()
-    fetches: tuple[Fetch, ...] = ()
+    fetches: tuple[FetchUse, ...] = ()
     calls_are_known: bool = False
     """Whether `Script.tool_calls` holds every call that the script can make."""
     state_is_known: bool = False
@@ -205,7 +205,10 @@ class Places(NamedTuple):
     """The types that each union was made from."""
 
     def find(self, root: Type, path: tuple[str | int | None, ...]) -> list[Span]:
-        """Every place that defines the last field of a path. Other parts select elements."""
+        """List every place that defines the last field of a path.
+
+        A part of the path that is not a name selects elements.
+        """
         types, spans = [root], []
         for key in path:
             options = [option for each in types for option in self.options(each)]
@@ -218,6 +221,7 @@ class Places(NamedTuple):
         return sorted(set(spans))
 
     def options(self, type: Type) -> list[Type]:
+        """Return the members of a union, or else the type alone."""
         return self.members.get(type, [type])
 
 
@@ -231,15 +235,15 @@ class Script(NamedTuple):
     input_uses: tuple[InputUse, ...] = ()
     state_keys: tuple[StateKey, ...] = ()
     tool_calls: tuple[ToolCall, ...] = ()
-    reach: Reach = Reach()
+    reach: ScriptReach = ScriptReach()
     hub_clients: tuple[Span, ...] = ()
     """The calls of `HubClient.fromEnv`."""
-    fetched_hosts: tuple[Text, ...] = ()
+    fetched_hosts: tuple[SourceText, ...] = ()
     is_plain: bool = False
     """Whether it uses nothing of Node."""
     line_comments: tuple[Span, ...] = ()
     is_parsed: bool = False
 
     def field_spans(self, *path: str | int | None) -> list[Span]:
-        """Where a field of the output is written, once for each `return` that gives it."""
+        """List where a field of the output is written, once for each `return` that gives it."""
         return self.places.find(self.returns, path)

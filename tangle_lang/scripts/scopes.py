@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from tangle_lang.scripts.records import Text
+from tangle_lang.scripts.records import SourceText
 from tangle_lang.scripts.tree import (
     FUNCTIONS,
     Node,
@@ -42,7 +42,7 @@ class Binding:
 
     @property
     def value(self) -> Node | None:
-        """The expression or function that the name always stands for."""
+        """Return the expression or function that the name always stands for."""
         declaration = self.name.parent
         if self.is_reassigned or self.name.role != "name":
             return None
@@ -52,6 +52,8 @@ class Binding:
 
 
 class Scopes:
+    """The declaration of each name in a script."""
+
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
         self._scope_of: dict[Node, Node] = {}
@@ -70,14 +72,14 @@ class Scopes:
                 self._resolve(name)
 
     def binding(self, name: Node) -> Binding | None:
-        """The binding that a name declares or refers to."""
+        """Return the binding that a name declares or refers to."""
         return self._bindings.get(name)
 
     def is_global(self, node: Node, *names: str) -> bool:
         return node.type == "identifier" and node not in self._bindings and node.text in names
 
     def constant(self, node: Node) -> Node:
-        """Follows names that are never reassigned to the expression that they stand for."""
+        """Follow names that are never reassigned to the expression that they stand for."""
         node = node.inner()
         for _ in range(_MAX_ALIASES):
             binding = self.binding(node)
@@ -87,11 +89,12 @@ class Scopes:
         return node
 
     def references(self, name: Node) -> Sequence[Node]:
+        """Return the uses of the variable that a name declares or refers to."""
         binding = self.binding(name)
         return binding.references if binding else ()
 
     def aliases(self, values: Sequence[Node]) -> list[Node]:
-        """These expressions, and the uses of each constant that holds one of them."""
+        """Return these expressions, and the uses of each constant that holds one of them."""
         found = list(values)
         for value in found:
             around = value.outer().parent
@@ -100,8 +103,8 @@ class Scopes:
                 found += binding.references if binding and binding.value else ()
         return found
 
-    def members_read(self, owners: Sequence[Node]) -> Iterator[tuple[Text, Sequence[Node]]]:
-        """Each name read or destructured from the owners, with the expressions for it."""
+    def members_read(self, owners: Sequence[Node]) -> Iterator[tuple[SourceText, Sequence[Node]]]:
+        """Yield each name read or destructured from the owners, with its expressions."""
         for owner in self.aliases(owners):
             member, around = member_around(owner), owner.outer().parent
             if member and (name := member_name(member)):
@@ -114,7 +117,7 @@ class Scopes:
                         yield name, self.references(target)
 
     def _find_scopes(self) -> None:
-        """Notes the scope around each node. A function and its body are one scope."""
+        """Record the scope around each node. A function and its body are one scope."""
         scope_of = self._scope_of
         for node in self._tree.nodes:
             around = node.parent
@@ -124,6 +127,7 @@ class Scopes:
             scope_of[node] = around if is_scope and not is_key else scope_of[around]
 
     def _declarations(self) -> Iterator[tuple[Node, str, Node]]:
+        """Yield each declared name, with its kind and its scope."""
         tree, scope_of = self._tree, self._scope_of
         for node in tree.all(*_DECLARATIONS):
             yield node["name"], _DECLARATIONS[node.type], scope_of[node]
@@ -140,6 +144,7 @@ class Scopes:
                 yield name, kind, scope
 
     def _declare(self, name: Node, kind: str, scope: Node) -> None:
+        """Add a name to a scope, and note it if JavaScript refuses it as a redeclaration."""
         if name.is_erased:
             return
         binding = Binding(name, kind)
@@ -151,13 +156,17 @@ class Scopes:
                 self.redeclared.append(name)
 
     def _declare_own_names(self) -> None:
-        """The name of a function or class expression is seen only inside, and may be shadowed."""
+        """Declare the name of each function or class expression, within that expression.
+
+        There it may be shadowed.
+        """
         for node in self._tree.all("function_expression", "generator_function", "class"):
             if name := node.get("name"):
                 self._bindings[name] = Binding(name, "function")
                 self._declared.setdefault((node, name.text), self._bindings[name])
 
     def _resolve(self, name: Node) -> None:
+        """Link a use of a name to its nearest declaration, or record it as free."""
         scope, text = self._scope_of[name], name.text
         while (scope, text) not in self._declared:
             if not scope.depth:
@@ -170,7 +179,7 @@ class Scopes:
 
 
 def _patterns(tree: Tree) -> Iterator[tuple[Node, str]]:
-    """Every pattern that declares variables or parameters, with their kind."""
+    """Yield every pattern that declares variables or parameters, with their kind."""
     for node in tree.all("variable_declarator"):
         yield node["name"], node.parent.operator
     for node in tree.all("for_in_statement"):
@@ -185,7 +194,7 @@ def _patterns(tree: Tree) -> Iterator[tuple[Node, str]]:
 
 
 def names_in(pattern: Node) -> Iterator[Node]:
-    """The names that a destructuring pattern binds."""
+    """Yield the names that a destructuring pattern binds."""
     pending = [pattern]
     while pending:
         node = pending.pop()
@@ -196,7 +205,7 @@ def names_in(pattern: Node) -> Iterator[Node]:
 
 
 def is_type_only(node: Node) -> bool:
-    """Whether part of an import or export is marked `type`, by itself or by its statement."""
+    """Tell whether part of an import or export is marked `type`, itself or by its statement."""
     for part in (node, *node.ancestors()):
         if "type" in part.tokens or part.type.endswith("_statement"):
             return "type" in part.tokens
@@ -204,6 +213,7 @@ def is_type_only(node: Node) -> bool:
 
 
 def _is_reference(name: Node) -> bool:
+    """Tell whether a name is a use of a value that remains when types are stripped."""
     around = name.parent
     if around.type == "export_specifier":
         is_local = around.parent.parent.get("source") is None

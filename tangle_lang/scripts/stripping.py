@@ -12,6 +12,7 @@ _PARAMETER_MODIFIERS = ("accessibility_modifier", "override_modifier")
 
 
 def unsupported_syntax(tree: Tree) -> Iterator[Problem]:
+    """Report the syntax that Node 22 cannot run by stripping types."""
     for node in _kept(tree, "enum_declaration"):
         message = _MESSAGE.format("an `enum`")
         yield Problem("enum", node.tokens["enum"], message, "use an object `as const`")
@@ -20,6 +21,7 @@ def unsupported_syntax(tree: Tree) -> Iterator[Problem]:
 
 
 def _typescript_features(tree: Tree) -> Iterator[tuple[Span, str, str]]:
+    """Yield each TypeScript form that needs a compiler, as its span, name and advice."""
     for node in _kept(tree, "internal_module"):
         if _has_values(node):
             yield node.tokens["namespace"], "a `namespace` that holds values", "use an object"
@@ -42,6 +44,7 @@ def _typescript_features(tree: Tree) -> Iterator[tuple[Span, str, str]]:
 
 
 def _newer_javascript(tree: Tree) -> Iterator[tuple[Span, str, str]]:
+    """Yield each decorator, `accessor` field and `using`, as its span, name and advice."""
     for node in _kept(tree, "decorator"):
         yield node.span, "a decorator", "call the function yourself"
     for node in _kept(tree, "public_field_definition"):
@@ -53,11 +56,12 @@ def _newer_javascript(tree: Tree) -> Iterator[tuple[Span, str, str]]:
 
 
 def _kept(tree: Tree, *types: str) -> list[Node]:
+    """List the nodes of some types that type stripping does not remove."""
     return [node for node in tree.all(*types) if not node.is_erased]
 
 
 def _has_values(namespace: Node) -> bool:
-    """A namespace inside it is judged by itself."""
+    """Tell whether a namespace holds values, apart from those in nested namespaces."""
     body = namespace.get("body")
     for statement in body.children if body else ():
         is_wrapper = statement.type in ("export_statement", "expression_statement")

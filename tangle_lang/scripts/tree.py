@@ -9,7 +9,7 @@ import tree_sitter_typescript
 
 from tangle_lang.base.source import Span
 from tangle_lang.scripts.grammar_gaps import respelled
-from tangle_lang.scripts.records import Text
+from tangle_lang.scripts.records import SourceText
 
 HOLE = "\u02ad"
 """Stands for each character of a `${…}`. It is a letter, so it is legal in code and in text."""
@@ -20,6 +20,7 @@ FUNCTIONS = frozenset(
         *("generator_function_declaration", "generator_function"),
     }
 )
+LOOPS = ("for_statement", "for_in_statement", "while_statement", "do_statement")
 CASTS = frozenset({"as_expression", "satisfies_expression"})
 WRAPPERS = CASTS | {"parenthesized_expression", "non_null_expression"}
 """These leave the value inside them as it is."""
@@ -75,13 +76,15 @@ class Node:
 
     @property
     def operator(self) -> str:
+        """Return the node's first keyword or punctuation, such as its operator."""
         return next(iter(self.tokens), "")
 
     def get(self, role: str) -> "Node | None":
+        """Return the child with a role, such as `left` or `body`, or None."""
         return next((child for child in self.children if child.role == role), None)
 
     def __getitem__(self, role: str) -> "Node":
-        """A part that the grammar requires."""
+        """Return the child with a role that the grammar requires."""
         return next(child for child in self.children if child.role == role)
 
     def ancestors(self) -> Iterator["Node"]:
@@ -91,14 +94,14 @@ class Node:
             yield node
 
     def inner(self) -> "Node":
-        """The expression without the parentheses and casts around it."""
+        """Return the expression without the parentheses and casts around it."""
         node = self
         while node.type in WRAPPERS:
             node = node.children[0]
         return node
 
     def outer(self) -> "Node":
-        """The expression with the parentheses and casts around it."""
+        """Return the expression with the parentheses and casts around it."""
         node = self
         while node.parent.type in WRAPPERS:
             node = node.parent
@@ -124,12 +127,15 @@ class Tree:
         self._convert()
 
     def all(self, *types: str) -> list[Node]:
+        """List the nodes of these types."""
         return [node for type in types for node in self._by_type.get(type, ())]
 
     def span_of(self, raw: tree_sitter.Node) -> Span:
+        """Return the span of a tree-sitter node, in characters."""
         return self._offsets[raw.start_byte], self._offsets[raw.end_byte]
 
     def offset_of(self, byte: int) -> int:
+        """Convert an offset in UTF-8 bytes to one in characters."""
         return self._offsets[min(byte, len(self.data))]
 
     def _parse(self, code: str) -> None:
@@ -137,7 +143,10 @@ class Tree:
         self.raw = new_parser().parse(self.data).root_node
 
     def _convert(self) -> None:
-        """Walks with a cursor, since a script may nest deeper than Python recurses."""
+        """Copy tree-sitter's tree into `Node`s.
+
+        This uses a cursor, since a script may nest deeper than Python recurses.
+        """
         cursor, parent = self.raw.walk(), self.root
         if not cursor.goto_first_child():
             return
@@ -152,6 +161,7 @@ class Tree:
                 parent = parent.parent
 
     def _add(self, raw: tree_sitter.Node, parent: Node, role: str | None) -> Node | None:
+        """Add a tree-sitter node as a child, a token or a comment, and return it if a child."""
         type, span = raw.type, self.span_of(raw)
         if type == "comment":
             self.comments.append(span)
@@ -179,7 +189,7 @@ def _language() -> tree_sitter.Language:
 
 
 def _character_offsets(data: bytes) -> Sequence[int]:
-    """The offset in characters of each offset in UTF-8 bytes."""
+    """Return the offset in characters of each offset in UTF-8 bytes."""
     if data.isascii():
         return range(len(data) + 1)
     offsets = [0]
@@ -188,8 +198,8 @@ def _character_offsets(data: bytes) -> Sequence[int]:
     return offsets
 
 
-def string_of(node: Node) -> Text | None:
-    """The value of a string literal, unless part of it is only known when the script runs."""
+def string_of(node: Node) -> SourceText | None:
+    """Return a string literal's value, unless part of it is known only when the script runs."""
     if node.type not in ("string", "template_string") or HOLE in node.text:
         return None
     pieces = []
@@ -200,27 +210,27 @@ def string_of(node: Node) -> Text | None:
             pieces.append(_ESCAPES[part.text[1:]])
         else:
             return None
-    return Text("".join(pieces), (node.span[0] + 1, node.span[1] - 1))
+    return SourceText("".join(pieces), (node.span[0] + 1, node.span[1] - 1))
 
 
-def key_of(node: Node) -> Text | None:
-    """The name that a property, or a name in an import or export, spells out."""
+def key_of(node: Node) -> SourceText | None:
+    """Return the name that a property, or a name in an import or export, spells out."""
     if node.type == "computed_property_name":
         return string_of(node.children[0])
     if node.type.endswith(("identifier", "identifier_pattern")) or node.text.isdigit():
-        return None if HOLE in node.text else Text(node.text, node.span)
+        return None if HOLE in node.text else SourceText(node.text, node.span)
     return string_of(node)
 
 
-def member_name(node: Node) -> Text | None:
-    """The `b` of `a.b` or `a["b"]`."""
+def member_name(node: Node) -> SourceText | None:
+    """Return the `b` of `a.b` or `a["b"]`."""
     if node.type == "member_expression":
         return key_of(node["property"])
     return string_of(node["index"]) if node.type == "subscript_expression" else None
 
 
 def member_around(node: Node) -> Node | None:
-    """The `a.b` or `a[b]` in which this expression is the `a`."""
+    """Return the `a.b` or `a[b]` in which this expression is the `a`."""
     outer = node.outer()
     return outer.parent if outer.role == "object" else None
 
@@ -234,7 +244,7 @@ def is_only_opened(node: Node) -> bool:
 
 
 def call_around(node: Node) -> Node | None:
-    """The call in which this expression is the function."""
+    """Return the call in which this expression is the function."""
     outer = node.outer()
     return outer.parent if outer.role == "function" else None
 
@@ -245,13 +255,13 @@ def arguments_of(call: Node) -> list[Node]:
 
 
 def callee_taking(node: Node) -> Node | None:
-    """The function that this expression is an argument of."""
+    """Return the function that this expression is an argument of."""
     around = node.outer().parent
     return around.parent.children[0].inner() if around.type == "arguments" else None
 
 
 def is_assigned(node: Node) -> bool:
-    """Whether a name or a member is written to, by any operator or pattern."""
+    """Tell whether a name or a member is written to, by any operator or pattern."""
     outer = node.outer()
     around = outer.parent.type
     if outer.role == "left":
@@ -264,7 +274,7 @@ def is_assigned(node: Node) -> bool:
 
 
 def function_around(node: Node) -> Node | None:
-    """The function whose parameters or body hold this node."""
+    """Return the function whose parameters or body hold this node."""
     child = node
     for around in node.ancestors():
         if around.type in FUNCTIONS and child.role != "name":

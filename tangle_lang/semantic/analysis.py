@@ -1,4 +1,4 @@
-"""The front door of this package: one workflow's tree, source map, graph and types."""
+"""The entry point of this package: one workflow's tree, source map, graph and types."""
 
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
@@ -66,6 +66,7 @@ class Analysis:
         return [(action, config) for action, config in configs if config is not None]
 
     def scope_at(self, path: KeyPath) -> Scope:
+        """Return what may be read at a key path of the workflow."""
         return scope_at(self.program.on, self.program.steps, path)
 
     def templates_of(self, action: Action) -> list[Site]:
@@ -73,19 +74,23 @@ class Analysis:
         return self._templates.get(action, [])
 
     def template_at(self, action: Action, *keys: str | int) -> Site | None:
+        """Return the string with expressions at some keys of an action's config, if any."""
         return self.sites.get((*action.path, action.kind, *keys))
 
     def if_of(self, action: Action) -> Predicate | None:
+        """Return an action's `if`, with its typed reads."""
         return self.predicates.get((*action.path, "if"))
 
     def guard_of(self, need: Need) -> Predicate | None:
+        """Return an edge's `when`, with its typed reads."""
         return self.predicates.get((*need.path, "when"))
 
     def filter_of(self, trigger: Trigger) -> Predicate | None:
+        """Return a trigger's `when`, with its typed reads."""
         return self.predicates.get((*trigger.path, trigger.kind, "when"))
 
     def surely_lacks(self, reference: str | int) -> bool:
-        """Whether no step has this id or index, even once the other faults are fixed."""
+        """Tell whether no step has this id or index, even once the other faults are fixed."""
         steps, step_at = self.program.steps, self.program.step_at
         if reference in step_at:
             return False
@@ -95,10 +100,12 @@ class Analysis:
         return not any(reference in self.source[node.span] for node in doubtful)
 
     def _may_hide_an_id(self, step: Step) -> bool:
+        """Tell whether a faulty step may have an id that could not be read."""
         is_shifted = step.index not in self.program.step_at
         return isinstance(step, UnknownStep) and (is_shifted or not self.source_map.id(step))
 
     def _type_reads(self) -> None:
+        """Resolve the types along every path that the workflow reads."""
         resolve = self.typer.resolve_reference
         for site in self.sites.values():
             scope = site.scope
@@ -111,6 +118,7 @@ class Analysis:
 
     @cached_property
     def _templates(self) -> dict[Action, list[Site]]:
+        """Group the strings that hold expressions by their action."""
         templates: dict[Action, list[Site]] = {}
         for site in self.sites.values():
             if site.scope.action and not site.is_bare:
@@ -118,6 +126,7 @@ class Analysis:
         return templates
 
     def _predicate(self, path: KeyPath, written: WrittenCondition) -> Predicate:
+        """Pair a condition's comparisons with their YAML and their typed reads."""
         terms = zip(terms_in(written.condition), written.comparisons, strict=True)
         tests = [
             Test(*term, node, site.reads[0])

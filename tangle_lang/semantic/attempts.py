@@ -12,6 +12,8 @@ from tangle_lang.semantic.tree import Action
 
 
 class Attempt(NamedTuple):
+    """One call of an action or of its fallback."""
+
     action: Action
     """The action itself, or its fallback."""
     number: int
@@ -43,6 +45,7 @@ def attempts_of(action: Action) -> Iterator[Attempt]:
 
 
 def allowance_of(action: Action) -> Allowance:
+    """Return the time limit of one call of an action, and whether the call is billed."""
     match variant := action.variant:
         case tree.AgentRun():
             rounds = variant.config.get("maxRounds", 1)

@@ -56,6 +56,7 @@ def endings_of(action: Action, typer: Typer) -> list[Ending]:
 
 
 def _endings_of_call(action: Action, typer: Typer) -> Iterator[Ending]:
+    """Yield the ways in which one call can end, leaving retries and the fallback aside."""
     output, limit = typer.success(action), allowance_of(action).time_limit
     match variant := action.variant:
         case (
@@ -89,6 +90,7 @@ def _endings_of_call(action: Action, typer: Typer) -> Iterator[Ending]:
 
 
 def _endings_of_decision(decision: tree.Decision, limit: int | None) -> Iterator[Ending]:
+    """Yield an ending for each option of a decision, and one for getting no answer."""
     for option in dict.fromkeys(decision.config["options"]):
         yield Ending("answer", _chosen(option, timed_out=False), choice=option)
     if limit is None:
@@ -101,6 +103,7 @@ def _endings_of_decision(decision: tree.Decision, limit: int | None) -> Iterator
 
 
 def _chosen(option: str, timed_out: bool) -> Type:
+    """Return the type of a decision's output when this option is chosen."""
     choice = STRING if "${" in option else exactly(option)
     fields = {"choice": choice, "timedOut": exactly(timed_out)}
     return record(fields if timed_out else {**fields, "note": STRING}, required=fields)

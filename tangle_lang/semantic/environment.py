@@ -71,23 +71,25 @@ class Environment(NamedTuple):
 
     @property
     def manual_inputs(self) -> Type | None:
-        """The type of `trigger` in a manual run, if the project says that there are such runs."""
+        """Return the type of `trigger` in a manual run, if the project declares such runs."""
         declared = self.payloads.get((MANUAL, None))
         return declared and _manual_inputs(declared)
 
     def tool(self, path: str) -> Tool | None:
+        """Look a tool up in the user's catalog, and then in the built-in one."""
         return self.catalog.tool(path) or BUILTIN.tool(path)
 
 
 @lru_cache(maxsize=256)
 def _manual_inputs(declared: Type) -> Type:
-    """Type declared inputs as the text that they arrive as. Nothing binds whoever gives them."""
+    """Return the type of declared manual inputs, which arrive as text and are never sure."""
     if not declared.fields:
         return OPEN_OBJECT
     return _with_text_leaves(declared).with_sure(OPEN_OBJECT, declared.origin)
 
 
 def _with_text_leaves(found: Type) -> Type:
+    """Return a type with every value that is not an object made a string."""
     if "object" not in found.kinds:
         return found if found.kinds == {"string"} else STRING.documented(found.doc)
     fields = LazyFields(found.fields, lambda name: _with_text_leaves(found.fields[name]))
@@ -105,7 +107,7 @@ def _described(provider: str, event: str, actions: tuple[str, ...]) -> Type | No
 
 @lru_cache(maxsize=256)
 def _own_payload(own: Type, known: Type, is_trusted: bool) -> Type:
-    """Let the user's type replace the known one. Only a trusted sender is bound by a schema."""
+    """Return the user's type for a payload, which is sure only if its sender is trusted."""
     if not is_trusted or own is OPEN_OBJECT:
         return own.with_sure(known)
     return own.with_sure(lambda: known if own.sure is OPEN_OBJECT else own)

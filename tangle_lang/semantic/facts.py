@@ -22,7 +22,9 @@ from tangle_lang.solver.solving import find_conflict
 _MOST_FACTS = 100  # Forgetting a fact can hide a finding, but never cause one.
 
 
-class Fact(NamedTuple):
+class ConditionFact(NamedTuple):
+    """A comparison that must hold, or must not, for a step to run."""
+
     comparison: Comparison
     """Each step is a root of its own in this, whether it is read by id or by index."""
     negated: bool
@@ -31,37 +33,39 @@ class Fact(NamedTuple):
 
     @property
     def condition(self) -> Condition:
+        """Return the comparison, under `not` if it is negated."""
         return negation(self.comparison) if self.negated else self.comparison
 
 
-Facts = dict[Hashable, Fact]
+ConditionFacts = dict[Hashable, ConditionFact]
 """Facts are keyed by what they say, so two places that say the same give one."""
 
 
 def subject_of(read: Read) -> Hashable:
+    """Return a key that is equal for reads of one value, by a step's id or by its index."""
     return (read.step, read.fields) if read.step else (read.path.root, read.path.segments)
 
 
 def _is_fact(test: Test) -> bool:
-    """Whether its condition cannot hold without it, and we can reason about it."""
+    """Tell whether a test must hold for its condition to, and has a plain value."""
     return test.decisive and _is_plain(test.value)
 
 
-def facts_of(predicate: Predicate | None) -> Facts:
+def facts_of(predicate: Predicate | None) -> ConditionFacts:
     """Return the comparisons that a condition cannot hold without.
 
     `neq` stays apart from a negated `eq`: on a missing path, only the second holds.
     """
     return _keyed(
-        Fact(_rooted_at_step(test), test.negated, test.node.span, test.read.step)
+        ConditionFact(_rooted_at_step(test), test.negated, test.node.span, test.read.step)
         for test in (predicate.tests if predicate else ())
         if _is_fact(test)
     )
 
 
-def requirements(analysis: Analysis) -> dict[Step, Facts]:
+def requirements(analysis: Analysis) -> dict[Step, ConditionFacts]:
     """Return what must hold for the graph to release each step. An `if` plays no part."""
-    needed: dict[Step, Facts] = {}
+    needed: dict[Step, ConditionFacts] = {}
     for step in analysis.graph.in_order:
         edges = [edge for edge in step.needs if not edge.back]
         routes = [needed[edge.source] | _passing(analysis, edge) for edge in edges]
@@ -91,10 +95,11 @@ def conditions_before(analysis: Analysis, action: Action) -> list[Predicate]:
 
 
 def lists_values(predicate: Predicate, is_subject: Callable[[Read], bool]) -> bool:
-    """Whether a condition holds only if a subject has one of the values that it spells out."""
+    """Tell whether a condition holds only if a subject has one of some spelt-out values."""
     tested = {test.comparison.path for test in predicate.tests if is_subject(test.read)}
 
     def lists(condition: Condition, negated: bool) -> bool:
+        """Tell whether one part of the condition limits the subject to listed values."""
         if isinstance(condition, Comparison):
             is_equality = condition.op == "neq" if negated else condition.op in ("eq", "in")
             return is_equality and condition.path in tested
@@ -108,9 +113,9 @@ def lists_values(predicate: Predicate, is_subject: Callable[[Read], bool]) -> bo
     return lists(predicate.condition, False)
 
 
-def exclusive_pair(facts: Iterable[Fact]) -> tuple[Fact, Fact] | None:
+def exclusive_pair(facts: Iterable[ConditionFact]) -> tuple[ConditionFact, ConditionFact] | None:
     """Find two of the facts that exclude each other."""
-    by_root: dict[str, list[Fact]] = defaultdict(list)
+    by_root: dict[str, list[ConditionFact]] = defaultdict(list)
     for fact in facts:
         by_root[fact.comparison.path.root].append(fact)
     for group in by_root.values():
@@ -119,9 +124,9 @@ def exclusive_pair(facts: Iterable[Fact]) -> tuple[Fact, Fact] | None:
     return next(filter(None, map(_rival_verdicts, by_root.values())), None)
 
 
-def _rival_verdicts(facts: list[Fact]) -> tuple[Fact, Fact] | None:
+def _rival_verdicts(facts: list[ConditionFact]) -> tuple[ConditionFact, ConditionFact] | None:
     """Find two values under one label, such as `VERDICT:`, of which an agent gives only one."""
-    first: dict[Hashable, Fact] = {}
+    first: dict[Hashable, ConditionFact] = {}
     for fact in facts:
         path, op, sought = fact.comparison
         label, colon, _ = str(sought).partition(":")
@@ -134,6 +139,7 @@ def _rival_verdicts(facts: list[Fact]) -> tuple[Fact, Fact] | None:
 
 
 def _rooted_at_step(test: Test) -> Comparison:
+    """Return a comparison with its step as the root, so that ids and indices compare equal."""
     path, step = test.comparison.path, test.read.step
     if not step:
         return test.comparison
@@ -141,20 +147,22 @@ def _rooted_at_step(test: Test) -> Comparison:
 
 
 def _is_plain(value: Json) -> bool:
+    """Tell whether a value holds no expression, and is not a very long list."""
     is_long = isinstance(value, list) and len(value) > _MOST_FACTS
     return not is_long and "${" not in str(value)
 
 
-def _keyed(facts: Iterable[Fact]) -> Facts:
+def _keyed(facts: Iterable[ConditionFact]) -> ConditionFacts:
+    """Key facts by what they say, so that repeats collapse."""
     return {
         (each.comparison[:2], repr(each.comparison.value), each.negated): each for each in facts
     }
 
 
-def _passing(analysis: Analysis, edge: Need) -> Facts:
+def _passing(analysis: Analysis, edge: Need) -> ConditionFacts:
     """Return what holds when an edge counts toward its join."""
     must_fail = edge.target.join == "any_failed"
     span = analysis.source_map.need(edge)
     fails = Comparison(Path(f"fails {edge.source.index}", ()), "truthy")
-    outcome = Fact(fails, not must_fail, span, edge.source)
+    outcome = ConditionFact(fails, not must_fail, span, edge.source)
     return _keyed([outcome]) | ({} if must_fail else facts_of(analysis.guard_of(edge)))

@@ -18,7 +18,7 @@ from tangle_lang.syntax.loader import load
 _EXPANDED = STRING.documented("The parent passes this through `${…}`, so it arrives as text.")
 
 
-class Member(NamedTuple):
+class FamilyMember(NamedTuple):
     """A parent or a child."""
 
     name: str
@@ -27,17 +27,18 @@ class Member(NamedTuple):
 
     @property
     def is_whole(self) -> bool:
-        """Whether all of its steps could be read."""
+        """Tell whether all of the workflow's steps could be read."""
         has_unknown = any(isinstance(action, Unknown) for action in self.program.actions)
         return self.program.has_known_indices and not has_unknown
 
-    def children(self) -> Iterator[tuple[WorkflowRun, "Member"]]:
+    def children(self) -> Iterator[tuple[WorkflowRun, "FamilyMember"]]:
+        """Yield each `workflow.run` whose child is known, with that child."""
         for call in self.program.actions:
             if isinstance(call, WorkflowRun) and (child := child_of(self.environment, call)):
                 yield call, child
 
 
-def child_of(environment: Environment, call: Action) -> Member | None:
+def child_of(environment: Environment, call: Action) -> FamilyMember | None:
     """Return the workflow that a `workflow.run` starts, if the project says which that is."""
     workflow_id = call.child_id
     found = environment.relatives and workflow_id and environment.relatives.child(workflow_id)
@@ -54,6 +55,7 @@ def inputs_from_parents(environment: Environment) -> list[Type]:
 
 @lru_cache(maxsize=64)
 def _inputs(ids: tuple[str, ...], parents: tuple[str, ...]) -> list[Type]:
+    """List the type of `input` for each call of these ids in the parents' texts."""
     inputs = []
     for text in parents:
         for call in _lowered(text).actions:
@@ -74,11 +76,12 @@ def input_type(call: WorkflowRun) -> Type:
 
 
 def arrived_as_text(found: Type) -> bool:
-    """Whether a value is text only because a parent passed it through an expression."""
+    """Tell whether a value is text only because a parent passed it through an expression."""
     return found.doc == _EXPANDED.doc and found.kinds == _EXPANDED.kinds
 
 
 def _passed(value: Json) -> Type:
+    """Return the type that a value of a call's `input` has when it reaches the child."""
     if isinstance(value, dict):
         return record({key: _passed(each) for key, each in value.items()})
     if isinstance(value, list) and value:
@@ -86,14 +89,15 @@ def _passed(value: Json) -> Type:
     return _EXPANDED if isinstance(value, str) and "${" in value else type_of_value(value)
 
 
-def _member(relative: Relative) -> Member:
+def _member(relative: Relative) -> FamilyMember:
+    """Lower a related workflow's source to a `FamilyMember`."""
     source, environment = relative
     program = _lowered(source.text)._replace(rejudges_guards=environment.rejudge_guards)
-    return Member(source.name, program, environment)
+    return FamilyMember(source.name, program, environment)
 
 
 @lru_cache(maxsize=256)
 def _lowered(text: str) -> Program:
-    """Many parents may share one child, which is then read once."""
+    """Lower a workflow's text to its tree. This is cached, since parents may share a child."""
     document = load(Source(text))
     return Lowering(document, Validation(document, SHAPE)).program

@@ -10,7 +10,7 @@ _RELEASED_BY_ONE_EDGE = ("any", "any_failed")
 
 
 def mark_loops(steps: Sequence[Step]) -> None:
-    """Set `Need.back` and `Step.may_repeat`. Lowering does this once."""
+    """Mark the back-edges, and the steps that may repeat. Lowering does this once."""
     edges = [need for step in steps for need in step.needs]
     numbered = [(each.source.index, each.target.index, each.when is not None) for each in edges]
     back = back_edges(len(steps), numbered)
@@ -47,11 +47,11 @@ class Graph:
         """Whether every edge is known, and every cycle has a guard."""
 
     def leads(self, source: Step, target: Step) -> bool:
-        """Whether `source` can have run before `target`, in this round or an earlier one."""
+        """Tell whether `source` can have run before `target`, in this round or an earlier one."""
         return self.reach.leads(source.index, target.index)
 
     def knows_route_to(self, step: Step) -> bool:
-        """Whether the part of the graph that leads to a step has no fault."""
+        """Tell whether the part of the graph that leads to a step has no fault."""
         return not any(other is step or self.leads(other, step) for other in self._unknown)
 
     def downstream(self, step: Step) -> list[Step]:
@@ -68,7 +68,7 @@ class Graph:
 
     @cached_property
     def in_order(self) -> list[Step]:
-        """Each step after all that it waits for. Steps on an unguarded cycle have no such order."""
+        """List the steps, each after all that it waits for, unless on an unguarded cycle."""
         if all(edge.back or edge.source.index < edge.target.index for edge in self.edges):
             return list(self._steps)
         indices = range(len(self._steps))
@@ -78,6 +78,7 @@ class Graph:
 
     @cached_property
     def _certain(self) -> dict[Step, set[Step]]:
+        """Map each step to the steps that have settled whenever it starts."""
         certain: dict[Step, set[Step]] = {}
         for step in self.in_order:
             sources = [need.source for need in step.needs if not need.back]
@@ -88,4 +89,5 @@ class Graph:
 
 
 def _reach(steps: Sequence[Step], edges: list[Need]) -> Reach:
+    """Compute which steps lead to which along some edges."""
     return Reach(len(steps), [(edge.source.index, edge.target.index) for edge in edges])

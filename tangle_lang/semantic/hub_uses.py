@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from tangle_lang.semantic.effects import Effect
 
 
-class ToolCall(NamedTuple):
+class ConfiguredCall(NamedTuple):
     """An `integration.invoke`, or one of a decision's `notify` targets."""
 
     action: Action
@@ -33,6 +33,7 @@ class ToolCall(NamedTuple):
 
     @property
     def config_path(self) -> KeyPath:
+        """Return the call's key path from the top of the workflow."""
         return (*self.action.path, self.action.kind, *self.where)
 
     @property
@@ -40,7 +41,7 @@ class ToolCall(NamedTuple):
         return provider_of(self.path.value)
 
 
-def tool_calls(analysis: Analysis) -> Iterator[ToolCall]:
+def tool_calls(analysis: Analysis) -> Iterator[ConfiguredCall]:
     """Yield the calls whose path is well formed and holds no expression."""
     for action, config in analysis.configs_of(IntegrationInvoke):
         as_app = config.get("identity") == "app"
@@ -53,11 +54,12 @@ def tool_calls(analysis: Analysis) -> Iterator[ToolCall]:
 
 def _call(
     analysis: Analysis, action: Action, where: KeyPath, path: str, given: Json, as_app: bool
-) -> Iterator[ToolCall]:
+) -> Iterator[ConfiguredCall]:
+    """Yield one call, unless its path has a fault or holds an expression."""
     placed = analysis.source_map.place(action, path, *where, "path")
     node = analysis.source_map[action].config.find(*where)
     if placed and node and "${" not in path:
-        yield ToolCall(action, where, placed, given, as_app, node)
+        yield ConfiguredCall(action, where, placed, given, as_app, node)
 
 
 def script_calls(analysis: Analysis) -> "Iterator[tuple[Placed, records.ToolCall]]":
@@ -98,6 +100,7 @@ def described_tool(environment: Environment, path: str) -> Tool | None:
 
 
 def _partly_known(path: str) -> Tool | None:
+    """Describe a tool of which only some inputs are known, or return None."""
     from tangle_lang.catalog.tool_facts import tool_facts
 
     if not (inputs := tool_facts().partly_known_tools.get(path)):

@@ -42,6 +42,7 @@ def items_expression(loop: Foreach) -> Path | Call | None:
 
 
 def _has_length(expression: Path | Literal | Call, counts: range) -> Condition:
+    """Make the condition that an expression gives a list whose length is one of some counts."""
     if isinstance(expression, Literal):
         return disjunction()
     if isinstance(expression, Call) and expression.name == "default":
@@ -69,6 +70,7 @@ def _has_length(expression: Path | Literal | Call, counts: range) -> Condition:
 
 
 def _failing_expressions(action: Action) -> Iterator[Condition]:
+    """Yield each condition under which an expression in an action's config fails."""
     for template in action.templates:
         if template.at[0] == "notify" and template.at[2:3] == ("handle",):
             continue  # A post that fails leaves its decision open.

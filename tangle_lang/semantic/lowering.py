@@ -47,6 +47,7 @@ _HOLD_MORE_THAN_DATA = {
 
 
 def _defaults(fields: dict[str, Field]) -> dict[str, Json]:
+    """Return the default of each field that has one."""
     return {key: field.default for key, field in fields.items() if field.default is not None}
 
 
@@ -91,6 +92,7 @@ class Lowering:
         self.program = self._program()
 
     def _program(self) -> tree.Program:
+        """Assemble the `Program` from the lowered parts and the top-level settings."""
         written = self._document.root.value
         top = _WORKFLOW_DEFAULTS | written if type(written) is dict else _WORKFLOW_DEFAULTS
         name, description = top.get("name"), top.get("description")
@@ -128,10 +130,10 @@ class Lowering:
             yield trigger
 
     def _fill(self, entry: tree.Entry, path: KeyPath, kind: str, syntax: Syntax) -> None:
-        """Set what triggers and actions share."""
+        """Set the kind, config, path and syntax of a trigger or an action."""
         written = syntax.config.value
         if entry.kind:
-            written = _without_infinity(written) if self._has_infinity else written
+            written = self._as_json(written)
             # The first copy keeps the written keys ahead of the defaults, as the IR has them.
             entry.config = {**written, **_CONFIG_DEFAULTS[kind], **written}
         else:
@@ -141,6 +143,7 @@ class Lowering:
         self.source_map.entries[entry] = syntax
 
     def _as_json(self, value: Json) -> Json:
+        """Return a value with `.inf` and `.nan` made null."""
         return _without_infinity(value) if self._has_infinity else value
 
     def _lower_steps(self) -> tuple[tree.Step, ...]:
@@ -172,6 +175,7 @@ class Lowering:
         )
 
     def _step(self, index: int, node: Node, is_garbled: bool) -> tree.Step:
+        """Lower one entry of `do`, without its edges."""
         path, written = ("do", index), node.value if type(node) is Mapping else {}
         name = written.get("id")
         if type(node) is Broken:
@@ -190,10 +194,12 @@ class Lowering:
         return step
 
     def _has_graph_fault(self, path: KeyPath, written: dict[str, Json]) -> bool:
+        """Tell whether a step has no kind, or a fault in its `id`, `needs` or `join`."""
         keys = [(*path, key) for key in ("id", "needs", "join")]
         return tree.ACTIONS.keys().isdisjoint(written) or not self._above_faults.isdisjoint(keys)
 
     def _needs(self, step: tree.Step, node: Node) -> Iterator[tree.Need]:
+        """Yield the edges of a step's `needs`, and record the names that no step has."""
         for position, entry in enumerate(node.elements("needs")):
             name = entry.text() or entry.text("id")
             if name and name.value in self._step_at:
@@ -214,6 +220,7 @@ class Lowering:
         placement: tree.Placement,
         parent: tree.Action | None,
     ) -> tree.Action:
+        """Lower a step's action, a branch or a fallback, with all that is nested in it."""
         kind, syntax = _syntax(node, tree.ACTIONS)
         is_known = path not in self._unknown_actions and type(syntax.config) is Mapping
         action = tree.ACTIONS[kind]() if is_known else tree.Unknown()
@@ -252,6 +259,7 @@ class Lowering:
             action.children = (self._action((*path, "do"), child, action.step, "item", action),)
 
     def _control_flow(self, action: tree.Action, node: Mapping) -> None:
+        """Lower an action's `if`, `retry` and `onError`."""
         written = node.value
         if "if" in written:
             action.condition = self._condition(action.path, node, "if")
@@ -267,6 +275,7 @@ class Lowering:
             action.on_error = self._action(path, fallback, action.step, "fallback", action)
 
     def _condition(self, owner: KeyPath, mapping: Node, key: str) -> Condition | None:
+        """Lower the condition under a key, if there is one, and record where it is written."""
         node = mapping.get(key)
         if node is None:
             return None
@@ -278,6 +287,7 @@ class Lowering:
     def _condition_part(
         self, path: KeyPath, node: Node, comparisons: list[tuple[KeyPath, Mapping]]
     ) -> Condition:
+        """Lower one node of a condition, adding its comparisons to `comparisons`."""
         if type(node) is Mapping and (comparison := self._comparison(path, node)):
             comparisons.append((path, node))
             self._comparisons[(*path, "path")] = comparison
@@ -289,6 +299,7 @@ class Lowering:
         return (Combination if is_known else UnknownCondition)(combinator, parts)
 
     def _comparison(self, path: KeyPath, node: Mapping) -> Comparison | None:
+        """Lower a mapping to a comparison, or return None if it is not a valid one."""
         text, op = node.value.get("path"), node.value.get("op")
         if type(text) is not str or type(op) is not str or path in self._above_faults:
             return None
@@ -298,6 +309,7 @@ class Lowering:
         return Comparison(read, op, self._as_json(node.value.get("value")))
 
     def _within_limit(self, spots: list[Spot]) -> list[Spot]:
+        """Return the spots, or none and an error if they hold too many expressions."""
         if len(self._document.source.text) < MAX_EXPRESSIONS * 2 and not self._document.aliases:
             return spots
         total = 0
@@ -346,6 +358,7 @@ def _syntax(node: Node, kinds: Container[str]) -> tuple[str, Syntax]:
 
 
 def _rows(triggers: tuple[tree.Trigger, ...]) -> tuple[tree.TriggerRow, ...]:
+    """Expand triggers into rows, one for each sub-action."""
     rows = []
     for entry, trigger in enumerate(triggers):
         text = {key: value for key, value in trigger.config.items() if type(value) is str}.get
@@ -379,6 +392,7 @@ def _members(path: KeyPath, node: Node) -> tuple[str, list[tuple[KeyPath, Node]]
 
 
 def _whole_path(text: str) -> Hole:
+    """Parse a bare path as one hole that covers the whole text."""
     parsed = parse_path(text)
     if isinstance(parsed, Fault):
         return Hole(0, len(text), 0, None, parsed)
@@ -386,7 +400,7 @@ def _whole_path(text: str) -> Hole:
 
 
 def _complete_agent(agent: tree.AgentRun, written: Node) -> None:
-    """Settle the defaults that depend on an agent's other keys."""
+    """Fill in the defaults that depend on an agent's other keys."""
     config: Json = agent.config
     if "source" in config:
         config.setdefault("topology", {"loop": {}})

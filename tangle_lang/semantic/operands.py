@@ -22,6 +22,6 @@ def suits(op: str, found: Type, value: Json) -> bool:
 
 
 def _outline(found: Type, with_words: bool, item: Type | None = None) -> Type:
-    """Keep the kinds of a likely type, and perhaps its words. Any value may turn out null."""
+    """Reduce a type to its kinds and null, keeping its exact strings if `with_words`."""
     words = found.values if with_words and found.values else None
     return Type(found.kinds | {"null"}, coverage="open", item=item, values=words)

@@ -51,7 +51,7 @@ def options_refusing(options: Sequence[str], write: Effect) -> set[str]:
 
 
 def options_naming(options: Sequence[str], write: Effect) -> set[str]:
-    """Return the options that are the very verb of a critical write."""
+    """Return the options that are the verb of a critical write, such as `merge`."""
     return {each for each in options if each.lower() in write.conduct.verbs}
 
 

@@ -53,6 +53,7 @@ def tool_needs(config: Mapping[str, Json]) -> list[KeyPath]:
 
 
 def _profile_needs(profile: Mapping[str, Json]) -> Iterator[KeyPath]:
+    """Yield each key of an inline profile that only a sandbox can honour."""
     yield from ((key,) for key in profile if key not in _PLAIN_PROFILE)
     yield from (("tools", name) for name, is_on in profile.get("tools", {}).items() if is_on)
     if "maxReasoningTokens" in profile.get("model", ()):

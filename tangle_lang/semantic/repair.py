@@ -18,6 +18,7 @@ def repaired_config(kind: str, config: Json) -> Json:
 
 
 def _repaired(shape: Shape, value: Json) -> Json:
+    """Return a value that fits a shape, with each part that does not replaced or left out."""
     if shape.is_anything:
         return value
     if not _fits(shape, value):
@@ -29,6 +30,7 @@ def _repaired(shape: Shape, value: Json) -> Json:
 
 
 def _repaired_mapping(shape: Shape, mapping: dict[str, Json]) -> dict[str, Json]:
+    """Drop the entries that do not fit a shape, and add those required or with a default."""
     kept = {
         key: _repaired(inner, value)
         for key, value in mapping.items()
@@ -41,6 +43,7 @@ def _repaired_mapping(shape: Shape, mapping: dict[str, Json]) -> dict[str, Json]
 
 
 def _fits(shape: Shape, value: Json) -> bool:
+    """Tell whether a value has a shape's type, without looking inside it."""
     shape = shape.choose(value)
     if shape.values:
         return value in shape.values
@@ -50,5 +53,6 @@ def _fits(shape: Shape, value: Json) -> bool:
 
 
 def _empty(shape: Shape) -> Json:
+    """Return the empty value of a shape's type, or its first choice."""
     shape = next(iter(shape.options.values()), shape)
     return shape.values[0] if shape.values else _EMPTY[str(shape.kind)]()

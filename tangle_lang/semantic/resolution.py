@@ -8,6 +8,8 @@ from tangle_lang.expressions.tree import Segment
 
 
 class Resolution(NamedTuple):
+    """The types along a path."""
+
     types: tuple[Type, ...]
     """The type of the root and after each segment, up to the first that surely misses."""
     missing: int | None
@@ -18,6 +20,7 @@ class Resolution(NamedTuple):
 
 @lru_cache(maxsize=2048)
 def follow(root: Type, segments: tuple[Segment, ...]) -> Resolution:
+    """Follow a path's segments through a type, up to the first that surely misses."""
     types = [root]
     for position, segment in enumerate(segments):
         owner = types[-1]

@@ -58,13 +58,13 @@ class Scope:
         """Whether `trigger.transport.handle` exists here."""
 
     def allows(self, step: Step, graph: Graph) -> bool:
-        """Whether the platform is sure to let this place read a step."""
+        """Tell whether the platform is sure to let this place read a step."""
         if self.place == "if" and self.action:
             return step in graph.certainly_before(self.action.step)
         return "steps" in self.roots
 
     def awaits(self, step: Step, graph: Graph) -> bool:
-        """Whether a step is allowed here and can also have run by now."""
+        """Tell whether a step is allowed here and can also have run by now."""
         if self.place != "config" and not self.allows(step, graph):
             return False
         if not self.action or (self.place == "guard" and not self.edge):
@@ -115,6 +115,7 @@ def action_at(steps: Sequence[Step], path: KeyPath) -> Action | None:
 
 
 def _config_scope(action: Action, keys: KeyPath) -> Scope:
+    """Return the scope at some keys of an action's config."""
     if action.kind == Decision.kind:
         return _decision_scope(action, keys)
     if action.kind == WaitEvent.kind and _is_matched_path(keys):
@@ -125,6 +126,7 @@ def _config_scope(action: Action, keys: KeyPath) -> Scope:
 
 
 def _decision_scope(decision: Action, keys: KeyPath) -> Scope:
+    """Return the scope at some keys of a decision's config."""
     if keys[:1] == ("resolve",):
         if _is_matched_path(keys) or keys[1:] in (("actor",), ("answer", "from")):
             return Scope("delivery", ("trigger",), decision)
@@ -135,4 +137,5 @@ def _decision_scope(decision: Action, keys: KeyPath) -> Scope:
 
 
 def _is_matched_path(keys: KeyPath) -> bool:
+    """Tell whether some keys lead to a `path` in a `match`, which reads the delivery."""
     return "match" in keys and keys[-1] == "path" and "value" not in keys

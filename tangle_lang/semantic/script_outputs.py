@@ -40,7 +40,7 @@ def with_input(action: ScriptRun, type_of: Callable[[Path | Call], Type]) -> "Ty
 
 
 def _shared(found: Type) -> Type:
-    """Give all bare scalars of one kind the same type, so that `_typed` finds them in its cache."""
+    """Return one shared type for all bare scalars of a kind, so that `_typed` can cache."""
     is_bare = not found.values and not found.origin and found.kinds.isdisjoint(("object", "array"))
     return _of_kinds(found.kinds) if is_bare else found
 
@@ -50,10 +50,12 @@ _of_kinds = cache(Type)
 
 @lru_cache(maxsize=64)
 def _typed(source: str, passed: tuple[tuple[KeyPath, Type], ...]) -> "TypedScript | None":
+    """Analyze a script, given the type of each expression in its `input`."""
     from tangle_lang.scripts import analysis
     from tangle_lang.scripts.records import Arrived
 
     def arriving(keys: KeyPath) -> Type:
+        """Return the type of the part of `input` at some keys."""
         below = [(at, was) for at, was in passed if at[: len(keys)] == keys]
         if below and below[0][0] == keys:
             return Arrived(*below[0])
@@ -65,6 +67,7 @@ def _typed(source: str, passed: tuple[tuple[KeyPath, Type], ...]) -> "TypedScrip
 
 
 def output_type(action: ScriptRun, typed: "TypedScript | None" = None) -> Type:
+    """Return the likely type of a script step's output, with its sure type attached."""
     script = typed or script_of(action)
     returned = script.returns if script else ANY
     # The platform keeps `logs` "on the step", which may mean that an expression can read it.
@@ -80,6 +83,7 @@ def output_type(action: ScriptRun, typed: "TypedScript | None" = None) -> Type:
 
 @lru_cache(maxsize=256)
 def _sure_output(source: str, input_json: str) -> Type:
+    """Return the type that holds every output of a script, with or without `logs`."""
     from tangle_lang.scripts.sure.result import sure_result
 
     returned = sure_result(source, json.loads(input_json))
@@ -103,7 +107,10 @@ def state_keys(program: Program) -> "list[tuple[Action, StateKey]]":
 
 
 def state_type(program: Program) -> Type:
-    """Type the `state` root. An earlier revision may have stored other keys, and other values."""
+    """Return the type of the `state` root, from the keys that scripts set.
+
+    It is never complete: an earlier revision may have stored other keys and values.
+    """
     keys = [key for _, key in state_keys(program)]
     stored: dict[str, list[Type]] = {}
     for key in keys:
@@ -116,4 +123,5 @@ def state_type(program: Program) -> Type:
 
 
 def _state_doc(stored: Type) -> str:
+    """Return the hover text for a key of the state."""
     return f"A script of this workflow stores `{stored}` under this key."

@@ -58,7 +58,7 @@ class Site:
 
     @property
     def is_one_expression(self) -> bool:
-        """Whether it is one `${…}` with nothing around it."""
+        """Tell whether the string is one `${…}` with nothing around it."""
         return is_one_expression(self.node.value)
 
     def span(self, within: Span, offset: int = 0) -> Span:
@@ -100,33 +100,38 @@ class Read:
 
     @property
     def span(self) -> Span:
+        """Return where the path is in the file."""
         return self.site.span(self.path.span, self.offset)
 
     @property
     def root_span(self) -> Span:
+        """Return where the path's root is in the file."""
         return self.site.span(self.path.spans[0], self.offset)
 
     @property
     def fields(self) -> tuple[Segment, ...]:
+        """Return the segments that follow the step, and for `history` the visit."""
         return fields_of(self.path)
 
     @property
     def first_field(self) -> int | None:
-        """The position of `fields` among the segments, if it reads a step."""
+        """Return the position of `fields` among the segments, if it reads a step."""
         return len(self.path.segments) - len(self.fields) if self.step else None
 
     @property
     def synonyms(self) -> dict[str, str]:
-        """Other names that people give to the fields of the step that it reads."""
+        """Return other names that people give to the fields of the step that it reads."""
         kind = self.step and self.step.action.kind
         return dict(KINDS[kind].output_synonyms) if kind else {}
 
     @property
     def function(self) -> str | None:
+        """Return the name of the function that the path is an argument of, if any."""
         return self.call.name if self.call else None
 
     @property
     def expects_a_miss(self) -> bool:
+        """Tell whether the author has allowed for there being nothing at the path."""
         return expects_a_miss(self.call, self.comparison)
 
     def segment_span(self, position: int) -> Span:
@@ -146,6 +151,7 @@ class Read:
         return Edit((start, self.path.spans[last][1] + self.offset), text)
 
     def edit_root(self, text: str) -> Edit:
+        """Make the change that puts `text` in place of the path's root."""
         start, end = self.path.spans[0]
         return Edit((start + self.offset, end + self.offset), text)
 
@@ -169,7 +175,7 @@ class Test(NamedTuple):
 
     @property
     def operands(self) -> list[tuple[Json, Node]]:
-        """What the path is compared with, each with its YAML. An `in` has several."""
+        """Return what the path is compared with, each with its YAML. An `in` has several."""
         node = self.node.get("value")
         if node and self.op == "in":
             return list(zip(self.value or (), node.elements(), strict=False))

@@ -75,7 +75,7 @@ class SourceMap:
         return Placed(value, node) if node and value is not None else None
 
     def place_each(self, entry: Entry, values: Iterable[str], *keys: str | int) -> list[Placed]:
-        """Do what `place` does, for the strings of a list."""
+        """Pair each string of a list in a config with its YAML, leaving out faulty ones."""
         placed = (self.place(entry, each, *keys, index) for index, each in enumerate(values))
         return list(filter(None, placed))
 
@@ -90,9 +90,11 @@ class SourceMap:
         return (key_at(syntax.config, keys) or syntax.key).span
 
     def node(self, step: Step) -> Node:
+        """Return the YAML of a whole step."""
         return self.entries[step.action].node
 
     def id(self, step: Step) -> Scalar | None:
+        """Return the YAML of a step's `id`, if it is written."""
         return self.node(step).text("id")
 
     def step(self, step: Step) -> Span:

@@ -35,6 +35,8 @@ _MOST_ANCESTORS = 2  # Further up, a hook counts as open. This also ends a cycle
 
 
 class Route(NamedTuple):
+    """The way by which outside text reaches a read."""
+
     reads: tuple[Read, ...]
     """The reads, from where the text comes in to where it is used."""
     authenticated: bool
@@ -53,7 +55,10 @@ class Relay(NamedTuple):
 
 
 class Taint:
-    """With a `relay`, only the text that it brings counts."""
+    """The analysis of where outside text goes in one workflow.
+
+    With a `relay`, only the text that it brings counts.
+    """
 
     def __init__(self, analysis: Analysis, depth: int = 0, relay: Relay | None = None) -> None:
         self._analysis = analysis
@@ -67,7 +72,7 @@ class Taint:
         self._has_spread = False
 
     def anyone_starts(self, action: Action) -> bool:
-        """Whether neither the triggers nor a condition before an action lists the senders."""
+        """Tell whether any sender can make an action run, since no condition lists them."""
         conditions = conditions_before(self._analysis, action)
         if self.relay:
             return all(self.relay.may_meet(each.condition) for each in conditions)
@@ -94,6 +99,7 @@ class Taint:
         return list(found.values())
 
     def _trace(self, read: Read) -> Route | None:
+        """Return how outside text reaches a read, whoever may start the run."""
         if not _can_be_prose(read):
             return None
         if read.path.root == "trigger":
@@ -112,7 +118,7 @@ class Taint:
 
     @cached_property
     def _passed_on(self) -> list[tuple[Step, Read]]:
-        """The reads from which steps make their outputs."""
+        """Return the reads from which steps make their outputs."""
         return [
             (action.step, read)
             for action in self._analysis.program.actions
@@ -123,7 +129,7 @@ class Taint:
         ]
 
     def _spread(self) -> None:
-        """Search breadth first, so that each step gets a shortest route."""
+        """Find a shortest route of outside text into each step's output, breadth first."""
         readers: dict[Step | None, list[tuple[Step, Read]]] = {}
         for step, read in self._passed_on:
             for source in self._lists_behind(read) if read.path.root == "item" else [read]:
@@ -142,6 +148,7 @@ class Taint:
         return [read for read in items.reads if read.path.root != "item"] if items else []
 
     def _from_trigger(self, read: Read) -> Route | None:
+        """Return the route for a read of `trigger`, if it gives outside text."""
         kinds, segments = self._open_kinds, read.path.segments
         if relay := self.relay:
             is_picked = not _picks(read) or _is_free_text(segments[1:], read)
@@ -160,13 +167,13 @@ class Taint:
 
     @cached_property
     def _is_only_a_child(self) -> bool:
-        """As for types, parents are taken for the only callers of a hook whose body has no type."""
+        """Tell whether parents are taken for the only callers, as the hook's body has no type."""
         is_untyped = self._analysis.environment.payload_type(WEBHOOK, None) is OPEN_OBJECT
         return bool(self._analysis.typer.inputs) and is_untyped and self._depth < _MOST_ANCESTORS
 
     @cached_property
     def _passed(self) -> list[tuple[KeyPath, bool]]:
-        """The inputs in which a parent passes outside text, each with its `authenticated`."""
+        """List the inputs in which a parent passes outside text, each with `authenticated`."""
         relatives, passed = self._analysis.environment.relatives, []
         for source, environment in relatives.parents() if relatives else ():
             parent = Analysis(load(source), environment)
@@ -179,7 +186,7 @@ class Taint:
         return passed
 
     def is_open(self, trigger: Trigger) -> bool:
-        """Whether it fires for senders that are neither trusted nor listed by its `when`."""
+        """Tell whether a trigger fires for senders that are neither trusted nor in its `when`."""
         provider = WEBHOOK if trigger.is_written_as(Webhook) else trigger.provider
         if not trigger.enabled or self._is_trusted(provider, trigger.event):
             return False
@@ -219,10 +226,12 @@ def _relays(action: Action) -> bool:
 
 
 def _lists_senders(condition: Predicate) -> bool:
+    """Tell whether a condition holds only for senders that it lists."""
     return lists_values(condition, _is_sender)
 
 
 def _is_sender(read: Read) -> bool:
+    """Tell whether a path reads who sent the trigger's event."""
     segments = read.path.segments
     if read.path.root != "trigger" or "repository" in segments or segments[-1:] == ("type",):
         return False
@@ -230,14 +239,17 @@ def _is_sender(read: Read) -> bool:
 
 
 def _overlap(keys: tuple[Segment, ...], segments: tuple[Segment, ...]) -> bool:
+    """Tell whether one path leads into the other, where `[]` matches any key."""
     return all(segment in (key, None) for key, segment in zip(keys, segments, strict=False))
 
 
 def _extended(route: Route | None, read: Read) -> Route | None:
+    """Return a route with one more read at its end, or None if there is no route."""
     return route and route._replace(reads=(*route.reads, read))
 
 
 def _can_be_prose(read: Read) -> bool:
+    """Tell whether a path's type allows free text, or an object or list that may hold some."""
     if read.resolution.missing is not None:
         return False
     found = read.resolution.result
@@ -245,7 +257,7 @@ def _can_be_prose(read: Read) -> bool:
 
 
 def _is_free_text(segments: tuple[Segment, ...], read: Read) -> bool:
-    """Whether a path into a provider's data gives text of an outsider, or an object with some."""
+    """Tell whether a path into a provider's data gives an outsider's text, or holds some."""
     facts = tool_facts().outside_text
     names = [segment for segment in segments if isinstance(segment, str)]
     if read.call and _picks(read):
@@ -261,9 +273,11 @@ def _is_free_text(segments: tuple[Segment, ...], read: Read) -> bool:
 
 
 def _picks(read: Read) -> bool:
+    """Tell whether a path is an argument of `pick` or `pluck`."""
     return read.call is not None and read.call.name in ("pick", "pluck")
 
 
 def _holds_free_text(found: Type) -> bool:
+    """Tell whether an object, or a list's element, has a field that outsiders write."""
     inner = found.item or found
     return any(name in tool_facts().outside_text.fields for name in inner.fields)

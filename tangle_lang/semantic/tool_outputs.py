@@ -9,7 +9,7 @@ from tangle_lang.semantic.environment import Environment
 
 
 def is_false_wrapper(path: str, name: str) -> bool:
-    """Whether a field is a wrapper that other clients put around this tool's response."""
+    """Tell whether a field is a wrapper that other clients put around this tool's response."""
     return provider_of(path) in tool_facts().false_wrappers.get(name, ())
 
 
@@ -26,11 +26,13 @@ def output_type(environment: Environment, path: str) -> Type | None:
 
 @lru_cache(maxsize=256)
 def _only_likely(output: Type) -> Type:
+    """Mark an output's type as likely, with nothing sure."""
     return output.with_sure(ANY, output.origin or "the catalog")
 
 
 @lru_cache(maxsize=256)
 def _from_catalog(catalog: Catalog, path: str) -> Type | None:
+    """Return a tool's output type from its schema in the catalog, or from recorded runs."""
     from tangle_lang.catalog.inference import type_of_schema, type_of_value
 
     tool = catalog.tool(path)

@@ -39,7 +39,7 @@ path into the event that a step waits for."""
 
 
 def is_known(condition: Condition | None) -> bool:
-    """Whether no part of a condition has a fault."""
+    """Tell whether no part of a condition has a fault."""
     if not isinstance(condition, Combination):
         return True
     return not isinstance(condition, UnknownCondition) and all(map(is_known, condition.conditions))
@@ -82,15 +82,17 @@ class Reference:
 
     @property
     def fields(self) -> tuple[Segment, ...]:
+        """Return the segments that follow the step, and for `history` the visit."""
         return fields_of(self.path)
 
     @property
     def expects_a_miss(self) -> bool:
+        """Tell whether the author has allowed for there being nothing at the path."""
         return expects_a_miss(self.call, self.comparison)
 
 
 def expects_a_miss(call: Call | None, comparison: Comparison | None) -> bool:
-    """Whether the author of a read has allowed for there being nothing at its path."""
+    """Tell whether the author of a read has allowed for there being nothing at its path."""
     if comparison:
         return comparison.op in ("exists", "truthy")
     return call is not None and call.name == "default"
@@ -107,6 +109,8 @@ def literal(text: str | None) -> str | None:
 
 
 class Retry(NamedTuple):
+    """An action's `retry` policy."""
+
     max_attempts: int
     backoff: str
     delay_ms: int
@@ -139,7 +143,7 @@ class Entry:
         return repaired_config(self.kind, self.config)
 
     def is_written_as(self, kind: "type[Entry]") -> bool:
-        """Whether it is of a kind, or would be without its faults."""
+        """Tell whether it is of a kind, or would be without its faults."""
         return self.kind == kind.kind
 
     def __repr__(self) -> str:
@@ -210,44 +214,45 @@ class Action(Entry):
 
     @cached_property
     def templates(self) -> tuple[Template, ...]:
-        """Each of `texts`, split into its parts. Checking a file rarely needs them."""
+        """Return each string of the config that holds `${…}`, split into text and expressions."""
         return tuple(Template(at, _parts(text, holes)) for at, text, holes in self.texts)
 
     @property
     def variant(self) -> "AnyAction":
-        """The action as the union of all kinds, so that mypy checks a `match` for every one."""
+        """Return the action as the union of all kinds, so that mypy checks a `match` on it."""
         return cast("AnyAction", self)
 
     @property
     def fallback(self) -> "Action | None":
+        """Return the action under `onError.do`, if there is one."""
         return None if isinstance(self.on_error, str) else self.on_error
 
     @property
     def loop(self) -> "Action | None":
-        """The `foreach` whose `item` this action may read."""
+        """Return the `foreach` whose `item` this action may read."""
         return self.parent if self.placement == "item" else self.parent and self.parent.loop
 
     @property
     def options(self) -> list[str]:
-        """What a decision offers."""
+        """Return a decision's options, or none for another kind."""
         config = self.config_of(Decision)
         return list(filter(None, config["options"])) if config else []
 
     @property
     def child_id(self) -> str | None:
-        """The id of the workflow that a `workflow.run` starts, unless an expression gives it."""
+        """Return the id of the workflow that a `workflow.run` starts, unless it is computed."""
         config = self.config_of(WorkflowRun)
         return literal(config["workflow"]) if config else None
 
     @property
     def resumes(self) -> bool:
-        """Whether its sandbox starts from the step's last snapshot."""
+        """Tell whether the action's sandbox starts from the step's last snapshot."""
         config = self.config_of(AgentRun) or self.config_of(SandboxSpawn)
         return config is not None and config.get("resume", False)
 
     @property
     def connections(self) -> list[str]:
-        """The connections that its sandbox is granted."""
+        """Return the connections that the action's sandbox is granted."""
         config = (
             self.config_of(AgentRun) or self.config_of(ScriptRun) or self.config_of(SandboxSpawn)
         )
@@ -255,7 +260,7 @@ class Action(Entry):
 
     @property
     def event_source(self) -> "configs.EventSourceConfig | configs.ResolveConfig | None":
-        """The provider and event that resume a `wait.event` or a decision."""
+        """Return the provider and event that resume a `wait.event` or a decision."""
         if decision := self.config_of(Decision):
             return decision.get("resolve")
         wait = self.config_of(WaitEvent)
@@ -288,7 +293,7 @@ class AgentRun(Action):
 
     @property
     def topology(self) -> str:
-        """How it runs: `inference`, `single`, `loop` or `fanout`."""
+        """Return how the agent runs: `inference`, `single`, `loop` or `fanout`."""
         return next(iter(self.config.get("topology", ())), "single")
 
     @property
@@ -298,11 +303,12 @@ class AgentRun(Action):
 
     @property
     def pushes(self) -> bool:
+        """Tell whether the agent's `source` has `push: true`."""
         return "source" in self.config and self.config["source"].get("push", False)
 
     @property
     def ref(self) -> str | None:
-        """The branch, tag or commit that it checks out. It may hold an expression."""
+        """Return the branch, tag or commit that the agent checks out. It may be computed."""
         return self.config["source"].get("ref") if "source" in self.config else None
 
 
@@ -356,6 +362,7 @@ class Listener(Action):
 
 
 def _with_values(condition: Condition, written: Json) -> Condition:
+    """Return a condition with each comparison's value taken from its expanded JSON."""
     if isinstance(condition, Comparison):
         return condition._replace(value=written.get("value"))
     inner = written[condition.combinator]
@@ -390,14 +397,14 @@ class WorkflowRun(Action):
 
 
 class Parallel(Action):
-    """Its `branches` are in `children`, and not in `config`."""
+    """A fan-out over `branches`, which are in `children` and not in `config`."""
 
     kind = "parallel"
     config: "configs.ParallelConfig"
 
 
 class Foreach(Action):
-    """Its `do` is in `children`, and not in `config`."""
+    """A fan-out over a list. Its `do` is in `children`, and not in `config`."""
 
     kind = "foreach"
     config: "configs.ForeachConfig"
@@ -514,17 +521,17 @@ class Program(NamedTuple):
 
     @property
     def is_chain(self) -> bool:
-        """Whether no step says what it needs, so that each just follows the one above it."""
+        """Tell whether no step says what it needs, so that each just follows the one above it."""
         return all(step.follows_previous for step in self.steps)
 
     @property
     def has_known_indices(self) -> bool:
-        """Whether there are steps, and no syntax error may have shifted or hidden one."""
+        """Tell whether there are steps, and no syntax error may have shifted or hidden one."""
         return len(self.steps) - 1 in self.step_at
 
     @property
     def by_id(self) -> dict[str, Step]:
-        """The steps by id alone. Of two with the same id, it has the first."""
+        """Return the steps by id alone. Of two with the same id, it has the first."""
         return {name: step for name, step in self.step_at.items() if isinstance(name, str)}
 
     def step_read_by(self, path: Path) -> Step | None:
@@ -546,6 +553,7 @@ class Program(NamedTuple):
 
 
 def _content(program: Program) -> object:
+    """Return what a program says, in a form that compares by value."""
     settings = program[: Program._fields.index("on")]
     steps = [
         (step.id, step.join, [(need.id, need.when, need.implicit) for need in step.needs])

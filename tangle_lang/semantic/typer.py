@@ -95,15 +95,17 @@ class Typer:
 
     @cached_property
     def _state(self) -> Type:
+        """Return the type of the `state` root."""
         from tangle_lang.semantic.script_outputs import state_type
 
         return state_type(self._program)
 
     def resolve(self, scope: Scope, path: Path) -> Resolution:
+        """Return the types along a path, as it is read in a scope."""
         return self.resolve_reference(scope, path, self._program.step_read_by(path))
 
     def resolve_reference(self, scope: Scope, path: Path, step: Step | None) -> Resolution:
-        """Follow a path whose step is already known through its types."""
+        """Return the types along a path whose step is already looked up."""
         if path.root not in scope.roots:
             return follow(ANY, path.segments)
         if path.root == "trigger":
@@ -115,6 +117,7 @@ class Typer:
         return walk(self.root(scope, path.root), path.segments)
 
     def type_of(self, scope: Scope, expression: Expression) -> Type:
+        """Return the type of a path or a function call in a scope."""
         if isinstance(expression, Path):
             return self.resolve(scope, expression).result
         function = FUNCTIONS.get(expression.name)
@@ -124,7 +127,7 @@ class Typer:
         return function.result(*arguments).with_sure(ANY)
 
     def output(self, action: Action) -> Type:
-        """Return what an action leaves in its slot, whether it succeeds, fails or falls back."""
+        """Return the type of an action's output, whether it succeeds, fails or falls back."""
         if known := self._outputs.get(action):
             return known
         self._outputs[action] = ANY  # A `foreach` may read itself.
@@ -135,7 +138,7 @@ class Typer:
         return found
 
     def success(self, action: Action) -> Type:
-        """Return what an action gives when it succeeds."""
+        """Return the type of an action's output when it succeeds."""
         match variant := action.variant:
             case tree.AgentRun():
                 return self._agent(variant)
@@ -173,11 +176,13 @@ class Typer:
         return type(action) is tree.Unknown and not self._lenient
 
     def _agent(self, agent: tree.AgentRun) -> Type:
+        """Return the type of an agent's output, which depends on its topology."""
         is_stated = "topology" in agent.config
         loops = "loop" in agent.config["topology"] if is_stated else "source" in agent.config
         return _agent_output(loops, len(agent.fanout_models), agent.resumes)
 
     def _script(self, script: tree.ScriptRun) -> Type:
+        """Return the type of a script's output."""
         from tangle_lang.semantic.script_outputs import output_type
 
         return output_type(script, self.typed_script(script))
@@ -197,11 +202,13 @@ class Typer:
         return self._scripts[script]
 
     def _tool(self, call: tree.IntegrationInvoke) -> Type:
+        """Return the type of a tool's reply, or `ANY` if it is not known."""
         from tangle_lang.semantic.tool_outputs import output_type
 
         return output_type(self._environment, tree.literal(call.config["path"]) or "") or ANY
 
     def _decision(self, decision: tree.Decision) -> Type:
+        """Return the type of a decision's output, whose `choice` is one of its options."""
         declared, options = KINDS[decision.kind].output, decision.options
         if any("${" in option for option in options):
             return declared
@@ -213,14 +220,17 @@ class Typer:
         return record({**declared.fields, "choice": choice}, required=declared.required)
 
     def _timer(self, timer: tree.WaitTimer) -> Type:
+        """Return the type of a timer's output."""
         sure = exactly({"waited": True, "seconds": timer.config["seconds"]})
         return KINDS[timer.kind].output.with_sure(sure)
 
     def _awaited_payload(self, wait: Action) -> Type:
+        """Return the type of a `wait.event`'s output: the event's payload, or the hook's body."""
         delivery = self._delivery(wait)
         return (delivery.field("payload") or ANY) if "source" in wait.config else delivery
 
     def _child_run(self, call: Action) -> Type:
+        """Return the type of a `workflow.run`'s output, with the child's steps if known."""
         declared = KINDS[call.kind].output
         if self._environment.relatives is None or len(self._lineage) > MAX_CHILD_DEPTH:
             return declared
@@ -232,6 +242,7 @@ class Typer:
         return record(LazyFields(declared.fields, field), required=declared.required)
 
     def _child_steps(self, call: Action) -> Type | None:
+        """Return the type of the list of a child's step outputs, or None if it is unknown."""
         from tangle_lang.semantic.family import child_of
 
         child = child_of(self._environment, call)
@@ -243,15 +254,18 @@ class Typer:
         return _tuple(outputs).with_sure(lambda: _tuple(union([each, NULL]) for each in outputs))
 
     def _parallel(self, parallel: Action) -> Type:
+        """Return the type of a `parallel`'s output."""
         results = _tuple(map(self._result, parallel.children))
         return record({"branches": results}, required=["branches"])
 
     def _foreach(self, loop: Action) -> Type:
+        """Return the type of a `foreach`'s output."""
         if not loop.children:
             return ANY
         return record({"items": array(self._result(loop.children[0]))}, required=["items"])
 
     def _result(self, child: Action) -> Type:
+        """Return the type of one entry in a fan-out's `branches` or `items`."""
         return record(
             {
                 "status": _STATUS,
@@ -262,13 +276,16 @@ class Typer:
         )
 
     def _argument(self, scope: Scope, argument: Path | Literal | Call) -> object:
+        """Return a literal argument's value, or the type of any other argument."""
         return argument.value if isinstance(argument, Literal) else self.type_of(scope, argument)
 
     def _slot(self, root: str, step: Step) -> Type:
+        """Return the type of `steps.<id>` or of `history.<id>`."""
         output = self.output(step.action)
         return output if root == "steps" else array(output)
 
     def _item(self, loop: Action) -> Type:
+        """Return the type of `item` in a `foreach`."""
         config = loop.config_of(tree.Foreach)
         if config and isinstance(items := config["items"], list):
             from tangle_lang.catalog.inference import type_of_value
@@ -281,6 +298,7 @@ class Typer:
         return ANY
 
     def _trigger_in(self, scope: Scope) -> Type:
+        """Return the type of `trigger` in a scope."""
         if scope.trigger:
             return self.triggers[scope.trigger]
         if scope.action and scope.place == "delivery":
@@ -290,6 +308,7 @@ class Typer:
         return self.trigger
 
     def _trigger_with_handle(self, decision: Action) -> Type:
+        """Return the type of `trigger` with the `transport.handle` of a decision's posts."""
         config = decision.config_of(tree.Decision)
         posts = config.get("notify", []) if config else []
         handles = [each["handle"] for each in posts if "handle" in each]
@@ -299,6 +318,7 @@ class Typer:
         return record(fields, self.trigger.coverage).with_sure(OPEN_OBJECT)
 
     def _trigger(self, trigger: Trigger) -> Type:
+        """Return the type of `trigger` in the runs that one trigger starts."""
         if trigger.is_written_as(tree.Schedule):
             return _NO_PAYLOAD
         if trigger.is_written_as(tree.Webhook):
@@ -313,6 +333,7 @@ class Typer:
         return self.triggers[self._program.on[row.entry]]
 
     def _delivery(self, action: Action) -> Type:
+        """Return the type of the event that resumes a wait or a decision."""
         if self._is_unknown(action):
             return ANY
         if not (source := action.event_source):
@@ -321,15 +342,20 @@ class Typer:
         return self._envelope(provider, event) if provider and event else ANY
 
     def _later_hook_delivery(self) -> Type:
-        """The user's type is of the body that starts a run. A later one may be quite different."""
+        """Return the type of a hook's delivery to a waiting run.
+
+        The user's type is of the body that starts a run, so only its keys carry over.
+        """
         first = self._environment.payload_type(WEBHOOK, None)
         return record(dict.fromkeys(first.fields, ANY), "open")
 
     def _envelope(self, provider: str, event: str, actions: Sequence[str] = ()) -> Type:
+        """Return the type of `trigger` for a provider's event."""
         return _envelope(provider, event, self._environment.payload_type(provider, event, actions))
 
 
 def _tuple(positions: Iterable[Type]) -> Type:
+    """Return the type of a list with one type at each position."""
     return Type(["array"], positions=tuple(positions))
 
 
@@ -340,17 +366,20 @@ def _inputs_from_parents(environment: Environment) -> list[Type]:
 
 
 def _described(output: Type, step: Step) -> Type:
+    """Label a type as the output of a child's step, for hover text."""
     return output if output is ANY else output.documented(f"The child's step `{step.id}`.")
 
 
 @lru_cache(maxsize=2048)
 def _below_step(slot: Type, segments: tuple[Segment, ...]) -> Resolution:
+    """Follow the segments after a step's id, with positions that count that id too."""
     types, missing, result = follow.__wrapped__(slot, segments)
     return Resolution((ANY, *types), None if missing is None else missing + 1, result)
 
 
 @lru_cache(maxsize=256)
 def _envelope(provider: str, event: str, payload: Type) -> Type:
+    """Return the type of `trigger` around an event's payload."""
     return record(
         {
             "payload": payload.documented(f"The body of {provider}'s `{event}` event."),
@@ -363,11 +392,13 @@ def _envelope(provider: str, event: str, payload: Type) -> Type:
 
 @lru_cache(maxsize=256)
 def _or_failure(success: Type) -> Type:
+    """Return the union of an output's type and that of a failure."""
     return union([success, FAILURE])
 
 
 @lru_cache(maxsize=32)
 def _agent_output(is_loop: bool, models: int, resumes: bool) -> Type:
+    """Return the type of an agent's output, with the fields that its settings add."""
     declared = KINDS[tree.AgentRun.kind].output
     added = dict(LOOP_FIELDS) if is_loop else {}
     if models:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from tangle_lang.base.source import Span
 from tangle_lang.diagnostics.findings import Edit
 from tangle_lang.scripts.modules import Module
-from tangle_lang.scripts.records import Text
+from tangle_lang.scripts.records import SourceText
 from tangle_lang.scripts.tree import (
     Node,
     Tree,
@@ -48,7 +48,7 @@ def _entries(tree: Tree) -> list[Node]:
     return tree.all("pair", "shorthand_property_identifier")
 
 
-def _key(entry: Node) -> Text | None:
+def _key(entry: Node) -> SourceText | None:
     return key_of(entry.get("key") or entry.get("name") or entry)
 
 

@@ -20,7 +20,7 @@ from tangle_lang.checks.preconditions import has_source, when
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.expressions.tree import Path, accessor
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.semantic.hub_uses import ToolCall, described_tool, tool_calls
+from tangle_lang.semantic.hub_uses import ConfiguredCall, described_tool, tool_calls
 from tangle_lang.semantic.sites import Read, Site
 from tangle_lang.semantic.tree import (
     Action,
@@ -108,7 +108,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
                 yield used_at(analysis, each.site.path, found)
 
 
-def _tool_inputs(analysis: Analysis, call: ToolCall) -> Iterator[_Input]:
+def _tool_inputs(analysis: Analysis, call: ConfiguredCall) -> Iterator[_Input]:
     """Yield each input of a call that holds an expression and has a known type or role."""
     path, prefix = call.path.value, (*call.where, "input")
     tool = described_tool(analysis.environment, path)
@@ -161,7 +161,7 @@ def _role(tool: str, given: Mapping[str, Json], keys: KeyPath) -> _Role | None:
     return role if role is _ADDRESS or (len(keys) == 1 and "owner" in given) else None
 
 
-def _full_name_as_repo(call: ToolCall) -> Iterator[Diagnostic]:
+def _full_name_as_repo(call: ConfiguredCall) -> Iterator[Diagnostic]:
     """Report a literal `repo` that includes its owner."""
     value, repo = str(call.input.get("repo")), call.node.text("input", "repo")
     if (

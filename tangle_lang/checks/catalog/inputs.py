@@ -10,7 +10,7 @@ from tangle_lang.checks.preconditions import when
 from tangle_lang.checks.suggestions import Writer, offer, over_value
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.semantic.hub_uses import ToolCall, described_tool, tool_calls
+from tangle_lang.semantic.hub_uses import ConfiguredCall, described_tool, tool_calls
 from tangle_lang.semantic.tree import Decision, IntegrationInvoke, Unknown, UnknownStep
 from tangle_lang.syntax.nodes import Broken, Mapping, Scalar, descendants, key_at
 
@@ -71,7 +71,7 @@ def input_finding(fault: InputFault, span: Span, write: Writer | None) -> Diagno
     return offer(finding, fault.meant, fault.candidates, write) if write else finding
 
 
-def _has_readable_input(analysis: Analysis, call: ToolCall) -> bool:
+def _has_readable_input(analysis: Analysis, call: ConfiguredCall) -> bool:
     """Tell whether a call's input was read in full, so that it can be judged.
 
     In a faulty step, a key that seems absent may only be misspelt, misplaced or cut short.
@@ -86,7 +86,7 @@ def _has_readable_input(analysis: Analysis, call: ToolCall) -> bool:
     return not any(isinstance(node, Broken) for _, node in descendants(call.node))
 
 
-def _is_cut_by_comment(analysis: Analysis, call: ToolCall, fault: InputFault) -> bool:
+def _is_cut_by_comment(analysis: Analysis, call: ConfiguredCall, fault: InputFault) -> bool:
     """Tell whether an input is null only because its value is a comment, as in `channel: #ops`.
 
     `text_cut_by_comment` reports that.
@@ -98,7 +98,7 @@ def _is_cut_by_comment(analysis: Analysis, call: ToolCall, fault: InputFault) ->
     return fault.kind == "invalid" and rest.startswith("#") and rest[1:2].isalnum()
 
 
-def _placed(call: ToolCall, fault: InputFault) -> Diagnostic:
+def _placed(call: ConfiguredCall, fault: InputFault) -> Diagnostic:
     """Report a fault in a call's input at the key or value that it concerns."""
     path = ("input", *(fault.path[:-1] if fault.kind == "missing" else fault.path))
     key, value = key_at(call.node, path), call.node.find(*path)

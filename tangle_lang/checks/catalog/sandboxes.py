@@ -16,7 +16,7 @@ from tangle_lang.checks.preconditions import grants_connections, prompts_for_the
 from tangle_lang.checks.scripts.access import NOT_GRANTED
 from tangle_lang.checks.suggestions import Writer
 from tangle_lang.diagnostics.findings import Diagnostic, Edit, Fix, Rule
-from tangle_lang.scripts.records import Argument, ToolCall
+from tangle_lang.scripts.records import ToolArgument, ToolCall
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.hub_uses import described_tool, script_calls
 from tangle_lang.semantic.source_map import Placed
@@ -85,7 +85,7 @@ class _ScriptCall:
         self._source = analysis.source
         self._code = code
         self._call = call
-        self._arguments: dict[KeyPath, Argument] = {}
+        self._arguments: dict[KeyPath, ToolArgument] = {}
         self._unknown: set[KeyPath] = set()
 
     def findings(self) -> Iterator[Diagnostic]:
@@ -98,7 +98,7 @@ class _ScriptCall:
             faults = input_faults(tool, value, templated=True, unchecked=self._unknown)
             yield from map(self._placed, merged([each for each in faults if self._is_sure(each)]))
 
-    def _value(self, argument: Argument, path: KeyPath) -> Json:
+    def _value(self, argument: ToolArgument, path: KeyPath) -> Json:
         """Return the input as far as it is written out, and note where its parts are."""
         self._arguments[path] = argument
         if argument.fields is not None:

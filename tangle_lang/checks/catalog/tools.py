@@ -11,7 +11,7 @@ from tangle_lang.checks.suggestions import Writer, offer, over_value
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.environment import Environment
-from tangle_lang.semantic.hub_uses import ToolCall, tool_calls
+from tangle_lang.semantic.hub_uses import ConfiguredCall, tool_calls
 from tangle_lang.semantic.tree import Decision, IntegrationInvoke
 
 UNKNOWN_TOOL = Rule(
@@ -70,7 +70,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
         )
 
 
-def _connection_finding(environment: Environment, call: ToolCall) -> Diagnostic | None:
+def _connection_finding(environment: Environment, call: ConfiguredCall) -> Diagnostic | None:
     """Report a call whose provider has no usable connection.
 
     A call as the App needs none: its token stands in for the owner's connection and policies.

@@ -31,7 +31,7 @@ from tangle_lang.expressions.tree import Path
 from tangle_lang.semantic.effects import Effect
 from tangle_lang.semantic.effects.actions import own_effects
 from tangle_lang.semantic.environment import WEBHOOK
-from tangle_lang.semantic.family import Member, child_of
+from tangle_lang.semantic.family import FamilyMember, child_of
 from tangle_lang.semantic.graph import Graph
 from tangle_lang.semantic.tree import (
     MAX_CHILD_DEPTH,
@@ -57,7 +57,7 @@ Topic = tuple[str, str]
 class Start(NamedTuple):
     """A trigger that is switched on, though its whole workflow may be off."""
 
-    member: Member
+    member: FamilyMember
     trigger: Trigger
     topics: tuple[Topic, ...]
     condition: Condition
@@ -67,7 +67,7 @@ class Start(NamedTuple):
 class Write(NamedTuple):
     """An effect within a run."""
 
-    member: Member
+    member: FamilyMember
     """The workflow that has it, which may be a child."""
     effect: Effect
     call: Effect | None
@@ -89,7 +89,7 @@ class Hop:
         """What stands for the write in the started workflow's own file."""
 
 
-def starts_of(member: Member) -> Iterator[Start]:
+def starts_of(member: FamilyMember) -> Iterator[Start]:
     """Yield each enabled trigger of a workflow, with the topics that it listens to."""
     program, relatives = member.program, member.environment.relatives
     for trigger in program.on:
@@ -159,7 +159,7 @@ class _Walk:
         self._calls: dict[str, set[str]] = {}
 
     def writes(
-        self, member: Member, writer: WritingRun, is_sure: bool, call: Effect | None = None
+        self, member: FamilyMember, writer: WritingRun, is_sure: bool, call: Effect | None = None
     ) -> Iterator[Write]:
         """Yield the outside writes of a workflow and its children, with their conditions."""
         released = _conditions_of_steps(member.program)

@@ -18,7 +18,7 @@ from tangle_lang.expressions.conditions import ORDERINGS
 from tangle_lang.expressions.functions import FUNCTIONS
 from tangle_lang.expressions.tree import Path, Segment
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.semantic.family import Member, arrived_as_text, child_of, input_type
+from tangle_lang.semantic.family import FamilyMember, arrived_as_text, child_of, input_type
 from tangle_lang.semantic.operands import suits
 from tangle_lang.semantic.resolution import follow
 from tangle_lang.semantic.tree import MAX_CHILD_DEPTH, Action, Foreach, Reference, WorkflowRun
@@ -46,7 +46,7 @@ UNCHECKED_CHILD = Rule(
     needs="children",
 )
 
-_Chain = tuple[tuple[WorkflowRun, Member], ...]
+_Chain = tuple[tuple[WorkflowRun, FamilyMember], ...]
 """Calls, each with the workflow that it starts and that makes the next."""
 
 
@@ -71,7 +71,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             yield UNCHECKED_CHILD.at(analysis.source_map.span(call, "workflow"), message, advice)
 
 
-def _chains(analysis: Analysis, call: WorkflowRun, child: Member) -> Iterator[Diagnostic]:
+def _chains(analysis: Analysis, call: WorkflowRun, child: FamilyMember) -> Iterator[Diagnostic]:
     """Report a call that starts its own workflow again, or nests children too deeply.
 
     The search goes level by level, with one chain to each workflow, so its work stays linear.
@@ -96,12 +96,12 @@ def _chains(analysis: Analysis, call: WorkflowRun, child: Member) -> Iterator[Di
         yield CHILD_TOO_DEEP.at(span, message, "call some of them from a workflow higher up")
 
 
-def _links_below(chain: _Chain) -> Iterator[tuple[WorkflowRun, Member]]:
+def _links_below(chain: _Chain) -> Iterator[tuple[WorkflowRun, FamilyMember]]:
     """Yield each call after the first, with the workflow that makes it."""
     return zip((call for call, _ in chain[1:]), (member for _, member in chain), strict=False)
 
 
-def _is_unconditional(call: Action, owner: Member) -> bool:
+def _is_unconditional(call: Action, owner: FamilyMember) -> bool:
     """Tell whether an action has no `if`, and its workflow no guard or special `join`."""
     steps = owner.program.steps
     is_routed = any(step.join != "all" or any(need.when for need in step.needs) for step in steps)
@@ -113,7 +113,7 @@ def _shown(analysis: Analysis, chain: _Chain) -> str:
     return " -> ".join([analysis.program.name, *(member.program.name for _, member in chain)])
 
 
-def _reads_of_trigger(child: Member) -> Iterator[Reference]:
+def _reads_of_trigger(child: FamilyMember) -> Iterator[Reference]:
     """Yield each path by which a child reads its input."""
     for step in child.program.steps:
         for each in step.references():
@@ -122,7 +122,9 @@ def _reads_of_trigger(child: Member) -> Iterator[Reference]:
                 yield each
 
 
-def _missing_inputs(analysis: Analysis, call: WorkflowRun, child: Member) -> Iterator[Diagnostic]:
+def _missing_inputs(
+    analysis: Analysis, call: WorkflowRun, child: FamilyMember
+) -> Iterator[Diagnostic]:
     """Report the inputs that a child reads and that this call does not pass."""
     passed, reads = input_type(call), list(_reads_of_trigger(child))
     missing: dict[tuple[str, ...], None] = {}
@@ -149,7 +151,7 @@ def _missing_inputs(analysis: Analysis, call: WorkflowRun, child: Member) -> Ite
         yield INPUT_NOT_PASSED.at(analysis.source_map.key(call, "input"), message, advice)
 
 
-def _is_always_needed(child: Member, keys: tuple[str, ...]) -> bool:
+def _is_always_needed(child: FamilyMember, keys: tuple[str, ...]) -> bool:
     """Tell whether a step that always runs needs a value for this input."""
     from tangle_lang.semantic.effects.needs import needs_value
 
@@ -162,7 +164,7 @@ def _is_always_needed(child: Member, keys: tuple[str, ...]) -> bool:
 
 
 def _unmatched_constants(
-    analysis: Analysis, call: WorkflowRun, child: Member
+    analysis: Analysis, call: WorkflowRun, child: FamilyMember
 ) -> Iterator[Diagnostic]:
     """Report a value that this call passes, and that the child tests for in another spelling."""
     tested: dict[tuple[Segment, ...], list[Json]] = {}
@@ -197,7 +199,7 @@ def _values_at(
 def _misnamed_input(
     analysis: Analysis,
     call: WorkflowRun,
-    child: Member,
+    child: FamilyMember,
     keys: tuple[str, ...],
     reads: list[Reference],
 ) -> Diagnostic | None:
@@ -215,7 +217,9 @@ def _misnamed_input(
     return INPUT_NOT_PASSED.at(key.span, message, f"write {quote(wanted)}", fix)
 
 
-def _inputs_as_text(analysis: Analysis, call: WorkflowRun, child: Member) -> Iterator[Diagnostic]:
+def _inputs_as_text(
+    analysis: Analysis, call: WorkflowRun, child: FamilyMember
+) -> Iterator[Diagnostic]:
     """Report inputs that arrive as text, but that the child uses as something else."""
     passed, reported = input_type(call), set()
     lists = {

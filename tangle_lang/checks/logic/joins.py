@@ -6,7 +6,7 @@ from tangle_lang.base.wording import quote
 from tangle_lang.checks.preconditions import has_branching, when
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.semantic.facts import Facts, exclusive_pair, requirements
+from tangle_lang.semantic.facts import ConditionFacts, exclusive_pair, requirements
 from tangle_lang.semantic.tree import Step
 from tangle_lang.syntax.nodes import key_at
 
@@ -86,7 +86,9 @@ def _idle_handler(analysis: Analysis, step: Step) -> Diagnostic | None:
     return NEVER_RELEASED.at(join.span, message, "remove `onError: continue`", related=related)
 
 
-def _exclusive_routes(analysis: Analysis, needed: dict[Step, Facts]) -> Iterator[Diagnostic]:
+def _exclusive_routes(
+    analysis: Analysis, needed: dict[Step, ConditionFacts]
+) -> Iterator[Diagnostic]:
     """Report steps that need all of several routes which exclude each other."""
     graph, dead = analysis.graph, set()
     for step in graph.in_order:

@@ -47,9 +47,9 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
         return
     from tangle_lang.checks.chains.hops import hops_from, starts_of
     from tangle_lang.checks.chains.loops import Loops
-    from tangle_lang.semantic.family import Member
+    from tangle_lang.semantic.family import FamilyMember
 
-    member = Member(analysis.source.name, analysis.program, analysis.environment)
+    member = FamilyMember(analysis.source.name, analysis.program, analysis.environment)
     hops = [hop for start in starts_of(member) for hop in hops_from(start)]
     loops, reported = Loops(hops), set()
     for hop in hops:

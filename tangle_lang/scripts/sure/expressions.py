@@ -39,6 +39,8 @@ _MODULE_NAMES = ("state", "hub", "HubClient")
 
 
 class Expressions:
+    """The abstract interpreter of expressions."""
+
     def __init__(self, scopes: Scopes, run_block: Callable[[Node], object]) -> None:
         self.heap = Heap()
         self.library = Library(self.heap)
@@ -69,13 +71,14 @@ class Expressions:
         }
 
     def evaluate(self, node: Node, facts: Facts) -> Value:
+        """Return every value that an expression can give, and apply its effects to the heap."""
         self._steps += 1
         if self._steps > _MAX_STEPS:
             raise CannotFollowError
         return _CONSTANTS.get(node.type) or self._rules.get(node.type, self._other)(node, facts)
 
     def _other(self, node: Node, _: Facts) -> Value:
-        """Let all that is in a class, a `yield` or the like escape."""
+        """Evaluate a node that has no rule, such as a class, by letting all in it escape."""
         if node.type == "statement_block":
             self._run_block(node)
             return ANYTHING
@@ -83,17 +86,20 @@ class Expressions:
         return self.heap.escape(either(parts))
 
     def _name(self, node: Node, facts: Facts) -> Value:
+        """Return what a variable or a global can hold here."""
         binding = self._scopes.binding(node)
         if not binding:
             return ANYTHING if node.text in _MODULE_NAMES else builtin(node.text) or ANYTHING
         return facts[binding,] if (binding,) in facts else self.heap.cell(binding).value
 
     def _function(self, node: Node, facts: Facts) -> Value:
+        """Return the value that stands for a function expression."""
         if (name := node.get("name")) and name.type == "computed_property_name":
             self.key(name, facts)
         return value_of(self.library.function(node))
 
     def _string(self, node: Node, facts: Facts) -> Value:
+        """Evaluate a string or a template literal."""
         for part in node.children:
             if part.type == "template_substitution":
                 self.evaluate(part.children[0], facts)
@@ -101,10 +107,12 @@ class Expressions:
         return value_of(text.value) if text and "\r" not in node.text else STRING
 
     def _array(self, node: Node, facts: Facts) -> Value:
+        """Evaluate an array literal."""
         items = self._arguments(node.children, facts).since()
         return self.heap.container("array", node, items | ABSENT if _has_hole(node) else items)
 
     def _object(self, node: Node, facts: Facts) -> Value:
+        """Evaluate an object literal, with its spreads and computed keys."""
         fields: dict[str, Value] = {}
         others = NEVER
         for entry in node.children:
@@ -140,12 +148,14 @@ class Expressions:
         return owner, self.evaluate(index, facts) if index else self.key(member["property"], facts)
 
     def _member(self, node: Node, facts: Facts) -> Value:
+        """Evaluate `a.b` or `a[b]`."""
         if facts and (place := self.narrowing.place_of(node)) and place in facts:
             return facts[place]
         owner, key = self._target(node, facts)
         return self.heap.read(owner, key) | _if_skipped(node, owner)
 
     def _unary(self, node: Node, facts: Facts) -> Value:
+        """Evaluate a unary operation, `delete` included."""
         argument = node["argument"].inner()
         if node.operator != "delete":
             return values.unary(node.operator, self.evaluate(argument, facts))
@@ -156,9 +166,11 @@ class Expressions:
         return BOOLEAN
 
     def _binary(self, node: Node, facts: Facts) -> Value:
+        """Evaluate a binary expression."""
         return self._apply(node.operator, node["left"], node["right"], facts)
 
     def _apply(self, operator: str, left: Node, right: Node, facts: Facts) -> Value:
+        """Apply a binary operator, with the short circuits of `&&`, `||` and `??`."""
         value = self.evaluate(left, facts)
         if operator == "??":
             return value - NULLISH | (self.evaluate(right, facts) if value & NULLISH else NEVER)
@@ -170,6 +182,7 @@ class Expressions:
         return values.truthy(value) | self.evaluate(right, failed)
 
     def _ternary(self, node: Node, facts: Facts) -> Value:
+        """Evaluate `a ? b : c`, with each branch narrowed by the condition."""
         held, failed = self.test(node["condition"], facts)
         return self.evaluate(node["consequence"], held) | self.evaluate(node["alternative"], failed)
 
@@ -179,13 +192,16 @@ class Expressions:
         return self.narrowing.split(condition, facts)
 
     def _sequence(self, node: Node, facts: Facts) -> Value:
+        """Evaluate `a, b`, and return the last value."""
         *_, last = (self.evaluate(part, facts) for part in node.children)
         return last
 
     def _await(self, node: Node, facts: Facts) -> Value:
+        """Evaluate an `await`."""
         return self.heap.awaited(self.evaluate(node.children[0], facts))
 
     def _arguments(self, nodes: list[Node], facts: Facts) -> Arguments:
+        """Evaluate a list of arguments or elements, some of which may be spreads."""
         first_spread = next((at for at, each in enumerate(nodes) if _is_spread(each)), len(nodes))
         given = [
             self.heap.iterated(self.evaluate(each.children[0], facts))
@@ -196,6 +212,7 @@ class Expressions:
         return Arguments(tuple(given[:first_spread]), either(given[first_spread:]))
 
     def _call(self, node: Node, facts: Facts) -> Value:
+        """Evaluate a call expression."""
         if node["arguments"].type != "arguments":  # It is a tagged template.
             raise CannotFollowError
         callee = node["function"]
@@ -204,6 +221,7 @@ class Expressions:
         return self._call_of(callee, node, facts)
 
     def _call_of(self, callee: Node, call: Node, facts: Facts) -> Value:
+        """Evaluate a call of a function or a method, given its callee."""
         given = self._arguments(arguments_of(call), facts)
         if callee.inner().type in _MEMBERS:
             owner, key = self._target(callee.inner(), facts)
@@ -214,11 +232,12 @@ class Expressions:
         return self.library.call(function, given, call) | _if_skipped(call, function)
 
     def _new(self, node: Node, facts: Facts) -> Value:
+        """Evaluate a `new` expression."""
         callee = self.evaluate(node["constructor"], facts)
         return self.library.construct(callee, self._arguments(arguments_of(node), facts), node)
 
     def _assignment(self, node: Node, facts: Facts) -> Value:
-        """Store the new value and give it. For `x++` that also stands for the old one."""
+        """Evaluate an assignment, and return the new value. For `x++` it includes the old."""
         target, operator = node.children[0], node.operator
         if node.type == "update_expression":
             old = values.unary("-", values.unary("-", self.evaluate(target, facts)))
@@ -254,6 +273,7 @@ class Expressions:
             raise CannotFollowError
 
     def _picked(self, entry: Node, owner: Value, facts: Facts) -> Value:
+        """Return what one entry of an object pattern takes from an object."""
         if entry.type != "rest_pattern":
             key = entry.get("key") or entry.get("left") or entry
             return self.heap.read(owner, self.key(key, facts))
@@ -263,13 +283,14 @@ class Expressions:
         )
 
     def or_default(self, value: Value, default: Node | None, facts: Facts) -> Value:
+        """Replace `undefined` in a value by its default, if it has one."""
         if default is None or Tag.UNDEFINED not in value:
             return value
         return value - UNDEFINED | self.evaluate(default, facts)
 
 
 def _under(key: Value, value: Value) -> tuple[dict[str, Value], Value]:
-    """Give the fields that `[key]: value` adds, in the form of `Heap.spread`."""
+    """Return the fields that `[key]: value` adds, in the form of `Heap.spread`."""
     names = [atom for atom in key if isinstance(atom, str)]
     if len(names) < len(key):
         return {}, value
@@ -289,7 +310,7 @@ def _has_hole(array: Node) -> bool:
 
 
 def _if_skipped(link: Node, owner: Value) -> Value:
-    """Give `undefined` if a `?.` at or before this link of a chain may skip it."""
+    """Return `undefined` if a `?.` at or before this link of a chain may skip it."""
     node: Node | None = link
     while node and owner & NULLISH:
         if "?." in node.tokens or node.get("optional_chain"):

@@ -17,11 +17,11 @@ from tangle_lang.scripts.sure.values import (
     NULLISH,
     STRING,
     UNDEFINED,
+    AllocationSite,
     Atom,
     Builtin,
     CannotFollowError,
     Cell,
-    Site,
     SiteKind,
     Tag,
     Value,
@@ -45,35 +45,42 @@ _CALLED_UNSEEN = frozenset({"toJSON", "then", "join", "__proto__", ANY_KEY, *OBJ
 
 
 def keys_of(value: Value) -> set[Key]:
-    """Tell which fields `object[value]` can name."""
+    """Return the keys of the fields that `object[value]` can name."""
     return set(map(_key, value))
 
 
 def _key(atom: Atom) -> Key:
+    """Return the key that a value names: a field's name, `INDEX` or `ANY_KEY`."""
     if isinstance(atom, str):
         return INDEX if _NUMERIC.fullmatch(atom) else atom
     return INDEX if values.is_number(atom) else ANY_KEY
 
 
 class Heap:
-    """Everything here only grows, and `has_grown` says that the script needs another pass."""
+    """The variables and objects of a script, each with all that it can hold.
+
+    Everything here only grows, and `has_grown` says that the script needs another pass.
+    """
 
     def __init__(self) -> None:
         self.has_grown = False
         self.is_polluted = False
         """Whether a write such as `groups[name].count = 1` may have reached `Object.prototype`."""
-        self._sites: dict[Hashable, Site] = {}
+        self._sites: dict[Hashable, AllocationSite] = {}
         self._cells: dict[Hashable, Cell] = {}
 
     def cell(self, owner: Hashable) -> Cell:
+        """Return the cell of a variable or a parameter, creating it if need be."""
         return self._cells.get(owner) or self._cells.setdefault(owner, Cell())
 
-    def site(self, kind: SiteKind, place: Hashable) -> Site:
+    def site(self, kind: SiteKind, place: Hashable) -> AllocationSite:
+        """Return the allocation site for a place in the script, creating it if need be."""
         if (kind, place) not in self._sites:
-            self._sites[kind, place] = Site(kind, len(self._sites))
+            self._sites[kind, place] = AllocationSite(kind, len(self._sites))
         return self._sites[kind, place]
 
     def grow(self, cell: Cell, value: Value) -> None:
+        """Add values to a cell, and note whether any is new."""
         if not value <= cell.value:
             cell.value |= value
             self.has_grown = True
@@ -85,6 +92,7 @@ class Heap:
         return value_of(site)
 
     def record(self, place: Hashable, fields: dict[str, Value], others: Value = NEVER) -> Value:
+        """Create an object with these fields. `others` is what any other field may hold."""
         site = self.site("object", place)
         for name, value in fields.items():
             self._store(site, site.fields.setdefault(name, Cell()), name, value)
@@ -117,24 +125,26 @@ class Heap:
         return NULL if data is None else values.number(data)
 
     def escape(self, value: Value) -> Value:
-        """Hand a value to code that is not followed, and give what such code can return."""
+        """Mark a value as reachable by code that is not followed, and return `ANYTHING`."""
         for atom in value:
-            if isinstance(atom, Site) and not atom.has_escaped:
+            if isinstance(atom, AllocationSite) and not atom.has_escaped:
                 atom.has_escaped = self.has_grown = True
             elif isinstance(atom, Builtin) and is_namespace(atom):
                 raise CannotFollowError
         return ANYTHING
 
     def escape_contents(self) -> None:
-        """Let all that an escaped object holds escape too."""
+        """Mark all that an escaped object holds as escaped too."""
         for site in self._sites.values():
             for cell in site.cells() if site.has_escaped else ():
                 self.escape(cell.value)
 
     def read(self, owner: Value, key: Value) -> Value:
+        """Return every value that `owner[key]` can give."""
         return as_read(either(self._read(atom, each) for atom in owner for each in keys_of(key)))
 
     def _read(self, owner: Atom, key: Key) -> Value:
+        """Return what one key of one value can give, inherited members included."""
         if owner in NULLISH:
             return NEVER
         if isinstance(owner, Builtin):
@@ -143,7 +153,7 @@ class Heap:
             # An unknown key may name any field, or an inherited member such as `constructor`.
             return self._all_held(owner) | ANYTHING
         missing = ANYTHING if self.is_polluted or is_inherited(owner, key) else UNDEFINED
-        if not isinstance(owner, Site):
+        if not isinstance(owner, AllocationSite):
             if is_string(owner) and key in ("length", INDEX):
                 return BOUNDED if key == "length" else STRING | missing
             return missing
@@ -152,7 +162,8 @@ class Heap:
         held = self.own_field(owner, key)
         return held - ABSENT | missing if Tag.ABSENT in held else held
 
-    def own_field(self, site: Site, key: Key) -> Value:
+    def own_field(self, site: AllocationSite, key: Key) -> Value:
+        """Return what an object's own field can hold, with `ABSENT` if it may be missing."""
         if isinstance(key, str):
             cell = site.fields.get(key)
             found = cell.value if cell else site.other_fields.value | ABSENT
@@ -160,7 +171,8 @@ class Heap:
         return (site.items.value if site.kind == "array" else self._all_held(site)) | ABSENT
 
     def _all_held(self, owner: Atom) -> Value:
-        if not isinstance(owner, Site) or owner.has_escaped:
+        """Return all that any field or element of an object can hold."""
+        if not isinstance(owner, AllocationSite) or owner.has_escaped:
             return NEVER
         return either(cell.value for cell in owner.cells())
 
@@ -169,33 +181,35 @@ class Heap:
         for atom in owner:
             if isinstance(atom, Builtin):
                 raise CannotFollowError
-            if isinstance(atom, Site):
+            if isinstance(atom, AllocationSite):
                 for each in keys_of(key):
                     self._write(atom, each, value)
             elif atom is Tag.FOREIGN:
                 self._write_foreign(value)
 
-    def _write(self, site: Site, key: Key, value: Value) -> None:
+    def _write(self, site: AllocationSite, key: Key, value: Value) -> None:
+        """Store a value under one key of one allocation site."""
         self.add(site, NEVER)
         if site.kind not in ("object", "array") or key == "__proto__":
             self.escape(value | {site})
-        if key is ANY_KEY and any(isinstance(atom, Site) for atom in value):
+        if key is ANY_KEY and any(isinstance(atom, AllocationSite) for atom in value):
             self._inherit(site, value)
         for cell in self._cells_under(site, key):
             self._store(site, cell, key, value)
         if site.kind == "array" and key in ("length", INDEX, ANY_KEY):
             self.grow(site.items, ABSENT)
 
-    def _inherit(self, site: Site, value: Value) -> None:
-        """The key may be `__proto__`, and then the object shows the fields of the value."""
+    def _inherit(self, site: AllocationSite, value: Value) -> None:
+        """Give an object the fields of a value that is stored under what may be `__proto__`."""
         for atom in value:
-            if isinstance(atom, Site):
+            if isinstance(atom, AllocationSite):
                 for cell in self._cells_under(site, ANY_KEY):
                     self._store(site, cell, ANY_KEY, self._all_held(atom))
                 if atom.kind != "object":
                     self.grow(site.other_fields, ANYTHING)
 
-    def _cells_under(self, site: Site, key: Key) -> Iterator[Cell]:
+    def _cells_under(self, site: AllocationSite, key: Key) -> Iterator[Cell]:
+        """Yield the cells of an object that a write under a key may reach."""
         if isinstance(key, str):
             if key not in site.fields:
                 site.fields[key] = Cell()
@@ -207,19 +221,20 @@ class Heap:
             yield from [*site.fields.values(), site.other_fields]
 
     def _write_foreign(self, value: Value) -> None:
+        """Record a write to an unknown object, which may be `Object.prototype`."""
         if any(map(is_known_function, value)):  # It may replace a built-in's method.
             raise CannotFollowError
         self.escape(value)
         if not self.is_polluted:
             self.is_polluted = self.has_grown = True
 
-    def add(self, site: Site, items: Value) -> None:
-        """Change an array or a set in place."""
+    def add(self, site: AllocationSite, items: Value) -> None:
+        """Add items to an array or a set, and mark it as changed."""
         if not site.is_written:
             site.is_written = self.has_grown = True
         self._store(site, site.items, INDEX, items)
 
-    def _store(self, site: Site, cell: Cell, key: Key, value: Value) -> None:
+    def _store(self, site: AllocationSite, cell: Cell, key: Key, value: Value) -> None:
         """Put a value in an object. A function there could change the object through `this`."""
         if any(map(is_known_function, value)) or (key in _CALLED_UNSEEN and may_be_callable(value)):
             self.escape(value_of(site))
@@ -230,39 +245,44 @@ class Heap:
         return not self.is_polluted and not any(
             is_foreign(atom)
             or isinstance(atom, Builtin)
-            or (isinstance(atom, Site) and atom.is_written)
+            or (isinstance(atom, AllocationSite) and atom.is_written)
             for atom in owner
         )
 
     def iterated(self, value: Value) -> Value:
-        """Give what `for … of` or a spread takes out of a value."""
+        """Return what `for … of` or a spread takes out of a value."""
         found = NEVER
         for atom in value:
             if is_foreign(atom):
                 found |= ANYTHING
-            elif isinstance(atom, Site) and atom.kind in ("array", "Set"):
+            elif isinstance(atom, AllocationSite) and atom.kind in ("array", "Set"):
                 found |= atom.items.value
             elif is_string(atom):
                 found |= STRING
         return as_read(found)
 
     def awaited(self, value: Value) -> Value:
-        """Unwrap promises. What a promise holds is already awaited."""
+        """Return what awaiting a value gives. What a promise holds is already awaited."""
         found = NEVER
         for atom in value:
             if is_foreign(atom):
                 found |= ANYTHING
             else:
-                is_promise = isinstance(atom, Site) and atom.kind == "promise"
-                found |= atom.items.value if isinstance(atom, Site) and is_promise else {atom}
+                is_promise = isinstance(atom, AllocationSite) and atom.kind == "promise"
+                found |= (
+                    atom.items.value if isinstance(atom, AllocationSite) and is_promise else {atom}
+                )
         return found
 
     def promise(self, place: Hashable, value: Value) -> Value:
+        """Create a promise that resolves to a value."""
         return self.container("promise", place, self.awaited(value))
 
     def spread(self, value: Value) -> tuple[dict[str, Value], Value]:
-        """Give the fields that `{ ...value }` copies: those with a known name, and all others."""
-        sites = [atom for atom in value if isinstance(atom, Site) and atom.kind == "object"]
+        """Return the fields that `{ ...value }` copies: those with a known name, and the rest."""
+        sites = [
+            atom for atom in value if isinstance(atom, AllocationSite) and atom.kind == "object"
+        ]
         others = either(map(self._unnamed_fields, value))
         elsewhere = either(map(self._unnamed_fields, value.difference(sites)))
         if len(sites) < len(value):
@@ -273,8 +293,9 @@ class Heap:
         }, others - ABSENT
 
     def _unnamed_fields(self, atom: Atom) -> Value:
+        """Return what a spread of one value may copy under unknown names."""
         if is_foreign(atom) or isinstance(atom, Builtin):
             return ANYTHING
-        if isinstance(atom, Site):
+        if isinstance(atom, AllocationSite):
             return atom.other_fields.value if atom.kind == "object" else self._all_held(atom)
         return STRING if is_string(atom) else NEVER

@@ -17,9 +17,9 @@ from tangle_lang.scripts.sure.values import (
     NUMBER,
     STRING,
     UNDEFINED,
+    AllocationSite,
     Atom,
     Builtin,
-    Site,
     Tag,
     Value,
     as_read,
@@ -32,41 +32,49 @@ from tangle_lang.scripts.tree import Node, parameters_of
 
 
 class Arguments(NamedTuple):
+    """The values of a call's arguments."""
+
     listed: tuple[Value, ...]
     spread: Value = NEVER
     """What may follow `listed`, in any number."""
 
     def at(self, position: int) -> Value:
+        """Return what the argument at a position can be."""
         return self.listed[position] if position < len(self.listed) else self.spread | UNDEFINED
 
     def since(self, position: int = 0) -> Value:
+        """Return what any argument from a position on can be."""
         return either(self.listed[position:]) | self.spread
 
 
 class Library:
-    """Gives the result of each call. `place` tells apart the objects that calls create."""
+    """The rules for the result of each call. `place` tells apart the objects that calls create."""
 
     def __init__(self, heap: Heap) -> None:
         self._heap = heap
-        self.functions: dict[Site, Node] = {}
-        self.called: set[Site] = set()
+        self.functions: dict[AllocationSite, Node] = {}
+        self.called: set[AllocationSite] = set()
 
-    def function(self, node: Node) -> Site:
+    def function(self, node: Node) -> AllocationSite:
+        """Register one of the script's functions, and return its site."""
         site = self._heap.site("function", node)
         self.functions[site] = node
         return site
 
     def call(self, callee: Value, given: Arguments, place: Hashable) -> Value:
+        """Return every result of calling a value with some arguments."""
         return either(self._call(atom, given, place) for atom in callee)
 
     def _call(self, callee: Atom, given: Arguments, place: Hashable) -> Value:
+        """Return the result of calling one function: built-in, the script's own, or unknown."""
         if isinstance(callee, Builtin):
             return self._builtin(callee.name, given, place)
-        if isinstance(callee, Site) and callee.kind == "function":
+        if isinstance(callee, AllocationSite) and callee.kind == "function":
             return self._own_function(callee, given)
         return self._heap.escape(given.since()) if is_foreign(callee) else NEVER
 
-    def _own_function(self, function: Site, given: Arguments) -> Value:
+    def _own_function(self, function: AllocationSite, given: Arguments) -> Value:
+        """Pass arguments to one of the script's functions, and return its results so far."""
         heap = self._heap
         if function not in self.called:
             self.called.add(function)
@@ -79,7 +87,7 @@ class Library:
         return function.items.value
 
     def construct(self, callee: Value, given: Arguments, place: Hashable) -> Value:
-        """Give the result of `new`."""
+        """Return the result of `new`."""
         heap, found = self._heap, NEVER
         for atom in callee:
             match atom:
@@ -99,6 +107,7 @@ class Library:
         return found
 
     def _builtin(self, name: str, given: Arguments, place: Hashable) -> Value:
+        """Return the result of a built-in function. One with no rule lets its arguments escape."""
         heap, first = self._heap, given.at(0)
         if name in members.READERS:
             return members.READERS[name]
@@ -127,6 +136,7 @@ class Library:
         return heap.escape(given.since())
 
     def _listed(self, name: str, owner: Value, place: Hashable) -> Value:
+        """Return the elements of what `Object.keys`, `values` or `entries` gives."""
         if name == "Object.keys":
             return STRING
         named, others = self._heap.spread(owner)
@@ -136,14 +146,17 @@ class Library:
         return self._heap.container("array", (place, "entry"), STRING | held)
 
     def _taken_from(self, given: Arguments) -> Value:
+        """Return the elements of what `Array.from` gives."""
         is_list = all(
-            isinstance(each, Site) and each.kind in ("array", "Set") for each in given.at(0)
+            isinstance(each, AllocationSite) and each.kind in ("array", "Set")
+            for each in given.at(0)
         )
         if is_list and given.at(1) == UNDEFINED:
             return self._heap.iterated(given.at(0))
         return self._heap.escape(given.since())
 
     def call_method(self, owner: Value, key: Value, given: Arguments, place: Hashable) -> Value:
+        """Return every result of `owner[key](…)`."""
         found = NEVER
         for atom in owner:
             for name in key:
@@ -159,12 +172,12 @@ class Library:
         return self.call(callee, given, place)
 
     def _method(self, owner: Atom, name: str, given: Arguments, place: Hashable) -> Value | None:
-        """Give the result of a built-in method, or None if it has no rule."""
+        """Return the result of a built-in method, or None if it has no rule."""
         if values.is_string(owner):
             return self._string_method(name, given, place)
         if values.is_number(owner):
             return members.NUMBER_METHODS.get(name)
-        if not isinstance(owner, Site) or owner.has_escaped:
+        if not isinstance(owner, AllocationSite) or owner.has_escaped:
             return None
         if may_be_callable(self._heap.own_field(owner, name)):
             return None
@@ -178,6 +191,7 @@ class Library:
         return self._array_method(owner, name, given, place) if owner.kind == "array" else None
 
     def _string_method(self, name: str, given: Arguments, place: Hashable) -> Value | None:
+        """Return the result of a string's method, or None if it has no rule."""
         if name.startswith(("replace", "split", "match", "search")):
             if may_be_callable(given.at(0)):  # Such a pattern may do the work itself.
                 return None
@@ -187,13 +201,15 @@ class Library:
         return self._match(place) if name == "match" else members.STRING_METHODS.get(name)
 
     def _match(self, place: Hashable) -> Value:
+        """Return what matching a regular expression gives: an array of groups, or null."""
         found = self._heap.container("array", (place, "match"), STRING | UNDEFINED)
         self._heap.write(found, value_of("index", "input", "groups", "indices"), ANYTHING)
         return found | NULL
 
     def _array_method(
-        self, array: Site, name: str, given: Arguments, place: Hashable
+        self, array: AllocationSite, name: str, given: Arguments, place: Hashable
     ) -> Value | None:
+        """Apply an array's method and return its result, or None if it has no rule."""
         heap, items = self._heap, array.items.value
         match name:
             case "push" | "unshift":
@@ -217,7 +233,7 @@ class Library:
                 return self._reduce(array, given, place)
         return self._visit(array, name, given, place) if name in _VISITORS else None
 
-    def _visit(self, array: Site, name: str, given: Arguments, place: Hashable) -> Value:
+    def _visit(self, array: AllocationSite, name: str, given: Arguments, place: Hashable) -> Value:
         """Apply a method that calls a function on each element."""
         heap, items = self._heap, as_read(array.items.value)
         heap.escape(given.since(1))
@@ -237,7 +253,8 @@ class Library:
                 return items | UNDEFINED
         return _VISITORS[name]
 
-    def _reduce(self, array: Site, given: Arguments, place: Hashable) -> Value:
+    def _reduce(self, array: AllocationSite, given: Arguments, place: Hashable) -> Value:
+        """Return every value that the accumulator of a `reduce` can take."""
         heap, items = self._heap, as_read(array.items.value)
         total = heap.cell((place, "total"))
         heap.grow(total, given.listed[1] if len(given.listed) > 1 else items | given.spread)
@@ -246,7 +263,10 @@ class Library:
         return total.value
 
     def _flattened(self, value: Value) -> Value:
-        arrays = {each for each in value if isinstance(each, Site) and each.kind == "array"}
+        """Replace each array in a value by its elements."""
+        arrays = {
+            each for each in value if isinstance(each, AllocationSite) and each.kind == "array"
+        }
         foreign = ANYTHING | ABSENT if any(map(is_foreign, value)) else NEVER
         return value - arrays | either(each.items.value for each in arrays) | foreign
 
@@ -265,5 +285,8 @@ def may_vanish(value: Value) -> bool:
 
 
 def _groups(separator: Value) -> Value:
-    """A pattern's group that takes no part in a match puts `undefined` among the pieces."""
+    """Return `undefined` if `split` by this separator may put it among the pieces.
+
+    A pattern's group that takes no part in a match does so.
+    """
     return NEVER if all(map(values.is_string, separator)) else UNDEFINED

@@ -1,6 +1,6 @@
 """What the language's and the platform's functions give, where that is always the same."""
 
-from tangle_lang.scripts.builtins import OBJECT_MEMBERS, STRING_MEMBERS
+from tangle_lang.scripts.builtins import ARRAY_MEMBERS, OBJECT_MEMBERS, STRING_MEMBERS
 from tangle_lang.scripts.sure.values import (
     ANYTHING,
     BOOLEAN,
@@ -10,9 +10,9 @@ from tangle_lang.scripts.sure.values import (
     NUMBER,
     STRING,
     UNDEFINED,
+    AllocationSite,
     Atom,
     Builtin,
-    Site,
     Tag,
     Value,
     is_string,
@@ -21,6 +21,7 @@ from tangle_lang.scripts.sure.values import (
 
 
 def _giving(value: Value, names: str) -> dict[str, Value]:
+    """Map each of some space-separated names to one value."""
     return dict.fromkeys(names.split(), value)
 
 
@@ -97,12 +98,7 @@ _OF_STRINGS = STRING_MEMBERS | frozenset(
     """anchor big blink bold fixed fontcolor fontsize italics link small strike sub
     sup""".split()  # noqa: SIM905
 )
-_OF_ARRAYS = frozenset(
-    """at concat copyWithin entries every fill filter find findIndex findLast findLastIndex flat
-    flatMap forEach includes indexOf join keys lastIndexOf map pop push reduce reduceRight reverse
-    shift slice some sort splice toReversed toSorted toSpliced unshift values
-    with""".split()  # noqa: SIM905
-)
+_OF_ARRAYS = ARRAY_MEMBERS - {"length"}
 _CONSTANTS = {
     **_giving(value_of(Tag.NOT_FINITE), "NaN Infinity Number.NaN Number.POSITIVE_INFINITY"),
     **_giving(FINITE, "Math.PI Math.E Number.MAX_SAFE_INTEGER Number.EPSILON"),
@@ -117,7 +113,7 @@ def builtin(name: str) -> Value:
 
 
 def is_namespace(atom: Builtin) -> bool:
-    """Tell whether it only holds functions, as `Math` does."""
+    """Tell whether a built-in only holds functions, as `Math` does."""
     return atom.name in _OWNERS
 
 
@@ -125,6 +121,6 @@ def is_inherited(owner: Atom, key: object) -> bool:
     """Tell whether the prototype of a value may have this member."""
     if key in _OF_EVERY_OBJECT or str(key).startswith("__"):
         return True
-    if isinstance(owner, Site):
+    if isinstance(owner, AllocationSite):
         return key in _OF_ARRAYS if owner.kind == "array" else owner.kind != "object"
     return key in (_OF_STRINGS if is_string(owner) else _OF_NUMBERS)

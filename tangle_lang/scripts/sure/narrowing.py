@@ -5,7 +5,15 @@ from collections.abc import Callable, Iterable, Mapping
 from tangle_lang.scripts.scopes import Binding, Scopes
 from tangle_lang.scripts.sure import values
 from tangle_lang.scripts.sure.heap import Heap
-from tangle_lang.scripts.sure.values import NULLISH, Atom, Builtin, Site, Tag, Value, value_of
+from tangle_lang.scripts.sure.values import (
+    NULLISH,
+    AllocationSite,
+    Atom,
+    Builtin,
+    Tag,
+    Value,
+    value_of,
+)
 from tangle_lang.scripts.tree import (
     FUNCTIONS,
     Node,
@@ -25,13 +33,15 @@ _FINITE_TESTS = ("Number.isFinite", "Number.isInteger", "Number.isSafeInteger")
 
 
 def joined(branches: Iterable[Facts]) -> Facts:
-    """Keep what holds whichever branch was taken."""
+    """Merge the facts of several branches, keeping what holds whichever was taken."""
     first, *others = branches
     shared = (place for place in first if all(place in each for each in others))
     return {place: first[place].union(*(each[place] for each in others)) for place in shared}
 
 
 class Narrowing:
+    """The rules by which conditions and assignments narrow what a variable can hold."""
+
     def __init__(
         self, scopes: Scopes, heap: Heap, evaluate: Callable[[Node, Facts], Value]
     ) -> None:
@@ -41,7 +51,10 @@ class Narrowing:
         self._assignments: dict[Binding, list[Node] | None] = {}
 
     def place_of(self, node: Node) -> Place | None:
-        """Name what an expression reads, if only the statements around it can change that."""
+        """Return the variable and fields that an expression reads, if they can be narrowed.
+
+        They can if only the statements around the expression can change them.
+        """
         node = node.inner()
         if name := member_name(node):
             owner = self.place_of(node["object"])
@@ -62,13 +75,14 @@ class Narrowing:
         return self._assignments[binding]
 
     def after_assigning(self, name: Node, value: Value, facts: Facts) -> Facts:
+        """Return the facts that hold after a variable is given a value."""
         place = self.place_of(name)
         if not place or len(place) > 1:
             return facts
         return {**{each: facts[each] for each in facts if each[0] is not place[0]}, place: value}
 
     def anywhere_in(self, statement: Node, facts: Facts) -> Facts:
-        """Keep the facts that a statement cannot change."""
+        """Return the facts that hold throughout a statement, since it cannot change them."""
         start, end = statement.span
 
         def is_kept(place: Place) -> bool:
@@ -79,6 +93,7 @@ class Narrowing:
         return {place: value for place, value in facts.items() if is_kept(place)}
 
     def split(self, condition: Node, facts: Facts) -> Branches:
+        """Return the facts where a condition holds, and those where it does not."""
         node = condition.inner()
         if node.type == "unary_expression" and node.operator == "!":
             return self.split(node["argument"], facts)[::-1]
@@ -89,6 +104,7 @@ class Narrowing:
         return self._narrowed(node, values.truthy, facts), self._narrowed(node, values.falsy, facts)
 
     def _split_binary(self, node: Node, facts: Facts) -> Branches:
+        """Split the facts by an `&&`, an `||` or a test of equality."""
         left, right, operator = node["left"], node["right"], node.operator
         if operator == "&&":
             held, failed = self.split(left, facts)
@@ -108,6 +124,7 @@ class Narrowing:
     def split_equal(
         self, node: Node, other: Value, facts: Facts, loosely: bool = False
     ) -> Branches:
+        """Split the facts by whether an expression equals a value."""
         node = node.inner()
         if node.type == "unary_expression" and node.operator == "typeof":
             if len(other) > 1 or not all(isinstance(atom, str) for atom in other):
@@ -128,6 +145,7 @@ class Narrowing:
         )
 
     def _split_call(self, call: Node, facts: Facts) -> Branches:
+        """Split the facts by a test such as `list.includes(x)` or `Array.isArray(x)`."""
         given, callee = arguments_of(call), call["function"].inner()
         if len(given) != 1 or not self.place_of(given[0]):
             return facts, facts
@@ -150,18 +168,21 @@ class Narrowing:
         fails: Callable[[Atom], bool],
         facts: Facts,
     ) -> Branches:
+        """Split an expression's values into those that may pass a test and those that may fail."""
         return (
             self._narrowed(node, lambda value: value_of(*filter(passes, value)), facts),
             self._narrowed(node, lambda value: value_of(*filter(fails, value)), facts),
         )
 
     def _narrowed(self, node: Node, keep: Callable[[Value], Value], facts: Facts) -> Facts:
+        """Return the facts with an expression's value narrowed by `keep`, if that is sound."""
         place = self.place_of(node)
         if not place or not self._reads_the_same(node.inner(), facts):
             return facts
         return {**facts, place: keep(self._evaluate(node, facts))}
 
     def _reads_the_same(self, node: Node, facts: Facts) -> bool:
+        """Tell whether a chain of members gives the same value each time it is read."""
         while owner := node.get("object"):
             if not self._heap.is_constant(self._evaluate(owner, facts)):
                 return False
@@ -171,13 +192,17 @@ class Narrowing:
 
 def _is_collection(atom: Atom, method: str, heap: Heap) -> bool:
     """Tell whether this is an array or a set that still has its built-in method."""
-    if not isinstance(atom, Site) or atom.kind not in ("array", "Set") or atom.has_escaped:
+    if (
+        not isinstance(atom, AllocationSite)
+        or atom.kind not in ("array", "Set")
+        or atom.has_escaped
+    ):
         return False
     return not values.may_be_callable(heap.own_field(atom, method))
 
 
 def _may_be_array(atom: Atom) -> bool:
-    return atom is Tag.FOREIGN or (isinstance(atom, Site) and atom.kind == "array")
+    return atom is Tag.FOREIGN or (isinstance(atom, AllocationSite) and atom.kind == "array")
 
 
 def _is_in_order(assigned: Node, binding: Binding) -> bool:

@@ -8,6 +8,7 @@ from tangle_lang.base.values import Json, number
 from tangle_lang.expressions.templates import holes_in
 from tangle_lang.scripts.analysis import analyze_script
 from tangle_lang.scripts.modules import Module
+from tangle_lang.scripts.node22 import BUNDLED_MODULES
 from tangle_lang.scripts.scopes import Scopes
 from tangle_lang.scripts.sure import values
 from tangle_lang.scripts.sure.library import Arguments, may_vanish
@@ -17,9 +18,9 @@ from tangle_lang.scripts.sure.values import (
     ABSENT,
     ANYTHING,
     UNDEFINED,
+    AllocationSite,
     Atom,
     CannotFollowError,
-    Site,
     Tag,
     Value,
     value_of,
@@ -31,7 +32,6 @@ _MAX_DEPTH = 100
 _REFLECTION = frozenset({"eval", "Function", "globalThis", "global", "Reflect", "arguments"})
 _REFLECTIVE_MEMBERS = frozenset({"prototype", "constructor", "getPrototypeOf", "getBuiltinModule"})
 _REFLECTIVE_MODULES = ("vm", "module", "inspector", "inspector/promises", "repl")
-_PLATFORM_MODULES = ("../artifacts.mjs", "../hub.mjs", "../loops.mjs", "../sdk.mjs", "../state.mjs")
 _OPERANDS = (
     *("identifier", "member_expression", "subscript_expression", "call_expression"),
     *("parenthesized_expression", "non_null_expression"),
@@ -54,13 +54,15 @@ def sure_result(source: str, given: Json = None) -> Type:
     if holes_in(source) or not analyze_script(source).is_parsed:
         return ANY
     try:
-        result = _Run(Tree(source)).result(given)
+        result = _FixedPoint(Tree(source)).result(given)
     except CannotFollowError:
         return ANY
     return _Serializer().type_of(result) if result else ANY
 
 
-class _Run:
+class _FixedPoint:
+    """One evaluation of a script, repeated until no set of values grows."""
+
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
         self._scopes = Scopes(tree)
@@ -70,6 +72,7 @@ class _Run:
         self._library = self._expressions.library
 
     def result(self, given: Json) -> Value:
+        """Return every value that the script can return for an input."""
         heap, entry = self._heap, self._entry_point()
         self._hoist()
         input = heap.parsed("input") | UNDEFINED if given is None else heap.configured(given)
@@ -84,6 +87,7 @@ class _Run:
         raise CannotFollowError
 
     def _entry_point(self) -> Value:
+        """Return the function that the platform calls, or raise if it cannot be followed."""
         function = Module(self._tree, self._scopes).entry_point()
         if not function or not _can_follow(self._tree, self._scopes):
             raise CannotFollowError
@@ -109,6 +113,7 @@ class _Run:
             self._heap.grow(self._heap.cell(binding), value)
 
     def _run_functions(self) -> None:
+        """Evaluate each function that is called or has escaped, once."""
         library = self._library
         for site, function in list(library.functions.items()):
             if site.has_escaped:
@@ -118,6 +123,7 @@ class _Run:
 
 
 def _imported(name: Node) -> Value:
+    """Return the value of an imported name: the state, the Hub's client, or anything."""
     statement = next(each for each in name.ancestors() if each.type == "import_statement")
     module = _module_of(statement)
     exported = key_of(name.parent.children[0]) if name.parent.type == "import_specifier" else None
@@ -130,6 +136,7 @@ def _imported(name: Node) -> Value:
 
 
 def _module_of(statement: Node) -> str:
+    """Return the module that an import or export names, or ""."""
     source = statement.get("source")
     specifier = source and string_of(source)
     return specifier.value if specifier else ""
@@ -156,14 +163,15 @@ def _can_follow(tree: Tree, scopes: Scopes) -> bool:
 
 
 def _is_plain_module(name: str) -> bool:
+    """Tell whether importing a module cannot change the script's own objects or built-ins."""
     is_path = name.startswith((".", "/")) or ":" in name.removeprefix("node:")
-    return name in _PLATFORM_MODULES or not (
+    return name in BUNDLED_MODULES or not (
         is_path or name.removeprefix("node:") in _REFLECTIVE_MODULES
     )
 
 
 def _is_misresolved(name: Node, scopes: Scopes) -> bool:
-    """A parameter's default cannot see the names of the function's body, as `Scopes` assumes."""
+    """Tell whether `Scopes` wrongly binds a name in a parameter list to the function's body."""
     binding = scopes.binding(name)
     lists = (each for each in name.ancestors() if each.type == "formal_parameters")
     return binding is not None and any(
@@ -172,7 +180,7 @@ def _is_misresolved(name: Node, scopes: Scopes) -> bool:
 
 
 def _is_misread(assertion: Node) -> bool:
-    """The grammar reads `a + b!.c` as `(a + b)!.c`."""
+    """Tell whether the grammar misparses a `!`, as it reads `a + b!.c` as `(a + b)!.c`."""
     around = assertion.parent
     is_operand = around.span[0] == assertion.span[0] and around.type.endswith("_expression")
     return is_operand and assertion.children[0].type not in _OPERANDS
@@ -182,17 +190,19 @@ class _Serializer:
     """Turns values into the types that they have after `JSON.stringify` and `JSON.parse`."""
 
     def __init__(self) -> None:
-        self._types: dict[Site, Type] = {}
+        self._types: dict[AllocationSite, Type] = {}
         self._depth = 0
 
     def type_of(self, value: Value) -> Type:
+        """Return the JSON type of a set of values."""
         members = [self._atom(atom) for atom in sorted(value, key=_order)]
         return ANY if ANY in members else union(members)
 
     def _atom(self, atom: Atom) -> Type:
+        """Return the JSON type of one value."""
         if isinstance(atom, str | float):
             return exactly(atom if isinstance(atom, str) else number(atom))
-        if not isinstance(atom, Site) or atom.has_escaped or self._depth > _MAX_DEPTH:
+        if not isinstance(atom, AllocationSite) or atom.has_escaped or self._depth > _MAX_DEPTH:
             return _AS_JSON.get(atom, ANY)
         if atom not in self._types:
             self._types[atom] = ANY  # It may hold others from the same place.
@@ -201,7 +211,8 @@ class _Serializer:
             self._depth -= 1
         return self._types[atom]
 
-    def _site(self, site: Site) -> Type:
+    def _site(self, site: AllocationSite) -> Type:
+        """Return the JSON type of the objects of one allocation site."""
         if site.kind == "array":
             return types.array(self.type_of(site.items.value))
         if site.kind == "Date":
@@ -218,5 +229,5 @@ class _Serializer:
 
 
 def _order(atom: Atom) -> tuple[int, str]:
-    """Sort atoms the same way in every process."""
-    return (atom.serial, "") if isinstance(atom, Site) else (-1, repr(atom))
+    """Return a key that sorts atoms the same way in every process."""
+    return (atom.serial, "") if isinstance(atom, AllocationSite) else (-1, repr(atom))

@@ -5,16 +5,15 @@ from collections.abc import Iterable
 from tangle_lang.scripts.scopes import Scopes
 from tangle_lang.scripts.sure.expressions import Expressions
 from tangle_lang.scripts.sure.narrowing import Facts, joined
-from tangle_lang.scripts.sure.values import FOREIGN, NEVER, STRING, UNDEFINED, Site, Value
-from tangle_lang.scripts.tree import Node, parameters_of
-
-_LOOPS = ("for_statement", "for_in_statement", "while_statement", "do_statement")
+from tangle_lang.scripts.sure.values import FOREIGN, NEVER, STRING, UNDEFINED, AllocationSite, Value
+from tangle_lang.scripts.tree import LOOPS, Node, parameters_of
 
 
 class Statements:
-    """Each method takes the facts before a statement, and gives those after it.
+    """The abstract interpreter of statements.
 
-    It gives None if the statement always returns, throws or jumps.
+    Each method takes the facts before a statement, and returns those after it, or None if the
+    statement always returns, throws or jumps.
     """
 
     def __init__(self, scopes: Scopes) -> None:
@@ -25,8 +24,8 @@ class Statements:
         self._returned = NEVER
         self._breaks: dict[Node, list[Facts]] = {}
 
-    def run_function(self, site: Site, function: Node) -> None:
-        """Add what a function returns for its arguments so far to its site."""
+    def run_function(self, site: AllocationSite, function: Node) -> None:
+        """Evaluate a function for its arguments so far, and add the results to its site."""
         heap, body = self._heap, function["body"]
         facts: Facts = {}
         for parameter in parameters_of(function):
@@ -47,6 +46,7 @@ class Statements:
         heap.grow(site.items, result)
 
     def run(self, node: Node, facts: Facts) -> Facts | None:
+        """Evaluate a statement, and return the facts after it, or None if it always jumps."""
         if node.is_erased or node.type == "import_statement":
             return facts
         match node.type:
@@ -70,7 +70,7 @@ class Statements:
                 return self._with_breaks(node, self._switch(node, facts))
             case "labeled_statement":
                 return self._with_breaks(node, self.run(node["body"], facts))
-            case kind if kind in _LOOPS:
+            case kind if kind in LOOPS:
                 return self._with_breaks(node, self._loop(node, facts))
             case "return_statement" | "throw_statement" | "break_statement" | "continue_statement":
                 self._leave(node, facts)
@@ -78,12 +78,14 @@ class Statements:
         return self._expression(node, facts)
 
     def _in_turn(self, statements: Iterable[Node], facts: Facts | None) -> Facts | None:
+        """Evaluate statements in order, until one never ends normally."""
         for statement in statements:
             if facts is not None:
                 facts = self.run(statement, facts)
         return facts
 
     def _declaration(self, node: Node, facts: Facts) -> Facts:
+        """Evaluate a `const`, `let` or `var` statement."""
         for declarator in node.children:
             given = declarator.get("value")
             value = self._evaluate(given, facts) if given else UNDEFINED
@@ -91,16 +93,19 @@ class Statements:
         return facts
 
     def _declare(self, pattern: Node, value: Value, facts: Facts) -> Facts:
+        """Bind a pattern to a value, and return the facts after that."""
         self.expressions.assign(pattern, value, facts)
         return self._narrowing.after_assigning(pattern, value, facts)
 
     def _expression(self, node: Node, facts: Facts) -> Facts:
+        """Evaluate an expression as a statement, and return the facts after it."""
         value = self._evaluate(node, facts)
         if node.type.endswith(("assignment_expression", "update_expression")):
             return self._narrowing.after_assigning(node.children[0], value, facts)
         return facts
 
     def _leave(self, node: Node, facts: Facts) -> None:
+        """Record where a `break` goes, what a `throw` lets escape, or what a `return` gives."""
         if node.type == "break_statement":
             self._breaks.setdefault(_target_of(node), []).append(facts)
         elif node.type == "throw_statement":
@@ -110,9 +115,11 @@ class Statements:
             self._returned |= value
 
     def _with_breaks(self, node: Node, facts: Facts | None) -> Facts | None:
+        """Merge the facts at a statement's end with those at each `break` out of it."""
         return _any_of([facts, *self._breaks.pop(node, ())])
 
     def _try(self, node: Node, facts: Facts) -> Facts | None:
+        """Evaluate a `try`, with its `catch` and `finally`."""
         ends = [self.run(node["body"], facts)]
         if handler := node.get("handler"):
             caught = self._narrowing.anywhere_in(node["body"], facts)
@@ -125,6 +132,7 @@ class Statements:
         return _any_of(ends)
 
     def _switch(self, node: Node, facts: Facts) -> Facts | None:
+        """Evaluate a `switch`, with its fall-through."""
         self._evaluate(node["value"], facts)
         cases = node["body"].children
         fallen: Facts | None = None
@@ -139,6 +147,7 @@ class Statements:
         return fallen if has_default else _any_of([fallen, facts])
 
     def _loop(self, node: Node, facts: Facts) -> Facts | None:
+        """Evaluate a loop, keeping only the facts that it cannot change."""
         if first := node.get("initializer"):
             facts = self.run(first, facts) or {}
         if node.type == "for_in_statement":
@@ -157,6 +166,7 @@ class Statements:
         return None if is_endless else facts
 
     def _taken_by(self, loop: Node, value: Value) -> Value:
+        """Return what the variable of a `for … in` or `for … of` takes from a value."""
         if "of" not in loop.tokens:
             return STRING
         items = self._heap.iterated(value)
@@ -164,6 +174,7 @@ class Statements:
 
 
 def _any_of(ends: Iterable[Facts | None]) -> Facts | None:
+    """Merge the facts of the branches that end normally, or return None if none does."""
     reached = [facts for facts in ends if facts is not None]
     return joined(reached) if reached else None
 
@@ -174,6 +185,6 @@ def _target_of(jump: Node) -> Node:
     for around in jump.ancestors():
         if label and around.type == "labeled_statement" and around["label"].text == label.text:
             return around
-        if not label and around.type in (*_LOOPS, "switch_statement"):
+        if not label and around.type in (*LOOPS, "switch_statement"):
             return around
     return jump

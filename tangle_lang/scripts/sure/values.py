@@ -23,8 +23,8 @@ class Tag(Enum):
 SiteKind = Literal["object", "array", "function", "promise", "Date", "RegExp", "Set"]
 
 
-class Site:
-    """All the objects that one place in the script creates."""
+class AllocationSite:
+    """An allocation site: all the objects that one place in the script creates."""
 
     def __init__(self, kind: SiteKind, serial: int) -> None:
         self.kind = kind
@@ -40,6 +40,7 @@ class Site:
         """Whether code that is not followed can reach it, and so do anything to it."""
 
     def cells(self) -> "list[Cell]":
+        """List the cells of all of the site's fields and elements."""
         return [*self.fields.values(), self.other_fields, self.items]
 
 
@@ -49,7 +50,7 @@ class Builtin(NamedTuple):
     name: str
 
 
-Atom = Tag | Site | Builtin | str | float
+Atom = Tag | AllocationSite | Builtin | str | float
 Value = frozenset[Atom]
 """All that an expression can give. It is empty if the expression never completes."""
 
@@ -66,10 +67,12 @@ class CannotFollowError(Exception):
 
 
 def value_of(*atoms: Atom) -> Value:
+    """Make the set of these atoms."""
     return frozenset(atoms)
 
 
 def either(values: Iterable[Value]) -> Value:
+    """Return the union of some sets of values."""
     return NEVER.union(*values)
 
 
@@ -107,13 +110,14 @@ _BITWISE = ("&", "|", "^", "<<", ">>", ">>>")
 
 
 def number(value: float) -> Value:
-    """Keep a number as a constant if JSON writes it exactly."""
+    """Return a number as a constant if JSON writes it exactly, or else as its sort."""
     if abs(value) < 2**53:
         return value_of(float(value))
     return FINITE if abs(value) <= 1e308 else NUMBER
 
 
 def number_literal(text: str) -> Value:
+    """Return the value of a JavaScript number literal."""
     digits = text.replace("_", "")
     if digits.endswith("n"):
         return FOREIGN
@@ -121,6 +125,7 @@ def number_literal(text: str) -> Value:
 
 
 def as_read(value: Value) -> Value:
+    """Replace `ABSENT` by `undefined`, as reading a missing field does."""
     return value - ABSENT | UNDEFINED if Tag.ABSENT in value else value
 
 
@@ -129,6 +134,7 @@ def is_string(atom: Atom) -> bool:
 
 
 def is_bounded(atom: Atom) -> bool:
+    """Tell whether an atom is a number within ±2**53."""
     return atom is Tag.BOUNDED or isinstance(atom, float)
 
 
@@ -146,11 +152,14 @@ def is_single(atom: Atom) -> bool:
 
 
 def is_foreign(atom: Atom) -> bool:
-    return atom is Tag.FOREIGN or (isinstance(atom, Site) and atom.has_escaped)
+    """Tell whether an atom is an object that code which is not followed can reach."""
+    return atom is Tag.FOREIGN or (isinstance(atom, AllocationSite) and atom.has_escaped)
 
 
 def is_known_function(atom: Atom) -> bool:
-    return isinstance(atom, Builtin) or (isinstance(atom, Site) and atom.kind == "function")
+    return isinstance(atom, Builtin) or (
+        isinstance(atom, AllocationSite) and atom.kind == "function"
+    )
 
 
 def may_be_callable(value: Value) -> bool:
@@ -158,16 +167,18 @@ def may_be_callable(value: Value) -> bool:
 
 
 def truthy(value: Value) -> Value:
+    """Return the part of a set of values that can be truthy."""
     return value - _FALSY
 
 
 def falsy(value: Value) -> Value:
+    """Return the part of a set of values that can be falsy."""
     return value & _FALSY | {_FALSY_PART[atom] for atom in value if atom in _FALSY_PART}
 
 
 def type_names(atom: Atom) -> tuple[str, ...]:
     """List what `typeof` can give."""
-    if isinstance(atom, Site):
+    if isinstance(atom, AllocationSite):
         return ("function" if atom.kind == "function" else "object",)
     if atom is Tag.FOREIGN or isinstance(atom, Builtin):
         return "object", "function", "symbol", "bigint"
@@ -177,6 +188,7 @@ def type_names(atom: Atom) -> tuple[str, ...]:
 
 
 def unary(operator: str, value: Value) -> Value:
+    """Return what a unary operator can give for a set of values."""
     match operator:
         case "!":
             return BOOLEAN
@@ -193,6 +205,7 @@ def unary(operator: str, value: Value) -> Value:
 
 
 def to_number(value: Value) -> Value:
+    """Return what `Number(…)` can give for a set of values."""
     return either(value_of(atom) if is_number(atom) else NUMBER for atom in value)
 
 
@@ -212,10 +225,12 @@ def binary(operator: str, left: Value, right: Value) -> Value:
 
 
 def _adds_as_number(atom: Atom) -> bool:
+    """Tell whether `+` takes an atom as a number, and not as text."""
     return is_number(atom) or atom in NULLISH or atom in BOOLEAN
 
 
 def _arithmetic(operator: str, left: Value, right: Value) -> Value:
+    """Return the sort of number that an operation gives: surely finite, or any."""
     if not all(map(is_finite, left | right)):
         return NUMBER
     bounded = [all(map(is_bounded, side)) for side in (left, right)]

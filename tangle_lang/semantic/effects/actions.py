@@ -69,12 +69,14 @@ def own_effects(action: Action, environment: Environment) -> Iterator[Effect]:
 
 
 def _notify(notify: tree.Notify, environment: Environment) -> Effect:
+    """Return the effect of a `notify`: a post to its URL."""
     url, payload = notify.config["url"], notify.config.get("payload", {})
     conduct = url_conduct(url).overruled(environment.effects, "url", url)
     return Effect(notify, "notify", conduct, target=url, inputs=payload, at=("url",))
 
 
 def _agent(agent: tree.AgentRun, environment: Environment) -> Iterator[Effect]:
+    """Yield an agent's effects: its push, connections, HTTP hosts and line."""
     if agent.pushes:
         source = agent.config["source"]
         yield Effect(
@@ -94,6 +96,7 @@ def _agent(agent: tree.AgentRun, environment: Environment) -> Iterator[Effect]:
 
 
 def _decision(decision: tree.Decision, environment: Environment) -> Iterator[Effect]:
+    """Yield the posts and the text by which a decision asks its question."""
     for index, post in enumerate(decision.config.get("notify", ())):
         call = call_effect(decision, post["path"], post.get("input"), environment)
         if call.kind == "write":
@@ -106,6 +109,7 @@ def _decision(decision: tree.Decision, environment: Environment) -> Iterator[Eff
 
 
 def _text(action: Action, member: str, conduct: Conduct) -> Effect:
+    """Return the effect of texting a member from a Hub line."""
     return Effect(action, "line", conduct, target=member, recipients=(member,), at=("line",))
 
 
@@ -123,7 +127,7 @@ def _state_reads(action: Action) -> Iterator[Effect]:
 
 
 def _followed(call: Effect, environment: Environment) -> Effect:
-    """Make a mapped child as serious as the most serious thing that it does."""
+    """Return a child's call with the conduct of the most serious thing that the child does."""
     inner = _descendants_effects(call, environment)
     if inner is None:
         return call

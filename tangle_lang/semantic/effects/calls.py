@@ -54,12 +54,14 @@ def is_prose_input(name: str | int) -> bool:
 
 
 def _texts(given: Mapping[str, Json], names: Sequence[str]) -> tuple[str, ...]:
+    """List the non-empty strings and integers that the named inputs hold, as text."""
     values = [given[name] for name in names if name in given]
     flat = (each for value in values for each in (value if isinstance(value, list) else [value]))
     return tuple(str(each) for each in flat if type(each) in (str, int) and each != "")
 
 
 def _events(path: str, inputs: Mapping[str, Json], conduct: Conduct) -> Iterator[CausedEvent]:
+    """Yield the provider's events that a call causes with these inputs."""
     for event in tool_facts().events.get(path, ()):
         has_input = not event.inputs or any(map(inputs.get, event.inputs))
         has_verb = event.verb in (None, *conduct.verbs) or "may-be-critical" in conduct.traits

@@ -25,6 +25,7 @@ def needs_value(action: Action, at: KeyPath, environment: Environment) -> bool:
 
 
 def _needs_input(call: Effect, name: str, environment: Environment) -> bool:
+    """Tell whether a tool call cannot do without an input: required, a recipient or its text."""
     if _is_recipient(name) or ("message" in call.traits and name in tool_facts().message_inputs):
         return True
     tool = environment.tool(call.tool or "")

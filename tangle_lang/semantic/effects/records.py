@@ -75,34 +75,34 @@ class Effect(NamedTuple):
 
     @property
     def is_known(self) -> bool:
-        """Whether it is declared or documented, and not guessed. Only then may a proof use it."""
+        """Tell whether the effect is declared or documented, so that a proof may rely on it."""
         return self.conduct.is_known
 
     @property
     def is_outside_write(self) -> bool:
-        """Whether it counts as changing more than the workflow's own state."""
+        """Tell whether the effect changes more than the workflow's own state."""
         return self.kind != "read" and self.via != "state"
 
     @property
     def may_write(self) -> bool:
-        """Whether it is anything but a known read."""
+        """Tell whether the effect is anything but a known read."""
         return self.conduct.may_write
 
     @property
     def brings_outside_text(self) -> bool:
-        """Whether its reply holds what strangers wrote."""
+        """Tell whether the tool's reply holds text that outsiders wrote."""
         return matches_any(self.tool or "", tool_facts().outside_text.tools)
 
     @property
     def hook_id(self) -> str | None:
-        """The id of the workflow whose hook it posts to, if it does."""
+        """Return the id of the workflow whose hook it posts to, if it does."""
         is_post = self.via in ("notify", "network") and self.kind != "read"
         found = _HOOK.match(self.target or "") if is_post else None
         return found[1] if found else None
 
     @property
     def text(self) -> str:
-        """A phrase to follow a step's name: `calls github.pulls.merge on acme/api`."""
+        """Describe the effect in a phrase, such as `calls github.pulls.merge on acme/api`."""
         if self.via == "tool":
             preposition = "for" if self.target in self.recipients else "on"
             return f"calls {self.tool}" + (f" {preposition} {self.target}" if self.target else "")

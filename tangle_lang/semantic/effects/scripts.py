@@ -12,7 +12,7 @@ from tangle_lang.semantic.environment import Environment
 from tangle_lang.semantic.tree import Action, ScriptRun
 
 if TYPE_CHECKING:
-    from tangle_lang.scripts.records import Argument, Reach, ToolCall
+    from tangle_lang.scripts.records import ScriptReach, ToolArgument, ToolCall
 
 _READ = Conduct("read", "documented")
 _STATE = {
@@ -23,6 +23,7 @@ _STATE = {
 
 
 def script_effects(action: ScriptRun, environment: Environment) -> Iterator[Effect]:
+    """Yield a script's tool calls, its uses of the state and its network traffic."""
     from tangle_lang.scripts.analysis import analyze_script
 
     script = analyze_script(action.config["source"])
@@ -38,7 +39,8 @@ def script_effects(action: ScriptRun, environment: Environment) -> Iterator[Effe
     yield from (each._replace(is_conditional=True) for each in others)
 
 
-def _state(action: ScriptRun, reach: "Reach") -> Iterator[Effect]:
+def _state(action: ScriptRun, reach: "ScriptReach") -> Iterator[Effect]:
+    """Yield an effect for each use of the state, and an unknown write if some are unseen."""
     for use in reach.state:
         key = use.key + COMPUTED * use.is_prefix
         yield Effect(action, "state", _STATE[use.how], target=key, at=("source",), span=use.span)
@@ -46,7 +48,8 @@ def _state(action: ScriptRun, reach: "Reach") -> Iterator[Effect]:
         yield Effect(action, "state", UNKNOWN_WRITE, target=COMPUTED, at=("source",))
 
 
-def _network(action: ScriptRun, reach: "Reach", environment: Environment) -> Iterator[Effect]:
+def _network(action: ScriptRun, reach: "ScriptReach", environment: Environment) -> Iterator[Effect]:
+    """Yield an effect for each `fetch`, and unknown writes if there may be other traffic."""
     for fetch in reach.fetches:
         url = fetch.url + COMPUTED * fetch.is_prefix
         conduct = _READ if fetch.only_reads else url_conduct(url)
@@ -78,7 +81,8 @@ def _inputs(call: "ToolCall") -> Json:
     return dict.fromkeys(deciding, COMPUTED) | written
 
 
-def _value(argument: "Argument") -> Json:
+def _value(argument: "ToolArgument") -> Json:
+    """Convert an argument to JSON, with `COMPUTED` for each part that is no literal."""
     if argument.fields is not None:
         return {name: _value(each) for name, each in argument.fields.items()}
     if argument.items is not None:
