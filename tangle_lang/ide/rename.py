@@ -22,6 +22,8 @@ from tangle_lang.syntax.editing import edit_value, insert_entry
 from tangle_lang.syntax.nodes import Mapping, Scalar, descendants
 from tangle_lang.syntax.scalars import as_scalar
 
+_SENDING = {ScriptRun.kind: "hands a script", WorkflowRun.kind: "hands a child"}
+
 
 class RenameError(Exception):
     """The message says why the rename is refused."""
@@ -61,14 +63,10 @@ def rename(file: File, offset: int, name: str) -> list[Change]:
 
 def rename_warning(file: File, offset: int) -> str | None:
     """Say what a rename loses besides the name."""
-    if not (target := step_at(file, offset)):
-        return None
-    name, warnings = quote(target.step.id), []
-    if target.step.action.resumes:
-        warnings.append(f"snapshots are kept by id, so this step no longer resumes those of {name}")
-    if site := next(sites_sending(target), None):
-        warnings.append(f"{_place(site)} sends this step's id as a key, which is no longer {name}")
-    return "; ".join(warnings) or None
+    if (target := step_at(file, offset)) and target.step.action.resumes:
+        name = quote(target.step.id)
+        return f"snapshots are kept by id, so this step no longer resumes those of {name}"
+    return None
 
 
 def respell(file: File, places: Iterable[Mention], name: str) -> list[Edit]:
@@ -102,15 +100,14 @@ def give_id(file: File, step: Step, name: str) -> list[Edit]:
 
 
 def _refuse_changed_keys(target: Target) -> None:
-    """Refuse if code is given the step's id as a key, since a rename cannot follow it there."""
-    name = target.step.id
-    for site in sites_sending(target):
-        for kind, reader in ((ScriptRun, "script"), (WorkflowRun, "child")):
-            if site.scope.action and site.scope.action.is_written_as(kind):
-                raise RenameError(
-                    f"{_place(site)} hands a {reader} the key {quote(name)}, which would change; "
-                    f"first pass `${{steps{accessor(name)}}}` under a key of its own"
-                )
+    """Refuse if the step's id is sent as a key, since a rename cannot follow it to its reader."""
+    if site := next(sites_sending(target), None):
+        name, action = target.step.id, site.scope.action
+        verb = _SENDING.get(action.kind if action else "", "sends")
+        raise RenameError(
+            f"{_place(site)} {verb} the key {quote(name)}, which would change; "
+            f"first pass `${{steps{accessor(name)}}}` under a key of its own"
+        )
 
 
 def _place(site: Site) -> str:

@@ -23,7 +23,7 @@ do:
       url: https://example.com/hook
       secret: wns_a
       payload:
-        all: ${pick(steps, "count", "gate")}
+        all: ${pick(steps.gate, "choice")} of ${steps.count}
         late: ${steps.count.stats.late}
 """,
     "flows/parent.yml": """\

@@ -8,7 +8,7 @@ SHIP, PARENT, SCENARIO = "flows/ship.yml", "flows/parent.yml", "flows/ship.scena
 TESTS, PARENT_TESTS = "tests/shipping.test.yml", "tests/parent.test.yml"
 GATE = [
     (SHIP, "id: ga|te"),
-    (SHIP, '"count", "ga|te"'),
+    (SHIP, "pick(steps.ga|te"),
     (TESTS, "      ga|te: { choice"),
     (TESTS, "calls.ga|te"),
     (TESTS, "step: ga|te"),
@@ -124,7 +124,7 @@ def test_a_rename_works_on_unsaved_text_and_the_tests_still_pass(project):
     project.open(TESTS, FILES[TESTS] + "  - { name: unsaved, step: gate, possible: true }\n")
     edit = project.ask("rename", TESTS, "ran: [count, ga|te", newName="sign-off")
     assert project.apply(edit) == sorted([SHIP, SCENARIO, TESTS, PARENT_TESTS])
-    assert '${pick(steps, "count", "sign-off")}' in project.text(SHIP)
+    assert '${pick(steps["sign-off"], "choice")}' in project.text(SHIP)
     assert project.text(SCENARIO) == "answers: { sign-off: { choice: hold } }\r\n"
     assert "state: { gate: gate }" in project.text(TESTS)
     assert "ran: [gate, tell]" in project.text(PARENT_TESTS)

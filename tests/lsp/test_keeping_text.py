@@ -107,9 +107,11 @@ def test_a_rename_that_would_change_the_keys_of_a_script_is_refused(project, sen
     assert project.ask("rename", SHIP, "id: te|ll", newName="say")
 
 
-def test_a_rename_tells_of_a_key_that_leaves_the_workflow(project):
-    assert project.ask("rename", SHIP, "id: ga|te", newName="go")
-    assert "ship.yml:18 sends this step's id as a key" in project.server.shown()
+def test_a_rename_that_would_change_a_key_that_leaves_the_workflow_is_refused(project):
+    project.open(SHIP, FILES[SHIP].replace('steps.gate, "choice"', 'steps, "gate"'))
+    assert project.place(project.ask("definition", SHIP, 'steps, "ga|te"')) == (SHIP, 10, "gate")
+    with pytest.raises(RefusedError, match=r"ship\.yml:18 sends the key `gate`"):
+        project.ask("rename", SHIP, "id: ga|te", newName="go")
 
 
 def test_an_edit_names_the_version_that_it_is_for(project):

@@ -10,7 +10,7 @@ do:
   - id: child
     workflow.run: { workflow: wf_release }
   - id: report
-    agent.run: { profile: writer, prompt: '\${pick(steps, "child")}' }
+    agent.run: { profile: writer, prompt: '\${pick(steps.child, "steps")}' }
 `;
 const CARELESS = `name: careless
 on: { webhook: {} }
@@ -85,10 +85,10 @@ step("definition and references cross from a test to its workflow", async () => 
   await editor.page.keyboard.press("Escape");
 });
 
-step("a picked step is a reference, and a workflow's id leads to the child", async () => {
+step("a rename reaches into a function, and a workflow's id leads to the child", async () => {
   await editor.openFile("train.yml");
   await rename(4, 10, "shipment");
-  await editor.sees(".view-line", /pick\(steps,\s"shipment"\)/);
+  await editor.sees(".view-line", /pick\(steps\.shipment,/);
   await editor.goTo(5, 35);
   await editor.page.keyboard.press("F12");
   await isOpen("release.yml");
