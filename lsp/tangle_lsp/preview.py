@@ -1,8 +1,9 @@
 """Our own requests, for an editor that shows a workflow's graph.
 
 `tangle/kind` takes `{uri}`, and gives `workflow`, `test`, `scenario` or null.
-`tangle/graph` takes `{uri, theme}`, and gives `{svg, places}`, `{problem}` or null. `places` has
-the range in the text of each shape in the picture, by the shape's id.
+`tangle/graph` takes `{uri, theme, path}`, and gives `{svg, places}`, `{problem}` or null. `places`
+has the range in the text of each shape in the picture, by the shape's id. `path` is optional, and
+is that of a run in a trace.
 """
 
 from collections.abc import Generator
@@ -40,5 +41,10 @@ def register(server: Server) -> None:
         spans = places(document.compilation.analysis)
         ranges = {key: document.convert.range(span) for key, span in spans.items()}
         is_dark = getattr(params, "theme", None) == "dark"
-        picture = yield lay_out, (draw_as_written(document.compilation), is_dark), None
+        drawing = draw_as_written(document.compilation)
+        if path := getattr(params, "path", None):
+            from tangle_lang.graph.run_path import with_path
+
+            drawing = with_path(drawing, path.marks, path.taken)
+        picture = yield lay_out, (drawing, is_dark), None
         return picture | {"places": ranges}

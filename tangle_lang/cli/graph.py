@@ -28,7 +28,9 @@ _FORMAT_OF_SUFFIX = {".svg": "svg", ".dot": "dot", ".gv": "dot", ".mmd": "mermai
 )
 @click.option("-o", "--output", type=common.FILE, default=common.STDIN, help="Write to this file.")
 @click.option("--scenario", type=common.FILE, help="Run on it, and colour the path taken.")
-@click.option("--case", metavar="NAME", help="Play this test case, and colour the path taken.")
+@click.option(
+    "--case", metavar="NAME|:LINE", help="Play this test case, and colour the path taken."
+)
 @click.option(
     "--theme",
     type=click.Choice(["auto", "light", "dark"]),

@@ -46,7 +46,11 @@ def _manual_inputs(
 @click.command("run")
 @click.argument("file", type=common.FILE)
 @click.option("--scenario", type=common.FILE, help="The trigger, mocks, answers and events.")
-@click.option("--case", metavar="NAME", help="Play this test case of the workflow.")
+@click.option(
+    "--case",
+    metavar="NAME|:LINE",
+    help="Play this test case of the workflow, or the one at this line of its test file.",
+)
 @click.option("--to", metavar="STEP", help="Find and play a run that reaches this step.")
 @click.option("--payload", type=common.FILE, help="The trigger's body, as JSON or YAML.")
 @click.option(
@@ -58,6 +62,7 @@ def _manual_inputs(
     help="Play a manual run with this text at trigger.KEY. Repeat it for more inputs.",
 )
 @click.option("--record", type=common.FILE, help="Write the run to this file, as a scenario.")
+@click.option("--trace", type=common.FILE, help="Also write the run for an editor's inspector.")
 @click.option("--force", is_flag=True, help="Let --record replace any scenario, with any run.")
 @click.option("--add-case", metavar="NAME", help="Add the recorded run to the tests, with its pin.")
 @click.option(
@@ -91,6 +96,7 @@ def command(
     payload: str | None,
     inputs: dict[str, str],
     record: str | None,
+    trace: str | None,
     force: bool,
     add_case: str | None,
     from_run: str | None,
@@ -147,6 +153,7 @@ def command(
         is_attended = may_ask and os.isatty(0) and os.isatty(2 if flags.live else 1)
         console = Console(workspace.secrets, is_attended, timeline.catch_up, err=flags.live)
         recording = _recording(workspace, setup, record, force, add_case) if record else None
+        traces = workspace.output(trace) if trace else None
         try:
             run = _play(workspace, setup, flags, console, recording, listeners)
         except (KeyboardInterrupt, click.Abort):
@@ -159,6 +166,12 @@ def command(
             timeline.show(run)
             if production:
                 click.echo(production.text_of(verdict["fromRun"]))
+        if traces:
+            from tangle_lang.ide.traces import trace_of_run
+
+            traces.write(
+                trace_of_run(run, setup.runner, setup.scenario, setup.now, workspace.secrets)
+            )
         faults = [
             *(each.status == "failed" for each in run.with_meanwhile),
             recording and not recording.is_saved,

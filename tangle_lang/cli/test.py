@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from tangle_lang.base.errors import FileError
+from tangle_lang.base.values import Json
 from tangle_lang.base.wording import did_you_mean, quote, suggest
 from tangle_lang.cli import common, running, searching
 
@@ -39,6 +40,11 @@ def _percentage(
     help="How to print results.",
 )
 @click.option("--junit", type=common.FILE, help="Also write JUnit XML to this file.")
+@click.option(
+    "--trace",
+    type=common.FILE,
+    help="Also write the runs of the failed cases, or of the only case, for an editor's inspector.",
+)
 @click.option("--coverage", is_flag=True, help="List the steps, guards and options not exercised.")
 @click.option(
     "--fail-under",
@@ -71,6 +77,7 @@ def command(
     only_list: bool,
     style: str,
     junit: str | None,
+    trace: str | None,
     coverage: bool,
     fail_under: float | None,
     strict: bool,
@@ -95,7 +102,7 @@ def command(
     def is_wanted(name: str) -> bool:
         return (words or "").casefold() in name.casefold() and (not names or name in names)
 
-    if init is not None and (update or junit or names or words or only_list):
+    if init is not None and (update or junit or trace or names or words or only_list):
         raise click.UsageError("`--init` takes workflows and folders, and runs no tests")
     with running.open_workspace(show_secrets) as workspace:
         searcher = Searcher(workspace, max_states, searching.progress)
@@ -104,6 +111,7 @@ def command(
 
             sys.exit(write_tests([*filter(None, [init]), *paths], workspace, searcher, now))
         report = workspace.output(junit) if junit else None
+        traces = workspace.output(trace) if trace else None
         options = Options(allow_egress=allow_egress)
         batch = Batch([], workspace, options, is_wanted, workspace.secrets, searcher, update)
         all_read = _add_files(batch, common.find_tests(workspace, paths), workspace)
@@ -111,8 +119,7 @@ def command(
             if style == "text":
                 verdicts.show_case(result, verbose, workspace.secrets)
         if style == "json":
-            listed = {"cases": [case.to_json() for case in batch.cases]} if only_list else {}
-            common.print_json(batch.to_json() | listed)
+            common.print_json(_to_json(batch, only_list))
         elif only_list:
             verdicts.show_list(batch)
         else:
@@ -121,11 +128,25 @@ def command(
             _save_pins(batch, is_quiet=style == "json")
         if report:
             report.write(junit_xml(batch))
+        if traces:
+            from tangle_lang.ide.traces import traces_of_cases
+
+            traces.write(traces_of_cases(batch.results, workspace.secrets))
     sys.exit(
         _exit_status(batch, names, None if only_list else fail_under)
         if all_read
         else common.UNUSABLE
     )
+
+
+def _to_json(batch: "Batch", only_list: bool) -> Json:
+    from tangle_lang.cli.verdicts import explanation
+
+    report = batch.to_json()
+    for case, result in zip(report["cases"], batch.results, strict=True):
+        if result.failed_runs:
+            case["explanation"] = explanation(result, batch.secrets)
+    return report | ({"cases": [case.to_json() for case in batch.cases]} if only_list else {})
 
 
 def _add_files(batch: "Batch", names: list[str], workspace: "Workspace") -> bool:

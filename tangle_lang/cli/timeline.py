@@ -1,7 +1,7 @@
 """Prints a run for people: each visit with its input and output, and the reason for each skip."""
 
-from collections.abc import Iterable, Iterator
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, partial
 
 import click
 
@@ -25,7 +25,14 @@ _BULKY = {ScriptRun.kind: ("source",), AgentRun.kind: ("profile", "topology")}
 
 
 class Timeline:
-    def __init__(self, secrets: Secrets | None = None, verbose: bool = False) -> None:
+    def __init__(
+        self,
+        secrets: Secrets | None = None,
+        verbose: bool = False,
+        write: Callable[[str], None] | None = None,
+    ) -> None:
+        """`write` takes the place of printing."""
+        self._write = write or partial(click.echo, color=wants_colour())
         self.is_made_up = False
         self._secrets = secrets or Secrets()
         self._verbose = verbose
@@ -41,7 +48,7 @@ class Timeline:
             self._print(
                 ["", click.style(f"Run {number}, at {duration_text(other.started)}", bold=True)]
             )
-            Timeline(self._secrets, self._verbose).show(other)
+            Timeline(self._secrets, self._verbose, self._write).show(other)
         if run.meanwhile:
             self._print(["", click.style("Side by side", bold=True), *self._side_by_side(run)])
 
@@ -119,7 +126,7 @@ class Timeline:
         self._secrets.learn([run.trigger.body, run.state, outputs, [call.input for call in calls]])
 
     def _print(self, lines: Iterable[str]) -> None:
-        click.echo("\n".join(lines), color=wants_colour())
+        self._write("\n".join(lines))
 
     def _visits(self, visits: list[Visit]) -> Iterator[str]:
         for visit in visits:

@@ -2,7 +2,7 @@
 
 import operator
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import takewhile
 
 import click
@@ -38,21 +38,35 @@ def show_case(result: CaseResult, verbose: bool, secrets: Secrets) -> None:
             _echo(f"    note: {printable(remark)}")
     for failure in result.failures:
         _show_failure(result, failure, secrets)
+    _explain(result, verbose, secrets, _echo)
+
+
+def explanation(result: CaseResult, secrets: Secrets) -> str:
+    """Return what the terminal says below a case's failures, as plain text."""
+    lines: list[str] = []
+    _explain(result, False, secrets, lines.append)
+    return click.unstyle("\n".join(lines)).strip()
+
+
+def _explain(
+    result: CaseResult, verbose: bool, secrets: Secrets, write: Callable[[str], None]
+) -> None:
+    """Tell how the failed runs ended. The run that breaks a property is shown whole."""
     example = result.counterexample
     if example:
-        _echo("A run that breaks it:\n" if example.case else "One of the runs:\n")
+        write("A run that breaks it:\n" if example.case else "One of the runs:\n")
     for run in result.failed_runs:
-        timeline = Timeline(secrets)
+        timeline = Timeline(secrets, write=write)
         if verbose or example:
             timeline.show(run)
-            _echo("")
+            write("")
         else:
-            _echo("\n".join([*timeline.ending(run), ""]))
+            write("\n".join([*timeline.ending(run), ""]))
     if example and example.case:
-        _echo("To keep this run as a test, paste it under `cases`:\n")
-        _echo("\n".join(map(printable, as_case(example.case).split("\n"))))
+        write("To keep this run as a test, paste it under `cases`:\n")
+        write("\n".join(map(printable, as_case(example.case).split("\n"))))
         for note in result.notes:
-            _echo(f"note: {printable(note)}\n")
+            write(f"note: {printable(note)}\n")
 
 
 def _show_failure(result: CaseResult, failure: CaseFailure, secrets: Secrets) -> None:

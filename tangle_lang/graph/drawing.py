@@ -33,6 +33,8 @@ class Mark(NamedTuple):
     state: State
     note: str = ""
     detail: str = ""
+    gist: str = ""
+    """The little that still shows when an editor has zoomed far out."""
 
 
 class Box(NamedTuple):
@@ -173,7 +175,7 @@ class _Builder:
 
     def _marked(self, box: Box, mark: Mark) -> Box:
         note, detail = self._line(mark.note, 100), self._line(mark.detail)
-        return box._replace(mark=Mark(mark.state, note, detail))
+        return box._replace(mark=Mark(mark.state, note, detail, self._line(mark.gist, 30)))
 
     def _line(self, text: str, *most: int) -> str:
         return labels.one_line(text, self._secrets, *most)

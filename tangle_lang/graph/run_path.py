@@ -1,11 +1,13 @@
 """Colours a drawing by the path that a run took."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
 from itertools import groupby
 
 from tangle_lang.base.redaction import Secrets
+from tangle_lang.base.values import Json
+from tangle_lang.base.wording import plural
 from tangle_lang.graph.drawing import (
     Arrow,
     Drawing,
@@ -36,7 +38,7 @@ def draw_run(workflow: LoadedWorkflow, run: Run, started: datetime, secrets: Sec
     program = workflow.runnable()
     marks = dict(_trigger_marks(program, run, started))
     for step in program.steps:
-        marks[step_key(step.index)] = _step_mark(step, run.steps[step.id].timeline)
+        marks[step_key(step.index)] = _step_mark(step, run)
         marks[fallback_key(step.index)] = _fallback_mark(step, run)
     settled = {
         (step_key(program.step_at[each.target].index), each.position, each.state)
@@ -51,12 +53,27 @@ def draw_run(workflow: LoadedWorkflow, run: Run, started: datetime, secrets: Sec
             return target_ran
         edge = arrow.target, arrow.position
         is_satisfied = arrow.link != "failure" and (*edge, "satisfied") in settled
-        return is_satisfied or (target_ran and (*edge, "failed") in settled)
+        return target_ran and (is_satisfied or (*edge, "failed") in settled)
 
     drawing = draw(program, secrets, marks, workflow.environment)
     arrows = tuple(arrow._replace(taken=is_taken(arrow)) for arrow in drawing.arrows)
     outcome = run.status.replace("_", " ") + (f" with {run.error.code}" if run.error else "")
+    outcome += f" at {run.failed_step}" if run.failed_step else ""
     return drawing._replace(arrows=arrows).with_note(one_line(f"this run: {outcome}", secrets, 100))
+
+
+def path_to_json(drawing: Drawing) -> Json:
+    """Write what a run has added to a drawing, for `with_path` to add to another."""
+    marks = [[box.key, *box.mark] for box in drawing.boxes if box.mark]
+    return {"marks": marks, "taken": [arrow.taken for arrow in drawing.arrows]}
+
+
+def with_path(drawing: Drawing, marks: Iterable[Json], taken: Iterable[bool]) -> Drawing:
+    """Colour the plain drawing of the workflow that has run."""
+    by_key = {key: Mark(*fields) for key, *fields in marks}
+    boxes = (box._replace(mark=by_key.get(box.key)) for box in drawing.boxes)
+    arrows = (arrow._replace(taken=was) for arrow, was in zip(drawing.arrows, taken, strict=False))
+    return drawing._replace(boxes=tuple(boxes), arrows=tuple(arrows))
 
 
 def _trigger_marks(program: Program, run: Run, started: datetime) -> Iterator[tuple[str, Mark]]:
@@ -70,13 +87,26 @@ def _trigger_marks(program: Program, run: Run, started: datetime) -> Iterator[tu
         yield trigger_key(entry), mark
 
 
-def _step_mark(step: Step, visits: list[Visit]) -> Mark:
+def _step_mark(step: Step, run: Run) -> Mark:
+    result = run.steps[step.id]
+    mark = _mark_of_visits(step, result.timeline)
+    if run.error and run.failed_step == step.id and result.status != "failed":
+        is_spent = run.error.code == "CYCLE_BUDGET_EXCEEDED"
+        ending = "out of visits" if is_spent else "failed the run"
+        note = f"ran {plural(result.visits, 'time')}, then {ending}"
+        mark = Mark("failed", note, run.error.message, ending)
+    count = f"\u00d7{result.visits}" if result.visits > 1 else ""
+    return mark._replace(gist=f"{count} {mark.gist}".strip())
+
+
+def _mark_of_visits(step: Step, visits: list[Visit]) -> Mark:
     mark = _mark([visit.status for visit in visits])
     if visits and mark.state == "idle":
         return Mark("idle", "skipped", "; ".join(map(str, visits[-1].skipped_because)))
     if isinstance(step.action, Decision) and (choices := _choices(visits)):
         ending = "" if mark.state == "succeeded" else f", then {mark.state}"
-        return Mark(mark.state, f"chose {choices}{ending}")
+        gist = mark.gist or choices.rpartition(", ")[2]
+        return Mark(mark.state, f"chose {choices}{ending}", gist=gist)
     return mark
 
 
@@ -100,4 +130,5 @@ def _mark(statuses: list[StepStatus]) -> Mark:
     ran = [status for status in statuses if status in _STATES]
     if not ran:
         return Mark("idle")
-    return Mark(_STATES[ran[-1]], f"ran {len(ran)} times, {ran[-1]}" if ran[1:] else ran[-1])
+    note = f"ran {len(ran)} times, {ran[-1]}" if ran[1:] else ran[-1]
+    return Mark(_STATES[ran[-1]], note, gist="" if ran[-1] == "succeeded" else ran[-1])

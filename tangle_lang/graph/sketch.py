@@ -25,12 +25,14 @@ def draw_as_written(compilation: Compilation) -> Drawing:
     for error in compilation.errors:
         owners = [key for key, (start, end) in entries.items() if start <= error.span[0] <= end]
         errors[owners[-1] if owners else ""].append(error.message)
-    marks = {
-        key: Mark("error", plural(len(messages), "error"), "; ".join(messages))
-        for key, messages in errors.items()
-    }
+    marks = {key: _error_mark(messages) for key, messages in errors.items()}
     drawing = draw(compilation.tree, marks=marks, environment=compilation.analysis.environment)
     return drawing.with_note(f"{marks[''].note} outside the steps") if "" in marks else drawing
+
+
+def _error_mark(messages: list[str]) -> Mark:
+    count = plural(len(messages), "error")
+    return Mark("error", count, "; ".join(messages), count)
 
 
 def places(analysis: Analysis) -> dict[str, Span]:

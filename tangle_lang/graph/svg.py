@@ -34,6 +34,7 @@ def to_svg(drawing: Drawing, theme: Theme = "auto") -> str:
     ElementTree.register_namespace("", _SVG)
     picture = ElementTree.fromstring(_laid_out(to_dot(drawing, turn_loops=True)))
     _add_tooltips(picture, drawing)
+    _add_gists(picture, drawing)
     if theme == "dark":
         _darken(picture)
     elif theme == "auto":
@@ -65,6 +66,13 @@ def _add_tooltips(picture: ElementTree.Element, drawing: Drawing) -> None:
     for group in picture.iter(f"{{{_SVG}}}g"):
         if (title := group.find(f"{{{_SVG}}}title")) is not None:
             title.text = tooltips.get(group.get("id", ""), drawing.title)
+
+
+def _add_gists(picture: ElementTree.Element, drawing: Drawing) -> None:
+    marks = {box.key: box.mark for box in drawing.boxes}
+    for group in picture.iter(f"{{{_SVG}}}g"):
+        if mark := marks.get(group.get("id", "")):
+            group.attrib.update({"data-state": mark.state, "data-gist": mark.gist})
 
 
 def _darken(picture: ElementTree.Element) -> None:

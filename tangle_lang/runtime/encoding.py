@@ -1,7 +1,7 @@
 """Writes a run as the JSON that `run --format json` prints."""
 
 from tangle_lang.base.values import Json, number
-from tangle_lang.runtime.results import Call, Run, StepResult, Visit
+from tangle_lang.runtime.results import Call, Clause, Run, StepResult, Visit
 
 
 def seconds(milliseconds: int) -> int | float:
@@ -60,6 +60,11 @@ def _step(step: StepResult) -> Json:
     }
 
 
+def _clause(clause: Clause) -> Json:
+    path = str(clause.comparison.path)
+    return {"clause": str(clause.condition), "path": path, "matched": clause.matched}
+
+
 def _visit(visit: Visit) -> Json:
     return {
         "step": visit.step,
@@ -69,6 +74,11 @@ def _visit(visit: Visit) -> Json:
         "round": visit.round,
         "calls": len(visit.calls),
         "skippedBecause": [str(reason) for reason in visit.skipped_because],
+        "decidedBy": [
+            _clause(clause)
+            for reason in visit.skipped_because
+            for clause in (reason.verdict.deciding if reason.verdict else ())
+        ],
         "missed": list(dict.fromkeys(str(miss.path) for miss in visit.misses)),
         "notes": visit.notes,
     }

@@ -2,16 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Literal, NamedTuple
 
+from tangle_lang.base.redaction import redact
 from tangle_lang.base.times import duration_text
 from tangle_lang.base.values import Json, compact_json
-from tangle_lang.expressions.conditions import Condition
+from tangle_lang.expressions.conditions import Comparison, Condition, negation
 from tangle_lang.expressions.evaluator import MISSING
-from tangle_lang.expressions.tree import Path
+from tangle_lang.expressions.tree import Expression, Path
 from tangle_lang.runtime.call_ids import CallId
 from tangle_lang.runtime.scenario import Delivery
 
@@ -21,6 +22,7 @@ EdgeState = Literal["pending", "satisfied", "dead", "failed"]
 Origin = Literal["mock", "placeholder", "script", "child", "live"]
 
 _LONGEST_VALUE = 120
+_AROUND_A_MATCH = 40
 
 
 class Failure(Exception):  # noqa: N818  (it is also a record)
@@ -52,6 +54,36 @@ class ScriptsUnavailableError(Exception):
     """No script can run on this machine. It is no fault of the workflow, so nothing absorbs it."""
 
 
+class Clause(NamedTuple):
+    """A comparison that was judged, with the value that its path had."""
+
+    comparison: Comparison
+    found: Json
+    is_negated: bool = False
+
+    @property
+    def holds(self) -> bool:
+        return self.comparison.holds_for(self.found) != self.is_negated
+
+    @property
+    def condition(self) -> Condition:
+        return negation(self.comparison) if self.is_negated else self.comparison
+
+    @property
+    def matched(self) -> str | None:
+        """The words that `contains` found in a text, with those around them."""
+        _, op, words = self.comparison
+        is_search = op == "contains" and isinstance(self.found, str)
+        if is_search and self.comparison.holds_for(self.found):
+            return _excerpt(self.found, words)
+        return None
+
+    def __str__(self) -> str:
+        matched = self.matched
+        value = f"says {compact_json(matched)}" if matched else f"is {brief(self.found)}"
+        return f"`{self.condition}` is {str(self.holds).lower()} ({self.comparison.path} {value})"
+
+
 class Verdict(NamedTuple):
     """A condition that was judged, with the value that each of its paths had."""
 
@@ -59,9 +91,28 @@ class Verdict(NamedTuple):
     condition: Condition
     readings: list[tuple[Path, Json]]
 
+    @property
+    def deciding(self) -> list[Clause]:
+        """The first clause that settles it alone, or all of them where it takes all."""
+        return _decide(self.condition, dict(self.readings), is_negated=False)[1]
+
     def __str__(self) -> str:
-        values = dict.fromkeys(f"{path} is {brief(value)}" for path, value in self.readings)
-        return f"`{self.condition}` is {str(self.holds).lower()} ({'; '.join(values)})"
+        return ", and ".join(dict.fromkeys(map(str, self.deciding)))
+
+
+def _decide(
+    condition: Condition, values: dict[Path, Json], is_negated: bool
+) -> tuple[bool, list[Clause]]:
+    """Return whether a condition holds once it is negated or not, and the clauses that say so."""
+    if isinstance(condition, Comparison):
+        clause = Clause(condition, values[condition.path], is_negated)
+        return clause.holds, [clause]
+    if condition.combinator == "not":
+        return _decide(condition.conditions[0], values, not is_negated)
+    settling = (condition.combinator == "any") != is_negated
+    parts = [_decide(part, values, is_negated) for part in condition.conditions]
+    every = [clause for _, clauses in parts for clause in clauses]
+    return next((part for part in parts if part[0] == settling), (not settling, every))
 
 
 class Reason(NamedTuple):
@@ -127,6 +178,12 @@ class Visit:
     skipped_because: list[Reason] = field(default_factory=list)
     misses: list[Miss] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    values: list[tuple[CallId, Expression, Json]] = field(default_factory=list)
+    """What each `${…}` of its actions gave."""
+    verdicts: list[tuple[CallId, Verdict]] = field(default_factory=list)
+    """How each of its `if`s came out, and each guard on an edge that leaves it."""
+    state: Mapping[str, Json] | None = None
+    """The workflow's state when the visit ended."""
 
     @property
     def ran(self) -> bool:
@@ -218,6 +275,8 @@ class Run:
     steps: dict[str, StepResult]
     status: RunStatus = "waiting"
     error: Failure | None = None
+    failed_step: str | None = None
+    """The step at which the run failed. One that has spent its visits has no failed visit."""
     elapsed: int = 0
     timeline: list[Visit] = field(default_factory=list)
     transitions: list[Transition] = field(default_factory=list)
@@ -265,6 +324,20 @@ def brief(value: Json) -> str:
     # A word that is cut in two could be a credential that nothing would recognise any more.
     head, tail = re.sub(r'[^\s"]*$', "", text[:half]), re.sub(r'^[^\s"]*', "", text[-half:])
     return f"{head}...{tail}"
+
+
+def _excerpt(text: str, words: str) -> str:
+    """Cut a text down to the first place that has some words, without cutting a word in two."""
+    start = text.index(words)
+    end, text = start + len(words), redact(text)
+    head, tail = text[:start], text[end:]
+    if len(head) > _AROUND_A_MATCH:
+        head = "..." + re.sub(r"^\S*", "", head[-_AROUND_A_MATCH:])
+    if len(tail) > _AROUND_A_MATCH:
+        tail = re.sub(r"\S*\Z", "", tail[:_AROUND_A_MATCH]) + "..."
+    if "..." in (head, tail):  # The match is inside a long word, which may be a credential.
+        head, tail = re.sub(r"\S+\Z", "...", head), re.sub(r"^\S+", "...", tail)
+    return head + text[start:end] + tail
 
 
 def dollars(amount: Decimal | float) -> str:

@@ -20,6 +20,13 @@ class Store:
         self.values: dict[str, Json] = {}
         self.snapshots: dict[str, str] = {}
         self._versions: dict[str, int] = {}
+        self._copy: dict[str, Json] | None = None
+
+    def as_of_now(self) -> Mapping[str, Json]:
+        """Return a copy of the values, which is the same one until they change."""
+        if self._copy is None:
+            self._copy = dict(self.values)
+        return self._copy
 
     def seed(self, state: Mapping[str, Json], snapshots: Mapping[str, str]) -> None:
         for key, value in state.items():
@@ -62,10 +69,12 @@ class Store:
 
     def delete(self, key: str) -> bool:
         self.values.pop(key, None)
+        self._copy = None
         return self._versions.pop(key, None) is not None
 
     def _write(self, key: str, value: Json) -> int:
         self.values[key] = value
+        self._copy = None
         self._versions[key] = self._versions.get(key, 0) + 1
         return self._versions[key]
 

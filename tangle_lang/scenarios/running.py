@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
 from tangle_lang.base.source import Source
@@ -133,6 +133,13 @@ class Runner:
             played += world
             now = clock.moment_at(max(runs[0].run.started + runs[0].run.elapsed for runs in world))
         return played
+
+    def family_of(self, run: Run, data: Json) -> list[RunOf]:
+        """Pair a run of a scenario, and the runs of all its children, with their workflows."""
+        children = Children(self.workflow, data.get("workflows", {}), self._holder, self._loader)
+        for each in islice(run.walk(), 1, None):
+            children.get(each.workflow_id)  # This loads a mapped child.
+        return [RunOf(*pair) for pair in children.paired_with(run)]
 
     def _scenario(self, now: datetime, data: Json, children: Children) -> Scenario:
         keys = data.get("signingKeys", {})

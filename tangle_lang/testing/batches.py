@@ -108,6 +108,8 @@ class Batch:
                         self._coverage_of(workflow)
             for workflow, run in runs:
                 self._coverage_of(workflow).add(run)
+            if not result.failures and len(self._chosen) > 1:  # Many runs take much memory.
+                result = result._replace(played=())
             self.results.append(result.hidden(self.secrets))
             yield self.results[-1]
 

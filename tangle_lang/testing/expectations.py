@@ -134,7 +134,7 @@ def _that(conditions: Json, run: Run) -> Iterator[Mismatch]:
             yield Mismatch(at, "this condition is false", str(condition), actual, names=names)
         else:
             read = {str(path): value for path, value in verdict.readings if value is not MISSING}
-            yield Mismatch(at, "this condition is false", str(condition), read)
+            yield Mismatch(at, "this condition is false", str(condition), read, str(verdict))
 
 
 def _why_vacuous(comparison: Comparison, evaluator: Evaluator) -> tuple[str, str] | None:

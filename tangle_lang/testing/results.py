@@ -1,5 +1,7 @@
 """These records hold what comes of running a test case."""
 
+from collections.abc import Sequence
+from datetime import datetime
 from typing import Literal, NamedTuple
 
 from tangle_lang.base.redaction import Secrets, redact
@@ -9,6 +11,7 @@ from tangle_lang.diagnostics.records import Range
 from tangle_lang.expressions.conditions import MISSING
 from tangle_lang.runtime.encoding import run_to_json
 from tangle_lang.runtime.results import Run
+from tangle_lang.scenarios.running import RunOf
 from tangle_lang.testing.pins.book import PinChange
 
 Kind = Literal["case", "property", "pin"]
@@ -81,6 +84,17 @@ class Counterexample(NamedTuple):
     """The run as a test case that fails for the same reason, if one run can show the fault."""
 
 
+class PlayedRun(NamedTuple):
+    """One of the runs of a case, with the expectations that it did not meet."""
+
+    label: str
+    """Where the case writes it, such as `then.0`. The first run has none."""
+    started: datetime
+    family: Sequence[RunOf]
+    """The run, and then those of its children."""
+    failures: Sequence[CaseFailure] = ()
+
+
 class CaseResult(NamedTuple):
     case: Case
     source: Source
@@ -92,6 +106,7 @@ class CaseResult(NamedTuple):
     """The real time that it took, in seconds."""
     counterexample: Counterexample | None = None
     pin: PinChange | None = None
+    played: Sequence[PlayedRun] = ()
 
     @property
     def failed_runs(self) -> list[Run]:

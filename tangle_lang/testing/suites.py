@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from tangle_lang.base.errors import FileError
-from tangle_lang.base.source import KeyPath, Source
+from tangle_lang.base.source import KeyPath, Source, dotted
 from tangle_lang.base.values import Json
 from tangle_lang.base.wording import did_you_mean, listing, quote, suggest
 from tangle_lang.diagnostics.records import range_of
@@ -31,7 +31,7 @@ from tangle_lang.testing.models import TestFile
 from tangle_lang.testing.pins.book import PinBook, PinChange
 from tangle_lang.testing.pins.records import PINNED_START
 from tangle_lang.testing.pins.storing import TestLoader
-from tangle_lang.testing.results import Case, CaseFailure, CaseResult, Kind
+from tangle_lang.testing.results import Case, CaseFailure, CaseResult, Kind, PlayedRun
 from tangle_lang.testing.rules import UNUSABLE_PINS
 from tangle_lang.testing.searcher import Searcher
 from tangle_lang.testing.slips import misspelt_keys
@@ -49,6 +49,7 @@ class _Played(NamedTuple):
     """The run, and then those of its children."""
     first: Run
     """The first of the runs that it overlaps, whose timeline shows them all."""
+    started: datetime
 
 
 class Suite:
@@ -127,7 +128,12 @@ class Suite:
         if note and strict:
             mismatch = Mismatch((), note, help=_STRICT_ADVICE)
         failures = [self._placed(mismatch, case.path, run)] if mismatch else []
-        return CaseResult(case, self.source, failures, [], [note] if note else [], 0, example)
+        result = CaseResult(case, self.source, failures, [], [note] if note else [], 0, example)
+        if run and example:
+            family = self.runner.family_of(run, example.scenario)
+            started = start_of(example.scenario, PINNED_START)
+            result = result._replace(played=[PlayedRun("", started, family, failures)])
+        return result
 
     def _with_pin(self, result: CaseResult, change: PinChange | None, where: KeyPath) -> CaseResult:
         if not change:
@@ -148,19 +154,20 @@ class Suite:
             first = world[0][0].run
             written = [(where, data), *(((*where, *at), each) for at, each in overlaps_of(data))]
             played += (
-                _Played(*pair, runs, first) for pair, runs in zip(written, world, strict=True)
+                _Played(*pair, runs, first, clock.moment_at(runs[0].run.started))
+                for pair, runs in zip(written, world, strict=True)
             )
             now = clock.moment_at(max(each.started + each.elapsed for each in first.with_meanwhile))
         else:
-            self._judge_runs(case, played, strict, result)
+            result = result._replace(played=self._judge_runs(case, played, strict, result))
         return result, [run for each in played for run in each.runs]
 
     def _judge_runs(
         self, case: Case, played: list[_Played], strict: bool, result: CaseResult
-    ) -> None:
-        outermost = [each.runs[0].run for each in played]
+    ) -> list[PlayedRun]:
+        outermost, judged = [each.runs[0].run for each in played], []
         for each in played:
-            where, data, runs, first = each
+            where, data, runs, first, started = each
             misses, notes = sort_misses(data.get("expect", {}), runs), _notes_of(runs)
             if data.get("pinned"):  # The pin shows all that came of these.
                 result.missed.extend(misses.others)
@@ -173,9 +180,12 @@ class Suite:
             found = _distinct([*found, *misses.failures, *misspelt_keys(data, runs[0])])
             if strict:
                 found += (Mismatch((), text, help=_STRICT_ADVICE) for text in misses.others + notes)
-            result.failures.extend(self._placed(mismatch, where, first) for mismatch in found)
+            failures = [self._placed(mismatch, where, first) for mismatch in found]
+            judged.append(PlayedRun(dotted(where[2:]), started, runs, failures))
+            result.failures.extend(failures)
             result.missed.extend(misses.others)
             result.notes.extend(notes)
+        return judged
 
     def _scenarios_of(self, case: Case) -> Iterator[tuple[KeyPath, Json]]:
         first, where = self.scenario_of(case), case.path

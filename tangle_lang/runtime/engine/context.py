@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass
+from functools import partial
 
 from tangle_lang.base.source import KeyPath
 from tangle_lang.base.values import Json
@@ -107,11 +108,15 @@ class ActionContext:
 
     def judge(self, condition: Condition) -> Verdict:
         with self._evaluator() as evaluator:
-            return judge(condition, evaluator)
+            verdict = judge(condition, evaluator)
+        self.visit.verdicts.append((self.id, verdict))
+        return verdict
 
     def evaluate(self, expression: Path | FunctionCall) -> Json:
         with self._evaluator() as evaluator:
-            return evaluator.evaluate(expression)
+            value = evaluator.evaluate(expression)
+        self.visit.values.append((self.id, expression, value))
+        return value
 
     def expand(self, config: Json, templates: Iterable[Template]) -> Json:
         """Gives a copy of a config in which these of its strings are expanded."""
@@ -125,11 +130,17 @@ class ActionContext:
                         copied.add(at[:depth])
                         owner[key] = owner[key].copy()
                     owner = owner[key]
-                owner[at[-1]] = evaluator.expand(parts, self._weigh)
+                owner[at[-1]] = evaluator.expand(parts, partial(self._take, parts))
         return expanded
 
-    def _weigh(self, values: Json) -> None:
+    def _take(self, parts: Iterable[str | Path | FunctionCall], values: Json) -> None:
+        """Meter the values of a template's parts, and add those of its expressions to the visit."""
         self.run.meter.spend_on_text(values, self.visit.step)
+        for part, value in zip(parts, values, strict=True):
+            if not isinstance(part, str):
+                is_root = any(value is root for root in self.roots.values())
+                kept = copy(value) if is_root else value  # `steps` and `state` go on changing
+                self.visit.values.append((self.id, part, kept))
 
     @contextmanager
     def _evaluator(self) -> Iterator[Evaluator]:

@@ -104,6 +104,7 @@ class Scheduler:
         self._dispatches[index] += 1
         if self._dispatches[index] > budget:
             message = f"step `{step.id}` needs more visits than `maxNodeVisits`, which is {budget}"
+            self._result.failed_step = step.id
             raise RunAbortedError("CYCLE_BUDGET_EXCEEDED", message)
         visit = self._start_visit(index, self._round_of.get(index))
         context = ActionContext(self._run, visit, CallId(step.id), index, self._roots)
@@ -132,12 +133,13 @@ class Scheduler:
             try:
                 self._rounds.complete(context.step_index, context.judge)
             except Failure as failure:
-                self._fail(f"a guard after step `{context.id}`", failure)
+                self._fail("a guard after step", context.visit.step, failure)
         elif not self._rounds.fail(context.step_index):
-            self._fail(f"step `{context.id}`", outcome.failure)
+            self._fail("step", context.visit.step, outcome.failure)
 
-    def _fail(self, subject: str, cause: Failure) -> None:
-        self._result.error = Failure(cause.code, f"{subject} failed: {cause}")
+    def _fail(self, subject: str, step: str, cause: Failure) -> None:
+        self._result.error = Failure(cause.code, f"{subject} `{step}` failed: {cause}")
+        self._result.failed_step = step
 
     def _start_visit(self, index: int, loop_round: int | None) -> Visit:
         step = self._steps[index]
@@ -148,7 +150,7 @@ class Scheduler:
 
     def _end_visit(self, visit: Visit, outcome: Outcome) -> None:
         visit.status, visit.output = outcome.status, outcome.output
-        visit.ended = self._run.clock.now
+        visit.ended, visit.state = self._run.clock.now, self._run.store.as_of_now()
         if outcome.status == "skipped":
             self._outputs.pop(visit.step, None)
         else:
@@ -162,5 +164,6 @@ class Scheduler:
         for visit in result.timeline:
             if result.error and visit.ended is None:
                 visit.status = "cancelled"
+                result.failed_step = result.failed_step or visit.step
                 for call in visit.calls:
                     call.status = "cancelled" if call.status == "waiting" else call.status
