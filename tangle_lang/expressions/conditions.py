@@ -18,12 +18,14 @@ MISSING: Final = object()
 
 
 class Comparison(NamedTuple):
+    """A test of the value at one path."""
+
     path: Path
     op: str
     value: Json = None
 
     def holds_for(self, found: Json) -> bool:
-        """Whether it holds when its path reads `found`, which may be `MISSING`."""
+        """Tell whether the comparison holds when its path reads `found`, which may be `MISSING`."""
         if found is MISSING:
             return False
         known = OPERATORS[self.op]
@@ -39,6 +41,8 @@ class Comparison(NamedTuple):
 
 
 class Combination(NamedTuple):
+    """An `all`, `any` or `not` over other conditions."""
+
     combinator: str
     conditions: "tuple[Condition, ...]"
     """Under `not` there is exactly one."""
@@ -69,6 +73,8 @@ UNDECIDABLE = Comparison(Path("?", ()), "truthy")
 
 
 class Operator(NamedTuple):
+    """What a comparison's `op` means, and how it is shown."""
+
     symbol: str
     doc: str
     test: Callable[[Json, Json], bool]
@@ -79,6 +85,8 @@ class Operator(NamedTuple):
 
 
 def _ordering(compare: Callable[[Json, Json], bool]) -> Callable[[Json, Json], bool]:
+    """Make an operator's test that orders two numbers or two strings, and else fails."""
+
     def test(left: Json, right: Json) -> bool:
         kinds = {KIND_OF[type(left)], KIND_OF[type(right)]}
         if kinds == {"string"}:
@@ -93,6 +101,7 @@ def _is_in(value: Json, options: Json) -> bool:
 
 
 def _contains(whole: Json, part: Json) -> bool:
+    """Tell whether text holds a substring, or a list an element."""
     if isinstance(whole, str) and isinstance(part, str):
         return part in whole
     return _is_in(part, whole)
@@ -144,6 +153,7 @@ def conjunction(*conditions: Condition | None) -> Condition:
 
 
 def disjunction(*conditions: Condition) -> Condition:
+    """Make the condition that at least one of some holds."""
     return Combination("any", conditions)
 
 

@@ -10,7 +10,10 @@ from tangle_lang.expressions.tree import Call, Literal, Path, Segment
 
 
 class Evaluator:
-    """`roots` holds `steps` and `history` by step id, and `step_ids` turns an index into an id."""
+    """The values of expressions and conditions, given those of their roots.
+
+    `roots` holds `steps` and `history` by step id, and `step_ids` turns an index into an id.
+    """
 
     def __init__(self, roots: Mapping[str, Json], step_ids: Sequence[str] = ()) -> None:
         self._roots = roots
@@ -19,7 +22,7 @@ class Evaluator:
         """The paths that read nothing and had no `default` to fall back on."""
 
     def read(self, path: Path) -> Json:
-        """The value at a path, or `MISSING`."""
+        """Return the value at a path, or `MISSING`."""
         value, segments = self._roots.get(path.root, MISSING), path.segments
         by_position = segments and not isinstance(segments[0], str)
         if by_position and path.root in ("steps", "history") and isinstance(value, dict):
@@ -28,7 +31,7 @@ class Evaluator:
         return _follow(value, segments)
 
     def evaluate(self, expression: Path | Literal | Call) -> Json:
-        """An expression's value, None if it misses."""
+        """Return an expression's value, or None if it misses."""
         if isinstance(expression, Literal):
             return expression.value
         if isinstance(expression, Path):
@@ -43,15 +46,17 @@ class Evaluator:
     def expand(
         self, parts: Sequence[str | Path | Call], weigh: Callable[[Json], None] = lambda _: None
     ) -> str:
-        """A template's text. What the expressions give is never expanded again.
+        """Return a template's text, with each expression replaced by its value.
 
-        `weigh` sees the values before they are written out, and may raise.
+        What the expressions give is never expanded again. `weigh` sees the values before they are
+        written out, and may raise.
         """
         values = [part if isinstance(part, str) else self.evaluate(part) for part in parts]
         weigh(values)
         return "".join(map(as_text, values))
 
     def holds(self, condition: Condition) -> bool:
+        """Tell whether a condition holds."""
         if isinstance(condition, Comparison):
             return self._compare(condition)
         verdicts = map(self.holds, condition.conditions)
@@ -60,7 +65,7 @@ class Evaluator:
         return all(verdicts) if condition.combinator == "all" else any(verdicts)
 
     def _default(self, call: Call) -> Json:
-        """Only a miss of the fallback counts, and only when the fallback is needed."""
+        """Evaluate `default(…)`. Only a miss of the fallback is noted, and only if it is used."""
         noted = len(self.missed)
         value = self.evaluate(call.arguments[0])
         del self.missed[noted:]
@@ -71,6 +76,7 @@ class Evaluator:
         return result
 
     def _compare(self, comparison: Comparison) -> bool:
+        """Tell whether one comparison holds."""
         # To ask whether a value is there is no mistake, so `exists` and `truthy` note no miss.
         read = self._read_noting_miss if OPERATORS[comparison.op].takes_value else self.read
         return comparison.holds_for(read(comparison.path))
@@ -83,6 +89,7 @@ class Evaluator:
 
 
 def _follow(value: Json, segments: tuple[Segment, ...]) -> Json:
+    """Return the part of a value that some segments lead to, or `MISSING`."""
     for position, segment in enumerate(segments):
         if isinstance(segment, str):
             value = value.get(segment, MISSING) if isinstance(value, dict) else MISSING

@@ -17,7 +17,10 @@ _WORD = lazy_pattern(r"[\w$]+|.", re.DOTALL)
 
 
 class Fault(NamedTuple):
-    """Its spans count from the start of the text that was parsed."""
+    """What is wrong with an expression.
+
+    Its spans count from the start of the text that was parsed.
+    """
 
     span: Span
     message: str
@@ -28,6 +31,8 @@ class Fault(NamedTuple):
     """Rewrites of which the author must choose one, the likeliest first."""
 
     def moved(self, by: int) -> "Fault":
+        """Return the fault with all of its spans shifted by an offset."""
+
         def shift(edit: Edit) -> Edit:
             return Edit((edit.span[0] + by, edit.span[1] + by), edit.text)
 
@@ -37,7 +42,7 @@ class Fault(NamedTuple):
 
 
 def explain(text: str, at: int) -> Fault:
-    """Why `text` stops being an expression at index `at`."""
+    """Say why `text` stops being an expression at index `at`."""
     if not text.strip():
         return Fault((0, len(text)), "the expression is empty", "write a path, such as `trigger.x`")
     if at >= len(text):
@@ -63,7 +68,7 @@ def explain(text: str, at: int) -> Fault:
 
 
 def _unquoted_key(text: str, at: int) -> Fault | None:
-    """`steps.my-id` and `items.0`."""
+    """Explain a key that needs brackets, as in `steps.my-id` or `items.0`."""
     found = _DOTTED_KEY.match(text, max(0, text.rfind(".", 0, at + 1)))
     if not found or found.end() <= at:
         return None
@@ -82,13 +87,14 @@ def _unquoted_key(text: str, at: int) -> Fault | None:
 
 
 def _names_step(before: str, key: str) -> bool:
-    """Whether a key stands right after `steps` or `history`, where it can only be a step's."""
+    """Tell whether a key stands right after `steps` or `history`, where it can only be a step's."""
     is_after_root = re.search(r"(?:^|[\s(,])(?:steps|history)$", before)
     # Default ids count from 1 and indices from 0, so only `steps.0` is sure to be an index.
     return bool(is_after_root) and (key == "0" or not key.isdecimal())
 
 
 def _wrong_quotes(text: str, at: int) -> Fault | None:
+    """Explain single quotes, `[*]`, or an unquoted key in brackets."""
     if found := _SINGLE_QUOTED.match(text, at):
         edit = Edit(found.span(1), f'"{found[2]}"')
         message = "text in an expression takes double quotes"
@@ -103,6 +109,7 @@ def _wrong_quotes(text: str, at: int) -> Fault | None:
 
 
 def _operator(found: re.Match[str]) -> Fault:
+    """Explain an operator, of which expressions have none."""
     if found[0] in ("||", "??"):
         advice = "for a fallback, write `default(path, fallback)`"
     elif found[0] in "+-*/%":

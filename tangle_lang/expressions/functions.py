@@ -23,6 +23,8 @@ class EvaluationError(Exception):
 
 
 class Parameter(NamedTuple):
+    """One parameter of an expression's function."""
+
     name: str
     takes: Literal["path", "integer", "text", "path or literal"]
     times: Literal["one", "optional", "many"] = "one"
@@ -41,6 +43,8 @@ class Parameter(NamedTuple):
 
 
 class Function(NamedTuple):
+    """A function that expressions can call."""
+
     name: str
     parameters: tuple[Parameter, ...]
     doc: str
@@ -53,7 +57,7 @@ class Function(NamedTuple):
 
     @property
     def walks_a_list(self) -> bool:
-        """Whether it fails when its first argument is a list of more than `MAX_ELEMENTS`."""
+        """Tell whether the function fails on a list of more than `MAX_ELEMENTS`."""
         return self.works_on == ("array",) or self.apply is _slice
 
     @property
@@ -61,12 +65,13 @@ class Function(NamedTuple):
         return f"{self.name}({', '.join(map(str, self.parameters))})"
 
     def parameter(self, position: int) -> Parameter | None:
+        """Return the parameter that takes the argument at a position, or None if none does."""
         if position < len(self.parameters):
             return self.parameters[position]
         return self.parameters[-1] if self.parameters[-1].times == "many" else None
 
     def misfit(self, call: Call) -> Fault | None:
-        """The first way in which a call departs from the signature."""
+        """Return the first way in which a call departs from the signature."""
         advice = f"write `{self.signature}`"
         for position, argument in enumerate(call.arguments):
             parameter = self.parameter(position)
@@ -89,6 +94,7 @@ class Function(NamedTuple):
 
 
 def _elements(value: Json) -> list[Json]:
+    """Return a list's elements, or none for another value. Raises if there are too many."""
     if not isinstance(value, list):
         return []
     if len(value) > MAX_ELEMENTS:
@@ -99,6 +105,7 @@ def _elements(value: Json) -> list[Json]:
 
 
 def _default(value: Json, fallback: Json) -> Json:
+    """Return the fallback if a value is null or "", and else the value."""
     return fallback if value is None or value == "" else value
 
 
@@ -113,6 +120,7 @@ def _truncate(value: Json, length: int) -> Json:
 
 
 def _pick(value: Json, *keys: str) -> Json:
+    """Return an object with only these keys, or None for another value."""
     return {key: value[key] for key in keys if key in value} if isinstance(value, dict) else None
 
 
@@ -121,18 +129,21 @@ def _join(value: Json, separator: str) -> Json:
 
 
 def _pluck(value: Json, key: str) -> Json:
+    """Return one field of each element of a list."""
     if not isinstance(value, list):
         return None
     return [item.get(key) if isinstance(item, dict) else None for item in _elements(value)]
 
 
 def _first(value: Json, count: int | None = None) -> Json:
+    """Return a list's first element, or with `count` a list of that many."""
     if count is None or not isinstance(value, list):
         return next(iter(_elements(value)), None)
     return _elements(value)[:count]
 
 
 def _last(value: Json, count: int | None = None) -> Json:
+    """Return a list's last element, or with `count` a list of that many."""
     if count is None or not isinstance(value, list):
         return next(reversed(_elements(value)), None)
     return _elements(value)[max(0, len(value) - count) :]
@@ -140,6 +151,7 @@ def _last(value: Json, count: int | None = None) -> Json:
 
 def _sort_by(value: Json, key: str) -> Json:
     def rank(element: Json) -> tuple[int, Json]:
+        """Return a sort key that puts numbers first, then text, and nulls last."""
         field = element.get(key) if isinstance(element, dict) else None
         if KIND_OF[type(field)] == "number":
             return 0, field
@@ -151,6 +163,7 @@ def _sort_by(value: Json, key: str) -> Json:
 
 
 def _taken_type(subject: Type, count: int | None = None) -> Type:
+    """Return the type of what `first` or `last` gives."""
     return _element_type(subject) if count is None else array(_element_type(subject))
 
 

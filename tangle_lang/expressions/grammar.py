@@ -19,6 +19,7 @@ _ESCAPE = lazy_pattern(r'\\(?:u[0-9a-fA-F]{4}|["\\/bfnrt]|(.))', re.DOTALL)
 
 
 def parse(text: str) -> Expression | Fault:
+    """Parse an expression with Lark, or return the fault that says why it is not one."""
     try:
         return _parser().parse(text)  # type: ignore[return-value]
     except UnexpectedInput as error:
@@ -40,6 +41,8 @@ def _parser() -> Lark:
 
 
 class _ToTree(Transformer[Token, Any]):
+    """Lark's callbacks, which build an expression's tree during the parse."""
+
     def path(self, tokens: list[Token]) -> Path:
         segments: list[Segment] = []
         spans = [_span(tokens[0])]
@@ -64,18 +67,23 @@ class _ToTree(Transformer[Token, Any]):
 
 
 def _bracketed(token: Token) -> Segment:
+    """Turn `["key"]`, `[0]` or `[]` into a segment."""
     inside = token[1:-1].strip()
     return _unquote(inside) if token.type == "KEY" else int(inside) if inside else None
 
 
 def _keyword_or_argument(argument: Path | Literal | Call) -> Path | Literal | Call:
+    """Turn a bare `true`, `false` or `null`, which parses as a path, into a literal."""
     if isinstance(argument, Path) and argument.root in _KEYWORDS and not argument.segments:
         return Literal(_KEYWORDS[argument.root], argument.span)
     return argument
 
 
 def _unquote(literal: str) -> str:
-    """JSON's escapes have their meaning, and any other escaped character is itself."""
+    """Return a string literal's text.
+
+    JSON's escapes have their meaning, and any other escaped character is itself.
+    """
     text: str = json.loads(_ESCAPE.sub(lambda found: found[1] or found[0], literal), strict=False)
     return join_surrogates(text)
 

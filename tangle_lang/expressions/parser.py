@@ -12,7 +12,10 @@ MAX_LENGTH = 1024
 
 @lru_cache(maxsize=4096)
 def parse_expression(text: str) -> Expression | Fault:
-    """What stands between `${` and `}`. Equal texts share one tree, so never change it."""
+    """Parse what stands between `${` and `}`, or return its fault.
+
+    Equal texts share one tree, so never change it.
+    """
     if utf16_length(text) > MAX_LENGTH:
         message = f"an expression may hold at most {MAX_LENGTH:,} characters"
         return Fault((0, len(text)), message, "shorten it")
@@ -37,7 +40,7 @@ def parse_expression(text: str) -> Expression | Fault:
 
 
 def parse_path(text: str) -> Path | Fault:
-    """The bare path of a condition."""
+    """Parse the bare path of a condition, or return its fault."""
     expression = parse_expression(text)
     if isinstance(expression, Call):
         message = "a condition reads a path, and cannot call a function"

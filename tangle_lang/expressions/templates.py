@@ -33,16 +33,18 @@ class Hole(NamedTuple):
 
 
 def holes_in(text: str) -> list[Hole]:
+    """Find and parse each `${…}` in a string."""
     return [_hole(found) for found in _HOLE.finditer(text)]
 
 
 def is_one_expression(text: str) -> bool:
-    """Whether a string is a single `${…}` with nothing around it."""
+    """Tell whether a string is a single `${…}` with nothing around it."""
     found = _HOLE.fullmatch(text)
     return bool(found and found.lastgroup)
 
 
 def _hole(found: re.Match[str]) -> Hole:
+    """Parse one matched `${…}`."""
     start, end = found.span()
     body = found["body"] or found["stray_quote"]
     parsed = parse_expression(body) if body and not body.isspace() else None
@@ -54,7 +56,7 @@ def _hole(found: re.Match[str]) -> Hole:
 
 
 def _malformed(hole: re.Match[str]) -> Fault:
-    """Why a hole has no expression in it."""
+    """Say why a `${…}` has no expression in it."""
     if hole.lastgroup == "doubled":
         return _github_habit(hole.span(), hole["doubled"])
     if hole.lastgroup:
@@ -65,6 +67,7 @@ def _malformed(hole: re.Match[str]) -> Fault:
 
 
 def _github_habit(span: Span, body: str) -> Fault:
+    """Explain GitHub's `${{ … }}`, with our spelling of it if there is one."""
     ours = _STEP_OUTPUTS.sub(r"\1.", body.strip().replace("github.event.", "trigger.payload."))
     message = "`${{ }}` is GitHub's syntax"
     parsed = parse_expression(ours)

@@ -25,6 +25,8 @@ class _Node:
 
 
 class Path(_Node):
+    """A root and the keys below it, such as `steps.draft.text`."""
+
     __slots__ = ("root", "segments", "spans")
 
     def __init__(
@@ -36,7 +38,7 @@ class Path(_Node):
         """Where the root and then each segment stand, with their dots or brackets."""
 
     def __eq__(self, other: object) -> bool:
-        """Paths are compared often, so this spares writing them out."""
+        """Compare by root and segments, which is quicker than by `repr`."""
         return type(other) is Path and (self.root, self.segments) == (other.root, other.segments)
 
     def __hash__(self) -> int:
@@ -47,7 +49,7 @@ class Path(_Node):
         return self.spans[0][0], self.spans[-1][1]
 
     def prefix(self, count: int) -> str:
-        """The root and the first `count` segments, as they are written."""
+        """Return the root and the first `count` segments, as they are written."""
         return self.root + "".join(map(accessor, self.segments[:count]))
 
     def __repr__(self) -> str:
@@ -55,6 +57,8 @@ class Path(_Node):
 
 
 class Literal(_Node):
+    """A constant argument of a function."""
+
     __slots__ = ("span", "value")
 
     def __init__(self, value: Json, span: Span = (0, 0)) -> None:
@@ -66,6 +70,8 @@ class Literal(_Node):
 
 
 class Call(_Node):
+    """A function with its arguments."""
+
     __slots__ = ("arguments", "name", "span")
 
     def __init__(
@@ -84,7 +90,7 @@ Expression = Path | Call
 
 
 def dotted_path(text: str, start: int = 0) -> Path:
-    """The path of names that are joined by dots, where the text begins at `start`."""
+    """Make a path from names that are joined by dots, in text that begins at `start`."""
     root, *names = text.split(".")
     spans = [(start, end := start + len(root))]
     for name in names:
@@ -93,7 +99,7 @@ def dotted_path(text: str, start: int = 0) -> Path:
 
 
 def accessor(segment: Segment) -> str:
-    """A segment as it is written after a path: `.text`, `["my-id"]`, `[0]` or `[]`."""
+    """Spell a segment as it is written after a path: `.text`, `["my-id"]`, `[0]` or `[]`."""
     if isinstance(segment, str):
         is_name = _NAME.fullmatch(segment)
         return f".{segment}" if is_name else f"[{json.dumps(segment, ensure_ascii=False)}]"
@@ -101,6 +107,7 @@ def accessor(segment: Segment) -> str:
 
 
 def paths_in(expression: Expression) -> list[Path]:
+    """List the paths that an expression reads."""
     if isinstance(expression, Path):
         return [expression]
     return [argument for argument in expression.arguments if isinstance(argument, Path)]

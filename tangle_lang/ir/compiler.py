@@ -36,20 +36,22 @@ class Compilation:
 
     @cached_property
     def diagnostics(self) -> list[Diagnostic]:
-        """What to show, in the order of the text."""
+        """Return the findings to show, in the order of the text."""
         return self._report(hints=True)
 
     @cached_property
     def problems(self) -> list[Diagnostic]:
-        """The errors and warnings among `diagnostics`. Leaving the hints out saves time."""
+        """Return the errors and warnings alone, which is quicker than `diagnostics`."""
         return self._report(hints=False)
 
     def _report(self, hints: bool) -> list[Diagnostic]:
+        """Apply ignore comments and configured severities to the findings."""
         analysis = self.analysis
         severities, ran = analysis.environment.severities, self._ran_fully
         return report(analysis.document, self.findings, severities, ran, hints=hints)
 
     def _ran_fully(self, code: str) -> bool:
+        """Tell whether a rule was fully checked, so that an unused ignore of it can be reported."""
         if any(code in codes_in(each) for each in ("typescript", "explore", "simulate", "fleet")):
             return False
         needs = rule_named(code).needs
@@ -57,23 +59,27 @@ class Compilation:
 
     @cached_property
     def errors(self) -> list[Diagnostic]:
-        """What stands in the way of a program. Silencing a malformed step does not fix it."""
+        """Return the errors that are shown, or else the structural ones that are silenced."""
         shown = [each for each in self.problems if each.severity == "error"]
         return shown or [finished(self.analysis.document, each) for each in self.structural_errors]
 
     @cached_property
     def program(self) -> Program | None:
-        """None if the workflow is malformed. Faults of logic, or against a catalog, still lower."""
+        """Return the program, or None if the workflow is malformed.
+
+        One with faults of logic, or against a catalog, still has a program.
+        """
         return None if self.structural_errors else self.tree
 
     @property
     def structural_errors(self) -> list[Diagnostic]:
-        """The errors that make a workflow malformed, whether or not they are silenced."""
+        """Return the errors that make a workflow malformed, whether or not they are silenced."""
         errors = (each for each in self.findings if each.severity == "error")
         return [each for each in errors if each.category in _STRUCTURAL]
 
 
 def _provides(analysis: Analysis, requirement: Requirement) -> bool:
+    """Tell whether the environment has what a rule needs in order to run."""
     environment = analysis.environment
     match requirement:
         case "clock":
@@ -91,6 +97,7 @@ def _provides(analysis: Analysis, requirement: Requirement) -> bool:
 
 
 def _findings_of(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Yield the faults of a workflow's shape, and then the findings of its checks."""
     checked = findings(analysis)
     if analysis.document.aliases:
         checked = at_aliases(analysis.document, checked)
@@ -98,6 +105,7 @@ def _findings_of(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def _under_misspelt_keys(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Yield the findings inside the values of misspelt keys."""
     from tangle_lang.schema.respelling import Misspelt, hidden_findings
 
     def check(document: Document) -> tuple[Iterator[Diagnostic], Misspelt]:

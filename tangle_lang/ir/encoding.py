@@ -11,6 +11,7 @@ IR_VERSION = 1
 
 
 def to_json(program: Program) -> dict[str, Json]:
+    """Encode a program as the IR."""
     # A lone `needs: []` on the first step leaves no trace in the edges, yet it turns `history` on.
     first, *others = program.steps
     is_graph = not (first.follows_previous or first.needs) and all(
@@ -30,10 +31,12 @@ def to_json(program: Program) -> dict[str, Json]:
 
 
 def _row(row: TriggerRow) -> Json:
+    """Encode a trigger's row."""
     return _present(row._asdict() | {"when": _condition(row.when)})
 
 
 def _step(step: Step) -> Json:
+    """Encode a step, with its edges and its action."""
     needs = [
         {"id": need.id, "when": _condition(need.when), "back": need.back, "implicit": need.implicit}
         for need in step.needs
@@ -43,6 +46,7 @@ def _step(step: Step) -> Json:
 
 
 def _action(action: Action) -> Json:
+    """Encode an action, with those nested in it."""
     retry, on_error = action.retry, action.on_error
     return {
         "kind": action.kind,
@@ -59,6 +63,7 @@ def _action(action: Action) -> Json:
 
 
 def _part(part: str | Path | Literal | Call) -> Json:
+    """Encode a piece of a template: text, a path, a literal or a call."""
     if isinstance(part, Path):
         return {"root": part.root, "segments": list(part.segments)}
     if isinstance(part, Call):
@@ -67,6 +72,7 @@ def _part(part: str | Path | Literal | Call) -> Json:
 
 
 def _condition(condition: Condition | None) -> Json:
+    """Encode a condition."""
     if condition is None:
         return None
     if isinstance(condition, Comparison):
@@ -78,6 +84,7 @@ def _condition(condition: Condition | None) -> Json:
 
 
 def _present(mapping: dict[str, Json]) -> dict[str, Json]:
+    """Return a mapping without its None values."""
     return {key: value for key, value in mapping.items() if value is not None}
 
 
@@ -97,6 +104,7 @@ def to_workflow(ir: Json) -> Json:
 
 
 def _written_trigger(rows: list[Json]) -> Json:
+    """Rebuild one entry of `on` from its rows in the IR."""
     first = rows[0]
     copied = ("enabled", "event", "repo", "scope", "cron", "timezone", "until")
     config = {key: first.get(key) for key in copied} | {
@@ -108,6 +116,7 @@ def _written_trigger(rows: list[Json]) -> Json:
 
 
 def _written_step(step: Json) -> Json:
+    """Rebuild one entry of `do` from the IR."""
     needs = [
         {"id": need["id"], "when": _written_condition(need["when"])} if need["when"] else need["id"]
         for need in step["needs"]
@@ -118,6 +127,7 @@ def _written_step(step: Json) -> Json:
 
 
 def _written_action(action: Json) -> dict[str, Json]:
+    """Rebuild an action's keys from the IR."""
     config, on_error = dict(action["config"]), action["onError"]
     if children := [_written_action(child) for child in action["children"]]:
         config |= {"branches": children} if action["kind"] == "parallel" else {"do": children[0]}
@@ -136,6 +146,7 @@ def _written_action(action: Json) -> dict[str, Json]:
 
 
 def _written_condition(condition: Json) -> Json:
+    """Rebuild a condition from the IR."""
     if isinstance(condition, list):
         return [_written_condition(part) for part in condition]
     if condition and "path" in condition:

@@ -23,6 +23,7 @@ class InvalidIRError(Exception):
 
 
 def is_ir(text: str) -> bool:
+    """Tell whether text looks like the IR's JSON, and not like a workflow."""
     return text.lstrip("\ufeff \t\r\n").startswith("{") and '"irVersion"' in text
 
 
@@ -46,7 +47,10 @@ def load_program(written: str | dict[str, Json]) -> Program:
 
 
 def _despite_newer_rules(compilation: Compilation) -> Program:
-    """A stored IR still opens if the platform has since come to refuse a part of it."""
+    """Lower a stored IR whose only errors come from rules that are newer than it may be.
+
+    Any other error raises `InvalidIRError`.
+    """
     document, validation = compilation.analysis.document, compilation.analysis.validation
     for error in (finished(document, each) for each in compilation.structural_errors):
         if not _is_newer_rule(error, document.root.find(*(error.path or ())[:-1])):
@@ -56,6 +60,7 @@ def _despite_newer_rules(compilation: Compilation) -> Program:
 
 
 def _is_newer_rule(error: Diagnostic, owner: Node | None) -> bool:
+    """Tell whether an error comes from a rule that earlier releases did not have."""
     keys = (error.path or ())[-2:]
     if error.code == "conflicting_keys":  # The rules of topologies and of `in`.
         return bool(owner and (owner.get("topology") or owner.elements("value")))

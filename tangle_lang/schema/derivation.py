@@ -16,7 +16,10 @@ _deriving = Lock()  # A model is in `_infos` before it has its fields, which no 
 
 
 def shape_of(model: type[Model]) -> Shape:
-    """The workflow's own shape is ready made in `language`, which spares importing pydantic."""
+    """Derive the shape of a pydantic model.
+
+    The workflow's own is ready made in `language`, which spares importing pydantic.
+    """
     with _deriving:
         return _root_shape(model)
 
@@ -27,6 +30,7 @@ def _root_shape(model: type[Model]) -> Shape:
 
 
 def _shape(annotation: Any, inherited: Iterable[object]) -> Shape:
+    """Derive the shape of a type annotation, with its limits, role and vocabulary."""
     markers = list(inherited)
     if get_origin(annotation) is Annotated:
         annotation, *own = get_args(annotation)
@@ -52,6 +56,7 @@ def _shape(annotation: Any, inherited: Iterable[object]) -> Shape:
 
 
 def _info(model: type[Model]) -> ModelInfo:
+    """Describe a model and its fields, once for each model."""
     if model not in _infos:
         _infos[model] = ModelInfo(
             model.__name__,
@@ -69,6 +74,7 @@ def _info(model: type[Model]) -> ModelInfo:
 
 
 def _fields(model: type[Model]) -> Iterable[Field]:
+    """Yield a `Field` for each key of a model."""
     if not model.__pydantic_fields_complete__:  # It refers to itself.
         model.model_rebuild()
     for name, info in model.model_fields.items():

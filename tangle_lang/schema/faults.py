@@ -27,6 +27,8 @@ from tangle_lang.syntax.nodes import Broken, Mapping, Scalar
 
 
 class Faults:
+    """The diagnostics for one document's validation errors, and the paths that they excuse."""
+
     def __init__(self, top: Place) -> None:
         self._top = top
         self.excused: set[KeyPath] = set()
@@ -40,6 +42,7 @@ class Faults:
     def explain(
         self, errors: list[tuple[Problem, KeyPath]]
     ) -> Iterator[tuple[KeyPath, Diagnostic]]:
+        """Yield one diagnostic for each mistake, with its path, starting with unknown keys."""
         for kind, path in errors:
             if kind == "unknown key" and path not in self.excused:
                 yield path, self._unknown_key(self._top.child(*path))
@@ -55,6 +58,7 @@ class Faults:
                 yield path, _bad_value(place, kind)
 
     def _unknown_key(self, place: Place) -> Diagnostic:
+        """Report a key that its mapping does not allow."""
         owner, name = place.parent, str(place.path[-1])
         model, mapping = owner.shape.model, owner.node
         assert model
@@ -81,7 +85,10 @@ class Faults:
     def _misspelt_or_misplaced(
         self, place: Place, mapping: Mapping, model: ModelInfo
     ) -> Diagnostic:
-        """A sure slip explains the key best, then a wrong level, and last a loose likeness."""
+        """Report an unknown key as a typo, or as a key at the wrong level.
+
+        A near miss of a known key is tried first, then the wrong level, then a looser match.
+        """
         owner, name = place.parent, str(place.path[-1])
         key = mapping.keys[name]
         absent = (other for other in owner.shape.fields if other not in mapping.keys)
@@ -107,7 +114,7 @@ class Faults:
         return UNKNOWN_KEY.at(key.span, message, remedy, fix)
 
     def _belongs_inside(self, place: Place, key: Scalar) -> Diagnostic | None:
-        """A key that is right for one of its siblings, or for a required key that is missing."""
+        """Report a key that belongs inside a sibling, or inside a missing required key."""
         owner, name = place.parent, str(place.path[-1])
         mapping = owner.node
         assert isinstance(mapping, Mapping)
@@ -128,6 +135,7 @@ class Faults:
         return None
 
     def _belongs_outside(self, place: Place, key: Scalar) -> Diagnostic | None:
+        """Report a key that belongs one level further out."""
         owner, name = place.parent, str(place.path[-1])
         outer = owner.parent
         model = outer.shape.model
@@ -141,7 +149,10 @@ class Faults:
 
 
 def _only_absent_key(shape: Shape, mapping: Mapping) -> str | None:
-    """One key too many and one required key too few are a single mistake."""
+    """Return the one missing required key, if the mapping has just one unknown key too.
+
+    The two then count as a single mistake.
+    """
     absent = [
         key for key, field in shape.fields.items() if field.required and key not in mapping.keys
     ]
@@ -150,6 +161,7 @@ def _only_absent_key(shape: Shape, mapping: Mapping) -> str | None:
 
 
 def _other_advice(shape: Shape, mapping: Mapping, name: str, lacking: str | None) -> str:
+    """Return help for an unknown key that resembles no absent one."""
     if lacking:
         return f"it needs {quote(lacking)}: {shape.fields[lacking].doc}"
     if taken := near_miss(name, [key for key in shape.fields if key in mapping.keys]):
@@ -158,7 +170,7 @@ def _other_advice(shape: Shape, mapping: Mapping, name: str, lacking: str | None
 
 
 def _rename(place: Place, key: Scalar, meant: str | None) -> Fix | None:
-    """A key is renamed only to one that can take its value."""
+    """Return the fix that renames a key, if the key that was meant can take its value."""
     if not meant:
         return None
     wanted = place.parent.shape.fields[meant].shape.choose(place.node.value)
@@ -168,12 +180,14 @@ def _rename(place: Place, key: Scalar, meant: str | None) -> Fix | None:
 
 
 def past_limit(place: Place, limit: Limit) -> Diagnostic:
+    """Report a value that breaks a limit."""
     message = f"{place.name} {limit.complaint(place.node.value)}"
     advice = limit.advice(place.node.value)
     return INVALID_VALUE.at(place.value_span, message, advice, path=place.path)
 
 
 def _missing(place: Place) -> Diagnostic:
+    """Report a required key that is missing."""
     owner = place.parent
     field = owner.shape.fields[str(place.path[-1])]
     message = f"{owner.name} needs {quote(field.key)}"
@@ -182,6 +196,7 @@ def _missing(place: Place) -> Diagnostic:
 
 
 def _bad_value(place: Place, kind: Problem) -> Diagnostic:
+    """Report a value that breaks a limit, is none of the choices, or has the wrong type."""
     node, shape = place.node, place.shape
     if kind == "limit":
         return past_limit(place, next(each for each in shape.limits if not each.allows(node.value)))

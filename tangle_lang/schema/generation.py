@@ -19,7 +19,7 @@ _SCALARS = {"string": "str", "number": "float", "boolean": "bool", "null": "None
 
 
 def shapes_module(root: Shape, summary: str) -> str:
-    """A module with a `ModelInfo` named after each model, and the root's shape as `SHAPE`."""
+    """Write a module with a `ModelInfo` for each model, and the root's shape as `SHAPE`."""
     writer = _Writer()
     models = models_in(root)
     infos = [f"{_constant(model)} = {writer.construction(model)}" for model in models]
@@ -36,7 +36,7 @@ def shapes_module(root: Shape, summary: str) -> str:
 
 
 def configs_module(root: Shape, summary: str) -> str:
-    """A module with a `TypedDict` for each model, which describes a value with its defaults."""
+    """Write a module with a `TypedDict` for each model, with its defaults filled in."""
     parts = ["from typing import Any, Literal, NotRequired, TypedDict\n"]
     for model in models_in(root):
         name = f"{model.name}Config"
@@ -55,17 +55,20 @@ class _Writer:
         self._shared: dict[str, str] = {}
 
     def imports(self) -> list[str]:
+        """Return the `import` lines that the written values need."""
         modules = sorted(self._imported.items())
         return [f"from {module} import {', '.join(sorted(names))}" for module, names in modules]
 
     def shared(self) -> list[str]:
+        """Return the lines that define the markers which are shared."""
         return [f"{name} = {written}" for written, name in self._shared.items()]
 
     def field(self, field: Field) -> str:
+        """Write a field as one argument of `ModelInfo.add`."""
         return self.construction(field) + ","
 
     def construction(self, value: object) -> str:
-        """A call of the value's class, with the attributes that differ from their defaults."""
+        """Write a call of a value's class, with the attributes that differ from the defaults."""
         parameters = signature(type(value)).parameters.values()
         given = ((each, getattr(value, each.name)) for each in parameters)
         arguments, keywords = [], {}
@@ -77,6 +80,7 @@ class _Writer:
         return self._call(type(value), tuple(arguments), keywords)
 
     def write(self, value: object) -> str:
+        """Write a value as a Python expression."""
         match value:
             case ModelInfo():
                 return _constant(value)
@@ -96,16 +100,18 @@ class _Writer:
         return repr(value)
 
     def _share(self, written: str) -> str:
-        """Equal markers are made once."""
+        """Return the name of a constant for an expression, the same for equal ones."""
         noun = written.partition("(")[0].strip("_").upper()
         count = sum(name.startswith(f"_{noun}_") for name in self._shared.values())
         return self._shared.setdefault(written, f"_{noun}_{count + 1}")
 
     def _call(self, maker: Any, arguments: tuple[object, ...], keywords: dict[str, object]) -> str:
+        """Write a call with these arguments."""
         named = [f"{name}={self.write(value)}" for name, value in keywords.items()]
         return f"{self._name(maker)}({', '.join([*map(self.write, arguments), *named])})"
 
     def _name(self, maker: Any) -> str:
+        """Return the name of a class or function, and note that it must be imported."""
         self._imported[maker.__module__].add(maker.__name__)
         return str(maker.__name__)
 
@@ -117,15 +123,18 @@ def _is_default(attribute: object, default: object) -> bool:
 
 
 def _constant(model: ModelInfo) -> str:
+    """Return a model's name in `UPPER_SNAKE_CASE`."""
     return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", model.name).upper()
 
 
 def _key_type(field: Field) -> str:
+    """Write the annotation of a field in a `TypedDict`."""
     written = repr(" | ".join(_types(field.shape)))
     return written if field.required or field.default is not None else f"NotRequired[{written}]"
 
 
 def _types(shape: Shape) -> Iterator[str]:
+    """Yield the Python type of each alternative of a shape."""
     if shape.options:
         yield from (name for option in shape.options.values() for name in _types(option))
     elif shape.model:

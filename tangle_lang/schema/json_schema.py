@@ -8,6 +8,7 @@ _NUMBER_KEYWORDS = {"minimum", "exclusiveMinimum", "maximum"}
 
 
 def json_schema(shape: Shape) -> dict[str, Json]:
+    """Convert a model's shape to a whole JSON Schema document."""
     assert shape.model
     definitions: dict[str, Json] = {}
     return {
@@ -19,6 +20,7 @@ def json_schema(shape: Shape) -> dict[str, Json]:
 
 
 def _schema(shape: Shape, definitions: dict[str, Json]) -> dict[str, Json]:
+    """Convert a shape to a subschema, adding the models in it to `definitions`."""
     if shape.options:
         return {"anyOf": [_schema(option, definitions) for option in shape.options.values()]}
     if shape.model:
@@ -45,6 +47,7 @@ def _schema(shape: Shape, definitions: dict[str, Json]) -> dict[str, Json]:
 
 
 def _object(shape: Shape, model: ModelInfo, definitions: dict[str, Json]) -> dict[str, Json]:
+    """Convert a model to the schema of an object."""
     schema: dict[str, Json] = {
         "description": model.doc,
         "type": "object",
@@ -61,9 +64,10 @@ def _object(shape: Shape, model: ModelInfo, definitions: dict[str, Json]) -> dic
 
 
 def _clause(rule: Never) -> dict[str, Json]:
-    """Editors show `errorMessage` for a wrong `type` but not for a `not`, so this uses both.
+    """Convert a cross-field rule to an `if` and a `then` that carries its message.
 
-    It has no `description`, which would replace the hover of the key.
+    Editors show `errorMessage` for a wrong `type` but not for a `not`, so this uses both. It has no
+    `description`, which would replace the hover of the key.
     """
     message = f"{rule.message}: {rule.help}"
     refusal = {"type": "null", "not": {"type": "null"}, "errorMessage": message}
@@ -74,5 +78,6 @@ def _clause(rule: Never) -> dict[str, Json]:
 
 
 def _property(field: Field, definitions: dict[str, Json]) -> dict[str, Json]:
+    """Convert a field to the schema of a property, with its description and default."""
     default = {} if field.default is None else {"default": field.default}
     return {"description": field.doc, **_schema(field.shape, definitions), **default}

@@ -25,9 +25,10 @@ _DOUBTFUL = ("neq",)
 def unknown_name(
     name: str, vocabulary: Vocabulary, span: Span, fix_with: Callable[[str, bool], Fix | None]
 ) -> Diagnostic:
-    """An error, unless the list may be incomplete and the name is near none on it.
+    """Report a name that a vocabulary lacks.
 
-    `fix_with` takes the name that was meant, and whether writing it is safe.
+    It is an error, unless the list may be incomplete and the name is near none on it. `fix_with`
+    takes the name that was meant, and whether writing it is safe.
     """
     message = f"there is no {vocabulary.noun} {quote(name)}"
     if advice := vocabulary.refused.get(name) or _negation_advice(name, vocabulary):
@@ -46,6 +47,7 @@ def unknown_name(
 
 
 def _negation_advice(name: str, vocabulary: Vocabulary) -> str | None:
+    """Advise `not:` for a name that negates a known operator, such as `notContains`."""
     plain = name.casefold()
     if not vocabulary.is_negatable or plain in vocabulary.synonyms or plain in vocabulary.names:
         return None

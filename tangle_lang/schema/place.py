@@ -22,10 +22,12 @@ class Place(NamedTuple):
 
     @property
     def declared(self) -> Shape:
+        """Return the shape that the model declares here, which may be a union."""
         return shape_at(self.root_shape, self.path) or ANYTHING
 
     @property
     def shape(self) -> Shape:
+        """Return the shape here, with a union narrowed to the member that fits the value."""
         return self.declared.choose(self.node.value)
 
     @property
@@ -37,6 +39,7 @@ class Place(NamedTuple):
 
     @property
     def name(self) -> str:
+        """Return how a message refers to this place."""
         if self.path and isinstance(self.path[-1], str):
             return quote(self.path[-1])
         model = self.shape.model
@@ -46,7 +49,7 @@ class Place(NamedTuple):
 
     @property
     def head(self) -> Span:
-        """A short span that stands for the whole value: its key, or else its first line."""
+        """Return a short span that stands for the whole value: its key, or its first line."""
         if key := key_at(self.root, self.path):
             return key.span
         node = self.node
@@ -56,6 +59,7 @@ class Place(NamedTuple):
 
     @property
     def value_span(self) -> Span:
+        """Return the value's span if it is on one line, and else `head`."""
         node = self.node
         is_one_line = node.start < node.end and "\n" not in self.source[node.span]
         return node.span if is_one_line and (node.flow or isinstance(node, Scalar)) else self.head

@@ -8,7 +8,7 @@ from tangle_lang.schema.shape import Field, ModelInfo, Shape
 
 
 def value_in_words(field: Field) -> str:
-    """A field's type, limits and default, as Markdown."""
+    """Describe a field's type, limits and default in Markdown."""
     shape = field.shape
     parts = [str(shape), *_limits(shape)]
     if vocabulary := shape.vocabulary or shape.item.vocabulary:
@@ -23,7 +23,7 @@ def value_in_words(field: Field) -> str:
 
 
 def key_tables(root: ModelInfo) -> Iterator[str]:
-    """A Markdown section for a model and for each that it holds."""
+    """Yield a Markdown section for a model and for each that it holds."""
     titles = {root: _title(root, "")}
     pending = [root]
     while pending:
@@ -44,7 +44,7 @@ def key_tables(root: ModelInfo) -> Iterator[str]:
 
 
 def _limits(shape: Shape) -> list[str]:
-    """A shape's limits in words, leaving out that text may not be empty."""
+    """List a shape's limits in words, leaving out that text may not be empty."""
     own = [*shape.limits, *(limit for option in shape.options.values() for limit in option.limits)]
     words = [str(limit) for limit in dict.fromkeys(own)]
     words += [f"each {limit}" for limit in shape.item.limits]
@@ -52,6 +52,7 @@ def _limits(shape: Shape) -> list[str]:
 
 
 def _models(shape: Shape) -> Iterator[ModelInfo]:
+    """Yield the models that a shape holds directly, in a list or in a union."""
     if shape.model:
         yield shape.model
     elif shape.kind in ("array", "object"):
@@ -61,14 +62,17 @@ def _models(shape: Shape) -> Iterator[ModelInfo]:
 
 
 def _title(model: ModelInfo, otherwise: str) -> str:
+    """Return the heading of a model's section."""
     return model.kind or model.noun.replace("`", "").capitalize() or otherwise
 
 
 def _anchor(title: str) -> str:
+    """Return the Markdown anchor of a heading."""
     return title.lower().replace(".", "").replace(" ", "-")
 
 
 def _rules(model: ModelInfo) -> Iterator[str]:
+    """Yield a Markdown list item for each of a model's cross-field rules."""
     if model.one_of:
         yield f"- Exactly one of {listing(model.one_of, 'or')}."
     for rule in model.rules:

@@ -16,9 +16,10 @@ _MOST_KEYS = 100
 
 
 def hidden_findings(document: Document, misspelt: Misspelt, check: Check) -> Iterator[Diagnostic]:
-    """What `check` finds inside those values. It also gives the misspelt keys that it met there.
+    """Yield what `check` finds in the values of misspelt keys, once they are spelt right.
 
-    The key is only a guess, so nothing outside its value is reported on its strength.
+    `check` also returns the misspelt keys that it met there. The key is only a guess, so nothing
+    outside its value is reported on its strength.
     """
     for _ in range(_DEEPEST):
         if not misspelt or len(misspelt) > _MOST_KEYS:
@@ -33,7 +34,7 @@ def hidden_findings(document: Document, misspelt: Misspelt, check: Check) -> Ite
 
 
 def _respelt(node: Node, path: KeyPath, meant: str) -> Node:
-    """A copy of the nodes on a path, with the last key renamed. Positions stay as they are."""
+    """Copy the nodes on a path, with the last key renamed. Positions stay as they are."""
     step, changed = path[0], copy(node)
     if isinstance(changed, Sequence) and isinstance(step, int):
         changed.items = [*changed.items]

@@ -14,6 +14,8 @@ from tangle_lang.syntax.nodes import Node
 
 
 class Field(NamedTuple):
+    """One key of a model."""
+
     key: str
     shape: "Shape"
     doc: str
@@ -55,11 +57,14 @@ class ModelInfo:
         """The shape of each field, for the walk that visits every key of every file."""
 
     def _rules_for(self, keys: tuple[str, ...]) -> tuple[Never, ...]:
-        """The rules that a mapping with these keys may break. Most mappings repeat a few sets."""
+        """Return the rules that a mapping with these keys may break.
+
+        Most mappings repeat a few sets.
+        """
         return tuple(rule for rule in self.rules if rule.may_apply_to(keys))
 
     def add(self, *fields: Field) -> None:
-        """Fields are added after the model is made, since a model may hold itself."""
+        """Add fields. This follows construction, since a model may hold itself."""
         self.fields.update((field.key, field) for field in fields)
         self.shapes.update((field.key, field.shape) for field in fields)
 
@@ -104,11 +109,11 @@ class Shape:
         """Whether even a plain string here may need a closer look."""
 
     def choose(self, value: Json) -> "Shape":
-        """The member of a union that a value is meant for; otherwise the shape itself."""
+        """Return the member of a union that a value is meant for; otherwise the shape itself."""
         return self.options.get(KIND_OF[type(value)], self) if self.options else self
 
     def child(self, key: str | int) -> "Shape | None":
-        """The shape under a key or index; None where there may be nothing."""
+        """Return the shape under a key or index; None where there may be nothing."""
         kind: Kind = "array" if isinstance(key, int) else "object"
         shape = self.options.get(kind) if self.options else self
         if shape is None or shape.kind not in (kind, None):
@@ -133,7 +138,7 @@ ANYTHING = Shape()
 
 
 def shape_at(shape: Shape, path: KeyPath) -> Shape | None:
-    """The shape at a path, whether or not a document has a value there."""
+    """Return the shape at a path, whether or not a document has a value there."""
     found: Shape | None = shape
     for key in path:
         found = found and found.child(key)
@@ -141,7 +146,7 @@ def shape_at(shape: Shape, path: KeyPath) -> Shape | None:
 
 
 def models_in(root: Shape) -> list[ModelInfo]:
-    """Every model that a shape holds at any depth, each once, in the order of their keys."""
+    """Return every model that a shape holds at any depth, each once, in the order of their keys."""
     models: list[ModelInfo] = []
     pending = [root]
     while pending:
@@ -160,7 +165,7 @@ def field_at(shape: Shape, path: KeyPath) -> Field | None:
 
 
 def with_defaults(shape: Shape, node: Node) -> Json:
-    """A valid node's value, with every key that has a default filled in."""
+    """Return a valid node's value, with every key that has a default filled in."""
     shape = shape.choose(node.value)
     if isinstance(node.value, float) and not math.isfinite(node.value):
         return None  # JSON has no such number

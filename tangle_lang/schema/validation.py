@@ -24,14 +24,18 @@ _NO_SHAPES: dict[str | int, Shape] = {}
 
 
 class Spot(NamedTuple):
+    """A node, with its path and its shape."""
+
     path: KeyPath
     node: Node
     shape: Shape
 
 
 class Validation:
-    """Pydantic judges keys, types and values. A walk of the tree then applies the models' other
-    rules, which must hold even in a mapping that has a fault elsewhere.
+    """The faults of a document against a shape, and the places that later checks look at.
+
+    Pydantic judges keys, types and values. A walk of the tree then applies the models' other rules,
+    which must hold even in a mapping that has a fault elsewhere.
     """
 
     def __init__(self, document: Document, shape: Shape) -> None:
@@ -57,6 +61,7 @@ class Validation:
             self.diagnostics = list(at_aliases(document, self.diagnostics))
 
     def _walk(self, path: KeyPath, node: Node, shape: Shape) -> None:
+        """Apply the rules that pydantic leaves out to a node and all below it."""
         if shape.options:
             shape = shape.choose(node.value)
         if type(node) is Mapping:
@@ -77,6 +82,7 @@ class Validation:
                 self.marked.append(Spot(path, node, shape))
 
     def _mapping(self, path: KeyPath, mapping: Mapping, shape: Shape) -> None:
+        """Apply a model's `one_of` and cross-field rules to a mapping, and walk its values."""
         if shape.role:
             self.marked.append(Spot(path, mapping, shape))
         data, shapes = mapping.value, _NO_SHAPES
@@ -103,11 +109,13 @@ class Validation:
                 self._walk((*path, key), mapping.entries[key], inner)
 
     def _count(self, path: KeyPath, node: Node, shape: Shape) -> None:
+        """Report a list or mapping with too few or too many entries."""
         for limit in shape.limits:
             if not limit.allows(node.value) and path not in self.faulty:
                 self._report(path, past_limit(self._top.child(*path), limit))
 
     def _name(self, path: KeyPath, node: Scalar, vocabulary: Vocabulary) -> None:
+        """Report a string that its vocabulary lacks."""
         if node.value not in vocabulary.names and len(self.diagnostics) < _MOST_ERRORS:
             found = unknown_name(
                 str(node.value),
@@ -118,6 +126,7 @@ class Validation:
             self._report(path, found)
 
     def _exactly_one(self, path: KeyPath, mapping: Mapping, model: ModelInfo) -> None:
+        """Report a mapping that has none, or several, of the keys of which it takes one."""
         given = [key for key in mapping.keys if key in model.one_of]
         if len(given) > 1 and self._ran_together(mapping):
             self.faulty.add(path)
@@ -134,13 +143,14 @@ class Validation:
             self._report(path, MISSING_KEY.at(place.head, message, "add one", path=path))
 
     def _ran_together(self, mapping: Mapping) -> bool:
-        """Whether it has a duplicate key, as two list entries do when the second lacks its `-`."""
+        """Tell whether a mapping has a duplicate key, as when a list entry lacks its `-`."""
         keys = {key.span for key in mapping.keys.values()}
         return any(
             note.span in keys for each in self._document.diagnostics for note in each.related
         )
 
     def _break(self, path: KeyPath, mapping: Mapping, rule: Never) -> None:
+        """Report a cross-field rule that a mapping breaks, unless another fault explains it."""
         if self._is_excused(path, rule.keys):
             return
         place = self._top.child(*path)
@@ -152,7 +162,7 @@ class Validation:
             self._report((*path, rule.key), CONFLICTING_KEYS.at(span, rule.message, rule.help))
 
     def _is_excused(self, path: KeyPath, keys: set[str]) -> bool:
-        """Whether a fault that is already reported touches one of these keys of a mapping."""
+        """Tell whether a fault that is already reported touches one of these keys of a mapping."""
         if path in self._faults.unsure:
             return True
         depth = len(path)
@@ -160,7 +170,10 @@ class Validation:
         return any(fault[depth] in keys for fault in below)
 
     def _placed(self, path: KeyPath, diagnostic: Diagnostic) -> Diagnostic:
-        """Behind an alias, the span alone would lead to the path of the anchor."""
+        """Give a diagnostic its path if that goes through an alias.
+
+        The span alone would lead to the path of the anchor.
+        """
         return diagnostic._replace(path=path) if self._document.alias_on(path) else diagnostic
 
     def _report(self, path: KeyPath, diagnostic: Diagnostic) -> None:

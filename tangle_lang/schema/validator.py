@@ -27,7 +27,7 @@ _TYPES = {"string": "str", "number": "float", "boolean": "bool", "null": "none",
 
 
 def problems_in(value: Json, shape: Shape, most: int) -> list[tuple[Problem, KeyPath]]:
-    """What is wrong with a value, and where. The limits of lists and mappings are not judged.
+    """List what is wrong with a value, and where, apart from the sizes of collections.
 
     Pydantic would report a list's length or its entries, never both, so our own walk counts them.
     """
@@ -53,6 +53,7 @@ def _core() -> Any:
 
 @cache
 def _validator(shape: Shape) -> Callable[[Json], object]:
+    """Build pydantic's validation function for a shape."""
     definitions = [_mapping(model) for model in models_in(shape)]
     schema = {"type": "definitions", "schema": _schema(shape), "definitions": definitions}
     validate: Callable[[Json], object] = _core().SchemaValidator(schema).validate_python
@@ -60,6 +61,7 @@ def _validator(shape: Shape) -> Callable[[Json], object]:
 
 
 def _mapping(model: ModelInfo) -> CoreSchema:
+    """Convert a model to a pydantic core schema."""
     fields = {
         key: {
             "type": "typed-dict-field",
@@ -78,6 +80,7 @@ def _mapping(model: ModelInfo) -> CoreSchema:
 
 
 def _schema(shape: Shape) -> CoreSchema:
+    """Convert a shape to a pydantic core schema."""
     if shape.options:  # A union is chosen by the value's type, so that one fault gives one error.
         options = ((python, shape.options.get(kind)) for python, kind in KIND_OF.items())
         choices = {python: _schema(option) for python, option in options if option}
@@ -97,7 +100,7 @@ def _schema(shape: Shape) -> CoreSchema:
 
 
 def _limited(schema: CoreSchema, limit: Limit) -> CoreSchema:
-    """The commonest limits need no call back into Python."""
+    """Add a limit to a core schema. The commonest need no call back into Python."""
     if schema["type"] == "str" and type(limit) is Length and limit.most is None:
         return schema | {"min_length": limit.least}
     if type(limit) is Between and schema["type"] == "int":
@@ -113,7 +116,7 @@ def _limited(schema: CoreSchema, limit: Limit) -> CoreSchema:
 
 
 def _path(location: KeyPath, value: Json, shape: Shape) -> KeyPath:
-    """Pydantic's location without the tags of unions, which are no keys of the document."""
+    """Convert pydantic's location to a key path, by dropping the tags of unions."""
     path: list[str | int] = []
     for key in location:
         if shape.options:

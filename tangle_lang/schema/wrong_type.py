@@ -20,6 +20,7 @@ _BOOLEANS = {"yes": "true", "on": "true", "no": "false", "off": "false"}
 
 
 def wrong_type(place: Place) -> Diagnostic:
+    """Report a value of the wrong type, with advice and perhaps a fix."""
     node, shape = place.node, place.declared
     if not place.path and node.value is None:
         return WRONG_TYPE.at((0, 0), "the file is empty", f"it needs {_required_keys(shape)}")
@@ -29,6 +30,7 @@ def wrong_type(place: Place) -> Diagnostic:
 
 
 def _what_it_is(place: Place) -> str:
+    """Return the end of a message that says what the value is instead."""
     node = place.node
     if not isinstance(node, Scalar) or node.style:
         return f"not {KIND_NAMES[KIND_OF[type(node.value)]]}"
@@ -37,7 +39,7 @@ def _what_it_is(place: Place) -> str:
 
 
 def _conversion(place: Place) -> _Remedy:
-    """How a value of the wrong type could be written as the right one."""
+    """Return advice, and perhaps a fix, for writing a value as the right type."""
     node = place.node
     remedy = None
     if node.start == node.end:
@@ -48,6 +50,7 @@ def _conversion(place: Place) -> _Remedy:
 
 
 def _from_nothing(place: Place) -> _Remedy:
+    """Return the remedy for a key that has no value."""
     if _comment_follows(place):
         return "YAML reads a `#` after a space as a comment; put the value in quotes", None
     mapping = place.declared.choose({})
@@ -57,6 +60,7 @@ def _from_nothing(place: Place) -> _Remedy:
 
 
 def _to_text(place: Place) -> _Remedy | None:
+    """Return the remedy for a number, boolean or null where text is wanted."""
     text, node = place.declared.choose(""), place.node
     if text.kind != "string" or text.values or text.role is Role.DURATION:
         return None
@@ -66,6 +70,7 @@ def _to_text(place: Place) -> _Remedy | None:
 
 
 def _from_text(place: Place, node: Scalar) -> _Remedy | None:
+    """Return the remedy for text where another type is wanted."""
     shape, raw = place.declared, place.source[node.span]
     if shape.kind in ("number", "boolean"):
         if "${" in node.value:
@@ -87,17 +92,21 @@ def _from_text(place: Place, node: Scalar) -> _Remedy | None:
 
 
 def _is_one_name(text: str) -> bool:
-    """Whether text can only be a list of one. `github slack` may be two, and `none` no entry."""
+    """Tell whether text can only be a list of one.
+
+    `github slack` may be two, and `none` no entry.
+    """
     return bool(re.fullmatch(r"[\w-]+", text)) and text.lower() not in _NOT_NAMES
 
 
 def _needs_keys(shape: Shape, key: str) -> bool:
-    """Whether `key: {}` would still be at fault."""
+    """Tell whether `key: {}` would still be at fault."""
     inner = shape.fields[key].shape
     return not inner.model or bool(_required_keys(inner))
 
 
 def _restructuring(place: Place) -> str | None:
+    """Return advice for a value whose form is wrong, such as a list for a mapping."""
     shape, value = place.shape, place.node.value
     if bounds := [limit for limit in shape.limits if isinstance(limit, Between)]:
         return f"write a bare number, {bounds[0]}"
@@ -117,16 +126,19 @@ def _restructuring(place: Place) -> str | None:
 
 
 def _required_keys(shape: Shape) -> str:
+    """List in words the keys that a mapping of this shape needs."""
     if shape.model and shape.model.one_of:
         return f"one of {listing(shape.model.one_of, 'or')}"
     return listing(key for key, field in shape.fields.items() if field.required)
 
 
 def _comment_follows(place: Place) -> bool:
+    """Tell whether a value was taken for a comment, as `#ops` is."""
     rest = place.source.text[place.node.end : place.source.line_at(place.node.end)[1]].strip()
     return rest.startswith("#") and not rest.startswith("# ")
 
 
 def _write(span: Span, text: str, *, safe: bool) -> tuple[str, Fix]:
+    """Return the advice and the fix that write some text over a span."""
     shown = quote(text.strip())
     return f"write {shown}", replace(span, text, f"Write {shown}", safe=safe)

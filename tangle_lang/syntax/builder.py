@@ -30,6 +30,8 @@ _LONGEST_WORD = 64
 
 
 class _Anchor(NamedTuple):
+    """An anchored node, with the size and depth that each alias of it adds."""
+
     node: Node
     nodes: int
     characters: int
@@ -37,7 +39,10 @@ class _Anchor(NamedTuple):
 
 
 class Builder:
-    """Reads one document. `blanked` holds the spans that were left out after syntax errors."""
+    """The reader of one document's events.
+
+    `blanked` holds the spans that were left out after syntax errors.
+    """
 
     def __init__(self, source: Source, events: Iterator[Event], blanked: list[Span]) -> None:
         self.source = source
@@ -56,6 +61,7 @@ class Builder:
         self._deepest = 0
 
     def document(self) -> Node | None:
+        """Read the first document, and return its root, or None if the text is empty."""
         next(self._events)  # The stream starts.
         opening = next(self._events)
         if not isinstance(opening, DocumentStartEvent):
@@ -78,7 +84,10 @@ class Builder:
         return root
 
     def _finish(self, draft: Draft, depth: int, indent: int, flow: bool) -> Node:
-        """`indent` is the column of the block mapping or list that holds the node."""
+        """Turn a draft into a finished node, reading all that it contains.
+
+        `indent` is the column of the block mapping or list that holds the node.
+        """
         node, anchor, detail = draft
         if anchor is not None:
             if type(node) is Broken:
@@ -101,6 +110,7 @@ class Builder:
     def _scalar(
         self, scalar: Scalar, tag: str | None, indent: int, flow: bool, has_properties: bool
     ) -> Node:
+        """Finish a scalar: unmask its text, correct its span and resolve its value."""
         text, style = scalar.value, scalar.style
         scalar.flow = flow
         if is_masked := not text.isascii():
@@ -134,7 +144,7 @@ class Builder:
         return scalar
 
     def _apply_properties(self, scalar: Scalar, tag: str | None) -> None:
-        """Moves a scalar's start past its anchor and tag, and gives it the value of that tag."""
+        """Move a scalar's start past its anchor and tag, and give it the value of that tag."""
         text, opening = scalar.value, scalar.start
         properties = _PROPERTIES.match(self.source.text, opening, scalar.end)
         scalar.start = properties.end() if properties else opening
@@ -150,6 +160,7 @@ class Builder:
             self._report(rules.YAML_TAG.at(where, message, "put the value in quotes"))
 
     def _mapping(self, mapping: Mapping, indent: int, depth: int) -> Node:
+        """Read a mapping's entries up to its end. One with an unusable key becomes `Broken`."""
         keys, entries, values = mapping.keys, mapping.entries, mapping.value
         events, flow, is_readable = self._events, mapping.flow, True
         while type(key := next(events)) is not int:
@@ -177,6 +188,7 @@ class Builder:
         return mapping if is_readable else Broken(*mapping.span)
 
     def _sequence(self, sequence: Sequence, dash: Mark, depth: int) -> None:
+        """Read a list's items up to its end."""
         # The opening ends before the first `-`, unless that `-` is level with its key.
         indent = dash.column - (self.source.text[dash.index - 1 : dash.index] == "-")
         events, flow = self._events, sequence.flow
@@ -196,10 +208,12 @@ class Builder:
             sequence.end = event
 
     def _note_alias(self, owner: Node, key: str | int, draft: Draft) -> None:
+        """Record where an entry is written, if it is an alias."""
         if type(draft[0]) is Broken:
             self.aliases[owner, key] = draft[0].span
 
     def _anchored(self, anchor: str, draft: Draft, depth: int, indent: int, flow: bool) -> Node:
+        """Finish a node that has an anchor, and record it for later aliases."""
         nodes, characters, deepest = self._nodes, self._aliased_characters, self._deepest
         self._anchors[anchor], self._uses[anchor], self._deepest = None, 0, depth
         node, _, detail = draft
@@ -214,6 +228,7 @@ class Builder:
         return node
 
     def _alias(self, name: str, span: Span, depth: int) -> Node:
+        """Return the node that an alias names, and count it against the limits."""
         anchor = self._anchors.get(name)
         if anchor is None:
             self._dangling(name, span)
@@ -233,12 +248,14 @@ class Builder:
         return anchor.node
 
     def _reach(self, depth: int, span: Span) -> None:
+        """Record a depth of nesting, and raise if it is past the limit."""
         self._deepest = max(self._deepest, depth)
         if depth > limits.MAX_DEPTH:
             message = f"lists and mappings are nested more than {limits.MAX_DEPTH} deep"
             raise rules.UnreadableError(limits.INPUT_LIMIT.at(span, message, "flatten the data"))
 
     def _dangling(self, name: str, span: Span) -> None:
+        """Report an alias that names no anchor, or stands inside its own."""
         alias = quote(self.source[span])
         if len(self.diagnostics) >= _MOST_FAULTS:
             return
@@ -250,12 +267,14 @@ class Builder:
             self._report(rules.INVALID_ALIAS.at(span, f"{alias} names no anchor above it", advice))
 
     def _refuse_key(self, key: Node) -> None:
+        """Report a key that is a mapping or a list."""
         if not isinstance(key, Broken):
             advice = 'for an expression write `"${…}"`; for text, put the value in quotes'
             message = "YAML reads this as a mapping or list used as a key, but keys are text"
             self._report(rules.YAML_SYNTAX.at(key.span, message, advice))
 
     def _duplicate(self, key: Scalar, name: str, first: Scalar) -> None:
+        """Report a key that its mapping already has."""
         self._report(
             rules.DUPLICATE_KEY.at(
                 key.span,
@@ -271,16 +290,18 @@ class Builder:
 
 
 def _end(event: Event, node: Node) -> int:
-    """An alias ends where it is written, not where its anchor's value does."""
+    """Return where an entry ends in the text: for an alias, at the alias itself."""
     return int(event[0].end) if event is not node and type(event[0]) is Broken else node.end
 
 
 def _too_large(at: int) -> rules.UnreadableError:
+    """Make the error for a file with too many keys and values."""
     message = f"the file holds more than {limits.MAX_NODES:,} keys and values"
     return rules.UnreadableError(limits.INPUT_LIMIT.at((at, at), message, "split the file"))
 
 
 def _repeats_too_much(alias: Span) -> rules.UnreadableError:
+    """Make the error for aliases that expand past the limits."""
     message = (
         f"the aliases of this file repeat more than {limits.MAX_ALIASED_NODES:,} keys and values,"
         f" or expand it past {limits.MAX_CHARACTERS >> 20} MiB"

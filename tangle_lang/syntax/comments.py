@@ -11,7 +11,7 @@ _LONGEST_GAP = 10_000  # of other comments, between one and the node that it is 
 
 
 def is_outside_values(source: Source, root: Node, offset: int) -> bool:
-    """Whether a `#` at this offset would start a comment, and not be part of a string."""
+    """Tell whether a `#` at this offset would start a comment, and not be part of a string."""
     _, node = locate(root, offset)
     if not isinstance(node, Scalar) or not node.start < offset < node.end:
         return True
@@ -19,7 +19,10 @@ def is_outside_values(source: Source, root: Node, offset: int) -> bool:
 
 
 def subject_of(source: Source, root: Node, comment: int) -> Span:
-    """What a comment is about: its line, or else the next one, with all of each value there."""
+    """Return the span that a comment is about: its own line, or else the next one.
+
+    The span takes in the whole of each value on that line.
+    """
     line = source.line_at(comment)
     is_trailing = bool(source[line[0], comment].strip())
     if not is_trailing:
@@ -30,6 +33,7 @@ def subject_of(source: Source, root: Node, comment: int) -> Span:
 
 
 def _entries_on(node: Node, line: Span, is_trailing: bool) -> Iterator[Span]:
+    """Yield the span of each entry that a comment on a line is about."""
     for name, child in children_within(node, line):
         key = node.keys[str(name)].start if isinstance(node, Mapping) else None
         start = child.start if key is None else key

@@ -21,7 +21,7 @@ class _Representer(RoundTripRepresenter):
         return True
 
     def represent_text(self, text: str) -> ScalarNode:
-        """Only plainly safe text goes unquoted, and only printable lines go in a `|` block."""
+        """Choose a string's style: plain if surely safe, `|` for printable lines, else quoted."""
         if _PLAIN.fullmatch(text):
             return self.represent_scalar(_TEXT, text)
         lines = text.split("\n")
@@ -48,7 +48,7 @@ _Representer.add_representer(type(None), _Representer.represent_null)
 
 class _Emitter(RoundTripEmitter):
     def expect_flow_mapping(self, single: bool | None = False, *more: Json, **named: Json) -> None:
-        """Keeps the braces of a mapping with one key, which the library drops inside a list."""
+        """Keep the braces of a mapping with one key, which the library drops inside a list."""
         super().expect_flow_mapping(False, *more, **named)
 
 
@@ -57,7 +57,7 @@ def _fits_on_a_line(data: Json) -> bool:
 
 
 def to_yaml(data: Json) -> str:
-    """Writes block style, with each small list or mapping inside it on one line."""
+    """Write data as block-style YAML, with each small list or mapping on one line."""
     yaml, stream = YAML(), io.StringIO()
     yaml.Representer = _Representer
     yaml.Emitter = _Emitter
@@ -68,7 +68,7 @@ def to_yaml(data: Json) -> str:
 
 
 def to_one_line(data: Json) -> str:
-    """Write flow style, however long the data is."""
+    """Write data as flow-style YAML on one line, however long it is."""
     if isinstance(data, dict):
         return (
             "{ " + ", ".join(f"{to_one_line(k)}: {to_one_line(v)}" for k, v in data.items()) + " }"
@@ -79,7 +79,7 @@ def to_one_line(data: Json) -> str:
 
 
 def _in_blocks(data: Json) -> Json:
-    """The round-trip classes keep block style, however small they are."""
+    """Wrap the top level in round-trip classes, which stay in block style however small."""
     if isinstance(data, list):
         return CommentedSeq(CommentedMap(each) if isinstance(each, dict) else each for each in data)
     return CommentedMap(data) if isinstance(data, dict) else data

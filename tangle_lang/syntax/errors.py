@@ -46,6 +46,7 @@ class _Stop(NamedTuple):
 
     @property
     def character(self) -> str:
+        """Return the character at which the parser stopped."""
         return self.source.text[self.at : self.at + 1]
 
     @property
@@ -61,10 +62,12 @@ class _Stop(NamedTuple):
         return self.source[self.last].startswith(("'", '"'))
 
     def same_line(self, offset: int) -> bool:
+        """Tell whether an earlier offset is on the line where the parser stopped."""
         return "\n" not in self.source.text[offset : self.at]
 
 
 def explain(error: MarkedYAMLError, source: Source, stream: Stream) -> Diagnostic:
+    """Turn the parser's error into a finding that names the author's mistake."""
     last = (0, 0)
     with suppress(MarkedYAMLError):
         for event in stream.events():
@@ -81,6 +84,7 @@ def explain(error: MarkedYAMLError, source: Source, stream: Stream) -> Diagnosti
 
 
 def _tab(stop: _Stop) -> Diagnostic | None:
+    """Explain a line that is indented with a tab."""
     source = stop.source
     start, end = source.line_at(stop.at)
     line = source.text[start:end]
@@ -99,12 +103,12 @@ def _tab(stop: _Stop) -> Diagnostic | None:
 
 
 def _stopped_line(stop: _Stop) -> Span:
-    """A key that lacks its colon is noticed only on a later line."""
+    """Return the line at fault. For a key with no colon, the parser stops on a later one."""
     return stop.source.line_at(min(stop.at, stop.opened) if stop.in_key else stop.at)
 
 
 def _fence(stop: _Stop) -> Diagnostic | None:
-    """Fences come around text that is pasted from a chat, or slip out of a prompt."""
+    """Explain a Markdown fence, as comes with text from a chat or escapes from a prompt."""
     line = _stopped_line(stop)
     if not stop.source.text.startswith("```", line[0]):
         return None
@@ -119,7 +123,7 @@ def _fence(stop: _Stop) -> Diagnostic | None:
 
 
 def _no_break_space(stop: _Stop) -> Diagnostic | None:
-    """No-break spaces come along with text that is pasted from a web page."""
+    """Explain a no-break space after a colon, as comes with text from a web page."""
     source, (start, end) = stop.source, _stopped_line(stop)
     if source[stop.last].startswith(("'", '"', "|", ">")):
         start = stop.last[1]  # inside such a string it is only text
@@ -135,7 +139,10 @@ def _no_break_space(stop: _Stop) -> Diagnostic | None:
 
 
 def _tight_dash(stop: _Stop) -> Diagnostic | None:
-    """`-id: a` is a key, so it is the next line that seems out of place."""
+    """Explain a `-` with no space after it.
+
+    `-id: a` is a key, so the parser stops only at the next line.
+    """
     for offset in (stop.last[0], stop.at):
         if found := _TIGHT_DASH.match(stop.source.text, stop.source.line_at(offset)[0]):
             fix = replace(found.span(1), "- ", "Add a space", safe=True)
@@ -145,6 +152,7 @@ def _tight_dash(stop: _Stop) -> Diagnostic | None:
 
 
 def _open_quote(stop: _Stop) -> Diagnostic | None:
+    """Explain a quote that is never closed."""
     if "found unexpected" in stop.problem and "quoted scalar" in stop.context:
         return unclosed_quote(stop.source, stop.opened)
     swallowed_lines = stop.last_is_quoted and "\n" in stop.source[stop.last]
@@ -154,6 +162,7 @@ def _open_quote(stop: _Stop) -> Diagnostic | None:
 
 
 def _bad_escape(stop: _Stop) -> Diagnostic | None:
+    """Explain an invalid escape in double quotes."""
     if "quoted scalar" not in stop.context:
         return None
     start = stop.source.text.rfind("\\", 0, stop.at + 1)
@@ -164,7 +173,7 @@ def _bad_escape(stop: _Stop) -> Diagnostic | None:
 
 
 def _inner_quote(stop: _Stop) -> Diagnostic | None:
-    """`"${steps["a"].text}"` and `'it's'`: the second quote ends the string."""
+    """Explain a quote that ends its string early, as in `"${steps["a"].text}"` or `'it's'`."""
     if not stop.last_is_quoted or not stop.same_line(stop.last[1]) or not stop.character.strip():
         return None
     start, mark = stop.last[0], stop.source.text[stop.last[0]]
@@ -182,6 +191,7 @@ def _inner_quote(stop: _Stop) -> Diagnostic | None:
 
 
 def _missing_colon(stop: _Stop) -> Diagnostic | None:
+    """Explain a key with no colon, or with no space after its colon."""
     source = stop.source
     if stop.in_key:
         start = stop.opened
@@ -201,11 +211,12 @@ def _missing_colon(stop: _Stop) -> Diagnostic | None:
 
 
 def _ran_into_key(stop: _Stop) -> bool:
-    """Whether a plain scalar went on into the next line and met that line's colon."""
+    """Tell whether a plain scalar went on into the next line and met that line's colon."""
     return stop.problem.startswith("mapping values") and "\n" in stop.source[stop.last]
 
 
 def _over_indented(stop: _Stop) -> Diagnostic | None:
+    """Explain a key that is indented under one which already has a value."""
     if not _ran_into_key(stop):
         return None
     start = _content_start(stop.source, stop.at)
@@ -215,6 +226,7 @@ def _over_indented(stop: _Stop) -> Diagnostic | None:
 
 
 def _unquoted_in_flow(stop: _Stop) -> Diagnostic | None:
+    """Explain an unquoted value with a bracket or `${…}` inside `{ }` or `[ ]`."""
     text = stop.source.text
     if not stop.in_flow or stop.character not in _CLOSERS or stop.last_is_quoted:
         return None
@@ -233,7 +245,7 @@ def _unquoted_in_flow(stop: _Stop) -> Diagnostic | None:
 
 
 def _entry_end(text: str, within: Span, in_mapping: bool) -> int:
-    """Where the author takes an entry of a `{ }` or `[ ]` to end, with its brackets paired."""
+    """Return where the author takes an entry of `{ }` or `[ ]` to end, pairing its brackets."""
     depth = 0
     for at in range(*within):
         depth += (text[at] in "[{") - (text[at] in "]}")
@@ -244,6 +256,7 @@ def _entry_end(text: str, within: Span, in_mapping: bool) -> int:
 
 
 def _unclosed_bracket(stop: _Stop) -> Diagnostic | None:
+    """Explain a bracket that is never closed, or a missing comma inside one."""
     if stop.in_flow and stop.character == "-" and stop.opened == stop.at:
         stop = stop._replace(opened=_left_open(stop.source, stop.at))  # met the next list entry
     bracket = stop.source.text[stop.opened : stop.opened + 1]
@@ -261,7 +274,7 @@ def _unclosed_bracket(stop: _Stop) -> Diagnostic | None:
 
 
 def _left_open(source: Source, at: int) -> int:
-    """The last bracket that the line above an offset leaves open; else the offset."""
+    """Return the last bracket that the line above an offset leaves open; else the offset."""
     start, end = source.line_at(len(source.text[: source.line_at(at)[0]].rstrip()))
     depth = 0
     for before in range(min(end, at) - 1, start - 1, -1):
@@ -272,6 +285,7 @@ def _left_open(source: Source, at: int) -> int:
 
 
 def _unquoted_value(stop: _Stop) -> Diagnostic | None:
+    """Explain a value that needs quotes, since it holds `: ` or starts with an indicator."""
     source = stop.source
     start = source.line_at(stop.at)[0]
     key = KEY.match(source.text, start, stop.at)
@@ -290,6 +304,7 @@ def _unquoted_value(stop: _Stop) -> Diagnostic | None:
 
 
 def _misaligned(stop: _Stop) -> Diagnostic | None:
+    """Explain a line that does not line up with the entries above it."""
     if stop.source.text[stop.source.line_at(stop.at)[0] : stop.at].strip() or not stop.character:
         return None
     message = "this line does not line up with the entries above it"
@@ -298,6 +313,7 @@ def _misaligned(stop: _Stop) -> Diagnostic | None:
 
 
 def _unexpected(stop: _Stop) -> Diagnostic:
+    """Report the character at which the parser stopped, when no known mistake fits."""
     if not stop.character:
         end = len(stop.source.text.rstrip())
         advice = "close the brackets and quotes that are open"
@@ -324,11 +340,13 @@ _READINGS: list[Callable[[_Stop], Diagnostic | None]] = [
 
 
 def unclosed_quote(source: Source, start: int) -> Diagnostic:
+    """Report that the quote at an offset is never closed."""
     mark = source.text[start]
     return YAML_SYNTAX.at((start, start + 1), "this quote is never closed", f"end it with `{mark}`")
 
 
 def _needs_quotes(source: Source, span: Span, message: str, *, safe: bool) -> Diagnostic:
+    """Report a value that needs quotes, with the fix that adds them."""
     text = quoted(source[span])
     return YAML_SYNTAX.at(
         span, message, f"write {quote(text)}", replace(span, text, "Add quotes", safe=safe)
@@ -336,13 +354,13 @@ def _needs_quotes(source: Source, span: Span, message: str, *, safe: bool) -> Di
 
 
 def _lead_end(text: str, line_start: int) -> int:
-    """Where a line's content starts, after its indentation and dashes."""
+    """Return where a line's content starts, after its indentation and dashes."""
     lead = _LINE_LEAD.match(text, line_start)
     return lead.end() if lead else line_start
 
 
 def _content_start(source: Source, offset: int) -> int:
-    """Where the content starts on the line that holds an offset."""
+    """Return where the content starts on the line that holds an offset."""
     return _lead_end(source.text, source.line_at(offset)[0])
 
 
@@ -352,6 +370,6 @@ def _indent_at(source: Source, offset: int) -> int:
 
 
 def rest_of_line(source: Source, start: int) -> Span:
-    """The span from an offset up to a comment or the end of the line."""
+    """Return the span from an offset up to a comment or the end of the line."""
     text = source.text[start : source.line_at(start)[1]].rstrip()
     return start, start + len(text.partition(" # ")[0].rstrip())

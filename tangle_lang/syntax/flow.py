@@ -16,7 +16,10 @@ _COLON = lazy_pattern(r"\s*:")
 def cut_by_comma(
     source: Source, mapping: Mapping, name: str, known: Container[str] = ()
 ) -> tuple[str, str, Fix | None] | None:
-    """Message, help and fix for a key with no colon inside `{ }`, which is seldom meant as one."""
+    """Explain a key with no colon inside `{ }`, as a message, help and a fix.
+
+    Such a key is usually the rest of a text with a comma. Any other key gives None.
+    """
     strays = split_off(source, mapping)
     if name not in strays:
         return None
@@ -37,6 +40,6 @@ def cut_by_comma(
 
 
 def split_off(source: Source, mapping: Mapping) -> set[str]:
-    """The keys of a flow mapping that no colon follows."""
+    """Return the keys of a flow mapping that no colon follows."""
     keys = mapping.keys.items() if mapping.flow and len(mapping.keys) < 100 else ()
     return {name for name, key in keys if not _COLON.match(source.text, key.end)}

@@ -28,6 +28,8 @@ _RECOVERY_BUDGET = 1_000_000  # characters, over all attempts
 
 
 class Document(NamedTuple):
+    """A YAML file as nodes, with its syntax errors."""
+
     source: Source
     root: Node
     """`Broken` when nothing could be read, and a null scalar when the file is empty."""
@@ -43,16 +45,19 @@ class Document(NamedTuple):
     """Where each alias is written, by the collection and the key that hold it."""
 
     def path_at(self, offset: int) -> KeyPath:
+        """Return the key path of the innermost node at an offset."""
         return locate(self.root, offset)[0]
 
     def can_hold_comment(self, offset: int) -> bool:
+        """Tell whether a `#` at an offset would start a comment."""
         return comments.is_outside_values(self.source, self.root, offset)
 
     def subject_of_comment(self, offset: int) -> Span:
+        """Return the span that the comment at an offset is about."""
         return comments.subject_of(self.source, self.root, offset)
 
     def alias_on(self, path: KeyPath) -> Span | None:
-        """The first alias that a path goes through."""
+        """Return the first alias that a path goes through."""
         node: Node | None = self.root
         for key in path:
             if node and (alias := self.aliases.get((node, key))):
@@ -61,12 +66,13 @@ class Document(NamedTuple):
         return None
 
     def is_aliased(self, span: Span) -> bool:
-        """Whether a change here would also change the value at some alias."""
+        """Tell whether a change here would also change the value at some alias."""
         before = bisect_right(self.aliased, span[1], key=lambda value: value[0])
         return before > 0 and span[0] <= self.aliased[before - 1][1]
 
 
 def load(source: Source) -> Document:
+    """Parse a YAML file, leaving out each step that has a syntax error and reading on."""
     if refusal := _refusal(source):
         return _unread(source, [refusal])
     # npm `yaml` ends the last line of a block scalar even where the file does not.
@@ -91,6 +97,7 @@ def load(source: Source) -> Document:
 
 
 def _read(source: Source, masked: str, blanked: list[Span]) -> Document:
+    """Parse masked text once, or raise `UnreadableError` at its first syntax error."""
     stream = Stream(masked)
     while True:
         try:
@@ -109,6 +116,7 @@ def _read(source: Source, masked: str, blanked: list[Span]) -> Document:
 
 
 def _outermost(spans: Iterable[Span]) -> list[Span]:
+    """Sort spans, and drop those that lie inside an earlier one."""
     kept: list[Span] = []
     for span in sorted(spans):
         if not kept or span[1] > kept[-1][1]:
@@ -117,6 +125,7 @@ def _outermost(spans: Iterable[Span]) -> list[Span]:
 
 
 def _worth_recovering(source: Source, faults: list[Diagnostic]) -> bool:
+    """Tell whether to parse again after a syntax error, within the budget."""
     last = faults[-1]
     spans_the_file = last.code == limits.INPUT_LIMIT.code or (last.fix and len(last.fix.edits) > 1)
     affordable = len(faults) <= min(_MOST_RECOVERIES, _RECOVERY_BUDGET // len(source.text))
@@ -124,6 +133,7 @@ def _worth_recovering(source: Source, faults: list[Diagnostic]) -> bool:
 
 
 def _refusal(source: Source) -> Diagnostic | None:
+    """Report a file that is too large, or whose characters rule out parsing it."""
     text = source.text
     if len(text) > limits.MAX_CHARACTERS:
         message = f"the file is larger than the limit of {limits.MAX_CHARACTERS >> 20} MiB"
@@ -150,5 +160,6 @@ def _refusal(source: Source) -> Diagnostic | None:
 
 
 def _unread(source: Source, faults: list[Diagnostic]) -> Document:
+    """Return the document of a file of which nothing could be read."""
     whole = (0, len(source.text))
     return Document(source, Broken(*whole), faults, [whole], [])

@@ -30,6 +30,7 @@ _CONTROLS = bytes([*range(1, 9), 11, 12, *range(14, 32), 127])
 
 
 def mask(text: str) -> str:
+    """Swap each character that the C parser would misread for one that it accepts."""
     if "\t" in text:
         text = "\n".join(untabbed(text.split("\n"), _hidden("\t")))
     # The test of the bytes takes a tenth of the time of the search.
@@ -48,6 +49,7 @@ def mask(text: str) -> str:
 
 
 def unmask(value: str, style: str) -> str:
+    """Put the masked characters back in a scalar's value."""
     value = value.replace(_HIDDEN_COLON, ":")  # Most often that is all, as in a URL.
     if value.isascii():
         return value
@@ -59,7 +61,7 @@ def unmask(value: str, style: str) -> str:
 
 
 def unfold_first_line(value: str, written: str) -> str:
-    """Puts back the line break that a `>` block loses when its first line starts with a tab.
+    """Put back the line break that a `>` block loses when its first line starts with a tab.
 
     With that tab hidden, the parser does not see that the line is indented further.
     """
@@ -75,9 +77,10 @@ def unfold_first_line(value: str, written: str) -> str:
 
 
 def _hidden(character: str) -> str:
+    """Return the character that stands in for a masked one."""
     return chr(ord(character) + _SHIFT)
 
 
 def _hide(found: re.Match[str]) -> str:
-    """The match with its last character hidden."""
+    """Return the match with its last character hidden."""
     return found[0][:-1] + _hidden(found[0][-1])

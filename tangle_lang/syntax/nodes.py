@@ -16,7 +16,10 @@ _Index = tuple[list[int], list[tuple[str | int, "Node"]]] | None
 
 
 class Node:
-    """The look-ups answer for every node, so that callers need not test a broken file's shape."""
+    """A YAML value with its span.
+
+    Every node answers the look-ups, so callers need not test a broken file's shape.
+    """
 
     __slots__ = ("end", "flow", "start", "value")
 
@@ -31,29 +34,32 @@ class Node:
         return self.start, self.end
 
     def get(self, key: str | int) -> "Node | None":
+        """Return the child under a key or an index, or None."""
         return None
 
     def children(self) -> Iterator[tuple[str | int, "Node"]]:
+        """Yield each child with its key or index."""
         return iter(())
 
     def find(self, *path: str | int) -> "Node | None":
+        """Return the node at a path below this one, or None."""
         node: Node | None = self
         for key in path:
             node = node and node.get(key)
         return node
 
     def text(self, *path: str | int) -> "Scalar | None":
-        """The node at a path, if it is a string."""
+        """Return the node at a path, if it is a string."""
         node = self.get(path[0]) if len(path) == 1 else self.find(*path)
         return node if type(node) is Scalar and type(node.value) is str else None
 
     def elements(self, *path: str | int) -> "list[Node]":
-        """The items of the list at a path; none if there is no list."""
+        """Return the items of the list at a path; none if there is no list."""
         node = self.find(*path)
         return node.items if isinstance(node, Sequence) else []
 
     def texts(self, *path: str | int) -> "list[Scalar]":
-        """The strings in the list at a path."""
+        """Return the strings in the list at a path."""
         return [text for item in self.elements(*path) if (text := item.text())]
 
 
@@ -120,13 +126,13 @@ class Broken(Node):
 
 
 def key_at(root: Node, path: KeyPath) -> Scalar | None:
-    """The key that ends a path, if it ends in a key."""
+    """Return the key that ends a path, if it ends in a key."""
     parent = root.find(*path[:-1])
     return parent.keys.get(str(path[-1])) if path and isinstance(parent, Mapping) else None
 
 
 def locate(root: Node, offset: int) -> tuple[KeyPath, Node]:
-    """The innermost key or value that covers an offset, its ends included, with its path."""
+    """Return the path and node of the innermost key or value at an offset, ends included."""
     path: KeyPath = ()
     node = root
     while True:
@@ -142,7 +148,7 @@ def locate(root: Node, offset: int) -> tuple[KeyPath, Node]:
 
 
 def children_within(node: Node, span: Span) -> Iterable[tuple[str | int, Node]]:
-    """The children that may touch a span. A long collection is searched by halves."""
+    """Return the children that may touch a span, by bisection in a long collection."""
     if not isinstance(node, Mapping | Sequence) or len(node.value) < _LONG:
         return node.children()
     if node.index is None:
@@ -155,7 +161,7 @@ def children_within(node: Node, span: Span) -> Iterable[tuple[str | int, Node]]:
 
 
 def descendants(node: Node, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Node]]:
-    """A node and all the values below it, in the order of the text."""
+    """Yield a node and all the values below it with their paths, in the order of the text."""
     yield path, node
     for key, child in node.children():
         yield from descendants(child, (*path, key))

@@ -34,7 +34,7 @@ class _Piece(NamedTuple):
 
 
 def span_in(source: Source, scalar: Scalar, start: int, end: int) -> Span:
-    """Where `scalar.value[start:end]` stands in the file."""
+    """Return where `scalar.value[start:end]` stands in the file."""
     if not isinstance(scalar.value, str):
         return scalar.span
     pieces = _pieces_of(source, scalar)
@@ -44,6 +44,7 @@ def span_in(source: Source, scalar: Scalar, start: int, end: int) -> Span:
 
 
 def _raw_index(pieces: list[_Piece], value: str, index: int, is_end: bool = False) -> int:
+    """Convert an index in a scalar's value to one in its raw text."""
     at = max(0, bisect_right(pieces, index - is_end, key=lambda piece: piece.start) - 1)
     piece = pieces[at]
     if index < piece.end:
@@ -57,13 +58,17 @@ def _raw_index(pieces: list[_Piece], value: str, index: int, is_end: bool = Fals
 
 
 def _pieces_of(source: Source, scalar: Scalar) -> list[_Piece]:
-    """The pieces stay on the node, as a cache would hash a long text for each position."""
+    """Return a scalar's pieces, computing them once.
+
+    They stay on the node, since a cache would hash a long text for each position.
+    """
     if not hasattr(scalar, "pieces"):
         scalar.pieces = _pieces(source[scalar.span], scalar.value, scalar.style)
     return scalar.pieces
 
 
 def _pieces(raw: str, value: str, style: str) -> list[_Piece]:
+    """Pair each run of characters in a scalar's value with its place in the raw text."""
     if style in ("|", ">"):
         start, end = raw.find("\n") + 1 or len(raw), len(raw)
     else:
@@ -83,6 +88,7 @@ def _pieces(raw: str, value: str, style: str) -> list[_Piece]:
 
 
 def _next_token(value: str, index: int) -> int:
+    """Return the index of the next character that is not blank."""
     while index < len(value) and value[index] in " \t\n":
         index += 1
     return index

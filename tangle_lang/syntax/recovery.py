@@ -12,7 +12,7 @@ _NOT_A_BREAK = lazy_pattern(r"[^\r\n]")
 
 
 def region_around(text: str, offset: int) -> Span | None:
-    """The entry of a top-level list that holds an offset, else the whole top-level value."""
+    """Return the span of the top-level list's entry at an offset, or else of the whole value."""
     start, end = None, len(text)
     for key in _TOP_KEY.finditer(text):
         if key.start() > offset:
@@ -36,6 +36,7 @@ def region_around(text: str, offset: int) -> Span | None:
 
 
 def blank_out(text: str, region: Span) -> str:
+    """Replace a region by one `BROKEN` mark and spaces, keeping its line breaks."""
     start, end = region
     return text[:start] + BROKEN + _NOT_A_BREAK.sub(" ", text[start + 1 : end]) + text[end:]
 

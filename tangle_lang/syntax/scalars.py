@@ -21,7 +21,7 @@ _FLOW_INDICATOR = lazy_pattern(r"[,\[\]{}]")
 
 
 def resolve(text: str) -> Json:
-    """The value of an unquoted scalar. `on`, `yes`, dates and `1_000` stay strings."""
+    """Return the value of an unquoted scalar. `on`, `yes`, dates and `1_000` stay strings."""
     if text in _WORDS:
         return _WORDS[text]
     if text[0] > "9":
@@ -34,25 +34,26 @@ def resolve(text: str) -> Json:
 
 
 def can_be_plain(text: str, flow: bool) -> bool:
+    """Tell whether a string reads back as itself without quotes."""
     if _NEEDS_QUOTES.search(text) or (flow and _FLOW_INDICATOR.search(text)):
         return False
     return isinstance(resolve(text), str)
 
 
 def quoted(text: str) -> str:
-    """A string in the quotes that need the fewest escapes."""
+    """Put a string in the quotes that need the fewest escapes."""
     if '"' in text and "'" not in text and text.isprintable():
         return f"'{text}'"
     return json.dumps(text, ensure_ascii=False)
 
 
 def as_scalar(text: str, flow: bool) -> str:
-    """A string as YAML, quoted only if it must be."""
+    """Write a string as YAML, quoted only if it must be."""
     return text if can_be_plain(text, flow) else quoted(text)
 
 
 def escaped(text: str, style: str) -> str:
-    """One line of text as it must be written inside a scalar of the given style."""
+    """Escape one line of text for the inside of a scalar of the given style."""
     if style == '"':
         return json.dumps(text, ensure_ascii=False)[1:-1]
     return text.replace("'", "''") if style == "'" else text

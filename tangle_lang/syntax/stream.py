@@ -14,7 +14,9 @@ _LEAST_COST = 10_000
 
 
 class Stream:
-    """It repairs a colon right before a bracket or comma, as in `{ a:[1] }`, and an anchor with
+    """A masked text, and the parser's events for it.
+
+    It repairs a colon right before a bracket or comma, as in `{ a:[1] }`, and an anchor with
     punctuation in its name. Only the parser can tell those from the same characters in a string.
     """
 
@@ -27,11 +29,11 @@ class Stream:
         return events_of(self._text, self._moved if self._inserted else None)
 
     def offset(self, index: int) -> int:
-        """Where an index of the parser's lies in the user's text."""
+        """Convert an index in the repaired text to one in the user's."""
         return index - bisect_left(self._inserted, index)
 
     def repair(self, error: MarkedYAMLError) -> bool:
-        """Whether it is worth parsing again."""
+        """Rewrite legal YAML that the parser stopped at, and tell whether to parse again."""
         text, at = self._text, error.problem_mark.index
         self._budget -= max(len(text), _LEAST_COST)
         if self._budget < 0:
@@ -47,4 +49,5 @@ class Stream:
         return self._text != text
 
     def _moved(self, mark: Mark) -> Mark:
+        """Convert a mark in the repaired text to one in the user's."""
         return SimpleNamespace(index=self.offset(mark.index), line=mark.line, column=mark.column)

@@ -18,7 +18,7 @@ _MOST_FAULTS = 100
 
 
 def check_continuation(source: Source, node: Node, indent: int) -> None:
-    """Later lines of a quoted or bracketed value must be indented further than its key."""
+    """Raise if a later line of a quoted or bracketed value is not indented past its key."""
     is_bracketed = source.text[node.end - 1] in "]}"
     for line in _CONTINUATION.finditer(source.text, node.start, node.end):
         spaces = len(line[1])
@@ -33,7 +33,7 @@ def check_continuation(source: Source, node: Node, indent: int) -> None:
 
 
 def tight_comments(source: Source, root: Node) -> Iterator[Diagnostic]:
-    """A finding for each comment that has no space before it, as in `|# note` or `"a"# note`."""
+    """Report each comment that has no space before it, as in `|# note` or `"a"# note`."""
     advice = "put a space before a comment, or put text that holds `#` in quotes"
     for at in islice(_tight_hashes(source, root), _MOST_FAULTS):
         fix = replace((at, at), " ", "Add a space", safe=False)
@@ -41,6 +41,7 @@ def tight_comments(source: Source, root: Node) -> Iterator[Diagnostic]:
 
 
 def _tight_hashes(source: Source, root: Node) -> Iterator[int]:
+    """Yield the offset of each `#` that starts a comment with no space before it."""
     hashes = list(_HASH.finditer(source.text))
     if not any(found.lastgroup for found in hashes):
         return
@@ -57,6 +58,7 @@ def _tight_hashes(source: Source, root: Node) -> Iterator[int]:
 
 
 def bare_dash(dash: Node) -> Diagnostic:
+    """Report a lone `-` inside `{ }` or `[ ]`, which needs quotes."""
     fix = replace(dash.span, '"-"', "Add quotes", safe=False)
     message = "inside `{ }` or `[ ]`, a lone `-` needs quotes"
     return YAML_SYNTAX.at(dash.span, message, 'write `"-"`', fix)

@@ -17,10 +17,10 @@ _WITHOUT_VALUE = lazy_pattern(r"(?P<lead> *(?:- +)*)(?:-|[^#]*:)(?:[ \t]+&\S+)?(
 
 
 def untabbed(lines: list[str], hidden_tab: str) -> Iterator[str]:
-    """Tabs on blank lines, before comments and before values become spaces, but not in text.
+    """Yield lines with spaces for the tabs on blank lines, before comments and before values.
 
-    A tab that starts a block's text becomes `hidden_tab`, or the parser would take it for
-    indentation.
+    Tabs in text stay. One that starts a block's text becomes `hidden_tab`, or the parser would take
+    it for indentation.
     """
     header_indent = block_indent = None
     owner = None  # The column of the key or `-` above, while its value has yet to come.
@@ -46,12 +46,17 @@ def untabbed(lines: list[str], hidden_tab: str) -> Iterator[str]:
 
 
 def _spaced(line: str, starts_value: bool) -> str:
+    """Turn into spaces the tabs that only separate the start of a line from its value."""
     found = _SEPARATION.match(line) or (starts_value and _BEFORE_VALUE.match(line))
     return found[0].replace("\t", " ") + line[found.end() :] if found else line
 
 
 def _block_opened_by(line: str, indent: int, owner: int | None) -> tuple[int | None, int | None]:
-    """The column that the text of a block must pass, or else the one that its header states."""
+    """Return the indentation that a line's `|` or `>` asks of its text, as a pair.
+
+    The first is the column that the text must pass, and the second the one that the header states.
+    At most one is set.
+    """
     header = _BLOCK_HEADER.search(line[-_LONGEST_HEADER:])
     if not header:
         return None, None

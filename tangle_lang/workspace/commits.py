@@ -45,6 +45,7 @@ class Revision:
         self._add_tree(self.root, revision)
 
     def _add_tree(self, repository: str, revision: str) -> None:
+        """Index the files and folders of a commit, and those of its checked-out submodules."""
         self._git_folders.add(os.path.join(repository, ".git"))
         for line in names_in(git(repository, "ls-tree", "-r", "-t", "-l", "-z", revision)):
             details, _, name = line.partition("\t")
@@ -107,13 +108,17 @@ class Revision:
         return ()
 
     def _entry(self, path: str) -> Entry:
+        """Describe a path as an entry of its folder."""
         if not (path in self._blobs and self._blobs[path].is_link):
             return Entry(os.path.basename(path), path in self._folders, False)
         status = self.status(path)
         return Entry(os.path.basename(path), bool(status and status.kind == "folder"), True)
 
     def _entered(self, path: str) -> str:
-        """Follow the disk's links as far as they lead into the repository, whose own may differ."""
+        """Resolve the disk's links in a path until it enters the repository.
+
+        The links inside may differ in the commit.
+        """
         if _is_within(path, self.root):
             return path
         folder, name = os.path.split(path)
@@ -121,6 +126,7 @@ class Revision:
         return path if _is_within(path, self.root) else _DISK.real_path(path)
 
     def _is_on_disk(self, path: str, real: str) -> bool:
+        """Tell whether to read a path from the disk, since git does not keep what it leads to."""
         if real in self._blobs or real in self._folders:
             return False
         if not _is_within(real, self.root):
@@ -130,9 +136,11 @@ class Revision:
 
     @cached_property
     def _ignored_now(self) -> set[str]:
+        """Return the paths that git ignores in the working tree."""
         return ignored_paths(self.root)
 
     def _content(self, blob: _Blob) -> bytes:
+        """Return a blob's bytes, fetching other YAML with it once several have been read."""
         if blob.id not in self._contents:
             is_searching = len(self._contents) >= _READS_BEFORE_BATCH
             self._fetch(
@@ -150,6 +158,7 @@ class Revision:
                 yield other.id
 
     def _fetch(self, repository: str, ids: list[str]) -> None:
+        """Read some objects from git into the cache, with one process."""
         replies = io.BytesIO(git(repository, "cat-file", "--batch", stdin="\n".join(ids).encode()))
         for object_id in ids:
             size = replies.readline().split()[-1]
@@ -193,6 +202,7 @@ class Checkout(Disk):
 
     @cached_property
     def _head(self) -> Revision:
+        """Return the last commit as a file system."""
         return Revision("HEAD", self._root)
 
 

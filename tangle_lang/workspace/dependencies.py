@@ -21,7 +21,10 @@ if TYPE_CHECKING:
 
 
 class Dependencies:
-    """Each answer is true of the files as they are, or as they were when `index` last expired."""
+    """The links between workflows and the files that name them.
+
+    Each answer is true of the files as they are, or as they were when `index` last expired.
+    """
 
     def __init__(
         self, files: FileSystem, projects: ProjectFinder, index: "TextIndex | None" = None
@@ -95,13 +98,14 @@ class Dependencies:
         return {each: by_real_path[self._files.real_path(each)] for each in workflows}
 
     def _tested_by(self, test: Source) -> str | None:
-        """A test that is too broken to name its workflow counts for the one it is named after."""
+        """Return the workflow that a test file names, or else the one it is named after."""
         name = load(test).root.text("workflow")
         if name and is_file(path := path_from(test, name.value), self._files):
             return path
         return namesake_workflow(test.name, self._files)
 
     def _files_around(self, paths: Collection[str]) -> Iterator[tuple[Source, FileKind]]:
+        """Yield each of our files in the projects and folders of some paths, with its kind."""
         search = Search(self._files, self._projects)
         for folder in dict.fromkeys(spelt_like(self._scope_of(path), path) for path in paths):
             search.add_folder(folder)
@@ -126,6 +130,7 @@ class Dependencies:
                     yield read_source(path, files=self._files), kind
 
     def _indexed(self, index: "TextIndex", top: str, workflows: Collection[str]) -> Iterator[str]:
+        """Yield the indexed files that hold a workflow's name or id, or are named after it."""
         named = index.holding(top, set(map(os.path.basename, workflows)))
         settings = [path for path in named if os.path.basename(path) == CONFIGURATION_FILE]
         projects = set(map(self._projects.of_file, [*settings, *workflows]))
@@ -152,11 +157,12 @@ def path_from(holder: Source, name: str) -> str:
 
 
 def names_script_files(source: Source) -> bool:
-    """Tell at a glance whether a workflow may have a comment that names a script's file."""
+    """Tell cheaply whether a workflow may have a comment that names a script's file."""
     return "tangle-lang:" in source.text and "file[" in source.text
 
 
 def _script_files(workflow: Source) -> list[str]:
+    """List the files that a workflow's comments name as the sources of its scripts."""
     if not names_script_files(workflow):
         return []
     from tangle_lang.typescript.script_files import named_files
@@ -181,6 +187,7 @@ def workflow_names(root: Node) -> list[Scalar]:
 
 
 def _children(scenario: Node) -> Iterator[Scalar | None]:
+    """Yield the file name of each child workflow that a scenario maps."""
     workflows = scenario.get("workflows")
     for _, child in workflows.children() if workflows else ():
         yield child.text() or child.text("file")

@@ -19,6 +19,8 @@ _EDITOR_LOCK = ".#"
 
 
 class Found(NamedTuple):
+    """A file that a search found."""
+
     path: str
     kind: FileKind | None
     """None for a file that a user named, or that cannot be read. Reading it tells more."""
@@ -35,13 +37,14 @@ def recognise(source: Source, files: FileSystem) -> FileKind | None:
 
 
 def _accompanies_a_workflow(source: Source, files: FileSystem) -> bool:
+    """Tell whether a file is named as the test or scenario of a workflow beside it."""
     if not (kinds.kind_by_ending(source.name) and namesake_workflow(source.name, files)):
         return False
     return not kinds.has_only_foreign_keys(source)
 
 
 def kind_at(path: str, files: FileSystem) -> FileKind | None:
-    """Recognise a regular file that can be read. Anything else has no kind."""
+    """Return the kind of the file at a path, or None if it is not ours or cannot be read."""
     try:
         return recognise(read_source(path, files=files), files) if is_file(path, files) else None
     except FileError:
@@ -81,7 +84,7 @@ class Search:
             self.found.append(Found(path, None))
 
     def add_file(self, path: str) -> None:
-        """Judge a file as a search of its folder would."""
+        """Add a file if a search of its folder would find it."""
         is_missing = not (self._files.status(path) or self._files.is_link(path))
         if not is_yaml(path):
             if is_missing and not os.path.splitext(path)[1]:  # it may be a mistyped folder
@@ -94,6 +97,7 @@ class Search:
             self._judge(path)
 
     def _walk(self, folder: str, ignored: Collection[str], is_named: bool = False) -> None:
+        """Search a folder and those below it, once each."""
         is_ours = kinds.in_workflows_folder(folder)
         # A folder is searched again for each project that links to it from among its workflows.
         owner = is_ours and os.path.abspath(folder).rpartition(kinds.WORKFLOWS_FOLDER)[0]
@@ -114,6 +118,7 @@ class Search:
             self._visit(_joined(folder, entry.name), entry, ignored, is_ours)
 
     def _visit(self, path: str, entry: Entry, ignored: Collection[str], is_ours: bool) -> None:
+        """Search, add or skip one entry of a folder."""
         if not (entry.is_folder or entry.is_link or is_yaml(path)):
             return
         if ignored and os.path.abspath(path) in ignored:
@@ -150,6 +155,7 @@ class Search:
         return any(is_yaml(e.name) for e in entries) or any(map(self._has_yaml, inner))
 
     def _should_enter(self, folder: str, entry: Entry, is_ours: bool) -> bool:
+        """Tell whether to search a folder. Dependencies and most links are passed over."""
         if entry.name in _FOREIGN_FOLDERS and not is_ours:
             return False
         if not entry.is_link:
@@ -161,6 +167,7 @@ class Search:
         return _holds_workflows(folder) or bool(self._files.status(workflows))
 
     def _judge(self, path: str) -> None:
+        """Add a YAML file if it is ours, or may be but cannot be read."""
         if self._projects.excludes(path):
             return
         status = self._files.status(path)
@@ -180,7 +187,7 @@ class Search:
                 self.skipped.append(f"{error}. It was passed over, as nothing shows it to be ours")
 
     def _may_be_ours(self, path: str) -> bool:
-        """Judge a file that cannot be decoded by the ASCII in it, and a dead link by its name."""
+        """Tell whether an unreadable file may be ours, by its ASCII or else by its name."""
         try:
             data = self._files.read(path, MAX_BYTES)
         except PermissionError:  # it may hold anything
@@ -191,16 +198,18 @@ class Search:
         return bool(recognise(Source(text, path), self._files))
 
     def _refuse(self, path: str, reason: str | None, is_folder: bool = False) -> None:
+        """Add a path as unreadable, with the reason, unless it is excluded."""
         if not self._projects.excludes(path, is_folder):
             self.unreadable[path] = f"{reason}; to pass over it, list it under `exclude`"
             self._add(Found(path, None))
 
     def _add(self, found: Found) -> None:
-        """A file that two projects link to is found in both, since their settings may differ."""
+        """Add a file once for each project, since two that link to it may differ in settings."""
         if self._is_new(self._files.real_path(found.path), self._projects.of_file(found.path)):
             self.found.append(found)
 
     def _is_new(self, *identity: object) -> bool:
+        """Tell whether something is seen for the first time, and remember it."""
         is_new = identity not in self._seen
         self._seen.add(identity)
         return is_new

@@ -9,7 +9,10 @@ from tangle_lang.workspace.entries import Entry, Status
 
 
 class FileSystem(Protocol):
-    """Paths are absolute, or count from the current folder. Links are followed."""
+    """The operations that a workspace reads files with.
+
+    Paths are absolute, or count from the current folder. Links are followed.
+    """
 
     def read(self, path: str, limit: int) -> bytes:
         """Return the content, which may be cut off anywhere past `limit`. Raises `OSError`."""
@@ -18,7 +21,7 @@ class FileSystem(Protocol):
         """List a folder, in any order. Raises `OSError`."""
 
     def status(self, path: str) -> Status | None:
-        """Return None if there is nothing at the path."""
+        """Return the kind and stamp of what is at a path, or None if nothing is."""
 
     def is_link(self, path: str) -> bool:
         """Tell whether there is a symbolic link at the path, even one that leads to nothing."""
@@ -31,6 +34,8 @@ class FileSystem(Protocol):
 
 
 class Disk:
+    """The real file system."""
+
     def read(self, path: str, limit: int) -> bytes:
         with open(path, "rb", buffering=0) as stream:
             return read_up_to(stream, limit)
@@ -73,7 +78,7 @@ class Overlay:
 
     @property
     def texts(self) -> Mapping[str, str]:
-        """The texts that are laid over files, by real path. It follows later changes."""
+        """Return a live view of the unsaved texts, by real path."""
         return self._texts
 
     def set_text(self, path: str, text: str | None) -> None:
@@ -100,6 +105,7 @@ class Overlay:
         return self._below.status(path) if text is None else Status("file", text)
 
     def _text(self, path: str) -> str | None:
+        """Return the unsaved text of a file, if it has one."""
         return self._texts.get(self.real_path(path)) if self._texts else None
 
 
@@ -108,7 +114,10 @@ class Readable(Protocol):
 
 
 def read_up_to(stream: Readable, limit: int) -> bytes:
-    """Read in pieces, because one read of `limit` bytes would set that much memory aside."""
+    """Read a stream until it ends or passes `limit`.
+
+    It reads in pieces, because one read of `limit` bytes would set that much memory aside.
+    """
     pieces, size = [], 0
     while size <= limit and (piece := stream.read(1 << 16)):
         pieces.append(piece)

@@ -58,12 +58,15 @@ def spelt_like(path: str, other: str) -> str:
 
 
 def encoded(text: str) -> bytes:
-    """Encode what we write. A file's name in it may hold a lone surrogate."""
+    """Encode text as UTF-8, escaping any lone surrogate that a file's name brings."""
     return text.encode(errors="backslashreplace")
 
 
 def _decode(data: bytes, name: str, limit: int) -> str:
-    """YAML is UTF-8, as on the platform. JSON may also be UTF-16, as PowerShell saves it."""
+    """Decode a file's bytes, or raise `FileError` if it is too large or wrongly encoded.
+
+    YAML is UTF-8, as on the platform. JSON may also be UTF-16, as PowerShell saves it.
+    """
     if len(data) > limit:
         size = f"{limit >> 20} MiB" if limit >> 20 else f"{limit >> 10} KiB"
         raise FileError(f"{name} is larger than the limit of {size}")

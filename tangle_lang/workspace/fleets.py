@@ -22,7 +22,7 @@ Track = Callable[[list[Source]], Iterable[Source]]
 
 
 def fleets_of(workspace: Workspace, sources: Iterable[Source], track: Track = iter) -> list[Fleet]:
-    """Give a fleet for each project of some workflows, in which those are the chosen ones.
+    """Load the whole project of each of some workflows, with those marked as the chosen ones.
 
     Raises `ConfigurationError` or `FileError` for settings that cannot be used.
     """
@@ -37,7 +37,7 @@ def fleets_of(workspace: Workspace, sources: Iterable[Source], track: Track = it
 def project_findings(
     workspace: Workspace, sources: Iterable[Source], most_states: int, track: Track = iter
 ) -> list[ProjectFinding]:
-    """Load the projects of some workflows, and give all that `explore` says of them as a whole."""
+    """Load the projects of some workflows, and return what `explore` finds across each."""
     from tangle_lang.fleet.searches import Searches
 
     searches = Searches(workspace, most_states)
@@ -47,6 +47,7 @@ def project_findings(
 def _fleet(
     workspace: Workspace, project: Project, chosen: dict[str, Source], track: Track
 ) -> Fleet:
+    """Load all of one project's workflows and rules as a fleet."""
     like = next(iter(chosen.values())).name
     # Standard input may be the new text of any of the files.
     paths = () if like == STDIN_NAME else _paths_in(workspace, project, like)
@@ -75,7 +76,7 @@ def _fleet(
 
 
 def _paths_in(workspace: Workspace, project: Project, like: str) -> Iterator[str]:
-    """Yield a project's workflows. Where nothing marks a project, that is one folder's."""
+    """Yield the paths of a project's workflows, or of one folder's if nothing marks a project."""
     search, root = Search(workspace.files, workspace.projects), spelt_like(project.root, like)
     if workspace.projects.is_root(project.root):
         search.add_folder(root)
@@ -91,6 +92,7 @@ def _paths_in(workspace: Workspace, project: Project, like: str) -> Iterator[str
 
 
 def _requirement(project: Project, entry: Node) -> Requirement:
+    """Pair an entry of `[[require]]` with the test of which files it is for."""
     takes, leaves = matcher(entry.value.get("files")), matcher(entry.value.get("except"))
 
     def is_for(path: str) -> bool:

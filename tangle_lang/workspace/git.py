@@ -42,4 +42,5 @@ def _program() -> str:
 
 
 def names_in(listed: bytes) -> list[str]:
+    """Split git's NUL-separated output into file names."""
     return [os.fsdecode(name) for name in listed.split(b"\0") if name]

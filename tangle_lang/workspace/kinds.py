@@ -92,11 +92,15 @@ def has_only_foreign_keys(source: Source) -> bool:
 
 
 def is_ours_by_name(path: str) -> bool:
+    """Tell whether a path alone marks a file as a workflow, by its folder or its ending."""
     return is_yaml(path) and (in_workflows_folder(path) or kind_by_ending(path) == "workflow")
 
 
 def is_ours_by_content(source: Source) -> bool:
-    """Other tools also name their files `*.test.yml` and `*.scenario.yml`, or have `cases`."""
+    """Tell whether a file's keys and words show it to be a workflow, a test or a scenario.
+
+    A name is not enough: other tools also use `*.test.yml`, `*.scenario.yml` and `cases`.
+    """
     keys, named = _top_level_keys(source), kind_by_ending(source.name)
     if _is_plainly_a_workflow(source, keys):
         return True
@@ -121,6 +125,7 @@ def namesakes(path: str) -> list[str]:
 
 
 def _is_plainly_a_workflow(source: Source, keys: set[str]) -> bool:
+    """Tell whether a file's keys, triggers or actions can only be a workflow's."""
     text = source.text
     if ("do" in keys and keys & {"on", "name"}) or ("on" in keys and _has_our_trigger(text)):
         return True
@@ -134,7 +139,10 @@ def _is_plainly_a_workflow(source: Source, keys: set[str]) -> bool:
 
 
 def _has_our_trigger(text: str) -> bool:
-    """GitHub Actions also has `on.schedule`, though as a list."""
+    """Tell whether text has one of Tangle's triggers.
+
+    GitHub Actions also has `on.schedule`, though as a list.
+    """
     is_scheduled = re.search(_OUR_SCHEDULE, text) and not re.search(_GITHUB_JOB, text)
     return bool(is_scheduled or re.search(_OUR_TRIGGER, text))
 
@@ -150,7 +158,7 @@ def _is_misplaced_workflow(source: Source) -> bool:
 
 
 def _near(keys: set[str], known: set[str]) -> set[str]:
-    """Return the keys that are known, or look like a slip for one that is."""
+    """Return the keys that are known, or look like a typo of one that is."""
     return {key for key in keys if key in known or suggest(key, sorted(known))}
 
 

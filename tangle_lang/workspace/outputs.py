@@ -15,9 +15,10 @@ from tangle_lang.workspace.writing import is_stream, replace_file, reporting_fai
 
 
 class Output:
-    """The place is vetted at once, and again before the write, when all the inputs are known.
+    """The file or stream that a command's result goes to.
 
-    `replaces` is the kind of file that the result is, and that it may therefore replace.
+    It is checked at once, and again before the write, when all the inputs are known. `replaces` is
+    the kind of file that the result is, and that it may therefore replace.
     """
 
     def __init__(
@@ -42,6 +43,7 @@ class Output:
             stream.write(encoded(text))
 
     def _vet(self) -> None:
+        """Raise `FileError` if writing here would destroy a file that matters."""
         if is_stream(self.name) or not os.path.exists(self.name):
             return
         if what := self._what_would_be_lost():
@@ -50,6 +52,7 @@ class Output:
             )
 
     def _what_would_be_lost(self) -> str | None:
+        """Describe the file that a write would destroy, or return None if it may be replaced."""
         real = os.path.realpath(self.name)
         if os.path.isdir(real):
             return "a folder"
@@ -61,7 +64,7 @@ class Output:
 
 
 def _kind_at(path: str) -> FileKind | None:
-    """Unlike a search, this also knows a scenario that is not named as one."""
+    """Return the kind of a file. Unlike a search, this also knows a scenario not named as one."""
     try:
         source = read_source(path)
     except FileError:
@@ -72,7 +75,10 @@ def _kind_at(path: str) -> FileKind | None:
 
 
 def _own_descriptor(name: str) -> int | None:
-    """Opening standard output a second time would write over what it has been given already."""
+    """Return 1 or 2 if a name is this process's standard output or error.
+
+    Opening that a second time would write over what it has been given already.
+    """
     if name == STDIN:
         return 1
     for descriptor in (1, 2):

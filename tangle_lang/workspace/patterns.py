@@ -22,6 +22,8 @@ def matcher(patterns: list[str] | None) -> Matcher | None:
 
 
 class GitIgnorePattern(Limit):
+    """The limit that a string is a valid pattern, with few enough wildcards."""
+
     def allows(self, value: Json) -> bool:
         if _has_too_many_wildcards(value):
             return False

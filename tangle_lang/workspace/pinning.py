@@ -89,6 +89,7 @@ class TestsOf:
         return name
 
     def _text_with(self, cases: Sequence[NewCase], defaults: Json) -> str:
+        """Return the text of the test file with new cases added."""
         if self.is_new:
             return new_test_file(self.path, self._workflow.source.name, defaults, cases)
         return with_cases(self._source, cases)
@@ -101,6 +102,7 @@ class TestsOf:
         return [each for at, each in enumerate(cases, first) if ("cases", at) in paths]
 
     def _add(self, cases: Sequence[NewCase], defaults: Json) -> None:
+        """Write new cases to the test file, and their pins beside it."""
         text = self._text_with(cases, defaults)
         names = [each.data["name"] for each in cases]
         pins = pinned(Source(text, self.path), names, self._workspace, self.is_new)

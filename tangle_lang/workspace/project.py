@@ -45,7 +45,10 @@ class _Payload(NamedTuple):
 
 
 class Project:
-    """A part of the settings that cannot be used is left out, and listed in `faults`."""
+    """The settings of one folder of workflows.
+
+    A part of them that cannot be used is left out, and listed in `faults`.
+    """
 
     def __init__(self, root: str, files: FileSystem) -> None:
         self.root = root
@@ -80,7 +83,7 @@ class Project:
 
     @cached_property
     def ids_by_file(self) -> dict[str, list[str]]:
-        """The ids in `workflows`, by the real path of their file."""
+        """Return the ids in `workflows`, by the real path of their file."""
         ids: dict[str, list[str]] = {}
         for workflow_id, path in self.workflows.items():
             ids.setdefault(self._files.real_path(path), []).append(workflow_id)
@@ -97,6 +100,7 @@ class Project:
             raise self.faults[0].with_traceback(None)
 
     def excludes(self, path: str, is_folder: bool = False) -> bool:
+        """Tell whether a path matches the configuration's `exclude`."""
         return bool(self._excluded and self._excluded(self.relative(path) + "/" * is_folder))
 
     @property
@@ -115,6 +119,7 @@ class Project:
 
     @property
     def _samples(self) -> list[Scalar]:
+        """List the names of the sample and schema files that the configuration gives."""
         entries = [*self._settings.elements("payloads"), *self._settings.elements("outputs")]
         return list(filter(None, map(_file_of, entries)))
 
@@ -131,6 +136,7 @@ class Project:
 
     @cached_property
     def _shared_environment(self) -> Environment:
+        """Build the settings that all of the project's workflows share."""
         values = self._settings.value
         workflows = self._settings.get("workflows")
         for _, name in workflows.children() if workflows else ():
@@ -150,6 +156,7 @@ class Project:
 
     @cached_property
     def _payloads(self) -> list[_Payload]:
+        """Load the entries of `[[payloads]]`, with their types."""
         return [
             _Payload(
                 key=(entry.value["trigger"], entry.value.get("event")),
@@ -220,16 +227,19 @@ class Project:
         )
 
     def _refuse(self, node: Node, message: str, advice: str | None = None) -> None:
+        """Record an error at a node of the configuration."""
         errors = self._finished(
             self._settings, [INVALID_CONFIGURATION.at(node.span, message, advice)]
         )
         self.faults.append(ConfigurationError(self.configuration, errors))
 
     def _finished(self, settings: Node, diagnostics: list[Diagnostic]) -> list[Diagnostic]:
+        """Sort the configuration's diagnostics, and complete them for display."""
         document = Document(self.configuration, settings, [], [], [])
         return [finished(document, each) for each in sorted(diagnostics, key=lambda d: d.span)]
 
     def _path(self, name: str) -> str:
+        """Resolve a name in the configuration against the project's folder."""
         return os.path.normpath(os.path.join(self.root, name))
 
     def relative(self, path: str) -> str:
@@ -252,20 +262,22 @@ class ProjectFinder:
         self._configured: dict[str, list[Project]] = {}
 
     def __iter__(self) -> Iterator[Project]:
-        """Give the projects that a file has been found to belong to."""
+        """Yield the projects that a file has been found to belong to."""
         return iter(dict.fromkeys(self._by_folder.values()))
 
     def of_file(self, path: str) -> Project:
+        """Return the project that a file belongs to."""
         return self.of_folder(os.path.dirname(path))
 
     def of_folder(self, folder: str) -> Project:
+        """Return the project that a folder belongs to: the nearest configured or marked one."""
         if folder not in self._by_folder:
             configured = self.configured_above(folder)
             self._by_folder[folder] = configured[0] if configured else self._at(self._root(folder))
         return self._by_folder[folder]
 
     def excludes(self, path: str, is_folder: bool = False) -> bool:
-        """Ask every configuration above a path, since an outer one may exclude a whole project."""
+        """Tell whether any configuration above a path excludes it, an outer one included."""
         projects = self.configured_above(os.path.dirname(path))
         return any(project.excludes(path, is_folder) for project in projects)
 
@@ -291,9 +303,11 @@ class ProjectFinder:
         return self._configured[folder]
 
     def _root(self, folder: str) -> str:
+        """Return the nearest folder upward that is marked as a project, or else this one."""
         return next(_marked(folder, _ROOT_MARKS, self._files), os.path.abspath(folder))
 
     def _at(self, root: str) -> Project:
+        """Return the project at a root, reading it once."""
         if root not in self._by_root:
             self._by_root[root] = Project(root, self._files)
         return self._by_root[root]
@@ -305,7 +319,7 @@ def repository_of(folder: str, files: FileSystem) -> str | None:
 
 
 def upward(path: str) -> Iterator[str]:
-    """Give a path in absolute form, and then each folder above it."""
+    """Yield a path in absolute form, and then each folder above it."""
     path, below = os.path.abspath(path), None
     while path != below:
         yield path
@@ -313,6 +327,7 @@ def upward(path: str) -> Iterator[str]:
 
 
 def _marked(folder: str, marks: Iterable[str], files: FileSystem) -> Iterator[str]:
+    """Yield each folder, from this one upward, that holds one of some names."""
     for each in upward(folder):
         paths = (os.path.join(each, mark) for mark in marks)
         if any(files.status(path) or files.is_link(path) for path in paths):
@@ -320,6 +335,7 @@ def _marked(folder: str, marks: Iterable[str], files: FileSystem) -> Iterator[st
 
 
 def _declaration(entry: dict[str, Json]) -> "Declaration":
+    """Convert an entry of `[[effects]]` to a `Declaration`."""
     from tangle_lang.catalog.conduct import Declaration, Subject
 
     subject = next(key for key in get_args(Subject) if key in entry)
@@ -327,4 +343,5 @@ def _declaration(entry: dict[str, Json]) -> "Declaration":
 
 
 def _file_of(entry: Node) -> Scalar | None:
+    """Return the name of an entry's sample or schema."""
     return entry.text("sample") or entry.text("schema")

@@ -20,7 +20,10 @@ if TYPE_CHECKING:
 
 
 class Family:
-    """Reads each relative once, and searches a project for parents only when one is asked for."""
+    """The parents and children of a workspace's workflows.
+
+    It reads each once, and searches a project for parents only when one is asked for.
+    """
 
     def __init__(
         self,
@@ -40,7 +43,7 @@ class Family:
         """The files of a project that mention each of its workflow ids."""
 
     def around(self, path: str) -> "RelativesOf | None":
-        """Return None where no configuration maps any workflow."""
+        """Return the finder of a workflow's relatives, or None if no configuration maps any."""
         above = self._projects.configured_above(os.path.dirname(path))
         if not (mapping := [project for project in above if project.workflows]):
             return None
@@ -50,6 +53,7 @@ class Family:
         return RelativesOf(self, path, above[0], ids)
 
     def relative(self, path: str, like: str) -> Relative | None:
+        """Load a related workflow once, with its path spelt like another, or return None."""
         name = self._names.get(self._files.real_path(path)) or spelt_like(path, like)
         if name not in self._relatives:
             self._relatives[name] = None
@@ -59,6 +63,7 @@ class Family:
         return self._relatives[name]
 
     def mentioning(self, project: Project, workflow_id: str) -> list[str]:
+        """List a project's workflows whose text mentions an id."""
         mentions = self._mentions.setdefault(project, {})
         if workflow_id not in mentions:
             ids = [workflow_id] if self._index else project.workflows
@@ -81,7 +86,7 @@ class Family:
         return mapped | {path for path, kind in search.found if kind == "workflow"}
 
     def forget(self, path: str) -> None:
-        """Take in an edit of one workflow, without searching its project again."""
+        """Update what is known after an edit of one workflow, without a new search."""
         self._relatives.clear()
         if (project := self._projects.of_file(path)) in self._mentions:
             for paths in self._mentions[project].values():
@@ -89,6 +94,7 @@ class Family:
             self._note_mentions(project, os.path.abspath(path))
 
     def _note_mentions(self, project: Project, path: str) -> None:
+        """Record which of a project's workflow ids a file mentions."""
         with suppress(FileError):
             if source := self._read(path):
                 for workflow_id in mentioned_ids(source, project):

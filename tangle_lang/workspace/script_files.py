@@ -17,7 +17,10 @@ def is_script_file(path: str) -> bool:
 
 
 def read_script(workflow: Source, files: FileSystem, name: str) -> str:
-    """Read only code, since a fix shows all of the file. Raises `FileError`."""
+    """Read the file that a script is developed in, or raise `FileError`.
+
+    It must be code, since a fix shows all of it.
+    """
     path = path_from(workflow, name)
     if not is_file(path, files):
         raise FileError(f"there is no file {quote(name)}")

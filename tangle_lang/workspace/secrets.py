@@ -35,10 +35,14 @@ def hide_in_source(source: Source, secrets: Secrets) -> Source:
 
 
 def hide_in_diagnostic(diagnostic: Diagnostic, secrets: Secrets) -> Diagnostic:
-    """A fix that would spell a credential out is left off, as stars would corrupt the file."""
+    """Return a diagnostic with its credentials starred out.
+
+    A fix that would spell one out is left off, as stars would corrupt the file.
+    """
     hide = secrets.hide_text
 
     def is_clean(fix: Fix) -> bool:
+        """Tell whether a fix holds no credential."""
         texts = [fix.title, *(edit.text for edit in fix.edits)]
         return all(hide(text) == text for text in texts)
 

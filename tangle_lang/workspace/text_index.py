@@ -18,7 +18,10 @@ from tangle_lang.workspace.project import CONFIGURATION_FILE, ProjectFinder
 
 
 class TextIndex:
-    """Holds the YAML files and configurations on disk. `unsaved` has texts by their real paths."""
+    """The texts of the YAML files and configurations on disk.
+
+    `unsaved` has texts by their real paths.
+    """
 
     def __init__(self, unsaved: Mapping[str, str]) -> None:
         self._unsaved = unsaved
@@ -26,7 +29,7 @@ class TextIndex:
         self._current: set[str] = set()
 
     def expire(self) -> None:
-        """Have the next question look at the disk again."""
+        """Make the next question look at the disk again."""
         self._current.clear()
 
     def texts(self, folder: str) -> dict[str, str]:
@@ -51,6 +54,7 @@ class TextIndex:
         return os.path.abspath(inner) in self._tree(folder).listing.stamps
 
     def _tree(self, folder: str) -> "_Tree":
+        """Return the index of a folder, updated once since the last `expire`."""
         folder = os.path.abspath(folder)
         if folder not in self._trees:
             self._trees[folder] = _Tree(folder)
@@ -60,6 +64,7 @@ class TextIndex:
         return self._trees[folder]
 
     def _unsaved_below(self, folder: str) -> Iterator[tuple[str, str]]:
+        """Yield the path and text of each unsaved file below a folder."""
         real = os.path.join(os.path.realpath(folder), "")
         for path, text in self._unsaved.items():
             if path.startswith(real):
@@ -88,6 +93,8 @@ class _Listing(Disk):
 
 
 class _Tree:
+    """The texts of the indexed files below one folder."""
+
     def __init__(self, root: str) -> None:
         self._root = root
         self.listing = _Listing(root)
@@ -95,6 +102,7 @@ class _Tree:
         self._stamps: dict[str, object] = {}
 
     def update(self) -> None:
+        """Read the files that have changed, and list the folders again if they have."""
         if any(_stamp(path) != stamp for path, stamp in self.listing.stamps.items()):
             self.listing = _Listing(self._root)
             for path in self._stamps.keys() - set(self.listing.paths):
@@ -114,6 +122,7 @@ def _stamp(path: str) -> object:
 
 
 def _text(path: str) -> str:
+    """Return a file's text, or "" if it cannot be read."""
     with suppress(FileError):
         if os.path.isfile(path):  # reading a pipe could wait for ever
             return read_text(path)

@@ -75,13 +75,14 @@ class Workspace:
         self._family = Family(self.files, self.projects, self.environment, self._index)
 
     def forget(self, workflow: str) -> None:
-        """Take in an edit of one workflow. This is cheap enough to follow each keystroke."""
+        """Drop what an edit of one workflow may have changed, cheaply enough for each keystroke."""
         self._workflows.clear()
         self._family.forget(workflow)
 
     # Settings
 
     def project(self, path: str) -> Project:
+        """Return the project of a file, or raise if its settings cannot be used."""
         return self._vetted(self.projects.of_file(path))
 
     def project_of_folder(self, folder: str) -> Project:
@@ -89,7 +90,7 @@ class Workspace:
         return self._vetted(self.projects.of_folder(folder))
 
     def environment(self, path: str, now: datetime | None = None) -> Environment:
-        """Gather all that bears on the meaning of the workflow at a path."""
+        """Return the settings, catalog and relatives of the workflow at a path."""
         if path == TEXT_NAME:
             environment = Environment(now)
         else:
@@ -159,6 +160,7 @@ class Workspace:
         return sorted([*found, *more], key=lambda each: each.span)
 
     def _check_against_workflow(self, source: Source, kind: FileKind) -> list[Diagnostic]:
+        """Check a test file or a scenario against the workflow that it is for."""
         self.environment(source.name)  # nothing is checked under a faulty configuration
         if kind == "test":
             from tangle_lang.testing.checks import check_tests
@@ -262,7 +264,7 @@ class Workspace:
     # Writing
 
     def output(self, name: str, replaces: FileKind | None = None) -> "Output":
-        """Vet the place for a command's result, or raise `FileError` if a file would be lost."""
+        """Return the place for a command's result, or raise `FileError` if a file would be lost."""
         from tangle_lang.workspace.outputs import Output
 
         def inputs() -> list[str]:
@@ -275,9 +277,11 @@ class Workspace:
         return kinds.kind_by_ending(path) != "test" and kind_at(path, self.files) == "workflow"
 
     def _holds_settings(self, path: str) -> bool:
+        """Tell whether a path is a project's configuration, catalog or sample."""
         return os.path.abspath(path) in self.projects.of_file(path).inputs
 
     def _vetted(self, project: Project) -> Project:
+        """Return a project, after raising its first fault unless the workspace is forgiving."""
         if not self._forgiving:
             project.require_valid()
         return project
@@ -288,6 +292,7 @@ class Workspace:
         return self._real_paths[path]
 
     def _workflow_at(self, path: str) -> "LoadedWorkflow":
+        """Load the workflow in a regular file, or raise `FileError`."""
         # Only a regular file will do, since reading a pipe could wait for ever.
         if self._real_path(path) not in self._workflows and not is_file(path, self.files):
             raise FileError(f"there is no file {path}")

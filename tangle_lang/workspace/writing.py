@@ -1,4 +1,4 @@
-"""Writes files so that none is lost, whether to an interrupt, a full disk or a slip of the hand."""
+"""Writes files so that none is lost, whether to an interrupt, a full disk or a mistyped name."""
 
 import os
 import stat
@@ -123,6 +123,7 @@ def _draft_of(path: str, text: str) -> Iterator[None]:
 
 
 def _copy_attributes(path: str, old: os.stat_result, draft: str) -> None:
+    """Give a draft the owner, mode and extended attributes of the file it replaces."""
     import shutil
 
     new = os.stat(draft)
@@ -135,7 +136,7 @@ def _copy_attributes(path: str, old: os.stat_result, draft: str) -> None:
 
 
 def _is_read_only(path: str) -> bool:
-    """The mode counts even for root, who could write regardless."""
+    """Tell whether a file exists and is not writable. The mode counts even for root."""
     if not os.path.exists(path):
         return False
     writable = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
@@ -151,6 +152,7 @@ def _make_folders(path: str) -> None:
 
 @contextmanager
 def reporting_failure(path: str) -> Iterator[None]:
+    """Turn an `OSError` in the body into a `FileError` that says the path cannot be written."""
     try:
         yield
     except BrokenPipeError:  # the reader has seen enough, and the command ends quietly
