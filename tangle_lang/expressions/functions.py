@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from tangle_lang.base.types import ANY, STRING, Type, array, record, union
 from tangle_lang.base.values import KIND_OF, Json, Kind, as_text, utf16_order, utf16_slice
-from tangle_lang.expressions.faults import Fault
+from tangle_lang.expressions.faults import ExpressionFault
 from tangle_lang.expressions.tree import Call, Path
 from tangle_lang.expressions.tree import Literal as Constant
 
@@ -70,26 +70,30 @@ class Function(NamedTuple):
             return self.parameters[position]
         return self.parameters[-1] if self.parameters[-1].times == "many" else None
 
-    def misfit(self, call: Call) -> Fault | None:
+    def misfit(self, call: Call) -> ExpressionFault | None:
         """Return the first way in which a call departs from the signature."""
         advice = f"write `{self.signature}`"
         for position, argument in enumerate(call.arguments):
             parameter = self.parameter(position)
             if parameter is None:
-                return Fault(argument.span, f"`{self.name}` takes no further argument", advice)
+                return ExpressionFault(
+                    argument.span, f"`{self.name}` takes no further argument", advice
+                )
             if not parameter.accepts(argument):
                 wanted = _WANTED[parameter.takes]
-                return Fault(argument.span, f"`{self.name}` needs {wanted} here", advice)
+                return ExpressionFault(argument.span, f"`{self.name}` needs {wanted} here", advice)
             if (
                 parameter.most
                 and isinstance(argument, Constant)
                 and not 0 <= argument.value <= parameter.most
             ):
                 message = f"`{self.name}` takes a count from 0 to {parameter.most}"
-                return Fault(argument.span, message, "take more in a `script.run`")
+                return ExpressionFault(argument.span, message, "take more in a `script.run`")
         absent = self.parameters[len(call.arguments) :]
         if absent and absent[0].times != "optional":
-            return Fault(call.span, f"`{self.name}` lacks its `{absent[0].name}` argument", advice)
+            return ExpressionFault(
+                call.span, f"`{self.name}` lacks its `{absent[0].name}` argument", advice
+            )
         return None
 
 

@@ -11,14 +11,14 @@ from tangle_grammar import GRAMMAR, tables_cache
 from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.source import Span
 from tangle_lang.base.values import join_surrogates, number
-from tangle_lang.expressions.faults import Fault, explain
+from tangle_lang.expressions.faults import ExpressionFault, explain
 from tangle_lang.expressions.tree import Call, Expression, Literal, Path, Segment, dotted_path
 
 _KEYWORDS = {"true": True, "false": False, "null": None}
 _ESCAPE = lazy_pattern(r'\\(?:u[0-9a-fA-F]{4}|["\\/bfnrt]|(.))', re.DOTALL)
 
 
-def parse(text: str) -> Expression | Fault:
+def parse(text: str) -> Expression | ExpressionFault:
     """Parse an expression with Lark, or return the fault that says why it is not one."""
     try:
         return _parser().parse(text)  # type: ignore[return-value]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tangle_lang.base.source import Source, Span
 from tangle_lang.base.values import Json
-from tangle_lang.checks.chains.hops import Hop, Start, Write, hops_from, starts_of
+from tangle_lang.checks.chains.hops import GuardedWrite, Hop, Start, hops_from, starts_of
 from tangle_lang.checks.chains.index import Index
 from tangle_lang.checks.chains.loops import Loops
 from tangle_lang.diagnostics.findings import Diagnostic, Related
@@ -141,7 +141,7 @@ class Fleet:
             if child := self.child_of(parent, effect):
                 yield effect, child
 
-    def place_of(self, start: Start, write: Write) -> tuple[Workflow, Effect]:
+    def place_of(self, start: Start, write: GuardedWrite) -> tuple[Workflow, Effect]:
         """Return where a write stands: in a child's file, or else in the started workflow's."""
         holder = self.at(write.member.name)
         return (

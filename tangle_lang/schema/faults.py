@@ -16,7 +16,7 @@ from tangle_lang.base.wording import (
 )
 from tangle_lang.diagnostics.findings import Diagnostic, Fix, Related
 from tangle_lang.model.markers import Limit
-from tangle_lang.schema.place import Place
+from tangle_lang.schema.place import DocumentPlace
 from tangle_lang.schema.rules import INVALID_VALUE, MISSING_KEY, UNKNOWN_KEY
 from tangle_lang.schema.shape import ModelInfo, Shape
 from tangle_lang.schema.validator import Problem
@@ -29,7 +29,7 @@ from tangle_lang.syntax.nodes import Broken, Mapping, Scalar
 class Faults:
     """The diagnostics for one document's validation errors, and the paths that they excuse."""
 
-    def __init__(self, top: Place) -> None:
+    def __init__(self, top: DocumentPlace) -> None:
         self._top = top
         self.excused: set[KeyPath] = set()
         """Keys that are at fault, or whose absence a reported fault explains."""
@@ -57,7 +57,7 @@ class Faults:
             elif not isinstance(place.node, Broken):
                 yield path, _bad_value(place, kind)
 
-    def _unknown_key(self, place: Place) -> Diagnostic:
+    def _unknown_key(self, place: DocumentPlace) -> Diagnostic:
         """Report a key that its mapping does not allow."""
         owner, name = place.parent, str(place.path[-1])
         model, mapping = owner.shape.model, owner.node
@@ -83,7 +83,7 @@ class Faults:
         return self._misspelt_or_misplaced(place, mapping, model)
 
     def _misspelt_or_misplaced(
-        self, place: Place, mapping: Mapping, model: ModelInfo
+        self, place: DocumentPlace, mapping: Mapping, model: ModelInfo
     ) -> Diagnostic:
         """Report an unknown key as a typo, or as a key at the wrong level.
 
@@ -113,7 +113,7 @@ class Faults:
             self.misspelt[place.path] = meant
         return UNKNOWN_KEY.at(key.span, message, remedy, fix)
 
-    def _belongs_inside(self, place: Place, key: Scalar) -> Diagnostic | None:
+    def _belongs_inside(self, place: DocumentPlace, key: Scalar) -> Diagnostic | None:
         """Report a key that belongs inside a sibling, or inside a missing required key."""
         owner, name = place.parent, str(place.path[-1])
         mapping = owner.node
@@ -134,7 +134,7 @@ class Faults:
             return UNKNOWN_KEY.at(key.span, message, advice, related=others)
         return None
 
-    def _belongs_outside(self, place: Place, key: Scalar) -> Diagnostic | None:
+    def _belongs_outside(self, place: DocumentPlace, key: Scalar) -> Diagnostic | None:
         """Report a key that belongs one level further out."""
         owner, name = place.parent, str(place.path[-1])
         outer = owner.parent
@@ -169,7 +169,7 @@ def _other_advice(shape: Shape, mapping: Mapping, name: str, lacking: str | None
     return f"its keys are {listing(shape.fields)}" if shape.fields else "write `{}`"
 
 
-def _rename(place: Place, key: Scalar, meant: str | None) -> Fix | None:
+def _rename(place: DocumentPlace, key: Scalar, meant: str | None) -> Fix | None:
     """Return the fix that renames a key, if the key that was meant can take its value."""
     if not meant:
         return None
@@ -179,14 +179,14 @@ def _rename(place: Place, key: Scalar, meant: str | None) -> Fix | None:
     return respell(key, meant, safe=safe) if fits else None
 
 
-def past_limit(place: Place, limit: Limit) -> Diagnostic:
+def past_limit(place: DocumentPlace, limit: Limit) -> Diagnostic:
     """Report a value that breaks a limit."""
     message = f"{place.name} {limit.complaint(place.node.value)}"
     advice = limit.advice(place.node.value)
     return INVALID_VALUE.at(place.value_span, message, advice, path=place.path)
 
 
-def _missing(place: Place) -> Diagnostic:
+def _missing(place: DocumentPlace) -> Diagnostic:
     """Report a required key that is missing."""
     owner = place.parent
     field = owner.shape.fields[str(place.path[-1])]
@@ -195,7 +195,7 @@ def _missing(place: Place) -> Diagnostic:
     return MISSING_KEY.at(owner.head, message, advice, path=place.path)
 
 
-def _bad_value(place: Place, kind: Problem) -> Diagnostic:
+def _bad_value(place: DocumentPlace, kind: Problem) -> Diagnostic:
     """Report a value that breaks a limit, is none of the choices, or has the wrong type."""
     node, shape = place.node, place.shape
     if kind == "limit":

@@ -8,7 +8,7 @@ from tangle_lang.schema.shape import ANYTHING, Shape, shape_at
 from tangle_lang.syntax.nodes import Broken, Mapping, Node, Scalar, key_at
 
 
-class Place(NamedTuple):
+class DocumentPlace(NamedTuple):
     """A path in a document, from which its node, shape and name follow."""
 
     source: Source
@@ -31,10 +31,10 @@ class Place(NamedTuple):
         return self.declared.choose(self.node.value)
 
     @property
-    def parent(self) -> "Place":
+    def parent(self) -> "DocumentPlace":
         return self._replace(path=self.path[:-1])
 
-    def child(self, *keys: str | int) -> "Place":
+    def child(self, *keys: str | int) -> "DocumentPlace":
         return self._replace(path=(*self.path, *keys))
 
     @property

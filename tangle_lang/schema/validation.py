@@ -10,7 +10,7 @@ from tangle_lang.model.cross_field import Never
 from tangle_lang.model.markers import Vocabulary
 from tangle_lang.schema.faults import Faults, past_limit
 from tangle_lang.schema.names import unknown_name
-from tangle_lang.schema.place import Place
+from tangle_lang.schema.place import DocumentPlace
 from tangle_lang.schema.rules import CONFLICTING_KEYS, MISSING_KEY
 from tangle_lang.schema.shape import ModelInfo, Shape
 from tangle_lang.schema.validator import problems_in
@@ -44,7 +44,7 @@ class Validation:
         """The values that have a role, and the strings that hold `${`."""
         self.open_maps: list[Spot] = []
         """The mappings whose keys are the author's own."""
-        self._top = Place(document.source, document.root, shape, ())
+        self._top = DocumentPlace(document.source, document.root, shape, ())
         self._document = document
         self._faults = Faults(self._top)
         self.faulty = self._faults.excused

@@ -7,7 +7,7 @@ from tangle_lang.base.values import KIND_NAMES, KIND_OF
 from tangle_lang.base.wording import listing, quote
 from tangle_lang.diagnostics.findings import Diagnostic, Fix, replace
 from tangle_lang.model.markers import Between, Role
-from tangle_lang.schema.place import Place
+from tangle_lang.schema.place import DocumentPlace
 from tangle_lang.schema.rules import WRONG_TYPE
 from tangle_lang.schema.shape import Shape
 from tangle_lang.syntax.flow import split_off
@@ -19,7 +19,7 @@ _NOT_NAMES = ("all", "any", "none", "nothing", "no", "off", "nil", "null")
 _BOOLEANS = {"yes": "true", "on": "true", "no": "false", "off": "false"}
 
 
-def wrong_type(place: Place) -> Diagnostic:
+def wrong_type(place: DocumentPlace) -> Diagnostic:
     """Report a value of the wrong type, with advice and perhaps a fix."""
     node, shape = place.node, place.declared
     if not place.path and node.value is None:
@@ -29,7 +29,7 @@ def wrong_type(place: Place) -> Diagnostic:
     return WRONG_TYPE.at(place.value_span, message, advice, fix, path=place.path)
 
 
-def _what_it_is(place: Place) -> str:
+def _what_it_is(place: DocumentPlace) -> str:
     """Return the end of a message that says what the value is instead."""
     node = place.node
     if not isinstance(node, Scalar) or node.style:
@@ -38,7 +38,7 @@ def _what_it_is(place: Place) -> str:
     return f"not {quote(raw)}" if raw else "but it has no value"
 
 
-def _conversion(place: Place) -> _Remedy:
+def _conversion(place: DocumentPlace) -> _Remedy:
     """Return advice, and perhaps a fix, for writing a value as the right type."""
     node = place.node
     remedy = None
@@ -49,7 +49,7 @@ def _conversion(place: Place) -> _Remedy:
     return remedy or (_restructuring(place), None)
 
 
-def _from_nothing(place: Place) -> _Remedy:
+def _from_nothing(place: DocumentPlace) -> _Remedy:
     """Return the remedy for a key that has no value."""
     if _comment_follows(place):
         return "YAML reads a `#` after a space as a comment; put the value in quotes", None
@@ -59,7 +59,7 @@ def _from_nothing(place: Place) -> _Remedy:
     return _restructuring(place) or "give it a value, or remove it", None
 
 
-def _to_text(place: Place) -> _Remedy | None:
+def _to_text(place: DocumentPlace) -> _Remedy | None:
     """Return the remedy for a number, boolean or null where text is wanted."""
     text, node = place.declared.choose(""), place.node
     if text.kind != "string" or text.values or text.role is Role.DURATION:
@@ -69,7 +69,7 @@ def _to_text(place: Place) -> _Remedy | None:
     return _write(node.span, quoted(place.source[node.span]), safe=node.value is not None)
 
 
-def _from_text(place: Place, node: Scalar) -> _Remedy | None:
+def _from_text(place: DocumentPlace, node: Scalar) -> _Remedy | None:
     """Return the remedy for text where another type is wanted."""
     shape, raw = place.declared, place.source[node.span]
     if shape.kind in ("number", "boolean"):
@@ -105,7 +105,7 @@ def _needs_keys(shape: Shape, key: str) -> bool:
     return not inner.model or bool(_required_keys(inner))
 
 
-def _restructuring(place: Place) -> str | None:
+def _restructuring(place: DocumentPlace) -> str | None:
     """Return advice for a value whose form is wrong, such as a list for a mapping."""
     shape, value = place.shape, place.node.value
     if bounds := [limit for limit in shape.limits if isinstance(limit, Between)]:
@@ -132,7 +132,7 @@ def _required_keys(shape: Shape) -> str:
     return listing(key for key, field in shape.fields.items() if field.required)
 
 
-def _comment_follows(place: Place) -> bool:
+def _comment_follows(place: DocumentPlace) -> bool:
     """Tell whether a value was taken for a comment, as `#ops` is."""
     rest = place.source.text[place.node.end : place.source.line_at(place.node.end)[1]].strip()
     return rest.startswith("#") and not rest.startswith("# ")

@@ -16,7 +16,7 @@ from tangle_lang.expressions.conditions import (
     Condition,
     UnknownCondition,
 )
-from tangle_lang.expressions.faults import Fault
+from tangle_lang.expressions.faults import ExpressionFault
 from tangle_lang.expressions.parser import parse_path
 from tangle_lang.expressions.templates import Hole, holes_in
 from tangle_lang.expressions.tree import Call, Path, Segment, paths_in
@@ -394,7 +394,7 @@ def _members(path: KeyPath, node: Node) -> tuple[str, list[tuple[KeyPath, Node]]
 def _whole_path(text: str) -> Hole:
     """Parse a bare path as one hole that covers the whole text."""
     parsed = parse_path(text)
-    if isinstance(parsed, Fault):
+    if isinstance(parsed, ExpressionFault):
         return Hole(0, len(text), 0, None, parsed)
     return Hole(0, len(text), 0, parsed, None)
 

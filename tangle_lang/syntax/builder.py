@@ -14,7 +14,7 @@ from tangle_lang.base.wording import did_you_mean, quote, suggest
 from tangle_lang.diagnostics import limits
 from tangle_lang.diagnostics.findings import Diagnostic, Related
 from tangle_lang.syntax import rules
-from tangle_lang.syntax.events import Draft, Event, Mark, plain_words
+from tangle_lang.syntax.events import Draft, Mark, ParseEvent, plain_words
 from tangle_lang.syntax.masking import BROKEN, unfold_first_line, unmask
 from tangle_lang.syntax.nodes import Broken, Mapping, Node, Scalar, Sequence
 from tangle_lang.syntax.scalars import resolve
@@ -44,7 +44,7 @@ class Builder:
     `blanked` holds the spans that were left out after syntax errors.
     """
 
-    def __init__(self, source: Source, events: Iterator[Event], blanked: list[Span]) -> None:
+    def __init__(self, source: Source, events: Iterator[ParseEvent], blanked: list[Span]) -> None:
         self.source = source
         self.diagnostics: list[Diagnostic] = []
         self.numbers: list[Scalar] = []
@@ -289,7 +289,7 @@ class Builder:
             self.diagnostics.append(diagnostic)
 
 
-def _end(event: Event, node: Node) -> int:
+def _end(event: ParseEvent, node: Node) -> int:
     """Return where an entry ends in the text: for an alias, at the alias itself."""
     return int(event[0].end) if event is not node and type(event[0]) is Broken else node.end
 

@@ -24,7 +24,7 @@ Draft = tuple[Node, str | None, Any]
 An alias is a `Broken` node with the name of its anchor.
 """
 
-Event = Any
+ParseEvent = Any
 """A finished `Scalar`, a `Draft`, the offset at which a collection ends, or a document's event."""
 
 plain_words: set[str] = set()
@@ -38,7 +38,7 @@ def parser_events(masked: str) -> Iterator[Any]:
     return iter(CParser(masked).get_event, None)
 
 
-def events_of(masked: str, move: Callable[[Mark], Mark] | None) -> Iterator[Event]:
+def events_of(masked: str, move: Callable[[Mark], Mark] | None) -> Iterator[ParseEvent]:
     """Yield the events that the builder reads. `move` corrects each position."""
     for event in parser_events(masked):
         start, end, kind = event.start_mark, event.end_mark, type(event)

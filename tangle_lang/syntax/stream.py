@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 from ruamel.yaml.error import MarkedYAMLError
 
-from tangle_lang.syntax.events import Event, Mark, events_of
+from tangle_lang.syntax.events import Mark, ParseEvent, events_of
 
 _REPAIR_BUDGET = 4_000_000  # characters, over all the parses that repairs cause
 _LEAST_COST = 10_000
@@ -25,7 +25,7 @@ class Stream:
         self._inserted: list[int] = []
         self._budget = _REPAIR_BUDGET
 
-    def events(self) -> Iterator[Event]:
+    def events(self) -> Iterator[ParseEvent]:
         return events_of(self._text, self._moved if self._inserted else None)
 
     def offset(self, index: int) -> int:

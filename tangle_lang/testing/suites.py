@@ -22,7 +22,7 @@ from tangle_lang.scenarios.records import following, layered, overlaps_of
 from tangle_lang.scenarios.rules import UNUSABLE_WORKFLOW
 from tangle_lang.scenarios.running import Runner, RunOf, start_of
 from tangle_lang.schema.derivation import shape_of
-from tangle_lang.schema.place import Place
+from tangle_lang.schema.place import DocumentPlace
 from tangle_lang.testing.checks import check_tests
 from tangle_lang.testing.expectations import mismatches, total_mismatches
 from tangle_lang.testing.mismatch import Mismatch
@@ -69,7 +69,7 @@ class Suite:
         source, root = checked.document.source, checked.document.root
         self.source = source
         self.runner = Runner(checked.require_valid(), source, loader, options)
-        self._top = Place(source, root, shape_of(TestFile), ())
+        self._top = DocumentPlace(source, root, shape_of(TestFile), ())
         self.family = checked.family
         self._searcher = searcher or Searcher(loader)
         self.cases = sorted(

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from tangle_lang.base.errors import FileError
-from tangle_lang.workspace.entries import Entry, Status
+from tangle_lang.workspace.entries import FolderEntry, Status
 from tangle_lang.workspace.file_systems import Disk
 from tangle_lang.workspace.git import git, ignored_paths, names_in
 
@@ -71,7 +71,7 @@ class Revision:
             raise _error(errno.EISDIR if real in self._folders else errno.ENOENT)
         return bytes(limit + 1) if blob.size > limit else self._content(blob)
 
-    def entries(self, folder: str) -> list[Entry]:
+    def entries(self, folder: str) -> list[FolderEntry]:
         real = self.real_path(folder)
         if self._is_on_disk(folder, real):
             return _DISK.entries(real)
@@ -107,12 +107,12 @@ class Revision:
     def ignored(self, folder: str) -> Collection[str]:
         return ()
 
-    def _entry(self, path: str) -> Entry:
+    def _entry(self, path: str) -> FolderEntry:
         """Describe a path as an entry of its folder."""
         if not (path in self._blobs and self._blobs[path].is_link):
-            return Entry(os.path.basename(path), path in self._folders, False)
+            return FolderEntry(os.path.basename(path), path in self._folders, False)
         status = self.status(path)
-        return Entry(os.path.basename(path), bool(status and status.kind == "folder"), True)
+        return FolderEntry(os.path.basename(path), bool(status and status.kind == "folder"), True)
 
     def _entered(self, path: str) -> str:
         """Resolve the disk's links in a path until it enters the repository.
@@ -188,7 +188,7 @@ class Checkout(Disk):
     def read(self, path: str, limit: int) -> bytes:
         return (self._head if self._is_absent(path) else _DISK).read(path, limit)
 
-    def entries(self, folder: str) -> list[Entry]:
+    def entries(self, folder: str) -> list[FolderEntry]:
         real = self.real_path(folder)
         kept = self._head.entries(real) if real in self._thinned else []
         absent = [each for each in kept if os.path.join(real, each.name) in self._absent]

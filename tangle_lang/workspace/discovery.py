@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tangle_lang.base.errors import FileError
 from tangle_lang.base.source import Source
 from tangle_lang.workspace import kinds
-from tangle_lang.workspace.entries import Entry
+from tangle_lang.workspace.entries import FolderEntry
 from tangle_lang.workspace.file_systems import FileSystem
 from tangle_lang.workspace.files import MAX_BYTES, is_yaml, read_source
 from tangle_lang.workspace.kinds import FileKind
@@ -117,7 +117,9 @@ class Search:
         for entry in entries:
             self._visit(_joined(folder, entry.name), entry, ignored, is_ours)
 
-    def _visit(self, path: str, entry: Entry, ignored: Collection[str], is_ours: bool) -> None:
+    def _visit(
+        self, path: str, entry: FolderEntry, ignored: Collection[str], is_ours: bool
+    ) -> None:
         """Search, add or skip one entry of a folder."""
         if not (entry.is_folder or entry.is_link or is_yaml(path)):
             return
@@ -154,7 +156,7 @@ class Search:
         inner = (_joined(folder, e.name) for e in entries if e.is_folder and not e.is_link)
         return any(is_yaml(e.name) for e in entries) or any(map(self._has_yaml, inner))
 
-    def _should_enter(self, folder: str, entry: Entry, is_ours: bool) -> bool:
+    def _should_enter(self, folder: str, entry: FolderEntry, is_ours: bool) -> bool:
         """Tell whether to search a folder. Dependencies and most links are passed over."""
         if entry.name in _FOREIGN_FOLDERS and not is_ours:
             return False

@@ -11,7 +11,7 @@ class Status(NamedTuple):
     """This changes whenever the content does."""
 
 
-class Entry(NamedTuple):
+class FolderEntry(NamedTuple):
     """One name in a folder."""
 
     name: str

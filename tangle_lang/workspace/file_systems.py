@@ -5,7 +5,7 @@ import stat
 from collections.abc import Collection, Mapping
 from typing import Protocol
 
-from tangle_lang.workspace.entries import Entry, Status
+from tangle_lang.workspace.entries import FolderEntry, Status
 
 
 class FileSystem(Protocol):
@@ -17,7 +17,7 @@ class FileSystem(Protocol):
     def read(self, path: str, limit: int) -> bytes:
         """Return the content, which may be cut off anywhere past `limit`. Raises `OSError`."""
 
-    def entries(self, folder: str) -> list[Entry]:
+    def entries(self, folder: str) -> list[FolderEntry]:
         """List a folder, in any order. Raises `OSError`."""
 
     def status(self, path: str) -> Status | None:
@@ -40,7 +40,7 @@ class Disk:
         with open(path, "rb", buffering=0) as stream:
             return read_up_to(stream, limit)
 
-    def entries(self, folder: str) -> list[Entry]:
+    def entries(self, folder: str) -> list[FolderEntry]:
         with os.scandir(folder) as found:
             return [_entry(each) for each in found]
 
@@ -92,12 +92,12 @@ class Overlay:
         text = self._text(path)
         return self._below.read(path, limit) if text is None else text.encode(errors="replace")
 
-    def entries(self, folder: str) -> list[Entry]:
+    def entries(self, folder: str) -> list[FolderEntry]:
         entries = {entry.name: entry for entry in self._below.entries(folder)}
         real = self.real_path(folder) if self._texts else None
         for parent, name in map(os.path.split, self._texts):
             if parent == real:
-                entries.setdefault(name, Entry(name, False, False))
+                entries.setdefault(name, FolderEntry(name, False, False))
         return list(entries.values())
 
     def status(self, path: str) -> Status | None:
@@ -109,11 +109,11 @@ class Overlay:
         return self._texts.get(self.real_path(path)) if self._texts else None
 
 
-class Readable(Protocol):
+class ByteStream(Protocol):
     def read(self, size: int, /) -> bytes: ...
 
 
-def read_up_to(stream: Readable, limit: int) -> bytes:
+def read_up_to(stream: ByteStream, limit: int) -> bytes:
     """Read a stream until it ends or passes `limit`.
 
     It reads in pieces, because one read of `limit` bytes would set that much memory aside.
@@ -125,7 +125,7 @@ def read_up_to(stream: Readable, limit: int) -> bytes:
     return b"".join(pieces)
 
 
-def _entry(found: os.DirEntry[str]) -> Entry:
+def _entry(found: os.DirEntry[str]) -> FolderEntry:
     if found.is_symlink():  # `is_dir` would raise on a link that leads back to itself
-        return Entry(found.name, os.path.isdir(found.path), True)
-    return Entry(found.name, found.is_dir(), False)
+        return FolderEntry(found.name, os.path.isdir(found.path), True)
+    return FolderEntry(found.name, found.is_dir(), False)

@@ -7,7 +7,7 @@ import sys
 from tangle_lang.base.errors import FileError
 from tangle_lang.base.paths import relative
 from tangle_lang.base.source import BOM, Source
-from tangle_lang.workspace.file_systems import Disk, FileSystem, Readable, read_up_to
+from tangle_lang.workspace.file_systems import ByteStream, Disk, FileSystem, read_up_to
 
 MAX_BYTES = 16 * 1024 * 1024
 STDIN = "-"
@@ -48,7 +48,7 @@ def read_text(
         raise FileError(f"cannot read {name}: {reason}") from None
 
 
-def read_stream(stream: Readable, name: str, limit: int = MAX_BYTES) -> str:
+def read_stream(stream: ByteStream, name: str, limit: int = MAX_BYTES) -> str:
     return _decode(read_up_to(stream, limit), name, limit)
 
 

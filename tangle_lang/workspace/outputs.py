@@ -14,7 +14,7 @@ from tangle_lang.workspace.kinds import FileKind
 from tangle_lang.workspace.writing import is_stream, replace_file, reporting_failure
 
 
-class Output:
+class Destination:
     """The file or stream that a command's result goes to.
 
     It is checked at once, and again before the write, when all the inputs are known. `replaces` is

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from tangle_lang.workspace.text_index import TextIndex
 
 
-class Family:
+class RelativeFinder:
     """The parents and children of a workspace's workflows.
 
     It reads each once, and searches a project for parents only when one is asked for.
@@ -108,7 +108,7 @@ class RelativesOf:
     """The `Relatives` of one workflow. `ids` has its ids in each project that could run it."""
 
     def __init__(
-        self, family: Family, path: str, project: Project, ids: dict[Project, list[str]]
+        self, family: RelativeFinder, path: str, project: Project, ids: dict[Project, list[str]]
     ) -> None:
         self._family = family
         self._path = path

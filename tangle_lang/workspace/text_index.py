@@ -11,7 +11,7 @@ from contextlib import suppress
 
 from tangle_lang.base.errors import FileError
 from tangle_lang.workspace.discovery import Search
-from tangle_lang.workspace.entries import Entry
+from tangle_lang.workspace.entries import FolderEntry
 from tangle_lang.workspace.file_systems import Disk
 from tangle_lang.workspace.files import is_yaml, read_text
 from tangle_lang.workspace.project import CONFIGURATION_FILE, ProjectFinder
@@ -80,7 +80,7 @@ class _Listing(Disk):
         """Of the folders and `.gitignore` files, which decide what is listed."""
         Search(self, ProjectFinder(self)).add_folder(root)
 
-    def entries(self, folder: str) -> list[Entry]:
+    def entries(self, folder: str) -> list[FolderEntry]:
         self.stamps[folder] = _stamp(folder)
         entries = super().entries(folder)
         names = {each.name for each in entries if not each.is_folder}

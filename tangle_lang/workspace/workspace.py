@@ -19,7 +19,7 @@ from tangle_lang.workspace.file_systems import Disk, FileSystem
 from tangle_lang.workspace.files import STDIN, read_input, spelt_like
 from tangle_lang.workspace.kinds import FileKind
 from tangle_lang.workspace.project import Project, ProjectFinder
-from tangle_lang.workspace.relatives import Family
+from tangle_lang.workspace.relatives import RelativeFinder
 from tangle_lang.workspace.script_files import is_script_file, read_script
 from tangle_lang.workspace.secrets import learn_from
 
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from tangle_lang.ir.loaded import LoadedWorkflow
     from tangle_lang.scenarios.realistic.ordinary import Samples
     from tangle_lang.semantic.tree import Program
-    from tangle_lang.workspace.outputs import Output
+    from tangle_lang.workspace.outputs import Destination
     from tangle_lang.workspace.text_index import TextIndex
 
 TEXT_NAME = "<text>"
@@ -63,7 +63,7 @@ class Workspace:
         self._workflows: dict[str, LoadedWorkflow] = {}
         self._real_paths: dict[str, str] = {}
         self._index = index
-        self._family = Family(self.files, self.projects, self.environment, index)
+        self._family = RelativeFinder(self.files, self.projects, self.environment, index)
 
     def refresh(self) -> None:
         """Forget what may have changed. A process that lives long calls this between jobs."""
@@ -72,7 +72,7 @@ class Workspace:
             known.clear()
         if self._index:
             self._index.expire()
-        self._family = Family(self.files, self.projects, self.environment, self._index)
+        self._family = RelativeFinder(self.files, self.projects, self.environment, self._index)
 
     def forget(self, workflow: str) -> None:
         """Drop what an edit of one workflow may have changed, cheaply enough for each keystroke."""
@@ -263,15 +263,15 @@ class Workspace:
 
     # Writing
 
-    def output(self, name: str, replaces: FileKind | None = None) -> "Output":
+    def output(self, name: str, replaces: FileKind | None = None) -> "Destination":
         """Return the place for a command's result, or raise `FileError` if a file would be lost."""
-        from tangle_lang.workspace.outputs import Output
+        from tangle_lang.workspace.outputs import Destination
 
         def inputs() -> list[str]:
             projects = [self.projects.of_file(name), *self.projects]
             return [*self._inputs, *(path for project in projects for path in project.inputs)]
 
-        return Output(name, inputs, replaces)
+        return Destination(name, inputs, replaces)
 
     def _is_workflow(self, path: str) -> bool:
         return kinds.kind_by_ending(path) != "test" and kind_at(path, self.files) == "workflow"

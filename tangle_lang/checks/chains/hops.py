@@ -64,7 +64,7 @@ class Start(NamedTuple):
     """Its `actions`, `repo`, `scope` and `when`, as one condition."""
 
 
-class Write(NamedTuple):
+class GuardedWrite(NamedTuple):
     """An effect within a run."""
 
     member: FamilyMember
@@ -80,7 +80,7 @@ class Write(NamedTuple):
 class Hop:
     """One way from a trigger to an event."""
 
-    def __init__(self, start: Start, write: Write, echo: Echo) -> None:
+    def __init__(self, start: Start, write: GuardedWrite, echo: Echo) -> None:
         self.start = start
         self.write = write
         self.echo = echo
@@ -160,7 +160,7 @@ class _Walk:
 
     def writes(
         self, member: FamilyMember, writer: WritingRun, is_sure: bool, call: Effect | None = None
-    ) -> Iterator[Write]:
+    ) -> Iterator[GuardedWrite]:
         """Yield the outside writes of a workflow and its children, with their conditions."""
         released = _conditions_of_steps(member.program)
         self._lineage.append(member.name)
@@ -175,10 +175,10 @@ class _Walk:
                     needed = writer.trigger.reduce(guards, in_doubt=True)
                 if needed != NEVER:
                     own = writer._replace(condition=all_of([writer.condition, needed]))
-                    yield from self._through(Write(member, effect, call, own, follows))
+                    yield from self._through(GuardedWrite(member, effect, call, own, follows))
         self._lineage.pop()
 
-    def _through(self, write: Write) -> Iterator[Write]:
+    def _through(self, write: GuardedWrite) -> Iterator[GuardedWrite]:
         """Yield a write itself or, if it starts a known child workflow, that child's writes."""
         effect, writer = write.effect, write.writer
         child = child_of(write.member.environment, effect.action) if effect.via == "child" else None

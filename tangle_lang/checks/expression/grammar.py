@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tangle_lang.base.wording import quote
 from tangle_lang.checks.preconditions import has_expression, when
 from tangle_lang.diagnostics.findings import Diagnostic, Edit, Related, Rule
-from tangle_lang.expressions.faults import Fault
+from tangle_lang.expressions.faults import ExpressionFault
 from tangle_lang.expressions.functions import ABSENT_FUNCTIONS, FUNCTIONS
 from tangle_lang.expressions.parser import parse_path
 from tangle_lang.expressions.templates import Hole, is_one_expression
@@ -75,7 +75,7 @@ def _template_literals(site: Site) -> Iterator[Diagnostic]:
     return (_template_literal(site, holes) for holes in by_backtick.values())
 
 
-def _malformed(site: Site, fault: Fault) -> Diagnostic:
+def _malformed(site: Site, fault: ExpressionFault) -> Diagnostic:
     """Report an expression that does not parse, with its fixes."""
     if site.is_bare and "${" in site.node.value:
         fault = _needless_braces(site.node.value)
@@ -87,13 +87,13 @@ def _malformed(site: Site, fault: Fault) -> Diagnostic:
     return INVALID_EXPRESSION.at(span, fault.message, fault.help, fix, alternatives=fixes[1:])
 
 
-def _needless_braces(text: str) -> Fault:
+def _needless_braces(text: str) -> ExpressionFault:
     """Return the fault of a bare path that is wrapped in `${…}`."""
     message, whole = "this takes a bare path, with no `${…}`", text.strip()
     bare = whole[2:-1].strip()
     if not is_one_expression(whole) or not isinstance(parse_path(bare), Path):
-        return Fault((0, len(text)), message, "write the path alone")
-    return Fault(
+        return ExpressionFault((0, len(text)), message, "write the path alone")
+    return ExpressionFault(
         (0, len(text)), message, f"write {quote(bare)}", Edit((0, len(text.rstrip())), bare)
     )
 
