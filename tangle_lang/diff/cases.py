@@ -65,7 +65,7 @@ def _telling_cases(
 def _paired_guards(
     exploration: Exploration, own: Side, other: Side, twins: dict[Step, Step]
 ) -> Iterator[tuple[str, Event, Condition | None, Condition]]:
-    """Yield each guard of the other side, with this side's and the event of getting past that."""
+    """Yield each guard of the other side, with this side's guard and the event of passing it."""
     for row, twin_row in zip(own.program.triggers, other.program.triggers, strict=False):
         if twin_row.when and row.kind == twin_row.kind:
             yield "the workflow", START, row.when, twin_row.when

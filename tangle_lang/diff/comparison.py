@@ -40,7 +40,7 @@ class Comparison:
 
 
 def shifts_in_parent(file: str, old: Version, new: Version) -> list[Change]:
-    """List the indices into its children's steps that name something else in a parent's `file`."""
+    """List the indices into a child's steps that now name another step, in a parent's `file`."""
     return [
         change._replace(message=f"in the parent {code(file)}, {change.message}")
         for change in Comparison(old, new).changes()
@@ -49,7 +49,10 @@ def shifts_in_parent(file: str, old: Version, new: Version) -> list[Change]:
 
 
 def _may_change_runs(change: Change) -> bool:
-    """The commonest edits leave the set of possible runs as it was, and so need no search."""
+    """Tell whether a change may alter the set of possible runs.
+
+    The commonest edits do not, and so need no search.
+    """
     is_wording = change.key in ("name", "description", "prompt", "title", "model")
     return not is_wording and change.kind != "renamed"
 
@@ -70,6 +73,7 @@ def _workflow_changes(old: Program, new: Program) -> Iterator[Change]:
 
 
 def _cost_changes(sides: Sides, gates: Gates) -> Iterator[Change]:
+    """Yield a change if the worst-case number of agent calls or rounds differs."""
     if any(runs.gap for runs in gates.runs):
         return
     bounds = [runs.bounds for runs in gates.runs]

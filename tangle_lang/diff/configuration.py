@@ -37,6 +37,7 @@ def configuration_changes(old: Json, new: Json) -> Iterator[Change]:
 
 
 def _weaker_rules(old: list[Json], new: list[Json]) -> Iterator[Change]:
+    """Yield a change for each `[[require]]` that is removed or may allow more."""
     for rule in old:
         if not any(_is_as_strict(each, rule) for each in new):
             is_kept = any(each.get("name") == rule.get("name") for each in new)
@@ -68,7 +69,10 @@ def _lower_severities(old: dict[str, str], new: dict[str, str]) -> Iterator[Chan
 
 
 def _lesser_effects(old: dict[str, int], new: dict[str, int]) -> Iterator[Change]:
-    """Without an entry, a call may count as anything, so the worst is assumed of either side."""
+    """Yield a change for each `[[effects]]` pattern that now counts as less serious.
+
+    Without an entry, a call may count as anything, so the worst is assumed of either side.
+    """
     for pattern in old | new:
         if (after := new.get(pattern, 0)) < old.get(pattern, len(KINDS) - 1):
             now = f"now counts as {code(KINDS[after])}" if pattern in new else "is not declared"
@@ -76,6 +80,7 @@ def _lesser_effects(old: dict[str, int], new: dict[str, int]) -> Iterator[Change
 
 
 def _kinds(settings: Json) -> dict[str, int]:
+    """Map each pattern of `[[effects]]` to the rank of its kind."""
     entries = settings.get("effects", ())
     return {
         e[key]: KINDS.index(e["kind"]) for e in entries for key in get_args(Subject) if key in e
@@ -83,6 +88,7 @@ def _kinds(settings: Json) -> dict[str, int]:
 
 
 def _typed(settings: Json, key: str, subject: str) -> set[str]:
+    """Return the triggers or tools to which `[[payloads]]` or `[[outputs]]` gives a type."""
     entries = (each for each in settings.get(key, ()) if "sample" in each or "schema" in each)
     return {" ".join(filter(None, (each[subject], each.get("event")))) for each in entries}
 

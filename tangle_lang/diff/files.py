@@ -61,6 +61,7 @@ def _origins(old: Files, new: Files) -> dict[str, str]:
 
 
 def _compared(path: str, origin: str | None, old: Files, new: Version | Broken) -> FileChanges:
+    """Compare a new file with the old one that it continues, or with nothing."""
     if isinstance(new, Broken):
         message = f"it has errors, so it was not compared: {code(new.reason)}"
         return FileChanges(
@@ -89,6 +90,6 @@ def _removed(path: str, old: Version | Broken) -> FileChanges:
 
 
 def _emptied(version: Version) -> Version:
-    """A new workflow is compared with one that has the same settings, and does nothing."""
+    """Return a version without triggers or steps, to compare a new workflow with."""
     program = version.program._replace(on=(), triggers=(), steps=(), actions=(), step_at={})
     return Version(program, None)

@@ -36,13 +36,19 @@ _CONTEXT = 40
 
 
 class Formatter:
-    """In Markdown, users' text is all in code spans and blocks, where it cannot link or mention."""
+    """A writer of changes as text, Markdown or JSON.
+
+    In Markdown, users' text is all in code spans and blocks, where it cannot link or mention.
+    """
 
     def __init__(self, secrets: Secrets) -> None:
         self._secrets = secrets
 
     def text(self, changes: list[Change]) -> Iterator[str]:
-        """Headings are not indented, and every other line starts with its sign."""
+        """Yield the changes as lines of plain text.
+
+        Headings are not indented, and every other line starts with its sign.
+        """
         if not changes:
             yield NO_CHANGE
         for number, (heading, members) in enumerate(_sections(changes)):
@@ -82,7 +88,10 @@ class Formatter:
         yield _tally(files)
 
     def markdown_of_files(self, files: Sequence[FileChanges]) -> Iterator[str]:
-        """What needs attention in any file comes first, since a reader may stop there."""
+        """Yield the changes of several files as lines of Markdown.
+
+        What needs attention in any file comes first, since a reader may stop there.
+        """
         yield from ("## Workflow changes", "", _tally(files))
         urgent = [each for each in files if each.needs_attention]
         yield from ("", f"### {_ATTENTION}") if urgent else ()
@@ -124,7 +133,7 @@ class Formatter:
             yield from (f"  {line}" for line in ("```diff", *details, "```"))
 
     def _described(self, change: Change, with_details: bool = True) -> tuple[str, list[str]]:
-        """Return one line, and for below it the values that are too long for that line."""
+        """Return a change's headline, and the lines of the values that are too long for it."""
         headline = self._line(change.message)
         if not change.shows_values:
             return headline, []
@@ -144,12 +153,13 @@ class Formatter:
         return headline, [one_line(line, self._secrets, len(line)) for line in lines]
 
     def _line(self, message: str) -> str:
-        """A long message may be cut inside a code span, which is then closed."""
+        """Return a message as one line. If it is cut inside a code span, the span is closed."""
         line = one_line(message, self._secrets)
         return line + "`" * (line.count("`") % 2)
 
 
 def _tally(files: Sequence[FileChanges]) -> str:
+    """Return the sentence that counts the files by status, and those that need attention."""
     if not files:
         return NO_CHANGE
     counts = Counter(each.status for each in files)
@@ -170,6 +180,7 @@ def _lines(value: Json) -> list[str]:
 
 
 def _differing(old: list[str], new: list[str]) -> Iterator[str]:
+    """Yield the lines that differ between two texts, each after `-` or `+`."""
     for tag, a, a_end, b, b_end in difflib.SequenceMatcher(None, old, new).get_opcodes():
         if tag != "equal":
             lost, found = old[a:a_end], new[b:b_end]
@@ -178,7 +189,7 @@ def _differing(old: list[str], new: list[str]) -> Iterator[str]:
 
 
 def _excerpt(line: str, counterpart: list[str]) -> str:
-    """A very long line loses the start and the end that it shares with its counterpart."""
+    """Shorten a very long line by the start and the end that it shares with its counterpart."""
     if counterpart and line.split() == counterpart[0].split():  # quotes show up their blanks
         line, counterpart = value_text(line), [value_text(counterpart[0])]
     if counterpart and len(line) > _LONG:

@@ -23,7 +23,10 @@ from tangle_lang.semantic.tree import Action, Decision, ScriptRun, Step, WaitEve
 
 
 class Gates:
-    """Searches both revisions, at most once and only when it is asked."""
+    """A comparison of what must happen before each write, by a search of both revisions.
+
+    The search runs at most once, and only when it is needed.
+    """
 
     def __init__(self, sides: Sides) -> None:
         self._sides = sides
@@ -44,6 +47,7 @@ class Gates:
                 yield from self._more_visits(old, new)
 
     def _gap(self) -> Change | None:
+        """Return the change which says that a revision could not be searched, or None."""
         old, new = self.runs
         if not (old.gap or new.gap):
             return None
@@ -53,7 +57,10 @@ class Gates:
         return Change("gate", "changed", message, needs_attention=old.gap != HAS_ERRORS)
 
     def _lost_gates(self, write: Step, old: Requirements, new: Requirements) -> list[Change]:
-        """A write that has lost a decision has lost the guards before it too, which go unsaid."""
+        """List the decisions, or else the conditions or checks, that a write no longer requires.
+
+        A write that has lost a decision has lost the guards before it too, which go unsaid.
+        """
         losses = [*self._lost_decisions(old, new)] or [*self._lost_conditions(write, old, new)]
         if not losses and critical_writes(self._sides.new, write):
             losses = [*self._lost_checks(old, new)]
@@ -64,6 +71,7 @@ class Gates:
         ]
 
     def _more_visits(self, old: Step, new: Step) -> Iterator[Change]:
+        """Yield a change if a critical write can run more often in one run."""
         if new.may_repeat and critical_writes(self._sides.new, new):
             before, after = self.runs[0].most_visits(old), self.runs[1].most_visits(new)
             if after > before:
@@ -94,6 +102,7 @@ class Gates:
                 yield Change("gate", kind_of(before, after), loss, old=before, new=after)
 
     def _lost_decision(self, was: Step, old: Requirements, new: Requirements) -> str | None:
+        """Say how a write has escaped a decision that used to gate it, or return None."""
         decision = self._sides.successor.get(was)
         renamed = self._sides.old.renamed_options.get(was, {})
         allowed = {renamed.get(option, option) for option in old.choices[was.id]}
@@ -114,7 +123,10 @@ class Gates:
     def _lost_conditions(
         self, write: Step, old: Requirements, new: Requirements
     ) -> Iterator[Change]:
-        """A guard that was replaced by another is not lost. It is judged where it stood."""
+        """Yield a change if a write no longer requires some conditions.
+
+        A guard that was replaced by another is not lost. It is judged where it stood.
+        """
         before, after = self._sides.old, self._sides.new
         had = _tests(before, old.conditions)
         if any(test not in had for test in _tests(after, new.conditions)):
@@ -144,7 +156,10 @@ class Gates:
 
     @cached_property
     def types(self) -> dict[str, Type]:
-        """The type of `steps` in normal paths. It lists only the options of each decision."""
+        """Return the type of `steps` in normal paths.
+
+        It lists only the options of each decision.
+        """
         side, decisions = self._sides.new, {}
         for step in side.program.steps:
             if isinstance(step.action, Decision):

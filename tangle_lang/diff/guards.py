@@ -12,7 +12,10 @@ from tangle_lang.solver.solving import can_hold
 
 
 class Guards:
-    """Each method gives the consequence of an edit if it needs attention, and otherwise None."""
+    """A judge of edits to guards.
+
+    Each method returns an edit's consequence if it needs attention, and otherwise None.
+    """
 
     def __init__(self, sides: Sides, gates: Gates) -> None:
         self._sides = sides
@@ -38,7 +41,10 @@ class Guards:
         return next(filter(None, map(self.edge_risk, needs)), None)
 
     def failure_risk(self, old: Action, new: Action) -> str | None:
-        """A script that throws, or a wait that times out, is a gate for the writes after it."""
+        """Say what follows when an action's failure no longer stops the run.
+
+        A script that throws, or a wait that times out, is a gate for the writes after it.
+        """
         if not now_continues(old, new):
             return None
         side = self._sides.new
@@ -50,6 +56,7 @@ class Guards:
     def _guard_risk(
         self, guard: Condition, old: Action, new: Action, guarded: list[Step]
     ) -> str | None:
+        """Say which step can run in cases that an old guard ruled out, or return None."""
         sides, types = self._sides, self._gates.types
         before, after = _entry(sides.old, old), _entry(sides.new, new)
         if not admits_more(after, before, types):
@@ -71,6 +78,7 @@ class Guards:
 
 
 def _tested(side: Side, condition: Condition) -> list[Step]:
+    """List the steps whose outputs a condition reads."""
     steps = (side.program.step_read_by(each.path) for each in comparisons_in(condition))
     return [step for step in steps if step]
 

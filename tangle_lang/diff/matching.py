@@ -18,7 +18,10 @@ _STEP_NAME = re.compile(r"""\b(steps|history)(\.[\w$]+|\[[^\]\s]{1,70}\])""")
 
 
 def pair_steps(old: Sequence[Step], new: Sequence[Step]) -> Pairs:
-    """Pair by id where the author gave one. A default id moves with the list, so proves nothing."""
+    """Pair old and new steps: by the id that the author gave, and then by their content.
+
+    A default id moves with the list, so it proves nothing.
+    """
     given = {step.id: step.index for step in new if not has_default_id(step)}
     pairs = {step.index: given[step.id] for step in old if step.id in given}
     _pair_actions([step.action for step in old], [step.action for step in new], pairs)
@@ -66,7 +69,7 @@ def has_default_id(step: Step) -> bool:
 
 
 def moved(pairs: Pairs) -> list[int]:
-    """List the new positions of those that changed places, as opposed to being pushed along."""
+    """List the new positions of the entries that changed places, and were not just pushed along."""
     from rapidfuzz.distance import LCSseq
 
     before = [pairs[at] for at in sorted(pairs)]
@@ -105,7 +108,10 @@ def _unpaired(old_count: int, new_count: int, pairs: Pairs) -> tuple[list[int], 
 
 
 def _content(actions: Iterable[Action]) -> str:
-    """Join their values, without the names of steps, which a rename or an insertion changes."""
+    """Join the values of some actions into one text, without the names of steps.
+
+    A rename or an insertion changes those.
+    """
     texts = []
     for each in (each for action in actions for each in action.walk()):
         texts += [each.kind, *_values(each.config), str(each.condition or "")]

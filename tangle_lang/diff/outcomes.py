@@ -34,7 +34,7 @@ class _Cause(NamedTuple):
 
 
 def with_outcomes(comparison: Comparison, edits: list[Change]) -> list[Change]:
-    """Add to some edits the differences that playing both sides shows.
+    """Return the edits, with the differences that playing cases on both sides shows.
 
     A difference that only repeats an edit is not listed again, but can mark it for attention.
     """
@@ -57,6 +57,7 @@ def with_outcomes(comparison: Comparison, edits: list[Change]) -> list[Change]:
 
 
 def _causes(significance: Significance, played: list[tuple[SharedCase, Played]]) -> list[_Cause]:
+    """Group the differences of all cases, and return the best example of each."""
     groups: dict[object, list[_Cause]] = defaultdict(list)
     for case, result in played:
         for each, needs_attention in significance.judged(result.differences):
@@ -71,7 +72,7 @@ def _causes(significance: Significance, played: list[tuple[SharedCase, Played]])
 
 
 def _changes(causes: list[_Cause]) -> Iterator[Change]:
-    """Describe each other value, and as one change all that one case does on one side only."""
+    """Yield a change for each value that differs, and one a case for what only one side does."""
     routes: dict[int, list[_Cause]] = defaultdict(list)
     for cause in causes:
         if is_whole_act(cause.difference):
@@ -131,7 +132,7 @@ def _overlap(key: list[str], field: list[str]) -> bool:
 
 
 def _gaps(sides: Sides, edits: list[Change], played: list[Played]) -> Iterator[Change]:
-    """Say where playing could not show what the edits do."""
+    """Yield a change for each thing that could not be played, so that its effect is unknown."""
     for name in sides.new.version.tests().unreadable:
         yield Change(
             "outcome", "changed", f"the cases of {code(name)} were not played: it has errors"

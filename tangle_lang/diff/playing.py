@@ -37,7 +37,10 @@ class _OneSidedError(Exception):
 
 
 class Player:
-    """Raises `RefusedError` if either revision has errors."""
+    """A runner that plays one case on both revisions.
+
+    Raises `RefusedError` if either revision has errors.
+    """
 
     def __init__(self, sides: Sides) -> None:
         self._sides = sides
@@ -45,7 +48,7 @@ class Player:
         self._new_ids = {was.id: now.id for was, now in sides.successor.items()}
 
     def play(self, scenario: Json, is_of_old: bool) -> Played | None:
-        """Play a case that was written for one side. Give None if the other cannot take it."""
+        """Play a case that was written for one side on both, or return None if the other cannot."""
         scenario = without_requests(scenario)
         try:
             other = self._translated(scenario, is_of_old)
@@ -79,7 +82,7 @@ class Player:
         return copy
 
     def _answers(self, entries: Json, own: Step, twin: Step, is_of_old: bool) -> list[Json]:
-        """Give some answers the other side's names for their options."""
+        """Rename the options in some answers to the other side's names."""
         renamed = self._sides.old.renamed_options.get(own if is_of_old else twin, {})
         names = renamed if is_of_old else {now: was for was, now in renamed.items()}
         answers = []
@@ -91,7 +94,7 @@ class Player:
         return answers
 
     def _renamed(self, outcome: Outcome) -> Outcome:
-        """Give an old outcome the new ids, also in the placeholders that it sends."""
+        """Return an old outcome under the new step ids, also in the placeholders that it sends."""
         if all(was == now for was, now in self._new_ids.items()):
             return outcome
         text = _PLACEHOLDER.sub(lambda at: self._new_id(at[0]), json.dumps(outcome.to_json()))
@@ -106,7 +109,7 @@ class Player:
 
 
 def step_of(call: str) -> str:
-    """Give the step that starts a call's id, such as `fan.1` or `deploy/merge`."""
+    """Return the step that starts a call's id, such as `fan.1` or `deploy/merge`."""
     return re.split(r"[./\[]", call, maxsplit=1)[0]
 
 
@@ -115,6 +118,7 @@ def _listed(entries: Json) -> list[Json]:
 
 
 def _is_trouble(mock: Json) -> bool:
+    """Tell whether a mock fails, hangs or takes time."""
     return bool(mock.keys() & {"error", "hangs", "takes"})
 
 

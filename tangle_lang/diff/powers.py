@@ -27,6 +27,8 @@ _PHRASES = {
 
 
 class Power(NamedTuple):
+    """One thing that a step can do outside the run, such as push to a repository."""
+
     kind: str
     target: str
     meaning: Hashable = None
@@ -92,6 +94,8 @@ def _permissions(action: Action) -> Iterator[Power]:
 
 
 def _powers(side: Side, effect: Effect) -> Iterator[Power]:
+    """Yield the powers that one effect needs."""
+
     def at(kind: str, *keys: str | int) -> Power:
         setting = side.template(effect.action, *keys)
         return Power(kind, setting.written, setting.meaning if setting.spelling else None)

@@ -32,6 +32,7 @@ def setting_risk(old: Action, new: Action, key: str, change: Change) -> str | No
 
 
 def _decision_risk(old: tree.Decision, new: tree.Decision, key: str, change: Change) -> str | None:
+    """Say what follows from a change of a decision's answers or timeout, or return None."""
     if key.startswith("resolve.answer.map") and change.kind == "changed":
         was_refusal = is_refusal(change.old) and not is_refusal(change.new)
         return "an answer that refused no longer does" if was_refusal else None
@@ -55,6 +56,7 @@ def _decision_risk(old: tree.Decision, new: tree.Decision, key: str, change: Cha
 
 
 def _choice_of_silence(decision: tree.Decision) -> str | None:
+    """Return the option that a decision takes when nobody answers, or None."""
     times_out = allowance_of(decision).time_limit is not None
     return (
         decision.config.get("default")
@@ -78,5 +80,5 @@ def _agent_risk(old: tree.AgentRun, new: tree.AgentRun, key: str, change: Change
 
 
 def _rank(permission: Json) -> int:
-    """A permission that is not written restricts nothing."""
+    """Rank a permission from `deny` to `allow`. One that is not written restricts nothing."""
     return _PERMISSIONS.index(permission if permission in _PERMISSIONS else "allow")

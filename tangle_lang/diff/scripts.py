@@ -28,13 +28,14 @@ def has_same_logic(old: str, new: str) -> bool:
 
 
 def dependent_write(side: Side, script: Step, source: str) -> Step | None:
-    """Find a critical write that a script makes, can stop, or gives a value or a verdict."""
+    """Find a critical write that a script makes, can stop, or feeds with a value or a verdict."""
     can_stop = bool(parse(source).all("throw_statement"))
     writes = (s for s in (script, *side.graph.downstream(script)) if critical_writes(side, s))
     return next((w for w in writes if w is script or can_stop or script in _sources(side, w)), None)
 
 
 def _logic(source: str) -> Iterator[Hashable]:
+    """Yield a script's syntax as tokens, without layout, comments, types, local names or prose."""
     tree = parse(source)
     scopes, numbers = Scopes(tree), dict[Binding, int]()
     for node in (each for each in tree.nodes if not each.is_erased):

@@ -37,7 +37,7 @@ class Runs:
 
     @cached_property
     def findings(self) -> list[Diagnostic]:
-        """The warnings and errors of `validate` and `explore`."""
+        """Return the warnings and errors of `validate` and `explore`."""
         if not (self.workflow and self.workflow.compilation):
             return []
         found = list(self.workflow.compilation.diagnostics)
@@ -48,7 +48,7 @@ class Runs:
         return [e for e in found if e.severity != "hint" and e.code != INCOMPLETE_SEARCH.code]
 
     def most_visits(self, step: Step) -> int:
-        """Give an upper bound on how often a run calls a step."""
+        """Return an upper bound on how often a run calls a step."""
         if not (step.may_repeat and self.exploration):
             return 1
         call = On([Event("call", step.index)])
@@ -65,7 +65,7 @@ class Runs:
 
 
 class Children(NamedTuple):
-    """Gives a search or a run the children that belong to its side."""
+    """A loader that gives a search or a run the children that belong to its side."""
 
     workflows: Mapping[str, LoadedWorkflow]
 

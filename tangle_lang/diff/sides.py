@@ -109,6 +109,7 @@ class Side:
         return self.pairs.get(step.index, -1 - step.index)
 
     def normal_path(self, path: Path) -> Path:
+        """Return a path with its step, and any branch, named by a number that both sides share."""
         segments = list(path.segments)
         places, target = self._resolve(path)
         for place, number in zip(places, target.identity if target else (), strict=False):
@@ -130,6 +131,7 @@ class Side:
         return Comparison(self.normal_path(path), op, value)
 
     def condition(self, condition: Condition) -> Setting:
+        """Return a condition as a setting, for comparison with the other side's."""
         meaning, spelling = (_frozen_condition(condition, f) for f in (self.normal_path, _as_is))
         paths = (comparison.path for comparison in comparisons_in(condition))
         return Setting(str(condition), meaning, spelling, self._targets(paths))
@@ -140,7 +142,7 @@ class Side:
         return self._value(keys, reduce(getitem, keys, config), dict(action.templates).get(keys))
 
     def settings(self, action: Action) -> dict[str, Setting]:
-        """Return an action's settings by path. Its fallback is among them, and not its children."""
+        """Return an action's settings by path, with its fallback's and without its children's."""
         found = self._config(action)
         if action.condition:
             found["if"] = self.condition(action.condition)
@@ -218,6 +220,7 @@ class Sides:
     def _paired_parts(
         self, old: Action, new: Action
     ) -> tuple[str, list[str], list[str], Pairs] | None:
+        """Pair the branches, items, models or child's steps of two actions, if they have such."""
         match old, new:
             case tree.Parallel(), tree.Parallel():
                 before, after = ([action_summary(b) for b in a.children] for a in (old, new))
@@ -245,7 +248,7 @@ def _paired_values(
 
 
 def _renamed_options(old: Action, new: Action) -> dict[str, str]:
-    """An option that gives its place to a new one is renamed, unless only one is a refusal."""
+    """Map each option that gave its place to a new one, unless only one of them is a refusal."""
     before, after = old.options, new.options
     return {
         was: now
@@ -276,7 +279,7 @@ def _reads(expression: Path | Call) -> list[Path]:
 
 
 def _picked_steps(expression: Path | Call) -> list[Path]:
-    """`pick(steps, "gate")` reads `steps.gate`."""
+    """List the paths that a call of `pick` reads: `pick(steps, "gate")` reads `steps.gate`."""
     if isinstance(expression, Path) or expression.name != "pick":
         return []
     whole, *keys = expression.arguments
@@ -286,6 +289,7 @@ def _picked_steps(expression: Path | Call) -> list[Path]:
 
 
 def _frozen_part(part: str | Path | Call | Literal, spell: Callable[[Path], Path]) -> Hashable:
+    """Return a hashable form of a part of a template, with its paths put through `spell`."""
     if isinstance(part, Call):
         inner = (*part.arguments, *_picked_steps(part))
         return part.name, tuple(_frozen_part(each, spell) for each in inner)
@@ -295,7 +299,10 @@ def _frozen_part(part: str | Path | Call | Literal, spell: Callable[[Path], Path
 
 
 def _frozen_condition(condition: Condition, spell: Callable[[Path], Path]) -> Hashable:
-    """The order of the parts of a combination does not count, nor that of the values of `in`."""
+    """Return a hashable form of a condition, with its paths put through `spell`.
+
+    The order of the parts of a combination does not count, nor that of the values of `in`.
+    """
     if isinstance(condition, Combination):
         parts = frozenset(_frozen_condition(part, spell) for part in condition.conditions)
         return condition.combinator, parts
@@ -304,6 +311,7 @@ def _frozen_condition(condition: Condition, spell: Callable[[Path], Path]) -> Ha
 
 
 def _joined(written: str, parts: Mapping[KeyPath, Setting]) -> Setting:
+    """Merge several settings into one."""
     meaning = frozenset((at, each.meaning) for at, each in parts.items())
     spelling = frozenset((at, each.spelling or each.meaning) for at, each in parts.items())
     targets = {path: target for each in parts.values() for path, target in each.targets.items()}
@@ -311,7 +319,10 @@ def _joined(written: str, parts: Mapping[KeyPath, Setting]) -> Setting:
 
 
 def _leaves(value: Json, at: KeyPath) -> Iterator[tuple[KeyPath, Json]]:
-    """A list of plain values counts as one leaf, so that an insertion is one change."""
+    """Yield each leaf of a value with its path.
+
+    A list of plain values counts as one leaf, so that an insertion is one change.
+    """
     if isinstance(value, dict) and value:
         for key, inner in value.items():
             yield from _leaves(inner, (*at, key))

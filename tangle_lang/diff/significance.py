@@ -19,6 +19,8 @@ _JUDGED_AS_EDITS = ("model", "profile", "env", "timeout", "timeoutSeconds", "sec
 
 
 class Significance:
+    """A judge of which differences between two outcomes need a reviewer's attention."""
+
     def __init__(self, sides: Sides, edits: list[Change]) -> None:
         workflow = sides.old.version.workflow
         self._written = _words(workflow.source.text if workflow else "")
@@ -53,7 +55,11 @@ def is_whole_act(difference: Difference) -> bool:
 
 
 def _may_only_restrict(edit: Change) -> bool:
-    """Before a critical write, a guard or an edge that is not provably stricter is marked."""
+    """Tell whether an edit can only keep things from running.
+
+    Before a critical write, a guard or an edge that is not provably stricter is marked for
+    attention, and so does not count.
+    """
     is_gate = edit.topic in ("guard", "edge", "trigger") or edit.kind in ("added", "renamed")
     return not edit.needs_attention and (is_gate or edit.kind == "moved")
 
@@ -64,7 +70,10 @@ def _only_stops(found: list[Difference]) -> bool:
 
 
 def _causes_in(found: list[Difference]) -> list[Difference]:
-    """Leave out what follows from another route: on it, every later value and time differs."""
+    """Return the differences without those that only follow from taking another route.
+
+    On it, every later value and time differs.
+    """
     endings = [each for each in found if each.kind == "ending"]
     if any("not_triggered" in (each.old, each.new) for each in endings):
         return endings

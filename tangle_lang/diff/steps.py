@@ -128,6 +128,7 @@ class StepComparison:
 
 
 def _script_risk(side: Side, old: ScriptRun, new: ScriptRun) -> str | None:
+    """Say which critical write rests on a script whose logic changed, or return None."""
     before, after = old.config["source"], new.config["source"]
     if has_same_logic(before, after):
         return None
@@ -148,7 +149,10 @@ def _edges(side: Side) -> dict[tuple[int, int], dict[Hashable, Need]]:
 def _setting_change(
     topic: Topic, place: str, step: str, old: Setting | None, new: Setting | None
 ) -> Change | None:
-    """A setting that is spelt as before has not changed, though its references may have shifted."""
+    """Return the change of a setting, or None if its meaning or its spelling is as before.
+
+    Its references may have shifted all the same.
+    """
     if old and new and old.meaning == new.meaning:
         return None
     if old and new and old.spelling and old.spelling == new.spelling:
@@ -175,7 +179,10 @@ def _shifted_references(
 
 
 def _instead_of(was: Target, now: Target) -> str:
-    """Default ids, and branches that look alike, can give the two the same name."""
+    """Word what a reference named before, for the end of a message.
+
+    Default ids, and branches that look alike, can give the two the same name.
+    """
     if was is NOWHERE:
         return "and named nothing before"
     if was.name != now.name:
@@ -187,7 +194,10 @@ def _instead_of(was: Target, now: Target) -> str:
 
 
 def _snapshot_changes(old: Step, new: Step | None) -> Iterator[Change]:
-    """The platform files a snapshot under the step's id, given or default."""
+    """Yield a change if a step that resumes can no longer find its snapshot.
+
+    The platform files a snapshot under the step's id, given or default.
+    """
     if not _resumes(old) or (new and (new.id == old.id or not _resumes(new))):
         return
     if new:
@@ -203,6 +213,7 @@ def _resumes(step: Step) -> bool:
 
 
 def _introduced(step: Step) -> str:
+    """Describe an added or removed step: its id, its action and its `if`."""
     guard = f" if {code(step.action.condition)}" if step.action.condition else ""
     return f"{code(step.id)} ({code(action_summary(step.action))}){guard}"
 

@@ -75,6 +75,7 @@ def _unnamed(entry: Json) -> Json:
 
 
 def _with_renames(value: Json, renames: Mapping[str, str]) -> Json:
+    """Return a test file's cases and properties with the renamed steps under their new ids."""
     if not renames:
         return value
     names = "|".join(map(re.escape, renames))

@@ -89,7 +89,10 @@ def _settings(row: TriggerRow, side: Side) -> dict[str, Setting]:
 def _paired(
     before: list[_Subscription], after: list[_Subscription]
 ) -> tuple[list[tuple[_Subscription, _Subscription]], list[_Subscription], list[_Subscription]]:
-    """Pair the most alike first. Return the pairs, and what is left of each side."""
+    """Pair old and new triggers, the most alike first.
+
+    Return the pairs, and what is left of each side.
+    """
     keys: list[Callable[[_Subscription], Hashable]] = [
         lambda each: each.key(*each.settings),
         lambda each: (each.key("repo", "cron"), frozenset(each.actions)),
@@ -133,7 +136,7 @@ def _risk(key: str, old: TriggerRow, new: TriggerRow) -> str | None:
 
 
 def _bypass_risk(added: _Subscription, before: list[_Subscription]) -> str | None:
-    """A new trigger is a way around a filter that all the others like it had."""
+    """Say which filter of the old triggers a new trigger gets around, or return None."""
     active = [each.row for each in before if each.row.enabled]
     events = [row for row in active if row.kind != Schedule.kind]
     if active and not events:
@@ -176,6 +179,7 @@ def _exceptions(rule: Json) -> frozenset[str]:
 
 
 def _frequency_risk(before: list[_Subscription], after: list[_Subscription]) -> str | None:
+    """Say how much more often the schedules fire, if that is much more."""
     old, new = (
         [s.row.cron for s in side if s.row.cron and s.row.enabled] for side in (before, after)
     )

@@ -53,6 +53,7 @@ def script_write_changes(sides: Sides, old: Step, new: Step) -> Iterator[Change]
 
 
 def _named_in_scripts(side: Side, step: Step) -> list[tuple[str, str]]:
+    """List each tool that a step's scripts write with, with each recipient or critical target."""
     calls = (each for each in side.effects(step) if each.span and each.is_outside_write)
     found = (
         (each.tool, name)

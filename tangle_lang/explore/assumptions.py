@@ -1,4 +1,4 @@
-"""A property's `given`: the runs that it leaves out, and the one that would excuse a rare value."""
+"""Finds the runs that a property's `given` excludes, and suggests one for a rare value."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -49,6 +49,7 @@ def meeting(condition: Condition, program: Program) -> On:
 
 
 def _groups_of(condition: Condition, program: Program) -> list[list[Event]]:
+    """List, for each step that a condition reads, the endings after which it has a value."""
     ways: dict[int, set[str]] = {}
     for each in comparisons_in(condition):
         if (place := place_of(each.path, program)) and place.step is not None:

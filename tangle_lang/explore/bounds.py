@@ -48,6 +48,7 @@ def bounds_of(search: Search, children: Children) -> Bounds:
 
 
 def _load_of_run(search: Search, children: Children) -> _Load:
+    """Return the most calls, agent rounds and time that one run can take."""
     outline, steps = search.model.outline, search.model.state.steps
     loads = [_load(own.action, children) for own in steps]
     kept = logic.bits_of(own.called for own in steps)
@@ -96,6 +97,7 @@ def _is_never_held_up(outline: Outline) -> bool:
 
 
 def _load(action: Action, children: Children) -> _Load:
+    """Return the most that one visit of an action can do, with its retries, parts and child."""
     if action.children:
         return _load_of_fan_out(action, [_load(each, children) for each in action.children])
     loads = list(map(_load_of_attempt, attempts_of(action)))

@@ -41,10 +41,12 @@ def covering_cases(exploration: Exploration) -> list[Case]:
 
 
 def _surveyed(witness: Witness) -> set[Event]:
+    """Return the events of a run that the survey tracks."""
     return set(filter(is_surveyed, witness.events))
 
 
 def _covered(witness: Witness) -> set[Event]:
+    """Return the events of a run that count towards coverage."""
     return {each for each in _surveyed(witness) if each.kind not in ("wait", "stop")}
 
 
@@ -55,6 +57,7 @@ def _fullest_success_first(witness: Witness) -> tuple[bool, int]:
 
 
 def _with_real_scripts(exploration: Exploration, witness: Witness) -> Witness:
+    """Return a witness without each script's mock that its path can do without."""
     assert exploration.finder
     replayer = exploration.finder.replayer
     events, scripts = _surveyed(witness), _script_mocks(exploration, witness.scenario)

@@ -22,7 +22,10 @@ from tangle_lang.solver.logic import Assignment, Formula, constant
 
 
 class FollowedChild:
-    """A child as one step starts it. With no search, it is too deep or its own ancestor."""
+    """A child workflow as one step starts it.
+
+    It has no search if it is too deep, or its own ancestor.
+    """
 
     def __init__(self, search: Search | None, parent: StepState, asked: list[Comparison]) -> None:
         self.search = search
@@ -64,7 +67,7 @@ class FollowedChild:
 
 
 class Family:
-    """Searches the children of one workflow, and theirs in turn."""
+    """The searches of one workflow's children, and of theirs in turn."""
 
     def __init__(self, loader: WorkflowLoader, budget: Budget) -> None:
         self._loader = loader
@@ -75,6 +78,7 @@ class Family:
         """The search of the child that each action starts, if that is mapped."""
 
     def follow(self, parent: Outline, own: StepState) -> FollowedChild | None:
+        """Search the child that a step starts, or return None if it is not mapped."""
         if not (child := self._child(parent.workflow, own.action)):
             return None
         asked = [each for each in own.value.comparisons if _can_be_asked(each)]
@@ -123,4 +127,5 @@ def _can_be_asked(comparison: Comparison) -> bool:
 
 
 def _as_the_child_asks(comparison: Comparison) -> Comparison:
+    """Rewrite a comparison on a child's result as one on the child's own steps."""
     return comparison._replace(path=Path("steps", comparison.path.segments[1:]))

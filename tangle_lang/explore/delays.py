@@ -7,7 +7,10 @@ from tangle_lang.semantic.tree import Decision, Step
 
 
 def slowed(scenario: Json, step: Step, milliseconds: int) -> Json:
-    """Copy a scenario so that each call or answer of a step takes this long, but for a timer."""
+    """Copy a scenario so that each call or answer of a step takes this long.
+
+    A timer keeps its own length.
+    """
     if isinstance(step.action, Decision):
         table, key, names = "answers", "after", [step.id]
     else:

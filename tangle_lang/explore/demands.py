@@ -30,7 +30,7 @@ class Place(NamedTuple):
 
 
 def place_of(path: Path, program: Program) -> Place | None:
-    """Find a path's place, unless it reads what the search does not follow, such as `state`."""
+    """Return where a path leads, or None if the search does not follow it, as with `state`."""
     if path.root == "trigger":
         return Place(None, path.segments)
     step = program.step_read_by(path) if path.root == "steps" else None
@@ -73,7 +73,7 @@ def item_counts(loop: Foreach, most: int, program: Program) -> list[Condition]:
 
 
 def awaited(action: Action) -> Condition | None:
-    """Make what a wait's `match` says of the payload that it takes a condition on its output."""
+    """Turn a wait's `match` into a condition on the output that it gives, or return None."""
     if not isinstance(action, WaitEvent) or not action.match:
         return None
     envelope = ("payload",) if "source" in action.config else ()

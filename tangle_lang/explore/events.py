@@ -53,4 +53,5 @@ def first_calls_of(step: Step) -> list[Event]:
 
 
 def ends_of(step: Step, ways: Iterable[str], part: int | None = None) -> list[Event]:
+    """List the events that a step, or one of its parts, ends in each of some ways."""
     return [Event("end", step.index, way, part) for way in ways]

@@ -28,7 +28,7 @@ _ANY_TIME = datetime(2027, 1, 4, 9, tzinfo=UTC)
 
 
 class Exploration:
-    """Searches a workflow at once, and replays runs as questions need them.
+    """A search of one workflow's runs, made at once, which replays runs as questions need them.
 
     Raises `RefusedError` if the workflow has errors. `progress` hears of new states, in later
     questions too, and may raise to cancel.
@@ -60,7 +60,7 @@ class Exploration:
 
     @property
     def complete(self) -> bool:
-        """Whether each step, guard outcome, option and ending was either replayed or ruled out."""
+        """Tell whether each step, guard outcome, option and ending was replayed or ruled out."""
         return self.why_incomplete is None
 
     @property
@@ -82,15 +82,18 @@ class Exploration:
 
     @property
     def witnesses(self) -> list[Witness]:
-        """A few real runs that together do all that `can` says a run can do."""
+        """Return a few real runs that together do all that `can` says a run can do."""
         return self._survey.witnesses if self._survey else []
 
     def can(self, event: Event) -> bool | None:
-        """Tell whether a run can have a surveyed event. True comes from a real run."""
+        """Tell whether a run can have a surveyed event, or return None if that is unknown.
+
+        True comes from a real run.
+        """
         return self._survey.can(event) if self._survey else None
 
     def witness_of(self, event: Event) -> Witness | None:
-        """Give one of the `witnesses` that has an event."""
+        """Return one of the `witnesses` that has an event."""
         return self._survey.shown.get(event) if self._survey else None
 
     def unfollowed_children(self) -> list[str]:
@@ -100,11 +103,12 @@ class Exploration:
         return [step.id for step in steps if step.action not in followed]
 
     def child_of(self, action: Action) -> Program | None:
-        """Give the mapped workflow that an action starts."""
+        """Return the mapped workflow that an action starts."""
         search = self.finder and self.finder.family.searches.get(action)
         return search.model.outline.program if search else None
 
     def reachable(self) -> dict[str, bool | None]:
+        """Map each step's id to whether a run can call it, or to None if that is unknown."""
         return {step.id: self.can(Event("call", step.index)) for step in self.program.steps}
 
     def endings(self) -> list[RunEnding]:
@@ -143,7 +147,7 @@ class Exploration:
         return answer if answer.witness or answer.is_never else Answer(self.witness_of(event))
 
     def example(self, goal: Goal, thorough: bool = True) -> Answer:
-        """Find a run as `Finder.find` does, and cut its scenario down for people to read."""
+        """Find a run that meets a goal, and cut its scenario down for people to read."""
         if not self.finder:
             return Answer(None)
         if thorough:
@@ -156,7 +160,10 @@ class Exploration:
         return answer._replace(witness=shortened)
 
     def attempt(self, work: Callable[[], _T]) -> _T | None:
-        """Do some work on the search. If a limit stops it, note that and give None."""
+        """Return the result of some work on the search, or None if a limit stops it.
+
+        The limit is noted.
+        """
         try:
             with memory_limit():
                 return work()
@@ -175,6 +182,7 @@ class Exploration:
         return survey
 
     def _note(self, limit: LimitError | None) -> None:
+        """Record the first limit that cut a search short."""
         if limit and not self.limit:
             step = limit.step if isinstance(limit, TooManyStatesError) else None
             near = "" if step is None else f", near {quote(self.program.steps[step].id)}"

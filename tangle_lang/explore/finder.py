@@ -39,7 +39,10 @@ class Answer(NamedTuple):
 
 
 class Finder:
-    """Raises `LimitError` if not even the first model can be made."""
+    """A finder of real runs that meet a goal.
+
+    Raises `LimitError` if not even the first model can be made.
+    """
 
     def __init__(self, outline: Outline, loader: WorkflowLoader, budget: Budget) -> None:
         self.budget = budget
@@ -51,9 +54,10 @@ class Finder:
             self.first = Search(Model(outline, self.family.follow), budget)
 
     def find(self, goal: Goal, thorough: bool = True) -> Answer:
-        """Find a run that meets a goal.
+        """Find a replayed run that meets a goal, or prove that there is none.
 
-        Without `thorough`, it tries only likely values, and gives the larger models only a glance.
+        Without `thorough`, it tries only likely values, and searches few states of the larger
+        models.
         """
         has_loops = bool(self._outline.rules.back_edges)
         for precision in (p for p in Precision if has_loops or p is not Precision.COUNTS_VISITS):
@@ -72,7 +76,7 @@ class Finder:
         return bool(search.limit) or search.has_path(goal.stages, likely)
 
     def replayed(self, search: Search, path: Path, goal: Goal) -> Witness | None:
-        """Play a path, and give the real run if that meets the goal."""
+        """Replay a path, and return the real run if that meets the goal."""
         moves = path.moves if goal.runs_on else search.completed(path)
         tried: list[Json] = []
         for scenario in _scenarios(search.model, moves, len(path.moves)):
@@ -88,7 +92,7 @@ class Finder:
         return None
 
     def _find(self, goal: Goal, precision: Precision, thorough: bool) -> Answer | None:
-        """Search one model. None means that it has a path, which no real run followed."""
+        """Look for a goal in one model. Return None if it has a path that no real run followed."""
         is_glance = precision and not thorough
         budget = self.budget.at_most(_MOST_STATES_FOR_A_GLANCE) if is_glance else self.budget
         search, has_path = self._search(goal, precision, budget), False
@@ -104,6 +108,7 @@ class Finder:
         return None if has_path else Answer(None, is_never=thorough)
 
     def _search(self, goal: Goal, precision: Precision, budget: Budget) -> Search:
+        """Return a search of a model that can judge a goal, from the cache if possible."""
         conditions = [each.when for each in (*goal.stages, *goal.forbidden) if each.when]
         asked = [each for each in conditions if not self.first.model.state.can_judge(each)]
         if not (asked or goal.forbidden or precision):
@@ -118,7 +123,7 @@ class Finder:
 
 
 def _scenarios(model: Model, moves: Sequence[Move], needed: int) -> Iterator[Json]:
-    """Write a path with calls that take no time, and then with calls that end in its order.
+    """Yield scenarios for a path: first with instant calls, then with calls that end in its order.
 
     Only the first `needed` moves lead to the goal, so the last try holds all other steps back.
     """

@@ -44,7 +44,10 @@ class Goal:
         self.forbidden = forbidden
 
     def is_shown_by(self, witness: Witness) -> bool:
-        """Judge a real run. A subclass may ask for more than events tell, such as a text."""
+        """Tell whether a real run meets the goal.
+
+        A subclass may ask for more than events tell, such as a text.
+        """
         return next(self.moments_in(witness), None) is not None
 
     def variants(self, witness: Witness) -> Iterator[Json]:

@@ -23,7 +23,7 @@ class LimitError(Exception):
 
 
 class Budget:
-    """Limits the size of a search and the work on each question, the same on every machine."""
+    """A limit on the size of a search and the work on each question, the same on every machine."""
 
     def __init__(self, most_states: int = MOST_STATES, progress: Progress | None = None) -> None:
         self.most_states = most_states

@@ -24,13 +24,16 @@ from tangle_lang.solver.logic import FALSE, TRUE, Formula, Variable, all_of, any
 class Child(Protocol):
     """What a mapped child can do, in terms of the variables of its parent's step."""
 
-    def ends(self, way: str, likely: bool) -> Formula: ...
+    def ends(self, way: str, likely: bool) -> Formula:
+        """Make the formula that the child can end in some way."""
 
 
 ChildFinder = Callable[[Outline, StepState], Child | None]
 
 
 class Model:
+    """A workflow as a set of state variables and the transitions between their states."""
+
     def __init__(
         self,
         outline: Outline,
@@ -54,6 +57,7 @@ class Model:
         self.transitions += (_last("stop", *each, FAILS) for each in self._aborts())
 
     def _blank(self) -> Formula:
+        """Make the formula for the state before the trigger arrives."""
         state = self.state
         flags = [
             state.start,
@@ -68,6 +72,7 @@ class Model:
         return _usual(flags) & all_of(values)
 
     def _noting_ends(self, transition: Transition) -> Transition:
+        """Extend a transition to record whether a step has just ended."""
         flag = self.state.just_ended
         note = Assign([flag], flag.equals(int(transition.kind == "finish")))
         return replace(transition, updates=[*transition.updates, note]) if flag.bits else transition
@@ -91,6 +96,7 @@ class Model:
             )
 
     def _of_step(self, own: StepState) -> Iterator[Transition]:
+        """Yield the transitions of one step: its skips, its call, its endings and its waits."""
         state, index, condition = self.state, own.step.index, own.action.condition
         yield self._skip(own, "dead", self.turns.skipping[index])
         begins = self.turns.may_begin(index) & ~self._is_out_of_visits(own)
@@ -112,6 +118,7 @@ class Model:
         return own.visits.equals(own.visits.size - 1) if own.visits.bits else FALSE
 
     def _skip(self, own: StepState, stage: str, guard: Formula) -> Transition:
+        """Make the transition that skips a step, since it is dead or its `if` is false."""
         index, is_completed = own.step.index, stage == "skipped"
         cleared = [*own.of_call, *own.parts]
         result = own.at(stage) & own.turn.equals(TAKEN) & _usual(cleared)
@@ -126,6 +133,7 @@ class Model:
     def _call(
         self, own: StepState, guard: Formula, events: list[Event], counting: list[Update]
     ) -> Transition:
+        """Make the transition that starts a step's call."""
         state, index = self.state, own.step.index
         result = own.at("running") & own.turn.equals(TAKEN) & own.called.is_set
         if own.refusal:
@@ -153,6 +161,7 @@ class Model:
         return Transition("call", index, guard, updates, self._marks(events))
 
     def _finishes(self, own: StepState) -> Iterator[Transition]:
+        """Yield the transitions that end a running step."""
         is_absorbed = own.action.on_error == "continue"
         for is_completed in (True, False):
             endings = [e for e in own.endings if (is_absorbed or not e.is_failure) == is_completed]
@@ -177,6 +186,7 @@ class Model:
                 )
 
     def _ends(self, own: StepState, ending: Ending, likely: bool) -> Formula:
+        """Make the formula that a step has had some ending, with an output to match."""
         if likely and ending.way == "refused" and not own.counts:
             return FALSE  # Only a list of over a thousand elements does that.
         known = own.ended_as(ending) & own.is_refused.equals(int(ending.way == "refused"))
@@ -214,7 +224,10 @@ class Model:
         return updates
 
     def _waits(self, own: StepState) -> Iterator[Transition]:
-        """A child that is not followed may wait for ever, though that is not likely."""
+        """Yield the transitions in which a run waits at a step for ever.
+
+        A child that is not followed may wait for ever, though that is not likely.
+        """
         if all(each.way != "silence" for each in self.outline.endings[own.action]):
             return
         index, child = own.step.index, self.children.get(own)
@@ -225,6 +238,7 @@ class Model:
             yield _last("wait", index, guard, Event("wait", index), is_likely)
 
     def _round(self, edge: Edge) -> Transition:
+        """Make the transition that starts a new round of a loop."""
         state = self.state
         body = [state.steps[at] for at in self.outline.rules.bodies[edge.target]]
         reopened = {edge.number, *(each.number for own in body for each in self._guarded(own))}
@@ -268,6 +282,7 @@ class Model:
         ]
 
     def _marks(self, events: Iterable[Event]) -> dict[Event, Formula]:
+        """Map each event to the formula that holds once it has happened."""
         return {each: self.state.mark(each) for each in events}
 
 
@@ -282,6 +297,7 @@ def _by_likelihood(likely: Formula, sure: Formula) -> Iterator[tuple[Formula, bo
 def _last(
     kind: Kind, step: int | None, guard: Formula, event: Event, is_likely: bool = True
 ) -> Transition:
+    """Make a transition that ends the run."""
     return Transition(kind, step, guard, (), {event: TRUE}, is_likely, is_last=True)
 
 

@@ -40,6 +40,7 @@ class _Cause(NamedTuple):
 
 
 def names_of(witnesses: Sequence[Witness], outline: Outline) -> list[str]:
+    """Return a name for each run, by what sets it apart from the others."""
     runs = [each.run for each in witnesses]
     if len(runs) == 1:
         is_whole = all(step.visits for step in runs[0].steps.values())
@@ -110,6 +111,7 @@ def _causes(witness: Witness, outline: Outline) -> Iterator[_Cause]:
 
 
 def _verdict(event: Event, outline: Outline) -> _Cause:
+    """Describe the outcome of a guard or an `if`, as a cause."""
     steps, holds = outline.program.steps, bool(event.value)
     if event.kind == "guard":
         edge = outline.rules.edges[event.subject]

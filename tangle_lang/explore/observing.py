@@ -1,4 +1,4 @@
-"""Tells a real run in the search's events."""
+"""Translates a real run into the search's events."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -31,7 +31,7 @@ class Moment(NamedTuple):
 
 
 class Observer:
-    """Listens to one run of a program, and leaves out the runs of its children."""
+    """A listener to one run of a program, which leaves out the runs of its children."""
 
     def __init__(self, program: Program, rules: GraphRules) -> None:
         self._program = program
@@ -59,7 +59,7 @@ class Observer:
                 self._latest = {at: own for at, own in self._latest.items() if at not in body}
 
     def moments(self, run: Run) -> list[Moment]:
-        """Give all the moments of the run, once it is over."""
+        """Return all the moments of the run, once it is over."""
         if run.status in ("succeeded", "failed"):
             self._add(Event("stop", value=run.status))
         for visit in run.timeline if run.status == "waiting" else ():
@@ -127,6 +127,7 @@ def _ends(action: Action, visit: Visit) -> Iterator[Event]:
 
 
 def _way(action: Action, visit: Visit) -> str:
+    """Return the way in which a visit ended, as the model names it."""
     if visit.status == "succeeded" and isinstance(action, Decision):
         return "default" if visit.output["timedOut"] else "answer"
     if visit.status == "succeeded":

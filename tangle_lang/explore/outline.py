@@ -19,7 +19,10 @@ from tangle_lang.semantic.typer import Typer
 
 
 class Outline:
-    """`passed` is the `input` of the one call that starts the workflow, if it runs as a child."""
+    """What is known of a workflow before any search.
+
+    `passed` is the `input` of the one call that starts the workflow, if it runs as a child.
+    """
 
     def __init__(self, workflow: LoadedWorkflow, now: datetime, passed: Json = None) -> None:
         self.workflow = workflow
@@ -55,7 +58,7 @@ class Outline:
         return self._triggers[start]
 
     def usual_output(self, action: Action, call_id: CallId) -> Json:
-        """Give what a call leaves when a scenario says nothing special of it."""
+        """Return what a call outputs when a scenario says nothing special of it."""
         if isinstance(action, Decision):
             return {"choice": action.config["options"][0], "timedOut": False}
         if action.children:
@@ -78,7 +81,10 @@ def needs_a_mock(action: Action) -> bool:
 
 
 def _shape_of(passed: Json) -> Type:
-    """Type what a parent passes. An expression arrives as text, and all else as it is written."""
+    """Return the type of what a parent passes.
+
+    An expression arrives as text, and all else as it is written.
+    """
     if "${" not in str(passed):
         return exactly(passed)
     if isinstance(passed, dict):

@@ -18,6 +18,7 @@ def typed(value: SymbolicValue | None, shape: Type, likely: bool) -> Formula:
 
 
 def output_of(state: State, own: StepState, ending: Ending, likely: bool) -> Formula:
+    """Make the formula for what is true of a step's output after some ending."""
     if own.parts and ending.way != "refused":
         return _fan_out(state, own, ending, likely)
     known = typed(own.value, ending.output, likely) & all_of(each.equals(0) for each in own.parts)
@@ -28,13 +29,16 @@ def output_of(state: State, own: StepState, ending: Ending, likely: bool) -> For
 
 
 def result_of(ending: Ending) -> Type:
-    """Type the entry that a branch or an item leaves in the output of its fan-out."""
+    """Return the type of the entry that a branch or an item leaves in its fan-out's output."""
     fields = {"status": exactly("succeeded"), "output": ending.output}
     return ending.output if ending.is_failure else record(fields, required=fields)
 
 
 def _fan_out(state: State, own: StepState, ending: Ending, likely: bool) -> Formula:
-    """A fan-out fails only if it has parts, and all of them fail."""
+    """Make the formula for a fan-out's parts and output after some ending.
+
+    A fan-out fails only if it has parts, and all of them fail.
+    """
     positions = range(len(own.parts))
     parts = all_of(_part(state, own, at, likely) for at in positions)
     all_fail = own.has_part(0) & all_of(own.has_part(at).imp(_fails(own, at)) for at in positions)

@@ -34,6 +34,7 @@ class Precedence:
         return bool(self.above[target] >> source & 1)
 
     def awaits(self, step: int, other: int) -> bool:
+        """Tell whether `other` has surely ended whenever `step` is released."""
         return bool(self.certain[step] >> other & 1)
 
     def with_all_above(self, steps: int) -> int:
@@ -61,7 +62,7 @@ class Precedence:
                 return released
 
     def _certain_for(self, step: int, released: list[int], ended: list[int]) -> tuple[int, int]:
-        """Give what has surely ended when a step is released, and when it is also skipped."""
+        """Return what has surely ended when a step is released, and when it has itself ended."""
         sources = [edge.source for edge in self._rules.joining[step]]
         ran = [released[source] | 1 << source for source in sources] or [0]
         settled = [ended[source] | 1 << source for source in sources] or [0]

@@ -62,6 +62,8 @@ def judge_property(exploration: Exploration, written: Json) -> Judgement:
 
 
 class _Judge:
+    """A check of one property against every run."""
+
     def __init__(self, exploration: Exploration, written: Json) -> None:
         self._exploration = exploration
         self._written = written
@@ -90,12 +92,14 @@ class _Judge:
         return None
 
     def _ends(self, allowed: Sequence[str]) -> Iterator[Judgement]:
+        """Yield a judgement on each ending that an `ends` property forbids."""
         for ending in (each for each in RUN_ENDINGS if each not in allowed):
             events = self._exploration.events_of(ending)
             goal = Failing(self._program) if events == [FAILS] else doing(*events)
             yield self._unless_found(goal, lambda witness: _ending_text(witness.run, allowed))
 
     def _before(self, step: Step) -> Judgement:
+        """Judge that the property's `that` holds whenever a step is called."""
         conditions = [condition_from(each) for each in self._written["that"]]
         goal = Goal(On(first_calls_of(step), negation(conjunction(*conditions))))
 
@@ -115,6 +119,7 @@ class _Judge:
         return found
 
     def _eventually(self, first: Step, names: Sequence[str]) -> Judgement:
+        """Judge that a run which succeeds calls one of some steps after `first` has succeeded."""
         calls = [each for name in names for each in first_calls_of(self._program.step_at[name])]
         succeeds = On(ends_of(first, SUCCESSES))
         wanted = listing(names, "or")
@@ -186,6 +191,7 @@ class _Judge:
         )
 
     def _unless_found(self, goal: Goal, describe: Callable[[Witness], str]) -> Judgement:
+        """Judge the property broken if a run meets a goal, and to hold if none can."""
         answer = self._find(goal)
         if witness := answer.witness:
             surprises = list(surprises_in(answer, self._program))
@@ -200,7 +206,7 @@ class _Judge:
 
 
 def _worst(judgements: Iterator[Judgement]) -> Judgement:
-    """Give the first judgement that is broken, or else an undecided one, or else the first."""
+    """Return the first judgement that is broken, or else an undecided one, or else the first."""
     others = []
     for each in judgements:
         if each.status == "broken":

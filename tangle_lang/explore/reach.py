@@ -92,7 +92,7 @@ class Reach:
                 return
 
     def path(self, point: Point) -> tuple[Point, list[Move]]:
-        """Lead a state back to one that the set started with. Give that, and the moves in order."""
+        """Trace a state back to one that the set started with, and return that and the moves."""
         moves, layer = [], len(self._layers)
         while layer := self._first_layer_with(point, layer):
             transition = self._causes[layer - 1]

@@ -84,7 +84,7 @@ class Replayer:
         )
 
     def _spell_an_option(self, scenario: Json, run: Run) -> bool:
-        """Replace an answer that holds an expression by what the run made of it, if any does."""
+        """Replace an answer that holds an expression by its value, and tell whether any did."""
         for step, entries in scenario["answers"].items():
             options = self._runner.program.step_at[step].action.config["options"]
             for entry, call in zip(entries, run.steps[step].calls, strict=False):
@@ -106,6 +106,7 @@ def _with_mocks(tables: Json, defaults: dict[str, list[Json]]) -> Json:
 
 
 def _used(tables: Json, run: Run, workflow_id: str | None) -> Json:
+    """Return a scenario's tables with only the mocks and answers that a run used."""
     kept = dict(tables)
     for table in ("mocks", "answers"):
         lists = tables.get(table, {}).items()

@@ -27,7 +27,10 @@ INCOMPLETE_SEARCH = Rule(
 
 
 class Explored:
-    """A workflow with errors is not searched, and its errors are its diagnostics."""
+    """The result of exploring one workflow.
+
+    A workflow with errors is not searched, and its errors are its diagnostics.
+    """
 
     def __init__(self, workflow: LoadedWorkflow, exploration: Exploration | None) -> None:
         self.workflow = workflow
@@ -43,7 +46,7 @@ class Explored:
         return self._witnesses.get((diagnostic.code, diagnostic.span))
 
     def scenario_of(self, diagnostic: Diagnostic) -> Json:
-        """Give the scenario that shows a finding, or None if the finding is about all runs."""
+        """Return the scenario that shows a finding, or None if the finding is about all runs."""
         witness = self.witness_of(diagnostic)
         return witness and witness.scenario
 

@@ -51,6 +51,7 @@ def _always(states: Formula, claim: Formula) -> bool:
 
 
 def _held(step: Step, calls: Formula, state: State) -> Iterator[Condition]:
+    """Yield the guards and `if`s on the way to a step that held in every run that calls it."""
     outline = state.outline
     for at in outline.order.in_order:
         if at == step.index or outline.order.leads(at, step.index):

@@ -13,7 +13,10 @@ from tangle_lang.semantic.tree import Action
 
 
 class Resending(Goal):
-    """`visits` are the moments at which the action is called. Each may use all its attempts."""
+    """The goal of a run in which `retry` sends one call many times.
+
+    `visits` are the moments at which the action is called. Each may use all its attempts.
+    """
 
     def __init__(self, action: Action, visits: Sequence[On], times: int) -> None:
         super().__init__(*visits)

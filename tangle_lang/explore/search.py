@@ -30,7 +30,7 @@ class _Leg(NamedTuple):
 
 
 class Search:
-    """Leaves out each run that has a `forbidden` moment."""
+    """The reachable states of a model, without the runs that have a `forbidden` moment."""
 
     def __init__(self, model: Model, budget: Budget, forbidden: Sequence[On] = ()) -> None:
         self.model = model
@@ -54,7 +54,7 @@ class Search:
         return self.likely_sweeps[-1] if likely else self.reach.states
 
     def states_after(self, event: Event) -> Formula:
-        """Give all the states just after an event."""
+        """Return all the states just after an event."""
         arrivals = self._arrivals(On([event]), False, TRUE)
         return any_of(each.forward(self.reach.states) for each in arrivals)
 
@@ -85,7 +85,7 @@ class Search:
         return Path(self.reach.path(end)[1], end)
 
     def completed(self, path: Path) -> list[Move]:
-        """Add to a path the plainest way for the run to succeed, if it can.
+        """Return a path's moves, followed by the plainest way for the run to succeed, if it can.
 
         A step that waits for ever goes on here as if it had ended, so that the other branches do.
         """
@@ -134,6 +134,7 @@ class Search:
         return [each for each in self.transitions if each.is_likely or not likely]
 
     def _legs(self, stages: Sequence[On], likely: bool, among: Formula) -> list[_Leg]:
+        """Search the states on the way to each of a goal's moments in turn."""
         legs: list[_Leg] = []
         known: dict[tuple[Formula, frozenset[Event]], Reach] = {}
         for stage in stages:
@@ -171,6 +172,7 @@ class Search:
         return moves
 
     def _arrivals(self, stage: On, likely: bool, among: Formula) -> list[Transition]:
+        """List the transitions that can be a moment, narrowed to the states in which they are."""
         wanted = self._circumstances(stage) & self.model.state.may_hold(stage.when)
         own = ((each, each.being(stage.events)) for each in self._allowed(likely))
         return [
@@ -178,6 +180,7 @@ class Search:
         ]
 
     def _without(self, transition: Transition, forbidden: Sequence[On]) -> Transition:
+        """Restrict a transition so that it leads to no forbidden moment."""
         state = self.model.state
         marks = ((each, transition.being(each.events)) for each in forbidden)
         ruled_out = any_of(
@@ -188,6 +191,7 @@ class Search:
         return transition.only_into(~ruled_out)
 
     def _circumstances(self, moment: On) -> Formula:
+        """Make the formula for a moment's `after` and `unless`."""
         mark = self.model.state.mark
         after = all_of(any_of(map(mark, group)) for group in moment.after)
         return after & ~any_of(map(mark, moment.unless))

@@ -60,6 +60,7 @@ def _shape(row: TriggerRow, environment: Environment) -> Type:
 
 
 def _scopes(row: TriggerRow, tests: Sequence[Comparison], likely: bool) -> Iterator[Condition]:
+    """Yield the conditions that a trigger's `repo` and `scope` put on its payload."""
     rules = [("repository", {"default": "exclude", "except": [row.repo]})] if row.repo else []
     for dimension, rule in [*rules, *(row.scope or {}).items()]:
         paths, names = SCOPE_PATHS.get(dimension, []), rule.get("except", [])

@@ -79,7 +79,7 @@ class StepState:
 
     @property
     def of_call(self) -> list[Variable]:
-        """The variables that are settled when the step is called, and say what it has to do."""
+        """Return the variables that a call of the step sets, which say what it has to do."""
         return [self.called, self.is_refused, self.count, *self.skips]
 
     @property
@@ -104,12 +104,12 @@ class StepState:
 
     @property
     def has_ended(self) -> Formula:
-        """Whether it has ended in the current round."""
+        """Make the formula that the step has ended in the current round."""
         return self.turn.equals(TAKEN) & ~self.at("running", "queued")
 
     @property
     def has_failed(self) -> Formula:
-        """Whether its latest visit failed, with no `onError` to absorb that."""
+        """Make the formula that its latest visit failed, with no `onError` to absorb that."""
         return FALSE if self.action.on_error == "continue" else self.at(*FAILURES)
 
     @property
@@ -154,7 +154,10 @@ class StepState:
 
 
 class State:
-    """`asked` are the conditions that questions need, which the workflow itself may not have."""
+    """The variables of one run.
+
+    `asked` are the conditions that questions need, which the workflow itself may not have.
+    """
 
     def __init__(self, outline: Outline, asked: Sequence[Condition], precision: Precision) -> None:
         self.outline = outline
@@ -206,6 +209,7 @@ class State:
         return self._may(condition, True, ignored) if condition else TRUE
 
     def may_fail(self, condition: Condition | None, ignored: Collection[int] = ()) -> Formula:
+        """Make the formula that a condition is false, or would be for some value not followed."""
         return self._may(condition, False, ignored) if condition else FALSE
 
     def decides(self, flag: Formula, condition: Condition | None) -> Formula:
@@ -260,6 +264,7 @@ class State:
         yield from ((None, each) for pair in self.filters for each in pair)
 
     def _make_values(self, conditions: Iterable[Condition | None]) -> None:
+        """Create the symbolic values of the trigger and the outputs, for the conditions on them."""
         tests: dict[int | None, list[Comparison]] = defaultdict(list)
         for step, each in self._located(conjunction(*conditions)):
             tests[step].append(each)
@@ -286,7 +291,7 @@ class State:
         return found
 
     def _note_doubts(self, condition: Condition) -> None:
-        """Take a field for optional where the workflow itself asks whether it is there."""
+        """Mark a field as optional where the workflow itself asks whether it is there."""
         for step, each in self._located(condition):
             if each.op in ("exists", "truthy"):
                 part = self.value_of(step).at(each.path.segments)
@@ -294,6 +299,7 @@ class State:
                     part.may_be_absent = True
 
     def _links(self, readers: Sequence[tuple[Hashable, Condition | None]]) -> Iterator[Link]:
+        """Yield the pairs of variables that should stand close in a diagram."""
         yield from (
             Link(self.start, each) for each in (self.has_spent, self.just_ended, self.trigger)
         )

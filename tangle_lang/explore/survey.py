@@ -28,6 +28,8 @@ def goal_of(event: Event, model: Model) -> Goal:
 
 
 class Survey:
+    """A few real runs that together show each event that any run can have."""
+
     def __init__(self, finder: Finder) -> None:
         self._finder = finder
         self._search = search = finder.first
@@ -81,6 +83,7 @@ class Survey:
         yield likely
 
     def _decide(self, event: Event) -> None:
+        """Find a run that has an event, or rule it out, or else note it as undecided."""
         goal = goal_of(event, self._search.model)
         answer = Answer(None) if self.limit else self._finder.find(goal)
         if answer.witness:

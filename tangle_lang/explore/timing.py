@@ -11,7 +11,7 @@ TICK = 1000
 
 
 def durations(moves: Sequence[Move], state: State, waits_for_timers: bool) -> dict[int, int]:
-    """Give the milliseconds that each call takes, by the position of the move that ends it.
+    """Return the milliseconds that each call takes, by the position of the move that ends it.
 
     Without `waits_for_timers`, a timer or a timeout ends when it will, and holds up nothing else.
     """

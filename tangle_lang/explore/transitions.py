@@ -12,7 +12,10 @@ Kind = Literal["start", "skip", "queue", "call", "finish", "round", "wait", "sto
 
 
 class Assign:
-    """Gives some variables any values that satisfy a formula, which may read all the others."""
+    """An update that gives some variables any values which satisfy a formula.
+
+    The formula may read all the other variables.
+    """
 
     def __init__(self, variables: Iterable[Variable], result: Formula) -> None:
         self.bits = logic.bits_of(variables)
@@ -27,7 +30,7 @@ class Assign:
 
 
 class Increment:
-    """Adds 1 to a counter."""
+    """An update that adds 1 to a counter."""
 
     def __init__(self, counter: Variable) -> None:
         self.bits = list(counter.bits)
@@ -61,28 +64,29 @@ class Transition:
 
     @property
     def bits(self) -> list[int]:
-        """The bits that it may change."""
+        """Return the bits that it may change."""
         return sorted(bit for update in self.updates for bit in update.bits)
 
     def forward(self, states: Formula) -> Formula:
-        """Give the states that it leads to from some states."""
+        """Return the states that it leads to from some states."""
         guard = self.guard
         for update in self.updates:
             states, guard = update.forward(states, guard), TRUE
         return states & guard & self.outcome
 
     def backward(self, states: Formula) -> Formula:
-        """Give the states from which it can lead to some states."""
+        """Return the states from which it can lead to some states."""
         states &= self.outcome
         for update in reversed(self.updates):
             states = update.backward(states)
         return states & self.guard
 
     def being(self, events: Iterable[Event]) -> Formula:
-        """Give what is true afterwards if it was one of some events."""
+        """Make the formula that the transition, once made, was one of some events."""
         return logic.any_of(self.events[each] for each in events if each in self.events)
 
     def only_into(self, states: Formula) -> "Transition":
+        """Restrict the transition to those of its results that lie in some states."""
         return self if states == TRUE else replace(self, outcome=self.outcome & states)
 
     def only_at(self, states: Formula) -> "Transition":

@@ -17,6 +17,7 @@ class _OutOfVisits(Goal):
 
 
 def endless_run(finder: Finder, edge: Edge) -> Witness | None:
+    """Return a run that is trapped in a loop until `maxNodeVisits` stops it, or None."""
     search, round_ = finder.first, Event("round", edge.number)
     if search.limit:
         return None
@@ -30,7 +31,7 @@ def endless_run(finder: Finder, edge: Edge) -> Witness | None:
 
 
 def _can_leave(search: Search, edge: Edge) -> Formula:
-    """Give the states from which a loop can come to rest. A timeout may be its planned end."""
+    """Return the states from which a loop can come to rest. A timeout may be its planned end."""
     state, rules = search.model.state, search.model.outline.rules
     body = [state.steps[at] for at in rules.bodies[edge.target]]
     again = (each for each in rules.back_edges if each.target == edge.target)

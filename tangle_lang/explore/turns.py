@@ -12,7 +12,10 @@ from tangle_lang.solver.logic import FALSE, TRUE, Formula, all_of, any_of, fewer
 
 
 class Turns:
-    """Lets whatever is due come next. That allows every order of a real run, and a few more."""
+    """Scheduling rules that let whatever is due come next.
+
+    That allows every order of a real run, and a few more.
+    """
 
     def __init__(self, state: State) -> None:
         self._state = state
@@ -54,12 +57,14 @@ class Turns:
         return is_idle & any_of(formula for formula, own in ways if own == fate)
 
     def _is_settled(self, edge: Edge, wanted: Settled) -> Formula:
+        """Make the formula that an edge's source has ended, and left the edge in some state."""
         source, verdict = self._state.steps[edge.source], self._state.verdicts.get(edge.number)
         satisfied = source.has_completed & (verdict.is_set if verdict else TRUE)
         states = {"satisfied": satisfied, "failed": source.has_failed}
         return source.has_ended & states.get(wanted, ~satisfied & ~source.has_failed)
 
     def _is_due(self, edge: Edge) -> Formula:
+        """Make the formula that a back-edge is satisfied and its loop is at rest."""
         order, body = self._state.outline.order, self._rules.bodies[edge.target]
         is_active = (self._state.steps[at].at("running", "queued") for at in body)
         is_busy = any_of(is_active) | any_of(self.released[at] for at in body)
@@ -71,7 +76,10 @@ class Turns:
 
 
 class ExactTurns(Turns):
-    """Gives turns as the scheduler does. Any step that is running may be the next to end."""
+    """Scheduling rules that give turns exactly as the scheduler does.
+
+    Any step that is running may be the next to end.
+    """
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
@@ -96,7 +104,7 @@ class ExactTurns(Turns):
         return super().may_start_round(edge) & self._is_settled_for_now & ~earlier
 
     def may_succeed(self, step: int) -> Formula:
-        """Make a step wait its turn to end, unless it may have had no call to wait for."""
+        """Make the formula that a step may end now: in its turn, or at once if it had no call."""
         own = self._state.steps[step]
         if isinstance(own.action, WorkflowRun) or any(map(_may_end_at_once, own.action.children)):
             return TRUE

@@ -59,19 +59,24 @@ class _Visit:
 
 
 class Writer:
+    """A writer of a model's paths as scenarios."""
+
     def __init__(self, model: Model) -> None:
         self._model = model
         self._outline = model.outline
 
     def scenario(self, moves: Sequence[Move], takes: Mapping[int, int]) -> Json:
-        """`takes` has the duration of each call that needs one, by the position of its move."""
+        """Write a path's moves as a scenario.
+
+        `takes` has the duration of each call that needs one, by the position of its move.
+        """
         start, *visits = self._visits(moves, takes)
         tables = _Tables()
         self._write(visits, tables)
         return {**self._start(start), **self._stored(visits), **tables.written()}
 
     def value_after(self, move: Move) -> tuple[SymbolicValue, Type, Json]:
-        """Give the trigger or the output that a move sets, with its variables and its type."""
+        """Return the trigger or the output that a move sets, with its variables and its type."""
         visit = self._visit(move, 0)
         if not visit.own:
             return self._model.state.trigger, visit.ending.output, self._trigger(visit)
@@ -142,7 +147,7 @@ class Writer:
         return {"trigger": {"webhook" if row else "manual" if is_manual else "parent": value}}
 
     def _stored(self, visits: list[_Visit]) -> dict[str, Json]:
-        """Give each `foreach` over `state` the list that its first visit needs."""
+        """Return a `state` with the list that each `foreach` over it needs in its first visit."""
         stored: Json = {}
         for visit in reversed(visits):
             action = visit.own and visit.own.action
@@ -155,6 +160,7 @@ class Writer:
         return {"state": stored} if stored else {}
 
     def _write(self, visits: list[_Visit], tables: "_Tables") -> None:
+        """Add the mocks and answers of some visits to the tables."""
         for visit in visits:
             assert visit.own
             action, call_id = visit.own.action, CallId(visit.own.step.id)
@@ -263,7 +269,10 @@ def _answer(visit: _Visit, symbolic: SymbolicValue) -> Json:
 
 
 def _without_repeats(table: dict[str, list[Json]]) -> Iterator[tuple[str, list[Json]]]:
-    """Shorten each list, whose last entry repeats. An empty entry is as good as none."""
+    """Yield each list of mocks without the repeats at its end, unless it changes nothing.
+
+    The last entry of a list repeats anyway, and an empty entry is as good as none.
+    """
     for key, entries in table.items():
         while len(entries) > 1 and repr(entries[-1]) == repr(entries[-2]):
             entries.pop()
@@ -276,6 +285,7 @@ def _taking(entry: Json, takes: int, key: str = "takes") -> Json:
 
 
 def written_duration(milliseconds: int) -> str:
+    """Write a duration as a scenario holds it: one number and one unit."""
     text = duration_text(milliseconds)
     if " " not in text:
         return text

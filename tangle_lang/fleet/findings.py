@@ -1,4 +1,4 @@
-"""The one way to all that is wrong between the workflows of a project."""
+"""Gathers all that is wrong between the workflows of a project."""
 
 from typing import TYPE_CHECKING
 

@@ -25,7 +25,10 @@ def gates_of(
 
 
 def ungated_call(action: Action, exploration: Exploration) -> On:
-    """Make the moment that `ungated` does, and look harder for gates if it may come."""
+    """Return the moment at which a call starts without passing a gate.
+
+    If a quick search cannot rule that out, it looks harder for gates.
+    """
     moment = ungated(action, gates_of(action, exploration))
     if is_ruled_out(moment, exploration):
         return moment
@@ -33,7 +36,7 @@ def ungated_call(action: Action, exploration: Exploration) -> On:
 
 
 def ungated(action: Action, gates: dict[Step, list[Event]]) -> On:
-    """Make the moment at which a call starts though nobody has let it through a gate."""
+    """Return the moment at which a call starts though no answer has let it through a gate."""
     return On([call_of(action)], unless=[each for answers in gates.values() for each in answers])
 
 

@@ -33,6 +33,7 @@ def idle_rule_findings(fleet: Fleet) -> Iterator[ProjectFinding]:
 
 
 def _idle(fleet: Fleet) -> Iterator[Diagnostic]:
+    """Yield a diagnostic for each `tool` or `files` of a `[[require]]` that matches nothing."""
     rules = fleet.settings.requirements
     known = _known_tools(fleet) if any(each.get("tool") for each in rules) else set()
     for at, rule in enumerate(rules):
@@ -51,6 +52,7 @@ def _idle(fleet: Fleet) -> Iterator[Diagnostic]:
 
 
 def _overlap(pattern: str, known: str) -> bool:
+    """Tell whether either of two tool patterns matches the other."""
     return matches_wildcard(known, pattern) or matches_wildcard(pattern, known)
 
 

@@ -39,6 +39,8 @@ def inventory(
 
 
 class _Describer:
+    """A builder of the JSON that describes each workflow of one fleet."""
+
     def __init__(self, fleet: Fleet, links: list[Link], now: datetime) -> None:
         self._now = now
         self._relays = Relays(fleet)
@@ -102,6 +104,7 @@ def _before(effect: Effect, exploration: Exploration) -> tuple[list[str], list[s
 
 
 def _who(workflow: Workflow, start: Start, effect: Effect) -> str:
+    """Say who can set off an effect through one trigger."""
     if isinstance(start.trigger, Schedule):
         return "the schedule"
     if isinstance(start.trigger, Webhook):

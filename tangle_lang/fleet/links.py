@@ -55,6 +55,7 @@ def loops_in(fleet: Fleet) -> Iterator[Loop]:
 
 
 def links_of(fleet: Fleet, loop: Loop) -> list[Link]:
+    """List the links that make up a loop, with its calls of children."""
     links = []
     for hop, after in pairwise((*loop, loop[0])):
         parent, call = fleet.owner_of(hop.start), hop.write.call
@@ -91,6 +92,7 @@ def _links_from(fleet: Fleet, workflow: Workflow) -> Iterator[Link]:
 
 
 def _passes(hop: Hop, start: Start, in_doubt: bool) -> bool:
+    """Tell whether a hop's event can pass a trigger's condition, or if `in_doubt`, may."""
     needed = hop.echo.fields.reduce(start.condition, in_doubt)
     return needed == ALWAYS or (needed != NEVER and can_hold(all_of([hop.condition, needed])))
 

@@ -53,6 +53,7 @@ def _finding(fleet: Fleet, loop: Loop) -> Iterator[ProjectFinding]:
 
 
 def _notes(fleet: Fleet, hop: Hop, after: Hop) -> list[Related]:
+    """Return the notes on one step of a loop: the write, and the trigger that it fires."""
     writer, effect = fleet.place_of(hop.start, hop.write)
     started = fleet.owner_of(after.start)
     trigger = started.analysis.source_map.key(after.start.trigger)

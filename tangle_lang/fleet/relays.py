@@ -50,6 +50,7 @@ class Relays:
         return list(self._taints[workflow].values())
 
     def _spread(self, workflow: Workflow, taint: Taint) -> None:
+        """Pass a workflow's outside text on to the workflows that its writes and calls start."""
         for effect in workflow.effects if workflow.starts or taint.relay else ():
             if effect.via != "child":
                 for echo in _echoes(workflow, effect):
@@ -65,6 +66,7 @@ class Relays:
                     self._add(child, frozenset(held), Relay(held, lambda _: True, way))
 
     def _deliver(self, workflow: Workflow, taint: Taint, effect: Effect, echo: Echo) -> None:
+        """Pass the outside text in an event to each workflow that the event can start."""
         if not (held := _held(workflow, taint, effect, echo.inputs)):
             return
         known = echo.fields.known
@@ -80,6 +82,7 @@ class Relays:
                     self._arrive(workflow, start, key, relay)
 
     def _arrive(self, writer: Workflow, start: Start, key: object, relay: Relay) -> None:
+        """Give a started workflow the relayed text, with a note on its trigger."""
         target = self._fleet.owner_of(start)
         if target is writer or target.program.name != writer.program.name:
             trigger = target.analysis.source_map.key(start.trigger)
@@ -135,7 +138,10 @@ def _echoes(workflow: Workflow, effect: Effect) -> list[Echo]:
 def _held(
     workflow: Workflow, taint: Taint, effect: Effect, inputs: Mapping[Keys, Keys]
 ) -> dict[Keys, Inflow]:
-    """Find the fields that hold outside text. An object does not count for its parts' sake."""
+    """Find the fields of an effect's input that hold outside text.
+
+    An object does not count for its parts' sake.
+    """
     held = {}
     for keys, place in inputs.items():
         is_object = any(other != keys and other[: len(keys)] == keys for other in inputs)
@@ -149,12 +155,13 @@ def _held(
 def _way(
     workflow: Workflow, effect: Effect, held: Mapping[Keys, Inflow], words: str
 ) -> tuple[Related, ...]:
+    """Return the notes that trace outside text up to an effect, cut to the most that are shown."""
     notes = (*next(iter(held.values())).way, workflow.note(workflow.span_of(effect), words))
     return notes if len(notes) <= _MOST_NOTES else (notes[0], *notes[1 - _MOST_NOTES :])
 
 
 def _opened(value: object) -> PartialText:
-    """Let a text hold any words beside its fixed ones, since a stranger chooses them."""
+    """Return a text value that may hold any words beside its fixed ones, as a stranger's can."""
     return value._replace(vocabulary=None) if isinstance(value, PartialText) else PartialText()
 
 

@@ -90,7 +90,7 @@ def requirement_findings(
 
 
 class _Judge:
-    """Judges one demand of one rule."""
+    """A check of one demand (`never`, `after` or `outside-text`) of one rule."""
 
     def __init__(
         self, fleet: Fleet, rule: Requirement, demand: str, relays: Relays, explore: Explorer
@@ -123,7 +123,7 @@ class _Judge:
         return self._breaches[workflow]
 
     def _suspect(self, workflow: Workflow, effect: Effect) -> _Breach | None:
-        """Describe an effect that the rule is about, before asking how a run can come to it."""
+        """Describe an effect that the rule is about, or return None. No run is searched yet."""
         step, advice = quote(effect.action.step.id), _ADVICE[self.demand]
         child = self._fleet.child_of(workflow, effect)
         found = match(self.rule, effect, workflow.environment)
@@ -152,6 +152,7 @@ class _Judge:
         return _Judge(self._fleet, self.rule, "never", self._relays, self._explore)
 
     def _confirmed(self, workflow: Workflow, suspect: _Breach) -> _Breach | None:
+        """Return a suspected breach, with any scenario, unless the search rules it out."""
         action = suspect.effect.action
         if self.demand == "outside-text":
             if inflow := self._text_at(workflow, suspect.effect):
@@ -175,11 +176,13 @@ class _Judge:
         return suspect._replace(what=suspect.what + unasked, scenario=answer.witness.scenario)
 
     def _text_at(self, workflow: Workflow, effect: Effect) -> Inflow | None:
+        """Return some outside text that reaches an effect, or None."""
         taints = [workflow.taint, *self._relays.taints_of(workflow)]
         return next((each for taint in taints for each in inflows(workflow, taint, effect)), None)
 
 
 def _over_budget(fleet: Fleet, rule: Requirement, workflow: Workflow) -> Iterator[ProjectFinding]:
+    """Yield a finding if a workflow's `maxRunCostUsd` is missing or above the rule's cap."""
     most, cap = rule.get("max-run-cost-usd"), workflow.program.max_run_cost_usd
     if cap is not None and cap <= most:
         return
@@ -199,6 +202,7 @@ def _broken(
     advice: str,
     notes: tuple[Related, ...] = (),
 ) -> Diagnostic:
+    """Make the diagnostic for a broken rule, with a note that points at the rule."""
     written = Related((rule.node.get("name") or rule.node).span, "the rule", fleet.settings.source)
     message = f"this breaks the rule {quote(rule.get('name'))}: {what}"
     found = BROKEN_REQUIREMENT.at(

@@ -12,7 +12,10 @@ _MOST_KEPT = 8
 
 
 class Searches:
-    """Keeps only the latest few searches, since each may be large."""
+    """A cache of the searches of workflows.
+
+    It keeps only the latest few, since each may be large.
+    """
 
     def __init__(self, loader: WorkflowLoader, most_states: int = MOST_STATES) -> None:
         self._loader = loader
@@ -20,7 +23,7 @@ class Searches:
         self.of = lru_cache(_MOST_KEPT)(self._search)
 
     def _search(self, workflow: Workflow) -> Exploration | None:
-        """Return None for a workflow with errors."""
+        """Start the search of a workflow, or return None if it has errors."""
         loaded = LoadedWorkflow(workflow.source, workflow.environment)
         if loaded.errors or not loaded.program:
             return None

@@ -31,7 +31,10 @@ def runs_per_month(workflow: Workflow, now: datetime) -> int | None:
 
 @lru_cache(maxsize=256)
 def _by_month(schedule: str, start: datetime, end: datetime) -> Counter[tuple[int, int]]:
-    """Count days and the times of a day apart, since a year may have half a million runs."""
+    """Count a schedule's runs in each month between two times.
+
+    Days and the times of a day are counted apart, since a year may have half a million runs.
+    """
     minute, hour, *days = cron.five_fields(schedule)
     eve = datetime(2001, 1, 1, tzinfo=UTC) - timedelta(seconds=1)
     times = cron.local_times(f"{minute} {hour} * * *", eve)
@@ -42,7 +45,7 @@ def _by_month(schedule: str, start: datetime, end: datetime) -> Counter[tuple[in
 
 
 class Spending:
-    """Adds up caps, with those of children."""
+    """The most that a run of each workflow can spend, by its own cap and its children's."""
 
     def __init__(self, fleet: Fleet) -> None:
         self._fleet = fleet

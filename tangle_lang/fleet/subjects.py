@@ -12,7 +12,10 @@ Match = Literal["is", "may be"] | None
 
 
 def match(rule: Requirement, effect: Effect, environment: Environment) -> Match:
-    """Judge one effect. A mapped child is judged by its own effects, and not here."""
+    """Tell whether an effect "is" or "may be" a call that a rule is about, or return None.
+
+    A mapped child is judged by its own effects, and not here.
+    """
     if effect.via in ("child", "unknown"):
         return _of_unknown(rule, effect)
     if pattern := rule.get("tool"):
@@ -35,7 +38,10 @@ def _of_declared(effect: Effect, environment: Environment) -> Match:
 
 
 def _of_unknown(rule: Requirement, effect: Effect) -> Match:
-    """A child that is not followed may do anything that `[[effects]]` does not rule out."""
+    """Match a rule against an effect that cannot be followed, such as an unmapped child.
+
+    It may do anything that `[[effects]]` does not rule out.
+    """
     if not effect.may_write:
         return None
     if kind := rule.get("kind"):
@@ -44,6 +50,7 @@ def _of_unknown(rule: Requirement, effect: Effect) -> Match:
 
 
 def _of_tool(pattern: str, effect: Effect, environment: Environment) -> Match:
+    """Match an effect against a rule's `tool` pattern."""
     if effect.via == "tool":
         return _of_name(pattern, effect.tool or "")
     if effect.via != "grant" or not effect.may_write:
@@ -55,6 +62,7 @@ def _of_tool(pattern: str, effect: Effect, environment: Environment) -> Match:
 
 
 def _of_url(pattern: str, effect: Effect) -> Match:
+    """Match an effect against a rule's `url` pattern."""
     if effect.via not in ("notify", "network") or not effect.may_write:
         return None
     target = effect.target or "${…}"
@@ -63,6 +71,7 @@ def _of_url(pattern: str, effect: Effect) -> Match:
 
 
 def _of_kind(kind: Literal["write", "critical"], effect: Effect) -> Match:
+    """Match an effect against a rule's `kind`."""
     if effect.via == "state" or "question" in effect.traits:
         return None
     match kind:

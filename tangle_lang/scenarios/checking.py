@@ -33,7 +33,7 @@ class Checked(NamedTuple):
     """The workflow, and every child that a run of this file may start."""
 
     def require_valid(self) -> LoadedWorkflow:
-        """Gives the workflow that the file is for. Raises `RefusedError` if it has errors."""
+        """Return the workflow that the file is for. Raises `RefusedError` if it has errors."""
         if self.errors or not self.workflow:
             raise RefusedError(self.document.source, self.errors)
         return self.workflow
@@ -42,7 +42,10 @@ class Checked(NamedTuple):
 def check_scenario(
     source: Source, workflow: LoadedWorkflow | None, loader: WorkflowLoader
 ) -> Checked:
-    """With no workflow, only the scenario's own keys and the files that it names are checked."""
+    """Parse a scenario, and check it against its workflow.
+
+    With no workflow, only the scenario's own keys and the files that it names are checked.
+    """
     document = load(source)
     if document.root.value is None and not document.diagnostics:  # every key is optional
         document = document._replace(root=Mapping(0, False))
@@ -55,11 +58,12 @@ def check_scenario(
 
 
 def with_meanwhile(scenario: Node) -> list[Node]:
+    """List a scenario and the runs under its `meanwhile`."""
     return [scenario, *scenario.elements("meanwhile")]
 
 
 def checked(document: Document, checker: ScenarioChecker, others: Iterable[Diagnostic]) -> Checked:
-    """Gathers a file's findings, and applies the severities of its workflow's project."""
+    """Gather a file's findings, and apply the severities of its workflow's project."""
     workflow, findings = checker.workflow, chain(others, checker.findings())
     found = distinct(chain(data_faults(document), islice(findings, 2 * MOST_DIAGNOSTICS + 1)))
     shown = report(document, found, workflow.environment.severities if workflow else {})
@@ -68,7 +72,7 @@ def checked(document: Document, checker: ScenarioChecker, others: Iterable[Diagn
 
 
 def data_faults(document: Document) -> list[Diagnostic]:
-    """Lists the errors that keep a document from being JSON."""
+    """List the errors that keep a document from being JSON."""
     endless = (
         INVALID_VALUE.at(each.span, "JSON has no such number", "put it in quotes")
         for each in document.numbers
@@ -79,7 +83,7 @@ def data_faults(document: Document) -> list[Diagnostic]:
 
 
 def drop_blank_keys(node: Node, shape: Shape) -> None:
-    """Removes each optional key that has no value, such as `mocks:` above comments.
+    """Remove each optional key that has no value, such as `mocks:` above comments.
 
     Null keeps its meaning in data, and under `expect`, where dropping it would drop a check.
     """

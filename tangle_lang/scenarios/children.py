@@ -13,7 +13,7 @@ from tangle_lang.scenarios.usage import mapped_child, with_descendants
 
 
 class Children(Mapping[str, Child]):
-    """Iterating gives the ids that the scenario names.
+    """A scenario's child workflows, by id. Iterating gives the ids that the scenario names.
 
     A mapped child is loaded only when a step starts it, since an expression may give its id, and
     its errors should not stop a run that mocks it. That raises `FileError` or `RefusedError`.
@@ -54,6 +54,6 @@ class Children(Mapping[str, Child]):
         return len(self._written)
 
     def paired_with(self, run: Run) -> Iterator[tuple[LoadedWorkflow, Run]]:
-        """Yields an outermost run and all the runs below it, each with its workflow."""
+        """Yield an outermost run and all the runs below it, each with its workflow."""
         for each in run.walk():
             yield (self._root if each is run else self.loaded[each.workflow_id]), each

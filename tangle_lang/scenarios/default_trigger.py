@@ -22,7 +22,7 @@ from tangle_lang.solver.solving import sample_for
 def default_trigger(
     program: Program, environment: Environment, now: datetime, bare: bool = False
 ) -> Delivery:
-    """Makes a delivery that fires the workflow. With `bare`, it prefers an empty body."""
+    """Make a delivery that fires the workflow. With `bare`, it prefers an empty body."""
     empty = [_delivery(row, {}) for row in program.triggers if bare]
     fitting = (_for_row(row, program, environment) for row in program.triggers)
     return _first_to_fire(program, chain(empty, fitting), now)
@@ -31,7 +31,7 @@ def default_trigger(
 def trigger_with_payload(
     payload: Json, event: str | None, program: Program, now: datetime
 ) -> Delivery:
-    """Wraps a payload as a delivery for the first trigger that it fires."""
+    """Wrap a payload as a delivery for the first trigger that it fires."""
     own = [_delivery(row, payload) for row in program.triggers if row.kind != "schedule"]
     if event is None:
         return _first_to_fire(program, own or [Delivery("webhook", payload)], now)
@@ -41,7 +41,10 @@ def trigger_with_payload(
 
 
 def _first_to_fire(program: Program, deliveries: Iterable[Delivery], now: datetime) -> Delivery:
-    """If no delivery fires, this gives the first, so that the run can say why."""
+    """Return the first delivery that fires the workflow.
+
+    If none does, it is the first of all, so that the run can say why.
+    """
     tried = []
     for delivery in deliveries:
         tried.append(delivery)
@@ -60,6 +63,7 @@ def _delivery(row: TriggerRow, body: Json) -> Delivery:
 
 
 def _for_row(row: TriggerRow, program: Program, environment: Environment) -> Delivery:
+    """Make a delivery for one trigger, with the fields that the workflow reads."""
     uses = [use for use in uses_in(program) if use.root == "trigger"]
     shape = environment.payload_type(row.provider or WEBHOOK, row.event, [row.action or ""])
     if row.kind != "provider_event":
@@ -76,6 +80,7 @@ def _addressed(row: TriggerRow, payload: Json) -> Json:
 
 
 def in_repository(payload: Json, repository: str) -> Json:
+    """Return a payload with its `repository` fields set to an `owner/name`."""
     owner, _, name = repository.partition("/")
     for keys, value in (
         (("full_name",), repository),
@@ -99,7 +104,7 @@ def firing(row: TriggerRow, body: Json) -> Delivery:
 
 
 def _required_by_scope(row: TriggerRow) -> dict[str, str]:
-    """Picks an entry for each dimension that lists what fires, preferring one in `when`."""
+    """Pick a value for each scope dimension that lists what fires, preferring one in `when`."""
     compared = compact_json([each.value for each in comparisons_in(row.when)] if row.when else [])
     return {
         dimension: max(rule["except"], key=lambda entry: compact_json(entry) in compared)
@@ -109,7 +114,7 @@ def _required_by_scope(row: TriggerRow) -> dict[str, str]:
 
 
 def in_channel(trigger: Json, channel: str) -> Json:
-    """Puts a channel in the payload, wherever the workflow reads one or else as `channel`."""
+    """Return a trigger's payload with a channel set wherever one is read, or as `channel`."""
     places = [path for path in SCOPE_PATHS["channel"] if _is_scalar(trigger, path)]
     if not places:
         is_nested = isinstance(trigger["payload"].get("channel"), dict)
@@ -124,7 +129,7 @@ def _is_scalar(trigger: Json, path: Path) -> bool:
 
 
 def _passing(trigger: Json, condition: Condition) -> Json:
-    """Changes a trigger's payload so that it passes a filter, if any payload does."""
+    """Return a trigger's payload, changed to pass a filter if any payload does."""
     fields = {k: OPEN_OBJECT if k == "payload" else exactly(v) for k, v in trigger.items()}
     types = {"trigger": record(fields, required=fields)}
     solved = sample_for(condition, types, {"trigger": trigger})

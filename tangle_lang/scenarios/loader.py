@@ -7,12 +7,15 @@ from tangle_lang.ir.loaded import LoadedWorkflow
 
 
 class WorkflowLoader(Protocol):
-    """Loads each workflow with its own project's settings. One file always gives one object."""
+    """A loader of workflows, each with its own project's settings.
+
+    One file always gives one object.
+    """
 
     def workflow_named(self, holder: Source, name: str) -> LoadedWorkflow:
-        """Loads the workflow at a path from the folder of `holder`. Raises `FileError`."""
+        """Load the workflow at a path from the folder of `holder`. Raises `FileError`."""
         ...
 
     def child_workflow(self, parent: LoadedWorkflow, workflow_id: str) -> LoadedWorkflow | None:
-        """Loads the workflow that the parent's project maps an id to. Raises `FileError`."""
+        """Load the workflow that the parent's project maps an id to. Raises `FileError`."""
         ...

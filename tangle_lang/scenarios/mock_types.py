@@ -15,7 +15,10 @@ from tangle_lang.syntax.scalars import resolve
 
 
 def wrong_types(value: Node, wanted: Type, name: str = "output") -> Iterator[Diagnostic]:
-    """A mock may leave fields out, add its own, and give null anywhere."""
+    """Yield a diagnostic for each part of a mock's output that has the wrong type.
+
+    A mock may leave fields out, add its own, and give null anywhere.
+    """
     if value.value is None or (isinstance(value.value, float) and not math.isfinite(value.value)):
         return  # JSON has no such number, which is a finding of its own
     kind = KIND_OF[type(value.value)]
@@ -30,7 +33,7 @@ def wrong_types(value: Node, wanted: Type, name: str = "output") -> Iterator[Dia
 
 
 def misspelt_fields(output: Node, documented: Type, wanted: Type) -> Iterator[Diagnostic]:
-    """Finds the keys that nearly spell a documented field which the mock lacks.
+    """Yield a diagnostic for each key that nearly spells a documented field which the mock lacks.
 
     `wanted` is the type of this very call, to which a topology may add fields.
     """
@@ -45,7 +48,10 @@ def misspelt_fields(output: Node, documented: Type, wanted: Type) -> Iterator[Di
 
 
 def misnamed_status(output: Node, documented: Type) -> Iterator[Diagnostic]:
-    """A `notify` would succeed if its mock gave a bad status under a name such as `statusCode`."""
+    """Yield a diagnostic if a `notify` mock has a bad status under a name such as `statusCode`.
+
+    The step would then succeed.
+    """
     is_notify = list(documented.fields) == ["status"]
     if is_notify and isinstance(output, Mapping) and "status" not in output.keys:
         for name, key in output.keys.items():

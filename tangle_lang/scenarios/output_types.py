@@ -13,7 +13,7 @@ def trigger_type(workflow: LoadedWorkflow) -> Type:
 
 
 def step_type(workflow: LoadedWorkflow, step: str) -> Type:
-    """Gives the type of `steps.ID`, whether the step succeeds, fails or falls back."""
+    """Return the type of `steps.ID`, whether the step succeeds, fails or falls back."""
     if not workflow.compilation:
         return ANY
     analysis = workflow.compilation.analysis
@@ -21,7 +21,7 @@ def step_type(workflow: LoadedWorkflow, step: str) -> Type:
 
 
 def call_type(workflow: LoadedWorkflow, call_id: CallId) -> Type:
-    """Gives the type of a call's output when it succeeds."""
+    """Return the type of a call's output when it succeeds."""
     action = action_of(workflow, call_id)
     if not action or not workflow.compilation:
         return ANY
@@ -29,7 +29,7 @@ def call_type(workflow: LoadedWorkflow, call_id: CallId) -> Type:
 
 
 def action_of(workflow: LoadedWorkflow, call_id: CallId) -> Action | None:
-    """Finds the action that makes a call. There is none for an IR, or for a decision's post."""
+    """Find the action that makes a call. There is none for an IR, or for a decision's post."""
     if not workflow.compilation:
         return None
     return caller_of(workflow.compilation.analysis.program.step_at[call_id.step], call_id)

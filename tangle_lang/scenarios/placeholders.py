@@ -13,7 +13,7 @@ from tangle_lang.semantic.tree import Foreach, Parallel, Program, WorkflowRun
 
 
 class Placeholders:
-    """Fills the placeholders of one workflow. `outside` holds what its parents read of it."""
+    """A filler of one workflow's placeholders. `outside` holds what its parents read of it."""
 
     def __init__(self, workflow: LoadedWorkflow, outside: Iterable[Use] = ()) -> None:
         program = workflow.runnable()
@@ -23,13 +23,16 @@ class Placeholders:
         self.reads_of = cache(self._reads_of)  # A loop makes the same call many times.
 
     def fill(self, call_id: CallId, plain: Json) -> Json:
-        """Adds each field that is read, if the call's type allows it, so that slips still miss."""
+        """Add to a placeholder each field that the workflow reads and the call's type allows.
+
+        A misspelt field is not allowed, so it still reads nothing.
+        """
         if reads := self.reads_of(call_id):
             return filled(plain, call_type(self._workflow, call_id), str(call_id), reads)
         return plain
 
     def _reads_of(self, call_id: CallId) -> list[Use]:
-        """Lists the paths that the workflow reads below one call's output."""
+        """List the paths that the workflow reads below one call's output."""
         reads, action = self._reads[call_id.step], self._program.step_at[call_id.step].action
         if isinstance(action, Parallel):
             reads = _below_result(reads, "branches", call_id.part)
@@ -41,7 +44,7 @@ class Placeholders:
         return [use for use in reads if use.segments and use.segments != ("error",)]
 
     def reads_of_child(self, workflow_id: str) -> Iterator[Use]:
-        """Yields what the workflow reads of a child's steps, as the child would write it."""
+        """Yield what the workflow reads of a child's steps, as the child would write it."""
         for action in self._program.actions:
             if isinstance(action, WorkflowRun) and action.config["workflow"] == workflow_id:
                 reads = self._reads[action.step.id]
@@ -60,7 +63,7 @@ def _by_step(program: Program, uses: Iterable[Use]) -> dict[str, list[Use]]:
 
 
 def _below_result(reads: list[Use], results: str, part: int | None) -> list[Use]:
-    """Keeps the reads of one branch's output, or with no `part`, of any item's."""
+    """Keep the reads of one branch's output, or with no `part`, of any item's."""
     return [
         use.below(3)
         for use in reads

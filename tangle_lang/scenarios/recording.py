@@ -19,7 +19,10 @@ _OF_A_CASE = ("name", "expect", "then", "pinned")
 
 
 class Recorder:
-    """Listens to a run. Scripts and children are not mocked, so a replay runs them again."""
+    """A listener that records a run as a scenario.
+
+    Scripts and children are not mocked, so a replay runs them again.
+    """
 
     def __init__(self) -> None:
         self.tool_outputs: list[tuple[str, Json]] = []
@@ -50,7 +53,7 @@ class Recorder:
                 self._log.append((run, key, {k: value for k, value in given.items() if value}))
 
     def scenario(self, given: Json, now: str) -> Json:
-        """Gives the scenario that the run was `given`, with all that happened filled in."""
+        """Return the scenario that the run was `given`, with all that happened filled in."""
         assert self._run, "nothing has been recorded"
         written: Json = {"now": now, "trigger": written_delivery(self._run.trigger)}
         written |= {k: v for k, v in _kept(given).items() if k not in written}
@@ -126,6 +129,7 @@ def without_requests(scenario: Json) -> Json:
 
 
 def _kept(written: Json) -> Json:
+    """Return the keys of a scenario that a recording keeps as they are."""
     return {
         key: value for key, value in written.items() if key not in _REPLACED + _OF_A_CASE and value
     }

@@ -39,7 +39,10 @@ class RecordedRun(NamedTuple):
         return RecordedRun(load(source).root.value, stamp[1])
 
     def why_behind(self, old: "RecordedRun") -> str | None:
-        """Say how this run got less far than an earlier one. Another route is not less far."""
+        """Say how this run got less far than an earlier one, or return None.
+
+        Taking another route does not count.
+        """
         had, has = _answered(old.scenario), _answered(self.scenario)
         lost = [key for key, answered in had.items() if answered and not has.get(key)]
         if unanswered := [key for key in lost if key in has or self.ending != "succeeded"]:
@@ -50,7 +53,7 @@ class RecordedRun(NamedTuple):
 
 
 def _answered(scenario: Json, prefix: str = "") -> dict[str, bool]:
-    """Tell for each call that was made whether its last attempt got an output or a choice."""
+    """Map each call that was made to whether its last attempt got an output or a choice."""
     found = {
         prefix + key: "output" in entries[-1] or "choice" in entries[-1]
         for table in ("mocks", "hub", "answers")

@@ -13,7 +13,7 @@ _OF_ONE_RUN = ("now", "runId", "state", "snapshots", "events", "expect", "meanwh
 
 
 def layered(base: Json, own: Json) -> Json:
-    """Lay one scenario over another. Their tables merge by key."""
+    """Merge one scenario over another. Their tables merge by key."""
     return base | own | {key: base[key] | own[key] for key in _MERGED if key in base and key in own}
 
 
@@ -70,14 +70,14 @@ def delivery_from(written: Json) -> Delivery:
 
 
 def written_delivery(delivery: Delivery) -> Json:
-    """Writes a trigger as a scenario holds it."""
+    """Write a trigger as a scenario holds it."""
     if delivery.kind != "provider_event":
         return {delivery.kind: delivery.body}
     return {"provider": delivery.provider, "event": delivery.event, "payload": delivery.body}
 
 
 def written_events(events: Json, run: Run) -> Json:
-    """Marks the events that a run did not take, as a test case has to."""
+    """Return a scenario's events with `taken: false` on those that a run did not take."""
     pairs = zip(events, run.events, strict=True)
     return [
         {key: value for key, value in event.items() if key != "taken"}

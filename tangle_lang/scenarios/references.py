@@ -34,14 +34,17 @@ _URL_PATTERN = lazy_pattern(r"([A-Z]+ )?(https?://|https?\*|\*)\S*")
 
 
 def entries(node: Node | None, *path: str) -> Iterator[tuple[Scalar, Node]]:
-    """Yields the keys and values of the mapping at a path, if there is one."""
+    """Yield the keys and values of the mapping at a path, if there is one."""
     found = node and node.find(*path)
     if isinstance(found, Mapping):
         yield from ((key, found.entries[name]) for name, key in found.keys.items())
 
 
 def steps_of(workflow: LoadedWorkflow | None) -> dict[str, Step]:
-    """Gives the steps by id. A malformed workflow has none, and names are then not judged."""
+    """Return a workflow's steps by id.
+
+    A malformed workflow has none, and names are then not judged.
+    """
     program = workflow.program if workflow else None
     return {step.id: step for step in program.steps} if program else {}
 
@@ -60,7 +63,7 @@ def check_step_name(name: Scalar, known: Collection[str]) -> Findings:
 def load_named(
     source: Source, name: Scalar | None, loader: WorkflowLoader
 ) -> tuple[LoadedWorkflow | None, list[Diagnostic]]:
-    """Loads the workflow that a file names, or else gives a finding that says why not."""
+    """Load the workflow that a file names, or else return a finding that says why not."""
     if not name or not name.value:
         return None, []
     try:
@@ -71,7 +74,7 @@ def load_named(
 
 
 class ScenarioChecker:
-    """Checks all the scenarios of one file.
+    """A checker of all the scenarios of one file.
 
     A mock that serves no call could make a test pass for the wrong reason, so in a test it is an
     error. A lone run has no verdict to spoil, and gets a warning.
@@ -102,7 +105,7 @@ class ScenarioChecker:
 
     @cached_property
     def family(self) -> list[LoadedWorkflow]:
-        """Lists the workflow, and every child that some run of this file may start."""
+        """List the workflow, and every child that some run of this file may start."""
         roots = [self.workflow, *self._named_children]
         return with_descendants(filter(None, roots), self._loader)
 
@@ -114,7 +117,7 @@ class ScenarioChecker:
 
     @cached_property
     def _usage(self) -> Usage | None:
-        """This is None if a child cannot be read, since that child might use anything."""
+        """Return what the workflows use, or None if an unreadable child might use anything."""
         return Usage(self.family) if all(self._named_children) else None
 
     def _checker_of(self, workflow: LoadedWorkflow) -> "_FixtureChecker":
@@ -143,6 +146,7 @@ class ScenarioChecker:
         return None, [rules.UNUSABLE_WORKFLOW.at(key.span, message, advice)]
 
     def _shared_tables(self, workflow: LoadedWorkflow, scenario: Node) -> Findings:
+        """Check a scenario's `hub`, `fetch` and `signingKeys`."""
         for key, mocks in entries(scenario, "hub"):
             if self._usage:
                 yield from self._unused(key, self._usage.tools, "calls the tool")
@@ -167,6 +171,7 @@ class ScenarioChecker:
             yield rules.UNUSED_MOCK.at(key.span, "no script calls `fetch`", "remove it")
 
     def _unused(self, key: Scalar, used: Names, verb: str) -> Findings:
+        """Yield a finding if no step uses the name that a key gives."""
         if (name := str(key.value)) not in used:
             meant = suggest(name, used.literal)
             others = f", or write {listing(used.literal, 'or')}" if used.literal else ""
@@ -177,7 +182,7 @@ class ScenarioChecker:
 
 
 class _FixtureChecker:
-    """Checks the mocks, answers and snapshots of one workflow."""
+    """A checker of the mocks, answers and snapshots of one workflow."""
 
     def __init__(self, workflow: LoadedWorkflow, is_test: bool) -> None:
         self._workflow = workflow
@@ -239,7 +244,7 @@ class _FixtureChecker:
         yield from _graded(faults, self._is_test)
 
     def _types_of(self, mock_id: CallId) -> tuple[Type, Type]:
-        """Gives the type of the calls that a mock serves, and the one that their kinds give."""
+        """Return the type of the calls that a mock serves, and the one that their kinds give."""
         if mock_id not in self._types:
             step = self._steps[mock_id.step]
             actions = served_actions(step, mock_id)
@@ -262,4 +267,5 @@ def _outputs(mocks: Node) -> Iterator[Node]:
 
 
 def _graded(findings: Iterable[Diagnostic], is_test: bool) -> Findings:
+    """Yield the findings as they are for a test, and as warnings for any other scenario."""
     return (each if is_test else each._replace(severity="warning") for each in findings)

@@ -28,7 +28,10 @@ class Divergence(NamedTuple):
 
 
 class RunRecord:
-    """Raises `FileError` for a record that cannot be read, or that is of another workflow."""
+    """The record of a production run.
+
+    Raises `FileError` for a record that cannot be read, or that is of another workflow.
+    """
 
     def __init__(self, source: Source, program: Program) -> None:
         self._name = source.name

@@ -37,7 +37,7 @@ class RunOf(NamedTuple):
 
 
 class Runner:
-    """Runs one workflow on the scenarios of one file, the `holder`, which their paths count from.
+    """A runner of one workflow on the scenarios of one file, which is the `holder` of their paths.
 
     Raises `RefusedError` if the workflow has errors.
     """
@@ -60,7 +60,7 @@ class Runner:
         self._options = options._replace(catalog=environment.catalog, effects=environment.effects)
 
     def read_scenario(self) -> Json:
-        """Reads the holder as one scenario, whose warnings become notes. Raises `RefusedError`."""
+        """Read the holder as one scenario, whose warnings become notes. Raises `RefusedError`."""
         from tangle_lang.scenarios.checking import check_scenario  # only this needs pydantic
 
         checked = check_scenario(self._holder, self.workflow, self._loader)
@@ -79,7 +79,10 @@ class Runner:
         host: Host | None = None,
         listeners: Sequence[Listener] = (),
     ) -> Run:
-        """`data` is a scenario that has passed its checks, and `now` is when the run starts."""
+        """Run the workflow once.
+
+        `data` is a scenario that has passed its checks, and `now` is when the run starts.
+        """
         return self.run_with_children(data, now, memory, host, listeners)[0].run
 
     def run_with_children(
@@ -90,7 +93,7 @@ class Runner:
         host: Host | None = None,
         listeners: Sequence[Listener] = (),
     ) -> list[RunOf]:
-        """Gives the first run, and then the runs of all the children that it started."""
+        """Return the first run, and then the runs of all the children that it started."""
         return self.play(data, now, memory, host, listeners)[0]
 
     def play(
@@ -171,6 +174,7 @@ class Runner:
     def _fill(
         self, families: list[Children], program: Program, call_id: CallId, plain: Json
     ) -> Json:
+        """Fill a placeholder with what its workflow, and that workflow's parents, read of it."""
         loaded = [pair for children in families for pair in children.loaded.items()]
         family = [self.workflow, *(child for _, child in loaded)]
         workflow = next(
@@ -185,6 +189,7 @@ class Runner:
 
 
 def start_of(data: Json, otherwise: datetime) -> datetime:
+    """Return a scenario's `now`, or `otherwise` if it gives none."""
     return instant(data.get("now", "")) or otherwise
 
 
@@ -195,7 +200,7 @@ def run_scenario(
     now: datetime,
     options: Options = _DEFAULTS,
 ) -> Run:
-    """Runs a workflow once. `now` serves a scenario that gives none. Raises `RefusedError`."""
+    """Run a workflow once. `now` serves a scenario that gives none. Raises `RefusedError`."""
     runner = Runner(workflow, scenario, loader, options)
     data = runner.read_scenario()
     return runner.run(data, start_of(data, now))

@@ -28,12 +28,15 @@ class Use(NamedTuple):
     """The type that the workflow takes it for, which serves where no type is known."""
 
     def below(self, count: int) -> "Use":
-        """Drops the first segments of the path."""
+        """Return the use without the first segments of its path."""
         return self._replace(segments=self.segments[count:])
 
 
 def uses_in(program: Program) -> list[Use]:
-    """Lists what the steps read. An `item` counts as an element of the list that it comes from."""
+    """List the paths that the steps read.
+
+    An `item` counts as an element of the list that it comes from.
+    """
     uses: list[Use] = []
     for step in program.steps:
         uses += (use for need in step.needs for each in need.references for use in _uses_of(each))
@@ -50,7 +53,10 @@ def uses_in(program: Program) -> list[Use]:
 
 
 def _uses_by(action: Action) -> Iterator[Use]:
-    """What a script gives to `JSON.parse` is taken for a list, since a placeholder is no JSON."""
+    """Yield the paths that an action reads.
+
+    What a script gives to `JSON.parse` is taken for a list, since a placeholder is no JSON.
+    """
     script = script_of(action)
     inputs = script.input_uses if script else ()
     parsed = {("input", *each.path) for each in inputs if each.how == "parsed"}
@@ -79,7 +85,7 @@ def _uses_of(reference: Reference) -> Iterator[Use]:
 
 
 def _elements_of(loop: Action) -> Use | None:
-    """Gives the path of a `foreach`'s elements, unless its list is written out."""
+    """Return the path of a `foreach`'s elements, or None if its list is written out."""
     for reference in loop.references:
         if reference.at == ("items",):
             path, call = reference.path, reference.call
@@ -93,7 +99,7 @@ def _each(path: Path) -> Segments:
 
 
 def filled(value: Json, shape: Type, name: str, uses: Iterable[Use]) -> Json:
-    """Adds to a value something at each path that it lacks and that its type allows."""
+    """Return a value with something added at each used path that it lacks and its type allows."""
     for use in sorted(uses, key=lambda use: (-len(use.segments), use.hint is STRING)):
         label = (name + "".join(map(accessor, use.segments))).lstrip(".")
 
@@ -110,7 +116,7 @@ def filled(value: Json, shape: Type, name: str, uses: Iterable[Use]) -> Json:
 def with_leaf(
     value: Json, shape: Type, segments: Segments, leaf: Callable[[Json, Type], Json]
 ) -> Json:
-    """Copies a value with what `leaf` gives at a path, unless the type rules that path out."""
+    """Copy a value with what `leaf` gives at a path, unless the type rules that path out."""
     if not segments:
         return leaf(value, shape)
     segment, rest = segments[0], segments[1:]

@@ -9,7 +9,7 @@ from tangle_lang.syntax.offsets import span_in
 
 
 def locate_script_errors(run: Run, workflow: LoadedWorkflow) -> None:
-    """Adds `file` and `line` to the failed calls of one run, and to its error."""
+    """Add `file` and `line` to the failed calls of one run, and to its error."""
     for visit in run.timeline:
         for call in visit.calls:
             if "sourceLine" in call.details and (line := _line_of(call, workflow)):

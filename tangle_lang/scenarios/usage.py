@@ -39,7 +39,7 @@ class Names:
 
 
 class Usage:
-    """Collects what the steps of some workflows name, which is all that a scenario can mock."""
+    """The names that the steps of some workflows use, which is all that a scenario can mock."""
 
     def __init__(self, workflows: Iterable[LoadedWorkflow]) -> None:
         self.tools = Names()
@@ -69,7 +69,10 @@ class Usage:
                 self.signing_keys.add(action.config.get("secret", DEPLOYMENT))
 
     def _add_script(self, script: ScriptRun) -> None:
-        """A script that may work out a tool's name can use any tool that it is granted."""
+        """Add the tools that a script calls, and note whether it fetches.
+
+        A script that may work out a tool's name can use any tool that it is granted.
+        """
         from tangle_lang.scripts.analysis import analyze_script  # its parser is slow to load
 
         source = script.config["source"]
@@ -86,7 +89,7 @@ class Usage:
 def with_descendants(
     workflows: Iterable[LoadedWorkflow], loader: WorkflowLoader
 ) -> list[LoadedWorkflow]:
-    """Adds to some workflows all that they start by an id which `[workflows]` maps to a file."""
+    """Return some workflows with all that they start by an id which `[workflows]` maps."""
     family = list(dict.fromkeys(workflows))
     for parent in family:  # it grows on the way
         for action in _actions_of(parent):
@@ -100,7 +103,10 @@ def with_descendants(
 def mapped_child(
     parents: Iterable[LoadedWorkflow], workflow_id: str, loader: WorkflowLoader
 ) -> LoadedWorkflow | None:
-    """Asks the project of each parent in turn for an id. Raises `FileError`."""
+    """Return the child that the first parent's project to know an id maps it to, or None.
+
+    Raises `FileError`.
+    """
     return next(filter(None, (loader.child_workflow(each, workflow_id) for each in parents)), None)
 
 

@@ -40,7 +40,7 @@ def blame(symptom: Symptom, trial: Trial, player: Player) -> Fault | None:
 
 
 def shrunk(trial: Trial, player: Player, holds: Callable[[Trial], bool]) -> Trial:
-    """Put each change back to its ordinary value, or else to a milder one, while `holds` does."""
+    """Shrink a trial: undo each change, or else make it milder, as long as `holds` stays true."""
     for change in reversed(trial.changes):
         for others in ([], *filter(None, [change.undone]), *([each] for each in change.milder)):
             if holds(simpler := player.play(_replaced(trial, change, others))):
@@ -54,7 +54,7 @@ def _replaced(trial: Trial, change: Change, others: list[Change]) -> list[Change
 
 
 def _passes_without(cause: Change, symptom: Symptom, trial: Trial, player: Player) -> bool:
-    """Tell whether the same code does well on the same guesses, once one cause is put back."""
+    """Tell whether the same code succeeds on the same guesses, once one cause is undone."""
     other = player.play(_replaced(trial, cause, cause.undone))
     scripts = [each for each in other.scripts if each.action is symptom.action]
     if not scripts:

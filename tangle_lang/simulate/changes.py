@@ -44,7 +44,7 @@ class Change(NamedTuple):
 
     @property
     def undone(self) -> "list[Change]":
-        """What stands in its place once its cause is taken away."""
+        """Return the changes that replace it once its cause is taken away."""
         return [] if self.before is MISSING else [Change(self.path, self.before)]
 
     @staticmethod

@@ -25,6 +25,7 @@ _A_LIFETIME = 3 * 365 * UNITS["d"]
 
 
 def overflows(trials: Sequence[Trial], player: Player) -> Iterator[Fault]:
+    """Yield the faults for state that grows with each delivery until it hits a limit."""
     stateful = (each for each in trials if each.first.state)
     for trial in one_of_each(stateful, _writes)[:_MOST_TRIALS]:
         later = [
@@ -40,6 +41,7 @@ def overflows(trials: Sequence[Trial], player: Player) -> Iterator[Fault]:
 
 
 def _growing_values(row: Trial, player: Player) -> Iterator[Fault]:
+    """Yield a fault for each value of the state that grows until it is too large."""
     for key in row.first.state:
         if not (growth := _growth(row, key)) or _outlasts(MAX_VALUE_BYTES // growth, row, player):
             continue
@@ -57,6 +59,8 @@ def _growing_values(row: Trial, player: Player) -> Iterator[Fault]:
 
 
 def _growing_keys(row: Trial, player: Player) -> Iterator[Fault]:
+    """Yield a fault if each run adds a key to the state, and none deletes any."""
+
     def adds_keys(trial: Trial) -> bool:
         return all(a.state.keys() < b.state.keys() for a, b in pairwise(trial.runs))
 

@@ -34,7 +34,7 @@ class MadeUp(NamedTuple):
     """Whether strangers write its free text, so that whatever we put there could come."""
 
     def guess_at(self, segments: Sequence[Segment] = (), name: str = "") -> Guess:
-        """Judge the part of the value that a path reads."""
+        """Rate how much of the part that a path reads is a guess."""
         if segments:
             key, rest = segments[0], segments[1:]
             parts = [self._part(each) for each in self._keys() if key in (each, None)]
@@ -49,6 +49,7 @@ class MadeUp(NamedTuple):
         return Guess.NONE if is_known and self.shape.kinds != ANY.kinds else Guess.CONTENT
 
     def _of_a_gap(self) -> Guess:
+        """Rate how much of a guess it is that the value lacks a field or an element."""
         return Guess.CONTENT if self.shape.fields or self.shape.item else Guess.SHAPE
 
     def _keys(self) -> list[str] | range:
@@ -64,7 +65,7 @@ class MadeUp(NamedTuple):
 
 
 class Guesses:
-    """Follows guesses through one trial: from made-up data, through steps and the state."""
+    """A record of how guesses flow through one trial: from made-up data to steps and the state."""
 
     def __init__(self) -> None:
         self.state = Guess.NONE
@@ -102,6 +103,7 @@ class Guesses:
         return max((self._behind(run, action, each) for each in below), default=Guess.NONE)
 
     def _behind(self, run: Run, action: Action, reference: Reference) -> Guess:
+        """Return how much of the value that a reference reads is a guess."""
         root, trigger = reference.path.root, self._triggers.get(id(run))
         if root == "trigger":
             return trigger.guess_at(reference.path.segments) if trigger else Guess.NONE

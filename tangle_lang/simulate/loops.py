@@ -14,6 +14,7 @@ _MOST_VISITS = 100
 
 
 def cut_loops(trials: Sequence[Trial], player: Player) -> Iterator[Fault]:
+    """Yield a fault for a loop that `maxNodeVisits` fails, though it would end by itself."""
     plain = (t for t in trials if t.scripts and t.is_ordinary)
     for trial in list(filter(_is_cut, plain))[:_MOST_TRIALS]:
         if not (needed := _visits_needed(player.play_scenario(trial.scenario, (), _MOST_VISITS))):

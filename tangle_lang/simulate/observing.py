@@ -78,7 +78,10 @@ class StateCall(NamedTuple):
 
 
 class Observer:
-    """`scripts` and `state` are those of the workflow itself. `writes` include its children's."""
+    """A listener that records a trial's scripts, writes and uses of the state.
+
+    `scripts` and `state` are those of the workflow itself. `writes` include its children's.
+    """
 
     def __init__(
         self, data: Ordinary, samples: Samples, trigger_of: Callable[[Run], MadeUp]
@@ -167,6 +170,7 @@ class Observer:
     def _made_up(
         self, run: Run, action: Action, context: ActionContext, reply: Reply, sample: Json = None
     ) -> None:
+        """Record how much of a mocked reply is a guess."""
         if reply.error:
             return
         is_typed = reply.origin and not isinstance(action, tree.AgentRun | tree.ScriptRun)

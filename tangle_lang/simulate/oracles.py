@@ -45,6 +45,7 @@ def symptoms_in(trial: Trial, player: Player) -> Iterator[Symptom]:
 
 
 def _thrown(script: ScriptCall) -> Iterator[Symptom]:
+    """Yield a symptom if a script threw by accident, or the Hub refused its call."""
     error, line = script.ending.error or "", script.call.details.get("sourceLine", ("source",))
     is_handled = script.run.status != "failed"
     if refusal := _REFUSAL.search(error):
@@ -79,6 +80,7 @@ def _advice_on(script: ScriptCall, error: str) -> str:
 
 
 def _floating(script: ScriptCall) -> Iterator[Symptom]:
+    """Yield a symptom if a script returned while one of its calls was still under way."""
     source = script.call.input["source"]
     if "Promise.race" in source or "Promise.any" in source:  # These leave the losers behind.
         return
@@ -89,6 +91,7 @@ def _floating(script: ScriptCall) -> Iterator[Symptom]:
 
 
 def _refused_steps(trial: Trial, program: Program) -> Iterator[Symptom]:
+    """Yield a symptom for each `integration.invoke` whose input the Hub refused."""
     for run in trial.runs:
         for call in (call for visit in run.timeline for call in visit.calls if call.error):
             action = caller_of(program.step_at[call.id.step], call.id)
@@ -101,6 +104,10 @@ def _refused_steps(trial: Trial, program: Program) -> Iterator[Symptom]:
 
 
 def _bad_values(write: Write, trial: Trial, environment: Environment) -> Iterator[Symptom]:
+    """Yield a symptom for each computed text in a write that holds debris or is no fit number.
+
+    Debris is text such as `undefined` or `[object Object]`.
+    """
     action, run = write.action, write.context.run.result
     prefix = ("input",) if isinstance(action, IntegrationInvoke) else ()
     computed = {each.at for each in action.templates}
@@ -133,7 +140,7 @@ def _is_meant(word: str, write: Write, trial: Trial) -> bool:
 
 
 def _unfit_number(write: Write, path: KeyPath, text: str, environment: Environment) -> str | None:
-    """Say what a tool wants where an expression's text is no such number."""
+    """Return "a number" or "an integer" if a tool wants that and the text is none, or else None."""
     tool = environment.tool(write.target)
     if not text or not tool or input_type(tool, path).kinds - {"null"} != {"number"}:
         return None

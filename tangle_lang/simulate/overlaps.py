@@ -44,6 +44,7 @@ def races(trials: Sequence[Trial], player: Player) -> Iterator[Fault]:
 
 
 def _at_the_next_tick(trial: Trial, player: Player) -> Iterator[Fault]:
+    """Yield the race with a schedule's next run, if that starts before the state is written."""
     tick = tick_length(player.program, player.data.now) or 0
     trial = player.play([*trial.changes, *_slow_answers(trial, player)])
     if (window := _window(trial)) and 0 < tick < window.length:
@@ -52,12 +53,14 @@ def _at_the_next_tick(trial: Trial, player: Player) -> Iterator[Fault]:
 
 
 def _slow_answers(trial: Trial, player: Player) -> Iterator[Change]:
+    """Yield the changes that make each decision be answered as late as is plausible."""
     for step in trial.scenario.get("answers", {}):
         limit = allowance_of(player.program.step_at[step].action).time_limit or _A_LONG_WEEKEND
         yield Change(("answers", step, 0, "after"), written_time(min(limit, _A_LONG_WEEKEND)))
 
 
 def _at_another_delivery(trial: Trial, player: Player) -> Iterator[Fault]:
+    """Yield the races with another delivery, and with the same one sent again."""
     if not (window := _window(trial)):
         return
     is_instant = window.length < _AN_INSTANT
@@ -73,6 +76,7 @@ def _at_another_delivery(trial: Trial, player: Player) -> Iterator[Fault]:
 def _compared(
     trial: Trial, player: Player, window: _Window, second: Json, cause: str, is_rare: bool
 ) -> Iterator[Fault]:
+    """Yield a fault if a second, overlapping run causes more writes than running in turn."""
     scenario = trial.scenario | {"meanwhile": [second]}
     together = player.play_scenario(scenario, trial.changes)
     if not (surplus := _surplus(together, player)):

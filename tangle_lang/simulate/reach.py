@@ -23,6 +23,8 @@ _OBSTACLE = re.compile("|".join(_OBSTACLES))
 
 
 class Reach:
+    """The steps and script lines that the trials covered, and what kept others from running."""
+
     def __init__(self, program: Program) -> None:
         self.steps: set[str] = set()
         self.obstacles: dict[str, str] = {}

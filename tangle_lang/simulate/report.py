@@ -31,7 +31,10 @@ _MOST_HEARINGS = 4
 
 
 class Simulated:
-    """A workflow with errors is not simulated, and its errors are its diagnostics."""
+    """The result of simulating one workflow.
+
+    A workflow with errors is not simulated, and its errors are its diagnostics.
+    """
 
     def __init__(
         self, workflow: LoadedWorkflow, faults: list[Fault], summary: Summary | None
@@ -45,7 +48,7 @@ class Simulated:
             self.diagnostics = self._diagnose(faults, workflow.compilation)
 
     def scenario_of(self, diagnostic: Diagnostic) -> Json:
-        """Give the scenario that shows a finding, or None if no trial found it."""
+        """Return the scenario that shows a finding, or None if no trial found it."""
         return self._scenarios.get((diagnostic.code, diagnostic.span))
 
     def to_json(self) -> dict[str, Json]:
@@ -60,7 +63,10 @@ class Simulated:
         ]
 
     def _diagnose(self, faults: list[Fault], compilation: Compilation) -> list[Diagnostic]:
-        """A fault that `validate` finds too is shown as `validate` shows it."""
+        """Turn faults into diagnostics.
+
+        One that `validate` finds too is shown as `validate` shows it.
+        """
         analysis, own, static = compilation.analysis, list[Diagnostic](), list(compilation.errors)
         for symptom, scenario in faults:
             found = symptom.rule.at(self._span(symptom, compilation), symptom.message, symptom.help)
@@ -116,7 +122,7 @@ def simulate(
 
 
 class _Judge:
-    """Keeps one fault for each place, and the symptoms that may come from our own data."""
+    """A collector of one fault for each place, and of the symptoms that our own data may cause."""
 
     def __init__(self, player: Player) -> None:
         self.faults: dict[Hashable, Fault] = {}
@@ -125,6 +131,7 @@ class _Judge:
         self._hearings: Counter[Hashable] = Counter()
 
     def hear(self, trial: Trial) -> None:
+        """Look for symptoms in a trial, and keep those that the workflow is to blame for."""
         causes = frozenset(each.kind for each in trial.changes) - {"route"}
         for symptom in symptoms_in(trial, self._player):
             hearing = symptom.place, symptom.is_guessed, causes
@@ -137,6 +144,7 @@ class _Judge:
                 self.doubts.setdefault(symptom.place, symptom)
 
     def keep(self, fault: Fault) -> None:
+        """Store a fault, unless its place has one already. A warning replaces a hint."""
         known = self.faults.get(fault.symptom.place)
         if not known or (known.symptom.rule.severity, fault.symptom.rule.severity) == (
             "hint",
@@ -146,6 +154,7 @@ class _Judge:
 
 
 def _always_empty(reach: Reach, player: Player) -> Iterator[Fault]:
+    """Yield a fault for each field of a write that was empty in every trial."""
     for symptom, trial in reach.empty_fields():
 
         def sends_it(other: Trial, symptom: Symptom = symptom) -> bool:

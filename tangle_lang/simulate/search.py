@@ -15,7 +15,7 @@ _MOST_REPEATS = 50
 
 
 class Search:
-    """Makes each change once on its own, and then draws combinations."""
+    """A search over trials. It makes each change once on its own, and then draws combinations."""
 
     def __init__(self, player: Player, seed: int) -> None:
         self.novel: list[Trial] = []
@@ -57,6 +57,7 @@ class Search:
         return trial
 
     def _vary(self, trial: Trial) -> None:
+        """Keep a trial that reached something new, and queue the changes that can be made to it."""
         options = self._variations.of(trial)
         self._random.shuffle(options)
         self.novel.append(trial)

@@ -53,12 +53,15 @@ class Trial:
 
     @property
     def is_ordinary(self) -> bool:
-        """Whether it has nothing awkward, whichever route it takes."""
+        """Tell whether it has nothing awkward, whichever route it takes."""
         return all(each.kind == "route" for each in self.changes)
 
     @cached_property
     def features(self) -> set[Hashable]:
-        """What it reached. A trial that reaches something new is varied further."""
+        """Return the triggers, visits, edges and script lines that it reached.
+
+        A trial that reaches something new is varied further.
+        """
         return set(self._features())
 
     def _features(self) -> Iterator[Hashable]:
@@ -71,6 +74,8 @@ class Trial:
 
 
 class Player:
+    """A runner of one workflow's trials."""
+
     def __init__(
         self,
         workflow: LoadedWorkflow,
@@ -123,13 +128,13 @@ class Player:
 
 
 def one_of_each(
-    trials: Iterable[Trial], deeds: Callable[[Trial], Iterable[Hashable]]
+    trials: Iterable[Trial], actions: Callable[[Trial], Iterable[Hashable]]
 ) -> list[Trial]:
-    """Keep, of the ordinary trials that have one run, the first for each set of deeds."""
+    """Keep, of the ordinary trials that have one run, the first for each set of `actions`."""
     firsts: dict[frozenset[Hashable], Trial] = {}
     for trial in trials:
         if trial.is_ordinary and not trial.first.meanwhile:
-            firsts.setdefault(frozenset(deeds(trial)), trial)
+            firsts.setdefault(frozenset(actions(trial)), trial)
     return list(firsts.values())
 
 

@@ -15,7 +15,10 @@ _TWINS = {
 
 
 def twin_of(found: Diagnostic, step: Span, compilation: Compilation) -> Diagnostic | None:
-    """Return the twin, even if a comment ignores it. A problem on the same line is one too."""
+    """Return the finding of `validate` that reports the same fault as a trial's, or None.
+
+    It counts even if a comment ignores it, and so does any problem on the same line.
+    """
     start, end = found.span
     for each in compilation.findings if found.code in _TWINS else ():
         is_inside = each.severity != "hint" and start <= each.span[0] <= end

@@ -19,6 +19,8 @@ _LOST = {"error": "no reply came"}
 
 
 class Variations:
+    """A source of the changes that are worth making to a trial."""
+
     def __init__(self, player: Player) -> None:
         self._player = player
         self._data = data = player.data
@@ -44,6 +46,7 @@ class Variations:
             yield Change(("trigger",), self._data.trigger(row, self._data.maker(0)))
 
     def _routes(self, place: Place, trial: Trial) -> Iterator[Change]:
+        """Yield other ordinary values for a place, which may send the run another way."""
         maker = self._data.maker(1)
         values = maker.alternatives(place.name, place.value, place.demand, place.shape)
         if isinstance(place.value, list) and place.path[0] == "trigger":
@@ -55,6 +58,7 @@ class Variations:
                 yield Change(place.path, value)
 
     def _awkward(self, place: Place, trial: Trial) -> Iterator[Change]:
+        """Yield awkward values for a place: other lengths, null, other forms and odd text."""
         path = place.path
         others = list(awkward.other_lengths(place, value_at(trial.scenario, path[:-1])))
         if path[0] == "trigger":
@@ -69,6 +73,7 @@ class Variations:
             yield Change.of(place, odd, "odd text")
 
     def _answers(self, key: MockKey, trial: Trial) -> Iterator[Change]:
+        """Yield a change for each option of a decision, and one for no answer."""
         program, path = self._data.demands.family[key.workflow].runnable(), path_of(key)
         after = value_at(trial.scenario, (*path, 0, "after"))
         for option in program.step_at[key.key].action.options:
@@ -77,6 +82,7 @@ class Variations:
         yield Change(path, [{}])
 
     def _failures(self, key: MockKey, trial: Trial) -> Iterator[Change]:
+        """Yield the changes that make a mocked call fail, or an awaited event never come."""
         path, action, name = path_of(key), self._actions.get(key), quote(key.key.removesuffix("*"))
         usual = value_at(trial.scenario, path)[-1]
         if isinstance(action, tree.WaitEvent):
@@ -87,7 +93,7 @@ class Variations:
             yield Change(path, [_LOST, usual], "failure", f"one call of {name} fails")
 
     def _stand_ins(self, trial: Trial) -> Iterator[Change]:
-        """Mock each script that failed, so that the steps after it are tried too."""
+        """Yield a mock for each script that failed, so that the steps after it are tried too."""
         failed = (each.action for each in trial.scripts if each.has_failed and trial.is_ordinary)
         for action in dict.fromkeys(failed):
             call_id = self._call_id(action)
@@ -98,7 +104,7 @@ class Variations:
         return next(call_id for call_id, each in calls_of(self._data.workflow) if each is action)
 
     def _later_runs(self, trial: Trial) -> Iterator[Change]:
-        """Add a run that finds the state which this one left."""
+        """Yield changes that add a later run, which finds the state that this one left."""
         if trial.first.state and "meanwhile" not in trial.scenario:
             at = written_time((trial.first.elapsed // UNITS["d"] + 1) * UNITS["d"])
             yield Change(("meanwhile",), [{"at": at}])

@@ -106,7 +106,10 @@ def type_errors(checks: Sequence[TypeCheck]) -> Iterator[list[Diagnostic]]:
 
 
 def _can_be_checked(parsed: ParsedScript) -> bool:
-    """A script that Node refuses has its finding, and is checked once that is fixed."""
+    """Tell whether to give a script to TypeScript.
+
+    One that Node refuses has its finding, and is checked once that is fixed.
+    """
     script = parsed.script
     is_unread = all(each.kind == "not_checked" for each in script.problems)
     return script.is_parsed or (is_unread and len(parsed.node.value) <= MAX_LENGTH)

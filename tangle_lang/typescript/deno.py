@@ -44,7 +44,10 @@ class RefusalError(ScriptsUnavailableError):
 
 
 class Deno:
-    """Raises `ScriptsUnavailableError` if Deno is missing, stops or does not answer."""
+    """A client of `deno lsp`.
+
+    Raises `ScriptsUnavailableError` if Deno is missing, stops or does not answer.
+    """
 
     def __init__(self) -> None:
         program = _find_deno()
@@ -155,6 +158,7 @@ def _find_deno() -> str:
 
 
 def _stage(root: Path) -> None:
+    """Write the configuration and the platform's declarations into the server's folder."""
     (root / "src").mkdir(parents=True)
     (root / "deno.json").write_text(json.dumps(_CONFIGURATION))
     for name in _DECLARATIONS:

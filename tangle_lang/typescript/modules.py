@@ -21,13 +21,17 @@ _UNSENDABLE = re.compile("[\0\ud800-\udfff\ufeff]")
 
 
 class ScriptModule:
-    """`code` is the script with a name for each `${…}`, and `text` also has its input's type.
+    """A script as a TypeScript module.
 
-    Spans count characters of `code`, and positions are the protocol's, in `text`.
+    `code` is the script with a name for each `${…}`, and `text` also has its input's type. Spans
+    count characters of `code`, and positions are the protocol's, in `text`.
     """
 
     def __init__(self, parsed: ParsedScript, mistyped: Sequence[KeyPath] = ()) -> None:
-        """`mistyped` are the parts of the input that have a finding, and so get no type."""
+        """Build the module.
+
+        `mistyped` are the parts of the input that have a finding, and so get no type.
+        """
         self.parsed = parsed
         written: str = parsed.node.value
         holes = [(each.start, each.end) for each in holes_in(written) if each.expression]
@@ -42,7 +46,7 @@ class ScriptModule:
 
     @cached_property
     def scopes(self) -> Scopes:
-        """Only a script that parses has these."""
+        """Return the script's scopes. Only a script that parses has them."""
         return Scopes(self.tree)
 
     def offset_of(self, in_file: int) -> int:
@@ -53,13 +57,17 @@ class ScriptModule:
         return max(0, after - is_past)
 
     def position(self, offset: int) -> dict[str, int]:
+        """Convert an offset in `code` to the protocol's position in `text`."""
         offset += sum(len(text) for span, text in self._additions if span[0] < offset)
         line = bisect_right(self._line_starts, offset) - 1
         before = self.text[self._line_starts[line] : offset]
         return {"line": line, "character": len(before.encode("utf-16-le")) // 2}
 
     def span(self, range_: Json) -> Span:
-        """Convert a range. What was added to the script shrinks to the place where it was."""
+        """Convert the protocol's range to a span of `code`.
+
+        What was added to the script shrinks to the place where it was.
+        """
         return self._offset(range_["start"]), self._offset(range_["end"])
 
     def _offset(self, position: Json) -> int:
@@ -95,6 +103,7 @@ class ScriptModule:
 def _paths_among(
     value: Json, wanted: set[tuple[str | None, ...]], path: KeyPath = ()
 ) -> Iterator[KeyPath]:
+    """Yield the paths in a value that are wanted, where None stands for any index."""
     if tuple(key if isinstance(key, str) else None for key in path) in wanted:
         yield path
     elif isinstance(value, dict | list):

@@ -33,7 +33,7 @@ _UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uf
 
 
 def drift(compilation: Compilation, read: Reader) -> list[Diagnostic]:
-    """Return what to show besides the compiler's findings."""
+    """Return a diagnostic for each script that differs from the file that its comment names."""
     analysis = compilation.analysis
     found = list(_findings(analysis, read))
     shown = report(analysis.document, found, analysis.environment.severities, lambda _: False)
@@ -64,6 +64,7 @@ def _findings(analysis: Analysis, read: Reader) -> Iterator[Diagnostic]:
 def _compare(
     source: Source, comment: re.Match[str], key: Scalar, script: Scalar, read: Reader
 ) -> Iterator[Diagnostic]:
+    """Yield a diagnostic if a script differs from its file, or the file cannot be read."""
     name = comment[1]
     try:
         wanted = _normalized(read(name))
@@ -87,7 +88,7 @@ def _compare(
 
 
 def _normalized(text: str) -> str:
-    """Drop the differences that saving a file or writing it as YAML brings."""
+    """Return a script without the differences that saving it or writing it as YAML brings."""
     return re.sub(r"\r\n?", "\n", text).lstrip("\n").rstrip()
 
 
@@ -99,7 +100,7 @@ def _line_around(text: str, offset: int) -> Span:
 
 
 def _copy(source: Source, key: Scalar, script: Scalar, code: str) -> Edit:
-    """Write code as a `|` block, or in quotes where no block can stand or hold it."""
+    """Return the edit that writes code as a `|` block, or in quotes where no block will do."""
     is_block = script.style in ("|", ">")
     start = script.start if source[script.span] else source.text.index(":", key.end) + 1
     end = start + len(source[script.span].rstrip())

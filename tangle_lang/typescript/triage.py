@@ -62,6 +62,8 @@ class Complaint(NamedTuple):
 
 
 class Fault(NamedTuple):
+    """An error of TypeScript's that can go wrong at run time, in our words."""
+
     span: Span
     message: str
     help: str | None = None
@@ -71,12 +73,15 @@ class Fault(NamedTuple):
 
 
 class Triage:
+    """A filter that keeps those of TypeScript's errors in one script which matter at run time."""
+
     def __init__(self, module: ScriptModule) -> None:
         self._module = module
         self._tree = module.tree
         self._nodes = {node.span: node for node in module.tree.nodes}  # the innermost at each
 
     def fault(self, complaint: Complaint) -> Fault | None:
+        """Return the fault that one of TypeScript's errors shows, or None if it is harmless."""
         if HOLE in complaint.message:
             return None
         if not self._module.parsed.script.is_parsed:
@@ -108,6 +113,7 @@ class Triage:
             yield from (whole.span, self._module.scopes.constant(value).span)
 
     def _missing_member(self, complaint: Complaint, node: Node) -> Fault | None:
+        """Return the fault for a member that a type lacks, unless the script may supply it."""
         first, _, details = complaint.message.partition("\n")
         found = _MISSING.fullmatch(first)
         if not found or _VAGUE.search(first):
@@ -119,17 +125,18 @@ class Triage:
             return None
         if not is_built_in and (self._is_input_key(node) or self._is_given(name, node)):
             return None
-        is_slip = bool(meant and near_miss(name, [meant]))
+        is_typo = bool(meant and near_miss(name, [meant]))
         is_open = details or _EXTENSIBLE.fullmatch(type_) or self._may_differ(owner)
-        if not is_slip and (is_open or self._is_tested(use)):
+        if not is_typo and (is_open or self._is_tested(use)):
             return None
         meant = meant and suggest(name, [meant])
-        is_proved = is_slip or is_built_in
+        is_proved = is_typo or is_built_in
         fallback = "check its name, and what the value is" if is_built_in else None
         advice = did_you_mean(meant, fallback or "correct the name, or add it to the type")
         return Fault(complaint.span, _lacks(type_, name), advice, meant, is_proved)
 
     def _misuse(self, complaint: Complaint, node: Node) -> Fault | None:
+        """Return the fault for a value that cannot be called, constructed or iterated, if sure."""
         value = node.parent if node.role == "property" else node
         is_unclear = re.search(r"constituents|Each member|' ?[^']* \| ", complaint.message)
         if is_unclear or _VAGUE.search(complaint.message) or self._may_differ(value):
@@ -137,6 +144,7 @@ class Triage:
         return _as_said(complaint)
 
     def _argument(self, complaint: Complaint, node: Node) -> Fault | None:
+        """Return the fault for a misspelt option, or an argument that JavaScript cannot convert."""
         if option := _OPTION.search(complaint.message):
             name, meant = option.groups()
             if node.text != name or not near_miss(name, [meant]):
@@ -153,6 +161,7 @@ class Triage:
         return _as_said(complaint) if _cannot_convert(callee, given, wanted) else None
 
     def _operands(self, complaint: Complaint, node: Node) -> Fault | None:
+        """Return the fault for an operator between a number and a list, promise or function."""
         types = _TYPES.search(complaint.message)
         if not types or any(map(self._may_differ, node.children)):
             return None
@@ -160,6 +169,7 @@ class Triage:
         return _as_said(complaint) if is_odd else None
 
     def _comparison(self, complaint: Complaint, node: Node) -> Fault | None:
+        """Return the fault for a `===` or `!==` whose sides are never equal."""
         types = _TYPES.search(complaint.message)
         if not types or node.operator not in ("===", "!=="):
             return None
@@ -174,6 +184,7 @@ class Triage:
         return Fault(node.span, message, "correct the value, or its type", is_proved=is_proved)
 
     def _case(self, complaint: Complaint, node: Node) -> Fault | None:
+        """Return the fault for a `case` that is never taken."""
         types = _CASE.match(complaint.message)
         if not types or not self._is_stray(node, types):
             return None
@@ -189,7 +200,10 @@ class Triage:
         return value.type == "string" and has_choices and is_alone
 
     def _too_few_arguments(self, complaint: Complaint, node: Node) -> Fault | None:
-        """Judge a call of the platform's modules. Elsewhere an argument may be optional."""
+        """Return the fault for too few arguments in a call of the platform's modules.
+
+        Elsewhere an argument may be optional.
+        """
         callee = node.parent if node.role == "property" else node
         if not (call := call_around(callee) or (node if node.get("function") else None)):
             return None
@@ -239,12 +253,13 @@ class Triage:
         return any(each is not read and each not in read.ancestors() for each in self._keys[name])
 
     def _is_near_hole(self, span: Span) -> bool:
+        """Tell whether a span's line holds a `${…}`."""
         start = self._module.code.rfind("\n", 0, span[0]) + 1
         return HOLE in self._module.code[start:].partition("\n")[0]
 
     @cached_property
     def _keys(self) -> dict[str, list[Node]]:
-        """The entries of the script's objects and classes, by name."""
+        """Return the entries of the script's objects and classes, by name."""
         found = defaultdict(list)
         for entry in self._tree.all(*_KEYS):
             if key := key_of(entry.get("key") or entry.get("name") or entry):
@@ -253,6 +268,7 @@ class Triage:
 
     @cached_property
     def _written(self) -> list[Node]:
+        """Return the expressions that the script assigns to, other than in a declaration."""
         targets = self._tree.all("identifier", "member_expression", "subscript_expression")
         bindings = filter(None, map(self._module.scopes.binding, targets))
         declared = {each.name for each in bindings}
@@ -264,7 +280,7 @@ class Triage:
 
     @cached_property
     def _changed(self) -> set[str]:
-        """The text of each expression that gets another value, or keys that cannot be listed."""
+        """Return the text of each expression that is reassigned, or gains unknown keys."""
         indexed = (each["object"] for each in self._written if each.get("index"))
         calls = self._tree.all("call_expression")
         merges = (each for each in calls if each["function"].text == "Object.assign")
@@ -283,7 +299,7 @@ def _cannot_convert(callee: Node, given: str, wanted: str) -> bool:
 
 
 def _misspelling(complaint: Complaint) -> Fault | None:
-    """Judge an error in a script that our own parser cannot read."""
+    """Return the fault for a misspelt member, in a script that our own parser cannot read."""
     found = _MISSING.fullmatch(complaint.message)
     if not found or not found[3] or not near_miss(found[1], [found[3]]):
         return None
@@ -292,12 +308,14 @@ def _misspelling(complaint: Complaint) -> Fault | None:
 
 
 def _lacks(type_: str, name: str) -> str:
+    """Word the message that a type or module has no such member."""
     module = re.match(r'typeof import\("(.+?)"', type_)
     owner = f"the module {quote(module[1])}" if module else f"the type {quote(type_)}"
     return f"{owner} has no {quote(name)}"
 
 
 def _as_said(complaint: Complaint, advice: str | None = None) -> Fault:
+    """Make a fault from TypeScript's own message."""
     lines = (line.strip().rstrip(".") for line in complaint.message.splitlines()[:2])
     message = ": ".join(line[:1].lower() + line[1:] for line in lines)
     return Fault(complaint.span, re.sub(r"'(.+?)'(?!\w)", lambda f: quote(f[1]), message), advice)

@@ -21,6 +21,7 @@ _HEDGES = frozenset({"not", "if", "unless", "whether", "once", "will", "be", "no
 
 @declare_check(rank=2)
 def check(inspection: Inspection) -> Iterator[Finding]:
+    """Report each message that tells of a critical write which may not have happened."""
     deeds = {
         step: verbs
         for step in inspection.called
@@ -35,7 +36,7 @@ def check(inspection: Inspection) -> Iterator[Finding]:
 
 
 def _past_tenses(write: Effect) -> set[str]:
-    """Give the words by which a message says that a critical write was made."""
+    """Return the words by which a message says that a critical write was made."""
     if write.kind != "critical" or write.is_conditional:
         return set()
     named = {each.removesuffix("s") for each in words(write.tool or write.target or "")}
@@ -50,6 +51,7 @@ def _words_in(write: Effect) -> set[str]:
 
 
 def _undone(inspection: Inspection, step: Step, doers: list[Step]) -> Iterator[Finding]:
+    """Yield a finding if a step can tell of a write that was skipped or failed."""
     doer = doers[-1]
     telling = {each.step for each in doer.references() if each.place == "if"} | {doer}
     if any(each.step in telling - {None} for each in step.action.references):

@@ -66,6 +66,7 @@ def check(inspection: Inspection) -> Iterator[Finding]:
 
 
 def _suspects(inspection: Inspection, gate: Step, write: Effect) -> list[PassedAnyway]:
+    """List the goals of the runs in which a write would wrongly get past a gate."""
     step, is_decision = write.action.step, isinstance(gate.action, Decision)
     early = PassedAnyway(gate, write, "refused", rounds=inspection.rounds())
     if handles_failure(step):
@@ -96,7 +97,7 @@ def _suspects(inspection: Inspection, gate: Step, write: Effect) -> list[PassedA
 
 
 def _wrong_stances(inspection: Inspection, gate: Step, write: Effect) -> list[Stance]:
-    """List the stances of a gate above a write after which that must not run."""
+    """List the outcomes of a gate after which a write below it must not run."""
     if not inspection.is_likely(PassedAnyway(gate, write, "agreed")):
         # It may be just what a refusal or a timeout is meant to lead to.
         options = gate.action.options
@@ -118,6 +119,7 @@ def _is_critical(inspection: Inspection, write: Effect) -> bool:
 
 
 def _always_agrees(inspection: Inspection, gate: Step, write: Effect) -> bool:
+    """Tell whether every run that makes a write has had a person's yes at a gate."""
     required = inspection.exploration.requirements(write.action.step)
     if not required or gate.id not in required.answered:
         return False

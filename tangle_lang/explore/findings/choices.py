@@ -41,6 +41,7 @@ def check(inspection: Inspection) -> Iterator[Finding]:
 
 
 def _unused_choice(inspection: Inspection, gate: Step) -> Iterator[Finding]:
+    """Yield a finding if every option of a decision leads to the same writes."""
     later = [step for step in inspection.called if inspection.leads(gate, step)]
     writes = (each for s in later if not handles_failure(s) for each in inspection.writes_in(s))
     planned = [each for each in writes if each.action.placement != "fallback"]

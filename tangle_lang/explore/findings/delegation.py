@@ -19,6 +19,7 @@ from tangle_lang.semantic.tree import Decision, Program, Reference, Step
 
 @declare_check()
 def check(inspection: Inspection) -> Iterator[Finding]:
+    """Report each critical write that ignores the answer to a child's decision."""
     for start in inspection.called:
         child = inspection.exploration.child_of(start.action)
         gate = child and _only_question(child, inspection.environment)
@@ -33,7 +34,7 @@ def check(inspection: Inspection) -> Iterator[Finding]:
 
 
 def _only_question(child: Program, environment: Environment) -> Step | None:
-    """Give the decision of a child that does no more than ask and tell."""
+    """Return the decision of a child that only asks and sends messages, or else None."""
     gates = [step for step in child.steps if isinstance(step.action, Decision)]
     writes = (each for action in child.actions for each in outside_writes(action, environment))
     if len(gates) != 1 or any("message" not in each.traits for each in writes):
@@ -42,6 +43,7 @@ def _only_question(child: Program, environment: Environment) -> Step | None:
 
 
 def _is_heeded(inspection: Inspection, start: Step) -> bool:
+    """Tell whether a step that does more than send a message reads a child's result."""
     reads = _acting_reads(inspection.program, start, inspection.environment)
     return any(each.fields[:1] in ((), ("steps",)) for each in reads)
 
@@ -58,6 +60,7 @@ def _acting_reads(program: Program, read: Step, environment: Environment) -> lis
 
 
 def _ignored(inspection: Inspection, start: Step, gate: Step, write: Effect) -> Finding | None:
+    """Return a finding if a write can run after a refusal in a child, or else None."""
     refusals = options_refusing(gate.action.options, write)
     if not (refusal := next((each for each in gate.action.options if each in refusals), None)):
         return None

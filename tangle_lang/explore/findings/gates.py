@@ -17,6 +17,7 @@ _SENT = ("tool", "notify", "line", "child")
 
 
 def conditions_between(inspection: Inspection, gate: Step, step: Step) -> list[Reference]:
+    """List the reads in the `if`s and guards from a gate down to a step."""
     steps = [*inspection.between(gate, step), step]
     return [each for s in steps for each in s.references() if each.place in ("if", "guard")]
 

@@ -42,6 +42,7 @@ EMPTY_INPUT = Rule(
 
 @declare_check()
 def check(inspection: Inspection) -> Iterator[Finding]:
+    """Report each input that can go out empty, once for each step that it comes from."""
     blamed: set[Step] = set()
     for step in inspection.called:
         if always := next(_always_empty(inspection, step, blamed), None):
@@ -98,6 +99,7 @@ def _does_work(inspection: Inspection, step: Step) -> bool:
 
 
 def _suspects(inspection: Inspection, action: Action) -> Iterator["_Empty"]:
+    """Yield the goal of a run in which an input of an action is empty, for each that could be."""
     is_message = any(
         "message" in each.traits and not each.span for each in inspection.writes(action)
     )
@@ -161,6 +163,7 @@ class _Empty(Goal):
         return bool(calls) and self.sources[0].fields in (path.segments[1:] for path in missed)
 
     def fate_of(self, source: Output, witness: Witness) -> str:
+        """Say why a source gave no value in a run, such as "failed" or "was skipped"."""
         is_current = next(self.moments_in(witness)).is_current
         if any(map(is_current, source.failures())):
             return "failed"

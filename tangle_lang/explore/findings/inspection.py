@@ -16,6 +16,8 @@ from tangle_lang.syntax.nodes import key_at
 
 
 class Finding(NamedTuple):
+    """A diagnostic of the search, with its step and the run that shows it."""
+
     step: Step
     diagnostic: Diagnostic
     witness: Witness | None = None
@@ -54,6 +56,7 @@ class Inspection:
         return bool(self.exploration.attempt(lambda: self.finder.has_path(goal, likely=True)))
 
     def rules_out(self, goal: Goal) -> bool:
+        """Tell whether the search proves that no run meets a goal."""
         return self.exploration.attempt(lambda: self.finder.has_path(goal, likely=False)) is False
 
     def writes(self, action: Action) -> list[Effect]:
@@ -80,6 +83,7 @@ class Inspection:
         return [Event("round", edge.number) for edge in self.rules.back_edges]
 
     def kind_of(self, action: Action) -> Span:
+        """Return the span of the key that names an action's kind."""
         return self.source_map[action].key.span
 
     def key_of(self, action: Action, *keys: str | int) -> Span | None:
@@ -88,6 +92,7 @@ class Inspection:
         return found.span if found else None
 
     def guard_of(self, need: Need) -> Span:
+        """Return the span of an edge's `when`, or else of the edge."""
         when = self.key_of(need.target.action, *need.path[-2:], "when")
         return when or self.source_map.need(need)
 

@@ -61,6 +61,7 @@ WRITES_EVERY_ROUND = Rule(
 
 @declare_check()
 def check(inspection: Inspection) -> Iterator[Finding]:
+    """Report the loops that never repeat or never end, and the writes that repeat by mistake."""
     repeating: list[Edge] = []
     endless_heads: set[int] = set()
     for edge in inspection.rules.back_edges:
@@ -116,6 +117,7 @@ def _endless(inspection: Inspection, edge: Edge) -> Finding | None:
 
 
 def _should_run_once(inspection: Inspection, edge: Edge, write: Effect) -> bool:
+    """Tell whether a write in a loop's body is probably meant to happen only once."""
     action, step = write.action, write.action.step
     # An agent's work is what a loop repeats, and a script may pass its own call by.
     is_plain = write.via not in ("push", "grant", "network") and not write.is_conditional
@@ -164,6 +166,7 @@ def _verdicts(inspection: Inspection, edge: Edge) -> list[Reference]:
 
 
 def _repeated_write(inspection: Inspection, edge: Edge, write: Effect) -> Finding | None:
+    """Return a finding if a write happens in every round of a loop, or else None."""
     call, step = call_of(write.action), write.action.step
     strict = (each for each in inspection.called if each.action.on_error != "continue")
     errors = [event for each in strict for event in ends_of(each, ["error"])]

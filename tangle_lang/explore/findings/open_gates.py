@@ -149,6 +149,7 @@ class _Gate:
         )
 
     def _without_a_result(self, test: Test, check: Step) -> Iterator[Finding]:
+        """Yield a finding if the write can run because its check failed or was skipped."""
         if self._allows_for_failure(check) or _is_of_failure(test):
             return
         losses = {"failed": Output(check, test.read.fields).failures()}
@@ -161,6 +162,7 @@ class _Gate:
             yield from self._finding(goal, test, why)
 
     def _without_a_verdict(self, test: Test, check: Step) -> Iterator[Finding]:
+        """Yield a finding if the write can run because an agent gave none of the verdicts."""
         is_text = isinstance(check.action, AgentRun) and test.read.fields == ("text",)
         if is_text and test.op == "contains" and spelling.looks_like_a_verdict(str(test.value)):
             sought = (each.comparison for each in self._tests_of(check) if each.op == "contains")

@@ -52,6 +52,7 @@ OVERLAPPING_WAITS = Rule(
 
 @declare_check()
 def check(inspection: Inspection) -> Iterator[Finding]:
+    """Report the events that a wait can miss, and the pauses that hold each other up."""
     pairs = list(permutations((step for step in inspection.called if is_pause(step.action)), 2))
     reported: set[Step] = set()
     agents = (step for step in inspection.called if isinstance(step.action, AgentRun))
@@ -72,6 +73,7 @@ def check(inspection: Inspection) -> Iterator[Finding]:
 
 
 def _missed(inspection: Inspection, pause: Step, wait: Step) -> Finding | None:
+    """Return a finding if a wait's event can be lost during another pause, or else None."""
     is_beside = inspection.are_concurrent(pause, wait)
     if not (witness := inspection.example(_Missed(pause, wait))):
         return None
@@ -159,6 +161,7 @@ def _event_for(wait: Action, config: Json) -> Json:
 
 
 def _overlap(inspection: Inspection, first: Step, second: Step) -> Finding | None:
+    """Return a finding if one pause can keep another from starting, or else None."""
     if not (witness := inspection.example(_HeldUp(first, second))):
         return None
     found = OVERLAPPING_WAITS.at(

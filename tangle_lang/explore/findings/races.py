@@ -44,6 +44,7 @@ _SLOW = 30 * TICK
 
 @declare_check()
 def check(inspection: Inspection) -> Iterator[Finding]:
+    """Report each guard or input whose result depends on which step ends first."""
     for step in inspection.program.steps:
         for need in step.needs:
             for read in _rivals(inspection, need.source, need.references):
@@ -67,6 +68,7 @@ def _plain_reads(action: Action) -> list[Reference]:
 
 
 def _rivals(inspection: Inspection, reader: Step, references: list[Reference]) -> list[Step]:
+    """List the steps that are read and may still be running when the reader starts."""
     read = dict.fromkeys(each.step for each in references if each.path.root == "steps")
     return [
         step
@@ -77,6 +79,7 @@ def _rivals(inspection: Inspection, reader: Step, references: list[Reference]) -
 
 
 def _race(inspection: Inspection, owner: Need | Action, read: Step) -> Iterator[Finding]:
+    """Yield a finding if a guard or an input differs when a step that it reads is slow."""
     reader = owner.source if isinstance(owner, Need) else owner.step
     for scenario in _scenarios(inspection, owner, reader, read):
         if inspection.finder.budget.is_spent:
@@ -121,6 +124,7 @@ def _overlap(run: Run, reader: Step, read: Step) -> bool:
 
 
 def _results(run: Run, owner: Need | Action) -> list[Json]:
+    """Return a guard's first outcome in a run, or the inputs of an action's first visit."""
     if isinstance(owner, Need):
         edge = owner.target.id, owner.target.needs.index(owner)
         judged = (each for each in run.transitions if each.guard is not None)

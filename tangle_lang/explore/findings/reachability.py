@@ -63,6 +63,7 @@ GUARD_ALWAYS_HOLDS = Rule(
 
 @declare_check()
 def check(inspection: Inspection) -> Iterator[Finding]:
+    """Report the steps that no run calls, and the guards that always or never hold."""
     for step in inspection.program.steps:
         guards = list(_guards_of(inspection, step))
         is_told = any(each.step is step for each in inspection.reported)
@@ -75,6 +76,7 @@ def check(inspection: Inspection) -> Iterator[Finding]:
 
 
 def _is_fixed(inspection: Inspection, guard: "_Guard", outcome: bool) -> bool:
+    """Tell whether a guard has this outcome in some run, and the other in none."""
     can, event = inspection.exploration.can, guard.event
     return (
         bool(can(event._replace(value=outcome))) and can(event._replace(value=not outcome)) is False
@@ -84,6 +86,7 @@ def _is_fixed(inspection: Inspection, guard: "_Guard", outcome: bool) -> bool:
 def _fixed_outcome(
     inspection: Inspection, step: Step, guard: "_Guard", outcome: bool
 ) -> Iterator[Finding]:
+    """Yield a finding if a guard always has this outcome, by proof or with likely values."""
     is_proved = _is_fixed(inspection, guard, outcome)
     if not is_proved and inspection.is_likely(doing(guard.event._replace(value=not outcome))):
         return
@@ -155,6 +158,7 @@ def _other_step(inspection: Inspection, step: Step, condition: Condition) -> str
 
 
 def _why_never(inspection: Inspection, condition: Condition) -> str:
+    """Word the help for a condition that never holds."""
     if not (step := _tested_for_failure(inspection, condition)):
         return "compare it with the guards on the way here, and with what its paths can hold"
     if _never_fails(inspection, step):
@@ -168,12 +172,14 @@ def _why_never(inspection: Inspection, condition: Condition) -> str:
 
 
 def _why_always(inspection: Inspection, condition: Condition) -> str:
+    """Word the help for a condition that always holds."""
     if step := _tested_for_failure(inspection, condition):
         return f"a failure of {quote(step.id)} never gets here: to let it, use `onError: continue`"
     return "test for the value that should stop it, on the step that gives that value"
 
 
 def _tested_for_failure(inspection: Inspection, condition: Condition) -> Step | None:
+    """Return a step whose failure a condition tests for, though none can reach it."""
     for path, _, _ in comparisons_in(condition):
         step = inspection.program.step_read_by(path)
         is_about_failure = path.segments[1:] in (("status",), ("error",))

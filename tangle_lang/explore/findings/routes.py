@@ -1,4 +1,4 @@
-"""The guards that leave one result, which should part its values among them."""
+"""Checks that the guards on one result give each of its values exactly one route."""
 
 from collections.abc import Hashable, Iterator
 from itertools import combinations, pairwise
@@ -71,7 +71,10 @@ class _Route(NamedTuple):
 
     @property
     def context(self) -> frozenset[str] | None:
-        """What else it needs. Routes are siblings if that is the same. None if it has an `any`."""
+        """Return the route's other comparisons, or None if it has an `any`.
+
+        Routes are siblings if these are the same.
+        """
         others = [each for each in self.predicate.tests if each not in self.tests]
         is_plain = all(each.decisive for each in others)
         return (
@@ -83,12 +86,14 @@ class _Route(NamedTuple):
         return (self.tests[0].node.find("value") or self.tests[0].node).span
 
     def takes(self, value: Json) -> bool:
+        """Tell whether the route can be taken when the result has this value."""
         given = (Comparison(each.comparison.path, "eq", value) for each in self.tests)
         return can_hold(conjunction(self.predicate.condition, *given))
 
 
 @declare_check(rank=2)
 def check(inspection: Inspection) -> Iterator[Finding]:
+    """Report the values that take no route, and those that take two alternative ones."""
     for routes in _routes_by_result(inspection):
         if len(routes) <= _MOST_ROUTES and not _has_a_finding(inspection, routes):
             fork = _Fork(inspection, routes)
@@ -136,6 +141,7 @@ class _Fork:
         self._numbers = self._numbers_to_try()
 
     def _named_values(self) -> list[str]:
+        """List the named values that the result can have: options, verdicts or a script's texts."""
         read = self._read
         action = read.step and read.step.action
         if isinstance(action, AgentRun) and read.fields in (("text",), ("finalMessage",)):
@@ -201,6 +207,7 @@ class _Fork:
                 yield Finding(route.step, UNROUTED_VALUE.at(route.span, message, advice), witness)
 
     def _unrouted_names(self) -> list[str]:
+        """List the named values that need a route and have none."""
         routed = [each for each in self._names if any(r.takes(each) for r in self._siblings)]
         left = [each for each in self._names if not self._is_taken(each)]
         wanted = [each for each in left if not asks_for_nothing(each.rpartition(":")[2])]

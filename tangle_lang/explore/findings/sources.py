@@ -19,7 +19,7 @@ class Output(NamedTuple):
 
     @property
     def branch(self) -> int | None:
-        """The one branch or item whose output it is."""
+        """Return the index of the one branch or item whose output it is, or None."""
         is_in_part = self.step.action.children and self.fields[2:3] == ("output",)
         return self.fields[1] if is_in_part and isinstance(self.fields[1], int) else None
 
@@ -29,6 +29,7 @@ class Output(NamedTuple):
 
     @property
     def child_step(self) -> int | None:
+        """Return the index of the child's step that it reads, or None."""
         is_in_step = isinstance(self.step.action, WorkflowRun) and self.fields[:1] == ("steps",)
         index = self.fields[1] if is_in_step and self.fields[1:] else None
         return index if isinstance(index, int) else None

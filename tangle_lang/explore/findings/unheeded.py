@@ -26,6 +26,7 @@ _OF_A_GATE = frozenset(
 
 @declare_check(rank=2)
 def check(inspection: Inspection) -> Iterator[Finding]:
+    """Report each verdict of an agent or a script that no later write depends on."""
     for step in inspection.called:
         later = [s for s in inspection.called if inspection.leads(step, s)]
         is_told = any(each.step in later for each in inspection.reported)
@@ -42,6 +43,7 @@ def check(inspection: Inspection) -> Iterator[Finding]:
 
 
 def _verdict_of_agent(inspection: Inspection, agent: AgentRun) -> str | None:
+    """Return "text" if an agent is asked for a verdict that is only sent on, or else None."""
     told = told_to(agent)
     labels = set(re.findall(r"\b([A-Z]{3,}):", told))
     if not any(len(spelling.offered_under(each, told)) > 1 for each in labels):
@@ -57,6 +59,7 @@ def _verdict_of_agent(inspection: Inspection, agent: AgentRun) -> str | None:
 
 
 def _verdict_of_script(inspection: Inspection, step: Step) -> str | None:
+    """Return the name of a script's flag that looks like a gate and that nothing reads, or None."""
     if not isinstance(step.action, ScriptRun) or inspection.writes(step.action):
         return None
     reads = [each for each in inspection.analysis.reads if each.step is step]

@@ -65,7 +65,7 @@ def other_lengths(place: Place, owner: Json) -> Iterator[Awkward]:
 
 
 def really_null(place: Place, provider: str) -> Awkward | None:
-    """Give null for a field of a provider's payload that often is null."""
+    """Return null for a field of a provider's payload that often is null, or else None."""
     when = event_facts().often_absent.get(provider, {}).get(place.label)
     is_possible = "null" in place.shape.kinds and "number" not in place.shape.kinds
     return Awkward(None, f"is null, as when {when}") if when and is_possible else None
@@ -94,7 +94,7 @@ def beside_limits(place: Place) -> Iterator[Json]:
 
 
 def next_identity(place: Place, serial: int) -> Json:
-    """Give what a field holds `serial` deliveries later, or None if it does not identify one."""
+    """Return an identifying field's value `serial` deliveries later, or None for another field."""
     value, named = place.value, {word for key in place.path[2:] for word in words(str(key))}
     if sense_of(place.name) not in _IDENTIFYING or named & _LASTING or place.demand.constants:
         return None

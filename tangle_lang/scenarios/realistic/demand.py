@@ -23,7 +23,10 @@ Hint = Literal[
 
 
 class Demand:
-    """Demands on values that flow into each other are merged, as in union-find."""
+    """What a workflow asks of one value.
+
+    Demands on values that flow into each other are merged, as in union-find.
+    """
 
     def __init__(self, *hints: Hint) -> None:
         self._merged_into: Demand | None = None
@@ -61,7 +64,7 @@ class Demand:
 
     @property
     def root(self) -> "Demand":
-        """The demand that holds all that was merged with this one. Read only from that."""
+        """Return the demand that holds all that was merged with this one. Read only from that."""
         root = self
         while root._merged_into:
             root = root._merged_into
@@ -78,10 +81,12 @@ class Demand:
         return root.item.root
 
     def hint(self, *hints: Hint) -> "Demand":
+        """Add hints to the demand, and return it."""
         self.root.hints.update(hints)
         return self.root
 
     def in_a_list(self) -> "Demand":
+        """Make the demand on a list whose items have this demand."""
         whole = Demand()
         whole.item = self
         return whole
@@ -112,17 +117,18 @@ class Demand:
 
     @property
     def constants(self) -> list[Json]:
-        """The values that it is tested for, also as a member of a list or a key of a table."""
+        """Return the values that it is tested for, also as a list's member or a table's key."""
         found = [value for peer in self.root.peers for value in peer.root.literals]
         return list({repr(value): value for value in found}.values())
 
     @property
     def limits(self) -> list[Json]:
+        """Return the values that it is ordered against."""
         return [value for bound in self.root.bounds for value in bound.root.literals]
 
     @property
     def sought(self) -> list[tuple[str, str]]:
-        """The texts that are looked for in it, each with the method that looks."""
+        """Return the texts that are looked for in it, each with the method that looks."""
         found = ((how, text) for how, piece in self.root.pieces for text in piece.root.literals)
         return list(dict.fromkeys(each for each in found if isinstance(each[1], str) and each[1]))
 
@@ -132,7 +138,7 @@ class Demand:
 
     @property
     def scalar_kind(self) -> str | None:
-        """The kind that its uses suggest, if they suggest one."""
+        """Return the kind that its uses suggest, if they suggest one."""
         hints = self.root.hints
         kinds: list[str] = [KIND_OF[type(each)] for each in (*self.constants, *self.limits)]
         if "number" in hints:

@@ -50,6 +50,8 @@ class Demands:
 
 
 class _Reader:
+    """A pass over one workflow that records its demands."""
+
     def __init__(self, demands: Demands, workflow: LoadedWorkflow) -> None:
         self._all = demands
         self._workflow = workflow
@@ -79,6 +81,7 @@ class _Reader:
                 parts.element().field("output").merge(*outputs)
 
     def _read_action(self, action: Action) -> None:
+        """Record what an action's expressions, script, child or tool ask of the values read."""
         expanded = {at: self._template(parts, action) for at, parts in action.templates}
         given = _config_demand(action.config.get("input"), ("input",), expanded)
         if isinstance(action, tree.ScriptRun):
@@ -109,6 +112,7 @@ class _Reader:
         return self._expression(expression, loop) if expression else Demand()
 
     def _expression(self, node: Path | Call | Literal, action: Action | None) -> Demand:
+        """Return the demand on an expression's result, and record what its functions ask."""
         if isinstance(node, Literal):
             return Demand.of(node.value)
         if isinstance(node, Path):
@@ -154,6 +158,7 @@ class _Reader:
         return _below(self._all.outputs[action], segments)
 
     def _compare(self, comparison: Comparison, action: Action | None) -> None:
+        """Record what a comparison asks of the value that it reads."""
         path, op, value = comparison
         own, other = self._path(path, action), Demand.of(value)
         if op in ("eq", "neq") or (op == "contains" and None in path.segments):
@@ -204,7 +209,7 @@ def _entries(value: Json) -> Iterator[tuple[str | int, Json]]:
 
 
 def _fit(demand: Demand, shape: Type | None, at: Sequence[str | int]) -> None:
-    """Ask of a value what the tool's input that it fills asks."""
+    """Demand of a value the choices or the kind of the tool's input that it fills."""
     for key in at:
         shape = shape and (shape.field(key) if isinstance(key, str) else shape.element(key))
     if shape and shape.values:

@@ -26,7 +26,7 @@ _PUNCTUATION = ("{", "}", "[", "]", "```")
 
 
 class Maker:
-    """Makes values that all differ, so that two swapped fields show."""
+    """A maker of values that all differ, so that two swapped fields show."""
 
     def __init__(self, seed: int, now: datetime) -> None:
         self._scalars = Scalars(seed, now)
@@ -35,7 +35,7 @@ class Maker:
         self._lists = 0
 
     def value(self, name: str, demand: Demand, shape: Type = ANY, sample: Json = MISSING) -> Json:
-        """Make a value, or give `MISSING` for one that is ordinarily absent, such as an error."""
+        """Make a value, or return `MISSING` for one that is ordinarily absent, such as an error."""
         demand = demand.root
         if demand in self._open:
             return MISSING
@@ -66,7 +66,10 @@ class Maker:
         return [each for each in found if not (each is value or _is_same(each, value))]
 
     def untidy(self, value: Json, demand: Demand) -> Iterator[tuple[str, Json]]:
-        """Yield a value in each form that the workflow tidies or tells apart, described."""
+        """Yield each untidy form of a value that the workflow handles, with a description.
+
+        Examples are mixed case, spaces around it and a repeated item.
+        """
         demand = demand.root
         if isinstance(value, list) and value and "unique" in demand.hints:
             yield "repeats an item", [*value, value[0]]
@@ -252,6 +255,7 @@ def _kind_for(name: str, demand: Demand, shape: Type) -> str:
 
 
 def _structures(demand: Demand) -> list[str]:
+    """List the kinds, a list or an object, that a demand's uses suggest, the likeliest first."""
     is_parsed, is_serialised = "parsed" in demand.hints, "serialised" in demand.hints
     if not demand.is_structured:
         return ["array"] if is_parsed and is_serialised else []

@@ -45,6 +45,7 @@ _ASKING = ("is", "has", "can", "should", "needs", "was")
 
 
 def sense_of(name: str) -> Sense:
+    """Guess what kind of value a field holds from its name, such as "email" or "money"."""
     parts = list(words(name))
     endings = ("".join(parts[start:]) for start in range(len(parts)))
     sense: Sense = next((_SENSES[each] for each in endings if each in _SENSES), "word")

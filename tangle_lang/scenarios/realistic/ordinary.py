@@ -42,7 +42,7 @@ class Samples(NamedTuple):
 
 
 class Ordinary:
-    """Makes ordinary data for one workflow and its mapped children."""
+    """A maker of ordinary data for one workflow and its mapped children."""
 
     def __init__(
         self,
@@ -148,6 +148,7 @@ class Ordinary:
 
 
 def calls_of(workflow: LoadedWorkflow) -> Iterator[tuple[CallId, Action]]:
+    """Yield each call of a workflow that can be mocked, with its action."""
     return (each for step in workflow.runnable().steps for each in mockable_calls(step))
 
 

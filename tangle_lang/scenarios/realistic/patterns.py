@@ -24,7 +24,7 @@ class _Parser:
         self._at = 0
 
     def alternatives(self) -> Iterator[str]:
-        """Read up to the end of the current group."""
+        """Yield an example of each alternative, up to the end of the current group."""
         texts = [""]
         while token := _TOKEN.match(self._pattern, self._at):
             self._at = token.end()

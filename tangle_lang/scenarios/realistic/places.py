@@ -34,7 +34,7 @@ class Place(NamedTuple):
 
     @property
     def is_root(self) -> bool:
-        """Whether it is a whole output, body or state."""
+        """Tell whether it is a whole output, body or state."""
         depth = len(path_of(self.mock)) + 2 if self.mock else 1 + (self.path[0] == "trigger")
         return len(self.path) == depth
 
@@ -69,6 +69,7 @@ def _roots(scenario: Json, data: Ordinary) -> Iterator[Place]:
 
 
 def path_of(key: MockKey) -> Keys:
+    """Return the path of a list of mocks in a scenario."""
     return (*(("workflows", key.workflow) if key.workflow else ()), key.table, key.key)
 
 
@@ -84,6 +85,7 @@ def _in_mock(
 
 
 def _within(place: Place) -> Iterator[Place]:
+    """Yield a place, and those inside it that the workflow reads."""
     path, label, value, demand, shape, mock = place
     yield place
     if len(path) > _DEEPEST:

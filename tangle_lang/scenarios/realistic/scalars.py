@@ -40,6 +40,8 @@ _MOST_TRIES = 20
 
 
 class Scalars:
+    """A seeded source of texts, numbers and times, each different from those before."""
+
     def __init__(self, seed: int, now: datetime) -> None:
         self._random = random.Random(seed)
         self._now = now

@@ -70,6 +70,11 @@ def follow_script(source: str, given: Demand, output: Demand, outside: Outside) 
 
 
 class _Flow:
+    """A pass over one script that merges the demands of values which flow into each other.
+
+    A method named after a type of node handles that type.
+    """
+
     def __init__(self, source: str, outside: Outside) -> None:
         holes = (hole for hole in holes_in(source) if hole.expression)
         edits = (Edit((hole.start, hole.end), HOLE * (hole.end - hole.start)) for hole in holes)
@@ -226,6 +231,7 @@ class _Flow:
         return found if found.type in FUNCTIONS else None
 
     def _called(self, function: Node | None, given: list[Demand]) -> Demand:
+        """Bind a function's parameters to some demands, and return the demand on its result."""
         for parameter, each in zip(
             parameters_of(function) if function else (), given, strict=False
         ):
@@ -233,7 +239,10 @@ class _Flow:
         return self._returns[function] if function else Demand()
 
     def _local_call(self, function: Node, call: Node, own: Demand) -> None:
-        """Follow a call. A helper that invokes any tool must not merge all their replies."""
+        """Follow a call of one of the script's own functions.
+
+        A helper that invokes any tool must not merge all their replies.
+        """
         written = arguments_of(call)
         texts = filter(None, (string_of(self._scopes.constant(each)) for each in written))
         tool = next((each.value for each in texts if _TOOL.fullmatch(each.value)), None)
@@ -255,6 +264,7 @@ class _Flow:
             self._for_each_text(given[0], lambda key: state.field(key).merge(stored))
 
     def _for_each_text(self, demand: Demand, task: Callable[[str], object]) -> None:
+        """Call `task` later with each text that the demand's value can be."""
         self._later.append(lambda: [task(e) for e in [*demand.root.literals] if isinstance(e, str)])
 
     def _global_call(self, name: str, node: Node, own: Demand) -> None:
@@ -336,6 +346,7 @@ class _Flow:
         return [text.value] if (text := string_of(node)) else []
 
     def _summed(self, callback: Node | None) -> None:
+        """Mark the right side of a `reduce` callback's `+` as a number."""
         body = callback["body"].inner() if callback else None
         if body and body.type == "binary_expression" and body.operator == "+":
             self._of[body["right"]].hint("number")
@@ -357,6 +368,7 @@ def _text_call(name: str, owner: Demand, own: Demand) -> None:
 
 
 def _searched(whole: Demand, part: Demand, method: str) -> None:
+    """Record that a list or a text is searched for a part."""
     if whole.root.item:
         part.root.peers.append(whole.element())
         whole.element().peers.append(part)
