@@ -114,6 +114,7 @@ def _default(value: Json, fallback: Json) -> Json:
 
 
 def _slice(value: Json, start: int, end: int | None = None) -> Json:
+    """Return part of a list or of a text, as JavaScript's `slice` does."""
     if isinstance(value, list):
         return _elements(value)[start:end]
     return utf16_slice(as_text(value), start, end)

@@ -160,6 +160,7 @@ def models_in(root: Shape) -> list[ModelInfo]:
 
 
 def field_at(shape: Shape, path: KeyPath) -> Field | None:
+    """Return the model's field that a key path names, if it names one."""
     parent = shape_at(shape, path[:-1])
     return parent.choose({}).fields.get(str(path[-1])) if parent and path else None
 

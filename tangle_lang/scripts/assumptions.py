@@ -34,6 +34,7 @@ def _members(tree: Tree, flow: Flow) -> Iterator[Assumption]:
     """Yield an assumption for each field that the script reads or destructures."""
 
     def has(owner: Type | None, name: SourceText | None, is_optional: bool) -> Iterator[Assumption]:
+        """Yield the assumption that a value has a field, unless the script may set it."""
         if owner and owner is not flow.given and name and flow.may_lack(name.value):
             yield Assumption("has", owner, name.value, name.span, is_optional)
 
@@ -60,6 +61,7 @@ def _comparisons(tree: Tree, scopes: Scopes, flow: Flow) -> Iterator[Assumption]
     """Yield an assumption for each comparison with a literal, and each ordering of inputs."""
 
     def equals(subject: Node, other: Node) -> Iterator[Assumption]:
+        """Yield the assumption that a value can equal a literal."""
         found, literal = flow.type_of(subject), _literal(scopes.constant(other))
         if found and literal:
             is_tolerant = _has_alternative(other.parent, subject)

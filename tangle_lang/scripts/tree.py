@@ -72,6 +72,7 @@ class Node:
 
     @property
     def text(self) -> str:
+        """Return the node's source code."""
         return self.code[self.span[0] : self.span[1]]
 
     @property

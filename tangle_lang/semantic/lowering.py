@@ -420,8 +420,10 @@ def _without_infinity(value: Json) -> Json:
 
 
 def _in_condition(path: KeyPath) -> bool:
+    """Tell whether a key path lies inside an `if` or a `when`."""
     return "if" in path[2:-1] or "when" in path[2:-1]
 
 
 def _prefixes(path: KeyPath) -> list[KeyPath]:
+    """List every prefix of a key path, from the empty one to the whole."""
     return [path[:size] for size in range(len(path) + 1)]

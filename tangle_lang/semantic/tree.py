@@ -143,7 +143,7 @@ class Entry:
         return repaired_config(self.kind, self.config)
 
     def is_written_as(self, kind: "type[Entry]") -> bool:
-        """Tell whether it is of a kind, or would be without its faults."""
+        """Tell whether the entry is of a kind, or would be without its faults."""
         return self.kind == kind.kind
 
     def __repr__(self) -> str:

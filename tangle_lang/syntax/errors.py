@@ -51,10 +51,12 @@ class _Stop(NamedTuple):
 
     @property
     def in_flow(self) -> bool:
+        """Tell whether the parser stopped inside `{ }` or `[ ]`."""
         return "flow" in self.context
 
     @property
     def in_key(self) -> bool:
+        """Tell whether the parser stopped while it was reading a key."""
         return "simple key" in self.context
 
     @property

@@ -223,4 +223,5 @@ def _is_within(path: str, folder: str) -> bool:
 
 
 def _error(code: int) -> OSError:
+    """Make the `OSError` for an error number."""
     return OSError(code, os.strerror(code))

@@ -176,4 +176,5 @@ def _top_level_keys(source: Source) -> set[str]:
 
 
 def _parses(document: Document) -> bool:
+    """Tell whether a document has no syntax error."""
     return all(each.severity != "error" for each in document.diagnostics)

@@ -211,6 +211,7 @@ def _days_of_change(zone: str, today: date) -> list[date]:
     local, first = ZoneInfo(zone), today.toordinal()
 
     def changes(day: date) -> bool:
+        """Tell whether the zone's offset changes during a day."""
         start, end = datetime.combine(day, time.min), datetime.combine(day, time.max)
         return local.utcoffset(start) != local.utcoffset(end.replace(fold=1))
 
