@@ -13,7 +13,7 @@ from tangle_lang.cli.versions import (
     workflows_among,
     workspace_at,
 )
-from tangle_lang.diff.files import Broken
+from tangle_lang.diff.files import BrokenWorkflow
 from tangle_lang.diff.sides import Version
 from tangle_lang.semantic.tree import WorkflowRun
 from tangle_lang.workspace.project import upward
@@ -30,7 +30,7 @@ def open_base(commit: str, paths: Sequence[str], workspace: Workspace) -> Worksp
 
 def changed_workflows(
     commit: str, base: Workspace, paths: Sequence[str], workspace: Workspace
-) -> tuple[dict[str, Version | Broken], dict[str, Version | Broken]]:
+) -> tuple[dict[str, Version | BrokenWorkflow], dict[str, Version | BrokenWorkflow]]:
     """Load, as of a commit and as they are now, the workflows that may differ between the two."""
     if missing := [p for p in paths if not (base.files.status(p) or workspace.files.status(p))]:
         raise FileError(f"there is no {missing[0]}, neither here nor in {commit}")

@@ -8,7 +8,7 @@ from functools import cache, partial
 from tangle_lang.base.errors import FileError
 from tangle_lang.base.source import Source
 from tangle_lang.base.values import Json
-from tangle_lang.diff.files import Broken
+from tangle_lang.diff.files import BrokenWorkflow
 from tangle_lang.diff.sides import Version, WrittenTests
 from tangle_lang.ir.loaded import LoadedWorkflow
 from tangle_lang.semantic.tree import Program, WorkflowRun
@@ -29,14 +29,16 @@ def whole_checkout(current: Workspace, base: Workspace) -> Workspace:
     return Workspace(files, secrets=current.secrets) if files.is_sparse else current
 
 
-def load(workspace: Workspace, path: str) -> Version | Broken:
+def load(workspace: Workspace, path: str) -> Version | BrokenWorkflow:
     try:
         workflow = workspace.workflow(path)
     except FileError as error:
-        return Broken(str(error))
+        return BrokenWorkflow(str(error))
     if not workflow.program:
         fault = workflow.errors[0]
-        return Broken(f"line {workflow.source.position(fault.span[0]).line}: {fault.message}")
+        return BrokenWorkflow(
+            f"line {workflow.source.position(fault.span[0]).line}: {fault.message}"
+        )
     return version_of(workspace, workflow, path)
 
 

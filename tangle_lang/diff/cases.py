@@ -8,7 +8,7 @@ from tangle_lang.base.source import Source
 from tangle_lang.base.values import Json
 from tangle_lang.diff.searches import Runs
 from tangle_lang.diff.sides import Side, Sides
-from tangle_lang.explore.events import START, Event
+from tangle_lang.explore.events import START, ModelEvent
 from tangle_lang.explore.exploration import Exploration
 from tangle_lang.explore.goals import Goal, On
 from tangle_lang.expressions.conditions import Condition, negation
@@ -64,16 +64,21 @@ def _telling_cases(
 
 def _paired_guards(
     exploration: Exploration, own: Side, other: Side, twins: dict[Step, Step]
-) -> Iterator[tuple[str, Event, Condition | None, Condition]]:
+) -> Iterator[tuple[str, ModelEvent, Condition | None, Condition]]:
     """Yield each guard of the other side, with this side's guard and the event of passing it."""
     for row, twin_row in zip(own.program.triggers, other.program.triggers, strict=False):
         if twin_row.when and row.kind == twin_row.kind:
             yield "the workflow", START, row.when, twin_row.when
     for step, twin in twins.items():
         if twin.action.condition:
-            yield step.id, Event("call", step.index), step.action.condition, twin.action.condition
+            yield (
+                step.id,
+                ModelEvent("call", step.index),
+                step.action.condition,
+                twin.action.condition,
+            )
     for edge in (each for each in exploration.outline.rules.edges if each.guard):
         source, target = (own.program.steps[at] for at in (edge.source, edge.target))
         for need in twins[target].needs if target in twins else ():
             if need.when and need.source is twins.get(source):
-                yield target.id, Event("guard", edge.number, True), edge.guard, need.when
+                yield target.id, ModelEvent("guard", edge.number, True), edge.guard, need.when

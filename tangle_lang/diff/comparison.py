@@ -12,7 +12,7 @@ from tangle_lang.model.limits import MAX_ITEMS
 from tangle_lang.semantic.tree import AgentRun, Foreach, Program
 
 
-class Comparison:
+class RevisionComparison:
     """Two revisions of a workflow, with their steps paired and their runs searched on demand."""
 
     def __init__(self, old: Version, new: Version) -> None:
@@ -43,7 +43,7 @@ def shifts_in_parent(file: str, old: Version, new: Version) -> list[Change]:
     """List the indices into a child's steps that now name another step, in a parent's `file`."""
     return [
         change._replace(message=f"in the parent {code(file)}, {change.message}")
-        for change in Comparison(old, new).changes()
+        for change in RevisionComparison(old, new).changes()
         if change.topic == "reference" and ".steps[" in change.message
     ]
 

@@ -11,7 +11,7 @@ from tangle_lang.diff.sides import Version
 Status = Literal["changed", "added", "removed", "moved", "broken"]
 
 
-class Broken(NamedTuple):
+class BrokenWorkflow(NamedTuple):
     """A workflow that cannot be compared, because it is malformed."""
 
     reason: str
@@ -29,7 +29,7 @@ class FileChanges(NamedTuple):
         return any(change.needs_attention for change in self.changes)
 
 
-Files = Mapping[str, Version | Broken]
+Files = Mapping[str, Version | BrokenWorkflow]
 
 
 def diff_files(old: Files, new: Files) -> list[FileChanges]:
@@ -60,9 +60,11 @@ def _origins(old: Files, new: Files) -> dict[str, str]:
     return {path: path for path in new if path in old} | moves
 
 
-def _compared(path: str, origin: str | None, old: Files, new: Version | Broken) -> FileChanges:
+def _compared(
+    path: str, origin: str | None, old: Files, new: Version | BrokenWorkflow
+) -> FileChanges:
     """Compare a new file with the old one that it continues, or with nothing."""
-    if isinstance(new, Broken):
+    if isinstance(new, BrokenWorkflow):
         message = f"it has errors, so it was not compared: {code(new.reason)}"
         return FileChanges(
             path, "broken", [Change("workflow", "changed", message, needs_attention=True)]
@@ -82,7 +84,7 @@ def _compared(path: str, origin: str | None, old: Files, new: Version | Broken) 
     return FileChanges(path, "moved", [move, *changes], origin)
 
 
-def _removed(path: str, old: Version | Broken) -> FileChanges:
+def _removed(path: str, old: Version | BrokenWorkflow) -> FileChanges:
     name = old.program.name if isinstance(old, Version) else None
     return FileChanges(
         path, "removed", [Change("workflow", "removed", "this workflow is gone", old=name)]

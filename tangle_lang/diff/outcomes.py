@@ -8,8 +8,8 @@ from typing import NamedTuple
 from tangle_lang.base.wording import plural, series
 from tangle_lang.diff.cases import SharedCase, cases_of
 from tangle_lang.diff.changes import Change, code
-from tangle_lang.diff.comparison import Comparison
-from tangle_lang.diff.playing import Played, Player, step_of
+from tangle_lang.diff.comparison import RevisionComparison
+from tangle_lang.diff.playing import CasePlayer, Played, step_of
 from tangle_lang.diff.powers import may_write
 from tangle_lang.diff.scripts import has_same_logic
 from tangle_lang.diff.sides import Sides
@@ -23,7 +23,7 @@ _POSITION = re.compile(r"\.\d+(?=[./]|$)|\[\d+\]")
 _MOST_CLAUSES = 3
 
 
-class _Cause(NamedTuple):
+class _Example(NamedTuple):
     """One difference, as its most telling and shortest case shows it."""
 
     difference: Difference
@@ -33,7 +33,7 @@ class _Cause(NamedTuple):
     cases: int = 1
 
 
-def with_outcomes(comparison: Comparison, edits: list[Change]) -> list[Change]:
+def with_outcomes(comparison: RevisionComparison, edits: list[Change]) -> list[Change]:
     """Return the edits, with the differences that playing cases on both sides shows.
 
     A difference that only repeats an edit is not listed again, but can mark it for attention.
@@ -42,7 +42,7 @@ def with_outcomes(comparison: Comparison, edits: list[Change]) -> list[Change]:
     is_wording = all(e.key in ("name", "description") or e.kind == "renamed" for e in edits)
     if (is_wording and comparison.has_same_children) or not all(each.exploration for each in runs):
         return edits  # If a search fell short, the change about gates says so.
-    player = Player(sides)
+    player = CasePlayer(sides)
     results = (
         (case, player.play(case.scenario, case.is_of_old)) for case in cases_of(sides, *runs)
     )
@@ -56,13 +56,13 @@ def with_outcomes(comparison: Comparison, edits: list[Change]) -> list[Change]:
     return [*marked, *_changes(causes), *_gaps(sides, edits, [each for _, each in played])]
 
 
-def _causes(significance: Significance, played: list[tuple[SharedCase, Played]]) -> list[_Cause]:
+def _causes(significance: Significance, played: list[tuple[SharedCase, Played]]) -> list[_Example]:
     """Group the differences of all cases, and return the best example of each."""
-    groups: dict[object, list[_Cause]] = defaultdict(list)
+    groups: dict[object, list[_Example]] = defaultdict(list)
     for case, result in played:
         for each, needs_attention in significance.judged(result.differences):
             key = _POSITION.sub("", each.path), is_whole_act(each) and each.old is ABSENT
-            groups[key].append(_Cause(each, needs_attention, case, result.size))
+            groups[key].append(_Example(each, needs_attention, case, result.size))
     return [
         min(group, key=lambda each: (not each.needs_attention, each.size))._replace(
             cases=len({id(each.case) for each in group})
@@ -71,9 +71,9 @@ def _causes(significance: Significance, played: list[tuple[SharedCase, Played]])
     ]
 
 
-def _changes(causes: list[_Cause]) -> Iterator[Change]:
+def _changes(causes: list[_Example]) -> Iterator[Change]:
     """Yield a change for each value that differs, and one a case for what only one side does."""
-    routes: dict[int, list[_Cause]] = defaultdict(list)
+    routes: dict[int, list[_Example]] = defaultdict(list)
     for cause in causes:
         if is_whole_act(cause.difference):
             routes[id(cause.case)].append(cause)
@@ -89,7 +89,7 @@ def _changes(causes: list[_Cause]) -> Iterator[Change]:
         yield _change(group, series(clauses + rest))
 
 
-def _change(causes: list[_Cause], text: str) -> Change:
+def _change(causes: list[_Example], text: str) -> Change:
     difference, _, case, _, count = causes[0]
     others = f" and {plural(count - 1, 'more case')}" if count > 1 else ""
     scenario = without_requests(case.scenario)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tangle_lang.base.errors import FileError
 from tangle_lang.base.values import Json
-from tangle_lang.diff.searches import Children
+from tangle_lang.diff.searches import ChildLoader
 from tangle_lang.diff.sides import Side, Sides
 from tangle_lang.ir.loaded import RefusedError
 from tangle_lang.runtime.call_ids import step_named_in
@@ -36,7 +36,7 @@ class _OneSidedError(Exception):
     """A case picks an option, or fails a step, that only one side has."""
 
 
-class Player:
+class CasePlayer:
     """A runner that plays one case on both revisions.
 
     Raises `RefusedError` if either revision has errors.
@@ -130,7 +130,7 @@ def _with_new_head(call: str, new_ids: Mapping[str, str]) -> str:
 def _runner(side: Side) -> Runner:
     workflow = side.version.workflow
     assert workflow
-    return Runner(workflow, workflow.source, Children(side.version.children))
+    return Runner(workflow, workflow.source, ChildLoader(side.version.children))
 
 
 def _real_scripts(worlds: list[list[RunOf]]) -> Iterator[str]:

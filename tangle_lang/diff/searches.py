@@ -9,7 +9,7 @@ from tangle_lang.base.source import Source
 from tangle_lang.diagnostics.findings import Diagnostic
 from tangle_lang.diff.sides import Version
 from tangle_lang.explore.bounds import Bounds
-from tangle_lang.explore.events import Event
+from tangle_lang.explore.events import ModelEvent
 from tangle_lang.explore.exploration import Exploration
 from tangle_lang.explore.goals import Goal, On
 from tangle_lang.explore.report import INCOMPLETE_SEARCH, Explored
@@ -26,7 +26,7 @@ class Runs:
 
     def __init__(self, version: Version) -> None:
         self.workflow = workflow = version.workflow
-        self.loader = Children(version.children)
+        self.loader = ChildLoader(version.children)
         self.exploration: Exploration | None = None
         self.requirements: Mapping[str, Requirements] = {}
         self.bounds = Bounds(0, 0, 0, 0)
@@ -51,7 +51,7 @@ class Runs:
         """Return an upper bound on how often a run calls a step."""
         if not (step.may_repeat and self.exploration):
             return 1
-        call = On([Event("call", step.index)])
+        call = On([ModelEvent("call", step.index)])
         is_once = self.exploration.example(Goal(call, call)).is_never
         return 1 if is_once else self.exploration.program.max_node_visits
 
@@ -64,7 +64,7 @@ class Runs:
             self.exploration, self.requirements, self.bounds = exploration, requirements, bounds
 
 
-class Children(NamedTuple):
+class ChildLoader(NamedTuple):
     """A loader that gives a search or a run the children that belong to its side."""
 
     workflows: Mapping[str, LoadedWorkflow]

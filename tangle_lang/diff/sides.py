@@ -53,7 +53,7 @@ class Version(NamedTuple):
         return child.program if child else None
 
 
-class Target(NamedTuple):
+class PathTarget(NamedTuple):
     """What a path starts at: a step, or an entry of a list in that step's output."""
 
     identity: tuple[int, ...]
@@ -61,7 +61,7 @@ class Target(NamedTuple):
     name: str
 
 
-NOWHERE = Target((), "")
+NOWHERE = PathTarget((), "")
 """The target of a path that starts at something which does not exist."""
 
 
@@ -70,7 +70,7 @@ class Setting(NamedTuple):
     meaning: Hashable
     spelling: Hashable = None
     """This is like `meaning`, but has each step as the path names it."""
-    targets: Mapping[str, Target] = {}
+    targets: Mapping[str, PathTarget] = {}
     """What its paths read, by the start of the path."""
 
 
@@ -180,11 +180,11 @@ class Side:
             return Setting(value, frozenset(map(_frozen, value)))
         return Setting(value, _frozen(value))
 
-    def _targets(self, paths: Iterable[Path]) -> dict[str, Target]:
+    def _targets(self, paths: Iterable[Path]) -> dict[str, PathTarget]:
         resolved = ((path, *self._resolve(path)) for path in paths)
         return {path.prefix(places[-1] + 1): target for path, places, target in resolved if target}
 
-    def _resolve(self, path: Path) -> tuple[tuple[int, ...], Target | None]:
+    def _resolve(self, path: Path) -> tuple[tuple[int, ...], PathTarget | None]:
         """Return what a path starts at, and the positions of the segments that name it."""
         if path.root not in ("steps", "history") or path.segments[:1] in ((), (None,)):
             return (), None
@@ -194,11 +194,11 @@ class Side:
         field, index, *_ = *path.segments[start:], None, None
         parts = self.parts.get(step)
         if not (parts and field == parts.field and isinstance(index, int)):
-            return (0,), Target((self.identity(step),), step.id)
+            return (0,), PathTarget((self.identity(step),), step.id)
         if index >= len(parts.names):
             return (0, start + 1), NOWHERE
         identity = self.identity(step), parts.pairs.get(index, -1 - index)
-        return (0, start + 1), Target(identity, f"{step.id}: {parts.names[index]}")
+        return (0, start + 1), PathTarget(identity, f"{step.id}: {parts.names[index]}")
 
 
 class Sides:

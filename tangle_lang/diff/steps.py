@@ -8,7 +8,7 @@ from tangle_lang.diff.matching import has_default_id, moved
 from tangle_lang.diff.powers import power_changes
 from tangle_lang.diff.risks import setting_risk
 from tangle_lang.diff.scripts import dependent_write, has_same_logic
-from tangle_lang.diff.sides import NOWHERE, Setting, Side, Sides, Target
+from tangle_lang.diff.sides import NOWHERE, PathTarget, Setting, Side, Sides
 from tangle_lang.diff.writes import script_write_changes, write_risk
 from tangle_lang.graph.labels import action_summary
 from tangle_lang.semantic.tree import Action, Need, Parallel, ScriptRun, Step
@@ -178,7 +178,7 @@ def _shifted_references(
             yield Change("reference", "changed", message, step, *names, needs_attention=True)
 
 
-def _instead_of(was: Target, now: Target) -> str:
+def _instead_of(was: PathTarget, now: PathTarget) -> str:
     """Word what a reference named before, for the end of a message.
 
     Default ids, and branches that look alike, can give the two the same name.

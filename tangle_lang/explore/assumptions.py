@@ -6,8 +6,8 @@ from typing import NamedTuple
 from tangle_lang.base.types import Type
 from tangle_lang.base.values import Json
 from tangle_lang.explore.demands import place_of
-from tangle_lang.explore.events import START, Event, ends_of
-from tangle_lang.explore.finder import Answer
+from tangle_lang.explore.events import START, ModelEvent, ends_of
+from tangle_lang.explore.finder import SearchResult
 from tangle_lang.explore.goals import On
 from tangle_lang.expressions.conditions import Condition, comparisons_in, negation
 from tangle_lang.expressions.evaluator import MISSING, Evaluator
@@ -48,7 +48,7 @@ def meeting(condition: Condition, program: Program) -> On:
     return ruled_out_by(condition, program)._replace(when=condition)
 
 
-def _groups_of(condition: Condition, program: Program) -> list[list[Event]]:
+def _groups_of(condition: Condition, program: Program) -> list[list[ModelEvent]]:
     """List, for each step that a condition reads, the endings after which it has a value."""
     ways: dict[int, set[str]] = {}
     for each in comparisons_in(condition):
@@ -58,7 +58,7 @@ def _groups_of(condition: Condition, program: Program) -> list[list[Event]]:
     return [ends_of(program.steps[at], sorted(own)) for at, own in ways.items()]
 
 
-def surprises_in(answer: Answer, program: Program) -> Iterator[Surprise]:
+def surprises_in(answer: SearchResult, program: Program) -> Iterator[Surprise]:
     """Yield the unlikely values of a run that was found, where a condition can rule them out."""
     for writer, move in answer.unlikely:
         if move.transition.kind not in ("start", "finish"):

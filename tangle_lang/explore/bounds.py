@@ -5,7 +5,7 @@ from itertools import combinations
 from math import ceil
 from typing import NamedTuple
 
-from tangle_lang.explore.events import Event
+from tangle_lang.explore.events import ModelEvent
 from tangle_lang.explore.goals import On
 from tangle_lang.explore.outline import Outline
 from tangle_lang.explore.precedence import bit_set
@@ -41,7 +41,7 @@ class _Load(NamedTuple):
 def bounds_of(search: Search, children: Children) -> Bounds:
     """Work out the bounds of a workflow's runs. The search must be complete."""
     *counts, time = _load_of_run(search, children)
-    waits = [Event("wait", step.index) for step in search.model.outline.program.steps]
+    waits = [ModelEvent("wait", step.index) for step in search.model.outline.program.steps]
     return Bounds(
         counts[0], counts[1], counts[2], None if search.has_path([On(waits)], False) else time
     )

@@ -4,7 +4,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from tangle_lang.base.values import Json
-from tangle_lang.explore.events import Event
+from tangle_lang.explore.events import ModelEvent
 from tangle_lang.explore.exploration import Exploration
 from tangle_lang.explore.naming import names_of
 from tangle_lang.explore.replay import Witness
@@ -14,14 +14,14 @@ from tangle_lang.runtime.results import Run, ScriptsUnavailableError
 from tangle_lang.semantic.tree import ScriptRun
 
 
-class Case(NamedTuple):
+class CoveringCase(NamedTuple):
     name: str
     """It says what sets the case apart. Seldom, two cases share one."""
     scenario: Json
     """The scenario as users write it. It mocks only the scripts that its path needs a mock for."""
 
 
-def covering_cases(exploration: Exploration) -> list[Case]:
+def covering_cases(exploration: Exploration) -> list[CoveringCase]:
     """Pick cases that cover all that is reachable, if the exploration is complete.
 
     Each script is really run, to see whether its path can do without a mock.
@@ -37,15 +37,15 @@ def covering_cases(exploration: Exploration) -> list[Case]:
     witnesses = sorted((witness for witness, _ in covered), key=_fullest_success_first)
     names = names_of(witnesses, exploration.outline)
     played = (_with_real_scripts(exploration, each).scenario for each in witnesses)
-    return list(map(Case, names, played))
+    return list(map(CoveringCase, names, played))
 
 
-def _surveyed(witness: Witness) -> set[Event]:
+def _surveyed(witness: Witness) -> set[ModelEvent]:
     """Return the events of a run that the survey tracks."""
     return set(filter(is_surveyed, witness.events))
 
 
-def _covered(witness: Witness) -> set[Event]:
+def _covered(witness: Witness) -> set[ModelEvent]:
     """Return the events of a run that count towards coverage."""
     return {each for each in _surveyed(witness) if each.kind not in ("wait", "stop")}
 

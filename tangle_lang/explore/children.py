@@ -4,10 +4,10 @@ from collections.abc import Hashable
 
 from tangle_lang.base.errors import FileError
 from tangle_lang.base.wording import quote
-from tangle_lang.explore.events import FAILS, SUCCEEDS, Event
+from tangle_lang.explore.events import FAILS, SUCCEEDS, ModelEvent
 from tangle_lang.explore.goals import On
 from tangle_lang.explore.limits import Budget, LimitError
-from tangle_lang.explore.model import Model
+from tangle_lang.explore.model import StateModel
 from tangle_lang.explore.outline import Outline
 from tangle_lang.explore.reach import Move
 from tangle_lang.explore.search import Search
@@ -59,10 +59,12 @@ class FollowedChild:
         assert path
         return self.search.completed(path)
 
-    def _last_events(self, way: str) -> list[Event]:
+    def _last_events(self, way: str) -> list[ModelEvent]:
         assert self.search
         if way == "silence":
-            return [Event("wait", step.index) for step in self.search.model.outline.program.steps]
+            return [
+                ModelEvent("wait", step.index) for step in self.search.model.outline.program.steps
+            ]
         return [SUCCEEDS if way == "output" else FAILS]
 
 
@@ -108,7 +110,7 @@ class Family:
         key = child, repr(passed), repr(asked), tuple(self._lineage)
         if key not in self._known:
             questions = list(map(_as_the_child_asks, asked))
-            model = Model(Outline(child, parent.now, passed), self.follow, questions)
+            model = StateModel(Outline(child, parent.now, passed), self.follow, questions)
             self._known[key] = Search(model, self._budget)
         if self._known[key].limit:
             raise LimitError(f"the child of {quote(call.step.id)} has too many states")

@@ -21,7 +21,7 @@ from tangle_lang.semantic.tree import Action, Foreach, Program, WaitEvent
 Segments = tuple[Segment, ...]
 
 
-class Place(NamedTuple):
+class DataPlace(NamedTuple):
     """Where a path leads."""
 
     step: int | None
@@ -29,12 +29,12 @@ class Place(NamedTuple):
     segments: Segments
 
 
-def place_of(path: Path, program: Program) -> Place | None:
+def place_of(path: Path, program: Program) -> DataPlace | None:
     """Return where a path leads, or None if the search does not follow it, as with `state`."""
     if path.root == "trigger":
-        return Place(None, path.segments)
+        return DataPlace(None, path.segments)
     step = program.step_read_by(path) if path.root == "steps" else None
-    return Place(step.index, path.segments[1:]) if step else None
+    return DataPlace(step.index, path.segments[1:]) if step else None
 
 
 def items_to_tell_apart(program: Program, tests: Sequence[Comparison]) -> int:

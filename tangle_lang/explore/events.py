@@ -8,7 +8,7 @@ from tangle_lang.semantic.tree import Action, Step
 Kind = Literal["start", "if", "call", "fallback", "option", "end", "guard", "round", "wait", "stop"]
 
 
-class Event(NamedTuple):
+class ModelEvent(NamedTuple):
     """One thing that happens in a run. `part` names a branch, or an item.
 
     | `kind`   | `subject`   | `value`                                              |
@@ -33,25 +33,25 @@ class Event(NamedTuple):
     part: int | None = None
 
 
-START = Event("start")
-SUCCEEDS = Event("stop", value="succeeded")
-FAILS = Event("stop", value="failed")
+START = ModelEvent("start")
+SUCCEEDS = ModelEvent("stop", value="succeeded")
+FAILS = ModelEvent("stop", value="failed")
 
 
-def call_of(action: Action) -> Event:
+def call_of(action: Action) -> ModelEvent:
     """Make the event that a step's own action, a branch, an item or a fallback is called."""
     is_fallback = action.placement == "fallback"
     owner = action.parent if is_fallback else action
     assert owner
     part = owner.parent.children.index(owner) if owner.parent else None
-    return Event("fallback" if is_fallback else "call", action.step.index, part=part)
+    return ModelEvent("fallback" if is_fallback else "call", action.step.index, part=part)
 
 
-def first_calls_of(step: Step) -> list[Event]:
+def first_calls_of(step: Step) -> list[ModelEvent]:
     """List the events with which a step starts real work. A fan-out may have none to do."""
     return [call_of(each) for each in step.action.children or [step.action]]
 
 
-def ends_of(step: Step, ways: Iterable[str], part: int | None = None) -> list[Event]:
+def ends_of(step: Step, ways: Iterable[str], part: int | None = None) -> list[ModelEvent]:
     """List the events that a step, or one of its parts, ends in each of some ways."""
-    return [Event("end", step.index, way, part) for way in ways]
+    return [ModelEvent("end", step.index, way, part) for way in ways]

@@ -7,8 +7,8 @@ from typing import Literal, TypeVar
 
 from tangle_lang.base.wording import listing, quote
 from tangle_lang.explore.bounds import Bounds, bounds_of
-from tangle_lang.explore.events import FAILS, SUCCEEDS, Event
-from tangle_lang.explore.finder import Answer, Finder
+from tangle_lang.explore.events import FAILS, SUCCEEDS, ModelEvent
+from tangle_lang.explore.finder import Finder, SearchResult
 from tangle_lang.explore.goals import Goal
 from tangle_lang.explore.limits import MOST_STATES, Budget, LimitError, Progress
 from tangle_lang.explore.outline import Outline
@@ -85,14 +85,14 @@ class Exploration:
         """Return a few real runs that together do all that `can` says a run can do."""
         return self._survey.witnesses if self._survey else []
 
-    def can(self, event: Event) -> bool | None:
+    def can(self, event: ModelEvent) -> bool | None:
         """Tell whether a run can have a surveyed event, or return None if that is unknown.
 
         True comes from a real run.
         """
         return self._survey.can(event) if self._survey else None
 
-    def witness_of(self, event: Event) -> Witness | None:
+    def witness_of(self, event: ModelEvent) -> Witness | None:
         """Return one of the `witnesses` that has an event."""
         return self._survey.shown.get(event) if self._survey else None
 
@@ -109,19 +109,19 @@ class Exploration:
 
     def reachable(self) -> dict[str, bool | None]:
         """Map each step's id to whether a run can call it, or to None if that is unknown."""
-        return {step.id: self.can(Event("call", step.index)) for step in self.program.steps}
+        return {step.id: self.can(ModelEvent("call", step.index)) for step in self.program.steps}
 
     def endings(self) -> list[RunEnding]:
         """List how real runs have ended. There are no others if the exploration is complete."""
         return [each for each in RUN_ENDINGS if any(map(self.can, self.events_of(each)))]
 
-    def events_of(self, ending: RunEnding) -> list[Event]:
+    def events_of(self, ending: RunEnding) -> list[ModelEvent]:
         if ending == "waiting":
-            return [Event("wait", step.index) for step in self.program.steps]
+            return [ModelEvent("wait", step.index) for step in self.program.steps]
         return [SUCCEEDS if ending == "succeeded" else FAILS]
 
     def waits_for_ever(self) -> list[str]:
-        return [step.id for step in self.program.steps if self.can(Event("wait", step.index))]
+        return [step.id for step in self.program.steps if self.can(ModelEvent("wait", step.index))]
 
     def requirements(self, step: Step) -> Requirements | None:
         """Find what a step requires. None if no run calls it, or a limit cut the search short."""
@@ -137,19 +137,19 @@ class Exploration:
             return None
         return self.attempt(lambda: bounds_of(finder.first, finder.family.searches))
 
-    def reaching(self, step: str) -> Answer:
+    def reaching(self, step: str) -> SearchResult:
         """Find a short run that calls a step."""
         if not self.finder:
-            return Answer(None)
-        event = Event("call", self.program.step_at[step].index)
+            return SearchResult(None)
+        event = ModelEvent("call", self.program.step_at[step].index)
         answer = self.example(goal_of(event, self.finder.first.model))
         # The shortest path may fail its replay where a longer one does not.
-        return answer if answer.witness or answer.is_never else Answer(self.witness_of(event))
+        return answer if answer.witness or answer.is_never else SearchResult(self.witness_of(event))
 
-    def example(self, goal: Goal, thorough: bool = True) -> Answer:
+    def example(self, goal: Goal, thorough: bool = True) -> SearchResult:
         """Find a run that meets a goal, and cut its scenario down for people to read."""
         if not self.finder:
-            return Answer(None)
+            return SearchResult(None)
         if thorough:
             self._budget.renew()
         answer = self.finder.find(goal, thorough)

@@ -14,21 +14,21 @@ from tangle_lang.explore.children import Family
 from tangle_lang.explore.delays import slowed
 from tangle_lang.explore.goals import Goal
 from tangle_lang.explore.limits import Budget, LimitError
-from tangle_lang.explore.model import Model
+from tangle_lang.explore.model import StateModel
 from tangle_lang.explore.outline import Outline
 from tangle_lang.explore.reach import Move, memory_limit
 from tangle_lang.explore.replay import Replayer, Witness
-from tangle_lang.explore.search import Path, Search
+from tangle_lang.explore.search import Search, Trace
 from tangle_lang.explore.state import Precision
 from tangle_lang.explore.timing import TICK, durations
 from tangle_lang.explore.writing import Writer
 from tangle_lang.scenarios.loader import WorkflowLoader
 
-_MOST_STATES_FOR_A_GLANCE = 5_000
+_MOST_STATES_IF_QUICK = 5_000
 _MOST_KEPT_SEARCHES = 4
 
 
-class Answer(NamedTuple):
+class SearchResult(NamedTuple):
     witness: Witness | None
     is_never: bool = False
     """With neither this nor a witness, the search could not decide."""
@@ -51,9 +51,9 @@ class Finder:
         self._outline = outline
         self._others: dict[Hashable, Search] = {}
         with memory_limit():
-            self.first = Search(Model(outline, self.family.follow), budget)
+            self.first = Search(StateModel(outline, self.family.follow), budget)
 
-    def find(self, goal: Goal, thorough: bool = True) -> Answer:
+    def find(self, goal: Goal, thorough: bool = True) -> SearchResult:
         """Find a replayed run that meets a goal, or prove that there is none.
 
         Without `thorough`, it tries only likely values, and searches few states of the larger
@@ -65,17 +65,17 @@ class Finder:
                 with memory_limit():
                     answer = self._find(goal, precision, thorough)
             except LimitError as limit:
-                return Answer(None, limit=limit if thorough or not precision else None)
+                return SearchResult(None, limit=limit if thorough or not precision else None)
             if answer:
                 return answer
-        return Answer(None)
+        return SearchResult(None)
 
     def has_path(self, goal: Goal, likely: bool) -> bool:
         """Tell whether the first model may have a path that meets a goal. It is not replayed."""
         search = self._search(goal, Precision.ANY_ORDER, self.budget)
         return bool(search.limit) or search.has_path(goal.stages, likely)
 
-    def replayed(self, search: Search, path: Path, goal: Goal) -> Witness | None:
+    def replayed(self, search: Search, path: Trace, goal: Goal) -> Witness | None:
         """Replay a path, and return the real run if that meets the goal."""
         moves = path.moves if goal.runs_on else search.completed(path)
         tried: list[Json] = []
@@ -91,10 +91,10 @@ class Finder:
                 return witness
         return None
 
-    def _find(self, goal: Goal, precision: Precision, thorough: bool) -> Answer | None:
+    def _find(self, goal: Goal, precision: Precision, thorough: bool) -> SearchResult | None:
         """Look for a goal in one model. Return None if it has a path that no real run followed."""
-        is_glance = precision and not thorough
-        budget = self.budget.at_most(_MOST_STATES_FOR_A_GLANCE) if is_glance else self.budget
+        is_quick = precision and not thorough
+        budget = self.budget.at_most(_MOST_STATES_IF_QUICK) if is_quick else self.budget
         search, has_path = self._search(goal, precision, budget), False
         for likely in (True, False) if thorough else (True,):
             if path := search.path(goal.stages, likely):
@@ -102,10 +102,10 @@ class Finder:
                 if witness := self.replayed(search, path, goal):
                     writer = Writer(search.model)
                     unlikely = [(writer, m) for m in path.moves if not m.transition.is_likely]
-                    return Answer(witness, unlikely=unlikely)
+                    return SearchResult(witness, unlikely=unlikely)
         if search.limit:
             raise search.limit
-        return None if has_path else Answer(None, is_never=thorough)
+        return None if has_path else SearchResult(None, is_never=thorough)
 
     def _search(self, goal: Goal, precision: Precision, budget: Budget) -> Search:
         """Return a search of a model that can judge a goal, from the cache if possible."""
@@ -117,12 +117,12 @@ class Finder:
         if key not in self._others:
             if len(self._others) >= _MOST_KEPT_SEARCHES:
                 del self._others[next(iter(self._others))]
-            model = Model(self._outline, self.family.follow, asked, precision)
+            model = StateModel(self._outline, self.family.follow, asked, precision)
             self._others[key] = Search(model, budget, goal.forbidden)
         return self._others[key]
 
 
-def _scenarios(model: Model, moves: Sequence[Move], needed: int) -> Iterator[Json]:
+def _scenarios(model: StateModel, moves: Sequence[Move], needed: int) -> Iterator[Json]:
     """Yield scenarios for a path: first with instant calls, then with calls that end in its order.
 
     Only the first `needed` moves lead to the goal, so the last try holds all other steps back.

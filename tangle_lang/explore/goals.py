@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from tangle_lang.base.values import Json
-from tangle_lang.explore.events import Event
+from tangle_lang.explore.events import ModelEvent
 from tangle_lang.explore.observing import Moment
 from tangle_lang.explore.replay import Witness
 from tangle_lang.expressions.conditions import Condition
@@ -14,14 +14,14 @@ from tangle_lang.semantic.tree import Step
 class On(NamedTuple):
     """A moment at which one of some events happens."""
 
-    events: Collection[Event]
+    events: Collection[ModelEvent]
     when: Condition | None = None
     """What holds then of the trigger and the steps' outputs."""
-    after: Sequence[Collection[Event]] = ()
+    after: Sequence[Collection[ModelEvent]] = ()
     """Each group has an event that belongs to its step's visit in the current round."""
-    unless: Collection[Event] = ()
+    unless: Collection[ModelEvent] = ()
     """None of these belongs to its step's visit in the current round."""
-    avoiding: Collection[Event] = ()
+    avoiding: Collection[ModelEvent] = ()
     """None of these has happened since the goal's previous moment, or since the start."""
 
     def matches(self, moment: Moment) -> bool:
@@ -67,12 +67,12 @@ class Goal:
             awaited = kept | (passed - {len(self.stages)})
 
 
-def doing(*events: Event) -> Goal:
+def doing(*events: ModelEvent) -> Goal:
     """Make the goal that one of some events happens."""
     return Goal(On(events))
 
 
 def both_called(one: Step, other: Step) -> On:
     """Make the moment at which the latest visits of two steps have both been calls."""
-    calls = [Event("call", one.index), Event("call", other.index)]
+    calls = [ModelEvent("call", one.index), ModelEvent("call", other.index)]
     return On(calls, after=[[each] for each in calls])

@@ -5,11 +5,11 @@ from dataclasses import replace
 from typing import Protocol
 
 from tangle_lang.explore import events as named
-from tangle_lang.explore.events import FAILS, START, SUCCEEDS, Event
+from tangle_lang.explore.events import FAILS, START, SUCCEEDS, ModelEvent
 from tangle_lang.explore.outline import Outline
 from tangle_lang.explore.outputs import output_of, typed
 from tangle_lang.explore.state import IDLE, PART_WAYS, RELEASED, TAKEN, Precision, State, StepState
-from tangle_lang.explore.transitions import Assign, Increment, Kind, Transition, Update
+from tangle_lang.explore.transitions import Assign, Increment, Kind, ModelTransition, Update
 from tangle_lang.explore.turns import ExactTurns, Turns
 from tangle_lang.expressions.conditions import Condition
 from tangle_lang.expressions.evaluator import MISSING
@@ -21,17 +21,17 @@ from tangle_lang.semantic.tree import Action, WorkflowRun
 from tangle_lang.solver.logic import FALSE, TRUE, Formula, Variable, all_of, any_of, constant
 
 
-class Child(Protocol):
+class ChildModel(Protocol):
     """What a mapped child can do, in terms of the variables of its parent's step."""
 
     def ends(self, way: str, likely: bool) -> Formula:
         """Make the formula that the child can end in some way."""
 
 
-ChildFinder = Callable[[Outline, StepState], Child | None]
+ChildFinder = Callable[[Outline, StepState], ChildModel | None]
 
 
-class Model:
+class StateModel:
     """A workflow as a set of state variables and the transitions between their states."""
 
     def __init__(
@@ -71,13 +71,13 @@ class Model:
         values = (own.value.equal_to(MISSING) for own in state.steps)
         return _usual(flags) & all_of(values)
 
-    def _noting_ends(self, transition: Transition) -> Transition:
+    def _noting_ends(self, transition: ModelTransition) -> ModelTransition:
         """Extend a transition to record whether a step has just ended."""
         flag = self.state.just_ended
         note = Assign([flag], flag.equals(int(transition.kind == "finish")))
         return replace(transition, updates=[*transition.updates, note]) if flag.bits else transition
 
-    def _starts(self) -> Iterator[Transition]:
+    def _starts(self) -> Iterator[ModelTransition]:
         state = self.state
         results = [
             any_of(
@@ -91,11 +91,11 @@ class Model:
         ]
         written, guard = [state.start, *state.trigger.variables()], state.start.equals(0)
         for result, is_likely in _by_likelihood(*results):
-            yield Transition(
+            yield ModelTransition(
                 "start", None, guard, [Assign(written, result)], {START: TRUE}, is_likely
             )
 
-    def _of_step(self, own: StepState) -> Iterator[Transition]:
+    def _of_step(self, own: StepState) -> Iterator[ModelTransition]:
         """Yield the transitions of one step: its skips, its call, its endings and its waits."""
         state, index, condition = self.state, own.step.index, own.action.condition
         yield self._skip(own, "dead", self.turns.skipping[index])
@@ -103,11 +103,11 @@ class Model:
         if condition:
             yield self._skip(own, "skipped", begins & state.may_fail(condition))
         begins &= state.may_hold(condition)
-        passes = [Event("if", index, True)] if condition else []
+        passes = [ModelEvent("if", index, True)] if condition else []
         if is_pause(own.action):
             queued = own.at("queued") & own.turn.equals(TAKEN) & own.called.equals(0)
             updates = [Assign([own.stage, own.turn, own.called], queued), *_counting(own)]
-            yield Transition("queue", index, begins, updates, self._marks(passes))
+            yield ModelTransition("queue", index, begins, updates, self._marks(passes))
             yield self._call(own, self.turns.may_park(index), [], [])
         else:
             yield self._call(own, begins, passes, _counting(own))
@@ -117,7 +117,7 @@ class Model:
     def _is_out_of_visits(self, own: StepState) -> Formula:
         return own.visits.equals(own.visits.size - 1) if own.visits.bits else FALSE
 
-    def _skip(self, own: StepState, stage: str, guard: Formula) -> Transition:
+    def _skip(self, own: StepState, stage: str, guard: Formula) -> ModelTransition:
         """Make the transition that skips a step, since it is dead or its `if` is false."""
         index, is_completed = own.step.index, stage == "skipped"
         cleared = [*own.of_call, *own.parts]
@@ -126,13 +126,13 @@ class Model:
         updates = self._ending(own, written, result & own.value.equal_to(MISSING), is_completed)
         events = named.ends_of(own.step, ["skipped"])
         if is_completed:
-            events += (Event("if", index, False), *self._guard_events(own))
+            events += (ModelEvent("if", index, False), *self._guard_events(own))
             updates += _counting(own)
-        return Transition("skip", index, guard, updates, self._marks(events))
+        return ModelTransition("skip", index, guard, updates, self._marks(events))
 
     def _call(
-        self, own: StepState, guard: Formula, events: list[Event], counting: list[Update]
-    ) -> Transition:
+        self, own: StepState, guard: Formula, events: list[ModelEvent], counting: list[Update]
+    ) -> ModelTransition:
         """Make the transition that starts a step's call."""
         state, index = self.state, own.step.index
         result = own.at("running") & own.turn.equals(TAKEN) & own.called.is_set
@@ -156,11 +156,11 @@ class Model:
                     f(child.condition, unstable) for f in (state.may_fail, state.may_hold)
                 )
                 result &= skips.is_set.ite(fails, holds)
-                events += (Event("if", index, each, part) for each in (True, False))
+                events += (ModelEvent("if", index, each, part) for each in (True, False))
         updates = [Assign([own.stage, own.turn, *own.of_call], result), *counting]
-        return Transition("call", index, guard, updates, self._marks(events))
+        return ModelTransition("call", index, guard, updates, self._marks(events))
 
-    def _finishes(self, own: StepState) -> Iterator[Transition]:
+    def _finishes(self, own: StepState) -> Iterator[ModelTransition]:
         """Yield the transitions that end a running step."""
         is_absorbed = own.action.on_error == "continue"
         for is_completed in (True, False):
@@ -181,7 +181,7 @@ class Model:
                 guard = own.at("running") & (
                     TRUE if is_free else self.turns.may_succeed(own.step.index)
                 )
-                yield Transition(
+                yield ModelTransition(
                     "finish", own.step.index, guard, updates, events, is_likely, is_last
                 )
 
@@ -196,9 +196,11 @@ class Model:
             )
         return known & output_of(self.state, own, ending, likely)
 
-    def _finish_events(self, own: StepState, endings: Sequence[Ending]) -> Iterator[Event]:
+    def _finish_events(self, own: StepState, endings: Sequence[Ending]) -> Iterator[ModelEvent]:
         yield from named.ends_of(own.step, (each.way for each in endings))
-        yield from (Event("option", own.step.index, e.choice) for e in endings if e.way == "answer")
+        yield from (
+            ModelEvent("option", own.step.index, e.choice) for e in endings if e.way == "answer"
+        )
         yield from (
             named.call_of(each) for each in own.action.walk() if each.placement == "fallback"
         )
@@ -223,7 +225,7 @@ class Model:
                 updates.append(Assign([closed], closed.is_set ^ verdict_flag.is_set))
         return updates
 
-    def _waits(self, own: StepState) -> Iterator[Transition]:
+    def _waits(self, own: StepState) -> Iterator[ModelTransition]:
         """Yield the transitions in which a run waits at a step for ever.
 
         A child that is not followed may wait for ever, though that is not likely.
@@ -235,9 +237,9 @@ class Model:
         cases = [constant(not isinstance(own.action, WorkflowRun)), TRUE]
         cases = [child.ends("silence", likely) for likely in (True, False)] if child else cases
         for _, is_likely in _by_likelihood(*cases):
-            yield _last("wait", index, guard, Event("wait", index), is_likely)
+            yield _last("wait", index, guard, ModelEvent("wait", index), is_likely)
 
-    def _round(self, edge: Edge) -> Transition:
+    def _round(self, edge: Edge) -> ModelTransition:
         """Make the transition that starts a new round of a loop."""
         state = self.state
         body = [state.steps[at] for at in self.outline.rules.bodies[edge.target]]
@@ -250,8 +252,8 @@ class Model:
         result = all_of(turns) & _usual(cleared) & all_of(each.equal_to(MISSING) for each in stale)
         data = (variable for each in stale for variable in each.variables())
         reset = Assign([*(own.turn for own in body), *cleared, *data], result)
-        guard, event = self.turns.may_start_round(edge), Event("round", edge.number)
-        return Transition("round", edge.target, guard, [reset], {event: TRUE})
+        guard, event = self.turns.may_start_round(edge), ModelEvent("round", edge.number)
+        return ModelTransition("round", edge.target, guard, [reset], {event: TRUE})
 
     def _aborts(self) -> Iterator[tuple[int, Formula]]:
         """Yield each step with the states in which `maxRunCostUsd` or `maxNodeVisits` stops it."""
@@ -276,12 +278,14 @@ class Model:
     def _guarded(self, own: StepState) -> list[Edge]:
         return [edge for edge in self.outline.rules.leaving[own.step.index] if edge.guard]
 
-    def _guard_events(self, own: StepState) -> list[Event]:
+    def _guard_events(self, own: StepState) -> list[ModelEvent]:
         return [
-            Event("guard", e.number, each) for e in self._guarded(own) for each in (True, False)
+            ModelEvent("guard", e.number, each)
+            for e in self._guarded(own)
+            for each in (True, False)
         ]
 
-    def _marks(self, events: Iterable[Event]) -> dict[Event, Formula]:
+    def _marks(self, events: Iterable[ModelEvent]) -> dict[ModelEvent, Formula]:
         """Map each event to the formula that holds once it has happened."""
         return {each: self.state.mark(each) for each in events}
 
@@ -295,10 +299,10 @@ def _by_likelihood(likely: Formula, sure: Formula) -> Iterator[tuple[Formula, bo
 
 
 def _last(
-    kind: Kind, step: int | None, guard: Formula, event: Event, is_likely: bool = True
-) -> Transition:
+    kind: Kind, step: int | None, guard: Formula, event: ModelEvent, is_likely: bool = True
+) -> ModelTransition:
     """Make a transition that ends the run."""
-    return Transition(kind, step, guard, (), {event: TRUE}, is_likely, is_last=True)
+    return ModelTransition(kind, step, guard, (), {event: TRUE}, is_likely, is_last=True)
 
 
 def _usual(variables: Sequence[Variable]) -> Formula:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tangle_lang.base.values import as_text
-from tangle_lang.explore.events import Event
+from tangle_lang.explore.events import ModelEvent
 from tangle_lang.explore.outline import Outline
 from tangle_lang.explore.replay import Witness
 from tangle_lang.expressions.conditions import Combination, Comparison, Condition
@@ -110,7 +110,7 @@ def _causes(witness: Witness, outline: Outline) -> Iterator[_Cause]:
             yield _verdict(event, outline)
 
 
-def _verdict(event: Event, outline: Outline) -> _Cause:
+def _verdict(event: ModelEvent, outline: Outline) -> _Cause:
     """Describe the outcome of a guard or an `if`, as a cause."""
     steps, holds = outline.program.steps, bool(event.value)
     if event.kind == "guard":

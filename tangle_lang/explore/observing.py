@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from tangle_lang.base.values import Json
-from tangle_lang.explore.events import START, Event
+from tangle_lang.explore.events import START, ModelEvent
 from tangle_lang.expressions.evaluator import Evaluator
 from tangle_lang.runtime.engine import events as real
 from tangle_lang.runtime.engine.graph_rules import GraphRules
@@ -17,20 +17,20 @@ _OF_A_VISIT = ("if", "call", "fallback", "option", "end")
 class Moment(NamedTuple):
     """An event of a real run, with what was true just after it."""
 
-    event: Event
+    event: ModelEvent
     roots: Mapping[str, Json]
-    latest: Mapping[int, tuple[Event, ...]]
+    latest: Mapping[int, tuple[ModelEvent, ...]]
     """The events of each step's visit in the current round."""
     step_ids: Sequence[str]
 
-    def is_current(self, event: Event) -> bool:
+    def is_current(self, event: ModelEvent) -> bool:
         return event in self.latest.get(event.subject, ())
 
     def evaluator(self) -> Evaluator:
         return Evaluator(self.roots, self.step_ids)
 
 
-class Observer:
+class RunObserver:
     """A listener to one run of a program, which leaves out the runs of its children."""
 
     def __init__(self, program: Program, rules: GraphRules) -> None:
@@ -40,7 +40,7 @@ class Observer:
         self._edges = {(self._ids[e.target], e.position): e.number for e in rules.edges}
         self._run: Run | None = None
         self._roots: dict[str, Json] = {"steps": {}}
-        self._latest: dict[int, tuple[Event, ...]] = {}
+        self._latest: dict[int, tuple[ModelEvent, ...]] = {}
         self._moments: list[Moment] = []
         self.heard = 0
         """How many of the interpreter's events there were, those of children included."""
@@ -61,13 +61,13 @@ class Observer:
     def moments(self, run: Run) -> list[Moment]:
         """Return all the moments of the run, once it is over."""
         if run.status in ("succeeded", "failed"):
-            self._add(Event("stop", value=run.status))
+            self._add(ModelEvent("stop", value=run.status))
         for visit in run.timeline if run.status == "waiting" else ():
             if visit.status == "waiting" and visit.calls:
-                self._add(Event("wait", self._index(visit.step)))
+                self._add(ModelEvent("wait", self._index(visit.step)))
         return [] if run.status == "not_triggered" else self._moments
 
-    def _add(self, event: Event) -> None:
+    def _add(self, event: ModelEvent) -> None:
         if event.kind in _OF_A_VISIT:
             earlier = self._latest.get(event.subject, ())
             if event in earlier:  # A retry, or another item.
@@ -85,24 +85,24 @@ class Observer:
                 del outputs[event.visit.step]
             self._roots = self._roots | {"steps": outputs}
 
-    def _translated(self, event: real.Event) -> Iterator[Event]:
+    def _translated(self, event: real.Event) -> Iterator[ModelEvent]:
         match event:
             case real.IfJudged(call_id, holds):
                 step = self._index(call_id.step)
                 if call_id.part is not None:
-                    yield Event("call", step)
-                yield Event("if", step, holds, self._part(step, call_id.part))
+                    yield ModelEvent("call", step)
+                yield ModelEvent("if", step, holds, self._part(step, call_id.part))
             case real.CallStarted(_, Call(call_id)):
                 step = self._index(call_id.step)
                 part = self._part(step, call_id.part)
-                yield from (Event("call", step), Event("call", step, part=part))
-                yield from [Event("fallback", step, part=part)] * call_id.is_fallback
+                yield from (ModelEvent("call", step), ModelEvent("call", step, part=part))
+                yield from [ModelEvent("fallback", step, part=part)] * call_id.is_fallback
             case real.StepEnded(visit):
                 yield from _ends(self._program.step_at[visit.step].action, visit)
             case real.EdgeSettled(edge) if edge.guard is not None:
-                yield Event("guard", self._edges[edge.target, edge.position], edge.guard)
+                yield ModelEvent("guard", self._edges[edge.target, edge.position], edge.guard)
             case real.RoundStarted(number):
-                yield Event("round", number)
+                yield ModelEvent("round", number)
 
     def _index(self, step: str) -> int:
         return self._program.step_at[step].index
@@ -111,19 +111,19 @@ class Observer:
         return 0 if part and isinstance(self._program.steps[step].action, Foreach) else part
 
 
-def _ends(action: Action, visit: Visit) -> Iterator[Event]:
+def _ends(action: Action, visit: Visit) -> Iterator[ModelEvent]:
     step = action.step.index
     if visit.status == "skipped":
-        yield Event("end", step, "skipped")
+        yield ModelEvent("end", step, "skipped")
         return
-    yield Event("call", step)  # It counts as called even if it could not start.
+    yield ModelEvent("call", step)  # It counts as called even if it could not start.
     way = _way(action, visit)
     if action.children and way != "refused":
         yield from _ends_of_parts(action, visit)
     if way == "answer":
         position = visit.calls[0].input["options"].index(visit.output["choice"])
-        yield Event("option", step, action.config["options"][position])
-    yield Event("end", step, way)
+        yield ModelEvent("option", step, action.config["options"][position])
+    yield ModelEvent("end", step, way)
 
 
 def _way(action: Action, visit: Visit) -> str:
@@ -138,15 +138,15 @@ def _way(action: Action, visit: Visit) -> str:
     return "refused" if isinstance(action, Foreach) and not visit.calls else "error"
 
 
-def _ends_of_parts(action: Action, visit: Visit) -> Iterator[Event]:
+def _ends_of_parts(action: Action, visit: Visit) -> Iterator[ModelEvent]:
     step, last_calls = action.step.index, {call.id.part: call for call in visit.calls}
     if visit.status == "failed":
-        yield from (Event("end", step, "error", part) for part in last_calls)
+        yield from (ModelEvent("end", step, "error", part) for part in last_calls)
         return
     (results,) = visit.output.values()
     for part, result in enumerate(results):
         way = {"succeeded": "output", "failed": "error"}.get(result["status"], "skipped")
         has_fallen_back = way == "output" and last_calls[part].id.is_fallback
-        yield Event("end", step, "fallback" if has_fallen_back else way, part)
+        yield ModelEvent("end", step, "fallback" if has_fallen_back else way, part)
     if not results:
-        yield Event("end", step, "empty")
+        yield ModelEvent("end", step, "empty")

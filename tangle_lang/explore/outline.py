@@ -5,7 +5,7 @@ from datetime import datetime
 from tangle_lang.base.types import STRING, Type, exactly, record
 from tangle_lang.base.values import Json
 from tangle_lang.explore.precedence import Precedence
-from tangle_lang.explore.starts import Start, starts_of
+from tangle_lang.explore.starts import RunStart, starts_of
 from tangle_lang.ir.loaded import LoadedWorkflow
 from tangle_lang.runtime.call_ids import CallId
 from tangle_lang.runtime.engine.graph_rules import GraphRules
@@ -38,7 +38,7 @@ class Outline:
         self.starts = (
             starts_of(program, environment, typer.inputs)
             if passed is None
-            else [Start(_shape_of(passed))]
+            else [RunStart(_shape_of(passed))]
         )
         self.placeholders = Placeholders(workflow)
         self.trigger_uses = [use for use in uses_in(program) if use.root == "trigger"]

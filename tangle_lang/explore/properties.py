@@ -8,10 +8,10 @@ from tangle_lang.base.values import Json
 from tangle_lang.base.wording import listing, plural, quote
 from tangle_lang.explore.assumptions import Surprise, meeting, ruled_out_by, surprises_in
 from tangle_lang.explore.demands import place_of
-from tangle_lang.explore.events import FAILS, SUCCEEDS, Event, call_of, ends_of, first_calls_of
+from tangle_lang.explore.events import FAILS, SUCCEEDS, ModelEvent, call_of, ends_of, first_calls_of
 from tangle_lang.explore.exploration import RUN_ENDINGS, Exploration
 from tangle_lang.explore.failing import Failing
-from tangle_lang.explore.finder import Answer
+from tangle_lang.explore.finder import SearchResult
 from tangle_lang.explore.goals import Goal, On, doing
 from tangle_lang.explore.replay import Witness
 from tangle_lang.explore.resending import Resending
@@ -50,18 +50,18 @@ class Judgement(NamedTuple):
 
 def judge_property(exploration: Exploration, written: Json) -> Judgement:
     """Judge an entry of `properties` that has passed its checks."""
-    judgement = latest = _Judge(exploration, written).judgement()
+    judgement = latest = _PropertyJudge(exploration, written).judgement()
     assumed: list[Json] = []
     while len(assumed) < _MOST_ASSUMPTIONS:
         if not (new := [each.given for each in latest.surprises if each.given not in assumed]):
             break
         assumed += new
         given = [*written.get("given", ()), *assumed]
-        latest = _Judge(exploration, {**written, "given": given}).judgement()
+        latest = _PropertyJudge(exploration, {**written, "given": given}).judgement()
     return judgement._replace(given=assumed) if latest.status == "holds" else judgement
 
 
-class _Judge:
+class _PropertyJudge:
     """A check of one property against every run."""
 
     def __init__(self, exploration: Exploration, written: Json) -> None:
@@ -114,7 +114,7 @@ class _Judge:
         if found.status == "undecided" and unfollowed:
             only = "the search follows only `trigger` and single steps"
             return Judgement("undecided", f"{only}, and not {quote(unfollowed)}")
-        if found.status == "holds" and self._is_never(doing(Event("call", step.index))):
+        if found.status == "holds" and self._is_never(doing(ModelEvent("call", step.index))):
             return Judgement("holds", f"no run calls {quote(step.id)}")
         return found
 
@@ -141,7 +141,7 @@ class _Judge:
             yield from (each._replace(key=key) for each in self._at_most(step, most))
 
     def _possible(self, step: Step) -> Judgement:
-        event = Event("call", step.index)
+        event = ModelEvent("call", step.index)
         if not self._given and self._exploration.can(event):
             return Judgement("holds")
         answer = self._find(doing(event))
@@ -167,7 +167,9 @@ class _Judge:
             return f"{quote(call)} can be sent {times} times in one run, with `retry`{limit}"
 
         if most < most_visits:
-            yield self._unless_found(Goal(*[On([Event("call", step.index)])] * (most + 1)), visits)
+            yield self._unless_found(
+                Goal(*[On([ModelEvent("call", step.index)])] * (most + 1)), visits
+            )
         else:
             yield Judgement("holds", "`maxNodeVisits` allows no more visits" * step.may_repeat)
         environment = self._exploration.workflow.environment
@@ -180,7 +182,7 @@ class _Judge:
                 goal = Resending(action, [On([call_of(action)])] * needed, most + 1)
                 yield self._unless_found(goal, attempts)
 
-    def _find(self, goal: Goal) -> Answer:
+    def _find(self, goal: Goal) -> SearchResult:
         goal.forbidden = self._forbidden
         return self._exploration.example(goal)
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from tangle_lang.explore.limits import Budget, LimitError
-from tangle_lang.explore.transitions import Transition
+from tangle_lang.explore.transitions import ModelTransition
 from tangle_lang.solver import logic
 from tangle_lang.solver.logic import TRUE, Assignment, Formula
 
@@ -19,7 +19,7 @@ class Point(NamedTuple):
 
 
 class Move(NamedTuple):
-    transition: Transition
+    transition: ModelTransition
     state: Assignment
     """The state that it leads to."""
 
@@ -48,7 +48,7 @@ def point_in(states: Formula, bits: Sequence[int]) -> Point:
     return Point(values, states & values.fixing(bits))
 
 
-class Reach:
+class Reachable:
     """A set of states that grows one transition at a time, and remembers how it grew."""
 
     def __init__(
@@ -58,9 +58,9 @@ class Reach:
         self._is_backward = is_backward
         self._within = within
         self._layers = [start]
-        self._causes: list[Transition] = []
+        self._causes: list[ModelTransition] = []
         """What led from each layer to the next."""
-        self._applied_to: dict[Transition, Formula] = {}
+        self._applied_to: dict[ModelTransition, Formula] = {}
         self.size = start.node_count()
         self.sweeps: list[Formula] = []
         """The set as it was before each batch of new rounds, and in the end."""
@@ -69,7 +69,7 @@ class Reach:
     def states(self) -> Formula:
         return self._layers[-1]
 
-    def grow(self, transitions: Sequence[Transition]) -> None:
+    def grow(self, transitions: Sequence[ModelTransition]) -> None:
         """Add all that some transitions lead to. Raises `LimitError`, and keeps what it has.
 
         Those before the first round are one sweep through the steps.
@@ -109,7 +109,7 @@ class Reach:
 
         return bisect_left(self._layers, True, hi=below, key=has_it)
 
-    def _apply(self, transition: Transition) -> None:
+    def _apply(self, transition: ModelTransition) -> None:
         before = self.states
         if self._applied_to.get(transition) == before:
             return

@@ -6,9 +6,9 @@ from datetime import datetime
 from typing import NamedTuple
 
 from tangle_lang.base.values import Json
-from tangle_lang.explore.events import Event
+from tangle_lang.explore.events import ModelEvent
 from tangle_lang.explore.limits import OVERSIZED_REPLAY, REPLAYED_EVENT, Budget
-from tangle_lang.explore.observing import Moment, Observer
+from tangle_lang.explore.observing import Moment, RunObserver
 from tangle_lang.ir.loaded import LoadedWorkflow
 from tangle_lang.runtime.call_ids import CallId, mockable_calls
 from tangle_lang.runtime.engine.graph_rules import GraphRules
@@ -28,7 +28,7 @@ class Witness(NamedTuple):
     moments: list[Moment]
 
     @property
-    def events(self) -> set[Event]:
+    def events(self) -> set[ModelEvent]:
         return {moment.event for moment in self.moments}
 
 
@@ -73,7 +73,7 @@ class Replayer:
         return witness
 
     def _play(self, scenario: Json) -> Witness:
-        observer = Observer(self._runner.program, self._rules)
+        observer = RunObserver(self._runner.program, self._rules)
         run = self._runner.run(scenario, start_of(scenario, self._now), listeners=[observer])
         is_oversized = run.error is not None and run.error.code == "RUN_TOO_LARGE"
         self._budget.spend(observer.heard * REPLAYED_EVENT + is_oversized * OVERSIZED_REPLAY)

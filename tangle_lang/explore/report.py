@@ -6,10 +6,10 @@ from tangle_lang.diagnostics.records import finding
 from tangle_lang.diagnostics.registry import checks_in, codes_in, same_fault
 from tangle_lang.diagnostics.reporting import distinct, report
 from tangle_lang.explore.exploration import Exploration
-from tangle_lang.explore.findings.inspection import Finding, Inspection
+from tangle_lang.explore.findings.inspection import Inspection, SearchFinding
 from tangle_lang.explore.limits import MOST_STATES, Progress
 from tangle_lang.explore.replay import Witness
-from tangle_lang.explore.summary import Summary, summary_of
+from tangle_lang.explore.summary import SearchSummary, summary_of
 from tangle_lang.ir.compiler import Compilation
 from tangle_lang.ir.loaded import LoadedWorkflow
 from tangle_lang.scenarios.loader import WorkflowLoader
@@ -40,7 +40,7 @@ class Explored:
         """The findings, after ignore comments and severities. An IR has no places for any."""
         if exploration and workflow.compilation:
             self.diagnostics = self._diagnose(exploration, workflow.compilation)
-        self.summary: Summary | None = summary_of(exploration) if exploration else None
+        self.summary: SearchSummary | None = summary_of(exploration) if exploration else None
 
     def witness_of(self, diagnostic: Diagnostic) -> Witness | None:
         return self._witnesses.get((diagnostic.code, diagnostic.span))
@@ -98,7 +98,7 @@ def explore(
     return Explored(workflow, Exploration(workflow, loader, most_states, progress))
 
 
-def _findings(exploration: Exploration, compilation: Compilation) -> list[Finding]:
+def _findings(exploration: Exploration, compilation: Compilation) -> list[SearchFinding]:
     if not exploration.finder:
         return []
     inspection = Inspection(exploration, compilation.analysis.source_map)

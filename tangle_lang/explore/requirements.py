@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tangle_lang.explore.events import Event
+from tangle_lang.explore.events import ModelEvent
 from tangle_lang.explore.search import Search
 from tangle_lang.explore.state import State
 from tangle_lang.expressions.conditions import Combination, Condition, comparisons_in
@@ -26,7 +26,7 @@ class Requirements(NamedTuple):
 def requirements_of(step: Step, search: Search) -> Requirements | None:
     """Find what a step requires, or None if no run calls it. The search must be complete."""
     state, order = search.model.state, search.model.outline.order
-    calls = search.states_after(Event("call", step.index))
+    calls = search.states_after(ModelEvent("call", step.index))
     if not calls.satisfiable():
         return None
     choices, answered, passed = {}, set(), set()
@@ -55,10 +55,12 @@ def _held(step: Step, calls: Formula, state: State) -> Iterator[Condition]:
     outline = state.outline
     for at in outline.order.in_order:
         if at == step.index or outline.order.leads(at, step.index):
-            guards = [(e.guard, Event("guard", e.number, True)) for e in outline.rules.joining[at]]
+            guards = [
+                (e.guard, ModelEvent("guard", e.number, True)) for e in outline.rules.joining[at]
+            ]
             for condition, event in (
                 *guards,
-                (state.steps[at].action.condition, Event("if", at, True)),
+                (state.steps[at].action.condition, ModelEvent("if", at, True)),
             ):
                 if condition and _always(calls, state.mark(event)):
                     yield condition

@@ -5,17 +5,17 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from tangle_lang.explore.events import Event, ends_of
+from tangle_lang.explore.events import ModelEvent, ends_of
 from tangle_lang.explore.goals import On
 from tangle_lang.explore.limits import Budget, LimitError
-from tangle_lang.explore.model import Model
-from tangle_lang.explore.reach import Move, Point, Reach, point_in
-from tangle_lang.explore.transitions import Transition
+from tangle_lang.explore.model import StateModel
+from tangle_lang.explore.reach import Move, Point, Reachable, point_in
+from tangle_lang.explore.transitions import ModelTransition
 from tangle_lang.semantic.endings import FAILURES
 from tangle_lang.solver.logic import TRUE, Formula, all_of, any_of, can_both_hold
 
 
-class Path(NamedTuple):
+class Trace(NamedTuple):
     moves: list[Move]
     end: Point | None
     """The state from which the run goes on, unless it is over."""
@@ -24,19 +24,19 @@ class Path(NamedTuple):
 class _Leg(NamedTuple):
     """The states on the way to one moment of a goal, and the transitions that are that moment."""
 
-    reach: Reach
+    reach: Reachable
     sweeps: Sequence[Formula]
-    arrivals: Sequence[Transition]
+    arrivals: Sequence[ModelTransition]
 
 
 class Search:
     """The reachable states of a model, without the runs that have a `forbidden` moment."""
 
-    def __init__(self, model: Model, budget: Budget, forbidden: Sequence[On] = ()) -> None:
+    def __init__(self, model: StateModel, budget: Budget, forbidden: Sequence[On] = ()) -> None:
         self.model = model
         self.budget = budget
         self.transitions = [self._without(each, forbidden) for each in model.transitions]
-        self.reach = Reach(model.blank, budget)
+        self.reach = Reachable(model.blank, budget)
         self.limit: LimitError | None = None
         """What cut it short. The states that it has found by then are still real."""
         self.likely_sweeps: list[Formula] = []
@@ -48,12 +48,12 @@ class Search:
             self.reach.grow(self.moving(likely=False))
         except LimitError as limit:
             self.limit = limit
-        self._completions: list[Reach] = []
+        self._completions: list[Reachable] = []
 
     def states(self, likely: bool = False) -> Formula:
         return self.likely_sweeps[-1] if likely else self.reach.states
 
-    def states_after(self, event: Event) -> Formula:
+    def states_after(self, event: ModelEvent) -> Formula:
         """Return all the states just after an event."""
         arrivals = self._arrivals(On([event]), False, TRUE)
         return any_of(each.forward(self.reach.states) for each in arrivals)
@@ -62,7 +62,7 @@ class Search:
         leg = self._legs(stages, likely, TRUE)[-1]
         return any(each.forward(leg.sweeps[-1]).satisfiable() for each in leg.arrivals)
 
-    def path(self, stages: Sequence[On], likely: bool, among: Formula = TRUE) -> Path | None:
+    def path(self, stages: Sequence[On], likely: bool, among: Formula = TRUE) -> Trace | None:
         """Find a path with few rounds that has some moments in order, all `among` some states."""
         *earlier, last = self._legs(stages, likely, among)
         arrivals = [each for each in last.arrivals if each.forward(last.sweeps[-1]).satisfiable()]
@@ -73,18 +73,18 @@ class Search:
                     moves = self._moves_to(
                         end, [*earlier, last._replace(sweeps=[states], arrivals=[transition])]
                     )
-                    return Path(
+                    return Trace(
                         moves, None if transition.is_last and transition.kind != "wait" else end
                     )
         return None
 
-    def path_into(self, states: Formula) -> Path:
+    def path_into(self, states: Formula) -> Trace:
         """Find a path with few rounds to the most usual of some states that can be reached."""
         nearest = next(each & states for each in self.reach.sweeps if can_both_hold(each, states))
         end = point_in(nearest, self.model.state.bits)
-        return Path(self.reach.path(end)[1], end)
+        return Trace(self.reach.path(end)[1], end)
 
-    def completed(self, path: Path) -> list[Move]:
+    def completed(self, path: Trace) -> list[Move]:
         """Return a path's moves, followed by the plainest way for the run to succeed, if it can.
 
         A step that waits for ever goes on here as if it had ended, so that the other branches do.
@@ -95,7 +95,7 @@ class Search:
                 return [*path.moves, *reach.path(path.end)[1]]
         return path.moves
 
-    def completions(self) -> Iterator[Reach]:
+    def completions(self) -> Iterator[Reachable]:
         """Yield the states from which a run can succeed: first with no failure, then at all."""
         for at, is_plain in enumerate((True, False)):
             if at == len(self._completions):
@@ -103,16 +103,16 @@ class Search:
                 self._completions.append(self.leading_to(self.model.turns.is_over, moving))
             yield self._completions[at]
 
-    def leading_to(self, states: Formula, transitions: Sequence[Transition]) -> Reach:
+    def leading_to(self, states: Formula, transitions: Sequence[ModelTransition]) -> Reachable:
         """Find the states of runs from which some transitions can lead to some states."""
         within = self.reach.states
-        reach = Reach(states & within, self.budget, is_backward=True, within=within)
+        reach = Reachable(states & within, self.budget, is_backward=True, within=within)
         reach.grow(transitions)
         return reach
 
     def moving(
-        self, likely: bool, avoided: Sequence[Event] | frozenset[Event] = ()
-    ) -> list[Transition]:
+        self, likely: bool, avoided: Sequence[ModelEvent] | frozenset[ModelEvent] = ()
+    ) -> list[ModelTransition]:
         """List the transitions after which a run goes on."""
         own = (each for each in self._allowed(likely) if not each.is_last)
         moving = [each.only_into(~each.being(avoided)) for each in own]
@@ -126,17 +126,17 @@ class Search:
         return ordered
 
     @cached_property
-    def _failures(self) -> list[Event]:
+    def _failures(self) -> list[ModelEvent]:
         steps = self.model.outline.program.steps
         return [event for step in steps for event in ends_of(step, FAILURES)]
 
-    def _allowed(self, likely: bool) -> list[Transition]:
+    def _allowed(self, likely: bool) -> list[ModelTransition]:
         return [each for each in self.transitions if each.is_likely or not likely]
 
     def _legs(self, stages: Sequence[On], likely: bool, among: Formula) -> list[_Leg]:
         """Search the states on the way to each of a goal's moments in turn."""
         legs: list[_Leg] = []
-        known: dict[tuple[Formula, frozenset[Event]], Reach] = {}
+        known: dict[tuple[Formula, frozenset[ModelEvent]], Reachable] = {}
         for stage in stages:
             arrivals = self._arrivals(stage, likely, among)
             if not legs and not stage.avoiding:
@@ -148,7 +148,7 @@ class Search:
                 frozenset(stage.avoiding),
             )
             if (start, avoided) not in known:
-                known[start, avoided] = Reach(start, self.budget)
+                known[start, avoided] = Reachable(start, self.budget)
                 known[start, avoided].grow(self.moving(likely, avoided))
             legs.append(_Leg(known[start, avoided], known[start, avoided].sweeps, arrivals))
         return legs
@@ -171,7 +171,7 @@ class Search:
             moves = [*earlier, arrival, *moves]
         return moves
 
-    def _arrivals(self, stage: On, likely: bool, among: Formula) -> list[Transition]:
+    def _arrivals(self, stage: On, likely: bool, among: Formula) -> list[ModelTransition]:
         """List the transitions that can be a moment, narrowed to the states in which they are."""
         wanted = self._circumstances(stage) & self.model.state.may_hold(stage.when)
         own = ((each, each.being(stage.events)) for each in self._allowed(likely))
@@ -179,7 +179,7 @@ class Search:
             each.only_into(mark & among).only_at(wanted) for each, mark in own if mark.satisfiable()
         ]
 
-    def _without(self, transition: Transition, forbidden: Sequence[On]) -> Transition:
+    def _without(self, transition: ModelTransition, forbidden: Sequence[On]) -> ModelTransition:
         """Restrict a transition so that it leads to no forbidden moment."""
         state = self.model.state
         marks = ((each, transition.being(each.events)) for each in forbidden)

@@ -22,7 +22,7 @@ _FIRST_PLACES = 2
 """A later place in `SCOPE_PATHS` may be overruled by an earlier one."""
 
 
-class Start(NamedTuple):
+class RunStart(NamedTuple):
     shape: Type
     row: TriggerRow | None = None
     """None if a parent or a person starts the run."""
@@ -36,12 +36,12 @@ class Start(NamedTuple):
         return conjunction(action, self.row.when, *_scopes(self.row, tests, likely))
 
 
-def starts_of(program: Program, environment: Environment, inputs: Sequence[Type]) -> list[Start]:
+def starts_of(program: Program, environment: Environment, inputs: Sequence[Type]) -> list[RunStart]:
     """List the enabled triggers, or all if none is, then parents' `inputs` and a manual run."""
     rows = [row for row in program.triggers if row.enabled] or program.triggers
-    starts = [*(Start(_shape(row, environment), row) for row in rows), *map(Start, inputs)]
+    starts = [*(RunStart(_shape(row, environment), row) for row in rows), *map(RunStart, inputs)]
     if manual := environment.manual_inputs:
-        starts.append(Start(manual, is_manual=True))
+        starts.append(RunStart(manual, is_manual=True))
     return starts
 
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 from tangle_lang.explore import demands
 from tangle_lang.explore.demands import place_of
-from tangle_lang.explore.events import Event
+from tangle_lang.explore.events import ModelEvent
 from tangle_lang.explore.outline import Outline
 from tangle_lang.expressions.conditions import (
     Combination,
@@ -121,7 +121,7 @@ class StepState:
         is_counted = self.count.among(range(part + 1, self.count.size)) if self.counts else TRUE
         return is_counted & self.is_refused.equals(0)
 
-    def mark(self, event: Event) -> Formula:
+    def mark(self, event: ModelEvent) -> Formula:
         """Make the formula that an event belongs to the step's visit in the current round."""
         kind, _, value, part = event
         if part is not None:
@@ -141,7 +141,7 @@ class StepState:
             return self.at("output") & ~self.has_part(0)
         return self.at("dead", "skipped") if value == "skipped" else self.at(str(value))
 
-    def _mark_of_part(self, event: Event, part: int) -> Formula:
+    def _mark_of_part(self, event: ModelEvent, part: int) -> Formula:
         if event.kind in ("if", "call"):
             is_skipped = self.skips[part].equals(int(event.value is False))
             return self.called.is_set & self.has_part(part) & is_skipped
@@ -216,7 +216,7 @@ class State:
         """Make the formula that a flag tells whether a condition holds."""
         return flag.ite(self.may_hold(condition), self.may_fail(condition))
 
-    def mark(self, event: Event) -> Formula:
+    def mark(self, event: ModelEvent) -> Formula:
         """Make the formula that an event belongs to its step's visit in the current round."""
         if event.kind != "guard":
             return self.steps[event.subject].mark(event)

@@ -17,7 +17,7 @@ _NO_MANUAL_RUNS = 'manual runs, unless `[[payloads]]` has `trigger = "manual"`'
 _ENDING_VERBS = {"succeeded": "succeed", "failed": "fail", "waiting": "wait for ever"}
 
 
-class Summary(NamedTuple):
+class SearchSummary(NamedTuple):
     program: Program
     states: int
     why_incomplete: str | None
@@ -114,7 +114,7 @@ class Summary(NamedTuple):
         return plural(bounds.calls, "call") + agents + time
 
 
-def summary_of(exploration: Exploration) -> Summary:
+def summary_of(exploration: Exploration) -> SearchSummary:
     program, reachable = exploration.program, exploration.reachable()
     writes, required = {}, {}
     for step in (each for each in program.steps if reachable[each.id] is not False):
@@ -125,7 +125,7 @@ def summary_of(exploration: Exploration) -> Summary:
         if (own or step.action.options) and (found := exploration.requirements(step)):
             required[step.id] = found
     bounds = exploration.bounds()
-    return Summary(
+    return SearchSummary(
         program,
         exploration.states,
         exploration.why_incomplete,

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from tangle_lang.explore.events import FAILS, Event
+from tangle_lang.explore.events import FAILS, ModelEvent
 from tangle_lang.explore.failing import Failing
-from tangle_lang.explore.finder import Answer, Finder
+from tangle_lang.explore.finder import Finder, SearchResult
 from tangle_lang.explore.goals import Goal, doing
 from tangle_lang.explore.limits import LimitError
-from tangle_lang.explore.model import Model
+from tangle_lang.explore.model import StateModel
 from tangle_lang.explore.reach import memory_limit
 from tangle_lang.explore.replay import Witness
 from tangle_lang.semantic.endings import FAILURES
@@ -16,14 +16,14 @@ from tangle_lang.solver.logic import Formula, all_of, can_both_hold
 _TIMEOUTS = ("default", "timeout")
 
 
-def is_surveyed(event: Event) -> bool:
+def is_surveyed(event: ModelEvent) -> bool:
     """Tell whether an event is a call, a verdict, an option, a timeout or a run's ending."""
     if event.kind in ("call", "end"):
         return event.part is None and (event.kind == "call" or event.value in _TIMEOUTS)
     return event.kind in ("if", "guard", "option", "wait", "stop")
 
 
-def goal_of(event: Event, model: Model) -> Goal:
+def goal_of(event: ModelEvent, model: StateModel) -> Goal:
     return Failing(model.outline.program) if event == FAILS else doing(event)
 
 
@@ -34,9 +34,9 @@ class Survey:
         self._finder = finder
         self._search = search = finder.first
         self.witnesses: list[Witness] = []
-        self.shown: dict[Event, Witness] = {}
+        self.shown: dict[ModelEvent, Witness] = {}
         """Each event that a real run has shown, with the first such run."""
-        self.undecided: set[Event] = set()
+        self.undecided: set[ModelEvent] = set()
         """The events that the search could neither replay nor rule out."""
         self.limit: LimitError | None = None
         every = (event for each in search.transitions for event in each.events)
@@ -50,13 +50,13 @@ class Survey:
             if event not in self.shown:
                 self._decide(event)
 
-    def can(self, event: Event) -> bool | None:
+    def can(self, event: ModelEvent) -> bool | None:
         """Tell whether some run does this. It is None if the search could not tell."""
         if event in self.shown:
             return True
         return None if self._search.limit or event in self.undecided else False
 
-    def _cover(self, events: Sequence[Event]) -> None:
+    def _cover(self, events: Sequence[ModelEvent]) -> None:
         """Play runs that each show as many of the events as one state can."""
         search = self._search
         marks = {each: search.model.state.mark(each) for each in sorted(events, key=_calls_first)}
@@ -82,10 +82,10 @@ class Survey:
         yield likely & is_plain
         yield likely
 
-    def _decide(self, event: Event) -> None:
+    def _decide(self, event: ModelEvent) -> None:
         """Find a run that has an event, or rule it out, or else note it as undecided."""
         goal = goal_of(event, self._search.model)
-        answer = Answer(None) if self.limit else self._finder.find(goal)
+        answer = SearchResult(None) if self.limit else self._finder.find(goal)
         if answer.witness:
             self._add(answer.witness)
         elif not answer.is_never:
@@ -99,5 +99,5 @@ class Survey:
             self.undecided -= new
 
 
-def _calls_first(event: Event) -> tuple[bool, bool]:
+def _calls_first(event: ModelEvent) -> tuple[bool, bool]:
     return event.kind != "call", event.value is False

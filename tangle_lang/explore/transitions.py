@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from tangle_lang.explore.events import Event
+from tangle_lang.explore.events import ModelEvent
 from tangle_lang.solver import logic
 from tangle_lang.solver.logic import TRUE, Formula, Variable
 
@@ -48,12 +48,12 @@ Update = Assign | Increment
 
 
 @dataclass(frozen=True, eq=False)
-class Transition:
+class ModelTransition:
     kind: Kind
     step: int | None
     guard: Formula
     updates: Sequence[Update] = ()
-    events: Mapping[Event, Formula] = field(default_factory=dict)
+    events: Mapping[ModelEvent, Formula] = field(default_factory=dict)
     """Each event that it may be, with what is true afterwards if it is."""
     is_likely: bool = True
     """Whether the likely facts allow it. The sure facts allow every transition."""
@@ -81,15 +81,15 @@ class Transition:
             states = update.backward(states)
         return states & self.guard
 
-    def being(self, events: Iterable[Event]) -> Formula:
+    def being(self, events: Iterable[ModelEvent]) -> Formula:
         """Make the formula that the transition, once made, was one of some events."""
         return logic.any_of(self.events[each] for each in events if each in self.events)
 
-    def only_into(self, states: Formula) -> "Transition":
+    def only_into(self, states: Formula) -> "ModelTransition":
         """Restrict the transition to those of its results that lie in some states."""
         return self if states == TRUE else replace(self, outcome=self.outcome & states)
 
-    def only_at(self, states: Formula) -> "Transition":
+    def only_at(self, states: Formula) -> "ModelTransition":
         """Restrict it to a moment in some states. That of a round is before it clears its loop."""
         if self.kind == "round":
             return replace(self, guard=self.guard & states)

@@ -1,6 +1,6 @@
 """Finds a run that goes round a loop which only an error or `maxNodeVisits` can end."""
 
-from tangle_lang.explore.events import Event, ends_of
+from tangle_lang.explore.events import ModelEvent, ends_of
 from tangle_lang.explore.finder import Finder
 from tangle_lang.explore.goals import Goal, On
 from tangle_lang.explore.replay import Witness
@@ -18,7 +18,7 @@ class _OutOfVisits(Goal):
 
 def endless_run(finder: Finder, edge: Edge) -> Witness | None:
     """Return a run that is trapped in a loop until `maxNodeVisits` stops it, or None."""
-    search, round_ = finder.first, Event("round", edge.number)
+    search, round_ = finder.first, ModelEvent("round", edge.number)
     if search.limit:
         return None
     can_succeed = next(search.completions()).states

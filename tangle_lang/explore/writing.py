@@ -10,7 +10,7 @@ from tangle_lang.base.types import ANY, Type
 from tangle_lang.base.values import Json
 from tangle_lang.explore.children import FollowedChild
 from tangle_lang.explore.demands import Segments, place_of
-from tangle_lang.explore.model import Model
+from tangle_lang.explore.model import StateModel
 from tangle_lang.explore.outline import needs_a_mock
 from tangle_lang.explore.reach import Move
 from tangle_lang.explore.replay import says_something
@@ -61,7 +61,7 @@ class _Visit:
 class Writer:
     """A writer of a model's paths as scenarios."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: StateModel) -> None:
         self._model = model
         self._outline = model.outline
 

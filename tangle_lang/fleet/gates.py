@@ -1,6 +1,6 @@
 """Finds the decisions that stand before a call."""
 
-from tangle_lang.explore.events import Event, call_of
+from tangle_lang.explore.events import ModelEvent, call_of
 from tangle_lang.explore.exploration import Exploration
 from tangle_lang.explore.goals import Goal, On
 from tangle_lang.semantic.tree import Action, Decision, Step
@@ -8,13 +8,14 @@ from tangle_lang.semantic.tree import Action, Decision, Step
 
 def gates_of(
     action: Action, exploration: Exploration, thorough: bool = False
-) -> dict[Step, list[Event]]:
+) -> dict[Step, list[ModelEvent]]:
     """Map each decision at which some answer surely prevents a call, to the answers that do not."""
     gates, call = {}, [call_of(action)]
     for step in exploration.program.steps:
         if isinstance(step.action, Decision) and step is not action.step:
             answers = [
-                Event("option", step.index, each) for each in dict.fromkeys(step.action.options)
+                ModelEvent("option", step.index, each)
+                for each in dict.fromkeys(step.action.options)
             ]
             passing = [
                 e for e in answers if not is_ruled_out(On(call, after=[[e]]), exploration, thorough)
@@ -35,7 +36,7 @@ def ungated_call(action: Action, exploration: Exploration) -> On:
     return ungated(action, gates_of(action, exploration, thorough=True))
 
 
-def ungated(action: Action, gates: dict[Step, list[Event]]) -> On:
+def ungated(action: Action, gates: dict[Step, list[ModelEvent]]) -> On:
     """Return the moment at which a call starts though no answer has let it through a gate."""
     return On([call_of(action)], unless=[each for answers in gates.values() for each in answers])
 

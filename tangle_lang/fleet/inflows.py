@@ -8,7 +8,7 @@ from tangle_lang.base.wording import quote
 from tangle_lang.catalog.tool_facts import tool_facts
 from tangle_lang.checks.security.outside_text import notes_on
 from tangle_lang.diagnostics.findings import Related
-from tangle_lang.fleet.members import Workflow
+from tangle_lang.fleet.members import FleetWorkflow
 from tangle_lang.semantic.effects import Effect
 from tangle_lang.semantic.facts import conditions_before
 from tangle_lang.semantic.sites import Read, Site
@@ -22,6 +22,8 @@ _SENT_KEY = {"tool": "input", "child": "input", "notify": "payload"}
 
 
 class Inflow(NamedTuple):
+    """A piece of outside text that reaches an effect, with the way that it takes."""
+
     origin: str
     """The path at which the text comes in, or the tool with which a script fetches it."""
     way: tuple[Related, ...]
@@ -30,7 +32,7 @@ class Inflow(NamedTuple):
     """False for a field of a webhook's body whose name does not mark it as free text."""
 
 
-def inflows(workflow: Workflow, taint: Taint, effect: Effect) -> list[Inflow]:
+def inflows(workflow: FleetWorkflow, taint: Taint, effect: Effect) -> list[Inflow]:
     """List the outside text in all that an effect is given, and in the conditions before it."""
     conditions = conditions_before(workflow.analysis, effect.action)
     tested = [test.read for each in conditions for test in each.tests]
@@ -38,7 +40,7 @@ def inflows(workflow: Workflow, taint: Taint, effect: Effect) -> list[Inflow]:
 
 
 def sent(
-    workflow: Workflow, taint: Taint, effect: Effect, within: KeyPath | None = None
+    workflow: FleetWorkflow, taint: Taint, effect: Effect, within: KeyPath | None = None
 ) -> list[Inflow]:
     """List the outside text in what an effect is given, or `within` one part of its input."""
     sites = workflow.analysis.templates_of(effect.action)
@@ -50,11 +52,12 @@ def sent(
     return _along(workflow, taint, [read for each in sites for read in each.reads])
 
 
-def _along(workflow: Workflow, taint: Taint, reads: list[Read]) -> list[Inflow]:
+def _along(workflow: FleetWorkflow, taint: Taint, reads: list[Read]) -> list[Inflow]:
+    """List the outside text that reaches some reads."""
     return [_inflow(workflow, each) for each in taint.routes_to(reads)]
 
 
-def _inflow(workflow: Workflow, route: Route) -> Inflow:
+def _inflow(workflow: FleetWorkflow, route: Route) -> Inflow:
     first, notes = route.reads[0], notes_on(route)
     notes.append(
         Related(route.reads[-1].span, "it is used here" if notes else "outside text enters")
@@ -65,8 +68,9 @@ def _inflow(workflow: Workflow, route: Route) -> Inflow:
 
 
 def _in_script(
-    workflow: Workflow, taint: Taint, effect: Effect, script: ScriptRun, within: KeyPath | None
+    workflow: FleetWorkflow, taint: Taint, effect: Effect, script: ScriptRun, within: KeyPath | None
 ) -> Iterator[Inflow]:
+    """Yield the outside text that a script may pass to one of its calls."""
     from tangle_lang.scripts.analysis import analyze_script
     from tangle_lang.scripts.flow import ingredients_of
 

@@ -9,15 +9,15 @@ from tangle_lang.checks.chains.hops import Start
 from tangle_lang.explore.exploration import Exploration
 from tangle_lang.fleet.gates import gates_of, is_ruled_out, ungated
 from tangle_lang.fleet.inflows import inflows
-from tangle_lang.fleet.links import Link, children_first, links_in, links_of, loops_in
-from tangle_lang.fleet.members import Fleet, Workflow
+from tangle_lang.fleet.links import WorkflowLink, children_first, links_in, links_of, loops_in
+from tangle_lang.fleet.members import Fleet, FleetWorkflow
 from tangle_lang.fleet.relays import Relays
 from tangle_lang.fleet.searches import Searches
 from tangle_lang.fleet.spending import Spending, runs_per_month
 from tangle_lang.semantic.effects import Effect
 from tangle_lang.semantic.tree import Schedule, Webhook
 
-Track = Callable[[list[Workflow]], Iterable[Workflow]]
+Track = Callable[[list[FleetWorkflow]], Iterable[FleetWorkflow]]
 """Hands back some workflows one by one, and may show how far that has come."""
 
 
@@ -41,15 +41,15 @@ def inventory(
 class _Describer:
     """A builder of the JSON that describes each workflow of one fleet."""
 
-    def __init__(self, fleet: Fleet, links: list[Link], now: datetime) -> None:
+    def __init__(self, fleet: Fleet, links: list[WorkflowLink], now: datetime) -> None:
         self._now = now
         self._relays = Relays(fleet)
         self._spending = Spending(fleet)
-        self._starters: dict[Workflow, dict[str, None]] = {}
+        self._starters: dict[FleetWorkflow, dict[str, None]] = {}
         for link in links:
             self._starters.setdefault(link.target, {})[link.source.file] = None
 
-    def workflow(self, workflow: Workflow, exploration: Exploration | None) -> Json:
+    def workflow(self, workflow: FleetWorkflow, exploration: Exploration | None) -> Json:
         program, starters = workflow.program, self._starters.get(workflow, {})
         bounds = exploration.bounds() if exploration else None
         runs, dollars = runs_per_month(workflow, self._now), self._spending.of_run(workflow)
@@ -74,7 +74,9 @@ class _Describer:
             "whyIncomplete": exploration.limit if exploration else "it has errors",
         }
 
-    def _effect(self, workflow: Workflow, effect: Effect, exploration: Exploration | None) -> Json:
+    def _effect(
+        self, workflow: FleetWorkflow, effect: Effect, exploration: Exploration | None
+    ) -> Json:
         taints = [workflow.taint, *self._relays.taints_of(workflow)]
         origins = (each.origin for taint in taints for each in inflows(workflow, taint, effect))
         gates, conditions = _before(effect, exploration) if exploration else ([], [])
@@ -103,7 +105,7 @@ def _before(effect: Effect, exploration: Exploration) -> tuple[list[str], list[s
     return [each.id for each in gates if is_gated], conditions
 
 
-def _who(workflow: Workflow, start: Start, effect: Effect) -> str:
+def _who(workflow: FleetWorkflow, start: Start, effect: Effect) -> str:
     """Say who can set off an effect through one trigger."""
     if isinstance(start.trigger, Schedule):
         return "the schedule"

@@ -9,17 +9,17 @@ from tangle_lang.checks.chains.hops import Hop, Start
 from tangle_lang.checks.chains.index import arrives
 from tangle_lang.checks.chains.loops import Loop
 from tangle_lang.checks.chains.values import ALWAYS, NEVER, all_of
-from tangle_lang.fleet.members import Fleet, Workflow
+from tangle_lang.fleet.members import Fleet, FleetWorkflow
 from tangle_lang.semantic.tree import WorkflowRun
 from tangle_lang.solver.solving import can_hold
 
 
-class Link(NamedTuple):
+class WorkflowLink(NamedTuple):
     """A step of one workflow that can start another."""
 
-    source: Workflow
+    source: FleetWorkflow
     step: str
-    target: Workflow
+    target: FleetWorkflow
     via: str
     """The event, or `webhook`, or `workflow.run`."""
     is_certain: bool = True
@@ -34,9 +34,9 @@ class Link(NamedTuple):
         return {**ends, "via": self.via, "certain": self.is_certain}
 
 
-def links_in(fleet: Fleet) -> list[Link]:
+def links_in(fleet: Fleet) -> list[WorkflowLink]:
     """List the links that begin or end at a chosen workflow, each once."""
-    chosen, found = set(fleet.chosen), dict[object, Link]()
+    chosen, found = set(fleet.chosen), dict[object, WorkflowLink]()
     for workflow in fleet.workflows:
         for link in _links_from(fleet, workflow):
             key = link._replace(is_certain=True)
@@ -54,22 +54,22 @@ def loops_in(fleet: Fleet) -> Iterator[Loop]:
             yield loop
 
 
-def links_of(fleet: Fleet, loop: Loop) -> list[Link]:
+def links_of(fleet: Fleet, loop: Loop) -> list[WorkflowLink]:
     """List the links that make up a loop, with its calls of children."""
     links = []
     for hop, after in pairwise((*loop, loop[0])):
         parent, call = fleet.owner_of(hop.start), hop.write.call
         if call and (child := fleet.child_of(parent, call)):
-            links.append(Link(parent, call.action.step.id, child, WorkflowRun.kind))
+            links.append(WorkflowLink(parent, call.action.step.id, child, WorkflowRun.kind))
         links.append(_link(fleet, hop, after.start))
     return links
 
 
-def children_first(fleet: Fleet, workflows: Sequence[Workflow]) -> list[Workflow]:
+def children_first(fleet: Fleet, workflows: Sequence[FleetWorkflow]) -> list[FleetWorkflow]:
     """List some workflows in their order, with the descendants of each before it."""
     import networkx
 
-    graph: networkx.DiGraph[Workflow] = networkx.DiGraph()
+    graph: networkx.DiGraph[FleetWorkflow] = networkx.DiGraph()
     graph.add_nodes_from(workflows)
     waiting = list(workflows)
     for parent in waiting:  # The list grows on the way.
@@ -79,9 +79,9 @@ def children_first(fleet: Fleet, workflows: Sequence[Workflow]) -> list[Workflow
     return list(networkx.dfs_postorder_nodes(graph))
 
 
-def _links_from(fleet: Fleet, workflow: Workflow) -> Iterator[Link]:
+def _links_from(fleet: Fleet, workflow: FleetWorkflow) -> Iterator[WorkflowLink]:
     for call, child in fleet.children_of(workflow):
-        yield Link(workflow, call.action.step.id, child, WorkflowRun.kind)
+        yield WorkflowLink(workflow, call.action.step.id, child, WorkflowRun.kind)
     for hop in workflow.hops:
         for group in fleet.listeners.matching(hop.echo, in_doubt=True):
             is_certain = arrives(hop.echo, group.condition) and _passes(
@@ -97,6 +97,8 @@ def _passes(hop: Hop, start: Start, in_doubt: bool) -> bool:
     return needed == ALWAYS or (needed != NEVER and can_hold(all_of([hop.condition, needed])))
 
 
-def _link(fleet: Fleet, hop: Hop, start: Start, is_certain: bool = True) -> Link:
+def _link(fleet: Fleet, hop: Hop, start: Start, is_certain: bool = True) -> WorkflowLink:
     source, effect = fleet.place_of(hop.start, hop.write)
-    return Link(source, effect.action.step.id, fleet.owner_of(start), str(hop.echo), is_certain)
+    return WorkflowLink(
+        source, effect.action.step.id, fleet.owner_of(start), str(hop.echo), is_certain
+    )

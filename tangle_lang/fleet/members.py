@@ -24,7 +24,7 @@ from tangle_lang.syntax.loader import load
 from tangle_lang.syntax.nodes import Node
 
 
-class Workflow:
+class FleetWorkflow:
     """One file of a fleet. It may have faults, and is then known as far as it can be read."""
 
     def __init__(self, source: Source, environment: Environment) -> None:
@@ -49,7 +49,7 @@ class Workflow:
         return Taint(self.analysis)
 
     def span_of(self, effect: Effect) -> Span:
-        """Place an effect of this workflow, even one from the copy that a parent has read."""
+        """Return an effect's span, even if it is from the copy of this file that a parent read."""
         action = next(each for each in self.program.actions if each.path == effect.action.path)
         return span_of(self.analysis, effect._replace(action=action))
 
@@ -63,11 +63,11 @@ class Workflow:
         return next((each for each in kept if each.code == found.code), None)
 
     def localised(self, notes: Sequence[Related]) -> tuple[Related, ...]:
-        """Leave a note its file only if that is another one."""
+        """Drop the file from each note that points into this workflow's own file."""
         return tuple(n._replace(source=None) if n.source is self.source else n for n in notes)
 
 
-class Requirement(NamedTuple):
+class ProjectRule(NamedTuple):
     """An entry of `[[require]]`."""
 
     node: Node
@@ -78,11 +78,11 @@ class Requirement(NamedTuple):
         return self.node.value.get(key)
 
 
-class Settings(NamedTuple):
+class FleetSettings(NamedTuple):
     """What the configuration says of a whole project."""
 
     source: Source
-    requirements: Sequence[Requirement]
+    requirements: Sequence[ProjectRule]
     files_by_id: Mapping[str, str]
     is_deployed: Callable[[str], bool]
     """Tells whether a file is marked as part of a project, and does not just lie beside others."""
@@ -106,9 +106,9 @@ class Fleet:
 
     def __init__(
         self,
-        chosen: Sequence[Workflow],
-        others: Sequence[Workflow],
-        settings: Settings,
+        chosen: Sequence[FleetWorkflow],
+        others: Sequence[FleetWorkflow],
+        settings: FleetSettings,
         real_path: Callable[[str], str],
     ) -> None:
         self.chosen = chosen
@@ -118,30 +118,30 @@ class Fleet:
         self._by_file = {each.file: each for each in self.workflows}
         self._by_real_path = {real_path(each.file): each for each in self.workflows}
 
-    def narrowed_to(self, workflow: Workflow) -> "Fleet":
+    def narrowed_to(self, workflow: FleetWorkflow) -> "Fleet":
         """Return the same project with only one workflow chosen."""
         narrowed = copy(self)
         narrowed.chosen = [workflow]
         return narrowed
 
-    def at(self, file: str) -> Workflow | None:
+    def at(self, file: str) -> FleetWorkflow | None:
         return self._by_file.get(file) or self._by_real_path.get(self._real_path(file))
 
-    def owner_of(self, start: Start) -> Workflow:
+    def owner_of(self, start: Start) -> FleetWorkflow:
         return self._by_file[start.member.name]
 
-    def child_of(self, parent: Workflow, call: Effect) -> Workflow | None:
+    def child_of(self, parent: FleetWorkflow, call: Effect) -> FleetWorkflow | None:
         """Return the workflow that an effect runs as a child, if that is mapped."""
         relatives, name = parent.environment.relatives, call.action.child_id
         child = relatives.child(name) if relatives and name and call.via == "child" else None
         return self.at(child.source.name) if child else None
 
-    def children_of(self, parent: Workflow) -> Iterator[tuple[Effect, Workflow]]:
+    def children_of(self, parent: FleetWorkflow) -> Iterator[tuple[Effect, FleetWorkflow]]:
         for effect in parent.effects:
             if child := self.child_of(parent, effect):
                 yield effect, child
 
-    def place_of(self, start: Start, write: GuardedWrite) -> tuple[Workflow, Effect]:
+    def place_of(self, start: Start, write: GuardedWrite) -> tuple[FleetWorkflow, Effect]:
         """Return where a write stands: in a child's file, or else in the started workflow's."""
         holder = self.at(write.member.name)
         return (

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tangle_lang.base.wording import did_you_mean, near_miss, quote
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
-from tangle_lang.fleet.members import Fleet, ProjectFinding, Workflow
+from tangle_lang.fleet.members import Fleet, FleetWorkflow, ProjectFinding
 
 DUPLICATE_NAME = Rule(
     "duplicate_workflow_name",
@@ -27,7 +27,7 @@ _MOST_NAMESAKES = 5
 
 
 def name_findings(fleet: Fleet) -> Iterator[ProjectFinding]:
-    namesakes: dict[str, list[Workflow]] = {}
+    namesakes: dict[str, list[FleetWorkflow]] = {}
     chosen = set(fleet.chosen)
     for each in fleet.workflows:
         name = each.analysis.root.text("name")
@@ -40,7 +40,7 @@ def name_findings(fleet: Fleet) -> Iterator[ProjectFinding]:
         yield from (ProjectFinding(workflow.source, each) for each in found if each)
 
 
-def _duplicate(same: list[Workflow]) -> Diagnostic:
+def _duplicate(same: list[FleetWorkflow]) -> Diagnostic:
     here, *others = (
         each.note((each.analysis.root.get("name") or each.analysis.root).span, "the same name")
         for each in same[: _MOST_NAMESAKES + 1]
@@ -50,7 +50,7 @@ def _duplicate(same: list[Workflow]) -> Diagnostic:
     return DUPLICATE_NAME.at(here.span, message, advice, related=others)
 
 
-def _misspelt_ids(fleet: Fleet, workflow: Workflow) -> Iterator[Diagnostic]:
+def _misspelt_ids(fleet: Fleet, workflow: FleetWorkflow) -> Iterator[Diagnostic]:
     mapped = fleet.settings.files_by_id
     for effect in workflow.effects if mapped else ():
         name = effect.action.child_id if effect.via == "child" else effect.hook_id

@@ -15,7 +15,7 @@ from tangle_lang.checks.security.outside_text import harms
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
 from tangle_lang.expressions.conditions import Condition
 from tangle_lang.fleet.inflows import Inflow, sent
-from tangle_lang.fleet.members import Fleet, ProjectFinding, Workflow
+from tangle_lang.fleet.members import Fleet, FleetWorkflow, ProjectFinding
 from tangle_lang.semantic.effects import Effect
 from tangle_lang.semantic.taint import Relay, Taint
 
@@ -37,7 +37,9 @@ class Relays:
 
     def __init__(self, fleet: Fleet) -> None:
         self._fleet = fleet
-        self._taints: dict[Workflow, dict[object, Taint]] = {each: {} for each in fleet.workflows}
+        self._taints: dict[FleetWorkflow, dict[object, Taint]] = {
+            each: {} for each in fleet.workflows
+        }
         self._waiting = deque((each, each.taint) for each in fleet.workflows)
         starts = (start for each in fleet.workflows if _trusts(each) for start in each.starts)
         self._index = Index((topic, s.condition, s) for s in starts for topic in s.topics)
@@ -45,11 +47,11 @@ class Relays:
         while self._waiting:
             self._spread(*self._waiting.popleft())
 
-    def taints_of(self, workflow: Workflow) -> list[Taint]:
+    def taints_of(self, workflow: FleetWorkflow) -> list[Taint]:
         """List a taint for each different event that brings a workflow such text."""
         return list(self._taints[workflow].values())
 
-    def _spread(self, workflow: Workflow, taint: Taint) -> None:
+    def _spread(self, workflow: FleetWorkflow, taint: Taint) -> None:
         """Pass a workflow's outside text on to the workflows that its writes and calls start."""
         for effect in workflow.effects if workflow.starts or taint.relay else ():
             if effect.via != "child":
@@ -65,7 +67,7 @@ class Relays:
                     )
                     self._add(child, frozenset(held), Relay(held, lambda _: True, way))
 
-    def _deliver(self, workflow: Workflow, taint: Taint, effect: Effect, echo: Echo) -> None:
+    def _deliver(self, workflow: FleetWorkflow, taint: Taint, effect: Effect, echo: Echo) -> None:
         """Pass the outside text in an event to each workflow that the event can start."""
         if not (held := _held(workflow, taint, effect, echo.inputs)):
             return
@@ -81,7 +83,7 @@ class Relays:
                 for start in group.entries:
                     self._arrive(workflow, start, key, relay)
 
-    def _arrive(self, writer: Workflow, start: Start, key: object, relay: Relay) -> None:
+    def _arrive(self, writer: FleetWorkflow, start: Start, key: object, relay: Relay) -> None:
         """Give a started workflow the relayed text, with a note on its trigger."""
         target = self._fleet.owner_of(start)
         if target is writer or target.program.name != writer.program.name:
@@ -89,7 +91,7 @@ class Relays:
             note = target.note(trigger, f"that starts {quote(target.program.name)}")
             self._add(target, key, relay._replace(way=(*relay.way, note)))
 
-    def _add(self, target: Workflow, key: object, relay: Relay) -> None:
+    def _add(self, target: FleetWorkflow, key: object, relay: Relay) -> None:
         if key not in self._taints[target]:
             self._taints[target][key] = taint = Taint(target.analysis, relay=relay)
             self._waiting.append((target, taint))
@@ -122,21 +124,21 @@ def _finding(harm: Diagnostic) -> Diagnostic:
     return finding._replace(severity=harm.severity)
 
 
-def _trusts(workflow: Workflow) -> bool:
+def _trusts(workflow: FleetWorkflow) -> bool:
     """Tell whether some step takes the trigger's text for safe. Others gain nothing by a relay."""
     actions = workflow.program.actions
     is_open = len(workflow.starts) == 1 and all(map(workflow.taint.anyone_starts, actions))
     return not is_open or bool(workflow.environment.relatives)
 
 
-def _echoes(workflow: Workflow, effect: Effect) -> list[Echo]:
+def _echoes(workflow: FleetWorkflow, effect: Effect) -> list[Echo]:
     """List an effect's events, with what the workflow's own triggers tell of their fields."""
     own = [hop.echo for hop in workflow.hops if hop.write.effect == effect]
     return own or list(echoes_of(effect, WritingRun()))
 
 
 def _held(
-    workflow: Workflow, taint: Taint, effect: Effect, inputs: Mapping[Keys, Keys]
+    workflow: FleetWorkflow, taint: Taint, effect: Effect, inputs: Mapping[Keys, Keys]
 ) -> dict[Keys, Inflow]:
     """Find the fields of an effect's input that hold outside text.
 
@@ -153,7 +155,7 @@ def _held(
 
 
 def _way(
-    workflow: Workflow, effect: Effect, held: Mapping[Keys, Inflow], words: str
+    workflow: FleetWorkflow, effect: Effect, held: Mapping[Keys, Inflow], words: str
 ) -> tuple[Related, ...]:
     """Return the notes that trace outside text up to an effect, cut to the most that are shown."""
     notes = (*next(iter(held.values())).way, workflow.note(workflow.span_of(effect), words))

@@ -16,7 +16,7 @@ from tangle_lang.explore.goals import Goal, On
 from tangle_lang.fleet.gates import ungated_call
 from tangle_lang.fleet.inflows import Inflow, inflows
 from tangle_lang.fleet.links import children_first
-from tangle_lang.fleet.members import Fleet, ProjectFinding, Requirement, Workflow
+from tangle_lang.fleet.members import Fleet, FleetWorkflow, ProjectFinding, ProjectRule
 from tangle_lang.fleet.relays import Relays
 from tangle_lang.fleet.spending import Spending
 from tangle_lang.fleet.subjects import match
@@ -32,7 +32,7 @@ BROKEN_REQUIREMENT = Rule(
     question. No comment silences this: list the file under the rule's `except`.""",
 )
 
-Explorer = Callable[[Workflow], Exploration | None]
+Explorer = Callable[[FleetWorkflow], Exploration | None]
 """Searches a workflow, or gives None for one with errors."""
 
 _MOST_NOTES = 24
@@ -61,12 +61,12 @@ def requirement_findings(
     fleet: Fleet, relays: Relays, explore: Explorer
 ) -> Iterator[ProjectFinding]:
     judges = [
-        _Judge(fleet, rule, demand, relays, explore)
+        _RuleJudge(fleet, rule, demand, relays, explore)
         for rule in fleet.settings.requirements
         for demand in _ADVICE
         if rule.get(demand) is not None
     ]
-    parents: dict[Workflow, list[Workflow]] = {}
+    parents: dict[FleetWorkflow, list[FleetWorkflow]] = {}
     for parent in fleet.workflows if judges else ():
         for _, child in fleet.children_of(parent):
             parents.setdefault(child, []).append(parent)
@@ -89,20 +89,20 @@ def requirement_findings(
                 yield from _over_budget(fleet, rule, workflow)
 
 
-class _Judge:
+class _RuleJudge:
     """A check of one demand (`never`, `after` or `outside-text`) of one rule."""
 
     def __init__(
-        self, fleet: Fleet, rule: Requirement, demand: str, relays: Relays, explore: Explorer
+        self, fleet: Fleet, rule: ProjectRule, demand: str, relays: Relays, explore: Explorer
     ) -> None:
         self.rule = rule
         self.demand = demand
         self._fleet = fleet
         self._relays = relays
         self._explore = explore
-        self._breaches: dict[Workflow, list[_Breach]] = {}
+        self._breaches: dict[FleetWorkflow, list[_Breach]] = {}
 
-    def findings(self, workflow: Workflow) -> Iterator[ProjectFinding]:
+    def findings(self, workflow: FleetWorkflow) -> Iterator[ProjectFinding]:
         breaches = self.breaches_of(workflow)
         # A workflow with errors fails for those, and what it does is not known.
         for breach in breaches if breaches and self._explore(workflow) else ():
@@ -110,7 +110,7 @@ class _Judge:
             found = _broken(self._fleet, self.rule, workflow, span, *breach[1:4])
             yield ProjectFinding(workflow.source, found, breach.scenario)
 
-    def breaches_of(self, workflow: Workflow) -> list[_Breach]:
+    def breaches_of(self, workflow: FleetWorkflow) -> list[_Breach]:
         if workflow not in self._breaches:
             self._breaches[workflow] = []  # The platform refuses a child that is its own ancestor.
             found: dict[Action, _Breach] = {}
@@ -122,7 +122,7 @@ class _Judge:
             self._breaches[workflow] = list(found.values())
         return self._breaches[workflow]
 
-    def _suspect(self, workflow: Workflow, effect: Effect) -> _Breach | None:
+    def _suspect(self, workflow: FleetWorkflow, effect: Effect) -> _Breach | None:
         """Describe an effect that the rule is about, or return None. No run is searched yet."""
         step, advice = quote(effect.action.step.id), _ADVICE[self.demand]
         child = self._fleet.child_of(workflow, effect)
@@ -141,17 +141,17 @@ class _Judge:
         advice = _ADVICE_ON_UNKNOWN.get(effect.via, advice)
         return _Breach(effect, f"{step} {effect.text}, which may be such a call", advice)
 
-    def _of_child(self, parent: Workflow, call: Effect, child: Workflow) -> list[_Breach]:
+    def _of_child(self, parent: FleetWorkflow, call: Effect, child: FleetWorkflow) -> list[_Breach]:
         """List the child's calls that count against its parent."""
         # Outside text at the call may decide that the child runs at all.
         is_steered = self.demand == "outside-text" and self._text_at(parent, call)
         return (self._any_call if is_steered else self).breaches_of(child)
 
     @cached_property
-    def _any_call(self) -> "_Judge":
-        return _Judge(self._fleet, self.rule, "never", self._relays, self._explore)
+    def _any_call(self) -> "_RuleJudge":
+        return _RuleJudge(self._fleet, self.rule, "never", self._relays, self._explore)
 
-    def _confirmed(self, workflow: Workflow, suspect: _Breach) -> _Breach | None:
+    def _confirmed(self, workflow: FleetWorkflow, suspect: _Breach) -> _Breach | None:
         """Return a suspected breach, with any scenario, unless the search rules it out."""
         action = suspect.effect.action
         if self.demand == "outside-text":
@@ -175,13 +175,15 @@ class _Judge:
         unasked = ", with no person's answer to stop it" * (is_gated and not suspect.notes)
         return suspect._replace(what=suspect.what + unasked, scenario=answer.witness.scenario)
 
-    def _text_at(self, workflow: Workflow, effect: Effect) -> Inflow | None:
+    def _text_at(self, workflow: FleetWorkflow, effect: Effect) -> Inflow | None:
         """Return some outside text that reaches an effect, or None."""
         taints = [workflow.taint, *self._relays.taints_of(workflow)]
         return next((each for taint in taints for each in inflows(workflow, taint, effect)), None)
 
 
-def _over_budget(fleet: Fleet, rule: Requirement, workflow: Workflow) -> Iterator[ProjectFinding]:
+def _over_budget(
+    fleet: Fleet, rule: ProjectRule, workflow: FleetWorkflow
+) -> Iterator[ProjectFinding]:
     """Yield a finding if a workflow's `maxRunCostUsd` is missing or above the rule's cap."""
     most, cap = rule.get("max-run-cost-usd"), workflow.program.max_run_cost_usd
     if cap is not None and cap <= most:
@@ -195,8 +197,8 @@ def _over_budget(fleet: Fleet, rule: Requirement, workflow: Workflow) -> Iterato
 
 def _broken(
     fleet: Fleet,
-    rule: Requirement,
-    workflow: Workflow,
+    rule: ProjectRule,
+    workflow: FleetWorkflow,
     span: Span,
     what: str,
     advice: str,

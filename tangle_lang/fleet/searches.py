@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from tangle_lang.explore.exploration import Exploration
 from tangle_lang.explore.limits import MOST_STATES
-from tangle_lang.fleet.members import Workflow
+from tangle_lang.fleet.members import FleetWorkflow
 from tangle_lang.ir.loaded import LoadedWorkflow
 from tangle_lang.scenarios.loader import WorkflowLoader
 
@@ -22,7 +22,7 @@ class Searches:
         self._most_states = most_states
         self.of = lru_cache(_MOST_KEPT)(self._search)
 
-    def _search(self, workflow: Workflow) -> Exploration | None:
+    def _search(self, workflow: FleetWorkflow) -> Exploration | None:
         """Start the search of a workflow, or return None if it has errors."""
         loaded = LoadedWorkflow(workflow.source, workflow.environment)
         if loaded.errors or not loaded.program:

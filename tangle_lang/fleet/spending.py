@@ -8,13 +8,13 @@ from itertools import takewhile
 from tangle_lang.base import cron
 from tangle_lang.base.times import instant
 from tangle_lang.fleet.links import children_first
-from tangle_lang.fleet.members import Fleet, Workflow
+from tangle_lang.fleet.members import Fleet, FleetWorkflow
 from tangle_lang.model.limits import MAX_ITEMS
 from tangle_lang.semantic.attempts import allowance_of
 from tangle_lang.semantic.tree import Action, Foreach, Schedule
 
 
-def runs_per_month(workflow: Workflow, now: datetime) -> int | None:
+def runs_per_month(workflow: FleetWorkflow, now: datetime) -> int | None:
     """Count the scheduled runs in the busiest of the next 12 months. None with no schedule."""
     schedules = [each for each in workflow.program.on if isinstance(each, Schedule)]
     if not schedules:
@@ -49,15 +49,15 @@ class Spending:
 
     def __init__(self, fleet: Fleet) -> None:
         self._fleet = fleet
-        self._known: dict[Workflow, float | None] = {}
+        self._known: dict[FleetWorkflow, float | None] = {}
         for each in children_first(fleet, fleet.chosen):
             self._known[each] = self._total(each)
 
-    def of_run(self, workflow: Workflow) -> float | None:
+    def of_run(self, workflow: FleetWorkflow) -> float | None:
         """Return the most dollars that a run may book, or None if nothing caps that."""
         return self._known.get(workflow)
 
-    def _total(self, workflow: Workflow) -> float | None:
+    def _total(self, workflow: FleetWorkflow) -> float | None:
         program = workflow.program
         is_billed = any(allowance_of(each).is_billed for each in program.actions)
         total = program.max_run_cost_usd if is_billed else 0

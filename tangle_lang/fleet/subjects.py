@@ -4,14 +4,14 @@ from typing import Literal, assert_never
 
 from tangle_lang.base.patterns import matches_wildcard
 from tangle_lang.catalog.conduct import is_computed
-from tangle_lang.fleet.members import Requirement
+from tangle_lang.fleet.members import ProjectRule
 from tangle_lang.semantic.effects import Effect
 from tangle_lang.semantic.environment import Environment
 
 Match = Literal["is", "may be"] | None
 
 
-def match(rule: Requirement, effect: Effect, environment: Environment) -> Match:
+def match(rule: ProjectRule, effect: Effect, environment: Environment) -> Match:
     """Tell whether an effect "is" or "may be" a call that a rule is about, or return None.
 
     A mapped child is judged by its own effects, and not here.
@@ -37,7 +37,7 @@ def _of_declared(effect: Effect, environment: Environment) -> Match:
     return "may be" if "may be" in found else None
 
 
-def _of_unknown(rule: Requirement, effect: Effect) -> Match:
+def _of_unknown(rule: ProjectRule, effect: Effect) -> Match:
     """Match a rule against an effect that cannot be followed, such as an unmapped child.
 
     It may do anything that `[[effects]]` does not rule out.

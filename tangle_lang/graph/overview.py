@@ -6,7 +6,7 @@ from itertools import count
 from tangle_lang.base.redaction import Secrets
 from tangle_lang.base.wording import plural
 from tangle_lang.fleet import links
-from tangle_lang.fleet.members import Fleet, Workflow
+from tangle_lang.fleet.members import Fleet, FleetWorkflow
 from tangle_lang.graph import labels
 from tangle_lang.graph.drawing import Arrow, Box, Drawing, Family, Link
 from tangle_lang.semantic.tree import AgentRun, Decision
@@ -17,10 +17,10 @@ _MOST_LINES = 2
 
 def draw_fleets(title: str, fleets: Sequence[Fleet], secrets: Secrets) -> Drawing:
     """Draw the chosen workflows, and the others that they are linked to."""
-    boxes: dict[Workflow, Box] = {}
+    boxes: dict[FleetWorkflow, Box] = {}
     arrows, numbers = [], count()
     for fleet in fleets:
-        pairs: dict[tuple[Workflow, Workflow], list[links.Link]] = {}
+        pairs: dict[tuple[FleetWorkflow, FleetWorkflow], list[links.WorkflowLink]] = {}
         for link in links.links_in(fleet):
             pairs.setdefault((link.source, link.target), []).append(link)
         for each in dict.fromkeys([*fleet.chosen, *(end for pair in pairs for end in pair)]):
@@ -37,13 +37,13 @@ def draw_fleets(title: str, fleets: Sequence[Fleet], secrets: Secrets) -> Drawin
     return Drawing(title, tuple(boxes.values()), tuple(arrows), notes, is_sideways=True)
 
 
-def _style(own: list[links.Link], looping: set[links.Link]) -> Link:
+def _style(own: list[links.WorkflowLink], looping: set[links.WorkflowLink]) -> Link:
     if looping.intersection(own):
         return "endless"
     return "declared" if any(each.is_certain for each in own) else "possible"
 
 
-def _box(key: str, workflow: Workflow, secrets: Secrets) -> Box:
+def _box(key: str, workflow: FleetWorkflow, secrets: Secrets) -> Box:
     rows = [row for row in workflow.program.triggers if row.enabled and workflow.program.enabled]
     starts = _lines([labels.trigger_name(row) for row in rows] or ["switched off"], secrets)
     critical = [e.tool or e.via for e in workflow.effects if e.kind == "critical" and not e.inner]
@@ -54,7 +54,7 @@ def _box(key: str, workflow: Workflow, secrets: Secrets) -> Box:
     )
 
 
-def _family(workflow: Workflow) -> Family:
+def _family(workflow: FleetWorkflow) -> Family:
     """Colour a workflow as a decision if it asks a person, or else as an agent if it has one."""
     if workflow.analysis.actions(Decision):
         return "decision"

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar
 
+from pydantic import ConfigDict
+
 from tangle_lang.base.times import instant
 from tangle_lang.base.values import Json
 from tangle_lang.model.base import Model, optional, required
@@ -93,7 +95,7 @@ class LineText(Model):
     member: Text = optional("Who sends it. Left out, the member who was asked.")
 
 
-class Event(_Delivered):
+class LaterEvent(_Delivered):
     """Something that arrives during the run. It is lost unless a step is parked on it then."""
 
     at: Duration = optional("When, counted from the start of the run.", 0)
@@ -104,6 +106,7 @@ class Event(_Delivered):
         "Whether no step takes it, and the run that it then starts is played too.", False
     )
 
+    model_config = ConfigDict(title="Event")  # its name in the JSON Schema
     noun = "an event"
     one_of = ("provider", "webhook", "line")
     synonyms: ClassVar[Mapping[str, str]] = {"after": "at"}
@@ -251,7 +254,7 @@ class _Surroundings(_Fixtures):
     """The keys that a scenario and a run of its `meanwhile` share."""
 
     trigger: Delivery = optional("What starts the run. Left out, one is made up.")
-    events: list[Event] = optional("What arrives during the run.")
+    events: list[LaterEvent] = optional("What arrives during the run.")
     hub: Mocks = optional(
         "By tool, for scripts' Hub calls and for steps with no mock of their own."
     )

@@ -59,7 +59,7 @@ def _info(model: type[Model]) -> ModelInfo:
     """Describe a model and its fields, once for each model."""
     if model not in _infos:
         _infos[model] = ModelInfo(
-            model.__name__,
+            model.model_config.get("title") or model.__name__,
             " ".join((model.__doc__ or "").split()),
             kind=getattr(model, "kind", ""),
             noun=model.noun,

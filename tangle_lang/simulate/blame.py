@@ -6,13 +6,13 @@ from tangle_lang.base.values import Json
 from tangle_lang.base.wording import series
 from tangle_lang.expressions.conditions import MISSING
 from tangle_lang.scenarios.realistic.places import Keys, path_of, value_at, with_value
-from tangle_lang.simulate.changes import Change, mock_keys
+from tangle_lang.simulate.changes import ScenarioChange, mock_keys
 from tangle_lang.simulate.oracles import symptoms_in
 from tangle_lang.simulate.symptoms import Fault, Symptom
-from tangle_lang.simulate.trials import Player, Trial
+from tangle_lang.simulate.trials import Trial, TrialPlayer
 
 
-def blame(symptom: Symptom, trial: Trial, player: Player) -> Fault | None:
+def blame(symptom: Symptom, trial: Trial, player: TrialPlayer) -> Fault | None:
     """Return the fault that a symptom shows, or None if it may be ours."""
 
     def seen_in(other: Trial) -> Symptom | None:
@@ -39,7 +39,7 @@ def blame(symptom: Symptom, trial: Trial, player: Player) -> Fault | None:
     )
 
 
-def shrunk(trial: Trial, player: Player, holds: Callable[[Trial], bool]) -> Trial:
+def shrunk(trial: Trial, player: TrialPlayer, holds: Callable[[Trial], bool]) -> Trial:
     """Shrink a trial: undo each change, or else make it milder, as long as `holds` stays true."""
     for change in reversed(trial.changes):
         for others in ([], *filter(None, [change.undone]), *([each] for each in change.milder)):
@@ -49,11 +49,15 @@ def shrunk(trial: Trial, player: Player, holds: Callable[[Trial], bool]) -> Tria
     return trial
 
 
-def _replaced(trial: Trial, change: Change, others: list[Change]) -> list[Change]:
+def _replaced(
+    trial: Trial, change: ScenarioChange, others: list[ScenarioChange]
+) -> list[ScenarioChange]:
     return [kept for each in trial.changes for kept in (others if each is change else [each])]
 
 
-def _passes_without(cause: Change, symptom: Symptom, trial: Trial, player: Player) -> bool:
+def _passes_without(
+    cause: ScenarioChange, symptom: Symptom, trial: Trial, player: TrialPlayer
+) -> bool:
     """Tell whether the same code succeeds on the same guesses, once one cause is undone."""
     other = player.play(_replaced(trial, cause, cause.undone))
     scripts = [each for each in other.scripts if each.action is symptom.action]
@@ -70,7 +74,7 @@ def _statement_of(symptom: Symptom, trial: Trial) -> set[int]:
     return set(sorted(each for lines in own for each in lines if each <= line)[-1:])
 
 
-def shortened(trial: Trial, player: Player, holds: Callable[[Trial], bool]) -> Json:
+def shortened(trial: Trial, player: TrialPlayer, holds: Callable[[Trial], bool]) -> Json:
     """Return a trial's scenario without the mocks and times that it can do without."""
     scenario, needed = trial.scenario, [each.path for each in trial.changes]
     spare: list[Keys] = []

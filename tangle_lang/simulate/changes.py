@@ -25,7 +25,7 @@ Kind = Literal[
 ]
 
 
-class Change(NamedTuple):
+class ScenarioChange(NamedTuple):
     """Another value at one place of a scenario."""
 
     path: Keys
@@ -33,7 +33,7 @@ class Change(NamedTuple):
     kind: Kind = "route"
     cause: str = ""
     """For all but a route, a clause that can follow "when"."""
-    milder: "tuple[Change, ...]" = ()
+    milder: "tuple[ScenarioChange, ...]" = ()
     """Changes that are each awkward in only one of its ways."""
     before: Json = MISSING
     """The value that it was made from, which may itself be that of a route."""
@@ -43,18 +43,18 @@ class Change(NamedTuple):
         return self.path, "" if self.value is MISSING else compact_json(self.value)
 
     @property
-    def undone(self) -> "list[Change]":
+    def undone(self) -> "list[ScenarioChange]":
         """Return the changes that replace it once its cause is taken away."""
-        return [] if self.before is MISSING else [Change(self.path, self.before)]
+        return [] if self.before is MISSING else [ScenarioChange(self.path, self.before)]
 
     @staticmethod
-    def of(place: Place, found: awkward.Awkward, kind: Kind) -> "Change":
-        milder = tuple(Change.of(place, each, kind) for each in found.milder)
+    def of(place: Place, found: awkward.Awkward, kind: Kind) -> "ScenarioChange":
+        milder = tuple(ScenarioChange.of(place, each, kind) for each in found.milder)
         cause = f"{quote(place.label)} {found.phrase}"
-        return Change(place.path, found.value, kind, cause, milder, place.value)
+        return ScenarioChange(place.path, found.value, kind, cause, milder, place.value)
 
 
-def changed(scenario: Json, changes: Iterable[Change]) -> Json:
+def changed(scenario: Json, changes: Iterable[ScenarioChange]) -> Json:
     """Apply changes in order. One whose place an earlier change has removed does nothing."""
     for change in changes:
         *owner, _ = change.path

@@ -15,7 +15,7 @@ from tangle_lang.simulate.blame import shortened
 from tangle_lang.simulate.changes import later_trigger, tick_length
 from tangle_lang.simulate.observing import StateCall
 from tangle_lang.simulate.symptoms import Fault, Symptom
-from tangle_lang.simulate.trials import Player, Trial, one_of_each
+from tangle_lang.simulate.trials import Trial, TrialPlayer, one_of_each
 
 _MOST_TRIALS = 4
 _IN_A_ROW = 4
@@ -24,7 +24,7 @@ _DAYS_APART = 400
 _A_LIFETIME = 3 * 365 * UNITS["d"]
 
 
-def overflows(trials: Sequence[Trial], player: Player) -> Iterator[Fault]:
+def overflows(trials: Sequence[Trial], player: TrialPlayer) -> Iterator[Fault]:
     """Yield the faults for state that grows with each delivery until it hits a limit."""
     stateful = (each for each in trials if each.first.state)
     for trial in one_of_each(stateful, _writes)[:_MOST_TRIALS]:
@@ -40,7 +40,7 @@ def overflows(trials: Sequence[Trial], player: Player) -> Iterator[Fault]:
         yield from _growing_keys(row, player)
 
 
-def _growing_values(row: Trial, player: Player) -> Iterator[Fault]:
+def _growing_values(row: Trial, player: TrialPlayer) -> Iterator[Fault]:
     """Yield a fault for each value of the state that grows until it is too large."""
     for key in row.first.state:
         if not (growth := _growth(row, key)) or _outlasts(MAX_VALUE_BYTES // growth, row, player):
@@ -58,7 +58,7 @@ def _growing_values(row: Trial, player: Player) -> Iterator[Fault]:
             yield Fault(_symptom(refused, message, advice), scenario)
 
 
-def _growing_keys(row: Trial, player: Player) -> Iterator[Fault]:
+def _growing_keys(row: Trial, player: TrialPlayer) -> Iterator[Fault]:
     """Yield a fault if each run adds a key to the state, and none deletes any."""
 
     def adds_keys(trial: Trial) -> bool:
@@ -79,7 +79,7 @@ def _growing_keys(row: Trial, player: Player) -> Iterator[Fault]:
             return
 
 
-def _names_the_delivery(key: str, later: Json, row: Trial, player: Player) -> bool:
+def _names_the_delivery(key: str, later: Json, row: Trial, player: TrialPlayer) -> bool:
     """Tell whether a key holds an id that only this delivery has. A ring of slots does not."""
     first = compact_json(row.scenario["trigger"])
     places = places_in({"trigger": later["trigger"]}, player.data)
@@ -111,7 +111,7 @@ def _nearly_full(value: Json) -> Json:
     return {f"{key}{at:05}": entry for at in range(count)}
 
 
-def _outlasts(runs: int, row: Trial, player: Player) -> bool:
+def _outlasts(runs: int, row: Trial, player: TrialPlayer) -> bool:
     """Tell whether a schedule takes years for so many runs."""
     tick = row.first.trigger.kind == "schedule" and tick_length(player.program, player.data.now)
     return runs * (tick or 0) > _A_LIFETIME

@@ -7,13 +7,13 @@ from tangle_lang.simulate import rules
 from tangle_lang.simulate.blame import shortened
 from tangle_lang.simulate.changes import changed
 from tangle_lang.simulate.symptoms import Fault, Symptom
-from tangle_lang.simulate.trials import Player, Trial
+from tangle_lang.simulate.trials import Trial, TrialPlayer
 
 _MOST_TRIALS = 3
 _MOST_VISITS = 100
 
 
-def cut_loops(trials: Sequence[Trial], player: Player) -> Iterator[Fault]:
+def cut_loops(trials: Sequence[Trial], player: TrialPlayer) -> Iterator[Fault]:
     """Yield a fault for a loop that `maxNodeVisits` fails, though it would end by itself."""
     plain = (t for t in trials if t.scripts and t.is_ordinary)
     for trial in list(filter(_is_cut, plain))[:_MOST_TRIALS]:

@@ -25,7 +25,7 @@ from tangle_lang.semantic.tree import Action
 from tangle_lang.simulate.guesses import Guess, Guesses, MadeUp
 
 
-class ScriptCall(NamedTuple):
+class ObservedScript(NamedTuple):
     action: Action
     call: Call
     ending: Ending
@@ -77,7 +77,7 @@ class StateCall(NamedTuple):
         return self.request.context.run.result
 
 
-class Observer:
+class TrialObserver:
     """A listener that records a trial's scripts, writes and uses of the state.
 
     `scripts` and `state` are those of the workflow itself. `writes` include its children's.
@@ -87,7 +87,7 @@ class Observer:
         self, data: Ordinary, samples: Samples, trigger_of: Callable[[Run], MadeUp]
     ) -> None:
         self.guesses = Guesses()
-        self.scripts: list[ScriptCall] = []
+        self.scripts: list[ObservedScript] = []
         self.writes: list[Write] = []
         self.state: list[StateCall] = []
         self._data = data
@@ -111,7 +111,7 @@ class Observer:
                 self._used_state(run, request, reply)
             case ScriptEnded(action, call, ending) if action in self._own:
                 guess = self.guesses.of_step(run, action)
-                self.scripts.append(ScriptCall(action, call, ending, run, guess))
+                self.scripts.append(ObservedScript(action, call, ending, run, guess))
             case CallEnded(call) if call.child:
                 self.guesses.add(run, self._children[id(call)], self.guesses.within(call.child))
 

@@ -16,9 +16,9 @@ from tangle_lang.semantic.environment import Environment
 from tangle_lang.semantic.tree import IntegrationInvoke, Program
 from tangle_lang.simulate import rules
 from tangle_lang.simulate.guesses import Guess
-from tangle_lang.simulate.observing import ScriptCall, StateCall, Write
+from tangle_lang.simulate.observing import ObservedScript, StateCall, Write
 from tangle_lang.simulate.symptoms import Symptom
-from tangle_lang.simulate.trials import Player, Trial
+from tangle_lang.simulate.trials import Trial, TrialPlayer
 
 _ACCIDENT = re.compile(
     r"(Type|Syntax|Range|Reference|URI|InvalidCharacter)Error: (?!fetch failed).*"
@@ -32,7 +32,7 @@ _FORMATTED = re.compile(r"[$€£¥]\s*[\d,.]+|[\d,.]+\s*%")
 _LONGEST_ERROR = 160
 
 
-def symptoms_in(trial: Trial, player: Player) -> Iterator[Symptom]:
+def symptoms_in(trial: Trial, player: TrialPlayer) -> Iterator[Symptom]:
     for script in trial.scripts:
         yield from _thrown(script)
         yield from _floating(script)
@@ -44,7 +44,7 @@ def symptoms_in(trial: Trial, player: Player) -> Iterator[Symptom]:
     yield from _lost_updates(trial.state)
 
 
-def _thrown(script: ScriptCall) -> Iterator[Symptom]:
+def _thrown(script: ObservedScript) -> Iterator[Symptom]:
     """Yield a symptom if a script threw by accident, or the Hub refused its call."""
     error, line = script.ending.error or "", script.call.details.get("sourceLine", ("source",))
     is_handled = script.run.status != "failed"
@@ -61,14 +61,14 @@ def _thrown(script: ScriptCall) -> Iterator[Symptom]:
         )
 
 
-def _is_deliberate(script: ScriptCall) -> bool:
+def _is_deliberate(script: ObservedScript) -> bool:
     """Tell whether the script itself makes an error of this kind."""
     kind = (script.ending.error or "").partition(":")[0]
     lines = script.call.input["source"].split("\n")
     return any(f"{kind}(" in each for each in lines[(script.ending.line or 1) - 1 :][:1])
 
 
-def _advice_on(script: ScriptCall, error: str) -> str:
+def _advice_on(script: ObservedScript, error: str) -> str:
     if "JSON" not in error:
         return "correct the line, or test the value before it is used"
     pasted = (text for at, text, _ in script.action.texts if at[0] == "input")
@@ -79,7 +79,7 @@ def _advice_on(script: ScriptCall, error: str) -> str:
     )
 
 
-def _floating(script: ScriptCall) -> Iterator[Symptom]:
+def _floating(script: ObservedScript) -> Iterator[Symptom]:
     """Yield a symptom if a script returned while one of its calls was still under way."""
     source = script.call.input["source"]
     if "Promise.race" in source or "Promise.any" in source:  # These leave the losers behind.

@@ -11,10 +11,10 @@ from tangle_lang.runtime.outcome import outcome_of
 from tangle_lang.semantic.attempts import allowance_of
 from tangle_lang.simulate import rules
 from tangle_lang.simulate.blame import shortened
-from tangle_lang.simulate.changes import Change, later_trigger, tick_length, written_time
+from tangle_lang.simulate.changes import ScenarioChange, later_trigger, tick_length, written_time
 from tangle_lang.simulate.observing import StateCall
 from tangle_lang.simulate.symptoms import Fault, Symptom
-from tangle_lang.simulate.trials import Player, Trial, one_of_each
+from tangle_lang.simulate.trials import Trial, TrialPlayer, one_of_each
 
 _MOST_TRIALS = 6
 _AN_INSTANT = 10 * UNITS["s"]
@@ -32,7 +32,7 @@ class _Window(NamedTuple):
     length: int
 
 
-def races(trials: Sequence[Trial], player: Player) -> Iterator[Fault]:
+def races(trials: Sequence[Trial], player: TrialPlayer) -> Iterator[Fault]:
     """Yield the races of the trials that send something, those with a long window first."""
     stateful = [each for each in trials if each.writes and _window(each)]
     stateful.sort(key=lambda each: -max(use.at for use in each.state))
@@ -43,7 +43,7 @@ def races(trials: Sequence[Trial], player: Player) -> Iterator[Fault]:
             yield from _at_another_delivery(trial, player)
 
 
-def _at_the_next_tick(trial: Trial, player: Player) -> Iterator[Fault]:
+def _at_the_next_tick(trial: Trial, player: TrialPlayer) -> Iterator[Fault]:
     """Yield the race with a schedule's next run, if that starts before the state is written."""
     tick = tick_length(player.program, player.data.now) or 0
     trial = player.play([*trial.changes, *_slow_answers(trial, player)])
@@ -52,14 +52,16 @@ def _at_the_next_tick(trial: Trial, player: Player) -> Iterator[Fault]:
         yield from _compared(trial, player, window, {"at": written_time(tick)}, cause, False)
 
 
-def _slow_answers(trial: Trial, player: Player) -> Iterator[Change]:
+def _slow_answers(trial: Trial, player: TrialPlayer) -> Iterator[ScenarioChange]:
     """Yield the changes that make each decision be answered as late as is plausible."""
     for step in trial.scenario.get("answers", {}):
         limit = allowance_of(player.program.step_at[step].action).time_limit or _A_LONG_WEEKEND
-        yield Change(("answers", step, 0, "after"), written_time(min(limit, _A_LONG_WEEKEND)))
+        yield ScenarioChange(
+            ("answers", step, 0, "after"), written_time(min(limit, _A_LONG_WEEKEND))
+        )
 
 
-def _at_another_delivery(trial: Trial, player: Player) -> Iterator[Fault]:
+def _at_another_delivery(trial: Trial, player: TrialPlayer) -> Iterator[Fault]:
     """Yield the races with another delivery, and with the same one sent again."""
     if not (window := _window(trial)):
         return
@@ -74,7 +76,7 @@ def _at_another_delivery(trial: Trial, player: Player) -> Iterator[Fault]:
 
 
 def _compared(
-    trial: Trial, player: Player, window: _Window, second: Json, cause: str, is_rare: bool
+    trial: Trial, player: TrialPlayer, window: _Window, second: Json, cause: str, is_rare: bool
 ) -> Iterator[Fault]:
     """Yield a fault if a second, overlapping run causes more writes than running in turn."""
     scenario = trial.scenario | {"meanwhile": [second]}
@@ -93,7 +95,7 @@ def _compared(
     yield Fault(symptom, shortened(together, player, lambda t: _surplus(t, player) == surplus))
 
 
-def _surplus(together: Trial, player: Player) -> Counter[tuple[str, str]]:
+def _surplus(together: Trial, player: TrialPlayer) -> Counter[tuple[str, str]]:
     """Count the writes of two overlapping runs beyond those of either serial order."""
     scenario, (second,) = together.scenario, together.scenario["meanwhile"]
     ended = max(run.started + run.elapsed for run in together.runs) + UNITS["s"]

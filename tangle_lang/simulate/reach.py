@@ -22,7 +22,7 @@ _OBSTACLES = {
 _OBSTACLE = re.compile("|".join(_OBSTACLES))
 
 
-class Reach:
+class TrialCoverage:
     """The steps and script lines that the trials covered, and what kept others from running."""
 
     def __init__(self, program: Program) -> None:

@@ -18,15 +18,15 @@ from tangle_lang.simulate.limits import TRIALS
 from tangle_lang.simulate.loops import cut_loops
 from tangle_lang.simulate.oracles import symptoms_in
 from tangle_lang.simulate.overlaps import races
-from tangle_lang.simulate.reach import Reach
-from tangle_lang.simulate.search import Search
-from tangle_lang.simulate.summary import Summary, summary_of
+from tangle_lang.simulate.reach import TrialCoverage
+from tangle_lang.simulate.search import TrialSearch
+from tangle_lang.simulate.summary import TrialSummary, summary_of
 from tangle_lang.simulate.symptoms import Fault, Symptom
-from tangle_lang.simulate.trials import Loader, Player, Trial
+from tangle_lang.simulate.trials import Loader, Trial, TrialPlayer
 from tangle_lang.simulate.twins import twin_of
 from tangle_lang.syntax.nodes import key_at
 
-_MOST_HEARINGS = 4
+_MOST_SHRINKS = 4
 """How often one symptom is shrunk, in search of a trial that the workflow is to blame for."""
 
 
@@ -37,7 +37,7 @@ class Simulated:
     """
 
     def __init__(
-        self, workflow: LoadedWorkflow, faults: list[Fault], summary: Summary | None
+        self, workflow: LoadedWorkflow, faults: list[Fault], summary: TrialSummary | None
     ) -> None:
         self.workflow = workflow
         self.summary = summary
@@ -107,37 +107,41 @@ def simulate(
     """
     if workflow.errors or not workflow.compilation:
         return Simulated(workflow, [], None)
-    player = Player(workflow, loader, progress)
-    search, reach, judge = Search(player, seed), Reach(player.program), _Judge(player)
+    player = TrialPlayer(workflow, loader, progress)
+    search, reach, collector = (
+        TrialSearch(player, seed),
+        TrialCoverage(player.program),
+        _FaultCollector(player),
+    )
     count = 0
     for count, trial in enumerate(search.trials(trials), 1):  # noqa: B007
         reach.add(trial)
-        judge.hear(trial)
+        collector.examine(trial)
     further = (find(search.novel, player) for find in (races, overflows, cut_loops))
     for fault in chain(_always_empty(reach, player), *further):
-        judge.keep(fault)
-    doubts = [each for place, each in judge.doubts.items() if place not in judge.faults]
+        collector.keep(fault)
+    doubts = [each for place, each in collector.doubts.items() if place not in collector.faults]
     summary = summary_of(workflow, seed, count, reach, doubts)
-    return Simulated(workflow, list(judge.faults.values()), summary)
+    return Simulated(workflow, list(collector.faults.values()), summary)
 
 
-class _Judge:
+class _FaultCollector:
     """A collector of one fault for each place, and of the symptoms that our own data may cause."""
 
-    def __init__(self, player: Player) -> None:
+    def __init__(self, player: TrialPlayer) -> None:
         self.faults: dict[Hashable, Fault] = {}
         self.doubts: dict[Hashable, Symptom] = {}
         self._player = player
-        self._hearings: Counter[Hashable] = Counter()
+        self._shrinks: Counter[Hashable] = Counter()
 
-    def hear(self, trial: Trial) -> None:
+    def examine(self, trial: Trial) -> None:
         """Look for symptoms in a trial, and keep those that the workflow is to blame for."""
         causes = frozenset(each.kind for each in trial.changes) - {"route"}
         for symptom in symptoms_in(trial, self._player):
-            hearing = symptom.place, symptom.is_guessed, causes
-            if symptom.place in self.faults or self._hearings[hearing] >= _MOST_HEARINGS:
+            attempt = symptom.place, symptom.is_guessed, causes
+            if symptom.place in self.faults or self._shrinks[attempt] >= _MOST_SHRINKS:
                 continue
-            self._hearings[hearing] += 1
+            self._shrinks[attempt] += 1
             if fault := blame(symptom, trial, self._player):
                 self.keep(fault)
             elif symptom.is_guessed and not causes:
@@ -153,7 +157,7 @@ class _Judge:
             self.faults[fault.symptom.place] = fault
 
 
-def _always_empty(reach: Reach, player: Player) -> Iterator[Fault]:
+def _always_empty(reach: TrialCoverage, player: TrialPlayer) -> Iterator[Fault]:
     """Yield a fault for each field of a write that was empty in every trial."""
     for symptom, trial in reach.empty_fields():
 

@@ -5,8 +5,8 @@ from collections import deque
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import islice
 
-from tangle_lang.simulate.changes import Change
-from tangle_lang.simulate.trials import Player, Trial
+from tangle_lang.simulate.changes import ScenarioChange
+from tangle_lang.simulate.trials import Trial, TrialPlayer
 from tangle_lang.simulate.variations import Variations
 
 _MOST_AT_ONCE = 3
@@ -14,27 +14,27 @@ _MOST_REPEATS = 50
 """After this many draws in a row that were played before, there is taken to be nothing left."""
 
 
-class Search:
+class TrialSearch:
     """A search over trials. It makes each change once on its own, and then draws combinations."""
 
-    def __init__(self, player: Player, seed: int) -> None:
+    def __init__(self, player: TrialPlayer, seed: int) -> None:
         self.novel: list[Trial] = []
         """The trials that reached something new. The ordinary one is first."""
         self._player = player
         self._variations = Variations(player)
         self._random = random.Random(seed)
-        self._options: list[list[Change]] = []
+        self._options: list[list[ScenarioChange]] = []
         """The changes that can be made to each of `novel`."""
         self._reached: set[Hashable] = set()
         self._offered: set[Hashable] = set()
         self._played: set[Hashable] = set()
-        self._routes: deque[tuple[Change, ...]] = deque([()])
-        self._others: deque[tuple[Change, ...]] = deque()
+        self._routes: deque[tuple[ScenarioChange, ...]] = deque([()])
+        self._others: deque[tuple[ScenarioChange, ...]] = deque()
 
     def trials(self, most: int) -> Iterator[Trial]:
         return map(self._play, islice(self._candidates(most), most))
 
-    def _candidates(self, most_work: int) -> Iterator[tuple[Change, ...]]:
+    def _candidates(self, most_work: int) -> Iterator[tuple[ScenarioChange, ...]]:
         """Yield new sets of changes. Drawing stops early where the scripts are slow to run."""
         repeats = 0
         while repeats < _MOST_REPEATS:
@@ -49,7 +49,7 @@ class Search:
                 self._played.add(identity)
                 yield changes
 
-    def _play(self, changes: tuple[Change, ...]) -> Trial:
+    def _play(self, changes: tuple[ScenarioChange, ...]) -> Trial:
         trial = self._player.play(changes)
         if not trial.features <= self._reached:
             self._reached |= trial.features
@@ -70,12 +70,12 @@ class Search:
                 queue = self._routes if change.kind == "route" else self._others
                 queue.append(_extended(trial, [change]))
 
-    def _draw(self) -> tuple[Change, ...]:
+    def _draw(self) -> tuple[ScenarioChange, ...]:
         at = self._random.randrange(len(self.novel))
         options, count = self._options[at], self._random.randint(1, _MOST_AT_ONCE)
         return _extended(self.novel[at], self._random.sample(options, min(count, len(options))))
 
 
-def _extended(trial: Trial, more: Sequence[Change]) -> tuple[Change, ...]:
+def _extended(trial: Trial, more: Sequence[ScenarioChange]) -> tuple[ScenarioChange, ...]:
     """Add changes to a trial's. A later one at the same place replaces the earlier."""
     return tuple({each.path: each for each in (*trial.changes, *more)}.values())

@@ -7,13 +7,13 @@ from tangle_lang.base.values import Json
 from tangle_lang.base.wording import listing, plural, quote
 from tangle_lang.ir.loaded import LoadedWorkflow
 from tangle_lang.scenarios.script_errors import span_of_line
-from tangle_lang.simulate.reach import Reach
+from tangle_lang.simulate.reach import TrialCoverage
 from tangle_lang.simulate.symptoms import Symptom
 
 _MOST_LINES = 12
 
 
-class Summary(NamedTuple):
+class TrialSummary(NamedTuple):
     seed: int
     trials: int
     steps: dict[str, bool]
@@ -53,13 +53,17 @@ class Summary(NamedTuple):
 
 
 def summary_of(
-    workflow: LoadedWorkflow, seed: int, trials: int, reach: Reach, doubts: Sequence[Symptom]
-) -> Summary:
+    workflow: LoadedWorkflow,
+    seed: int,
+    trials: int,
+    reach: TrialCoverage,
+    doubts: Sequence[Symptom],
+) -> TrialSummary:
     lines = reach.lines()
     spans = (span_of_line(workflow, each, n) for each, (_, missed) in lines.items() for n in missed)
     not_run = [f"{quote(step)}: {why}" for step, why in reach.obstacles.items()]
     not_run += [f"the made-up delivery: {reach.refusal}"] if reach.refusal else []
-    return Summary(
+    return TrialSummary(
         seed,
         trials,
         {step.id: step.id in reach.steps for step in workflow.runnable().steps},

@@ -18,9 +18,9 @@ from tangle_lang.scenarios.realistic.ordinary import Ordinary, Samples
 from tangle_lang.scenarios.running import Runner, RunOf
 from tangle_lang.semantic.environment import WEBHOOK
 from tangle_lang.semantic.tree import Program
-from tangle_lang.simulate.changes import Change, changed
+from tangle_lang.simulate.changes import ScenarioChange, changed
 from tangle_lang.simulate.guesses import MadeUp
-from tangle_lang.simulate.observing import Observer
+from tangle_lang.simulate.observing import TrialObserver
 from tangle_lang.simulate.sandbox import CachingSandbox
 
 _START = datetime(2027, 1, 4, 9, tzinfo=UTC)
@@ -37,7 +37,11 @@ class Trial:
     """One scenario, with what came of it."""
 
     def __init__(
-        self, changes: Sequence[Change], scenario: Json, families: list[list[RunOf]], seen: Observer
+        self,
+        changes: Sequence[ScenarioChange],
+        scenario: Json,
+        families: list[list[RunOf]],
+        seen: TrialObserver,
     ) -> None:
         self.changes = tuple(changes)
         self.scenario = scenario
@@ -73,7 +77,7 @@ class Trial:
             yield from ((script.action, line) for line in script.ending.lines)
 
 
-class Player:
+class TrialPlayer:
     """A runner of one workflow's trials."""
 
     def __init__(
@@ -96,14 +100,14 @@ class Player:
     def ordinary(self, seed: int) -> Json:
         return {"now": timestamp(self._now), **self.data.scenario(seed)}
 
-    def play(self, changes: Sequence[Change]) -> Trial:
+    def play(self, changes: Sequence[ScenarioChange]) -> Trial:
         return self.play_scenario(changed(self._ordinary, changes), changes)
 
     def play_scenario(
-        self, scenario: Json, changes: Sequence[Change] = (), most_visits: int | None = None
+        self, scenario: Json, changes: Sequence[ScenarioChange] = (), most_visits: int | None = None
     ) -> Trial:
         """Play a scenario that `changes` led to. `most_visits` replaces `maxNodeVisits`."""
-        seen, visits = Observer(self.data, self._samples, self._trigger_of), most_visits
+        seen, visits = TrialObserver(self.data, self._samples, self._trigger_of), most_visits
         self._runner.program = (
             self.program._replace(max_node_visits=visits) if visits else self.program
         )

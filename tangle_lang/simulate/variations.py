@@ -12,8 +12,8 @@ from tangle_lang.scenarios.realistic.ordinary import calls_of
 from tangle_lang.scenarios.realistic.places import Place, path_of, places_in, value_at
 from tangle_lang.semantic import tree
 from tangle_lang.semantic.tree import Action
-from tangle_lang.simulate.changes import Change, later_trigger, mock_keys, written_time
-from tangle_lang.simulate.trials import Player, Trial
+from tangle_lang.simulate.changes import ScenarioChange, later_trigger, mock_keys, written_time
+from tangle_lang.simulate.trials import Trial, TrialPlayer
 
 _LOST = {"error": "no reply came"}
 
@@ -21,7 +21,7 @@ _LOST = {"error": "no reply came"}
 class Variations:
     """A source of the changes that are worth making to a trial."""
 
-    def __init__(self, player: Player) -> None:
+    def __init__(self, player: TrialPlayer) -> None:
         self._player = player
         self._data = data = player.data
         self._actions = {
@@ -30,7 +30,7 @@ class Variations:
             for call_id, action in calls_of(workflow)
         }
 
-    def of(self, trial: Trial) -> list[Change]:
+    def of(self, trial: Trial) -> list[ScenarioChange]:
         found = [*self._triggers(trial), *self._stand_ins(trial), *self._later_runs(trial)]
         for place in places_in(trial.scenario, self._data):
             if not place.mock or place.mock in trial.used:
@@ -40,12 +40,12 @@ class Variations:
                 found += (self._answers if key.table == "answers" else self._failures)(key, trial)
         return found
 
-    def _triggers(self, trial: Trial) -> Iterator[Change]:
+    def _triggers(self, trial: Trial) -> Iterator[ScenarioChange]:
         rows = [row for row in self._player.program.triggers if row.enabled]
         for row in rows if rows[1:] and not trial.changes else ():
-            yield Change(("trigger",), self._data.trigger(row, self._data.maker(0)))
+            yield ScenarioChange(("trigger",), self._data.trigger(row, self._data.maker(0)))
 
-    def _routes(self, place: Place, trial: Trial) -> Iterator[Change]:
+    def _routes(self, place: Place, trial: Trial) -> Iterator[ScenarioChange]:
         """Yield other ordinary values for a place, which may send the run another way."""
         maker = self._data.maker(1)
         values = maker.alternatives(place.name, place.value, place.demand, place.shape)
@@ -55,9 +55,9 @@ class Variations:
         is_whole = place.label in ("", getattr(place.mock, "key", ""))
         for value in (*values, *awkward.beside_limits(place)):
             if not (is_whole and value is MISSING):
-                yield Change(place.path, value)
+                yield ScenarioChange(place.path, value)
 
-    def _awkward(self, place: Place, trial: Trial) -> Iterator[Change]:
+    def _awkward(self, place: Place, trial: Trial) -> Iterator[ScenarioChange]:
         """Yield awkward values for a place: other lengths, null, other forms and odd text."""
         path = place.path
         others = list(awkward.other_lengths(place, value_at(trial.scenario, path[:-1])))
@@ -68,46 +68,48 @@ class Variations:
         is_an_agent = place.mock and isinstance(self._actions.get(place.mock), tree.AgentRun)
         if is_an_agent and path[-2] == "output" and awkward.is_free_text(place.name):
             others += awkward.other_forms(place)
-        yield from (Change.of(place, each, "awkward") for each in others)
+        yield from (ScenarioChange.of(place, each, "awkward") for each in others)
         if odd := awkward.odd_text(place):
-            yield Change.of(place, odd, "odd text")
+            yield ScenarioChange.of(place, odd, "odd text")
 
-    def _answers(self, key: MockKey, trial: Trial) -> Iterator[Change]:
+    def _answers(self, key: MockKey, trial: Trial) -> Iterator[ScenarioChange]:
         """Yield a change for each option of a decision, and one for no answer."""
         program, path = self._data.demands.family[key.workflow].runnable(), path_of(key)
         after = value_at(trial.scenario, (*path, 0, "after"))
         for option in program.step_at[key.key].action.options:
             if "${" not in option:
-                yield Change(path, [{"choice": option, "after": 0 if after is MISSING else after}])
-        yield Change(path, [{}])
+                yield ScenarioChange(
+                    path, [{"choice": option, "after": 0 if after is MISSING else after}]
+                )
+        yield ScenarioChange(path, [{}])
 
-    def _failures(self, key: MockKey, trial: Trial) -> Iterator[Change]:
+    def _failures(self, key: MockKey, trial: Trial) -> Iterator[ScenarioChange]:
         """Yield the changes that make a mocked call fail, or an awaited event never come."""
         path, action, name = path_of(key), self._actions.get(key), quote(key.key.removesuffix("*"))
         usual = value_at(trial.scenario, path)[-1]
         if isinstance(action, tree.WaitEvent):
-            yield Change(path, [{"hangs": True}], "failure", f"no event comes for {name}")
+            yield ScenarioChange(path, [{"hangs": True}], "failure", f"no event comes for {name}")
             return
-        yield Change(path, [_LOST], "failure", f"{name} fails")
+        yield ScenarioChange(path, [_LOST], "failure", f"{name} fails")
         if not action or action.retry or action.loop:
-            yield Change(path, [_LOST, usual], "failure", f"one call of {name} fails")
+            yield ScenarioChange(path, [_LOST, usual], "failure", f"one call of {name} fails")
 
-    def _stand_ins(self, trial: Trial) -> Iterator[Change]:
+    def _stand_ins(self, trial: Trial) -> Iterator[ScenarioChange]:
         """Yield a mock for each script that failed, so that the steps after it are tried too."""
         failed = (each.action for each in trial.scripts if each.has_failed and trial.is_ordinary)
         for action in dict.fromkeys(failed):
             call_id = self._call_id(action)
             output = self._data.output(self._data.workflow, call_id, action, self._data.maker(0))
-            yield Change(("mocks", str(call_id)), [{"output": output}])
+            yield ScenarioChange(("mocks", str(call_id)), [{"output": output}])
 
     def _call_id(self, action: Action) -> CallId:
         return next(call_id for call_id, each in calls_of(self._data.workflow) if each is action)
 
-    def _later_runs(self, trial: Trial) -> Iterator[Change]:
+    def _later_runs(self, trial: Trial) -> Iterator[ScenarioChange]:
         """Yield changes that add a later run, which finds the state that this one left."""
         if trial.first.state and "meanwhile" not in trial.scenario:
             at = written_time((trial.first.elapsed // UNITS["d"] + 1) * UNITS["d"])
-            yield Change(("meanwhile",), [{"at": at}])
+            yield ScenarioChange(("meanwhile",), [{"at": at}])
             trigger = later_trigger(trial.scenario, self._data, 1)
             if trigger != trial.scenario["trigger"]:
-                yield Change(("meanwhile",), [{"at": at, "trigger": trigger}])
+                yield ScenarioChange(("meanwhile",), [{"at": at, "trigger": trigger}])

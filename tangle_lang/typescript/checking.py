@@ -15,7 +15,7 @@ from tangle_lang.syntax.editing import edit_value
 from tangle_lang.syntax.nodes import descendants
 from tangle_lang.typescript.deno import Deno
 from tangle_lang.typescript.modules import ScriptModule
-from tangle_lang.typescript.triage import Complaint, Fault, Triage
+from tangle_lang.typescript.triage import Complaint, Triage, TypeFault
 
 TYPE_ERROR = Rule(
     "script_type_error",
@@ -66,7 +66,7 @@ class TypeCheck:
         )
         return [each for each in shown if each not in plain]
 
-    def _faults(self, module: ScriptModule, errors: list[Json]) -> Iterator[Fault]:
+    def _faults(self, module: ScriptModule, errors: list[Json]) -> Iterator[TypeFault]:
         triage = Triage(module)
         for error in errors:
             complaint = Complaint(error["code"], module.span(error["range"]), error["message"])
@@ -115,7 +115,7 @@ def _can_be_checked(parsed: ParsedScript) -> bool:
     return script.is_parsed or (is_unread and len(parsed.node.value) <= MAX_LENGTH)
 
 
-def _finding(parsed: ParsedScript, fault: Fault) -> Diagnostic:
+def _finding(parsed: ParsedScript, fault: TypeFault) -> Diagnostic:
     fixes = []
     if fault.replacement:
         edits = edit_value(parsed.source, parsed.node, [Edit(fault.span, fault.replacement)])

@@ -53,7 +53,7 @@ def _key(entry: Node) -> SourceText | None:
 
 
 class _Follower:
-    """Follows an object from its literal to the entry point's `return`."""
+    """A walk that follows an object from its literal to the entry point's `return`."""
 
     def __init__(self, script: ScriptModule, field: str) -> None:
         self._tree = script.tree
@@ -108,6 +108,7 @@ class _Follower:
         return (around, 0) if is_choice or around.type == "await_expression" else None
 
     def _member(self, member: Node, depth: int) -> Iterator[Span]:
+        """Yield a member access if it reads the field, or raise if it could leak the object."""
         name = member_name(member)
         if not name or (name.value not in _HARMLESS if depth else call_around(member)):
             raise UnfollowedError(member.span)
@@ -115,6 +116,7 @@ class _Follower:
             yield name.span
 
     def _variable(self, name: Node, depth: int) -> Iterator[Span]:
+        """Yield the field's reads through each use of a variable."""
         binding = self._scopes.binding(name)
         if not binding or not binding.value:
             raise UnfollowedError(name.span)
@@ -122,6 +124,7 @@ class _Follower:
             yield from self.reads(use, depth)
 
     def _returned(self, function: Node | None, value: Node, depth: int) -> Iterator[Span]:
+        """Yield the field's reads through each call of a function that returns the object."""
         if not function:
             raise UnfollowedError(value.span)
         if function is self._entry:

@@ -61,7 +61,7 @@ class Complaint(NamedTuple):
     message: str
 
 
-class Fault(NamedTuple):
+class TypeFault(NamedTuple):
     """An error of TypeScript's that can go wrong at run time, in our words."""
 
     span: Span
@@ -80,7 +80,7 @@ class Triage:
         self._tree = module.tree
         self._nodes = {node.span: node for node in module.tree.nodes}  # the innermost at each
 
-    def fault(self, complaint: Complaint) -> Fault | None:
+    def fault(self, complaint: Complaint) -> TypeFault | None:
         """Return the fault that one of TypeScript's errors shows, or None if it is harmless."""
         if HOLE in complaint.message:
             return None
@@ -91,7 +91,7 @@ class Triage:
             return None
         if complaint.code in _CERTAIN:
             return None if self._is_near_hole(complaint.span) else _as_said(complaint)
-        judges: dict[int, Callable[[Complaint, Node], Fault | None]] = {
+        judges: dict[int, Callable[[Complaint, Node], TypeFault | None]] = {
             **dict.fromkeys((2339, 2551), self._missing_member),
             **dict.fromkeys(_MISUSES, self._misuse),
             **dict.fromkeys((2345, 2561, 2769), self._argument),
@@ -112,7 +112,7 @@ class Triage:
             value = _owner(node) or node
             yield from (whole.span, self._module.scopes.constant(value).span)
 
-    def _missing_member(self, complaint: Complaint, node: Node) -> Fault | None:
+    def _missing_member(self, complaint: Complaint, node: Node) -> TypeFault | None:
         """Return the fault for a member that a type lacks, unless the script may supply it."""
         first, _, details = complaint.message.partition("\n")
         found = _MISSING.fullmatch(first)
@@ -133,9 +133,9 @@ class Triage:
         is_proved = is_typo or is_built_in
         fallback = "check its name, and what the value is" if is_built_in else None
         advice = did_you_mean(meant, fallback or "correct the name, or add it to the type")
-        return Fault(complaint.span, _lacks(type_, name), advice, meant, is_proved)
+        return TypeFault(complaint.span, _lacks(type_, name), advice, meant, is_proved)
 
-    def _misuse(self, complaint: Complaint, node: Node) -> Fault | None:
+    def _misuse(self, complaint: Complaint, node: Node) -> TypeFault | None:
         """Return the fault for a value that cannot be called, constructed or iterated, if sure."""
         value = node.parent if node.role == "property" else node
         is_unclear = re.search(r"constituents|Each member|' ?[^']* \| ", complaint.message)
@@ -143,13 +143,15 @@ class Triage:
             return None
         return _as_said(complaint)
 
-    def _argument(self, complaint: Complaint, node: Node) -> Fault | None:
+    def _argument(self, complaint: Complaint, node: Node) -> TypeFault | None:
         """Return the fault for a misspelt option, or an argument that JavaScript cannot convert."""
         if option := _OPTION.search(complaint.message):
             name, meant = option.groups()
             if node.text != name or not near_miss(name, [meant]):
                 return None
-            return Fault(node.span, f"there is no option {quote(name)}", did_you_mean(meant), meant)
+            return TypeFault(
+                node.span, f"there is no option {quote(name)}", did_you_mean(meant), meant
+            )
         found, callee = _ARGUMENT.match(complaint.message), callee_taking(node)
         if not found or not callee or self._may_differ(node):
             return None
@@ -160,7 +162,7 @@ class Triage:
             return _as_said(complaint, "spread the list with `...`")
         return _as_said(complaint) if _cannot_convert(callee, given, wanted) else None
 
-    def _operands(self, complaint: Complaint, node: Node) -> Fault | None:
+    def _operands(self, complaint: Complaint, node: Node) -> TypeFault | None:
         """Return the fault for an operator between a number and a list, promise or function."""
         types = _TYPES.search(complaint.message)
         if not types or any(map(self._may_differ, node.children)):
@@ -168,7 +170,7 @@ class Triage:
         is_odd = any(map(_NOT_A_VALUE.fullmatch, types.groups())) and "number" in types.groups()
         return _as_said(complaint) if is_odd else None
 
-    def _comparison(self, complaint: Complaint, node: Node) -> Fault | None:
+    def _comparison(self, complaint: Complaint, node: Node) -> TypeFault | None:
         """Return the fault for a `===` or `!==` whose sides are never equal."""
         types = _TYPES.search(complaint.message)
         if not types or node.operator not in ("===", "!=="):
@@ -181,15 +183,15 @@ class Triage:
             return None
         one, other = map(quote, types.groups())
         message = f"{one} never equals {other}, so this comparison always comes out the same"
-        return Fault(node.span, message, "correct the value, or its type", is_proved=is_proved)
+        return TypeFault(node.span, message, "correct the value, or its type", is_proved=is_proved)
 
-    def _case(self, complaint: Complaint, node: Node) -> Fault | None:
+    def _case(self, complaint: Complaint, node: Node) -> TypeFault | None:
         """Return the fault for a `case` that is never taken."""
         types = _CASE.match(complaint.message)
         if not types or not self._is_stray(node, types):
             return None
         message = f"{quote(types[2])} never equals {quote(types[1])}, so this case is never taken"
-        return Fault(node.span, message, "correct the value, or its type", is_proved=False)
+        return TypeFault(node.span, message, "correct the value, or its type", is_proved=False)
 
     def _is_stray(self, value: Node, types: re.Match[str]) -> bool:
         """Tell whether a string is written only here, and meets a type that lists its choices."""
@@ -199,7 +201,7 @@ class Triage:
         )
         return value.type == "string" and has_choices and is_alone
 
-    def _too_few_arguments(self, complaint: Complaint, node: Node) -> Fault | None:
+    def _too_few_arguments(self, complaint: Complaint, node: Node) -> TypeFault | None:
         """Return the fault for too few arguments in a call of the platform's modules.
 
         Elsewhere an argument may be optional.
@@ -298,13 +300,13 @@ def _cannot_convert(callee: Node, given: str, wanted: str) -> bool:
     return is_scalar and ("=>" in wanted or (is_search and needs_object))
 
 
-def _misspelling(complaint: Complaint) -> Fault | None:
+def _misspelling(complaint: Complaint) -> TypeFault | None:
     """Return the fault for a misspelt member, in a script that our own parser cannot read."""
     found = _MISSING.fullmatch(complaint.message)
     if not found or not found[3] or not near_miss(found[1], [found[3]]):
         return None
     name, type_, meant = found.groups()
-    return Fault(complaint.span, _lacks(type_, name), did_you_mean(meant), meant)
+    return TypeFault(complaint.span, _lacks(type_, name), did_you_mean(meant), meant)
 
 
 def _lacks(type_: str, name: str) -> str:
@@ -314,11 +316,13 @@ def _lacks(type_: str, name: str) -> str:
     return f"{owner} has no {quote(name)}"
 
 
-def _as_said(complaint: Complaint, advice: str | None = None) -> Fault:
+def _as_said(complaint: Complaint, advice: str | None = None) -> TypeFault:
     """Make a fault from TypeScript's own message."""
     lines = (line.strip().rstrip(".") for line in complaint.message.splitlines()[:2])
     message = ": ".join(line[:1].lower() + line[1:] for line in lines)
-    return Fault(complaint.span, re.sub(r"'(.+?)'(?!\w)", lambda f: quote(f[1]), message), advice)
+    return TypeFault(
+        complaint.span, re.sub(r"'(.+?)'(?!\w)", lambda f: quote(f[1]), message), advice
+    )
 
 
 def _owner(name: Node) -> Node | None:

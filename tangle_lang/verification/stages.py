@@ -15,7 +15,7 @@ from tangle_lang.explore.exploration import Exploration
 from tangle_lang.explore.limits import MOST_STATES, Progress
 from tangle_lang.explore.report import Explored
 from tangle_lang.expressions.conditions import MISSING
-from tangle_lang.fleet.members import Fleet, Workflow
+from tangle_lang.fleet.members import Fleet, FleetWorkflow
 from tangle_lang.fleet.relays import Relays
 from tangle_lang.fleet.requirements import requirement_findings
 from tangle_lang.ir.loaded import LoadedWorkflow, RefusedError
@@ -119,12 +119,12 @@ class Stages:
     def _judge_rules(
         self,
         own: LoadedWorkflow,
-        member: Workflow,
+        member: FleetWorkflow,
         fleet: Fleet,
         relays: Relays,
         result: FileResult,
     ) -> None:
-        def search(other: Workflow) -> Exploration | None:
+        def search(other: FleetWorkflow) -> Exploration | None:
             loaded = own if other is member else self._loaded(other.source)
             return None if loaded.errors else self._search(loaded)
 

@@ -7,7 +7,13 @@ from contextlib import suppress
 from tangle_lang.base.errors import FileError
 from tangle_lang.base.source import Source
 from tangle_lang.fleet.findings import findings_in
-from tangle_lang.fleet.members import Fleet, ProjectFinding, Requirement, Settings, Workflow
+from tangle_lang.fleet.members import (
+    Fleet,
+    FleetSettings,
+    FleetWorkflow,
+    ProjectFinding,
+    ProjectRule,
+)
 from tangle_lang.ir.loading import is_ir
 from tangle_lang.syntax.nodes import Node
 from tangle_lang.workspace.discovery import Search, is_file
@@ -60,11 +66,11 @@ def _fleet(
             except (FileError, ConfigurationError):
                 unread.append(path)
     texts = [each for each in sources.values() if not is_ir(each.text)]
-    workflows = [Workflow(each, workspace.environment(each.name)) for each in track(texts)]
+    workflows = [FleetWorkflow(each, workspace.environment(each.name)) for each in track(texts)]
     configuration = project.configuration
     is_configured = bool(workspace.files.status(configuration.name))
     rules = [e for e in project.requirements if like != STDIN_NAME or not e.get("files")]
-    settings = Settings(
+    settings = FleetSettings(
         Source(configuration.text, spelt_like(configuration.name, like)),
         [_requirement(project, each) for each in rules],
         project.workflows,
@@ -91,7 +97,7 @@ def _paths_in(workspace: Workspace, project: Project, like: str) -> Iterator[str
     yield from (each for each in mapped if is_file(each, workspace.files))
 
 
-def _requirement(project: Project, entry: Node) -> Requirement:
+def _requirement(project: Project, entry: Node) -> ProjectRule:
     """Pair an entry of `[[require]]` with the test of which files it is for."""
     takes, leaves = matcher(entry.value.get("files")), matcher(entry.value.get("except"))
 
@@ -99,4 +105,4 @@ def _requirement(project: Project, entry: Node) -> Requirement:
         relative = project.relative(path)
         return (not takes or takes(relative)) and not (leaves and leaves(relative))
 
-    return Requirement(entry, is_for)
+    return ProjectRule(entry, is_for)

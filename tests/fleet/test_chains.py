@@ -22,7 +22,7 @@ from tangle_lang import api
 from tangle_lang.base.source import Source
 from tangle_lang.checks.chains.index import Index
 from tangle_lang.checks.chains.values import NEVER, Fields
-from tangle_lang.fleet.members import Workflow
+from tangle_lang.fleet.members import FleetWorkflow
 from tangle_lang.semantic.environment import Environment
 
 THINK = "id: think, agent.run: { profile: p, prompt: Answer it. }"
@@ -334,7 +334,8 @@ BOTS = st.builds(
 
 def workflows_of(texts):
     return [
-        Workflow(Source(f"name: w{at}\n{t}", f"{at}"), Environment()) for at, t in enumerate(texts)
+        FleetWorkflow(Source(f"name: w{at}\n{t}", f"{at}"), Environment())
+        for at, t in enumerate(texts)
     ]
 
 

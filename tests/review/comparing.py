@@ -3,7 +3,7 @@
 from support import workflow
 from tangle_lang.base.redaction import Secrets
 from tangle_lang.base.source import Source
-from tangle_lang.diff.comparison import Comparison
+from tangle_lang.diff.comparison import RevisionComparison
 from tangle_lang.diff.formats import Formatter
 from tangle_lang.diff.sides import Version
 from tangle_lang.ir.loaded import LoadedWorkflow
@@ -23,7 +23,7 @@ def version(fragment, **children):
 
 
 def diff(old, new):
-    return Comparison(old, new).changes()
+    return RevisionComparison(old, new).changes()
 
 
 def edited(text, edits):

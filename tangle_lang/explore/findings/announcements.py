@@ -8,7 +8,7 @@ from tangle_lang.catalog.tool_facts import tool_facts
 from tangle_lang.diagnostics.findings import Related
 from tangle_lang.diagnostics.registry import declare_check
 from tangle_lang.explore.events import call_of, ends_of
-from tangle_lang.explore.findings.inspection import Finding, Inspection, handles_failure
+from tangle_lang.explore.findings.inspection import Inspection, SearchFinding, handles_failure
 from tangle_lang.explore.findings.open_gates import GATE_FAILS_OPEN
 from tangle_lang.explore.goals import Goal, On
 from tangle_lang.expressions.tree import Path
@@ -20,19 +20,19 @@ _HEDGES = frozenset({"not", "if", "unless", "whether", "once", "will", "be", "no
 
 
 @declare_check(rank=2)
-def check(inspection: Inspection) -> Iterator[Finding]:
+def check(inspection: Inspection) -> Iterator[SearchFinding]:
     """Report each message that tells of a critical write which may not have happened."""
-    deeds = {
+    verbs_of = {
         step: verbs
         for step in inspection.called
         if (verbs := {v for each in inspection.writes(step.action) for v in _past_tenses(each)})
     }
     told = {each.step for each in inspection.reported}
-    for step in inspection.called if deeds else ():
+    for step in inspection.called if verbs_of else ():
         said = set().union(*map(_words_in, inspection.writes(step.action)))
-        doers = [s for s, verbs in deeds.items() if verbs & said and inspection.leads(s, step)]
-        if doers and not said & _HEDGES and not handles_failure(step) and step not in told:
-            yield from _undone(inspection, step, doers)
+        writers = [s for s, verbs in verbs_of.items() if verbs & said and inspection.leads(s, step)]
+        if writers and not said & _HEDGES and not handles_failure(step) and step not in told:
+            yield from _undone(inspection, step, writers)
 
 
 def _past_tenses(write: Effect) -> set[str]:
@@ -50,17 +50,17 @@ def _words_in(write: Effect) -> set[str]:
     return {word for text in texts for word in words(text)}
 
 
-def _undone(inspection: Inspection, step: Step, doers: list[Step]) -> Iterator[Finding]:
+def _undone(inspection: Inspection, step: Step, writers: list[Step]) -> Iterator[SearchFinding]:
     """Yield a finding if a step can tell of a write that was skipped or failed."""
-    doer = doers[-1]
-    telling = {each.step for each in doer.references() if each.place == "if"} | {doer}
+    writer = writers[-1]
+    telling = {each.step for each in writer.references() if each.place == "if"} | {writer}
     if any(each.step in telling - {None} for each in step.action.references):
         return  # It says how things went, or the check of empty inputs covers it.
-    done = [event for each in doers for event in ends_of(each, SUCCESSES)]
+    done = [event for each in writers for event in ends_of(each, SUCCESSES)]
     for fate, ways in (("was skipped", ["skipped"]), ("failed", FAILURES)):
-        goal = Goal(On([call_of(step.action)], after=[ends_of(doer, ways)], unless=done))
+        goal = Goal(On([call_of(step.action)], after=[ends_of(writer, ways)], unless=done))
         if witness := inspection.example(goal):
-            name, output = quote(doer.id), Path("steps", (doer.id,))
+            name, output = quote(writer.id), Path("steps", (writer.id,))
             test = (
                 f"`{output}` exists" if fate != "failed" else f"`{output}.status` is not `failed`"
             )
@@ -68,7 +68,7 @@ def _undone(inspection: Inspection, step: Step, doers: list[Step]) -> Iterator[F
                 inspection.kind_of(step.action),
                 f"this message tells of the work of {name} even when that {fate}",
                 f"run this only if {test}",
-                related=[Related(inspection.source_map.step(doer), f"this {fate}")],
+                related=[Related(inspection.source_map.step(writer), f"this {fate}")],
             )
-            yield Finding(step, found, witness)
+            yield SearchFinding(step, found, witness)
             return

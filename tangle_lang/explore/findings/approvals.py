@@ -13,7 +13,7 @@ from tangle_lang.explore.findings.gates import (
     is_passed_choice,
     reads_of_choice,
 )
-from tangle_lang.explore.findings.inspection import Finding, Inspection, handles_failure
+from tangle_lang.explore.findings.inspection import Inspection, SearchFinding, handles_failure
 from tangle_lang.explore.replay import Witness
 from tangle_lang.expressions.tree import Path
 from tangle_lang.semantic.effects import Effect
@@ -45,7 +45,7 @@ UNAPPROVED_WRITE = Rule(
 
 
 @declare_check()
-def check(inspection: Inspection) -> Iterator[Finding]:
+def check(inspection: Inspection) -> Iterator[SearchFinding]:
     """Report the first unapproved write of each route."""
     gates = [step for step in inspection.called if isinstance(step.action, Decision | WaitEvent)]
     reported: list[Step] = []
@@ -193,7 +193,7 @@ def _has_own_bypass(inspection: Inspection, gate: Step, step: Step) -> bool:
     return tests_absence or any(each.path in to_ask for each in reads)
 
 
-def _unapproved(inspection: Inspection, goal: PassedAnyway, witness: Witness) -> Finding:
+def _unapproved(inspection: Inspection, goal: PassedAnyway, witness: Witness) -> SearchFinding:
     gate, write, step = goal.gate, goal.write, goal.write.action.step
     name, output = quote(gate.id), next(goal.moments_in(witness)).roots["steps"].get(gate.id)
     if isinstance(gate.action, WaitEvent):
@@ -218,4 +218,4 @@ def _unapproved(inspection: Inspection, goal: PassedAnyway, witness: Witness) ->
         advice,
         related=[Related(inspection.kind_of(gate.action), "it should depend on this")],
     )
-    return Finding(step, found, witness)
+    return SearchFinding(step, found, witness)

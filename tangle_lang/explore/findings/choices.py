@@ -6,7 +6,7 @@ from tangle_lang.base.wording import listing, quote
 from tangle_lang.diagnostics.findings import Related, Rule
 from tangle_lang.diagnostics.registry import declare_check
 from tangle_lang.explore.findings.gates import PassedAnyway, choice_in_config, is_passed_choice
-from tangle_lang.explore.findings.inspection import Finding, Inspection, handles_failure
+from tangle_lang.explore.findings.inspection import Inspection, SearchFinding, handles_failure
 from tangle_lang.expressions.tree import Path
 from tangle_lang.semantic.options import is_refusal
 from tangle_lang.semantic.tree import Decision, Step
@@ -31,7 +31,7 @@ _MOST_SHOWN = 3
 
 
 @declare_check(rank=1)
-def check(inspection: Inspection) -> Iterator[Finding]:
+def check(inspection: Inspection) -> Iterator[SearchFinding]:
     """Report each idle decision, unless a finding in a step after it tells the same story."""
     proved = (each for each in inspection.reported if each.is_proved)
     told = [each.step for each in proved if each.diagnostic.category == "logic"]
@@ -40,7 +40,7 @@ def check(inspection: Inspection) -> Iterator[Finding]:
             yield from _unused_choice(inspection, gate)
 
 
-def _unused_choice(inspection: Inspection, gate: Step) -> Iterator[Finding]:
+def _unused_choice(inspection: Inspection, gate: Step) -> Iterator[SearchFinding]:
     """Yield a finding if every option of a decision leads to the same writes."""
     later = [step for step in inspection.called if inspection.leads(gate, step)]
     writes = (each for s in later if not handles_failure(s) for each in inspection.writes_in(s))
@@ -62,7 +62,7 @@ def _unused_choice(inspection: Inspection, gate: Step) -> Iterator[Finding]:
             f"give each write an `if` that tests `{Path('steps', (gate.id, 'choice'))}`",
             related=[Related(inspection.kind_of(each), "this writes anyway") for each in shown],
         )
-        yield Finding(gate, found, witness)
+        yield SearchFinding(gate, found, witness)
 
 
 def _decides_a_condition(inspection: Inspection, gate: Step) -> bool:

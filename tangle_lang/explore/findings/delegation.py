@@ -7,7 +7,7 @@ from tangle_lang.diagnostics.findings import Related
 from tangle_lang.diagnostics.registry import declare_check
 from tangle_lang.explore.events import call_of
 from tangle_lang.explore.findings.approvals import UNAPPROVED_WRITE
-from tangle_lang.explore.findings.inspection import Finding, Inspection, handles_failure
+from tangle_lang.explore.findings.inspection import Inspection, SearchFinding, handles_failure
 from tangle_lang.explore.goals import Goal, On
 from tangle_lang.expressions.conditions import Comparison
 from tangle_lang.expressions.tree import Path
@@ -18,7 +18,7 @@ from tangle_lang.semantic.tree import Decision, Program, Reference, Step
 
 
 @declare_check()
-def check(inspection: Inspection) -> Iterator[Finding]:
+def check(inspection: Inspection) -> Iterator[SearchFinding]:
     """Report each critical write that ignores the answer to a child's decision."""
     for start in inspection.called:
         child = inspection.exploration.child_of(start.action)
@@ -59,7 +59,9 @@ def _acting_reads(program: Program, read: Step, environment: Environment) -> lis
     return [each for step in others for each in step.references() if each.step is read]
 
 
-def _ignored(inspection: Inspection, start: Step, gate: Step, write: Effect) -> Finding | None:
+def _ignored(
+    inspection: Inspection, start: Step, gate: Step, write: Effect
+) -> SearchFinding | None:
     """Return a finding if a write can run after a refusal in a child, or else None."""
     refusals = options_refusing(gate.action.options, write)
     if not (refusal := next((each for each in gate.action.options if each in refusals), None)):
@@ -75,4 +77,4 @@ def _ignored(inspection: Inspection, start: Step, gate: Step, write: Effect) -> 
         f"a refused child still succeeds: test `{path}`",
         related=[Related(inspection.kind_of(start.action), "it should depend on this")],
     )
-    return Finding(step, found, witness)
+    return SearchFinding(step, found, witness)

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Literal
 
-from tangle_lang.explore.events import Event, call_of, ends_of
+from tangle_lang.explore.events import ModelEvent, call_of, ends_of
 from tangle_lang.explore.findings.inspection import Inspection
 from tangle_lang.explore.goals import Goal, On
 from tangle_lang.semantic.effects import Effect
@@ -42,7 +42,7 @@ def is_passed_choice(inspection: Inspection, action: Action, gate: Step) -> bool
     return is_data and "message" not in sent[0].traits
 
 
-def stance_events(gate: Step, write: Effect, stance: Stance) -> list[Event]:
+def stance_events(gate: Step, write: Effect, stance: Stance) -> list[ModelEvent]:
     """List the ways in which a visit of a decision or a wait takes some stance on a write."""
     if stance == "skipped":
         return ends_of(gate, ["skipped"])
@@ -54,7 +54,7 @@ def stance_events(gate: Step, write: Effect, stance: Stance) -> list[Event]:
         return ends_of(gate, ["timeout"] if silence_refuses else ["timeout", "default"])
     options = [each for each in gate.action.options if (each in refusals) == (stance == "refused")]
     by_default = ends_of(gate, ["default"] * (silence_refuses and stance == "refused"))
-    return [*(Event("option", gate.index, each) for each in options), *by_default]
+    return [*(ModelEvent("option", gate.index, each) for each in options), *by_default]
 
 
 class PassedAnyway(Goal):
@@ -70,7 +70,7 @@ class PassedAnyway(Goal):
         write: Effect,
         stance: Stance,
         other_gates: Collection[Step] = (),
-        rounds: Collection[Event] | None = None,
+        rounds: Collection[ModelEvent] | None = None,
     ) -> None:
         self.gate = gate
         self.write = write

@@ -7,9 +7,9 @@ from tangle_lang.base.values import Json
 from tangle_lang.base.wording import quote
 from tangle_lang.diagnostics.findings import Related, Rule
 from tangle_lang.diagnostics.registry import declare_check
-from tangle_lang.explore.events import Event, call_of, ends_of
-from tangle_lang.explore.findings.inspection import Finding, Inspection
-from tangle_lang.explore.findings.sources import OF_FAILURE, Output
+from tangle_lang.explore.events import ModelEvent, call_of, ends_of
+from tangle_lang.explore.findings.inspection import Inspection, SearchFinding
+from tangle_lang.explore.findings.sources import OF_FAILURE, OutputPart
 from tangle_lang.explore.goals import Goal, On
 from tangle_lang.explore.replay import Witness
 from tangle_lang.expressions.conditions import conjunction
@@ -41,7 +41,7 @@ EMPTY_INPUT = Rule(
 
 
 @declare_check()
-def check(inspection: Inspection) -> Iterator[Finding]:
+def check(inspection: Inspection) -> Iterator[SearchFinding]:
     """Report each input that can go out empty, once for each step that it comes from."""
     blamed: set[Step] = set()
     for step in inspection.called:
@@ -57,7 +57,7 @@ def check(inspection: Inspection) -> Iterator[Finding]:
                 break
 
 
-def _always_empty(inspection: Inspection, step: Step, blamed: set[Step]) -> Iterator[Finding]:
+def _always_empty(inspection: Inspection, step: Step, blamed: set[Step]) -> Iterator[SearchFinding]:
     """Find the reads of a step above that has given no output in any run that gets here."""
     for action in step.action.walk():
         for read in (r for site in inspection.analysis.templates_of(action) for r in site.reads):
@@ -79,7 +79,7 @@ def _always_empty(inspection: Inspection, step: Step, blamed: set[Step]) -> Iter
                     f"read a step on the route to {quote(step.id)}",
                     related=[Related(inspection.source_map.step(source), "the step that is read")],
                 )
-                yield Finding(step, found)
+                yield SearchFinding(step, found)
 
 
 def _is_parsed(action: Action, at: KeyPath) -> bool:
@@ -119,7 +119,7 @@ def _suspects(inspection: Inspection, action: Action) -> Iterator["_Empty"]:
                 yield _Empty(action, at, receipts, is_whole=False)
 
 
-def _sources(inspection: Inspection, expression: Path | Call) -> list[Output]:
+def _sources(inspection: Inspection, expression: Path | Call) -> list[OutputPart]:
     """List the outputs that must all be lost for an expression to be empty, if it ever is."""
     if isinstance(expression, Call) and expression.name == "default":
         fallback = expression.arguments[1]
@@ -127,7 +127,7 @@ def _sources(inspection: Inspection, expression: Path | Call) -> list[Output]:
             return []
     paths = paths_in(expression)
     steps = [inspection.program.step_read_by(p) if p.root == "steps" else None for p in paths]
-    found = [Output(s, p.segments[1:]) for s, p in zip(steps, paths, strict=True) if s]
+    found = [OutputPart(s, p.segments[1:]) for s, p in zip(steps, paths, strict=True) if s]
     is_unfollowed = any(
         each.child_step is not None and not inspection.exploration.child_of(each.step.action)
         for each in found
@@ -139,7 +139,9 @@ def _sources(inspection: Inspection, expression: Path | Call) -> list[Output]:
 class _Empty(Goal):
     """A run that calls an action when each source of one of its inputs is lost."""
 
-    def __init__(self, action: Action, at: KeyPath, sources: list[Output], is_whole: bool) -> None:
+    def __init__(
+        self, action: Action, at: KeyPath, sources: list[OutputPart], is_whole: bool
+    ) -> None:
         absences = [condition for each in sources if (condition := each.absence())]
         lost = [each.losses() for each in sources]
         super().__init__(On([call_of(action)], conjunction(*absences) if absences else None, lost))
@@ -162,14 +164,14 @@ class _Empty(Goal):
         missed = (miss.path for visit in visits for miss in visit.misses)
         return bool(calls) and self.sources[0].fields in (path.segments[1:] for path in missed)
 
-    def fate_of(self, source: Output, witness: Witness) -> str:
+    def fate_of(self, source: OutputPart, witness: Witness) -> str:
         """Say why a source gave no value in a run, such as "failed" or "was skipped"."""
         is_current = next(self.moments_in(witness)).is_current
         if any(map(is_current, source.failures())):
             return "failed"
-        if is_current(Event("end", source.step.index, "empty")):
+        if is_current(ModelEvent("end", source.step.index, "empty")):
             return "had no items"
-        is_inside = source.absence() and is_current(Event("end", source.step.index, "output"))
+        is_inside = source.absence() and is_current(ModelEvent("end", source.step.index, "output"))
         return f"skipped its `steps[{source.child_step}]`" if is_inside else "was skipped"
 
 
@@ -179,7 +181,7 @@ def _at(value: Json, keys: KeyPath) -> Json:
     return value
 
 
-def _finding(inspection: Inspection, goal: _Empty, witness: Witness) -> Finding:
+def _finding(inspection: Inspection, goal: _Empty, witness: Witness) -> SearchFinding:
     action, source = goal.action, goal.sources[0]
     name, fate = quote(source.step.id), goal.fate_of(source, witness)
     part = "item" if source.needs_items else "branch"
@@ -202,4 +204,4 @@ def _finding(inspection: Inspection, goal: _Empty, witness: Witness) -> Finding:
         f"run this only if `{path}` exists" + (", or give it a `default`" if goal.is_whole else ""),
         related=[Related(inspection.source_map.step(source.step), f"this {fate}")],
     )
-    return Finding(action.step, found, witness)
+    return SearchFinding(action.step, found, witness)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from tangle_lang.base.source import Span
 from tangle_lang.diagnostics.findings import Diagnostic
-from tangle_lang.explore.events import Event
+from tangle_lang.explore.events import ModelEvent
 from tangle_lang.explore.exploration import Exploration
 from tangle_lang.explore.goals import Goal
 from tangle_lang.explore.replay import Witness
@@ -15,7 +15,7 @@ from tangle_lang.semantic.tree import Action, Need, Step
 from tangle_lang.syntax.nodes import key_at
 
 
-class Finding(NamedTuple):
+class SearchFinding(NamedTuple):
     """A diagnostic of the search, with its step and the run that shows it."""
 
     step: Step
@@ -42,8 +42,10 @@ class Inspection:
         self.environment = exploration.workflow.environment
         self.rules = exploration.outline.rules
         self.order = exploration.outline.order
-        self.called = [s for s in self.program.steps if exploration.can(Event("call", s.index))]
-        self.reported: list[Finding] = []
+        self.called = [
+            s for s in self.program.steps if exploration.can(ModelEvent("call", s.index))
+        ]
+        self.reported: list[SearchFinding] = []
         """What earlier checks have found."""
         self._writes = {a: outside_writes(a, self.environment) for a in self.program.actions}
 
@@ -79,8 +81,8 @@ class Inspection:
     def need_of(self, edge: Edge) -> Need:
         return self.program.steps[edge.target].needs[edge.position]
 
-    def rounds(self) -> list[Event]:
-        return [Event("round", edge.number) for edge in self.rules.back_edges]
+    def rounds(self) -> list[ModelEvent]:
+        return [ModelEvent("round", edge.number) for edge in self.rules.back_edges]
 
     def kind_of(self, action: Action) -> Span:
         """Return the span of the key that names an action's kind."""

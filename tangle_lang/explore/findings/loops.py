@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from tangle_lang.base.wording import quote
 from tangle_lang.diagnostics.findings import Related, Rule
 from tangle_lang.diagnostics.registry import declare_check
-from tangle_lang.explore.events import SUCCEEDS, Event, call_of, ends_of
-from tangle_lang.explore.findings.inspection import Finding, Inspection, handles_failure
+from tangle_lang.explore.events import SUCCEEDS, ModelEvent, call_of, ends_of
+from tangle_lang.explore.findings.inspection import Inspection, SearchFinding, handles_failure
 from tangle_lang.explore.goals import Goal, On
 from tangle_lang.explore.traps import endless_run
 from tangle_lang.runtime.engine.graph_rules import Edge
@@ -60,7 +60,7 @@ WRITES_EVERY_ROUND = Rule(
 
 
 @declare_check()
-def check(inspection: Inspection) -> Iterator[Finding]:
+def check(inspection: Inspection) -> Iterator[SearchFinding]:
     """Report the loops that never repeat or never end, and the writes that repeat by mistake."""
     repeating: list[Edge] = []
     endless_heads: set[int] = set()
@@ -88,21 +88,23 @@ def check(inspection: Inspection) -> Iterator[Finding]:
                 yield finding
 
 
-def _never_repeats(inspection: Inspection, edge: Edge) -> Finding | None:
+def _never_repeats(inspection: Inspection, edge: Edge) -> SearchFinding | None:
     can, need = inspection.exploration.can, inspection.need_of(edge)
-    holds, source = can(Event("guard", edge.number, True)), quote(need.id)
+    holds, source = can(ModelEvent("guard", edge.number, True)), quote(need.id)
     if holds and inspection.program.max_node_visits == 1 and need.target in inspection.called:
         message = "a second round needs a second visit, and `maxNodeVisits` is 1"
         advice = "raise `maxNodeVisits` to the number of rounds that you allow"
-    elif holds is False and can(Event("guard", edge.number, False)):
+    elif holds is False and can(ModelEvent("guard", edge.number, False)):
         message = f"this is false each time that {source} completes, so the loop never repeats"
         advice = f"compare it with the guards on the way to {source}"
     else:
         return None
-    return Finding(need.target, LOOP_NEVER_REPEATS.at(inspection.guard_of(need), message, advice))
+    return SearchFinding(
+        need.target, LOOP_NEVER_REPEATS.at(inspection.guard_of(need), message, advice)
+    )
 
 
-def _endless(inspection: Inspection, edge: Edge) -> Finding | None:
+def _endless(inspection: Inspection, edge: Edge) -> SearchFinding | None:
     if not (
         witness := inspection.exploration.attempt(lambda: endless_run(inspection.finder, edge))
     ):
@@ -113,7 +115,7 @@ def _endless(inspection: Inspection, edge: Edge) -> Finding | None:
         f"once {quote(need.target.id)} repeats, only a failure or `maxNodeVisits` ends the loop",
         "test something that a round can change",
     )
-    return Finding(need.target, found, witness)
+    return SearchFinding(need.target, found, witness)
 
 
 def _should_run_once(inspection: Inspection, edge: Edge, write: Effect) -> bool:
@@ -165,12 +167,12 @@ def _verdicts(inspection: Inspection, edge: Edge) -> list[Reference]:
     return [each for each in reads if each.place in ("if", "guard")]
 
 
-def _repeated_write(inspection: Inspection, edge: Edge, write: Effect) -> Finding | None:
+def _repeated_write(inspection: Inspection, edge: Edge, write: Effect) -> SearchFinding | None:
     """Return a finding if a write happens in every round of a loop, or else None."""
     call, step = call_of(write.action), write.action.step
     strict = (each for each in inspection.called if each.action.on_error != "continue")
     errors = [event for each in strict for event in ends_of(each, ["error"])]
-    round_without_it = Goal(On([Event("round", edge.number)], unless=[call, *errors]))
+    round_without_it = Goal(On([ModelEvent("round", edge.number)], unless=[call, *errors]))
     last_round_with_it = Goal(On([SUCCEEDS], after=[[call]]))
     if inspection.is_likely(round_without_it) or not inspection.is_likely(last_round_with_it):
         return None
@@ -184,4 +186,4 @@ def _repeated_write(inspection: Inspection, edge: Edge, write: Effect) -> Findin
         "move it out of the loop" if is_inside else "add an `if` that holds only in the last round",
         related=[Related(inspection.source_map.need(need), "this edge starts another round")],
     )
-    return Finding(step, found, witness)
+    return SearchFinding(step, found, witness)

@@ -6,10 +6,10 @@ from tangle_lang.base.wording import quote
 from tangle_lang.checks.agents import spelling
 from tangle_lang.diagnostics.findings import Related, Rule
 from tangle_lang.diagnostics.registry import declare_check
-from tangle_lang.explore.events import Event, call_of, ends_of
+from tangle_lang.explore.events import ModelEvent, call_of, ends_of
 from tangle_lang.explore.findings.gates import stance_events
-from tangle_lang.explore.findings.inspection import Finding, Inspection, handles_failure
-from tangle_lang.explore.findings.sources import Output
+from tangle_lang.explore.findings.inspection import Inspection, SearchFinding, handles_failure
+from tangle_lang.explore.findings.sources import OutputPart
 from tangle_lang.explore.goals import Goal, On
 from tangle_lang.expressions.conditions import Comparison, conjunction, negation
 from tangle_lang.expressions.tree import Path
@@ -69,7 +69,7 @@ _RESTORING = frozenset({"rollback", "revert"})
 
 
 @declare_check(rank=1)
-def check(inspection: Inspection) -> Iterator[Finding]:
+def check(inspection: Inspection) -> Iterator[SearchFinding]:
     """Report the first write of each route that a gate lets through."""
     reported = [each.step for each in inspection.reported if each.is_proved]
     for step in inspection.called:
@@ -112,7 +112,7 @@ class _Gate:
             or (scope.action.step in above and str(predicate.condition) in held)
         ]
 
-    def findings(self) -> Iterator[Finding]:
+    def findings(self) -> Iterator[SearchFinding]:
         for test in self._tests:
             check = test.read.step
             if (
@@ -133,7 +133,7 @@ class _Gate:
         said = test.value if isinstance(test.value, str) else str(test.read.fields[-1:])
         return is_undoing and is_good_news(said)
 
-    def _passing(self, *after: list[Event]) -> On:
+    def _passing(self, *after: list[ModelEvent]) -> On:
         """Make the moment at which the write is made with no person's approval."""
         return On([call_of(self._write.action)], after=after, unless=self._approvals)
 
@@ -148,11 +148,11 @@ class _Gate:
             for each in self._tests_of(check)
         )
 
-    def _without_a_result(self, test: Test, check: Step) -> Iterator[Finding]:
+    def _without_a_result(self, test: Test, check: Step) -> Iterator[SearchFinding]:
         """Yield a finding if the write can run because its check failed or was skipped."""
         if self._allows_for_failure(check) or _is_of_failure(test):
             return
-        losses = {"failed": Output(check, test.read.fields).failures()}
+        losses = {"failed": OutputPart(check, test.read.fields).failures()}
         own = {each.path for each in check.references() if each.place in ("if", "guard")}
         if not any(each.comparison.path in own for each in self._tests):  # Or else it is a bypass.
             losses["was skipped"] = ends_of(check, ["skipped"])
@@ -161,7 +161,7 @@ class _Gate:
             why = f"{quote(check.id)} {fate}, since this holds when there is no result"
             yield from self._finding(goal, test, why)
 
-    def _without_a_verdict(self, test: Test, check: Step) -> Iterator[Finding]:
+    def _without_a_verdict(self, test: Test, check: Step) -> Iterator[SearchFinding]:
         """Yield a finding if the write can run because an agent gave none of the verdicts."""
         is_text = isinstance(check.action, AgentRun) and test.read.fields == ("text",)
         if is_text and test.op == "contains" and spelling.looks_like_a_verdict(str(test.value)):
@@ -170,7 +170,7 @@ class _Gate:
             goal = Goal(self._passing(ends_of(check, ["output"]))._replace(when=silent))
             yield from self._finding(goal, test, f"{quote(check.id)} gave no verdict")
 
-    def _finding(self, goal: Goal, test: Test, why: str) -> Iterator[Finding]:
+    def _finding(self, goal: Goal, test: Test, why: str) -> Iterator[SearchFinding]:
         if witness := self._inspection.example(goal):
             found = GATE_FAILS_OPEN.at(
                 test.read.span,
@@ -178,9 +178,9 @@ class _Gate:
                 "test for the good result, and not for the absence of the bad one",
                 related=[Related(self._inspection.kind_of(self._write.action), "the write")],
             )
-            yield Finding(self._step, found, witness)
+            yield SearchFinding(self._step, found, witness)
 
-    def _after_any_ending(self) -> Iterator[Finding]:
+    def _after_any_ending(self) -> Iterator[SearchFinding]:
         """Find a failure that `join: all_done` lets through, and that nothing looks at."""
         inspection, step = self._inspection, self._step
         read = {each.read.step for each in self._tests}
@@ -196,9 +196,9 @@ class _Gate:
                     f"{quote(step.id)} can run though {quote(check.id)} failed",
                     f"remove `join: all_done`, or run it only if `{failed.path}` is not `failed`",
                 )
-                yield Finding(step, found, witness)
+                yield SearchFinding(step, found, witness)
 
-    def _steered(self) -> Iterator[Finding]:
+    def _steered(self) -> Iterator[SearchFinding]:
         """Find a write whose every verdict comes from an agent that reads outside text."""
         verdicts = [each for each in self._tests if each.read.step and not _is_of_failure(each)]
         verdicts = [each for each in verdicts if not isinstance(_action_of(each), Decision)]
@@ -217,7 +217,7 @@ class _Gate:
                 "limit the trigger to trusted senders with `when`, or ask in a `decision` first",
                 related=[Related(routes[0].reads[0].span, "outside text enters here")],
             )
-            yield Finding(self._step, found, witness)
+            yield SearchFinding(self._step, found, witness)
 
 
 def _action_of(test: Test) -> object:

@@ -8,7 +8,7 @@ from tangle_lang.base.wording import quote
 from tangle_lang.diagnostics.findings import Related, Rule
 from tangle_lang.diagnostics.registry import declare_check
 from tangle_lang.explore.delays import slowed
-from tangle_lang.explore.findings.inspection import Finding, Inspection
+from tangle_lang.explore.findings.inspection import Inspection, SearchFinding
 from tangle_lang.explore.goals import Goal, both_called
 from tangle_lang.explore.replay import Witness
 from tangle_lang.explore.timing import TICK
@@ -51,7 +51,7 @@ OVERLAPPING_WAITS = Rule(
 
 
 @declare_check()
-def check(inspection: Inspection) -> Iterator[Finding]:
+def check(inspection: Inspection) -> Iterator[SearchFinding]:
     """Report the events that a wait can miss, and the pauses that hold each other up."""
     pairs = list(permutations((step for step in inspection.called if is_pause(step.action)), 2))
     reported: set[Step] = set()
@@ -72,7 +72,7 @@ def check(inspection: Inspection) -> Iterator[Finding]:
     yield from islice(filter(None, chain(lost, held_up)), 1)
 
 
-def _missed(inspection: Inspection, pause: Step, wait: Step) -> Finding | None:
+def _missed(inspection: Inspection, pause: Step, wait: Step) -> SearchFinding | None:
     """Return a finding if a wait's event can be lost during another pause, or else None."""
     is_beside = inspection.are_concurrent(pause, wait)
     if not (witness := inspection.example(_Missed(pause, wait))):
@@ -87,7 +87,7 @@ def _missed(inspection: Inspection, pause: Step, wait: Step) -> Finding | None:
         else "a delivery is not kept: wait right after the step that causes it",
         related=[Related(inspection.kind_of(pause.action), f"the run may be {state} this")],
     )
-    return Finding(wait, found, witness)
+    return SearchFinding(wait, found, witness)
 
 
 def _is_unguarded_gap(inspection: Inspection, pause: Step, wait: Step) -> bool:
@@ -160,7 +160,7 @@ def _event_for(wait: Action, config: Json) -> Json:
     )
 
 
-def _overlap(inspection: Inspection, first: Step, second: Step) -> Finding | None:
+def _overlap(inspection: Inspection, first: Step, second: Step) -> SearchFinding | None:
     """Return a finding if one pause can keep another from starting, or else None."""
     if not (witness := inspection.example(_HeldUp(first, second))):
         return None
@@ -170,7 +170,7 @@ def _overlap(inspection: Inspection, first: Step, second: Step) -> Finding | Non
         f"add {quote(first.id)} to its `needs`, to say which comes first",
         related=[Related(inspection.kind_of(first.action), "the other pause")],
     )
-    return Finding(second, found, witness)
+    return SearchFinding(second, found, witness)
 
 
 class _HeldUp(Goal):

@@ -7,8 +7,8 @@ from tangle_lang.base.wording import quote
 from tangle_lang.diagnostics.findings import Related, Rule
 from tangle_lang.diagnostics.registry import declare_check
 from tangle_lang.explore.delays import slowed
-from tangle_lang.explore.events import Event, ends_of
-from tangle_lang.explore.findings.inspection import Finding, Inspection, handles_failure
+from tangle_lang.explore.events import ModelEvent, ends_of
+from tangle_lang.explore.findings.inspection import Inspection, SearchFinding, handles_failure
 from tangle_lang.explore.goals import Goal, On
 from tangle_lang.explore.replay import Witness
 from tangle_lang.explore.timing import TICK
@@ -43,7 +43,7 @@ _SLOW = 30 * TICK
 
 
 @declare_check()
-def check(inspection: Inspection) -> Iterator[Finding]:
+def check(inspection: Inspection) -> Iterator[SearchFinding]:
     """Report each guard or input whose result depends on which step ends first."""
     for step in inspection.program.steps:
         for need in step.needs:
@@ -78,7 +78,7 @@ def _rivals(inspection: Inspection, reader: Step, references: list[Reference]) -
     ]
 
 
-def _race(inspection: Inspection, owner: Need | Action, read: Step) -> Iterator[Finding]:
+def _race(inspection: Inspection, owner: Need | Action, read: Step) -> Iterator[SearchFinding]:
     """Yield a finding if a guard or an input differs when a step that it reads is slow."""
     reader = owner.source if isinstance(owner, Need) else owner.step
     for scenario in _scenarios(inspection, owner, reader, read):
@@ -106,10 +106,12 @@ def _scenarios(
     if isinstance(owner, Need):
         edges = inspection.rules.leaving[owner.source.index]
         number = next(edge.number for edge in edges if inspection.need_of(edge) is owner)
-        found = (exploration.witness_of(Event("guard", number, each)) for each in (True, False))
+        found = (
+            exploration.witness_of(ModelEvent("guard", number, each)) for each in (True, False)
+        )
         yield from (each.scenario for each in found if each)
         return
-    call, ends = Event("call", reader.index), ends_of(read, SUCCESSES)
+    call, ends = ModelEvent("call", reader.index), ends_of(read, SUCCESSES)
     goal = Goal(On([call, *ends], after=[[call], ends]))
     if witness := next(filter(goal.is_shown_by, exploration.witnesses), None) or inspection.example(
         goal
@@ -133,7 +135,9 @@ def _results(run: Run, owner: Need | Action) -> list[Json]:
     return [call.input for visit in visits for call in visit.calls]
 
 
-def _finding(inspection: Inspection, owner: Need | Action, read: Step, late: Witness) -> Finding:
+def _finding(
+    inspection: Inspection, owner: Need | Action, read: Step, late: Witness
+) -> SearchFinding:
     name = quote(read.id)
     if isinstance(owner, Need):
         step, span = owner.target, inspection.guard_of(owner)
@@ -146,4 +150,4 @@ def _finding(inspection: Inspection, owner: Need | Action, read: Step, late: Wit
         message = f"this reads nothing from {name} if that is still running"
         advice = f"make {quote(step.id)} wait for {name}, through `needs` and `join: all`"
     related = [Related(inspection.source_map.step(read), "this may still be running")]
-    return Finding(step, RACE.at(span, message, advice, related=related), late)
+    return SearchFinding(step, RACE.at(span, message, advice, related=related), late)

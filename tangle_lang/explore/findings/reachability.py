@@ -7,8 +7,8 @@ from tangle_lang.base.source import Span
 from tangle_lang.base.wording import listing, quote
 from tangle_lang.diagnostics.findings import Related, Rule
 from tangle_lang.diagnostics.registry import declare_check
-from tangle_lang.explore.events import Event
-from tangle_lang.explore.findings.inspection import Finding, Inspection, handles_failure
+from tangle_lang.explore.events import ModelEvent
+from tangle_lang.explore.findings.inspection import Inspection, SearchFinding, handles_failure
 from tangle_lang.explore.goals import doing
 from tangle_lang.expressions.conditions import Condition, comparisons_in
 from tangle_lang.expressions.tree import Path
@@ -62,7 +62,7 @@ GUARD_ALWAYS_HOLDS = Rule(
 
 
 @declare_check()
-def check(inspection: Inspection) -> Iterator[Finding]:
+def check(inspection: Inspection) -> Iterator[SearchFinding]:
     """Report the steps that no run calls, and the guards that always or never hold."""
     for step in inspection.program.steps:
         guards = list(_guards_of(inspection, step))
@@ -85,7 +85,7 @@ def _is_fixed(inspection: Inspection, guard: "_Guard", outcome: bool) -> bool:
 
 def _fixed_outcome(
     inspection: Inspection, step: Step, guard: "_Guard", outcome: bool
-) -> Iterator[Finding]:
+) -> Iterator[SearchFinding]:
     """Yield a finding if a guard always has this outcome, by proof or with likely values."""
     is_proved = _is_fixed(inspection, guard, outcome)
     if not is_proved and inspection.is_likely(doing(guard.event._replace(value=not outcome))):
@@ -98,14 +98,14 @@ def _fixed_outcome(
     else:
         message = f"this is false {guard.when}, so {guard.never}"
         found = GUARD_NEVER_HOLDS.at(guard.span, message, advice)
-    yield Finding(step, found, is_proved=is_proved)
+    yield SearchFinding(step, found, is_proved=is_proved)
 
 
 class _Guard(NamedTuple):
     """An `if` or a forward edge's `when`, with the phrases that a message needs."""
 
     test: Condition
-    event: Event
+    event: ModelEvent
     span: Span
     name: str
     when: str
@@ -116,12 +116,12 @@ def _guards_of(inspection: Inspection, step: Step) -> Iterator[_Guard]:
     name = quote(step.id)
     for edge in inspection.rules.joining[step.index]:
         if (need := step.needs[edge.position]).when:
-            event, span = Event("guard", edge.number), inspection.guard_of(need)
+            event, span = ModelEvent("guard", edge.number), inspection.guard_of(need)
             when = f"each time that {quote(need.id)} completes"
             yield _Guard(need.when, event, span, name, when, f"it never leads to {name}")
     for part, action in [(None, step.action), *enumerate(step.action.children)]:
         if action.condition:
-            event = Event("if", step.index, None, part)
+            event = ModelEvent("if", step.index, None, part)
             span = inspection.key_of(action, "if") or inspection.kind_of(action)
             own = name if part is None else f"this {action.placement}"
             when = "in every run that gets here"
@@ -201,14 +201,14 @@ def _never_fails(inspection: Inspection, step: Step) -> bool:
 def _is_first_unreachable(inspection: Inspection, step: Step) -> bool:
     """Tell whether no run calls it, and that is not just because of a step above it."""
     can = inspection.exploration.can
-    if can(Event("call", step.index)) is not False:
+    if can(ModelEvent("call", step.index)) is not False:
         return False
     sources = [need.source.index for need in step.needs if not need.back]
-    never = [can(Event("call", at)) is False for at in sources]
+    never = [can(ModelEvent("call", at)) is False for at in sources]
     return not (any(never) if step.join == "all" else bool(never) and all(never))
 
 
-def _unreachable(inspection: Inspection, step: Step) -> Finding:
+def _unreachable(inspection: Inspection, step: Step) -> SearchFinding:
     sources = [need.source for need in step.needs if not need.back]
     span, name = inspection.source_map.step(step), quote(step.id)
     related = []
@@ -228,4 +228,4 @@ def _unreachable(inspection: Inspection, step: Step) -> Finding:
         message = f"no run calls {name}"
         advice = "every run fails or waits for ever before it gets here"
     found = UNREACHABLE_STEP.at(span, message, advice, related=related)
-    return Finding(step, found)
+    return SearchFinding(step, found)

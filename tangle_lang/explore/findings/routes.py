@@ -12,8 +12,8 @@ from tangle_lang.checks.agents import spelling
 from tangle_lang.checks.agents.prompts import told_to
 from tangle_lang.diagnostics.findings import Related, Rule
 from tangle_lang.diagnostics.registry import declare_check
-from tangle_lang.explore.events import START, Event, call_of, ends_of
-from tangle_lang.explore.findings.inspection import Finding, Inspection
+from tangle_lang.explore.events import START, ModelEvent, call_of, ends_of
+from tangle_lang.explore.findings.inspection import Inspection, SearchFinding
 from tangle_lang.explore.goals import Goal, On, both_called
 from tangle_lang.expressions.conditions import ORDERINGS, Comparison, conjunction
 from tangle_lang.semantic.effects import Effect
@@ -92,7 +92,7 @@ class _Route(NamedTuple):
 
 
 @declare_check(rank=2)
-def check(inspection: Inspection) -> Iterator[Finding]:
+def check(inspection: Inspection) -> Iterator[SearchFinding]:
     """Report the values that take no route, and those that take two alternative ones."""
     for routes in _routes_by_result(inspection):
         if len(routes) <= _MOST_ROUTES and not _has_a_finding(inspection, routes):
@@ -169,10 +169,10 @@ class _Fork:
     def _is_taken(self, value: Json) -> bool:
         return any(each.takes(value) for each in self._routes)
 
-    def _arrivals(self) -> list[Event]:
+    def _arrivals(self) -> list[ModelEvent]:
         return ends_of(self._read.step, SUCCESSES) if self._read.step else [START]
 
-    def gaps(self) -> Iterator[Finding]:
+    def gaps(self) -> Iterator[SearchFinding]:
         """Yield a finding for each value that no route takes, though its siblings have one."""
         for value in (*self._unrouted_names(), *self._unrouted_numbers()):
             goal = Goal(On(self._arrivals(), self._is(value)))
@@ -185,10 +185,10 @@ class _Fork:
                 "let one of these guards take it, or give it a step of its own",
                 related=[Related(each.span, "another route") for each in self._routes[:-1]],
             )
-            yield Finding(last.step, found, witness)
+            yield SearchFinding(last.step, found, witness)
         yield from self._unrouted_failure()
 
-    def _unrouted_failure(self) -> Iterator[Finding]:
+    def _unrouted_failure(self) -> Iterator[SearchFinding]:
         """Find an else that is written with `neq`, and so misses a step that failed."""
         source, inspection = self._read.step, self._inspection
         if not source or source.action.on_error != "continue" or len(self._siblings) < 2:
@@ -204,7 +204,9 @@ class _Fork:
                     f"no route is taken when {quote(source.id)} fails, since `neq` is then false"
                 )
                 advice = "write `op: eq`, and put the comparison under `not`"
-                yield Finding(route.step, UNROUTED_VALUE.at(route.span, message, advice), witness)
+                yield SearchFinding(
+                    route.step, UNROUTED_VALUE.at(route.span, message, advice), witness
+                )
 
     def _unrouted_names(self) -> list[str]:
         """List the named values that need a route and have none."""
@@ -254,7 +256,7 @@ class _Fork:
                 return True
         return False
 
-    def overlaps(self) -> Iterator[Finding]:
+    def overlaps(self) -> Iterator[SearchFinding]:
         """Yield a finding for each pair of alternatives that one value takes both of."""
         for one, other in combinations(self._siblings, 2):
             if one.step is other.step:
@@ -273,9 +275,9 @@ class _Fork:
                 message = f"{names} both run" + (f" when {when}" if when else " on the same result")
                 rival = Related((one if blamed is other else other).span, "the other route")
                 diagnostic = OVERLAPPING_ROUTES.at(blamed.span, message, advice, related=[rival])
-                yield Finding(blamed.step, diagnostic, witness)
+                yield SearchFinding(blamed.step, diagnostic, witness)
 
-    def _around_a_decision(self, asking: _Route, direct: _Route) -> Finding | None:
+    def _around_a_decision(self, asking: _Route, direct: _Route) -> SearchFinding | None:
         """Find a value that is put to a decision, and also goes straight to the step behind it."""
         gate, step, inspection = asking.step, direct.step, self._inspection
         is_shortcut = step.join == "any" and direct.predicate.path[-1] == "when"
@@ -292,7 +294,7 @@ class _Fork:
                     "narrow this guard to the values that need no decision",
                     related=[Related(asking.span, "the route to the decision")],
                 )
-                return Finding(step, found, witness)
+                return SearchFinding(step, found, witness)
         return None
 
     def _across_a_threshold(self, one: _Route, other: _Route) -> "_Overlap | None":

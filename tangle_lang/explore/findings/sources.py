@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from tangle_lang.explore.events import Event, ends_of
+from tangle_lang.explore.events import ModelEvent, ends_of
 from tangle_lang.expressions.conditions import Comparison, Condition, negation
 from tangle_lang.expressions.tree import Path, Segment
 from tangle_lang.semantic.endings import FAILURES
@@ -11,7 +11,7 @@ from tangle_lang.semantic.tree import Foreach, Step, WorkflowRun
 OF_FAILURE = (("error",), ("status",), ())
 
 
-class Output(NamedTuple):
+class OutputPart(NamedTuple):
     """A part of a step's output that an input or a condition reads."""
 
     step: Step
@@ -34,13 +34,13 @@ class Output(NamedTuple):
         index = self.fields[1] if is_in_step and self.fields[1:] else None
         return index if isinstance(index, int) else None
 
-    def failures(self) -> list[Event]:
+    def failures(self) -> list[ModelEvent]:
         """List the failures after which its step has no such value."""
         ways = ["fallback", *(() if self.fields[:1] in OF_FAILURE else FAILURES)]
         own = [] if self.branch is None else ends_of(self.step, ["error", "fallback"], self.branch)
         return ends_of(self.step, ways) + own
 
-    def losses(self) -> list[Event]:
+    def losses(self) -> list[ModelEvent]:
         """List every ending after which its step may have no such value."""
         ways = ["skipped", *["empty"] * self.needs_items, *["output"] * bool(self.absence())]
         own = [] if self.branch is None else ends_of(self.step, ["skipped"], self.branch)

@@ -11,7 +11,7 @@ from tangle_lang.diagnostics.findings import Related
 from tangle_lang.diagnostics.registry import declare_check
 from tangle_lang.explore.events import call_of, ends_of
 from tangle_lang.explore.findings.choices import UNUSED_CHOICE
-from tangle_lang.explore.findings.inspection import Finding, Inspection, handles_failure
+from tangle_lang.explore.findings.inspection import Inspection, SearchFinding, handles_failure
 from tangle_lang.explore.goals import Goal, On
 from tangle_lang.expressions.tree import Path
 from tangle_lang.semantic.effects import Effect
@@ -25,7 +25,7 @@ _OF_A_GATE = frozenset(
 
 
 @declare_check(rank=2)
-def check(inspection: Inspection) -> Iterator[Finding]:
+def check(inspection: Inspection) -> Iterator[SearchFinding]:
     """Report each verdict of an agent or a script that no later write depends on."""
     for step in inspection.called:
         later = [s for s in inspection.called if inspection.leads(step, s)]
@@ -77,7 +77,9 @@ def _verdict_of_script(inspection: Inspection, step: Step) -> str | None:
     return varying[0] if varying and not is_read and "throw" not in source else None
 
 
-def _ignored(inspection: Inspection, step: Step, field: str, write: Effect) -> Iterator[Finding]:
+def _ignored(
+    inspection: Inspection, step: Step, field: str, write: Effect
+) -> Iterator[SearchFinding]:
     goal = Goal(On([call_of(write.action)], after=[ends_of(step, ["output"])]))
     if witness := inspection.example(goal):
         writer, path = quote(write.action.step.id), Path("steps", (step.id, field))
@@ -87,4 +89,4 @@ def _ignored(inspection: Inspection, step: Step, field: str, write: Effect) -> I
             f"give {writer} an `if` that tests `{path}`",
             related=[Related(inspection.kind_of(write.action), "this writes anyway")],
         )
-        yield Finding(step, found, witness)
+        yield SearchFinding(step, found, witness)

@@ -7,7 +7,7 @@ from itertools import chain, islice, zip_longest
 
 from tangle_lang.base.values import Json
 from tangle_lang.base.wording import plural
-from tangle_lang.explore.cases import Case, covering_cases
+from tangle_lang.explore.cases import CoveringCase, covering_cases
 from tangle_lang.expressions.conditions import MISSING
 from tangle_lang.ir.loaded import LoadedWorkflow
 from tangle_lang.scenarios.realistic.ordinary import Ordinary
@@ -253,7 +253,7 @@ class CaseSearch:
             routes = covering_cases(exploration)
             if why := exploration.why_incomplete:
                 self.notes.append(f"the search is incomplete, so paths may be missing: {why}")
-        for name, route in routes or [Case("a first run", {})]:
+        for name, route in routes or [CoveringCase("a first run", {})]:
             for scenario in along_route(route, usual, self._data, child):
                 goals = {(workflow, goal) for goal in self.missing(workflow)}
                 trial = self._player.play(scenario) if goals else None
