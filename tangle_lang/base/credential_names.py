@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from enum import IntEnum
 from functools import lru_cache
 
+from tangle_lang.base.patterns import lazy_pattern
+from tangle_lang.base.source import Span
 from tangle_lang.base.values import Json
 
 Place = tuple[str | int, ...]
@@ -43,6 +45,7 @@ SECRET_NAME = rf"(?:(?i:{NAME}|authorization|cookie)|{_VARIABLE})\d?"
 """It adds the names of headers, and the further endings of environment variables."""
 _STEMS = ("pass", "pwd", "secret", "credential", "token", "key", "auth", "cookie", "_pat", "jwt")
 """Every such name holds one of these, in lower case."""
+_UP_TO_VALUE = lazy_pattern(r"""\w{1,60}+["']?[ \t]*+[:=]""")
 
 _HARMLESS = (
     r"(?i)(?:(?:page|next|sync|continuation|cursor|delta|pagination)[_-]?tokens?"
@@ -163,5 +166,19 @@ def only_names_one(value: str) -> bool:
 
 def has_stem(text: str) -> bool:
     """Tell whether a text may hold the name of a credential, far quicker than a pattern can."""
-    lowered = text.lower()
-    return any(stem in lowered for stem in _STEMS)
+    return any(map(text.lower().__contains__, _STEMS))
+
+
+def assigning_lines(text: str) -> list[Span]:
+    """Find the lines on which a `:` or `=` follows what may be the name of a credential."""
+    lowered = text.replace("\u0130", "I").lower()  # No other letter grows in lower case.
+    lines = set()
+    for stem in _STEMS:
+        at = lowered.find(stem)
+        while at >= 0:
+            if _UP_TO_VALUE.match(lowered, at):
+                start, at = text.rfind("\n", 0, at) + 1, text.find("\n", at)
+                at = len(text) if at < 0 else at
+                lines.add((start, at))
+            at = lowered.find(stem, at + 1)
+    return sorted(lines)

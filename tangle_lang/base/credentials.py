@@ -8,11 +8,13 @@ from typing import NamedTuple
 from tangle_lang.base.credential_names import (
     NAME,
     SECRET_NAME,
+    assigning_lines,
     has_stem,
     is_credential,
     only_names_one,
     suspicion_of,
 )
+from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.source import Span
 
 SIGNING_SECRET = "signing secret"
@@ -61,6 +63,12 @@ _PARAMETER = (
     r"""(?i)[?&#](?:[\w-]{{0,30}}[_.-])?(?:{})=((?:(?!\$\{{)[^\s&#"'`<>,)\]}}\\]){{{},}})"""
 )
 """A parameter of a URL, by the end of its name and the least length of its value."""
+_ANY_PARAMETER = lazy_pattern(r"[?&#][\w.-]++=")
+_PARAMETERS = [
+    ("token", _PARAMETER.format(rf"[a-z0-9]{{0,30}}{NAME}|pass|pwd", 4)),
+    ("key", _PARAMETER.format("key|sig|signature|auth|authorization|jwt", 8)),
+    ("code", _PARAMETER.format("code", 20)),
+]
 _ARGUMENT = r"""\\?["']?([^\s"'`$<\\-][^\s"'`\\]{3,})"""
 _COMMAND = r"\b(?:{})\b[^\n|;&]{{0,200}}?\s{}" + _ARGUMENT.replace("{3,}", "{{3,}}")
 """An argument, by its program and its option."""
@@ -68,13 +76,14 @@ _NOT_PROSE = r"""(?=["'\\]|[^\s"']{0,60}[\d_@!#%^*+=]|[a-z]{1,60}(?-i:[A-Z])|[a-
 """What follows is quoted or no plain word, unlike the end of "add a --token option"."""
 _AUTHORIZATION = r"""(?i)authorization\\?["']?[ \t]?[:=,][ \t]?\\?["'`]?"""
 
+_HEADER = (
+    rf"(?i)(?<![\w-])(?=[a-z]+-)[a-z-]{{0,40}}?(?:{NAME}|-auth): ?{_NOT_PROSE}([\w.~+/=-]{{8,}})"
+)
+
 # Each place has a text to look for first, and a pattern whose group is the credential.
 _PLACES = [
-    ("password", "://", r"""://[^\s/:@]*:((?:(?!\$\{)[^\s/"'`{}])+)@"""),
-    ("token", "://", r"://([\w-]{12,})@"),
-    ("token", "://", _PARAMETER.format(rf"[a-z0-9]{{0,30}}{NAME}|pass|pwd", 4)),
-    ("key", "://", _PARAMETER.format("key|sig|signature|auth|authorization|jwt", 8)),
-    ("code", "://", _PARAMETER.format("code", 20)),
+    ("password", "@", r"""://[^\s/:@]*:((?:(?!\$\{)[^\s/"'`{}])+)@"""),
+    ("token", "@", r"://([\w-]{12,})@"),
     ("webhook's token", "hooks.slack.com", r"hooks\.slack\.com/\w+/\w+/\w+/([\w/]{16,})"),
     ("webhook's token", "/api/webhooks/", r"/api/webhooks/\d+/([\w-]{16,})"),
     ("bot's token", "api.telegram.org", r"api\.telegram\.org/bot\d+:([\w-]{16,})"),
@@ -87,12 +96,6 @@ _PLACES = [
         r"""((?:\w+=\\?"[^"\n]{0,200}",? ?){1,12}|[\w.~+/=:-]{8,})""",
     ),
     ("cookie", "cookie:", r"""(?i)cookie: ?([\w-]+=[^\s"'`$\\]{4,}(?:; ?[^\s"'`$\\]+)*)"""),
-    (
-        "key",
-        "-",
-        rf"(?i)(?<![\w-])(?=[a-z]+-)[a-z-]{{0,40}}?(?:{NAME}|-auth): ?{_NOT_PROSE}"
-        r"([\w.~+/=-]{8,})",
-    ),
     ("password", "curl ", r"""\s(?:-u|--(?:proxy-)?user)[ =]?["']?[\w.@-]+:([^\s"'$][^\s"']*)"""),
     ("password", "--", rf"(?i)(?<!\S)--[a-z-]{{0,30}}?(?:{NAME}|pass) {_NOT_PROSE}{_ARGUMENT}"),
     ("password", " -p", _COMMAND.format(r"mysql\w*|mariadb", "-p")),
@@ -125,13 +128,20 @@ class Credential(NamedTuple):
 @lru_cache(maxsize=4096)  # A run repeats the same few texts many times.
 def credentials_in(text: str) -> tuple[Credential, ...]:
     """Find the credentials in a text: by their format, their place, or an assignment to a name."""
-    assigned = (Credential("credential", span) for span in _assigned(text, _IN_CODE))
-    return (*_of_known_formats(text), *_in_known_places(text), *assigned)
+    lines = assigning_lines(text)
+    placed = (
+        Credential(noun, found.span(1))
+        for noun, pattern, span in _places_to_search(text, lines)
+        for found in re.compile(pattern).finditer(text, *span)
+        if not only_names_one(found[1]) and not _is_a_symbol(found)
+    )
+    assigned = (Credential("credential", span) for span in _assigned(text, lines, _IN_CODE))
+    return (*_of_known_formats(text), *placed, *assigned)
 
 
 def credentials_in_broken_yaml(text: str) -> list[Span]:
     """Find the values under names such as `DB_PASSWORD` in YAML that does not parse."""
-    return list(_assigned(text, _IN_YAML))
+    return list(_assigned(text, assigning_lines(text), _IN_YAML))
 
 
 def may_hold_credentials(text: str) -> bool:
@@ -157,13 +167,18 @@ def _of_known_formats(text: str) -> Iterator[Credential]:
                     yield Credential(noun, found.span(), has_known_format=True)
 
 
-def _in_known_places(text: str) -> Iterator[Credential]:
-    lowered, is_named = text.lower(), has_stem(text)
+def _places_to_search(text: str, lines: list[Span]) -> Iterator[tuple[str, str, Span]]:
+    """Yield each place that a text shows a sign of: its noun, its pattern and where to search.
+
+    The patterns are slow both to compile and to run. `lines` are the text's `assigning_lines`.
+    """
+    lowered, whole = text.lower(), (0, len(text))
+    if "://" in text and _ANY_PARAMETER.search(text):
+        yield from ((noun, each, whole) for noun, each in _PARAMETERS if lines or NAME not in each)
     for noun, sign, pattern in _PLACES:
-        if sign in lowered and (is_named or NAME not in pattern):
-            for found in re.finditer(pattern, text):
-                if not only_names_one(found[1]) and not _is_a_symbol(found):
-                    yield Credential(noun, found.span(1))
+        if sign in lowered and (NAME not in pattern or has_stem(text)):
+            yield noun, pattern, whole
+    yield from (("key", _HEADER, line) for line in lines if "-" in text[slice(*line)])
 
 
 def _is_a_symbol(found: re.Match[str]) -> bool:
@@ -172,14 +187,12 @@ def _is_a_symbol(found: re.Match[str]) -> bool:
     return name == "token=" and not is_credential(found[1], suspicion_of("token"))
 
 
-def _assigned(text: str, pattern: str) -> Iterator[Span]:
-    """Yield the span of each credential that the text assigns to a name such as `password`."""
-    if ("=" not in text and ":" not in text) or not has_stem(text):
-        return
-    for line in re.finditer(".+", text):
-        for found in re.compile(pattern).finditer(text, *line.span()) if has_stem(line[0]) else ():
+def _assigned(text: str, lines: list[Span], pattern: str) -> Iterator[Span]:
+    """Yield the span of each credential that a line assigns to a name such as `password`."""
+    for start, end in lines:
+        for found in re.compile(pattern).finditer(text, start, end):
             group = found.lastgroup or 0
-            lead = text[max(line.start(), found.start() - 20) : found.start(group)]
+            lead = text[max(start, found.start() - 20) : found.start(group)]
             name = lead.rstrip("\"' \t").rstrip(":=").rstrip("\"' \t")
             if is_credential(found[group], suspicion_of(name)):
                 yield found.span(group)

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
-from tangle_lang.base.credential_names import has_stem, scalars_in
+from tangle_lang.base.credential_names import Suspicion, has_stem, is_credential, members
 from tangle_lang.base.credentials import SIGNING_SECRET, Credential, credentials_in, looks_real
 from tangle_lang.checks.preconditions import always
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.diagnostics.registry import same_fault
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.syntax.nodes import descendants
+from tangle_lang.syntax.loader import Document
+from tangle_lang.syntax.nodes import Mapping, Node, Sequence
 
 CREDENTIAL = Rule(
     "credential_in_file",
@@ -59,7 +60,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 def _credentials(analysis: Analysis) -> list[Credential]:
     """List the credentials that are sure enough to report. Of two that overlap, one is kept."""
     source = analysis.source
-    found = [*credentials_in(source.text), *_in_values(analysis)]
+    found = [*credentials_in(source.text), *_in_values(source.text, analysis.document)]
     sure = [each for each in found if each.has_known_format or looks_real(source[each.span])]
     kept: list[Credential] = []
     for each in sorted(sure, key=lambda each: each.span):
@@ -70,17 +71,26 @@ def _credentials(analysis: Analysis) -> list[Credential]:
     return kept
 
 
-def _in_values(analysis: Analysis) -> Iterator[Credential]:
+def _in_values(text: str, document: Document) -> Iterator[Credential]:
     """Find the values that their names mark, and what YAML's escapes conceal in the file's text."""
-    root, source = analysis.document.root, analysis.source
-    secrets = {
-        place: [str(value)] if is_named else _inside(str(value))
-        for place, value, is_named in (scalars_in(root.value) if has_stem(source.text) else ())
-    }
-    for place, node in descendants(root) if any(secrets.values()) else ():
-        for secret in secrets.get(place, ()):
-            if (start := source.text.find(secret, *node.span)) >= 0:
-                yield Credential("credential", (start, start + len(secret)))
+    waiting = [(document.root, "", Suspicion.NONE)] if has_stem(text) else []
+    while waiting:
+        node, name, suspicion = waiting.pop()
+        if isinstance(node, Mapping | Sequence):
+            for key, _, named, level in members(node.value, name, suspicion):
+                child = node.get(key)
+                if child and (level or document.aliased or _may_spell_a_name(text, child)):
+                    waiting.append((child, named, level))
+        elif type(node.value) in (str, int):
+            value = str(node.value)
+            for secret in [value] if is_credential(node.value, suspicion) else _inside(value):
+                if (start := text.find(secret, *node.span)) >= 0:
+                    yield Credential("credential", (start, start + len(secret)))
+
+
+def _may_spell_a_name(text: str, node: Node) -> bool:
+    written = text[node.start : node.end]
+    return has_stem(written) or "\\" in written
 
 
 def _inside(text: str) -> list[str]:
