@@ -97,6 +97,7 @@ class Scenario(NamedTuple):
     fetch: Mapping[str, Sequence[Mock]] = {}
     """By URL pattern. An output has `status`, `headers` and `body`."""
     meanwhile: "Sequence[Overlap]" = ()
+    is_trigger_made_up: bool = False
 
 
 class Overlap(NamedTuple):

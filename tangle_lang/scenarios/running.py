@@ -157,6 +157,7 @@ class Runner:
             signing_keys={name: records.signing_key_from(key) for name, key in keys.items()},
             run_id=data.get("runId"),
             fetch=records.responses_from(data.get("fetch", {})),
+            is_trigger_made_up=not data.get("trigger"),
         )
 
     def _trigger(self, written: Json, now: datetime) -> Delivery:

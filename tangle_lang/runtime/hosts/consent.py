@@ -2,9 +2,7 @@
 
 from typing import NamedTuple
 
-from tangle_lang.base.values import compact_json
 from tangle_lang.runtime.hosts.terminal import Terminal
-from tangle_lang.runtime.placeholders import is_marked
 from tangle_lang.semantic.effects import Effect
 
 
@@ -25,13 +23,16 @@ class Consent:
         self._tools_met: set[str | None] = set()
         self._grants_met: set[str | None] = set()
 
-    def refusal(self, effect: Effect, caller: str) -> str | None:
-        """Say why an effect may not happen, or give None if it may."""
+    def refusal(self, effect: Effect, caller: str, made_up: str | None) -> str | None:
+        """Say why an effect may not happen, or give None if it may.
+
+        `made_up` names made-up data that the call may hold. Only a person can allow a write of it.
+        """
         match effect.via:
             case "tool":
-                return self._of_call(effect, caller)
+                return self._of_call(effect, caller, made_up)
             case "grant":
-                return self._of_grant(effect, caller)
+                return self._of_grant(effect, caller, made_up)
             case "notify":
                 return (
                     None if self._allowed.deliver_to else "`--deliver-to URL` would post it there"
@@ -46,7 +47,7 @@ class Consent:
         grants = (each for each in self._allowed.grants if each not in self._grants_met)
         return [*(f"--allow-write {e}" for e in writes), *(f"--allow-grant {e}" for e in grants)]
 
-    def _of_call(self, call: Effect, caller: str) -> str | None:
+    def _of_call(self, call: Effect, caller: str, made_up: str | None) -> str | None:
         tool, terminal = call.tool, self._terminal
         self._tools_met.add(tool)
         if not call.may_write:
@@ -54,22 +55,32 @@ class Consent:
         terminal.tell(f"{caller}: {tool} may write. Its input:", call.inputs)
         if call.as_app:
             return "under `identity: app` it would go out as you"
-        if is_marked(compact_json(call.inputs)):
-            terminal.tell("That input holds a placeholder, which is not real data.")
+        if made_up:
+            return self._of_made_up(made_up, f"Send {tool}")
         if tool in self._allowed.writes or terminal.confirm(f"Send {tool}?"):
             return None
         return f"it may write; say yes at a terminal, or pass `--allow-write {tool}`"
 
-    def _of_grant(self, grant: Effect, caller: str) -> str | None:
+    def _of_grant(self, grant: Effect, caller: str, made_up: str | None) -> str | None:
         names = {grant.target, granted_connection(grant)}
         self._grants_met |= names
-        if not grant.may_write or not names.isdisjoint(self._allowed.grants):
+        if not grant.may_write or not (made_up or names.isdisjoint(self._allowed.grants)):
             return None
         prompt = grant.action.config.get("prompt")
         self._terminal.tell(f"{caller}: the agent {grant.text}, and may write. Its prompt:", prompt)
+        if made_up:
+            return self._of_made_up(made_up, f"Grant {grant.target}")
         if self._terminal.confirm(f"Grant {grant.target}?"):
             return None
         return f"it may write; say yes at a terminal, or pass `--allow-grant {grant.target}`"
+
+    def _of_made_up(self, source: str, request: str) -> str | None:
+        if self._terminal.confirm(f"That depends on {source}. {request} all the same?"):
+            return None
+        return (
+            f"it depends on {source}, and no flag sends made-up data; "
+            "give real data with `--payload` or `--scenario`, or say yes at a terminal"
+        )
 
 
 def granted_connection(grant: Effect) -> str:

@@ -11,6 +11,7 @@ from tangle_lang.runtime.engine.context import ActionContext
 from tangle_lang.runtime.engine.requests import Invoke, Perform, Reply
 from tangle_lang.runtime.hosts.consent import Allowances, Consent, granted_connection
 from tangle_lang.runtime.hosts.live_agents import LiveAgent
+from tangle_lang.runtime.hosts.made_up import MadeUpData
 from tangle_lang.runtime.hosts.platform import ApprovalRequired, Platform
 from tangle_lang.runtime.hosts.terminal import Terminal, TerminalHost
 from tangle_lang.runtime.results import Failure, dollars
@@ -33,6 +34,7 @@ class LiveHost(TerminalHost):
         self._platform = platform
         self._deliver_to = allowed.deliver_to or ""
         self._model = model
+        self._made_up = MadeUpData()
         self.consent = Consent(terminal, allowed)
 
     def perform(self, request: Perform) -> Reply:
@@ -47,6 +49,7 @@ class LiveHost(TerminalHost):
             case WaitEvent():
                 return Reply()
             case WorkflowRun() if context.run.scenario.children.get(call.input["workflow"]):
+                self._made_up.hand_to_child(context, call.input["workflow"])
                 return Reply()
             case WorkflowRun():
                 return self._withhold(context, action.kind, "map its file under `[workflows]`")
@@ -64,9 +67,10 @@ class LiveHost(TerminalHost):
     def _run_agent(self, request: Perform) -> Reply:
         """Run an agent without whichever of its powers are refused."""
         context, connections = request.context, []
+        made_up = self._made_up.source_in(context, request.call.input)
         for effect in _effects(request):
             is_grant = effect.via == "grant"
-            if reason := self.consent.refusal(effect, str(context.id)):
+            if reason := self.consent.refusal(effect, str(context.id), made_up):
                 keys = ".".join(key for key in effect.at if isinstance(key, str))
                 power = granted_connection(effect) if is_grant else keys
                 self._note(context, f"the agent runs without {quote(power)}: {reason}")
@@ -84,7 +88,8 @@ class LiveHost(TerminalHost):
         work: Callable[[], Reply],
     ) -> Reply:
         for effect in effects:
-            if reason := self.consent.refusal(effect, str(context.id)):
+            made_up = self._made_up.source_in(context, effect.inputs)
+            if reason := self.consent.refusal(effect, str(context.id), made_up):
                 return self._withhold(context, what, reason)
         return self._send(context, what, work)
 
