@@ -4,6 +4,7 @@ import click
 
 from tangle_lang.base.wording import did_you_mean, quote, suggest
 from tangle_lang.diagnostics.registry import rule_named
+from tangle_lang.diagnostics.retired import RETIRED
 from tangle_lang.diagnostics.table import RULES
 
 
@@ -24,6 +25,8 @@ def command(code: str | None) -> None:
             click.echo(f"{rule.code:{width}}  {rule.severity:7}  {summary_of(rule)}")
     elif code in RULES:
         click.echo(f"# {code} ({rule_named(code).category})\n\n{explanation_of(rule_named(code))}")
+    elif code in RETIRED:
+        click.echo(f"The code {quote(code)} is retired: {RETIRED[code]}.")
     else:
         advice = did_you_mean(suggest(code, RULES), "leave the code out to list them all")
         raise click.UsageError(f"there is no code {quote(code)}; {advice}")

@@ -8,7 +8,7 @@ from tangle_lang.base.source import Source, Span
 from tangle_lang.base.values import KIND_OF, Json
 from tangle_lang.base.wording import did_you_mean, quote, suggest
 from tangle_lang.diagnostics.findings import Diagnostic
-from tangle_lang.diagnostics.retired import RETIRED
+from tangle_lang.diagnostics.retired import MERGED, RETIRED
 from tangle_lang.diagnostics.table import RULES
 from tangle_lang.schema.validation import Validation
 from tangle_lang.semantic.environment import MANUAL
@@ -61,14 +61,26 @@ def _unknown_codes(root: Node) -> Iterator[Diagnostic]:
     for key in [key for key in keys if key.value not in RULES or key.value in RETIRED][:100]:
         code = quote(key.value)
         if reason := RETIRED.get(key.value):
-            message = f"the code {code} is retired: {reason}"
-            retired = INVALID_CONFIGURATION.at(key.span, message, "remove this line")
-            yield retired._replace(severity="warning")
+            message = f"the code {code} is retired, so this line has no effect: {reason}"
+            advice = _instead_of(key.value, root.value["severity"])
+            yield INVALID_CONFIGURATION.with_severity("warning").at(key.span, message, advice)
         else:
             advice = did_you_mean(
                 suggest(key.value, RULES), "`tangle-lang explain` lists the codes"
             )
             yield INVALID_CONFIGURATION.at(key.span, f"there is no code {code}", advice)
+
+
+def _instead_of(retired: str, severities: dict[str, Json]) -> str:
+    """Say what to write for a retired code. Its severity is not passed on, as that sets more."""
+    merged, severity = MERGED.get(retired), severities[retired]
+    if not merged:
+        return "remove this line"
+    if merged in severities:
+        return f"remove this line, since the one for {quote(merged)} applies"
+    line = f'`{merged} = "{severity}"`'
+    narrower = f", or put `# tangle-lang: ignore[{merged}]` at each" if severity == "off" else ""
+    return f"write {line} in its place, which sets all findings of that rule{narrower}"
 
 
 def _payload_faults(root: Node) -> Iterator[Diagnostic]:

@@ -121,6 +121,19 @@ def test_a_configuration_of_the_first_release_opens_whole(tmp_path):
     assert "tangle-lang.toml:6: the code `step_id_in_if` is retired" in done.stderr
 
 
+def test_a_merged_code_is_told_what_to_write_and_that_works(tmp_path):
+    step = "- agent.run: { profile: p, prompt: '${trigger.payload.brief}' }"
+    old = '[severity]\npayload_of_webhook = "off"\n'
+    write(tmp_path, {"tangle-lang.toml": old, "a.yml": workflow(step)})
+    said = run("validate", "--strict", cwd=tmp_path).stderr
+    line = said.partition("; write `")[2].partition("`")[0]
+    write(tmp_path, {"tangle-lang.toml": old + line})
+    done = run("validate", "--strict", cwd=tmp_path)
+    assert (line, done.returncode) == ('unknown_field = "off"', 0)
+    assert "remove this line, since the one for `unknown_field` applies" in done.stderr
+    assert "part of `unknown_field`" in run("explain", "payload_of_webhook").stdout
+
+
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-8-sig"])
 def test_json_may_be_saved_as_windows_saves_it(tmp_path, encoding):
     settings = '[[payloads]]\ntrigger = "webhook"\nsample = "s.json"'
