@@ -62,8 +62,8 @@ def _unknown_codes(root: Node) -> Iterator[Diagnostic]:
         code = quote(key.value)
         if reason := RETIRED.get(key.value):
             message = f"the code {code} is retired, so this line has no effect: {reason}"
-            advice = _instead_of(key.value, root.value["severity"])
-            yield INVALID_CONFIGURATION.with_severity("warning").at(key.span, message, advice)
+            remedy = _instead_of(key.value, root.value["severity"])
+            yield INVALID_CONFIGURATION.with_severity("warning").at(key.span, message, remedy)
         else:
             advice = did_you_mean(
                 suggest(key.value, RULES), "`tangle-lang explain` lists the codes"
