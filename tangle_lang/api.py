@@ -21,6 +21,9 @@ from tangle_lang.fleet.searches import Searches
 from tangle_lang.ir.encoding import to_json
 from tangle_lang.ir.loaded import LoadedWorkflow, RefusedError
 from tangle_lang.ir.loading import InvalidIRError, load_program
+from tangle_lang.mutating.bench import plan_of
+from tangle_lang.mutating.results import Report, mutation_to_json
+from tangle_lang.mutating.running import Mutation
 from tangle_lang.runtime.encoding import run_to_json
 from tangle_lang.runtime.results import ScriptsUnavailableError
 from tangle_lang.runtime.scenario import Options
@@ -180,15 +183,23 @@ def test(
     now: datetime | None = None,  # noqa: PT028
     rejudge_guards: bool | None = None,  # noqa: PT028
     allow_egress: bool = False,  # noqa: PT028
+    mutate: bool = False,  # noqa: PT028
 ) -> dict[str, Json]:
-    """Run the tests of a test file, a workflow or a folder, as `test --format json` does."""
+    """Run the tests of a test file, a workflow or a folder, as `test --format json` does.
+
+    `mutate` adds what `--mutate` does. The mutants are judged in this process, on one core.
+    """
     with _workspace(rejudge_guards) as workspace:
         sources = [workspace.read(name) for name in workspace.test_files(_search(workspace, file))]
         if not sources:
             raise FileError(f"no test file was found in {os.fspath(file)}")
         batch = Batch(sources, workspace, Options(allow_egress=allow_egress))
-        list(batch.run(_clock(now)))
-        return batch.to_json()
+        list(batch.run(start := _clock(now)))
+        if not mutate:
+            return batch.to_json()
+        plan = plan_of(batch, start, False, allow_egress, MOST_STATES)
+        report = Report(list(Mutation(plan, workspace).results())) if batch.has_passed else None
+        return batch.to_json() | mutation_to_json(report)
 
 
 def explore(

@@ -20,6 +20,7 @@ WITH_COMMANDS = [
     "docs/testing.md",
     "docs/review.md",
     "docs/fleet.md",
+    "docs/mutants.md",
 ]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 

@@ -3,7 +3,6 @@
 Each exports a click `command`, and imports the compiler inside it, so that `--help` stays quick.
 """
 
-import gc
 import io
 import os
 import sys
@@ -16,7 +15,7 @@ import click
 from tangle_lang import __version__
 from tangle_lang.base.errors import FileError
 from tangle_lang.cli.common import UNUSABLE, complain
-from tangle_lang.cli.start_up import load_validator_extension
+from tangle_lang.cli.start_up import collect_garbage_rarely, load_validator_extension
 
 _GROUPS = {
     "Start here": ["init", "check"],
@@ -91,8 +90,7 @@ def _prepare_streams() -> None:
 
 
 def main() -> None:
-    # Start-up makes many objects and frees few, so frequent collections would find nothing.
-    gc.set_threshold(200_000)
+    collect_garbage_rarely()
     # Pydantic would otherwise read the metadata of every installed package, to look for plugins.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     # The solver's library would otherwise reserve a gigabyte for a thread that we leave idle.

@@ -21,7 +21,7 @@ _CHUNK = 10
 
 def parallel_map(work: Callable[[_Item], _Result], items: list[_Item]) -> Iterator[_Result]:
     """Give the results in the order of the items. `work` and its results must pickle."""
-    shares = min(_cores(), len(items) // _ITEMS_FOR_A_CORE)
+    shares = min(usable_cores(), len(items) // _ITEMS_FOR_A_CORE)
     if shares < 2:
         return map(work, items)
     return (_forked if _FORKS else _spawned)(work, items, shares)
@@ -29,11 +29,11 @@ def parallel_map(work: Callable[[_Item], _Result], items: list[_Item]) -> Iterat
 
 def forked_map(work: Callable[[_Item], _Result], items: list[_Item]) -> Iterator[_Result]:
     """Map slow work over items in order, on every core of Linux. The results must pickle."""
-    shares = min(_cores(), len(items) // _SLOW_ITEMS_FOR_A_CORE) if _FORKS else 1
+    shares = min(usable_cores(), len(items) // _SLOW_ITEMS_FOR_A_CORE) if _FORKS else 1
     return _forked(work, items, shares, size=1) if shares > 1 else map(work, items)
 
 
-def _cores() -> int:
+def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 

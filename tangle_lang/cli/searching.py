@@ -23,11 +23,16 @@ max_states_option = click.option(
 
 
 @contextmanager
-def progress(name: str, verb: str = "Exploring", unit: str = "states") -> Iterator[Progress]:
-    """Counts the states of a long search: in one line of a terminal, or now and then in a log."""
+def progress(
+    name: str, verb: str = "Exploring", unit: str = "states", delay: float = _SECONDS_IN_A_LOG
+) -> Iterator[Progress]:
+    """Counts the states of a long search: in one line of a terminal, or now and then in a log.
+
+    It first shows after `delay` seconds at most.
+    """
     is_terminal = sys.stderr.isatty()
     pause = _SECONDS_ON_A_TERMINAL if is_terminal else _SECONDS_IN_A_LOG
-    total, due, has_shown = 0, monotonic() + pause, False
+    total, due, has_shown = 0, monotonic() + min(pause, delay), False
 
     def show(more: int) -> None:
         nonlocal total, due, has_shown

@@ -1,10 +1,16 @@
 """Shortens the start of the command, which may tune its own process. The API does none of this."""
 
+import gc
 import sys
 from importlib.machinery import PathFinder
 from importlib.util import find_spec, module_from_spec
 
 _EXTENSION = "pydantic_core._pydantic_core"
+
+
+def collect_garbage_rarely() -> None:
+    """Start-up makes many objects and frees few, so frequent collections would find nothing."""
+    gc.set_threshold(200_000)
 
 
 def load_validator_extension() -> None:

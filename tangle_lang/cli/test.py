@@ -51,7 +51,10 @@ def _percentage(
     type=float,
     metavar="PERCENT",
     callback=_percentage,
-    help="Show the coverage, and fail if it is below this.",
+    help="Show the coverage, and fail if it is below this. With --mutate, it applies to the score.",
+)
+@click.option(
+    "--mutate", is_flag=True, help="Change each workflow in small ways, and list those that pass."
 )
 @click.option("--strict", is_flag=True, help="Fail a case on any note, or path that reads nothing.")
 @click.option(
@@ -80,6 +83,7 @@ def command(
     trace: str | None,
     coverage: bool,
     fail_under: float | None,
+    mutate: bool,
     strict: bool,
     verbose: bool,
     init: str | None,
@@ -93,7 +97,8 @@ def command(
 
     PATHS are *.test.yml files, their workflows, or folders; the default is the current folder.
     """
-    from tangle_lang.cli import verdicts
+    from tangle_lang.cli import mutation, verdicts
+    from tangle_lang.mutating.results import mutation_to_json
     from tangle_lang.runtime.scenario import Options
     from tangle_lang.testing.batches import Batch
     from tangle_lang.testing.junit import junit_xml
@@ -102,8 +107,9 @@ def command(
     def is_wanted(name: str) -> bool:
         return (words or "").casefold() in name.casefold() and (not names or name in names)
 
-    if init is not None and (update or junit or trace or names or words or only_list):
-        raise click.UsageError("`--init` takes workflows and folders, and runs no tests")
+    has_run_options = any((update, junit, trace, names, words, only_list))
+    _check_usage(init is not None, has_run_options, mutate, not (update or only_list))
+    least_coverage = None if mutate or only_list else fail_under
     with running.open_workspace(show_secrets) as workspace:
         searcher = Searcher(workspace, max_states, searching.progress)
         if init is not None:
@@ -118,12 +124,19 @@ def command(
         for result in () if only_list else batch.run(now, strict):
             if style == "text":
                 verdicts.show_case(result, verbose, workspace.secrets)
+        if style == "text":
+            _show_summary(batch, only_list, coverage or least_coverage is not None)
+        mutants = None
+        if mutate and all_read and batch.has_passed and not any(_why_not_run(batch, names)):
+            from tangle_lang.mutating.bench import plan_of
+
+            plan = plan_of(batch, now, strict, allow_egress, max_states)
+            mutants = mutation.judge_mutants(plan, workspace)
         if style == "json":
-            common.print_json(_to_json(batch, only_list))
-        elif only_list:
-            verdicts.show_list(batch)
-        else:
-            verdicts.show_summary(batch, coverage or fail_under is not None)
+            added = mutation_to_json(mutants) if mutate else {}
+            common.print_json(_to_json(batch, only_list) | added)
+        elif mutants:
+            mutation.show_report(mutants, verbose)
         if update and not only_list:
             _save_pins(batch, is_quiet=style == "json")
         if report:
@@ -132,11 +145,24 @@ def command(
             from tangle_lang.ide.traces import traces_of_cases
 
             traces.write(traces_of_cases(batch.results, workspace.secrets))
-    sys.exit(
-        _exit_status(batch, names, None if only_list else fail_under)
-        if all_read
-        else common.UNUSABLE
-    )
+    status = _exit_status(batch, names, least_coverage) if all_read else common.UNUSABLE
+    sys.exit(mutation.exit_status(mutants, fail_under, status) if mutate else status)
+
+
+def _check_usage(is_init: bool, has_run_options: bool, mutate: bool, runs_plainly: bool) -> None:
+    if is_init and (has_run_options or mutate):
+        raise click.UsageError("`--init` takes workflows and folders, and runs no tests")
+    if mutate and not runs_plainly:
+        raise click.UsageError("`--mutate` goes with neither `--update` nor `--list`")
+
+
+def _show_summary(batch: "Batch", only_list: bool, with_coverage: bool) -> None:
+    from tangle_lang.cli import verdicts
+
+    if only_list:
+        verdicts.show_list(batch)
+    else:
+        verdicts.show_summary(batch, with_coverage)
 
 
 def _to_json(batch: "Batch", only_list: bool) -> Json:

@@ -85,6 +85,11 @@ class Batch:
         return sum(bool(result.failures) for result in self.results)
 
     @property
+    def has_passed(self) -> bool:
+        """Whether some case has run, none has failed, and no file was set aside."""
+        return bool(self.results) and not (self.failed or self.refusals)
+
+    @property
     def refused_tests(self) -> set[str]:
         return {each.test for each in self.refusals.values()}
 

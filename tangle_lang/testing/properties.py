@@ -11,7 +11,7 @@ from tangle_lang.runtime.results import Run
 from tangle_lang.syntax.dumping import to_one_line
 from tangle_lang.testing.mismatch import Mismatch
 from tangle_lang.testing.replaying import replaying
-from tangle_lang.testing.results import Counterexample
+from tangle_lang.testing.results import CaseFailure, Counterexample
 
 _UNDECIDED_ADVICE = "a property passes only once it is proved; raise `--max-states`, or write cases"
 
@@ -38,6 +38,11 @@ def judge(exploration: Exploration, written: Json, defaults: Json) -> Outcome:
     is_shown = judgement.key != "possible" or not written["possible"]
     case = _case(written, scenario, run, defaults) if is_shown else None
     return Outcome(mismatch, None, run, Counterexample(scenario, case))
+
+
+def is_undecided(failure: CaseFailure) -> bool:
+    """Tell whether a property fails only because it was neither proved nor broken."""
+    return failure.help == _UNDECIDED_ADVICE
 
 
 def _broken_key(written: Json, judgement: Judgement) -> KeyPath:

@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Iterator
+from copy import copy
 from datetime import datetime
 from typing import NamedTuple
 
@@ -71,6 +72,7 @@ class Suite:
         self.runner = Runner(checked.require_valid(), source, loader, options)
         self._top = DocumentPlace(source, root, shape_of(TestFile), ())
         self.family = checked.family
+        self.defaults: Json = root.value.get("defaults", {})
         self._searcher = searcher or Searcher(loader)
         self.cases = sorted(
             (
@@ -90,10 +92,15 @@ class Suite:
         self.orphans = [Case(source.name, name, 1, 0, "pin") for name in self.pins.orphans]
         """The pins that have lost their case. Running one fails."""
 
+    def run_by(self, runner: Runner, searcher: Searcher) -> "Suite":
+        """Copies the suite, to put a variant of its workflow to the same cases and pins."""
+        variant = copy(self)
+        variant.runner, variant._searcher = runner, searcher
+        return variant
+
     def scenario_of(self, case: Case) -> Json:
         """Lays a case over the file's `defaults`."""
-        written = self._top.root.value
-        return layered(written.get("defaults", {}), written["cases"][case.position])
+        return layered(self.defaults, self._top.root.value["cases"][case.position])
 
     def run(self, case: Case, now: datetime, strict: bool) -> tuple[CaseResult, list[RunOf]]:
         """Also gives every run, for the coverage. Raises `RefusedError` for a child's errors."""
@@ -119,9 +126,9 @@ class Suite:
         """Judges a property over every run."""
         from tangle_lang.testing import properties  # it loads the search
 
-        written, defaults = self._top.child(*case.path), self._top.root.value.get("defaults", {})
+        written = self._top.child(*case.path)
         with self._searcher.exploring(self.runner.workflow) as exploration:
-            outcome = properties.judge(exploration, written.node.value, defaults)
+            outcome = properties.judge(exploration, written.node.value, self.defaults)
         mismatch, note, run, example = outcome
         for workflow in self.family if mismatch and not run else ():
             workflow.runnable()  # A child's errors stop the search, and this shows them.

@@ -36,18 +36,26 @@ def marked_lines(source: str) -> set[int]:
     return set(map(_line_of, _statements(source)))
 
 
+def line_marked_for(node: Node) -> int | None:
+    """Return the line that is marked before this code can run, or None at the top of a module."""
+    statement = next(filter(_is_marked, (node, *node.ancestors())), None)
+    return _line_of(statement) if statement else None
+
+
 def _statements(source: str) -> list[Node]:
     """List the statements inside blocks and branches. A script that does not parse has none."""
     if not analyze_script(source).is_parsed:
         return []
-    return [
-        node
-        for node in Tree(source).nodes
-        if node.type in _STATEMENTS
+    return list(filter(_is_marked, Tree(source).nodes))
+
+
+def _is_marked(node: Node) -> bool:
+    return (
+        node.type in _STATEMENTS
         and not node.is_erased
         and node.parent.type != "labeled_statement"
         and (node.parent.type in (*_LISTS, "else_clause") or node.role in _BODIES)
-    ]
+    )
 
 
 def _line_of(node: Node) -> int:

@@ -23,7 +23,7 @@ _MAX_LOG_BYTES = 25 * 1024 * 1024
 _MAX_OUTPUT_BYTES = 8 * 1024 * 1024
 _MAX_MESSAGE_BYTES = 40 * 1024 * 1024  # This fits the largest artifact, in base64.
 _MAX_DEPTH = 64
-_MAX_NOTED = 10_000
+MAX_NOTED = 10_000
 _TAIL_BYTES = 2000
 _GRACE_MS = 1000
 _MARK = b"\0tangle:"
@@ -168,10 +168,10 @@ class ScriptChannel:
             case "from", str(stack):
                 self._line = errors.line_in(stack)
             case "floating", str(called), str(stack):
-                if len(ending.floating) < _MAX_NOTED:
+                if len(ending.floating) < MAX_NOTED:
                     ending.floating.append(ModuleCall(called[:40], [], errors.line_in(stack)))
             case "line", int(line):
-                if len(ending.lines) < _MAX_NOTED:
+                if len(ending.lines) < MAX_NOTED:
                     ending.lines.add(line)
             case _:
                 return False
