@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from tangle_lang.explore.events import Event, call_of, ends_of
+from tangle_lang.explore.events import ModelEvent, call_of, ends_of
 from tangle_lang.explore.exploration import Exploration
 from tangle_lang.explore.goals import Goal, On
 from tangle_lang.explore.replay import Witness
@@ -72,12 +72,12 @@ class Prover:
                     if can_hold(conjunction(was, now)):
                         yield On([self._judgement(site, holds)], when=now)
 
-    def _judgement(self, site: Site, holds: bool) -> Event:
+    def _judgement(self, site: Site, holds: bool) -> ModelEvent:
         if not site.need:
             assert site.action
-            return Event("if", site.action.step.index, holds)
+            return ModelEvent("if", site.action.step.index, holds)
         edges = [need for step in self._program.steps for need in step.needs]
-        return Event("guard", edges.index(site.need), holds)
+        return ModelEvent("guard", edges.index(site.need), holds)
 
     def _reads(self, condition: Condition, step: Step) -> bool:
         paths = (each.path for each in comparisons_in(condition))

@@ -1,7 +1,6 @@
 """Judges mutants the slow way: writes each to disk, then validates and tests it."""
 
 import copy
-import shutil
 from pathlib import Path
 
 from tangle_lang import api
@@ -30,9 +29,11 @@ def passes_in_process(folder):
     return not (report["failed"] or report["diagnostics"])
 
 
-def disagreements(file, report, scratch, passes=passes_in_process):
-    """Yield each mutant of `file` whose status in the report is not what a real test run says."""
-    shutil.copytree(file.parent, scratch)
+def disagreements(file, report, passes=passes_in_process):
+    """Yield each mutant of `file` whose status in the report is not what a real test run says.
+
+    The mutants are written over `file`, so it must be a copy.
+    """
     workflow = Workspace().workflow(str(file))
     listed = {
         (each["line"], each["column"], each["change"]): each["status"]
@@ -40,12 +41,12 @@ def disagreements(file, report, scratch, passes=passes_in_process):
         if Path(each["file"]).name == file.name
     }
     for mutant in mutants_of(workflow):
-        written = scratch / file.name
-        written.write_text(mutated_text(analysis_of(workflow).root.value, mutant), "utf-8")
+        file.write_text(mutated_text(analysis_of(workflow).root.value, mutant), "utf-8")
         key = *range_of(workflow.source, mutant.span)[:2], mutant.change
-        if any(each.severity == "error" for each in api.validate(written)):
+        if any(each.severity == "error" for each in api.validate(file)):
             allowed = [None]
         else:
-            allowed = ["survived", "uncovered", None] if passes(scratch) else ["killed"]
+            allowed = ["survived", "uncovered", None] if passes(file.parent) else ["killed"]
         if listed.get(key) not in allowed:
             yield key, listed.get(key), allowed
+    file.write_text(workflow.source.text, "utf-8")

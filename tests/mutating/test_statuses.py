@@ -12,14 +12,12 @@ from tangle_lang import api
 @pytest.mark.parametrize("name", ["dependency-watch", "invoice-follow-up"])
 @pytest.mark.parametrize("is_generated", [False, True], ids=["written", "generated"])
 def test_each_status_is_what_a_real_test_run_gives(name, is_generated, tmp_path):
-    folder = tmp_path / "project"
-    folder.mkdir()
-    file = folder / f"{name}.yml"
+    file = tmp_path / f"{name}.yml"
     shutil.copy(ROOT / "examples" / file.name, file)
     if is_generated:
         assert run("test", "--init", file).returncode == 0
     else:
-        shutil.copy(ROOT / f"examples/{name}.test.yml", folder)
+        shutil.copy(ROOT / f"examples/{name}.test.yml", tmp_path)
     report = api.test(file, mutate=True)
     assert report["mutation"]["killed"] > 5
-    assert list(disagreements(file, report, tmp_path / "scratch")) == []
+    assert list(disagreements(file, report)) == []
