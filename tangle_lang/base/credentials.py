@@ -160,6 +160,7 @@ def looks_real(secret: str) -> bool:
 
 
 def _of_known_formats(text: str) -> Iterator[Credential]:
+    """Yield the credentials in a text that have a known format, such as a GitHub token's."""
     for prefix, noun, pattern in _SEARCHES:
         if prefix in text:
             for found in re.finditer(pattern, text):

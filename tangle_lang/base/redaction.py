@@ -142,6 +142,7 @@ class Secrets:
         return (isinstance(value, str) or type(value) is int) and str(value) in self._values
 
     def _make_public(self, word: str) -> None:
+        """Stop hiding a word, since reports must spell it out."""
         self._public.add(word)
         self._values.discard(word)
         self._pattern = None

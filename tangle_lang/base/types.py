@@ -180,6 +180,7 @@ class Type:
         return " | ".join(sorted(names, key=lambda name: name == "null")) or "nothing"
 
     def _name(self, kind: Kind) -> str:
+        """Spell one of the type's kinds, such as `string[]`."""
         if kind == "string" and self.values:
             return " | ".join(f'"{value}"' for value in self.values)
         if kind == "array" and (item := self.element()) and len(item.kinds) == 1:
@@ -233,6 +234,7 @@ def exactly(*constants: Json) -> Type:
 
 
 def _constant(value: Json) -> Type:
+    """Make the type that holds only this value."""
     if isinstance(value, dict):
         fields = {name: _constant(each) for name, each in value.items()}
         return Type(["object"], fields=fields, required=fields.keys(), constants=(value,))
@@ -262,6 +264,7 @@ def union(types: Iterable[Type]) -> Type:
 
 
 def _merged(members: list[Type]) -> Type:
+    """Merge some types into one that holds the values of them all."""
     if len(members) < 2:
         return members[0] if members else NOTHING
     objects = [member for member in members if "object" in member.kinds]

@@ -75,6 +75,7 @@ def _first_line(text: str) -> str:
 
 
 def _table(title: str, rows: list[list[str]]) -> Iterator[str]:
+    """Yield a title, and below it the rows in aligned columns."""
     yield f"{title}:" if rows else f"{title}: none"
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:

@@ -41,6 +41,7 @@ def _is_known(word: str) -> bool:
 
 @cache
 def _vocabulary() -> set[str]:
+    """Return the words that are known from the field names of APIs."""
     with open(os.path.join(DATA, "sure.json"), encoding="utf-8") as sure:
         records = [*json.load(sure).values()]
     with open(os.path.join(DATA, "shared.json"), encoding="utf-8") as shared:

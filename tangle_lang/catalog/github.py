@@ -49,6 +49,7 @@ def payload_type(event: str, actions: tuple[str, ...] = ()) -> Type | None:
 
 @cache
 def _payload(event: str, actions: tuple[str, ...], is_filtered: bool) -> Type:
+    """Return the type of an event's payload for some of its sub-actions."""
     likely = union(_record(event, f"{event}/{action}") for action in actions)
     filter = actions if is_filtered else ()
     return likely.with_sure(lambda: _sure_payload(event, filter), "GitHub's description")
@@ -86,6 +87,7 @@ def _type(event: str, spelling: str) -> Type:
 
 @cache
 def _load(name: str) -> dict[str, Json]:
+    """Read one of the JSON files of GitHub's data."""
     with open(os.path.join(DATA, f"{name}.json"), "rb") as file:
         entries: dict[str, Json] = json.load(file)
     return entries

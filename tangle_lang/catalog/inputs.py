@@ -224,6 +224,7 @@ def _key_faults(tool: Tool, path: KeyPath, errors: list["ValidationError"]) -> I
 def _unknown_key(
     tool: Tool, path: KeyPath, meant: str | None, absent: tuple[str, ...] = ()
 ) -> InputFault:
+    """Make the fault for a key that the tool does not take."""
     message = f"{quote(tool.path)} has no input {quote(dotted(path))}"
     advice = did_you_mean(meant, f"it also takes {listing(absent)}" if absent else "remove it")
     return InputFault(path, "unknown", message, advice, meant, candidates=() if meant else absent)

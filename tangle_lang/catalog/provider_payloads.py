@@ -32,6 +32,7 @@ def _record(provider: str, name: str) -> Type:
 
 @cache
 def _load(provider: str) -> dict[str, Json]:
+    """Read a provider's JSON file of payloads."""
     with open(os.path.join(DATA, f"{provider}.json"), "rb") as file:
         entries: dict[str, Json] = json.load(file)
     return entries

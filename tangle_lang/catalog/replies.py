@@ -134,6 +134,7 @@ def record_replies(document: StoredCatalog, replies: Iterable[HubReply]) -> None
 
 
 def record_not_found(document: StoredCatalog, path: str) -> None:
+    """Store that the Hub has no tool at a path."""
     provider = stored_provider(document, provider_of(path))
     provider["tools"].pop(path, None)
     provider["notFound"] = sorted({*provider.get("notFound", ()), path})
@@ -150,6 +151,7 @@ def _record_connections(document: StoredCatalog, reply: HubReply) -> None:
 
 
 def _record_sources(document: StoredCatalog, reply: HubReply) -> None:
+    """Store how many tools each provider has, by the Hub's sources."""
     counts: dict[str, list[Json]] = {}
     for entry in reply.entries:
         counts.setdefault(reply.identifier(entry, "providerId"), []).append(entry.get("toolCount"))

@@ -83,6 +83,7 @@ def render_document(document: StoredCatalog) -> str:
 
 
 def parse_catalog(text: str) -> Catalog:
+    """Parse the text of a catalog file, lazily if it is as we wrote it."""
     if not _is_as_written(text):
         return catalog_of(parse_document(text))
     decode = json.JSONDecoder().raw_decode
@@ -96,6 +97,7 @@ def parse_catalog(text: str) -> Catalog:
 
 
 def parse_document(text: str) -> StoredCatalog:
+    """Parse and check a whole catalog file. Raises `CatalogError`."""
     try:
         document = parse_json(text, "the catalog")
     except CatalogError as error:
@@ -120,6 +122,10 @@ def parse_document(text: str) -> StoredCatalog:
 
 
 def parse_json(text: str, name: str) -> Json:
+    """Parse JSON within the limits on size.
+
+    Raises `CatalogError`, which names the text by `name`.
+    """
     _check_size(text, name)
     if len(text) > 3 * _MOST_CONTAINERS and text.count("[") + text.count("{") > _MOST_CONTAINERS:
         raise CatalogError(f"{name} holds more than {_MOST_CONTAINERS:,} lists and objects")
@@ -172,6 +178,7 @@ def _connections(stored: dict[str, StoredConnection]) -> list[Connection]:
 
 
 def _provider(stored: StoredProvider) -> Provider:
+    """Build a `Provider` from its stored form."""
     tools = _LazyMapping(stored["tools"], lambda path: _tool(path, stored["tools"][path]))
     shapes = stored.get("outputs", {})
     outputs = _LazyMapping(shapes, lambda path: parse_stored(shapes[path]))
@@ -179,6 +186,7 @@ def _provider(stored: StoredProvider) -> Provider:
 
 
 def _tool(path: str, stored: StoredTool) -> Tool:
+    """Build a `Tool` from its stored form."""
     return Tool(
         path,
         provider_of(path),
@@ -204,6 +212,7 @@ def _check_size(text: str, name: str) -> None:
 
 
 def _damaged_parts(document: dict[str, Json]) -> Iterator[str]:
+    """Yield the path of each part of a catalog that is malformed."""
     connections, providers = document.get("connections", {}), document.get("providers")
     if not isinstance(connections, dict) or not all(map(_is_connection, connections.values())):
         yield "connections"

@@ -74,6 +74,7 @@ def _policies(ask: Ask, connection: str) -> HubReply:
 
 
 def _live_connections(document: StoredCatalog, providers: Collection[str]) -> Iterator[str]:
+    """Yield the ids of the providers' connections that are not revoked."""
     for id, connection in document["connections"].items():
         if connection["provider"] in providers and connection["status"] != "revoked":
             yield id

@@ -194,6 +194,7 @@ def _events(entries: Sequence[Json]) -> tuple[CausedEvent, ...]:
 
 
 def _frozen(value: Json) -> Json:
+    """Convert a mapping to a tuple of pairs, and a list to a tuple."""
     if isinstance(value, dict):
         return tuple((key, _frozen(each)) for key, each in value.items())
     return tuple(value) if isinstance(value, list) else value

@@ -149,6 +149,7 @@ def _properties(validator: Any, listed: Json, value: Json, schema: Json) -> _Err
 
 
 def _additional_properties(validator: Any, extra: Json, value: Json, schema: Json) -> _Errors:
+    """Validate `additionalProperties`, unless `patternProperties` puts it in doubt."""
     if "patternProperties" in schema or not isinstance(extra, dict | bool):
         raise _DoubtError
     return _STANDARD["additionalProperties"](validator, extra, value, schema)

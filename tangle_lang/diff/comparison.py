@@ -58,6 +58,7 @@ def _may_change_runs(change: Change) -> bool:
 
 
 def _workflow_changes(old: Program, new: Program) -> Iterator[Change]:
+    """Yield a change for each top-level setting that differs, such as `name`."""
     cap, new_cap = old.max_run_cost_usd, new.max_run_cost_usd
     is_dearer = cap is not None and (new_cap is None or new_cap > cap)
     for key, before, after, risk in (

@@ -45,6 +45,7 @@ def _weaker_rules(old: list[Json], new: list[Json]) -> Iterator[Change]:
 
 
 def _is_as_strict(new: Json, old: Json) -> bool:
+    """Tell whether a new `[[require]]` demands all that an old one did."""
     demands = [{k: v for k, v in e.items() if k not in _LIMITS_OF_A_RULE} for e in (new, old)]
     covers = "files" not in new or (
         "files" in old and not _patterns_gained(new["files"], old["files"])
@@ -61,6 +62,7 @@ def _patterns_gained(old: list[str], new: list[str]) -> list[str]:
 
 
 def _lower_severities(old: dict[str, str], new: dict[str, str]) -> Iterator[Change]:
+    """Yield a change for each rule whose severity is lowered."""
     for name in (each for each in old | new if each in RULES):
         before, after = (each.get(name, rule_named(name).severity) for each in (old, new))
         if _SEVERITIES.index(after) < _SEVERITIES.index(before):

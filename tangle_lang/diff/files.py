@@ -85,6 +85,7 @@ def _compared(
 
 
 def _removed(path: str, old: Version | BrokenWorkflow) -> FileChanges:
+    """Describe a workflow's file that is gone."""
     name = old.program.name if isinstance(old, Version) else None
     return FileChanges(
         path, "removed", [Change("workflow", "removed", "this workflow is gone", old=name)]

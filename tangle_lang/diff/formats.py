@@ -60,12 +60,14 @@ class Formatter:
                 yield from (f"      {line}" for line in details)
 
     def markdown(self, changes: list[Change], name: str) -> Iterator[str]:
+        """Yield one file's changes as lines of Markdown."""
         yield f"### Changes to {self._line(code(name))}"
         if not changes:
             yield from ("", NO_CHANGE)
         yield from self._markdown_sections(changes)
 
     def json(self, changes: list[Change]) -> list[Json]:
+        """Return the changes as JSON, with credentials hidden."""
         hide = self._secrets.hide
         return [
             {
@@ -124,6 +126,7 @@ class Formatter:
                 yield from self._bullet(change)
 
     def _bullet(self, change: Change) -> Iterator[str]:
+        """Yield one change as an item of a Markdown list."""
         headline, details = self._described(change)
         # Other messages are whole sentences, which say themselves what was added or removed.
         is_bare = headline.startswith("`") and change.topic != "power" and change.kind in _SIGNS

@@ -94,6 +94,7 @@ class Gates:
                 yield Change("gate", "changed", message, old=before, new=after)
 
     def _lost_decisions(self, old: Requirements, new: Requirements) -> Iterator[Change]:
+        """Yield a change for each decision that no longer gates a write as it did."""
         for was in (step for step in self._sides.old.program.steps if step.id in old.choices):
             if loss := self._lost_decision(was, old, new):
                 now = self._sides.successor.get(was)

@@ -26,6 +26,7 @@ def with_new_links(
 def _new_links(
     old: Sequence[Fleet], new: Sequence[Fleet], moves: Mapping[str, str]
 ) -> Iterator[tuple[str, Change]]:
+    """Yield each link that only the new revision has, with the file to show it in."""
     known = set()
     for link in (link for fleet in old for link in links_in(fleet)):
         ends = tuple(moves.get(each.file, each.file) for each in (link.source, link.target))
@@ -50,6 +51,7 @@ def _new_links(
 def _new_loops(
     old: Sequence[Fleet], new: Sequence[Fleet], moves: Mapping[str, str]
 ) -> Iterator[tuple[str, Change]]:
+    """Yield each loop that only the new revision has, with the file to show it in."""
     before = (files_of(loop) for fleet in old for loop in loops_in(fleet))
     known = {frozenset(moves.get(each, each) for each in files) for files in before}
     for loop in (loop for fleet in new for loop in loops_in(fleet)):

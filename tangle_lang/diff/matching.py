@@ -102,6 +102,7 @@ def _pair_alike(old: list[tuple[str, str]], new: list[tuple[str, str]], pairs: P
 
 
 def _unpaired(old_count: int, new_count: int, pairs: Pairs) -> tuple[list[int], list[int]]:
+    """List the old positions and the new ones that have no pair yet."""
     taken = set(pairs.values())
     lost = [at for at in range(old_count) if at not in pairs]
     return lost, [at for at in range(new_count) if at not in taken]
@@ -119,6 +120,7 @@ def _content(actions: Iterable[Action]) -> str:
 
 
 def _values(value: Json) -> Iterator[str]:
+    """Yield each scalar in a JSON value as text, in the order of the keys."""
     if isinstance(value, dict | list):
         for inner in map(value.get, sorted(value)) if isinstance(value, dict) else value:
             yield from _values(inner)

@@ -90,6 +90,7 @@ def _changes(causes: list[_Example]) -> Iterator[Change]:
 
 
 def _change(causes: list[_Example], text: str) -> Change:
+    """Make the change for some differences that one case shows."""
     difference, _, case, _, count = causes[0]
     others = f" and {plural(count - 1, 'more case')}" if count > 1 else ""
     scenario = without_requests(case.scenario)
@@ -107,6 +108,7 @@ def _change(causes: list[_Example], text: str) -> Change:
 
 
 def _clause(difference: Difference) -> str:
+    """Word that a step now does, or no longer does, something."""
     act, tense = difference.act, "now" if difference.old is ABSENT else "no longer"
     assert act
     does = act.text if act.kind in ("question", "wait") else f"calls {code(act.target)}"

@@ -66,6 +66,7 @@ def _choice_of_silence(decision: tree.Decision) -> str | None:
 
 
 def _agent_risk(old: tree.AgentRun, new: tree.AgentRun, key: str, change: Change) -> str | None:
+    """Say what follows from a change of an agent's branch, permissions or tools, or return None."""
     if key in ("source.ref", "source.pr") and old.pushes and new.pushes:
         return "the agent pushes from another branch"
     if (

@@ -54,6 +54,7 @@ def _logic(source: str) -> Iterator[Hashable]:
 
 
 def _leaf(node: Node) -> str:
+    """Return the text of a leaf of the syntax tree, or "" for prose."""
     if node.type == "string_fragment":
         is_prose = _PROSE.search(node.text) and not _is_tested(node.parent.outer())
         return "" if is_prose else _HOLES.sub(HOLE, node.text)
@@ -86,6 +87,7 @@ def _sources(side: Side, write: Step) -> set[Step]:
 
 
 def _read_by(side: Side, step: Step) -> Iterator[Step]:
+    """Yield the steps whose outputs a step reads, other than in prose."""
     settings = (each for action in step.action.walk() for each in side.settings(action).items())
     data = (setting for key, setting in settings if not is_prose_input(key))
     targets = (target for setting in data for target in setting.targets.values())

@@ -56,6 +56,7 @@ class Runs:
         return 1 if is_once else self.exploration.program.max_node_visits
 
     def _search(self, exploration: Exploration) -> None:
+        """Store what each step requires and the bounds of a run, or why the search fell short."""
         found = ((step.id, exploration.requirements(step)) for step in exploration.program.steps)
         requirements, bounds = {name: each for name, each in found if each}, exploration.bounds()
         if exploration.limit or bounds is None:

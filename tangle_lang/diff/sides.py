@@ -157,6 +157,7 @@ class Side:
         return found
 
     def _config(self, action: Action) -> dict[str, Setting]:
+        """Return the settings in an action's config, by path."""
         templates = dict(action.templates)
         leaves = {at: self._value(at, v, templates.get(at)) for at, v in _leaves(action.config, ())}
         if isinstance(action, tree.Listener) and action.match:
@@ -168,6 +169,7 @@ class Side:
     def _value(
         self, at: KeyPath, value: Json, parts: Iterable[str | Path | Call] | None
     ) -> Setting:
+        """Return one value of a config as a setting."""
         if parts:
             paths = [path for part in parts if not isinstance(part, str) for path in _reads(part)]
             meaning, spelling = (
@@ -241,6 +243,7 @@ class Sides:
 def _paired_values(
     key: str, old: Json, new: Json
 ) -> tuple[str, list[str], list[str], Pairs] | None:
+    """Pair the entries of two lists that are written out, or return None."""
     if not (isinstance(old, list) and isinstance(new, list)):
         return None
     before, after = (list(map(compact_json, each)) for each in (old, new))

@@ -35,6 +35,7 @@ class Significance:
         return ((each, not is_meant and self._matters(each)) for each in _causes_in(found))
 
     def _matters(self, difference: Difference) -> bool:
+        """Tell whether a difference needs a reviewer's attention."""
         if difference.kind == "time":
             return _is_far_apart(difference)
         if difference.kind in ("state", "ending"):

@@ -22,6 +22,7 @@ class StepComparison:
         self._guards = guards
 
     def changes(self) -> Iterator[Change]:
+        """Yield the changes to the steps, their order and their edges."""
         sides = self._sides
         for step in (step for step in sides.old.program.steps if step not in sides.successor):
             yield Change("step", "removed", _introduced(step), step.id)
@@ -54,6 +55,7 @@ class StepComparison:
             yield from self._child_changes(old.action, new.action)
 
     def _child_changes(self, old: Action, new: Action) -> Iterator[Change]:
+        """Yield the changes to the branches of a `parallel`, or to the action of a `foreach`."""
         step, is_parallel = new.step.id, isinstance(new, Parallel)
         pairs = self._sides.old.parts[old.step].pairs if is_parallel else {0: 0}
 
@@ -90,6 +92,7 @@ class StepComparison:
                 yield change.with_risk(self._risk(old, new, key, change))
 
     def _risk(self, old: Action, new: Action, key: str, change: Change) -> str | None:
+        """Say what follows from a change of one setting, if that needs attention."""
         if key == "if":
             return self._guards.if_risk(old, new)
         if key == "onError":

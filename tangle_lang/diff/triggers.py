@@ -65,6 +65,7 @@ def trigger_changes(sides: Sides) -> Iterator[Change]:
 
 
 def _subscriptions(side: Side) -> list[_Subscription]:
+    """Group a revision's trigger rows that differ only in their sub-action."""
     merged: dict[Hashable, _Subscription] = {}
     for row in side.program.triggers:
         each = _Subscription(row, _settings(row, side), [])
@@ -74,6 +75,7 @@ def _subscriptions(side: Side) -> list[_Subscription]:
 
 
 def _settings(row: TriggerRow, side: Side) -> dict[str, Setting]:
+    """Return a trigger row's settings, by key."""
     scope = {name: (rule["default"], _exceptions(rule)) for name, rule in (row.scope or {}).items()}
     return {
         "enabled": Setting(row.enabled, row.enabled),
@@ -109,6 +111,7 @@ def _paired(
 
 
 def _action_changes(old: _Subscription, new: _Subscription, risk: str | None) -> Iterator[Change]:
+    """Yield the changes to a trigger's sub-actions."""
     if bool(old.actions) != bool(new.actions):
         place = f"{code(old.name([]))} {code('actions')}"
         change = value_change("trigger", place, None, old.actions or None, new.actions or None)
@@ -121,6 +124,7 @@ def _action_changes(old: _Subscription, new: _Subscription, risk: str | None) ->
 
 
 def _risk(key: str, old: TriggerRow, new: TriggerRow) -> str | None:
+    """Say what follows from a change of a trigger's setting, if it lets more runs start."""
     match key:
         case "enabled":
             return "it starts runs again"

@@ -51,6 +51,7 @@ def _covered(witness: Witness) -> set[ModelEvent]:
 
 
 def _fullest_success_first(witness: Witness) -> tuple[bool, int]:
+    """Return a sort key that puts first the successful runs with the most steps."""
     run = witness.run
     steps = sum(bool(step.visits) for step in run.steps.values())
     return run.status != "succeeded" or bool(_failed(run)), -steps
@@ -88,6 +89,8 @@ def _script_mocks(exploration: Exploration, scenario: Json) -> list[tuple[str | 
 
 
 def _without(scenario: Json, dropped: list[tuple[str | None, str]]) -> Json:
+    """Copy a scenario without some mocks."""
+
     def kept(tables: Json, child: str | None) -> Json:
         mocks = tables.get("mocks", {}).items()
         return {**tables, "mocks": {k: v for k, v in mocks if (child, k) not in dropped}}

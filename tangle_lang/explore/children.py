@@ -60,6 +60,7 @@ class FollowedChild:
         return self.search.completed(path)
 
     def _last_events(self, way: str) -> list[ModelEvent]:
+        """List the events with which the child's run ends in some way."""
         assert self.search
         if way == "silence":
             return [
@@ -94,6 +95,7 @@ class Family:
         return FollowedChild(search, own, asked)
 
     def _child(self, parent: LoadedWorkflow, action: Action) -> LoadedWorkflow | None:
+        """Load the child that an action starts. Raises `LimitError` if it cannot be searched."""
         name = action.child_id
         try:
             child = self._loader.child_workflow(parent, name) if name else None
@@ -106,6 +108,7 @@ class Family:
     def _search(
         self, child: LoadedWorkflow, parent: Outline, call: Action, asked: list[Comparison]
     ) -> Search:
+        """Return the search of a child for one call's input and questions. It is cached."""
         passed = call.config.get("input", {})
         key = child, repr(passed), repr(asked), tuple(self._lineage)
         if key not in self._known:

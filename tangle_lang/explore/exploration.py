@@ -116,6 +116,7 @@ class Exploration:
         return [each for each in RUN_ENDINGS if any(map(self.can, self.events_of(each)))]
 
     def events_of(self, ending: RunEnding) -> list[ModelEvent]:
+        """List the events with which a run has some ending."""
         if ending == "waiting":
             return [ModelEvent("wait", step.index) for step in self.program.steps]
         return [SUCCEEDS if ending == "succeeded" else FAILS]

@@ -31,6 +31,7 @@ class Failing(Goal):
             yield {**witness.scenario, "mocks": mocks}
 
     def _costly(self, entry: Json, action: Action, fails: bool) -> Json:
+        """Return a mock that spends the run's whole cap."""
         if fails or "error" in entry:
             return {"error": entry.get("error", FAILURE_TEXT), "costUsd": self._cap}
         if not allowance_of(action).reports_cost:

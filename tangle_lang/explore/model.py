@@ -78,6 +78,7 @@ class StateModel:
         return replace(transition, updates=[*transition.updates, note]) if flag.bits else transition
 
     def _starts(self) -> Iterator[ModelTransition]:
+        """Yield the transitions in which a trigger arrives."""
         state = self.state
         results = [
             any_of(

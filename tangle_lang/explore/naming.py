@@ -64,6 +64,7 @@ def _called(run: Run) -> list[str]:
 
 
 def _sentence(run: Run, causes: list[_Cause], calls: Counter[str], outline: Outline) -> str:
+    """Word a run's name: what happens, and when."""
     effect = _effect(run, causes[-1] if causes else None, calls, outline)
     reasons = " and ".join(cause.text for cause in causes)
     if reasons.endswith(f"leads to {effect.removesuffix(' runs')}"):
@@ -130,6 +131,7 @@ def _verdict(event: ModelEvent, outline: Outline) -> _Cause:
 
 
 def _in_words(condition: Condition, holds: bool, outline: Outline) -> str | None:
+    """Describe in words that a single comparison holds or does not, or return None."""
     if isinstance(condition, Combination):
         if len(condition.conditions) > 1:
             return None

@@ -68,6 +68,7 @@ class RunObserver:
         return [] if run.status == "not_triggered" else self._moments
 
     def _add(self, event: ModelEvent) -> None:
+        """Record an event as a moment, unless the step's visit has had it already."""
         if event.kind in _OF_A_VISIT:
             earlier = self._latest.get(event.subject, ())
             if event in earlier:  # A retry, or another item.
@@ -76,6 +77,7 @@ class RunObserver:
         self._moments.append(Moment(event, self._roots, self._latest, self._ids))
 
     def _note_data(self, event: real.Event) -> None:
+        """Keep the outputs, the history and the state up to date with one of the run's events."""
         if isinstance(event, real.CallStarted):
             stored = {name: dict(event.roots[name]) for name in ("history", "state")}
             self._roots = self._roots | stored
@@ -86,6 +88,7 @@ class RunObserver:
             self._roots = self._roots | {"steps": outputs}
 
     def _translated(self, event: real.Event) -> Iterator[ModelEvent]:
+        """Translate one of the interpreter's events into the search's."""
         match event:
             case real.IfJudged(call_id, holds):
                 step = self._index(call_id.step)
@@ -112,6 +115,7 @@ class RunObserver:
 
 
 def _ends(action: Action, visit: Visit) -> Iterator[ModelEvent]:
+    """Yield the events with which a real visit ends."""
     step = action.step.index
     if visit.status == "skipped":
         yield ModelEvent("end", step, "skipped")

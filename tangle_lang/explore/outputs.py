@@ -57,6 +57,7 @@ def _results(key: str, length: int) -> Type:
 
 
 def _part(state: State, own: StepState, at: int, likely: bool) -> Formula:
+    """Make the formula for how one branch or item has ended, and for its result."""
     child = min(at, len(own.skips) - 1)
     way, result = own.parts[at], own.value.at((own.results_key, at))
     ends = any_of(

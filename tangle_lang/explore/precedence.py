@@ -52,6 +52,7 @@ class Precedence:
         return len(rivals) >= MOST_AT_ONCE
 
     def _certain(self) -> list[int]:
+        """Compute, for each step, the steps that have surely ended when it is released."""
         everything = (1 << self.count) - 1
         released, ended = [everything] * self.count, [everything] * self.count
         while True:

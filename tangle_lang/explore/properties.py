@@ -72,6 +72,7 @@ class _PropertyJudge:
         self._forbidden = [ruled_out_by(each, self._program) for each in self._given]
 
     def judgement(self) -> Judgement:
+        """Judge the property."""
         written, step_at = self._written, self._program.step_at
         if "ends" in written:
             found = _worst(self._ends(written["ends"]))
@@ -132,6 +133,7 @@ class _PropertyJudge:
         return found
 
     def _of_step(self, step: Step) -> Iterator[Judgement]:
+        """Yield the judgements of a step's `possible` and `atMost`."""
         possible = self._written.get("possible")
         if possible:
             yield self._possible(step)
@@ -141,6 +143,7 @@ class _PropertyJudge:
             yield from (each._replace(key=key) for each in self._at_most(step, most))
 
     def _possible(self, step: Step) -> Judgement:
+        """Judge that some run calls a step."""
         event = ModelEvent("call", step.index)
         if not self._given and self._exploration.can(event):
             return Judgement("holds")
@@ -187,6 +190,7 @@ class _PropertyJudge:
         return self._exploration.example(goal)
 
     def _is_never(self, goal: Goal) -> bool:
+        """Tell whether the search proves that no run within the assumptions meets a goal."""
         goal.forbidden, finder = self._forbidden, self._exploration.finder
         return (
             self._exploration.attempt(lambda: not finder or finder.has_path(goal, False)) is False
@@ -218,6 +222,7 @@ def _worst(judgements: Iterator[Judgement]) -> Judgement:
 
 
 def _ending_text(run: Run, allowed: Sequence[str]) -> str:
+    """Word how a run can end in a way that the property forbids."""
     if run.status == "waiting":
         parked = (each.step for each in run.timeline if each.status == "waiting" and each.calls)
         return f"a run can wait for ever at {listing(parked)}"

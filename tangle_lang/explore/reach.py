@@ -110,6 +110,7 @@ class Reachable:
         return bisect_left(self._layers, True, hi=below, key=has_it)
 
     def _apply(self, transition: ModelTransition) -> None:
+        """Add the states that one transition leads to. Raises `LimitError` past the budget."""
         before = self.states
         if self._applied_to.get(transition) == before:
             return

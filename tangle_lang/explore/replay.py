@@ -118,6 +118,7 @@ def _used(tables: Json, run: Run, workflow_id: str | None) -> Json:
 
 
 def _script_mocks(workflow: LoadedWorkflow) -> dict[str, list[Json]]:
+    """Make a default mock for each of a workflow's scripts."""
     calls = (each for step in workflow.runnable().steps for each in mockable_calls(step))
     scripts = [call_id for call_id, action in calls if isinstance(action, ScriptRun)]
     placeholders = Placeholders(workflow) if scripts else None

@@ -63,6 +63,7 @@ class Explored:
         ]
 
     def _diagnose(self, exploration: Exploration, compilation: Compilation) -> list[Diagnostic]:
+        """Return a search's diagnostics, with `validate`'s own where it finds the same fault."""
         analysis, own, static = compilation.analysis, list[Diagnostic](), list[Diagnostic]()
         for found in _findings(exploration, compilation):
             place = analysis.source_map.node(found.step).span
@@ -99,6 +100,7 @@ def explore(
 
 
 def _findings(exploration: Exploration, compilation: Compilation) -> list[SearchFinding]:
+    """Run each of the search's checks, and list what they find."""
     if not exploration.finder:
         return []
     inspection = Inspection(exploration, compilation.analysis.source_map)

@@ -67,6 +67,7 @@ def _held(step: Step, calls: Formula, state: State) -> Iterator[Condition]:
 
 
 def _is_of_choices(condition: Condition, program: Program) -> bool:
+    """Tell whether a condition reads only the answers to decisions."""
     paths = [each.path for each in comparisons_in(condition)]
     steps = [program.step_read_by(path) for path in paths]
     is_choice = all(path.segments[1:] in (("choice",), ("timedOut",)) for path in paths)
@@ -74,6 +75,7 @@ def _is_of_choices(condition: Condition, program: Program) -> bool:
 
 
 def _parts(condition: Condition) -> Iterator[Condition]:
+    """Yield the conditions that an `all` joins, at any depth."""
     if isinstance(condition, Combination) and condition.combinator == "all":
         for part in condition.conditions:
             yield from _parts(part)

@@ -43,6 +43,7 @@ class Resending(Goal):
         yield {**witness.scenario, "mocks": {**mocks, str(call_id): entries}}
 
     def _calls(self, witness: Witness) -> list[Call]:
+        """List the action's calls in a run."""
         step = self._action.step
         calls = witness.run.steps[step.id].calls
         return [call for call in calls if caller_of(step, call.id) is self._action]

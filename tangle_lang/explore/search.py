@@ -157,6 +157,7 @@ class Search:
         return any_of(each.forward(leg.sweeps[-1]) for each in leg.arrivals if not each.is_last)
 
     def _moves_to(self, point: Point, legs: Sequence[_Leg]) -> list[Move]:
+        """Trace a state back through each leg of a goal, and return the moves in order."""
         moves: list[Move] = []
         for leg in reversed(legs):
             origins = (

@@ -46,6 +46,7 @@ def starts_of(program: Program, environment: Environment, inputs: Sequence[Type]
 
 
 def _shape(row: TriggerRow, environment: Environment) -> Type:
+    """Return the type of `trigger` in the runs that one trigger starts."""
     if row.kind == Schedule.kind:
         return exactly({})
     if row.kind == Webhook.kind:

@@ -87,6 +87,7 @@ class StepState:
         return [self.stage, *self.of_call, *self.parts]
 
     def links(self) -> Iterator[Link]:
+        """Yield the pairs of the step's variables that should stand close in a diagram."""
         variables = [self.turn, self.visits, *self.of_visit]
         yield from (Link(self, each) for each in (*variables, self.value))
         yield from self.value.links()
@@ -142,6 +143,7 @@ class StepState:
         return self.at("dead", "skipped") if value == "skipped" else self.at(str(value))
 
     def _mark_of_part(self, event: ModelEvent, part: int) -> Formula:
+        """Make the formula that an event of one branch or item belongs to the current visit."""
         if event.kind in ("if", "call"):
             is_skipped = self.skips[part].equals(int(event.value is False))
             return self.called.is_set & self.has_part(part) & is_skipped
@@ -225,6 +227,7 @@ class State:
         return source.has_ended & source.has_completed & verdict
 
     def _may(self, condition: Condition, holds: bool, ignored: Collection[int]) -> Formula:
+        """Make the formula that a condition may come out as `holds`."""
         if isinstance(condition, Combination):
             if condition.combinator == "not":
                 return self._may(condition.conditions[0], not holds, ignored)
@@ -247,6 +250,7 @@ class State:
                 yield place.step, each._replace(path=rooted(place.segments))
 
     def _expectations(self, own: StepState, tests: Sequence[Comparison]) -> Condition:
+        """Return the condition for what is likely of a step's output beyond its type."""
         located = self._located(conjunction(*tests))
         read = {each.path.segments for step, each in located if step == own.step.index}
         program = self.outline.program
@@ -281,6 +285,7 @@ class State:
                 own.value.prefer(self.outline.usual_output(own.action, CallId(own.step.id)))
 
     def _read_across_rounds(self, asked: Sequence[Condition]) -> set[int | None]:
+        """Find the steps whose output of an earlier round some condition may read."""
         found = {step for step, _ in self._located(conjunction(*asked))}
         for at, own in enumerate(self.steps):
             guards = conjunction(*(edge.guard for edge in self.outline.rules.leaving[at]))

@@ -78,6 +78,7 @@ class SearchSummary(NamedTuple):
         yield "Left out", [] if self.covers_manual_runs else [_NO_MANUAL_RUNS]
 
     def _write(self, name: str) -> Iterator[str]:
+        """Yield the lines on one step that writes: what gates it, and what it does."""
         required = self.requirements.get(name)
         yield f"{quote(name)} {self._gates(required) if required else 'may run'}"
         texts = (
@@ -109,6 +110,7 @@ class SearchSummary(NamedTuple):
         return [each for each in options if each in required.choices[decision]]
 
     def _bounds(self, bounds: Bounds) -> str:
+        """Describe the most calls and time that a run can take."""
         agents = f" ({bounds.agent_calls:,} to agents)" if bounds.agent_calls else ""
         time = f", over {duration_text(bounds.milliseconds)}" if bounds.milliseconds else ""
         return plural(bounds.calls, "call") + agents + time

@@ -93,6 +93,7 @@ class Survey:
             self.limit = self.limit or (answer.limit if self._finder.budget.is_spent else None)
 
     def _add(self, witness: Witness) -> None:
+        """Keep a run if it shows an event that no earlier one did."""
         if new := set(filter(is_surveyed, witness.events)) - self.shown.keys():
             self.witnesses.append(witness)
             self.shown |= dict.fromkeys(new, witness)

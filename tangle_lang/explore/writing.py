@@ -86,6 +86,7 @@ class Writer:
         return own.value, shape, value
 
     def _visit(self, move: Move, takes: int) -> _Visit:
+        """Return the start or the step's ending that a move stands for."""
         state, (transition, values) = self._model.state, move
         if transition.step is None:
             shape = self._outline.starts[values[state.start] - 1].shape
@@ -97,6 +98,7 @@ class Writer:
         )
 
     def _visits(self, moves: Sequence[Move], takes: Mapping[int, int]) -> list[_Visit]:
+        """List the start and each step's ending on a path, with the runs of children."""
         visits: list[_Visit] = []
         latest: dict[int | None, _Visit] = {}
         for position, move in enumerate(moves):
@@ -130,12 +132,14 @@ class Writer:
                 latest[place.step].passed[place.segments] = passed
 
     def _trigger(self, visit: _Visit) -> Json:
+        """Make up a trigger that agrees with the state at the start of a run."""
         usual = self._outline.usual_trigger(visit.state[self._model.state.start] - 1)
         shape = visit.ending.output
         fill = partial(filled, shape=shape, name="", uses=self._outline.trigger_uses)
         return visit.value(self._model.state.trigger, shape, usual, fill)
 
     def _start(self, visit: _Visit) -> dict[str, Json]:
+        """Write a scenario's `trigger`, and its `now` if that matters."""
         _, row, is_manual = self._outline.starts[visit.state[self._model.state.start] - 1]
         if row and row.kind == tree.Schedule.kind:
             until = instant(row.until or "")
@@ -177,6 +181,7 @@ class Writer:
                 self._write_call(action, call_id, visit, visit.own.value, tables)
 
     def _write_parts(self, own: StepState, visit: _Visit, tables: "_Tables") -> None:
+        """Add the mocks of a fan-out's branches or items."""
         count = visit.state[own.count] if own.counts else len(own.parts)
         for at in range(count):
             action = own.action.children[min(at, len(own.skips) - 1)]
@@ -243,6 +248,7 @@ class _Tables:
         self.workflows = workflows if workflows is not None else defaultdict(self._of_child)
 
     def written(self) -> dict[str, Json]:
+        """Return the tables that are not empty, as a scenario holds them."""
         children = self.workflows.items() if self._is_root else ()
         tables = {
             "mocks": dict(_without_repeats(self.mocks)),
@@ -260,6 +266,7 @@ def _unchanged(value: Json) -> Json:
 
 
 def _answer(visit: _Visit, symbolic: SymbolicValue) -> Json:
+    """Write how a decision was answered, as a scenario holds it."""
     if visit.ending.way != "answer":
         return {}
     start = {"choice": visit.ending.choice, "timedOut": False}

@@ -24,6 +24,7 @@ IDLE_REQUIREMENT = Rule(
 
 
 def idle_rule_findings(fleet: Fleet) -> Iterator[ProjectFinding]:
+    """Yield a finding for each `[[require]]` that matches no tool or no workflow."""
     source = fleet.settings.source
     if found := list(_idle(fleet)):
         document = Document(source, Mapping(0, False), [], [], [])

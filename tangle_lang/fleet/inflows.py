@@ -58,6 +58,7 @@ def _along(workflow: FleetWorkflow, taint: Taint, reads: list[Read]) -> list[Inf
 
 
 def _inflow(workflow: FleetWorkflow, route: Route) -> Inflow:
+    """Describe a route of outside text, with a note for each place on it."""
     first, notes = route.reads[0], notes_on(route)
     notes.append(
         Related(route.reads[-1].span, "it is used here" if notes else "outside text enters")

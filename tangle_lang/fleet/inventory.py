@@ -50,6 +50,7 @@ class _Describer:
             self._starters.setdefault(link.target, {})[link.source.file] = None
 
     def workflow(self, workflow: FleetWorkflow, exploration: Exploration | None) -> Json:
+        """Return the JSON that describes one workflow."""
         program, starters = workflow.program, self._starters.get(workflow, {})
         bounds = exploration.bounds() if exploration else None
         runs, dollars = runs_per_month(workflow, self._now), self._spending.of_run(workflow)
@@ -77,6 +78,7 @@ class _Describer:
     def _effect(
         self, workflow: FleetWorkflow, effect: Effect, exploration: Exploration | None
     ) -> Json:
+        """Describe one write as JSON: what gates it, and who and what can reach it."""
         taints = [workflow.taint, *self._relays.taints_of(workflow)]
         origins = (each.origin for taint in taints for each in inflows(workflow, taint, effect))
         gates, conditions = _before(effect, exploration) if exploration else ([], [])
@@ -117,6 +119,7 @@ def _who(workflow: FleetWorkflow, start: Start, effect: Effect) -> str:
 
 
 def _trigger_words(start: Start) -> str:
+    """Describe a trigger in words."""
     trigger = start.trigger
     if isinstance(trigger, Schedule):
         written = trigger.config["cron"]

@@ -24,6 +24,7 @@ _MOST_SHOWN_HOPS = 12
 
 
 def loop_findings(fleet: Fleet) -> Iterator[ProjectFinding]:
+    """Yield a finding for each loop in which several workflows start each other."""
     reported = set()
     for loop in loops_in(fleet):
         places = frozenset((hop.start.member.name, hop.effect.action) for hop in loop)
@@ -33,6 +34,7 @@ def loop_findings(fleet: Fleet) -> Iterator[ProjectFinding]:
 
 
 def _finding(fleet: Fleet, loop: Loop) -> Iterator[ProjectFinding]:
+    """Yield the finding for a loop, unless a comment ignores it at one of its writes."""
     if any(_is_ignored(fleet, hop) for hop in loop):
         return
     first, here = loop[0], fleet.owner_of(loop[0].start)

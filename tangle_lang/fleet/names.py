@@ -27,6 +27,7 @@ _MOST_NAMESAKES = 5
 
 
 def name_findings(fleet: Fleet) -> Iterator[ProjectFinding]:
+    """Yield the findings for duplicate workflow names and misspelt workflow ids."""
     namesakes: dict[str, list[FleetWorkflow]] = {}
     chosen = set(fleet.chosen)
     for each in fleet.workflows:
@@ -41,6 +42,7 @@ def name_findings(fleet: Fleet) -> Iterator[ProjectFinding]:
 
 
 def _duplicate(same: list[FleetWorkflow]) -> Diagnostic:
+    """Make the diagnostic for workflows that have the same name."""
     here, *others = (
         each.note((each.analysis.root.get("name") or each.analysis.root).span, "the same name")
         for each in same[: _MOST_NAMESAKES + 1]

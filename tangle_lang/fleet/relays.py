@@ -92,6 +92,7 @@ class Relays:
             self._add(target, key, relay._replace(way=(*relay.way, note)))
 
     def _add(self, target: FleetWorkflow, key: object, relay: Relay) -> None:
+        """Record that relayed text reaches a workflow, and queue that to be followed further."""
         if key not in self._taints[target]:
             self._taints[target][key] = taint = Taint(target.analysis, relay=relay)
             self._waiting.append((target, taint))
@@ -115,6 +116,7 @@ def relay_findings(fleet: Fleet, relays: Relays) -> Iterator[ProjectFinding]:
 
 
 def _finding(harm: Diagnostic) -> Diagnostic:
+    """Reword a finding about outside text as one about text that another workflow relays."""
     finding = RELAYED_TEXT.at(
         harm.span,
         f"{harm.message}, by way of a write that goes out as the owner",

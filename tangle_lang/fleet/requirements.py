@@ -60,6 +60,7 @@ class _Breach(NamedTuple):
 def requirement_findings(
     fleet: Fleet, relays: Relays, explore: Explorer
 ) -> Iterator[ProjectFinding]:
+    """Yield a finding for each breach of a `[[require]]` by a chosen workflow."""
     judges = [
         _RuleJudge(fleet, rule, demand, relays, explore)
         for rule in fleet.settings.requirements
@@ -103,6 +104,7 @@ class _RuleJudge:
         self._breaches: dict[FleetWorkflow, list[_Breach]] = {}
 
     def findings(self, workflow: FleetWorkflow) -> Iterator[ProjectFinding]:
+        """Yield a finding for each of a workflow's breaches of the rule."""
         breaches = self.breaches_of(workflow)
         # A workflow with errors fails for those, and what it does is not known.
         for breach in breaches if breaches and self._explore(workflow) else ():

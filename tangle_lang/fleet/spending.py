@@ -58,6 +58,7 @@ class Spending:
         return self._known.get(workflow)
 
     def _total(self, workflow: FleetWorkflow) -> float | None:
+        """Add up a workflow's cap and its children's, or return None if one has no cap."""
         program = workflow.program
         is_billed = any(allowance_of(each).is_billed for each in program.actions)
         total = program.max_run_cost_usd if is_billed else 0

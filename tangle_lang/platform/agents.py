@@ -58,6 +58,7 @@ def run_agent(task: AgentTask, note: Callable[[str], None]) -> Completion:
 
 
 def _create_options(task: AgentTask, name: str) -> Options:
+    """List the options of `tangle sandbox create` for a task."""
     sandbox = task.sandbox
     given = {
         "--git-url": sandbox.git_url,
@@ -75,6 +76,7 @@ def _create_options(task: AgentTask, name: str) -> Options:
 
 
 def _prompt_options(task: AgentTask, profile_file: Path) -> Options:
+    """List the options of `tangle agent prompt`, and write any inline profile to its file."""
     options: Options = [("--model", task.model)] if task.model else []
     options += [("--harness", task.harness), ("-t", str(task.time_limit))]
     if task.profile:
@@ -86,6 +88,7 @@ def _prompt_options(task: AgentTask, profile_file: Path) -> Options:
 
 
 def _create(arguments: list[str]) -> str:
+    """Create a sandbox, and return its id."""
     finished = command.run(arguments, "`tangle sandbox create`", SANDBOX_SECONDS, detached=True)
     sandbox = result_of(finished).get("id")
     if not isinstance(sandbox, str) or not NAME.fullmatch(sandbox):
@@ -94,6 +97,7 @@ def _create(arguments: list[str]) -> str:
 
 
 def _prompt(arguments: list[str], time_limit: int) -> Completion:
+    """Prompt an agent, and return its answer."""
     seconds = time_limit / 1000 + GRACE_SECONDS
     try:
         return _completion(command.run(arguments, "`tangle agent prompt`", seconds))
@@ -168,6 +172,7 @@ def _agent_error(reply: Json) -> PlatformError:
 
 
 def _delete(sandbox: str, note: Callable[[str], None]) -> None:
+    """Delete a sandbox, or note that it may still be billed."""
     arguments = ["sandbox", "delete", sandbox, "--force"]
     name = f"`tangle {' '.join(arguments)}`"
     try:

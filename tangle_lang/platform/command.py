@@ -62,6 +62,7 @@ def require_sendable(arguments: Sequence[str]) -> None:
 
 
 def start(arguments: Sequence[str], detached: bool = False) -> Process:
+    """Start `tangle`, and return its process. Raises `PlatformError`."""
     line = _command_line(arguments)
     try:
         return subprocess.Popen(
@@ -110,6 +111,7 @@ def wait_for(process: Process, name: str, seconds: float) -> Finished:
 
 
 def _command_line(arguments: Sequence[str]) -> list[str]:
+    """Find `tangle`, and return it with the arguments. Refuse any that cannot be sent safely."""
     if any(map(_NOT_IN_ARGUMENTS.search, arguments)):
         message = "the input holds a character that no command's argument can, such as NUL"
         raise PlatformError("INPUT_NOT_SENDABLE", message, "remove it, or mock this step")

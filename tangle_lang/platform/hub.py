@@ -88,6 +88,7 @@ def asking() -> Iterator[Ask]:
 
 
 def _ask(started: list[command.Process], arguments: list[str]) -> HubReply:
+    """Run one `tangle hub` query, and add its process to `started`."""
     name = f"`tangle hub {' '.join(arguments)} --json`"
     try:
         started.append(process := command.start(["hub", *arguments, "--json"]))
@@ -97,6 +98,7 @@ def _ask(started: list[command.Process], arguments: list[str]) -> HubReply:
 
 
 def _catalog_error(error: PlatformError, name: str) -> HubError:
+    """Reword a platform error for the commands that fill a catalog."""
     problem, remedy = error.problem, error.remedy
     if error.code == "TANGLE_MISSING":
         remedy += ", or give saved replies to `tangle-lang catalog import`"

@@ -119,6 +119,7 @@ def _exit_error(finished: Finished) -> PlatformError:
 
 
 def unknown_reply(finished: Finished, fault: str) -> PlatformError:
+    """Make the error for a reply that we cannot understand."""
     said = one_line(finished.stdout) or "nothing"
     problem = f"the reply to {finished.name} {fault} (it printed {said})"
     return PlatformError("UNKNOWN_REPLY", problem, RUN_IT_YOURSELF)

@@ -67,6 +67,7 @@ class Router:
 
 
 def _usable_key() -> str:
+    """Return the user's API key, or raise `PlatformError` if it is missing or malformed."""
     try:
         key = find_key()
     except OSError as error:
@@ -83,6 +84,7 @@ def _usable_key() -> str:
 
 
 def _body(request: Inference) -> Json:
+    """Build the JSON body of a request for a chat completion."""
     texts = [("system", request.system_prompt)] if request.system_prompt else []
     messages = [
         {"role": role, "content": text.encode(errors="replace").decode()}
@@ -112,6 +114,7 @@ def _moment(date: str) -> float:
 
 
 def _number(text: str) -> float:
+    """Parse a number, or return NaN."""
     with suppress(ValueError):
         return float(text)
     return math.nan

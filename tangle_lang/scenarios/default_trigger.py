@@ -57,6 +57,7 @@ def _first_to_fire(program: Program, deliveries: Iterable[Delivery], now: dateti
 
 
 def _delivery(row: TriggerRow, body: Json) -> Delivery:
+    """Wrap a body as a delivery of the kind that a trigger takes."""
     if row.kind == "provider_event":
         return Delivery("provider_event", body, row.provider, row.event)
     return Delivery("webhook", body) if row.kind == "webhook" else Delivery("schedule", {})

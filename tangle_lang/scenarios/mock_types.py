@@ -62,6 +62,7 @@ def misnamed_status(output: Node, documented: Type) -> Iterator[Diagnostic]:
 
 
 def _remedy(value: Node, wanted: Type) -> str:
+    """Word the help for a mock's value of the wrong type."""
     if isinstance(value.value, str) and KIND_OF[type(resolve(value.value))] in wanted.kinds:
         return "remove the quotes"
     if "string" in wanted.kinds and not isinstance(value.value, dict | list):

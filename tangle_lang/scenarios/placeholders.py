@@ -52,6 +52,7 @@ class Placeholders:
 
 
 def _by_step(program: Program, uses: Iterable[Use]) -> dict[str, list[Use]]:
+    """Group the reads of `steps` and `history` by the step that they read."""
     reads = defaultdict(list)
     for use in uses:
         if use.root in ("steps", "history") and use.segments:

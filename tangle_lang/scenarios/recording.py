@@ -39,6 +39,7 @@ class Recorder:
         return self._run is not None
 
     def listen(self, run: Run, event: Event) -> None:
+        """Record the call, script's ending or answer that one of the run's events tells of."""
         self._run = self._run or run
         match event:
             case RequestAnswered(Perform() as request, Reply() as reply):
@@ -136,6 +137,7 @@ def _kept(written: Json) -> Json:
 
 
 def _written_ending(ending: Ending) -> Json:
+    """Write how a script ended, as a mock."""
     if ending.timed_out:
         return {"error": "timed out", "code": "STEP_TIMEOUT"}
     if ending.error is None:
@@ -144,6 +146,7 @@ def _written_ending(ending: Ending) -> Json:
 
 
 def _written_mock(reply: Reply) -> Json:
+    """Write a call's reply as a mock."""
     takes = {"takes": reply.takes} if reply.takes else {}
     if reply.error:
         code = {} if reply.error.code == "STEP_FAILED" else {"code": reply.error.code}

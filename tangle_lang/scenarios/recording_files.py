@@ -25,6 +25,7 @@ class RecordedRun(NamedTuple):
 
     @property
     def text(self) -> str:
+        """Return the file's text: the header, the checksum and the scenario."""
         body = to_yaml(self.scenario)
         stamp = f"# ended: {self.ending}, checksum: {_checksum(self.ending + _HEADER + body)}\n"
         return _HEADER + stamp + body

@@ -37,6 +37,7 @@ def overlaps_of(first: Json) -> list[tuple[KeyPath, Json]]:
 
 
 def fixtures_from(written: Json) -> Fixtures:
+    """Convert a scenario's mocks, answers, state and snapshots to the interpreter's records."""
     answers = {
         step: [_answer(each) for each in _listed(entries)]
         for step, entries in written.get("answers", {}).items()
@@ -54,6 +55,7 @@ def responses_from(written: Json) -> dict[str, list[Mock]]:
 
 
 def delivery_from(written: Json) -> Delivery:
+    """Convert a scenario's trigger or event to the interpreter's record."""
     at = _time(written, "at")
     if "provider" in written:
         payload = body_of(written, "payload")
@@ -96,6 +98,7 @@ def signing_key_from(written: Json) -> SigningKey:
 
 
 def _mock(written: Json) -> Mock:
+    """Convert a written mock to the interpreter's record."""
     return Mock(
         has_output="output" in written,
         output=written.get("output"),

@@ -55,6 +55,7 @@ def unknown_step(span: Span, name: str, known: Collection[str]) -> Diagnostic:
 
 
 def check_step_name(name: Scalar, known: Collection[str]) -> Findings:
+    """Yield a finding if a name is no step of the workflow."""
     if known and name.value not in known:
         fix = respell(name, suggest(str(name.value), known), safe=False)
         yield unknown_step(name.span, str(name.value), known)._replace(fix=fix)
@@ -96,6 +97,7 @@ class ScenarioChecker:
         self._fixtures: dict[LoadedWorkflow, _FixtureChecker] = {}
 
     def findings(self) -> Findings:
+        """Yield the faults in all the file's scenarios."""
         for scenario in self._scenarios:
             for key, child in entries(scenario, "workflows"):
                 yield from self._child(key, child)
@@ -126,6 +128,7 @@ class ScenarioChecker:
         return self._fixtures[workflow]
 
     def _child(self, key: Scalar, written: Node) -> Findings:
+        """Check one entry of a scenario's `workflows`."""
         child, faults = load_named(self._source, _file_of(written), self._loader)
         if self.workflow and self._usage:
             faults += self._unused(key, self._usage.children, "starts the workflow")
@@ -136,6 +139,7 @@ class ScenarioChecker:
             yield from self._checker_of(child).findings(written)
 
     def _mapped(self, key: Scalar) -> tuple[LoadedWorkflow | None, list[Diagnostic]]:
+        """Load the child that `[workflows]` maps an id to, or else return a finding."""
         try:
             if child := mapped_child(self.family, str(key.value), self._loader):
                 return child, []
@@ -162,6 +166,7 @@ class ScenarioChecker:
                 yield from self._unused(key, self._usage.signing_keys, "signs with the key")
 
     def _unfit_url(self, key: Scalar) -> Findings:
+        """Yield a finding if a key of `fetch` can match no call."""
         if not _URL_PATTERN.fullmatch(str(key.value)):
             advice = (
                 "write a URL, as in `https://api.example.com/*` or `POST https://example.com/a`"
@@ -191,6 +196,7 @@ class _FixtureChecker:
         self._types: dict[CallId, tuple[Type, Type]] = {}
 
     def findings(self, fixtures: Node) -> Findings:
+        """Yield the faults in one scenario's mocks, answers and snapshots."""
         if not self._steps:
             return
         for key, mocks in entries(fixtures, "mocks"):
@@ -201,6 +207,7 @@ class _FixtureChecker:
             yield from check_step_name(key, self._steps)
 
     def _answers(self, key: Scalar, answers: Node) -> Findings:
+        """Yield a finding if a step is no decision, or an answer is none of its options."""
         action = self._steps[key.value].action
         if not isinstance(action, Decision):
             message = f"step {quote(key.value)} is not a decision, so it takes no answer"
@@ -218,6 +225,7 @@ class _FixtureChecker:
                 yield rules.INVALID_ANSWER.at(choice.span, message, advice, fix)
 
     def _mocks(self, key: Scalar, mocks: Node) -> Findings:
+        """Check that a key of `mocks` names a call, and that its outputs fit that call."""
         written = str(key.value)
         name = step_named_in(written)
         if name == written and name not in self._steps:
@@ -233,6 +241,7 @@ class _FixtureChecker:
                 yield from self._output(output, *self._types_of(call_id))
 
     def _output(self, output: Node, wanted: Type, documented: Type) -> Findings:
+        """Check a mock's output against the type of its call."""
         misspelt = list(misspelt_fields(output, documented, wanted))
         faults = [*wrong_types(output, wanted), *(misspelt or misnamed_status(output, documented))]
         if faults and not self._is_test and isinstance(output, Mapping):

@@ -68,6 +68,7 @@ class RunRecord:
         return None
 
     def _step_difference(self, step: Step, rows: list[Json], visits: list[Visit]) -> str | None:
+        """Say how a step's visits differ from its rows in the record, or return None."""
         rows = [row for row in rows if row["status"] != "skipped"]
         visits = [visit for visit in visits if visit.ran]
         if not rows:
@@ -86,6 +87,7 @@ class RunRecord:
         return None
 
     def _unwrapped(self, text: str) -> Json:
+        """Parse the record, take it out of any envelope, and refuse it if it is malformed."""
         try:
             record = json.loads(text, parse_constant=lambda _: self._refuse("it is not JSON"))
         except (ValueError, RecursionError):
@@ -100,6 +102,7 @@ class RunRecord:
         return record
 
     def _step_of(self, row: Json, place: str) -> Step:
+        """Return the step that a row of the record is about, or refuse the record."""
         if not isinstance(row, dict) or row.get("status") not in _OF_A_ROW:
             self._refuse(f"{place} has no `status` of {', '.join(_OF_A_ROW)}")
         name, index, steps = row.get("nodeId"), row.get("index"), list(self._steps.values())
@@ -116,6 +119,7 @@ class RunRecord:
         return step
 
     def _answer(self, name: str, decision: Action, row: Json) -> Json:
+        """Convert a decision's row to an answer."""
         output = row.get("output") if isinstance(row.get("output"), dict) else {}
         if row["status"] != "succeeded" or output.get("timedOut"):
             return {}
@@ -126,6 +130,7 @@ class RunRecord:
         return {"choice": choice} | ({"note": note} if isinstance(note, str) else {})
 
     def _mocks(self, key: str, action: Action, row: Json) -> Iterator[tuple[str, Json]]:
+        """Yield the mocks that a row of the record stands for, each with its key."""
         if isinstance(action, tree.ScriptRun | tree.WaitTimer) or row["status"] == "skipped":
             return
         if action.kind in _PARTS:
@@ -159,6 +164,7 @@ class RunRecord:
 
 
 def _visit_difference(action: Action, row: Json, visit: Visit) -> str | None:
+    """Say how a visit's status or a script's output differs from the record, or return None."""
     if visit.status != row["status"] and row["status"] != "waiting":
         errors = [call.error for call in visit.calls if call.error]
         why = f" ({errors[-1]})" if errors and visit.status == "failed" else ""
@@ -170,6 +176,7 @@ def _visit_difference(action: Action, row: Json, visit: Visit) -> str | None:
 
 
 def _output_difference(here: Json, recorded: Json, path: str) -> str | None:
+    """Say where an output first differs from the recorded one, or return None."""
     if same(here, recorded):
         return None
     if isinstance(here, dict) and isinstance(recorded, dict) and here.keys() == recorded.keys():

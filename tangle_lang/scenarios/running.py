@@ -145,6 +145,7 @@ class Runner:
         return [RunOf(*pair) for pair in children.paired_with(run)]
 
     def _scenario(self, now: datetime, data: Json, children: Children) -> Scenario:
+        """Convert a written scenario to the interpreter's record."""
         keys = data.get("signingKeys", {})
         trigger = self._trigger(data.get("trigger"), now)
         return Scenario(
@@ -161,6 +162,7 @@ class Runner:
         )
 
     def _trigger(self, written: Json, now: datetime) -> Delivery:
+        """Return the delivery that starts a run, made up where the scenario leaves it out."""
         if not written:
             key = now, written is not None
             if key not in self._default_triggers:

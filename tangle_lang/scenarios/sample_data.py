@@ -67,6 +67,7 @@ def _uses_by(action: Action) -> Iterator[Use]:
 
 
 def _uses_of(reference: Reference) -> Iterator[Use]:
+    """Yield the paths that one reference reads, with the type that it takes them for."""
     path, call, comparison = reference.path, reference.call, reference.comparison
     if reference.place == "delivery" or path.segments[:2] == ("transport", "handle"):
         return

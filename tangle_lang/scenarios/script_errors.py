@@ -29,6 +29,7 @@ def span_of_line(workflow: LoadedWorkflow, action: Action, line: int) -> Span | 
 
 
 def _line_of(call: Call, workflow: LoadedWorkflow) -> int | None:
+    """Return the line of the workflow's file at which a script's call failed."""
     action = action_of(workflow, call.id)
     span = action and span_of_line(workflow, action, call.details["sourceLine"])
     return workflow.source.position(span[0]).line if span else None

@@ -55,6 +55,7 @@ class Usage:
                 self._add(action)
 
     def _add(self, action: Action) -> None:
+        """Add the tool, child or signing key that an action names."""
         match action:
             case IntegrationInvoke():
                 self.tools.add(action.config["path"])

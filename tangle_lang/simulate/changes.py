@@ -49,6 +49,7 @@ class ScenarioChange(NamedTuple):
 
     @staticmethod
     def of(place: Place, found: awkward.Awkward, kind: Kind) -> "ScenarioChange":
+        """Make the change that puts an awkward value at a place."""
         milder = tuple(ScenarioChange.of(place, each, kind) for each in found.milder)
         cause = f"{quote(place.label)} {found.phrase}"
         return ScenarioChange(place.path, found.value, kind, cause, milder, place.value)

@@ -122,6 +122,7 @@ def _writes(trial: Trial) -> Iterator[Hashable]:
 
 
 def _symptom(use: StateCall, message: str, advice: str) -> Symptom:
+    """Make the symptom that a use of the state fills it up."""
     return Symptom(
         rules.STATE_FILLS_UP, use.action, use.request.line or ("source",), message, advice
     )

@@ -98,6 +98,7 @@ class TrialObserver:
         self._own = set(data.workflow.runnable().actions)
 
     def listen(self, run: Run, event: Event) -> None:
+        """Record what one of the interpreter's events tells of scripts, writes and the state."""
         match event:
             case RunStarted():
                 self.guesses.set_trigger(run, self._trigger_of(run))
@@ -116,6 +117,7 @@ class TrialObserver:
                 self.guesses.add(run, self._children[id(call)], self.guesses.within(call.child))
 
     def _performed(self, run: Run, request: Perform, reply: Reply) -> None:
+        """Record an action's call: what it wrote, and how much of its output is a guess."""
         action, call, context, _ = request
         is_a_child = isinstance(action, tree.WorkflowRun)
         if reply.origin == "script" or (is_a_child and self._data.demands.child_of(action)):
@@ -129,6 +131,7 @@ class TrialObserver:
                 self._sent(effect, target, call.input, context, None, reply)
 
     def _invoked(self, run: Run, request: Invoke, reply: Reply) -> None:
+        """Record a call of a Hub tool: what it wrote, and how much of its reply is a guess."""
         tool, context, action = request.tool, request.context, _action_of(request.context)
         effect = call_effect(action, tool, request.input, self._data.workflow.environment)
         if effect.is_outside_write:
@@ -144,6 +147,7 @@ class TrialObserver:
                 self.guesses.add(run, action, made.guess_at() if reply.origin else Guess.SHAPE)
 
     def _fetched(self, run: Run, request: Fetch, reply: Reply) -> None:
+        """Record a script's `fetch`, as a write unless it only reads."""
         action = _action_of(request.context)
         effects = outside_writes(action, self._data.workflow.environment)
         effect = next((each for each in effects if each.via == "network"), None)
@@ -153,6 +157,7 @@ class TrialObserver:
         self.guesses.add(run, action, Guess.SHAPE)
 
     def _used_state(self, run: Run, request: UseState, reply: Reply) -> None:
+        """Record a script's use of the state, and pass guesses through it."""
         action, guesses = _action_of(request.context), self.guesses
         use = StateCall(
             request,
@@ -189,6 +194,7 @@ class TrialObserver:
         line: int | None,
         reply: Reply,
     ) -> None:
+        """Record a write."""
         guess = self.guesses.of_step(context.run.result, effect.action)
         attempt = sum(call.id == context.id for call in context.visit.calls)
         self.writes.append(

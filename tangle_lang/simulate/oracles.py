@@ -69,6 +69,7 @@ def _is_deliberate(script: ObservedScript) -> bool:
 
 
 def _advice_on(script: ObservedScript, error: str) -> str:
+    """Word the help for an error that a script threw."""
     if "JSON" not in error:
         return "correct the line, or test the value before it is used"
     pasted = (text for at, text, _ in script.action.texts if at[0] == "input")
@@ -151,6 +152,7 @@ def _unfit_number(write: Write, path: KeyPath, text: str, environment: Environme
 
 
 def texts_in(value: Json, path: KeyPath = ()) -> Iterator[tuple[KeyPath, str]]:
+    """Yield each text in a JSON value, with its path."""
     if isinstance(value, str):
         yield path, value
     elif isinstance(value, dict | list):

@@ -37,6 +37,7 @@ class TrialCoverage:
         """For each field of a write, the first trial that sent it, if all have sent it empty."""
 
     def add(self, trial: Trial) -> None:
+        """Add the steps, script lines and fields that a trial reached."""
         for run in trial.runs:
             self.steps.update(name for name, step in run.steps.items() if step.visits)
         if not trial.changes and trial.first.status == "not_triggered":

@@ -83,6 +83,7 @@ class Simulated:
         return sorted([*kept, *distinct(static)], key=lambda each: each.span)
 
     def _span(self, symptom: Symptom, compilation: Compilation) -> Span:
+        """Return where in the file to report a symptom."""
         analysis, action, at = compilation.analysis, symptom.action, symptom.at
         if not action:
             root = analysis.document.root

@@ -12,7 +12,10 @@ _WORK_OF_A_WORKER = 6
 
 
 class CachingSandbox:
-    """Most trials differ in data that a given script never sees, so its dialogue repeats."""
+    """A sandbox that replays a script's dialogue from memory when it can.
+
+    Most trials differ in data that a given script never sees, so its dialogue repeats.
+    """
 
     def __init__(self) -> None:
         self.work = 0
@@ -21,6 +24,7 @@ class CachingSandbox:
         self._too_slow: set[str] = set()
 
     def converse(self, job: Job) -> Dialogue:
+        """Run a script, yielding its calls and taking their answers, from the cache if possible."""
         if job.source in self._too_slow:
             return Ending(timed_out=True)
         job = job._replace(timeout_ms=MOST_SECONDS * 1000, tracks_lines=True)

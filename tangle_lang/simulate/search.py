@@ -50,6 +50,7 @@ class TrialSearch:
                 yield changes
 
     def _play(self, changes: tuple[ScenarioChange, ...]) -> Trial:
+        """Play a trial, and vary it further if it reached something new."""
         trial = self._player.play(changes)
         if not trial.features <= self._reached:
             self._reached |= trial.features
@@ -71,6 +72,7 @@ class TrialSearch:
                 queue.append(_extended(trial, [change]))
 
     def _draw(self) -> tuple[ScenarioChange, ...]:
+        """Draw a few random changes on top of a trial that reached something new."""
         at = self._random.randrange(len(self.novel))
         options, count = self._options[at], self._random.randint(1, _MOST_AT_ONCE)
         return _extended(self.novel[at], self._random.sample(options, min(count, len(options))))

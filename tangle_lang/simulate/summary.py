@@ -28,6 +28,7 @@ class TrialSummary(NamedTuple):
         return f"{plural(self.trials, 'trial')} with seed {self.seed}"
 
     def rows(self) -> Iterator[tuple[str, list[str]]]:
+        """Yield each heading of the summary with its lines."""
         missed = [name for name, ran in self.steps.items() if not ran]
         steps = f"{len(self.steps) - len(missed)} of {len(self.steps)} ran"
         yield "Steps", [steps + (f"; not {listing(missed, 'or')}" if missed else "")]

@@ -121,6 +121,7 @@ class TrialPlayer:
         return samples.get((source, trigger.event), samples.get((source, None)))
 
     def _trigger_of(self, run: Run) -> MadeUp:
+        """Return a run's trigger, with what is known of its type and its sample."""
         trigger = run.trigger
         shape = self.workflow.environment.payload_type(trigger.provider or WEBHOOK, trigger.event)
         if not trigger.provider:
@@ -143,6 +144,7 @@ def one_of_each(
 
 
 def _first_tick(program: Program) -> datetime:
+    """Return when the workflow's schedule first fires, or a fixed time if it has none."""
     rows = (row for row in program.triggers if row.cron)
     ticks = (cron.fire_times(row.cron or "", row.timezone or "UTC", _START) for row in rows)
     return next((tick for each in ticks for tick in each), _START).astimezone(UTC)

@@ -31,6 +31,7 @@ class Variations:
         }
 
     def of(self, trial: Trial) -> list[ScenarioChange]:
+        """List the changes that are worth making to a trial."""
         found = [*self._triggers(trial), *self._stand_ins(trial), *self._later_runs(trial)]
         for place in places_in(trial.scenario, self._data):
             if not place.mock or place.mock in trial.used:
@@ -41,6 +42,7 @@ class Variations:
         return found
 
     def _triggers(self, trial: Trial) -> Iterator[ScenarioChange]:
+        """Yield a change for each trigger, if the workflow has several."""
         rows = [row for row in self._player.program.triggers if row.enabled]
         for row in rows if rows[1:] and not trial.changes else ():
             yield ScenarioChange(("trigger",), self._data.trigger(row, self._data.maker(0)))

@@ -159,6 +159,7 @@ class SymbolicValue:
         return known
 
     def class_of(self, value: Json) -> ValueClass:
+        """Return the class that a JSON value, or `MISSING`, belongs to."""
         kind = None if value is MISSING else KIND_OF[type(value)]
         if kind not in ("string", "object", "array") or self._is_sample(value):
             return self._exact[self._signature(value)]
@@ -272,6 +273,7 @@ class SymbolicValue:
         return sum(least <= length for least in self.lengths) - 1
 
     def _encode_list(self, values: list[Json]) -> dict[Variable, int]:
+        """Return the values that the variables take for a list."""
         known = {self.length: self._length_class(len(values))}
         for at, part in self.elements.items():
             known |= part.encode(values[at]) if at < len(values) else {}
@@ -309,6 +311,7 @@ class SymbolicValue:
         )
 
     def _fits_as_list(self, shape: Type, likely: bool) -> Formula:
+        """Make the formula for having a type, given that the value is a list."""
         if shape.positions is None:
             lengths = list(range(len(self.lengths)))
             longest = [*(each - 1 for each in self.lengths[1:]), self.lengths[-1] + 1]

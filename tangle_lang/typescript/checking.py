@@ -67,6 +67,7 @@ class TypeCheck:
         return [each for each in shown if each not in plain]
 
     def _faults(self, module: ScriptModule, errors: list[Json]) -> Iterator[TypeFault]:
+        """Yield those of TypeScript's errors that matter, and that no plain check has reported."""
         triage = Triage(module)
         for error in errors:
             complaint = Complaint(error["code"], module.span(error["range"]), error["message"])
@@ -116,6 +117,7 @@ def _can_be_checked(parsed: ParsedScript) -> bool:
 
 
 def _finding(parsed: ParsedScript, fault: TypeFault) -> Diagnostic:
+    """Convert a fault in a script to a diagnostic in the workflow's file."""
     fixes = []
     if fault.replacement:
         edits = edit_value(parsed.source, parsed.node, [Edit(fault.span, fault.replacement)])

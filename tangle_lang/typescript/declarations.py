@@ -46,6 +46,7 @@ def declarations(workflows: Iterable[Analysis]) -> str:
 
 
 def _inputs(analysis: Analysis) -> Iterator[str]:
+    """Yield the declaration of the input type of each script in a workflow."""
     taken: set[str] = set()
     for action, config in analysis.configs_of(ScriptRun):
         name = _new_name(f"{action.step.id} input", taken)

@@ -89,6 +89,7 @@ class Deno:
             yield list(filter(_is_type_error, report["items"]))
 
     def request(self, method: str, params: Json) -> Json:
+        """Send a request to the language server, and wait for its result."""
         self._send({"id": next(self._ids), "method": method, "params": params})
         try:
             reply = self._replies.get(timeout=_ANSWER_SECONDS)
@@ -166,6 +167,7 @@ def _stage(root: Path) -> None:
 
 
 def _launch(program: str, home: Path, root: Path) -> "subprocess.Popen[bytes]":
+    """Start `deno lsp`, with its own home folder and no registry."""
     no_registry = (home / "no-registry").as_uri()  # `deno lsp` has no option to stay offline.
     environment = {
         "HOME": str(home),

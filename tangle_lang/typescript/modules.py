@@ -71,6 +71,7 @@ class ScriptModule:
         return self._offset(range_["start"]), self._offset(range_["end"])
 
     def _offset(self, position: Json) -> int:
+        """Convert the protocol's position in `text` to an offset in `code`."""
         start = self._line_starts[min(position["line"], len(self._line_starts) - 1)]
         width = position["character"]
         units = self.text[start : start + width].encode("utf-16-le")[: 2 * width]

@@ -46,6 +46,7 @@ def named_files(source: Source) -> list[str]:
 
 
 def _findings(analysis: Analysis, read: Reader) -> Iterator[Diagnostic]:
+    """Yield the faults of each `file[…]` comment in a workflow."""
     document = analysis.document
     configs = (analysis.source_map[each].config for each in analysis.written_as(ScriptRun))
     keys = {key: each.get("source") for each in configs if (key := key_at(each, ("source",)))}

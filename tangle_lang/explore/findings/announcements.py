@@ -45,6 +45,7 @@ def _past_tenses(write: Effect) -> set[str]:
 
 
 def _words_in(write: Effect) -> set[str]:
+    """Return the words of a message that a write sends."""
     is_message = "message" in write.traits and not write.span
     texts = (each for each in write.inputs.values() if is_message and isinstance(each, str))
     return {word for text in texts for word in words(text)}

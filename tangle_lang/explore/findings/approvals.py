@@ -194,6 +194,7 @@ def _has_own_bypass(inspection: Inspection, gate: Step, step: Step) -> bool:
 
 
 def _unapproved(inspection: Inspection, goal: PassedAnyway, witness: Witness) -> SearchFinding:
+    """Make the finding for a write that got past a gate without a yes."""
     gate, write, step = goal.gate, goal.write, goal.write.action.step
     name, output = quote(gate.id), next(goal.moments_in(witness)).roots["steps"].get(gate.id)
     if isinstance(gate.action, WaitEvent):

@@ -176,12 +176,14 @@ class _Empty(Goal):
 
 
 def _at(value: Json, keys: KeyPath) -> Json:
+    """Return the part of a value at a path."""
     for key in keys:
         value = value[key]
     return value
 
 
 def _finding(inspection: Inspection, goal: _Empty, witness: Witness) -> SearchFinding:
+    """Make the finding for an input that goes out empty."""
     action, source = goal.action, goal.sources[0]
     name, fate = quote(source.step.id), goal.fate_of(source, witness)
     part = "item" if source.needs_items else "branch"

@@ -89,6 +89,7 @@ def check(inspection: Inspection) -> Iterator[SearchFinding]:
 
 
 def _never_repeats(inspection: Inspection, edge: Edge) -> SearchFinding | None:
+    """Return a finding if a loop can never start a second round, or else None."""
     can, need = inspection.exploration.can, inspection.need_of(edge)
     holds, source = can(ModelEvent("guard", edge.number, True)), quote(need.id)
     if holds and inspection.program.max_node_visits == 1 and need.target in inspection.called:
@@ -105,6 +106,7 @@ def _never_repeats(inspection: Inspection, edge: Edge) -> SearchFinding | None:
 
 
 def _endless(inspection: Inspection, edge: Edge) -> SearchFinding | None:
+    """Return a finding if a run can be trapped in a loop, or else None."""
     if not (
         witness := inspection.exploration.attempt(lambda: endless_run(inspection.finder, edge))
     ):

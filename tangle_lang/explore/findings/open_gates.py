@@ -113,6 +113,7 @@ class _Gate:
         ]
 
     def findings(self) -> Iterator[SearchFinding]:
+        """Yield a finding for each way in which the write gets past its checks."""
         for test in self._tests:
             check = test.read.step
             if (
@@ -171,6 +172,7 @@ class _Gate:
             yield from self._finding(goal, test, f"{quote(check.id)} gave no verdict")
 
     def _finding(self, goal: Goal, test: Test, why: str) -> Iterator[SearchFinding]:
+        """Yield a finding that the gate fails open, if a run meets the goal."""
         if witness := self._inspection.example(goal):
             found = GATE_FAILS_OPEN.at(
                 test.read.span,

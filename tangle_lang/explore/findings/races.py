@@ -138,6 +138,7 @@ def _results(run: Run, owner: Need | Action) -> list[Json]:
 def _finding(
     inspection: Inspection, owner: Need | Action, read: Step, late: Witness
 ) -> SearchFinding:
+    """Make the finding for a race with the step that is read."""
     name = quote(read.id)
     if isinstance(owner, Need):
         step, span = owner.target, inspection.guard_of(owner)

@@ -209,6 +209,7 @@ def _is_first_unreachable(inspection: Inspection, step: Step) -> bool:
 
 
 def _unreachable(inspection: Inspection, step: Step) -> SearchFinding:
+    """Make the finding for a step that no run calls."""
     sources = [need.source for need in step.needs if not need.back]
     span, name = inspection.source_map.step(step), quote(step.id)
     related = []

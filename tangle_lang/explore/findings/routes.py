@@ -102,6 +102,7 @@ def check(inspection: Inspection) -> Iterator[SearchFinding]:
 
 
 def _routes_by_result(inspection: Inspection) -> list[list[_Route]]:
+    """Group the guards and `if`s by the result that they test."""
     found: dict[Hashable, list[_Route]] = {}
     for predicate in inspection.analysis.predicates.values():
         by_result: dict[Hashable, list[Test]] = {}

@@ -80,6 +80,7 @@ def _verdict_of_script(inspection: Inspection, step: Step) -> str | None:
 def _ignored(
     inspection: Inspection, step: Step, field: str, write: Effect
 ) -> Iterator[SearchFinding]:
+    """Yield a finding if a write can run after a verdict that nothing tests."""
     goal = Goal(On([call_of(write.action)], after=[ends_of(step, ["output"])]))
     if witness := inspection.example(goal):
         writer, path = quote(write.action.step.id), Path("steps", (step.id, field))

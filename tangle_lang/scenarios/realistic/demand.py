@@ -76,6 +76,7 @@ class Demand:
         return self.root.fields.setdefault(name, Demand()).root
 
     def element(self) -> "Demand":
+        """Return the demand on the value's elements, and make it first if there is none."""
         root = self.root
         root.item = root.item or Demand()
         return root.item.root
@@ -92,6 +93,7 @@ class Demand:
         return whole
 
     def merge(self, *others: "Demand") -> "Demand":
+        """Merge other demands into this one, at every depth, and return the result."""
         pending = [(self, other) for other in reversed(others)]
         while pending:
             kept, gone = (each.root for each in pending.pop())

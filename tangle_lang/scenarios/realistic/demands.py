@@ -58,6 +58,7 @@ class _Reader:
         self._program = workflow.runnable()
 
     def read(self) -> None:
+        """Record what the workflow's conditions and actions ask of the values that they read."""
         guards = [need.when for step in self._program.steps for need in step.needs]
         for condition in filter(None, [*(row.when for row in self._program.triggers), *guards]):
             for comparison in comparisons_in(condition):
@@ -137,6 +138,7 @@ class _Reader:
         return results.get(node.name, first)
 
     def _path(self, path: Path, action: Action | None) -> Demand:
+        """Return the demand on the value that a path reads."""
         segments = path.segments
         if path.root in ("steps", "history"):
             step = self._program.step_at.get(segments[0]) if segments else None
@@ -149,6 +151,7 @@ class _Reader:
         return _below(roots[path.root][self._workflow], segments)
 
     def _in_step(self, step: Step, segments: tuple[Segment, ...]) -> Demand:
+        """Return the demand on a part of a step's output."""
         action, child = step.action, self._all.child_of(step.action)
         match segments:
             case ("branches", int(at), "output", *rest) if 0 <= at < len(action.children):
@@ -186,6 +189,7 @@ def _verdicts(text: Demand, told: str) -> list[str]:
 
 
 def _below(demand: Demand, segments: Sequence[Segment]) -> Demand:
+    """Return the demand on the part of a value at a path."""
     for segment in segments:
         demand = demand.field(segment) if isinstance(segment, str) else demand.element()
     return demand.root

@@ -128,6 +128,7 @@ class Maker:
             yield MISSING
 
     def _other_texts(self, name: str, demand: Demand, shape: Type) -> Iterator[str]:
+        """Yield other texts that a reader would tell apart."""
         marked = list(self._marked_texts(name, demand))
         yield from marked
         if shape.values:
@@ -137,6 +138,7 @@ class Maker:
             yield self._scalars.text(sense_of(name))
 
     def _object(self, name: str, demand: Demand, shape: Type, sample: Json) -> Json:
+        """Make up an object with the fields that are read."""
         given = sample if isinstance(sample, dict) else {}
         made = dict(given) if len(compact_json(given)) <= _LONGEST_WHOLE_SAMPLE else {}
         for key in list(demand.fields) or _plain_fields(shape):
@@ -146,6 +148,7 @@ class Maker:
         return {key: each for key, each in made.items() if each is not MISSING}
 
     def _list(self, name: str, demand: Demand, shape: Type, sample: Json) -> Json:
+        """Make up a short list."""
         given = sample if isinstance(sample, list) else []
         count = _ITEMS[min(self._lists, len(_ITEMS) - 1)]
         count = count if shape.positions is None else len(shape.positions)
@@ -173,6 +176,7 @@ class Maker:
         return self._scalars.text(sense_of(name)) if is_tested else value
 
     def _scalar(self, name: str, demand: Demand, kind: str) -> Json:
+        """Make up a number, a boolean or null."""
         constants = [each for each in _usual(demand) if KIND_OF[type(each)] == kind]
         if kind == "boolean":
             return sense_of(name) != "rare flag"
@@ -182,6 +186,7 @@ class Maker:
         return self._scalars.number(_sense(name, demand), next(filter(None, limits), None))
 
     def _text(self, name: str, demand: Demand, shape: Type) -> str:
+        """Make up a text that suits its name, its type and what is looked for in it."""
         if demand.is_structured and not demand.patterns:
             return self._json_text(name, demand)
         constants = [each for each in _usual(demand) if isinstance(each, str) and each]

@@ -100,6 +100,7 @@ class Ordinary:
         return output_type(self.workflow.environment, tool) or ANY
 
     def _fixtures(self, workflow: LoadedWorkflow, maker: Maker, with_samples: bool) -> Json:
+        """Make up the mocks and answers of one workflow."""
         steps = workflow.runnable().steps
         decisions = (step for step in steps if isinstance(step.action, tree.Decision))
         tables = {
@@ -111,6 +112,7 @@ class Ordinary:
     def _mocks(
         self, workflow: LoadedWorkflow, maker: Maker, with_samples: bool
     ) -> Iterator[tuple[str, list[Json]]]:
+        """Yield an ordinary mock for each call, but for scripts, decisions and mapped children."""
         samples = self._samples.outputs if with_samples else {}
         for call_id, action in calls_of(workflow):
             if isinstance(action, tree.ScriptRun | tree.Decision) or self.demands.child_of(action):
@@ -128,6 +130,7 @@ class Ordinary:
     def _output(
         self, workflow: LoadedWorkflow, call_id: CallId, action: Action, maker: Maker, sample: Json
     ) -> Json:
+        """Make up the output of a call that succeeds."""
         demand = self.demands.outputs[action].root
         if sample is MISSING and not (demand.is_structured or "parsed" in demand.hints):
             sample = {}
@@ -140,6 +143,7 @@ class Ordinary:
         return made | fixed | ({"costUsd": 0.01} if "costUsd" in made else {})
 
     def _reply(self, tool: str, maker: Maker, with_sample: bool) -> Json:
+        """Make up the mock of a Hub tool that a script calls."""
         demand = self.demands.tools[tool]
         plain = MISSING if demand.is_structured or demand.root.hints else {}
         sample = self._samples.outputs.get(tool, plain) if with_sample else plain
@@ -163,6 +167,7 @@ def _duration(action: Action) -> str:
 
 
 def _answer(decision: Action, maker: Maker) -> Json:
+    """Write an ordinary answer to a decision: its first fixed option."""
     if not (plain := [each for each in decision.config["options"] if "${" not in each]):
         return {}
     note = maker.value("reason", Demand())

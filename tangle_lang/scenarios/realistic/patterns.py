@@ -41,6 +41,7 @@ class _Parser:
         yield from texts
 
     def _group(self, opening: str) -> list[str]:
+        """Read a group, and return examples of what it matches."""
         capture = self._capture if opening == "(" or opening.endswith(">") else None
         if capture is not None:
             self._capture = None
@@ -50,6 +51,7 @@ class _Parser:
         return inner if capture is None else [capture]
 
     def _count(self, token: str) -> int:
+        """Read any quantifier after a token, and return how often to repeat the token."""
         if not (repeat := _REPEAT.match(self._pattern, self._at)):
             return 1
         self._at = repeat.end()
@@ -59,6 +61,7 @@ class _Parser:
 
 
 def _character(atom: str) -> str:
+    """Return a character that one atom of a pattern matches."""
     if atom in _SILENT:
         return ""
     if len(atom) == 1 and atom != ".":

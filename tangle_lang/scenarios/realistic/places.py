@@ -50,6 +50,7 @@ def places_in(scenario: Json, data: Ordinary) -> Iterator[Place]:
 
 
 def _roots(scenario: Json, data: Ordinary) -> Iterator[Place]:
+    """Yield the places of the whole trigger, the state and each mock's output."""
     demands, trigger = data.demands, scenario.get("trigger", {})
     for row in data.workflow.runnable().triggers:
         key = "payload" if row.provider else row.kind
@@ -76,6 +77,7 @@ def path_of(key: MockKey) -> Keys:
 def _in_mock(
     scenario: Json, key: MockKey, field: str, demand: Demand, shape: Type
 ) -> Iterator[Place]:
+    """Yield the place of a field in the first of a list of mocks, if it is there."""
     path = (*path_of(key), 0, field)
     if (value := value_at(scenario, path)) is not MISSING:
         label = key.key.removesuffix("*") or "the response"
@@ -107,6 +109,7 @@ def _within(place: Place) -> Iterator[Place]:
 
 
 def _json_in(text: str) -> Json:
+    """Parse the JSON that a text holds, or return `MISSING`."""
     try:
         return json.loads(found[0]) if (found := _JSON.search(text)) else MISSING
     except ValueError:

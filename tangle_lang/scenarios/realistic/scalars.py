@@ -48,6 +48,7 @@ class Scalars:
         self._given: set[object] = set()
 
     def text(self, sense: Sense) -> str:
+        """Make up a new text of some sense, such as an email address."""
         if sense in NUMBERS:
             return str(self.number(sense))
         return self._fresh(lambda: self._time(sense) if sense in TIMES else self._text(sense))
@@ -77,6 +78,7 @@ class Scalars:
         return self._now + (offset if sense == "future" else -offset)
 
     def _time(self, sense: Sense) -> str:
+        """Make up a date or a time, as text."""
         if sense == "day":
             return (self._now - timedelta(days=self._random.randint(1, 6))).date().isoformat()
         if sense == "stamp":
@@ -84,6 +86,7 @@ class Scalars:
         return timestamp(self._moment(sense)).replace(".000", "")
 
     def _text(self, sense: Sense) -> str:
+        """Draw a text of some sense."""
         draw = self._random
         word, other, count = draw.choice(_WORDS), draw.choice(_WORDS), draw.randint(10, 99)
         title = f"The {word.title()} {draw.choice(_THINGS)} {draw.choice(_TROUBLES)}"

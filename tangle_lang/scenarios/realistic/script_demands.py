@@ -88,6 +88,7 @@ class _Flow:
         """What can be done only once constants have reached their uses."""
 
     def follow(self, given: Demand, output: Demand) -> None:
+        """Follow the script from its input to its output."""
         if entry := Module(self._tree, self._scopes).entry_point():
             output.merge(self._called(entry, [given]))
         for node in self._tree.nodes:
@@ -97,6 +98,7 @@ class _Flow:
             task()
 
     def _visit(self, node: Node) -> None:
+        """Merge the demands that one node of the syntax tree relates."""
         own = self._of[node]
         if node.role == "condition" or node.parent.operator == "!":
             own.hint("tested")
@@ -253,11 +255,13 @@ class _Flow:
             own.merge(self._called(function, [self._of[each] for each in written]))
 
     def _is_of_state(self, callee: Node) -> bool:
+        """Tell whether a function comes from the module `state.mjs`."""
         binding = self._scopes.binding(callee.get("object") or callee)
         around = binding.name.ancestors() if binding else ()
         return any(each.type == "import_statement" and "state.mjs" in each.text for each in around)
 
     def _state_call(self, name: str, given: list[Demand], own: Demand) -> None:
+        """Merge a value that a script reads or stores with the demand on that key of the state."""
         value = {"get": own, "getEntry": own.field("value") if name == "getEntry" else own}
         stored, state = value.get(name, given[-1]), self._outside.state
         if name != "delete":
@@ -268,6 +272,7 @@ class _Flow:
         self._later.append(lambda: [task(e) for e in [*demand.root.literals] if isinstance(e, str)])
 
     def _global_call(self, name: str, node: Node, own: Demand) -> None:
+        """Record what a global function, such as `Number` or `fetch`, asks of its arguments."""
         given = [self._of[each] for each in arguments_of(node)]
         first = given[0] if given else Demand()
         if name in _CONVERTERS:
@@ -292,6 +297,7 @@ class _Flow:
         return f"{fetch.url if fetch else ''}*"
 
     def _method_call(self, name: str, node: Node, own: Demand) -> None:
+        """Record what a method's call asks of its owner and its arguments."""
         receiver, written = node["function"].inner()["object"], arguments_of(node)
         owner, first = self._of[receiver], self._of[written[0]] if written else Demand()
         callback = self._function(written[0]) if written else None
@@ -340,6 +346,7 @@ class _Flow:
         return True
 
     def _examples(self, node: Node) -> list[str]:
+        """List texts that a string or a regular expression in the script stands for."""
         node = self._scopes.constant(node.inner())
         if node.type == "regex":
             return examples_of(node["pattern"].text)
@@ -357,6 +364,7 @@ class _Flow:
 
 
 def _text_call(name: str, owner: Demand, own: Demand) -> None:
+    """Record what a method of strings or numbers asks of its owner."""
     if name in _KEEP_THE_TEXT:
         own.merge(owner.hint("trimmed" if name == "trim" else "string", "string"))
         owner.hint("cased" if name.endswith("Case") else "string")
