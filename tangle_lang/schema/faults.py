@@ -27,15 +27,21 @@ from tangle_lang.syntax.nodes import Broken, Mapping, Scalar
 
 
 class Faults:
-    """The diagnostics for one document's validation errors, and the paths that they excuse."""
+    """The diagnostics for one document's validation errors. It adds to the paths it is given."""
 
-    def __init__(self, top: DocumentPlace) -> None:
+    def __init__(
+        self,
+        top: DocumentPlace,
+        excused: set[KeyPath],
+        unsure: set[KeyPath],
+        misspelt: dict[KeyPath, str],
+    ) -> None:
         self._top = top
-        self.excused: set[KeyPath] = set()
+        self.excused = excused
         """Keys that are at fault, or whose absence a reported fault explains."""
-        self.unsure: set[KeyPath] = set()
+        self.unsure = unsure
         """Mappings with a key that may stand for any other."""
-        self.misspelt: dict[KeyPath, str] = {}
+        self.misspelt = misspelt
         """The key that was meant, for each one that is a near miss of it."""
         self._claimed: set[KeyPath] = set()  # two misspellings are not both the same key
 

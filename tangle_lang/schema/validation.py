@@ -8,13 +8,10 @@ from tangle_lang.diagnostics.findings import Diagnostic, Related
 from tangle_lang.diagnostics.reporting import at_aliases
 from tangle_lang.model.cross_field import Never
 from tangle_lang.model.markers import Vocabulary
-from tangle_lang.schema.faults import Faults, past_limit
-from tangle_lang.schema.names import unknown_name
 from tangle_lang.schema.place import DocumentPlace
 from tangle_lang.schema.rules import CONFLICTING_KEYS, MISSING_KEY
 from tangle_lang.schema.shape import ModelInfo, Shape
 from tangle_lang.schema.validator import problems_in
-from tangle_lang.syntax.editing import respell
 from tangle_lang.syntax.loader import Document
 from tangle_lang.syntax.nodes import Mapping, Node, Scalar, Sequence
 from tangle_lang.syntax.rules import MULTIPLE_DOCUMENTS
@@ -46,16 +43,20 @@ class Validation:
         """The mappings whose keys are the author's own."""
         self._top = DocumentPlace(document.source, document.root, shape, ())
         self._document = document
-        self._faults = Faults(self._top)
-        self.faulty = self._faults.excused
+        self.faulty: set[KeyPath] = set()
         """The paths at which a fault is reported or explained."""
-        self.misspelt = self._faults.misspelt
+        self.misspelt: dict[KeyPath, str] = {}
         """The key that was meant, by the path of each near miss. Its value is not validated."""
+        self._unsure: set[KeyPath] = set()
+        """The mappings with a key that may stand for any other."""
         is_split = any(each.code == MULTIPLE_DOCUMENTS.code for each in document.diagnostics)
         if document.blanked or is_split:  # a key that seems to be missing may be in the rest
-            self._faults.unsure.add(())
+            self._unsure.add(())
         if problems := problems_in(document.root.value, shape, _MOST_ERRORS):
-            self.diagnostics += (self._placed(*each) for each in self._faults.explain(problems))
+            from tangle_lang.schema.faults import Faults
+
+            faults = Faults(self._top, self.faulty, self._unsure, self.misspelt)
+            self.diagnostics += (self._placed(*each) for each in faults.explain(problems))
         self._walk((), document.root, shape)
         if document.aliases:
             self.diagnostics = list(at_aliases(document, self.diagnostics))
@@ -112,11 +113,16 @@ class Validation:
         """Report a list or mapping with too few or too many entries."""
         for limit in shape.limits:
             if not limit.allows(node.value) and path not in self.faulty:
+                from tangle_lang.schema.faults import past_limit
+
                 self._report(path, past_limit(self._top.child(*path), limit))
 
     def _name(self, path: KeyPath, node: Scalar, vocabulary: Vocabulary) -> None:
         """Report a string that its vocabulary lacks."""
         if node.value not in vocabulary.names and len(self.diagnostics) < _MOST_ERRORS:
+            from tangle_lang.schema.names import unknown_name
+            from tangle_lang.syntax.editing import respell
+
             found = unknown_name(
                 str(node.value),
                 vocabulary,
@@ -163,7 +169,7 @@ class Validation:
 
     def _is_excused(self, path: KeyPath, keys: set[str]) -> bool:
         """Tell whether a fault that is already reported touches one of these keys of a mapping."""
-        if path in self._faults.unsure:
+        if path in self._unsure:
             return True
         depth = len(path)
         below = (fault for fault in self.faulty if len(fault) > depth and fault[:depth] == path)

@@ -15,7 +15,6 @@ from tangle_lang.scripts.input_flow import Flow
 from tangle_lang.scripts.modules import Module
 from tangle_lang.scripts.names import name_problems
 from tangle_lang.scripts.parameter import input_uses
-from tangle_lang.scripts.parse_errors import parse_error
 from tangle_lang.scripts.plain import is_plain
 from tangle_lang.scripts.reach import reach_of
 from tangle_lang.scripts.records import Problem, Script, TypedScript
@@ -36,6 +35,8 @@ def analyze_script(text: str) -> Script:
     tree = parse(text)
     comments = tuple(span for span in tree.comments if text.startswith("//", span[0]))
     if tree.raw.has_error:
+        from tangle_lang.scripts.parse_errors import parse_error
+
         in_code = [node.span for node in tree.nodes if _is_hole_in_code(node)]
         faulty = [(hole.start, hole.end) for hole in holes_in(text) if hole.fault]
         return Script((parse_error(tree, in_code + faulty),), line_comments=comments)

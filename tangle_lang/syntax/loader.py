@@ -13,10 +13,8 @@ from tangle_lang.diagnostics import limits
 from tangle_lang.diagnostics.findings import Diagnostic, Edit, Fix
 from tangle_lang.syntax import comments, rules
 from tangle_lang.syntax.builder import Builder
-from tangle_lang.syntax.errors import explain
 from tangle_lang.syntax.masking import mask
 from tangle_lang.syntax.nodes import Broken, Node, Scalar, locate
-from tangle_lang.syntax.recovery import blank_out, region_around
 from tangle_lang.syntax.stream import Stream
 from tangle_lang.syntax.strictness import tight_comments
 
@@ -87,6 +85,8 @@ def load(source: Source) -> Document:
         else:
             document.diagnostics.extend(faults)
             return document
+        from tangle_lang.syntax.recovery import blank_out, region_around
+
         region = region_around(source.text, fault.span[0])
         if region not in blanked:
             faults.append(fault)
@@ -106,6 +106,8 @@ def _read(source: Source, masked: str, blanked: list[Span]) -> Document:
             break
         except MarkedYAMLError as error:
             if not stream.repair(error):
+                from tangle_lang.syntax.errors import explain
+
                 raise rules.UnreadableError(explain(error, source, stream)) from None
     faults = builder.diagnostics
     if "#" in source.text:

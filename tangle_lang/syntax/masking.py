@@ -44,7 +44,9 @@ def mask(text: str) -> str:
     if " :" in text:
         text = _LEADING_COLON.sub(_hide, text)
     if "?" in text:
-        text = _LONE_QUESTION_MARK.sub(_hide, _INNER_QUESTION_MARK.sub(_hidden("?"), text))
+        text = _INNER_QUESTION_MARK.sub(_hidden("?"), text)
+    if "?" in text:  # Few are left, and this pattern is slow.
+        text = _LONE_QUESTION_MARK.sub(_hide, text)
     return text
 
 

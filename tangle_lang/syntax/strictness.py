@@ -8,7 +8,6 @@ from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.source import Source
 from tangle_lang.diagnostics.findings import Diagnostic, replace
 from tangle_lang.syntax.comments import is_outside_values
-from tangle_lang.syntax.errors import KEY, rest_of_line, unclosed_quote
 from tangle_lang.syntax.nodes import Node
 from tangle_lang.syntax.rules import YAML_SYNTAX, UnreadableError
 
@@ -25,6 +24,8 @@ def check_continuation(source: Source, node: Node, indent: int) -> None:
         closes = is_bracketed and spaces == indent and line.end() == node.end
         if spaces > indent or closes or (is_bracketed and line[2] == "#"):
             continue
+        from tangle_lang.syntax.errors import KEY, rest_of_line, unclosed_quote
+
         if not is_bracketed and KEY.match(source.text, line.start() + 1):
             raise UnreadableError(unclosed_quote(source, node.start))
         message = "this line continues a value, so it must be indented further than the value's key"

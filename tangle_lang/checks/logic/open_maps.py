@@ -10,7 +10,6 @@ from tangle_lang.checks.preconditions import has_plain_data, when
 from tangle_lang.diagnostics.findings import Diagnostic, Rule, replace
 from tangle_lang.expressions.conditions import COMBINATORS
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.syntax.flow import cut_by_comma
 from tangle_lang.syntax.nodes import Mapping, Scalar, locate
 
 ACCIDENTAL_KEY = Rule(
@@ -75,8 +74,11 @@ def _key(analysis: Analysis, path: KeyPath, mapping: Mapping, name: str) -> Diag
         return ACCIDENTAL_KEY.at(key.span, message, "repeat the keys, or alias the whole value")
     if "${" in name:
         return NOT_EXPANDED.at(key.span, "`${…}` is not expanded in a key", "move it to the value")
-    if value.start == value.end and (cut := cut_by_comma(analysis.source, mapping, name)):
-        return ACCIDENTAL_KEY.at(key.span, *cut)
+    if value.start == value.end:
+        from tangle_lang.syntax.flow import cut_by_comma
+
+        if cut := cut_by_comma(analysis.source, mapping, name):
+            return ACCIDENTAL_KEY.at(key.span, *cut)
     return None
 
 
