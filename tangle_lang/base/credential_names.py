@@ -169,16 +169,23 @@ def has_stem(text: str) -> bool:
     return any(map(text.lower().__contains__, _STEMS))
 
 
+@lru_cache(maxsize=4)  # A file's text is searched once as text, and once by its values.
+def stem_offsets(text: str) -> list[int]:
+    """List in order the offsets at which the name of a credential may stand."""
+    lowered = text.replace("\u0130", "I").lower()  # No other letter grows in lower case.
+    offsets = []
+    for stem in _STEMS:
+        at = -1
+        while (at := lowered.find(stem, at + 1)) >= 0:
+            offsets.append(at)
+    return sorted(offsets)
+
+
 def assigning_lines(text: str) -> list[Span]:
     """Find the lines on which a `:` or `=` follows what may be the name of a credential."""
-    lowered = text.replace("\u0130", "I").lower()  # No other letter grows in lower case.
-    lines = set()
-    for stem in _STEMS:
-        at = lowered.find(stem)
-        while at >= 0:
-            if _UP_TO_VALUE.match(lowered, at):
-                start, at = text.rfind("\n", 0, at) + 1, text.find("\n", at)
-                at = len(text) if at < 0 else at
-                lines.add((start, at))
-            at = lowered.find(stem, at + 1)
-    return sorted(lines)
+    lines, end = [], 0
+    for at in stem_offsets(text):
+        if at >= end and _UP_TO_VALUE.match(text, at):
+            end = found if (found := text.find("\n", at)) >= 0 else len(text)
+            lines.append((text.rfind("\n", 0, at) + 1, end))
+    return lines

@@ -1,9 +1,17 @@
 """Credentials that are written in the file."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 
-from tangle_lang.base.credential_names import Suspicion, has_stem, is_credential, members
+from tangle_lang.base.credential_names import (
+    Suspicion,
+    has_stem,
+    is_credential,
+    members,
+    stem_offsets,
+)
 from tangle_lang.base.credentials import SIGNING_SECRET, Credential, credentials_in, looks_real
+from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.checks.preconditions import always
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.diagnostics.registry import same_fault
@@ -39,6 +47,9 @@ SIGNING_SECRET_IN_FILE = Rule(
     explains=["refused value"],
 )
 
+_HIDING_ESCAPE = lazy_pattern(r"\\[xuU\r\n]")
+"""An escape that can spell a letter, or join two parts of a word."""
+
 
 @always
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
@@ -73,13 +84,17 @@ def _credentials(analysis: Analysis) -> list[Credential]:
 
 def _in_values(text: str, document: Document) -> Iterator[Credential]:
     """Find the values that their names mark, and what YAML's escapes conceal in the file's text."""
-    waiting = [(document.root, "", Suspicion.NONE)] if has_stem(text) else []
+    stems = stem_offsets(text)
+    if not stems:
+        return
+    may_hide_names = document.aliased or _HIDING_ESCAPE.search(text)
+    waiting = [(document.root, "", Suspicion.NONE)]
     while waiting:
         node, name, suspicion = waiting.pop()
         if isinstance(node, Mapping | Sequence):
             for key, _, named, level in members(node.value, name, suspicion):
                 child = node.get(key)
-                if child and (level or document.aliased or _may_spell_a_name(text, child)):
+                if child and (level or may_hide_names or _covers_any(child, stems)):
                     waiting.append((child, named, level))
         elif type(node.value) in (str, int):
             value = str(node.value)
@@ -88,9 +103,8 @@ def _in_values(text: str, document: Document) -> Iterator[Credential]:
                     yield Credential("credential", (start, start + len(secret)))
 
 
-def _may_spell_a_name(text: str, node: Node) -> bool:
-    written = text[node.start : node.end]
-    return has_stem(written) or "\\" in written
+def _covers_any(node: Node, offsets: list[int]) -> bool:
+    return bisect_left(offsets, node.start) < bisect_left(offsets, node.end)
 
 
 def _inside(text: str) -> list[str]:
