@@ -71,9 +71,10 @@ def has_plain_data(analysis: Analysis) -> bool:
 
 
 @Precondition
-def tests_a_step(analysis: Analysis) -> bool:
-    """Tell whether a condition reads a step's output."""
-    return any(test.read.step for each in analysis.predicates.values() for test in each.tests)
+def tests_an_answer(analysis: Analysis) -> bool:
+    """Tell whether a condition reads what may be an agent's answer."""
+    reads = (test.read for each in analysis.predicates.values() for test in each.tests)
+    return any(read.step and read.path.segments[-1] in ("text", "finalMessage") for read in reads)
 
 
 @Precondition
@@ -138,6 +139,12 @@ def prompts_for_the_hub(analysis: Analysis) -> bool:
 @Precondition
 def has_computed_url(analysis: Analysis) -> bool:
     return any(at == ("url",) for each in analysis.written_as(tree.Notify) for at, *_ in each.texts)
+
+
+@Precondition
+def may_post_to_its_hook(analysis: Analysis) -> bool:
+    """Tell whether a workflow has a `notify`, in a project that maps the ids of workflows."""
+    return bool(analysis.environment.relatives and analysis.written_as(tree.Notify))
 
 
 @Precondition

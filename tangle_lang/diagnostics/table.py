@@ -162,7 +162,7 @@ RULES = {
 CHECKS: list[tuple[str, str, list[str]]] = [
     ("checks.agents.checkouts", "check", ["has_sandbox_agent"]),
     ("checks.agents.critiques", "check", ["has_loop"]),
-    ("checks.agents.verdicts", "check", ["tests_a_step"]),
+    ("checks.agents.verdicts", "check", ["tests_an_answer"]),
     ("checks.catalog.connections", "check", ["has_provider_to_check", "grants_connections", "decision", "wait.event"]),
     ("checks.catalog.expressions", "check", ["integration.invoke", "decision", "workflow.run", "has_source"]),
     ("checks.catalog.inputs", "check", ["integration.invoke", "decision"]),
@@ -206,7 +206,7 @@ CHECKS: list[tuple[str, str, list[str]]] = [
     ("checks.scripts.source", "check", ["script.run"]),
     ("checks.scripts.values", "check", ["script.run"]),
     ("checks.security.credentials", "check", []),
-    ("checks.security.feedback", "check", ["integration.invoke", "has_source", "workflow.run", "notify", "decision"]),
+    ("checks.security.feedback", "check", ["integration.invoke", "has_source", "workflow.run", "decision", "may_post_to_its_hook"]),
     ("checks.security.outside_text", "check", ["has_source", "has_computed_url", "workflow.run", "decision", "integration.invoke"]),
     ("explore.findings.approvals", "check", []),
     ("explore.findings.delegation", "check", []),

@@ -18,6 +18,7 @@ from tangle_lang.semantic.typer import Typer
 from tangle_lang.syntax.loader import Document
 
 if TYPE_CHECKING:
+    from tangle_lang.semantic.effects import Effect
     from tangle_lang.semantic.tree import Config, Configured
 
 _Kind = TypeVar("_Kind", bound=Action)
@@ -47,6 +48,7 @@ class Analysis:
             if type(written := self.source_map.entries[action].config.value) is dict:
                 self.written_keys.update(written)
             self.by_kind.setdefault(action.kind, []).append(action)
+        self._effects: dict[Action, tuple[Effect, ...]] = {}
         self.reads: list[Read] = []
         self._type_reads()
         conditions = self.source_map.conditions.items()
@@ -64,6 +66,14 @@ class Analysis:
         """Return each action written as a kind, with its typed config. See `Entry.config_of`."""
         configs = ((each, each.config_of(kind)) for each in self.by_kind.get(kind.kind, ()))
         return [(action, config) for action, config in configs if config is not None]
+
+    def effects_of(self, action: Action) -> "tuple[Effect, ...]":
+        """Return an action's own effects, which are worked out once for all checks."""
+        if action not in self._effects:
+            from tangle_lang.semantic.effects import effects_of
+
+            self._effects[action] = effects_of(action, self.environment)
+        return self._effects[action]
 
     def scope_at(self, path: KeyPath) -> Scope:
         """Return what may be read at a key path of the workflow."""

@@ -17,7 +17,6 @@ from tangle_lang.expressions.tree import Path
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.sites import Predicate, Read, Test
 from tangle_lang.semantic.tree import Action, AgentRun, Need, Step
-from tangle_lang.solver.solving import find_conflict
 
 _MOST_FACTS = 100  # Forgetting a fact can hide a finding, but never cause one.
 
@@ -119,7 +118,11 @@ def exclusive_pair(facts: Iterable[ConditionFact]) -> tuple[ConditionFact, Condi
     for fact in facts:
         by_root[fact.comparison.path.root].append(fact)
     for group in by_root.values():
-        if len(group) > 1 and (pair := find_conflict([each.condition for each in group])):
+        if len(group) < 2:
+            continue
+        from tangle_lang.solver.solving import find_conflict
+
+        if pair := find_conflict([each.condition for each in group]):
             return group[pair[0]], group[pair[1]]
     return next(filter(None, map(_rival_verdicts, by_root.values())), None)
 

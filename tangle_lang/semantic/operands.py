@@ -4,7 +4,6 @@ from tangle_lang.base.types import Type
 from tangle_lang.base.values import Json
 from tangle_lang.expressions.conditions import ORDERINGS, Comparison
 from tangle_lang.expressions.tree import Path
-from tangle_lang.solver.solving import can_hold
 
 _READ = Path("read", ())
 _ASKED_AS = {"eq": "eq", "neq": "eq", "in": "eq", "contains": "contains"}
@@ -18,6 +17,10 @@ def suits(op: str, found: Type, value: Json) -> bool:
     is_exact = op not in ORDERINGS and "${" not in str(value)
     element = found.element() if op == "contains" else None
     shape = _outline(found, is_exact, element and _outline(element, is_exact))
+    if _ASKED_AS[op] == "eq" and shape.admits(value):
+        return True  # The value is its own example, so most files need no solver.
+    from tangle_lang.solver.solving import can_hold
+
     return can_hold(Comparison(_READ, _ASKED_AS[op], value), {_READ.root: shape})
 
 

@@ -69,14 +69,21 @@ def _typed(source: str, passed: tuple[tuple[KeyPath, Type], ...]) -> "TypedScrip
 def output_type(action: ScriptRun, typed: "TypedScript | None" = None) -> Type:
     """Return the likely type of a script step's output, with its sure type attached."""
     script = typed or script_of(action)
-    returned = script.returns if script else ANY
+    input_json = json.dumps(action.config.get("input"))
+    return _output(script.returns if script else None, action.config["source"], input_json)
+
+
+@lru_cache(maxsize=64)  # An equal step gets the same type, and so hits the caches of its paths.
+def _output(returns: Type | None, source: str, input_json: str) -> Type:
+    """Build a step's output from what its script returns, or from None if that was not read."""
+    returned = returns or ANY
     # The platform keeps `logs` "on the step", which may mean that an expression can read it.
     has_room = returned is not ANY and returned.kinds & {"object", "null"}
     likely = union([returned, _LOGS]) if has_room else returned
     # `ANY` itself is sure, so it takes a copy to carry a narrower sure type.
-    likely = ANY.documented("") if script and likely is ANY else likely
+    likely = ANY.documented("") if returns and likely is ANY else likely
     return likely.with_sure(
-        lambda: _sure_output(action.config["source"], json.dumps(action.config.get("input"))),
+        lambda: _sure_output(source, input_json),
         "the script's code and annotations",
     )
 

@@ -14,7 +14,6 @@ from tangle_lang.expressions.conditions import Condition
 from tangle_lang.expressions.tree import Literal, Segment
 from tangle_lang.semantic import tree
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.semantic.effects import effects_of
 from tangle_lang.semantic.environment import WEBHOOK
 from tangle_lang.semantic.facts import conditions_before, lists_values
 from tangle_lang.semantic.sites import Predicate, Read
@@ -202,7 +201,7 @@ class Taint:
         action = read.step.action if read.step else None
         if isinstance(action, WaitEvent) and (source := action.config.get("source")):
             return not self._is_trusted(source["provider"], source["event"])
-        effects = effects_of(action, self._analysis.environment) if action else ()
+        effects = self._analysis.effects_of(action) if action else ()
         # A script returns what it likes, so its whole output counts only if it has such a field.
         may_be_reply = bool(read.fields) or _holds_free_text(read.resolution.result)
         return any(e.brings_outside_text and (may_be_reply or not e.span) for e in effects)

@@ -8,7 +8,7 @@ from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.wording import listing, quote
 from tangle_lang.checks.agents import spelling
 from tangle_lang.checks.agents.prompts import EXPRESSION, has_unseen_role, told_to
-from tangle_lang.checks.preconditions import tests_a_step, when
+from tangle_lang.checks.preconditions import tests_an_answer, when
 from tangle_lang.checks.suggestions import offer, over_value
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
 from tangle_lang.semantic.analysis import Analysis
@@ -81,7 +81,7 @@ class _AnswerTest(NamedTuple):
     """The comparisons with it in other conditions."""
 
 
-@when(tests_a_step)
+@when(tests_an_answer)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     """Report conditions that seek a verdict which the agent is not asked for, or is ambiguous."""
     answers: dict[AgentRun, list[Test]] = {}

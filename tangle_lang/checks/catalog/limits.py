@@ -8,7 +8,7 @@ from tangle_lang.checks.preconditions import may_pass_a_limit, when
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.expressions.tree import Call, Literal, Path
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.semantic.effects import Effect, effects_of
+from tangle_lang.semantic.effects import Effect
 from tangle_lang.semantic.hub_uses import script_calls, span_of
 from tangle_lang.semantic.tree import AgentRun, IntegrationInvoke, ScriptRun
 
@@ -34,7 +34,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
     """Report calls that overlook a tool's page size or its longest text."""
     searched = {(code.value, c.span) for code, c in script_calls(analysis) if c.is_searched}
     for action in (*analysis.actions(IntegrationInvoke), *analysis.actions(ScriptRun)):
-        for call in (each for each in effects_of(action, analysis.environment) if each.tool):
+        for call in (each for each in analysis.effects_of(action) if each.tool):
             is_searched = (action.config.get("source"), call.span) in searched
             yield from _pages(analysis, call, is_searched)
             if not call.span:

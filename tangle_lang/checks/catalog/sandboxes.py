@@ -9,7 +9,6 @@ from tangle_lang.base.values import Json
 from tangle_lang.base.wording import quote
 from tangle_lang.catalog.hub import Tool
 from tangle_lang.catalog.inputs import InputFault, input_faults
-from tangle_lang.checks.agents.prompts import instructions
 from tangle_lang.checks.catalog.inputs import input_finding, merged
 from tangle_lang.checks.catalog.tools import tool_findings
 from tangle_lang.checks.preconditions import grants_connections, prompts_for_the_hub, when
@@ -48,6 +47,8 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 def _ungranted(analysis: Analysis, agent: AgentRun) -> Iterator[Diagnostic]:
     """Report a `tangle hub exec` in a prompt whose provider the step does not grant."""
+    if "hub exec" not in agent.config["prompt"].lower():
+        return
     grants = agent.config.get("connections", [])
     prompt = analysis.source_map.place(agent, agent.config["prompt"], "prompt")
     if not prompt or not all(re.fullmatch(r"[a-z-]+", each) for each in grants):
@@ -63,6 +64,8 @@ def _ungranted(analysis: Analysis, agent: AgentRun) -> Iterator[Diagnostic]:
 
 def _tools_in_prompt(analysis: Analysis, agent: AgentRun) -> Iterator[Diagnostic]:
     """Report each tool that an agent's instructions name and that needs approval."""
+    from tangle_lang.checks.agents.prompts import instructions
+
     for provider in agent.config.get("connections", ()):
         for text in instructions(analysis, agent):
             for found in re.finditer(rf"(?<![\w.]){re.escape(provider)}(\.[\w-]+)+", text.value):

@@ -6,7 +6,7 @@ from tangle_lang.base.wording import quote
 from tangle_lang.checks.preconditions import retries, when
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.semantic.effects import Effect, effects_of
+from tangle_lang.semantic.effects import Effect
 from tangle_lang.semantic.effects.repeats import adds_each_time, without_keys
 from tangle_lang.semantic.hub_uses import span_of
 from tangle_lang.syntax.nodes import key_at
@@ -32,7 +32,7 @@ REPEATED_WRITE = Rule(
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     """Report writes that an action's `retry` can send twice."""
     for action in (each for each in analysis.program.actions if each.retry):
-        effects = effects_of(action, analysis.environment)
+        effects = analysis.effects_of(action)
         repeated = [each for each in effects if _is_unsafe(each)]
         serious = [each for each in repeated if "mail" in each.traits or not _is_message(each)]
         key = key_at(analysis.source_map[action].node, ("retry",))

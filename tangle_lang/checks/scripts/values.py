@@ -34,11 +34,11 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 def _finding(analysis: Analysis, parsed: ParsedScript, assumed: Assumption) -> Diagnostic | None:
     """Report one assumption of a script, if the value's type contradicts it."""
-    found, span = assumed.type, parsed.in_file(assumed.span)
+    found = assumed.type
     if not isinstance(found, Arrived | Parsed):
         if assumed.how == "has":
-            return _missing(found, assumed, span)
-        return _unequal(found, assumed, span)
+            return _missing(found, assumed, parsed)
+        return _unequal(found, assumed, parsed)
     site = analysis.template_at(parsed.action, "input", *found.keys)
     if not site or not site.is_one_expression or len(site.reads) != 1:
         return None
@@ -46,17 +46,17 @@ def _finding(analysis: Analysis, parsed: ParsedScript, assumed: Assumption) -> D
     if read.step and read.fields[-1:] in (("text",), ("finalMessage",)):
         from tangle_lang.checks.agents.answers import unasked_in_script
 
-        return unasked_in_script(analysis, read, assumed, span)
+        return unasked_in_script(analysis, read, assumed, parsed.in_file(assumed.span))
     if not isinstance(found, Arrived) or not found.is_whole:
         return None
     if assumed.how == "orders":
-        return _ordered_as_text(parsed, found, span)
+        return _ordered_as_text(parsed, found, assumed.span)
     if assumed.how != "equals" or not isinstance(assumed.value, str):
         return None  # `inputs` reports text that is taken for something else.
-    return _unequal_text(found.was, assumed, span) or _misspelt(analysis, read, assumed, span)
+    return _unequal_text(found.was, assumed, parsed) or _misspelt(analysis, read, assumed, parsed)
 
 
-def _missing(owner: Type, assumed: Assumption, span: Span) -> Diagnostic | None:
+def _missing(owner: Type, assumed: Assumption, parsed: ParsedScript) -> Diagnostic | None:
     """Report a property that a script reads and that the value never has."""
     name, kinds = assumed.value, owner.kinds - {"null"}
     if name in owner.fields or name in OBJECT_MEMBERS or name.isdigit():
@@ -75,10 +75,10 @@ def _missing(owner: Type, assumed: Assumption, span: Span) -> Diagnostic | None:
         return None
     message = f"this value has no {quote(name)}"
     message += resting_on(owner, lambda sure: sure.field(name) is not None)
-    return rule_named("unknown_field").at(span, message, advice)
+    return rule_named("unknown_field").at(parsed.in_file(assumed.span), message, advice)
 
 
-def _unequal(found: Type, assumed: Assumption, span: Span) -> Diagnostic | None:
+def _unequal(found: Type, assumed: Assumption, parsed: ParsedScript) -> Diagnostic | None:
     """Report a script's comparison with a constant that the value never equals."""
     value = assumed.value
     if assumed.how != "equals" or assumed.is_tolerant or suits("eq", found, value):
@@ -93,20 +93,22 @@ def _unequal(found: Type, assumed: Assumption, span: Span) -> Diagnostic | None:
         message = f"this value is {found.in_words()}, so it never equals {kind}"
         advice = f"compare it with a value of type {quote(found)}"
     message += resting_on(found, lambda sure: suits("eq", sure, value))
-    return rule_named("impossible_comparison").at(span, message, advice)
+    return rule_named("impossible_comparison").at(parsed.in_file(assumed.span), message, advice)
 
 
-def _unequal_text(was: Type, assumed: Assumption, span: Span) -> Diagnostic | None:
+def _unequal_text(was: Type, assumed: Assumption, parsed: ParsedScript) -> Diagnostic | None:
     """Report a comparison that never holds of the text which an expression makes of a value."""
     kinds = was.kinds - {"null"}
     if kinds == {"boolean"}:
         was = Type(["string"], values=("true", "false"))
     elif kinds != {"string"} or was.values == ("failed",):  # An author may add a sound fallback.
         return None
-    return _unequal(was, assumed, span)
+    return _unequal(was, assumed, parsed)
 
 
-def _misspelt(analysis: Analysis, read: Read, assumed: Assumption, span: Span) -> Diagnostic | None:
+def _misspelt(
+    analysis: Analysis, read: Read, assumed: Assumption, parsed: ParsedScript
+) -> Diagnostic | None:
     """Report a script's comparison with a value that GitHub spells in another way."""
     triggers = analysis.program.on
     if read.path.root != "trigger" or any(each.provider != "github" for each in triggers):
@@ -118,7 +120,9 @@ def _misspelt(analysis: Analysis, read: Read, assumed: Assumption, span: Span) -
     if meant == assumed.value or assumed.is_tolerant or read.call:
         return None
     message = f"{quote(read.path)} is never {quote(assumed.value)}"
-    return rule_named("impossible_comparison").at(span, message, did_you_mean(meant))
+    return rule_named("impossible_comparison").at(
+        parsed.in_file(assumed.span), message, did_you_mean(meant)
+    )
 
 
 def _ordered_as_text(parsed: ParsedScript, found: Arrived, span: Span) -> Diagnostic | None:
@@ -128,4 +132,4 @@ def _ordered_as_text(parsed: ParsedScript, found: Arrived, span: Span) -> Diagno
     if found.was.kinds - {"null"} != {"number"} and not is_converted:
         return None
     message = 'both sides arrive as text, so this orders them as words, and `"900" > "15900"`'
-    return WRONG_INPUT_TYPE.at(span, message, "put `Number(…)` around each side")
+    return WRONG_INPUT_TYPE.at(parsed.in_file(span), message, "put `Number(…)` around each side")

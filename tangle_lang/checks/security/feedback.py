@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from tangle_lang.base.wording import quote
-from tangle_lang.checks.preconditions import has_source, when
+from tangle_lang.checks.preconditions import has_source, may_post_to_its_hook, when
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.semantic.effects import effects_of
 from tangle_lang.semantic.hub_uses import span_of
 from tangle_lang.semantic.tree import Decision, IntegrationInvoke, Notify, WorkflowRun
 
@@ -40,7 +39,7 @@ SELF_TRIGGER = Rule(
 )
 
 
-@when(IntegrationInvoke, has_source, WorkflowRun, Notify, Decision)
+@when(IntegrationInvoke, has_source, WorkflowRun, Decision, may_post_to_its_hook)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     """Report writes whose events start the workflow again."""
     if not _may_hear_itself(analysis):
@@ -64,7 +63,9 @@ def _may_hear_itself(analysis: Analysis) -> bool:
     topics = {(each.provider, each.event) for each in analysis.program.on if each.provider}
     is_mapped = bool(environment.relatives and environment.relatives.ids())
     actions = analysis.program.actions if topics or is_mapped else ()
-    effects = [each for action in actions for each in effects_of(action, environment)]
+    if not is_mapped:  # A post can then start nothing that we know of.
+        actions = tuple(each for each in actions if not isinstance(each, Notify))
+    effects = [each for action in actions for each in analysis.effects_of(action)]
     has_hook = is_mapped and any(e.hook_id for each in effects for e in (each, *each.inner))
     return has_hook or any((e.provider, e.event) in topics for each in effects for e in each.events)
 

@@ -8,12 +8,13 @@ from tangle_lang.checks.expression.grammar import is_javascript
 from tangle_lang.checks.preconditions import has_computed_url, has_source, when
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.semantic.effects import Effect, Via, effects_of, input_role
+from tangle_lang.semantic.effects import Effect, Via, input_role
 from tangle_lang.semantic.facts import conditions_before, lists_values, subject_of
 from tangle_lang.semantic.sites import Read, Site
 from tangle_lang.semantic.taint import Route, Taint
 from tangle_lang.semantic.tree import (
     Action,
+    AgentRun,
     Decision,
     IntegrationInvoke,
     ScriptRun,
@@ -77,6 +78,8 @@ _TARGETS: dict[Via, str] = {
     "notify": "where this posts",
 }
 _CLONED = ("source", "repo")
+_ONLY_CONTENT = (("prompt",), ("payload",))
+"""The keys of a config under which nothing chooses a target."""
 
 
 @when(has_source, has_computed_url, WorkflowRun, Decision, IntegrationInvoke)
@@ -91,10 +94,11 @@ def harms(analysis: Analysis, taint: Taint) -> Iterator[Diagnostic]:
         sites = analysis.templates_of(action)
         yield from (found for site in sites if site.is_script for found in _code(taint, site))
         sites = [site for site in sites if not site.is_script]
-        effects = effects_of(action, analysis.environment) if sites else ()
-        for push in (each for each in effects if each.via == "push"):
+        if sites and isinstance(action, AgentRun) and action.pushes:
+            push = next(each for each in analysis.effects_of(action) if each.via == "push")
             yield from _push(analysis, taint, push, sites)
-        for site in sites:
+        for site in (each for each in sites if each.keys[:1] not in _ONLY_CONTENT):
+            effects = analysis.effects_of(action)
             if target := _target(effects, site):
                 yield from _chosen(analysis, taint, action, effects, site, target)
 

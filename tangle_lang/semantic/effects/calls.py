@@ -1,6 +1,7 @@
 """The effect of one call of a Hub tool, and of a grant to call any."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Literal
 
 from tangle_lang.base.values import Json
@@ -42,6 +43,7 @@ def input_role(key: str) -> Literal["repository", "recipient"] | None:
     return "recipient" if name in facts.recipient_inputs else None
 
 
+@lru_cache(maxsize=1024)
 def plain_name(key: str) -> str:
     """Spell an input's name as the lists of `ToolFacts` do."""
     return "".join(words(key))
