@@ -47,7 +47,7 @@ def test_a_wrong_path_suggests_the_right_one(path, meant):
     assert similar_tools(BUILTIN, path)[0] == meant
 
 
-def test_only_a_slip_or_a_reordering_is_suspect_without_proof():
+def test_only_a_typo_or_a_reordering_is_suspect_without_proof():
     known = BUILTIN.tool_paths("github")
     assert misspelt_tool("github.search.issues", known) == "github.issues.search"
     assert misspelt_tool("github.issues.craete", known) == "github.issues.create"

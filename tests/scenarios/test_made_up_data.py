@@ -50,7 +50,7 @@ def test_items_hold_what_their_action_reads():
     assert inputs(run, "s") == ["<placeholder t.rows[].subject>"]
 
 
-def test_a_slip_still_misses_and_a_success_has_no_error():
+def test_a_typo_still_misses_and_a_success_has_no_error():
     run = play(
         f"- {{ id: a, AGENT }}\n- {{ id: t, {TOOL} }}" + reading("${steps.a.txet}${steps.t.error}")
     )
