@@ -16,7 +16,7 @@ from pathlib import Path
 from tangle_lang.catalog.provider_payloads import DATA
 from tangle_lang.catalog.providers import PROVIDERS
 from tangle_lang.catalog.spelt_types import MORE_FIELDS
-from tangle_lang.scripts.tree import Node, Tree
+from tangle_lang.scripts.tree import ScriptNode, Tree
 
 PACKAGES = {"slack": ["@slack/types"], "stripe": ["stripe", "stripe-16"]}
 STRIPE_OBJECTS = {
@@ -42,24 +42,24 @@ class Declarations:
     """The interfaces and aliases of some files, by their names within namespaces."""
 
     def __init__(self, files: Iterable[Path]) -> None:
-        self.named: dict[tuple[str, ...], Node] = {}
+        self.named: dict[tuple[str, ...], ScriptNode] = {}
         for file in files:
             tree = Tree(file.read_text(encoding="utf-8"))
             for node in tree.all("interface_declaration", "type_alias_declaration"):
                 self.named[*namespace_of(node), node["name"].text] = node
 
-    def find(self, reference: Node) -> Node | None:
+    def find(self, reference: ScriptNode) -> ScriptNode | None:
         name, outer = tuple(reference.text.split(".")), namespace_of(reference)
         tried = ((*outer[:depth], *name) for depth in range(len(outer), -1, -1))
         return next(filter(None, map(self.named.get, tried)), None)
 
 
-def namespace_of(node: Node) -> tuple[str, ...]:
+def namespace_of(node: ScriptNode) -> tuple[str, ...]:
     names = [each["name"].text for each in node.ancestors() if each.type == "internal_module"]
     return tuple(each for each in reversed(names) if each not in ("Stripe", "Checkout"))
 
 
-def properties_of(body: Node) -> dict[str, Node]:
+def properties_of(body: ScriptNode) -> dict[str, ScriptNode]:
     listed = (each for each in body.children if each.type == "property_signature")
     return {each["name"].text.strip("'\""): each["type"].children[0] for each in listed}
 
@@ -71,14 +71,14 @@ class Records:
         self.fields: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
         self._keeps_enums = keeps_enums
 
-    def add(self, name: str, body: Node, declared: Declarations) -> None:
+    def add(self, name: str, body: ScriptNode, declared: Declarations) -> None:
         for field, type in properties_of(body).items():
             terms = set(self._terms(type, f"{name}/{field}", declared))
             if "string" in terms:  # An event holds the id of a related object, and not the object.
                 terms -= {"object"}
             self.fields[name][field] |= terms
 
-    def _terms(self, type: Node, name: str, declared: Declarations) -> Iterator[str]:
+    def _terms(self, type: ScriptNode, name: str, declared: Declarations) -> Iterator[str]:
         if type.type in ("union_type", "parenthesized_type"):
             for each in type.children:
                 yield from self._terms(each, name, declared)
@@ -103,7 +103,7 @@ class Records:
         elif type.text != "OtherString":  # That stands for the values of a later version.
             yield "object" if type.text[0].isupper() and "Decimal" not in type.text else "any"
 
-    def _nested(self, body: Node, name: str, declared: Declarations) -> str:
+    def _nested(self, body: ScriptNode, name: str, declared: Declarations) -> str:
         if name.count("/") >= DEEPEST or not properties_of(body):
             return "object"
         self.add(name, body, declared)

@@ -38,7 +38,7 @@ from tangle_lang.verification.accepting import Acceptance, AcceptingWorkspace
 from tangle_lang.verification.encoding import verification_to_json
 from tangle_lang.verification.stages import Limits
 from tangle_lang.verification.verifying import Verification
-from tangle_lang.workspace.discovery import Search
+from tangle_lang.workspace.discovery import FileSearch
 from tangle_lang.workspace.files import STDIN
 from tangle_lang.workspace.fleets import fleets_of, project_findings
 from tangle_lang.workspace.kinds import FileKind, kind_of
@@ -290,7 +290,7 @@ def _workspace(rejudge_guards: bool | None) -> Iterator[Workspace]:
         warnings.warn(warning, stacklevel=4)
 
 
-def _search(workspace: Workspace, path: str | PathLike[str], depth: int = 3) -> Search:
+def _search(workspace: Workspace, path: str | PathLike[str], depth: int = 3) -> FileSearch:
     search = workspace.find([_name(path)])
     for sentence in search.skipped:
         warnings.warn(sentence, stacklevel=depth)

@@ -20,7 +20,7 @@ from tangle_lang.workspace import files
 
 if TYPE_CHECKING:
     from tangle_lang.diagnostics.findings import Diagnostic
-    from tangle_lang.workspace.discovery import Search
+    from tangle_lang.workspace.discovery import FileSearch
     from tangle_lang.workspace.kinds import FileKind
     from tangle_lang.workspace.workspace import Workspace
 
@@ -172,7 +172,7 @@ def find_tests(workspace: "Workspace", paths: Sequence[str]) -> list[str]:
 
 def search(
     workspace: "Workspace", paths: Sequence[str], only_ours: bool = False, dependents: bool = False
-) -> "Search":
+) -> "FileSearch":
     """Search PATHS, or else the current folder, and warn of what was passed over."""
     result = workspace.find(paths or ["."], only_ours, dependents)
     for sentence in result.skipped:

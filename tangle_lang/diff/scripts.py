@@ -7,7 +7,7 @@ from tangle_lang.diff.sides import Side
 from tangle_lang.diff.writes import critical_writes
 from tangle_lang.scripts.analysis import parse
 from tangle_lang.scripts.scopes import Binding, Scopes
-from tangle_lang.scripts.tree import HOLE, WRAPPERS, Node
+from tangle_lang.scripts.tree import HOLE, WRAPPERS, ScriptNode
 from tangle_lang.semantic.effects.calls import is_prose_input
 from tangle_lang.semantic.tree import Step
 
@@ -53,7 +53,7 @@ def _logic(source: str) -> Iterator[Hashable]:
             yield node.type, _leaf(node)
 
 
-def _leaf(node: Node) -> str:
+def _leaf(node: ScriptNode) -> str:
     """Return the text of a leaf of the syntax tree, or "" for prose."""
     if node.type == "string_fragment":
         is_prose = _PROSE.search(node.text) and not _is_tested(node.parent.outer())
@@ -61,7 +61,7 @@ def _leaf(node: Node) -> str:
     return "" if node.type == "string" else "".join(node.text.split())
 
 
-def _is_tested(text: Node) -> bool:
+def _is_tested(text: ScriptNode) -> bool:
     """Tell whether a string is compared or searched for, so that its exact words count."""
     around = text.parent
     if around.type == "arguments":

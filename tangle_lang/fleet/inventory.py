@@ -5,7 +5,7 @@ from datetime import datetime
 
 from tangle_lang.base import cron
 from tangle_lang.base.values import Json
-from tangle_lang.checks.chains.hops import Start
+from tangle_lang.checks.chains.hops import ActiveTrigger
 from tangle_lang.explore.exploration import Exploration
 from tangle_lang.fleet.gates import gates_of, is_ruled_out, ungated
 from tangle_lang.fleet.inflows import inflows
@@ -107,7 +107,7 @@ def _before(effect: Effect, exploration: Exploration) -> tuple[list[str], list[s
     return [each.id for each in gates if is_gated], conditions
 
 
-def _who(workflow: FleetWorkflow, start: Start, effect: Effect) -> str:
+def _who(workflow: FleetWorkflow, start: ActiveTrigger, effect: Effect) -> str:
     """Say who can set off an effect through one trigger."""
     if isinstance(start.trigger, Schedule):
         return "the schedule"
@@ -118,7 +118,7 @@ def _who(workflow: FleetWorkflow, start: Start, effect: Effect) -> str:
     return f"{'anyone' if is_open else 'trusted senders'} on {start.trigger.provider}"
 
 
-def _trigger_words(start: Start) -> str:
+def _trigger_words(start: ActiveTrigger) -> str:
     """Describe a trigger in words."""
     trigger = start.trigger
     if isinstance(trigger, Schedule):

@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from tangle_lang.base.values import Json
-from tangle_lang.checks.chains.hops import Hop, Start
+from tangle_lang.checks.chains.hops import ActiveTrigger, Hop
 from tangle_lang.checks.chains.index import arrives
 from tangle_lang.checks.chains.loops import Loop
 from tangle_lang.checks.chains.values import ALWAYS, NEVER, all_of
@@ -91,13 +91,13 @@ def _links_from(fleet: Fleet, workflow: FleetWorkflow) -> Iterator[WorkflowLink]
                 yield from (_link(fleet, hop, start, is_certain) for start in group.entries)
 
 
-def _passes(hop: Hop, start: Start, in_doubt: bool) -> bool:
+def _passes(hop: Hop, start: ActiveTrigger, in_doubt: bool) -> bool:
     """Tell whether a hop's event can pass a trigger's condition, or if `in_doubt`, may."""
     needed = hop.echo.fields.reduce(start.condition, in_doubt)
     return needed == ALWAYS or (needed != NEVER and can_hold(all_of([hop.condition, needed])))
 
 
-def _link(fleet: Fleet, hop: Hop, start: Start, is_certain: bool = True) -> WorkflowLink:
+def _link(fleet: Fleet, hop: Hop, start: ActiveTrigger, is_certain: bool = True) -> WorkflowLink:
     source, effect = fleet.place_of(hop.start, hop.write)
     return WorkflowLink(
         source, effect.action.step.id, fleet.owner_of(start), str(hop.echo), is_certain

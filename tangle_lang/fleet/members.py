@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from tangle_lang.base.source import Source, Span
 from tangle_lang.base.values import Json
-from tangle_lang.checks.chains.hops import GuardedWrite, Hop, Start, hops_from, starts_of
-from tangle_lang.checks.chains.index import Index
+from tangle_lang.checks.chains.hops import ActiveTrigger, GuardedWrite, Hop, hops_from, starts_of
+from tangle_lang.checks.chains.index import TriggerIndex
 from tangle_lang.checks.chains.loops import Loops
 from tangle_lang.diagnostics.findings import Diagnostic, Related
 from tangle_lang.diagnostics.records import finding
@@ -127,7 +127,7 @@ class Fleet:
     def at(self, file: str) -> FleetWorkflow | None:
         return self._by_file.get(file) or self._by_real_path.get(self._real_path(file))
 
-    def owner_of(self, start: Start) -> FleetWorkflow:
+    def owner_of(self, start: ActiveTrigger) -> FleetWorkflow:
         return self._by_file[start.member.name]
 
     def child_of(self, parent: FleetWorkflow, call: Effect) -> FleetWorkflow | None:
@@ -141,7 +141,7 @@ class Fleet:
             if child := self.child_of(parent, effect):
                 yield effect, child
 
-    def place_of(self, start: Start, write: GuardedWrite) -> tuple[FleetWorkflow, Effect]:
+    def place_of(self, start: ActiveTrigger, write: GuardedWrite) -> tuple[FleetWorkflow, Effect]:
         """Return where a write stands: in a child's file, or else in the started workflow's."""
         holder = self.at(write.member.name)
         return (
@@ -149,9 +149,11 @@ class Fleet:
         )
 
     @cached_property
-    def listeners(self) -> Index[Start]:
+    def listeners(self) -> TriggerIndex[ActiveTrigger]:
         starts = (start for each in self.workflows for start in each.starts)
-        return Index((topic, start.condition, start) for start in starts for topic in start.topics)
+        return TriggerIndex(
+            (topic, start.condition, start) for start in starts for topic in start.topics
+        )
 
     @cached_property
     def loops(self) -> Loops:

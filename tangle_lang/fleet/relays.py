@@ -7,8 +7,8 @@ from functools import partial
 from tangle_lang.base.source import KeyPath
 from tangle_lang.base.wording import quote
 from tangle_lang.checks.chains.echoes import Echo, echoes_of
-from tangle_lang.checks.chains.hops import Start
-from tangle_lang.checks.chains.index import Index, arrives
+from tangle_lang.checks.chains.hops import ActiveTrigger
+from tangle_lang.checks.chains.index import TriggerIndex, arrives
 from tangle_lang.checks.chains.values import NEVER, Fields, Keys, PartialText
 from tangle_lang.checks.chains.writers import WritingRun
 from tangle_lang.checks.security.outside_text import harms
@@ -42,7 +42,7 @@ class Relays:
         }
         self._waiting = deque((each, each.taint) for each in fleet.workflows)
         starts = (start for each in fleet.workflows if _trusts(each) for start in each.starts)
-        self._index = Index((topic, s.condition, s) for s in starts for topic in s.topics)
+        self._index = TriggerIndex((topic, s.condition, s) for s in starts for topic in s.topics)
         self._reached: set[object] = set()
         while self._waiting:
             self._spread(*self._waiting.popleft())
@@ -83,7 +83,9 @@ class Relays:
                 for start in group.entries:
                     self._arrive(workflow, start, key, relay)
 
-    def _arrive(self, writer: FleetWorkflow, start: Start, key: object, relay: Relay) -> None:
+    def _arrive(
+        self, writer: FleetWorkflow, start: ActiveTrigger, key: object, relay: Relay
+    ) -> None:
         """Give a started workflow the relayed text, with a note on its trigger."""
         target = self._fleet.owner_of(start)
         if target is writer or target.program.name != writer.program.name:

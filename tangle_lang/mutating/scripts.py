@@ -9,7 +9,7 @@ from tangle_lang.mutating.mutants import Kind, Mutant, Site
 from tangle_lang.mutating.values import replacement
 from tangle_lang.runtime.sandbox.lines import line_marked_for
 from tangle_lang.scripts.analysis import parse
-from tangle_lang.scripts.tree import HOLE, Node
+from tangle_lang.scripts.tree import HOLE, ScriptNode
 from tangle_lang.semantic.source_map import SourceMap
 from tangle_lang.semantic.tree import Action, ScriptRun
 from tangle_lang.syntax.offsets import span_in
@@ -74,7 +74,7 @@ def script_mutants(action: Action, places: SourceMap, name: str) -> Iterator[Mut
             )
 
 
-def _edits_of(node: Node) -> Iterator[_Edit]:
+def _edits_of(node: ScriptNode) -> Iterator[_Edit]:
     if node.type in _WITH_OPERATORS:
         for other in _OTHER_OPERATORS.get(node.operator, ()):
             yield _Edit("operator", node.tokens[node.operator], other)
@@ -97,13 +97,13 @@ def _next_number(text: str) -> str:
     return f"{number + 1:.15g}"
 
 
-def _is_only_for_people(node: Node) -> bool:
+def _is_only_for_people(node: ScriptNode) -> bool:
     """Tell whether code only words a log line or an error, which no outcome holds."""
     is_log = node.type == "call_expression" and node["function"].text.startswith("console.")
     return is_log or (node.type == "new_expression" and node["constructor"].text.endswith("Error"))
 
 
-def _wanted(node: Node, old: str, new: str) -> str:
+def _wanted(node: ScriptNode, old: str, new: str) -> str:
     if node.type == "binary_expression" and {old, new} in ({"<", "<="}, {">", ">="}):
         return f"in which {quote(node['left'].text)} equals {quote(node['right'].text)}"
     return "whose input makes the changed code give another result"

@@ -20,7 +20,7 @@ from tangle_lang.scripts.reach import reach_of
 from tangle_lang.scripts.records import Problem, Script, TypedScript
 from tangle_lang.scripts.scopes import Scopes
 from tangle_lang.scripts.stripping import unsupported_syntax
-from tangle_lang.scripts.tree import HOLE, Node, Tree
+from tangle_lang.scripts.tree import HOLE, ScriptNode, Tree
 
 MAX_LENGTH = 32_768
 """The platform refuses a longer script, and the schema reports that."""
@@ -108,7 +108,7 @@ def _analyze(tree: Tree) -> Script:
     )
 
 
-def _is_hole_in_code(node: Node) -> bool:
+def _is_hole_in_code(node: ScriptNode) -> bool:
     """Tell whether a `${…}` stands where code does, and not in a string or a comment."""
     return "identifier" in node.type and HOLE in node.text
 

@@ -15,7 +15,7 @@ from tangle_lang.base.types import (
     array,
     one_of,
 )
-from tangle_lang.scripts.tree import Node, Tree, key_of, string_of
+from tangle_lang.scripts.tree import ScriptNode, Tree, key_of, string_of
 from tangle_lang.scripts.type_builder import Field, TypeBuilder
 
 _SIMPLE = {
@@ -36,18 +36,18 @@ class Annotations:
 
     def __init__(self, tree: Tree, builder: TypeBuilder) -> None:
         self._builder = builder
-        self._declared: dict[str, list[Node]] = {}
+        self._declared: dict[str, list[ScriptNode]] = {}
         for node in tree.all("type_alias_declaration", "interface_declaration", "type_parameter"):
             self._declared.setdefault(node["name"].text, []).append(node)
 
-    def type_of(self, node: Node | None, coverage: Coverage) -> Type:
+    def type_of(self, node: ScriptNode | None, coverage: Coverage) -> Type:
         """Convert a TypeScript type to a JSON type, whose objects get the given `coverage`."""
         if node is None:
             return ANY
         with self._builder.visiting(node) as may_go_on:
             return self._convert(node, coverage) if may_go_on else ANY
 
-    def _convert(self, node: Node, coverage: Coverage) -> Type:
+    def _convert(self, node: ScriptNode, coverage: Coverage) -> Type:
         """Convert one type node, according to its kind."""
         match node.type:
             case kind if kind in _TRANSPARENT:
@@ -70,7 +70,7 @@ class Annotations:
                 return self._generic(node, coverage)
         return ANY
 
-    def _object(self, node: Node, coverage: Coverage) -> Type:
+    def _object(self, node: ScriptNode, coverage: Coverage) -> Type:
         """Convert an object type or an interface's body."""
         fields: dict[str, Field] = {}
         for member in node.children:
@@ -99,7 +99,7 @@ class Annotations:
         parts = [*(base for each in clauses for base in each.children), declaration["body"]]
         return self._merged([self.type_of(part, coverage) for part in parts])
 
-    def _generic(self, node: Node, coverage: Coverage) -> Type:
+    def _generic(self, node: ScriptNode, coverage: Coverage) -> Type:
         """Convert a generic type, such as `Promise<T>` or `Array<T>`."""
         name, first = node["name"].text, node["type_arguments"].children[0]
         if name in self._declared:
@@ -135,7 +135,7 @@ class Annotations:
         return self._builder.record(fields, coverages.pop() if is_whole else "open")
 
 
-def _literal(node: Node) -> Type:
+def _literal(node: ScriptNode) -> Type:
     """Convert a predefined or literal type, such as `string` or `"ok"`."""
     value = node.children[0] if node.children else node
     if text := string_of(value):
@@ -143,7 +143,7 @@ def _literal(node: Node) -> Type:
     return NUMBER if value.type == "number" else _SIMPLE.get(node.text, ANY)
 
 
-def _options(union: Node) -> Iterator[Node]:
+def _options(union: ScriptNode) -> Iterator[ScriptNode]:
     """Yield the members of `a | b | c`, which the grammar nests to the left."""
     pending = [union]
     while pending:

@@ -9,7 +9,7 @@ from tangle_lang.scripts.input_flow import Flow
 from tangle_lang.scripts.records import Arrived, Assumption, Parsed, SourceText
 from tangle_lang.scripts.scopes import Scopes
 from tangle_lang.scripts.tree import (
-    Node,
+    ScriptNode,
     Tree,
     arguments_of,
     is_assigned,
@@ -49,7 +49,7 @@ def _members(tree: Tree, flow: Flow) -> Iterator[Assumption]:
             yield from has(flow.owner_of(pattern), key, is_optional=False)
 
 
-def _allows_another_shape(member: Node) -> bool:
+def _allows_another_shape(member: ScriptNode) -> bool:
     """Tell whether the script allows for another shape, as in `row.id ?? row.key`."""
     around = member.outer().parent
     if around.type == "binary_expression" and around.operator in ("??", "||", "&&"):
@@ -60,7 +60,7 @@ def _allows_another_shape(member: Node) -> bool:
 def _comparisons(tree: Tree, scopes: Scopes, flow: Flow) -> Iterator[Assumption]:
     """Yield an assumption for each comparison with a literal, and each ordering of inputs."""
 
-    def equals(subject: Node, other: Node) -> Iterator[Assumption]:
+    def equals(subject: ScriptNode, other: ScriptNode) -> Iterator[Assumption]:
         """Yield the assumption that a value can equal a literal."""
         found, literal = flow.type_of(subject), _literal(scopes.constant(other))
         if found and literal:
@@ -84,7 +84,7 @@ def _comparisons(tree: Tree, scopes: Scopes, flow: Flow) -> Iterator[Assumption]
                 yield from equals(switch["value"], value)
 
 
-def _has_alternative(comparison: Node, subject: Node) -> bool:
+def _has_alternative(comparison: ScriptNode, subject: ScriptNode) -> bool:
     """Tell whether a comparison is one of several with the same value, joined by `||` or `&&`."""
     whole = comparison
     while whole.parent.type == "binary_expression" and whole.parent.operator in ("||", "&&"):
@@ -92,7 +92,7 @@ def _has_alternative(comparison: Node, subject: Node) -> bool:
     return comparison.type == "binary_expression" and whole.text.count(subject.text) > 1
 
 
-def _literal(node: Node) -> tuple[Json] | None:
+def _literal(node: ScriptNode) -> tuple[Json] | None:
     """Return a literal's value in a tuple, or None if the node is no literal.
 
     Empty text is left out, since anything may arrive so.

@@ -17,7 +17,7 @@ from tangle_lang.scripts.scopes import Scopes
 from tangle_lang.scripts.tree import (
     FUNCTIONS,
     HOLE,
-    Node,
+    ScriptNode,
     Tree,
     arguments_of,
     call_around,
@@ -60,7 +60,7 @@ class Calls:
                 argument = self._argument(given) if given else None
                 yield ToolCall(*text, argument, call.span[0], self._is_searched(call, argument))
 
-    def _is_searched(self, call: Node, given: ToolArgument | None) -> bool:
+    def _is_searched(self, call: ScriptNode, given: ToolArgument | None) -> bool:
         """Tell whether the script searches a call's result, as if it were the whole list."""
         if given and (given.is_open or given.fields is None):
             return False  # It may ask for each page.
@@ -68,7 +68,7 @@ class Calls:
         lists += _calls(self._members(lists, "map", "filter"))
         return bool(self._members(lists, "some", "every", "find", "includes"))
 
-    def rest_of(self, written: Node) -> str:
+    def rest_of(self, written: ScriptNode) -> str:
         """Return the code of a string that is put together, without the text at its start."""
         whole, first = self._scopes.constant(written), self._leftmost(written)
         return whole.text.replace(first.text, "", 1) if string_of(first) else whole.text
@@ -88,7 +88,7 @@ class Calls:
             and all(each.span in seen for each in mentions if each.text == "invoke")
         )
 
-    def start_of(self, written: Node) -> tuple[str, bool]:
+    def start_of(self, written: ScriptNode) -> tuple[str, bool]:
         """Return how a string begins, and whether the script adds to that when it runs."""
         whole, first = self._scopes.constant(written), self._leftmost(written)
         if text := string_of(first):
@@ -98,25 +98,25 @@ class Calls:
         return parts[0].text.partition(HOLE)[0] if is_text else "", True
 
     @cached_property
-    def _any_tools(self) -> list[Node]:
+    def _any_tools(self) -> list[ScriptNode]:
         """Return the uses of a client's `tools`, also of a client passed to a function."""
         members = self._tree.all("member_expression")
         named = (each for each in members if each["property"].text == "tools")
         called = (each for each in named if member_around(each) and not self._is_input(each))
         return list(dict.fromkeys([*self._tools, *called]))
 
-    def _is_input(self, member: Node) -> bool:
+    def _is_input(self, member: ScriptNode) -> bool:
         """Tell whether a member is read from the script's argument, which is only data."""
         binding = self._scopes.binding(member["object"])
         return bool(binding and binding.name.parent.parent.parent is self._module.entry_point())
 
     @cached_property
-    def _invokes(self) -> list[Node]:
+    def _invokes(self) -> list[ScriptNode]:
         """Return the uses of `tools.invoke`."""
         return self._members(self._any_tools, "invoke")
 
     @cached_property
-    def _invocations(self) -> list[tuple[Node, Node, Node | None]]:
+    def _invocations(self) -> list[tuple[ScriptNode, ScriptNode, ScriptNode | None]]:
         """List each call of `invoke`, with each path that it may be given and that input."""
         return [
             (call, path, given[1] if len(given) > 1 else None)
@@ -125,7 +125,7 @@ class Calls:
             for path in self._alternatives(given[0])
         ]
 
-    def _through_wrapper(self, given: list[Node]) -> list[list[Node]]:
+    def _through_wrapper(self, given: list[ScriptNode]) -> list[list[ScriptNode]]:
         """Replace a helper's parameters by the arguments of each call, if the path is one."""
         names = [binding.name if binding else None for binding in map(self._scopes.binding, given)]
         binding = self._scopes.binding(given[0].inner())
@@ -150,7 +150,7 @@ class Calls:
             for each in passed
         ]
 
-    def _alternatives(self, written: Node) -> list[Node]:
+    def _alternatives(self, written: ScriptNode) -> list[ScriptNode]:
         """Return both branches of a ternary, or else the one expression."""
         node = self._scopes.constant(written)
         if node.type != "ternary_expression":
@@ -202,7 +202,7 @@ class Calls:
                 continue
             yield Problem("missing_await", name.span, message, "put `await` before the call")
 
-    def _other_promises(self) -> Iterator[Node]:
+    def _other_promises(self) -> Iterator[ScriptNode]:
         """Yield the calls of `fetch`, of a response's body, and of own `async` functions."""
         yield from self._fetches
         responses = [each for call in self._fetches if (each := _awaited(call)) is not call]
@@ -230,15 +230,15 @@ class Calls:
                 message = f"`invoke` gives `{{ result }}`, which {fault}"
                 yield Problem("reply_not_opened", span, message, advice)
 
-    def _members(self, owners: list[Node], *names: str) -> list[Node]:
+    def _members(self, owners: list[ScriptNode], *names: str) -> list[ScriptNode]:
         """Return the uses of the named members of some objects."""
         return [use for name, uses in self._reads(owners) if name.value in names for use in uses]
 
-    def _reads(self, owners: list[Node]) -> Iterator[tuple[SourceText, Sequence[Node]]]:
+    def _reads(self, owners: list[ScriptNode]) -> Iterator[tuple[SourceText, Sequence[ScriptNode]]]:
         """Yield each member read from some values, awaited or not, with its uses."""
         return self._scopes.members_read([_awaited(each) for each in owners])
 
-    def _leftmost(self, node: Node) -> Node:
+    def _leftmost(self, node: ScriptNode) -> ScriptNode:
         """Return the first operand of a chain of `+`."""
         node, seen = self._scopes.constant(node), set()
         while node.type == "binary_expression" and node.operator == "+" and node not in seen:
@@ -246,7 +246,7 @@ class Calls:
             node = self._scopes.constant(node["left"])
         return node
 
-    def _argument(self, written: Node, depth: int = 0) -> ToolArgument:
+    def _argument(self, written: ScriptNode, depth: int = 0) -> ToolArgument:
         """Describe an argument as far as it is written out: a literal, an object or an array."""
         node = written.inner()
         if depth > _MAX_ARGUMENT_DEPTH or written.type == "spread_element":
@@ -265,7 +265,7 @@ class Calls:
             return argument._replace(is_literal=True, value=number(float(node.text)))
         return argument
 
-    def _with_fields(self, argument: ToolArgument, node: Node, depth: int) -> ToolArgument:
+    def _with_fields(self, argument: ToolArgument, node: ScriptNode, depth: int) -> ToolArgument:
         """Add the entries of an object literal to an argument."""
         fields: dict[str, ToolArgument] = {}
         is_open = False
@@ -279,27 +279,27 @@ class Calls:
         return argument._replace(fields=fields, is_open=is_open)
 
 
-def _calls(functions: list[Node]) -> list[Node]:
+def _calls(functions: list[ScriptNode]) -> list[ScriptNode]:
     """Return the calls of some function expressions, in the order of the text."""
     return sorted(filter(None, map(call_around, functions)), key=lambda call: call.span)
 
 
-def _is_named(node: Node) -> bool:
+def _is_named(node: ScriptNode) -> bool:
     """Tell whether an expression is stored in a variable's declaration."""
     return node.outer().parent.type == "variable_declarator"
 
 
-def _awaited(node: Node) -> Node:
+def _awaited(node: ScriptNode) -> ScriptNode:
     """Return the `await` around an expression, or the expression if there is none."""
     around = node.outer().parent
     return around if around.type == "await_expression" else node
 
 
-def _is_looped_over(node: Node) -> bool:
+def _is_looped_over(node: ScriptNode) -> bool:
     return node.outer().role == "right" and "of" in node.outer().parent.tokens
 
 
-def _adds_a_path(url: Node) -> bool:
+def _adds_a_path(url: ScriptNode) -> bool:
     """Tell whether the second operand in a chain of `+` is a string that begins with `/`."""
     while url.type == "binary_expression" and url["left"].type == "binary_expression":
         url = url["left"]

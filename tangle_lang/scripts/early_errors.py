@@ -14,7 +14,7 @@ from tangle_lang.scripts.tree import (
     FUNCTIONS,
     HOLE,
     LOOPS,
-    Node,
+    ScriptNode,
     Tree,
     function_around,
     is_assigned,
@@ -109,7 +109,7 @@ def _jumps(tree: Tree) -> Iterator[_Error]:
         yield node.tokens["with"], "a module cannot use `with`", "destructure the object"
 
 
-def _has_target(jump: Node) -> bool:
+def _has_target(jump: ScriptNode) -> bool:
     """Tell whether a `break` or `continue` has a loop, switch or label to jump to."""
     label = jump.get("label")
     if label and not re.match(r"\w+ +\w", jump.text):  # The name may be on a line of its own.

@@ -9,7 +9,7 @@ from tangle_lang.scripts.analysis import parse
 from tangle_lang.scripts.modules import Module
 from tangle_lang.scripts.scopes import Binding, Scopes
 from tangle_lang.scripts.tree import (
-    Node,
+    ScriptNode,
     arguments_of,
     call_around,
     function_around,
@@ -61,7 +61,7 @@ def ingredients_of(text: str, value: Span) -> Ingredients:
     return Ingredients(frozenset(keys), tuple(code))
 
 
-def _within(node: Node) -> Iterator[Node]:
+def _within(node: ScriptNode) -> Iterator[ScriptNode]:
     """Yield a node and all of its descendants."""
     waiting = [node]
     for each in waiting:
@@ -69,7 +69,7 @@ def _within(node: Node) -> Iterator[Node]:
         yield each
 
 
-def _key_read(parameter: Node, use: Node) -> str | None:
+def _key_read(parameter: ScriptNode, use: ScriptNode) -> str | None:
     """Return the key of the input that a use of the entry point's parameter reads."""
     if parameter.parent.type.endswith(("parameter", "function")):
         member = member_around(use)
@@ -78,7 +78,7 @@ def _key_read(parameter: Node, use: Node) -> str | None:
     return _outermost_key(parameter)
 
 
-def _outermost_key(name: Node) -> str | None:
+def _outermost_key(name: ScriptNode) -> str | None:
     """Return the key under which a pattern takes a name from the whole object."""
     entries = [each for each in (name, *name.ancestors()) if each.parent.type == "object_pattern"]
     if not entries or entries[-1].type == "rest_pattern":
@@ -87,7 +87,9 @@ def _outermost_key(name: Node) -> str | None:
     return key.value if key else None
 
 
-def _destructured_input(binding: Binding, scopes: Scopes, entry_point: Node | None) -> str | None:
+def _destructured_input(
+    binding: Binding, scopes: Scopes, entry_point: ScriptNode | None
+) -> str | None:
     """Return the key that a name stands for, as `a` does in `const { a } = input`."""
     declared = _declared_value(binding)
     whole = scopes.binding(declared.inner()) if declared else None
@@ -97,7 +99,7 @@ def _destructured_input(binding: Binding, scopes: Scopes, entry_point: Node | No
     return _outermost_key(binding.name)
 
 
-def _declared_value(binding: Binding) -> Node | None:
+def _declared_value(binding: Binding) -> ScriptNode | None:
     """Return the expression that a variable's declaration or `for` loop takes it from."""
     if binding.kind not in ("const", "let", "var"):
         return None
@@ -105,7 +107,7 @@ def _declared_value(binding: Binding) -> Node | None:
     return declaration and declaration.get(_VALUE_OF[declaration.type])
 
 
-def _values_of(binding: Binding, scopes: Scopes) -> Iterator[Node]:
+def _values_of(binding: Binding, scopes: Scopes) -> Iterator[ScriptNode]:
     """Yield each expression whose value may end up in a variable."""
     if value := binding.value or _declared_value(binding):
         yield value
@@ -122,7 +124,7 @@ def _values_of(binding: Binding, scopes: Scopes) -> Iterator[Node]:
             yield from arguments_of(call) if target is not use else ()  # as in `lines.push(text)`
 
 
-def _passed_to(function: Node, scopes: Scopes) -> Iterator[Node]:
+def _passed_to(function: ScriptNode, scopes: Scopes) -> Iterator[ScriptNode]:
     """Yield the expressions that a function may be given as arguments."""
     holder = function.outer().parent
     if holder.type == "arguments":  # A callback gets what its call is made on.

@@ -26,7 +26,7 @@ from tangle_lang.scripts.scopes import Binding, Scopes
 from tangle_lang.scripts.tree import (
     FUNCTIONS,
     WRAPPERS,
-    Node,
+    ScriptNode,
     Tree,
     arguments_of,
     function_around,
@@ -46,7 +46,7 @@ class TypeInference:
     """
 
     def __init__(
-        self, tree: Tree, scopes: Scopes, entry_point: Node | None, flow: Flow | None = None
+        self, tree: Tree, scopes: Scopes, entry_point: ScriptNode | None, flow: Flow | None = None
     ) -> None:
         self._flow = flow
         self.builder = TypeBuilder()
@@ -55,7 +55,7 @@ class TypeInference:
         self._entry_point = entry_point
         self._changes: dict[Binding, Changes] = {}
         self._has_indirect_writes = has_indirect_writes(tree, scopes)
-        self._returns: dict[Node | None, list[Node]] = {}
+        self._returns: dict[ScriptNode | None, list[ScriptNode]] = {}
         for statement in tree.all("return_statement"):
             self._returns.setdefault(function_around(statement), []).append(statement)
         self._own_methods = {
@@ -64,7 +64,7 @@ class TypeInference:
             if name.role == "name"
             or (name.role == "key" and name.parent.children[-1].type in FUNCTIONS)
         }
-        self._rules: dict[str, Callable[[Node], Type]] = {
+        self._rules: dict[str, Callable[[ScriptNode], Type]] = {
             **dict.fromkeys(("identifier", "shorthand_property_identifier"), self._name),
             **dict.fromkeys(("string", "template_string"), _string),
             **dict.fromkeys(("member_expression", "subscript_expression"), self._member),
@@ -81,7 +81,7 @@ class TypeInference:
             "call_expression": self._call,
         }
 
-    def type_of(self, node: Node) -> Type:
+    def type_of(self, node: ScriptNode) -> Type:
         """Infer the type of an expression, or return `ANY`."""
         if passed := self._passed(node):
             return passed
@@ -91,7 +91,7 @@ class TypeInference:
         with self.builder.visiting(node) as may_go_on:
             return rule(node) if may_go_on else ANY
 
-    def _passed(self, node: Node) -> Type | None:
+    def _passed(self, node: ScriptNode) -> Type | None:
         """Return the type of a value from the input, unless the script may have changed it."""
         found = self._flow and self._flow.type_of(node)
         if not found or isinstance(found, Parsed) or (self._flow and found is self._flow.given):
@@ -100,7 +100,7 @@ class TypeInference:
             return None if node.type in WRAPPERS else STRING
         return None if self._has_indirect_writes and found.kinds & {"object", "array"} else found
 
-    def _choice(self, node: Node) -> Type:
+    def _choice(self, node: ScriptNode) -> Type:
         """Infer the type of `a ? b : c`.
 
         In `KNOWN.includes(x) ? x : y`, the first `x` is one of `KNOWN`.
@@ -114,7 +114,7 @@ class TypeInference:
                 return self.builder.either([listed, self.type_of(other)])
         return self._either(chosen, other)
 
-    def result_of(self, function: Node) -> Type:
+    def result_of(self, function: ScriptNode) -> Type:
         """Infer what a function returns.
 
         Its annotation fills in what its `return`s leave unknown.
@@ -153,15 +153,15 @@ class TypeInference:
             fields[name] = self._refined(type, declared.fields.get(name, ANY)), span
         return self.builder.record(fields, declared.coverage if is_open else "complete")
 
-    def _inner(self, node: Node) -> Type:
+    def _inner(self, node: ScriptNode) -> Type:
         """Infer the type of a node's first child."""
         return self.type_of(node.children[0])
 
-    def _either(self, *nodes: Node) -> Type:
+    def _either(self, *nodes: ScriptNode) -> Type:
         """Return the union of the types of some expressions."""
         return self.builder.either(map(self.type_of, nodes))
 
-    def _cast(self, node: Node) -> Type:
+    def _cast(self, node: ScriptNode) -> Type:
         """Infer the type of an `as` or `satisfies`.
 
         The cast's fields count as partial, since data from outside often has more.
@@ -169,7 +169,7 @@ class TypeInference:
         declared = self.annotations.type_of(node.children[-1], "partial")
         return self._refined(self._inner(node), declared)
 
-    def _binary(self, node: Node) -> Type:
+    def _binary(self, node: ScriptNode) -> Type:
         """Infer the type of a binary operation."""
         operator = node.operator
         if operator in builtins.OPERATORS:
@@ -182,7 +182,7 @@ class TypeInference:
             return WORDED if is_worded else STRING
         return NUMBER if left.kinds == right.kinds == {"number"} else Type(["string", "number"])
 
-    def _object(self, node: Node) -> Type:
+    def _object(self, node: ScriptNode) -> Type:
         """Infer the type of an object literal."""
         fields: dict[str, Field] = {}
         coverage: Coverage = "complete"
@@ -209,7 +209,7 @@ class TypeInference:
             fields[name] = self.builder.either([*kept, type]), span
         return is_known
 
-    def _elements(self, nodes: list[Node]) -> Type:
+    def _elements(self, nodes: list[ScriptNode]) -> Type:
         """Return the union of the types of an array's elements, spreads included."""
         types = [
             self._element(self._inner(each))
@@ -223,7 +223,7 @@ class TypeInference:
         """Return the element type of an array type, or `ANY` for any other type."""
         return (type.element() or ANY) if type.kinds == {"array"} else ANY
 
-    def _member(self, node: Node) -> Type:
+    def _member(self, node: ScriptNode) -> Type:
         """Infer the type of `a.b` or `a[b]`."""
         owner, name = self.type_of(node["object"]), member_name(node)
         if name and name.value == "length" and not self._is_parameter(node["object"]):
@@ -232,11 +232,11 @@ class TypeInference:
             return self.builder.field(owner, name.value)
         return ANY
 
-    def _is_parameter(self, node: Node) -> bool:
+    def _is_parameter(self, node: ScriptNode) -> bool:
         binding = self._scopes.binding(node)
         return binding is not None and binding.kind == "parameter"
 
-    def _call(self, node: Node) -> Type:
+    def _call(self, node: ScriptNode) -> Type:
         """Infer the type of a call's result."""
         callee, given = self._scopes.constant(node["function"]), arguments_of(node)
         if callee.type in FUNCTIONS:
@@ -251,7 +251,7 @@ class TypeInference:
             return ANY
         return builtins.METHODS.get(name.value) or self._array_method(name.value, root, given)
 
-    def _array_method(self, name: str, owner: Node, given: list[Node]) -> Type:
+    def _array_method(self, name: str, owner: ScriptNode, given: list[ScriptNode]) -> Type:
         """Infer the result of `map`, or of a method that keeps an array's elements."""
         if name == "map" and given:
             callback = self._scopes.constant(given[0])
@@ -263,7 +263,7 @@ class TypeInference:
             return type
         return ANY if name == "slice" else array()
 
-    def _name(self, node: Node) -> Type:
+    def _name(self, node: ScriptNode) -> Type:
         """Infer the type of a name, if it is a declared variable."""
         binding = self._scopes.binding(node)
         if binding is None or binding.name.parent.type != "variable_declarator":
@@ -291,7 +291,7 @@ class TypeInference:
         type = self.builder.either(self._changed(each, changes) for each in options)
         return self._refined(type, self.annotations.type_of(declarator.get("type"), "partial"))
 
-    def _assigned(self, assignment: Node, before: Type) -> Type:
+    def _assigned(self, assignment: ScriptNode, before: Type) -> Type:
         """Infer the type that an assignment or `delete` leaves in its target."""
         if assignment.operator == "+=":
             if before.kinds == {"string"}:
@@ -323,25 +323,25 @@ def _has_words(text: Type) -> bool:
     return bool(text.values) and all(each.strip("0123456789.-+e \n") for each in text.values or ())
 
 
-def _string(node: Node) -> Type:
+def _string(node: ScriptNode) -> Type:
     """Return the type of a string literal: its exact text, if that is known."""
     text = string_of(node)
     return one_of(text.value) if text else STRING
 
 
-def _unary(node: Node) -> Type:
+def _unary(node: ScriptNode) -> Type:
     """Return the type of a unary operation."""
     return builtins.OPERATORS.get(node.operator, NUMBER if node.operator == "+" else NULL)
 
 
-def _has_no_way_out(switch: Node) -> bool:
+def _has_no_way_out(switch: ScriptNode) -> bool:
     """Tell whether every value enters a `switch` and runs on to the end of its last case."""
     cases = switch["body"].children
     has_default = any(case.type == "switch_default" for case in cases)
     return has_default and bool(cases[-1].get("body")) and "break" not in switch.text
 
 
-def _always_leaves(block: Node) -> bool:
+def _always_leaves(block: ScriptNode) -> bool:
     """Tell whether every way through a block ends in a `return` or a `throw`."""
     pending = [block]
     while pending:

@@ -12,7 +12,7 @@ from tangle_lang.scripts.records import Arrived, Parsed
 from tangle_lang.scripts.scopes import Binding, Scopes
 from tangle_lang.scripts.tree import (
     FUNCTIONS,
-    Node,
+    ScriptNode,
     Tree,
     arguments_of,
     call_around,
@@ -46,15 +46,15 @@ class Flow:
         self,
         tree: Tree,
         scopes: Scopes,
-        entry_point: Node | None,
+        entry_point: ScriptNode | None,
         given: Type,
-        infer: Callable[[Node], Type] | None = None,
+        infer: Callable[[ScriptNode], Type] | None = None,
     ) -> None:
         self._infer = infer
         self._scopes = scopes
         self._entry_point = entry_point
         self.given = given
-        self._types: dict[Node, Type | None] = {}
+        self._types: dict[ScriptNode, Type | None] = {}
         self._depth = 0
         members = tree.all("member_expression", "subscript_expression")
         names = (member_name(each) for each in members if is_assigned(each))
@@ -64,7 +64,7 @@ class Flow:
         self._merges = "Object.assign" in tree.code or "defineProperty" in tree.code
         self._merges |= not all(self._is_a_table(each["object"]) for each in computed)
 
-    def _is_a_table(self, owner: Node) -> bool:
+    def _is_a_table(self, owner: ScriptNode) -> bool:
         """Tell whether an object that gains computed keys is no part of another value."""
         binding = self._scopes.binding(owner.inner())
         made = binding.value.inner() if binding and binding.value else None
@@ -72,7 +72,7 @@ class Flow:
             made = made["left"].inner()
         return bool(made and made.type in ("object", "array", "await_expression"))
 
-    def type_of(self, written: Node) -> Type | None:
+    def type_of(self, written: ScriptNode) -> Type | None:
         """Return the type of an expression that comes from the input, or None if it is unknown."""
         node = written.inner()
         if node not in self._types and self._depth < _MAX_DEPTH:
@@ -95,7 +95,7 @@ class Flow:
             return Parsed(owner.keys, (*owner.path, name))
         return owner.fields.get(name)
 
-    def _type_of(self, node: Node) -> Type | None:
+    def _type_of(self, node: ScriptNode) -> Type | None:
         """Work out an expression's type by its kind, without the cache."""
         match node.type:
             case "identifier" | "shorthand_property_identifier":
@@ -113,7 +113,7 @@ class Flow:
                 return spread if _element(spread) else None
         return None
 
-    def _made(self, node: Node) -> Type | None:
+    def _made(self, node: ScriptNode) -> Type | None:
         """Infer a value that the script makes. A lone constant may be a switch, and is left out."""
         binding = self._scopes.binding(node)
         is_variable = binding is not None and binding.is_reassigned
@@ -125,7 +125,7 @@ class Flow:
         is_structure = is_made and found.kinds in ({"object"}, {"array"})
         return found if is_choice or is_structure else None
 
-    def _bound(self, pattern: Node) -> Type | None:
+    def _bound(self, pattern: ScriptNode) -> Type | None:
         """Return the type of the value that a name or a destructuring pattern is given."""
         around = pattern.parent
         if around.type == "variable_declarator":
@@ -145,11 +145,11 @@ class Flow:
             return self._argument(function, listed.index(around)) if around in listed else None
         return None
 
-    def owner_of(self, pattern: Node) -> Type | None:
+    def owner_of(self, pattern: ScriptNode) -> Type | None:
         """Return the type of the object that a destructuring pattern takes apart."""
         return self._bound(pattern)
 
-    def _argument(self, function: Node, position: int) -> Type | None:
+    def _argument(self, function: ScriptNode, position: int) -> Type | None:
         """Return a parameter's type, in the entry point, a callback or a function used once."""
         if function is self._entry_point:
             return None if position else self.given
@@ -168,7 +168,7 @@ class Flow:
             return _element(self.type_of(callee["object"]))
         return None
 
-    def _call(self, call: Node) -> Type | None:
+    def _call(self, call: ScriptNode) -> Type | None:
         """Return the type that `JSON.parse`, `String` or a method gives for an input value."""
         callee, given = call["function"], arguments_of(call)
         if callee.text in ("JSON.parse", "String") and len(given) == 1:
@@ -198,7 +198,7 @@ def _element(type: Type | None) -> Type | None:
     return type.element() if type and type.kinds - {"null"} == {"array"} else None
 
 
-def _is_empty(node: Node) -> bool:
+def _is_empty(node: ScriptNode) -> bool:
     """Tell whether a node is an empty list, object or string, or the JSON text of one."""
     return node.text in ("[]", "{}", '""', "''", '"[]"', "'[]'", '"{}"', "'{}'")
 

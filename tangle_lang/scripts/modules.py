@@ -11,7 +11,7 @@ from tangle_lang.scripts.scopes import Scopes, is_type_only, names_in
 from tangle_lang.scripts.tree import (
     FUNCTIONS,
     HOLE,
-    Node,
+    ScriptNode,
     Tree,
     arguments_of,
     is_only_opened,
@@ -30,7 +30,7 @@ class Import(NamedTuple):
     module: str
     name: SourceText
     """The exported name, which is `default` for a default import."""
-    uses: Sequence[Node]
+    uses: Sequence[ScriptNode]
     """The expressions that stand for it."""
     is_member: bool = False
     """Whether it is read from the whole module, so that a wrong name fails only when it is used."""
@@ -45,11 +45,11 @@ class Module:
         self.specifiers: list[SourceText] = []
         self.has_unfollowed_import = False
         """Whether an `import()` may bring in something that `imports` does not list."""
-        self._namespaces: list[tuple[str, Node]] = []
+        self._namespaces: list[tuple[str, ScriptNode]] = []
         self.imports = [*self._static_imports(), *self._dynamic_imports()]
         self._exports = list(self._find_exports())
 
-    def uses_of(self, module: str, *names: str) -> list[Node]:
+    def uses_of(self, module: str, *names: str) -> list[ScriptNode]:
         """List the expressions that stand for the named exports of an imported module."""
         taken = (each for each in self.imports if each.module == module)
         return [use for each in taken if each.name.value in names for use in each.uses]
@@ -59,7 +59,7 @@ class Module:
         whole = [use for name, use in self._namespaces if name == module]
         return not all(map(is_only_opened, self._scopes.aliases(whole)))
 
-    def entry_point(self) -> Node | None:
+    def entry_point(self) -> ScriptNode | None:
         """Return the function that the platform calls, when it is written in the script."""
         value = next(self._candidates(), None)
         return value if value and value.type in FUNCTIONS else None
@@ -85,7 +85,7 @@ class Module:
                     for part in clause.children if clause.type == "import_clause" else ():
                         yield from self._imports_in(_normalized(specifier.value), part)
 
-    def _imports_in(self, module: str, part: Node) -> Iterator[Import]:
+    def _imports_in(self, module: str, part: ScriptNode) -> Iterator[Import]:
         """Yield the names that one part of an `import` clause takes from a module."""
         if part.type == "identifier":
             yield Import(module, SourceText("default", part.span), self._scopes.references(part))
@@ -112,13 +112,13 @@ class Module:
             else:
                 self.has_unfollowed_import = True
 
-    def _members(self, module: str, namespaces: Sequence[Node]) -> Iterator[Import]:
+    def _members(self, module: str, namespaces: Sequence[ScriptNode]) -> Iterator[Import]:
         """Yield the names read from expressions that stand for a whole module."""
         self._namespaces += ((module, each) for each in namespaces)
         for name, uses in self._scopes.members_read(namespaces):
             yield Import(module, name, uses, is_member=True)
 
-    def _find_exports(self) -> Iterator[tuple[SourceText, Node]]:
+    def _find_exports(self) -> Iterator[tuple[SourceText, ScriptNode]]:
         """Yield each exported name, with the expression or the local name that it stands for."""
         for statement in self._tree.root.children:
             if statement.type != "export_statement" or is_type_only(statement):
@@ -137,7 +137,7 @@ class Module:
                         (SourceText(name.text, name.span), name) for name in names_in(pattern)
                     )
 
-    def _candidates(self) -> Iterator[Node]:
+    def _candidates(self) -> Iterator[ScriptNode]:
         """Yield the exports that may be the function to call, in the order that they are tried."""
         exported = {name.value: value for name, value in self._exports}
         for value in filter(None, map(exported.get, ("default", "run"))):
@@ -158,7 +158,7 @@ class Module:
             yield Problem("no_entry_point", (0, 0), message, _ENTRY_ADVICE)
 
 
-def _listed_exports(statement: Node) -> Iterator[tuple[SourceText, Node]]:
+def _listed_exports(statement: ScriptNode) -> Iterator[tuple[SourceText, ScriptNode]]:
     """Yield each name in an `export { … }`, with the local name that it stands for."""
     for clause in statement.children:
         for each in clause.children if clause.type == "export_clause" else ():

@@ -6,7 +6,7 @@ from tangle_lang.scripts.records import SourceText
 from tangle_lang.scripts.scopes import Binding, Scopes
 from tangle_lang.scripts.tree import (
     WRAPPERS,
-    Node,
+    ScriptNode,
     Tree,
     arguments_of,
     call_around,
@@ -35,19 +35,19 @@ _ONLY_READ = (
 class Changes(NamedTuple):
     """All that the script does to one variable after it is declared."""
 
-    assignments: list[Node]
+    assignments: list[ScriptNode]
     """Each expression that gives the variable a new value."""
-    writes: list[tuple[SourceText, Node]]
+    writes: list[tuple[SourceText, ScriptNode]]
     """Each `variable.name = value`, as the name and the whole assignment."""
-    pushes: list[Node]
+    pushes: list[ScriptNode]
     """The arguments of `variable.push`."""
     loose_fields: set[str]
     """The fields whose own contents may change."""
-    escapes: list[Node]
+    escapes: list[ScriptNode]
     """The uses after which anything may have changed."""
 
 
-def changes_to(binding: Binding, entry_point: Node | None) -> Changes:
+def changes_to(binding: Binding, entry_point: ScriptNode | None) -> Changes:
     """Collect the assignments, writes, pushes and escapes of a variable."""
     changes = Changes([], [], [], set(), [])
     # What is returned from the variable's own function is the caller's to follow.
@@ -82,7 +82,7 @@ def has_indirect_writes(tree: Tree, scopes: Scopes) -> bool:
     return False
 
 
-def _note_member(member: Node, changes: Changes, exits: set[Node | None]) -> None:
+def _note_member(member: ScriptNode, changes: Changes, exits: set[ScriptNode | None]) -> None:
     """Record what one use of a variable's member may change."""
     name, call = member_name(member), call_around(member)
     if name is None:
@@ -98,7 +98,7 @@ def _note_member(member: Node, changes: Changes, exits: set[Node | None]) -> Non
         changes.loose_fields.add(name.value)
 
 
-def _is_harmless(use: Node, exits: set[Node | None]) -> bool:
+def _is_harmless(use: ScriptNode, exits: set[ScriptNode | None]) -> bool:
     """Tell whether the value is only looked at, or leaves through a `return` as it is."""
     node = use
     while node.parent.type in _PASS_ON or _is_choice(node.parent):
@@ -113,6 +113,6 @@ def _is_harmless(use: Node, exits: set[Node | None]) -> bool:
     return around.type == "binary_expression" or around.type in _ONLY_READ
 
 
-def _is_choice(node: Node) -> bool:
+def _is_choice(node: ScriptNode) -> bool:
     """Tell whether a node is a `||`, `&&` or `??`."""
     return node.type == "binary_expression" and node.operator in ("||", "&&", "??")

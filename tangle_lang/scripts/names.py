@@ -6,7 +6,7 @@ from tangle_lang.base.wording import did_you_mean, near_miss, quote
 from tangle_lang.scripts import node22
 from tangle_lang.scripts.records import Problem
 from tangle_lang.scripts.scopes import Scopes
-from tangle_lang.scripts.tree import HOLE, Node, Tree, is_assigned, member_around, member_name
+from tangle_lang.scripts.tree import HOLE, ScriptNode, Tree, is_assigned, member_around, member_name
 
 _MOST_SUGGESTIONS = 20
 _IN_A_BROWSER = "it exists only in a browser"
@@ -88,7 +88,7 @@ def _provided_or_tested(scopes: Scopes) -> Iterator[str]:
                 return
 
 
-def _is_tested(node: Node) -> bool:
+def _is_tested(node: ScriptNode) -> bool:
     """Tell whether an expression is the operand of `typeof`."""
     around = node.outer().parent
     return around.type == "unary_expression" and around.operator == "typeof"

@@ -9,7 +9,7 @@ from tangle_lang.scripts.records import How, InputPath, InputUse, Places
 from tangle_lang.scripts.scopes import Scopes
 from tangle_lang.scripts.tree import (
     FUNCTIONS,
-    Node,
+    ScriptNode,
     arguments_of,
     call_around,
     callee_taking,
@@ -39,7 +39,7 @@ _CHOICES = ("||", "&&", "??")
 _COMPARISONS = ("==", "===", "!=", "!==")
 
 
-def input_uses(function: Node, scopes: Scopes, inference: TypeInference) -> list[InputUse]:
+def input_uses(function: ScriptNode, scopes: Scopes, inference: TypeInference) -> list[InputUse]:
     """List what a script's function declares about its input, and how it uses it."""
     parameter = next(iter(parameters_of(function)), None)
     return _Uses(scopes, inference).of(parameter) if parameter else []
@@ -73,11 +73,11 @@ class _Uses:
         self._scopes = scopes
         self._inference = inference
         self._uses: list[InputUse] = []
-        self._pending: list[tuple[Node, InputPath]] = []
-        self._passed: list[tuple[Node, InputPath]] = []
+        self._pending: list[tuple[ScriptNode, InputPath]] = []
+        self._passed: list[tuple[ScriptNode, InputPath]] = []
         """The parameters of other functions, each with the part of the input that it is given."""
 
-    def of(self, parameter: Node) -> list[InputUse]:
+    def of(self, parameter: ScriptNode) -> list[InputUse]:
         """List the uses of a parameter, with the tests and conversions in functions it reaches."""
         self._follow_parameter(parameter, ())
         own = len(self._uses)
@@ -89,7 +89,7 @@ class _Uses:
         excuses = [use for use in self._uses[own:] if use.how in _EXCUSES]
         return self._uses[:own] + [use._replace(how=_EXCUSES[use.how]) for use in excuses]
 
-    def _follow_parameter(self, parameter: Node, path: InputPath) -> None:
+    def _follow_parameter(self, parameter: ScriptNode, path: InputPath) -> None:
         """Record a parameter's annotation, and follow each of its uses."""
         pattern = parameter.get("pattern") or parameter
         if pattern.type == "rest_pattern":
@@ -102,7 +102,9 @@ class _Uses:
             self._follow(node, at)
         self._pending.clear()
 
-    def _declare(self, annotation: Node | None, path: InputPath, span: Span, how: How) -> None:
+    def _declare(
+        self, annotation: ScriptNode | None, path: InputPath, span: Span, how: How
+    ) -> None:
         """Record the uses that a type annotation implies."""
         if annotation:
             type = self._inference.annotations.type_of(annotation, "complete")
@@ -113,7 +115,7 @@ class _Uses:
         """Record that the script allows for a path's absence."""
         self._uses.append(InputUse(path, span, "tested", is_optional=True))
 
-    def _bind(self, pattern: Node, path: InputPath) -> None:
+    def _bind(self, pattern: ScriptNode, path: InputPath) -> None:
         """Queue the uses of the names that a pattern binds to a part of the input."""
         if binding := self._scopes.binding(pattern):
             if binding.is_reassigned:
@@ -131,7 +133,7 @@ class _Uses:
                         self._tested((*path, key.value), key.span)
                     self._bind(target, (*path, key.value))
 
-    def _follow(self, node: Node, path: InputPath) -> None:
+    def _follow(self, node: ScriptNode, path: InputPath) -> None:
         """Record how one expression for a part of the input is used."""
         outer = node.outer()
         around = outer.parent
@@ -157,7 +159,7 @@ class _Uses:
         elif callee := callee_taking(node):
             self._follow_argument(outer, callee, path)
 
-    def _follow_member(self, member: Node, path: InputPath) -> None:
+    def _follow_member(self, member: ScriptNode, path: InputPath) -> None:
         """Record a read of a member, and queue that member to be followed."""
         name, call = member_name(member), call_around(member)
         if name and name.value == "hasOwnProperty" and call:
@@ -166,7 +168,7 @@ class _Uses:
             self._uses.append(InputUse((*path, name.value), name.span, "read"))
             self._pending.append((member, (*path, name.value)))
 
-    def _follow_operand(self, operand: Node, path: InputPath) -> None:
+    def _follow_operand(self, operand: ScriptNode, path: InputPath) -> None:
         """Record a use as the operand of `??`, `||`, `in`, `+` or a strict comparison."""
         operation = operand.parent
         if operation.operator in ("??", "||") and operand.role == "left":
@@ -184,7 +186,7 @@ class _Uses:
             elif type is not ANY:
                 self._uses.append(InputUse(path, operation.span, "compared", type))
 
-    def _follow_argument(self, argument: Node, callee: Node, path: InputPath) -> None:
+    def _follow_argument(self, argument: ScriptNode, callee: ScriptNode, path: InputPath) -> None:
         """Queue the parameter that receives an argument, or record an `Object.hasOwn` test."""
         given, function = argument.parent.children, self._scopes.constant(callee)
         if callee.text == "Object.hasOwn":
@@ -194,13 +196,13 @@ class _Uses:
                 if each is argument and (parameter, path) not in self._passed[:_MAX_CALLS]:
                     self._passed.append((parameter, path))
 
-    def _tested_for(self, keys: list[Node], path: InputPath) -> None:
+    def _tested_for(self, keys: list[ScriptNode], path: InputPath) -> None:
         """Record that the script tests whether an object has each of some literal keys."""
         for key in filter(None, map(string_of, keys)):
             self._tested((*path, key.value), key.span)
 
 
-def _is_tested(node: Node) -> bool:
+def _is_tested(node: ScriptNode) -> bool:
     """Tell whether the script allows for this value being absent."""
     around = node.parent
     if callee := callee_taking(node):
@@ -215,7 +217,7 @@ def _is_tested(node: Node) -> bool:
     return is_chained or is_unary or node.role == "condition"
 
 
-def _is_changed(node: Node) -> bool:
+def _is_changed(node: ScriptNode) -> bool:
     """Tell whether the script replaces this value, or gives it keys that cannot be listed."""
     if member := member_around(node):
         return is_assigned(member) and member_name(member) is None
@@ -224,14 +226,14 @@ def _is_changed(node: Node) -> bool:
     return is_assigned(node) or bool(callee and is_target and callee.text == "Object.assign")
 
 
-def _conversion_of(node: Node) -> How:
+def _conversion_of(node: ScriptNode) -> How:
     """Return "parsed" for an argument of `JSON.parse` outside a `try`, else "converted"."""
     callee = callee_taking(node)
     may_fail = any(each.type == "try_statement" for each in node.ancestors())
     return "parsed" if callee and callee.text == "JSON.parse" and not may_fail else "converted"
 
 
-def _is_converted(node: Node) -> bool:
+def _is_converted(node: ScriptNode) -> bool:
     """Tell whether the script treats this value as the text that an expression gives."""
     around = node.parent
     if callee := callee_taking(node):

@@ -2,7 +2,7 @@
 
 from tangle_lang.scripts.modules import Module
 from tangle_lang.scripts.scopes import Scopes
-from tangle_lang.scripts.tree import Node, Tree, member_around, member_name
+from tangle_lang.scripts.tree import ScriptNode, Tree, member_around, member_name
 
 # None of these reaches a global by another name, or waits for anything but a promise.
 _GLOBALS = frozenset(
@@ -26,7 +26,7 @@ def is_plain(tree: Tree, scopes: Scopes, module: Module) -> bool:
     )
 
 
-def _prints(use: Node) -> bool:
+def _prints(use: ScriptNode) -> bool:
     """Tell whether a use of a global is `console.log` or the like."""
     member = member_around(use) if use.text == "console" else None
     name = member_name(member) if member else None

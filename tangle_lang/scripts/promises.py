@@ -5,7 +5,7 @@ from itertools import takewhile
 from tangle_lang.scripts.scopes import Scopes
 from tangle_lang.scripts.tree import (
     WRAPPERS,
-    Node,
+    ScriptNode,
     callee_taking,
     function_around,
     is_assigned,
@@ -21,7 +21,7 @@ _TAKE_NO_PROMISE = (
 _CONTAINERS = ("pair", "object", "array")
 
 
-def is_used_as_its_value(call: Node, scopes: Scopes, entry_point: Node | None) -> bool:
+def is_used_as_its_value(call: ScriptNode, scopes: Scopes, entry_point: ScriptNode | None) -> bool:
     """Tell whether a call's promise is used as if it were the value that it resolves to."""
     uses = scopes.aliases([call])
     around = call.outer().parent
@@ -33,14 +33,14 @@ def is_used_as_its_value(call: Node, scopes: Scopes, entry_point: Node | None) -
     return any(_needs_the_value(use) or _is_in_output(use, scopes, entry_point) for use in uses)
 
 
-def _is_awaited(node: Node) -> bool:
+def _is_awaited(node: ScriptNode) -> bool:
     """Tell whether a promise is awaited, or passed in a list to `Promise.all` or the like."""
     around = node.outer().parent
     callee = callee_taking(around) if around.type == "array" else None
     return callee.text.startswith("Promise.") if callee else around.type == "await_expression"
 
 
-def _needs_the_value(promise: Node) -> bool:
+def _needs_the_value(promise: ScriptNode) -> bool:
     """Tell whether a use of a promise makes sense only for its resolved value."""
     node = promise.outer()
     around = node.parent
@@ -61,7 +61,7 @@ def _needs_the_value(promise: Node) -> bool:
     return is_iterated or node.role == "condition" or around.type == "spread_element"
 
 
-def _is_in_output(promise: Node, scopes: Scopes, entry_point: Node | None) -> bool:
+def _is_in_output(promise: ScriptNode, scopes: Scopes, entry_point: ScriptNode | None) -> bool:
     """Tell whether a promise lies in a returned object or list, where it becomes `{}`."""
     node, is_inside = promise, False
     while node.parent.type in (*_CONTAINERS, *WRAPPERS, "ternary_expression"):
@@ -72,6 +72,6 @@ def _is_in_output(promise: Node, scopes: Scopes, entry_point: Node | None) -> bo
     return is_inside and bool(uses) and all(_is_returned(use, entry_point) for use in uses)
 
 
-def _is_returned(node: Node, function: Node | None) -> bool:
+def _is_returned(node: ScriptNode, function: ScriptNode | None) -> bool:
     is_result = node.outer().parent.type in ("return_statement", "arrow_function")
     return is_result and function_around(node) is function

@@ -10,7 +10,7 @@ from tangle_lang.scripts.scopes import Scopes
 from tangle_lang.scripts.tree import (
     FUNCTIONS,
     HOLE,
-    Node,
+    ScriptNode,
     Tree,
     arguments_of,
     call_around,
@@ -82,7 +82,7 @@ def _state_uses(module: Module, calls: Calls) -> Iterator[StateUse]:
             yield StateUse(start, given[0].span if given else use.span, how, is_prefix, rest)
 
 
-def _fetch(use: Node, scopes: Scopes, calls: Calls, has_request: bool) -> FetchUse:
+def _fetch(use: ScriptNode, scopes: Scopes, calls: Calls, has_request: bool) -> FetchUse:
     """Describe a use of `fetch`. In a script that makes a `Request`, any may be given one."""
     given = _arguments(use)
     if not given or given[0].type == "spread_element":
@@ -95,7 +95,7 @@ def _fetch(use: Node, scopes: Scopes, calls: Calls, has_request: bool) -> FetchU
     return FetchUse(start, use.span, only_reads, is_prefix)
 
 
-def _is_get(written: Node, scopes: Scopes) -> bool:
+def _is_get(written: ScriptNode, scopes: Scopes) -> bool:
     """Tell whether the options of a request leave its method as one that only reads."""
     takers = map(callee_taking, scopes.references(written.inner()))
     if not all(each and each.text == "fetch" for each in takers):
@@ -114,7 +114,7 @@ def _is_get(written: Node, scopes: Scopes) -> bool:
     return True
 
 
-def _arguments(function: Node) -> list[Node]:
+def _arguments(function: ScriptNode) -> list[ScriptNode]:
     """Return the arguments that a function expression is called with, if it is called."""
     call = call_around(function)
     return list(arguments_of(call)) if call else []

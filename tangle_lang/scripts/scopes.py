@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from tangle_lang.scripts.records import SourceText
 from tangle_lang.scripts.tree import (
     FUNCTIONS,
-    Node,
+    ScriptNode,
     Tree,
     is_assigned,
     key_of,
@@ -32,16 +32,16 @@ _DECLARATIONS = {
 class Binding:
     """A declared name, and every use of it that remains when types are stripped."""
 
-    def __init__(self, name: Node, kind: str) -> None:
+    def __init__(self, name: ScriptNode, kind: str) -> None:
         self.name = name
         self.kind = kind
         """One of `const`, `let`, `var`, `function`, `class`, `import` and `parameter`."""
-        self.references: list[Node] = []
+        self.references: list[ScriptNode] = []
         self.is_reassigned = False
         self.is_redeclared = False
 
     @property
-    def value(self) -> Node | None:
+    def value(self) -> ScriptNode | None:
         """Return the expression or function that the name always stands for."""
         declaration = self.name.parent
         if self.is_reassigned or self.name.role != "name":
@@ -56,12 +56,12 @@ class Scopes:
 
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
-        self._scope_of: dict[Node, Node] = {}
-        self._declared: dict[tuple[Node, str], Binding] = {}
-        self._bindings: dict[Node, Binding] = {}
-        self.redeclared: list[Node] = []
+        self._scope_of: dict[ScriptNode, ScriptNode] = {}
+        self._declared: dict[tuple[ScriptNode, str], Binding] = {}
+        self._bindings: dict[ScriptNode, Binding] = {}
+        self.redeclared: list[ScriptNode] = []
         """The names whose second declaration JavaScript refuses."""
-        self.free: list[Node] = []
+        self.free: list[ScriptNode] = []
         """The uses of names that the script does not declare."""
         self._find_scopes()
         for name, kind, scope in sorted(self._declarations(), key=lambda each: each[0].span):
@@ -71,14 +71,14 @@ class Scopes:
             if name not in self._bindings and _is_reference(name):
                 self._resolve(name)
 
-    def binding(self, name: Node) -> Binding | None:
+    def binding(self, name: ScriptNode) -> Binding | None:
         """Return the binding that a name declares or refers to."""
         return self._bindings.get(name)
 
-    def is_global(self, node: Node, *names: str) -> bool:
+    def is_global(self, node: ScriptNode, *names: str) -> bool:
         return node.type == "identifier" and node not in self._bindings and node.text in names
 
-    def constant(self, node: Node) -> Node:
+    def constant(self, node: ScriptNode) -> ScriptNode:
         """Follow names that are never reassigned to the expression that they stand for."""
         node = node.inner()
         for _ in range(_MAX_ALIASES):
@@ -88,12 +88,12 @@ class Scopes:
             node = binding.value.inner()
         return node
 
-    def references(self, name: Node) -> Sequence[Node]:
+    def references(self, name: ScriptNode) -> Sequence[ScriptNode]:
         """Return the uses of the variable that a name declares or refers to."""
         binding = self.binding(name)
         return binding.references if binding else ()
 
-    def aliases(self, values: Sequence[Node]) -> list[Node]:
+    def aliases(self, values: Sequence[ScriptNode]) -> list[ScriptNode]:
         """Return these expressions, and the uses of each constant that holds one of them."""
         found = list(values)
         for value in found:
@@ -103,7 +103,9 @@ class Scopes:
                 found += binding.references if binding and binding.value else ()
         return found
 
-    def members_read(self, owners: Sequence[Node]) -> Iterator[tuple[SourceText, Sequence[Node]]]:
+    def members_read(
+        self, owners: Sequence[ScriptNode]
+    ) -> Iterator[tuple[SourceText, Sequence[ScriptNode]]]:
         """Yield each name read or destructured from the owners, with its expressions."""
         for owner in self.aliases(owners):
             member, around = member_around(owner), owner.outer().parent
@@ -126,7 +128,7 @@ class Scopes:
             is_key = node.type == "computed_property_name"
             scope_of[node] = around if is_scope and not is_key else scope_of[around]
 
-    def _declarations(self) -> Iterator[tuple[Node, str, Node]]:
+    def _declarations(self) -> Iterator[tuple[ScriptNode, str, ScriptNode]]:
         """Yield each declared name, with its kind and its scope."""
         tree, scope_of = self._tree, self._scope_of
         for node in tree.all(*_DECLARATIONS):
@@ -143,7 +145,7 @@ class Scopes:
             for name in names_in(pattern):
                 yield name, kind, scope
 
-    def _declare(self, name: Node, kind: str, scope: Node) -> None:
+    def _declare(self, name: ScriptNode, kind: str, scope: ScriptNode) -> None:
         """Add a name to a scope, and note it if JavaScript refuses it as a redeclaration."""
         if name.is_erased:
             return
@@ -165,7 +167,7 @@ class Scopes:
                 self._bindings[name] = Binding(name, "function")
                 self._declared.setdefault((node, name.text), self._bindings[name])
 
-    def _resolve(self, name: Node) -> None:
+    def _resolve(self, name: ScriptNode) -> None:
         """Link a use of a name to its nearest declaration, or record it as free."""
         scope, text = self._scope_of[name], name.text
         while (scope, text) not in self._declared:
@@ -178,7 +180,7 @@ class Scopes:
         binding.is_reassigned |= is_assigned(name)
 
 
-def _patterns(tree: Tree) -> Iterator[tuple[Node, str]]:
+def _patterns(tree: Tree) -> Iterator[tuple[ScriptNode, str]]:
     """Yield every pattern that declares variables or parameters, with their kind."""
     for node in tree.all("variable_declarator"):
         yield node["name"], node.parent.operator
@@ -193,7 +195,7 @@ def _patterns(tree: Tree) -> Iterator[tuple[Node, str]]:
             yield pattern, "parameter"
 
 
-def names_in(pattern: Node) -> Iterator[Node]:
+def names_in(pattern: ScriptNode) -> Iterator[ScriptNode]:
     """Yield the names that a destructuring pattern binds."""
     pending = [pattern]
     while pending:
@@ -204,7 +206,7 @@ def names_in(pattern: Node) -> Iterator[Node]:
             pending += (part for part in node.children if part.role not in ("key", "right"))
 
 
-def is_type_only(node: Node) -> bool:
+def is_type_only(node: ScriptNode) -> bool:
     """Tell whether part of an import or export is marked `type`, itself or by its statement."""
     for part in (node, *node.ancestors()):
         if "type" in part.tokens or part.type.endswith("_statement"):
@@ -212,7 +214,7 @@ def is_type_only(node: Node) -> bool:
     return False
 
 
-def _is_reference(name: Node) -> bool:
+def _is_reference(name: ScriptNode) -> bool:
     """Tell whether a name is a use of a value that remains when types are stripped."""
     around = name.parent
     if around.type == "export_specifier":

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tangle_lang.base.source import Span
 from tangle_lang.scripts.records import Problem
-from tangle_lang.scripts.tree import Node, Tree
+from tangle_lang.scripts.tree import ScriptNode, Tree
 
 _MESSAGE = "Node only strips types, so it cannot run {}"
 _NAMESPACES = ("internal_module", "module")
@@ -55,12 +55,12 @@ def _newer_javascript(tree: Tree) -> Iterator[tuple[Span, str, str]]:
             yield node.tokens["using"], "a `using` declaration", "use `try` and `finally`"
 
 
-def _kept(tree: Tree, *types: str) -> list[Node]:
+def _kept(tree: Tree, *types: str) -> list[ScriptNode]:
     """List the nodes of some types that type stripping does not remove."""
     return [node for node in tree.all(*types) if not node.is_erased]
 
 
-def _has_values(namespace: Node) -> bool:
+def _has_values(namespace: ScriptNode) -> bool:
     """Tell whether a namespace holds values, apart from those in nested namespaces."""
     body = namespace.get("body")
     for statement in body.children if body else ():

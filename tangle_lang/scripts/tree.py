@@ -37,7 +37,7 @@ _ESCAPES = {"n": "\n", "r": "\r", "t": "\t", **{char: char for char in "\\'\"`/$
 _SURROGATE_OR_NUL = re.compile("[\0\ud800-\udfff]")
 
 
-class Node:
+class ScriptNode:
     """A named node of the syntax tree. Comments are left out, and keywords are in `tokens`."""
 
     __slots__ = (
@@ -53,16 +53,16 @@ class Node:
     )
 
     def __init__(
-        self, type: str, span: Span, code: str, parent: "Node | None", role: str | None
+        self, type: str, span: Span, code: str, parent: "ScriptNode | None", role: str | None
     ) -> None:
         self.type = type
         self.span = span
         self.code = code
-        self.parent: Node = parent or self
+        self.parent: ScriptNode = parent or self
         """The root is its own parent."""
         self.role = role
         """The grammar's name for this part of the parent, such as `left` or `body`."""
-        self.children: list[Node] = []
+        self.children: list[ScriptNode] = []
         self.tokens: dict[str, Span] = {}
         self.depth: int = parent.depth + 1 if parent else 0
         self.is_erased: bool = parent is not None and (
@@ -80,28 +80,28 @@ class Node:
         """Return the node's first keyword or punctuation, such as its operator."""
         return next(iter(self.tokens), "")
 
-    def get(self, role: str) -> "Node | None":
+    def get(self, role: str) -> "ScriptNode | None":
         """Return the child with a role, such as `left` or `body`, or None."""
         return next((child for child in self.children if child.role == role), None)
 
-    def __getitem__(self, role: str) -> "Node":
+    def __getitem__(self, role: str) -> "ScriptNode":
         """Return the child with a role that the grammar requires."""
         return next(child for child in self.children if child.role == role)
 
-    def ancestors(self) -> Iterator["Node"]:
+    def ancestors(self) -> Iterator["ScriptNode"]:
         node = self
         while node.depth:
             node = node.parent
             yield node
 
-    def inner(self) -> "Node":
+    def inner(self) -> "ScriptNode":
         """Return the expression without the parentheses and casts around it."""
         node = self
         while node.type in WRAPPERS:
             node = node.children[0]
         return node
 
-    def outer(self) -> "Node":
+    def outer(self) -> "ScriptNode":
         """Return the expression with the parentheses and casts around it."""
         node = self
         while node.parent.type in WRAPPERS:
@@ -118,16 +118,16 @@ class Tree:
         if self.raw.has_error and (bridged := respelled(code)) != code:
             self._parse(bridged)
         self._offsets = _character_offsets(self.data)
-        self.root = Node("program", (0, len(code)), code, None, None)
+        self.root = ScriptNode("program", (0, len(code)), code, None, None)
         self.nodes = [self.root]
         self.comments: list[Span] = []
         self.stray_commas: list[Span] = []
         """Those with no value before them, which the grammar allows and only an array does."""
         self._previous = ""
-        self._by_type: dict[str, list[Node]] = {}
+        self._by_type: dict[str, list[ScriptNode]] = {}
         self._convert()
 
-    def all(self, *types: str) -> list[Node]:
+    def all(self, *types: str) -> list[ScriptNode]:
         """List the nodes of these types."""
         return [node for type in types for node in self._by_type.get(type, ())]
 
@@ -144,7 +144,7 @@ class Tree:
         self.raw = new_parser().parse(self.data).root_node
 
     def _convert(self) -> None:
-        """Copy tree-sitter's tree into `Node`s.
+        """Copy tree-sitter's tree into `ScriptNode`s.
 
         This uses a cursor, since a script may nest deeper than Python recurses.
         """
@@ -161,7 +161,9 @@ class Tree:
                     return
                 parent = parent.parent
 
-    def _add(self, raw: tree_sitter.Node, parent: Node, role: str | None) -> Node | None:
+    def _add(
+        self, raw: tree_sitter.Node, parent: ScriptNode, role: str | None
+    ) -> ScriptNode | None:
         """Add a tree-sitter node as a child, a token or a comment, and return it if a child."""
         type, span = raw.type, self.span_of(raw)
         if type == "comment":
@@ -173,7 +175,7 @@ class Tree:
             if type == "," and previous in (",", "(", "{") and not parent.type.startswith("array"):
                 self.stray_commas.append(span)
             return None
-        node = Node(type, span, self.code, parent, role)
+        node = ScriptNode(type, span, self.code, parent, role)
         parent.children.append(node)
         self.nodes.append(node)
         self._by_type.setdefault(type, []).append(node)
@@ -199,7 +201,7 @@ def _character_offsets(data: bytes) -> Sequence[int]:
     return offsets
 
 
-def string_of(node: Node) -> SourceText | None:
+def string_of(node: ScriptNode) -> SourceText | None:
     """Return a string literal's value, unless part of it is known only when the script runs."""
     if node.type not in ("string", "template_string") or HOLE in node.text:
         return None
@@ -214,7 +216,7 @@ def string_of(node: Node) -> SourceText | None:
     return SourceText("".join(pieces), (node.span[0] + 1, node.span[1] - 1))
 
 
-def key_of(node: Node) -> SourceText | None:
+def key_of(node: ScriptNode) -> SourceText | None:
     """Return the name that a property, or a name in an import or export, spells out."""
     if node.type == "computed_property_name":
         return string_of(node.children[0])
@@ -223,20 +225,20 @@ def key_of(node: Node) -> SourceText | None:
     return string_of(node)
 
 
-def member_name(node: Node) -> SourceText | None:
+def member_name(node: ScriptNode) -> SourceText | None:
     """Return the `b` of `a.b` or `a["b"]`."""
     if node.type == "member_expression":
         return key_of(node["property"])
     return string_of(node["index"]) if node.type == "subscript_expression" else None
 
 
-def member_around(node: Node) -> Node | None:
+def member_around(node: ScriptNode) -> ScriptNode | None:
     """Return the `a.b` or `a[b]` in which this expression is the `a`."""
     outer = node.outer()
     return outer.parent if outer.role == "object" else None
 
 
-def is_only_opened(node: Node) -> bool:
+def is_only_opened(node: ScriptNode) -> bool:
     """Tell whether an object is only named, destructured or asked for a fixed member."""
     if member := member_around(node):
         return member_name(member) is not None
@@ -244,24 +246,24 @@ def is_only_opened(node: Node) -> bool:
     return around.type == "variable_declarator" and "..." not in around["name"].text
 
 
-def call_around(node: Node) -> Node | None:
+def call_around(node: ScriptNode) -> ScriptNode | None:
     """Return the call in which this expression is the function."""
     outer = node.outer()
     return outer.parent if outer.role == "function" else None
 
 
-def arguments_of(call: Node) -> list[Node]:
+def arguments_of(call: ScriptNode) -> list[ScriptNode]:
     given = call.get("arguments")
     return given.children if given and given.type == "arguments" else []
 
 
-def callee_taking(node: Node) -> Node | None:
+def callee_taking(node: ScriptNode) -> ScriptNode | None:
     """Return the function that this expression is an argument of."""
     around = node.outer().parent
     return around.parent.children[0].inner() if around.type == "arguments" else None
 
 
-def is_assigned(node: Node) -> bool:
+def is_assigned(node: ScriptNode) -> bool:
     """Tell whether a name or a member is written to, by any operator or pattern."""
     outer = node.outer()
     around = outer.parent.type
@@ -274,7 +276,7 @@ def is_assigned(node: Node) -> bool:
     )
 
 
-def function_around(node: Node) -> Node | None:
+def function_around(node: ScriptNode) -> ScriptNode | None:
     """Return the function whose parameters or body hold this node."""
     child = node
     for around in node.ancestors():
@@ -284,7 +286,7 @@ def function_around(node: Node) -> Node | None:
     return None
 
 
-def parameters_of(function: Node) -> list[Node]:
+def parameters_of(function: ScriptNode) -> list[ScriptNode]:
     if only := function.get("parameter"):
         return [only]
     return [each for each in function["parameters"].children if each.children[0].type != "this"]

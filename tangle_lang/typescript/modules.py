@@ -12,7 +12,7 @@ from tangle_lang.diagnostics.findings import Edit, apply_edits
 from tangle_lang.expressions.templates import holes_in
 from tangle_lang.scripts.modules import Module
 from tangle_lang.scripts.scopes import Scopes
-from tangle_lang.scripts.tree import HOLE, Node, Tree, parameters_of
+from tangle_lang.scripts.tree import HOLE, ScriptNode, Tree, parameters_of
 from tangle_lang.typescript.declarations import input_type
 
 _ENTRY = re.compile(r"\bexport\s+default\b|\bfunction\s+run\b|\b(?:const|let)\s+run\b")
@@ -80,7 +80,7 @@ class ScriptModule:
             offset = max(at, offset - len(text)) if offset > at else offset
         return offset
 
-    def _parameter(self) -> Node | None:
+    def _parameter(self) -> ScriptNode | None:
         """Find the entry point's first parameter, also in a script that is being typed."""
         if self.parsed.script.is_parsed:
             function = Module(self.tree, self.scopes).entry_point()
@@ -112,7 +112,7 @@ def _paths_among(
             yield from _paths_among(part, wanted, (*path, key))
 
 
-def _typing(parameter: Node, passed: str) -> list[Edit]:
+def _typing(parameter: ScriptNode, passed: str) -> list[Edit]:
     """List the insertions that give a parameter the type of what is passed."""
 
     def at(offset: int, text: str) -> Edit:

@@ -7,7 +7,7 @@ from tangle_lang.diagnostics.findings import Edit
 from tangle_lang.scripts.modules import Module
 from tangle_lang.scripts.records import SourceText
 from tangle_lang.scripts.tree import (
-    Node,
+    ScriptNode,
     Tree,
     call_around,
     function_around,
@@ -44,11 +44,11 @@ def rename_field(script: ScriptModule, keys: Sequence[Span], name: str) -> list[
     return sorted({*edits, *(Edit(span, name) for span in follower.signatures())})
 
 
-def _entries(tree: Tree) -> list[Node]:
+def _entries(tree: Tree) -> list[ScriptNode]:
     return tree.all("pair", "shorthand_property_identifier")
 
 
-def _key(entry: Node) -> SourceText | None:
+def _key(entry: ScriptNode) -> SourceText | None:
     return key_of(entry.get("key") or entry.get("name") or entry)
 
 
@@ -63,7 +63,7 @@ class _Follower:
         self._annotations = [self._entry.get("return_type")] if self._entry else []
         self._steps = 0
 
-    def reads(self, node: Node, depth: int) -> Iterator[Span]:
+    def reads(self, node: ScriptNode, depth: int) -> Iterator[Span]:
         """Yield the field's reads, from a value that holds the object `depth` levels down."""
         self._steps += 1
         value = node.outer()
@@ -95,7 +95,7 @@ class _Follower:
             keys = (_key(node) for node in inside if node.type == "property_signature")
             yield from (key.span for key in keys if key and key.value == self._field)
 
-    def _next(self, value: Node) -> tuple[Node, int] | None:
+    def _next(self, value: ScriptNode) -> tuple[ScriptNode, int] | None:
         """Return the expression that takes a value in, and how many levels it adds."""
         around = value.parent
         if value.type == "shorthand_property_identifier" or around.type == "array":
@@ -107,7 +107,7 @@ class _Follower:
         is_choice = around.type == "ternary_expression" and value.role != "condition"
         return (around, 0) if is_choice or around.type == "await_expression" else None
 
-    def _member(self, member: Node, depth: int) -> Iterator[Span]:
+    def _member(self, member: ScriptNode, depth: int) -> Iterator[Span]:
         """Yield a member access if it reads the field, or raise if it could leak the object."""
         name = member_name(member)
         if not name or (name.value not in _HARMLESS if depth else call_around(member)):
@@ -115,7 +115,7 @@ class _Follower:
         if not depth and name.value == self._field:
             yield name.span
 
-    def _variable(self, name: Node, depth: int) -> Iterator[Span]:
+    def _variable(self, name: ScriptNode, depth: int) -> Iterator[Span]:
         """Yield the field's reads through each use of a variable."""
         binding = self._scopes.binding(name)
         if not binding or not binding.value:
@@ -123,7 +123,9 @@ class _Follower:
         for use in binding.references:
             yield from self.reads(use, depth)
 
-    def _returned(self, function: Node | None, value: Node, depth: int) -> Iterator[Span]:
+    def _returned(
+        self, function: ScriptNode | None, value: ScriptNode, depth: int
+    ) -> Iterator[Span]:
         """Yield the field's reads through each call of a function that returns the object."""
         if not function:
             raise UnfollowedError(value.span)
@@ -145,7 +147,7 @@ class _Follower:
             yield from self.reads(call, depth)
 
 
-def _list_pushed_to(value: Node) -> Node | None:
+def _list_pushed_to(value: ScriptNode) -> ScriptNode | None:
     callee = value.parent.parent.get("function") if value.parent.type == "arguments" else None
     method = callee and member_name(callee)
     return callee["object"] if callee and method and method.value in ("push", "unshift") else None

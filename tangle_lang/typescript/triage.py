@@ -14,7 +14,7 @@ from tangle_lang.base.source import Span
 from tangle_lang.base.wording import did_you_mean, near_miss, quote, suggest
 from tangle_lang.scripts.tree import (
     HOLE,
-    Node,
+    ScriptNode,
     call_around,
     callee_taking,
     is_assigned,
@@ -91,7 +91,7 @@ class Triage:
             return None
         if complaint.code in _CERTAIN:
             return None if self._is_near_hole(complaint.span) else _as_said(complaint)
-        judges: dict[int, Callable[[Complaint, Node], TypeFault | None]] = {
+        judges: dict[int, Callable[[Complaint, ScriptNode], TypeFault | None]] = {
             **dict.fromkeys((2339, 2551), self._missing_member),
             **dict.fromkeys(_MISUSES, self._misuse),
             **dict.fromkeys((2345, 2561, 2769), self._argument),
@@ -112,7 +112,7 @@ class Triage:
             value = _owner(node) or node
             yield from (whole.span, self._module.scopes.constant(value).span)
 
-    def _missing_member(self, complaint: Complaint, node: Node) -> TypeFault | None:
+    def _missing_member(self, complaint: Complaint, node: ScriptNode) -> TypeFault | None:
         """Return the fault for a member that a type lacks, unless the script may supply it."""
         first, _, details = complaint.message.partition("\n")
         found = _MISSING.fullmatch(first)
@@ -135,7 +135,7 @@ class Triage:
         advice = did_you_mean(meant, fallback or "correct the name, or add it to the type")
         return TypeFault(complaint.span, _lacks(type_, name), advice, meant, is_proved)
 
-    def _misuse(self, complaint: Complaint, node: Node) -> TypeFault | None:
+    def _misuse(self, complaint: Complaint, node: ScriptNode) -> TypeFault | None:
         """Return the fault for a value that cannot be called, constructed or iterated, if sure."""
         value = node.parent if node.role == "property" else node
         is_unclear = re.search(r"constituents|Each member|' ?[^']* \| ", complaint.message)
@@ -143,7 +143,7 @@ class Triage:
             return None
         return _as_said(complaint)
 
-    def _argument(self, complaint: Complaint, node: Node) -> TypeFault | None:
+    def _argument(self, complaint: Complaint, node: ScriptNode) -> TypeFault | None:
         """Return the fault for a misspelt option, or an argument that JavaScript cannot convert."""
         if option := _OPTION.search(complaint.message):
             name, meant = option.groups()
@@ -162,7 +162,7 @@ class Triage:
             return _as_said(complaint, "spread the list with `...`")
         return _as_said(complaint) if _cannot_convert(callee, given, wanted) else None
 
-    def _operands(self, complaint: Complaint, node: Node) -> TypeFault | None:
+    def _operands(self, complaint: Complaint, node: ScriptNode) -> TypeFault | None:
         """Return the fault for an operator between a number and a list, promise or function."""
         types = _TYPES.search(complaint.message)
         if not types or any(map(self._may_differ, node.children)):
@@ -170,7 +170,7 @@ class Triage:
         is_odd = any(map(_NOT_A_VALUE.fullmatch, types.groups())) and "number" in types.groups()
         return _as_said(complaint) if is_odd else None
 
-    def _comparison(self, complaint: Complaint, node: Node) -> TypeFault | None:
+    def _comparison(self, complaint: Complaint, node: ScriptNode) -> TypeFault | None:
         """Return the fault for a `===` or `!==` whose sides are never equal."""
         types = _TYPES.search(complaint.message)
         if not types or node.operator not in ("===", "!=="):
@@ -185,7 +185,7 @@ class Triage:
         message = f"{one} never equals {other}, so this comparison always comes out the same"
         return TypeFault(node.span, message, "correct the value, or its type", is_proved=is_proved)
 
-    def _case(self, complaint: Complaint, node: Node) -> TypeFault | None:
+    def _case(self, complaint: Complaint, node: ScriptNode) -> TypeFault | None:
         """Return the fault for a `case` that is never taken."""
         types = _CASE.match(complaint.message)
         if not types or not self._is_stray(node, types):
@@ -193,7 +193,7 @@ class Triage:
         message = f"{quote(types[2])} never equals {quote(types[1])}, so this case is never taken"
         return TypeFault(node.span, message, "correct the value, or its type", is_proved=False)
 
-    def _is_stray(self, value: Node, types: re.Match[str]) -> bool:
+    def _is_stray(self, value: ScriptNode, types: re.Match[str]) -> bool:
         """Tell whether a string is written only here, and meets a type that lists its choices."""
         has_choices = any('" | "' in each or each[0].isupper() for each in types.groups())
         is_alone = (
@@ -201,7 +201,7 @@ class Triage:
         )
         return value.type == "string" and has_choices and is_alone
 
-    def _too_few_arguments(self, complaint: Complaint, node: Node) -> TypeFault | None:
+    def _too_few_arguments(self, complaint: Complaint, node: ScriptNode) -> TypeFault | None:
         """Return the fault for too few arguments in a call of the platform's modules.
 
         Elsewhere an argument may be optional.
@@ -214,9 +214,9 @@ class Triage:
         is_imported = binding is not None and binding.kind == "import"
         return _as_said(complaint) if is_imported else None
 
-    def _may_differ(self, value: Node | None) -> bool:
+    def _may_differ(self, value: ScriptNode | None) -> bool:
         """Tell whether the script changes a value, so that its type may no longer hold."""
-        part: Node | None
+        part: ScriptNode | None
         for part in (value.inner(), self._module.scopes.constant(value)) if value else ():
             while part:
                 if part.text in self._changed or self._is_typed_by_default(part):
@@ -224,7 +224,7 @@ class Triage:
                 part = part.get("object")
         return False
 
-    def _is_typed_by_default(self, value: Node) -> bool:
+    def _is_typed_by_default(self, value: ScriptNode) -> bool:
         """Tell whether its type is only that of a default value, or of a base class."""
         binding = self._module.scopes.binding(value)
         if binding and binding.kind == "parameter":
@@ -233,12 +233,12 @@ class Triage:
         is_typed = value.parent.get("type") or value.parent is self._module.parameter
         return value.type == "this" or (is_default and not is_typed)
 
-    def _is_tested(self, use: Node) -> bool:
+    def _is_tested(self, use: ScriptNode) -> bool:
         """Tell whether the script allows for a member's absence, here or elsewhere."""
         alike = (each for each in self._tree.all("member_expression") if each.text == use.text)
         return any(map(_allows_absence, (use, *alike)))
 
-    def _is_one_of_several(self, comparison: Node) -> bool:
+    def _is_one_of_several(self, comparison: ScriptNode) -> bool:
         """Tell whether its operand is compared again nearby, as in `x === 1 || x === "1"`."""
         whole = comparison.outer()
         while whole.parent.type == "binary_expression":
@@ -246,11 +246,11 @@ class Triage:
         operands = (each for each in comparison.children if each.type != "string")
         return any(whole.text.count(f"{each.text} {comparison.operator}") > 1 for each in operands)
 
-    def _is_input_key(self, node: Node) -> bool:
+    def _is_input_key(self, node: ScriptNode) -> bool:
         """Tell whether it names a key of the input, which the plain checks know better."""
         return any(use.span == node.span for use in self._module.parsed.script.input_uses)
 
-    def _is_given(self, name: str, read: Node) -> bool:
+    def _is_given(self, name: str, read: ScriptNode) -> bool:
         """Tell whether some object of the script has this key, other than as a copy of the read."""
         return any(each is not read and each not in read.ancestors() for each in self._keys[name])
 
@@ -260,7 +260,7 @@ class Triage:
         return HOLE in self._module.code[start:].partition("\n")[0]
 
     @cached_property
-    def _keys(self) -> dict[str, list[Node]]:
+    def _keys(self) -> dict[str, list[ScriptNode]]:
         """Return the entries of the script's objects and classes, by name."""
         found = defaultdict(list)
         for entry in self._tree.all(*_KEYS):
@@ -269,7 +269,7 @@ class Triage:
         return found
 
     @cached_property
-    def _written(self) -> list[Node]:
+    def _written(self) -> list[ScriptNode]:
         """Return the expressions that the script assigns to, other than in a declaration."""
         targets = self._tree.all("identifier", "member_expression", "subscript_expression")
         bindings = filter(None, map(self._module.scopes.binding, targets))
@@ -290,7 +290,7 @@ class Triage:
         return {each.text for each in (*self._written, *indexed, *targets)}
 
 
-def _cannot_convert(callee: Node, given: str, wanted: str) -> bool:
+def _cannot_convert(callee: ScriptNode, given: str, wanted: str) -> bool:
     """Tell whether a built-in function needs another kind of argument, and converts none."""
     if callee.text == "JSON.parse":
         return given.startswith("{ ") and given.endswith("}")
@@ -325,7 +325,7 @@ def _as_said(complaint: Complaint, advice: str | None = None) -> TypeFault:
     )
 
 
-def _owner(name: Node) -> Node | None:
+def _owner(name: ScriptNode) -> ScriptNode | None:
     """Return the value that a member's name is read from, after a dot or in a pattern."""
     if name.role == "property":
         return name.parent.get("object")
@@ -333,7 +333,7 @@ def _owner(name: Node) -> Node | None:
     return pattern and pattern.parent.get("value")
 
 
-def _is_only_written(node: Node) -> bool:
+def _is_only_written(node: ScriptNode) -> bool:
     """Tell whether a target is written without its old value being needed, unlike in `+=`."""
     around = node.outer().parent
     if around.type == "augmented_assignment_expression":
@@ -341,7 +341,7 @@ def _is_only_written(node: Node) -> bool:
     return is_assigned(node) and around.type != "update_expression"
 
 
-def _allows_absence(use: Node) -> bool:
+def _allows_absence(use: ScriptNode) -> bool:
     """Tell whether the script tests a member, or has a fallback for it."""
     use = use.outer()
     around = use.parent

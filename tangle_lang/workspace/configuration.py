@@ -46,6 +46,7 @@ def read_configuration(source: Source) -> tuple[Node, list[Diagnostic]]:
 
 
 def _not_toml(source: Source, error: str) -> Diagnostic:
+    """Report tomllib's error at the place that it names."""
     found = _WHERE.fullmatch(error)
     at = len(source.text)
     if found and found[2]:
@@ -56,6 +57,7 @@ def _not_toml(source: Source, error: str) -> Diagnostic:
 
 
 def _unknown_codes(root: Node) -> Iterator[Diagnostic]:
+    """Report the codes under `[severity]` that do not exist or are retired."""
     severities = root.get("severity")
     keys = severities.keys.values() if isinstance(severities, Mapping) else []
     for key in [key for key in keys if key.value not in RULES or key.value in RETIRED][:100]:
@@ -84,6 +86,7 @@ def _instead_of(retired: str, severities: dict[str, Json]) -> str:
 
 
 def _payload_faults(root: Node) -> Iterator[Diagnostic]:
+    """Report entries of `[[payloads]]` whose keys conflict or say nothing."""
     for entry in root.elements("payloads"):
         if entry.get("sample") and (schema := entry.get("schema")):
             yield INVALID_CONFIGURATION.at(
@@ -98,6 +101,7 @@ def _payload_faults(root: Node) -> Iterator[Diagnostic]:
 
 
 def _requirement_faults(root: Node) -> Iterator[Diagnostic]:
+    """Report entries of `[[require]]` whose keys conflict or demand nothing."""
     for entry in root.elements("require"):
         for key, wanted in _ONLY_VALUES.items():
             if (node := entry.get(key)) and node.value is not wanted:
@@ -120,6 +124,7 @@ class _Placer:
         self._text = _COMMENT_OR_STRING.sub(lambda f: " " * len(f[0]) if f[1] else f[0], text)
 
     def place(self, value: Json, after: int, depth: int) -> Node:
+        """Turn a parsed value into a node, by finding it in the text from an offset on."""
         if depth > _DEEPEST:
             raise RecursionError
         if isinstance(value, dict):
@@ -151,6 +156,7 @@ class _Placer:
         return sequence
 
     def _find_key(self, name: str, after: int) -> Span:
+        """Return the span of the next key of this name, or an empty one."""
         start = self._text.find(name, after)
         while start >= 0:
             end = start + len(name)

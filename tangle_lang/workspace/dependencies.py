@@ -10,7 +10,13 @@ from tangle_lang.base.errors import FileError
 from tangle_lang.base.source import Source
 from tangle_lang.syntax.loader import load
 from tangle_lang.syntax.nodes import Node, Scalar
-from tangle_lang.workspace.discovery import Search, is_file, kind_at, namesake_workflow, recognise
+from tangle_lang.workspace.discovery import (
+    FileSearch,
+    is_file,
+    kind_at,
+    namesake_workflow,
+    recognise,
+)
 from tangle_lang.workspace.file_systems import FileSystem
 from tangle_lang.workspace.files import is_yaml, read_source, spelt_like
 from tangle_lang.workspace.kinds import FileKind, kind_by_ending
@@ -106,7 +112,7 @@ class Dependencies:
 
     def _files_around(self, paths: Collection[str]) -> Iterator[tuple[Source, FileKind]]:
         """Yield each of our files in the projects and folders of some paths, with its kind."""
-        search = Search(self._files, self._projects)
+        search = FileSearch(self._files, self._projects)
         for folder in dict.fromkeys(spelt_like(self._scope_of(path), path) for path in paths):
             search.add_folder(folder)
         for folder in dict.fromkeys(os.path.dirname(path) or os.curdir for path in paths):

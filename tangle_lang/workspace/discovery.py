@@ -58,7 +58,7 @@ def namesake_workflow(path: str, files: FileSystem) -> str | None:
     )
 
 
-class Search:
+class FileSearch:
     """One search, which finds each file once, in a stable order."""
 
     def __init__(self, files: FileSystem, projects: ProjectFinder) -> None:

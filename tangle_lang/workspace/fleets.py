@@ -16,7 +16,7 @@ from tangle_lang.fleet.members import (
 )
 from tangle_lang.ir.loading import is_ir
 from tangle_lang.syntax.nodes import Node
-from tangle_lang.workspace.discovery import Search, is_file
+from tangle_lang.workspace.discovery import FileSearch, is_file
 from tangle_lang.workspace.files import STDIN_NAME, is_yaml, spelt_like
 from tangle_lang.workspace.kinds import in_workflows_folder
 from tangle_lang.workspace.patterns import matcher
@@ -83,7 +83,7 @@ def _fleet(
 
 def _paths_in(workspace: Workspace, project: Project, like: str) -> Iterator[str]:
     """Yield the paths of a project's workflows, or of one folder's if nothing marks a project."""
-    search, root = Search(workspace.files, workspace.projects), spelt_like(project.root, like)
+    search, root = FileSearch(workspace.files, workspace.projects), spelt_like(project.root, like)
     if workspace.projects.is_root(project.root):
         search.add_folder(root)
     else:

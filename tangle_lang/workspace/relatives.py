@@ -10,7 +10,7 @@ from tangle_lang.base.source import Source
 from tangle_lang.diagnostics.findings import FaultyFileError
 from tangle_lang.semantic.environment import Environment, Relative
 from tangle_lang.workspace.dependencies import mentioned_ids
-from tangle_lang.workspace.discovery import Search, is_file
+from tangle_lang.workspace.discovery import FileSearch, is_file
 from tangle_lang.workspace.file_systems import FileSystem
 from tangle_lang.workspace.files import read_source, spelt_like
 from tangle_lang.workspace.project import Project, ProjectFinder
@@ -75,7 +75,7 @@ class RelativeFinder:
 
     def _possible_parents(self, project: Project, workflow_id: str) -> set[str]:
         """List the project's workflows, or with an index only those that hold an id."""
-        search, mapped = Search(self._files, self._projects), set(project.workflows.values())
+        search, mapped = FileSearch(self._files, self._projects), set(project.workflows.values())
         if self._index:
             holders = self._index.holding(project.root, [workflow_id])
             mapped.intersection_update(holders)

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 
 from tangle_lang.base.errors import FileError
-from tangle_lang.workspace.discovery import Search
+from tangle_lang.workspace.discovery import FileSearch
 from tangle_lang.workspace.entries import FolderEntry
 from tangle_lang.workspace.file_systems import Disk
 from tangle_lang.workspace.files import is_yaml, read_text
@@ -78,7 +78,7 @@ class _Listing(Disk):
         self.paths: list[str] = []
         self.stamps: dict[str, object] = {}
         """Of the folders and `.gitignore` files, which decide what is listed."""
-        Search(self, ProjectFinder(self)).add_folder(root)
+        FileSearch(self, ProjectFinder(self)).add_folder(root)
 
     def entries(self, folder: str) -> list[FolderEntry]:
         self.stamps[folder] = _stamp(folder)

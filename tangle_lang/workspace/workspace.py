@@ -14,7 +14,13 @@ from tangle_lang.ir.compiler import Compilation
 from tangle_lang.semantic.environment import Environment
 from tangle_lang.workspace import kinds
 from tangle_lang.workspace.dependencies import Dependencies, names_script_files, path_from
-from tangle_lang.workspace.discovery import Search, is_file, kind_at, namesake_workflow, recognise
+from tangle_lang.workspace.discovery import (
+    FileSearch,
+    is_file,
+    kind_at,
+    namesake_workflow,
+    recognise,
+)
 from tangle_lang.workspace.file_systems import Disk, FileSystem
 from tangle_lang.workspace.files import STDIN, read_input, spelt_like
 from tangle_lang.workspace.kinds import FileKind
@@ -208,13 +214,13 @@ class Workspace:
 
     def find(
         self, paths: Sequence[str], only_ours: bool = False, dependents: bool = False
-    ) -> Search:
+    ) -> FileSearch:
         """Search folders, and take files as they are, unless `only_ours` asks to judge them too.
 
         `dependents` adds the files that depend on these, and those that a named configuration,
         catalog or sample applies to. A script's file then stands for the workflows that name it.
         """
-        search = Search(self.files, self.projects)
+        search = FileSearch(self.files, self.projects)
         scripts = []
         for path in paths:
             status = self.files.status(path)
@@ -248,7 +254,7 @@ class Workspace:
         """List the tests, scenarios and parents that depend on workflows, at any remove."""
         return self.dependencies.on(paths)
 
-    def test_files(self, search: Search) -> list[str]:
+    def test_files(self, search: FileSearch) -> list[str]:
         """List the test files of a search. A workflow that was named stands for its tests.
 
         Any other named file, and one that cannot be read, is listed for the caller to report.

@@ -20,7 +20,7 @@ from fleet.fleets import (
 )
 from tangle_lang import api
 from tangle_lang.base.source import Source
-from tangle_lang.checks.chains.index import Index
+from tangle_lang.checks.chains.index import TriggerIndex
 from tangle_lang.checks.chains.values import NEVER, Fields
 from tangle_lang.fleet.members import FleetWorkflow
 from tangle_lang.semantic.environment import Environment
@@ -344,7 +344,7 @@ def workflows_of(texts):
 def test_the_index_finds_what_trying_each_trigger_finds(texts, in_doubt):
     workflows = workflows_of(texts)
     starts = dict(enumerate(start for each in workflows for start in each.starts))
-    index = Index((each.topics[0], each.condition, at) for at, each in starts.items())
+    index = TriggerIndex((each.topics[0], each.condition, at) for at, each in starts.items())
     for echo in (hop.echo for each in workflows for hop in each.hops):
         found = {at for group in index.matching(echo, in_doubt) for at in group.entries}
         assert found == {

@@ -54,7 +54,7 @@ Topic = tuple[str, str]
 """A provider and its event, or `WEBHOOK` and a workflow's id."""
 
 
-class Start(NamedTuple):
+class ActiveTrigger(NamedTuple):
     """A trigger that is switched on, though its whole workflow may be off."""
 
     member: FamilyMember
@@ -80,7 +80,7 @@ class GuardedWrite(NamedTuple):
 class Hop:
     """One way from a trigger to an event."""
 
-    def __init__(self, start: Start, write: GuardedWrite, echo: Echo) -> None:
+    def __init__(self, start: ActiveTrigger, write: GuardedWrite, echo: Echo) -> None:
         self.start = start
         self.write = write
         self.echo = echo
@@ -89,7 +89,7 @@ class Hop:
         """What stands for the write in the started workflow's own file."""
 
 
-def starts_of(member: FamilyMember) -> Iterator[Start]:
+def starts_of(member: FamilyMember) -> Iterator[ActiveTrigger]:
     """Yield each enabled trigger of a workflow, with the topics that it listens to."""
     program, relatives = member.program, member.environment.relatives
     for trigger in program.on:
@@ -97,13 +97,13 @@ def starts_of(member: FamilyMember) -> Iterator[Start]:
             continue
         if isinstance(trigger, ProviderEvent):
             topic = trigger.provider or "", trigger.event or ""
-            yield Start(member, trigger, (topic,), _filter(trigger))
+            yield ActiveTrigger(member, trigger, (topic,), _filter(trigger))
         else:
             ids = relatives.ids() if relatives and isinstance(trigger, Webhook) else ()
-            yield Start(member, trigger, tuple((WEBHOOK, each) for each in ids), ALWAYS)
+            yield ActiveTrigger(member, trigger, tuple((WEBHOOK, each) for each in ids), ALWAYS)
 
 
-def hops_from(start: Start) -> list[Hop]:
+def hops_from(start: ActiveTrigger) -> list[Hop]:
     """List the events that a run can cause, when this trigger starts it."""
     writer = WritingRun(condition=UNCHANGED.reduce(start.condition, in_doubt=True))
     is_sure = UNCHANGED.reduce(start.condition, in_doubt=False) != NEVER

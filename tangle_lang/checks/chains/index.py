@@ -111,7 +111,7 @@ class _Table(Generic[_T]):
             yield value
 
 
-class Index(Generic[_T]):
+class TriggerIndex(Generic[_T]):
     """Holds entries, each of which listens to a topic under a condition."""
 
     def __init__(self, entries: Iterable[tuple[Topic, Condition, _T]]) -> None:

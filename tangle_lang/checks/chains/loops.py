@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from tangle_lang.catalog.tool_facts import tool_facts
 from tangle_lang.checks.chains.hops import Hop
-from tangle_lang.checks.chains.index import Index
+from tangle_lang.checks.chains.index import TriggerIndex
 from tangle_lang.checks.chains.values import ALWAYS, NEVER, all_of
 from tangle_lang.expressions.conditions import comparisons_in
 from tangle_lang.semantic.environment import WEBHOOK
@@ -29,7 +29,9 @@ class Loops:
 
     def __init__(self, hops: Sequence[Hop]) -> None:
         sure = [each for each in hops if each.write.is_sure]
-        index = Index((topic, hop.condition, hop) for hop in sure for topic in hop.start.topics)
+        index = TriggerIndex(
+            (topic, hop.condition, hop) for hop in sure for topic in hop.start.topics
+        )
         self._heard_by = {hop: index.matching(hop.echo, in_doubt=False) for hop in sure}
 
     def through(self, hop: Hop) -> Loop | None:

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from tangle_lang.diagnostics.findings import Edit, apply_edits
 from tangle_lang.scripts.analysis import analyze_script
-from tangle_lang.scripts.tree import Node, Tree
+from tangle_lang.scripts.tree import ScriptNode, Tree
 
 MARKER = "tangle$line"
 
@@ -36,20 +36,20 @@ def marked_lines(source: str) -> set[int]:
     return set(map(_line_of, _statements(source)))
 
 
-def line_marked_for(node: Node) -> int | None:
+def line_marked_for(node: ScriptNode) -> int | None:
     """Return the line that is marked before this code can run, or None at the top of a module."""
     statement = next(filter(_is_marked, (node, *node.ancestors())), None)
     return _line_of(statement) if statement else None
 
 
-def _statements(source: str) -> list[Node]:
+def _statements(source: str) -> list[ScriptNode]:
     """List the statements inside blocks and branches. A script that does not parse has none."""
     if not analyze_script(source).is_parsed:
         return []
     return list(filter(_is_marked, Tree(source).nodes))
 
 
-def _is_marked(node: Node) -> bool:
+def _is_marked(node: ScriptNode) -> bool:
     return (
         node.type in _STATEMENTS
         and not node.is_erased
@@ -58,5 +58,5 @@ def _is_marked(node: Node) -> bool:
     )
 
 
-def _line_of(node: Node) -> int:
+def _line_of(node: ScriptNode) -> int:
     return node.code.count("\n", 0, node.span[0]) + 1

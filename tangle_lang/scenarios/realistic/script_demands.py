@@ -21,7 +21,7 @@ from tangle_lang.scripts.tree import (
     FUNCTIONS,
     HOLE,
     WRAPPERS,
-    Node,
+    ScriptNode,
     Tree,
     arguments_of,
     call_around,
@@ -82,8 +82,8 @@ class _Flow:
         self._scopes = Scopes(self._tree)
         self._fetches = analyze_script(source).reach.fetches
         self._outside = outside
-        self._of: dict[Node, Demand] = defaultdict(Demand)
-        self._returns: dict[Node, Demand] = defaultdict(Demand)
+        self._of: dict[ScriptNode, Demand] = defaultdict(Demand)
+        self._returns: dict[ScriptNode, Demand] = defaultdict(Demand)
         self._later: list[Callable[[], object]] = []
         """What can be done only once constants have reached their uses."""
 
@@ -97,7 +97,7 @@ class _Flow:
         for task in self._later:
             task()
 
-    def _visit(self, node: Node) -> None:
+    def _visit(self, node: ScriptNode) -> None:
         """Merge the demands that one node of the syntax tree relates."""
         own = self._of[node]
         if node.role == "condition" or node.parent.operator == "!":
@@ -116,35 +116,35 @@ class _Flow:
 
     # Declarations and statements
 
-    def _variable_declarator(self, node: Node, _: Demand) -> None:
+    def _variable_declarator(self, node: ScriptNode, _: Demand) -> None:
         if value := node.get("value"):
             self._of[node["name"]].merge(self._of[value])
 
-    def _assignment_expression(self, node: Node, own: Demand) -> None:
+    def _assignment_expression(self, node: ScriptNode, own: Demand) -> None:
         own.merge(self._of[node["left"]], self._of[node["right"]])
 
-    def _assignment_pattern(self, node: Node, own: Demand) -> None:
+    def _assignment_pattern(self, node: ScriptNode, own: Demand) -> None:
         own.merge(self._of[node["left"]], self._of[node["right"]]).hint("optional")
 
     _object_assignment_pattern = _assignment_pattern
 
-    def _return_statement(self, node: Node, _: Demand) -> None:
+    def _return_statement(self, node: ScriptNode, _: Demand) -> None:
         if node.children and (function := function_around(node)):
             self._returns[function].merge(self._of[node.children[0]])
 
-    def _arrow_function(self, node: Node, _: Demand) -> None:
+    def _arrow_function(self, node: ScriptNode, _: Demand) -> None:
         self._returns[node].merge(self._of[node["body"]])
 
-    def _for_in_statement(self, node: Node, _: Demand) -> None:
+    def _for_in_statement(self, node: ScriptNode, _: Demand) -> None:
         if "of" in node.tokens:
             self._of[node["right"]].element().merge(self._of[node["left"]])
 
-    def _switch_case(self, node: Node, _: Demand) -> None:
+    def _switch_case(self, node: ScriptNode, _: Demand) -> None:
         self._of[node.parent.parent["value"]].root.peers.append(self._of[node["value"]])
 
     # Expressions and patterns
 
-    def _object(self, node: Node, own: Demand) -> None:
+    def _object(self, node: ScriptNode, own: Demand) -> None:
         for entry in node.children:
             if entry.type == "spread_element":
                 own.merge(self._of[entry.children[0]])
@@ -153,7 +153,7 @@ class _Flow:
 
     _object_pattern = _object
 
-    def _array(self, node: Node, own: Demand) -> None:
+    def _array(self, node: ScriptNode, own: Demand) -> None:
         own.element()
         for entry in node.children:
             if entry.type in ("spread_element", "rest_pattern"):
@@ -163,11 +163,11 @@ class _Flow:
 
     _array_pattern = _array
 
-    def _spread_element(self, node: Node, own: Demand) -> None:
+    def _spread_element(self, node: ScriptNode, own: Demand) -> None:
         if node.parent.type == "arguments":
             own.merge(self._of[node.children[0]].element())
 
-    def _member_expression(self, node: Node, own: Demand) -> None:
+    def _member_expression(self, node: ScriptNode, own: Demand) -> None:
         owner, name = self._of[node["object"]], member_name(node)
         if node.get("optional_chain"):
             owner.hint("optional")
@@ -176,7 +176,7 @@ class _Flow:
         elif name and not call_around(node):
             own.merge(owner.field(name.value))
 
-    def _subscript_expression(self, node: Node, own: Demand) -> None:
+    def _subscript_expression(self, node: ScriptNode, own: Demand) -> None:
         owner, index = self._of[node["object"]], node["index"]
         if member_name(node):
             self._member_expression(node, own)
@@ -185,10 +185,10 @@ class _Flow:
         else:  # It looks a key up in a table.
             self._later.append(lambda: self._of[index].root.peers.append(_keys_of(owner)))
 
-    def _ternary_expression(self, node: Node, own: Demand) -> None:
+    def _ternary_expression(self, node: ScriptNode, own: Demand) -> None:
         own.merge(self._of[node["consequence"]], self._of[node["alternative"]])
 
-    def _binary_expression(self, node: Node, own: Demand) -> None:
+    def _binary_expression(self, node: ScriptNode, own: Demand) -> None:
         left, right, operator = self._of[node["left"]], self._of[node["right"]], node.operator
         if operator == "??" or (operator == "||" and node["right"].inner().type in _LITERALS):
             own.merge(left.hint("optional"), right)
@@ -207,14 +207,14 @@ class _Flow:
             for each in (left, right, own):
                 each.hint("number")
 
-    def _augmented_assignment_expression(self, node: Node, _: Demand) -> None:
+    def _augmented_assignment_expression(self, node: ScriptNode, _: Demand) -> None:
         left, right = self._of[node["left"]], self._of[node["right"]]
         self._later.append(lambda: left.scalar_kind == "number" and right.hint("number"))
 
-    def _new_expression(self, node: Node, own: Demand) -> None:
+    def _new_expression(self, node: ScriptNode, own: Demand) -> None:
         self._global_call(node["constructor"].text, node, own)
 
-    def _call_expression(self, node: Node, own: Demand) -> None:
+    def _call_expression(self, node: ScriptNode, own: Demand) -> None:
         callee, given = node["function"].inner(), [self._of[each] for each in arguments_of(node)]
         name = member_name(callee)
         if function := self._function(callee):
@@ -228,11 +228,11 @@ class _Flow:
 
     # Calls
 
-    def _function(self, node: Node) -> Node | None:
+    def _function(self, node: ScriptNode) -> ScriptNode | None:
         found = self._scopes.constant(node.inner())
         return found if found.type in FUNCTIONS else None
 
-    def _called(self, function: Node | None, given: list[Demand]) -> Demand:
+    def _called(self, function: ScriptNode | None, given: list[Demand]) -> Demand:
         """Bind a function's parameters to some demands, and return the demand on its result."""
         for parameter, each in zip(
             parameters_of(function) if function else (), given, strict=False
@@ -240,7 +240,7 @@ class _Flow:
             self._of[parameter].merge(each)
         return self._returns[function] if function else Demand()
 
-    def _local_call(self, function: Node, call: Node, own: Demand) -> None:
+    def _local_call(self, function: ScriptNode, call: ScriptNode, own: Demand) -> None:
         """Follow a call of one of the script's own functions.
 
         A helper that invokes any tool must not merge all their replies.
@@ -254,7 +254,7 @@ class _Flow:
         else:
             own.merge(self._called(function, [self._of[each] for each in written]))
 
-    def _is_of_state(self, callee: Node) -> bool:
+    def _is_of_state(self, callee: ScriptNode) -> bool:
         """Tell whether a function comes from the module `state.mjs`."""
         binding = self._scopes.binding(callee.get("object") or callee)
         around = binding.name.ancestors() if binding else ()
@@ -271,7 +271,7 @@ class _Flow:
         """Call `task` later with each text that the demand's value can be."""
         self._later.append(lambda: [task(e) for e in [*demand.root.literals] if isinstance(e, str)])
 
-    def _global_call(self, name: str, node: Node, own: Demand) -> None:
+    def _global_call(self, name: str, node: ScriptNode, own: Demand) -> None:
         """Record what a global function, such as `Number` or `fetch`, asks of its arguments."""
         given = [self._of[each] for each in arguments_of(node)]
         first = given[0] if given else Demand()
@@ -289,14 +289,14 @@ class _Flow:
             for each in given:
                 each.hint("number")
 
-    def _url(self, call: Node) -> str:
+    def _url(self, call: ScriptNode) -> str:
         """Return the pattern that mocks a `fetch`: as much of its URL as is written out."""
         start, end = call.span
         inside = (each for each in self._fetches if start <= each.span[0] < end)
         fetch = next(inside, self._fetches[0] if len(self._fetches) == 1 else None)
         return f"{fetch.url if fetch else ''}*"
 
-    def _method_call(self, name: str, node: Node, own: Demand) -> None:
+    def _method_call(self, name: str, node: ScriptNode, own: Demand) -> None:
         """Record what a method's call asks of its owner and its arguments."""
         receiver, written = node["function"].inner()["object"], arguments_of(node)
         owner, first = self._of[receiver], self._of[written[0]] if written else Demand()
@@ -325,7 +325,7 @@ class _Flow:
             _text_call(name, owner, own)
 
     def _list_call(
-        self, name: str, owner: Demand, first: Demand, callback: Node | None, own: Demand
+        self, name: str, owner: Demand, first: Demand, callback: ScriptNode | None, own: Demand
     ) -> bool:
         """Follow a method of lists, and tell whether it is one."""
         if name in _VISIT_ITEMS or name in _GIVE_THE_LIST:
@@ -345,20 +345,20 @@ class _Flow:
         own.merge(owner if name in _GIVE_THE_LIST else item if name in _GIVE_AN_ITEM else own)
         return True
 
-    def _examples(self, node: Node) -> list[str]:
+    def _examples(self, node: ScriptNode) -> list[str]:
         """List texts that a string or a regular expression in the script stands for."""
         node = self._scopes.constant(node.inner())
         if node.type == "regex":
             return examples_of(node["pattern"].text)
         return [text.value] if (text := string_of(node)) else []
 
-    def _summed(self, callback: Node | None) -> None:
+    def _summed(self, callback: ScriptNode | None) -> None:
         """Mark the right side of a `reduce` callback's `+` as a number."""
         body = callback["body"].inner() if callback else None
         if body and body.type == "binary_expression" and body.operator == "+":
             self._of[body["right"]].hint("number")
 
-    def _matched(self, text: Demand, pattern: Node, captures: Demand) -> None:
+    def _matched(self, text: Demand, pattern: ScriptNode, captures: Demand) -> None:
         if (regex := self._scopes.constant(pattern.inner())).type == "regex":
             text.hint("string").patterns.append((regex["pattern"].text, captures.element()))
 

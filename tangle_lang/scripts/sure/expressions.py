@@ -24,7 +24,14 @@ from tangle_lang.scripts.sure.values import (
     either,
     value_of,
 )
-from tangle_lang.scripts.tree import FUNCTIONS, WRAPPERS, Node, arguments_of, key_of, string_of
+from tangle_lang.scripts.tree import (
+    FUNCTIONS,
+    WRAPPERS,
+    ScriptNode,
+    arguments_of,
+    key_of,
+    string_of,
+)
 
 _MAX_STEPS = 400_000
 _MEMBERS = ("member_expression", "subscript_expression")
@@ -41,14 +48,14 @@ _MODULE_NAMES = ("state", "hub", "HubClient")
 class Expressions:
     """The abstract interpreter of expressions."""
 
-    def __init__(self, scopes: Scopes, run_block: Callable[[Node], object]) -> None:
+    def __init__(self, scopes: Scopes, run_block: Callable[[ScriptNode], object]) -> None:
         self.heap = Heap()
         self.library = Library(self.heap)
         self.narrowing = Narrowing(scopes, self.heap, self.evaluate)
         self._scopes = scopes
         self._run_block = run_block
         self._steps = 0
-        self._rules: dict[str, Callable[[Node, Facts], Value]] = {
+        self._rules: dict[str, Callable[[ScriptNode, Facts], Value]] = {
             **dict.fromkeys(_NAMES, self._name),
             **dict.fromkeys(_MEMBERS, self._member),
             **dict.fromkeys(WRAPPERS, lambda node, facts: self.evaluate(node.children[0], facts)),
@@ -70,14 +77,14 @@ class Expressions:
             "update_expression": self._assignment,
         }
 
-    def evaluate(self, node: Node, facts: Facts) -> Value:
+    def evaluate(self, node: ScriptNode, facts: Facts) -> Value:
         """Return every value that an expression can give, and apply its effects to the heap."""
         self._steps += 1
         if self._steps > _MAX_STEPS:
             raise CannotFollowError
         return _CONSTANTS.get(node.type) or self._rules.get(node.type, self._other)(node, facts)
 
-    def _other(self, node: Node, _: Facts) -> Value:
+    def _other(self, node: ScriptNode, _: Facts) -> Value:
         """Evaluate a node that has no rule, such as a class, by letting all in it escape."""
         if node.type == "statement_block":
             self._run_block(node)
@@ -85,20 +92,20 @@ class Expressions:
         parts = (self.evaluate(part, {}) for part in node.children if not part.is_erased)
         return self.heap.escape(either(parts))
 
-    def _name(self, node: Node, facts: Facts) -> Value:
+    def _name(self, node: ScriptNode, facts: Facts) -> Value:
         """Return what a variable or a global can hold here."""
         binding = self._scopes.binding(node)
         if not binding:
             return ANYTHING if node.text in _MODULE_NAMES else builtin(node.text) or ANYTHING
         return facts[binding,] if (binding,) in facts else self.heap.cell(binding).value
 
-    def _function(self, node: Node, facts: Facts) -> Value:
+    def _function(self, node: ScriptNode, facts: Facts) -> Value:
         """Return the value that stands for a function expression."""
         if (name := node.get("name")) and name.type == "computed_property_name":
             self.key(name, facts)
         return value_of(self.library.function(node))
 
-    def _string(self, node: Node, facts: Facts) -> Value:
+    def _string(self, node: ScriptNode, facts: Facts) -> Value:
         """Evaluate a string or a template literal."""
         for part in node.children:
             if part.type == "template_substitution":
@@ -106,12 +113,12 @@ class Expressions:
         text = string_of(node)
         return value_of(text.value) if text and "\r" not in node.text else STRING
 
-    def _array(self, node: Node, facts: Facts) -> Value:
+    def _array(self, node: ScriptNode, facts: Facts) -> Value:
         """Evaluate an array literal."""
         items = self._arguments(node.children, facts).since()
         return self.heap.container("array", node, items | ABSENT if _has_hole(node) else items)
 
-    def _object(self, node: Node, facts: Facts) -> Value:
+    def _object(self, node: ScriptNode, facts: Facts) -> Value:
         """Evaluate an object literal, with its spreads and computed keys."""
         fields: dict[str, Value] = {}
         others = NEVER
@@ -135,26 +142,26 @@ class Expressions:
         made = self.heap.record(node, fields, others)
         return self.heap.escape(made) if "__proto__" in fields else made
 
-    def key(self, node: Node, facts: Facts) -> Value:
+    def key(self, node: ScriptNode, facts: Facts) -> Value:
         """Evaluate the name of a property."""
         if node.type == "computed_property_name":
             return self.evaluate(node.children[0], facts)
         name = key_of(node)
         return value_of(name.value) if name else STRING
 
-    def _target(self, member: Node, facts: Facts) -> tuple[Value, Value]:
+    def _target(self, member: ScriptNode, facts: Facts) -> tuple[Value, Value]:
         """Evaluate the object and the key of `a.b` or `a[b]`."""
         owner, index = self.evaluate(member["object"], facts), member.get("index")
         return owner, self.evaluate(index, facts) if index else self.key(member["property"], facts)
 
-    def _member(self, node: Node, facts: Facts) -> Value:
+    def _member(self, node: ScriptNode, facts: Facts) -> Value:
         """Evaluate `a.b` or `a[b]`."""
         if facts and (place := self.narrowing.place_of(node)) and place in facts:
             return facts[place]
         owner, key = self._target(node, facts)
         return self.heap.read(owner, key) | _if_skipped(node, owner)
 
-    def _unary(self, node: Node, facts: Facts) -> Value:
+    def _unary(self, node: ScriptNode, facts: Facts) -> Value:
         """Evaluate a unary operation, `delete` included."""
         argument = node["argument"].inner()
         if node.operator != "delete":
@@ -165,11 +172,11 @@ class Expressions:
             self.evaluate(argument, facts)
         return BOOLEAN
 
-    def _binary(self, node: Node, facts: Facts) -> Value:
+    def _binary(self, node: ScriptNode, facts: Facts) -> Value:
         """Evaluate a binary expression."""
         return self._apply(node.operator, node["left"], node["right"], facts)
 
-    def _apply(self, operator: str, left: Node, right: Node, facts: Facts) -> Value:
+    def _apply(self, operator: str, left: ScriptNode, right: ScriptNode, facts: Facts) -> Value:
         """Apply a binary operator, with the short circuits of `&&`, `||` and `??`."""
         value = self.evaluate(left, facts)
         if operator == "??":
@@ -181,26 +188,26 @@ class Expressions:
             return values.falsy(value) | self.evaluate(right, held)
         return values.truthy(value) | self.evaluate(right, failed)
 
-    def _ternary(self, node: Node, facts: Facts) -> Value:
+    def _ternary(self, node: ScriptNode, facts: Facts) -> Value:
         """Evaluate `a ? b : c`, with each branch narrowed by the condition."""
         held, failed = self.test(node["condition"], facts)
         return self.evaluate(node["consequence"], held) | self.evaluate(node["alternative"], failed)
 
-    def test(self, condition: Node, facts: Facts) -> tuple[Facts, Facts]:
+    def test(self, condition: ScriptNode, facts: Facts) -> tuple[Facts, Facts]:
         """Evaluate a condition, and give the facts where it holds and where it does not."""
         self.evaluate(condition, facts)
         return self.narrowing.split(condition, facts)
 
-    def _sequence(self, node: Node, facts: Facts) -> Value:
+    def _sequence(self, node: ScriptNode, facts: Facts) -> Value:
         """Evaluate `a, b`, and return the last value."""
         *_, last = (self.evaluate(part, facts) for part in node.children)
         return last
 
-    def _await(self, node: Node, facts: Facts) -> Value:
+    def _await(self, node: ScriptNode, facts: Facts) -> Value:
         """Evaluate an `await`."""
         return self.heap.awaited(self.evaluate(node.children[0], facts))
 
-    def _arguments(self, nodes: list[Node], facts: Facts) -> Arguments:
+    def _arguments(self, nodes: list[ScriptNode], facts: Facts) -> Arguments:
         """Evaluate a list of arguments or elements, some of which may be spreads."""
         first_spread = next((at for at, each in enumerate(nodes) if _is_spread(each)), len(nodes))
         given = [
@@ -211,7 +218,7 @@ class Expressions:
         ]
         return Arguments(tuple(given[:first_spread]), either(given[first_spread:]))
 
-    def _call(self, node: Node, facts: Facts) -> Value:
+    def _call(self, node: ScriptNode, facts: Facts) -> Value:
         """Evaluate a call expression."""
         if node["arguments"].type != "arguments":  # It is a tagged template.
             raise CannotFollowError
@@ -220,7 +227,7 @@ class Expressions:
             return self.heap.awaited(self._call_of(callee.children[0], node, facts))
         return self._call_of(callee, node, facts)
 
-    def _call_of(self, callee: Node, call: Node, facts: Facts) -> Value:
+    def _call_of(self, callee: ScriptNode, call: ScriptNode, facts: Facts) -> Value:
         """Evaluate a call of a function or a method, given its callee."""
         given = self._arguments(arguments_of(call), facts)
         if callee.inner().type in _MEMBERS:
@@ -231,12 +238,12 @@ class Expressions:
         function = self.evaluate(callee, facts)
         return self.library.call(function, given, call) | _if_skipped(call, function)
 
-    def _new(self, node: Node, facts: Facts) -> Value:
+    def _new(self, node: ScriptNode, facts: Facts) -> Value:
         """Evaluate a `new` expression."""
         callee = self.evaluate(node["constructor"], facts)
         return self.library.construct(callee, self._arguments(arguments_of(node), facts), node)
 
-    def _assignment(self, node: Node, facts: Facts) -> Value:
+    def _assignment(self, node: ScriptNode, facts: Facts) -> Value:
         """Evaluate an assignment, and return the new value. For `x++` it includes the old."""
         target, operator = node.children[0], node.operator
         if node.type == "update_expression":
@@ -249,7 +256,7 @@ class Expressions:
         self.assign(target, value, facts)
         return value
 
-    def assign(self, pattern: Node, value: Value, facts: Facts) -> None:
+    def assign(self, pattern: ScriptNode, value: Value, facts: Facts) -> None:
         """Give a value to a name, a field or a destructuring pattern."""
         heap, pattern = self.heap, pattern.inner()
         if pattern.type in _MEMBERS:
@@ -272,7 +279,7 @@ class Expressions:
         else:
             raise CannotFollowError
 
-    def _picked(self, entry: Node, owner: Value, facts: Facts) -> Value:
+    def _picked(self, entry: ScriptNode, owner: Value, facts: Facts) -> Value:
         """Return what one entry of an object pattern takes from an object."""
         if entry.type != "rest_pattern":
             key = entry.get("key") or entry.get("left") or entry
@@ -282,7 +289,7 @@ class Expressions:
             entry, {name: each | ABSENT for name, each in named.items()}, others
         )
 
-    def or_default(self, value: Value, default: Node | None, facts: Facts) -> Value:
+    def or_default(self, value: Value, default: ScriptNode | None, facts: Facts) -> Value:
         """Replace `undefined` in a value by its default, if it has one."""
         if default is None or Tag.UNDEFINED not in value:
             return value
@@ -297,11 +304,11 @@ def _under(key: Value, value: Value) -> tuple[dict[str, Value], Value]:
     return dict.fromkeys(names, value if len(names) == 1 else value | ABSENT), NEVER
 
 
-def _is_spread(node: Node) -> bool:
+def _is_spread(node: ScriptNode) -> bool:
     return node.type == "spread_element"
 
 
-def _has_hole(array: Node) -> bool:
+def _has_hole(array: ScriptNode) -> bool:
     """Tell whether an array literal may skip an element, as `[1, , 2]` does."""
     start, end = array.span
     spans = [(start, start), *(each.span for each in array.children), (end, end)]
@@ -309,9 +316,9 @@ def _has_hole(array: Node) -> bool:
     return commas[0] > 0 or max(commas) > 1
 
 
-def _if_skipped(link: Node, owner: Value) -> Value:
+def _if_skipped(link: ScriptNode, owner: Value) -> Value:
     """Return `undefined` if a `?.` at or before this link of a chain may skip it."""
-    node: Node | None = link
+    node: ScriptNode | None = link
     while node and owner & NULLISH:
         if "?." in node.tokens or node.get("optional_chain"):
             return UNDEFINED

@@ -28,7 +28,7 @@ from tangle_lang.scripts.sure.values import (
     may_be_callable,
     value_of,
 )
-from tangle_lang.scripts.tree import Node, parameters_of
+from tangle_lang.scripts.tree import ScriptNode, parameters_of
 
 
 class Arguments(NamedTuple):
@@ -52,10 +52,10 @@ class Library:
 
     def __init__(self, heap: Heap) -> None:
         self._heap = heap
-        self.functions: dict[AllocationSite, Node] = {}
+        self.functions: dict[AllocationSite, ScriptNode] = {}
         self.called: set[AllocationSite] = set()
 
-    def function(self, node: Node) -> AllocationSite:
+    def function(self, node: ScriptNode) -> AllocationSite:
         """Register one of the script's functions, and return its site."""
         site = self._heap.site("function", node)
         self.functions[site] = node

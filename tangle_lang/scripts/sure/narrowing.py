@@ -16,7 +16,7 @@ from tangle_lang.scripts.sure.values import (
 )
 from tangle_lang.scripts.tree import (
     FUNCTIONS,
-    Node,
+    ScriptNode,
     arguments_of,
     is_assigned,
     member_name,
@@ -43,14 +43,14 @@ class Narrowing:
     """The rules by which conditions and assignments narrow what a variable can hold."""
 
     def __init__(
-        self, scopes: Scopes, heap: Heap, evaluate: Callable[[Node, Facts], Value]
+        self, scopes: Scopes, heap: Heap, evaluate: Callable[[ScriptNode, Facts], Value]
     ) -> None:
         self._scopes = scopes
         self._heap = heap
         self._evaluate = evaluate
-        self._assignments: dict[Binding, list[Node] | None] = {}
+        self._assignments: dict[Binding, list[ScriptNode] | None] = {}
 
-    def place_of(self, node: Node) -> Place | None:
+    def place_of(self, node: ScriptNode) -> Place | None:
         """Return the variable and fields that an expression reads, if they can be narrowed.
 
         They can if only the statements around the expression can change them.
@@ -65,7 +65,7 @@ class Narrowing:
         is_local = not assignments or _body_around(node) is _body_around(binding.name)
         return (binding,) if is_local else None
 
-    def _assignments_to(self, binding: Binding) -> list[Node] | None:
+    def _assignments_to(self, binding: Binding) -> list[ScriptNode] | None:
         """List a variable's assignments, or give None if their order cannot be followed."""
         if binding not in self._assignments:
             found = list(filter(is_assigned, binding.references))
@@ -74,14 +74,14 @@ class Narrowing:
             self._assignments[binding] = found if is_plain else None
         return self._assignments[binding]
 
-    def after_assigning(self, name: Node, value: Value, facts: Facts) -> Facts:
+    def after_assigning(self, name: ScriptNode, value: Value, facts: Facts) -> Facts:
         """Return the facts that hold after a variable is given a value."""
         place = self.place_of(name)
         if not place or len(place) > 1:
             return facts
         return {**{each: facts[each] for each in facts if each[0] is not place[0]}, place: value}
 
-    def anywhere_in(self, statement: Node, facts: Facts) -> Facts:
+    def anywhere_in(self, statement: ScriptNode, facts: Facts) -> Facts:
         """Return the facts that hold throughout a statement, since it cannot change them."""
         start, end = statement.span
 
@@ -92,7 +92,7 @@ class Narrowing:
 
         return {place: value for place, value in facts.items() if is_kept(place)}
 
-    def split(self, condition: Node, facts: Facts) -> Branches:
+    def split(self, condition: ScriptNode, facts: Facts) -> Branches:
         """Return the facts where a condition holds, and those where it does not."""
         node = condition.inner()
         if node.type == "unary_expression" and node.operator == "!":
@@ -103,7 +103,7 @@ class Narrowing:
             return self._split_call(node, facts)
         return self._narrowed(node, values.truthy, facts), self._narrowed(node, values.falsy, facts)
 
-    def _split_binary(self, node: Node, facts: Facts) -> Branches:
+    def _split_binary(self, node: ScriptNode, facts: Facts) -> Branches:
         """Split the facts by an `&&`, an `||` or a test of equality."""
         left, right, operator = node["left"], node["right"], node.operator
         if operator == "&&":
@@ -122,7 +122,7 @@ class Narrowing:
         return branches[::-1] if operator.startswith("!") else branches
 
     def split_equal(
-        self, node: Node, other: Value, facts: Facts, loosely: bool = False
+        self, node: ScriptNode, other: Value, facts: Facts, loosely: bool = False
     ) -> Branches:
         """Split the facts by whether an expression equals a value."""
         node = node.inner()
@@ -144,7 +144,7 @@ class Narrowing:
             self._narrowed(node, lambda value: value - ruled_out, facts),
         )
 
-    def _split_call(self, call: Node, facts: Facts) -> Branches:
+    def _split_call(self, call: ScriptNode, facts: Facts) -> Branches:
         """Split the facts by a test such as `list.includes(x)` or `Array.isArray(x)`."""
         given, callee = arguments_of(call), call["function"].inner()
         if len(given) != 1 or not self.place_of(given[0]):
@@ -163,7 +163,7 @@ class Narrowing:
 
     def _split_by(
         self,
-        node: Node,
+        node: ScriptNode,
         passes: Callable[[Atom], bool],
         fails: Callable[[Atom], bool],
         facts: Facts,
@@ -174,14 +174,14 @@ class Narrowing:
             self._narrowed(node, lambda value: value_of(*filter(fails, value)), facts),
         )
 
-    def _narrowed(self, node: Node, keep: Callable[[Value], Value], facts: Facts) -> Facts:
+    def _narrowed(self, node: ScriptNode, keep: Callable[[Value], Value], facts: Facts) -> Facts:
         """Return the facts with an expression's value narrowed by `keep`, if that is sound."""
         place = self.place_of(node)
         if not place or not self._reads_the_same(node.inner(), facts):
             return facts
         return {**facts, place: keep(self._evaluate(node, facts))}
 
-    def _reads_the_same(self, node: Node, facts: Facts) -> bool:
+    def _reads_the_same(self, node: ScriptNode, facts: Facts) -> bool:
         """Tell whether a chain of members gives the same value each time it is read."""
         while owner := node.get("object"):
             if not self._heap.is_constant(self._evaluate(owner, facts)):
@@ -205,7 +205,7 @@ def _may_be_array(atom: Atom) -> bool:
     return atom is Tag.FOREIGN or (isinstance(atom, AllocationSite) and atom.kind == "array")
 
 
-def _is_in_order(assigned: Node, binding: Binding) -> bool:
+def _is_in_order(assigned: ScriptNode, binding: Binding) -> bool:
     """Tell whether an assignment is a statement of the variable's own function.
 
     One in a `finally` does not count, since it also runs between a `break` and its target.
@@ -222,7 +222,7 @@ def _is_in_order(assigned: Node, binding: Binding) -> bool:
     )
 
 
-def _body_around(node: Node) -> Node | None:
+def _body_around(node: ScriptNode) -> ScriptNode | None:
     """Find the function or class whose code runs this node."""
     around = (
         each for each in node.ancestors() if each.type in FUNCTIONS or each.type == "class_body"

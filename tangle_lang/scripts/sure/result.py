@@ -25,7 +25,7 @@ from tangle_lang.scripts.sure.values import (
     Value,
     value_of,
 )
-from tangle_lang.scripts.tree import FUNCTIONS, Node, Tree, key_of, member_name, string_of
+from tangle_lang.scripts.tree import FUNCTIONS, ScriptNode, Tree, key_of, member_name, string_of
 
 _MAX_PASSES = 100
 _MAX_DEPTH = 100
@@ -122,7 +122,7 @@ class _FixedPoint:
                 self._statements.run_function(site, function)
 
 
-def _imported(name: Node) -> Value:
+def _imported(name: ScriptNode) -> Value:
     """Return the value of an imported name: the state, the Hub's client, or anything."""
     statement = next(each for each in name.ancestors() if each.type == "import_statement")
     module = _module_of(statement)
@@ -135,7 +135,7 @@ def _imported(name: Node) -> Value:
     return builtin("HubClient") if is_hub else ANYTHING
 
 
-def _module_of(statement: Node) -> str:
+def _module_of(statement: ScriptNode) -> str:
     """Return the module that an import or export names, or ""."""
     source = statement.get("source")
     specifier = source and string_of(source)
@@ -170,7 +170,7 @@ def _is_plain_module(name: str) -> bool:
     )
 
 
-def _is_misresolved(name: Node, scopes: Scopes) -> bool:
+def _is_misresolved(name: ScriptNode, scopes: Scopes) -> bool:
     """Tell whether `Scopes` wrongly binds a name in a parameter list to the function's body."""
     binding = scopes.binding(name)
     lists = (each for each in name.ancestors() if each.type == "formal_parameters")
@@ -179,7 +179,7 @@ def _is_misresolved(name: Node, scopes: Scopes) -> bool:
     )
 
 
-def _is_misread(assertion: Node) -> bool:
+def _is_misread(assertion: ScriptNode) -> bool:
     """Tell whether the grammar misparses a `!`, as it reads `a + b!.c` as `(a + b)!.c`."""
     around = assertion.parent
     is_operand = around.span[0] == assertion.span[0] and around.type.endswith("_expression")

@@ -6,7 +6,7 @@ from tangle_lang.scripts.scopes import Scopes
 from tangle_lang.scripts.sure.expressions import Expressions
 from tangle_lang.scripts.sure.narrowing import Facts, joined
 from tangle_lang.scripts.sure.values import FOREIGN, NEVER, STRING, UNDEFINED, AllocationSite, Value
-from tangle_lang.scripts.tree import LOOPS, Node, parameters_of
+from tangle_lang.scripts.tree import LOOPS, ScriptNode, parameters_of
 
 
 class Statements:
@@ -22,9 +22,9 @@ class Statements:
         self._narrowing = self.expressions.narrowing
         self._evaluate = self.expressions.evaluate
         self._returned = NEVER
-        self._breaks: dict[Node, list[Facts]] = {}
+        self._breaks: dict[ScriptNode, list[Facts]] = {}
 
-    def run_function(self, site: AllocationSite, function: Node) -> None:
+    def run_function(self, site: AllocationSite, function: ScriptNode) -> None:
         """Evaluate a function for its arguments so far, and add the results to its site."""
         heap, body = self._heap, function["body"]
         facts: Facts = {}
@@ -45,7 +45,7 @@ class Statements:
             result = heap.promise(function, result)
         heap.grow(site.items, result)
 
-    def run(self, node: Node, facts: Facts) -> Facts | None:
+    def run(self, node: ScriptNode, facts: Facts) -> Facts | None:
         """Evaluate a statement, and return the facts after it, or None if it always jumps."""
         if node.is_erased or node.type == "import_statement":
             return facts
@@ -77,14 +77,14 @@ class Statements:
                 return None
         return self._expression(node, facts)
 
-    def _in_turn(self, statements: Iterable[Node], facts: Facts | None) -> Facts | None:
+    def _in_turn(self, statements: Iterable[ScriptNode], facts: Facts | None) -> Facts | None:
         """Evaluate statements in order, until one never ends normally."""
         for statement in statements:
             if facts is not None:
                 facts = self.run(statement, facts)
         return facts
 
-    def _declaration(self, node: Node, facts: Facts) -> Facts:
+    def _declaration(self, node: ScriptNode, facts: Facts) -> Facts:
         """Evaluate a `const`, `let` or `var` statement."""
         for declarator in node.children:
             given = declarator.get("value")
@@ -92,19 +92,19 @@ class Statements:
             facts = self._declare(declarator["name"], value, facts)
         return facts
 
-    def _declare(self, pattern: Node, value: Value, facts: Facts) -> Facts:
+    def _declare(self, pattern: ScriptNode, value: Value, facts: Facts) -> Facts:
         """Bind a pattern to a value, and return the facts after that."""
         self.expressions.assign(pattern, value, facts)
         return self._narrowing.after_assigning(pattern, value, facts)
 
-    def _expression(self, node: Node, facts: Facts) -> Facts:
+    def _expression(self, node: ScriptNode, facts: Facts) -> Facts:
         """Evaluate an expression as a statement, and return the facts after it."""
         value = self._evaluate(node, facts)
         if node.type.endswith(("assignment_expression", "update_expression")):
             return self._narrowing.after_assigning(node.children[0], value, facts)
         return facts
 
-    def _leave(self, node: Node, facts: Facts) -> None:
+    def _leave(self, node: ScriptNode, facts: Facts) -> None:
         """Record where a `break` goes, what a `throw` lets escape, or what a `return` gives."""
         if node.type == "break_statement":
             self._breaks.setdefault(_target_of(node), []).append(facts)
@@ -114,11 +114,11 @@ class Statements:
             value = self._evaluate(node.children[0], facts) if node.children else UNDEFINED
             self._returned |= value
 
-    def _with_breaks(self, node: Node, facts: Facts | None) -> Facts | None:
+    def _with_breaks(self, node: ScriptNode, facts: Facts | None) -> Facts | None:
         """Merge the facts at a statement's end with those at each `break` out of it."""
         return _any_of([facts, *self._breaks.pop(node, ())])
 
-    def _try(self, node: Node, facts: Facts) -> Facts | None:
+    def _try(self, node: ScriptNode, facts: Facts) -> Facts | None:
         """Evaluate a `try`, with its `catch` and `finally`."""
         ends = [self.run(node["body"], facts)]
         if handler := node.get("handler"):
@@ -131,7 +131,7 @@ class Statements:
             return None
         return _any_of(ends)
 
-    def _switch(self, node: Node, facts: Facts) -> Facts | None:
+    def _switch(self, node: ScriptNode, facts: Facts) -> Facts | None:
         """Evaluate a `switch`, with its fall-through."""
         self._evaluate(node["value"], facts)
         cases = node["body"].children
@@ -146,7 +146,7 @@ class Statements:
         has_default = any(case.type == "switch_default" for case in cases)
         return fallen if has_default else _any_of([fallen, facts])
 
-    def _loop(self, node: Node, facts: Facts) -> Facts | None:
+    def _loop(self, node: ScriptNode, facts: Facts) -> Facts | None:
         """Evaluate a loop, keeping only the facts that it cannot change."""
         if first := node.get("initializer"):
             facts = self.run(first, facts) or {}
@@ -165,7 +165,7 @@ class Statements:
         is_endless = condition and condition.inner().type in ("true", "empty_statement")
         return None if is_endless else facts
 
-    def _taken_by(self, loop: Node, value: Value) -> Value:
+    def _taken_by(self, loop: ScriptNode, value: Value) -> Value:
         """Return what the variable of a `for … in` or `for … of` takes from a value."""
         if "of" not in loop.tokens:
             return STRING
@@ -179,7 +179,7 @@ def _any_of(ends: Iterable[Facts | None]) -> Facts | None:
     return joined(reached) if reached else None
 
 
-def _target_of(jump: Node) -> Node:
+def _target_of(jump: ScriptNode) -> ScriptNode:
     """Find the statement that a `break` leaves."""
     label = jump.get("label")
     for around in jump.ancestors():

@@ -11,7 +11,7 @@ from tangle_lang.base.values import Json
 from tangle_lang.diagnostics.findings import Edit, apply_edits
 from tangle_lang.runtime.sandbox.jobs import Dialogue, Ending, Job
 from tangle_lang.runtime.sandbox.process import converse
-from tangle_lang.scripts.tree import Node, Tree, arguments_of, callee_taking, member_name
+from tangle_lang.scripts.tree import ScriptNode, Tree, arguments_of, callee_taking, member_name
 
 _MARK = "\x1etraced "
 _MOST_CALLS = 200
@@ -113,7 +113,7 @@ class _Instrumented:
     def of(source: str) -> "_Instrumented":
         return _Instrumented(source)
 
-    def _visit(self, node: Node) -> None:
+    def _visit(self, node: ScriptNode) -> None:
         operator = node.operator if node.type == "binary_expression" else ""
         callee, given = node.get("function"), arguments_of(node)
         method = callee and member_name(callee)
@@ -135,18 +135,18 @@ class _Instrumented:
         self.kinds.append(kind)
         return len(self.kinds) - 1
 
-    def _trace(self, node: Node, kind: str, *sides: Node, test: str = "") -> None:
+    def _trace(self, node: ScriptNode, kind: str, *sides: ScriptNode, test: str = "") -> None:
         site = self._site(kind)
         self._wrap(node, f' __test({site}, "{test}", ')
         for at, side in enumerate(sides):
             self._wrap(side, f" __side({site}, {at}, ")
 
-    def _wrap(self, node: Node, call: str) -> None:
+    def _wrap(self, node: ScriptNode, call: str) -> None:
         self._opening[node.span[0]].append(f"{call}(")
         self._closing[node.span[1]].append("))")
 
 
-def _is_tested(node: Node) -> bool:
+def _is_tested(node: ScriptNode) -> bool:
     """Tell whether a script branches on a value that is not made of further tests."""
     if node.type == "parenthesized_expression" or node.operator in ("&&", "||", "!"):
         return False
