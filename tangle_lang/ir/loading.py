@@ -4,18 +4,11 @@ import json
 
 from tangle_lang.base.source import Source
 from tangle_lang.base.values import Json
-from tangle_lang.diagnostics.findings import Diagnostic
 from tangle_lang.diagnostics.reporting import finished
 from tangle_lang.ir.compiler import Compilation
+from tangle_lang.ir.leniency import was_allowed
 from tangle_lang.semantic.lowering import Lowering
 from tangle_lang.semantic.tree import Program
-from tangle_lang.syntax.nodes import Node
-
-_LIMITED_SINCE = {
-    ("decision", "timeout"),
-    ("wait.event", "timeoutSeconds"),
-    ("resolve", "approvers"),
-}
 
 
 class InvalidIRError(Exception):
@@ -47,26 +40,10 @@ def load_program(written: str | dict[str, Json]) -> Program:
 
 
 def _despite_newer_rules(compilation: Compilation) -> Program:
-    """Lower a stored IR whose only errors come from rules that are newer than it may be.
-
-    Any other error raises `InvalidIRError`.
-    """
-    document, validation = compilation.analysis.document, compilation.analysis.validation
-    for error in (finished(document, each) for each in compilation.structural_errors):
-        if not _is_newer_rule(error, document.root.find(*(error.path or ())[:-1])):
+    """Lower a program whose only errors are ones that an earlier release allowed."""
+    analysis = compilation.analysis
+    for error in (finished(analysis.document, each) for each in compilation.structural_errors):
+        if not was_allowed(error.code, error.path or (), analysis):
             raise InvalidIRError(f"the IR is not a valid program: {error.message}")
-    validation.faulty.clear()
-    return Lowering(document, validation).program
-
-
-def _is_newer_rule(error: Diagnostic, owner: Node | None) -> bool:
-    """Tell whether an error comes from a rule that earlier releases did not have."""
-    keys = (error.path or ())[-2:]
-    if error.code == "conflicting_keys":  # The rules of topologies and of `in`.
-        return bool(owner and (owner.get("topology") or owner.elements("value")))
-    if error.code == "refused_placement":
-        return True
-    if error.code == "out_of_scope":  # An `if` reads a step that may not have run.
-        return bool(error.related)
-    is_unknown_function = error.message.startswith("there is no function")
-    return is_unknown_function or (error.code == "invalid_value" and keys in _LIMITED_SINCE)
+    analysis.validation.faulty.clear()
+    return Lowering(analysis.document, analysis.validation).program

@@ -1,9 +1,11 @@
 import json
+from pathlib import Path
 
 import pytest
 
 from support import EXAMPLES, NOW, ROOT, compiled, run, workflow
 from tangle_lang import api
+from tangle_lang.ir.encoding import to_workflow
 
 LOOP = """
 on: { provider_event: { connection: github, event: issues, actions: [opened, edited] } }
@@ -60,6 +62,17 @@ def test_a_stored_ir_opens_whole_though_the_platform_now_refuses_parts_of_it():
     assert api.to_json(api.load_program(stored)) == stored
     assert "polish" in run("graph", path).stdout
     assert "there is no function `count`" in api.run(path)["error"]["message"]
+
+
+STORED = json.loads((Path(__file__).with_name("irs-since-refused.json")).read_text("utf-8"))
+"""Earlier releases compiled these. Never edit them."""
+
+
+@pytest.mark.parametrize("name", STORED)
+def test_what_an_earlier_release_allowed_opens_whole(name):
+    assert api.to_json(api.load_program(STORED[name])) == STORED[name]
+    with pytest.raises(api.CompileError):
+        api.compile(json.dumps(to_workflow(STORED[name])))
 
 
 @pytest.mark.parametrize(
