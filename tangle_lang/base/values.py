@@ -24,11 +24,39 @@ KIND_NAMES: dict[Kind, str] = {
     "array": "a list",
     "object": "a mapping",
 }
+_DEEPEST = 100
+_TOO_DEEP = f"it is nested more than {_DEEPEST} deep"
 
 
 def number(value: float) -> int | float:
     """Return a whole float as an int. JavaScript has one number type, so `3.0` is the integer 3."""
     return int(value) if value.is_integer() and abs(value) < 1e21 else value
+
+
+def parse_json(text: str) -> Json:
+    """Parse JSON from outside into values that a run can hold.
+
+    A number that JSON cannot hold becomes null. Raises `ValueError`, also if it nests too deeply.
+    """
+    try:
+        value = json.loads(text, parse_int=_integer, parse_float=_finite, parse_constant=_finite)
+    except RecursionError:
+        raise ValueError(_TOO_DEEP) from None
+    level: list[Json] = [[value]]
+    for _ in range(_DEEPEST + 1):
+        inner = (each.values() if isinstance(each, dict) else each for each in level)
+        level = [item for items in inner for item in items if isinstance(item, dict | list)]
+    if level:
+        raise ValueError(_TOO_DEEP)
+    return value
+
+
+def _integer(digits: str) -> float | None:
+    return int(digits) if len(digits) <= 21 else _finite(digits)
+
+
+def _finite(digits: str) -> float | None:
+    return number(value) if math.isfinite(value := float(digits)) else None
 
 
 def utf16_length(text: str) -> int:

@@ -1,11 +1,10 @@
 """Reads what `tangle … --json` prints: one document, which is a result or an error."""
 
-import json
 import re
 from collections.abc import Mapping
 from contextlib import suppress
 
-from tangle_lang.base.values import Json
+from tangle_lang.base.values import Json, parse_json
 from tangle_lang.catalog.replies import advice_in, cause_in
 from tangle_lang.platform.command import Finished
 from tangle_lang.platform.errors import (
@@ -27,7 +26,6 @@ _BY_STATUS = {
     78: ("TANGLE_NOT_CONFIGURED", "check your subscription, and the model's name"),
 }
 _OTHER_STATUS = ("TANGLE_FAILED", RUN_IT_YOURSELF)
-_DEEPEST = 100
 
 
 def without_notices(text: str) -> str:
@@ -39,10 +37,10 @@ def without_notices(text: str) -> str:
 def object_in(text: str) -> dict[str, Json] | None:
     """Parse the JSON object in a command's output, without the SDK's envelope, or return None."""
     try:
-        body = json.loads(without_notices(text), parse_constant=lambda _: None)
-    except (ValueError, RecursionError):
+        body = parse_json(without_notices(text))
+    except ValueError:
         return None
-    if not isinstance(body, dict) or _is_too_deep(body):
+    if not isinstance(body, dict):
         return None
     is_envelope = body.get("success") is True and isinstance(body.get("data"), dict)
     return body["data"] if is_envelope else body
@@ -59,9 +57,8 @@ def tool_result_of(finished: Finished, remedies: Mapping[str, str]) -> Json:
         finished.stdout.lstrip("\ufeff").strip() or "null",
         without_notices(finished.stdout),
     ):
-        with suppress(ValueError, RecursionError):
-            if not _is_too_deep([body := json.loads(text, parse_constant=lambda _: None)]):
-                return _unwrapped(body)
+        with suppress(ValueError):
+            return _unwrapped(parse_json(text))
     error = unknown_reply(finished, "is not a JSON value")
     raise PlatformError(error.code, error.problem, MAY_HAVE_GONE_THROUGH)
 
@@ -137,11 +134,3 @@ def _reported_error(body: Json, finished: Finished, remedies: Mapping[str, str])
     remedy = "; ".join(one_line(each) for each in advice if each) or default_remedy
     problem = one_line(cause_in(error)).rstrip(".") or f"{finished.name} failed"
     return PlatformError(code, problem, remedy, error.get("details"))
-
-
-def _is_too_deep(value: Json) -> bool:
-    level = [value]
-    for _ in range(_DEEPEST):
-        inner = (each.values() if isinstance(each, dict) else each for each in level)
-        level = [item for items in inner for item in items if isinstance(item, dict | list)]
-    return bool(level)

@@ -7,7 +7,7 @@ from typing import NamedTuple, NoReturn
 
 from tangle_lang.base.errors import FileError
 from tangle_lang.base.source import Source
-from tangle_lang.base.values import Json, same
+from tangle_lang.base.values import Json, parse_json, same
 from tangle_lang.base.wording import listing, quote
 from tangle_lang.runtime.results import Run, Visit, brief
 from tangle_lang.semantic import tree
@@ -89,9 +89,12 @@ class RunRecord:
     def _unwrapped(self, text: str) -> Json:
         """Parse the record, take it out of any envelope, and refuse it if it is malformed."""
         try:
-            record = json.loads(text, parse_constant=lambda _: self._refuse("it is not JSON"))
-        except (ValueError, RecursionError):
-            self._refuse("it is not JSON; save what `tangle workflows run-detail --json` prints")
+            record = parse_json(text)
+        except json.JSONDecodeError as error:
+            advice = "save what `tangle workflows run-detail --json` prints"
+            self._refuse(f"it is not JSON from line {error.lineno}; {advice}")
+        except ValueError as error:
+            self._refuse(str(error))
         if isinstance(record, dict) and isinstance(record.get("data"), dict):
             record = record["data"]
         if not isinstance(record, dict) or not isinstance(record.get("actionResults"), list):

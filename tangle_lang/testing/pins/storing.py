@@ -81,14 +81,16 @@ def read_pins(source: Source) -> Pins:
     version = data.get("version") if isinstance(data, dict) else None
     if type(version) is int and version > VERSION:
         raise FileError(f"{source.name} has version {version}; upgrade tangle-lang to read it")
+    errors = [each for each in document.diagnostics if each.severity == "error"]
     try:
-        if version == VERSION and all(each.severity != "error" for each in document.diagnostics):
-            by_case = {each["name"]: _read_case(each, data["calls"]) for each in data["cases"]}
+        if version == VERSION and not errors:
+            by_case = {_text(e["name"]): _read_case(e, data["calls"]) for e in data["cases"]}
             return Pins(_read_settings(data["settings"]) if "settings" in data else None, by_case)
     except (LookupError, TypeError, ValueError, AttributeError):
         pass
     advice = "restore it, or write it anew with `tangle-lang test --update`"
-    raise DamagedPinsError(f"{source.name} is damaged; {advice}")
+    cause = f" at line {source.position(errors[0].span[0]).line}" if errors else ""
+    raise DamagedPinsError(f"{source.name} is damaged{cause}; {advice}")
 
 
 class _Calls:
@@ -171,7 +173,7 @@ def _written_settings(settings: Settings) -> Json:
 
 
 def _read_settings(written: Json) -> Settings:
-    steps = [_act(each["id"], each, beside="id") for each in written.get("steps", ())]
+    steps = [_act(_text(each["id"]), each, beside="id") for each in written.get("steps", ())]
     return Settings({k: v for k, v in written.items() if k != "steps"}, tuple(steps))
 
 
@@ -198,6 +200,12 @@ def _read_act(entry: str, calls: Json) -> Act:
 def _act(step: str, written: Json, beside: str) -> Act:
     [action] = written.keys() - {beside}
     return Act(kind_of_act(action), step, action, dict(written[action]))
+
+
+def _text(value: Json) -> str:
+    if not isinstance(value, str):
+        raise TypeError(value)
+    return value
 
 
 def _groups(pattern: re.Pattern[str], text: str) -> tuple[Json, ...]:
