@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _MOST_LINES = 8
 _HEADING_WIDTH = 15
+_SECONDS_BEFORE_PROGRESS = 2
 
 
 @click.command("check")
@@ -117,7 +118,8 @@ def _run(verification: "Verification") -> None:
     from tangle_lang.cli.parallel import forked_map
 
     process = os.getpid()
-    with searching.progress(plural(verification.files, "file"), "Checking", "done") as show:
+    name = plural(verification.files, "file")
+    with searching.progress(name, "Checking", "done", _SECONDS_BEFORE_PROGRESS) as show:
 
         def spread(
             work: "Callable[[Unit], FileResult]", units: "list[Unit]"

@@ -139,3 +139,27 @@ def test_help_groups_every_command():
     assert len(names) > 10
     assert all(f"\n  {name} " in text for name in names)
     assert text.index("Start here:") < text.index("\n  check ") < text.index("\n  validate ")
+
+
+GROWS = """
+- id: s
+  script.run:
+    input: { id: "${trigger.id}" }
+    source: |
+      import * as state from "../state.mjs";
+      export default async ({ id }) => { await state.set("seen:" + id, true); };
+"""
+REPEATS = """
+- retry: { maxAttempts: 3 }
+  integration.invoke:
+    path: gmail.send
+    input: { to: team@example.com, subject: Report, body: All is well. }
+"""
+
+
+@pytest.mark.parametrize(
+    ("steps", "code"), [(GROWS, "state_only_grows"), (REPEATS, "repeated_write")]
+)
+def test_a_fault_that_a_trial_shows_too_is_told_once_with_its_scenario(steps, code):
+    (found,) = (e for e in api.check(workflow(steps))["diagnostics"] if e["severity"] != "hint")
+    assert (found["stage"], found["code"], "scenario" in found) == ("validate", code, True)
