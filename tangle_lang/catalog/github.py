@@ -11,7 +11,7 @@ records are open and have no enums, since GitHub adds fields and values without 
 import json
 import os
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 
 from tangle_lang.base.types import (
     LazyFields,
@@ -34,6 +34,7 @@ def events() -> Mapping[str, tuple[str, ...]]:
     return {event: tuple(actions) for event, actions in _load("index").items()}
 
 
+@lru_cache(maxsize=256)
 def payload_type(event: str, actions: tuple[str, ...] = ()) -> Type | None:
     """Return the type of an event's payload with any of these sub-actions, or None if unknown.
 

@@ -5,10 +5,10 @@ from functools import cache
 from typing import NamedTuple
 
 from tangle_lang.base.values import Json
-from tangle_lang.catalog.fact_files import as_fields, load_facts
+from tangle_lang.catalog.fact_files import FactTable, as_fields, load_facts
 
 
-class Words(NamedTuple):
+class Words(FactTable):
     """What the words in the name of a tool, or in a URL, suggest."""
 
     reading: frozenset[str]
@@ -81,7 +81,7 @@ class CausedEvent(NamedTuple):
         return f"{self.event}.{self.action}" if self.action else self.event
 
 
-class Chains(NamedTuple):
+class Chains(FactTable):
     """What else is known of the payload of an event that a write causes."""
 
     input_defaults: Mapping[str, Json]
@@ -106,7 +106,7 @@ class Chains(NamedTuple):
     """By provider, a condition that leaves out what bots write."""
 
 
-class OutsideText(NamedTuple):
+class OutsideText(FactTable):
     """Where replies and payloads hold what strangers wrote. `*` is a wildcard."""
 
     tools: Sequence[str]
@@ -120,7 +120,7 @@ class OutsideText(NamedTuple):
     """Fields that say who sent an event."""
 
 
-class Values(NamedTuple):
+class Values(FactTable):
     """What the names of inputs and of fields say about their values."""
 
     roles: Mapping[str, Mapping[str, str]]
@@ -137,7 +137,7 @@ class Values(NamedTuple):
     names_of_people: Sequence[str]
 
 
-class ToolFacts(NamedTuple):
+class ToolFacts(FactTable):
     """The whole file. Names of inputs in its lists are matched in any case and style."""
 
     words: Words

@@ -133,7 +133,15 @@ def has_sandbox_agent(analysis: Analysis) -> bool:
 @Precondition
 def prompts_for_the_hub(analysis: Analysis) -> bool:
     """Tell whether an agent's prompt mentions `hub exec`."""
-    return any("hub exec" in each.config["prompt"] for each in analysis.actions(tree.AgentRun))
+    return any(
+        "hub exec" in each.config["prompt"].lower() for each in analysis.actions(tree.AgentRun)
+    )
+
+
+@Precondition
+def may_call_from_a_script(analysis: Analysis) -> bool:
+    """Tell whether a script may call a Hub tool."""
+    return any("invoke" in config["source"] for _, config in analysis.configs_of(tree.ScriptRun))
 
 
 @Precondition

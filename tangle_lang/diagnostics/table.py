@@ -167,7 +167,7 @@ CHECKS: list[tuple[str, str, list[str]]] = [
     ("checks.catalog.expressions", "check", ["integration.invoke", "decision", "workflow.run", "has_source"]),
     ("checks.catalog.inputs", "check", ["integration.invoke", "decision"]),
     ("checks.catalog.limits", "check", ["may_pass_a_limit"]),
-    ("checks.catalog.sandboxes", "check", ["script.run", "grants_connections", "prompts_for_the_hub"]),
+    ("checks.catalog.sandboxes", "check", ["may_call_from_a_script", "grants_connections", "prompts_for_the_hub"]),
     ("checks.catalog.slack", "check", ["resolves_by_event"]),
     ("checks.catalog.tools", "check", ["integration.invoke", "decision"]),
     ("checks.data.children", "check", ["workflow.run"]),

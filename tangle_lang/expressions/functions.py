@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
+from tangle_lang.base.source import Span
 from tangle_lang.base.types import ANY, STRING, Type, array, record, union
 from tangle_lang.base.values import KIND_OF, Json, Kind, as_text, utf16_order, utf16_slice
 from tangle_lang.expressions.faults import ExpressionFault
@@ -72,16 +73,13 @@ class Function(NamedTuple):
 
     def misfit(self, call: Call) -> ExpressionFault | None:
         """Return the first way in which a call departs from the signature."""
-        advice = f"write `{self.signature}`"
         for position, argument in enumerate(call.arguments):
             parameter = self.parameter(position)
             if parameter is None:
-                return ExpressionFault(
-                    argument.span, f"`{self.name}` takes no further argument", advice
-                )
+                return self._departure(argument.span, f"`{self.name}` takes no further argument")
             if not parameter.accepts(argument):
                 wanted = _WANTED[parameter.takes]
-                return ExpressionFault(argument.span, f"`{self.name}` needs {wanted} here", advice)
+                return self._departure(argument.span, f"`{self.name}` needs {wanted} here")
             if (
                 parameter.most
                 and isinstance(argument, Constant)
@@ -91,10 +89,13 @@ class Function(NamedTuple):
                 return ExpressionFault(argument.span, message, "take more in a `script.run`")
         absent = self.parameters[len(call.arguments) :]
         if absent and absent[0].times != "optional":
-            return ExpressionFault(
-                call.span, f"`{self.name}` lacks its `{absent[0].name}` argument", advice
+            return self._departure(
+                call.span, f"`{self.name}` lacks its `{absent[0].name}` argument"
             )
         return None
+
+    def _departure(self, span: Span, message: str) -> ExpressionFault:
+        return ExpressionFault(span, message, f"write `{self.signature}`")
 
 
 def _elements(value: Json) -> list[Json]:

@@ -1,10 +1,10 @@
 """Finds a script's calls of the platform's modules, and the hosts that it fetches."""
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 
+from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.source import Span
 from tangle_lang.base.values import number
 from tangle_lang.base.wording import quote
@@ -31,8 +31,8 @@ from tangle_lang.scripts.tree import (
 
 _MAX_ARGUMENT_DEPTH = 16
 _KEYWORDS = {"true": True, "false": False, "null": None}
-_DECIMAL = re.compile(r"-?\d{1,15}(?:\.\d+)?")
-_URL = re.compile(r"""https?://([a-zA-Z0-9.-]+\.[a-zA-Z]{2,})(?=(?::\d+)?(?:[/?#]|["'`]\Z))""")
+_DECIMAL = lazy_pattern(r"-?\d{1,15}(?:\.\d+)?")
+_URL = lazy_pattern(r"""https?://([a-zA-Z0-9.-]+\.[a-zA-Z]{2,})(?=(?::\d+)?(?:[/?#]|["'`]\Z))""")
 
 
 class Calls:

@@ -1,12 +1,12 @@
 """Parses TypeScript with tree-sitter into a small tree whose positions count characters."""
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 
 import tree_sitter
 import tree_sitter_typescript
 
+from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.source import Span
 from tangle_lang.scripts.grammar_gaps import respelled
 from tangle_lang.scripts.records import SourceText
@@ -34,7 +34,7 @@ _ERASED = frozenset(
     }
 )
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t", **{char: char for char in "\\'\"`/$"}}
-_SURROGATE_OR_NUL = re.compile("[\0\ud800-\udfff]")
+_SURROGATE_OR_NUL = lazy_pattern("[\0\ud800-\udfff]")
 
 
 class ScriptNode:
@@ -140,7 +140,8 @@ class Tree:
         return self._offsets[min(byte, len(self.data))]
 
     def _parse(self, code: str) -> None:
-        self.data = _SURROGATE_OR_NUL.sub("\ufffd", code).encode()
+        is_plain = code.isascii() and "\0" not in code
+        self.data = (code if is_plain else _SURROGATE_OR_NUL.sub("\ufffd", code)).encode()
         self.raw = new_parser().parse(self.data).root_node
 
     def _convert(self) -> None:

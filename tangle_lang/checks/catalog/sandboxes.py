@@ -11,7 +11,12 @@ from tangle_lang.catalog.hub import Tool
 from tangle_lang.catalog.inputs import InputFault, input_faults
 from tangle_lang.checks.catalog.inputs import input_finding, merged
 from tangle_lang.checks.catalog.tools import tool_findings
-from tangle_lang.checks.preconditions import grants_connections, prompts_for_the_hub, when
+from tangle_lang.checks.preconditions import (
+    grants_connections,
+    may_call_from_a_script,
+    prompts_for_the_hub,
+    when,
+)
 from tangle_lang.checks.scripts.access import NOT_GRANTED
 from tangle_lang.checks.suggestions import Writer
 from tangle_lang.diagnostics.findings import Diagnostic, Edit, Fix, Rule
@@ -19,7 +24,7 @@ from tangle_lang.scripts.records import ToolArgument, ToolCall
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.hub_uses import described_tool, script_calls
 from tangle_lang.semantic.source_map import Placed
-from tangle_lang.semantic.tree import AgentRun, ScriptRun
+from tangle_lang.semantic.tree import AgentRun
 from tangle_lang.syntax.editing import edit_value
 from tangle_lang.syntax.offsets import span_in
 
@@ -34,7 +39,7 @@ TOOL_NEEDS_APPROVAL = Rule(
 )
 
 
-@when(ScriptRun, grants_connections, prompts_for_the_hub)
+@when(may_call_from_a_script, grants_connections, prompts_for_the_hub)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     """Report faults in the Hub calls that scripts make, and that agents are told to make."""
     for code, call in script_calls(analysis):
