@@ -12,16 +12,13 @@ from tangle_lang.base.wording import listing, plural
 from tangle_lang.cli.common import printable, wants_colour
 from tangle_lang.runtime.call_ids import CallId
 from tangle_lang.runtime.engine.events import Event
+from tangle_lang.runtime.inputs import essential_input
 from tangle_lang.runtime.results import Call, Run, Visit, dollars
-from tangle_lang.schema.language import STEP
-from tangle_lang.semantic.tree import AgentRun, ScriptRun
 
 _COLOURS = {"succeeded": "green", "failed": "red", "waiting": "yellow", "not_triggered": "yellow"}
 _WIDEST = 160
 _MOST_LINES = 8
 _INDENT = "    "
-_BULKY = {ScriptRun.kind: ("source",), AgentRun.kind: ("profile", "topology")}
-"""These keys are left out unless asked for, since the workflow shows them better."""
 
 
 class Timeline:
@@ -156,7 +153,7 @@ class Timeline:
         yield from (_label("note") + self._safe(note) for note in visit.notes)
 
     def _call(self, call: Call) -> Iterator[str]:
-        yield from self._field("input", self._essentials(call))
+        yield from self._field("input", call.input if self._verbose else essential_input(call))
         yield from self._details(dict(call.details))
         if call.child:
             yield from _indented(self._visits(call.child.timeline))
@@ -182,13 +179,6 @@ class Timeline:
         yield from self._text("logs", logs.rstrip("\n")) if logs else ()
         if not_sent:
             yield _label("live") + click.style(self._safe(f"not sent: {not_sent}"), fg="yellow")
-
-    def _essentials(self, call: Call) -> Json:
-        if self._verbose:
-            return call.input
-        defaults, bulky = _defaults(call.kind), _BULKY.get(call.kind, ())
-        given = call.input.items()
-        return {k: v for k, v in given if k not in bulky and defaults.get(k, defaults) != v}
 
     def _field(self, label: str, value: Json) -> Iterator[str]:
         """Prints a value on one line, or else a mapping with a line for each of its leaves."""
@@ -222,12 +212,6 @@ def _leaves(mapping: Json, prefix: str = "") -> Iterator[str]:
             yield from _leaves(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}: {compact_json(value)}"
-
-
-@cache
-def _defaults(kind: str) -> dict[str, Json]:
-    fields = STEP.fields[kind].shape.fields.values()
-    return {field.key: field.default for field in fields if field.default is not None}
 
 
 @cache

@@ -10,6 +10,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
+from itertools import islice
 
 from tangle_lang.base.redaction import Secrets
 from tangle_lang.base.source import Source, dotted
@@ -21,11 +22,15 @@ from tangle_lang.graph.run_path import draw_run, path_to_json
 from tangle_lang.ide.run_values import Readings
 from tangle_lang.ir.loaded import LoadedWorkflow
 from tangle_lang.runtime.encoding import run_to_json
+from tangle_lang.runtime.inputs import essential_input
 from tangle_lang.runtime.results import Call, Run, Visit, brief
 from tangle_lang.scenarios.records import overlaps_of
 from tangle_lang.scenarios.running import Runner
 from tangle_lang.semantic.tree import Step
 from tangle_lang.testing.results import CaseFailure, CaseResult, PlayedRun
+
+_MOST_CASES = 20
+"""One edit can fail hundreds of pinned cases, and a large run's trace takes a megabyte."""
 
 
 def trace_of_run(run: Run, runner: Runner, scenario: Json, now: datetime, secrets: Secrets) -> str:
@@ -41,13 +46,13 @@ def trace_of_run(run: Run, runner: Runner, scenario: Json, now: datetime, secret
 
 
 def traces_of_cases(results: Iterable[CaseResult], secrets: Secrets) -> str:
-    """Write a trace for each result that has kept its runs."""
+    """Write a trace for each of the first results that have kept their runs."""
+    kept = (result for result in results if result.played)
     return _written(
         [
             {"case": result.case.name, "file": os.path.abspath(result.source.name)}
             | _Tracer(_with_pin_failures(result), secrets).trace(result.source)
-            for result in results
-            if result.played
+            for result in islice(kept, _MOST_CASES)
         ]
     )
 
@@ -121,7 +126,6 @@ class _Tracer:
             yield {
                 "step": visit.step,
                 "box": step_key(steps[visit.step].index),
-                "kind": visit.kind,
                 "status": visit.status,
                 "round": rounds[visit.step],
                 "lap": lap,
@@ -141,14 +145,16 @@ class _Tracer:
             }
 
     def _call(self, call: Call) -> Json:
-        details = dict(call.details)
+        details, essential = dict(call.details), essential_input(call)
         logs = details.pop("logs", "")
         said = {"input": call.input, "output": call.output, "error": call.error, "logs": logs}
         return {
             "title": str(call.id) + (f", attempt {call.attempt}" if call.attempt > 1 else ""),
+            "kind": call.kind,
             "status": call.status,
             "origin": call.origin,
             "child": call.child and self._numbers[id(call.child)],
+            "settings": [key for key in call.input if key not in essential],
             **self._secrets.hide(said | {"details": details}),
         }
 

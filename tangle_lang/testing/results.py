@@ -73,7 +73,7 @@ class CaseFailure(NamedTuple):
             None if each is MISSING else each for each in (self.expected, self.actual)
         )
         head = {"message": self.message, "expected": expected, "actual": actual, "help": self.help}
-        return head | self.range.to_json()
+        return head | self.range.to_json() | ({"isOfPin": True} if self.is_of_pin else {})
 
 
 class Counterexample(NamedTuple):
