@@ -7,16 +7,21 @@ from pathlib import Path
 from lsprotocol import types as lsp
 
 from tangle_lang.base.errors import FileError
-from tangle_lang.base.source import Span, spans_touch
+from tangle_lang.base.source import Source, Span, spans_touch
+from tangle_lang.diagnostics.findings import apply_edits
 from tangle_lang.ide.actions import CodeAction, fix_everything, quick_fixes, rewrites
-from tangle_lang.ide.cases import Draft, append_case, new_test_file
+from tangle_lang.ide.cases import Draft, append_case, new_test_file, saved_case
 from tangle_lang.ide.rename import Change
-from tangle_lsp.documents import OpenDocument
+from tangle_lsp.convert import Converter
+from tangle_lsp.documents import OpenDocument, key_of
 from tangle_lsp.server import Server
 
 _QUICK_FIX, _FIX_ALL, _REWRITE = _KINDS = ["quickfix", "source.fixAll", "refactor.rewrite"]
 _SHOW_RUN = "tangle.showRun"
 _APPLY_EDIT = "tangle.applyEdit"
+_OPEN_CASE = "tangle.openCase"
+_SAVE = "Save the run as a test case"
+_ADVICE = "this case expects what happens today; change its `expect` to what should happen"
 _LITERALS = "text_document.code_action.code_action_literal_support"
 
 
@@ -31,18 +36,29 @@ def register(server: Server) -> None:
         if server.capability(_LITERALS):
             return actions
         return [
-            each.command or lsp.Command(each.title, _APPLY_EDIT, arguments=[each.edit])
+            (not each.edit and each.command)
+            or lsp.Command(each.title, _APPLY_EDIT, arguments=[each.edit])
             for each in actions
         ]
 
 
-def register_command(server: Server) -> None:
-    """Serve a client that takes only commands as actions. Call this once the client is known."""
+def register_commands(server: Server) -> None:
+    """Register the commands that actions name. Call this once the client is known."""
+
+    def open_case(uri: str, place: lsp.Range, is_new: bool) -> None:
+        if server.capability("window.show_document.support"):
+            server.window_show_document(lsp.ShowDocumentParams(uri, None, True, place))
+        elif not is_new:
+            line = place.start.line + 1
+            server.tell(f"the case is at {key_of(uri)}:{line}", lsp.MessageType.Info)
+        if is_new:
+            server.tell(_ADVICE, lsp.MessageType.Info)
 
     def apply_edit(edit: lsp.WorkspaceEdit) -> None:
         server.workspace_apply_edit(lsp.ApplyWorkspaceEditParams(edit))
 
-    if not server.capability(_LITERALS):
+    server.command(_OPEN_CASE)(open_case)
+    if not server.capability(_LITERALS):  # It takes only commands as actions.
         server.command(_APPLY_EDIT)(apply_edit)
 
 
@@ -72,24 +88,43 @@ def _on_runs(server: Server, document: OpenDocument, span: Span) -> Iterator[lsp
             run = {"uri": document.uri, "scenario": scenario, "title": diagnostic.code}
             show = lsp.Command("Show the run that shows this", _SHOW_RUN, arguments=[run])
             yield lsp.CodeAction(show.title, _QUICK_FIX, about, command=show)
-        if document.is_on_disk and (edit := _saving(server, document, drafts)):
-            yield lsp.CodeAction("Save the run as a test case", _QUICK_FIX, about, edit=edit)
+        if document.is_on_disk and (saving := _saving(server, document, drafts)):
+            saving.diagnostics = about
+            yield saving
 
 
 def _saving(
     server: Server, document: OpenDocument, drafts: Sequence[Draft]
-) -> lsp.WorkspaceEdit | None:
-    """Add a case to the first test file that can take it, or else to a new one."""
+) -> lsp.CodeAction | None:
+    """Open the case that has the run, or add one to the first test file that can take it."""
+    sources = {}
+    for draft in drafts:
+        with suppress(FileError):
+            sources[draft.path] = source = server.files.read(draft.path)
+            if saved_case(source, draft):
+                title = "Open the test case that plays this run"
+                return _opening(server, title, source, draft, None)
     operations = server.capability("workspace.workspace_edit.resource_operations") or ()
     for draft in drafts:
-        if server.unsaved.status(draft.path):
-            with suppress(FileError):
-                source = server.files.read(draft.path)
-                if edit := append_case(source, draft):
-                    return server.workspace_edit([Change(source, [edit])])
-        elif "create" in operations and not draft.defaults:
-            return _creating(Path(draft.path).as_uri(), new_test_file(draft, document.source.name))
+        if (old := sources.get(draft.path)) and (edit := append_case(old, draft)):
+            new = Source(apply_edits(old.text, [edit]), old.name)
+            return _opening(server, _SAVE, new, draft, server.workspace_edit([Change(old, [edit])]))
+        if "create" in operations and not (draft.defaults or server.unsaved.status(draft.path)):
+            new = Source(new_test_file(draft, document.source.name), draft.path)
+            creating = _creating(Path(draft.path).as_uri(), new.text)
+            return _opening(server, _SAVE, new, draft, creating)
     return None
+
+
+def _opening(
+    server: Server, title: str, source: Source, draft: Draft, edit: lsp.WorkspaceEdit | None
+) -> lsp.CodeAction:
+    """Make the action that shows a case. `source` is its file as `edit` leaves it."""
+    uri = server.converter(source).uri
+    convert = Converter(uri, Source(source.text), server.encoding, "")
+    place = convert.range(saved_case(source, draft) or (0, 0))
+    command = lsp.Command(title, _OPEN_CASE, arguments=[uri, place, edit is not None])
+    return lsp.CodeAction(title, _QUICK_FIX, edit=edit, command=command)
 
 
 def _creating(uri: str, text: str) -> lsp.WorkspaceEdit:

@@ -43,7 +43,7 @@ def serve(client_process_id: int | None = None) -> None:
         commands = options.get("clientCommands") if isinstance(options, dict) else None
         server.client_commands = commands if isinstance(commands, list) else []
         exit_with(params.process_id, server.loop)
-        actions.register_command(server)
+        actions.register_commands(server)
 
     exit_with(client_process_id, server.loop)
     # Python could not close `sys.stdin` at exit while a thread is reading it.

@@ -7,8 +7,8 @@ from textwrap import dedent, indent
 from typing import NamedTuple
 
 from tangle_lang.base.paths import portable
-from tangle_lang.base.source import Source
-from tangle_lang.base.values import Json
+from tangle_lang.base.source import Source, Span
+from tangle_lang.base.values import Json, same
 from tangle_lang.diagnostics.findings import Diagnostic, Edit, apply_edits
 from tangle_lang.syntax.loader import load
 from tangle_lang.syntax.nodes import Mapping, Node, Sequence
@@ -41,6 +41,19 @@ def new_test_file(draft: Draft, workflow: str) -> str:
 def defaults_of(root: Node) -> Json:
     defaults = root.get("defaults")
     return (defaults and defaults.value) or {}
+
+
+def saved_case(source: Source, draft: Draft) -> Span | None:
+    """Find the `expect`, or else the start, of a case that already plays a draft's run."""
+    root = load(source).root
+    for case in root.elements("cases") if defaults_of(root) == draft.defaults else ():
+        if isinstance(case, Mapping) and same(_run_of(case.value), _run_of(draft.case)):
+            return case.keys["expect"].span if "expect" in case.keys else (case.start, case.start)
+    return None
+
+
+def _run_of(case: Json) -> Json:
+    return {key: value for key, value in case.items() if key not in ("name", "expect", "pinned")}
 
 
 def append_case(source: Source, draft: Draft) -> Edit | None:

@@ -23,7 +23,11 @@ defaults: { mocks: { merge: { error: down } } }
 cases:
 - { name: down, answers: { gate: { choice: approve } }, expect: { error: down } }
 """
-CLIENT = {**LITERALS, "workspace": {"workspaceEdit": {"resourceOperations": ["create"]}}}
+CLIENT = {
+    **LITERALS,
+    "workspace": {"workspaceEdit": {"resourceOperations": ["create"]}},
+    "window": {"showDocument": {"support": True}},
+}
 
 
 @pytest.fixture
@@ -77,6 +81,26 @@ def test_a_run_is_saved_as_a_case_that_passes(project, tests, saved_in):
     done = run("test", ".", "--format", "json", cwd=project.root)
     assert done.returncode == 0, done.stdout + done.stderr
     assert len(json.loads(done.stdout)["cases"]) == len(tests) + 1
+
+
+def test_a_saved_case_is_opened_at_what_to_change_and_never_added_twice(project):
+    write(project.root, {"a.test.yml": "workflow: a.yml\n" + CASES})
+    server = project.server
+    saving = explored(project)[1]["Save the run as a test case"]
+    project.apply(saving["edit"])
+    server.request("workspace/executeCommand", saving["command"])
+    shown = server.next(lambda message: message.get("method") == "window/showDocument")["params"]
+    assert project.place({"uri": shown["uri"], "range": shown["selection"]})[::2] == (
+        "a.test.yml",
+        "expect",
+    )
+    assert "change its `expect`" in server.shown()
+    [found] = saving["diagnostics"]
+    context = {"diagnostics": [found]}
+    actions = server.ask("codeAction", project.uri("a.yml"), range=found["range"], context=context)
+    [again] = [each for each in actions if "test case" in each["title"]]
+    assert "edit" not in again
+    assert again["command"]["arguments"][:2] == [shown["uri"], shown["selection"]]
 
 
 def test_a_search_that_fails_is_not_taken_for_a_clean_one(tmp_path):

@@ -55,7 +55,7 @@ def test_a_client_without_literals_gets_commands(tmp_path):
     with Session(tmp_path, {"workspace": {"applyEdit": True}}) as server:
         server.open(URI, TEXT)
         fix, *_ = server.ask("codeAction", URI, range=LINE, context={"diagnostics": []})
-        assert server.capabilities["executeCommandProvider"]["commands"] == [fix["command"]]
+        assert fix["command"] in server.capabilities["executeCommandProvider"]["commands"]
         server.request("workspace/executeCommand", {k: fix[k] for k in ("command", "arguments")})
         asked = server.next(lambda message: message.get("method") == "workspace/applyEdit")
         assert [each["newText"] for each in asked["params"]["edit"]["changes"][URI]] == ["seconds"]
