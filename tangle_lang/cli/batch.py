@@ -48,7 +48,7 @@ def check_files(names: list[str], job: Job) -> Iterator[Outcome]:
     """Give one outcome for each name, in their order."""
     # Forked workers inherit the projects, and all that the first file has loaded.
     for folder in dict.fromkeys(map(os.path.dirname, names)):
-        shared_workspace(job.rejudge_guards).projects.of_folder(folder)
+        shared_workspace(job.rejudge_guards).preload(folder)
     yield from (_check(name, job) for name in names[:1])
     gc.freeze()
     spread = map if STDIN in names else parallel_map

@@ -37,6 +37,7 @@ class Verification:
         self._sources: dict[str, Source] = {}
         """Each file is under its real path."""
         self._unread: list[FileResult] = []
+        self._fleets: list[Fleet] = []
 
     @property
     def files(self) -> int:
@@ -60,7 +61,7 @@ class Verification:
         """Run every stage. `progress` is called often while one works."""
         units = self._units()
         workflows = [each.source for each in units if each.is_workflow]
-        fleets = fleets_of(self.workspace, workflows)
+        fleets = self._fleets = fleets_of(self.workspace, workflows)
         results = list(spread(Stages(self.workspace, self.limits, fleets, progress).run, units))
         by_file = {each.file: each for each in results}
         typed = list(self._type_errors(workflows, by_file, progress))
@@ -75,7 +76,7 @@ class Verification:
     @cached_property
     def _settled(self) -> set[str]:
         unsettled = {os.path.realpath(each.file) for each in self.results if not each.is_whole}
-        projects = (os.path.realpath(each.configuration.name) for each in self.workspace.projects)
+        projects = (os.path.realpath(each.settings.source.name) for each in self._fleets)
         return {*self._sources, *projects} - unsettled
 
     def _units(self) -> list[Unit]:

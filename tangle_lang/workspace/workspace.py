@@ -65,6 +65,8 @@ class Workspace:
         self.rejudge_guards = rejudge_guards
         self._forgiving = forgiving
         self._inputs: set[str] = set()
+        self._used: dict[str, Project] = {}
+        """By root, the projects whose settings applied to a file. A search meets others too."""
         self._unreadable: dict[str, str] = {}
         self._workflows: dict[str, LoadedWorkflow] = {}
         self._real_paths: dict[str, str] = {}
@@ -74,7 +76,13 @@ class Workspace:
     def refresh(self) -> None:
         """Forget what may have changed. A process that lives long calls this between jobs."""
         self.projects.refresh()
-        for known in (self._inputs, self._unreadable, self._workflows, self._real_paths):
+        for known in (
+            self._inputs,
+            self._used,
+            self._unreadable,
+            self._workflows,
+            self._real_paths,
+        ):
             known.clear()
         if self._index:
             self._index.expire()
@@ -109,9 +117,14 @@ class Workspace:
             return environment
         return environment._replace(rejudge_guards=self.rejudge_guards)
 
+    def preload(self, folder: str) -> None:
+        """Read the settings of a folder whose files will be checked, without raising its faults."""
+        project = self.projects.of_folder(folder)
+        self._used[project.root] = project
+
     def warnings(self) -> Iterator[str]:
         """Say what is amiss, though harmless, in the configurations that have been used."""
-        for project in self.projects:
+        for project in self._used.values():
             source = project.configuration
             for each in project.warnings:
                 line = source.position(each.span[0]).line
@@ -288,6 +301,7 @@ class Workspace:
 
     def _vetted(self, project: Project) -> Project:
         """Return a project, after raising its first fault unless the workspace is forgiving."""
+        self._used[project.root] = project
         if not self._forgiving:
             project.require_valid()
         return project

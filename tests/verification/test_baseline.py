@@ -145,3 +145,12 @@ def test_a_baseline_as_windows_saves_it(tmp_path, encoding):
     accept(tmp_path, {"ship.yml": SHIP})
     text = (tmp_path / "b.json").read_text().replace("\n", "\r\n")
     assert left(tmp_path, {"b.json": text.encode(encoding)}) == []
+
+
+def test_checking_one_project_says_nothing_of_another(tmp_path):
+    idle = '[[require]]\nname = "a"\ntool = "no.such.tool"\nnever = true\n'
+    other = {"b/tangle-lang.toml": idle + '[severity]\nstep_id_in_if = "off"', "b/b.yml": CLEAN}
+    accept(tmp_path, {"tangle-lang.toml": "", "a.yml": CLEAN, **other})
+    done = accept(tmp_path, {}, "a.yml")
+    assert [each["code"] for each in entries(tmp_path)] == ["idle_requirement"]
+    assert "retired" not in done.stderr

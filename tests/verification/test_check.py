@@ -163,3 +163,13 @@ REPEATS = """
 def test_a_fault_that_a_trial_shows_too_is_told_once_with_its_scenario(steps, code):
     (found,) = (e for e in api.check(workflow(steps))["diagnostics"] if e["severity"] != "hint")
     assert (found["stage"], found["code"], "scenario" in found) == ("validate", code, True)
+
+
+def test_without_deno_the_other_stages_run_and_nothing_passes(tmp_path):
+    write(tmp_path, {"ship.yml": SHIP, "throws.yml": THROWS, "lib/deno.py": "raise ImportError"})
+    status, result = checked(tmp_path, env={"PYTHONPATH": str(tmp_path / "lib")})
+    assert (status, result["passed"]) == (2, False)
+    assert ("ship.yml", "explore", "unapproved_write") in problems(result)
+    assert result["verdict"]["notRun"] == [
+        "throws.yml: it was not simulated, as scripts cannot run here"
+    ]
