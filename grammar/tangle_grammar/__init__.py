@@ -1,11 +1,13 @@
 """The Lark grammar of Tangle's expressions and condition paths."""
 
+import os
 import sys
 from importlib.util import cache_from_source
-from pathlib import Path
 from typing import Literal
 
-GRAMMAR = Path(__file__).with_name("expression.lark").read_text(encoding="utf-8")
+_FOLDER = os.path.dirname(__file__)  # pathlib is slow to import.
+with open(os.path.join(_FOLDER, "expression.lark"), encoding="utf-8") as _file:
+    GRAMMAR = _file.read()
 
 
 def tables_cache() -> str | Literal[False]:
@@ -13,5 +15,5 @@ def tables_cache() -> str | Literal[False]:
 
     As with bytecode, no new file is written under `sys.dont_write_bytecode`.
     """
-    path = Path(cache_from_source(__file__)).with_suffix(".lark")
-    return str(path) if path.exists() or not sys.dont_write_bytecode else False
+    path = os.path.splitext(cache_from_source(__file__))[0] + ".lark"
+    return path if os.path.exists(path) or not sys.dont_write_bytecode else False
