@@ -237,3 +237,19 @@ def test_a_write_to_another_repository_starts_nothing(repo, loops):
           input: {{ owner: "${{trigger.payload.repository.owner.login}}", repo: {repo}, title: t }}
     """
     assert codes(text) == ["triggers_itself"] * loops
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    "payload",
+    [
+        "{ a: { b: [{ password: a1b2c3d4e5 }] } }",
+        "{ İİİİİİİİİİİİ: İİİİİİİİİİİİ, a: { password: a1b2c3d4e5 } }",
+        '{ key: 1, a: { "pa\\u0073sword": a1b2c3d4e5 } }',
+        "{ a: &name password, b: { name: *name, value: a1b2c3d4e5 } }",
+        "{ a: 'İİİİİİİİİİİİ X-Api-Key: a1b2c3d4e5' }",
+    ],
+)
+def test_a_name_marks_a_credential_however_it_is_written(payload, newline):
+    text = workflow(f"- notify: {{ url: 'https://example.com', payload: {payload} }}\n")
+    assert found(text.replace("\n", newline)) == [("credential_in_file", "a1b2c3d4e5")]

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from cli.folders import CLEAN, TYPO, write
-from support import COMMAND, run
+from support import COMMAND, run, workflow
 from tangle_lang import __version__, api
 
 HEAVY = {"pydantic", "lark", "ruamel", "networkx", "jsonschema", "pygls"}
@@ -14,7 +14,8 @@ HEAVY = {"pydantic", "lark", "ruamel", "networkx", "jsonschema", "pygls"}
 def imported(*arguments, stdin=""):
     command = [sys.executable, "-X", "importtime", COMMAND, *arguments]
     log = subprocess.run(command, input=stdin, capture_output=True, text=True, check=True).stderr
-    return {line.rpartition("|")[2].strip().partition(".")[0] for line in log.splitlines()}
+    modules = {line.rpartition("|")[2].strip() for line in log.splitlines()}
+    return modules | {each.partition(".")[0] for each in modules}
 
 
 def test_compile_prints_the_ir():
@@ -53,6 +54,17 @@ def test_a_clean_file_loads_no_library_that_it_does_not_need(tmp_path):
     write(tmp_path, {"a.yml": CLEAN, "tangle-lang.toml": '[severity]\nunknown_step = "off"'})
     needless = {"pydantic", "networkx", "jsonschema", "pygls", "rapidfuzz", "subprocess"}
     assert not imported("validate", tmp_path / "a.yml") & needless
+
+
+def test_a_sound_file_loads_neither_the_solver_nor_the_wording_of_faults():
+    text = workflow("""
+        - notify: { url: 'https://example.com', payload: { a: '${first(trigger.items)}' } }
+          if: { path: trigger.draft, op: eq, value: false }
+    """)
+    needless = {"solver", "syntax.errors", "schema.faults", "semantic.effects", "scripts"}
+    loaded = imported("validate", "-", stdin=text)
+    assert "tangle_lang.expressions.grammar" in loaded
+    assert not loaded & {f"tangle_lang.{each}" for each in needless}
 
 
 @pytest.mark.parametrize(
