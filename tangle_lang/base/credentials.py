@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from tangle_lang.base.credential_names import (
@@ -53,8 +53,6 @@ _FORMATS = [
         r"[A-Za-z0-9+/]{16}[\w+/=\s\\]*",
     ),
 ]
-# A search for the literal prefix is many times quicker than the pattern, and seldom succeeds.
-_SEARCHES = [(re.split(r"[^\w-]", pattern)[0], name, pattern) for name, pattern in _FORMATS]
 _GLUED = r"[^\W_](?<!\\[nrt])(?<!%[0-9A-Fa-f]{2})"
 """A letter before a prefix makes it the end of a longer word, unless it ends an escape (`%20`)."""
 _KEPT_PREFIX = 6
@@ -160,12 +158,26 @@ def looks_real(secret: str) -> bool:
 
 
 def _of_known_formats(text: str) -> Iterator[Credential]:
-    """Yield the credentials in a text that have a known format, such as a GitHub token's."""
-    for prefix, noun, pattern in _SEARCHES:
-        if prefix in text:
+    """Find the tokens of known formats. One pass over the text rules out most of the prefixes."""
+    pairs = _before_separators(text)
+    for prefix, its_pairs, noun, pattern in _prefixed_formats():
+        if its_pairs <= pairs and prefix in text:
             for found in re.finditer(pattern, text):
                 if not (found.start() and re.compile(_GLUED).match(text, found.start() - 1)):
                     yield Credential(noun, found.span(), has_known_format=True)
+
+
+@cache
+def _prefixed_formats() -> list[tuple[str, set[str], str, str]]:
+    """List each format after its literal prefix, which is far quicker to find than the pattern."""
+    prefixes = (re.split(r"[^\w-]", pattern, maxsplit=1)[0] for _, pattern in _FORMATS)
+    formats = zip(prefixes, _FORMATS, strict=True)
+    return [(prefix, _before_separators(prefix), *known) for prefix, known in formats]
+
+
+def _before_separators(text: str) -> set[str]:
+    """Return each pair of characters that a `_` or `-` follows, as `hp` in `ghp_`."""
+    return {piece[-2:] for piece in text.replace("-", "_").split("_")[:-1] if len(piece) > 1}
 
 
 def _places_to_search(text: str, lines: list[Span]) -> Iterator[tuple[str, str, Span]]:
