@@ -47,13 +47,13 @@ class Act(NamedTuple):
 
     @property
     def target(self) -> str:
-        """The tool, URL or workflow that it calls, or else the kind of action."""
+        """Return the tool, URL or workflow that it calls, or else the kind of action."""
         named = (self.request.get(key) for key in ("path", "url", "workflow"))
         return next((each for each in named if isinstance(each, str)), self.action)
 
     @property
     def text(self) -> str:
-        """A phrase to follow its step's name."""
+        """Describe the act in a phrase that follows its step's name."""
         phrases = {"question": "asks its question", "wait": "waits"}
         return phrases.get(self.kind, f"calls `{self.target}`")
 

@@ -25,7 +25,7 @@ class CallId(NamedTuple):
 
     @property
     def mock_ids(self) -> "tuple[CallId, ...]":
-        """The ids under which a scenario may mock this call, the most exact first."""
+        """List the ids under which a scenario may mock this call, the most exact first."""
         return (self,) if self.part is None else (self, self._replace(part=None))
 
     def __str__(self) -> str:
@@ -41,12 +41,12 @@ class NoSuchCall(NamedTuple):
 
 
 def step_named_in(key: str) -> str:
-    """Gives the step that a mock's key names, even if the rest of the key is malformed."""
+    """Return the step that a mock's key names, even if the rest of the key is malformed."""
     return key.partition(".")[0]
 
 
 def mockable_calls(step: Step) -> Iterator[tuple[CallId, Action]]:
-    """Yields each call of a step that takes a mock. A `foreach` has one for all its items."""
+    """Yield each call of a step that takes a mock. A `foreach` has one for all its items."""
     action = step.action
     if isinstance(action, Parallel):
         for part, branch in enumerate(action.children):
@@ -60,14 +60,14 @@ def mockable_calls(step: Step) -> Iterator[tuple[CallId, Action]]:
 
 
 def served_actions(step: Step, call_id: CallId) -> list[Action]:
-    """Gives the actions whose calls a mock under this id can serve."""
+    """Return the actions whose calls a mock under this id can serve."""
     if isinstance(step.action, Foreach):
         call_id = call_id._replace(part=None)
     return [action for each, action in mockable_calls(step) if call_id in each.mock_ids]
 
 
 def caller_of(step: Step, call_id: CallId) -> Action | None:
-    """Give the action of a step that makes a call. There is none for a decision's post."""
+    """Return the action of a step that makes a call. There is none for a decision's post."""
     action = step.action
     if action.children:
         action = action.children[min(call_id.part or 0, len(action.children) - 1)]
@@ -77,7 +77,7 @@ def caller_of(step: Step, call_id: CallId) -> Action | None:
 
 
 def why_unmockable(step: Step, key: str) -> NoSuchCall | None:
-    """Explains why a key that starts with this step's id would serve no call."""
+    """Explain why a key that starts with this step's id would serve no call."""
     name, call_id = step.id, CallId.parse(key)
     if call_id and served_actions(step, call_id):
         return None

@@ -10,7 +10,10 @@ from tangle_lang.runtime.results import Failure, Verdict
 
 
 def judge(condition: Condition, evaluator: Evaluator) -> Verdict:
-    """Raises `Failure` if the condition cannot be evaluated."""
+    """Evaluate a condition, and return the verdict with the values read.
+
+    Raises `Failure` if the condition cannot be evaluated.
+    """
     with evaluating():
         holds = evaluator.holds(condition)
     paths = (comparison.path for comparison in comparisons_in(condition))
@@ -19,7 +22,7 @@ def judge(condition: Condition, evaluator: Evaluator) -> Verdict:
 
 @contextmanager
 def evaluating() -> Iterator[None]:
-    """Turns an error in an expression into the failure of its step."""
+    """Turn an error in an expression into the failure of its step."""
     try:
         yield
     except EvaluationError as error:

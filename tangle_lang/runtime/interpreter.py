@@ -116,7 +116,7 @@ class _Runs:
 
 
 def _is_triggered(program: Program, run: Run, now: datetime) -> bool:
-    """If the trigger does not start the run, this says why in the run's record."""
+    """Tell whether the trigger starts the run. If it does not, the run's record says why."""
     try:
         refusals = why_not_fired(program, run.trigger, now)
     except Failure as failure:

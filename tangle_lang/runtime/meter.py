@@ -19,7 +19,10 @@ _NODE = 16
 
 
 class TooLargeError(WholeRunAbortedError):
-    """The limit is ours and not the platform's, so it ends the parents of the run as well."""
+    """A run grew past what tangle-lang keeps.
+
+    The limit is ours and not the platform's, so it ends the parents of the run as well.
+    """
 
     def __init__(self, message: str) -> None:
         super().__init__("RUN_TOO_LARGE", message)
@@ -35,13 +38,14 @@ class Meter:
             raise TooLargeError(f"at `{step}` the run grew past the 128 MiB that tangle-lang keeps")
 
     def spend_on_text(self, values: list[Json], step: str) -> None:
-        """Charges for values before they are written out as one text."""
+        """Charge for values before they are written out as one text."""
         if (size := size_of(values)) > MOST_IN_A_TEXT:
             raise TooLargeError(f"a text of `{step}` grew past the 16 MiB that tangle-lang expands")
         self.spend(size, step)
 
 
 def size_of(value: Json) -> int:
+    """Estimate the bytes that keeping and printing a value takes."""
     if isinstance(value, str):  # a backslash doubles each time that JSON is put inside JSON
         return _NODE + len(value) + 3 * value.count("\\")
     if isinstance(value, dict):

@@ -29,7 +29,7 @@ def is_marked(text: str) -> bool:
 
 
 def stand_in(kind: str, config: Json, name: str, catalog: Catalog) -> Json:
-    """Gives the plain placeholder of a call, whose texts are marked with `name`."""
+    """Return the plain placeholder of a call, whose texts are marked with `name`."""
     if kind in _KNOWN:
         return deepcopy(_KNOWN[kind])
     if kind == IntegrationInvoke.kind:
@@ -41,7 +41,7 @@ def stand_in(kind: str, config: Json, name: str, catalog: Catalog) -> Json:
 
 
 def agent_output(config: Json, name: str, text: str | None = None) -> Json:
-    """Gives what an agent with this config returns when it writes `text`."""
+    """Return what an agent with this config returns when it writes `text`."""
     topology = config.get("topology", {})
     output = {
         "text": marked(f"{name}.text") if text is None else text,
@@ -67,7 +67,7 @@ def tool_result(path: str, name: str, catalog: Catalog) -> Json:
 
 
 def sample(shape: Type, name: str, depth: int = _DEEPEST) -> Json:
-    """Gives the plainest value of a type. Each text in it says what it stands for."""
+    """Return the plainest value of a type. Each text in it says what it stands for."""
     if shape.values:
         return shape.values[0]
     if "string" in shape.kinds:

@@ -71,7 +71,7 @@ class Clause(NamedTuple):
 
     @property
     def matched(self) -> str | None:
-        """The words that `contains` found in a text, with those around them."""
+        """Return the words that `contains` found in a text, with those around them."""
         _, op, words = self.comparison
         is_search = op == "contains" and isinstance(self.found, str)
         if is_search and self.comparison.holds_for(self.found):
@@ -93,7 +93,7 @@ class Verdict(NamedTuple):
 
     @property
     def deciding(self) -> list[Clause]:
-        """The first clause that settles it alone, or all of them where it takes all."""
+        """List the clauses that decide the verdict: the first that does so alone, or else all."""
         return _decide(self.condition, dict(self.readings), is_negated=False)[1]
 
     def __str__(self) -> str:
@@ -187,7 +187,7 @@ class Visit:
 
     @property
     def ran(self) -> bool:
-        """Whether the step was neither skipped nor cancelled before its first call."""
+        """Tell whether the step was neither skipped nor cancelled before its first call."""
         return self.status != "skipped" and (self.status != "cancelled" or bool(self.calls))
 
 
@@ -207,7 +207,7 @@ class StepResult:
 
     @property
     def visits(self) -> int:
-        """How often the step ran. Skips do not count."""
+        """Count the times that the step ran. Skips do not count."""
         return sum(visit.ran for visit in self.timeline)
 
     @property
@@ -307,7 +307,7 @@ class Run:
         return [self, *self.meanwhile]
 
     def walk(self) -> "Iterator[Run]":
-        """Yields this run and the runs of all the workflows below it."""
+        """Yield this run and the runs of all the workflows below it."""
         yield self
         for visit in self.timeline:
             for call in visit.calls:
@@ -315,7 +315,7 @@ class Run:
 
 
 def brief(value: Json) -> str:
-    """Writes a value as short JSON. It keeps the end of a text, where an agent's verdict is."""
+    """Write a value as short JSON. It keeps the end of a text, where an agent's verdict is."""
     if value is MISSING:
         return "missing"
     text, half = compact_json(value), _LONGEST_VALUE // 2
@@ -341,6 +341,6 @@ def _excerpt(text: str, words: str) -> str:
 
 
 def dollars(amount: Decimal | float) -> str:
-    """Writes an amount in cents, or with as many as six decimals if it needs them."""
+    """Write an amount in cents, or with as many as six decimals if it needs them."""
     whole, _, fraction = f"{amount:.6f}".partition(".")
     return f"${whole}.{fraction.rstrip('0'):0<2}"

@@ -22,14 +22,14 @@ class Delivery(NamedTuple):
 
     @property
     def as_trigger(self) -> Json:
-        """The value of the root `trigger` for this delivery."""
+        """Return the value of the root `trigger` for this delivery."""
         if self.kind == "provider_event":
             return {"payload": self.body, "event": self.event, "provider": self.provider}
         return self.body
 
     @property
     def passes_triggers_by(self) -> bool:
-        """Whether it starts a run whatever the workflow's triggers and their filters are."""
+        """Tell whether it starts a run whatever the workflow's triggers and their filters are."""
         return self.kind in ("parent", "manual")
 
     def __str__(self) -> str:

@@ -23,7 +23,7 @@ class Store:
         self._copy: dict[str, Json] | None = None
 
     def as_of_now(self) -> Mapping[str, Json]:
-        """Return a copy of the values, which is the same one until they change."""
+        """Return a copy of the values. The same copy is returned until they change."""
         if self._copy is None:
             self._copy = dict(self.values)
         return self._copy
@@ -52,7 +52,7 @@ class Store:
         return {"value": self.values[key], "version": self._versions[key]}
 
     def set(self, key: str, value: Json) -> int:
-        """Gives the new version. A key's first is 1."""
+        """Store a value, and return its new version. A key's first is 1."""
         if (size := utf8_length(compact_json(value))) > MAX_VALUE_BYTES:
             message = f"a state value may hold 64 KiB, and this has {size:,} bytes"
             raise Failure("KV_VALUE_TOO_LARGE", message)
@@ -61,7 +61,7 @@ class Store:
         return self._write(key, value)
 
     def compare_and_swap(self, key: str, expected: Json, value: Json) -> int:
-        """A key that is not set is at version 0."""
+        """Store a value if its key is at the expected version. A key that is not set is at 0."""
         if (version := self._versions.get(key, 0)) != (expected or 0):
             message = f"`{key}` is at version {version}, not {compact_json(expected)}"
             raise Failure("KV_VERSION_CONFLICT", message)
@@ -90,7 +90,10 @@ class Memory:
         return self._stores[workflow_id]
 
     def new_run_id(self, first: str | None) -> str:
-        """`first` is the id that a scenario gives its run. Children are numbered after it."""
+        """Return the next run's id.
+
+        `first` is the id that a scenario gives its run. Children are numbered after it.
+        """
         self._runs += 1
         if first is None:
             return f"wfrun_local{self._runs}"

@@ -34,7 +34,7 @@ _LONGEST_ESCAPE = len("\\u0000")
 
 
 def why_not_fired(program: Program, delivery: Delivery, now: datetime) -> list[str]:
-    """Gives a reason for each entry of `on`, or none if some entry fires. Raises `Failure`."""
+    """List why each entry of `on` does not fire, or nothing if one does. Raises `Failure`."""
     if delivery.passes_triggers_by:
         return []
     reasons, unknown = [], None
@@ -53,7 +53,7 @@ def why_not_fired(program: Program, delivery: Delivery, now: datetime) -> list[s
 
 
 def manual_trigger(inputs: Mapping[str, Json]) -> dict[str, Json]:
-    """Builds the `trigger` of a manual run, whose inputs are text at dotted paths."""
+    """Build the `trigger` of a manual run, whose inputs are text at dotted paths."""
     trigger: dict[str, Json] = {}
     for key, value in inputs.items():
         *outer, name = key.split(".", MAX_INPUT_DOTS)
@@ -67,14 +67,14 @@ def manual_trigger(inputs: Mapping[str, Json]) -> dict[str, Json]:
 
 
 def unapplied_scopes(program: Program, delivery: Delivery) -> list[str]:
-    """Gives a note for each dimension of a `scope` whose place in the payload is not known."""
+    """Return a note for each dimension of a `scope` whose place in the payload is not known."""
     scopes = (row.scope or {} for row in program.triggers if row.event == delivery.event)
     unknown = dict.fromkeys(name for each in scopes for name in each if name not in SCOPE_PATHS)
     return [f"the `scope` of `{name}` is not applied, as it is undocumented" for name in unknown]
 
 
 def hook_refusal(delivery: Delivery) -> str | None:
-    """Explains why the workflow's own hook turns a body away, if it does."""
+    """Explain why the workflow's own hook turns a body away, if it does."""
     if not isinstance(delivery.body, dict):
         return "a webhook's body must be a JSON object"
     if size_of(delivery.body) * _LONGEST_ESCAPE <= MAX_WEBHOOK_BYTES:  # Writing it out is slower.
@@ -85,6 +85,7 @@ def hook_refusal(delivery: Delivery) -> str | None:
 
 
 def _refusal(rows: list[TriggerRow], delivery: Delivery, now: datetime) -> str | None:
+    """Return why one entry of `on` does not fire for a delivery, or None if it does."""
     row = rows[0]
     if (row.kind, row.provider, row.event) != (delivery.kind, delivery.provider, delivery.event):
         wanted = delivery._replace(kind=row.kind, provider=row.provider, event=row.event)  # type: ignore[arg-type]
@@ -100,6 +101,7 @@ def _refusal(rows: list[TriggerRow], delivery: Delivery, now: datetime) -> str |
 
 
 def _filtered(rows: list[TriggerRow], evaluator: Evaluator) -> str | None:
+    """Return why a provider trigger's filters reject an event, or None if they accept it."""
     row, actions = rows[0], [each.action for each in rows]
     if row.action and (action := evaluator.read(ACTION_PATH)) not in actions:
         return f"it takes the action {listing(actions, 'or')}, and this is {brief(action)}"
@@ -115,7 +117,10 @@ def _filtered(rows: list[TriggerRow], evaluator: Evaluator) -> str | None:
 
 
 def _out_of_scope(dimension: str, rule: Json, evaluator: Evaluator) -> str | None:
-    """`exclude` fires only on the entries of `except`, and `include` on all but them."""
+    """Return why one dimension of a `scope` rejects an event, or None.
+
+    `exclude` fires only on the entries of `except`, and `include` on all but them.
+    """
     if dimension not in SCOPE_PATHS:
         return None
     found = (evaluator.read(path) for path in SCOPE_PATHS[dimension])

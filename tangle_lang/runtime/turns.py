@@ -7,7 +7,9 @@ from tangle_lang.runtime.results import Run, Turn
 
 
 class TurnLog:
-    """Listens to the runs that have been given a number, and so to none of their children."""
+    """A log of the turns of the runs that have been given a number, and of none of
+    their children.
+    """
 
     def __init__(self, clock: Clock) -> None:
         self.turns: list[Turn] = []

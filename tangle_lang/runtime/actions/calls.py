@@ -17,7 +17,7 @@ MAX_PROMPT = 100_000
 
 
 def perform(action: Action, call: Call, context: ActionContext, **known: Json) -> Process[Json]:
-    """Gives the host's output for a call, or else a placeholder that has the `known` fields."""
+    """Return the host's output for a call, or else a placeholder that has the `known` fields."""
     time_limit = allowance_of(action).time_limit
     reply = yield Perform(action, call, context, time_limit)
     if (yield from wait_out(reply, call, context, time_limit)):
@@ -57,7 +57,9 @@ def spawn_sandbox(action: Action, call: Call, context: ActionContext) -> Process
 
 
 def take_snapshot(action: Action, call: Call, context: ActionContext) -> Process[Json]:
-    """Files the snapshot under the step that `sandbox` points at, which is where `resume` looks."""
+    """Take a snapshot, and store it under the step that `sandbox` points at, where
+    `resume` looks.
+    """
     stand_in = f"snap_{context.run.id}_{context.id}"
     output = yield from perform(action, call, context, snapshotId=stand_in)
     if owner := next((each.step for each in action.references if each.at and each.step), None):
@@ -75,7 +77,7 @@ def analyze_trace(action: Action, call: Call, context: ActionContext) -> Process
 
 
 def _require_known(call: Call, names: Iterable[str], known: Vocabulary | None) -> None:
-    """A placeholder cannot stand in for something that we do not know. A mock can."""
+    """Raise `Failure` if a placeholder would stand in for an unknown name. A mock may do so."""
     for name in names if call.origin == "placeholder" else ():
         if known and name not in known.names and not is_marked(name):
             message = f"tangle-lang does not know the {known.noun} `{name}`; mock this step"
@@ -83,7 +85,7 @@ def _require_known(call: Call, names: Iterable[str], known: Vocabulary | None) -
 
 
 def _restore_snapshot(call: Call, context: ActionContext) -> None:
-    """Records the snapshot that the sandbox starts from. It is null for a cold start."""
+    """Record the snapshot that the sandbox starts from. It is null for a cold start."""
     if call.input.get("resume"):
         call.details["restored"] = context.run.store.snapshots.get(context.id.step)
     elif "fromSnapshot" in call.input:

@@ -26,7 +26,7 @@ _RESULTS_KEY = {tree.Parallel.kind: "branches", tree.Foreach.kind: "items"}
 
 
 def run_action(action: Action, context: ActionContext) -> Process[Outcome]:
-    """Runs an action whose `if` has held."""
+    """Run an action whose `if` has held."""
     try:
         work = _fan_out if action.kind in _RESULTS_KEY else _attempt
         return Outcome("succeeded", (yield from work(action, context)))
@@ -35,7 +35,7 @@ def run_action(action: Action, context: ActionContext) -> Process[Outcome]:
 
 
 def fan_out_output(action: Action, outcomes: Sequence[Outcome]) -> Json:
-    """Gives the output of a `parallel` or `foreach`. Raises `Failure` if all its parts failed."""
+    """Return the output of a `parallel` or `foreach`. Raises `Failure` if all its parts failed."""
     key = _RESULTS_KEY[action.kind]
     if outcomes and all(outcome.failure for outcome in outcomes):
         message = f"all of its {key} failed, the first with: {outcomes[0].failure}"
@@ -48,6 +48,7 @@ _Performer = Callable[[Any, Call, ActionContext], Process[Json]]
 
 
 def _performer(action: Action) -> _Performer:  # noqa: C901  (one case for each kind)
+    """Return the function that performs this kind of action."""
     match action.variant:
         case tree.AgentRun():
             return calls.run_agent
@@ -98,6 +99,7 @@ def _attempt(action: Action, context: ActionContext) -> Process[Json]:
 
 
 def _fall_back(fallback: Action, failure: Failure, context: ActionContext) -> Process[Json]:
+    """Run a fallback after its action has failed."""
     if context.id.part is None:  # A fallback may read the error of its own step.
         steps = {**context.roots["steps"], context.id.step: failure.as_output}
         context = context.with_roots(steps=steps)
@@ -105,6 +107,7 @@ def _fall_back(fallback: Action, failure: Failure, context: ActionContext) -> Pr
 
 
 def _call(action: Action, context: ActionContext, attempt: int) -> Process[Json]:
+    """Expand an action's config, make one recorded call with it, and return the output."""
     costs.check_cap(action, context)
     if isinstance(action, tree.Decision):
         config = decisions.expand_question(action, context)
@@ -133,7 +136,7 @@ def _end_call(call: Call, context: ActionContext) -> None:
 
 
 def _fan_out(action: Action, context: ActionContext) -> Process[Json]:
-    """Attempts every branch or item, whatever becomes of the others."""
+    """Run every branch or item, even if others fail, and return their combined output."""
     context = context.with_roots(state=dict(context.roots["state"]))  # It is read once a step.
     parts = [(branch, context) for branch in action.children]
     if isinstance(action, tree.Foreach):
@@ -160,7 +163,7 @@ def _fan_out(action: Action, context: ActionContext) -> Process[Json]:
 
 
 def _items(action: tree.Foreach, context: ActionContext) -> list[Json]:
-    """This is the one place where an expression gives its real value, and not text."""
+    """Return a `foreach`'s items. Only here does an expression give its real value, not text."""
     if not (expression := items_expression(action)):
         return list(context.expand(action.config, action.templates)["items"])
     items = context.evaluate(expression)

@@ -18,6 +18,7 @@ def cost_in(action: Action, output: Json) -> float | None:
 
 
 def check_cap(action: Action, context: ActionContext) -> None:
+    """Abort the run before a billed call if it has already spent `maxRunCostUsd`."""
     cap, spent = context.run.program.max_run_cost_usd, context.run.result.cost
     if cap is not None and allowance_of(action).is_billed and spent >= Decimal(str(cap)):
         message = (

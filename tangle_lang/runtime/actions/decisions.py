@@ -20,7 +20,7 @@ from tangle_lang.semantic.tree import Decision, Template
 
 
 def expand_question(action: Decision, context: ActionContext) -> Json:
-    """Expands the config, except for the parts that need the result of a post."""
+    """Expand the config, except for the parts that need the result of a post."""
     plain = [each for each in action.templates if each.at[0] != "notify" and not _in_match(each)]
     config = context.expand(action.config, plain)
     posts = [each for each in action.templates if each.at[0] == "notify" and not is_in_handle(each)]
@@ -28,6 +28,9 @@ def expand_question(action: Decision, context: ActionContext) -> Json:
 
 
 def decide(action: Decision, call: Call, context: ActionContext) -> Process[Json]:
+    """Post a decision's question, wait for its first answer or its timeout, and return
+    its output.
+    """
     handles = yield from post_question(action, call, _with_question(call.input, context))
     matches = _matches(action, call, handles, context)
     config, timeout = call.input, allowance_of(action).time_limit
@@ -55,7 +58,7 @@ def decide(action: Decision, call: Call, context: ActionContext) -> Process[Json
 
 
 def _output(config: Json, answer: Answer | None, timeout: int | None) -> Json:
-    """With no answer the decision has timed out, so it takes its default or raises `Failure`."""
+    """Return a decision's output. With no answer, take its default or raise `Failure`."""
     if answer:
         note = {} if answer.note is None else {"note": answer.note}
         return {"choice": answer.choice, **note, "timedOut": False}
@@ -77,6 +80,7 @@ def _in_match(template: Template) -> bool:
 def _if_an_option(
     answer: Answer | None, options: list[str], context: ActionContext
 ) -> Answer | None:
+    """Return the answer if it chooses one of the options, or else None."""
     if answer and answer.choice is not None and answer.choice not in options:
         context.note(f"the answer {quote(answer.choice)} is none of {listing(options, 'or')}")
     return answer if answer and answer.choice in options else None
@@ -96,7 +100,7 @@ def _ask_on_line(call: Call, context: ActionContext) -> LineQuestion | None:
 def _matches(
     action: Decision, call: Call, handles: list[Json], context: ActionContext
 ) -> list[Condition]:
-    """Expands `resolve.match` once for each posted message that has a handle."""
+    """Expand `resolve.match` once for each posted message that has a handle."""
     templates = [each for each in action.templates if _in_match(each)]
     trigger = context.roots["trigger"]
     own = trigger if isinstance(trigger, dict) else {}
@@ -113,6 +117,7 @@ def _channel_answer(
     delivery: Delivery,
     context: ActionContext,
 ) -> Answer:
+    """Read a channel's event as an answer to a decision, or raise `NotTakenError`."""
     if not matches:
         raise NotTakenError(f"`{context.id}` had no posted message that an event could answer")
     resolve, event = config["resolve"], Evaluator({"trigger": delivery.as_trigger})
@@ -129,6 +134,7 @@ def _channel_answer(
 
 
 def _require_any(matches: list[Condition], delivery: Delivery, context: ActionContext) -> None:
+    """Raise `NotTakenError` unless the delivery meets one of the conditions."""
     for match in matches[:-1]:
         try:
             return require_match(match, delivery, context)

@@ -26,12 +26,15 @@ def invoke_tool(action: Action, call: Call, context: ActionContext) -> Process[J
 
 
 def refusal(code: str, reason: str) -> Failure:
-    """Puts the code in the message too, since a failed step's output has only a message."""
+    """Build the Hub's refusal of a call.
+
+    The message repeats the code, since a failed step's output has only a message.
+    """
     return Failure(code, f"{code}: {reason}")
 
 
 def admit_step(config: Json, templates: Iterable[KeyPath], catalog: Catalog) -> None:
-    """Does as `admit`, for a config whose expressions stood at the paths in `templates`."""
+    """Run `admit` on a step's config, whose expressions stood at the paths in `templates`."""
     expanded = {at[1:] for at in templates if at[0] == "input"}
     as_app = config.get("identity") == "app"
     admit(config["path"], config.get("input", {}), catalog, expanded, as_app)
@@ -40,7 +43,7 @@ def admit_step(config: Json, templates: Iterable[KeyPath], catalog: Catalog) -> 
 def admit(
     path: str, given: Json, catalog: Catalog, expanded: Iterable[KeyPath] = (), as_app: bool = False
 ) -> None:
-    """Raises the `Failure` with which the Hub would refuse a call."""
+    """Raise the `Failure` with which the Hub would refuse a call."""
     if catalog.builtin or is_marked(path):
         return
     if catalog.rules_out(path):
@@ -55,7 +58,10 @@ def admit(
 
 
 def _faults(tool: Tool, given: Json, expanded: set[KeyPath]) -> list[InputFault]:
-    """An expression satisfies any type. Where text is wanted, what it gave must fit."""
+    """List the certain faults in a tool's input.
+
+    An expression satisfies any type, but where text is wanted, what it gave must fit.
+    """
     excused = {at for at in expanded if is_marked(_at(given, at))}
     while True:
         faults = input_faults(tool, given, templated=False, unchecked=excused)
@@ -72,6 +78,7 @@ def _faults(tool: Tool, given: Json, expanded: set[KeyPath]) -> list[InputFault]
 
 
 def _may_be_its_type(fault: InputFault, at: KeyPath) -> bool:
+    """Tell whether a fault may come from the type of the expression at `at`."""
     return fault.mistyped if fault.path == at else at[: len(fault.path)] == fault.path
 
 

@@ -35,6 +35,7 @@ class LineQuestion:
         }
 
     def answer(self, delivery: Delivery) -> Answer:
+        """Read a text as an answer and record the reply to it, or raise `NotTakenError`."""
         answer = self._read(delivery)
         if answer.choice is None:
             self._replies.append(f"{self._code}: reply {self._choices}.")
@@ -45,7 +46,7 @@ class LineQuestion:
         return answer
 
     def close(self, inbox: Inbox, settled_at: int) -> None:
-        """From now on, an answer gets the reply that the question is already settled."""
+        """Close the question, so that a later answer is told that it is already settled."""
 
         def explain(delivery: Delivery) -> str | None:
             try:

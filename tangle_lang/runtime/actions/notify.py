@@ -28,7 +28,7 @@ def notify(action: Action, call: Call, context: ActionContext) -> Process[Json]:
 
 
 def signed_request(call: Call, context: ActionContext, moment: datetime) -> Json:
-    """Gives the method, URL, headers and exact body of a delivery that is fired at `moment`."""
+    """Return the method, URL, headers and exact body of a delivery that is fired at `moment`."""
     run = context.run
     delivery_id = f"wf_{run.id}_a{context.step_index}"
     body = compact_json(
@@ -50,7 +50,7 @@ def signed_request(call: Call, context: ActionContext, moment: datetime) -> Json
 
 
 def _secrets(call: Call, context: ActionContext) -> list[str]:
-    """The old value of a rotated key signs too, for a day."""
+    """List the secrets that sign a delivery. A rotated key's old value signs too, for a day."""
     clock = context.run.clock
     key = context.run.scenario.signing_keys.get(call.input.get("secret", DEPLOYMENT), TEST_KEY)
     if key.previous and clock.moment - (key.rotated_at or clock.start) < _ROTATION_WINDOW:

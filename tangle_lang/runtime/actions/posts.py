@@ -18,7 +18,10 @@ def is_in_handle(template: Template) -> bool:
 
 
 def post_question(action: Action, call: Call, context: ActionContext) -> Process[list[Json]]:
-    """A post that fails leaves the run parked, since the question can be answered elsewhere."""
+    """Post a question with each `notify` tool, and return the messages' handles.
+
+    A post that fails leaves the run parked, since the question can be answered elsewhere.
+    """
     handles = []
     for position, target in enumerate(call.input.get("notify", ())):
         post = {"path": target["path"], "input": target.get("input", {})}
@@ -43,7 +46,10 @@ def post_question(action: Action, call: Call, context: ActionContext) -> Process
 
 
 def _handle(target: Json, templates: list[Template], reply: Reply, context: ActionContext) -> Json:
-    """A field of `handle` is `${result.ts}`, or else the bare name of a field of the result."""
+    """Build a posted message's handle from the tool's result, or return None if a field is missing.
+
+    A field is `${result.ts}`, or the bare name of a field of the result.
+    """
     fields = target.get("handle", {})
     if reply.error:
         raise reply.error

@@ -10,7 +10,7 @@ from tangle_lang.runtime.results import Call
 def wait_out(
     reply: Reply, call: Call, context: ActionContext, time_limit: int | None = None
 ) -> Process[bool]:
-    """Lets a reply's time pass and raises its error. Tells whether it has an output."""
+    """Sleep for as long as a reply takes, raise its error, and tell whether it has an output."""
     now = context.run.clock.now
     call.origin, call.cost = reply.origin, reply.cost
     if reply.not_sent:
@@ -25,7 +25,7 @@ def wait_out(
 
 
 def placeholder_for(call: Call, context: ActionContext, **known: Json) -> Json:
-    """Gives the call's placeholder, with the fields that the interpreter knows better."""
+    """Return the call's placeholder, with the fields that the interpreter knows better."""
     run = context.run
     output = placeholders.stand_in(call.kind, call.input, str(call.id), run.options.catalog)
     output = output | known if known else output

@@ -1,4 +1,4 @@
-"""The other side of a script's `fetch`, `../state.mjs`, `../artifacts.mjs` and `../hub.mjs`."""
+"""The implementation of a script's `fetch` and its bundled state, artifacts and Hub modules."""
 
 import base64
 import re
@@ -23,7 +23,7 @@ _MOST_REFUSED_HOSTS = 20
 
 
 class Modules:
-    """Serves one call of a script. Whatever lies outside the run is a request to the host."""
+    """The modules that serve one call of a script. What lies outside the run goes to the host."""
 
     def __init__(self, call: Call, context: ActionContext) -> None:
         self._call = call
@@ -87,7 +87,7 @@ class Modules:
         return reply._replace(output={"result": result})
 
     def _fetch(self, request: Fetch) -> Process[Reply]:
-        """Give the response, or no output if the request may really go out."""
+        """Return the response, or no output if the request may really go out."""
         hostname, with_port = _host_of(request.url)
         declared = self._call.input.get("egress", {}).get("allowDomains", [])
         is_declared = hostname in declared or with_port in declared
@@ -105,7 +105,7 @@ class Modules:
         return reply._replace(error=_closed(hostname, is_declared))
 
     def _forbid(self, hostname: str) -> Reply:
-        """Answer as the platform's proxy does."""
+        """Return the 403 that the platform's proxy gives for a host that is not allowed."""
         if hostname not in self._refused_hosts and len(self._refused_hosts) < _MOST_REFUSED_HOSTS:
             self._refused_hosts.add(hostname)
             why = f"`egress.allowDomains` does not list {quote(hostname)}"
@@ -114,7 +114,7 @@ class Modules:
         return Reply(output={"status": 403, "statusText": "Forbidden", "body": body})
 
     def _granted_connection(self, provider: str) -> str | None:
-        """Gives the id that the step's grant pins, if any. Raises `Failure` with no grant."""
+        """Return the id that the step's grant pins, if any. Raises `Failure` with no grant."""
         grants = grants_for(provider, self._call.input.get("connections", []), self._catalog)
         if not grants:
             raise hub.refusal("HUB_FORBIDDEN", f"`connections` does not grant `{provider}`")
@@ -159,6 +159,7 @@ def _response(mocked: Json) -> Json:
 
 
 def _closed(hostname: str, is_declared: bool) -> Failure:
+    """Build the failure for a `fetch` to a host that the local sandbox cannot reach."""
     message = f"scripts have no network here; pass --allow-egress to reach {hostname}"
     if not is_declared:
         message = (

@@ -95,7 +95,7 @@ def _keep_logs(logs: bytes, call: Call, context: ActionContext) -> None:
 
 
 def _authored_line(action: Action, line: int, context: ActionContext) -> int:
-    """Maps a line of the expanded source to its line in `source`. Values may hold line breaks."""
+    """Map a line of the expanded source to its line in `source`. Values may hold line breaks."""
     parts = next((each.parts for each in action.templates if each.at == ("source",)), ())
     added, seen = 0, 1
     for part in parts:

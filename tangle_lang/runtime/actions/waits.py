@@ -49,7 +49,7 @@ def wait_for_event(action: WaitEvent, call: Call, context: ActionContext) -> Pro
 def first_taken(
     call: Call, context: ActionContext, until: int, take: Callable[[Delivery], _T]
 ) -> Process[_T | None]:
-    """Gives what `take` makes of the first event that it accepts, or None at `until`."""
+    """Return what `take` makes of the first event that it accepts, or None at `until`."""
     inbox = context.run.inbox
     arrival: Arrival | None = None
     while arrival := (yield Await(call, context, until, arrival)):
@@ -72,7 +72,10 @@ def first_taken(
 
 
 def require_source(source: Json, delivery: Delivery, context: ActionContext) -> None:
-    """With no `source`, a step listens on the workflow's own hook."""
+    """Raise `NotTakenError` unless a delivery comes from `source`.
+
+    With no `source`, a step listens on the workflow's own hook.
+    """
     wanted = Delivery("webhook")
     if source:
         wanted = Delivery("provider_event", None, source["provider"], source["event"])
@@ -81,7 +84,7 @@ def require_source(source: Json, delivery: Delivery, context: ActionContext) -> 
 
 
 def require_match(match: Condition, delivery: Delivery, context: ActionContext) -> None:
-    """`match` was expanded when the run parked. Its paths read the delivery."""
+    """Raise `NotTakenError` unless a delivery meets `match`, as expanded when the run parked."""
     verdict = judge(match, Evaluator({"trigger": delivery.as_trigger}))
     if not verdict.holds:
         raise NotTakenError(f"in the `match` of `{context.id}`, {verdict}")

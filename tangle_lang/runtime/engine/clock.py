@@ -28,5 +28,5 @@ class Clock:
 
 
 def timestamp(moment: datetime) -> str:
-    """Writes a time as JavaScript's `toISOString` does."""
+    """Write a time as JavaScript's `toISOString` does."""
     return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -48,7 +48,7 @@ class RunContext:
 
     @property
     def child_id(self) -> str | None:
-        """The workflow's id, unless this is the outermost run."""
+        """Return the workflow's id, or None if this is the outermost run."""
         return self.workflow_id if len(self.lineage) > 1 else None
 
     def start_child(self, workflow_id: str, trigger: Delivery) -> "RunContext":
@@ -64,6 +64,7 @@ class RunContext:
     def _enter(
         self, workflow_id: str, program: Program, fixtures: Fixtures, trigger: Delivery
     ) -> None:
+        """Set up the ids, record and store of a new run of a workflow."""
         self.id = self.world.memory.new_run_id(self.scenario.run_id)
         self.workflow_id = workflow_id
         self.lineage += (workflow_id,)
@@ -119,7 +120,7 @@ class ActionContext:
         return value
 
     def expand(self, config: Json, templates: Iterable[Template]) -> Json:
-        """Gives a copy of a config in which these of its strings are expanded."""
+        """Return a copy of a config in which these of its strings are expanded."""
         expanded = dict(config)
         copied: set[KeyPath] = set()
         with self._evaluator() as evaluator:
@@ -144,7 +145,7 @@ class ActionContext:
 
     @contextmanager
     def _evaluator(self) -> Iterator[Evaluator]:
-        """Adds the paths that read nothing to the visit."""
+        """Provide an evaluator, and afterwards record on the visit the paths that read nothing."""
         evaluator = Evaluator(self.roots, self.run.step_ids)
         with evaluating():
             yield evaluator

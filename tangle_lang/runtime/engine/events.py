@@ -15,10 +15,12 @@ if TYPE_CHECKING:
 
 
 class Event:
+    """Something that happened in a run."""
+
     __slots__ = ()
 
     def apply(self, run: Run) -> None:
-        """Adds the event to the record of its run."""
+        """Add the event to the record of its run."""
 
 
 Listener = Callable[[Run, Event], None]

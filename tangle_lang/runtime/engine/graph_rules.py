@@ -95,12 +95,12 @@ class GraphRules:
         }
 
     def settle(self, table: Table, edges: int, state: Settled) -> Table:
-        """Puts a bit set of edges in one state."""
+        """Put a bit set of edges in one state."""
         decisive = table.decisive & ~edges | edges & self._decisive[state]
         return Table(table.settled | edges, decisive, table.closed, table.decided)
 
     def judge(self, table: Table, edge: Edge, holds: bool) -> tuple[Table, Settled]:
-        """Settles a guarded edge whose source has completed."""
+        """Settle a guarded edge whose source has completed."""
         bit = 1 << edge.number
         state: Settled = "satisfied" if holds and not table.closed & bit else "dead"
         if not holds and not self.rejudges_guards:
@@ -108,7 +108,9 @@ class GraphRules:
         return self.settle(table, bit, state), state
 
     def fate(self, table: Table, step: int) -> Fate | None:
-        """None while the step must wait, and once it has been decided in this round."""
+        """Return whether to release or skip a step, or None if it must wait or is
+        already decided.
+        """
         if table.decided >> step & 1:
             return None
         edges = self._joining[step]
@@ -119,20 +121,24 @@ class GraphRules:
         return self.joins[step].in_the_end if edges else "release"
 
     def decide(self, table: Table, step: int) -> Table:
+        """Return the table with a step marked as decided in this round."""
         return Table(table.settled, table.decisive, table.closed, table.decided | 1 << step)
 
     def consumes_failure(self, step: int) -> bool:
-        """Whether some step consumes this one's failure. If none does, it fails the run."""
+        """Tell whether some step consumes this one's failure. If none does, it fails the run."""
         forward = (edge for edge in self.leaving[step] if not edge.back)
         return any(self.joins[edge.target].consumes_failure for edge in forward)
 
     def due_rounds(self, table: Table, busy: int) -> list[Edge]:
-        """The satisfied back-edges whose loops hold no busy step. The first takes precedence."""
+        """List the satisfied back-edges whose loops hold no busy step.
+
+        The first takes precedence.
+        """
         satisfied = (self.edges[number] for number in indices(table.decisive & self._back_bits))
         return [edge for edge in satisfied if not busy & self._body_bits[edge.target]]
 
     def start_round(self, table: Table, edge: Edge) -> Table:
-        """Releases a back-edge's target, and reopens every edge that leaves a step of its loop."""
+        """Release a back-edge's target, and reopens every edge that leaves a step of its loop."""
         kept = ~(self._reopened[edge.target] | 1 << edge.number)
         decided = table.decided & ~self._body_bits[edge.target] | 1 << edge.target
         return Table(table.settled & kept, table.decisive & kept, table.closed, decided)
@@ -148,7 +154,7 @@ class GraphRules:
 
 
 def indices(bits: int) -> Iterator[int]:
-    """The members of a bit set, lowest first."""
+    """Yield the members of a bit set, lowest first."""
     while bits:
         lowest = bits & -bits
         yield lowest.bit_length() - 1

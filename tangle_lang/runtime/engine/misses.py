@@ -9,7 +9,7 @@ _Segments = tuple[Segment, ...]
 
 
 def source_of(path: Path, run: Run) -> tuple[CallId, Origin | None] | None:
-    """Gives None unless the path reads the output of a call that has succeeded."""
+    """Return the id and origin of the successful call whose output a path reads, or None."""
     if path.root not in ("steps", "history") or not path.segments:
         return None
     if not (step := _step(run, path.segments[0])):
@@ -41,7 +41,10 @@ def _source_in(visit: Visit, rest: _Segments) -> tuple[CallId, Origin | None] | 
 
 
 def _reads_unmocked_tool(call: Call, rest: _Segments) -> bool:
-    """Nothing is known of such an output inside a child, so the child is not to blame."""
+    """Tell whether a path reads the output of an unmocked tool inside a child.
+
+    Nothing is known of such an output, so the child is not to blame.
+    """
     step = call.child and rest[:1] == ("steps",) and rest[1:] and _step(call.child, rest[1])
     inner = step.calls[-1:] if step else []
     return any(

@@ -21,7 +21,7 @@ class Outcome(NamedTuple):
 
 
 def stopped_by_if(action: Action, context: ActionContext) -> Outcome | None:
-    """Gives None if the action has no `if`, or its `if` holds."""
+    """Judge an action's `if`, and return the skip or failure that it causes, or None to go on."""
     if action.condition is None:
         return None
     try:

@@ -10,7 +10,7 @@ from tangle_lang.runtime.results import RunAbortedError
 
 
 def drive(process: Process[None], host: Host, clock: Clock) -> None:
-    """Runs a process until it ends, or waits for something that never comes."""
+    """Run a process until it ends, or until it waits for something that never comes."""
     with closing(process):
         given = None
         while request := _resume(process, given):
@@ -37,7 +37,7 @@ class Pool:
         return len(self._sleeping)
 
     def start(self, process: Process[None]) -> Process[None]:
-        """Runs a process until it sleeps or ends, and passes its other requests on."""
+        """Run a process until it sleeps or ends, and pass its other requests on."""
         given = None
         while request := _resume(process, given):
             if isinstance(request, Sleep):
@@ -52,7 +52,7 @@ class Pool:
                 raise
 
     def advance(self) -> Process[None]:
-        """Sleeps until the first process is due, and resumes all that are."""
+        """Sleep until the first process is due, and resume all that are."""
         yield Sleep(self._sleeping[0][0])
         due = sum(wake <= self._clock.now for wake, _, _ in self._sleeping)
         for _ in range(due):  # One that sleeps again goes behind these, as its ticket is later.

@@ -35,7 +35,7 @@ class Reply(NamedTuple):
 
     @property
     def marks(self) -> dict[str, Json]:
-        """What to add to the record of the call in a live run."""
+        """Return the fields that a live run adds to the call's record."""
         if self.not_sent:
             return {"live": False, "notSent": self.not_sent}
         return {"live": True} if self.origin == "live" else {}
@@ -146,7 +146,7 @@ class Host:
 
 
 def answer(host: Host, request: Request) -> Any:
-    """Puts a request to a host, and lets the run's listeners hear the answer."""
+    """Put a request to a host, and let the run's listeners hear the answer."""
     given: Reply | Answer | Arrival | None
     match request:
         case Perform():

@@ -22,6 +22,7 @@ class Rounds:
         self._first_false: dict[int, Verdict] = {}
 
     def complete(self, step: int, judge: Callable[[Condition], Verdict]) -> None:
+        """Settle the edges that leave a step that has completed."""
         for edge in self._rules.leaving[step]:
             if edge.guard is None:
                 self._settle(edge, "satisfied")
@@ -29,13 +30,16 @@ class Rounds:
                 self._judge(edge, judge(edge.guard))
 
     def fail(self, step: int) -> bool:
-        """Tells whether some step consumes the failure. If none does, it fails the run."""
+        """Mark a step's edges as failed, and tell whether some step consumes the failure.
+
+        If none does, it fails the run.
+        """
         for edge in self._rules.leaving[step]:
             self._settle(edge, "failed")
         return self._rules.consumes_failure(step)
 
     def decide(self) -> Iterator[tuple[int, Fate]]:
-        """Yields the steps whose fate the edges have settled since the last call, once a round."""
+        """Yield the steps whose fate the edges have settled since the last call, once a round."""
         while self._to_decide:
             step = self._to_decide.popleft()
             if fate := self._rules.fate(self._table, step):
@@ -45,7 +49,7 @@ class Rounds:
                     self._settle(edge, "dead")
 
     def next_round(self, busy: set[int]) -> int | None:
-        """Starts a round at a satisfied back-edge whose loop is at rest, and gives its head."""
+        """Start a round at a satisfied back-edge whose loop is at rest, and return its head."""
         if not self._rules.back_edges:
             return None
         for edge in self._rules.due_rounds(self._table, sum(1 << step for step in busy)):

@@ -22,7 +22,7 @@ ActionRunner = Callable[[Action, ActionContext], Process[Outcome]]
 
 
 def is_pause(action: Action) -> bool:
-    """A pause parks its run, and so holds none of the four slots."""
+    """Tell whether an action parks its run, and so holds none of the four slots."""
     return KINDS[action.kind].family in ("decision", "wait")
 
 
@@ -69,7 +69,7 @@ class Scheduler:
             self._finish(started)
 
     def _dispatch(self) -> Process[None]:
-        """Does all that can be done at this instant."""
+        """Start every round, pause and step that can start at this instant."""
         while True:
             self._decide()
             if self._result.error:

@@ -10,7 +10,7 @@ from tangle_lang.runtime.storage import Memory
 
 
 class World:
-    """A single run is a world with one run."""
+    """The state that overlapping runs share. A single run has a world of its own."""
 
     def __init__(self, start: datetime, memory: Memory, listeners: Sequence[Listener]) -> None:
         self.clock = Clock(start)

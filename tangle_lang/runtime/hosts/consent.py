@@ -48,6 +48,7 @@ class Consent:
         return [*(f"--allow-write {e}" for e in writes), *(f"--allow-grant {e}" for e in grants)]
 
     def _of_call(self, call: Effect, caller: str, made_up: str | None) -> str | None:
+        """Return why a tool call may not be sent, or None. This may ask at the terminal."""
         tool, terminal = call.tool, self._terminal
         self._tools_met.add(tool)
         if not call.may_write:
@@ -62,6 +63,7 @@ class Consent:
         return f"it may write; say yes at a terminal, or pass `--allow-write {tool}`"
 
     def _of_grant(self, grant: Effect, caller: str, made_up: str | None) -> str | None:
+        """Return why an agent may not have a connection, or None. This may ask at the terminal."""
         names = {grant.target, granted_connection(grant)}
         self._grants_met |= names
         if not grant.may_write or not (made_up or names.isdisjoint(self._allowed.grants)):
@@ -75,6 +77,9 @@ class Consent:
         return f"it may write; say yes at a terminal, or pass `--allow-grant {grant.target}`"
 
     def _of_made_up(self, source: str, request: str) -> str | None:
+        """Ask whether to send made-up data, and return the reason to refuse unless the
+        user agrees.
+        """
         if self._terminal.confirm(f"That depends on {source}. {request} all the same?"):
             return None
         return (
@@ -84,5 +89,5 @@ class Consent:
 
 
 def granted_connection(grant: Effect) -> str:
-    """Give the entry of `connections` that a grant comes from."""
+    """Return the entry of `connections` that a grant comes from."""
     return grant.action.connections[int(grant.at[-1])]

@@ -21,7 +21,9 @@ from tangle_lang.semantic.tree import AgentRun, Notify, WaitEvent, WorkflowRun
 
 
 class LiveHost(TerminalHost):
-    """A live call takes no time on the run's clock, so that a recording replays in its order.
+    """A host that sends calls to the platform.
+
+    A live call takes no time on the run's clock, so that a recording replays in its order.
 
     An action's kind says how it is sent, and its effects whether it may be. `model` serves each
     agent that names none.
@@ -105,7 +107,10 @@ class LiveHost(TerminalHost):
         return Reply("live", call(True))
 
     def _deliver(self, request: Perform, url: str) -> Reply:
-        """A receiver checks the age of a signature, so this one bears the real time."""
+        """Post a `notify` to `url`.
+
+        It is signed with the real time, since a receiver checks its age.
+        """
         sent = signed_request(request.call, request.context, self._platform.now()) | {"url": url}
         request.call.details["request"] = sent
         return Reply("live", {"status": self._platform.deliver(url, sent)})
@@ -127,6 +132,7 @@ class LiveHost(TerminalHost):
         return reply
 
     def _withhold(self, context: ActionContext, what: str, reason: str) -> Reply:
+        """Tell the user that a call was not sent, and return a reply that says why."""
         self._terminal.tell(f"{context.id}: {what} was not sent: {reason}")
         return Reply(not_sent=reason)
 

@@ -18,7 +18,7 @@ _GITHUB = "https://github.com/"
 
 
 class LiveAgent:
-    """`connections` are those of the step's that the user has agreed to."""
+    """An `agent.run` step in a live run. `connections` are those that the user has agreed to."""
 
     def __init__(
         self,
@@ -54,7 +54,7 @@ class LiveAgent:
         return self._profile.get("model", {})
 
     def run(self) -> Reply:
-        """Raises `Failure`."""
+        """Run the agent on the platform, and return its reply. Raises `Failure`."""
         self._say_what_is_left_out()
         if "fanout" in self._topology:
             return self._fan_out(self._topology["fanout"]["models"])
@@ -113,7 +113,9 @@ class LiveAgent:
         )
 
     def _snapshot(self) -> str | None:
-        """Give the snapshot to start from, unless it only stands in for one that was not taken."""
+        """Return the snapshot to start from, unless it only stands in for one that was
+        not taken.
+        """
         call, run = self._request.call, self._request.context.run
         snapshot: str | None = call.details.get("restored")
         if snapshot and (is_marked(snapshot) or snapshot.startswith(f"snap_{run.id}_")):
@@ -173,7 +175,7 @@ class LiveAgent:
 
 
 def _git_ref(source: Json) -> str | None:
-    """Give what a `source` checks out. A pull request's head comes before `ref`."""
+    """Return what a `source` checks out. A pull request's head comes before `ref`."""
     if not (number := as_text(source.get("pr"))):
         return source.get("ref") or None
     if not (number.isascii() and number.isdecimal()):

@@ -17,7 +17,7 @@ _STAND_IN = re.compile(rf"(?<![\w.])(?:{STAND_IN})(?![\w.])")
 
 
 class MadeUpData:
-    """Traces where a call's input comes from, since a made-up number looks like any other."""
+    """A tracer of where a call's input comes from, since a made-up number looks like any other."""
 
     def __init__(self) -> None:
         self._child_triggers: dict[tuple[str, ...], str] = {}

@@ -66,7 +66,10 @@ class Completion(NamedTuple):
 
 
 class Platform(Protocol):
-    """Each method that sends something raises `Failure`, with a remedy in its message."""
+    """The platform's services.
+
+    Each method that sends something raises `Failure`, with a remedy in its message.
+    """
 
     def call_tool(self, tool: str, given: Json, connection: str | None, approve: bool) -> Json: ...
 

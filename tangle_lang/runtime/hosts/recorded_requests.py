@@ -59,6 +59,7 @@ def _stale(request: Perform | Invoke, change: str) -> WholeRunAbortedError:
 
 
 def _change(recorded: Json, asked: Json) -> str | None:
+    """Describe the first difference between a recorded request and this one, or return None."""
     was, now = (each.get("tool", AgentRun.kind) for each in (recorded, asked))
     if was != now:
         return f"now calls {quote(now)}, and the recorded request was to {quote(was)}"

@@ -26,7 +26,10 @@ _T = TypeVar("_T")
 
 
 class ScenarioHost(Host):
-    """Scripts with no mock really run. Whatever else a run's scenario lacks goes to `fallback`."""
+    """A host that answers from mocks.
+
+    Scripts with no mock really run. Whatever else a run's scenario lacks goes to `fallback`.
+    """
 
     def __init__(self, fallback: Host) -> None:
         self._fallback = fallback
@@ -55,7 +58,7 @@ class ScenarioHost(Host):
             return Reply("script", error=failure)
 
     def fetch(self, request: Fetch) -> Reply:
-        """Of the patterns that fit, the longest serves."""
+        """Answer a `fetch` from the mock with the longest URL pattern that fits."""
         run = request.context.run
         fitting = (each for each in run.scenario.fetch if _fits(each, request))
         key = MockKey("fetch", max(fitting, key=len, default=""))
@@ -76,7 +79,10 @@ class ScenarioHost(Host):
 
 
 def _fits(pattern: str, request: Fetch) -> bool:
-    """A pattern may begin with a method. One that has no query fits a URL with any."""
+    """Tell whether a mock's URL pattern fits a request.
+
+    A pattern may begin with a method. One that has no query fits a URL with any.
+    """
     method, _, wanted = pattern.rpartition(" ")
     address = request.url.partition("?")[0]
     urls = request.url, address, address.removesuffix("/")
@@ -89,7 +95,7 @@ def _step_mock(call_id: CallId, run: RunContext) -> Mock | None:
 
 
 def _next(table: Mapping[str, Sequence[_T]], key: MockKey, run: RunContext) -> _T | None:
-    """Gives the next entry of a list. The last one repeats."""
+    """Use up and return the next entry of a list of mocks or answers. The last one repeats."""
     if not (entries := table.get(key.key)):
         return None
     run.used_mocks[key] += 1

@@ -12,17 +12,17 @@ from tangle_lang.semantic.tree import AgentRun
 
 
 class Terminal(Protocol):
-    """If nobody is at the terminal, each question gets no answer."""
+    """The user's terminal. If nobody is at the terminal, each question gets no answer."""
 
     def choose(self, title: str, detail: str, options: Sequence[str]) -> str | None:
-        """Asks for one of the options."""
+        """Ask for one of the options."""
 
     def ask_text(self, label: str) -> str: ...
 
     def confirm(self, question: str) -> bool: ...
 
     def tell(self, line: str, value: Json = None) -> None:
-        """Prints a line, and below it a value in full."""
+        """Print a line, and below it a value in full."""
 
 
 class TerminalHost(Host):
@@ -35,7 +35,7 @@ class TerminalHost(Host):
         return Answer(choice, self._terminal.ask_text("Note") or None) if choice else Answer()
 
     def perform(self, request: Perform) -> Reply:
-        """Asks which verdict an agent gives, if a guard or an `if` looks for one."""
+        """Ask which verdict an agent gives, if a guard or an `if` looks for one."""
         action, call, context, _ = request
         verdicts = verdicts_of(context.run.program, call.id) if isinstance(action, AgentRun) else {}
         title = f"What does the agent `{call.id}` say?"

@@ -45,7 +45,7 @@ Claims = tuple[Claim, ...]
 
 
 def verdicts_of(program: Program, call_id: CallId) -> dict[str, Claims]:
-    """Gives each verdict under its label. A verdict holds all that one condition asks for."""
+    """Return each verdict under its label. A verdict holds all that one condition asks for."""
     guards = [need.when for step in program.steps for need in step.needs]
     written = filter(None, [*guards, *(each.condition for each in program.actions)])
     conditions = [_on_answer(each, program, call_id) for each in written]
@@ -68,7 +68,7 @@ def with_verdict(output: Json, claims: Claims) -> Json:
 
 
 def _claims(terms: list[Term]) -> Iterator[Claim]:
-    """Solves the terms on the answer together, and yields the values that they ask for."""
+    """Solve the terms on the answer together, and yield the values that they ask for."""
     own = [each for each in terms if each.comparison.path.root == _ANSWER]
     asked = [each.comparison for each in own if not each.negated]
     paths = dict.fromkeys(each.path for each in asked if _names_a_value(each))
@@ -87,7 +87,10 @@ def _names_a_value(comparison: Comparison) -> bool:
 
 
 def _on_answer(condition: Condition, program: Program, call_id: CallId) -> Condition:
-    """Roots the paths into the agent's output at `answer`, and spells out each `in` and `neq`."""
+    """Rewrite a condition so that its paths into the agent's output start at `answer`.
+
+    Each `in` and `neq` on them is written with `eq`.
+    """
     if isinstance(condition, Combination):
         parts = tuple(_on_answer(each, program, call_id) for each in condition.conditions)
         return Combination(condition.combinator, parts)

@@ -14,7 +14,7 @@ _IS_RANDOM = re.compile("(?i)random")
 
 
 class _Moment:
-    """What a script does next, and where each answer to that has led."""
+    """A node in the tree of cached dialogues: a script's next move, and where each answer led."""
 
     def __init__(self, move: ModuleCall | Ending) -> None:
         self.move = move
@@ -22,13 +22,16 @@ class _Moment:
 
 
 class DialogueCache:
-    """The dialogues seen so far. `run` really runs a script, once one takes a new turn."""
+    """The dialogues seen so far. `run` really runs a script when it leaves the known ones."""
 
     def __init__(self, run: Callable[[Job], Dialogue]) -> None:
         self._run = run
         self._starts: dict[str, _Moment] = {}
 
     def converse(self, job: Job) -> Dialogue:
+        """Play a script's dialogue from the cache, and run the script only for what is
+        not in it.
+        """
         known, key = self._starts, _key_of(job)
         with closing(self._run(job)) as real:  # It starts no process until it is first asked.
             unsent: list[Json | Failure] = [None]

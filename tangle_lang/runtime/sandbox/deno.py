@@ -66,7 +66,7 @@ class DenoProcess:
             self.stdin.flush()
 
     def read_output(self) -> bytes:
-        """Gives what has arrived on standard output, without waiting for more."""
+        """Return what has arrived on standard output, without waiting for more."""
         return os.read(self.stdout.fileno(), 1 << 16)
 
     def kill(self) -> None:
@@ -98,6 +98,7 @@ def find_deno() -> str | None:
 
 
 def _stage(folder: Path) -> None:
+    """Copy the bundled modules into a folder, and write their import map."""
     (folder / "src").mkdir(parents=True)
     for module in _MODULES.glob("*.mjs"):
         shutil.copyfile(module, folder / module.name)
@@ -137,7 +138,10 @@ def _launch(deno: str, home: Path, hosts: Sequence[str]) -> "subprocess.Popen[by
 
 
 def _limit(pid: int, timeout_ms: int) -> None:
-    """The supervisor waits for our first message, so these hold before any script runs."""
+    """Limit a process's memory, file size and processor time, on Linux.
+
+    The supervisor waits for our first message, so these hold before any script runs.
+    """
     if sys.platform != "linux":
         return
     import resource

@@ -17,13 +17,13 @@ _REWORDINGS = (
 
 
 def line_in(stack: str) -> int | None:
-    """The innermost line of the script that a stack trace names."""
+    """Return the innermost line of the script that a stack trace names."""
     found = _LINE.search(stack)
     return int(found[1]) if found else None
 
 
 def explained(text: str) -> str:
-    """Deno's advice names flags that a workflow's author cannot pass."""
+    """Reword an error of Deno's, whose advice names flags that a workflow's author cannot pass."""
     if text.startswith("TypeError") and _NO_SUCH_PACKAGE.search(text):
         name = re.search(r'"[^"]+"', text)
         wanted = name[0] if name else "a package"
@@ -34,7 +34,7 @@ def explained(text: str) -> str:
 
 
 def without_folders(text: str, home: Path) -> str:
-    """Leaves out the names of the temporary folders, which differ from run to run."""
+    """Remove from a text the names of the temporary folders, which differ from run to run."""
     folders = "|".join(map(re.escape, (home.as_uri(), str(home))))
     text = re.sub(rf"(?:{folders})(?:[/\\]box-\d+)?[/\\]?", "", text)
     return text.replace("/src/index.mjs", "/src/index.mts")

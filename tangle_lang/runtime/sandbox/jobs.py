@@ -30,6 +30,8 @@ class ModuleCall(NamedTuple):
 
 @dataclass
 class Ending:
+    """How a script ended, and what it left behind."""
+
     output: Json = None
     error: str | None = None
     line: int | None = None

@@ -110,7 +110,7 @@ def _keep(limits: _Limits, process: DenoProcess) -> None:
 
 
 def _leave_to_the_parent() -> None:
-    """After a fork, the idle processes are still the parent's."""
+    """Drop the idle processes after a fork without killing them, since they are the parent's."""
     while _idle:
         _idle.pop()[1].close_pipes()
 
@@ -120,14 +120,17 @@ if hasattr(os, "register_at_fork"):
 
 
 def _without_deno(source: str) -> str:
-    """Deno's Node layer needs the global `Deno`, so only the script's uses of it can be undone."""
+    """Rename a script's uses of the global `Deno`, so that they find it undefined.
+
+    The global itself must stay, as Deno's Node layer needs it.
+    """
     if "Deno" not in source:
         return source
     return apply_edits(source, (Edit(span, HIDDEN_DENO) for span in uses_of_global("Deno", source)))
 
 
 def _locate_syntax_error(source: str, ending: Ending) -> None:
-    """Deno's stripper names neither the place nor the cause of a plain syntax error."""
+    """Put a syntax error's cause and line in the ending, since Deno's stripper names neither."""
     ending.error = "SyntaxError: the script does not parse"
     for problem in analyze_script(source).problems:
         if problem.kind in ("syntax", "needs_compiler"):

@@ -35,7 +35,7 @@ _ENVIRONMENT = {
 
 
 class _Watchdog:
-    """Calls a function when a time limit runs out."""
+    """A timer that calls a function when a time limit runs out."""
 
     def __init__(self, on_expiry: Callable[[], None]) -> None:
         self._on_expiry = on_expiry
@@ -64,7 +64,7 @@ class _Watchdog:
 
 
 def becomes_ready(process: DenoProcess) -> bool:
-    """Waits until the supervisor has cleared away any earlier call. It is False if Deno died."""
+    """Wait until the supervisor has cleared away any earlier call. Return False if Deno died."""
     watchdog = _Watchdog(process.kill)
     watchdog.set(START_UP_SECONDS)
     try:
@@ -119,6 +119,7 @@ class ScriptChannel:
         return self._ending
 
     def _order(self) -> Json:
+        """Build the message that tells the supervisor what to run."""
         job = self._job
         return {
             **job.settings,
@@ -205,7 +206,7 @@ class ScriptChannel:
             self._exited(status)
 
     def _failed(self, cause: str, stack: str = "") -> None:
-        """As on the platform, the error carries the end of standard error."""
+        """Record the script's error. As on the platform, it carries the end of standard error."""
         tail = self._tail.decode(errors="replace").strip()
         message = f"{cause}\nStandard error ended with:\n{tail}" if tail else cause
         self._ending.error = errors.without_folders(message, self._process.home)
@@ -227,7 +228,10 @@ class ScriptChannel:
 
 
 def _is_plain(source: str) -> bool:
-    """A faulty script goes to a worker, whose errors tell more. Here `${` is JavaScript's own."""
+    """Tell whether a script can run without a worker.
+
+    A faulty script goes to a worker, whose errors tell more. Here `${` is JavaScript's own.
+    """
     script = analyze_script(source)
     return script.is_plain and not script.problems and "${" not in source
 
@@ -243,7 +247,7 @@ def _parsed(text: str | bytes) -> Json:
 
 
 def _plain(value: Json, depth: int = 0) -> Json:
-    """Gives numbers the form that the interpreter expects. Raises RecursionError if it is deep."""
+    """Return numbers the form that the interpreter expects. Raises RecursionError if it is deep."""
     if depth > _MAX_DEPTH:
         raise RecursionError
     if isinstance(value, list):
