@@ -28,7 +28,9 @@ _LEGEND: dict[Link, str] = {
 
 
 def to_dot(drawing: Drawing, turn_loops: bool = False) -> str:
-    """`turn_loops` writes a back-edge from its target, with the arrowhead at that end.
+    """Write a drawing as DOT.
+
+    `turn_loops` writes a back-edge from its target, with the arrowhead at that end.
 
     It looks the same and keeps the steps in order, but would mislead a program that reads edges.
     """

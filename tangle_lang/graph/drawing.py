@@ -153,7 +153,10 @@ class _Builder:
         return tuple(line for fact in facts if fact for line in self._wrapped(fact))
 
     def _parts(self, action: Action) -> Iterator[Part]:
-        """Neighbours that would look the same are drawn once, with their number."""
+        """Yield the parts of a fan-out.
+
+        Neighbours that look the same come once, with their number.
+        """
         for (family, lines), alike in groupby(map(self._part, action.children)):
             count = len(list(alike))
             yield family, (f"{count} \u00d7 {lines[0]}", *lines[1:]) if count > 1 else lines

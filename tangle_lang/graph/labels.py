@@ -54,6 +54,7 @@ def action_summary(action: Action) -> str:
 
 
 def _distinction(action: Action) -> str:  # noqa: C901  (one case for each kind)
+    """Return the one setting that tells an action from others of its kind."""
     match action.variant:
         case tree.AgentRun(config=agent):
             profile = agent.get("profile", "")
@@ -111,7 +112,7 @@ def _time_limit(limit: Json, default: Json) -> str:
 
 
 def _duration(value: Json, unit: int = 1) -> str:
-    """A duration with a unit stays as its author wrote it."""
+    """Write a duration for a label. One with a unit stays as its author wrote it."""
     if type(value) is int:
         return duration_text(value * unit) if value > 0 else ""
     return value if isinstance(value, str) else ""

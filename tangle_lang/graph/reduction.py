@@ -10,7 +10,10 @@ _LONGEST_LINE = 120
 
 
 def thinned(drawing: Drawing) -> Drawing:
-    """Keep the arrows that fix the order of the steps. A box lists the others that end at it."""
+    """Cut a crowded drawing down to the arrows that fix the order of the steps.
+
+    A box lists the others that end at it.
+    """
     if len(drawing.arrows) <= MOST_ARROWS:
         return drawing
     ordering = _ordering(drawing)
@@ -53,6 +56,7 @@ def _shortened(arrow: Arrow) -> str:
 
 
 def _listing(box: Box, arrows: list[Arrow]) -> Box:
+    """Return a box that lists the incoming arrows that are not drawn."""
     if not arrows:
         return box
     tooltip = "\n".join(filter(None, [box.tooltip, *map(_shortened, arrows)]))

@@ -126,7 +126,10 @@ def _fallback_mark(step: Step, run: Run) -> Mark:
 
 
 def _mark(statuses: list[StepStatus]) -> Mark:
-    """A step that ran in an early round is on the path, even if it was skipped in the last."""
+    """Sum up a step's statuses as one mark.
+
+    A step that ran in an early round is on the path, even if it was skipped in the last.
+    """
     ran = [status for status in statuses if status in _STATES]
     if not ran:
         return Mark("idle")

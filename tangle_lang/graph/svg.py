@@ -29,7 +29,10 @@ class LayoutError(Exception):
 
 
 def to_svg(drawing: Drawing, theme: Theme = "auto") -> str:
-    """`auto` follows the viewer's colour scheme. The others need no style sheet."""
+    """Write a drawing as SVG.
+
+    The theme `auto` follows the viewer's colour scheme. The others need no style sheet.
+    """
     drawing = thinned(drawing)
     ElementTree.register_namespace("", _SVG)
     picture = ElementTree.fromstring(_laid_out(to_dot(drawing, turn_loops=True)))
@@ -58,7 +61,7 @@ def _laid_out(dot: str) -> bytes:
 
 
 def _add_tooltips(picture: ElementTree.Element, drawing: Drawing) -> None:
-    """Graphviz titles each shape with its key, which means nothing to a reader."""
+    """Replace Graphviz's title of each shape, which is only its key, with a tooltip."""
     tooltips = {f"e{number}": arrow.tooltip for number, arrow in enumerate(drawing.arrows)}
     for box in drawing.boxes:
         lines = (box.title, box.tooltip, box.mark and box.mark.detail)
@@ -69,6 +72,7 @@ def _add_tooltips(picture: ElementTree.Element, drawing: Drawing) -> None:
 
 
 def _add_gists(picture: ElementTree.Element, drawing: Drawing) -> None:
+    """Put each box's state and short note in attributes, for an editor that has zoomed out."""
     marks = {box.key: box.mark for box in drawing.boxes}
     for group in picture.iter(f"{{{_SVG}}}g"):
         if mark := marks.get(group.get("id", "")):

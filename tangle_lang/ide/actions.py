@@ -67,7 +67,10 @@ def rewrites(file: File, span: Span) -> Iterator[CodeAction]:
 
 
 def _difference(old: str, new: str) -> Edit:
-    """Make one edit of whole lines, so that it never splits a CRLF."""
+    """Return one edit that turns the old text into the new.
+
+    It takes whole lines, so that it never splits a CRLF.
+    """
     before, after = old.splitlines(keepends=True), new.splitlines(keepends=True)
     start = _shared_length(before, after)
     before, after = old[start:].splitlines(keepends=True), new[start:].splitlines(keepends=True)

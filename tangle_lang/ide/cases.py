@@ -24,6 +24,8 @@ class Draft(NamedTuple):
 
 
 class Finding(NamedTuple):
+    """A finding of `explore`, with what an editor needs to replay it or save it as a test."""
+
     diagnostic: Diagnostic
     scenario: Json = None
     """The run that shows it, if one does."""

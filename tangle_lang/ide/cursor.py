@@ -64,6 +64,8 @@ class Cursor(NamedTuple):
 
 
 class _Trial(NamedTuple):
+    """One way to finish the cursor's line, so that YAML may read it."""
+
     before: str
     """The text up to the mark."""
     after: str
@@ -72,7 +74,10 @@ class _Trial(NamedTuple):
 
 
 def cursor_at(file: File, offset: int) -> Cursor | None:
-    """Return None in a comment, and where nothing makes the line readable."""
+    """Work out what is being written at an offset.
+
+    Return None in a comment, and where nothing makes the line readable.
+    """
     text = file.source.text
     if len(text) > MAX_CHARACTERS:
         return None

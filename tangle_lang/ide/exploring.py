@@ -58,7 +58,10 @@ def _finding(diagnostic: Diagnostic, witness: Witness | None, tests: dict[str, J
 
 
 def _case(diagnostic: Diagnostic, witness: Witness, defaults: Json) -> Json:
-    """Expect what happens today, for the author to change to what should."""
+    """Write a witness as a test case.
+
+    It expects what happens today, for the author to change to what should.
+    """
     ran = [name for name, step in witness.run.steps.items() if step.visits]
     return {
         "name": diagnostic.message.replace("`", ""),

@@ -42,7 +42,7 @@ def fields_below(file: File, step: Step, path: Path, depth: int) -> list[Field]:
 
 
 def _roots(file: File, step: Step) -> dict[str, tuple[Readable, str]]:
-    """Give each root with a place that has it, and a note if the rest of the step does not."""
+    """Map each root to a place that has it, and a note if the rest of the step does not."""
     roots: dict[str, tuple[Readable, str]] = {}
     for path, note in _places(step):
         readable = readable_at(file, path)

@@ -65,7 +65,7 @@ class File:
 
     @cached_property
     def document(self) -> Document:
-        """The YAML without the parts that cannot be read. Offsets are those of `source`."""
+        """Return the YAML without the parts that cannot be read. Offsets are those of `source`."""
         is_workflow = self.kind == "workflow"
         return recover(self.compilation.analysis.document if is_workflow else load(self.source))
 
@@ -79,7 +79,7 @@ class File:
 
     @cached_property
     def analysis(self) -> Analysis:
-        """The analysis of a workflow's `document`."""
+        """Return the analysis of a workflow's `document`."""
         if self.document.source is self.source and "compilation" in vars(self):
             return self.compilation.analysis
         return Analysis(self.document, self.environment)
@@ -94,14 +94,14 @@ class File:
 
     @cached_property
     def sites(self) -> list[Site]:
-        """The strings of a workflow that read data, also those under a key that is at fault."""
+        """List a workflow's strings that read data, also those under a key that is at fault."""
         if self.kind != "workflow":
             return []  # a test file's strings are never expanded
         return [*self.analysis.sites.values(), *unchecked_sites(self.analysis)]
 
     @cached_property
     def reads(self) -> list[Read]:
-        """The paths that are read, also those in an expression that is at fault."""
+        """List the paths that are read, also those in an expression that is at fault."""
         if self.kind != "workflow":
             return self._reads_in_tests(None)
         return [read for site in self.sites for read in reads_in(self.analysis, site)]
@@ -129,13 +129,13 @@ class File:
 
     @cached_property
     def identity(self) -> str:
-        """This is the same for all the names and versions of one file."""
+        """Return the file's real path, which is the same for all its names and versions."""
         name = self.source.name
         return self._workspace.files.real_path(name) if self._workspace else name
 
     @cached_property
     def subject(self) -> "File | None":
-        """The workflow that a test file names, or that a scenario is named after."""
+        """Return the workflow that a test file names, or that a scenario is named after."""
         if self.kind == "workflow" or not self._workspace:
             return None
         if self.kind == "test":
@@ -170,7 +170,7 @@ class File:
 
     @property
     def workflow_ids(self) -> dict[str, str]:
-        """The path of each workflow that the project maps an id to."""
+        """Return the path of each workflow that the project maps an id to."""
         holder = (self.subject or self).source.name
         return self._workspace.project(holder).workflows if self._workspace else {}
 

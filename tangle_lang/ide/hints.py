@@ -25,7 +25,10 @@ def _indices(file: File) -> Iterator[Hint]:
 
 
 def _defaults(file: File) -> Iterator[Hint]:
-    """These go at the end of a step's first line, where they push no text out of its column."""
+    """Yield hints for the `id` and `needs` that steps leave out.
+
+    They go at the end of a step's first line, where they push no text out of its column.
+    """
     for step in file.program.steps:
         node = file.analysis.source_map.node(step)
         if isinstance(node, Mapping):

@@ -20,7 +20,7 @@ _DEFAULT_ID = re.compile(r"s?t?e?p?-?\d*")
 
 
 class Query:
-    """Matches a name that holds its letters in order, in any case."""
+    """A search that matches a name if that holds its letters in order, in any case."""
 
     def __init__(self, text: str) -> None:
         self._text = text.casefold()

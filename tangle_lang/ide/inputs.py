@@ -20,7 +20,7 @@ class Passed(NamedTuple):
 
     @property
     def reads(self) -> list[Read]:
-        """The child's reads of it, and of what it holds."""
+        """List the child's reads of it, and of what it holds."""
         return [
             read
             for read in trigger_reads(self.child)

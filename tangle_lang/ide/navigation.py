@@ -47,7 +47,7 @@ def highlights(file: File, offset: int) -> list[Location]:
 
 
 def references(file: File, offset: int) -> list[Location]:
-    """Finds a step's mentions in all files. Its own workflow comes first."""
+    """Find a step's mentions in all files. Its own workflow comes first."""
     target = _step_behind(file, offset)
     if not target:
         return []
@@ -79,7 +79,7 @@ def workflow_named_at(file: File, offset: int) -> File | None:
 
 
 def _step_behind(file: File, offset: int) -> Target | None:
-    """Anywhere on a path that reads a step counts as that step."""
+    """Return the step that is named at an offset, or that the path there reads."""
     if (target := step_at(file, offset)) or not (read := read_at(file, offset)):
         return target
     if origin := origin_of(file, read, segments_before(read, offset) - 1):

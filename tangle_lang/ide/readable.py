@@ -68,7 +68,10 @@ class InWorkflow(Readable):
         self.is_filter = scope.place == "filter"
 
     def steps(self) -> list[Step]:
-        """The nearest comes first. While edges are in doubt, all those above count."""
+        """List the steps that can have run by now, the nearest first.
+
+        While edges are in doubt, all those above count.
+        """
         graph, steps, scope = self._file.analysis.graph, self._file.program.steps, self._scope
         if not scope.action:
             return []
@@ -85,7 +88,10 @@ class InWorkflow(Readable):
 
 
 class InTest(Readable):
-    """An expectation reads a finished run. A property reads what a guard does."""
+    """What a test file may read.
+
+    An expectation reads a finished run. A property reads what a guard does.
+    """
 
     def __init__(self, file: File, path: KeyPath) -> None:
         from tangle_lang.testing import result_types

@@ -59,7 +59,7 @@ def _simpler(source: Source, fault: int) -> str:
 
 
 def _without_last_entry(flow: str) -> str | None:
-    """The entry's room goes to the brackets that are left open."""
+    """Drop a flow mapping's last entry, and close its open brackets in the room that this frees."""
     kept, closers = flow.rpartition(",")[0], []
     for bracket in re.findall(r"[][{}]", kept):
         if bracket in CLOSERS:
@@ -71,7 +71,10 @@ def _without_last_entry(flow: str) -> str | None:
 
 
 def _has_children(source: Source, line: Span, column: int) -> bool:
-    """Below a stray word at the margin, a list goes on that is not the word's."""
+    """Tell whether the next line is nested under this one.
+
+    Below a stray word at the margin, a list goes on that is not the word's.
+    """
     below = _NEXT_INDENT.match(source.text, line[1])
     if not below or len(below[1]) <= column:
         return False

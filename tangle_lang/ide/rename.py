@@ -26,7 +26,7 @@ _SENDING = {ScriptRun.kind: "hands a script", WorkflowRun.kind: "hands a child"}
 
 
 class RenameError(Exception):
-    """The message says why the rename is refused."""
+    """A rename is refused. The message says why."""
 
 
 class Change(NamedTuple):

@@ -19,7 +19,7 @@ from tangle_lang.semantic.source_map import WrittenCondition
 
 
 class Readings:
-    """Knows the expressions and conditions of one workflow by identity. An IR has no places."""
+    """The places of one workflow's expressions and conditions, by identity. An IR has none."""
 
     def __init__(self, workflow: LoadedWorkflow, secrets: Secrets) -> None:
         self._workflow = workflow

@@ -192,6 +192,7 @@ def _fields(type: Type, path: FieldPath = ()) -> Iterator[tuple[FieldPath, Type]
 
 
 def _general(segments: tuple[Segment, ...]) -> FieldPath:
+    """Return a path's segments with None in place of each index."""
     return tuple(each if isinstance(each, str) else None for each in segments)
 
 

@@ -71,6 +71,7 @@ def input_fixes(file: File, span: Span) -> Iterator[Fix]:
 
 
 def _holds(file: File, parsed: ParsedScript, offset: int) -> bool:
+    """Tell whether an offset lies inside a script's source."""
     node, source = parsed.node, file.source
     if node.style not in ("|", ">"):
         return node.start + len(node.style) <= offset <= node.end - len(node.style)

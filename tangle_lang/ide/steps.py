@@ -28,13 +28,16 @@ class Target(NamedTuple):
     step: Step
 
     def is_same(self, other: "Target") -> bool:
-        """Compare by place, since each file may hold its own analysis of the workflow."""
+        """Tell whether two targets are the same step.
+
+        They are compared by place, since each file may hold its own analysis of the workflow.
+        """
         is_same_file = self.workflow.identity == other.workflow.identity
         return self.step.index == other.step.index and is_same_file
 
     @property
     def span(self) -> Span:
-        """Where its id is written, or else the key of its kind."""
+        """Return where its id is written, or else the key of its kind."""
         source_map = self.workflow.analysis.source_map
         if written := source_map.id(self.step):
             return span_in(self.workflow.document.source, written, 0, len(self.step.id))
@@ -62,7 +65,7 @@ class Mention(NamedTuple):
         return span_in(file.document.source, self.node, *(self.name or (0, 0)))
 
     def whole_span(self, file: File) -> Span:
-        """Its span with the quotes and the closing bracket of a segment."""
+        """Return its span with the quotes and the closing bracket of a segment."""
         if not (read := self.read):
             return self.span(file)
         start, end = read.site.span(read.path.spans[self.position + 1], read.offset)
@@ -70,7 +73,10 @@ class Mention(NamedTuple):
 
 
 def mentions(file: File, near: Span | None = None) -> Iterator[Mention]:
-    """With `near`, some of those that lie elsewhere are left out, which is quicker."""
+    """Yield each place in a file that names a step.
+
+    With `near`, some of those that lie elsewhere are left out, which is quicker.
+    """
     yield from _in_steps(file) if file.kind == "workflow" else _in_fixtures(file, near)
     for site in file.sites:
         yield from _picked(file, site)
@@ -136,7 +142,10 @@ def _in_steps(file: File) -> Iterator[Mention]:
 
 
 def _needed(step: Node) -> Iterator[Scalar]:
-    """`needs: a` is a mistake, and also what is left of a `needs: [a` that is never closed."""
+    """Yield the strings of a step's `needs` that name steps.
+
+    The mistake `needs: a` counts, since it is what is left of a `needs: [a` that is never closed.
+    """
     entries = step.elements("needs")
     names = [step.text("needs"), *(entry.text() or entry.text("id") for entry in entries)]
     return filter(None, names)

@@ -75,7 +75,10 @@ def _nested(source_map: SourceMap, parent: Action) -> tuple[Symbol, ...]:
 
 
 def _symbol(name: str, kind: SymbolKind, detail: str, node: Node, named_at: Span) -> Symbol:
-    """Editors refuse a blank name, and one that lies outside its symbol, as an alias does."""
+    """Build a symbol that editors accept.
+
+    They refuse a blank name, and one that lies outside its symbol, as an alias does.
+    """
     is_inside = node.start <= named_at[0] <= named_at[1] <= node.end
     return Symbol(
         name.strip() or kind, kind, detail, node.span, named_at if is_inside else node.span

@@ -62,14 +62,14 @@ def _written(traces: list[Json]) -> str:
 
 
 def _with_pin_failures(result: CaseResult) -> list[PlayedRun]:
-    """Give the first run the failures of the pin, which belong to the case as a whole."""
+    """Return a case's runs, with the pin's failures on the first. They belong to the whole case."""
     first, *others = result.played
     of_pin = (each for each in result.failures if each.is_of_pin)
     return [first._replace(failures=[*first.failures, *of_pin]), *others]
 
 
 class _Tracer:
-    """Numbers the runs of one case in a flat list, each before its children."""
+    """The writer of one case's trace. It numbers the runs in a list, each before its children."""
 
     def __init__(self, played: Sequence[PlayedRun], secrets: Secrets) -> None:
         self._played = played

@@ -31,6 +31,6 @@ def may_become_ours(file: File) -> bool:
 
 
 def _precedes_a_value(cursor: Cursor) -> bool:
-    """Nothing can be written just ahead of a value's own quote or bracket."""
+    """Tell whether the cursor is just before a value's quote or bracket, where nothing fits."""
     is_outside = not cursor.scalar.style and not cursor.typed and cursor.key_in is None
     return is_outside and cursor.rest_of_line.lstrip().startswith(("'", '"', "[", "{"))

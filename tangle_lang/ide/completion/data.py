@@ -35,13 +35,13 @@ class Data(NamedTuple):
 
     @property
     def keys(self) -> list[str]:
-        """The keys that the workflow reads come first."""
+        """List the value's keys, first those that the workflow reads."""
         read = [each[0] for each in self.reads if each and isinstance(each[0], str)]
         return list(dict.fromkeys([*read, *self.type.fields]))
 
     @property
     def opening(self) -> str | None:
-        """How the first line below its key starts, if it is a mapping or a list of them."""
+        """Return how the first line below its key starts, if it is a mapping or a list of them."""
         return "" if self.keys else "- " if self.below(0).keys else None
 
     def names(self) -> Iterator[Name]:
@@ -67,6 +67,7 @@ def data_at(file: File, path: KeyPath) -> Data:
 
 
 def _whole(workflow: File, keys: list[str]) -> Data:
+    """Describe the whole value under one of the format's keys, such as a mock's `output`."""
     actions = workflow.program.actions
     match keys:
         case [*_, "expect", "steps", step, ("input" | "inputs" | "output") as key]:

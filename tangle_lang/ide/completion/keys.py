@@ -114,7 +114,10 @@ def _free_keys(file: File, path: KeyPath) -> Iterator[Name]:
 
 
 def _given(mapping: Node | None) -> dict[str, Json]:
-    """Leave out the key that is being typed. In `{ a b: 1 }`, YAML joins it to the next."""
+    """Return a mapping's entries, without the key that is being typed.
+
+    In `{ a b: 1 }`, YAML joins that key to the next.
+    """
     entries = mapping.value.items() if mapping else ()
     parted = ((key.rpartition(f"{MARK} ")[2].strip(), value) for key, value in entries)
     return {key: value for key, value in parted if MARK not in key}
@@ -167,7 +170,10 @@ def _opening(shape: Shape) -> str | None:
 
 
 def _may_add(model: ModelInfo, key: str, given: dict[str, Json]) -> bool:
-    """A rule bars a key only when keys that are already there break it, whatever its value."""
+    """Tell whether a key may be added to a mapping.
+
+    A rule bars a key only when keys that are already there break it, whatever its value.
+    """
     if key in given or (key in model.one_of and not given.keys().isdisjoint(model.one_of)):
         return False
     return not any(

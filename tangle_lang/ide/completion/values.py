@@ -124,7 +124,10 @@ def _names(file: File, path: KeyPath, role: Role) -> Iterable[str]:
 
 
 def _may_be_needed(file: File, path: KeyPath) -> Iterator[Step]:
-    """The nearest step above comes first. One below can be needed too, to make a loop."""
+    """Yield the steps that a `needs` entry may name, the nearest above first.
+
+    One below can be needed too, to make a loop.
+    """
     steps, index = file.program.steps, path[1]
     if isinstance(index, int) and index < len(steps):
         is_guarded = path[-1] == "id"
@@ -149,7 +152,7 @@ def _compared_type(file: File, path: KeyPath) -> Type | None:
 
 
 def _tools(file: File, typed: str) -> list[_Value]:
-    """A large catalog is offered a provider at a time."""
+    """List the tools that fit what is typed. A large catalog is offered a provider at a time."""
     catalogs = dict.fromkeys([file.environment.catalog, BUILTIN])
     providers = list(dict.fromkeys(name for each in catalogs for name in each.providers()))
     chosen = [provider_of(typed)] if "." in typed else [p for p in providers if typed in p]
