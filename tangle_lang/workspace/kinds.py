@@ -27,8 +27,8 @@ _TEST_KEYS = {"workflow", *_CASE_KEYS}
 _STEP_KEYS = {"do", "on", "steps", "actions"}
 _FOREIGN_KEYS = {"jobs", "runs", "apiversion", "services"}
 SCENARIO_KEYS = {
-    *("now", "trigger", "events", "state", "snapshots"),
-    *("mocks", "answers", "hub", "workflows", "signingkeys", "runid"),
+    *("now", "trigger", "events", "state", "snapshots", "meanwhile"),
+    *("mocks", "answers", "hub", "fetch", "workflows", "signingkeys", "runid"),
 }
 
 _DOTTED_ACTION = (

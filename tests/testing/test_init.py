@@ -125,6 +125,22 @@ def test_a_script_that_is_broken_already_or_later_fails_the_tests(tmp_path, hand
     assert api.test(tmp_path)["failed"] == 1
 
 
+def test_rounds_differ_so_that_sending_the_first_draft_shows(tmp_path):
+    steps = """
+    - id: draft
+      needs: [{ id: ask, when: { path: steps.ask.choice, op: eq, value: again } }]
+      agent.run: { profile: writer, prompt: Draft it. }
+    - id: ask
+      needs: [draft]
+      decision: { title: Send it?, options: [send, again] }
+    - needs: [{ id: ask, when: { path: steps.ask.choice, op: eq, value: send } }]
+      notify: { url: "https://example.com/a", payload: { text: "${steps.draft.text}" } }
+    """
+    (made := tmp_path / "made").mkdir()
+    init(made, steps)
+    assert failures_after(made, tmp_path / "copy", "steps.draft.text", "history.draft[0].text")
+
+
 def test_an_incomplete_search_is_said(tmp_path):
     done, _ = init(tmp_path, STEERED % ("{ level: Number(1) }", "fail"), "--max-states=1")
     assert "the search is incomplete" in done.stderr

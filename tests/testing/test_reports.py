@@ -98,7 +98,7 @@ def test_a_first_test_runs_scripts_and_does_not_bless_a_crash(tmp_path, body, ha
     (tmp_path / "w.yml").write_text(workflow(step))
     done = run("test", "--init", "w.yml", cwd=tmp_path)
     assert (done.returncode, "does not pass yet" in done.stderr) == (0, bool(status))
-    assert "mocks" not in (tmp_path / "w.test.yml").read_text()
+    assert ("needs a script's mock" in (tmp_path / "w.test.yml").read_text()) == bool(status)
     assert run("test", cwd=tmp_path).returncode == status
 
 

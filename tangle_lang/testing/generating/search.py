@@ -114,6 +114,7 @@ class CaseSearch:
             found = chain(variations.of_pauses(base, data), variations.of_data(base, data))
             self._try_all(base, found, again=bool(new))
             self._try_all(base, variations.of_order(base, data), is_final=True)
+            self._try_all(base, variations.of_rounds(base, data), is_final=True)
             self._try_all(base, variations.of_state(base, data, data.maker(seed=4)))
             self._remember(base)
             for around in self._thresholds if new else ():
@@ -149,7 +150,9 @@ class CaseSearch:
                 continue
             self._tries[key] += 1
             trial = self._played(base, variation)
-            if trial and not trial.crashes and (more := trial.contrast_with(base)) > contrast:
+            if not trial or trial.crashes:
+                continue
+            if (more := self._contrast(base, variation, trial)) > contrast:
                 self._masked[cause] = variation, more
                 self._tries[key] += _MOST_TRIES * (more == 2)
                 trial.features.add((cause, more))
@@ -206,14 +209,19 @@ class CaseSearch:
     ) -> Trial | None:
         if not (trial := self._played(base, variation)):
             return None
-        is_of_data = bool(variation.edits) and len(variation.edits[0][0]) > 2
-        contrast = trial.contrast_with(base) if is_of_data else 2
+        contrast = self._contrast(base, variation, trial)
         if contrast < (2 if trial.features - self._features else variation.is_kept):
             self._masked.setdefault(variation.cause, (variation, contrast))
         if variation.is_kept and contrast and base.run.status != "not_triggered":
             trial.features.add((variation.cause, context))
         self._consider(trial, is_final)
         return trial
+
+    def _contrast(self, base: Trial, variation: Variation, trial: Trial) -> int:
+        """Return how much a variation's data matters to a run, on `contrast_with`'s scale."""
+        contrast = trial.contrast_with(base) if variation.is_of_data else 2
+        control = not contrast and variation.control and self._played(base, variation.control)
+        return control.contrast_with(base) if control else contrast
 
     def _played(self, base: Trial, variation: Variation) -> Trial | None:
         scenario = variation.applied_to(base.scenario)

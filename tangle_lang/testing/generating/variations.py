@@ -40,6 +40,10 @@ class Variation(NamedTuple):
     """Whether it is worth a case even if no test in the workflow is seen to take another side."""
     child: str | None = None
     """The child that it is about. Variations of different children can share a run."""
+    is_of_data: bool = False
+    """Whether it changes only data, and so is worth a case only in a run that uses the data."""
+    control: "Variation | None" = None
+    """Shows whether a run uses the data, for a variation that the workflow should tidy away."""
 
     def applied_to(self, scenario: Json) -> Json:
         for path, value in self.edits:
@@ -67,7 +71,8 @@ def live_places(base: Trial, data: Ordinary) -> list[Place]:
 
 def setting(place: Place, value: Json, is_kept: bool = False) -> Variation:
     cause = f"{place.label or 'the body'} {_described(value, place)}"
-    return Variation(cause, [(place.path, value)], is_kept, place.mock and place.mock.workflow)
+    child = place.mock and place.mock.workflow
+    return Variation(cause, [(place.path, value)], is_kept, child, is_of_data=True)
 
 
 def _described(value: Json, place: Place) -> str:
@@ -105,7 +110,9 @@ def of_data(base: Trial, data: Ordinary) -> Iterator[Variation]:
             is_named = value is not MISSING and as_text(value) in named and len(named) > 1
             yield from _in_each_order(base, place, setting(place, value, is_named))
         for what, value in maker.untidy(place.value, place.demand):
-            yield setting(place, value, is_kept=True)._replace(cause=f"{place.label} {what}")
+            control = setting(place, f"x{value}x" if isinstance(value, str) else [])
+            untidy = setting(place, value, is_kept=True)
+            yield untidy._replace(cause=f"{place.label} {what}", control=control)
     yield from _long_values(base, data)
 
 
@@ -143,7 +150,8 @@ def _long_values(base: Trial, data: Ordinary) -> Iterator[Variation]:
             edits.append((place.path, longer))
     if edits:
         labels = [str(next(k for k in reversed(at) if isinstance(k, str))) for at, _ in edits]
-        yield Variation(f"{', '.join(dict.fromkeys(labels))} must be cut", edits, is_kept=True)
+        cause = f"{', '.join(dict.fromkeys(labels))} must be cut"
+        yield Variation(cause, edits, is_kept=True, is_of_data=True)
 
 
 def of_everything(base: Trial, data: Ordinary) -> Iterator[Variation]:
@@ -152,7 +160,20 @@ def of_everything(base: Trial, data: Ordinary) -> Iterator[Variation]:
     edits: list[tuple[Keys, Json]] = [
         ((key,), other[key]) for key in ("trigger", "hub", "fetch") if key in other
     ]
-    yield Variation("all the data is different", edits, is_kept=True)
+    yield Variation("all the data is different", edits, is_kept=True, is_of_data=True)
+
+
+def of_rounds(base: Trial, data: Ordinary) -> Iterator[Variation]:
+    """Give a call that a loop repeats another result later, so that its rounds differ."""
+    repeated = [key for key, uses in base.run.used_mocks.items() if uses > 1]
+    if not repeated or base.run.status != "succeeded" or not _loops(base):
+        return
+    scenarios = base.scenario, data.scenario(seed=2)
+    for key in sorted(key for key in repeated if key.table == "mocks"):
+        own, other = (value_at(each, path_of(key)) for each in scenarios)
+        if MISSING not in (own, other) and len(own) == 1:
+            edits = [(path_of(key), own + other[:1])]
+            yield Variation(f"{key.key} differs between rounds", edits, True, is_of_data=True)
 
 
 def of_overlap(data: Ordinary) -> Iterator[Variation]:
