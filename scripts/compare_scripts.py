@@ -31,7 +31,7 @@ console.log(JSON.stringify(verdicts));
 
 
 def node_errors(node: str, texts: list[str]) -> list[str | None]:
-    """Why Node refuses each text, or None where it does not."""
+    """Return why Node refuses each text, or None where it does not."""
     command = [node, "--no-warnings", "--experimental-vm-modules", "-e", _ORACLE]
     done = subprocess.run(
         command, input=json.dumps(texts).encode(), capture_output=True, check=True

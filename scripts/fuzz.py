@@ -85,7 +85,10 @@ def _check_spans(source: Source, diagnostics: list[Diagnostic]) -> None:
 
 
 def _seeds(target: Callable[[str], None]) -> list[str]:
-    """Small inputs run fastest, so each example is cut into workflows of two steps."""
+    """List the first inputs for a target.
+
+    Small inputs run fastest, so each example is cut into workflows of two steps.
+    """
     texts = [path.read_text("utf-8") for path in sorted((ROOT / "examples").rglob("*.yml"))]
     corpus = [path.read_text("utf-8") for path in sorted((ROOT / "tests/corpus").rglob("*.yml"))]
     if target is scripts:

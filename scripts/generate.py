@@ -73,7 +73,7 @@ def table_module(rules: dict[str, str]) -> str:
 
 
 def generated() -> Iterator[tuple[str, str]]:
-    """Each file's path and text. The pages come last, since they read the modules."""
+    """Yield each file's path and text. The pages come last, since they read the modules."""
     if strays := KINDS.keys() ^ tree.ACTIONS.keys():
         raise SystemExit(f"`model/kinds.py` and `tree.AnyAction` must both list {listing(strays)}")
     workflow = shape_of(Workflow)

@@ -117,7 +117,7 @@ class Payloads:
         return records
 
     def _describe(self, schema: Json, place: str) -> Terms:
-        """The terms for a schema. `place` names the record if the schema has no title."""
+        """Return the terms for a schema. `place` names the record if the schema has no title."""
         if "$ref" in schema:
             name = schema["$ref"].rpartition("/")[2]
             if name not in self._described:
@@ -164,7 +164,7 @@ class Payloads:
                 terms |= self._observe(terms, field, child(record, name))
 
     def _observe(self, terms: Terms, value: Json, place: str) -> Terms:
-        """The terms that `value` calls for, given those that its place has so far."""
+        """Return the terms that `value` calls for, given those that its place has so far."""
         if isinstance(value, list):
             inner = item_terms(terms)
             found = {term for item in value for term in self._observe(inner, item, place)}
@@ -187,7 +187,10 @@ class Payloads:
         return sorted(terms & self.records.keys())
 
     def _spelt(self, record: str, name: str) -> str:
-        """An enum is kept only if a real payload bears it out and no source goes beyond it."""
+        """Write a field's type.
+
+        An enum is kept only if a real payload bears it out and no source goes beyond it.
+        """
         fields = self.records[record]
         terms = fields[name]
         if (
@@ -201,7 +204,10 @@ class Payloads:
         return "|".join(sorted(settled(terms)))
 
     def _kindred_values(self, name: str, values: Terms) -> Terms:
-        """Copies of one enum, such as a check's `status`, each miss a different value."""
+        """Return the values of other copies of an enum.
+
+        Copies of one enum, such as a check's `status`, each miss a different value.
+        """
         others = (literals(fields.get(name, set())) for fields in self.records.values())
         return {value for other in others if len(other & values) > 2 for value in other}
 
@@ -309,7 +315,7 @@ def literals(terms: Terms) -> Terms:
 
 
 def settled(terms: Terms) -> Terms:
-    """Terms with nothing left unsaid. What was only ever null may hold anything."""
+    """Return terms without `UNSAID`. What was only ever null may hold anything."""
     items = item_terms(terms)
     said = {term for term in terms if not term.endswith("[]")} - {UNSAID}
     if items:
@@ -327,7 +333,7 @@ def root(event: str, action: str) -> str:
 
 
 def child(record: str, name: str) -> str:
-    """Names an untitled object. An event's sub-actions share all of theirs except `changes`."""
+    """Name an untitled object. An event's sub-actions share all of theirs except `changes`."""
     event, slash, rest = record.partition("/")
     is_shared = slash and "." not in rest and name != "changes"
     return f"{event}/.{name}" if is_shared else f"{record}.{name}"

@@ -22,7 +22,10 @@ COMMAND = str(Path(sys.executable).with_name("tangle-lang"))
 
 
 def largest(steps: int) -> str:
-    """16 full prompts a step. Each step needs all above it, and loops back from all below it."""
+    """Write the largest legal workflow with so many steps.
+
+    Each has 16 full prompts, needs all above it, and loops back from all below it.
+    """
     chance = random.Random(0)
     lines = ["name: largest", "on: { webhook: {} }", "do:"]
     for step in range(steps):
@@ -39,7 +42,7 @@ def largest(steps: int) -> str:
 
 
 def best_of_three(work: Callable[[], object]) -> int:
-    """Work that takes seconds is timed once."""
+    """Return the best of three timings, in milliseconds. Work that takes seconds is timed once."""
     times: list[float] = []
     while len(times) < 3 and sum(times) < 2:
         start = time.perf_counter()

@@ -277,7 +277,9 @@ def typescript_declarations(*workflows: str | PathLike[str]) -> str:
 
 @contextmanager
 def _workspace(rejudge_guards: bool | None) -> Iterator[Workspace]:
-    """Give a call its workspace, which keeps the catalogs that have not changed since the last."""
+    """Provide this thread's workspace, with the catalogs that have not changed since
+    the last call.
+    """
     workspace: Workspace = vars(_per_thread).setdefault("workspace", Workspace())
     workspace.refresh()
     workspace.rejudge_guards = rejudge_guards
@@ -326,7 +328,10 @@ def _loaded(workspace: Workspace, workflow: str | PathLike[str]) -> LoadedWorkfl
 
 
 def _name(path: str | PathLike[str]) -> str:
-    """Only the command reads standard input. Here, `-` is a file like any other."""
+    """Return a path as a file's name.
+
+    Here `-` is a file like any other, since only the command reads standard input.
+    """
     name = os.fspath(path)
     return os.path.join(os.curdir, name) if name == STDIN else name
 

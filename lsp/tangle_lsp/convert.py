@@ -76,7 +76,7 @@ def signature_help(found: Signature, formats: Formats) -> lsp.SignatureHelp:
 
 
 class Converter:
-    """Serves one version of one file. A BOM that the client sent takes a column of its own."""
+    """A converter for one version of one file. A BOM that the client sent takes a column."""
 
     def __init__(self, uri: str, source: Source, encoding: str, root: str = "") -> None:
         self.uri = uri
@@ -88,7 +88,10 @@ class Converter:
         self._last = 0, self._margin(0)
 
     def offset(self, position: lsp.Position) -> int:
-        """A position past the end of its line, or of the text, means that end."""
+        """Convert a position to an offset.
+
+        One past the end of its line, or of the text, means that end.
+        """
         if position.line >= len(self._source.line_starts):
             return len(self._source.text)
         start, end = self._source.line_span(position.line + 1)
@@ -222,7 +225,10 @@ class Converter:
         return lsp.SemanticTokens(data)
 
     def _line_and_column(self, offset: int) -> tuple[int, int]:
-        """Measure on from the last answer if it can, so that a long line is read once."""
+        """Convert an offset to the client's line and column.
+
+        It measures on from the last answer if it can, so that a long line is read once.
+        """
         line, characters = self._source.position(offset)
         start, column = self._last
         if not offset - characters < start <= offset:

@@ -19,12 +19,12 @@ from tangle_lsp.convert import Converter
 
 
 def key_of(uri: str) -> str:
-    """Give all spellings of a URI one key, such as `file:///c%3A/a` and `file:///C:/a`."""
+    """Return one key for all spellings of a URI, such as `file:///c%3A/a` and `file:///C:/a`."""
     return to_fs_path(uri) or unquote(uri)
 
 
 def path_of(uri: str, home: Path) -> Path:
-    """A document that is not on disk counts as lying in the workspace."""
+    """Return a document's path. One that is not on disk counts as lying in the workspace."""
     return Path(to_fs_path(uri) or home / unquote(urlsplit(uri).path).lstrip("/"))
 
 
@@ -51,7 +51,7 @@ class OpenDocument:
         return self._projects[0]
 
     def follow_disk(self) -> None:
-        """Take in a refresh of the workspace."""
+        """Drop what was worked out, if a refresh of the workspace may have changed it."""
         before, self._projects = self._projects, self._projects_now()
         if self._projects != before or not self.stands_alone or self.cites_others:
             self.invalidate()
@@ -90,13 +90,15 @@ class OpenDocument:
 
     @property
     def stands_alone(self) -> bool:
-        """Whether nothing but its own text and its project's settings bears on it."""
+        """Tell whether nothing but its own text and its project's settings bears on it."""
         is_whole = self.kind == "workflow" and not names_script_files(self.source)
         return is_whole and not self.file.environment.relatives
 
     @property
     def cites_others(self) -> bool:
-        """Whether a finding of `explore` points into another file, whose edit may settle it."""
+        """Tell whether a finding of `explore` points into another file, whose edit may
+        settle it.
+        """
         return any(note.source for each in self.explored or () for note in each.diagnostic.related)
 
     @property
@@ -110,7 +112,7 @@ class OpenDocument:
         return self._file
 
     def fresh_file(self) -> File:
-        """Read the other files again too. An edit of one must not rest on what it held before."""
+        """Open the document with the other files read again, so that no edit rests on old text."""
         self._workspace.refresh()
         return self._open()
 
@@ -120,12 +122,12 @@ class OpenDocument:
 
     @property
     def compilation(self) -> Compilation:
-        """A workflow is compiled once for each version."""
+        """Return the workflow's compilation, which is made once for each version."""
         return self.file.compilation
 
     @property
     def diagnostics(self) -> list[Diagnostic]:
-        """What `validate` finds in this version, and what `explore` has found so far."""
+        """List what `validate` finds in this version, and what `explore` has found so far."""
         if self._checked is None:
             self._checked = self.check(self.source)
         checked = [*self._checked, *(self.type_errors or ())]

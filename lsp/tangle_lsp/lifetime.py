@@ -9,7 +9,10 @@ _POLL = 1.0
 
 
 def exit_with(process_id: int | None, loop: Loop) -> None:
-    """A process that cannot be seen now may live outside our container, and is not watched."""
+    """Exit when a process ends.
+
+    One that cannot be seen now may live outside our container, and is not watched.
+    """
 
     def look() -> None:
         if not _is_alive(process_id):

@@ -26,7 +26,7 @@ class Loop:
         self._due[job] = monotonic() + seconds
 
     def run(self) -> None:
-        """Go on until a job raises `SystemExit`."""
+        """Run jobs until one raises `SystemExit`."""
         while True:
             try:
                 self._next()()

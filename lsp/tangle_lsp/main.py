@@ -59,7 +59,10 @@ def serve(client_process_id: int | None = None) -> None:
 
 
 def _keep_pauses_short() -> None:
-    """The collector skips what was imported, and a search on another thread soon gives way."""
+    """Tune the garbage collector and the thread switcher, so that requests seldom wait.
+
+    The collector skips what was imported, and a search on another thread soon gives way.
+    """
     gc.freeze()
     gc.set_threshold(10_000, 2, 10)
     sys.setswitchinterval(0.001)

@@ -33,7 +33,10 @@ def register(server: Server) -> None:
 
     @server.feature("tangle/graph")
     def graph(params: Any) -> Generator[Any, Json, Json]:
-        """pygls runs what this yields on another thread, so other requests are not held up."""
+        """Draw a workflow's graph.
+
+        pygls runs what this yields on another thread, so other requests are not held up.
+        """
         from tangle_lang.graph.sketch import draw_as_written, places
 
         if not (document := server.workflow(params.uri)):

@@ -48,7 +48,10 @@ def declared(server: LanguageServer, path: str) -> Any:
 
 
 def _is_unexpected(record: logging.LogRecord) -> bool:
-    """pygls would log a traceback for each refusal, such as that of a rename."""
+    """Tell whether to keep a log record.
+
+    pygls would log a traceback for each refusal, such as that of a rename.
+    """
     return not (record.exc_info and isinstance(record.exc_info[1], JsonRpcException))
 
 

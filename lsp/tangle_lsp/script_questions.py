@@ -30,7 +30,10 @@ _GLOBAL_RANK = "15"
 
 
 class Question:
-    """`ask` runs on the worker's thread, and the other methods on the server's loop."""
+    """A request about a script, for TypeScript.
+
+    `ask` runs on the worker's thread, and the other methods on the server's loop.
+    """
 
     method: ClassVar[str]
 
@@ -183,7 +186,7 @@ QUESTIONS: dict[str, type[Question]] = {
 
 
 def _is_on_the_platform(item: Json) -> bool:
-    """Leave out the globals that only Deno has."""
+    """Tell whether a completion exists on the platform. The globals that only Deno has do not."""
     is_value = item.get("kind") in (3, 6, 7, 9)  # A function, variable, class or namespace.
     is_global = is_value and item.get("sortText", "").startswith(_GLOBAL_RANK)
     is_ours = HOLE in item["label"] or item["label"] == "__Arrived"

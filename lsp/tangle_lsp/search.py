@@ -23,7 +23,7 @@ Found = list[lsp.SymbolInformation]
 
 
 class _DiskSearch:
-    """Runs on other threads than the loop's, so it has a workspace of its own."""
+    """A search of the files on disk. It runs off the loop's thread, so it has its own workspace."""
 
     def __init__(self) -> None:
         self._index = Index(Workspace(forgiving=True))
@@ -60,7 +60,10 @@ def register(server: Server) -> None:
 
     @server.feature(lsp.WORKSPACE_SYMBOL)
     def search(params: lsp.WorkspaceSymbolParams) -> Generator[Any, Found, Found]:
-        """pygls runs what this yields on another thread, so other requests are not held up."""
+        """Find symbols in the open documents and on disk.
+
+        pygls runs what this yields on another thread, so other requests are not held up.
+        """
         query, documents = Query(params.query), server.ours
         near = [
             symbol

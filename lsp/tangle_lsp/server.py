@@ -152,4 +152,4 @@ class Server(LanguageServer):
         return register
 
     def report_server_error(self, error: Exception, source: Any) -> None:
-        """It is in the log already. pygls would also put it in a pop-up."""
+        """Do nothing, since the error is in the log already. pygls would also show a pop-up."""

@@ -39,5 +39,8 @@ class WatchedDisk(Disk):
 
 
 def _stamp(status: Status | None) -> object:
-    """A folder's own stamp changes with every file that any program makes in it."""
+    """Return what to compare to see whether a path has changed.
+
+    For a folder that is only its kind, since its stamp changes with every file made in it.
+    """
     return status and (status.stamp if status.kind == "file" else status.kind)

@@ -39,6 +39,9 @@ def register(server: Server) -> None:
 
 
 def _is_new(document: OpenDocument) -> bool:
-    """GitHub's workflows also start with `name` and `on`."""
+    """Tell whether a document may become ours as it is typed.
+
+    `.github` is left out, since GitHub's workflows also start with `name` and `on`.
+    """
     is_foreign = document.path.suffix == ".toml" or ".github" in document.path.parts
     return not is_foreign and may_become_ours(document.file)

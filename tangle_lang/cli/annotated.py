@@ -70,7 +70,10 @@ def _shown(source: Source, span: Span) -> str:
 
 @lru_cache(maxsize=1)
 def _without_secrets(source: Source, secrets: Secrets | None) -> tuple[Source, Secrets]:
-    """Build logs are often public, and the line of a finding may hold a credential."""
+    """Return a source with its credentials hidden, and the secrets that were found.
+
+    Build logs are often public, and the line of a finding may hold a credential.
+    """
     secrets = secrets or Secrets()
     return hide_in_source(source, secrets), secrets
 

@@ -29,6 +29,8 @@ class Job(NamedTuple):
 
 
 class Outcome(NamedTuple):
+    """The result of checking, and perhaps fixing, one file."""
+
     source: Source | None = None
     """The file after any fixes."""
     diagnostics: tuple[Diagnostic, ...] = ()
@@ -40,12 +42,14 @@ class Outcome(NamedTuple):
 
 @cache
 def shared_workspace(rejudge_guards: bool | None) -> Workspace:
-    """Give each process one workspace, so that a configuration and its catalog are read once."""
+    """Return this process's one workspace, so that a configuration and its catalog are
+    read once.
+    """
     return Workspace(rejudge_guards=rejudge_guards)
 
 
 def check_files(names: list[str], job: Job) -> Iterator[Outcome]:
-    """Give one outcome for each name, in their order."""
+    """Check the files, and yield their results in the same order."""
     # Forked workers inherit the projects, and all that the first file has loaded.
     for folder in dict.fromkeys(map(os.path.dirname, names)):
         shared_workspace(job.rejudge_guards).preload(folder)
@@ -72,7 +76,7 @@ def recheck_dependents(names: list[str], outcomes: list[Outcome], job: Job) -> N
 
 
 def _check_and_tidy(name: str, job: Job) -> Outcome:
-    """Collecting between files meets only garbage, and lets the next file use the same memory."""
+    """Check a file, and then collect garbage so that the next file can use the same memory."""
     outcome = _check(name, job)
     gc.collect(0)
     return outcome

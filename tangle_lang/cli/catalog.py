@@ -151,7 +151,7 @@ def _catalog() -> "Catalog":
 
 
 def _workflows_by_catalog(workspace: "Workspace", paths: Sequence[str]) -> dict[str, list[str]]:
-    """Each workflow goes with the catalog that `validate` would use for it."""
+    """Group the workflows at some paths by the catalog that `validate` would use for each."""
     paths = paths or [workspace.project_of_folder(".").root]
     found: dict[str, list[str]] = {}
     for name in common.find_files(workspace, paths, kinds=["workflow"]):
@@ -160,7 +160,7 @@ def _workflows_by_catalog(workspace: "Workspace", paths: Sequence[str]) -> dict[
 
 
 def _uses(workspace: "Workspace", names: list[str]) -> tuple[set[str], set[str]]:
-    """The providers and the tools in these workflows, which may have faults."""
+    """Return the providers and the tools in these workflows, which may have faults."""
     from tangle_lang.semantic.analysis import Analysis
     from tangle_lang.semantic.environment import Environment
     from tangle_lang.semantic.hub_uses import providers_named, script_calls, tool_calls
@@ -176,7 +176,7 @@ def _uses(workspace: "Workspace", names: list[str]) -> tuple[set[str], set[str]]
 
 
 def _read_reply(name: str) -> tuple[str, str]:
-    """A saved reply's text, and its name for messages."""
+    """Return a saved reply's text, and its name for messages."""
     import gzip
     import zlib
 
@@ -243,6 +243,7 @@ def _say(message: str) -> None:
 
 @contextmanager
 def _refusals(status_if_malformed: int) -> Iterator[None]:
+    """Turn an error of the Hub or of a catalog into a message, and exit."""
     from tangle_lang.catalog.replies import HubError
     from tangle_lang.catalog.store import CatalogError
 

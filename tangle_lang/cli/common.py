@@ -137,7 +137,7 @@ def refuse(
 
 @contextmanager
 def open_workspace(show_secrets: bool = False) -> "Iterator[Workspace]":
-    """Give a command its workspace. A file with errors is shown, and ends the command."""
+    """Return a command its workspace. A file with errors is shown, and ends the command."""
     from tangle_lang.diagnostics.findings import FaultyFileError
     from tangle_lang.workspace.project import ConfigurationError
     from tangle_lang.workspace.workspace import Workspace

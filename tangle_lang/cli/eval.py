@@ -119,7 +119,7 @@ def _cases_of(
 
 
 def _ask(cases: "Sequence[EvalCase]", repeat: int, host: "AgentHost") -> bool:
-    """Play every trial, and tell whether that came to its end. What was paid for is reported."""
+    """Play every trial, and return False if that stopped early. What was paid for is reported."""
     try:
         for case in [*cases] * repeat:
             case.try_with(host)

@@ -46,7 +46,10 @@ def text(inventory: Json) -> Iterator[str]:
 
 
 def markdown(inventory: Json) -> Iterator[str]:
-    """Put all of the user's text in code spans, where it cannot link or mention."""
+    """Write the inventory as Markdown tables.
+
+    All of the user's text goes in code spans, where it cannot link or mention.
+    """
     for at, (title, headings, rows) in enumerate(_tables(inventory)):
         yield from [*[""] * bool(at), f"## {title}", ""]
         cells = [["<br>".join(map(_marked_up, cell)) for cell in row] for row in rows]

@@ -164,7 +164,7 @@ def _region(where: Range) -> dict[str, int]:
 
 @cache
 def _from_repository(name: str) -> str:
-    """Code hosts match a finding to a file by its path from the repository's root."""
+    """Return a file's path from its repository's root, by which code hosts match findings."""
     path = os.path.abspath(name)
     repositories = [repository_of(folder, Disk()) for folder in (".", os.path.dirname(path))]
     for root in filter(None, [*repositories, os.environ.get("GITHUB_WORKSPACE"), "."]):

@@ -1,4 +1,4 @@
-"""`run --from-run`: plays the record of a production run, and says where the two part."""
+"""`run --from-run`: plays the record of a production run, and says where the two differ."""
 
 from tangle_lang.base.values import Json
 from tangle_lang.base.wording import listing

@@ -89,7 +89,10 @@ def _entry(field: Field, depth: int = 0) -> str:
 
 
 def _outline(shape: Shape, depth: int = 0) -> str:
-    """A value in one line: its choices or its keys. It is empty where the key's name is enough."""
+    """Describe a value in one line, by its choices or its keys.
+
+    The text is empty where the key's name is enough.
+    """
     names = shape.vocabulary.names if shape.vocabulary and shape.vocabulary.is_closed else ()
     if shape.values or names:
         return "|".join(shape.values or names)

@@ -78,7 +78,7 @@ _OPTIONS = [
 
 
 def options(command: _Command) -> _Command:
-    """Adds the options that `LiveFlags` holds."""
+    """Add the options that `LiveFlags` holds."""
     for option in reversed(_OPTIONS):
         command = option(command)
     return command
@@ -105,7 +105,10 @@ def live_host(flags: LiveFlags, terminal: "Terminal", secrets: Secrets) -> "Iter
 
 @contextmanager
 def _ending_as_on_interrupt() -> Iterator[None]:
-    """A closed terminal or a `kill` must still delete the sandbox and write the recording."""
+    """Treat a closed terminal or a `kill` as Ctrl-C, so that the run cleans up.
+
+    It must still delete the sandbox and write the recording.
+    """
     numbers = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP", "SIGBREAK")]
     fatal = [number for number in numbers if signal.getsignal(number) is signal.SIG_DFL]
     for number in fatal:

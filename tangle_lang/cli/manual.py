@@ -49,7 +49,7 @@ def summary_of(rule: Rule) -> str:
 
 
 def explanation_of(rule: Rule) -> str:
-    """Markdown."""
+    """Write a rule's explanation and example as Markdown."""
     parts = [
         f"{rule.severity.capitalize()} by default.",
         textwrap.fill(_paragraph(rule), 96, break_on_hyphens=False),

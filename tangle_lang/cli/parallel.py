@@ -20,7 +20,7 @@ _CHUNK = 10
 
 
 def parallel_map(work: Callable[[_Item], _Result], items: list[_Item]) -> Iterator[_Result]:
-    """Give the results in the order of the items. `work` and its results must pickle."""
+    """Map quick work over items in order, on every core. `work` and its results must pickle."""
     shares = min(usable_cores(), len(items) // _ITEMS_FOR_A_CORE)
     if shares < 2:
         return map(work, items)

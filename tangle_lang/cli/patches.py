@@ -41,7 +41,10 @@ def print_patches(outcomes: Sequence[Outcome], show_secrets: bool) -> None:
 
 
 def _folder_for(names: list[str]) -> str:
-    """Neither tool writes above its folder, so names count from one that holds every file."""
+    """Return the nearest folder that holds the current one and every file.
+
+    Names in the patch count from there, since neither tool writes above its folder.
+    """
     paths = [os.path.realpath(name) for name in names if name != STDIN_NAME]
     folders = [os.path.realpath(os.curdir), *map(os.path.dirname, paths)]
     if len({os.path.splitdrive(each)[0].lower() for each in folders}) > 1:
@@ -50,7 +53,10 @@ def _folder_for(names: list[str]) -> str:
 
 
 def _hunks(old: Source, new: Source, secrets: Secrets) -> str:
-    """A patch ends up in build logs, so it has less context where that would show a credential."""
+    """Write the hunks of one file's patch.
+
+    A patch ends up in build logs, so it has less context where that would show a credential.
+    """
     before, after = _lines(old, secrets), _lines(new, secrets)
     matcher = SequenceMatcher(None, _split(old), _split(new))
     for context in (3, 2, 1, 0):

@@ -33,7 +33,10 @@ _BESIDE = ".new"
 
 
 class Recording:
-    """Listens to a run, for a file. Raises `FileError` at once if the user's work would be lost."""
+    """A listener that writes a run to a file.
+
+    Making one raises `FileError` at once if the user's work would be lost.
+    """
 
     def __init__(
         self, workspace: Workspace, setup: Setup, file: str, force: bool, case: str | None
@@ -153,7 +156,7 @@ def _recording_at(file: str) -> RecordedRun | None:
 
 
 def _move_children(scenario: Json, old_holder: str, new_holder: str) -> None:
-    """A child's path counts from the folder of the file that names it."""
+    """Rewrite the paths of a scenario's children, to count from the folder of another file."""
     for child in scenario.get("workflows", {}).values():
         if "file" in child and not os.path.isabs(child["file"]):
             path = os.path.join(os.path.dirname(old_holder), child["file"])

@@ -16,7 +16,10 @@ from tangle_lang.workspace.secrets import hide_in_diagnostic, hide_in_source, le
 
 
 class Report:
-    """`style` is one of `common.FORMATS`. Credentials are hidden as findings are added."""
+    """The findings of a command.
+
+    `style` is one of `common.FORMATS`. Credentials are hidden as findings are added.
+    """
 
     def __init__(self, files: int, style: str, show_secrets: bool = False) -> None:
         self.files = files
@@ -32,7 +35,10 @@ class Report:
     def add(
         self, source: Source, diagnostics: Sequence[Diagnostic], related: Iterable[Source] = ()
     ) -> None:
-        """`related` are other files whose credentials this one may repeat."""
+        """Add a file's findings.
+
+        `related` are other files whose credentials this one may repeat.
+        """
         if diagnostics:
             secrets = Secrets(show=self._show_secrets)
             for each in related:

@@ -44,7 +44,7 @@ class Setup(NamedTuple):
 
 @contextmanager
 def open_workspace(show_secrets: bool = False) -> "Iterator[Workspace]":
-    """Does as `common.open_workspace`, and also ends the command if no script can run here."""
+    """Open a workspace as `common.open_workspace` does, and exit if no script can run here."""
     from tangle_lang.runtime.results import ScriptsUnavailableError
 
     try:
@@ -63,7 +63,7 @@ def set_up(
     case: str | None = None,
     allow_egress: bool = False,
 ) -> Setup:
-    """Loads a workflow with a scenario or a test case. With a case, `file` may be a test file."""
+    """Load a workflow with a scenario or a test case. With a case, `file` may be a test file."""
     from tangle_lang.runtime.scenario import Options
     from tangle_lang.scenarios.running import Runner
 
@@ -97,7 +97,7 @@ def _revision_named(file: str, workspace: "Workspace") -> "Argument | None":
 
 
 def start_time(scenario: Json, now: datetime) -> datetime:
-    """A `--now` on the command line beats the scenario's own `now`."""
+    """Return when a run starts. A `--now` on the command line beats the scenario's own `now`."""
     from tangle_lang.scenarios.running import start_of
 
     source = click.get_current_context().get_parameter_source("now")
@@ -105,7 +105,7 @@ def start_time(scenario: Json, now: datetime) -> datetime:
 
 
 def workflow_in(workspace: "Workspace", file: str, advice: str) -> "LoadedWorkflow":
-    """Loads a workflow. `advice` is for a user who names a test file instead."""
+    """Load a workflow. `advice` is for a user who names a test file instead."""
     from tangle_lang.workspace.kinds import kind_of
 
     workflow = workspace.workflow(file)

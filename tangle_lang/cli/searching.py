@@ -26,7 +26,7 @@ max_states_option = click.option(
 def progress(
     name: str, verb: str = "Exploring", unit: str = "states", delay: float = _SECONDS_IN_A_LOG
 ) -> Iterator[Progress]:
-    """Counts the states of a long search: in one line of a terminal, or now and then in a log.
+    """Count the states of a long search: in one line of a terminal, or now and then in a log.
 
     It first shows after `delay` seconds at most.
     """

@@ -30,7 +30,10 @@ def workflow_names(
 
 
 def _is_test_or_scenario(name: str, workspace: "Workspace") -> bool:
-    """A shell's `*.yml` names those too. A file that cannot be read is reported later."""
+    """Tell whether a file is a test or a scenario, which a shell's `*.yml` also names.
+
+    A file that cannot be read is reported later.
+    """
     from tangle_lang.base.errors import FileError
     from tangle_lang.workspace.kinds import kind_of
 

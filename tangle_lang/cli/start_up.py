@@ -9,7 +9,7 @@ _EXTENSION = "pydantic_core._pydantic_core"
 
 
 def collect_garbage_rarely() -> None:
-    """Start-up makes many objects and frees few, so frequent collections would find nothing."""
+    """Raise the garbage collector's threshold, since start-up makes many objects and frees few."""
     gc.set_threshold(200_000)
 
 

@@ -17,7 +17,10 @@ _INDENT = "    "
 
 
 class Console:
-    """With `err` it writes to standard error, so that the output of a live run can be piped."""
+    """The user's terminal during a run.
+
+    With `err` it writes to standard error, so that the output of a live run can be piped.
+    """
 
     def __init__(
         self, secrets: Secrets, is_attended: bool, before_choice: Callable[[], None], err: bool

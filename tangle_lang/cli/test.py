@@ -176,7 +176,10 @@ def _to_json(batch: "Batch", only_list: bool) -> Json:
 
 
 def _add_files(batch: "Batch", names: list[str], workspace: "Workspace") -> bool:
-    """Tells whether all the files could be read. One that cannot does not stop the others."""
+    """Add test files to a batch, and tell whether all could be read.
+
+    One that cannot does not stop the others.
+    """
     from tangle_lang.base.source import Source
     from tangle_lang.ir.loaded import RefusedError
     from tangle_lang.workspace.rules import UNREADABLE_FILE
@@ -220,7 +223,7 @@ def _exit_status(batch: "Batch", names: tuple[str, ...], fail_under: float | Non
 
 
 def _why_not_run(batch: "Batch", names: tuple[str, ...]) -> Iterator[str]:
-    """Explains each way in which fewer cases were found than the user asked for."""
+    """Explain each way in which fewer cases were found than the user asked for."""
     if not batch.all_names:
         yield "no test file was found; `tangle-lang test --init WORKFLOW` writes one"
         return

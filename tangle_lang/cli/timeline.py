@@ -28,7 +28,7 @@ class Timeline:
         verbose: bool = False,
         write: Callable[[str], None] | None = None,
     ) -> None:
-        """`write` takes the place of printing."""
+        """Set up a timeline. `write` takes the place of printing."""
         self._write = write or partial(click.echo, color=wants_colour())
         self.is_made_up = False
         self._secrets = secrets or Secrets()
@@ -38,7 +38,7 @@ class Timeline:
         self._shown = 0
 
     def show(self, run: Run) -> None:
-        """Prints a run that has ended, or as much of it as `catch_up` has not."""
+        """Print a run that has ended, or as much of it as `catch_up` has not."""
         self._show_up_to(run, len(run.timeline))
         self._print(["", *self._ending(run)])
         for number, other in enumerate(run.meanwhile, 2):
@@ -53,7 +53,7 @@ class Timeline:
         self._listened_to = self._listened_to or run
 
     def catch_up(self) -> None:
-        """Prints the visits that have ended so far, in the run that this is listening to."""
+        """Print the visits that have ended so far, in the run that this is listening to."""
         if run := self._listened_to:
             open_visits = (at for at, visit in enumerate(run.timeline) if visit.ended is None)
             self._show_up_to(run, next(open_visits, len(run.timeline)))
@@ -115,7 +115,9 @@ class Timeline:
         self._shown = count
 
     def _learn(self, run: Run) -> None:
-        """A credential may be printed in a text before the key that gives it away."""
+        """Learn a run's credentials first, since a text may hold one before the key
+        that names it.
+        """
         calls = [call for visit in run.timeline[self._shown :] for call in visit.calls]
         children = [each for call in calls if call.child for each in call.child.walk()]
         calls += [call for each in children for visit in each.timeline for call in visit.calls]
@@ -181,7 +183,7 @@ class Timeline:
             yield _label("live") + click.style(self._safe(f"not sent: {not_sent}"), fg="yellow")
 
     def _field(self, label: str, value: Json) -> Iterator[str]:
-        """Prints a value on one line, or else a mapping with a line for each of its leaves."""
+        """Yield a value on one line, or else a mapping with a line for each of its leaves."""
         value = self._secrets.hide(value)
         text = compact_json(value)
         leaves = [text] if len(text) < 80 or not isinstance(value, dict) else list(_leaves(value))

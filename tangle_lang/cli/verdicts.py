@@ -80,7 +80,7 @@ def _show_failure(result: CaseResult, failure: CaseFailure, secrets: Secrets) ->
 
 
 def _comparison(failure: CaseFailure) -> Iterator[str]:
-    """Long values are shown from just before where they part."""
+    """Yield the expected and actual values. Long ones start just before where they differ."""
     if failure.expected is MISSING:
         return
     expected, actual = (printable(shown(each)) for each in (failure.expected, failure.actual))
@@ -143,7 +143,7 @@ def _show_pins(batch: Batch) -> None:
 
 
 def _show_refusals(batch: Batch) -> None:
-    """Shows each file's errors once, however many test files they kept from running."""
+    """Show each file's errors once, however many test files they kept from running."""
     for error in {each.source.name: each for _, each in batch.refusals.values()}.values():
         for diagnostic in error.diagnostics:
             _echo(annotate(error.source, diagnostic, batch.secrets))

@@ -92,14 +92,17 @@ def ids_of(path: str, workspace: Workspace) -> list[str]:
 
 
 def workflows_among(workspace: Workspace, paths: Sequence[str]) -> Iterator[str]:
-    """Leave out test files and scenarios. A file that cannot be read stays, to be reported."""
+    """Yield the paths that are not tests or scenarios.
+
+    A file that cannot be read stays, to be reported.
+    """
     for path in paths:
         if workspace.recognise(Source(text_of(workspace, path) or "", path)) in ("workflow", None):
             yield path
 
 
 def text_of(workspace: Workspace, path: str) -> str | None:
-    """Return None for a file that is not there, and the reason for one that cannot be read."""
+    """Return a file's text, or None if it is not there, or the reason if it cannot be read."""
     files = workspace.files
     try:
         return read_source(path, files=files).text if files.status(path) else None

@@ -56,7 +56,9 @@ class Acceptance:
 
 
 class AcceptingWorkspace(Workspace):
-    """Runs a workflow whose errors are all accepted, as it would if comments ignored them."""
+    """A workspace that runs a workflow whose errors are all accepted, as if comments
+    ignored them.
+    """
 
     def __init__(
         self, acceptance: Acceptance | None, rejudge_guards: bool | None, secrets: Secrets

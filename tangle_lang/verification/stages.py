@@ -56,7 +56,10 @@ class Unit(NamedTuple):
 
 
 class Stages:
-    """Searches each workflow once, for its findings, its properties and the project's rules."""
+    """The stages of `check`.
+
+    Each workflow is searched once, for its findings, its properties and the project's rules.
+    """
 
     def __init__(
         self, workspace: Workspace, limits: Limits, fleets: list[Fleet], progress: Progress | None

@@ -8,7 +8,7 @@ from tangle_lang.verification.results import FileResult
 
 
 class Verdict(NamedTuple):
-    """Each list holds sentences for people."""
+    """What was proved, only tried and not run, as sentences for people."""
 
     proved: list[str]
     tried: list[str]

@@ -26,7 +26,7 @@ Spread = Callable[[Callable[[Unit], FileResult], list[Unit]], Iterable[FileResul
 
 
 class Verification:
-    """Add the files, call `run`, and read `results` and `problems`."""
+    """One run of `check`. Add the files, call `run`, and read `results` and `problems`."""
 
     def __init__(self, workspace: Workspace, limits: Limits, typescript: bool | None) -> None:
         self.workspace = workspace
@@ -128,7 +128,10 @@ def _between(fleets: list[Fleet]) -> Iterator[Problem]:
 
 
 def _with_type_errors(found: list[Problem], typed: list[Problem]) -> Iterator[Problem]:
-    """Add TypeScript's findings. A trial that fails on the line of one only lends its scenario."""
+    """Add TypeScript's findings.
+
+    A trial's finding on the same line is dropped, and gives TypeScript's its scenario.
+    """
     by_line = {_line_of(each): at for at, each in enumerate(typed)}
     for problem in found:
         at = by_line.get(_line_of(problem)) if problem.stage == "simulate" else None
