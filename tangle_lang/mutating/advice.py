@@ -52,7 +52,7 @@ def for_new_case(mutant: Mutant, is_reached: bool, example: Run | None) -> Advic
 
 
 def _telling_values(mutant: Mutant, example: Run | None) -> str | None:
-    """Word some values on which the old and the new condition disagree."""
+    """Describe some values on which the old and the new condition disagree."""
     if not (mutant.conditions and mutant.hint):
         return None
     roots = (example and telling_data(mutant, example)) or sample_for(mutant.hint, {}, {})
@@ -96,7 +96,10 @@ def _counts(old: StepResult, new: StepResult) -> Iterator[Json]:
 
 
 def _inputs(old: StepResult, new: StepResult) -> Iterator[Json]:
-    """A script's input is left out: it is what the script makes of it that matters."""
+    """Yield expectations on a step's inputs that only the old run meets.
+
+    A script's input is left out, since what matters is what the script makes of it.
+    """
     if any(call.origin == "script" for call in old.calls) or len(old.calls) != len(new.calls):
         return
     parts = [_excerpt(a.input, b.input) for a, b in zip(old.calls, new.calls, strict=True)]

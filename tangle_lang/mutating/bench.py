@@ -34,7 +34,7 @@ class Plan(NamedTuple):
 def plan_of(
     batch: Batch, now: datetime, strict: bool, allow_egress: bool, most_states: int
 ) -> Plan:
-    """Plan to put mutants to the cases and properties that a batch has run."""
+    """Plan to test mutants with the cases and properties that a batch has run."""
     chosen: dict[Source, set[KeyPath]] = {}
     for result in batch.results:
         chosen.setdefault(result.source, set()).add(result.case.path)
@@ -83,7 +83,10 @@ class Bench:
 
     @cached_property
     def baselines(self) -> list[Baseline]:
-        """What each case does unchanged. Raises `FileError` if one fails, as it would kill all."""
+        """Play each case unchanged, and return what it does.
+
+        Raises `FileError` if one fails, as it would kill every mutant.
+        """
         found = []
         for suite, case in self.chosen:
             if case.kind == "case":
@@ -100,7 +103,7 @@ class Bench:
         self._variants = {}
 
     def play(self, suite: Suite, case: Case) -> tuple[CaseResult, list[RunOf]]:
-        """Put the mutant to a case or a property. Raises `RefusedError` as `Suite.run` does."""
+        """Run a case or a property on the mutant. Raises `RefusedError` as `Suite.run` does."""
         return self.mutated(suite).run(case, self.plan.now, self.plan.strict)
 
     def mutated(self, suite: Suite) -> Suite:

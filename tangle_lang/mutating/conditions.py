@@ -61,7 +61,7 @@ def condition_mutants(node: Node, path: KeyPath, site: Site, name: str) -> Itera
 
 
 def disagreement(old: Condition, new: Condition) -> Condition:
-    """Make the condition that just one of two holds."""
+    """Build the condition that holds when exactly one of two does."""
     return disjunction(conjunction(old, negation(new)), conjunction(negation(old), new))
 
 

@@ -1,4 +1,4 @@
-"""Puts each mutant to the cases that reach it and to the properties, until one fails."""
+"""Runs on each mutant the cases that reach it and the properties, until one fails."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -89,7 +89,7 @@ class Judge:
 
 
 class _Trial:
-    """The cases and properties that one mutant has been put to."""
+    """The cases and properties that have been run on one mutant."""
 
     def __init__(self, bench: Bench) -> None:
         self.obstacle: str | None = None

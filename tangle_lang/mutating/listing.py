@@ -15,7 +15,10 @@ from tangle_lang.semantic.tree import Action, Listener
 
 
 def analysis_of(workflow: LoadedWorkflow) -> Analysis:
-    """Raises `FileError` for an IR, which has no lines to report on."""
+    """Return a workflow's analysis.
+
+    Raises `FileError` for an IR, which has no lines to report on.
+    """
     if not workflow.compilation:
         raise FileError(f"{workflow.source.name} is an IR; mutate its workflow instead")
     return workflow.compilation.analysis

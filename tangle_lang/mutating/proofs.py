@@ -34,6 +34,7 @@ class Prover:
         self._most_states = most_states
 
     def inquire(self, mutant: Mutant, changed: Program) -> Inquiry:
+        """Prove that a mutant changes nothing, or else look for a run in which it may."""
         site = mutant.site
         if changed == self._program:
             return Inquiry(True)

@@ -100,6 +100,7 @@ def telling_data(mutant: Mutant, run: Run) -> Json:
 
 
 def _is_promising(mutant: Mutant, run: Run) -> bool:
+    """Tell whether a run has data, or an edge's state, that is likely to show a mutant."""
     site = mutant.site
     if mutant.hint:
         return telling_data(mutant, run) is not None

@@ -47,7 +47,7 @@ class Requests:
         yield from self._of_timeouts()
 
     def _other_target(self, keys: KeyPath, value: Json) -> Json:
-        """Keep the form that the language demands, such as `owner/name` or a phone number."""
+        """Return another target in the form that the language demands, such as `owner/name`."""
         if not isinstance(value, str) or is_one_expression(value):
             forms = {"url": "https://other.example/", "repo": "other/other", "pr": 1}
             return another(value) if isinstance(value, int) else forms.get(str(keys[-1]), "other")

@@ -69,12 +69,12 @@ class Report(NamedTuple):
 
     @property
     def score(self) -> float | None:
-        """The percentage of the scored mutants that were killed, if there are any."""
+        """Return the percentage of the scored mutants that were killed, if there are any."""
         return 100 * self.counts["killed"] / len(self.scored) if self.scored else None
 
 
 def mutation_to_json(report: Report | None) -> dict[str, Json]:
-    """Give the keys that mutation adds to a test report. They are null if no mutant was tried."""
+    """Return the keys that mutation adds to a test report. They are null if no mutant was tried."""
     if not report:
         return dict.fromkeys(("mutants", "unjudgedMutants", "mutation"))
     counts = {each: report.counts[each] for each in get_args(Status)}

@@ -1,4 +1,4 @@
-"""Makes a wrong value from a right one, and words the change."""
+"""Makes a wrong value from a right one, and describes the change."""
 
 from tangle_lang.base.values import Json, as_text
 from tangle_lang.base.wording import quote

@@ -28,7 +28,10 @@ class Refusal(NamedTuple):
 
 
 class Batch:
-    """A file with errors is set aside, so that the others still run."""
+    """The cases of many test files.
+
+    A file with errors is set aside, so that the others still run.
+    """
 
     def __init__(
         self,
@@ -57,7 +60,7 @@ class Batch:
             self.add(source)
 
     def add(self, source: Source) -> None:
-        """Checks a test file, and queues the cases that are wanted."""
+        """Check a test file, and queues the cases that are wanted."""
         checked = check_tests(source, self._loader)
         self._workflows[source.name] = checked.workflow.source.name if checked.workflow else None
         try:
@@ -76,7 +79,7 @@ class Batch:
 
     @property
     def causes(self) -> list[Cause]:
-        """How the cases that have run differ from their pins."""
+        """List how the cases that have run differ from their pins."""
         changed = ((each.case, each.pin) for each in self.results)
         return causes_of((case.file, case.name, pin.differences) for case, pin in changed if pin)
 
@@ -86,7 +89,7 @@ class Batch:
 
     @property
     def has_passed(self) -> bool:
-        """Whether some case has run, none has failed, and no file was set aside."""
+        """Tell whether some case has run, none has failed, and no file was set aside."""
         return bool(self.results) and not (self.failed or self.refusals)
 
     @property
@@ -94,12 +97,15 @@ class Batch:
         return {each.test for each in self.refusals.values()}
 
     def refuse(self, test: str, error: RefusedError) -> None:
-        """Sets a test file aside."""
+        """Set a test file aside."""
         self._workflows.setdefault(test, None)
         self.refusals.setdefault((test, error.source.name), Refusal(test, error))
 
     def run(self, now: datetime, strict: bool = False) -> Iterator[CaseResult]:
-        """With `strict`, a case also fails on any note, and on any path that reads nothing."""
+        """Run the queued cases, and yield each result.
+
+        With `strict`, a case also fails on any note, and on any path that reads nothing.
+        """
         for suite, case in self._chosen:
             try:
                 result, runs = suite.run(case, now, strict)

@@ -14,7 +14,7 @@ TOPICS: tuple[Topic, ...] = ("steps", "guards", "options")
 
 
 class Goal(NamedTuple):
-    """A goal is something that a run can do. A guard has two: to be true, and to be false."""
+    """Something that a run can cover. A guard has two goals: to be true, and to be false."""
 
     topic: Topic
     step: str
@@ -52,7 +52,7 @@ class Coverage:
 
     @property
     def only_mocked(self) -> list[str]:
-        """Lists the scripts and children that were called, but whose own code never ran."""
+        """List the scripts and children that were called, but whose own code never ran."""
         return [str(call_id) for call_id, is_real in self._has_run_for_real.items() if not is_real]
 
     def total(self, topic: Topic) -> int:
@@ -95,7 +95,7 @@ class Coverage:
 
 
 def percentage(coverages: Collection[Coverage]) -> float:
-    """Gives the share of all the goals of some workflows that their tests reached."""
+    """Return the share of all the goals of some workflows that their tests reached."""
     total = sum(each.total(topic) for each in coverages for topic in TOPICS)
     missing = sum(len(each.missing(topic)) for each in coverages for topic in TOPICS)
     return 100 * (total - missing) / total if total else 0

@@ -71,7 +71,7 @@ class AgentHost(Host):
 
     @property
     def obstacle(self) -> Failure | None:
-        """The failure that stops all sending: the first reply's, or the second in a row."""
+        """Return the failure that stops all sending: the first reply's, or the second in a row."""
         last = [each.error for each in self.replies[-_FAILURES_IN_A_ROW:]]
         return last[-1] if last and all(last) else None
 
@@ -134,7 +134,7 @@ class EvalCase:
 
     @property
     def stability(self) -> float | None:
-        """The share of the answered trials that took the commonest route."""
+        """Return the share of the answered trials that took the commonest route."""
         routes = [trial.route for trial in self.trials if not trial.error]
         return max(map(routes.count, routes)) / len(routes) if routes else None
 
@@ -180,6 +180,6 @@ def _change(old: Sequence[str], new: Sequence[str]) -> str | None:
 
 
 def _brief(stops: Counter[str]) -> list[str]:
-    """Leave out that a step runs, where it is also said which tool it calls."""
+    """List a route's stops, without saying that a step runs where its tool call is listed too."""
     calling = {each.partition(" calls ")[0] + " runs" for each in stops if " calls " in each}
     return [each for each in stops if each not in calling]

@@ -50,7 +50,10 @@ class ExpectationChecker:
             yield from list(self._undecidable(comparison)) or self._comparison(comparison, types)
 
     def _undecidable(self, comparison: Node) -> Findings:
-        """The search follows only the trigger and the latest output of each step."""
+        """Report a property's path that the search cannot follow.
+
+        It follows only the trigger and the latest output of each step.
+        """
         written = comparison.text("path")
         if not written or not isinstance(path := parse_path(written.value), Path):
             return
@@ -102,7 +105,7 @@ class ExpectationChecker:
 
 
 def _comparisons(condition: Node) -> Iterator[Node]:
-    """Yields a condition and all that are nested in it, however malformed they are."""
+    """Yield a condition and all that are nested in it, however malformed they are."""
     yield condition
     for part in filter(None, map(condition.get, COMBINATORS)):
         for each in part.elements() or [part]:
@@ -110,7 +113,7 @@ def _comparisons(condition: Node) -> Iterator[Node]:
 
 
 def _type_at(path: Path, types: ResultTypes) -> Type | Diagnostic:
-    """Gives the type that a path reads, or else a finding whose span is within the path."""
+    """Return the type that a path reads, or else a finding whose span is within the path."""
     segments, owner = list(path.segments), types.roots[path.root]
     if path.root in BY_STEP and segments:
         if fault := _step_fault(path, list(types.steps)):
@@ -142,7 +145,10 @@ def _step_fault(path: Path, steps: list[str]) -> Diagnostic | None:
 
 
 def _inner(owner: Type, segment: Segment) -> Type | None:
-    """Where a type lists only some of its fields, a name that nearly spells one is a slip."""
+    """Return the type at one segment of a value, or None if there is nothing there.
+
+    Where a type lists only some of its fields, a name that nearly spells one counts as a typo.
+    """
     if not isinstance(segment, str):
         return owner.element(segment)
     is_unlisted = owner.coverage == "partial" and segment not in owner.fields
@@ -150,7 +156,7 @@ def _inner(owner: Type, segment: Segment) -> Type | None:
 
 
 def _lack(prefix: str, owner: Type, segment: Segment) -> tuple[str, str]:
-    """Says why a value has nothing at a segment, and what to write instead."""
+    """Say why a value has nothing at a segment, and what to write instead."""
     subject, written = quote(prefix), quote(accessor(segment))
     if isinstance(segment, str) and "object" in owner.kinds:
         offer = f"it has {listing(owner.fields)}" if owner.fields else "it is always empty"
@@ -203,7 +209,10 @@ def _step(name: str, wanted: Node, types: ResultTypes) -> Findings:
 
 
 def _keys(expected: Node, owner: Type, where: str) -> Findings:
-    """A value of another kind fails the case anyway. A key that cannot exist matches `null`."""
+    """Report the expected keys that a type cannot have, since such a key would match `null`.
+
+    A value of another kind fails the case anyway.
+    """
     for index, item in enumerate(expected.elements()):
         if inner := owner.element(index):
             yield from _keys(item, inner, f"{where}[{index}]")

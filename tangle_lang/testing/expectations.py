@@ -20,7 +20,7 @@ _ORDERINGS = ("gt", "gte", "lt", "lte")
 
 
 def mismatches(scenario: Json, run: Run) -> Iterator[Mismatch]:
-    """Judges a scenario's `expect`, and what every case expects without saying so."""
+    """Judge a scenario's `expect`, and what every case expects without saying so."""
     expect = scenario.get("expect", {})
     says_how_it_ends = scenario.get("pinned") or "status" in expect or "error" in expect
     if not says_how_it_ends and run.status != "succeeded":
@@ -43,7 +43,7 @@ def total_mismatches(scenario: Json, runs: list[Run]) -> Iterator[Mismatch]:
 
 
 def evaluator_of(run: Run) -> Evaluator:
-    """Reads the paths that a test may write."""
+    """Build the evaluator that reads a test's paths from a run."""
     roots = {
         "steps": {name: step.output for name, step in run.steps.items() if step.status in _ENDED},
         "history": run.history,
@@ -138,7 +138,10 @@ def _that(conditions: Json, run: Run) -> Iterator[Mismatch]:
 
 
 def _why_vacuous(comparison: Comparison, evaluator: Evaluator) -> tuple[str, str] | None:
-    """Finds the slips that only a run can show, since the value has no type before it."""
+    """Return why a comparison that holds tests nothing, and a remedy, or None.
+
+    Only a run can show this, since the value has no type before it.
+    """
     found = evaluator.read(comparison.path)
     if found is MISSING or found is None:
         return None
@@ -153,7 +156,10 @@ def _why_vacuous(comparison: Comparison, evaluator: Evaluator) -> tuple[str, str
 
 
 def _differences(expected: Json, actual: Json, path: KeyPath) -> Iterator[Mismatch]:
-    """A mapping may leave keys out, unless it is empty. `null` also stands for a missing value."""
+    """Yield the places at which a value is not as expected.
+
+    A mapping may leave keys out, unless it is empty. `null` also stands for a missing value.
+    """
     if expected and isinstance(expected, dict) and isinstance(actual, dict):
         for key in expected:
             yield from _differences(expected[key], actual.get(key, MISSING), (*path, key))

@@ -32,7 +32,10 @@ def junit_xml(batch: Batch) -> str:
 
 
 def _class_name(file: str) -> str:
-    """Readers take the part after the last dot for the class, so all would be `yml` or `test`."""
+    """Return a test file's JUnit class name, without its suffixes.
+
+    Readers take the part after the last dot for the class, so all would be `yml` or `test`.
+    """
     return _EXTENSION.sub("", file).removesuffix(".test")
 
 

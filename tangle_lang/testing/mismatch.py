@@ -24,7 +24,7 @@ def shown(value: Json) -> str:
 
 
 def as_case(case: Json) -> str:
-    """Writes a case as an entry to put under `cases`."""
+    """Write a case as an entry to put under `cases`."""
     from tangle_lang.syntax.dumping import to_yaml  # its library is slow to load
 
     return to_yaml([case])

@@ -35,7 +35,10 @@ class SortedMisses(NamedTuple):
 
 
 def sort_misses(expect: Json, runs: list[RunOf]) -> SortedMisses:
-    """`runs` holds a case's run, and then those of its children."""
+    """Sort the paths that read nothing into failures and remarks.
+
+    `runs` holds a case's run, and then those of its children.
+    """
     listed = [path for path in map(parse_path, expect.get("missed", ())) if isinstance(path, Path)]
     found, outermost = SortedMisses([], []), runs[0].run
     seen: set[int] = set()
@@ -67,7 +70,7 @@ def _sentence(path: Path, reader: str | None, child: str | None) -> str:
 
 
 def _misses_in(run: Run, expect: Json) -> Iterator[tuple[str | None, Path, Origin | None, KeyPath]]:
-    """Yields the misses of the workflow's steps, and then those of the case's own conditions."""
+    """Yield the misses of the workflow's steps, and then those of the case's own conditions."""
     for step, path, origin in dict.fromkeys((m.step, m.path, m.origin) for m in run.misses):
         yield step, path, origin, ()
     if conditions := expect.get("that"):
@@ -87,7 +90,7 @@ def _address(path: Path, run: Run) -> _Address:
 
 
 def _is_absent(address: _Address, expect: Json, run: Run) -> bool:
-    """Tells whether the case says that there is nothing at a place, as `null` or with `exists`."""
+    """Tell whether the case says that there is nothing at a place, as `null` or with `exists`."""
     for condition in expect.get("that", ()):
         for path, op, _ in comparisons_in(condition_from(condition)):
             own = _address(path, run)
@@ -105,7 +108,7 @@ def _is_absent(address: _Address, expect: Json, run: Run) -> bool:
 
 
 def _is_pinned(reader: str | None, path: Path, expect: Json, program: Program) -> bool:
-    """Tells whether the case spells out the very text that the path is missing from."""
+    """Tell whether the case spells out the very text that the path is missing from."""
     wanted = expect.get("steps", {}).get(reader, {})
     inputs = [wanted.get("input"), *wanted.get("inputs", ())]
     references = program.step_at[reader].references() if wanted else ()
@@ -118,7 +121,7 @@ def _inside(value: Json, *segments: Segment) -> Json:
 
 
 def _reads_failure(address: _Address, program: Program) -> bool:
-    """Tells whether a path asks how a step failed, and so rightly misses when it did not."""
+    """Tell whether a path asks how a step failed, and so rightly misses when it did not."""
     if address[-1] not in FAILURE.fields:
         return False
     if len(address) == 5 and address[2] == "steps":  # one step of a child

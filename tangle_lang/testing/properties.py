@@ -17,6 +17,8 @@ _UNDECIDED_ADVICE = "a property passes only once it is proved; raise `--max-stat
 
 
 class Outcome(NamedTuple):
+    """x"""
+
     mismatch: Mismatch | None = None
     note: str | None = None
     """Why the property holds without being put to the test."""

@@ -7,7 +7,10 @@ from tangle_lang.scenarios.records import written_delivery, written_events
 
 
 def replaying(scenario: Json, run: Run, defaults: Json) -> Json:
-    """`run` is what the scenario gives. `defaults` are those of the file that gets the case."""
+    """Return the keys of a test case that plays a scenario's run.
+
+    `run` is what the scenario gives. `defaults` are those of the file that gets the case.
+    """
     own = _apart_from(defaults, scenario, run)
     if "events" in scenario:
         own["events"] = written_events(scenario["events"], run)
@@ -15,7 +18,7 @@ def replaying(scenario: Json, run: Run, defaults: Json) -> Json:
 
 
 def _apart_from(defaults: Json, scenario: Json, run: Run) -> Json:
-    """Adds what cancels each of a file's `defaults` that would change the run."""
+    """Return a scenario with entries that cancel each default that would change the run."""
     own = dict(scenario)
     if "trigger" in defaults:
         own.setdefault("trigger", written_delivery(run.trigger))

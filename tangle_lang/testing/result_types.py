@@ -85,7 +85,10 @@ _DETAILS: dict[type[Action], dict[str, Type]] = {
 
 
 class ResultTypes:
-    """A mock or a trigger is used as it is, so `scenarios` widens the types by what they give."""
+    """The types of what an expectation can read.
+
+    A mock or a trigger is used as it is, so `scenarios` widens the types by what they give.
+    """
 
     def __init__(self, workflow: LoadedWorkflow, scenarios: Sequence[Json] = ()) -> None:
         self._workflow = workflow
@@ -114,7 +117,10 @@ class ResultTypes:
         return union([declared, *given, *self._read_outputs(step)])
 
     def _read_outputs(self, step: str) -> Iterator[Type]:
-        """A case may expect that the workflow reads what its script or child does not give."""
+        """Yield a type for each field that the workflow reads from a script or a child.
+
+        A case may expect that the workflow reads what its script or child does not give.
+        """
         if self._scenarios and any(isinstance(each, RUN_OFFLINE) for each in self._callers(step)):
             program = self._workflow.program
             for reference in program.references() if program else ():
@@ -160,7 +166,10 @@ class ResultTypes:
 
 
 def _type_of_config(value: Json) -> Type:
-    """An expression gives text, so an expanded config has exactly the keys and kinds as written."""
+    """Return the type of a config once it is expanded.
+
+    An expression gives text, so it has exactly the keys and kinds as written.
+    """
     if isinstance(value, dict):
         return record(LazyFields(value, lambda key: _type_of_config(value[key])))
     if isinstance(value, list):
@@ -169,7 +178,7 @@ def _type_of_config(value: Json) -> Type:
 
 
 def _types_under(written: Json, *keys: str) -> Iterator[Type]:
-    """Yields the types of the values that an entry, or each in a list, has under some keys."""
+    """Yield the types of the values that an entry, or each in a list, has under some keys."""
     for entry in map(_mapping, written if isinstance(written, list) else [written]):
         yield from (type_of_value(entry[key]) for key in keys if entry.get(key))
 

@@ -35,7 +35,10 @@ class Case(NamedTuple):
         return "cases" if self.kind == "case" else "properties", self.position
 
     def hidden(self, secrets: Secrets) -> "Case":
-        """Hides only what looks like a credential, since tools choose a case by its name."""
+        """Return the case with what looks like a credential hidden in its name.
+
+        Nothing more is hidden, since tools choose a case by its name.
+        """
         return self if secrets.show else self._replace(name=redact(self.name))
 
     def to_json(self) -> dict[str, Json]:
@@ -113,7 +116,7 @@ class CaseResult(NamedTuple):
         return list({id(each.run): each.run for each in self.failures if each.run}.values())
 
     def hidden(self, secrets: Secrets) -> "CaseResult":
-        """Copies the result without credentials, so that no format can show or disguise one."""
+        """Copy the result without credentials, so that no format can show or disguise one."""
         if secrets.show:
             return self
         for run in self.failed_runs:  # a script may have made one that no file holds

@@ -16,7 +16,7 @@ ProgressDisplay = Callable[[str], AbstractContextManager[Progress | None]]
 
 
 class Searcher:
-    """Keeps only the latest search, since one can be large."""
+    """A source of searches. It keeps only the latest, since one can be large."""
 
     def __init__(
         self,

@@ -23,7 +23,7 @@ def misspelt_keys(scenario: Json, outermost: RunOf) -> Iterator[Mismatch]:
     evaluator = evaluator_of(outermost.run) if paths else Evaluator({})
     for at, path in paths:
         key, others = absent_key(path, evaluator) or ("", {})
-        # Keys such as `seen:1` and `seen:2` differ by as little as a slip does.
+        # Keys such as `seen:1` and `seen:2` differ by as little as a typo does.
         meant = near_miss(key, others) if others and not re.search(r"\d", key) else None
         if meant and not _is_mentioned(key, scenario, outermost):
             message = f"nothing in the workflow or the case is named {quote(key)}"
@@ -31,7 +31,7 @@ def misspelt_keys(scenario: Json, outermost: RunOf) -> Iterator[Mismatch]:
 
 
 def absent_key(path: Path, evaluator: Evaluator) -> tuple[str, dict[str, Json]] | None:
-    """Gives the key at which a path misses, with the mapping that lacks it."""
+    """Return the key at which a path misses, with the mapping that lacks it."""
     first = 0 if path.root in ("state", "trigger") else 1
     for count, segment in enumerate(path.segments[first:], first):
         owner = evaluator.read(Path(path.root, path.segments[:count]))
@@ -41,7 +41,7 @@ def absent_key(path: Path, evaluator: Evaluator) -> tuple[str, dict[str, Json]] 
 
 
 def _paths_in(expect: Json) -> Iterator[tuple[KeyPath, Path]]:
-    """Yields each path that passes if it reads nothing, with its place under `expect`."""
+    """Yield each path that passes if it reads nothing, with its place under `expect`."""
     for index, condition in enumerate(expect.get("that", ())):
         yield from (
             (("that", index), each.path) for each in comparisons_in(condition_from(condition))

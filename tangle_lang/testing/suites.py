@@ -54,7 +54,9 @@ class _Played(NamedTuple):
 
 
 class Suite:
-    """Raises `RefusedError` if the test file or its workflow has errors.
+    """The cases of a test file.
+
+    Raises `RefusedError` if the file or its workflow has errors.
 
     With `updating`, a case that differs from its pin does not fail.
     """
@@ -93,17 +95,20 @@ class Suite:
         """The pins that have lost their case. Running one fails."""
 
     def run_by(self, runner: Runner, searcher: Searcher) -> "Suite":
-        """Copies the suite, to put a variant of its workflow to the same cases and pins."""
+        """Copy the suite, to run the same cases and pins on a variant of its workflow."""
         variant = copy(self)
         variant.runner, variant._searcher = runner, searcher
         return variant
 
     def scenario_of(self, case: Case) -> Json:
-        """Lays a case over the file's `defaults`."""
+        """Lay a case over the file's `defaults`."""
         return layered(self.defaults, self._top.root.value["cases"][case.position])
 
     def run(self, case: Case, now: datetime, strict: bool) -> tuple[CaseResult, list[RunOf]]:
-        """Also gives every run, for the coverage. Raises `RefusedError` for a child's errors."""
+        """Run a case or a property, and return its result and every run, for the coverage.
+
+        Raises `RefusedError` for a child's errors.
+        """
         started = time.perf_counter()
         try:
             if case.kind == "property":
@@ -123,7 +128,7 @@ class Suite:
         return result._replace(duration=time.perf_counter() - started), runs
 
     def judge(self, case: Case, strict: bool = False) -> CaseResult:
-        """Judges a property over every run."""
+        """Judge a property over every run."""
         from tangle_lang.testing import properties  # it loads the search
 
         written = self._top.child(*case.path)
@@ -201,7 +206,7 @@ class Suite:
             yield (*where, "then", index), following(first, later)
 
     def _placed(self, mismatch: Mismatch, where: KeyPath, run: Run | None) -> CaseFailure:
-        """Points at the expectation, or at the case where it has no text of its own."""
+        """Turn a mismatch into a failure that points at its expectation, or else at the case."""
         path, message, expected, actual, advice, names = mismatch
         candidates = [(*where, *path), ("defaults", *path), (*where, "name"), where]
         written = (each for each in candidates[0 if path else 2 :] if self._top.root.find(*each))
@@ -211,7 +216,7 @@ class Suite:
 
 
 def case_scenario(source: Source, name: str, loader: TestLoader) -> tuple[LoadedWorkflow, Json]:
-    """Gives the workflow, and a case's first scenario or the one that breaks a property.
+    """Return the workflow, and a case's first scenario or the one that breaks a property.
 
     Raises `RefusedError` or `FileError`.
     """
@@ -244,7 +249,7 @@ def _pin_mismatches(name: str, change: PinChange) -> Iterator[Mismatch]:
 
 
 def _distinct(found: list[Mismatch]) -> list[Mismatch]:
-    """Keeps the first that was found at each expectation."""
+    """Keep only the first mismatch at each expectation."""
     by_place: dict[object, Mismatch] = {}
     for each in found:
         by_place.setdefault(each.path or each.message, each)
@@ -259,7 +264,10 @@ def _too_early(ended: datetime) -> Mismatch:
 
 
 def _unused_mocks(case: Json, used: Counter[MockKey]) -> Iterator[str]:
-    """Those under `defaults` serve other cases too, so only a case's own are noted."""
+    """Yield a note for each of a case's own mocks that served no call.
+
+    Those under `defaults` serve other cases too, so they are left out.
+    """
     firsts = [case, *case.get("then", ())]
     for written in [*firsts, *(each for first in firsts for each in first.get("meanwhile", ()))]:
         for table in ("mocks", "hub", "fetch", "answers"):
@@ -270,7 +278,10 @@ def _unused_mocks(case: Json, used: Counter[MockKey]) -> Iterator[str]:
 
 
 def _notes_of(runs: list[RunOf]) -> list[str]:
-    """Leaves out why no trigger fired and why an event was not taken, as the case judges those."""
+    """List the notes of some runs.
+
+    Why no trigger fired and why an event was not taken are left out, as the case judges those.
+    """
     outermost = runs[0].run
     if outermost.status == "not_triggered":
         return []

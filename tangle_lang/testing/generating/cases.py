@@ -66,7 +66,7 @@ def case_of(trial: Trial, name: str, defaults: Json) -> Json:
 
 
 def _apart_from(defaults: Json, scenario: Json, used: Collection[MockKey]) -> Json:
-    """Leave out what the defaults say too, and the mocks that served no call."""
+    """Return a scenario without what the defaults say too, and the mocks that served no call."""
     own: Json = {}
     for key, value in scenario.items():
         if key in _KEYED:
@@ -84,7 +84,7 @@ def _apart_from(defaults: Json, scenario: Json, used: Collection[MockKey]) -> Js
 
 
 def real_misses(runs: list[RunOf]) -> dict[str, str]:
-    """Give a sentence on each path that read nothing from a script or child that really ran."""
+    """Return a sentence on each path that read nothing from a script or child that really ran."""
     messages = [each.message for each in sort_misses({}, runs).failures]
     paths = dict.fromkeys(str(miss.path) for _, run in runs for miss in run.misses)
     return {path: each for path in paths for each in messages if each.startswith(quote(path))}

@@ -1,4 +1,4 @@
-"""Listens to a run, and notes each thing about it that a test would be the better for showing."""
+"""Listens to a run, and notes each feature of it that is worth a test case."""
 
 import re
 from collections import Counter

@@ -66,7 +66,7 @@ def _sender(trigger: Json) -> object:
 
 
 def _unmocked(tables: Json) -> Json:
-    """Replace each mock and answer by one that says nothing, as the search assumes."""
+    """Replace each mock and answer by an empty one, as the search assumes."""
     blank: Json = {
         table: {key: [{}] for key in tables[table]}
         for table in ("mocks", "answers", "hub")

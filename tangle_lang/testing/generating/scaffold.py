@@ -93,7 +93,7 @@ def _adding(trials: Sequence[Trial], shown: set[Feature]) -> Iterator[Trial]:
 
 
 def _start(workflow: LoadedWorkflow, now: datetime) -> datetime:
-    """Choose a round time, before any schedule has run out."""
+    """Choose a start time on a whole minute, before any schedule has run out."""
     ends = filter(None, (instant(row.until or "") for row in workflow.runnable().triggers))
     return min([now, *(each - timedelta(days=1) for each in ends)]).replace(second=0, microsecond=0)
 

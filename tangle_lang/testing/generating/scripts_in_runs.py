@@ -35,7 +35,10 @@ class ScriptCall(NamedTuple):
 
 
 def script_calls(run: Run, above: str = "") -> Iterator[ScriptCall]:
-    """For a child's run, `above` is the path of the call that started it."""
+    """Yield the calls of scripts in a run and in its children.
+
+    For a child's run, `above` is the path of the call that started it.
+    """
     counts = dict.fromkeys(run.steps, 0)
     for visit in run.timeline:
         for call in visit.calls:
@@ -55,7 +58,7 @@ def script_calls(run: Run, above: str = "") -> Iterator[ScriptCall]:
 
 
 def with_mock(scenario: Json, script: Script, entries: list[Json] | None) -> Json:
-    """Copies a scenario with other mocks for a script. With no entries, it really runs."""
+    """Copy a scenario with other mocks for a script. With no entries, it really runs."""
     if script.workflow:
         children = scenario.get("workflows", {})
         child = with_mock(children.get(script.workflow, {}), Script(None, script.id), entries)

@@ -94,7 +94,10 @@ class CaseSearch:
         return [goal for goal in goals if (workflow, goal) not in self._features]
 
     def _exhaust(self) -> None:
-        """Vary data before failures, so that what the data shows is not cut short by one."""
+        """Vary the queued runs until none is left.
+
+        Data comes before failures, so that what the data shows is not cut short by one.
+        """
         while self._to_vary or self._to_fail:
             if self._to_vary:
                 self._vary(self._to_vary.popleft())
@@ -142,7 +145,9 @@ class CaseSearch:
                 self._consider(trial)
 
     def _unmask(self, base: Trial) -> None:
-        """Try on a run that does more each variation that took a new side and changed little."""
+        """Retry, on a run that does more, each variation that took a new side but
+        changed little.
+        """
         for cause, (variation, contrast) in list(self._masked.items()):
             key, (path, _) = f"unmask {cause}", variation.edits[0]
             is_placed = value_at(base.scenario, path[:-1]) is not MISSING
@@ -232,7 +237,10 @@ class CaseSearch:
         return trial
 
     def _consider(self, trial: Trial, is_final: bool = False) -> None:
-        """Keep a run that shows something new. Vary it too, as also one that only comes nearer."""
+        """Keep a run that shows something new, and queue it to be varied.
+
+        One that only comes nearer to something new is queued too.
+        """
         nearer = (trial.features | trial.progress) - self._progress
         self._progress |= nearer
         first_crashes = [each.script for each in trial.crashes if each.script not in self.crashed]
@@ -276,7 +284,7 @@ def _scripts_passed(trial: Trial) -> int:
 
 
 def _sharing_runs(found: Sequence[Variation]) -> Iterator[Variation]:
-    """Try a variation of every child in one run, so that more children need no more runs."""
+    """Merge variations of different children, so that more children need no more runs."""
     by_child = defaultdict(list)
     for variation in found:
         by_child[variation.child].append(variation)

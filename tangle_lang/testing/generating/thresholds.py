@@ -58,7 +58,7 @@ def at_thresholds(
 
 
 def _full_page(dial: _Dial, base: Trial, data: Ordinary, length: int) -> Variation:
-    """Give a script one full page, and then the usual reply as the last one."""
+    """Return a script one full page, and then the usual reply as the last one."""
     place = dial.place
     assert place.mock
     page = data.maker(seed=2).resized(place.name, place.value, length, place.demand, place.shape)

@@ -54,7 +54,7 @@ class Probe(NamedTuple):
 
     @property
     def distance(self) -> float | None:
-        """How far an ordering is from its threshold."""
+        """Return how far an ordering is from its threshold."""
         left, right = map(as_number, (self.left, self.right))
         return None if self.how not in _ORDERINGS or left is None or right is None else left - right
 

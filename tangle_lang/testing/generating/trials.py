@@ -81,7 +81,7 @@ class Trial:
 
     @property
     def crashes(self) -> list[ScriptCall]:
-        """The scripts that failed, and not by a `throw` of their own."""
+        """List the scripts that failed, other than by a `throw` of their own."""
         failed = (each for each in self.script_calls if each.crash)
         return [e for e in failed if error_type(e.crash or "") in _ACCIDENTS or needs_outside(e)]
 
@@ -116,7 +116,10 @@ class Player:
         self.why_no_scripts: str | None = None
 
     def play(self, own: Json) -> Trial | None:
-        """Return None if it needs a script that cannot run here, or its times are out of order."""
+        """Play a scenario as a trial.
+
+        Return None if it needs a script that cannot run here, or its times are out of order.
+        """
         self.plays += 1
         self._on_play(1)
         first = self._secrets.disguise(layered(self._defaults, own))

@@ -95,7 +95,9 @@ def _described(value: Json, place: Place) -> str:
 
 
 def of_data(base: Trial, data: Ordinary) -> Iterator[Variation]:
-    """Try each value that is told apart, and make equal what is compared."""
+    """Yield variations of a run's data: each value that is told apart, and compared values made
+    equal.
+    """
     unequal = [(e.left, e.right) for e in base.probes if e.how == "=" and e.left != e.right]
     for place in live_places(base, data):
         # The same place gets the same values in each base, so that they are known as tried.
@@ -117,7 +119,7 @@ def of_data(base: Trial, data: Ordinary) -> Iterator[Variation]:
 
 
 def _in_each_order(base: Trial, place: Place, variation: Variation) -> Iterator[Variation]:
-    """Also change only the first call of a mock that serves several, or only the later ones."""
+    """Yield a variation, and forms of it that change only a mock's first call or its later ones."""
     if not place.mock:
         yield variation
         return
@@ -164,7 +166,7 @@ def of_everything(base: Trial, data: Ordinary) -> Iterator[Variation]:
 
 
 def of_rounds(base: Trial, data: Ordinary) -> Iterator[Variation]:
-    """Give a call that a loop repeats another result later, so that its rounds differ."""
+    """Return a call that a loop repeats another result later, so that its rounds differ."""
     repeated = [key for key, uses in base.run.used_mocks.items() if uses > 1]
     if not repeated or base.run.status != "succeeded" or not _loops(base):
         return
@@ -251,7 +253,7 @@ def _calls(base: Trial, data: Ordinary) -> Iterator[_Made]:
 
 
 def of_pauses(base: Trial, data: Ordinary) -> Iterator[Variation]:
-    """Give each answer to each question, and let each question and wait go unanswered."""
+    """Return each answer to each question, and let each question and wait go unanswered."""
     for made in _calls(base, data):
         if isinstance(made.action, tree.WaitEvent):
             cause = f"{made.name} gets no event"

@@ -70,12 +70,12 @@ class PinBook:
 
     @property
     def orphans(self) -> list[str]:
-        """The pins whose case is gone, or no longer says `pinned: true`."""
+        """List the pins whose case is gone, or no longer says `pinned: true`."""
         names = set(self._names)
         return [name for name in self._stored.by_case if name not in names]
 
     def compare(self, name: str, scenario: Json, runs: Sequence[RunOf]) -> PinChange | None:
-        """Compare a case's runs with its pin. The first pinned case also answers for settings."""
+        """Compare a case's runs with its pin. The first pinned case also compares the settings."""
         old, new = self._stored.by_case.get(name, ()), self._pinner.pin(scenario, runs)
         self._pins[name] = new
         found = pin_differences(old, new) if old else []
