@@ -2,7 +2,7 @@
 
 import pytest
 
-from live.stand_ins import call_of, result
+from stand_ins import call_of, result
 from support import workflow
 
 WRITE = "shop.orders.cancel"

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from review.comparing import edited, version
+from diff.comparing import edited, version
 from support import run, workflow
 from tangle_lang.diff import outcomes, playing
 from tangle_lang.diff.review import review

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from live.stand_ins import refusal, result
+from stand_ins import refusal, result
 
 ISSUE = "path: github.issues.get, input: { owner: a, repo: b, issue_number: 1 }"
 GET = f"- {{ id: get, integration.invoke: {{ {ISSUE} }}, onError: continue }}\n"

@@ -5,7 +5,7 @@ from email.utils import formatdate
 
 import pytest
 
-from live.stand_ins import KEY, Server, call_of, refusal
+from stand_ins import KEY, Server, call_of, refusal
 
 PRICES = {"X-Tangle-Price-Input": "0.001", "X-Tangle-Price-Output": "0.002"}
 USAGE = {"prompt_tokens": 10, "completion_tokens": 20}

@@ -1,6 +1,6 @@
 import pytest
 
-from live.stand_ins import Platform, Server
+from stand_ins import Platform, Server
 
 
 @pytest.fixture

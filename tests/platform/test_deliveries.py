@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from live.stand_ins import Server, call_of
+from stand_ins import Server, call_of
 from tangle_lang.platform import deliveries
 from tangle_lang.runtime.results import Failure
 

@@ -5,7 +5,7 @@ import textwrap
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from live.stand_ins import KEY, refusal, result
+from stand_ins import KEY, refusal, result
 from support import workflow
 from tangle_lang.base.source import Source
 from tangle_lang.syntax.dumping import to_yaml

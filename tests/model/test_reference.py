@@ -3,7 +3,7 @@ import json
 import pytest
 from jsonschema import Draft202012Validator
 
-from language.cases import CASES
+from model.cases import CASES
 from support import EXAMPLES, compiled, found
 from tangle_lang import api
 from tangle_lang.base.source import Source

@@ -2,7 +2,7 @@
 
 import pytest
 
-from review.comparing import changes, edited, flagged, version
+from diff.comparing import changes, edited, flagged, version
 from tangle_lang.diff.review import review
 
 PAYMENT = """

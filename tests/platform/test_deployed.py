@@ -1,6 +1,6 @@
 import pytest
 
-from live.stand_ins import KEY, refusal
+from stand_ins import KEY, refusal
 from support import workflow
 from tangle_lang.base.source import Source
 from tangle_lang.platform import workflows

@@ -52,12 +52,12 @@ def test_examples_load_back_and_survive_other_ways_of_saving(path):
 
 
 def test_a_stored_version_1_ir_loads():
-    stored = (ROOT / "tests" / "language" / "ir-version-1.json").read_text(encoding="utf-8")
+    stored = (ROOT / "tests" / "ir" / "ir-version-1.json").read_text(encoding="utf-8")
     assert api.load_program(stored) == api.compile(workflow(LOOP))
 
 
 def test_a_stored_ir_opens_whole_though_the_platform_now_refuses_parts_of_it():
-    path = ROOT / "tests" / "language" / "ir-version-1-since-refused.json"
+    path = ROOT / "tests" / "ir" / "ir-version-1-since-refused.json"
     stored = json.loads(path.read_text(encoding="utf-8"))
     assert api.to_json(api.load_program(stored)) == stored
     assert "polish" in run("graph", path).stdout

@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from live.stand_ins import KEY
+from stand_ins import KEY
 from tangle_lang.platform import router, web
 from tangle_lang.runtime.hosts.platform import Inference
 from tangle_lang.runtime.results import Failure

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
-from review.comparing import changes, diff, loaded, said
+from diff.comparing import changes, diff, loaded, said
 from support import EXAMPLES, ROOT
 from tangle_lang.base.redaction import Secrets
 from tangle_lang.diff.formats import Formatter

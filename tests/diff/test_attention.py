@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from review.comparing import changes, diff, edited, flagged, lines, said, version
+from diff.comparing import changes, diff, edited, flagged, lines, said, version
 from tangle_lang.diff import searches
 from tangle_lang.diff.conditions import admits_more
 from tangle_lang.expressions.conditions import condition_from

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from live.stand_ins import call_of, refusal, result
+from stand_ins import call_of, refusal, result
 from support import workflow
 from tangle_lang.catalog.replies import REMEDIES
 from tangle_lang.platform import command, hub
