@@ -22,7 +22,7 @@ from tangle_lang.ir.encoding import to_json
 from tangle_lang.ir.loaded import LoadedWorkflow, RefusedError
 from tangle_lang.ir.loading import InvalidIRError, load_program
 from tangle_lang.mutating.bench import plan_of
-from tangle_lang.mutating.results import Report, mutation_to_json
+from tangle_lang.mutating.results import MutationReport, mutation_to_json
 from tangle_lang.mutating.running import Mutation
 from tangle_lang.runtime.encoding import run_to_json
 from tangle_lang.runtime.results import ScriptsUnavailableError
@@ -198,7 +198,9 @@ def test(
         if not mutate:
             return batch.to_json()
         plan = plan_of(batch, start, False, allow_egress, MOST_STATES)
-        report = Report(list(Mutation(plan, workspace).results())) if batch.has_passed else None
+        report = (
+            MutationReport(list(Mutation(plan, workspace).results())) if batch.has_passed else None
+        )
         return batch.to_json() | mutation_to_json(report)
 
 

@@ -11,7 +11,7 @@ from tangle_lang.base.source import Source, Span, spans_touch
 from tangle_lang.diagnostics.findings import apply_edits
 from tangle_lang.ide.actions import CodeAction, fix_everything, quick_fixes, rewrites
 from tangle_lang.ide.cases import Draft, append_case, new_test_file, saved_case
-from tangle_lang.ide.rename import Change
+from tangle_lang.ide.rename import FileEdits
 from tangle_lsp.convert import Converter
 from tangle_lsp.documents import OpenDocument, key_of
 from tangle_lsp.server import Server
@@ -108,7 +108,9 @@ def _saving(
     for draft in drafts:
         if (old := sources.get(draft.path)) and (edit := append_case(old, draft)):
             new = Source(apply_edits(old.text, [edit]), old.name)
-            return _opening(server, _SAVE, new, draft, server.workspace_edit([Change(old, [edit])]))
+            return _opening(
+                server, _SAVE, new, draft, server.workspace_edit([FileEdits(old, [edit])])
+            )
         if "create" in operations and not (draft.defaults or server.unsaved.status(draft.path)):
             new = Source(new_test_file(draft, document.source.name), draft.path)
             creating = _creating(Path(draft.path).as_uri(), new.text)

@@ -8,7 +8,7 @@ from pygls.uris import to_fs_path
 
 from tangle_lang.base.source import Source
 from tangle_lang.diagnostics.findings import Diagnostic
-from tangle_lang.ide.cases import Finding
+from tangle_lang.ide.cases import ExploredFinding
 from tangle_lang.ide.file import File
 from tangle_lang.ir.compiler import Compilation
 from tangle_lang.workspace.dependencies import names_script_files
@@ -74,7 +74,7 @@ class OpenDocument:
         """Drop all that was worked out, because this file or one that bears on it has changed."""
         self.is_checked = False
         """Whether the client has the diagnostics of this version."""
-        self.explored: list[Finding] | None = None
+        self.explored: list[ExploredFinding] | None = None
         """What `explore` has found in this version, once it has run."""
         self.type_errors: list[Diagnostic] | None = None
         """What TypeScript has found in this version's scripts, once it has been asked."""

@@ -14,14 +14,14 @@ from threading import Thread
 from typing import NamedTuple
 
 from tangle_lang.diagnostics.findings import Diagnostic
-from tangle_lang.ide.cases import Finding
+from tangle_lang.ide.cases import ExploredFinding
 from tangle_lang.ide.file import File
 from tangle_lsp.documents import OpenDocument
 from tangle_lsp.server import Server
 
 _WORKER = [sys.executable, "-P", "-m", "tangle_lsp.explore_worker"]
 """`-P` keeps the folder that the editor has open off the path of imports."""
-_FAILURE = Finding(
+_FAILURE = ExploredFinding(
     Diagnostic(
         "incomplete_search",
         "hint",

@@ -11,7 +11,7 @@ from lsprotocol import types as lsp
 from tangle_lsp import actions, display, navigation, preview, search, sync, writing
 from tangle_lsp.exploring import Explorer
 from tangle_lsp.lifetime import exit_with
-from tangle_lsp.protocol import Connection
+from tangle_lsp.protocol import ClientConnection
 from tangle_lsp.publisher import Publisher
 from tangle_lsp.scripting import Scripting
 from tangle_lsp.server import Server
@@ -48,7 +48,7 @@ def serve(client_process_id: int | None = None) -> None:
     exit_with(client_process_id, server.loop)
     # Python could not close `sys.stdin` at exit while a thread is reading it.
     stream = open(sys.stdin.fileno(), "rb", buffering=1 << 16, closefd=False)  # noqa: SIM115
-    Connection(server, server.loop, output.buffer, scripting.takes).listen(stream)
+    ClientConnection(server, server.loop, output.buffer, scripting.takes).listen(stream)
     _keep_pauses_short()
     try:
         with suppress(KeyboardInterrupt):

@@ -55,7 +55,7 @@ def _is_unexpected(record: logging.LogRecord) -> bool:
     return not (record.exc_info and isinstance(record.exc_info[1], JsonRpcException))
 
 
-class Connection:
+class ClientConnection:
     def __init__(self, server: LanguageServer, loop: Loop, output: BinaryIO, defer: Defer) -> None:
         self._defer = defer
         self._protocol = server.protocol

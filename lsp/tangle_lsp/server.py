@@ -15,7 +15,7 @@ from pygls.lsp.server import LanguageServer
 from tangle_lang import __version__
 from tangle_lang.base.source import Source
 from tangle_lang.ide.moves import Moves
-from tangle_lang.ide.rename import Change
+from tangle_lang.ide.rename import FileEdits
 from tangle_lang.workspace.file_systems import Overlay
 from tangle_lang.workspace.text_index import TextIndex
 from tangle_lang.workspace.workspace import Workspace
@@ -96,7 +96,7 @@ class Server(LanguageServer):
         return root if self.files.projects.is_root(root) else next(around, root)
 
     def workspace_edit(
-        self, changes: Iterable[Change], moves: Moves | None = None
+        self, changes: Iterable[FileEdits], moves: Moves | None = None
     ) -> lsp.WorkspaceEdit:
         """Convert edits, and the moves of files that follow them if the client takes such."""
         converted = [(source, self.converter(source), edits) for source, edits in changes]

@@ -17,7 +17,7 @@ from tangle_lang.workspace.project import ConfigurationError
 from tangle_lang.workspace.workspace import Workspace
 
 
-class Job(NamedTuple):
+class BatchOptions(NamedTuple):
     now: datetime
     rejudge_guards: bool | None
     hints: bool
@@ -28,7 +28,7 @@ class Job(NamedTuple):
     """Whether an outcome has its source even when there is nothing to show of it."""
 
 
-class Outcome(NamedTuple):
+class CheckedFile(NamedTuple):
     """The result of checking, and perhaps fixing, one file."""
 
     source: Source | None = None
@@ -48,7 +48,7 @@ def shared_workspace(rejudge_guards: bool | None) -> Workspace:
     return Workspace(rejudge_guards=rejudge_guards)
 
 
-def check_files(names: list[str], job: Job) -> Iterator[Outcome]:
+def check_files(names: list[str], job: BatchOptions) -> Iterator[CheckedFile]:
     """Check the files, and yield their results in the same order."""
     # Forked workers inherit the projects, and all that the first file has loaded.
     for folder in dict.fromkeys(map(os.path.dirname, names)):
@@ -59,7 +59,7 @@ def check_files(names: list[str], job: Job) -> Iterator[Outcome]:
     yield from spread(partial(_check_and_tidy, job=job), names[1:])
 
 
-def recheck_dependents(names: list[str], outcomes: list[Outcome], job: Job) -> None:
+def recheck_dependents(names: list[str], outcomes: list[CheckedFile], job: BatchOptions) -> None:
     """Check again the files that may have met a workflow before its fixes were written."""
     workspace = shared_workspace(job.rejudge_guards)
     fixed = {
@@ -75,29 +75,29 @@ def recheck_dependents(names: list[str], outcomes: list[Outcome], job: Job) -> N
             outcomes[index] = new._replace(fixes=old.fixes + new.fixes)
 
 
-def _check_and_tidy(name: str, job: Job) -> Outcome:
+def _check_and_tidy(name: str, job: BatchOptions) -> CheckedFile:
     """Check a file, and then collect garbage so that the next file can use the same memory."""
     outcome = _check(name, job)
     gc.collect(0)
     return outcome
 
 
-def _check(name: str, job: Job) -> Outcome:
+def _check(name: str, job: BatchOptions) -> CheckedFile:
     try:
         source = shared_workspace(job.rejudge_guards).read(name)
         if job.fix:
             return _fix(source, job._replace(write=job.write and name != STDIN))
         diagnostics = _diagnose(source, job)
-        return Outcome(source if diagnostics or job.keep_source else None, tuple(diagnostics))
+        return CheckedFile(source if diagnostics or job.keep_source else None, tuple(diagnostics))
     except (FileError, ConfigurationError) as error:
-        return Outcome(failure=error)
+        return CheckedFile(failure=error)
 
 
-def _diagnose(source: Source, job: Job) -> list[Diagnostic]:
+def _diagnose(source: Source, job: BatchOptions) -> list[Diagnostic]:
     return shared_workspace(job.rejudge_guards).check(source, job.now, hints=job.hints)
 
 
-def _fix(source: Source, job: Job) -> Outcome:
+def _fix(source: Source, job: BatchOptions) -> CheckedFile:
     from tangle_lang.diagnostics.fixing import fix_all
     from tangle_lang.workspace.writing import rewrite_source
 
@@ -106,5 +106,5 @@ def _fix(source: Source, job: Job) -> Outcome:
         try:
             rewrite_source(source, fixed.source.bom + fixed.source.text)
         except FileError as error:  # the file keeps its faults, so they are shown
-            return Outcome(source, tuple(_diagnose(source, job)), failure=error)
-    return Outcome(fixed.source, tuple(fixed.diagnostics), source, fixed.applied)
+            return CheckedFile(source, tuple(_diagnose(source, job)), failure=error)
+    return CheckedFile(fixed.source, tuple(fixed.diagnostics), source, fixed.applied)

@@ -13,7 +13,7 @@ from tangle_lang.simulate.limits import TRIALS
 
 if TYPE_CHECKING:
     from tangle_lang.cli.report import Report
-    from tangle_lang.verification.results import FileResult, Problem
+    from tangle_lang.verification.results import FileResult, StagedFinding
     from tangle_lang.verification.stages import Unit
     from tangle_lang.verification.verifying import Verification
 
@@ -131,19 +131,19 @@ def _run(verification: "Verification") -> None:
         verification.run(spread, lambda _: show(0) if os.getpid() == process else None)
 
 
-def _gather(verification: "Verification", report: "Report", hints: bool) -> "list[Problem]":
+def _gather(verification: "Verification", report: "Report", hints: bool) -> "list[StagedFinding]":
     """Fill the report, and return its findings with their stages and scenarios."""
     from itertools import groupby
 
     from tangle_lang.base.errors import FileError
     from tangle_lang.diagnostics.findings import FaultyFileError
-    from tangle_lang.verification.results import Problem
+    from tangle_lang.verification.results import StagedFinding
 
     for name, error in (each for result in verification.results for each in result.obstacles):
         report.add_failure(
             name, error if isinstance(error, FaultyFileError) else FileError(str(error))
         )
-    obstacles = [Problem(*each, "validate") for each in report.findings]
+    obstacles = [StagedFinding(*each, "validate") for each in report.findings]
     shown = [
         each
         for each in verification.problems
@@ -153,7 +153,7 @@ def _gather(verification: "Verification", report: "Report", hints: bool) -> "lis
         related = verification.workspace.workflows_named_in(source)
         report.add(source, [each.diagnostic for each in own], related)
     pairs = zip(report.findings, [*obstacles, *shown], strict=True)
-    return [Problem(*hidden, each.stage, each.scenario) for hidden, each in pairs]
+    return [StagedFinding(*hidden, each.stage, each.scenario) for hidden, each in pairs]
 
 
 def _print_verdict(verification: "Verification", err: bool) -> None:

@@ -7,7 +7,7 @@ import click
 from tangle_lang.cli import common
 
 if TYPE_CHECKING:
-    from tangle_lang.ide.fields import Field
+    from tangle_lang.ide.fields import ReadableField
     from tangle_lang.ide.file import File
     from tangle_lang.semantic.tree import Step
 
@@ -81,7 +81,9 @@ def _step(workflow: "File", name: str) -> "Step":
     raise FileError(f"{workflow.source.name} has no step {quote(name)}; {advice}")
 
 
-def _fields(workflow: "File", step: "Step", written: str | None, depth: int) -> "list[Field]":
+def _fields(
+    workflow: "File", step: "Step", written: str | None, depth: int
+) -> "list[ReadableField]":
     from tangle_lang.base.wording import quote
     from tangle_lang.expressions.parser import parse_path
     from tangle_lang.expressions.tree import Path
@@ -97,7 +99,7 @@ def _fields(workflow: "File", step: "Step", written: str | None, depth: int) -> 
     return found
 
 
-def _print_table(fields: "list[Field]") -> None:
+def _print_table(fields: "list[ReadableField]") -> None:
     width = min(_WIDEST_PATH, max(len(each.path) for each in fields))
     for path, type, doc, has_more in fields:
         line = f"{path:{width}}  {type}{' …' * has_more}  {' '.join(doc.split())}"

@@ -22,7 +22,7 @@ class Said(str):
 Cell = list[str]
 
 
-class Table(NamedTuple):
+class FleetTable(NamedTuple):
     title: str
     headings: tuple[str, ...]
     rows: list[list[Cell]]
@@ -67,21 +67,21 @@ def _shortened(text: str) -> str:
     return text if len(text) <= _WIDEST else text[: _WIDEST - 1] + "…"
 
 
-def _tables(inventory: Json) -> Iterator[Table]:
+def _tables(inventory: Json) -> Iterator[FleetTable]:
     workflows = inventory["workflows"]
-    yield Table(
+    yield FleetTable(
         "Workflows, in the order to deploy them",
         ("File", "Starts on", "Runs a month", "Agent calls", "Cap", "Most a run", "Most a month"),
         list(map(_workflow, workflows)),
     )
-    yield Table(
+    yield FleetTable(
         "Writes",
         ("Workflow", "Step", "Kind", "Tool", "Target", "Gates", "Started by", "Outside text"),
         [_write(each, effect) for each in workflows for effect in each["effects"]],
     )
     in_loops = {str(link) for loop in inventory["loops"] for link in loop}
     links = [_link(each, str(each) in in_loops) for each in inventory["links"]]
-    yield Table("Links", ("From", "Step", "Via", "To", "Starts it"), links)
+    yield FleetTable("Links", ("From", "Step", "Via", "To", "Starts it"), links)
 
 
 def _workflow(entry: Json) -> list[Cell]:

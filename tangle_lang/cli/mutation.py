@@ -14,7 +14,7 @@ from tangle_lang.base.wording import plural, series
 from tangle_lang.cli import common, searching
 from tangle_lang.cli.parallel import usable_cores
 from tangle_lang.cli.start_up import collect_garbage_rarely
-from tangle_lang.mutating.results import MutantResult, Report
+from tangle_lang.mutating.results import MutantResult, MutationReport
 from tangle_lang.testing.mismatch import as_case
 from tangle_lang.workspace.workspace import Workspace
 
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 _SECONDS_BEFORE_PROGRESS = 2
 
 
-def judge_mutants(plan: "Plan", workspace: Workspace) -> Report:
+def judge_mutants(plan: "Plan", workspace: Workspace) -> MutationReport:
     from tangle_lang.mutating.running import Mutation  # A plain `test` needs none of it.
 
     mutation = Mutation(plan, workspace)
@@ -35,7 +35,7 @@ def judge_mutants(plan: "Plan", workspace: Workspace) -> Report:
         for result in mutation.results_on(usable_cores(), open_loader):
             results.append(result.hidden(workspace.secrets))
             advance(1)
-    return Report(results)
+    return MutationReport(results)
 
 
 @contextmanager
@@ -45,7 +45,7 @@ def _workers_workspace(rejudge_guards: bool | None, show_secrets: bool) -> Itera
         yield Workspace(rejudge_guards=rejudge_guards)
 
 
-def show_report(report: Report, verbose: bool) -> None:
+def show_report(report: MutationReport, verbose: bool) -> None:
     by_file = defaultdict(list)
     for result in report.results:
         by_file[result.file].append(result)
@@ -54,7 +54,7 @@ def show_report(report: Report, verbose: bool) -> None:
             _show_mutant(result, verbose)
     if len(by_file) > 1:
         for file, results in by_file.items():
-            _echo(f"{common.printable(file)}: {_tally(Report(results))}")
+            _echo(f"{common.printable(file)}: {_tally(MutationReport(results))}")
     _echo(_tally(report))
     reasons = {"invalid": "that `validate` refuses", "equivalent": "that provably change nothing"}
     counts = report.counts
@@ -64,7 +64,7 @@ def show_report(report: Report, verbose: bool) -> None:
         _echo(f"`-v` also prints {plural(ready, 'case')} to paste.")
 
 
-def exit_status(report: Report | None, fail_under: float | None, of_tests: int) -> int:
+def exit_status(report: MutationReport | None, fail_under: float | None, of_tests: int) -> int:
     """Say why a mutation is no success, if it is none. `of_tests` is the tests' own status."""
     if not report:
         common.complain("no mutant was tried, since the tests must pass first")
@@ -96,7 +96,7 @@ def _show_mutant(result: MutantResult, verbose: bool) -> None:
         _echo("\n".join(map(common.printable, as_case(result.case).split("\n"))))
 
 
-def _tally(report: Report) -> str:
+def _tally(report: MutationReport) -> str:
     if report.score is None:
         return "No mutant counts."
     counts = report.counts

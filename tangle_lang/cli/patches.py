@@ -10,7 +10,7 @@ from tangle_lang.base.errors import FileError
 from tangle_lang.base.redaction import Secrets
 from tangle_lang.base.source import Source
 from tangle_lang.cli import common
-from tangle_lang.cli.batch import Outcome
+from tangle_lang.cli.batch import CheckedFile
 from tangle_lang.workspace.files import STDIN_NAME
 from tangle_lang.workspace.secrets import hide_in_source
 
@@ -21,7 +21,7 @@ class _Line(NamedTuple):
     has_secret: bool
 
 
-def print_patches(outcomes: Sequence[Outcome], show_secrets: bool) -> None:
+def print_patches(outcomes: Sequence[CheckedFile], show_secrets: bool) -> None:
     """Print one patch for all the files, and warn of whatever applying it takes."""
     changes = [
         (each.original, each.source)

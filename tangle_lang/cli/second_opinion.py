@@ -9,7 +9,7 @@ from tangle_lang.base.redaction import Secrets
 from tangle_lang.base.source import Source
 from tangle_lang.base.wording import plural
 from tangle_lang.cli import common
-from tangle_lang.cli.batch import Outcome
+from tangle_lang.cli.batch import CheckedFile
 from tangle_lang.diagnostics.findings import Diagnostic
 from tangle_lang.platform.errors import PlatformError
 from tangle_lang.platform.workflows import validate
@@ -19,7 +19,7 @@ from tangle_lang.workspace.rules import PLATFORM_ERROR
 from tangle_lang.workspace.secrets import learn_from
 
 
-def add_platform_errors(outcomes: list[Outcome], show_secrets: bool) -> None:
+def add_platform_errors(outcomes: list[CheckedFile], show_secrets: bool) -> None:
     """Add the platform's errors to ours. If it cannot be asked, that is a failure, and we stop."""
     for index, outcome in enumerate(outcomes):
         source = outcome.source

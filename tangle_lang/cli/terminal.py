@@ -9,7 +9,7 @@ import click
 from tangle_lang.base.redaction import Secrets
 from tangle_lang.base.values import Json
 from tangle_lang.cli.common import printable, wants_colour
-from tangle_lang.runtime.engine.events import CallEnded, Event, RunStarted
+from tangle_lang.runtime.engine.events import CallEnded, RunEvent, RunStarted
 from tangle_lang.runtime.engine.requests import Reply, RequestAnswered
 from tangle_lang.runtime.results import Run
 
@@ -30,7 +30,7 @@ class Console:
         self._before_choice = before_choice
         self._err = err
 
-    def listen(self, run: Run, event: Event) -> None:
+    def listen(self, run: Run, event: RunEvent) -> None:
         """Learn the credentials that a run meets, before a question or an input shows one."""
         match event:
             case RunStarted():

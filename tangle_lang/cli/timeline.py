@@ -11,7 +11,7 @@ from tangle_lang.base.values import Json, compact_json
 from tangle_lang.base.wording import listing, plural
 from tangle_lang.cli.common import printable, wants_colour
 from tangle_lang.runtime.call_ids import CallId
-from tangle_lang.runtime.engine.events import Event
+from tangle_lang.runtime.engine.events import RunEvent
 from tangle_lang.runtime.inputs import essential_input
 from tangle_lang.runtime.results import Call, Run, Visit, dollars
 
@@ -49,7 +49,7 @@ class Timeline:
         if run.meanwhile:
             self._print(["", click.style("Side by side", bold=True), *self._side_by_side(run)])
 
-    def listen(self, run: Run, _event: Event) -> None:
+    def listen(self, run: Run, _event: RunEvent) -> None:
         self._listened_to = self._listened_to or run
 
     def catch_up(self) -> None:

@@ -5,14 +5,14 @@ import sys
 import click
 
 from tangle_lang.base.errors import FileError
-from tangle_lang.cli.batch import Job, Outcome, shared_workspace
+from tangle_lang.cli.batch import BatchOptions, CheckedFile, shared_workspace
 from tangle_lang.runtime.results import ScriptsUnavailableError
 from tangle_lang.semantic.tree import ScriptRun
 from tangle_lang.typescript.checking import TypeCheck, type_errors
 from tangle_lang.workspace.kinds import kind_of
 
 
-def add_type_errors(outcomes: list[Outcome], indices: list[int], job: Job) -> None:
+def add_type_errors(outcomes: list[CheckedFile], indices: list[int], job: BatchOptions) -> None:
     """Extend the outcomes at the indices. A file whose scripts could not be checked fails."""
     workspace = shared_workspace(job.rejudge_guards)
     checks = {

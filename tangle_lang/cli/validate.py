@@ -9,7 +9,7 @@ import click
 from tangle_lang.cli import common
 
 if TYPE_CHECKING:
-    from tangle_lang.cli.batch import Job, Outcome
+    from tangle_lang.cli.batch import BatchOptions, CheckedFile
     from tangle_lang.cli.report import Report
     from tangle_lang.workspace.workspace import Workspace
 
@@ -57,7 +57,7 @@ def command(
     PATHS are files, folders, or - for standard input; the default is the current folder. A file
     that you name is always checked. In a folder, YAML that is not ours is left alone.
     """
-    from tangle_lang.cli.batch import Job, shared_workspace
+    from tangle_lang.cli.batch import BatchOptions, shared_workspace
     from tangle_lang.cli.report import Report, nothing_found
 
     fix = fix or unsafe_fixes or diff
@@ -74,7 +74,7 @@ def command(
     hints = hints or style == "json"
     typed = [] if diff or prints_text else _for_typescript(names, typescript, workspace)
     keep_source = platform or bool(typed)
-    job = Job(now, rejudge_guards, hints, fix, unsafe_fixes, not diff, keep_source)
+    job = BatchOptions(now, rejudge_guards, hints, fix, unsafe_fixes, not diff, keep_source)
     outcomes = _check(names, job)
     if typed:
         from tangle_lang.cli.typescript import add_type_errors
@@ -112,7 +112,7 @@ def _for_typescript(names: list[str], choice: bool | None, workspace: "Workspace
     return [n for n, name in enumerate(names) if workspace.projects.of_file(name).typescript]
 
 
-def _check(names: list[str], job: "Job") -> "list[Outcome]":
+def _check(names: list[str], job: "BatchOptions") -> "list[CheckedFile]":
     from tangle_lang.cli.batch import check_files, recheck_dependents, shared_workspace
 
     coming = check_files(names, job)
@@ -131,7 +131,7 @@ def _check(names: list[str], job: "Job") -> "list[Outcome]":
 
 
 def _gather(
-    names: list[str], outcomes: "list[Outcome]", report: "Report", workspace: "Workspace"
+    names: list[str], outcomes: "list[CheckedFile]", report: "Report", workspace: "Workspace"
 ) -> None:
     for name, outcome in zip(names, outcomes, strict=True):
         if (source := outcome.source) and outcome.diagnostics:

@@ -45,7 +45,7 @@ class RunObserver:
         self.heard = 0
         """How many of the interpreter's events there were, those of children included."""
 
-    def __call__(self, run: Run, event: real.Event) -> None:
+    def __call__(self, run: Run, event: real.RunEvent) -> None:
         self.heard += 1
         if self._run is None:
             self._run, self._roots["trigger"] = run, run.trigger.as_trigger
@@ -76,7 +76,7 @@ class RunObserver:
             self._latest = {**self._latest, event.subject: (*earlier, event)}
         self._moments.append(Moment(event, self._roots, self._latest, self._ids))
 
-    def _note_data(self, event: real.Event) -> None:
+    def _note_data(self, event: real.RunEvent) -> None:
         """Keep the outputs, the history and the state up to date with one of the run's events."""
         if isinstance(event, real.CallStarted):
             stored = {name: dict(event.roots[name]) for name in ("history", "state")}
@@ -87,7 +87,7 @@ class RunObserver:
                 del outputs[event.visit.step]
             self._roots = self._roots | {"steps": outputs}
 
-    def _translated(self, event: real.Event) -> Iterator[ModelEvent]:
+    def _translated(self, event: real.RunEvent) -> Iterator[ModelEvent]:
         """Translate one of the interpreter's events into the search's."""
         match event:
             case real.IfJudged(call_id, holds):

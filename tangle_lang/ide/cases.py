@@ -23,7 +23,7 @@ class Draft(NamedTuple):
     case: Json
 
 
-class Finding(NamedTuple):
+class ExploredFinding(NamedTuple):
     """A finding of `explore`, with what an editor needs to replay it or save it as a test."""
 
     diagnostic: Diagnostic

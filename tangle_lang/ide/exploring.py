@@ -9,7 +9,7 @@ from tangle_lang.base.values import Json
 from tangle_lang.diagnostics.findings import Diagnostic
 from tangle_lang.explore.replay import Witness
 from tangle_lang.explore.report import INCOMPLETE_SEARCH, explore
-from tangle_lang.ide.cases import Draft, Finding, defaults_of
+from tangle_lang.ide.cases import Draft, ExploredFinding, defaults_of
 from tangle_lang.ide.file import File
 from tangle_lang.testing.checks import check_tests
 from tangle_lang.testing.replaying import replaying
@@ -20,18 +20,23 @@ _MOST_STATES = 20_000
 """This takes a few seconds at worst. The command goes further."""
 
 
-def explore_file(workspace: Workspace, source: Source) -> list[Finding]:
+def explore_file(workspace: Workspace, source: Source) -> list[ExploredFinding]:
     try:
         explored = explore(workspace.load(source), workspace, _MOST_STATES)
     except FileError as error:  # such as a child that is gone
-        return [Finding(INCOMPLETE_SEARCH.at((0, 0), f"its runs were not searched: {error}"))]
+        return [
+            ExploredFinding(INCOMPLETE_SEARCH.at((0, 0), f"its runs were not searched: {error}"))
+        ]
     if not explored.exploration:
         return []
     witnesses = [explored.witness_of(each) for each in explored.diagnostics]
     tests = dict(_test_files(workspace, source)) if any(witnesses) else {}
     own = [_finding(*each, tests) for each in zip(explored.diagnostics, witnesses, strict=True)]
     shared = project_findings(workspace, [source], _MOST_STATES)
-    return [*own, *(Finding(e.diagnostic, e.scenario) for e in shared if e.source is source)]
+    return [
+        *own,
+        *(ExploredFinding(e.diagnostic, e.scenario) for e in shared if e.source is source),
+    ]
 
 
 def _test_files(workspace: Workspace, source: Source) -> Iterator[tuple[str, Json]]:
@@ -47,14 +52,16 @@ def _test_files(workspace: Workspace, source: Source) -> Iterator[tuple[str, Jso
             yield path, {}
 
 
-def _finding(diagnostic: Diagnostic, witness: Witness | None, tests: dict[str, Json]) -> Finding:
+def _finding(
+    diagnostic: Diagnostic, witness: Witness | None, tests: dict[str, Json]
+) -> ExploredFinding:
     if diagnostic.code == INCOMPLETE_SEARCH.code:  # the command may yet find that all is well
         advice = "`tangle-lang explore` searches further than the editor does"
-        return Finding(diagnostic._replace(severity="hint", help=advice))
+        return ExploredFinding(diagnostic._replace(severity="hint", help=advice))
     if not witness:
-        return Finding(diagnostic)
+        return ExploredFinding(diagnostic)
     drafts = (Draft(path, each, _case(diagnostic, witness, each)) for path, each in tests.items())
-    return Finding(diagnostic, witness.scenario, tuple(drafts))
+    return ExploredFinding(diagnostic, witness.scenario, tuple(drafts))
 
 
 def _case(diagnostic: Diagnostic, witness: Witness, defaults: Json) -> Json:

@@ -10,7 +10,7 @@ from tangle_lang.ide.readable import Readable, readable_at
 from tangle_lang.semantic.tree import Decision, Step
 
 
-class Field(NamedTuple):
+class ReadableField(NamedTuple):
     path: str
     type: str
     doc: str
@@ -18,18 +18,18 @@ class Field(NamedTuple):
     """Whether it has fields that lie too deep to be listed."""
 
 
-def fields_of(file: File, step: Step, depth: int) -> Iterator[Field]:
+def fields_of(file: File, step: Step, depth: int) -> Iterator[ReadableField]:
     """Yield each root and each step that can have run, with `depth` levels of fields."""
     for root, (readable, only) in _roots(file, step).items():
         path, doc = Path(root, ()), readable.roots[root] + only
         if root == "history":  # it only repeats the fields of `steps`
-            yield Field(root, "object", doc, bool(readable.steps()))
+            yield ReadableField(root, "object", doc, bool(readable.steps()))
         else:
             head, *rest = _below(readable, path, depth)
             yield from [head._replace(doc=doc), *rest]
 
 
-def fields_below(file: File, step: Step, path: Path, depth: int) -> list[Field]:
+def fields_below(file: File, step: Step, path: Path, depth: int) -> list[ReadableField]:
     """List a path and its fields. The list is empty if the step cannot read the path."""
     if path.root not in (roots := _roots(file, step)):
         return []
@@ -59,15 +59,15 @@ def _places(step: Step) -> Iterator[tuple[KeyPath, str]]:
                 yield (*config, "notify", 0, key), f" Only in the `{key}` of a `notify` entry."
 
 
-def _below(readable: Readable, path: Path, depth: int) -> Iterator[Field]:
+def _below(readable: Readable, path: Path, depth: int) -> Iterator[ReadableField]:
     if readable.lists_steps(path):
-        yield Field(path.root, "object", readable.roots[path.root])
+        yield ReadableField(path.root, "object", readable.roots[path.root])
         for step in sorted(readable.steps(), key=lambda each: each.index):
             head, *rest = _below(readable, Path(path.root, (step.id,)), depth)
             yield from [head._replace(doc=f"Step {step.index}: `{step.action.kind}`."), *rest]
         return
     found, members = readable.resolve(path).result, list(readable.members(path))
-    yield Field(str(path), str(found), found.doc, bool(members) and not depth)
+    yield ReadableField(str(path), str(found), found.doc, bool(members) and not depth)
     for segment, _ in members if depth else ():
         inner = Path(path.root, (*path.segments, segment))
         yield from _below(readable, inner, depth - 1)

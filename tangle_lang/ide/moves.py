@@ -9,7 +9,7 @@ from tangle_lang.base.paths import relative
 from tangle_lang.base.source import Source
 from tangle_lang.base.values import compact_json
 from tangle_lang.diagnostics.findings import Edit
-from tangle_lang.ide.rename import Change
+from tangle_lang.ide.rename import FileEdits
 from tangle_lang.syntax.editing import set_text
 from tangle_lang.syntax.loader import load
 from tangle_lang.syntax.nodes import Scalar
@@ -37,7 +37,7 @@ def companions(workspace: Workspace, moves: Moves) -> dict[str, str]:
     return {old: new for old, new in found.items() if old not in moves and old != new}
 
 
-def follow_moves(workspace: Workspace, moves: Moves) -> list[Change]:
+def follow_moves(workspace: Workspace, moves: Moves) -> list[FileEdits]:
     """Return the edits to make just before the files move, under their old names."""
     found = workspace.find(list(moves), only_ours=True, dependents=True).found
     changes = []
@@ -48,12 +48,14 @@ def follow_moves(workspace: Workspace, moves: Moves) -> list[Change]:
                 # An editor also asks about a companion's move, when its paths are already new.
                 names = workflow_names(load(source).root)
                 names = [n for n in names if workspace.files.status(path_from(source, n.value))]
-                changes.append(Change(source, [set_text(*e) for e in _stale(source, names, moves)]))
+                changes.append(
+                    FileEdits(source, [set_text(*e) for e in _stale(source, names, moves)])
+                )
     folders = {os.path.dirname(path) for path in [*moves, *(each.path for each in found)]}
     for project in {each for at in folders for each in workspace.projects.configured_above(at)}:
         stale = _stale(project.configuration, (name for name, _ in project.named_files), moves)
         edits = [Edit(name.span, compact_json(path)) for name, path in stale]
-        changes.append(Change(project.configuration, edits))
+        changes.append(FileEdits(project.configuration, edits))
     return [each for each in changes if each.edits]
 
 

@@ -29,14 +29,14 @@ class RenameError(Exception):
     """A rename is refused. The message says why."""
 
 
-class Change(NamedTuple):
+class FileEdits(NamedTuple):
     """The edits of one file."""
 
     source: Source
     edits: list[Edit]
 
 
-def rename(file: File, offset: int, name: str) -> list[Change]:
+def rename(file: File, offset: int, name: str) -> list[FileEdits]:
     """Rename a step everywhere, or nowhere. References by index stay, since they still hold."""
     if not (target := step_at(file, offset)):
         raise RenameError("only a step can be renamed")
@@ -50,14 +50,14 @@ def rename(file: File, offset: int, name: str) -> list[Change]:
     changes = []
     for each in files_around(file, target):
         try:
-            changes.append(Change(each.source, _edits(each, target, name)))
+            changes.append(FileEdits(each.source, _edits(each, target, name)))
         except RenameError as refusal:
             place = "" if each is file else f"in {os.path.basename(each.source.name)}, "
             raise RenameError(f"{place}{refusal}") from None
     tests = {each.identity: each for each in workflow.dependents() if each.kind == "test"}
     for test in tests.values():
         if pins := test.pins():
-            changes.append(Change(pins, relabel(pins, test, target, name)))
+            changes.append(FileEdits(pins, relabel(pins, test, target, name)))
     return [each for each in changes if each.edits]
 
 

@@ -16,7 +16,7 @@ from tangle_lang.ide.file import File
 from tangle_lang.ide.fixtures import fields_in
 from tangle_lang.ide.inputs import child_of
 from tangle_lang.ide.origins import Origin, origin_of, origins
-from tangle_lang.ide.rename import Change, RenameError
+from tangle_lang.ide.rename import FileEdits, RenameError
 from tangle_lang.ide.scripts import script_at
 from tangle_lang.ide.steps import read_at, segments_before
 from tangle_lang.semantic.sites import Read
@@ -65,7 +65,7 @@ def field_at(file: File, offset: int) -> ReturnedField | None:
     return None
 
 
-def rename_field(file: File, field: ReturnedField, name: str) -> list[Change]:
+def rename_field(file: File, field: ReturnedField, name: str) -> list[FileEdits]:
     """Rename a field everywhere, or raise `RenameError` where that could change the meaning."""
     _check_name(field, name)
     files = {each.identity: each for each in (*field.workflow.dependents(), file, field.workflow)}
@@ -74,7 +74,7 @@ def rename_field(file: File, field: ReturnedField, name: str) -> list[Change]:
         _check_readable(each, field)
         edits = [*_in_paths(each, field, name), *_in_outputs(each, field, name)]
         edits += _in_script(field, name) if each is field.workflow else ()
-        changes += [Change(each.source, sorted(set(edits)))] if edits else []
+        changes += [FileEdits(each.source, sorted(set(edits)))] if edits else []
     return changes
 
 

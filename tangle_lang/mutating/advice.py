@@ -10,7 +10,7 @@ from tangle_lang.expressions.conditions import MISSING, comparisons_in
 from tangle_lang.expressions.evaluator import Evaluator
 from tangle_lang.mutating.listing import name_of
 from tangle_lang.mutating.mutants import Mutant
-from tangle_lang.mutating.reach import Baseline, telling_data
+from tangle_lang.mutating.reach import UnmutatedCase, telling_data
 from tangle_lang.runtime.outcome import ABSENT, differences, field_differences, outcome_of
 from tangle_lang.runtime.results import Run, StepResult, brief
 from tangle_lang.scenarios.running import RunOf
@@ -26,7 +26,7 @@ class Advice(NamedTuple):
     """A new case to paste, which has been played on both sides."""
 
 
-def for_existing_case(before: Baseline, after: list[RunOf]) -> Advice | None:
+def for_existing_case(before: UnmutatedCase, after: list[RunOf]) -> Advice | None:
     """Say what a case should check, if the mutant does something else in it."""
     name, old, new = quote(before.case.name), before.runs[0].run, after[0].run
     if expect := next(_expectations(old, new), None):

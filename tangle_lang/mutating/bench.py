@@ -8,7 +8,7 @@ from tangle_lang.base.errors import FileError
 from tangle_lang.base.source import KeyPath, Source
 from tangle_lang.base.wording import quote
 from tangle_lang.ir.loaded import LoadedWorkflow
-from tangle_lang.mutating.reach import Baseline
+from tangle_lang.mutating.reach import UnmutatedCase
 from tangle_lang.mutating.sandbox import WatchedSandbox
 from tangle_lang.runtime.scenario import Options
 from tangle_lang.scenarios.running import Runner, RunOf
@@ -82,7 +82,7 @@ class Bench:
         self._variants: dict[Suite, Suite] = {}
 
     @cached_property
-    def baselines(self) -> list[Baseline]:
+    def baselines(self) -> list[UnmutatedCase]:
         """Play each case unchanged, and return what it does.
 
         Raises `FileError` if one fails, as it would kill every mutant.
@@ -94,7 +94,7 @@ class Bench:
                 if result.failures:
                     name = f"the case {quote(case.name)} of {case.file}"
                     raise FileError(f"{name} passed once and then failed, so it can judge nothing")
-                found.append(Baseline(suite, case, runs, self.sandbox.take_lines()))
+                found.append(UnmutatedCase(suite, case, runs, self.sandbox.take_lines()))
         self.sandbox.enforce()
         return found
 

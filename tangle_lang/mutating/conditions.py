@@ -13,7 +13,7 @@ from tangle_lang.expressions.conditions import (
     disjunction,
     negation,
 )
-from tangle_lang.mutating.mutants import REMOVED, Kind, Mutant, Site
+from tangle_lang.mutating.mutants import REMOVED, Kind, Mutant, MutationSite
 from tangle_lang.mutating.values import another, replacement
 from tangle_lang.syntax.nodes import Node
 
@@ -37,7 +37,7 @@ class _Variant(NamedTuple):
     is_of_operand: bool = False
 
 
-def condition_mutants(node: Node, path: KeyPath, site: Site, name: str) -> Iterator[Mutant]:
+def condition_mutants(node: Node, path: KeyPath, site: MutationSite, name: str) -> Iterator[Mutant]:
     """Yield the mutants of the condition at a path. `name` is what messages call it."""
     old = condition_from(node.value)
     kind: Kind = "guard" if site.stage in ("guard", "if") else "filter"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tangle_lang.base.values import Json
 from tangle_lang.base.wording import listing, quote
 from tangle_lang.mutating.conditions import condition_mutants
-from tangle_lang.mutating.mutants import REMOVED, Mutant, Site
+from tangle_lang.mutating.mutants import REMOVED, Mutant, MutationSite
 from tangle_lang.mutating.values import replacement
 from tangle_lang.semantic.source_map import SourceMap
 from tangle_lang.semantic.tree import Action, Need, Step, Trigger
@@ -19,7 +19,11 @@ _OTHER_JOINS = {
 
 
 def trigger_mutants(trigger: Trigger, places: SourceMap) -> Iterator[Mutant]:
-    config, path, site = places[trigger].config, (*trigger.path, trigger.kind), Site("trigger")
+    config, path, site = (
+        places[trigger].config,
+        (*trigger.path, trigger.kind),
+        MutationSite("trigger"),
+    )
     if when := config.get("when"):
         yield from condition_mutants(when, (*path, "when"), site, "the trigger's `when`")
     for key in ("actions", "repo", "scope"):
@@ -40,7 +44,7 @@ def step_mutants(step: Step, places: SourceMap) -> Iterator[Mutant]:
         yield _without_edge(need, places)
         if need.when and (when := node.find(*need.path[len(path) :], "when")):
             name = f"the guard from `{need.id}` to `{step.id}`"
-            site = Site("guard", step.action, need)
+            site = MutationSite("guard", step.action, need)
             yield from condition_mutants(when, (*need.path, "when"), site, name)
     sources = [need.id for need in step.needs if not need.back]
     # With one edge, a join only matters for what it makes of a failure.
@@ -51,7 +55,7 @@ def step_mutants(step: Step, places: SourceMap) -> Iterator[Mutant]:
             f"the `join` of `{step.id}`: {replacement(step.join, other)}",
             (node.get("join") or node.get("needs") or node).span,
             {(*path, "join"): other},
-            Site("graph", step.action),
+            MutationSite("graph", step.action),
             f"in which none of {listing(sources)} fails"
             if step.join == "any_failed"
             else f"in which {listing(sources, 'or')} {ends}",
@@ -71,12 +75,12 @@ def _without_edge(need: Need, places: SourceMap) -> Mutant:
         wanted = f"in which `{need.id}` is the last to end, fails or is skipped"
     change = f"`{step.id}` no longer needs `{need.id}`"
     return Mutant(
-        "edge", change, places.need(need), edits, Site("graph", step.action, need), wanted
+        "edge", change, places.need(need), edits, MutationSite("graph", step.action, need), wanted
     )
 
 
 def failure_mutants(action: Action, places: SourceMap, name: str) -> Iterator[Mutant]:
-    syntax, site = places[action], Site("failure", action)
+    syntax, site = places[action], MutationSite("failure", action)
     path = (*action.path, "onError")
     if action.placement == "fallback":
         return

@@ -9,9 +9,9 @@ from tangle_lang.ir.loaded import LoadedWorkflow, RefusedError
 from tangle_lang.mutating.advice import Advice, for_existing_case, for_new_case
 from tangle_lang.mutating.bench import Bench
 from tangle_lang.mutating.listing import analysis_of, mutants_of
-from tangle_lang.mutating.mutants import Builder, Mutant
+from tangle_lang.mutating.mutants import Mutant, MutantBuilder
 from tangle_lang.mutating.proofs import Prover
-from tangle_lang.mutating.reach import Baseline, reaching
+from tangle_lang.mutating.reach import UnmutatedCase, reaching
 from tangle_lang.mutating.results import MutantResult, Status
 from tangle_lang.runtime.outcome import differences, outcome_of
 from tangle_lang.scenarios.records import layered
@@ -30,7 +30,7 @@ class Judge:
         self.mutants = mutants_of(workflow)
         self._workflow = workflow
         self._bench = bench
-        self._builder = Builder(workflow, analysis_of(workflow).root.value)
+        self._builder = MutantBuilder(workflow, analysis_of(workflow).root.value)
         self._prover = Prover(workflow, bench.loader, bench.plan.most_states)
         self._suite = next(each for each in bench.suites if each.runner.workflow is workflow)
 
@@ -54,10 +54,10 @@ class Judge:
         result = trial.noted_in(self._result(mutant, "survived" if cases else "uncovered"))
         return result._replace(help=advice.text, expect=advice.expect, case=advice.case)
 
-    def _tests(self, cases: Sequence[Baseline]) -> Iterator[tuple[Suite, Case]]:
+    def _tests(self, cases: Sequence[UnmutatedCase]) -> Iterator[tuple[Suite, Case]]:
         """Yield the cases, then what fails without reaching a mutant: settings and properties."""
         yield from ((each.suite, each.case) for each in cases)
-        firsts: dict[Suite, Baseline] = {}
+        firsts: dict[Suite, UnmutatedCase] = {}
         for each in self._bench.baselines:
             if each.is_pinned and each.suite.runner.workflow is self._workflow:
                 firsts.setdefault(each.suite, each)
@@ -103,7 +103,7 @@ class _Trial:
         self._killer = next((case.name for suite, case in cases if self._fails(suite, case)), None)
         return self._killer is not None
 
-    def advice(self, cases: Sequence[Baseline]) -> Advice | None:
+    def advice(self, cases: Sequence[UnmutatedCase]) -> Advice | None:
         played = (each for each in cases if each.case in self._runs)
         found = (for_existing_case(each, self._runs[each.case]) for each in played)
         return next(filter(None, found), None)

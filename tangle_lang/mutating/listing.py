@@ -6,7 +6,7 @@ from tangle_lang.base.errors import FileError
 from tangle_lang.ir.loaded import LoadedWorkflow
 from tangle_lang.mutating.conditions import condition_mutants
 from tangle_lang.mutating.flow import failure_mutants, step_mutants, trigger_mutants
-from tangle_lang.mutating.mutants import Mutant, Site
+from tangle_lang.mutating.mutants import Mutant, MutationSite
 from tangle_lang.mutating.requests import Requests
 from tangle_lang.mutating.scripts import script_mutants
 from tangle_lang.semantic.analysis import Analysis
@@ -50,10 +50,10 @@ def name_of(action: Action) -> str:
 def _action_mutants(action: Action, places: SourceMap) -> Iterator[Mutant]:
     name, syntax = name_of(action), places[action]
     if node := syntax.node.get("if"):
-        site = Site("if", action)
+        site = MutationSite("if", action)
         yield from condition_mutants(node, (*action.path, "if"), site, f"the `if` of {name}")
     if isinstance(action, Listener) and (node := syntax.config.find(*action.match_at)):
-        path, site = (*action.path, action.kind, *action.match_at), Site("call", action)
+        path, site = (*action.path, action.kind, *action.match_at), MutationSite("call", action)
         for each in condition_mutants(node, path, site, f"the `match` of {name}"):
             # Its values may be expressions, so the solver cannot compare the two conditions.
             wanted = "with an event that only one of the two matches takes"

@@ -27,7 +27,7 @@ _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 """YAML wants these escaped, but would not join the escaped halves of an emoji."""
 
 
-class Site(NamedTuple):
+class MutationSite(NamedTuple):
     """Where a change takes effect."""
 
     stage: Stage
@@ -43,7 +43,7 @@ class Mutant(NamedTuple):
     span: Span
     edits: Mapping[KeyPath, Json]
     """The new value at each place of the workflow, or `REMOVED`."""
-    site: Site
+    site: MutationSite
     wanted: str
     """The case that would show the change, as a phrase to follow "add a case"."""
     conditions: tuple[Condition, Condition] | None = None
@@ -52,7 +52,7 @@ class Mutant(NamedTuple):
     """What probably holds in a run that shows the change. It only ranks cases."""
 
 
-class Builder:
+class MutantBuilder:
     """Compiles the mutants of one workflow.
 
     It edits data and not text, so that style and anchors do not matter. That drops the ignore

@@ -11,7 +11,7 @@ from tangle_lang.explore.replay import Witness
 from tangle_lang.expressions.conditions import Condition, comparisons_in, conjunction, negation
 from tangle_lang.ir.loaded import LoadedWorkflow
 from tangle_lang.mutating.conditions import disagreement
-from tangle_lang.mutating.mutants import Mutant, Site
+from tangle_lang.mutating.mutants import Mutant, MutationSite
 from tangle_lang.scenarios.loader import WorkflowLoader
 from tangle_lang.semantic.endings import FAILURES
 from tangle_lang.semantic.tree import Need, Program, Step
@@ -73,7 +73,7 @@ class Prover:
                     if can_hold(conjunction(was, now)):
                         yield On([self._judgement(site, holds)], when=now)
 
-    def _judgement(self, site: Site, holds: bool) -> ModelEvent:
+    def _judgement(self, site: MutationSite, holds: bool) -> ModelEvent:
         if not site.need:
             assert site.action
             return ModelEvent("if", site.action.step.index, holds)

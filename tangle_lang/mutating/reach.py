@@ -9,7 +9,7 @@ from tangle_lang.base.values import Json
 from tangle_lang.expressions.conditions import Condition
 from tangle_lang.expressions.evaluator import Evaluator
 from tangle_lang.ir.loaded import LoadedWorkflow
-from tangle_lang.mutating.mutants import Mutant, Site
+from tangle_lang.mutating.mutants import Mutant, MutationSite
 from tangle_lang.runtime.call_ids import caller_of
 from tangle_lang.runtime.conditions import judge
 from tangle_lang.runtime.engine.graph_rules import JOINS
@@ -20,7 +20,7 @@ from tangle_lang.testing.results import Case
 from tangle_lang.testing.suites import Suite
 
 
-class Baseline:
+class UnmutatedCase:
     """What one case does before any change. `lines` has the lines that ran of each script."""
 
     def __init__(
@@ -39,7 +39,7 @@ class Baseline:
     def runs_of(self, workflow: LoadedWorkflow) -> list[Run]:
         return [run for own, run in self.runs if own is workflow]
 
-    def reaches(self, site: Site, workflow: LoadedWorkflow) -> bool:
+    def reaches(self, site: MutationSite, workflow: LoadedWorkflow) -> bool:
         if not any(_comes_to(site, run) for run in self.runs_of(workflow)):
             return False
         if not (site.action and site.script_line):
@@ -49,7 +49,9 @@ class Baseline:
         return lines is None or site.script_line in lines
 
 
-def reaching(mutant: Mutant, workflow: LoadedWorkflow, cases: Sequence[Baseline]) -> list[Baseline]:
+def reaching(
+    mutant: Mutant, workflow: LoadedWorkflow, cases: Sequence[UnmutatedCase]
+) -> list[UnmutatedCase]:
     """List the cases that reach a mutant. Those that look alike at its step come last."""
     seen: Counter[Hashable] = Counter()
     ranks = {}
@@ -63,7 +65,7 @@ def reaching(mutant: Mutant, workflow: LoadedWorkflow, cases: Sequence[Baseline]
     return sorted(ranks, key=ranks.__getitem__)
 
 
-def _comes_to(site: Site, run: Run) -> bool:
+def _comes_to(site: MutationSite, run: Run) -> bool:
     if not site.action or site.stage == "graph":
         return site.stage == "trigger" or run.status != "not_triggered"
     if site.stage == "guard" and site.need:
@@ -113,7 +115,7 @@ def _is_promising(mutant: Mutant, run: Run) -> bool:
     return False
 
 
-def _data_at(site: Site, run: Run) -> Iterator[Json]:
+def _data_at(site: MutationSite, run: Run) -> Iterator[Json]:
     """Yield roughly what could be read each time that a run came to a site."""
     outputs: dict[str, Json] = {}
     roots = {"trigger": run.trigger.as_trigger, "history": run.history, "state": run.state}

@@ -10,7 +10,7 @@ from tangle_lang.base.wording import quote
 from tangle_lang.expressions.conditions import Comparison, disjunction
 from tangle_lang.expressions.templates import is_one_expression
 from tangle_lang.expressions.tree import paths_in
-from tangle_lang.mutating.mutants import Kind, Mutant, Site
+from tangle_lang.mutating.mutants import Kind, Mutant, MutationSite
 from tangle_lang.mutating.values import another, replacement
 from tangle_lang.semantic.source_map import SourceMap
 from tangle_lang.semantic.tree import Action, Listener, ScriptRun
@@ -103,7 +103,7 @@ class Requests:
     def _mutant(self, kind: Kind, change: str, node: Node, edits: Json, wanted: str) -> Mutant:
         action = self._action
         placed = {(*action.path, action.kind, *keys): value for keys, value in edits.items()}
-        return Mutant(kind, change, node.span, placed, Site("call", action), wanted)
+        return Mutant(kind, change, node.span, placed, MutationSite("call", action), wanted)
 
     def _place(self, keys: KeyPath) -> str:
         return f"{quote('.'.join(map(str, keys)))} of {self._name}"

@@ -52,7 +52,7 @@ class MutantResult(NamedTuple):
         }
 
 
-class Report(NamedTuple):
+class MutationReport(NamedTuple):
     results: list[MutantResult]
 
     @property
@@ -73,7 +73,7 @@ class Report(NamedTuple):
         return 100 * self.counts["killed"] / len(self.scored) if self.scored else None
 
 
-def mutation_to_json(report: Report | None) -> dict[str, Json]:
+def mutation_to_json(report: MutationReport | None) -> dict[str, Json]:
     """Return the keys that mutation adds to a test report. They are null if no mutant was tried."""
     if not report:
         return dict.fromkeys(("mutants", "unjudgedMutants", "mutation"))

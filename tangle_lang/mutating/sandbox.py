@@ -7,7 +7,7 @@ from time import monotonic
 from tangle_lang.base.values import Json
 from tangle_lang.runtime.results import Failure
 from tangle_lang.runtime.sandbox.caching import DialogueCache
-from tangle_lang.runtime.sandbox.jobs import Dialogue, Ending, Job
+from tangle_lang.runtime.sandbox.jobs import Dialogue, Job, ScriptEnding
 from tangle_lang.runtime.sandbox.lines import marked_lines
 from tangle_lang.runtime.sandbox.process import converse
 from tangle_lang.runtime.sandbox.protocol import MAX_NOTED
@@ -67,11 +67,11 @@ class WatchedSandbox:
                     call = dialogue.send(answer)
                 except StopIteration as stop:
                     self._learn(monotonic() - started, calls)
-                    ending: Ending = stop.value
+                    ending: ScriptEnding = stop.value
                     return ending
                 calls += 1
                 answer = yield call
-        return Ending(timed_out=True)
+        return ScriptEnding(timed_out=True)
 
     def _learn(self, seconds: float, calls: int) -> None:
         if not self._is_enforcing:

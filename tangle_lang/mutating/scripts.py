@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tangle_lang.base.source import Span
 from tangle_lang.base.wording import quote
-from tangle_lang.mutating.mutants import Kind, Mutant, Site
+from tangle_lang.mutating.mutants import Kind, Mutant, MutationSite
 from tangle_lang.mutating.values import replacement
 from tangle_lang.runtime.sandbox.lines import line_marked_for
 from tangle_lang.scripts.analysis import parse
@@ -69,7 +69,7 @@ def script_mutants(action: Action, places: SourceMap, name: str) -> Iterator[Mut
                 f"the script of {name}: {change}",
                 span_in(places.source, scalar, start, end),
                 {path: code[:start] + text + code[end:]},
-                Site("code", action, script_line=line_marked_for(node)),
+                MutationSite("code", action, script_line=line_marked_for(node)),
                 _wanted(node, code[start:end], text),
             )
 

@@ -17,7 +17,7 @@ from tangle_lang.platform import command
 from tangle_lang.platform.errors import PlatformError, one_line
 from tangle_lang.platform.replies import object_in, require_success, result_of, unknown_reply
 from tangle_lang.runtime.engine.requests import timed_out
-from tangle_lang.runtime.hosts.platform import AgentTask, Completion
+from tangle_lang.runtime.hosts.platform import AgentTask, ModelAnswer
 
 SANDBOX_SECONDS = 180
 GRACE_SECONDS = 10
@@ -33,7 +33,7 @@ _REMEDIES = {
 }
 
 
-def run_agent(task: AgentTask, note: Callable[[str], None]) -> Completion:
+def run_agent(task: AgentTask, note: Callable[[str], None]) -> ModelAnswer:
     """Run an agent. Its sandbox is deleted however it ends, also on an interrupt."""
     name = f"tangle-lang-{os.urandom(6).hex()}"  # This finds a sandbox whose id we never learn.
     with TemporaryDirectory() as folder:
@@ -96,7 +96,7 @@ def _create(arguments: list[str]) -> str:
     return sandbox
 
 
-def _prompt(arguments: list[str], time_limit: int) -> Completion:
+def _prompt(arguments: list[str], time_limit: int) -> ModelAnswer:
     """Prompt an agent, and return its answer."""
     seconds = time_limit / 1000 + GRACE_SECONDS
     try:
@@ -146,21 +146,21 @@ def _grant(connection: str) -> str:
     return f"{connection}:*"
 
 
-def _completion(finished: command.Finished) -> Completion:
+def _completion(finished: command.Finished) -> ModelAnswer:
     """Read the agent's answer or error from what `tangle agent prompt` printed."""
     reply = object_in(finished.stdout) or {}
     usage, cost = reply.get("usage"), reply.get("costUsd")
     cost = cost if isinstance(cost, int | float) and 0 <= cost < math.inf else None
     has_failed = reply.get("success") is False or reply.get("error")
     if has_failed and not isinstance(reply.get("error"), dict):
-        return Completion("", usage, cost, error=_agent_error(reply))
+        return ModelAnswer("", usage, cost, error=_agent_error(reply))
     try:
         require_success(finished)
     except PlatformError as error:
-        return Completion("", usage, cost, error=error)
+        return ModelAnswer("", usage, cost, error=error)
     if not isinstance(reply.get("response"), str):
         raise unknown_reply(finished, "has no `response`")
-    return Completion(reply["response"], usage, cost)
+    return ModelAnswer(reply["response"], usage, cost)
 
 
 def _agent_error(reply: Json) -> PlatformError:

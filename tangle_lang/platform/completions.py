@@ -9,7 +9,7 @@ from tangle_lang.base.values import Json
 from tangle_lang.platform.errors import PlatformError, one_line
 from tangle_lang.platform.keys import KEY_VARIABLE
 from tangle_lang.platform.replies import object_in
-from tangle_lang.runtime.hosts.platform import Completion
+from tangle_lang.runtime.hosts.platform import ModelAnswer
 
 if TYPE_CHECKING:
     from httpx import Response
@@ -36,7 +36,7 @@ def is_rate_limited(response: "Response") -> bool:
     return _status(response) == 429
 
 
-def completion_in(response: "Response") -> Completion:
+def completion_in(response: "Response") -> ModelAnswer:
     """Read the model's answer from the router's response.
 
     One that is not whole has an `error`, and still its cost.
@@ -52,7 +52,7 @@ def completion_in(response: "Response") -> Completion:
         problem = f"the router's reply holds no text (it sent {one_line(response.text)})"
         error = PlatformError("UNKNOWN_REPLY", problem, "check the model, and `--router-url`")
     cost = _cost(_mapping(usage), response.headers)
-    return Completion(text or "", usage, cost, body.get("model"), error)
+    return ModelAnswer(text or "", usage, cost, body.get("model"), error)
 
 
 def _status(response: "Response") -> int:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from tangle_lang.base.values import Json
 from tangle_lang.platform import agents, deliveries, hub
 from tangle_lang.platform.router import Router
-from tangle_lang.runtime.hosts.platform import AgentTask, Completion, Inference
+from tangle_lang.runtime.hosts.platform import AgentTask, Inference, ModelAnswer
 
 
 class RealPlatform:
@@ -19,10 +19,10 @@ class RealPlatform:
     def pending_approvals(self, tool: str) -> list[Json]:
         return hub.pending_approvals(tool)
 
-    def infer(self, request: Inference, note: Callable[[str], None]) -> Completion:
+    def infer(self, request: Inference, note: Callable[[str], None]) -> ModelAnswer:
         return self._router.infer(request, note)
 
-    def run_agent(self, task: AgentTask, note: Callable[[str], None]) -> Completion:
+    def run_agent(self, task: AgentTask, note: Callable[[str], None]) -> ModelAnswer:
         return agents.run_agent(task, note)
 
     def deliver(self, url: str, request: Json) -> int:

@@ -14,7 +14,7 @@ from tangle_lang.platform.errors import PlatformError, one_line
 from tangle_lang.platform.keys import FILE_VARIABLE, KEY_VARIABLE, find_key
 from tangle_lang.platform.web import client_for, within
 from tangle_lang.runtime.engine.requests import timed_out
-from tangle_lang.runtime.hosts.platform import Completion, Inference
+from tangle_lang.runtime.hosts.platform import Inference, ModelAnswer
 
 if TYPE_CHECKING:
     from httpx import Client, Response
@@ -29,7 +29,7 @@ class Router:
     def __init__(self, url: str) -> None:
         self._url = url
 
-    def infer(self, request: Inference, note: Callable[[str], None]) -> Completion:
+    def infer(self, request: Inference, note: Callable[[str], None]) -> ModelAnswer:
         """Ask a model. Only a request that met the rate limit is sent again. Raises `Failure`."""
         key, attempt = _usable_key(), 0
         with client_for(self._url) as client:  # Loading it must not use up the step's time.

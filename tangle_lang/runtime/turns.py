@@ -1,7 +1,7 @@
 """Keeps the order in which overlapping runs did things, for the timeline."""
 
 from tangle_lang.runtime.engine.clock import Clock
-from tangle_lang.runtime.engine.events import Event, RunEnded, RunStarted, StepEnded, StepStarted
+from tangle_lang.runtime.engine.events import RunEnded, RunEvent, RunStarted, StepEnded, StepStarted
 from tangle_lang.runtime.engine.requests import Invoke, Reply, RequestAnswered, UseState
 from tangle_lang.runtime.results import Run, Turn
 
@@ -19,12 +19,12 @@ class TurnLog:
     def number(self, run: Run, number: int) -> None:
         self._numbers[id(run)] = number
 
-    def listen(self, run: Run, event: Event) -> None:
+    def listen(self, run: Run, event: RunEvent) -> None:
         if (number := self._numbers.get(id(run))) and (text := _describe(run, event)):
             self.turns.append(Turn(self._clock.now, number, text))
 
 
-def _describe(run: Run, event: Event) -> str | None:
+def _describe(run: Run, event: RunEvent) -> str | None:
     match event:
         case RunStarted():
             return f"{run.trigger} arrives"

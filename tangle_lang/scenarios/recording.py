@@ -3,11 +3,11 @@
 from collections import defaultdict
 
 from tangle_lang.base.values import Json
-from tangle_lang.runtime.engine.events import Event, ScriptEnded
+from tangle_lang.runtime.engine.events import RunEvent, ScriptEnded
 from tangle_lang.runtime.engine.requests import Ask, Invoke, Perform, Reply, RequestAnswered
 from tangle_lang.runtime.hosts.recorded_requests import written_request
 from tangle_lang.runtime.results import MockKey, Run
-from tangle_lang.runtime.sandbox.jobs import Ending
+from tangle_lang.runtime.sandbox.jobs import ScriptEnding
 from tangle_lang.runtime.scenario import Answer
 from tangle_lang.scenarios.records import written_delivery, written_events
 from tangle_lang.semantic.tree import AgentRun, LineSend, Notify
@@ -38,7 +38,7 @@ class Recorder:
     def has_started(self) -> bool:
         return self._run is not None
 
-    def listen(self, run: Run, event: Event) -> None:
+    def listen(self, run: Run, event: RunEvent) -> None:
         """Record the call, script's ending or answer that one of the run's events tells of."""
         self._run = self._run or run
         match event:
@@ -136,7 +136,7 @@ def _kept(written: Json) -> Json:
     }
 
 
-def _written_ending(ending: Ending) -> Json:
+def _written_ending(ending: ScriptEnding) -> Json:
     """Write how a script ended, as a mock."""
     if ending.timed_out:
         return {"error": "timed out", "code": "STEP_TIMEOUT"}

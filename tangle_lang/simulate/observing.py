@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tangle_lang.base.values import Json
 from tangle_lang.runtime.call_ids import caller_of
 from tangle_lang.runtime.engine.context import ActionContext
-from tangle_lang.runtime.engine.events import CallEnded, Event, RunStarted, ScriptEnded
+from tangle_lang.runtime.engine.events import CallEnded, RunEvent, RunStarted, ScriptEnded
 from tangle_lang.runtime.engine.requests import (
     Fetch,
     Invoke,
@@ -16,7 +16,7 @@ from tangle_lang.runtime.engine.requests import (
     UseState,
 )
 from tangle_lang.runtime.results import Call, Run, Visit
-from tangle_lang.runtime.sandbox.jobs import Ending
+from tangle_lang.runtime.sandbox.jobs import ScriptEnding
 from tangle_lang.scenarios.output_types import call_type
 from tangle_lang.scenarios.realistic.ordinary import Ordinary, Samples
 from tangle_lang.semantic import tree
@@ -28,7 +28,7 @@ from tangle_lang.simulate.guesses import Guess, Guesses, MadeUp
 class ObservedScript(NamedTuple):
     action: Action
     call: Call
-    ending: Ending
+    ending: ScriptEnding
     run: Run
     guess: Guess
 
@@ -97,7 +97,7 @@ class TrialObserver:
         """The action of each call that starts a child, by the call's id."""
         self._own = set(data.workflow.runnable().actions)
 
-    def listen(self, run: Run, event: Event) -> None:
+    def listen(self, run: Run, event: RunEvent) -> None:
         """Record what one of the interpreter's events tells of scripts, writes and the state."""
         match event:
             case RunStarted():

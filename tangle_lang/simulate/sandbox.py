@@ -1,7 +1,7 @@
 """Runs scripts for trials, and plays a dialogue that it has seen before from memory."""
 
 from tangle_lang.runtime.sandbox.caching import DialogueCache
-from tangle_lang.runtime.sandbox.jobs import Dialogue, Ending, Job
+from tangle_lang.runtime.sandbox.jobs import Dialogue, Job, ScriptEnding
 from tangle_lang.runtime.sandbox.process import converse
 from tangle_lang.scripts.analysis import analyze_script
 
@@ -26,7 +26,7 @@ class CachingSandbox:
     def converse(self, job: Job) -> Dialogue:
         """Run a script, yielding its calls and taking their answers, from the cache if possible."""
         if job.source in self._too_slow:
-            return Ending(timed_out=True)
+            return ScriptEnding(timed_out=True)
         job = job._replace(timeout_ms=MOST_SECONDS * 1000, tracks_lines=True)
         return (yield from self._cache.converse(job))
 

@@ -13,7 +13,7 @@ Topic = Literal["steps", "guards", "options"]
 TOPICS: tuple[Topic, ...] = ("steps", "guards", "options")
 
 
-class Goal(NamedTuple):
+class CoverageGoal(NamedTuple):
     """Something that a run can cover. A guard has two goals: to be true, and to be false."""
 
     topic: Topic
@@ -34,7 +34,7 @@ class Coverage:
         self.file = file
         self._actions = {step.id: step.action for step in program.steps}
         self._goals = list(dict.fromkeys(self._goals_of(program)))
-        self.reached: set[Goal] = set()
+        self.reached: set[CoverageGoal] = set()
         self._has_run_for_real: dict[CallId, bool] = {}
         """This has an entry for each script and child that some run has called."""
 
@@ -43,9 +43,9 @@ class Coverage:
             for call in visit.calls:
                 self._add_call(call)
             if visit.ran:
-                self.reached.add(Goal("steps", visit.step))
+                self.reached.add(CoverageGoal("steps", visit.step))
             if visit.kind == Decision.kind and visit.status == "succeeded":
-                self.reached.add(Goal("options", visit.step, visit.output["choice"]))
+                self.reached.add(CoverageGoal("options", visit.step, visit.output["choice"]))
         self.reached.update(self._if(*verdict) for verdict in run.verdicts)
         judged = (each for each in run.transitions if each.guard is not None)
         self.reached.update(_edge(each.source, each.target, bool(each.guard)) for each in judged)
@@ -58,7 +58,7 @@ class Coverage:
     def total(self, topic: Topic) -> int:
         return sum(goal.topic == topic for goal in self._goals)
 
-    def missing(self, topic: Topic) -> list[Goal]:
+    def missing(self, topic: Topic) -> list[CoverageGoal]:
         return [goal for goal in self._goals if goal.topic == topic and goal not in self.reached]
 
     def to_json(self) -> dict[str, Json]:
@@ -78,20 +78,22 @@ class Coverage:
             is_real = call.origin in ("script", "child")
             self._has_run_for_real[call_id] = is_real or self._has_run_for_real.get(call_id, False)
 
-    def _goals_of(self, program: Program) -> Iterator[Goal]:
+    def _goals_of(self, program: Program) -> Iterator[CoverageGoal]:
         for step in program.steps:
-            yield Goal("steps", step.id)
+            yield CoverageGoal("steps", step.id)
             parts = [(None, step.action), *enumerate(step.action.children)]
             for outcome in (True, False):
                 yield from (self._if(step.id, at, outcome) for at, of in parts if of.condition)
                 yield from (_edge(need.id, step.id, outcome) for need in step.needs if need.when)
             options = step.action.config["options"] if isinstance(step.action, Decision) else ()
-            yield from (Goal("options", step.id, each) for each in options if "${" not in each)
+            yield from (
+                CoverageGoal("options", step.id, each) for each in options if "${" not in each
+            )
 
-    def _if(self, step: str, part: int | None, outcome: bool) -> Goal:
+    def _if(self, step: str, part: int | None, outcome: bool) -> CoverageGoal:
         is_branch = isinstance(self._actions[step], Parallel)
         inner = f"in branch {part} of" if is_branch else "on the items of"
-        return Goal("guards", step, f"the `if` {'of' if part is None else inner}", outcome)
+        return CoverageGoal("guards", step, f"the `if` {'of' if part is None else inner}", outcome)
 
 
 def percentage(coverages: Collection[Coverage]) -> float:
@@ -101,5 +103,5 @@ def percentage(coverages: Collection[Coverage]) -> float:
     return 100 * (total - missing) / total if total else 0
 
 
-def _edge(source: str, target: str, outcome: bool) -> Goal:
-    return Goal("guards", target, f"the guard from `{source}` to", outcome)
+def _edge(source: str, target: str, outcome: bool) -> CoverageGoal:
+    return CoverageGoal("guards", target, f"the guard from `{source}` to", outcome)

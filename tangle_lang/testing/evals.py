@@ -90,7 +90,7 @@ class AgentHost(Host):
         return self.replies[-1]
 
 
-class Trial(NamedTuple):
+class EvalTrial(NamedTuple):
     """One play of a case with the real agent."""
 
     change: str | None
@@ -117,7 +117,7 @@ class EvalCase:
         answered = (call for call in calls if agent.makes(call.id) and call.status == "succeeded")
         self.requests = sum(map(_requests_in, answered))
         """How many requests one trial sends, if it keeps to the route."""
-        self.trials: list[Trial] = []
+        self.trials: list[EvalTrial] = []
 
     def try_with(self, host: AgentHost) -> None:
         before = len(host.replies)
@@ -126,7 +126,7 @@ class EvalCase:
         error = next((each.error.message for each in replies if each.error), None)
         answers = [each.output["text"] for each in replies if not each.error]
         change = None if error else _change(self.route, route)
-        self.trials.append(Trial(change, route, answers, error))
+        self.trials.append(EvalTrial(change, route, answers, error))
 
     @property
     def is_changed(self) -> bool:

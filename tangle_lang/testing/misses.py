@@ -21,7 +21,7 @@ from tangle_lang.scenarios.running import RunOf
 from tangle_lang.semantic.tree import Program
 from tangle_lang.testing.expectations import evaluator_of
 from tangle_lang.testing.mismatch import Mismatch
-from tangle_lang.testing.slips import absent_key
+from tangle_lang.testing.misspelt_keys import absent_key
 
 _REAL: tuple[Origin, ...] = ("script", "child")
 _Address = tuple[Segment, ...]

@@ -16,8 +16,8 @@ from tangle_lang.testing.results import CaseFailure, Counterexample
 _UNDECIDED_ADVICE = "a property passes only once it is proved; raise `--max-states`, or write cases"
 
 
-class Outcome(NamedTuple):
-    """x"""
+class PropertyResult(NamedTuple):
+    """How a property came out."""
 
     mismatch: Mismatch | None = None
     note: str | None = None
@@ -26,20 +26,22 @@ class Outcome(NamedTuple):
     counterexample: Counterexample | None = None
 
 
-def judge(exploration: Exploration, written: Json, defaults: Json) -> Outcome:
+def judge(exploration: Exploration, written: Json, defaults: Json) -> PropertyResult:
     """Judge a property. `defaults` plays no part in that, but a pasted case will start from it."""
     judgement = judge_property(exploration, written)
     status, message, scenario, run = judgement[:4]
     if status == "holds":
-        return Outcome(note=f"this holds only because {message}" if message else None)
+        return PropertyResult(note=f"this holds only because {message}" if message else None)
     if status == "undecided":
-        return Outcome(Mismatch((), f"this is undecided, as {message}", help=_UNDECIDED_ADVICE))
+        return PropertyResult(
+            Mismatch((), f"this is undecided, as {message}", help=_UNDECIDED_ADVICE)
+        )
     mismatch = Mismatch(_broken_key(written, judgement), message, help=_advice(judgement))
     if not run:
-        return Outcome(mismatch)
+        return PropertyResult(mismatch)
     is_shown = judgement.key != "possible" or not written["possible"]
     case = _case(written, scenario, run, defaults) if is_shown else None
-    return Outcome(mismatch, None, run, Counterexample(scenario, case))
+    return PropertyResult(mismatch, None, run, Counterexample(scenario, case))
 
 
 def is_undecided(failure: CaseFailure) -> bool:

@@ -28,6 +28,7 @@ from tangle_lang.testing.checks import check_tests
 from tangle_lang.testing.expectations import mismatches, total_mismatches
 from tangle_lang.testing.mismatch import Mismatch
 from tangle_lang.testing.misses import sort_misses
+from tangle_lang.testing.misspelt_keys import misspelt_keys
 from tangle_lang.testing.models import TestFile
 from tangle_lang.testing.pins.book import PinBook, PinChange
 from tangle_lang.testing.pins.records import PINNED_START
@@ -35,7 +36,6 @@ from tangle_lang.testing.pins.storing import TestLoader
 from tangle_lang.testing.results import Case, CaseFailure, CaseResult, Kind, PlayedRun
 from tangle_lang.testing.rules import UNUSABLE_PINS
 from tangle_lang.testing.searcher import Searcher
-from tangle_lang.testing.slips import misspelt_keys
 
 _KINDS: dict[str, Kind] = {"cases": "case", "properties": "property"}
 _STRICT_ADVICE = "this fails the case because of `--strict`"

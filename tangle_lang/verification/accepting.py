@@ -15,7 +15,7 @@ from tangle_lang.verification.baseline import (
     can_accept,
     read_baseline,
 )
-from tangle_lang.verification.results import Problem
+from tangle_lang.verification.results import StagedFinding
 from tangle_lang.verification.verifying import Verification
 from tangle_lang.workspace.files import STDIN, read_source
 from tangle_lang.workspace.workspace import Workspace
@@ -31,7 +31,7 @@ class Acceptance:
 
     def covers(self, workflow: LoadedWorkflow) -> bool:
         """Tell whether all the errors of a workflow are accepted."""
-        errors = [Problem(workflow.source, each, "validate") for each in workflow.errors]
+        errors = [StagedFinding(workflow.source, each, "validate") for each in workflow.errors]
         if self._is_writing:
             return all(map(can_accept, errors))
         return not self._baseline.sift(errors)[0]

@@ -14,7 +14,7 @@ from tangle_lang.base.redaction import Secrets
 from tangle_lang.base.source import Source
 from tangle_lang.base.wording import quote
 from tangle_lang.verification.fingerprints import Fingerprinter
-from tangle_lang.verification.results import Problem
+from tangle_lang.verification.results import StagedFinding
 from tangle_lang.verification.rules import UNUSED_BASELINE_ENTRY
 
 VERSION = 1
@@ -24,7 +24,7 @@ _NEVER = ("credential_in_file", "signing_secret_in_file", "failed_test", "input_
 _REMEDY = "write it anew with `check --write-baseline`"
 
 
-class Entry(NamedTuple):
+class BaselineEntry(NamedTuple):
     """One accepted finding. Only `file` and `fingerprint` are matched; the rest is for people."""
 
     file: str
@@ -43,7 +43,7 @@ class DamagedBaselineError(FileError):
     """A baseline cannot be understood, as after a merge conflict, and may be written anew."""
 
 
-def can_accept(problem: Problem) -> bool:
+def can_accept(problem: StagedFinding) -> bool:
     """Tell whether a baseline may hold a finding.
 
     It may not hold a leak, a failed test, or an error that would hide later findings.
@@ -56,22 +56,24 @@ def can_accept(problem: Problem) -> bool:
 
 
 class Baseline:
-    def __init__(self, source: Source, entries: list[Entry]) -> None:
+    def __init__(self, source: Source, entries: list[BaselineEntry]) -> None:
         self.source = source
         self.entries = entries
         self._folder = os.path.dirname(os.path.realpath(source.name))
         self._counts = Counter(each.key for each in entries)
         self._fingerprinter = lru_cache(8)(Fingerprinter)
 
-    def entry_for(self, problem: Problem) -> Entry:
+    def entry_for(self, problem: StagedFinding) -> BaselineEntry:
         identity = self._fingerprinter(problem.source).identify(problem)
         file = portable(os.path.realpath(problem.source.name), self._folder)
-        return Entry(file, problem.diagnostic.code, *identity)
+        return BaselineEntry(file, problem.diagnostic.code, *identity)
 
-    def path_of(self, entry: Entry) -> str:
+    def path_of(self, entry: BaselineEntry) -> str:
         return os.path.normpath(os.path.join(self._folder, entry.file))
 
-    def sift(self, problems: Iterable[Problem]) -> tuple[list[Problem], list[Entry]]:
+    def sift(
+        self, problems: Iterable[StagedFinding]
+    ) -> tuple[list[StagedFinding], list[BaselineEntry]]:
         """Return the findings that are not accepted, and the entries that accepted the others."""
         new, used, counts = [], [], Counter[tuple[str, str]]()
         for problem in problems:
@@ -83,7 +85,9 @@ class Baseline:
                 new.append(problem)
         return new, used
 
-    def unused(self, used: list[Entry], is_settled: Callable[[str], bool]) -> Iterator[Problem]:
+    def unused(
+        self, used: list[BaselineEntry], is_settled: Callable[[str], bool]
+    ) -> Iterator[StagedFinding]:
         """Report each entry that accepted nothing, if all the findings of its file are known."""
         needed = Counter(each.key for each in used)
         marks = re.finditer(r'"fingerprint"\s*:\s*("[^"]*")', self.source.text)
@@ -95,7 +99,7 @@ class Baseline:
                 message = f"{quote(entry.code)} is no longer found at {where}"
                 advice = "remove this entry, or write the baseline anew"
                 found = UNUSED_BASELINE_ENTRY.at(span, message, advice, path=())
-                yield Problem(self.source, found, "baseline")
+                yield StagedFinding(self.source, found, "baseline")
 
 
 def read_baseline(source: Source) -> Baseline:
@@ -109,7 +113,10 @@ def read_baseline(source: Source) -> Baseline:
                 f"{source.name} is a baseline of version {version}, and this release reads "
                 f"version {VERSION}; upgrade tangle-lang"
             )
-        entries = [Entry(*(each[key] for key in Entry._fields)) for each in written["accepted"]]
+        entries = [
+            BaselineEntry(*(each[key] for key in BaselineEntry._fields))
+            for each in written["accepted"]
+        ]
     except json.JSONDecodeError as error:
         fault = f"{source.name}:{error.lineno}: the baseline is not valid JSON"
         raise DamagedBaselineError(f"{fault} ({error.msg}); {_REMEDY}") from None
@@ -120,12 +127,12 @@ def read_baseline(source: Source) -> Baseline:
     return Baseline(source, entries)
 
 
-def baseline_text(entries: Iterable[Entry], secrets: Secrets) -> str:
+def baseline_text(entries: Iterable[BaselineEntry], secrets: Secrets) -> str:
     """Write entries in a fixed order, without the `secrets` that a message took from any file."""
     hidden = (each._replace(message=secrets.hide_text(each.message)) for each in entries)
     accepted = [each._asdict() for each in sorted(hidden)]
     return json.dumps({VERSION_KEY: VERSION, "accepted": accepted}, indent=2) + "\n"
 
 
-def _is_sound(entry: Entry) -> bool:
+def _is_sound(entry: BaselineEntry) -> bool:
     return all(isinstance(each, str) for each in entry) and "\0" not in entry.file

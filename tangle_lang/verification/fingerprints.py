@@ -12,7 +12,7 @@ from tangle_lang.base.source import KeyPath, Source, Span
 from tangle_lang.base.values import Json
 from tangle_lang.syntax.loader import load
 from tangle_lang.syntax.nodes import Scalar, locate
-from tangle_lang.verification.results import Problem
+from tangle_lang.verification.results import StagedFinding
 from tangle_lang.workspace.secrets import hide_in_source
 
 _T = TypeVar("_T")
@@ -37,10 +37,10 @@ class Fingerprinter:
         self._root = load(source).root
         self._starred = _unrevealed(hide_in_source, source, self._secrets)
 
-    def identify(self, problem: Problem) -> Identity:
+    def identify(self, problem: StagedFinding) -> Identity:
         return _unrevealed(self._identify, problem)
 
-    def _identify(self, problem: Problem) -> Identity:
+    def _identify(self, problem: StagedFinding) -> Identity:
         found = problem.diagnostic
         message = _blanked(self._secrets.hide_text(found.message))
         # The message of a trial quotes made-up data, which any edit may change.

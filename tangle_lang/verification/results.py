@@ -15,7 +15,7 @@ Obstacle = FileError | FaultyFileError | ScriptsUnavailableError
 """A fault of the set-up, such as a file that cannot be read or a missing Deno."""
 
 
-class Problem(NamedTuple):
+class StagedFinding(NamedTuple):
     """A finding, with the first stage that found it."""
 
     source: Source
@@ -43,7 +43,7 @@ class FileResult:
 
     file: str
     is_workflow: bool
-    problems: list[Problem] = field(default_factory=list)
+    problems: list[StagedFinding] = field(default_factory=list)
     obstacles: list[tuple[str, Obstacle]] = field(default_factory=list)
     """Each with the name of the file that met it."""
     search: dict[str, Json] | None = None

@@ -27,7 +27,7 @@ from tangle_lang.testing.batches import Batch
 from tangle_lang.testing.mismatch import shown
 from tangle_lang.testing.results import CaseFailure, CaseResult
 from tangle_lang.testing.searcher import Searcher
-from tangle_lang.verification.results import FileResult, Problem, Stage
+from tangle_lang.verification.results import FileResult, Stage, StagedFinding
 from tangle_lang.verification.rules import FAILED_TEST
 from tangle_lang.workspace.files import STDIN_NAME
 from tangle_lang.workspace.kinds import kind_of
@@ -76,7 +76,7 @@ class Stages:
         with self._attempt(result, "it was not checked"):
             for source in dict.fromkeys([unit.source, *unit.tests]):
                 found = self._workspace.check(source, self._limits.now)
-                result.problems += (Problem(source, each, "validate") for each in found)
+                result.problems += (StagedFinding(source, each, "validate") for each in found)
             if unit.is_workflow:
                 self._run_workflow(unit, result)
             else:
@@ -133,7 +133,7 @@ class Stages:
 
         breaches = list(requirement_findings(fleet.narrowed_to(member), relays, search))
         result.problems += (
-            Problem(b.source, b.diagnostic, "explore", b.scenario) for b in breaches
+            StagedFinding(b.source, b.diagnostic, "explore", b.scenario) for b in breaches
         )
         if any(rule.is_for(member.file) for rule in fleet.settings.requirements):
             result.keeps_rules = not breaches
@@ -176,8 +176,10 @@ class Stages:
             fatal = [finished(document, each) for each in compilation.structural_errors]
         else:
             fatal = errors
-        result.problems += (Problem(source, each, "validate") for each in errors)
-        result.problems += (Problem(source, each, "validate", is_fatal=True) for each in fatal)
+        result.problems += (StagedFinding(source, each, "validate") for each in errors)
+        result.problems += (
+            StagedFinding(source, each, "validate", is_fatal=True) for each in fatal
+        )
 
     @contextmanager
     def _attempt(self, result: FileResult, consequence: str) -> Iterator[None]:
@@ -205,17 +207,19 @@ def _add(
     runs: Explored | Simulated,
 ) -> None:
     result.problems += (
-        Problem(source, each, stage, runs.scenario_of(each)) for each in diagnostics
+        StagedFinding(source, each, stage, runs.scenario_of(each)) for each in diagnostics
     )
 
 
-def _failures(result: CaseResult, told: list[Problem]) -> list[Problem]:
+def _failures(result: CaseResult, told: list[StagedFinding]) -> list[StagedFinding]:
     """Turn a case's failures into findings. A change that several pins show is told once."""
     said = {each.diagnostic.message for each in told if each.stage == "test"}
     scenario = result.counterexample and result.counterexample.scenario
     found = (_failed_test(result, each) for each in result.failures)
     return [
-        Problem(result.source, each, "test", scenario) for each in found if each.message not in said
+        StagedFinding(result.source, each, "test", scenario)
+        for each in found
+        if each.message not in said
     ]
 
 

@@ -7,7 +7,7 @@ from tangle_lang.base.wording import plural
 from tangle_lang.verification.results import FileResult
 
 
-class Verdict(NamedTuple):
+class CheckVerdict(NamedTuple):
     """What was proved, only tried and not run, as sentences for people."""
 
     proved: list[str]
@@ -15,9 +15,9 @@ class Verdict(NamedTuple):
     not_run: list[str]
 
 
-def verdict_of(results: Sequence[FileResult]) -> Verdict:
+def verdict_of(results: Sequence[FileResult]) -> CheckVerdict:
     not_run = [sentence for each in results for sentence in each.not_run]
-    return Verdict([*_proved(results)], [*_tried(results)], not_run)
+    return CheckVerdict([*_proved(results)], [*_tried(results)], not_run)
 
 
 def _proved(results: Sequence[FileResult]) -> Iterator[str]:

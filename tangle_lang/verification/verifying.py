@@ -13,7 +13,7 @@ from tangle_lang.fleet.members import Fleet
 from tangle_lang.ir.loading import is_ir
 from tangle_lang.runtime.results import ScriptsUnavailableError
 from tangle_lang.semantic.tree import ScriptRun
-from tangle_lang.verification.results import FileResult, Problem
+from tangle_lang.verification.results import FileResult, StagedFinding
 from tangle_lang.verification.stages import Limits, Stages, Unit, is_workflow
 from tangle_lang.workspace.files import STDIN_NAME
 from tangle_lang.workspace.fleets import fleets_of
@@ -32,7 +32,7 @@ class Verification:
         self.workspace = workspace
         self.limits = limits
         self.results: list[FileResult] = []
-        self.problems: list[Problem] = []
+        self.problems: list[StagedFinding] = []
         self._typescript = typescript
         self._sources: dict[str, Source] = {}
         """Each file is under its real path."""
@@ -97,7 +97,7 @@ class Verification:
 
     def _type_errors(
         self, workflows: list[Source], results: dict[str, FileResult], progress: Progress | None
-    ) -> Iterator[Problem]:
+    ) -> Iterator[StagedFinding]:
         chosen = [e for e in workflows if ScriptRun.kind in e.text and self._wants_typescript(e)]
         if not chosen:
             return
@@ -106,7 +106,7 @@ class Verification:
         checks = [TypeCheck(self.workspace.compile(each, self.limits.now)) for each in chosen]
         try:
             for source, found in zip(chosen, type_errors(checks), strict=True):
-                yield from (Problem(source, each, "validate") for each in found)
+                yield from (StagedFinding(source, each, "validate") for each in found)
                 if progress:
                     progress(1)
         except ScriptsUnavailableError as error:
@@ -120,14 +120,16 @@ class Verification:
         return self.workspace.project(source.name).typescript
 
 
-def _between(fleets: list[Fleet]) -> Iterator[Problem]:
+def _between(fleets: list[Fleet]) -> Iterator[StagedFinding]:
     for fleet in fleets:
         idle = idle_rule_findings(fleet) if fleet.settings.requirements else ()
         for source, diagnostic, scenario in (*findings_in(fleet), *idle):
-            yield Problem(source, diagnostic, "explore", scenario)
+            yield StagedFinding(source, diagnostic, "explore", scenario)
 
 
-def _with_type_errors(found: list[Problem], typed: list[Problem]) -> Iterator[Problem]:
+def _with_type_errors(
+    found: list[StagedFinding], typed: list[StagedFinding]
+) -> Iterator[StagedFinding]:
     """Add TypeScript's findings.
 
     A trial's finding on the same line is dropped, and gives TypeScript's its scenario.
@@ -142,14 +144,14 @@ def _with_type_errors(found: list[Problem], typed: list[Problem]) -> Iterator[Pr
     yield from typed
 
 
-def _line_of(problem: Problem) -> tuple[str, int]:
+def _line_of(problem: StagedFinding) -> tuple[str, int]:
     return problem.source.name, problem.source.position(problem.diagnostic.span[0]).line
 
 
-def _each_once(problems: Sequence[Problem]) -> list[Problem]:
+def _each_once(problems: Sequence[StagedFinding]) -> list[StagedFinding]:
     """Drop repeats and sort by place. A finding takes the first scenario that any stage gave."""
     real_path = cache(os.path.realpath)
-    unique: dict[tuple[str, Span, str, str], Problem] = {}
+    unique: dict[tuple[str, Span, str, str], StagedFinding] = {}
     for each in problems:
         found = each.diagnostic
         key = real_path(each.source.name), found.span, found.code, found.message

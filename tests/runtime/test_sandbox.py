@@ -20,7 +20,7 @@ from tangle_lang import api
 from tangle_lang.runtime.actions import scripts
 from tangle_lang.runtime.sandbox import deno
 from tangle_lang.runtime.sandbox import process as sandbox
-from tangle_lang.runtime.sandbox.jobs import Ending, Job
+from tangle_lang.runtime.sandbox.jobs import Job, ScriptEnding
 from tangle_lang.scripts.analysis import analyze_script
 
 SECRET = "for your eyes only"
@@ -235,7 +235,7 @@ def test_a_failed_call_does_not_mark_the_next():
     ):
         assert sandbox.execute(Job(source, 30_000, settings={"now": 0}), None).error
         for clean in ("export default () => process.exitCode", "export default () => {}"):
-            assert sandbox.execute(Job(clean, 30_000, settings={"now": 0}), None) == Ending()
+            assert sandbox.execute(Job(clean, 30_000, settings={"now": 0}), None) == ScriptEnding()
 
 
 def test_hosts_that_one_call_may_reach_are_closed_to_the_next():

@@ -1,4 +1,4 @@
-"""Slips that `validate` finds in a test file, each beside the form that is right."""
+"""Mistakes that `validate` finds in a test file, each beside the form that is right."""
 
 import pytest
 

@@ -90,7 +90,9 @@ def test_a_miss_in_what_a_script_really_gave(tmp_path, read, case, found):
 
 
 @pytest.mark.parametrize(("handling", "count"), [("continue", 0), ("fail", 1)])
-def test_asking_how_a_script_failed_is_no_slip_if_it_can_fail_and_go_on(tmp_path, handling, count):
+def test_asking_how_a_script_failed_is_no_mistake_if_it_can_fail_and_go_on(
+    tmp_path, handling, count
+):
     steps = SCRIPT.replace("id: s,", f"id: s, onError: {handling},") % "steps.s.status"
     assert len(failures(write(tmp_path, steps, QUIET))) == count
 

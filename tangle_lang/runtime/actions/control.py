@@ -13,7 +13,7 @@ from tangle_lang.runtime import meter
 from tangle_lang.runtime.actions import calls, children, costs, decisions, hub, notify, waits
 from tangle_lang.runtime.engine.context import ActionContext
 from tangle_lang.runtime.engine.events import CallEnded, CallStarted
-from tangle_lang.runtime.engine.outcomes import Outcome, stopped_by_if
+from tangle_lang.runtime.engine.outcomes import ActionOutcome, stopped_by_if
 from tangle_lang.runtime.engine.processes import Pool
 from tangle_lang.runtime.engine.requests import Process, Sleep
 from tangle_lang.runtime.results import Call, Failure, brief
@@ -25,16 +25,16 @@ from tangle_lang.semantic.tree import Action
 _RESULTS_KEY = {tree.Parallel.kind: "branches", tree.Foreach.kind: "items"}
 
 
-def run_action(action: Action, context: ActionContext) -> Process[Outcome]:
+def run_action(action: Action, context: ActionContext) -> Process[ActionOutcome]:
     """Run an action whose `if` has held."""
     try:
         work = _fan_out if action.kind in _RESULTS_KEY else _attempt
-        return Outcome("succeeded", (yield from work(action, context)))
+        return ActionOutcome("succeeded", (yield from work(action, context)))
     except Failure as failure:
-        return Outcome.of(failure, absorbed=action.on_error == "continue")
+        return ActionOutcome.of(failure, absorbed=action.on_error == "continue")
 
 
-def fan_out_output(action: Action, outcomes: Sequence[Outcome]) -> Json:
+def fan_out_output(action: Action, outcomes: Sequence[ActionOutcome]) -> Json:
     """Return the output of a `parallel` or `foreach`. Raises `Failure` if all its parts failed."""
     key = _RESULTS_KEY[action.kind]
     if outcomes and all(outcome.failure for outcome in outcomes):
@@ -146,7 +146,7 @@ def _fan_out(action: Action, context: ActionContext) -> Process[Json]:
             (action.children[0], context.with_roots(item=item, index=index))
             for index, item in enumerate(_items(action, context))
         ]
-    outcomes: dict[int, Outcome] = {}
+    outcomes: dict[int, ActionOutcome] = {}
 
     def run_part(part: int, inner: Action, scope: ActionContext) -> Process[None]:
         scope = scope.for_part(part)
@@ -176,7 +176,7 @@ def _items(action: tree.Foreach, context: ActionContext) -> list[Json]:
     return items
 
 
-def _part_result(outcome: Outcome) -> Json:
+def _part_result(outcome: ActionOutcome) -> Json:
     if outcome.status == "succeeded":
         return {"status": "succeeded", "output": outcome.output}
     return outcome.output or {"status": "skipped"}

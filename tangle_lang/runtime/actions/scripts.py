@@ -9,7 +9,7 @@ from tangle_lang.runtime.engine.context import ActionContext
 from tangle_lang.runtime.engine.events import ScriptEnded
 from tangle_lang.runtime.engine.requests import Process, Reply, Sleep, timed_out
 from tangle_lang.runtime.results import Call, Failure
-from tangle_lang.runtime.sandbox.jobs import Dialogue, Ending, Job
+from tangle_lang.runtime.sandbox.jobs import Dialogue, Job, ScriptEnding
 from tangle_lang.runtime.sandbox.process import converse
 from tangle_lang.runtime.storage import MAX_ARTIFACT_BYTES
 from tangle_lang.semantic.tree import Action
@@ -42,7 +42,9 @@ def run_code(action: Action, call: Call, context: ActionContext) -> Process[Repl
     return Reply("script", error=Failure("SCRIPT_FAILED", ending.error), takes=owed)
 
 
-def _serve(dialogue: Dialogue, call: Call, context: ActionContext) -> Process[tuple[Ending, int]]:
+def _serve(
+    dialogue: Dialogue, call: Call, context: ActionContext
+) -> Process[tuple[ScriptEnding, int]]:
     """Answer a script's calls. Return its ending, and the time that has yet to pass for them."""
     clock, modules = context.run.clock, Modules(call, context)
     takes_turns = context.run.world.running_scripts <= _MOST_SUSPENDED
@@ -56,7 +58,7 @@ def _serve(dialogue: Dialogue, call: Call, context: ActionContext) -> Process[tu
         reply = yield from modules.answer(asked)
         result, owed = reply.error or reply.output, owed + reply.takes
         if clock.now + owed > deadline:
-            return Ending(timed_out=True), 0
+            return ScriptEnding(timed_out=True), 0
         # Only the state is shared, so a turn after any other instant call would change nothing.
         if takes_turns and (owed or asked.name.startswith("state.")):
             yield Sleep(clock.now + owed)

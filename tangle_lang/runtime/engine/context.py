@@ -15,7 +15,7 @@ from tangle_lang.expressions.tree import Call as FunctionCall
 from tangle_lang.expressions.tree import Path
 from tangle_lang.runtime.call_ids import CallId
 from tangle_lang.runtime.conditions import evaluating, judge
-from tangle_lang.runtime.engine.events import Event
+from tangle_lang.runtime.engine.events import RunEvent
 from tangle_lang.runtime.engine.misses import source_of
 from tangle_lang.runtime.engine.world import World
 from tangle_lang.runtime.meter import Meter
@@ -56,7 +56,7 @@ class RunContext:
         context._enter(workflow_id, child.program, child.fixtures, trigger)
         return context
 
-    def emit(self, event: Event) -> None:
+    def emit(self, event: RunEvent) -> None:
         event.apply(self.result)
         for listener in self.world.listeners:
             listener(self.result, event)

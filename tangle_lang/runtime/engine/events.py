@@ -11,10 +11,10 @@ from tangle_lang.runtime.results import Call, Run, Transition, Visit
 from tangle_lang.semantic.tree import Action
 
 if TYPE_CHECKING:
-    from tangle_lang.runtime.sandbox.jobs import Ending
+    from tangle_lang.runtime.sandbox.jobs import ScriptEnding
 
 
-class Event:
+class RunEvent:
     """Something that happened in a run."""
 
     __slots__ = ()
@@ -23,20 +23,20 @@ class Event:
         """Add the event to the record of its run."""
 
 
-Listener = Callable[[Run, Event], None]
+Listener = Callable[[Run, RunEvent], None]
 """Hears each event of a run and of its children, once the event is in that run's record."""
 
 
-class RunStarted(Event):
+class RunStarted(RunEvent):
     """The trigger has arrived, whether or not it will fire."""
 
 
-class RunEnded(Event):
+class RunEnded(RunEvent):
     """An outermost run has succeeded, failed or not been triggered."""
 
 
 @dataclass(slots=True)
-class StepStarted(Event):
+class StepStarted(RunEvent):
     visit: Visit
 
     def apply(self, run: Run) -> None:
@@ -45,7 +45,7 @@ class StepStarted(Event):
 
 
 @dataclass(slots=True)
-class StepEnded(Event):
+class StepEnded(RunEvent):
     visit: Visit
 
     def apply(self, run: Run) -> None:
@@ -56,7 +56,7 @@ class StepEnded(Event):
 
 
 @dataclass(slots=True)
-class IfJudged(Event):
+class IfJudged(RunEvent):
     call_id: CallId
     holds: bool
 
@@ -65,7 +65,7 @@ class IfJudged(Event):
 
 
 @dataclass(slots=True)
-class CallStarted(Event):
+class CallStarted(RunEvent):
     visit: Visit
     call: Call
     roots: Mapping[str, Json]
@@ -76,7 +76,7 @@ class CallStarted(Event):
 
 
 @dataclass(slots=True)
-class CallEnded(Event):
+class CallEnded(RunEvent):
     call: Call
 
     def apply(self, run: Run) -> None:
@@ -85,22 +85,22 @@ class CallEnded(Event):
 
 
 @dataclass(slots=True)
-class ScriptEnded(Event):
+class ScriptEnded(RunEvent):
     """A script's code has run. Its call may still have time to spend."""
 
     action: Action
     call: Call
-    ending: "Ending"
+    ending: "ScriptEnding"
 
 
 @dataclass(slots=True)
-class RoundStarted(Event):
+class RoundStarted(RunEvent):
     edge: int
     """The number of the back-edge that starts it."""
 
 
 @dataclass(slots=True)
-class EdgeSettled(Event):
+class EdgeSettled(RunEvent):
     transition: Transition
 
     def apply(self, run: Run) -> None:

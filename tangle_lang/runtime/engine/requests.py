@@ -12,7 +12,7 @@ from tangle_lang.base.times import duration_text
 from tangle_lang.base.values import Json
 from tangle_lang.runtime.call_ids import CallId
 from tangle_lang.runtime.engine.context import ActionContext
-from tangle_lang.runtime.engine.events import Event
+from tangle_lang.runtime.engine.events import RunEvent
 from tangle_lang.runtime.engine.inbox import Arrival
 from tangle_lang.runtime.results import Call, Failure, Origin
 from tangle_lang.runtime.scenario import Answer
@@ -118,7 +118,7 @@ Process = Generator[Sleep | Request, Any, _T]
 
 
 @dataclass(slots=True)
-class RequestAnswered(Event):
+class RequestAnswered(RunEvent):
     request: Request
     answer: Reply | Answer | Arrival | None
 

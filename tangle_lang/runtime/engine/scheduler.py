@@ -9,7 +9,7 @@ from tangle_lang.runtime import meter
 from tangle_lang.runtime.call_ids import CallId
 from tangle_lang.runtime.engine.context import ActionContext, RunContext
 from tangle_lang.runtime.engine.events import StepEnded, StepStarted
-from tangle_lang.runtime.engine.outcomes import Outcome, stopped_by_if
+from tangle_lang.runtime.engine.outcomes import ActionOutcome, stopped_by_if
 from tangle_lang.runtime.engine.processes import Pool
 from tangle_lang.runtime.engine.requests import Process
 from tangle_lang.runtime.engine.rounds import Rounds
@@ -18,7 +18,7 @@ from tangle_lang.semantic.tree import Action
 
 MOST_AT_ONCE = 4
 
-ActionRunner = Callable[[Action, ActionContext], Process[Outcome]]
+ActionRunner = Callable[[Action, ActionContext], Process[ActionOutcome]]
 
 
 def is_pause(action: Action) -> bool:
@@ -91,7 +91,7 @@ class Scheduler:
             else:
                 visit = self._start_visit(step, None)
                 visit.skipped_because = self._rounds.why_skipped(step)
-                self._end_visit(visit, Outcome("skipped"))
+                self._end_visit(visit, ActionOutcome("skipped"))
 
     def _release(self, step: int, loop_round: int) -> None:
         if any(need.back for need in self._steps[step].needs):
@@ -124,7 +124,7 @@ class Scheduler:
             self._running -= 1
         self._end(context, outcome)
 
-    def _end(self, context: ActionContext, outcome: Outcome) -> None:
+    def _end(self, context: ActionContext, outcome: ActionOutcome) -> None:
         self._end_visit(context.visit, outcome)
         self._busy.discard(context.step_index)
         if self._result.error:  # Another step has failed the run at this same instant.
@@ -148,7 +148,7 @@ class Scheduler:
         self._run.emit(StepStarted(visit))
         return visit
 
-    def _end_visit(self, visit: Visit, outcome: Outcome) -> None:
+    def _end_visit(self, visit: Visit, outcome: ActionOutcome) -> None:
         visit.status, visit.output = outcome.status, outcome.output
         visit.ended, visit.state = self._run.clock.now, self._run.store.as_of_now()
         if outcome.status == "skipped":

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from tangle_lang.base.values import Json, as_text
 from tangle_lang.base.wording import listing, quote
 from tangle_lang.runtime.engine.requests import Perform, Reply
-from tangle_lang.runtime.hosts.platform import AgentTask, Completion, Inference, Platform, Sandbox
+from tangle_lang.runtime.hosts.platform import AgentTask, Inference, ModelAnswer, Platform, Sandbox
 from tangle_lang.runtime.placeholders import is_marked, marked
 from tangle_lang.runtime.results import Failure
 from tangle_lang.schema.language import AGENT_RUN
@@ -62,10 +62,10 @@ class LiveAgent:
         extra = {"topology": "loop", "rounds": 1} if "loop" in self._topology else {}
         return Reply("live", self._output(done) | extra, done.error, cost=done.cost)
 
-    def _run_on(self, model: str | None) -> Completion:
+    def _run_on(self, model: str | None) -> ModelAnswer:
         return self._in_sandbox(model) if self._needs_sandbox else self._infer(model)
 
-    def _infer(self, model: str | None) -> Completion:
+    def _infer(self, model: str | None) -> ModelAnswer:
         if not model:
             message = "this step names no model, and the platform's default is not known"
             raise Failure("MODEL_MISSING", f"{message}; pass `--model PROVIDER/MODEL`")
@@ -84,7 +84,7 @@ class LiveAgent:
             self._note("the router gave no price, so this call does not count as spend")
         return done._replace(model=done.model if isinstance(done.model, str) else model)
 
-    def _in_sandbox(self, model: str | None) -> Completion:
+    def _in_sandbox(self, model: str | None) -> ModelAnswer:
         config, default = self._config, AGENT_RUN.fields["harness"].default
         # The step's default harness is filled in, and must not hide the profile's own.
         named = config.get("harness", default)
@@ -135,16 +135,16 @@ class LiveAgent:
         output = self._output(done) | {"models": answers}
         return Reply("live", output, done.error, cost=done.cost)
 
-    def _attempt(self, model: str) -> Completion:
+    def _attempt(self, model: str) -> ModelAnswer:
         try:
             done = self._run_on(model)
         except Failure as failure:
-            done = Completion("", model=model, error=failure)
+            done = ModelAnswer("", model=model, error=failure)
         if done.error:
             self._note(f"`{model}` failed: {done.error}")
         return done
 
-    def _output(self, done: Completion) -> Json:
+    def _output(self, done: ModelAnswer) -> Json:
         usage = done.usage if isinstance(done.usage, dict) else None
         known = {"usage": usage, "costUsd": done.cost, "model": done.model}
         return {

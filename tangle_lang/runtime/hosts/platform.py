@@ -55,7 +55,7 @@ class AgentTask(NamedTuple):
     time_limit: int
 
 
-class Completion(NamedTuple):
+class ModelAnswer(NamedTuple):
     """What a model or an agent gave. An agent that fails may still have a cost."""
 
     text: str
@@ -75,9 +75,9 @@ class Platform(Protocol):
 
     def pending_approvals(self, tool: str) -> list[Json]: ...
 
-    def infer(self, request: Inference, note: Callable[[str], None]) -> Completion: ...
+    def infer(self, request: Inference, note: Callable[[str], None]) -> ModelAnswer: ...
 
-    def run_agent(self, task: AgentTask, note: Callable[[str], None]) -> Completion: ...
+    def run_agent(self, task: AgentTask, note: Callable[[str], None]) -> ModelAnswer: ...
 
     def deliver(self, url: str, request: Json) -> int: ...
 

@@ -7,7 +7,7 @@ from contextlib import closing
 
 from tangle_lang.base.values import Json
 from tangle_lang.runtime.results import Failure
-from tangle_lang.runtime.sandbox.jobs import Dialogue, Ending, Job, ModuleCall
+from tangle_lang.runtime.sandbox.jobs import Dialogue, Job, ModuleCall, ScriptEnding
 
 _READS_THE_CLOCK = re.compile("Date|Intl|performance")
 _IS_RANDOM = re.compile("(?i)random")
@@ -16,7 +16,7 @@ _IS_RANDOM = re.compile("(?i)random")
 class _Moment:
     """A node in the tree of cached dialogues: a script's next move, and where each answer led."""
 
-    def __init__(self, move: ModuleCall | Ending) -> None:
+    def __init__(self, move: ModuleCall | ScriptEnding) -> None:
         self.move = move
         self.after: dict[str, _Moment] = {}
 
@@ -39,18 +39,18 @@ class DialogueCache:
                 if key not in known:
                     known[key] = _Moment(_catch_up(real, unsent))
                 moment = known[key]
-                if isinstance(moment.move, Ending):
+                if isinstance(moment.move, ScriptEnding):
                     return moment.move
                 unsent.append(answer := (yield moment.move))
                 known, key = moment.after, _text_of(answer)
 
 
-def _catch_up(real: Dialogue, unsent: list[Json | Failure]) -> ModuleCall | Ending:
+def _catch_up(real: Dialogue, unsent: list[Json | Failure]) -> ModuleCall | ScriptEnding:
     """Send a script the answers that were given from memory, and return its next move."""
     try:
         moves = [real.send(answer) for answer in unsent]
     except StopIteration as stop:
-        ending: Ending = stop.value
+        ending: ScriptEnding = stop.value
         return ending
     unsent.clear()
     return moves[-1]

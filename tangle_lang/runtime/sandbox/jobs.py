@@ -29,7 +29,7 @@ class ModuleCall(NamedTuple):
 
 
 @dataclass
-class Ending:
+class ScriptEnding:
     """How a script ended, and what it left behind."""
 
     output: Json = None
@@ -43,7 +43,7 @@ class Ending:
     lines: set[int] = field(default_factory=set)
 
 
-Dialogue = Generator[ModuleCall, Json | Failure, Ending]
+Dialogue = Generator[ModuleCall, Json | Failure, ScriptEnding]
 """A running script. It waits at each call that it yields, until it is sent the result."""
 
 Server = Callable[[str, list[Json]], Json]

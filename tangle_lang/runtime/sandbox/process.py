@@ -10,7 +10,7 @@ from tangle_lang.diagnostics.findings import Edit, apply_edits
 from tangle_lang.runtime.results import Failure, ScriptsUnavailableError
 from tangle_lang.runtime.sandbox.deno import DenoProcess
 from tangle_lang.runtime.sandbox.errors import HIDDEN_DENO
-from tangle_lang.runtime.sandbox.jobs import Dialogue, Ending, Job, Server
+from tangle_lang.runtime.sandbox.jobs import Dialogue, Job, ScriptEnding, Server
 from tangle_lang.runtime.sandbox.protocol import ScriptChannel, becomes_ready, cannot_start
 from tangle_lang.scripts.analysis import analyze_script, uses_of_global
 
@@ -45,7 +45,7 @@ def converse(job: Job) -> Dialogue:
     return (yield from _converse_in(process, limits, job))
 
 
-def execute(job: Job, serve: Server) -> Ending:
+def execute(job: Job, serve: Server) -> ScriptEnding:
     """Run a script to its end, with each of its calls answered at once."""
     with closing(converse(job)) as dialogue:
         result = None
@@ -53,7 +53,7 @@ def execute(job: Job, serve: Server) -> Ending:
             try:
                 call = dialogue.send(result)
             except StopIteration as stop:
-                ending: Ending = stop.value
+                ending: ScriptEnding = stop.value
                 return ending
             try:
                 result = serve(call.name, call.arguments)
@@ -129,7 +129,7 @@ def _without_deno(source: str) -> str:
     return apply_edits(source, (Edit(span, HIDDEN_DENO) for span in uses_of_global("Deno", source)))
 
 
-def _locate_syntax_error(source: str, ending: Ending) -> None:
+def _locate_syntax_error(source: str, ending: ScriptEnding) -> None:
     """Put a syntax error's cause and line in the ending, since Deno's stripper names neither."""
     ending.error = "SyntaxError: the script does not parse"
     for problem in analyze_script(source).problems:

@@ -15,7 +15,7 @@ from tangle_lang.base.values import Json, number
 from tangle_lang.runtime.results import Failure, ScriptsUnavailableError
 from tangle_lang.runtime.sandbox import errors, lines
 from tangle_lang.runtime.sandbox.deno import START_UP_SECONDS, DenoProcess
-from tangle_lang.runtime.sandbox.jobs import Dialogue, Ending, Job, ModuleCall
+from tangle_lang.runtime.sandbox.jobs import Dialogue, Job, ModuleCall, ScriptEnding
 from tangle_lang.scripts import node22
 from tangle_lang.scripts.analysis import analyze_script
 
@@ -88,7 +88,7 @@ class ScriptChannel:
         self._process = process
         self._job = job
         self._line: int | None = None
-        self._ending = Ending()
+        self._ending = ScriptEnding()
         self._tail = b""
         self._end_of_log = f"\0{secrets.token_hex(8)}"
         self._has_started = False

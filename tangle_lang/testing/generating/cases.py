@@ -7,7 +7,7 @@ from tangle_lang.base.values import Json, same
 from tangle_lang.base.wording import quote
 from tangle_lang.runtime.results import MockKey
 from tangle_lang.scenarios.running import RunOf
-from tangle_lang.testing.generating.trials import Trial
+from tangle_lang.testing.generating.trials import Candidate
 from tangle_lang.testing.misses import sort_misses
 
 _TABLES = ("mocks", "answers", "hub", "fetch")
@@ -20,7 +20,7 @@ _ENDINGS = {
 }
 
 
-def names_of(trials: Sequence[Trial], secrets: Secrets) -> Iterator[str]:
+def names_of(trials: Sequence[Candidate], secrets: Secrets) -> Iterator[str]:
     """Name each run by its last change, and by earlier ones if those tell it apart."""
     taken: set[str] = set()
     for trial in trials:
@@ -36,7 +36,7 @@ def unused_name(name: str, taken: Collection[str]) -> str:
     return name if name not in taken else next(each for each in numbered if each not in taken)
 
 
-def _name(trial: Trial, depth: int) -> str:
+def _name(trial: Candidate, depth: int) -> str:
     if not trial.causes:
         return trial.name
     cause, before = " and ".join(trial.causes[-depth:]), _ran(trial.base) if trial.base else []
@@ -51,11 +51,11 @@ def _name(trial: Trial, depth: int) -> str:
     return f"{_ENDINGS[trial.run.status]} when {cause}"
 
 
-def _ran(trial: Trial) -> list[str]:
+def _ran(trial: Candidate) -> list[str]:
     return [visit.step for visit in trial.run.timeline if visit.calls]
 
 
-def case_of(trial: Trial, name: str, defaults: Json) -> Json:
+def case_of(trial: Candidate, name: str, defaults: Json) -> Json:
     own = _apart_from(defaults, trial.scenario, trial.used) | _expecting(trial.rounds[0])
     if later := own.get("then"):
         pairs = zip(later, trial.rounds[1:], strict=True)

@@ -41,7 +41,7 @@ class Observer:
         self.progress: set[Feature] = set()
         """How many parts of each condition held. A run that adds to this may lead to a case."""
 
-    def __call__(self, run: Run, event: events.Event) -> None:
+    def __call__(self, run: Run, event: events.RunEvent) -> None:
         name = run.workflow_id if run.workflow_id in self._family else None
         program = self._family[name].runnable()
         if list(run.steps) != [step.id for step in program.steps]:

@@ -20,9 +20,9 @@ from tangle_lang.semantic.tree import ScriptRun
 from tangle_lang.testing.adding import NewCase
 from tangle_lang.testing.generating.cases import case_of, names_of, real_misses
 from tangle_lang.testing.generating.observing import Feature
-from tangle_lang.testing.generating.scripts_in_runs import Script, with_mock
+from tangle_lang.testing.generating.scripts_in_runs import ScriptId, with_mock
 from tangle_lang.testing.generating.search import CaseSearch
-from tangle_lang.testing.generating.trials import Player, Trial, needs_outside
+from tangle_lang.testing.generating.trials import Candidate, Player, needs_outside
 from tangle_lang.testing.searcher import Searcher
 
 _LEFT_OUT = "a case that needs a credential for its path is left out, so that the file holds none"
@@ -85,7 +85,7 @@ def missing_cases(
     return Scaffold(defaults, cases, list(dict.fromkeys(notes)), [why for _, why in broken])
 
 
-def _adding(trials: Sequence[Trial], shown: set[Feature]) -> Iterator[Trial]:
+def _adding(trials: Sequence[Candidate], shown: set[Feature]) -> Iterator[Candidate]:
     for trial in trials:
         if trial.features - shown:
             shown |= trial.features
@@ -112,7 +112,7 @@ def _usual(data: Ordinary, defaults: Json, player: Player) -> Json:
         for call_id, action in calls_of(workflow):
             if isinstance(action, ScriptRun):
                 mock = {"output": data.output(workflow, call_id, action, data.maker(seed=3))}
-                usual = with_mock(usual, Script(child, call_id), [mock])
+                usual = with_mock(usual, ScriptId(child, call_id), [mock])
     return usual
 
 
@@ -130,13 +130,13 @@ def _listed(scenario: Json) -> Json:
     return scenario | tables | ({"workflows": children} if children else {})
 
 
-def _comment(trial: Trial) -> str | None:
+def _comment(trial: Candidate) -> str | None:
     mocked = (e for e in trial.script_calls if not e.is_real and e.output is not None)
     names = list(dict.fromkeys(str(each.script) for each in mocked))
     return f"This path needs a script's mock, for {listing(names)}." if names else None
 
 
-def _broken(never_ran: dict[Script, Trial], defaults: Json) -> Iterator[tuple[NewCase, str]]:
+def _broken(never_ran: dict[ScriptId, Candidate], defaults: Json) -> Iterator[tuple[NewCase, str]]:
     """Yield a failing case for each script that crashed on all the data that it was given."""
     for script, trial in never_ran.items():
         call = next(each for each in trial.crashes if each.script == script)
@@ -148,7 +148,10 @@ def _broken(never_ran: dict[Script, Trial], defaults: Json) -> Iterator[tuple[Ne
 
 
 def _notes(
-    data: Ordinary, search: CaseSearch, never_ran: dict[Script, Trial], why_no_scripts: str | None
+    data: Ordinary,
+    search: CaseSearch,
+    never_ran: dict[ScriptId, Candidate],
+    why_no_scripts: str | None,
 ) -> Iterator[str]:
     if why_no_scripts:
         yield f"every script is mocked: {why_no_scripts}"

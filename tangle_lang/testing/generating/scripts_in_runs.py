@@ -10,7 +10,7 @@ from tangle_lang.runtime.results import Run
 from tangle_lang.semantic.tree import Foreach, ScriptRun
 
 
-class Script(NamedTuple):
+class ScriptId(NamedTuple):
     workflow: str | None
     """The id of the child that holds it."""
     id: CallId
@@ -21,7 +21,7 @@ class Script(NamedTuple):
 
 
 class ScriptCall(NamedTuple):
-    script: Script
+    script: ScriptId
     is_real: bool
     output: Json
     crash: str | None
@@ -50,18 +50,18 @@ def script_calls(run: Run, above: str = "") -> Iterator[ScriptCall]:
                 yield from script_calls(call.child, path)
             elif call.kind == ScriptRun.kind and call.origin:
                 call_id = call.id._replace(part=None) if visit.kind == Foreach.kind else call.id
-                script = Script(run.workflow_id if above else None, call_id)
+                script = ScriptId(run.workflow_id if above else None, call_id)
                 is_real = call.origin == "script"
                 yield ScriptCall(
                     script, is_real, call.output, call.error if is_real else None, path
                 )
 
 
-def with_mock(scenario: Json, script: Script, entries: list[Json] | None) -> Json:
+def with_mock(scenario: Json, script: ScriptId, entries: list[Json] | None) -> Json:
     """Copy a scenario with other mocks for a script. With no entries, it really runs."""
     if script.workflow:
         children = scenario.get("workflows", {})
-        child = with_mock(children.get(script.workflow, {}), Script(None, script.id), entries)
+        child = with_mock(children.get(script.workflow, {}), ScriptId(None, script.id), entries)
         return scenario | {"workflows": children | {script.workflow: child}}
     mocks = scenario.get("mocks", {}).items()
     kept = {key: each for key, each in mocks if not _serves(key, script.id)}

@@ -12,13 +12,13 @@ from tangle_lang.expressions.conditions import MISSING
 from tangle_lang.ir.loaded import LoadedWorkflow
 from tangle_lang.scenarios.realistic.ordinary import Ordinary
 from tangle_lang.scenarios.realistic.places import value_at
-from tangle_lang.testing.coverage import TOPICS, Coverage, Goal
+from tangle_lang.testing.coverage import TOPICS, Coverage, CoverageGoal
 from tangle_lang.testing.generating import variations
 from tangle_lang.testing.generating.observing import Feature
 from tangle_lang.testing.generating.routes import along_route
-from tangle_lang.testing.generating.scripts_in_runs import Script
+from tangle_lang.testing.generating.scripts_in_runs import ScriptId
 from tangle_lang.testing.generating.thresholds import at_thresholds, in_more_items
-from tangle_lang.testing.generating.trials import Player, Trial
+from tangle_lang.testing.generating.trials import Candidate, Player
 from tangle_lang.testing.generating.variations import Variation
 from tangle_lang.testing.searcher import Searcher
 
@@ -38,14 +38,14 @@ class CaseSearch:
         self._data = data
         self._player = player
         self._searcher = searcher
-        self.kept: list[Trial] = []
-        self.crashed: dict[Script, Trial] = {}
+        self.kept: list[Candidate] = []
+        self.crashed: dict[ScriptId, Candidate] = {}
         """The first run in which each script crashed."""
         self.notes: list[str] = []
         self._features: set[Feature] = set()
         self._progress: set[Feature] = set()
-        self._to_vary: deque[Trial] = deque()
-        self._to_fail: deque[Trial] = deque()
+        self._to_vary: deque[Candidate] = deque()
+        self._to_fail: deque[Candidate] = deque()
         self._reached: set[Feature] = set()
         self._tries = Counter[str]()
         self._memories: set[object] = set()
@@ -87,7 +87,7 @@ class CaseSearch:
             usual = best.scenario
         return usual
 
-    def missing(self, workflow: LoadedWorkflow) -> list[Goal]:
+    def missing(self, workflow: LoadedWorkflow) -> list[CoverageGoal]:
         """List the steps, guards and options that no kept run has reached."""
         coverage = Coverage(workflow.source.name, workflow.runnable())
         goals = (goal for topic in TOPICS for goal in coverage.missing(topic))
@@ -104,7 +104,7 @@ class CaseSearch:
             else:
                 self._fail(self._to_fail.popleft())
 
-    def _vary(self, base: Trial) -> None:
+    def _vary(self, base: Candidate) -> None:
         data = self._data
         if self._player.plays >= MOST_PLAYS:
             return
@@ -133,7 +133,7 @@ class CaseSearch:
                 useful = [each for each in around if self._try(base, each) in self.kept[-1:]]
                 self._thresholds += [useful] if useful and "then" not in base.scenario else []
 
-    def _try_again(self, base: Trial, around: list[Variation]) -> None:
+    def _try_again(self, base: Candidate, around: list[Variation]) -> None:
         """Try a threshold on another run, since a different test may have hidden it before."""
         paths = (path for each in around for path, _ in each.edits)
         if any(value_at(base.scenario, path) is MISSING for path in paths):
@@ -144,7 +144,7 @@ class CaseSearch:
                 trial.features.add(trial.causes)
                 self._consider(trial)
 
-    def _unmask(self, base: Trial) -> None:
+    def _unmask(self, base: Candidate) -> None:
         """Retry, on a run that does more, each variation that took a new side but
         changed little.
         """
@@ -163,7 +163,7 @@ class CaseSearch:
                 trial.features.add((cause, more))
                 self._consider(trial, is_final=True)
 
-    def _open_thresholds(self, base: Trial, new: set[Feature]) -> set[object]:
+    def _open_thresholds(self, base: Candidate, new: set[Feature]) -> set[object]:
         """Choose the comparisons that lack a side, unless several runs have failed to give it."""
         sites: set[object] = set()
         for site in {each.site for each in base.probes if each.distance is not None}:
@@ -174,7 +174,7 @@ class CaseSearch:
                 sites.add(site)
         return sites
 
-    def _remember(self, base: Trial) -> None:
+    def _remember(self, base: Candidate) -> None:
         """Follow a run with a second one, if it leaves a kind of state that no other has."""
         stored = (each for _, run in base.rounds[0] for each in (run.state | run.snapshots).items())
         keys = [key for key, value in stored if value not in ([], {})]
@@ -190,7 +190,7 @@ class CaseSearch:
                 if trial and is_plain and trial not in self._to_vary:
                     self._to_vary.append(trial)  # Its times and counts can be turned.
 
-    def _fail(self, base: Trial) -> None:
+    def _fail(self, base: Candidate) -> None:
         for variation, is_handled in variations.of_failures(base, self._data):
             if not self._tries[variation.cause] and (is_handled or not variation.child):
                 self._tries[variation.cause] += 1
@@ -199,7 +199,11 @@ class CaseSearch:
                     self._try(base, variation)
 
     def _try_all(
-        self, base: Trial, found: Iterable[Variation], again: bool = False, is_final: bool = False
+        self,
+        base: Candidate,
+        found: Iterable[Variation],
+        again: bool = False,
+        is_final: bool = False,
     ) -> None:
         """Try the variations that are new. With `is_final`, their runs are varied no further."""
         most = _MOST_TRIES if again else 1
@@ -210,8 +214,8 @@ class CaseSearch:
                 self._try(base, variation, is_final=is_final)
 
     def _try(
-        self, base: Trial, variation: Variation, context: str = "", is_final: bool = False
-    ) -> Trial | None:
+        self, base: Candidate, variation: Variation, context: str = "", is_final: bool = False
+    ) -> Candidate | None:
         if not (trial := self._played(base, variation)):
             return None
         contrast = self._contrast(base, variation, trial)
@@ -222,13 +226,13 @@ class CaseSearch:
         self._consider(trial, is_final)
         return trial
 
-    def _contrast(self, base: Trial, variation: Variation, trial: Trial) -> int:
+    def _contrast(self, base: Candidate, variation: Variation, trial: Candidate) -> int:
         """Return how much a variation's data matters to a run, on `contrast_with`'s scale."""
         contrast = trial.contrast_with(base) if variation.is_of_data else 2
         control = not contrast and variation.control and self._played(base, variation.control)
         return control.contrast_with(base) if control else contrast
 
-    def _played(self, base: Trial, variation: Variation) -> Trial | None:
+    def _played(self, base: Candidate, variation: Variation) -> Candidate | None:
         scenario = variation.applied_to(base.scenario)
         if not (trial := scenario != base.scenario and self._player.play(scenario)):
             return None
@@ -236,7 +240,7 @@ class CaseSearch:
         trial.edits = base.edits + variation.edits
         return trial
 
-    def _consider(self, trial: Trial, is_final: bool = False) -> None:
+    def _consider(self, trial: Candidate, is_final: bool = False) -> None:
         """Keep a run that shows something new, and queue it to be varied.
 
         One that only comes nearer to something new is queued too.
@@ -256,7 +260,7 @@ class CaseSearch:
         if not is_final:
             self._to_vary.append(trial)
 
-    def has_run(self, script: Script) -> bool:
+    def has_run(self, script: ScriptId) -> bool:
         """Tell whether a kept run has the script's own code in it."""
         calls = (call for trial in self.kept for call in trial.script_calls)
         return any(call.script == script and call.is_real for call in calls)
@@ -279,7 +283,7 @@ class CaseSearch:
         self._exhaust()
 
 
-def _scripts_passed(trial: Trial) -> int:
+def _scripts_passed(trial: Candidate) -> int:
     return len({each.script for each in trial.script_calls if each.is_real and not each.crash})
 
 

@@ -17,7 +17,7 @@ from tangle_lang.scenarios.realistic.maker import LONGEST_LIST, LONGEST_TEXT
 from tangle_lang.scenarios.realistic.ordinary import Ordinary
 from tangle_lang.scenarios.realistic.places import Keys, Place, path_of, value_at
 from tangle_lang.testing.generating.tracing import as_number
-from tangle_lang.testing.generating.trials import Trial
+from tangle_lang.testing.generating.trials import Candidate
 from tangle_lang.testing.generating.variations import Variation, live_places, setting
 
 _LONGEST_PAGE = 100
@@ -38,7 +38,7 @@ class _Dial(NamedTuple):
 
 
 def at_thresholds(
-    base: Trial, data: Ordinary, sites: set[object], play: Callable[[Json], Trial | None]
+    base: Candidate, data: Ordinary, sites: set[object], play: Callable[[Json], Candidate | None]
 ) -> Iterator[list[Variation]]:
     """Yield the variations around the threshold of each of some of a run's comparisons."""
     before, movers = _distances(base), dict.fromkeys(sites, 0)
@@ -57,7 +57,7 @@ def at_thresholds(
                 yield list(_around(dial, target))
 
 
-def _full_page(dial: _Dial, base: Trial, data: Ordinary, length: int) -> Variation:
+def _full_page(dial: _Dial, base: Candidate, data: Ordinary, length: int) -> Variation:
     """Return a script one full page, and then the usual reply as the last one."""
     place = dial.place
     assert place.mock
@@ -74,7 +74,7 @@ def _around(dial: _Dial, target: float) -> Iterator[Variation]:
             yield setting(dial.place, value)
 
 
-def _distances(trial: Trial) -> dict[object, list[float]]:
+def _distances(trial: Candidate) -> dict[object, list[float]]:
     found: dict[object, list[float]] = {}
     for probe in trial.probes:
         if probe.distance is not None:
@@ -82,7 +82,7 @@ def _distances(trial: Trial) -> dict[object, list[float]]:
     return found
 
 
-def _dials(base: Trial, data: Ordinary) -> Iterator[_Dial]:
+def _dials(base: Candidate, data: Ordinary) -> Iterator[_Dial]:
     places = [each for each in live_places(base, data) if each.path[0] != "state"]
     places += _leaves(base.scenario.get("state", {}), ("state",), "state")
     if later := base.scenario.get("then"):
@@ -152,7 +152,7 @@ def _number_in_text(place: Place) -> _Dial | None:
     return _Dial(place, float(found[0]), step, step, text)
 
 
-def in_more_items(base: Trial) -> Iterator[Variation]:
+def in_more_items(base: Candidate) -> Iterator[Variation]:
     """Repeat in a list's second item what was changed in its first, so that their order shows.
 
     A number or a time goes further in the same direction, and so stays distinct.

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from tangle_lang.base.values import Json
 from tangle_lang.diagnostics.findings import Edit, apply_edits
-from tangle_lang.runtime.sandbox.jobs import Dialogue, Ending, Job
+from tangle_lang.runtime.sandbox.jobs import Dialogue, Job, ScriptEnding
 from tangle_lang.runtime.sandbox.process import converse
 from tangle_lang.scripts.tree import ScriptNode, Tree, arguments_of, callee_taking, member_name
 
@@ -80,10 +80,10 @@ def traced(job: Job) -> Dialogue:
             try:
                 call = dialogue.send(result)
             except StopIteration as stop:
-                ending: Ending = stop.value
+                ending: ScriptEnding = stop.value
                 return ending
             result = yield call
-    return Ending(error="RangeError: it keeps calling while each call gets the same mock")
+    return ScriptEnding(error="RangeError: it keeps calling while each call gets the same mock")
 
 
 def probes_in(logs: bytes, source: str, script: object) -> Iterator[Probe]:

@@ -30,7 +30,7 @@ _NEEDS_THE_OUTSIDE = re.compile("mock th(?:e|is) step")
 """The sandbox says so when a script needs the network, a program or a real sandbox."""
 
 
-class Trial:
+class Candidate:
     """A scenario that has been played."""
 
     def __init__(
@@ -47,7 +47,7 @@ class Trial:
         """What sets it apart from the ordinary run, the latest change last."""
         self.edits: list[tuple[Keys, Json]] = []
         """The changes that the `causes` describe."""
-        self.base: Trial | None = None
+        self.base: Candidate | None = None
         """The run that it is a variation of."""
         self.name = "the ordinary run"
         """What to call it if it has no `causes`."""
@@ -64,7 +64,7 @@ class Trial:
     def acting_steps(self) -> Counter[str]:
         return Counter(act.step for act in self.outcome.acts)
 
-    def contrast_with(self, other: "Trial") -> int:
+    def contrast_with(self, other: "Candidate") -> int:
         """Return 2 if their first runs did different things, 1 if only values differ, or 0."""
         one, two = self.outcome, other.outcome
         if (self.acting_steps, one.ending) != (other.acting_steps, two.ending):
@@ -115,7 +115,7 @@ class Player:
         self.plays = 0
         self.why_no_scripts: str | None = None
 
-    def play(self, own: Json) -> Trial | None:
+    def play(self, own: Json) -> Candidate | None:
         """Play a scenario as a trial.
 
         Return None if it needs a script that cannot run here, or its times are out of order.
@@ -136,4 +136,4 @@ class Player:
                 return None
             seen.finish(rounds[-1])
             now = Clock(start).moment_at(rounds[-1][0].run.elapsed)
-        return Trial(first, rounds, seen, now)
+        return Candidate(first, rounds, seen, now)

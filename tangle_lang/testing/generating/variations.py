@@ -25,7 +25,7 @@ from tangle_lang.scenarios.records import delivery_from
 from tangle_lang.semantic import tree
 from tangle_lang.semantic.attempts import allowance_of
 from tangle_lang.semantic.tree import Action, TriggerRow
-from tangle_lang.testing.generating.trials import Trial
+from tangle_lang.testing.generating.trials import Candidate
 
 _LONGEST_SHOWN = 30
 _FAILS: Json = {"error": "it went wrong"}
@@ -64,7 +64,7 @@ class _Made(NamedTuple):
         return f"{self.key.key} of {self.child}" if self.child else self.key.key
 
 
-def live_places(base: Trial, data: Ordinary) -> list[Place]:
+def live_places(base: Candidate, data: Ordinary) -> list[Place]:
     """List the places of a scenario, without those in mocks that served no call."""
     return [e for e in places_in(base.scenario, data) if not e.mock or e.mock in base.used]
 
@@ -94,7 +94,7 @@ def _described(value: Json, place: Place) -> str:
     return f"is {text[:_LONGEST_SHOWN]}..." if place.demand.root.patterns else "is other text"
 
 
-def of_data(base: Trial, data: Ordinary) -> Iterator[Variation]:
+def of_data(base: Candidate, data: Ordinary) -> Iterator[Variation]:
     """Yield variations of a run's data: each value that is told apart, and compared values made
     equal.
     """
@@ -118,7 +118,7 @@ def of_data(base: Trial, data: Ordinary) -> Iterator[Variation]:
     yield from _long_values(base, data)
 
 
-def _in_each_order(base: Trial, place: Place, variation: Variation) -> Iterator[Variation]:
+def _in_each_order(base: Candidate, place: Place, variation: Variation) -> Iterator[Variation]:
     """Yield a variation, and forms of it that change only a mock's first call or its later ones."""
     if not place.mock:
         yield variation
@@ -139,11 +139,11 @@ def _in_each_order(base: Trial, place: Place, variation: Variation) -> Iterator[
         )
 
 
-def _loops(base: Trial) -> bool:
+def _loops(base: Candidate) -> bool:
     return any(step.may_repeat for of, _ in base.rounds[0] for step in of.runnable().steps)
 
 
-def _long_values(base: Trial, data: Ordinary) -> Iterator[Variation]:
+def _long_values(base: Candidate, data: Ordinary) -> Iterator[Variation]:
     """Make every text and list that is cut longer than its limit."""
     maker, edits = data.maker(seed=1), list[tuple[Keys, Json]]()
     for place in live_places(base, data):
@@ -156,7 +156,7 @@ def _long_values(base: Trial, data: Ordinary) -> Iterator[Variation]:
         yield Variation(cause, edits, is_kept=True, is_of_data=True)
 
 
-def of_everything(base: Trial, data: Ordinary) -> Iterator[Variation]:
+def of_everything(base: Candidate, data: Ordinary) -> Iterator[Variation]:
     """Change all the data at once, so that a value which is hard-coded later on shows."""
     other = data.scenario(seed=2)
     edits: list[tuple[Keys, Json]] = [
@@ -165,7 +165,7 @@ def of_everything(base: Trial, data: Ordinary) -> Iterator[Variation]:
     yield Variation("all the data is different", edits, is_kept=True, is_of_data=True)
 
 
-def of_rounds(base: Trial, data: Ordinary) -> Iterator[Variation]:
+def of_rounds(base: Candidate, data: Ordinary) -> Iterator[Variation]:
     """Return a call that a loop repeats another result later, so that its rounds differ."""
     repeated = [key for key, uses in base.run.used_mocks.items() if uses > 1]
     if not repeated or base.run.status != "succeeded" or not _loops(base):
@@ -186,7 +186,7 @@ def of_overlap(data: Ordinary) -> Iterator[Variation]:
         yield Variation("another delivery comes meanwhile", [(("meanwhile",), [other])], True)
 
 
-def of_order(base: Trial, data: Ordinary) -> Iterator[Variation]:
+def of_order(base: Candidate, data: Ordinary) -> Iterator[Variation]:
     """Make a call the last to end where a step waits for several, so that each edge shows."""
     ended = {
         name: step.timeline[0].ended or 0 for name, step in base.run.steps.items() if step.visits
@@ -208,7 +208,7 @@ def of_order(base: Trial, data: Ordinary) -> Iterator[Variation]:
             yield Variation(f"{made.name} is slow", [(path, slow)], is_kept=True)
 
 
-def of_triggers(base: Trial, data: Ordinary) -> Iterator[Variation]:
+def of_triggers(base: Candidate, data: Ordinary) -> Iterator[Variation]:
     """Fire each trigger, and send what its action, repository and scope must refuse."""
     for row in data.workflow.runnable().triggers:
         trigger = data.trigger(row, data.maker(seed=0))
@@ -239,7 +239,7 @@ def _refused(row: TriggerRow, trigger: Json) -> Iterator[tuple[str, Json]]:
                 )
 
 
-def _calls(base: Trial, data: Ordinary) -> Iterator[_Made]:
+def _calls(base: Candidate, data: Ordinary) -> Iterator[_Made]:
     """Yield the first call of each action in the first run, and in its mapped children."""
     seen = set()
     for workflow, run in base.rounds[0]:
@@ -252,7 +252,7 @@ def _calls(base: Trial, data: Ordinary) -> Iterator[_Made]:
                 yield _Made(child, call, action, MockKey("mocks", str(call_id), child))
 
 
-def of_pauses(base: Trial, data: Ordinary) -> Iterator[Variation]:
+def of_pauses(base: Candidate, data: Ordinary) -> Iterator[Variation]:
     """Return each answer to each question, and let each question and wait go unanswered."""
     for made in _calls(base, data):
         if isinstance(made.action, tree.WaitEvent):
@@ -262,7 +262,7 @@ def of_pauses(base: Trial, data: Ordinary) -> Iterator[Variation]:
             yield from _answers(base, made)
 
 
-def _answers(base: Trial, made: _Made) -> Iterator[Variation]:
+def _answers(base: Candidate, made: _Made) -> Iterator[Variation]:
     path = path_of(made.key._replace(table="answers"))
     usual = given[-1] if (given := value_at(base.scenario, path)) is not MISSING else {}
     answers = {
@@ -277,7 +277,7 @@ def _answers(base: Trial, made: _Made) -> Iterator[Variation]:
         yield Variation(f"{made.name} {cause}", [(path, entries)], child=made.child)
 
 
-def of_failures(base: Trial, data: Ordinary) -> Iterator[tuple[Variation, bool]]:
+def of_failures(base: Candidate, data: Ordinary) -> Iterator[tuple[Variation, bool]]:
     """Let each call fail, and say whether the workflow has a way to handle that."""
     for made in _calls(base, data):
         action, path = made.action, path_of(made.key)
@@ -305,7 +305,7 @@ def _is_handled(action: Action, program: tree.Program) -> bool:
     return any(step.join != "all" for step in followers)
 
 
-def of_memory(base: Trial, data: Ordinary, others: list[Trial]) -> Iterator[Variation]:
+def of_memory(base: Candidate, data: Ordinary, others: list[Candidate]) -> Iterator[Variation]:
     """Run again on the state that a run left: with the same data, new data, and as `others`."""
     start = (base.end + timedelta(hours=1)).replace(microsecond=0)
     later = {"now": timestamp(start)}
@@ -319,7 +319,7 @@ def of_memory(base: Trial, data: Ordinary, others: list[Trial]) -> Iterator[Vari
             yield Variation(f"in a second run {other.causes[-1]}", [(("then",), [later | own])])
 
 
-def of_state(base: Trial, data: Ordinary, maker: Maker) -> Iterator[Variation]:
+def of_state(base: Candidate, data: Ordinary, maker: Maker) -> Iterator[Variation]:
     """Set each key of the state that is read, and that this run does not write."""
     for key, demand in data.demands.states[data.workflow].root.fields.items():
         if (
