@@ -24,6 +24,12 @@ class Inquiry(NamedTuple):
     """A run of the unchanged workflow that comes to where the mutant acts differently."""
 
 
+class _Passing(Goal):
+    """A run that comes to a moment. To plan the rest of it would double the search."""
+
+    runs_on = True
+
+
 class Prover:
     """A search of the unchanged workflow, whose runs a mutant shares until it acts differently."""
 
@@ -47,7 +53,7 @@ class Prover:
         moments = list(self._moments(mutant))
         is_never = bool(moments)
         for moment in moments:
-            answer = self._exploration.example(Goal(moment))
+            answer = self._exploration.example(_Passing(moment))
             if answer.witness:
                 return Inquiry(witness=answer.witness)
             is_never &= answer.is_never
