@@ -26,6 +26,7 @@ class Type:
         "constants",
         "coverage",
         "doc",
+        "examples",
         "fields",
         "item",
         "kinds",
@@ -47,6 +48,7 @@ class Type:
         doc: str = "",
         required: Collection[str] = (),
         constants: tuple[Json, ...] | None = None,
+        examples: tuple[str, ...] = (),
     ) -> None:
         self.kinds = frozenset(kinds)
         self.fields = {} if fields is None else fields
@@ -62,6 +64,8 @@ class Type:
         """The fields that every object of this type has. Any other may be missing."""
         self.constants = constants
         """The only values that it can hold, when those are known."""
+        self.examples = examples
+        """Some strings that it may hold, which show their format."""
         self.origin = ""
         """Where a likely type comes from, in words that can follow "according to"."""
         self._find_sure: Callable[[], Type] | None = None
@@ -162,6 +166,7 @@ class Type:
             doc=doc,
             required=self.required,
             constants=self.constants,
+            examples=self.examples,
         )
         copy._find_sure, copy.origin = self._find_sure, self.origin
         return copy
@@ -282,6 +287,7 @@ def _merged(members: list[Type]) -> Type:
         doc=next((member.doc for member in members if member.doc), ""),
         required=_required_by_all(objects),
         constants=_merged_constants(members),
+        examples=tuple(dict.fromkeys(each for member in members for each in member.examples)),
     )
 
 

@@ -19,6 +19,8 @@ from tangle_lang.catalog.schemas import keyword, kinds_of, referenced
 _DEEPEST = 24
 """Lists and combinators are read eagerly. Below this many levels of them, anything goes."""
 
+_MOST_EXAMPLES = 20
+
 _SCALARS = {kind: Type([kind]) for kind in KIND_OF.values()}
 
 
@@ -31,7 +33,14 @@ def type_of_value(value: Json, coverage: Coverage = "complete") -> Type:
     return _type_of_samples([value], coverage)
 
 
-def _type_of_samples(samples: list[Json], coverage: Coverage, depth: int = 0) -> Type:
+def type_of_sample(sample: Json) -> Type:
+    """Return the type of a user's sample, with its strings as examples."""
+    return _type_of_samples([sample], "complete", with_examples=True)
+
+
+def _type_of_samples(
+    samples: list[Json], coverage: Coverage, depth: int = 0, with_examples: bool = False
+) -> Type:
     """Return one type for all the samples.
 
     They are pooled before they are typed, so a long list of objects makes one record.
@@ -40,23 +49,29 @@ def _type_of_samples(samples: list[Json], coverage: Coverage, depth: int = 0) ->
     if kinds <= {"null"} or depth > _DEEPEST:
         return ANY
     members = [_SCALARS[kind] for kind in kinds - {"array", "object"}]
+    if with_examples and kinds == {"string"}:
+        return Type(kinds, examples=tuple(dict.fromkeys(samples))[:_MOST_EXAMPLES])
     if "array" in kinds:
         items = [item for sample in samples if isinstance(sample, list) for item in sample]
-        members.append(array(_type_of_samples(items, coverage, depth + 1)))
+        members.append(array(_type_of_samples(items, coverage, depth + 1, with_examples)))
     if "object" in kinds:
         objects = [each for each in samples if isinstance(each, dict)]
-        members.append(_type_of_objects(objects, coverage))
+        members.append(_type_of_objects(objects, coverage, with_examples))
     return union(members)
 
 
-def _type_of_objects(samples: list[dict[str, Json]], coverage: Coverage) -> Type:
+def _type_of_objects(
+    samples: list[dict[str, Json]], coverage: Coverage, with_examples: bool
+) -> Type:
     fields: dict[str, list[Json]] = {}
     for sample in samples:
         for name, value in sample.items():
             fields.setdefault(name, []).append(value)
     if not fields:
         return OPEN_OBJECT
-    types = LazyFields(fields, lambda name: _type_of_samples(fields[name], coverage))
+    types = LazyFields(
+        fields, lambda name: _type_of_samples(fields[name], coverage, 0, with_examples)
+    )
     return record(types, coverage if all(samples) else "open")
 
 

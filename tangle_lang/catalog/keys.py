@@ -1,7 +1,7 @@
 """Which of a tool's inputs an unlisted key was meant to be.
 
 A tool may take keys that its schema omits, so an unlisted key alone proves nothing. It is suspect
-only beside an absent input that it misspells, shortens or calls by another usual name.
+only beside an absent input that it misspells, shortens, lengthens or renames.
 """
 
 import re
@@ -39,7 +39,14 @@ def meant_input(key: str, listed: Collection[str], given: Collection[str]) -> st
     if synonyms and not any(name in given for name in synonyms):
         return synonyms[0]
     longer = [name for name in absent if _ends_with(name, key)]
-    return near_miss(key, absent) or (longer[0] if len(longer) == 1 else None)
+    shorter = [name for name in absent if len(words(name)) > 1 and _ends_with(key, name)]
+    alike = longer or shorter or [name for name in absent if _thing(name) == _thing(key)]
+    return near_miss(key, absent) or (alike[0] if len(alike) == 1 else None)
+
+
+def _thing(name: str) -> str:
+    """Return what an input names, which is the same for `charge` and `chargeId`."""
+    return " ".join(words(name)).removesuffix(" id")
 
 
 def _synonyms(key: str, listed: Collection[str]) -> list[str]:

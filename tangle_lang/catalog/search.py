@@ -68,11 +68,21 @@ def misspelt_tool(path: str, known: Collection[str]) -> str | None:
 def reworded_tool(path: str, known: Collection[str]) -> str | None:
     """Return the one tool whose path says the same in other words, or None.
 
-    An example is `post_message` for `send_message`.
+    An example is `post_message` for `send_message`. A noun may also have been shortened.
     """
     wanted = _terms(path) - {"request"}
     alike = [each for each in known if _terms(each) - {"request"} == wanted]
+    alike = alike or [each for each in known if _shortens_noun(path, each)]
     return alike[0] if len(alike) == 1 and path not in known else None
+
+
+def _shortens_noun(path: str, known: str) -> bool:
+    """Tell whether a path is a known one with only the first word of what it acts on."""
+    *ours, verb = path.split(".")
+    *theirs, known_verb = known.split(".")
+    if len(ours) < 2 or (ours[:-1], verb) != (theirs[:-1], known_verb):
+        return False
+    return words(theirs[-1])[:1] == words(ours[-1])  # `invoices` is not short for `invoice_items`.
 
 
 def _differs_by_typos(ours: list[str], theirs: list[str]) -> bool:

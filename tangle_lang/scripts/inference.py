@@ -180,7 +180,10 @@ class TypeInference:
         if {"string"} in (left.kinds, right.kinds):
             is_worded = any(each is WORDED or _has_words(each) for each in (left, right))
             return WORDED if is_worded else STRING
-        return NUMBER if left.kinds == right.kinds == {"number"} else Type(["string", "number"])
+        sides = {left.kinds, right.kinds}
+        if self._flow and len(sides) == 2:  # The input's text is known, so `stored + 1` is a sum.
+            sides.discard(ANY.kinds)
+        return NUMBER if sides == {NUMBER.kinds} else Type(["string", "number"])
 
     def _object(self, node: ScriptNode) -> Type:
         """Infer the type of an object literal."""
@@ -249,6 +252,8 @@ class TypeInference:
         name = member_name(callee)
         if name is None or name.value in self._own_methods:
             return ANY
+        if name.value == "toFixed" and given and given[0].text in ("1", "2", "3", "4"):
+            return Type(["string"], examples=(f"{12.5:.{given[0].text}f}",))
         return builtins.METHODS.get(name.value) or self._array_method(name.value, root, given)
 
     def _array_method(self, name: str, owner: ScriptNode, given: list[ScriptNode]) -> Type:

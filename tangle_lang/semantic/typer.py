@@ -266,10 +266,12 @@ class Typer:
 
     def _result(self, child: Action) -> Type:
         """Return the type of one entry in a fan-out's `branches` or `items`."""
+        # A failure is in the entry's own `status` and `error`, and leaves no `output`.
+        output = self.success(child) if child.on_error == "fail" else self.output(child)
         return record(
             {
                 "status": _STATUS,
-                "output": self.output(child).documented(f"What this `{child.kind}` gave."),
+                "output": output.documented(f"What this `{child.kind}` gave."),
                 "error": FAILURE.fields["error"],
             },
             required=["status"],

@@ -207,7 +207,11 @@ class Project:
         """Return the type of the sample or schema that an entry names, if it names one."""
         if not (name := _file_of(entry)):
             return None
-        from tangle_lang.catalog.inference import sure_type_of_schema, type_of_schema, type_of_value
+        from tangle_lang.catalog.inference import (
+            sure_type_of_schema,
+            type_of_sample,
+            type_of_schema,
+        )
         from tangle_lang.catalog.store import CatalogError, parse_json
 
         self._watch(path := self._path(name.value))
@@ -222,7 +226,7 @@ class Project:
         if is_delivery and not isinstance(data, dict):
             self._refuse(name, f"{name.value} must hold one JSON object, as a delivery does")
             return None
-        return type_of_value(data).with_sure(
+        return type_of_sample(data).with_sure(
             OPEN_OBJECT if is_delivery else ANY, f"the sample {name.value}"
         )
 

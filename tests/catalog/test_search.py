@@ -1,7 +1,8 @@
 import pytest
 
 from tangle_lang.catalog.hub import BUILTIN, Catalog, Connection, Provider, Tool
-from tangle_lang.catalog.search import misspelt_tool, search, similar_tools
+from tangle_lang.catalog.keys import meant_input
+from tangle_lang.catalog.search import misspelt_tool, reworded_tool, search, similar_tools
 
 
 def paths(catalog, query):
@@ -52,3 +53,18 @@ def test_only_a_typo_or_a_reordering_is_suspect_without_proof():
     assert misspelt_tool("github.search.issues", known) == "github.issues.search"
     assert misspelt_tool("github.issues.craete", known) == "github.issues.create"
     assert misspelt_tool("github.issues.addLabels", known) is None
+
+
+def test_a_shortened_noun_is_another_wording():
+    known = ["shop.stock_levels.list", "shop.invoice_items.create"]
+    assert reworded_tool("shop.stock.list", known) == "shop.stock_levels.list"
+    assert reworded_tool("shop.stock.set", known) is None
+    assert reworded_tool("shop.invoices.create", known) is None
+
+
+@pytest.mark.parametrize(
+    ("key", "meant"),
+    [("sendDryRun", "dryRun"), ("order_id", "order"), ("shippingAmount", None)],
+)
+def test_a_longer_key_may_mean_an_input(key, meant):
+    assert meant_input(key, ["dryRun", "order", "amount"], [key]) == meant

@@ -144,6 +144,8 @@ def _remedy(
         if test.op in ("eq", "neq") and isinstance(value, list):
             return "to accept any of several values, use `op: in`", None
         return "put text in quotes", None
+    if test.read.fields[-2:] == ("output", "status") and isinstance(value, str):
+        return "to test how the action ended, leave out `.output`", None
     if _is_other_kind_in_quotes(value, wanted):
         return "remove the quotes", replace(node.span, value, "Remove the quotes", safe=False)
     raw = analysis.source[node.span]

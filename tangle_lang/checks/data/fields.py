@@ -86,6 +86,11 @@ def _likely_miss(analysis: Analysis, read: Read) -> Diagnostic | None:
         from tangle_lang.checks.data.misses import payload_of_webhook
 
         return payload_of_webhook(read)
+    if read.step and (read.fields == ("timedOut",) or read.fields[:-1] == ("error",)):
+        from tangle_lang.checks.data.misses import misread_failure
+
+        if found := misread_failure(read, read.step):
+            return found
     for position, (owner, name) in enumerate(zip(types, segments, strict=False)):
         if not isinstance(name, str) or name in owner.fields:
             continue

@@ -23,6 +23,7 @@ from tangle_lang.semantic.tree import (
     IntegrationInvoke,
     Parallel,
     ScriptRun,
+    Step,
     WaitEvent,
     WorkflowRun,
 )
@@ -251,3 +252,24 @@ def payload_of_webhook(read: Read) -> Diagnostic:
     fix = read.site.fix("Remove `.payload`", read.edit(0, 1, ""), safe=False)
     message = "a webhook's body is `trigger` itself, not `trigger.payload`"
     return UNKNOWN_FIELD.at(read.segment_span(0), message, "remove `.payload`", fix)
+
+
+def misread_failure(read: Read, step: Step) -> Diagnostic | None:
+    """Report a wait's `timedOut`, or a field below the `error` that a failure handler reads."""
+    last, reader = len(read.path.segments) - 1, read.site.scope.action
+    if read.fields == ("timedOut",):
+        if (
+            not isinstance(step.action, WaitEvent)
+            or "timedOut" in read.resolution.types[last].fields
+        ):
+            return None
+        message = "only a decision gives `timedOut`; a `wait.event` that times out fails"
+        advice = "give the wait `onError: continue`, and test that its `status` is `failed`"
+        return UNKNOWN_FIELD.at(read.segment_span(last), message, advice)
+    if not reader or reader.step.join != "any_failed" or read.expects_a_miss:
+        return None
+    if [need.source for need in reader.step.needs] != [step]:
+        return None  # The step may have succeeded, with a reply that has an `error` of its own.
+    message = f"a failed step's `error` is text, which has no field {quote(read.fields[-1])}"
+    advice, fix, _ = _rewrite(read, last, last + 1, "")
+    return UNKNOWN_FIELD.at(read.segment_span(last), message, advice, fix)
