@@ -28,7 +28,7 @@ TYPE_ERROR = Rule(
     - script.run:
         input: { title: "${trigger.title}" }
         source: |
-          export default (input) => ({ words: input.title.split(" ").[-lenght-]{+length+} });
+          export default (input) => ({ size: input.title.trim().[-lenght-]{+length+} });
     """,
 )
 

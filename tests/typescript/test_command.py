@@ -17,7 +17,7 @@ FAULTY = workflow(
       script.run:
         input: { title: "${trigger.title}", limit: 3, "odd key": [true] }
         source: |
-          export default (input) => input.title.split(" ").lenght;
+          export default (input) => input.title.trim().lenght;
     """
 )
 
@@ -31,7 +31,7 @@ def test_the_option_and_the_setting_turn_it_on(tmp_path):
     assert run("validate", cwd=tmp_path).returncode == 0
     asked = run("validate", "--typescript", "--format", "concise", cwd=tmp_path)
     assert asked.returncode == 1
-    assert asked.stdout.startswith("a.yml:8:58: ")
+    assert asked.stdout.startswith("a.yml:8:54: ")
     (tmp_path / "tangle-lang.toml").write_text("typescript = true\n")
     assert run("validate", "--format", "concise", cwd=tmp_path).stdout == asked.stdout
     assert run("validate", "--no-typescript", cwd=tmp_path).returncode == 0

@@ -24,16 +24,16 @@ import { createHash } from "node:crypto";
 
 # Each body, with the characters that its one finding marks.
 FAULTY = {
-    'return input.text.split(" ").lenght;': "lenght",
-    'const words = input.text.split(" "); if (!words.lenght) return 1;': "lenght",
-    'const words = input.text.split(" "); return { size: words.size };': "size",
+    "return input.text.match(/[a-z]+/g).lenght;": "lenght",
+    "const words = input.text.match(/[a-z]+/g); if (!words.lenght) return 1;": "lenght",
+    "const words = input.text.match(/[a-z]+/g); return { size: words.size };": "size",
     "const i: { amount_remaining: number } = JSON.parse(input.text); return i.amount_remainig;": (
         "amount_remainig"
     ),
     "const i = JSON.parse(input.text) as { amount: number }; return { amuont: i.amuont };": "amuont",
-    "const totals = { open: 1 }; return totals.closed + 1;": "closed",
+    "const [totals] = [{ open: 1 }]; return totals.closed + 1;": "closed",
     "const totals = { open: 1 }; totals.closed += 1; return totals;": "closed",
-    "const totals = { opened: 1 }; const { opend } = totals; return opend;": "opend",
+    "const [{ opend }] = [{ opened: 1 }]; return opend;": "opend",
     "return input.limit.trim();": "trim",
     'return input.tags.contains("a");': "contains",
     "return input.tags.map((tag) => tag.toUppercase());": "toUppercase",
@@ -102,6 +102,11 @@ SOUND = [
 ]
 # A plain check reports each of these.
 KNOWN = [
+    'return input.text.split(" ").lenght;',
+    'const words = input.text.split(" "); if (!words.lenght) return 1;',
+    'const words = input.text.split(" "); return { size: words.size };',
+    "const totals = { open: 1 }; return totals.closed + 1;",
+    "const totals = { opened: 1 }; const { opend } = totals; return opend;",
     "return input.text.map((x) => x).length + input.text.filter(Boolean).length;",
     "return input.limt + 1;",
     "return input.text === 3;",
@@ -196,7 +201,7 @@ def test_the_input_has_the_type_in_which_it_arrives(checked, function):
 
 
 def test_a_field_that_a_type_merely_lacks_is_a_warning(checked):
-    _, (unproved,) = checked[with_body("const totals = { open: 1 }; return totals.closed + 1;")]
+    _, (unproved,) = checked[with_body("const [totals] = [{ open: 1 }]; return totals.closed + 1;")]
     _, (proved,) = checked[EXAMPLE.faulty]
     assert (unproved.severity, proved.severity) == ("warning", "error")
     assert proved.help == "did you mean `length`?"

@@ -12,7 +12,7 @@ do:
       input: { title: "\${trigger.title}" }
       source: |
         export default async function run(input) {
-          const words = input.title.split(" ");
+          const [words] = [input.title.split(" ")];
           return { total: words.lenght };
         }
   - id: report
