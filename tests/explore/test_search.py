@@ -261,7 +261,7 @@ def test_what_a_write_requires():
     assert required["merge"][:2] == ({"gate": {"ship"}}, {"gate"})
     assert [str(each) for each in required["merge"].conditions] == ['steps.a.text contains "YES"']
     assert required["tell"][:2] == ({"gate": {"ship", "hold"}}, set())
-    assert required["log"] == ({}, set(), ())
+    assert required["log"] == ({}, set(), (), {"a"})
 
 
 def test_the_bounds_take_the_worse_of_two_routes_and_overlap_branches():

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from tangle_lang.base.wording import quote
 from tangle_lang.catalog.hub import BUILTIN
+from tangle_lang.catalog.keys import words
 from tangle_lang.catalog.tool_facts import tool_facts
 from tangle_lang.checks.preconditions import reads_a_failure, when
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.expressions.conditions import terms_in
-from tangle_lang.expressions.tree import Literal
+from tangle_lang.expressions.tree import Literal, paths_in
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.sites import Read
 from tangle_lang.semantic.tree import (
@@ -26,7 +27,8 @@ ERROR_OF_SUCCESS = Rule(
     "warning",
     "logic",
     """A step reads another's `error`, or tests that it failed, but runs only when that one has not
-    failed. The failure that it was meant for ends the run, and is never handled.""",
+    failed. The failure that it was meant for ends the run, and is never handled. A wait's timeout
+    is such a failure, and so is that of a step above the ones that a handler needs.""",
     """
     - id: draft
       agent.run: { profile: writer, prompt: Draft it. }
@@ -39,7 +41,12 @@ ERROR_OF_SUCCESS = Rule(
     explains=["fixed outcome"],
 )
 
-_GOOD_NEWS = (".paid", ".succeeded", ".completed", "_signed")
+_GOOD_NEWS = frozenset(
+    "paid succeeded signed purchased bought ordered confirmed approved accepted resolved "  # noqa: SIM905
+    "recovered acknowledged delivered shipped received replied verified activated booked "
+    "renewed converted submitted merged uploaded returned".split()
+)
+"""An event with one of these as the last word of its name tells of no failure."""
 
 
 @when(reads_a_failure)
@@ -73,7 +80,9 @@ def _finding(read: Read, step: Step, failed: Step) -> Diagnostic:
     """Report a read of a failure, in a step that runs only if there was none."""
     source = quote(failed.id)
     advice = f"give {source} `onError: continue`"
-    if any(need.source is failed for need in step.needs):
+    if step.join == "any_failed":
+        advice = f"add {source} to `needs`"
+    elif any(need.source is failed for need in step.needs):
         join = "all_done" if read.site.is_bare or _reports_success_too(step) else "any_failed"
         advice = f"add `join: {join}` here, or {advice}"
     elif not read.site.is_bare:
@@ -82,6 +91,8 @@ def _finding(read: Read, step: Step, failed: Step) -> Diagnostic:
         message = f"this is judged only if {source} did not fail, so it never finds a failure"
         return ERROR_OF_SUCCESS.at(read.span, message, advice)
     message = f"this runs only if {source} did not fail, so it has no `{read.fields[0]}`"
+    if _can_time_out(failed):
+        message = f"a timeout of {source} never gets here, so this never shows it"
     return ERROR_OF_SUCCESS.at(read.span, message, advice)
 
 
@@ -97,6 +108,22 @@ def _has_literal_fallback(read: Read | Reference) -> bool:
     return bool(call and call.name == "default" and isinstance(call.arguments[-1], Literal))
 
 
+def _picks_an_error(read: Read) -> bool:
+    """Tell whether a read is in a `default` that only chooses between errors."""
+    paths = paths_in(read.call) if read.call and not _has_literal_fallback(read) else ()
+    return bool(paths) and all(each.segments[-1:] == ("error",) for each in paths)
+
+
+def _can_time_out(step: Step) -> bool:
+    return isinstance(step.action, WaitEvent) and "timeoutSeconds" in step.action.config
+
+
+def _is_handled(analysis: Analysis, step: Step) -> bool:
+    """Tell whether an edge takes a step's failure to a handler."""
+    leaving = (edge for edge in analysis.graph.edges if edge.source is step)
+    return any(edge.target.join in ("any_failed", "all_done") for edge in leaving)
+
+
 def _reads_failure(analysis: Analysis, read: Read, source: Step) -> bool:
     """Tell whether only a failure that stops the steps after it could fill the path."""
     is_plain = read.path.root == "steps" and len(read.fields) == 1
@@ -107,7 +134,9 @@ def _reads_failure(analysis: Analysis, read: Read, source: Step) -> bool:
     success = analysis.typer.success(source.action)
     if read.fields[0] in success.fields:
         return False
-    if read.fields == ("status",) or read.expects_a_miss:
+    if read.fields == ("error",) and read.expects_a_miss and _can_time_out(source):
+        return not _is_handled(analysis, source)
+    if read.fields == ("status",) or (read.expects_a_miss and not _picks_an_error(read)):
         return success.coverage == "complete" and (not read.call or _has_literal_fallback(read))
     # A tool may answer with an `error` of its own, which a step looks for or shows with the rest.
     action = read.site.scope.action
@@ -140,13 +169,14 @@ def _never_looks_failed(step: Step) -> bool:
         return tool is not None and tool.provider not in tool_facts().errors_in_replies
     if not isinstance(action, WaitEvent) or "timeoutSeconds" not in action.config:
         return False
-    pinned = (
-        each.comparison for each in terms_in(action.match) if each.decisive and not each.negated
-    )
+    terms = (each for each in terms_in(action.match) if each.decisive and not each.negated)
+    pinned = [each.comparison for each in terms if each.comparison.op == "eq"]
     event = action.config["source"]["event"] if "source" in action.config else ""
-    return event.endswith(_GOOD_NEWS) or any(
-        each.op == "eq" and each.path.segments[-1:] == ("status",) and each.value != "failed"
-        for each in pinned
+    names = [event, *(str(each.value) for each in pinned if "${" not in str(each.value))]
+    return (
+        event.endswith(".completed")
+        or any(_GOOD_NEWS.intersection(words(each)[-1:]) for each in names)
+        or any(each.path.segments[-1:] == ("status",) and each.value != "failed" for each in pinned)
     )
 
 
@@ -157,6 +187,14 @@ def _is_guarded(step: Step) -> bool:
 
 def _succeeded_before(step: Step) -> set[Step]:
     """Return the steps whose failure would keep a step from running."""
+    watched = {need.source for need in step.needs if not need.back}
+    if step.join == "any_failed" and watched:
+        return set.intersection(*map(_required_above, watched)) - watched
+    return _required_above(step)
+
+
+def _required_above(step: Step) -> set[Step]:
+    """Return the steps that lead to a step along edges which only a success satisfies."""
     found: set[Step] = set()
     waiting = [step]
     while waiting:

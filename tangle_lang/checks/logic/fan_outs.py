@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from tangle_lang.base.wording import quote
+from tangle_lang.catalog.keys import words
 from tangle_lang.checks.aliases import used_in
 from tangle_lang.checks.preconditions import when
 from tangle_lang.checks.suggestions import parsing_advice
@@ -11,12 +12,15 @@ from tangle_lang.expressions.parser import parse_path
 from tangle_lang.expressions.templates import is_one_expression
 from tangle_lang.expressions.tree import Path
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.semantic.effects import outside_writes
+from tangle_lang.semantic.effects import input_role, outside_writes
 from tangle_lang.semantic.scope import ROOTS
+from tangle_lang.semantic.sites import Read
 from tangle_lang.semantic.source_map import Placed
 from tangle_lang.semantic.tree import (
     Action,
+    AgentRun,
     Foreach,
+    IntegrationInvoke,
     Notify,
     Parallel,
     Unknown,
@@ -47,7 +51,8 @@ UNUSED_ITEM = Rule(
     "warning",
     "logic",
     """A `foreach` child does the same thing each time, since its data comes from neither `item` nor
-    `index`. If it writes nothing, this is a hint.""",
+    `index`. If it writes nothing, this is a hint. A child that gives a tool `index` for an id, or
+    that knows only the position in a computed list, is reported too.""",
     """
     - foreach:
         items: ${trigger.teams}
@@ -88,6 +93,11 @@ SHARED_DELIVERY_ID = Rule(
           -]notify: { url: "https://example.com/hook", payload: { topic: "[-${item}-]{+all+}" } }
     """,
 )
+
+_COUNTERS = frozenset(
+    {"page", "row", "line", "part", "index", "position", "offset", "shard", "sequence", "batch"}
+)
+"""Words in the name of an input that may well take a position."""
 
 
 @when(Parallel, Foreach)
@@ -146,6 +156,27 @@ def _repeats_a_write(analysis: Analysis, child: Action) -> bool:
     return any(each.via == "tool" and not each.is_conditional for each in writes)
 
 
+def _index_for_item(analysis: Analysis, child: Action) -> Read | None:
+    """Find a read of `index` that stands where the element, or its id, is needed."""
+    reads = [read for site in analysis.templates_of(child) for read in site.reads]
+    positions = [each for each in reads if each.path.root == "index"]
+    if not positions or not isinstance(child, IntegrationInvoke | Notify | AgentRun):
+        return None  # A script or a child workflow may look the element up.
+    for read in positions if isinstance(child, IntegrationInvoke) else ():
+        if read.site.is_one_expression and _names_a_thing(str(read.site.keys[-1])):
+            return read
+    is_computed = child.parent and isinstance(child.parent.config["items"], str)
+    has_element = any(each.path.root in ("item", "steps") for each in child.references)
+    is_counter = any(_COUNTERS.intersection(words(str(each.site.keys[-1]))) for each in positions)
+    return positions[0] if is_computed and not has_element and not is_counter else None
+
+
+def _names_a_thing(key: str) -> bool:
+    """Tell whether a tool's input says which thing to act on, as `repo` and `pull_number` do."""
+    is_id = words(key)[-1:] in (["id"], ["number"]) and _COUNTERS.isdisjoint(words(key))
+    return is_id or input_role(key) is not None
+
+
 def _child(analysis: Analysis, child: Action) -> Iterator[Diagnostic]:
     """Report a `foreach` child that ignores its item, or whose deliveries share one key."""
     roots = {each.path.root for each in child.references}
@@ -154,6 +185,9 @@ def _child(analysis: Analysis, child: Action) -> Iterator[Diagnostic]:
         message = "this action reads neither `item` nor `index`"
         rule = UNUSED_ITEM if _repeats_a_write(analysis, child) else UNUSED_BY_A_READ
         yield rule.at(analysis.source_map.key(child), message, "read `${item}` in its config")
+    elif not is_garbled and (position := _index_for_item(analysis, child)):
+        message = "`index` is only the position in the list: 0, 1, 2 and so on"
+        yield UNUSED_ITEM.at(position.span, message, "read `item`, or one of its fields")
     if isinstance(child, Notify):
         message = "the deliveries for all elements may share one `Idempotency-Key`"
         advice = "have the receiver tell them apart by their payload, or post the list at once"

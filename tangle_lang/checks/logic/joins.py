@@ -7,7 +7,7 @@ from tangle_lang.checks.preconditions import has_branching, when
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.facts import ConditionFacts, exclusive_pair, requirements
-from tangle_lang.semantic.tree import Step
+from tangle_lang.semantic.tree import Step, WaitEvent
 from tangle_lang.syntax.nodes import key_at
 
 NEVER_RELEASED = Rule(
@@ -15,7 +15,8 @@ NEVER_RELEASED = Rule(
     "warning",
     "logic",
     """No run can release this step, so it is always skipped. Either it needs all of several routes
-    that exclude each other, or it waits for a failure that `onError: continue` absorbs first.""",
+    that exclude each other, or it waits for a failure that `onError: continue` absorbs first. A
+    handler that only some of its `needs` can release is reported too.""",
     """
     - id: ask
       decision: { title: Which plan?, options: [fast, slow] }
@@ -36,7 +37,8 @@ IMPLICIT_AFTER_HANDLER = Rule(
     "hint",
     "logic",
     """A step with no `needs` stands below a failure handler. It waits for the step above it, so
-    it runs only when something has failed.""",
+    it runs only when something has failed. It is a warning if the handler itself is the one step
+    of a branching workflow with no `needs`, since it then watches only the step above it.""",
     """
     - id: build
       agent.run: { profile: builder, prompt: Build it. }
@@ -46,6 +48,7 @@ IMPLICIT_AFTER_HANDLER = Rule(
       +}agent.run: { profile: writer, prompt: Announce the build. }
     """,
 )
+IMPLICIT_HANDLER = IMPLICIT_AFTER_HANDLER.with_severity("warning")
 
 
 @when(has_branching)
@@ -55,7 +58,9 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
     if not graph.is_known:
         return
     handlers = [step for step in steps if step.join == "any_failed"]
-    yield from filter(None, (_idle_handler(analysis, step) for step in handlers))
+    for step in handlers:
+        if found := _idle_handler(analysis, step) or _implicit_handler(analysis, step):
+            yield found
     yield from _below_handlers(analysis)
     if any(edge.when or edge.target.join != "all" for edge in graph.edges):
         yield from _exclusive_routes(analysis, requirements(analysis))
@@ -70,18 +75,50 @@ def _below_handlers(analysis: Analysis) -> Iterator[Diagnostic]:
             yield IMPLICIT_AFTER_HANDLER.at(span, message, "write its `needs`")
 
 
+def _implicit_handler(analysis: Analysis, step: Step) -> Diagnostic | None:
+    """Report a handler that watches the end of one branch, only because that stands above it."""
+    if not step.follows_previous or not step.needs:
+        return None
+    above, edges = step.needs[0].source, analysis.graph.edges
+    sources = [edge.source for edge in edges if not edge.back and edge.target is not step]
+    has_fork = len(set(sources)) < len(sources) or _is_a_wait_above(above)
+    is_alone = sum(edge.implicit for edge in edges) == 1
+    if not (has_fork and is_alone) or any(each.step is above for each in step.references()):
+        return None
+    return IMPLICIT_HANDLER.at(
+        analysis.source_map.step(step),
+        f"with no `needs`, this handles only a failure of {quote(above.id)}, the step above it",
+        "list in `needs` the steps whose failure it is for",
+    )
+
+
+def _is_a_wait_above(step: Step) -> bool:
+    """Tell whether a step directly follows a wait whose timeout is a failure."""
+    waits = (need.source.action for need in step.needs if isinstance(need.source.action, WaitEvent))
+    return any("timeoutSeconds" in each.config and each.on_error == "fail" for each in waits)
+
+
 def _idle_handler(analysis: Analysis, step: Step) -> Diagnostic | None:
-    """Report a `join: any_failed` step that no failure can release."""
+    """Report a `join: any_failed` step that some or all of its `needs` can never release."""
     node_of = analysis.source_map.node
     sources = [edge.source for edge in step.needs if not edge.back]
     join = node_of(step).find("join")
     if join and not sources:
         message = "this step waits for no other, so no failure releases it and it starts at once"
         return NEVER_RELEASED.at(join.span, message, "list in `needs` the steps that may fail")
-    if not join or any(each.action.on_error != "continue" for each in sources):
+    absorbing = [each for each in sources if each.action.on_error == "continue"]
+    if not join or not absorbing:
         return None
-    absorbers = filter(None, (node_of(each).find("onError") for each in sources))
+    absorbers = filter(None, (node_of(each).find("onError") for each in absorbing))
     related = [Related(each.span, "this absorbs the failure") for each in absorbers]
+    if len(absorbing) < len(sources):
+        name, edge = quote(absorbing[0].id), next(e for e in step.needs if e.source in absorbing)
+        return NEVER_RELEASED.at(
+            analysis.source_map.need(edge),
+            f"{name} has `onError: continue`, so its failure never releases {quote(step.id)}",
+            f"remove `onError: continue` from {name}, or take it out of these `needs`",
+            related=related,
+        )
     message = "every step that this waits for has `onError: continue`, so none of them ever fails"
     return NEVER_RELEASED.at(join.span, message, "remove `onError: continue`", related=related)
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 
+from tangle_lang.catalog.keys import words
 from tangle_lang.checks.preconditions import when
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
+from tangle_lang.expressions.conditions import Comparison, Condition, UnknownCondition
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.semantic.tree import Schedule, WaitEvent, Webhook
+from tangle_lang.semantic.tree import IntegrationInvoke, Notify, Schedule, WaitEvent, Webhook
 
 NO_HOOK = Rule(
     "wait_without_webhook",
@@ -28,7 +30,8 @@ UNCORRELATED = Rule(
     "logic",
     """A `wait.event` matches on nothing that belongs to this run. When two runs are parked, a
     delivery meant for one resumes the other. It is a hint where only one run may ever be parked:
-    for a wait on the workflow's own hook, or one that ends in a scheduled run.""",
+    for a wait on the workflow's own hook in a run that has sent out no id, or one that ends in a
+    scheduled run. Under `any`, each alternative must match a value of the run.""",
     """
     - wait.event:
         source: { provider: stripe, event: invoice.paid }{+
@@ -49,13 +52,42 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             yield NO_HOOK.at(analysis.source_map.key(wait), message, advice)
         elif not any(template.at[0] == "match" for template in wait.templates):
             # The reference itself matches a hook's delivery on a fixed value.
-            may_be_alone = "source" not in wait.config or _ends_in_a_scheduled_run(analysis, wait)
+            is_plain_hook = "source" not in wait.config and not _has_sent_an_id(analysis, wait)
+            may_be_alone = is_plain_hook or _ends_in_a_scheduled_run(analysis, wait)
             rule = FIXED_MATCH if wait.match and may_be_alone else UNCORRELATED
             yield rule.at(
                 analysis.source_map.key(wait, "match"),
                 "this matches no value of this run, so it can take another run's delivery",
                 'compare an id in the delivery with one of this run: `value: "${steps.<id>.…}"`',
             )
+        elif wait.match and not _correlates(wait.match):
+            yield UNCORRELATED.at(
+                analysis.source_map.key(wait, "match"),
+                "this also holds without this run's value, so it can take another run's delivery",
+                "compare that value with `eq`, and join it to the rest with `all`",
+            )
+
+
+def _correlates(condition: Condition, negated: bool = False) -> bool:
+    """Tell whether a match holds only for a delivery that has some value of the run."""
+    if isinstance(condition, Comparison):
+        is_exclusion = condition.op == ("eq" if negated else "neq")
+        return "${" in str(condition.value) and not is_exclusion
+    if isinstance(condition, UnknownCondition):
+        return True
+    combinator, members = condition
+    parts = (_correlates(each, negated != (combinator == "not")) for each in members)
+    return any(parts) if (combinator == "all") != negated else all(parts)
+
+
+def _has_sent_an_id(analysis: Analysis, wait: WaitEvent) -> bool:
+    """Tell whether a call before a wait passes on an id, by which runs could be told apart."""
+    return any(
+        each.place == "config" and words(str(each.path.segments[-1:]))[-1:] == ["id"]
+        for step in analysis.graph.certainly_before(wait.step)
+        if isinstance(step.action, IntegrationInvoke | Notify)
+        for each in step.action.references
+    )
 
 
 def _ends_in_a_scheduled_run(analysis: Analysis, wait: WaitEvent) -> bool:

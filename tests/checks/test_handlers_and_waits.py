@@ -1,0 +1,97 @@
+"""Handlers that miss their failure, waits that take any delivery, and `index` for `item`."""
+
+import pytest
+
+from support import found
+
+WORK = "agent.run: { profile: p, prompt: Go. }"
+SAY = "integration.invoke: { path: slack.post_message, input: { channel: C1, text: '%s' } }"
+MINE = "{ path: trigger.job, op: eq, value: '${trigger.job}' }"
+DONE = "{ path: trigger.kind, op: eq, value: done }"
+
+
+def codes(*steps):
+    return [code for code, _ in found("do:\n" + "\n".join(f"- {{ {each} }}" for each in steps))]
+
+
+def wait(match, more=""):
+    return f"id: w, {more} wait.event: {{ match: {match}, timeoutSeconds: 60 }}"
+
+
+@pytest.mark.parametrize(
+    ("edges", "expected"),
+    [
+        ("needs: [a, b], join: any_failed", []),
+        ("needs: [a, b]", ["error_of_success"]),
+        ("needs: [b], join: any_failed", ["error_of_success"]),
+    ],
+)
+def test_a_choice_between_errors(edges, expected):
+    alarm = SAY % "${default(steps.a.error, steps.b.error)}"
+    assert codes(f"id: a, {WORK}", f"id: b, {WORK}", f"{edges}, {alarm}") == expected
+
+
+def test_a_handler_with_one_need_that_absorbs_its_failure():
+    steps = f"id: a, {WORK}", f"id: b, onError: continue, {WORK}"
+    assert codes(*steps, f"needs: [a, b], join: any_failed, {WORK}") == ["join_never_releases"]
+    assert codes(*steps, f"needs: [a], join: any_failed, {WORK}") == []
+
+
+def test_a_handler_with_no_needs():
+    def is_loud(*steps):
+        return "implicit_after_handler" in codes(f"id: a, {WORK}", *steps)
+
+    fork = f"id: b, needs: [a], {WORK}", f"id: c, needs: [a], {WORK}"
+    assert is_loud(*fork, f"join: any_failed, {WORK}")
+    assert not is_loud(*fork, f"needs: [c], join: any_failed, {WORK}")
+    assert not is_loud(*fork, "join: any_failed, " + SAY % "${steps.c.error}")
+    assert not is_loud(fork[0], f"join: any_failed, {WORK}")
+
+
+@pytest.mark.parametrize(
+    ("kind", "more", "expected"),
+    [
+        ("form.signed", "", ["error_of_success"]),
+        ("form.signed", "onError: continue,", []),
+        ("result", "", []),
+    ],
+)
+def test_a_test_for_a_timeout_that_fails_the_run(kind, more, expected):
+    match = f"{{ all: [{MINE}, {DONE.replace('done', kind)}] }}"
+    late = f"if: {{ path: steps.w.status, op: eq, value: failed }}, {WORK}"
+    assert codes(wait(match, more), late) == expected
+
+
+def test_a_report_of_a_timeout_that_fails_the_run():
+    report = SAY % "${default(steps.w.error, steps.w.result)}"
+    assert codes(wait(MINE), report) == ["error_of_success"]
+    assert codes(wait(MINE, "onError: continue,"), report) == []
+    assert codes(wait(MINE), report, f"needs: [w], join: any_failed, {WORK}") == []
+
+
+@pytest.mark.parametrize(
+    ("match", "is_wrong"),
+    [
+        (f"{{ all: [{MINE}, {DONE}] }}", False),
+        (f"{{ any: [{MINE}, {MINE.replace('path: trigger.job', 'path: trigger.old')}] }}", False),
+        (f"{{ any: [{MINE}, {DONE}] }}", True),
+        (MINE.replace("eq", "neq"), True),
+    ],
+)
+def test_a_match_must_need_the_value_of_its_run(match, is_wrong):
+    assert codes(wait(match)) == ["uncorrelated_wait"] * is_wrong
+
+
+@pytest.mark.parametrize(
+    ("inputs", "is_wrong"),
+    [
+        ("ticketId: '${index}', note: '${item.note}'", True),
+        ("note: 'About ${index}'", True),
+        ("ticketId: '${item.id}', rank: '${index}'", False),
+        ("page_number: '${index}'", False),
+    ],
+)
+def test_a_position_in_place_of_the_element(inputs, is_wrong):
+    call = f"integration.invoke: {{ path: desk.add, input: {{ {inputs} }} }}"
+    loop = f"foreach: {{ items: '${{trigger.rows}}', do: {{ {call} }} }}"
+    assert codes(loop) == ["unused_item"] * is_wrong
