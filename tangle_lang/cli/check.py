@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 import click
 
 from tangle_lang.cli import common, running, searching, showing
-from tangle_lang.simulate.limits import TRIALS
 
 if TYPE_CHECKING:
     from tangle_lang.cli.report import Report
@@ -29,20 +28,10 @@ _SECONDS_BEFORE_PROGRESS = 2
 @click.option("--baseline", type=common.FILE, help="Fail only on findings that this file lacks.")
 @click.option("--write-baseline", type=common.FILE, help="Accept today's findings in this file.")
 @click.option("--hints", is_flag=True, help="Print hints too. JSON always has them.")
-@click.option(
-    "--typescript/--no-typescript",
-    default=None,
-    help="Also have TypeScript check each script. This beats the setting.",
-)
+@common.typescript_option
 @searching.max_states_option
 @click.option("--seed", type=int, default=0, show_default=True, help="The seed of the trials.")
-@click.option(
-    "--trials",
-    type=click.IntRange(min=1),
-    default=TRIALS,
-    show_default=True,
-    help="The most trials of each workflow.",
-)
+@searching.trials_option
 @running.egress_option
 @common.only_ours_option
 @common.dependents_option

@@ -3,11 +3,11 @@
 import json
 import os
 import sys
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from itertools import islice
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, NoReturn, TypeVar
 
 import click
 
@@ -32,6 +32,7 @@ FILE = click.Path(allow_dash=True, readable=False)
 
 FORMATS = ["annotated", "concise", "json", "sarif", "github"]
 
+_Command = TypeVar("_Command", bound=Callable[..., None])
 _PIECES_AT_ONCE = 20_000
 _REJUDGE_KEY = "tangle_lang.rejudge_guards"
 
@@ -61,6 +62,14 @@ def rejudge_choice() -> bool | None:
     return context.meta.get(_REJUDGE_KEY) if context else None
 
 
+def style_option(styles: Sequence[str], help: str) -> Callable[[_Command], _Command]:
+    """Make a `--format` option whose default is the first of some styles."""
+    choice = click.Choice(styles)
+    return click.option(
+        "--format", "style", type=choice, default=styles[0], show_default=True, help=help
+    )
+
+
 now_option = click.option(
     "--now", metavar="RFC3339", callback=_clock, help="Set the clock. The default is the real time."
 )
@@ -71,13 +80,11 @@ rejudge_option = click.option(
     callback=_keep_rejudge_choice,
     help="Judge each edge's guard again every round (the default), or leave it dead once false.",
 )
-format_option = click.option(
-    "--format",
-    "style",
-    type=click.Choice(FORMATS),
-    default="annotated",
-    show_default=True,
-    help="How to print findings.",
+format_option = style_option(FORMATS, "How to print findings.")
+typescript_option = click.option(
+    "--typescript/--no-typescript",
+    default=None,
+    help="Also have TypeScript check each script. This beats the setting.",
 )
 strict_option = click.option("--strict/--no-strict", help="Fail on warnings as well as errors.")
 only_ours_option = click.option(

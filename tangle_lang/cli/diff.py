@@ -18,13 +18,9 @@ _COLOURS = {"!": "yellow", "+": "green", "-": "red"}
 @click.command("diff")
 @click.argument("paths", nargs=-1, type=common.FILE, metavar="OLD NEW | --base REV [PATH]...")
 @click.option("--base", metavar="REV", help="Compare every workflow with this git revision.")
-@click.option(
-    "--format",
-    "style",
-    type=click.Choice(["text", "markdown", "json"]),
-    default="text",
-    show_default=True,
-    help="How to print the changes. Markdown suits a pull request or a job's summary.",
+@common.style_option(
+    ["text", "markdown", "json"],
+    "How to print the changes. Markdown suits a pull request or a job's summary.",
 )
 @click.option("--exit-code", is_flag=True, help="Exit with 1 if the meaning differs.")
 @common.secrets_option

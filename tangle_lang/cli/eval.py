@@ -26,14 +26,7 @@ if TYPE_CHECKING:
 @click.option("--model", metavar="SLUG", help="Ask this model, in place of the step's own.")
 @live.router_option
 @click.option("--dry-run", is_flag=True, help="Only count the requests.")
-@click.option(
-    "--format",
-    "style",
-    type=click.Choice(["text", "json"]),
-    default="text",
-    show_default=True,
-    help="How to print the results.",
-)
+@common.style_option(["text", "json"], "How to print the results.")
 @common.rejudge_option
 @common.secrets_option
 @common.now_option

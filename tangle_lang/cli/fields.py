@@ -25,14 +25,7 @@ _WIDEST_PATH = 48
     show_default=True,
     help="How many levels of fields to list.",
 )
-@click.option(
-    "--format",
-    "style",
-    type=click.Choice(["text", "json"]),
-    default="text",
-    show_default=True,
-    help="How to print the fields.",
-)
+@common.style_option(["text", "json"], "How to print the fields.")
 @common.secrets_option
 def command(
     file: str, step: str, path: str | None, depth: int, style: str, show_secrets: bool

@@ -10,14 +10,7 @@ from tangle_lang.cli import common, searching
 
 @click.command("fleet")
 @click.argument("paths", nargs=-1, type=common.FILE)
-@click.option(
-    "--format",
-    "style",
-    type=click.Choice(["table", "markdown", "json"]),
-    default="table",
-    show_default=True,
-    help="How to print it.",
-)
+@common.style_option(["table", "markdown", "json"], "How to print it.")
 @searching.max_states_option
 @common.secrets_option
 @common.rejudge_option

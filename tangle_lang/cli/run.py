@@ -70,14 +70,7 @@ def _manual_inputs(
     type=common.FILE,
     help="Play what `tangle workflows run-detail --json` printed, and name the first difference.",
 )
-@click.option(
-    "--format",
-    "style",
-    type=click.Choice(["timeline", "json"]),
-    default="timeline",
-    show_default=True,
-    help="How to print the run.",
-)
+@common.style_option(["timeline", "json"], "How to print the run.")
 @click.option("-v", "--verbose", is_flag=True, help="Print every value in full.")
 @click.option("--no-input", is_flag=True, help="Ask nothing, so that a decision is left waiting.")
 @click.option(

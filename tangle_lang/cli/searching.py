@@ -9,6 +9,7 @@ import click
 
 from tangle_lang.cli.printing import printable
 from tangle_lang.explore.limits import MOST_STATES, Progress
+from tangle_lang.simulate.limits import TRIALS
 
 _SECONDS_ON_A_TERMINAL = 0.5
 _SECONDS_IN_A_LOG = 10
@@ -19,6 +20,13 @@ max_states_option = click.option(
     default=MOST_STATES,
     show_default=True,
     help="Stop a search when its diagram of states has this many nodes.",
+)
+trials_option = click.option(
+    "--trials",
+    type=click.IntRange(min=1),
+    default=TRIALS,
+    show_default=True,
+    help="The most trials of each workflow.",
 )
 
 

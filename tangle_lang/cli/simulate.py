@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 import click
 
 from tangle_lang.cli import common, running, searching, showing
-from tangle_lang.simulate.limits import TRIALS
 
 if TYPE_CHECKING:
     from tangle_lang.cli.report import Report
@@ -19,13 +18,7 @@ if TYPE_CHECKING:
 @common.format_option
 @common.strict_option
 @click.option("--seed", type=int, default=0, show_default=True, help="One seed gives one result.")
-@click.option(
-    "--trials",
-    type=click.IntRange(min=1),
-    default=TRIALS,
-    show_default=True,
-    help="The most trials of each workflow.",
-)
+@searching.trials_option
 @common.only_ours_option
 @common.dependents_option
 @common.secrets_option

@@ -31,14 +31,7 @@ def _percentage(
 @click.option("-k", "words", metavar="TEXT", help="Only the cases whose name holds this text.")
 @click.option("--case", "names", metavar="NAME", multiple=True, help="Only this case or property.")
 @click.option("--list", "only_list", is_flag=True, help="List the cases, and run none.")
-@click.option(
-    "--format",
-    "style",
-    type=click.Choice(["text", "json"]),
-    default="text",
-    show_default=True,
-    help="How to print results.",
-)
+@common.style_option(["text", "json"], "How to print results.")
 @click.option("--junit", type=common.FILE, help="Also write JUnit XML to this file.")
 @click.option(
     "--trace",

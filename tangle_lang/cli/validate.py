@@ -27,11 +27,7 @@ _LONG_BATCH = 200
 @click.option(
     "--platform", is_flag=True, help="Also upload each workflow for the platform's verdict."
 )
-@click.option(
-    "--typescript/--no-typescript",
-    default=None,
-    help="Also have TypeScript check each script. This beats the setting.",
-)
+@common.typescript_option
 @common.only_ours_option
 @common.dependents_option
 @common.secrets_option

@@ -1,5 +1,6 @@
 """A diagnostic in lines and columns, as programs and the machine-readable formats get it."""
 
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from tangle_lang.base.source import Source, Span, dotted
@@ -88,3 +89,14 @@ def finding(source: Source, diagnostic: Diagnostic) -> Finding:
         ),
         fix=Suggestion(fix.title, fix.safe, edits) if fix else None,
     )
+
+
+def findings_to_json(
+    source: Source, diagnostics: Iterable[Diagnostic], scenario_of: Callable[[Diagnostic], Json]
+) -> list[dict[str, Json]]:
+    """Write a file's findings as JSON, each with the scenario that shows it, if it has one."""
+    return [
+        finding(source, each).to_json()
+        | ({"scenario": scenario} if (scenario := scenario_of(each)) else {})
+        for each in diagnostics
+    ]

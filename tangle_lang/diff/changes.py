@@ -41,6 +41,8 @@ class Change(NamedTuple):
     """Whether it widens what a run can do or cost, or is seldom meant."""
     example: Json = None
     """The shortest scenario that shows it."""
+    is_shift_in_child: bool = False
+    """Whether an unchanged index into a child's steps now names another step."""
 
     def with_risk(self, risk: str | None) -> "Change":
         """Mark the change for attention, and add its consequence to the message, if it has one."""

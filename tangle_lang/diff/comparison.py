@@ -44,7 +44,7 @@ def shifts_in_parent(file: str, old: Version, new: Version) -> list[Change]:
     return [
         change._replace(message=f"in the parent {code(file)}, {change.message}")
         for change in RevisionComparison(old, new).changes()
-        if change.topic == "reference" and ".steps[" in change.message
+        if change.is_shift_in_child
     ]
 
 

@@ -15,12 +15,12 @@ from tangle_lang.runtime.call_ids import step_named_in
 from tangle_lang.runtime.outcome import Difference, Outcome, differences, outcome_of
 from tangle_lang.runtime.results import ScriptsUnavailableError
 from tangle_lang.scenarios.recording import without_requests
+from tangle_lang.scenarios.records import FURTHER_RUNS
 from tangle_lang.scenarios.running import Runner, RunOf
 from tangle_lang.semantic.tree import Step
 from tangle_lang.testing.generating.scripts_in_runs import script_calls
 from tangle_lang.testing.pins.records import PINNED_START
 
-_FURTHER_RUNS = ("then", "meanwhile")
 _PLACEHOLDER = re.compile(r"(?<=<placeholder )[\w-]+")
 
 
@@ -77,7 +77,7 @@ class CasePlayer:
                     copy[table][twin.id + key.removeprefix(own.id)] = entries
                 elif table == "mocks" and any(map(_is_trouble, _listed(entries))):
                     raise _OneSidedError
-        for key in scenario.keys() & _FURTHER_RUNS:
+        for key in scenario.keys() & FURTHER_RUNS:
             copy[key] = [self._translated(each, is_of_old) for each in scenario[key]]
         return copy
 

@@ -59,6 +59,7 @@ class PathTarget(NamedTuple):
     identity: tuple[int, ...]
     """This is the same on both sides."""
     name: str
+    is_step_of_child: bool = False
 
 
 NOWHERE = PathTarget((), "")
@@ -200,7 +201,8 @@ class Side:
         if index >= len(parts.names):
             return (0, start + 1), NOWHERE
         identity = self.identity(step), parts.pairs.get(index, -1 - index)
-        return (0, start + 1), PathTarget(identity, f"{step.id}: {parts.names[index]}")
+        name = f"{step.id}: {parts.names[index]}"
+        return (0, start + 1), PathTarget(identity, name, is_step_of_child=field == "steps")
 
 
 class Sides:

@@ -178,7 +178,8 @@ def _shifted_references(
             named = "nothing" if now is NOWHERE else code(now.name)
             message = f"{place}: {code(path)} now names {named}, {_instead_of(was, now)}"
             names = was.name or None, now.name or None
-            yield Change("reference", "changed", message, step, *names, needs_attention=True)
+            change = Change("reference", "changed", message, step, *names, needs_attention=True)
+            yield change._replace(is_shift_in_child=was.is_step_of_child or now.is_step_of_child)
 
 
 def _instead_of(was: PathTarget, now: PathTarget) -> str:

@@ -8,8 +8,7 @@ from tangle_lang.base.values import Json
 from tangle_lang.diff.changes import Change, code, weakening
 from tangle_lang.diff.conditions import admits_more
 from tangle_lang.expressions.conditions import Condition, condition_from, conjunction
-
-_FURTHER_RUNS = ("then", "meanwhile")
+from tangle_lang.scenarios.records import FURTHER_RUNS
 
 
 def changes_of_tests(old: Json, new: Json, renames: Mapping[str, str]) -> Iterator[Change]:
@@ -49,7 +48,7 @@ def _proves_as_much(new: Json, old: Json) -> bool:
 def _expects_as_much(new: Json, old: Json) -> bool:
     """Tell whether a case still checks all that it did. An expected value may have changed."""
     before, after = old.get("expect", {}), new.get("expect", {})
-    for key in _FURTHER_RUNS:
+    for key in FURTHER_RUNS:
         runs, old_runs = new.get(key, ()), old.get(key, ())
         if len(runs) < len(old_runs) or not all(map(_expects_as_much, runs, old_runs)):
             return False

@@ -1,6 +1,6 @@
 """Plays a scenario through the real interpreter, so that no claim rests on the search alone."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from copy import copy, deepcopy
 from datetime import datetime
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from tangle_lang.runtime.results import MockKey, Run
 from tangle_lang.scenarios.loader import WorkflowLoader
 from tangle_lang.scenarios.placeholders import Placeholders
 from tangle_lang.scenarios.running import Runner, start_of
-from tangle_lang.scenarios.usage import mapped_child, with_descendants
+from tangle_lang.scenarios.usage import mapped_children, with_descendants
 from tangle_lang.semantic.tree import ScriptRun
 
 
@@ -40,7 +40,10 @@ class Replayer:
         self._now = now
         self._runner = Runner(_switched_on(workflow), workflow.source, loader)
         self._rules = GraphRules(self._runner.program)
-        family = dict[str | None, LoadedWorkflow](_mapped_children(workflow, loader))
+        members = [each for each in with_descendants([workflow], loader) if not each.errors]
+        family: dict[str | None, LoadedWorkflow] = {
+            name: child for name, child in mapped_children(members, loader) if not child.errors
+        }
         family[None] = workflow
         self.programs = {name: each.runnable() for name, each in family.items()}
         """The workflow's under None, and each mapped child's under its id."""
@@ -125,16 +128,6 @@ def _script_mocks(workflow: LoadedWorkflow) -> dict[str, list[Json]]:
     return {
         str(each): [{"output": placeholders and placeholders.fill(each, {})}] for each in scripts
     }
-
-
-def _mapped_children(
-    workflow: LoadedWorkflow, loader: WorkflowLoader
-) -> Iterator[tuple[str, LoadedWorkflow]]:
-    family = [each for each in with_descendants([workflow], loader) if not each.errors]
-    for action in (action for each in family for action in each.runnable().actions):
-        name = action.child_id
-        if name and (child := mapped_child(family, name, loader)) and not child.errors:
-            yield name, child
 
 
 def _switched_on(workflow: LoadedWorkflow) -> LoadedWorkflow:

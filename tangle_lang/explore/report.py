@@ -2,7 +2,7 @@
 
 from tangle_lang.base.values import Json
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
-from tangle_lang.diagnostics.records import finding
+from tangle_lang.diagnostics.records import findings_to_json
 from tangle_lang.diagnostics.registry import checks_in, codes_in, same_fault
 from tangle_lang.diagnostics.reporting import distinct, report
 from tangle_lang.explore.exploration import Exploration
@@ -56,11 +56,7 @@ class Explored:
         return {"file": self.workflow.source.name, **known}
 
     def diagnostics_json(self) -> list[dict[str, Json]]:
-        return [
-            finding(self.workflow.source, each).to_json()
-            | ({"scenario": scenario} if (scenario := self.scenario_of(each)) else {})
-            for each in self.diagnostics
-        ]
+        return findings_to_json(self.workflow.source, self.diagnostics, self.scenario_of)
 
     def _diagnose(self, exploration: Exploration, compilation: Compilation) -> list[Diagnostic]:
         """Return a search's diagnostics, with `validate`'s own where it finds the same fault."""

@@ -8,6 +8,8 @@ from tangle_lang.runtime.results import Run
 from tangle_lang.runtime.scenario import Answer, Delivery, Fixtures, Mock, SigningKey
 from tangle_lang.runtime.triggers import manual_trigger
 
+FURTHER_RUNS = ("then", "meanwhile")
+"""The keys under which a scenario lists more runs."""
 _MERGED = ("state", "snapshots", "mocks", "hub", "fetch", "answers", "workflows", "signingKeys")
 _OF_ONE_RUN = ("now", "runId", "state", "snapshots", "events", "expect", "meanwhile", "then")
 

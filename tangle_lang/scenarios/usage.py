@@ -1,6 +1,6 @@
 """Finds the Hub tools, child workflows and signing keys that some workflows can use."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from tangle_lang.base.errors import FileError
@@ -109,6 +109,15 @@ def mapped_child(
     Raises `FileError`.
     """
     return next(filter(None, (loader.child_workflow(each, workflow_id) for each in parents)), None)
+
+
+def mapped_children(
+    family: Sequence[LoadedWorkflow], loader: WorkflowLoader
+) -> Iterator[tuple[str, LoadedWorkflow]]:
+    """Yield the id and the workflow of each mapped child that some workflows start."""
+    for action in (action for each in family for action in _actions_of(each)):
+        if (name := action.child_id) and (child := mapped_child(family, name, loader)):
+            yield name, child
 
 
 def _actions_of(workflow: LoadedWorkflow) -> tuple[Action, ...]:

@@ -7,7 +7,7 @@ from itertools import chain
 from tangle_lang.base.source import Span
 from tangle_lang.base.values import Json
 from tangle_lang.diagnostics.findings import Diagnostic
-from tangle_lang.diagnostics.records import finding
+from tangle_lang.diagnostics.records import findings_to_json
 from tangle_lang.diagnostics.reporting import distinct, report
 from tangle_lang.ir.compiler import Compilation
 from tangle_lang.ir.loaded import LoadedWorkflow
@@ -56,11 +56,7 @@ class Simulated:
         return {"file": self.workflow.source.name, **known}
 
     def diagnostics_json(self) -> list[dict[str, Json]]:
-        return [
-            finding(self.workflow.source, each).to_json()
-            | ({"scenario": scenario} if (scenario := self.scenario_of(each)) else {})
-            for each in self.diagnostics
-        ]
+        return findings_to_json(self.workflow.source, self.diagnostics, self.scenario_of)
 
     def _diagnose(self, faults: list[Fault], compilation: Compilation) -> list[Diagnostic]:
         """Turn faults into diagnostics.

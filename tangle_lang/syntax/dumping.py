@@ -10,6 +10,7 @@ from ruamel.yaml.nodes import Node, ScalarNode
 from ruamel.yaml.representer import RoundTripRepresenter
 
 from tangle_lang.base.values import Json, compact_json
+from tangle_lang.syntax.scalars import in_flow_style
 
 _TEXT = "tag:yaml.org,2002:str"
 _WIDEST_FLOW = 64
@@ -69,12 +70,10 @@ def to_yaml(data: Json) -> str:
 
 def to_one_line(data: Json) -> str:
     """Write data as flow-style YAML on one line, however long it is."""
-    if isinstance(data, dict):
-        return (
-            "{ " + ", ".join(f"{to_one_line(k)}: {to_one_line(v)}" for k, v in data.items()) + " }"
-        )
-    if isinstance(data, list):
-        return f"[{', '.join(map(to_one_line, data))}]"
+    return in_flow_style(data, _plain_or_json)
+
+
+def _plain_or_json(data: Json) -> str:
     return data if isinstance(data, str) and _PLAIN.fullmatch(data) else compact_json(data)
 
 

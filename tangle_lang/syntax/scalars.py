@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Callable
 
 from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.values import Json, number
@@ -57,3 +58,17 @@ def escaped(text: str, style: str) -> str:
     if style == '"':
         return json.dumps(text, ensure_ascii=False)[1:-1]
     return text.replace("'", "''") if style == "'" else text
+
+
+def in_flow_style(data: Json, write_scalar: Callable[[Json], str]) -> str:
+    """Write data as flow-style YAML on one line. `write_scalar` writes each key and leaf."""
+
+    def write(value: Json) -> str:
+        if isinstance(value, dict):
+            entries = ", ".join(f"{write(key)}: {write(each)}" for key, each in value.items())
+            return f"{{ {entries} }}"
+        if isinstance(value, list):
+            return f"[{', '.join(map(write, value))}]"
+        return write_scalar(value)
+
+    return write(data)

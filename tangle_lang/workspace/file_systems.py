@@ -49,7 +49,7 @@ class Disk:
             found = os.stat(path)
         except (OSError, ValueError):
             return None
-        stamp = found.st_mtime_ns, found.st_ctime_ns, found.st_size, found.st_ino
+        stamp = stamp_of(found)
         if stat.S_ISDIR(found.st_mode):
             return Status("folder", stamp)
         return Status("file" if stat.S_ISREG(found.st_mode) else "other", stamp)
@@ -129,3 +129,8 @@ def _entry(found: os.DirEntry[str]) -> FolderEntry:
     if found.is_symlink():  # `is_dir` would raise on a link that leads back to itself
         return FolderEntry(found.name, os.path.isdir(found.path), True)
     return FolderEntry(found.name, found.is_dir(), False)
+
+
+def stamp_of(found: os.stat_result) -> tuple[int, ...]:
+    """Return the part of a file's status that changes with its content."""
+    return found.st_mtime_ns, found.st_ctime_ns, found.st_size, found.st_ino

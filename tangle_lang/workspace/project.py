@@ -42,6 +42,8 @@ class _Payload(NamedTuple):
     type: Type | None
     is_trusted: bool | None
     """None if the entry does not say."""
+    sample: str | None
+    """The name of the sample that gave it its type, if one did."""
 
 
 class Project:
@@ -73,13 +75,28 @@ class Project:
         environment = self._shared_environment._replace(now=now)
         if not self._payloads:
             return environment
-        relative = self.relative(path)
-        entries = [each for each in self._payloads if not each.is_for or each.is_for(relative)]
+        entries = self._payloads_for(path)
         return environment._replace(
             payloads={each.key: each.type for each in entries if each.type},
             trusted={each.key for each in entries if each.is_trusted},
             distrusts_hook=any(e.key[0] == WEBHOOK and e.is_trusted is False for e in entries),
         )
+
+    def payload_samples(self, path: str) -> dict[tuple[str, str | None], str]:
+        """Return the samples that type the payloads of a workflow, by trigger and event."""
+        typed = {each.key: each for each in self._payloads_for(path) if each.type}
+        return {key: each.sample for key, each in typed.items() if each.sample}
+
+    @property
+    def output_samples(self) -> dict[str, str]:
+        """Return the sample of each tool's output, by the tool's path."""
+        entries = (each.value for each in self._settings.elements("outputs"))
+        return {each["tool"]: each["sample"] for each in entries if "sample" in each}
+
+    def _payloads_for(self, path: str) -> list[_Payload]:
+        """List the entries of `[[payloads]]` that apply to the workflow at a path."""
+        relative = self.relative(path)
+        return [each for each in self._payloads if not each.is_for or each.is_for(relative)]
 
     @cached_property
     def ids_by_file(self) -> dict[str, list[str]]:
@@ -157,16 +174,17 @@ class Project:
     @cached_property
     def _payloads(self) -> list[_Payload]:
         """Load the entries of `[[payloads]]`, with their types."""
-        return [
-            _Payload(
-                key=(entry.value["trigger"], entry.value.get("event")),
-                is_for=matcher(entry.value.get("files")),
-                type=self._type_of(entry, is_delivery=True)
-                or (OPEN_OBJECT if entry.value["trigger"] == MANUAL else None),
-                is_trusted=entry.value.get("trusted"),
-            )
-            for entry in self._settings.elements("payloads")
-        ]
+        return list(map(self._payload, self._settings.elements("payloads")))
+
+    def _payload(self, entry: Node) -> _Payload:
+        values, declared = entry.value, self._type_of(entry, is_delivery=True)
+        return _Payload(
+            key=(values["trigger"], values.get("event")),
+            is_for=matcher(values.get("files")),
+            type=declared or (OPEN_OBJECT if values["trigger"] == MANUAL else None),
+            is_trusted=values.get("trusted"),
+            sample=values.get("sample") if declared else None,
+        )
 
     def _read_catalog(self) -> Catalog | None:
         if not self._watch(self.catalog_path):

@@ -12,7 +12,7 @@ from contextlib import suppress
 from tangle_lang.base.errors import FileError
 from tangle_lang.workspace.discovery import FileSearch
 from tangle_lang.workspace.entries import FolderEntry
-from tangle_lang.workspace.file_systems import Disk
+from tangle_lang.workspace.file_systems import Disk, stamp_of
 from tangle_lang.workspace.files import is_yaml, read_text
 from tangle_lang.workspace.project import CONFIGURATION_FILE, ProjectFinder
 
@@ -115,10 +115,9 @@ class _Tree:
 def _stamp(path: str) -> object:
     """Return what changes with a file's content. This does less work than `Disk.status`."""
     try:
-        found = os.stat(path)
+        return stamp_of(os.stat(path))
     except OSError:
         return None
-    return found.st_mtime_ns, found.st_ctime_ns, found.st_size, found.st_ino
 
 
 def _text(path: str) -> str:

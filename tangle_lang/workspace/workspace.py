@@ -221,7 +221,7 @@ class Workspace:
 
         if workflow.source.name == TEXT_NAME:
             return Samples()
-        return read_samples(self.project(workflow.source.name), workflow.environment, self.files)
+        return read_samples(self.project(workflow.source.name), workflow.source.name, self.files)
 
     # Finding files
 

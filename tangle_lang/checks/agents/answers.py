@@ -6,7 +6,7 @@ from tangle_lang.base.source import Span
 from tangle_lang.base.wording import did_you_mean, listing, quote, suggest
 from tangle_lang.checks.agents import spelling
 from tangle_lang.checks.agents.prompts import has_unseen_role, told_to
-from tangle_lang.checks.agents.verdicts import AMBIGUOUS_VERDICT, UNASKED_VERDICT, answerer
+from tangle_lang.checks.agents.verdicts import UNASKED_VERDICT, answerer, part_of_longer_verdicts
 from tangle_lang.diagnostics.findings import Diagnostic
 from tangle_lang.scripts.records import Assumption, Parsed
 from tangle_lang.semantic.analysis import Analysis
@@ -32,9 +32,7 @@ def unasked_in_script(
         if assumed.how == "contains" and (longer := spelling.longer_verdicts(sought, told)):
             source = read.site.scope.action.config["source"] if read.site.scope.action else ""
             if not any(each in source for each in longer):
-                message = f"{quote(sought)} is part of {listing(longer)}, so this finds either"
-                advice = "give the agent verdicts of which neither contains the other"
-                return AMBIGUOUS_VERDICT.at(span, message, advice)
+                return part_of_longer_verdicts(span, sought, longer)
         offered = _in_text(sought, told, has_unseen_role(agent))
     else:
         return None

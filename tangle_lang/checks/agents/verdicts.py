@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tangle_lang.base.patterns import lazy_pattern
+from tangle_lang.base.source import Span
 from tangle_lang.base.wording import listing, quote
 from tangle_lang.checks.agents import spelling
 from tangle_lang.checks.agents.prompts import EXPRESSION, has_unseen_role, told_to
@@ -206,10 +207,15 @@ def _ambiguous(comparison: _AnswerTest, value: Placed) -> Diagnostic | None:
         finding = AMBIGUOUS_VERDICT.at(value.span, message, f"write {listing(verdicts, 'or')}")
         return offer(finding, None, verdicts, over_value(value.node))
     if longer := spelling.longer_verdicts(sought, told):
-        message = f"{quote(sought)} is part of {listing(longer)}, so this finds either"
-        advice = "give the agent verdicts of which neither contains the other"
-        return AMBIGUOUS_VERDICT.at(value.span, message, advice)
+        return part_of_longer_verdicts(value.span, sought, longer)
     return None
+
+
+def part_of_longer_verdicts(span: Span, sought: str, longer: list[str]) -> Diagnostic:
+    """Report a search for a verdict that longer verdicts contain too."""
+    message = f"{quote(sought)} is part of {listing(longer)}, so this finds either"
+    advice = "give the agent verdicts of which neither contains the other"
+    return AMBIGUOUS_VERDICT.at(span, message, advice)
 
 
 def _exact(comparison: _AnswerTest) -> Diagnostic | None:

@@ -13,7 +13,7 @@ from tangle_lang.semantic.sites import Predicate
 from tangle_lang.semantic.tree import Need, Step
 from tangle_lang.syntax.editing import separator_before
 from tangle_lang.syntax.nodes import Mapping, key_at
-from tangle_lang.syntax.scalars import as_scalar
+from tangle_lang.syntax.scalars import as_scalar, in_flow_style
 
 GUARDED_LOOP_EXIT = Rule(
     "guarded_loop_exit",
@@ -122,15 +122,10 @@ def _move_to_if(analysis: Analysis, edge: Need, guard: Predicate) -> Fix | None:
     if span[0] > span[1] or set(source[span]) & set("#&*"):
         return None  # It would lose a comment, an anchor or an alias.
     needs = f"needs: [{as_scalar(edge.source.id, flow=True)}]"
-    text = f"{needs}{separator_before(source, node, 'needs')}if: {_flow(guard.node.value)}"
+    condition = in_flow_style(guard.node.value, _scalar_in_flow)
+    text = f"{needs}{separator_before(source, node, 'needs')}if: {condition}"
     return replace(span, text, "Move the guard into an `if`", safe=False)
 
 
-def _flow(value: Json) -> str:
-    """Format a JSON value as YAML in flow style."""
-    if isinstance(value, dict):
-        entries = ", ".join(f"{_flow(key)}: {_flow(each)}" for key, each in value.items())
-        return f"{{ {entries} }}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(_flow, value))}]"
+def _scalar_in_flow(value: Json) -> str:
     return as_scalar(value, flow=True) if isinstance(value, str) else json.dumps(value)

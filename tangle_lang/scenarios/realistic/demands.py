@@ -13,7 +13,7 @@ from tangle_lang.expressions.tree import Call, Literal, Path, Segment
 from tangle_lang.ir.loaded import LoadedWorkflow
 from tangle_lang.scenarios.loader import WorkflowLoader
 from tangle_lang.scenarios.realistic.demand import Demand
-from tangle_lang.scenarios.usage import mapped_child, with_descendants
+from tangle_lang.scenarios.usage import mapped_children, with_descendants
 from tangle_lang.semantic import tree
 from tangle_lang.semantic.lists import items_expression
 from tangle_lang.semantic.tree import Action, Step
@@ -28,10 +28,9 @@ class Demands:
         members = [each for each in with_descendants([workflow], loader) if not each.errors]
         self.family: dict[str | None, LoadedWorkflow] = {None: workflow}
         """The workflow under None, and each mapped child under its id."""
-        for action in (action for each in members for action in each.runnable().actions):
-            child = action.child_id and mapped_child(members, action.child_id, loader)
-            if child and child in members and child is not workflow:
-                self.family[action.child_id] = child
+        for name, child in mapped_children(members, loader):
+            if child in members and child is not workflow:
+                self.family[name] = child
         self.triggers: dict[LoadedWorkflow, Demand] = defaultdict(Demand)
         self.states: dict[LoadedWorkflow, Demand] = defaultdict(Demand)
         self.outputs: dict[Action, Demand] = defaultdict(Demand)
