@@ -222,7 +222,7 @@ def _play(
 
 
 def _reaching(workspace: "Workspace", setup: running.Setup, step: str) -> running.Setup:
-    """Searches for a scenario in which a step is called, and exits if there is none."""
+    """Search for a scenario in which a step is called, and exit if there is none."""
     from tangle_lang.explore.exploration import Exploration
 
     steps = [each.id for each in setup.runner.program.steps]
