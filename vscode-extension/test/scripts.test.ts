@@ -58,7 +58,7 @@ step("a script has TypeScript's hover and completion", async () => {
   await editor.command("Show or Focus Hover");
   await editor.sees(".monaco-hover", /words: string\[\]/);
   await editor.page.keyboard.press("Escape");
-  await editor.goTo(9, 36);
+  await editor.goTo(9, 39);
   await editor.page.keyboard.type(".toLow");
   await complete(/^toLowerCase$/);
   await editor.page.keyboard.insertText("()");
@@ -66,7 +66,7 @@ step("a script has TypeScript's hover and completion", async () => {
 });
 
 step("Toggle Comment writes // in a script, and # outside it", async () => {
-  await toggleComment(9, /^\s*\/\/\sconst\swords/);
+  await toggleComment(9, /^\s*\/\/\sconst\s\[words/);
   await toggleComment(13, /^\s*#\sagent\.run/);
 });
 
