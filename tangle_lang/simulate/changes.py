@@ -22,6 +22,7 @@ Kind = Literal[
     "odd text",
     "awkward",  # A list's length, a null, or the form of an agent's answer.
     "failure",
+    "later run",
 ]
 
 

@@ -15,8 +15,8 @@ _MOST_VISITS = 100
 
 def cut_loops(trials: Sequence[Trial], player: TrialPlayer) -> Iterator[Fault]:
     """Yield a fault for a loop that `maxNodeVisits` fails, though it would end by itself."""
-    plain = (t for t in trials if t.scripts and t.is_ordinary)
-    for trial in list(filter(_is_cut, plain))[:_MOST_TRIALS]:
+    cut = (each for each in trials if each.scripts and _is_cut(each))
+    for trial in sorted(cut, key=lambda each: not each.is_ordinary)[:_MOST_TRIALS]:
         if not (needed := _visits_needed(player.play_scenario(trial.scenario, (), _MOST_VISITS))):
             continue
         # With other data, a loop that counts up to one of our numbers takes other rounds.
@@ -35,8 +35,9 @@ def cut_loops(trials: Sequence[Trial], player: TrialPlayer) -> Iterator[Fault]:
 
 
 def _is_cut(trial: Trial) -> bool:
+    """Tell whether a budget of visits failed the run. It may be that of a child."""
     error = trial.first.error
-    return bool(error and error.code == "CYCLE_BUDGET_EXCEEDED" and "child" not in error.message)
+    return bool(error and error.code == "CYCLE_BUDGET_EXCEEDED")
 
 
 def _visits_needed(trial: Trial) -> tuple[int, str] | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tangle_lang.base.times import UNITS, duration_text
-from tangle_lang.base.values import Json
+from tangle_lang.base.values import Json, compact_json
 from tangle_lang.base.wording import quote
 from tangle_lang.runtime.outcome import outcome_of
 from tangle_lang.semantic.attempts import allowance_of
@@ -19,6 +19,7 @@ from tangle_lang.simulate.trials import Trial, TrialPlayer, one_of_each
 _MOST_TRIALS = 6
 _AN_INSTANT = 10 * UNITS["s"]
 _A_LONG_WEEKEND = 3 * UNITS["d"]
+_A_TIME = 10**9
 _ADVICE = (
     "claim the work here, before the write: `state.cas(key, entry?.version ?? 0, value)` "
     "succeeds in only one run, and the other can stop at its `KV_VERSION_CONFLICT`"
@@ -41,6 +42,68 @@ def races(trials: Sequence[Trial], player: TrialPlayer) -> Iterator[Fault]:
             yield from _at_the_next_tick(trial, player)
         else:
             yield from _at_another_delivery(trial, player)
+
+
+def lost_updates(trials: Sequence[Trial], player: TrialPlayer) -> Iterator[Fault]:
+    """Yield a fault for a script that reads a key's version, and then writes without it.
+
+    Two deliveries at once must leave another state than they do in turn.
+    """
+    unchecked = (each for each in trials if any(_unchecked_writes(each)))
+    for trial in one_of_each(unchecked, lambda t: [compact_json(t.first.state)])[:_MOST_TRIALS]:
+        if trial.first.trigger.kind == "schedule":
+            continue
+        trigger = later_trigger(trial.scenario, player.data, 1)
+        second = {"at": written_time(0), "trigger": trigger}
+        scenario = trial.scenario | {"state": trial.first.state, "meanwhile": [second]}
+        together = player.play_scenario(scenario, trial.changes)
+        if use := _lost(together, player):
+            message = (
+                f"when two deliveries come at once, both read {quote(use.request.key)} "
+                "before either sets it, and one update is lost"
+            )
+            advice = (
+                "write with `state.cas(key, entry.version, value)`, and read again if it throws"
+            )
+            at = use.request.line or ("source",)
+            symptom = Symptom(rules.STATE_RACE, use.action, at, message, advice)
+            yield Fault(symptom, shortened(together, player, lambda t: bool(_lost(t, player))))
+
+
+def _unchecked_writes(trial: Trial) -> Iterator[StateCall]:
+    """Yield each `set` that follows a `getEntry` of its key, in a script that has no `cas`."""
+    entries = set()
+    for use in trial.state:
+        operation, place = use.request.operation, (use.action, use.request.key)
+        if operation == "getEntry" and "cas(" not in use.action.config["source"]:
+            entries.add(place)
+        elif operation == "set" and place in entries:
+            yield use
+
+
+def _lost(together: Trial, player: TrialPlayer) -> StateCall | None:
+    """Return a write whose key holds less after two runs at once than after the two in turn."""
+    (second,) = together.scenario["meanwhile"]
+    later = second | {"at": max(run.started + run.elapsed for run in together.runs) + UNITS["s"]}
+    in_turn = player.play_scenario(together.scenario | {"meanwhile": [later]})
+    ends = [run.state for run in together.runs]
+    for use in _unchecked_writes(together):
+        key = use.request.key
+        first, last = (run.state.get(key) for run in (in_turn.runs[0], in_turn.runs[-1]))
+        if _amount(first) < _amount(last) and all(
+            _amount(e.get(key)) < _amount(last) for e in ends
+        ):
+            return use
+    return None
+
+
+def _amount(value: Json) -> float:
+    """Measure a value that runs add to: a count, a list, or a table of those. A time is none."""
+    if isinstance(value, dict):
+        return len(value) + sum(map(_amount, value.values()))
+    if isinstance(value, list):
+        return len(value)
+    return value if isinstance(value, int | float) and value < _A_TIME else 0
 
 
 def _at_the_next_tick(trial: Trial, player: TrialPlayer) -> Iterator[Fault]:

@@ -17,7 +17,7 @@ from tangle_lang.simulate.growth import overflows
 from tangle_lang.simulate.limits import TRIALS
 from tangle_lang.simulate.loops import cut_loops
 from tangle_lang.simulate.oracles import symptoms_in
-from tangle_lang.simulate.overlaps import races
+from tangle_lang.simulate.overlaps import lost_updates, races
 from tangle_lang.simulate.reach import TrialCoverage
 from tangle_lang.simulate.search import TrialSearch
 from tangle_lang.simulate.summary import TrialSummary, summary_of
@@ -114,7 +114,7 @@ def simulate(
     for count, trial in enumerate(search.trials(trials), 1):  # noqa: B007
         reach.add(trial)
         collector.examine(trial)
-    further = (find(search.novel, player) for find in (races, overflows, cut_loops))
+    further = (find(search.novel, player) for find in (races, lost_updates, overflows, cut_loops))
     for fault in chain(_always_empty(reach, player), *further):
         collector.keep(fault)
     doubts = [each for place, each in collector.doubts.items() if place not in collector.faults]

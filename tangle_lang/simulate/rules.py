@@ -77,7 +77,8 @@ STATE_RACE = Rule(
     "logic",
     """Two runs, or two scripts of one run, both read a key of the state before either wrote it. In
     a trial, a write then went out more often than if they had run one after the other, or an update
-    was lost. It is a hint if it takes a repeated delivery, or two at the same instant.""",
+    was lost. It is a hint if it takes a repeated delivery, or two at the same instant, unless
+    the script reads the key's version and then writes without it.""",
     """
     - foreach:
         items: [a, b]

@@ -52,8 +52,10 @@ class TrialSearch:
     def _play(self, changes: tuple[ScenarioChange, ...]) -> Trial:
         """Play a trial, and vary it further if it reached something new."""
         trial = self._player.play(changes)
-        if not trial.features <= self._reached:
-            self._reached |= trial.features
+        # What only awkward data has reached is still new when ordinary data gets there.
+        features = trial.features | {("ordinary", e) for e in trial.features if trial.is_ordinary}
+        if not features <= self._reached:
+            self._reached |= features
             self._vary(trial)
         return trial
 

@@ -62,7 +62,7 @@ class Trial:
 
     @cached_property
     def features(self) -> set[Hashable]:
-        """Return the triggers, visits, edges and script lines that it reached.
+        """Return the triggers, errors, visits, edges and script lines that it reached.
 
         A trial that reaches something new is varied further.
         """
@@ -70,6 +70,7 @@ class Trial:
 
     def _features(self) -> Iterator[Hashable]:
         yield self.first.trigger.kind, self.first.trigger.event
+        yield self.first.error and self.first.error.code
         for run in (each for outermost in self.runs for each in outermost.walk()):
             yield from ((run.workflow_id, visit.step, visit.status) for visit in run.timeline)
             yield from ((run.workflow_id, edge) for edge in run.transitions)

@@ -55,7 +55,7 @@ class Variations:
             sample = value_at(self._player.trigger_sample(trial.first.trigger), place.path[2:])
             values += [sample] if isinstance(sample, list) else []
         is_whole = place.label in ("", getattr(place.mock, "key", ""))
-        for value in (*values, *awkward.beside_limits(place)):
+        for value in (*values, *awkward.beside_limits(place), *awkward.beside_lengths(place)):
             if not (is_whole and value is MISSING):
                 yield ScenarioChange(place.path, value)
 
@@ -111,7 +111,10 @@ class Variations:
         """Yield changes that add a later run, which finds the state that this one left."""
         if trial.first.state and "meanwhile" not in trial.scenario:
             at = written_time((trial.first.elapsed // UNITS["d"] + 1) * UNITS["d"])
-            yield ScenarioChange(("meanwhile",), [{"at": at}])
+            cause = "an earlier run has written the state"
+            yield ScenarioChange(("meanwhile",), [{"at": at}], "later run", cause)
             trigger = later_trigger(trial.scenario, self._data, 1)
             if trigger != trial.scenario["trigger"]:
-                yield ScenarioChange(("meanwhile",), [{"at": at, "trigger": trigger}])
+                yield ScenarioChange(
+                    ("meanwhile",), [{"at": at, "trigger": trigger}], "later run", cause
+                )

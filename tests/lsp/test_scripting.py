@@ -155,7 +155,7 @@ def test_definitions(editor, body, written):
 
 
 def test_an_error_is_published_with_its_fix(editor):
-    editor.type(in_function('return input.title.trim().lenght;'))
+    editor.type(in_function("return input.title.trim().lenght;"))
     found = editor.finding("script_type_error")
     assert editor.fixed(found["range"], "Write `length`") == editor.text.replace("lenght", "length")
 

@@ -66,3 +66,38 @@ def test_a_key_for_each_delivery_fills_the_state_up():
     body = 'const keyOf = (id) => ["seen", id].join("/");\nawait state.set(keyOf(input.id), 1);'
     _, _, run = only_finding(script("s", body, ID))
     assert [len(each["state"]) for each in (run, *run["meanwhile"])] == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize(
+    ("write", "is_lost"),
+    [
+        ('await state.set("n", (entry?.value ?? 0) + 1);', True),
+        ('await state.cas("n", entry?.version ?? 0, (entry?.value ?? 0) + 1);', False),
+        ('await state.set("n", Math.max(entry?.value ?? 0, Date.now()));', False),
+    ],
+)
+def test_a_version_that_is_read_and_not_used_loses_an_update(write, is_lost):
+    steps = script("s", f'const entry = await state.getEntry("n");\n{write}', ID)
+    assert findings(steps) == [("state_race", "warning")] * is_lost
+
+
+def test_a_script_that_cannot_read_what_it_stored_is_blamed():
+    body = 'const all = (await state.get("all")) ?? { ids: [] };\nall.ids.push(input.id);\nawait state.set("all", JSON.parse(JSON.stringify(all.ids.slice(-9))));'
+    found, marked, _ = only_finding(script("s", body, ID))
+    assert (found["code"], marked) == ("script_throws", "all.ids.push(input.id);")
+    assert "an earlier run" in found["message"]
+
+
+@pytest.mark.parametrize("is_good", ['input.text.endsWith("DONE")', "input.text.length <= 280"])
+@pytest.mark.parametrize(("budget", "is_cut"), [(2, True), (3, False)])
+def test_a_budget_below_a_scripts_own_count_of_tries(is_good, budget, is_cut):
+    steps = """- id: child
+  needs: [{ id: judge, when: { path: steps.judge.again, op: truthy } }]
+  agent.run: { profile: writer, prompt: Write a post that ends with DONE. }
+""" + script(
+        "judge",
+        f"const tries = Number(input.tries) + 1;\nreturn {{ tries, again: !({is_good}) && tries < 3 }};",
+        '{ text: "${steps.child.text}", tries: "${default(steps.judge.tries, 0)}" }',
+        "  needs: [child]\n",
+    )
+    assert findings(steps, f"maxNodeVisits: {budget}\n") == [("loop_cut_short", "warning")] * is_cut

@@ -18,6 +18,7 @@ _ODDITIES = {
 }
 _LINE_BREAK = {"a line break": "\nThanks"}
 _LONG_LIST = 25
+_LONGEST_TEXT = 5000
 _COUNTING = ("count", "total", "size", "length")
 _MOST_LIMITS = 4
 _IDENTIFYING = ("id", "number", "sha", "stamp")
@@ -91,6 +92,17 @@ def beside_limits(place: Place) -> Iterator[Json]:
         for limit in list(dict.fromkeys(limits))[:_MOST_LIMITS]:
             step = 1 if limit == int(limit) else 0.01
             yield from (number(round(float(limit + each), 6)) for each in (-step, 0, step))
+
+
+def beside_lengths(place: Place) -> Iterator[str]:
+    """Yield a text on either side of each length that a script orders it against."""
+    text, demand = place.value, place.demand.root
+    if not isinstance(text, str) or not text or place.shape.values or demand.is_structured:
+        return
+    limits = [each for length in demand.lengths for each in length.limits if type(each) is int]
+    for limit in list(dict.fromkeys(limits))[:_MOST_LIMITS]:
+        for length in (limit - 1, limit + 1) if 1 < limit <= _LONGEST_TEXT else ():
+            yield (f"{text} " * (length // len(text) + 1))[: length - 1] + "."
 
 
 def next_identity(place: Place, serial: int) -> Json:

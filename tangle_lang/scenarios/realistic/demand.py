@@ -41,6 +41,8 @@ class Demand:
         """What it must be above or below."""
         self.cuts: list[Demand] = []
         """The lengths that it is cut to."""
+        self.lengths: list[Demand] = []
+        """What is asked of its `length`."""
         self.marks: list[tuple[str, Demand]] = []
         """Texts that it is split at, or that are replaced in it, each with the parts."""
         self.verdicts: list[str] = []
@@ -109,6 +111,7 @@ class Demand:
         self.peers += gone.peers
         self.bounds += gone.bounds
         self.cuts += gone.cuts
+        self.lengths += gone.lengths
         self.marks += gone.marks
         self.verdicts += gone.verdicts
         self.pieces += gone.pieces

@@ -172,7 +172,7 @@ class _Flow:
         if node.get("optional_chain"):
             owner.hint("optional")
         if name and name.value in ("length", "size"):
-            owner.hint("sized")
+            owner.hint("sized").lengths.append(own)
         elif name and not call_around(node):
             own.merge(owner.field(name.value))
 
