@@ -157,6 +157,13 @@ def fires_hourly(cron: str) -> bool:
     return len(Field.HOUR.parse(five_fields(cron)[1])) == 24
 
 
+def times_of_day(cron: str) -> list[int]:
+    """List the minutes from midnight at which a valid schedule fires."""
+    minute, hour = five_fields(cron)[:2]
+    hours, minutes = Field.HOUR.parse(hour), Field.MINUTE.parse(minute)
+    return sorted(60 * h + m for h in hours for m in minutes if type(h) is int and type(m) is int)
+
+
 def in_words(cron: str) -> str:
     """Describe a schedule in English, or return it unchanged if that fails."""
     try:

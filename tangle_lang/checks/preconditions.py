@@ -171,6 +171,21 @@ def has_timeout(analysis: Analysis) -> bool:
 
 
 @Precondition
+def may_state_a_duration(analysis: Analysis) -> bool:
+    """Tell whether a workflow waits, or a prompt may say how long some work takes."""
+    if not analysis.by_kind.keys().isdisjoint(("wait.timer", "wait.event", "decision")):
+        return True
+    return "agent.run" in analysis.by_kind and (" takes " in analysis.source.text)
+
+
+@Precondition
+def may_state_a_threshold(analysis: Analysis) -> bool:
+    """Tell whether a workflow has a description, and a condition that orders values."""
+    tests = (test for each in analysis.predicates.values() for test in each.tests)
+    return bool(analysis.program.description) and any(t.op[:2] in ("gt", "lt") for t in tests)
+
+
+@Precondition
 def has_source(analysis: Analysis) -> bool:
     """Tell whether an action has a `source`: a repository, a script's code or an event's sender."""
     return "source" in analysis.written_keys

@@ -1,6 +1,6 @@
 """What the names of a decision's options suggest, alone and beside a write."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from tangle_lang.catalog.keys import words
 from tangle_lang.semantic.effects import Effect
@@ -13,6 +13,14 @@ _REFUSALS = frozenset(
 )
 _APPROVALS = frozenset(
     "accept allow approve confirm deploy go merge ok proceed publish ship yes".split()  # noqa: SIM905
+)
+_YES = frozenset(
+    "yes y approve approved ok lgtm +1 thumbsup white_check_mark heavy_check_mark "  # noqa: SIM905
+    "ballot_box_with_check ok_hand rocket shipit".split()
+)
+_NO = frozenset(
+    "no n reject deny -1 thumbsdown x no_entry no_entry_sign negative_squared_cross_mark "  # noqa: SIM905
+    "heavy_multiplication_x octagonal_sign".split()
 )
 _IDLE = frozenset(
     "none noop nothing ok okay fine good healthy clean clear green normal nominal low minor info "  # noqa: SIM905
@@ -41,6 +49,18 @@ def is_approval(option: str) -> bool:
 def is_refusal(option: str) -> bool:
     """Tell whether an option's name says that the work should not go ahead."""
     return not _REFUSALS.isdisjoint(words(option))
+
+
+def swapped_answers(answers: Mapping[str, str], question: str) -> tuple[str, str] | None:
+    """Return a plain yes that chooses a refusal, with a plain no that chooses what is no refusal.
+
+    A yes may well choose a refusal that the question proposes, as for "Block this user?".
+    """
+    yes = next((k for k, v in answers.items() if k.lower() in _YES and is_refusal(v)), None)
+    no = next((k for k, v in answers.items() if k.lower() in _NO and not is_refusal(v)), None)
+    if not yes or not no or not set(words(answers[yes])).isdisjoint(words(question)):
+        return None
+    return yes, no
 
 
 def options_refusing(options: Sequence[str], write: Effect) -> set[str]:

@@ -9,6 +9,7 @@ from tangle_lang.checks.aliases import used_at, used_in
 from tangle_lang.checks.preconditions import when
 from tangle_lang.checks.suggestions import not_one_of
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
+from tangle_lang.diagnostics.registry import rule_named
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.source_map import Placed
 from tangle_lang.semantic.tree import Action, Decision, is_known
@@ -73,6 +74,8 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             yield from used_in(analysis, decision.path, _options(decision, options))
             if len(options) == len(config["options"]) > 1:
                 yield from _choices(analysis, decision, config)
+        if "resolve" in config:
+            yield from _swapped(analysis, decision, config)
         yield from _match(analysis, decision)
 
 
@@ -109,6 +112,21 @@ def _choices(
             advice = f"write {listing(options, 'or')}"
             finding = not_one_of(INVALID_OPTION, choice, message, options, advice)
             yield used_at(analysis, (*decision.path, decision.kind, *keys), finding)
+
+
+def _swapped(
+    analysis: Analysis, decision: Action, config: "DecisionConfig"
+) -> Iterator[Diagnostic]:
+    """Report an `answer.map` that takes a yes for the refusal, and a no for the approval."""
+    from tangle_lang.semantic.options import swapped_answers
+
+    answers = config["resolve"]["answer"].get("map", {})
+    if swapped := swapped_answers(answers, config["title"]):
+        yes, no = (f"{quote(each)} chooses {quote(answers[each])}" for each in swapped)
+        span, other = (analysis.source_map.span(decision, *_ANSWERS, each) for each in swapped)
+        yield rule_named("contradicts_itself").at(
+            span, f"{yes}, and {no}", "swap the two", related=[Related(other, "the other answer")]
+        )
 
 
 def _match(analysis: Analysis, decision: Action) -> Iterator[Diagnostic]:

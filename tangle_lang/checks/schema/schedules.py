@@ -96,13 +96,22 @@ def _schedule(
     if fields and (form := cron.undocumented_form(fields.value)):
         yield _undocumented(source, fields, form)
     if fields:
-        mistake = _mistake(source, fields)
+        mistake = _mistake(source, fields) or _contradiction(analysis, fields, zone)
         yield from [mistake] if mistake else _surprises(source, fields)
     if fields and zone and now:
         yield from _clock_change(fields, zone, now)
     if until := analysis.source_map.place(trigger, config.get("until"), "until"):
         runs = cron.fire_times(fields.value, zone, now) if fields and zone and now else None
         yield from _until(until, now, runs)
+
+
+def _contradiction(analysis: Analysis, fields: Placed, zone: str | None) -> Diagnostic | None:
+    """Report a schedule that differs from what the workflow says of it."""
+    if not zone or not (analysis.program.description or " #" in analysis.source.text):
+        return None
+    from tangle_lang.checks.statements.cadence import contradiction
+
+    return contradiction(analysis, fields, zone)
 
 
 def _undocumented(source: Source, fields: Placed, form: cron.CronFault) -> Diagnostic:

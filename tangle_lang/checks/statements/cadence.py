@@ -1,0 +1,174 @@
+"""When a workflow says that it runs, against when its schedule fires."""
+
+import re
+from collections.abc import Collection, Iterator
+from datetime import UTC, datetime, timedelta
+from itertools import islice, pairwise
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+from tangle_lang.base import cron
+from tangle_lang.base.patterns import lazy_pattern
+from tangle_lang.base.times import time_zones
+from tangle_lang.base.wording import quote
+from tangle_lang.checks.statements import prose
+from tangle_lang.checks.statements.prose import CONTRADICTS_ITSELF, COUNT
+from tangle_lang.diagnostics.findings import Diagnostic
+from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.source_map import Placed
+from tangle_lang.semantic.tree import Schedule, ScriptRun
+
+_DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_DAY = "|".join(_DAYS)
+_WORKDAY = r"weekday|weeknight|work(?:ing )?day|business day"
+_PERIOD = rf"{_DAY}|{_WORKDAY}|minute|hour|day|morning|evening|night|weekend|week|month"
+_ADVERB = "hourly|daily|nightly|weekly|monthly"
+_JOBS = "report|digest|summary|check|audit|review|sweep|cleanup|backup|sync|job|reminder|scan"
+_CLAUSE = rf"(?:[^,.;:\n]|:\d|,(?= (?:and )?(?:{_DAY}|at \d)))*"
+_OPENING = lazy_pattern(
+    rf"(?i)^(?:runs? )?(?:(?:every|each|once|at|on)\b|(?:{_DAY}|weekday)s\b"
+    rf"|(?:{_ADVERB})(?=[,:]| at | on |$)){_CLAUSE}|^(?:{_ADVERB})(?= (?:\w+ )?(?:{_JOBS})\b)"
+)
+_WITHIN = lazy_pattern(
+    rf"(?i)(?<!\bof )(?<!\bfor )(?<!\bfrom )\b(?:every|each) "
+    rf"(?:{COUNT} )?(?:{_PERIOD})s?\b(?!['\u2019-])"
+)
+_TIME_WORD = lazy_pattern(
+    rf"(?i)[ ,]*(?:(?:{_PERIOD})s?|{_ADVERB}|{COUNT}(?::\d\d)?(?: ?[ap]m|st|nd|rd|th)?"
+    r"|noon|midnight|runs?|every|each|once|at|on|of|the|an?|and|to|through"
+    r"|first|afternoon)(?![\w'\u2019-])"
+)
+_QUALIFIED = lazy_pattern(
+    r"(?i)\b(?:except|not|but|other|second|third|fourth|last|twice|between|or|before|after)\b"
+    rf"|(?:first|1st|2nd|3rd|4th) (?:{_DAY}|{_WORKDAY})"
+)
+_ZONE = lazy_pattern(r" \(?(?:(UTC|GMT)\b(?![-+])|([A-Z][\w/]+(?: [A-Z]\w+)?)(?: time)?)")
+_CLOCK = lazy_pattern(r"\bat (\d\d?)(?::(\d\d)|(?= ?[ap]m)) ?([ap]m)?")
+_EVERY = lazy_pattern(rf"(?i)(?:every|each|once an?) (?:({COUNT}) )?(minute|hour)|hourly")
+_ONCE = lazy_pattern(rf"\b(?:day|daily|morning|evening|night|week(?:ly)?\b|month|at \d|{_DAY})")
+"""Words that promise one firing in a day. "On weekdays" does not."""
+_READS_THE_DAY = lazy_pattern(r"get(?:UTC)?(?:Day|Hours)|get(?:UTC)?Date\(\) *[=!<>]|weekday")
+_NEW_YEAR = datetime(2023, 12, 31, 23, 59)
+_DAYS_SAMPLED = 40
+_USUAL_OFFSETS = (0, 10, -5)
+"""The hours by which an author's day may differ from that of a schedule in UTC."""
+
+
+class _Firings(NamedTuple):
+    """A sample of a schedule's firings, on the clock that a statement goes by."""
+
+    days: list[datetime]
+    """The first firing of each of some days in a row."""
+    minutes: list[int]
+    """The minutes from midnight at which it fires in a day."""
+    is_exact: bool
+    """Whether each firing does the work. If not, a script may pass some by."""
+    on_clock: Collection[int] = ()
+    """If it fires once a day, the minute at which that is in winter and in summer."""
+
+
+def contradiction(analysis: Analysis, fields: Placed, zone: str) -> Diagnostic | None:
+    """Report a workflow's only schedule, if its description or comment states another."""
+    if sum(each.is_written_as(Schedule) for each in analysis.program.on) > 1:
+        return None
+    scripts = (config["source"] for _, config in analysis.configs_of(ScriptRun))
+    is_exact = not any(map(_READS_THE_DAY.search, scripts))
+    for text in (prose.comment_after(analysis, fields.node), prose.description(analysis)):
+        if not text or not (span := _statement(text.text)):
+            continue
+        stated = text.text[slice(*span)]
+        clocks = _clocks(zone, text.text[span[1] :])
+        samples = (_sample(fields.value, zone, *clock, is_exact) for clock in clocks)
+        has_clock = len(clocks) == 1
+        if clocks and not any(all(_claims(stated.lower(), each, has_clock)) for each in samples):
+            fires = cron.in_words(fields.value)
+            message = f"this fires {fires[0].lower()}{fires[1:]} ({zone}), and not {quote(stated)}"
+            advice = "correct the schedule, or else the words"
+            return CONTRADICTS_ITSELF.at(fields.span, message, advice, related=text.cite(span))
+    return None
+
+
+def _statement(text: str) -> tuple[int, int] | None:
+    """Find the words that say when the workflow runs: its opening, or its only "every …"."""
+    found = [opening] if (opening := _OPENING.match(text)) else list(_WITHIN.finditer(text))
+    if len(found) != 1:
+        return None
+    start = end = found[0].start()
+    while word := _TIME_WORD.match(text, end):
+        end = word.end()
+    clause = re.compile(_CLAUSE, re.IGNORECASE).match(text, start)
+    is_qualified = _QUALIFIED.search(text, start, min(clause.end() if clause else end, end + 12))
+    end = start + len(
+        re.sub(r"(?i)([ ,]+(runs?|the|an?|and|to|on|at|of|each|every))+$", "", text[start:end])
+    )
+    return None if is_qualified or start == end else (start, end)
+
+
+def _clocks(zone: str, after: str) -> list[tuple[str, int]]:
+    """List the zones that a statement may go by, each with a shift in hours. None may be known."""
+    if not (named := _ZONE.match(after)):
+        return [(zone, hours) for hours in (_USUAL_OFFSETS if "UTC" in zone else (0,))]
+    city = "/" + (named[1] or named[2]).replace(" ", "_").lower()
+    zones = (name for key, name in time_zones().items() if f"/{key}".endswith(city))
+    meant = "UTC" if named[1] else next((each for each in zones if each.count("/")), None)
+    if meant and not meant.startswith(("US/", "Canada/")):
+        return [(meant, 0)]
+    return [] if "UTC" in zone else [(zone, 0)]
+
+
+def _sample(schedule: str, zone: str, clock: str, shift: int, is_exact: bool) -> _Firings:
+    """Sample a schedule's firings from a winter on, as they read on another clock."""
+
+    def seen(moment: datetime) -> datetime:
+        there = moment.replace(tzinfo=ZoneInfo(zone)).astimezone(UTC) + timedelta(hours=shift)
+        return there.astimezone(ZoneInfo(clock)).replace(tzinfo=None)
+
+    date, times = cron.five_fields(schedule)[2:], cron.times_of_day(schedule)
+    midnights = islice(cron.local_times(" ".join(["0 0", *date]), _NEW_YEAR), _DAYS_SAMPLED)
+    days = [each + timedelta(minutes=times[0]) for each in midnights]
+    if len(times) > 1:
+        return _Firings(days, times, is_exact)
+    seasons = (seen(datetime(2024, month, 15) + timedelta(minutes=times[0])) for month in (1, 7))
+    return _Firings([*map(seen, days)], times, is_exact, {t.hour * 60 + t.minute for t in seasons})
+
+
+def _claims(stated: str, firings: _Firings, has_clock: bool) -> Iterator[bool]:
+    """Tell whether each thing that a statement claims is true of the firings."""
+    days, minutes, is_exact, on_clock = firings
+    gaps = {(late.date() - early.date()).days for early, late in pairwise(days)}
+    if every := _EVERY.search(stated):
+        step = prose.count_of(every[1] or "1") * (1 if every[2] == "minute" else 60) or 1
+        steps = {late - early for early, late in pairwise(minutes)}
+        has_no_cron = (24 * 60) % step or (step > 60 and step % 60)
+        yield step in (steps or {24 * 60}) or bool(has_no_cron)
+    elif re.search(rf"{COUNT} (?:day|week|month)s", stated):
+        return
+    elif is_exact and _ONCE.search(stated) and " and " not in stated:
+        yield len(minutes) == 1
+    if weekdays := _weekdays(stated):
+        fired = {each.weekday() for each in days}
+        yield max(gaps) <= 7 and (fired == weekdays if is_exact else fired >= weekdays)
+    elif "month" in stated:
+        yield max(gaps) <= 62 and (min(gaps) >= 28 or not is_exact)
+        if on_day := re.search(r"first|(\d+)(?:st|nd|rd|th)", stated):
+            yield int(on_day[1] or 1) in {each.day for each in days}
+    elif re.search(r"week(?:ly)?\b", stated):
+        yield gaps == {7} if is_exact else max(gaps) <= 7
+    elif every or re.search("day|daily|night|morning|evening", stated):
+        yield max(gaps) <= 3  # People say so of working days too.
+    if has_clock and on_clock and (clock := _CLOCK.search(stated)):
+        hour, minute = int(clock[1]), int(clock[2] or 0)
+        hours = [hour % 12 + 12 * (clock[3] == "pm")] if clock[3] else [hour]
+        may_be_pm = not clock[3] and clock[1][0] != "0" and "morning" not in stated
+        yield any(each * 60 + minute in on_clock for each in hours + [hour + 12] * may_be_pm)
+    elif has_clock and on_clock and "morning" in stated:
+        yield min(on_clock) <= 12 * 60
+
+
+def _weekdays(stated: str) -> set[int]:
+    """Return the days of the week that a statement names, with Monday as 0."""
+    named = [_DAYS.index(each) for each in re.findall(_DAY, stated)]
+    if len(named) == 2 and re.search(" (to|through) ", stated):
+        return {(named[0] + n) % 7 for n in range((named[1] - named[0]) % 7 + 1)}
+    workdays = range(5) if re.search(_WORKDAY, stated) else ()
+    return {*named, *workdays}
