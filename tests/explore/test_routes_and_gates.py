@@ -114,7 +114,7 @@ def test_a_failure_passes_all_done():
 
 @pytest.mark.parametrize(
     ("write", "text", "code"),
-    [("MERGE", "It is merged", "gate_fails_open"), (TICKET, '"See ${steps.w.url}"', "empty_input")],
+    [("MERGE", "It is merged", "false_report"), (TICKET, '"See ${steps.w.url}"', "empty_input")],
 )
 def test_a_message_about_skipped_work(write, text, code):
     first = f"id: w, if: {check('trigger.go', 'truthy')}, {write}"

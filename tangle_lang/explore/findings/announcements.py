@@ -1,58 +1,106 @@
-"""Messages that tell of a critical write which did not happen."""
+"""Messages and records that tell of something which did not happen."""
 
+import re
 from collections.abc import Iterator
 
 from tangle_lang.base.wording import quote
 from tangle_lang.catalog.keys import words
 from tangle_lang.catalog.tool_facts import tool_facts
-from tangle_lang.diagnostics.findings import Related
+from tangle_lang.diagnostics.findings import Related, Rule
 from tangle_lang.diagnostics.registry import declare_check
-from tangle_lang.explore.events import call_of, ends_of
+from tangle_lang.explore.events import ModelEvent, call_of, ends_of
 from tangle_lang.explore.findings.inspection import Inspection, SearchFinding, handles_failure
-from tangle_lang.explore.findings.open_gates import GATE_FAILS_OPEN
+from tangle_lang.explore.findings.news import (
+    message_of,
+    name_tested_by,
+    news_of,
+    statements_in,
+    tone_of,
+)
 from tangle_lang.explore.goals import Goal, On
+from tangle_lang.expressions.conditions import terms_in
 from tangle_lang.expressions.tree import Path
 from tangle_lang.semantic.effects import Effect
 from tangle_lang.semantic.endings import FAILURES, SUCCESSES
 from tangle_lang.semantic.tree import Step
 
-_HEDGES = frozenset({"not", "if", "unless", "whether", "once", "will", "be", "no", "nothing"})
+FALSE_REPORT = Rule(
+    "false_report",
+    "warning",
+    "logic",
+    """A message tells of a write that was skipped or failed, of a failure when all went well, or of
+    what an `if` above it found to be false. An `if` skips only its own step, while an edge's `when`
+    stops all that follows. A write that failed and is then stored as done is reported too.""",
+    """
+    - id: merge
+      if: { path: trigger.ready, op: truthy }
+      integration.invoke:
+        path: github.pulls.merge
+        input: { owner: acme, repo: api, pull_number: 7 }
+    - {+if: { path: steps.merge, op: exists }
+      +}integration.invoke:
+        path: slack.post_message
+        input: { channel: "#ops", text: The change was merged. }
+    """,
+)
+
+_MADE = frozenset({"new", "created", "opened", "open", "filed", "raised", "added", "logged"})
+_FAILS = frozenset({"fail", "failed", "failure", "error"})
+_BESIDE_A_VALUE = re.compile(r"\w+:? …|(?<=…)( \w+){1,2}")
+"""Words that may only label a value, as in `3 rows changed`."""
+_FAILURE = re.compile(
+    r"(\w+)(?: (?:of|for) [^,:]+?| …)? (?:has )?failed\b(?! to)"
+    r"|(?:could not|couldn't|unable to|failed to) (?:\w+ly |be )?(\w+)",
+    re.IGNORECASE,
+)
+"""A statement of failure, with the word for what failed."""
 
 
 @declare_check(rank=2)
 def check(inspection: Inspection) -> Iterator[SearchFinding]:
-    """Report each message that tells of a critical write which may not have happened."""
-    verbs_of = {
-        step: verbs
-        for step in inspection.called
-        if (verbs := {v for each in inspection.writes(step.action) for v in _past_tenses(each)})
-    }
-    told = {each.step for each in inspection.reported}
-    for step in inspection.called if verbs_of else ():
-        said = set().union(*map(_words_in, inspection.writes(step.action)))
-        writers = [s for s, verbs in verbs_of.items() if verbs & said and inspection.leads(s, step)]
-        if writers and not said & _HEDGES and not handles_failure(step) and step not in told:
-            yield from _undone(inspection, step, writers)
+    """Report the first step of each route that tells of something which may not have happened."""
+    told = {each.step for each in inspection.reported if each.is_proved}
+    reported: list[Step] = []
+    for step in inspection.called:
+        if (
+            step in told
+            or handles_failure(step)
+            or any(inspection.leads(s, step) for s in reported)
+        ):
+            continue
+        ways = (_undone, _untrue, _unfailed, _unsent)
+        if found := next((each for way in ways for each in way(inspection, step)), None):
+            reported.append(step)
+            yield found
 
 
-def _past_tenses(write: Effect) -> set[str]:
-    """Return the words by which a message says that a critical write was made."""
-    if write.kind != "critical" or write.is_conditional:
-        return set()
-    named = {each.removesuffix("s") for each in words(write.tool or write.target or "")}
-    verbs = write.conduct.verbs | (named & tool_facts().words.commitment)
-    return {form for each in verbs for form in (f"{each}d", f"{each}ed", f"{each}{each[-1]}ed")}
+def _tells_of(inspection: Inspection, said: set[str], write: Effect) -> bool:
+    """Tell whether a sentence's words say that a write was made."""
+    if write.is_conditional or "message" in write.traits or "not" in said:
+        return False
+    named = {each.removesuffix("s") for each in words(write.tool or write.target or "")[1:]}
+    if write.kind == "critical":
+        verbs = write.conduct.verbs | (named & tool_facts().words.commitment)
+        return any(said & {f"{each}d", f"{each}ed", f"{each}{each[-1]}ed"} for each in verbs)
+    is_made = "creates" in write.traits and not said.isdisjoint(_MADE)
+    return is_made and bool((said & named) - {"create"} - _subject_words(inspection))
 
 
-def _words_in(write: Effect) -> set[str]:
-    """Return the words of a message that a write sends."""
-    is_message = "message" in write.traits and not write.span
-    texts = (each for each in write.inputs.values() if is_message and isinstance(each, str))
-    return {word for text in texts for word in words(text)}
-
-
-def _undone(inspection: Inspection, step: Step, writers: list[Step]) -> Iterator[SearchFinding]:
+def _undone(inspection: Inspection, step: Step) -> Iterator[SearchFinding]:
     """Yield a finding if a step can tell of a write that was skipped or failed."""
+    sentences = [set(words(each)) for each in statements_in(message_of(inspection, step))]
+    writers = [
+        each
+        for each in inspection.called
+        if inspection.leads(each, step)
+        if any(
+            _tells_of(inspection, said, w)
+            for w in inspection.writes(each.action)
+            for said in sentences
+        )
+    ]
+    if not writers:
+        return
     writer = writers[-1]
     telling = {each.step for each in writer.references() if each.place == "if"} | {writer}
     if any(each.step in telling - {None} for each in step.action.references):
@@ -60,16 +108,111 @@ def _undone(inspection: Inspection, step: Step, writers: list[Step]) -> Iterator
     done = [event for each in writers for event in ends_of(each, SUCCESSES)]
     for fate, ways in (("was skipped", ["skipped"]), ("failed", FAILURES)):
         goal = Goal(On([call_of(step.action)], after=[ends_of(writer, ways)], unless=done))
-        if witness := inspection.example(goal):
-            name, output = quote(writer.id), Path("steps", (writer.id,))
-            test = (
-                f"`{output}` exists" if fate != "failed" else f"`{output}.status` is not `failed`"
-            )
-            found = GATE_FAILS_OPEN.at(
-                inspection.kind_of(step.action),
-                f"this message tells of the work of {name} even when that {fate}",
-                f"run this only if {test}",
-                related=[Related(inspection.source_map.step(writer), f"this {fate}")],
-            )
-            yield SearchFinding(step, found, witness)
-            return
+        message = f"this message tells of the work of {quote(writer.id)} even when that {fate}"
+        yield from _finding(inspection, step, goal, message, writer, fate)
+
+
+def _untrue(inspection: Inspection, step: Step) -> Iterator[SearchFinding]:
+    """Yield a finding if a message states what the `if` of a step that it needs found false."""
+    message = _BESIDE_A_VALUE.sub("…", message_of(inspection, step))
+    said = {word for each in statements_in(message) for word in words(each)}
+    read = {each.path for each in step.references()}
+    for source in (need.source for need in step.needs if said and not need.back):
+        terms = list(terms_in(condition := source.action.condition))
+        if len(terms) != 1 or terms[0].comparison.path in read:
+            continue
+        name, is_so = name_tested_by(terms[0].comparison)
+        own = set(words(name)).difference(words(inspection.program.name))
+        is_named = is_so != terms[0].negated and own and said.issuperset(words(name))
+        if is_named or (news_of(condition) is False and tone_of(message) is False):
+            skipped = ModelEvent("if", source.index, False)
+            goal = Goal(On([call_of(step.action)], after=[[skipped]]))
+            text = f"this message states what the `if` of {quote(source.id)} tests, even when false"
+            advice = "give this the same `if`, or move that one into an edge's `when`"
+            yield from _finding(inspection, step, goal, text, source, "was skipped", advice)
+
+
+def _unfailed(inspection: Inspection, step: Step) -> Iterator[SearchFinding]:
+    """Yield a finding if a step that is written as a handler tells of a failure after a success."""
+    sentences = statements_in(message_of(inspection, step))
+    failed = [_stem(m[1] or m[2]) for each in sentences for m in _FAILURE.finditer(each)]
+    sources = [need.source for need in step.needs if not need.back]
+    reads = [each for each in step.references() if each.step in sources or each.place != "config"]
+    if not failed or not sources or reads:
+        return
+    if _follows_bad_news(inspection, step):
+        return
+    last = max(sources, key=lambda each: each.index)
+    is_named = any(_stem(s.id) in failed and inspection.writes_in(s) for s in sources)
+    # Only a handler has a reason to list a step that another of its needs already follows.
+    is_handler = step.join == "all_done" or any(inspection.leads(s, last) for s in sources)
+    if is_named or (is_handler and _FAILS.isdisjoint(_subject_words(inspection))):
+        goal = Goal(On([call_of(step.action)], after=[ends_of(s, SUCCESSES) for s in sources]))
+        message = "this message tells of a failure, but is sent when every step that it needs works"
+        advice = "write `join: any_failed`"
+        if any(each.action.on_error == "continue" for each in sources):
+            advice = "run it only if the `status` of the step that may fail is `failed`"
+        yield from _finding(inspection, step, goal, message, last, "succeeded", advice)
+
+
+def _stem(word: str) -> str:
+    return re.sub(r"(ing|ment|ed|e|s)$", "", word.lower())
+
+
+def _follows_bad_news(inspection: Inspection, step: Step) -> bool:
+    """Tell whether a handler, or a condition that holds on bad news, leads to a step."""
+    above = [each for each in inspection.called if inspection.leads(each, step)]
+    conditions = (c for s in above for c in (s.action.condition, *(n.when for n in s.needs)))
+    return any(map(handles_failure, above)) or any(news_of(each) is False for each in conditions)
+
+
+def _subject_words(inspection: Inspection) -> set[str]:
+    """Return the words for what starts a workflow: its name, triggers and the trigger's fields."""
+    program = inspection.program
+    fields = [each.path.segments for each in program.references() if each.path.root == "trigger"]
+    text = f"{program.name} {[each.config for each in program.on]} {fields}"
+    return {each.removesuffix("s") for each in words(text)}
+
+
+def _unsent(inspection: Inspection, step: Step) -> Iterator[SearchFinding]:
+    """Yield a finding if state records a write that failed, and keeps later runs from it."""
+    if not _uses_state(inspection, step, "write"):
+        return
+    above = [each for each in inspection.called if inspection.leads(each, step)]
+    writers = [each for each in above if inspection.writes_in(each)]
+    if len(writers) != 1 or inspection.writes_in(step):
+        return  # The record may be about the other write.
+    (writer,) = writers
+    gates = {each.step for each in writer.references() if each.place != "config"}
+    is_seen = any(each.step is writer for each in step.action.references if each.place == "config")
+    if not is_seen and any(each and _uses_state(inspection, each, "read") for each in gates):
+        goal = Goal(On([call_of(step.action)], after=[ends_of(writer, FAILURES)]))
+        message = f"this stores the work of {quote(writer.id)} as done even when that failed"
+        yield from _finding(inspection, step, goal, message, writer, "failed")
+
+
+def _uses_state(inspection: Inspection, step: Step, kind: str) -> bool:
+    effects = inspection.analysis.effects_of(step.action)
+    return any(e.via == "state" and e.kind == kind and "removal" not in e.traits for e in effects)
+
+
+def _finding(
+    inspection: Inspection,
+    step: Step,
+    goal: Goal,
+    message: str,
+    source: Step,
+    fate: str,
+    advice: str | None = None,
+) -> Iterator[SearchFinding]:
+    """Yield a finding if a run meets the goal. By default, the help is to test the source."""
+    if witness := inspection.example(goal):
+        output = Path("steps", (source.id,))
+        test = f"`{output}` exists" if fate != "failed" else f"`{output}.status` is not `failed`"
+        found = FALSE_REPORT.at(
+            inspection.kind_of(step.action),
+            message,
+            advice or f"run this only if {test}",
+            related=[Related(inspection.source_map.step(source), f"this {fate}")],
+        )
+        yield SearchFinding(step, found, witness)

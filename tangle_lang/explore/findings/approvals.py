@@ -14,6 +14,7 @@ from tangle_lang.explore.findings.gates import (
     reads_of_choice,
 )
 from tangle_lang.explore.findings.inspection import Inspection, SearchFinding, handles_failure
+from tangle_lang.explore.findings.news import news_of
 from tangle_lang.explore.replay import Witness
 from tangle_lang.expressions.tree import Path
 from tangle_lang.semantic.effects import Effect
@@ -31,7 +32,8 @@ UNAPPROVED_WRITE = Rule(
     "logic",
     """A merge, payment, deployment, deletion or the like can happen though the decision before it
     was refused, skipped or left unanswered, or though the wait before it timed out. An `if` covers
-    only its own step, and a skipped decision passes a guard that only rules out a refusal.""",
+    only its own step, and a skipped decision passes a guard that only rules out a refusal. A write
+    that sends a reviewer's verdict in place of the text that was approved is reported too.""",
     """
     - id: ask
       if: { path: trigger.risky, op: truthy }
@@ -63,6 +65,32 @@ def check(inspection: Inspection) -> Iterator[SearchFinding]:
                 reported.append(step)
                 yield _unapproved(inspection, goal, witness)
                 break
+        else:
+            yield from (f for gate in gates for w in writes for f in _unseen(inspection, gate, w))
+
+
+def _unseen(inspection: Inspection, gate: Step, write: Effect) -> Iterator[SearchFinding]:
+    """Yield a finding if a yes to a text sends out the review of that text instead."""
+    step = write.action.step
+    if not isinstance(gate.action, Decision) or not inspection.leads(gate, step):
+        return
+    shown = {e.step for e in gate.action.references if e.place == "config" and e.step}
+    later = (s for s in inspection.called if inspection.leads(gate, s))
+    unsent = shown - {e.step for s in later for e in s.action.references if e.place == "config"}
+    tested = {each.step for each in inspection.program.references() if each.comparison}
+    for read in (r for site in inspection.analysis.templates_of(write.action) for r in site.reads):
+        review = read.step
+        if not review or review in shown or review not in tested or read.fields != ("text",):
+            continue
+        drafts = (e.step for e in review.action.references if e.step and e.step in unsent)
+        draft = next((each for each in drafts if isinstance(each.action, AgentRun)), None)
+        if draft and inspection.leads(review, gate) and _always_agrees(inspection, gate, write):
+            found = UNAPPROVED_WRITE.at(
+                read.span,
+                f"this sends {quote(review.id)}, but {quote(gate.id)} approved {quote(draft.id)}",
+                f"send `{Path('steps', (draft.id, 'text'))}`, or show this text in the decision",
+            )
+            yield SearchFinding(step, found)
 
 
 def _suspects(inspection: Inspection, gate: Step, write: Effect) -> list[PassedAnyway]:
@@ -106,7 +134,8 @@ def _wrong_stances(inspection: Inspection, gate: Step, write: Effect) -> list[St
     if isinstance(gate.action, WaitEvent):
         return ["unanswered"]
     stances: list[Stance] = ["refused"]
-    if _is_critical(inspection, write) and not _has_own_bypass(inspection, gate, write.action.step):
+    needs_a_yes = _is_critical(inspection, write) or _is_the_last_check(inspection, gate, write)
+    if needs_a_yes and not _has_own_bypass(inspection, gate, write.action.step):
         stances.append("skipped")
     return [*stances, "unanswered"] if "commitment" in write.traits else stances
 
@@ -133,6 +162,7 @@ def _must_obey(inspection: Inspection, gate: Step, write: Effect) -> bool:
     is_about_it = (
         _is_critical(inspection, write)
         or _is_guarded_for_a_yes(inspection, gate, write)
+        or _is_the_last_check(inspection, gate, write)
         or ("mail" in write.traits and _is_all_there_is_to_approve(inspection, gate, write))
     )
     is_handed_on = is_passed_choice(inspection, write.action, gate)
@@ -145,6 +175,15 @@ def _is_guarded_for_a_yes(inspection: Inspection, gate: Step, write: Effect) -> 
     passing = required.choices.get(gate.id, ()) if required else ()
     is_narrowed = options[0] in passing and len(passing) < len(options)
     return is_narrowed and not is_refusal(options[0]) and not choice_in_config(write.action, gate)
+
+
+def _is_the_last_check(inspection: Inspection, gate: Step, write: Effect) -> bool:
+    """Tell whether a decision is skipped on bad news, and guards keep a write to its yes."""
+    reads = conditions_between(inspection, gate, write.action.step)
+    if news_of(gate.action.condition) is not True or all(each.step is not gate for each in reads):
+        return False
+    agreed, refused = (PassedAnyway(gate, write, each) for each in ("agreed", "refused"))
+    return inspection.is_likely(agreed) and not inspection.is_likely(refused)
 
 
 def _is_all_there_is_to_approve(inspection: Inspection, gate: Step, write: Effect) -> bool:

@@ -98,6 +98,14 @@ def _does_work(inspection: Inspection, step: Step) -> bool:
     )
 
 
+def _checks_another_branch(action: Action, source: OutputPart) -> bool:
+    """Tell whether a step is guarded on the branches of a fan-out, but on none that it reads."""
+    own = [each for each in action.step.references() if each.step is source.step]
+    tested = {each.fields[:2] for each in own if each.place != "config"}
+    read = {each.fields[:2] for each in own if each.place == "config"}
+    return source.branch is not None and bool(tested) and tested.isdisjoint(read)
+
+
 def _suspects(inspection: Inspection, action: Action) -> Iterator["_Empty"]:
     """Yield the goal of a run in which an input of an action is empty, for each that could be."""
     is_message = any(
@@ -109,6 +117,7 @@ def _suspects(inspection: Inspection, action: Action) -> Iterator["_Empty"]:
         flat = [source for each in sources for source in each]
         has_words = any(isinstance(part, str) and part.strip() for part in parts)
         is_needed = needs_value(action, at, inspection.environment) or _is_parsed(action, at)
+        is_needed = is_needed or any(_checks_another_branch(action, each) for each in flat)
         if not has_words and all(sources) and is_needed:
             yield _Empty(action, at, flat, is_whole=True)
         elif is_message:

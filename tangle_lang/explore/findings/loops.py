@@ -1,5 +1,6 @@
 """Loops that cannot repeat or cannot end, and writes that repeat with them."""
 
+import re
 from collections.abc import Iterator
 
 from tangle_lang.base.wording import quote
@@ -7,12 +8,14 @@ from tangle_lang.diagnostics.findings import Related, Rule
 from tangle_lang.diagnostics.registry import declare_check
 from tangle_lang.explore.events import SUCCEEDS, ModelEvent, call_of, ends_of
 from tangle_lang.explore.findings.inspection import Inspection, SearchFinding, handles_failure
+from tangle_lang.explore.findings.news import message_of, news_of, statements_in
 from tangle_lang.explore.goals import Goal, On
 from tangle_lang.explore.traps import endless_run
+from tangle_lang.expressions.conditions import Comparison
 from tangle_lang.runtime.engine.graph_rules import Edge
 from tangle_lang.runtime.engine.scheduler import is_pause
 from tangle_lang.semantic.effects import Effect
-from tangle_lang.semantic.tree import Reference, Step
+from tangle_lang.semantic.tree import Reference, ScriptRun, Step
 
 LOOP_NEVER_REPEATS = Rule(
     "loop_never_repeats",
@@ -48,7 +51,8 @@ WRITES_EVERY_ROUND = Rule(
     "warning",
     "logic",
     """A step that writes does not wait for the loop above it to end, so it runs in every round. A
-    message that quotes each round's verdict is taken to be meant that way.""",
+    message that quotes each round's verdict is taken to be meant that way, unless it says
+    that the loop has given up.""",
     """
     - id: ask
       needs: [{ id: ask, when: { path: steps.ask.choice, op: eq, value: later } }]
@@ -56,6 +60,10 @@ WRITES_EVERY_ROUND = Rule(
     - {+if: { path: steps.ask.choice, op: eq, value: tell }
       +}notify: { url: "https://example.com/team", secret: wns_team }
     """,
+)
+
+_GIVING_UP = re.compile(
+    r"\b(gave up|giving up|exhausted|out of (attempts|tries|retries))", re.IGNORECASE
 )
 
 
@@ -83,7 +91,7 @@ def check(inspection: Inspection) -> Iterator[SearchFinding]:
                 for write in inspection.writes_in(step)
                 if _should_run_once(inspection, edge, write)
             )
-            if finding := next(filter(None, found), None):
+            if finding := next(filter(None, found), None) or _early_end(inspection, step):
                 reported.append(step)
                 yield finding
 
@@ -118,6 +126,37 @@ def _endless(inspection: Inspection, edge: Edge) -> SearchFinding | None:
         "test something that a round can change",
     )
     return SearchFinding(need.target, found, witness)
+
+
+def _early_end(inspection: Inspection, step: Step) -> SearchFinding | None:
+    """Return a finding if a message says that a loop gave up, and the loop can then go on."""
+    if not any(map(_GIVING_UP.search, statements_in(message_of(inspection, step)))):
+        return None
+    # A script may never set a flag such as `gaveUp` together with the one that repeats.
+    tests = [each for each in step.references() if each.place != "config"]
+    if any(
+        isinstance(e.step and e.step.action, ScriptRun) and not _is_of_success(e) for e in tests
+    ):
+        return None
+    for edge in inspection.rules.back_edges:
+        goal = Goal(On([call_of(step.action)]), On([ModelEvent("round", edge.number)]))
+        if step.index in inspection.rules.bodies[edge.target] and (
+            witness := inspection.example(goal)
+        ):
+            span = inspection.source_map.need(inspection.need_of(edge))
+            found = WRITES_EVERY_ROUND.at(
+                inspection.source_map.step(step),
+                f"{quote(step.id)} says that the loop gave up, but another round can follow",
+                "run it only if the guard of the back-edge is false",
+                related=[Related(span, "this edge starts another round")],
+            )
+            return SearchFinding(step, found, witness)
+    return None
+
+
+def _is_of_success(test: Reference) -> bool:
+    """Tell whether a test is of a flag such as `ok`, which says nothing of the rounds left."""
+    return news_of(Comparison(test.path, "truthy")) is True
 
 
 def _should_run_once(inspection: Inspection, edge: Edge, write: Effect) -> bool:

@@ -26,8 +26,7 @@ GATE_FAILS_OPEN = Rule(
     "logic",
     """A merge, payment, deployment, deletion or the like runs because the check before it failed,
     was skipped or gave neither verdict. A guard that only rules out a bad result also holds when
-    there is no result. Test for the good one. A message that tells of such a write, though it was
-    skipped or failed, is reported too.""",
+    there is no result. Test for the good one.""",
     """
     - id: review
       onError: continue

@@ -8,15 +8,17 @@ from tangle_lang.base.wording import quote
 from tangle_lang.diagnostics.findings import Related, Rule
 from tangle_lang.diagnostics.registry import declare_check
 from tangle_lang.explore.delays import slowed
+from tangle_lang.explore.events import ModelEvent, call_of
 from tangle_lang.explore.findings.inspection import Inspection, SearchFinding
-from tangle_lang.explore.goals import Goal, both_called
+from tangle_lang.explore.goals import Goal, On, both_called
 from tangle_lang.explore.replay import Witness
 from tangle_lang.explore.timing import TICK
 from tangle_lang.explore.writing import written_duration
-from tangle_lang.expressions.conditions import conjunction
+from tangle_lang.expressions.conditions import conjunction, terms_in
+from tangle_lang.expressions.tree import Path
 from tangle_lang.runtime.engine.scheduler import is_pause
 from tangle_lang.semantic.attempts import allowance_of
-from tangle_lang.semantic.tree import Action, AgentRun, Step, WaitEvent
+from tangle_lang.semantic.tree import Action, AgentRun, ScriptRun, Step, WaitEvent
 from tangle_lang.solver.solving import solve
 
 MISSED_EVENT = Rule(
@@ -25,7 +27,8 @@ MISSED_EVENT = Rule(
     "logic",
     """The event that a wait needs can arrive while the run is parked on another step, or busy with
     an agent. A delivery that no parked wait takes is not kept, so the wait then times out or lasts
-    for ever.""",
+    for ever. On the workflow's own hook it starts a run instead, which should tell it from a
+    request. A wait also lacks its event if an `if` has skipped the step that asks for it.""",
     """
     - [-wait.timer: { seconds: 3600 }
     - -]wait.event:
@@ -63,6 +66,10 @@ def check(inspection: Inspection) -> Iterator[SearchFinding]:
         if has_gap and (finding := _missed(inspection, pause, wait)):
             reported.add(wait)
             yield finding
+    for wait in (each for each in waits if each not in reported):
+        yield from islice(
+            chain(_never_asked_for(inspection, wait), _starts_a_run(inspection, wait)), 1
+        )
     # One finding is enough to tell how pauses on parallel branches take turns.
     rivals = [
         pair for pair in pairs if inspection.are_concurrent(*pair) and pair[1] not in reported
@@ -88,6 +95,63 @@ def _missed(inspection: Inspection, pause: Step, wait: Step) -> SearchFinding | 
         related=[Related(inspection.kind_of(pause.action), f"the run may be {state} this")],
     )
     return SearchFinding(wait, found, witness)
+
+
+def _never_asked_for(inspection: Inspection, wait: Step) -> Iterator[SearchFinding]:
+    """Yield a finding if a run waits for the reply to a request that an `if` has skipped."""
+    matched = {each.path for each in wait.action.references if each.place == "config"}
+    asking = [
+        step
+        for step in inspection.called
+        if inspection.leads(step, wait) and inspection.writes(step.action)
+        if any(each.path in matched for each in step.action.references if each.place == "config")
+    ]
+    for step in (need.source for need in wait.needs if need.source in asking):
+        skipped, calls = ModelEvent("if", step.index, False), [call_of(s.action) for s in asking]
+        goal = Goal(On([call_of(wait.action)], after=[[skipped]], unless=calls))
+        if _provider(wait) is None and (witness := inspection.example(goal)):
+            found = MISSED_EVENT.at(
+                inspection.kind_of(wait.action),
+                f"this waits for a reply to {quote(step.id)} even when that was skipped",
+                f"move the `if` of {quote(step.id)} into an edge's `when`, to stop what follows",
+                related=[Related(inspection.source_map.step(step), "this was skipped")],
+            )
+            yield SearchFinding(wait, found, witness)
+
+
+def _starts_a_run(inspection: Inspection, wait: Step) -> Iterator[SearchFinding]:
+    """Yield a finding if a delivery for a wait on the hook starts a run that gets to that wait."""
+    assert isinstance(wait.action, WaitEvent)
+    terms = (
+        each.comparison
+        for each in terms_in(wait.action.match)
+        if each.decisive and not each.negated
+    )
+    marks = [each for each in terms if each.op == "eq" and "${" not in str(each.value)]
+    if _provider(wait) or not marks or _may_tell_apart(inspection, {each.path for each in marks}):
+        return
+    if witness := inspection.example(Goal(On([call_of(wait.action)], conjunction(*marks)))):
+        path = quote(marks[0].path)
+        found = MISSED_EVENT.at(
+            inspection.kind_of(wait.action),
+            f"a delivery for {quote(wait.id)} that comes early or late starts a run of its own",
+            f"test {path} in an edge's `when`, before the first step that acts",
+        )
+        yield SearchFinding(wait, found, witness)
+
+
+def _may_tell_apart(inspection: Inspection, marks: set[Path]) -> bool:
+    """Tell whether a workflow may know a request from a reply in a way that the search cannot."""
+    tested = {each.step for each in inspection.program.references() if each.comparison}
+    for step in inspection.program.steps:
+        reads = [each for each in step.references() if each.path.root == "trigger"]
+        if any(each.place in ("if", "guard") and each.expects_a_miss for each in reads):
+            return True
+        if isinstance(step.action, ScriptRun) and reads:
+            is_strict = step in tested or "throw" in step.action.config["source"]
+            if is_strict or any(each.path in marks for each in reads):
+                return True
+    return False
 
 
 def _is_unguarded_gap(inspection: Inspection, pause: Step, wait: Step) -> bool:

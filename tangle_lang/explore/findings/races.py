@@ -1,17 +1,19 @@
 """Results that depend on which of two concurrent steps ends first."""
 
 from collections.abc import Iterator
+from itertools import islice, pairwise, permutations
 
 from tangle_lang.base.values import Json
 from tangle_lang.base.wording import quote
 from tangle_lang.diagnostics.findings import Related, Rule
 from tangle_lang.diagnostics.registry import declare_check
 from tangle_lang.explore.delays import slowed
-from tangle_lang.explore.events import ModelEvent, ends_of
+from tangle_lang.explore.events import SUCCEEDS, ModelEvent, call_of, ends_of
 from tangle_lang.explore.findings.inspection import Inspection, SearchFinding, handles_failure
 from tangle_lang.explore.goals import Goal, On
 from tangle_lang.explore.replay import Witness
 from tangle_lang.explore.timing import TICK
+from tangle_lang.runtime.engine.scheduler import is_pause
 from tangle_lang.runtime.results import Run
 from tangle_lang.semantic.endings import SUCCESSES
 from tangle_lang.semantic.tree import Action, Need, Reference, Step
@@ -22,7 +24,8 @@ RACE = Rule(
     "logic",
     """A guard or an input reads a step that may still be running. Two runs in which every step
     gives the same output then differ, only by which step was quicker. The scenario is the run in
-    which the step that is read is the slower.""",
+    which the step that is read is the slower. A write under `join: any` is reported too if all of
+    its `needs` run together, or if one of them always releases it before another can.""",
     """
     - id: tests
       agent.run: { profile: tester, prompt: Run the tests. }
@@ -45,14 +48,72 @@ _SLOW = 30 * TICK
 @declare_check()
 def check(inspection: Inspection) -> Iterator[SearchFinding]:
     """Report each guard or input whose result depends on which step ends first."""
+    told = {each.step for each in inspection.reported if each.is_proved}
     for step in inspection.program.steps:
-        for need in step.needs:
-            for read in _rivals(inspection, need.source, need.references):
-                yield from _race(inspection, need, read)
-        if step in inspection.called and not handles_failure(step):
-            for action in step.action.walk():
-                for read in _rivals(inspection, step, _plain_reads(action)):
-                    yield from _race(inspection, action, read)
+        found = list(_early_reads(inspection, step))
+        yield from found
+        if step.join == "any" and step in inspection.called and not found and step not in told:
+            yield from islice(_early_release(inspection, step), 1)
+
+
+def _early_reads(inspection: Inspection, step: Step) -> Iterator[SearchFinding]:
+    """Yield a finding for each step that is read by a guard or an input while it may be running."""
+    for need in step.needs:
+        for read in _rivals(inspection, need.source, need.references):
+            yield from _race(inspection, need, read)
+    if step in inspection.called and not handles_failure(step):
+        for action in step.action.walk():
+            for read in _rivals(inspection, step, _plain_reads(action)):
+                yield from _race(inspection, action, read)
+
+
+def _early_release(inspection: Inspection, step: Step) -> Iterator[SearchFinding]:
+    """Find an edge of a `join: any` that lets a step start while another of its needs runs."""
+    for quick, slow in permutations((each for each in step.needs if not each.back), 2):
+        first, other = quick.source, slow.source
+        if quick.when or handles_failure(other):
+            continue
+        if inspection.leads(first, other):
+            span, advice = (
+                inspection.source_map.need(quick),
+                "give this edge a `when`, or remove it",
+            )
+        elif _are_both_needed(inspection, step, first, other):
+            span = inspection.key_of(step.action, "join") or inspection.kind_of(step.action)
+            advice = "remove `join: any`, so that it waits for all of them"
+        else:
+            continue
+        goal = Goal(
+            On([call_of(step.action)]), On(ends_of(other, SUCCESSES), avoiding=inspection.rounds())
+        )
+        if witness := inspection.example(goal):
+            name, late = quote(step.id), quote(other.id)
+            message = f"{name} starts when {quote(first.id)} ends, without waiting for {late}"
+            yield SearchFinding(step, RACE.at(span, message, advice), witness)
+
+
+def _are_both_needed(inspection: Inspection, step: Step, one: Step, other: Step) -> bool:
+    """Tell whether two steps always run side by side, and are no rivals for the first result."""
+    if not inspection.are_concurrent(one, other) or is_pause(one.action) or is_pause(other.action):
+        return False
+    reads = [each for each in step.action.references if each.step in (one, other)]
+    if _takes_either(step.action, reads) or not (reads or inspection.writes_in(step)):
+        return False
+    skips = [*ends_of(one, ["skipped"]), *ends_of(other, ["skipped"])]
+    return not inspection.is_likely(Goal(On([SUCCEEDS], after=[[call_of(step.action)], skips])))
+
+
+def _takes_either(action: Action, reads: list[Reference]) -> bool:
+    """Tell whether an action is written to make do with whichever of some outputs it gets."""
+    if all(each.expects_a_miss for each in reads):
+        return bool(reads)
+    texts = [parts for at, parts in action.templates if any(each.at == at for each in reads)]
+    are_adjacent = any(
+        type(one) is not str and type(other) is not str
+        for parts in texts
+        for one, other in pairwise(each for each in parts if each != " ")
+    )
+    return are_adjacent or any(each in action.config.get("source", "") for each in ("||", "??"))
 
 
 def _plain_reads(action: Action) -> list[Reference]:

@@ -50,7 +50,8 @@ GUARD_ALWAYS_HOLDS = Rule(
     "guard_always_holds",
     "warning",
     "logic",
-    """An `if` or an edge's `when` is true in every run that reaches it, so it guards nothing.""",
+    """An `if` or an edge's `when` is true in every run that reaches it, so it guards nothing. The
+    same goes for `gte 0` on a count, and for `exists` on a boolean, which `false` passes.""",
     """
     - id: ask
       decision: { title: Tell the team?, options: [tell, hold] }

@@ -14,6 +14,7 @@ from tangle_lang.diagnostics.findings import Related, Rule
 from tangle_lang.diagnostics.registry import declare_check
 from tangle_lang.explore.events import START, ModelEvent, call_of, ends_of
 from tangle_lang.explore.findings.inspection import Inspection, SearchFinding
+from tangle_lang.explore.findings.news import message_of, news_of, tone_of
 from tangle_lang.explore.goals import Goal, On, both_called
 from tangle_lang.expressions.conditions import ORDERINGS, Comparison, conjunction
 from tangle_lang.semantic.effects import Effect
@@ -47,7 +48,8 @@ OVERLAPPING_ROUTES = Rule(
     "logic",
     """One value takes two routes that are meant as alternatives. They test opposite sides of a
     threshold, or make the same call with opposite inputs, or one has the other's guard though it is
-    named for another value.""",
+    named for another value or says the opposite. Or a `neq` takes more than its step is named for,
+    or a loop goes round on the very result that leaves it.""",
     """
     - if: { path: trigger.amount, op: lte, value: 100 }
       notify: { url: "https://example.com/small", secret: wns_small }
@@ -264,6 +266,10 @@ class _Fork:
                 continue
             if bypass := self._around_a_decision(one, other) or self._around_a_decision(other, one):
                 yield bypass
+            if looping := self._round_on_the_way_out(one, other) or self._round_on_the_way_out(
+                other, one
+            ):
+                yield looping
             ways = (self._across_a_threshold, self._with_one_guard, self._within_an_else)
             found = next(filter(None, (way(one, other) for way in ways)), None)
             if not found:
@@ -298,6 +304,32 @@ class _Fork:
                 return SearchFinding(step, found, witness)
         return None
 
+    def _round_on_the_way_out(self, back: _Route, out: _Route) -> SearchFinding | None:
+        """Find a back-edge that has the guard with which the loop's work is accepted."""
+        inspection, edge = self._inspection, back.tests[0].read.site.scope.edge
+        if not (edge and edge.back) or inspection.analysis.graph.leads(out.step, back.step):
+            return None
+        lacks_a_route = any(is_refusal(each) and not self._is_taken(each) for each in self._names)
+        is_the_yes = lacks_a_route and back.takes(self._names[0]) and not is_refusal(self._names[0])
+        is_good = news_of(back.predicate.condition) or (
+            is_the_yes and "choice" in self._read.fields
+        )
+        if not (is_good and _are_equivalent(back, out, self._names)):
+            return None
+        if not (
+            witness := inspection.example(
+                Goal(On([call_of(out.step.action)]), On(inspection.rounds()))
+            )
+        ):
+            return None
+        found = OVERLAPPING_ROUTES.at(
+            back.span,
+            f"the loop goes round on the same result that leads out of it to {quote(out.step.id)}",
+            "test here for the result that calls for another round",
+            related=[Related(out.span, "the way out")],
+        )
+        return SearchFinding(back.step, found, witness)
+
     def _across_a_threshold(self, one: _Route, other: _Route) -> "_Overlap | None":
         """Find a number that two routes share, though each also has a side of its own."""
         first, second = ({n for n in self._numbers if each.takes(n)} for each in (one, other))
@@ -318,6 +350,10 @@ class _Fork:
         are_opposite = any(_are_opposite(a, b) for a in writes[0] for b in writes[1])
         is_one_left = any(not self._is_taken(v) and not is_good_news(v) for v in self._names)
         lacks_an_else = is_one_left if self._names else len(self._routes) == 2
+        tones = [tone_of(message_of(self._inspection, each.step)) for each in (one, other)]
+        if lacks_an_else and set(tones) == {True, False}:
+            blamed = one if tones[1] == news_of(one.predicate.condition) else other
+            return _Overlap(blamed, None, "their messages say opposite things: negate this guard")
         if are_opposite or (lacks_an_else and self._rejoin(one.step, other.step)):
             return _Overlap(
                 other, None, "put one of the two guards under `not`, or change its value"
@@ -330,18 +366,28 @@ class _Fork:
         wide = [r for r in (one, other) if any(t.negated or t.op == "neq" for t in r.tests)]
         writes = (self._inspection.writes(each.step.action) for each in (one, other))
         are_critical = all(any(e.kind == "critical" for e in each) for each in writes)
-        if not (shared and len(wide) == 1 and are_critical and self._rejoin(one.step, other.step)):
+        if not shared or len(wide) != 1:
+            return None
+        named = [each for each in self._names_in(wide[0]) if wide[0].takes(each)]
+        is_for_another = named and shared[0] not in named and is_refusal(shared[0])
+        is_for_another = is_for_another and "not" not in words(wide[0].step.id)
+        if not (is_for_another or (are_critical and self._rejoin(one.step, other.step))):
             return None
         return _Overlap(wide[0], self._is(shared[0]), "list the values that this route is for")
 
     def _name_in(self, route: _Route) -> str | None:
-        """Find a value with no route that a step's id names, as `tell-denied` does `deny`."""
+        """Find a value with no route that a step's id names."""
+        named = self._names_in(route)
+        return named[0] if named and not any(map(self._is_taken, named)) else None
+
+    def _names_in(self, route: _Route) -> list[str]:
+        """List the values that a step's id names, as `tell-denied` does `deny`."""
         own = words(route.step.id)
         stems = ((each, words(each)[-1].rstrip("ey")) for each in self._names if words(each))
         named = [v for v, stem in stems if len(stem) > 2 and any(w.startswith(stem) for w in own)]
-        if not _TOLD_NO.isdisjoint(own):
+        if not named and not _TOLD_NO.isdisjoint(own):
             named += filter(is_refusal, self._names)
-        return named[0] if named and not any(map(self._is_taken, named)) else None
+        return named
 
 
 class _Overlap(NamedTuple):

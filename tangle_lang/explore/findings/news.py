@@ -1,0 +1,69 @@
+"""Whether a condition or a message tells of good news or of bad, as far as its words show."""
+
+import re
+
+from tangle_lang.catalog.keys import words
+from tangle_lang.explore.findings.inspection import Inspection
+from tangle_lang.expressions.conditions import Comparison, Condition, terms_in
+from tangle_lang.semantic.effects.calls import is_prose_input
+from tangle_lang.semantic.options import is_approval, is_refusal
+from tangle_lang.semantic.tree import Step
+
+_GOOD = frozenset(
+    "ok pass passed passes valid success succeeded successful successfully approved accepted "  # noqa: SIM905
+    "healthy green live ready done".split()
+)
+_BAD = frozenset(
+    "fail failed failing failure broken red unhealthy invalid rejected denied declined".split()  # noqa: SIM905
+)
+_UNFINISHED = frozenset({"again", "retry", "revise", "redo", "rework"})
+_HEDGES = frozenset({"if", "unless", "whether", "once", "will", "be", "no", "nothing", "or", "any"})
+
+
+def message_of(inspection: Inspection, step: Step) -> str:
+    """Return the fixed text of the message that a step sends, with `…` for each expression."""
+    writes = (e for e in inspection.writes(step.action) if "message" in e.traits and not e.span)
+    texts = (v for e in writes for k, v in e.inputs.items() if is_prose_input(k) and type(v) is str)
+    return re.sub(r"\$\{[^}]*\}", "…", "\n".join(texts))
+
+
+def statements_in(message: str) -> list[str]:
+    """List the sentences that state a fact: no questions, conditions, or labels of values."""
+    sentences = re.findall(r"[^.!?\n]+[.!?]?", message)
+    plain = (each for each in sentences if each[-1] != "?" and _HEDGES.isdisjoint(words(each)))
+    return [each for each in plain if not re.fullmatch(r"\W*\w+: *…\W*", each)]
+
+
+def tone_of(message: str) -> bool | None:
+    """Tell whether a message states good news or bad, or return None for both or neither."""
+    tones = set()
+    for said in map(words, statements_in(message)):
+        is_good, is_bad = not _GOOD.isdisjoint(said), not _BAD.isdisjoint(said)
+        if is_good or is_bad:
+            tones |= {False} if "not" in said else {True} if not is_bad else {False, is_good}
+    return tones.pop() if len(tones) == 1 else None
+
+
+def news_of(condition: Condition | None) -> bool | None:
+    """Tell whether a condition holds on good news or on bad, or return None if that is unclear."""
+    terms = (each for each in terms_in(condition) if each.decisive)
+    told = ((_news_of_test(each.comparison), each.negated) for each in terms)
+    found = {news != negated for news, negated in told if news is not None}
+    return found.pop() if len(found) == 1 else None
+
+
+def name_tested_by(test: Comparison) -> tuple[str, bool]:
+    """Return the text or the flag that a comparison is about, and whether it must be so."""
+    if isinstance(test.value, str) and test.op in ("eq", "neq", "contains"):
+        return test.value.rpartition(":")[2], test.op != "neq"
+    if test.op == "truthy" or isinstance(test.value, bool):
+        return str(test.path.segments[-1:]), (test.value is not False) != (test.op == "neq")
+    return "", True
+
+
+def _news_of_test(test: Comparison) -> bool | None:
+    name, is_so = name_tested_by(test)
+    said, is_text = set(words(name)), isinstance(test.value, str)
+    is_good = bool(said & _GOOD) or (is_text and is_approval(name))
+    is_bad = bool(said & (_BAD | _UNFINISHED)) or (is_text and is_refusal(name))
+    return None if is_good == is_bad else is_good == is_so

@@ -1,0 +1,96 @@
+"""Steps whose work is thrown away: nothing waits for them, or reads their latest result."""
+
+import json
+from collections.abc import Iterator
+
+from tangle_lang.base.wording import quote
+from tangle_lang.catalog.keys import words
+from tangle_lang.diagnostics.findings import Rule
+from tangle_lang.diagnostics.registry import declare_check
+from tangle_lang.explore.events import call_of, ends_of
+from tangle_lang.explore.findings.inspection import Inspection, SearchFinding, handles_failure
+from tangle_lang.explore.goals import Goal, On
+from tangle_lang.expressions.tree import Path
+from tangle_lang.runtime.engine.scheduler import is_pause
+from tangle_lang.semantic.sites import Read
+from tangle_lang.semantic.tree import AgentRun, IntegrationInvoke, Step, WaitTimer
+
+UNUSED_RESULT = Rule(
+    "unused_result",
+    "warning",
+    "logic",
+    """A step changes nothing. No step waits for a timer, a wait, a decision or a read, or none
+    reads the answer of an agent that can only answer. Or a loop revises a text, and a step takes
+    that of one fixed round from `history`. The last step is exempt: it gives the run's result.""",
+    """
+    - id: draft
+      agent.run: { profile: writer, prompt: Write the notice. }
+    - id: embargo
+      wait.timer: { seconds: 3600 }
+    - needs: [[-draft-]{+embargo+}]
+      notify: { url: "https://example.com/notices", secret: wns_notices }
+    """,
+)
+
+_OF_A_ROUND = frozenset({"first", "original", "originally", "initial", "second", "earliest"})
+
+
+@declare_check(rank=3)
+def check(inspection: Inspection) -> Iterator[SearchFinding]:
+    """Report the steps that change nothing, and reads that pass over a loop's later rounds."""
+    for read in inspection.analysis.reads:
+        yield from _fixed_round(inspection, read)
+    if inspection.problems or any(each.is_proved for each in inspection.reported):
+        return  # A wrong read or edge that is reported already may be the cause.
+    for step in inspection.called:
+        if step is not inspection.program.steps[-1] and not _is_read(inspection, step):
+            yield from _idle(inspection, step)
+
+
+def _is_read(inspection: Inspection, step: Step) -> bool:
+    """Tell whether anything reads a step's output, or all outputs at once."""
+    return any(
+        each.step is step or (each.path.root in ("steps", "history") and not each.step)
+        for each in inspection.program.references()
+    )
+
+
+def _idle(inspection: Inspection, step: Step) -> Iterator[SearchFinding]:
+    """Yield a finding if a step that nothing reads has no other use either."""
+    action, name = step.action, quote(step.id)
+    later = [s for s in inspection.called if s.index > step.index and not handles_failure(s)]
+    if not any(map(inspection.writes_in, later)) or inspection.writes_in(step):
+        return
+    followers = (edge.target for edge in inspection.analysis.graph.edges if edge.source is step)
+    is_awaited = any(not (isinstance(action, WaitTimer) and handles_failure(s)) for s in followers)
+    if isinstance(action, AgentRun) and action.topology == "inference":
+        message = f"nothing reads the answer of {name}"
+        advice = f"read `${{{Path('steps', (step.id, 'text'))}}}` where it is meant, or remove this"
+    elif not is_awaited and (is_pause(action) or isinstance(action, IntegrationInvoke)):
+        message = f"no step waits for {name}, so it holds nothing back"
+        advice = (
+            f"add it to the `needs` of the step that should follow, such as {quote(later[0].id)}"
+        )
+    else:
+        return
+    yield SearchFinding(step, UNUSED_RESULT.at(inspection.kind_of(action), message, advice))
+
+
+def _fixed_round(inspection: Inspection, read: Read) -> Iterator[SearchFinding]:
+    """Yield a finding if a step takes an agent's text of one round, though it has a later one."""
+    source, action, visit = read.step, read.site.scope.action, read.path.segments[1:2]
+    if read.path.root != "history" or not (source and action and visit and type(visit[0]) is int):
+        return
+    if not isinstance(source.action, AgentRun) or not inspection.leads(source, action.step):
+        return
+    versions = {each.path.segments[:2] for each in action.references if each.step is source}
+    if len(versions) > 1 or not _OF_A_ROUND.isdisjoint(words(json.dumps(action.config))):
+        return  # It compares rounds, or says which one it means.
+    answers = [On(ends_of(source, ["output"]))] * (min(visit[0], 2) + 2)
+    if witness := inspection.example(Goal(*answers, On([call_of(action)]))):
+        found = UNUSED_RESULT.at(
+            read.span,
+            f"this is always round {visit[0] + 1} of {quote(source.id)}, even after it is revised",
+            f"read `{Path('steps', (source.id, *read.fields))}`, which is the latest",
+        )
+        yield SearchFinding(action.step, found, witness)

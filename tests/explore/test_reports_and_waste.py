@@ -1,0 +1,224 @@
+"""False reports, work that is thrown away and early joins, each beside its sound twin."""
+
+import pytest
+
+from explore.test_routes_and_gates import HI, SAY, TICKET, ask, check, chose, codes
+
+THINK = "agent.run: { topology: { inference: {} }, profile: p, prompt: '%s' }"
+SCRIPT = "script.run: { source: '%s' }"
+STATE = 'import * as state from "../state.mjs"; export default async () => '
+BIG = check("trigger.big", "truthy")
+TIMER = "wait.timer: { seconds: 60 }"
+
+
+def say(text):
+    return SAY % f'"{text}"'
+
+
+def edge(source, test):
+    return f"{{ id: {source}, when: {test} }}"
+
+
+@pytest.mark.parametrize(
+    ("text", "is_wrong"),
+    [
+        ("An issue was opened.", True),
+        ("An issue was opened if it was big.", False),
+        ("The request is handled.", False),
+    ],
+)
+def test_a_message_about_something_that_was_not_created(text, is_wrong):
+    assert codes(f"id: a, if: {BIG}, {TICKET}", say(text)) == ["false_report"] * is_wrong
+    assert codes(f"id: a, if: {BIG}, {TICKET}", f"if: {BIG}, {say(text)}") == []
+
+
+@pytest.mark.parametrize(
+    ("test", "text", "is_wrong"),
+    [
+        (check("trigger.level", "eq", "urgent"), "An urgent call came in.", True),
+        (check("trigger.level", "eq", "urgent"), "A call came in.", False),
+        (check("trigger.failed", "truthy"), "The backup is broken.", True),
+        (check("trigger.changed", "truthy"), "${trigger.n} rows changed.", False),
+    ],
+)
+def test_a_message_that_states_a_false_if(test, text, is_wrong):
+    assert codes(f"if: {test}, AGENT", say(text)) == ["false_report"] * is_wrong
+
+
+@pytest.mark.parametrize(
+    ("edges", "text", "is_wrong"),
+    [
+        ("needs: [upload]", "The upload failed.", True),
+        ("needs: [a, upload]", "We could not finish.", True),
+        ("needs: [upload], join: all_done", "We could not finish.", True),
+        ("needs: [upload], join: any_failed", "The upload failed.", False),
+        ("needs: [upload]", "The payment failed.", False),
+    ],
+)
+def test_an_alarm_after_a_success(edges, text, is_wrong):
+    steps = "id: a, AGENT", "id: upload, POST", f"{edges}, {say(text)}"
+    assert codes(*steps) == ["false_report"] * is_wrong
+
+
+def test_a_failed_write_that_is_stored_as_done():
+    look = "id: a, " + SCRIPT % (STATE + '({ fresh: !(await state.get("k")) })')
+    tell = f"id: b, needs: [{edge('a', check('steps.a.fresh', 'truthy'))}], onError: continue, {HI}"
+    store = SCRIPT % (STATE + '{ await state.set("k", 1); return {} }')
+    assert codes(look, tell, store) == ["false_report"]
+    guard = f"if: {{ not: {check('steps.b.status', 'eq', 'failed')} }}"
+    assert codes(look, tell, f"{guard}, {store}") == []
+    assert codes(look, tell, TICKET, store) == []
+
+
+@pytest.mark.parametrize(
+    "idle", [TIMER, "integration.invoke: { path: github.users.getAuthenticated }"]
+)
+def test_a_step_that_nothing_waits_for(idle):
+    first = "id: a, AGENT", f"id: b, {idle}"
+    assert codes(*first, f"needs: [a], {HI}") == ["unused_result"]
+    assert codes(*first, f"needs: [b], {HI}") == []
+    assert codes(*first) == []
+
+
+def test_an_answer_that_nothing_reads():
+    assert codes("id: a, " + THINK % "Sum it up.", HI) == ["unused_result"]
+    assert codes("id: a, " + THINK % "Sum it up.", say("${steps.a.text}")) == []
+
+
+def revising(again="revise"):
+    back = edge("d", chose(again))
+    return f"id: w, needs: [{back}], {THINK % 'Write.'}", ask("send, revise").replace(
+        "title: T", 'title: T, prompt: "${steps.w.text}"'
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "is_wrong"),
+    [
+        ("${history.w[0].text}", True),
+        ("${steps.w.text}", False),
+        ("${history.w[0].text} became ${steps.w.text}", False),
+        ("The first draft: ${history.w[0].text}", False),
+    ],
+)
+def test_a_fixed_round_of_a_revised_text(text, is_wrong):
+    assert codes(*revising(), f"if: {chose('send')}, {say(text)}") == ["unused_result"] * is_wrong
+
+
+def test_a_loop_that_goes_round_on_a_yes():
+    assert codes(*revising("send"), f"if: {chose('send')}, {HI}") == ["overlapping_routes"]
+    told = f"if: {chose('revise')}, {say('${steps.d.choice}')}"
+    assert codes(*revising(), f"if: {chose('send')}, {HI}", told) == []
+
+
+def test_giving_up_too_soon():
+    flags = "{ ok: Math.random() > 0.5, again: Math.random() > 0.5, why: String(Date.now()) }"
+    again = check("steps.a.again", "truthy")
+    loop = f"id: a, needs: [{edge('a', again)}], " + SCRIPT % f"export default () => ({flags})"
+    bad, end = check("steps.a.ok", "eq", "false"), say("We gave up: ${steps.a.why}")
+    assert codes(loop, f"if: {bad}, {end}") == ["writes_every_round"]
+    assert codes(loop, f"if: {{ all: [{bad}, {{ not: {again} }}] }}, {end}") == []
+
+
+@pytest.mark.parametrize(("sent", "expected"), [("r", ["unapproved_write"]), ("w", [])])
+def test_a_review_that_is_sent_in_place_of_the_text(sent, expected):
+    review = THINK % "End with VERDICT: pass or VERDICT: block. ${steps.w.text}"
+    passed = check("steps.r.text", "contains", "'VERDICT: pass'")
+    gate = f"if: {passed}, " + revising()[1].replace("revise", "hold")
+    send = f"if: {chose('send')}, " + say(f"${{steps.{sent}.text}}")
+    assert codes(f"id: w, {THINK % 'Write.'}", f"id: r, {review}", gate, send) == expected
+
+
+@pytest.mark.parametrize(("flag", "expected"), [("passed", ["unapproved_write"]), ("risky", [])])
+def test_a_write_that_only_rules_out_a_refusal(flag, expected):
+    gate = f"if: {check(f'trigger.{flag}', 'truthy')}, {ask('send, discard')}"
+    assert codes(gate, f"if: {{ not: {chose('discard')} }}, POST") == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "is_wrong"),
+    [
+        ("One: ${steps.a.text} Two: ${steps.b.text}", True),
+        ("Both are done.", True),
+        ("${steps.a.text}${steps.b.text}", False),
+        ("${default(steps.a.text, steps.b.text)}", False),
+    ],
+)
+def test_a_join_of_two_steps_that_both_run(text, is_wrong):
+    both = "id: a, AGENT", "id: b, needs: [], AGENT"
+    assert codes(*both, f"needs: [a, b], join: any, {say(text)}") == ["race"] * is_wrong
+
+
+def test_an_edge_around_a_decision():
+    first = "id: a, AGENT", f"needs: [{edge('a', BIG)}], {ask('ship, hold')}"
+    after = edge("d", chose("ship"))
+    assert codes(*first, f"needs: [a, {after}], join: any, POST") == ["race"]
+    small = edge("a", f"{{ not: {BIG} }}")
+    assert codes(*first, f"needs: [{small}, {after}], join: any, POST") == []
+
+
+def test_an_else_that_takes_more_than_it_is_named_for():
+    def steps(id):
+        no = f"id: {id}, if: {check('steps.d.choice', 'neq', 'hire')}, {HI}"
+        return (
+            ask("hire, reject, later"),
+            f"if: {chose('hire')}, {HI}",
+            no,
+            f"if: {chose('later')}, {HI}",
+        )
+
+    assert codes(*steps("tell-rejected")) == ["overlapping_routes"]
+    assert codes(*steps("log")) == []
+
+
+@pytest.mark.parametrize(("text", "is_wrong"), [("It failed.", True), ("Have a look.", False)])
+def test_opposite_messages_under_one_guard(text, is_wrong):
+    guard = f"if: {check('trigger.state', 'eq', 'healthy')}"
+    found = codes(f"{guard}, {say('It is live.')}", f"{guard}, {say(text)}")
+    assert found == ["overlapping_routes"] * is_wrong
+
+
+@pytest.mark.parametrize(("branch", "expected"), [(0, ["empty_input"]), (1, [])])
+def test_a_guard_on_another_branch(branch, expected):
+    guard = check(f"'steps.p.branches[{branch}].status'", "eq", "succeeded")
+    payload = "{ kind: post, text: '${steps.p.branches[1].output.text}' }"
+    post = f"notify: {{ url: 'https://example.com/a', secret: wns_a, payload: {payload} }}"
+    assert (
+        codes("id: p, parallel: { branches: [{ AGENT }, { AGENT }] }", f"if: {guard}, {post}")
+        == expected
+    )
+
+
+@pytest.mark.parametrize(
+    ("value", "op", "is_wrong"),
+    [
+        ("x.rows.length", "gte", True),
+        ("x.rows.length", "gt", False),
+        ("9 - x.rows.length", "gte", False),
+    ],
+)
+def test_a_count_that_is_at_least_zero(value, op, is_wrong):
+    source = f"export default (i) => {{ const x = JSON.parse(i.x); return {{ n: {value} }} }}"
+    script = f"id: a, script.run: {{ input: {{ x: '${{trigger.x}}' }}, source: '{source}' }}"
+    found = codes(script, f"if: {check('steps.a.n', op, 0)}, {HI}")
+    assert found == ["guard_always_holds"] * is_wrong
+
+
+REQUEST = (
+    "notify: { url: 'https://example.com/a', secret: wns_a, payload: { job: '${trigger.job}' } }"
+)
+MINE = check("trigger.job", "eq", "'${trigger.job}'")
+
+
+def test_a_wait_for_the_reply_to_a_skipped_request():
+    wait = f"wait.event: {{ match: {MINE}, timeoutSeconds: 60 }}"
+    assert codes("id: a, AGENT", f"if: {BIG}, {REQUEST}", wait) == ["missed_event"]
+    assert codes("id: a, AGENT", f"needs: [{edge('a', BIG)}], {REQUEST}", wait) == []
+
+
+def test_a_reply_that_starts_a_run():
+    reply = check("trigger.kind", "eq", "reply")
+    wait = f"wait.event: {{ match: {{ all: [{MINE}, {reply}] }}, timeoutSeconds: 60 }}"
+    assert codes("id: a, AGENT", REQUEST, wait) == ["missed_event"]
+    asked = edge("a", check("trigger.kind", "eq", "request"))
+    assert codes("id: a, AGENT", f"needs: [{asked}], {REQUEST}", wait) == []
