@@ -28,6 +28,7 @@ RULES = {
     "error_of_success": "checks.logic.failures",
     "expression_in_script": "checks.security.outside_text",
     "failed_test": "verification.rules",
+    "false_report": "explore.findings.announcements",
     "floating_promise": "simulate.rules",
     "folded_script": "checks.scripts.source",
     "gate_fails_open": "explore.findings.open_gates",
@@ -147,6 +148,7 @@ RULES = {
     "unused_ignore": "diagnostics.ignores",
     "unused_item": "checks.logic.fan_outs",
     "unused_mock": "scenarios.rules",
+    "unused_result": "explore.findings.unused",
     "wait_without_webhook": "checks.logic.waits",
     "work_not_pushed": "checks.agents.checkouts",
     "workflows_start_each_other": "fleet.loops",
@@ -220,8 +222,10 @@ CHECKS: list[tuple[str, str, list[str]]] = [
     ("explore.findings.reachability", "check", []),
     ("explore.findings.choices", "check", []),
     ("explore.findings.open_gates", "check", []),
+    ("explore.findings.vacuous", "check", []),
     ("explore.findings.announcements", "check", []),
     ("explore.findings.routes", "check", []),
     ("explore.findings.unheeded", "check", []),
+    ("explore.findings.unused", "check", []),
 ]
 """Each check's module, function and preconditions, in the order in which they run."""
