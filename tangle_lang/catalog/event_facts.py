@@ -28,6 +28,38 @@ class MixedEvent(NamedTuple):
     """Inputs that only one outcome can fill."""
 
 
+class Happening(NamedTuple):
+    """An event of GitHub that comes again and again for one thing."""
+
+    first: str
+    """The sub-action that is usually meant."""
+    also: str
+    assumed_by: Sequence[str]
+    """Words by which a workflow shows that it means that one."""
+    together: Sequence[Mapping[str, Json]] = ()
+    """The `actions` that one deed sends, what they are `of`, and the fields they come `with`."""
+
+
+class StandIn(NamedTuple):
+    """Fields of some events that people take for another."""
+
+    events: Sequence[str]
+    fields: Sequence[str]
+    uses: Sequence[str]
+    """The keys that they are wrong for. `match` stands for an equality with the run's own value."""
+    meant: str
+    holds: str
+
+
+class LateField(NamedTuple):
+    """Fields that are null or false until something has ended."""
+
+    fields: Sequence[str]
+    unset_in: Sequence[str]
+    """The sub-actions that come before that."""
+    set_by: str
+
+
 class Pages(NamedTuple):
     """How a tool splits a list."""
 
@@ -43,13 +75,18 @@ class EventFacts(NamedTuple):
     """The whole file. Fields are dotted paths in a payload, and `*` in a tool is a wildcard."""
 
     outcomes: Sequence[MixedEvent]
+    happenings: Mapping[str, Happening]
+    of_one_action: Sequence[str]
+    """The fields of a payload that tell its sub-actions apart."""
+    stand_ins: Sequence[StandIn]
     prefixes: Mapping[str, Mapping[str, Sequence[str]]]
     """By event, the fields that hold a whole ref, each with how it can begin."""
     bare_branches: Sequence[str]
     lower_case: Sequence[str]
     """Fields that GitHub's REST API spells in capitals, and its events do not."""
-    while_open: Sequence[str]
-    """The sub-actions that only a pull request which is open has."""
+    spellings: Mapping[str, Sequence[str]]
+    """By the end of a field, values that people write in another case, or without `[bot]`."""
+    set_later: Mapping[str, LateField]
     often_absent: Mapping[str, Mapping[str, str]]
     """By provider, the fields that really are null or missing, each with when."""
     present_after: Mapping[str, str]
@@ -68,6 +105,10 @@ def event_facts() -> EventFacts:
     data = load_facts("event_facts.json")
     data["outcomes"] = [MixedEvent(**as_fields(each)) for each in data["outcomes"]]
     data["pages"] = {tool: Pages(**each) for tool, each in data["pages"].items()}
+    data["happenings"] = {k: Happening(**as_fields(v)) for k, v in data["happenings"].items()}
+    data["stand_ins"] = [StandIn(**each) for each in data["stand_ins"]]
+    late = [LateField(**as_fields(each)) for each in data["set_later"]]
+    data["set_later"] = {field: each for each in late for field in each.fields}
     return EventFacts(**data)
 
 
@@ -82,6 +123,10 @@ def as_github_sends(field: str, value: str, events: Sequence[str | None]) -> str
     starts = [facts.prefixes.get(event or "", {}).get(field) for event in events]
     if all(starts) and starts[0]:
         return value if value.startswith("refs/") else starts[0][0] + value
+    for end, spellings in facts.spellings.items():
+        for each in spellings if f".{field}".endswith(f".{end}") else ():
+            if value.lower() in (each.lower(), each.removesuffix("[bot]")):
+                return each
     if field in facts.bare_branches:
         return value.removeprefix("refs/heads/")
     return value.lower() if field in facts.lower_case else value

@@ -10,6 +10,7 @@ from tangle_lang.base.types import ANY, Type
 from tangle_lang.base.values import KIND_NAMES, KIND_OF, Json, compact_json
 from tangle_lang.base.wording import did_you_mean, listing, quote, series, suggest
 from tangle_lang.catalog.constraints import demand, plainly_fits, type_phrase
+from tangle_lang.catalog.formats import format_of_input
 from tangle_lang.catalog.hub import Tool
 from tangle_lang.catalog.inference import type_of_schema
 from tangle_lang.catalog.keys import meant_input
@@ -58,11 +59,12 @@ def input_faults(
 def _is_judged(builtin: Tool, key: str, value: Json) -> bool:
     """Tell whether to check a value against the schema of a built-in tool.
 
-    Our own list is sure enough only for text given in place of a list or of fixed choices.
+    Our own list is sure enough only for text in place of a list, of fixed choices or of an id.
     """
     wanted = input_type(builtin, (key,))
     is_plain_text = isinstance(value, str) and not value.lstrip().startswith("[")
-    return is_plain_text and (bool(wanted.values) or wanted.kinds == {"array"})
+    has_format = "string" in wanted.kinds and format_of_input(builtin.path, (key,))
+    return is_plain_text and bool(wanted.values or wanted.kinds == {"array"} or has_format)
 
 
 def input_type(tool: Tool, path: KeyPath = ()) -> Type:
@@ -110,7 +112,19 @@ def _faults(tool: Tool, value: Json) -> list[InputFault]:
 
         proven = _explained(tool, proven_errors(tool.input_schema, value))
     suspected = list(_suspect_keys(tool, input_type(tool), value, ()))
-    return _first_at_each_path([*proven, *suspected])
+    return _first_at_each_path([*proven, *suspected, *_misformatted(tool, value)])
+
+
+def _misformatted(tool: Tool, given: Json) -> Iterator[InputFault]:
+    """Yield a fault for each text that the schema allows, and the provider does not."""
+    for key, value in given.items() if isinstance(given, dict) else ():
+        format = format_of_input(tool.path, (key,)) if type(value) is str else None
+        if format and format.refuses(value):
+            message, meant = (
+                f"{_subject(tool, (key,))} takes {format.wants}",
+                format.meant_by(value),
+            )
+            yield InputFault((key,), "invalid", message, format.advice, meant, certain=False)
 
 
 def _first_at_each_path(faults: Iterable[InputFault]) -> list[InputFault]:

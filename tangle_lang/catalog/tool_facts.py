@@ -112,6 +112,8 @@ class OutsideText(FactTable):
     tools: Sequence[str]
     fields: Sequence[str]
     """Whoever opens an issue, sends a message or names a branch may fill these with anything."""
+    prose: Sequence[str]
+    """The last words of the fields of a webhook's body that its caller passes on from others."""
     chosen_by_fork: Sequence[str]
     owned: Sequence[str]
     """Objects that only a repository's owners can change."""
@@ -135,6 +137,22 @@ class Values(FactTable):
     shown_fields: Mapping[str, str]
     """A field that marks an agent's output, a user or a label, with the one that people read."""
     names_of_people: Sequence[str]
+
+
+class Formats(FactTable):
+    """How values are written. `catalog/formats` reads this."""
+
+    kinds: Mapping[str, Mapping[str, Json]]
+    fields: Mapping[str, Mapping[str, str]]
+    """By provider, the kind of each field of its events. `*` is a wildcard."""
+    inputs: Mapping[str, Mapping[str, str]]
+    """By tool, the kind of each input."""
+    id_prefixes: Mapping[str, Mapping[str, Sequence[str]]]
+    """By provider, how the ids of each kind of thing begin."""
+    said_of_cents: str
+    """The pattern by which a tool's description of an input says that it is in cents."""
+    refused_of_app: Mapping[str, Mapping[str, Sequence[str]]]
+    """By tool and input, the values that a call with `identity: app` may not have."""
 
 
 class ToolFacts(FactTable):
@@ -166,6 +184,7 @@ class ToolFacts(FactTable):
     chains: Chains
     outside_text: OutsideText
     values: Values
+    formats: Formats
     without_payload: Sequence[str]
     """The providers whose events have no `payload` field of their own."""
     errors_in_replies: Sequence[str]
@@ -186,6 +205,7 @@ def tool_facts() -> ToolFacts:
     data["chains"] = Chains(**as_fields(data["chains"]))
     data["outside_text"] = OutsideText(**as_fields(data["outside_text"]))
     data["values"] = Values(**as_fields(data["values"]))
+    data["formats"] = Formats(**as_fields(data["formats"]))
     return ToolFacts(**data)
 
 

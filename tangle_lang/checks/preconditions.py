@@ -15,11 +15,16 @@ from tangle_lang.semantic.analysis import Analysis
 Check = Callable[[Analysis], Iterable[Diagnostic]]
 
 _PREDICATES: list["Precondition"] = []
-_SPELT_BY_GITHUB = ("ref", "head_branch", "state", "merged", "default_branch")
+_SPELT_BY_PROVIDERS = {
+    *("ref", "head_branch", "state", "merged", "merged_at", "default_branch", "type", "login"),
+    *("conclusion", "closed_at", "state_reason", "labels", "assignees", "requested_reviewers"),
+    *("channel", "channel_id", "user", "user_id", "item_user", "reaction"),
+}
 _OF_SEVERAL_OUTCOMES = (
     *("workflow_run", "workflow_job", "check_run", "check_suite", "deployment_status", "status"),
     *("pull_request_review", "push", "issue_comment"),
 )
+_RECURRING = ("issues", "pull_request", "issue_comment", "release")
 _OFTEN_ABSENT = {"bot_id", "app_id", "subtype", "thread_ts", "body", "assignee", "milestone"}
 
 
@@ -78,10 +83,28 @@ def tests_an_answer(analysis: Analysis) -> bool:
 
 
 @Precondition
-def tests_a_ref_or_state(analysis: Analysis) -> bool:
-    """Tell whether a condition reads a field whose values GitHub spells in a fixed way."""
-    paths = (test.read.path for each in analysis.predicates.values() for test in each.tests)
-    return any(path.segments and path.segments[-1] in _SPELT_BY_GITHUB for path in paths)
+def tests_a_spelling(analysis: Analysis) -> bool:
+    """Tell whether a condition reads a field that a provider or a sample spells in a fixed way."""
+    for read in (test.read for each in analysis.predicates.values() for test in each.tests):
+        found = read.resolution.types[-1]
+        if (found.item or found).examples or _SPELT_BY_PROVIDERS.intersection(
+            read.path.segments[-1:]
+        ):
+            return True
+    return False
+
+
+@Precondition
+def may_show_money(analysis: Analysis) -> bool:
+    """Tell whether a path may read cents."""
+    text = analysis.source.text
+    return "ents}" in text or ("stripe" in text and ("amount" in text or "total}" in text))
+
+
+@Precondition
+def shows_a_whole_step(analysis: Analysis) -> bool:
+    """Tell whether a `notify` may hold all of a step's output."""
+    return "notify" in analysis.by_kind and any(e.step and not e.fields for e in analysis.reads)
 
 
 @Precondition
@@ -249,3 +272,41 @@ def may_pass_a_limit(analysis: Analysis) -> bool:
         or any("truncate" in text or ".text}" in text for _, text, _ in each.texts)
         for each in analysis.actions(tree.IntegrationInvoke)
     )
+
+
+@Precondition
+def may_mistake_a_field(analysis: Analysis) -> bool:
+    """Tell whether a workflow awaits a provider's event, or reads the time of one."""
+    is_awaited = "resolve" in analysis.written_keys or "wait.event" in analysis.by_kind
+    return is_awaited or "event_ts" in analysis.source.text
+
+
+@Precondition
+def may_fire_repeatedly(analysis: Analysis) -> bool:
+    """Tell whether a trigger has no `actions`, or several of a release."""
+    return any(
+        (each.event in _RECURRING and not each.actions)
+        or (each.event == "release" and len(each.actions) > 1)
+        for each in analysis.program.on
+    )
+
+
+@Precondition
+def may_mix_repositories(analysis: Analysis) -> bool:
+    """Tell whether a call has a computed number, and an owner or a name that is not the event's."""
+    inputs = (each.config.get("input", {}) for each in analysis.actions(tree.IntegrationInvoke))
+    return any(
+        "${" in str(each.get("issue_number") or each.get("pull_number") or each.get("owner"))
+        and ".repository.owner" not in str(each.get("owner"))
+        for each in inputs
+    )
+
+
+@Precondition
+def starts_on_a_comment(analysis: Analysis) -> bool:
+    return any((each.event or "").endswith("_comment") for each in analysis.program.on)
+
+
+@Precondition
+def computes_a_profile(analysis: Analysis) -> bool:
+    return any(at[0] == "profile" for e in analysis.actions(tree.AgentRun) for at, *_ in e.texts)

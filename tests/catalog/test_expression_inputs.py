@@ -25,7 +25,8 @@ def call(path, name, value, event="pull_request", prompt="Name it."):
 on: {{ provider_event: {{ connection: github, event: {event}, actions: [edited] }} }}
 do:
   - {{ id: ask, agent.run: {{ profile: p, prompt: {prompt} }} }}
-  - {{ id: pr, integration.invoke: {{ path: github.pulls.list, input: {{ owner: o, repo: r }} }} }}
+  - id: pr
+    integration.invoke: {{ path: github.pulls.list, input: {{ owner: acme, repo: api }} }}
   - integration.invoke: {{ path: {path}, input: {{ {entries} }} }}
 """
 

@@ -4,19 +4,20 @@ Every expression expands to text, so a schema accepts it anywhere. Its type and 
 show what that text will be.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from tangle_lang.base.source import KeyPath, dotted
 from tangle_lang.base.types import ANY, NUMBER, OPEN_OBJECT, STRING, Type
 from tangle_lang.base.values import Json
 from tangle_lang.base.wording import listing, quote, series
+from tangle_lang.catalog.formats import Format, described_format, format_of_input
 from tangle_lang.catalog.hub import provider_of
 from tangle_lang.catalog.inputs import input_type
 from tangle_lang.catalog.keys import words
 from tangle_lang.catalog.tool_facts import tool_facts
 from tangle_lang.checks.aliases import used_at
-from tangle_lang.checks.preconditions import has_source, when
+from tangle_lang.checks.preconditions import has_source, shows_a_whole_step, when
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.expressions.tree import Path, accessor
 from tangle_lang.semantic.analysis import Analysis
@@ -27,6 +28,7 @@ from tangle_lang.semantic.tree import (
     AgentRun,
     Decision,
     IntegrationInvoke,
+    Notify,
     ScriptRun,
     WorkflowRun,
 )
@@ -37,9 +39,9 @@ MISMATCHED_INPUT = Rule(
     "warning",
     "data",
     """An expression gives a tool, or an agent's `source`, a value of the wrong sort. Examples are
-    an object as `owner`, `full_name` as `repo`, a title or an `id` as `pull_number`, and text where
-    a list is wanted. The platform saves the workflow, and the call then fails or hits the wrong
-    thing.""",
+    an object as `owner`, `full_name` as `repo`, a title or an `id` as `pull_number`, text where a
+    list is wanted, dollars for cents, and an id of another kind. The platform saves the workflow,
+    and the call then fails or hits the wrong thing.""",
     """
     on:
       provider_event: { connection: github, event: pull_request }
@@ -85,9 +87,12 @@ class _Input(NamedTuple):
     """How a message refers to it."""
     wanted: Type
     role: _Role | None
+    format: Format | None = None
+    refused: Sequence[str] = ()
+    """Values that its type allows, and that this call may not have."""
 
 
-@when(IntegrationInvoke, Decision, WorkflowRun, has_source)
+@when(IntegrationInvoke, Decision, WorkflowRun, has_source, shows_a_whole_step)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     """Report expressions that give a tool or an agent's `source` a value of the wrong sort."""
     calls = list(tool_calls(analysis))
@@ -98,6 +103,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
                 inputs.append(_Input(site, name, f"`source.{name}`", role.type, role))
     for run in analysis.actions(WorkflowRun):
         inputs += _inputs_of_child(analysis, run)
+    inputs += _texts_for_people(analysis)
     for call in calls:
         yield from _full_name_as_repo(call)
     for each in inputs:
@@ -118,9 +124,25 @@ def _tool_inputs(analysis: Analysis, call: ConfiguredCall) -> Iterator[_Input]:
             wanted = input_type(tool, keys) if tool else _by_name(keys)
             role = _role(path, call.input, keys)
             wanted = role.type if role and (wanted is ANY or not tool) else wanted
-            if wanted is not ANY or role:
+            format = format_of_input(path, keys)
+            if tool and not format and "number" in wanted.kinds:
+                format = described_format(tool, keys)
+            if wanted is not ANY or role or format:
                 name = next((key for key in reversed(keys) if isinstance(key, str)), "")
-                yield _Input(site, name, f"`{dotted(keys)}` of `{path}`", wanted, role)
+                of_app = tool_facts().formats.refused_of_app if call.acts_as_app else {}
+                refused = of_app.get(path, {}).get(name, ())
+                yield _Input(
+                    site, name, f"`{dotted(keys)}` of `{path}`", wanted, role, format, refused
+                )
+
+
+def _texts_for_people(analysis: Analysis) -> Iterator[_Input]:
+    """Yield each message in a `notify`, and each question, that holds an agent's whole output."""
+    for action in (*analysis.actions(Notify), *analysis.actions(Decision)):
+        names = tool_facts().message_inputs if isinstance(action, Notify) else ("title", "prompt")
+        for site in (each for each in analysis.templates_of(action) if each.keys[-1] in names):
+            if any("traceRef" in read.resolution.result.fields for read in site.reads):
+                yield _Input(site, "text", f"`{dotted(site.keys)}`", STRING, None)
 
 
 def _by_name(keys: KeyPath) -> Type:
@@ -224,13 +246,10 @@ def _expression(analysis: Analysis, given: _Input) -> Diagnostic | None:
     actual = analysis.typer.type_of(site.scope, expression)
     if read and read.step and not read.fields and isinstance(read.step.action, IntegrationInvoke):
         actual = OPEN_OBJECT if actual.kinds == ANY.kinds and not given.wanted.element() else actual
-    choices = given.wanted.values
-    if choices and actual.values and set(choices).isdisjoint(actual.values):
-        message = f"{given.subject} must be {listing(choices, 'or')}"
-        advice = f"{quote(expression)} is {listing(actual.values, 'or')}: spell them alike"
-        return MISMATCHED_INPUT.at(site.node.span, message, advice)
+    if found := _wrong_choice(analysis, given, actual, read):
+        return found
     if not _cannot_fit(analysis, given, actual, read):
-        return None
+        return _wrong_format(analysis, given, actual, read)
     wanted, gives = given.wanted.in_words(), "text" if actual is ANY else actual.in_words()
     message = f"{given.subject} must be {wanted}, and {quote(expression)} is {gives}"
     if read and (ends := _better_ends(given, actual, read)):
@@ -241,6 +260,56 @@ def _expression(analysis: Analysis, given: _Input) -> Diagnostic | None:
     elif "array" in actual.kinds and "string" in given.wanted.kinds:
         advice = "pick one with `first(…)`, or combine them with `join(…)`"
     return MISMATCHED_INPUT.at(read.span if read else site.node.span, message, advice)
+
+
+def _wrong_choice(
+    analysis: Analysis, given: _Input, actual: Type, read: Read | None
+) -> Diagnostic | None:
+    """Report an expression that can give a value which is not among an input's choices."""
+    choices = [each for each in given.wanted.values or () if each not in given.refused]
+    values = actual.values or actual.examples
+    wrong = [each for each in values if each in given.refused or (choices and each not in choices)]
+    if not wrong:
+        return None
+    if len(wrong) < len(values) or not actual.values:
+        from tangle_lang.semantic.facts import conditions_before
+
+        # Only a script's constant or a sample is likely to come, unless a condition keeps it out.
+        action, step = given.site.scope.action, read and read.step
+        if (
+            not read
+            or not action
+            or (actual.values and not isinstance(step and step.action, ScriptRun))
+        ):
+            return None
+        tested = [t.read for each in conditions_before(analysis, action) for t in each.tests]
+        if "" in wrong or any(
+            each.path == read.path or (step and each.step is step) for each in tested
+        ):
+            return None
+    message = f"{given.subject} must be {listing(choices, 'or')}"
+    if given.refused:
+        message = f"with `identity: app`, {given.subject} cannot be {listing(wrong, 'or')}"
+    verb = "is" if len(wrong) == len(actual.values or ()) else "can be"
+    advice = f"{quote(given.site.holes[0].expression)} {verb} {listing(wrong, 'or')}: "
+    advice += "give it another value" if given.refused else "spell them alike"
+    return MISMATCHED_INPUT.at(given.site.node.span, message, advice)
+
+
+def _wrong_format(
+    analysis: Analysis, given: _Input, actual: Type, read: Read | None
+) -> Diagnostic | None:
+    """Report a value of the right type that is not written as an input takes it."""
+    format = given.format
+    if not format or not (actual.values or actual.examples or format.other_names):
+        return None
+    from tangle_lang.checks.catalog.formats import misfit
+
+    if not (evidence := misfit(analysis, format, actual, read)):
+        return None
+    expression = quote(given.site.holes[0].expression)
+    message = f"{given.subject} takes {format.wants}, and {expression} {evidence}"
+    return MISMATCHED_INPUT.at(read.span if read else given.site.node.span, message, format.advice)
 
 
 def _wrong_role(analysis: Analysis, given: _Input, read: Read) -> Diagnostic | None:

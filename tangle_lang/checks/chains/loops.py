@@ -1,6 +1,6 @@
 """Finds the chains of runs that never die out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -25,10 +25,10 @@ _MOST_LAPS = 6
 
 
 class Loops:
-    """The loops among some hops. Only what surely happens counts."""
+    """The loops among some hops. Only what surely happens counts, and the `likely` hops."""
 
-    def __init__(self, hops: Sequence[Hop]) -> None:
-        sure = [each for each in hops if each.write.is_sure]
+    def __init__(self, hops: Sequence[Hop], likely: Collection[Hop] = ()) -> None:
+        sure = [each for each in hops if each.write.is_sure or each in likely]
         index = TriggerIndex(
             (topic, hop.condition, hop) for hop in sure for topic in hop.start.topics
         )

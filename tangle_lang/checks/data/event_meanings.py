@@ -7,6 +7,7 @@ from tangle_lang.base.values import compact_json
 from tangle_lang.base.wording import quote
 from tangle_lang.catalog.event_facts import MixedEvent, event_facts
 from tangle_lang.catalog.keys import words
+from tangle_lang.catalog.tool_facts import tool_facts
 from tangle_lang.checks.preconditions import may_misread_an_event, when
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.semantic.analysis import Analysis
@@ -14,7 +15,7 @@ from tangle_lang.semantic.effects import Effect, outside_writes
 from tangle_lang.semantic.effects.needs import needs_value
 from tangle_lang.semantic.facts import conditions_before
 from tangle_lang.semantic.sites import Predicate, Read, Test
-from tangle_lang.semantic.tree import Decision, ScriptRun, Trigger
+from tangle_lang.semantic.tree import AgentRun, Decision, ScriptRun, Trigger
 
 MISREAD_EVENT = Rule(
     "misread_event",
@@ -23,7 +24,9 @@ MISREAD_EVENT = Rule(
     """A workflow takes an event to mean more than it does. `closed` is not merged, `completed` is
     not success, a review need not approve, a push may be to any branch, and a comment may be on a
     plain issue. A few fields, such as an issue's `body` or a message's `bot_id`, are often absent,
-    and `neq` is false on them. It is a hint if nothing shows that only one outcome is meant.""",
+    and `neq` is false on them. A trigger with no `actions` fires for each edit, and one release
+    sends several. A reaction's `item_user` and `event_ts` are not who reacted and to what. It is a
+    hint if nothing shows that only one outcome is meant.""",
     """
     on:
       provider_event:
@@ -132,9 +135,10 @@ def _why_absent(analysis: Analysis, read: Read) -> str | None:
         return None
     for trigger in [scope.trigger] if scope.trigger else analysis.program.on:
         filled = [facts.present_after.get(each) for each in trigger.actions]
+        inner = field.removeprefix(f"{tool_facts().chains.envelopes.get(trigger.provider or '')}.")
         for name, reason in facts.often_absent.get(trigger.provider or "", {}).items():
             is_filled = filled and all(each == name.rpartition(".")[2] for each in filled)
-            if f"{field}.".startswith(f"{name}.") and not is_filled:
+            if f"{inner}.".startswith(f"{name}.") and not is_filled:
                 return reason
     return None
 
@@ -171,11 +175,22 @@ def _needed_when_absent(analysis: Analysis, read: Read) -> Diagnostic | None:
         return None
     filters = filter(None, map(analysis.filter_of, analysis.program.on))
     tests = [t for each in (*filters, *conditions_before(analysis, action)) for t in each.tests]
-    if any(
-        each.read.path.segments[:3] == read.path.segments[:3] or each.read.step for each in tests
-    ):
+    depth = 3  # `payload.issue.body`, or `payload.event.thread_ts`.
+    own = [each for each in tests if each.read.path.segments[:depth] == read.path.segments[:depth]]
+    if len(analysis.program.on) == 1 and any(_excludes(each, read) for each in own):
+        message = f"a condition before this lets only runs without {quote(read.path)} through"
+        return MISREAD_EVENT.at(read.span, message, "read a field that these runs have")
+    judges = (each.read.step.action for each in tests if each.read.step)
+    # A script or a tool before it may have checked the field, but an agent or a person has not.
+    if own or not all(isinstance(each, AgentRun | Decision) for each in judges):
         return None
     if not action.kind or not needs_value(action, site.keys, analysis.environment):
         return None
     message = f"{quote(site.keys[-1])} goes out empty when {reason}"
     return MISREAD_EVENT.at(read.span, message, "give it a fallback with `default(…)`")
+
+
+def _excludes(test: Test, read: Read) -> bool:
+    """Tell whether a test lets a run through only if a path finds nothing."""
+    is_absence = test.negated and test.op in ("exists", "truthy")
+    return is_absence and test.decisive and test.read.path == read.path

@@ -109,20 +109,16 @@ def _unequal_text(was: Type, assumed: Assumption, parsed: ParsedScript) -> Diagn
 def _misspelt(
     analysis: Analysis, read: Read, assumed: Assumption, parsed: ParsedScript
 ) -> Diagnostic | None:
-    """Report a script's comparison with a value that GitHub spells in another way."""
-    triggers = analysis.program.on
-    if read.path.root != "trigger" or any(each.provider != "github" for each in triggers):
+    """Report a script's comparison with a value that its sender spells in another way."""
+    if assumed.is_tolerant or read.call or not (read.path.root == "trigger" or read.step):
         return None
-    from tangle_lang.catalog.event_facts import as_github_sends
+    from tangle_lang.checks.data.sent_values import misspelling
 
-    field = str(read.path).removeprefix("trigger.payload.")
-    meant = as_github_sends(field, assumed.value, [each.event for each in triggers])
-    if meant == assumed.value or assumed.is_tolerant or read.call:
+    wrong = misspelling(analysis, read, assumed.value)
+    if not wrong or any(f"{q}{wrong.meant}{q}" in parsed.config["source"] for q in "'\""):
         return None
-    message = f"{quote(read.path)} is never {quote(assumed.value)}"
-    return rule_named("impossible_comparison").at(
-        parsed.in_file(assumed.span), message, did_you_mean(meant)
-    )
+    span = parsed.in_file(assumed.span)
+    return rule_named("impossible_comparison").at(span, wrong.message, wrong.help)
 
 
 def _ordered_as_text(parsed: ParsedScript, found: Arrived, span: Span) -> Diagnostic | None:

@@ -8,9 +8,21 @@ from tangle_lang.checks.preconditions import has_source, may_post_to_its_hook, w
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.hub_uses import span_of
-from tangle_lang.semantic.tree import Decision, IntegrationInvoke, Notify, WorkflowRun
+from tangle_lang.semantic.sites import Read
+from tangle_lang.semantic.tree import (
+    AgentRun,
+    Decision,
+    IntegrationInvoke,
+    Listener,
+    Notify,
+    ScriptRun,
+    Step,
+    WorkflowRun,
+    is_known,
+)
 
 if TYPE_CHECKING:
+    from tangle_lang.checks.chains.hops import Hop
     from tangle_lang.checks.chains.loops import Loop
 
 SELF_TRIGGER = Rule(
@@ -19,7 +31,8 @@ SELF_TRIGGER = Rule(
     "security",
     """A step causes the very event that starts the workflow, and that event passes the trigger's
     filters and the guards before the step. Each run starts, and pays for, the next one. The write
-    may be a script's or a child's.""",
+    may be a script's or a child's. A message also counts if only an agent's answer, or a failure
+    that may recur, stands before it.""",
     """
     on:
       provider_event:
@@ -50,10 +63,13 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
     member = FamilyMember(analysis.source.name, analysis.program, analysis.environment)
     hops = [hop for start in starts_of(member) for hop in hops_from(start)]
-    loops, reported = Loops(hops), set()
+    likely = {each for each in hops if _is_unchecked(analysis, each)}
+    loops, reported = Loops(hops, likely), set()
     for hop in hops:
         if span_of(analysis, hop.effect) not in reported and (loop := loops.through(hop)):
             reported |= {span_of(analysis, each.effect) for each in loop}
+            # One filter on the trigger stops each of the messages that may be posted.
+            reported |= {span_of(analysis, e.effect) for e in likely if e.start == hop.start}
             yield _finding(analysis, loop)
 
 
@@ -68,6 +84,44 @@ def _may_hear_itself(analysis: Analysis) -> bool:
     effects = [each for action in actions for each in analysis.effects_of(action)]
     has_hook = is_mapped and any(e.hook_id for each in effects for e in (each, *each.inner))
     return has_hook or any((e.provider, e.event) in topics for each in effects for e in each.events)
+
+
+def _is_unchecked(analysis: Analysis, hop: "Hop") -> bool:
+    """Tell whether only an agent's answer, or a failure, decides if a message is posted.
+
+    Neither is a way of telling the workflow's own message from someone else's.
+    """
+    effect, step = hop.effect, hop.effect.action.step
+    if hop.write.is_sure or "message" not in effect.traits or effect.span or hop.write.call:
+        return False
+    if hop.start.trigger.when and not is_known(hop.start.trigger.when):
+        return False
+    steps = {step, *(each for each in analysis.program.steps if analysis.graph.leads(each, step))}
+    if any(isinstance(each.action, Listener | WorkflowRun) for each in steps):
+        return False
+    tested = [test.read for each in analysis.predicates.values() for test in each.tests]
+    guards = [each for each in tested if _guarded_step(each) in steps]
+    scripts = (each.action for each in steps if isinstance(each.action, ScriptRun))
+    return all(_only_parses_answers(analysis, each) for each in scripts) and all(
+        read.step
+        and (step.join == "any_failed" or isinstance(read.step.action, AgentRun | ScriptRun))
+        for read in guards
+    )
+
+
+def _guarded_step(read: Read) -> Step | None:
+    """Return the step in whose guard or `if` a path stands."""
+    scope = read.site.scope
+    if scope.edge:
+        return scope.edge.target
+    return scope.action.step if scope.action else None
+
+
+def _only_parses_answers(analysis: Analysis, script: ScriptRun) -> bool:
+    """Tell whether a script is given only what agents gave, and looks at nothing else."""
+    reads = [read for site in analysis.templates_of(script) for read in site.reads]
+    is_answer = [read.step and isinstance(read.step.action, AgentRun) for read in reads]
+    return bool(reads) and all(is_answer) and not analysis.effects_of(script)
 
 
 def _finding(analysis: Analysis, loop: "Loop") -> Diagnostic:

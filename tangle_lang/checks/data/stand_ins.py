@@ -1,0 +1,40 @@
+"""Fields of an event that are taken for another, such as a message's author for who reacted."""
+
+from collections.abc import Iterator
+
+from tangle_lang.base.wording import quote
+from tangle_lang.catalog.event_facts import event_facts
+from tangle_lang.checks.data.event_meanings import MISREAD_EVENT
+from tangle_lang.checks.preconditions import may_mistake_a_field, when
+from tangle_lang.diagnostics.findings import Diagnostic
+from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.event_fields import event_field
+from tangle_lang.semantic.sites import Read
+
+
+@when(may_mistake_a_field)
+def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report a field that is used where only another field of its event works."""
+    for read in analysis.reads:
+        field, use = event_field(analysis, read), _use_of(read)
+        for each in event_facts().stand_ins if field and use else ():
+            is_used_so = field and field.name in each.fields and use in each.uses
+            if field and is_used_so and {*each.events} >= {*field.events}:
+                count = len(read.path.segments)
+                start = count - len(field.name.split("."))
+                better = quote(f"{read.path.prefix(start)}.{each.meant}")
+                change = read.edit(start, count, f".{each.meant}")
+                fix = read.site.fix(f"Write {better}", change, safe=False)
+                message = f"{quote(field.name)} is {each.holds}"
+                yield MISREAD_EVENT.at(read.span, message, f"write {better}", fix)
+
+
+def _use_of(read: Read) -> str | None:
+    """Return `match` for a path that ties an event to its run, or else the key that it fills."""
+    site, test = read.site, read.comparison
+    if test:
+        is_tie = site.scope.place == "delivery" and test.op == "eq" and "${" in str(test.value)
+        return "match" if is_tie else None
+    is_whole = not read.call and (site.is_bare or site.is_one_expression)
+    is_input = site.path[-3:-1] == ("integration.invoke", "input")
+    return str(site.path[-1]) if is_whole and (is_input or site.is_bare) else None
