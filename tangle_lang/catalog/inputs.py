@@ -5,6 +5,7 @@ from functools import lru_cache
 from itertools import groupby
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.source import KeyPath, dotted
 from tangle_lang.base.types import ANY, Type
 from tangle_lang.base.values import KIND_NAMES, KIND_OF, Json, compact_json
@@ -18,6 +19,8 @@ from tangle_lang.catalog.schemas import UNKNOWN, keyword, type_names
 
 if TYPE_CHECKING:
     from jsonschema import ValidationError
+
+_HTML = lazy_pattern(r"(?is)\s*<(?:!doctype|html|body|div|p|h[1-6]|table|ul)\b.*</")
 
 
 class InputFault(NamedTuple):
@@ -51,9 +54,28 @@ def input_faults(
         faults = _faults(tool, _masked(value, (), templated, unchecked))
     except RecursionError:
         return []
+    faults += _markup_as_text(tool, value) if not faults else []
     if tool.builtin:
         return [fault._replace(certain=False) for fault in faults]
     return faults
+
+
+def _markup_as_text(tool: Tool, given: Json) -> list[InputFault]:
+    """Return a fault for a message in HTML, if the tool's `html` switch is off."""
+    switch = input_type(tool).fields.get("html")
+    if (
+        not switch
+        or switch.kinds != {"boolean"}
+        or not isinstance(given, dict)
+        or given.get("html")
+    ):
+        return []
+    message = f"{quote(tool.path)} sends this as plain text, so its reader sees the tags"
+    return [
+        InputFault((key,), "invalid", message, "give it `html: true`", certain=False)
+        for key in ("body", "message")
+        if isinstance(given.get(key), str) and _HTML.match(given[key])
+    ]
 
 
 def _is_judged(builtin: Tool, key: str, value: Json) -> bool:

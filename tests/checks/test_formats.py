@@ -174,3 +174,16 @@ def test_a_message_is_not_an_agents_whole_output(key, is_wrong):
     - notify: {{ url: "https://example.com/x", payload: {{ {key}: "${{steps.a}}" }} }}
     """
     assert codes(text) == ["mismatched_input"] * is_wrong
+
+
+@pytest.mark.parametrize(
+    ("rest", "is_wrong"),
+    [
+        ('body: "<p>Hi ${trigger.name}</p>"', True),
+        ('body: "<p>Hi</p>", html: true', False),
+        ('body: "Close it with </p>."', False),
+    ],
+)
+def test_html_is_sent_as_such(rest, is_wrong):
+    text = call("gmail.send", f"to: a@example.com, subject: Hi, {rest}")
+    assert codes(text) == ["suspect_tool_input"] * is_wrong

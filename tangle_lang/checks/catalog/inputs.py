@@ -28,8 +28,9 @@ SUSPECT_TOOL_INPUT = Rule(
     "warning",
     "catalog",
     """A tool's input is probably wrong. A key stands where the tool's own is absent, as `message`
-    does for `text`; a number is in quotes; an id or an emoji is not written as the provider takes
-    it; or the built-in list of tools, which lags the Hub, requires a key that is missing.""",
+    does for `text`; a number is in quotes; a body in HTML lacks `html: true`; an id or an emoji is
+    not written as the provider takes it; or the built-in list of tools, which lags the Hub,
+    requires a key that is missing.""",
     """
     - integration.invoke:
         path: slack.post_message
