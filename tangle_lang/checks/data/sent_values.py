@@ -1,31 +1,18 @@
 """Comparisons with a value that the sender never writes so, though its type allows any."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from tangle_lang.base.wording import did_you_mean, quote
-from tangle_lang.catalog.event_facts import as_github_sends, event_facts
-from tangle_lang.catalog.formats import format_of_field
+from tangle_lang.base.wording import quote
+from tangle_lang.catalog.event_facts import event_facts
 from tangle_lang.checks.data.comparisons import IMPOSSIBLE
 from tangle_lang.checks.preconditions import tests_a_spelling, when
+from tangle_lang.checks.spellings import misspelling
 from tangle_lang.checks.suggestions import offer, over_value
 from tangle_lang.diagnostics.findings import Diagnostic
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.event_fields import EventField, event_field
 from tangle_lang.semantic.operands import suits
-from tangle_lang.semantic.sites import Predicate, Read, Test
-
-
-class Misspelling(NamedTuple):
-    """Why a path never holds some text."""
-
-    message: str
-    meant: str | None
-    advice: str | None = None
-
-    @property
-    def help(self) -> str | None:
-        return did_you_mean(self.meant) or self.advice
+from tangle_lang.semantic.sites import Predicate, Test
 
 
 @when(tests_a_spelling)
@@ -38,26 +25,6 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             if field and field.provider == "github":
                 yield from _not_yet_set(test, field)
                 yield from _name_among_objects(test)
-
-
-def misspelling(analysis: Analysis, read: Read, value: str) -> Misspelling | None:
-    """Say why a path never holds some text, by its provider's habits or by the user's sample."""
-    never = f"{quote(read.path)} is never {quote(value)}"
-    if field := event_field(analysis, read):
-        if field.provider == "github":
-            meant = as_github_sends(field.name, value, field.events)
-            if meant != value:
-                return Misspelling(never, meant)
-        format = format_of_field(field.provider, field.name)
-        if format and format.refuses(value):
-            message = f"{never}: it is {format.wants}"
-            return Misspelling(message, format.meant_by(value), format.advice)
-    found = read.resolution.types[-1]
-    examples = (found.element() or found).examples
-    alike = [each for each in examples if each.lower() == value.lower()]
-    if alike and value not in alike and found.origin:
-        return Misspelling(f"{found.origin} has {quote(alike[0])}, and case counts", alike[0])
-    return None
 
 
 def _spellings(analysis: Analysis, predicate: Predicate, test: Test) -> Iterator[Diagnostic]:

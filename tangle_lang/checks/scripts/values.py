@@ -112,7 +112,7 @@ def _misspelt(
     """Report a script's comparison with a value that its sender spells in another way."""
     if assumed.is_tolerant or read.call or not (read.path.root == "trigger" or read.step):
         return None
-    from tangle_lang.checks.data.sent_values import misspelling
+    from tangle_lang.checks.spellings import misspelling
 
     wrong = misspelling(analysis, read, assumed.value)
     if not wrong or any(f"{q}{wrong.meant}{q}" in parsed.config["source"] for q in "'\""):
