@@ -1,11 +1,14 @@
 /** Calls the `tangle-lang` command in the background. */
 
 import { execFile } from "node:child_process";
-import type * as vscode from "vscode";
+import * as path from "node:path";
+import * as vscode from "vscode";
 import { findProgram } from "./program";
 
 export interface Outcome {
   succeeded: boolean;
+  /** Whether it did all of its job, although it may have found faults. */
+  finished: boolean;
   output: string;
   /** What it wrote to standard error, or why it could not start. */
   complaint: string;
@@ -23,6 +26,7 @@ export function call(
   if (!program) {
     return Promise.resolve({
       succeeded: false,
+      finished: false,
       output: "",
       complaint: "tangle-lang was not found",
     });
@@ -32,10 +36,18 @@ export function call(
   return new Promise((resolve) => {
     const child = execFile(program, args, options, (error, output, errors) => {
       listener?.dispose();
-      resolve({ succeeded: !error, output, complaint: errors.trim() || (error?.message ?? "") });
+      const complaint = errors.trim() || (error?.message ?? "");
+      resolve({ succeeded: !error, finished: !error || error.code === 1, output, complaint });
     });
     const listener = cancellation?.onCancellationRequested(() => child.kill("SIGINT"));
   });
+}
+
+/** Gives the folder to call the command in, and the name that a file or folder has from there. */
+export function placeOf(target: string): { cwd: string; name: string } {
+  const folder = vscode.workspace.getWorkspaceFolder(vscode.Uri.file(target));
+  const cwd = folder?.uri.fsPath ?? path.dirname(target);
+  return { cwd, name: path.relative(cwd, target) || "." };
 }
 
 /** Interrupts every call that is under way, so that none outlives the extension. */

@@ -3,10 +3,15 @@
 import * as vscode from "vscode";
 import { interruptCalls } from "./command";
 import { followScripts } from "./comments";
+import { runValues } from "./hover";
+import type { Inspection } from "./inspection";
 import { lenses } from "./lenses";
 import { Preview } from "./preview";
 import { explainMissingProgram, findProgram } from "./program";
 import { Runner } from "./runner";
+import { INSPECT } from "./runs";
+import { removeScratchFiles } from "./scratch";
+import { searchCommands } from "./searches";
 import { Server, SHOW_RUN, type ShownRun, stepAt } from "./server";
 import { Tests } from "./tests";
 import { Workflows } from "./workflows";
@@ -36,17 +41,19 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     runner,
     tests,
     ...runCommands(running, runner),
-    ...graphCommands(preview, tests),
+    ...graphCommands(preview),
+    ...searchCommands(running, context.extensionUri),
+    vscode.languages.registerHoverProvider("yaml", runValues(preview.runOf)),
     vscode.commands.registerCommand("tangle.restart", restartOrExplain),
     vscode.languages.registerCodeLensProvider("yaml", lenses(running)),
     workflows.onDidActivate((uri) => {
       preview.follow(uri);
     }),
-    runner.onDidEnd(({ workflow, run }) => {
-      preview.showLatestRun(workflow, run);
+    runner.onDidEnd((run) => {
+      preview.showLatestRun(run);
     }),
-    tests.onDidRunCase(({ workflow, run }) => {
-      preview.showPath(workflow, run);
+    tests.onDidRunCase((run) => {
+      preview.showRun(run);
     }),
     vscode.workspace.onDidGrantWorkspaceTrust(restart),
     vscode.workspace.onDidChangeConfiguration(async (event) => {
@@ -59,6 +66,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
 
 export async function deactivate(): Promise<void> {
   interruptCalls();
+  removeScratchFiles();
   await server?.stop();
 }
 
@@ -76,20 +84,13 @@ function runCommands(running: Server, runner: Runner): vscode.Disposable[] {
   ];
 }
 
-function graphCommands(preview: Preview, tests: Tests): vscode.Disposable[] {
+function graphCommands(preview: Preview): vscode.Disposable[] {
   return [
     documentCommand("tangle.showGraph", async ({ uri }) => {
       if (findProgram()) preview.show(uri);
       else await explainMissingProgram();
     }),
-    vscode.commands.registerCommand("tangle.showCase", (item: vscode.TestItem) => {
-      const found = tests.runOf(item);
-      if (!found)
-        return vscode.window.showInformationMessage("Choose a case or a property of this file.");
-      preview.showPath(found.workflow, found.run);
-      preview.show(found.workflow);
-      return undefined;
-    }),
+    vscode.commands.registerCommand(INSPECT, (run: Inspection) => preview.inspect(run)),
   ];
 }
 

@@ -2,12 +2,13 @@
 
 import * as path from "node:path";
 import * as vscode from "vscode";
-import { call } from "./command";
-import type { FromPage, PageState, Picture, ToPage } from "./messages";
-import { loadPage } from "./page";
-import { caseChoices, type Run, type RunChoice } from "./runs";
-import { save } from "./saving";
+import type { Inspection } from "./inspection";
+import type { FromPage, Move, PageState, ToPage } from "./messages";
+import { loadPage, theme } from "./page";
+import { type CaseChoice, caseChoices, inspectCase } from "./runs";
+import { RELEVANT, save } from "./saving";
 import { type Graph, type Server, type Step, stepAt, toRange } from "./server";
+import { AT_TRIGGER } from "./trace";
 
 const VIEW_TYPE = "tangle.graph";
 const PAUSE_MS = 150;
@@ -17,9 +18,9 @@ export class Preview implements vscode.Disposable {
   private uri: vscode.Uri | undefined;
   private places: Graph["places"];
   private steps: Step[] = [];
-  /** By the workflow's address: the run whose path is shown, and the latest in the terminal. */
-  private readonly shownRuns = new Map<string, Run>();
-  private readonly latestRuns = new Map<string, Run>();
+  /** By the workflow's address: the run that is shown, and the latest in the terminal. */
+  private readonly shownRuns = new Map<string, Inspection>();
+  private readonly latestRuns = new Map<string, Inspection>();
   private timer: NodeJS.Timeout | undefined;
   private drawing: Promise<void> | undefined;
   private readonly listeners: vscode.Disposable[];
@@ -35,14 +36,12 @@ export class Preview implements vscode.Disposable {
         deserializeWebviewPanel: this.restore,
       }),
       vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
-        if (contentChanges.length) this.noteEdit(document.uri);
-      }),
-      vscode.workspace.onDidSaveTextDocument(({ fileName }) => {
-        if (fileName === this.shownRun?.file) this.schedule();
+        const mayOutdate = this.shownRun && RELEVANT.test(document.fileName);
+        if (contentChanges.length && (mayOutdate || this.shows(document.uri))) this.schedule();
       }),
       // The server's findings also change with the project's settings.
       vscode.languages.onDidChangeDiagnostics(({ uris }) => {
-        if (!this.shownRun && uris.some((uri) => this.shows(uri))) this.schedule();
+        if (uris.some((uri) => this.shows(uri))) this.schedule();
       }),
       vscode.window.onDidChangeTextEditorSelection(({ textEditor }) => {
         if (this.shows(textEditor.document.uri)) this.post({ type: "cursor", cursor: this.cursor });
@@ -67,17 +66,29 @@ export class Preview implements vscode.Disposable {
     this.schedule();
   }
 
-  /** Colours the workflow's graph by the path of a run, whenever that graph is shown. */
-  showPath(workflow: vscode.Uri, run: Run | undefined): void {
-    if (run) this.shownRuns.set(workflow.toString(), run);
-    else this.shownRuns.delete(workflow.toString());
-    this.follow(workflow);
+  /** Shows a run whenever the graph of its workflow is shown. */
+  showRun(run: Inspection): void {
+    this.shownRuns.set(run.workflow.toString(), run);
+    this.follow(run.workflow);
   }
 
-  showLatestRun(workflow: vscode.Uri, run: Run): void {
-    this.latestRuns.set(workflow.toString(), run);
-    this.showPath(workflow, run);
+  showLatestRun(run: Inspection): void {
+    this.latestRuns.set(run.workflow.toString(), run);
+    this.showRun(run);
   }
+
+  /** Opens a run, with its workflow's text beside it. */
+  async inspect(run: Inspection): Promise<void> {
+    const viewColumn = this.textColumn;
+    await vscode.window.showTextDocument(run.workflow, { viewColumn, preserveFocus: true });
+    this.showRun(run);
+    this.show(run.workflow);
+    await this.drawNow();
+    if (run.visit) await this.revealStep(run.visit.step);
+  }
+
+  readonly runOf = (workflow: vscode.Uri): Inspection | undefined =>
+    this.panel && this.shownRuns.get(workflow.toString());
 
   /** The panel is left open, so that VS Code brings it back after a reload. */
   dispose(): void {
@@ -89,7 +100,7 @@ export class Preview implements vscode.Disposable {
     return uri.toString() === this.uri?.toString();
   }
 
-  private get shownRun(): Run | undefined {
+  private get shownRun(): Inspection | undefined {
     return this.uri && this.shownRuns.get(this.uri.toString());
   }
 
@@ -103,36 +114,40 @@ export class Preview implements vscode.Disposable {
     return position && stepAt(this.steps, position)?.box;
   }
 
-  /** A run says nothing about a workflow that has changed since. */
-  private noteEdit(uri: vscode.Uri): void {
-    this.shownRuns.delete(uri.toString());
-    this.latestRuns.delete(uri.toString());
-    if (this.shows(uri)) this.schedule();
+  /** Where the workflow's text is, or else a group that the graph is not in. */
+  private get textColumn(): vscode.ViewColumn {
+    const { One, Two } = vscode.ViewColumn;
+    return this.editor?.viewColumn ?? (this.panel?.viewColumn === One ? Two : One);
   }
 
-  /** Draws once typing pauses, and never while another drawing is on its way. */
+  /** Draws once typing pauses. */
   private readonly schedule = (): void => {
     clearTimeout(this.timer);
-    this.timer = setTimeout(() => {
-      if (this.drawing) this.schedule();
-      else this.drawing = this.draw().finally(() => (this.drawing = undefined));
-    }, PAUSE_MS);
+    this.timer = setTimeout(() => void this.drawNow(), PAUSE_MS);
   };
 
+  /** Waits for the drawing that is on its way, so that they never pile up. */
+  private async drawNow(): Promise<void> {
+    clearTimeout(this.timer);
+    await this.drawing;
+    await (this.drawing ??= this.draw().finally(() => (this.drawing = undefined)));
+  }
+
+  /** A run's path is drawn only on the text that ran. Its values stay, marked as outdated. */
   private async draw(): Promise<void> {
     const { uri, shownRun } = this;
     if (!uri || !this.panel?.visible) return;
     const document = await vscode.workspace.openTextDocument(uri).then(undefined, () => undefined);
-    const [graph, steps, coloured] = await Promise.all([
-      document && this.server.graph(document, theme()),
+    const taken = document && shownRun?.fits(document) ? shownRun.run.path : undefined;
+    const [graph, steps] = await Promise.all([
+      document && this.server.graph(document, theme(), taken),
       document && this.server.steps(document),
-      shownRun && drawPath(shownRun),
     ]);
-    if (!this.shows(uri) || shownRun !== this.shownRun) return;
+    if (!this.shows(uri) || shownRun?.run !== this.shownRun?.run) return;
     this.places = graph?.places;
     this.steps = steps ?? [];
     const notice = graph ? graph.problem : this.whyNoGraph(document);
-    const picture = { svg: graph?.svg, notice, cursor: this.cursor, ...coloured };
+    const picture = { svg: graph?.svg, notice, cursor: this.cursor, run: this.shownRun?.view() };
     this.post({ type: "picture", uri: uri.toString(), ...picture });
   }
 
@@ -146,11 +161,51 @@ export class Preview implements vscode.Disposable {
     void this.panel?.webview.postMessage(message);
   }
 
-  private async reveal(id: string): Promise<void> {
-    const place = this.places?.[id];
+  /** While a run is shown, the focus stays in the graph, whose keys move through the run. */
+  private async reveal(box: string): Promise<void> {
+    const place = this.places?.[box];
     if (!place || !this.uri) return;
-    const viewColumn = this.editor?.viewColumn ?? vscode.ViewColumn.One;
-    await vscode.window.showTextDocument(this.uri, { selection: toRange(place), viewColumn });
+    const options = { viewColumn: this.textColumn, preserveFocus: Boolean(this.shownRun) };
+    const selection = toRange(place);
+    const editor = await vscode.window.showTextDocument(this.uri, { selection, ...options });
+    const whole = this.steps.find((step) => step.box === box)?.range;
+    if (whole && this.shownRun)
+      editor.revealRange(whole.with(undefined, whole.end.with(undefined, 0)));
+  }
+
+  private async revealStep(id: string): Promise<void> {
+    await this.reveal(this.steps.find((step) => step.id === id)?.box ?? "");
+  }
+
+  /** Goes to a box's text, and to its visit in the round that is shown. */
+  private async select(box: string): Promise<void> {
+    // A fallback's box has its step's number. The run knows steps by id, which survives an edit.
+    const id = this.steps.find((step) => step.box.slice(1) === box.slice(1))?.id;
+    const position = box.startsWith("t")
+      ? AT_TRIGGER
+      : this.shownRun?.nearest((v) => v.step === id);
+    if (position !== undefined) this.showMoment({ position });
+    await this.reveal(box);
+  }
+
+  private async move(move: Move): Promise<void> {
+    if ("run" in move && this.shownRun) return this.inspect(this.shownRun.moved(move));
+    const visit = this.showMoment(move)?.visit;
+    await (visit ? this.revealStep(visit.step) : this.reveal("t0"));
+  }
+
+  private showMoment(move: Move): Inspection | undefined {
+    const run = this.shownRun?.moved(move);
+    if (run) {
+      this.shownRuns.set(run.workflow.toString(), run);
+      this.post({ type: "moment", run: run.view() });
+    }
+    return run;
+  }
+
+  private closeRun(): void {
+    this.shownRuns.delete(this.uri?.toString() ?? "");
+    this.schedule();
   }
 
   private async pickRun(): Promise<void> {
@@ -159,13 +214,15 @@ export class Preview implements vscode.Disposable {
     const document = await vscode.workspace.openTextDocument(workflow);
     if (document.isUntitled || !(await save(document))) return;
     const latest = this.latestRuns.get(workflow.toString());
-    const choices: RunChoice[] = [
-      { label: "No run", description: "the plain graph", run: undefined },
-      ...(latest ? [{ label: latest.title, run: latest }] : []),
+    const choices: (CaseChoice & { latest?: Inspection })[] = [
+      ...(latest ? [{ label: latest.title, latest }] : []),
       ...(await caseChoices(workflow.fsPath)),
+      { label: "Run in the terminal…" },
     ];
-    const choice = await vscode.window.showQuickPick(choices, { placeHolder: "Show the path of" });
-    if (choice) this.showPath(workflow, choice.run);
+    const choice = await vscode.window.showQuickPick(choices, { placeHolder: "Inspect" });
+    if (choice?.latest) await this.inspect(choice.latest);
+    else if (choice?.found) await inspectCase(choice.found.file, choice.found.name);
+    else if (choice) await vscode.commands.executeCommand("tangle.run", workflow);
   }
 
   private readonly restore = (panel: vscode.WebviewPanel, state?: PageState): Promise<void> => {
@@ -181,22 +238,13 @@ export class Preview implements vscode.Disposable {
     this.panel = panel;
     panel.onDidDispose(() => (this.panel = this.uri = undefined));
     panel.webview.onDidReceiveMessage(async (message: FromPage) => {
-      if (message.type === "reveal") await this.reveal(message.id);
+      if (message.type === "reveal") await this.select(message.id);
+      else if (message.type === "move") await this.move(message.move);
+      else if (message.type === "rerun") await this.shownRun?.rerun();
+      else if (message.type === "closeRun") this.closeRun();
       else if (message.type === "pickRun") await this.pickRun();
       else this.schedule();
     });
-    loadPage(panel.webview, this.root);
+    loadPage(panel.webview, this.root, "workflow");
   }
-}
-
-async function drawPath({ title, file, options }: Run): Promise<Partial<Picture>> {
-  const args = ["graph", "--format=svg", `--theme=${theme()}`, ...options, "--", file];
-  const { succeeded, output, complaint } = await call(args, path.dirname(file));
-  if (succeeded) return { svg: output, run: title };
-  return { notice: `The path of “${title}” cannot be shown. ${complaint.split("\n")[0] ?? ""}` };
-}
-
-function theme(): "light" | "dark" {
-  const { Dark, HighContrast } = vscode.ColorThemeKind;
-  return [Dark, HighContrast].includes(vscode.window.activeColorTheme.kind) ? "dark" : "light";
 }

@@ -1,23 +1,34 @@
 /** Calls `tangle-lang test`, and describes the JSON that it prints. Lines count from 1. */
 
 import * as path from "node:path";
-import * as vscode from "vscode";
-import { call } from "./command";
+import type * as vscode from "vscode";
+import { call, placeOf } from "./command";
+import { takeTraces } from "./inspection";
+import { newScratchFile } from "./scratch";
+import type { Trace } from "./trace";
 
 export interface Case {
   file: string;
   name: string;
   line: number;
-  kind: "case" | "property";
-  /** In seconds. This and `failures` are absent from a listing. */
+  /** A `pin` is one that has lost its case. */
+  kind: "case" | "property" | "pin";
+  /** In seconds. This and what follows are absent from a listing. */
   duration?: number;
-  failures?: {
-    message: string;
-    help?: string | null;
-    expected: unknown;
-    actual: unknown;
-    line: number;
-  }[];
+  failures?: Failure[];
+  /** What the terminal says of the runs that failed. */
+  explanation?: string;
+  /** The pin's text as it is stored, and as it would be now. */
+  pin?: { old: string; new: string };
+}
+
+export interface Failure {
+  message: string;
+  help?: string | null;
+  expected: unknown;
+  actual: unknown;
+  line: number;
+  isOfPin?: boolean;
 }
 
 export interface Problem {
@@ -33,6 +44,9 @@ export interface Report {
   files: { file: string; workflow?: string | null }[];
   cases: Case[];
   diagnostics: Problem[];
+  /** The workflows that the cases run, with their children. */
+  coverage: { file: string }[];
+  traces: Trace[];
   /** Why the command failed, if it did. */
   complaint?: string;
 }
@@ -44,18 +58,18 @@ export interface Report {
 export async function report(
   target: string,
   options: string[],
-  cancellation?: vscode.CancellationToken,
+  { stop, isTraced }: { stop?: vscode.CancellationToken; isTraced?: boolean } = {},
 ): Promise<Report> {
-  const folder = vscode.workspace.getWorkspaceFolder(vscode.Uri.file(target));
-  const cwd = folder?.uri.fsPath ?? path.dirname(target);
-  const args = ["test", "--format=json", ...options, "--", path.relative(cwd, target) || "."];
-  const { succeeded, output, complaint } = await call(args, cwd, cancellation);
+  const { cwd, name } = placeOf(target);
+  const trace = isTraced && newScratchFile(".json");
+  const args = ["test", "--format=json", ...options, ...(trace ? [`--trace=${trace}`] : [])];
+  const { succeeded, output, complaint } = await call([...args, "--", name], cwd, stop);
   const absolute = <T extends { file: string }>(each: T) => ({
     ...each,
     file: path.resolve(cwd, each.file),
   });
   try {
-    const { files, cases, diagnostics } = JSON.parse(output) as Report;
+    const { files, cases, diagnostics, coverage } = JSON.parse(output) as Report;
     return {
       files: files.map((f) => ({
         ...absolute(f),
@@ -63,11 +77,14 @@ export async function report(
       })),
       cases: cases.map(absolute),
       diagnostics: diagnostics.map((d) => ({ ...absolute(d), test: path.resolve(cwd, d.test) })),
+      coverage: coverage.map(absolute),
+      traces: trace ? takeTraces(trace, cwd) : [],
       complaint: succeeded ? undefined : complaint,
     };
   } catch {
     const message = complaint || "tangle-lang printed no report; it may need an upgrade";
     const problem = { file: target, test: target, line: 1, message };
-    return { files: [{ file: target }], cases: [], diagnostics: [problem], complaint: message };
+    const nothing = { cases: [], coverage: [], traces: [] };
+    return { ...nothing, files: [{ file: target }], diagnostics: [problem], complaint: message };
   }
 }

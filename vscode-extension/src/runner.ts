@@ -1,22 +1,32 @@
 /** Runs a workflow in a terminal, where the timeline has colours and questions can be answered. */
 
 import * as fs from "node:fs";
-import { tmpdir } from "node:os";
 import * as path from "node:path";
 import * as vscode from "vscode";
+import { Inspection, takeTraces } from "./inspection";
 import { explainMissingProgram, findProgram } from "./program";
-import { caseChoices, type Run, type RunChoice, scenarioRun, type WorkflowRun } from "./runs";
+import type { Case } from "./report";
+import { type CaseChoice, caseChoices, INSPECT } from "./runs";
 import { save } from "./saving";
+import { newScratchFile } from "./scratch";
 import type { Server } from "./server";
 
+interface Request {
+  title: string;
+  /** A workflow, or a test file that names one. */
+  file: string;
+  options: string[];
+  /** Whether it is played only to be inspected, so that the graph opens. */
+  isForGraph?: boolean;
+}
+
 export class Runner implements vscode.Disposable {
-  private readonly ended = new vscode.EventEmitter<WorkflowRun>();
+  private readonly ended = new vscode.EventEmitter<Inspection>();
   private readonly listeners: vscode.Disposable[];
-  private scratch: string | undefined;
   private active: { execution: vscode.TaskExecution; ended: Promise<void> } | undefined;
   private processId: number | undefined;
 
-  /** Fires with a replay of the run that has just ended. */
+  /** Fires with the run that has just ended. */
   readonly onDidEnd = this.ended.event;
 
   constructor(private readonly server: Server) {
@@ -33,25 +43,26 @@ export class Runner implements vscode.Disposable {
   /** Offers the workflow's test cases, if it has any, beside a plain run. */
   async run(document: vscode.TextDocument): Promise<void> {
     if (!(await this.isReady(document))) return;
-    const run = { title: "", file: document.fileName, options: [] };
-    const plain: RunChoice = { label: "Run", description: "and answer its questions", run };
+    const plain: CaseChoice = { label: "Run", description: "and answer its questions" };
     const cases = await caseChoices(document.fileName);
     const choice = cases.length
       ? await vscode.window.showQuickPick([plain, ...cases], { placeHolder: "Choose what to run" })
       : plain;
-    if (choice?.run) await this.start(document, choice.run);
+    const asked = { title: "", file: document.fileName, options: [] };
+    if (choice) await this.start(document, choice.found ? caseRequest(choice.found) : asked);
   }
 
   async runTo(document: vscode.TextDocument, step: string): Promise<void> {
-    const run = { title: `to ${step}`, file: document.fileName, options: [`--to=${step}`] };
-    if (await this.isReady(document)) await this.start(document, run);
+    const options = [`--to=${step}`];
+    await this.start(document, { title: `to ${step}`, file: document.fileName, options });
   }
 
+  /** Plays the run behind a finding. It asks nothing, since an answer would make it another run. */
   async play(document: vscode.TextDocument, title: string, scenario: unknown): Promise<void> {
-    if (!(await this.isReady(document))) return;
-    const file = this.newScratchFile();
+    const file = newScratchFile(".scenario.yml");
     fs.writeFileSync(file, JSON.stringify(scenario));
-    await this.start(document, scenarioRun(title, document.fileName, file));
+    const options = [`--scenario=${file}`, "--no-input"];
+    await this.start(document, { title, file: document.fileName, options, isForGraph: true });
   }
 
   /** VS Code keeps a terminal's process alive across a reload, where it would wait for ever. */
@@ -61,7 +72,6 @@ export class Runner implements vscode.Disposable {
     } catch {
       // It has just ended.
     }
-    if (this.scratch) fs.rmSync(this.scratch, { recursive: true, force: true });
     vscode.Disposable.from(...this.listeners).dispose();
   }
 
@@ -78,14 +88,14 @@ export class Runner implements vscode.Disposable {
     return !refusal && save(document);
   }
 
-  private async start(document: vscode.TextDocument, run: Run): Promise<void> {
-    const program = findProgram();
+  private async start(document: vscode.TextDocument, run: Request): Promise<void> {
+    const program = (await this.isReady(document)) && findProgram();
     if (!program) return;
     this.active?.execution.terminate();
     await this.active?.ended;
-    const record = this.newScratchFile();
+    const traces = newScratchFile(".json");
     // VS Code takes a quick exit with any other status for a program that failed to launch.
-    const options = [...run.options, "--exit-zero", `--record=${record}`];
+    const options = [...run.options, "--exit-zero", `--trace=${traces}`];
     const cwd = path.dirname(run.file);
     const args = ["run", ...options, "--", path.basename(run.file)];
     const task = new vscode.Task(
@@ -96,41 +106,38 @@ export class Runner implements vscode.Disposable {
       new vscode.ProcessExecution(program, args, { cwd }),
       [],
     );
-    task.presentationOptions = { clear: true, echo: false, focus: true, showReuseMessage: false };
-    const ended = endOfOurTask().then((status) => {
+    const focus = !run.isForGraph;
+    task.presentationOptions = { clear: true, echo: false, focus, showReuseMessage: false };
+    const ended = endOfOurTask().then(() => {
       this.active = undefined;
+      const [trace] = takeTraces(traces, cwd); // An interrupted run leaves none.
+      if (!trace) return;
       const title = run.title ? `latest run (${run.title})` : "latest run";
-      const replay = scenarioRun(title, document.fileName, record);
-      // The replay of an interrupted run would go on where the run did not.
-      if (status === 0 && fs.existsSync(record))
-        this.ended.fire({ workflow: document.uri, run: replay });
+      const inspection = new Inspection(title, trace, async () => {
+        await this.start(await vscode.workspace.openTextDocument(document.uri), run);
+      });
+      this.ended.fire(inspection);
+      if (run.isForGraph) void vscode.commands.executeCommand(INSPECT, inspection);
     });
     this.active = { execution: await vscode.tasks.executeTask(task), ended };
   }
+}
 
-  private newScratchFile(): string {
-    this.scratch ??= fs.mkdtempSync(path.join(tmpdir(), "tangle-runs-"));
-    return path.join(fs.mkdtempSync(this.scratch + path.sep), "run.scenario.yml");
-  }
+/** VS Code expands `${…}` in a task's arguments and has no escape, so such a case goes by line. */
+function caseRequest({ file, name, line }: Case): Request {
+  return { title: name, file, options: [`--case=${name.includes("${") ? `:${line}` : name}`] };
 }
 
 function isOurs({ task }: vscode.TaskExecution): boolean {
   return task.definition.type === "tangle";
 }
 
-/** Gives the exit status, if the task's process had one. */
-function endOfOurTask(): Promise<number | undefined> {
+function endOfOurTask(): Promise<void> {
   return new Promise((resolve) => {
-    let status: number | undefined;
-    const listeners = vscode.Disposable.from(
-      vscode.tasks.onDidEndTaskProcess(({ execution, exitCode }) => {
-        if (isOurs(execution)) status = exitCode;
-      }),
-      vscode.tasks.onDidEndTask(({ execution }) => {
-        if (!isOurs(execution)) return;
-        listeners.dispose();
-        resolve(status);
-      }),
-    );
+    const listener = vscode.tasks.onDidEndTask(({ execution }) => {
+      if (!isOurs(execution)) return;
+      listener.dispose();
+      resolve();
+    });
   });
 }

@@ -1,37 +1,40 @@
-/** Names a run in the way that both `tangle-lang run` and `tangle-lang graph` understand. */
+/** The test cases of a workflow, as runs to play. */
 
-import type * as vscode from "vscode";
+import * as vscode from "vscode";
+import { Inspection } from "./inspection";
+import { complain } from "./notices";
 import { type Case, report } from "./report";
+import { saveProject } from "./saving";
+import type { Trace } from "./trace";
 
-export interface Run {
-  title: string;
-  /** A workflow, or a test file that names one. */
-  file: string;
-  options: string[];
+export const INSPECT = "tangle.inspect";
+
+export interface CaseChoice extends vscode.QuickPickItem {
+  found?: Case;
 }
 
-export interface WorkflowRun {
-  workflow: vscode.Uri;
-  run: Run;
-}
-
-export interface RunChoice extends vscode.QuickPickItem {
-  run: Run | undefined;
-}
-
-/** VS Code expands `${…}` in a task's arguments and has no escape, so such a case goes by line. */
-export function caseRun({ file, name, line }: Case): Run {
-  return { title: name, file, options: [`--case=${name.includes("${") ? `:${line}` : name}`] };
-}
-
-export function scenarioRun(title: string, workflow: string, scenario: string): Run {
-  return { title, file: workflow, options: [`--scenario=${scenario}`] };
-}
-
-/** The test cases of a workflow, for the user to pick from. */
-export async function caseChoices(workflow: string): Promise<RunChoice[]> {
+export async function caseChoices(workflow: string): Promise<CaseChoice[]> {
   const { cases } = await report(workflow, ["--list"]);
   return cases
     .filter(({ kind }) => kind === "case")
-    .map((each) => ({ label: each.name, description: "test case", run: caseRun(each) }));
+    .map((found) => ({ label: found.name, description: "test case", found }));
+}
+
+/** Plays all the runs of a case, or the one that breaks a property, and opens the inspector. */
+export async function inspectCase(file: string, name: string): Promise<void> {
+  const unsaved = await saveProject();
+  if (unsaved) return complain(`${unsaved} could not be saved.`);
+  const { traces, cases, diagnostics, complaint } = await vscode.window.withProgress(
+    { location: vscode.ProgressLocation.Window, title: "Playing the case" },
+    () => report(file, [`--case=${name}`], { isTraced: true }),
+  );
+  const why = cases[0]
+    ? (cases[0].failures?.[0]?.message ?? "no run breaks this property.")
+    : (diagnostics[0]?.message ?? complaint);
+  if (!traces[0]) return complain(`There is no run to show: ${why ?? ""}`);
+  await vscode.commands.executeCommand(INSPECT, caseInspection(file, name, traces[0]));
+}
+
+export function caseInspection(file: string, name: string, trace: Trace): Inspection {
+  return new Inspection(name, trace, () => inspectCase(file, name));
 }

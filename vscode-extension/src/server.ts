@@ -70,8 +70,9 @@ export class Server {
     return (await this.ask<string>("tangle/kind", document)) === "workflow";
   }
 
-  graph(document: vscode.TextDocument, theme: "light" | "dark"): Promise<Graph | undefined> {
-    return this.ask("tangle/graph", document, { theme });
+  /** `path` is that of a run of the document's present text. */
+  graph(document: vscode.TextDocument, theme: string, path: unknown): Promise<Graph | undefined> {
+    return this.ask("tangle/graph", document, { theme, path });
   }
 
   async steps(document: vscode.TextDocument): Promise<Step[]> {

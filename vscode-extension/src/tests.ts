@@ -2,21 +2,29 @@
 
 import * as path from "node:path";
 import * as vscode from "vscode";
+import type { Inspection } from "./inspection";
+import { inform } from "./notices";
+import { acceptPin } from "./pins";
 import { explainMissingProgram, findProgram } from "./program";
 import { type Case, type Report, report } from "./report";
 import { lineRange, runFile } from "./results";
-import { save } from "./saving";
-import { caseRun, type WorkflowRun } from "./runs";
+import { caseInspection, INSPECT, inspectCase } from "./runs";
+import { RELEVANT, saveProject } from "./saving";
 
-/** The files that can change which tests there are, or how they end. */
-const RELEVANT = /\.(ya?ml|toml|gitignore)$/i;
+/** What a button on a test's message is given. */
+interface OnMessage {
+  test: vscode.TestItem;
+  message: vscode.TestMessage;
+}
+
 const PAUSE_MS = 300;
 
 export class Tests implements vscode.Disposable {
   private readonly controller = vscode.tests.createTestController("tangle", "Tangle");
   private readonly watcher = vscode.workspace.createFileSystemWatcher("**/*");
-  private readonly runs = new WeakMap<vscode.TestItem, WorkflowRun & Pick<Case, "kind">>();
-  private readonly ranOne = new vscode.EventEmitter<WorkflowRun>();
+  /** By test file: the files that its results came from, and the runs that it has kept. */
+  private readonly results = new Map<string, { inputs: string[]; runs: Map<string, Inspection> }>();
+  private readonly ranOne = new vscode.EventEmitter<Inspection>();
   private readonly listeners: vscode.Disposable[];
   private discovered: Promise<void> = Promise.resolve();
   private timer: NodeJS.Timeout | undefined;
@@ -40,6 +48,13 @@ export class Tests implements vscode.Disposable {
         if (RELEVANT.test(fsPath) || heldTests) this.discoverSoon();
       }),
       vscode.workspace.onDidChangeWorkspaceFolders(this.discoverSoon),
+      this.watcher.onDidChange(this.outdate),
+      this.watcher.onDidDelete(this.outdate),
+      vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
+        if (contentChanges.length) this.outdate(document.uri);
+      }),
+      vscode.commands.registerCommand("tangle.showCase", this.inspect),
+      vscode.commands.registerCommand("tangle.acceptPin", this.accept),
     ];
   }
 
@@ -47,11 +62,6 @@ export class Tests implements vscode.Disposable {
   discover(): Promise<void> {
     clearTimeout(this.timer);
     return (this.discovered = this.discovered.then(this.search, this.search));
-  }
-
-  /** The run that an item stands for. For a property, it is the run that breaks it. */
-  runOf(item: vscode.TestItem): WorkflowRun | undefined {
-    return this.runs.get(item);
   }
 
   dispose(): void {
@@ -62,6 +72,31 @@ export class Tests implements vscode.Disposable {
   private get files(): vscode.TestItem[] {
     return members(this.controller.items);
   }
+
+  /** Marks the results that a file has a part in. One that none is known to read may affect all. */
+  private readonly outdate = ({ fsPath, scheme }: vscode.Uri): void => {
+    if (scheme !== "file" || !RELEVANT.test(fsPath)) return;
+    const readers = this.files.filter(
+      ({ id }) =>
+        [id, pinsOf(id)].includes(fsPath) || this.results.get(id)?.inputs.includes(fsPath),
+    );
+    const files = readers.length ? readers : this.files;
+    for (const { id } of files) this.results.get(id)?.runs.clear();
+    this.controller.invalidateTestResults(files);
+  };
+
+  /** Opens the run behind a result. It is played again only if that result is gone or outdated. */
+  private readonly inspect = async (chosen: vscode.TestItem | OnMessage): Promise<void> => {
+    const { id, parent } = "test" in chosen ? chosen.test : chosen;
+    if (!parent) return inform("Choose a case or a property of this file.");
+    const kept = this.results.get(parent.id)?.runs.get(id);
+    await (kept ? vscode.commands.executeCommand(INSPECT, kept) : inspectCase(parent.id, id));
+  };
+
+  private readonly accept = async ({ test, message }: OnMessage): Promise<void> => {
+    const file = test.parent ?? test;
+    if (await acceptPin(file.id, message)) await this.run(new vscode.TestRunRequest([test]));
+  };
 
   private readonly discoverSoon = (): void => {
     clearTimeout(this.timer);
@@ -80,7 +115,7 @@ export class Tests implements vscode.Disposable {
   private itemsOf(listing: Report): vscode.TestItem[] {
     const casesOf = new Map(listing.files.map(({ file }) => [file, [] as Case[]]));
     for (const each of listing.cases) casesOf.get(each.file)?.push(each);
-    return listing.files.map(({ file: name, workflow }) => {
+    return listing.files.map(({ file: name }) => {
       const cases = casesOf.get(name) ?? [];
       const uri = vscode.Uri.file(name);
       const file =
@@ -89,65 +124,61 @@ export class Tests implements vscode.Disposable {
       file.error = cases.length
         ? undefined
         : listing.diagnostics.find(({ test }) => test === name)?.message;
-      file.children.replace(cases.map((each) => this.caseItem(file, each, workflow)));
+      file.children.replace(cases.map((each) => this.caseItem(file, each)));
       return file;
     });
   }
 
-  private caseItem(file: vscode.TestItem, found: Case, workflow?: string | null): vscode.TestItem {
-    const { name, line, kind } = found;
+  /** A description would take the place of the label for a screen reader, so there is none. */
+  private caseItem(file: vscode.TestItem, { name, line, kind }: Case): vscode.TestItem {
     const item = file.children.get(name) ?? this.controller.createTestItem(name, name, file.uri);
+    item.label = kind === "property" ? `${name} (every run)` : name;
     item.range = lineRange(line);
-    item.description = kind === "property" ? "every run" : undefined;
-    if (workflow)
-      this.runs.set(item, { workflow: vscode.Uri.file(workflow), run: caseRun(found), kind });
     return item;
   }
 
-  private readonly run = async (request: vscode.TestRunRequest, stop: vscode.CancellationToken) => {
+  private readonly run = async (request: vscode.TestRunRequest): Promise<void> => {
     if (!findProgram()) return explainMissingProgram();
-    const run = this.controller.createTestRun(request);
-    try {
-      await this.runChosen(request, run, stop);
-    } finally {
-      run.end();
-    }
-    const [first, ...others] = request.include ?? [];
-    const alone = first && !others.length ? this.runs.get(first) : undefined;
-    if (alone?.kind === "case") this.ranOne.fire(alone);
-  };
-
-  private async runChosen(
-    request: vscode.TestRunRequest,
-    run: vscode.TestRun,
-    stop: vscode.CancellationToken,
-  ) {
     const picked = request.include?.map((item) => ({ item, file: item.parent ?? item }));
-    const unsaved = await saveRelevantDocuments();
+    // The run begins after the saves, which would otherwise mark its results as outdated.
+    const unsaved = await saveProject();
     await this.discover();
     // A case that was picked and is now gone may have been renamed, so its whole file runs.
     const include = picked?.map(({ item, file }) => file.children.get(item.id) ?? file);
-    const isChosen = (item: vscode.TestItem): boolean => {
-      const isIn = (list?: readonly vscode.TestItem[]) =>
-        list?.some((each) => each === item || each === item.parent);
-      return (isIn(include) ?? true) && !isIn(request.exclude);
-    };
-    for (const file of this.files) {
-      const chosen = (file.children.size ? members(file.children) : [file]).filter(isChosen);
-      if (!chosen.length || stop.isCancellationRequested) continue;
-      if (unsaved) run.errored(file, new vscode.TestMessage(`${unsaved} could not be saved.`));
-      else await runFile(file, chosen, run, stop);
+    const run = this.controller.createTestRun(request);
+    try {
+      for (const file of this.files) {
+        const chosen = chosenIn(file, include, request.exclude);
+        if (!chosen.length || run.token.isCancellationRequested) continue;
+        if (unsaved) run.errored(file, new vscode.TestMessage(`${unsaved} could not be saved.`));
+        else this.keep(file, chosen, await runFile(file, chosen, run, run.token));
+      }
+    } finally {
+      run.end();
     }
+    const [first, ...others] = include ?? [];
+    const alone = first?.parent && this.results.get(first.parent.id)?.runs.get(first.id);
+    if (alone && !others.length) this.ranOne.fire(alone);
+  };
+
+  private keep(file: vscode.TestItem, chosen: vscode.TestItem[], ran: Report | undefined): void {
+    const runs = this.results.get(file.id)?.runs ?? new Map<string, Inspection>();
+    for (const { id } of chosen) runs.delete(id);
+    for (const trace of ran?.traces ?? [])
+      if (trace.case) runs.set(trace.case, caseInspection(file.id, trace.case, trace));
+    const workflows = [ran?.files[0]?.workflow ?? [], ran?.coverage.map((each) => each.file) ?? []];
+    this.results.set(file.id, { inputs: workflows.flat(), runs });
   }
 }
 
-/** Gives the name of a document that could not be saved, if there is one. */
-async function saveRelevantDocuments(): Promise<string | undefined> {
-  for (const document of vscode.workspace.textDocuments) {
-    const isRelevant = !document.isUntitled && RELEVANT.test(document.fileName);
-    if (isRelevant && !(await save(document))) return path.basename(document.fileName);
-  }
-  return undefined;
+type Items = readonly vscode.TestItem[] | undefined;
+
+/** Gives the cases of a file that a request names, or the file itself if it lists none. */
+function chosenIn(file: vscode.TestItem, include: Items, exclude: Items): vscode.TestItem[] {
+  const isIn = (list: Items, item: vscode.TestItem) =>
+    list?.some((each) => each === item || each === item.parent);
+  const items = file.children.size ? members(file.children) : [file];
+  return items.filter((item) => (isIn(include, item) ?? true) && !isIn(exclude, item));
 }
 
 async function mayHoldTests(uri: vscode.Uri): Promise<boolean> {
@@ -155,4 +186,5 @@ async function mayHoldTests(uri: vscode.Uri): Promise<boolean> {
   return entries.some(([name, type]) => type & vscode.FileType.Directory || RELEVANT.test(name));
 }
 
+const pinsOf = (test: string) => test.replace(/\.ya?ml$/i, ".pins");
 const members = (items: vscode.TestItemCollection) => [...items].map(([, item]) => item);

@@ -12,23 +12,12 @@ do:
   - id: report
     agent.run: { profile: writer, prompt: '\${pick(steps.child, "steps")}' }
 `;
-const CARELESS = `name: careless
-on: { webhook: {} }
-do:
-  - id: ask
-    decision: { title: Merge?, options: [approve, reject], timeout: 1h, onTimeout: fail }
-  - id: merge
-    integration.invoke:
-      path: github.pulls.merge
-      input: { owner: acme, repo: shop, pull_number: 1 }
-`;
 
 const { editor, project, step } = session({
   "release.yml": RELEASE,
   "release.test.yml": RELEASE_TESTS,
   "release.scenario.yml": "answers:\n  gate: { choice: ship }\n",
   "train.yml": PARENT,
-  "careless.yml": CARELESS,
   "guard.yml": RELEASE.replace("value: ship", "value: publish"),
   "profile.yml": RELEASE.replace("profile: reviewer", "profile: reviewer\n      timout: soon"),
   "fresh.tangle.yml": "name: fresh\n",
@@ -148,24 +137,4 @@ step("accepting `on` or `do` opens its block, and no snippet stays active", asyn
       /^on:\n {2}webhook: \{\}\ndo:\n {2}- id: nap\n/m,
     );
   });
-});
-
-step("a finding of explore appears, and its run can be seen", async () => {
-  await editor.openFile("careless.yml");
-  await editor.lens("Show graph").click();
-  await editor.box("merge").click();
-  await editor.goTo(7, 8);
-  await editor.codeAction(/Show the run/);
-  await editor.sees(".xterm-rows", /reject[^]*github\.pulls\.merge/);
-  await editor.box("ask").filter({ hasText: "chose reject" }).waitFor();
-});
-
-step("that run can be saved as a case", async () => {
-  await editor.box("merge").click();
-  await editor.goTo(7, 8);
-  await editor.codeAction(/Save the run/);
-  await editor.saved(() => {
-    assert.match(project.read("careless.test.yml"), /choice: reject|ask: reject/);
-  });
-  assert.equal(project.command("test", "--list", "careless.yml").status, 0);
 });

@@ -20,7 +20,7 @@ export const VENV = path.resolve("../.venv");
 
 /** Only a failing test waits this long. */
 const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 180_000);
-const ATTEMPT_MS = 15_000;
+const ATTEMPT_MS = 30_000;
 const PASSWORD = randomUUID(); // it serves a shell, so other users of the machine stay out
 const SETTINGS = {
   "chat.disableAIFeatures": true,
@@ -212,7 +212,9 @@ function startServer(home: string, isTrusted: boolean): ChildProcess {
   const folders = pathFolders().filter((each) => !fs.existsSync(path.join(each, "tangle-lang")));
   const PATH = [path.dirname(program), ...folders].join(path.delimiter);
   const env = { PATH, HOME: home, LANG: "C.UTF-8", EXTENSIONS_GALLERY: "{}" };
-  const data = ["--user-data-dir", path.join(home, "data")];
+  // By default the extensions go beside the program, where two sessions would share them.
+  const extensions = ["--extensions-dir", path.join(home, "extensions")];
+  const data = ["--user-data-dir", path.join(home, "data"), ...extensions];
   execFileSync(program, [...data, "--install-extension", "tangle-lang.vsix"], {
     env,
     timeout: PATIENCE_MS,

@@ -146,6 +146,6 @@ step("other YAML is offered no workflow command", async () => {
   await editor.page.locator(".command-center-center").click();
   await editor.page.locator(".quick-input-widget input").fill(">Tangle: ");
   await editor.choice("Tangle: Restart Language Server").waitFor();
-  assert.equal(await editor.choice(/Tangle: (Run|Show)/).count(), 0);
+  assert.equal(await editor.choice(/Tangle: (Run|Show Graph)/).count(), 0);
   await editor.page.keyboard.press("Escape");
 });

@@ -51,15 +51,14 @@ step("a run to a step finds its own way there", async () => {
   await editor.graph.getByRole("button", { name: "to review" }).waitFor();
 });
 
-step("the graph shows the path of a selected case, until the workflow is edited", async () => {
+step("the graph shows the path of a selected case, until it is closed", async () => {
   await editor.graph.locator("#run").click();
   await editor.choice("a yes ships").click();
-  await editor.graph.getByRole("button", { name: "Path: a yes ships" }).waitFor();
+  await editor.graph.getByRole("button", { name: "a yes ships" }).waitFor();
   await marked("gate", "chose ship");
+  await editor.graph.getByLabel("Close the run").click();
+  await editor.graph.getByRole("button", { name: "Inspect a run" }).waitFor();
   await editor.box("review").click();
-  await editor.goTo(1, 14);
-  await editor.page.keyboard.type("s");
-  await editor.graph.getByRole("button", { name: "Show a path" }).waitFor();
 });
 
 step("a workflow with errors shows them, and does not fail to launch", async () => {
@@ -92,7 +91,7 @@ step("a reload leaves no run behind", async () => {
   await eventually(() => {
     assert.deepEqual(project.starts("run").filter(isAlive), []);
   });
-  await editor.graph.getByRole("button", { name: "Show a path" }).waitFor();
+  await editor.graph.getByRole("button", { name: "Inspect a run" }).waitFor();
   await runLocally("silence holds");
   await marked("gate", "chose hold");
 });

@@ -97,14 +97,14 @@ properties:
 `,
   );
   await runAll(3, 4);
-  await editor.sees(".xterm-rows", /ok\snothing\sships\sunapproved[^]*FAIL\sit\snever\sfails/);
+  await editor.sees(".xterm-rows", /it\snever\sfails:\sthe\srun\sthat\sbroke\sit/);
 });
 
 step("a case's path is shown in the graph", async () => {
   await editor.page.keyboard.press("Escape");
   await row(TESTS).locator(".monaco-tl-twistie.collapsed").click();
   await row("a yes ships").click({ button: "right" });
-  await editor.menuItem("Show Path in Graph");
+  await editor.menuItem("Inspect Run");
   await editor.box("gate").filter({ hasText: "chose ship" }).waitFor();
 });
 

@@ -1,7 +1,9 @@
 /** The graph's page: shows the picture that the extension sends, and reports clicks. */
 
-import type { FromPage, PageState, Picture, ToPage } from "../messages";
-import { addOverviewLabels, toElement } from "./picture";
+import type { FromPage, PageState, Picture, RunView, ToPage } from "../messages";
+import { part } from "./dom";
+import { Inspector } from "./inspector";
+import { addOverviewLabels, markMoment, toElement } from "./picture";
 import { Search } from "./search";
 import { Viewport } from "./viewport";
 
@@ -9,10 +11,10 @@ const ZOOM_STEP = 1.25;
 const PAN_STEP = 60;
 
 const editor = acquireVsCodeApi<PageState>();
-const part = (id: string) => document.getElementById(id) as HTMLElement;
 const frame = part("frame");
 const viewport = new Viewport(frame, keepView);
 const search = new Search(part("search") as HTMLInputElement, part("matches"), viewport);
+const inspector = new Inspector(tell);
 let shown: Picture | undefined;
 
 function tell(message: FromPage): void {
@@ -27,7 +29,7 @@ function show(picture: Picture): void {
   const previous = shown;
   shown = picture;
   part("notice").textContent = picture.notice ?? "";
-  part("run").textContent = picture.run ? `Path: ${picture.run}` : "Show a path…";
+  inspector.show(picture.run);
   if (picture.svg !== previous?.svg) draw(picture.svg);
   if (picture.uri === previous?.uri) viewport.refresh();
   else {
@@ -38,6 +40,12 @@ function show(picture: Picture): void {
     if (!view) reveal(document.getElementById(picture.cursor ?? "t0"));
   }
   markCursor(picture.cursor);
+  viewport.follow(markMoment(frame, picture.run));
+}
+
+function showMoment(run: RunView): void {
+  inspector.show(run);
+  viewport.follow(markMoment(frame, run));
 }
 
 function draw(markup: string | undefined): void {
@@ -65,7 +73,8 @@ function boxOf({ target }: Event): Element | null {
 
 function goToSource(event: Event): void {
   const box = boxOf(event);
-  if (box) tell({ type: "reveal", id: box.id });
+  const tooltip = box?.querySelector("title")?.textContent ?? "";
+  if (box) tell({ type: "reveal", id: box.id, tooltip });
 }
 
 function fit(): void {
@@ -94,6 +103,9 @@ part("fit").addEventListener("click", fit);
 part("run").addEventListener("click", () => {
   tell({ type: "pickRun" });
 });
+part("close").addEventListener("click", () => {
+  tell({ type: "closeRun" });
+});
 frame.addEventListener("click", goToSource);
 frame.addEventListener("keydown", (event) => {
   if (!event.ctrlKey && !event.metaKey && !event.altKey) keys[event.key]?.(event);
@@ -103,6 +115,7 @@ frame.addEventListener("keyup", (event) => {
 });
 window.addEventListener("message", ({ data }: MessageEvent<ToPage>) => {
   if (data.type === "picture") show(data);
+  else if (data.type === "moment") showMoment(data.run);
   else reveal(markCursor(data.cursor));
 });
 tell({ type: "ready" });

@@ -1,5 +1,7 @@
 /** Turns the server's SVG into the element that the page shows. */
 
+import type { RunView } from "../messages";
+
 const SVG = "http://www.w3.org/2000/svg";
 /** In characters. A longer name would run into its neighbours when the whole graph is in view. */
 const NAME_WIDTH = 11;
@@ -18,24 +20,43 @@ export function toElement(markup: string): SVGSVGElement {
 }
 
 /**
- * Gives each box a label that keeps its size when zoomed out: its name, and the option chosen or
- * the count of errors. They lie above all the arrows. The picture must be in the page, to be measured.
+ * Gives each box a label that keeps its size when zoomed out: its name, and the gist of its
+ * errors or its part in the run. They lie above all the arrows. The picture must be in the page, to be measured.
  */
 export function addOverviewLabels(svg: SVGSVGElement): void {
   const labels = [...svg.querySelectorAll<SVGGraphicsElement>(".node")].map((box) => {
-    const [title, note] = box.querySelectorAll("text[font-weight=bold]");
+    const title = box.querySelector("text[font-weight=bold]");
     const { x, y, width, height } = box.getBBox();
-    const remark = /chose .*|\d+ errors?/.exec(note?.textContent ?? "") ?? [];
-    const lines = [...wrapped(title?.textContent ?? ""), ...remark];
+    const { state = "", gist = "" } = box.dataset;
+    const names = wrapped(title?.textContent ?? "");
+    const lines = gist ? [...names, gist] : names;
     const label = element("text", { class: "label", y: y + height / 2 });
+    Object.assign(label.dataset, { box: box.id, state });
     label.setAttribute("fill", title?.getAttribute("fill") ?? "currentColor");
     lines.forEach((line, at) => {
       const dy = `${at ? 1 : 0.85 - lines.length / 2}em`;
-      label.appendChild(element("tspan", { x: x + width / 2, dy })).textContent = line;
+      const span = { x: x + width / 2, dy, class: at < names.length ? "name" : "gist" };
+      label.appendChild(element("tspan", span)).textContent = line;
     });
     return label;
   });
-  svg.querySelector(".graph")?.append(...labels);
+  const rank = ({ dataset }: SVGElement) => Number(dataset.state === "failed"); // these go on top
+  svg.querySelector(".graph")?.append(...labels.sort((a, b) => rank(a) - rank(b)));
+}
+
+/** Outlines the box of the visit that is shown and gives it, and fades those not reached by then. */
+export function markMoment(frame: HTMLElement, run: RunView | undefined): Element | null {
+  const hasPath = run && frame.querySelector(".node[data-state=idle], .node[data-state=succeeded]");
+  const visits = hasPath ? run.visits : [];
+  const current = hasPath && (run.visit?.box ?? "t0");
+  const reached = new Set(visits.slice(0, (run?.position ?? 0) + 1).map(({ box }) => box));
+  const later = new Set(visits.map(({ box }) => box).filter((box) => !reached.has(box)));
+  for (const shape of frame.querySelectorAll<SVGElement>(".node, .label")) {
+    const box = shape.dataset.box ?? shape.id;
+    shape.classList.toggle("current", box === current);
+    shape.classList.toggle("later", later.has(box));
+  }
+  return frame.querySelector(".node.current");
 }
 
 function wrapped(name: string): string[] {

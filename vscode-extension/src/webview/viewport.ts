@@ -17,6 +17,7 @@ export class Viewport {
   /** Where the user has moved it. Until then it keeps the picture fitted to the frame. */
   private view: View;
   private isPlacing = false;
+  private followed: Element | null = null;
   private readonly behaviour = zoom<HTMLElement, unknown>().scaleExtent([0.05, 4]).clickDistance(4);
   private readonly selection;
 
@@ -29,6 +30,7 @@ export class Viewport {
       frame.style.setProperty("--view", `translate(${x}px, ${y}px) scale(${k})`);
       frame.style.setProperty("--scale", String(k));
       frame.classList.toggle("overview", k < SMALLEST_DETAILED);
+      frame.classList.toggle("distant", k < SMALLEST_OPENING);
       if (!this.isPlacing) onMove((this.view = { x, y, k }));
     });
     this.selection.call(this.behaviour);
@@ -47,6 +49,13 @@ export class Viewport {
   refresh(): void {
     if (this.view) this.place(this.view);
     else this.placeWhole(SMALLEST_OPENING);
+    this.keepFollowedInView();
+  }
+
+  /** Brings a box into view, now and whenever the frame changes its size. */
+  follow(box: Element | null): void {
+    this.followed = box;
+    this.keepFollowedInView();
   }
 
   fit(): void {
@@ -74,6 +83,10 @@ export class Viewport {
   zoomTo(box: Element): void {
     this.behaviour.scaleTo(this.selection, Math.max(1, zoomTransform(this.frame).k));
     this.centre(box);
+  }
+
+  private keepFollowedInView(): void {
+    if (this.followed?.isConnected) this.reveal(this.followed);
   }
 
   private centre(box: Element): void {
