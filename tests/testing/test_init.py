@@ -141,6 +141,23 @@ def test_rounds_differ_so_that_sending_the_first_draft_shows(tmp_path):
     assert failures_after(made, tmp_path / "copy", "steps.draft.text", "history.draft[0].text")
 
 
+def test_an_answer_with_both_verdicts_is_tried(tmp_path):
+    refusal = "- not: { path: steps.review.text, op: contains, value: BLOCK }"
+    steps = f"""
+    - id: review
+      agent.run: {{ profile: reviewer, prompt: End with SHIP or BLOCK. }}
+    - if:
+        all:
+          - {{ path: steps.review.text, op: contains, value: SHIP }}
+          {refusal}
+      notify: {{ url: "https://example.com/a" }}
+    """
+    (made := tmp_path / "made").mkdir()
+    _, text = init(made, steps)
+    assert "review.text also holds BLOCK" in text
+    assert failures_after(made, tmp_path / "copy", refusal, "")
+
+
 def test_an_incomplete_search_is_said(tmp_path):
     done, _ = init(tmp_path, STEERED % ("{ level: Number(1) }", "fail"), "--max-states=1")
     assert "the search is incomplete" in done.stderr

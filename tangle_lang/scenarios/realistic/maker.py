@@ -122,6 +122,7 @@ class Maker:
             yield from map(as_text, constants) if isinstance(value, str) else constants
             if isinstance(value, str):
                 yield from self._other_texts(name, demand, shape)
+                yield from _with_another_piece(value, demand)
             elif constants or "tested" in demand.hints:
                 yield from (0, self._scalars.number(sense_of(name)))
         if demand.hints & {"optional", "tested"} and not isinstance(value, bool):
@@ -227,6 +228,14 @@ class Maker:
         if "$" not in pattern:
             return f"{example}{'' if example.endswith(('/', '-', '_')) else ' '}{word}"
         return example if "^" in pattern else f"{word}{'' if example[:1] in './' else ' '}{example}"
+
+
+def _with_another_piece(text: str, demand: Demand) -> list[str]:
+    """Add to a text that holds one sought piece each other piece, such as a second verdict."""
+    pieces = [piece for how, piece in demand.sought[:_MOST_CONSTANTS] if how == "includes"]
+    words = [each for each in pieces if each not in _PUNCTUATION]
+    is_marked = any(each in text for each in words)
+    return [f"{text} {each}" for each in words if is_marked and each not in text]
 
 
 def _matches(pattern: str, text: str) -> bool:

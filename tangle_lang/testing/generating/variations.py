@@ -86,9 +86,10 @@ def _described(value: Json, place: Place) -> str:
         )
     if len(text := " ".join(as_text(value).split())) <= _LONGEST_SHOWN:
         return f"is {text}"
-    if len(text) != len(str(place.value)) and text[:20] == str(place.value)[:20]:
-        return f"has {len(value)} characters"
     held = [" ".join(piece.split()) for _, piece in place.demand.sought if piece in value]
+    if len(text) != len(str(place.value)) and text[:20] == str(place.value)[:20]:
+        added = [each for each in held if each not in str(place.value)]
+        return f"also holds {max(added, key=len)}" if added else f"has {len(value)} characters"
     if held:
         return f"holds {max(held, key=len)}"
     return f"is {text[:_LONGEST_SHOWN]}..." if place.demand.root.patterns else "is other text"
