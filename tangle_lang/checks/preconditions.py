@@ -15,6 +15,7 @@ from tangle_lang.semantic.analysis import Analysis
 Check = Callable[[Analysis], Iterable[Diagnostic]]
 
 _PREDICATES: list["Precondition"] = []
+_DATA = ("trigger", "steps", "history")
 _SPELT_BY_PROVIDERS = {
     *("ref", "head_branch", "state", "merged", "merged_at", "default_branch", "type", "login"),
     *("conclusion", "closed_at", "state_reason", "labels", "assignees", "requested_reviewers"),
@@ -71,8 +72,40 @@ def combines_conditions(analysis: Analysis) -> bool:
 @Precondition
 def has_plain_data(analysis: Analysis) -> bool:
     """Tell whether a key or a string could be taken as data, though it is meant as more."""
-    has_mustache = "{{" in analysis.source.text
-    return bool(analysis.validation.open_maps or analysis.source_map.unexpanded or has_mustache)
+    return bool(analysis.validation.open_maps or analysis.source_map.unexpanded)
+
+
+@Precondition
+def has_stray_path(analysis: Analysis) -> bool:
+    """Tell whether the text begins more paths than the workflow reads."""
+    text = analysis.source.text
+    written = sum(map(text.count, ("trigger.", "steps.", "steps[", "history.")))
+    if analysis.document.aliases or "foreach" in analysis.by_kind or "trigger[" in text:
+        return True
+    return written > sum(e.path.root in _DATA and bool(e.path.segments) for e in analysis.reads)
+
+
+@Precondition
+def may_leave_an_agent_blind(analysis: Analysis) -> bool:
+    """Tell whether a model with no tools reads nothing, or may follow a script or a call."""
+    agents = analysis.by_kind.get("agent.run", ()) if "topology" in analysis.written_keys else ()
+    gathers = not analysis.by_kind.keys().isdisjoint(("script.run", "integration.invoke"))
+    return any(gathers or not each.texts for each in agents)
+
+
+@Precondition
+def may_omit_an_amount(analysis: Analysis) -> bool:
+    """Tell whether a workflow has a call, and a script that speaks of money."""
+    if "script.run" not in analysis.by_kind or "integration.invoke" not in analysis.by_kind:
+        return False
+    codes = (config["source"].lower() for _, config in analysis.configs_of(tree.ScriptRun))
+    return any("amount" in each or "cents" in each for each in codes)
+
+
+@Precondition
+def parses_filtered_text(analysis: Analysis) -> bool:
+    """Tell whether a workflow has a script, and a trigger with a `when`."""
+    return "script.run" in analysis.by_kind and any(each.when for each in analysis.program.on)
 
 
 @Precondition

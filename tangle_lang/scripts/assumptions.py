@@ -21,6 +21,8 @@ from tangle_lang.scripts.tree import (
 _SEARCHES = ("includes", "startsWith", "endsWith", "indexOf", "lastIndexOf")
 _LABEL = re.compile(r"\^?(?:\\b|\\s\*)?([A-Z][A-Z_]{2,}:)")
 """How a pattern that looks for a labelled line begins."""
+_ANCHORED = re.compile(r"\^(?:\\s\*)?((?:[\w !-]|\\[/.])+)(?![?*{])")
+"""The plain characters that a pattern needs at the start of a text."""
 
 
 def assumptions_in(tree: Tree, scopes: Scopes, flow: Flow) -> Iterator[Assumption]:
@@ -116,6 +118,8 @@ def _searches(tree: Tree, scopes: Scopes, flow: Flow) -> Iterator[Assumption]:
         found, sought = flow.type_of(owner), scopes.constant(argument)
         if not isinstance(found, Arrived | Parsed):
             continue
+        if method.value in ("startsWith", "test", "exec", "match"):
+            yield from _start(found, sought)
         if method.value in _SEARCHES and (text := string_of(sought)) and text.value.strip():
             is_tolerant = call.parent.operator == "||" or call.parent.parent.operator == "&&"
             yield Assumption("contains", found, text.value, argument.span, is_tolerant)
@@ -124,3 +128,18 @@ def _searches(tree: Tree, scopes: Scopes, flow: Flow) -> Iterator[Assumption]:
             if (label := _LABEL.match(sought["pattern"].text)) and method.value != "replace":
                 ignores_case = bool(flags and "i" in flags.text)
                 yield Assumption("labelled", found, label[1], sought.span, ignores_case)
+
+
+def _start(found: Type, sought: ScriptNode) -> Iterator[Assumption]:
+    """Yield the text that a prefix or an anchored pattern needs a value to begin with.
+
+    It is empty for a pattern that may take any start.
+    """
+    if text := string_of(sought):
+        yield Assumption("begins", found, text.value, sought.span)
+    elif sought.type == "regex":
+        pattern, flags = sought["pattern"].text, sought.get("flags")
+        has_choice = "|" in re.sub(r"\([^()]*\)", "", pattern)
+        start = None if has_choice else _ANCHORED.match(pattern)
+        prefix = start[1].replace("\\", "") if start else ""
+        yield Assumption("begins", found, prefix, sought.span, bool(flags and "i" in flags.text))

@@ -185,8 +185,10 @@ class Flow:
         if isinstance(owner, Arrived):
             if method.value == "trim":
                 return owner
-            is_cut = method.value in _PART_OF_TEXT
-            return Arrived(owner.keys, STRING, is_whole=False) if is_cut else None
+            part = Arrived(owner.keys, STRING, is_whole=False)
+            if method.value == "split":
+                return Type(["array"], item=part)
+            return part if method.value in _PART_OF_TEXT else None
         if method.value in _ONE_ELEMENT:
             return _element(owner)
         is_same = method.value in builtins.SAME_ELEMENTS and (element := _element(owner))

@@ -180,6 +180,7 @@ class Assumption(NamedTuple):
         "has",  # It has a field of this name.
         "equals",
         "contains",
+        "begins",  # `startsWith`, or a pattern with `^`, wants this at the start.
         "labelled",  # A pattern looks for a line with this label.
         "orders",  # It is ordered against another input, which is text too.
     ]

@@ -1,4 +1,4 @@
-"""Keys that YAML makes by accident inside `{ }`."""
+"""Keys and items that YAML makes by accident inside `{ }` and `[ ]`."""
 
 from collections.abc import Container
 from itertools import takewhile
@@ -11,6 +11,7 @@ from tangle_lang.syntax.nodes import Mapping, Scalar
 from tangle_lang.syntax.scalars import quoted
 
 _COLON = lazy_pattern(r"\s*:")
+_ID_OR_ADDRESS = lazy_pattern(r"[A-Z](?=[A-Z]*\d)[A-Z\d]{6,}|[\w.+-]+@[\w.-]+")
 
 
 def cut_by_comma(
@@ -43,3 +44,11 @@ def split_off(source: Source, mapping: Mapping) -> set[str]:
     """Return the keys of a flow mapping that no colon follows."""
     keys = mapping.keys.items() if mapping.flow and len(mapping.keys) < 100 else ()
     return {name for name, key in keys if not _COLON.match(source.text, key.end)}
+
+
+def run_together(item: Scalar) -> Fix | None:
+    """Return the fix for an item of `[ ]` that is several ids or addresses with no commas."""
+    names = item.value.split() if item.flow and not item.style else ()
+    if len(names) < 2 or not all(map(_ID_OR_ADDRESS.fullmatch, names)):
+        return None
+    return replace(item.span, ", ".join(names), "Add the commas", safe=False)

@@ -22,7 +22,7 @@ def unasked_in_script(
         return None
     told = told_to(agent)
     if isinstance(assumed.type, Parsed):
-        offered = _in_json(assumed, assumed.type, told)
+        offered = _in_json(assumed, assumed.type, told, _keys_read(analysis, read))
     elif assumed.how == "labelled":
         is_asked = (
             sought[:-1].lower() in told.lower() if assumed.is_tolerant else sought[:-1] in told
@@ -56,17 +56,38 @@ def _in_text(sought: str, told: str, has_role: bool) -> list[str]:
     return re.findall(r"\b[A-Z][A-Z_]{3,}(?:: ?\w+)?", told) if is_absent else []
 
 
-def _in_json(assumed: Assumption, parsed: Parsed, told: str) -> list[str]:
+def _keys_read(analysis: Analysis, read: Read) -> list[str]:
+    """List the keys that the script which is given an answer reads from parsed JSON."""
+    action = read.site.scope.action
+    typed = analysis.typer.typed_script(action) if action else None
+    assumptions = typed.assumptions if typed else ()
+    return [a.value for a in assumptions if a.how == "has" and isinstance(a.type, Parsed)]
+
+
+def _keys_offered(told: str, read: list[str]) -> list[str]:
+    """List the keys that the instructions give for a JSON answer, in a form or in a sentence."""
+    if keys := re.findall(r'"(\w+)"\s*:', told):
+        return keys
+    named = re.search(r"(?s)JSON.*?\b(?:keys|fields)\b(?: are)?:?(.*)", told)
+    listed = re.sub(r"\([^()]*\)|\$\{[^}]*\}", "", named[1]).partition(".")[0] if named else ""
+    if quoted := re.findall(r'["`](\w+)["`]', listed):
+        return quoted
+    words = [each for each in re.findall(r"\w+", listed) if each != "and"]
+    return words if set(words) & set(read) else []
+
+
+def _in_json(assumed: Assumption, parsed: Parsed, told: str, read: list[str]) -> list[str]:
     """List the keys or values that the prompt's form has in place of one that it never names."""
     sought = assumed.value
     if assumed.is_tolerant or re.search(rf"(?<!\w){re.escape(sought)}(?!\w)", told):
         return []
     if assumed.how == "has":
         is_a_key = not parsed.path and sought != "length" and not sought.isdigit()
-        return re.findall(r'"(\w+)"\s*:', told) if is_a_key else []
+        return _keys_offered(told, read) if is_a_key else []
     if assumed.how != "equals" or not parsed.path:
         return []
-    choices = rf'"{re.escape(parsed.path[-1])}"\s*:\s*("[\w|-]+"(?:\s*(?:\||or)\s*"[\w-]+")*)'
+    key, more = re.escape(parsed.path[-1]), r'\s*(?:\||,? ?or|,)\s*"[\w-]+"(?!\s*[:(])'
+    choices = rf'"{key}"(?:\s*:|[ (:,]*(?:is |as )?(?:one of|either):?)\s*("[\w|-]+"(?:{more})*)'
     listed = (re.findall(r"[\w-]+", each) for each in re.findall(choices, told))
     values = [word for each in listed for word in each if word != "or"]
     return values if len(values) > 1 else []

@@ -52,10 +52,17 @@ NOT_CHECKED_OUT = Rule(
 
 _COMMIT = lazy_pattern(r"[0-9a-f]{40}|\$\{[^}]*[._](sha|after)\s*\}")
 
-_CLONE = lazy_pattern(r"(?i)\b(the|this) ((cloned|checked[ -]out) (repo|code|branch)\w*|clone\b)")
+_CLONE = lazy_pattern(
+    r"(?i)\b(the|this) (cloned (repo|code|branch)\w*|clone\b"
+    r"|checked[ -]out (?!(cart|order|item|book|guest|customer|basket|room|equipment)s?\b)\w+)"
+)
 _CLONES_ITSELF = lazy_pattern(r"(?i)(?<!the )\bclone\b|git init")
-_REVIEWS_CHANGE = lazy_pattern(r"(?i)\breview (this|the) (pull request|PR|changes?|diff)\b")
+_REVIEWS_CHANGE = lazy_pattern(
+    r"(?i)\breview (this|the) (checked[ -]out )?(pull request|PR|changes?|diff)\b"
+)
 _FETCHES = lazy_pattern(r"(?i)fetch|check ?out|diff_url|\bgh pr")
+_TRUNKS = frozenset(("main", "master"))
+_BASE = lazy_pattern(r"\$\{[^}]*\.(base\.(ref|sha)|default_branch)\s*\}")
 _ONLY_DESCRIBING = ("title", "body", "number", "login", "full_name", "name")
 """Fields of a payload that tell of a change, and do not bring it."""
 _NAMED_BRANCH = lazy_pattern(r"(?i)\bbranch (?:named |called )?[`'\"]?([\w-]+/)")
@@ -116,7 +123,10 @@ def _grant_push(analysis: Analysis, agent: AgentRun) -> Fix | None:
 
 def _default_branch(analysis: Analysis, agent: AgentRun, texts: list[Placed]) -> Diagnostic | None:
     """Report an agent that is to review a pull request, but checks out the default branch."""
-    has_a_way = agent.config["source"].keys() & {"pr", "ref"} or agent.config.get("connections")
+    source = agent.config["source"]
+    is_own = "${" in source["repo"] and ".head." not in source["repo"]
+    is_base = not agent.ref or _BASE.fullmatch(agent.ref) or (is_own and agent.ref in _TRUNKS)
+    has_a_way = "pr" in source or not is_base or agent.config.get("connections")
     is_open_pull = (
         each.event == "pull_request" and "closed" not in each.actions
         for each in analysis.program.on
@@ -127,13 +137,16 @@ def _default_branch(analysis: Analysis, agent: AgentRun, texts: list[Placed]) ->
         return None
     given = [each.path for each in agent.references if each.at[:1] == ("prompt",)]
     describes = all(
-        p.root == "trigger" and p.segments[-1:] and p.segments[-1] in _ONLY_DESCRIBING
+        (p.root == "trigger" and p.segments[-1:] and p.segments[-1] in _ONLY_DESCRIBING)
+        or _BASE.fullmatch(f"${{{p}}}")
         for p in given
     )
     if not describes or any(_FETCHES.search(each.value) for each in texts):
         return None  # The prompt may bring the change, or say where it is.
-    message = "this checks out the default branch, and not the pull request to review"
+    branch = "base" if agent.ref else "default"
+    message = f"this checks out the {branch} branch, and not the pull request to review"
     advice = 'add `pr: "${trigger.payload.pull_request.number}"`'
+    advice += " in place of `ref`" if agent.ref else ""
     return NOT_CHECKED_OUT.at(analysis.source_map.key(agent, "source"), message, advice)
 
 
@@ -189,7 +202,7 @@ def _other_branch(head: str, agents: list[AgentRun]) -> str | None:
     if prefix and named:
         return None if re.search(rf"(?<![\w-]){prefix[0]}", told) else named[1] + "…"
     is_told_ref = all(ref and ref in told_to(each) for ref, each in zip(refs, agents, strict=True))
-    if not is_told_ref or {"main", "master"} & {*refs} or pushing.picks_a_branch(told):
+    if not is_told_ref or _TRUNKS & {*refs} or pushing.picks_a_branch(told):
         return None
     return None if "${" in head or ":" in head or head in told else refs[0]
 

@@ -11,6 +11,7 @@ from tangle_lang.semantic.tree import AgentRun
 from tangle_lang.syntax.nodes import Scalar
 
 EXPRESSION = lazy_pattern(r"\$\{[^}]{0,1024}\}")
+_PATH = lazy_pattern(r"\b(?:trigger|steps|history|item)[.\[]\w")
 _INSTRUCTIONS = lazy_pattern(r"(?i)(rubric|instructions?|prompt|guidelines)\W*$")
 
 
@@ -47,6 +48,11 @@ def _strings(keys: KeyPath, value: Json) -> Iterator[tuple[KeyPath, str]]:
     elif isinstance(value, dict | list):
         for key, each in value.items() if isinstance(value, dict) else enumerate(value):
             yield from _strings((*keys, key), each)
+
+
+def has_stray_path(agent: AgentRun) -> bool:
+    """Tell whether the instructions name a path outside `${…}`, which `not_expanded` judges."""
+    return bool(_PATH.search(EXPRESSION.sub("", told_to(agent))))
 
 
 def has_unseen_role(agent: AgentRun) -> bool:

@@ -29,7 +29,8 @@ IMPOSSIBLE = Rule(
     is never of that type or spelling, or two comparisons exclude each other. Nothing is coerced:
     `"200"` is not `200`, and `"false"` is not `false`. A `value` that looks like a path is literal
     text, a wait that times out has the `status` `failed`, and Slack's events hold ids and not
-    names.""",
+    names. Ids with no comma between them are one text, and a filter's command must be the one that
+    a script parses.""",
     """
     - decision: { title: Ship it?, options: [ship, hold] }
     - if: { path: "steps[0].choice", op: eq, value: [-shipped-]{+ship+} }
@@ -82,10 +83,23 @@ def _comparison(analysis: Analysis, test: Test, read: Read, whole: Node) -> Iter
             continue  # `.inf` or `.nan`, which is reported as a mangled number.
         if not suits(test.op, read.resolution.result, value):
             yield _impossible(analysis, test, value, node)
+        elif test.op == "in" and (finding := missing_comma(node)):
+            yield finding
         elif _is_status_of_wait(read) and (text := node.text()) and _TIMED_OUT.fullmatch(value):
             message = f"a wait that times out has the status `failed`, not {quote(value)}"
             fix = over_value(text)("failed")
             yield IMPOSSIBLE.at(text.span, message, "write `failed`", fix)
+
+
+def missing_comma(item: Node) -> Diagnostic | None:
+    """Report an item of a list that is several ids in one text, and so equals none of them."""
+    if not (text := item.text()) or " " not in text.value:
+        return None
+    from tangle_lang.syntax.flow import run_together
+
+    message = "with no comma, this is one text, which equals none of its parts"
+    fix = run_together(text)
+    return IMPOSSIBLE.at(item.span, message, "put commas between them", fix) if fix else None
 
 
 def _is_status_of_wait(read: Read) -> bool:

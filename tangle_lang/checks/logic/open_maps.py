@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator
 
-from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.source import KeyPath
 from tangle_lang.base.values import Json
 from tangle_lang.base.wording import quote
 from tangle_lang.checks.preconditions import has_plain_data, when
-from tangle_lang.diagnostics.findings import Diagnostic, Rule, replace
+from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.expressions.conditions import COMBINATORS
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.syntax.nodes import Mapping, Scalar, locate
+from tangle_lang.syntax.nodes import Mapping
 
 ACCIDENTAL_KEY = Rule(
     "accidental_key",
@@ -33,7 +32,8 @@ NOT_EXPANDED = Rule(
     "logic",
     """This looks like an expression, but it stays as it is. Only `${…}` in the string values of an
     action's config is expanded: not in keys, not in `name`, and not in the `value` of an `if` or a
-    `when`. `{{ … }}` is plain text everywhere.""",
+    `when`. `{{ … }}`, `{…}`, `$steps.…` and a bare path are plain text in a config, and so is a
+    path in quotes inside `default(…)`.""",
     """
     - agent.run: { profile: writer, prompt: "Sum up [-{{ trigger.brief }}-]{+${trigger.brief}+}" }
     """,
@@ -42,7 +42,6 @@ NOT_EXPANDED = Rule(
 
 # Each control key, with the keys that show its value to be the real thing.
 _CONTROLS = {"if": ("path", *COMBINATORS), "retry": ("maxAttempts",), "onError": ("do",)}
-_MUSTACHE = lazy_pattern(r"(?<!\$)\{\{ *((?:trigger|steps)[.\[][^{}\n]{0,200}?) *\}\}")
 
 
 @when(has_plain_data)
@@ -58,8 +57,6 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
         if path == ("name",) or "value" in path:
             advice = "write the value itself; to compare two paths, use a `script.run`"
             yield NOT_EXPANDED.at(node.span, "`${…}` is not expanded here", advice)
-    if "{{" in analysis.source.text:
-        yield from _mustaches(analysis)
 
 
 def _key(analysis: Analysis, path: KeyPath, mapping: Mapping, name: str) -> Diagnostic | None:
@@ -87,15 +84,3 @@ def _is_control(name: str, value: Json) -> bool:
     if name == "onError" and value in ("continue", "fail"):
         return True
     return isinstance(value, dict) and any(mark in value for mark in _CONTROLS[name])
-
-
-def _mustaches(analysis: Analysis) -> Iterator[Diagnostic]:
-    """Report each `{{ … }}` that was meant as `${…}`."""
-    for found in _MUSTACHE.finditer(analysis.source.text):
-        path, node = locate(analysis.root, found.start())
-        in_text = isinstance(node, Scalar) and found.end() <= node.end
-        if in_text and analysis.scope_at(path).place == "config" and path[-1] != "source":
-            meant = "${" + found[1] + "}"
-            fix = replace(found.span(), meant, f"Write {quote(meant)}", safe=False)
-            message = "`{{ … }}` is plain text"
-            yield NOT_EXPANDED.at(found.span(), message, f"write {quote(meant)}", fix)

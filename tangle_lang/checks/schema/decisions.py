@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.wording import listing, quote
 from tangle_lang.checks.aliases import used_at, used_in
+from tangle_lang.checks.data.comparisons import missing_comma
 from tangle_lang.checks.preconditions import when
 from tangle_lang.checks.suggestions import not_one_of
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
@@ -76,6 +77,8 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
                 yield from _choices(analysis, decision, config)
         if "resolve" in config:
             yield from _swapped(analysis, decision, config)
+            approvers = analysis.source_map[decision].config.elements("resolve", "approvers")
+            yield from filter(None, map(missing_comma, approvers))
         yield from _match(analysis, decision)
 
 

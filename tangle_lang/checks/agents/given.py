@@ -1,0 +1,83 @@
+"""Agents that are not given the data which they are asked about."""
+
+from collections.abc import Iterator
+
+from tangle_lang.base.patterns import lazy_pattern
+from tangle_lang.base.wording import quote
+from tangle_lang.checks.agents.prompts import has_stray_path
+from tangle_lang.checks.agents.verdicts import answerer
+from tangle_lang.checks.data.unused import UNUSED_DATA, is_read, unread_fields
+from tangle_lang.checks.preconditions import may_leave_an_agent_blind, when
+from tangle_lang.diagnostics.findings import Diagnostic, Related
+from tangle_lang.expressions.tree import accessor
+from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.sites import Read
+from tangle_lang.semantic.tree import AgentRun, IntegrationInvoke, Schedule, ScriptRun
+from tangle_lang.syntax.offsets import span_in
+
+_POINTS_AT_DATA = lazy_pattern(
+    r"(?i)\b(?:(?:this|these) (?!week|month|year|morning|format|form|style|rule|step|way|order)\w+"
+    r"|the following(?: \w+)?|the \w+ below)(?=[.?:]?\s*\Z|[.?]\s)"
+)
+
+
+@when(may_leave_an_agent_blind)
+def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report a model with no tools that gets none of the run's data, or only a count of it."""
+    for agent in analysis.actions(AgentRun) if analysis.graph.is_known else ():
+        sites = analysis.templates_of(agent)
+        is_faulty = any(hole.fault for site in sites for hole in site.holes)
+        if agent.topology != "inference" or is_faulty or agent.loop or agent.step.may_repeat:
+            continue  # `unused_item` and `unread_critique` judge what repeats.
+        reads = [read for site in sites for read in site.reads]
+        if has_stray_path(agent):
+            continue  # `not_expanded` reports it.
+        if finding := _left_behind(analysis, agent, reads) or _given_nothing(analysis, agent):
+            yield finding
+
+
+def _given_nothing(analysis: Analysis, agent: AgentRun) -> Diagnostic | None:
+    """Report a constant prompt whose answer decides something, or that points at absent data."""
+    prompt = analysis.source_map.text(agent, "prompt")
+    has_data = len(analysis.graph.route_to(agent.step)) > 1 or not all(
+        isinstance(each, Schedule) for each in analysis.program.on
+    )
+    if not prompt or not has_data or analysis.templates_of(agent):
+        return None
+    message = "this prompt is the same in every run, since it holds none of the run's data"
+    advice = "pass the data with `${trigger.…}` or `${steps.…}`"
+    answers = [each for each in analysis.reads if answerer(analysis, each) is agent]
+    if answers and (pointer := _POINTS_AT_DATA.search(prompt.value)):
+        span = span_in(analysis.source, prompt, *pointer.span())
+        return UNUSED_DATA.at(span, message, advice)
+    for read in (each for each in answers if each.comparison and not each.expects_a_miss):
+        related = [Related(read.span, "its answer decides this")]
+        return UNUSED_DATA.at(
+            analysis.source_map.key(agent, "prompt"), message, advice, None, related
+        )
+    return None
+
+
+def _left_behind(analysis: Analysis, agent: AgentRun, reads: list[Read]) -> Diagnostic | None:
+    """Report what the step before an agent gathers, if nothing reads it and the agent lacks it."""
+    has_only_figures = all(each.resolution.result.kinds <= {"number", "boolean"} for each in reads)
+    for source in (each.source for each in agent.step.needs if agent.placement == "step"):
+        action, unread = source.action, None
+        if isinstance(action, ScriptRun) and has_only_figures:
+            lists = (k for k, kind in unread_fields(analysis, action) if kind.kinds == {"array"})
+            unread = next(map(accessor, lists), None)
+        elif isinstance(action, IntegrationInvoke) and action.on_error == "fail":
+            only_reads = not any(each.may_write for each in analysis.effects_of(action))
+            is_watched = any(
+                e.source is source and e.target is not agent.step for e in analysis.graph.edges
+            )
+            unread = "" if only_reads and not is_watched and not is_read(analysis, source) else None
+        if unread is not None:
+            path = f"steps{accessor(source.id)}{unread}"
+            return UNUSED_DATA.at(
+                analysis.source_map.key(agent, "prompt"),
+                f"nothing reads {quote(path)}, so it never reaches this agent",
+                f"add `${{{path}}}` to the prompt",
+                related=[Related(analysis.source_map.step(source), "it is gathered here")],
+            )
+    return None

@@ -1,0 +1,91 @@
+"""Values that a step makes, but that never reach the step which needs them."""
+
+from collections.abc import Iterator
+
+from tangle_lang.base.patterns import lazy_pattern
+from tangle_lang.base.types import Type
+from tangle_lang.base.wording import quote
+from tangle_lang.checks.preconditions import may_omit_an_amount, when
+from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
+from tangle_lang.expressions.tree import accessor
+from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.hub_uses import described_tool
+from tangle_lang.semantic.script_outputs import script_of
+from tangle_lang.semantic.tree import IntegrationInvoke, ScriptRun, Step
+
+UNUSED_DATA = Rule(
+    "data_never_arrives",
+    "warning",
+    "data",
+    """A step lacks the data that it works on. A model with no tools is asked about data, but its
+    prompt holds none of the run's, or leaves out what the step before it gathers and nothing else
+    reads. Or a payment leaves out its optional `amount`, while the amount that a script has worked
+    out goes unread.""",
+    """
+    - id: sort
+      agent.run:
+        topology: { inference: {} }
+        profile: { prompt: { systemPrompt: End with URGENT or ROUTINE. } }
+        prompt: Sort the ticket.{+ ${trigger.ticket}+}
+    - if: { path: steps.sort.text, op: contains, value: URGENT }
+      wait.timer: { seconds: 60 }
+    """,
+)
+
+_MONEY = lazy_pattern(r"(?i)amount|cents")
+_IN_FULL = lazy_pattern(r"(?i)\b(?:full|fully|whole|entire)\b")
+
+
+@when(may_omit_an_amount)
+def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report a payment without its optional amount, after a script whose amount is never read."""
+    if not analysis.graph.is_known or _IN_FULL.search(analysis.program.description or ""):
+        return
+    for call in analysis.actions(IntegrationInvoke):
+        if not _omits_amount(analysis, call):
+            continue
+        earlier = (step.action for step in analysis.graph.route_to(call.step))
+        unread = (
+            (script, f"steps{accessor(script.step.id)}{accessor(name)}")
+            for script in earlier
+            if isinstance(script, ScriptRun)
+            for name, kind in unread_fields(analysis, script)
+            if _MONEY.search(name) and "number" in kind.kinds
+        )
+        if found := next(unread, None):
+            script, path = found
+            yield UNUSED_DATA.at(
+                analysis.source_map.key(call, "input"),
+                f"this has no `amount`, and nothing reads {quote(path)}",
+                f'add `amount: "${{{path}}}"`, or remove that field if all is to be paid',
+                related=[Related(analysis.source_map.step(script.step), "it is worked out here")],
+            )
+
+
+def _omits_amount(analysis: Analysis, call: IntegrationInvoke) -> bool:
+    """Tell whether a call that pays is given no amount, though its tool takes an optional one."""
+    tool = described_tool(analysis.environment, call.config["path"])
+    schema = (tool and tool.input_schema) or {}
+    if "amount" not in schema.get("properties", ()) or "amount" in schema.get("required", ()):
+        return False
+    pays = any("commitment" in each.traits for each in analysis.effects_of(call))
+    return pays and not any(map(_MONEY.search, call.config.get("input", ())))
+
+
+def is_read(analysis: Analysis, step: Step, *fields: str) -> bool:
+    """Tell whether any path reads a part of a step's output, or something that holds it."""
+    for read in analysis.reads:
+        reads_all = read.path.root in ("steps", "history") and not read.step  # or is misspelt
+        is_unsure = read.step is step and read.resolution.missing is not None
+        shared = zip(read.fields, fields, strict=False)
+        if reads_all or is_unsure or (read.step is step and all(a == b for a, b in shared)):
+            return True
+    return any(hole.fault for site in analysis.sites.values() for hole in site.holes)
+
+
+def unread_fields(analysis: Analysis, action: ScriptRun) -> Iterator[tuple[str, Type]]:
+    """Yield the fields that a step's script returns and no path reads, with their types."""
+    script = analysis.typer.typed_script(action) or script_of(action)
+    for name, kind in script.returns.fields.items() if script else ():
+        if not is_read(analysis, action.step, name):
+            yield name, kind

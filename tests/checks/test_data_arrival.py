@@ -1,0 +1,281 @@
+"""Data that is meant for a step and never gets there."""
+
+import json
+
+import pytest
+
+from support import compiled, found
+from tangle_lang.catalog.hub import Catalog, Provider, Tool
+from tangle_lang.diagnostics.findings import apply_edits
+
+LOST = "data_never_arrives"
+REFUND = Tool("till.create_refund", "till", input_schema={"properties": {"amount": {}}})
+CATALOG = Catalog({"till": Provider({REFUND.path: REFUND})})
+
+
+def model(prompt):
+    role = "profile: { prompt: { systemPrompt: You help. } }"
+    return f"agent.run: {{ topology: {{ inference: {{}} }}, {role}, prompt: {json.dumps(prompt)} }}"
+
+
+def script(code, **given):
+    source = json.dumps(f"export default (input) => {{ {code} }};")
+    return f"script.run: {{ input: {json.dumps(given)}, source: {source} }}"
+
+
+def call(path, **given):
+    return f"integration.invoke: {{ path: {path}, input: {json.dumps(given)} }}"
+
+
+def post(text):
+    return call("slack.post_message", channel="C01234567", text=text)
+
+
+def steps(**actions):
+    return "".join(f"- {{ id: {name}, {action} }}\n" for name, action in actions.items())
+
+
+def codes(text):
+    return [code for code, _ in found(text)]
+
+
+def fixed(text):
+    result = compiled(text)
+    return apply_edits(result.source.text, result.diagnostics[0].fix.edits)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "marked"),
+    [
+        ("Translate this review.", "this review"),
+        ("Sum up the following:", "the following"),
+        ("Sum up the text below. Be brief.", "the text below"),
+        ("Translate this review. ${trigger.review}", None),
+        ("Write a warm welcome.", None),
+        ("Write a motto for this week.", None),
+        ("Translate this motto: per aspera ad astra.", None),
+        ("Reword the following:\nWelcome aboard.", None),
+    ],
+)
+def test_a_prompt_holds_the_data_that_it_points_at(prompt, marked):
+    text = steps(a=model(prompt), b=post("${truncate(steps.a.text, 900)}"))
+    assert found(text) == ([(LOST, marked)] if marked else [])
+
+
+def test_a_verdict_needs_something_to_judge():
+    guard = "if: { path: steps.a.text, op: contains, value: SPAM }, " + post("Spam")
+    assert found(steps(a=model("End with SPAM or FINE."), b=guard)) == [(LOST, "prompt")]
+    assert found(steps(a=model("End with SPAM or FINE. ${trigger.mail}"), b=guard)) == []
+
+
+def test_a_branch_is_not_judged_by_its_sibling_s_verdict():
+    branches = f"{{ {model('End with SPAM or FINE. ${trigger.mail}')} }}, {{ {model('Greet.')} }}"
+    test = "{ path: 'steps.a.branches[0].output.text', op: contains, value: SPAM }"
+    text = steps(a=f"parallel: {{ branches: [{branches}] }}", b=f"if: {test}, {post('Spam')}")
+    assert LOST not in codes(text)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "later", "is_lost"),
+    [
+        ("Sum up ${steps.a.size} rows.", "", True),
+        ("Sum up ${steps.a.rows}", "", False),
+        ("Sum up ${steps.a}", "", False),
+        ("Cheer for ${steps.a.size} rows.", "${steps.a.rows}", False),
+        ("Sum up ${steps.a.digest}", "", False),
+    ],
+)
+def test_a_list_that_a_script_gathers_reaches_the_agent(prompt, later, is_lost):
+    gather = script("const rows = ['x']; return { rows, size: rows.length, digest: rows.join() }")
+    text = steps(a=gather, b=model(prompt), c=post("${truncate(steps.b.text, 900)} " + later))
+    assert (LOST in codes(text)) == is_lost
+
+
+@pytest.mark.parametrize(("read", "is_lost"), [("trigger.n", True), ("steps.a.title", False)])
+def test_what_a_call_fetches_reaches_the_agent(read, is_lost):
+    fetch = call("github.pulls.get", owner="acme", repo="api", pull_number=7)
+    assert codes(steps(a=fetch, b=model(f"Sum up ${{{read}}}"))) == [LOST] * is_lost
+
+
+@pytest.mark.parametrize(
+    ("description", "given", "told", "is_lost"),
+    [
+        ("Refund.", {}, "Done", True),
+        ("Refund.", {"amount": "${steps.a.cents}"}, "Done", False),
+        ("Refund.", {}, "${steps.a.cents}", False),
+        ("Refund in full.", {}, "Done", False),
+    ],
+)
+def test_a_payment_is_given_the_amount_that_was_worked_out(description, given, told, is_lost):
+    text = f"description: {description}\ndo:\n" + steps(
+        a=script("return { cents: Number(input.n) }", n="${trigger.n}"),
+        b=call("till.create_refund", charge="${trigger.charge}", **given),
+        c=post(told),
+    )
+    assert (LOST in [code for code, _ in found(text, catalog=CATALOG)]) == is_lost
+
+
+@pytest.mark.parametrize(
+    ("draft", "review", "blind"),
+    [
+        ("${steps.review.text}", "${steps.draft.text}", None),
+        ("${steps.gate.notes}", "${steps.draft.text}", None),
+        ("${steps.draft.text}", "${steps.draft.text}", "its remarks never reach"),
+        ("Round ${steps.gate.round}", "${steps.draft.text}", "its remarks never reach"),
+        ("${steps.review.text}", "${trigger.brief}", "never gets to see it"),
+    ],
+)
+def test_a_writer_and_its_critic_read_each_other_across_a_script(draft, review, blind):
+    again = "needs: [{ id: gate, when: { path: steps.gate.again, op: eq, value: true } }]"
+    text = steps(
+        draft=f"{again}, {model('Write. ' + draft)}",
+        review=model("End with GOOD or POOR. " + review),
+        gate=script(
+            "return { again: input.t.includes('POOR'), round: +input.n + 1, notes: input.t }",
+            t="${steps.review.text}",
+            n="${default(steps.gate.round, 0)}",
+        ),
+    )
+    messages = [d.message for d in compiled(text).diagnostics if d.code == "unread_critique"]
+    assert [blind in each for each in messages] == [True] * bool(blind)
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "$trigger.name",
+        "{trigger.name}",
+        "{ steps.a.text }",
+        "{truncate(steps.a.text, 80)}",
+        "{{ truncate(steps.a.text, 80) }}",
+        "$(trigger.name)",
+        "$ {trigger.name}",
+        "#{trigger.name}",
+        "{$trigger.name}",
+    ],
+)
+def test_a_placeholder_of_another_form_is_plain_text(written):
+    text = steps(a=model("Greet ${trigger.name}"), b=post(f"Hello {written}. Bye"))
+    assert found(text) == [("not_expanded", written)]
+    assert found(fixed(text)) == []
+
+
+def test_a_bare_path_in_an_input_is_plain_text():
+    text = "- notify: { url: 'https://example.com', secret: wns_a, payload: { id: trigger.id } }"
+    assert found(text) == [("not_expanded", "trigger.id")]
+    assert found(fixed(text)) == []
+
+
+def test_a_path_in_quotes_is_no_fallback():
+    text = steps(a=post('${default(trigger.nick, "trigger.name")}'))
+    assert [code for code, _ in found(text)] == ["not_expanded"]
+    assert found(fixed(text)) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Set $item.price in the template",
+        "See {steps.build.outputs} in the CI file",
+        "trigger.json",
+        "Follow the steps.Then rest",
+        '${default(trigger.site, "example.com")}',
+    ],
+)
+def test_text_that_names_no_data_is_left_alone(text):
+    assert found(steps(a=post(text))) == []
+
+
+@pytest.mark.parametrize(
+    ("items", "is_joined"),
+    [
+        ("U01ABCDEF U02ABCDEF", True),
+        ("ann@example.com bob@example.com", True),
+        ("U01ABCDEF, U02ABCDEF", False),
+        ("good first issue", False),
+        ("CHANGES REQUESTED", False),
+    ],
+)
+def test_ids_in_a_list_need_commas(items, is_joined):
+    text = steps(a=f"if: {{ path: trigger.who, op: in, value: [{items}] }}, {post('Hi')}")
+    assert found(text) == [("impossible_comparison", items)] * is_joined
+    assert not is_joined or found(fixed(text)) == []
+
+
+@pytest.mark.parametrize(
+    ("passed", "test", "has_drifted"),
+    [
+        ("/ship", "/^ship (\\d+)/.test(t)", True),
+        ("/ship", "t.startsWith('/deploy')", True),
+        ("/ship", "t.match(/^!ship/)", True),
+        ("Ship", "/^ship/.test(t)", True),
+        ("Ship", "/^ship/i.test(t)", False),
+        ("ship", "/^\\/ship (\\d+)/.test(t)", False),
+        ("/ship", "/^\\/?ship/.test(t)", False),
+        ("/ship", "/^ship|^\\/ship/.test(t)", False),
+        ("/ship", "/^ship/.test(t.slice(1))", False),
+        ("/ship", "t.startsWith('/unship') || t.startsWith('/ship')", False),
+        ("prod", "t.startsWith('/ship')", False),
+    ],
+)
+def test_a_filter_and_a_script_take_the_same_command(passed, test, has_drifted):
+    parse = script(f"const t = input.t.trim(); return {test}", t="${trigger.payload.text}")
+    text = f"""
+    on:
+      provider_event:
+        connection: slack
+        event: slack.message
+        when: {{ path: trigger.payload.text, op: contains, value: {passed} }}
+    do: [{{ {parse} }}]
+    """
+    assert found(text) == [("impossible_comparison", passed)] * has_drifted
+
+
+@pytest.mark.parametrize(
+    ("prompt", "code", "is_unasked"),
+    [
+        ("End with RESULT: go or RESULT: stop.", "return LAST === 'RESULT: pass'", True),
+        ("End with RESULT: go or RESULT: stop.", "return LAST === 'RESULT: go'", False),
+        ("End with RESULT: go or RESULT: stop.", "return LAST.split(': ')[1] === 'go'", False),
+        ('Give JSON with the keys "mood" and "topic".', "return DATA.tone", True),
+        ("Give JSON with the keys mood and topic.", "return [DATA.mood, DATA.tone]", True),
+        ("Give JSON with the keys mood and topic.", "return DATA.mood", False),
+        ("Give JSON as ${trigger.form} shows.", "return DATA.mood", False),
+        ('JSON: "mood" (one of "glad", "sad").', "return DATA.mood === 'happy'", True),
+        ('JSON: "mood" (one of "glad", "sad").', "return DATA.mood === 'sad'", False),
+        ('JSON: "mood" (such as "glad", "sad").', "return DATA.mood === 'calm'", False),
+        ('JSON: "mood", "topic", "size".', "return DATA.mood === 'calm'", False),
+    ],
+)
+def test_a_script_seeks_what_the_agent_is_asked_for(prompt, code, is_unasked):
+    code = code.replace("LAST", "(input.t.split('\\n').pop() ?? '')")
+    code = code.replace("DATA", "JSON.parse(input.t)")
+    text = steps(a=model(prompt + " ${trigger.mail}"), b=script(code, t="${steps.a.text}"))
+    assert codes(text) == ["unasked_verdict"] * is_unasked
+
+
+@pytest.mark.parametrize(
+    ("checkout", "is_blind"),
+    [
+        ("", True),
+        (", ref: main", True),
+        (", ref: '${trigger.payload.pull_request.base.sha}'", True),
+        (", ref: '${trigger.payload.pull_request.head.sha}'", False),
+    ],
+)
+def test_the_base_branch_is_not_the_pull_request(checkout, is_blind):
+    text = f"""
+    on: {{ provider_event: {{ connection: github, event: pull_request, actions: [opened] }} }}
+    do:
+      - agent.run:
+          profile: p
+          source: {{ repo: '${{trigger.payload.repository.full_name}}'{checkout} }}
+          prompt: Review the change against ${{trigger.payload.pull_request.base.ref}}.
+    """
+    assert codes(text) == ["not_checked_out"] * is_blind
+
+
+@pytest.mark.parametrize(("thing", "is_blind"), [("manuals", True), ("cart", False)])
+def test_whatever_is_checked_out_needs_a_source(thing, is_blind):
+    text = f"- agent.run: {{ profile: p, prompt: Describe the checked-out {thing}. }}"
+    assert codes(text) == ["not_checked_out"] * is_blind
