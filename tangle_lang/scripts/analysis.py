@@ -52,7 +52,7 @@ def with_input(text: str, given: Type) -> TypedScript | None:
     if not analyze_script(text).is_parsed:
         return None
     tree = parse(text)
-    scopes, module = _names(tree)
+    scopes, module = names_of(tree)
     if not (function := module.entry_point()):
         return None
     flow = Flow(tree, scopes, function, given)
@@ -71,7 +71,7 @@ def parse(text: str) -> Tree:
 
 
 @lru_cache(maxsize=32)
-def _names(tree: Tree) -> tuple[Scopes, Module]:
+def names_of(tree: Tree) -> tuple[Scopes, Module]:
     """Resolve a script's names, imports and exports, once for each tree."""
     scopes = Scopes(tree)
     return scopes, Module(tree, scopes)
@@ -86,7 +86,7 @@ def uses_of_global(name: str, code: str) -> list[Span]:
 
 def _analyze(tree: Tree) -> Script:
     """Collect all that is known of a script that tree-sitter parses."""
-    scopes, module = _names(tree)
+    scopes, module = names_of(tree)
     if refused := _in_order([*unsupported_syntax(tree), *early_errors(tree, scopes)]):
         return Script(refused)
     function = module.entry_point()

@@ -14,6 +14,7 @@ from tangle_lang.scripts.tree import (
     call_around,
     callee_taking,
     is_assigned,
+    is_truth_tested,
     key_of,
     member_around,
     member_name,
@@ -141,7 +142,7 @@ class _Uses:
             self._declare(node.parent.children[-1], path, node.span, "cast")
         if _is_tested(outer):
             self._tested(path, node.span)
-        if outer.role == "condition" or (around.type, around.operator) == ("unary_expression", "!"):
+        if is_truth_tested(node):
             self._uses.append(InputUse(path, node.span, "branched"))
         if _is_changed(node):
             self._uses.append(InputUse(path, node.span, "changed", is_optional=True))

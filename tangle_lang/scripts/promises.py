@@ -4,6 +4,7 @@ from itertools import takewhile
 
 from tangle_lang.scripts.scopes import Scopes
 from tangle_lang.scripts.tree import (
+    FUNCTIONS,
     WRAPPERS,
     ScriptNode,
     callee_taking,
@@ -11,6 +12,7 @@ from tangle_lang.scripts.tree import (
     is_assigned,
     member_around,
     member_name,
+    parameters_of,
 )
 
 _TAKE_NO_PROMISE = (
@@ -30,7 +32,22 @@ def is_used_as_its_value(call: ScriptNode, scopes: Scopes, entry_point: ScriptNo
         # A script that awaits the variable knows what it holds, and may test or compare it.
         if any(map(_is_awaited, binding.references)):
             uses = [use for use in uses if member_around(use)]
+    uses += [each for use in uses for each in _as_a_parameter(use, scopes)]
     return any(_needs_the_value(use) or _is_in_output(use, scopes, entry_point) for use in uses)
+
+
+def _as_a_parameter(promise: ScriptNode, scopes: Scopes) -> list[ScriptNode]:
+    """List the reads of a promise's members in the script's own function that it is passed to."""
+    callee = callee_taking(promise)
+    function = scopes.constant(callee) if callee else promise
+    if not callee or function.type not in FUNCTIONS:
+        return []
+    for given, each in zip(promise.outer().parent.children, parameters_of(function), strict=False):
+        binding = scopes.binding(each.get("pattern") or each)
+        if given is promise.outer() and binding and not binding.is_reassigned:
+            uses = binding.references
+            return [] if any(map(_is_awaited, uses)) else list(filter(member_around, uses))
+    return []
 
 
 def _is_awaited(node: ScriptNode) -> bool:

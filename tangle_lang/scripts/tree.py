@@ -277,6 +277,21 @@ def is_assigned(node: ScriptNode) -> bool:
     )
 
 
+def is_truth_tested(node: ScriptNode) -> bool:
+    """Tell whether all that is asked of an expression is whether it is truthy."""
+    node = node.outer()
+    while node.parent.type == "binary_expression" and node.parent.operator in ("&&", "||"):
+        if (node.parent.operator, node.role) == ("&&", "left"):
+            return True
+        node = node.parent.outer()
+    around = node.parent
+    if callee := callee_taking(node):
+        return callee.text == "Boolean"
+    if (around.type, node.role) == ("arrow_function", "body") and (callee := callee_taking(around)):
+        return callee.text.endswith((".filter", ".find", ".some", ".every"))
+    return node.role == "condition" or (around.type, around.operator) == ("unary_expression", "!")
+
+
 def function_around(node: ScriptNode) -> ScriptNode | None:
     """Return the function whose parameters or body hold this node."""
     child = node

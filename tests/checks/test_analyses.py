@@ -29,7 +29,7 @@ def codes(text, **settings):
 
 def fed(body):
     reader = f"export default (input: any) => {{ const rows = JSON.parse(input.rows); {body} }}"
-    given = {"rows": "${steps.a.rows}", "n": "${steps.a.n}", "m": "${steps.a.n}"}
+    given = {"rows": "${steps.a.rows}", "n": "${steps.a.n}", "m": "${steps.a.rows[0].size}"}
     return f"id: a, {script(ROWS)}", f"id: b, {script(reader, given)}"
 
 
@@ -124,7 +124,7 @@ def test_text_with_signs_in_it_is_no_number(value, wrong):
     ],
 )
 def test_the_table_of_state_keys(body, expected):
-    source = script(STATE % body, {"id": "1", "old": "0", "repo": "r"})
+    source = script(STATE % body, {"id": "${trigger.id}", "repo": "${trigger.repo}"})
     assert codes(steps(f"id: a, {source}", POST % '"${steps.a.x}"')) == expected
 
 

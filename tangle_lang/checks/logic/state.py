@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from tangle_lang.base.source import Span
 from tangle_lang.base.wording import near_miss, quote, suggest
 from tangle_lang.catalog.keys import words
 from tangle_lang.checks.preconditions import uses_state, when
+from tangle_lang.checks.scripts.keys import Key, may_be_equal, start_of
 from tangle_lang.checks.scripts.parsed import parsed_scripts
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
 from tangle_lang.scripts.records import StateUse
@@ -55,6 +57,11 @@ _SETTINGS = frozenset(
     "config settings flag flags enabled disabled paused freeze frozen maintenance threshold limit "  # noqa: SIM905
     "allowlist blocklist denylist override oncall".split()
 )
+_ONE_DELIVERY = frozenset(
+    "alert event delivery run job build request message comment order invoice charge payment "  # noqa: SIM905
+    "ticket incident sha ts uuid timestamp".split()
+)
+"""Things of which each delivery brings a new one."""
 _FEW = frozenset("team channel repo repository service project env environment region".split())  # noqa: SIM905
 """Things of which a workflow seldom meets a thousand."""
 
@@ -66,9 +73,13 @@ class _Row(NamedTuple):
     """Its span is in the file."""
     script: Action | None = None
     """The script that makes it. None for an expression."""
+    key: Key | None = None
+    """The pieces of the key, where they can be followed."""
 
     def may_be(self, other: "_Row") -> bool:
         """Tell whether two uses can name the same key."""
+        if self.key and other.key and not may_be_equal(self.key, other.key):
+            return False
         a, b = self.use, other.use
         extends = (a.is_prefix and b.key.startswith(a.key)) or (
             b.is_prefix and a.key.startswith(b.key)
@@ -76,8 +87,15 @@ class _Row(NamedTuple):
         return extends or a.key == b.key
 
     @property
+    def varies(self) -> bool:
+        """Tell whether a run adds to the key."""
+        return not all(each.is_text for each in self.key) if self.key else self.use.is_prefix
+
+    @property
     def name(self) -> str:
-        """Return the key in quotes, with `…` after it if it is only a prefix."""
+        """Return the key in quotes, with `…` for what a run adds to it."""
+        if self.key and start_of(self.key).startswith(self.use.key):
+            return quote("".join(each.text if each.is_text else "…" for each in self.key))
         return quote(self.use.key + "…" * self.use.is_prefix)
 
 
@@ -89,8 +107,13 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
         return
     if any(not action.kind for action in analysis.program.actions):
         return  # A step that cannot be read may be a script.
+    keys = _keys(analysis) if scripts else {}
     rows = [
-        _Row(use._replace(span=each.in_file(use.span)), each.action)
+        _Row(
+            use._replace(span=each.in_file(use.span)),
+            each.action,
+            keys.get((each.action, use.span)),
+        )
         for each in scripts
         for use in each.script.reach.state
     ]
@@ -104,8 +127,15 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
         if not any(map(read.may_be, writes)) and not is_misspelt:  # That is an unknown field.
             yield _unwritten(analysis, read, unread)
     for write in {each.name: each for each in reversed(writes)}.values():
-        if write.use.is_prefix and not any(map(write.may_be, deletes)):
+        if write.varies and not any(map(write.may_be, deletes)):
             yield _growing(write)
+
+
+def _keys(analysis: Analysis) -> dict[tuple[Action, Span], Key]:
+    """Return the pieces of each key, by its script and its place there. This loads tree-sitter."""
+    from tangle_lang.checks.scripts.state_calls import state_calls
+
+    return {(e.code.action, e.arguments[0].span): e.key for e in state_calls(analysis)}
 
 
 def _reads_by_expressions(analysis: Analysis) -> Iterator[_Row]:
@@ -135,10 +165,20 @@ def _unwritten(analysis: Analysis, read: _Row, unread: list[_Row]) -> Diagnostic
 def _growing(write: _Row) -> Diagnostic:
     """Report a write that adds a new key to the state in each run."""
     named = set(words(write.use.rest))
-    is_endless = named & _NEW_EACH_RUN and not named & _FEW
+    subjects = {_identified(each.text) for each in write.key or () if each.is_expression}
+    is_endless = subjects & _ONE_DELIVERY or (
+        named & _NEW_EACH_RUN and not (named | subjects) & _FEW
+    )
     rule = GROWING_STATE if is_endless else GROWING_STATE.with_severity("hint")
     return rule.at(
         write.use.span,
         "nothing deletes the keys that this sets, and the state holds at most 1,000",
         "delete each key once it is done with, or keep the latest entries in a list under one key",
     )
+
+
+def _identified(expression: str) -> str:
+    """Return what an expression identifies: "run" for `workflow_run.id`, or else its last word."""
+    *before, last = words(expression) or [""]
+    is_id = last in ("id", "number") and before
+    return before[-1] if is_id else "" if last in _ONE_DELIVERY - _NEW_EACH_RUN else last

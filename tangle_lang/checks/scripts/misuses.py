@@ -1,0 +1,187 @@
+"""Lists and their methods, used in ways that JavaScript allows and that cannot be meant."""
+
+from collections.abc import Iterator
+
+from tangle_lang.base.wording import quote
+from tangle_lang.checks.scripts.code import MethodCall, ScriptCode, script_codes
+from tangle_lang.diagnostics.findings import Diagnostic, Rule
+from tangle_lang.diagnostics.registry import rule_named
+from tangle_lang.scripts.builtins import STRING_MEMBERS
+from tangle_lang.scripts.tree import (
+    ScriptNode,
+    call_around,
+    callee_taking,
+    function_around,
+    is_assigned,
+    member_around,
+    member_name,
+    parameters_of,
+)
+from tangle_lang.semantic.analysis import Analysis
+
+SCRIPT_MISTAKE = Rule(
+    "script_mistake",
+    "warning",
+    "logic",
+    """A script runs, and cannot give what is meant. A callback returns nothing, a result is thrown
+    away, `reduce` starts from an object, `for…in` gives a list's positions, numbers are sorted as
+    words, an index passes the end of its list, or a whole match is taken for a number. With the
+    state, `cas` is given a value for a version, a counter is stored unchanged, or the first run
+    uses a key that is not yet set.""",
+    """
+    - script.run:
+        input: { sizes: [3, 40, 500] }
+        source: |
+          export default ({ sizes }) => sizes.filter((size) => { {+return +}size > 10; });
+    """,
+)
+
+_Mistakes = Iterator[tuple[ScriptNode, str, str]]
+"""The place, the message and the help of each finding."""
+
+_TESTING = ("filter", "find", "findLast", "findIndex", "some", "every")
+_SORTING = ("sort", "toSorted")
+_COPYING = (
+    *("trim", "toLowerCase", "toUpperCase", "replaceAll", "replace", "toFixed", "slice"),
+    *("concat", "filter", "toSorted", "toReversed"),
+)
+_ARITHMETIC = ("+", "-", "*", "/")
+
+
+def findings(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report the misuses of lists and their methods in scripts."""
+    for code in script_codes(analysis):
+        for find in (_callbacks, _discarded, _sums, _sorts, _positions, _past_the_end):
+            yield from (code.report(SCRIPT_MISTAKE, *each) for each in find(code))
+        for each in _unawaited_lists(code):
+            yield code.report(rule_named("script_missing_await"), *each)
+
+
+def _with_callbacks(code: ScriptCode, *names: str) -> Iterator[tuple[MethodCall, ScriptNode]]:
+    """Yield the calls of some methods whose first argument is a function of the script."""
+    for call in code.method_calls(*names):
+        if call.arguments and (callback := code.function(call.arguments[0])):
+            yield call, callback
+
+
+def _is_statement(node: ScriptNode) -> bool:
+    return node.outer().parent.type == "expression_statement"
+
+
+def _callbacks(code: ScriptCode) -> _Mistakes:
+    """Find a callback whose result is needed, and that returns nothing or only a promise."""
+    returns = (each for each in code.tree.all("return_statement") if each.children)
+    giving = set(map(function_around, returns))
+    for call, callback in _with_callbacks(code, *_TESTING, *_SORTING, "map", "flatMap", "reduce"):
+        name, body = call.name.text, callback["body"]
+        # The grammar reads `=> { a: 1 }` as an object, but it is a block.
+        gives_nothing = body.type in ("statement_block", "object") and callback not in giving
+        is_needed = name in _SORTING or not _is_statement(call.node)
+        if "async" in callback.tokens:
+            if name in _TESTING:
+                message = f"an `async` callback gives {quote(name)} a promise, which is truthy"
+                yield call.name, message, "await each test in a `for … of` loop"
+        elif gives_nothing and is_needed:
+            advice = "write `return`, or put an object in parentheses"
+            yield call.name, f"the callback of {quote(name)} returns nothing", advice
+
+
+def _discarded(code: ScriptCode) -> _Mistakes:
+    """Find a statement that makes a changed copy, and keeps nothing of it."""
+    for call in code.method_calls(*_COPYING):
+        may_act = call.name.text.startswith("replace") and any(map(code.function, call.arguments))
+        may_act |= call.name.text == "filter" and (
+            "{" in call.node.text or ".push" in call.node.text
+        )
+        if _is_statement(call.node) and not may_act:
+            message = f"{quote(call.name.text)} changes nothing, and its result is not used"
+            yield call.name, message, "assign the result"
+
+
+def _sums(code: ScriptCode) -> _Mistakes:
+    """Find a `reduce` that adds up fields of objects, and so starts from the first object."""
+    for call, callback in _with_callbacks(code, "reduce", "reduceRight"):
+        names = [each.get("pattern") or each for each in parameters_of(callback)]
+        if len(call.arguments) > 1 or len(names) < 2:
+            continue
+        total, element = (code.scopes.references(each) for each in names[:2])
+        is_a_number = any(each.outer().parent.operator in _ARITHMETIC for each in total)
+        is_an_object = names[1].type == "object_pattern" or any(map(_field_of, element))
+        if is_a_number and is_an_object and not any(map(member_around, total)):
+            message = "with no start, the sum begins as the first object of the list"
+            yield call.name, message, "pass `0` after the callback"
+
+
+def _field_of(use: ScriptNode) -> str | None:
+    """Return the member that is read from a value, if neither a text nor a number has it."""
+    member = member_around(use)
+    name = member_name(member) if member and not call_around(member) else None
+    return name.value if name and name.value not in STRING_MEMBERS else None
+
+
+def _sorts(code: ScriptCode) -> _Mistakes:
+    """Find numbers that are sorted as words, and a comparison that cannot say "before"."""
+    for call in code.method_calls(*_SORTING):
+        if not call.arguments:
+            element = code.type_of(call.owner).element()
+            is_converted = code.origin(call.owner).text.endswith(".map(Number)")
+            if is_converted or (element and element.kinds == {"number"}):
+                message = "this sorts numbers as words, so that 100 comes before 9"
+                yield call.name, message, "pass `(a, b) => a - b`"
+        elif callback := code.function(call.arguments[0]):
+            body = callback["body"].inner()
+            if body.type == "binary_expression" and body.operator in ("<", "<=", ">", ">="):
+                message = "a boolean is never negative, so this leaves the order as it is"
+                yield body, message, "subtract the two, or use `localeCompare`"
+
+
+def _positions(code: ScriptCode) -> _Mistakes:
+    """Find a `for…in` whose variable is used as an element, though it is a key."""
+    for loop in code.tree.all("for_in_statement"):
+        binding = code.scopes.binding(loop["left"])
+        if "in" not in loop.tokens or not binding or binding.is_reassigned:
+            continue
+        uses, listed = binding.references, code.origin(loop["right"])
+        has_fallback = listed.operator in ("??", "||") and listed["right"].text == "[]"
+        is_a_list = has_fallback or code.type_of(listed).kinds == {"array"}
+        is_a_list |= isinstance(code.passed(listed), list)
+        is_an_index = any(each.outer().role == "index" for each in uses) or "Number(" in loop.text
+        if any(map(_field_of, uses)) or (is_a_list and uses and not is_an_index):
+            message = "`for…in` gives each position or key as text, and not the element"
+            yield loop["left"], message, "write `of` in place of `in`"
+
+
+def _past_the_end(code: ScriptCode) -> _Mistakes:
+    """Find a read at a list's length or at -1, where there is never an element."""
+    for member in code.tree.all("subscript_expression"):
+        index, length = member["index"], f"{member['object'].text}.length"
+        if is_assigned(member):
+            continue
+        if index.text in (length, "-1"):
+            yield index, "a list has no element here", "read its last one with `.at(-1)`"
+        loops = (each for each in member.ancestors() if each.type == "for_statement")
+        for test in filter(None, (each.get("condition") for each in loops)):
+            is_inclusive = test.text.rstrip(";") == f"{index.text} <= {length}"
+            if (
+                is_inclusive
+                and member_around(member)
+                and f"{member.text}?." not in test.parent.text
+            ):
+                yield test, "the last round reads past the end of the list", "write `<`"
+
+
+def _unawaited_lists(code: ScriptCode) -> _Mistakes:
+    """Find the promises of an `async` `map` that never reach `Promise.all` or the like."""
+    for call, callback in _with_callbacks(code, "map"):
+        uses = code.uses(call.node)
+        is_awaited_whole = call.node.outer().parent.type == "await_expression"
+        is_handed_on = any(callee_taking(each) for each in uses) and not is_awaited_whole
+        may_be_awaited = (
+            is_handed_on or "Promise." in code.tree.code or "for await" in code.tree.code
+        )
+        looped = any(
+            each.parent.type in ("for_in_statement", "subscript_expression") for each in uses
+        )
+        if "async" in callback.tokens and not may_be_awaited and not looped:
+            message = "this gives a list of promises, and nothing waits for them"
+            yield call.name, message, "put `await Promise.all(…)` around it"

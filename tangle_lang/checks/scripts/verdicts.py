@@ -1,0 +1,250 @@
+"""Tests in a script that give the same verdict whatever the data is."""
+
+import re
+from collections.abc import Iterator
+
+from tangle_lang.base.wording import quote
+from tangle_lang.checks.scripts.code import MethodCall, ScriptCode, script_codes
+from tangle_lang.diagnostics.findings import Diagnostic
+from tangle_lang.diagnostics.registry import rule_named
+from tangle_lang.expressions.tree import Call
+from tangle_lang.scripts import builtins
+from tangle_lang.scripts.tree import ScriptNode, arguments_of, is_truth_tested, string_of
+from tangle_lang.semantic.analysis import Analysis
+
+_Verdicts = Iterator[tuple[ScriptNode, str, str]]
+"""The place, the message and the help of each finding."""
+
+_STRICT = ("===", "!==")
+_EQUALITY = (*_STRICT, "==", "!=")
+_COMPARISONS = (*_EQUALITY, "<", "<=", ">", ">=")
+_SEARCHES = ("includes", "startsWith", "endsWith", "indexOf", "lastIndexOf", "has")
+_FOLDS = {"toLowerCase": "lower", "toUpperCase": "upper"}
+_KEEP_THE_CASE = ("trim", "trimStart", "trimEnd", "slice", "substring", "split", "at", "pop")
+_WHEN_ABSENT = {"match": "null", "exec": "null", "find": "undefined", "findLast": "undefined"}
+_TYPE_NAMES = ("bigint", "boolean", "function", "number", "object", "string", "symbol", "undefined")
+_LITERAL_KINDS = {"string": "string", "number": "number", "true": "boolean", "false": "boolean"}
+_MOST_LINKS = 16
+
+
+def findings(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report the tests in scripts that always hold, or never do."""
+    for code in script_codes(analysis):
+        for find in (_wrong_cases, _comparisons, _alternatives, _always_truthy):
+            yield from (code.report(rule_named("impossible_comparison"), *v) for v in find(code))
+
+
+def _wrong_cases(code: ScriptCode) -> _Verdicts:
+    """Find text in one case that is tested for letters of the other."""
+    for subject, sought in _text_tests(code):
+        literal = code.origin(sought)
+        if (text := _letters(literal)) and (case := _case_of(code, subject)):
+            folded = text.lower() if case == "lower" else text.upper()
+            # A script that also tests for the right spelling works.
+            if folded != text and not re.search(f"[\"']{re.escape(folded)}[\"']", code.tree.code):
+                advice = "add the flag `i`" if literal.type == "regex" else f"write {quote(folded)}"
+                yield literal, f"text in {case} case never holds {quote(text)}", advice
+
+
+def _text_tests(code: ScriptCode) -> Iterator[tuple[ScriptNode, ScriptNode]]:
+    """Yield each tested value, with what it is compared with or searched for."""
+    for node in code.tree.all("binary_expression"):
+        if node.operator in _EQUALITY:
+            yield from ((node["left"], node["right"]), (node["right"], node["left"]))
+    for case in code.tree.all("switch_case"):
+        yield case.parent.parent["value"], case["value"]
+    for _, owner, name, given in code.method_calls(*_SEARCHES, "match", "test", "exec"):
+        for argument in given[:1]:
+            yield (argument, owner) if name.text in ("test", "exec") else (owner, argument)
+            listed = code.origin(owner)
+            if listed.type == "new_expression":  # such as a `Set`
+                listed = code.origin((arguments_of(listed) or [listed])[0])
+            yield from ((argument, each) for each in listed.children if listed.type == "array")
+
+
+def _letters(literal: ScriptNode) -> str | None:
+    """Return a string's text, or the words that a pattern starts with and needs as written."""
+    if literal.type != "regex":
+        return text.value if (text := string_of(literal)) else None
+    pattern, flags = literal["pattern"].text, literal.get("flags")
+    start = re.match(r"(?:\^|\\b)*([A-Za-z ]+)(?![?*{])", pattern)
+    return start[1] if start and "|" not in pattern and not (flags and "i" in flags.text) else None
+
+
+def _case_of(code: ScriptCode, node: ScriptNode) -> str | None:
+    """Return "lower" or "upper" if a text, or each text of a list, has been put in that case."""
+    for _ in range(_MOST_LINKS):
+        node = code.origin(node)
+        call = MethodCall.of(node, *_FOLDS, *_KEEP_THE_CASE, "map")
+        if not call:
+            break
+        if call.name.text in _FOLDS:
+            return _FOLDS[call.name.text]
+        node = call.owner
+        if call.name.text == "map":
+            callback = code.function(call.arguments[0]) if call.arguments else None
+            node = callback["body"] if callback else call.name
+    match code.passed_parts(node):
+        case [Call(name="lower" | "upper" as case)]:
+            return case
+    return None
+
+
+def _comparisons(code: ScriptCode) -> _Verdicts:
+    """Find the comparisons whose two sides settle the verdict."""
+    for node in code.tree.all("binary_expression"):
+        if node.operator in (*_COMPARISONS, "-"):
+            yield from _with_itself(code, node)
+        for test in (_never_equal, _out_of_range) if node.operator in _COMPARISONS else ():
+            yield from test(code, node["left"], node["right"], node.operator)
+
+
+def _with_itself(code: ScriptCode, node: ScriptNode) -> _Verdicts:
+    """Find two inputs that are compared or subtracted, though one expression gives both."""
+    sides = [code.origin(node[side], loosely=True) for side in ("left", "right")]
+    has_fallback = any(each in node.text for each in ("??", "||"))
+    left, right = map(code.passed, sides)
+    if left == right and code.passed_parts(sides[0]) and not has_fallback:
+        is_one_name = node["left"].text == node["right"].text
+        is_converted = sides != [code.origin(node[side]) for side in ("left", "right")]
+        if not (is_one_name and is_converted):  # `n !== n` tests for NaN.
+            yield node, f"both sides are {quote(left)}", "pass or read the other value on one side"
+
+
+def _never_equal(code: ScriptCode, left: ScriptNode, right: ScriptNode, operator: str) -> _Verdicts:
+    """Find a value that is compared with a literal which JavaScript never makes it equal."""
+    if operator not in _EQUALITY:
+        return
+    made, other, literal = code.origin(left), right.inner(), string_of(right.inner())
+    is_strict = operator in _STRICT
+    if code.scopes.is_global(other, "NaN"):
+        yield right, "nothing equals `NaN`", "test it with `Number.isNaN(…)`"
+    elif is_strict and other.type in ("array", "object"):
+        yield right, "nothing equals a new list or object", "compare its length or its fields"
+    elif made.type == "unary_expression" and made.operator == "typeof" and literal:
+        if literal.value not in _TYPE_NAMES:
+            advice = "write a type in lower case, or use `Array.isArray(…)` or `=== null`"
+            yield right, f"`typeof` never gives {quote(literal.value)}", advice
+    elif is_strict and other.type in ("null", "undefined"):
+        absent = _when_absent(code, made)
+        if absent not in (None, other.type) and not _is_compared_with(code, made, absent):
+            message = f"this is {quote(absent)} when there is none, and never {quote(other.type)}"
+            yield right, message, f"write {quote(absent)}"
+    elif is_strict and (kind := _LITERAL_KINDS.get(other.type)) and made.type == "call_expression":
+        call = MethodCall.of(made, *builtins.METHODS)
+        gives = builtins.METHODS[call.name.text] if call else None
+        gives = gives or builtins.FUNCTIONS.get(made["function"].text)
+        if gives and kind not in gives.kinds and code.type_of(made).kinds == gives.kinds:
+            message = f"this value is {gives.in_words()}, so it never equals {quote(other.text)}"
+            yield right, message, f"compare it with a value of type {quote(gives)}"
+
+
+def _when_absent(code: ScriptCode, made: ScriptNode) -> str | None:
+    """Return what a search gives when it finds nothing: "null" or "undefined"."""
+    if made in code.state_calls("get"):
+        may_store_null = any("null" in arguments_of(c)[-1].text for c in _writes(code.analysis))
+        return None if may_store_null else "undefined"
+    call = next((each for each in code.method_calls(*_WHEN_ABSENT) if each.node is made), None)
+    return _WHEN_ABSENT[call.name.text] if call and "?." not in made["function"].text else None
+
+
+def _writes(analysis: Analysis) -> Iterator[ScriptNode]:
+    return (call for each in script_codes(analysis) for call in each.state_calls("set", "cas"))
+
+
+def _is_compared_with(code: ScriptCode, made: ScriptNode, literal: str | None) -> bool:
+    """Tell whether a script also tests a value for the right literal, or in another way."""
+    tests = [use.parent for use in code.uses(made)]
+    return any(
+        each.operator in ("!", "typeof") or each.children[-1].text == literal for each in tests
+    )
+
+
+def _out_of_range(
+    code: ScriptCode, left: ScriptNode, right: ScriptNode, operator: str
+) -> _Verdicts:
+    """Find a length that is tested for being negative, and a day or month that does not exist."""
+    made = code.origin(left)
+    if right.text == "0" and operator in (">=", "<") and made.text.endswith(".length"):
+        if made.type == "member_expression":
+            advice = "write `> 0`" if operator == ">=" else "write `=== 0`"
+            yield left.parent, "a length is never below 0", advice
+    elif operator in _EQUALITY and right.text in ("7", "12"):
+        names = ("getDay", "getUTCDay") if right.text == "7" else ("getMonth", "getUTCMonth")
+        if call := MethodCall.of(made, *names):
+            first, last = ("Sunday", 6) if right.text == "7" else ("January", 11)
+            message = f"{quote(call.name.text)} gives 0 to {last}"
+            yield right, message, f"count from 0, which is {first}"
+
+
+def _alternatives(code: ScriptCode) -> _Verdicts:
+    """Find `x === "a" || "b"`, `x !== "a" || x !== "b"` and `x === "a" && x === "b"`."""
+    for node in code.tree.all("binary_expression"):
+        if node.operator not in ("||", "&&"):
+            continue
+        left, right = node["left"].inner(), node["right"].inner()
+        left = left["right"].inner() if left.operator == node.operator else left
+        if not (first := _equality(left)):
+            continue
+        second, excluding = _equality(right), "!" if node.operator == "||" else "="
+        if node.operator == "||" and string_of(right):
+            message = "this text is not compared, and is always truthy"
+            yield right, message, f"write {quote(f'{first[0]} {left.operator} {right.text}')}"
+        elif (
+            second
+            and first[0] == second[0]
+            and first[1] != second[1]
+            and left.operator[0] == right.operator[0] == excluding
+        ):
+            verdict, other = ("always", "&&") if excluding == "!" else ("never", "||")
+            message = f"{quote(first[0])} cannot be both, so this {verdict} holds"
+            yield node, message, f"join the two with {quote(other)}"
+
+
+def _equality(node: ScriptNode) -> tuple[str, str] | None:
+    """Return the code of a value, and the text that a node compares it with."""
+    if node.type != "binary_expression" or node.operator not in _STRICT:
+        return None
+    text = string_of(node["right"])
+    is_pure = not re.search(r"\b(shift|pop|next)\(|\+\+|--", node["left"].text)
+    return (node["left"].text, text.value) if text and is_pure else None
+
+
+def _always_truthy(code: ScriptCode) -> _Verdicts:
+    """Find a list, an index or an assignment that stands where a boolean should."""
+    for call in code.method_calls("filter", "indexOf", "lastIndexOf", "findIndex", "search"):
+        uses = code.uses(call.node)
+        tested = [each for each in uses if is_truth_tested(each)]
+        others = [each for each in uses if each not in tested]
+        if not tested or any(_is_examined(each) for each in others):
+            continue
+        if call.name.text == "filter":
+            is_sure = call.arguments and "?." not in call.node["function"].text
+            if is_sure and (
+                code.function(call.arguments[0]) or call.arguments[0].text == "Boolean"
+            ):
+                yield (
+                    tested[0].inner(),
+                    "a list is truthy even when it is empty",
+                    "test its `length`",
+                )
+        elif call.node.parent.type != "await_expression" and not _tests_a_prefix(code, call):
+            message = f"{quote(call.name.text)} gives -1, which is truthy, when it finds none"
+            yield call.name, message, "compare it with -1"
+    for node in code.tree.all("assignment_expression"):
+        if node["right"].type in _LITERAL_KINDS and node.outer().role == "condition":
+            yield node, "this assigns, and does not compare", "write `===`"
+
+
+def _is_examined(use: ScriptNode) -> bool:
+    """Tell whether a script compares a value or reads its length, and so knows what it is."""
+    around = use.parent
+    return around.operator in _COMPARISONS or around.text == f"{use.text}.length"
+
+
+def _tests_a_prefix(code: ScriptCode, call: MethodCall) -> bool:
+    """Tell whether a call may be `!text.indexOf(start)`, the old way to write `startsWith`."""
+    is_a_list = code.type_of(call.owner).kinds == {"array"} or isinstance(
+        code.passed(call.owner), list
+    )
+    return call.node.parent.operator == "!" and call.name.text == "indexOf" and not is_a_list
