@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from tangle_lang.base.patterns import matches_wildcard
 from tangle_lang.base.values import Json
-from tangle_lang.catalog.fact_files import as_fields, load_facts
+from tangle_lang.catalog.fact_files import FactTable, as_fields, load_facts
 
 _T = TypeVar("_T")
 
@@ -28,7 +28,7 @@ class MixedEvent(NamedTuple):
     """Inputs that only one outcome can fill."""
 
 
-class Happening(NamedTuple):
+class Happening(FactTable):
     """An event of GitHub that comes again and again for one thing."""
 
     first: str
@@ -36,11 +36,11 @@ class Happening(NamedTuple):
     also: str
     assumed_by: Sequence[str]
     """Words by which a workflow shows that it means that one."""
-    together: Sequence[Mapping[str, Json]] = ()
+    together: Sequence[Mapping[str, Json]]
     """The `actions` that one deed sends, what they are `of`, and the fields they come `with`."""
 
 
-class StandIn(NamedTuple):
+class StandIn(FactTable):
     """Fields of some events that people take for another."""
 
     events: Sequence[str]
@@ -51,7 +51,7 @@ class StandIn(NamedTuple):
     holds: str
 
 
-class LateField(NamedTuple):
+class LateField(FactTable):
     """Fields that are null or false until something has ended."""
 
     fields: Sequence[str]
@@ -105,7 +105,9 @@ def event_facts() -> EventFacts:
     data = load_facts("event_facts.json")
     data["outcomes"] = [MixedEvent(**as_fields(each)) for each in data["outcomes"]]
     data["pages"] = {tool: Pages(**each) for tool, each in data["pages"].items()}
-    data["happenings"] = {k: Happening(**as_fields(v)) for k, v in data["happenings"].items()}
+    data["happenings"] = {
+        k: Happening(**{"together": (), **as_fields(v)}) for k, v in data["happenings"].items()
+    }
     data["stand_ins"] = [StandIn(**each) for each in data["stand_ins"]]
     late = [LateField(**as_fields(each)) for each in data["set_later"]]
     data["set_later"] = {field: each for each in late for field in each.fields}

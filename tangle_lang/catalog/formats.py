@@ -5,18 +5,19 @@ The facts are under `formats` in `tool_facts.json`.
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from functools import cache
 
 from tangle_lang.base.patterns import matches_wildcard
 from tangle_lang.base.source import KeyPath
 from tangle_lang.base.values import Json
+from tangle_lang.catalog.fact_files import FactTable
 from tangle_lang.catalog.hub import Tool, provider_of
 from tangle_lang.catalog.keys import words
 from tangle_lang.catalog.schemas import keyword, type_names
 from tangle_lang.catalog.tool_facts import tool_facts
 
 
-class Format(NamedTuple):
+class Format(FactTable):
     """How a value is written."""
 
     wants: str
@@ -24,7 +25,7 @@ class Format(NamedTuple):
     never: str
     """The pattern of text that is surely something else. A group holds what was meant."""
     advice: str
-    other_names: Sequence[str] = ()
+    other_names: Sequence[str]
     """The last words in the names of values that are something else."""
 
     def refuses(self, text: str) -> bool:
@@ -36,8 +37,9 @@ class Format(NamedTuple):
         return found[1] if found and found.lastindex else None
 
 
+@cache
 def format_named(name: str) -> Format:
-    return Format(**tool_facts().formats.kinds[name])
+    return Format(**{"other_names": (), **tool_facts().formats.kinds[name]})
 
 
 def format_of_field(provider: str, field: str) -> Format | None:
@@ -83,8 +85,8 @@ def _id_format(thing: str, prefixes: Mapping[str, Sequence[str]]) -> Format | No
         return None
     others = [name for name in prefixes if name != thing]
     return Format(
-        f"the {thing}'s id, which begins with `{prefixes[thing][0]}`",
-        f"(?:{'|'.join(prefix for name in others for prefix in prefixes[name])}).+",
-        "give it that id, or use the input that takes this kind",
-        others,
+        wants=f"the {thing}'s id, which begins with `{prefixes[thing][0]}`",
+        never=f"(?:{'|'.join(prefix for name in others for prefix in prefixes[name])}).+",
+        advice="give it that id, or use the input that takes this kind",
+        other_names=others,
     )

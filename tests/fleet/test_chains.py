@@ -56,6 +56,9 @@ def login(op, value):
 
 
 ENDLESS = {
+    "a verdict": flow(
+        comments(), THINK, f"if: {{ path: steps.think.text, op: truthy }}, {comment()}"
+    ),
     "a bot filter and the user's comment": flow(comments(NO_BOTS), comment()),
     "a bot's login and the user's comment": flow(comments(login("neq", "x[bot]")), comment()),
     "a filter on the issue": flow(comments(LABELLED), comment()),
@@ -101,9 +104,6 @@ ENDING = {
         THINK,
         f"needs: [{{ id: think, when: {NO_BOTS} }}], wait.timer: {{ seconds: 1 }}",
         comment(app=True),
-    ),
-    "a verdict": flow(
-        comments(), THINK, f"if: {{ path: steps.think.text, op: truthy }}, {comment()}"
     ),
     "a person": flow(comments(), GATE, comment()),
     "a scope": flow(
