@@ -29,6 +29,12 @@ _IDLE = frozenset(
     "resolved pending already manual trivial benign stable within continue false "
     "medium moderate warn warning notice neutral positive patch".split()
 )
+EVENTS_OF_SUCCESS = frozenset(
+    "paid succeeded signed purchased bought ordered confirmed approved accepted resolved "  # noqa: SIM905
+    "recovered acknowledged delivered shipped received replied verified activated booked "
+    "renewed converted submitted merged uploaded returned".split()
+)
+"""An event with one of these as the last word of its name tells of no failure."""
 
 
 def asks_for_nothing(value: str) -> bool:

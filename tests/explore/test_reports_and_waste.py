@@ -222,3 +222,61 @@ def test_a_reply_that_starts_a_run():
     assert codes("id: a, AGENT", REQUEST, wait) == ["missed_event"]
     asked = edge("a", check("trigger.kind", "eq", "request"))
     assert codes("id: a, AGENT", f"needs: [{asked}], {REQUEST}", wait) == []
+
+
+@pytest.mark.parametrize(
+    ("option", "text", "is_wrong"),
+    [
+        ("approve", "It was not approved.", True),
+        ("approve", "It was approved.", False),
+        ("reject", "It was approved.", True),
+        ("reject", "It was declined.", False),
+        ("reject", "Try again when it is approved.", False),
+    ],
+)
+def test_the_wrong_outcome_of_a_decision(option, text, is_wrong):
+    found = codes(ask("approve, reject"), f"if: {chose(option)}, {say(text)}")
+    assert found == ["false_report"] * is_wrong
+
+
+@pytest.mark.parametrize(
+    ("join", "text", "is_wrong"),
+    [
+        ("all", "It is paid.", False),
+        ("all", "It is unpaid.", True),
+        ("all_done", "It is paid.", True),
+        ("any_failed", "It was not paid.", False),
+    ],
+)
+def test_the_wrong_outcome_of_a_wait(join, text, is_wrong):
+    match = check("trigger.payload.id", "eq", "'${trigger.id}'")
+    source = "{ provider: stripe, event: invoice.paid }"
+    wait = f"id: w, wait.event: {{ source: {source}, match: {match}, timeoutSeconds: 60 }}"
+    assert codes(wait, f"needs: [w], join: {join}, {say(text)}") == ["false_report"] * is_wrong
+
+
+@pytest.mark.parametrize(("op", "expected"), [("neq", ["false_report"]), ("eq", [])])
+def test_a_message_against_its_guard(op, expected):
+    assert (
+        codes(f"if: {check('trigger.state', op, 'healthy')}, {say('It is healthy.')}") == expected
+    )
+
+
+@pytest.mark.parametrize(("yes", "expected"), [("order", ["unrouted_value"]), ("approve", [])])
+def test_a_deed_that_only_its_refusal_leads_to(yes, expected):
+    assert codes(ask(f"{yes}, skip"), f"if: {chose('skip')}, POST") == expected
+
+
+FLAG = "id: a, " + SCRIPT % "export default () => ({ ok: Math.random() > 0.5 })"
+
+
+def test_a_merge_on_bad_news():
+    bad = f"if: {check('steps.a.ok', 'eq', 'false')}"
+    assert codes(FLAG, f"{bad}, MERGE") == ["gate_fails_open"]
+    assert codes(FLAG, f"{bad}, {TICKET}") == []
+
+
+@pytest.mark.parametrize(("value", "expected"), [("true", ["loop_never_repeats"]), ("false", [])])
+def test_a_loop_that_repeats_good_work(value, expected):
+    back = edge("a", check("steps.a.ok", "eq", value))
+    assert codes(f"id: w, needs: [{back}], AGENT", FLAG) == expected

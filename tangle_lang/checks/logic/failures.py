@@ -11,6 +11,7 @@ from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.expressions.conditions import terms_in
 from tangle_lang.expressions.tree import Literal, paths_in
 from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.options import EVENTS_OF_SUCCESS
 from tangle_lang.semantic.sites import Read
 from tangle_lang.semantic.tree import (
     IntegrationInvoke,
@@ -40,13 +41,6 @@ ERROR_OF_SUCCESS = Rule(
     """,
     explains=["fixed outcome"],
 )
-
-_GOOD_NEWS = frozenset(
-    "paid succeeded signed purchased bought ordered confirmed approved accepted resolved "  # noqa: SIM905
-    "recovered acknowledged delivered shipped received replied verified activated booked "
-    "renewed converted submitted merged uploaded returned".split()
-)
-"""An event with one of these as the last word of its name tells of no failure."""
 
 
 @when(reads_a_failure)
@@ -175,7 +169,7 @@ def _never_looks_failed(step: Step) -> bool:
     names = [event, *(str(each.value) for each in pinned if "${" not in str(each.value))]
     return (
         event.endswith(".completed")
-        or any(_GOOD_NEWS.intersection(words(each)[-1:]) for each in names)
+        or any(EVENTS_OF_SUCCESS.intersection(words(each)[-1:]) for each in names)
         or any(each.path.segments[-1:] == ("status",) and each.value != "failed" for each in pinned)
     )
 

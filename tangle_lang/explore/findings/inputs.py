@@ -18,7 +18,7 @@ from tangle_lang.runtime.call_ids import caller_of
 from tangle_lang.semantic.effects.needs import needs_value
 from tangle_lang.semantic.endings import SUCCESSES
 from tangle_lang.semantic.script_outputs import script_of
-from tangle_lang.semantic.tree import Action, Foreach, ScriptRun, Step
+from tangle_lang.semantic.tree import Action, Foreach, Parallel, ScriptRun, Step
 
 EMPTY_INPUT = Rule(
     "empty_input",
@@ -66,13 +66,15 @@ def _always_empty(inspection: Inspection, step: Step, blamed: set[Step]) -> Iter
                 continue
             if source not in inspection.called or not inspection.leads(source, step):
                 continue
-            if read.fields[:1] in OF_FAILURE or source.action.children:
+            branch = OutputPart(source, read.fields).branch
+            is_a_branch = branch is not None and isinstance(source.action, Parallel)
+            if read.fields[:1] in OF_FAILURE or (source.action.children and not is_a_branch):
                 continue
             if inspection.rules_out(
-                Goal(On([call_of(action)], after=[ends_of(source, SUCCESSES)]))
+                Goal(On([call_of(action)], after=[ends_of(source, SUCCESSES, branch)]))
             ):
                 blamed.add(source)
-                name = quote(source.id)
+                name = f"branch {branch} of " * is_a_branch + quote(source.id)
                 found = EMPTY_INPUT.at(
                     read.span,
                     f"this is always empty: {name} has not succeeded in any run that gets here",

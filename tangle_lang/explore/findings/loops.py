@@ -15,14 +15,15 @@ from tangle_lang.expressions.conditions import Comparison
 from tangle_lang.runtime.engine.graph_rules import Edge
 from tangle_lang.runtime.engine.scheduler import is_pause
 from tangle_lang.semantic.effects import Effect
-from tangle_lang.semantic.tree import Reference, ScriptRun, Step
+from tangle_lang.semantic.tree import AgentRun, Decision, Reference, ScriptRun, Step
 
 LOOP_NEVER_REPEATS = Rule(
     "loop_never_repeats",
     "warning",
     "logic",
     """No run starts a second round of this loop. The guard of its back-edge is false whenever it is
-    judged, or `maxNodeVisits` leaves no room.""",
+    judged, or `maxNodeVisits` leaves no room. Or it is the wrong way round, so that an agent's work
+    is done again only once it is good.""",
     """
     - id: draft
       needs: [{ id: retry, when: { path: steps.draft.text, op: contains, value: UNSURE } }]
@@ -73,7 +74,7 @@ def check(inspection: Inspection) -> Iterator[SearchFinding]:
     repeating: list[Edge] = []
     endless_heads: set[int] = set()
     for edge in inspection.rules.back_edges:
-        if finding := _never_repeats(inspection, edge):
+        if finding := _never_repeats(inspection, edge) or _inverted(inspection, edge):
             yield finding
         elif edge.target in endless_heads:
             continue
@@ -111,6 +112,25 @@ def _never_repeats(inspection: Inspection, edge: Edge) -> SearchFinding | None:
     return SearchFinding(
         need.target, LOOP_NEVER_REPEATS.at(inspection.guard_of(need), message, advice)
     )
+
+
+def _inverted(inspection: Inspection, edge: Edge) -> SearchFinding | None:
+    """Return a finding if an agent's work is done again just when it is good, or else None."""
+    need = inspection.need_of(edge)
+    if len(need.references) != 1 or not isinstance(need.target.action, AgentRun):
+        return None
+    judge = need.references[0].step
+    if not judge or isinstance(judge.action, Decision) or news_of(need.when) is not True:
+        return None
+    # A loop that works through a list goes on after good news, once it has delivered.
+    if any(map(inspection.writes_in, _cycle(inspection, edge))):
+        return None
+    found = LOOP_NEVER_REPEATS.at(
+        inspection.guard_of(need),
+        f"this holds on good news, so {quote(need.target.id)} never repeats when it should",
+        "test for the result that calls for another round",
+    )
+    return SearchFinding(need.target, found)
 
 
 def _endless(inspection: Inspection, edge: Edge) -> SearchFinding | None:

@@ -1,13 +1,14 @@
 """Whether a condition or a message tells of good news or of bad, as far as its words show."""
 
 import re
+from collections.abc import Collection
 
 from tangle_lang.catalog.keys import words
 from tangle_lang.explore.findings.inspection import Inspection
 from tangle_lang.expressions.conditions import Comparison, Condition, terms_in
 from tangle_lang.semantic.effects.calls import is_prose_input
 from tangle_lang.semantic.options import is_approval, is_refusal
-from tangle_lang.semantic.tree import Step
+from tangle_lang.semantic.tree import Decision, Step
 
 _GOOD = frozenset(
     "ok pass passed passes valid success succeeded successful successfully approved accepted "  # noqa: SIM905
@@ -16,15 +17,19 @@ _GOOD = frozenset(
 _BAD = frozenset(
     "fail failed failing failure broken red unhealthy invalid rejected denied declined".split()  # noqa: SIM905
 )
+_NEGATIONS = frozenset({"not", "never", "t", "nobody"})
 _UNFINISHED = frozenset({"again", "retry", "revise", "redo", "rework"})
-_HEDGES = frozenset({"if", "unless", "whether", "once", "will", "be", "no", "nothing", "or", "any"})
+_HEDGES = frozenset(
+    "if unless whether once when until will be should must no nothing or any".split()  # noqa: SIM905
+)
 
 
 def message_of(inspection: Inspection, step: Step) -> str:
-    """Return the fixed text of the message that a step sends, with `…` for each expression."""
+    """Return the fixed text of a step's message or question, with `…` for each expression."""
     writes = (e for e in inspection.writes(step.action) if "message" in e.traits and not e.span)
     texts = (v for e in writes for k, v in e.inputs.items() if is_prose_input(k) and type(v) is str)
-    return re.sub(r"\$\{[^}]*\}", "…", "\n".join(texts))
+    asked = [step.action.config.get("prompt", "")] if isinstance(step.action, Decision) else []
+    return re.sub(r"\$\{[^}]*\}", "…", "\n".join([*texts, *asked]))
 
 
 def statements_in(message: str) -> list[str]:
@@ -32,6 +37,17 @@ def statements_in(message: str) -> list[str]:
     sentences = re.findall(r"[^.!?\n]+[.!?]?", message)
     plain = (each for each in sentences if each[-1] != "?" and _HEDGES.isdisjoint(words(each)))
     return [each for each in plain if not re.fullmatch(r"\W*\w+: *…\W*", each)]
+
+
+def claims(message: str, facts: Collection[str]) -> bool | None:
+    """Tell whether a message states or denies one of some words, such as `paid`, or return None."""
+    found = set()
+    for said in map(words, statements_in(message)):
+        if any(f"un{each}" in said for each in facts):
+            found.add(False)
+        for at in (at for at, each in enumerate(said) if each in facts):
+            found.add(_NEGATIONS.isdisjoint(said[:at]))
+    return found.pop() if len(found) == 1 else None
 
 
 def tone_of(message: str) -> bool | None:

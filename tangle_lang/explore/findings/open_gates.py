@@ -9,13 +9,14 @@ from tangle_lang.diagnostics.registry import declare_check
 from tangle_lang.explore.events import ModelEvent, call_of, ends_of
 from tangle_lang.explore.findings.gates import stance_events
 from tangle_lang.explore.findings.inspection import Inspection, SearchFinding, handles_failure
+from tangle_lang.explore.findings.news import news_of
 from tangle_lang.explore.findings.sources import OutputPart
 from tangle_lang.explore.goals import Goal, On
 from tangle_lang.expressions.conditions import Comparison, conjunction, negation
 from tangle_lang.expressions.tree import Path
 from tangle_lang.semantic.effects import Effect
 from tangle_lang.semantic.endings import FAILURES
-from tangle_lang.semantic.options import is_good_news
+from tangle_lang.semantic.options import is_good_news, may_follow_refusal
 from tangle_lang.semantic.sites import Test
 from tangle_lang.semantic.taint import Taint
 from tangle_lang.semantic.tree import AgentRun, Decision, Listener, Step
@@ -26,7 +27,8 @@ GATE_FAILS_OPEN = Rule(
     "logic",
     """A merge, payment, deployment, deletion or the like runs because the check before it failed,
     was skipped or gave neither verdict. A guard that only rules out a bad result also holds when
-    there is no result. Test for the good one.""",
+    there is no result. Test for the good one. A merge or a payment that runs only on bad news is
+    reported too.""",
     """
     - id: review
       onError: continue
@@ -65,6 +67,7 @@ STEERED_VERDICT = Rule(
 
 _RESTORING = frozenset({"rollback", "revert"})
 """After a check that gave nothing, these are the safe side."""
+_REPAIRS = frozenset({"deploy", "redeploy", "rollout", "promote"})
 
 
 @declare_check(rank=1)
@@ -124,6 +127,7 @@ class _Gate:
                 yield from self._without_a_result(test, check)
                 yield from self._without_a_verdict(test, check)
         if "commitment" in self._write.traits:
+            yield from self._on_bad_news()
             yield from self._after_any_ending()
             yield from self._steered()
 
@@ -180,6 +184,26 @@ class _Gate:
                 related=[Related(self._inspection.kind_of(self._write.action), "the write")],
             )
             yield SearchFinding(self._step, found, witness)
+
+    def _on_bad_news(self) -> Iterator[SearchFinding]:
+        """Find a guard that is the wrong way round. A deployment may well be a repair."""
+        if may_follow_refusal(self._write) or self._write.conduct.verbs & _REPAIRS:
+            return
+        for test in (each for each in self._tests if each.decisive and not _is_of_failure(each)):
+            check, scope = test.read.step, test.read.site.scope
+            is_own = scope.action and scope.action.step is self._step
+            held = negation(test.comparison) if test.negated else test.comparison
+            if (
+                check
+                and is_own
+                and not isinstance(check.action, Listener)
+                and news_of(held) is False
+            ):
+                goal = Goal(On([call_of(self._write.action)], held))
+                if witness := self._inspection.example(goal):
+                    message = f"{quote(self._step.id)} runs only on bad news from {quote(check.id)}"
+                    found = GATE_FAILS_OPEN.at(test.read.span, message, "test for the good result")
+                    yield SearchFinding(self._step, found, witness)
 
     def _after_any_ending(self) -> Iterator[SearchFinding]:
         """Find a failure that `join: all_done` lets through, and that nothing looks at."""

@@ -59,6 +59,10 @@ OVERLAPPING_ROUTES = Rule(
 )
 
 _TOLD_NO = frozenset({"declined", "denied", "rejected", "refused", "denial", "rejection"})
+_CONSENTS = frozenset(
+    {"approve", "approved", "accept", "accepted", "allow", "confirm", "yes", "proceed", "go"}
+)
+"""Unlike `publish` or `order`, these options may just let things stand."""
 _MOST_ROUTES = 12
 _MOST_VALUES = 12
 
@@ -221,7 +225,9 @@ class _Fork:
             wanted = [each for each in wanted if not is_approval(each)]
         refusals = [each for each in left if isinstance(action, Decision) and is_refusal(each)]
         has_siblings = routed and len(routed) + len(refusals) > max(1, len(wanted))
-        return wanted if has_siblings else []
+        is_the_deed = isinstance(action, Decision) and wanted == self._names[:1]
+        is_the_deed = is_the_deed and _CONSENTS.isdisjoint(words(wanted[0]))
+        return wanted if has_siblings or (is_the_deed and any(map(is_refusal, routed))) else []
 
     def _unrouted_numbers(self) -> list[float]:
         """List the numbers between two routes. A wide band may be meant, as between two alarms."""

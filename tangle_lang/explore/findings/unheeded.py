@@ -19,7 +19,8 @@ from tangle_lang.semantic.tree import AgentRun, Decision, ScriptRun, Step
 
 _OF_A_GATE = frozenset(
     "skip duplicate seen already valid invalid allowed passed eligible should changed approved "  # noqa: SIM905
-    "safe proceed authorized blocked".split()
+    "safe proceed authorized blocked ok ready consent needs failed matched verified qualified "
+    "urgent risky spam healthy exceeded breached".split()
 )
 """Words in the name of a boolean that is meant to stop a run."""
 
