@@ -98,6 +98,10 @@ class EventFacts(NamedTuple):
     """How the names of inputs end by which a provider recognises a repeat."""
     longest_texts: Mapping[str, Mapping[str, int]]
     """By tool, the most characters that an input takes."""
+    epoch_seconds: Mapping[str, Sequence[str]]
+    """By provider, the names of fields that hold a time in seconds since 1970."""
+    dates_as_text: Sequence[str]
+    """The providers whose tools give each field that ends in `_at` as text."""
 
 
 @cache

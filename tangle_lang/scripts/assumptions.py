@@ -117,6 +117,15 @@ def _searches(tree: Tree, scopes: Scopes, flow: Flow) -> Iterator[Assumption]:
             owner, argument = argument, owner
         found, sought = flow.type_of(owner), scopes.constant(argument)
         if not isinstance(found, Arrived | Parsed):
+            element = found.element() if found and found.kinds == {"array"} else None
+            is_of_objects = element and element.kinds <= {"object", "null"}
+            if (
+                element
+                and is_of_objects
+                and method.value in _SEARCHES
+                and (value := _literal(sought))
+            ):
+                yield Assumption("equals", element, value[0], argument.span)
             continue
         if method.value in ("startsWith", "test", "exec", "match"):
             yield from _start(found, sought)

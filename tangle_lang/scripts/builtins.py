@@ -51,3 +51,7 @@ ARRAY_MEMBERS = OBJECT_MEMBERS | frozenset(
     reverse shift slice some sort splice toLocaleString toReversed toSorted toSpliced unshift values
     with""".split()  # noqa: SIM905
 )
+RESPONSE_MEMBERS = OBJECT_MEMBERS | frozenset(
+    """arrayBuffer blob body bodyUsed bytes clone formData headers json ok redirected status
+    statusText text type url""".split()  # noqa: SIM905
+)

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from tangle_lang.base.times import UNITS
 from tangle_lang.base.wording import quote
-from tangle_lang.expressions.conditions import MISSING
+from tangle_lang.catalog.keys import words
+from tangle_lang.expressions.conditions import MISSING, comparisons_in
 from tangle_lang.runtime.call_ids import CallId
 from tangle_lang.runtime.results import MockKey
 from tangle_lang.scenarios.realistic import awkward
@@ -15,6 +16,7 @@ from tangle_lang.semantic.tree import Action
 from tangle_lang.simulate.changes import ScenarioChange, later_trigger, mock_keys, written_time
 from tangle_lang.simulate.trials import Trial, TrialPlayer
 
+_SENDERS = frozenset({"user", "bot", "app", "sender", "login", "channel", "text", "body", "title"})
 _LOST = {"error": "no reply came"}
 
 
@@ -29,6 +31,10 @@ class Variations:
             for child, workflow in data.demands.family.items()
             for call_id, action in calls_of(workflow)
         }
+        filters = (comparisons_in(row.when) for row in player.program.triggers if row.when)
+        pinned = (test.path for each in filters for test in each if test.op != "neq" and test.value)
+        self._is_open_to_anyone = all(_SENDERS.isdisjoint(words(str(path))) for path in pinned)
+        """If not, a trigger's text may always have one form, such as that of a bot."""
 
     def of(self, trial: Trial) -> list[ScenarioChange]:
         """List the changes that are worth making to a trial."""
@@ -66,6 +72,8 @@ class Variations:
         if path[0] == "trigger":
             provider = trial.scenario["trigger"].get("provider", "")
             others += filter(None, [awkward.really_null(place, provider)])
+            if provider and self._is_open_to_anyone:
+                others += filter(None, [awkward.unmatched(place)])
             place = place._replace(label=f"trigger.{'payload.' if provider else ''}{place.label}")
         is_an_agent = place.mock and isinstance(self._actions.get(place.mock), tree.AgentRun)
         if is_an_agent and path[-2] == "output" and awkward.is_free_text(place.name):

@@ -49,6 +49,17 @@ MISTAKES = {
         'return input.a !== "x" «||¦&&» input.a !== "y";': 'input.a !== "x" || input.a !== "y"',
         'if (input.a.indexOf("x")«¦ >= 0») return 1;': "indexOf",
         ROWS + "const bad = rows.filter((r) => r.bad); if (bad«¦.length») return bad;": "bad",
+        'const r = await fetch("https://api.github.com"); return r.status === «"404"¦404»;': '"404"',
+        ROWS + "return rows.length === «input.b¦Number(input.b)»;": "input.b",
+        'return «!input.a ===¦input.a !==» "x";': '"x"',
+        'return input.a === «undefined¦""»;': "undefined",
+        'return input.a «??¦||» "UTC";': '"UTC"',
+        "return new Date(input.a)«¦.getTime()» === new Date(input.b)«¦.getTime()»;": "new Date(input.a) === new Date(input.b)",
+        'return [{ name: "a" }]«¦.map((r) => r.name)».includes("a");': '"a"',
+        "const n = Number(input.a); return n < 1 «&&¦||» n > 5;": "n < 1 && n > 5",
+        "const n = Number(input.a); return n >= 1 «||¦&&» n <= 5;": "n >= 1 || n <= 5",
+        'const n = Number(input.a); if (n > «10¦500») return "m"; if (n >= 99) return "l";': "n >= 99",
+        'const n = Number(input.a); return n < «9¦1» ? "a" : n < input.days ? "b" : "c";': "n < input.days",
         'let s = input.a; if (s «=¦===» "x") return s;': 's = "x"',
     },
     "unknown_field": {
@@ -56,6 +67,7 @@ MISTAKES = {
         "return input.a.match(/v(?<major>\\d+)/).groups.«minor¦major»;": "minor",
         'const e = await state.get«¦Entry»("n"); await state.set("n", 1); return e?.value;': "state.get",
         'const e = await state.get«¦Entry»("n"); await state.cas("n", e?.version ?? 0, { a: 1 });': "state.get",
+        'const was = (await state.get("k")) ?? {}; await state.set("k", { count: 1 }); return was.«cuont¦count»;': "cuont",
         'const n = (await state.get«Entry¦»("n")) ?? 0; await state.set("n", n + 1);': "state.getEntry",
     },
     "script_mistake": {
@@ -71,6 +83,22 @@ MISTAKES = {
         "for (const name «in¦of» input.names) console.log(name);": "name",
         ROWS + "return rows[rows.length«¦ - 1»];": "rows.length",
         ROWS + "for (let i = 0; i «<=¦<» rows.length; i++) console.log(rows[i].id);": "i <= rows.length",
+        'return input.a.toLowerCase«¦()» === "x";': "toLowerCase",
+        'const r = await fetch("https://api.github.com"); return «r¦(await r.json())».items;': "items",
+        "return Date.now«¦()» - 5;": "now",
+        'const r = await fetch("https://api.github.com"); return await r.json«¦()»;': "json",
+        'return «"x" in input.names¦input.names.includes("x")»;': '"x" in input.names',
+        ROWS + "return rows.filter((r) => r.ok)«¦.length» > 0;": "rows.filter((r) => r.ok)",
+        ROWS + "return Math.max(«¦...»rows.map((r) => r.n));": "rows.map((r) => r.n)",
+        "let all = []; «all = ¦»all.push(1); return all;": "push",
+        ROWS + "const ids = rows.«forEach¦map»((r) => r.id); return ids;": "forEach",
+        ROWS + "return rows.«forEach¦some»((r) => { if (r.bad) return true; });": "return true;",
+        "return Number(input.a)«.toFixed(2)¦» + 1;": "Number(input.a).toFixed(2) + 1",
+        ROWS + "let sum«¦ = 0»; for (const r of rows) sum += r.n; return sum;": "sum",
+        ROWS + "const by = {}; for (const r of rows) by[r.k] = «by[r.k]¦(by[r.k] ?? 0)» + 1; return by;": "by[r.k]",
+        ROWS + "const by = {}; for (const r of rows) { «¦by[r.k] ??= []; »by[r.k].push(r); } return by;": "by[r.k]",
+        ROWS + "const seen = new Set(rows); return { seen«¦: [...seen]» };": "seen",
+        'const was = (await state.get("n")) ?? 0; await state.set("n", «input.a¦Number(input.a)»); return was + 1;': "was + 1",
         ENTRY + 'await state.cas("n", «n + 1, e?.version¦e?.version, n + 1»);': "n + 1",
         ENTRY + 'await state.cas("n", «n¦e?.version», n + 1);': "n",
         ENTRY + 'await state.cas("n", e?.version, n«¦ + 1»);': "n",
@@ -88,6 +116,7 @@ MISTAKES = {
         "return Date.now() + input.ttlSeconds«¦ * 1000»;": "input.ttlSeconds",
         "return (Date.now() - new Date(input.a).getTime()) / «86400¦864e5»;": "86400",
         "return Math.floor(Date.now() / 1000) - 30 * 60« * 1000¦»;": "30 * 60 * 1000",
+        "const row: { seenAt: string } = JSON.parse(input.a); return «¦Date.parse»(row.seenAt) < Date.now();": "(row.seenAt)",
         "return new Date(Date.now()« / 1000¦»);": "Date.now() / 1000",
     },
 }  # fmt: skip
@@ -121,6 +150,14 @@ SOUND = [
     'await state.set("k", 1); return state.getEntry("k").then((e) => e.value);',
     'return !input.a.indexOf("v1.");',
     ROWS + "if (rows.filter(input.b)) return 1;",
+    'const parts = input.a.split(","); return parts && parts.some(Boolean);',
+    'return input.a === undefined || input.a === "" ? input.b ?? "" : 1;',
+    'return input.days === 7 || input.days === "7";',
+    "const n = Number(input.a); if (n > 9) console.log(n); if (n > 99) return n >= 5 && n <= 5;",
+    "const clock = Date.now; return [clock(), input.names.map(Math.random)];",
+    "const o = {}; Object.assign(o, { n: 0 }); o.n++; return o;",
+    "const seen = new Set([1]); const f = () => ({ seen }); return f().seen.size;",
+    "const row: { seenAt: number } = JSON.parse(input.a); return row.seenAt < Date.now();",
     "const SECOND = 1e3; return Date.now() - 60 * 60 * SECOND;",
 ]
 
@@ -173,3 +210,18 @@ def test_a_boolean_that_arrives_as_text_is_truthy_wherever_it_is_tested():
     for test in ("Boolean(input.draft)", "input.draft && 1"):
         text = head + step(f"return {{ a: {test} }};", given=f'{{ draft: "{draft}" }}')
         assert found(text) == [("wrong_input_type", f'"{draft}"')]
+
+
+@pytest.mark.parametrize(
+    ("event", "field", "age"),
+    [
+        ("slack, event: slack.app_mention", "ts", "Date.now() - Number(input.at)«¦ * 1000»"),
+        ("github, event: issues, actions: [closed]", "issue.created_at", "Date.now() - «Number¦Date.parse»(input.at)"),
+    ],
+)  # fmt: skip
+def test_a_providers_time_is_not_in_milliseconds(event, field, age):
+    head = f"on: {{ provider_event: {{ connection: {event} }} }}\ndo:\n"
+    text = head + step(f"return {age};", given=f'{{ at: "${{trigger.payload.{field}}}" }}')
+    faulty, mended = versions(text)
+    assert found(faulty) == [("mixed_time_units", "Number(input.at)")]
+    assert found(mended) == []

@@ -135,3 +135,17 @@ def test_a_script_that_fetches_runs_on_a_made_up_response():
     )
     (summary,) = simulated(step)["workflows"]
     assert (summary["scriptLines"], summary["notRun"]) == ({"total": 2, "missed": []}, [])
+
+
+@pytest.mark.parametrize(
+    ("when", "throws"),
+    [
+        ("{ path: trigger.payload.issue.state, op: eq, value: open }", True),
+        ("{ path: trigger.payload.sender.login, op: eq, value: importer }", False),
+    ],
+)
+def test_a_title_that_anyone_writes_need_not_match(when, throws):
+    given = '{ title: "${trigger.payload.issue.title}", n: "${trigger.payload.issue.number}" }'
+    steps = script("s", "return { key: input.title.match(/ABC-(\\d+)/)[1], n: input.n };", given)
+    head = ISSUE.replace("[opened]", f"[opened], when: {when}")
+    assert findings(steps, head) == [("script_throws", "warning")] * throws

@@ -49,13 +49,13 @@ FAULTY = {
     "return input.tags.length();": "length",
     "for (const each of { a: 1 }) console.log(each);": "{ a: 1 }",
     "return input.tags > 0;": "input.tags > 0",
-    'return input.tags.length === "0";': 'input.tags.length === "0"',
+    "return input.tags.at(0) === 0;": "input.tags.at(0) === 0",
     'const s = input.text as "open" | "done"; return s === "opne";': 's === "opne"',
     "const a = b + 1; const b = 2; return a;": "b",
     'switch (input.text as "open" | "done") { case "opened": return 1; }': '"opened"',
-    "return Math.max([1, 2]);": "[1, 2]",
-    'return [{ name: "a" }].includes("a");': '"a"',
-    "return input.tags.forEach(String).length;": "length",
+    "return Math.max(0, [1, 2]);": "[1, 2]",
+    'return [[{ name: "a" }]].flat().includes("a");': '"a"',
+    "return console.log(input).length;": "length",
     "return Map();": "Map()",
     'return input.tags.map("name");': '"name"',
 }
@@ -102,6 +102,10 @@ SOUND = [
 ]
 # A plain check reports each of these.
 KNOWN = [
+    'return input.tags.length === "0";',
+    "return Math.max([1, 2]);",
+    'return [{ name: "a" }].includes("a");',
+    "return input.tags.forEach(String).length;",
     'return input.text.split(" ").lenght;',
     'const words = input.text.split(" "); if (!words.lenght) return 1;',
     'const words = input.text.split(" "); return { size: words.size };',

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from tangle_lang.base.source import KeyPath
 from tangle_lang.base.types import ANY, Type, record
-from tangle_lang.base.values import Json
+from tangle_lang.base.values import KIND_OF, Json
 from tangle_lang.checks.scripts.parsed import ParsedScript, parsed_scripts
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.expressions.tree import Call, Path
+from tangle_lang.scripts import builtins
 from tangle_lang.scripts.analysis import names_of, parse
 from tangle_lang.scripts.inference import TypeInference
 from tangle_lang.scripts.input_flow import Flow
@@ -19,13 +20,24 @@ from tangle_lang.scripts.tree import (
     ScriptNode,
     arguments_of,
     call_around,
+    function_around,
     member_name,
 )
 from tangle_lang.semantic.analysis import Analysis
 
 Part = str | Path | Call
+Spots = Iterator[tuple[ScriptNode, str, str]]
+"""The place, the message and the help of each finding."""
 
 _MOST_LINKS = 16
+_LITERALS = {
+    "string": "string",
+    "template_string": "string",
+    "number": "number",
+    "true": "boolean",
+    "false": "boolean",
+    "array": "array",
+}
 TO_NUMBER = ("Number", "parseInt", "parseFloat", "Number.parseInt", "Number.parseFloat")
 
 
@@ -112,6 +124,48 @@ class ScriptCode:
     def type_of(self, node: ScriptNode) -> Type:
         return self._inference.type_of(node)
 
+    def kind_of(self, written: ScriptNode) -> str | None:
+        """Return the kind that a value has by the way it is made: one of JSON's, or "date"."""
+        node = self.origin(written)
+        if (passed := self.passed(node)) is not None:
+            return KIND_OF[type(passed)]
+        if node.type == "new_expression":
+            return "date" if self.scopes.is_global(node["constructor"], "Date") else None
+        if node.type == "member_expression":
+            name, owner = node["property"].text, node["object"]
+            is_counted = name == "length" and self.type_of(node).kinds == {"number"}
+            return (
+                "number" if is_counted or (name == "status" and self.is_a_response(owner)) else None
+            )
+        if node.type == "call_expression":
+            return self._kind_of_result(node)
+        is_computed = node.type in ("binary_expression", "unary_expression")
+        gives = builtins.OPERATORS.get(node.operator) if is_computed else None
+        return min(gives.kinds) if gives else _LITERALS.get(node.type)
+
+    def is_a_response(self, node: ScriptNode) -> bool:
+        """Tell whether an expression is what `fetch` resolves to."""
+        made = self.origin(node)
+        is_fetched = is_call_of(made, "fetch") and self.scopes.is_global(made["function"], "fetch")
+        return is_fetched and made.outer().parent.type == "await_expression"
+
+    def is_in_output(self, node: ScriptNode) -> bool:
+        """Tell whether an expression is a field of the object that the script returns."""
+        holder = (node.parent.parent if node.parent.type == "pair" else node.parent).outer()
+        is_returned = holder.parent.type in ("return_statement", "arrow_function")
+        return (
+            holder.inner().type == "object"
+            and is_returned
+            and function_around(holder) is self.module.entry_point()
+        )
+
+    def arriving(self, node: ScriptNode) -> Type | None:
+        """Return the type that an input had before it became text, if one expression gives it."""
+        keys = self._input_keys(node)
+        site = self.analysis.template_at(self.action, "input", *keys) if keys else None
+        expression = site.holes[0].expression if site and site.is_one_expression else None
+        return self.analysis.typer.type_of(site.scope, expression) if site and expression else None
+
     def passed(self, node: ScriptNode) -> Json:
         """Return what the step's `input` writes for an expression, or None if it is no input."""
         keys = self._input_keys(node)
@@ -124,6 +178,21 @@ class ScriptCode:
         """Return the texts and expressions that an input is put together from."""
         at = ("input", *self._input_keys(node))
         return next((each.parts for each in self.action.templates if each.at == at and at[1:]), ())
+
+    def _kind_of_result(self, call: ScriptNode) -> str | None:
+        if is_call_of(call, "JSON.parse"):
+            was = self.arriving(arguments_of(call)[0])
+            return "array" if was and was.kinds == {"array"} else None
+        method = MethodCall.of(call, *builtins.METHODS, "map", "flatMap", "filter")
+        if not method:
+            gives = builtins.FUNCTIONS.get(call["function"].text)
+            return min(gives.kinds) if gives and self.type_of(call).kinds == gives.kinds else None
+        if method.name.text in self._own_names or "?." in call["function"].text:
+            return None
+        if gives := builtins.METHODS.get(method.name.text):
+            return min(gives.kinds)
+        given = method.arguments[:1]
+        return "array" if any(self.function(e) or e.text == "Boolean" for e in given) else None
 
     def _input_keys(self, node: ScriptNode) -> KeyPath:
         found = self._inputs.type_of(node)

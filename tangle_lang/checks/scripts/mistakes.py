@@ -9,11 +9,12 @@ from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.tree import Foreach, ScriptRun
 
 _SIGNS = {
-    "verdicts": "Case( == != < > ndex .search( .filter( if( .includes( With( .test( .match(",
+    "verdicts": "Case( == != < > ndex .search( .filter( if( .includes( With( .test( .match( ??",
     "matches": ".match( .exec(",
     "misuses": (
-        ".filter( .find .some( .every( .map( Map( .reduce .sort( Sorted( Reversed( .trim( Case( "
-        ".replace .slice( .concat( .toFixed( for( length] [-1]"
+        ".filter( .find .some( .every( .map( Map( .reduce .sort( Sorted( Reversed( "
+        ".replace .slice( .concat( .toFixed for( length] [-1] .forEach( .push( .json .text .trim "
+        "Case Date Math. Set( += ++ .split( JSON.parse( fetch( \"in 'in"
     ),
     "stored": "state.mjs",
     "times": "Date",

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from tangle_lang.base.wording import quote
-from tangle_lang.checks.scripts.code import MethodCall, ScriptCode, script_codes
+from tangle_lang.checks.scripts.code import MethodCall, ScriptCode, Spots, script_codes
+from tangle_lang.checks.scripts.operands import wrong_operands
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.diagnostics.registry import rule_named
 from tangle_lang.scripts.builtins import STRING_MEMBERS
@@ -25,7 +26,8 @@ SCRIPT_MISTAKE = Rule(
     "logic",
     """A script runs, and cannot give what is meant. A callback returns nothing, a result is thrown
     away, `reduce` starts from an object, `for…in` gives a list's positions, numbers are sorted as
-    words, an index passes the end of its list, or a whole match is taken for a number. With the
+    words, an index passes the end of its list, or a whole match is taken for a number. A method
+    is not called, a sum starts as `undefined`, or a `Set` is returned or stored. With the
     state, `cas` is given a value for a version, a counter is stored unchanged, or the first run
     uses a key that is not yet set.""",
     """
@@ -35,9 +37,6 @@ SCRIPT_MISTAKE = Rule(
           export default ({ sizes }) => sizes.filter((size) => { {+return +}size > 10; });
     """,
 )
-
-_Mistakes = Iterator[tuple[ScriptNode, str, str]]
-"""The place, the message and the help of each finding."""
 
 _TESTING = ("filter", "find", "findLast", "findIndex", "some", "every")
 _SORTING = ("sort", "toSorted")
@@ -51,7 +50,16 @@ _ARITHMETIC = ("+", "-", "*", "/")
 def findings(analysis: Analysis) -> Iterator[Diagnostic]:
     """Report the misuses of lists and their methods in scripts."""
     for code in script_codes(analysis):
-        for find in (_callbacks, _discarded, _sums, _sorts, _positions, _past_the_end):
+        for find in (
+            _callbacks,
+            _discarded,
+            _sums,
+            _sorts,
+            _positions,
+            _past_the_end,
+            _lost_returns,
+            wrong_operands,
+        ):
             yield from (code.report(SCRIPT_MISTAKE, *each) for each in find(code))
         for each in _unawaited_lists(code):
             yield code.report(rule_named("script_missing_await"), *each)
@@ -68,7 +76,7 @@ def _is_statement(node: ScriptNode) -> bool:
     return node.outer().parent.type == "expression_statement"
 
 
-def _callbacks(code: ScriptCode) -> _Mistakes:
+def _callbacks(code: ScriptCode) -> Spots:
     """Find a callback whose result is needed, and that returns nothing or only a promise."""
     returns = (each for each in code.tree.all("return_statement") if each.children)
     giving = set(map(function_around, returns))
@@ -86,7 +94,22 @@ def _callbacks(code: ScriptCode) -> _Mistakes:
             yield call.name, f"the callback of {quote(name)} returns nothing", advice
 
 
-def _discarded(code: ScriptCode) -> _Mistakes:
+def _lost_returns(code: ScriptCode) -> Spots:
+    """Find a result that is returned from the callback of `forEach`, where nothing gets it."""
+    callbacks = {
+        callback
+        for call, callback in _with_callbacks(code, "forEach")
+        if callback is call.arguments[0]
+    }
+    for statement in code.tree.all("return_statement"):
+        gives_a_result = any(
+            each.type in ("object", "true", "string") for each in statement.children
+        )
+        if gives_a_result and function_around(statement) in callbacks:
+            yield statement, "this leaves only the callback of `forEach`", "use a `for … of` loop"
+
+
+def _discarded(code: ScriptCode) -> Spots:
     """Find a statement that makes a changed copy, and keeps nothing of it."""
     for call in code.method_calls(*_COPYING):
         may_act = call.name.text.startswith("replace") and any(map(code.function, call.arguments))
@@ -98,7 +121,7 @@ def _discarded(code: ScriptCode) -> _Mistakes:
             yield call.name, message, "assign the result"
 
 
-def _sums(code: ScriptCode) -> _Mistakes:
+def _sums(code: ScriptCode) -> Spots:
     """Find a `reduce` that adds up fields of objects, and so starts from the first object."""
     for call, callback in _with_callbacks(code, "reduce", "reduceRight"):
         names = [each.get("pattern") or each for each in parameters_of(callback)]
@@ -119,7 +142,7 @@ def _field_of(use: ScriptNode) -> str | None:
     return name.value if name and name.value not in STRING_MEMBERS else None
 
 
-def _sorts(code: ScriptCode) -> _Mistakes:
+def _sorts(code: ScriptCode) -> Spots:
     """Find numbers that are sorted as words, and a comparison that cannot say "before"."""
     for call in code.method_calls(*_SORTING):
         if not call.arguments:
@@ -135,7 +158,7 @@ def _sorts(code: ScriptCode) -> _Mistakes:
                 yield body, message, "subtract the two, or use `localeCompare`"
 
 
-def _positions(code: ScriptCode) -> _Mistakes:
+def _positions(code: ScriptCode) -> Spots:
     """Find a `for…in` whose variable is used as an element, though it is a key."""
     for loop in code.tree.all("for_in_statement"):
         binding = code.scopes.binding(loop["left"])
@@ -151,7 +174,7 @@ def _positions(code: ScriptCode) -> _Mistakes:
             yield loop["left"], message, "write `of` in place of `in`"
 
 
-def _past_the_end(code: ScriptCode) -> _Mistakes:
+def _past_the_end(code: ScriptCode) -> Spots:
     """Find a read at a list's length or at -1, where there is never an element."""
     for member in code.tree.all("subscript_expression"):
         index, length = member["index"], f"{member['object'].text}.length"
@@ -170,7 +193,7 @@ def _past_the_end(code: ScriptCode) -> _Mistakes:
                 yield test, "the last round reads past the end of the list", "write `<`"
 
 
-def _unawaited_lists(code: ScriptCode) -> _Mistakes:
+def _unawaited_lists(code: ScriptCode) -> Spots:
     """Find the promises of an `async` `map` that never reach `Promise.all` or the like."""
     for call, callback in _with_callbacks(code, "map"):
         uses = code.uses(call.node)

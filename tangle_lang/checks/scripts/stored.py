@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from tangle_lang.base.types import union
+from tangle_lang.base.types import ANY, record, union
 from tangle_lang.base.wording import near_miss, quote
 from tangle_lang.checks.scripts.code import ScriptCode, field_read
 from tangle_lang.checks.scripts.keys import may_be_equal
 from tangle_lang.checks.scripts.misuses import SCRIPT_MISTAKE
 from tangle_lang.checks.scripts.state_calls import StateCall, state_calls
+from tangle_lang.checks.scripts.values import missing_member
 from tangle_lang.diagnostics.findings import Diagnostic
 from tangle_lang.diagnostics.registry import rule_named
+from tangle_lang.scripts.records import Assumption
 from tangle_lang.scripts.tree import (
     ScriptNode,
     callee_taking,
@@ -73,6 +75,28 @@ def _misread(read: StateCall, writes: list[StateCall]) -> Iterator[Diagnostic]:
     elif parsed and stored.kinds <= {"object", "array"}:
         message = "the state gives back the list or object that was stored, so `JSON.parse` throws"
         yield code.report(SCRIPT_MISTAKE, parsed[0], message, "use the value as it is")
+    elif all(each.key == read.key for each in writes):
+        yield from _mistyped(code, uses, writes)
+
+
+def _mistyped(
+    code: ScriptCode, uses: list[ScriptNode], writes: list[StateCall]
+) -> Iterator[Diagnostic]:
+    """Report a use of a stored value that does not suit what every write stores."""
+    kinds = {each.code.kind_of(each.arguments[-1]) for each in writes}
+    for use in uses if kinds in ({"string"}, {"number"}) else ():
+        around = use.parent
+        other = next((code.kind_of(e) for e in around.children if e is not use), None)
+        is_unequal = around.operator in ("===", "!==") and {other, *kinds} == {"string", "number"}
+        if is_unequal or (around.operator == "+" and (other, *kinds) == ("number", "string")):
+            stored = "text" if "string" in kinds else "a number"
+            message = f"this key is stored as {stored}, and the other side is not"
+            yield code.report(SCRIPT_MISTAKE, around, message, "convert one of them")
+    # An earlier revision may have stored other fields, so only a near miss counts.
+    fields = {n: ANY for each in writes for n in each.code.type_of(each.arguments[-1]).fields}
+    for name, _ in code.scopes.members_read(uses) if fields else ():
+        assumed = Assumption("has", record(fields, "partial"), name.value, name.span)
+        yield from filter(None, [missing_member(assumed.type, assumed, code.parsed)])
 
 
 def _is_given_to(argument: ScriptNode, function: str) -> bool:

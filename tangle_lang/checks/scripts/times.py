@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from math import prod
 from typing import NamedTuple
 
+from tangle_lang.catalog.event_facts import event_facts
 from tangle_lang.catalog.keys import words
 from tangle_lang.checks.scripts.code import MethodCall, ScriptCode, is_call_of, script_codes
 from tangle_lang.checks.scripts.keys import may_be_equal
 from tangle_lang.checks.scripts.state_calls import state_calls
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
+from tangle_lang.expressions.tree import Path
 from tangle_lang.scripts.tree import ScriptNode, arguments_of
 from tangle_lang.semantic.analysis import Analysis
 
@@ -18,7 +20,7 @@ MIXED_UNITS = Rule(
     "logic",
     """A script adds, compares or divides a time in milliseconds and one in seconds. `Date` counts
     milliseconds, so a week is `7 * 24 * 60 * 60 * 1000`. Units are followed through constants,
-    `input` and the state.""",
+    `input` and the state. Slack and Stripe send times in seconds, and GitHub as text.""",
     """
     - script.run:
         source: |
@@ -53,6 +55,10 @@ def _mixed(code: ScriptCode, units: "_Units") -> Iterator[tuple[ScriptNode, str,
         if node.operator not in (*_MEETING, "/"):
             continue
         left, right = units.of(code, node["left"]), units.of(code, node["right"])
+        for side, other in (("left", right), ("right", left)) if node.operator != "+" else ():
+            if other and other.is_measured and _is_date_text(code, node[side]):
+                message = "this is a date as text, which is no number of milliseconds"
+                yield node[side], message, "put `Date.parse(…)` around it"
         if not (left and right and left.unit != right.unit):
             continue
         if node.operator == "/":
@@ -62,10 +68,10 @@ def _mixed(code: ScriptCode, units: "_Units") -> Iterator[tuple[ScriptNode, str,
             if not (left.is_measured and (is_whole or left.unit == _SECONDS)):
                 continue
         if left.is_measured or right.is_measured:
-            odd, other = ("right", left) if left.is_measured else ("left", right)
-            unit = _SECONDS if other.unit == _MS else _MS
+            odd, kept = ("right", left) if left.is_measured else ("left", right)
+            unit = _SECONDS if kept.unit == _MS else _MS
             advice = "multiply it by 1000" if unit == _SECONDS else "divide it by 1000"
-            yield node[odd], f"this is in {unit}, and the other side is in {other.unit}", advice
+            yield node[odd], f"this is in {unit}, and the other side is in {kept.unit}", advice
     for node in code.tree.all("new_expression"):
         given = arguments_of(node) if node["constructor"].text == "Date" else []
         if len(given) == 1 and units.of(code, given[0]) == _Time(_SECONDS, True):
@@ -74,6 +80,27 @@ def _mixed(code: ScriptCode, units: "_Units") -> Iterator[tuple[ScriptNode, str,
                 "this is in seconds, and `Date` takes milliseconds",
                 "multiply it by 1000",
             )
+
+
+def _is_date_text(code: ScriptCode, written: ScriptNode) -> bool:
+    """Tell whether a value is a date as JSON has it: by its making, or by its name and type."""
+    node = code.origin(written, loosely=True)
+    if was := code.arriving(node):
+        return was.kinds - {"null"} == {"string"} and words(code.passed(node))[-1:] == ["at"]
+    if node.type != "member_expression":
+        return bool(MethodCall.of(node, "toISOString"))
+    name = node["property"].text
+    fields = (e for e in code.tree.all("property_signature") if e["name"].text == name)
+    declared = {each.children[-1].text.lstrip(": ") for each in fields}
+    is_sent_so = name.endswith("_at") and any(
+        each.path.partition(".")[0] in event_facts().dates_as_text
+        for each in code.parsed.script.tool_calls
+    )
+    return (
+        words(name)[-1:] == ["at"]
+        and (declared == {"string"} or (is_sent_so and not declared))
+        and code.passed(node) is None
+    )
 
 
 class _Units:
@@ -103,6 +130,8 @@ class _Units:
         )
         if is_a_date or is_called or MethodCall.of(node, "getTime"):
             return _Time(_MS, True)
+        if _is_sent_in_seconds(code, node):
+            return _Time(_SECONDS, True)
         if is_call_of(node, *_ROUNDING):
             return self.of(code, arguments_of(node)[0])
         if node.type == "binary_expression" and node.operator in ("+", "-"):
@@ -136,6 +165,15 @@ class _Units:
             return _Time(units[scale], base.is_measured) if scale in units else None
         unit = None if below else _unit_of_factors(numbers, len(above) > 1)
         return _Time(unit, False) if unit else _named(node)
+
+
+def _is_sent_in_seconds(code: ScriptCode, node: ScriptNode) -> bool:
+    """Tell whether an input is a field that the trigger's provider counts in seconds."""
+    match code.passed_parts(node):
+        case [Path(root="trigger", segments=(*_, str(field)))]:
+            table, triggers = event_facts().epoch_seconds, code.analysis.program.on
+            return all(field in table.get(each.provider or "", ()) for each in triggers)
+    return False
 
 
 def _other(unit: str) -> str:

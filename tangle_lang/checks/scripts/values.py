@@ -37,7 +37,7 @@ def _finding(analysis: Analysis, parsed: ParsedScript, assumed: Assumption) -> D
     found = assumed.type
     if not isinstance(found, Arrived | Parsed):
         if assumed.how == "has":
-            return _missing(found, assumed, parsed)
+            return missing_member(found, assumed, parsed)
         return _unequal(found, assumed, parsed)
     site = analysis.template_at(parsed.action, "input", *found.keys)
     if not site or not site.is_one_expression or len(site.reads) != 1:
@@ -56,7 +56,7 @@ def _finding(analysis: Analysis, parsed: ParsedScript, assumed: Assumption) -> D
     return _unequal_text(found.was, assumed, parsed) or _misspelt(analysis, read, assumed, parsed)
 
 
-def _missing(owner: Type, assumed: Assumption, parsed: ParsedScript) -> Diagnostic | None:
+def missing_member(owner: Type, assumed: Assumption, parsed: ParsedScript) -> Diagnostic | None:
     """Report a property that a script reads and that the value never has."""
     name, kinds = assumed.value, owner.kinds - {"null"}
     if name in owner.fields or name in OBJECT_MEMBERS or name.isdigit():

@@ -2,18 +2,17 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
+from tangle_lang.base.values import KIND_NAMES
 from tangle_lang.base.wording import quote
-from tangle_lang.checks.scripts.code import MethodCall, ScriptCode, script_codes
+from tangle_lang.checks.scripts.code import MethodCall, ScriptCode, Spots, script_codes
+from tangle_lang.checks.scripts.ranges import settled_ranges
 from tangle_lang.diagnostics.findings import Diagnostic
 from tangle_lang.diagnostics.registry import rule_named
 from tangle_lang.expressions.tree import Call
-from tangle_lang.scripts import builtins
 from tangle_lang.scripts.tree import ScriptNode, arguments_of, is_truth_tested, string_of
 from tangle_lang.semantic.analysis import Analysis
-
-_Verdicts = Iterator[tuple[ScriptNode, str, str]]
-"""The place, the message and the help of each finding."""
 
 _STRICT = ("===", "!==")
 _EQUALITY = (*_STRICT, "==", "!=")
@@ -23,18 +22,26 @@ _FOLDS = {"toLowerCase": "lower", "toUpperCase": "upper"}
 _KEEP_THE_CASE = ("trim", "trimStart", "trimEnd", "slice", "substring", "split", "at", "pop")
 _WHEN_ABSENT = {"match": "null", "exec": "null", "find": "undefined", "findLast": "undefined"}
 _TYPE_NAMES = ("bigint", "boolean", "function", "number", "object", "string", "symbol", "undefined")
-_LITERAL_KINDS = {"string": "string", "number": "number", "true": "boolean", "false": "boolean"}
+_LITERALS = ("string", "number", "true", "false")
+_KIND_NAMES: dict[str, str] = {**{str(k): v for k, v in KIND_NAMES.items()}, "date": "a date"}
 _MOST_LINKS = 16
 
 
 def findings(analysis: Analysis) -> Iterator[Diagnostic]:
     """Report the tests in scripts that always hold, or never do."""
     for code in script_codes(analysis):
-        for find in (_wrong_cases, _comparisons, _alternatives, _always_truthy):
+        for find in (
+            _wrong_cases,
+            _comparisons,
+            _alternatives,
+            _always_truthy,
+            _needless_fallbacks,
+            settled_ranges,
+        ):
             yield from (code.report(rule_named("impossible_comparison"), *v) for v in find(code))
 
 
-def _wrong_cases(code: ScriptCode) -> _Verdicts:
+def _wrong_cases(code: ScriptCode) -> Spots:
     """Find text in one case that is tested for letters of the other."""
     for subject, sought in _text_tests(code):
         literal = code.origin(sought)
@@ -90,7 +97,7 @@ def _case_of(code: ScriptCode, node: ScriptNode) -> str | None:
     return None
 
 
-def _comparisons(code: ScriptCode) -> _Verdicts:
+def _comparisons(code: ScriptCode) -> Spots:
     """Find the comparisons whose two sides settle the verdict."""
     for node in code.tree.all("binary_expression"):
         if node.operator in (*_COMPARISONS, "-"):
@@ -99,7 +106,7 @@ def _comparisons(code: ScriptCode) -> _Verdicts:
             yield from test(code, node["left"], node["right"], node.operator)
 
 
-def _with_itself(code: ScriptCode, node: ScriptNode) -> _Verdicts:
+def _with_itself(code: ScriptCode, node: ScriptNode) -> Spots:
     """Find two inputs that are compared or subtracted, though one expression gives both."""
     sides = [code.origin(node[side], loosely=True) for side in ("left", "right")]
     has_fallback = any(each in node.text for each in ("??", "||"))
@@ -111,7 +118,7 @@ def _with_itself(code: ScriptCode, node: ScriptNode) -> _Verdicts:
             yield node, f"both sides are {quote(left)}", "pass or read the other value on one side"
 
 
-def _never_equal(code: ScriptCode, left: ScriptNode, right: ScriptNode, operator: str) -> _Verdicts:
+def _never_equal(code: ScriptCode, left: ScriptNode, right: ScriptNode, operator: str) -> Spots:
     """Find a value that is compared with a literal which JavaScript never makes it equal."""
     if operator not in _EQUALITY:
         return
@@ -127,20 +134,53 @@ def _never_equal(code: ScriptCode, left: ScriptNode, right: ScriptNode, operator
             yield right, f"`typeof` never gives {quote(literal.value)}", advice
     elif is_strict and other.type in ("null", "undefined"):
         absent = _when_absent(code, made)
-        if absent not in (None, other.type) and not _is_compared_with(code, made, absent):
+        if (
+            absent not in (None, other.type)
+            and not _is_compared_with(code, made, absent)
+            and not _has_alternative(left.parent)
+        ):
             message = f"this is {quote(absent)} when there is none, and never {quote(other.type)}"
             yield right, message, f"write {quote(absent)}"
-    elif is_strict and (kind := _LITERAL_KINDS.get(other.type)) and made.type == "call_expression":
-        call = MethodCall.of(made, *builtins.METHODS)
-        gives = builtins.METHODS[call.name.text] if call else None
-        gives = gives or builtins.FUNCTIONS.get(made["function"].text)
-        if gives and kind not in gives.kinds and code.type_of(made).kinds == gives.kinds:
-            message = f"this value is {gives.in_words()}, so it never equals {quote(other.text)}"
-            yield right, message, f"compare it with a value of type {quote(gives)}"
+    elif is_strict and not _has_alternative(left.parent):
+        kinds = code.kind_of(left), code.kind_of(right)
+        is_reported = code.passed_parts(left) and other.type in _LITERALS  # as `wrong_input_type`
+        if kinds == ("date", "date") and made is not code.origin(right):
+            yield left.parent, "two dates are never the same object", "compare their `getTime()`"
+        elif kinds[0] and kinds[1] and kinds[0] != kinds[1] and not is_reported:
+            one, another = (_KIND_NAMES[each] for each in kinds if each)
+            yield (
+                right,
+                f"this compares {one} with {another}, which it never equals",
+                "convert one side",
+            )
+
+
+def _has_alternative(comparison: ScriptNode) -> bool:
+    """Tell whether the same value is compared again in a chain of `||` or `&&`."""
+    chain = takewhile(lambda each: each.operator in ("||", "&&", "("), comparison.ancestors())
+    joined = [each for each in chain if each.type == "binary_expression"]
+    return bool(joined) and joined[-1].text.count(comparison["left"].text) > 1
+
+
+def _needless_fallbacks(code: ScriptCode) -> Spots:
+    """Find `??` after an input that may be missing, and so arrives as empty text."""
+    for node in code.tree.all("binary_expression"):
+        fallback = node["right"]
+        is_felt = fallback.type in _LITERALS and fallback.text.strip("\"'") not in (
+            "",
+            "0",
+            "false",
+        )
+        was = code.arriving(node["left"]) if node.operator == "??" and is_felt else None
+        if was and "null" in was.kinds and not isinstance(code.passed_parts(node["left"])[0], Call):
+            message = "a missing value arrives as empty text, so this fallback is never used"
+            yield fallback, message, "write `||` in place of `??`"
 
 
 def _when_absent(code: ScriptCode, made: ScriptNode) -> str | None:
-    """Return what a search gives when it finds nothing: "null" or "undefined"."""
+    """Return what stands for no value: `null`, `undefined` or, for an input, empty text."""
+    if code.passed_parts(made):
+        return '""'
     if made in code.state_calls("get"):
         may_store_null = any("null" in arguments_of(c)[-1].text for c in _writes(code.analysis))
         return None if may_store_null else "undefined"
@@ -160,9 +200,7 @@ def _is_compared_with(code: ScriptCode, made: ScriptNode, literal: str | None) -
     )
 
 
-def _out_of_range(
-    code: ScriptCode, left: ScriptNode, right: ScriptNode, operator: str
-) -> _Verdicts:
+def _out_of_range(code: ScriptCode, left: ScriptNode, right: ScriptNode, operator: str) -> Spots:
     """Find a length that is tested for being negative, and a day or month that does not exist."""
     made = code.origin(left)
     if right.text == "0" and operator in (">=", "<") and made.text.endswith(".length"):
@@ -177,7 +215,7 @@ def _out_of_range(
             yield right, message, f"count from 0, which is {first}"
 
 
-def _alternatives(code: ScriptCode) -> _Verdicts:
+def _alternatives(code: ScriptCode) -> Spots:
     """Find `x === "a" || "b"`, `x !== "a" || x !== "b"` and `x === "a" && x === "b"`."""
     for node in code.tree.all("binary_expression"):
         if node.operator not in ("||", "&&"):
@@ -210,29 +248,27 @@ def _equality(node: ScriptNode) -> tuple[str, str] | None:
     return (node["left"].text, text.value) if text and is_pure else None
 
 
-def _always_truthy(code: ScriptCode) -> _Verdicts:
+def _always_truthy(code: ScriptCode) -> Spots:
     """Find a list, an index or an assignment that stands where a boolean should."""
-    for call in code.method_calls("filter", "indexOf", "lastIndexOf", "findIndex", "search"):
-        uses = code.uses(call.node)
-        tested = [each for each in uses if is_truth_tested(each)]
-        others = [each for each in uses if each not in tested]
-        if not tested or any(_is_examined(each) for each in others):
+    for node in code.tree.all("call_expression"):
+        search = MethodCall.of(node, "indexOf", "lastIndexOf", "findIndex", "search")
+        uses = code.uses(node)
+        # A script may guard against a list's absence before it uses it, or after parsing it.
+        guards = (e for e in uses if e.parent.operator == "&&" and e.parent.text.count(e.text) > 1)
+        is_guarded = not search and (any(guards) or node["function"].text == "JSON.parse")
+        tested = [] if is_guarded else [each for each in uses if is_truth_tested(each)]
+        if not tested or any(_is_examined(each) for each in uses):
             continue
-        if call.name.text == "filter":
-            is_sure = call.arguments and "?." not in call.node["function"].text
-            if is_sure and (
-                code.function(call.arguments[0]) or call.arguments[0].text == "Boolean"
-            ):
-                yield (
-                    tested[0].inner(),
-                    "a list is truthy even when it is empty",
-                    "test its `length`",
-                )
-        elif call.node.parent.type != "await_expression" and not _tests_a_prefix(code, call):
-            message = f"{quote(call.name.text)} gives -1, which is truthy, when it finds none"
-            yield call.name, message, "compare it with -1"
+        if code.kind_of(node) == "array":
+            yield tested[0].inner(), "a list is truthy even when it is empty", "test its `length`"
+        elif (
+            search and node.parent.type != "await_expression" and not _tests_a_prefix(code, search)
+        ):
+            message = f"{quote(search.name.text)} gives -1, which is truthy, when it finds none"
+            yield search.name, message, "compare it with -1"
     for node in code.tree.all("assignment_expression"):
-        if node["right"].type in _LITERAL_KINDS and node.outer().role == "condition":
+        is_a_step = node.outer().parent.type == "binary_expression"  # as in `ok && (n = 1)`
+        if node["right"].type in _LITERALS and is_truth_tested(node) and not is_a_step:
             yield node, "this assigns, and does not compare", "write `===`"
 
 

@@ -85,6 +85,17 @@ def other_forms(place: Place) -> Iterator[Awkward]:
             yield Awkward("I could not tell from this.", "lacks what the script looks for")
 
 
+def unmatched(place: Place) -> Awkward | None:
+    """Return free text that lacks whatever a script's patterns look for in it."""
+    is_searched = place.demand.root.patterns and not place.demand.is_structured
+    is_free = isinstance(place.value, str) and is_free_text(place.name)
+    return (
+        Awkward("Quick question", "lacks what the script looks for")
+        if is_searched and is_free
+        else None
+    )
+
+
 def beside_limits(place: Place) -> Iterator[Json]:
     """Yield each number that a value is ordered against, and one on either side of it."""
     limits = [each for each in place.demand.limits if KIND_OF[type(each)] == "number"]
