@@ -241,6 +241,7 @@ CHECKS: list[tuple[str, str, list[str]]] = [
     ("explore.findings.announcements", "check", []),
     ("explore.findings.routes", "check", []),
     ("explore.findings.unheeded", "check", []),
+    ("explore.findings.contradictions", "check", []),
     ("explore.findings.unused", "check", []),
 ]
 """Each check's module, function and preconditions, in the order in which they run."""

@@ -246,6 +246,7 @@ def test_the_wrong_outcome_of_a_decision(option, text, is_wrong):
         ("all", "It is unpaid.", True),
         ("all_done", "It is paid.", True),
         ("any_failed", "It was not paid.", False),
+        ("all_done", "See the list of your paid invoices.", False),
     ],
 )
 def test_the_wrong_outcome_of_a_wait(join, text, is_wrong):

@@ -11,7 +11,6 @@ from tangle_lang.diagnostics.registry import declare_check
 from tangle_lang.explore.events import ModelEvent, call_of, ends_of
 from tangle_lang.explore.findings.inspection import Inspection, SearchFinding, handles_failure
 from tangle_lang.explore.findings.news import (
-    claims,
     message_of,
     name_tested_by,
     news_of,
@@ -23,8 +22,7 @@ from tangle_lang.expressions.conditions import terms_in
 from tangle_lang.expressions.tree import Path
 from tangle_lang.semantic.effects import Effect
 from tangle_lang.semantic.endings import FAILURES, SUCCESSES
-from tangle_lang.semantic.options import EVENTS_OF_SUCCESS, is_approval, is_refusal
-from tangle_lang.semantic.tree import AgentRun, Decision, Listener, Step
+from tangle_lang.semantic.tree import AgentRun, Step
 
 FALSE_REPORT = Rule(
     "false_report",
@@ -32,8 +30,8 @@ FALSE_REPORT = Rule(
     "logic",
     """A message tells of a write that was skipped or failed, of a failure when all went well, or of
     what an `if` above it found to be false. Or it gives the wrong outcome of a decision or a wait.
-    An `if` skips only its own step, while an edge's `when`
-    stops all that follows. A write that failed and is then stored as done is reported too.""",
+    An `if` skips only its own step, while an edge's `when` stops all that follows. A write that
+    failed and is then stored as done is reported too.""",
     """
     - id: merge
       if: { path: trigger.ready, op: truthy }
@@ -47,17 +45,11 @@ FALSE_REPORT = Rule(
     """,
 )
 
-_Outcome = tuple[list[ModelEvent], str, str]
-"""How a decision or a wait ends: its events, its wording, and the help."""
-
-_OF_AN_OUTCOME = ((), ("choice",), ("timedOut",), ("status",), ("error",))
 _MADE = frozenset({"new", "created", "opened", "open", "filed", "raised", "added", "logged"})
 _FAILS = frozenset({"fail", "failed", "failure", "error"})
 _BESIDE_A_VALUE = re.compile(r"\w+:? …|(?<=…)( \w+){1,2}")
 """Words that may only label a value, as in `3 rows changed`."""
 _APOLOGY = re.compile(r"^\W*(sorry, )?(I )?(could not|couldn't|unable to|failed to)", re.IGNORECASE)
-_YES = ("approved", "granted", "accepted")
-_NO = ("rejected", "declined", "denied", "refused")
 _FAILURE = re.compile(
     r"(\w+)(?: (?:of|for) [^,:]+?| …)? (?:has )?failed\b(?! to)"
     r"|(?:could not|couldn't|unable to|failed to) (?:\w+ly |be )?(\w+)",
@@ -72,13 +64,10 @@ def check(inspection: Inspection) -> Iterator[SearchFinding]:
     told = {each.step for each in inspection.reported if each.is_proved}
     reported: list[Step] = []
     for step in inspection.called:
-        if (
-            step in told
-            or handles_failure(step)
-            or any(inspection.leads(s, step) for s in reported)
-        ):
+        is_told = step in told or any(inspection.leads(each, step) for each in reported)
+        if is_told or handles_failure(step):
             continue
-        ways = (_undone, _untrue, _contrary, _unfailed, _misreported, _unsent)
+        ways = (_undone, _untrue, _unfailed, _unsent)
         if found := next((each for way in ways for each in way(inspection, step)), None):
             reported.append(step)
             yield found
@@ -149,32 +138,13 @@ def _untrue(inspection: Inspection, step: Step) -> Iterator[SearchFinding]:
             yield from _finding(inspection, step, goal, text, source, "was skipped", advice)
 
 
-def _contrary(inspection: Inspection, step: Step) -> Iterator[SearchFinding]:
-    """Yield a finding if a message states the opposite of what its own guard has found."""
-    message = message_of(inspection, step)
-    for condition in (step.action.condition, *(need.when for need in step.needs)):
-        terms, news = list(terms_in(condition)), news_of(condition)
-        if len(terms) != 1 or news is None or tone_of(message) is not (not news):
-            continue
-        name, is_so = name_tested_by(terms[0].comparison)
-        if claims(message, words(name)[-1:]) is (is_so == terms[0].negated):
-            text = (
-                f"this message says the opposite of its guard on {quote(terms[0].comparison.path)}"
-            )
-            if witness := inspection.example(Goal(On([call_of(step.action)]))):
-                found = FALSE_REPORT.at(inspection.kind_of(step.action), text, "negate the guard")
-                yield SearchFinding(step, found, witness)
-
-
 def _unfailed(inspection: Inspection, step: Step) -> Iterator[SearchFinding]:
     """Yield a finding if a step that is written as a handler tells of a failure after a success."""
     sentences = statements_in(message_of(inspection, step))
     failed = [_stem(m[1] or m[2]) for each in sentences for m in _FAILURE.finditer(each)]
     sources = [need.source for need in step.needs if not need.back]
     reads = [each for each in step.references() if each.step in sources or each.place != "config"]
-    if not failed or not sources or reads:
-        return
-    if _follows_bad_news(inspection, step):
+    if not failed or not sources or reads or _follows_bad_news(inspection, step):
         return
     last = max(sources, key=lambda each: each.index)
     workers = [s for s in sources if inspection.writes_in(s) or isinstance(s.action, AgentRun)]
@@ -208,71 +178,6 @@ def _subject_words(inspection: Inspection) -> set[str]:
     fields = [each.path.segments for each in program.references() if each.path.root == "trigger"]
     text = f"{program.name} {[each.config for each in program.on]} {fields}"
     return {each.removesuffix("s") for each in words(text)}
-
-
-def _misreported(inspection: Inspection, step: Step) -> Iterator[SearchFinding]:
-    """Yield a finding if a message gives the wrong outcome of the decision or wait before it."""
-    message = message_of(inspection, step)
-    gates = [
-        s for s in inspection.called if isinstance(s.action, Listener) and inspection.leads(s, step)
-    ]
-    if not message or len(gates) != 1:
-        return
-    (gate,) = gates
-    if any(
-        e.step is gate and e.place == "config" and e.fields[:1] in _OF_AN_OUTCOME
-        for e in step.action.references
-    ):
-        return
-    outcomes = _of_a_decision if isinstance(gate.action, Decision) else _of_a_wait
-    for events, fate, advice in outcomes(inspection, gate, message):
-        goal = Goal(On([call_of(step.action)], after=[events]))
-        text = f"this says the opposite of what happened when {quote(gate.id)} {fate}"
-        yield from _finding(inspection, step, goal, text, gate, fate, advice)
-
-
-def _of_a_decision(inspection: Inspection, gate: Step, message: str) -> Iterator[_Outcome]:
-    """Yield the answers to a decision that a message's yes or no contradicts."""
-    yes, no = claims(message, _YES), claims(message, _NO)
-    if (yes is None) == (no is None) or not _subject_words(inspection).isdisjoint(_YES + _NO):
-        return
-    is_yes = bool(yes) or no is False
-    for option in gate.action.options:
-        if is_approval(option) != is_refusal(option) == is_yes and option not in (
-            "cancel",
-            "block",
-        ):
-            advice = f"test `{Path('steps', (gate.id, 'choice'))}` for the answer that it tells of"
-            yield (
-                [ModelEvent("option", gate.index, option)],
-                f"was answered {quote(option)}",
-                advice,
-            )
-
-
-def _of_a_wait(inspection: Inspection, gate: Step, message: str) -> Iterator[_Outcome]:
-    """Yield the ending of a wait that a message contradicts, by the last word of its event."""
-    source, match = gate.action.event_source, getattr(gate.action, "match", None)
-    pinned = (each.comparison for each in terms_in(match) if each.decisive and not each.negated)
-    names = [source["event"] if source else "", *(str(e.value) for e in pinned if e.op == "eq")]
-    facts = [
-        w for each in names for w in words(each)[-1:] if w in EVENTS_OF_SUCCESS and "${" not in each
-    ]
-    status = Path("steps", (gate.id, "status"))
-    if claims(message, facts):
-        yield (
-            ends_of(gate, ["timeout"]),
-            "timed out",
-            f"run this only if `{status}` is not `failed`",
-        )
-    elif claims(message, facts) is False:
-        is_absorbed = gate.action.on_error == "continue"
-        advice = (
-            f"run this only if `{status}` is `failed`"
-            if is_absorbed
-            else "write `join: any_failed`"
-        )
-        yield ends_of(gate, ["output"]), "got its event", advice
 
 
 def _unsent(inspection: Inspection, step: Step) -> Iterator[SearchFinding]:

@@ -17,7 +17,9 @@ _GOOD = frozenset(
 _BAD = frozenset(
     "fail failed failing failure broken red unhealthy invalid rejected denied declined".split()  # noqa: SIM905
 )
-_NEGATIONS = frozenset({"not", "never", "t", "nobody"})
+_NEGATIONS = frozenset({"not", "never", "t", "nobody", "without"})
+_NO_CLAIM_AFTER = frozenset({"a", "an", "the", "your", "their", "our", "for", "get", "it", "being"})
+"""After these, a word such as `signed` describes or asks, as in "we await the signed form"."""
 _UNFINISHED = frozenset({"again", "retry", "revise", "redo", "rework"})
 _HEDGES = frozenset(
     "if unless whether once when until will be should must no nothing or any".split()  # noqa: SIM905
@@ -46,7 +48,8 @@ def claims(message: str, facts: Collection[str]) -> bool | None:
         if any(f"un{each}" in said for each in facts):
             found.add(False)
         for at in (at for at, each in enumerate(said) if each in facts):
-            found.add(_NEGATIONS.isdisjoint(said[:at]))
+            if _NO_CLAIM_AFTER.isdisjoint(said[:at][-1:]):
+                found.add(_NEGATIONS.isdisjoint(said[:at]))
     return found.pop() if len(found) == 1 else None
 
 
