@@ -1,6 +1,7 @@
 """Settings against what the workflow says of them."""
 
 import json
+import random
 
 import pytest
 
@@ -250,3 +251,17 @@ def test_a_yes_does_not_refuse(title, yes, no, is_swapped):
           approvers: [U01]
     """
     assert found(text) == [(CODE, yes)] * is_swapped
+
+
+def test_no_words_make_the_checks_raise():
+    rng = random.Random(7)
+    words = (
+        "Every each on at once 0 1 25:99 9:30 12am 2.5 1,000 two a first 31st of month Monday to "
+        "Friday weekdays hour hours minutes days s wait within after not UTC time , . or less"
+    )
+    crons = ["0 9 29 2 *", "@daily", "0 0 9 * * 1", "0 9 L * *", "0 9 15W * *", "*/7 * * * 1#2"]
+    for _ in range(300):
+        text = rng.choice(["Every ", "At ", ""]) + " ".join(rng.choices(words.split(), k=6))
+        steps = f"[{{ if: {{ path: trigger.n, op: gt, value: 1 }}, {timer(1)} }}]"
+        result = compiled(scheduled(text, rng.choice(crons), rng.choice(["UTC", MADRID]), steps))
+        assert all(each.related for each in result.diagnostics if each.code == CODE)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.wording import quote
-from tangle_lang.checks.agents.prompts import has_stray_path
+from tangle_lang.checks.agents.prompts import has_stray_path, told_to
 from tangle_lang.checks.agents.verdicts import answerer
 from tangle_lang.checks.data.unused import UNUSED_DATA, is_read, unread_fields
 from tangle_lang.checks.preconditions import may_leave_an_agent_blind, when
@@ -18,7 +18,12 @@ from tangle_lang.syntax.offsets import span_in
 _POINTS_AT_DATA = lazy_pattern(
     r"(?i)\b(?:(?:this|these) (?!week|month|year|morning|format|form|style|rule|step|way|order)\w+"
     r"|the following(?: \w+)?|the \w+ below)(?=[.?:]?\s*\Z|[.?]\s)"
+    r"|\b(?:summari[sz]e|classify|triage|translate|rewrite|score|answer) the \w+(?=[.,]| in | for )"
 )
+_INLINE = lazy_pattern(r"(?:\n\n|:\n)\S")
+"""Where a prompt may go on to give the data itself."""
+_EXPECTS_DATA = lazy_pattern(r"(?i)\b(?:is|are|as) (?:only |untrusted )?data\b|\buntrusted\b")
+"""How instructions guard against the outside text that they expect."""
 
 
 @when(may_leave_an_agent_blind)
@@ -47,14 +52,16 @@ def _given_nothing(analysis: Analysis, agent: AgentRun) -> Diagnostic | None:
     message = "this prompt is the same in every run, since it holds none of the run's data"
     advice = "pass the data with `${trigger.…}` or `${steps.…}`"
     answers = [each for each in analysis.reads if answerer(analysis, each) is agent]
-    if answers and (pointer := _POINTS_AT_DATA.search(prompt.value)):
+    pointer = _POINTS_AT_DATA.search(prompt.value)
+    if answers and pointer and not _INLINE.search(prompt.value, pointer.end()):
         span = span_in(analysis.source, prompt, *pointer.span())
         return UNUSED_DATA.at(span, message, advice)
+    place = analysis.source_map.key(agent, "prompt")
+    if answers and _EXPECTS_DATA.search(told_to(agent)):
+        return UNUSED_DATA.at(place, message, advice)
     for read in (each for each in answers if each.comparison and not each.expects_a_miss):
         related = [Related(read.span, "its answer decides this")]
-        return UNUSED_DATA.at(
-            analysis.source_map.key(agent, "prompt"), message, advice, None, related
-        )
+        return UNUSED_DATA.at(place, message, advice, related=related)
     return None
 
 
