@@ -8,6 +8,7 @@ from tangle_lang.base.source import KeyPath, dotted
 from tangle_lang.base.values import Json
 from tangle_lang.base.wording import quote
 from tangle_lang.catalog.inputs import input_faults, input_type
+from tangle_lang.catalog.keys import words
 from tangle_lang.runtime.call_ids import caller_of
 from tangle_lang.runtime.results import brief
 from tangle_lang.scenarios.realistic.places import with_value
@@ -29,6 +30,7 @@ _REFUSAL = re.compile("HUB_INVALID_INPUT: (.*)")
 _DEBRIS = re.compile(r"\[object (?:Object|Promise|Map|Set)\]|\b(?:undefined|NaN|Invalid Date)\b")
 _NUMBER = re.compile(r"-?\d+(\.\d+)?([eE][-+]?\d+)?")
 _FORMATTED = re.compile(r"[$€£¥]\s*[\d,.]+|[\d,.]+\s*%")
+_PAYMENTS = frozenset("refund refunds charges payment payments payouts transfers".split())  # noqa: SIM905
 _LONGEST_ERROR = 160
 
 
@@ -127,6 +129,19 @@ def _bad_values(write: Write, trial: Trial, environment: Environment) -> Iterato
             is_guessed = bool(guess) and not _FORMATTED.fullmatch(text)
             message = f"{name} must be {wanted}, and is sent as {brief(text)}"
             yield Symptom(rules.BAD_WRITE, action, at, message, "pass the plain number", is_guessed)
+        elif text[:1] == "-" and _NUMBER.fullmatch(text) and _is_never_negative(write, path):
+            message, advice = (
+                f"{name} is sent as {text}",
+                "correct the sum, or send only what is above 0",
+            )
+            yield Symptom(rules.BAD_WRITE, action, at, message, advice, bool(guess))
+
+
+def _is_never_negative(write: Write, path: KeyPath) -> bool:
+    """Tell whether a field is a quantity or a payment. An adjustment or a credit may be below 0."""
+    field, target = words(str(path[-1])) if path else [], set(words(write.target))
+    is_paid = "amount" in field and not _PAYMENTS.isdisjoint(target)
+    return is_paid or (field == ["quantity"] and not any("adjust" in each for each in target))
 
 
 def _is_meant(word: str, write: Write, trial: Trial) -> bool:

@@ -42,8 +42,8 @@ BAD_WRITE = Rule(
     "warning",
     "data",
     """In a trial, a write carried a value that cannot be meant. It broke the tool's schema, as
-    `$12` does for an integer. Or it held `undefined`, `NaN` or `[object Object]`. Or the field was
-    empty in every trial.""",
+    `$12` does for an integer. Or it held `undefined`, `NaN` or `[object Object]`. Or a quantity
+    or a payment was negative, or the field was empty in every trial.""",
     """
     - id: sum
       script.run:

@@ -149,3 +149,19 @@ def test_a_title_that_anyone_writes_need_not_match(when, throws):
     steps = script("s", "return { key: input.title.match(/ABC-(\\d+)/)[1], n: input.n };", given)
     head = ISSUE.replace("[opened]", f"[opened], when: {when}")
     assert findings(steps, head) == [("script_throws", "warning")] * throws
+
+
+@pytest.mark.parametrize(
+    ("tool", "sum", "is_bad"),
+    [
+        ("stripe.refunds.create", "500 - 900", True),
+        ("stripe.refunds.create", "900 - 500", False),
+        ("stripe.invoice_items.create", "500 - 900", False),
+        ("stripe.refunds.create", "Number(input.paid) - 1e9", False),  # We made `paid` up.
+    ],
+)
+def test_a_negative_payment(tool, sum, is_bad):
+    given = '{ paid: "${trigger.paid}" }' if "input" in sum else "{}"
+    pay = f'- integration.invoke: {{ path: {tool}, input: {{ amount: "${{steps.s.cents}}" }} }}\n'
+    steps = script("s", f"return {{ cents: {sum} }};", given) + pay
+    assert findings(steps) == [("bad_write", "warning")] * is_bad
