@@ -87,6 +87,7 @@ def _expectations(old: Run, new: Run) -> Iterator[Json]:
 
 
 def _counts(old: StepResult, new: StepResult) -> Iterator[Json]:
+    """Yield an expectation of the old visit count, call count or status, if one differs."""
     if old.visits != new.visits:
         yield {"visits": old.visits}
     elif len(old.calls) != len(new.calls):
@@ -118,5 +119,6 @@ def _excerpt(old: Json, new: Json) -> Json:
 
 
 def _along(value: Json, keys: tuple[str | int, ...]) -> Json:
+    """Prune a nested mapping to the one branch that the keys lead down."""
     is_field = keys and isinstance(value, dict)
     return {keys[0]: _along(value[keys[0]], keys[1:])} if is_field else value

@@ -51,13 +51,16 @@ class _SwappingLoader:
         self.swaps: dict[LoadedWorkflow, LoadedWorkflow] = {}
 
     def workflow_named(self, holder: Source, name: str) -> LoadedWorkflow:
+        """Load a workflow by file name, substituting its mutant if it has one."""
         return self.swapped(self._loader.workflow_named(holder, name))
 
     def child_workflow(self, parent: LoadedWorkflow, workflow_id: str) -> LoadedWorkflow | None:
+        """Load a child workflow by id, substituting its mutant if it has one."""
         child = self._loader.child_workflow(parent, workflow_id)
         return child and self.swapped(child)
 
     def swapped(self, workflow: LoadedWorkflow) -> LoadedWorkflow:
+        """Return a workflow's substitute, or the workflow itself if it has none."""
         return self.swaps.get(workflow, workflow)
 
 
@@ -99,6 +102,7 @@ class Bench:
         return found
 
     def swap(self, workflow: LoadedWorkflow, changed: LoadedWorkflow) -> None:
+        """Substitute a changed workflow for the original in the runs that follow."""
         self._swapping.swaps = {workflow: changed}
         self._variants = {}
 
@@ -107,6 +111,7 @@ class Bench:
         return self.mutated(suite).run(case, self.plan.now, self.plan.strict)
 
     def mutated(self, suite: Suite) -> Suite:
+        """Return a copy of a test suite that runs against the current mutant."""
         if suite not in self._variants:
             loader = self._swapping
             workflow = loader.swapped(suite.runner.workflow)

@@ -66,6 +66,7 @@ def disagreement(old: Condition, new: Condition) -> Condition:
 
 
 def _variants(node: Node) -> Iterator[_Variant]:
+    """Yield the mutated variants of a condition."""
     if inner := node.get("not"):
         yield _Variant(inner.value, node.span, "`not` removed")
         yield from (each._replace(written={"not": each.written}) for each in _variants(inner))
@@ -76,6 +77,7 @@ def _variants(node: Node) -> Iterator[_Variant]:
 
 
 def _of_list(node: Node, combinator: str, other: str) -> Iterator[_Variant]:
+    """Yield variants of an `all` or `any`: swapped, with a part dropped or a part mutated."""
     parts = node.value[combinator]
     if parts[1:]:
         yield _Variant({other: parts}, node.span, replacement(combinator, other))
@@ -89,6 +91,7 @@ def _of_list(node: Node, combinator: str, other: str) -> Iterator[_Variant]:
 
 
 def _of_comparison(node: Node) -> Iterator[_Variant]:
+    """Yield variants of a comparison, with its operator or its value changed."""
     written, op = node.value, node.value["op"]
     for other in _OTHER_OPERATORS.get(op, ()):
         yield _Variant(

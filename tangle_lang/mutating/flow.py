@@ -19,6 +19,7 @@ _OTHER_JOINS = {
 
 
 def trigger_mutants(trigger: Trigger, places: SourceMap) -> Iterator[Mutant]:
+    """Yield the mutants of a trigger's `when` and its filters."""
     config, path, site = (
         places[trigger].config,
         (*trigger.path, trigger.kind),
@@ -39,6 +40,7 @@ def trigger_mutants(trigger: Trigger, places: SourceMap) -> Iterator[Mutant]:
 
 
 def step_mutants(step: Step, places: SourceMap) -> Iterator[Mutant]:
+    """Yield the mutants of a step's edges, guards and join."""
     node, path = places.node(step), step.action.path
     for need in step.needs:
         yield _without_edge(need, places)
@@ -63,6 +65,7 @@ def step_mutants(step: Step, places: SourceMap) -> Iterator[Mutant]:
 
 
 def _without_edge(need: Need, places: SourceMap) -> Mutant:
+    """Build the mutant that removes one dependency between steps."""
     step = need.target
     edits: Json = {(*step.action.path, "needs"): []} if need.implicit else {need.path: REMOVED}
     if need.back:
@@ -80,6 +83,7 @@ def _without_edge(need: Need, places: SourceMap) -> Mutant:
 
 
 def failure_mutants(action: Action, places: SourceMap, name: str) -> Iterator[Mutant]:
+    """Yield the mutants of an action's `onError` and retry settings."""
     syntax, site = places[action], MutationSite("failure", action)
     path = (*action.path, "onError")
     if action.placement == "fallback":

@@ -35,6 +35,7 @@ class Judge:
         self._suite = next(each for each in bench.suites if each.runner.workflow is workflow)
 
     def judge(self, mutant: Mutant) -> MutantResult:
+        """Run the tests against a mutant, and return its status, with advice if it lives."""
         if not (changed := self._builder.build(mutant)):
             return self._result(mutant, "invalid")
         cases = reaching(mutant, self._workflow, self._bench.baselines)
@@ -83,6 +84,7 @@ class Judge:
         return advice._replace(case={"name": name, "pinned": True, **written})
 
     def _result(self, mutant: Mutant, status: Status) -> MutantResult:
+        """Build a mutant's result with the given status."""
         source = self._workflow.source
         place = range_of(source, mutant.span)
         return MutantResult(source.name, place, mutant.kind, mutant.change, status)
@@ -100,15 +102,18 @@ class _Trial:
         self._killer: str | None = None
 
     def fails_any(self, cases: Iterable[tuple[Suite, Case]]) -> bool:
+        """Run cases until one fails, record it as the killer, and return whether one did."""
         self._killer = next((case.name for suite, case in cases if self._fails(suite, case)), None)
         return self._killer is not None
 
     def advice(self, cases: Sequence[UnmutatedCase]) -> Advice | None:
+        """Return the first advice on making a played case kill the mutant, or None."""
         played = (each for each in cases if each.case in self._runs)
         found = (for_existing_case(each, self._runs[each.case]) for each in played)
         return next(filter(None, found), None)
 
     def noted_in(self, result: MutantResult) -> MutantResult:
+        """Return the result with this trial's killer, timeout flag and count of cases run."""
         return result._replace(
             killed_by=self._killer,
             is_cut_off=self._bench.sandbox.timeouts > self._timeouts,
@@ -116,6 +121,7 @@ class _Trial:
         )
 
     def _fails(self, suite: Suite, case: Case) -> bool:
+        """Run a case on the mutant and return whether it fails, noting what prevents a verdict."""
         name = f"the {case.kind} {quote(case.name)}"
         try:
             result, self._runs[case] = self._bench.play(suite, case)

@@ -48,6 +48,7 @@ def name_of(action: Action) -> str:
 
 
 def _action_mutants(action: Action, places: SourceMap) -> Iterator[Mutant]:
+    """Yield an action's mutants: of its conditions, error handling, requests and script."""
     name, syntax = name_of(action), places[action]
     if node := syntax.node.get("if"):
         site = MutationSite("if", action)

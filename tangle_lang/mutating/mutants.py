@@ -79,16 +79,19 @@ class MutantBuilder:
         return loaded
 
     def _load(self, data: Json) -> LoadedWorkflow:
+        """Serialise mutated data, and load it as a workflow."""
         written = _UNPRINTABLE.sub(_escaped, json.dumps(data, indent=0, ensure_ascii=False))
         text = f"---\n{written}"  # Bare JSON could be taken for an IR.
         return LoadedWorkflow(Source(text, self._workflow.source.name), self._workflow.environment)
 
 
 def _escaped(character: re.Match[str]) -> str:
+    """Return the Unicode escape sequence for a matched character."""
     return f"\\u{ord(character[0]):04x}"
 
 
 def _error_codes(workflow: LoadedWorkflow) -> set[str]:
+    """Return the codes of a workflow's compile errors."""
     return {each.code for each in workflow.compilation.errors} if workflow.compilation else set()
 
 

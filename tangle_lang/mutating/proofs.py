@@ -61,6 +61,7 @@ class Prover:
 
     @cached_property
     def _exploration(self) -> Exploration:
+        """Return the search over all runs of the workflow."""
         return Exploration(self._workflow, self._loader, self._most_states)
 
     def _moments(self, mutant: Mutant) -> Iterator[On]:
@@ -80,6 +81,7 @@ class Prover:
                         yield On([self._judgement(site, holds)], when=now)
 
     def _judgement(self, site: MutationSite, holds: bool) -> ModelEvent:
+        """Build the model event in which an `if` or a guard holds or does not."""
         if not site.need:
             assert site.action
             return ModelEvent("if", site.action.step.index, holds)
@@ -87,11 +89,13 @@ class Prover:
         return ModelEvent("guard", edges.index(site.need), holds)
 
     def _reads(self, condition: Condition, step: Step) -> bool:
+        """Return whether a condition reads from a step."""
         paths = (each.path for each in comparisons_in(condition))
         return step in map(self._program.step_read_by, paths)
 
 
 def _back_edges(program: Program) -> list[tuple[str, str]]:
+    """List the source and target ids of the edges that loop back."""
     return [(need.id, step.id) for step in program.steps for need in step.needs if need.back]
 
 

@@ -34,12 +34,15 @@ class UnmutatedCase:
 
     @cached_property
     def size(self) -> int:
+        """Count the calls made in all of the case's runs."""
         return sum(len(visit.calls) for _, run in self.runs for visit in run.timeline)
 
     def runs_of(self, workflow: LoadedWorkflow) -> list[Run]:
+        """Return the case's runs of one workflow."""
         return [run for own, run in self.runs if own is workflow]
 
     def reaches(self, site: MutationSite, workflow: LoadedWorkflow) -> bool:
+        """Return whether the case executes a mutation site, down to its script line."""
         if not any(_comes_to(site, run) for run in self.runs_of(workflow)):
             return False
         if not (site.action and site.script_line):
@@ -66,6 +69,7 @@ def reaching(
 
 
 def _comes_to(site: MutationSite, run: Run) -> bool:
+    """Return whether a run gets as far as a mutation site."""
     if not site.action or site.stage == "graph":
         return site.stage == "trigger" or run.status != "not_triggered"
     if site.stage == "guard" and site.need:
@@ -84,6 +88,7 @@ def _comes_to(site: MutationSite, run: Run) -> bool:
 
 
 def _was_released(step: Step, run: Run) -> bool:
+    """Return whether a step was visited, or was skipped only by its own `if`."""
     return bool(run.steps[step.id].visits) or (step.id, None, False) in run.verdicts
 
 
@@ -132,6 +137,7 @@ def _data_at(site: MutationSite, run: Run) -> Iterator[Json]:
 
 
 def _holds(condition: Condition, roots: Json, run: Run) -> bool:
+    """Evaluate a condition on the given roots, counting a failure as false."""
     with suppress(Failure):
         return judge(condition, Evaluator(roots, list(run.steps))).holds
     return False

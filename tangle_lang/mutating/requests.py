@@ -35,6 +35,7 @@ class Requests:
         self._name = name
 
     def mutants(self) -> Iterator[Mutant]:
+        """Yield the mutants of an action's targets, data, expressions and timeouts."""
         for keys in _TARGETS:
             if node := self._config.find(*keys):
                 yield self._replaced("target", keys, node, self._other_target(keys, node.value))
@@ -54,6 +55,7 @@ class Requests:
         return value + ("0" if value[-1:].isdigit() else "x")
 
     def _of_data(self, keys: KeyPath, node: Node) -> Iterator[Mutant]:
+        """Yield mutants that change a scalar, or swap the values of neighbouring fields."""
         if isinstance(node, Scalar):
             yield self._replaced("value", keys, node, another(node.value))
         fields = node.children() if isinstance(node, Mapping) else ()
@@ -86,6 +88,7 @@ class Requests:
                 )
 
     def _of_timeouts(self) -> Iterator[Mutant]:
+        """Yield mutants that halve a timeout, or change a decision's default option."""
         for key in _TIMEOUTS:
             if (node := self._config.get(key)) and (shorter := _halved(node.value)):
                 mutant = self._replaced("timeout", (key,), node, shorter)
@@ -97,15 +100,18 @@ class Requests:
                     yield mutant._replace(wanted=f"in which nobody answers {self._name}")
 
     def _replaced(self, kind: Kind, keys: KeyPath, node: Node, value: Json) -> Mutant:
+        """Build a mutant that replaces one value in the action's config."""
         change = f"{self._place(keys)}: {replacement(node.value, value)}"
         return self._mutant(kind, change, node, {keys: value}, "in which this value matters")
 
     def _mutant(self, kind: Kind, change: str, node: Node, edits: Json, wanted: str) -> Mutant:
+        """Build a mutant from edits whose paths are relative to the action's config."""
         action = self._action
         placed = {(*action.path, action.kind, *keys): value for keys, value in edits.items()}
         return Mutant(kind, change, node.span, placed, MutationSite("call", action), wanted)
 
     def _place(self, keys: KeyPath) -> str:
+        """Name a config key and its action, for a message."""
         return f"{quote('.'.join(map(str, keys)))} of {self._name}"
 
 

@@ -28,6 +28,7 @@ class MutantResult(NamedTuple):
     case: Json = None
 
     def hidden(self, secrets: Secrets) -> "MutantResult":
+        """Return a copy of the result with secrets hidden."""
         return self._replace(
             change=secrets.hide_text(self.change),
             killed_by=self.killed_by and secrets.hide_text(self.killed_by),
@@ -57,14 +58,17 @@ class MutationReport(NamedTuple):
 
     @property
     def counts(self) -> Counter[Status]:
+        """Count the mutants by status."""
         return Counter(each.status for each in self.results)
 
     @property
     def scored(self) -> list[MutantResult]:
+        """Return the results that count towards the mutation score."""
         return [each for each in self.results if each.status in SCORED]
 
     @property
     def unjudged(self) -> list[MutantResult]:
+        """Return the results of the mutants that could not be judged."""
         return [each for each in self.results if each.status == "unjudged"]
 
     @property

@@ -38,10 +38,12 @@ class Mutation:
         return len(self._jobs)
 
     def judge(self, number: int) -> MutantResult:
+        """Run the tests against the mutant with this index, and return its result."""
         judge, mutant = self._jobs[number]
         return judge.judge(mutant)
 
     def results(self) -> Iterator[MutantResult]:
+        """Judge each mutant in turn, yielding its result."""
         return map(self.judge, range(len(self)))
 
     def results_on(self, cores: int, open_loader: OpenLoader) -> Iterator[MutantResult]:
@@ -72,6 +74,7 @@ class _Worker:
 
     @cached_property
     def mutation(self) -> Mutation:
+        """Rebuild the mutation run in this worker, and raise if a file has changed."""
         self._stack = ExitStack()  # It stays open for as long as the process lives.
         try:
             mutation = Mutation(self._plan, self._stack.enter_context(self._open_loader()))
@@ -86,16 +89,19 @@ _worker: list[_Worker] = []
 
 
 def _start_worker(worker: _Worker) -> None:
+    """Set up a worker process to ignore Ctrl-C and to exit with its parent."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent reports it, and stops the pool.
     threading.Thread(target=_end_with_the_parent, daemon=True).start()
     _worker.append(worker)
 
 
 def _judge_in_worker(number: int) -> MutantResult:
+    """Judge the mutant with this index, in a worker process."""
     return _worker[0].mutation.judge(number)
 
 
 def _end_with_the_parent() -> None:
+    """Wait for the parent process to end, then exit this one."""
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)

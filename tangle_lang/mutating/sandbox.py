@@ -39,9 +39,11 @@ class WatchedSandbox:
         return dict(lines)
 
     def enforce(self) -> None:
+        """Start applying the time and call limits learnt from the unmutated runs."""
         self._is_enforcing = True
 
     def converse(self, job: Job) -> Dialogue:
+        """Run a script, recording the lines it covers, or counting timeouts once enforcing."""
         if self._is_enforcing:
             ending = yield from self._cache.converse(job)
             self.timeouts += ending.timed_out
@@ -56,6 +58,7 @@ class WatchedSandbox:
         return ending
 
     def _run(self, job: Job) -> Dialogue:
+        """Run a script, measuring its time and calls, or limiting them once enforcing."""
         if self._is_enforcing:
             seconds = max(_LEAST_SECONDS, _SLACK * self._slowest)
             job = job._replace(timeout_ms=min(job.timeout_ms, int(seconds * 1000)))
