@@ -35,6 +35,7 @@ class ActionKind(NamedTuple):
     """The values of its config that say what it works on, and so must not be empty."""
 
     def output_in_words(self) -> str:
+        """Describe the action's output, or else list its fields."""
         return self.output_doc or listing(self.output.fields)
 
 

@@ -73,6 +73,7 @@ class Limit(Marker):
     """A bound on one value: its test, its words and its JSON Schema clause."""
 
     def allows(self, value: Json) -> bool:
+        """Return whether a value is within this limit."""
         raise NotImplementedError
 
     def complaint(self, value: Json) -> str:
@@ -96,14 +97,17 @@ class Between(Limit):
         self.most = most
 
     def allows(self, value: Json) -> bool:
+        """Return whether a number is finite and within the inclusive bounds."""
         return bool(self.least <= value < math.inf and (self.most is None or value <= self.most))
 
     def advice(self, value: Json) -> str:
+        """Suggest a replacement for a number that is out of range."""
         if not math.isfinite(value):
             return "write a finite number"
         return f"the nearest allowed value is {self.least if value < self.least else self.most}"
 
     def clause(self) -> dict[str, Json]:
+        """Return the JSON Schema keywords for the minimum and maximum."""
         return {"minimum": self.least} | ({} if self.most is None else {"maximum": self.most})
 
     def __str__(self) -> str:
@@ -114,14 +118,17 @@ class Above(Between):
     """A range that does not include `least` itself."""
 
     def allows(self, value: Json) -> bool:
+        """Return whether a number is above the minimum and no more than the maximum."""
         return value != self.least and super().allows(value)
 
     def advice(self, value: Json) -> str:
+        """Suggest a replacement for a number that is out of range."""
         return (
             f"write a number above {self.least}" if value <= self.least else super().advice(value)
         )
 
     def clause(self) -> dict[str, Json]:
+        """Return the JSON Schema keywords for the exclusive minimum and the maximum."""
         return {"exclusiveMinimum": self.least, "maximum": self.most}
 
     def __str__(self) -> str:
@@ -138,19 +145,23 @@ class Length(Limit):
         self._measure = utf8_length if unit == "byte" else utf16_length
 
     def allows(self, value: Json) -> bool:
+        """Return whether a string's length is within the bounds."""
         return len(value) >= self.least and (not self.most or self._measure(value) <= self.most)
 
     def complaint(self, value: Json) -> str:
+        """Return the error message for a string that is empty or too long."""
         if not value:
             return "must not be empty"
         return f"may hold {self}, and has {self._measure(value):,}"
 
     def advice(self, value: Json) -> str:
+        """Suggest how to fix a string that is empty or too long."""
         if not value or not self.most:
             return "give it a value"
         return f"shorten it by {plural(self._measure(value) - self.most, self.unit)}"
 
     def clause(self) -> dict[str, Json]:
+        """Return the JSON Schema keywords for the bounds on length."""
         return {"minLength": self.least} | ({"maxLength": self.most} if self.most else {})
 
     def __str__(self) -> str:
@@ -165,17 +176,21 @@ class Entries(Limit):
         self.most = most
 
     def allows(self, value: Json) -> bool:
+        """Return whether the number of entries is within the bounds."""
         return self.least <= len(value) <= (self.most or len(value))
 
     def complaint(self, value: Json) -> str:
+        """Return the error message for too few or too many entries."""
         return f"must have {self}, and has {len(value) or 'none'}"
 
     def advice(self, value: Json) -> str:
+        """Say how many entries to add or remove."""
         if len(value) < self.least:
             return f"add {plural(self.least - len(value), 'entry')}"
         return f"remove {plural(len(value) - (self.most or 0), 'entry')}"
 
     def clause(self) -> dict[str, Json]:
+        """Return the JSON Schema keywords for the bounds on the number of items."""
         return {"minItems": self.least} | ({"maxItems": self.most} if self.most else {})
 
     def __str__(self) -> str:
@@ -190,15 +205,19 @@ class Distinct(Limit):
     """The limit that no entry of a list stands twice."""
 
     def allows(self, value: Json) -> bool:
+        """Return whether a list has no duplicates."""
         return len(set(map(repr, value))) == len(value)
 
     def complaint(self, value: Json) -> str:
+        """Return the error message for a duplicate entry."""
         return "has the same entry twice"
 
     def advice(self, value: Json) -> str:
+        """Suggest how to fix a duplicate entry."""
         return "remove or change one of them"
 
     def clause(self) -> dict[str, Json]:
+        """Return the JSON Schema keyword that requires unique items."""
         return {"uniqueItems": True}
 
     def __str__(self) -> str:
@@ -218,15 +237,19 @@ class Matches(Limit):
 
     @cached_property
     def _compiled(self) -> re.Pattern[str]:
+        """Return the pattern as a compiled regular expression."""
         return re.compile(self.pattern)
 
     def allows(self, value: Json) -> bool:
+        """Return whether the whole string matches the pattern."""
         return self._compiled.fullmatch(value) is not None
 
     def advice(self, value: Json) -> str | None:
+        """Suggest an example that matches the pattern, if there is one."""
         return f"write it like `{self.example}`" if self.example else None
 
     def clause(self) -> dict[str, Json]:
+        """Return the JSON Schema keyword for the pattern."""
         return {"pattern": self.pattern}
 
     def __str__(self) -> str:
@@ -250,10 +273,12 @@ class Lasts(Limit):
         self.most = most
 
     def allows(self, value: Json) -> bool:
+        """Return whether a value is a valid duration within the bounds."""
         length = milliseconds(value)
         return length is not None and self._range.allows(length)
 
     def complaint(self, value: Json) -> str:
+        """Return the error message for a duration that is malformed or out of range."""
         if (length := milliseconds(value)) is None:
             units = "`ms`, `s`, `m`, `h` or `d`"
             return f"must be a number of milliseconds, or digits and {units}, not {quote(value)}"
@@ -261,9 +286,11 @@ class Lasts(Limit):
         return f"must be {self}, and is {actual}"
 
     def advice(self, value: Json) -> str:
+        """Explain how to write a duration."""
         return "write one number and its unit, like `90s` or `20m`; a bare number is milliseconds"
 
     def clause(self) -> dict[str, Json]:
+        """Return the JSON Schema keywords for a duration within the bounds."""
         if self.most is None:
             not_zero = f"^(?!0+[a-z]){DURATION[1:]}"
             return self._range.clause() | {"pattern": not_zero if self.least else DURATION}
