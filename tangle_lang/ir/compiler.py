@@ -109,6 +109,7 @@ def _under_misspelt_keys(analysis: Analysis) -> Iterator[Diagnostic]:
     from tangle_lang.schema.respelling import Misspelt, hidden_findings
 
     def check(document: Document) -> tuple[Iterator[Diagnostic], Misspelt]:
+        """Analyse a respelt document, and return its findings and remaining misspelt keys."""
         respelt = Analysis(document, analysis.environment)
         return _findings_of(respelt), respelt.validation.misspelt
 
