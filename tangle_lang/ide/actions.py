@@ -79,5 +79,6 @@ def _difference(old: str, new: str) -> Edit:
 
 
 def _shared_length(lines: list[str], others: list[str]) -> int:
+    """Count the characters in the leading lines that two lists have in common."""
     pairs = takewhile(lambda pair: pair[0] == pair[1], zip(lines, others, strict=False))
     return sum(len(line) for line, _ in pairs)

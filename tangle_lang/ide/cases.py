@@ -34,6 +34,7 @@ class ExploredFinding(NamedTuple):
 
 
 def new_test_file(draft: Draft, workflow: str) -> str:
+    """Return the YAML of a new test file that holds one drafted case."""
     from tangle_lang.syntax.dumping import to_yaml
 
     name = portable(workflow, os.path.dirname(draft.path))
@@ -41,6 +42,7 @@ def new_test_file(draft: Draft, workflow: str) -> str:
 
 
 def defaults_of(root: Node) -> Json:
+    """Return a test file's `defaults`, or an empty mapping."""
     defaults = root.get("defaults")
     return (defaults and defaults.value) or {}
 
@@ -55,6 +57,7 @@ def saved_case(source: Source, draft: Draft) -> Span | None:
 
 
 def _run_of(case: Json) -> Json:
+    """Return a test case's scenario: all but its name, expectations and `pinned`."""
     return {key: value for key, value in case.items() if key not in ("name", "expect", "pinned")}
 
 
@@ -74,6 +77,7 @@ def append_case(source: Source, draft: Draft) -> Edit | None:
 
 
 def _insertion(source: Source, root: Mapping, case: Json) -> Edit:
+    """Return the edit that appends a case to a test file."""
     from tangle_lang.syntax.dumping import to_yaml
 
     cases = root.get("cases")

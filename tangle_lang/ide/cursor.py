@@ -51,6 +51,7 @@ class Cursor(NamedTuple):
 
     @property
     def typed(self) -> str:
+        """Return the text typed so far, from the start of the scalar to the cursor."""
         return self.source[self.start, self.offset]
 
     @property
@@ -118,10 +119,12 @@ def _surroundings(source: Source, offset: int) -> Span:
 
 
 def _read(text: str, keep: Span) -> Document:
+    """Parse YAML text, recovering from syntax errors."""
     return recover(load(Source(text)), keep)
 
 
 def _as_is_or_recovered(text: str) -> Iterator[str]:
+    """Yield the text, then its error-recovered version if that differs."""
     yield text
     if (recovered := recover(load(Source(text))).source.text) != text:
         yield recovered
@@ -178,6 +181,7 @@ def _open_brackets(text: str, mark: int) -> list[int] | None:
 
 
 def _cursor(file: File, offset: int, document: Document, trial: _Trial) -> Cursor | None:
+    """Build the cursor from a trial parse, or return None if it is not in a scalar."""
     at = offset + len(trial.lead)
     path, node = locate(document.root, at + 1)
     if not isinstance(node, Scalar) or not node.start <= at < node.end:

@@ -21,6 +21,7 @@ _MOST_STATES = 20_000
 
 
 def explore_file(workspace: Workspace, source: Source) -> list[ExploredFinding]:
+    """Explore a workflow for the editor, and return its own and its project's findings."""
     try:
         explored = explore(workspace.load(source), workspace, _MOST_STATES)
     except FileError as error:  # such as a child that is gone
@@ -55,6 +56,7 @@ def _test_files(workspace: Workspace, source: Source) -> Iterator[tuple[str, Jso
 def _finding(
     diagnostic: Diagnostic, witness: Witness | None, tests: dict[str, Json]
 ) -> ExploredFinding:
+    """Wrap a diagnostic for the editor, with its witness scenario and draft test cases."""
     if diagnostic.code == INCOMPLETE_SEARCH.code:  # the command may yet find that all is well
         advice = "`tangle-lang explore` searches further than the editor does"
         return ExploredFinding(diagnostic._replace(severity="hint", help=advice))

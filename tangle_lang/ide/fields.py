@@ -51,6 +51,7 @@ def _roots(file: File, step: Step) -> dict[str, tuple[Readable, str]]:
 
 
 def _places(step: Step) -> Iterator[tuple[KeyPath, str]]:
+    """Yield each config path in a step that has its own scope, with a note on where it is."""
     for action in step.action.walk():
         config = (*action.path, action.kind or Decision.kind)  # any kind has the common roots
         yield config, "" if action is step.action else " Only inside `do`."
@@ -60,6 +61,7 @@ def _places(step: Step) -> Iterator[tuple[KeyPath, str]]:
 
 
 def _below(readable: Readable, path: Path, depth: int) -> Iterator[ReadableField]:
+    """Yield the readable field at a path, and those nested in it down to a depth."""
     if readable.lists_steps(path):
         yield ReadableField(path.root, "object", readable.roots[path.root])
         for step in sorted(readable.steps(), key=lambda each: each.index):

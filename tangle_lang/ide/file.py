@@ -48,6 +48,7 @@ class File:
     def open(
         workspace: Workspace, source: Source, kind: FileKind, now: datetime | None = None
     ) -> "File":
+        """Create a `File` for a source, with its environment from the workspace."""
         return File(source, workspace.environment(source.name, now), kind, workspace)
 
     def reading(self, document: Document) -> "File":
@@ -86,10 +87,12 @@ class File:
 
     @property
     def program(self) -> Program:
+        """Return the workflow's typed tree."""
         return self.analysis.program
 
     @cached_property
     def typer(self) -> Typer:
+        """Return a lenient resolver of the types of the workflow's paths."""
         return Typer(self.program, self.environment, lenient=True)
 
     @cached_property
@@ -112,11 +115,13 @@ class File:
         return [read for read in reads if spans_touch(read.site.node.span, span)]
 
     def _reads_in_tests(self, near: Span | None) -> list[Read]:
+        """List the paths that a test file's expressions read near a span."""
         program = self.subject.program if self.subject else None
         return list(reads_in_tests(self.document, self.shape, program, near))
 
     @cached_property
     def shape(self) -> Shape:
+        """Return the schema shape for this kind of file: workflow, test or scenario."""
         if self.kind == "workflow":
             return SHAPE
         from tangle_lang.scenarios.models import Scenario
@@ -175,6 +180,7 @@ class File:
         return self._workspace.project(holder).workflows if self._workspace else {}
 
     def child(self, workflow_id: str) -> "File | None":
+        """Return the file of the child workflow with this id, or None."""
         return self.workflow_named(self.workflow_ids.get(workflow_id, ""))
 
     def dependents(self) -> Iterator["File"]:
@@ -212,6 +218,7 @@ class File:
         return f"{stem}{mark}.test{suffix}"
 
     def _file_of(self, loaded: LoadedWorkflow) -> "File":
+        """Wrap a loaded workflow as a `File`, and cache it."""
         if loaded not in self._related:
             file = File(loaded.source, loaded.environment, "workflow", self._workspace)
             file.loaded = loaded

@@ -15,10 +15,12 @@ class Hint(NamedTuple):
 
 
 def hints(file: File) -> list[Hint]:
+    """Return a file's inlay hints, for step indices, defaults and schedules, in order."""
     return sorted({*_indices(file), *_defaults(file), *_schedules(file)})
 
 
 def _indices(file: File) -> Iterator[Hint]:
+    """Yield an inlay hint with the step's id after each reference to a step by index."""
     for mention in mentions(file):
         if mention.is_index:
             yield Hint(mention.whole_span(file)[1], mention.target.step.id)
@@ -40,6 +42,7 @@ def _defaults(file: File) -> Iterator[Hint]:
 
 
 def _schedules(file: File) -> Iterator[Hint]:
+    """Yield an inlay hint that puts each valid cron expression into words."""
     for trigger in file.program.on:
         fields = file.analysis.source_map[trigger].config.text("cron")
         if fields and not cron.fault_in(fields.value):

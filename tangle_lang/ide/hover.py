@@ -40,6 +40,7 @@ class Hover(NamedTuple):
 
 
 def hover(file: File, offset: int, now: datetime) -> Hover | None:
+    """Return the hover text for the key or value at an offset, or None."""
     root = file.document.root
     path, node = locate(root, offset)
     if not isinstance(node, Scalar):
@@ -55,6 +56,7 @@ def hover(file: File, offset: int, now: datetime) -> Hover | None:
 
 
 def describe_field(field: Field) -> str:
+    """Describe a field in Markdown: its key, allowed values, purpose and any output."""
     model = field.shape.model
     output = KINDS[model.kind].output_in_words() if model and model.kind else None
     return paragraphs(
@@ -63,6 +65,7 @@ def describe_field(field: Field) -> str:
 
 
 def _key(file: File, path: KeyPath) -> str | None:
+    """Return the hover text for a schema key or a tool's input key, or None."""
     if field := field_at(file.shape, path):
         return describe_field(field)
     owner, key = input_at(file, path[:-1]), str(path[-1])
@@ -73,6 +76,7 @@ def _key(file: File, path: KeyPath) -> str | None:
 
 
 def _describe_input(passed: Passed) -> str:
+    """Describe in Markdown an input passed to a child workflow, and which steps read it."""
     child = code(os.path.basename(passed.child.source.name))
     title = f"{code(Path('trigger', passed.keys).prefix(len(passed.keys)))} in the child, {child}."
     actions = [read.site.scope.action for read in passed.reads]
@@ -82,6 +86,7 @@ def _describe_input(passed: Passed) -> str:
 
 
 def _value(file: File, path: KeyPath, node: Node | None, now: datetime) -> str | None:
+    """Return the hover text for a scalar value, such as a schedule, tool or duration."""
     shape = shape_at(file.shape, path)
     if not shape or not isinstance(node, Scalar):
         return None
@@ -106,10 +111,12 @@ def _value(file: File, path: KeyPath, node: Node | None, now: datetime) -> str |
 
 
 def _duration(length: int) -> str | None:
+    """Describe a duration in milliseconds in a sentence, or return None if not positive."""
     return f"Lasts {duration_text(length)} ({length:,} ms)." if length > 0 else None
 
 
 def _schedule(fields: str, zone_name: str | None, now: datetime) -> str | None:
+    """Describe a cron expression in Markdown, with its next fire times."""
     if cron.fault_in(fields):
         return None
     zone = time_zones().get((zone_name or "").lower())
@@ -122,6 +129,7 @@ def _schedule(fields: str, zone_name: str | None, now: datetime) -> str | None:
 
 
 def _in_string(file: File, node: Scalar, offset: int) -> Hover | None:
+    """Return the hover for the step, workflow, path or function named at an offset."""
     if mention := mention_at(file, offset):
         return Hover(mention.span(file), describe_step(mention.target.step))
     if workflow := workflow_named_at(file, offset):
@@ -136,6 +144,7 @@ def _in_string(file: File, node: Scalar, offset: int) -> Hover | None:
 
 
 def _describe_workflow(workflow: File) -> str:
+    """Describe a workflow in Markdown: its name, file, description and steps."""
     program, name = workflow.program, os.path.basename(workflow.source.name)
     steps = "\n".join(f"- `steps[{step.index}]` is {code(step.id)}" for step in program.steps)
     title = f"Workflow {code(program.name)}, in {code(name)}"
@@ -143,6 +152,7 @@ def _describe_workflow(workflow: File) -> str:
 
 
 def _segment(file: File, read: Read, offset: int) -> Hover | None:
+    """Return the hover for the path segment at an offset, with its type and origin."""
     path, readable = read.path, readable_at(file, read.site.path)
     count, types = segments_before(read, offset), readable.resolve(path).types
     if path.root not in readable.roots or count >= len(types):

@@ -28,13 +28,16 @@ class Query:
         self._pattern = re.compile("^" + "".join(f"[^{x}\n]*+{x}" for x in letters), re.MULTILINE)
 
     def matches(self, lines: str) -> bool:
+        """Return whether the query's pattern occurs in the text, ignoring case."""
         return bool(self._pattern.search(lines.casefold()))
 
     @property
     def takes_default_ids(self) -> bool:
+        """Return whether the query could match a step's default id."""
         return bool(_DEFAULT_ID.fullmatch(self._text))
 
     def among(self, found: Sequence[Symbol]) -> list[Symbol]:
+        """Keep the symbols whose names match the query."""
         return [each for each in found if self.matches(each.name)]
 
 
@@ -48,6 +51,7 @@ class _Entry:
 
     @cached_property
     def symbols(self) -> list[Symbol]:
+        """Parse the file, and return its symbols for workspace search."""
         return searchable(File(self.source, Environment(), self.kind).reading(load(self.source)))
 
 
@@ -70,6 +74,7 @@ class Index:
     def search(
         self, query: Query, skipped: Container[str]
     ) -> Iterator[tuple[Source, list[Symbol]]]:
+        """Yield each indexed file's source with its symbols that match a query."""
         takes_all = query.takes_default_ids
         for path, entry in self._entries.items():
             may_match = takes_all or query.matches(entry.names)
@@ -78,4 +83,5 @@ class Index:
 
 
 def searchable(file: File) -> list[Symbol]:
+    """Return a file's top-level symbols for workspace search, without triggers or children."""
     return [each._replace(children=()) for each in symbols(file) if each.kind != "trigger"]

@@ -44,6 +44,7 @@ def input_key_at(file: File, offset: int) -> Passed | None:
 
 
 def passed_at(file: File, path: KeyPath) -> Passed | None:
+    """Return the child workflow and the input keys passed to it at a path, or None."""
     if WorkflowRun.kind not in path or not (call := action_at(file.program.steps, path)):
         return None
     below = path[len(call.path) :]
@@ -67,4 +68,5 @@ def passed_inputs(child: File, keys: KeyPath) -> Iterator[tuple[File, Span]]:
 
 
 def child_of(file: File, call: Action) -> File | None:
+    """Return the file of the child workflow that an action runs, or None."""
     return file.child(call.child_id) if call.child_id else None

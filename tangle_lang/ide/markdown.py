@@ -10,6 +10,7 @@ _LONGEST = 1500
 
 
 def code(text: object) -> str:
+    """Format text as a one-line Markdown code span, redacted and truncated."""
     return "`" + " ".join(redact(str(text)).replace("`", "'").split())[:_LONGEST] + "`"
 
 
@@ -20,8 +21,10 @@ def prose(text: str) -> str:
 
 
 def paragraphs(*parts: str | None) -> str:
+    """Join the non-empty parts with blank lines."""
     return "\n\n".join(filter(None, parts))
 
 
 def as_plain_text(markdown: str) -> str:
+    """Strip code marks and escapes from Markdown."""
     return _CODE_OR_ESCAPE.sub(lambda found: found[1] or found[2] or "", markdown)

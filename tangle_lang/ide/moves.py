@@ -60,6 +60,7 @@ def follow_moves(workspace: Workspace, moves: Moves) -> list[FileEdits]:
 
 
 def _scenarios_of(workspace: Workspace, workflow: str) -> Iterator[str]:
+    """Yield the scenario files that lie beside a workflow and are named after it."""
     files, folder = workspace.files, os.path.dirname(workflow)
     for entry in files.entries(folder) if kind_at(workflow, files) == "workflow" else ():
         path = os.path.join(folder, entry.name)
@@ -72,6 +73,7 @@ def _scenarios_of(workspace: Workspace, workflow: str) -> Iterator[str]:
 
 
 def _stem(workflow: str) -> str:
+    """Return a workflow's file name without its extension or `.tangle`."""
     return os.path.splitext(os.path.basename(workflow))[0].removesuffix(".tangle")
 
 
@@ -86,6 +88,7 @@ def _stale(holder: Source, names: Iterable[Scalar], moves: Moves) -> Iterator[tu
 
 
 def _moved(path: str, moves: Moves) -> str:
+    """Return a path's absolute location after the given files and folders have moved."""
     path = os.path.abspath(path)
     old = next((each for each in upward(path) if each in moves), None)
     return moves[old] + path[len(old) :] if old else path

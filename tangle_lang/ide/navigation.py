@@ -88,12 +88,14 @@ def _step_behind(file: File, offset: int) -> Target | None:
 
 
 def _occurrences(file: File, target: Target) -> list[Location]:
+    """List the places in a file that define or mention a step."""
     own = target.span if file.identity == target.workflow.identity else None
     spans = {own, *(each.span(file) for each in mentions(file) if each.target.is_same(target))}
     return [Location(file.source, span, span == own) for span in sorted(filter(None, spans))]
 
 
 def _of_segment(file: File, read: Read, position: int) -> Iterator[Location]:
+    """Yield the locations that define one segment of a path."""
     root, segments, action = read.path.root, read.path.segments, read.site.scope.action
     if origin := origin_of(file, read, position):
         fields = segments[origin.start : position + 1]
@@ -112,6 +114,7 @@ def _of_segment(file: File, read: Read, position: int) -> Iterator[Location]:
 
 
 def _in_script(workflow: File, script: Action, spans: Iterable[Span]) -> Iterator[Location]:
+    """Yield the workflow file's location for each span in a script's source."""
     if text := workflow.analysis.source_map[script].config.text("source"):
         for span in spans:
             yield Location(workflow.source, span_in(workflow.document.source, text, *span))

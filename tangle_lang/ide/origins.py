@@ -35,6 +35,7 @@ def origin_of(file: File, read: Read, position: int) -> Origin | None:
 
 
 def _inner(origin: Origin, segments: tuple[Segment, ...]) -> Origin | None:
+    """Follow a path into a child workflow, branch or loop body, to the action behind it."""
     workflow, action, start = origin
     children = action.children
     match segments:

@@ -28,6 +28,7 @@ def relabel(pins: Source, test: File, target: Target, name: str) -> list[Edit]:
 
 
 def _labels(root: Node) -> Iterator[Scalar]:
+    """Return the scalars in a pins file that may name steps or calls."""
     found = [each.text("id") for each in root.elements("settings", "steps")]
     if isinstance(calls := root.get("calls"), Mapping):
         found += [key.text() for key in calls.keys.values()]

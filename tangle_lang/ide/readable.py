@@ -38,9 +38,11 @@ class Readable(ABC):
         """List the steps that can have run by now, the likeliest first."""
 
     @abstractmethod
-    def resolve(self, path: Path) -> Resolution: ...
+    def resolve(self, path: Path) -> Resolution:
+        """Resolve the types along a path."""
 
     def lists_steps(self, path: Path) -> bool:
+        """Return whether a path is a bare root whose members are steps."""
         return not path.segments and path.root in self.by_step and path.root in self.roots
 
     def type_after(self, path: Path) -> Type | None:
@@ -49,6 +51,7 @@ class Readable(ABC):
         return types[-1] if missing is None else None
 
     def members(self, path: Path) -> Iterator[Member]:
+        """Yield the fields or indices directly below a path, with their types."""
         if not (owner := self.type_after(path)):
             return
         is_narrowed = self.is_filter and not path.segments
@@ -84,6 +87,7 @@ class InWorkflow(Readable):
         ]
 
     def resolve(self, path: Path) -> Resolution:
+        """Resolve the types along a path, in this scope of the workflow."""
         return self._file.typer.resolve(self._scope, path)
 
 
@@ -102,9 +106,11 @@ class InTest(Readable):
         self.by_step = result_types.BY_STEP
 
     def steps(self) -> list[Step]:
+        """List the steps of the workflow under test."""
         return list(self._workflow.program.steps) if self._workflow else []
 
     def resolve(self, path: Path) -> Resolution:
+        """Resolve the types along a path into a test run's result."""
         segments = path.segments
         if self._workflow and (step := self._workflow.program.step_read_by(path)):
             segments = (step.id, *segments[1:])
@@ -113,6 +119,7 @@ class InTest(Readable):
 
     @cached_property
     def _types(self) -> dict[str, Type]:
+        """Return the type of each root that a test's expressions can read."""
         from tangle_lang.testing.result_types import ResultTypes
 
         loaded = self._workflow and self._workflow.loaded
@@ -120,6 +127,7 @@ class InTest(Readable):
 
 
 def readable_at(file: File, path: KeyPath) -> Readable:
+    """Return what an expression can read at a path in a workflow or test file."""
     if file.kind != "workflow":
         return InTest(file, path)
     return InWorkflow(file, file.analysis.scope_at(path))

@@ -67,6 +67,7 @@ def reads_in_tests(
 
 
 def _reads(analysis: Analysis, site: Site, hole: Hole) -> Iterator[Read]:
+    """Yield the paths that can be picked out of an expression that does not parse."""
     text, end = site.node.value, hole.end
     if hole.inner == end and (rest := _UNCLOSED.match(text, end)):
         end = rest.end()

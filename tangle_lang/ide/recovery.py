@@ -34,6 +34,7 @@ def recover(document: Document, keep: Span = (-1, -1)) -> Document:
 
 
 def _faults(document: Document) -> list[int]:
+    """Return the offsets of the YAML syntax errors that lie in blanked text."""
     return [
         fault.span[0]
         for fault in document.diagnostics

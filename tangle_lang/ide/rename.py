@@ -111,10 +111,12 @@ def _refuse_changed_keys(target: Target) -> None:
 
 
 def _place(site: Site) -> str:
+    """Format a site's location as `file:line`."""
     return f"{os.path.basename(site.source.name)}:{site.source.position(site.node.start).line}"
 
 
 def _edits(file: File, target: Target, name: str) -> list[Edit]:
+    """Return the edits that rename a step in one file, or raise if that is unsafe."""
     step, is_own = target.step, file is target.workflow
     if file.kind == "workflow" and not is_own:  # a parent reads a child's steps only by index
         return []
@@ -143,6 +145,7 @@ def _other_use(file: File, names: set[Scalar]) -> KeyPath | None:
 
 
 def _names_steps(file: File, path: KeyPath) -> bool:
+    """Return whether the value at a path holds step ids."""
     if file.kind == "workflow":
         return path[0] == "do" and path[2:3] in (("id",), ("needs",))
     field = field_holding(file.shape, path)

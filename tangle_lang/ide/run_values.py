@@ -34,6 +34,7 @@ class Readings:
                 self._add_holes(site)
 
     def _add_holes(self, site: Site) -> None:
+        """Index the spans of a site's `${...}` expressions by the call that reads them."""
         action = site.scope.action
         if not action or site.scope.place in ("if", "guard"):
             return
@@ -43,6 +44,7 @@ class Readings:
             self._holes.setdefault((reader, id(hole.expression)), []).append(span)
 
     def of_visit(self, visit: Visit) -> Iterator[Json]:
+        """Yield the range and value of each expression and condition that a visit evaluated."""
         missed = {(miss.reader, miss.path) for miss in visit.misses}
         for reader, expression, value in visit.values:
             is_missing = value is None and (reader, expression) in missed
@@ -53,6 +55,7 @@ class Readings:
             yield from self._of_verdict(verdict, reader)
 
     def of_triggers(self, run: Run) -> Iterator[Json]:
+        """Yield the readings of each trigger's `when`, evaluated on the run's trigger."""
         evaluator = Evaluator({"trigger": run.trigger.as_trigger})
         for trigger in self._workflow.runnable().on:
             if trigger.when and not run.trigger.passes_triggers_by:
@@ -75,11 +78,13 @@ class Readings:
             yield self._at(node.span, reader) | {"verdict": text} | self._value(path, found)
 
     def _at(self, span: Span, reader: CallId | None) -> dict[str, Json]:
+        """Return a span's range as JSON, with the id of its reader if that is nested."""
         is_nested = reader and reader != CallId(reader.step)
         place = {"range": range_of(self._workflow.source, span).to_json()}
         return place | ({"reader": str(reader)} if is_nested else {})
 
     def _value(self, expression: Expression, value: Json) -> dict[str, Json]:
+        """Return an expression's value as JSON with secrets hidden, or mark it as missing."""
         if value is MISSING:
             return {"isMissing": True}
         name = next(map(_last_key, paths_in(expression)), "")

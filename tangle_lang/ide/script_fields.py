@@ -41,9 +41,11 @@ class ReturnedField(NamedTuple):
 
     @property
     def name(self) -> str:
+        """Return the field's own key, which is the last of its path."""
         return str(self.path[-1])
 
     def is_given_by(self, workflow: File, action_path: KeyPath) -> bool:
+        """Return whether the action at a path in a workflow is the script with this field."""
         is_same_file = workflow.identity == self.workflow.identity
         return is_same_file and action_path == self.script.action.path
 
@@ -79,6 +81,7 @@ def rename_field(file: File, field: ReturnedField, name: str) -> list[FileEdits]
 
 
 def _check_name(field: ReturnedField, name: str) -> None:
+    """Raise `RenameError` if a script's returned field cannot safely take a new name."""
     if not _NAME.fullmatch(name):
         raise RenameError("a field's name must be letters, digits and `_`, and start with no digit")
     holder = dict(_fields(field.script.script.returns))[field.path]
@@ -92,12 +95,14 @@ def _check_name(field: ReturnedField, name: str) -> None:
 
 
 def _check_readable(file: File, field: ReturnedField) -> None:
+    """Raise `RenameError` if the field's name occurs in text that could not be parsed."""
     for found in re.finditer(rf"\b{re.escape(field.name)}\b", file.source.text):
         if not file.is_as_written(found.start()):
             raise _refusal(file, found.start(), "cannot be read; fix it first")
 
 
 def _in_script(field: ReturnedField, name: str) -> tuple[Edit, ...]:
+    """Return the edits that rename a returned field within its script, or raise."""
     from tangle_lang.typescript import renaming
     from tangle_lang.typescript.modules import ScriptModule
 
@@ -117,6 +122,7 @@ def _in_script(field: ReturnedField, name: str) -> tuple[Edit, ...]:
 
 
 def _in_paths(file: File, field: ReturnedField, name: str) -> Iterator[Edit]:
+    """Yield the edits that rename a script's field in the paths that read it, or raise."""
     changes: dict[Scalar, set[Edit]] = defaultdict(set)
     for read in file.reads:
         start = _start_of_result(file, read, field)
@@ -176,6 +182,7 @@ def _is_call_of(workflow: File, call: str, field: ReturnedField) -> bool:
 
 
 def _keys_at(output: Node, wanted: FieldPath) -> Iterator[Scalar]:
+    """Yield the key nodes of an output that lie at a field path."""
     for path, _ in descendants(output):
         if _general(path) == wanted and (key := key_at(output, path)):
             yield key
@@ -197,9 +204,11 @@ def _general(segments: tuple[Segment, ...]) -> FieldPath:
 
 
 def _tests_presence(read: Read) -> bool:
+    """Return whether a read is only tested with `exists` or `truthy`."""
     return read.comparison is not None and read.comparison.op in ("exists", "truthy")
 
 
 def _refusal(file: File, offset: int, reason: str) -> RenameError:
+    """Build a `RenameError` that names the file and line at fault."""
     name, line = os.path.basename(file.source.name), file.source.position(offset).line
     return RenameError(f"line {line} of {name} {reason}")

@@ -84,6 +84,7 @@ def _holds(file: File, parsed: ParsedScript, offset: int) -> bool:
 
 
 def _wanted(script: "Script", keys: KeyPath) -> "dict[str, InputUse]":
+    """Map each name that a script reads directly below an input path to its first use."""
     from tangle_lang.scripts.builtins import OBJECT_MEMBERS
 
     parent = tuple(key if isinstance(key, str) else None for key in keys)

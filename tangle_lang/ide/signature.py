@@ -16,6 +16,7 @@ class Signature(NamedTuple):
 
 
 def signature_at(file: File, offset: int) -> Signature | None:
+    """Return the signature and active parameter of the call at an offset, or None."""
     cursor = cursor_at(file, offset)
     typed = cursor and unfinished_at(cursor)
     if not typed or not (function := typed.function):

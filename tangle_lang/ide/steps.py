@@ -56,6 +56,7 @@ class Mention(NamedTuple):
 
     @property
     def is_index(self) -> bool:
+        """Return whether the step is mentioned by its index rather than its id."""
         return bool(self.read and isinstance(self.read.path.segments[self.position], int))
 
     def span(self, file: File) -> Span:
@@ -89,6 +90,7 @@ def mentions(file: File, near: Span | None = None) -> Iterator[Mention]:
 
 
 def mention_at(file: File, offset: int) -> Mention | None:
+    """Return the mention of a step at an offset, or None."""
     for mention in mentions(file, (offset, offset)):
         if mention.node.start <= offset <= mention.node.end:
             start, end = mention.whole_span(file)
@@ -110,6 +112,7 @@ def step_at(file: File, offset: int) -> Target | None:
 
 
 def read_at(file: File, offset: int) -> Read | None:
+    """Return the expression path that is read at an offset, or None."""
     near = file.reads_near((offset, offset))
     return next((read for read in near if read.span[0] <= offset <= read.span[1]), None)
 
@@ -120,6 +123,7 @@ def segments_before(read: Read, offset: int) -> int:
 
 
 def describe_step(step: Step) -> str:
+    """Describe a step in Markdown: its id, index, kind, needs and output."""
     kind = KINDS.get(step.action.kind)
     title = f"Step {code(step.id)}, which is `steps[{step.index}]`"
     needs = ", ".join(code(edge.source.id) for edge in step.needs)
@@ -132,6 +136,7 @@ def describe_step(step: Step) -> str:
 
 
 def _in_steps(file: File) -> Iterator[Mention]:
+    """Yield the mentions of steps in a workflow's `id` and `needs` keys."""
     source_map = file.analysis.source_map
     for step in file.program.steps:
         if written := source_map.id(step):
@@ -152,6 +157,7 @@ def _needed(step: Node) -> Iterator[Scalar]:
 
 
 def _in_fixtures(file: File, near: Span | None) -> Iterator[Mention]:
+    """Yield the mentions of steps in the fields of a test or scenario file."""
     from tangle_lang.runtime.call_ids import step_named_in
 
     for path, field, value in fields_in(file.document.root, file.shape, near):
@@ -208,5 +214,6 @@ def sites_sending(target: Target) -> Iterator[Site]:
 
 
 def _named(workflow: File, node: Scalar, name: Span) -> Iterator[Mention]:
+    """Yield a mention if a slice of a scalar is the id of one of the workflow's steps."""
     if step := workflow.program.step_at.get(node.value[name[0] : name[1]]):
         yield Mention(Target(workflow, step), node, name)

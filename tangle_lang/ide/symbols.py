@@ -23,6 +23,7 @@ class Symbol(NamedTuple):
 
 
 def symbols(file: File) -> list[Symbol]:
+    """Return a file's outline: a workflow's name, triggers and steps, or a test's cases."""
     root = file.document.root
     if file.kind != "workflow":
         cases = [*root.elements("cases"), *root.elements("properties")]
@@ -52,6 +53,7 @@ def folds(file: File) -> list[Span]:
 
 
 def _trigger(source_map: SourceMap, trigger: Trigger) -> Symbol:
+    """Build the outline symbol for a trigger."""
     schedule = trigger.config_of(Schedule)
     detail = (
         schedule["cron"] if schedule else " ".join(filter(None, [trigger.provider, trigger.event]))
@@ -62,6 +64,7 @@ def _trigger(source_map: SourceMap, trigger: Trigger) -> Symbol:
 
 
 def _nested(source_map: SourceMap, parent: Action) -> tuple[Symbol, ...]:
+    """Build the outline symbols for an action's children and fallback, recursively."""
     found = []
     outer = source_map[parent].node
     for action in filter(None, [*parent.children, parent.fallback]):

@@ -42,6 +42,7 @@ def function_names(site: Site) -> Iterator[tuple[str, Span]]:
 
 
 def _around_paths(site: Site) -> Iterator[Token]:
+    """Yield the semantic tokens for a site's functions, `${ }` delimiters and literals."""
     yield from (Token(span, "function") for _, span in function_names(site))
     for hole in [] if site.is_bare else site.holes:
         yield Token(site.span((hole.start, hole.inner)), "operator")
@@ -53,12 +54,14 @@ def _around_paths(site: Site) -> Iterator[Token]:
 
 
 def _kind_of_literal(value: object) -> TokenKind:
+    """Return a literal's semantic token kind: string, keyword or number."""
     if isinstance(value, str):
         return "string"
     return "keyword" if value is None or isinstance(value, bool) else "number"
 
 
 def _of_path(read: Read) -> Iterator[Token]:
+    """Yield the semantic tokens for a path's root and segments."""
     yield Token(read.root_span, "variable")
     for position, segment in enumerate(read.path.segments):
         if isinstance(segment, str):

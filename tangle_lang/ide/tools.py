@@ -39,6 +39,7 @@ def input_at(file: File, path: KeyPath) -> Input | None:
 
 
 def describe_tool(tool: Tool) -> str:
+    """Describe a tool in Markdown: its purpose, whether it writes, and its inputs."""
     whole = _whole_input(tool)
     names = [code(name) + " (required)" * (name in whole.required) for name in whole.type.fields]
     effect = {True: "It writes.", False: "It only reads.", None: ""}[tool.writes]
@@ -51,5 +52,6 @@ def describe_tool(tool: Tool) -> str:
 
 
 def _whole_input(tool: Tool) -> Input:
+    """Return the type and the required keys of a tool's input."""
     schema = tool.input_schema
     return Input(type_of_schema(schema, closed=False), keyword(schema, "required", list))

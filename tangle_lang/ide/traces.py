@@ -58,6 +58,7 @@ def traces_of_cases(results: Iterable[CaseResult], secrets: Secrets) -> str:
 
 
 def _written(traces: list[Json]) -> str:
+    """Serialise traces as a line of JSON."""
     return json.dumps({"traces": traces}) + "\n"
 
 
@@ -82,6 +83,7 @@ class _Tracer:
             secrets.learn(run_to_json(each.family[0].run))
 
     def trace(self, *holders: Source) -> dict[str, Json]:
+        """Build the JSON trace of all played runs, with file digests and the run to show first."""
         sources = [*holders, *(workflow.source for workflow in self._readings)]
         failed = [each for each in self._played if each.failures]
         failed += (each for each in self._played if each.family[0].run.error)
@@ -92,6 +94,7 @@ class _Tracer:
         }
 
     def _family(self, played: PlayedRun) -> Iterator[Json]:
+        """Yield the labelled JSON of a played run, then of each of its child runs."""
         (workflow, run), *children = played.family
         label = played.label or "first run"
         yield {"label": label} | self._run(workflow, run, played.started, played.failures)
@@ -101,6 +104,7 @@ class _Tracer:
     def _run(
         self, workflow: LoadedWorkflow, run: Run, started: datetime, failures: Sequence[CaseFailure]
     ) -> dict[str, Json]:
+        """Convert a run to JSON for a trace, with secrets hidden."""
         hide, hide_text = self._secrets.hide, self._secrets.hide_text
         states = {id(state): state for state in (_state_after(each, run) for each in run.timeline)}
         return {
@@ -118,6 +122,7 @@ class _Tracer:
         }
 
     def _visits(self, workflow: LoadedWorkflow, run: Run, states: dict[int, int]) -> Iterator[Json]:
+        """Yield each visit of a run as JSON for a trace, with secrets hidden."""
         steps, guards = workflow.runnable().step_at, _guard_targets(workflow.runnable().steps)
         rounds, lap, hide_text = Counter[str](), 0, self._secrets.hide_text
         for visit in run.timeline:
@@ -145,6 +150,7 @@ class _Tracer:
             }
 
     def _call(self, call: Call) -> Json:
+        """Convert a call to JSON for a trace, with secrets hidden."""
         details, essential = dict(call.details), essential_input(call)
         logs = details.pop("logs", "")
         said = {"input": call.input, "output": call.output, "error": call.error, "logs": logs}
@@ -166,6 +172,7 @@ def _digest(source: Source) -> str:
 
 
 def _state_after(visit: Visit, run: Run) -> Json:
+    """Return the state recorded after a visit, or else the run's final state."""
     return run.state if visit.state is None else visit.state
 
 
@@ -177,10 +184,12 @@ def _own_output(visit: Visit) -> Json:
 
 
 def _guard_targets(steps: Iterable[Step]) -> dict[int, str]:
+    """Map the identity of each guard to the id of the step that it guards."""
     return {id(need.when): step.id for step in steps for need in step.needs if need.when}
 
 
 def _ending(run: Run) -> str:
+    """Describe how a run ended, in one line."""
     if run.status == "not_triggered":
         return "Not triggered: " + "; ".join(run.notes)
     after = f"after {duration_text(run.elapsed)}"
@@ -193,6 +202,7 @@ def _ending(run: Run) -> str:
 
 
 def _failure_text(failure: CaseFailure) -> str:
+    """Format a test failure's message, with the expected and actual values if it has them."""
     if failure.expected is MISSING or failure.is_of_pin:
         return failure.message
     return f"{failure.message}: expected {brief(failure.expected)}, got {brief(failure.actual)}"

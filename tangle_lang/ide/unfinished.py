@@ -28,6 +28,7 @@ class Unfinished(NamedTuple):
 
 
 def unfinished_at(cursor: Cursor) -> Unfinished | None:
+    """Return the partly typed expression at the cursor, or None if there is none."""
     file, path = cursor.file, cursor.value_at
     if path is None:
         return None
@@ -46,6 +47,7 @@ def unfinished_at(cursor: Cursor) -> Unfinished | None:
 
 
 def _inside_hole(readable: Readable, text: str) -> Unfinished | None:
+    """Parse the text typed after `${` into its function, arguments and last part."""
     function, arguments, at = None, [], 0
     if call := CALL.match(text):
         function, at = FUNCTIONS.get(call[1]), call.end()

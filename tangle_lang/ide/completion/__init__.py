@@ -16,6 +16,7 @@ _TOP_LEVEL_LINE = re.compile(r"^(?:([\w-]+):|- )", re.MULTILINE)
 
 
 def complete(file: File, offset: int) -> Completions:
+    """Return the path, value and key completions at an offset."""
     cursor = cursor_at(file, offset)
     if not cursor or _precedes_a_value(cursor):
         return Completions([])

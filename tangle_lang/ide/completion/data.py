@@ -25,6 +25,7 @@ class Data(NamedTuple):
     reads: tuple[tuple[Segment, ...], ...] = ()
 
     def below(self, key: str | int) -> "Data":
+        """Return the type and the reads of the data under a key or index."""
         if isinstance(key, int):
             inner = self.type.element(key)
             reads = (each for each in self.reads if each and not isinstance(each[0], str))
@@ -45,6 +46,7 @@ class Data(NamedTuple):
         return "" if self.keys else "- " if self.below(0).keys else None
 
     def names(self) -> Iterator[Name]:
+        """Yield a completion name for each key, with its type and description."""
         for key in self.keys:
             inner = self.below(key)
             detail = "the workflow reads it" if inner.type is ANY else str(inner.type)
@@ -92,6 +94,7 @@ def _whole(workflow: File, keys: list[str]) -> Data:
 
 
 def _trigger(workflow: File) -> Data:
+    """Return the type of a workflow's trigger, and the paths that it reads there."""
     reads = tuple(each.path.segments for each in trigger_reads(workflow))
     return Data(workflow.typer.trigger, reads)
 
@@ -105,6 +108,7 @@ def _body(workflow: File) -> Data:
 
 
 def _callers(workflow: File, key: str) -> list[Action]:
+    """Return the actions that a mock with this call id would answer."""
     from tangle_lang.runtime.call_ids import CallId, served_actions
 
     call = CallId.parse(key)
@@ -113,6 +117,7 @@ def _callers(workflow: File, key: str) -> list[Action]:
 
 
 def _output(workflow: File, actions: Iterable[Action]) -> Data:
+    """Return the output type of the actions, and the paths that the workflow reads in it."""
     if not (chosen := list(actions)):
         return Data()
     reads = (

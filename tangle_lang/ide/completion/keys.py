@@ -54,6 +54,7 @@ class _Place:
         self.is_at_margin = not before and not lead
 
     def text(self, key: str, holds_lines: bool) -> str:
+        """Return the text that completing a key inserts here."""
         if self.is_name_only:
             return key
         return f"{self.lead}{as_scalar(key, self.flow)}:" + ("" if holds_lines else " ")
@@ -77,6 +78,7 @@ class _Place:
 
 
 def key_completions(cursor: Cursor) -> Iterator[Completion]:
+    """Yield completions for the mapping keys that may be written at the cursor."""
     if cursor.key_in is None or not re.fullmatch(_KEY, cursor.typed):
         return
     given = _given(cursor.file.document.root.find(*cursor.key_in))
@@ -126,6 +128,7 @@ def _given(mapping: Node | None) -> dict[str, Json]:
 def _of_model(
     shape: Shape, model: ModelInfo, given: dict[str, Json], place: _Place
 ) -> Iterator[Completion]:
+    """Yield completions for a model's allowed keys, required first, and for skeletons."""
     fields = [field for field in shape.fields.values() if _may_add(model, field.key, given)]
     for field in sorted(fields, key=lambda each: not each.required):
         yield _of_field(field, place)
@@ -140,6 +143,7 @@ def _of_model(
 
 
 def _of_field(field: Field, place: _Place) -> Completion:
+    """Build the completion for one field's key, with a snippet if there is room."""
     opening = _FREE_BLOCKS.get(field.key) if field.shape.item.is_anything else None
     opening = _opening(field.shape) if opening is None else opening
     if opening is None and field.shape.is_anything and place.file.kind != "workflow":
@@ -187,6 +191,7 @@ def _may_add(model: ModelInfo, key: str, given: dict[str, Json]) -> bool:
 
 
 def _is_broken(rule: Never, data: dict[str, Json]) -> bool:
+    """Return whether the data has a key that a cross-field rule forbids."""
     return rule.key in data and rule.applies_to(data)
 
 
@@ -196,6 +201,7 @@ def _is_settled(model: ModelInfo, keys: set[str], given: dict[str, Json]) -> boo
 
 
 def _snippet(field: Field, place: _Place, stops: Iterator[int], lead: str) -> str | None:
+    """Build the snippet for a field and its nested keys, or None if it has no model."""
     if not field.shape.model:
         return None
     snippet = lead + _entry(field, None if place.flow else place.newline, stops)

@@ -34,6 +34,7 @@ class _Member(NamedTuple):
 
 
 def path_completions(cursor: Cursor, typed: Unfinished) -> Iterator[Completion]:
+    """Yield completions for the partly typed expression at the cursor."""
     parameter = typed.function and typed.function.parameter(len(typed.arguments))
     if typed.function and not (parameter and parameter.takes.startswith("path")):
         if parameter and parameter.name == "key":
@@ -47,6 +48,7 @@ def path_completions(cursor: Cursor, typed: Unfinished) -> Iterator[Completion]:
 
 
 def _roots(cursor: Cursor, typed: Unfinished) -> Iterator[Completion]:
+    """Yield completions for the roots and functions that may start an expression."""
     span = cursor.offset - len(typed.text), cursor.reach(_REST_OF_NAME)
     for root, doc in typed.readable.roots.items():
         yield Completion(root, "root", span, cursor.lead + root, doc=doc)
@@ -57,6 +59,7 @@ def _roots(cursor: Cursor, typed: Unfinished) -> Iterator[Completion]:
 
 
 def _after_dot(cursor: Cursor, readable: Readable, owner: str, typed: int) -> Iterator[Completion]:
+    """Yield completions for the members of a path, after a dot."""
     start, end = cursor.offset - typed, cursor.reach(_REST_OF_NAME)
     for member in _members(readable, owner):
         written = accessor(member.segment)
@@ -69,6 +72,7 @@ def _after_dot(cursor: Cursor, readable: Readable, owner: str, typed: int) -> It
 def _in_bracket(
     cursor: Cursor, readable: Readable, owner: str, is_quoted: bool
 ) -> Iterator[Completion]:
+    """Yield completions for the members of a path, inside square brackets."""
     start = cursor.source.text.rfind("[", 0, cursor.offset)
     opening = cursor.source[start, cursor.offset].partition('"')[0] + '"' if is_quoted else "["
     span = start, cursor.reach(_REST_OF_BRACKET)
@@ -108,6 +112,7 @@ def _keys_of_argument(cursor: Cursor, typed: Unfinished) -> Iterator[Completion]
 
 
 def _members(readable: Readable, owner: str) -> Iterator[_Member]:
+    """Yield the steps or fields that can be read directly below a path."""
     if not isinstance(path := parse_path(owner), Path):
         return
     if readable.lists_steps(path):

@@ -36,6 +36,7 @@ def keys_under(file: File, path: KeyPath) -> list[Name]:
 
 
 def values_at(file: File, path: KeyPath) -> list[Name]:
+    """List the values to suggest at a path in a test or scenario file."""
     if names_a_workflow(file.shape, path):
         return _workflow_files(file)
     if choices := data_at(file, path).type.values:
@@ -53,6 +54,7 @@ def values_at(file: File, path: KeyPath) -> list[Name]:
 
 
 def name_of(step: Step) -> Name:
+    """Build the completion name for a step, with its kind and description."""
     return Name(step.id, step.action.kind, describe_step(step))
 
 
@@ -67,6 +69,7 @@ def _workflow_files(file: File) -> list[Name]:
 
 
 def _calls(step: Step) -> Iterator[Name]:
+    """Yield a completion name for each call id by which a step can be mocked."""
     from tangle_lang.runtime.call_ids import mockable_calls
 
     calls = ((key, each) for call, each in mockable_calls(step) for key in reversed(call.mock_ids))
@@ -76,6 +79,7 @@ def _calls(step: Step) -> Iterator[Name]:
 
 
 def _names(values: Iterable[str | None]) -> list[Name]:
+    """Wrap the distinct, non-empty values as completion names."""
     return [Name(value) for value in dict.fromkeys(values) if value]
 
 

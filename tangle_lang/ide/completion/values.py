@@ -38,6 +38,7 @@ class _Value(NamedTuple):
 
 
 def value_completions(cursor: Cursor) -> Completions:
+    """Return completions for the YAML value at the cursor."""
     file, path, typed = cursor.file, cursor.value_at, cursor.typed
     shape = shape_at(file.shape, path) if path else None
     if not path or not shape or "\n" in typed or cursor.scalar.style in ("|", ">"):
@@ -60,6 +61,7 @@ def value_completions(cursor: Cursor) -> Completions:
 
 
 def _written(cursor: Cursor, value: str | bool, in_list: bool) -> str:
+    """Format a value as YAML that suits the quoting at the cursor."""
     if not isinstance(value, str):
         return json.dumps(value)
     style = cursor.scalar.style
@@ -82,6 +84,7 @@ def _may_take(file: File, path: KeyPath, value: str | bool) -> bool:
 
 
 def _values(file: File, path: KeyPath, shape: Shape) -> Iterable[_Value]:
+    """Return the values to suggest at a path, from its shape or its known type."""
     if shape.vocabulary:
         return [_Value(name, doc=doc) for name, doc in shape.vocabulary.names.items()]
     if shape.values or shape.kind == "boolean":
@@ -102,6 +105,7 @@ def _values(file: File, path: KeyPath, shape: Shape) -> Iterable[_Value]:
 
 
 def _names(file: File, path: KeyPath, role: Role) -> Iterable[str]:
+    """Return the names to suggest for a role, such as time zones, providers or events."""
     match role:
         case Role.TIME_ZONE:
             return sorted(time_zones().values())
