@@ -48,6 +48,7 @@ def to_dot(drawing: Drawing, turn_loops: bool = False) -> str:
 
 
 def _text(text: str, colour: Colour, size: int = 11, bold: bool = False) -> str:
+    """Format text as escaped Graphviz HTML in a colour and size."""
     # Graphviz expands `\N` and the like even in a label of markup, and refuses an empty one.
     markup = escape(text.replace("\\", "\\\\"), quote=False).replace("]", "&#93;") or " "
     markup = f"<b>{markup}</b>" if bold else markup
@@ -55,15 +56,18 @@ def _text(text: str, colour: Colour, size: int = 11, bold: bool = False) -> str:
 
 
 def _table(cells: Iterable[str], attributes: str = _TABLE) -> str:
+    """Build a Graphviz HTML table with one cell per row."""
     return f"<table {attributes}>{''.join(f'<tr><td>{cell}</td></tr>' for cell in cells)}</table>"
 
 
 def _padded(cells: Iterable[str], room: int) -> str:
+    """Build a Graphviz HTML label of stacked cells, with a margin around them."""
     attributes = f'border="0" cellspacing="{room}" cellpadding="0"'
     return f"<{_table([_table(cells)], attributes)}>"
 
 
 def _heading(drawing: Drawing) -> str:
+    """Build the graph's label: its title, notes and legend."""
     links = {arrow.link for arrow in drawing.arrows if arrow.taken is None}
     legend = "  ·  ".join(words for link, words in _LEGEND.items() if link in links)
     notes = [_text(note, FAINT_INK) for note in (*drawing.notes, legend) if note]
@@ -71,6 +75,7 @@ def _heading(drawing: Drawing) -> str:
 
 
 def _node(box: Box) -> str:
+    """Format a box as a DOT node statement."""
     paint, is_idle = palette.paint_of(box), bool(box.mark and box.mark.state == "idle")
     ink, soft_ink = (FAINT_INK, FAINT_INK) if is_idle else (INK, SOFT_INK)
     cells = [_text(box.title, ink, 14, bold=True), *(_text(line, soft_ink) for line in box.lines)]
@@ -93,6 +98,7 @@ def _node(box: Box) -> str:
 
 
 def _edge(number: int, arrow: Arrow, joined: set[tuple[str, str]], turn_loops: bool) -> str:
+    """Format an arrow as a DOT edge statement."""
     colour = palette.colour_of(arrow)
     width = 2.2 if arrow.taken else 0.8 if arrow.link == "failure" else 1.3
     attributes = [

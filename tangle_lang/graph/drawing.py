@@ -70,18 +70,22 @@ class Drawing(NamedTuple):
     """Whether it runs from left to right, which stacks boxes that no arrow joins."""
 
     def with_note(self, note: str) -> "Drawing":
+        """Return a copy of the drawing with a note added."""
         return self._replace(notes=(*self.notes, note))
 
 
 def step_key(index: int) -> str:
+    """Return the id of a step's box in a drawing."""
     return f"s{index}"
 
 
 def trigger_key(entry: int) -> str:
+    """Return the id of a trigger's box in a drawing."""
     return f"t{entry}"
 
 
 def fallback_key(index: int) -> str:
+    """Return the id of the box for a step's fallback in a drawing."""
     return f"f{index}"
 
 
@@ -102,6 +106,7 @@ class _Builder:
         self._secrets = secrets
 
     def build(self, marks: Mapping[str, Mark]) -> Drawing:
+        """Build the workflow's drawing: boxes for triggers and steps, and their arrows."""
         program = self._program
         entries = groupby(program.triggers, key=lambda row: row.entry)
         boxes = [self._trigger_box(list(rows)) for _, rows in entries]
@@ -119,6 +124,7 @@ class _Builder:
         return Drawing(self._line(program.name, 100), tuple(boxes), tuple(arrows), notes)
 
     def _trigger_box(self, rows: list[TriggerRow]) -> Box:
+        """Build the box that describes a trigger."""
         row = rows[0]
         facts = [
             ", ".join(each.action for each in rows if each.action),
@@ -134,6 +140,7 @@ class _Builder:
         return Box(trigger_key(row.entry), "trigger", title, lines, tooltip=tooltip)
 
     def _step_box(self, step: Step) -> Box:
+        """Build the box that describes a step."""
         action, title = step.action, self._line(step.id, 64)
         joins = step.join != "all" or sum(not need.back for need in step.needs) > 1
         lines = self._action_lines(action, f"join: {step.join}" if joins else "")
@@ -142,6 +149,7 @@ class _Builder:
         return Box(step_key(step.index), _family(action), title, lines, parts, tooltip)
 
     def _action_lines(self, action: Action, join: str = "") -> tuple[str, ...]:
+        """Return the wrapped lines that describe an action in its box."""
         summary, effects = labels.action_summary(action), effects_of(action, self._environment)
         facts = [
             *(summary.split(" · ", 1) if len(summary) > _BOX_WIDTH else [summary]),
@@ -162,12 +170,14 @@ class _Builder:
             yield family, (f"{count} \u00d7 {lines[0]}", *lines[1:]) if count > 1 else lines
 
     def _part(self, child: Action) -> Part:
+        """Return the colour family and the lines for a nested action."""
         lines = self._action_lines(child)
         if child.fallback:
             lines += self._wrapped(f"on error: {labels.action_summary(child.fallback)}")
         return _family(child), lines
 
     def _arrow(self, need: Need, position: int) -> Arrow:
+        """Build the arrow for a dependency, labelled with its guard."""
         source, target, when = need.source, need.target, need.when
         link: Link = "implicit" if need.implicit else "declared"
         link = "back" if need.back else "failure" if target.join == "any_failed" else link
@@ -177,13 +187,16 @@ class _Builder:
         return Arrow(step_key(source.index), step_key(target.index), link, lines, tooltip, position)
 
     def _marked(self, box: Box, mark: Mark) -> Box:
+        """Return a box with a mark attached, its texts shortened and secrets hidden."""
         note, detail = self._line(mark.note, 100), self._line(mark.detail)
         return box._replace(mark=Mark(mark.state, note, detail, self._line(mark.gist, 30)))
 
     def _line(self, text: str, *most: int) -> str:
+        """Shorten text to one line, with secrets hidden."""
         return labels.one_line(text, self._secrets, *most)
 
     def _wrapped(self, text: str, width: int = _BOX_WIDTH) -> tuple[str, ...]:
+        """Wrap text into a few lines of a given width, with secrets hidden."""
         line = self._line(text, width * (_MOST_LINES + 1))
         if len(line) <= width:
             return (line,) if line.strip() else ()
@@ -197,6 +210,7 @@ class _Builder:
 
 
 def _family(action: Action) -> Family:
+    """Classify an action into the family that decides how its box is drawn."""
     match action.variant:
         case tree.AgentRun() | tree.TraceAnalyze():
             return "agent"

@@ -38,10 +38,12 @@ def one_line(text: str, secrets: Secrets, most: int = _LONGEST_TEXT) -> str:
 
 
 def trigger_name(row: TriggerRow) -> str:
+    """Name a trigger by its provider and event, or else by its kind."""
     return " ".join(filter(None, (row.provider, row.event))) or row.kind or "?"
 
 
 def schedule_words(row: TriggerRow) -> str:
+    """Describe a trigger's cron schedule in words, with its time zone."""
     if not row.cron:
         return ""
     words = row.cron if cron.fault_in(row.cron) else cron.in_words(row.cron)
@@ -108,6 +110,7 @@ def timeout_words(action: Action) -> str:
 
 
 def _time_limit(limit: Json, default: Json) -> str:
+    """Describe a timeout, or return an empty string if it is the default."""
     return "" if milliseconds(limit) == milliseconds(default) else f"timeout {_duration(limit)}"
 
 
@@ -171,6 +174,7 @@ def _short_path(path: Path, program: Program, source: Step | None) -> str:
 
 
 def _short_value(value: Json) -> str:
+    """Format a value compactly for a label, leaving plain words unquoted."""
     if isinstance(value, list):
         return f"[{', '.join(map(_short_value, value))}]"
     return value if isinstance(value, str) and _WORD.fullmatch(value) else compact_json(value)

@@ -35,6 +35,7 @@ _ACTIVE = re.compile(
 
 
 def to_mermaid(drawing: Drawing) -> str:
+    """Render a drawing as a Mermaid flowchart."""
     lines = [*map(_node, drawing.boxes), *map(_edge, drawing.arrows)]
     classes = {_class(box): palette.paint_of(box).line.light for box in drawing.boxes}
     lines += [f"classDef {name} fill:{line}26,stroke:{line}" for name, line in classes.items()]
@@ -58,14 +59,17 @@ def why_mermaid_refuses(drawing: Drawing, text: str) -> str | None:
 
 
 def _text(text: str) -> str:
+    """Escape the characters that Mermaid treats specially."""
     return _ACTIVE.sub(lambda found: "".join(f"#{ord(c)};" for c in found[0]), text)
 
 
 def _class(box: Box) -> str:
+    """Return the name of a box's Mermaid style class."""
     return f"is_{box.mark.state if box.mark else box.family}"
 
 
 def _node(box: Box) -> str:
+    """Format a box as a Mermaid node."""
     parts = [f"• {' '.join(lines)}" for _, lines in box.parts]
     note = [box.mark.note] if box.mark and box.mark.note else []
     label = "<br/>".join([f"<b>{_text(box.title)}</b>", *map(_text, (*box.lines, *parts, *note))])
@@ -74,5 +78,6 @@ def _node(box: Box) -> str:
 
 
 def _edge(arrow: Arrow) -> str:
+    """Format an arrow as a Mermaid edge."""
     label = f'|"{"<br/>".join(map(_text, arrow.lines))}"|' if arrow.lines else ""
     return f"{arrow.source} {_LINES[arrow.link]}{label} {arrow.target}"

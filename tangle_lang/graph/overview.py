@@ -38,12 +38,14 @@ def draw_fleets(title: str, fleets: Sequence[Fleet], secrets: Secrets) -> Drawin
 
 
 def _style(own: list[links.WorkflowLink], looping: set[links.WorkflowLink]) -> Link:
+    """Choose the arrow style for a group of links: endless, declared or possible."""
     if looping.intersection(own):
         return "endless"
     return "declared" if any(each.is_certain for each in own) else "possible"
 
 
 def _box(key: str, workflow: FleetWorkflow, secrets: Secrets) -> Box:
+    """Build a workflow's overview box, with its triggers and critical writes."""
     rows = [row for row in workflow.program.triggers if row.enabled and workflow.program.enabled]
     starts = _lines([labels.trigger_name(row) for row in rows] or ["switched off"], secrets)
     critical = [e.tool or e.via for e in workflow.effects if e.kind == "critical" and not e.inner]
@@ -62,6 +64,7 @@ def _family(workflow: FleetWorkflow) -> Family:
 
 
 def _lines(texts: list[str], secrets: Secrets) -> tuple[str, ...]:
+    """Return the distinct texts as short lines, replacing any excess with a count."""
     distinct = list(dict.fromkeys(texts))
     if len(distinct) > _MOST_LINES + 1:
         distinct[_MOST_LINES:] = [f"and {len(distinct) - _MOST_LINES} more"]

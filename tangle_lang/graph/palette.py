@@ -63,10 +63,12 @@ COLOURS = sorted(
 
 
 def paint_of(box: Box) -> Paint:
+    """Return a box's colours, by its mark's state or else by its family."""
     return STATES[box.mark.state] if box.mark else FAMILIES[box.family]
 
 
 def colour_of(arrow: Arrow) -> Colour:
+    """Return an arrow's colour, by whether a run took it or else by its kind."""
     if arrow.taken is None:
         return LINKS[arrow.link]
     return _GREEN.line if arrow.taken else _FADED.line

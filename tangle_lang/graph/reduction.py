@@ -51,6 +51,7 @@ def _ordering(drawing: Drawing) -> set[tuple[str, str]]:
 
 
 def _shortened(arrow: Arrow) -> str:
+    """Return an arrow's tooltip, truncated to one line's length."""
     text = arrow.tooltip
     return text if len(text) <= _LONGEST_LINE else text[: _LONGEST_LINE - 1] + "…"
 

@@ -35,6 +35,7 @@ _MOST_CHOICES = 4
 
 
 def draw_run(workflow: LoadedWorkflow, run: Run, started: datetime, secrets: Secrets) -> Drawing:
+    """Draw a workflow with a run's step statuses and the edges that it took."""
     program = workflow.runnable()
     marks = dict(_trigger_marks(program, run, started))
     for step in program.steps:
@@ -46,6 +47,7 @@ def draw_run(workflow: LoadedWorkflow, run: Run, started: datetime, secrets: Sec
     }
 
     def is_taken(arrow: Arrow) -> bool:
+        """Return whether the run followed this arrow."""
         if arrow.link == "start":
             return marks[arrow.source].state == "succeeded"
         target_ran = marks[arrow.target].state != "idle"
@@ -77,6 +79,7 @@ def with_path(drawing: Drawing, marks: Iterable[Json], taken: Iterable[bool]) ->
 
 
 def _trigger_marks(program: Program, run: Run, started: datetime) -> Iterator[tuple[str, Mark]]:
+    """Yield each trigger's box id, with a mark for whether it fired."""
     for entry, rows in groupby(program.triggers, key=lambda row: row.entry):
         mark = Mark("failed", "failed")
         with suppress(Failure):
@@ -88,6 +91,7 @@ def _trigger_marks(program: Program, run: Run, started: datetime) -> Iterator[tu
 
 
 def _step_mark(step: Step, run: Run) -> Mark:
+    """Build the mark that shows how a step ended in a run, and how often it ran."""
     result = run.steps[step.id]
     mark = _mark_of_visits(step, result.timeline)
     if run.error and run.failed_step == step.id and result.status != "failed":
@@ -100,6 +104,7 @@ def _step_mark(step: Step, run: Run) -> Mark:
 
 
 def _mark_of_visits(step: Step, visits: list[Visit]) -> Mark:
+    """Summarise a step's visits as a mark, with why it was skipped or what it chose."""
     mark = _mark([visit.status for visit in visits])
     if visits and mark.state == "idle":
         return Mark("idle", "skipped", "; ".join(map(str, visits[-1].skipped_because)))
@@ -121,6 +126,7 @@ def _choices(visits: list[Visit]) -> str:
 
 
 def _fallback_mark(step: Step, run: Run) -> Mark:
+    """Build the mark that shows how a step's fallback ended in a run."""
     fallback = CallId(step.id, is_fallback=True)
     return _mark([call.status for call in run.steps[step.id].calls if call.id == fallback])
 

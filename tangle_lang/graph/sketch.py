@@ -31,6 +31,7 @@ def draw_as_written(compilation: Compilation) -> Drawing:
 
 
 def _error_mark(messages: list[str]) -> Mark:
+    """Build a box's mark that counts and lists its errors."""
     count = plural(len(messages), "error")
     return Mark("error", count, "; ".join(messages), count)
 
@@ -44,6 +45,7 @@ def places(analysis: Analysis) -> dict[str, Span]:
 
 
 def _entries(analysis: Analysis) -> Iterator[tuple[str, Syntax]]:
+    """Yield the box id and source-map entry of each trigger, step and fallback."""
     for entry, trigger in enumerate(analysis.program.on):
         yield trigger_key(entry), analysis.source_map[trigger]
     for step in analysis.program.steps:

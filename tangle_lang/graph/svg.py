@@ -80,6 +80,7 @@ def _add_gists(picture: ElementTree.Element, drawing: Drawing) -> None:
 
 
 def _darken(picture: ElementTree.Element) -> None:
+    """Replace an SVG's light colours with their dark equivalents, in place."""
     dark = dict(COLOURS)
     for element in picture.iter():
         for name in _PAINTED:
@@ -88,5 +89,6 @@ def _darken(picture: ElementTree.Element) -> None:
 
 
 def _dark_style() -> str:
+    """Return the CSS that recolours the SVG when the viewer prefers a dark scheme."""
     rules = (f'[{name}="{light}"]{{{name}:{dark}}}' for light, dark in COLOURS for name in _PAINTED)
     return f"@media (prefers-color-scheme:dark){{{''.join(rules)}}}"
