@@ -27,6 +27,7 @@ class WorkflowLink(NamedTuple):
 
     @property
     def is_call(self) -> bool:
+        """Return whether the link runs its target as a child workflow."""
         return self.via == WorkflowRun.kind
 
     def to_json(self) -> dict[str, Json]:
@@ -80,6 +81,7 @@ def children_first(fleet: Fleet, workflows: Sequence[FleetWorkflow]) -> list[Fle
 
 
 def _links_from(fleet: Fleet, workflow: FleetWorkflow) -> Iterator[WorkflowLink]:
+    """Yield a workflow's links to the children it runs and the workflows it may trigger."""
     for call, child in fleet.children_of(workflow):
         yield WorkflowLink(workflow, call.action.step.id, child, WorkflowRun.kind)
     for hop in workflow.hops:
@@ -98,6 +100,7 @@ def _passes(hop: Hop, start: ActiveTrigger, in_doubt: bool) -> bool:
 
 
 def _link(fleet: Fleet, hop: Hop, start: ActiveTrigger, is_certain: bool = True) -> WorkflowLink:
+    """Build the link from the step that makes a write to the workflow that it starts."""
     source, effect = fleet.place_of(hop.start, hop.write)
     return WorkflowLink(
         source, effect.action.step.id, fleet.owner_of(start), str(hop.echo), is_certain

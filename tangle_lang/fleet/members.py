@@ -38,14 +38,17 @@ class FleetWorkflow:
 
     @cached_property
     def effects(self) -> list[Effect]:
+        """List the effects of all the workflow's actions."""
         return [e for action in self.program.actions for e in effects_of(action, self.environment)]
 
     @cached_property
     def hops(self) -> list[Hop]:
+        """List the hops, from a trigger to a write, for every way the workflow starts."""
         return [hop for start in self.starts for hop in hops_from(start)]
 
     @cached_property
     def taint(self) -> Taint:
+        """Return the analysis of where untrusted text flows in the workflow."""
         return Taint(self.analysis)
 
     def span_of(self, effect: Effect) -> Span:
@@ -54,6 +57,7 @@ class FleetWorkflow:
         return span_of(self.analysis, effect._replace(action=action))
 
     def note(self, span: Span, message: str) -> Related:
+        """Build a related note that points at a span of this workflow."""
         return Related(span, message, self.source)
 
     def shown(self, found: Diagnostic) -> Diagnostic | None:
@@ -75,6 +79,7 @@ class ProjectRule(NamedTuple):
     """Tells from a file's path whether `files` and `except` take it in."""
 
     def get(self, key: str) -> Json:
+        """Return the value of one of the rule's keys, or None."""
         return self.node.value.get(key)
 
 
@@ -125,9 +130,11 @@ class Fleet:
         return narrowed
 
     def at(self, file: str) -> FleetWorkflow | None:
+        """Return the workflow in a file, by its name or its real path, or None."""
         return self._by_file.get(file) or self._by_real_path.get(self._real_path(file))
 
     def owner_of(self, start: ActiveTrigger) -> FleetWorkflow:
+        """Return the workflow that a start belongs to."""
         return self._by_file[start.member.name]
 
     def child_of(self, parent: FleetWorkflow, call: Effect) -> FleetWorkflow | None:
@@ -137,6 +144,7 @@ class Fleet:
         return self.at(child.source.name) if child else None
 
     def children_of(self, parent: FleetWorkflow) -> Iterator[tuple[Effect, FleetWorkflow]]:
+        """Yield each child workflow that a parent runs, with the effect that runs it."""
         for effect in parent.effects:
             if child := self.child_of(parent, effect):
                 yield effect, child
@@ -150,6 +158,7 @@ class Fleet:
 
     @cached_property
     def listeners(self) -> TriggerIndex[ActiveTrigger]:
+        """Index the triggers of all workflows by the topics that they listen to."""
         starts = (start for each in self.workflows for start in each.starts)
         return TriggerIndex(
             (topic, start.condition, start) for start in starts for topic in start.topics
@@ -157,4 +166,5 @@ class Fleet:
 
     @cached_property
     def loops(self) -> Loops:
+        """Return the analysis of loops in which workflows trigger one another."""
         return Loops([hop for each in self.workflows for hop in each.hops])

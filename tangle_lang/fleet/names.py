@@ -53,6 +53,7 @@ def _duplicate(same: list[FleetWorkflow]) -> Diagnostic:
 
 
 def _misspelt_ids(fleet: Fleet, workflow: FleetWorkflow) -> Iterator[Diagnostic]:
+    """Report each unmapped workflow id that looks like a typo of a mapped one."""
     mapped = fleet.settings.files_by_id
     for effect in workflow.effects if mapped else ():
         name = effect.action.child_id if effect.via == "child" else effect.hook_id

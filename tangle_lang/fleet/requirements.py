@@ -113,6 +113,7 @@ class _RuleJudge:
             yield ProjectFinding(workflow.source, found, breach.scenario)
 
     def breaches_of(self, workflow: FleetWorkflow) -> list[_Breach]:
+        """Return a workflow's confirmed violations of the rule, at most one per action."""
         if workflow not in self._breaches:
             self._breaches[workflow] = []  # The platform refuses a child that is its own ancestor.
             found: dict[Action, _Breach] = {}
@@ -151,6 +152,7 @@ class _RuleJudge:
 
     @cached_property
     def _any_call(self) -> "_RuleJudge":
+        """Return a judge for the same rule that forbids every matching call."""
         return _RuleJudge(self._fleet, self.rule, "never", self._relays, self._explore)
 
     def _confirmed(self, workflow: FleetWorkflow, suspect: _Breach) -> _Breach | None:

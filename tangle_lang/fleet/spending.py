@@ -72,6 +72,7 @@ class Spending:
 
 
 def _calls_in_a_visit(action: Action) -> int:
+    """Return the most calls that an action makes in one visit, counting retries and items."""
     attempts = action.retry.max_attempts if action.retry else 1
     if not isinstance(loop := action.loop, Foreach):
         return attempts
