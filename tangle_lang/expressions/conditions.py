@@ -88,6 +88,7 @@ def _ordering(compare: Callable[[Json, Json], bool]) -> Callable[[Json, Json], b
     """Make an operator's test that orders two numbers or two strings, and else fails."""
 
     def test(left: Json, right: Json) -> bool:
+        """Compare two strings or two numbers, and return False for any other pair."""
         kinds = {KIND_OF[type(left)], KIND_OF[type(right)]}
         if kinds == {"string"}:
             return compare(utf16_order(left), utf16_order(right))
@@ -97,6 +98,7 @@ def _ordering(compare: Callable[[Json, Json], bool]) -> Callable[[Json, Json], b
 
 
 def _is_in(value: Json, options: Json) -> bool:
+    """Return whether the options are a list that contains the value."""
     return isinstance(options, list) and any(same(value, option) for option in options)
 
 
@@ -108,6 +110,7 @@ def _contains(whole: Json, part: Json) -> bool:
 
 
 def _is_truthy(value: Json) -> bool:
+    """Return whether a value counts as true in a condition, as an empty object does."""
     return bool(value) or value == {}
 
 
@@ -158,6 +161,7 @@ def disjunction(*conditions: Condition) -> Condition:
 
 
 def negation(condition: Condition) -> Condition:
+    """Wrap a condition in `not`."""
     return Combination("not", (condition,))
 
 
@@ -207,4 +211,5 @@ def terms_in(
 
 
 def comparisons_in(condition: Condition | None) -> Iterator[Comparison]:
+    """Yield every comparison within a condition."""
     return (term.comparison for term in terms_in(condition))

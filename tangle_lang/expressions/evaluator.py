@@ -82,6 +82,7 @@ class Evaluator:
         return comparison.holds_for(read(comparison.path))
 
     def _read_noting_miss(self, path: Path) -> Json:
+        """Read a path's value, and record the path if it is missing."""
         value = self.read(path)
         if value is MISSING:
             self.missed.append(path)

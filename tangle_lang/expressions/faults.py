@@ -34,6 +34,7 @@ class ExpressionFault(NamedTuple):
         """Return the fault with all of its spans shifted by an offset."""
 
         def shift(edit: Edit) -> Edit:
+            """Move an edit's span by the offset."""
             return Edit((edit.span[0] + by, edit.span[1] + by), edit.text)
 
         span = self.span[0] + by, self.span[1] + by

@@ -37,6 +37,7 @@ class Parameter(NamedTuple):
         return name + {"one": "", "optional": "?", "many": ", …"}[self.times]
 
     def accepts(self, argument: Path | Constant | Call) -> bool:
+        """Return whether an argument is of a kind that this parameter takes."""
         if not isinstance(argument, Constant):
             return self.takes.startswith("path")
         wanted = {"integer": int, "text": str}.get(self.takes)
@@ -63,6 +64,7 @@ class Function(NamedTuple):
 
     @property
     def signature(self) -> str:
+        """Format the function's name and parameters as a call."""
         return f"{self.name}({', '.join(map(str, self.parameters))})"
 
     def parameter(self, position: int) -> Parameter | None:
@@ -95,6 +97,7 @@ class Function(NamedTuple):
         return None
 
     def _departure(self, span: Span, message: str) -> ExpressionFault:
+        """Build a fault for a call that does not fit the signature, with that as its help."""
         return ExpressionFault(span, message, f"write `{self.signature}`")
 
 
@@ -122,6 +125,7 @@ def _slice(value: Json, start: int, end: int | None = None) -> Json:
 
 
 def _truncate(value: Json, length: int) -> Json:
+    """Convert a value to text, and keep at most the given length."""
     return _slice(as_text(value), 0, max(0, length))
 
 
@@ -131,6 +135,7 @@ def _pick(value: Json, *keys: str) -> Json:
 
 
 def _join(value: Json, separator: str) -> Json:
+    """Join a list's elements as text, with a separator."""
     return separator.join(map(as_text, _elements(value)))
 
 
@@ -156,6 +161,8 @@ def _last(value: Json, count: int | None = None) -> Json:
 
 
 def _sort_by(value: Json, key: str) -> Json:
+    """Sort a list of objects by a key, or return None if the value is no list."""
+
     def rank(element: Json) -> tuple[int, Json]:
         """Return a sort key that puts numbers first, then text, and nulls last."""
         field = element.get(key) if isinstance(element, dict) else None

@@ -29,6 +29,7 @@ def parse(text: str) -> Expression | ExpressionFault:
 
 @cache
 def _parser() -> Lark:
+    """Build the Lark parser for expressions."""
     return Lark(
         GRAMMAR,
         start="expression",
@@ -44,6 +45,7 @@ class _ToTree(Transformer[Token, Any]):
     """Lark's callbacks, which build an expression's tree during the parse."""
 
     def path(self, tokens: list[Token]) -> Path:
+        """Build a `Path` node from its tokens."""
         segments: list[Segment] = []
         spans = [_span(tokens[0])]
         for token in tokens[1:]:
@@ -57,10 +59,12 @@ class _ToTree(Transformer[Token, Any]):
         return Path(tokens[0].value, tuple(segments), tuple(spans))
 
     def call(self, children: list[Any]) -> Call:
+        """Build a `Call` node from a function's name and arguments."""
         name, *arguments = children
         return Call(name.value, (*map(_keyword_or_argument, arguments),), _span(name))
 
     def literal(self, tokens: list[Token]) -> Literal:
+        """Build a `Literal` node from a string or number token."""
         (token,) = tokens
         value = _unquote(token) if token.type == "STRING" else number(float(token))
         return Literal(value, _span(token))
@@ -89,4 +93,5 @@ def _unquote(literal: str) -> str:
 
 
 def _span(token: Token) -> Span:
+    """Return a token's start and end offsets."""
     return token.start_pos or 0, token.end_pos or 0

@@ -46,6 +46,7 @@ class Path(_Node):
 
     @property
     def span(self) -> Span:
+        """Return the offsets from the start of the path's root to the end of its last segment."""
         return self.spans[0][0], self.spans[-1][1]
 
     def prefix(self, count: int) -> str:
