@@ -65,6 +65,7 @@ def weakening(message: str, old: Json = None, new: Json = None) -> Change:
 
 
 def by_topic(changes: list[Change]) -> list[Change]:
+    """Sort changes by topic."""
     return sorted(changes, key=lambda change: get_args(Topic).index(change.topic))
 
 
@@ -74,8 +75,10 @@ def code(text: object) -> str:
 
 
 def value_text(value: Json) -> str:
+    """Format a value as JSON text."""
     return json.dumps(value, ensure_ascii=False)
 
 
 def kind_of(old: object, new: object) -> Kind:
+    """Classify a change as added, removed or changed from its old and new values."""
     return "added" if old is None else "removed" if new is None else "changed"

@@ -96,4 +96,5 @@ def _typed(settings: Json, key: str, subject: str) -> set[str]:
 
 
 def _verb(is_kept: bool) -> str:
+    """Return the words for a setting that was changed or removed."""
     return "changed, and may allow more" if is_kept else "removed"

@@ -41,6 +41,7 @@ def diff_files(old: Files, new: Files) -> list[FileChanges]:
 
 
 def by_urgency(files: list[FileChanges]) -> list[FileChanges]:
+    """Sort files by name, with those that need attention first."""
     return sorted(files, key=lambda each: (not each.needs_attention, each.file))
 
 

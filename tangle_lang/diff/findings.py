@@ -49,11 +49,13 @@ def _ignores(side: Side) -> Iterator[tuple[tuple[str, int | None], int]]:
 
 
 def _key(side: Side, diagnostic: Diagnostic) -> Hashable:
+    """Return a diagnostic's code and step identity, to match it across revisions."""
     step = _step_at(side, diagnostic.path)
     return diagnostic.code, side.identity(step) if step else None
 
 
 def _step_at(side: Side, path: KeyPath | None) -> Step | None:
+    """Return the step that contains a document path, or None."""
     match path:
         case ("do", int(index), *_) if index < len(side.program.steps):
             return side.program.steps[index]

@@ -84,6 +84,7 @@ class Formatter:
         ]
 
     def text_of_files(self, files: Sequence[FileChanges]) -> Iterator[str]:
+        """Yield the text report of each file's changes, then the totals."""
         for each in files:
             yield f"=== {one_line(each.file, self._secrets)} ({each.status})"
             yield from (*self.text(each.changes), "")
@@ -107,6 +108,7 @@ class Formatter:
                 yield from self._markdown_sections(others)
 
     def json_of_files(self, files: Sequence[FileChanges]) -> list[Json]:
+        """Return each file's status and changes as JSON data."""
         return [
             {
                 "file": each.file,
@@ -120,6 +122,7 @@ class Formatter:
         ]
 
     def _markdown_sections(self, changes: list[Change]) -> Iterator[str]:
+        """Yield the changes as Markdown bullets under bold headings."""
         for heading, members in _sections(changes):
             yield from ("", f"**{heading}**", "")
             for change in members:
@@ -174,11 +177,13 @@ def _tally(files: Sequence[FileChanges]) -> str:
 
 
 def _sections(changes: list[Change]) -> Iterator[tuple[str, Iterator[Change]]]:
+    """Group changes under headings, with those that need attention first."""
     ordered = sorted(changes, key=lambda change: not change.needs_attention)
     return groupby(ordered, lambda c: _ATTENTION if c.needs_attention else _HEADINGS[c.topic])
 
 
 def _lines(value: Json) -> list[str]:
+    """Split a string into lines, or format any other value as one line of JSON."""
     return value.split("\n") if isinstance(value, str) else [value_text(value)]
 
 

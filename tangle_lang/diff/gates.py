@@ -33,6 +33,7 @@ class Gates:
 
     @cached_property
     def runs(self) -> tuple[Runs, Runs]:
+        """Return the `Runs` of the old and the new version."""
         return Runs(self._sides.old.version), Runs(self._sides.new.version)
 
     def changes(self) -> Iterator[Change]:
@@ -183,13 +184,16 @@ def _is_check(side: Side, step: Step) -> bool:
 
 
 def _seconds(step: Step) -> float:
+    """Return how many seconds a timer step waits, or 0 for any other step."""
     config = step.action.config_of(WaitTimer)
     return config["seconds"] if config else 0
 
 
 def _tests(side: Side, conditions: Iterable[Condition]) -> list[Comparison]:
+    """List the comparisons in these conditions, once normalised."""
     return list(comparisons_in(side.normal_condition(conjunction(*conditions))))
 
 
 def _choice(decision: str) -> Path:
+    """Build the path that reads a decision step's choice."""
     return Path("steps", (decision, "choice"))

@@ -64,4 +64,5 @@ def _new_loops(
 
 
 def _attention(message: str, step: str | None, new: object) -> Change:
+    """Build a change for an added trigger, flagged as needing attention."""
     return Change("trigger", "added", message, step, new=new, needs_attention=True)

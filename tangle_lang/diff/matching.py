@@ -30,6 +30,7 @@ def pair_steps(old: Sequence[Step], new: Sequence[Step]) -> Pairs:
 
 
 def pair_branches(old: Sequence[Action], new: Sequence[Action]) -> Pairs:
+    """Match old branches to new ones, by content first and then by kind."""
     before, after = (list(enumerate(each.kind for each in side)) for side in (old, new))
     return pair_equal(before, after, _pair_actions(old, new, {}))
 
@@ -78,6 +79,7 @@ def moved(pairs: Pairs) -> list[int]:
 
 
 def _pair_actions(old: Sequence[Action], new: Sequence[Action], pairs: Pairs) -> Pairs:
+    """Match old actions to new ones that are alike in kind and content."""
     before, after = ([(each.kind, _content([each])) for each in side] for side in (old, new))
     return _pair_alike(before, after, pairs)
 
@@ -129,4 +131,5 @@ def _values(value: Json) -> Iterator[str]:
 
 
 def _likeness(old: set[str], new: set[str]) -> float:
+    """Return the Jaccard similarity of two sets."""
     return len(old & new) / len(old | new)

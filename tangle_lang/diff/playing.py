@@ -105,6 +105,7 @@ class CasePlayer:
         return outcome._replace(acts=tuple(acts))
 
     def _new_id(self, name: str) -> str:
+        """Return a step's id in the new version, which is the same unless it was renamed."""
         return self._new_ids.get(name, name)
 
 
@@ -114,6 +115,7 @@ def step_of(call: str) -> str:
 
 
 def _listed(entries: Json) -> list[Json]:
+    """Wrap a value in a list, unless it is one."""
     return entries if isinstance(entries, list) else [entries]
 
 
@@ -123,16 +125,19 @@ def _is_trouble(mock: Json) -> bool:
 
 
 def _with_new_head(call: str, new_ids: Mapping[str, str]) -> str:
+    """Rewrite a call id to use its step's new id."""
     step = step_of(call)
     return new_ids.get(step, step) + call.removeprefix(step)
 
 
 def _runner(side: Side) -> Runner:
+    """Create a runner for one side of the comparison."""
     workflow = side.version.workflow
     assert workflow
     return Runner(workflow, workflow.source, ChildLoader(side.version.children))
 
 
 def _real_scripts(worlds: list[list[RunOf]]) -> Iterator[str]:
+    """Yield the step id of each of the main workflow's scripts that really ran."""
     calls = (call for runs in worlds for call in script_calls(runs[0].run))
     return (each.script.id.step for each in calls if each.is_real and not each.script.workflow)

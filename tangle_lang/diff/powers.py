@@ -61,12 +61,14 @@ def may_write(side: Side, step: Step) -> bool:
 
 
 def _connections_in_use(side: Side) -> set[str | None]:
+    """Return the providers that a version's steps or triggers use."""
     powers = (each for step in side.program.steps for each in _powers_of(side, step).values())
     listening = {row.provider for row in side.program.triggers}
     return {each.target for each in powers if each.kind == "connection"} | listening
 
 
 def _as_json(power: Power) -> dict[str, str]:
+    """Return a power's kind and target as JSON data."""
     return {"kind": power.kind, "target": power.target}
 
 
@@ -97,6 +99,7 @@ def _powers(side: Side, effect: Effect) -> Iterator[Power]:
     """Yield the powers that one effect needs."""
 
     def at(kind: str, *keys: str | int) -> Power:
+        """Build a power of this kind, whose target is the action's setting at the keys."""
         setting = side.template(effect.action, *keys)
         return Power(kind, setting.written, setting.meaning if setting.spelling else None)
 
@@ -132,6 +135,7 @@ def _named(name: str) -> Power:
 
 
 def _tool_powers(effect: Effect, tool: Power) -> Iterator[Power]:
+    """Yield the connection that a tool call uses, and its write if it makes one."""
     if not tool.target.startswith("${"):
         yield Power("connection", provider_of(tool.target), is_of_one_call=True)
     if effect.is_outside_write:

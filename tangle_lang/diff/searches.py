@@ -71,7 +71,9 @@ class ChildLoader(NamedTuple):
     workflows: Mapping[str, LoadedWorkflow]
 
     def workflow_named(self, holder: Source, name: str) -> LoadedWorkflow:
+        """Raise an error, since a comparison cannot load workflows by file name."""
         raise FileError(f"{name} is no part of the comparison")
 
     def child_workflow(self, parent: LoadedWorkflow, workflow_id: str) -> LoadedWorkflow | None:
+        """Return the child workflow with this id, or None."""
         return self.workflows.get(workflow_id)

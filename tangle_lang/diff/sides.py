@@ -49,6 +49,7 @@ class Version(NamedTuple):
     samples: Callable[[], Samples] = Samples
 
     def child(self, workflow_id: str) -> Program | None:
+        """Return the program of the child workflow with this id, or None."""
         child = self.children.get(workflow_id)
         return child.program if child else None
 
@@ -97,6 +98,7 @@ class Side:
 
     @cached_property
     def graph(self) -> Graph:
+        """Return the dependency graph of this version's steps."""
         return Graph(self.program.steps)
 
     def effects(self, step: Step) -> tuple[Effect, ...]:
@@ -184,6 +186,7 @@ class Side:
         return Setting(value, _frozen(value))
 
     def _targets(self, paths: Iterable[Path]) -> dict[str, PathTarget]:
+        """Map the step-naming prefix of each path to the step that it refers to."""
         resolved = ((path, *self._resolve(path)) for path in paths)
         return {path.prefix(places[-1] + 1): target for path, places, target in resolved if target}
 
@@ -263,6 +266,7 @@ def _renamed_options(old: Action, new: Action) -> dict[str, str]:
 
 
 def _unmoved(count: int) -> Pairs:
+    """Map each index below a count to itself."""
     return {at: at for at in range(count)}
 
 
@@ -276,10 +280,12 @@ def _frozen(value: Json) -> Hashable:
 
 
 def _as_is(path: Path) -> Path:
+    """Return the path unchanged."""
     return path
 
 
 def _reads(expression: Path | Call) -> list[Path]:
+    """List the paths that an expression reads, including the steps that it picks."""
     return [*paths_in(expression), *_picked_steps(expression)]
 
 
@@ -339,4 +345,5 @@ def _leaves(value: Json, at: KeyPath) -> Iterator[tuple[KeyPath, Json]]:
 
 
 def _is_plain(value: Json) -> bool:
+    """Return whether a value is a scalar with no `${` expression."""
     return not isinstance(value, dict | list) and "${" not in str(value)

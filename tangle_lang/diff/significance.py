@@ -87,9 +87,11 @@ def _causes_in(found: list[Difference]) -> list[Difference]:
 
 
 def _is_far_apart(difference: Difference) -> bool:
+    """Return whether two durations differ by a large factor and by over a minute."""
     shorter, longer = sorted(map(milliseconds_in, (difference.old, difference.new)))
     return longer > max(_MUCH_LONGER * shorter, shorter + _MINUTE)
 
 
 def _words(value: Json) -> set[str]:
+    """Return the set of lower-case words in a value's text."""
     return set() if value is ABSENT else set(WORD.findall(as_text(value).lower()))

@@ -41,6 +41,7 @@ class StepComparison:
         yield from self._edge_changes()
 
     def _step_changes(self, old: Step, new: Step) -> Iterator[Change]:
+        """Yield the changes between two versions of a step: id, join, action and children."""
         if old.id != new.id and not (has_default_id(old) and has_default_id(new)):
             message = f"{code(old.id)} is renamed to {code(new.id)}"
             yield Change("step", "renamed", message, new.id, old.id, new.id)
@@ -60,6 +61,7 @@ class StepComparison:
         pairs = self._sides.old.parts[old.step].pairs if is_parallel else {0: 0}
 
         def key(position: int) -> str:
+            """Return the key under which a child action is written."""
             return f"branches[{position}]" if is_parallel else "do"
 
         for a, child in enumerate(old.children):
@@ -76,6 +78,7 @@ class StepComparison:
             yield Change("step", "moved", f"{code(step)}: a branch moved to {code(key(b))}", step)
 
     def _action_changes(self, prefix: str, old: Action, new: Action) -> Iterator[Change]:
+        """Yield the changes to an action's kind and settings, each with its risk."""
         step = new.step.id
         before, after = self._sides.old.settings(old), self._sides.new.settings(new)
         keys = list(after | before)
@@ -103,6 +106,7 @@ class StepComparison:
         return risk or write_risk(self._sides.new, old, new, key, change)
 
     def _edge_changes(self) -> Iterator[Change]:
+        """Yield the changes to the edges between steps, and to their guards."""
         before, after = _edges(self._sides.old), _edges(self._sides.new)
         for ends in before | after:
             lost, found = before.get(ends, {}), after.get(ends, {})
@@ -122,6 +126,7 @@ class StepComparison:
                 yield change.with_risk(self._guards.route_risk(need.target) if is_bypass else None)
 
     def _guard_changes(self, old: Need, new: Need) -> Iterator[Change]:
+        """Yield the changes to an edge's `when` condition, with their risk."""
         was = self._sides.old.condition(old.when) if old.when else None
         now = self._sides.new.condition(new.when) if new.when else None
         place = f"{_arrow(new)} {code('when')}"
@@ -213,6 +218,7 @@ def _snapshot_changes(old: Step, new: Step | None) -> Iterator[Change]:
 
 
 def _resumes(step: Step) -> bool:
+    """Return whether any action of a step resumes an earlier session."""
     return any(action.resumes for action in step.action.walk())
 
 
@@ -223,13 +229,16 @@ def _introduced(step: Step) -> str:
 
 
 def _place(step: str, key: str) -> str:
+    """Format a step's id and one of its keys as code, for a message."""
     return f"{code(step)} {code(key)}"
 
 
 def _arrow(need: Need) -> str:
+    """Format an edge as `source -> target`."""
     return f"{code(need.id)} -> {code(need.target.id)}"
 
 
 def _edge(need: Need) -> str:
+    """Describe an edge, with its guard and whether it is implicit or loops back."""
     note = " (implicit)" if need.implicit else " (loops back)" if need.back else ""
     return _arrow(need) + note + (f" when {code(need.when)}" if need.when else "")

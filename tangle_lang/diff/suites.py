@@ -60,16 +60,19 @@ def _expects_as_much(new: Json, old: Json) -> bool:
 
 
 def _has_all_keys(new: Json, old: Json) -> bool:
+    """Return whether the new value has every key of the old, at every depth."""
     if not isinstance(old, dict):
         return True
     return isinstance(new, dict) and all(k in new and _has_all_keys(new[k], old[k]) for k in old)
 
 
 def _all_of(entry: Json, key: str) -> Condition:
+    """Combine the conditions listed under a key into one conjunction."""
     return conjunction(*map(condition_from, entry.get(key, ())))
 
 
 def _unnamed(entry: Json) -> Json:
+    """Return a copy of a test entry with its name blanked."""
     return {**entry, "name": None}
 
 

@@ -31,16 +31,19 @@ class _Subscription(NamedTuple):
     """An empty list stands for every action."""
 
     def name(self, actions: list[str] | None = None) -> str:
+        """Describe the trigger by its event, actions, repository and schedule."""
         row, listed = self.row, ", ".join(self.actions if actions is None else actions)
         parts = trigger_name(row), listed, row.repo and f"in {row.repo}", row.cron, row.timezone
         return " ".join(filter(None, parts))
 
     def key(self, *settings: str) -> Hashable:
+        """Return the trigger's source and the given settings, as a key for matching."""
         source = self.row.kind, self.row.provider, self.row.event
         return source, *(self.settings[each].meaning for each in settings)
 
 
 def trigger_changes(sides: Sides) -> Iterator[Change]:
+    """Yield the triggers that were removed, changed or added, each with its risk."""
     before, after = _subscriptions(sides.old), _subscriptions(sides.new)
     pairs, lost, found = _paired(before, after)
     frequency = _frequency_risk(before, after)
@@ -169,6 +172,7 @@ def _is_wider(new: Json, old: Json) -> bool:
     """Tell whether a scope lets in a value that the old one left out. None is any other value."""
 
     def lets_in(rule: Json, value: str | None) -> bool:
+        """Return whether an include or exclude rule admits a value."""
         return not rule or (value in _exceptions(rule)) == (rule["default"] == "exclude")
 
     return any(
@@ -179,6 +183,7 @@ def _is_wider(new: Json, old: Json) -> bool:
 
 
 def _exceptions(rule: Json) -> frozenset[str]:
+    """Return a rule's `except` entries, in lower case."""
     return frozenset(each.lower() for each in rule.get("except", ()))
 
 

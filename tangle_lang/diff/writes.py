@@ -21,6 +21,7 @@ def critical_writes(side: Side, step: Step) -> list[Effect]:
 
 
 def first_critical_step(side: Side, steps: list[Step]) -> Step | None:
+    """Return the first of the steps that makes a critical write, or None."""
     return next((step for step in steps if critical_writes(side, step)), None)
 
 
@@ -64,10 +65,12 @@ def _named_in_scripts(side: Side, step: Step) -> list[tuple[str, str]]:
 
 
 def _attempts(action: Action) -> int:
+    """Count how many times an action may be attempted."""
     return sum(each.action is action for each in attempts_of(action))
 
 
 def _gains_a_value(change: Change) -> bool:
+    """Return whether a change adds a value that was not listed before."""
     return bool(_listed(change.new) - _listed(change.old))
 
 
