@@ -64,6 +64,7 @@ def _disjoint(fixes: Iterable[Fix]) -> list[Fix]:
 
 
 def _syntax_errors(diagnostics: list[Diagnostic]) -> set[tuple[int, str]]:
+    """Return the offset and message of each diagnostic that makes the file unreadable."""
     return {(each.span[0], each.message) for each in _unreadable(diagnostics)}
 
 

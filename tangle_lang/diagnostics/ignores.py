@@ -91,16 +91,19 @@ def ignores_in(document: Layout) -> list[Ignore]:
 
 
 def _comments(document: Layout) -> list[re.Match[str]]:
+    """Find the ignore comments in a document, skipping matches where no comment can be."""
     found = islice(_COMMENT.finditer(document.source.text), _MOST_COMMENTS)
     return [each for each in found if document.can_hold_comment(each.start())]
 
 
 def _ignores(document: Layout, comment: re.Match[str]) -> Iterator[Ignore]:
+    """Yield an `Ignore` for each rule code that a comment names."""
     for code in _CODE.finditer(document.source.text, *comment.span(1)) if comment[1] else ():
         yield Ignore(code[0], code.span(), comment, document.subject_of_comment(comment.start()))
 
 
 def _silences(ignore: Ignore, diagnostic: Diagnostic) -> bool:
+    """Return whether an ignore comment covers a diagnostic's code and position."""
     start, end = ignore.covers
     return (
         MERGED.get(ignore.code, ignore.code) == diagnostic.code

@@ -7,9 +7,11 @@ from tangle_lang.base.source import KeyPath, Source, Span
 
 class Layout(Protocol):
     @property
-    def source(self) -> Source: ...
+    def source(self) -> Source:
+        """Return the document's source text."""
 
-    def path_at(self, offset: int) -> KeyPath: ...
+    def path_at(self, offset: int) -> KeyPath:
+        """Return the path of keys to the node at an offset."""
 
     def can_hold_comment(self, offset: int) -> bool:
         """Tell whether a `#` at this offset would start a comment, and not be part of a string."""

@@ -65,6 +65,7 @@ class Finding(NamedTuple):
 
 
 def range_of(source: Source, span: Span) -> Range:
+    """Convert a span of offsets to a range of lines and columns."""
     return Range(*source.position(span[0]), *source.position(span[1]))
 
 

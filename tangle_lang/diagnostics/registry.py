@@ -27,6 +27,7 @@ def declare_check(*preconditions: str, rank: int = 0) -> Callable[[_Function], _
     """
 
     def register(function: _Function) -> _Function:
+        """Record a check function with its rank and preconditions."""
         DECLARED[function] = rank, preconditions
         return function
 
