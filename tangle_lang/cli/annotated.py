@@ -49,6 +49,7 @@ def annotate(source: Source, diagnostic: Diagnostic, secrets: Secrets | None = N
 def _excerpt(
     source: Source, width: int, span: Span, mark: str, label: str, colour: str
 ) -> Iterator[str]:
+    """Yield a source line, clipped if long, and a labelled underline for a span of it."""
     first, last = source.line_at(span[0])
     start, end = min(span[0], last), min(span[1], last)
     left = first if end - first <= _WIDEST else max(first, start - _CONTEXT)
@@ -65,6 +66,7 @@ def _excerpt(
 
 
 def _shown(source: Source, span: Span) -> str:
+    """Return a span's text made printable, with tabs as spaces."""
     return printable(source[span]).replace("\t", "    ")
 
 
@@ -79,6 +81,7 @@ def _without_secrets(source: Source, secrets: Secrets | None) -> tuple[Source, S
 
 
 def _columns(text: str) -> int:
+    """Return the text's width in terminal columns."""
     if text.isascii():
         return len(text)
     from wcwidth import wcswidth  # Its tables take a sixth of start-up, and few lines need them.
@@ -87,4 +90,5 @@ def _columns(text: str) -> int:
 
 
 def _frame(text: str) -> str:
+    """Style text in bold blue, for the frame of a source excerpt."""
     return click.style(text, fg="blue", bold=True)

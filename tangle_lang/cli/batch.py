@@ -83,6 +83,7 @@ def _check_and_tidy(name: str, job: BatchOptions) -> CheckedFile:
 
 
 def _check(name: str, job: BatchOptions) -> CheckedFile:
+    """Check one file, fixing it if the job asks, and return its diagnostics or failure."""
     try:
         source = shared_workspace(job.rejudge_guards).read(name)
         if job.fix:
@@ -94,10 +95,12 @@ def _check(name: str, job: BatchOptions) -> CheckedFile:
 
 
 def _diagnose(source: Source, job: BatchOptions) -> list[Diagnostic]:
+    """Return the diagnostics of a source, using the shared workspace."""
     return shared_workspace(job.rejudge_guards).check(source, job.now, hints=job.hints)
 
 
 def _fix(source: Source, job: BatchOptions) -> CheckedFile:
+    """Apply a source's automatic fixes, and save the file if the job asks."""
     from tangle_lang.diagnostics.fixing import fix_all
     from tangle_lang.workspace.writing import rewrite_source
 

@@ -143,6 +143,7 @@ def remember_outputs(workflow: Source, outputs: Sequence[tuple[str, Json]]) -> N
 
 
 def _catalog() -> "Catalog":
+    """Load the project's catalog, and say so if it has only the built-in facts."""
     with common.open_workspace() as workspace:
         catalog = workspace.environment(common.STDIN).catalog
     if catalog.builtin:
@@ -206,6 +207,7 @@ def _editing(path: str) -> "Iterator[StoredCatalog]":
 
 
 def _read_document(path: str) -> "StoredCatalog":
+    """Parse a catalog file, or return an empty catalog document if there is none."""
     from tangle_lang.catalog.store import (
         MAX_CATALOG_BYTES,
         CatalogError,
@@ -222,6 +224,7 @@ def _read_document(path: str) -> "StoredCatalog":
 
 
 def _write(path: str, document: "StoredCatalog") -> None:
+    """Write a catalog document to its file."""
     from tangle_lang.catalog.store import render_document
     from tangle_lang.workspace.writing import replace_file
 
@@ -230,6 +233,7 @@ def _write(path: str, document: "StoredCatalog") -> None:
 
 
 def _save(path: str, document: "StoredCatalog") -> None:
+    """Write a catalog file, and print how many connections and tools it has."""
     _write(path, document)
     counts = [len(provider["tools"]) for provider in document["providers"].values()]
     connections = plural(len(document.get("connections", ())), "connection")
@@ -238,6 +242,7 @@ def _save(path: str, document: "StoredCatalog") -> None:
 
 
 def _say(message: str) -> None:
+    """Print a message to standard error."""
     click.echo(common.printable(message), err=True)
 
 
@@ -256,6 +261,7 @@ def _refusals(status_if_malformed: int) -> Iterator[None]:
 
 
 def _fail(status: int, message: str, remedy: str | None) -> NoReturn:
+    """Print an error and its remedy, and exit with the given status."""
     common.complain(message)
     if remedy:
         _say(f"  = help: {remedy}")

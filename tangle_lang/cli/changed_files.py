@@ -51,6 +51,7 @@ def changed_workflows(
 
 
 def _found(workspace: Workspace, paths: Sequence[str], warns: bool = False) -> list[str]:
+    """Return the relative paths of the workflows under those paths that exist."""
     search = workspace.find([path for path in paths if workspace.files.status(path)])
     for sentence in search.skipped if warns else ():
         common.warn(sentence)
@@ -71,4 +72,5 @@ def _parents(workspace: Workspace, found: Collection[str], edited: list[str]) ->
 
 
 def _existing_folder(path: str) -> str:
+    """Return the nearest existing folder at or above a path."""
     return next(folder for folder in upward(path) if os.path.isdir(folder))

@@ -48,6 +48,7 @@ def _tests_of(named: list[str], base: Workspace) -> list[str]:
 
 
 def _configuration_changes(name: str, old: str | None, new: str | None) -> list[Change]:
+    """Compare two texts of the configuration file, and list what the new one weakens."""
     if old == new:
         return []
     before, after = (_settings(Source(text or "", name)) for text in (old, new))
@@ -57,6 +58,7 @@ def _configuration_changes(name: str, old: str | None, new: str | None) -> list[
 
 
 def _settings(source: Source) -> Json:
+    """Parse a configuration file's settings, or return None if it has errors."""
     root, faults = read_configuration(source)
     return None if any(each.severity == "error" for each in faults) else root.value
 
@@ -64,6 +66,7 @@ def _settings(source: Source) -> Json:
 def _test_changes(
     name: str, base: Workspace, current: Workspace, added: list[str], edits: Sequence[FileChanges]
 ) -> list[Change]:
+    """List the ways in which a test file was weakened since the base revision."""
     if (text := text_of(current, name)) == text_of(base, name):
         return []
     if not (old := _tests_in(base, name)):
@@ -94,15 +97,18 @@ def _tests_in(workspace: Workspace, name: str) -> Json:
 
 
 def _workflow_of(name: str, tests: Json) -> str:
+    """Return the relative path of the workflow that a test file tests."""
     return os.path.relpath(os.path.join(os.path.dirname(name), tests["workflow"]))
 
 
 def _renames(edit: FileChanges | None) -> Mapping[str, str]:
+    """Map the old name to the new for each rename among a file's changes."""
     changes = edit.changes if edit else ()
     return {each.old: each.new for each in changes if each.kind == "renamed"}
 
 
 def _status(name: str, base: Workspace, current: Workspace) -> Status:
+    """Return whether a file was added, changed or removed since the base revision."""
     if not base.files.status(name):
         return "added"
     return "changed" if current.files.status(name) else "removed"

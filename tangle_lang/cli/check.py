@@ -113,6 +113,7 @@ def _run(verification: "Verification") -> None:
         def spread(
             work: "Callable[[Unit], FileResult]", units: "list[Unit]"
         ) -> "Iterator[FileResult]":
+            """Yield the result of each unit from worker processes, updating the progress."""
             for unit, result in zip(units, forked_map(work, units), strict=True):
                 show(len({unit.source, *unit.tests}))
                 yield result
@@ -146,6 +147,7 @@ def _gather(verification: "Verification", report: "Report", hints: bool) -> "lis
 
 
 def _print_verdict(verification: "Verification", err: bool) -> None:
+    """Print what was proved, what was only tried and what could not run."""
     from tangle_lang.verification.verdict import verdict_of
 
     headings = ("Proved", "Only tried", "Could not run")
@@ -159,6 +161,7 @@ def _print_verdict(verification: "Verification", err: bool) -> None:
 
 
 def _on_baseline(written: str | None, accepted: int, has_failed: bool) -> str:
+    """Return a sentence on how many findings the baseline accepts."""
     from tangle_lang.base.wording import plural
 
     findings = plural(accepted, "finding")

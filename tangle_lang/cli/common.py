@@ -38,6 +38,7 @@ _REJUDGE_KEY = "tangle_lang.rejudge_guards"
 
 
 def _clock(_context: click.Context, _parameter: click.Parameter, text: str | None) -> datetime:
+    """Parse a time option, defaulting to the current time."""
     moment = datetime.now(UTC) if text is None else instant(text)
     if moment is None or not 1970 <= moment.year <= 9000:
         raise click.BadParameter("write a time with an offset, such as 2027-01-04T09:00:00Z")
@@ -45,6 +46,7 @@ def _clock(_context: click.Context, _parameter: click.Parameter, text: str | Non
 
 
 def _reveal(context: click.Context, _parameter: click.Parameter, show: bool) -> bool:
+    """Turn off the hiding of secrets for this command, if the flag is set."""
     if show:
         context.with_resource(revealing())
     return show
@@ -102,15 +104,18 @@ secrets_option = click.option(
 
 
 def complain(message: str) -> None:
+    """Print an error message to standard error."""
     click.echo(f"error: {printable(message)}", err=True)
 
 
 def wants_colour(err: bool = False) -> bool:
+    """Return whether the output is a terminal on which colour is allowed."""
     stream = sys.stderr if err else sys.stdout
     return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
 def warn(message: str) -> None:
+    """Print a warning to standard error."""
     click.echo(f"warning: {printable(message)}", err=True)
 
 

@@ -46,6 +46,7 @@ def command(
 
 
 def _compare_two(old_name: str, new_name: str, style: str, workspace: "Workspace") -> bool:
+    """Print the differences between two workflows, and return whether there are any."""
     from tangle_lang.cli import revisions
     from tangle_lang.diff.comparison import shifts_in_parent
     from tangle_lang.diff.formats import Formatter
@@ -66,6 +67,7 @@ def _compare_two(old_name: str, new_name: str, style: str, workspace: "Workspace
 
 
 def _compare_all(base: str, paths: tuple[str, ...], style: str, workspace: "Workspace") -> bool:
+    """Print the changes to files since a base revision, and return whether there are any."""
     from tangle_lang.cli.changed_files import changed_workflows, open_base
     from tangle_lang.cli.changed_safeguards import weakened_files
     from tangle_lang.cli.projects import fleets_around
@@ -98,10 +100,12 @@ def _print_markdown(lines: Iterable[str]) -> None:
 
 
 def _print_text(lines: Iterable[str]) -> None:
+    """Print the lines of a diff, in colour where allowed."""
     click.echo("\n".join(map(_coloured, lines)), color=common.wants_colour())
 
 
 def _coloured(line: str) -> str:
+    """Style a diff line: bold for a heading, or else coloured by its leading sign."""
     if not line.startswith(" "):
         return click.style(line, bold=True)
     return click.style(line, fg=_COLOURS.get(line.lstrip()[:1]))

@@ -124,6 +124,7 @@ def _ask(cases: "Sequence[EvalCase]", repeat: int, host: "AgentHost") -> bool:
 
 
 def _totals(host: "AgentHost") -> dict[str, int | float]:
+    """Return the number of model requests, their cost, and how many had no price."""
     return {
         "requests": host.requests,
         "costUsd": round(sum(each.cost or 0 for each in host.replies), 10),
@@ -132,6 +133,7 @@ def _totals(host: "AgentHost") -> dict[str, int | float]:
 
 
 def _lines(cases: "Sequence[EvalCase]", host: "AgentHost") -> Iterator[str]:
+    """Yield the text report of an evaluation: each case's verdict, then the totals."""
     from tangle_lang.runtime.results import brief, dollars
 
     for case in cases:

@@ -9,6 +9,7 @@ from tangle_lang.diagnostics.table import RULES
 
 
 def _codes(_context: click.Context, _parameter: click.Parameter, typed: str) -> list[str]:
+    """Return the rule codes that start with the typed text, for shell completion."""
 
     return [code for code in sorted(RULES) if code.startswith(typed)]
 

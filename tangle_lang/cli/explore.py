@@ -78,6 +78,7 @@ def command(
 def _explore(
     name: str, workspace: "Workspace", max_states: int, report: "Report"
 ) -> "Explored | None":
+    """Explore one workflow file, or record in the report why it could not be explored."""
     from tangle_lang.base.errors import FileError
     from tangle_lang.explore.report import explore
     from tangle_lang.workspace.project import ConfigurationError
@@ -96,6 +97,7 @@ def _explore(
 def _between_workflows(
     sources: "list[Source]", workspace: "Workspace", max_states: int
 ) -> "list[ProjectFinding]":
+    """Return the project-level findings, which span workflows, for these sources."""
     from tangle_lang.cli.projects import tracked
     from tangle_lang.workspace.fleets import project_findings
 

@@ -61,6 +61,7 @@ def command(
 
 
 def _step(workflow: "File", name: str) -> "Step":
+    """Look up a workflow's step by id or index, or raise an error that suggests one."""
     from tangle_lang.base.errors import FileError
     from tangle_lang.base.wording import did_you_mean, listing, quote, suggest
     from tangle_lang.ir.loaded import RefusedError
@@ -77,6 +78,7 @@ def _step(workflow: "File", name: str) -> "Step":
 def _fields(
     workflow: "File", step: "Step", written: str | None, depth: int
 ) -> "list[ReadableField]":
+    """List the fields that a step can read, or only those below a given path."""
     from tangle_lang.base.wording import quote
     from tangle_lang.expressions.parser import parse_path
     from tangle_lang.expressions.tree import Path
@@ -93,6 +95,7 @@ def _fields(
 
 
 def _print_table(fields: "list[ReadableField]") -> None:
+    """Print each field's path, type and description on a line."""
     width = min(_WIDEST_PATH, max(len(each.path) for each in fields))
     for path, type, doc, has_more in fields:
         line = f"{path:{width}}  {type}{' …' * has_more}  {' '.join(doc.split())}"

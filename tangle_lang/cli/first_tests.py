@@ -40,12 +40,14 @@ def write_tests(
 
 
 def _workflows(paths: Sequence[str], workspace: Workspace) -> Iterator[str]:
+    """Yield the paths of the files found that are workflows or of no known kind."""
     return (
         path for path, kind in common.search(workspace, paths).found if kind in ("workflow", None)
     )
 
 
 def _write(name: str, workspace: Workspace, searcher: Searcher, now: datetime) -> None:
+    """Generate and save test cases for a workflow, and print what was written."""
     tests = TestsOf(running.workflow_in(workspace, name, "`--init` takes a workflow"), workspace)
     with searching.progress(name, "Varying", "runs") as on_play:
         made = tests.complete(searcher, now, on_play)

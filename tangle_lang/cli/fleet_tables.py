@@ -29,6 +29,7 @@ class FleetTable(NamedTuple):
 
 
 def text(inventory: Json) -> Iterator[str]:
+    """Yield the lines of the inventory's tables as aligned plain text."""
     for at, (title, headings, rows) in enumerate(_tables(inventory)):
         yield from ["", title] if at else [title]
         lines = [
@@ -58,16 +59,19 @@ def markdown(inventory: Json) -> Iterator[str]:
 
 
 def _marked_up(text: str) -> str:
+    """Format a Markdown table cell, putting the user's text in an escaped code span."""
     if isinstance(text, Said):
         return text
     return code(printable(text)).replace("\\|", "\\\u200b|").replace("|", "\\|")
 
 
 def _shortened(text: str) -> str:
+    """Truncate text to the widest allowed cell, with an ellipsis."""
     return text if len(text) <= _WIDEST else text[: _WIDEST - 1] + "…"
 
 
 def _tables(inventory: Json) -> Iterator[FleetTable]:
+    """Yield the tables of a fleet's inventory, such as its workflows, writes and links."""
     workflows = inventory["workflows"]
     yield FleetTable(
         "Workflows, in the order to deploy them",
@@ -85,6 +89,7 @@ def _tables(inventory: Json) -> Iterator[FleetTable]:
 
 
 def _workflow(entry: Json) -> list[Cell]:
+    """Build a workflow's table row: its triggers, runs, agent calls and costs."""
     runs, calls, per_run = entry["runsPerMonth"], entry["mostAgentCalls"], entry["mostUsdPerRun"]
     no_cap = "no cap" if entry["maxRunCostUsd"] is None else "no cap on a child"
     return [
@@ -99,10 +104,12 @@ def _workflow(entry: Json) -> list[Cell]:
 
 
 def _dollars(amount: float | None, otherwise: str) -> Cell:
+    """Build a table cell with a dollar amount, or with the fallback text for None."""
     return [Said(otherwise if amount is None else f"${amount:,.2f}".removesuffix(".00"))]
 
 
 def _write(entry: Json, effect: Json) -> list[Cell]:
+    """Build the table row for one write that a workflow makes."""
     return [
         [entry["name"]],
         [effect["step"]],
@@ -116,5 +123,6 @@ def _write(entry: Json, effect: Json) -> list[Cell]:
 
 
 def _link(link: Json, is_in_loop: bool) -> list[Cell]:
+    """Build the table row for a link between two workflows."""
     how = "in a loop" if is_in_loop else "yes" if link["certain"] else "possibly"
     return [[link["from"]], [link["step"]], [link["via"]], [link["to"]], [Said(how)]]

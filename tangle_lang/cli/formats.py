@@ -27,6 +27,7 @@ _SECURITY_SEVERITY: dict[Severity, str] = {"error": "8.0", "warning": "6.0", "hi
 
 
 def _annotated(_files: int, findings: Findings) -> None:
+    """Print findings with annotated source excerpts."""
     from tangle_lang.cli.annotated import annotate
 
     as_they_are = Secrets(show=True)
@@ -35,7 +36,10 @@ def _annotated(_files: int, findings: Findings) -> None:
 
 
 def _concise(_files: int, findings: Findings) -> None:
+    """Print findings one to a line, each with its file, line and column."""
+
     def line(each: Finding) -> str:
+        """Format a finding as one line: its place, severity, code and message."""
         place = f"{each.file}:{each.range.line}:{each.range.column}"
         return printable(f"{place}: {each.severity}[{each.code}]: {_in_full(each, '; ')}") + "\n"
 
@@ -43,10 +47,12 @@ def _concise(_files: int, findings: Findings) -> None:
 
 
 def _json(files: int, findings: Findings) -> None:
+    """Print the file count and the findings as JSON."""
     print_json({"files": files, "diagnostics": [finding(*each).to_json() for each in findings]})
 
 
 def _github(_files: int, findings: Findings) -> None:
+    """Print findings as GitHub Actions annotations."""
     print_utf8("".join(_workflow_command(finding(*each)) for each in findings))
 
 
@@ -64,12 +70,14 @@ def _workflow_command(each: Finding) -> str:
 
 
 def _escaped(text: str, also: str = "") -> str:
+    """Percent-encode `%`, line breaks and the given characters for a GitHub annotation."""
     for character in "%\r\n" + also:
         text = text.replace(character, f"%{ord(character):02X}")
     return printable(text)
 
 
 def _sarif(_files: int, findings: Findings) -> None:
+    """Print findings as a SARIF 2.1.0 log."""
     rules = [_sarif_rule(code) for code in sorted({each.code for _, each in findings})]
     results = [
         _sarif_result(finding(*each)) | {"partialFingerprints": {"tangleLangLine/v1": fingerprint}}
@@ -85,6 +93,7 @@ def _sarif(_files: int, findings: Findings) -> None:
 
 
 def _sarif_rule(code: str) -> Json:
+    """Build the SARIF description of a rule."""
     from tangle_lang.cli.manual import explanation_of, summary_of
 
     rule = rule_named(code)
@@ -103,7 +112,10 @@ def _sarif_rule(code: str) -> Json:
 
 
 def _sarif_result(each: Finding) -> dict[str, Json]:
+    """Convert a finding to a SARIF result, with its related locations and fix."""
+
     def location(where: Range, other: str | None = None) -> dict[str, Json]:
+        """Build a SARIF location for a range in the finding's file or another."""
         file = _artifact(other or each.file)
         return {"physicalLocation": {"artifactLocation": file, "region": _region(where)}}
 
@@ -130,6 +142,7 @@ def _sarif_result(each: Finding) -> dict[str, Json]:
 
 
 def _artifact(name: str) -> dict[str, str]:
+    """Build the SARIF artifact location of a file."""
     path = _from_repository(name)
     scheme = "file:///" if os.path.isabs(path) else ""
     return {"uri": scheme + quote(os.fsencode(path.lstrip("/")), "/:" if scheme else "/")}
@@ -150,6 +163,7 @@ def _fingerprints(findings: Findings) -> list[str]:
 
 
 def _sarif_level(severity: Severity) -> str:
+    """Convert a severity to a SARIF level."""
     return "note" if severity == "hint" else severity
 
 
@@ -159,6 +173,7 @@ def _sarif_text(text: str) -> dict[str, str]:
 
 
 def _region(where: Range) -> dict[str, int]:
+    """Convert a range to a SARIF region."""
     return dict(zip(("startLine", "startColumn", "endLine", "endColumn"), where, strict=True))
 
 

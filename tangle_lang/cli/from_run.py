@@ -34,6 +34,7 @@ class FromRun:
 
     @staticmethod
     def text_of(verdict: Json) -> str:
+        """Describe how a replay differs from the recorded run, and which replies are missing."""
         lines = ["No step differs from the record."]
         if verdict["differs"]:
             lines = [f"The first difference from the record: {verdict['message']}."]

@@ -73,6 +73,7 @@ def command(
 
 
 def _format_of(output: str) -> str:
+    """Choose the graph format from the output file's extension."""
     from tangle_lang.workspace.writing import is_stream
 
     style = _FORMAT_OF_SUFFIX.get(os.path.splitext(output)[1].lower())
@@ -82,6 +83,7 @@ def _format_of(output: str) -> str:
 
 
 def _draw_folder(folder: str, workspace: "Workspace") -> "Drawing":
+    """Draw an overview of the workflows in a folder and their links."""
     from tangle_lang.cli.projects import fleets_at
     from tangle_lang.graph.overview import draw_fleets
 
@@ -90,6 +92,7 @@ def _draw_folder(folder: str, workspace: "Workspace") -> "Drawing":
 
 
 def _draw_run(setup: running.Setup, secrets: "Secrets") -> "Drawing":
+    """Run a scenario, and draw the workflow with the path that the run took."""
     from tangle_lang.graph.run_path import draw_run
 
     run = setup.runner.run(setup.scenario, setup.now)
@@ -97,6 +100,7 @@ def _draw_run(setup: running.Setup, secrets: "Secrets") -> "Drawing":
 
 
 def _written(drawing: "Drawing", style: str, theme: "Theme") -> str:
+    """Render a drawing as DOT, Mermaid or SVG text."""
     from tangle_lang.graph.dot import to_dot
     from tangle_lang.graph.mermaid import to_mermaid, why_mermaid_refuses
 

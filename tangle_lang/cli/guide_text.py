@@ -50,6 +50,7 @@ _DEEPEST = 1
 
 
 def guide() -> str:
+    """Build the Markdown guide to writing Tangle workflows."""
     triggers = (f"`{key}: {_outline(each.shape)}`" for key, each in language.TRIGGER.fields.items())
     operators = (f"`{name}`: {operator.doc}" for name, operator in OPERATORS.items())
     sections = {
@@ -68,22 +69,26 @@ def guide() -> str:
 
 
 def _keys(model: ModelInfo) -> str:
+    """List a model's keys and their descriptions as Markdown bullets."""
     fields = (each for each in model.fields.values() if each.key not in model.one_of)
     return _bullets(f"`{_entry(each)}`: {each.doc}" for each in fields)
 
 
 def _action(field: Field) -> str:
+    """Describe a kind of action in Markdown: its keys, purpose and output."""
     gives = KINDS[field.key].output_in_words()
     return f"`{field.key}: {_outline(field.shape)}`\n  {field.doc} Output: {gives}."
 
 
 def _expressions() -> str:
+    """Return the guide's section on expressions, with their roots and functions."""
     roots = _bullets(f"`{name}`: {doc}" for name, doc in ROOTS.items())
     functions = ", ".join(f"`{each.signature}`" for each in FUNCTIONS.values())
     return f"{EXPRESSIONS_INTRODUCTION}\n\n{roots}\n\nThe only functions: {functions}."
 
 
 def _entry(field: Field, depth: int = 0) -> str:
+    """Format a key and the outline of its value, marking an optional key with `?`."""
     inner = _outline(field.shape, depth + 1)
     return f"{field.key}{'' if field.required else '?'}{': ' if inner else ''}{inner}"
 
@@ -104,4 +109,5 @@ def _outline(shape: Shape, depth: int = 0) -> str:
 
 
 def _bullets(lines: Iterable[str]) -> str:
+    """Join lines into a Markdown bullet list."""
     return "\n".join(f"- {line}" for line in lines)

@@ -18,6 +18,7 @@ _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}")
 
 
 def _starters() -> list[str]:
+    """Return the sorted names of the starter templates."""
     return sorted(path.name.removesuffix(".test.yml") for path in _STARTERS.glob("*.test.yml"))
 
 
@@ -60,11 +61,13 @@ def command(starter: str, name: str | None, folder: Path, only_list: bool) -> No
 
 
 def _description(starter: str) -> str:
+    """Read the description of a starter template."""
     lines = read_text(_STARTERS / f"{starter}.yml").splitlines()
     return lines[1].removeprefix("description: ")
 
 
 def _with_first_line(file: str, line: str) -> str:
+    """Return the text of a starter file with its first line replaced."""
     return line + "\n" + read_text(_STARTERS / file).partition("\n")[2]
 
 

@@ -26,12 +26,14 @@ class LiveFlags(NamedTuple):
     model: str | None
 
     def check(self) -> None:
+        """Raise a usage error if a live option is given without `--live`."""
         given = [name for name, value in self._asdict().items() if value]
         if given and not self.live:
             raise click.UsageError(f"--{given[0].replace('_', '-')} needs --live")
 
 
 def _web_address(_context: click.Context, _option: click.Parameter, url: str | None) -> str | None:
+    """Validate that an option's value is a full web address."""
     if url is None:
         return None
     from tangle_lang.platform.web import is_web_address
@@ -42,6 +44,7 @@ def _web_address(_context: click.Context, _option: click.Parameter, url: str | N
 
 
 def _router_address(context: click.Context, option: click.Parameter, url: str | None) -> str | None:
+    """Validate that the model router's URL uses HTTPS or a loopback address."""
     if url is None:
         return None
     from tangle_lang.platform.web import is_loopback
@@ -86,6 +89,7 @@ def options(command: _Command) -> _Command:
 
 @contextmanager
 def live_host(flags: LiveFlags, terminal: "Terminal", secrets: Secrets) -> "Iterator[Host]":
+    """Set up a host that makes real calls, and warn afterwards of unused allowances."""
     from tangle_lang.platform.keys import keys_to_hide
     from tangle_lang.platform.live import RealPlatform
     from tangle_lang.platform.router import DEFAULT_URL, Router

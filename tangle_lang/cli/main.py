@@ -33,12 +33,14 @@ class _LazyGroup(click.Group):
         return _COMMANDS
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        """Import and return the named subcommand, or None if there is none."""
         if cmd_name not in _COMMANDS:
             return None
         command: click.Command = import_module(f"tangle_lang.cli.{cmd_name}").command
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """Write the help's list of subcommands, under their group headings."""
         width = max(map(len, _COMMANDS))
         room = formatter.width - width - 6
         for heading, names in _GROUPS.items():
@@ -48,6 +50,7 @@ class _LazyGroup(click.Group):
                 formatter.write_dl(rows)
 
     def main(self, *arguments: Any, **options: Any) -> Any:
+        """Run the command line, turning file, system and memory errors into messages."""
         try:
             return super().main(*arguments, **options)
         except FileError as error:
@@ -90,6 +93,7 @@ def _prepare_streams() -> None:
 
 
 def main() -> None:
+    """Set up the process and run the `tangle-lang` command line."""
     collect_garbage_rarely()
     # Pydantic would otherwise read the metadata of every installed package, to look for plugins.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")

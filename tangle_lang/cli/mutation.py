@@ -25,6 +25,7 @@ _SECONDS_BEFORE_PROGRESS = 2
 
 
 def judge_mutants(plan: "Plan", workspace: Workspace) -> MutationReport:
+    """Run the tests against every mutant in parallel, and return the report."""
     from tangle_lang.mutating.running import Mutation  # A plain `test` needs none of it.
 
     mutation = Mutation(plan, workspace)
@@ -40,12 +41,14 @@ def judge_mutants(plan: "Plan", workspace: Workspace) -> MutationReport:
 
 @contextmanager
 def _workers_workspace(rejudge_guards: bool | None, show_secrets: bool) -> Iterator[Workspace]:
+    """Provide the workspace for a mutation worker process."""
     collect_garbage_rarely()
     with revealing() if show_secrets else nullcontext():
         yield Workspace(rejudge_guards=rejudge_guards)
 
 
 def show_report(report: MutationReport, verbose: bool) -> None:
+    """Print the mutants that the tests missed, or all if verbose, and the score."""
     by_file = defaultdict(list)
     for result in report.results:
         by_file[result.file].append(result)
@@ -83,6 +86,7 @@ def exit_status(report: MutationReport | None, fail_under: float | None, of_test
 
 
 def _show_mutant(result: MutantResult, verbose: bool) -> None:
+    """Print a mutant's status and change, with what killed it or how to kill it."""
     is_killed = result.status == "killed"
     word, colour = ("killed", "green") if is_killed else (result.status.upper(), "red")
     place = f"{result.file}:{result.range.line}:{result.range.column}"
@@ -97,6 +101,7 @@ def _show_mutant(result: MutantResult, verbose: bool) -> None:
 
 
 def _tally(report: MutationReport) -> str:
+    """Return a sentence on how many mutants were killed, survived or were uncovered."""
     if report.score is None:
         return "No mutant counts."
     counts = report.counts
@@ -106,8 +111,10 @@ def _tally(report: MutationReport) -> str:
 
 
 def _percent(score: float) -> str:
+    """Format a score as a percentage, rounded down to one decimal place."""
     return f"{math.floor(score * 10) / 10:g}%"  # Rounding up could show the limit itself.
 
 
 def _echo(text: str) -> None:
+    """Print text, in colour where allowed."""
     click.echo(text, color=common.wants_colour())

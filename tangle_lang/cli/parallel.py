@@ -40,6 +40,7 @@ def usable_cores() -> int:
 def _spawned(
     work: Callable[[_Item], _Result], items: list[_Item], shares: int
 ) -> Iterator[_Result]:
+    """Map a function over items in a process pool, yielding the results in order."""
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 
     try:
@@ -52,6 +53,7 @@ def _spawned(
 def _forked(
     work: Callable[[_Item], _Result], items: list[_Item], shares: int, size: int = _CHUNK
 ) -> Iterator[_Result]:
+    """Map a function over items in forked processes, yielding the results in order."""
     import pickle
 
     chunks = [items[start : start + size] for start in range(0, len(items), size)]

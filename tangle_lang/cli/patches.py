@@ -81,6 +81,7 @@ def _hunks(old: Source, new: Source, secrets: Secrets) -> str:
 def _hunk(
     group: Sequence[tuple[str, int, int, int, int]], before: list[_Line], after: list[_Line]
 ) -> Iterator[_Line]:
+    """Yield the header and lines of one hunk of a unified diff."""
     first, last = group[0], group[-1]
     yield _Line("@@", f" -{_range(first[1], last[2])} +{_range(first[3], last[4])} @@\n", False)
     for tag, old_start, old_end, new_start, new_end in group:
@@ -92,19 +93,23 @@ def _hunk(
 
 
 def _lines(source: Source, secrets: Secrets) -> list[_Line]:
+    """Split a source into diff lines with secrets hidden, marking the lines that had any."""
     pairs = zip(_split(source), _split(hide_in_source(source, secrets)), strict=True)
     return [_Line(" ", shown, shown != written) for written, shown in pairs]
 
 
 def _split(source: Source) -> list[str]:
+    """Split a source into lines, keeping its byte order mark and line endings."""
     return re.findall(r"[^\n]*\n|[^\n]+", source.bom + source.text)
 
 
 def _ended(line: str) -> str:
+    """Add the diff marker "No newline at end of file" to a line that lacks a newline."""
     return line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
 
 
 def _range(start: int, end: int) -> str:
+    """Format a range of lines as `start,count` for a hunk header."""
     return f"{start + (end > start)},{end - start}"
 
 

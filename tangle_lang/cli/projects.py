@@ -25,6 +25,7 @@ def tracked(label: str) -> Callable[[list[_T]], Iterator[_T]]:
     """Make a function that shows a bar on a terminal while many items are gone through."""
 
     def track(items: list[_T]) -> Iterator[_T]:
+        """Yield the items, with a progress bar on a terminal if there are many."""
         is_hidden = len(items) < _MANY or not sys.stderr.isatty()
         with click.progressbar(items, label=label, hidden=is_hidden, file=sys.stderr) as bar:
             yield from bar

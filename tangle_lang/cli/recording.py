@@ -76,6 +76,7 @@ class Recording:
                 self._add_case(self._case, scenario, runs[0].run)
 
     def _tests(self) -> "TestsOf":
+        """Open the workflow's tests for `--add-case`, or raise if no case can be added."""
         from tangle_lang.workspace.pinning import TestsOf
 
         name = self._setup.runner.workflow.source.name
@@ -108,6 +109,7 @@ class Recording:
         return beside
 
     def _why_kept(self, recorded: RecordedRun) -> str | None:
+        """Return why the existing recording must not be overwritten, or None if it may be."""
         if self._force or not _has_content(self._file):
             return None
         if not (old := _recording_at(self._file)):
@@ -116,9 +118,11 @@ class Recording:
         return reason and f"this run got less far: {reason}"
 
     def _may_replace(self, file: str) -> bool:
+        """Return whether a file may be overwritten: if forced, empty or itself a recording."""
         return self._force or not _has_content(file) or bool(_recording_at(file))
 
     def _replay_difference(self, written: Source, runs: Sequence[RunOf]) -> str | None:
+        """Replay the recording, and describe its first difference from the live run."""
         setup = self._setup
         runner = Runner(setup.runner.workflow, written, setup.loader or self._workspace)
         try:
@@ -134,9 +138,11 @@ class Recording:
         return next(map(str, differences(self._disguised(runs), self._disguised(replay))), None)
 
     def _disguised(self, runs: Sequence[RunOf]) -> Outcome:
+        """Return the outcome of the runs, with secrets replaced by stand-ins."""
         return Outcome.from_json(self._workspace.secrets.disguise(outcome_of(runs).to_json()))
 
     def _remember_outputs(self) -> None:
+        """Pass the recorded tool outputs to the catalog, with secrets hidden."""
         if outputs := self._recorder.tool_outputs:
             from tangle_lang.cli.catalog import remember_outputs
 
@@ -145,10 +151,12 @@ class Recording:
 
 
 def _has_content(file: str) -> bool:
+    """Return whether a path is a regular file that is not empty."""
     return not is_stream(file) and os.path.isfile(file) and os.path.getsize(file) > 0
 
 
 def _recording_at(file: str) -> RecordedRun | None:
+    """Read the recorded run in a file, or return None if it cannot be read as one."""
     try:
         return RecordedRun.read(read_source(file))
     except FileError:

@@ -30,6 +30,7 @@ class Report:
 
     @property
     def is_for_people(self) -> bool:
+        """Return whether the output format is a human-readable one."""
         return self.style in ("annotated", "concise")
 
     def add(
@@ -59,6 +60,7 @@ class Report:
             self.add(Source("", name), [UNREADABLE_FILE.at((0, 0), cause, path=())])
 
     def print(self) -> None:
+        """Print the findings in the chosen format."""
         if self.findings or not self.is_for_people:
             from tangle_lang.cli.formats import PRINTERS
 
@@ -73,6 +75,7 @@ class Report:
             click.echo(" ".join(filter(None, [before, sentence, after])), err=True)
 
     def exit_status(self, strict: bool) -> int:
+        """Return the exit status for the failures and findings; warnings fail if strict."""
         if self._causes:
             return common.UNUSABLE
         failing = ("error", "warning") if strict else ("error",)

@@ -70,10 +70,12 @@ def parents(
 
 
 def _with_child(parent: Version, ids: list[str], child: Argument) -> Version:
+    """Return a copy of a parent version in which these ids map to the given child."""
     return parent._replace(children={**parent.children, **dict.fromkeys(ids, child.workflow)})
 
 
 def _fetch(name: str, secrets: Secrets) -> Source | None:
+    """Fetch a deployed workflow from the platform, or return None if the name is not one."""
     from tangle_lang.platform import workflows
     from tangle_lang.platform.errors import PlatformError
 
@@ -94,6 +96,7 @@ def _commit_and_path(name: str) -> tuple[str, str]:
 
 
 def _read_blob(name: str) -> Source:
+    """Read a file from git, given as `REVISION:PATH`."""
     if name.startswith("-"):
         raise FileError(f"cannot read {name}: a revision cannot start with `-`")
     try:
@@ -108,6 +111,7 @@ def _read_blob(name: str) -> Source:
 
 
 def _reason(name: str, complaint: str) -> str:
+    """Reword git's error about a revision's file, suggesting a `./` path if that exists."""
     if complaint.endswith("bad file"):
         return "it is not a file"
     commit, _, path = name.partition(":")

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 def _manual_inputs(
     _context: click.Context, _option: click.Parameter, given: tuple[str, ...]
 ) -> dict[str, str]:
+    """Parse `KEY=VALUE` options into a dictionary, rejecting keys that conflict."""
     from tangle_lang.runtime.triggers import MAX_INPUT_DOTS
 
     inputs: dict[str, str] = {}
@@ -174,6 +175,7 @@ def command(
 
 
 def _check_files(inputs: list[str | None], record: str | None, needs_record: bool) -> None:
+    """Raise a usage error if the input files and recording options conflict."""
     if inputs.count(common.STDIN) > 1:
         raise click.UsageError("only one file can be read from standard input")
     if record == common.STDIN:
@@ -183,6 +185,7 @@ def _check_files(inputs: list[str | None], record: str | None, needs_record: boo
 
 
 def _production_run(workspace: "Workspace", file: str, setup: running.Setup) -> "FromRun":
+    """Load a production run's record, for replay."""
     from tangle_lang.cli.from_run import FromRun
 
     return FromRun(workspace, file, setup)
@@ -191,6 +194,7 @@ def _production_run(workspace: "Workspace", file: str, setup: running.Setup) -> 
 def _recording(
     workspace: "Workspace", setup: running.Setup, file: str, force: bool, case: str | None
 ) -> "Recording":
+    """Create the `Recording` that saves this run to a file."""
     from tangle_lang.cli.recording import Recording
 
     return Recording(workspace, setup, file, force, case)
@@ -204,6 +208,7 @@ def _play(
     recording: "Recording | None",
     listeners: "list[Listener]",
 ) -> "Run":
+    """Run the scenario with a mock, interactive or live host, and return the main run."""
     from tangle_lang.runtime.engine.requests import Host
     from tangle_lang.runtime.hosts.terminal import TerminalHost
 
@@ -245,6 +250,7 @@ def _reaching(workspace: "Workspace", setup: running.Setup, step: str) -> runnin
 
 
 def _read_payload(workspace: "Workspace", name: str) -> Json:
+    """Read a trigger payload from a file, refusing it if it has faults."""
     from tangle_lang.scenarios.checking import data_faults
     from tangle_lang.syntax.loader import load
 
@@ -256,6 +262,7 @@ def _read_payload(workspace: "Workspace", name: str) -> Json:
 
 @contextmanager
 def _exit_status(exit_zero: bool) -> Iterator[None]:
+    """Handle file errors and exits in the block, forcing exit status 0 if asked."""
     try:
         yield
     except FileError as error:

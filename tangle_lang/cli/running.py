@@ -134,6 +134,7 @@ def _name_at(tests: Source, name: str) -> str:
 def _find_case(
     workspace: "Workspace", file: str, name: str
 ) -> tuple[Source, "LoadedWorkflow", Json]:
+    """Find the one test case with this name among a file's tests, or raise an error."""
     from tangle_lang.testing.suites import case_scenario
 
     found, reasons = [], []

@@ -30,6 +30,7 @@ def command(paths: tuple[str, ...], tests: bool, scenario: bool, typescript: boo
 
 
 def _print_declarations(paths: tuple[str, ...]) -> None:
+    """Print the TypeScript declarations for the scripts of the given workflows."""
     from tangle_lang.typescript.declarations import declarations
 
     with common.open_workspace() as workspace:
@@ -44,6 +45,7 @@ def _print_declarations(paths: tuple[str, ...]) -> None:
 
 
 def _print_schema(tests: bool, scenario: bool) -> None:
+    """Print the JSON Schema of workflows, test files or scenarios."""
     from tangle_lang.schema.json_schema import json_schema
     from tangle_lang.schema.language import SHAPE
 

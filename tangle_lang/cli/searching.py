@@ -43,6 +43,7 @@ def progress(
     total, due, has_shown = 0, monotonic() + min(pause, delay), False
 
     def show(more: int) -> None:
+        """Add to the progress count, and print it if an update is due."""
         nonlocal total, due, has_shown
         total += more
         if monotonic() >= due:

@@ -41,6 +41,7 @@ def add_platform_errors(outcomes: list[CheckedFile], show_secrets: bool) -> None
 
 
 def _platform_errors(source: Source) -> list[Diagnostic]:
+    """Validate a source on the platform, and return its objections as diagnostics."""
     root = load(source).root
     errors = []
     for objection in validate(source, source.name if os.path.isfile(source.name) else None):
@@ -52,6 +53,7 @@ def _platform_errors(source: Source) -> list[Diagnostic]:
 
 
 def _comparison(name: str, ours: int, theirs: int) -> str:
+    """Return a sentence on whether the platform and tangle-lang agree on a file's validity."""
     if bool(ours) == bool(theirs):
         return f"The platform agrees: {name} is {'not valid' if ours else 'valid'}."
     platform = f"reports {plural(theirs, 'error')}" if theirs else "accepts it"
@@ -60,4 +62,5 @@ def _comparison(name: str, ours: int, theirs: int) -> str:
 
 
 def _say(sentence: str) -> None:
+    """Print a sentence to standard error."""
     click.echo(common.printable(sentence), err=True)

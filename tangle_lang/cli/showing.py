@@ -17,14 +17,17 @@ _HEADING_WIDTH = 14
 
 
 class Summary(Protocol):
-    def headline(self) -> str: ...
+    def headline(self) -> str:
+        """Return the one-line summary that follows the file's name."""
 
-    def rows(self) -> Iterable[tuple[str, Sequence[str]]]: ...
+    def rows(self) -> Iterable[tuple[str, Sequence[str]]]:
+        """Return the summary's rows, each a heading and its lines."""
 
 
 def workflow_names(
     workspace: "Workspace", paths: tuple[str, ...], only_ours: bool, dependents: bool
 ) -> list[str]:
+    """Find the workflow files under the paths, leaving out tests and scenarios."""
     names = common.find_files(workspace, paths, ["workflow"], only_ours, dependents)
     return [name for name in names if not _is_test_or_scenario(name, workspace)]
 
@@ -44,6 +47,7 @@ def _is_test_or_scenario(name: str, workspace: "Workspace") -> bool:
 
 
 def print_annotated(report: "Report", first: int, scenarios: dict[int, object]) -> None:
+    """Print the findings from an index on, each with its excerpt and any scenario."""
     if first == len(report.findings):
         return
     from tangle_lang.base.redaction import Secrets
@@ -62,6 +66,7 @@ def print_annotated(report: "Report", first: int, scenarios: dict[int, object]) 
 
 
 def print_summary(source: "Source", summary: Summary, secrets: "Secrets") -> None:
+    """Print a file's name, headline and summary rows, with secrets hidden."""
     from tangle_lang.cli.printing import printable
 
     name = click.style(printable(source.name), bold=True)
@@ -74,6 +79,7 @@ def print_summary(source: "Source", summary: Summary, secrets: "Secrets") -> Non
 
 
 def print_json(report: "Report", entries: list[object], scenarios: dict[int, object]) -> None:
+    """Print the report as JSON, with each workflow's entry and each finding's scenario."""
     from tangle_lang.diagnostics.records import finding
 
     diagnostics = [

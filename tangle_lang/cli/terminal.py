@@ -41,6 +41,7 @@ class Console:
                 self._secrets.learn(reply.output)
 
     def choose(self, title: str, detail: str, options: Sequence[str]) -> str | None:
+        """Ask the user to pick an option by name or number; return None if none is picked."""
         if not self.is_attended:
             return None
         self._before_choice()
@@ -60,6 +61,7 @@ class Console:
         return None
 
     def ask_text(self, label: str) -> str:
+        """Prompt for a line of text, or return an empty string if nobody is there."""
         if not self.is_attended:
             return ""
         # `click.prompt` would put a blank on standard output, in front of the JSON.
@@ -69,9 +71,11 @@ class Console:
         return line.decode(sys.stdin.encoding, errors="replace").strip()
 
     def confirm(self, question: str) -> bool:
+        """Ask a yes-or-no question, with no as the default."""
         return self.ask_text(f"{question} [y/N]").lower() in ("y", "yes")
 
     def tell(self, line: str, value: Json = None) -> None:
+        """Print a line and an optional JSON value, with secrets hidden."""
         hidden = self._secrets.hide(value)
         self._echo(self._safe(line))
         if value is not None:
@@ -79,7 +83,9 @@ class Console:
                 self._echo(_INDENT + printable(each))
 
     def _safe(self, text: str) -> str:
+        """Hide secrets in text, and make it printable."""
         return printable(self._secrets.hide_text(text))
 
     def _echo(self, text: str) -> None:
+        """Print text to the console's stream, in colour where allowed."""
         click.echo(text, err=self._err, color=wants_colour(self._err))

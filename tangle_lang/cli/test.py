@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 def _percentage(
     _context: click.Context, _option: click.Parameter, value: float | None
 ) -> float | None:
+    """Validate that an option's value is between 0 and 100."""
     if value is not None and not 0 <= value <= 100:
         raise click.BadParameter("write a percentage from 0 to 100")
     return value
@@ -98,6 +99,7 @@ def command(
     from tangle_lang.testing.searcher import Searcher
 
     def is_wanted(name: str) -> bool:
+        """Return whether a test case's name passes the name filters."""
         return (words or "").casefold() in name.casefold() and (not names or name in names)
 
     has_run_options = any((update, junit, trace, names, words, only_list))
@@ -143,6 +145,7 @@ def command(
 
 
 def _check_usage(is_init: bool, has_run_options: bool, mutate: bool, runs_plainly: bool) -> None:
+    """Raise a usage error if `--init` or `--mutate` comes with options that conflict."""
     if is_init and (has_run_options or mutate):
         raise click.UsageError("`--init` takes workflows and folders, and runs no tests")
     if mutate and not runs_plainly:
@@ -150,6 +153,7 @@ def _check_usage(is_init: bool, has_run_options: bool, mutate: bool, runs_plainl
 
 
 def _show_summary(batch: "Batch", only_list: bool, with_coverage: bool) -> None:
+    """Print the list of test cases, or the summary of their results."""
     from tangle_lang.cli import verdicts
 
     if only_list:
@@ -159,6 +163,7 @@ def _show_summary(batch: "Batch", only_list: bool, with_coverage: bool) -> None:
 
 
 def _to_json(batch: "Batch", only_list: bool) -> Json:
+    """Build the JSON report of a test batch, with explanations of failed runs."""
     from tangle_lang.cli.verdicts import explanation
 
     report = batch.to_json()
@@ -189,6 +194,7 @@ def _add_files(batch: "Batch", names: list[str], workspace: "Workspace") -> bool
 
 
 def _save_pins(batch: "Batch", is_quiet: bool) -> None:
+    """Save the pins that changed, and print which files were updated."""
     from tangle_lang.workspace.pinning import save_pins
 
     saved = [each.path for each in batch.pins if each.save(save_pins)]
@@ -199,6 +205,7 @@ def _save_pins(batch: "Batch", is_quiet: bool) -> None:
 
 
 def _exit_status(batch: "Batch", names: tuple[str, ...], fail_under: float | None) -> int:
+    """Return the exit status of a test batch, reporting tests not run or low coverage."""
     from tangle_lang.testing.coverage import percentage
 
     if batch.refusals:

@@ -50,6 +50,7 @@ class Timeline:
             self._print(["", click.style("Side by side", bold=True), *self._side_by_side(run)])
 
     def listen(self, run: Run, _event: RunEvent) -> None:
+        """Remember the first run that sends an event."""
         self._listened_to = self._listened_to or run
 
     def catch_up(self) -> None:
@@ -82,6 +83,7 @@ class Timeline:
             yield f"{stamp:{margin}}{' ' * width * (number - 1)}{label}{self._cut(text)}"
 
     def _ending(self, run: Run) -> Iterator[str]:
+        """Yield the closing lines of a run: its notes, status, duration and cost."""
         if not self._has_begun:
             self._learn(run)
         yield from (f"note: {self._safe(note)}" for note in run.notes)
@@ -104,6 +106,7 @@ class Timeline:
             yield f"The run {_styled(run.status)} {figures}."
 
     def _show_up_to(self, run: Run, count: int) -> None:
+        """Print the trigger if not yet shown, then the run's new visits up to a count."""
         self._learn(run)
         if not self._has_begun:
             self._has_begun = True
@@ -125,9 +128,11 @@ class Timeline:
         self._secrets.learn([run.trigger.body, run.state, outputs, [call.input for call in calls]])
 
     def _print(self, lines: Iterable[str]) -> None:
+        """Write lines to the output."""
         self._write("\n".join(lines))
 
     def _visits(self, visits: list[Visit]) -> Iterator[str]:
+        """Yield a heading and the indented details for each visit of a step."""
         for visit in visits:
             if visit.round:
                 yield click.style(f"-- round {visit.round} of the loop at {visit.step}", fg="cyan")
@@ -138,6 +143,7 @@ class Timeline:
             yield from _indented(self._visit(visit))
 
     def _visit(self, visit: Visit) -> Iterator[str]:
+        """Yield the lines for one visit: why it was skipped, its calls, misses and notes."""
         for reason in visit.skipped_because:
             yield _label("because") + self._safe(str(reason))
         for call in visit.calls:
@@ -155,6 +161,7 @@ class Timeline:
         yield from (_label("note") + self._safe(note) for note in visit.notes)
 
     def _call(self, call: Call) -> Iterator[str]:
+        """Yield the lines for one call: its input, details, child run and result."""
         yield from self._field("input", call.input if self._verbose else essential_input(call))
         yield from self._details(dict(call.details))
         if call.child:
@@ -172,6 +179,7 @@ class Timeline:
             yield from self._field("output", call.output)
 
     def _details(self, details: dict[str, Json]) -> Iterator[str]:
+        """Yield the lines for a call's details and logs."""
         left_out = ["sourceLine", *([] if self._verbose else ["request"])]
         left_out += ["file", "line"] if "file" in details else []
         left_out += ["resolvedVia"] if details.get("resolvedVia") == "answer" else []
@@ -193,6 +201,7 @@ class Timeline:
             yield _label("" if at else label) + self._cut(printable(leaf))
 
     def _text(self, label: str, text: str) -> Iterator[str]:
+        """Yield labelled lines of text, with secrets hidden, abridged unless verbose."""
         lines = self._secrets.hide_text(text).split("\n")
         if not self._verbose and len(lines) > _MOST_LINES + 1:
             lines[1:-_MOST_LINES] = [f"... {plural(len(lines) - _MOST_LINES - 1, 'more line')}"]
@@ -200,15 +209,18 @@ class Timeline:
             yield _label("" if at else label) + self._cut(printable(line), 2 * _WIDEST)
 
     def _cut(self, line: str, widest: int = _WIDEST) -> str:
+        """Cut the middle out of a long line, unless verbose."""
         if self._verbose or len(line) <= widest:
             return line
         return f"{line[: widest - 45]} ... {line[-40:]}"
 
     def _safe(self, text: str) -> str:
+        """Hide secrets in text, and make it printable."""
         return printable(self._secrets.hide_text(text))
 
 
 def _leaves(mapping: Json, prefix: str = "") -> Iterator[str]:
+    """Yield a `dotted.key: value` line for each leaf of a nested mapping."""
     for key, value in mapping.items():
         if isinstance(value, dict) and value:
             yield from _leaves(value, f"{prefix}{key}.")
@@ -218,13 +230,16 @@ def _leaves(mapping: Json, prefix: str = "") -> Iterator[str]:
 
 @cache
 def _label(text: str) -> str:
+    """Pad and dim a label for the timeline's left column."""
     return click.style(f"{text:7} ", dim=True)
 
 
 @cache
 def _styled(text: str, status: str | None = None) -> str:
+    """Colour text according to a status."""
     return click.style(text, fg=_COLOURS.get(status or text), dim=text == "skipped")
 
 
 def _indented(lines: Iterable[str]) -> Iterator[str]:
+    """Indent each line by one level."""
     return (_INDENT + line for line in lines)

@@ -109,6 +109,7 @@ def _for_typescript(names: list[str], choice: bool | None, workspace: "Workspace
 
 
 def _check(names: list[str], job: "BatchOptions") -> "list[CheckedFile]":
+    """Check the files and return the outcomes, with a progress bar for a long batch."""
     from tangle_lang.cli.batch import check_files, recheck_dependents, shared_workspace
 
     coming = check_files(names, job)
@@ -129,6 +130,7 @@ def _check(names: list[str], job: "BatchOptions") -> "list[CheckedFile]":
 def _gather(
     names: list[str], outcomes: "list[CheckedFile]", report: "Report", workspace: "Workspace"
 ) -> None:
+    """Add each checked file's diagnostics and failure to the report."""
     for name, outcome in zip(names, outcomes, strict=True):
         if (source := outcome.source) and outcome.diagnostics:
             report.add(source, outcome.diagnostics, workspace.workflows_named_in(source))
@@ -139,6 +141,7 @@ def _gather(
 def _add_between_workflows(
     names: list[str], report: "Report", workspace: "Workspace", hints: bool
 ) -> None:
+    """Add the project-level findings, which span workflows, to the report."""
     from tangle_lang.cli.projects import fleets_around
     from tangle_lang.fleet.findings import findings_in
 
@@ -148,6 +151,7 @@ def _add_between_workflows(
 
 
 def _applied(fixes: int, previewed: bool) -> str:
+    """Return a sentence on how many fixes were or would be applied."""
     from tangle_lang.base.wording import plural
 
     return f"{'Would apply' if previewed else 'Applied'} {plural(fixes, 'fix')}." if fixes else ""

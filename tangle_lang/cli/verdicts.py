@@ -24,6 +24,7 @@ _LEAD = 80
 
 
 def show_case(result: CaseResult, verbose: bool, secrets: Secrets) -> None:
+    """Print a test case's result if it failed, is a property with notes, or if verbose."""
     if result.pin and not verbose:  # The summary tells each change once.
         own = [each for each in result.failures if not each.is_of_pin]
         result = result._replace(failures=own)
@@ -70,6 +71,7 @@ def _explain(
 
 
 def _show_failure(result: CaseResult, failure: CaseFailure, secrets: Secrets) -> None:
+    """Print a test failure with its source excerpt and the compared values."""
     span, message, advice = failure.span, failure.message, failure.help
     code = "expect" if result.case.kind == "case" else "property"
     code = "pin" if failure.is_of_pin else code
@@ -93,6 +95,7 @@ def _comparison(failure: CaseFailure) -> Iterator[str]:
 
 
 def _cut(text: str, start: int) -> str:
+    """Clip long text to a window from an offset, marking the cuts with ellipses."""
     if len(text) <= _WIDEST:
         return text
     rest = "..." if len(text) > start + _WIDEST else ""
@@ -100,12 +103,14 @@ def _cut(text: str, start: int) -> str:
 
 
 def show_list(batch: Batch) -> None:
+    """Print the refused files, then each test case's file, line and name."""
     _show_refusals(batch)
     for case in batch.cases:
         _echo(printable(f"{case.file}:{case.line}: {case.name}"))
 
 
 def show_summary(batch: Batch, with_coverage: bool) -> None:
+    """Print a test batch's refusals, pins, coverage and totals."""
     _show_refusals(batch)
     _show_pins(batch)
     for coverage in batch.coverage.values() if with_coverage else ():
@@ -150,6 +155,7 @@ def _show_refusals(batch: Batch) -> None:
 
 
 def _show_coverage(coverage: Coverage) -> None:
+    """Print a workflow's coverage figures and what the tests missed."""
     figures = [
         f"{topic} {total - len(coverage.missing(topic))}/{total}"
         for topic in TOPICS
@@ -164,4 +170,5 @@ def _show_coverage(coverage: Coverage) -> None:
 
 
 def _echo(text: str) -> None:
+    """Print text, in colour where allowed."""
     click.echo(text, color=wants_colour())

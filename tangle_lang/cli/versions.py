@@ -30,6 +30,7 @@ def whole_checkout(current: Workspace, base: Workspace) -> Workspace:
 
 
 def load(workspace: Workspace, path: str) -> Version | BrokenWorkflow:
+    """Load a workflow as a version to compare, or return why it is broken."""
     try:
         workflow = workspace.workflow(path)
     except FileError as error:
@@ -51,6 +52,7 @@ def version_of(workspace: Workspace, workflow: LoadedWorkflow, path: str | None)
 
 
 def _tests_of(workspace: Workspace, path: str | None) -> WrittenTests:
+    """Collect a workflow's test cases with their defaults, and its unreadable test files."""
     from tangle_lang.scenarios.records import layered
     from tangle_lang.testing.checks import check_tests
 
@@ -81,11 +83,13 @@ def children_of(workspace: Workspace, parent: LoadedWorkflow) -> dict[str, Loade
 
 
 def _child_ids(program: Program | None) -> set[str]:
+    """Return the ids of the child workflows that a program runs."""
     actions = program.actions if program else ()
     return {each.config["workflow"] for each in actions if isinstance(each, WorkflowRun)}
 
 
 def ids_of(path: str, workspace: Workspace) -> list[str]:
+    """Return the workflow ids that the project maps to a file."""
     real = workspace.files.real_path
     mapped = workspace.project(path).workflows
     return [name for name, file in mapped.items() if real(file) == real(path)]
