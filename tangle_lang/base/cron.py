@@ -112,12 +112,14 @@ def local_times(cron: str, after: datetime) -> Iterator[datetime]:
     *time, day, month, weekday = _with_either_day(cron).split()
 
     def times_on(days: str, weekdays: str = "*") -> Iterator[datetime]:
+        """Yield the schedule's fire times, using these day and weekday fields."""
         try:
             yield from CronSim(" ".join([*time, days, month, weekdays]), after.replace(tzinfo=None))
         except (CronSimError, OverflowError):  # a day that no month has, or the year 9999
             return
 
     def times_near(number: int) -> Iterator[datetime]:
+        """Yield the fire times on the workday nearest to a day of the month."""
         if next(times_on(str(number)), None):
             around = times_on(f"{max(number - 2, 1)}-{min(number + 2, 31)}")
             yield from (each for each in around if each.day == _nearest_workday(each, number))
@@ -154,6 +156,7 @@ def fire_times(cron: str, zone: str, after: datetime) -> Iterator[datetime]:
 
 
 def fires_hourly(cron: str) -> bool:
+    """Return whether a cron expression's hour field covers all 24 hours."""
     return len(Field.HOUR.parse(five_fields(cron)[1])) == 24
 
 
@@ -179,10 +182,12 @@ def _moments(cron: str, after: datetime, zone: ZoneInfo, fold: int) -> Iterator[
 
 
 def _spans(cron: str) -> list[Span]:
+    """Return the span of each field in a cron expression."""
     return [found.span() for found in re.finditer(r"\S+", cron)]
 
 
 def _fields(cron: str) -> list[str]:
+    """Split a cron expression into fields, expanding macros and reading `?` as `*`."""
     written = _MACROS.get(cron.strip().lower(), cron).split()
     return ["*" if field == "?" else field for field in written]
 

@@ -27,9 +27,11 @@ class Reach:
         return bool(self._above[target] >> source & 1)
 
     def on_cycle(self, step: int) -> bool:
+        """Return whether a step can reach itself."""
         return self.leads(step, step)
 
     def downstream(self, source: int) -> list[int]:
+        """Return the steps that are reachable from a step."""
         return [step for step in range(len(self._above)) if self.leads(source, step)]
 
 

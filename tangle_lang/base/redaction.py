@@ -122,6 +122,7 @@ class Secrets:
             self._stand_in(number)  # before a text that spells the number asks for one
 
         def disguised(each: Json, _suspicion: Suspicion) -> Json:
+            """Replace the secrets in a string or integer with stand-ins."""
             if type(each) is int:
                 return int(self._stand_in(each)) if each in named or self.knows(each) else each
             if each in named or self.knows(each):
@@ -129,6 +130,7 @@ class Secrets:
             return _replaced(each, self._spans(each), self._stand_in)
 
         def disguised_key(key: str) -> str:
+            """Replace the secrets in a key with stand-ins, if the key is distinctive."""
             return str(disguised(key, Suspicion.NONE)) if _is_distinctive(key) else key
 
         return _mapped(value, "", Suspicion.NONE, disguised, disguised_key)
@@ -227,6 +229,7 @@ def _is_distinctive(secret: str) -> bool:
 
 
 def _is_word(secret: str) -> bool:
+    """Return whether a secret looks like a plain word: under 12 lower-case letters."""
     return secret.isalpha() and secret.islower() and len(secret) < 12
 
 
@@ -236,6 +239,7 @@ def _evident(text: str) -> list[Span]:
 
 
 def _stars(secret: str) -> str:
+    """Replace every character but whitespace with an asterisk."""
     return re.sub(r"\S", "*", secret)
 
 

@@ -37,6 +37,7 @@ class Source:
 
     @cached_property
     def line_starts(self) -> list[int]:
+        """Return the offset at which each line starts."""
         breaks = islice(_LINE_BREAK.finditer(self.text), MAX_LINES)
         return [0, *(found.end() for found in breaks)]
 
@@ -47,6 +48,7 @@ class Source:
         return found[0] if found else "\n"
 
     def position(self, offset: int) -> Position:
+        """Convert an offset to a line and column, both counted from 1."""
         line = bisect_right(self.line_starts, offset)
         return Position(line, offset - self.line_starts[line - 1] + 1)
 

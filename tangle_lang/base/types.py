@@ -141,11 +141,13 @@ class Type:
         return found.with_sure(lambda: self.sure.element(index) or NOTHING, self.origin)
 
     def _field(self, name: str) -> "Type | None":
+        """Return the type of a named field, or None if there can be no such field."""
         if name in self.fields:
             return self.fields[name]
         return ANY if "object" in self.kinds and self.coverage != "complete" else None
 
     def _element(self, index: int | None = None) -> "Type | None":
+        """Return the type of the array element at an index, or None if there can be none."""
         if "array" not in self.kinds:
             return None
         if self.positions is None:
@@ -230,6 +232,7 @@ OPEN_OBJECT = Type(["object"], coverage="open")
 def record(
     fields: Mapping[str, Type], coverage: Coverage = "complete", required: Collection[str] = ()
 ) -> Type:
+    """Build an object type with the given fields."""
     return Type(["object"], fields=fields, coverage=coverage, required=required)
 
 
@@ -250,6 +253,7 @@ def _constant(value: Json) -> Type:
 
 
 def array(item: Type = ANY) -> Type:
+    """Build an array type with the given item type."""
     return Type(["array"], item=item)
 
 
@@ -292,11 +296,13 @@ def _merged(members: list[Type]) -> Type:
 
 
 def _required_by_all(objects: list[Type]) -> Collection[str]:
+    """Return the field names that every one of the object types requires."""
     names = objects[0].required if objects else ()
     return [name for name in names if all(name in each.required for each in objects)]
 
 
 def _merged_constants(members: list[Type]) -> tuple[Json, ...] | None:
+    """Return the distinct constants of a union's members, or None if they cannot be listed."""
     if all(member.constants is None for member in members):
         return None
     found: dict[str, Json] = {}
@@ -318,14 +324,17 @@ def _every_value(member: Type) -> Iterable[Json] | None:
 
 
 def _merged_field(objects: list[Type], name: str) -> Type:
+    """Return the union of a field's types across several object types."""
     return union(filter(None, (member._field(name) for member in objects)))
 
 
 def _merged_item(arrays: list[Type]) -> Type | None:
+    """Return the union of several arrays' item types, or None if any is unknown."""
     items = [member._element() or ANY for member in arrays]
     return union(items) if items and ANY not in items else None
 
 
 def _loosest(coverages: Iterable[Coverage]) -> Coverage:
+    """Return the least strict coverage: open, then partial, then complete."""
     order: list[Coverage] = ["complete", "partial", "open"]
     return max(coverages, key=order.index, default="complete")

@@ -52,10 +52,12 @@ def parse_json(text: str) -> Json:
 
 
 def _integer(digits: str) -> float | None:
+    """Parse a JSON integer, through a float if it is over 21 characters long."""
     return int(digits) if len(digits) <= 21 else _finite(digits)
 
 
 def _finite(digits: str) -> float | None:
+    """Parse a number, or return None if it is not finite."""
     return number(value) if math.isfinite(value := float(digits)) else None
 
 
@@ -64,6 +66,7 @@ def utf16_length(text: str) -> int:
 
 
 def utf16_slice(text: str, start: int, end: int | None) -> str:
+    """Slice text by UTF-16 code units, as JavaScript does."""
     units = text.encode("utf-16-le", "surrogatepass")
     return units[start * 2 : None if end is None else end * 2].decode("utf-16-le", "replace")
 
@@ -119,6 +122,7 @@ def _key_order(mapping: dict[str, Json]) -> list[str]:
     """Return a mapping's keys in JavaScript's order: array indices first, rising, then the rest."""
 
     def rank(key: str) -> float:
+        """Return a sort key that puts array indices first, in numeric order."""
         is_index = key.isdecimal() and len(key) < 11 and str(int(key)) == key
         return int(key) if is_index and int(key) < 2**32 - 1 else math.inf
 

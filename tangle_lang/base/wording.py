@@ -86,6 +86,7 @@ def changes_unit(name: str, meant: str) -> bool:
 
 
 def _words(name: str) -> list[str]:
+    """Split a camelCase or punctuated name into lower-case words."""
     return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^-_. ]", name)]
 
 
@@ -128,6 +129,7 @@ def suggest(name: str, known: Collection[str]) -> str | None:
 
 
 def did_you_mean(meant: str | None, otherwise: str | None = None) -> str | None:
+    """Return a "did you mean" question, or the fallback text if there is no suggestion."""
     return f"did you mean {quote(meant)}?" if meant else otherwise
 
 
