@@ -295,6 +295,7 @@ def _workspace(rejudge_guards: bool | None) -> Iterator[Workspace]:
 
 
 def _search(workspace: Workspace, path: str | PathLike[str], depth: int = 3) -> FileSearch:
+    """Find the files at a path, with a warning for each that is skipped."""
     search = workspace.find([_name(path)])
     for sentence in search.skipped:
         warnings.warn(sentence, stacklevel=depth)
@@ -318,12 +319,14 @@ def _written_workflows(
 
 
 def _source(workspace: Workspace, workflow: str | PathLike[str]) -> Source:
+    """Return the source of a workflow that is given as text or as a path."""
     if isinstance(workflow, str):
         return Source(workflow, TEXT_NAME)
     return workspace.read(_name(workflow))
 
 
 def _loaded(workspace: Workspace, workflow: str | PathLike[str]) -> LoadedWorkflow:
+    """Load a workflow that is given as text or as a path."""
     if isinstance(workflow, str):
         return workspace.load(Source(workflow, TEXT_NAME))
     return workspace.workflow(_name(workflow))
@@ -339,4 +342,5 @@ def _name(path: str | PathLike[str]) -> str:
 
 
 def _clock(now: datetime | None) -> datetime:
+    """Return the given time in UTC, or the current time if none is given."""
     return (now or datetime.now(UTC)).astimezone(UTC)
