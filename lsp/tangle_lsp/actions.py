@@ -26,12 +26,15 @@ _LITERALS = "text_document.code_action.code_action_literal_support"
 
 
 def register(server: Server) -> None:
+    """Register the server's handler for code action requests."""
+
     @server.on_document(
         lsp.TEXT_DOCUMENT_CODE_ACTION, lsp.CodeActionOptions(_KINDS), tests_too=True
     )
     def code_actions(
         document: OpenDocument, params: lsp.CodeActionParams
     ) -> list[lsp.CodeAction] | list[lsp.Command]:
+        """Return the code actions for a range, as commands if the client needs that."""
         actions = list(_actions(server, document, params))
         if server.capability(_LITERALS):
             return actions
@@ -46,6 +49,7 @@ def register_commands(server: Server) -> None:
     """Register the commands that actions name. Call this once the client is known."""
 
     def open_case(uri: str, place: lsp.Range, is_new: bool) -> None:
+        """Show a test case in the editor, or say where it is."""
         if server.capability("window.show_document.support"):
             server.window_show_document(lsp.ShowDocumentParams(uri, None, True, place))
         elif not is_new:
@@ -65,6 +69,7 @@ def register_commands(server: Server) -> None:
 def _actions(
     server: Server, document: OpenDocument, params: lsp.CodeActionParams
 ) -> Iterator[lsp.CodeAction]:
+    """Yield the requested kinds of code action for a range of the document."""
     only = [str(getattr(kind, "value", kind)) for kind in params.context.only or _KINDS]
     wanted = [kind for kind in _KINDS if any(f"{kind}.".startswith(f"{each}.") for each in only)]
     file, span = document.file, document.convert.span(params.range)
@@ -80,6 +85,7 @@ def _actions(
 
 
 def _on_runs(server: Server, document: OpenDocument, span: Span) -> Iterator[lsp.CodeAction]:
+    """Yield the code actions that show the run behind a finding, or save it as a test case."""
     for diagnostic, scenario, drafts in document.explored or ():
         if scenario is None or not spans_touch(diagnostic.span, span):
             continue
@@ -130,6 +136,7 @@ def _opening(
 
 
 def _creating(uri: str, text: str) -> lsp.WorkspaceEdit:
+    """Return a workspace edit that creates a file with the given text."""
     start, file = lsp.Position(0, 0), lsp.OptionalVersionedTextDocumentIdentifier(uri)
     write = lsp.TextDocumentEdit(file, [lsp.TextEdit(lsp.Range(start, start), text)])
     return lsp.WorkspaceEdit(document_changes=[lsp.CreateFile(uri), write])

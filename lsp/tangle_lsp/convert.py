@@ -55,6 +55,7 @@ def relative_to(root: str, message: str) -> str:
 
 
 def markup(markdown: str, formats: Formats) -> lsp.MarkupContent:
+    """Wrap Markdown as LSP markup, or as plain text unless the client prefers Markdown."""
     known = (each for each in formats or () if isinstance(each, lsp.MarkupKind))
     if next(known, None) is lsp.MarkupKind.Markdown:
         return lsp.MarkupContent(lsp.MarkupKind.Markdown, markdown)
@@ -62,12 +63,14 @@ def markup(markdown: str, formats: Formats) -> lsp.MarkupContent:
 
 
 def documentation(markdown: str, formats: Formats) -> lsp.MarkupContent | str | None:
+    """Convert Markdown to documentation in the client's format, or None if it is empty."""
     if not markdown:
         return None
     return markup(markdown, formats) if formats else as_plain_text(markdown)
 
 
 def signature_help(found: Signature, formats: Formats) -> lsp.SignatureHelp:
+    """Convert a function's signature to LSP signature help."""
     parameters = [lsp.ParameterInformation(label) for label in found.parameters]
     information = lsp.SignatureInformation(
         found.label, documentation(found.doc, formats), parameters
@@ -104,21 +107,27 @@ class Converter:
         return low
 
     def span(self, range_: lsp.Range) -> Span:
+        """Convert an LSP range to start and end offsets."""
         return self.offset(range_.start), self.offset(range_.end)
 
     def position(self, offset: int) -> lsp.Position:
+        """Convert an offset to an LSP position."""
         return lsp.Position(*self._line_and_column(offset))
 
     def range(self, span: Span) -> lsp.Range:
+        """Convert a span of offsets to an LSP range."""
         return lsp.Range(self.position(span[0]), self.position(span[1]))
 
     def location(self, span: Span) -> lsp.Location:
+        """Convert a span to an LSP location in this document."""
         return lsp.Location(self.uri, self.range(span))
 
     def edits(self, edits: Iterable[Edit]) -> list[lsp.TextEdit]:
+        """Convert edits to LSP text edits."""
         return [lsp.TextEdit(self.range(span), text) for span, text in edits]
 
     def diagnostic(self, found: Diagnostic) -> lsp.Diagnostic:
+        """Convert a diagnostic to its LSP form, with its help in the message."""
         related = [
             lsp.DiagnosticRelatedInformation(
                 self._of(source).location(span), relative_to(self.root, message)
@@ -176,6 +185,7 @@ class Converter:
                 )
 
     def code_action(self, action: CodeAction) -> lsp.CodeAction:
+        """Convert a code action to its LSP form."""
         return lsp.CodeAction(
             action.title,
             action.kind,
@@ -185,9 +195,11 @@ class Converter:
         )
 
     def hint(self, hint: Hint) -> lsp.InlayHint:
+        """Convert a hint to an LSP inlay hint."""
         return lsp.InlayHint(self.position(hint.offset), hint.label, padding_left=True)
 
     def symbol_tree(self, symbol: Symbol) -> lsp.DocumentSymbol:
+        """Convert a symbol and its children to a nested LSP document symbol."""
         return lsp.DocumentSymbol(
             symbol.name,
             _SYMBOL_KINDS[symbol.kind],
@@ -200,6 +212,7 @@ class Converter:
     def symbol_list(
         self, symbols: Iterable[Symbol], container: str | None = None
     ) -> Iterator[lsp.SymbolInformation]:
+        """Flatten symbols and their children into LSP symbol information."""
         for symbol in symbols:
             yield lsp.SymbolInformation(
                 location=self.location(symbol.span),
@@ -210,10 +223,12 @@ class Converter:
             yield from self.symbol_list(symbol.children, symbol.name)
 
     def fold(self, span: Span) -> lsp.FoldingRange:
+        """Convert a span to an LSP folding range."""
         first, last = (self._source.position(offset).line - 1 for offset in span)
         return lsp.FoldingRange(first, last)
 
     def semantic_tokens(self, tokens: Iterable[Token]) -> lsp.SemanticTokens:
+        """Encode tokens in LSP's relative format for semantic tokens."""
         data: list[int] = []
         last_line = last_column = 0
         for span, kind in tokens:
@@ -238,9 +253,11 @@ class Converter:
         return line - 1, column
 
     def _margin(self, line: int) -> int:
+        """Return the width of the byte order mark on the first line, and 0 on the others."""
         return 0 if line else self._width(self._source.bom)
 
     def _width(self, text: str) -> int:
+        """Return the text's length in code units of the client's position encoding."""
         if text.isascii():
             return len(text)
         return len(text.encode(self._codec, "surrogatepass")) // self._unit

@@ -14,6 +14,8 @@ from tangle_lsp.server import Server
 
 
 def register(server: Server) -> None:
+    """Register the handlers for hover, inlay hints, semantic tokens, outline and folding."""
+
     @server.on_document(lsp.TEXT_DOCUMENT_HOVER, tests_too=True)
     def show_hover(document: OpenDocument, params: lsp.HoverParams) -> lsp.Hover | None:
         found = hover(document.file, document.convert.offset(params.position), datetime.now(UTC))
@@ -24,6 +26,7 @@ def register(server: Server) -> None:
 
     @server.on_document(lsp.TEXT_DOCUMENT_INLAY_HINT)
     def inlay_hints(document: OpenDocument, params: lsp.InlayHintParams) -> list[lsp.InlayHint]:
+        """Return the inlay hints within the requested range."""
         start, end = document.convert.span(params.range)
         shown = (hint for hint in hints(document.file) if start <= hint.offset <= end)
         return [document.convert.hint(hint) for hint in shown]
@@ -34,12 +37,14 @@ def register(server: Server) -> None:
         tests_too=True,
     )
     def semantic_tokens(document: OpenDocument, _: object) -> lsp.SemanticTokens:
+        """Return the document's semantic tokens, for highlighting."""
         return document.convert.semantic_tokens(tokens(document.file))
 
     @server.on_document(lsp.TEXT_DOCUMENT_DOCUMENT_SYMBOL, tests_too=True)
     def outline(
         document: OpenDocument, _: object
     ) -> list[lsp.DocumentSymbol] | list[lsp.SymbolInformation]:
+        """Return the document's symbols, nested if the client supports that."""
         found = symbols(document.file)
         if server.capability("text_document.document_symbol.hierarchical_document_symbol_support"):
             return [document.convert.symbol_tree(symbol) for symbol in found]

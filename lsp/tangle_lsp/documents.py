@@ -48,6 +48,7 @@ class OpenDocument:
 
     @property
     def project(self) -> Project:
+        """Return the project that the document belongs to."""
         return self._projects[0]
 
     def follow_disk(self) -> None:
@@ -62,6 +63,7 @@ class OpenDocument:
         return [finder.of_file(str(self.path)), *finder.configured_above(str(self.path.parent))]
 
     def update(self, text: str, version: int) -> None:
+        """Replace the document's text and version, and drop its cached results."""
         self.version = version
         self.source = Source(text, str(self.path))
         self.convert = Converter(self.uri, self.source, self._encoding, self._root)
@@ -103,10 +105,12 @@ class OpenDocument:
 
     @property
     def is_excluded(self) -> bool:
+        """Return whether the project's configuration excludes this file."""
         return self._workspace.projects.excludes(str(self.path))
 
     @property
     def file(self) -> File:
+        """Return the document as a `File` for editor features, opening it on first use."""
         if self._file is None:
             self._file = self._open()
         return self._file
@@ -117,6 +121,7 @@ class OpenDocument:
         return self._open()
 
     def _open(self) -> File:
+        """Build a `File` from the current text, as a workflow if its kind is unknown."""
         kind = self.kind or kind_by_ending(self.source.name) or "workflow"
         return File.open(self._workspace, self.source, kind, datetime.now(UTC))
 

@@ -7,6 +7,7 @@ from threading import Thread
 
 
 def main() -> None:
+    """Explore the workflow that is pickled on standard input, and write the findings back."""
     if hasattr(os, "nice"):
         os.nice(10)  # before the imports, which are most of a small job
     try:

@@ -57,12 +57,14 @@ class Explorer:
         self._search = search = _Search(document, document.file, process)
 
         def wait() -> None:
+            """Wait for the worker process's output, and post it to the event loop."""
             output = _exchange(process, job)
             self._server.loop.post(partial(self._finish, search, output, on_result))
 
         Thread(target=wait, daemon=True).start()
 
     def stop_if_stale(self) -> None:
+        """Stop the running search if its document has changed or closed."""
         search = self._search
         if search and not (
             search.document in self._server.ours and search.document.file is search.file
@@ -70,6 +72,7 @@ class Explorer:
             self.stop()
 
     def stop(self) -> None:
+        """Kill the process of the running search, if there is one."""
         if self._search:
             self._search.process.kill()
             self._search = None
@@ -77,6 +80,7 @@ class Explorer:
     def _finish(
         self, search: _Search, output: bytes, on_result: Callable[[OpenDocument], None]
     ) -> None:
+        """Store a search's findings on its document and report them, unless it is stale."""
         self.stop_if_stale()
         if search is not self._search:
             return
@@ -98,5 +102,6 @@ def _exchange(process: "subprocess.Popen[bytes]", job: bytes) -> bytes:
 
 
 def _is_due(document: OpenDocument) -> bool:
+    """Return whether a document is a valid, included workflow that is not yet explored."""
     is_new = document.kind == "workflow" and document.explored is None
     return is_new and not document.is_excluded and document.compilation.program is not None

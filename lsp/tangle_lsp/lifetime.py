@@ -15,6 +15,7 @@ def exit_with(process_id: int | None, loop: Loop) -> None:
     """
 
     def look() -> None:
+        """Exit if the watched process has died, or else schedule another check."""
         if not _is_alive(process_id):
             sys.exit(1)
         loop.after(_POLL, look)
@@ -24,6 +25,7 @@ def exit_with(process_id: int | None, loop: Loop) -> None:
 
 
 def _is_alive(process_id: int | None) -> bool:
+    """Return whether a process with this id exists; always False on Windows."""
     if not process_id or process_id < 0 or os.name == "nt":  # there, signal 0 is Ctrl+C
         return False
     try:

@@ -36,6 +36,7 @@ class Loop:
                 log.exception("a job failed")
 
     def _next(self) -> Job:
+        """Wait for the next posted or timed job, and return it."""
         if not self._due:
             return self._posted.get()
         job = min(self._due, key=self._due.__getitem__)

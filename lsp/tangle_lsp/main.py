@@ -28,6 +28,7 @@ FEATURES: list[Callable[[Server], None]] = [
 
 
 def serve(client_process_id: int | None = None) -> None:
+    """Run the language server on standard input and output until it exits."""
     logging.basicConfig(format="%(message)s", level=logging.ERROR)
     output, sys.stdout = sys.stdout, sys.stderr  # a stray print must not reach the client
     server = Server()
@@ -39,6 +40,7 @@ def serve(client_process_id: int | None = None) -> None:
 
     @server.on(lsp.INITIALIZE)
     def initialize(params: lsp.InitializeParams) -> None:
+        """Record the client's commands, watch its process and register our commands."""
         options = params.initialization_options
         commands = options.get("clientCommands") if isinstance(options, dict) else None
         server.client_commands = commands if isinstance(commands, list) else []

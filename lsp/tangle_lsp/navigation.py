@@ -29,15 +29,19 @@ _MOVABLE = [
 
 
 def register(server: Server) -> None:
+    """Register the handlers for navigation and renaming."""
     _register_finding(server)
     _register_renaming(server)
 
 
 def _register_finding(server: Server) -> None:
+    """Register the handlers for go to definition, find references and highlights."""
+
     @server.on_document(lsp.TEXT_DOCUMENT_DEFINITION, tests_too=True)
     def definition(
         document: OpenDocument, params: lsp.DefinitionParams
     ) -> lsp.Location | list[lsp.Location] | None:
+        """Return where the name at the cursor is defined."""
         offset = document.convert.offset(params.position)
         found = _converted(server, definitions(document.file, offset))
         return found[0] if len(found) == 1 else found or None
@@ -52,6 +56,7 @@ def _register_finding(server: Server) -> None:
     def highlight(
         document: OpenDocument, params: lsp.DocumentHighlightParams
     ) -> list[lsp.DocumentHighlight]:
+        """Return the occurrences in this document of the name at the cursor."""
         found = highlights(document.file, document.convert.offset(params.position))
         return [
             lsp.DocumentHighlight(document.convert.range(span), _HIGHLIGHTS[is_definition])
@@ -60,10 +65,13 @@ def _register_finding(server: Server) -> None:
 
 
 def _register_renaming(server: Server) -> None:
+    """Register the handlers for renaming steps, fields and files."""
+
     @server.on_document(lsp.TEXT_DOCUMENT_PREPARE_RENAME, tests_too=True)
     def prepare_rename(
         document: OpenDocument, params: lsp.PrepareRenameParams
     ) -> lsp.PrepareRenamePlaceholder | None:
+        """Return the range and name of the field or step to rename at the cursor."""
         file, offset = document.file, document.convert.offset(params.position)
         if field := field_at(file, offset):
             return lsp.PrepareRenamePlaceholder(document.convert.range(field.span), field.name)
@@ -75,6 +83,7 @@ def _register_renaming(server: Server) -> None:
 
     @server.on_document(lsp.TEXT_DOCUMENT_RENAME, tests_too=True)
     def rename_step(document: OpenDocument, params: lsp.RenameParams) -> lsp.WorkspaceEdit:
+        """Return the edits that rename the step or field at the cursor."""
         file, offset = document.fresh_file(), document.convert.offset(params.position)
         field, name = field_at(file, offset), params.new_name
         try:
@@ -87,6 +96,7 @@ def _register_renaming(server: Server) -> None:
 
     @server.on(lsp.WORKSPACE_WILL_RENAME_FILES, lsp.FileOperationRegistrationOptions(_MOVABLE))
     def rename_files(params: lsp.RenameFilesParams) -> lsp.WorkspaceEdit | None:
+        """Return the edits that update paths and move companions when files are renamed."""
         moves = {key_of(each.old_uri): key_of(each.new_uri) for each in params.files}
         server.files.refresh()
         following = _movable(server, companions(server.files, moves))
@@ -118,6 +128,7 @@ def _movable(server: Server, moves: Moves) -> dict[str, str]:
 
 
 def _converted(server: Server, locations: Iterable[Location]) -> list[lsp.Location]:
+    """Convert locations in any files to LSP locations."""
     found: list[lsp.Location] = []
     for source, places in groupby(locations, lambda each: each.source):
         convert = server.converter(source)

@@ -17,13 +17,17 @@ if TYPE_CHECKING:
 
 
 def register(server: Server) -> None:
+    """Register the handlers for a document's kind and its graph preview."""
+
     @server.on("tangle/kind")
     def kind(params: Any) -> str | None:
+        """Return the kind of an open document, such as workflow or test."""
         document = server.document(params.uri)
         return document.kind if document else None
 
     @server.thread()
     def lay_out(drawing: "Drawing", is_dark: bool) -> dict[str, Json]:
+        """Render a drawing as SVG, or return the problem that prevents its layout."""
         from tangle_lang.graph.svg import LayoutError, to_svg
 
         try:

@@ -33,6 +33,7 @@ def tolerant_converter() -> Converter:
     """Let unknown values of an enumeration through, as the protocol asks of its readers."""
 
     def member_or_value(value: object, kind: type[Enum]) -> object:
+        """Return the enum member with this value, or the raw value if there is none."""
         return next((each for each in kind if each.value == value), value)
 
     converter: Converter = default_converter()  # type: ignore[no-untyped-call]
@@ -73,6 +74,7 @@ class ClientConnection:
         Thread(target=self._read, args=(stream,), daemon=True).start()
 
     def _read(self, stream: BinaryIO) -> None:
+        """Post each incoming message to the event loop, and exit when the stream ends."""
         try:
             for body in _bodies(stream):
                 self._loop.post(partial(self._receive, body))
@@ -80,6 +82,7 @@ class ClientConnection:
             self._loop.post(partial(sys.exit, 0))
 
     def _receive(self, body: bytes) -> None:
+        """Parse and dispatch one JSON-RPC message, replying with an error if it is bad."""
         try:
             data = json.loads(body)
         except (ValueError, RecursionError):
@@ -116,7 +119,10 @@ class ClientConnection:
         return None
 
     def _is_deferred(self, request: int | str, method: str, message: Any) -> bool:
+        """Offer a request to the deferring handler, and return whether it will reply later."""
+
         def reply(result: object) -> None:
+            """Send the result as the response to the request."""
             self._write({"id": request, "result": result})
 
         try:
@@ -128,14 +134,17 @@ class ClientConnection:
             return False
 
     def _refuse(self, request: int | str | None, code: lsp.ErrorCodes, reason: str) -> None:
+        """Send a JSON-RPC error response to a request."""
         self._write({"id": request, "error": {"code": code.value, "message": reason}})
 
     def _write(self, response: dict[str, object]) -> None:
+        """Send a JSON-RPC response with its Content-Length header."""
         body = json.dumps({"jsonrpc": "2.0", **response}).encode()
         self._writer.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
 
 
 def _is_well_formed(data: object) -> bool:
+    """Return whether data is a valid JSON-RPC 2.0 request, notification or response."""
     if not isinstance(data, dict) or data.get("jsonrpc") != "2.0":
         return False
     if "method" not in data:

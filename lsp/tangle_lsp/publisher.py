@@ -40,15 +40,18 @@ class Publisher:
         self._explorer.stop_if_stale()
 
     def disk_changed(self, is_save: bool = False) -> None:
+        """Reread the files on disk, and schedule new checks of the open documents."""
         self._reread()
         self._server.loop.after(0, self._check_next)
         if is_save:
             self._quiet_from = 0.0
 
     def clear(self, uri: str) -> None:
+        """Remove a document's diagnostics from the editor."""
         self._send(uri, [])
 
     def _check_edited(self) -> None:
+        """Publish diagnostics for the last edited document, if it is still unchecked."""
         self._look_at_disk()
         if self._edited and self._edited.kind and not self._edited.is_checked:
             self._publish(self._edited)
@@ -69,16 +72,19 @@ class Publisher:
             self._explorer.go_on(self._explored)
 
     def _explored(self, document: OpenDocument) -> None:
+        """Publish a document's exploration findings, if any, and schedule the next check."""
         if document.explored:
             self._publish(document)
         self._server.loop.after(0, self._check_next)
 
     def _look_at_disk(self) -> None:
+        """Reread the files if the disk or a project has changed."""
         projects = self._server.files.projects
         if self._server.disk.has_changed() or any(each.is_stale for each in projects):
             self._reread()
 
     def _reread(self) -> None:
+        """Refresh the workspace and the open documents from disk."""
         self._server.disk_version += 1
         self._server.disk.has_changed()  # so that the same change is not taken in twice
         for document in self._server.documents.values():
@@ -98,6 +104,7 @@ class Publisher:
         )
 
     def _publish(self, document: OpenDocument) -> None:
+        """Compute a document's diagnostics and send them to the client."""
         document.is_checked = True
         found = []
         try:
@@ -130,6 +137,7 @@ class Publisher:
         self._faulty_uris = {uri for uri in found if found[uri]}
 
     def _send(self, uri: str, found: list[lsp.Diagnostic], version: int | None = None) -> None:
+        """Send a list of diagnostics to the client."""
         params = lsp.PublishDiagnosticsParams(uri, found, version)
         self._server.text_document_publish_diagnostics(params)
 

@@ -52,6 +52,7 @@ class Question:
         return None
 
     def ask(self, deno: Deno) -> Json:
+        """Send the script to Deno, and return its response to this request at the cursor."""
         (self._uri,) = deno.show([self._module.text])
         place = {
             "textDocument": {"uri": self._uri},
@@ -60,15 +61,19 @@ class Question:
         return deno.request(self.method, place)
 
     def answer(self, found: Json) -> Json:
+        """Convert Deno's response to the result for the editor."""
         raise NotImplementedError
 
     def _in_file(self, range_: Json) -> Span:
+        """Convert a range in the script's module to a span in the workflow file."""
         return self._module.parsed.in_file(self._module.span(range_))
 
     def _range(self, span: Span) -> Json:
+        """Convert a span to an LSP range, as JSON."""
         return _json(self._convert.range(span))
 
     def _documentation(self, given: Json, capability: str) -> Json:
+        """Convert Deno's documentation to JSON in a format that the client supports."""
         formats = self._server.capability(f"text_document.{capability}.documentation_format")
         return _json(documentation(_markdown(given), formats))
 
@@ -77,6 +82,7 @@ class Hovering(Question):
     method = lsp.TEXT_DOCUMENT_HOVER
 
     def answer(self, found: Json) -> Json:
+        """Convert Deno's hover to one for the workflow file."""
         if not found:
             return None
         formats = self._server.capability("text_document.hover.content_format")
@@ -88,6 +94,7 @@ class Signing(Question):
     method = lsp.TEXT_DOCUMENT_SIGNATURE_HELP
 
     def answer(self, found: Json) -> Json:
+        """Convert Deno's signature help to the client's documentation format."""
         if not found or not found["signatures"]:
             return None
         for signature in found["signatures"]:
@@ -103,14 +110,17 @@ class Defining(Question):
     method = lsp.TEXT_DOCUMENT_DEFINITION
 
     def known_answer(self, params: Any) -> Json:
+        """Return the location of the input key at the cursor, which needs no call to Deno."""
         key = passed_key(self._file, self._module.parsed, self._cursor)
         return key and [_json(self._convert.location(key))]
 
     def ask(self, deno: Deno) -> Json:
+        """Ask Deno for the definitions at the cursor, and return their URIs and ranges."""
         links = super().ask(deno) or []
         return [(_as_file(deno, each["targetUri"]), each["targetSelectionRange"]) for each in links]
 
     def answer(self, found: Json) -> Json:
+        """Convert Deno's definitions to locations, mapping the script's to the workflow."""
         return [
             _json(self._convert.location(self._in_file(range_)))
             if uri == self._uri
@@ -123,6 +133,7 @@ class Completing(Question):
     method = lsp.TEXT_DOCUMENT_COMPLETION
 
     def known_answer(self, params: Any) -> Json:
+        """Return the completions that need no call to Deno, such as module names, or None."""
         self._items: list[Json] = []
         if typed := _SPECIFIER.search(self._before):  # Deno would offer the registries' packages.
             names = [*node22.BUNDLED_MODULES, *(f"node:{each}" for each in node22.bare_modules())]
@@ -135,6 +146,7 @@ class Completing(Question):
         return {"isIncomplete": False, "items": []} if is_for_yaml else None
 
     def answer(self, found: Json) -> Json:
+        """Convert Deno's completions for the editor, keeping those the platform has."""
         self._items = list(filter(_is_on_the_platform, found["items"])) if found else []
         word = _WORD.search(self._before)
         typed = self._cursor - (len(word[0]) if word else 0), self._cursor
@@ -148,10 +160,12 @@ class Completing(Question):
         original = next((each for each in self._items if each["label"] == item.label), None)
 
         def ask(deno: Deno) -> Json:
+            """Ask Deno to resolve the completion item's details."""
             deno.show([self._module.text])
             return original and deno.request(lsp.COMPLETION_ITEM_RESOLVE, original)
 
         def answer(found: Json) -> None:
+            """Reply with the completion item, plus Deno's detail and documentation."""
             found = found or {}
             text = self._documentation(found.get("documentation"), "completion.completion_item")
             more = {"detail": found.get("detail"), "documentation": text}
@@ -161,9 +175,11 @@ class Completing(Question):
 
     @property
     def _before(self) -> str:
+        """Return the text of the line up to the cursor."""
         return self._file.source[self._file.source.line_at(self._cursor)[0], self._cursor]
 
     def _item(self, item: Json, typed: Span) -> Json:
+        """Convert one of Deno's completion items to one that edits the workflow file."""
         span, text = typed, item.get("insertText") or item.get("filterText") or item["label"]
         if edit := item.get("textEdit"):
             start, _ = self._in_file(edit.get("range") or edit["insert"])
@@ -174,6 +190,7 @@ class Completing(Question):
         return kept | {"textEdit": self._edit(span, text), "data": "script"}
 
     def _edit(self, span: Span, text: str) -> Json:
+        """Return an LSP text edit, with its text escaped for the script's YAML string."""
         return {
             "range": self._range(span),
             "newText": escaped(text, self._module.parsed.node.style),
@@ -206,14 +223,17 @@ def _as_file(deno: Deno, uri: str) -> str:
 
 
 def _markdown(given: Json) -> str:
+    """Extract the Markdown text from Deno's documentation."""
     text: str = given.get("value", "") if isinstance(given, dict) else given or ""
     return text.replace("```tsx", "```typescript").strip()
 
 
 @cache
 def _converter() -> Converter:
+    """Return the converter between LSP objects and JSON."""
     return get_converter()
 
 
 def _json(value: object) -> Json:
+    """Convert an LSP object to JSON data."""
     return _converter().unstructure(value)

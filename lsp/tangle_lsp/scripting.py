@@ -76,6 +76,7 @@ class Scripting:
         file, check = document.file, TypeCheck(document.compilation)
 
         def finish(errors: list[list[Json]] | None) -> None:
+            """Store and report the type errors if still current, then start the next check."""
             self._is_checking = False
             if errors and document in self._server.ours and document.file is file:
                 document.type_errors = check.findings(errors)
@@ -88,10 +89,12 @@ class Scripting:
             self._worker.run(lambda deno: list(deno.errors(check.texts)), finish)
 
     def stop(self) -> None:
+        """Stop the worker that runs Deno."""
         self._worker.stop()
 
 
 def _is_due(document: OpenDocument) -> bool:
+    """Return whether a document is an included workflow whose scripts need a type check."""
     is_new = document.kind == "workflow" and document.type_errors is None
     return is_new and ScriptRun.kind in document.source.text and not document.is_excluded
 
@@ -115,10 +118,12 @@ class _Worker:
             self._thread.start()
 
     def stop(self) -> None:
+        """Close Deno, and prevent it from restarting."""
         self._starts_left = 0
         self._close()
 
     def _serve(self) -> None:
+        """Run queued jobs on Deno forever, posting each result to the event loop."""
         from tangle_lang.runtime.results import ScriptsUnavailableError
         from tangle_lang.typescript.deno import RefusalError
 
@@ -136,6 +141,7 @@ class _Worker:
             self._server.loop.post(partial(then, result))
 
     def _started(self) -> "Deno | None":
+        """Return the Deno client, starting it if needed and any starts are left."""
         from tangle_lang.typescript.deno import Deno
 
         with self._lock:
@@ -145,12 +151,14 @@ class _Worker:
             return self._deno
 
     def _close(self) -> None:
+        """Close the Deno client, if one is running."""
         with self._lock:
             if self._deno:
                 self._deno.close()
             self._deno = None
 
     def _tell(self, cause: str) -> None:
+        """Warn the user, once per cause, that scripts have no completion or type errors."""
         if cause not in self._told:
             self._told.add(cause)
             message = f"scripts have no completion or type errors. {cause}."

@@ -34,6 +34,7 @@ class _DiskSearch:
     def search(
         self, query: Query, folders: list[str], version: int, opened: Collection[str], encoding: str
     ) -> Found:
+        """Return the symbols on disk that match a query, rescanning if the index is stale."""
         with self._lock:
             if self._scanned != (folders, version) or monotonic() > self._expiry:
                 start = monotonic()
@@ -45,6 +46,7 @@ class _DiskSearch:
     def _matches(
         self, query: Query, opened: Collection[str], encoding: str
     ) -> Iterator[lsp.SymbolInformation]:
+        """Yield the indexed symbols that match a query, in LSP form, skipping open files."""
         for source, found in self._index.search(query, opened):
             path = Path(source.name)
             convert = Converter(path.as_uri(), Source(source.text), encoding)  # with no BOM
@@ -52,10 +54,12 @@ class _DiskSearch:
 
 
 def register(server: Server) -> None:
+    """Register the handler for workspace symbol search."""
     disk = _DiskSearch()
 
     @server.thread()
     def search_disk(*arguments: Any) -> Found:
+        """Search the files on disk for symbols, on a worker thread."""
         return disk.search(*arguments)
 
     @server.feature(lsp.WORKSPACE_SYMBOL)

@@ -48,6 +48,7 @@ class Server(LanguageServer):
 
     @property
     def ours(self) -> list[OpenDocument]:
+        """Return the open documents that are recognised as Tangle files."""
         return [each for each in self.documents.values() if each.kind]
 
     def document(self, uri: str) -> OpenDocument | None:
@@ -56,20 +57,24 @@ class Server(LanguageServer):
         return found if found and found.kind else None
 
     def workflow(self, uri: str) -> OpenDocument | None:
+        """Return the open document at a URI if it is a workflow, or else None."""
         found = self.document(uri)
         return found if found and found.kind == "workflow" else None
 
     @property
     def folders(self) -> list[Path]:
+        """Return the local paths of the editor's workspace folders."""
         uris = list(self.workspace.folders) or filter(None, [self.workspace.root_uri])
         return [Path(key_of(uri)) for uri in uris if uri.startswith("file:")]
 
     @property
     def encoding(self) -> str:
+        """Return the position encoding agreed with the client."""
         chosen = self.workspace.position_encoding
         return lsp.PositionEncodingKind(chosen).value
 
     def capability(self, path: str) -> Any:
+        """Return the client's declared capability at a dotted path."""
         return declared(self, path)
 
     def converter(self, source: Source) -> Converter:
@@ -81,6 +86,7 @@ class Server(LanguageServer):
         return Converter(path.as_uri(), without_bom, self.encoding, self.root_of(path))
 
     def _opened(self, source: Source) -> OpenDocument | None:
+        """Return the open document for the same file as a source, or None."""
         real_path = self.unsaved.real_path
         real = real_path(source.name)
         for document in self.documents.values():
@@ -114,13 +120,17 @@ class Server(LanguageServer):
         return lsp.WorkspaceEdit(document_changes=steps)
 
     def tell(self, message: str, kind: lsp.MessageType = lsp.MessageType.Error) -> None:
+        """Show a message to the user in the editor."""
         self.window_show_message(lsp.ShowMessageParams(kind, f"tangle-lang: {message}"))
 
     def on(self, method: str, options: Any = None) -> Callable[[Handler], Handler]:
         """Register `handler(params)`. If it fails, the log has the traceback and the user none."""
 
         def register(handler: Handler) -> Handler:
+            """Register a handler for the method, wrapped to log unexpected errors."""
+
             def guarded(params: Any) -> Any:
+                """Call the handler, turning an unexpected exception into a JSON-RPC error."""
                 self.index.expire()
                 try:
                     return handler(params)
@@ -142,8 +152,11 @@ class Server(LanguageServer):
         find = self.document if tests_too else self.workflow
 
         def register(handler: Handler) -> Handler:
+            """Register a handler that is passed the request's open document."""
+
             @self.on(method, options)
             def with_document(params: Any) -> Any:
+                """Call the handler with the request's document, if it is found."""
                 document = find(params.text_document.uri)
                 return document and handler(document, params)
 

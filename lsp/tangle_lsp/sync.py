@@ -14,8 +14,11 @@ _WATCHED = ["**/tangle-lang.toml", "**/*.{yml,yaml}", "**/.tangle/*.json"]
 
 
 def register(server: Server, publisher: Publisher) -> None:
+    """Register the handlers that track documents and files as they open, change and close."""
+
     @server.on(lsp.INITIALIZED)
     def initialized(_: lsp.InitializedParams) -> None:
+        """Ask the client to watch the relevant files, if it can."""
         if server.capability("workspace.did_change_watched_files.dynamic_registration"):
             watchers = [lsp.FileSystemWatcher(pattern) for pattern in _WATCHED]
             options = lsp.DidChangeWatchedFilesRegistrationOptions(watchers)
@@ -24,6 +27,7 @@ def register(server: Server, publisher: Publisher) -> None:
 
     @server.on(lsp.TEXT_DOCUMENT_DID_OPEN)
     def opened(params: lsp.DidOpenTextDocumentParams) -> None:
+        """Start tracking a document that the editor opened, and schedule its check."""
         item = params.text_document
         path = path_of(item.uri, next(iter(server.folders), Path.cwd()))
         document = OpenDocument(item.uri, path, server.files, server.encoding, server.root_of(path))
@@ -34,6 +38,7 @@ def register(server: Server, publisher: Publisher) -> None:
 
     @server.on(lsp.TEXT_DOCUMENT_DID_CHANGE)
     def changed(params: lsp.DidChangeTextDocumentParams) -> None:
+        """Apply the editor's changes to a document, and schedule its check."""
         if document := server.documents.get(key_of(params.text_document.uri)):
             text = document.source.bom + document.source.text
             for change in params.content_changes:
@@ -44,6 +49,7 @@ def register(server: Server, publisher: Publisher) -> None:
 
     @server.on(lsp.TEXT_DOCUMENT_DID_CLOSE)
     def closed(params: lsp.DidCloseTextDocumentParams) -> None:
+        """Forget a document that the editor closed, and clear its diagnostics."""
         document = server.documents.pop(key_of(params.text_document.uri), None)
         if document and document.kind:
             publisher.clear(document.uri)
@@ -53,11 +59,13 @@ def register(server: Server, publisher: Publisher) -> None:
 
     @server.on(lsp.TEXT_DOCUMENT_DID_SAVE)
     def saved(_: object) -> None:
+        """Tell the publisher that a file was saved."""
         publisher.disk_changed(is_save=True)
 
     @server.on(lsp.WORKSPACE_DID_CHANGE_WATCHED_FILES)
     @server.on(lsp.WORKSPACE_DID_CHANGE_CONFIGURATION)
     def changed_on_disk(_: object) -> None:
+        """Tell the publisher that files or settings have changed."""
         publisher.disk_changed()
 
 

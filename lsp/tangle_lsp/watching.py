@@ -16,10 +16,12 @@ class WatchedDisk(Disk):
         self._turns: deque[str] = deque()
 
     def read(self, path: str, limit: int) -> bytes:
+        """Read a file, and start watching it for changes."""
         self.status(path)
         return super().read(path, limit)
 
     def status(self, path: str) -> Status | None:
+        """Return a file's status, and start watching it for changes."""
         status = super().status(path)
         if path not in self._seen:
             self._seen[path] = _stamp(status)

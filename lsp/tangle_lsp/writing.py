@@ -12,8 +12,11 @@ _SUGGEST = lsp.Command("Suggest", "editor.action.triggerSuggest")
 
 
 def register(server: Server) -> None:
+    """Register the handlers for completion and signature help."""
+
     @server.on(lsp.TEXT_DOCUMENT_COMPLETION, lsp.CompletionOptions(list('.{[("')))
     def completion(params: lsp.CompletionParams) -> lsp.CompletionList:
+        """Return the completions at the cursor."""
         document = server.documents.get(key_of(params.text_document.uri))
         if not document or not (document.kind or _is_new(document)):
             return lsp.CompletionList(False, [])
@@ -33,6 +36,7 @@ def register(server: Server) -> None:
     def signature(
         document: OpenDocument, params: lsp.SignatureHelpParams
     ) -> lsp.SignatureHelp | None:
+        """Return signature help for the function call at the cursor."""
         found = signature_at(document.file, document.convert.offset(params.position))
         takes = "text_document.signature_help.signature_information.documentation_format"
         return found and signature_help(found, server.capability(takes))
