@@ -31,6 +31,9 @@ METHODS = {
 SAME_ELEMENTS = ("filter", "slice", "sort", "toSorted", "reverse", "toReversed")
 """The methods of an array that give an array of the same elements."""
 
+OFTEN_UNCALLED = ("trim", "toLowerCase", "toUpperCase", "toISOString", "getTime", "toFixed")
+"""Methods that are called with no argument, and so are taken for fields."""
+
 OPERATORS = {
     **_giving(NUMBER, "- * / % ** & | ^ << >> >>> ~ ++ -- -= *= /= %="),
     **_giving(BOOLEAN, "! == === != !== < <= > >= in instanceof delete"),

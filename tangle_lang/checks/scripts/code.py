@@ -73,7 +73,8 @@ class ScriptCode:
 
     def method_calls(self, *names: str) -> Iterator[MethodCall]:
         """Yield the calls of methods with these names, unless the script defines such a method."""
-        calls = (MethodCall.of(each, *names) for each in self.tree.all("call_expression"))
+        named = (each for each in self.tree.all("property_identifier") if each.text in names)
+        calls = (MethodCall.of(call, *names) for e in named if (call := call_around(e.parent)))
         return (each for each in calls if each and each.name.text not in self._own_names)
 
     def state_calls(self, *names: str) -> list[ScriptNode]:

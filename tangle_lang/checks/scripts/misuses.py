@@ -3,10 +3,8 @@
 from collections.abc import Iterator
 
 from tangle_lang.base.wording import quote
-from tangle_lang.checks.scripts.code import MethodCall, ScriptCode, Spots, script_codes
-from tangle_lang.checks.scripts.operands import wrong_operands
-from tangle_lang.diagnostics.findings import Diagnostic, Rule
-from tangle_lang.diagnostics.registry import rule_named
+from tangle_lang.checks.scripts.code import MethodCall, ScriptCode, Spots
+from tangle_lang.diagnostics.findings import Rule
 from tangle_lang.scripts.builtins import STRING_MEMBERS
 from tangle_lang.scripts.tree import (
     ScriptNode,
@@ -18,7 +16,6 @@ from tangle_lang.scripts.tree import (
     member_name,
     parameters_of,
 )
-from tangle_lang.semantic.analysis import Analysis
 
 SCRIPT_MISTAKE = Rule(
     "script_mistake",
@@ -47,24 +44,6 @@ _COPYING = (
 _ARITHMETIC = ("+", "-", "*", "/")
 
 
-def findings(analysis: Analysis) -> Iterator[Diagnostic]:
-    """Report the misuses of lists and their methods in scripts."""
-    for code in script_codes(analysis):
-        for find in (
-            _callbacks,
-            _discarded,
-            _sums,
-            _sorts,
-            _positions,
-            _past_the_end,
-            _lost_returns,
-            wrong_operands,
-        ):
-            yield from (code.report(SCRIPT_MISTAKE, *each) for each in find(code))
-        for each in _unawaited_lists(code):
-            yield code.report(rule_named("script_missing_await"), *each)
-
-
 def _with_callbacks(code: ScriptCode, *names: str) -> Iterator[tuple[MethodCall, ScriptNode]]:
     """Yield the calls of some methods whose first argument is a function of the script."""
     for call in code.method_calls(*names):
@@ -76,7 +55,7 @@ def _is_statement(node: ScriptNode) -> bool:
     return node.outer().parent.type == "expression_statement"
 
 
-def _callbacks(code: ScriptCode) -> Spots:
+def callbacks(code: ScriptCode) -> Spots:
     """Find a callback whose result is needed, and that returns nothing or only a promise."""
     returns = (each for each in code.tree.all("return_statement") if each.children)
     giving = set(map(function_around, returns))
@@ -94,9 +73,9 @@ def _callbacks(code: ScriptCode) -> Spots:
             yield call.name, f"the callback of {quote(name)} returns nothing", advice
 
 
-def _lost_returns(code: ScriptCode) -> Spots:
+def lost_returns(code: ScriptCode) -> Spots:
     """Find a result that is returned from the callback of `forEach`, where nothing gets it."""
-    callbacks = {
+    own = {
         callback
         for call, callback in _with_callbacks(code, "forEach")
         if callback is call.arguments[0]
@@ -105,11 +84,11 @@ def _lost_returns(code: ScriptCode) -> Spots:
         gives_a_result = any(
             each.type in ("object", "true", "string") for each in statement.children
         )
-        if gives_a_result and function_around(statement) in callbacks:
+        if gives_a_result and function_around(statement) in own:
             yield statement, "this leaves only the callback of `forEach`", "use a `for … of` loop"
 
 
-def _discarded(code: ScriptCode) -> Spots:
+def discarded(code: ScriptCode) -> Spots:
     """Find a statement that makes a changed copy, and keeps nothing of it."""
     for call in code.method_calls(*_COPYING):
         may_act = call.name.text.startswith("replace") and any(map(code.function, call.arguments))
@@ -121,7 +100,7 @@ def _discarded(code: ScriptCode) -> Spots:
             yield call.name, message, "assign the result"
 
 
-def _sums(code: ScriptCode) -> Spots:
+def sums(code: ScriptCode) -> Spots:
     """Find a `reduce` that adds up fields of objects, and so starts from the first object."""
     for call, callback in _with_callbacks(code, "reduce", "reduceRight"):
         names = [each.get("pattern") or each for each in parameters_of(callback)]
@@ -142,7 +121,7 @@ def _field_of(use: ScriptNode) -> str | None:
     return name.value if name and name.value not in STRING_MEMBERS else None
 
 
-def _sorts(code: ScriptCode) -> Spots:
+def sorts(code: ScriptCode) -> Spots:
     """Find numbers that are sorted as words, and a comparison that cannot say "before"."""
     for call in code.method_calls(*_SORTING):
         if not call.arguments:
@@ -158,7 +137,7 @@ def _sorts(code: ScriptCode) -> Spots:
                 yield body, message, "subtract the two, or use `localeCompare`"
 
 
-def _positions(code: ScriptCode) -> Spots:
+def positions(code: ScriptCode) -> Spots:
     """Find a `for…in` whose variable is used as an element, though it is a key."""
     for loop in code.tree.all("for_in_statement"):
         binding = code.scopes.binding(loop["left"])
@@ -174,7 +153,7 @@ def _positions(code: ScriptCode) -> Spots:
             yield loop["left"], message, "write `of` in place of `in`"
 
 
-def _past_the_end(code: ScriptCode) -> Spots:
+def past_the_end(code: ScriptCode) -> Spots:
     """Find a read at a list's length or at -1, where there is never an element."""
     for member in code.tree.all("subscript_expression"):
         index, length = member["index"], f"{member['object'].text}.length"
@@ -193,7 +172,7 @@ def _past_the_end(code: ScriptCode) -> Spots:
                 yield test, "the last round reads past the end of the list", "write `<`"
 
 
-def _unawaited_lists(code: ScriptCode) -> Spots:
+def unawaited_lists(code: ScriptCode) -> Spots:
     """Find the promises of an `async` `map` that never reach `Promise.all` or the like."""
     for call, callback in _with_callbacks(code, "map"):
         uses = code.uses(call.node)

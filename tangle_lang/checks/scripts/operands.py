@@ -2,7 +2,7 @@
 
 from tangle_lang.base.wording import quote
 from tangle_lang.checks.scripts.code import MethodCall, ScriptCode, Spots
-from tangle_lang.scripts.builtins import RESPONSE_MEMBERS
+from tangle_lang.scripts.builtins import OFTEN_UNCALLED, RESPONSE_MEMBERS
 from tangle_lang.scripts.tree import (
     ScriptNode,
     call_around,
@@ -13,21 +13,14 @@ from tangle_lang.scripts.tree import (
     member_name,
 )
 
-_TAKE_NOTHING = ("trim", "toLowerCase", "toUpperCase", "toISOString", "getTime", "toFixed")
 _SERIALIZERS = ("JSON.stringify", "state.set", "state.cas")
 
 
-def wrong_operands(code: ScriptCode) -> Spots:
-    """Find the operands that make an operation meaningless."""
-    for find in (_uncalled, _unread_bodies, _lists_as_values, _text_sums, _unstarted, _collections):
-        yield from find(code)
-
-
-def _uncalled(code: ScriptCode) -> Spots:
+def uncalled(code: ScriptCode) -> Spots:
     """Find a built-in method that is used as its result."""
     for member in code.tree.all("member_expression"):
         name, around = member["property"], member.outer().parent
-        is_method = name.text in _TAKE_NOTHING and code.kind_of(member["object"]) in (
+        is_method = name.text in OFTEN_UNCALLED and code.kind_of(member["object"]) in (
             "string",
             "number",
             "date",
@@ -45,7 +38,7 @@ def _uncalled(code: ScriptCode) -> Spots:
             yield name, f"{quote(name.text)} is a function, and nothing calls it", "add `()`"
 
 
-def _unread_bodies(code: ScriptCode) -> Spots:
+def unread_bodies(code: ScriptCode) -> Spots:
     """Find a field of the body that is read from the response itself."""
     for member in code.tree.all("member_expression"):
         name = member["property"]
@@ -55,7 +48,7 @@ def _unread_bodies(code: ScriptCode) -> Spots:
             yield name, f"a response has no {quote(name.text)}", advice
 
 
-def _lists_as_values(code: ScriptCode) -> Spots:
+def lists_as_values(code: ScriptCode) -> Spots:
     """Find a list that stands for its length or its elements, and `push` that stands for a list."""
     for node in code.tree.all("binary_expression"):
         left, right = node["left"], node["right"]
@@ -86,7 +79,7 @@ def _lists_as_values(code: ScriptCode) -> Spots:
             yield call.name, "`forEach` gives nothing", "use `map`"
 
 
-def _text_sums(code: ScriptCode) -> Spots:
+def text_sums(code: ScriptCode) -> Spots:
     """Find a number that is added to the text of `toFixed`."""
     for node in code.tree.all("binary_expression"):
         sides = node["left"], node["right"]
@@ -98,7 +91,7 @@ def _text_sums(code: ScriptCode) -> Spots:
             yield node, "`toFixed` gives text, so this orders words", "compare the numbers"
 
 
-def _unstarted(code: ScriptCode) -> Spots:
+def unstarted(code: ScriptCode) -> Spots:
     """Find a variable or a table that is only ever added to, and so starts as `undefined`."""
     for declarator in code.tree.all("variable_declarator"):
         value, uses = declarator.get("value"), code.scopes.references(declarator["name"])
@@ -136,7 +129,7 @@ def _adds_to_itself(target: ScriptNode) -> bool:
     return is_spelt_out or around.operator in ("+=", "-=", "++", "--") or _is_pushed_to(target)
 
 
-def _collections(code: ScriptCode) -> Spots:
+def collections(code: ScriptCode) -> Spots:
     """Find a `Set` or a `Map` that is returned or stored, where it becomes `{}`."""
     for node in code.tree.all("new_expression"):
         if not code.scopes.is_global(node["constructor"], "Set", "Map"):

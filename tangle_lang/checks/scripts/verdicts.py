@@ -7,9 +7,6 @@ from itertools import takewhile
 from tangle_lang.base.values import KIND_NAMES
 from tangle_lang.base.wording import quote
 from tangle_lang.checks.scripts.code import MethodCall, ScriptCode, Spots, script_codes
-from tangle_lang.checks.scripts.ranges import settled_ranges
-from tangle_lang.diagnostics.findings import Diagnostic
-from tangle_lang.diagnostics.registry import rule_named
 from tangle_lang.expressions.tree import Call
 from tangle_lang.scripts.tree import ScriptNode, arguments_of, is_truth_tested, string_of
 from tangle_lang.semantic.analysis import Analysis
@@ -27,21 +24,7 @@ _KIND_NAMES: dict[str, str] = {**{str(k): v for k, v in KIND_NAMES.items()}, "da
 _MOST_LINKS = 16
 
 
-def findings(analysis: Analysis) -> Iterator[Diagnostic]:
-    """Report the tests in scripts that always hold, or never do."""
-    for code in script_codes(analysis):
-        for find in (
-            _wrong_cases,
-            _comparisons,
-            _alternatives,
-            _always_truthy,
-            _needless_fallbacks,
-            settled_ranges,
-        ):
-            yield from (code.report(rule_named("impossible_comparison"), *v) for v in find(code))
-
-
-def _wrong_cases(code: ScriptCode) -> Spots:
+def wrong_cases(code: ScriptCode) -> Spots:
     """Find text in one case that is tested for letters of the other."""
     for subject, sought in _text_tests(code):
         literal = code.origin(sought)
@@ -97,7 +80,7 @@ def _case_of(code: ScriptCode, node: ScriptNode) -> str | None:
     return None
 
 
-def _comparisons(code: ScriptCode) -> Spots:
+def comparisons(code: ScriptCode) -> Spots:
     """Find the comparisons whose two sides settle the verdict."""
     for node in code.tree.all("binary_expression"):
         if node.operator in (*_COMPARISONS, "-"):
@@ -162,7 +145,7 @@ def _has_alternative(comparison: ScriptNode) -> bool:
     return bool(joined) and joined[-1].text.count(comparison["left"].text) > 1
 
 
-def _needless_fallbacks(code: ScriptCode) -> Spots:
+def needless_fallbacks(code: ScriptCode) -> Spots:
     """Find `??` after an input that may be missing, and so arrives as empty text."""
     for node in code.tree.all("binary_expression"):
         fallback = node["right"]
@@ -215,7 +198,7 @@ def _out_of_range(code: ScriptCode, left: ScriptNode, right: ScriptNode, operato
             yield right, message, f"count from 0, which is {first}"
 
 
-def _alternatives(code: ScriptCode) -> Spots:
+def alternatives(code: ScriptCode) -> Spots:
     """Find `x === "a" || "b"`, `x !== "a" || x !== "b"` and `x === "a" && x === "b"`."""
     for node in code.tree.all("binary_expression"):
         if node.operator not in ("||", "&&"):
@@ -248,7 +231,7 @@ def _equality(node: ScriptNode) -> tuple[str, str] | None:
     return (node["left"].text, text.value) if text and is_pure else None
 
 
-def _always_truthy(code: ScriptCode) -> Spots:
+def always_truthy(code: ScriptCode) -> Spots:
     """Find a list, an index or an assignment that stands where a boolean should."""
     for node in code.tree.all("call_expression"):
         search = MethodCall.of(node, "indexOf", "lastIndexOf", "findIndex", "search")
