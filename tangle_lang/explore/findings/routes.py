@@ -226,7 +226,7 @@ class _Fork:
         refusals = [each for each in left if isinstance(action, Decision) and is_refusal(each)]
         has_siblings = routed and len(routed) + len(refusals) > max(1, len(wanted))
         is_the_deed = isinstance(action, Decision) and wanted == self._names[:1]
-        is_the_deed = is_the_deed and _CONSENTS.isdisjoint(words(wanted[0]))
+        is_the_deed = is_the_deed and _CONSENTS.isdisjoint(words(" ".join(wanted)))
         return wanted if has_siblings or (is_the_deed and any(map(is_refusal, routed))) else []
 
     def _unrouted_numbers(self) -> list[float]:
