@@ -64,6 +64,7 @@ class Revision:
                     raise FileError(f"the submodule {name} lacks {object_id}; {advice}") from None
 
     def read(self, path: str, limit: int) -> bytes:
+        """Read a file's bytes as of this revision, or from disk if it lies outside it."""
         real = self.real_path(path)
         if self._is_on_disk(path, real):
             return _DISK.read(real, limit)
@@ -72,6 +73,7 @@ class Revision:
         return bytes(limit + 1) if blob.size > limit else self._content(blob)
 
     def entries(self, folder: str) -> list[FolderEntry]:
+        """List a folder's entries as of this revision."""
         real = self.real_path(folder)
         if self._is_on_disk(folder, real):
             return _DISK.entries(real)
@@ -80,6 +82,7 @@ class Revision:
         return [self._entry(os.path.join(real, name)) for name in self._folders[real]]
 
     def status(self, path: str) -> Status | None:
+        """Return a path's kind and stamp as of this revision, or None if it is absent."""
         real = self.real_path(path)
         if real in self._folders or real in self._git_folders:
             return Status("folder", None)
@@ -88,11 +91,13 @@ class Revision:
         return _DISK.status(real) if self._is_on_disk(path, real) else None
 
     def is_link(self, path: str) -> bool:
+        """Return whether a path is a symbolic link in this revision."""
         folder, name = os.path.split(os.path.abspath(path))
         blob = self._blobs.get(os.path.join(self.real_path(folder), name))
         return bool(blob and blob.is_link)
 
     def real_path(self, path: str) -> str:
+        """Resolve a path through the symbolic links of this revision."""
         path = os.path.abspath(path)
         for _ in range(_MOST_LINKS):
             link = path = self._entered(path)
@@ -105,6 +110,7 @@ class Revision:
         return path
 
     def ignored(self, folder: str) -> Collection[str]:
+        """Return no paths, since git ignores nothing in a commit."""
         return ()
 
     def _entry(self, path: str) -> FolderEntry:
@@ -183,21 +189,26 @@ class Checkout(Disk):
 
     @property
     def is_sparse(self) -> bool:
+        """Return whether a sparse checkout leaves any tracked paths off the disk."""
         return bool(self._absent)
 
     def read(self, path: str, limit: int) -> bytes:
+        """Read a file from disk, or from HEAD if a sparse checkout leaves it out."""
         return (self._head if self._is_absent(path) else _DISK).read(path, limit)
 
     def entries(self, folder: str) -> list[FolderEntry]:
+        """List a folder's entries, including those that a sparse checkout leaves out."""
         real = self.real_path(folder)
         kept = self._head.entries(real) if real in self._thinned else []
         absent = [each for each in kept if os.path.join(real, each.name) in self._absent]
         return absent if real in self._absent else [*super().entries(folder), *absent]
 
     def status(self, path: str) -> Status | None:
+        """Return a path's status on disk, or in HEAD if a sparse checkout leaves it out."""
         return (self._head if self._is_absent(path) else _DISK).status(path)
 
     def _is_absent(self, path: str) -> bool:
+        """Return whether a sparse checkout leaves a path off the disk."""
         return self.real_path(path) in self._absent
 
     @cached_property
@@ -219,6 +230,7 @@ def _root_of(folder: str) -> str:
 
 
 def _is_within(path: str, folder: str) -> bool:
+    """Return whether a path is a folder or lies inside it."""
     return path == folder or path.startswith(os.path.join(folder, ""))
 
 

@@ -137,6 +137,7 @@ class _Placer:
         return Scalar(*span, known, '"' if isinstance(value, str) else "", True)
 
     def _table(self, table: dict[str, Json], after: int, depth: int) -> Mapping:
+        """Convert a TOML table to a mapping node with positions in the text."""
         mapping = Mapping(after, False)
         for name, value in table.items():
             key = self._find_key(name, after)
@@ -147,6 +148,7 @@ class _Placer:
         return mapping
 
     def _array(self, items: list[Json], after: int, depth: int) -> Sequence:
+        """Convert a TOML array to a sequence node with positions in the text."""
         sequence = Sequence(after, False)
         for item in items:
             child = self.place(item, sequence.end, depth + 1)

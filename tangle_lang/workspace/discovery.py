@@ -147,6 +147,7 @@ class FileSearch:
             self.skipped.append(f"{path} was passed over, because git ignores it; {advice}")
 
     def _has_yaml(self, folder: str) -> bool:
+        """Return whether a folder holds YAML files at any depth, or cannot be listed."""
         if os.path.basename(folder) in _FOREIGN_FOLDERS:
             return False
         try:
@@ -217,6 +218,7 @@ class FileSearch:
         return is_new
 
     def _is_ignored(self, path: str) -> bool:
+        """Return whether git ignores a path or a folder above it."""
         path = os.path.abspath(path)
         if not (root := repository_of(os.path.dirname(path), self._files)):
             return False
@@ -227,6 +229,7 @@ class FileSearch:
 
 
 def _holds_workflows(path: str) -> bool:
+    """Return whether a path is `.tangle` or lies in a workflows folder."""
     return os.path.basename(path) == ".tangle" or kinds.in_workflows_folder(path)
 
 
@@ -236,4 +239,5 @@ def is_file(path: str, files: FileSystem) -> bool:
 
 
 def _joined(folder: str, name: str) -> str:
+    """Join a folder and a name into a normalised path."""
     return os.path.normpath(os.path.join(folder, name))

@@ -37,14 +37,17 @@ class Disk:
     """The real file system."""
 
     def read(self, path: str, limit: int) -> bytes:
+        """Read a file's bytes, stopping once they pass the limit."""
         with open(path, "rb", buffering=0) as stream:
             return read_up_to(stream, limit)
 
     def entries(self, folder: str) -> list[FolderEntry]:
+        """List a folder's entries."""
         with os.scandir(folder) as found:
             return [_entry(each) for each in found]
 
     def status(self, path: str) -> Status | None:
+        """Return a path's kind and change stamp, or None if it cannot be examined."""
         try:
             found = os.stat(path)
         except (OSError, ValueError):
@@ -58,9 +61,11 @@ class Disk:
         return os.path.islink(path)
 
     def real_path(self, path: str) -> str:
+        """Resolve a path's symbolic links, leaving a path with a NUL as it is."""
         return path if "\0" in path else os.path.realpath(path)  # a test file may name anything
 
     def ignored(self, folder: str) -> Collection[str]:
+        """Return the paths that git ignores in a folder."""
         from tangle_lang.workspace.git import ignored_paths
 
         return ignored_paths(folder)
@@ -89,10 +94,12 @@ class Overlay:
             self._texts[self.real_path(path)] = text
 
     def read(self, path: str, limit: int) -> bytes:
+        """Read a file's unsaved text, or else the file underneath."""
         text = self._text(path)
         return self._below.read(path, limit) if text is None else text.encode(errors="replace")
 
     def entries(self, folder: str) -> list[FolderEntry]:
+        """List a folder's entries, including files that exist only as unsaved text."""
         entries = {entry.name: entry for entry in self._below.entries(folder)}
         real = self.real_path(folder) if self._texts else None
         for parent, name in map(os.path.split, self._texts):
@@ -101,6 +108,7 @@ class Overlay:
         return list(entries.values())
 
     def status(self, path: str) -> Status | None:
+        """Return a path's status, counting unsaved text as a file."""
         text = self._text(path)
         return self._below.status(path) if text is None else Status("file", text)
 
@@ -126,6 +134,7 @@ def read_up_to(stream: ByteStream, limit: int) -> bytes:
 
 
 def _entry(found: os.DirEntry[str]) -> FolderEntry:
+    """Convert an `os.scandir` entry to a `FolderEntry`."""
     if found.is_symlink():  # `is_dir` would raise on a link that leads back to itself
         return FolderEntry(found.name, os.path.isdir(found.path), True)
     return FolderEntry(found.name, found.is_dir(), False)

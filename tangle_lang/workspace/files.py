@@ -18,6 +18,7 @@ _DISK = Disk()
 
 
 def is_yaml(path: str) -> bool:
+    """Return whether a path has a YAML extension."""
     return path.lower().endswith(YAML_SUFFIXES)
 
 
@@ -49,6 +50,7 @@ def read_text(
 
 
 def read_stream(stream: ByteStream, name: str, limit: int = MAX_BYTES) -> str:
+    """Read a byte stream and decode it as text, within a size limit."""
     return _decode(read_up_to(stream, limit), name, limit)
 
 

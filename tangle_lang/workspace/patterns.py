@@ -25,6 +25,7 @@ class GitIgnorePattern(Limit):
     """The limit that a string is a valid pattern, with few enough wildcards."""
 
     def allows(self, value: Json) -> bool:
+        """Return whether a value is a valid gitignore pattern without too many wildcards."""
         if _has_too_many_wildcards(value):
             return False
         try:
@@ -34,6 +35,7 @@ class GitIgnorePattern(Limit):
         return True
 
     def complaint(self, value: Json) -> str:
+        """Return the error message for an invalid pattern."""
         if _has_too_many_wildcards(value):
             return f"has more than {_MOST_WILDCARDS} wildcards"
         return "is not a valid pattern"

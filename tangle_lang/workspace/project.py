@@ -177,6 +177,7 @@ class Project:
         return list(map(self._payload, self._settings.elements("payloads")))
 
     def _payload(self, entry: Node) -> _Payload:
+        """Parse one configured payload: its trigger, files, type, trust and sample."""
         values, declared = entry.value, self._type_of(entry, is_delivery=True)
         return _Payload(
             key=(values["trigger"], values.get("event")),
@@ -187,6 +188,7 @@ class Project:
         )
 
     def _read_catalog(self) -> Catalog | None:
+        """Load the project's catalog file, or return None and record any fault."""
         if not self._watch(self.catalog_path):
             if name := self._settings.get("catalog"):
                 advice = "correct the path, or create the file with `tangle-lang catalog sync`"
@@ -203,6 +205,7 @@ class Project:
         return None
 
     def _read_settings(self) -> Node:
+        """Load the configuration file's settings, or record its faults and return none."""
         empty = Mapping(0, False)
         if not self._watch(self.configuration.name):
             return empty

@@ -101,6 +101,7 @@ class RelativeFinder:
                     self._mentions[project].get(workflow_id, set()).add(path)
 
     def _read(self, path: str) -> Source | None:
+        """Read a file's source, or return None if it is not a file."""
         return read_source(path, files=self._files) if is_file(path, self._files) else None
 
 
@@ -116,13 +117,16 @@ class RelativesOf:
         self._ids = ids
 
     def ids(self) -> Collection[str]:
+        """List the ids under which projects map this workflow."""
         return [each for ids in self._ids.values() for each in ids]
 
     def child(self, workflow_id: str) -> Relative | None:
+        """Return the child workflow that is mapped to an id, or None."""
         path = self._project.workflows.get(workflow_id)
         return self._family.relative(path, self._path) if path else None
 
     def parents(self) -> Sequence[Relative]:
+        """List the workflows that mention one of this workflow's ids."""
         paths = dict.fromkeys(
             path
             for project, ids in self._ids.items()

@@ -14,6 +14,7 @@ def read_samples(project: Project, path: str, files: FileSystem) -> Samples:
     """Read the samples that give the workflow at a path its types."""
 
     def read(name: str) -> Json:
+        """Read and parse a JSON sample file, named relative to the project's root."""
         source = read_source(os.path.join(project.root, name), files=files)
         return parse_json(source.text, source.name)
 

@@ -47,6 +47,7 @@ def hide_in_diagnostic(diagnostic: Diagnostic, secrets: Secrets) -> Diagnostic:
         return all(hide(text) == text for text in texts)
 
     def hidden(note: Related) -> Related:
+        """Return a related note with secrets hidden in its message and source."""
         source = note.source and hide_in_source(note.source, secrets)
         return Related(note.span, hide(note.message), source)
 

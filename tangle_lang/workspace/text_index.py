@@ -81,6 +81,7 @@ class _Listing(Disk):
         FileSearch(self, ProjectFinder(self)).add_folder(root)
 
     def entries(self, folder: str) -> list[FolderEntry]:
+        """Record a folder's stamp and files to index, and list its entries except YAML files."""
         self.stamps[folder] = _stamp(folder)
         entries = super().entries(folder)
         names = {each.name for each in entries if not each.is_folder}

@@ -144,6 +144,7 @@ def _is_read_only(path: str) -> bool:
 
 
 def _make_folders(path: str) -> None:
+    """Create a file's parent folders, or raise `FileError`."""
     try:
         os.makedirs(folder := os.path.dirname(path) or ".", exist_ok=True)
     except OSError as error:
