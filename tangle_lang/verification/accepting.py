@@ -67,6 +67,7 @@ class AcceptingWorkspace(Workspace):
         self._acceptance = acceptance
 
     def load(self, source: Source) -> LoadedWorkflow:
+        """Load a workflow, and clear its errors if the baseline accepts them."""
         workflow = super().load(source)
         if workflow.program and self._acceptance and self._acceptance.covers(workflow):
             workflow.errors = []

@@ -36,6 +36,7 @@ class BaselineEntry(NamedTuple):
 
     @property
     def key(self) -> tuple[str, str]:
+        """Return the file and fingerprint that identify the entry."""
         return self.file, self.fingerprint
 
 
@@ -64,11 +65,13 @@ class Baseline:
         self._fingerprinter = lru_cache(8)(Fingerprinter)
 
     def entry_for(self, problem: StagedFinding) -> BaselineEntry:
+        """Build the baseline entry that identifies a finding."""
         identity = self._fingerprinter(problem.source).identify(problem)
         file = portable(os.path.realpath(problem.source.name), self._folder)
         return BaselineEntry(file, problem.diagnostic.code, *identity)
 
     def path_of(self, entry: BaselineEntry) -> str:
+        """Return the path of an entry's file, resolved against the baseline's folder."""
         return os.path.normpath(os.path.join(self._folder, entry.file))
 
     def sift(
@@ -135,4 +138,5 @@ def baseline_text(entries: Iterable[BaselineEntry], secrets: Secrets) -> str:
 
 
 def _is_sound(entry: BaselineEntry) -> bool:
+    """Return whether an entry's fields are all strings, with no NUL in the file name."""
     return all(isinstance(each, str) for each in entry) and "\0" not in entry.file

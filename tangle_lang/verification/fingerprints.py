@@ -38,9 +38,11 @@ class Fingerprinter:
         self._starred = _unrevealed(hide_in_source, source, self._secrets)
 
     def identify(self, problem: StagedFinding) -> Identity:
+        """Return a finding's identity for a baseline, always with secrets hidden."""
         return _unrevealed(self._identify, problem)
 
     def _identify(self, problem: StagedFinding) -> Identity:
+        """Compute a finding's place, message and fingerprint."""
         found = problem.diagnostic
         message = _blanked(self._secrets.hide_text(found.message))
         # The message of a trial quotes made-up data, which any edit may change.
@@ -49,6 +51,7 @@ class Fingerprinter:
         return Identity(place, message, _digest([found.code, place, claim, self._text(found.span)]))
 
     def _place(self, path: KeyPath) -> str:
+        """Format a key path with dots, using names in place of list indices."""
         names = (
             key if isinstance(key, str) else self._name(path[: at + 1])
             for at, key in enumerate(path)
@@ -74,10 +77,12 @@ class Fingerprinter:
 
 
 def _digest(value: Json) -> str:
+    """Return a 16-digit SHA-256 hash of a JSON value, ignoring masked secrets."""
     return sha256(_blanked(json.dumps(value, sort_keys=True)).encode()).hexdigest()[:16]
 
 
 def _blanked(text: str) -> str:
+    """Replace each starred-out secret with one fixed marker."""
     return _STARRED.sub(HIDDEN, text)
 
 

@@ -72,6 +72,7 @@ class Stages:
         self._ruled = {one.file: (one, *each) for each in ruled for one in each[0].chosen}
 
     def run(self, unit: Unit) -> FileResult:
+        """Validate, explore, simulate and test one file, as applies, and return the result."""
         result = FileResult(unit.source.name, unit.is_workflow, has_tests=bool(unit.tests))
         with self._attempt(result, "it was not checked"):
             for source in dict.fromkeys([unit.source, *unit.tests]):
@@ -88,9 +89,11 @@ class Stages:
         return result
 
     def _new_search(self, workflow: LoadedWorkflow) -> Exploration:
+        """Create an exploration of a workflow, within the limit on states."""
         return Exploration(workflow, self._workspace, self._limits.max_states, self._progress)
 
     def _run_workflow(self, unit: Unit, result: FileResult) -> None:
+        """Explore, simulate and test a workflow, unless it has errors."""
         source, workflow = unit.source, self._loaded(unit.source)
         if workflow.errors:
             self._add_errors(source, workflow.errors, result)
@@ -102,10 +105,12 @@ class Stages:
         self._test(unit.tests, self._search(workflow), result)
 
     def _loaded(self, source: Source) -> LoadedWorkflow:
+        """Load a source's workflow, through the workspace's files if it is one of them."""
         is_file = source.name not in (STDIN_NAME, TEXT_NAME)
         return self._workspace.workflow(source.name) if is_file else self._workspace.load(source)
 
     def _explore(self, source: Source, workflow: LoadedWorkflow, result: FileResult) -> None:
+        """Explore a workflow and check the project's rules, adding findings to the result."""
         explored = Explored(workflow, self._search(workflow))
         _add(result, source, explored.diagnostics, "explore", explored)
         assert explored.summary
@@ -127,7 +132,10 @@ class Stages:
         relays: Relays,
         result: FileResult,
     ) -> None:
+        """Check a workflow against the project's rules, and record any violations."""
+
         def search(other: FleetWorkflow) -> Exploration | None:
+            """Return a fleet workflow's exploration, or None if it has errors."""
             loaded = own if other is member else self._loaded(other.source)
             return None if loaded.errors else self._search(loaded)
 
@@ -139,6 +147,7 @@ class Stages:
             result.keeps_rules = not breaches
 
     def _simulate(self, source: Source, workflow: LoadedWorkflow, result: FileResult) -> None:
+        """Simulate a workflow, adding the findings and summary to the result."""
         seed, trials = self._limits.seed, self._limits.trials
         simulated = simulate(workflow, self._workspace, seed, trials, self._progress)
         _add(result, source, simulated.diagnostics, "simulate", simulated)
@@ -151,6 +160,7 @@ class Stages:
     def _test(
         self, tests: Sequence[Source], search: Exploration | None, result: FileResult
     ) -> None:
+        """Run a workflow's tests, adding failures and counts to the result."""
         options, secrets = Options(allow_egress=self._limits.allow_egress), self._workspace.secrets
         with self._attempt(result, "its tests did not all run"):
             searcher = Searcher(self._workspace, self._limits.max_states)
@@ -196,6 +206,7 @@ class Stages:
 
 
 def is_workflow(source: Source) -> bool:
+    """Return whether a source is a workflow, as text given directly always is."""
     return source.name == TEXT_NAME or kind_of(source) == "workflow"
 
 
@@ -206,6 +217,7 @@ def _add(
     stage: Stage,
     runs: Explored | Simulated,
 ) -> None:
+    """Add a stage's diagnostics to a file's result, each with its scenario."""
     result.problems += (
         StagedFinding(source, each, stage, runs.scenario_of(each)) for each in diagnostics
     )
@@ -224,6 +236,7 @@ def _failures(result: CaseResult, told: list[StagedFinding]) -> list[StagedFindi
 
 
 def _failed_test(result: CaseResult, failure: CaseFailure) -> Diagnostic:
+    """Convert a test failure to a diagnostic."""
     if failure.is_of_pin:
         message = f"the cases and their pins differ: {failure.message}"
     else:
@@ -233,6 +246,7 @@ def _failed_test(result: CaseResult, failure: CaseFailure) -> Diagnostic:
 
 
 def _comparison(failure: CaseFailure) -> str:
+    """Format a failure's expected and actual values in parentheses, if it has them."""
     if failure.expected is MISSING:
         return ""
     expected, actual = (_cut(shown(each)) for each in (failure.expected, failure.actual))
@@ -240,4 +254,5 @@ def _comparison(failure: CaseFailure) -> str:
 
 
 def _cut(text: str) -> str:
+    """Truncate a long value's text with an ellipsis."""
     return text if len(text) <= _WIDEST_VALUE else f"{text[:_WIDEST_VALUE]}..."

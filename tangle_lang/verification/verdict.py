@@ -16,11 +16,13 @@ class CheckVerdict(NamedTuple):
 
 
 def verdict_of(results: Sequence[FileResult]) -> CheckVerdict:
+    """Summarise what was proved, what was only tried and what could not run."""
     not_run = [sentence for each in results for sentence in each.not_run]
     return CheckVerdict([*_proved(results)], [*_tried(results)], not_run)
 
 
 def _proved(results: Sequence[FileResult]) -> Iterator[str]:
+    """Yield phrases on the complete searches, and the properties and rules that held."""
     total = sum(each.is_workflow for each in results)
     if searched := sum(bool(each.search and each.search["complete"]) for each in results):
         yield f"every run was searched in {_share(searched, total, 'workflow')}"
@@ -34,6 +36,7 @@ def _proved(results: Sequence[FileResult]) -> Iterator[str]:
 
 
 def _tried(results: Sequence[FileResult]) -> Iterator[str]:
+    """Yield phrases on the trials and test cases that ran, and on untested workflows."""
     if trials := [each.trials["trials"] for each in results if each.trials]:
         yield f"{plural(sum(trials), 'trial')} of {plural(len(trials), 'workflow')} on awkward data"
     passed = sum(each.cases.passed for each in results)
@@ -44,4 +47,5 @@ def _tried(results: Sequence[FileResult]) -> Iterator[str]:
 
 
 def _share(part: int, whole: int, noun: str) -> str:
+    """Format a count as "N of M things", or as "M things" if it is all of them."""
     return plural(whole, noun) if part == whole else f"{part:,} of {plural(whole, noun)}"

@@ -41,6 +41,7 @@ class Verification:
 
     @property
     def files(self) -> int:
+        """Count the files given, including those that could not be read."""
         return len(self._sources) + len(self._unread)
 
     def add_file(self, name: str) -> None:
@@ -52,6 +53,7 @@ class Verification:
             self._unread[-1].skip("it was not checked")
 
     def add(self, source: Source) -> None:
+        """Add a source to those to check, refusing a compiled IR."""
         if is_ir(source.text):
             raise FileError(f"{source.name}: an IR has no lines to report on; check its workflow")
         self.workspace.environment(source.name)
@@ -75,6 +77,7 @@ class Verification:
 
     @cached_property
     def _settled(self) -> set[str]:
+        """Return the real paths of the files that were checked in full."""
         unsettled = {os.path.realpath(each.file) for each in self.results if not each.is_whole}
         projects = (os.path.realpath(each.settings.source.name) for each in self._fleets)
         return {*self._sources, *projects} - unsettled
@@ -90,6 +93,7 @@ class Verification:
         return units + [Unit(each, False, [each] * (kind_of(each) == "test")) for each in alone]
 
     def _read(self, names: Iterable[str]) -> list[Source]:
+        """Return the sources of the named files, adding any that are not yet read."""
         paths = {os.path.realpath(name): name for name in names}
         for path in paths.keys() - self._sources.keys():
             self.add_file(paths[path])
@@ -98,6 +102,7 @@ class Verification:
     def _type_errors(
         self, workflows: list[Source], results: dict[str, FileResult], progress: Progress | None
     ) -> Iterator[StagedFinding]:
+        """Yield TypeScript's findings for the scripts of the workflows that ask for them."""
         chosen = [e for e in workflows if ScriptRun.kind in e.text and self._wants_typescript(e)]
         if not chosen:
             return
@@ -115,12 +120,14 @@ class Verification:
                 results[source.name].skip("TypeScript could not check its scripts")
 
     def _wants_typescript(self, source: Source) -> bool:
+        """Return whether the option, or else the project, asks to type-check the scripts."""
         if self._typescript is not None or source.name == TEXT_NAME:
             return bool(self._typescript)
         return self.workspace.project(source.name).typescript
 
 
 def _between(fleets: list[Fleet]) -> Iterator[StagedFinding]:
+    """Yield the project-level findings of each fleet, including rules that match nothing."""
     for fleet in fleets:
         idle = idle_rule_findings(fleet) if fleet.settings.requirements else ()
         for source, diagnostic, scenario in (*findings_in(fleet), *idle):
@@ -145,6 +152,7 @@ def _with_type_errors(
 
 
 def _line_of(problem: StagedFinding) -> tuple[str, int]:
+    """Return a finding's file name and line number."""
     return problem.source.name, problem.source.position(problem.diagnostic.span[0]).line
 
 
