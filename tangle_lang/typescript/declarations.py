@@ -64,4 +64,5 @@ def _new_name(words: str, taken: set[str]) -> str:
 
 
 def _key(name: str) -> str:
+    """Format a name as a TypeScript property key, quoted if necessary."""
     return name if _NAME.fullmatch(name) else json.dumps(name)

@@ -105,6 +105,7 @@ class Deno:
         return reply.get("result")
 
     def close(self) -> None:
+        """Kill Deno's language server, and delete its temporary folder."""
         self._process.kill()
         self._process.wait()
         assert self._process.stdin
@@ -113,6 +114,7 @@ class Deno:
         shutil.rmtree(self.home, ignore_errors=True)
 
     def _initialize(self) -> None:
+        """Perform the LSP initialisation handshake, unless it is already done."""
         if not self._is_initialized:
             self._is_initialized = True
             folder = {"uri": self.root.as_uri() + "/", "name": "box"}
@@ -123,9 +125,11 @@ class Deno:
             self._notify("initialized", {})
 
     def _notify(self, method: str, params: Json) -> None:
+        """Send a JSON-RPC notification to Deno."""
         self._send({"method": method, "params": params})
 
     def _send(self, message: Json) -> None:
+        """Write a JSON-RPC message to Deno, ignoring a closed pipe."""
         body = json.dumps({"jsonrpc": "2.0", **message}).encode()
         assert self._process.stdin
         with suppress(OSError, ValueError):  # The process has ended, which the next reply shows.
@@ -144,10 +148,12 @@ class Deno:
 
 
 def _is_type_error(diagnostic: Json) -> bool:
+    """Return whether a Deno diagnostic is an error from the TypeScript compiler."""
     return bool(diagnostic.get("source") == "deno-ts" and diagnostic.get("severity") == 1)
 
 
 def _find_deno() -> str:
+    """Return the Deno executable, or raise an error that says how to install it."""
     from tangle_lang.runtime.sandbox.deno import find_deno
 
     if program := find_deno():

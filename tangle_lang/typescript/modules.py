@@ -116,6 +116,7 @@ def _typing(parameter: ScriptNode, passed: str) -> list[Edit]:
     """List the insertions that give a parameter the type of what is passed."""
 
     def at(offset: int, text: str) -> Edit:
+        """Build an edit that inserts text at an offset."""
         return Edit((offset, offset), text)
 
     start, end = parameter.span

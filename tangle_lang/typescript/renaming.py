@@ -45,10 +45,12 @@ def rename_field(script: ScriptModule, keys: Sequence[Span], name: str) -> list[
 
 
 def _entries(tree: Tree) -> list[ScriptNode]:
+    """Return every property of the object literals in a script."""
     return tree.all("pair", "shorthand_property_identifier")
 
 
 def _key(entry: ScriptNode) -> SourceText | None:
+    """Return the key of an object's entry."""
     return key_of(entry.get("key") or entry.get("name") or entry)
 
 
@@ -148,6 +150,7 @@ class _Follower:
 
 
 def _list_pushed_to(value: ScriptNode) -> ScriptNode | None:
+    """Return the array that a value is passed to with `push` or `unshift`, or None."""
     callee = value.parent.parent.get("function") if value.parent.type == "arguments" else None
     method = callee and member_name(callee)
     return callee["object"] if callee and method and method.value in ("push", "unshift") else None

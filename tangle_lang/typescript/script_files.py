@@ -94,6 +94,7 @@ def _normalized(text: str) -> str:
 
 
 def _line_around(text: str, offset: int) -> Span:
+    """Return the span of the line at an offset, without its indentation."""
     offset = min(offset, len(text.rstrip()))
     start = text.rfind("\n", 0, offset) + 1
     line = text[start:].partition("\n")[0]

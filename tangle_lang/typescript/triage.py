@@ -278,6 +278,7 @@ class Triage:
 
     @cached_property
     def _assigned_names(self) -> set[str]:
+        """Return the names of the properties that the script assigns to."""
         return {name.value for name in map(member_name, self._written) if name}
 
     @cached_property
