@@ -32,6 +32,7 @@ class NewCase(NamedTuple):
 
 
 def new_test_file(path: str, workflow: str, defaults: Json, cases: Sequence[NewCase]) -> str:
+    """Return the YAML of a new test file, with its header, defaults and cases."""
     head = {"workflow": os.path.basename(workflow)} | ({"defaults": defaults} if defaults else {})
     header = _HEADER.format(pins=" ".join(os.path.basename(pins_path(path)).split()))
     return f"{header}{to_yaml(head)}cases:\n{_block(cases, 2)}"
@@ -58,6 +59,7 @@ def pinned(test: Source, names: Sequence[str], loader: TestLoader, is_new: bool)
 
 
 def _insertion(test: Source, root: Node, cases: Sequence[NewCase]) -> Edit:
+    """Return the edit that adds cases to a test file, in its own YAML style."""
     text, listed = test.text, root.elements("cases")
     in_line = ", ".join(to_one_line(each.data) for each in cases)
     if listed and (whole := root.get("cases")) and whole.flow:
@@ -77,7 +79,10 @@ def _insertion(test: Source, root: Node, cases: Sequence[NewCase]) -> Edit:
 
 
 def _block(cases: Sequence[NewCase], margin: int) -> str:
+    """Format cases as an indented YAML list, with blank lines between them."""
+
     def written(case: NewCase) -> str:
+        """Format one case as an indented YAML list item, under its comment."""
         text = textwrap.dedent(to_yaml([case.data]))
         return textwrap.indent(f"# {case.comment}\n{text}" if case.comment else text, " " * margin)
 
@@ -85,4 +90,5 @@ def _block(cases: Sequence[NewCase], margin: int) -> str:
 
 
 def _line_break(text: str) -> str:
+    """Return the line ending that a text uses: CRLF if it has any, or else LF."""
     return "\r\n" if "\r\n" in text else "\n"

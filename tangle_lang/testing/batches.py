@@ -75,6 +75,7 @@ class Batch:
 
     @property
     def cases(self) -> list[Case]:
+        """List the selected cases and properties, with secrets hidden."""
         return [case.hidden(self.secrets) for _, case in self._chosen if case.kind != "pin"]
 
     @property
@@ -85,6 +86,7 @@ class Batch:
 
     @property
     def failed(self) -> int:
+        """Count the cases that failed."""
         return sum(bool(result.failures) for result in self.results)
 
     @property
@@ -94,6 +96,7 @@ class Batch:
 
     @property
     def refused_tests(self) -> set[str]:
+        """Return the names of the test files that errors kept from running."""
         return {each.test for each in self.refusals.values()}
 
     def refuse(self, test: str, error: RefusedError) -> None:
@@ -144,6 +147,7 @@ class Batch:
         }
 
     def _coverage_of(self, workflow: LoadedWorkflow) -> Coverage:
+        """Return a workflow's coverage record, creating it on first use."""
         if workflow not in self.coverage:
             self.coverage[workflow] = Coverage(workflow.source.name, workflow.runnable())
         return self.coverage[workflow]

@@ -18,6 +18,7 @@ from tangle_lang.testing.models import TestFile
 
 
 def check_tests(source: Source, loader: WorkflowLoader) -> Checked:
+    """Validate a test file against its schema and its workflow."""
     document = load(source)
     root = document.root
     drop_blank_keys(root, shape_of(TestFile))
@@ -40,10 +41,12 @@ def check_tests(source: Source, loader: WorkflowLoader) -> Checked:
 
 
 def _runs_of(case: Node) -> list[Node]:
+    """List the nodes of all a case's runs, including `then` and `meanwhile`."""
     return [run for each in (case, *case.elements("then")) for run in with_meanwhile(each)]
 
 
 def _duplicates(cases: list[Node], properties: list[Node]) -> Findings:
+    """Report each case or property whose name is already taken."""
     named = [
         (name, kind)
         for kind, nodes in (("case", cases), ("property", properties))
@@ -60,6 +63,7 @@ def _duplicates(cases: list[Node], properties: list[Node]) -> Findings:
 
 
 def _empty_cases(cases: list[Node], faulty: set[KeyPath]) -> Findings:
+    """Report each case that is not pinned and expects nothing."""
     malformed = {path[1] for path in faulty if len(path) > 1 and path[0] == "cases"}
     for index, case in enumerate(cases):
         name = case.text("name")
@@ -71,6 +75,7 @@ def _empty_cases(cases: list[Node], faulty: set[KeyPath]) -> Findings:
 
 
 def _expects_something(run: Node) -> bool:
+    """Return whether a run's `expect` holds at least one assertion."""
     for key, value in entries(run, "expect"):
         if key.value == "steps":
             if any(step.value for _, step in entries(value)):

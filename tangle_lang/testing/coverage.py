@@ -39,6 +39,7 @@ class Coverage:
         """This has an entry for each script and child that some run has called."""
 
     def add(self, run: Run) -> None:
+        """Record the steps, options and guard outcomes that a run reached."""
         for visit in run.timeline:
             for call in visit.calls:
                 self._add_call(call)
@@ -56,9 +57,11 @@ class Coverage:
         return [str(call_id) for call_id, is_real in self._has_run_for_real.items() if not is_real]
 
     def total(self, topic: Topic) -> int:
+        """Count the coverage goals of a topic."""
         return sum(goal.topic == topic for goal in self._goals)
 
     def missing(self, topic: Topic) -> list[CoverageGoal]:
+        """List the coverage goals of a topic that no run reached."""
         return [goal for goal in self._goals if goal.topic == topic and goal not in self.reached]
 
     def to_json(self) -> dict[str, Json]:
@@ -72,6 +75,7 @@ class Coverage:
         }
 
     def _add_call(self, call: Call) -> None:
+        """Record whether a script or child workflow call really ran, rather than a mock."""
         if issubclass(ACTIONS[call.kind], RUN_OFFLINE):
             is_item = isinstance(self._actions[call.id.step], Foreach)
             call_id = call.id._replace(part=None) if is_item else call.id
@@ -79,6 +83,7 @@ class Coverage:
             self._has_run_for_real[call_id] = is_real or self._has_run_for_real.get(call_id, False)
 
     def _goals_of(self, program: Program) -> Iterator[CoverageGoal]:
+        """Yield a workflow's coverage goals: steps, condition outcomes and options."""
         for step in program.steps:
             yield CoverageGoal("steps", step.id)
             parts = [(None, step.action), *enumerate(step.action.children)]
@@ -91,6 +96,7 @@ class Coverage:
             )
 
     def _if(self, step: str, part: int | None, outcome: bool) -> CoverageGoal:
+        """Build the coverage goal for one outcome of an `if`."""
         is_branch = isinstance(self._actions[step], Parallel)
         inner = f"in branch {part} of" if is_branch else "on the items of"
         return CoverageGoal("guards", step, f"the `if` {'of' if part is None else inner}", outcome)
@@ -104,4 +110,5 @@ def percentage(coverages: Collection[Coverage]) -> float:
 
 
 def _edge(source: str, target: str, outcome: bool) -> CoverageGoal:
+    """Build the coverage goal for one outcome of an edge's guard."""
     return CoverageGoal("guards", target, f"the guard from `{source}` to", outcome)

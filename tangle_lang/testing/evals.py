@@ -45,6 +45,7 @@ class Agent:
         ]
 
     def makes(self, call: CallId) -> bool:
+        """Return whether a call belongs to this agent."""
         return any(each in self._ids for each in call.mock_ids)
 
     def unmocked(self, scenario: Json) -> Json:
@@ -76,6 +77,7 @@ class AgentHost(Host):
         return last[-1] if last and all(last) else None
 
     def perform(self, request: Perform) -> Reply:
+        """Run the evaluated agent's calls live, and give all other calls an empty reply."""
         call = request.call
         if request.context.run.child_id or not self._agent.makes(call.id):
             return Reply()
@@ -120,6 +122,7 @@ class EvalCase:
         self.trials: list[EvalTrial] = []
 
     def try_with(self, host: AgentHost) -> None:
+        """Run the case once with a live agent, and record its answers and any route change."""
         before = len(host.replies)
         route = _route(self._runner.play_in_turn(self._unmocked, self._now, host))
         replies = host.replies[before:]
@@ -130,6 +133,7 @@ class EvalCase:
 
     @property
     def is_changed(self) -> bool:
+        """Return whether any trial took a different route from the expected one."""
         return any(trial.change for trial in self.trials)
 
     @property
@@ -152,6 +156,7 @@ class EvalCase:
 
 
 def _requests_in(call: Call) -> int:
+    """Count a call's model requests: one per fan-out model, or else one."""
     return len(call.input.get("topology", {}).get("fanout", {}).get("models", ())) or 1
 
 
@@ -159,6 +164,7 @@ def _route(worlds: Sequence[Sequence[RunOf]]) -> tuple[str, ...]:
     """List where some runs went, without the values that they sent."""
 
     def stops(runs: Sequence[RunOf]) -> Iterator[str]:
+        """Yield phrases for the calls, tool writes and ending that make up a run's route."""
         outcome, found = outcome_of(runs), []
         for _, run in runs:
             prefix = "" if run is runs[0].run else f"{run.workflow_id}/"
@@ -173,6 +179,7 @@ def _route(worlds: Sequence[Sequence[RunOf]]) -> tuple[str, ...]:
 
 
 def _change(old: Sequence[str], new: Sequence[str]) -> str | None:
+    """Describe what one route gained and lost against another, or return None."""
     gained, lost = Counter(new) - Counter(old), Counter(old) - Counter(new)
     sides = {"now": gained, "before": lost}
     said = [f"{side}: {', '.join(_brief(stops))}" for side, stops in sides.items() if stops]

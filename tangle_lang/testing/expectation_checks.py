@@ -33,6 +33,7 @@ class ExpectationChecker:
         self._declared = ResultTypes(self._workflow) if self._workflow else None
 
     def findings(self, runs: list[Node], defaults: list[Node]) -> Findings:
+        """Yield the diagnostics for the `expect` of each run."""
         for expect in filter(None, (run.get("expect") for run in runs)):
             found = list(self._expectation(expect, self._declared))
             if found and self._workflow:  # the case's own data may hold what the types lack
@@ -41,6 +42,7 @@ class ExpectationChecker:
             yield from found
 
     def findings_of_property(self, written: Node) -> Findings:
+        """Yield the diagnostics for a property's step names and conditions."""
         types = self._declared
         names = [*map(written.text, ("before", "step", "after")), *written.texts("eventually")]
         for name in filter(None, names):
@@ -68,6 +70,7 @@ class ExpectationChecker:
             yield INVALID_EXPECTATION.at(written.span, message, "name one step by its id")
 
     def _expectation(self, expect: Node, types: ResultTypes | None) -> Findings:
+        """Yield the diagnostics for the paths, conditions and steps in one `expect`."""
         for name in expect.texts("missed"):
             if not isinstance(fault := parse_path(name.value), Path):
                 yield INVALID_EXPECTATION.at(self._at(name, fault.span), fault.message, fault.help)
@@ -84,6 +87,7 @@ class ExpectationChecker:
                 yield from _step(name.value, wanted, types)
 
     def _comparison(self, comparison: Node, types: ResultTypes | None) -> Findings:
+        """Yield diagnostics for a comparison's invalid path or impossible value."""
         if not (written := comparison.text("path")):
             return
         path = parse_path(written.value)
@@ -101,6 +105,7 @@ class ExpectationChecker:
                 yield found._replace(span=self._at(written, found.span))
 
     def _at(self, written: Scalar, span: Span) -> Span:
+        """Convert a span within a scalar's value to a span in the file."""
         return span_in(self._source, written, *span)
 
 
@@ -133,6 +138,7 @@ def _type_at(path: Path, types: ResultTypes) -> Type | Diagnostic:
 
 
 def _step_fault(path: Path, steps: list[str]) -> Diagnostic | None:
+    """Return a diagnostic if a path does not validly name a step, or else None."""
     step, span = path.segments[0], path.spans[1]
     if isinstance(step, str):
         return None if step in steps else unknown_step(span, step, steps)
@@ -172,6 +178,7 @@ def _lack(prefix: str, owner: Type, segment: Segment) -> tuple[str, str]:
 
 
 def _impossible_values(comparison: Node, path: Path, found: Type) -> Findings:
+    """Report a comparison whose operator or value cannot suit its path's type."""
     op, value = comparison.text("op"), comparison.get("value")
     if not op or not value or isinstance(value, Broken):
         return
@@ -193,11 +200,13 @@ def _impossible_values(comparison: Node, path: Path, found: Type) -> Findings:
 
 
 def contains_nothing(path: Path, kind: str) -> tuple[str, str]:
+    """Return the message and help for `contains` on a value that is no text or list."""
     message = f"`contains` looks in a text or a list, and {quote(path)} is {kind}"
     return message, "name the field that holds the text"
 
 
 def _step(name: str, wanted: Node, types: ResultTypes) -> Findings:
+    """Check the keys of a step's expected input and output against their types."""
     for key, value in entries(wanted):
         where = f"steps{accessor(name)}.{key.value}"
         if key.value == "output":

@@ -56,6 +56,7 @@ def evaluator_of(run: Run) -> Evaluator:
 
 
 def _events(written: Json, run: Run) -> Iterator[Mismatch]:
+    """Yield a mismatch for each event that was consumed, or not, against expectation."""
     for index, (event, result) in enumerate(zip(written, run.events, strict=True)):
         is_meant, is_taken = (
             event.get("taken", not event.get("startsRun")),
@@ -67,11 +68,13 @@ def _events(written: Json, run: Run) -> Iterator[Mismatch]:
 
 
 def _status(expected: Json, run: Run) -> Iterator[Mismatch]:
+    """Yield a mismatch if the run's status is not the expected one."""
     if run.status != expected:
         yield Mismatch(("status",), "the run ended with another status", expected, run.status)
 
 
 def _error(expected: Json, run: Run) -> Iterator[Mismatch]:
+    """Yield a mismatch unless the run failed with the expected code or message."""
     if not run.error:
         yield Mismatch(("error",), "the run did not fail", expected, MISSING)
     elif expected != run.error.code and expected not in run.error.message:
@@ -80,6 +83,7 @@ def _error(expected: Json, run: Run) -> Iterator[Mismatch]:
 
 
 def _ran(expected: Json, run: Run) -> Iterator[Mismatch]:
+    """Yield a mismatch unless exactly the expected steps ran."""
     actual = [name for name, step in run.steps.items() if step.visits]
     absent = [name for name in expected if name not in actual]
     surplus = [name for name in actual if name not in expected]
@@ -90,6 +94,7 @@ def _ran(expected: Json, run: Run) -> Iterator[Mismatch]:
 
 
 def _steps(expected: Json, run: Run) -> Iterator[Mismatch]:
+    """Yield a mismatch for each difference between a step's expected and actual results."""
     for name, wanted in expected.items():
         actual = _facts(run.steps[name])
         for key in wanted:
@@ -97,6 +102,7 @@ def _steps(expected: Json, run: Run) -> Iterator[Mismatch]:
 
 
 def _facts(step: StepResult) -> dict[str, Json]:
+    """Return what a test can expect of a step: status, counts, inputs and output."""
     inputs = [call.input for call in step.calls]
     return {
         "status": step.status,
@@ -109,12 +115,14 @@ def _facts(step: StepResult) -> dict[str, Json]:
 
 
 def _elapsed(expected: Json, run: Run) -> Iterator[Mismatch]:
+    """Yield a mismatch if the run's duration is not the expected one."""
     if (wanted := milliseconds(expected) or 0) != run.elapsed:
         times = duration_text(wanted), duration_text(run.elapsed)
         yield Mismatch(("elapsed",), "the run took another time", *times)
 
 
 def _that(conditions: Json, run: Run) -> Iterator[Mismatch]:
+    """Yield a mismatch for each `that` condition that is false, vacuous or fails."""
     evaluator = evaluator_of(run)
     for index, condition in enumerate(map(condition_from, conditions)):
         at = ("that", index)
@@ -174,6 +182,7 @@ def _differences(expected: Json, actual: Json, path: KeyPath) -> Iterator[Mismat
 
 
 def _last_key(segments: tuple[str | int | None, ...]) -> str:
+    """Return the last string among a path's segments, or an empty string."""
     return next((each for each in reversed(segments) if isinstance(each, str)), "")
 
 

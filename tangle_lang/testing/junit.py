@@ -15,6 +15,7 @@ _EXTENSION = re.compile(r"\.ya?ml$", re.IGNORECASE)
 
 
 def junit_xml(batch: Batch) -> str:
+    """Render a test batch's results as JUnit XML."""
     root = Element("testsuites", name="tangle-lang")
     for file, results in groupby(batch.results, key=lambda result: result.case.file):
         suite = SubElement(root, "testsuite", name=file)
@@ -40,6 +41,7 @@ def _class_name(file: str) -> str:
 
 
 def _case(result: CaseResult) -> Element:
+    """Build the JUnit `testcase` element for a result."""
     file, name, line, *_ = result.case
     case = Element("testcase", name=name, classname=_class_name(file), file=file, line=str(line))
     case.set("time", f"{result.duration:.4f}")
@@ -54,6 +56,7 @@ def _case(result: CaseResult) -> Element:
 
 
 def _failure_text(file: str, failure: CaseFailure) -> str:
+    """Format a test failure as text, with its place, compared values and help."""
     lines = [f"{file}:{failure.range.line}: {failure.message}"]
     if failure.expected is not MISSING:
         lines += [f"expected: {shown(failure.expected)}", f"actual:   {shown(failure.actual)}"]
@@ -63,6 +66,7 @@ def _failure_text(file: str, failure: CaseFailure) -> str:
 
 
 def _add_totals(group: Element) -> None:
+    """Set a JUnit element's totals of tests, failures, errors and time."""
     for total, tag in (("tests", "testcase"), ("failures", "failure"), ("errors", "error")):
         group.set(total, str(len(group.findall(f".//{tag}"))))
     group.set("time", f"{sum(float(each.attrib['time']) for each in group.iter('testcase')):.4f}")

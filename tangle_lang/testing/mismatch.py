@@ -20,6 +20,7 @@ class Mismatch(NamedTuple):
 
 
 def shown(value: Json) -> str:
+    """Format a value as compact JSON, or as "nothing" if it is missing."""
     return "nothing" if value is MISSING else compact_json(value)
 
 

@@ -65,6 +65,7 @@ def sort_misses(expect: Json, runs: list[RunOf]) -> SortedMisses:
 
 
 def _sentence(path: Path, reader: str | None, child: str | None) -> str:
+    """Return the message that a path read nothing, and where."""
     place = f"step `{reader}`" if reader else "this condition"
     return f"{quote(path)} read nothing in {place}{f' of {quote(child)}' if child else ''}"
 
@@ -83,6 +84,7 @@ def _misses_in(run: Run, expect: Json) -> Iterator[tuple[str | None, Path, Origi
 
 
 def _address(path: Path, run: Run) -> _Address:
+    """Return a path's root and segments, with a step's index replaced by its id."""
     first = path.segments[0] if path.segments else None
     if path.root in ("steps", "history") and isinstance(first, int) and first < len(run.steps):
         return path.root, list(run.steps)[first], *path.segments[1:]
@@ -117,6 +119,7 @@ def _is_pinned(reader: str | None, path: Path, expect: Json, program: Program) -
 
 
 def _inside(value: Json, *segments: Segment) -> Json:
+    """Read the part of a value at these path segments."""
     return Evaluator({"value": value}).read(Path("value", segments))
 
 
@@ -136,6 +139,7 @@ def _reads_failure(address: _Address, program: Program) -> bool:
 
 
 def _advice(path: Path, run: Run) -> str:
+    """Suggest a fix for a path that read nothing, such as a similar key."""
     otherwise = "give it a `default(…)`, or list it under `expect.missed`"
     key, others = absent_key(path, evaluator_of(run)) or ("", {})
     if not others:

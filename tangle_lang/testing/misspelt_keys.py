@@ -19,6 +19,7 @@ from tangle_lang.testing.mismatch import Mismatch
 
 
 def misspelt_keys(scenario: Json, outermost: RunOf) -> Iterator[Mismatch]:
+    """Yield a mismatch for each absent key in an expectation that looks like a typo."""
     paths = list(_paths_in(scenario.get("expect", {})))
     evaluator = evaluator_of(outermost.run) if paths else Evaluator({})
     for at, path in paths:
@@ -55,6 +56,7 @@ def _paths_in(expect: Json) -> Iterator[tuple[KeyPath, Path]]:
 
 
 def _nulls_in(expected: Json) -> Iterator[KeyPath]:
+    """Yield the path of every null within a value."""
     if expected is None:
         yield ()
     elif isinstance(expected, dict | list):
@@ -63,6 +65,7 @@ def _nulls_in(expected: Json) -> Iterator[KeyPath]:
 
 
 def _is_mentioned(key: str, scenario: Json, outermost: RunOf) -> bool:
+    """Return whether a key occurs as a word in the workflow or the case's inputs."""
     given = {
         name: each
         for name, each in scenario.items()

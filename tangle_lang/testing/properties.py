@@ -50,6 +50,7 @@ def is_undecided(failure: CaseFailure) -> bool:
 
 
 def _broken_key(written: Json, judgement: Judgement) -> KeyPath:
+    """Return the key path, within a property, at which to report its failure."""
     if judgement.key:
         return (judgement.key,)
     if "before" in written:
@@ -68,6 +69,7 @@ def _advice(judgement: Judgement) -> str | None:
 
 
 def _case(written: Json, scenario: Json, run: Run, defaults: Json) -> Json:
+    """Build a test case that replays the run that broke a property."""
     name = f"{written['name']}: the run that broke it"
     return {
         "name": name,

@@ -99,6 +99,7 @@ class ResultTypes:
 
     @cached_property
     def roots(self) -> dict[str, Type]:
+        """Return the type of each root that a test's expressions can read."""
         return {
             "steps": record(LazyFields(self.steps, self.output)),
             "history": record(LazyFields(self.steps, lambda step: array(self.output(step)))),
@@ -109,6 +110,7 @@ class ResultTypes:
         }
 
     def _output(self, step: str) -> Type:
+        """Return a step's output type, widened by the scenarios' mocks and by its reads."""
         given = list(self._given_outputs(step))
         declared = step_type(self._workflow, step)
         if given and self.steps[step].action.children:
@@ -128,9 +130,11 @@ class ResultTypes:
                     yield type_of_value(with_leaf({}, ANY, reference.fields, lambda *_: None))
 
     def _input(self, step: str) -> Type:
+        """Return the type of the input of a step's calls."""
         return union(_type_of_config(each.config) for each in self._callers(step))
 
     def _call(self, step: str) -> Type:
+        """Return the type of the record of one of a step's calls."""
         calls = mockable_calls(self.steps[step])
         outputs = [call_type(self._workflow, call_id) for call_id, _ in calls]
         if not self.steps[step].action.children:
@@ -143,9 +147,11 @@ class ResultTypes:
         return union(record(fields | _DETAILS.get(type(each), {})) for each in self._callers(step))
 
     def _callers(self, step: str) -> Iterator[Action]:
+        """Yield the actions in a step that make calls, which are those without children."""
         return (each for each in self.steps[step].action.walk() if not each.children)
 
     def _given_outputs(self, step: str) -> Iterator[Type]:
+        """Yield the types of the outputs that the scenarios' mocks and events give a step."""
         for scenario in self._scenarios:
             for key, mocks in _mapping(scenario.get("mocks")).items():
                 if step_named_in(key) == step:
@@ -158,6 +164,7 @@ class ResultTypes:
                     yield from _types_under(mocks, "output")
 
     def _given_triggers(self) -> Iterator[Type]:
+        """Yield the types of the triggers that the scenarios give."""
         for scenario in self._scenarios:
             trigger = _mapping(scenario.get("trigger"))
             yield from _types_under(trigger, "webhook", "payload")
@@ -184,4 +191,5 @@ def _types_under(written: Json, *keys: str) -> Iterator[Type]:
 
 
 def _mapping(value: Json) -> dict[str, Json]:
+    """Return the value if it is a dictionary, or else an empty one."""
     return value if isinstance(value, dict) else {}

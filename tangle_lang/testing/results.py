@@ -32,6 +32,7 @@ class Case(NamedTuple):
 
     @property
     def path(self) -> KeyPath:
+        """Return the key path of the case or property in its test file."""
         return "cases" if self.kind == "case" else "properties", self.position
 
     def hidden(self, secrets: Secrets) -> "Case":
@@ -63,6 +64,7 @@ class CaseFailure(NamedTuple):
     is_of_pin: bool = False
 
     def hidden(self, secrets: Secrets) -> "CaseFailure":
+        """Return a copy of the failure with secrets hidden."""
         expected, actual = map(secrets.hide, (self.expected, self.actual), self.names)
         return self._replace(
             message=secrets.hide_text(self.message),
@@ -113,6 +115,7 @@ class CaseResult(NamedTuple):
 
     @property
     def failed_runs(self) -> list[Run]:
+        """List the distinct runs in which the case's failures occurred."""
         return list({id(each.run): each.run for each in self.failures if each.run}.values())
 
     def hidden(self, secrets: Secrets) -> "CaseResult":

@@ -37,6 +37,7 @@ class Searcher:
 
     @contextmanager
     def exploring(self, workflow: LoadedWorkflow) -> "Iterator[Exploration]":
+        """Provide a workflow's exploration with a progress display, reusing the latest."""
         from tangle_lang.explore.exploration import Exploration  # most test files need no search
 
         with self._display(workflow.source.name) as self._progress:
@@ -45,5 +46,6 @@ class Searcher:
             yield self._latest
 
     def _advance(self, states: int) -> None:
+        """Report explored states to the progress display, if there is one."""
         if self._progress:
             self._progress(states)

@@ -148,6 +148,7 @@ class Suite:
         return result
 
     def _with_pin(self, result: CaseResult, change: PinChange | None, where: KeyPath) -> CaseResult:
+        """Attach a pin's change to a case's result, as failures unless pins are updating."""
         if not change:
             return result
         found = () if self._updating else _pin_mismatches(result.case.name, change)
@@ -155,6 +156,7 @@ class Suite:
         return result._replace(failures=[*result.failures, *failures], pin=change)
 
     def _play(self, case: Case, now: datetime, strict: bool) -> tuple[CaseResult, list[RunOf]]:
+        """Run a case's scenarios in order, and return its result and all its runs."""
         result, memory = CaseResult(case, self.source, [], [], [], 0), Memory()
         played: list[_Played] = []
         for position, (where, data) in enumerate(self._scenarios_of(case)):
@@ -177,6 +179,7 @@ class Suite:
     def _judge_runs(
         self, case: Case, played: list[_Played], strict: bool, result: CaseResult
     ) -> list[PlayedRun]:
+        """Check each played run against its expectations, adding failures to the result."""
         outermost, judged = [each.runs[0].run for each in played], []
         for each in played:
             where, data, runs, first, started = each
@@ -200,6 +203,7 @@ class Suite:
         return judged
 
     def _scenarios_of(self, case: Case) -> Iterator[tuple[KeyPath, Json]]:
+        """Yield the key path and data of a case's first scenario and of each `then`."""
         first, where = self.scenario_of(case), case.path
         yield where, first
         for index, later in enumerate(first.get("then", ())):
@@ -237,6 +241,7 @@ def case_scenario(source: Source, name: str, loader: TestLoader) -> tuple[Loaded
 
 
 def _pin_mismatches(name: str, change: PinChange) -> Iterator[Mismatch]:
+    """Yield mismatches for a pin that is orphaned, missing or different."""
     if change.status == "orphaned":
         message = f"the pin {quote(name)} has lost its case"
         yield Mismatch((), message, help="restore the case, or drop the pin with `test --update`")
@@ -257,6 +262,7 @@ def _distinct(found: list[Mismatch]) -> list[Mismatch]:
 
 
 def _too_early(ended: datetime) -> Mismatch:
+    """Build the mismatch for a run that starts before the previous one has ended."""
     message = f"this run starts before the run above it has ended, at {timestamp(ended)}"
     return Mismatch(
         ("now",), message, help="to play runs that overlap, move it to `meanwhile`, with `at`"

@@ -32,11 +32,13 @@ def names_of(trials: Sequence[Candidate], secrets: Secrets) -> Iterator[str]:
 
 
 def unused_name(name: str, taken: Collection[str]) -> str:
+    """Return the name, with a number appended if it is already taken."""
     numbered = (f"{name} ({count})" for count in range(2, len(taken) + 3))
     return name if name not in taken else next(each for each in numbered if each not in taken)
 
 
 def _name(trial: Candidate, depth: int) -> str:
+    """Name a generated case by what was varied and what that led to."""
     if not trial.causes:
         return trial.name
     cause, before = " and ".join(trial.causes[-depth:]), _ran(trial.base) if trial.base else []
@@ -52,10 +54,12 @@ def _name(trial: Candidate, depth: int) -> str:
 
 
 def _ran(trial: Candidate) -> list[str]:
+    """List the steps that made calls in a trial, in order."""
     return [visit.step for visit in trial.run.timeline if visit.calls]
 
 
 def case_of(trial: Candidate, name: str, defaults: Json) -> Json:
+    """Convert a trial to a pinned test case, leaving out what the defaults give."""
     own = _apart_from(defaults, trial.scenario, trial.used) | _expecting(trial.rounds[0])
     if later := own.get("then"):
         pairs = zip(later, trial.rounds[1:], strict=True)
@@ -91,4 +95,5 @@ def real_misses(runs: list[RunOf]) -> dict[str, str]:
 
 
 def _expecting(runs: list[RunOf]) -> Json:
+    """Build the `expect` that lists the paths that read nothing, if there are any."""
     return {"expect": {"missed": list(missed)}} if (missed := real_misses(runs)) else {}

@@ -69,6 +69,7 @@ class Observer:
             self.features.update((workflow, *each) for each in _endings(run))
 
     def _trigger(self, run: Run, rows: Sequence[tree.TriggerRow]) -> None:
+        """Record which triggers match a run's delivery, and how their conditions fare."""
         delivery, roots = run.trigger, _roots(run)
         action = delivery.body.get("action") if isinstance(delivery.body, dict) else None
         for row in rows:
@@ -79,6 +80,7 @@ class Observer:
                 self._condition((None, "trigger", row.entry), row.when, roots)
 
     def _if(self, run: Run, site: Feature, action: Action, call_id: CallId) -> None:
+        """Record how the `if` of an action, or of one of its parts, fares in a run."""
         part = call_id.part and min(call_id.part, len(action.children) - 1)
         owner = action if part is None else action.children[part]
         self._condition((*site, "if", part), owner.condition, _roots(run), list(run.steps))
@@ -101,10 +103,12 @@ class Observer:
                 self._add(probe, is_deciding=_holds(condition, flipped) != whole)
 
     def _add(self, probe: Probe, is_deciding: bool = True) -> None:
+        """Store a probe, and count its outcomes as features if it decides, or as progress."""
         self.probes.append(probe)
         (self.features if is_deciding else self.progress).update(sides_of(probe))
 
     def _defaults(self, name: str | None, action: Action | None, run: Run, roots: Json) -> None:
+        """Record whether each `default()` in an action fell back to its default."""
         for at, reference in enumerate(action.references if action else ()):
             if action and reference.call and reference.call.name == "default":
                 with suppress(Failure), evaluating():
@@ -129,6 +133,7 @@ def sides_of(probe: Probe) -> Iterator[Feature]:
 
 
 def _probe(site: Feature, comparison: Comparison, found: Json, holds: bool) -> Probe:
+    """Build the probe that records a comparison's outcome and operands."""
     if comparison.op in _SYMBOLS and found is not MISSING:
         return Probe(site, holds, _SYMBOLS[comparison.op], found, comparison.value)
     return Probe(site, holds, left=found if comparison.op == "in" and holds else None)
@@ -143,6 +148,7 @@ def _holds(condition: Condition, truths: Iterator[bool]) -> bool:
 
 
 def _roots(run: Run) -> dict[str, Json]:
+    """Return the values of `trigger`, `steps`, `history` and `state` at a run's end."""
     ended = {name: visits[-1] for name, visits in run.history.items()}
     steps = {name: each for name, each in ended.items() if run.steps[name].status != "skipped"}
     trigger = run.trigger.as_trigger
@@ -150,6 +156,7 @@ def _roots(run: Run) -> dict[str, Json]:
 
 
 def _endings(run: Run) -> Iterator[Feature]:
+    """Yield a run's features: why it was not triggered, visit counts and call endings."""
     if run.status == "not_triggered":  # A note says what the trigger takes, and then what came.
         yield "refused", *(re.split(', and this is|, not |"|: `', each)[0] for each in run.notes)
     for name, step in run.steps.items():
@@ -160,6 +167,7 @@ def _endings(run: Run) -> Iterator[Feature]:
 
 
 def _call_endings(visit: Visit) -> Iterator[Feature]:
+    """Yield a feature for how each call of a visit ended, and for a loop's items."""
     is_loop = visit.kind == tree.Foreach.kind
     if is_loop and visit.ran:
         last = {call.id.part: call.status for call in visit.calls}
@@ -170,6 +178,7 @@ def _call_endings(visit: Visit) -> Iterator[Feature]:
 
 
 def _way(call: Call) -> object:
+    """Return a decision call's choice and whether it timed out, or else None."""
     if call.kind == tree.Decision.kind and call.output:
         return call.output["choice"], call.output["timedOut"]
     return None

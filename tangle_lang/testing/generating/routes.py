@@ -61,6 +61,7 @@ def _filled(value: Json, usual: Json) -> Json:
 
 
 def _sender(trigger: Json) -> object:
+    """Return the kind of a scenario's trigger, and its event if it is from a provider."""
     kinds = trigger.keys() & {"webhook", "schedule", "parent", "manual", "provider"}
     return kinds, trigger.get("event") if "provider" in kinds else None
 

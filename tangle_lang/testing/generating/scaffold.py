@@ -86,6 +86,7 @@ def missing_cases(
 
 
 def _adding(trials: Sequence[Candidate], shown: set[Feature]) -> Iterator[Candidate]:
+    """Yield the trials that show a new feature, adding theirs to those shown."""
     for trial in trials:
         if trial.features - shown:
             shown |= trial.features
@@ -131,6 +132,7 @@ def _listed(scenario: Json) -> Json:
 
 
 def _comment(trial: Candidate) -> str | None:
+    """Return a case's comment that names the scripts it has to mock, or None."""
     mocked = (e for e in trial.script_calls if not e.is_real and e.output is not None)
     names = list(dict.fromkeys(str(each.script) for each in mocked))
     return f"This path needs a script's mock, for {listing(names)}." if names else None
@@ -153,6 +155,7 @@ def _notes(
     never_ran: dict[ScriptId, Candidate],
     why_no_scripts: str | None,
 ) -> Iterator[str]:
+    """Yield notes on what the generated cases mock, miss or do not reach."""
     if why_no_scripts:
         yield f"every script is mocked: {why_no_scripts}"
     for script, trial in never_ran.items():

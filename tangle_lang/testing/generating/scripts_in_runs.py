@@ -31,6 +31,7 @@ class ScriptCall(NamedTuple):
 
     @property
     def condition_of_success(self) -> Json:
+        """Build the condition that this script call succeeded."""
         return {"path": f"{self.path}.status", "op": "eq", "value": "succeeded"}
 
 
@@ -69,5 +70,6 @@ def with_mock(scenario: Json, script: ScriptId, entries: list[Json] | None) -> J
 
 
 def _serves(key: str, script: CallId) -> bool:
+    """Return whether a mock's key applies to a script call."""
     written = CallId.parse(key)
     return bool(written and (script in written.mock_ids or written in script.mock_ids))

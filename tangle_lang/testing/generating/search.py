@@ -55,6 +55,7 @@ class CaseSearch:
         self._unhandled = 0
 
     def run(self, usual: Json, recordings: Iterable[tuple[str, Json]]) -> None:
+        """Search for test cases, starting from the usual scenario and the recordings."""
         if first := self._player.play(usual):
             self._consider(first)
             self._try_all(first, variations.of_triggers(first, self._data))
@@ -105,6 +106,7 @@ class CaseSearch:
                 self._fail(self._to_fail.popleft())
 
     def _vary(self, base: Candidate) -> None:
+        """Try variations of a trial that may reach new outcomes of its conditions."""
         data = self._data
         if self._player.plays >= MOST_PLAYS:
             return
@@ -191,6 +193,7 @@ class CaseSearch:
                     self._to_vary.append(trial)  # Its times and counts can be turned.
 
     def _fail(self, base: Candidate) -> None:
+        """Try making each of a trial's calls fail, with a limit on unhandled failures."""
         for variation, is_handled in variations.of_failures(base, self._data):
             if not self._tries[variation.cause] and (is_handled or not variation.child):
                 self._tries[variation.cause] += 1
@@ -216,6 +219,7 @@ class CaseSearch:
     def _try(
         self, base: Candidate, variation: Variation, context: str = "", is_final: bool = False
     ) -> Candidate | None:
+        """Play a variation of a trial, consider keeping it, and return the new trial."""
         if not (trial := self._played(base, variation)):
             return None
         contrast = self._contrast(base, variation, trial)
@@ -233,6 +237,7 @@ class CaseSearch:
         return control.contrast_with(base) if control else contrast
 
     def _played(self, base: Candidate, variation: Variation) -> Candidate | None:
+        """Play a variation of a trial, or return None if it changes nothing or cannot run."""
         scenario = variation.applied_to(base.scenario)
         if not (trial := scenario != base.scenario and self._player.play(scenario)):
             return None
@@ -266,6 +271,7 @@ class CaseSearch:
         return any(call.script == script and call.is_real for call in calls)
 
     def _follow_routes(self, child: str | None, workflow: LoadedWorkflow, usual: Json) -> None:
+        """Explore a workflow, and try the routes found to reach what is still uncovered."""
         starting = (e for e in self.kept if any(of is workflow for of, _ in e.rounds[0]))
         if child and not (usual := next((each.scenario for each in starting), None)):
             return
@@ -284,6 +290,7 @@ class CaseSearch:
 
 
 def _scripts_passed(trial: Candidate) -> int:
+    """Count the distinct scripts that really ran in a trial without crashing."""
     return len({each.script for each in trial.script_calls if each.is_real and not each.crash})
 
 

@@ -68,6 +68,7 @@ def _full_page(dial: _Dial, base: Candidate, data: Ordinary, length: int) -> Var
 
 
 def _around(dial: _Dial, target: float) -> Iterator[Variation]:
+    """Yield variations that set a value at, just above and just below a target."""
     nearest = round(target / dial.step)
     for steps in (nearest, nearest + 1, nearest - 1):
         if (value := dial.value_at(round(steps * dial.step, 6))) is not None:
@@ -75,6 +76,7 @@ def _around(dial: _Dial, target: float) -> Iterator[Variation]:
 
 
 def _distances(trial: Candidate) -> dict[object, list[float]]:
+    """Map each probed comparison to the distances between its operands in a trial."""
     found: dict[object, list[float]] = {}
     for probe in trial.probes:
         if probe.distance is not None:
@@ -83,6 +85,7 @@ def _distances(trial: Candidate) -> dict[object, list[float]]:
 
 
 def _dials(base: Candidate, data: Ordinary) -> Iterator[_Dial]:
+    """Yield the values of a trial's scenario that can be adjusted by degrees."""
     places = [each for each in live_places(base, data) if each.path[0] != "state"]
     places += _leaves(base.scenario.get("state", {}), ("state",), "state")
     if later := base.scenario.get("then"):
@@ -93,6 +96,7 @@ def _dials(base: Candidate, data: Ordinary) -> Iterator[_Dial]:
 
 
 def _leaves(value: Json, path: Keys, label: str) -> Iterator[Place]:
+    """Yield the places of a nested value's leaves, taking up to four keys per mapping."""
     if isinstance(value, dict):
         for key in list(value)[:4]:
             yield from _leaves(value[key], (*path, key), f"{label}.{key}")
@@ -101,6 +105,7 @@ def _leaves(value: Json, path: Keys, label: str) -> Iterator[Place]:
 
 
 def _dial(place: Place, data: Ordinary) -> _Dial | None:
+    """Build a dial that adjusts a place's number, time or length, or return None."""
     value, demand = place.value, place.demand.root
     if isinstance(value, list):
         return _length(place, data) if value else None
@@ -122,6 +127,7 @@ def _dial(place: Place, data: Ordinary) -> _Dial | None:
 
 
 def _time(seconds: float, is_day: bool) -> str | None:
+    """Format Unix seconds as a timestamp or a date, or return None if out of range."""
     if not 0 <= seconds < _LATEST:
         return None
     text = timestamp(datetime.fromtimestamp(seconds, UTC))
@@ -129,9 +135,11 @@ def _time(seconds: float, is_day: bool) -> str | None:
 
 
 def _length(place: Place, data: Ordinary) -> _Dial:
+    """Build a dial that adjusts the length of a list or text."""
     most = LONGEST_LIST if isinstance(place.value, list) else LONGEST_TEXT
 
     def resized(length: float) -> Json:
+        """Return the value resized to a length, or None if that is out of range."""
         if not 0 <= length <= most:
             return None
         return data.maker(seed=2).resized(
@@ -142,11 +150,13 @@ def _length(place: Place, data: Ordinary) -> _Dial:
 
 
 def _number_in_text(place: Place) -> _Dial | None:
+    """Build a dial that adjusts the last number in a text, or return None."""
     if not (found := _LAST_NUMBER.search(place.value)):
         return None
     step = 0.01 if "." in found[0] else 1
 
     def text(at: float) -> Json:
+        """Return the text with its last number replaced, or None for a negative one."""
         return _LAST_NUMBER.sub(as_text(number(float(at))), place.value) if at >= 0 else None
 
     return _Dial(place, float(found[0]), step, step, text)
@@ -175,6 +185,7 @@ def in_more_items(base: Candidate) -> Iterator[Variation]:
 
 
 def _beyond(old: Json, new: Json) -> Json:
+    """Extend a change in a number or time by a further quarter, keeping its format."""
     start, end = as_number(old), as_number(new)
     if start is None or end is None:
         return new

@@ -87,6 +87,7 @@ def traced(job: Job) -> Dialogue:
 
 
 def probes_in(logs: bytes, source: str, script: object) -> Iterator[Probe]:
+    """Parse the probe records out of an instrumented script's logs."""
     kinds = _Instrumented.of(source).kinds
     for line in logs.decode(errors="replace").split("\n"):
         with suppress(ValueError, IndexError):  # The log may have been cut short.
@@ -111,9 +112,11 @@ class _Instrumented:
     @staticmethod
     @lru_cache(maxsize=256)
     def of(source: str) -> "_Instrumented":
+        """Return the instrumented version of a script's source."""
         return _Instrumented(source)
 
     def _visit(self, node: ScriptNode) -> None:
+        """Add tracing to a syntax node if it compares or tests a value."""
         operator = node.operator if node.type == "binary_expression" else ""
         callee, given = node.get("function"), arguments_of(node)
         method = callee and member_name(callee)
@@ -132,16 +135,19 @@ class _Instrumented:
             self._trace(node, "test")
 
     def _site(self, kind: str) -> int:
+        """Register a probe site of a kind, and return its number."""
         self.kinds.append(kind)
         return len(self.kinds) - 1
 
     def _trace(self, node: ScriptNode, kind: str, *sides: ScriptNode, test: str = "") -> None:
+        """Wrap a test and its operands in calls that log their values."""
         site = self._site(kind)
         self._wrap(node, f' __test({site}, "{test}", ')
         for at, side in enumerate(sides):
             self._wrap(side, f" __side({site}, {at}, ")
 
     def _wrap(self, node: ScriptNode, call: str) -> None:
+        """Schedule the insertions that wrap a node in a call."""
         self._opening[node.span[0]].append(f"{call}(")
         self._closing[node.span[1]].append("))")
 

@@ -46,6 +46,7 @@ class Variation(NamedTuple):
     """Shows whether a run uses the data, for a variation that the workflow should tidy away."""
 
     def applied_to(self, scenario: Json) -> Json:
+        """Return a copy of a scenario with this variation's edits applied."""
         for path, value in self.edits:
             scenario = with_value(scenario, path, value)
         return scenario
@@ -61,6 +62,7 @@ class _Made(NamedTuple):
 
     @property
     def name(self) -> str:
+        """Name the call by its mock key, and by its child workflow if it is in one."""
         return f"{self.key.key} of {self.child}" if self.child else self.key.key
 
 
@@ -70,12 +72,14 @@ def live_places(base: Candidate, data: Ordinary) -> list[Place]:
 
 
 def setting(place: Place, value: Json, is_kept: bool = False) -> Variation:
+    """Build the variation that sets one place of a scenario to a value."""
     cause = f"{place.label or 'the body'} {_described(value, place)}"
     child = place.mock and place.mock.workflow
     return Variation(cause, [(place.path, value)], is_kept, child, is_of_data=True)
 
 
 def _described(value: Json, place: Place) -> str:
+    """Describe a value in a short phrase for a case's name, such as "is empty"."""
     if value is MISSING or value in ([], ""):
         return "is missing" if value is MISSING else "is empty"
     if isinstance(value, list | dict):
@@ -141,6 +145,7 @@ def _in_each_order(base: Candidate, place: Place, variation: Variation) -> Itera
 
 
 def _loops(base: Candidate) -> bool:
+    """Return whether any workflow in a trial's first run has a step that may repeat."""
     return any(step.may_repeat for of, _ in base.rounds[0] for step in of.runnable().steps)
 
 
@@ -225,6 +230,7 @@ def of_triggers(base: Candidate, data: Ordinary) -> Iterator[Variation]:
 
 
 def _refused(row: TriggerRow, trigger: Json) -> Iterator[tuple[str, Json]]:
+    """Yield described payloads that probe a trigger's action and scope filters."""
     payload = trigger["payload"]
     if row.action:
         yield f"the action of {row.event} is another", payload | {"action": "another"}
@@ -264,6 +270,7 @@ def of_pauses(base: Candidate, data: Ordinary) -> Iterator[Variation]:
 
 
 def _answers(base: Candidate, made: _Made) -> Iterator[Variation]:
+    """Yield variations that answer a decision in each of its ways."""
     path = path_of(made.key._replace(table="answers"))
     usual = given[-1] if (given := value_at(base.scenario, path)) is not MISSING else {}
     answers = {
@@ -300,6 +307,7 @@ def of_failures(base: Candidate, data: Ordinary) -> Iterator[tuple[Variation, bo
 
 
 def _is_handled(action: Action, program: tree.Program) -> bool:
+    """Return whether a retry, `onError`, enclosing action or join may handle a failure."""
     if action.retry or action.on_error != "fail" or action.placement != "step":
         return True
     followers = (s for s in program.steps if any(need.source is action.step for need in s.needs))

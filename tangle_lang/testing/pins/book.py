@@ -92,6 +92,7 @@ class PinBook:
         return PinChange(self.path, status, found, (old, was), (new, now))
 
     def drop(self, orphan: str) -> PinChange:
+        """Remove a pin whose case is gone, and return that change."""
         self._is_stale = True
         return PinChange(self.path, "orphaned", [], (self._pins.pop(orphan), None), ((), None))
 
@@ -105,4 +106,5 @@ class PinBook:
 
     @cached_property
     def _pinner(self) -> Pinner:
+        """Return the `Pinner` that makes pins for this family of workflows."""
         return Pinner(self._family)

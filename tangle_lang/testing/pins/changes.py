@@ -34,18 +34,21 @@ class Cause(NamedTuple):
 
 
 def pin_differences(old: Pin, new: Pin) -> list[Difference]:
+    """List the differences between the runs of two pins."""
     if len(old) != len(new):
         return [Difference("ending", "runs", len(old), len(new))]
     return [each for pair in zip(old, new, strict=True) for each in _run_differences(*pair)]
 
 
 def settings_differences(old: Settings, new: Settings) -> list[Difference]:
+    """List the differences between two sets of pinned workflow and step settings."""
     general = field_differences("setting", "workflow", old.general, new.general)
     steps = (each._replace(kind="setting") for each in _altered(old.steps, new.steps))
     return [*general, *steps]
 
 
 def _run_differences(old: PinnedRun, new: PinnedRun) -> Iterator[Difference]:
+    """Yield the differences in two pinned runs' reads, thrown errors and outcomes."""
     yield from _altered(old.reads, new.reads)
     if old.thrown != new.thrown:
         yield Difference("ending", "thrown", list(old.thrown), list(new.thrown))

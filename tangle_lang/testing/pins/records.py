@@ -65,6 +65,7 @@ class Pinner:
         return tuple(_hidden(_pinned(family), secrets) for family in _families(runs))
 
     def settings(self, program: Program) -> Settings:
+        """Collect the workflow and step settings to pin, with secrets hidden."""
         general = {
             "name": program.name,
             "enabled": program.enabled,
@@ -78,6 +79,7 @@ class Pinner:
 
 
 def _families(runs: Sequence[RunOf]) -> Iterator[Sequence[RunOf]]:
+    """Split a list of runs into groups, each a top-level run and its descendants."""
     start = 0
     while start < len(runs):
         size = sum(1 for _ in runs[start].run.walk())
@@ -86,10 +88,12 @@ def _families(runs: Sequence[RunOf]) -> Iterator[Sequence[RunOf]]:
 
 
 def _calls(run: Run) -> Iterator[Call]:
+    """Yield every call in a run's timeline."""
     return (call for visit in run.timeline for call in visit.calls)
 
 
 def _pinned(runs: Sequence[RunOf]) -> PinnedRun:
+    """Build a run's pin from its outcome, reads and the error types its scripts threw."""
     scripts = (call for _, run in runs for call in _calls(run) if call.origin == "script")
     thrown = sorted(error_type(call.error) for call in scripts if call.error)
     return PinnedRun(outcome_of(runs), tuple(reads_of(runs)), tuple(thrown))
@@ -102,6 +106,7 @@ def error_type(message: str) -> str:
 
 
 def _hidden(run: PinnedRun, secrets: Secrets) -> PinnedRun:
+    """Return a pinned run with secrets hidden in its requests and state."""
     state = dict(run.outcome.state)
     secrets.learn([state, *(act.request for act in (*run.outcome.acts, *run.reads))])
     acts = _hidden_acts(run.outcome.acts, secrets)
@@ -110,10 +115,12 @@ def _hidden(run: PinnedRun, secrets: Secrets) -> PinnedRun:
 
 
 def _hidden_acts(acts: Iterable[Act], secrets: Secrets) -> tuple[Act, ...]:
+    """Return the acts with secrets hidden in their requests."""
     return tuple(act._replace(request=secrets.hide(act.request)) for act in acts)
 
 
 def _trigger(row: TriggerRow) -> Json:
+    """Return the settings of a trigger to pin, leaving out what the cases show."""
     fields = row._asdict().items()
     given = {key: value for key, value in fields if value and key not in _SHOWN_BY_CASES}
     return {k: v for k, v in given.items() if k != "enabled"} | (
@@ -122,6 +129,7 @@ def _trigger(row: TriggerRow) -> Json:
 
 
 def _step_settings(program: Program) -> Iterator[Act]:
+    """Yield the settings of script and container actions that their runs do not show."""
     for action in program.actions:
         if isinstance(action, ScriptRun) or action.children:
             config = {k: v for k, v in action.config.items() if k not in _SHOWN_BY_RUNS}

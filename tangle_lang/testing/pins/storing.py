@@ -36,7 +36,8 @@ class TestLoader(WorkflowLoader, Protocol):
     """Loads workflows, and the files that lie beside a test file."""
 
     @property
-    def files(self) -> _Files: ...
+    def files(self) -> _Files:
+        """Return the file system that tests and pins are read from."""
 
     def read(self, name: str) -> Source:
         """Read a file. Raises `FileError`."""
@@ -53,6 +54,7 @@ def pins_path(test: str) -> str:
 
 
 def write_pins(pins: Pins) -> str:
+    """Serialise pins as the YAML text of a pins file."""
     from tangle_lang.syntax.dumping import to_yaml
 
     calls = _Calls()
@@ -67,6 +69,7 @@ def pin_text(pin: Pin, settings: Settings | None) -> str:
     from tangle_lang.syntax.dumping import to_yaml
 
     def spelt_out(acts: Iterable[Act]) -> list[Json]:
+        """Write each act in full, with its step, time, action and request."""
         return [{_entry(act.step, act.at): {act.action: act.request}} for act in acts]
 
     runs = [_written_run(each, spelt_out(each.outcome.acts), spelt_out(each.reads)) for each in pin]
@@ -102,13 +105,16 @@ class _Calls:
         self._counts = Counter[str]()
 
     def case(self, pin: Pin) -> Json:
+        """Convert a case's pinned runs to their stored form, with calls as labels."""
         return _first_and_later([self._run(each) for each in pin])
 
     def _run(self, run: PinnedRun) -> Json:
+        """Convert a pinned run to its stored form, with calls as labels."""
         does = [_entry(self._label(act), act.at) for act in run.outcome.acts]
         return _written_run(run, does, [self._label(act) for act in run.reads])
 
     def _label(self, act: Act) -> str:
+        """Return an act's label, adding it to the table of calls if it is new."""
         key = json.dumps([act.step, act.action, act.request], sort_keys=True)
         if key not in self._labels:
             self._counts[act.step] += 1
@@ -139,6 +145,7 @@ def _patch(base: Json, value: Json) -> Json:
 
 
 def _patched(base: Json, patch: Json) -> Json:
+    """Return a copy of a request with a patch of plain or dotted keys applied."""
     request = dict(base)
     for path, value in patch.items():
         key, _, inner = (path, "", "") if path in base else path.partition(".")
@@ -147,14 +154,17 @@ def _patched(base: Json, patch: Json) -> Json:
 
 
 def _entry(label: str, at: int) -> str:
+    """Format a call's label, with its time unless that is zero."""
     return f"{label} at {duration_text(at)}" if at else label
 
 
 def _first_and_later(runs: list[Json]) -> Json:
+    """Return the first run's data, with any later runs under `others`."""
     return runs[0] | ({"others": runs[1:]} if runs[1:] else {})
 
 
 def _written_run(run: PinnedRun, does: list[Json], reads: list[Json]) -> Json:
+    """Convert a pinned run to the data that is stored, leaving out empty fields."""
     outcome = run.outcome
     fields = {
         "ending": outcome.ending,
@@ -168,20 +178,24 @@ def _written_run(run: PinnedRun, does: list[Json], reads: list[Json]) -> Json:
 
 
 def _written_settings(settings: Settings) -> Json:
+    """Convert pinned settings to the data that is stored."""
     steps = [{"id": each.step, each.action: each.request} for each in settings.steps]
     return settings.general | ({"steps": steps} if steps else {})
 
 
 def _read_settings(written: Json) -> Settings:
+    """Parse the settings stored in a pins file."""
     steps = [_act(_text(each["id"]), each, beside="id") for each in written.get("steps", ())]
     return Settings({k: v for k, v in written.items() if k != "steps"}, tuple(steps))
 
 
 def _read_case(written: Json, calls: Json) -> Pin:
+    """Parse a stored case into its pinned runs."""
     return tuple(_read_run(each, calls) for each in [written, *written.get("others", ())])
 
 
 def _read_run(written: Json, calls: Json) -> PinnedRun:
+    """Parse one run stored in a pins file."""
     does, reads = ([_read_act(e, calls) for e in written.get(key, ())] for key in ("does", "reads"))
     status, error = _groups(_ENDING, written["ending"])
     elapsed, state = milliseconds_in(written.get("elapsed", "")), dict(written.get("state", {}))
@@ -190,6 +204,7 @@ def _read_run(written: Json, calls: Json) -> PinnedRun:
 
 
 def _read_act(entry: str, calls: Json) -> Act:
+    """Rebuild an act from its stored label and time, and the table of calls."""
     label, at = _groups(_ENTRY, entry)
     act = _act(re.sub(r" v\d+$", "", label), calls[label], beside="like")
     if like := calls[label].get("like"):
@@ -198,17 +213,20 @@ def _read_act(entry: str, calls: Json) -> Act:
 
 
 def _act(step: str, written: Json, beside: str) -> Act:
+    """Build an act from a stored entry that holds its action and request."""
     [action] = written.keys() - {beside}
     return Act(kind_of_act(action), step, action, dict(written[action]))
 
 
 def _text(value: Json) -> str:
+    """Return the value, or raise `TypeError` if it is not a string."""
     if not isinstance(value, str):
         raise TypeError(value)
     return value
 
 
 def _groups(pattern: re.Pattern[str], text: str) -> tuple[Json, ...]:
+    """Return the groups of a full match, or raise `ValueError` if there is none."""
     if not (found := pattern.fullmatch(text)):
         raise ValueError(text)
     return found.groups()
