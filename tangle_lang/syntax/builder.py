@@ -285,6 +285,7 @@ class Builder:
         )
 
     def _report(self, diagnostic: Diagnostic) -> None:
+        """Record a diagnostic, unless the limit on their number is reached."""
         if len(self.diagnostics) < _MOST_FAULTS:
             self.diagnostics.append(diagnostic)
 

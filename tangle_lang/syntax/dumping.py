@@ -19,6 +19,7 @@ _PLAIN = re.compile(r"(?!(?i:null|true|false)$)[A-Za-z_][\w ./@-]*(?<! )", re.AS
 
 class _Representer(RoundTripRepresenter):
     def ignore_aliases(self, data: object) -> bool:
+        """Turn off YAML anchors and aliases for every value."""
         return True
 
     def represent_text(self, text: str) -> ScalarNode:
@@ -32,12 +33,15 @@ class _Representer(RoundTripRepresenter):
         return self.represent_scalar(_TEXT, text, style='"')
 
     def represent_object(self, data: dict[str, Json]) -> Node:
+        """Represent a mapping in YAML, in flow style if it fits on a line."""
         return self.represent_mapping("tag:yaml.org,2002:map", data, _fits_on_a_line(data))
 
     def represent_array(self, data: list[Json]) -> Node:
+        """Represent a list in YAML, in flow style if it fits on a line."""
         return self.represent_sequence("tag:yaml.org,2002:seq", data, _fits_on_a_line(data))
 
     def represent_null(self, _: None) -> ScalarNode:
+        """Represent None as the YAML word `null`."""
         return self.represent_scalar("tag:yaml.org,2002:null", "null")
 
 
@@ -74,6 +78,7 @@ def to_one_line(data: Json) -> str:
 
 
 def _plain_or_json(data: Json) -> str:
+    """Return a string as it is if it needs no quotes, or else the value as JSON."""
     return data if isinstance(data, str) and _PLAIN.fullmatch(data) else compact_json(data)
 
 

@@ -61,6 +61,7 @@ class _Stop(NamedTuple):
 
     @property
     def last_is_quoted(self) -> bool:
+        """Return whether the last token before the syntax error starts with a quote."""
         return self.source[self.last].startswith(("'", '"'))
 
     def same_line(self, offset: int) -> bool:
@@ -367,6 +368,7 @@ def _content_start(source: Source, offset: int) -> int:
 
 
 def _indent_at(source: Source, offset: int) -> int:
+    """Return the indentation of the line that contains an offset."""
     line = source[source.line_at(offset)]
     return len(line) - len(line.lstrip())
 

@@ -31,6 +31,7 @@ class Node:
 
     @property
     def span(self) -> Span:
+        """Return the node's start and end offsets."""
         return self.start, self.end
 
     def get(self, key: str | int) -> "Node | None":
@@ -89,9 +90,11 @@ class Sequence(Node):
         self.index: _Index = None
 
     def get(self, key: str | int) -> Node | None:
+        """Return the item at an index, or None."""
         return self.items[key] if isinstance(key, int) and key < len(self.items) else None
 
     def children(self) -> Iterator[tuple[int, Node]]:
+        """Yield each item with its index."""
         return enumerate(self.items)
 
 
@@ -107,9 +110,11 @@ class Mapping(Node):
         self.index: _Index = None
 
     def get(self, key: str | int) -> Node | None:
+        """Return the node under a key, or None."""
         return self.entries.get(key)
 
     def children(self) -> Iterator[tuple[str | int, Node]]:
+        """Yield each key with its node."""
         return iter(self.entries.items())
 
 

@@ -42,5 +42,6 @@ def blank_out(text: str, region: Span) -> str:
 
 
 def _skip_blanks(text: str, start: int, end: int) -> int:
+    """Return the offset of the first content after any blanks."""
     blanks = _FIRST_CONTENT.match(text, start, end)
     return blanks.end() if blanks else start

@@ -64,6 +64,7 @@ def in_flow_style(data: Json, write_scalar: Callable[[Json], str]) -> str:
     """Write data as flow-style YAML on one line. `write_scalar` writes each key and leaf."""
 
     def write(value: Json) -> str:
+        """Format a value as flow-style YAML, recursively."""
         if isinstance(value, dict):
             entries = ", ".join(f"{write(key)}: {write(each)}" for key, each in value.items())
             return f"{{ {entries} }}"

@@ -26,6 +26,7 @@ class Stream:
         self._budget = _REPAIR_BUDGET
 
     def events(self) -> Iterator[ParseEvent]:
+        """Return the text's YAML parser events, with offsets corrected for inserted text."""
         return events_of(self._text, self._moved if self._inserted else None)
 
     def offset(self, index: int) -> int:
