@@ -106,6 +106,7 @@ def _place(path: Path) -> tuple[Segment, ...]:
 
 
 def _type_at(shape: Type | None, place: Sequence[Segment]) -> Type | None:
+    """Return the type at a path within a type, or None."""
     for segment in place:
         shape = shape and (
             shape.field(segment) if isinstance(segment, str) else shape.element(segment)

@@ -73,9 +73,11 @@ class Assignment:
         return code ^ variable.usual
 
     def satisfies(self, formula: Formula) -> bool:
+        """Return whether a formula is true under this assignment."""
         return formula.eval(enumerate(map(bool, self.bits)))
 
     def agrees_with(self, values: Mapping[Variable, int]) -> bool:
+        """Return whether the assignment gives each of these variables the given value."""
         return all(self[variable] == value for variable, value in values.items())
 
     def fixing(self, bits: Sequence[int]) -> Formula:
@@ -100,14 +102,17 @@ def literal(bit: int, value: bool) -> Formula:
 
 
 def all_of(formulas: Iterable[Formula]) -> Formula:
+    """Return the conjunction of the formulas."""
     return reduce(and_, formulas, TRUE)
 
 
 def any_of(formulas: Iterable[Formula]) -> Formula:
+    """Return the disjunction of the formulas."""
     return reduce(or_, formulas, FALSE)
 
 
 def constant(value: bool) -> Formula:
+    """Return the formula that is always true or always false."""
     return TRUE if value else FALSE
 
 
@@ -120,6 +125,7 @@ def fewer_than(limit: int, formulas: Iterable[Formula]) -> Formula:
 
 
 def exactly_one(formulas: Sequence[Formula]) -> Formula:
+    """Return the formula that holds when exactly one of the formulas does."""
     return any_of(formulas) & fewer_than(2, formulas)
 
 
@@ -133,6 +139,7 @@ def can_both_hold(one: Formula, other: Formula) -> bool:
 
 
 def bits_of(variables: Iterable[Variable]) -> list[int]:
+    """Return the sorted, distinct bits that encode the variables."""
     return sorted({bit for variable in variables for bit in variable.bits})
 
 
@@ -171,6 +178,7 @@ def heaviest(formula: Formula, weights: Mapping[int, int]) -> int:
     spared = {TRUE: 0, FALSE: sum(weights.values())}
 
     def least_left_out(rest: Formula) -> int:
+        """Return the least total weight of the bits that must be false to satisfy a formula."""
         if rest not in spared:
             bit, branches = rest.node_var(), rest.cofactors()
             assert bit is not None

@@ -113,6 +113,7 @@ class SymbolicValue:
             yield from part.links()
 
     def variables(self) -> list[Variable]:
+        """List the solver variables that encode this value."""
         return [each for _, each, _ in self.links() if isinstance(each, Variable)]
 
     def anchors(self, comparison: Comparison) -> list[Hashable]:
@@ -189,6 +190,7 @@ class SymbolicValue:
         return absent | any_of(listed) | self._is_in_one_class & fitting
 
     def equal_to(self, value: Json) -> Formula:
+        """Return the formula that holds when this value equals a concrete one."""
         return logic.having(self.encode(value))
 
     def is_optional(self, name: str, shape: Type, likely: bool) -> bool:
@@ -214,6 +216,7 @@ class SymbolicValue:
         kinds = expected_kinds(self.comparisons)
 
         def rank(sample: Json) -> int:
+            """Return a sort key that orders samples by JSON kind, with a missing value last."""
             return len(kinds) if sample is MISSING else kinds.index(KIND_OF[type(sample)])
 
         self._samples = sorted(exact_samples(own), key=rank)
@@ -236,14 +239,17 @@ class SymbolicValue:
         return tuple(each.holds_for(text) for each in own if each.op != "contains")
 
     def _is_sample(self, value: Json) -> bool:
+        """Return whether a value equals one of the samples, and has the same type."""
         return any(type(each) is type(value) and same(each, value) for each in self._samples)
 
     def _part(self, segment: Segment) -> "SymbolicValue | None":
+        """Return the symbolic field or element for a path segment, or None."""
         if segment is None:
             return None
         return self.fields.get(segment) if isinstance(segment, str) else self.elements.get(segment)
 
     def _part_read_by(self, comparison: Comparison) -> "SymbolicValue | None":
+        """Return the field or element at which a comparison's path starts, or None."""
         return self._part(comparison.path.segments[0]) if comparison.path.segments else None
 
     def _holds_in(self, own: ValueClass, comparison: Comparison) -> Formula:
@@ -264,12 +270,15 @@ class SymbolicValue:
         return constant(holds_on(comparison, own.samples[0]))
 
     def _element_holds(self, at: int, condition: Condition) -> Formula:
+        """Return the formula that the element at an index exists and meets a condition."""
         return self._has_element(at) & self.elements[at].holds(condition)
 
     def _has_element(self, at: int) -> Formula:
+        """Return the formula that the list is long enough to have an index."""
         return self.length.among(n for n, least in enumerate(self.lengths) if least > at)
 
     def _length_class(self, length: int) -> int:
+        """Return the index of the range of lengths that a length falls in."""
         return sum(least <= length for least in self.lengths) - 1
 
     def _encode_list(self, values: list[Json]) -> dict[Variable, int]:
@@ -284,6 +293,7 @@ class SymbolicValue:
 
     @cached_property
     def _is_in_one_class(self) -> Formula:
+        """Return the formula that the value belongs to exactly one equivalence class."""
         return logic.exactly_one([each.flag.is_set for each in self.classes])
 
     def _fits(self, own: ValueClass, shape: Type, likely: bool) -> Formula:
