@@ -16,9 +16,11 @@ def blame(symptom: Symptom, trial: Trial, player: TrialPlayer) -> Fault | None:
     """Return the fault that a symptom shows, or None if it may be ours."""
 
     def seen_in(other: Trial) -> Symptom | None:
+        """Return the symptom at the same place in another trial, or None."""
         return next((s for s in symptoms_in(other, player) if s.place == symptom.place), None)
 
     def shows_it(other: Trial) -> bool:
+        """Return whether another trial shows the symptom, with no more guesswork."""
         found = seen_in(other)
         return bool(found and found.is_guessed <= symptom.is_guessed)
 
@@ -31,6 +33,7 @@ def blame(symptom: Symptom, trial: Trial, player: TrialPlayer) -> Fault | None:
         return None
 
     def is_the_same(other: Trial) -> bool:
+        """Return whether another trial shows the symptom with the same message."""
         return (again := seen_in(other)) is not None and again.message == found.message
 
     when = f", when {series([each.cause for each in causes])}" if causes else ""
@@ -52,6 +55,7 @@ def shrunk(trial: Trial, player: TrialPlayer, holds: Callable[[Trial], bool]) ->
 def _replaced(
     trial: Trial, change: ScenarioChange, others: list[ScenarioChange]
 ) -> list[ScenarioChange]:
+    """List a trial's changes, with one of them replaced by others."""
     return [kept for each in trial.changes for kept in (others if each is change else [each])]
 
 
@@ -93,6 +97,7 @@ def shortened(trial: Trial, player: TrialPlayer, holds: Callable[[Trial], bool])
 
 
 def _without_empty_tables(scenario: Json) -> Json:
+    """Remove the empty tables from a scenario and from its child workflows."""
     children = {
         name: {key: table for key, table in child.items() if table}
         for name, child in scenario.get("workflows", {}).items()

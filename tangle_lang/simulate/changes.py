@@ -41,6 +41,7 @@ class ScenarioChange(NamedTuple):
 
     @property
     def identity(self) -> tuple[Keys, str]:
+        """Return the change's path and serialised value, as a key for comparing changes."""
         return self.path, "" if self.value is MISSING else compact_json(self.value)
 
     @property
@@ -91,6 +92,7 @@ def written_time(time: int) -> str:
 
 
 def mock_keys(scenario: Json) -> Iterator[MockKey]:
+    """Yield the key of every mock and answer in a scenario and its child workflows."""
     for child, fixtures in [(None, scenario), *scenario.get("workflows", {}).items()]:
         for table in ("mocks", "hub", "fetch", "answers"):
             yield from (MockKey(table, key, child) for key in fixtures.get(table, {}))

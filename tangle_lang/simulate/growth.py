@@ -62,6 +62,7 @@ def _growing_keys(row: Trial, player: TrialPlayer) -> Iterator[Fault]:
     """Yield a fault if each run adds a key to the state, and none deletes any."""
 
     def adds_keys(trial: Trial) -> bool:
+        """Return whether each run of a trial keeps the state's keys and adds more."""
         return all(a.state.keys() < b.state.keys() for a, b in pairwise(trial.runs))
 
     environment = player.workflow.environment
@@ -88,6 +89,7 @@ def _names_the_delivery(key: str, later: Json, row: Trial, player: TrialPlayer) 
 
 
 def _grows(key: str, row: Trial) -> bool:
+    """Return whether the value under a state key grows over a series of runs."""
     return _growth(row, key) > 0
 
 
@@ -118,6 +120,7 @@ def _outlasts(runs: int, row: Trial, player: TrialPlayer) -> bool:
 
 
 def _writes(trial: Trial) -> Iterator[Hashable]:
+    """Yield the action and script line of each write to the state in a trial."""
     return ((use.action, use.request.line) for use in trial.state if not use.reads)
 
 
@@ -129,4 +132,5 @@ def _symptom(use: StateCall, message: str, advice: str) -> Symptom:
 
 
 def _size(value: Json) -> int:
+    """Return a value's size in bytes as compact JSON."""
     return utf8_length(compact_json(value))

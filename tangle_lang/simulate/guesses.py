@@ -53,11 +53,13 @@ class MadeUp(NamedTuple):
         return Guess.CONTENT if self.shape.fields or self.shape.item else Guess.SHAPE
 
     def _keys(self) -> list[str] | range:
+        """Return the value's keys or indices, or none for a scalar."""
         if isinstance(self.value, dict):
             return list(self.value)
         return range(len(self.value) if isinstance(self.value, list) else 0)
 
     def _part(self, key: str | int) -> "MadeUp":
+        """Return the made-up value under a key, with its type and sample."""
         shape = self.shape.field(key) if isinstance(key, str) else self.shape.element(key)
         sample = value_at(self.sample, (key,))
         known = None if sample is MISSING else sample
@@ -75,9 +77,11 @@ class Guesses:
         self._of_runs: dict[int, Guess] = defaultdict(lambda: Guess.NONE)
 
     def set_trigger(self, run: Run, trigger: MadeUp) -> None:
+        """Record a run's made-up trigger."""
         self._triggers[id(run)] = trigger
 
     def set_output(self, run: Run, action: Action, output: MadeUp) -> None:
+        """Record an action's made-up output, and how much of a guess it is."""
         if action.placement == "step":
             self._outputs[id(run), action.step.id] = output
             self._of_runs[id(run)] = max(self._of_runs[id(run)], output.guess_at())
@@ -91,9 +95,11 @@ class Guesses:
         self._of_runs[id(run)] = max(self._of_runs[id(run)], guess)
 
     def of_step(self, run: Run, action: Action) -> Guess:
+        """Return how much of a guess the data of an action's step is in a run."""
         return self._of_steps[id(run), action.step.id]
 
     def within(self, run: Run) -> Guess:
+        """Return how much of a guess the least certain data in a run is."""
         return self._of_runs[id(run)]
 
     def read_by(self, run: Run, action: Action, at: Sequence[Segment] = ()) -> Guess:

@@ -34,6 +34,7 @@ class ObservedScript(NamedTuple):
 
     @property
     def has_failed(self) -> bool:
+        """Return whether the script timed out or ended with an error."""
         return self.ending.timed_out or self.ending.error is not None
 
 
@@ -54,10 +55,12 @@ class Write(NamedTuple):
 
     @property
     def action(self) -> Action:
+        """Return the action that made the write."""
         return self.effect.action
 
     @property
     def visit(self) -> Visit:
+        """Return the visit during which the write was made."""
         return self.context.visit
 
 
@@ -70,10 +73,12 @@ class StateCall(NamedTuple):
 
     @property
     def reads(self) -> bool:
+        """Return whether the call only reads the state."""
         return self.request.operation.startswith("get")
 
     @property
     def run(self) -> Run:
+        """Return the run in which the call was made."""
         return self.request.context.run.result
 
 
@@ -203,5 +208,6 @@ class TrialObserver:
 
 
 def _action_of(context: ActionContext) -> Action:
+    """Return the action that makes the context's call, or else its step's own action."""
     step = context.run.program.steps[context.step_index]
     return caller_of(step, context.id) or step.action

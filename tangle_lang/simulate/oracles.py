@@ -35,6 +35,7 @@ _LONGEST_ERROR = 160
 
 
 def symptoms_in(trial: Trial, player: TrialPlayer) -> Iterator[Symptom]:
+    """Yield a trial's faults, such as script errors, bad values and repeated writes."""
     for script in trial.scripts:
         yield from _thrown(script)
         yield from _floating(script)

@@ -56,6 +56,7 @@ class Simulated:
         return {"file": self.workflow.source.name, **known}
 
     def diagnostics_json(self) -> list[dict[str, Json]]:
+        """Convert the diagnostics to JSON, each with its scenario."""
         return findings_to_json(self.workflow.source, self.diagnostics, self.scenario_of)
 
     def _diagnose(self, faults: list[Fault], compilation: Compilation) -> list[Diagnostic]:
@@ -159,10 +160,12 @@ def _always_empty(reach: TrialCoverage, player: TrialPlayer) -> Iterator[Fault]:
     for symptom, trial in reach.empty_fields():
 
         def sends_it(other: Trial, symptom: Symptom = symptom) -> bool:
+            """Return whether another trial has a write by the symptom's action."""
             return any(each.action is symptom.action for each in other.writes)
 
         yield Fault(symptom, shortened(trial, player, sends_it))
 
 
 def _never(_code: str) -> bool:
+    """Return False for any code."""
     return False

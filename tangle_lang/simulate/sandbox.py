@@ -31,6 +31,7 @@ class CachingSandbox:
         return (yield from self._cache.converse(job))
 
     def _run(self, job: Job) -> Dialogue:
+        """Run a script, counting its work and remembering it if it times out."""
         ending = yield from converse(job)
         self.work += 1 if analyze_script(job.source).is_plain else _WORK_OF_A_WORKER
         if ending.timed_out:

@@ -32,6 +32,7 @@ class TrialSearch:
         self._others: deque[tuple[ScenarioChange, ...]] = deque()
 
     def trials(self, most: int) -> Iterator[Trial]:
+        """Play and yield at most the given number of trials."""
         return map(self._play, islice(self._candidates(most), most))
 
     def _candidates(self, most_work: int) -> Iterator[tuple[ScenarioChange, ...]]:

@@ -25,6 +25,7 @@ class TrialSummary(NamedTuple):
     not_judged: list[str]
 
     def headline(self) -> str:
+        """Say how many trials ran, and with which seed."""
         return f"{plural(self.trials, 'trial')} with seed {self.seed}"
 
     def rows(self) -> Iterator[tuple[str, list[str]]]:
@@ -60,6 +61,7 @@ def summary_of(
     reach: TrialCoverage,
     doubts: Sequence[Symptom],
 ) -> TrialSummary:
+    """Summarise a simulation: steps and lines reached, and what was not run or judged."""
     lines = reach.lines()
     spans = (span_of_line(workflow, each, n) for each, (_, missed) in lines.items() for n in missed)
     not_run = [f"{quote(step)}: {why}" for step, why in reach.obstacles.items()]

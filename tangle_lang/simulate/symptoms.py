@@ -24,6 +24,7 @@ class Symptom(NamedTuple):
 
     @property
     def place(self) -> Hashable:
+        """Return the rule, action and position that identify the symptom across trials."""
         return self.rule.code, self.action, self.at
 
 

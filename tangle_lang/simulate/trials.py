@@ -30,7 +30,8 @@ _START = datetime(2027, 1, 4, 9, tzinfo=UTC)
 class Loader(WorkflowLoader, Protocol):
     """What trials need of a project. A `Workspace` is one."""
 
-    def samples(self, workflow: LoadedWorkflow) -> Samples: ...
+    def samples(self, workflow: LoadedWorkflow) -> Samples:
+        """Return the sample data that is configured for a workflow."""
 
 
 class Trial:
@@ -69,6 +70,7 @@ class Trial:
         return set(self._features())
 
     def _features(self) -> Iterator[Hashable]:
+        """Yield what the trial covered: trigger, error, step statuses, edges and lines."""
         yield self.first.trigger.kind, self.first.trigger.event
         yield self.first.error and self.first.error.code
         for run in (each for outermost in self.runs for each in outermost.walk()):
@@ -99,9 +101,11 @@ class TrialPlayer:
         self._progress = progress
 
     def ordinary(self, seed: int) -> Json:
+        """Make up an ordinary scenario from a seed."""
         return {"now": timestamp(self._now), **self.data.scenario(seed)}
 
     def play(self, changes: Sequence[ScenarioChange]) -> Trial:
+        """Run a trial of the ordinary scenario with these changes applied."""
         return self.play_scenario(changed(self._ordinary, changes), changes)
 
     def play_scenario(
@@ -118,6 +122,7 @@ class TrialPlayer:
         return Trial(changes, scenario, families, seen)
 
     def trigger_sample(self, trigger: Delivery) -> Json:
+        """Return the sample payload for a trigger's event or else its source, or None."""
         source, samples = trigger.provider or WEBHOOK, self._samples.payloads
         return samples.get((source, trigger.event), samples.get((source, None)))
 

@@ -113,6 +113,7 @@ class Variations:
             yield ScenarioChange(("mocks", str(call_id)), [{"output": output}])
 
     def _call_id(self, action: Action) -> CallId:
+        """Return the call id of an action."""
         return next(call_id for call_id, each in calls_of(self._data.workflow) if each is action)
 
     def _later_runs(self, trial: Trial) -> Iterator[ScenarioChange]:
