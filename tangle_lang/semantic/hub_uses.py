@@ -38,6 +38,7 @@ class ConfiguredCall(NamedTuple):
 
     @property
     def provider(self) -> str:
+        """Return the provider of the tool that is called."""
         return provider_of(self.path.value)
 
 

@@ -112,6 +112,7 @@ class Lowering:
         )
 
     def _lower_triggers(self) -> Iterator[tree.Trigger]:
+        """Yield a typed trigger for each entry of the workflow's `on`."""
         on = self._document.root.get("on") or _NOWHERE
         entries = enumerate(on.elements()[:MOST_STEPS])
         listed: list[tuple[KeyPath, Node]] = [(("on", index), node) for index, node in entries]
@@ -147,6 +148,7 @@ class Lowering:
         return _without_infinity(value) if self._has_infinity else value
 
     def _lower_steps(self) -> tuple[tree.Step, ...]:
+        """Build the typed steps of the workflow's `do`, with their dependencies."""
         nodes = self._document.root.elements("do")
         nodes = nodes if len(nodes) <= MOST_STEPS else []
         steps, has_errors = [], bool(self._document.diagnostics)
@@ -169,6 +171,7 @@ class Lowering:
         return tuple(steps)
 
     def _has_syntax_error(self, node: Node) -> bool:
+        """Return whether a syntax error that garbles the structure lies within a node."""
         faults = self._document.diagnostics
         return any(
             node.start <= each.span[0] <= node.end and each.code in _GARBLING for each in faults

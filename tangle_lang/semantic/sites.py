@@ -167,10 +167,12 @@ class Test(NamedTuple):
 
     @property
     def op(self) -> str:
+        """Return the comparison's operator."""
         return self.comparison.op
 
     @property
     def value(self) -> Json:
+        """Return the value that the comparison tests against."""
         return self.comparison.value
 
     @property

@@ -138,6 +138,7 @@ class Entry:
 
     @cached_property
     def _repaired_config(self) -> Json:
+        """Return the entry's config with its faulty parts repaired."""
         from tangle_lang.semantic.repair import repaired_config
 
         return repaired_config(self.kind, self.config)
@@ -567,6 +568,7 @@ def _content(program: Program) -> object:
 
 
 def step_read_by(path: Path, step_at: Mapping[Segment, Step]) -> Step | None:
+    """Return the step that a `steps` or `history` path reads, or None."""
     reads_step = path.segments and path.root in ("steps", "history")
     return step_at.get(path.segments[0]) if reads_step else None
 

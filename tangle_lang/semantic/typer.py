@@ -173,6 +173,7 @@ class Typer:
                 assert_never(other)
 
     def _is_unknown(self, action: Action) -> bool:
+        """Return whether an action is faulty and so gets no type, as it does when lenient."""
         return type(action) is tree.Unknown and not self._lenient
 
     def _agent(self, agent: tree.AgentRun) -> Type:
@@ -236,6 +237,7 @@ class Typer:
             return declared
 
         def field(name: str) -> Type:
+            """Return the type of a field of a child run's output, using the child's own steps."""
             steps = self._child_steps(call) if name == "steps" else None
             return steps.documented(declared.fields[name].doc) if steps else declared.fields[name]
 
@@ -362,6 +364,7 @@ def _tuple(positions: Iterable[Type]) -> Type:
 
 
 def _inputs_from_parents(environment: Environment) -> list[Type]:
+    """Work out the inputs that parent workflows pass to this one."""
     from tangle_lang.semantic.family import inputs_from_parents
 
     return inputs_from_parents(environment)

@@ -63,14 +63,17 @@ class Effect(NamedTuple):
 
     @property
     def kind(self) -> Kind:
+        """Return how serious the effect is, such as read or critical."""
         return self.conduct.kind
 
     @property
     def basis(self) -> Basis:
+        """Return how the effect's kind is known, such as declared or documented."""
         return self.conduct.basis
 
     @property
     def traits(self) -> frozenset[Trait]:
+        """Return the tags that describe the effect, such as message or removal."""
         return self.conduct.traits
 
     @property
