@@ -76,6 +76,7 @@ class Module:
         yield from self._export_problems()
 
     def _static_imports(self) -> Iterator[Import]:
+        """Yield what the `import` statements bring in, recording each module specifier."""
         for statement in self._tree.all("import_statement", "export_statement"):
             source = statement.get("source")
             specifier = source and string_of(source)
@@ -97,6 +98,7 @@ class Module:
                     yield Import(module, name, self._scopes.references(each.children[-1]))
 
     def _dynamic_imports(self) -> Iterator[Import]:
+        """Yield what `import()` calls bring in, and flag those that cannot be followed."""
         for keyword in self._tree.all("import"):
             call = keyword.parent
             given = arguments_of(call)

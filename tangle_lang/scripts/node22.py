@@ -39,6 +39,7 @@ def version() -> str:
 
 
 def global_names() -> list[str]:
+    """Return the names of Node 22's globals."""
     return members()["globalThis"]
 
 

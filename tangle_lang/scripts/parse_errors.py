@@ -41,6 +41,7 @@ def _unexpected_token(tree: Tree) -> Span:
     furthest, is_stuck = (0, 0), False
 
     def log(_: tree_sitter.LogType, message: str) -> None:
+        """Track the furthest position in the parser's log before error recovery starts."""
         nonlocal furthest, is_stuck
         is_stuck = is_stuck or message.startswith("resume version")
         if not is_stuck and (found := _POSITION.match(message)):

@@ -89,6 +89,7 @@ class ScriptNode:
         return next(child for child in self.children if child.role == role)
 
     def ancestors(self) -> Iterator["ScriptNode"]:
+        """Yield the node's parents, from the nearest to the root."""
         node = self
         while node.depth:
             node = node.parent
@@ -140,6 +141,7 @@ class Tree:
         return self._offsets[min(byte, len(self.data))]
 
     def _parse(self, code: str) -> None:
+        """Parse code with tree-sitter, replacing NULs and surrogates first."""
         is_plain = code.isascii() and "\0" not in code
         self.data = (code if is_plain else _SURROGATE_OR_NUL.sub("\ufffd", code)).encode()
         self.raw = new_parser().parse(self.data).root_node
@@ -184,11 +186,13 @@ class Tree:
 
 
 def new_parser() -> tree_sitter.Parser:
+    """Create a tree-sitter parser for TypeScript."""
     return tree_sitter.Parser(_language())
 
 
 @cache
 def _language() -> tree_sitter.Language:
+    """Load tree-sitter's TypeScript grammar."""
     return tree_sitter.Language(tree_sitter_typescript.language_typescript())
 
 
@@ -254,6 +258,7 @@ def call_around(node: ScriptNode) -> ScriptNode | None:
 
 
 def arguments_of(call: ScriptNode) -> list[ScriptNode]:
+    """List the argument nodes of a call."""
     given = call.get("arguments")
     return given.children if given and given.type == "arguments" else []
 
@@ -303,6 +308,7 @@ def function_around(node: ScriptNode) -> ScriptNode | None:
 
 
 def parameters_of(function: ScriptNode) -> list[ScriptNode]:
+    """List the parameter nodes of a function, without `this`."""
     if only := function.get("parameter"):
         return [only]
     return [each for each in function["parameters"].children if each.children[0].type != "this"]
