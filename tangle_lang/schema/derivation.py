@@ -26,6 +26,7 @@ def shape_of(model: type[Model]) -> Shape:
 
 @cache
 def _root_shape(model: type[Model]) -> Shape:
+    """Derive the shape of a top-level model."""
     return _shape(model, ())
 
 

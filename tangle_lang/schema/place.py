@@ -18,6 +18,7 @@ class DocumentPlace(NamedTuple):
 
     @property
     def node(self) -> Node:
+        """Return the node at this place, or a broken node if there is none."""
         return self.root.find(*self.path) or Broken(0, 0)
 
     @property
@@ -32,9 +33,11 @@ class DocumentPlace(NamedTuple):
 
     @property
     def parent(self) -> "DocumentPlace":
+        """Return the place one level up."""
         return self._replace(path=self.path[:-1])
 
     def child(self, *keys: str | int) -> "DocumentPlace":
+        """Return the place that these keys lead to from here."""
         return self._replace(path=(*self.path, *keys))
 
     @property

@@ -183,6 +183,7 @@ class Validation:
         return diagnostic._replace(path=path) if self._document.alias_on(path) else diagnostic
 
     def _report(self, path: KeyPath, diagnostic: Diagnostic) -> None:
+        """Record a diagnostic at a path, and mark the path faulty if it is an error."""
         self.diagnostics.append(self._placed(path, diagnostic))
         if diagnostic.severity == "error":
             self.faulty.add(path)

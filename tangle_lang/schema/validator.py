@@ -107,6 +107,7 @@ def _limited(schema: CoreSchema, limit: Limit) -> CoreSchema:
         return schema | {"ge": limit.least} | ({} if limit.most is None else {"le": limit.most})
 
     def check(value: Json) -> Json:
+        """Return the value, or raise `ValueError` if it breaks the limit."""
         if not limit.allows(value):
             raise ValueError
         return value
