@@ -7,6 +7,7 @@ from tangle_lang.semantic.tree import Action
 
 
 def trigger_type(workflow: LoadedWorkflow) -> Type:
+    """Return the type of a workflow's `trigger`, or any type if it has no compilation."""
     if not workflow.compilation:
         return ANY
     return workflow.compilation.analysis.typer.trigger

@@ -86,6 +86,7 @@ class Recorder:
         return written | ({"workflows": children} if children else {})
 
     def _record_call(self, request: Perform, reply: Reply) -> None:
+        """Log an action's reply as a mock, with its request where that matters."""
         call, run = request.call, request.context.run
         entry = _written_mock(Reply(takes=reply.takes) if reply.origin == "script" else reply)
         if reply.origin not in (None, "script") or isinstance(request.action, _SENDS):
@@ -96,6 +97,7 @@ class Recorder:
         self._log.append((run.result, MockKey("mocks", str(call.id), run.child_id), entry))
 
     def _record_tool(self, request: Invoke, reply: Reply) -> None:
+        """Log a tool call's request and reply as a mock, and keep its live output."""
         context = request.context
         key = MockKey("mocks", str(request.id or context.id), context.run.child_id)
         if not request.id:
@@ -114,6 +116,7 @@ def without_requests(scenario: Json) -> Json:
     """Copy a scenario so that its mocks answer whatever they are asked."""
 
     def bare(entries: Json) -> Json:
+        """Remove the `request` key from a mock, or from each of a list of mocks."""
         if isinstance(entries, list):
             return list(map(bare, entries))
         return {key: value for key, value in entries.items() if key != "request"}

@@ -66,4 +66,5 @@ def _answered(scenario: Json, prefix: str = "") -> dict[str, bool]:
 
 
 def _checksum(text: str) -> str:
+    """Return the text's CRC-32 as eight hex digits."""
     return f"{zlib.crc32(text.encode(errors='backslashreplace')):08x}"

@@ -49,10 +49,12 @@ def fixtures_from(written: Json) -> Fixtures:
 
 
 def mocks_from(written: Json) -> dict[str, list[Mock]]:
+    """Parse a scenario's table of mocks into a list of mocks per key."""
     return {key: [_mock(each) for each in _listed(entries)] for key, entries in written.items()}
 
 
 def responses_from(written: Json) -> dict[str, list[Mock]]:
+    """Parse a scenario's HTTP responses into a list of mocks per URL."""
     return {url: list(map(_response, _listed(entries))) for url, entries in written.items()}
 
 
@@ -91,10 +93,12 @@ def written_events(events: Json, run: Run) -> Json:
 
 
 def body_of(written: Json, key: str) -> Json:
+    """Return the value under a key, or an empty mapping if it is missing or null."""
     return {} if written.get(key) is None else written[key]
 
 
 def signing_key_from(written: Json) -> SigningKey:
+    """Parse a scenario's signing key, with its previous value and time of rotation."""
     rotated_at = instant(written.get("rotatedAt", ""))
     return SigningKey(written["value"], written.get("previous"), rotated_at)
 
@@ -113,17 +117,21 @@ def _mock(written: Json) -> Mock:
 
 
 def _response(written: Json) -> Mock:
+    """Convert a scenario's HTTP response or error to a mock."""
     response = {key: written[key] for key in ("status", "headers", "body") if key in written}
     return _mock(written if "error" in written else written | {"output": response})
 
 
 def _answer(written: Json) -> Answer:
+    """Parse a scenario's answer to a decision: its choice, note and delay."""
     return Answer(written.get("choice"), written.get("note"), _time(written, "after"))
 
 
 def _listed(entries: Json) -> list[Json]:
+    """Wrap a value in a list, unless it is one."""
     return entries if isinstance(entries, list) else [entries]
 
 
 def _time(written: Json, key: str) -> int:
+    """Read the duration under a key in milliseconds, or 0 if there is none."""
     return milliseconds(written.get(key)) or 0

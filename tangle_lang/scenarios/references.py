@@ -50,6 +50,7 @@ def steps_of(workflow: LoadedWorkflow | None) -> dict[str, Step]:
 
 
 def unknown_step(span: Span, name: str, known: Collection[str]) -> Diagnostic:
+    """Build the diagnostic for a step name that the workflow lacks, with a suggestion."""
     advice = did_you_mean(suggest(name, known), f"its steps are {listing(known)}")
     return rules.UNKNOWN_TEST_STEP.at(span, f"the workflow has no step {quote(name)}", advice)
 
@@ -113,6 +114,7 @@ class ScenarioChecker:
 
     @cached_property
     def _named_children(self) -> list[LoadedWorkflow | None]:
+        """Load the child workflows whose files the scenarios name."""
         children = (child for each in self._scenarios for _, child in entries(each, "workflows"))
         names = filter(None, map(_file_of, children))
         return [load_named(self._source, name, self._loader)[0] for name in names]
@@ -123,6 +125,7 @@ class ScenarioChecker:
         return Usage(self.family) if all(self._named_children) else None
 
     def _checker_of(self, workflow: LoadedWorkflow) -> "_FixtureChecker":
+        """Return the cached fixture checker for a workflow."""
         if workflow not in self._fixtures:
             self._fixtures[workflow] = _FixtureChecker(workflow, self._is_test)
         return self._fixtures[workflow]
@@ -268,10 +271,12 @@ class _FixtureChecker:
 
 
 def _file_of(child: Node) -> Scalar | None:
+    """Return the file name in a child workflow's entry, given bare or under `file`."""
     return child.text() or child.text("file")
 
 
 def _outputs(mocks: Node) -> Iterator[Node]:
+    """Yield the `output` node of a mock, or of each of a list of mocks."""
     return filter(None, (mock.get("output") for mock in mocks.elements() or [mocks]))
 
 

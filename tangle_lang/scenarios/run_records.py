@@ -149,6 +149,7 @@ class RunRecord:
             yield key, {"output": row["output"]} if "output" in row else {}
 
     def _mocks_of_parts(self, key: str, action: Action, row: Json) -> Iterator[tuple[str, Json]]:
+        """Yield mocks for the branches or items in a recorded step's output."""
         output, field = row.get("output"), _PARTS[action.kind]
         parts = output.get(field) if isinstance(output, dict) else None
         if parts is None and row["status"] != "succeeded":
@@ -163,6 +164,7 @@ class RunRecord:
             yield from self._mocks(f"{key}.{number}", inner, part)
 
     def _refuse(self, reason: str) -> NoReturn:
+        """Raise an error that says why the file cannot be played as a run's record."""
         raise FileError(f"cannot play {self._name} as the record of a run: {reason}")
 
 
@@ -189,14 +191,17 @@ def _output_difference(here: Json, recorded: Json, path: str) -> str | None:
 
 
 def _told(status: str) -> str:
+    """Turn a status into a verb phrase, adding "is" unless it is a final one."""
     return status if status in _ENDED else f"is {status}"
 
 
 def _is_part(part: Json) -> bool:
+    """Return whether a value is the result of a branch or item, with a known status."""
     return isinstance(part, dict) and part.get("status") in _OF_A_ROW
 
 
 def _has_cost(row: Json) -> bool:
+    """Return whether a recorded step has a positive `costUsd`."""
     return type(row.get("costUsd")) in (int, float) and row["costUsd"] > 0
 
 

@@ -96,6 +96,7 @@ def _elements_of(loop: Action) -> Use | None:
 
 
 def _each(path: Path) -> Segments:
+    """Return a path's segments, with a wildcard appended unless it has one."""
     return path.segments if None in path.segments else (*path.segments, None)
 
 
@@ -105,6 +106,7 @@ def filled(value: Json, shape: Type, name: str, uses: Iterable[Use]) -> Json:
         label = (name + "".join(map(accessor, use.segments))).lstrip(".")
 
         def leaf(old: Json, own: Type, use: Use = use, label: str = label) -> Json:
+            """Keep an existing value, or make up a sample of the type that is wanted."""
             if old is not MISSING:
                 return old
             wanted = use.hint if own.kinds == ANY.kinds else own

@@ -25,6 +25,7 @@ class Names:
         self._prefixes: set[str] = set()
 
     def add(self, name: str) -> None:
+        """Record a literal name, or only its prefix if it contains an expression."""
         prefix, expression, _ = name.partition("${")
         if expression:
             self.add_prefix(prefix)
@@ -121,4 +122,5 @@ def mapped_children(
 
 
 def _actions_of(workflow: LoadedWorkflow) -> tuple[Action, ...]:
+    """Return a workflow's actions, or none if it has no program."""
     return workflow.program.actions if workflow.program else ()

@@ -75,6 +75,7 @@ class Demand:
         return root
 
     def field(self, name: str) -> "Demand":
+        """Return the demand on a named field, creating it if needed."""
         return self.root.fields.setdefault(name, Demand()).root
 
     def element(self) -> "Demand":
@@ -139,6 +140,7 @@ class Demand:
 
     @property
     def is_structured(self) -> bool:
+        """Return whether the value must have fields or elements."""
         return bool(self.root.fields or self.root.item)
 
     @property

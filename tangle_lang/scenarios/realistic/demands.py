@@ -45,6 +45,7 @@ class Demands:
             reader.join_parts()
 
     def child_of(self, action: Action) -> LoadedWorkflow | None:
+        """Return the child workflow that an action runs, or None."""
         return self.family.get(action.child_id) if action.child_id else None
 
 
@@ -104,10 +105,12 @@ class _Reader:
                     _fit(expanded[at], shape, at[1:])
 
     def _template(self, parts: Sequence[str | Path | Call], action: Action) -> Demand:
+        """Return a template's demand: that of its lone expression, or else a string's."""
         found = [self._expression(each, action) for each in parts if not isinstance(each, str)]
         return found[0] if len(parts) == len(found) == 1 else Demand("string")
 
     def _items(self, loop: Action) -> Demand:
+        """Return the demand on the list that a `foreach` loops over."""
         expression = isinstance(loop, tree.Foreach) and items_expression(loop)
         return self._expression(expression, loop) if expression else Demand()
 
@@ -207,6 +210,7 @@ def _config_demand(
 
 
 def _entries(value: Json) -> Iterator[tuple[str | int, Json]]:
+    """Yield a mapping's keys or a list's indices, each with its value."""
     yield from value.items() if isinstance(value, dict) else ()
     yield from enumerate(value) if isinstance(value, list) else ()
 

@@ -111,6 +111,7 @@ class Maker:
         return [*value, *more][:length]
 
     def _alternatives(self, name: str, value: Json, demand: Demand, shape: Type) -> Iterator[Json]:
+        """Yield other values to try in place of one, given how the workflow uses it."""
         if value is MISSING or value is None:
             yield self.present(name, demand, shape)
         elif isinstance(value, bool):
@@ -202,6 +203,7 @@ class Maker:
         return next(self._marked_texts(name, demand), plain)
 
     def _json_text(self, name: str, demand: Demand) -> str:
+        """Make up an object or array that meets a demand, and return it as JSON text."""
         shape = Type(["object" if demand.root.fields else "array"], coverage="open")
         return compact_json(self.present(name, demand, shape))
 
@@ -247,14 +249,17 @@ def _matches(pattern: str, text: str) -> bool:
 
 
 def _usual(demand: Demand) -> list[Json]:
+    """Return the constants that a value is compared with, unless it should differ from them."""
     return [] if "differs" in demand.hints else demand.constants
 
 
 def _is_same(one: Json, other: Json) -> bool:
+    """Return whether two values are both present and equal."""
     return one is not MISSING and other is not MISSING and same(one, other)
 
 
 def _sense(name: str, demand: Demand) -> Sense:
+    """Guess a field's meaning from its name, or as a past time if it is used as a time."""
     sense = sense_of(name)
     return "past" if "time" in demand.hints and sense not in TIMES else sense
 
@@ -280,6 +285,7 @@ def _structures(demand: Demand) -> list[str]:
 
 
 def _kinds_by_name(name: str, demand: Demand) -> Iterator[str]:
+    """Yield the JSON kinds that a field's name and uses suggest."""
     sense = _sense(name, demand)
     if "sized" in demand.hints and name.endswith("s"):
         yield "array"

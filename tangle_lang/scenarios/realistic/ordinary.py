@@ -57,6 +57,7 @@ class Ordinary:
         self._samples = samples or Samples()
 
     def maker(self, seed: int) -> Maker:
+        """Create a seeded generator of made-up values."""
         return Maker(seed, self.now)
 
     def scenario(self, seed: int = 0) -> Json:
@@ -97,6 +98,7 @@ class Ordinary:
         return self._output(workflow, call_id, action, maker, MISSING)
 
     def tool_type(self, tool: str) -> Type:
+        """Return a tool's output type, or any type if it is unknown."""
         return output_type(self.workflow.environment, tool) or ANY
 
     def _fixtures(self, workflow: LoadedWorkflow, maker: Maker, with_samples: bool) -> Json:
@@ -157,6 +159,7 @@ def calls_of(workflow: LoadedWorkflow) -> Iterator[tuple[CallId, Action]]:
 
 
 def _response(demand: Demand, maker: Maker) -> Json:
+    """Make up an HTTP response whose body meets a demand."""
     return {"body": maker.value("body", demand)}
 
 

@@ -40,6 +40,7 @@ class Place(NamedTuple):
 
     @property
     def name(self) -> str:
+        """Return the last string key in the path, or an empty string."""
         return next((each for each in reversed(self.path) if isinstance(each, str)), "")
 
 
@@ -117,6 +118,7 @@ def _json_in(text: str) -> Json:
 
 
 def value_at(value: Json, path: Keys) -> Json:
+    """Return the nested value at a path, or `MISSING`; a None key parses JSON text."""
     try:
         for key in path:
             value = _json_in(value) if key is None else value[key]

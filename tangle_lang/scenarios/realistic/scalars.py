@@ -74,6 +74,7 @@ class Scalars:
         return value
 
     def _moment(self, sense: Sense) -> datetime:
+        """Pick a random time 1 to 20 hours in the past, or in the future if asked."""
         offset = timedelta(minutes=self._random.randint(60, 20 * 60))
         return self._now + (offset if sense == "future" else -offset)
 

@@ -117,34 +117,42 @@ class _Flow:
     # Declarations and statements
 
     def _variable_declarator(self, node: ScriptNode, _: Demand) -> None:
+        """Merge the demands on a declared variable and its initial value."""
         if value := node.get("value"):
             self._of[node["name"]].merge(self._of[value])
 
     def _assignment_expression(self, node: ScriptNode, own: Demand) -> None:
+        """Merge the demands on an assignment and both of its sides."""
         own.merge(self._of[node["left"]], self._of[node["right"]])
 
     def _assignment_pattern(self, node: ScriptNode, own: Demand) -> None:
+        """Merge the demands on a pattern and its default value, and mark it optional."""
         own.merge(self._of[node["left"]], self._of[node["right"]]).hint("optional")
 
     _object_assignment_pattern = _assignment_pattern
 
     def _return_statement(self, node: ScriptNode, _: Demand) -> None:
+        """Merge the demands on a returned value and its function's result."""
         if node.children and (function := function_around(node)):
             self._returns[function].merge(self._of[node.children[0]])
 
     def _arrow_function(self, node: ScriptNode, _: Demand) -> None:
+        """Merge the demands on an arrow function's body and its result."""
         self._returns[node].merge(self._of[node["body"]])
 
     def _for_in_statement(self, node: ScriptNode, _: Demand) -> None:
+        """Merge the demands on a `for...of` variable and the list's elements."""
         if "of" in node.tokens:
             self._of[node["right"]].element().merge(self._of[node["left"]])
 
     def _switch_case(self, node: ScriptNode, _: Demand) -> None:
+        """Record that a `switch` compares its subject with this case's value."""
         self._of[node.parent.parent["value"]].root.peers.append(self._of[node["value"]])
 
     # Expressions and patterns
 
     def _object(self, node: ScriptNode, own: Demand) -> None:
+        """Merge the demands on an object's fields with those on its entries and spreads."""
         for entry in node.children:
             if entry.type == "spread_element":
                 own.merge(self._of[entry.children[0]])
@@ -154,6 +162,7 @@ class _Flow:
     _object_pattern = _object
 
     def _array(self, node: ScriptNode, own: Demand) -> None:
+        """Merge the demands on an array's elements with those on its entries and spreads."""
         own.element()
         for entry in node.children:
             if entry.type in ("spread_element", "rest_pattern"):
@@ -164,10 +173,12 @@ class _Flow:
     _array_pattern = _array
 
     def _spread_element(self, node: ScriptNode, own: Demand) -> None:
+        """Merge the demands on a spread argument and the elements of its list."""
         if node.parent.type == "arguments":
             own.merge(self._of[node.children[0]].element())
 
     def _member_expression(self, node: ScriptNode, own: Demand) -> None:
+        """Record that a property access needs a field, or a length, of its object."""
         owner, name = self._of[node["object"]], member_name(node)
         if node.get("optional_chain"):
             owner.hint("optional")
@@ -177,6 +188,7 @@ class _Flow:
             own.merge(owner.field(name.value))
 
     def _subscript_expression(self, node: ScriptNode, own: Demand) -> None:
+        """Record that an index expression needs a field, element or key of its object."""
         owner, index = self._of[node["object"]], node["index"]
         if member_name(node):
             self._member_expression(node, own)
@@ -186,9 +198,11 @@ class _Flow:
             self._later.append(lambda: self._of[index].root.peers.append(_keys_of(owner)))
 
     def _ternary_expression(self, node: ScriptNode, own: Demand) -> None:
+        """Merge the demands on a conditional expression and both of its branches."""
         own.merge(self._of[node["consequence"]], self._of[node["alternative"]])
 
     def _binary_expression(self, node: ScriptNode, own: Demand) -> None:
+        """Record what a binary operator implies about its operands and result."""
         left, right, operator = self._of[node["left"]], self._of[node["right"]], node.operator
         if operator == "??" or (operator == "||" and node["right"].inner().type in _LITERALS):
             own.merge(left.hint("optional"), right)
@@ -208,13 +222,16 @@ class _Flow:
                 each.hint("number")
 
     def _augmented_assignment_expression(self, node: ScriptNode, _: Demand) -> None:
+        """Mark a compound assignment's right side as a number if its left side is one."""
         left, right = self._of[node["left"]], self._of[node["right"]]
         self._later.append(lambda: left.scalar_kind == "number" and right.hint("number"))
 
     def _new_expression(self, node: ScriptNode, own: Demand) -> None:
+        """Record a constructor call's demands, as for a call to a global function."""
         self._global_call(node["constructor"].text, node, own)
 
     def _call_expression(self, node: ScriptNode, own: Demand) -> None:
+        """Record the demands of a call to a local function, the state, a method or a global."""
         callee, given = node["function"].inner(), [self._of[each] for each in arguments_of(node)]
         name = member_name(callee)
         if function := self._function(callee):
@@ -229,6 +246,7 @@ class _Flow:
     # Calls
 
     def _function(self, node: ScriptNode) -> ScriptNode | None:
+        """Return the function that a node is or names, or None."""
         found = self._scopes.constant(node.inner())
         return found if found.type in FUNCTIONS else None
 
@@ -359,6 +377,7 @@ class _Flow:
             self._of[body["right"]].hint("number")
 
     def _matched(self, text: Demand, pattern: ScriptNode, captures: Demand) -> None:
+        """Record that a string is matched against a regular expression literal."""
         if (regex := self._scopes.constant(pattern.inner())).type == "regex":
             text.hint("string").patterns.append((regex["pattern"].text, captures.element()))
 
@@ -385,4 +404,5 @@ def _searched(whole: Demand, part: Demand, method: str) -> None:
 
 
 def _keys_of(table: Demand) -> Demand:
+    """Return a demand whose constants are an object's known field names."""
     return Demand().merge(*map(Demand.of, table.root.fields))
