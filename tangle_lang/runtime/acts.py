@@ -67,6 +67,7 @@ class Act(NamedTuple):
 
 
 def kind_of_act(action: str) -> ActKind:
+    """Return the kind of act that a kind of action makes, which is a write by default."""
     return _KINDS.get(action, "write")
 
 
@@ -81,13 +82,16 @@ def reads_of(runs: Sequence[tuple[LoadedWorkflow, Run]]) -> list[Act]:
 
 
 def _only_reads(call: Act) -> bool:
+    """Return whether a call that is filed as a write has only the effect of a read."""
     return (call.kind, call.effect) == ("write", "read")
 
 
 def _calls_of(runs: Sequence[tuple[LoadedWorkflow, Run]]) -> list[Act]:
+    """List the acts of a run and its child runs, in time order."""
     workflows = {id(run): workflow for workflow, run in runs}
 
     def walk(run: Run, prefix: str) -> Iterator[Act]:
+        """Yield the acts of a run and its children, prefixing their step ids."""
         workflow = workflows[id(run)]
         steps = {step.id: step for step in workflow.runnable().steps}
         for call in (call for visit in run.timeline for call in visit.calls):
@@ -101,6 +105,7 @@ def _calls_of(runs: Sequence[tuple[LoadedWorkflow, Run]]) -> list[Act]:
 
 
 def _acts_in(call: Call, action: Action, environment: Environment) -> Iterator[Act]:
+    """Yield the acts that one call performs, according to its kind of action."""
     match action.variant:
         case tree.IntegrationInvoke():
             yield from _tool_calls([call.input], call, action, environment)
@@ -123,6 +128,7 @@ def _acts_in(call: Call, action: Action, environment: Environment) -> Iterator[A
 
 
 def _act(call: Call, action: Action, environment: Environment) -> Act:
+    """Build the act for a call, with its request and its most serious effect."""
     # A decision's posts are acts of their own, and a script's source is not what it does.
     left_out = {tree.Decision.kind: "notify", tree.ScriptRun.kind: "source"}.get(action.kind)
     request = {key: value for key, value in call.input.items() if key != left_out}
@@ -139,6 +145,7 @@ def _act(call: Call, action: Action, environment: Environment) -> Act:
 def _tool_calls(
     records: Sequence[Json], call: Call, action: Action, environment: Environment
 ) -> Iterator[Act]:
+    """Yield an act for each recorded Hub tool call."""
     for record in records:
         request = {"path": record["path"], "input": record.get("input") or {}}
         effect = call_effect(action, request["path"], request["input"], environment).kind
@@ -148,6 +155,7 @@ def _tool_calls(
 
 
 def _fetches(call: Call, environment: Environment) -> Iterator[Act]:
+    """Yield an act for each HTTP request that a script made."""
     for request in call.details.get("fetch", ()):
         url, is_read = request["url"], request["method"] in ("GET", "HEAD")
         conduct = Conduct("read", "documented") if is_read else url_conduct(url)
@@ -168,6 +176,7 @@ def paired(old: Sequence[Act], new: Sequence[Act]) -> list[tuple[Act | None, Act
     """Pair each old act with the new one most like it. What is left pairs with None."""
 
     def content(act: Act) -> Hashable:
+        """Return an act's action and serialised request, as a key for matching."""
         return act.action, json.dumps(act.request, sort_keys=True)
 
     likenesses: list[Callable[[Act], Hashable]] = [

@@ -20,6 +20,7 @@ class CallId(NamedTuple):
 
     @staticmethod
     def parse(text: str) -> "CallId | None":
+        """Parse a call id into its step, part and fallback flag, or return None."""
         match = _WRITTEN.fullmatch(text)
         return match and CallId(match[1], int(match[2]) if match[2] else None, bool(match[3]))
 
@@ -97,10 +98,12 @@ def why_unmockable(step: Step, key: str) -> NoSuchCall | None:
 
 
 def _with_fallback(call_id: CallId, action: Action) -> Iterator[tuple[CallId, Action]]:
+    """Yield a call id with its action, then the same for its fallback, if any."""
     yield call_id, action
     if action.fallback:
         yield call_id._replace(is_fallback=True), action.fallback
 
 
 def _posts(decision: Action) -> int:
+    """Count a decision's `notify` entries."""
     return len(decision.config.get("notify", ()))

@@ -5,6 +5,7 @@ from tangle_lang.runtime.results import Call, Clause, Run, StepResult, Visit
 
 
 def seconds(milliseconds: int) -> int | float:
+    """Convert milliseconds to seconds."""
     return number(milliseconds / 1000)
 
 
@@ -45,10 +46,12 @@ def call_to_json(call: Call) -> dict[str, Json]:
 
 
 def _overlapping(run: Run) -> Json:
+    """Convert an overlapping run to JSON, with its start time."""
     return {"atSeconds": seconds(run.started), **run_to_json(run)}
 
 
 def _step(step: StepResult) -> Json:
+    """Convert a step's result to JSON."""
     calls = step.calls
     latest = calls[-1].details if calls else {}
     return {
@@ -61,11 +64,13 @@ def _step(step: StepResult) -> Json:
 
 
 def _clause(clause: Clause) -> Json:
+    """Convert a condition's evaluated clause to JSON."""
     path = str(clause.comparison.path)
     return {"clause": str(clause.condition), "path": path, "matched": clause.matched}
 
 
 def _visit(visit: Visit) -> Json:
+    """Convert one visit of a step to JSON."""
     return {
         "step": visit.step,
         "status": visit.status,

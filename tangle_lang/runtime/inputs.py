@@ -20,5 +20,6 @@ def essential_input(call: Call) -> dict[str, Json]:
 
 @cache
 def _defaults(kind: str) -> dict[str, Json]:
+    """Return the default value of each config key for a kind of action."""
     fields = STEP.fields[kind].shape.fields.values()
     return {field.key: field.default for field in fields if field.default is not None}

@@ -63,6 +63,7 @@ class _Runs:
             world.listeners.append(self._log.listen)
 
     def play(self) -> Process[None]:
+        """Run all the scenarios concurrently on the shared clock."""
         with closing(Pool(self._world.clock)) as pool:
             for index in range(len(self._scenarios)):
                 yield from pool.start(self._play(index))
@@ -78,6 +79,7 @@ class _Runs:
         return first
 
     def _play(self, index: int) -> Process[None]:
+        """Wait for one scenario's trigger time, then run the workflow if the trigger fires."""
         scenario, world = self._scenarios[index], self._world
         if scenario.trigger.at:
             yield Sleep(scenario.trigger.at)
@@ -107,6 +109,7 @@ class _Runs:
         return not taker.step
 
     def _result_of(self, arrival: Arrival) -> EventResult:
+        """Report which step consumed an event, or why none did and whether it starts a run."""
         inbox, event = self._world.inbox, arrival.delivery
         taker = inbox.taken_by.get(arrival.position)
         if taker and taker.step:
@@ -132,6 +135,7 @@ def _is_triggered(program: Program, run: Run, now: datetime) -> bool:
 
 
 def _starts_run(program: Program, event: Delivery, now: datetime) -> bool:
+    """Return whether an event would trigger the workflow."""
     try:
         return program.enabled and not why_not_fired(program, event, now)
     except Failure:

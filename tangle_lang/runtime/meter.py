@@ -33,6 +33,7 @@ class Meter:
         self._spent = 0
 
     def spend(self, size: int, step: str) -> None:
+        """Add to the run's data size, and raise if that passes the limit."""
         self._spent += size
         if self._spent > MOST_IN_A_RUN:
             raise TooLargeError(f"at `{step}` the run grew past the 128 MiB that tangle-lang keeps")

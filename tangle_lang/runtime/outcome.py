@@ -40,10 +40,12 @@ class Outcome(NamedTuple):
 
     @property
     def writes(self) -> tuple[Act, ...]:
+        """Return the acts of the kind `write`."""
         return tuple(each for each in self.acts if each.kind == "write")
 
     @property
     def ending(self) -> str:
+        """Return the run's status, with its error in parentheses if it has one."""
         return f"{self.status} ({self.error})" if self.error else self.status
 
     def to_json(self) -> dict[str, Json]:
@@ -88,6 +90,7 @@ class Difference(NamedTuple):
 
     @property
     def effect(self) -> Kind | None:
+        """Return the effect of the act that differs, or None if no act does."""
         return self.act.effect if self.act else None
 
     def to_json(self) -> dict[str, Json]:
@@ -134,6 +137,7 @@ def field_differences(
 
 
 def _act_differences(old: Act | None, new: Act | None) -> Iterator[Difference]:
+    """Yield the differences between two acts, either of which may be absent."""
     if old and new:
         yield from field_differences(new.kind, new.step, old.request, new.request, new)
     elif old:
@@ -164,6 +168,7 @@ def milliseconds_in(time: str) -> int:
 def _changes(
     old: Json, new: Json, at: tuple[str | int, ...] = ()
 ) -> Iterator[tuple[tuple[str | int, ...], Json, Json]]:
+    """Yield the path, old value and new value of each difference between two JSON values."""
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old | new:
             yield from _changes(old.get(key, ABSENT), new.get(key, ABSENT), (*at, key))
@@ -175,6 +180,7 @@ def _changes(
 
 
 def _path(head: str, field: Sequence[str | int]) -> str:
+    """Format a name and keys as a path such as `head.key[0]`."""
     return head + "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in field)
 
 
@@ -188,6 +194,7 @@ def _where_they_part(old: Json, new: Json) -> tuple[Json, Json]:
 
 
 def _shown(value: Json) -> str:
+    """Format a value briefly for a message, or as "nothing" if it is absent."""
     if value is ABSENT:
         return "nothing"
     return quote(value) if isinstance(value, str) and value else f"`{brief(value)}`"

@@ -21,10 +21,12 @@ _KNOWN: dict[str, Json] = {
 
 
 def marked(name: str) -> str:
+    """Wrap a name in the marker that identifies placeholder text."""
     return f"{_MARK}{name}>"
 
 
 def is_marked(text: str) -> bool:
+    """Return whether text contains a placeholder's marker."""
     return _MARK in text
 
 
@@ -60,6 +62,7 @@ def agent_output(config: Json, name: str, text: str | None = None) -> Json:
 
 
 def tool_result(path: str, name: str, catalog: Catalog) -> Json:
+    """Make a placeholder result for a tool, from its output schema if it has one."""
     tool = catalog.tool(path)
     shape = tool and tool.output_schema and type_of_schema(tool.output_schema, closed=False)
     result = sample(shape, name) if shape and shape.kinds != ANY.kinds else {}

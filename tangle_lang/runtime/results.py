@@ -35,6 +35,7 @@ class Failure(Exception):  # noqa: N818  (it is also a record)
 
     @property
     def as_output(self) -> Json:
+        """Return the failure as the output of a failed step."""
         return {"status": "failed", "error": self.message}
 
 
@@ -63,10 +64,12 @@ class Clause(NamedTuple):
 
     @property
     def holds(self) -> bool:
+        """Return whether the clause is true of the value found, allowing for negation."""
         return self.comparison.holds_for(self.found) != self.is_negated
 
     @property
     def condition(self) -> Condition:
+        """Return the clause's comparison, negated if the clause is."""
         return negation(self.comparison) if self.is_negated else self.comparison
 
     @property
@@ -159,6 +162,7 @@ class Miss(NamedTuple):
 
     @property
     def step(self) -> str:
+        """Return the id of the step whose path read nothing."""
         return self.reader.step
 
 
@@ -199,10 +203,12 @@ class StepResult:
 
     @property
     def status(self) -> StepStatus:
+        """Return the status of the step's last visit, or `pending` if it has none."""
         return self.timeline[-1].status if self.timeline else "pending"
 
     @property
     def output(self) -> Json:
+        """Return the output of the step's last visit, or None."""
         return self.timeline[-1].output if self.timeline else None
 
     @property
@@ -212,6 +218,7 @@ class StepResult:
 
     @property
     def calls(self) -> list[Call]:
+        """List the calls of all the step's visits."""
         return [call for visit in self.timeline for call in visit.calls]
 
 
@@ -300,10 +307,12 @@ class Run:
 
     @property
     def misses(self) -> list[Miss]:
+        """List every read in the run that found no value."""
         return [miss for visit in self.timeline for miss in visit.misses]
 
     @property
     def with_meanwhile(self) -> "list[Run]":
+        """List this run and the runs that overlapped it."""
         return [self, *self.meanwhile]
 
     def walk(self) -> "Iterator[Run]":

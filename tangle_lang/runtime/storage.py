@@ -29,6 +29,7 @@ class Store:
         return self._copy
 
     def seed(self, state: Mapping[str, Json], snapshots: Mapping[str, str]) -> None:
+        """Load the initial state and snapshots."""
         for key, value in state.items():
             self._write(key, value)
         self.snapshots.update(snapshots)
@@ -47,6 +48,7 @@ class Store:
         raise Failure("INVALID_ARGUMENT", f"`state.{operation}` cannot take these arguments")
 
     def entry(self, key: str) -> Json:
+        """Return a key's value and version, or None if it is not set."""
         if key not in self.values:
             return None
         return {"value": self.values[key], "version": self._versions[key]}
@@ -68,11 +70,13 @@ class Store:
         return self.set(key, value)
 
     def delete(self, key: str) -> bool:
+        """Remove a key, and return whether it was set."""
         self.values.pop(key, None)
         self._copy = None
         return self._versions.pop(key, None) is not None
 
     def _write(self, key: str, value: Json) -> int:
+        """Set a key's value, and return its incremented version."""
         self.values[key] = value
         self._copy = None
         self._versions[key] = self._versions.get(key, 0) + 1
@@ -87,6 +91,7 @@ class Memory:
         self._runs = 0
 
     def store_of(self, workflow_id: str) -> Store:
+        """Return a workflow's state store."""
         return self._stores[workflow_id]
 
     def new_run_id(self, first: str | None) -> str:
@@ -108,6 +113,7 @@ class Artifacts:
         self._files: dict[str, bytes] = {}
 
     def emit(self, name: str, content: bytes, content_type: str) -> Json:
+        """Store an artifact and return its reference, or fail if it passes a limit."""
         if len(content) > MAX_ARTIFACT_BYTES:
             raise Failure("PAYLOAD_TOO_LARGE", f"`{name}` is larger than the limit of 25 MB")
         if len(self._files) >= MAX_ARTIFACTS:
@@ -122,6 +128,7 @@ class Artifacts:
         }
 
     def read(self, reference: Json) -> bytes:
+        """Return the content of the artifact that a reference names, or fail."""
         handle = reference.get("$artifact") if isinstance(reference, dict) else None
         if not isinstance(handle, str):
             message = "this is not an artifact's ref; one that came through `${…}` needs JSON.parse"

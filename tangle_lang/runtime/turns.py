@@ -17,14 +17,17 @@ class TurnLog:
         self._numbers: dict[int, int] = {}
 
     def number(self, run: Run, number: int) -> None:
+        """Assign the number under which a run's events are logged."""
         self._numbers[id(run)] = number
 
     def listen(self, run: Run, event: RunEvent) -> None:
+        """Log an event of a numbered run, with its time and description."""
         if (number := self._numbers.get(id(run))) and (text := _describe(run, event)):
             self.turns.append(Turn(self._clock.now, number, text))
 
 
 def _describe(run: Run, event: RunEvent) -> str | None:
+    """Describe a run's event in a short line, or return None if it is not one to log."""
     match event:
         case RunStarted():
             return f"{run.trigger} arrives"
@@ -42,6 +45,7 @@ def _describe(run: Run, event: RunEvent) -> str | None:
 
 
 def _result(request: UseState, reply: Reply) -> str:
+    """Return the words for a state operation's result: it fails, or the key is set or not."""
     if reply.error:
         return " fails"
     if request.operation.startswith("get"):

@@ -41,6 +41,7 @@ def run_script(action: Action, call: Call, context: ActionContext) -> Process[Js
 
 
 def run_agent(action: Action, call: Call, context: ActionContext) -> Process[Json]:
+    """Run an agent action, checking its prompt's length and restoring any snapshot."""
     if (length := utf16_length(call.input["prompt"])) > MAX_PROMPT:
         message = f"a prompt may expand to {MAX_PROMPT:,} characters, and this has {length:,}"
         raise Failure("PROMPT_TOO_LONG", message)
@@ -52,6 +53,7 @@ def run_agent(action: Action, call: Call, context: ActionContext) -> Process[Jso
 
 
 def spawn_sandbox(action: Action, call: Call, context: ActionContext) -> Process[Json]:
+    """Run an action that spawns a sandbox, restoring any snapshot first."""
     _restore_snapshot(call, context)
     return perform(action, call, context)
 
@@ -71,6 +73,7 @@ def take_snapshot(action: Action, call: Call, context: ActionContext) -> Process
 
 
 def analyze_trace(action: Action, call: Call, context: ActionContext) -> Process[Json]:
+    """Run a trace analysis action, and check that its kinds are known."""
     output = yield from perform(action, call, context, analyzedAt=context.run.clock.timestamp)
     _require_known(call, call.input["kinds"], TRACE_ANALYZE.fields["kinds"].shape.item.vocabulary)
     return output

@@ -15,6 +15,7 @@ from tangle_lang.semantic.tree import MAX_CHILD_DEPTH, Action
 def run_child(
     run_action: ActionRunner, action: Action, call: Call, context: ActionContext
 ) -> Process[Json]:
+    """Run a child workflow, or use its mock, and return its steps' outputs."""
     run, name = context.run, call.input["workflow"]
     reply: Reply = yield Perform(action, call, context)
     if reply.origin is None or reply.error:
@@ -36,6 +37,7 @@ def run_child(
 
 
 def _refuse_cycle(name: str, run: RunContext) -> None:
+    """Fail if starting this child workflow would start one of its own ancestors."""
     known = run.scenario.children.get(name)
     if name in run.lineage or (known and known.is_root):
         chain = " -> ".join((*run.lineage, name))

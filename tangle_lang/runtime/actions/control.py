@@ -129,6 +129,7 @@ def _call(action: Action, context: ActionContext, attempt: int) -> Process[Json]
 
 
 def _end_call(call: Call, context: ActionContext) -> None:
+    """Emit the event that a call ended, and count its data against the run's size limit."""
     context.run.emit(CallEnded(call))
     # Its input was metered as it was expanded.
     size = meter.CALL + meter.size_of([call.output, call.error, call.details])
@@ -149,6 +150,7 @@ def _fan_out(action: Action, context: ActionContext) -> Process[Json]:
     outcomes: dict[int, ActionOutcome] = {}
 
     def run_part(part: int, inner: Action, scope: ActionContext) -> Process[None]:
+        """Run one branch or item unless its `if` stops it, and store the outcome."""
         scope = scope.for_part(part)
         outcomes[part] = stopped_by_if(inner, scope) or (yield from run_action(inner, scope))
 
@@ -177,6 +179,7 @@ def _items(action: tree.Foreach, context: ActionContext) -> list[Json]:
 
 
 def _part_result(outcome: ActionOutcome) -> Json:
+    """Convert the outcome of a branch or item to its entry in the step's output."""
     if outcome.status == "succeeded":
         return {"status": "succeeded", "output": outcome.output}
     return outcome.output or {"status": "skipped"}

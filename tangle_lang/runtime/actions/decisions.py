@@ -40,6 +40,7 @@ def decide(action: Decision, call: Call, context: ActionContext) -> Process[Json
     direct_at = call.at + direct.after if direct else NEVER
 
     def take(delivery: Delivery) -> Answer:
+        """Read a decision's answer from a text message or a channel event."""
         if delivery.kind == "line" and line:
             answer, via = line.answer(delivery), "line"
         else:
@@ -69,11 +70,13 @@ def _output(config: Json, answer: Answer | None, timeout: int | None) -> Json:
 
 
 def _with_question(config: Json, context: ActionContext) -> ActionContext:
+    """Return the context with a `decision` root that holds the title, prompt and options."""
     asked = {key: config[key] for key in ("title", "prompt", "options") if key in config}
     return context.with_roots(decision=asked)
 
 
 def _in_match(template: Template) -> bool:
+    """Return whether a template lies under `resolve.match`."""
     return template.at[:2] == ("resolve", "match")
 
 
@@ -87,6 +90,7 @@ def _if_an_option(
 
 
 def _ask_on_line(call: Call, context: ActionContext) -> LineQuestion | None:
+    """Open a decision's question by text message, or return None if it has no usable line."""
     if not (written := call.input.get("line")):
         return None
     if not (written["id"].startswith(LINE_ID_PREFIXES) and written["member"]):

@@ -15,6 +15,7 @@ from tangle_lang.semantic.tree import Action
 
 
 def invoke_tool(action: Action, call: Call, context: ActionContext) -> Process[Json]:
+    """Call a Hub tool for an action, and return its output or a placeholder."""
     config = call.input
     admit_step(config, (each.at for each in action.templates), context.run.options.catalog)
     as_app = config["identity"] == "app"
@@ -83,6 +84,7 @@ def _may_be_its_type(fault: InputFault, at: KeyPath) -> bool:
 
 
 def _at(value: Json, path: KeyPath) -> Json:
+    """Return the nested value at a path of keys."""
     for key in path:
         value = value[key]
     return value

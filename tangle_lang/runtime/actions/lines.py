@@ -49,6 +49,7 @@ class LineQuestion:
         """Close the question, so that a later answer is told that it is already settled."""
 
         def explain(delivery: Delivery) -> str | None:
+            """Record and return the reply to an answer that came after the decision was settled."""
             try:
                 is_late = delivery.kind == "line" and delivery.at >= settled_at
                 choice = self._read(delivery).choice if is_late else None
@@ -63,9 +64,11 @@ class LineQuestion:
 
     @property
     def _choices(self) -> str:
+        """List the valid replies in words, each the question's code and an option."""
         return series([f"{self._code} {option}" for option in self._options], "or")
 
     def _text(self, config: Json, link: str) -> str:
+        """Compose the question's text message, truncated to the length limit."""
         head = f"{self._code} · {config['title']}"
         tail = f"{link}\nReply {self._choices}. Words after the option are a note."
         room = MAX_TEXT - utf16_length(head + tail) - 2
@@ -74,6 +77,7 @@ class LineQuestion:
         return "\n".join(filter(None, [head, prompt, tail]))
 
     def _read(self, delivery: Delivery) -> Answer:
+        """Parse a text message as an answer, or raise if it is not for this question."""
         if delivery.body.get("member", self._member) != self._member:
             raise NotTakenError(f"only {self._member} may answer {self._code}")
         text: str = delivery.body["text"].replace("{code}", self._code, 1)

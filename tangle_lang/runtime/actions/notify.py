@@ -19,6 +19,7 @@ _ROTATION_WINDOW = timedelta(hours=24)
 
 
 def notify(action: Action, call: Call, context: ActionContext) -> Process[Json]:
+    """Run a notify action with a signed request, failing on an HTTP status outside 2xx."""
     call.details["request"] = signed_request(call, context, context.run.clock.moment)
     output = call.output = yield from perform(action, call, context)
     status = output.get("status") if isinstance(output, dict) else None
@@ -59,6 +60,7 @@ def _secrets(call: Call, context: ActionContext) -> list[str]:
 
 
 def _signature(body: str, secrets: list[str], moment: datetime) -> str:
+    """Build a signature header: a timestamp, and an HMAC-SHA256 of the body per secret."""
     seconds = int(moment.timestamp())
     signed = f"{seconds}.{body}".encode(errors="backslashreplace")
     digests = (hmac.digest(each.encode(errors="replace"), signed, "sha256") for each in secrets)

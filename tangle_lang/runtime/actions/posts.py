@@ -14,6 +14,7 @@ from tangle_lang.semantic.tree import Action, Template
 
 
 def is_in_handle(template: Template) -> bool:
+    """Return whether a template lies under the `handle` of a `notify` entry."""
     return template.at[0] == "notify" and template.at[2:3] == ("handle",)
 
 
@@ -70,6 +71,7 @@ def _handle(target: Json, templates: list[Template], reply: Reply, context: Acti
 
 
 def _result_field(result: Json, where: str) -> Json:
+    """Read a key or path from a post's result, or return `MISSING`."""
     if isinstance(result, dict) and where in result:
         return result[where]
     path = parse_path(f"result.{where}")

@@ -33,6 +33,7 @@ class Modules:
         self._refused_hosts: set[str] = set()
 
     def answer(self, asked: ModuleCall) -> Process[Reply]:
+        """Serve a script's call to a platform module, and return the result or error."""
         try:
             match asked.name, *asked.arguments:
                 case name, key, *rest if name.startswith("state."):
@@ -51,6 +52,7 @@ class Modules:
             return Reply(error=failure)
 
     def _answer_locally(self, asked: ModuleCall) -> Json:
+        """Serve a script's call that needs no host: artifacts, or Hub describe and search."""
         with suppress(ValueError):  # It is not base64.
             match asked.name, *asked.arguments:
                 case "artifacts.emit", str(name), str(content), str(content_type):
@@ -64,15 +66,18 @@ class Modules:
         raise Failure("INVALID_ARGUMENT", f"`{asked.name}` cannot take these arguments")
 
     def _record(self, kind: str, record: Json) -> None:
+        """Append a record to the call's details, up to a limit."""
         if len(recorded := self._call.details.setdefault(kind, [])) < _MOST_RECORDED_CALLS:
             recorded.append(record)
 
     def _emit(self, name: str, content: str, content_type: str) -> Json:
+        """Store a script's base64 artifact, and return a reference to it."""
         reference = self._artifacts.emit(name, base64.b64decode(content), content_type)
         self._call.details.setdefault("artifacts", []).append(reference)
         return reference
 
     def _invoke(self, path: str, given: Json, line: int | None) -> Process[Reply]:
+        """Call a Hub tool for a script, recording the call, and return the reply."""
         record = {"path": path, "input": given}
         self._record("hub", record)
         connection = self._granted_connection(provider_of(path))
@@ -121,6 +126,7 @@ class Modules:
         return None if grants[0] == provider else grants[0]
 
     def _describe(self, path: str) -> Json:
+        """Return a Hub tool's summary and schemas, or fail if there is no such tool."""
         catalog = self._catalog
         if catalog.rules_out(path):
             raise hub.refusal("HUB_NOT_FOUND", f"the Hub has no tool `{path}`")
@@ -129,11 +135,13 @@ class Modules:
         return {"tool": _summary(tool) | schemas}
 
     def _search(self, query: str, provider: str | None) -> Json:
+        """Return the catalog's tools that best match the words of a query."""
         catalog, words = self._catalog, query.lower().split()
         providers = [provider] if provider else catalog.providers()
         tools = filter(None, (catalog.tool(p) for n in providers for p in catalog.tool_paths(n)))
 
         def score(tool: Tool) -> int:
+            """Count the query's words that occur in a tool's path or description."""
             return sum(word in f"{tool.path} {tool.description}".lower() for word in words)
 
         found = sorted(filter(score, tools), key=score, reverse=True)
@@ -170,12 +178,14 @@ def _closed(hostname: str, is_declared: bool) -> Failure:
 
 
 def _key(key: Json) -> str:
+    """Return a state key, or fail if it is not a non-empty string."""
     if not isinstance(key, str) or not key:
         raise Failure("KV_INVALID_KEY", "a state key must be text, and not empty")
     return key
 
 
 def _summary(tool: Tool) -> dict[str, Json]:
+    """Return a tool's path, provider, description and policy as JSON."""
     return {
         "path": tool.path,
         "providerId": tool.provider,

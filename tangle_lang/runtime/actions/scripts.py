@@ -66,6 +66,7 @@ def _serve(
 
 
 def _job(action: Action, call: Call, context: ActionContext) -> Job:
+    """Build the sandbox job for one call of a script action."""
     run, config = context.run, call.input
     hosts = config.get("egress", {}).get("allowDomains", [])
     # A rename or a new read must not change the random numbers, and with them a pin.
@@ -87,6 +88,7 @@ def _job(action: Action, call: Call, context: ActionContext) -> Job:
 
 
 def _keep_logs(logs: bytes, call: Call, context: ActionContext) -> None:
+    """Store a script's logs on its call, and in an artifact if they are long."""
     call.details["logs"] = logs[:_INLINE_LOG_BYTES].decode(errors="replace")
     if len(logs) > _INLINE_LOG_BYTES:
         try:

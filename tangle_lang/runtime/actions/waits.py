@@ -23,11 +23,13 @@ _T = TypeVar("_T")
 
 
 def wait_for_timer(_action: Action, call: Call, _context: ActionContext) -> Process[Json]:
+    """Sleep for a timer action's seconds on the run's clock, and return its output."""
     yield Sleep(call.at + call.input["seconds"] * 1000)
     return {"waited": True, "seconds": call.input["seconds"]}
 
 
 def wait_for_event(action: WaitEvent, call: Call, context: ActionContext) -> Process[Json]:
+    """Wait for a matching event and return its body, or fail on timeout."""
     config, match = call.input, action.expanded_match(call.input)
     timeout = allowance_of(action).time_limit or NEVER
     reply: Reply = yield Perform(action, call, context)
@@ -35,6 +37,7 @@ def wait_for_event(action: WaitEvent, call: Call, context: ActionContext) -> Pro
         return reply.output
 
     def take(delivery: Delivery) -> Delivery:
+        """Return a delivery if its source and content match the wait, or else raise."""
         require_source(config.get("source"), delivery, context)
         if match:
             require_match(match, delivery, context)

@@ -17,13 +17,16 @@ class Clock:
 
     @property
     def moment(self) -> datetime:
+        """Return the current simulated time as a datetime."""
         return self.moment_at(self.now)
 
     def moment_at(self, time: int) -> datetime:
+        """Convert milliseconds since the start to a datetime, capped at the last day."""
         return self.start + min(time, (_LAST_DAY - self.start) // _MILLISECOND) * _MILLISECOND
 
     @property
     def timestamp(self) -> str:
+        """Return the current simulated time as timestamp text."""
         return timestamp(self.moment)
 
 

@@ -52,11 +52,13 @@ class RunContext:
         return self.workflow_id if len(self.lineage) > 1 else None
 
     def start_child(self, workflow_id: str, trigger: Delivery) -> "RunContext":
+        """Create the context for a run of a child workflow."""
         child, context = self.scenario.children[workflow_id], copy(self)
         context._enter(workflow_id, child.program, child.fixtures, trigger)
         return context
 
     def emit(self, event: RunEvent) -> None:
+        """Apply an event to the run's result, and pass it to the listeners."""
         event.apply(self.result)
         for listener in self.world.listeners:
             listener(self.result, event)
@@ -93,27 +95,32 @@ class ActionContext:
     """Inside a `foreach`, the path of the list that `item` comes from."""
 
     def with_roots(self, **roots: Json) -> "ActionContext":
+        """Return a copy of the context with more roots for expressions to read."""
         merged = {**self.roots, **roots}
         return ActionContext(
             self.run, self.visit, self.id, self.step_index, merged, self.items_path
         )
 
     def for_part(self, part: int) -> "ActionContext":
+        """Return a copy of the context for one branch or item."""
         call_id = CallId(self.id.step, part)
         return ActionContext(
             self.run, self.visit, call_id, self.step_index, self.roots, self.items_path
         )
 
     def note(self, text: str) -> None:
+        """Add a note to the current visit."""
         self.visit.notes.append(text)
 
     def judge(self, condition: Condition) -> Verdict:
+        """Evaluate a condition, and record the verdict on the visit."""
         with self._evaluator() as evaluator:
             verdict = judge(condition, evaluator)
         self.visit.verdicts.append((self.id, verdict))
         return verdict
 
     def evaluate(self, expression: Path | FunctionCall) -> Json:
+        """Evaluate an expression, and record its value on the visit."""
         with self._evaluator() as evaluator:
             value = evaluator.evaluate(expression)
         self.visit.values.append((self.id, expression, value))

@@ -40,6 +40,7 @@ class StepStarted(RunEvent):
     visit: Visit
 
     def apply(self, run: Run) -> None:
+        """Add the visit to the timelines of the run and of its step."""
         run.timeline.append(self.visit)
         run.steps[self.visit.step].timeline.append(self.visit)
 
@@ -49,6 +50,7 @@ class StepEnded(RunEvent):
     visit: Visit
 
     def apply(self, run: Run) -> None:
+        """Add the visit's output to the run's history, unless it was skipped."""
         if self.visit.status != "skipped":
             # It is a new list, since earlier verdicts may hold the old one.
             step = self.visit.step
@@ -61,6 +63,7 @@ class IfJudged(RunEvent):
     holds: bool
 
     def apply(self, run: Run) -> None:
+        """Record on the run whether the `if` held."""
         run.verdicts.add((self.call_id.step, self.call_id.part, self.holds))
 
 
@@ -72,6 +75,7 @@ class CallStarted(RunEvent):
     """What expressions read at this instant. The values change as the run goes on."""
 
     def apply(self, run: Run) -> None:
+        """Add the call to its visit."""
         self.visit.calls.append(self.call)
 
 
@@ -80,6 +84,7 @@ class CallEnded(RunEvent):
     call: Call
 
     def apply(self, run: Run) -> None:
+        """Add the call's cost to the run's total."""
         if self.call.cost:  # Decimals add up exactly: ten calls at 0.1 reach a cap of 1.
             run.cost += Decimal(str(self.call.cost))
 
@@ -104,4 +109,5 @@ class EdgeSettled(RunEvent):
     transition: Transition
 
     def apply(self, run: Run) -> None:
+        """Add the edge's transition to the run."""
         run.transitions.append(self.transition)

@@ -144,9 +144,11 @@ class GraphRules:
         return Table(table.settled & kept, table.decisive & kept, table.closed, decided)
 
     def _decides(self, edge: Edge, state: str) -> bool:
+        """Return whether an edge in this state is enough to decide its target's fate."""
         return state == "satisfied" if edge.back else state in self.joins[edge.target].decisive
 
     def _loop_bodies(self) -> dict[int, list[int]]:
+        """Map each loop's first step to itself and the steps downstream of it."""
         if not self.back_edges:
             return {}
         reach = Reach(len(self.joins), ((e.source, e.target) for e in self.edges if not e.back))
@@ -162,4 +164,5 @@ def indices(bits: int) -> Iterator[int]:
 
 
 def edge_bits(edges: list[Edge]) -> int:
+    """Return a bit mask of the edges' numbers."""
     return sum(1 << edge.number for edge in edges)

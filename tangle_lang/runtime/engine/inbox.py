@@ -20,6 +20,7 @@ class Arrival(NamedTuple):
 
     @property
     def order(self) -> tuple[int, int]:
+        """Return the sort key: the time of delivery, then the position."""
         return self.delivery.at, self.position
 
 
@@ -43,6 +44,7 @@ class Inbox:
         return len(self._queue)
 
     def add(self, delivery: Delivery) -> Arrival:
+        """Queue a delivery in time order, and return its arrival."""
         arrival = Arrival(len(self._queue), delivery)
         insort(self._queue, arrival, key=_order)
         return arrival
@@ -74,9 +76,11 @@ class Inbox:
         return any(each.order <= arrival.order for each in self._awaited)
 
     def why_not_taken(self, arrival: Arrival) -> str:
+        """Explain why no step consumed an event."""
         late = next(filter(None, (each(arrival.delivery) for each in self.late_explainers)), None)
         return late or self.reasons.get(arrival.position) or "no step was parked on an event then"
 
 
 def _order(arrival: Arrival) -> tuple[int, int]:
+    """Return an arrival's sort key."""
     return arrival.order

@@ -25,12 +25,14 @@ def source_of(path: Path, run: Run) -> tuple[CallId, Origin | None] | None:
 
 
 def _step(run: Run, name: Segment) -> StepResult | None:
+    """Look up a step's result by id or index, or return None."""
     if isinstance(name, int):
         return list(run.steps.values())[name] if name < len(run.steps) else None
     return run.steps.get(name) if name else None
 
 
 def _source_in(visit: Visit, rest: _Segments) -> tuple[CallId, Origin | None] | None:
+    """Return the id and origin of the successful call behind a path into a visit's output."""
     calls = visit.calls
     if calls and calls[0].id.part is not None:  # It is a fan-out, read as `branches[1].output`.
         calls = [call for call in calls if rest[1:3] == (call.id.part, "output")]

@@ -17,6 +17,7 @@ class ActionOutcome(NamedTuple):
 
     @staticmethod
     def of(failure: Failure, absorbed: bool = False) -> "ActionOutcome":
+        """Build a failed outcome, which passes its failure on unless that is absorbed."""
         return ActionOutcome("failed", failure.as_output, None if absorbed else failure)
 
 

@@ -64,6 +64,7 @@ class Pool:
             yield from self.advance()
 
     def close(self) -> None:
+        """Close every process that is still sleeping."""
         while self._sleeping:
             self._sleeping.pop()[2].close()
 

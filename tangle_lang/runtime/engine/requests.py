@@ -127,21 +127,27 @@ class Host:
     """The world outside a run. This base class has no answer to anything."""
 
     def perform(self, request: Perform) -> Reply:
+        """Answer an action's request; by default, with an empty reply."""
         return Reply()
 
     def invoke(self, request: Invoke) -> Reply:
+        """Answer a Hub tool call; by default, with an empty reply."""
         return Reply()
 
     def use_state(self, request: UseState) -> Reply:
+        """Answer a script's operation on state; by default, with an empty reply."""
         return Reply()
 
     def fetch(self, request: Fetch) -> Reply:
+        """Answer a script's HTTP request; by default, with an empty reply."""
         return Reply()
 
     def ask(self, request: Ask) -> Answer | None:
+        """Return the answer to a decision; by default, None."""
         return None
 
     def receive(self, request: Await) -> Arrival | None:
+        """Return the next event for a waiting step; by default, None."""
         return None
 
 
@@ -166,4 +172,5 @@ def answer(host: Host, request: Request) -> Any:
 
 
 def timed_out(time_limit: int) -> Failure:
+    """Build the failure for a step that exceeded its time limit."""
     return Failure("STEP_TIMEOUT", f"timed out after {duration_text(time_limit)}")

@@ -60,12 +60,14 @@ class Rounds:
         return None
 
     def why_skipped(self, step: int) -> list[Reason]:
+        """List the reasons why a step's incoming edges did not let it run."""
         if self._rules.joins[step] is JOINS["any_failed"]:
             return [Reason("none of the steps that it needs failed")]
         settled = (e for e in self._rules.joining[step] if self._table.settled >> e.number & 1)
         return [self._why_shut(e) for e in settled if self._latest[e.number][0] != "satisfied"]
 
     def _why_shut(self, edge: Edge) -> Reason:
+        """Explain why an edge was not satisfied."""
         source, (state, verdict) = self._ids[edge.source], self._latest[edge.number]
         if verdict is None:
             return Reason(f"`{source}` {'failed' if state == 'failed' else 'was skipped'}")
@@ -75,6 +77,7 @@ class Rounds:
         return Reason(f"the guard on the edge from `{source}`", verdict)
 
     def _judge(self, edge: Edge, verdict: Verdict) -> None:
+        """Settle an edge by its guard's verdict, and record the result."""
         self._table, state = self._rules.judge(self._table, edge, verdict.holds)
         if not verdict.holds:
             self._first_false.setdefault(edge.number, verdict)
@@ -83,6 +86,7 @@ class Rounds:
         self._record(edge, state, verdict)
 
     def _note_dead_guard(self, edge: Edge) -> None:
+        """Note once that a guard held but its edge stays dead from an earlier round."""
         note = (
             f"the guard on `{self._ids[edge.source]}` -> `{self._ids[edge.target]}` held after it "
             "was false in an earlier round, and it stays dead; with --rejudge-guards it would be "
@@ -92,10 +96,12 @@ class Rounds:
             self._run.result.notes.append(note)
 
     def _settle(self, edge: Edge, state: Settled) -> None:
+        """Set an edge's state without a guard's verdict, and record it."""
         self._table = self._rules.settle(self._table, 1 << edge.number, state)
         self._record(edge, state, None)
 
     def _record(self, edge: Edge, state: Settled, verdict: Verdict | None) -> None:
+        """Store and emit an edge's new state, and queue its target unless it loops back."""
         self._latest[edge.number] = state, verdict
         source, target = self._ids[edge.source], self._ids[edge.target]
         held = verdict and state == "satisfied"

@@ -53,6 +53,7 @@ class Scheduler:
         self._parked: ActionContext | None = None
 
     def process(self) -> Process[None]:
+        """Run the workflow's steps until all end or one fails the run, and set its status."""
         result, started = self._result, self._run.clock.now
         try:
             yield from self._dispatch()
@@ -85,6 +86,7 @@ class Scheduler:
                 return
 
     def _decide(self) -> None:
+        """Release or skip each step whose incoming edges have decided it."""
         for step, fate in self._rounds.decide():
             if fate == "release":
                 self._release(step, 1)
@@ -94,12 +96,14 @@ class Scheduler:
                 self._end_visit(visit, ActionOutcome("skipped"))
 
     def _release(self, step: int, loop_round: int) -> None:
+        """Queue a step as ready to run, noting its round if it starts a loop."""
         if any(need.back for need in self._steps[step].needs):
             self._round_of[step] = loop_round
         self._busy.add(step)
         heapq.heappush(self._ready, step)
 
     def _begin(self, index: int) -> Process[None]:
+        """Start a visit of a step, or abort the run if it exceeds `maxNodeVisits`."""
         step, budget = self._steps[index], self._run.program.max_node_visits
         self._dispatches[index] += 1
         if self._dispatches[index] > budget:
@@ -117,6 +121,7 @@ class Scheduler:
             yield from self._pool.start(self._visit(context))
 
     def _visit(self, context: ActionContext) -> Process[None]:
+        """Run a step's action, then free its slot and end the visit."""
         outcome = yield from self._run_action(self._steps[context.step_index].action, context)
         if context is self._parked:
             self._parked = None
@@ -125,6 +130,7 @@ class Scheduler:
         self._end(context, outcome)
 
     def _end(self, context: ActionContext, outcome: ActionOutcome) -> None:
+        """End a step's visit and settle its outgoing edges, or fail the run."""
         self._end_visit(context.visit, outcome)
         self._busy.discard(context.step_index)
         if self._result.error:  # Another step has failed the run at this same instant.
@@ -138,10 +144,12 @@ class Scheduler:
             self._fail("step", context.visit.step, outcome.failure)
 
     def _fail(self, subject: str, step: str, cause: Failure) -> None:
+        """Record the run's error and the step that caused it."""
         self._result.error = Failure(cause.code, f"{subject} `{step}` failed: {cause}")
         self._result.failed_step = step
 
     def _start_visit(self, index: int, loop_round: int | None) -> Visit:
+        """Create a step's visit, and emit the event that it started."""
         step = self._steps[index]
         self._run.meter.spend(meter.VISIT + meter.ROW * len(step.needs), step.id)
         visit = Visit(step.id, step.action.kind, self._run.clock.now, loop_round)
@@ -149,6 +157,7 @@ class Scheduler:
         return visit
 
     def _end_visit(self, visit: Visit, outcome: ActionOutcome) -> None:
+        """Record a visit's outcome, and emit the event that it ended."""
         visit.status, visit.output = outcome.status, outcome.output
         visit.ended, visit.state = self._run.clock.now, self._run.store.as_of_now()
         if outcome.status == "skipped":
@@ -158,6 +167,7 @@ class Scheduler:
         self._run.emit(StepEnded(visit))
 
     def _finish(self, started: int) -> None:
+        """Record the run's duration and final state, and cancel what a failure left open."""
         result, store = self._result, self._run.store
         result.elapsed = self._run.clock.now - started
         result.state, result.snapshots = dict(store.values), dict(store.snapshots)

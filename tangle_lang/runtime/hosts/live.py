@@ -40,6 +40,7 @@ class LiveHost(TerminalHost):
         self.consent = Consent(terminal, allowed)
 
     def perform(self, request: Perform) -> Reply:
+        """Run an action live if that is possible and allowed, or else withhold it."""
         action, call, context, _ = request
         match action:
             case AgentRun():
@@ -58,6 +59,7 @@ class LiveHost(TerminalHost):
         return self._withhold(context, action.kind, "this kind of step cannot run live")
 
     def invoke(self, request: Invoke) -> Reply:
+        """Call a Hub tool live, if the user allows it."""
         tool, context = request.tool, request.context
         action = context.run.program.steps[context.step_index].action
         call = call_effect(action, tool, request.input, _environment(context))
@@ -89,6 +91,7 @@ class LiveHost(TerminalHost):
         effects: tuple[Effect, ...],
         work: Callable[[], Reply],
     ) -> Reply:
+        """Make a live call if all its effects are allowed, or else withhold it."""
         for effect in effects:
             made_up = self._made_up.source_in(context, effect.inputs)
             if reason := self.consent.refusal(effect, str(context.id), made_up):
@@ -96,6 +99,7 @@ class LiveHost(TerminalHost):
         return self._send(context, what, work)
 
     def _call_tool(self, request: Invoke) -> Reply:
+        """Call a Hub tool, asking the user to approve it if the Hub's policy requires that."""
         call = partial(self._platform.call_tool, request.tool, request.input, request.connection)
         try:
             return Reply("live", call(False))
@@ -116,6 +120,7 @@ class LiveHost(TerminalHost):
         return Reply("live", {"status": self._platform.deliver(url, sent)})
 
     def _send(self, context: ActionContext, what: str, work: Callable[[], Reply]) -> Reply:
+        """Make a live call, telling the user of its start, ending, duration and cost."""
         self._terminal.tell(f"{context.id}: {what} started")
         started = time.monotonic()
         try:
@@ -137,6 +142,7 @@ class LiveHost(TerminalHost):
         return Reply(not_sent=reason)
 
     def _note(self, context: ActionContext, text: str) -> None:
+        """Add a note to the visit, and show it on the terminal."""
         context.note(text)
         self._terminal.tell(f"{context.id}: {text}")
 
@@ -149,5 +155,6 @@ def _effects(request: Perform) -> tuple[Effect, ...]:
 
 
 def _environment(context: ActionContext) -> Environment:
+    """Build an environment from the run's catalog and declared effects."""
     options = context.run.options
     return Environment(catalog=options.catalog, effects=options.effects)

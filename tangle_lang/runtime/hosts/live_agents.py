@@ -47,10 +47,12 @@ class LiveAgent:
 
     @property
     def _prompts(self) -> Json:
+        """Return the prompt settings of the agent's profile."""
         return self._profile.get("prompt", {})
 
     @property
     def _tuning(self) -> Json:
+        """Return the model settings of the agent's profile."""
         return self._profile.get("model", {})
 
     def run(self) -> Reply:
@@ -63,9 +65,11 @@ class LiveAgent:
         return Reply("live", self._output(done) | extra, done.error, cost=done.cost)
 
     def _run_on(self, model: str | None) -> ModelAnswer:
+        """Run the agent on a model, in a sandbox if it needs one or else by inference."""
         return self._in_sandbox(model) if self._needs_sandbox else self._infer(model)
 
     def _infer(self, model: str | None) -> ModelAnswer:
+        """Send the agent's prompt to a model through the router, and return the answer."""
         if not model:
             message = "this step names no model, and the platform's default is not known"
             raise Failure("MODEL_MISSING", f"{message}; pass `--model PROVIDER/MODEL`")
@@ -85,6 +89,7 @@ class LiveAgent:
         return done._replace(model=done.model if isinstance(done.model, str) else model)
 
     def _in_sandbox(self, model: str | None) -> ModelAnswer:
+        """Run the agent in a platform sandbox, and return its answer."""
         config, default = self._config, AGENT_RUN.fields["harness"].default
         # The step's default harness is filled in, and must not hide the profile's own.
         named = config.get("harness", default)
@@ -101,6 +106,7 @@ class LiveAgent:
         return self._platform.run_agent(task, self._note)._replace(model=model)
 
     def _sandbox(self) -> Sandbox:
+        """Build the sandbox's settings from the agent's config."""
         config, source = self._config, self._config.get("source", {})
         return Sandbox(
             git_url=_GITHUB + source["repo"].removeprefix(_GITHUB) if source else None,
@@ -124,6 +130,7 @@ class LiveAgent:
         return snapshot
 
     def _fan_out(self, models: list[str]) -> Reply:
+        """Run the agent on each model, and reply with all answers, led by the first success."""
         attempts = [self._attempt(model) for model in models]
         costs = [each.cost for each in attempts if each.cost is not None]
         first = next((each for each in attempts if not each.error), attempts[0])
@@ -136,6 +143,7 @@ class LiveAgent:
         return Reply("live", output, done.error, cost=done.cost)
 
     def _attempt(self, model: str) -> ModelAnswer:
+        """Run the agent on one model, returning any failure as part of the answer."""
         try:
             done = self._run_on(model)
         except Failure as failure:
@@ -145,6 +153,7 @@ class LiveAgent:
         return done
 
     def _output(self, done: ModelAnswer) -> Json:
+        """Convert a model's answer to the agent step's output."""
         usage = done.usage if isinstance(done.usage, dict) else None
         known = {"usage": usage, "costUsd": done.cost, "model": done.model}
         return {
@@ -155,6 +164,7 @@ class LiveAgent:
         }
 
     def _say_what_is_left_out(self) -> None:
+        """Note each of the agent's settings that a live run cannot honour."""
         if self._profile_id and not self._needs_sandbox:
             self._note(
                 f"the router takes no profile's id, so {quote(self._profile_id)} is not used"

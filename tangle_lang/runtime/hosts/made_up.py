@@ -38,6 +38,7 @@ class MadeUpData:
             self._child_triggers[*context.run.lineage, workflow_id] = source
 
     def _read_by(self, actions: Sequence[Action], run: RunContext, seen: set[Step]) -> str | None:
+        """Name the first source of made-up data that the actions read, or return None."""
         reads_trigger = any(each.path.root == "trigger" for each in _reads(actions))
         if reads_trigger and (source := self._in_trigger(run)):
             return source
@@ -49,6 +50,7 @@ class MadeUpData:
         return None
 
     def _in_trigger(self, run: RunContext) -> str | None:
+        """Name the source of made-up data in a run's trigger, or return None."""
         if run.child_id:
             return self._child_triggers.get(run.lineage)
         is_made_up = run.scenario.is_trigger_made_up and run.result.trigger.kind != "schedule"
@@ -72,6 +74,7 @@ def _actions(step: Step, part: int | None) -> list[Action]:
 
 
 def _reads(actions: Sequence[Action]) -> Iterator[Reference]:
+    """Yield the references in the actions' configs."""
     return (read for each in actions for read in each.references if read.place == "config")
 
 
@@ -85,21 +88,25 @@ def _steps_read_by(actions: Sequence[Action], run: RunContext) -> Iterator[Step]
 
 
 def _uses_state(action: Action, writing: bool = False) -> bool:
+    """Return whether an action uses the state, or may write it if `writing` is set."""
     uses = (each for each in effects_of(action, Environment()) if each.via == "state")
     return any(each.may_write or not writing for each in uses)
 
 
 def _gave_a_placeholder(call: Call) -> bool:
+    """Return whether a call, or one in its child run, used a placeholder for a reply."""
     if call.child:
         return any(map(_gave_a_placeholder, _calls_in(call.child)))
     return (call.origin == "placeholder" and call.kind != Notify.kind) or _lacked_a_reply(call)
 
 
 def _calls_in(run: Run) -> Iterator[Call]:
+    """Yield every call in a run's timeline."""
     return (call for visit in run.timeline for call in visit.calls)
 
 
 def _lacked_a_reply(script: Call) -> bool:
+    """Return whether any of a script's Hub calls was not sent."""
     return any("notSent" in each for each in script.details.get("hub", ()))
 
 

@@ -71,14 +71,20 @@ class Platform(Protocol):
     Each method that sends something raises `Failure`, with a remedy in its message.
     """
 
-    def call_tool(self, tool: str, given: Json, connection: str | None, approve: bool) -> Json: ...
+    def call_tool(self, tool: str, given: Json, connection: str | None, approve: bool) -> Json:
+        """Call a Hub tool, and return its result."""
 
-    def pending_approvals(self, tool: str) -> list[Json]: ...
+    def pending_approvals(self, tool: str) -> list[Json]:
+        """Fetch the Hub's pending approvals for a tool."""
 
-    def infer(self, request: Inference, note: Callable[[str], None]) -> ModelAnswer: ...
+    def infer(self, request: Inference, note: Callable[[str], None]) -> ModelAnswer:
+        """Send an inference request to a model, and return the answer."""
 
-    def run_agent(self, task: AgentTask, note: Callable[[str], None]) -> ModelAnswer: ...
+    def run_agent(self, task: AgentTask, note: Callable[[str], None]) -> ModelAnswer:
+        """Run an agent task in a sandbox, and return the answer."""
 
-    def deliver(self, url: str, request: Json) -> int: ...
+    def deliver(self, url: str, request: Json) -> int:
+        """Send a notification's HTTP request to a URL."""
 
-    def now(self) -> datetime: ...
+    def now(self) -> datetime:
+        """Return the current time."""

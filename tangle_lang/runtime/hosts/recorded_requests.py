@@ -54,6 +54,7 @@ def check_script_tool(request: Invoke) -> None:
 
 
 def _stale(request: Perform | Invoke, change: str) -> WholeRunAbortedError:
+    """Build the error that aborts a run whose request differs from its recording."""
     message = f"the recording is stale: `{request.context.id}` {change}"
     return WholeRunAbortedError(STALE, f"{message}; record it again, or edit the mock's `request`")
 
@@ -71,6 +72,7 @@ def _change(recorded: Json, asked: Json) -> str | None:
 
 
 def _differ(recorded: Json, asked: Json, key: str) -> bool:
+    """Return whether the recorded and the actual request differ under a key."""
     return any(_differences(recorded.get(key), asked.get(key), key))
 
 

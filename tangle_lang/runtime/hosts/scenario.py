@@ -35,6 +35,7 @@ class ScenarioHost(Host):
         self._fallback = fallback
 
     def perform(self, request: Perform) -> Reply:
+        """Answer an action from its mock, or else let its script run or ask the fallback."""
         mock = _step_mock(request.call.id, request.context.run)
         check_request(mock, request)
         if isinstance(request.action, ScriptRun):
@@ -42,6 +43,7 @@ class ScenarioHost(Host):
         return _reply(mock, lambda: self._fallback.perform(request))
 
     def invoke(self, request: Invoke) -> Reply:
+        """Answer a tool call from the step's or the tool's mock, or else ask the fallback."""
         run = request.context.run
         own = request.id and _step_mock(request.id, run)
         mock = own or _next(run.scenario.hub, MockKey("hub", request.tool), run)
@@ -51,6 +53,7 @@ class ScenarioHost(Host):
         return _reply(mock, lambda: self._fallback.invoke(request))
 
     def use_state(self, request: UseState) -> Reply:
+        """Apply a script's operation to the run's state store, and reply with the result."""
         store = request.context.run.store
         try:
             return Reply("script", store.apply(request.operation, request.key, request.arguments))
@@ -65,6 +68,7 @@ class ScenarioHost(Host):
         return _reply(_next(run.scenario.fetch, key, run), lambda: self._fallback.fetch(request))
 
     def ask(self, request: Ask) -> Answer | None:
+        """Return a decision's next answer from the scenario, or defer to events or fallback."""
         run, config = request.context.run, request.call.input
         key = MockKey("answers", request.call.id.step, run.child_id)
         if answer := _next(run.fixtures.answers, key, run):
@@ -73,6 +77,7 @@ class ScenarioHost(Host):
         return None if events_may_answer else self._fallback.ask(request)
 
     def receive(self, request: Await) -> Arrival | None:
+        """Return the next free event in the run's inbox, or else ask the fallback host."""
         run = request.context.run
         arrival = run.inbox.next_free(run.clock.now, request.until, request.after)
         return arrival or self._fallback.receive(request)
@@ -90,6 +95,7 @@ def _fits(pattern: str, request: Fetch) -> bool:
 
 
 def _step_mock(call_id: CallId, run: RunContext) -> Mock | None:
+    """Take the next mock for a call, or return None if it has none."""
     keys = (MockKey("mocks", str(each), run.child_id) for each in call_id.mock_ids)
     return next(filter(None, (_next(run.fixtures.mocks, key, run) for key in keys)), None)
 
@@ -103,6 +109,7 @@ def _next(table: Mapping[str, Sequence[_T]], key: MockKey, run: RunContext) -> _
 
 
 def _reply(mock: Mock | None, unmocked: Callable[[], Reply]) -> Reply:
+    """Convert a mock to a reply, using the unmocked reply if it gives no output or error."""
     if mock is None:
         return unmocked()
     if mock.error is not None:

@@ -17,9 +17,11 @@ class Terminal(Protocol):
     def choose(self, title: str, detail: str, options: Sequence[str]) -> str | None:
         """Ask for one of the options."""
 
-    def ask_text(self, label: str) -> str: ...
+    def ask_text(self, label: str) -> str:
+        """Prompt the user for a line of text."""
 
-    def confirm(self, question: str) -> bool: ...
+    def confirm(self, question: str) -> bool:
+        """Ask the user a yes-or-no question."""
 
     def tell(self, line: str, value: Json = None) -> None:
         """Print a line, and below it a value in full."""
@@ -30,6 +32,7 @@ class TerminalHost(Host):
         self._terminal = terminal
 
     def ask(self, request: Ask) -> Answer:
+        """Prompt the user for a decision's choice and an optional note."""
         config = request.call.input
         choice = self._terminal.choose(config["title"], config.get("prompt", ""), config["options"])
         return Answer(choice, self._terminal.ask_text("Note") or None) if choice else Answer()

@@ -60,6 +60,7 @@ def verdicts_of(program: Program, call_id: CallId) -> dict[str, Claims]:
 
 
 def with_verdict(output: Json, claims: Claims) -> Json:
+    """Return an agent's output with the claimed text and field values written into it."""
     if texts := [claim.value for claim in claims if claim.path == _TEXT]:
         output = output | dict.fromkeys(_TEXT_FIELDS, "\n".join(texts))
     for path, value in claims:
@@ -81,6 +82,7 @@ def _claims(terms: list[Term]) -> Iterator[Claim]:
 
 
 def _names_a_value(comparison: Comparison) -> bool:
+    """Return whether a comparison gives a concrete value that an answer could hold."""
     if comparison.path == _TEXT:
         return isinstance(comparison.value, str)
     return comparison.op != "exists"
@@ -105,6 +107,7 @@ def _on_answer(condition: Condition, program: Program, call_id: CallId) -> Condi
 
 
 def _fields_read(path: Path, program: Program, call_id: CallId) -> tuple[Segment, ...]:
+    """Return the fields of a call's answer that a path reads, or none if it reads others."""
     step, part, _ = call_id
     read, fields = program.step_read_by(path), path.segments[1:]
     if part is not None:  # It is read as `branches[1].output.text`.

@@ -57,10 +57,12 @@ def _catch_up(real: Dialogue, unsent: list[Json | Failure]) -> ModuleCall | Scri
 
 
 def _key_of(job: Job) -> str:
+    """Build a script job's cache key, with the time and seed only if the script uses them."""
     settings = job.settings if _READS_THE_CLOCK.search(job.source) else job.settings | {"now": 0}
     seed = _IS_RANDOM.search(job.source) and job.seed
     return json.dumps([job.source, job.timeout_ms, job.hosts, settings, seed])
 
 
 def _text_of(answer: Json | Failure) -> str:
+    """Serialise a failure or a JSON answer as text."""
     return f"{answer.code}: {answer}" if isinstance(answer, Failure) else json.dumps(answer)

@@ -61,6 +61,7 @@ class DenoProcess:
         )
 
     def send(self, message: Json) -> None:
+        """Write a message to the process as a line of JSON, ignoring a broken pipe."""
         with suppress(OSError):  # The process has died, which reading from it will show.
             self.stdin.write(json.dumps(message).encode() + b"\n")
             self.stdin.flush()
@@ -73,9 +74,11 @@ class DenoProcess:
         self._process.kill()
 
     def wait(self) -> int:
+        """Wait for the process to exit, and return its status."""
         return self._process.wait()
 
     def close(self) -> None:
+        """Kill the process, close its pipes and delete its folder."""
         self.kill()
         self.wait()
         self.close_pipes()
@@ -112,6 +115,7 @@ def _stage(folder: Path) -> None:
 
 
 def _launch(deno: str, home: Path, hosts: Sequence[str]) -> "subprocess.Popen[bytes]":
+    """Start Deno with access to only its own folder and the allowed hosts."""
     command = [
         *(deno, "run", "--quiet", "--no-prompt", "--no-check"),
         *("--no-config", "--no-lock", "--no-npm", "--no-remote", "--cached-only"),

@@ -33,6 +33,7 @@ def marked(source: str) -> str:
 
 
 def marked_lines(source: str) -> set[int]:
+    """Return the numbers of a script's lines on which coverage is tracked."""
     return set(map(_line_of, _statements(source)))
 
 
@@ -50,6 +51,7 @@ def _statements(source: str) -> list[ScriptNode]:
 
 
 def _is_marked(node: ScriptNode) -> bool:
+    """Return whether a node is a statement that gets a coverage marker."""
     return (
         node.type in _STATEMENTS
         and not node.is_erased
@@ -59,4 +61,5 @@ def _is_marked(node: ScriptNode) -> bool:
 
 
 def _line_of(node: ScriptNode) -> int:
+    """Return the line number, from 1, on which a node starts."""
     return node.code.count("\n", 0, node.span[0]) + 1

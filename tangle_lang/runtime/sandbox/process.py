@@ -68,6 +68,7 @@ def close_idle_processes() -> None:
 
 
 def _converse_in(process: DenoProcess, limits: _Limits, job: Job) -> Dialogue:
+    """Run a script job in a Deno process, then keep the process for reuse or close it."""
     channel = ScriptChannel(process, job._replace(source=_without_deno(job.source)))
     started = time.monotonic()
     try:
@@ -87,12 +88,14 @@ def _converse_in(process: DenoProcess, limits: _Limits, job: Job) -> Dialogue:
 
 
 def _take_idle(limits: _Limits) -> DenoProcess | None:
+    """Remove and return an idle process with these limits, or None."""
     with _idle_lock:
         fitting = [at for at, (own, _) in enumerate(_idle) if own == limits]
         return _idle.pop(fitting[-1])[1] if fitting else None
 
 
 def _is_ready_or_closed(process: DenoProcess) -> bool:
+    """Wait for a process to be ready, close it if it is not, and return whether it is."""
     is_ready = False
     try:
         is_ready = becomes_ready(process)
@@ -103,6 +106,7 @@ def _is_ready_or_closed(process: DenoProcess) -> bool:
 
 
 def _keep(limits: _Limits, process: DenoProcess) -> None:
+    """Add a process to the idle pool, closing the oldest if the pool is full."""
     with _idle_lock:
         _idle.append((limits, process))
         if len(_idle) > _MAX_IDLE:

@@ -43,6 +43,7 @@ class _Watchdog:
         self._deadline = 0.0
 
     def set(self, seconds: float) -> None:
+        """Restart the timer to expire after the given seconds."""
         self.cancel()
         self._deadline = time.monotonic() + seconds
         self._timer = threading.Timer(seconds, self._on_expiry)
@@ -55,6 +56,7 @@ class _Watchdog:
 
     @contextmanager
     def paused(self) -> Iterator[None]:
+        """Suspend the timer during a block, then resume it with the time that was left."""
         self.cancel()
         left = self._deadline - time.monotonic()
         try:
@@ -75,6 +77,7 @@ def becomes_ready(process: DenoProcess) -> bool:
 
 
 def cannot_start(detail: str = "") -> ScriptsUnavailableError:
+    """Build the error that says Deno could not start."""
     return ScriptsUnavailableError(
         f"Deno could not start{detail and f' ({detail})'}, which a limit such as `ulimit -v` can "
         "cause; lift the limit, or mock the `script.run`"
@@ -97,6 +100,7 @@ class ScriptChannel:
         """Whether the script ended and left nothing running, so the process may take another."""
 
     def run(self) -> Dialogue:
+        """Run the script in its process, yielding its calls, and return how it ended."""
         reader = threading.Thread(target=self._read_log, daemon=True)
         reader.start()
         self._watchdog.set(START_UP_SECONDS)
@@ -179,6 +183,7 @@ class ScriptChannel:
         return True
 
     def _ended(self, how: str, details: list[Json]) -> None:
+        """Record how the script ended: by returning, throwing, hanging or exiting."""
         if how == "return":
             (text,) = map(str, details)
             if len(text.encode(errors="replace")) > _MAX_OUTPUT_BYTES:
@@ -194,10 +199,12 @@ class ScriptChannel:
             self._exited(*details)
 
     def _exited(self, status: Json) -> None:
+        """Record the error for a script that exited without returning."""
         ending = f"exited with status {status}" if status else "ended without returning"
         self._failed(f"the script {ending}")
 
     def _crashed(self, status: int) -> None:
+        """Record why the process died, unless an error is already recorded."""
         if self._ending.error is not None:
             return
         if status < 0 or b"out of memory" in self._tail.lower():
@@ -213,6 +220,7 @@ class ScriptChannel:
         self._ending.line = errors.line_in(stack)
 
     def _read_log(self) -> None:
+        """Collect the script's logs, killing the process if they pass the size limit."""
         log, end = bytearray(), self._end_of_log.encode()
         while not log.endswith(end) and (piece := self._process.read_output()):
             log += piece
@@ -223,6 +231,7 @@ class ScriptChannel:
         self._ending.logs = bytes(log.removesuffix(end)[:_MAX_LOG_BYTES])
 
     def _time_out(self) -> None:
+        """Mark the script as timed out, and kill its process."""
         self._ending.timed_out = True
         self._process.kill()
 
@@ -237,12 +246,14 @@ def _is_plain(source: str) -> bool:
 
 
 def _written(result: Json | Failure) -> Json:
+    """Convert a call's value or failure to the message that is sent to the script."""
     if isinstance(result, Failure):
         return {"code": result.code, "message": result.message}
     return {"value": result}
 
 
 def _parsed(text: str | bytes) -> Json:
+    """Parse a script's JSON text into plain values."""
     return _plain(json.loads(text))
 
 
