@@ -164,6 +164,7 @@ def _completion(finished: command.Finished) -> ModelAnswer:
 
 
 def _agent_error(reply: Json) -> PlatformError:
+    """Build the error, with a remedy, for an agent run that did not succeed."""
     status = one_line(reply.get("status") or "failed")
     problem = f"the agent ended as `{status}`"
     problem += f" ({one_line(reply['error'])})" if reply.get("error") else ""
@@ -193,6 +194,7 @@ def _interrupt_deferred(note: Callable[[str], None]) -> Iterator[None]:
     received: list[int] = []
 
     def hold(number: int, _frame: object) -> None:
+        """Defer the first interrupt with a notice, and raise on the second."""
         if received:
             raise KeyboardInterrupt
         received.append(number)

@@ -33,6 +33,7 @@ _PRICES = {"prompt_tokens": "X-Tangle-Price-Input", "completion_tokens": "X-Tang
 
 
 def is_rate_limited(response: "Response") -> bool:
+    """Return whether the response has status 429, too many requests."""
     return _status(response) == 429
 
 
@@ -98,6 +99,7 @@ def _refusal(meant: int, sent: int, error: Json) -> PlatformError:
 
 
 def _quoted(error: Json) -> str:
+    """Return an error's message in parentheses, or an empty string if it has none."""
     said = one_line(error.get("message", error) if isinstance(error, dict) else error or "")
     return f" ({said})" if said else ""
 
@@ -118,4 +120,5 @@ def _cost(usage: Json, headers: Mapping[str, str]) -> float | None:
 
 
 def _mapping(value: Json) -> Json:
+    """Return the value if it is a dictionary, or else an empty one."""
     return value if isinstance(value, dict) else {}

@@ -32,6 +32,7 @@ def deliver(url: str, request: Json) -> int:
 
 
 def _post(client: "Client", url: str, request: Json) -> int:
+    """POST a request to a URL, and return the HTTP status code."""
     with client.stream(  # Only the status counts, so the body is never read.
         "POST",
         url,

@@ -109,6 +109,7 @@ def _catalog_error(error: PlatformError, name: str) -> HubError:
 
 
 def _catalog_reply(finished: command.Finished) -> HubReply:
+    """Parse the output of a finished Hub command, raising an error if it failed."""
     require_success(finished, REMEDIES)
     try:
         return parse_reply(without_notices(finished.stdout), f"the reply to {finished.name}")

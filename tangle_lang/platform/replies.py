@@ -109,6 +109,7 @@ def require_success(finished: Finished, remedies: Mapping[str, str] = {}) -> Non
 
 
 def _exit_error(finished: Finished) -> PlatformError:
+    """Build the error, with a remedy, for a command that exited with a failing status."""
     code, remedy = _BY_STATUS.get(finished.status, _OTHER_STATUS)
     problem = f"{finished.name} failed with status {finished.status}"
     said = one_line(finished.stderr or finished.stdout)

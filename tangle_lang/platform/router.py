@@ -49,6 +49,7 @@ class Router:
                 time.sleep(pause)
 
     def _post(self, client: "Client", key: str, request: Inference, seconds: float) -> "Response":
+        """POST a chat completion request to the router, and return the response."""
         import httpx
 
         try:

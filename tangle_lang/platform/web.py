@@ -18,6 +18,7 @@ _PROXY_VARIABLES = "`HTTPS_PROXY`, `HTTP_PROXY` or `ALL_PROXY`"
 
 
 def is_web_address(url: str) -> bool:
+    """Return whether text is an HTTP or HTTPS URL with a host."""
     try:
         parts = urlsplit(url)
         return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
@@ -66,6 +67,7 @@ def within(seconds: float, work: Callable[[], _T]) -> _T:
     result: Future[_T] = Future()
 
     def settle() -> None:
+        """Run the work, and store its result or exception in the future."""
         try:
             result.set_result(work())
         except Exception as error:

@@ -90,11 +90,13 @@ def _verdict(finished: command.Finished) -> list[Objection]:
 
 
 def _objections(holder: Json) -> list[Objection]:
+    """Convert the errors in a platform reply to a list of objections."""
     errors = holder.get("errors") if isinstance(holder, dict) else holder
     return [_objection(each) for each in errors] if isinstance(errors, list) else []
 
 
 def _objection(error: Json) -> Objection:
+    """Convert one platform error to an objection with a path and a message."""
     if not isinstance(error, dict):
         return Objection("", one_line(error))
     path = error.get("path") or ""
