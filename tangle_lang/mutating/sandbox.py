@@ -77,6 +77,7 @@ class WatchedSandbox:
         return ScriptEnding(timed_out=True)
 
     def _learn(self, seconds: float, calls: int) -> None:
+        """Track the longest script time and the most calls, until limits are enforced."""
         if not self._is_enforcing:
             self._slowest = max(self._slowest, seconds)
             self._most_calls = max(self._most_calls, calls)

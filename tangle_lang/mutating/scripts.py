@@ -50,6 +50,7 @@ class _Edit(NamedTuple):
 
 
 def script_mutants(action: Action, places: SourceMap, name: str) -> Iterator[Mutant]:
+    """Yield the mutants of a script action's code."""
     scalar = places.text(action, "source")
     if not (isinstance(action, ScriptRun) and scalar):
         return
@@ -75,6 +76,7 @@ def script_mutants(action: Action, places: SourceMap, name: str) -> Iterator[Mut
 
 
 def _edits_of(node: ScriptNode) -> Iterator[_Edit]:
+    """Yield the edits that mutate one syntax node, such as its operator or constant."""
     if node.type in _WITH_OPERATORS:
         for other in _OTHER_OPERATORS.get(node.operator, ()):
             yield _Edit("operator", node.tokens[node.operator], other)
@@ -91,6 +93,7 @@ def _edits_of(node: ScriptNode) -> Iterator[_Edit]:
 
 
 def _next_number(text: str) -> str:
+    """Add one to a JavaScript number literal, and return the new literal."""
     if text.endswith("n"):
         return f"{int(text[:-1], 0) + 1}n"
     number = int(text, 0) if text[:2].lower() in ("0x", "0o", "0b") else float(text)
@@ -104,6 +107,7 @@ def _is_only_for_people(node: ScriptNode) -> bool:
 
 
 def _wanted(node: ScriptNode, old: str, new: str) -> str:
+    """Describe the test case that would catch a change to a script."""
     if node.type == "binary_expression" and {old, new} in ({"<", "<="}, {">", ">="}):
         return f"in which {quote(node['left'].text)} equals {quote(node['right'].text)}"
     return "whose input makes the changed code give another result"

@@ -17,6 +17,7 @@ def another(value: Json) -> Json:
 
 
 def replacement(old: Json, new: Json) -> str:
+    """Describe the change of one value into another."""
     before, after = (" ".join(as_text(each).split()) or '""' for each in (old, new))
     if len(before) > 40 and after.startswith(before):
         return f"ends with an added {quote(after.removeprefix(before).strip())}"
