@@ -56,6 +56,7 @@ def _load_of_run(search: Search, children: Children) -> _Load:
     called, repeated = search.states().exists(others), _repeated_steps(search)
 
     def heaviest(weights: Sequence[int]) -> int:
+        """Return an upper bound on the total weight of the steps that one run calls."""
         once = {
             own.called.bits[0]: weights[at] for at, own in enumerate(steps) if at not in repeated
         }
@@ -107,6 +108,7 @@ def _load(action: Action, children: Children) -> _Load:
 
 
 def _load_of_fan_out(action: Action, parts: list[_Load]) -> _Load:
+    """Combine the worst-case loads of branches or items, allowing for concurrency."""
     if isinstance(action, Foreach):
         items = action.config["items"]
         parts = parts * (len(items) if isinstance(items, list) else MAX_ITEMS)
@@ -116,10 +118,12 @@ def _load_of_fan_out(action: Action, parts: list[_Load]) -> _Load:
 
 
 def _load_of_attempt(attempt: Attempt) -> _Load:
+    """Return one attempt's worst-case counts of calls and agent rounds, and its time."""
     allowance = allowance_of(attempt.action)
     time = attempt.delay + (allowance.time_limit or 0)
     return _Load(1, int(allowance.agent_rounds > 0), allowance.agent_rounds, time)
 
 
 def _total(loads: list[_Load]) -> _Load:
+    """Add up loads, field by field."""
     return _Load(*map(sum, zip(*loads, strict=True)))

@@ -92,6 +92,7 @@ def _without(scenario: Json, dropped: list[tuple[str | None, str]]) -> Json:
     """Copy a scenario without some mocks."""
 
     def kept(tables: Json, child: str | None) -> Json:
+        """Return a workflow's scenario tables without the dropped mocks."""
         mocks = tables.get("mocks", {}).items()
         return {**tables, "mocks": {k: v for k, v in mocks if (child, k) not in dropped}}
 
@@ -100,5 +101,6 @@ def _without(scenario: Json, dropped: list[tuple[str | None, str]]) -> Json:
 
 
 def _failed(run: Run) -> list[str]:
+    """List the ids of the failed calls in a run and its children."""
     calls = (call for each in run.walk() for visit in each.timeline for call in visit.calls)
     return [str(call.id) for call in calls if call.status == "failed"]

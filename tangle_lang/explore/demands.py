@@ -79,6 +79,7 @@ def awaited(action: Action) -> Condition | None:
     envelope = ("payload",) if "source" in action.config else ()
 
     def on_output(condition: Condition) -> Condition:
+        """Rewrite a condition on an awaited event as one on the waiting step's output."""
         if isinstance(condition, Combination):
             return condition._replace(conditions=tuple(map(on_output, condition.conditions)))
         segments = condition.path.segments
@@ -102,5 +103,6 @@ def expectations(
 
 
 def _reads_a_loop(path: Path, program: Program) -> bool:
+    """Return whether a path reads a `foreach` step."""
     step = program.step_read_by(path)
     return bool(step and isinstance(step.action, Foreach))

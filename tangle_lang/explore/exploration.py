@@ -56,6 +56,7 @@ class Exploration:
 
     @property
     def states(self) -> int:
+        """Count the reachable states that the search found."""
         return self.finder.first.reach.size if self.finder else 0
 
     @property
@@ -65,6 +66,7 @@ class Exploration:
 
     @property
     def why_incomplete(self) -> str | None:
+        """Explain why the search is incomplete, or return None if it is complete."""
         survey = self._survey
         if self.limit or not survey:
             return self.limit
@@ -122,6 +124,7 @@ class Exploration:
         return [SUCCEEDS if ending == "succeeded" else FAILS]
 
     def waits_for_ever(self) -> list[str]:
+        """List the ids of the steps at which a run can wait indefinitely."""
         return [step.id for step in self.program.steps if self.can(ModelEvent("wait", step.index))]
 
     def requirements(self, step: Step) -> Requirements | None:
@@ -174,6 +177,7 @@ class Exploration:
 
     @cached_property
     def _survey(self) -> Survey | None:
+        """Survey which events can happen, on a fresh budget, or return None without a finder."""
         if not self.finder:
             return None
         self._budget.renew()

@@ -33,9 +33,11 @@ class Budget:
 
     @property
     def is_spent(self) -> bool:
+        """Return whether the budget has run out."""
         return self._left <= 0
 
     def spend(self, work: int) -> None:
+        """Deduct work from the budget, and report progress at intervals."""
         before, self._left = self._left, self._left - work
         if before // _REPORT_EVERY != self._left // _REPORT_EVERY:
             self.progress(0)
@@ -45,4 +47,5 @@ class Budget:
         self._left = max(self.most_states * _WORK_PER_STATE, _LEAST_WORK)
 
     def at_most(self, most_states: int) -> "Budget":
+        """Return a fresh budget, capped at the given number of states."""
         return Budget(min(most_states, self.most_states), self.progress)

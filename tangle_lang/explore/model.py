@@ -116,6 +116,7 @@ class StateModel:
         yield from self._waits(own)
 
     def _is_out_of_visits(self, own: StepState) -> Formula:
+        """Return the formula that a step has used all its visits."""
         return own.visits.equals(own.visits.size - 1) if own.visits.bits else FALSE
 
     def _skip(self, own: StepState, stage: str, guard: Formula) -> ModelTransition:
@@ -198,6 +199,7 @@ class StateModel:
         return known & output_of(self.state, own, ending, likely)
 
     def _finish_events(self, own: StepState, endings: Sequence[Ending]) -> Iterator[ModelEvent]:
+        """Yield the events that can occur as a step finishes."""
         yield from named.ends_of(own.step, (each.way for each in endings))
         yield from (
             ModelEvent("option", own.step.index, e.choice) for e in endings if e.way == "answer"
@@ -277,9 +279,11 @@ class StateModel:
                 yield own.step.index, own.turn.equals(RELEASED)
 
     def _guarded(self, own: StepState) -> list[Edge]:
+        """List the edges out of a step that have a guard."""
         return [edge for edge in self.outline.rules.leaving[own.step.index] if edge.guard]
 
     def _guard_events(self, own: StepState) -> list[ModelEvent]:
+        """List the true and false events of each guard on a step's outgoing edges."""
         return [
             ModelEvent("guard", e.number, each)
             for e in self._guarded(own)
@@ -307,14 +311,17 @@ def _last(
 
 
 def _usual(variables: Sequence[Variable]) -> Formula:
+    """Return the formula that every variable has its usual value."""
     return all_of(each.equals(each.usual) for each in variables)
 
 
 def _counting(own: StepState) -> list[Update]:
+    """Return the update that increments a step's visits, if they are counted."""
     return [Increment(own.visits)] if own.visits.bits else []
 
 
 def _is_billed(action: Action) -> bool:
+    """Return whether an action costs money."""
     return allowance_of(action).is_billed
 
 

@@ -60,6 +60,7 @@ def names_of(witnesses: Sequence[Witness], outline: Outline) -> list[str]:
 
 
 def _called(run: Run) -> list[str]:
+    """List the steps that made a call or ended in a run, in order."""
     return [visit.step for visit in run.timeline if visit.calls or visit.status in _ENDED]
 
 
@@ -87,6 +88,7 @@ def _effect(run: Run, cause: _Cause | None, calls: Counter[str], outline: Outlin
 
 
 def _writes(step: str, outline: Outline) -> bool:
+    """Return whether a step writes outside the run."""
     action = outline.program.step_at[step].action
     return bool(outside_writes(action, outline.workflow.environment))
 
@@ -140,6 +142,7 @@ def _in_words(condition: Condition, holds: bool, outline: Outline) -> str | None
 
 
 def _comparison_words(comparison: Comparison, holds: bool, outline: Outline) -> list[str]:
+    """Put a comparison's outcome into words, as a subject, verb and value."""
     path, op, value = comparison
     step = outline.program.step_read_by(path)
     keys = [each for each in path.segments[bool(step) :] if isinstance(each, str)]

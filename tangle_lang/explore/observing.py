@@ -24,9 +24,11 @@ class Moment(NamedTuple):
     step_ids: Sequence[str]
 
     def is_current(self, event: ModelEvent) -> bool:
+        """Return whether an event is among the latest ones of its subject."""
         return event in self.latest.get(event.subject, ())
 
     def evaluator(self) -> Evaluator:
+        """Create an expression evaluator over the run's values at this moment."""
         return Evaluator(self.roots, self.step_ids)
 
 
@@ -108,9 +110,11 @@ class RunObserver:
                 yield ModelEvent("round", number)
 
     def _index(self, step: str) -> int:
+        """Return the index of the step with this id."""
         return self._program.step_at[step].index
 
     def _part(self, step: int, part: int | None) -> int | None:
+        """Return a part's index in the model, where all `foreach` items count as part 0."""
         return 0 if part and isinstance(self._program.steps[step].action, Foreach) else part
 
 
@@ -143,6 +147,7 @@ def _way(action: Action, visit: Visit) -> str:
 
 
 def _ends_of_parts(action: Action, visit: Visit) -> Iterator[ModelEvent]:
+    """Yield the event for how each branch or item of a visit ended."""
     step, last_calls = action.step.index, {call.id.part: call for call in visit.calls}
     if visit.status == "failed":
         yield from (ModelEvent("end", step, "error", part) for part in last_calls)

@@ -53,6 +53,7 @@ def _fan_out(state: State, own: StepState, ending: Ending, likely: bool) -> Form
 
 
 def _results(key: str, length: int) -> Type:
+    """Build an object type whose one required key holds a list of fixed length."""
     return record({key: Type(["array"], positions=(ANY,) * length)}, required=[key])
 
 
@@ -69,5 +70,6 @@ def _part(state: State, own: StepState, at: int, likely: bool) -> Formula:
 
 
 def _fails(own: StepState, at: int) -> Formula:
+    """Return the formula that a branch or item fails without its error being absorbed."""
     is_absorbed = own.action.children[min(at, len(own.skips) - 1)].on_error == "continue"
     return own.parts[at].among([] if is_absorbed else [PART_WAYS.index("error")])

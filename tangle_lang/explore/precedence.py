@@ -10,10 +10,12 @@ from tangle_lang.runtime.engine.scheduler import MOST_AT_ONCE
 
 
 def bit_set(members: Iterable[int]) -> int:
+    """Return a bit mask with these positions set."""
     return union(1 << each for each in members)
 
 
 def union(sets: Iterable[int]) -> int:
+    """Return the bitwise OR of the masks."""
     return reduce(or_, sets, 0)
 
 
@@ -31,6 +33,7 @@ class Precedence:
         self.bodies = {head: bit_set(body) for head, body in rules.bodies.items()}
 
     def leads(self, source: int, target: int) -> bool:
+        """Return whether one step is upstream of another."""
         return bool(self.above[target] >> source & 1)
 
     def awaits(self, step: int, other: int) -> bool:
@@ -38,6 +41,7 @@ class Precedence:
         return bool(self.certain[step] >> other & 1)
 
     def with_all_above(self, steps: int) -> int:
+        """Add all the upstream steps to a bit mask of steps."""
         return steps | union(self.above[step] for step in indices(steps))
 
     def may_lack_a_slot(self, step: int, pauses: int) -> bool:

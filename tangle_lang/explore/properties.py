@@ -105,6 +105,7 @@ class _PropertyJudge:
         goal = Goal(On(first_calls_of(step), negation(conjunction(*conditions))))
 
         def describe(witness: Witness) -> str:
+            """Describe the false condition under which a run calls the step."""
             evaluator = next(goal.moments_in(witness)).evaluator()
             verdict = next(v for each in conditions if not (v := judge(each, evaluator)).holds)
             return f"{quote(step.id)} can be called when {verdict}"
@@ -160,10 +161,12 @@ class _PropertyJudge:
         most_visits = self._program.max_node_visits
 
         def visits(witness: Witness) -> str:
+            """Describe how many visits of the step a counterexample makes."""
             times = plural(witness.run.steps[step.id].visits, "visit")
             return f"{times} of {quote(step.id)} can happen in one run{limit}"
 
         def attempts(witness: Witness) -> str:
+            """Describe how many times a counterexample sends one call by retrying."""
             ((call, times),) = Counter(c.id for c in witness.run.steps[step.id].calls).most_common(
                 1
             )
@@ -186,6 +189,7 @@ class _PropertyJudge:
                 yield self._unless_found(goal, attempts)
 
     def _find(self, goal: Goal) -> SearchResult:
+        """Search for a run that reaches a goal and avoids what is forbidden."""
         goal.forbidden = self._forbidden
         return self._exploration.example(goal)
 
@@ -205,6 +209,7 @@ class _PropertyJudge:
         return Judgement("holds") if answer.is_never else self._undecided()
 
     def _undecided(self) -> Judgement:
+        """Build the judgement that the search was too incomplete to decide."""
         unsure = "the search found a path that it could neither replay nor rule out"
         return Judgement(
             "undecided", f"the search is incomplete: {self._exploration.limit or unsure}"

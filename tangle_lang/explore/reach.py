@@ -67,6 +67,7 @@ class Reachable:
 
     @property
     def states(self) -> Formula:
+        """Return the formula of all the states reached."""
         return self._layers[-1]
 
     def grow(self, transitions: Sequence[ModelTransition]) -> None:
@@ -104,7 +105,10 @@ class Reachable:
         return point, moves if self._is_backward else moves[::-1]
 
     def _first_layer_with(self, point: Point, below: int) -> int:
+        """Return the index of the first search layer that contains a state."""
+
         def has_it(layer: Formula) -> bool:
+            """Return whether a search layer contains the state."""
             return logic.can_both_hold(layer, point.formula)
 
         return bisect_left(self._layers, True, hi=below, key=has_it)

@@ -29,6 +29,7 @@ class Witness(NamedTuple):
 
     @property
     def events(self) -> set[ModelEvent]:
+        """Return the set of model events that occur in the run."""
         return {moment.event for moment in self.moments}
 
 
@@ -76,6 +77,7 @@ class Replayer:
         return witness
 
     def _play(self, scenario: Json) -> Witness:
+        """Run a scenario, charge the budget, and return a witness without unused fixtures."""
         observer = RunObserver(self._runner.program, self._rules)
         run = self._runner.run(scenario, start_of(scenario, self._now), listeners=[observer])
         is_oversized = run.error is not None and run.error.code == "RUN_TOO_LARGE"
@@ -104,6 +106,7 @@ def says_something(key: str, table: Json) -> bool:
 
 
 def _with_mocks(tables: Json, defaults: dict[str, list[Json]]) -> Json:
+    """Add default mocks to a scenario's tables, for the keys that have none."""
     mocks = tables.get("mocks", {})
     return {**tables, "mocks": mocks | {k: v for k, v in defaults.items() if k not in mocks}}
 

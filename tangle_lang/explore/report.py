@@ -43,6 +43,7 @@ class Explored:
         self.summary: SearchSummary | None = summary_of(exploration) if exploration else None
 
     def witness_of(self, diagnostic: Diagnostic) -> Witness | None:
+        """Return the replayed run that demonstrates a diagnostic, or None."""
         return self._witnesses.get((diagnostic.code, diagnostic.span))
 
     def scenario_of(self, diagnostic: Diagnostic) -> Json:
@@ -56,6 +57,7 @@ class Explored:
         return {"file": self.workflow.source.name, **known}
 
     def diagnostics_json(self) -> list[dict[str, Json]]:
+        """Convert the diagnostics to JSON, each with its scenario."""
         return findings_to_json(self.workflow.source, self.diagnostics, self.scenario_of)
 
     def _diagnose(self, exploration: Exploration, compilation: Compilation) -> list[Diagnostic]:

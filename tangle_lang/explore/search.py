@@ -51,6 +51,7 @@ class Search:
         self._completions: list[Reachable] = []
 
     def states(self, likely: bool = False) -> Formula:
+        """Return the formula of the reachable states, or of only the likely ones."""
         return self.likely_sweeps[-1] if likely else self.reach.states
 
     def states_after(self, event: ModelEvent) -> Formula:
@@ -59,6 +60,7 @@ class Search:
         return any_of(each.forward(self.reach.states) for each in arrivals)
 
     def has_path(self, stages: Sequence[On], likely: bool) -> bool:
+        """Return whether the model has a path through all the stages of a goal."""
         leg = self._legs(stages, likely, TRUE)[-1]
         return any(each.forward(leg.sweeps[-1]).satisfiable() for each in leg.arrivals)
 
@@ -127,10 +129,12 @@ class Search:
 
     @cached_property
     def _failures(self) -> list[ModelEvent]:
+        """List the events in which any step fails."""
         steps = self.model.outline.program.steps
         return [event for step in steps for event in ends_of(step, FAILURES)]
 
     def _allowed(self, likely: bool) -> list[ModelTransition]:
+        """List the transitions to search: all, or only the likely ones."""
         return [each for each in self.transitions if each.is_likely or not likely]
 
     def _legs(self, stages: Sequence[On], likely: bool, among: Formula) -> list[_Leg]:
@@ -154,6 +158,7 @@ class Search:
         return legs
 
     def _after(self, leg: _Leg) -> Formula:
+        """Return the states just after a leg's arrivals, except those that end the run."""
         return any_of(each.forward(leg.sweeps[-1]) for each in leg.arrivals if not each.is_last)
 
     def _moves_to(self, point: Point, legs: Sequence[_Leg]) -> list[Move]:

@@ -84,6 +84,7 @@ class StepState:
 
     @property
     def of_visit(self) -> list[Variable]:
+        """List the variables that describe the step's current visit."""
         return [self.stage, *self.of_call, *self.parts]
 
     def links(self) -> Iterator[Link]:
@@ -101,6 +102,7 @@ class StepState:
         return self.stage.among(at for at, name in enumerate(names) if name in wanted)
 
     def ended_as(self, ending: Ending) -> Formula:
+        """Return the formula that the step has ended in this way."""
         return self.stage.equals(self.stages.index(ending))
 
     @property
@@ -115,6 +117,7 @@ class StepState:
 
     @property
     def has_completed(self) -> Formula:
+        """Return the formula that the step has ended or was skipped, and is not failed."""
         return self.at("skipped", *SUCCESSES, *FAILURES) & ~self.has_failed
 
     def has_part(self, part: int) -> Formula:
@@ -194,6 +197,7 @@ class State:
         self.bits = logic.allocate(each for each in vertices if isinstance(each, Variable))
 
     def value_of(self, step: int | None) -> SymbolicValue:
+        """Return the symbolic value of a step's output, or of the trigger for None."""
         return self.trigger if step is None else self.steps[step].value
 
     def can_judge(self, condition: Condition) -> bool:
@@ -240,6 +244,7 @@ class State:
         return formula if holds else ~formula
 
     def _key(self, comparison: Comparison) -> Hashable:
+        """Return a key for a comparison that does not depend on how its step is named."""
         place = place_of(comparison.path, self.outline.program)
         return place and (place.step, key_of(comparison._replace(path=rooted(place.segments))))
 

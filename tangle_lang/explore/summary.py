@@ -60,6 +60,7 @@ class SearchSummary(NamedTuple):
         }
 
     def headline(self) -> str:
+        """Say whether the search was complete, and how many states it found."""
         extent = "incomplete" if self.why_incomplete else "complete"
         return f"{extent}, {plural(self.states, 'state')}"
 
@@ -106,6 +107,7 @@ class SearchSummary(NamedTuple):
         return ", ".join(clauses) or "needs no approval"
 
     def _options(self, decision: str, required: Requirements) -> list[str]:
+        """List the required choices of a decision, in their written order."""
         options = self.program.step_at[decision].action.options
         return [each for each in options if each in required.choices[decision]]
 
@@ -117,6 +119,7 @@ class SearchSummary(NamedTuple):
 
 
 def summary_of(exploration: Exploration) -> SearchSummary:
+    """Summarise an exploration: reachable steps, writes, requirements and bounds."""
     program, reachable = exploration.program, exploration.reachable()
     writes, required = {}, {}
     for step in (each for each in program.steps if reachable[each.id] is not False):
@@ -143,9 +146,11 @@ def summary_of(exploration: Exploration) -> SearchSummary:
 
 
 def _effect_json(effect: Effect) -> Json:
+    """Convert an effect to JSON."""
     return {"via": effect.via, "kind": effect.kind, "tool": effect.tool, "target": effect.target}
 
 
 def _shortened(text: str) -> str:
+    """Collapse text to one line, and truncate it with an ellipsis."""
     line = " ".join(text.split())
     return line if len(line) <= _LONGEST_TEXT else f"{line[: _LONGEST_TEXT - 3]}..."

@@ -24,6 +24,7 @@ def is_surveyed(event: ModelEvent) -> bool:
 
 
 def goal_of(event: ModelEvent, model: StateModel) -> Goal:
+    """Build the search goal that an event happens, or that the run fails."""
     return Failing(model.outline.program) if event == FAILS else doing(event)
 
 
@@ -101,4 +102,5 @@ class Survey:
 
 
 def _calls_first(event: ModelEvent) -> tuple[bool, bool]:
+    """Return a sort key that puts calls first, and false outcomes after true ones."""
     return event.kind != "call", event.value is False

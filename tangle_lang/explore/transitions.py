@@ -23,9 +23,11 @@ class Assign:
         self._forgotten = logic.bit_set(self.bits)
 
     def forward(self, states: Formula, guard: Formula) -> Formula:
+        """Return the states that result from this assignment where the guard holds."""
         return logic.exists_in_both(states, guard, self._forgotten) & self.result
 
     def backward(self, states: Formula) -> Formula:
+        """Return the states from which this assignment leads into the given ones."""
         return logic.exists_in_both(states, self.result, self._forgotten)
 
 
@@ -38,9 +40,11 @@ class Increment:
         self._next = logic.neighbour_of(counter, is_next=True)
 
     def forward(self, states: Formula, guard: Formula) -> Formula:
+        """Return the states that result from this increment where the guard holds."""
         return logic.substituted(states & guard, self._previous)
 
     def backward(self, states: Formula) -> Formula:
+        """Return the states from which this increment leads into the given ones."""
         return logic.substituted(states, self._next)
 
 

@@ -33,12 +33,15 @@ class Turns:
         self.is_over = all_of(own.has_ended for own in state.steps) & ~repeats
 
     def may_begin(self, step: int) -> Formula:
+        """Return the formula that a step is released, and so may begin."""
         return self.released[step]
 
     def may_park(self, step: int) -> Formula:
+        """Return the formula that a step is queued, and so may start to wait."""
         return self._state.steps[step].at("queued")
 
     def may_start_round(self, edge: Edge) -> Formula:
+        """Return the formula that a back edge is due to start another round."""
         return self.due[edge.number]
 
     def may_succeed(self, step: int) -> Formula:
@@ -94,12 +97,15 @@ class ExactTurns(Turns):
         self._is_time_to_end = ~can_go_on | state.just_ended.is_set
 
     def may_begin(self, step: int) -> Formula:
+        """Return the formula that a step is next to begin, in the scheduler's order."""
         return super().may_begin(step) & self._can_begin & ~any_of(self.released[:step])
 
     def may_park(self, step: int) -> Formula:
+        """Return the formula that a step may start to wait, in the scheduler's order."""
         return super().may_park(step) & self._can_park
 
     def may_start_round(self, edge: Edge) -> Formula:
+        """Return the formula that a back edge is next to start a round."""
         earlier = any_of(each for number, each in self.due.items() if number < edge.number)
         return super().may_start_round(edge) & self._is_settled_for_now & ~earlier
 
@@ -112,4 +118,5 @@ class ExactTurns(Turns):
 
 
 def _may_end_at_once(part: Action) -> bool:
+    """Return whether a part has an `if`, handles its errors or runs a child workflow."""
     return bool(part.condition) or part.on_error != "fail" or isinstance(part, WorkflowRun)

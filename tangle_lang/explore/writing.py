@@ -258,10 +258,12 @@ class _Tables:
         return {key: table for key, table in tables.items() if table}
 
     def _of_child(self) -> "_Tables":
+        """Create empty scenario tables for a child, sharing the table of workflows."""
         return _Tables(self.workflows)
 
 
 def _unchanged(value: Json) -> Json:
+    """Return the value as it is."""
     return value
 
 
@@ -288,6 +290,7 @@ def _without_repeats(table: dict[str, list[Json]]) -> Iterator[tuple[str, list[J
 
 
 def _taking(entry: Json, takes: int, key: str = "takes") -> Json:
+    """Add a duration to a scenario entry under a key, unless it is zero."""
     return {**entry, key: written_duration(takes)} if takes else entry
 
 

@@ -89,6 +89,7 @@ def _tells_of(inspection: Inspection, said: set[str], write: Effect) -> bool:
 
 
 def _past_tenses(verb: str) -> set[str]:
+    """Return the possible regular past tenses of a verb."""
     return {f"{verb}d", f"{verb}ed", f"{verb}{verb[-1]}ed"}
 
 
@@ -162,6 +163,7 @@ def _unfailed(inspection: Inspection, step: Step) -> Iterator[SearchFinding]:
 
 
 def _stem(word: str) -> str:
+    """Lower-case a word, and strip a common English suffix."""
     return re.sub(r"(ing|ment|ed|e|s)$", "", word.lower())
 
 
@@ -198,6 +200,7 @@ def _unsent(inspection: Inspection, step: Step) -> Iterator[SearchFinding]:
 
 
 def _uses_state(inspection: Inspection, step: Step, kind: str) -> bool:
+    """Return whether a step has this kind of effect on the state, other than a removal."""
     effects = inspection.analysis.effects_of(step.action)
     return any(e.via == "state" and e.kind == kind and "removal" not in e.traits for e in effects)
 

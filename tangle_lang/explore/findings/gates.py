@@ -23,10 +23,12 @@ def conditions_between(inspection: Inspection, gate: Step, step: Step) -> list[R
 
 
 def reads_of_choice(inspection: Inspection, gate: Step) -> list[Reference]:
+    """List the workflow's references that read a decision's result."""
     return [each for each in inspection.program.references() if _is_choice(each, gate)]
 
 
 def choice_in_config(action: Action, gate: Step) -> list[Reference]:
+    """List the references in an action's config that read a decision's result."""
     return [each for each in action.references if each.place == "config" and _is_choice(each, gate)]
 
 
@@ -85,4 +87,5 @@ class PassedAnyway(Goal):
 
 
 def _is_choice(reference: Reference, gate: Step) -> bool:
+    """Return whether a reference reads a decision's whole output, `choice` or `timedOut`."""
     return reference.step is gate and reference.fields[:1] in ((), ("choice",), ("timedOut",))

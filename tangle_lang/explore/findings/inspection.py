@@ -66,22 +66,28 @@ class Inspection:
         return [each for each in self._writes[action] if "question" not in each.traits]
 
     def writes_in(self, step: Step) -> list[Effect]:
+        """List the writes of all the actions in a step."""
         return [each for action in step.action.walk() for each in self.writes(action)]
 
     def leads(self, source: Step, target: Step) -> bool:
+        """Return whether one step is upstream of another."""
         return self.order.leads(source.index, target.index)
 
     def are_concurrent(self, one: Step, other: Step) -> bool:
+        """Return whether two distinct steps are unordered, neither upstream of the other."""
         return one is not other and not self.leads(one, other) and not self.leads(other, one)
 
     def between(self, first: Step, last: Step) -> list[Step]:
+        """List the steps that lie downstream of one step and upstream of another."""
         above = indices(self.order.above[last.index])
         return [self.program.steps[at] for at in above if self.order.leads(first.index, at)]
 
     def need_of(self, edge: Edge) -> Need:
+        """Return the dependency, as written in the workflow, behind a graph edge."""
         return self.program.steps[edge.target].needs[edge.position]
 
     def rounds(self) -> list[ModelEvent]:
+        """List, for each back edge, the event in which it starts another round."""
         return [ModelEvent("round", edge.number) for edge in self.rules.back_edges]
 
     def kind_of(self, action: Action) -> Span:
@@ -100,4 +106,5 @@ class Inspection:
 
 
 def handles_failure(step: Step) -> bool:
+    """Return whether a step's join is `any_failed`."""
     return step.join == "any_failed"

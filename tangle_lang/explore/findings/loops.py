@@ -217,6 +217,7 @@ def _is_retried(inspection: Inspection, edge: Edge, step: Step) -> bool:
 
 
 def _cycle(inspection: Inspection, edge: Edge) -> list[Step]:
+    """List the steps of the loop that a back edge closes."""
     need = inspection.need_of(edge)
     return [need.target, *inspection.between(need.target, need.source), need.source]
 

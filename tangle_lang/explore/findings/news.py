@@ -81,6 +81,7 @@ def name_tested_by(test: Comparison) -> tuple[str, bool]:
 
 
 def _news_of_test(test: Comparison) -> bool | None:
+    """Return True if a comparison tests for good news, False for bad, or None if unclear."""
     name, is_so = name_tested_by(test)
     said, is_text = set(words(name)), isinstance(test.value, str)
     is_good = bool(said & _GOOD) or (is_text and is_approval(name))

@@ -142,6 +142,7 @@ class _Gate:
         return On([call_of(self._write.action)], after=after, unless=self._approvals)
 
     def _tests_of(self, check: Step) -> list[Test]:
+        """List the gate's comparisons that read a given step."""
         return [each for each in self._tests if each.read.step is check]
 
     def _allows_for_failure(self, check: Step) -> bool:
@@ -246,9 +247,11 @@ class _Gate:
 
 
 def _action_of(test: Test) -> object:
+    """Return the action of the step that a comparison reads, or None."""
     return test.read.step and test.read.step.action
 
 
 def _is_of_failure(test: Test) -> bool:
+    """Return whether a comparison reads an `error`, or compares a status with `failed`."""
     is_status = test.read.fields[-1:] == ("status",) and test.value == "failed"
     return is_status or test.read.fields[-1:] == ("error",)

@@ -174,6 +174,7 @@ def _is_unguarded_gap(inspection: Inspection, pause: Step, wait: Step) -> bool:
 
 
 def _provider(step: Step) -> str | None:
+    """Return the provider whose event a step waits for, or None."""
     source = step.action.event_source
     return source["provider"] if source else None
 
@@ -194,6 +195,7 @@ class _Missed(Goal):
         self._wait = wait
 
     def is_shown_by(self, witness: Witness) -> bool:
+        """Return whether a replay loses an event that came during the earlier pause."""
         events, calls = witness.run.events, witness.run.steps[self._wait.id].calls
         if not events or events[0].taken_by or not calls:
             return False
@@ -201,6 +203,7 @@ class _Missed(Goal):
         return bool(parked) and parked[0].at <= at < calls[0].at and calls[0].status != "succeeded"
 
     def variants(self, witness: Witness) -> Iterator[Json]:
+        """Yield a scenario that prolongs the pause and delivers the event during it."""
         pauses, waits = (witness.run.steps[step.id].calls for step in (self._pause, self._wait))
         if pauses and waits and (event := _event_for(self._wait.action, waits[0].input)):
             scenario = slowed(witness.scenario, self._pause, 60 * TICK)
@@ -246,6 +249,7 @@ class _HeldUp(Goal):
         self._second = second
 
     def is_shown_by(self, witness: Witness) -> bool:
+        """Return whether a replay shows the second step waiting for the first to end."""
         return any(
             first.calls[0].at <= second.at < (first.ended or 0) <= second.calls[0].at
             for first in witness.run.steps[self._first.id].timeline
@@ -254,4 +258,5 @@ class _HeldUp(Goal):
         )
 
     def variants(self, witness: Witness) -> Iterator[Json]:
+        """Yield the scenario with the first step slowed down."""
         yield slowed(witness.scenario, self._first, 60 * TICK)

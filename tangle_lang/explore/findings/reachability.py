@@ -114,6 +114,7 @@ class _Guard(NamedTuple):
 
 
 def _guards_of(inspection: Inspection, step: Step) -> Iterator[_Guard]:
+    """Yield the conditions that gate a step: its edges' guards and its `if`s."""
     name = quote(step.id)
     for edge in inspection.rules.joining[step.index]:
         if (need := step.needs[edge.position]).when:

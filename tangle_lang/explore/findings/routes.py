@@ -89,6 +89,7 @@ class _Route(NamedTuple):
 
     @property
     def span(self) -> Span:
+        """Return the span of the first comparison's value, or else of that comparison."""
         return (self.tests[0].node.find("value") or self.tests[0].node).span
 
     def takes(self, value: Json) -> bool:
@@ -171,12 +172,15 @@ class _Fork:
         return sorted({limits[0] - 1, *limits, *between, limits[-1] + 1}) if limits else []
 
     def _is(self, value: Json) -> Comparison:
+        """Build the comparison that the fork's path equals a value."""
         return Comparison(self._read.path, "eq", value)
 
     def _is_taken(self, value: Json) -> bool:
+        """Return whether any of the fork's routes accepts a value."""
         return any(each.takes(value) for each in self._routes)
 
     def _arrivals(self) -> list[ModelEvent]:
+        """Return the events that reach the fork: its step's successes, or the run's start."""
         return ends_of(self._read.step, SUCCESSES) if self._read.step else [START]
 
     def gaps(self) -> Iterator[SearchFinding]:
@@ -404,6 +408,7 @@ class _Overlap(NamedTuple):
 
 
 def _are_equivalent(one: _Route, other: _Route, values: list[str]) -> bool:
+    """Return whether two routes accept the same values, or else have the same condition."""
     if values:
         return all(one.takes(each) == other.takes(each) for each in values)
     return str(one.predicate.condition) == str(other.predicate.condition)
@@ -421,4 +426,5 @@ def _are_opposite(one: Effect, other: Effect) -> bool:
 
 
 def _shown(value: Json) -> str:
+    """Quote a value for a message, as JSON unless it is a string."""
     return quote(value if isinstance(value, str) else compact_json(value))
