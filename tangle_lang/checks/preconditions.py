@@ -56,16 +56,19 @@ def met_by(analysis: Analysis) -> frozenset[str]:
 
 @Precondition
 def has_expression(analysis: Analysis) -> bool:
+    """Return whether the workflow has any string that holds paths."""
     return bool(analysis.sites)
 
 
 @Precondition
 def has_condition(analysis: Analysis) -> bool:
+    """Return whether the workflow has any condition."""
     return bool(analysis.predicates)
 
 
 @Precondition
 def combines_conditions(analysis: Analysis) -> bool:
+    """Return whether any condition uses `all`, `any` or `not`."""
     return any(isinstance(each.condition, Combination) for each in analysis.predicates.values())
 
 
@@ -149,21 +152,25 @@ def reads_a_failure(analysis: Analysis) -> bool:
 
 @Precondition
 def has_loop(analysis: Analysis) -> bool:
+    """Return whether the workflow's steps form a loop."""
     return analysis.graph.has_loops
 
 
 @Precondition
 def has_faulty_graph(analysis: Analysis) -> bool:
+    """Return whether faults leave the graph of steps unknown."""
     return not analysis.graph.is_known
 
 
 @Precondition
 def has_branching(analysis: Analysis) -> bool:
+    """Return whether any step departs from a plain sequence, by its needs or its join."""
     return any(not step.follows_previous or step.join != "all" for step in analysis.program.steps)
 
 
 @Precondition
 def has_several_trigger_rows(analysis: Analysis) -> bool:
+    """Return whether the workflow's triggers expand to more than one row."""
     return len(analysis.program.triggers) > 1
 
 
@@ -183,6 +190,7 @@ def has_provider_to_check(analysis: Analysis) -> bool:
 
 @Precondition
 def has_sandbox_agent(analysis: Analysis) -> bool:
+    """Return whether any agent uses a topology other than plain inference."""
     return any(each.topology != "inference" for each in analysis.actions(tree.AgentRun))
 
 
@@ -202,6 +210,7 @@ def may_call_from_a_script(analysis: Analysis) -> bool:
 
 @Precondition
 def has_computed_url(analysis: Analysis) -> bool:
+    """Return whether any notify action's URL contains an expression."""
     return any(at == ("url",) for each in analysis.written_as(tree.Notify) for at, *_ in each.texts)
 
 
@@ -213,16 +222,19 @@ def may_post_to_its_hook(analysis: Analysis) -> bool:
 
 @Precondition
 def has_placement_keys(analysis: Analysis) -> bool:
+    """Return whether the workflow has a `placement`, `objects` or `http` key."""
     return any(key in analysis.written_keys for key in ("placement", "objects", "http"))
 
 
 @Precondition
 def has_profile_or_line(analysis: Analysis) -> bool:
+    """Return whether the workflow has a `profile` or `line` key."""
     return "profile" in analysis.written_keys or "line" in analysis.written_keys
 
 
 @Precondition
 def has_timeout(analysis: Analysis) -> bool:
+    """Return whether the workflow has a key for a timeout, or for what follows one."""
     return not analysis.written_keys.isdisjoint(("timeout", "timeoutMs", "onTimeout", "default"))
 
 
@@ -249,11 +261,13 @@ def has_source(analysis: Analysis) -> bool:
 
 @Precondition
 def grants_connections(analysis: Analysis) -> bool:
+    """Return whether the workflow has a `connections` key."""
     return "connections" in analysis.written_keys
 
 
 @Precondition
 def resumes_a_sandbox(analysis: Analysis) -> bool:
+    """Return whether the workflow has a `resume` key."""
     return "resume" in analysis.written_keys
 
 
@@ -278,6 +292,7 @@ def retries(analysis: Analysis) -> bool:
 
 @Precondition
 def uses_state(analysis: Analysis) -> bool:
+    """Return whether the workflow reads `state` or mentions the state module."""
     is_imported = "state.mjs" in analysis.source.text
     return is_imported or any(read.path.root == "state" for read in analysis.reads)
 
@@ -337,9 +352,11 @@ def may_mix_repositories(analysis: Analysis) -> bool:
 
 @Precondition
 def starts_on_a_comment(analysis: Analysis) -> bool:
+    """Return whether any trigger listens for a comment event."""
     return any((each.event or "").endswith("_comment") for each in analysis.program.on)
 
 
 @Precondition
 def computes_a_profile(analysis: Analysis) -> bool:
+    """Return whether any agent's profile contains an expression."""
     return any(at[0] == "profile" for e in analysis.actions(tree.AgentRun) for at, *_ in e.texts)

@@ -19,6 +19,7 @@ class Misspelling(NamedTuple):
 
     @property
     def help(self) -> str | None:
+        """Return a "did you mean" suggestion, or else the general advice."""
         return did_you_mean(self.meant) or self.advice
 
 

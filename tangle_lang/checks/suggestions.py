@@ -28,6 +28,7 @@ def over_segment(read: Read, position: int) -> Writer:
     """Return a function that makes the fix which writes a name in place of a path's segment."""
 
     def write(name: str) -> Fix:
+        """Build an unsafe fix that replaces the path's segment with a name."""
         change = read.edit(position, position + 1, accessor(name))
         return read.site.fix(f"Write {quote(name)}", change, safe=False)
 

@@ -74,10 +74,12 @@ def _in_loop(analysis: Analysis, edge: Need) -> Iterator[Diagnostic]:
 
 
 def _answer_of(agent: AgentRun) -> str:
+    """Format the expression that reads an agent step's text, in backticks."""
     return f"`${{steps{accessor(agent.step.id)}.text}}`"
 
 
 def _reads(action: Action) -> list[Reference]:
+    """List the references in an action's config."""
     return [each for each in action.references if each.place == "config"]
 
 

@@ -111,6 +111,7 @@ def _earlier_conditions(analysis: Analysis, test: Test) -> list[Predicate]:
 
 
 def _reads_in(conditions: list[Predicate]) -> set[Read]:
+    """Return the reads that these conditions test."""
     return {test.read for each in conditions for test in each.tests}
 
 

@@ -144,6 +144,7 @@ class _ScriptCall:
         is_quoted = self._code.value[key[0] - 1] in "\"'"
 
         def write_key(name: str) -> Fix | None:
+            """Build the fix that renames a key, quoting it or expanding shorthand as needed."""
             name = name if is_quoted or name.isidentifier() else json.dumps(name)
             return write(f"{name}: {written}" if is_shorthand else name)
 
@@ -153,6 +154,7 @@ class _ScriptCall:
         """Return a function that makes the fix which replaces a span of the script."""
 
         def write(text: str) -> Fix:
+            """Build an unsafe fix that writes text over a span of the script."""
             edits = edit_value(self._source, self._code.node, [Edit(span, text)])
             return Fix(f"Write {quote(text)}", edits, safe=False)
 

@@ -99,6 +99,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def _is_in_template_literal(read: Read) -> bool:
+    """Return whether a read is really JavaScript's own `${...}` in a script."""
     holes = read.site.holes
     hole = holes[bisect_left(holes, read.offset, key=lambda each: each.inner)]
     return read.site.is_script and is_javascript(read.site, hole)
@@ -133,6 +134,7 @@ def _absent_root(analysis: Analysis, read: Read) -> Diagnostic:
     message = f"{quote(root)} is not something that a workflow can read"
 
     def write(name: str) -> Fix:
+        """Build an unsafe fix that replaces the path's root with a name."""
         return read.site.fix(f"Write {quote(name)}", read.edit_root(name), safe=False)
 
     return offer(UNKNOWN_ROOT.at(read.root_span, message, otherwise), meant, candidates, write)

@@ -128,4 +128,5 @@ def _move_to_if(analysis: Analysis, edge: Need, guard: Predicate) -> Fix | None:
 
 
 def _scalar_in_flow(value: Json) -> str:
+    """Format a scalar for use in flow-style YAML."""
     return as_scalar(value, flow=True) if isinstance(value, str) else json.dumps(value)

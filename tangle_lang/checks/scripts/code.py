@@ -69,6 +69,7 @@ class ScriptCode:
         self.scopes, self.module = names_of(self.tree)
 
     def report(self, rule: Rule, node: ScriptNode, message: str, advice: str) -> Diagnostic:
+        """Build a rule's diagnostic at a script node's position in the workflow file."""
         return rule.at(self.parsed.in_file(node.span), message, advice)
 
     def method_calls(self, *names: str) -> Iterator[MethodCall]:
@@ -123,6 +124,7 @@ class ScriptCode:
             return None
 
     def type_of(self, node: ScriptNode) -> Type:
+        """Return the inferred type of a script node."""
         return self._inference.type_of(node)
 
     def kind_of(self, written: ScriptNode) -> str | None:
@@ -181,6 +183,7 @@ class ScriptCode:
         return next((each.parts for each in self.action.templates if each.at == at and at[1:]), ())
 
     def _kind_of_result(self, call: ScriptNode) -> str | None:
+        """Return the JSON kind that a call is known to return, or None."""
         if is_call_of(call, "JSON.parse"):
             was = self.arriving(arguments_of(call)[0])
             return "array" if was and was.kinds == {"array"} else None
@@ -196,26 +199,31 @@ class ScriptCode:
         return "array" if any(self.function(e) or e.text == "Boolean" for e in given) else None
 
     def _input_keys(self, node: ScriptNode) -> KeyPath:
+        """Return the key path of the script input that a node holds unchanged, if it does."""
         found = self._inputs.type_of(node)
         return found.keys if isinstance(found, Arrived) and found.is_whole else ()
 
     def _names_a_constant(self, node: ScriptNode) -> bool:
+        """Return whether a node initialises a variable whose value stays fixed."""
         is_declared = node.parent.type == "variable_declarator"
         binding = self.scopes.binding(node.parent["name"]) if is_declared else None
         return bool(binding and binding.value)
 
     @cached_property
     def _own_names(self) -> set[str]:
+        """Return the names of the methods and members that the script defines itself."""
         keys = (each for each in self.tree.all("property_identifier") if each.role != "property")
         return {e.text for e in keys if e.role == "name" or e.parent.children[-1].type in FUNCTIONS}
 
     @cached_property
     def _inputs(self) -> Flow:
+        """Return the analysis of how the step's input flows through the script."""
         given = _traced(self.parsed.config.get("input"), ())
         return Flow(self.tree, self.scopes, self.module.entry_point(), given)
 
     @cached_property
     def _inference(self) -> TypeInference:
+        """Return the script's type inference."""
         return TypeInference(self.tree, self.scopes, self.module.entry_point())
 
 

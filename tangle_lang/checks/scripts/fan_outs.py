@@ -51,6 +51,7 @@ def _bounds(code: ScriptCode, node: ScriptNode | None) -> Iterator[tuple[float, 
 
 
 def _length_of_slice(code: ScriptCode, given: list[ScriptNode]) -> float:
+    """Return the length that the constant arguments of `slice` select, or 0 if unknown."""
     if given[1:]:
         start, end = map(code.number, given[:2])
         return end - start if start is not None and end is not None else 0

@@ -22,6 +22,7 @@ class StateCall(NamedTuple):
 
     @property
     def arguments(self) -> list[ScriptNode]:
+        """Return the argument nodes of the call."""
         return arguments_of(self.node)
 
 

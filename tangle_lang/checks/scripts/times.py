@@ -123,6 +123,7 @@ class _Units:
         return self._known.get(key)
 
     def _worked_out(self, code: ScriptCode, node: ScriptNode) -> _Time | None:
+        """Infer whether an expression is a time in seconds or milliseconds, or return None."""
         is_a_date = node.type == "new_expression" and node["constructor"].text == "Date"
         is_called = node.type == "call_expression" and node["function"].text in (
             "Date.now",
@@ -177,6 +178,7 @@ def _is_sent_in_seconds(code: ScriptCode, node: ScriptNode) -> bool:
 
 
 def _other(unit: str) -> str:
+    """Return milliseconds for seconds, and seconds for milliseconds."""
     return _MS if unit == _SECONDS else _SECONDS
 
 

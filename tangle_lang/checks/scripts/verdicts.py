@@ -172,6 +172,7 @@ def _when_absent(code: ScriptCode, made: ScriptNode) -> str | None:
 
 
 def _writes(analysis: Analysis) -> Iterator[ScriptNode]:
+    """Yield every state `set` and `cas` call in the workflow's scripts."""
     return (call for each in script_codes(analysis) for call in each.state_calls("set", "cas"))
 
 

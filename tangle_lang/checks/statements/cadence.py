@@ -120,6 +120,7 @@ def _sample(schedule: str, zone: str, clock: str, shift: int, is_exact: bool) ->
     """Sample a schedule's firings from a winter on, as they read on another clock."""
 
     def seen(moment: datetime) -> datetime:
+        """Convert a local fire time, shifted by some hours, to the other clock's time zone."""
         there = moment.replace(tzinfo=ZoneInfo(zone)).astimezone(UTC) + timedelta(hours=shift)
         return there.astimezone(ZoneInfo(clock)).replace(tzinfo=None)
 

@@ -67,6 +67,7 @@ class _Stated(NamedTuple):
     """In milliseconds."""
 
     def follows(self, cue: re.Pattern[str]) -> bool:
+        """Return whether the words before the stated duration match a pattern."""
         return bool(cue.search(prose.words_before(self.found)))
 
     def fits(self, length: int) -> bool:
@@ -113,6 +114,7 @@ def _waits(analysis: Analysis) -> Iterator[_Wait]:
 
 
 def _durations(text: Prose | None) -> Iterator[_Stated]:
+    """Yield each non-zero duration that a text states."""
     for found in _DURATION.finditer(text.text) if text else ():
         count = prose.count_of(found[1])
         if text and (length := int(count * _UNITS[found[2][0].lower()])):

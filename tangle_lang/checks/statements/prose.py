@@ -58,6 +58,7 @@ def count_of(written: str) -> float:
 
 
 def description(analysis: Analysis) -> Prose | None:
+    """Return the workflow's description as prose, or None if it has none."""
     node = analysis.root.text("description")
     return Prose(node.value, analysis.source, node) if node else None
 
