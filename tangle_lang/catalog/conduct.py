@@ -56,10 +56,12 @@ class Conduct(NamedTuple):
 
     @property
     def is_known(self) -> bool:
+        """Return whether the behaviour is declared or documented, rather than guessed."""
         return self.basis in ("declared", "documented")
 
     @property
     def may_write(self) -> bool:
+        """Return whether the call writes, or is not known to only read."""
         return self.kind != "read" or not self.is_known
 
     def overruled(
@@ -92,6 +94,7 @@ UNKNOWN_WRITE = Conduct("write", "none")
 
 
 def most_serious(kinds: Iterable[Kind]) -> Kind:
+    """Return the most serious of these kinds of effect, or `read` if there are none."""
     return max(kinds, key=KINDS.index, default="read")
 
 

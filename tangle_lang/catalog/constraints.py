@@ -19,6 +19,7 @@ def type_phrase(names: list[str]) -> str:
 
 
 def _shown(value: Json) -> str:
+    """Return a string as it is, or any other value as compact JSON."""
     return value if isinstance(value, str) else compact_json(value)
 
 
@@ -70,6 +71,7 @@ def plainly_fits(schema: Json, value: Json) -> bool:
 
 
 def _has_no_extra_key(schema: Json, value: Json) -> bool:
+    """Return whether an object has only the schema's keys, or the schema allows others."""
     listed = keyword(schema, "properties", dict)
     return schema["additionalProperties"] is True or value.keys() <= listed.keys()
 
@@ -81,6 +83,7 @@ def _fits_by_type(options: Json, value: Json) -> bool:
 
 
 def _always(_argument: Json, _value: Json) -> bool:
+    """Return True for any arguments."""
     return True
 
 

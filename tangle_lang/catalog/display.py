@@ -26,6 +26,7 @@ def tools_of(catalog: Catalog, provider: str) -> Iterator[str]:
 
 
 def tool_table(tools: Iterable[Tool]) -> Iterator[str]:
+    """Format tools as a table of their paths, access and descriptions."""
     return _table("Tools", [[t.path, _access(t), _first_line(t.description)] for t in tools])
 
 
@@ -63,6 +64,7 @@ def _fields(title: str, schema: Json | None) -> Iterator[str]:
 
 
 def _field_table(title: str, whole: Type, required: list[str]) -> Iterator[str]:
+    """Yield a table of a type's fields, or one line if it has none."""
     rows = [
         [name, "required" if name in required else "", str(field), _first_line(field.doc)]
         for name, field in whole.fields.items()

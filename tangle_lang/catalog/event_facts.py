@@ -106,6 +106,7 @@ class EventFacts(NamedTuple):
 
 @cache
 def event_facts() -> EventFacts:
+    """Load the built-in facts about providers' events."""
     data = load_facts("event_facts.json")
     data["outcomes"] = [MixedEvent(**as_fields(each)) for each in data["outcomes"]]
     data["pages"] = {tool: Pages(**each) for tool, each in data["pages"].items()}

@@ -29,6 +29,7 @@ class Format(FactTable):
     """The last words in the names of values that are something else."""
 
     def refuses(self, text: str) -> bool:
+        """Return whether a text matches the pattern of values that this format never takes."""
         return re.fullmatch(self.never, text) is not None
 
     def meant_by(self, text: str) -> str | None:
@@ -39,6 +40,7 @@ class Format(FactTable):
 
 @cache
 def format_named(name: str) -> Format:
+    """Look up a value format by name in the built-in facts about tools."""
     return Format(**{"other_names": (), **tool_facts().formats.kinds[name]})
 
 

@@ -41,6 +41,7 @@ class Provider(NamedTuple):
 
 
 def provider_of(path: str) -> str:
+    """Return the provider of a tool's path: the part before the first dot."""
     return path.partition(".")[0]
 
 
@@ -60,12 +61,15 @@ class Catalog:
         self.builtin = builtin
 
     def providers(self) -> Sequence[str]:
+        """List the names of the catalog's providers."""
         return list(self._providers)
 
     def tool(self, path: str) -> Tool | None:
+        """Return the tool with this path, or None."""
         return self._provider(provider_of(path)).tools.get(path)
 
     def recorded_output(self, path: str) -> Json | None:
+        """Return what was recorded of a tool's output, or None."""
         return self._provider(provider_of(path)).outputs.get(path)
 
     def tool_paths(self, provider: str) -> Sequence[str]:
@@ -85,6 +89,7 @@ class Catalog:
         )
 
     def _provider(self, name: str) -> Provider:
+        """Return the named provider, or an empty one if it is unknown."""
         return self._providers.get(name) or Provider({})
 
 
@@ -149,6 +154,7 @@ _CHOICES = {
 
 
 def _builtin_tool(path: str, inputs: list[str]) -> Tool:
+    """Build a built-in tool from its input names, where `*` marks a required one."""
     types = {**_TYPES, "labels": "array"} if path in _WRITES else _TYPES
     names = [name.rstrip("*") for name in inputs]
     properties: dict[str, Json] = {name: {"type": types.get(name, "string")} for name in names}
@@ -162,6 +168,7 @@ def _builtin_tool(path: str, inputs: list[str]) -> Tool:
 
 
 def _builtin_catalog() -> Catalog:
+    """Build the catalog of the built-in tools."""
     tools: dict[str, dict[str, Tool]] = {}
     for path, inputs in sorted((_READS | _WRITES).items()):
         tools.setdefault(provider_of(path), {})[path] = _builtin_tool(path, inputs.split())

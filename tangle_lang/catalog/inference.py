@@ -63,6 +63,7 @@ def _type_of_samples(
 def _type_of_objects(
     samples: list[dict[str, Json]], coverage: Coverage, with_examples: bool
 ) -> Type:
+    """Infer an object type from sample objects."""
     fields: dict[str, list[Json]] = {}
     for sample in samples:
         for name, value in sample.items():
@@ -166,6 +167,7 @@ class _SchemaReader:
 
 
 def _type_of_enum(values: list[Json]) -> Type:
+    """Build the type that allows exactly these values."""
     strings = tuple(value for value in values if isinstance(value, str))
     kinds = {KIND_OF[type(value)] for value in values}
     return Type(kinds, coverage="open", values=strings or None, constants=tuple(values))

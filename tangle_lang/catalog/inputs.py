@@ -112,6 +112,7 @@ class _ByIdentity:
 
 @lru_cache(maxsize=512)
 def _type_of_input(key: _ByIdentity) -> Type:
+    """Convert the JSON Schema of a tool's input key to a type."""
     return type_of_schema(key.schema, closed=False)
 
 
@@ -150,6 +151,7 @@ def _misformatted(tool: Tool, given: Json) -> Iterator[InputFault]:
 
 
 def _first_at_each_path(faults: Iterable[InputFault]) -> list[InputFault]:
+    """Keep only the first fault at each path."""
     first: dict[KeyPath, InputFault] = {}
     for fault in faults:
         first.setdefault(fault.path, fault)

@@ -19,11 +19,13 @@ class PatternError(Exception):
 
 
 def matches(pattern: str, text: str) -> bool:
+    """Return whether a JSON Schema pattern matches a text."""
     return _compiled(pattern).isinstance_python(text)
 
 
 @lru_cache(maxsize=256)
 def _compiled(pattern: str) -> SchemaValidator:
+    """Compile a pattern with Rust's regex engine, or raise `PatternError` if unsupported."""
     if _READ_DIFFERENTLY.search(pattern):
         raise PatternError
     try:

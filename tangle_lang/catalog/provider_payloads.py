@@ -26,6 +26,7 @@ def payload_type(provider: str, event: str) -> Type | None:
 
 @cache
 def _record(provider: str, name: str) -> Type:
+    """Build a named object type from a provider's payload data."""
     fields = _load(provider)[name]
     return spelt_record(fields, lambda each: spelt_type(each, lambda n: _record(provider, n)))
 

@@ -16,6 +16,7 @@ class EventCatalog(NamedTuple):
 
 
 def _catalog(prefix: str, names: str, *, closed: bool = False) -> EventCatalog:
+    """Build an event catalog from a prefix and space-separated names."""
     return EventCatalog(prefix, closed, tuple(prefix + name for name in names.split()))
 
 

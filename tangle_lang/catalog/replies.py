@@ -77,6 +77,7 @@ class HubReply(NamedTuple):
 
 
 def parse_reply(text: str, name: str) -> HubReply:
+    """Parse a Hub command's JSON reply, raising if it is an error or is not recognised."""
     body = parse_json(text, name)
     if isinstance(body, dict) and body.get("success") is True:  # the SDK's envelope
         body = body.get("data")
@@ -141,6 +142,7 @@ def record_not_found(document: StoredCatalog, path: str) -> None:
 
 
 def _record_connections(document: StoredCatalog, reply: HubReply) -> None:
+    """Replace a catalog document's connections with those in a Hub reply."""
     document["connections"] = {
         reply.identifier(entry, "id"): {
             "provider": reply.identifier(entry, "providerId"),
@@ -163,6 +165,7 @@ def _record_sources(document: StoredCatalog, reply: HubReply) -> None:
 
 
 def _record_tool(document: StoredCatalog, reply: HubReply, entry: dict[str, Json]) -> None:
+    """Store a tool from a Hub reply in a catalog document."""
     path = reply.identifier(entry, "path")
     provider = stored_provider(document, provider_of(path))
     # A search gives no schemas, so it leaves alone those that were described before.
@@ -182,6 +185,7 @@ def _record_tool(document: StoredCatalog, reply: HubReply, entry: dict[str, Json
 
 
 def _schema_text(schema: Json, reply: HubReply) -> str:
+    """Serialise a schema as compact JSON, raising `CatalogError` if it nests too deeply."""
     try:
         return json.dumps(schema, separators=(",", ":"))
     except RecursionError:
@@ -209,4 +213,5 @@ def _record_decisions(document: StoredCatalog, path: str, by_connection: dict[st
 
 
 def _policy(value: Json) -> str:
+    """Convert the Hub's policy state to our name for it, or to `unknown`."""
     return POLICIES.get(value, "unknown") if isinstance(value, str) else "unknown"

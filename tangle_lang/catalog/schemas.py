@@ -28,11 +28,13 @@ def type_names(schema: Json) -> list[str]:
 
 
 def has_type(names: list[str], value: Json) -> bool:
+    """Return whether a value has one of these JSON Schema types."""
     is_whole = type(value) is int or (type(value) is float and value.is_integer())
     return KIND_OF[type(value)] in names or (is_whole and "integer" in names)
 
 
 def kinds_of(schema: Json) -> frozenset[Kind]:
+    """Return the JSON kinds that a schema allows, counting integers as numbers."""
     names = {"number" if name == "integer" else name for name in type_names(schema)}
     return frozenset(kind for kind in KIND_NAMES if kind in names or not names)
 

@@ -97,6 +97,7 @@ def _differs_by_typos(ours: list[str], theirs: list[str]) -> bool:
 
 
 def _paths(catalog: Catalog) -> list[str]:
+    """List the paths of all the catalog's tools."""
     return [path for provider in catalog.providers() for path in catalog.tool_paths(provider)]
 
 
@@ -126,6 +127,7 @@ def _terms(text: str) -> set[str]:
 
 
 def _singular(word: str) -> str:
+    """Strip an English plural ending from a word."""
     if word.endswith("ies"):
         return word[:-3] + "y"
     return word if word.endswith(("ss", "us")) else word.removesuffix("s")

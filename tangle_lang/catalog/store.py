@@ -63,6 +63,7 @@ class StoredCatalog(TypedDict):
 
 
 def empty_document() -> StoredCatalog:
+    """Return a catalog document with no providers."""
     return {"providers": {}}
 
 
@@ -141,6 +142,7 @@ def parse_json(text: str, name: str) -> Json:
 
 
 def catalog_of(document: StoredCatalog) -> Catalog:
+    """Build a catalog from its stored document, loading providers lazily."""
     stored = document["providers"]
     connections = _connections(document["connections"]) if "connections" in document else None
     return Catalog(_LazyMapping(stored, lambda name: _provider(stored[name])), connections)
@@ -164,6 +166,7 @@ class _LazyMapping(Mapping[str, _T]):
 
 
 def _checksum(body: str) -> str:
+    """Return the text's CRC-32 as eight hex digits."""
     return f"{zlib.crc32(body.encode(errors='replace')):08x}"
 
 
@@ -174,6 +177,7 @@ def _is_as_written(text: str) -> bool:
 
 
 def _connections(stored: dict[str, StoredConnection]) -> list[Connection]:
+    """Convert stored connections to `Connection` records."""
     return [Connection(id, of["provider"], of["status"]) for id, of in stored.items()]
 
 
@@ -207,6 +211,7 @@ def parse_stored(text: str) -> Json | None:
 
 
 def _check_size(text: str, name: str) -> None:
+    """Raise `CatalogError` if a text is larger than the catalog's size limit."""
     if utf8_length(text) > MAX_CATALOG_BYTES:
         raise CatalogError(f"{name} is larger than the limit of {MAX_CATALOG_BYTES >> 20} MiB")
 
@@ -223,12 +228,14 @@ def _damaged_parts(document: dict[str, Json]) -> Iterator[str]:
 
 
 def _is_connection(stored: Json) -> bool:
+    """Return whether stored data is a connection, with a provider and a status."""
     return isinstance(stored, dict) and all(
         isinstance(stored.get(name), str) for name in ("provider", "status")
     )
 
 
 def _is_provider(stored: Json) -> bool:
+    """Return whether stored data has the structure of a catalog's provider."""
     if not isinstance(stored, dict):
         return False
     tools, not_found = stored.get("tools"), stored.get("notFound", [])

@@ -52,6 +52,7 @@ def sync(
 
 
 def _search(ask: Ask, provider: str) -> HubReply:
+    """Ask the Hub for a provider's tools."""
     # The CLI has no command that lists tools, but every path holds its provider's name.
     return _expect("tools", ask(["tools", "search", provider, "--provider", provider]))
 
@@ -70,6 +71,7 @@ def _describe(ask: Ask, path: str) -> HubReply | None:
 
 
 def _policies(ask: Ask, connection: str) -> HubReply:
+    """Ask the Hub for a connection's permission policies."""
     return _expect("policies", ask(["permissions", "list", "--connection", connection]))
 
 

@@ -197,6 +197,7 @@ class ToolFacts(FactTable):
 
 @cache
 def tool_facts() -> ToolFacts:
+    """Load the built-in facts about tools."""
     data = load_facts("tool_facts.json")
     data["words"] = Words(**{k: frozenset(v) for k, v in as_fields(data["words"]).items()})
     data["verb_inputs"] = [VerbInput(**each) for each in data["verb_inputs"]]
@@ -210,6 +211,7 @@ def tool_facts() -> ToolFacts:
 
 
 def _events(entries: Sequence[Json]) -> tuple[CausedEvent, ...]:
+    """Convert data entries to records of the events that a tool causes."""
     return tuple(CausedEvent(**{key: _frozen(each[key]) for key in each}) for each in entries)
 
 

@@ -82,6 +82,7 @@ def _cautious(name: str, judge: _Keyword) -> _Keyword:
     """Wrap a keyword's validator so that it passes whenever it is in doubt."""
 
     def judge_cautiously(validator: Any, argument: Json, value: Json, schema: Json) -> _Errors:
+        """Validate one schema keyword, counting a doubt rather than an error when unsure."""
         progress = _progress.get()
         earlier_doubts = progress.doubts
         try:
@@ -102,12 +103,14 @@ def _cautious(name: str, judge: _Keyword) -> _Keyword:
 
 
 def _holds_unknown(value: Json) -> bool:
+    """Return whether a value is unknown, or contains an unknown value at any depth."""
     if isinstance(value, dict | list):
         return any(map(_holds_unknown, value.values() if isinstance(value, dict) else value))
     return value is UNKNOWN
 
 
 def _is_well_formed(name: str, argument: Json) -> bool:
+    """Return whether a keyword's argument is valid by the JSON Schema meta-schema."""
     return Draft202012Validator(Draft202012Validator.META_SCHEMA, registry=Registry()).is_valid(
         {name: argument}
     )
@@ -135,6 +138,7 @@ def _type(_validator: Any, _names: Json, value: Json, schema: Json) -> Iterator[
 
 
 def _pattern(_validator: Any, regex: Json, value: Json, _schema: Json) -> Iterator[ValidationError]:
+    """Validate the `pattern` keyword, yielding an error if a string does not match."""
     if isinstance(value, str) and not matches(regex, value):
         yield ValidationError("the text does not match")
 
@@ -162,6 +166,7 @@ def _items(validator: Any, items: Json, value: Json, schema: Json) -> _Errors:
 
 
 def _unjudged(_validator: Any, _argument: Json, _value: Json, _schema: Json) -> _Errors:
+    """Raise a doubt for a schema keyword that is not validated."""
     raise _DoubtError
 
 
