@@ -64,7 +64,7 @@ class Revision:
                     raise FileError(f"the submodule {name} lacks {object_id}; {advice}") from None
 
     def read(self, path: str, limit: int) -> bytes:
-        """Read a file's bytes as of this revision, or from disk if it lies outside it."""
+        """Read a file's bytes as of this revision, or from disk if git does not keep it."""
         real = self.real_path(path)
         if self._is_on_disk(path, real):
             return _DISK.read(real, limit)
