@@ -36,6 +36,7 @@ class Example(NamedTuple):
 
 
 def example_of(rule: Rule) -> Example | None:
+    """Split a rule's example into its texts before and after the fix, or return None."""
     text = textwrap.dedent(rule.example).lstrip("\n")
     if not text:
         return None
@@ -45,6 +46,7 @@ def example_of(rule: Rule) -> Example | None:
 
 
 def summary_of(rule: Rule) -> str:
+    """Return the first sentence of a rule's explanation."""
     return re.split(r"(?<=\.) (?=[A-Z`])", _paragraph(rule), maxsplit=1)[0]
 
 
@@ -60,6 +62,7 @@ def explanation_of(rule: Rule) -> str:
 
 
 def rules_page() -> str:
+    """Render the Markdown reference of all rules, by category."""
     parts = [_NOTICE, "# Rules", _RULES_INTRODUCTION]
     for category in get_args(Category):
         rules = [rule for rule in map(rule_named, sorted(RULES)) if rule.category == category]
@@ -69,10 +72,12 @@ def rules_page() -> str:
 
 
 def language_page() -> str:
+    """Render the Markdown reference of the workflow language."""
     return "\n\n".join([_NOTICE, "# The language", *key_tables(WORKFLOW), *_expressions()]) + "\n"
 
 
 def _expressions() -> Iterator[str]:
+    """Yield the reference's sections on expressions and step outputs."""
     yield "## Expressions"
     yield EXPRESSIONS_INTRODUCTION
     yield _table("Root", "Holds", ROOTS)
@@ -88,9 +93,11 @@ def _expressions() -> Iterator[str]:
 
 
 def _table(name: str, meaning: str, rows: dict[str, str]) -> str:
+    """Format a two-column Markdown table of names and their meanings."""
     lines = [f"| `{key}` | {text} |" for key, text in rows.items()]
     return "\n".join([f"| {name} | {meaning} |", "|---|---|", *lines])
 
 
 def _paragraph(rule: Rule) -> str:
+    """Return a rule's explanation as one line."""
     return " ".join(rule.explanation.split())
