@@ -48,7 +48,7 @@ FAULTY = {
     'return HubClient.fromEnv().tools.invok("github.pulls.get");': "invok",
     "return input.tags.length();": "length",
     "for (const each of { a: 1 }) console.log(each);": "{ a: 1 }",
-    "return input.options > 0;": "input.options > 0",
+    "return input.tags.flat() > 0;": "input.tags.flat() > 0",
     "return input.tags.at(0) === 0;": "input.tags.at(0) === 0",
     'const s = input.text as "open" | "done"; return s === "opne";': 's === "opne"',
     "const a = b + 1; const b = 2; return a;": "b",
