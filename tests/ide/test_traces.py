@@ -160,3 +160,30 @@ def test_logs_state_children_and_overlapping_runs(tmp_path):
 def test_a_trace_never_replaces_the_workflow(folder):
     assert run("run", "loop.yml", "--trace", "loop.yml", cwd=folder).returncode == 2
     assert (folder / "loop.yml").read_text() == LOOP
+
+
+def test_items_and_fallbacks_have_readings_at_their_own_text(tmp_path):
+    text = """\
+name: w
+on: { webhook: {} }
+do:
+  - id: each
+    foreach:
+      items: ${trigger.names}
+      do: { agent.run: { profile: p, prompt: "${item}" } }
+  - id: post
+    agent.run: { profile: p, prompt: "${trigger.names}" }
+    onError:
+      do: { agent.run: { profile: p, prompt: "${trigger.names}" } }
+"""
+    scenario = "trigger: { webhook: { names: [a, b] } }\nmocks: { post: { error: down } }\n"
+    write(tmp_path, {"w.yml": text, "s.yml": scenario})
+    [trace] = traced(tmp_path, "run", "w.yml", "--scenario=s.yml")[1]
+    readings = [each for visit in trace["runs"][0]["visits"] for each in visit["readings"]]
+    assert [(each["range"]["line"], each.get("reader"), each["value"]) for each in readings] == [
+        (6, None, ["a", "b"]),
+        (7, "each.0", "a"),
+        (7, "each.1", "b"),
+        (9, None, ["a", "b"]),
+        (11, "post.onError", ["a", "b"]),
+    ]

@@ -102,8 +102,11 @@ export class Editor {
   }
 
   async openFile(name: string): Promise<void> {
-    await this.pick(name, name);
-    await this.hasFocus(name);
+    // The list may be sorted anew just as it is clicked, and then another file opens.
+    await eventually(async () => {
+      await this.pick(name, name);
+      await this.hasFocus(name, ATTEMPT_MS);
+    });
   }
 
   /** Opens a file at the top of the project by a double click in the Explorer. */
@@ -112,9 +115,9 @@ export class Editor {
     await this.hasFocus(name);
   }
 
-  private hasFocus(name: string): Promise<void> {
+  private hasFocus(name: string, timeout = PATIENCE_MS): Promise<void> {
     const lines = this.page.locator(`.monaco-editor.focused[data-uri$="/${name}"] .view-line`);
-    return lines.first().waitFor();
+    return lines.first().waitFor({ timeout });
   }
 
   async goTo(line: number, column: number): Promise<void> {
@@ -129,6 +132,9 @@ export class Editor {
         const timeout = ATTEMPT_MS;
         await this.page.locator(".command-center-center").click({ timeout });
         await this.page.locator(".quick-input-widget input").fill(typed, { timeout });
+        // A file is in the list of recent ones too, until that is filtered and its rows move.
+        if (typed === label)
+          await this.choice(label).locator(".highlight").first().waitFor({ timeout });
         await this.choice(label).click({ timeout });
       },
       () => this.page.keyboard.press("Escape"),

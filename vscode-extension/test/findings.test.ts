@@ -135,7 +135,7 @@ step("a changed pin is a diff, which can be accepted", async () => {
 step("an edit marks the results that it may change as outdated", async () => {
   await editor.command("Test: Run All Tests");
   await editor.sees(".test-explorer .result-summary", "3/5");
-  const outdated = editor.page.locator(".test-explorer [aria-label*='outdated result']");
+  const outdated = editor.page.locator(".test-explorer .monaco-list-row:has(.retired)");
   assert.equal(await outdated.count(), 0);
   await editor.openFile("release.yml");
   await editor.goTo(1, 14);

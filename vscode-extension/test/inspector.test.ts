@@ -197,8 +197,8 @@ step("the graph agrees with the terminal where a guard reads a token", async () 
 
 step("after an unsaved edit the run is outdated, and a click finds the right step", async () => {
   await editor.page.locator(".tab", { hasText: /^loop\.yml/ }).click();
-  await editor.goTo(lineOf("id: count"), 1);
-  await editor.page.keyboard.insertText("  - { id: pause, wait.timer: { seconds: 1 } }\n");
+  await editor.goTo(lineOf("id: count"), 3);
+  await editor.page.keyboard.insertText("- { id: pause, wait.timer: { seconds: 1 } }\n");
   await editor.box("pause").waitFor();
   await shows(".outdated", "loop.yml changed");
   assert.equal(await editor.graph.locator(".node[data-state=succeeded]").count(), 0);
