@@ -112,7 +112,8 @@ LOOP_CUT_SHORT = Rule(
     "loop_cut_short",
     "warning",
     "logic",
-    """In a trial, `maxNodeVisits` failed a loop that ends by itself, given more rounds.""",
+    """In a trial, `maxNodeVisits` failed a loop that ends by itself, given more rounds. Or a
+    script counts the rounds against a limit, and only `maxNodeVisits` ended the loop.""",
     """
     maxNodeVisits: [-3-]{+5+}
     do:

@@ -60,6 +60,7 @@ MISTAKES = {
         "const n = Number(input.a); return n >= 1 «||¦&&» n <= 5;": "n >= 1 || n <= 5",
         'const n = Number(input.a); if (n > «10¦500») return "m"; if (n >= 99) return "l";': "n >= 99",
         'const n = Number(input.a); return n < «9¦1» ? "a" : n < input.days ? "b" : "c";': "n < input.days",
+        "const n = «input.a¦Number(input.a)»; return Number.isInteger(n);": "n",
         'let s = input.a; if (s «=¦===» "x") return s;': 's = "x"',
     },
     "unknown_field": {
@@ -85,11 +86,12 @@ MISTAKES = {
         ROWS + "for (let i = 0; i «<=¦<» rows.length; i++) console.log(rows[i].id);": "i <= rows.length",
         'return input.a.toLowerCase«¦()» === "x";': "toLowerCase",
         'const r = await fetch("https://api.github.com"); return «r¦(await r.json())».items;': "items",
+        ROWS + "let total = 0; for (const r of rows) total «=¦+=» r.n; return total;": "total = r.n",
         "return Date.now«¦()» - 5;": "now",
         'const r = await fetch("https://api.github.com"); return await r.json«¦()»;': "json",
         'return «"x" in input.names¦input.names.includes("x")»;': '"x" in input.names',
         ROWS + "return rows.filter((r) => r.ok)«¦.length» > 0;": "rows.filter((r) => r.ok)",
-        ROWS + "return Math.max(«¦...»rows.map((r) => r.n));": "rows.map((r) => r.n)",
+        ROWS + "return Math.max(0, «¦...»rows.map((r) => r.n));": "rows.map((r) => r.n)",
         "let all = []; «all = ¦»all.push(1); return all;": "push",
         ROWS + "const ids = rows.«forEach¦map»((r) => r.id); return ids;": "forEach",
         ROWS + "return rows.«forEach¦some»((r) => { if (r.bad) return true; });": "return true;",
@@ -158,6 +160,11 @@ SOUND = [
     "const o = {}; Object.assign(o, { n: 0 }); o.n++; return o;",
     "const seen = new Set([1]); const f = () => ({ seen }); return f().seen.size;",
     "const row: { seenAt: number } = JSON.parse(input.a); return row.seenAt < Date.now();",
+    ROWS + "let lastTotal = 0; for (const r of rows) lastTotal = r.n; return lastTotal;",
+    ROWS + "let amount = 0; for (const r of rows) if (r.n > amount) amount = r.n; return amount;",
+    ROWS
+    + 'let total = 0; for (const r of rows) if (r.kind === "total") total = r.n; return total;',
+    "return Number.isFinite(input.a) ? input.a : Number(input.a);",
     "const SECOND = 1e3; return Date.now() - 60 * 60 * SECOND;",
 ]
 

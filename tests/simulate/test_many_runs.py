@@ -101,3 +101,24 @@ def test_a_budget_below_a_scripts_own_count_of_tries(is_good, budget, is_cut):
         "  needs: [child]\n",
     )
     assert findings(steps, f"maxNodeVisits: {budget}\n") == [("loop_cut_short", "warning")] * is_cut
+
+
+@pytest.mark.parametrize(
+    ("body", "is_idle"),
+    [
+        ("const tries = Number(input.tries) + 1;\nreturn { tries, again: !ok || tries < 3 };", True),
+        ("const tries = Number(input.tries);\nreturn { tries, again: !ok && tries < 3 };", True),
+        ("const tries = Number(input.tries) + 1;\nreturn { tries, again: !ok, pause: tries < 3 ? 1 : 9 };", False),
+    ],
+)  # fmt: skip
+def test_a_limit_on_tries_that_never_ends_its_loop(body, is_idle):
+    steps = """- id: write
+  needs: [{ id: judge, when: { path: steps.judge.again, op: truthy } }]
+  agent.run: { profile: writer, prompt: Write a post that ends with DONE. }
+""" + script(
+        "judge",
+        f'const ok = input.text.endsWith("DONE");\n{body}',
+        '{ text: "${steps.write.text}", tries: "${default(steps.judge.tries, 0)}" }',
+        "  needs: [write]\n",
+    )
+    assert findings(steps, "maxNodeVisits: 5\n") == [("loop_cut_short", "warning")] * is_idle

@@ -53,7 +53,7 @@ FAULTY = {
     'const s = input.text as "open" | "done"; return s === "opne";': 's === "opne"',
     "const a = b + 1; const b = 2; return a;": "b",
     'switch (input.text as "open" | "done") { case "opened": return 1; }': '"opened"',
-    "return Math.max(0, [1, 2]);": "[1, 2]",
+    "return Math.max(input.tags.flat());": "input.tags.flat()",
     'return [[{ name: "a" }]].flat().includes("a");': '"a"',
     "return console.log(input).length;": "length",
     "return Map();": "Map()",

@@ -22,6 +22,7 @@ _OF_A_SCRIPT = {
         "verdicts.alternatives": {"joined equality"},
         "verdicts.always_truthy": {"tested value"},
         "verdicts.needless_fallbacks": {"fallback of a name"},
+        "verdicts.numbers_as_text": {"isInteger", "isSafeInteger", "isFinite", "isNaN"},
         "ranges.settled_ranges": {"two bounds"},
     },
     "script_mistake": {
@@ -37,6 +38,7 @@ _OF_A_SCRIPT = {
         "operands.lists_as_values": {"in", "open ordering", "max", "min", "push", "forEach"},
         "operands.text_sums": {"toFixed"},
         "operands.unstarted": {"accumulation", "push"},
+        "operands.overwritten": {"assignment in a loop"},
         "operands.collections": {"Set", "Map"},
     },
     "script_missing_await": {"misuses.unawaited_lists": {"inner block"}},

@@ -1,6 +1,7 @@
 """Operators and built-in functions that a script gives a value of the wrong kind."""
 
 from tangle_lang.base.wording import quote
+from tangle_lang.catalog.keys import words
 from tangle_lang.checks.scripts.code import MethodCall, ScriptCode, Spots
 from tangle_lang.scripts.builtins import OFTEN_UNCALLED, RESPONSE_MEMBERS
 from tangle_lang.scripts.tree import (
@@ -13,6 +14,7 @@ from tangle_lang.scripts.tree import (
     member_name,
 )
 
+_TOTALS = {"total", "subtotal", "sum", "count", "amount", "cents", "hours", "minutes", "revenue"}
 _SERIALIZERS = ("JSON.stringify", "state.set", "state.cas")
 
 
@@ -61,12 +63,9 @@ def lists_as_values(code: ScriptCode) -> Spots:
         elif node.operator in ("<", "<=", ">", ">=") and code.kind_of(left) == "array":
             yield left, "this orders a whole list against a value", "compare its `length`"
     for call in code.method_calls("max", "min"):
-        if call.owner.text == "Math" and [code.kind_of(e) for e in call.arguments] == ["array"]:
-            yield (
-                call.arguments[0],
-                "this gives `NaN` for a list of several",
-                "spread it with `...`",
-            )
+        for given in call.arguments if call.owner.text == "Math" else ():
+            if code.kind_of(given) == "array":
+                yield given, "this gives `NaN` for a list of several", "spread it with `...`"
     for call in code.method_calls("push", "forEach"):
         around = call.node.outer().parent
         is_stored_back = (
@@ -129,6 +128,34 @@ def _adds_to_itself(target: ScriptNode) -> bool:
         f"{target.text} + "
     )
     return is_spelt_out or around.operator in ("+=", "-=", "++", "--") or _is_pushed_to(target)
+
+
+def overwritten(code: ScriptCode) -> Spots:
+    """Find a total that starts at 0, and that a loop sets to each element's part in turn."""
+    for declarator in code.tree.all("variable_declarator"):
+        name, value = declarator["name"], declarator.get("value")
+        if not value or value.text != "0" or not _is_a_total(name.text):
+            continue
+        uses = code.scopes.references(name)
+        writes = [each for each in uses if is_assigned(each)]
+        loops = [e for each in writes for e in each.ancestors() if e.type == "for_in_statement"]
+        if len(writes) != 1 or not loops or writes[0].parent.operator != "=":
+            continue
+        (start, end), assignment = loops[0].span, writes[0].parent
+        is_read_there = sum(start <= each.span[0] < end for each in uses) > 1
+        is_of_each = f"{loops[0]['left'].text}." in assignment["right"].text
+        is_a_search = any(each in loops[0].text for each in ("break", "return", "=="))
+        if is_of_each and not is_read_there and not is_a_search and name.span[0] < start:
+            yield (
+                assignment,
+                "each round replaces this total, so only the last counts",
+                "write `+=`",
+            )
+
+
+def _is_a_total(name: str) -> bool:
+    named = set(words(name))
+    return bool(named & _TOTALS) and named.isdisjoint({"last", "latest", "current", "final"})
 
 
 def collections(code: ScriptCode) -> Spots:

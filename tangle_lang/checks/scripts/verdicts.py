@@ -145,6 +145,16 @@ def _has_alternative(comparison: ScriptNode) -> bool:
     return bool(joined) and joined[-1].text.count(comparison["left"].text) > 1
 
 
+def numbers_as_text(code: ScriptCode) -> Spots:
+    """Find `Number.isInteger` and the like on text, which they do not convert."""
+    for call in code.method_calls("isInteger", "isSafeInteger", "isFinite", "isNaN"):
+        for given in call.arguments[:1] if call.owner.text == "Number" else ():
+            is_converted_too = f"Number({given.text})" in call.node.parent.text
+            if code.kind_of(given) == "string" and not is_converted_too:
+                message = f"this is text, so {quote(call.node['function'].text)} is always false"
+                yield given, message, "convert it with `Number(…)` first"
+
+
 def needless_fallbacks(code: ScriptCode) -> Spots:
     """Find `??` after an input that may be missing, and so arrives as empty text."""
     for node in code.tree.all("binary_expression"):
