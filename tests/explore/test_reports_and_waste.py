@@ -52,6 +52,8 @@ def test_a_message_that_states_a_false_if(test, text, is_wrong):
         ("needs: [a, upload]", "We could not finish.", True),
         ("needs: [upload], join: all_done", "We could not finish.", True),
         ("needs: [upload], join: any_failed", "The upload failed.", False),
+        ("needs: [upload]", "The check or upload failed.", True),
+        ("needs: [upload], join: all_done", "The upload succeeded or failed.", False),
         ("needs: [upload]", "The payment failed.", False),
     ],
 )
@@ -281,3 +283,25 @@ def test_a_merge_on_bad_news():
 def test_a_loop_that_repeats_good_work(value, expected):
     back = edge("a", check("steps.a.ok", "eq", value))
     assert codes(f"id: w, needs: [{back}], AGENT", FLAG) == expected
+
+
+def test_a_message_beside_the_write_that_it_tells_of():
+    first = "id: a, AGENT", "id: m, MERGE"
+    assert codes(*first, f"needs: [a], {say('It is merged.')}") == ["false_report"]
+    assert codes(*first, f"needs: [m], {say('It is merged.')}") == []
+    assert codes(*first, f"needs: [a], {say('It is being merged.')}") == []
+
+
+def test_a_cursor_that_moves_beside_the_write():
+    look = "id: a, " + SCRIPT % (STATE + '({ next: await state.get("k") })')
+    send = f"id: b, needs: [{edge('a', check('steps.a.next', 'truthy'))}], POST"
+    code = STATE.replace("()", "(i)") + '{ await state.set("k", i.next); return {} }'
+    store = f"script.run: {{ input: {{ next: '${{steps.a.next}}' }}, source: '{code}' }}"
+    assert codes(look, send, f"needs: [a], {store}") == ["false_report"]
+    assert codes(look, send, f"needs: [b], {store}") == []
+
+
+def test_a_query_that_nothing_reads():
+    query = "id: a, integration.invoke: { path: github.issues.search, input: { q: bug } }"
+    assert codes(query, HI) == ["unused_result"]
+    assert codes(query, say("${steps.a.total_count}")) == []

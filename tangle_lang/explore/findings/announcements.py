@@ -11,6 +11,7 @@ from tangle_lang.diagnostics.registry import declare_check
 from tangle_lang.explore.events import ModelEvent, call_of, ends_of
 from tangle_lang.explore.findings.inspection import Inspection, SearchFinding, handles_failure
 from tangle_lang.explore.findings.news import (
+    claims,
     message_of,
     name_tested_by,
     news_of,
@@ -77,36 +78,35 @@ def _tells_of(inspection: Inspection, said: set[str], write: Effect) -> bool:
     """Tell whether a sentence's words say that a write was made."""
     if write.is_conditional or "message" in write.traits or "not" in said:
         return False
-    named = {each.removesuffix("s") for each in words(write.tool or write.target or "")[1:]}
+    done = said & _past_tenses(write)
     if write.kind == "critical":
-        verbs = write.conduct.verbs | (named & tool_facts().words.commitment)
-        return any(said & _past_tenses(each) for each in verbs)
-    done = {form for each in words(write.action.step.id)[:1] for form in _past_tenses(each)}
-    if (said & done) - _subject_words(inspection):
+        return bool(done)
+    if done - _subject_words(inspection):
         return True
     is_made = "creates" in write.traits and not said.isdisjoint(_MADE)
-    return is_made and bool((said & named) - {"create"} - _subject_words(inspection))
+    return is_made and bool((said & _names(write)) - {"create"} - _subject_words(inspection))
 
 
-def _past_tenses(verb: str) -> set[str]:
-    """Return the possible regular past tenses of a verb."""
-    return {f"{verb}d", f"{verb}ed", f"{verb}{verb[-1]}ed"}
+def _names(write: Effect) -> set[str]:
+    """Return the words of a write's tool or target, in the singular and without the provider."""
+    return {each.removesuffix("s") for each in words(write.tool or write.target or "")[1:]}
+
+
+def _past_tenses(write: Effect) -> set[str]:
+    """Return the past tenses of a critical write's verbs, or else of its step's first word."""
+    verbs = write.conduct.verbs | (_names(write) & tool_facts().words.commitment)
+    stems = verbs if write.kind == "critical" else words(write.action.step.id)[:1]
+    return {form for each in stems for form in (f"{each}d", f"{each}ed", f"{each}{each[-1]}ed")}
 
 
 def _undone(inspection: Inspection, step: Step) -> Iterator[SearchFinding]:
     """Yield a finding if a step can tell of a write that was skipped or failed."""
     sentences = [set(words(each)) for each in statements_in(message_of(inspection, step))]
-    writers = [
-        each
-        for each in inspection.called
-        if inspection.leads(each, step)
-        if any(
-            _tells_of(inspection, said, w)
-            for w in inspection.writes(each.action)
-            for said in sentences
-        )
-    ]
+    writes = (each for other in inspection.called for each in inspection.writes(other.action))
+    meant = [w for w in writes if any(_tells_of(inspection, said, w) for said in sentences)]
+    writers = [each.action.step for each in meant if inspection.leads(each.action.step, step)]
     if not writers:
+        yield from _premature(inspection, step, meant)
         return
     writer = writers[-1]
     telling = {each.step for each in writer.references() if each.place == "if"} | {writer}
@@ -117,6 +117,23 @@ def _undone(inspection: Inspection, step: Step) -> Iterator[SearchFinding]:
         goal = Goal(On([call_of(step.action)], after=[ends_of(writer, ways)], unless=done))
         message = f"this message tells of the work of {quote(writer.id)} even when that {fate}"
         yield from _finding(inspection, step, goal, message, writer, fate)
+
+
+def _premature(inspection: Inspection, step: Step, meant: list[Effect]) -> Iterator[SearchFinding]:
+    """Yield a finding if a message tells of a critical write on a branch that runs beside it."""
+    for write in (each for each in meant if each.kind == "critical"):
+        writer, done = write.action.step, _past_tenses(write) - _subject_words(inspection)
+        if inspection.are_concurrent(writer, step) and claims(message_of(inspection, step), done):
+            goal, name = _despite_failure(step, writer), quote(writer.id)
+            message = f"this message tells of the work of {name}, but does not wait for it"
+            advice = f"add {name} to its `needs`"
+            yield from _finding(inspection, step, goal, message, writer, "failed", advice)
+
+
+def _despite_failure(step: Step, other: Step) -> Goal:
+    """Make the goal that a step is called and another fails, in either order."""
+    call, failures = [call_of(step.action)], ends_of(other, FAILURES)
+    return Goal(On([*call, *failures], after=[call, failures]))
 
 
 def _untrue(inspection: Inspection, step: Step) -> Iterator[SearchFinding]:
@@ -141,7 +158,8 @@ def _untrue(inspection: Inspection, step: Step) -> Iterator[SearchFinding]:
 
 def _unfailed(inspection: Inspection, step: Step) -> Iterator[SearchFinding]:
     """Yield a finding if a step that is written as a handler tells of a failure after a success."""
-    sentences = statements_in(message_of(inspection, step))
+    text = message_of(inspection, step).replace(" or ", " and ")  # Either of two steps failed.
+    sentences = [e for e in statements_in(text) if " failed" not in e or tone_of(e) is False]
     failed = [_stem(m[1] or m[2]) for each in sentences for m in _FAILURE.finditer(each)]
     sources = [need.source for need in step.needs if not need.back]
     reads = [each for each in step.references() if each.step in sources or each.place != "config"]
@@ -154,8 +172,10 @@ def _unfailed(inspection: Inspection, step: Step) -> Iterator[SearchFinding]:
     is_handler = step.join == "all_done" or any(inspection.leads(s, last) for s in sources)
     is_handler = is_handler or (bool(workers) and any(map(_APOLOGY.search, sentences)))
     if is_named or (is_handler and _FAILS.isdisjoint(_subject_words(inspection))):
-        goal = Goal(On([call_of(step.action)], after=[ends_of(s, SUCCESSES) for s in sources]))
-        message = "this message tells of a failure, but is sent when every step that it needs works"
+        worked = [event for each in sources for event in ends_of(each, SUCCESSES)]
+        failures = [event for each in sources for event in ends_of(each, FAILURES)]
+        goal = Goal(On([call_of(step.action)], after=[worked], unless=failures))
+        message = "this message tells of a failure, but is sent when nothing that it needs fails"
         advice = "write `join: any_failed`"
         if any(each.action.on_error == "continue" for each in sources):
             advice = "run it only if the `status` of the step that may fail is `failed`"
@@ -186,17 +206,21 @@ def _unsent(inspection: Inspection, step: Step) -> Iterator[SearchFinding]:
     """Yield a finding if state records a write that failed, and keeps later runs from it."""
     if not _uses_state(inspection, step, "write"):
         return
-    above = [each for each in inspection.called if inspection.leads(each, step)]
-    writers = [each for each in above if inspection.writes_in(each)]
+    others = (s for s in inspection.called if not (inspection.leads(step, s) or handles_failure(s)))
+    writers = [each for each in others if inspection.writes_in(each)]
+    writers = [each for each in writers if inspection.leads(each, step)] or writers
     if len(writers) != 1 or inspection.writes_in(step):
         return  # The record may be about the other write.
     (writer,) = writers
     gates = {each.step for each in writer.references() if each.place != "config"}
-    is_seen = any(each.step is writer for each in step.action.references if each.place == "config")
-    if not is_seen and any(each and _uses_state(inspection, each, "read") for each in gates):
-        goal = Goal(On([call_of(step.action)], after=[ends_of(writer, FAILURES)]))
+    read = {each.step for each in step.action.references if each.place == "config"}
+    if is_beside := inspection.are_concurrent(writer, step):
+        gates &= read  # Or else it may keep a record of something else.
+    if writer not in read and any(each and _uses_state(inspection, each, "read") for each in gates):
+        goal = _despite_failure(step, writer)
+        advice = f"add {quote(writer.id)} to its `needs`" if is_beside else None
         message = f"this stores the work of {quote(writer.id)} as done even when that failed"
-        yield from _finding(inspection, step, goal, message, writer, "failed")
+        yield from _finding(inspection, step, goal, message, writer, "failed", advice)
 
 
 def _uses_state(inspection: Inspection, step: Step, kind: str) -> bool:

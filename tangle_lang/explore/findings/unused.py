@@ -20,8 +20,8 @@ UNUSED_RESULT = Rule(
     "warning",
     "logic",
     """A step changes nothing. No step waits for a timer, a wait, a decision or a read, or none
-    reads the answer of an agent that can only answer. Or a loop revises a text, and a step takes
-    that of one fixed round from `history`. The last step is exempt: it gives the run's result.""",
+    reads a query's result or an inference agent's answer. Or a loop revises a text, and a step
+    takes that of one fixed round from `history`. The last step is exempt: it ends the run.""",
     """
     - id: draft
       agent.run: { profile: writer, prompt: Write the notice. }
@@ -32,6 +32,8 @@ UNUSED_RESULT = Rule(
     """,
 )
 
+_QUERIES = frozenset({"list", "search", "query"})
+"""Unlike a `get`, such a call is no check that something exists."""
 _OF_A_ROUND = frozenset({"first", "original", "originally", "initial", "second", "earliest"})
 
 
@@ -66,6 +68,9 @@ def _idle(inspection: Inspection, step: Step) -> Iterator[SearchFinding]:
     if isinstance(action, AgentRun) and action.topology == "inference":
         message = f"nothing reads the answer of {name}"
         advice = f"read `${{{Path('steps', (step.id, 'text'))}}}` where it is meant, or remove this"
+    elif isinstance(action, IntegrationInvoke) and _QUERIES & set(words(action.config["path"])):
+        message = f"nothing reads what {name} finds"
+        advice = f"read `{Path('steps', (step.id,))}` where it is meant, or remove this"
     elif not is_awaited and (is_pause(action) or isinstance(action, IntegrationInvoke)):
         message = f"no step waits for {name}, so it holds nothing back"
         advice = (
