@@ -3,7 +3,7 @@
 import * as vscode from "vscode";
 import { interruptCalls } from "./command";
 import { followScripts } from "./comments";
-import { runValues } from "./hover";
+import { showRunValues } from "./hover";
 import type { Inspection } from "./inspection";
 import { lenses } from "./lenses";
 import { Preview } from "./preview";
@@ -43,7 +43,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     ...runCommands(running, runner),
     ...graphCommands(preview),
     ...searchCommands(running, context.extensionUri),
-    vscode.languages.registerHoverProvider("yaml", runValues(preview.runOf)),
+    showRunValues(preview.runOf, preview.onDidShowRun),
     vscode.commands.registerCommand("tangle.restart", restartOrExplain),
     vscode.languages.registerCodeLensProvider("yaml", lenses(running)),
     workflows.onDidActivate((uri) => {

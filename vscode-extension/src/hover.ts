@@ -8,9 +8,22 @@ import type { Reading } from "./trace";
 const MOST_READINGS = 10;
 const MOST_CHARACTERS = 10_000;
 
-export function runValues(
-  inspectionOf: (uri: vscode.Uri) => Inspection | undefined,
-): vscode.HoverProvider {
+type InspectionOf = (uri: vscode.Uri) => Inspection | undefined;
+
+/** The latest provider's text comes first, so this registers again whenever a run is shown. */
+export function showRunValues(
+  inspectionOf: InspectionOf,
+  onShow: vscode.Event<void>,
+): vscode.Disposable {
+  let registration: vscode.Disposable | undefined;
+  const listener = onShow(() => {
+    registration?.dispose();
+    registration = vscode.languages.registerHoverProvider("yaml", runValues(inspectionOf));
+  });
+  return vscode.Disposable.from(listener, { dispose: () => void registration?.dispose() });
+}
+
+function runValues(inspectionOf: InspectionOf): vscode.HoverProvider {
   return {
     provideHover(document, position) {
       const inspection = inspectionOf(document.uri);
@@ -43,6 +56,7 @@ function describe(heading: string, readings: Reading[]): vscode.MarkdownString {
   for (const { reader, verdict, value, isMissing } of readings.slice(0, MOST_READINGS)) {
     if (reader) text.appendText(`\n${reader}`);
     if (verdict) text.appendMarkdown(codeBlock(verdict, "text"));
+    if (verdict && value !== undefined) text.appendText("It read:");
     if (isMissing) text.appendText("\nThis read nothing.");
     else if (typeof value === "string" && value.includes("\n"))
       text.appendMarkdown(codeBlock(value, "text"));

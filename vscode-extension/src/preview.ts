@@ -24,6 +24,9 @@ export class Preview implements vscode.Disposable {
   private timer: NodeJS.Timeout | undefined;
   private drawing: Promise<void> | undefined;
   private readonly listeners: vscode.Disposable[];
+  private readonly showed = new vscode.EventEmitter<void>();
+
+  readonly onDidShowRun = this.showed.event;
 
   constructor(
     private readonly server: Server,
@@ -70,6 +73,7 @@ export class Preview implements vscode.Disposable {
   showRun(run: Inspection): void {
     this.shownRuns.set(run.workflow.toString(), run);
     this.follow(run.workflow);
+    this.showed.fire();
   }
 
   showLatestRun(run: Inspection): void {

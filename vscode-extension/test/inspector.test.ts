@@ -150,7 +150,10 @@ step("a false guard names its deciding clause, and the words that matched", asyn
 
 step("a hover gives a condition's or an expression's value in that round", async () => {
   await hoverAt("{ not:", /publish,\sround\s2[^]*condition\sis\sfalse[^]*do\sREVISE\sthe\stitle/);
-  const hover = await hoverAt("${steps.review.text}", /draft,\sround\s2[^]*injected/);
+  const hover = await hoverAt(
+    "${steps.review.text}",
+    /^\s*In\sthis\srun:\sdraft,\sround\s2[^]*injected/,
+  );
   assert.doesNotMatch(hover, /<b |<a /);
   assert(!(await hoverAt("${trigger.token}", /\*{8}/)).includes(TOKEN));
   await select("draft", 1);
