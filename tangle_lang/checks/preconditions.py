@@ -90,10 +90,20 @@ def has_stray_path(analysis: Analysis) -> bool:
 
 @Precondition
 def may_leave_an_agent_blind(analysis: Analysis) -> bool:
-    """Tell whether a model with no tools reads nothing, or may follow a script or a call."""
+    """Tell whether a model with no tools reads nothing or a link, or may follow a gatherer."""
     agents = analysis.by_kind.get("agent.run", ()) if "topology" in analysis.written_keys else ()
     gathers = not analysis.by_kind.keys().isdisjoint(("script.run", "integration.invoke"))
-    return any(gathers or not each.texts for each in agents)
+    has_link = bool(agents) and ("url}" in analysis.source.text or "link}" in analysis.source.text)
+    return has_link or any(gathers or not each.texts for each in agents)
+
+
+@Precondition
+def may_send_an_answer(analysis: Analysis) -> bool:
+    """Tell whether a workflow has several agents and a decision, or an agent and speaks of HTML."""
+    agents, text = analysis.by_kind.get("agent.run", ()), analysis.source.text
+    if len(agents) > 1 and "decision" in analysis.by_kind:
+        return True
+    return bool(agents) and "integration.invoke" in analysis.by_kind and " html" in text.lower()
 
 
 @Precondition

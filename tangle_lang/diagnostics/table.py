@@ -170,6 +170,7 @@ RULES = {
 CHECKS: list[tuple[str, str, list[str]]] = [
     ("checks.agents.checkouts", "check", ["has_sandbox_agent"]),
     ("checks.agents.critiques", "check", ["has_loop"]),
+    ("checks.agents.deliveries", "check", ["may_send_an_answer"]),
     ("checks.agents.given", "check", ["may_leave_an_agent_blind"]),
     ("checks.agents.verdicts", "check", ["tests_an_answer"]),
     ("checks.catalog.connections", "check", ["has_provider_to_check", "grants_connections", "decision", "wait.event"]),

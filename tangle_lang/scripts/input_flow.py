@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from tangle_lang.base.types import ANY, STRING, Type
 from tangle_lang.scripts import builtins
-from tangle_lang.scripts.records import Arrived, Parsed
+from tangle_lang.scripts.records import Arrived, Parsed, Recased
 from tangle_lang.scripts.scopes import Binding, Scopes
 from tangle_lang.scripts.tree import (
     FUNCTIONS,
@@ -173,7 +173,7 @@ class Flow:
         callee, given = call["function"], arguments_of(call)
         if callee.text in ("JSON.parse", "String") and len(given) == 1:
             text = self.type_of(given[0])
-            if not isinstance(text, Arrived):
+            if not isinstance(text, Arrived) or isinstance(text, Recased):
                 return None
             if callee.text == "String":
                 return text
@@ -185,7 +185,9 @@ class Flow:
         if isinstance(owner, Arrived):
             if method.value == "trim":
                 return owner
-            part = Arrived(owner.keys, STRING, is_whole=False)
+            if method.value in ("toLowerCase", "toUpperCase"):
+                return Recased(owner.keys, STRING, is_whole=False)
+            part = type(owner)(owner.keys, STRING, is_whole=False)
             if method.value == "split":
                 return Type(["array"], item=part)
             return part if method.value in _PART_OF_TEXT else None

@@ -162,6 +162,12 @@ class Arrived(Type):
         """If not, the script has cut it."""
 
 
+class Recased(Arrived):
+    """Such a text, or a part of it, that the script has put in lower or upper case."""
+
+    __slots__ = ()
+
+
 class Parsed(Type):
     """A part of what `JSON.parse` makes of free text in `input`, such as an agent's answer."""
 

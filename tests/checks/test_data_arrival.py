@@ -10,7 +10,8 @@ from tangle_lang.diagnostics.findings import apply_edits
 
 LOST = "data_never_arrives"
 REFUND = Tool("till.create_refund", "till", input_schema={"properties": {"amount": {}}})
-CATALOG = Catalog({"till": Provider({REFUND.path: REFUND})})
+MAIL = Tool("post.send", "post", input_schema={"properties": {"html": {"type": "boolean"}}})
+CATALOG = Catalog({each.provider: Provider({each.path: each}) for each in (REFUND, MAIL)})
 
 
 def model(prompt):
@@ -241,6 +242,17 @@ def test_a_filter_and_a_script_take_the_same_command(passed, test, has_drifted):
         ("End with RESULT: go or RESULT: stop.", "return LAST === 'RESULT: pass'", True),
         ("End with RESULT: go or RESULT: stop.", "return LAST === 'RESULT: go'", False),
         ("End with RESULT: go or RESULT: stop.", "return LAST.split(': ')[1] === 'go'", False),
+        ("Say how it went.", "return input.t.toLowerCase().includes('result: go')", True),
+        ("End with RESULT: GO or RESULT: NO.", "return LOWER.includes('result: go')", False),
+        ("End with RESULT: GO or RESULT: NO.", "return LOWER.includes('result: yes')", True),
+        ("Say how it went.", "return LOWER.includes('error: timeout')", False),
+        ("Say how it went.", "return LOWER.includes('pass')", False),
+        ("Say how it went.", "return /RESULT: (\\w+)/.exec(input.t)", True),
+        ("Say how it went.", "return DATA.mood", True),
+        ("Put JSON with the key mood in a code block.", "return DATA.mood", True),
+        ("Give JSON with the key mood, not in a code block.", "return DATA.mood", False),
+        ("Put the query in a code fence.", "return LOWER.startsWith('select')", True),
+        ("Put the query in a code fence.", "return LOWER.slice(7).startsWith('select')", False),
         ('Give JSON with the keys "mood" and "topic".', "return DATA.tone", True),
         ("Give JSON with the keys mood and topic.", "return [DATA.mood, DATA.tone]", True),
         ("Give JSON with the keys mood and topic.", "return DATA.mood", False),
@@ -253,7 +265,7 @@ def test_a_filter_and_a_script_take_the_same_command(passed, test, has_drifted):
 )
 def test_a_script_seeks_what_the_agent_is_asked_for(prompt, code, is_unasked):
     code = code.replace("LAST", "(input.t.split('\\n').pop() ?? '')")
-    code = code.replace("DATA", "JSON.parse(input.t)")
+    code = code.replace("DATA", "JSON.parse(input.t)").replace("LOWER", "input.t.toLowerCase()")
     text = steps(a=model(prompt + " ${trigger.mail}"), b=script(code, t="${steps.a.text}"))
     assert codes(text) == ["unasked_verdict"] * is_unasked
 
@@ -283,3 +295,52 @@ def test_the_base_branch_is_not_the_pull_request(checkout, is_blind):
 def test_whatever_is_checked_out_needs_a_source(thing, is_blind):
     text = f"- agent.run: {{ profile: p, prompt: Describe the checked-out {thing}. }}"
     assert codes(text) == ["not_checked_out"] * is_blind
+
+
+@pytest.mark.parametrize(
+    ("prompt", "is_lost"),
+    [
+        ("Visit ${trigger.url} and sum it up.", True),
+        ("Be brief. Read the page at ${trigger.url}", True),
+        ("Tell the customer to open ${trigger.url}", False),
+        ("Do not reply and open ${trigger.url}", False),
+    ],
+)
+def test_a_model_cannot_open_a_link(prompt, is_lost):
+    assert codes(steps(a=model(prompt))) == [LOST] * is_lost
+
+
+@pytest.mark.parametrize(
+    ("title", "shown", "sent", "is_lost"),
+    [
+        ("Send this reply?", "draft", "review", True),
+        ("Send this reply?", "draft", "draft", False),
+        ("Send this reply?", "review", "draft", False),
+        ("Escalate?", "draft", "review", False),
+    ],
+)
+def test_the_text_that_is_approved_is_the_one_sent(title, shown, sent, is_lost):
+    asked = f"title: '{title}', prompt: '${{steps.{shown}.text}}', options: [send, drop]"
+    text = steps(
+        draft=model("Reply to ${trigger.mail}"),
+        review=model("Comment on ${steps.draft.text}"),
+        ask=f"decision: {{ {asked} }}",
+        out="if: { path: steps.ask.choice, op: eq, value: send }, "
+        + post(f"${{steps.{sent}.text}}"),
+    )
+    assert codes(text) == [LOST] * is_lost
+
+
+@pytest.mark.parametrize(
+    ("prompt", "given", "is_raw"),
+    [
+        ("Write an HTML greeting.", {}, True),
+        ("Write an HTML greeting.", {"html": True}, False),
+        ("Write a greeting, but not in HTML.", {}, False),
+        ("Sum up this HTML page.", {}, False),
+    ],
+)
+def test_an_answer_in_html_is_sent_as_html(prompt, given, is_raw):
+    mail = call("post.send", body="${steps.a.text}", **given)
+    findings = found(steps(a=model(prompt + " ${trigger.name}"), b=mail), catalog=CATALOG)
+    assert (("suspect_tool_input", '"${steps.a.text}"') in findings) == is_raw

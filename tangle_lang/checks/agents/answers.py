@@ -2,15 +2,20 @@
 
 import re
 
+from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.source import Span
 from tangle_lang.base.wording import did_you_mean, listing, quote, suggest
 from tangle_lang.checks.agents import spelling
-from tangle_lang.checks.agents.prompts import has_unseen_role, told_to
+from tangle_lang.checks.agents.prompts import EXPRESSION, asks_for, has_unseen_role, told_to
 from tangle_lang.checks.agents.verdicts import UNASKED_VERDICT, answerer, part_of_longer_verdicts
 from tangle_lang.diagnostics.findings import Diagnostic
-from tangle_lang.scripts.records import Assumption, Parsed
+from tangle_lang.scripts.records import Assumption, Parsed, Recased
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.sites import Read
+from tangle_lang.semantic.tree import AgentRun
+
+_FENCE = lazy_pattern(r"\b(?:in|inside|into|as) an? (?:\w+ ){0,2}(?:code (?:fence|block)|fence)")
+_UNWRAPS = lazy_pattern(r"`|\.(?:indexOf|match|exec|slice|substring|replace|replaceAll|split)\(")
 
 
 def unasked_in_script(
@@ -21,7 +26,15 @@ def unasked_in_script(
     if not agent or not isinstance(sought, str) or read.function in ("upper", "lower"):
         return None
     told = told_to(agent)
-    if isinstance(assumed.type, Parsed):
+    if _is_fenced_off(read, assumed, told):
+        message = f"{quote(agent.step.id)} is asked for a code fence, which this script leaves on"
+        return UNASKED_VERDICT.at(span, message, "ask for no fence, or strip it first")
+    if isinstance(assumed.type, Recased):
+        is_sought = assumed.how in ("contains", "equals") and not assumed.is_tolerant
+        is_cased = sought.islower() or sought.isupper()
+        in_case = told.lower() if sought.islower() else told.upper()
+        offered = spelling.unoffered(sought, in_case) if is_sought and is_cased else []
+    elif isinstance(assumed.type, Parsed):
         offered = _in_json(assumed, assumed.type, told, _keys_read(analysis, read))
     elif assumed.how == "labelled":
         is_asked = (
@@ -36,12 +49,38 @@ def unasked_in_script(
         offered = _in_text(sought, told, has_unseen_role(agent))
     else:
         return None
-    if not offered:
-        return None
-    offered = list(dict.fromkeys(offered))
     message = f"the prompt of {quote(agent.step.id)} never asks for {quote(sought)}"
+    if not offered:
+        is_unasked = _has_no_form(agent, assumed, told)
+        return (
+            UNASKED_VERDICT.at(span, message, "tell the agent to write it") if is_unasked else None
+        )
+    offered = list(dict.fromkeys(offered))
     asked = f"it asks for {listing(offered, 'or')}"
     return UNASKED_VERDICT.at(span, message, did_you_mean(suggest(sought, offered), asked))
+
+
+def _is_fenced_off(read: Read, assumed: Assumption, told: str) -> bool:
+    """Tell whether a script takes an answer from its first character, though it is fenced."""
+    action = read.site.scope.action
+    is_parsed = isinstance(assumed.type, Parsed)
+    needs_start = assumed.how == "has" if is_parsed else assumed.how == "begins" and assumed.value
+    if not needs_start or not action or _UNWRAPS.search(action.config["source"]):
+        return False
+    return bool(asks_for(_FENCE, told)) and not re.search(r"(?i)\b(?:start|begin|first|then)", told)
+
+
+def _has_no_form(agent: AgentRun, assumed: Assumption, told: str) -> bool:
+    """Tell whether a script seeks a labelled line or a JSON key, and the agent hears of neither."""
+    sought, lower = assumed.value.lower(), told.lower()
+    if has_unseen_role(agent) or not spelling.has_words(EXPRESSION.sub("", agent.config["prompt"])):
+        return False
+    if isinstance(assumed.type, Parsed):
+        return assumed.how == "has" and not re.search(r"json|\{\W*\w+\W*:|object|array", lower)
+    is_line = assumed.how in ("contains", "equals") and spelling.is_labelled(sought)
+    label = sought.partition(":")[0].strip()
+    is_sought = (is_line and not assumed.is_tolerant) or assumed.how == "labelled"
+    return is_sought and label not in lower and spelling.looks_like_a_verdict(label.upper())
 
 
 def _in_text(sought: str, told: str, has_role: bool) -> list[str]:

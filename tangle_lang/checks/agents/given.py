@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.wording import quote
-from tangle_lang.checks.agents.prompts import has_stray_path, told_to
+from tangle_lang.checks.agents.prompts import asks_for, has_stray_path, told_to
 from tangle_lang.checks.agents.verdicts import answerer
 from tangle_lang.checks.data.unused import UNUSED_DATA, is_read, unread_fields
 from tangle_lang.checks.preconditions import may_leave_an_agent_blind, when
@@ -19,6 +19,10 @@ _POINTS_AT_DATA = lazy_pattern(
     r"(?i)\b(?:(?:this|these) (?!week|month|year|morning|format|form|style|rule|step|way|order)\w+"
     r"|the following(?: \w+)?|the \w+ below)(?=[.?:]?\s*\Z|[.?]\s)"
     r"|\b(?:summari[sz]e|classify|triage|translate|rewrite|score|answer) the \w+(?=[.,]| in | for )"
+)
+_OPENS_A_LINK = lazy_pattern(
+    r"(?m)(?:^|\. |\b(?:first|then|and|please) )((?:open|visit|fetch|browse|download|read|go to)"
+    r"(?: (?:the|this) \w+(?: at)?)? \$\{[^}]{0,200}(?:url|link)\})"
 )
 _INLINE = lazy_pattern(r"(?:\n\n|:\n)\S")
 """Where a prompt may go on to give the data itself."""
@@ -37,7 +41,8 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
         reads = [read for site in sites for read in site.reads]
         if has_stray_path(agent):
             continue  # `not_expanded` reports it.
-        if finding := _left_behind(analysis, agent, reads) or _given_nothing(analysis, agent):
+        finding = _left_behind(analysis, agent, reads) or _given_nothing(analysis, agent)
+        if finding := finding or _given_a_link(analysis, agent):
             yield finding
 
 
@@ -65,6 +70,19 @@ def _given_nothing(analysis: Analysis, agent: AgentRun) -> Diagnostic | None:
     return None
 
 
+def _given_a_link(analysis: Analysis, agent: AgentRun) -> Diagnostic | None:
+    """Report an order to open a link, which a model with no tools cannot do."""
+    prompt = analysis.source_map.text(agent, "prompt")
+    if not prompt or not (order := asks_for(_OPENS_A_LINK, prompt.value)):
+        return None
+    start, end = (min(each, len(prompt.value)) for each in order.span(1))
+    return UNUSED_DATA.at(
+        span_in(analysis.source, prompt, start, end),
+        "an `inference` step has no tools, so it cannot open this link",
+        "put the page's text in the prompt, or remove `topology`",
+    )
+
+
 def _left_behind(analysis: Analysis, agent: AgentRun, reads: list[Read]) -> Diagnostic | None:
     """Report what the step before an agent gathers, if nothing reads it and the agent lacks it."""
     has_only_figures = all(each.resolution.result.kinds <= {"number", "boolean"} for each in reads)
@@ -74,7 +92,7 @@ def _left_behind(analysis: Analysis, agent: AgentRun, reads: list[Read]) -> Diag
             lists = (k for k, kind in unread_fields(analysis, action) if kind.kinds == {"array"})
             unread = next(map(accessor, lists), None)
         elif isinstance(action, IntegrationInvoke) and action.on_error == "fail":
-            only_reads = not any(each.may_write for each in analysis.effects_of(action))
+            only_reads = not any(each.is_outside_write for each in analysis.effects_of(action))
             is_watched = any(
                 e.source is source and e.target is not agent.step for e in analysis.graph.edges
             )

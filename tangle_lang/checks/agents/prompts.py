@@ -1,5 +1,6 @@
 """What an agent is told, as far as the workflow shows it."""
 
+import re
 from collections.abc import Iterator
 
 from tangle_lang.base.patterns import lazy_pattern
@@ -12,6 +13,7 @@ from tangle_lang.syntax.nodes import Scalar
 
 EXPRESSION = lazy_pattern(r"\$\{[^}]{0,1024}\}")
 _PATH = lazy_pattern(r"\b(?:trigger|steps|history|item)[.\[]\w")
+_NEGATION = lazy_pattern(r"\b(?:no|not|never|without|cannot|avoid|if|than)\b|n't\b")
 _INSTRUCTIONS = lazy_pattern(r"(?i)(rubric|instructions?|prompt|guidelines)\W*$")
 
 
@@ -48,6 +50,16 @@ def _strings(keys: KeyPath, value: Json) -> Iterator[tuple[KeyPath, str]]:
     elif isinstance(value, dict | list):
         for key, each in value.items() if isinstance(value, dict) else enumerate(value):
             yield from _strings((*keys, key), each)
+
+
+def asks_for(order: re.Pattern[str], told: str) -> re.Match[str] | None:
+    """Find an order in the lower-case form of some instructions, unless its sentence negates it."""
+    lower = told.lower()
+    for found in order.finditer(lower):
+        sentence = re.split(r"[.\n]", lower[max(0, found.start() - 200) : found.start()])[-1]
+        if not _NEGATION.search(sentence):
+            return found
+    return None
 
 
 def has_stray_path(agent: AgentRun) -> bool:

@@ -19,7 +19,8 @@ UNUSED_DATA = Rule(
     "data",
     """A step lacks the data that it works on. A model with no tools is asked about data, but its
     prompt holds none of the run's, or leaves out what the step before it gathers and nothing else
-    reads. Or a payment leaves out its optional `amount`, while the amount that a script has worked
+    reads, or only links to it. Or a person agrees to send one agent's text, and another's is sent.
+    Or a payment leaves out its optional `amount`, while the amount that a script has worked
     out goes unread.""",
     """
     - id: sort

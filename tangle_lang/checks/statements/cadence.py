@@ -33,6 +33,13 @@ _WITHIN = lazy_pattern(
     rf"(?i)(?<!\bof )(?<!\bfor )(?<!\bfrom )\b(?:every|each) "
     rf"(?:{COUNT} )?(?:{_PERIOD})s?\b(?!['\u2019-])"
 )
+_CLOSING = lazy_pattern(
+    rf"(?i)\b(?:on (?:(?:{_DAY}|weekday)s? at [\d:]+(?: ?[ap]m)?|(?:{_DAY}|weekday)s)"
+    rf"|(?:{_ADVERB}) at [\d:]+(?: ?[ap]m)?|at \d\d?:\d\d on (?:{_DAY}|weekday)s?)"
+    r"(?=(?: UTC|(?: \w+){1,2} time)?(?:\.|$))"
+)
+_SUBORDINATE = lazy_pattern(r"(?i)\b(?:is|are|that|which|who|whose|due|about|when|if|remind)\b")
+"""Words after which a time may be that of something else."""
 _TIME_WORD = lazy_pattern(
     rf"(?i)[ ,]*(?:(?:{_PERIOD})s?|{_ADVERB}|{COUNT}(?::\d\d)?(?: ?[ap]m|st|nd|rd|th)?"
     r"|noon|midnight|runs?|every|each|once|at|on|of|the|an?|and|to|through"
@@ -89,8 +96,10 @@ def contradiction(analysis: Analysis, fields: Placed, zone: str) -> Diagnostic |
 
 
 def _statement(text: str) -> tuple[int, int] | None:
-    """Find the words that say when the workflow runs: its opening, or its only "every …"."""
+    """Find the words that say when the workflow runs: its opening, "every …" or its end."""
     found = [opening] if (opening := _OPENING.match(text)) else list(_WITHIN.finditer(text))
+    if not found and not _SUBORDINATE.search(text):
+        found = list(_CLOSING.finditer(text))
     if len(found) != 1:
         return None
     start = end = found[0].start()

@@ -147,7 +147,7 @@ def _is_about(
 ) -> bool:
     """Tell whether a duration that no wait has can only be meant for this one."""
     action = wait.action
-    if action.step.may_repeat and isinstance(action, WaitTimer):
+    if analysis.graph.leads(action.step, action.step) and isinstance(action, WaitTimer):
         return False  # The words may give the sum of its rounds.
     is_slip = stated.is_slip_for(wait)
     if isinstance(action, Decision):
