@@ -6,11 +6,12 @@ from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.wording import quote
 from tangle_lang.checks.agents.prompts import asks_for, has_stray_path, told_to
 from tangle_lang.checks.agents.verdicts import answerer
-from tangle_lang.checks.data.unused import UNUSED_DATA, is_read, unread_fields
 from tangle_lang.checks.preconditions import may_leave_an_agent_blind, when
 from tangle_lang.diagnostics.findings import Diagnostic, Related
+from tangle_lang.diagnostics.registry import rule_named
 from tangle_lang.expressions.tree import accessor
 from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.liveness import is_read, unread_fields
 from tangle_lang.semantic.sites import Read
 from tangle_lang.semantic.tree import AgentRun, IntegrationInvoke, Schedule, ScriptRun
 from tangle_lang.syntax.offsets import span_in
@@ -60,13 +61,13 @@ def _given_nothing(analysis: Analysis, agent: AgentRun) -> Diagnostic | None:
     pointer = _POINTS_AT_DATA.search(prompt.value)
     if answers and pointer and not _INLINE.search(prompt.value, pointer.end()):
         span = span_in(analysis.source, prompt, *pointer.span())
-        return UNUSED_DATA.at(span, message, advice)
+        return rule_named("data_never_arrives").at(span, message, advice)
     place = analysis.source_map.key(agent, "prompt")
     if answers and _EXPECTS_DATA.search(told_to(agent)):
-        return UNUSED_DATA.at(place, message, advice)
+        return rule_named("data_never_arrives").at(place, message, advice)
     for read in (each for each in answers if each.comparison and not each.expects_a_miss):
         related = [Related(read.span, "its answer decides this")]
-        return UNUSED_DATA.at(place, message, advice, related=related)
+        return rule_named("data_never_arrives").at(place, message, advice, related=related)
     return None
 
 
@@ -76,7 +77,7 @@ def _given_a_link(analysis: Analysis, agent: AgentRun) -> Diagnostic | None:
     if not prompt or not (order := asks_for(_OPENS_A_LINK, prompt.value)):
         return None
     start, end = (min(each, len(prompt.value)) for each in order.span(1))
-    return UNUSED_DATA.at(
+    return rule_named("data_never_arrives").at(
         span_in(analysis.source, prompt, start, end),
         "an `inference` step has no tools, so it cannot open this link",
         "put the page's text in the prompt, or remove `topology`",
@@ -99,7 +100,7 @@ def _left_behind(analysis: Analysis, agent: AgentRun, reads: list[Read]) -> Diag
             unread = "" if only_reads and not is_watched and not is_read(analysis, source) else None
         if unread is not None:
             path = f"steps{accessor(source.id)}{unread}"
-            return UNUSED_DATA.at(
+            return rule_named("data_never_arrives").at(
                 analysis.source_map.key(agent, "prompt"),
                 f"nothing reads {quote(path)}, so it never reaches this agent",
                 f"add `${{{path}}}` to the prompt",
