@@ -9,6 +9,7 @@ from functools import cache
 
 from tangle_lang.base.patterns import matches_wildcard
 from tangle_lang.base.source import KeyPath
+from tangle_lang.base.types import Type
 from tangle_lang.base.values import Json
 from tangle_lang.catalog.fact_files import FactTable
 from tangle_lang.catalog.hub import Tool, provider_of
@@ -92,3 +93,22 @@ def _id_format(thing: str, prefixes: Mapping[str, Sequence[str]]) -> Format | No
         advice="give it that id, or use the input that takes this kind",
         other_names=others,
     )
+
+
+def id_meant(name: str, owner: Type, given: str) -> str | None:
+    """Return the field of a sample that has an id's own name, if the given one is of another kind.
+
+    Two ids are of one kind if they have the same prefix, or none: `user_id` may take `manager_id`.
+    """
+    if words(name)[-1:] != ["id"] or given not in owner.fields:
+        return None
+    for meant in (each for each in owner.fields if each != given and words(each) == words(name)):
+        ours, theirs = ({*map(_prefix, owner.fields[key].examples)} for key in (meant, given))
+        if ours and theirs and ours.isdisjoint(theirs):
+            return meant
+    return None
+
+
+def _prefix(id: str) -> str:
+    found = re.match(r"[A-Za-z]+[_-]", id)
+    return found[0] if found else ""

@@ -144,7 +144,11 @@ def tests_a_spelling(analysis: Analysis) -> bool:
 def may_show_money(analysis: Analysis) -> bool:
     """Tell whether a path may read cents."""
     text = analysis.source.text
-    return "ents}" in text or ("stripe" in text and ("amount" in text or "total}" in text))
+    return (
+        "cents" in text
+        or "Cents" in text
+        or ("stripe" in text and ("amount" in text or "total}" in text))
+    )
 
 
 @Precondition

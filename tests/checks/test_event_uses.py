@@ -107,6 +107,11 @@ def test_one_happening_starts_one_run(name, event, body, is_wrong):
         (", repo: o/api", comment("o", "web"), True),
         (", repo: o/api", comment("o", "web", "7"), False),
         ("", comment("o", "api"), False),
+        (
+            "",
+            call("github.issues.update", owner="o", repo="a", issue_number=NUMBER, state="closed"),
+            True,
+        ),
         ("", comment() + comment("o", "api"), True),
         ("", comment("${trigger.payload.issue.user.login}"), True),
     ],

@@ -44,6 +44,7 @@ def script(returned):
         ("slack", "slack.message", "event.channel", "ops", "D01"),
         ("slack", "slack.message", "user", '"<@U01234>"', "U01234"),
         ("slack", "slack.reaction_added", "reaction", '":x:"', "x"),
+        ("github", "issues", "issue.state_reason", "wontfix", "not_planned"),
         ("github", "issues", "issue.user.type", "user", "User"),
         ("github", "issues", "sender.login", "dependabot", '"dependabot[bot]"'),
     ],
@@ -187,3 +188,36 @@ def test_a_message_is_not_an_agents_whole_output(key, is_wrong):
 def test_html_is_sent_as_such(rest, is_wrong):
     text = call("gmail.send", f"to: a@example.com, subject: Hi, {rest}")
     assert codes(text) == ["suspect_tool_input"] * is_wrong
+
+
+IDS = {"order_id": "ord_1", "cart_id": "crt_1", "first_id": "ord_2"}
+
+
+@pytest.mark.parametrize(
+    ("field", "is_wrong"), [("order_id", False), ("first_id", False), ("cart_id", True)]
+)
+def test_a_sample_tells_kinds_of_id_apart(field, is_wrong):
+    payloads = {("webhook", None): type_of_sample(IDS).with_sure(OPEN_OBJECT, "the sample")}
+    value = f'"${{trigger.{field}}}"'
+    text = call("shop.orders.get", f"orderId: {value}")
+    assert codes(text, payloads=payloads) == ["mismatched_input"] * is_wrong
+    match = f"{{ path: trigger.order_id, op: eq, value: {value} }}"
+    text = f"- wait.event: {{ timeoutSeconds: 60, match: {match} }}"
+    assert codes(text, payloads=payloads) == ["impossible_comparison"] * is_wrong
+
+
+@pytest.mark.parametrize(("key", "is_wrong"), [("total_cents", True), ("total", False)])
+def test_a_key_of_a_post_may_say_cents(key, is_wrong):
+    text = script("{ shown: n.toFixed(2) }")
+    text += (
+        f'- notify: {{ url: "https://example.com/x", payload: {{ {key}: "${{steps.s.shown}}" }} }}'
+    )
+    assert codes(text) == ["mismatched_input"] * is_wrong
+
+
+@pytest.mark.parametrize(("value", "is_wrong"), [("high", True), ("M", False), ("v2.1", False)])
+def test_words_have_no_rank(value, is_wrong):
+    text = (
+        f"- {{ if: {{ path: trigger.a, op: gte, value: {value} }}, wait.timer: {{ seconds: 1 }} }}"
+    )
+    assert codes(text) == ["impossible_comparison"] * is_wrong

@@ -11,13 +11,19 @@ from tangle_lang.base.source import KeyPath, dotted
 from tangle_lang.base.types import ANY, NUMBER, OPEN_OBJECT, STRING, Type
 from tangle_lang.base.values import Json
 from tangle_lang.base.wording import listing, quote, series
-from tangle_lang.catalog.formats import Format, described_format, format_of_input
+from tangle_lang.catalog.formats import (
+    Format,
+    described_format,
+    format_named,
+    format_of_input,
+    id_meant,
+)
 from tangle_lang.catalog.hub import provider_of
 from tangle_lang.catalog.inputs import input_type
 from tangle_lang.catalog.keys import words
 from tangle_lang.catalog.tool_facts import tool_facts
 from tangle_lang.checks.aliases import used_at
-from tangle_lang.checks.preconditions import has_source, shows_a_whole_step, when
+from tangle_lang.checks.preconditions import has_source, may_show_money, shows_a_whole_step, when
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.expressions.tree import Path, accessor
 from tangle_lang.semantic.analysis import Analysis
@@ -92,7 +98,7 @@ class _Input(NamedTuple):
     """Values that its type allows, and that this call may not have."""
 
 
-@when(IntegrationInvoke, Decision, WorkflowRun, has_source, shows_a_whole_step)
+@when(IntegrationInvoke, Decision, WorkflowRun, has_source, shows_a_whole_step, may_show_money)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     """Report expressions that give a tool or an agent's `source` a value of the wrong sort."""
     calls = list(tool_calls(analysis))
@@ -103,7 +109,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
                 inputs.append(_Input(site, name, f"`source.{name}`", role.type, role))
     for run in analysis.actions(WorkflowRun):
         inputs += _inputs_of_child(analysis, run)
-    inputs += _texts_for_people(analysis)
+    inputs += (*_texts_for_people(analysis), *_sums_in_cents(analysis))
     for call in calls:
         yield from _full_name_as_repo(call)
     for each in inputs:
@@ -143,6 +149,13 @@ def _texts_for_people(analysis: Analysis) -> Iterator[_Input]:
         for site in (each for each in analysis.templates_of(action) if each.keys[-1] in names):
             if any("traceRef" in read.resolution.result.fields for read in site.reads):
                 yield _Input(site, "text", f"`{dotted(site.keys)}`", STRING, None)
+
+
+def _sums_in_cents(analysis: Analysis) -> Iterator[_Input]:
+    """Yield each value in a `notify` whose key says that it is in cents."""
+    for site in (each for post in analysis.actions(Notify) for each in analysis.templates_of(post)):
+        if words(name := str(site.keys[-1]))[-1:] == ["cents"]:
+            yield _Input(site, name, f"`{dotted(site.keys)}`", ANY, None, format_named("cents"))
 
 
 def _by_name(keys: KeyPath) -> Type:
@@ -301,6 +314,15 @@ def _wrong_format(
 ) -> Diagnostic | None:
     """Report a value of the right type that is not written as an input takes it."""
     format = given.format
+    if (
+        read
+        and read.path.segments
+        and actual.examples
+        and not format
+        and (meant := id_meant(given.name, read.resolution.types[-2], str(read.path.segments[-1])))
+    ):
+        message = f"{given.subject} takes another kind of id than {quote(read.path)}"
+        return _with_ends(message + f", according to {actual.origin}", read, 1, [[meant]])
     if not format or not (actual.values or actual.examples or format.other_names):
         return None
     from tangle_lang.checks.catalog.formats import misfit

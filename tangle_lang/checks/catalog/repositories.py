@@ -20,13 +20,20 @@ _OF_THE_EVENT = (
 @when(may_mix_repositories)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     """Report a call on one repository with a number, or an owner, that belongs to another."""
+    found = list(_findings(analysis))
+    # One trigger with no `repo` is one fault, however many calls it misleads.
+    yield from {each.message: each for each in reversed(found)}.values()
+
+
+def _findings(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Yield a finding for each call."""
     for action in analysis.actions(IntegrationInvoke):
         for call in analysis.effects_of(action):
             number = _input(analysis, action, "issue_number") or _input(
                 analysis, action, "pull_number"
             )
             if number and (target := _repository(call)):
-                yield from _foreign_number(analysis, action, number, target)
+                yield from _foreign_number(analysis, call, number, target)
             yield from _person_as_owner(analysis, action)
 
 
@@ -44,15 +51,15 @@ def _repository(call: Effect) -> str | None:
 
 
 def _foreign_number(
-    analysis: Analysis, action: Action, number: Read, target: str
+    analysis: Analysis, call: Effect, number: Read, target: str
 ) -> Iterator[Diagnostic]:
     """Report a number that comes, or may come, from another repository than the call's."""
-    span = analysis.source_map.span(action, "input", "repo")
+    span = analysis.source_map.span(call.action, "input", "repo")
     origins = _origins(analysis, number)
     if len(origins) == 1 and (origin := origins.pop()) and origin != target:
         message = f"{quote(number.path)} is a number in {quote(origin)}, not in {quote(target)}"
         yield MISMATCHED_INPUT.at(span, message, f"call it on {quote(origin)}")
-    elif _is_of_any_repository(analysis, number):
+    elif _is_of_any_repository(analysis, number, target):
         message = (
             f"the trigger fires for every repository, and its number is used on {quote(target)}"
         )
@@ -80,17 +87,20 @@ def _origins(analysis: Analysis, number: Read) -> set[str | None]:
     return {_repository(each) for each in analysis.effects_of(step.action) if each.via != "state"}
 
 
-def _is_of_any_repository(analysis: Analysis, number: Read) -> bool:
+def _is_of_any_repository(analysis: Analysis, number: Read, target: str) -> bool:
     """Tell whether a number is an event's, in a workflow that is written for any repository.
 
-    With no other read of the event's repository, the connection may have only one.
+    With no other read of the event's repository, the connection may have only one. A merge or a
+    closing is too grave to rest on that.
     """
     field = event_field(analysis, number)
     configs = [each.config_of(ProviderEvent) for each in field.triggers] if field else []
     if not configs or any(not each or "repo" in each or "scope" in each for each in configs):
         return False
     reads = [each for each in analysis.reads if each.path.segments[:2] == ("payload", "repository")]
-    return bool(reads) and not any(each.comparison for each in reads)
+    calls = (e for action in analysis.program.actions for e in analysis.effects_of(action))
+    is_grave = any(e.traits & {"commitment", "removal"} and _repository(e) == target for e in calls)
+    return bool(reads or is_grave) and not any(each.comparison for each in reads)
 
 
 def _person_as_owner(analysis: Analysis, action: Action) -> Iterator[Diagnostic]:

@@ -30,7 +30,7 @@ IMPOSSIBLE = Rule(
     `"200"` is not `200`, and `"false"` is not `false`. A `value` that looks like a path is literal
     text, a wait that times out has the `status` `failed`, and Slack's events hold ids and not
     names. Ids with no comma between them are one text, and a filter's command must be the one that
-    a script parses.""",
+    a script parses. Words such as `high` are ordered by the alphabet.""",
     """
     - decision: { title: Ship it?, options: [ship, hold] }
     - if: { path: "steps[0].choice", op: eq, value: [-shipped-]{+ship+} }
@@ -40,6 +40,7 @@ IMPOSSIBLE = Rule(
     explains=["fixed outcome"],
 )
 
+_WORD = lazy_pattern(r"[A-Za-z]{3,}")
 _TIMED_OUT = lazy_pattern(r"(?i)timed?[-_ ]?out")
 
 
@@ -85,6 +86,9 @@ def _comparison(analysis: Analysis, test: Test, read: Read, whole: Node) -> Iter
             yield _impossible(analysis, test, value, node)
         elif test.op == "in" and (finding := missing_comma(node)):
             yield finding
+        elif test.op in ORDERINGS and isinstance(value, str) and _WORD.fullmatch(value):
+            message = f"`{test.op}` orders text by the alphabet, and not by what the words mean"
+            yield IMPOSSIBLE.at(node.span, message, "list the words that count, with `op: in`")
         elif _is_status_of_wait(read) and (text := node.text()) and _TIMED_OUT.fullmatch(value):
             message = f"a wait that times out has the status `failed`, not {quote(value)}"
             fix = over_value(text)("failed")

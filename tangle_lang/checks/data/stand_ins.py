@@ -4,8 +4,11 @@ from collections.abc import Iterator
 
 from tangle_lang.base.wording import quote
 from tangle_lang.catalog.event_facts import event_facts
+from tangle_lang.catalog.formats import id_meant
+from tangle_lang.checks.data.comparisons import IMPOSSIBLE
 from tangle_lang.checks.data.event_meanings import MISREAD_EVENT
 from tangle_lang.checks.preconditions import may_mistake_a_field, when
+from tangle_lang.checks.suggestions import offer, over_segment
 from tangle_lang.diagnostics.findings import Diagnostic
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.event_fields import event_field
@@ -16,6 +19,8 @@ from tangle_lang.semantic.sites import Read
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     """Report a field that is used where only another field of its event works."""
     for read in analysis.reads:
+        if _use_of(read) == "match":
+            yield from _other_id(analysis, read)
         field, use = event_field(analysis, read), _use_of(read)
         for each in event_facts().stand_ins if field and use else ():
             is_used_so = field and field.name in each.fields and use in each.uses
@@ -27,6 +32,21 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
                 fix = read.site.fix(f"Write {better}", change, safe=False)
                 message = f"{quote(field.name)} is {each.holds}"
                 yield MISREAD_EVENT.at(read.span, message, f"write {better}", fix)
+
+
+def _other_id(analysis: Analysis, read: Read) -> Iterator[Diagnostic]:
+    """Report a `match` of an event's id with one of another kind."""
+    site = analysis.sites.get((*read.site.path[:-1], "value"))
+    for own in site.reads if site and site.is_one_expression and read.path.segments else ():
+        count = len(own.path.segments)
+        if not count or not own.resolution.result.examples:
+            continue
+        name, given = str(read.path.segments[-1]), str(own.path.segments[-1])
+        if meant := id_meant(name, own.resolution.types[-2], given):
+            message = (
+                f"{quote(given)} is another kind of id than {quote(name)}, so they never match"
+            )
+            yield offer(IMPOSSIBLE.at(own.span, message), meant, (), over_segment(own, count - 1))
 
 
 def _use_of(read: Read) -> str | None:
