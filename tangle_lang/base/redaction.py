@@ -98,6 +98,13 @@ class Secrets:
             if _is_distinctive(spelling):
                 self._by_start.setdefault(spelling[:_CUT_SHORT], set()).add(spelling)
 
+    def merge(self, other: "Secrets") -> None:
+        """Remember all that another has learnt."""
+        for word in other._public - self._public:
+            self._make_public(word)
+        for secret in other._values - self._values:
+            self.add(secret)
+
     def hide(self, value: Json, key: str = "") -> Json:
         """Copy a JSON value without credentials, to print it. `key` is the name that it has."""
         if self.show:

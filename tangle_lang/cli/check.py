@@ -1,6 +1,5 @@
 """`tangle-lang check`."""
 
-import os
 import sys
 from collections.abc import Callable, Iterator
 from datetime import datetime
@@ -18,7 +17,6 @@ if TYPE_CHECKING:
 
 _MOST_LINES = 8
 _HEADING_WIDTH = 15
-_SECONDS_BEFORE_PROGRESS = 2
 
 
 @click.command("check")
@@ -103,12 +101,9 @@ def command(
 
 def _run(verification: "Verification") -> None:
     """Run the stages on all cores, and count the workflows that are done."""
-    from tangle_lang.base.wording import plural
     from tangle_lang.cli.parallel import forked_map
 
-    process = os.getpid()
-    name = plural(verification.files, "file")
-    with searching.progress(name, "Checking", "done", _SECONDS_BEFORE_PROGRESS) as show:
+    with searching.counting("Checking", verification.files, "file") as show:
 
         def spread(
             work: "Callable[[Unit], FileResult]", units: "list[Unit]"
@@ -118,7 +113,7 @@ def _run(verification: "Verification") -> None:
                 show(len({unit.source, *unit.tests}))
                 yield result
 
-        verification.run(spread, lambda _: show(0) if os.getpid() == process else None)
+        verification.run(spread)
 
 
 def _gather(verification: "Verification", report: "Report", hints: bool) -> "list[StagedFinding]":

@@ -105,7 +105,7 @@ secrets_option = click.option(
 
 def complain(message: str) -> None:
     """Print an error message to standard error."""
-    click.echo(f"error: {printable(message)}", err=True)
+    _tell(f"error: {message}")
 
 
 def wants_colour(err: bool = False) -> bool:
@@ -116,7 +116,14 @@ def wants_colour(err: bool = False) -> bool:
 
 def warn(message: str) -> None:
     """Print a warning to standard error."""
-    click.echo(f"warning: {printable(message)}", err=True)
+    _tell(f"warning: {message}")
+
+
+def _tell(line: str) -> None:
+    from tangle_lang.cli.searching import making_way
+
+    with making_way():
+        click.echo(printable(line), err=True)
 
 
 def print_json(value: Json) -> None:

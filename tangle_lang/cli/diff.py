@@ -2,14 +2,15 @@
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 import click
 
-from tangle_lang.cli import common
+from tangle_lang.cli import common, searching
 
 if TYPE_CHECKING:
+    from tangle_lang.diff.files import FileChanges
     from tangle_lang.workspace.workspace import Workspace
 
 _COLOURS = {"!": "yellow", "+": "green", "-": "red"}
@@ -53,9 +54,10 @@ def _compare_two(old_name: str, new_name: str, style: str, workspace: "Workspace
     from tangle_lang.diff.review import review
 
     old, new = (revisions.Argument(name, workspace) for name in (old_name, new_name))
-    changes = review(old.version, new.version)
-    for parent in revisions.parents(old, new, workspace) if changes else ():
-        changes += shifts_in_parent(*parent)
+    with searching.progress(f"{old_name} with {new_name}", "Comparing"):
+        changes = review(old.version, new.version)
+        for parent in revisions.parents(old, new, workspace) if changes else ():
+            changes += shifts_in_parent(*parent)
     formatter = Formatter(workspace.secrets)
     if style == "json":
         common.print_json({"changes": formatter.json(changes)})
@@ -71,6 +73,7 @@ def _compare_all(base: str, paths: tuple[str, ...], style: str, workspace: "Work
     from tangle_lang.cli.changed_files import changed_workflows, open_base
     from tangle_lang.cli.changed_safeguards import weakened_files
     from tangle_lang.cli.projects import fleets_around
+    from tangle_lang.cli.spreading import spread
     from tangle_lang.cli.versions import whole_checkout
     from tangle_lang.diff.files import by_urgency, diff_files
     from tangle_lang.diff.formats import Formatter
@@ -79,10 +82,16 @@ def _compare_all(base: str, paths: tuple[str, ...], style: str, workspace: "Work
     paths = paths or (os.curdir,)
     before = open_base(base, paths, workspace)
     workspace = whole_checkout(workspace, before)
-    files = diff_files(*changed_workflows(base, before, paths, workspace))
-    old = fleets_around(before, [each.moved_from or each.file for each in files])
-    files = with_new_links(files, old, fleets_around(workspace, [each.file for each in files]))
-    files = by_urgency([*files, *weakened_files(before, workspace, paths, files)])
+
+    def on_all_cores(work: "Callable[[str], FileChanges]", names: list[str]) -> "list[FileChanges]":
+        with spread(work, names, workspace, "Playing") as results:
+            return list(results)
+
+    with searching.progress(f"with {base}", "Comparing"):
+        files = diff_files(*changed_workflows(base, before, paths, workspace), on_all_cores)
+        old = fleets_around(before, [each.moved_from or each.file for each in files])
+        files = with_new_links(files, old, fleets_around(workspace, [each.file for each in files]))
+        files = by_urgency([*files, *weakened_files(before, workspace, paths, files)])
     formatter = Formatter(workspace.secrets)
     if style == "json":
         common.print_json({"files": formatter.json_of_files(files)})

@@ -38,6 +38,7 @@ def command(
     PATHS are as for validate. A finding about one run comes with a scenario that shows it. It
     also finds the loops between workflows, and judges the project's [[require]] rules.
     """
+    from tangle_lang.base.wording import plural
     from tangle_lang.cli.report import Report, nothing_found
 
     with common.open_workspace(show_secrets) as workspace:
@@ -45,18 +46,22 @@ def command(
         report, entries = Report(len(names), style, show_secrets), []
         scenarios: dict[int, object] = {}  # Each is under the position of its finding.
         sources: list[Source] = []
-        for name in names:
-            shown = len(report.findings)
-            if explored := _explore(name, workspace, max_states, report):
-                report.add(explored.workflow.source, explored.diagnostics)
-                sources.append(explored.workflow.source)
-                entries.append(workspace.secrets.hide(explored.to_json()))
-                found = enumerate(map(explored.scenario_of, explored.diagnostics), shown)
-                scenarios |= {at: workspace.secrets.hide(each) for at, each in found if each}
-            if style == "annotated":
-                showing.print_annotated(report, shown, scenarios)
-            if style == "annotated" and explored and explored.summary:
-                showing.print_summary(explored.workflow.source, explored.summary, workspace.secrets)
+        with searching.tracking("Exploring", plural(len(names), "file")) as track:
+            for name in track(names):
+                shown = len(report.findings)
+                if explored := _explore(name, workspace, max_states, report):
+                    report.add(explored.workflow.source, explored.diagnostics)
+                    sources.append(explored.workflow.source)
+                    entries.append(workspace.secrets.hide(explored.to_json()))
+                    found = enumerate(map(explored.scenario_of, explored.diagnostics), shown)
+                    scenarios |= {at: workspace.secrets.hide(each) for at, each in found if each}
+                with searching.making_way():
+                    if style == "annotated":
+                        showing.print_annotated(report, shown, scenarios)
+                    if style == "annotated" and explored and explored.summary:
+                        showing.print_summary(
+                            explored.workflow.source, explored.summary, workspace.secrets
+                        )
         shown = len(report.findings)
         for source, diagnostic, scenario in _between_workflows(sources, workspace, max_states):
             scenarios |= (
@@ -98,7 +103,7 @@ def _between_workflows(
     sources: "list[Source]", workspace: "Workspace", max_states: int
 ) -> "list[ProjectFinding]":
     """Return the project-level findings, which span workflows, for these sources."""
-    from tangle_lang.cli.projects import tracked
     from tangle_lang.workspace.fleets import project_findings
 
-    return project_findings(workspace, sources, max_states, tracked("Reading the project"))
+    with searching.tracking("Reading", "the project") as track:
+        return project_findings(workspace, sources, max_states, track)

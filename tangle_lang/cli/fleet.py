@@ -22,6 +22,7 @@ def command(
 
     PATHS are as for validate. Children stand before their parents, which is the order to deploy in.
     """
+    from tangle_lang.base.wording import plural
     from tangle_lang.cli import fleet_tables, projects
     from tangle_lang.fleet.inventory import inventory
     from tangle_lang.fleet.searches import Searches
@@ -29,7 +30,9 @@ def command(
     with common.open_workspace(show_secrets) as workspace:
         fleets = projects.fleets_at(workspace, paths)
         searches = Searches(workspace, max_states)
-        listed = inventory(fleets, searches, now, projects.tracked("Exploring"))
+        name = plural(sum(len(each.chosen) for each in fleets), "workflow")
+        with searching.tracking("Exploring", name) as track:
+            listed = inventory(fleets, searches, now, track)
         listed = workspace.secrets.hide(listed)
     if style == "json":
         common.print_json(listed)

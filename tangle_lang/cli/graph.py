@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tangle_lang.cli import common, running
+from tangle_lang.cli import common, running, searching
 
 if TYPE_CHECKING:
     from tangle_lang.base.redaction import Secrets
@@ -69,7 +69,9 @@ def command(
         else:
             workflow = workspace.workflow(file)
             drawing = draw(workflow.runnable(), workspace.secrets, None, workflow.environment)
-        target.write(_written(drawing, style, theme))
+        with searching.progress(file, "Laying out"):
+            text = _written(drawing, style, theme)
+        target.write(text)
 
 
 def _format_of(output: str) -> str:
@@ -88,7 +90,9 @@ def _draw_folder(folder: str, workspace: "Workspace") -> "Drawing":
     from tangle_lang.graph.overview import draw_fleets
 
     title = os.path.basename(os.path.abspath(folder))
-    return draw_fleets(title, fleets_at(workspace, [folder]), workspace.secrets)
+    fleets = fleets_at(workspace, [folder])
+    with searching.progress(folder, "Drawing"):
+        return draw_fleets(title, fleets, workspace.secrets)
 
 
 def _draw_run(setup: running.Setup, secrets: "Secrets") -> "Drawing":

@@ -21,18 +21,16 @@ from tangle_lang.workspace.workspace import Workspace
 if TYPE_CHECKING:
     from tangle_lang.mutating.bench import Plan
 
-_SECONDS_BEFORE_PROGRESS = 2
-
 
 def judge_mutants(plan: "Plan", workspace: Workspace) -> MutationReport:
     """Run the tests against every mutant in parallel, and return the report."""
     from tangle_lang.mutating.running import Mutation  # A plain `test` needs none of it.
 
-    mutation = Mutation(plan, workspace)
+    with searching.progress("the mutants", "Listing"):
+        mutation = Mutation(plan, workspace)
     open_loader = partial(_workers_workspace, workspace.rejudge_guards, workspace.secrets.show)
     results = []
-    name = plural(len(mutation), "mutant")
-    with searching.progress(name, "Judging", "done", _SECONDS_BEFORE_PROGRESS) as advance:
+    with searching.counting("Judging", len(mutation), "mutant") as advance:
         for result in mutation.results_on(usable_cores(), open_loader):
             results.append(result.hidden(workspace.secrets))
             advance(1)

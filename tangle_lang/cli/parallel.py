@@ -91,4 +91,8 @@ def _serve(
     except BaseException as error:
         sys.excepthook(type(error), error, error.__traceback__)
     finally:
-        os._exit(0)
+        try:  # No exit handler runs here, and each idle Deno has a temporary folder.
+            if sandbox := sys.modules.get("tangle_lang.runtime.sandbox.process"):
+                sandbox.close_idle_processes()
+        finally:
+            os._exit(0)

@@ -10,7 +10,7 @@ import click
 
 from tangle_lang.base.errors import FileError
 from tangle_lang.base.values import Json
-from tangle_lang.base.wording import did_you_mean, quote, suggest
+from tangle_lang.base.wording import did_you_mean, plural, quote, suggest
 from tangle_lang.cli import common, running, searching
 
 if TYPE_CHECKING:
@@ -91,7 +91,7 @@ def command(
 
     PATHS are *.test.yml files, their workflows, or folders; the default is the current folder.
     """
-    from tangle_lang.cli import mutation, verdicts
+    from tangle_lang.cli import mutation
     from tangle_lang.mutating.results import mutation_to_json
     from tangle_lang.runtime.scenario import Options
     from tangle_lang.testing.batches import Batch
@@ -116,9 +116,8 @@ def command(
         options = Options(allow_egress=allow_egress)
         batch = Batch([], workspace, options, is_wanted, workspace.secrets, searcher, update)
         all_read = _add_files(batch, common.find_tests(workspace, paths), workspace)
-        for result in () if only_list else batch.run(now, strict):
-            if style == "text":
-                verdicts.show_case(result, verbose, workspace.secrets)
+        if not only_list:
+            _run(batch, now, strict, verbose, is_quiet=style == "json")
         if style == "text":
             _show_summary(batch, only_list, coverage or least_coverage is not None)
         mutants = None
@@ -142,6 +141,17 @@ def command(
             traces.write(traces_of_cases(batch.results, workspace.secrets))
     status = _exit_status(batch, names, least_coverage) if all_read else common.UNUSABLE
     sys.exit(mutation.exit_status(mutants, fail_under, status) if mutate else status)
+
+
+def _run(batch: "Batch", now: datetime, strict: bool, verbose: bool, is_quiet: bool) -> None:
+    from tangle_lang.cli import verdicts
+
+    with searching.counting("Running", len(batch.cases), "case") as advance:
+        for result in batch.run(now, strict):
+            advance(result.case.kind != "pin")
+            if not is_quiet:
+                with searching.making_way():
+                    verdicts.show_case(result, verbose, batch.secrets)
 
 
 def _check_usage(is_init: bool, has_run_options: bool, mutate: bool, runs_plainly: bool) -> None:
@@ -183,13 +193,14 @@ def _add_files(batch: "Batch", names: list[str], workspace: "Workspace") -> bool
     from tangle_lang.workspace.rules import UNREADABLE_FILE
 
     all_read = True
-    for name in names:
-        try:
-            batch.add(workspace.read(name))
-        except FileError as error:
-            found = UNREADABLE_FILE.at((0, 0), str(error), path=())
-            batch.refuse(name, RefusedError(Source("", name), [found]))
-            all_read = False
+    with searching.tracking("Reading", plural(len(names), "test file")) as track:
+        for name in track(names):
+            try:
+                batch.add(workspace.read(name))
+            except FileError as error:
+                found = UNREADABLE_FILE.at((0, 0), str(error), path=())
+                batch.refuse(name, RefusedError(Source("", name), [found]))
+                all_read = False
     return all_read
 
 

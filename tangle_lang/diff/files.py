@@ -1,6 +1,6 @@
 """Compares two revisions of a whole set of workflow files."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Literal, NamedTuple
 
 from tangle_lang.diff.changes import Change, code
@@ -30,12 +30,14 @@ class FileChanges(NamedTuple):
 
 
 Files = Mapping[str, Version | BrokenWorkflow]
+Spread = Callable[[Callable[[str], FileChanges], list[str]], Iterable[FileChanges]]
+"""Maps a function over paths in their order, perhaps on several cores."""
 
 
-def diff_files(old: Files, new: Files) -> list[FileChanges]:
+def diff_files(old: Files, new: Files, spread: Spread = map) -> list[FileChanges]:
     """Return the files whose meaning or path differs, with those that need attention first."""
     origins = _origins(old, new)
-    found = [_compared(path, origins.get(path), old, new[path]) for path in new]
+    found = [*spread(lambda path: _compared(path, origins.get(path), old, new[path]), [*new])]
     found += [_removed(path, old[path]) for path in old if path not in origins.values()]
     return by_urgency([each for each in found if each.changes])
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
+from typing import NamedTuple
 
 from tangle_lang.base.errors import FileError
 from tangle_lang.base.redaction import Secrets
@@ -34,6 +35,24 @@ from tangle_lang.workspace.writing import (
 )
 
 
+class Addition(NamedTuple):
+    """A test file and its pins with more cases, ready to be written."""
+
+    old: Source | None
+    path: str
+    text: str
+    pins: dict[str, str | None]
+    """The text of the pins under their path, if they change."""
+
+    def write(self) -> None:
+        if self.old is None:
+            create_file(self.path, self.text)
+        else:
+            rewrite_source(self.old, self.old.bom + self.text)
+        for path, text in self.pins.items():
+            save_pins(path, text)
+
+
 class TestsOf:
     """The test file beside a workflow, which need not exist yet.
 
@@ -61,10 +80,10 @@ class TestsOf:
                 raise FileError(f"{found} tests another workflow, and was left as it is")
             self._written = checked.document.root.value
 
-    def complete(
+    def completion(
         self, searcher: Searcher, now: datetime, on_play: Callable[[int], None]
-    ) -> Scaffold:
-        """Add a pinned case for each thing that the file's cases do not show."""
+    ) -> tuple[Scaffold, Addition | None]:
+        """Make a pinned case for each thing that the file's cases do not show. Write nothing."""
         workflow, workspace = self._workflow, self._workspace
         samples, recordings = workspace.samples(workflow), list(_recordings(workflow, workspace))
         sources = Sources(self._source, self._written, samples, recordings)
@@ -72,20 +91,25 @@ class TestsOf:
         for each in with_descendants([workflow], workspace):
             learn_from(each.source, secrets)
         made = missing_cases(workflow, sources, workspace, searcher, now, secrets, on_play)
-        if made.cases and (refused := self._refused(made.cases, made.defaults)):
+        if not made.cases:
+            return made, None
+        text = self._text_with(made.cases, made.defaults)
+        if refused := self._refused(made.cases, text):
             note = f"left out {plural(len(refused), 'case')} whose made-up data has the wrong type"
             cases = [each for each in made.cases if each not in refused]
             made = made._replace(cases=cases, notes=[*made.notes, note])
-        if made.cases:
-            self._add(made.cases, made.defaults)
-        return made
+            if not cases:
+                return made, None
+            text = self._text_with(cases, made.defaults)
+        return made, self._addition(made.cases, text)
 
     def add_run(self, name: str, scenario: Json, run: Run) -> str:
         """Add a scenario, which gave `run`, as a pinned case. Return the name that it got."""
         entries = (*self._written.get("cases", ()), *self._written.get("properties", ()))
         name = unused_name(name, {each["name"] for each in entries})
         own = replaying(Secrets().disguise(scenario), run, self._written.get("defaults", {}))
-        self._add([NewCase({"name": name, "pinned": True, **own})], {})
+        cases = [NewCase({"name": name, "pinned": True, **own})]
+        self._addition(cases, self._text_with(cases, {})).write()
         return name
 
     def _text_with(self, cases: Sequence[NewCase], defaults: Json) -> str:
@@ -94,23 +118,19 @@ class TestsOf:
             return new_test_file(self.path, self._workflow.source.name, defaults, cases)
         return with_cases(self._source, cases)
 
-    def _refused(self, cases: Sequence[NewCase], defaults: Json) -> list[NewCase]:
+    def _refused(self, cases: Sequence[NewCase], text: str) -> list[NewCase]:
         """List the new cases that have errors. Data is made up from guesses, which may clash."""
-        checked = check_tests(Source(self._text_with(cases, defaults), self.path), self._workspace)
+        checked = check_tests(Source(text, self.path), self._workspace)
         paths = {(each.path or ())[:2] for each in checked.diagnostics if each.severity == "error"}
         first = len(self._written.get("cases") or ())
         return [each for at, each in enumerate(cases, first) if ("cases", at) in paths]
 
-    def _add(self, cases: Sequence[NewCase], defaults: Json) -> None:
-        """Write new cases to the test file, and their pins beside it."""
-        text = self._text_with(cases, defaults)
+    def _addition(self, cases: Sequence[NewCase], text: str) -> Addition:
+        """Play the new cases of the test file's `text` for their pins."""
         names = [each.data["name"] for each in cases]
-        pins = pinned(Source(text, self.path), names, self._workspace, self.is_new)
-        if self.is_new:
-            create_file(self.path, text)
-        else:
-            rewrite_source(self._source, self._source.bom + text)
-        pins.save(save_pins)
+        pins: dict[str, str | None] = {}
+        pinned(Source(text, self.path), names, self._workspace, self.is_new).save(pins.__setitem__)
+        return Addition(None if self.is_new else self._source, self.path, text, pins)
 
 
 def save_pins(path: str, text: str | None) -> None:

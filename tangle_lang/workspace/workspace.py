@@ -67,6 +67,7 @@ class Workspace:
         self._inputs: set[str] = set()
         self._used: dict[str, Project] = {}
         """By root, the projects whose settings applied to a file. A search meets others too."""
+        self._relayed_warnings: dict[str, None] = {}
         self._unreadable: dict[str, str] = {}
         self._workflows: dict[str, LoadedWorkflow] = {}
         self._real_paths: dict[str, str] = {}
@@ -79,6 +80,7 @@ class Workspace:
         for known in (
             self._inputs,
             self._used,
+            self._relayed_warnings,
             self._unreadable,
             self._workflows,
             self._real_paths,
@@ -124,6 +126,15 @@ class Workspace:
 
     def warnings(self) -> Iterator[str]:
         """Say what is amiss, though harmless, in the configurations that have been used."""
+        yield from self._relayed_warnings
+        yield from (each for each in self._own_warnings() if each not in self._relayed_warnings)
+
+    def catch_up(self, secrets: Secrets, warnings: list[str]) -> None:
+        """Take over the credentials and warnings that a copy met in another process."""
+        self.secrets.merge(secrets)
+        self._relayed_warnings |= dict.fromkeys(warnings)
+
+    def _own_warnings(self) -> Iterator[str]:
         for project in self._used.values():
             source = project.configuration
             for each in project.warnings:
