@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
 
+import networkx
+
 from tangle_lang.base.wording import listing
 from tangle_lang.diagnostics import registry, table
 from tangle_lang.model.kinds import KINDS
@@ -30,6 +32,15 @@ RULES = {{
 CHECKS: list[tuple[str, str, list[str]]] = [
 {checks}]
 """Each check's module, function and preconditions, in the order in which they run."""
+'''
+WARNING_CHECKS = '''\
+"""The modules whose checks report no error. `make generate` writes this module from their code."""
+
+# ruff: noqa
+# fmt: off
+
+MODULES = {{
+{modules}}}
 '''
 
 
@@ -65,6 +76,54 @@ def declared_checks() -> list[tuple[str, str, tuple[str, ...]]]:
     return [each[1:] for each in ranked]
 
 
+def warning_checks_module(rules: dict[str, str]) -> str:
+    """List the checks from which no import leads to a module that can make an error."""
+    texts = {
+        module: text
+        for module, text in modules_with("")
+        if module.startswith("checks.") or module in rules.values()
+    }
+    imports: networkx.DiGraph[str] = networkx.DiGraph(
+        {each: imported_by(each, texts) for each in texts}
+    )
+    fatal = {module for module, text in texts.items() if not only_warns(text)}
+    harmless = {
+        module
+        for module, *_ in declared_checks()
+        if module.startswith("checks.")
+        and fatal.isdisjoint([module, *networkx.descendants(imports, module)])
+    }
+    return WARNING_CHECKS.format(modules="".join(f'    "{each}",\n' for each in sorted(harmless)))
+
+
+def only_warns(text: str) -> bool:
+    """Tell whether each severity that a module gives is plainly `warning` or `hint`."""
+    severities: list[ast.expr] = []
+    for node in ast.walk(ast.parse(text)):
+        match node:
+            case (
+                ast.Call(ast.Name("Rule" | "Diagnostic"), [_, severity, *_])
+                | ast.Call(ast.Attribute(attr="with_severity"), [severity])
+                | ast.keyword("severity", severity)
+            ):
+                severities.append(severity)
+    return all(ast.unparse(each) in ("'warning'", "'hint'") for each in severities)
+
+
+def imported_by(module: str, texts: dict[str, str]) -> list[str]:
+    """List those of `texts` that a module imports, also by quoting a neighbour's name."""
+    names = []
+    for node in ast.walk(ast.parse(texts[module])):
+        match node:
+            case ast.ImportFrom(str(origin), aliases):
+                names += [origin, *(f"{origin}.{each.name}" for each in aliases)]
+            case ast.Import(aliases):
+                names += (each.name for each in aliases)
+            case ast.Constant(str(word)) if "import_module" in texts[module]:
+                names.append(f"{module.rpartition('.')[0]}.{word}")
+    return [name for each in names if (name := each.removeprefix("tangle_lang.")) in texts]
+
+
 def table_module(rules: dict[str, str]) -> str:
     return TABLE.format(
         rules="".join(f'    "{code}": "{module}",\n' for code, module in rules.items()),
@@ -83,6 +142,7 @@ def generated() -> Iterator[tuple[str, str]]:
     yield "tangle_lang/workspace/configuration_shape.py", settings
     rules = declared_rules()
     yield "tangle_lang/diagnostics/table.py", table_module(rules)
+    yield "tangle_lang/diagnostics/warning_checks.py", warning_checks_module(rules)
     table.RULES.clear()  # It was imported before it was written.
     table.RULES.update(rules)
 

@@ -12,7 +12,12 @@ from tangle_lang.diagnostics.registry import checks_in
 from tangle_lang.semantic.analysis import Analysis
 
 
-def findings(analysis: Analysis) -> Iterator[Diagnostic]:
-    """Run each check that the workflow calls for."""
-    for check in checks_in("checks", preconditions.met_by(analysis)):
+def findings(analysis: Analysis, errors_only: bool = False) -> Iterator[Diagnostic]:
+    """Run each check that the workflow calls for, or only those that can report an error."""
+    checks = checks_in("checks", preconditions.met_by(analysis))
+    if errors_only and "error" not in analysis.environment.severities.values():
+        from tangle_lang.diagnostics.warning_checks import MODULES
+
+        checks = [e for e in checks if e.__module__.removeprefix("tangle_lang.") not in MODULES]
+    for check in checks:
         yield from check(analysis)

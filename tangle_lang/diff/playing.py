@@ -14,6 +14,9 @@ from tangle_lang.ir.loaded import RefusedError
 from tangle_lang.runtime.call_ids import step_named_in
 from tangle_lang.runtime.outcome import Difference, Outcome, differences, outcome_of
 from tangle_lang.runtime.results import ScriptsUnavailableError
+from tangle_lang.runtime.sandbox.caching import DialogueCache
+from tangle_lang.runtime.sandbox.process import converse
+from tangle_lang.runtime.scenario import Options
 from tangle_lang.scenarios.recording import without_requests
 from tangle_lang.scenarios.records import FURTHER_RUNS
 from tangle_lang.scenarios.running import Runner, RunOf
@@ -44,7 +47,8 @@ class CasePlayer:
 
     def __init__(self, sides: Sides) -> None:
         self._sides = sides
-        self._runners = [_runner(side) for side in (sides.old, sides.new)]
+        options = Options(sandbox=DialogueCache(converse).converse)  # Most scripts are unchanged.
+        self._runners = [_runner(side, options) for side in (sides.old, sides.new)]
         self._new_ids = {was.id: now.id for was, now in sides.successor.items()}
 
     def play(self, scenario: Json, is_of_old: bool) -> Played | None:
@@ -130,11 +134,11 @@ def _with_new_head(call: str, new_ids: Mapping[str, str]) -> str:
     return new_ids.get(step, step) + call.removeprefix(step)
 
 
-def _runner(side: Side) -> Runner:
+def _runner(side: Side, options: Options) -> Runner:
     """Create a runner for one side of the comparison."""
     workflow = side.version.workflow
     assert workflow
-    return Runner(workflow, workflow.source, ChildLoader(side.version.children))
+    return Runner(workflow, workflow.source, ChildLoader(side.version.children), options)
 
 
 def _real_scripts(worlds: list[list[RunOf]]) -> Iterator[str]:

@@ -20,15 +20,20 @@ _DEFAULTS = Environment()
 
 
 class Compilation:
-    """A workflow's text, with its analysis, its findings and its program."""
+    """A workflow's text, with its analysis, its findings and its program.
 
-    def __init__(self, source: Source, environment: Environment = _DEFAULTS) -> None:
+    `errors_only` saves time, and may leave out any finding that is not an error.
+    """
+
+    def __init__(
+        self, source: Source, environment: Environment = _DEFAULTS, errors_only: bool = False
+    ) -> None:
         self.source = source
         document = load(source)
         self.analysis = Analysis(document, environment)
         self.tree = self.analysis.program
         """The tree of any text, with `Unknown` nodes where it has faults."""
-        found = chain(document.diagnostics, _findings_of(self.analysis))
+        found = chain(document.diagnostics, _findings_of(self.analysis, errors_only))
         if self.analysis.validation.misspelt:
             found = chain(found, _under_misspelt_keys(self.analysis))
         self.findings = distinct(found)
@@ -96,9 +101,9 @@ def _provides(analysis: Analysis, requirement: Requirement) -> bool:
             assert_never(requirement)
 
 
-def _findings_of(analysis: Analysis) -> Iterator[Diagnostic]:
+def _findings_of(analysis: Analysis, errors_only: bool = False) -> Iterator[Diagnostic]:
     """Yield the faults of a workflow's shape, and then the findings of its checks."""
-    checked = findings(analysis)
+    checked = findings(analysis, errors_only)
     if analysis.document.aliases:
         checked = at_aliases(analysis.document, checked)
     return chain(analysis.diagnostics, checked)

@@ -17,10 +17,12 @@ class RefusedError(FaultyFileError):
 class LoadedWorkflow:
     """A workflow with its project's settings. Raises `FileError` for an IR that does not load."""
 
-    def __init__(self, source: Source, environment: Environment) -> None:
+    def __init__(self, source: Source, environment: Environment, errors_only: bool = False) -> None:
         self.source = source
         self.environment = environment
-        self.compilation = None if is_ir(source.text) else Compilation(source, environment)
+        self.compilation = (
+            None if is_ir(source.text) else Compilation(source, environment, errors_only)
+        )
         """None for an IR, which has no positions."""
         self.errors: list[Diagnostic] = []
         self.program: Program | None

@@ -82,7 +82,8 @@ class MutantBuilder:
         """Serialise mutated data, and load it as a workflow."""
         written = _UNPRINTABLE.sub(_escaped, json.dumps(data, indent=0, ensure_ascii=False))
         text = f"---\n{written}"  # Bare JSON could be taken for an IR.
-        return LoadedWorkflow(Source(text, self._workflow.source.name), self._workflow.environment)
+        source = Source(text, self._workflow.source.name)
+        return LoadedWorkflow(source, self._workflow.environment, errors_only=True)
 
 
 def _escaped(character: re.Match[str]) -> str:

@@ -169,7 +169,9 @@ def _unlabelled(value: Json) -> Json:
         return {key: _unlabelled(each) for key, each in value.items()}
     if isinstance(value, list):
         return list(map(_unlabelled, value))
-    return _STEP_IN_TEXT.sub("", value) if isinstance(value, str) else value
+    # The pattern is slow on a long prompt, and few texts name a step.
+    may_name_one = isinstance(value, str) and ("<placeholder " in value or " step `" in value)
+    return _STEP_IN_TEXT.sub("", value) if may_name_one else value
 
 
 def paired(old: Sequence[Act], new: Sequence[Act]) -> list[tuple[Act | None, Act | None]]:

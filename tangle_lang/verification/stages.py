@@ -12,7 +12,7 @@ from tangle_lang.base.wording import quote
 from tangle_lang.diagnostics.findings import Diagnostic, FaultyFileError
 from tangle_lang.diagnostics.reporting import finished
 from tangle_lang.explore.exploration import Exploration
-from tangle_lang.explore.limits import MOST_STATES, Progress
+from tangle_lang.explore.limits import MOST_STATES
 from tangle_lang.explore.report import Explored
 from tangle_lang.expressions.conditions import MISSING
 from tangle_lang.fleet.members import Fleet, FleetWorkflow
@@ -61,12 +61,9 @@ class Stages:
     Each workflow is searched once, for its findings, its properties and the project's rules.
     """
 
-    def __init__(
-        self, workspace: Workspace, limits: Limits, fleets: list[Fleet], progress: Progress | None
-    ) -> None:
+    def __init__(self, workspace: Workspace, limits: Limits, fleets: list[Fleet]) -> None:
         self._workspace = workspace
         self._limits = limits
-        self._progress = progress
         self._search = lru_cache(_MOST_SEARCHES_KEPT)(self._new_search)
         ruled = [(each, Relays(each)) for each in fleets if each.settings.requirements]
         self._ruled = {one.file: (one, *each) for each in ruled for one in each[0].chosen}
@@ -90,7 +87,7 @@ class Stages:
 
     def _new_search(self, workflow: LoadedWorkflow) -> Exploration:
         """Create an exploration of a workflow, within the limit on states."""
-        return Exploration(workflow, self._workspace, self._limits.max_states, self._progress)
+        return Exploration(workflow, self._workspace, self._limits.max_states)
 
     def _run_workflow(self, unit: Unit, result: FileResult) -> None:
         """Explore, simulate and test a workflow, unless it has errors."""
@@ -149,7 +146,7 @@ class Stages:
     def _simulate(self, source: Source, workflow: LoadedWorkflow, result: FileResult) -> None:
         """Simulate a workflow, adding the findings and summary to the result."""
         seed, trials = self._limits.seed, self._limits.trials
-        simulated = simulate(workflow, self._workspace, seed, trials, self._progress)
+        simulated = simulate(workflow, self._workspace, seed, trials)
         _add(result, source, simulated.diagnostics, "simulate", simulated)
         assert simulated.summary
         result.trials = simulated.summary.to_json()
@@ -172,8 +169,6 @@ class Stages:
                 tally.failed += bool(each.failures)
                 tally.passed += not each.failures
                 result.problems += _failures(each, result.problems)
-                if self._progress:
-                    self._progress(1)
             for test, error in batch.refusals.values():
                 self._add_errors(error.source, error.diagnostics, result)
                 result.skip(f"errors in {error.source.name} keep {test} from running")

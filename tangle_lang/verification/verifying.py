@@ -6,7 +6,6 @@ from functools import cache, cached_property
 
 from tangle_lang.base.errors import FileError
 from tangle_lang.base.source import Source, Span
-from tangle_lang.explore.limits import Progress
 from tangle_lang.fleet.findings import findings_in
 from tangle_lang.fleet.idle_rules import idle_rule_findings
 from tangle_lang.fleet.members import Fleet
@@ -59,14 +58,14 @@ class Verification:
         self.workspace.environment(source.name)
         self._sources.setdefault(os.path.realpath(source.name), source)
 
-    def run(self, spread: Spread = map, progress: Progress | None = None) -> None:
-        """Run every stage. `progress` is called often while one works."""
+    def run(self, spread: Spread = map) -> None:
+        """Run every stage."""
         units = self._units()
         workflows = [each.source for each in units if each.is_workflow]
         fleets = self._fleets = fleets_of(self.workspace, workflows)
-        results = list(spread(Stages(self.workspace, self.limits, fleets, progress).run, units))
+        results = list(spread(Stages(self.workspace, self.limits, fleets).run, units))
         by_file = {each.file: each for each in results}
-        typed = list(self._type_errors(workflows, by_file, progress))
+        typed = list(self._type_errors(workflows, by_file))
         found = [problem for each in results for problem in each.problems]
         self.results = [*self._unread, *results]
         self.problems = _each_once([*_with_type_errors(found, typed), *_between(fleets)])
@@ -100,7 +99,7 @@ class Verification:
         return [self._sources[path] for path in paths if path in self._sources]
 
     def _type_errors(
-        self, workflows: list[Source], results: dict[str, FileResult], progress: Progress | None
+        self, workflows: list[Source], results: dict[str, FileResult]
     ) -> Iterator[StagedFinding]:
         """Yield TypeScript's findings for the scripts of the workflows that ask for them."""
         chosen = [e for e in workflows if ScriptRun.kind in e.text and self._wants_typescript(e)]
@@ -112,8 +111,6 @@ class Verification:
         try:
             for source, found in zip(chosen, type_errors(checks), strict=True):
                 yield from (StagedFinding(source, each, "validate") for each in found)
-                if progress:
-                    progress(1)
         except ScriptsUnavailableError as error:
             for source in (each for each, check in zip(chosen, checks, strict=True) if check.texts):
                 results[source.name].obstacles.append((source.name, error))

@@ -145,7 +145,8 @@ def save_pins(path: str, text: str | None) -> None:
 def _recordings(workflow: LoadedWorkflow, workspace: Workspace) -> Iterator[tuple[str, Json]]:
     """Yield the scenarios in the workflow's folder that are named after it, or mock its steps."""
     folder, files = os.path.dirname(workflow.source.name), workspace.files
-    for name in sorted(each.name for each in files.entries(folder or ".") if is_yaml(each.name)):
+    names = sorted(each.name for each in files.entries(folder or ".") if is_yaml(each.name))
+    for name in (each for each in names if kinds.kind_by_ending(each) != "test"):
         path = os.path.join(folder, name)
         with suppress(FileError):  # `validate` reports a file that cannot be read.
             source = read_source(path, files=files) if is_file(path, files) else None

@@ -5,6 +5,7 @@ from tangle_lang.checks import preconditions
 from tangle_lang.cli.manual import example_of
 from tangle_lang.diagnostics.registry import checks_in, rule_named, same_fault
 from tangle_lang.diagnostics.table import CHECKS, RULES
+from tangle_lang.ir.compiler import Compilation
 
 EVERY_PRECONDITION = frozenset(name for *_, names in CHECKS for name in names)
 
@@ -26,6 +27,19 @@ def test_no_precondition_hides_a_finding():
         run = checks_in("checks", preconditions.met_by(analysis))
         skipped = [each for each in checks_in("checks", EVERY_PRECONDITION) if each not in run]
         assert [found for check in skipped for found in check(analysis)] == []
+
+
+def test_a_compilation_for_errors_alone_misses_none():
+    saved = 0
+    for code in RULES:
+        if example := example_of(rule_named(code)):
+            whole = compiled(example.faulty)
+            for severities in ({}, {code: "error"}):
+                environment = whole.analysis.environment._replace(severities=severities)
+                quick = Compilation(whole.source, environment, errors_only=True)
+                assert quick.errors == Compilation(whole.source, environment).errors
+                saved += len(quick.findings) < len(whole.findings)
+    assert saved
 
 
 def at(code, start):

@@ -14,6 +14,7 @@ from tangle_lang.runtime.acts import reads_of
 from tangle_lang.runtime.engine.clock import Clock
 from tangle_lang.runtime.outcome import Outcome, outcome_of
 from tangle_lang.runtime.results import MockKey, Run, ScriptsUnavailableError
+from tangle_lang.runtime.sandbox.caching import DialogueCache
 from tangle_lang.runtime.scenario import Options
 from tangle_lang.runtime.storage import Memory
 from tangle_lang.scenarios.loader import WorkflowLoader
@@ -107,7 +108,8 @@ class Player:
         on_play: Callable[[int], None],
     ) -> None:
         self._family = family
-        self._runner = Runner(family[None], holder, loader, Options(sandbox=traced))
+        options = Options(sandbox=DialogueCache(traced).converse)
+        self._runner = Runner(family[None], holder, loader, options)
         self._defaults = defaults
         self._now = now
         self._secrets = secrets
