@@ -153,6 +153,7 @@ class Workspace:
         return source
 
     def compile(self, source: Source, now: datetime | None = None) -> Compilation:
+        """Compile a source in its project's environment."""
         return Compilation(source, self.environment(source.name, now))
 
     def program(self, source: Source, now: datetime | None = None) -> "Program":
@@ -298,12 +299,14 @@ class Workspace:
         from tangle_lang.workspace.outputs import Destination
 
         def inputs() -> list[str]:
+            """List the input files of the workspace and of its projects."""
             projects = [self.projects.of_file(name), *self.projects]
             return [*self._inputs, *(path for project in projects for path in project.inputs)]
 
         return Destination(name, inputs, replaces)
 
     def _is_workflow(self, path: str) -> bool:
+        """Return whether the file at a path is a workflow, and is not named as a test."""
         return kinds.kind_by_ending(path) != "test" and kind_at(path, self.files) == "workflow"
 
     def _holds_settings(self, path: str) -> bool:
@@ -318,6 +321,7 @@ class Workspace:
         return project
 
     def _real_path(self, path: str) -> str:
+        """Resolve a path's symbolic links, and cache the result."""
         if path not in self._real_paths:
             self._real_paths[path] = self.files.real_path(path)
         return self._real_paths[path]
