@@ -55,14 +55,17 @@ class Candidate:
 
     @property
     def run(self) -> Run:
+        """Return the candidate's first top-level run."""
         return self.rounds[0][0].run
 
     @cached_property
     def outcome(self) -> Outcome:
+        """Return the outcome of the candidate's first run, with its children."""
         return outcome_of(self.rounds[0])
 
     @cached_property
     def acting_steps(self) -> Counter[str]:
+        """Count the acts of each step in the first run."""
         return Counter(act.step for act in self.outcome.acts)
 
     def contrast_with(self, other: "Candidate") -> int:
@@ -74,10 +77,12 @@ class Candidate:
 
     @cached_property
     def used(self) -> set[MockKey]:
+        """Return the keys of the mocks that the runs used."""
         return {key for runs in self.rounds for key in +runs[0].run.used_mocks}
 
     @cached_property
     def script_calls(self) -> list[ScriptCall]:
+        """List the script calls of all the candidate's runs."""
         return [call for runs in self.rounds for call in script_calls(runs[0].run)]
 
     @property
@@ -88,6 +93,7 @@ class Candidate:
 
 
 def needs_outside(call: ScriptCall) -> bool:
+    """Return whether a script crashed for want of something that is not there offline."""
     return bool(_NEEDS_THE_OUTSIDE.search(call.crash or ""))
 
 
