@@ -88,6 +88,7 @@ def command(
 def _simulate(
     workspace: "Workspace", seed: int, trials: int, name: str
 ) -> "_Result | FileError | FaultyFileError":
+    """Simulate one workflow file, or record in the report why it could not be simulated."""
     from tangle_lang.base.errors import FileError
     from tangle_lang.diagnostics.findings import FaultyFileError
     from tangle_lang.simulate.report import simulate
