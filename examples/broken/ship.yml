@@ -1,7 +1,7 @@
 # Every path here is valid, and `reject` still merges. `tangle-lang explore` finds the run.
 name: ship
 on:
-  provider_event: { connection: github, event: pull_request, actions: [ready_for_review] }
+  provider_event: { connection: github, event: pull_request, actions: [ready_for_review], repo: acme/shop }
 do:
   - id: gate
     decision: { title: Merge it?, options: [merge, reject], timeout: 1d, onTimeout: fail }
