@@ -1,6 +1,7 @@
 """The shapes in a script's code that call for a closer look. Each is cheap to see."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from tangle_lang.checks.scripts.parsed import ParsedScript
 from tangle_lang.scripts.analysis import names_of, parse
@@ -14,19 +15,25 @@ _FUNCTIONS = frozenset({*OFTEN_UNCALLED, "json", "text", "now", "random"})
 
 def signs_in(parsed: ParsedScript) -> set[str]:
     """Return a script's operators, its global and member names, and the names of its shapes."""
-    tree = parse(parsed.config["source"])
+    signs = set(_of_the_code(parsed.config["source"]))
+    passed = [text for at, text, _ in parsed.action.texts if at[0] == "input"]
+    folds = "".join((*passed, *signs & {"toLowerCase", "toUpperCase"})).lower()
+    if "upper" in folds or ("lower" in folds and "capital letter" in signs):
+        signs.add("other case")
+    if len(set(passed)) < len(passed):
+        signs.add("twins")
+    return signs
+
+
+@lru_cache(maxsize=256)  # The editor checks an unchanged script again at every edit of its file.
+def _of_the_code(source: str) -> frozenset[str]:
+    """Return the signs that a script shows whatever its `input` is."""
+    tree = parse(source)
     scopes, _ = names_of(tree)
     signs = {each.text for each in (*tree.all("property_identifier"), *scopes.free)}
     for node in tree.all("binary_expression"):
         signs.update(_of_an_operation(node, scopes))
-    passed = [text for at, text, _ in parsed.action.texts if at[0] == "input"]
-    folds = "".join((*passed, *signs & {"toLowerCase", "toUpperCase"})).lower()
-    texts = (each.text for each in tree.all("string_fragment", "regex_pattern"))
-    if "upper" in folds or ("lower" in folds and any(each != each.lower() for each in texts)):
-        signs.add("other case")
-    if len(set(passed)) < len(passed):
-        signs.add("twins")
-    return signs | {name for name, holds in _shapes(tree, scopes).items() if holds}
+    return frozenset(signs | {name for name, holds in _shapes(tree, scopes).items() if holds})
 
 
 def _of_an_operation(node: ScriptNode, scopes: Scopes) -> Iterator[str]:
@@ -55,7 +62,9 @@ def _shapes(tree: Tree, scopes: Scopes) -> dict[str, bool]:
     calls, assignments = tree.all("call_expression"), tree.all("assignment_expression")
     inner = (each for each in tree.all(*FUNCTIONS) if each.parent.type != "export_statement")
     members = (each.parent for each in tree.all("property_identifier") if each.text in _FUNCTIONS)
+    texts = (each.text for each in tree.all("string_fragment", "regex_pattern"))
     return {
+        "capital letter": any(each != each.lower() for each in texts),
         "tested value": any(map(is_truth_tested, scopes.aliases([*calls, *assignments]))),
         "two bounds": sum(each.operator in _ORDERINGS for each in tree.all("binary_expression"))
         > 1,
