@@ -90,11 +90,15 @@ def has_stray_path(analysis: Analysis) -> bool:
 
 @Precondition
 def may_leave_an_agent_blind(analysis: Analysis) -> bool:
-    """Tell whether a model with no tools reads nothing or a link, or may follow a gatherer."""
-    agents = analysis.by_kind.get("agent.run", ()) if "topology" in analysis.written_keys else ()
-    gathers = not analysis.by_kind.keys().isdisjoint(("script.run", "integration.invoke"))
-    has_link = bool(agents) and ("url}" in analysis.source.text or "link}" in analysis.source.text)
-    return has_link or any(gathers or not each.texts for each in agents)
+    """Tell whether a model with no tools reads nothing or a link, or follows a gatherer."""
+    for agent in analysis.actions(tree.AgentRun) if "topology" in analysis.written_keys else ():
+        prompt = agent.config["prompt"].lower()
+        if not agent.texts or "url}" in prompt or "link}" in prompt:
+            return True
+        for need in agent.step.needs:
+            if need.source.action.kind in ("script.run", "integration.invoke"):
+                return True
+    return False
 
 
 @Precondition
