@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.types import Type
 from tangle_lang.base.values import Json
 from tangle_lang.scripts.input_flow import Flow
@@ -19,9 +20,9 @@ from tangle_lang.scripts.tree import (
 )
 
 _SEARCHES = ("includes", "startsWith", "endsWith", "indexOf", "lastIndexOf")
-_LABEL = re.compile(r"\^?(?:\\b|\\s\*)?([A-Z][A-Z_]{2,}:)")
+_LABEL = lazy_pattern(r"\^?(?:\\b|\\s\*)?([A-Z][A-Z_]{2,}:)")
 """How a pattern that looks for a labelled line begins."""
-_ANCHORED = re.compile(r"\^(?:\\s\*)?((?:[\w !-]|\\[/.])+)(?![?*{])")
+_ANCHORED = lazy_pattern(r"\^(?:\\s\*)?((?:[\w !-]|\\[/.])+)(?![?*{])")
 """The plain characters that a pattern needs at the start of a text."""
 
 

@@ -6,6 +6,7 @@ The language's specification calls these early errors. These are the ones that p
 import re
 from collections.abc import Iterator
 
+from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.source import Span
 from tangle_lang.base.wording import quote
 from tangle_lang.scripts.records import Problem
@@ -29,8 +30,8 @@ _RESERVED = frozenset(
     package private protected public return static super switch this throw true try typeof var void
     while with yield""".split()  # noqa: SIM905
 )
-_ESCAPE_OR_CLASS = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]")
-_LEGACY_OCTAL = re.compile(r"0\d|\\(?:[1-9]|0\d)")
+_ESCAPE_OR_CLASS = lazy_pattern(r"\\.|\[(?:\\.|[^\]\\])*\]")
+_LEGACY_OCTAL = lazy_pattern(r"0\d|\\(?:[1-9]|0\d)")
 
 
 def early_errors(tree: Tree, scopes: Scopes) -> Iterator[Problem]:
