@@ -186,7 +186,7 @@ def _places_to_search(text: str, lines: list[Span]) -> Iterator[tuple[str, str, 
     The patterns are slow both to compile and to run. `lines` are the text's `assigning_lines`.
     """
     lowered, whole = text.lower(), (0, len(text))
-    if "://" in text and _ANY_PARAMETER.search(text):
+    if "=" in text and "://" in text and _ANY_PARAMETER.search(text):
         yield from ((noun, each, whole) for noun, each in _PARAMETERS if lines or NAME not in each)
     for noun, sign, pattern in _PLACES:
         if sign in lowered and (NAME not in pattern or has_stem(text)):

@@ -6,6 +6,7 @@ only beside an absent input that it misspells, shortens, lengthens or renames.
 
 import re
 from collections.abc import Collection
+from functools import lru_cache
 
 from tangle_lang.base.wording import near_miss
 
@@ -27,7 +28,12 @@ _SYNONYMS = (
 
 def words(name: str) -> list[str]:
     """Split a name in any style into lower-case words."""
-    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[^\WA-Z_]+", name)]
+    return list(_words(name))
+
+
+@lru_cache(maxsize=1024)  # Many checks split the same few names of tools and inputs.
+def _words(name: str) -> tuple[str, ...]:
+    return tuple(word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[^\WA-Z_]+", name))
 
 
 def meant_input(key: str, listed: Collection[str], given: Collection[str]) -> str | None:

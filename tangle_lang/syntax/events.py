@@ -40,6 +40,7 @@ def parser_events(masked: str) -> Iterator[Any]:
 
 def events_of(masked: str, move: Callable[[Mark], Mark] | None) -> Iterator[ParseEvent]:
     """Yield the events that the builder reads. `move` corrects each position."""
+    may_have_tags = "!" in masked  # `tag` is a property, and so is slow to read.
     for event in parser_events(masked):
         start, end, kind = event.start_mark, event.end_mark, type(event)
         if move:
@@ -55,7 +56,7 @@ def events_of(masked: str, move: Callable[[Mark], Mark] | None) -> Iterator[Pars
                 is_finished = style in "'\"" and start.line == end.line and text.isascii()
             else:
                 is_finished = text in plain_words
-            anchor, tag = event.anchor, event.tag
+            anchor, tag = event.anchor, event.tag if may_have_tags else None
             yield node if is_finished and anchor is None and tag is None else (node, anchor, tag)
         elif kind is MappingEndEvent or kind is SequenceEndEvent:
             yield end.index
