@@ -2,7 +2,7 @@
 
 import pytest
 
-from explore.test_routes_and_gates import HI, SAY, TICKET, ask, check, chose, codes
+from explore.test_routes_and_gates import HI, SAY, TICKET, ask, check, chose, codes, findings
 
 THINK = "agent.run: { topology: { inference: {} }, profile: p, prompt: '%s' }"
 SCRIPT = "script.run: { source: '%s' }"
@@ -25,6 +25,8 @@ def edge(source, test):
         ("An issue was opened.", True),
         ("An issue was opened if it was big.", False),
         ("The request is handled.", False),
+        ("An issue may have been opened.", False),
+        ("New issue reported by ${trigger.who}.", False),
     ],
 )
 def test_a_message_about_something_that_was_not_created(text, is_wrong):
@@ -37,6 +39,7 @@ def test_a_message_about_something_that_was_not_created(text, is_wrong):
     [
         (check("trigger.level", "eq", "urgent"), "An urgent call came in.", True),
         (check("trigger.level", "eq", "urgent"), "A call came in.", False),
+        (check("trigger.level", "eq", "urgent"), "Thanks. For urgent matters, call us.", False),
         (check("trigger.failed", "truthy"), "The backup is broken.", True),
         (check("trigger.changed", "truthy"), "${trigger.n} rows changed.", False),
     ],
@@ -55,6 +58,9 @@ def test_a_message_that_states_a_false_if(test, text, is_wrong):
         ("needs: [upload]", "The check or upload failed.", True),
         ("needs: [upload], join: all_done", "The upload succeeded or failed.", False),
         ("needs: [upload]", "The payment failed.", False),
+        ("needs: [a, upload]", "The nightly build failed.", False),
+        ("needs: [a, upload]", "The run failed.", True),
+        ("needs: [upload]", "Sorry, I could not find that command.", False),
     ],
 )
 def test_an_alarm_after_a_success(edges, text, is_wrong):
@@ -180,6 +186,11 @@ def test_opposite_messages_under_one_guard(text, is_wrong):
     assert found == ["overlapping_routes"] * is_wrong
 
 
+def test_good_news_may_follow_bad():
+    guard = f"if: {check('trigger.state', 'eq', 'failed')}"
+    assert codes(f"{guard}, {say('It failed.')}", f"{guard}, {say('The rollback is done.')}") == []
+
+
 @pytest.mark.parametrize(("branch", "expected"), [(0, ["empty_input"]), (1, [])])
 def test_a_guard_on_another_branch(branch, expected):
     guard = check(f"'steps.p.branches[{branch}].status'", "eq", "succeeded")
@@ -196,11 +207,14 @@ def test_a_guard_on_another_branch(branch, expected):
     [
         ("x.rows.length", "gte", True),
         ("x.rows.length", "gt", False),
+        ("x.rows.length }; return { ok: false", "gte", False),
         ("9 - x.rows.length", "gte", False),
     ],
 )
 def test_a_count_that_is_at_least_zero(value, op, is_wrong):
-    source = f"export default (i) => {{ const x = JSON.parse(i.x); return {{ n: {value} }} }}"
+    source = (
+        f"export default (i) => {{ const x = JSON.parse(i.x); if (x) return {{ n: {value} }} }}"
+    )
     script = f"id: a, script.run: {{ input: {{ x: '${{trigger.x}}' }}, source: '{source}' }}"
     found = codes(script, f"if: {check('steps.a.n', op, 0)}, {HI}")
     assert found == ["guard_always_holds"] * is_wrong
@@ -222,6 +236,9 @@ def test_a_reply_that_starts_a_run():
     reply = check("trigger.kind", "eq", "reply")
     wait = f"wait.event: {{ match: {{ all: [{MINE}, {reply}] }}, timeoutSeconds: 60 }}"
     assert codes("id: a, AGENT", REQUEST, wait) == ["missed_event"]
+    for more, severity in (("", "hint"), ("onError: continue, ", "warning")):
+        found = findings("id: a, AGENT", REQUEST, more + wait)
+        assert [each.severity for each in found if each.code == "missed_event"] == [severity]
     asked = edge("a", check("trigger.kind", "eq", "request"))
     assert codes("id: a, AGENT", f"needs: [{asked}], {REQUEST}", wait) == []
 
@@ -234,6 +251,8 @@ def test_a_reply_that_starts_a_run():
         ("reject", "It was approved.", True),
         ("reject", "It was declined.", False),
         ("reject", "Try again when it is approved.", False),
+        ("reject", "We have accepted another offer.", False),
+        ("reject", "Only new receipts are accepted.", False),
     ],
 )
 def test_the_wrong_outcome_of_a_decision(option, text, is_wrong):
@@ -246,6 +265,8 @@ def test_the_wrong_outcome_of_a_decision(option, text, is_wrong):
     [
         ("all", "It is paid.", False),
         ("all", "It is unpaid.", True),
+        ("all", "You have two unpaid invoices left.", False),
+        ("all", "Don't worry, it is paid.", False),
         ("all_done", "It is paid.", True),
         ("any_failed", "It was not paid.", False),
         ("all_done", "See the list of your paid invoices.", False),
@@ -304,4 +325,5 @@ def test_a_cursor_that_moves_beside_the_write():
 def test_a_query_that_nothing_reads():
     query = "id: a, integration.invoke: { path: github.issues.search, input: { q: bug } }"
     assert codes(query, HI) == ["unused_result"]
+    assert codes(query, HI, f"needs: [a], join: any_failed, {HI}") == []
     assert codes(query, say("${steps.a.total_count}")) == []

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 from tangle_lang.base.wording import quote
 from tangle_lang.catalog.keys import words
@@ -50,7 +51,7 @@ _MADE = frozenset({"new", "created", "opened", "open", "filed", "raised", "added
 _FAILS = frozenset({"fail", "failed", "failure", "error"})
 _BESIDE_A_VALUE = re.compile(r"\w+:? …|(?<=…)( \w+){1,2}")
 """Words that may only label a value, as in `3 rows changed`."""
-_APOLOGY = re.compile(r"^\W*(sorry, )?(I )?(could not|couldn't|unable to|failed to)", re.IGNORECASE)
+_THE_RUN = "run job workflow step something it this"
 _FAILURE = re.compile(
     r"(\w+)(?: (?:of|for) [^,:]+?| …)? (?:has )?failed\b(?! to)"
     r"|(?:could not|couldn't|unable to|failed to) (?:\w+ly |be )?(\w+)",
@@ -83,7 +84,7 @@ def _tells_of(inspection: Inspection, said: set[str], write: Effect) -> bool:
         return bool(done)
     if done - _subject_words(inspection):
         return True
-    is_made = "creates" in write.traits and not said.isdisjoint(_MADE)
+    is_made = "creates" in write.traits and not said.isdisjoint(_MADE) and "reported" not in said
     return is_made and bool((said & _names(write)) - {"create"} - _subject_words(inspection))
 
 
@@ -139,7 +140,8 @@ def _despite_failure(step: Step, other: Step) -> Goal:
 def _untrue(inspection: Inspection, step: Step) -> Iterator[SearchFinding]:
     """Yield a finding if a message states what the `if` of a step that it needs found false."""
     message = _BESIDE_A_VALUE.sub("…", message_of(inspection, step))
-    said = {word for each in statements_in(message) for word in words(each)}
+    headline = "".join(statements_in(message)[:1])  # What follows is often a standing remark.
+    said = set(takewhile(lambda word: word != "for", words(headline)))
     read = {each.path for each in step.references()}
     for source in (need.source for need in step.needs if said and not need.back):
         terms = list(terms_in(condition := source.action.condition))
@@ -160,7 +162,8 @@ def _unfailed(inspection: Inspection, step: Step) -> Iterator[SearchFinding]:
     """Yield a finding if a step that is written as a handler tells of a failure after a success."""
     text = message_of(inspection, step).replace(" or ", " and ")  # Either of two steps failed.
     sentences = [e for e in statements_in(text) if " failed" not in e or tone_of(e) is False]
-    failed = [_stem(m[1] or m[2]) for each in sentences for m in _FAILURE.finditer(each)]
+    found = [m for each in sentences for m in _FAILURE.finditer(each)]
+    failed = [_stem(m[1] or m[2]) for m in found]
     sources = [need.source for need in step.needs if not need.back]
     reads = [each for each in step.references() if each.step in sources or each.place != "config"]
     if not failed or not sources or reads or _follows_bad_news(inspection, step):
@@ -170,7 +173,7 @@ def _unfailed(inspection: Inspection, step: Step) -> Iterator[SearchFinding]:
     is_named = any(_stem(s.id) in failed for s in workers)
     # Only a handler has a reason to list a step that another of its needs already follows.
     is_handler = step.join == "all_done" or any(inspection.leads(s, last) for s in sources)
-    is_handler = is_handler or (bool(workers) and any(map(_APOLOGY.search, sentences)))
+    is_handler = is_handler and any(not m[1] or _is_own_work(inspection, m[1]) for m in found)
     if is_named or (is_handler and _FAILS.isdisjoint(_subject_words(inspection))):
         worked = [event for each in sources for event in ends_of(each, SUCCESSES)]
         failures = [event for each in sources for event in ends_of(each, FAILURES)]
@@ -180,6 +183,13 @@ def _unfailed(inspection: Inspection, step: Step) -> Iterator[SearchFinding]:
         if any(each.action.on_error == "continue" for each in sources):
             advice = "run it only if the `status` of the step that may fail is `failed`"
         yield from _finding(inspection, step, goal, message, last, "succeeded", advice)
+
+
+def _is_own_work(inspection: Inspection, word: str) -> bool:
+    """Tell whether a word names the run or a part of it, and not something that it reports on."""
+    program = inspection.program
+    names = " ".join([_THE_RUN, program.name, *(each.id for each in program.steps)])
+    return word.endswith("ing") or _stem(word) in map(_stem, words(names))
 
 
 def _stem(word: str) -> str:

@@ -82,6 +82,8 @@ def _of_decision(decision: Decision, text: str) -> Iterator[_Contradiction]:
     question = words(f"{decision.config['title']} {decision.config.get('prompt')}")
     if (yes is None) == (no is None) or any(each in question for each in _YES + _NO):
         return  # The word may be about the matter, as in "the card was declined".
+    if any(map(is_refusal, words(decision.config["title"])[:1])):
+        return  # A yes to "Block this user?" is a no to the user.
     # The first option is by custom the yes, even if it is `cancel`.
     refusals = [each for each in decision.options[1:] if is_refusal(each) and not is_approval(each)]
     approvals = [each for each in decision.options if is_approval(each) and not is_refusal(each)]

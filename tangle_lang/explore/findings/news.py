@@ -22,8 +22,15 @@ _NO_CLAIM_AFTER = frozenset({"a", "an", "the", "your", "their", "our", "for", "g
 """After these, a word such as `signed` describes or asks, as in "we await the signed form"."""
 _UNFINISHED = frozenset({"again", "retry", "revise", "redo", "rework"})
 _HEDGES = frozenset(
-    "if unless whether once when until will be should must no nothing or any".split()  # noqa: SIM905
+    "if unless whether once when until will be should must no nothing or any "  # noqa: SIM905
+    "may might almost only get gets usually normally typically always".split()
 )
+_AFTER_A_CLAIM = frozenset(
+    "and at but by for in on so to with within after yet now again today your it".split()  # noqa: SIM905
+)
+"""Before any other word, one such as `unpaid` may describe a thing: "two unpaid invoices"."""
+_RULE = re.compile(r"\bare \w+ automatically|\b(?:this|last) (?:week|month|year):", re.IGNORECASE)
+"""A general rule or a tally, which says nothing of this run."""
 
 
 def message_of(inspection: Inspection, step: Step) -> str:
@@ -38,18 +45,22 @@ def statements_in(message: str) -> list[str]:
     """List the sentences that state a fact: no questions, conditions, or labels of values."""
     sentences = re.findall(r"[^.!?\n]+[.!?]?", message)
     plain = (each for each in sentences if each[-1] != "?" and _HEDGES.isdisjoint(words(each)))
+    plain = (each for each in plain if not _RULE.search(each))
     return [each for each in plain if not re.fullmatch(r"\W*\w+: *…\W*", each)]
 
 
 def claims(message: str, facts: Collection[str]) -> bool | None:
     """Tell whether a message states or denies one of some words, such as `paid`, or return None."""
     found = set()
-    for said in map(words, statements_in(message)):
-        if any(f"un{each}" in said for each in facts):
-            found.add(False)
-        for at in (at for at, each in enumerate(said) if each in facts):
-            if _NO_CLAIM_AFTER.isdisjoint(said[:at][-1:]):
+    clauses = (clause for each in statements_in(message) for clause in re.split("[,;:(]", each))
+    for said in (words(each.replace("…", " it ")) for each in clauses):
+        for at, word in enumerate(said):
+            if not _AFTER_A_CLAIM.issuperset(said[at + 1 : at + 2]):
+                continue
+            if word in facts and _NO_CLAIM_AFTER.isdisjoint(said[:at][-1:]):
                 found.add(_NEGATIONS.isdisjoint(said[:at]))
+            elif word not in facts and word.removeprefix("un") in facts:
+                found.add(False)
     return found.pop() if len(found) == 1 else None
 
 

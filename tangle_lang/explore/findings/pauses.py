@@ -9,7 +9,7 @@ from tangle_lang.diagnostics.findings import Related, Rule
 from tangle_lang.diagnostics.registry import declare_check
 from tangle_lang.explore.delays import slowed
 from tangle_lang.explore.events import ModelEvent, call_of
-from tangle_lang.explore.findings.inspection import Inspection, SearchFinding
+from tangle_lang.explore.findings.inspection import Inspection, SearchFinding, handles_failure
 from tangle_lang.explore.goals import Goal, On, both_called
 from tangle_lang.explore.replay import Witness
 from tangle_lang.explore.timing import TICK
@@ -28,7 +28,8 @@ MISSED_EVENT = Rule(
     """The event that a wait needs can arrive while the run is parked on another step, or busy with
     an agent. A delivery that no parked wait takes is not kept, so the wait then times out or lasts
     for ever. On the workflow's own hook it starts a run instead, which should tell it from a
-    request. A wait also lacks its event if an `if` has skipped the step that asks for it.""",
+    request. That is a hint unless the run plans for the timeout. A wait also lacks its event if an
+    `if` has skipped the step that asks for it.""",
     """
     - [-wait.timer: { seconds: 3600 }
     - -]wait.event:
@@ -132,7 +133,12 @@ def _starts_a_run(inspection: Inspection, wait: Step) -> Iterator[SearchFinding]
         return
     if witness := inspection.example(Goal(On([call_of(wait.action)], conjunction(*marks)))):
         path = quote(marks[0].path)
-        found = MISSED_EVENT.at(
+        # A late delivery is an everyday matter only where the run plans for the timeout.
+        handlers = (s for s in inspection.called if handles_failure(s) and len(s.needs) == 1)
+        is_planned = wait.action.on_error == "continue" or any(
+            each.needs[0].source is wait for each in handlers
+        )
+        found = (MISSED_EVENT if is_planned else MISSED_EVENT.with_severity("hint")).at(
             inspection.kind_of(wait.action),
             f"a delivery for {quote(wait.id)} that comes early or late starts a run of its own",
             f"test {path} in an edge's `when`, before the first step that acts",

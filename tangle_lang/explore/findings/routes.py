@@ -361,8 +361,10 @@ class _Fork:
         is_one_left = any(not self._is_taken(v) and not is_good_news(v) for v in self._names)
         lacks_an_else = is_one_left if self._names else len(self._routes) == 2
         tones = [tone_of(message_of(self._inspection, each.step)) for each in (one, other)]
-        if lacks_an_else and set(tones) == {True, False}:
-            blamed = one if tones[1] == news_of(one.predicate.condition) else other
+        news = news_of(one.predicate.condition)
+        # Good news may follow bad, as "the rollback is done" does "the deploy failed".
+        if lacks_an_else and set(tones) == {True, False} and news is not False:
+            blamed = one if tones[1] == news else other
             return _Overlap(blamed, None, "their messages say opposite things: negate this guard")
         if are_opposite or (lacks_an_else and self._rejoin(one.step, other.step)):
             return _Overlap(

@@ -63,7 +63,9 @@ def _idle(inspection: Inspection, step: Step) -> Iterator[SearchFinding]:
     later = [s for s in inspection.called if s.index > step.index and not handles_failure(s)]
     if not any(map(inspection.writes_in, later)) or inspection.writes_in(step):
         return
-    followers = (edge.target for edge in inspection.analysis.graph.edges if edge.source is step)
+    followers = [edge.target for edge in inspection.analysis.graph.edges if edge.source is step]
+    if not is_pause(action) and any(handles_failure(s) and len(s.needs) == 1 for s in followers):
+        return  # It is a probe: what counts is whether it fails.
     is_awaited = any(not (isinstance(action, WaitTimer) and handles_failure(s)) for s in followers)
     if isinstance(action, AgentRun) and action.topology == "inference":
         message = f"nothing reads the answer of {name}"

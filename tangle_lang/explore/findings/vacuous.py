@@ -47,7 +47,10 @@ def _is_a_count(inspection: Inspection, test: Test, step: Step) -> bool:
         return False
     if not isinstance(source.action, ScriptRun):
         return words(name) in _COUNTS
-    values = re.findall(rf"\b{re.escape(name)} *[:=] *([^,;}}\n]+)", source.action.config["source"])
+    code = source.action.config["source"]
+    if any(name not in each for each in re.findall(r"\breturn \{([^{}]*)\}", code)):
+        return False  # The test may ask whether there is a count at all.
+    values = re.findall(rf"\b{re.escape(name)} *[:=] *([^,;}}\n]+)", code)
     sizes = [re.fullmatch(r"0|number|[^-?]*\.(length|size)", each.strip()) for each in values]
     return all(sizes) and any(each and each[1] for each in sizes)
 
