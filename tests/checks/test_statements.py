@@ -91,10 +91,24 @@ def test_a_stated_time_goes_by_its_own_zone(description, cron, is_wrong):
         ("Tell the team that the demo is on Friday at 10:00.", "0 9 * * 4"),
         ("Every weekend, tidy up.", "0 9 * * 6,0"),
         ("Every 90 minutes, tidy up.", "0,30 * * * *"),
+        ("Post each day of the sprint as a row.", "0 9 * * 1"),
+        ("Post the rota of who covers each weekday.", "0 9 * * 1"),
+        ("Poll the export that lands every night.", "*/15 * * * *"),
+        ("Announce the standup held every Monday.", "0 16 * * 5"),
+        ("Order food for the lunch on Fridays.", "0 9 * * 3"),
+        ("Every weekday, and again on Sunday, report.", "0 9 * * 0-5"),
+        ("Every day at 9, 13, 17, post.", "0 9,13,17 * * *"),
+        ("Every night, poll the queue hourly.", "0 0-5 * * *"),
+        ("Every Friday night, tidy up.", "0 1 * * 6"),
+        ("Every day in December, post.", "0 9 * 12 *"),
     ],
 )
 def test_words_that_do_not_give_the_schedule_are_left_alone(description, cron):
     assert found(scheduled(description, cron)) == []
+
+
+def test_the_working_week_may_begin_on_sunday():
+    assert found(scheduled("Each weekday, tidy up.", "0 9 * * 0-4", "Asia/Jerusalem")) == []
 
 
 def test_a_script_may_pass_firings_by():
@@ -163,6 +177,8 @@ def test_a_wait_is_as_long_as_is_said(description, steps, marked):
     [
         ("Wait two days, then ask.", [timer(172800)]),
         ("Wait an hour for the build.", [event(3900)]),
+        ("Flag customers who waited 2 days.", [timer(300)]),
+        ("Thank them.", [timer(1800), post("The link expires after 30 days")]),
         ("Wait half an hour.", [timer(1800)]),
         ("Wait three days in all.", [timer(86400), timer(172800)]),
         ("Wait two business days.", [timer(345600)]),
@@ -211,6 +227,7 @@ def test_an_agent_has_time_for_what_it_is_told_to_run(prompt, timeout, is_short)
         ("more than 4 stars", "gte", True),
         ("no more than 4 stars", "lt", True),
         ("below 4", "lte", True),
+        ("a bit, then post at most 4 items", "gte", False),
         ("at most 4 tries", "lt", False),
         ("more than 4 days", "gte", False),
         ("at least 4 stars and more than 4 votes", "gt", False),

@@ -38,7 +38,9 @@ _CLOSING = lazy_pattern(
     rf"|(?:{_ADVERB}) at [\d:]+(?: ?[ap]m)?|at \d\d?:\d\d on (?:{_DAY}|weekday)s?)"
     r"(?=(?: UTC|(?: \w+){1,2} time)?(?:\.|$))"
 )
-_SUBORDINATE = lazy_pattern(r"(?i)\b(?:is|are|that|which|who|whose|due|about|when|if|remind)\b")
+_SUBORDINATE = lazy_pattern(
+    r"(?i)\b(?:is|are|that|which|who|whose|what|we|they|due|about|when|if|remind|held|for the)\b"
+)
 """Words after which a time may be that of something else."""
 _TIME_WORD = lazy_pattern(
     rf"(?i)[ ,]*(?:(?:{_PERIOD})s?|{_ADVERB}|{COUNT}(?::\d\d)?(?: ?[ap]m|st|nd|rd|th)?"
@@ -47,6 +49,7 @@ _TIME_WORD = lazy_pattern(
 )
 _QUALIFIED = lazy_pattern(
     r"(?i)\b(?:except|not|but|other|second|third|fourth|last|twice|between|or|before|after)\b"
+    r"|\b(?:during|until)\b|\bin (?:jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec|summer|winter)"
     rf"|(?:first|1st|2nd|3rd|4th) (?:{_DAY}|{_WORKDAY})"
 )
 _ZONE = lazy_pattern(r" \(?(?:(UTC|GMT)\b(?![-+])|([A-Z][\w/]+(?: [A-Z]\w+)?)(?: time)?)")
@@ -55,6 +58,10 @@ _EVERY = lazy_pattern(rf"(?i)(?:every|each|once an?) (?:({COUNT}) )?(minute|hour
 _ONCE = lazy_pattern(rf"\b(?:day|daily|morning|evening|night|week(?:ly)?\b|month|at \d|{_DAY})")
 """Words that promise one firing in a day. "On weekdays" does not."""
 _READS_THE_DAY = lazy_pattern(r"get(?:UTC)?(?:Day|Hours)|get(?:UTC)?Date\(\) *[=!<>]|weekday")
+_MORE_OFTEN = lazy_pattern(rf"(?i)\b(?:again (?:on|at)|hourly|every (?:{COUNT} )?(?:minute|hour))")
+_WEEK_FROM_SUNDAY = lazy_pattern(
+    r"/(?:Jerusalem|Tel_Aviv|Riyadh|Cairo|Qatar|Kuwait|Bahrain|Muscat|Amman|Baghdad|Dhaka|Algiers)"
+)
 _NEW_YEAR = datetime(2023, 12, 31, 23, 59)
 _DAYS_SAMPLED = 40
 _USUAL_OFFSETS = (0, 10, -5)
@@ -84,6 +91,8 @@ def contradiction(analysis: Analysis, fields: Placed, zone: str) -> Diagnostic |
         if not text or not (span := _statement(text.text)):
             continue
         stated = text.text[slice(*span)]
+        if _WEEK_FROM_SUNDAY.search(zone) and re.search(_WORKDAY, stated, re.IGNORECASE):
+            continue
         clocks = _clocks(zone, text.text[span[1] :])
         samples = (_sample(fields.value, zone, *clock, is_exact) for clock in clocks)
         has_clock = len(clocks) == 1
@@ -98,15 +107,16 @@ def contradiction(analysis: Analysis, fields: Placed, zone: str) -> Diagnostic |
 def _statement(text: str) -> tuple[int, int] | None:
     """Find the words that say when the workflow runs: its opening, "every …" or its end."""
     found = [opening] if (opening := _OPENING.match(text)) else list(_WITHIN.finditer(text))
-    if not found and not _SUBORDINATE.search(text):
-        found = list(_CLOSING.finditer(text))
-    if len(found) != 1:
+    found = found or list(_CLOSING.finditer(text))
+    if len(found) != 1 or _SUBORDINATE.search(text, 0, found[0].start()):
         return None
     start = end = found[0].start()
     while word := _TIME_WORD.match(text, end):
         end = word.end()
     clause = re.compile(_CLAUSE, re.IGNORECASE).match(text, start)
     is_qualified = _QUALIFIED.search(text, start, min(clause.end() if clause else end, end + 12))
+    is_qualified = is_qualified or _MORE_OFTEN.search(text, end)
+    is_qualified = is_qualified or re.match(r"(?i)each \w+ of the (?!mo|we|da)", text[start:])
     end = start + len(
         re.sub(r"(?i)([ ,]+(runs?|the|an?|and|to|on|at|of|each|every))+$", "", text[start:end])
     )
@@ -153,10 +163,12 @@ def _claims(stated: str, firings: _Firings, has_clock: bool) -> Iterator[bool]:
         yield step in (steps or {24 * 60}) or bool(has_no_cron)
     elif re.search(rf"{COUNT} (?:day|week|month)s", stated):
         return
-    elif is_exact and _ONCE.search(stated) and " and " not in stated:
+    elif is_exact and _ONCE.search(stated) and not re.search(r" and |\d, \d", stated):
         yield len(minutes) == 1
     if weekdays := _weekdays(stated):
         fired = {each.weekday() for each in days}
+        if "night" in stated and fired != weekdays and max(minutes) < 5 * 60:
+            fired = {(each - 1) % 7 for each in fired}  # Friday night lasts into Saturday.
         yield max(gaps) <= 7 and (fired == weekdays if is_exact else fired >= weekdays)
     elif "month" in stated:
         yield max(gaps) <= 62 and (min(gaps) >= 28 or not is_exact)

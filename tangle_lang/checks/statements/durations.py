@@ -33,6 +33,7 @@ _DURATION = lazy_pattern(
 )
 _LEAD = r"(?: (?:for|up to|at most|about|another))* $"
 _WAITS = lazy_pattern(
+    r"(?<!who )(?<!that )(?<!been )(?<!have )(?<!has )"
     rf"\b(?:waits?|waited|waiting|sleeps?|times? out after|expires? (?:in|after)){_LEAD}"
 )
 _TO_ANSWER = lazy_pattern(
@@ -162,6 +163,12 @@ def _is_about(
     if _is_computed(analysis, stated):
         return False
     if isinstance(action, WaitTimer):  # What is promised "within" a time is no timer's length.
+        if (
+            speaker
+            and analysis.graph.leads(action.step, speaker.step)
+            and not stated.follows(_UNMET)
+        ):
+            return False  # Once the pause is over, a message speaks of what is to come.
         cues = ("after ", "for ") if stated.number > 1 else ("after ",)
         is_delay = prose.words_before(stated.found).endswith(cues)
         is_later = stated.text.text.startswith(" later", stated.found.end())

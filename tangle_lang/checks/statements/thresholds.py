@@ -19,6 +19,8 @@ _THRESHOLD = lazy_pattern(
     r"(?: \w+)??(?: or (?:(?P<less>less|fewer|lower|below)|(?P<more>more|higher|above))\b"
     r"|(?!\w| \w+ or ))"
 )
+_AFTER_A_VERB = lazy_pattern(r"(?:^|[.,;] | and | then )(?!for |if |when |with )\w+ $")
+"""Where a number limits the workflow's own work, as in "post at most 10 items"."""
 _KEEPS_LOW = ("lte", "gt")
 """The operators that put the number itself with the lower values."""
 _OTHER_SIDE = {"lt": "lte", "lte": "lt", "gt": "gte", "gte": "gt"}
@@ -38,6 +40,8 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
         is_low, is_high = bool(found["low"] or found["less"]), bool(found["high"] or found["more"])
         tests = [each for each in ordered if each.value == count]
         if is_low == is_high or counts.count(count) > 1 or len({t.read.path for t in tests}) != 1:
+            continue
+        if _AFTER_A_VERB.search(prose.words_before(found)):
             continue
         test, operator = tests[0], tests[0].node.text("op")
         is_counter = test.read.path.root == "state" or (
