@@ -145,6 +145,10 @@ LOOK_UP = """\
         (f"{{ all: [{IS_PULL}, {STANDING}] }}", "", False),
         (f"{{ any: [{IS_PULL}, {STANDING}] }}", "", True),
         (f"{{ all: [{IS_PULL}, {STANDING.replace('comment', 'issue')}] }}", "", True),
+        ("{ path: trigger.payload.repository.private, op: eq, value: true }", "", False),
+        ("{ path: trigger.payload.repository.private, op: eq, value: false }", "", True),
+        (f"{{ not: {STANDING.replace('OWNER', 'NONE, CONTRIBUTOR')} }}", "", False),
+        (f"{{ not: {STANDING} }}", "", True),
         (IS_PULL, LOOK_UP, False),
         (IS_PULL, "- decision: { title: Merge it, options: [go, stop] }\n", False),
         (
@@ -186,3 +190,13 @@ def test_prose_stays_out_of_a_system_prompt(field, is_wrong):
     profile = f'{{ prompt: {{ systemPrompt: "Mind ${{trigger.{field}}}" }} }}'
     text = f"- agent.run: {{ profile: {profile}, prompt: Go. }}"
     assert codes(text) == ["outside_text_in_system_prompt"] * is_wrong
+
+
+@pytest.mark.parametrize(("told", "loops"), [("text", True), ("bot_id", False)])
+def test_an_agent_may_tell_the_workflow_s_own_message(told, loops):
+    text = on("slack", "slack.message") + (
+        f"- id: a\n  agent.run: {{ profile: p, prompt: 'YES? ${{trigger.payload.{told}}}' }}\n"
+        "- if: { path: steps.a.text, op: contains, value: 'YES' }\n"
+        "  integration.invoke: { path: slack.post_message, input: { channel: C1, text: Noted } }\n"
+    )
+    assert ("triggers_itself" in codes(text)) == loops

@@ -75,6 +75,7 @@ def test_a_report_of_a_timeout_that_fails_the_run():
         (f"{{ all: [{MINE}, {DONE}] }}", False),
         (f"{{ any: [{MINE}, {MINE.replace('path: trigger.job', 'path: trigger.old')}] }}", False),
         (f"{{ any: [{MINE}, {DONE}] }}", True),
+        (f"{{ any: [{MINE}, {DONE.replace('done', 'cancel_all')}] }}", False),
         (MINE.replace("eq", "neq"), True),
     ],
 )

@@ -166,6 +166,10 @@ SOUND = [
     + 'let total = 0; for (const r of rows) if (r.kind === "total") total = r.n; return total;',
     "return Number.isFinite(input.a) ? input.a : Number(input.a);",
     "const SECOND = 1e3; return Date.now() - 60 * 60 * SECOND;",
+    "const day = new Date().getDay(); return day === 0 || day === 7;",
+    'const parts = input.a.split(","); return parts ? parts[0] : "";',
+    'const names = { "-1": "down" }; return names[-1];',
+    ROWS + "let total = 0; for (const r of rows) if (r.isSummary) total = r.n; return total;",
 ]
 
 

@@ -40,6 +40,11 @@ UNCORRELATED = Rule(
 )
 FIXED_MATCH = UNCORRELATED.with_severity("hint")
 
+_FOR_ALL = frozenset({"all", "global", "shutdown", "freeze"})
+"""Words of a delivery that is meant for every parked run, such as `cancel_all`."""
+_SHARED = frozenset({"channel", "team", "workspace", "org", "tenant"})
+"""Things whose id many runs have in common."""
+
 
 @when(WaitEvent)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
@@ -68,26 +73,32 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             )
 
 
-def _correlates(condition: Condition, negated: bool = False) -> bool:
-    """Tell whether a match holds only for a delivery that has some value of the run."""
+def _correlates(condition: Condition, negated: bool = False, is_option: bool = False) -> bool:
+    """Tell whether a match holds only for a delivery of this run, or for one that stops all."""
     if isinstance(condition, Comparison):
         is_exclusion = condition.op == ("eq" if negated else "neq")
-        return "${" in str(condition.value) and not is_exclusion
+        is_for_all = not negated and not _FOR_ALL.isdisjoint(words(str(condition.value)))
+        return ("${" in str(condition.value) and not is_exclusion) or (is_for_all and is_option)
     if isinstance(condition, UnknownCondition):
         return True
     combinator, members = condition
-    parts = (_correlates(each, negated != (combinator == "not")) for each in members)
+    parts = (_correlates(e, negated != (combinator == "not"), combinator == "any") for e in members)
     return any(parts) if (combinator == "all") != negated else all(parts)
 
 
 def _has_sent_an_id(analysis: Analysis, wait: WaitEvent) -> bool:
     """Tell whether a call before a wait passes on an id, by which runs could be told apart."""
     return any(
-        each.place == "config" and words(str(each.path.segments[-1:]))[-1:] == ["id"]
+        each.place == "config" and _is_own_id(words(str(each.path.segments[-2:])))
         for step in analysis.graph.certainly_before(wait.step)
         if isinstance(step.action, IntegrationInvoke | Notify)
         for each in step.action.references
     )
+
+
+def _is_own_id(name: list[str]) -> bool:
+    """Tell whether a field's words name an id that may differ from run to run."""
+    return name[-1:] == ["id"] and _SHARED.isdisjoint(name[-2:])
 
 
 def _ends_in_a_scheduled_run(analysis: Analysis, wait: WaitEvent) -> bool:

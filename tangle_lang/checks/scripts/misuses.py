@@ -160,7 +160,8 @@ def past_the_end(code: ScriptCode) -> Spots:
         index, length = member["index"], f"{member['object'].text}.length"
         if is_assigned(member):
             continue
-        if index.text in (length, "-1"):
+        is_a_table = code.origin(member["object"]).type == "object"
+        if index.text in (length, "-1") and not is_a_table:
             yield index, "a list has no element here", "read its last one with `.at(-1)`"
         loops = (each for each in member.ancestors() if each.type == "for_statement")
         for test in filter(None, (each.get("condition") for each in loops)):

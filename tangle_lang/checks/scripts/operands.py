@@ -145,6 +145,9 @@ def overwritten(code: ScriptCode) -> Spots:
         is_read_there = sum(start <= each.span[0] < end for each in uses) > 1
         is_of_each = f"{loops[0]['left'].text}." in assignment["right"].text
         is_a_search = any(each in loops[0].text for each in ("break", "return", "=="))
+        is_a_search |= any(
+            each.type == "if_statement" and each.span[0] > start for each in assignment.ancestors()
+        )
         if is_of_each and not is_read_there and not is_a_search and name.span[0] < start:
             yield (
                 assignment,

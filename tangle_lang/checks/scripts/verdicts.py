@@ -203,7 +203,8 @@ def _out_of_range(code: ScriptCode, left: ScriptNode, right: ScriptNode, operato
             yield left.parent, "a length is never below 0", advice
     elif operator in _EQUALITY and right.text in ("7", "12"):
         names = ("getDay", "getUTCDay") if right.text == "7" else ("getMonth", "getUTCMonth")
-        if call := MethodCall.of(made, *names):
+        is_hedged = re.search(rf"{re.escape(left.text)} *{operator} *0", code.tree.code)
+        if (call := MethodCall.of(made, *names)) and not (is_hedged and right.text == "7"):
             first, last = ("Sunday", 6) if right.text == "7" else ("January", 11)
             message = f"{quote(call.name.text)} gives 0 to {last}"
             yield right, message, f"count from 0, which is {first}"
@@ -248,7 +249,7 @@ def always_truthy(code: ScriptCode) -> Spots:
         search = MethodCall.of(node, "indexOf", "lastIndexOf", "findIndex", "search")
         uses = code.uses(node)
         # A script may guard against a list's absence before it uses it, or after parsing it.
-        guards = (e for e in uses if e.parent.operator == "&&" and e.parent.text.count(e.text) > 1)
+        guards = filter(_guards_a_use, uses)
         is_guarded = not search and (any(guards) or node["function"].text == "JSON.parse")
         tested = [] if is_guarded else [each for each in uses if is_truth_tested(each)]
         if not tested or any(_is_examined(each) for each in uses):
@@ -264,6 +265,14 @@ def always_truthy(code: ScriptCode) -> Spots:
         is_a_step = node.outer().parent.type == "binary_expression"  # as in `ok && (n = 1)`
         if node["right"].type in _LITERALS and is_truth_tested(node) and not is_a_step:
             yield node, "this assigns, and does not compare", "write `===`"
+
+
+def _guards_a_use(use: ScriptNode) -> bool:
+    """Tell whether a value is tested before it is used, as in `a && a.b` or `a ? a[0] : b`."""
+    around = use.parent
+    if around.type == "ternary_expression":
+        return around["consequence"].text.startswith(f"{use.text}[")
+    return around.operator == "&&" and around.text.count(use.text) > 1
 
 
 def _is_examined(use: ScriptNode) -> bool:

@@ -9,7 +9,7 @@ from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.effects import Effect, outside_writes
 from tangle_lang.semantic.facts import conditions_before, lists_values
 from tangle_lang.semantic.hub_uses import span_of
-from tangle_lang.semantic.sites import Read
+from tangle_lang.semantic.sites import Read, Test
 from tangle_lang.semantic.tree import Action, IntegrationInvoke, Listener, Notify, Trigger
 
 OPEN_COMMAND = Rule(
@@ -70,7 +70,22 @@ def _is_open(analysis: Analysis, trigger: Trigger) -> bool:
     if not is_comment or is_trusted or not trigger.enabled:
         return False
     condition = analysis.filter_of(trigger)
-    return not (condition and lists_values(condition, _reads_commenter))
+    if not condition:
+        return True
+    return not (
+        lists_values(condition, _reads_commenter) or any(map(_bars_strangers, condition.tests))
+    )
+
+
+def _bars_strangers(test: Test) -> bool:
+    """Tell whether a test requires a private repository, or rules out the standing `NONE`."""
+    field, values = test.read.path.segments[1:], [each for each, _ in test.operands]
+    if field == ("repository", "private"):
+        is_required = test.op == "truthy" or (test.op, test.value) == ("eq", True)
+        return test.decisive and is_required and not test.negated
+    excludes = test.op in ("eq", "in") if test.negated else test.op == "neq"
+    is_standing = field == ("comment", "author_association")
+    return test.decisive and is_standing and excludes and "NONE" in values
 
 
 def _unchecked_commitments(analysis: Analysis) -> Iterator[Effect]:

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from tangle_lang.checks.chains.hops import Hop
     from tangle_lang.checks.chains.loops import Loop
 
+_MARKS_OF_A_BOT = (("bot_id",), ("app_id",), ("subtype",), ("performed_via_github_app",))
+
 SELF_TRIGGER = Rule(
     "triggers_itself",
     "warning",
@@ -99,6 +101,9 @@ def _is_unchecked(analysis: Analysis, hop: "Hop") -> bool:
     steps = {step, *(each for each in analysis.program.steps if analysis.graph.leads(each, step))}
     if any(isinstance(each.action, Listener | WorkflowRun) for each in steps):
         return False
+    agents = (each.action for each in steps if isinstance(each.action, AgentRun))
+    if any(read.path.segments[-1:] in _MARKS_OF_A_BOT for e in agents for read in e.references):
+        return False  # The agent is given what it needs to tell them apart.
     tested = [test.read for each in analysis.predicates.values() for test in each.tests]
     guards = [each for each in tested if _guarded_step(each) in steps]
     scripts = (each.action for each in steps if isinstance(each.action, ScriptRun))
