@@ -57,6 +57,7 @@ def fixed(text):
         ("Summarize the benefits of sleep.", None),
         ("Translate this notice.\n\nWe are closed today.", None),
         ("Write a warm welcome.", None),
+        ("Write a greeting for this office.", None),
         ("Write a motto for this week.", None),
         ("Translate this motto: per aspera ad astra.", None),
         ("Reword the following:\nWelcome aboard.", None),
@@ -69,7 +70,9 @@ def test_a_prompt_holds_the_data_that_it_points_at(prompt, marked):
 
 def test_a_verdict_needs_something_to_judge():
     guard = "if: { path: steps.a.text, op: contains, value: SPAM }, " + post("Spam")
-    assert found(steps(a=model("End with SPAM or FINE."), b=guard)) == [(LOST, "prompt")]
+    fixed_prompt = steps(a=model("End with SPAM or FINE."), b=guard)
+    assert found(fixed_prompt) == []
+    assert (LOST, "prompt") in found(fixed_prompt, hints=True)
     assert found(steps(a=model("End with SPAM or FINE. ${trigger.mail}"), b=guard)) == []
 
 
@@ -85,6 +88,7 @@ def test_a_branch_is_not_judged_by_its_sibling_s_verdict():
     [
         ("Sum up ${steps.a.size} rows.", "", True),
         ("Sum up ${steps.a.rows}", "", False),
+        ("Cheer for ${steps.a.size} rows.", "", False),
         ("Sum up ${steps.a}", "", False),
         ("Cheer for ${steps.a.size} rows.", "${steps.a.rows}", False),
         ("Sum up ${steps.a.digest}", "", False),
@@ -105,15 +109,16 @@ def test_what_a_call_fetches_reaches_the_agent(read, is_lost):
 @pytest.mark.parametrize(
     ("description", "given", "told", "is_lost"),
     [
-        ("Refund.", {}, "Done", True),
-        ("Refund.", {"amount": "${steps.a.cents}"}, "Done", False),
+        ("Refund.", {}, "${steps.a.dollars}", True),
+        ("Refund.", {}, "Done", False),
+        ("Refund.", {"amount": "${steps.a.cents}"}, "${steps.a.dollars}", False),
         ("Refund.", {}, "${steps.a.cents}", False),
-        ("Refund in full.", {}, "Done", False),
+        ("Refund in full.", {}, "${steps.a.dollars}", False),
     ],
 )
 def test_a_payment_is_given_the_amount_that_was_worked_out(description, given, told, is_lost):
     text = f"description: {description}\ndo:\n" + steps(
-        a=script("return { cents: Number(input.n) }", n="${trigger.n}"),
+        a=script("return { cents: Number(input.n), dollars: input.n / 100 }", n="${trigger.n}"),
         b=call("till.create_refund", charge="${trigger.charge}", **given),
         c=post(told),
     )
@@ -303,6 +308,7 @@ def test_whatever_is_checked_out_needs_a_source(thing, is_blind):
         ("Visit ${trigger.url} and sum it up.", True),
         ("Be brief. Read the page at ${trigger.url}", True),
         ("Tell the customer to open ${trigger.url}", False),
+        ("Ask them to log in and visit ${trigger.url}", False),
         ("Do not reply and open ${trigger.url}", False),
     ],
 )

@@ -17,13 +17,20 @@ from tangle_lang.semantic.tree import AgentRun, IntegrationInvoke, Schedule, Scr
 from tangle_lang.syntax.offsets import span_in
 
 _POINTS_AT_DATA = lazy_pattern(
-    r"(?i)\b(?:(?:this|these) (?!week|month|year|morning|format|form|style|rule|step|way|order)\w+"
+    r"(?i)\b(?:(?<!\bfor )(?<!\bin )(?:this|these) "
+    r"(?!week|month|year|morning|format|form|style|rule|step|way|order|channel|team)\w+"
     r"|the following(?: \w+)?|the \w+ below)(?=[.?:]?\s*\Z|[.?]\s)"
     r"|\b(?:summari[sz]e|classify|triage|translate|rewrite|score|answer) the \w+(?=[.,]| in | for )"
 )
 _OPENS_A_LINK = lazy_pattern(
     r"(?m)(?:^|\. |\b(?:first|then|and|please) )((?:open|visit|fetch|browse|download|read|go to)"
     r"(?: (?:the|this) \w+(?: at)?)? \$\{[^}]{0,200}(?:url|link)\})"
+)
+_TO_THE_READER = lazy_pattern(r"(?i)\b(?:ask|tell|invit|remind|urg)\w* [^.\n]*$")
+"""Words after which an order is for whoever reads the answer."""
+_WORKS_ON_DATA = lazy_pattern(
+    r"(?i)\b(?:summar|sum up|review|classif|triage|translat|analy[sz]|digest|compar|rank|explain"
+    r"|describ|each\b|list\b|these\b|data\b)"
 )
 _INLINE = lazy_pattern(r"(?:\n\n|:\n)\S")
 """Where a prompt may go on to give the data itself."""
@@ -67,7 +74,9 @@ def _given_nothing(analysis: Analysis, agent: AgentRun) -> Diagnostic | None:
         return rule_named("data_never_arrives").at(place, message, advice)
     for read in (each for each in answers if each.comparison and not each.expects_a_miss):
         related = [Related(read.span, "its answer decides this")]
-        return rule_named("data_never_arrives").at(place, message, advice, related=related)
+        # A fixed prompt may be meant, as in a probe or "tell a joke, or say SKIP".
+        hint = rule_named("data_never_arrives").with_severity("hint")
+        return hint.at(place, message, advice, related=related)
     return None
 
 
@@ -77,6 +86,8 @@ def _given_a_link(analysis: Analysis, agent: AgentRun) -> Diagnostic | None:
     if not prompt or not (order := asks_for(_OPENS_A_LINK, prompt.value)):
         return None
     start, end = (min(each, len(prompt.value)) for each in order.span(1))
+    if _TO_THE_READER.search(prompt.value, max(0, start - 200), start):
+        return None
     return rule_named("data_never_arrives").at(
         span_in(analysis.source, prompt, start, end),
         "an `inference` step has no tools, so it cannot open this link",
@@ -86,6 +97,8 @@ def _given_a_link(analysis: Analysis, agent: AgentRun) -> Diagnostic | None:
 
 def _left_behind(analysis: Analysis, agent: AgentRun, reads: list[Read]) -> Diagnostic | None:
     """Report what the step before an agent gathers, if nothing reads it and the agent lacks it."""
+    if not _WORKS_ON_DATA.search(told_to(agent)):
+        return None  # A count may be all that it needs, and a `get` may check that a thing exists.
     has_only_figures = all(each.resolution.result.kinds <= {"number", "boolean"} for each in reads)
     for source in (each.source for each in agent.step.needs if agent.placement == "step"):
         action, unread = source.action, None

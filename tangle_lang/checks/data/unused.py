@@ -20,26 +20,30 @@ UNUSED_DATA = Rule(
     prompt holds none of the run's, or leaves out what the step before it gathers and nothing else
     reads, or only links to it. Or a person agrees to send one agent's text, and another's is sent.
     Or a payment leaves out its optional `amount`, while the amount that a script has worked
-    out goes unread.""",
+    out goes unread. A fixed prompt that points at no data is only a hint, and so is such a payment
+    if nobody is shown the sum.""",
     """
     - id: sort
       agent.run:
         topology: { inference: {} }
         profile: { prompt: { systemPrompt: End with URGENT or ROUTINE. } }
-        prompt: Sort the ticket.{+ ${trigger.ticket}+}
+        prompt: Sort this ticket.{+ ${trigger.ticket}+}
     - if: { path: steps.sort.text, op: contains, value: URGENT }
       wait.timer: { seconds: 60 }
     """,
 )
 
 _MONEY = lazy_pattern(r"(?i)amount|cents")
+_SUM = lazy_pattern(r"(?i)amount|dollars|euros|pounds|usd|eur|gbp|price|total")
 _IN_FULL = lazy_pattern(r"(?i)\b(?:full|fully|whole|entire)\b")
 
 
 @when(may_omit_an_amount)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     """Report a payment without its optional amount, after a script whose amount is never read."""
-    if not analysis.graph.is_known or _IN_FULL.search(analysis.program.description or ""):
+    program = analysis.program
+    names = [program.name, program.description or "", *(each.id for each in program.steps)]
+    if not analysis.graph.is_known or _IN_FULL.search(" ".join(names).replace("_", " ")):
         return
     for call in analysis.actions(IntegrationInvoke):
         if not _omits_amount(analysis, call):
@@ -54,12 +58,19 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
         )
         if found := next(unread, None):
             script, path = found
-            yield UNUSED_DATA.at(
+            is_shown = _is_shown(analysis, script)
+            yield (UNUSED_DATA if is_shown else UNUSED_DATA.with_severity("hint")).at(
                 analysis.source_map.key(call, "input"),
                 f"this has no `amount`, and nothing reads {quote(path)}",
                 f'add `amount: "${{{path}}}"`, or remove that field if all is to be paid',
                 related=[Related(analysis.source_map.step(script.step), "it is worked out here")],
             )
+
+
+def _is_shown(analysis: Analysis, script: ScriptRun) -> bool:
+    """Tell whether a text gives a script's sum in another form, so that someone expects it."""
+    reads = (each for each in analysis.reads if each.step is script.step and not each.comparison)
+    return any(_SUM.search(str(each.fields)) for each in reads)
 
 
 def _omits_amount(analysis: Analysis, call: IntegrationInvoke) -> bool:
