@@ -75,7 +75,7 @@ def _is_meant(analysis: Analysis, scope: Scope, at: KeyPath, found: re.Match[str
     if found[5]:  # A match's `value` has a check of its own, and `trigger.json` may be a file.
         is_data = "match" not in at and not {"input", "payload"}.isdisjoint(at)
         is_file = len(paths) == 1 and paths[0].segments[-1] in _FILE_TYPES
-        if not is_data or is_file:
+        if not is_data or is_file or at[-1] == "path":  # as in a misplaced `if`
             return False
     return bool(paths) and all(_is_readable(analysis, scope, each) for each in paths)
 
