@@ -70,7 +70,10 @@ def test_validate(rejudge):
 @pytest.mark.parametrize(("rejudge", "passed"), [(None, 1), (True, 2), (False, 0)])
 def test_test(rejudge, passed):
     results = api.test(Path("."), now=NOW, rejudge_guards=rejudge)
-    assert untimed(printed("test", *FLAGS[rejudge])) == untimed(results)
+    by_command = printed("test", *FLAGS[rejudge])
+    for case in by_command["cases"]:
+        assert bool(case.pop("explanation", None)) == (case["status"] == "failed")
+    assert untimed(by_command) == untimed(results)
     assert (results["passed"], results["failed"]) == (passed, 2 - passed)
 
 

@@ -624,7 +624,7 @@ EXPRESSIONS = [
         rule("invalid_expression", PROMPT, faulty, valid)
         for faulty, valid in [
             ("${trigger.a + 1}", "${ trigger.a } + 1"),
-            ("${trigger.a", "$trigger.a {${trigger.a}}"),
+            ("${trigger.a", "$5 {${trigger.a}}"),
             ("${}", "$ {}"),
             ("${{ trigger.a }}", "${trigger.a}"),
             ("${trigger.my-key}", '${trigger["my-key"]}'),
