@@ -105,7 +105,7 @@ class OpenDocument:
 
     @property
     def is_excluded(self) -> bool:
-        """Return whether the project's configuration excludes this file."""
+        """Tell whether the project's configuration excludes this file."""
         return self._workspace.projects.excludes(str(self.path))
 
     @property

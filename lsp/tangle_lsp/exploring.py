@@ -102,6 +102,6 @@ def _exchange(process: "subprocess.Popen[bytes]", job: bytes) -> bytes:
 
 
 def _is_due(document: OpenDocument) -> bool:
-    """Return whether a document is a valid, included workflow that is not yet explored."""
+    """Tell whether a document is a valid, included workflow that is not yet explored."""
     is_new = document.kind == "workflow" and document.explored is None
     return is_new and not document.is_excluded and document.compilation.program is not None

@@ -25,7 +25,7 @@ def exit_with(process_id: int | None, loop: Loop) -> None:
 
 
 def _is_alive(process_id: int | None) -> bool:
-    """Return whether a process with this id exists; always False on Windows."""
+    """Tell whether a process with this id exists; always False on Windows."""
     if not process_id or process_id < 0 or os.name == "nt":  # there, signal 0 is Ctrl+C
         return False
     try:

@@ -144,7 +144,7 @@ class ClientConnection:
 
 
 def _is_well_formed(data: object) -> bool:
-    """Return whether data is a valid JSON-RPC 2.0 request, notification or response."""
+    """Tell whether data is a valid JSON-RPC 2.0 request, notification or response."""
     if not isinstance(data, dict) or data.get("jsonrpc") != "2.0":
         return False
     if "method" not in data:

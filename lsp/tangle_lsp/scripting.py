@@ -94,7 +94,7 @@ class Scripting:
 
 
 def _is_due(document: OpenDocument) -> bool:
-    """Return whether a document is an included workflow whose scripts need a type check."""
+    """Tell whether a document is an included workflow whose scripts need a type check."""
     is_new = document.kind == "workflow" and document.type_errors is None
     return is_new and ScriptRun.kind in document.source.text and not document.is_excluded
 

@@ -156,7 +156,7 @@ def fire_times(cron: str, zone: str, after: datetime) -> Iterator[datetime]:
 
 
 def fires_hourly(cron: str) -> bool:
-    """Return whether a cron expression's hour field covers all 24 hours."""
+    """Tell whether a cron expression's hour field covers all 24 hours."""
     return len(Field.HOUR.parse(five_fields(cron)[1])) == 24
 
 

@@ -27,7 +27,7 @@ class Reach:
         return bool(self._above[target] >> source & 1)
 
     def on_cycle(self, step: int) -> bool:
-        """Return whether a step can reach itself."""
+        """Tell whether a step can reach itself."""
         return self.leads(step, step)
 
     def downstream(self, source: int) -> list[int]:

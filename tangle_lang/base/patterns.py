@@ -24,7 +24,7 @@ def lazy_pattern(pattern: str, flags: int = 0) -> re.Pattern[str]:
 
 
 def matches_any(text: str, patterns: Iterable[str]) -> bool:
-    """Return whether the text matches any of the wildcard patterns."""
+    """Tell whether the text matches any of the wildcard patterns."""
     return any(matches_wildcard(text, each) for each in patterns)
 
 

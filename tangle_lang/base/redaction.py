@@ -236,7 +236,7 @@ def _is_distinctive(secret: str) -> bool:
 
 
 def _is_word(secret: str) -> bool:
-    """Return whether a secret looks like a plain word: under 12 lower-case letters."""
+    """Tell whether a secret looks like a plain word: under 12 lower-case letters."""
     return secret.isalpha() and secret.islower() and len(secret) < 12
 
 

@@ -56,12 +56,12 @@ class Conduct(NamedTuple):
 
     @property
     def is_known(self) -> bool:
-        """Return whether the behaviour is declared or documented, rather than guessed."""
+        """Tell whether the behaviour is declared or documented, rather than guessed."""
         return self.basis in ("declared", "documented")
 
     @property
     def may_write(self) -> bool:
-        """Return whether the call writes, or is not known to only read."""
+        """Tell whether the call writes, or is not known to only read."""
         return self.kind != "read" or not self.is_known
 
     def overruled(

@@ -71,7 +71,7 @@ def plainly_fits(schema: Json, value: Json) -> bool:
 
 
 def _has_no_extra_key(schema: Json, value: Json) -> bool:
-    """Return whether an object has only the schema's keys, or the schema allows others."""
+    """Tell whether an object has only the schema's keys, or the schema allows others."""
     listed = keyword(schema, "properties", dict)
     return schema["additionalProperties"] is True or value.keys() <= listed.keys()
 

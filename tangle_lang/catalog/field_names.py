@@ -36,7 +36,7 @@ def field_names_among(keys: Collection[str], read: Collection[str] = ()) -> list
 
 
 def _is_known(word: str) -> bool:
-    """Return whether a word is one letter, or is in the vocabulary or a plural from it."""
+    """Tell whether a word is one letter, or is in the vocabulary or a plural from it."""
     return len(word) == 1 or word in _vocabulary() or word.removesuffix("s") in _vocabulary()
 
 

@@ -30,7 +30,7 @@ class Format(FactTable):
     """The last words in the names of values that are something else."""
 
     def refuses(self, text: str) -> bool:
-        """Return whether a text matches the pattern of values that this format never takes."""
+        """Tell whether a text matches the pattern of values that this format never takes."""
         return re.fullmatch(self.never, text) is not None
 
     def meant_by(self, text: str) -> str | None:

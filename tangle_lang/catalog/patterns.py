@@ -19,7 +19,7 @@ class PatternError(Exception):
 
 
 def matches(pattern: str, text: str) -> bool:
-    """Return whether a JSON Schema pattern matches a text."""
+    """Tell whether a JSON Schema pattern matches a text."""
     return _compiled(pattern).isinstance_python(text)
 
 

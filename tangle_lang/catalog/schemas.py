@@ -28,7 +28,7 @@ def type_names(schema: Json) -> list[str]:
 
 
 def has_type(names: list[str], value: Json) -> bool:
-    """Return whether a value has one of these JSON Schema types."""
+    """Tell whether a value has one of these JSON Schema types."""
     is_whole = type(value) is int or (type(value) is float and value.is_integer())
     return KIND_OF[type(value)] in names or (is_whole and "integer" in names)
 

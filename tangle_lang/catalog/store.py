@@ -228,14 +228,14 @@ def _damaged_parts(document: dict[str, Json]) -> Iterator[str]:
 
 
 def _is_connection(stored: Json) -> bool:
-    """Return whether stored data is a connection, with a provider and a status."""
+    """Tell whether stored data is a connection, with a provider and a status."""
     return isinstance(stored, dict) and all(
         isinstance(stored.get(name), str) for name in ("provider", "status")
     )
 
 
 def _is_provider(stored: Json) -> bool:
-    """Return whether stored data has the structure of a catalog's provider."""
+    """Tell whether stored data has the structure of a catalog's provider."""
     if not isinstance(stored, dict):
         return False
     tools, not_found = stored.get("tools"), stored.get("notFound", [])

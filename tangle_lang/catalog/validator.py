@@ -103,14 +103,14 @@ def _cautious(name: str, judge: _Keyword) -> _Keyword:
 
 
 def _holds_unknown(value: Json) -> bool:
-    """Return whether a value is unknown, or contains an unknown value at any depth."""
+    """Tell whether a value is unknown, or contains an unknown value at any depth."""
     if isinstance(value, dict | list):
         return any(map(_holds_unknown, value.values() if isinstance(value, dict) else value))
     return value is UNKNOWN
 
 
 def _is_well_formed(name: str, argument: Json) -> bool:
-    """Return whether a keyword's argument is valid by the JSON Schema meta-schema."""
+    """Tell whether a keyword's argument is valid by the JSON Schema meta-schema."""
     return Draft202012Validator(Draft202012Validator.META_SCHEMA, registry=Registry()).is_valid(
         {name: argument}
     )

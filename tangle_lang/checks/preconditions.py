@@ -56,19 +56,19 @@ def met_by(analysis: Analysis) -> frozenset[str]:
 
 @Precondition
 def has_expression(analysis: Analysis) -> bool:
-    """Return whether the workflow has any string that holds paths."""
+    """Tell whether the workflow has any string that holds paths."""
     return bool(analysis.sites)
 
 
 @Precondition
 def has_condition(analysis: Analysis) -> bool:
-    """Return whether the workflow has any condition."""
+    """Tell whether the workflow has any condition."""
     return bool(analysis.predicates)
 
 
 @Precondition
 def combines_conditions(analysis: Analysis) -> bool:
-    """Return whether any condition uses `all`, `any` or `not`."""
+    """Tell whether any condition uses `all`, `any` or `not`."""
     return any(isinstance(each.condition, Combination) for each in analysis.predicates.values())
 
 
@@ -170,25 +170,25 @@ def reads_a_failure(analysis: Analysis) -> bool:
 
 @Precondition
 def has_loop(analysis: Analysis) -> bool:
-    """Return whether the workflow's steps form a loop."""
+    """Tell whether the workflow's steps form a loop."""
     return analysis.graph.has_loops
 
 
 @Precondition
 def has_faulty_graph(analysis: Analysis) -> bool:
-    """Return whether faults leave the graph of steps unknown."""
+    """Tell whether faults leave the graph of steps unknown."""
     return not analysis.graph.is_known
 
 
 @Precondition
 def has_branching(analysis: Analysis) -> bool:
-    """Return whether any step departs from a plain sequence, by its needs or its join."""
+    """Tell whether any step departs from a plain sequence, by its needs or its join."""
     return any(not step.follows_previous or step.join != "all" for step in analysis.program.steps)
 
 
 @Precondition
 def has_several_trigger_rows(analysis: Analysis) -> bool:
-    """Return whether the workflow's triggers expand to more than one row."""
+    """Tell whether the workflow's triggers expand to more than one row."""
     return len(analysis.program.triggers) > 1
 
 
@@ -208,7 +208,7 @@ def has_provider_to_check(analysis: Analysis) -> bool:
 
 @Precondition
 def has_sandbox_agent(analysis: Analysis) -> bool:
-    """Return whether any agent uses a topology other than plain inference."""
+    """Tell whether any agent uses a topology other than plain inference."""
     return any(each.topology != "inference" for each in analysis.actions(tree.AgentRun))
 
 
@@ -228,7 +228,7 @@ def may_call_from_a_script(analysis: Analysis) -> bool:
 
 @Precondition
 def has_computed_url(analysis: Analysis) -> bool:
-    """Return whether any notify action's URL contains an expression."""
+    """Tell whether any notify action's URL contains an expression."""
     return any(at == ("url",) for each in analysis.written_as(tree.Notify) for at, *_ in each.texts)
 
 
@@ -240,19 +240,19 @@ def may_post_to_its_hook(analysis: Analysis) -> bool:
 
 @Precondition
 def has_placement_keys(analysis: Analysis) -> bool:
-    """Return whether the workflow has a `placement`, `objects` or `http` key."""
+    """Tell whether the workflow has a `placement`, `objects` or `http` key."""
     return any(key in analysis.written_keys for key in ("placement", "objects", "http"))
 
 
 @Precondition
 def has_profile_or_line(analysis: Analysis) -> bool:
-    """Return whether the workflow has a `profile` or `line` key."""
+    """Tell whether the workflow has a `profile` or `line` key."""
     return "profile" in analysis.written_keys or "line" in analysis.written_keys
 
 
 @Precondition
 def has_timeout(analysis: Analysis) -> bool:
-    """Return whether the workflow has a key for a timeout, or for what follows one."""
+    """Tell whether the workflow has a key for a timeout, or for what follows one."""
     return not analysis.written_keys.isdisjoint(("timeout", "timeoutMs", "onTimeout", "default"))
 
 
@@ -279,13 +279,13 @@ def has_source(analysis: Analysis) -> bool:
 
 @Precondition
 def grants_connections(analysis: Analysis) -> bool:
-    """Return whether the workflow has a `connections` key."""
+    """Tell whether the workflow has a `connections` key."""
     return "connections" in analysis.written_keys
 
 
 @Precondition
 def resumes_a_sandbox(analysis: Analysis) -> bool:
-    """Return whether the workflow has a `resume` key."""
+    """Tell whether the workflow has a `resume` key."""
     return "resume" in analysis.written_keys
 
 
@@ -310,7 +310,7 @@ def retries(analysis: Analysis) -> bool:
 
 @Precondition
 def uses_state(analysis: Analysis) -> bool:
-    """Return whether the workflow reads `state` or mentions the state module."""
+    """Tell whether the workflow reads `state` or mentions the state module."""
     is_imported = "state.mjs" in analysis.source.text
     return is_imported or any(read.path.root == "state" for read in analysis.reads)
 
@@ -370,11 +370,11 @@ def may_mix_repositories(analysis: Analysis) -> bool:
 
 @Precondition
 def starts_on_a_comment(analysis: Analysis) -> bool:
-    """Return whether any trigger listens for a comment event."""
+    """Tell whether any trigger listens for a comment event."""
     return any((each.event or "").endswith("_comment") for each in analysis.program.on)
 
 
 @Precondition
 def computes_a_profile(analysis: Analysis) -> bool:
-    """Return whether any agent's profile contains an expression."""
+    """Tell whether any agent's profile contains an expression."""
     return any(at[0] == "profile" for e in analysis.actions(tree.AgentRun) for at, *_ in e.texts)

@@ -108,7 +108,7 @@ def _renames(edit: FileChanges | None) -> Mapping[str, str]:
 
 
 def _status(name: str, base: Workspace, current: Workspace) -> Status:
-    """Return whether a file was added, changed or removed since the base revision."""
+    """Tell whether a file was added, changed or removed since the base revision."""
     if not base.files.status(name):
         return "added"
     return "changed" if current.files.status(name) else "removed"

@@ -109,7 +109,7 @@ def complain(message: str) -> None:
 
 
 def wants_colour(err: bool = False) -> bool:
-    """Return whether the output is a terminal on which colour is allowed."""
+    """Tell whether the output is a terminal on which colour is allowed."""
     stream = sys.stderr if err else sys.stdout
     return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 

@@ -118,7 +118,7 @@ class Recording:
         return reason and f"this run got less far: {reason}"
 
     def _may_replace(self, file: str) -> bool:
-        """Return whether a file may be overwritten: if forced, empty or itself a recording."""
+        """Tell whether a file may be overwritten: if forced, empty or itself a recording."""
         return self._force or not _has_content(file) or bool(_recording_at(file))
 
     def _replay_difference(self, written: Source, runs: Sequence[RunOf]) -> str | None:
@@ -151,7 +151,7 @@ class Recording:
 
 
 def _has_content(file: str) -> bool:
-    """Return whether a path is a regular file that is not empty."""
+    """Tell whether a path is a regular file that is not empty."""
     return not is_stream(file) and os.path.isfile(file) and os.path.getsize(file) > 0
 
 

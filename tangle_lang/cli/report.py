@@ -30,7 +30,7 @@ class Report:
 
     @property
     def is_for_people(self) -> bool:
-        """Return whether the output format is a human-readable one."""
+        """Tell whether the output format is a human-readable one."""
         return self.style in ("annotated", "concise")
 
     def add(

@@ -99,7 +99,7 @@ def command(
     from tangle_lang.testing.searcher import Searcher
 
     def is_wanted(name: str) -> bool:
-        """Return whether a test case's name passes the name filters."""
+        """Tell whether a test case's name passes the name filters."""
         return (words or "").casefold() in name.casefold() and (not names or name in names)
 
     has_run_options = any((update, junit, trace, names, words, only_list))

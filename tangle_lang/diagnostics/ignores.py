@@ -103,7 +103,7 @@ def _ignores(document: Layout, comment: re.Match[str]) -> Iterator[Ignore]:
 
 
 def _silences(ignore: Ignore, diagnostic: Diagnostic) -> bool:
-    """Return whether an ignore comment covers a diagnostic's code and position."""
+    """Tell whether an ignore comment covers a diagnostic's code and position."""
     start, end = ignore.covers
     return (
         MERGED.get(ignore.code, ignore.code) == diagnostic.code

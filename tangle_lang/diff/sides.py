@@ -345,5 +345,5 @@ def _leaves(value: Json, at: KeyPath) -> Iterator[tuple[KeyPath, Json]]:
 
 
 def _is_plain(value: Json) -> bool:
-    """Return whether a value is a scalar with no `${` expression."""
+    """Tell whether a value is a scalar with no `${` expression."""
     return not isinstance(value, dict | list) and "${" not in str(value)

@@ -87,7 +87,7 @@ def _causes_in(found: list[Difference]) -> list[Difference]:
 
 
 def _is_far_apart(difference: Difference) -> bool:
-    """Return whether two durations differ by a large factor and by over a minute."""
+    """Tell whether two durations differ by a large factor and by over a minute."""
     shorter, longer = sorted(map(milliseconds_in, (difference.old, difference.new)))
     return longer > max(_MUCH_LONGER * shorter, shorter + _MINUTE)
 

@@ -218,7 +218,7 @@ def _snapshot_changes(old: Step, new: Step | None) -> Iterator[Change]:
 
 
 def _resumes(step: Step) -> bool:
-    """Return whether any action of a step starts its sandbox from the last snapshot."""
+    """Tell whether any action of a step starts its sandbox from the last snapshot."""
     return any(action.resumes for action in step.action.walk())
 
 

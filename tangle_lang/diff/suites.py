@@ -60,7 +60,7 @@ def _expects_as_much(new: Json, old: Json) -> bool:
 
 
 def _has_all_keys(new: Json, old: Json) -> bool:
-    """Return whether the new value has every key of the old, at every depth."""
+    """Tell whether the new value has every key of the old, at every depth."""
     if not isinstance(old, dict):
         return True
     return isinstance(new, dict) and all(k in new and _has_all_keys(new[k], old[k]) for k in old)

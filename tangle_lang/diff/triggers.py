@@ -172,7 +172,7 @@ def _is_wider(new: Json, old: Json) -> bool:
     """Tell whether a scope lets in a value that the old one left out. None is any other value."""
 
     def lets_in(rule: Json, value: str | None) -> bool:
-        """Return whether an include or exclude rule admits a value."""
+        """Tell whether an include or exclude rule admits a value."""
         return not rule or (value in _exceptions(rule)) == (rule["default"] == "exclude")
 
     return any(

@@ -70,7 +70,7 @@ def _attempts(action: Action) -> int:
 
 
 def _gains_a_value(change: Change) -> bool:
-    """Return whether a change adds a value that was not listed before."""
+    """Tell whether a change adds a value that was not listed before."""
     return bool(_listed(change.new) - _listed(change.old))
 
 

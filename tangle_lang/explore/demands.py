@@ -103,6 +103,6 @@ def expectations(
 
 
 def _reads_a_loop(path: Path, program: Program) -> bool:
-    """Return whether a path reads a `foreach` step."""
+    """Tell whether a path reads a `foreach` step."""
     step = program.step_read_by(path)
     return bool(step and isinstance(step.action, Foreach))

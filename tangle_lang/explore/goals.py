@@ -25,7 +25,7 @@ class On(NamedTuple):
     """None of these has happened since the goal's previous moment, or since the start."""
 
     def matches(self, moment: Moment) -> bool:
-        """Return whether a moment of a run has a wanted event and meets the conditions."""
+        """Tell whether a moment of a run has a wanted event and meets the conditions."""
         return (
             moment.event in self.events
             and all(any(map(moment.is_current, group)) for group in self.after)

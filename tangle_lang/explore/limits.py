@@ -33,7 +33,7 @@ class Budget:
 
     @property
     def is_spent(self) -> bool:
-        """Return whether the budget has run out."""
+        """Tell whether the budget has run out."""
         return self._left <= 0
 
     def spend(self, work: int) -> None:

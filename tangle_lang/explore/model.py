@@ -321,7 +321,7 @@ def _counting(own: StepState) -> list[Update]:
 
 
 def _is_billed(action: Action) -> bool:
-    """Return whether an action costs money."""
+    """Tell whether an action costs money."""
     return allowance_of(action).is_billed
 
 

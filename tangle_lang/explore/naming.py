@@ -88,7 +88,7 @@ def _effect(run: Run, cause: _Cause | None, calls: Counter[str], outline: Outlin
 
 
 def _writes(step: str, outline: Outline) -> bool:
-    """Return whether a step writes outside the run."""
+    """Tell whether a step writes outside the run."""
     action = outline.program.step_at[step].action
     return bool(outside_writes(action, outline.workflow.environment))
 

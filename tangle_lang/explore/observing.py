@@ -24,7 +24,7 @@ class Moment(NamedTuple):
     step_ids: Sequence[str]
 
     def is_current(self, event: ModelEvent) -> bool:
-        """Return whether an event is among the latest ones of its subject."""
+        """Tell whether an event is among the latest ones of its subject."""
         return event in self.latest.get(event.subject, ())
 
     def evaluator(self) -> Evaluator:

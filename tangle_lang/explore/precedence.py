@@ -33,7 +33,7 @@ class Precedence:
         self.bodies = {head: bit_set(body) for head, body in rules.bodies.items()}
 
     def leads(self, source: int, target: int) -> bool:
-        """Return whether one step is upstream of another."""
+        """Tell whether one step is upstream of another."""
         return bool(self.above[target] >> source & 1)
 
     def awaits(self, step: int, other: int) -> bool:

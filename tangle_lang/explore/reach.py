@@ -108,7 +108,7 @@ class Reachable:
         """Return the index of the first search layer that contains a state."""
 
         def has_it(layer: Formula) -> bool:
-            """Return whether a search layer contains the state."""
+            """Tell whether a search layer contains the state."""
             return logic.can_both_hold(layer, point.formula)
 
         return bisect_left(self._layers, True, hi=below, key=has_it)

@@ -47,7 +47,7 @@ def requirements_of(step: Step, search: Search) -> Requirements | None:
 
 
 def _always(states: Formula, claim: Formula) -> bool:
-    """Return whether a claim holds in all of these states."""
+    """Tell whether a claim holds in all of these states."""
     return not can_both_hold(states, ~claim)
 
 

@@ -24,7 +24,7 @@ class Resending(Goal):
         self._times = times
 
     def is_shown_by(self, witness: Witness) -> bool:
-        """Return whether a replay reaches the goal and sends one call often enough."""
+        """Tell whether a replay reaches the goal and sends one call often enough."""
         sent = Counter(call.id for call in self._calls(witness))
         return super().is_shown_by(witness) and max(sent.values(), default=0) >= self._times
 

@@ -60,7 +60,7 @@ class Search:
         return any_of(each.forward(self.reach.states) for each in arrivals)
 
     def has_path(self, stages: Sequence[On], likely: bool) -> bool:
-        """Return whether the model has a path through all the stages of a goal."""
+        """Tell whether the model has a path through all the stages of a goal."""
         leg = self._legs(stages, likely, TRUE)[-1]
         return any(each.forward(leg.sweeps[-1]).satisfiable() for each in leg.arrivals)
 

@@ -13,7 +13,7 @@ class _OutOfVisits(Goal):
     runs_on = True
 
     def is_shown_by(self, witness: Witness) -> bool:
-        """Return whether a replay fails by exceeding `maxNodeVisits`."""
+        """Tell whether a replay fails by exceeding `maxNodeVisits`."""
         return bool(witness.run.error and witness.run.error.code == "CYCLE_BUDGET_EXCEEDED")
 
 

@@ -118,5 +118,5 @@ class ExactTurns(Turns):
 
 
 def _may_end_at_once(part: Action) -> bool:
-    """Return whether a part has an `if`, handles its errors or runs a child workflow."""
+    """Tell whether a part has an `if`, handles its errors or runs a child workflow."""
     return bool(part.condition) or part.on_error != "fail" or isinstance(part, WorkflowRun)

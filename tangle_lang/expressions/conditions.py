@@ -98,7 +98,7 @@ def _ordering(compare: Callable[[Json, Json], bool]) -> Callable[[Json, Json], b
 
 
 def _is_in(value: Json, options: Json) -> bool:
-    """Return whether the options are a list that contains the value."""
+    """Tell whether the options are a list that contains the value."""
     return isinstance(options, list) and any(same(value, option) for option in options)
 
 
@@ -110,7 +110,7 @@ def _contains(whole: Json, part: Json) -> bool:
 
 
 def _is_truthy(value: Json) -> bool:
-    """Return whether a value counts as true in a condition, as an empty object does."""
+    """Tell whether a value counts as true in a condition, as an empty object does."""
     return bool(value) or value == {}
 
 

@@ -37,7 +37,7 @@ class Parameter(NamedTuple):
         return name + {"one": "", "optional": "?", "many": ", …"}[self.times]
 
     def accepts(self, argument: Path | Constant | Call) -> bool:
-        """Return whether an argument is of a kind that this parameter takes."""
+        """Tell whether an argument is of a kind that this parameter takes."""
         if not isinstance(argument, Constant):
             return self.takes.startswith("path")
         wanted = {"integer": int, "text": str}.get(self.takes)

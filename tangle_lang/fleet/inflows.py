@@ -82,7 +82,7 @@ def _in_script(
     parts = [ingredients_of(code, each) for each in values if each]
 
     def is_used(site: Site, read: Read) -> bool:
-        """Return whether a read feeds the script's parts, in its source or through its input."""
+        """Tell whether a read feeds the script's parts, in its source or through its input."""
         if site.is_script:
             return any(each.include(read.offset) for each in parts)
         keys = {key for each in parts for key in each.keys}

@@ -27,7 +27,7 @@ class WorkflowLink(NamedTuple):
 
     @property
     def is_call(self) -> bool:
-        """Return whether the link runs its target as a child workflow."""
+        """Tell whether the link runs its target as a child workflow."""
         return self.via == WorkflowRun.kind
 
     def to_json(self) -> dict[str, Json]:

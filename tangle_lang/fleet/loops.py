@@ -68,6 +68,6 @@ def _notes(fleet: Fleet, hop: Hop, after: Hop) -> list[Related]:
 
 
 def _is_ignored(fleet: Fleet, hop: Hop) -> bool:
-    """Return whether the workflow loop finding is silenced at this hop."""
+    """Tell whether the workflow loop finding is silenced at this hop."""
     owner = fleet.owner_of(hop.start)
     return not owner.shown(WORKFLOW_LOOP.at(owner.span_of(hop.effect), ""))

@@ -172,5 +172,5 @@ def _opened(value: object) -> PartialText:
 
 
 def _may_meet(fields: Fields, condition: Condition) -> bool:
-    """Return whether these fields might satisfy a condition."""
+    """Tell whether these fields might satisfy a condition."""
     return fields.reduce(condition, in_doubt=True) != NEVER

@@ -47,7 +47,7 @@ def draw_run(workflow: LoadedWorkflow, run: Run, started: datetime, secrets: Sec
     }
 
     def is_taken(arrow: Arrow) -> bool:
-        """Return whether the run followed this arrow."""
+        """Tell whether the run followed this arrow."""
         if arrow.link == "start":
             return marks[arrow.source].state == "succeeded"
         target_ran = marks[arrow.target].state != "idle"

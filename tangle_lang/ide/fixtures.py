@@ -51,7 +51,7 @@ def names_a_workflow(shape: Shape, path: KeyPath) -> bool:
 
 
 def holds_paths(field: Field) -> bool:
-    """Return whether a field's values are expression paths."""
+    """Tell whether a field's values are expression paths."""
     return field.shape.role is Role.PATH or field.key == "missed"
 
 

@@ -28,12 +28,12 @@ class Query:
         self._pattern = re.compile("^" + "".join(f"[^{x}\n]*+{x}" for x in letters), re.MULTILINE)
 
     def matches(self, lines: str) -> bool:
-        """Return whether the query's pattern occurs in the text, ignoring case."""
+        """Tell whether the query's pattern occurs in the text, ignoring case."""
         return bool(self._pattern.search(lines.casefold()))
 
     @property
     def takes_default_ids(self) -> bool:
-        """Return whether the query could match a step's default id."""
+        """Tell whether the query could match a step's default id."""
         return bool(_DEFAULT_ID.fullmatch(self._text))
 
     def among(self, found: Sequence[Symbol]) -> list[Symbol]:

@@ -42,7 +42,7 @@ class Readable(ABC):
         """Resolve the types along a path."""
 
     def lists_steps(self, path: Path) -> bool:
-        """Return whether a path is a bare root whose members are steps."""
+        """Tell whether a path is a bare root whose members are steps."""
         return not path.segments and path.root in self.by_step and path.root in self.roots
 
     def type_after(self, path: Path) -> Type | None:

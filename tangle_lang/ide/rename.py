@@ -145,7 +145,7 @@ def _other_use(file: File, names: set[Scalar]) -> KeyPath | None:
 
 
 def _names_steps(file: File, path: KeyPath) -> bool:
-    """Return whether the value at a path holds step ids."""
+    """Tell whether the value at a path holds step ids."""
     if file.kind == "workflow":
         return path[0] == "do" and path[2:3] in (("id",), ("needs",))
     field = field_holding(file.shape, path)

@@ -45,7 +45,7 @@ class ReturnedField(NamedTuple):
         return str(self.path[-1])
 
     def is_given_by(self, workflow: File, action_path: KeyPath) -> bool:
-        """Return whether the action at a path in a workflow is the script with this field."""
+        """Tell whether the action at a path in a workflow is the script with this field."""
         is_same_file = workflow.identity == self.workflow.identity
         return is_same_file and action_path == self.script.action.path
 
@@ -204,7 +204,7 @@ def _general(segments: tuple[Segment, ...]) -> FieldPath:
 
 
 def _tests_presence(read: Read) -> bool:
-    """Return whether a read is only tested with `exists` or `truthy`."""
+    """Tell whether a read is only tested with `exists` or `truthy`."""
     return read.comparison is not None and read.comparison.op in ("exists", "truthy")
 
 

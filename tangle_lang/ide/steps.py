@@ -56,7 +56,7 @@ class Mention(NamedTuple):
 
     @property
     def is_index(self) -> bool:
-        """Return whether the step is mentioned by its index rather than its id."""
+        """Tell whether the step is mentioned by its index rather than its id."""
         return bool(self.read and isinstance(self.read.path.segments[self.position], int))
 
     def span(self, file: File) -> Span:

@@ -34,13 +34,13 @@ def was_allowed(code: str, path: KeyPath, analysis: Analysis) -> bool:
 
 
 def _calls_unknown_function(path: KeyPath, analysis: Analysis) -> bool:
-    """Return whether an expression at a document path calls an unknown function."""
+    """Tell whether an expression at a document path calls an unknown function."""
     site = analysis.sites.get(path)
     expressions = (hole.expression for hole in site.holes) if site else ()
     return any(isinstance(each, Call) and each.name not in FUNCTIONS for each in expressions)
 
 
 def _tests_existing_step(path: KeyPath, analysis: Analysis) -> bool:
-    """Return whether the value at a document path is part of an `if` that reads a step."""
+    """Tell whether the value at a document path is part of an `if` that reads a step."""
     site = analysis.sites.get(path)
     return bool(site and any(each.place == "if" and each.step for each in site.references))

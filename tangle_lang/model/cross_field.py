@@ -96,7 +96,7 @@ def is_fixed(key: str) -> Predicate:
     """Make the predicate that `key` holds text with no expression in it."""
 
     def test(value: Json) -> bool:
-        """Return whether a value is a string with no `${` expression."""
+        """Tell whether a value is a string with no `${` expression."""
         return isinstance(value, str) and "${" not in value
 
     return _value(is_fixed, key, (), test, {"type": "string", "not": {"pattern": r"\$\{"}})
@@ -106,7 +106,7 @@ def at_least(key: str, least: int) -> Predicate:
     """Make the predicate that `key` holds a number of `least` or more."""
 
     def test(value: Json) -> bool:
-        """Return whether a value is a number that reaches the minimum."""
+        """Tell whether a value is a number that reaches the minimum."""
         return KIND_OF[type(value)] == "number" and bool(value >= least)
 
     return _value(at_least, key, (least,), test, {"minimum": least})
@@ -116,7 +116,7 @@ def is_list(key: str, least: int = 0) -> Predicate:
     """Make the predicate that `key` holds a list of at least `least` entries."""
 
     def test(value: Json) -> bool:
-        """Return whether a value is a list of at least the minimum length."""
+        """Tell whether a value is a list of at least the minimum length."""
         return isinstance(value, list) and len(value) >= least
 
     return _value(is_list, key, (least,), test, {"type": "array", "minItems": least})
@@ -126,7 +126,7 @@ def holds_scalars(key: str) -> Predicate:
     """Make the predicate that `key` holds a list with no list or mapping in it."""
 
     def test(value: Json) -> bool:
-        """Return whether a value is a list with no nested list or mapping."""
+        """Tell whether a value is a list with no nested list or mapping."""
         return isinstance(value, list) and not any(isinstance(each, list | dict) for each in value)
 
     schema = {"items": {"type": ["string", "number", "boolean", "null"]}}
@@ -137,7 +137,7 @@ def inside(key: str, predicate: Predicate) -> Predicate:
     """Make the predicate that `key` holds a mapping which meets another predicate."""
 
     def test(value: Json) -> bool:
-        """Return whether a value is a mapping that satisfies the predicate."""
+        """Tell whether a value is a mapping that satisfies the predicate."""
         return isinstance(value, dict) and predicate.holds(value)
 
     return _value(inside, key, (predicate,), test, {"type": "object", **predicate.schema})
@@ -147,7 +147,7 @@ def some_entry(key: str, predicate: Predicate) -> Predicate:
     """Make the predicate that `key` holds a list with a mapping which meets another predicate."""
 
     def test(value: Json) -> bool:
-        """Return whether a value is a list in which some mapping satisfies the predicate."""
+        """Tell whether a value is a list in which some mapping satisfies the predicate."""
         entries = value if isinstance(value, list) else []
         return any(isinstance(entry, dict) and predicate.holds(entry) for entry in entries)
 

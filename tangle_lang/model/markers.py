@@ -73,7 +73,7 @@ class Limit(Marker):
     """A bound on one value: its test, its words and its JSON Schema clause."""
 
     def allows(self, value: Json) -> bool:
-        """Return whether a value is within this limit."""
+        """Tell whether a value is within this limit."""
         raise NotImplementedError
 
     def complaint(self, value: Json) -> str:
@@ -97,7 +97,7 @@ class Between(Limit):
         self.most = most
 
     def allows(self, value: Json) -> bool:
-        """Return whether a number is finite and within the inclusive bounds."""
+        """Tell whether a number is finite and within the inclusive bounds."""
         return bool(self.least <= value < math.inf and (self.most is None or value <= self.most))
 
     def advice(self, value: Json) -> str:
@@ -118,7 +118,7 @@ class Above(Between):
     """A range that does not include `least` itself."""
 
     def allows(self, value: Json) -> bool:
-        """Return whether a number is above the minimum and no more than the maximum."""
+        """Tell whether a number is above the minimum and no more than the maximum."""
         return value != self.least and super().allows(value)
 
     def advice(self, value: Json) -> str:
@@ -145,7 +145,7 @@ class Length(Limit):
         self._measure = utf8_length if unit == "byte" else utf16_length
 
     def allows(self, value: Json) -> bool:
-        """Return whether a string's length is within the bounds."""
+        """Tell whether a string's length is within the bounds."""
         return len(value) >= self.least and (not self.most or self._measure(value) <= self.most)
 
     def complaint(self, value: Json) -> str:
@@ -176,7 +176,7 @@ class Entries(Limit):
         self.most = most
 
     def allows(self, value: Json) -> bool:
-        """Return whether the number of entries is within the bounds."""
+        """Tell whether the number of entries is within the bounds."""
         return self.least <= len(value) <= (self.most or len(value))
 
     def complaint(self, value: Json) -> str:
@@ -205,7 +205,7 @@ class Distinct(Limit):
     """The limit that no entry of a list stands twice."""
 
     def allows(self, value: Json) -> bool:
-        """Return whether a list has no duplicates."""
+        """Tell whether a list has no duplicates."""
         return len(set(map(repr, value))) == len(value)
 
     def complaint(self, value: Json) -> str:
@@ -241,7 +241,7 @@ class Matches(Limit):
         return re.compile(self.pattern)
 
     def allows(self, value: Json) -> bool:
-        """Return whether the whole string matches the pattern."""
+        """Tell whether the whole string matches the pattern."""
         return self._compiled.fullmatch(value) is not None
 
     def advice(self, value: Json) -> str | None:
@@ -273,7 +273,7 @@ class Lasts(Limit):
         self.most = most
 
     def allows(self, value: Json) -> bool:
-        """Return whether a value is a valid duration within the bounds."""
+        """Tell whether a value is a valid duration within the bounds."""
         length = milliseconds(value)
         return length is not None and self._range.allows(length)
 

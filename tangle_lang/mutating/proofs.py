@@ -89,7 +89,7 @@ class Prover:
         return ModelEvent("guard", edges.index(site.need), holds)
 
     def _reads(self, condition: Condition, step: Step) -> bool:
-        """Return whether a condition reads from a step."""
+        """Tell whether a condition reads from a step."""
         paths = (each.path for each in comparisons_in(condition))
         return step in map(self._program.step_read_by, paths)
 

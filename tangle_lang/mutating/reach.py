@@ -42,7 +42,7 @@ class UnmutatedCase:
         return [run for own, run in self.runs if own is workflow]
 
     def reaches(self, site: MutationSite, workflow: LoadedWorkflow) -> bool:
-        """Return whether the case executes a mutation site, down to its script line."""
+        """Tell whether the case executes a mutation site, down to its script line."""
         if not any(_comes_to(site, run) for run in self.runs_of(workflow)):
             return False
         if not (site.action and site.script_line):
@@ -69,7 +69,7 @@ def reaching(
 
 
 def _comes_to(site: MutationSite, run: Run) -> bool:
-    """Return whether a run gets as far as a mutation site."""
+    """Tell whether a run gets as far as a mutation site."""
     if not site.action or site.stage == "graph":
         return site.stage == "trigger" or run.status != "not_triggered"
     if site.stage == "guard" and site.need:
@@ -88,7 +88,7 @@ def _comes_to(site: MutationSite, run: Run) -> bool:
 
 
 def _was_released(step: Step, run: Run) -> bool:
-    """Return whether a step was visited, or was skipped only by its own `if`."""
+    """Tell whether a step was visited, or was skipped only by its own `if`."""
     return bool(run.steps[step.id].visits) or (step.id, None, False) in run.verdicts
 
 

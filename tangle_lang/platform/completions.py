@@ -33,7 +33,7 @@ _PRICES = {"prompt_tokens": "X-Tangle-Price-Input", "completion_tokens": "X-Tang
 
 
 def is_rate_limited(response: "Response") -> bool:
-    """Return whether the response has status 429, too many requests."""
+    """Tell whether the response has status 429, too many requests."""
     return _status(response) == 429
 
 

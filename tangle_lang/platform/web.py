@@ -18,7 +18,7 @@ _PROXY_VARIABLES = "`HTTPS_PROXY`, `HTTP_PROXY` or `ALL_PROXY`"
 
 
 def is_web_address(url: str) -> bool:
-    """Return whether text is an HTTP or HTTPS URL with a host."""
+    """Tell whether text is an HTTP or HTTPS URL with a host."""
     try:
         parts = urlsplit(url)
         return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0

@@ -82,7 +82,7 @@ def reads_of(runs: Sequence[tuple[LoadedWorkflow, Run]]) -> list[Act]:
 
 
 def _only_reads(call: Act) -> bool:
-    """Return whether a call that is filed as a write has only the effect of a read."""
+    """Tell whether a call that is filed as a write has only the effect of a read."""
     return (call.kind, call.effect) == ("write", "read")
 
 

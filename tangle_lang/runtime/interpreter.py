@@ -135,7 +135,7 @@ def _is_triggered(program: Program, run: Run, now: datetime) -> bool:
 
 
 def _starts_run(program: Program, event: Delivery, now: datetime) -> bool:
-    """Return whether an event would trigger the workflow."""
+    """Tell whether an event would trigger the workflow."""
     try:
         return program.enabled and not why_not_fired(program, event, now)
     except Failure:

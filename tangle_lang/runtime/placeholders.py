@@ -26,7 +26,7 @@ def marked(name: str) -> str:
 
 
 def is_marked(text: str) -> bool:
-    """Return whether text contains a placeholder's marker."""
+    """Tell whether text contains a placeholder's marker."""
     return _MARK in text
 
 

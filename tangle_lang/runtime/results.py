@@ -64,7 +64,7 @@ class Clause(NamedTuple):
 
     @property
     def holds(self) -> bool:
-        """Return whether the clause is true of the value found, allowing for negation."""
+        """Tell whether the clause is true of the value found, allowing for negation."""
         return self.comparison.holds_for(self.found) != self.is_negated
 
     @property
@@ -106,7 +106,7 @@ class Verdict(NamedTuple):
 def _decide(
     condition: Condition, values: dict[Path, Json], is_negated: bool
 ) -> tuple[bool, list[Clause]]:
-    """Return whether a condition holds once it is negated or not, and the clauses that say so."""
+    """Tell whether a condition holds once it is negated or not, and the clauses that say so."""
     if isinstance(condition, Comparison):
         clause = Clause(condition, values[condition.path], is_negated)
         return clause.holds, [clause]

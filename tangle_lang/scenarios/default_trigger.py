@@ -126,7 +126,7 @@ def in_channel(trigger: Json, channel: str) -> Json:
 
 
 def _is_scalar(trigger: Json, path: Path) -> bool:
-    """Return whether a path into the trigger reads a string or an integer."""
+    """Tell whether a path into the trigger reads a string or an integer."""
     return isinstance(Evaluator({"trigger": trigger}).read(path), str | int)
 
 

@@ -17,7 +17,7 @@ MOST_OVERLAPS = 100
 
 class _AnInstant(Limit):
     def allows(self, value: Json) -> bool:
-        """Return whether a value is a timestamp in the years 1970 to 9000."""
+        """Tell whether a value is a timestamp in the years 1970 to 9000."""
         moment = instant(value)
         return moment is not None and 1970 <= moment.year <= 9000
 

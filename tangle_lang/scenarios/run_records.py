@@ -196,12 +196,12 @@ def _told(status: str) -> str:
 
 
 def _is_part(part: Json) -> bool:
-    """Return whether a value is the result of a branch or item, with a known status."""
+    """Tell whether a value is the result of a branch or item, with a known status."""
     return isinstance(part, dict) and part.get("status") in _OF_A_ROW
 
 
 def _has_cost(row: Json) -> bool:
-    """Return whether a recorded step has a positive `costUsd`."""
+    """Tell whether a recorded step has a positive `costUsd`."""
     return type(row.get("costUsd")) in (int, float) and row["costUsd"] > 0
 
 

@@ -117,7 +117,7 @@ class _Writer:
 
 
 def _is_default(attribute: object, default: object) -> bool:
-    """Return whether a shape's attribute is empty or has its default value."""
+    """Tell whether a shape's attribute is empty or has its default value."""
     if isinstance(attribute, Shape):
         return attribute.is_anything and not attribute.is_marked
     return attribute is default or attribute in ({}, (), "")

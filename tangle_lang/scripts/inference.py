@@ -236,7 +236,7 @@ class TypeInference:
         return ANY
 
     def _is_parameter(self, node: ScriptNode) -> bool:
-        """Return whether a name refers to a function parameter."""
+        """Tell whether a name refers to a function parameter."""
         binding = self._scopes.binding(node)
         return binding is not None and binding.kind == "parameter"
 

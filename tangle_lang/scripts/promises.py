@@ -90,6 +90,6 @@ def _is_in_output(promise: ScriptNode, scopes: Scopes, entry_point: ScriptNode |
 
 
 def _is_returned(node: ScriptNode, function: ScriptNode | None) -> bool:
-    """Return whether an expression is what the given function returns."""
+    """Tell whether an expression is what the given function returns."""
     is_result = node.outer().parent.type in ("return_statement", "arrow_function")
     return is_result and function_around(node) is function

@@ -76,7 +76,7 @@ class Scopes:
         return self._bindings.get(name)
 
     def is_global(self, node: ScriptNode, *names: str) -> bool:
-        """Return whether a node is one of these identifiers, with no local binding."""
+        """Tell whether a node is one of these identifiers, with no local binding."""
         return node.type == "identifier" and node not in self._bindings and node.text in names
 
     def constant(self, node: ScriptNode) -> ScriptNode:

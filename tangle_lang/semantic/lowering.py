@@ -171,7 +171,7 @@ class Lowering:
         return tuple(steps)
 
     def _has_syntax_error(self, node: Node) -> bool:
-        """Return whether a syntax error that garbles the structure lies within a node."""
+        """Tell whether a syntax error that garbles the structure lies within a node."""
         faults = self._document.diagnostics
         return any(
             node.start <= each.span[0] <= node.end and each.code in _GARBLING for each in faults

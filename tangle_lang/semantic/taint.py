@@ -193,7 +193,7 @@ class Taint:
         return not (when and _lists_senders(when))
 
     def _is_trusted(self, provider: str | None, event: str | None) -> bool:
-        """Return whether the project trusts this event, or all events of its provider."""
+        """Tell whether the project trusts this event, or all events of its provider."""
         trusted = self._analysis.environment.trusted
         return (provider, event) in trusted or (provider, None) in trusted
 

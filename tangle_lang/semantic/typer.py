@@ -173,7 +173,7 @@ class Typer:
                 assert_never(other)
 
     def _is_unknown(self, action: Action) -> bool:
-        """Return whether an action is faulty and so gets no type, as it does when lenient."""
+        """Tell whether an action is faulty and so gets no type, as it does when lenient."""
         return type(action) is tree.Unknown and not self._lenient
 
     def _agent(self, agent: tree.AgentRun) -> Type:

@@ -20,7 +20,7 @@ def blame(symptom: Symptom, trial: Trial, player: TrialPlayer) -> Fault | None:
         return next((s for s in symptoms_in(other, player) if s.place == symptom.place), None)
 
     def shows_it(other: Trial) -> bool:
-        """Return whether another trial shows the symptom, with no more guesswork."""
+        """Tell whether another trial shows the symptom, with no more guesswork."""
         found = seen_in(other)
         return bool(found and found.is_guessed <= symptom.is_guessed)
 
@@ -33,7 +33,7 @@ def blame(symptom: Symptom, trial: Trial, player: TrialPlayer) -> Fault | None:
         return None
 
     def is_the_same(other: Trial) -> bool:
-        """Return whether another trial shows the symptom with the same message."""
+        """Tell whether another trial shows the symptom with the same message."""
         return (again := seen_in(other)) is not None and again.message == found.message
 
     when = f", when {series([each.cause for each in causes])}" if causes else ""

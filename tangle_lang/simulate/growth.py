@@ -62,7 +62,7 @@ def _growing_keys(row: Trial, player: TrialPlayer) -> Iterator[Fault]:
     """Yield a fault if each run adds a key to the state, and none deletes any."""
 
     def adds_keys(trial: Trial) -> bool:
-        """Return whether each run of a trial keeps the state's keys and adds more."""
+        """Tell whether each run of a trial keeps the state's keys and adds more."""
         return all(a.state.keys() < b.state.keys() for a, b in pairwise(trial.runs))
 
     environment = player.workflow.environment
@@ -89,7 +89,7 @@ def _names_the_delivery(key: str, later: Json, row: Trial, player: TrialPlayer) 
 
 
 def _grows(key: str, row: Trial) -> bool:
-    """Return whether the value under a state key grows over a series of runs."""
+    """Tell whether the value under a state key grows over a series of runs."""
     return _growth(row, key) > 0
 
 

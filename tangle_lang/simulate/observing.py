@@ -34,7 +34,7 @@ class ObservedScript(NamedTuple):
 
     @property
     def has_failed(self) -> bool:
-        """Return whether the script timed out or ended with an error."""
+        """Tell whether the script timed out or ended with an error."""
         return self.ending.timed_out or self.ending.error is not None
 
 
@@ -73,7 +73,7 @@ class StateCall(NamedTuple):
 
     @property
     def reads(self) -> bool:
-        """Return whether the call only reads the state."""
+        """Tell whether the call only reads the state."""
         return self.request.operation.startswith("get")
 
     @property

@@ -160,7 +160,7 @@ def _always_empty(reach: TrialCoverage, player: TrialPlayer) -> Iterator[Fault]:
     for symptom, trial in reach.empty_fields():
 
         def sends_it(other: Trial, symptom: Symptom = symptom) -> bool:
-            """Return whether another trial has a write by the symptom's action."""
+            """Tell whether another trial has a write by the symptom's action."""
             return any(each.action is symptom.action for each in other.writes)
 
         yield Fault(symptom, shortened(trial, player, sends_it))

@@ -73,11 +73,11 @@ class Assignment:
         return code ^ variable.usual
 
     def satisfies(self, formula: Formula) -> bool:
-        """Return whether a formula is true under this assignment."""
+        """Tell whether a formula is true under this assignment."""
         return formula.eval(enumerate(map(bool, self.bits)))
 
     def agrees_with(self, values: Mapping[Variable, int]) -> bool:
-        """Return whether the assignment gives each of these variables the given value."""
+        """Tell whether the assignment gives each of these variables the given value."""
         return all(self[variable] == value for variable, value in values.items())
 
     def fixing(self, bits: Sequence[int]) -> Formula:

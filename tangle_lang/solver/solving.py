@@ -62,7 +62,7 @@ def find_conflict(conditions: Sequence[Condition]) -> tuple[int, int] | None:
     places = [at for at, each in enumerate(conditions) if can_hold(each)]
 
     def clash(first: int, last: int) -> bool:
-        """Return whether the conditions in an inclusive range cannot all hold together."""
+        """Tell whether the conditions in an inclusive range cannot all hold together."""
         return not can_hold(conjunction(*(conditions[at] for at in places[first : last + 1])))
 
     last = bisect_left(range(len(places)), True, key=lambda end: clash(0, end))

@@ -239,7 +239,7 @@ class SymbolicValue:
         return tuple(each.holds_for(text) for each in own if each.op != "contains")
 
     def _is_sample(self, value: Json) -> bool:
-        """Return whether a value equals one of the samples, and has the same type."""
+        """Tell whether a value equals one of the samples, and has the same type."""
         return any(type(each) is type(value) and same(each, value) for each in self._samples)
 
     def _part(self, segment: Segment) -> "SymbolicValue | None":

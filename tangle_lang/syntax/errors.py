@@ -61,7 +61,7 @@ class _Stop(NamedTuple):
 
     @property
     def last_is_quoted(self) -> bool:
-        """Return whether the last token before the syntax error starts with a quote."""
+        """Tell whether the last token before the syntax error starts with a quote."""
         return self.source[self.last].startswith(("'", '"'))
 
     def same_line(self, offset: int) -> bool:

@@ -75,7 +75,7 @@ def _empty_cases(cases: list[Node], faulty: set[KeyPath]) -> Findings:
 
 
 def _expects_something(run: Node) -> bool:
-    """Return whether a run's `expect` holds at least one assertion."""
+    """Tell whether a run's `expect` holds at least one assertion."""
     for key, value in entries(run, "expect"):
         if key.value == "steps":
             if any(step.value for _, step in entries(value)):

@@ -45,7 +45,7 @@ class Agent:
         ]
 
     def makes(self, call: CallId) -> bool:
-        """Return whether a call belongs to this agent."""
+        """Tell whether a call belongs to this agent."""
         return any(each in self._ids for each in call.mock_ids)
 
     def unmocked(self, scenario: Json) -> Json:
@@ -133,7 +133,7 @@ class EvalCase:
 
     @property
     def is_changed(self) -> bool:
-        """Return whether any trial took a different route from the expected one."""
+        """Tell whether any trial took a different route from the expected one."""
         return any(trial.change for trial in self.trials)
 
     @property

@@ -65,7 +65,7 @@ def _nulls_in(expected: Json) -> Iterator[KeyPath]:
 
 
 def _is_mentioned(key: str, scenario: Json, outermost: RunOf) -> bool:
-    """Return whether a key occurs as a word in the workflow or the case's inputs."""
+    """Tell whether a key occurs as a word in the workflow or the case's inputs."""
     given = {
         name: each
         for name, each in scenario.items()

@@ -90,7 +90,7 @@ class TypeCheck:
                 yield path
 
     def _is_reported(self, span: Span) -> bool:
-        """Return whether an existing finding starts within a span."""
+        """Tell whether an existing finding starts within a span."""
         return any(span[0] <= start < span[1] for start, _ in self._reported)
 
 

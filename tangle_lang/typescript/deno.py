@@ -148,7 +148,7 @@ class Deno:
 
 
 def _is_type_error(diagnostic: Json) -> bool:
-    """Return whether a Deno diagnostic is an error from the TypeScript compiler."""
+    """Tell whether a Deno diagnostic is an error from the TypeScript compiler."""
     return bool(diagnostic.get("source") == "deno-ts" and diagnostic.get("severity") == 1)
 
 

@@ -138,5 +138,5 @@ def baseline_text(entries: Iterable[BaselineEntry], secrets: Secrets) -> str:
 
 
 def _is_sound(entry: BaselineEntry) -> bool:
-    """Return whether an entry's fields are all strings, with no NUL in the file name."""
+    """Tell whether an entry's fields are all strings, with no NUL in the file name."""
     return all(isinstance(each, str) for each in entry) and "\0" not in entry.file

@@ -201,7 +201,7 @@ class Stages:
 
 
 def is_workflow(source: Source) -> bool:
-    """Return whether a source is a workflow, as text given directly always is."""
+    """Tell whether a source is a workflow, as text given directly always is."""
     return source.name == TEXT_NAME or kind_of(source) == "workflow"
 
 

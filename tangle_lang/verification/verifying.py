@@ -117,7 +117,7 @@ class Verification:
                 results[source.name].skip("TypeScript could not check its scripts")
 
     def _wants_typescript(self, source: Source) -> bool:
-        """Return whether the option, or else the project, asks to type-check the scripts."""
+        """Tell whether the option, or else the project, asks to type-check the scripts."""
         if self._typescript is not None or source.name == TEXT_NAME:
             return bool(self._typescript)
         return self.workspace.project(source.name).typescript

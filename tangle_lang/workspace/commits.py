@@ -91,7 +91,7 @@ class Revision:
         return _DISK.status(real) if self._is_on_disk(path, real) else None
 
     def is_link(self, path: str) -> bool:
-        """Return whether a path is a symbolic link in this revision."""
+        """Tell whether a path is a symbolic link in this revision."""
         folder, name = os.path.split(os.path.abspath(path))
         blob = self._blobs.get(os.path.join(self.real_path(folder), name))
         return bool(blob and blob.is_link)
@@ -189,7 +189,7 @@ class Checkout(Disk):
 
     @property
     def is_sparse(self) -> bool:
-        """Return whether a sparse checkout leaves any tracked paths off the disk."""
+        """Tell whether a sparse checkout leaves any tracked paths off the disk."""
         return bool(self._absent)
 
     def read(self, path: str, limit: int) -> bytes:
@@ -208,7 +208,7 @@ class Checkout(Disk):
         return (self._head if self._is_absent(path) else _DISK).status(path)
 
     def _is_absent(self, path: str) -> bool:
-        """Return whether a sparse checkout leaves a path off the disk."""
+        """Tell whether a sparse checkout leaves a path off the disk."""
         return self.real_path(path) in self._absent
 
     @cached_property
@@ -230,7 +230,7 @@ def _root_of(folder: str) -> str:
 
 
 def _is_within(path: str, folder: str) -> bool:
-    """Return whether a path is a folder or lies inside it."""
+    """Tell whether a path is a folder or lies inside it."""
     return path == folder or path.startswith(os.path.join(folder, ""))
 
 

@@ -147,7 +147,7 @@ class FileSearch:
             self.skipped.append(f"{path} was passed over, because git ignores it; {advice}")
 
     def _has_yaml(self, folder: str) -> bool:
-        """Return whether a folder holds YAML files at any depth, or cannot be listed."""
+        """Tell whether a folder holds YAML files at any depth, or cannot be listed."""
         if os.path.basename(folder) in _FOREIGN_FOLDERS:
             return False
         try:
@@ -218,7 +218,7 @@ class FileSearch:
         return is_new
 
     def _is_ignored(self, path: str) -> bool:
-        """Return whether git ignores a path or a folder above it."""
+        """Tell whether git ignores a path or a folder above it."""
         path = os.path.abspath(path)
         if not (root := repository_of(os.path.dirname(path), self._files)):
             return False
@@ -229,7 +229,7 @@ class FileSearch:
 
 
 def _holds_workflows(path: str) -> bool:
-    """Return whether a path is `.tangle` or lies in a workflows folder."""
+    """Tell whether a path is `.tangle` or lies in a workflows folder."""
     return os.path.basename(path) == ".tangle" or kinds.in_workflows_folder(path)
 
 

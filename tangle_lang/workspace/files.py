@@ -18,7 +18,7 @@ _DISK = Disk()
 
 
 def is_yaml(path: str) -> bool:
-    """Return whether a path has a YAML extension."""
+    """Tell whether a path has a YAML extension."""
     return path.lower().endswith(YAML_SUFFIXES)
 
 

@@ -102,7 +102,7 @@ def _requirement(project: Project, entry: Node) -> ProjectRule:
     takes, leaves = matcher(entry.value.get("files")), matcher(entry.value.get("except"))
 
     def is_for(path: str) -> bool:
-        """Return whether the rule applies to a file, by its include and exclude patterns."""
+        """Tell whether the rule applies to a file, by its include and exclude patterns."""
         relative = project.relative(path)
         return (not takes or takes(relative)) and not (leaves and leaves(relative))
 

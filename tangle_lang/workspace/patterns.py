@@ -25,7 +25,7 @@ class GitIgnorePattern(Limit):
     """The limit that a string is a valid pattern, with few enough wildcards."""
 
     def allows(self, value: Json) -> bool:
-        """Return whether a value is a valid gitignore pattern without too many wildcards."""
+        """Tell whether a value is a valid gitignore pattern without too many wildcards."""
         if _has_too_many_wildcards(value):
             return False
         try:

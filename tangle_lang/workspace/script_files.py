@@ -13,7 +13,7 @@ _MAX_BYTES = 64 * 1024
 
 
 def is_script_file(path: str) -> bool:
-    """Return whether a path has a script file's extension."""
+    """Tell whether a path has a script file's extension."""
     return path.endswith(_SUFFIXES)
 
 

@@ -306,7 +306,7 @@ class Workspace:
         return Destination(name, inputs, replaces)
 
     def _is_workflow(self, path: str) -> bool:
-        """Return whether the file at a path is a workflow, and is not named as a test."""
+        """Tell whether the file at a path is a workflow, and is not named as a test."""
         return kinds.kind_by_ending(path) != "test" and kind_at(path, self.files) == "workflow"
 
     def _holds_settings(self, path: str) -> bool:

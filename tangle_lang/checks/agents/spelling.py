@@ -62,7 +62,7 @@ def alternatives_to(word: str, told: str) -> list[str]:
 
 
 def has_words(text: str) -> bool:
-    """Return whether a text contains letters."""
+    """Tell whether a text contains letters."""
     return bool(_LETTERS.search(text))
 
 

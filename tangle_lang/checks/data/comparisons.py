@@ -116,7 +116,7 @@ def _is_status_of_wait(read: Read) -> bool:
 
 
 def _looks_like_path(value: Json) -> bool:
-    """Return whether a value is a string that parses as a `steps` or `trigger` path."""
+    """Tell whether a value is a string that parses as a `steps` or `trigger` path."""
     has_root = isinstance(value, str) and value.startswith(("steps.", "steps[", "trigger."))
     return has_root and isinstance(parse_path(value), Path)
 

@@ -77,7 +77,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def _names_no_step(analysis: Analysis, read: Read) -> bool:
-    """Return whether a path in a config reads a step that certainly does not exist."""
+    """Tell whether a path in a config reads a step that certainly does not exist."""
     reference = read.path.segments[0] if read.path.segments else None
     reads_step = read.path.root in ("steps", "history") and read.site.scope.place == "config"
     return reads_step and reference is not None and analysis.surely_lacks(reference)

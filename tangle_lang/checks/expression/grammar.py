@@ -125,7 +125,7 @@ def is_javascript(site: Site, hole: Hole) -> bool:
 
 
 def _in_backticks(site: Site, hole: Hole) -> bool:
-    """Return whether an expression follows an odd number of unescaped backticks."""
+    """Tell whether an expression follows an odd number of unescaped backticks."""
     text = site.node.value
     return bool((text.count("`", 0, hole.start) - text.count("\\`", 0, hole.start)) % 2)
 

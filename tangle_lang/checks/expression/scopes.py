@@ -99,7 +99,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def _is_in_template_literal(read: Read) -> bool:
-    """Return whether a read is really JavaScript's own `${...}` in a script."""
+    """Tell whether a read is really JavaScript's own `${...}` in a script."""
     holes = read.site.holes
     hole = holes[bisect_left(holes, read.offset, key=lambda each: each.inner)]
     return read.site.is_script and is_javascript(read.site, hole)

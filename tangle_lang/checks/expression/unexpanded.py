@@ -82,7 +82,7 @@ def _is_meant(analysis: Analysis, scope: Scope, at: KeyPath, found: re.Match[str
 
 
 def _is_readable(analysis: Analysis, scope: Scope, path: Path) -> bool:
-    """Return whether a path's root is in scope, and any step that it names exists."""
+    """Tell whether a path's root is in scope, and any step that it names exists."""
     names_a_step = path.root in ("steps", "history")
     return path.root in scope.roots and (
         not names_a_step or bool(analysis.program.step_read_by(path))

@@ -98,7 +98,7 @@ def _reports_success_too(step: Step) -> bool:
 
 
 def _has_literal_fallback(read: Read | Reference) -> bool:
-    """Return whether a read is inside a `default()` whose fallback is a literal."""
+    """Tell whether a read is inside a `default()` whose fallback is a literal."""
     call = read.call
     return bool(call and call.name == "default" and isinstance(call.arguments[-1], Literal))
 
@@ -110,7 +110,7 @@ def _picks_an_error(read: Read) -> bool:
 
 
 def _can_time_out(step: Step) -> bool:
-    """Return whether a step waits for an event and sets `timeoutSeconds`."""
+    """Tell whether a step waits for an event and sets `timeoutSeconds`."""
     return isinstance(step.action, WaitEvent) and "timeoutSeconds" in step.action.config
 
 

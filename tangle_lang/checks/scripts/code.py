@@ -204,7 +204,7 @@ class ScriptCode:
         return found.keys if isinstance(found, Arrived) and found.is_whole else ()
 
     def _names_a_constant(self, node: ScriptNode) -> bool:
-        """Return whether a node initialises a variable whose value stays fixed."""
+        """Tell whether a node initialises a variable whose value stays fixed."""
         is_declared = node.parent.type == "variable_declarator"
         binding = self.scopes.binding(node.parent["name"]) if is_declared else None
         return bool(binding and binding.value)

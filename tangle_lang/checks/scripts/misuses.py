@@ -52,7 +52,7 @@ def _with_callbacks(code: ScriptCode, *names: str) -> Iterator[tuple[MethodCall,
 
 
 def _is_statement(node: ScriptNode) -> bool:
-    """Return whether an expression is a statement by itself, so its value is unused."""
+    """Tell whether an expression is a statement by itself, so its value is unused."""
     return node.outer().parent.type == "expression_statement"
 
 

@@ -115,14 +115,14 @@ def unstarted(code: ScriptCode) -> Spots:
 
 
 def _is_pushed_to(node: ScriptNode) -> bool:
-    """Return whether a node is the object of `.push`, without optional chaining."""
+    """Tell whether a node is the object of `.push`, without optional chaining."""
     member = member_around(node)
     name = member and member_name(member)
     return bool(member and name and name.value == "push" and "?." not in member.text)
 
 
 def _adds_to_itself(target: ScriptNode) -> bool:
-    """Return whether a target is updated from its own value, as by `+=`, `++` or `push`."""
+    """Tell whether a target is updated from its own value, as by `+=`, `++` or `push`."""
     around = target.outer().parent
     is_spelt_out = around.operator == "=" and around.children[-1].text.startswith(
         f"{target.text} + "

@@ -100,7 +100,7 @@ def _mistyped(
 
 
 def _is_given_to(argument: ScriptNode, function: str) -> bool:
-    """Return whether a node is an argument of a call to the named function."""
+    """Tell whether a node is an argument of a call to the named function."""
     callee = callee_taking(argument)
     return callee is not None and callee.text == function
 
@@ -173,7 +173,7 @@ def _unbounded_index(read: StateCall, writes: list[StateCall]) -> Iterator[Diagn
     code = read.code
 
     def is_the_count(node: ScriptNode) -> bool:
-        """Return whether a node is the stored count that was read, or a sum that starts with it."""
+        """Tell whether a node is the stored count that was read, or a sum that starts with it."""
         made = code.origin(node)
         is_next = made.operator == "+" and made.type == "binary_expression"
         return _read_behind(code, made["left"] if is_next else made) is read.node

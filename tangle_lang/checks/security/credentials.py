@@ -104,7 +104,7 @@ def _in_values(text: str, document: Document) -> Iterator[Credential]:
 
 
 def _covers_any(node: Node, offsets: list[int]) -> bool:
-    """Return whether any of the sorted offsets lies within a node."""
+    """Tell whether any of the sorted offsets lies within a node."""
     return bisect_left(offsets, node.start) < bisect_left(offsets, node.end)
 
 

@@ -68,7 +68,7 @@ class _Stated(NamedTuple):
     """In milliseconds."""
 
     def follows(self, cue: re.Pattern[str]) -> bool:
-        """Return whether the words before the stated duration match a pattern."""
+        """Tell whether the words before the stated duration match a pattern."""
         return bool(cue.search(prose.words_before(self.found)))
 
     def fits(self, length: int) -> bool:

@@ -234,7 +234,7 @@ def _unsent(inspection: Inspection, step: Step) -> Iterator[SearchFinding]:
 
 
 def _uses_state(inspection: Inspection, step: Step, kind: str) -> bool:
-    """Return whether a step has this kind of effect on the state, other than a removal."""
+    """Tell whether a step has this kind of effect on the state, other than a removal."""
     effects = inspection.analysis.effects_of(step.action)
     return any(e.via == "state" and e.kind == kind and "removal" not in e.traits for e in effects)
 

@@ -201,7 +201,7 @@ def _is_all_there_is_to_approve(inspection: Inspection, gate: Step, write: Effec
         return False
 
     def is_harmless(step: Step) -> bool:
-        """Return whether a step only runs agents without writing, or only messages a refusal."""
+        """Tell whether a step only runs agents without writing, or only messages a refusal."""
         writes = inspection.writes_in(step)
         if not writes:
             return all(isinstance(each, AgentRun) for each in step.action.walk())

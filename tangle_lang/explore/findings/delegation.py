@@ -52,7 +52,7 @@ def _acting_reads(program: Program, read: Step, environment: Environment) -> lis
     """List the reads of a step by the steps that do more than send a message."""
 
     def only_tells(step: Step) -> bool:
-        """Return whether a step writes outside the run, and only to send messages."""
+        """Tell whether a step writes outside the run, and only to send messages."""
         writes = outside_writes(step.action, environment)
         return bool(writes) and all("message" in each.traits for each in writes)
 

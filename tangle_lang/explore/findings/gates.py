@@ -87,5 +87,5 @@ class PassedAnyway(Goal):
 
 
 def _is_choice(reference: Reference, gate: Step) -> bool:
-    """Return whether a reference reads a decision's whole output, `choice` or `timedOut`."""
+    """Tell whether a reference reads a decision's whole output, `choice` or `timedOut`."""
     return reference.step is gate and reference.fields[:1] in ((), ("choice",), ("timedOut",))

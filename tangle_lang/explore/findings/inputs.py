@@ -163,7 +163,7 @@ class _Empty(Goal):
         """If not, the input is a longer text that quotes them."""
 
     def is_shown_by(self, witness: Witness) -> bool:
-        """Return whether a replayed run shows the action getting an empty input."""
+        """Tell whether a replayed run shows the action getting an empty input."""
         if not super().is_shown_by(witness):
             return False
         step = self.action.step

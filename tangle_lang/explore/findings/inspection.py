@@ -70,11 +70,11 @@ class Inspection:
         return [each for action in step.action.walk() for each in self.writes(action)]
 
     def leads(self, source: Step, target: Step) -> bool:
-        """Return whether one step is upstream of another."""
+        """Tell whether one step is upstream of another."""
         return self.order.leads(source.index, target.index)
 
     def are_concurrent(self, one: Step, other: Step) -> bool:
-        """Return whether two distinct steps are unordered, neither upstream of the other."""
+        """Tell whether two distinct steps are unordered, neither upstream of the other."""
         return one is not other and not self.leads(one, other) and not self.leads(other, one)
 
     def between(self, first: Step, last: Step) -> list[Step]:
@@ -106,5 +106,5 @@ class Inspection:
 
 
 def handles_failure(step: Step) -> bool:
-    """Return whether a step's join is `any_failed`."""
+    """Tell whether a step's join is `any_failed`."""
     return step.join == "any_failed"

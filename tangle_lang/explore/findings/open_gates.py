@@ -252,6 +252,6 @@ def _action_of(test: Test) -> object:
 
 
 def _is_of_failure(test: Test) -> bool:
-    """Return whether a comparison reads an `error`, or compares a status with `failed`."""
+    """Tell whether a comparison reads an `error`, or compares a status with `failed`."""
     is_status = test.read.fields[-1:] == ("status",) and test.value == "failed"
     return is_status or test.read.fields[-1:] == ("error",)

@@ -201,7 +201,7 @@ class _Missed(Goal):
         self._wait = wait
 
     def is_shown_by(self, witness: Witness) -> bool:
-        """Return whether a replay loses an event that came during the earlier pause."""
+        """Tell whether a replay loses an event that came during the earlier pause."""
         events, calls = witness.run.events, witness.run.steps[self._wait.id].calls
         if not events or events[0].taken_by or not calls:
             return False
@@ -255,7 +255,7 @@ class _HeldUp(Goal):
         self._second = second
 
     def is_shown_by(self, witness: Witness) -> bool:
-        """Return whether a replay shows the second step waiting for the first to end."""
+        """Tell whether a replay shows the second step waiting for the first to end."""
         return any(
             first.calls[0].at <= second.at < (first.ended or 0) <= second.calls[0].at
             for first in witness.run.steps[self._first.id].timeline

@@ -176,7 +176,7 @@ class _Fork:
         return Comparison(self._read.path, "eq", value)
 
     def _is_taken(self, value: Json) -> bool:
-        """Return whether any of the fork's routes accepts a value."""
+        """Tell whether any of the fork's routes accepts a value."""
         return any(each.takes(value) for each in self._routes)
 
     def _arrivals(self) -> list[ModelEvent]:
@@ -410,7 +410,7 @@ class _Overlap(NamedTuple):
 
 
 def _are_equivalent(one: _Route, other: _Route, values: list[str]) -> bool:
-    """Return whether two routes accept the same values, or else have the same condition."""
+    """Tell whether two routes accept the same values, or else have the same condition."""
     if values:
         return all(one.takes(each) == other.takes(each) for each in values)
     return str(one.predicate.condition) == str(other.predicate.condition)

@@ -25,7 +25,7 @@ class OutputPart(NamedTuple):
 
     @property
     def needs_items(self) -> bool:
-        """Return whether this part lies inside a `foreach` step's list of results."""
+        """Tell whether this part lies inside a `foreach` step's list of results."""
         return isinstance(self.step.action, Foreach) and len(self.fields) > 1
 
     @property

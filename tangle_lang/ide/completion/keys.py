@@ -191,7 +191,7 @@ def _may_add(model: ModelInfo, key: str, given: dict[str, Json]) -> bool:
 
 
 def _is_broken(rule: Never, data: dict[str, Json]) -> bool:
-    """Return whether the data has a key that a cross-field rule forbids."""
+    """Tell whether the data has a key that a cross-field rule forbids."""
     return rule.key in data and rule.applies_to(data)
 
 

@@ -76,7 +76,7 @@ def _with_question(config: Json, context: ActionContext) -> ActionContext:
 
 
 def _in_match(template: Template) -> bool:
-    """Return whether a template lies under `resolve.match`."""
+    """Tell whether a template lies under `resolve.match`."""
     return template.at[:2] == ("resolve", "match")
 
 

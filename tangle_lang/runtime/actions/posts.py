@@ -14,7 +14,7 @@ from tangle_lang.semantic.tree import Action, Template
 
 
 def is_in_handle(template: Template) -> bool:
-    """Return whether a template lies under the `handle` of a `notify` entry."""
+    """Tell whether a template lies under the `handle` of a `notify` entry."""
     return template.at[0] == "notify" and template.at[2:3] == ("handle",)
 
 

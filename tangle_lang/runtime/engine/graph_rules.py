@@ -108,7 +108,7 @@ class GraphRules:
         return self.settle(table, bit, state), state
 
     def fate(self, table: Table, step: int) -> Fate | None:
-        """Return whether to release or skip a step, or None if it must wait or is
+        """Tell whether to release or skip a step, or None if it must wait or is
         already decided.
         """
         if table.decided >> step & 1:
@@ -144,7 +144,7 @@ class GraphRules:
         return Table(table.settled & kept, table.decisive & kept, table.closed, decided)
 
     def _decides(self, edge: Edge, state: str) -> bool:
-        """Return whether an edge in this state is enough to decide its target's fate."""
+        """Tell whether an edge in this state is enough to decide its target's fate."""
         return state == "satisfied" if edge.back else state in self.joins[edge.target].decisive
 
     def _loop_bodies(self) -> dict[int, list[int]]:

@@ -88,13 +88,13 @@ def _steps_read_by(actions: Sequence[Action], run: RunContext) -> Iterator[Step]
 
 
 def _uses_state(action: Action, writing: bool = False) -> bool:
-    """Return whether an action uses the state, or may write it if `writing` is set."""
+    """Tell whether an action uses the state, or may write it if `writing` is set."""
     uses = (each for each in effects_of(action, Environment()) if each.via == "state")
     return any(each.may_write or not writing for each in uses)
 
 
 def _gave_a_placeholder(call: Call) -> bool:
-    """Return whether a call, or one in its child run, used a placeholder for a reply."""
+    """Tell whether a call, or one in its child run, used a placeholder for a reply."""
     if call.child:
         return any(map(_gave_a_placeholder, _calls_in(call.child)))
     return (call.origin == "placeholder" and call.kind != Notify.kind) or _lacked_a_reply(call)
@@ -106,7 +106,7 @@ def _calls_in(run: Run) -> Iterator[Call]:
 
 
 def _lacked_a_reply(script: Call) -> bool:
-    """Return whether any of a script's Hub calls was not sent."""
+    """Tell whether any of a script's Hub calls was not sent."""
     return any("notSent" in each for each in script.details.get("hub", ()))
 
 

@@ -72,7 +72,7 @@ def _change(recorded: Json, asked: Json) -> str | None:
 
 
 def _differ(recorded: Json, asked: Json, key: str) -> bool:
-    """Return whether the recorded and the actual request differ under a key."""
+    """Tell whether the recorded and the actual request differ under a key."""
     return any(_differences(recorded.get(key), asked.get(key), key))
 
 

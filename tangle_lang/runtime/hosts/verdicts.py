@@ -82,7 +82,7 @@ def _claims(terms: list[Term]) -> Iterator[Claim]:
 
 
 def _names_a_value(comparison: Comparison) -> bool:
-    """Return whether a comparison gives a concrete value that an answer could hold."""
+    """Tell whether a comparison gives a concrete value that an answer could hold."""
     if comparison.path == _TEXT:
         return isinstance(comparison.value, str)
     return comparison.op != "exists"

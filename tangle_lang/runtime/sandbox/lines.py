@@ -51,7 +51,7 @@ def _statements(source: str) -> list[ScriptNode]:
 
 
 def _is_marked(node: ScriptNode) -> bool:
-    """Return whether a node is a statement that gets a coverage marker."""
+    """Tell whether a node is a statement that gets a coverage marker."""
     return (
         node.type in _STATEMENTS
         and not node.is_erased

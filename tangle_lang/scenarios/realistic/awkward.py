@@ -38,7 +38,7 @@ class Awkward(NamedTuple):
 
 
 def is_free_text(name: str) -> bool:
-    """Return whether a field's name suggests prose or a title."""
+    """Tell whether a field's name suggests prose or a title."""
     return sense_of(name) in ("prose", "title")
 
 
@@ -131,5 +131,5 @@ def next_identity(place: Place, serial: int) -> Json:
 
 
 def _is_json(text: str) -> bool:
-    """Return whether text looks like a JSON object or array, by its first and last character."""
+    """Tell whether text looks like a JSON object or array, by its first and last character."""
     return text.startswith(("{", "[")) and text.endswith(("}", "]"))

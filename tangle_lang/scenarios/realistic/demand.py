@@ -140,7 +140,7 @@ class Demand:
 
     @property
     def is_structured(self) -> bool:
-        """Return whether the value must have fields or elements."""
+        """Tell whether the value must have fields or elements."""
         return bool(self.root.fields or self.root.item)
 
     @property

@@ -254,7 +254,7 @@ def _usual(demand: Demand) -> list[Json]:
 
 
 def _is_same(one: Json, other: Json) -> bool:
-    """Return whether two values are both present and equal."""
+    """Tell whether two values are both present and equal."""
     return one is not MISSING and other is not MISSING and same(one, other)
 
 

@@ -305,7 +305,7 @@ def _under(key: Value, value: Value) -> tuple[dict[str, Value], Value]:
 
 
 def _is_spread(node: ScriptNode) -> bool:
-    """Return whether a node is a `...` spread element."""
+    """Tell whether a node is a `...` spread element."""
     return node.type == "spread_element"
 
 

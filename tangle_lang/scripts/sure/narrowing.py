@@ -86,7 +86,7 @@ class Narrowing:
         start, end = statement.span
 
         def is_kept(place: Place) -> bool:
-            """Return whether a variable is not assigned anywhere within the range."""
+            """Tell whether a variable is not assigned anywhere within the range."""
             return not any(
                 start <= each.span[0] < end for each in self._assignments[place[0]] or ()
             )
@@ -203,7 +203,7 @@ def _is_collection(atom: Atom, method: str, heap: Heap) -> bool:
 
 
 def _may_be_array(atom: Atom) -> bool:
-    """Return whether an abstract value is an array, or is foreign and so could be one."""
+    """Tell whether an abstract value is an array, or is foreign and so could be one."""
     return atom is Tag.FOREIGN or (isinstance(atom, AllocationSite) and atom.kind == "array")
 
 

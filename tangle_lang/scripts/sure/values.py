@@ -130,7 +130,7 @@ def as_read(value: Value) -> Value:
 
 
 def is_string(atom: Atom) -> bool:
-    """Return whether an abstract value is a string, known or not."""
+    """Tell whether an abstract value is a string, known or not."""
     return atom is Tag.STRING or isinstance(atom, str)
 
 
@@ -140,12 +140,12 @@ def is_bounded(atom: Atom) -> bool:
 
 
 def is_finite(atom: Atom) -> bool:
-    """Return whether an abstract value is a finite number."""
+    """Tell whether an abstract value is a finite number."""
     return atom is Tag.FINITE or is_bounded(atom)
 
 
 def is_number(atom: Atom) -> bool:
-    """Return whether an abstract value is a number, finite or not."""
+    """Tell whether an abstract value is a number, finite or not."""
     return atom is Tag.NOT_FINITE or is_finite(atom)
 
 
@@ -160,14 +160,14 @@ def is_foreign(atom: Atom) -> bool:
 
 
 def is_known_function(atom: Atom) -> bool:
-    """Return whether an abstract value is a built-in or a function of the script."""
+    """Tell whether an abstract value is a built-in or a function of the script."""
     return isinstance(atom, Builtin) or (
         isinstance(atom, AllocationSite) and atom.kind == "function"
     )
 
 
 def may_be_callable(value: Value) -> bool:
-    """Return whether any of a value's possibilities is a function or is foreign."""
+    """Tell whether any of a value's possibilities is a function or is foreign."""
     return any(is_foreign(atom) or is_known_function(atom) for atom in value)
 
 

@@ -35,6 +35,6 @@ def _needs_input(call: Effect, name: str, environment: Environment) -> bool:
 
 
 def _is_recipient(name: str | int) -> bool:
-    """Return whether a tool input's name denotes a recipient or an address."""
+    """Tell whether a tool input's name denotes a recipient or an address."""
     facts = tool_facts()
     return plain_name(str(name)) in (*facts.recipient_inputs, *facts.address_inputs)

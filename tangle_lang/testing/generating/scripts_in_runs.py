@@ -70,6 +70,6 @@ def with_mock(scenario: Json, script: ScriptId, entries: list[Json] | None) -> J
 
 
 def _serves(key: str, script: CallId) -> bool:
-    """Return whether a mock's key applies to a script call."""
+    """Tell whether a mock's key applies to a script call."""
     written = CallId.parse(key)
     return bool(written and (script in written.mock_ids or written in script.mock_ids))

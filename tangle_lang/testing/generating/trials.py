@@ -93,7 +93,7 @@ class Candidate:
 
 
 def needs_outside(call: ScriptCall) -> bool:
-    """Return whether a script crashed for want of something that is not there offline."""
+    """Tell whether a script crashed for want of something that is not there offline."""
     return bool(_NEEDS_THE_OUTSIDE.search(call.crash or ""))
 
 

@@ -145,7 +145,7 @@ def _in_each_order(base: Candidate, place: Place, variation: Variation) -> Itera
 
 
 def _loops(base: Candidate) -> bool:
-    """Return whether any workflow in a trial's first run has a step that may repeat."""
+    """Tell whether any workflow in a trial's first run has a step that may repeat."""
     return any(step.may_repeat for of, _ in base.rounds[0] for step in of.runnable().steps)
 
 
@@ -307,7 +307,7 @@ def of_failures(base: Candidate, data: Ordinary) -> Iterator[tuple[Variation, bo
 
 
 def _is_handled(action: Action, program: tree.Program) -> bool:
-    """Return whether a retry, `onError`, enclosing action or join may handle a failure."""
+    """Tell whether a retry, `onError`, enclosing action or join may handle a failure."""
     if action.retry or action.on_error != "fail" or action.placement != "step":
         return True
     followers = (s for s in program.steps if any(need.source is action.step for need in s.needs))
