@@ -72,9 +72,8 @@ def _is_meant(analysis: Analysis, scope: Scope, at: KeyPath, found: re.Match[str
     """Tell whether a lookalike names data that this place can read."""
     expression = holes_in("${" + found[found.lastindex or 0] + "}")[0].expression
     paths = paths_in(expression) if expression else []
-    if found[5]:  # A condition has checks of its own, and `trigger.json` may be a file.
-        is_condition = "match" in at or (at[-1] == "path" and not {"if", "when"}.isdisjoint(at))
-        is_data = not is_condition and not {"input", "payload"}.isdisjoint(at)
+    if found[5]:  # A match's `value` has a check of its own, and `trigger.json` may be a file.
+        is_data = "match" not in at and not {"input", "payload"}.isdisjoint(at)
         is_file = len(paths) == 1 and paths[0].segments[-1] in _FILE_TYPES
         if not is_data or is_file or at[-1] == "path":  # as in a misplaced `if`
             return False
