@@ -91,7 +91,7 @@ def _is_of_any_repository(analysis: Analysis, number: Read, target: str) -> bool
     """Tell whether a number is an event's, in a workflow that is written for any repository.
 
     With no other read of the event's repository, the connection may have only one. A merge or a
-    closing is too grave to rest on that.
+    closing is too critical to rest on that.
     """
     field = event_field(analysis, number)
     configs = [each.config_of(ProviderEvent) for each in field.triggers] if field else []
