@@ -300,7 +300,7 @@ def test_a_merge_on_bad_news():
     assert codes(FLAG, f"{bad}, {TICKET}") == []
 
 
-@pytest.mark.parametrize(("value", "expected"), [("true", ["loop_never_repeats"]), ("false", [])])
+@pytest.mark.parametrize(("value", "expected"), [("true", ["gate_fails_open"]), ("false", [])])
 def test_a_loop_that_repeats_good_work(value, expected):
     back = edge("a", check("steps.a.ok", "eq", value))
     assert codes(f"id: w, needs: [{back}], AGENT", FLAG) == expected

@@ -9,6 +9,7 @@ from tangle_lang.diagnostics.registry import declare_check
 from tangle_lang.explore.events import SUCCEEDS, ModelEvent, call_of, ends_of
 from tangle_lang.explore.findings.inspection import Inspection, SearchFinding, handles_failure
 from tangle_lang.explore.findings.news import message_of, news_of, statements_in
+from tangle_lang.explore.findings.open_gates import GATE_FAILS_OPEN
 from tangle_lang.explore.goals import Goal, On
 from tangle_lang.explore.traps import endless_run
 from tangle_lang.expressions.conditions import Comparison
@@ -22,8 +23,7 @@ LOOP_NEVER_REPEATS = Rule(
     "warning",
     "logic",
     """No run starts a second round of this loop. The guard of its back-edge is false whenever it is
-    judged, or `maxNodeVisits` leaves no room. Or it is the wrong way round, so that an agent's work
-    is done again only once it is good.""",
+    judged, or `maxNodeVisits` leaves no room.""",
     """
     - id: draft
       needs: [{ id: retry, when: { path: steps.draft.text, op: contains, value: UNSURE } }]
@@ -125,9 +125,9 @@ def _inverted(inspection: Inspection, edge: Edge) -> SearchFinding | None:
     # A loop that works through a list goes on after good news, once it has delivered.
     if any(map(inspection.writes_in, _cycle(inspection, edge))):
         return None
-    found = LOOP_NEVER_REPEATS.at(
+    found = GATE_FAILS_OPEN.at(
         inspection.guard_of(need),
-        f"this holds on good news, so {quote(need.target.id)} never repeats when it should",
+        f"this holds on good news, so {quote(need.target.id)} is repeated only when it did well",
         "test for the result that calls for another round",
     )
     return SearchFinding(need.target, found)

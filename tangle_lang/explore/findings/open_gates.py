@@ -28,7 +28,7 @@ GATE_FAILS_OPEN = Rule(
     """A merge, payment, deployment, deletion or the like runs because the check before it failed,
     was skipped or gave neither verdict. A guard that only rules out a bad result also holds when
     there is no result. Test for the good one. A merge or a payment that runs only on bad news is
-    reported too.""",
+    reported too, and so is a loop that does an agent's work again only once it is good.""",
     """
     - id: review
       onError: continue
