@@ -312,7 +312,9 @@ def _last(
 
 def _usual(variables: Sequence[Variable]) -> Formula:
     """Return the formula that every variable has its usual value."""
-    return all_of(each.equals(each.usual) for each in variables)
+    # From the bottom of the diagram up, each one adds a node and rebuilds none.
+    upwards = sorted(variables, key=lambda each: max(each.bits, default=0), reverse=True)
+    return all_of(each.equals(each.usual) for each in upwards)
 
 
 def _counting(own: StepState) -> list[Update]:
