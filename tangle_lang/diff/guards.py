@@ -28,7 +28,7 @@ class Guards:
         return self._guard_risk(old.condition, old, new, [new.step])
 
     def edge_risk(self, old: Need) -> str | None:
-        """Say what follows when an edge or its guard has changed or gone."""
+        """Return why a changed or removed guard on an edge needs attention, or None."""
         target = self._sides.successor.get(old.target)
         if not (target and old.when) or old.back:
             return None
@@ -36,7 +36,7 @@ class Guards:
         return self._guard_risk(old.when, old.target.action, target.action, guarded)
 
     def route_risk(self, new: Step) -> str | None:
-        """Say what follows from a new way into a step: an unguarded edge, or another join."""
+        """Return why a step's new unguarded edge or changed join needs attention, or None."""
         needs = old.needs if (old := self._sides.origin.get(new)) else ()
         return next(filter(None, map(self.edge_risk, needs)), None)
 

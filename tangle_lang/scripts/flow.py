@@ -79,7 +79,7 @@ def _key_read(parameter: ScriptNode, use: ScriptNode) -> str | None:
 
 
 def _outermost_key(name: ScriptNode) -> str | None:
-    """Return the key under which a pattern takes a name from the whole object."""
+    """Return the top-level key from which a name is destructured: `a` in `{ a: { name } }`."""
     entries = [each for each in (name, *name.ancestors()) if each.parent.type == "object_pattern"]
     if not entries or entries[-1].type == "rest_pattern":
         return None

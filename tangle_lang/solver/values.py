@@ -338,7 +338,7 @@ class SymbolicValue:
         return self.length.among(lengths) & all_of(named) & others
 
     def _fits_in_others(self, shape: Type, has_room: Formula, likely: bool) -> Formula:
-        """Make the formula for the searches that the elements which no path names can satisfy."""
+        """Make the formula for which searches of a list can match an element that no path reads."""
         tests = [(each.flag.is_set, each.element) for each in self.searches.values()]
         if not tests:
             return TRUE

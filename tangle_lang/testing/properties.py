@@ -59,7 +59,7 @@ def _broken_key(written: Json, judgement: Judgement) -> KeyPath:
 
 
 def _advice(judgement: Judgement) -> str | None:
-    """Name the unlikely values that break a property, and the `given` that assumes them away."""
+    """Write the help for a broken property: its unlikely values, and a `given` to exclude them."""
     if not judgement.surprises:
         return None
     values = series(list(dict.fromkeys(map(str, judgement.surprises))))

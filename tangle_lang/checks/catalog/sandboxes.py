@@ -107,7 +107,7 @@ class _ScriptCall:
             yield from map(self._placed, merged([each for each in faults if self._is_sure(each)]))
 
     def _value(self, argument: ToolArgument, path: KeyPath) -> Json:
-        """Return the input as far as it is written out, and note where its parts are."""
+        """Turn a script's argument to a tool into JSON, and record which parts are not literals."""
         self._arguments[path] = argument
         if argument.fields is not None:
             return {key: self._value(each, (*path, key)) for key, each in argument.fields.items()}

@@ -58,7 +58,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def _explain(analysis: Analysis, read: Read, position: int) -> Diagnostic:
-    """Report that a path misses at a segment, importing `misses` only now."""
+    """Return the finding for a path that reads nothing at the segment in this position."""
     from tangle_lang.checks.data.misses import explain  # A sound file does not need it.
 
     return explain(analysis, read, position)

@@ -229,9 +229,14 @@ class _Fork:
             wanted = [each for each in wanted if not is_approval(each)]
         refusals = [each for each in left if isinstance(action, Decision) and is_refusal(each)]
         has_siblings = routed and len(routed) + len(refusals) > max(1, len(wanted))
-        is_the_deed = isinstance(action, Decision) and wanted == self._names[:1]
-        is_the_deed = is_the_deed and _CONSENTS.isdisjoint(words(" ".join(wanted)))
-        return wanted if has_siblings or (is_the_deed and any(map(is_refusal, routed))) else []
+        # A first option such as `ship` names an action, which a mere `approve` does not.
+        only_refusal_is_routed = (
+            isinstance(action, Decision)
+            and wanted == self._names[:1]
+            and _CONSENTS.isdisjoint(words(" ".join(wanted)))
+            and any(map(is_refusal, routed))
+        )
+        return wanted if has_siblings or only_refusal_is_routed else []
 
     def _unrouted_numbers(self) -> list[float]:
         """List the numbers between two routes. A wide band may be meant, as between two alarms."""
