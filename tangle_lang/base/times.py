@@ -33,6 +33,12 @@ def duration_text(total: int) -> str:
     return " ".join(parts) or "0s"
 
 
+def written_duration(total: int) -> str:
+    """Write milliseconds as a file holds them, in the largest unit that fits: `90m`."""
+    unit = next(name for name, size in UNITS.items() if total % size == 0) if total else "s"
+    return f"{total // UNITS[unit]}{unit}"
+
+
 def instant(text: str) -> datetime | None:
     """Parse an RFC 3339 time with an offset, or return None."""
     try:

@@ -1,7 +1,7 @@
 """Changes when things happen in a scenario, and nothing else."""
 
+from tangle_lang.base.times import written_duration
 from tangle_lang.base.values import Json
-from tangle_lang.explore.writing import written_duration
 from tangle_lang.runtime.call_ids import mockable_calls
 from tangle_lang.semantic.tree import Decision, Step
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import timedelta
 from functools import partial
 
-from tangle_lang.base.times import duration_text, instant
+from tangle_lang.base.times import instant, written_duration
 from tangle_lang.base.types import ANY, Type
 from tangle_lang.base.values import Json
 from tangle_lang.explore.children import FollowedChild
@@ -292,11 +292,3 @@ def _without_repeats(table: dict[str, list[Json]]) -> Iterator[tuple[str, list[J
 def _taking(entry: Json, takes: int, key: str = "takes") -> Json:
     """Add a duration to a scenario entry under a key, unless it is zero."""
     return {**entry, key: written_duration(takes)} if takes else entry
-
-
-def written_duration(milliseconds: int) -> str:
-    """Write a duration as a scenario holds it: one number and one unit."""
-    text = duration_text(milliseconds)
-    if " " not in text:
-        return text
-    return f"{milliseconds}ms" if milliseconds % 1000 else f"{milliseconds // 1000}s"

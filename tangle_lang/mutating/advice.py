@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tangle_lang.base.times import duration_text
+from tangle_lang.base.times import written_duration
 from tangle_lang.base.values import Json, same
 from tangle_lang.base.wording import quote, series
 from tangle_lang.expressions.conditions import MISSING, comparisons_in
@@ -82,8 +82,7 @@ def _expectations(old: Run, new: Run) -> Iterator[Json]:
         if (output := _excerpt(result.output, new.steps[step].output)) is not ABSENT:
             yield {"steps": {step: {"output": output}}}
     if old.elapsed != new.elapsed:
-        text = duration_text(old.elapsed)
-        yield {"elapsed": f"{old.elapsed}ms" if " " in text else text}
+        yield {"elapsed": written_duration(old.elapsed)}
 
 
 def _counts(old: StepResult, new: StepResult) -> Iterator[Json]:

@@ -7,7 +7,6 @@ from itertools import islice
 from typing import Literal, NamedTuple
 
 from tangle_lang.base import cron
-from tangle_lang.base.times import UNITS
 from tangle_lang.base.values import Json, compact_json
 from tangle_lang.base.wording import quote
 from tangle_lang.expressions.conditions import MISSING
@@ -83,12 +82,6 @@ def tick_length(program: Program, now: datetime) -> int | None:
     ticks = (islice(cron.fire_times(row.cron or "", row.timezone or "UTC", now), 8) for row in rows)
     gaps = (b - a for times in map(list, ticks) for a, b in zip(times, times[1:], strict=False))  # noqa: RUF007
     return min((int(gap.total_seconds() * 1000) for gap in gaps), default=None)
-
-
-def written_time(time: int) -> str:
-    """Write a duration as a scenario holds it, in the largest unit that fits."""
-    unit = max((name for name, size in UNITS.items() if time % size == 0), key=UNITS.__getitem__)
-    return f"{time // UNITS[unit]}{unit}" if time else "0s"
 
 
 def mock_keys(scenario: Json) -> Iterator[MockKey]:

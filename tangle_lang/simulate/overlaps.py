@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from tangle_lang.base.times import UNITS, duration_text
+from tangle_lang.base.times import UNITS, duration_text, written_duration
 from tangle_lang.base.values import Json, compact_json
 from tangle_lang.base.wording import quote
 from tangle_lang.runtime.outcome import outcome_of
 from tangle_lang.semantic.attempts import allowance_of
 from tangle_lang.simulate import rules
 from tangle_lang.simulate.blame import shortened
-from tangle_lang.simulate.changes import ScenarioChange, later_trigger, tick_length, written_time
+from tangle_lang.simulate.changes import ScenarioChange, later_trigger, tick_length
 from tangle_lang.simulate.observing import StateCall
 from tangle_lang.simulate.symptoms import Fault, Symptom
 from tangle_lang.simulate.trials import Trial, TrialPlayer, one_of_each
@@ -54,7 +54,7 @@ def lost_updates(trials: Sequence[Trial], player: TrialPlayer) -> Iterator[Fault
         if trial.first.trigger.kind == "schedule":
             continue
         trigger = later_trigger(trial.scenario, player.data, 1)
-        second = {"at": written_time(0), "trigger": trigger}
+        second = {"at": written_duration(0), "trigger": trigger}
         scenario = trial.scenario | {"state": trial.first.state, "meanwhile": [second]}
         together = player.play_scenario(scenario, trial.changes)
         if use := _lost(together, player):
@@ -112,7 +112,7 @@ def _at_the_next_tick(trial: Trial, player: TrialPlayer) -> Iterator[Fault]:
     trial = player.play([*trial.changes, *_slow_answers(trial, player)])
     if (window := _window(trial)) and 0 < tick < window.length:
         cause = f"the schedule's next run, {duration_text(tick)} later,"
-        yield from _compared(trial, player, window, {"at": written_time(tick)}, cause, False)
+        yield from _compared(trial, player, window, {"at": written_duration(tick)}, cause, False)
 
 
 def _slow_answers(trial: Trial, player: TrialPlayer) -> Iterator[ScenarioChange]:
@@ -120,7 +120,7 @@ def _slow_answers(trial: Trial, player: TrialPlayer) -> Iterator[ScenarioChange]
     for step in trial.scenario.get("answers", {}):
         limit = allowance_of(player.program.step_at[step].action).time_limit or _A_LONG_WEEKEND
         yield ScenarioChange(
-            ("answers", step, 0, "after"), written_time(min(limit, _A_LONG_WEEKEND))
+            ("answers", step, 0, "after"), written_duration(min(limit, _A_LONG_WEEKEND))
         )
 
 
@@ -131,7 +131,7 @@ def _at_another_delivery(trial: Trial, player: TrialPlayer) -> Iterator[Fault]:
     is_instant = window.length < _AN_INSTANT
     at = 0 if is_instant else window.length // 2000 * 1000
     when = f"{duration_text(at)} later" if at else "at the same instant"
-    second = {"at": written_time(at)}
+    second = {"at": written_duration(at)}
     if (other := later_trigger(trial.scenario, player.data, 1)) != trial.scenario["trigger"]:
         cause = f"another delivery, {when},"
         yield from _compared(trial, player, window, second | {"trigger": other}, cause, is_instant)

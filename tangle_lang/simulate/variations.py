@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tangle_lang.base.times import UNITS
+from tangle_lang.base.times import UNITS, written_duration
 from tangle_lang.base.wording import quote
 from tangle_lang.catalog.keys import words
 from tangle_lang.expressions.conditions import MISSING, comparisons_in
@@ -13,7 +13,7 @@ from tangle_lang.scenarios.realistic.ordinary import calls_of
 from tangle_lang.scenarios.realistic.places import Place, path_of, places_in, value_at
 from tangle_lang.semantic import tree
 from tangle_lang.semantic.tree import Action
-from tangle_lang.simulate.changes import ScenarioChange, later_trigger, mock_keys, written_time
+from tangle_lang.simulate.changes import ScenarioChange, later_trigger, mock_keys
 from tangle_lang.simulate.trials import Trial, TrialPlayer
 
 _SENDERS = frozenset({"user", "bot", "app", "sender", "login", "channel", "text", "body", "title"})
@@ -119,7 +119,7 @@ class Variations:
     def _later_runs(self, trial: Trial) -> Iterator[ScenarioChange]:
         """Yield changes that add a later run, which finds the state that this one left."""
         if trial.first.state and "meanwhile" not in trial.scenario:
-            at = written_time((trial.first.elapsed // UNITS["d"] + 1) * UNITS["d"])
+            at = written_duration((trial.first.elapsed // UNITS["d"] + 1) * UNITS["d"])
             cause = "an earlier run has written the state"
             yield ScenarioChange(("meanwhile",), [{"at": at}], "later run", cause)
             trigger = later_trigger(trial.scenario, self._data, 1)

@@ -7,7 +7,7 @@ from math import isclose
 from typing import NamedTuple
 
 from tangle_lang.base.patterns import lazy_pattern
-from tangle_lang.base.times import UNITS, duration_text, milliseconds
+from tangle_lang.base.times import UNITS, duration_text, milliseconds, written_duration
 from tangle_lang.base.wording import quote
 from tangle_lang.checks.preconditions import may_state_a_duration, when
 from tangle_lang.checks.statements import prose
@@ -188,9 +188,7 @@ def _is_computed(analysis: Analysis, stated: _Stated) -> bool:
 
 def _written(key: str, length: int) -> str:
     """Spell a length as the value of a key."""
-    if key != "timeout":
-        return str(length // 1000)
-    return next(f"{length // size}{unit}" for unit, size in UNITS.items() if not length % size)
+    return written_duration(length) if key == "timeout" else str(length // 1000)
 
 
 def _cut_short(analysis: Analysis, agent: AgentRun) -> Iterator[Diagnostic]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import chain, islice, permutations, product
 
+from tangle_lang.base.times import written_duration
 from tangle_lang.base.values import Json
 from tangle_lang.base.wording import quote
 from tangle_lang.diagnostics.findings import Related, Rule
@@ -13,7 +14,6 @@ from tangle_lang.explore.findings.inspection import Inspection, SearchFinding, h
 from tangle_lang.explore.goals import Goal, On, both_called
 from tangle_lang.explore.replay import Witness
 from tangle_lang.explore.timing import TICK
-from tangle_lang.explore.writing import written_duration
 from tangle_lang.expressions.conditions import conjunction, terms_in
 from tangle_lang.expressions.tree import Path
 from tangle_lang.runtime.engine.scheduler import is_pause

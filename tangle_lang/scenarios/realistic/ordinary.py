@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import NamedTuple
 
-from tangle_lang.base.times import UNITS, duration_text
+from tangle_lang.base.times import UNITS, written_duration
 from tangle_lang.base.types import ANY, Type
 from tangle_lang.base.values import Json
 from tangle_lang.expressions.conditions import MISSING
@@ -166,7 +166,7 @@ def _response(demand: Demand, maker: Maker) -> Json:
 def _duration(action: Action) -> str:
     """Choose a plausible time for a call, well within its timeout."""
     usual, limit = _TAKES.get(action.kind, UNITS["s"]), allowance_of(action).time_limit
-    return duration_text(usual) if not limit or usual < limit else f"{limit // 2}ms"
+    return written_duration(usual if not limit or usual < limit else limit // 2)
 
 
 def _answer(decision: Action, maker: Maker) -> Json:
