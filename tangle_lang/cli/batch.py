@@ -101,13 +101,15 @@ def _diagnose(source: Source, job: BatchOptions) -> list[Diagnostic]:
 
 def _fix(source: Source, job: BatchOptions) -> CheckedFile:
     """Apply a source's automatic fixes, and save the file if the job asks."""
+    from tangle_lang.base.interrupts import interrupt_deferred
     from tangle_lang.diagnostics.fixing import fix_all
     from tangle_lang.workspace.writing import rewrite_source
 
     fixed = fix_all(source, partial(_diagnose, job=job), unsafe=job.unsafe_fixes)
     if fixed.applied and job.write:
         try:
-            rewrite_source(source, fixed.source.bom + fixed.source.text)
+            with interrupt_deferred():  # or its draft could be left beside the file
+                rewrite_source(source, fixed.source.bom + fixed.source.text)
         except FileError as error:  # the file keeps its faults, so they are shown
             return CheckedFile(source, tuple(_diagnose(source, job)), failure=error)
     return CheckedFile(fixed.source, tuple(fixed.diagnostics), source, fixed.applied)

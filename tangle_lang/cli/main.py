@@ -92,6 +92,17 @@ def _prepare_streams() -> None:
             stream.reconfigure(errors="backslashreplace")
 
 
+def _repeat_lost_interrupt(ignored: "sys.UnraisableHookArgs") -> None:
+    """Raise Ctrl-C again if it arrived in a finalizer, where Python would print it and carry on."""
+    if ignored.exc_type is KeyboardInterrupt:
+        import _thread
+        import threading
+
+        threading.Timer(0.01, _thread.interrupt_main).start()  # once this hook has returned
+    else:
+        sys.__unraisablehook__(ignored)
+
+
 def main() -> None:
     """Set up the process and run the `tangle-lang` command line."""
     collect_garbage_rarely()
@@ -101,6 +112,7 @@ def main() -> None:
     os.environ.setdefault("OXIDD_STACK_SIZE", str(8 << 20))
     _leave_ascii_locale()
     _prepare_streams()
+    sys.unraisablehook = _repeat_lost_interrupt
     try:
         cli(prog_name="tangle-lang")
     except SystemExit as ending:

@@ -3,14 +3,12 @@
 import json
 import math
 import os
-import signal
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from tangle_lang.base.interrupts import interrupt_deferred
 from tangle_lang.base.values import Json, as_text
 from tangle_lang.catalog.replies import NAME
 from tangle_lang.platform import command
@@ -26,7 +24,7 @@ GRACE_SECONDS = 10
 Options = list[tuple[str, str | None]]
 
 _RESOURCES = {"cpuCores": "--cpu", "memoryMB": "--memory", "diskGB": "--disk"}
-_INTERRUPTS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
+_STOPPING = "stopping once the sandbox is deleted; interrupt again to stop waiting"
 _REMEDIES = {
     "blocked_on_approval": "see what it asked for with `tangle hub approvals list`",
     "awaiting_question": "put the answer in the prompt, since nobody can reply here",
@@ -44,7 +42,7 @@ def run_agent(task: AgentTask, note: Callable[[str], None]) -> ModelAnswer:
             command.require_sendable(arguments)  # Nothing is billed for a task that cannot start.
         sandbox: str | None = name
         try:
-            with _interrupt_deferred(note):
+            with interrupt_deferred(partial(note, _STOPPING)):
                 try:
                     sandbox = _create(creating)
                 except PlatformError as error:
@@ -53,7 +51,7 @@ def run_agent(task: AgentTask, note: Callable[[str], None]) -> ModelAnswer:
             return _prompt(prompting([sandbox, task.prompt]), task.time_limit)
         finally:
             if sandbox:
-                with _interrupt_deferred(note):
+                with interrupt_deferred(partial(note, _STOPPING)):
                     _delete(sandbox, note)
 
 
@@ -183,30 +181,3 @@ def _delete(sandbox: str, note: Callable[[str], None]) -> None:
     except KeyboardInterrupt:
         note(f"the sandbox was not deleted and may still be billed; run {name}")
         raise
-
-
-@contextmanager
-def _interrupt_deferred(note: Callable[[str], None]) -> Iterator[None]:
-    """Hold an interrupt back until the block has ended. A second one takes effect at once."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    received: list[int] = []
-
-    def hold(number: int, _frame: object) -> None:
-        """Defer the first interrupt with a notice, and raise on the second."""
-        if received:
-            raise KeyboardInterrupt
-        received.append(number)
-        note("stopping once the sandbox is deleted; interrupt again to stop waiting")
-
-    ending = (each for each in signal.Signals if each.name in _INTERRUPTS)
-    numbers = [each for each in ending if signal.getsignal(each) is not signal.SIG_IGN]
-    earlier = {number: signal.signal(number, hold) for number in numbers}
-    try:
-        yield
-    finally:
-        for number, handler in earlier.items():
-            signal.signal(number, handler)
-        if received:
-            signal.raise_signal(received[0])
