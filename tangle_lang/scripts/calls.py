@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import islice, takewhile
 
 from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.source import Span
@@ -11,6 +11,7 @@ from tangle_lang.base.wording import quote
 from tangle_lang.scripts import node22
 from tangle_lang.scripts.inference import TypeInference
 from tangle_lang.scripts.modules import Module
+from tangle_lang.scripts.mutation import arrives_unchanged
 from tangle_lang.scripts.promises import is_used_as_its_value
 from tangle_lang.scripts.records import Problem, SourceText, StateKey, ToolArgument, ToolCall
 from tangle_lang.scripts.scopes import Scopes
@@ -22,9 +23,7 @@ from tangle_lang.scripts.tree import (
     arguments_of,
     call_around,
     callee_taking,
-    is_only_opened,
     key_of,
-    member_around,
     member_name,
     string_of,
 )
@@ -45,7 +44,9 @@ class Calls:
         self._scopes = scopes
         self._module = module
         self._inference = inference
-        self._clients = _calls(self._members(module.uses_of("../hub.mjs", "HubClient"), "fromEnv"))
+        self._classes = module.uses_of("../hub.mjs", "HubClient")
+        self._factories = self._members(self._classes, "fromEnv")
+        self._clients = _calls(self._factories)
         self._tools = self._members(self._clients, "tools")
         self._fetches = _calls([use for use in scopes.free if use.text == "fetch"])
 
@@ -68,46 +69,64 @@ class Calls:
         lists += _calls(self._members(lists, "map", "filter"))
         return bool(self._members(lists, "some", "every", "find", "includes"))
 
-    def rest_of(self, written: ScriptNode) -> str:
-        """Return the code of a string that is put together, without the text at its start."""
-        whole, first = self._scopes.constant(written), self._leftmost(written)
-        return whole.text.replace(first.text, "", 1) if string_of(first) else whole.text
-
     @property
     def are_known(self) -> bool:
         """Tell whether `tool_calls` lists every call of a tool that the script can make."""
-        mentions = self._tree.all("property_identifier", "shorthand_property_identifier_pattern")
-        seen = {name.span for name, _ in self._reads(self._any_tools)}
-        followed = self._scopes.aliases(self._invokes)
-        members = filter(None, map(member_around, self._scopes.aliases(self._clients)))
+        scopes = self._scopes
+        invokes = scopes.aliases(self._invokes)
         return (
             all(string_of(path) for _, path, _ in self._invocations)
-            and all(call_around(each) or _is_named(each) for each in followed)
-            and all(map(is_only_opened, self._scopes.aliases(self._any_tools)))
-            and all(map(member_name, members))
-            and all(each.span in seen for each in mentions if each.text == "invoke")
+            and all(call_around(each) or scopes.constant_holding(each) for each in invokes)
+            and scopes.are_only_opened(self._any_tools)
+            and (self._follows_clients or self._names_each_call())
         )
 
-    def start_of(self, written: ScriptNode) -> tuple[str, bool]:
-        """Return how a string begins, and whether the script adds to that when it runs."""
-        whole, first = self._scopes.constant(written), self._leftmost(written)
-        if text := string_of(first):
-            return text.value, first is not whole
-        parts = first.children if first.type.endswith("string") else []
-        is_text = parts and parts[0].type == "string_fragment"
-        return parts[0].text.partition(HOLE)[0] if is_text else "", True
+    def start_of(self, written: ScriptNode) -> tuple[str, str]:
+        """Return the text that a string begins with, and the code of what is added to it."""
+        operands = self._operands(written)
+        texts = [each.value for each in takewhile(bool, map(string_of, operands)) if each]
+        rest = operands[len(texts) :]
+        parts = rest[0].children if rest and rest[0].type.endswith("string") else []
+        if parts and parts[0].type == "string_fragment":
+            texts.append(parts[0].text.partition(HOLE)[0])
+        return "".join(texts), " + ".join(each.text for each in rest)
+
+    @cached_property
+    def _follows_clients(self) -> bool:
+        """Tell whether no client is handed on to where it is out of sight."""
+        return (
+            len(self._clients) == len(self._factories)
+            and not (self._module.has_unfollowed_import or self._module.is_passed_on("../hub.mjs"))
+            and self._scopes.are_only_opened([*self._classes, *map(_awaited, self._clients)])
+        )
+
+    def _names_each_call(self) -> bool:
+        """Tell whether a client that is handed on is used only as `….tools.invoke(…)`."""
+        seen = {name.span for name, _ in self._reads([*self._clients, *self._any_tools])}
+        seen |= {name.span for each in self._any_tools if (name := member_name(each))}
+        names = self._tree.all("property_identifier", "shorthand_property_identifier_pattern")
+        mentions = [(each, key_of(each)) for each in (*names, *self._tree.all("string"))]
+        computed = [
+            each for each in self._tree.all("subscript_expression") if not member_name(each)
+        ]
+        return not any(map(call_around, self._scopes.aliases(computed))) and all(
+            name.span in seen or self._is_input(node.parent) or node.parent.type == "pair"
+            for node, name in mentions
+            if name and name.value in ("tools", "invoke")
+        )
 
     @cached_property
     def _any_tools(self) -> list[ScriptNode]:
-        """Return the uses of a client's `tools`, also of a client passed to a function."""
-        members = self._tree.all("member_expression")
-        named = (each for each in members if each["property"].text == "tools")
-        called = (each for each in named if member_around(each) and not self._is_input(each))
-        return list(dict.fromkeys([*self._tools, *called]))
+        """Return the uses of a client's `tools`. Those of one that is handed on go by the name."""
+        if self._clients and self._follows_clients:
+            return self._tools
+        members = self._tree.all("member_expression", "subscript_expression")
+        named = (each for each in members if (name := member_name(each)) and name.value == "tools")
+        return list(dict.fromkeys([*self._tools, *(e for e in named if not self._is_input(e))]))
 
     def _is_input(self, member: ScriptNode) -> bool:
         """Tell whether a member is read from the script's argument, which is only data."""
-        binding = self._scopes.binding(member["object"])
+        binding = self._scopes.binding(member.get("object") or member)
         return bool(binding and binding.name.parent.parent.parent is self._module.entry_point())
 
     @cached_property
@@ -127,28 +146,35 @@ class Calls:
 
     def _through_wrapper(self, given: list[ScriptNode]) -> list[list[ScriptNode]]:
         """Replace a helper's parameters by the arguments of each call, if the path is one."""
-        names = [binding.name if binding else None for binding in map(self._scopes.binding, given)]
-        binding = self._scopes.binding(given[0].inner())
-        if not binding or binding.is_reassigned or binding.name.role != "pattern":
+        path = self._scopes.binding(given[0].inner())
+        if not path or path.is_reassigned or path.name.role != "pattern":
             return [given]
-        parameters = binding.name.parent.parent
-        function = parameters.parent
-        name = function.get("name") or function.outer().parent.get("name")
-        uses = self._scopes.references(name) if name else ()
-        is_exported = any(
-            each.type == "export_statement" for each in islice(function.ancestors(), 3)
-        )
-        if is_exported or not uses or not all(map(call_around, uses)):
-            return [given]
+        parameters = path.name.parent.parent
         patterns = [each.get("pattern") for each in parameters.children]
-        passed = (dict(zip(patterns, arguments_of(c), strict=False)) for c in _calls(list(uses)))
-        return [
-            [
-                each.get(name, node) if name else node
-                for name, node in zip(names, given, strict=True)
-            ]
-            for each in passed
-        ]
+        names = [path.name, *map(self._unchanged_variable, given[1:])]
+        found = []
+        for call in self._all_calls_of(parameters.parent):
+            written = takewhile(lambda each: each.type != "spread_element", arguments_of(call))
+            passed = {name: node for name, node in zip(patterns, written, strict=False) if name}
+            pairs = zip(names, given, strict=True)
+            found.append([passed.get(name, node) if name else node for name, node in pairs])
+        return found or [given]
+
+    def _unchanged_variable(self, argument: ScriptNode) -> ScriptNode | None:
+        """Return the declared name of a variable that a call is given as it was, or None."""
+        binding = self._scopes.binding(argument.inner())
+        return binding.name if binding and arrives_unchanged(argument, self._scopes) else None
+
+    def _all_calls_of(self, function: ScriptNode) -> list[ScriptNode]:
+        """List the calls of one of the script's functions, or none if others may call it too."""
+        own_name, holder = function.get("name"), self._scopes.constant_holding(function)
+        uses = [*(self._scopes.references(own_name) if own_name else ())]
+        uses += holder.references if holder else ()
+        is_declared = holder or function.type == "function_declaration"
+        around = islice(function.ancestors(), 3)
+        is_exported = any(each.type == "export_statement" for each in around)
+        is_private = is_declared and not is_exported and all(map(call_around, uses))
+        return _calls(uses) if is_private else []
 
     def _alternatives(self, written: ScriptNode) -> list[ScriptNode]:
         """Return both branches of a ternary, or else the one expression."""
@@ -162,7 +188,7 @@ class Calls:
         for call in _calls(self._module.uses_of("../state.mjs", "set", "cas")):
             if len(given := arguments_of(call)) < 2:
                 continue
-            key, start = self._scopes.constant(given[0]), self._leftmost(given[0])
+            key, start = self._scopes.constant(given[0]), self._operands(given[0])[0]
             text = string_of(start) or SourceText("", key.span)
             is_prefix = string_of(key) is None
             yield StateKey(*text, self._inference.type_of(given[-1]), is_prefix)
@@ -174,7 +200,7 @@ class Calls:
             if url.type == "new_expression" and url["constructor"].text == "URL":
                 given = arguments_of(url)
                 url = self._scopes.constant(given[0]) if len(given) == 1 else url
-            start = self._leftmost(url)
+            start = self._operands(url)[0]
             found = _URL.match(start.text, 1) if start.type.endswith("string") else None
             # What is added to a string that ends at the host may lengthen the host.
             if found and (start is url or found.end() < len(start.text) - 1 or _adds_a_path(url)):
@@ -238,13 +264,15 @@ class Calls:
         """Yield each member read from some values, awaited or not, with its uses."""
         return self._scopes.members_read([_awaited(each) for each in owners])
 
-    def _leftmost(self, node: ScriptNode) -> ScriptNode:
-        """Return the first operand of a chain of `+`."""
-        node, seen = self._scopes.constant(node), set()
+    def _operands(self, node: ScriptNode) -> list[ScriptNode]:
+        """List the operands of a chain of `+`, with the value of each constant."""
+        node, seen, later = self._scopes.constant(node), set(), []
         while node.type == "binary_expression" and node.operator == "+" and node not in seen:
             seen.add(node)
+            right = self._scopes.constant(node["right"])
+            later.append(right if string_of(right) else node["right"])
             node = self._scopes.constant(node["left"])
-        return node
+        return [node, *reversed(later)]
 
     def _argument(self, written: ScriptNode, depth: int = 0) -> ToolArgument:
         """Describe an argument as far as it is written out: a literal, an object or an array."""
@@ -282,11 +310,6 @@ class Calls:
 def _calls(functions: list[ScriptNode]) -> list[ScriptNode]:
     """Return the calls of some function expressions, in the order of the text."""
     return sorted(filter(None, map(call_around, functions)), key=lambda call: call.span)
-
-
-def _is_named(node: ScriptNode) -> bool:
-    """Tell whether an expression is stored in a variable's declaration."""
-    return node.outer().parent.type == "variable_declarator"
 
 
 def _awaited(node: ScriptNode) -> ScriptNode:

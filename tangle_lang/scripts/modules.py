@@ -14,12 +14,12 @@ from tangle_lang.scripts.tree import (
     ScriptNode,
     Tree,
     arguments_of,
-    is_only_opened,
     key_of,
     string_of,
 )
 
 _FOLDER = "/box/.wf-script/src"
+_ADDRESSES = ("data:", "file:", "/")
 _NOT_FUNCTIONS = ("object", "array", "string", "number", "true", "false", "null")
 _ENTRY_ADVICE = "write `export default async function run(input) { … }`"
 
@@ -54,10 +54,16 @@ class Module:
         taken = (each for each in self.imports if each.module == module)
         return [use for each in taken if each.name.value in names for use in each.uses]
 
+    @property
+    def imports_unseen_code(self) -> bool:
+        """Tell whether an import may bring in code other than Node's and the platform's modules."""
+        named = (each.value for each in self.specifiers)
+        return self.has_unfollowed_import or any(each.startswith(_ADDRESSES) for each in named)
+
     def is_passed_on(self, module: str) -> bool:
         """Tell whether a module is used as a whole, so that `uses_of` may miss some uses."""
         whole = [use for name, use in self._namespaces if name == module]
-        return not all(map(is_only_opened, self._scopes.aliases(whole)))
+        return not self._scopes.are_only_opened(whole)
 
     def entry_point(self) -> ScriptNode | None:
         """Return the function that the platform calls, when it is written in the script."""
@@ -177,7 +183,7 @@ def _normalized(specifier: str) -> str:
 def _missing_module(specifier: SourceText) -> Problem | None:
     """Report an import of a module that does not exist, and say what to write."""
     name, span = specifier
-    if _normalized(name) in node22.BUNDLED_MODULES or name.startswith(("data:", "file:", "/")):
+    if _normalized(name) in node22.BUNDLED_MODULES or name.startswith(_ADDRESSES):
         return None
     if node22.builtin_exports(name) is not None:
         return None

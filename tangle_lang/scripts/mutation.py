@@ -64,6 +64,23 @@ def changes_to(binding: Binding, entry_point: ScriptNode | None) -> Changes:
     return changes
 
 
+def arrives_unchanged(argument: ScriptNode, scopes: Scopes) -> bool:
+    """Tell whether no variable on the way to a call lets an object's own fields change.
+
+    The function that takes the argument is trusted not to change it.
+    """
+    node, taker, seen = argument.inner(), callee_taking(argument), set()
+    while (binding := scopes.binding(node)) and binding not in seen:
+        seen.add(binding)
+        changes = changes_to(binding, None)
+        takers = (callee_taking(each) for each in changes.escapes if each is not node)
+        is_kept = all(each and taker and each.text == taker.text for each in takers)
+        if binding.is_reassigned or changes.writes or not is_kept:
+            return False
+        node = (binding.value or node).inner()
+    return True
+
+
 def has_indirect_writes(tree: Tree, scopes: Scopes) -> bool:
     """Tell whether an object may change other than by a named write to its own variable.
 

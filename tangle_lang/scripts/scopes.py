@@ -98,11 +98,19 @@ class Scopes:
         """Return these expressions, and the uses of each constant that holds one of them."""
         found = list(values)
         for value in found:
-            around = value.outer().parent
-            if around.type == "variable_declarator":
-                binding = self.binding(around["name"])
-                found += binding.references if binding and binding.value else ()
+            if binding := self.constant_holding(value):
+                found += binding.references
         return found
+
+    def constant_holding(self, value: ScriptNode) -> Binding | None:
+        """Return the variable that is declared with an expression, unless it is reassigned."""
+        around = value.outer().parent
+        binding = self.binding(around["name"]) if around.type == "variable_declarator" else None
+        return binding if binding and binding.value else None
+
+    def are_only_opened(self, owners: Sequence[ScriptNode]) -> bool:
+        """Tell whether `members_read` finds all that is done with some objects."""
+        return all(self.constant_holding(each) or _is_opened(each) for each in self.aliases(owners))
 
     def members_read(
         self, owners: Sequence[ScriptNode]
@@ -114,9 +122,8 @@ class Scopes:
                 yield name, [member]
             elif around.type == "variable_declarator" and around["name"].type == "object_pattern":
                 for entry in around["name"].children:
-                    target = entry.get("value") or entry
-                    target = target.get("left") or target
-                    if name := key_of(entry.get("key") or target):
+                    name, target = _picked_by(entry)
+                    if name:
                         yield name, self.references(target)
 
     def _find_scopes(self) -> None:
@@ -179,6 +186,24 @@ class Scopes:
         binding = self._bindings[name] = self._declared[scope, text]
         binding.references.append(name)
         binding.is_reassigned |= is_assigned(name)
+
+
+def _is_opened(owner: ScriptNode) -> bool:
+    """Tell whether an object is asked for a fixed member, or destructured into plain names."""
+    if member := member_around(owner):
+        return member_name(member) is not None
+    around = owner.outer().parent
+    if around.type != "variable_declarator" or around["name"].type != "object_pattern":
+        return False
+    picked = map(_picked_by, around["name"].children)
+    return all(name and target.type in _NAMES for name, target in picked)
+
+
+def _picked_by(entry: ScriptNode) -> tuple[SourceText | None, ScriptNode]:
+    """Return the fixed key of an entry in an object pattern, and what its value is bound to."""
+    target = entry.get("value") or entry
+    target = target.get("left") or target
+    return key_of(entry.get("key") or target), target
 
 
 def _patterns(tree: Tree) -> Iterator[tuple[ScriptNode, str]]:

@@ -243,14 +243,6 @@ def member_around(node: ScriptNode) -> ScriptNode | None:
     return outer.parent if outer.role == "object" else None
 
 
-def is_only_opened(node: ScriptNode) -> bool:
-    """Tell whether an object is only named, destructured or asked for a fixed member."""
-    if member := member_around(node):
-        return member_name(member) is not None
-    around = node.outer().parent
-    return around.type == "variable_declarator" and "..." not in around["name"].text
-
-
 def call_around(node: ScriptNode) -> ScriptNode | None:
     """Return the call in which this expression is the function."""
     outer = node.outer()

@@ -136,6 +136,8 @@ def test_branches_fallbacks_posts_pushes_and_grants():
 
 CALL = '"github.pulls.merge", { owner: "acme", repo: "api" }'
 MERGED = "critical: calls github.pulls.merge on acme/api"
+POST = "'https://example.com/a', { method: 'POST' }"
+POSTED = "write: may send to https://example.com/a"
 ANY_TOOL = "write: may call any tool of github"
 
 
@@ -176,10 +178,69 @@ ANY_TOOL = "write: may call any tool of github"
         ("await fetch(new Request(input.url, input.o));", ["write: may send to ${…}"]),
         ("await hub[input.a][input.b]('a.b');", [ANY_TOOL]),
         ("await import('node:https');", ["write: may send to an unknown target"]),
+        (f"let f = hub.tools.invoke; if (input.dry) f = () => 1; await f({CALL});", [ANY_TOOL]),
+        (f"const f = (h) => h['tools']['invoke']({CALL}); await f(hub);", [MERGED]),
+        ("const f = ({ tools }) => tools[input.a]('a.b'); await f(hub);", [ANY_TOOL]),
+        ("const f = (h) => Object.values(h.tools)[0]('a.b'); await f(hub);", [ANY_TOOL]),
+        ("const { [input.a]: f } = hub.tools; await f('a.b');", [ANY_TOOL]),
+        ("const f = (a, p) => hub.tools.invoke(p); await f(...input.a, 'a.get');", [ANY_TOOL]),
+        (
+            "const f = async function g(p, x) { await hub.tools.invoke(p, x); await g('a.get') };"
+            f"await f({CALL});",
+            ["read: calls a.get", MERGED],
+        ),
+        ("return JSON.parse(input.text).tools[0];", []),
+        ("return '${trigger.title}';", [ANY_TOOL]),
+        (
+            "let s = state; if (input.dry) s = {}; await s.set('a', 1);",
+            ["write: writes the state's ${…}"],
+        ),
+        (f"await global.fetch({POST});", [POSTED]),
+        (f"await (globalThis as any)['fetch']({POST});", [POSTED]),
+        (f"const {{ fetch: f }} = globalThis; await f({POST});", [POSTED]),
+        (
+            "const o = {}; o.method = 'POST'; const p = o;await fetch('https://example.com/a', p);",
+            [POSTED],
+        ),
+        (
+            "const u = new URL('https://example.com/a'); u.pathname = '/b';"
+            "await fetch(u, { method: 'POST' });",
+            ["write: may send to ${…}"],
+        ),
+        (
+            "const at = 'https://example.com'; await fetch(at + '/deploy', { method: 'POST' });",
+            ["critical: may send to https://example.com/deploy"],
+        ),
     ],
 )
 def test_a_script(body, expected):
     assert told(script(body)) == expected
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "process.getBuiltinModule('node:https');",
+        "globalThis.eval(input.code);",
+        "globalThis[input.name](input.url);",
+        "const Async = (async () => {}).constructor; await Async(input.code)();",
+        "await import('data:text/javascript,1');",
+    ],
+)
+def test_code_that_is_out_of_sight_may_do_anything(body):
+    unknown = ["write: writes the state's ${…}", "write: may send to an unknown target"]
+    assert told(script(body)) == [ANY_TOOL, *unknown]
+
+
+@pytest.mark.parametrize(
+    ("change", "may_approve"),
+    [("x.event = 'APPROVE'", True), ("x = { event: 'APPROVE' }", True), ("console.log(x)", False)],
+)
+def test_a_helper_may_change_the_input_that_it_passes_on(change, may_approve):
+    helper = f"const f = (path, x) => {{ {change}; return hub.tools.invoke(path, x) }};"
+    call = "await f('github.pulls.reviews.create', { event: 'COMMENT' });"
+    [review] = effects(script(helper + call))
+    assert ("may-be-critical" in review.traits) == may_approve
 
 
 class Family:

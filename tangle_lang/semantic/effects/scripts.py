@@ -31,10 +31,14 @@ def script_effects(action: ScriptRun, environment: Environment) -> Iterator[Effe
         effect = call_effect(action, call.path, _inputs(call), environment)
         is_conditional = call.start >= script.reach.straight_until
         yield effect._replace(at=("source",), span=call.span, is_conditional=is_conditional)
+    # The text of an expression can end its string, and go on as code that uses all it is granted.
+    has_holes = "${" in action.config["source"]
+    names_each_call = script.reach.calls_are_known and not has_holes
+    hosts = action.allowed_hosts if has_holes or not script.reach.fetches_are_known else []
     others = (
-        *(() if script.reach.calls_are_known else grant_effects(action, environment)),
+        *(() if names_each_call else grant_effects(action, environment)),
         *_state(action, script.reach),
-        *_network(action, script.reach, environment),
+        *_network(action, script.reach, hosts, environment),
     )
     yield from (each._replace(is_conditional=True) for each in others)
 
@@ -48,16 +52,17 @@ def _state(action: ScriptRun, reach: "ScriptReach") -> Iterator[Effect]:
         yield Effect(action, "state", UNKNOWN_WRITE, target=COMPUTED, at=("source",))
 
 
-def _network(action: ScriptRun, reach: "ScriptReach", environment: Environment) -> Iterator[Effect]:
-    """Yield an effect for each `fetch`, and unknown writes if there may be other traffic."""
+def _network(
+    action: ScriptRun, reach: "ScriptReach", hosts: list[str], environment: Environment
+) -> Iterator[Effect]:
+    """Yield an effect for each `fetch`, and unknown writes to `hosts` and for unseen traffic."""
     for fetch in reach.fetches:
         url = fetch.url + COMPUTED * fetch.is_prefix
         conduct = _READ if fetch.only_reads else url_conduct(url)
         conduct = conduct.overruled(environment.effects, "url", url)
         yield Effect(action, "network", conduct, target=url, at=("source",), span=fetch.span)
+    yield from host_effects(action, hosts, ("egress", "allowDomains"), environment)
     if not reach.fetches_are_known:
-        hosts = action.allowed_hosts
-        yield from host_effects(action, hosts, ("egress", "allowDomains"), environment)
         yield Effect(action, "network", UNKNOWN_WRITE, at=("source",))
 
 
