@@ -57,6 +57,8 @@ class Diagnostic(NamedTuple):
     """None until the compiler derives it from the span."""
     alternatives: tuple[Fix, ...] = ()
     """Further fixes for the author to choose among. None of them is applied unasked."""
+    former_code: str | None = None
+    """The retired code that such a finding once had, which `[severity]` may still name."""
 
 
 class FaultyFileError(Exception):
@@ -104,11 +106,19 @@ class Rule:
         self.needs = needs
         self.explains = frozenset(explains)
         self.fails_only_the_call = fails_only_the_call
+        self.former_code: str | None = None
 
     def with_severity(self, severity: Severity) -> "Rule":
         """Return the same rule, for the findings that are more or less serious than is usual."""
+        return self._variant(severity=severity)
+
+    def formerly(self, code: str) -> "Rule":
+        """Return the same rule, for the findings that had a code of their own in `MERGED`."""
+        return self._variant(former_code=code)
+
+    def _variant(self, **changes: str) -> "Rule":
         variant = object.__new__(Rule)
-        vars(variant).update(vars(self), severity=severity)
+        vars(variant).update(vars(self), **changes)
         return variant
 
     def at(
@@ -133,6 +143,7 @@ class Rule:
             (*related,),
             path,
             (*alternatives,),
+            self.former_code,
         )
 
 

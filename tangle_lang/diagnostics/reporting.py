@@ -66,6 +66,8 @@ def report(
     shown = []
     for finding in suppress(document, findings, ran_fully):
         severity = severities.get(finding.code, finding.severity)
+        if finding.former_code:
+            severity = severities.get(finding.former_code, severity)
         if severity != "off" and (hints or severity != "hint"):
             shown.append(finding._replace(severity=severity) if severities else finding)
     if len(shown) > MOST_DIAGNOSTICS:

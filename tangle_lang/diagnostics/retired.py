@@ -1,4 +1,4 @@
-"""Codes that no longer exist. A configuration or a comment that names one is told why."""
+"""Codes that findings no longer have, and that a configuration or a comment may still name."""
 
 MERGED = {
     "agent_tool_not_granted": "not_granted",
@@ -55,7 +55,7 @@ MERGED = {
     "unknown_sub_action": "suspect_event",
     "unpushed_branch": "work_not_pushed",
 }
-"""Each code whose findings now have another. A comment that ignores it still silences those."""
+"""Each code whose findings now have another. `Rule.formerly` marks those findings."""
 
 RETIRED = {
     "step_id_in_if": "an `if` may read a step by its id, which is now the recommended form",

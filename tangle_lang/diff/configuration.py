@@ -6,6 +6,7 @@ from typing import get_args
 from tangle_lang.base.values import Json
 from tangle_lang.catalog.conduct import KINDS, Subject
 from tangle_lang.diagnostics.registry import rule_named
+from tangle_lang.diagnostics.retired import MERGED
 from tangle_lang.diagnostics.table import RULES
 from tangle_lang.diff.changes import Change, code, weakening
 
@@ -63,8 +64,9 @@ def _patterns_gained(old: list[str], new: list[str]) -> list[str]:
 
 def _lower_severities(old: dict[str, str], new: dict[str, str]) -> Iterator[Change]:
     """Yield a change for each rule whose severity is lowered."""
-    for name in (each for each in old | new if each in RULES):
-        before, after = (each.get(name, rule_named(name).severity) for each in (old, new))
+    for name in (each for each in old | new if each in RULES or each in MERGED):
+        rule = rule_named(MERGED.get(name, name))
+        before, after = (each.get(name, each.get(rule.code, rule.severity)) for each in (old, new))
         if _SEVERITIES.index(after) < _SEVERITIES.index(before):
             message = f"the severity of {code(name)} is lowered from {before} to {after}"
             yield weakening(message, before, after)

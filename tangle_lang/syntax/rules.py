@@ -65,7 +65,7 @@ INVALID_ALIAS = Rule(
         options: [ship, hold]
     """,
 )
-OVERUSED_ALIAS = INVALID_ALIAS.with_severity("warning")
+OVERUSED_ALIAS = INVALID_ALIAS.with_severity("warning").formerly("overused_alias")
 YAML_TAG = Rule(
     "yaml_tag",
     "warning",

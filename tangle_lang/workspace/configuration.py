@@ -57,32 +57,20 @@ def _not_toml(source: Source, error: str) -> Diagnostic:
 
 
 def _unknown_codes(root: Node) -> Iterator[Diagnostic]:
-    """Report the codes under `[severity]` that do not exist or are retired."""
+    """Report the codes under `[severity]` that no finding has or had."""
     severities = root.get("severity")
     keys = severities.keys.values() if isinstance(severities, Mapping) else []
-    for key in [key for key in keys if key.value not in RULES or key.value in RETIRED][:100]:
+    for key in [key for key in keys if key.value not in RULES and key.value not in MERGED][:100]:
         code = quote(key.value)
         if reason := RETIRED.get(key.value):
             message = f"the code {code} is retired, so this line has no effect: {reason}"
-            remedy = _instead_of(key.value, root.value["severity"])
-            yield INVALID_CONFIGURATION.with_severity("warning").at(key.span, message, remedy)
+            rule = INVALID_CONFIGURATION.with_severity("warning")
+            yield rule.at(key.span, message, "remove this line")
         else:
             advice = did_you_mean(
                 suggest(key.value, RULES), "`tangle-lang explain` lists the codes"
             )
             yield INVALID_CONFIGURATION.at(key.span, f"there is no code {code}", advice)
-
-
-def _instead_of(retired: str, severities: dict[str, Json]) -> str:
-    """Say what to write for a retired code. Its severity is not passed on, as that sets more."""
-    merged, severity = MERGED.get(retired), severities[retired]
-    if not merged:
-        return "remove this line"
-    if merged in severities:
-        return f"remove this line, since the one for {quote(merged)} applies"
-    line = f'`{merged} = "{severity}"`'
-    narrower = f", or put `# tangle-lang: ignore[{merged}]` at each" if severity == "off" else ""
-    return f"write {line} in its place, which sets all findings of that rule{narrower}"
 
 
 def _payload_faults(root: Node) -> Iterator[Diagnostic]:

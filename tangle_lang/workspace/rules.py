@@ -14,8 +14,8 @@ INVALID_CONFIGURATION = Rule(
     "error",
     "tooling",
     """`tangle-lang.toml` is not valid TOML, names a code that does not exist, or names a file that
-    cannot be used. Nothing under it is checked until it is fixed. A code that has been retired is
-    only a warning.""",
+    cannot be used. Nothing under it is checked until it is fixed. The code of a rule that has been
+    removed is only a warning.""",
 )
 PLATFORM_ERROR = Rule(
     "platform_error",

@@ -1,6 +1,8 @@
+import re
+
 import pytest
 
-from support import compiled, found
+from support import ROOT, compiled, found
 from tangle_lang.diagnostics.findings import apply_edits
 from tangle_lang.diagnostics.ignores import ignore_edit
 from tangle_lang.diagnostics.retired import MERGED
@@ -68,3 +70,22 @@ def test_a_comment_that_names_a_merged_code_still_silences_its_finding():
 def test_each_merged_code_leads_to_a_rule():
     assert set(MERGED.values()) <= RULES.keys()
     assert MERGED.keys().isdisjoint(RULES)
+
+
+def test_each_merged_code_marks_its_findings():
+    code = "".join(each.read_text("utf-8") for each in (ROOT / "tangle_lang").rglob("*.py"))
+    assert set(re.findall(r'\.formerly\(\s*"(\w+)"', code)) == MERGED.keys()
+
+
+def test_a_guess_at_a_timeout_is_told_the_real_status():
+    text = """
+    - wait.event:
+        source: { provider: stripe, event: invoice.paid }
+        match: { path: trigger.payload.id, op: eq, value: "${trigger.invoice}" }
+        timeoutSeconds: 86400
+      onError: continue
+    - if: { path: "steps[0].status", op: eq, value: timeout }
+      wait.timer: { seconds: 60 }
+    """
+    assert [each.help for each in compiled(text).diagnostics] == ["write `failed`"]
+    assert found(text, severities={"guessed_status": "off"}) == []

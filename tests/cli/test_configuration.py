@@ -121,16 +121,17 @@ def test_a_configuration_of_the_first_release_opens_whole(tmp_path):
     assert "tangle-lang.toml:6: the code `step_id_in_if` is retired" in done.stderr
 
 
-def test_a_merged_code_is_told_what_to_write_and_that_works(tmp_path):
-    step = "- agent.run: { profile: p, prompt: '${trigger.payload.brief}' }"
-    old = '[severity]\npayload_of_webhook = "off"\n'
-    write(tmp_path, {"tangle-lang.toml": old, "a.yml": workflow(step)})
-    said = run("validate", "--strict", cwd=tmp_path).stderr
-    line = said.partition("; write `")[2].partition("`")[0]
-    write(tmp_path, {"tangle-lang.toml": old + line})
-    done = run("validate", "--strict", cwd=tmp_path)
-    assert (line, done.returncode) == ('unknown_field = "off"', 0)
-    assert "remove this line, since the one for `unknown_field` applies" in done.stderr
+def test_a_merged_code_sets_only_the_findings_that_it_named(tmp_path):
+    step = "- agent.run: { profile: p, prompt: '${trigger.payload.brief} ${steps[0].txt}' }"
+    files = {"a.yml": workflow(f"- agent.run: {{ profile: p, prompt: Go. }}\n{step}")}
+    for lines, severities in (
+        ('payload_of_webhook = "off"', ["warning"]),
+        ('payload_of_webhook = "error"', ["error", "warning"]),
+        ('payload_of_webhook = "warning"\nunknown_field = "error"', ["warning", "error"]),
+    ):
+        write(tmp_path, {"tangle-lang.toml": f"[severity]\n{lines}\n", **files})
+        assert findings(tmp_path) == [("a.yml", each, "unknown_field") for each in severities]
+    assert "retired" not in run("validate", cwd=tmp_path).stderr
     assert "part of `unknown_field`" in run("explain", "payload_of_webhook").stdout
 
 

@@ -64,6 +64,7 @@ def flagged(folder, *paths):
     ("name", "before", "after", "expected"),
     [
         ("tangle-lang.toml", '"error"', '"off"', "is lowered from error to off"),
+        ("tangle-lang.toml", "[severity]", '[severity]\nscript_enum = "off"', "from error to off"),
         ("tangle-lang.toml", '"old/"', '"old/", "w.yml"', "passes over more, through `w.yml`"),
         ("tangle-lang.toml", '"critical"', '"read"', "`acme.*` now counts as `read`"),
         ("w.test.yml", "atMost: 1", "atMost: 2", "the property `once` is loosened"),

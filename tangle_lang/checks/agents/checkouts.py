@@ -97,13 +97,17 @@ def _push(analysis: Analysis, agent: AgentRun, texts: list[Placed]) -> Diagnosti
         message = "this checks out a detached HEAD, so the agent has no branch to push"
         advice = "name the branch with `ref`" + ("" if agent.pushes else ", and add `push: true`")
         place = source_map.key(agent, "source", key)
-        return WORK_NOT_PUSHED.at(place, message, advice, related=related)
+        return WORK_NOT_PUSHED.formerly("push_from_detached_head").at(
+            place, message, advice, related=related
+        )
     if agent.pushes or any("TOKEN" in name for name in agent.config.get("env", ())):
         return None
     message = "the agent is told to push, but its `source` gives it no right to"
     advice = "add `push: true`, or have the agent return its patch as text"
     place = source_map.key(agent, "source")
-    return WORK_NOT_PUSHED.at(place, message, advice, _grant_push(analysis, agent), related)
+    return WORK_NOT_PUSHED.formerly("push_without_right").at(
+        place, message, advice, _grant_push(analysis, agent), related
+    )
 
 
 def _order_to_push(analysis: Analysis, agent: AgentRun, texts: list[Placed]) -> Span | None:
@@ -147,7 +151,9 @@ def _default_branch(analysis: Analysis, agent: AgentRun, texts: list[Placed]) ->
     message = f"this checks out the {branch} branch, and not the pull request to review"
     advice = 'add `pr: "${trigger.payload.pull_request.number}"`'
     advice += " in place of `ref`" if agent.ref else ""
-    return NOT_CHECKED_OUT.at(analysis.source_map.key(agent, "source"), message, advice)
+    return NOT_CHECKED_OUT.formerly("pull_request_not_checked_out").at(
+        analysis.source_map.key(agent, "source"), message, advice
+    )
 
 
 def _judges(analysis: Analysis, agent: AgentRun) -> bool:
@@ -187,7 +193,9 @@ def _unpushed_branch(analysis: Analysis, call: IntegrationInvoke) -> Iterator[Di
     agents = [each for each in analysis.actions(AgentRun) if each.pushes]
     if head and agents and (pushed := _other_branch(head.value, agents)):
         message = f"the agent is told to push to {quote(pushed)}, and not to this branch"
-        yield WORK_NOT_PUSHED.at(head.span, message, "name the same branch in both places")
+        yield WORK_NOT_PUSHED.formerly("unpushed_branch").at(
+            head.span, message, "name the same branch in both places"
+        )
 
 
 def _other_branch(head: str, agents: list[AgentRun]) -> str | None:
@@ -217,7 +225,9 @@ def _nothing_checked_out(
     if any(_CLONES_ITSELF.search(each.value) for each in texts):
         return None
     message = "the step has no `source`, so the agent has no repository"
-    return NOT_CHECKED_OUT.at(span, message, "add `source: { repo: owner/name }`")
+    return NOT_CHECKED_OUT.formerly("nothing_checked_out").at(
+        span, message, "add `source: { repo: owner/name }`"
+    )
 
 
 def _mention_of_clone(analysis: Analysis, texts: list[Placed]) -> Span | None:

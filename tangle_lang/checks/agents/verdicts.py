@@ -235,7 +235,7 @@ def _exact(comparison: _AnswerTest) -> Diagnostic | None:
     )
     advice = f"use {advice}, or tell the agent to write one word and nothing else"
     fix = respell(operator, "contains", safe=False) if test.op == "eq" else None
-    finding = AMBIGUOUS_VERDICT.at(operator.span, message, advice, fix)
+    finding = AMBIGUOUS_VERDICT.formerly("exact_free_text").at(operator.span, message, advice, fix)
     return finding._replace(severity="hint") if _may_answer_so(comparison) else finding
 
 

@@ -23,7 +23,7 @@ MISSING_CONNECTION = Rule(
     connection was only unhealthy when the catalog was synced, since it may recover.""",
     needs="catalog",
 )
-UNHEALTHY_CONNECTION = MISSING_CONNECTION.with_severity("warning")
+UNHEALTHY_CONNECTION = MISSING_CONNECTION.with_severity("warning").formerly("unhealthy_connection")
 SUSPECT_PROVIDER = Rule(
     "suspect_provider",
     "warning",

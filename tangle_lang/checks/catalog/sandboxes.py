@@ -63,7 +63,9 @@ def _ungranted(analysis: Analysis, agent: AgentRun) -> Iterator[Diagnostic]:
         if found[1] not in grants:
             span = span_in(analysis.source, prompt.node, *found.span(1))
             message = f"the step does not grant {quote(found[1])}, so the agent cannot call it"
-            yield NOT_GRANTED.at(span, message, "add it to `connections`")
+            yield NOT_GRANTED.formerly("agent_tool_not_granted").at(
+                span, message, "add it to `connections`"
+            )
             return
 
 

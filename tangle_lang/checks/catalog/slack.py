@@ -36,5 +36,5 @@ def _misformatted(format: Format, texts: Iterable[Node | None]) -> Iterator[Diag
     for node in texts:
         if isinstance(node, Scalar) and format.refuses(value := str(node.value)):
             message = f"Slack sends {format.wants}, and never {quote(value)}"
-            finding = IMPOSSIBLE.at(node.span, message, format.advice)
+            finding = IMPOSSIBLE.formerly("not_from_slack").at(node.span, message, format.advice)
             yield offer(finding, format.meant_by(value), (), over_value(node))

@@ -36,7 +36,7 @@ CHILD_NESTING = Rule(
     needs="children",
     fails_only_the_call=True,
 )
-CHILD_TOO_DEEP = CHILD_NESTING.with_severity("warning")
+CHILD_TOO_DEEP = CHILD_NESTING.with_severity("warning").formerly("child_too_deep")
 UNCHECKED_CHILD = Rule(
     "unchecked_child",
     "hint",
@@ -81,7 +81,9 @@ def _chains(analysis: Analysis, call: WorkflowRun, child: FamilyMember) -> Itera
     for _ in range(MAX_CHILD_DEPTH):
         if cycle := level.get(analysis.source.name):
             message = f"this starts the workflow itself again: {_shown(analysis, cycle)}"
-            finding = CHILD_NESTING.at(span, message, "repeat steps with a guarded edge instead")
+            finding = CHILD_NESTING.formerly("child_cycle").at(
+                span, message, "repeat steps with a guarded edge instead"
+            )
             is_certain = all(_is_unconditional(*link) for link in _links_below(cycle))
             yield finding if is_certain else finding._replace(severity="warning")
             return
@@ -237,7 +239,7 @@ def _inputs_as_text(
         need = "loops over it" if is_looped_over else _need(each, len(keys), types[-1])
         if need:
             reported.add(keys)
-            yield WRONG_INPUT_TYPE.at(
+            yield WRONG_INPUT_TYPE.formerly("input_arrives_as_text").at(
                 analysis.source_map.span(
                     call, "input", *(0 if key is None else key for key in keys)
                 ),

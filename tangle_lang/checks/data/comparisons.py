@@ -39,6 +39,7 @@ IMPOSSIBLE = Rule(
     needs="tool types",
     explains=["fixed outcome"],
 )
+GUESSED_STATUS = IMPOSSIBLE.formerly("guessed_status")
 
 _WORD = lazy_pattern(r"[A-Za-z]{3,}")
 _TIMED_OUT = lazy_pattern(r"(?i)timed?[-_ ]?out")
@@ -60,7 +61,7 @@ def _contradiction(predicate: Predicate) -> Iterator[Diagnostic]:
     """Report a condition with two comparisons that cannot both hold."""
     if pair := exclusive_pair(facts_of(predicate).values()):
         first, second = sorted(fact.span for fact in pair)
-        yield IMPOSSIBLE.at(
+        yield IMPOSSIBLE.formerly("contradictory_condition").at(
             second,
             "this excludes another comparison that must hold too, so the condition never holds",
             "use `any`, or `op: in` with a list",
@@ -75,24 +76,24 @@ def _comparison(analysis: Analysis, test: Test, read: Read, whole: Node) -> Iter
         expression = quote(quoted("${" + test.value + "}"))
         advice = f"write {expression}" if in_match else "compare two paths in a `script.run`"
         message = "this is compared as text, and not read as a path"
-        yield IMPOSSIBLE.at(whole.span, message, advice)
+        yield IMPOSSIBLE.formerly("path_as_value").at(whole.span, message, advice)
         return
     if not in_match and "${" in str(test.value):
         return  # That is reported as unexpanded.
     for value, node in test.operands:
         if value is None and node in analysis.document.numbers:
             continue  # `.inf` or `.nan`, which is reported as a mangled number.
-        if not suits(test.op, read.resolution.result, value):
+        if (text := node.text()) and _guesses_at_a_timeout(test, value):
+            message = f"a wait that times out has the status `failed`, not {quote(value)}"
+            fix = over_value(text)("failed")
+            yield GUESSED_STATUS.at(text.span, message, "write `failed`", fix)
+        elif not suits(test.op, read.resolution.result, value):
             yield _impossible(analysis, test, value, node)
         elif test.op == "in" and (finding := missing_comma(node)):
             yield finding
         elif test.op in ORDERINGS and isinstance(value, str) and _WORD.fullmatch(value):
             message = f"`{test.op}` orders text by the alphabet, and not by what the words mean"
             yield IMPOSSIBLE.at(node.span, message, "list the words that count, with `op: in`")
-        elif _is_status_of_wait(read) and (text := node.text()) and _TIMED_OUT.fullmatch(value):
-            message = f"a wait that times out has the status `failed`, not {quote(value)}"
-            fix = over_value(text)("failed")
-            yield IMPOSSIBLE.at(text.span, message, "write `failed`", fix)
 
 
 def missing_comma(item: Node) -> Diagnostic | None:
@@ -106,13 +107,16 @@ def missing_comma(item: Node) -> Diagnostic | None:
     return IMPOSSIBLE.at(item.span, message, "put commas between them", fix) if fix else None
 
 
-def _is_status_of_wait(read: Read) -> bool:
-    """Tell whether a path reads the `status` of an untyped wait that goes on after a timeout."""
-    wait = read.step and read.step.action
+def _guesses_at_a_timeout(test: Test, value: str) -> bool:
+    """Tell whether a wait's `status` is compared with a word such as `timeout`."""
+    read, wait = test.read, test.read.step and test.read.step.action
     if read.fields != ("status",) or not isinstance(wait, WaitEvent):
         return False
-    is_typed = read.resolution.types[1].coverage != "open"  # The user's type may list the word.
-    return not is_typed and "timeoutSeconds" in wait.config and wait.on_error == "continue"
+    is_typed = read.resolution.types[1].coverage != "open"
+    if is_typed and suits(test.op, read.resolution.result, value):
+        return False  # The event's own `status` may be that word.
+    goes_on = "timeoutSeconds" in wait.config and wait.on_error == "continue"
+    return goes_on and bool(_TIMED_OUT.fullmatch(value))
 
 
 def _looks_like_path(value: Json) -> bool:

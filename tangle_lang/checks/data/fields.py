@@ -151,7 +151,9 @@ def _argument(analysis: Analysis, read: Read) -> Diagnostic | None:
     function = FUNCTIONS.get(call.name) if call and call.arguments[0] is read.path else None
     if function and function.name == "slice" and found.kinds - {"null"} == {"array"}:
         message = "the platform documents `slice` only for text, and this is a list"
-        return WRONG_ARGUMENT.at(read.span, message, "write `first(path, n)` or `last(path, n)`")
+        return WRONG_ARGUMENT.formerly("slice_of_list").at(
+            read.span, message, "write `first(path, n)` or `last(path, n)`"
+        )
     if not function or not function.works_on or not found.kinds.isdisjoint(function.works_on):
         return None
     wanted = KIND_NAMES[function.works_on[0]]

@@ -76,7 +76,9 @@ def explain(analysis: Analysis, read: Read, position: int) -> Diagnostic:
         message = f"{subject} is {owner.in_words()}, not a list"
         advice = parsing_advice(analysis, owner) or _fields_in_words(owner) or f"remove {index}"
     message += resting_on(owner, lambda sure: sure.element(segment) is not None)
-    return UNKNOWN_FIELD.at(read.segment_span(position), message, advice)
+    return UNKNOWN_FIELD.formerly("index_out_of_range").at(
+        read.segment_span(position), message, advice
+    )
 
 
 def _unknown_field(analysis: Analysis, read: Read, position: int, name: str) -> Diagnostic:
@@ -251,7 +253,9 @@ def payload_of_webhook(read: Read) -> Diagnostic:
     """Report `trigger.payload` under a webhook, whose body is `trigger` itself."""
     fix = read.site.fix("Remove `.payload`", read.edit(0, 1, ""), safe=False)
     message = "a webhook's body is `trigger` itself, not `trigger.payload`"
-    return UNKNOWN_FIELD.at(read.segment_span(0), message, "remove `.payload`", fix)
+    return UNKNOWN_FIELD.formerly("payload_of_webhook").at(
+        read.segment_span(0), message, "remove `.payload`", fix
+    )
 
 
 def misread_failure(read: Read, step: Step) -> Diagnostic | None:

@@ -54,7 +54,7 @@ STEP_NOT_AWAITED = Rule(
     """,
     explains=["early read"],
 )
-GUARD_RACES = STEP_NOT_AWAITED.with_severity("hint")
+GUARD_RACES = STEP_NOT_AWAITED.with_severity("hint").formerly("guard_reads_other_branch")
 
 
 @when(has_expression)
@@ -90,7 +90,9 @@ def _history_in_chain(read: Read) -> Diagnostic:
         changes = read.edit_root("steps"), read.edit(1, 2, "")
         fix = read.site.fix("Read it from `steps`", *changes, safe=False)
     message = "no step has `needs`, and in such a chain `history` is empty"
-    return STEP_NOT_RUN.at(read.root_span, message, "read `steps`: each step runs once", fix)
+    return STEP_NOT_RUN.formerly("history_in_chain").at(
+        read.root_span, message, "read `steps`: each step runs once", fix
+    )
 
 
 def _not_run(analysis: Analysis, read: Read, reader: Step, step: Step) -> Diagnostic:

@@ -111,7 +111,9 @@ def _call(site: Site, offset: int, call: Call) -> Iterator[Diagnostic]:
             lambda meant, safe: site.fix(f"Write {quote(meant)}", Edit(name, meant), safe=safe),
         )
     elif fault := FUNCTIONS[call.name].misfit(call):
-        yield INVALID_EXPRESSION.at(site.span(fault.span, offset), fault.message, fault.help)
+        yield INVALID_EXPRESSION.formerly("invalid_call").at(
+            site.span(fault.span, offset), fault.message, fault.help
+        )
 
 
 def is_javascript(site: Site, hole: Hole) -> bool:

@@ -45,7 +45,7 @@ NOT_A_LIST = Rule(
     """,
     needs="tool types",
 )
-INVALID_ITEMS = NOT_A_LIST.with_severity("error")
+INVALID_ITEMS = NOT_A_LIST.with_severity("error").formerly("invalid_items")
 UNUSED_ITEM = Rule(
     "unused_item",
     "warning",
@@ -62,6 +62,7 @@ UNUSED_ITEM = Rule(
             input: { channel: "#ops", text: "Welcome ${[-trigger.team-]{+item+}}" }
     """,
 )
+UNUSED_BY_A_WRITE = UNUSED_ITEM.formerly("same_write_for_each_item")
 UNUSED_BY_A_READ = UNUSED_ITEM.with_severity("hint")
 UNCHECKED_FAILURE = Rule(
     "unchecked_partial_failure",
@@ -183,7 +184,7 @@ def _child(analysis: Analysis, child: Action) -> Iterator[Diagnostic]:
     is_garbled = any(hole.fault for site in analysis.templates_of(child) for hole in site.holes)
     if not is_garbled and roots <= ROOTS.keys() - {"item", "index"}:
         message = "this action reads neither `item` nor `index`"
-        rule = UNUSED_ITEM if _repeats_a_write(analysis, child) else UNUSED_BY_A_READ
+        rule = UNUSED_BY_A_WRITE if _repeats_a_write(analysis, child) else UNUSED_BY_A_READ
         yield rule.at(analysis.source_map.key(child), message, "read `${item}` in its config")
     elif not is_garbled and (position := _index_for_item(analysis, child)):
         message = "`index` is only the position in the list: 0, 1, 2 and so on"

@@ -65,7 +65,9 @@ def _key(analysis: Analysis, path: KeyPath, mapping: Mapping, name: str) -> Diag
     if name in _CONTROLS and _is_control(name, value.value):
         owner = next(each for each in reversed(path) if isinstance(each, str))
         message = f"this `{name}` is inside {quote(owner)}, so it is only data"
-        return ACCIDENTAL_KEY.at(key.span, message, "line it up with the action's kind")
+        return ACCIDENTAL_KEY.formerly("control_key_in_data").at(
+            key.span, message, "line it up with the action's kind"
+        )
     if name == "<<" and not key.style:
         message = "the platform does not merge mappings, so `<<` is sent as a key"
         return ACCIDENTAL_KEY.at(key.span, message, "repeat the keys, or alias the whole value")

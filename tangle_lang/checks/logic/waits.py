@@ -38,7 +38,7 @@ UNCORRELATED = Rule(
         match: { path: trigger.payload.id, op: eq, value: "${trigger.invoice}" }+}
     """,
 )
-FIXED_MATCH = UNCORRELATED.with_severity("hint")
+FIXED_MATCH = UNCORRELATED.with_severity("hint").formerly("fixed_hook_match")
 
 _FOR_ALL = frozenset({"all", "global", "shutdown", "freeze"})
 """Words of a delivery that is meant for every parked run, such as `cancel_all`."""

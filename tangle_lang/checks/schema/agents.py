@@ -37,7 +37,9 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
         if "line" in agent.config:
             message = "the platform's reference does not list `line` for an agent"
             advice = "confirm it with `tangle workflows validate`"
-            yield UNDOCUMENTED.at(analysis.source_map.key(agent, "line"), message, advice)
+            yield UNDOCUMENTED.formerly("undocumented_key").at(
+                analysis.source_map.key(agent, "line"), message, advice
+            )
         profile = agent.config.get("profile")
         if not isinstance(profile, dict) or agent.topology != "inference":
             continue

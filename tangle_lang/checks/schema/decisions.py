@@ -34,7 +34,9 @@ INVALID_OPTION = Rule(
         default: [-wait-]{+hold+}
     """,
 )
-REPEATED_OPTION = INVALID_OPTION.with_severity("warning")
+REPEATED_OPTION = INVALID_OPTION.with_severity("warning").formerly("repeated_option")
+INVALID_LINE_OPTION = INVALID_OPTION.formerly("invalid_line_option")
+NOT_AN_OPTION = INVALID_OPTION.formerly("not_an_option")
 UNTIED_ANSWER = Rule(
     "untied_answer",
     "error",
@@ -91,9 +93,9 @@ def _options(decision: Action, options: list[Placed]) -> Iterator[Diagnostic]:
         if by_line and not _TEXTABLE.fullmatch(option.value):
             message = f"{quote(option.value)} cannot be texted back on a line"
             advice = "use up to 32 of `a-z`, `0-9`, `_` and `-`, starting with a letter or digit"
-            yield INVALID_OPTION.at(option.span, message, advice)
+            yield INVALID_LINE_OPTION.at(option.span, message, advice)
         elif first is not option:
-            yield (INVALID_OPTION if by_line else REPEATED_OPTION).at(
+            yield (INVALID_LINE_OPTION if by_line else REPEATED_OPTION).at(
                 option.span,
                 f"{quote(option.value)} is already an option",
                 "remove one",
@@ -113,7 +115,7 @@ def _choices(
         if choice and choice.value not in options and "${" not in choice.value:
             message = f"{quote(choice.value)} is not one of this decision's options"
             advice = f"write {listing(options, 'or')}"
-            finding = not_one_of(INVALID_OPTION, choice, message, options, advice)
+            finding = not_one_of(NOT_AN_OPTION, choice, message, options, advice)
             yield used_at(analysis, (*decision.path, decision.kind, *keys), finding)
 
 

@@ -113,4 +113,5 @@ def _sub_actions(event: str, actions: list[Placed]) -> Iterator[Diagnostic]:
         if action.value and action.value not in known and event not in _ANY_SUB_ACTION:
             message = f"{quote(event)} has no sub-action {quote(action.value)}"
             advice = f"it has {listing(known)}" if known else "it has none, so remove `actions`"
-            yield not_one_of(SUSPECT_EVENT, action, message, known, advice)
+            rule = SUSPECT_EVENT.formerly("unknown_sub_action")
+            yield not_one_of(rule, action, message, known, advice)

@@ -89,7 +89,7 @@ def _schedule(
     if zone_name:
         yield from _zone(zone_name, zone)
     if fields and (fault := cron.fault_in(fields.value)):
-        yield INVALID_SCHEDULE.at(
+        yield INVALID_SCHEDULE.formerly("invalid_cron").at(
             span_in(source, fields.node, *fault.span), fault.message, fault.help
         )
         fields = None
@@ -118,7 +118,9 @@ def _undocumented(source: Source, fields: Placed, form: cron.CronFault) -> Diagn
     """Report a form of cron that the platform does not document, with a plain one as the fix."""
     plain = " ".join(cron.five_fields(fields.value))
     fix = None if cron.undocumented_form(plain) else respell(fields.node, plain, safe=False)
-    return CRON_MISTAKE.at(span_in(source, fields.node, *form.span), form.message, form.help, fix)
+    return CRON_MISTAKE.formerly("undocumented_cron").at(
+        span_in(source, fields.node, *form.span), form.message, form.help, fix
+    )
 
 
 def _zone(name: Placed, zone: str | None) -> Iterator[Diagnostic]:
@@ -130,7 +132,9 @@ def _zone(name: Placed, zone: str | None) -> Iterator[Diagnostic]:
         meant = meant or suggest(name.value, [each for each in zones if "/" in each])
         advice = did_you_mean(meant, "write a name such as `Europe/Madrid` or `UTC`")
         message = f"{quote(name.value)} is not an IANA time zone"
-        yield INVALID_SCHEDULE.at(name.span, message, advice, respell(name.node, meant, safe=False))
+        yield INVALID_SCHEDULE.formerly("invalid_time_zone").at(
+            name.span, message, advice, respell(name.node, meant, safe=False)
+        )
     for pattern, surprise in _MISLEADING_ZONES:
         if zone and re.fullmatch(pattern, zone):
             advice = "name a city's zone, such as `America/New_York`"
@@ -144,14 +148,15 @@ def _until(
     end = instant(until.value)
     if end is None:
         message = f"{quote(until.value)} is not an RFC 3339 time with an offset"
-        yield INVALID_SCHEDULE.at(until.span, message, "write it as `2030-12-31T23:59:00Z`")
+        advice = "write it as `2030-12-31T23:59:00Z`"
     elif now and end <= now:
-        yield INVALID_SCHEDULE.at(
-            until.span, "this time is past", "move it later, or remove `until`"
-        )
+        message, advice = "this time is past", "move it later, or remove `until`"
     elif runs and (not (first := next(runs, None)) or first.astimezone(UTC) >= end):
+        message = "the schedule ends before it first fires"
         advice = f"move it past {first.isoformat()}" if first else "give the cron a date that comes"
-        yield INVALID_SCHEDULE.at(until.span, "the schedule ends before it first fires", advice)
+    else:
+        return
+    yield INVALID_SCHEDULE.formerly("invalid_until").at(until.span, message, advice)
 
 
 def _mistake(source: Source, fields: Placed) -> Diagnostic | None:

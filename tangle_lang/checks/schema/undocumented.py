@@ -38,7 +38,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for action in analysis.written_as(LineSend):
         message = "the keys of `line.send` are not documented, so they are not checked"
         advice = "confirm them with `tangle workflows validate`"
-        yield UNDOCUMENTED.at(source_map.key(action), message, advice)
+        yield UNDOCUMENTED.formerly("undocumented_kind").at(source_map.key(action), message, advice)
     for script in analysis.actions(ScriptRun):
         if "execution" in script.config:
             message = "the platform no longer offers isolates, and may refuse this"

@@ -34,7 +34,7 @@ TOO_MUCH_WORK = Rule(
           - *review
     """,
 )
-FOREACH_WORK = TOO_MUCH_WORK.with_severity("hint")
+FOREACH_WORK = TOO_MUCH_WORK.with_severity("hint").formerly("foreach_counts_as_many")
 
 
 @when(repeats_work)

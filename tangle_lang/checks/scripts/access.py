@@ -45,14 +45,18 @@ def _hub(analysis: Analysis, parsed: ParsedScript) -> Iterator[Diagnostic]:
         for span in parsed.script.hub_clients[:1]:
             message = "this throws, because the step grants no `connections`"
             advice = "list the providers that the script calls, as in `connections: [gmail]`"
-            yield NOT_GRANTED.at(parsed.in_file(span), message, advice)
+            yield NOT_GRANTED.formerly("hub_without_connections").at(
+                parsed.in_file(span), message, advice
+            )
     elif not any("${" in name for name in granted):
         first_calls = {provider_of(each.path): each for each in reversed(parsed.script.tool_calls)}
         for provider, call in first_calls.items():
             if "." in call.path and not grants_for(provider, granted, analysis.environment.catalog):
                 message = f"the step does not grant {quote(provider)}, so the Hub refuses this call"
                 advice = f"add {quote(provider)} to `connections`"
-                yield NOT_GRANTED.at(parsed.in_file(call.span), message, advice)
+                yield NOT_GRANTED.formerly("script_tool_not_granted").at(
+                    parsed.in_file(call.span), message, advice
+                )
 
 
 def _hosts(parsed: ParsedScript) -> Iterator[Diagnostic]:
@@ -67,4 +71,4 @@ def _hosts(parsed: ParsedScript) -> Iterator[Diagnostic]:
             allowed.add(host)  # One finding for each host is enough.
             message = f"the sandbox may not reach {quote(host)}"
             advice = "add it to `egress.allowDomains`"
-        yield NOT_GRANTED.at(parsed.in_file(span), message, advice)
+        yield NOT_GRANTED.formerly("host_not_allowed").at(parsed.in_file(span), message, advice)

@@ -100,7 +100,7 @@ class _InputCheck:
         elif self._is_parsed_in_vain(value, path):
             use = next(use for use in self._uses[path] if use.how == "parsed")
             passed = self._analysis.source_map.span(self._parsed.action, "input", *keys)
-            yield WRONG_INPUT_TYPE.at(
+            yield WRONG_INPUT_TYPE.formerly("script_input_not_text").at(
                 self._parsed.in_file(use.span),
                 f"{quote(_dotted(path))} does not arrive as text, so `JSON.parse` throws",
                 "use it as it is",
@@ -142,7 +142,7 @@ class _InputCheck:
             at = similar and self._analysis.source_map.key(
                 self._parsed.action, "input", *keys, similar
             )
-            yield INPUT_NOT_PASSED.at(
+            yield INPUT_NOT_PASSED.formerly("script_input_missing").at(
                 self._parsed.in_file(uses[0].span),
                 f"the step's `input` never passes {quote(_dotted((*path, key)))}",
                 advice or "add it to `input`, or make it optional",
@@ -157,7 +157,7 @@ class _InputCheck:
             use, kind, claim = misuse
             name = ".".join(["input", *filter(None, path)]) if None not in path else "value"
             advice = f"parse it in the script with `{_CONVERSIONS[kind].format(name)}`"
-            yield WRONG_INPUT_TYPE.at(
+            yield WRONG_INPUT_TYPE.formerly("script_input_is_text").at(
                 site.node.span,
                 f"an expression always gives text, but the script {claim}",
                 advice + (", and declare it as `string`" if use.how == "declared" else ""),

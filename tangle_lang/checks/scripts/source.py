@@ -66,7 +66,6 @@ WRONG_IMPORT = Rule(
           export default () => state.get("cursor");
     """,
 )
-UNLISTED_EXPORT = WRONG_IMPORT.with_severity("warning")
 NAME_ERROR = Rule(
     "script_name_error",
     "warning",
@@ -109,17 +108,17 @@ FOLDED_SCRIPT = Rule(
 
 _RULES: dict[ProblemKind, Rule] = {
     "syntax": SYNTAX_ERROR,
-    "enum": SYNTAX_ERROR,
-    "needs_compiler": SYNTAX_ERROR,
+    "enum": SYNTAX_ERROR.formerly("script_enum"),
+    "needs_compiler": SYNTAX_ERROR.formerly("script_needs_compiler"),
     "not_checked": NOT_CHECKED,
     "no_entry_point": NO_ENTRY_POINT,
-    "import_path": WRONG_IMPORT,
-    "package_import": WRONG_IMPORT,
-    "type_import": WRONG_IMPORT,
-    "unknown_export": WRONG_IMPORT,
-    "unlisted_export": UNLISTED_EXPORT,
-    "undefined_name": NAME_ERROR,
-    "constant_assigned": NAME_ERROR,
+    "import_path": WRONG_IMPORT.formerly("script_import_path"),
+    "package_import": WRONG_IMPORT.formerly("script_imports_package"),
+    "type_import": WRONG_IMPORT.formerly("script_type_import"),
+    "unknown_export": WRONG_IMPORT.formerly("script_unknown_export"),
+    "unlisted_export": WRONG_IMPORT.with_severity("warning").formerly("script_unlisted_export"),
+    "undefined_name": NAME_ERROR.formerly("script_undefined_name"),
+    "constant_assigned": NAME_ERROR.formerly("script_constant_assigned"),
     "missing_await": MISSING_AWAIT,
 }
 
@@ -146,8 +145,10 @@ def _report(analysis: Analysis, parsed: ParsedScript, problem: Problem) -> Diagn
         # No fix inside a script is safe: only running it shows what the author meant.
         edits = edit_value(parsed.source, parsed.node, [Edit(problem.span, problem.replacement)])
         fix = Fix(f"Write {quote(problem.replacement)}", edits, safe=False)
-    is_a_miss = problem.kind == "reply_not_opened"  # That rule's module is loaded only if needed.
-    rule = rule_named("unknown_field") if is_a_miss else _RULES[problem.kind]
+    if problem.kind == "reply_not_opened":  # That rule's module is loaded only if needed.
+        rule = rule_named("unknown_field").formerly("script_tool_result")
+    else:
+        rule = _RULES[problem.kind]
     return rule.at(span, problem.message, advice, fix)
 
 
