@@ -35,3 +35,8 @@ def matches_wildcard(text: str, pattern: str) -> bool:
     from fnmatch import fnmatchcase
 
     return fnmatchcase(text, pattern.replace("[", "[[]").replace("?", "[?]"))
+
+
+def patterns_overlap(one: str, other: str) -> bool:
+    """Tell whether either of two wildcard patterns fits the other."""
+    return matches_wildcard(one, other) or matches_wildcard(other, one)

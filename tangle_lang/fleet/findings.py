@@ -29,7 +29,7 @@ def findings_in(fleet: Fleet, searches: "Searches | None" = None) -> list[Projec
         here, message = fleet.chosen[0], f"links to {listing(unread)} were not checked"
         shown = here.shown(PARTLY_READ.at((0, 0), message, "`validate` says why it cannot be read"))
         found += [ProjectFinding(here.source, shown)] if shown else []
-    if searches and fleet.settings.requirements:
+    if searches and fleet.settings.has_rules:
         from tangle_lang.fleet.idle_rules import idle_rule_findings
         from tangle_lang.fleet.requirements import requirement_findings
 

@@ -93,6 +93,13 @@ class FleetSettings(NamedTuple):
     """Tells whether a file is marked as part of a project, and does not just lie beside others."""
     unread: Sequence[str]
     """The project's files that could not be read."""
+    outer_rules: Sequence[tuple[Source, ProjectRule]]
+    """The rules of the configurations further up, each with its file. They do not apply here."""
+
+    @property
+    def has_rules(self) -> bool:
+        """Tell whether this configuration, or one further up, has a `[[require]]`."""
+        return bool(self.requirements or self.outer_rules)
 
 
 class ProjectFinding(NamedTuple):

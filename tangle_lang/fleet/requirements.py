@@ -136,7 +136,10 @@ class _RuleJudge:
                 there = "a child makes the call" if inner.effect.inner else inner.what
                 what = f"{step} runs {quote(child.program.name)}, where {there}"
                 return _Breach(effect, what, inner.advice, notes[:_MOST_NOTES])
-            return None
+            if self._explore(child):
+                return None
+            what = f"{step} runs {quote(child.program.name)}, whose errors may hide such a call"
+            return _Breach(effect, what, f"mend the errors in {child.file}")
         if not found:
             return None
         if found == "is":

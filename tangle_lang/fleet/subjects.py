@@ -2,7 +2,8 @@
 
 from typing import Literal, assert_never
 
-from tangle_lang.base.patterns import matches_wildcard
+from tangle_lang.base.patterns import matches_wildcard, patterns_overlap
+from tangle_lang.base.urls import host_of, matches_url, normal_url
 from tangle_lang.catalog.conduct import is_computed
 from tangle_lang.fleet.members import ProjectRule
 from tangle_lang.semantic.effects import Effect
@@ -65,9 +66,11 @@ def _of_url(pattern: str, effect: Effect) -> Match:
     """Match an effect against a rule's `url` pattern."""
     if effect.via not in ("notify", "network") or not effect.may_write:
         return None
-    target = effect.target or "${…}"
-    is_host = effect.via == "network" and effect.target and not effect.span
-    return _of_name(pattern, f"https://{target}${{…}}" if is_host else target)
+    if effect.via == "network" and effect.target and not effect.span:  # It is an allowed host.
+        may_overlap = patterns_overlap(host_of(pattern), host_of(f"https://{effect.target}"))
+        return "may be" if may_overlap else None
+    url = normal_url(effect.target or "${…}")
+    return "is" if matches_url(url, pattern) else _of_name(normal_url(pattern), url)
 
 
 def _of_kind(kind: Literal["write", "critical"], effect: Effect) -> Match:

@@ -129,10 +129,11 @@ class Above(Between):
 
     def clause(self) -> dict[str, Json]:
         """Return the JSON Schema keywords for the exclusive minimum and the maximum."""
-        return {"exclusiveMinimum": self.least, "maximum": self.most}
+        limits = {"exclusiveMinimum": self.least, "maximum": self.most}
+        return {keyword: each for keyword, each in limits.items() if each is not None}
 
     def __str__(self) -> str:
-        return f"above {self.least} and at most {self.most}"
+        return f"above {self.least}" + ("" if self.most is None else f" and at most {self.most}")
 
 
 class Length(Limit):

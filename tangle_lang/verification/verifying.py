@@ -126,8 +126,7 @@ class Verification:
 def _between(fleets: list[Fleet]) -> Iterator[StagedFinding]:
     """Yield the project-level findings of each fleet, including rules that match nothing."""
     for fleet in fleets:
-        idle = idle_rule_findings(fleet) if fleet.settings.requirements else ()
-        for source, diagnostic, scenario in (*findings_in(fleet), *idle):
+        for source, diagnostic, scenario in (*findings_in(fleet), *idle_rule_findings(fleet)):
             yield StagedFinding(source, diagnostic, "explore", scenario)
 
 

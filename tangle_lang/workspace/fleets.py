@@ -20,7 +20,7 @@ from tangle_lang.workspace.discovery import FileSearch, is_file
 from tangle_lang.workspace.files import STDIN_NAME, is_yaml, spelt_like
 from tangle_lang.workspace.kinds import in_workflows_folder
 from tangle_lang.workspace.patterns import matcher
-from tangle_lang.workspace.project import ConfigurationError, Project
+from tangle_lang.workspace.project import ConfigurationError, Project, repository_of
 from tangle_lang.workspace.workspace import TEXT_NAME, Workspace
 
 Track = Callable[[list[Source]], Iterable[Source]]
@@ -67,18 +67,34 @@ def _fleet(
                 unread.append(path)
     texts = [each for each in sources.values() if not is_ir(each.text)]
     workflows = [FleetWorkflow(each, workspace.environment(each.name)) for each in track(texts)]
-    configuration = project.configuration
-    is_configured = bool(workspace.files.status(configuration.name))
+    is_configured = bool(workspace.files.status(project.configuration.name))
     rules = [e for e in project.requirements if like != STDIN_NAME or not e.get("files")]
     settings = FleetSettings(
-        Source(configuration.text, spelt_like(configuration.name, like)),
+        _configuration(project, like),
         [_requirement(project, each) for each in rules],
         project.workflows,
         lambda path: is_configured or in_workflows_folder(path),
         list(dict.fromkeys(unread)),
+        list(_outer_rules(workspace, project, like)),
     )
     count = len(chosen)
     return Fleet(workflows[:count], workflows[count:], settings, workspace.files.real_path)
+
+
+def _configuration(project: Project, like: str) -> Source:
+    """Return a project's `tangle-lang.toml`, with its path spelt as another is."""
+    return Source(project.configuration.text, spelt_like(project.configuration.name, like))
+
+
+def _outer_rules(
+    workspace: Workspace, project: Project, like: str
+) -> Iterator[tuple[Source, ProjectRule]]:
+    """Yield the rules of the projects around one, in the same repository, each with its file."""
+    repository = repository_of(project.root, workspace.files)
+    for outer in workspace.projects.configured_above(project.root)[1:]:
+        if repository_of(outer.root, workspace.files) == repository:
+            source = _configuration(outer, like)
+            yield from ((source, _requirement(outer, each)) for each in outer.requirements)
 
 
 def _paths_in(workspace: Workspace, project: Project, like: str) -> Iterator[str]:

@@ -219,3 +219,59 @@ def test_a_rule_that_matches_nothing(tmp_path):
 def test_a_rule_of_no_known_shape_is_refused(lines, tmp_path):
     with pytest.raises(api.ConfigurationError):
         api.explore(project(tmp_path, rule(*lines), a=flow(HOOK, POST)))
+
+
+DEPLOY = "https://deploy.example.com"
+
+
+@pytest.mark.parametrize(
+    ("pattern", "url", "is_broken"),
+    [
+        (f"{DEPLOY}/*", DEPLOY, True),
+        (f"{DEPLOY}/*", f"{DEPLOY}?now=1", True),
+        (f"{DEPLOY}/*", f"{DEPLOY}:443/go", True),
+        (f"{DEPLOY}/*", f"{DEPLOY}./go", True),
+        (f"{DEPLOY}/*", "https://ci@Deploy.Example.com/go", True),
+        (f"{DEPLOY}/go", f"{DEPLOY}/go?now=1", True),
+        (f"{DEPLOY}*", f"{DEPLOY}/go", True),
+        (DEPLOY, f"{DEPLOY}/", True),
+        (f"{DEPLOY}/*", f"{DEPLOY}.au/go", False),
+        (f"{DEPLOY}/go", f"{DEPLOY}/Go", False),
+    ],
+)
+def test_a_url_is_matched_however_it_is_spelt(pattern, url, is_broken, tmp_path):
+    posts = flow(HOOK, f"notify: {{ url: '{url}' }}")
+    assert len(broken(tmp_path, [f'url = "{pattern}"', "never = true"], a=posts)) == is_broken
+
+
+@pytest.mark.parametrize(
+    ("host", "is_broken"),
+    [("deploy.example.com", True), ("*.example.com", True), ("deploy.example.co", False)],
+)
+def test_an_agent_may_post_to_any_host_that_it_is_allowed(host, is_broken, tmp_path):
+    agent = f"profile: p, prompt: p, placement: worker, http: {{ hosts: ['{host}'] }}"
+    lines = [f'url = "{DEPLOY}/*"', "never = true"]
+    assert len(broken(tmp_path, lines, a=flow(HOOK, f"agent.run: {{ {agent} }}"))) == is_broken
+
+
+def test_a_child_that_cannot_be_read_may_make_the_call(tmp_path):
+    child = flow(HOOK, MERGE).replace("do:", "doo:")
+    found = broken(tmp_path, [MERGES, "never = true"], parent=flow(HOOK, CHILD), child=child)
+    assert files(found) == ["parent.yml"]
+
+
+@pytest.mark.parametrize(
+    ("outer", "inner", "count"),
+    [("", "", 1), ('except = ["sub"]', "", 0), ("", rule(MERGES, "never = true"), 0)],
+)
+def test_a_nearer_configuration_drops_no_rule_in_silence(outer, inner, count, tmp_path):
+    project(tmp_path, rule(MERGES, "never = true", outer))
+    project(tmp_path / "sub", inner, a=flow(HOOK, MERGE))
+    assert files(findings(tmp_path, "idle_requirement")) == ["tangle-lang.toml"] * count
+    checked = api.check(tmp_path)["diagnostics"]
+    assert sum(each["code"] == "idle_requirement" for each in checked) == count
+
+
+def test_a_budget_of_nothing_is_refused_in_plain_words(tmp_path):
+    result = run("explore", project(tmp_path, rule("max-run-cost-usd = 0"), a=flow(HOOK, POST)))
+    assert "must be above 0, not `0`" in result.stdout + result.stderr
