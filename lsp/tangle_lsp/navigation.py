@@ -22,7 +22,7 @@ _WARNING = lsp.MessageType.Warning
 _MOVABLE = [
     lsp.FileOperationFilter(lsp.FileOperationPattern(glob, kind), "file")
     for glob, kind in [
-        ("**/*.{yml,yaml,json}", lsp.FileOperationPatternKind.File),
+        ("**/*.{yml,yaml,json,ts,mts,js,mjs}", lsp.FileOperationPatternKind.File),
         ("**", lsp.FileOperationPatternKind.Folder),
     ]
 ]

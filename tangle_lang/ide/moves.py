@@ -1,7 +1,8 @@
 """Keeps tests, scenarios and the configuration with their workflows when files or folders move."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from tangle_lang.base.errors import FileError
@@ -12,10 +13,10 @@ from tangle_lang.diagnostics.findings import Edit
 from tangle_lang.ide.rename import FileEdits
 from tangle_lang.syntax.editing import set_text
 from tangle_lang.syntax.loader import load
-from tangle_lang.syntax.nodes import Scalar
 from tangle_lang.workspace.dependencies import path_from, workflow_names
 from tangle_lang.workspace.discovery import kind_at, namesake_workflow
-from tangle_lang.workspace.project import upward
+from tangle_lang.workspace.patterns import matcher
+from tangle_lang.workspace.project import Project, upward
 from tangle_lang.workspace.workspace import Workspace
 
 Moves = Mapping[str, str]
@@ -40,23 +41,81 @@ def companions(workspace: Workspace, moves: Moves) -> dict[str, str]:
 def follow_moves(workspace: Workspace, moves: Moves) -> list[FileEdits]:
     """Return the edits to make just before the files move, under their old names."""
     found = workspace.find(list(moves), only_ours=True, dependents=True).found
+    kinds = {each.path: each.kind for each in found}
+    for folder in (path for path in moves if _is_folder(workspace, path)):  # it may hold scripts
+        kinds |= dict.fromkeys(workspace.dependencies.workflows_around(folder), "workflow")
     changes = []
-    for path, kind in found:
+    for path, kind in kinds.items():
         with suppress(FileError):
-            if kind in ("test", "scenario"):
-                source = workspace.read(path)
-                # An editor also asks about a companion's move, when its paths are already new.
-                names = workflow_names(load(source).root)
-                names = [n for n in names if workspace.files.status(path_from(source, n.value))]
-                changes.append(
-                    FileEdits(source, [set_text(*e) for e in _stale(source, names, moves)])
-                )
+            source = workspace.read(path)
+            edits = _in_comments if kind == "workflow" else _in_fixture
+            changes.append(FileEdits(source, list(edits(workspace, source, moves))))
     folders = {os.path.dirname(path) for path in [*moves, *(each.path for each in found)]}
     for project in {each for at in folders for each in workspace.projects.configured_above(at)}:
-        stale = _stale(project.configuration, (name for name, _ in project.named_files), moves)
-        edits = [Edit(name.span, compact_json(path)) for name, path in stale]
-        changes.append(FileEdits(project.configuration, edits))
+        settings = [*_in_settings(project, moves), *_in_patterns(workspace, project, moves)]
+        changes.append(FileEdits(project.configuration, sorted(settings)))
     return [each for each in changes if each.edits]
+
+
+def _in_fixture(workspace: Workspace, source: Source, moves: Moves) -> Iterator[Edit]:
+    """Yield the edits of the paths in a test file or a scenario."""
+    for name in dict.fromkeys(workflow_names(load(source).root)):  # an alias repeats its anchor
+        # An editor also asks about a companion's move, when its paths are already new.
+        exists = workspace.files.status(path_from(source, name.value))
+        if exists and (path := _respelt(source, name.value, moves)):
+            yield set_text(name, path)
+
+
+def _in_comments(workspace: Workspace, source: Source, moves: Moves) -> Iterator[Edit]:
+    """Yield the edits of the comments that name a script's file."""
+    from tangle_lang.typescript.script_files import file_comments
+
+    for comment in file_comments(source):
+        exists = workspace.files.status(path_from(source, comment[1]))
+        if exists and (path := _respelt(source, comment[1], moves)):
+            yield Edit(comment.span(1), path)
+
+
+def _in_settings(project: Project, moves: Moves) -> Iterator[Edit]:
+    """Yield the edits of the paths in a configuration."""
+    for name, _ in project.named_files:
+        if path := _respelt(project.configuration, name.value, moves):
+            yield Edit(name.span, compact_json(path))
+
+
+def _in_patterns(workspace: Workspace, project: Project, moves: Moves) -> Iterator[Edit]:
+    """Yield the edits of the patterns that spell out a moving file or folder."""
+    for pattern in project.patterns:
+        for old, new in moves.items():
+            if not (text := _moved_pattern(pattern.value, project, old, new)):
+                continue
+            # A bare name matches at any depth, and those other files must stay matched.
+            matches = matcher([pattern.value.removeprefix("!")])
+            others = workspace.dependencies.workflows_around(project.configuration.name)
+            staying = (project.relative(each) for each in others if _moved(each, moves) == each)
+            kept = [pattern.value] if matches and any(map(matches, staying)) else []
+            yield Edit(pattern.span, ", ".join(map(compact_json, [*kept, text])))
+            break
+
+
+def _moved_pattern(pattern: str, project: Project, old: str, new: str) -> str | None:
+    """Rewrite a pattern that starts with a moving path, or that is only its name."""
+    if not all(project.root in upward(os.path.dirname(each)) for each in (old, new)):
+        return None
+    before, after = project.relative(old), project.relative(new)
+    if "/" not in pattern.rstrip("/"):
+        before, after = os.path.basename(before), os.path.basename(after)
+    found = re.fullmatch(rf"(!?/?){re.escape(before)}(/.*)?", pattern)
+    if not found or before == after:
+        return None
+    is_anchored = "/" in before and "/" not in after and not found[1].endswith("/")
+    escaped = re.sub(r"[][*?\\]|^[!#]", r"\\\g<0>", after)
+    return found[1] + "/" * is_anchored + escaped + (found[2] or "")
+
+
+def _is_folder(workspace: Workspace, path: str) -> bool:
+    status = workspace.files.status(path)
+    return status is not None and status.kind == "folder"
 
 
 def _scenarios_of(workspace: Workspace, workflow: str) -> Iterator[str]:
@@ -77,14 +136,13 @@ def _stem(workflow: str) -> str:
     return os.path.splitext(os.path.basename(workflow))[0].removesuffix(".tangle")
 
 
-def _stale(holder: Source, names: Iterable[Scalar], moves: Moves) -> Iterator[tuple[Scalar, str]]:
-    """Yield each name that would no longer lead to its file, with the one that would."""
+def _respelt(holder: Source, name: str, moves: Moves) -> str | None:
+    """Return the path to write in place of one that would no longer lead to its file."""
     folder = os.path.dirname(_moved(holder.name, moves))
-    for name in dict.fromkeys(names):  # an alias repeats its anchor
-        target = _moved(path_from(holder, name.value), moves)
-        if os.path.normpath(os.path.join(folder, name.value)) != target:
-            path = target if os.path.isabs(name.value) else relative(target, folder)
-            yield name, path.replace(os.sep, "/")
+    target = _moved(path_from(holder, name), moves)
+    if os.path.normpath(os.path.join(folder, name)) == target:
+        return None
+    return (target if os.path.isabs(name) else relative(target, folder)).replace(os.sep, "/")
 
 
 def _moved(path: str, moves: Moves) -> str:

@@ -15,20 +15,21 @@ from tangle_lang.expressions.tree import Segment, accessor
 from tangle_lang.ide.file import File
 from tangle_lang.ide.fixtures import fields_in
 from tangle_lang.ide.inputs import child_of
-from tangle_lang.ide.origins import Origin, origin_of, origins
+from tangle_lang.ide.origins import Origin, followed, origin_of, outputs_read
 from tangle_lang.ide.rename import FileEdits, RenameError
 from tangle_lang.ide.scripts import script_at
 from tangle_lang.ide.steps import read_at, segments_before
 from tangle_lang.semantic.sites import Read
-from tangle_lang.semantic.tree import Parallel
+from tangle_lang.semantic.tree import Action
 from tangle_lang.syntax.editing import edit_value, set_text
-from tangle_lang.syntax.nodes import Node, Scalar, descendants, key_at
+from tangle_lang.syntax.nodes import Scalar, descendants, key_at
 
 FieldPath = tuple[str | None, ...]
 """The keys from the top of a script's result. None stands for each element of a list."""
 
 _NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 _ADDED_BY_THE_PLATFORM = ("logs", "status", "error")
+_AROUND_OUTPUTS = {"items", "branches", "steps", None}
 _DEEPEST = 8
 
 
@@ -44,10 +45,10 @@ class ReturnedField(NamedTuple):
         """Return the field's own key, which is the last of its path."""
         return str(self.path[-1])
 
-    def is_given_by(self, workflow: File, action_path: KeyPath) -> bool:
-        """Tell whether the action at a path in a workflow is the script with this field."""
+    def is_given_by(self, workflow: File, action: Action) -> bool:
+        """Tell whether an action's output is the script's. A fallback stands in for its action."""
         is_same_file = workflow.identity == self.workflow.identity
-        return is_same_file and action_path == self.script.action.path
+        return is_same_file and _primary(action).path == _primary(self.script.action).path
 
 
 def field_at(file: File, offset: int) -> ReturnedField | None:
@@ -62,7 +63,8 @@ def field_at(file: File, offset: int) -> ReturnedField | None:
         if origin := origin_of(file, read, position):
             path = _general(read.path.segments[origin.start : position + 1])
             for each in parsed_scripts(origin.workflow.analysis):
-                if each.action is origin.action and path[-1] and each.script.field_spans(*path):
+                is_origin = _primary(each.action) is origin.action
+                if is_origin and path[-1] and each.script.field_spans(*path):
                     return ReturnedField(origin.workflow, each, path, read.segment_span(position))
     return None
 
@@ -92,6 +94,12 @@ def _check_name(field: ReturnedField, name: str) -> None:
     for each in (field.name, name) if len(field.path) == 1 else ():
         if each in _ADDED_BY_THE_PLATFORM:
             raise RenameError(f"the platform also gives a step {quote(each)}; change this by hand")
+    action = field.script.action
+    if other := action.parent if action.placement == "fallback" else action.fallback:
+        for path in (field.path, (*field.path[:-1], name)):
+            if _may_give(field.workflow, other, path):
+                role = "this script's fallback" if action.fallback else "the action before it"
+                raise RenameError(f"{role} may also give {quote(str(path[-1]))}")
 
 
 def _check_readable(file: File, field: ReturnedField) -> None:
@@ -105,6 +113,7 @@ def _in_script(field: ReturnedField, name: str) -> tuple[Edit, ...]:
     """Return the edits that rename a returned field within its script, or raise."""
     from tangle_lang.typescript import renaming
     from tangle_lang.typescript.modules import ScriptModule
+    from tangle_lang.typescript.script_files import file_comments
 
     parsed = field.script
     keys = parsed.script.field_spans(*field.path)
@@ -113,6 +122,11 @@ def _in_script(field: ReturnedField, name: str) -> tuple[Edit, ...]:
         raise RenameError("the script returns this object in two places")
     if sum(each.node is parsed.node for each in parsed_scripts(field.workflow.analysis)) > 1:
         raise RenameError("an alias repeats this script; write it out first")
+    key, _ = field.workflow.analysis.source_map.key(parsed.action, "source")
+    for comment in file_comments(field.workflow.source):
+        start, end = field.workflow.document.subject_of_comment(comment.start())
+        if start <= key <= end:
+            raise RenameError(f"this script is a copy of {quote(comment[1])}; change it there")
     try:
         changes = renaming.rename_field(ScriptModule(parsed), keys, name)
     except renaming.UnfollowedError as error:
@@ -125,67 +139,98 @@ def _in_paths(file: File, field: ReturnedField, name: str) -> Iterator[Edit]:
     """Yield the edits that rename a script's field in the paths that read it, or raise."""
     changes: dict[Scalar, set[Edit]] = defaultdict(set)
     for read in file.reads:
-        start = _start_of_result(file, read, field)
-        if start is None:
-            continue
-        path, last = _general(read.path.segments[start:]), start + len(field.path) - 1
-        if path[: len(field.path)] == field.path:
-            changes[read.site.node].add(read.edit(last, last + 1, accessor(name)))
-        elif path == field.path[: len(path)] and not _tests_presence(read):
+        outputs, segments = outputs_read(file, read), read.path.segments
+        if (position := _position_of(field, outputs, segments)) is not None:
+            _check_sole_giver(file, read.span[0], outputs, field)
+            changes[read.site.node].add(read.edit(position, position + 1, accessor(name)))
+        elif _takes_whole(file, read, field) and not _tests_presence(read):
             raise _refusal(file, read.span[0], "passes on the whole value that holds this field")
     for node, own in changes.items():
         yield from edit_value(file.document.source, node, own)
 
 
-def _start_of_result(file: File, read: Read, field: ReturnedField) -> int | None:
-    """Return where a path enters the script's result, which is its end if it takes in more."""
-    segments, found = read.path.segments, list(origins(file, read))
-    for workflow, action, start in found:
-        if field.is_given_by(workflow, action.path):
-            return start
-    if file is field.workflow and read.path.root in ("steps", "history") and not segments:
-        return 0
-    if read.path.root == "calls" and read.step and segments[2:3] == ("output",):
-        return 3 if field.is_given_by(file.subject or file, read.step.action.path) else None
-    if found and _encloses(found[-1], field):
-        names = set(_general(segments[found[-1].start :]))
-        return len(segments) if names <= {"items", "branches", "steps", None} else None
+def _in_outputs(file: File, field: ReturnedField, name: str) -> Iterator[Edit]:
+    """Yield the edits that rename the key in each output that is mocked or expected."""
+    for path, _, output in fields_in(file.document.root, file.shape, None):
+        outputs = _outputs_at(file, path) if file.kind != "workflow" else []
+        for inner, _ in descendants(output) if outputs else ():
+            is_field = _position_of(field, outputs, inner) == len(inner) - 1
+            if is_field and (key := key_at(output, inner)):
+                _check_sole_giver(file, key.start, outputs, field)
+                yield set_text(key, name)
+
+
+def _outputs_at(file: File, path: KeyPath) -> list[Origin]:
+    """List the actions that the `output` of a mock or of an expected step may stand for."""
+    from tangle_lang.runtime.call_ids import CallId, served_actions
+
+    match [each for each in path if isinstance(each, str)]:
+        case [*_, "mocks" | "steps" as table, key, "output"]:
+            workflow, call = file.workflow_at(path), CallId.parse(key)
+            if workflow and call and (step := workflow.program.step_at.get(call.step)):
+                actions = served_actions(step, call) if table == "mocks" else [step.action]
+                return [Origin(workflow, each, 0) for each in actions]
+    return []
+
+
+def _position_of(
+    field: ReturnedField, outputs: list[Origin], segments: tuple[Segment, ...]
+) -> int | None:
+    """Return which segment of a path into some outputs is the field, if one is."""
+    for workflow, action, start in (each for at in outputs for each in followed(at, segments)):
+        end = start + len(field.path)
+        if field.is_given_by(workflow, action) and _general(segments[start:end]) == field.path:
+            return end - 1
     return None
 
 
-def _encloses(origin: Origin, field: ReturnedField) -> bool:
+def _takes_whole(file: File, read: Read, field: ReturnedField) -> bool:
+    """Tell whether a path ends at a value that holds the field."""
+    segments = read.path.segments
+    if read.path.root in ("steps", "history") and not segments:
+        workflow = file.subject or file
+        return any(_encloses(workflow, each.action, field) for each in workflow.program.steps)
+    for output in outputs_read(file, read):
+        *_, (workflow, action, start) = followed(output, segments)
+        rest = _general(segments[start:])
+        if field.is_given_by(workflow, action):
+            if rest == field.path[: len(rest)]:
+                return True
+        elif set(rest) <= _AROUND_OUTPUTS and _encloses(workflow, action, field):
+            return True
+    return False
+
+
+def _encloses(workflow: File, action: Action, field: ReturnedField) -> bool:
     """Tell whether an action's output holds the script's, as a fan-out's or a parent's does."""
-    if child := child_of(origin.workflow, origin.action):
-        return child.identity == field.workflow.identity
-    return any(field.is_given_by(origin.workflow, each.path) for each in origin.action.walk())
+    pending, seen = [(workflow, action)], set()
+    for holder, outer in pending:
+        if any(field.is_given_by(holder, each) for each in outer.walk()):
+            return True
+        if (child := child_of(holder, outer)) and child.identity not in seen:
+            seen.add(child.identity)
+            pending += ((child, step.action) for step in child.program.steps)
+    return False
 
 
-def _in_outputs(file: File, field: ReturnedField, name: str) -> Iterator[Edit]:
-    """Rename the key in each output that a test or a scenario mocks or expects."""
-    for path, _, output in fields_in(file.document.root, file.shape, None):
-        if file.kind == "workflow" or path[-1] != "output":
-            continue
-        table, call = [each for each in path[:-1] if isinstance(each, str)][-2:]
-        workflow = file.workflow_at(path)
-        if table in ("mocks", "steps") and workflow and _is_call_of(workflow, call, field):
-            yield from (set_text(key, name) for key in _keys_at(output, field.path))
+def _check_sole_giver(file: File, offset: int, outputs: list[Origin], field: ReturnedField) -> None:
+    """Raise `RenameError` if a place may also mean the same field of another branch."""
+    for workflow, action, _ in outputs if len(outputs) > 1 else ():
+        if not field.is_given_by(workflow, action) and _may_give(workflow, action, field.path):
+            raise _refusal(file, offset, f"may also mean another branch's {quote(field.name)}")
 
 
-def _is_call_of(workflow: File, call: str, field: ReturnedField) -> bool:
-    """Tell whether a key such as `stats` or `fan.1` stands for the script."""
-    action, (step_id, _, part) = field.script.action, call.partition(".")
-    if workflow.identity != field.workflow.identity or step_id != action.step.id:
-        return False
-    if "onError" in action.path or "onError" in part:
-        return "onError" in action.path and "onError" in part
-    return not part or Parallel.kind not in action.path or part == str(action.path[-1])
+def _may_give(workflow: File, action: Action, path: FieldPath) -> bool:
+    """Tell whether an action's own output can hold a field."""
+    found: Type | None = workflow.typer.success(action)
+    for name in path:
+        found = found and (found.element() if name is None else found.field(name))
+    return found is not None
 
 
-def _keys_at(output: Node, wanted: FieldPath) -> Iterator[Scalar]:
-    """Yield the key nodes of an output that lie at a field path."""
-    for path, _ in descendants(output):
-        if _general(path) == wanted and (key := key_at(output, path)):
-            yield key
+def _primary(action: Action) -> Action:
+    """Return the action that a fallback stands in for, or else the action itself."""
+    return action.parent if action.parent and action.placement == "fallback" else action
 
 
 def _fields(type: Type, path: FieldPath = ()) -> Iterator[tuple[FieldPath, Type]]:

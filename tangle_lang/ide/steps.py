@@ -9,15 +9,17 @@ from tangle_lang.expressions.tree import Call, Literal, Path
 from tangle_lang.ide.file import File
 from tangle_lang.ide.fixtures import fields_in, step_names
 from tangle_lang.ide.markdown import code, paragraphs
-from tangle_lang.ide.origins import origins
+from tangle_lang.ide.origins import origins, steps_of_child_runs
 from tangle_lang.model.kinds import KINDS
 from tangle_lang.schema.language import STEP
 from tangle_lang.semantic.sites import Read, Site
 from tangle_lang.semantic.tree import Step
-from tangle_lang.syntax.nodes import Node, Scalar
+from tangle_lang.syntax.nodes import Node, Scalar, descendants
 from tangle_lang.syntax.offsets import span_in
 
 _NAME = re.compile(r"[\w-]+")
+_IN_PLACEHOLDER = re.compile(r"(?<=<placeholder )[\w-]+")
+_IN_ERROR = re.compile(r"(?<=`)[\w-]+(?=[`.])")
 _ALL_STEPS = (Path("steps", ()), Path("history", ()))
 
 
@@ -85,8 +87,6 @@ def mentions(file: File, near: Span | None = None) -> Iterator[Mention]:
         if read.step:
             yield Mention(Target(file.subject or file, read.step), read.site.node, read=read)
             yield from _of_children(file, read)
-            if read.path.root == "calls":
-                yield from _in_child_runs(file, read, read.step, 2)
 
 
 def mention_at(file: File, offset: int) -> Mention | None:
@@ -164,6 +164,17 @@ def _in_fixtures(file: File, near: Span | None) -> Iterator[Mention]:
         if (names := step_names(field, value)) and (workflow := file.workflow_at(path)):
             for node in names:
                 yield from _named(workflow, node, (0, len(step_named_in(node.value))))
+        elif field.key == "expect" and file.subject:
+            yield from _in_expected_texts(file.subject, value)
+
+
+def _in_expected_texts(workflow: File, expect: Node) -> Iterator[Mention]:
+    """Yield the ids that a run writes into its texts: in a placeholder, and in its error."""
+    for path, node in descendants(expect):
+        if isinstance(node, Scalar) and node.text():
+            pattern = _IN_ERROR if path == ("error",) else _IN_PLACEHOLDER
+            for name in pattern.finditer(node.value):
+                yield from _named(workflow, node, name.span())
 
 
 def _picked(file: File, site: Site) -> Iterator[Mention]:
@@ -178,23 +189,12 @@ def _picked(file: File, site: Site) -> Iterator[Mention]:
 
 
 def _of_children(file: File, read: Read) -> Iterator[Mention]:
-    """Yield each index into the steps of a child workflow."""
+    """Yield each step of a child workflow that a path names, by index or in the child's run."""
+    for child, step, position in steps_of_child_runs(file, read):
+        yield Mention(Target(child, step), read.site.node, None, read, position)
     for workflow, action, start in list(origins(file, read))[1:]:
         if action is action.step.action:
             yield Mention(Target(workflow, action.step), read.site.node, None, read, start - 1)
-
-
-def _in_child_runs(file: File, read: Read, step: Step, at: int) -> Iterator[Mention]:
-    """Yield the steps of `calls.ID[0].run.steps.STEP`. `at` is the position after `[0]`."""
-    segments = read.path.segments
-    if segments[at : at + 2] != ("run", "steps") or len(segments) < at + 3:
-        return
-    for workflow_id in dict.fromkeys(filter(None, (each.child_id for each in step.action.walk()))):
-        child, name = file.child_at(read.site.path, workflow_id), segments[at + 2]
-        if child and isinstance(name, str) and (inner := child.program.step_at.get(name)):
-            yield Mention(Target(child, inner), read.site.node, None, read, at + 2)
-            if segments[at + 3 : at + 4] == ("calls",):
-                yield from _in_child_runs(file, read, inner, at + 5)
 
 
 def sites_sending(target: Target) -> Iterator[Site]:

@@ -40,9 +40,9 @@ def drift(compilation: Compilation, read: Reader) -> list[Diagnostic]:
     return [each for each in shown if each.code == DRIFT.code]
 
 
-def named_files(source: Source) -> list[str]:
-    """List the paths that a workflow's comments name, without parsing it."""
-    return [path for path in _COMMENT.findall(source.text) if path and "\0" not in path]
+def file_comments(source: Source) -> list[re.Match[str]]:
+    """List the comments that name a file, without parsing the workflow. Group 1 is the path."""
+    return [each for each in _COMMENT.finditer(source.text) if each[1] and "\0" not in each[1]]
 
 
 def _findings(analysis: Analysis, read: Reader) -> Iterator[Diagnostic]:

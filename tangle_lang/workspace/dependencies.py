@@ -171,9 +171,9 @@ def _script_files(workflow: Source) -> list[str]:
     """List the files that a workflow's comments name as the sources of its scripts."""
     if not names_script_files(workflow):
         return []
-    from tangle_lang.typescript.script_files import named_files
+    from tangle_lang.typescript.script_files import file_comments
 
-    return [path_from(workflow, name) for name in named_files(workflow)]
+    return [path_from(workflow, comment[1]) for comment in file_comments(workflow)]
 
 
 def mentioned_ids(source: Source, project: Project) -> list[str]:

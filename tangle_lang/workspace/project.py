@@ -129,6 +129,18 @@ class Project:
         return [(name, self._path(name.value)) for name in names if name]
 
     @property
+    def patterns(self) -> list[Scalar]:
+        """List the patterns that choose files: those of `exclude`, `files` and `except`."""
+        entries = [*self._settings.elements("payloads"), *self.requirements]
+        lists = [each.get(key) for each in entries for key in ("files", "except")]
+        return [
+            name
+            for each in (self._settings.get("exclude"), *lists)
+            if each
+            for name in each.texts()
+        ]
+
+    @property
     def inputs(self) -> list[str]:
         """List the files that the settings come from, whether or not they exist."""
         samples = [self._path(name.value) for name in self._samples]

@@ -84,3 +84,61 @@ def test_a_rename_that_could_change_the_meaning_is_refused(tmp_path, body, read,
     text = flow(f"export default (input) => {{ {body} }};", f"{read}steps.stats.total")
     with pytest.raises(RenameError, match=reason):
         renamed(tmp_path, text)
+
+
+FALLBACK = "    onError: { do: { script.run: { source: 'export default () => ({ %s: 0 })' } } }\n"
+
+
+def with_fallback(own, other):
+    text = flow(f"export default () => ({{ {own}: 1 }});")
+    return text.replace("    script.run:\n", FALLBACK % other + "    script.run:\n", 1)
+
+
+@pytest.mark.parametrize(("own", "other"), [("total", "spare"), ("spare", "total")])
+def test_readers_follow_a_field_that_only_a_script_or_only_its_fallback_gives(tmp_path, own, other):
+    text = with_fallback(own, other)
+    assert renamed(tmp_path, text) == [text.replace("total", "sum")]
+
+
+@pytest.mark.parametrize(("own", "other"), [("total", "total"), ("total", "sum"), ("sum", "total")])
+def test_a_name_that_a_script_and_its_fallback_would_share_is_refused(tmp_path, own, other):
+    with pytest.raises(RenameError, match=r"may also give `(total|sum)`"):
+        renamed(tmp_path, with_fallback(own, other))
+
+
+def test_a_copy_of_a_file_is_refused(tmp_path):
+    text = flow("export default () => ({ total: 1 });")
+    with pytest.raises(RenameError, match=r"a copy of `a\.ts`"):
+        renamed(tmp_path, text.replace("source: |", "source: | # tangle-lang: file[a.ts]"))
+
+
+def test_the_items_and_calls_of_a_fan_out_follow(tmp_path):
+    script = "{ script.run: { source: 'export default () => ({ total: 1 })' } }"
+    tests = (
+        "workflow: a.yml\ncases:\n  - name: a\n    mocks: { fan.0: { output: { total: 1 } } }\n"
+        "    expect:\n      steps: { fan: { output: { items: [{ output: { total: 1 } }] } } }\n"
+        "      that: [{ path: 'calls.fan[0].output.total', op: eq, value: 1 }]\n"
+    )
+    text = workflow(f"- id: fan\n  foreach: {{ items: [1], do: {script} }}\n")
+    assert renamed(tmp_path, text, a_test=tests)[1] == tests.replace("total", "sum")
+    text = workflow(f"- id: fan\n  parallel: {{ branches: [{script}, {script}] }}\n")
+    with pytest.raises(RenameError, match="another branch's `total`"):
+        renamed(tmp_path, text, a_test=tests)
+
+
+def test_the_tests_of_parents_follow_at_any_remove(tmp_path):
+    (tmp_path / "tangle-lang.toml").write_text('[workflows]\nwf_a = "a.yml"\nwf_b = "b.yml"\n')
+    call = "- {{ id: {0}, workflow.run: {{ workflow: wf_{0} }} }}\n".format
+    inner = "calls.b[0].run.steps.a.calls[0].run.steps.stats"
+    paths = f"{inner}.output", f"{inner}.calls[0].output", "calls.b[0].output.steps[0].steps[0]"
+    output = "{ b: { output: { steps: [{ steps: [{ total: 1 }] }] } } }"
+    tests = (
+        f"workflow: c.yml\ncases:\n  - name: a\n    mocks: {output}\n"
+        f"    expect:\n      steps: {output}\n      that:\n"
+    ) + "".join(f"        - {{ path: '{each}.total', op: exists }}\n" for each in paths)
+    text = flow("export default () => ({ total: 1 });")
+    family = {"b": workflow(call("a")), "c": workflow(call("b")), "c_test": tests}
+    assert renamed(tmp_path, text, **family)[1] == tests.replace("total", "sum")
+    family["c"] += "  - agent.run: { profile: a, prompt: '${steps.b}' }\n"
+    with pytest.raises(RenameError, match=r"c\.yml passes on the whole value"):
+        renamed(tmp_path, text, **family)

@@ -73,6 +73,45 @@ def test_scenarios_follow_their_workflow_unless_they_would_replace_a_file(projec
     assert all((project.root / name).exists() for name in others)
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "before", "after"),
+    [
+        (SHIP, "flows/send.yml", '"flows/ship.yml"', '"flows/send.yml"'),
+        (SHIP, "flows/send.yml", '"*.yml", "!ship.yml"', '"*.yml", "!send.yml"'),
+        (SHIP, "send.yml", '"flows/ship.yml"', '"/send.yml"'),
+        (SHIP, "flows/[a].yml", '"ship.yml"', r'"\\[a\\].yml"'),
+        (SHIP, "tests/ship.yml", '"ship.yml", "flows/"', '"ship.yml", "flows/"'),
+        ("flows", "live", '"flows/**", "flows-2/"', '"live/**", "flows-2/"'),
+        ("flows/parent.yml", "flows/top.yml", '"parent.yml"', '"parent.yml", "top.yml"'),
+    ],
+)
+def test_a_rule_still_covers_a_file_that_it_spells_out(project, old, new, before, after):
+    rule = '[[require]]\nname = "cheap"\nmax-run-cost-usd = 1\nfiles = [%s]\n'
+    write(project.root, {TOML: rule % before, "more/parent.yml": FILES["flows/parent.yml"]})
+    move(project, old, new)
+    assert project.text(TOML) == rule % after
+
+
+def test_a_comment_follows_the_file_of_its_script(project):
+    text = FILES[SHIP].replace("source: |", "source: | # tangle-lang: file[%s]")
+    write(project.root, {SHIP: text % "count.ts", "flows/count.ts": ""})
+    move(project, "flows/count.ts", "code/sum.ts")
+    assert project.text(SHIP) == text % "../code/sum.ts"
+    move(project, "code", "scripts")
+    move(project, SHIP, "ship.yml")
+    assert project.text("ship.yml") == text % "scripts/sum.ts"
+
+
+def test_a_rename_reaches_the_ids_that_a_run_writes_into_expected_texts(project):
+    name = "tests/shipping.test.yml"
+    that = "{ path: state.a, op: eq, value: 'a count <placeholder ID.total>' }"
+    case = f"  - {{ name: b, expect: {{ error: 'step `ID` failed', that: [{that}] }} }}\n"
+    added = case.replace("ID", "count") + "properties:"
+    project.open(name, FILES[name].replace("properties:", added))
+    project.apply(project.ask("rename", SHIP, "id: co|unt", newName="sum"))
+    assert case.replace("ID", "sum") in project.text(name)
+
+
 def test_a_rename_follows_a_childs_step_into_the_runs_and_pins_of_its_parent(project):
     that = "that: [{ path: 'calls.gate[0].run.steps.gate.visits', op: eq, value: 1 }]"
     expect = f"expect: {{ total: {{ gate: 1 }}, {that} }}\n    pinned: true"
