@@ -12,6 +12,7 @@ from tangle_lang.expressions.tree import Literal, Path, Segment, accessor
 from tangle_lang.runtime.placeholders import sample
 from tangle_lang.semantic.script_outputs import script_of
 from tangle_lang.semantic.tree import Action, Foreach, Program, Reference
+from tangle_lang.solver.guesses import with_value
 
 _LONGEST_LIST = 50
 _TAKE_KEYS = ("pick", "pluck", "sortBy")
@@ -120,20 +121,19 @@ def with_leaf(
     value: Json, shape: Type, segments: Segments, leaf: Callable[[Json, Type], Json]
 ) -> Json:
     """Copy a value with what `leaf` gives at a path, unless the type rules that path out."""
-    if not segments:
-        return leaf(value, shape)
-    segment, rest = segments[0], segments[1:]
-    inner = shape.field(segment) if isinstance(segment, str) else shape.element(segment)
-    if inner is None or (isinstance(segment, int) and segment >= _LONGEST_LIST):
-        return value
+    found = value
+    for segment in segments:
+        inner = shape.field(segment) if isinstance(segment, str) else shape.element(segment)
+        if inner is None or (isinstance(segment, int) and segment >= _LONGEST_LIST):
+            return value
+        shape, found = inner, _part(found, segment)
+    made = leaf(found, shape)
+    return value if segments and made is MISSING else with_value(value, segments, made)
+
+
+def _part(value: Json, segment: Segment) -> Json:
+    """Return a value's field or item, or `MISSING`. `[]` counts as `[0]`."""
     if isinstance(segment, str):
-        fields = value if isinstance(value, dict) else {}
-        child = with_leaf(fields.get(segment, MISSING), inner, rest, leaf)
-        return value if child is MISSING else {**fields, segment: child}
-    items, index = list(value) if isinstance(value, list) else [], segment or 0
-    child = with_leaf(items[index] if index < len(items) else MISSING, inner, rest, leaf)
-    if child is MISSING:
-        return value
-    items += [child] * (index + 1 - len(items))
-    items[index] = child
-    return items
+        return value.get(segment, MISSING) if isinstance(value, dict) else MISSING
+    index = segment or 0
+    return value[index] if isinstance(value, list) and index < len(value) else MISSING

@@ -12,6 +12,7 @@ from tangle_lang.runtime.results import MockKey
 from tangle_lang.scenarios.output_types import call_type
 from tangle_lang.scenarios.realistic.demand import Demand
 from tangle_lang.scenarios.realistic.ordinary import Ordinary, calls_of
+from tangle_lang.solver import guesses
 
 Keys = tuple[str | int | None, ...]
 """A path into a scenario. None steps into the JSON that a text holds."""
@@ -128,13 +129,10 @@ def value_at(value: Json, path: Keys) -> Json:
 
 
 def with_value(whole: Json, path: Keys, value: Json) -> Json:
-    """Copy a scenario with another value at a path. `MISSING` removes what is there."""
-    if not path:
-        return value
-    key, inner = path[0], with_value(value_at(whole, path[:1]), path[1:], value)
-    if key is None:
-        return _JSON.sub(lambda _: compact_json(inner), whole, count=1)
-    if isinstance(key, int):
-        return [*whole[:key], *([] if inner is MISSING else [inner]), *whole[key + 1 :]]
-    fields = (whole if isinstance(whole, dict) else {}) | {key: inner}
-    return {name: each for name, each in fields.items() if each is not MISSING}
+    """Copy a scenario with another value, or `MISSING`, at a path that may lead into JSON text."""
+    if None not in path:
+        return guesses.with_value(whole, path, value)
+    at = path.index(None)
+    text = value_at(whole, path[:at])
+    inner = compact_json(with_value(_json_in(text), path[at + 1 :], value))
+    return guesses.with_value(whole, path[:at], _JSON.sub(lambda _: inner, text, count=1))
