@@ -6,17 +6,24 @@ from typing import NamedTuple
 from tangle_lang.base.redaction import Secrets
 from tangle_lang.base.source import Source
 from tangle_lang.base.values import Json
+from tangle_lang.diff.changes import Change
+from tangle_lang.diff.comparison import RevisionComparison
 from tangle_lang.diff.searches import Runs
-from tangle_lang.diff.sides import Side, Sides
+from tangle_lang.diff.sides import Side
 from tangle_lang.explore.events import START, ModelEvent
 from tangle_lang.explore.exploration import Exploration
 from tangle_lang.explore.goals import Goal, On
 from tangle_lang.expressions.conditions import Condition, negation
 from tangle_lang.scenarios.records import layered
-from tangle_lang.semantic.tree import Step
+from tangle_lang.semantic.tree import ScriptRun, Step
+from tangle_lang.testing.generating.budget import Budget
 from tangle_lang.testing.generating.scaffold import Sources, missing_cases
 from tangle_lang.testing.pins.records import PINNED_START
 from tangle_lang.testing.searcher import Searcher
+
+_MOST_WORK = 60_000
+"""The budget of each side, which is less than that of `test --init`: a review must be quick."""
+_SENT = ("input", "payload", "url", "title", "model")
 
 
 class SharedCase(NamedTuple):
@@ -26,25 +33,46 @@ class SharedCase(NamedTuple):
     """Whether it names the steps and options of the old revision."""
 
 
-def cases_of(sides: Sides, old: Runs, new: Runs) -> list[SharedCase]:
-    """List each side's written and generated cases, and runs that an edited guard tells apart."""
+def cases_of(
+    comparison: RevisionComparison, edits: list[Change]
+) -> tuple[list[SharedCase], str | None]:
+    """List each side's written and generated cases, and runs that an edited guard tells apart.
+
+    Also return a note if the search for cases was cut short.
+    """
+    sides, (old, new) = comparison.sides, comparison.gates.runs
+    needs_both = not (
+        comparison.has_same_children and all(_keeps_cases(e, sides.new) for e in edits)
+    )
     cases: dict[str, SharedCase] = {}
+    shortfall = None
     for own, other, runs in ((sides.old, sides.new, old), (sides.new, sides.old, new)):
         assert runs.exploration
-        twins = sides.successor if own is sides.old else sides.origin
+        is_old, budget = own is sides.old, Budget(_MOST_WORK)
+        generated = _generated_cases(own, runs, budget) if is_old or needs_both else ()
+        twins = sides.successor if is_old else sides.origin
         telling = _telling_cases(runs.exploration, own, other, twins)
-        for name, scenario in (*own.version.tests().cases, *_generated_cases(own, runs), *telling):
-            cases.setdefault(repr(scenario), SharedCase(name, scenario, own is sides.old))
-    return list(cases.values())
+        for name, scenario in (*own.version.tests().cases, *generated, *telling):
+            cases.setdefault(repr(scenario), SharedCase(name, scenario, is_old))
+        shortfall = shortfall or budget.shortfall
+    return list(cases.values()), shortfall
 
 
-def _generated_cases(side: Side, runs: Runs) -> Iterator[tuple[str, Json]]:
+def _keeps_cases(edit: Change, side: Side) -> bool:
+    """Tell whether an edit changes only text that is sent, so both sides need the same cases."""
+    if edit.topic != "step" or not edit.key.startswith(_SENT):
+        return edit.topic == "power" or edit.kind == "renamed"
+    actions = side.program.step_at[edit.step or ""].action.walk()
+    return not (edit.changes_reads or any(isinstance(each, ScriptRun) for each in actions))
+
+
+def _generated_cases(side: Side, runs: Runs, budget: Budget) -> Iterator[tuple[str, Json]]:
     """Yield the cases that `test --init` would write."""
     assert runs.exploration
     workflow = runs.exploration.workflow
     sources = Sources(Source("", workflow.source.name), {}, side.version.samples(), ())
     searcher = Searcher(runs.loader).reusing(runs.exploration)
-    made = missing_cases(workflow, sources, runs.loader, searcher, PINNED_START, Secrets())
+    made = missing_cases(workflow, sources, runs.loader, searcher, PINNED_START, Secrets(), budget)
     return ((each.data["name"], layered(made.defaults, each.data)) for each in made.cases)
 
 

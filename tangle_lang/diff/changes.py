@@ -23,6 +23,8 @@ Topic = Literal[
 """Changes are shown in this order of topics."""
 Kind = Literal["added", "removed", "changed", "renamed", "moved"]
 
+_WORDING = ("name", "description", "prompt", "title", "model")
+
 
 class Change(NamedTuple):
     topic: Topic
@@ -41,8 +43,15 @@ class Change(NamedTuple):
     """Whether it widens what a run can do or cost, or is seldom meant."""
     example: Json = None
     """The shortest scenario that shows it."""
+    changes_reads: bool = False
+    """Whether a step's setting has other expressions than it had."""
     is_shift_in_child: bool = False
     """Whether an unchanged index into a child's steps now names another step."""
+
+    @property
+    def is_wording(self) -> bool:
+        """Tell whether it only renames or rewords, which changes no run's route."""
+        return self.kind == "renamed" or self.key in _WORDING
 
     def with_risk(self, risk: str | None) -> "Change":
         """Mark the change for attention, and add its consequence to the message, if it has one."""

@@ -34,7 +34,7 @@ class RevisionComparison:
             *trigger_changes(sides),
             *StepComparison(sides, Guards(sides, gates)).changes(),
         ]
-        if any(map(_may_change_runs, changes)) or not self.has_same_children:
+        if not (all(each.is_wording for each in changes) and self.has_same_children):
             changes += [*gates.changes(), *_cost_changes(sides, gates)]
         return by_topic(changes)
 
@@ -46,15 +46,6 @@ def shifts_in_parent(file: str, old: Version, new: Version) -> list[Change]:
         for change in RevisionComparison(old, new).changes()
         if change.is_shift_in_child
     ]
-
-
-def _may_change_runs(change: Change) -> bool:
-    """Tell whether a change may alter the set of possible runs.
-
-    The commonest edits do not, and so need no search.
-    """
-    is_wording = change.key in ("name", "description", "prompt", "title", "model")
-    return not is_wording and change.kind != "renamed"
 
 
 def _workflow_changes(old: Program, new: Program) -> Iterator[Change]:
@@ -75,9 +66,9 @@ def _workflow_changes(old: Program, new: Program) -> Iterator[Change]:
 
 def _cost_changes(sides: Sides, gates: Gates) -> Iterator[Change]:
     """Yield a change if the worst-case number of agent calls or rounds differs."""
-    if any(runs.gap for runs in gates.runs):
+    if any(runs.searched.gap for runs in gates.runs):
         return
-    bounds = [runs.bounds for runs in gates.runs]
+    bounds = [runs.searched.bounds for runs in gates.runs]
     before, after = ({"calls": each.agent_calls, "rounds": each.agent_rounds} for each in bounds)
     if before == after:
         return

@@ -15,7 +15,7 @@ from tangle_lang.semantic.tree import Step
 def new_findings(sides: Sides, old: Runs, new: Runs) -> Iterator[Change]:
     """Yield a change for each finding whose step had fewer of that code. An IR has no findings."""
     workflow, was = sides.new.version.workflow, sides.old.version.workflow
-    if not workflow or (was and not was.compilation):
+    if not workflow or (was and not was.compilation) or not new.findings:
         return
     known = Counter(_key(sides.old, each) for each in old.findings)
     for each in new.findings:

@@ -41,7 +41,7 @@ class Gates:
         if gap := self._gap():
             yield gap
             return
-        before, after = (runs.requirements for runs in self.runs)
+        before, after = (runs.searched.requirements for runs in self.runs)
         for old, new in sorted(self._sides.successor.items(), key=lambda pair: pair[1].index):
             if old.id in before and new.id in after and may_write(self._sides.new, new):
                 yield from self._lost_gates(new, before[old.id], after[new.id])
@@ -49,7 +49,7 @@ class Gates:
 
     def _gap(self) -> Change | None:
         """Return the change which says that a revision could not be searched, or None."""
-        old, new = self.runs
+        old, new = (each.searched for each in self.runs)
         if not (old.gap or new.gap):
             return None
         where = f"in the {'new' if new.gap else 'old'} revision, {new.gap or old.gap}"
@@ -145,7 +145,7 @@ class Gates:
 
     def known_at(self, step: Step) -> Condition:
         """Return what the search has shown to hold whenever a step of the new revision runs."""
-        if not (required := self.runs[1].requirements.get(step.id)):
+        if not (required := self.runs[1].searched.requirements.get(step.id)):
             return ALWAYS
         choices = (
             Comparison(_choice(name), "in", sorted(options))

@@ -39,13 +39,12 @@ def with_outcomes(comparison: RevisionComparison, edits: list[Change]) -> list[C
     A difference that only repeats an edit is not listed again, but can mark it for attention.
     """
     sides, runs = comparison.sides, comparison.gates.runs
-    is_wording = all(e.key in ("name", "description") or e.kind == "renamed" for e in edits)
-    if (is_wording and comparison.has_same_children) or not all(each.exploration for each in runs):
+    if comparison.has_same_children and all(e.is_wording and not e.changes_reads for e in edits):
+        return edits
+    if not all(each.exploration for each in runs):
         return edits  # If a search fell short, the change about gates says so.
-    player = CasePlayer(sides)
-    results = (
-        (case, player.play(case.scenario, case.is_of_old)) for case in cases_of(sides, *runs)
-    )
+    player, (cases, shortfall) = CasePlayer(sides), cases_of(comparison, edits)
+    results = ((case, player.play(case.scenario, case.is_of_old)) for case in cases)
     played = [(case, result) for case, result in results if result]
     marked, causes = list(edits), []
     for cause in _causes(Significance(sides, edits), played):
@@ -53,7 +52,9 @@ def with_outcomes(comparison: RevisionComparison, edits: list[Change]) -> list[C
         for at in places if cause.needs_attention else ():
             marked[at] = edits[at]._replace(needs_attention=True)
         causes += [] if places else [cause]
-    return [*marked, *_changes(causes), *_gaps(sides, edits, [each for _, each in played])]
+    gaps = [*_gaps(sides, edits, [each for _, each in played])]
+    gaps += [Change("outcome", "changed", shortfall)] if shortfall else []
+    return [*marked, *_changes(causes), *gaps]
 
 
 def _causes(significance: Significance, played: list[tuple[SharedCase, Played]]) -> list[_Example]:

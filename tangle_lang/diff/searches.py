@@ -21,19 +21,39 @@ HAS_ERRORS = "there are errors"
 _MOST_STATES = 100_000
 
 
+class Searched(NamedTuple):
+    """What the search of one revision found."""
+
+    exploration: Exploration | None = None
+    requirements: Mapping[str, Requirements] = {}
+    bounds: Bounds = Bounds(0, 0, 0, 0)
+    gap: str | None = None
+    """Why nothing is known, if that is so."""
+
+
 class Runs:
-    """What is true of all the runs of one revision."""
+    """What is true of all the runs of one revision. The search starts when it is first needed."""
 
     def __init__(self, version: Version) -> None:
-        self.workflow = workflow = version.workflow
+        self.workflow = version.workflow
         self.loader = ChildLoader(version.children)
-        self.exploration: Exploration | None = None
-        self.requirements: Mapping[str, Requirements] = {}
-        self.bounds = Bounds(0, 0, 0, 0)
-        self.gap = HAS_ERRORS if workflow and workflow.errors else None
-        """Why nothing is known of them, if that is so."""
-        if workflow and not self.gap:
-            self._search(Exploration(workflow, self.loader, _MOST_STATES))
+
+    @property
+    def exploration(self) -> Exploration | None:
+        """Return the search, or None if it fell short."""
+        return self.searched.exploration
+
+    @cached_property
+    def searched(self) -> Searched:
+        """Find what each step requires and the bounds of a run, or why the search fell short."""
+        if not self.workflow or self.workflow.errors:
+            return Searched(gap=HAS_ERRORS if self.workflow else None)
+        exploration = Exploration(self.workflow, self.loader, _MOST_STATES)
+        found = ((step.id, exploration.requirements(step)) for step in exploration.program.steps)
+        requirements, bounds = {name: each for name, each in found if each}, exploration.bounds()
+        if exploration.limit or bounds is None:
+            return Searched(gap=f"the search was cut short ({exploration.limit})")
+        return Searched(exploration, requirements, bounds)
 
     @cached_property
     def findings(self) -> list[Diagnostic]:
@@ -54,15 +74,6 @@ class Runs:
         call = On([ModelEvent("call", step.index)])
         is_once = self.exploration.example(Goal(call, call)).is_never
         return 1 if is_once else self.exploration.program.max_node_visits
-
-    def _search(self, exploration: Exploration) -> None:
-        """Store what each step requires and the bounds of a run, or why the search fell short."""
-        found = ((step.id, exploration.requirements(step)) for step in exploration.program.steps)
-        requirements, bounds = {name: each for name, each in found if each}, exploration.bounds()
-        if exploration.limit or bounds is None:
-            self.gap = f"the search was cut short ({exploration.limit})"
-        else:
-            self.exploration, self.requirements, self.bounds = exploration, requirements, bounds
 
 
 class ChildLoader(NamedTuple):

@@ -91,7 +91,9 @@ class StepComparison:
             place, was, now = _place(step, prefix + key), before.get(key), after.get(key)
             yield from _shifted_references(place, step, was, now)
             if change := _setting_change(topic, place, step, was, now):
-                change = change._replace(key=key.removesuffix('"]'))
+                change = change._replace(
+                    key=key.removesuffix('"]'), changes_reads=_expressions(was) != _expressions(now)
+                )
                 yield change.with_risk(self._risk(old, new, key, change))
 
     def _risk(self, old: Action, new: Action, key: str, change: Change) -> str | None:
@@ -167,6 +169,12 @@ def _setting_change(
         return None
     change = value_change(topic, place, step, old and old.written, new and new.written)
     return change._replace(kind=kind_of(old, new))  # A value may be null and yet be there.
+
+
+def _expressions(setting: Setting | None) -> list[Hashable]:
+    """List the normal forms of the expressions in a setting, without the text around them."""
+    parts = setting.meaning if setting and setting.spelling else ()
+    return [each for each in parts if not isinstance(each, str)] if isinstance(parts, tuple) else []
 
 
 def _shifted_references(

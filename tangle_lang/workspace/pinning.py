@@ -18,6 +18,7 @@ from tangle_lang.scenarios.recording import without_requests
 from tangle_lang.scenarios.usage import with_descendants
 from tangle_lang.testing.adding import NewCase, new_test_file, pinned, with_cases
 from tangle_lang.testing.checks import check_tests
+from tangle_lang.testing.generating.budget import Budget
 from tangle_lang.testing.generating.cases import unused_name
 from tangle_lang.testing.generating.scaffold import Scaffold, Sources, missing_cases
 from tangle_lang.testing.replaying import replaying
@@ -90,7 +91,8 @@ class TestsOf:
         secrets = Secrets()  # `--show-secrets` must not reach a file.
         for each in with_descendants([workflow], workspace):
             learn_from(each.source, secrets)
-        made = missing_cases(workflow, sources, workspace, searcher, now, secrets, on_play)
+        budget = Budget()
+        made = missing_cases(workflow, sources, workspace, searcher, now, secrets, budget, on_play)
         if not made.cases:
             return made, None
         text = self._text_with(made.cases, made.defaults)

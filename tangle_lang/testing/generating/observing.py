@@ -34,17 +34,21 @@ _MILLISECONDS = 1e7
 
 
 class Observer:
+    """A listener that collects the features and probes of one scenario's runs."""
+
     def __init__(self, family: Mapping[str | None, LoadedWorkflow]) -> None:
-        self._family = family
+        programs = {name: each.runnable() for name, each in family.items()}
+        self._programs = {name: (e, [step.id for step in e.steps]) for name, e in programs.items()}
         self.probes: list[Probe] = []
         self.features: set[Feature] = set()
         self.progress: set[Feature] = set()
         """How many parts of each condition held. A run that adds to this may lead to a case."""
+        self._judged: set[Feature] = set()
 
     def __call__(self, run: Run, event: events.RunEvent) -> None:
-        name = run.workflow_id if run.workflow_id in self._family else None
-        program = self._family[name].runnable()
-        if list(run.steps) != [step.id for step in program.steps]:
+        name = run.workflow_id if run.workflow_id in self._programs else None
+        program, ids = self._programs[name]
+        if list(run.steps) != ids:
             return  # It is a child that only the scenario names.
         match event:
             case events.RunStarted() if name is None:
@@ -83,7 +87,8 @@ class Observer:
         """Record how the `if` of an action, or of one of its parts, fares in a run."""
         part = call_id.part and min(call_id.part, len(action.children) - 1)
         owner = action if part is None else action.children[part]
-        self._condition((*site, "if", part), owner.condition, _roots(run), list(run.steps))
+        if owner.condition:
+            self._condition((*site, "if", part), owner.condition, _roots(run), list(run.steps))
 
     def _condition(
         self, site: Feature, condition: Condition | None, roots: Json, steps: Sequence[str] = ()
@@ -94,6 +99,9 @@ class Observer:
         evaluator, comparisons = Evaluator(roots, steps), list(comparisons_in(condition))
         with suppress(Failure), evaluating():
             found = [evaluator.read(each.path) for each in comparisons]
+            if (seen := (site, repr(found))) in self._judged:
+                return  # A loop asks the same again.
+            self._judged.add(seen)
             truths = [each.holds_for(value) for each, value in zip(comparisons, found, strict=True)]
             whole = _holds(condition, iter(truths))
             self.progress.add((site, sum(truths)))

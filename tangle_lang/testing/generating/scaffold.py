@@ -18,6 +18,7 @@ from tangle_lang.scenarios.records import layered
 from tangle_lang.scenarios.running import start_of
 from tangle_lang.semantic.tree import ScriptRun
 from tangle_lang.testing.adding import NewCase
+from tangle_lang.testing.generating.budget import Budget
 from tangle_lang.testing.generating.cases import case_of, names_of, real_misses
 from tangle_lang.testing.generating.observing import Feature
 from tangle_lang.testing.generating.scripts_in_runs import ScriptId, with_mock
@@ -58,13 +59,14 @@ def missing_cases(
     searcher: Searcher,
     now: datetime,
     secrets: Secrets,
+    budget: Budget,
     on_play: Callable[[int], None] = lambda _: None,
 ) -> Scaffold:
     """Find cases for all that a test file's own do not show. Raises `RefusedError`."""
     given, own_cases = sources.written.get("defaults") or {}, sources.written.get("cases") or []
     now = start_of(given, start_of(own_cases[-1] if own_cases else {}, _start(workflow, now)))
     data = Ordinary(workflow, loader, now, sources.samples)
-    player = Player(data.demands.family, sources.test, given, loader, now, secrets, on_play)
+    player = Player(data.demands.family, sources.test, given, loader, now, secrets, budget, on_play)
     search = CaseSearch(data, player, searcher)
     usual = search.repaired(secrets.disguise(_usual(data, given, player)))
     recordings = [(name, layered(usual, _listed(each))) for name, each in sources.recordings]

@@ -22,13 +22,14 @@ from tangle_lang.testing.generating.trials import Candidate, Player
 from tangle_lang.testing.generating.variations import Variation
 from tangle_lang.testing.searcher import Searcher
 
-MOST_PLAYS = 1000
 MOST_UNHANDLED_FAILURES = 20
 _MOST_TRIES = 6
 """How many runs one variation is tried on."""
 _MOST_REPAIRS = 60
 _MOST_MEMORIES = 3
 _MOST_SECOND_RUNS = 8
+_FOR_DATA, _FOR_FAILURES, _FOR_ROUTES = 0.7, 0.85, 1.0
+"""The share of the budget at which each kind of trial stops, so that the later kinds get some."""
 
 
 class CaseSearch:
@@ -69,8 +70,8 @@ class CaseSearch:
         for child, workflow in self._data.demands.family.items():
             if self.missing(workflow):
                 self._follow_routes(child, workflow, usual)
-        if self._player.plays >= MOST_PLAYS:
-            self.notes.append(f"it stopped after {MOST_PLAYS:,} runs, so thresholds may be untried")
+        if shortfall := self._player.budget.shortfall:
+            self.notes.append(shortfall)
         if (untried := self._unhandled - MOST_UNHANDLED_FAILURES) > 0:
             self.notes.append(f"no case tries {plural(untried, 'further call')} failing unhandled")
 
@@ -108,7 +109,7 @@ class CaseSearch:
     def _vary(self, base: Candidate) -> None:
         """Try variations of a trial that may reach new outcomes of its conditions."""
         data = self._data
-        if self._player.plays >= MOST_PLAYS:
+        if not self._player.budget.allows(_FOR_DATA):
             return
         # A variation that was tried before is worth another try where a test still lacks a side.
         one_sided = {e.site for e in base.probes if (e.site, not e.holds) not in self._features}
@@ -128,7 +129,7 @@ class CaseSearch:
                 self._unmask(base)
                 self._try_all(base, in_more_items(base), is_final=True)
         if sites := self._open_thresholds(base, new):
-            for around in at_thresholds(base, data, sites, self._player.play):
+            for around in at_thresholds(base, data, sites, self._play):
                 if around and around[0].is_kept and self._tries[around[0].cause]:
                     continue
                 self._tries.update(each.cause for each in around if each.is_kept)
@@ -153,7 +154,7 @@ class CaseSearch:
         for cause, (variation, contrast) in list(self._masked.items()):
             key, (path, _) = f"unmask {cause}", variation.edits[0]
             is_placed = value_at(base.scenario, path[:-1]) is not MISSING
-            if not is_placed or self._tries[key] >= _MOST_TRIES or self._player.plays >= MOST_PLAYS:
+            if not is_placed or self._tries[key] >= _MOST_TRIES:
                 continue
             self._tries[key] += 1
             trial = self._played(base, variation)
@@ -199,7 +200,7 @@ class CaseSearch:
                 self._tries[variation.cause] += 1
                 self._unhandled += not is_handled
                 if is_handled or self._unhandled <= MOST_UNHANDLED_FAILURES:
-                    self._try(base, variation)
+                    self._try(base, variation, share=_FOR_FAILURES)
 
     def _try_all(
         self,
@@ -213,14 +214,18 @@ class CaseSearch:
         fresh = {each.cause: each for each in found if self._tries[each.cause] < most}
         self._tries.update(fresh.keys())
         for variation in _sharing_runs(list(fresh.values())):
-            if self._player.plays < MOST_PLAYS:
-                self._try(base, variation, is_final=is_final)
+            self._try(base, variation, is_final=is_final)
 
     def _try(
-        self, base: Candidate, variation: Variation, context: str = "", is_final: bool = False
+        self,
+        base: Candidate,
+        variation: Variation,
+        context: str = "",
+        is_final: bool = False,
+        share: float = _FOR_DATA,
     ) -> Candidate | None:
         """Play a variation of a trial, consider keeping it, and return the new trial."""
-        if not (trial := self._played(base, variation)):
+        if not (trial := self._played(base, variation, share)):
             return None
         contrast = self._contrast(base, variation, trial)
         if contrast < (2 if trial.features - self._features else variation.is_kept):
@@ -236,10 +241,16 @@ class CaseSearch:
         control = not contrast and variation.control and self._played(base, variation.control)
         return control.contrast_with(base) if control else contrast
 
-    def _played(self, base: Candidate, variation: Variation) -> Candidate | None:
+    def _play(self, scenario: Json, share: float = _FOR_DATA) -> Candidate | None:
+        """Play a scenario, or return None if it cannot run or that share of the budget is spent."""
+        return self._player.play(scenario) if self._player.budget.allows(share) else None
+
+    def _played(
+        self, base: Candidate, variation: Variation, share: float = _FOR_DATA
+    ) -> Candidate | None:
         """Play a variation of a trial, or return None if it changes nothing or cannot run."""
         scenario = variation.applied_to(base.scenario)
-        if not (trial := scenario != base.scenario and self._player.play(scenario)):
+        if not (trial := scenario != base.scenario and self._play(scenario, share)):
             return None
         trial.base, trial.causes = base, (*base.causes, variation.cause)
         trial.edits = base.edits + variation.edits
@@ -282,7 +293,7 @@ class CaseSearch:
         for name, route in routes or [CoveringCase("a first run", {})]:
             for scenario in along_route(route, usual, self._data, child):
                 goals = {(workflow, goal) for goal in self.missing(workflow)}
-                trial = self._player.play(scenario) if goals else None
+                trial = self._play(scenario, _FOR_ROUTES) if goals else None
                 if trial and trial.features & goals:
                     trial.name = f"in {child}, {name}" if child else name
                     self._consider(trial)

@@ -21,6 +21,7 @@ from tangle_lang.scenarios.loader import WorkflowLoader
 from tangle_lang.scenarios.realistic.places import Keys
 from tangle_lang.scenarios.records import following, layered
 from tangle_lang.scenarios.running import Runner, RunOf, start_of
+from tangle_lang.testing.generating.budget import Budget
 from tangle_lang.testing.generating.observing import Feature, Observer
 from tangle_lang.testing.generating.scripts_in_runs import ScriptCall, script_calls
 from tangle_lang.testing.generating.tracing import traced
@@ -111,6 +112,7 @@ class Player:
         loader: WorkflowLoader,
         now: datetime,
         secrets: Secrets,
+        budget: Budget,
         on_play: Callable[[int], None],
     ) -> None:
         self._family = family
@@ -120,7 +122,7 @@ class Player:
         self._now = now
         self._secrets = secrets
         self._on_play = on_play
-        self.plays = 0
+        self.budget = budget
         self.why_no_scripts: str | None = None
 
     def play(self, own: Json) -> Candidate | None:
@@ -128,7 +130,6 @@ class Player:
 
         Return None if it needs a script that cannot run here, or its times are out of order.
         """
-        self.plays += 1
         self._on_play(1)
         first = self._secrets.disguise(layered(self._defaults, own))
         seen, memory = Observer(self._family), Memory()
@@ -144,4 +145,5 @@ class Player:
                 return None
             seen.finish(rounds[-1])
             now = Clock(start).moment_at(rounds[-1][0].run.elapsed)
+        self.budget.charge(run for runs in rounds for _, run in runs)
         return Candidate(first, rounds, seen, now)
