@@ -257,14 +257,6 @@ def has_timeout(analysis: Analysis) -> bool:
 
 
 @Precondition
-def may_state_a_duration(analysis: Analysis) -> bool:
-    """Tell whether a workflow waits, or a prompt may say how long some work takes."""
-    if not analysis.by_kind.keys().isdisjoint(("wait.timer", "wait.event", "decision")):
-        return True
-    return "agent.run" in analysis.by_kind and (" takes " in analysis.source.text)
-
-
-@Precondition
 def may_state_a_threshold(analysis: Analysis) -> bool:
     """Tell whether a workflow has a description, and a condition that orders values."""
     tests = (test for each in analysis.predicates.values() for test in each.tests)

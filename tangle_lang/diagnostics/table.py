@@ -227,7 +227,7 @@ CHECKS: list[tuple[str, str, list[str]]] = [
     ("checks.security.credentials", "check", []),
     ("checks.security.feedback", "check", ["integration.invoke", "has_source", "workflow.run", "decision", "may_post_to_its_hook"]),
     ("checks.security.outside_text", "check", ["has_source", "computes_a_profile", "has_computed_url", "workflow.run", "decision", "integration.invoke"]),
-    ("checks.statements.durations", "check", ["may_state_a_duration"]),
+    ("checks.statements.durations", "check", ["wait.timer", "wait.event", "decision"]),
     ("checks.statements.thresholds", "check", ["may_state_a_threshold"]),
     ("explore.findings.approvals", "check", []),
     ("explore.findings.delegation", "check", []),

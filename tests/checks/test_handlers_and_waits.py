@@ -37,15 +37,9 @@ def test_a_handler_with_one_need_that_absorbs_its_failure():
     assert codes(*steps, f"needs: [a], join: any_failed, {WORK}") == []
 
 
-def test_a_handler_with_no_needs():
-    def is_loud(*steps):
-        return "implicit_after_handler" in codes(f"id: a, {WORK}", *steps)
-
-    fork = f"id: b, needs: [a], {WORK}", f"id: c, needs: [a], {WORK}"
-    assert is_loud(*fork, f"join: any_failed, {WORK}")
-    assert not is_loud(*fork, f"needs: [c], join: any_failed, {WORK}")
-    assert not is_loud(*fork, "join: any_failed, " + SAY % "${steps.c.error}")
-    assert not is_loud(fork[0], f"join: any_failed, {WORK}")
+def test_a_handler_may_watch_only_the_step_above_it():
+    fork = f"id: a, {WORK}", f"id: b, needs: [a], {WORK}", f"id: c, needs: [a], {WORK}"
+    assert codes(*fork, f"join: any_failed, {WORK}") == []
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,8 @@ def edge(source, test):
         ("The request is handled.", False),
         ("An issue may have been opened.", False),
         ("New issue reported by ${trigger.who}.", False),
+        ("Filed an issue.", True),
+        ("Thanks! You can open an issue here.", False),
     ],
 )
 def test_a_message_about_something_that_was_not_created(text, is_wrong):
@@ -40,7 +42,8 @@ def test_a_message_about_something_that_was_not_created(text, is_wrong):
         (check("trigger.level", "eq", "urgent"), "An urgent call came in.", True),
         (check("trigger.level", "eq", "urgent"), "A call came in.", False),
         (check("trigger.level", "eq", "urgent"), "Thanks. For urgent matters, call us.", False),
-        (check("trigger.failed", "truthy"), "The backup is broken.", True),
+        (check("trigger.failed", "truthy"), "Done: ${trigger.n} failed tests.", False),
+        (check("trigger.docs", "truthy"), "It is out, docs at example.com", False),
         (check("trigger.changed", "truthy"), "${trigger.n} rows changed.", False),
     ],
 )
@@ -61,6 +64,8 @@ def test_a_message_that_states_a_false_if(test, text, is_wrong):
         ("needs: [a, upload]", "The nightly build failed.", False),
         ("needs: [a, upload]", "The run failed.", True),
         ("needs: [upload]", "Sorry, I could not find that command.", False),
+        ("needs: [upload]", "Your upload failed, so try again.", False),
+        ("needs: [a, upload]", "We could not deliver your parcel.", False),
     ],
 )
 def test_an_alarm_after_a_success(edges, text, is_wrong):
@@ -179,7 +184,10 @@ def test_an_else_that_takes_more_than_it_is_named_for():
     assert codes(*steps("log")) == []
 
 
-@pytest.mark.parametrize(("text", "is_wrong"), [("It failed.", True), ("Have a look.", False)])
+@pytest.mark.parametrize(
+    ("text", "is_wrong"),
+    [("It failed.", True), ("Have a look.", False), ("The broken link is gone.", False)],
+)
 def test_opposite_messages_under_one_guard(text, is_wrong):
     guard = f"if: {check('trigger.state', 'eq', 'healthy')}"
     found = codes(f"{guard}, {say('It is live.')}", f"{guard}, {say(text)}")
@@ -253,6 +261,9 @@ def test_a_reply_that_starts_a_run():
         ("reject", "Try again when it is approved.", False),
         ("reject", "We have accepted another offer.", False),
         ("reject", "Only new receipts are accepted.", False),
+        ("reject", "Sorry. Returns are accepted within 30 days.", False),
+        ("approve", "Your request was declined.", True),
+        ("approve", "Your card was declined. We extended the trial.", False),
     ],
 )
 def test_the_wrong_outcome_of_a_decision(option, text, is_wrong):
@@ -270,6 +281,8 @@ def test_the_wrong_outcome_of_a_decision(option, text, is_wrong):
         ("all_done", "It is paid.", True),
         ("any_failed", "It was not paid.", False),
         ("all_done", "See the list of your paid invoices.", False),
+        ("all_done", "Your invoice was paid.", True),
+        ("any_failed", "Invoices are paid by card.", False),
     ],
 )
 def test_the_wrong_outcome_of_a_wait(join, text, is_wrong):
@@ -279,11 +292,38 @@ def test_the_wrong_outcome_of_a_wait(join, text, is_wrong):
     assert codes(wait, f"needs: [w], join: {join}, {say(text)}") == ["false_report"] * is_wrong
 
 
-@pytest.mark.parametrize(("op", "expected"), [("neq", ["false_report"]), ("eq", [])])
-def test_a_message_against_its_guard(op, expected):
-    assert (
-        codes(f"if: {check('trigger.state', op, 'healthy')}, {say('It is healthy.')}") == expected
-    )
+def test_a_message_may_tell_of_something_else_than_its_guard():
+    guard = f"if: {check('trigger.healthy', 'eq', 'false')}"
+    assert codes(f"{guard}, {say('Switching over. The replica is healthy.')}") == []
+
+
+@pytest.mark.parametrize(
+    ("text", "is_wrong"),
+    [
+        ("Merged PR ${trigger.n}.", True),
+        ("PR ${trigger.n} merged.", True),
+        ("We have merged the fix.", True),
+        ("It was merged into main.", True),
+        ("It wasn't merged automatically.", False),
+        ("PRs are merged on Fridays.", False),
+        ("See all merged pull requests.", False),
+        ("Merged PRs: ${trigger.n}", False),
+        ("Total merged this month ${trigger.n}", False),
+    ],
+)
+def test_only_a_statement_tells_of_a_write(text, is_wrong):
+    assert codes(f"if: {BIG}, MERGE", say(text)) == ["false_report"] * is_wrong
+
+
+def test_unlike_steps_may_have_thresholds_of_their_own():
+    large = f"if: {check('trigger.n', 'gte', 50)}, {HI}"
+    assert codes(large, f"if: {check('trigger.n', 'lt', 1000)}, {TICKET}") == []
+    assert codes(large, f"if: {check('trigger.n', 'lte', 50)}, {TICKET}") == ["overlapping_routes"]
+
+
+def test_an_id_that_only_begins_like_an_option():
+    guard = f"if: {chose('ship')}"
+    assert codes(ask("ship, hold"), f"{guard}, MERGE", f"id: tell-holders, {guard}, {HI}") == []
 
 
 @pytest.mark.parametrize(("yes", "expected"), [("order", ["unrouted_value"]), ("approve", [])])
@@ -298,6 +338,17 @@ def test_a_merge_on_bad_news():
     bad = f"if: {check('steps.a.ok', 'eq', 'false')}"
     assert codes(FLAG, f"{bad}, MERGE") == ["gate_fails_open"]
     assert codes(FLAG, f"{bad}, {TICKET}") == []
+    assert codes(FLAG.replace("ok", "done"), f"{bad.replace('ok', 'done')}, MERGE") == []
+
+
+def test_a_message_may_just_report_a_check():
+    assert codes(FLAG, HI) == []
+    assert codes(FLAG, "MERGE") == ["choice_gates_nothing"]
+
+
+def test_a_label_that_is_no_verdict():
+    prompt = "Start with TYPE: feat or TYPE: fix."
+    assert codes(f"agent.run: {{ profile: p, prompt: '{prompt}' }}", "MERGE") == []
 
 
 @pytest.mark.parametrize(("value", "expected"), [("true", ["gate_fails_open"]), ("false", [])])

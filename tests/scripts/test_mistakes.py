@@ -86,7 +86,6 @@ MISTAKES = {
         ROWS + "for (let i = 0; i «<=¦<» rows.length; i++) console.log(rows[i].id);": "i <= rows.length",
         'return input.a.toLowerCase«¦()» === "x";': "toLowerCase",
         'const r = await fetch("https://api.github.com"); return «r¦(await r.json())».items;': "items",
-        ROWS + "let total = 0; for (const r of rows) total «=¦+=» r.n; return total;": "total = r.n",
         "return Date.now«¦()» - 5;": "now",
         'const r = await fetch("https://api.github.com"); return await r.json«¦()»;': "json",
         'return «"x" in input.names¦input.names.includes("x")»;': '"x" in input.names',
@@ -160,16 +159,17 @@ SOUND = [
     "const o = {}; Object.assign(o, { n: 0 }); o.n++; return o;",
     "const seen = new Set([1]); const f = () => ({ seen }); return f().seen.size;",
     "const row: { seenAt: number } = JSON.parse(input.a); return row.seenAt < Date.now();",
-    ROWS + "let lastTotal = 0; for (const r of rows) lastTotal = r.n; return lastTotal;",
-    ROWS + "let amount = 0; for (const r of rows) if (r.n > amount) amount = r.n; return amount;",
-    ROWS
-    + 'let total = 0; for (const r of rows) if (r.kind === "total") total = r.n; return total;',
+    ROWS + "let total = 0; for (const page of rows) total = page.total; return total;",
+    ROWS + "const [a, b] = rows.map(async (r) => r); return [await a, await b];",
+    ROWS + "const all = rows.map(async (r) => r); while (all.length) await all.shift();",
+    ROWS + "return rows.map(async (r) => r).reduce(async (a, b) => (await a) + (await b), 0);",
+    ROWS + "rows.query.filter(1); rows.place.replace(input.b); return rows;",
+    "const all = input.a.match(/#(\\d+)/g); return { first: all?.[0], second: all?.[1] };",
     "return Number.isFinite(input.a) ? input.a : Number(input.a);",
     "const SECOND = 1e3; return Date.now() - 60 * 60 * SECOND;",
     "const day = new Date().getDay(); return day === 0 || day === 7;",
     'const parts = input.a.split(","); return parts ? parts[0] : "";',
     'const names = { "-1": "down" }; return names[-1];',
-    ROWS + "let total = 0; for (const r of rows) if (r.isSummary) total = r.n; return total;",
 ]
 
 

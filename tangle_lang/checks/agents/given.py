@@ -17,11 +17,11 @@ from tangle_lang.semantic.tree import AgentRun, IntegrationInvoke, Schedule, Scr
 from tangle_lang.syntax.offsets import span_in
 
 _POINTS_AT_DATA = lazy_pattern(
-    r"(?i)\b(?:(?<!\bfor )(?<!\bin )(?:this|these) "
-    r"(?!week|month|year|morning|format|form|style|rule|step|way|order|channel|team)\w+"
-    r"|the following(?: \w+)?|the \w+ below)(?=[.?:]?\s*\Z|[.?]\s)"
-    r"|\b(?:summari[sz]e|classify|triage|translate|rewrite|score|answer) the \w+(?=[.,]| in | for )"
+    r"(?i)\b(?:sum up|summari[sz]e|classify|triage|sort|translate|rewrite|review|score|answer"
+    r"|reply to) (th(?:is|ese)(?: \w+){1,2}|the following(?: \w+)?|the \w+(?: below)?)"
+    r"(?: in \w+ \w+)?(?:[.:]?\s*\Z|\. (?:be|keep|end|reply|answer)\b)"
 )
+"""An order to work on something, with nothing after it that could be that thing."""
 _OPENS_A_LINK = lazy_pattern(
     r"(?m)(?:^|\. |\b(?:first|then|and|please) )((?:open|visit|fetch|browse|download|read|go to)"
     r"(?: (?:the|this) \w+(?: at)?)? \$\{[^}]{0,200}(?:url|link)\})"
@@ -34,7 +34,7 @@ _WORKS_ON_DATA = lazy_pattern(
 )
 _INLINE = lazy_pattern(r"(?:\n\n|:\n)\S")
 """Where a prompt may go on to give the data itself."""
-_EXPECTS_DATA = lazy_pattern(r"(?i)\b(?:is|are|as) (?:only |untrusted )?data\b|\buntrusted\b")
+_EXPECTS_DATA = lazy_pattern(r"(?i)\b(?:is|are|as) (?:only |untrusted )?data\b")
 """How instructions guard against the outside text that they expect."""
 
 
@@ -67,7 +67,7 @@ def _given_nothing(analysis: Analysis, agent: AgentRun) -> Diagnostic | None:
     answers = [each for each in analysis.reads if answerer(analysis, each) is agent]
     pointer = _POINTS_AT_DATA.search(prompt.value)
     if answers and pointer and not _INLINE.search(prompt.value, pointer.end()):
-        span = span_in(analysis.source, prompt, *pointer.span())
+        span = span_in(analysis.source, prompt, *pointer.span(1))
         return rule_named("data_never_arrives").at(span, message, advice)
     place = analysis.source_map.key(agent, "prompt")
     if answers and _EXPECTS_DATA.search(told_to(agent)):

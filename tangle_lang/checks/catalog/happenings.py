@@ -15,6 +15,7 @@ from tangle_lang.semantic.effects import outside_writes
 from tangle_lang.semantic.sites import Read
 from tangle_lang.semantic.tree import Trigger
 
+_OF_CHANGES = {"change", "changes", "changed", "edit", "edits", "edited", "updated", "activity"}
 _ADDS_UP = {"message", "creates", "commitment"}
 """The traits of writes whose repeats show."""
 
@@ -41,8 +42,8 @@ def _tells_actions_apart(read: Read) -> bool:
 
 def _unfiltered(analysis: Analysis, trigger: Trigger, happening: Happening) -> Iterator[Diagnostic]:
     """Report a trigger with no `actions`, in a workflow that says it is about new things."""
-    said = words(f"{analysis.program.name} {analysis.program.description}")
-    if not {*said}.isdisjoint(happening.assumed_by):
+    said = set(words(f"{analysis.program.name} {analysis.program.description}"))
+    if said.intersection(happening.assumed_by) and said.isdisjoint(_OF_CHANGES):
         yield MISREAD_EVENT.at(
             analysis.source_map.span(trigger, "event"),
             f"with no `actions`, this also fires {happening.also}, and each run writes again",

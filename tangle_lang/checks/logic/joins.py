@@ -7,7 +7,7 @@ from tangle_lang.checks.preconditions import has_branching, when
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.facts import ConditionFacts, exclusive_pair, requirements
-from tangle_lang.semantic.tree import Step, WaitEvent
+from tangle_lang.semantic.tree import Step
 from tangle_lang.syntax.nodes import key_at
 
 NEVER_RELEASED = Rule(
@@ -37,8 +37,7 @@ IMPLICIT_AFTER_HANDLER = Rule(
     "hint",
     "logic",
     """A step with no `needs` stands below a failure handler. It waits for the step above it, so
-    it runs only when something has failed. It is a warning if the handler itself is the one step
-    of a branching workflow with no `needs`, since it then watches only the step above it.""",
+    it runs only when something has failed.""",
     """
     - id: build
       agent.run: { profile: builder, prompt: Build it. }
@@ -48,7 +47,6 @@ IMPLICIT_AFTER_HANDLER = Rule(
       +}agent.run: { profile: writer, prompt: Announce the build. }
     """,
 )
-IMPLICIT_HANDLER = IMPLICIT_AFTER_HANDLER.with_severity("warning")
 
 
 @when(has_branching)
@@ -57,10 +55,8 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
     steps, graph = analysis.program.steps, analysis.graph
     if not graph.is_known:
         return
-    handlers = [step for step in steps if step.join == "any_failed"]
-    for step in handlers:
-        if found := _idle_handler(analysis, step) or _implicit_handler(analysis, step):
-            yield found
+    handlers = (step for step in steps if step.join == "any_failed")
+    yield from filter(None, (_idle_handler(analysis, each) for each in handlers))
     yield from _below_handlers(analysis)
     if any(edge.when or edge.target.join != "all" for edge in graph.edges):
         yield from _exclusive_routes(analysis, requirements(analysis))
@@ -73,29 +69,6 @@ def _below_handlers(analysis: Analysis) -> Iterator[Diagnostic]:
             message = f"this waits for {quote(edge.source.id)}, and so runs only after a failure"
             span = analysis.source_map.step(edge.target)
             yield IMPLICIT_AFTER_HANDLER.at(span, message, "write its `needs`")
-
-
-def _implicit_handler(analysis: Analysis, step: Step) -> Diagnostic | None:
-    """Report a handler that watches the end of one branch, only because that stands above it."""
-    if not step.follows_previous or not step.needs:
-        return None
-    above, edges = step.needs[0].source, analysis.graph.edges
-    sources = [edge.source for edge in edges if not edge.back and edge.target is not step]
-    has_fork = len(set(sources)) < len(sources) or _is_a_wait_above(above)
-    is_alone = sum(edge.implicit for edge in edges) == 1
-    if not (has_fork and is_alone) or any(each.step is above for each in step.references()):
-        return None
-    return IMPLICIT_HANDLER.at(
-        analysis.source_map.step(step),
-        f"with no `needs`, this handles only a failure of {quote(above.id)}, the step above it",
-        "list in `needs` the steps whose failure it is for",
-    )
-
-
-def _is_a_wait_above(step: Step) -> bool:
-    """Tell whether a step directly follows a wait whose timeout is a failure."""
-    waits = (need.source.action for need in step.needs if isinstance(need.source.action, WaitEvent))
-    return any("timeoutSeconds" in each.config and each.on_error == "fail" for each in waits)
 
 
 def _idle_handler(analysis: Analysis, step: Step) -> Diagnostic | None:

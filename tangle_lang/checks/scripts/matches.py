@@ -33,9 +33,10 @@ def _misreads(
     groups = [each[2] for each in _GROUP.finditer(pattern) if each[1]]
     start = _WORDED_START.match(pattern)
     is_worded = bool(groups and start and start[1].strip() and "|" not in pattern)
-    for node, index in _elements(code, call):
+    elements = list(_elements(code, call))
+    for node, index in elements:
         parser = next(filter(None, map(callee_taking, code.uses(node))), None)
-        if lists_all and index == 1 and is_worded:
+        if lists_all and index == 1 and is_worded and all(at for _, at in elements):
             message = "with the flag `g`, `match` gives each whole match, and no groups"
             yield code.report(SCRIPT_MISTAKE, node, message, "remove the flag, or use `matchAll`")
         elif not lists_all and index > len(groups):

@@ -38,7 +38,6 @@ _OF_A_SCRIPT = {
         "operands.lists_as_values": {"in", "open ordering", "max", "min", "push", "forEach"},
         "operands.text_sums": {"toFixed"},
         "operands.unstarted": {"accumulation", "push"},
-        "operands.overwritten": {"assignment in a loop"},
         "operands.collections": {"Set", "Map"},
     },
     "script_missing_await": {"misuses.unawaited_lists": {"inner block"}},

@@ -9,7 +9,6 @@ from tangle_lang.scripts.builtins import STRING_MEMBERS
 from tangle_lang.scripts.tree import (
     ScriptNode,
     call_around,
-    callee_taking,
     function_around,
     is_assigned,
     member_around,
@@ -92,10 +91,15 @@ def lost_returns(code: ScriptCode) -> Spots:
 def discarded(code: ScriptCode) -> Spots:
     """Find a statement that makes a changed copy, and keeps nothing of it."""
     for call in code.method_calls(*_COPYING):
-        may_act = call.name.text.startswith("replace") and any(map(code.function, call.arguments))
-        may_act |= call.name.text == "filter" and (
-            "{" in call.node.text or ".push" in call.node.text
-        )
+        name, given = call.name.text, call.arguments
+        # A callback may do the work, and other objects have a `replace` or a `filter` too.
+        if name.startswith("replace"):
+            may_act = len(given) != 2 or code.kind_of(given[1]) != "string"
+        else:
+            may_act = name == "filter" and (
+                code.kind_of(call.node) != "array"
+                or any(e in call.node.text for e in ("{", ".push"))
+            )
         if _is_statement(call.node) and not may_act:
             message = f"{quote(call.name.text)} changes nothing, and its result is not used"
             yield call.name, message, "assign the result"
@@ -177,15 +181,16 @@ def past_the_end(code: ScriptCode) -> Spots:
 def unawaited_lists(code: ScriptCode) -> Spots:
     """Find the promises of an `async` `map` that never reach `Promise.all` or the like."""
     for call, callback in _with_callbacks(code, "map"):
-        uses = code.uses(call.node)
-        is_awaited_whole = call.node.outer().parent.type == "await_expression"
-        is_handed_on = any(callee_taking(each) for each in uses) and not is_awaited_whole
-        may_be_awaited = (
-            is_handed_on or "Promise." in code.tree.code or "for await" in code.tree.code
-        )
-        looped = any(
-            each.parent.type in ("for_in_statement", "subscript_expression") for each in uses
-        )
-        if "async" in callback.tokens and not may_be_awaited and not looped:
+        is_lost = all(_waits_for_none(code, each) for each in code.uses(call.node))
+        if "async" in callback.tokens and is_lost:
             message = "this gives a list of promises, and nothing waits for them"
             yield call.name, message, "put `await Promise.all(…)` around it"
+
+
+def _waits_for_none(code: ScriptCode, use: ScriptNode) -> bool:
+    """Tell whether a use of a list of promises surely awaits none of them."""
+    if member := member_around(use):
+        name = member_name(member)
+        return name is not None and name.value in (*_TESTING, "length", "join", "includes")
+    is_dropped = use.parent.type in ("expression_statement", "await_expression")
+    return is_dropped or code.is_in_output(use)

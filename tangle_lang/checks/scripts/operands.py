@@ -1,7 +1,6 @@
 """Operators and built-in functions that a script gives a value of the wrong kind."""
 
 from tangle_lang.base.wording import quote
-from tangle_lang.catalog.keys import words
 from tangle_lang.checks.scripts.code import MethodCall, ScriptCode, Spots
 from tangle_lang.scripts.builtins import OFTEN_UNCALLED, RESPONSE_MEMBERS
 from tangle_lang.scripts.tree import (
@@ -14,7 +13,6 @@ from tangle_lang.scripts.tree import (
     member_name,
 )
 
-_TOTALS = {"total", "subtotal", "sum", "count", "amount", "cents", "hours", "minutes", "revenue"}
 _SERIALIZERS = ("JSON.stringify", "state.set", "state.cas")
 
 
@@ -128,37 +126,6 @@ def _adds_to_itself(target: ScriptNode) -> bool:
         f"{target.text} + "
     )
     return is_spelt_out or around.operator in ("+=", "-=", "++", "--") or _is_pushed_to(target)
-
-
-def overwritten(code: ScriptCode) -> Spots:
-    """Find a total that starts at 0, and that a loop sets to each element's part in turn."""
-    for declarator in code.tree.all("variable_declarator"):
-        name, value = declarator["name"], declarator.get("value")
-        if not value or value.text != "0" or not _is_a_total(name.text):
-            continue
-        uses = code.scopes.references(name)
-        writes = [each for each in uses if is_assigned(each)]
-        loops = [e for each in writes for e in each.ancestors() if e.type == "for_in_statement"]
-        if len(writes) != 1 or not loops or writes[0].parent.operator != "=":
-            continue
-        (start, end), assignment = loops[0].span, writes[0].parent
-        is_read_there = sum(start <= each.span[0] < end for each in uses) > 1
-        is_of_each = f"{loops[0]['left'].text}." in assignment["right"].text
-        is_a_search = any(each in loops[0].text for each in ("break", "return", "=="))
-        is_a_search |= any(
-            each.type == "if_statement" and each.span[0] > start for each in assignment.ancestors()
-        )
-        if is_of_each and not is_read_there and not is_a_search and name.span[0] < start:
-            yield (
-                assignment,
-                "each round replaces this total, so only the last counts",
-                "write `+=`",
-            )
-
-
-def _is_a_total(name: str) -> bool:
-    named = set(words(name))
-    return bool(named & _TOTALS) and named.isdisjoint({"last", "latest", "current", "final"})
 
 
 def collections(code: ScriptCode) -> Spots:

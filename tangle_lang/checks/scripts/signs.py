@@ -70,8 +70,6 @@ def _shapes(tree: Tree, scopes: Scopes) -> dict[str, bool]:
         > 1,
         "inner block": any("async" in e.tokens or e["body"].text.startswith("{") for e in inner),
         "call as a statement": any(each.parent.type == "expression_statement" for each in calls),
-        "assignment in a loop": any(e["left"].type == "identifier" for e in assignments)
-        and "for" in tree.code,
         "bare sort": "sort()" in tree.code or "toSorted()" in tree.code,
         "for in": any("in" in each.tokens for each in tree.all("for_in_statement")),
         "index at an end": "length]" in tree.code or "[-1]" in tree.code,

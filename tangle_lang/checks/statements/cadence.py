@@ -23,42 +23,25 @@ _DAY = "|".join(_DAYS)
 _WORKDAY = r"weekday|weeknight|work(?:ing )?day|business day"
 _PERIOD = rf"{_DAY}|{_WORKDAY}|minute|hour|day|morning|evening|night|weekend|week|month"
 _ADVERB = "hourly|daily|nightly|weekly|monthly"
-_JOBS = "report|digest|summary|check|audit|review|sweep|cleanup|backup|sync|job|reminder|scan"
-_CLAUSE = rf"(?:[^,.;:\n]|:\d|,(?= (?:and )?(?:{_DAY}|at \d)))*"
-_OPENING = lazy_pattern(
-    rf"(?i)^(?:runs? )?(?:(?:every|each|once|at|on)\b|(?:{_DAY}|weekday)s\b"
-    rf"|(?:{_ADVERB})(?=[,:]| at | on |$)){_CLAUSE}|^(?:{_ADVERB})(?= (?:\w+ )?(?:{_JOBS})\b)"
+_TIME_WORD = (
+    rf"(?:(?:{_PERIOD})s?|{_ADVERB}|{COUNT}(?::\d\d)?(?: ?[ap]m|st|nd|rd|th)?"
+    r"|every|each|once|at|on|of|the|an?|and|to|through|afternoon)"
 )
-_WITHIN = lazy_pattern(
-    rf"(?i)(?<!\bof )(?<!\bfor )(?<!\bfrom )\b(?:every|each) "
-    rf"(?:{COUNT} )?(?:{_PERIOD})s?\b(?!['\u2019-])"
+_STATEMENT = lazy_pattern(
+    rf"(?i:(?:runs )?(?P<when>{_TIME_WORD}(?: {_TIME_WORD})*))"
+    r"(?: \(?(?P<zone>[A-Z][\w/]+(?: [A-Z]\w+)?)(?: time)?\)?)?(?:[,:]\s|\.?\s*$)"
 )
-_CLOSING = lazy_pattern(
-    rf"(?i)\b(?:on (?:(?:{_DAY}|weekday)s? at [\d:]+(?: ?[ap]m)?|(?:{_DAY}|weekday)s)"
-    rf"|(?:{_ADVERB}) at [\d:]+(?: ?[ap]m)?|at \d\d?:\d\d on (?:{_DAY}|weekday)s?)"
-    r"(?=(?: UTC|(?: \w+){1,2} time)?(?:\.|$))"
+"""An opening clause that holds nothing but words of time."""
+_ANOTHER_TIME = lazy_pattern(
+    rf"(?i)^(?:at |and |but |except |\d)|\b(?:(?:{_DAY})s?|hourly|also runs)\b"
+    rf"|\b(?:every|each) (?:{COUNT} )?(?:{_PERIOD})"
 )
-_SUBORDINATE = lazy_pattern(
-    r"(?i)\b(?:is|are|that|which|who|whose|what|we|they|due|about|when|if|remind|held|for the)\b"
-)
-"""Words after which a time may be that of something else."""
-_TIME_WORD = lazy_pattern(
-    rf"(?i)[ ,]*(?:(?:{_PERIOD})s?|{_ADVERB}|{COUNT}(?::\d\d)?(?: ?[ap]m|st|nd|rd|th)?"
-    r"|noon|midnight|runs?|every|each|once|at|on|of|the|an?|and|to|through"
-    r"|first|afternoon)(?![\w'\u2019-])"
-)
-_QUALIFIED = lazy_pattern(
-    r"(?i)\b(?:except|not|but|other|second|third|fourth|last|twice|between|or|before|after)\b"
-    r"|\b(?:during|until)\b|\bin (?:jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec|summer|winter)"
-    rf"|(?:first|1st|2nd|3rd|4th) (?:{_DAY}|{_WORKDAY})"
-)
-_ZONE = lazy_pattern(r" \(?(?:(UTC|GMT)\b(?![-+])|([A-Z][\w/]+(?: [A-Z]\w+)?)(?: time)?)")
+"""Words after that clause which may add to the schedule."""
 _CLOCK = lazy_pattern(r"\bat (\d\d?)(?::(\d\d)|(?= ?[ap]m)) ?([ap]m)?")
 _EVERY = lazy_pattern(rf"(?i)(?:every|each|once an?) (?:({COUNT}) )?(minute|hour)|hourly")
 _ONCE = lazy_pattern(rf"\b(?:day|daily|morning|evening|night|week(?:ly)?\b|month|at \d|{_DAY})")
 """Words that promise one firing in a day. "On weekdays" does not."""
 _READS_THE_DAY = lazy_pattern(r"get(?:UTC)?(?:Day|Hours)|get(?:UTC)?Date\(\) *[=!<>]|weekday")
-_MORE_OFTEN = lazy_pattern(rf"(?i)\b(?:again (?:on|at)|hourly|every (?:{COUNT} )?(?:minute|hour))")
 _WEEK_FROM_SUNDAY = lazy_pattern(
     r"/(?:Jerusalem|Tel_Aviv|Riyadh|Cairo|Qatar|Kuwait|Bahrain|Muscat|Amman|Baghdad|Dhaka|Algiers)"
 )
@@ -88,12 +71,13 @@ def contradiction(analysis: Analysis, fields: Placed, zone: str) -> Diagnostic |
     scripts = (config["source"] for _, config in analysis.configs_of(ScriptRun))
     is_exact = not any(map(_READS_THE_DAY.search, scripts))
     for text in (prose.comment_after(analysis, fields.node), prose.description(analysis)):
-        if not text or not (span := _statement(text.text)):
+        found = text and _STATEMENT.match(text.text)
+        if not text or not found or _ANOTHER_TIME.search(text.text[found.end() :]):
             continue
-        stated = text.text[slice(*span)]
+        stated, span = found["when"], found.span("when")
         if _WEEK_FROM_SUNDAY.search(zone) and re.search(_WORKDAY, stated, re.IGNORECASE):
             continue
-        clocks = _clocks(zone, text.text[span[1] :])
+        clocks = _clocks(zone, found["zone"])
         samples = (_sample(fields.value, zone, *clock, is_exact) for clock in clocks)
         has_clock = len(clocks) == 1
         if clocks and not any(all(_claims(stated.lower(), each, has_clock)) for each in samples):
@@ -104,35 +88,14 @@ def contradiction(analysis: Analysis, fields: Placed, zone: str) -> Diagnostic |
     return None
 
 
-def _statement(text: str) -> tuple[int, int] | None:
-    """Find the words that say when the workflow runs: its opening, "every …" or its end."""
-    found = [opening] if (opening := _OPENING.match(text)) else list(_WITHIN.finditer(text))
-    found = found or list(_CLOSING.finditer(text))
-    if len(found) != 1 or _SUBORDINATE.search(text, 0, found[0].start()):
-        return None
-    start = end = found[0].start()
-    while word := _TIME_WORD.match(text, end):
-        end = word.end()
-    clause = re.compile(_CLAUSE, re.IGNORECASE).match(text, start)
-    is_qualified = _QUALIFIED.search(text, start, min(clause.end() if clause else end, end + 12))
-    is_qualified = is_qualified or _MORE_OFTEN.search(text, end)
-    is_qualified = is_qualified or re.match(r"(?i)each \w+ of the (?!mo|we|da)", text[start:])
-    end = start + len(
-        re.sub(r"(?i)([ ,]+(runs?|the|an?|and|to|on|at|of|each|every))+$", "", text[start:end])
-    )
-    return None if is_qualified or start == end else (start, end)
-
-
-def _clocks(zone: str, after: str) -> list[tuple[str, int]]:
+def _clocks(zone: str, named: str | None) -> list[tuple[str, int]]:
     """List the zones that a statement may go by, each with a shift in hours. None may be known."""
-    if not (named := _ZONE.match(after)):
+    if not named:
         return [(zone, hours) for hours in (_USUAL_OFFSETS if "UTC" in zone else (0,))]
-    city = "/" + (named[1] or named[2]).replace(" ", "_").lower()
+    city = "/" + named.replace(" ", "_").lower()
     zones = (name for key, name in time_zones().items() if f"/{key}".endswith(city))
-    meant = "UTC" if named[1] else next((each for each in zones if each.count("/")), None)
-    if meant and not meant.startswith(("US/", "Canada/")):
-        return [(meant, 0)]
-    return [] if "UTC" in zone else [(zone, 0)]
+    is_plain = (each for each in zones if "/" in each and not each.startswith(("US/", "Canada/")))
+    return [(each, 0) for each in islice(is_plain, 1)]
 
 
 def _sample(schedule: str, zone: str, clock: str, shift: int, is_exact: bool) -> _Firings:
@@ -161,9 +124,9 @@ def _claims(stated: str, firings: _Firings, has_clock: bool) -> Iterator[bool]:
         steps = {late - early for early, late in pairwise(minutes)}
         has_no_cron = (24 * 60) % step or (step > 60 and step % 60)
         yield step in (steps or {24 * 60}) or bool(has_no_cron)
-    elif re.search(rf"{COUNT} (?:day|week|month)s", stated):
-        return
-    elif is_exact and _ONCE.search(stated) and not re.search(r" and |\d, \d", stated):
+    elif re.search(rf"{COUNT} (?:day|week|month)s|\d\w\w (?:{_DAY}|{_WORKDAY})", stated):
+        return  # Cron cannot say "every 2 weeks" or "the 2nd Monday".
+    elif is_exact and _ONCE.search(stated) and not re.search(" and ", stated):
         yield len(minutes) == 1
     if weekdays := _weekdays(stated):
         fired = {each.weekday() for each in days}
@@ -172,8 +135,8 @@ def _claims(stated: str, firings: _Firings, has_clock: bool) -> Iterator[bool]:
         yield max(gaps) <= 7 and (fired == weekdays if is_exact else fired >= weekdays)
     elif "month" in stated:
         yield max(gaps) <= 62 and (min(gaps) >= 28 or not is_exact)
-        if on_day := re.search(r"first|(\d+)(?:st|nd|rd|th)", stated):
-            yield int(on_day[1] or 1) in {each.day for each in days}
+        if on_day := re.search(r"(\d+)(?:st|nd|rd|th)", stated):
+            yield int(on_day[1]) in {each.day for each in days}
     elif re.search(r"week(?:ly)?\b", stated):
         yield gaps == {7} if is_exact else max(gaps) <= 7
     elif every or re.search("day|daily|night|morning|evening", stated):

@@ -14,10 +14,12 @@ CONTRADICTS_ITSELF = Rule(
     "contradicts_itself",
     "warning",
     "logic",
-    """A setting differs from what the workflow itself says of it. The `description`, a comment on
-    the setting's line or a message states the days or the time of a schedule, the length of a wait
-    or the side of a threshold, and the setting does otherwise. Or a decision's `answer.map` takes a
-    plain yes for the refusal, and a plain no for the approval. Only English is read.""",
+    """A setting differs from what the workflow itself says of it. The `description` opens with
+    other days or times than the schedule has, or puts a threshold's own number on the other side.
+    A wait is not as long as its comment or the `description` says, or has a stated deadline's
+    number in another unit.
+    Or a decision's `answer.map` takes a plain yes for the refusal, and a plain no for the
+    approval. Only English is read.""",
     """
     description: Every Monday at 09:00, start the week.
     on:

@@ -1,8 +1,7 @@
 """Messages and records that tell of something which did not happen."""
 
 import re
-from collections.abc import Iterator
-from itertools import takewhile
+from collections.abc import Collection, Iterator
 
 from tangle_lang.base.wording import quote
 from tangle_lang.catalog.keys import words
@@ -11,16 +10,9 @@ from tangle_lang.diagnostics.findings import Related, Rule
 from tangle_lang.diagnostics.registry import declare_check
 from tangle_lang.explore.events import ModelEvent, call_of, ends_of
 from tangle_lang.explore.findings.inspection import Inspection, SearchFinding, handles_failure
-from tangle_lang.explore.findings.news import (
-    claims,
-    message_of,
-    name_tested_by,
-    news_of,
-    statements_in,
-    tone_of,
-)
+from tangle_lang.explore.findings.news import claims_in, message_of, news_of, statements_in, tone_of
 from tangle_lang.explore.goals import Goal, On
-from tangle_lang.expressions.conditions import terms_in
+from tangle_lang.expressions.conditions import Comparison
 from tangle_lang.expressions.tree import Path
 from tangle_lang.semantic.effects import Effect
 from tangle_lang.semantic.endings import FAILURES, SUCCESSES
@@ -47,10 +39,8 @@ FALSE_REPORT = Rule(
     """,
 )
 
-_MADE = frozenset({"new", "created", "opened", "open", "filed", "raised", "added", "logged"})
+_MADE = frozenset({"created", "opened", "filed", "raised"})
 _FAILS = frozenset({"fail", "failed", "failure", "error"})
-_BESIDE_A_VALUE = re.compile(r"\w+:? …|(?<=…)( \w+){1,2}")
-"""Words that may only label a value, as in `3 rows changed`."""
 _THE_RUN = "run job workflow step something it this"
 _FAILURE = re.compile(
     r"(\w+)(?: (?:of|for) [^,:]+?| …)? (?:has )?failed\b(?! to)"
@@ -63,10 +53,10 @@ _FAILURE = re.compile(
 @declare_check(rank=2)
 def check(inspection: Inspection) -> Iterator[SearchFinding]:
     """Report the first step of each route that tells of something which may not have happened."""
-    told = {each.step for each in inspection.reported if each.is_proved}
+    told = inspection.blamed
     reported: list[Step] = []
     for step in inspection.called:
-        is_told = step in told or any(inspection.leads(each, step) for each in reported)
+        is_told = step in told or inspection.follows(step, reported)
         if is_told or handles_failure(step):
             continue
         ways = (_undone, _untrue, _unfailed, _unsent)
@@ -75,17 +65,19 @@ def check(inspection: Inspection) -> Iterator[SearchFinding]:
             yield found
 
 
-def _tells_of(inspection: Inspection, said: set[str], write: Effect) -> bool:
-    """Tell whether a sentence's words say that a write was made."""
-    if write.is_conditional or "message" in write.traits or "not" in said:
+def _tells_of(inspection: Inspection, message: str, write: Effect) -> bool:
+    """Tell whether a message states that a write was made, and not just what started the run."""
+    if write.is_conditional or "message" in write.traits:
         return False
-    done = said & _past_tenses(write)
-    if write.kind == "critical":
-        return bool(done)
-    if done - _subject_words(inspection):
+    subject, done = _subject_words(inspection), _past_tenses(write)
+    if _affirms(message, done if write.kind == "critical" else done - subject):
         return True
-    is_made = "creates" in write.traits and not said.isdisjoint(_MADE) and "reported" not in said
-    return is_made and bool((said & _names(write)) - {"create"} - _subject_words(inspection))
+    things = _names(write) - subject if "creates" in write.traits else set()
+    return any(things & {*words(e)} and _affirms(e, _MADE) for e in statements_in(message))
+
+
+def _affirms(message: str, facts: Collection[str]) -> bool:
+    return any(each.is_affirmed for each in claims_in(message, facts))
 
 
 def _names(write: Effect) -> set[str]:
@@ -102,9 +94,9 @@ def _past_tenses(write: Effect) -> set[str]:
 
 def _undone(inspection: Inspection, step: Step) -> Iterator[SearchFinding]:
     """Yield a finding if a step can tell of a write that was skipped or failed."""
-    sentences = [set(words(each)) for each in statements_in(message_of(inspection, step))]
+    text = message_of(inspection, step)
     writes = (each for other in inspection.called for each in inspection.writes(other.action))
-    meant = [w for w in writes if any(_tells_of(inspection, said, w) for said in sentences)]
+    meant = [each for each in writes if text and _tells_of(inspection, text, each)]
     writers = [each.action.step for each in meant if inspection.leads(each.action.step, step)]
     if not writers:
         yield from _premature(inspection, step, meant)
@@ -124,7 +116,7 @@ def _premature(inspection: Inspection, step: Step, meant: list[Effect]) -> Itera
     """Yield a finding if a message tells of a critical write on a branch that runs beside it."""
     for write in (each for each in meant if each.kind == "critical"):
         writer, done = write.action.step, _past_tenses(write) - _subject_words(inspection)
-        if inspection.are_concurrent(writer, step) and claims(message_of(inspection, step), done):
+        if inspection.are_concurrent(writer, step) and _affirms(message_of(inspection, step), done):
             goal, name = _despite_failure(step, writer), quote(writer.id)
             message = f"this message tells of the work of {name}, but does not wait for it"
             advice = f"add {name} to its `needs`"
@@ -138,19 +130,17 @@ def _despite_failure(step: Step, other: Step) -> Goal:
 
 
 def _untrue(inspection: Inspection, step: Step) -> Iterator[SearchFinding]:
-    """Yield a finding if a message states what the `if` of a step that it needs found false."""
-    message = _BESIDE_A_VALUE.sub("…", message_of(inspection, step))
-    headline = "".join(statements_in(message)[:1])  # What follows is often a standing remark.
-    said = set(takewhile(lambda word: word != "for", words(headline)))
+    """Yield a finding if a message opens with the very value that an `if` above did not find."""
+    headline = words("".join(statements_in(message_of(inspection, step))[:1]))
+    opening = headline[1:] if headline[:1] in (["a"], ["an"], ["new"]) else headline
     read = {each.path for each in step.references()}
-    for source in (need.source for need in step.needs if said and not need.back):
-        terms = list(terms_in(condition := source.action.condition))
-        if len(terms) != 1 or terms[0].comparison.path in read:
+    for source in (need.source for need in step.needs if not need.back):
+        test = source.action.condition
+        if not isinstance(test, Comparison) or test.op not in ("eq", "contains"):
             continue
-        name, is_so = name_tested_by(terms[0].comparison)
-        own = set(words(name)).difference(words(inspection.program.name))
-        is_named = is_so != terms[0].negated and own and said.issuperset(words(name))
-        if is_named or (news_of(condition) is False and tone_of(message) is False):
+        value = words(test.value.rpartition(":")[2]) if isinstance(test.value, str) else []
+        is_new = set(value).difference(words(inspection.program.name))
+        if is_new and opening[: len(value)] == value and test.path not in read:
             skipped = ModelEvent("if", source.index, False)
             goal = Goal(On([call_of(step.action)], after=[[skipped]]))
             text = f"this message states what the `if` of {quote(source.id)} tests, even when false"
@@ -162,11 +152,13 @@ def _unfailed(inspection: Inspection, step: Step) -> Iterator[SearchFinding]:
     """Yield a finding if a step that is written as a handler tells of a failure after a success."""
     text = message_of(inspection, step).replace(" or ", " and ")  # Either of two steps failed.
     sentences = [e for e in statements_in(text) if " failed" not in e or tone_of(e) is False]
-    found = [m for each in sentences for m in _FAILURE.finditer(each)]
+    # What failed for the reader, such as a payment, is news that the run passes on.
+    found = [m for each in sentences if "your" not in words(each) for m in _FAILURE.finditer(each)]
     failed = [_stem(m[1] or m[2]) for m in found]
     sources = [need.source for need in step.needs if not need.back]
     reads = [each for each in step.references() if each.step in sources or each.place != "config"]
-    if not failed or not sources or reads or _follows_bad_news(inspection, step):
+    is_plain = step.follows_previous and step.join == "all"
+    if not failed or not sources or reads or is_plain or _follows_bad_news(inspection, step):
         return
     last = max(sources, key=lambda each: each.index)
     workers = [s for s in sources if inspection.writes_in(s) or isinstance(s.action, AgentRun)]
@@ -174,7 +166,7 @@ def _unfailed(inspection: Inspection, step: Step) -> Iterator[SearchFinding]:
     # Only a handler has a reason to list a step that another of its needs already follows.
     is_handler = step.join == "all_done" or any(inspection.leads(s, last) for s in sources)
     is_handler = is_handler and any(not m[1] or _is_own_work(inspection, m[1]) for m in found)
-    if is_named or (is_handler and _FAILS.isdisjoint(_subject_words(inspection))):
+    if (is_named or is_handler) and _FAILS.isdisjoint(_subject_words(inspection)):
         worked = [event for each in sources for event in ends_of(each, SUCCESSES)]
         failures = [event for each in sources for event in ends_of(each, FAILURES)]
         goal = Goal(On([call_of(step.action)], after=[worked], unless=failures))
@@ -199,7 +191,7 @@ def _stem(word: str) -> str:
 
 def _follows_bad_news(inspection: Inspection, step: Step) -> bool:
     """Tell whether a handler, or a condition that holds on bad news, leads to a step."""
-    above = [each for each in inspection.called if inspection.leads(each, step)]
+    above = inspection.before(step)
     conditions = (c for s in above for c in (s.action.condition, *(n.when for n in s.needs)))
     return any(map(handles_failure, above)) or any(news_of(each) is False for each in conditions)
 

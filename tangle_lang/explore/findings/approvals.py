@@ -52,7 +52,7 @@ def check(inspection: Inspection) -> Iterator[SearchFinding]:
     gates = [step for step in inspection.called if isinstance(step.action, Decision | WaitEvent)]
     reported: list[Step] = []
     for step in inspection.called if gates else ():
-        if any(inspection.leads(each, step) for each in reported):
+        if inspection.follows(step, reported):
             continue
         writes = [
             each for each in inspection.writes_in(step) if each.action.placement != "fallback"
@@ -75,7 +75,7 @@ def _unseen(inspection: Inspection, gate: Step, write: Effect) -> Iterator[Searc
     if not isinstance(gate.action, Decision) or not inspection.leads(gate, step):
         return
     shown = {e.step for e in gate.action.references if e.place == "config" and e.step}
-    later = (s for s in inspection.called if inspection.leads(gate, s))
+    later = inspection.after(gate)
     unsent = shown - {e.step for s in later for e in s.action.references if e.place == "config"}
     tested = {each.step for each in inspection.program.references() if each.comparison}
     for read in (r for site in inspection.analysis.templates_of(write.action) for r in site.reads):
@@ -192,7 +192,7 @@ def _is_all_there_is_to_approve(inspection: Inspection, gate: Step, write: Effec
     `choice_gates_nothing` covers a choice that no condition reads.
     """
     options, narrowed = frozenset(gate.action.options), {}
-    for step in (each for each in inspection.called if inspection.leads(gate, each)):
+    for step in inspection.after(gate):
         required = inspection.exploration.requirements(step)
         if required and (passing := required.choices.get(gate.id, options)) < options:
             narrowed[step] = passing

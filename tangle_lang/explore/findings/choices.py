@@ -42,7 +42,7 @@ def check(inspection: Inspection) -> Iterator[SearchFinding]:
 
 def _unused_choice(inspection: Inspection, gate: Step) -> Iterator[SearchFinding]:
     """Yield a finding if every option of a decision leads to the same writes."""
-    later = [step for step in inspection.called if inspection.leads(gate, step)]
+    later = inspection.after(gate)
     writes = (each for s in later if not handles_failure(s) for each in inspection.writes_in(s))
     planned = [each for each in writes if each.action.placement != "fallback"]
     ignoring = [each for each in planned if not choice_in_config(each.action, gate)]

@@ -1,6 +1,6 @@
-"""Messages that say the opposite of their guard, or of the decision or wait before them."""
+"""Messages that say the opposite of the decision or wait before them."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from tangle_lang.base.wording import quote
@@ -10,7 +10,7 @@ from tangle_lang.explore.events import ModelEvent, call_of, ends_of
 from tangle_lang.explore.findings.announcements import FALSE_REPORT
 from tangle_lang.explore.findings.gates import conditions_between
 from tangle_lang.explore.findings.inspection import Inspection, SearchFinding, handles_failure
-from tangle_lang.explore.findings.news import claims, message_of, name_tested_by, news_of, tone_of
+from tangle_lang.explore.findings.news import claims_in, message_of
 from tangle_lang.explore.goals import Goal, On
 from tangle_lang.expressions.conditions import terms_in
 from tangle_lang.expressions.tree import Path
@@ -20,6 +20,7 @@ from tangle_lang.semantic.tree import Decision, Listener, Step, WaitEvent
 _OF_AN_OUTCOME = ((), ("choice",), ("timedOut",), ("status",), ("error",))
 _YES = ("approved", "granted", "accepted")
 _NO = ("rejected", "declined", "denied", "refused")
+_THE_MATTER = ("it", "this", "request", "application")
 
 
 class _Contradiction(NamedTuple):
@@ -33,35 +34,22 @@ class _Contradiction(NamedTuple):
 @declare_check(rank=3)
 def check(inspection: Inspection) -> Iterator[SearchFinding]:
     """Report each message that a run can contradict, unless a fault on the way is reported."""
-    told = [each.step for each in inspection.reported if each.is_proved]
+    told = inspection.blamed
     for step in inspection.called:
-        is_told = any(each is step or inspection.leads(each, step) for each in told)
+        is_told = inspection.follows(step, told)
         if is_told or handles_failure(step) or not (text := message_of(inspection, step)):
             continue
-        for after, message, advice in (*_of_guards(step, text), *_of_gate(inspection, step, text)):
+        for after, message, advice in _of_gate(inspection, step, text):
             if witness := inspection.example(Goal(On([call_of(step.action)], after=after))):
                 found = FALSE_REPORT.at(inspection.kind_of(step.action), message, advice)
                 yield SearchFinding(step, found, witness)
-                told.append(step)
+                told.add(step)
                 break
-
-
-def _of_guards(step: Step, text: str) -> Iterator[_Contradiction]:
-    """Find a guard of a step whose own word the message gets the wrong way round."""
-    for condition in (step.action.condition, *(need.when for need in step.needs)):
-        terms = list(terms_in(condition))
-        if len(terms) != 1 or {news_of(condition), tone_of(text)} != {True, False}:
-            continue
-        name, is_so = name_tested_by(terms[0].comparison)
-        if claims(text, words(name)[-1:]) is (is_so == terms[0].negated):
-            message = f"this says the opposite of its guard on {quote(terms[0].comparison.path)}"
-            yield _Contradiction([], message, "negate the guard")
 
 
 def _of_gate(inspection: Inspection, step: Step, text: str) -> Iterator[_Contradiction]:
     """Find the outcomes of the one decision or wait above a step that its message denies."""
-    above = (each for each in inspection.called if inspection.leads(each, step))
-    gates = [each for each in above if isinstance(each.action, Listener)]
+    gates = [each for each in inspection.before(step) if isinstance(each.action, Listener)]
     if len(gates) != 1:
         return
     (gate,) = gates
@@ -76,10 +64,17 @@ def _of_gate(inspection: Inspection, step: Step, text: str) -> Iterator[_Contrad
         yield from _of_decision(gate.action, text)
 
 
+def _says(text: str, facts: Collection[str], topics: list[str]) -> bool | None:
+    """Tell whether a text states or denies a fact of the matter at hand, or return None."""
+    subjects = {each.removesuffix("s") for each in (*topics, *_THE_MATTER)}
+    found = {each.is_affirmed for each in claims_in(text, facts) if each.subject in subjects}
+    return found.pop() if len(found) == 1 else None
+
+
 def _of_decision(decision: Decision, text: str) -> Iterator[_Contradiction]:
     """Find the answers that a message's yes or no contradicts."""
-    yes, no, gate = claims(text, _YES), claims(text, _NO), decision.step
     question = words(f"{decision.config['title']} {decision.config.get('prompt')}")
+    yes, no, gate = _says(text, _YES, question), _says(text, _NO, question), decision.step
     if (yes is None) == (no is None) or any(each in question for each in _YES + _NO):
         return  # The word may be about the matter, as in "the card was declined".
     if any(map(is_refusal, words(decision.config["title"])[:1])):
@@ -101,7 +96,8 @@ def _of_wait(wait: WaitEvent, text: str) -> Iterator[_Contradiction]:
     terms = (each.comparison for each in terms_in(wait.match) if each.decisive and not each.negated)
     pinned = (str(e.value) for e in terms if e.op == "eq" and "${" not in str(e.value))
     names = [source["event"] if source else "", *pinned]
-    claim = claims(text, EVENTS_OF_SUCCESS & {word for n in names for word in words(n)[-1:]})
+    outcomes = EVENTS_OF_SUCCESS & {word for each in names for word in words(each)[-1:]}
+    claim = _says(text, outcomes, words(" ".join(names)))
     name, status = quote(gate.id), Path("steps", (gate.id, "status"))
     if claim:
         message = f"this says that the event came, even when {name} timed out"

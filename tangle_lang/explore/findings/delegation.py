@@ -24,7 +24,7 @@ def check(inspection: Inspection) -> Iterator[SearchFinding]:
         child = inspection.exploration.child_of(start.action)
         gate = child and _only_question(child, inspection.environment)
         if gate and not _is_heeded(inspection, start):
-            later = (s for s in inspection.called if inspection.leads(start, s))
+            later = inspection.after(start)
             writes = (
                 each for s in later if not handles_failure(s) for each in inspection.writes_in(s)
             )

@@ -1,5 +1,6 @@
 """What the checks of a search share."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from tangle_lang.base.source import Span
@@ -49,6 +50,11 @@ class Inspection:
         """What earlier checks have found."""
         self._writes = {a: outside_writes(a, self.environment) for a in self.program.actions}
 
+    @property
+    def blamed(self) -> set[Step]:
+        """Return the steps at which earlier checks have proved a fault."""
+        return {each.step for each in self.reported if each.is_proved}
+
     def example(self, goal: Goal) -> Witness | None:
         """Find a short real run with likely values that meets a goal, if one is soon found."""
         return self.exploration.example(goal, thorough=False).witness
@@ -72,6 +78,18 @@ class Inspection:
     def leads(self, source: Step, target: Step) -> bool:
         """Tell whether one step is upstream of another."""
         return self.order.leads(source.index, target.index)
+
+    def follows(self, step: Step, others: Iterable[Step]) -> bool:
+        """Tell whether a step is one of some others, or lies downstream of one."""
+        return any(each is step or self.leads(each, step) for each in others)
+
+    def before(self, step: Step) -> list[Step]:
+        """List the steps upstream of a step that some run calls."""
+        return [each for each in self.called if self.leads(each, step)]
+
+    def after(self, step: Step) -> list[Step]:
+        """List the steps downstream of a step that some run calls."""
+        return [each for each in self.called if self.leads(step, each)]
 
     def are_concurrent(self, one: Step, other: Step) -> bool:
         """Tell whether two distinct steps are unordered, neither upstream of the other."""

@@ -85,7 +85,7 @@ def check(inspection: Inspection) -> Iterator[SearchFinding]:
             repeating.append(edge)
     reported: list[Step] = []
     for step in inspection.called if repeating else ():
-        if not any(inspection.leads(each, step) for each in reported):
+        if not inspection.follows(step, reported):
             found = (
                 _repeated_write(inspection, edge, write)
                 for edge in repeating

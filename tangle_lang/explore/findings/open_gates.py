@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from tangle_lang.base.wording import quote
+from tangle_lang.catalog.keys import words
 from tangle_lang.checks.agents import spelling
 from tangle_lang.diagnostics.findings import Related, Rule
 from tangle_lang.diagnostics.registry import declare_check
@@ -67,15 +68,16 @@ STEERED_VERDICT = Rule(
 
 _RESTORING = frozenset({"rollback", "revert"})
 """After a check that gave nothing, these are the safe side."""
+_VERDICT_FLAGS = frozenset({"ok", "pass", "passed", "passes", "approved", "valid", "green"})
 _REPAIRS = frozenset({"deploy", "redeploy", "rollout", "promote"})
 
 
 @declare_check(rank=1)
 def check(inspection: Inspection) -> Iterator[SearchFinding]:
     """Report the first write of each route that a gate lets through."""
-    reported = [each.step for each in inspection.reported if each.is_proved]
+    reported = inspection.blamed
     for step in inspection.called:
-        if handles_failure(step) or any(s is step or inspection.leads(s, step) for s in reported):
+        if handles_failure(step) or inspection.follows(step, reported):
             continue
         writes = (
             each
@@ -84,7 +86,7 @@ def check(inspection: Inspection) -> Iterator[SearchFinding]:
         )
         write = next((each for each in writes if _RESTORING.isdisjoint(each.conduct.verbs)), None)
         if write and (found := next(_Gate(inspection, write).findings(), None)):
-            reported.append(step)
+            reported.add(step)
             yield found
 
 
@@ -95,7 +97,7 @@ class _Gate:
         self._inspection = inspection
         self._write = write
         self._step = step = write.action.step
-        above = [each for each in inspection.called if inspection.leads(each, step)]
+        above = inspection.before(step)
         self._approvals = [
             event
             for each in above
@@ -194,12 +196,11 @@ class _Gate:
             check, scope = test.read.step, test.read.site.scope
             is_own = scope.action and scope.action.step is self._step
             held = negation(test.comparison) if test.negated else test.comparison
-            if (
-                check
-                and is_own
-                and not isinstance(check.action, Listener)
-                and news_of(held) is False
-            ):
+            # A flag such as `done` or `failed` may well say that the write is still due.
+            flag = words(str(test.read.fields[-1:]))
+            is_a_verdict = isinstance(test.value, str) or not _VERDICT_FLAGS.isdisjoint(flag)
+            is_judged = is_own and is_a_verdict and not isinstance(_action_of(test), Listener)
+            if check and is_judged and news_of(held) is False:
                 goal = Goal(On([call_of(self._write.action)], held))
                 if witness := self._inspection.example(goal):
                     message = f"{quote(self._step.id)} runs only on bad news from {quote(check.id)}"

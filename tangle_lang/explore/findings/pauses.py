@@ -170,7 +170,7 @@ def _is_unguarded_gap(inspection: Inspection, pause: Step, wait: Step) -> bool:
     reads = {each.place for each in wait.references() if each.step in (pause, *between)}
     if reads - {"if", "guard"}:
         return False  # The event cannot be matched any earlier.
-    earlier = (step for step in inspection.called if inspection.leads(step, pause))
+    earlier = inspection.before(pause)
     was_asked_for = any(map(inspection.writes_in, earlier))
     if not was_asked_for and (reads or not is_pause(pause.action)):
         return False

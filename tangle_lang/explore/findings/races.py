@@ -48,7 +48,7 @@ _SLOW = 30 * TICK
 @declare_check()
 def check(inspection: Inspection) -> Iterator[SearchFinding]:
     """Report each guard or input whose result depends on which step ends first."""
-    told = {each.step for each in inspection.reported if each.is_proved}
+    told = inspection.blamed
     for step in inspection.program.steps:
         found = list(_early_reads(inspection, step))
         yield from found

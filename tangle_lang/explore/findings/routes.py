@@ -63,6 +63,7 @@ _CONSENTS = frozenset(
     {"approve", "approved", "accept", "accepted", "allow", "confirm", "yes", "proceed", "go"}
 )
 """Unlike `publish` or `order`, these options may just let things stand."""
+_ENDINGS = ("", "e", "y", "ed", "ied", "ped", "ion", "al")
 _MOST_ROUTES = 12
 _MOST_VALUES = 12
 
@@ -246,9 +247,12 @@ class _Fork:
         left = [each for each in numbers if not self._is_taken(each)]
         if numbers[0] in left or numbers[-1] in left or left == [0]:
             return []
-        steps = [each.step for each in self._siblings]
-        asks = any(isinstance(each.action, Decision) for each in steps)
-        return left if len(left) == 1 or asks or self._rejoin(*steps[:2]) else []
+        return left if len(left) == 1 or self._are_alternatives(self._siblings) else []
+
+    def _are_alternatives(self, routes: list[_Route]) -> bool:
+        """Tell whether routes should part all numbers: one asks a person, or they join again."""
+        steps = [each.step for each in routes]
+        return any(isinstance(each.action, Decision) for each in steps) or self._rejoin(*steps[:2])
 
     def _rejoin(self, one: Step, other: Step) -> bool:
         """Tell whether two steps are branches that a `join: any` brings together again."""
@@ -350,6 +354,14 @@ class _Fork:
         first, second = ({n for n in self._numbers if each.takes(n)} for each in (one, other))
         if not (first & second and first - second and second - first):
             return None
+        # Two unlike steps may each have a threshold of their own, with a wide band between.
+        calls = [
+            {(each.via, each.tool) for each in self._inspection.writes_in(route.step)}
+            for route in (one, other)
+        ]
+        is_wide = len(first & second) > 1
+        if is_wide and calls[0] != calls[1] and not self._are_alternatives([one, other]):
+            return None
         advice = "test one threshold, with `gt` against `lte` or `gte` against `lt`"
         return _Overlap(other, self._is(min(first & second)), advice)
 
@@ -366,10 +378,9 @@ class _Fork:
         is_one_left = any(not self._is_taken(v) and not is_good_news(v) for v in self._names)
         lacks_an_else = is_one_left if self._names else len(self._routes) == 2
         tones = [tone_of(message_of(self._inspection, each.step)) for each in (one, other)]
-        news = news_of(one.predicate.condition)
         # Good news may follow bad, as "the rollback is done" does "the deploy failed".
-        if lacks_an_else and set(tones) == {True, False} and news is not False:
-            blamed = one if tones[1] == news else other
+        if lacks_an_else and set(tones) == {True, False} and news_of(one.predicate.condition):
+            blamed = one if tones[1] else other
             return _Overlap(blamed, None, "their messages say opposite things: negate this guard")
         if are_opposite or (lacks_an_else and self._rejoin(one.step, other.step)):
             return _Overlap(
@@ -401,7 +412,11 @@ class _Fork:
         """List the values that a step's id names, as `tell-denied` does `deny`."""
         own = words(route.step.id)
         stems = ((each, words(each)[-1].rstrip("ey")) for each in self._names if words(each))
-        named = [v for v, stem in stems if len(stem) > 2 and any(w.startswith(stem) for w in own)]
+        named = [
+            value
+            for value, stem in stems
+            if len(stem) > 2 and any(stem + ending in own for ending in _ENDINGS)
+        ]
         if not named and not _TOLD_NO.isdisjoint(own):
             named += filter(is_refusal, self._names)
         return named

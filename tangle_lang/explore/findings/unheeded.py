@@ -15,21 +15,25 @@ from tangle_lang.explore.findings.inspection import Inspection, SearchFinding, h
 from tangle_lang.explore.goals import Goal, On
 from tangle_lang.expressions.tree import Path
 from tangle_lang.semantic.effects import Effect
+from tangle_lang.semantic.options import is_good_news
 from tangle_lang.semantic.tree import AgentRun, Decision, ScriptRun, Step
 
 _OF_A_GATE = frozenset(
-    "skip duplicate seen already valid invalid allowed passed eligible should changed approved "  # noqa: SIM905
-    "safe proceed authorized blocked ok ready consent needs failed matched verified qualified "
-    "urgent risky spam healthy exceeded breached".split()
+    "skip duplicate seen already allowed eligible should proceed authorized consent needs".split()  # noqa: SIM905
 )
 """Words in the name of a boolean that is meant to stop a run."""
+_OF_A_CHECK = frozenset(
+    "valid invalid passed changed approved safe blocked ok ready failed matched verified "  # noqa: SIM905
+    "qualified risky spam healthy".split()
+)
+"""Words in the name of one that should stop an act, and that a message may just report."""
 
 
 @declare_check(rank=2)
 def check(inspection: Inspection) -> Iterator[SearchFinding]:
     """Report each verdict of an agent or a script that no later write depends on."""
     for step in inspection.called:
-        later = [s for s in inspection.called if inspection.leads(step, s)]
+        later = inspection.after(step)
         is_told = any(each.step in later for each in inspection.reported)
         if is_told or any(isinstance(each.action, Decision) for each in later):
             continue
@@ -37,8 +41,9 @@ def check(inspection: Inspection) -> Iterator[SearchFinding]:
         if isinstance(step.action, AgentRun):
             field = _verdict_of_agent(inspection, step.action)
             writes = [each for each in writes if each.kind == "critical"]
-        else:
-            field = _verdict_of_script(inspection, step)
+        elif not (field := _verdict_of_script(inspection, step, _OF_A_GATE)):
+            field = _verdict_of_script(inspection, step, _OF_A_CHECK)
+            writes = [each for each in writes if "message" not in each.traits]
         if field and writes and not inspection.problems:  # A misspelt read would explain it.
             yield from _ignored(inspection, step, field, writes[0])
 
@@ -47,7 +52,8 @@ def _verdict_of_agent(inspection: Inspection, agent: AgentRun) -> str | None:
     """Return "text" if an agent is asked for a verdict that is only sent on, or else None."""
     told = told_to(agent)
     labels = set(re.findall(r"\b([A-Z]{3,}):", told))
-    if not any(len(spelling.offered_under(each, told)) > 1 for each in labels):
+    offered = (spelling.offered_under(each, told) for each in labels)
+    if not any(len(each) > 1 and any(map(is_good_news, each)) for each in offered):
         return None
     for read in (each for each in inspection.analysis.reads if each.step is agent.step):
         reader = read.site.scope.action
@@ -59,7 +65,7 @@ def _verdict_of_agent(inspection: Inspection, agent: AgentRun) -> str | None:
     return "text"
 
 
-def _verdict_of_script(inspection: Inspection, step: Step) -> str | None:
+def _verdict_of_script(inspection: Inspection, step: Step, names: frozenset[str]) -> str | None:
     """Return the name of a script's flag that looks like a gate and that nothing reads, or None."""
     if not isinstance(step.action, ScriptRun) or inspection.writes(step.action):
         return None
@@ -70,7 +76,7 @@ def _verdict_of_script(inspection: Inspection, step: Step) -> str | None:
     flags = [
         name
         for name in output.fields
-        if output.fields[name].kinds == {"boolean"} and not _OF_A_GATE.isdisjoint(words(name))
+        if output.fields[name].kinds == {"boolean"} and not names.isdisjoint(words(name))
     ]
     source = step.action.config["source"]
     varying = [n for n in flags if len(set(re.findall(rf"\b{n}: *(true|false)\b", source))) != 1]

@@ -42,7 +42,7 @@ def check(inspection: Inspection) -> Iterator[SearchFinding]:
     """Report the steps that change nothing, and reads that pass over a loop's later rounds."""
     for read in inspection.analysis.reads:
         yield from _fixed_round(inspection, read)
-    if inspection.problems or any(each.is_proved for each in inspection.reported):
+    if inspection.problems or inspection.blamed:
         return  # A wrong read or edge that is reported already may be the cause.
     for step in inspection.called:
         if step is not inspection.program.steps[-1] and not _is_read(inspection, step):

@@ -17,7 +17,7 @@ _COUNTS = (["count"], ["length"], ["total", "count"])
 @declare_check(rank=1)
 def check(inspection: Inspection) -> Iterator[SearchFinding]:
     """Report `gte 0` on a count, and `exists` on a boolean of the trigger."""
-    told = {each.step for each in inspection.reported if each.is_proved}
+    told = inspection.blamed
     tests = [test for each in inspection.analysis.predicates.values() for test in each.tests]
     for test in tests:
         scope, path = test.read.site.scope, quote(test.read.path)
@@ -58,6 +58,8 @@ def _is_a_count(inspection: Inspection, test: Test, step: Step) -> bool:
 def _is_an_unread_flag(inspection: Inspection, test: Test) -> bool:
     """Tell whether a test is all that reads a boolean of the trigger, whose value is so lost."""
     read = test.read
+    if len(inspection.program.on) > 1:
+        return False  # It may tell the triggers apart.
     is_flag = read.path.root == "trigger" and read.resolution.result.kinds - {"null"} == {"boolean"}
     others = (each for each in inspection.analysis.reads if each.path == read.path)
     return is_flag and all(each.comparison and each.comparison.op == "exists" for each in others)
