@@ -193,7 +193,7 @@ def test(
         sources = [workspace.read(name) for name in workspace.test_files(_search(workspace, file))]
         if not sources:
             raise FileError(f"no test file was found in {os.fspath(file)}")
-        batch = Batch(sources, workspace, Options(allow_egress=allow_egress))
+        batch = Batch(sources, workspace, Options(allow_egress=allow_egress, is_mutating=mutate))
         list(batch.run(start := _clock(now)))
         if not mutate:
             return batch.to_json()

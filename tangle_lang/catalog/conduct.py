@@ -90,6 +90,7 @@ class Conduct(NamedTuple):
         return Conduct(kind, "declared", self.traits & {"mail", "creates"} | {"commitment"})
 
 
+READ = Conduct("read", "documented")
 UNKNOWN_WRITE = Conduct("write", "none")
 
 
@@ -138,6 +139,11 @@ def _undeclared(path: str, inputs: Mapping[str, Json], catalog: Catalog) -> Cond
     conduct = _write(path, added)._replace(basis=basis)
     is_open = any(path in each.tools and is_computed(value) for each, value in choices)
     return conduct._replace(traits=conduct.traits | {"may-be-critical"}) if is_open else conduct
+
+
+def fetch_conduct(url: str, only_reads: bool, declarations: Sequence[Declaration]) -> Conduct:
+    """Classify a script's `fetch`. It `only_reads` if it is surely a `GET` or a `HEAD`."""
+    return (READ if only_reads else url_conduct(url)).overruled(declarations, "url", url)
 
 
 def url_conduct(url: str) -> Conduct:

@@ -113,7 +113,7 @@ def command(
             sys.exit(write_tests([*filter(None, [init]), *paths], workspace, searcher, now))
         report = workspace.output(junit) if junit else None
         traces = workspace.output(trace) if trace else None
-        options = Options(allow_egress=allow_egress)
+        options = Options(allow_egress=allow_egress, is_mutating=mutate)
         batch = Batch([], workspace, options, is_wanted, workspace.secrets, searcher, update)
         all_read = _add_files(batch, common.find_tests(workspace, paths), workspace)
         if not only_list:

@@ -84,9 +84,8 @@ class Replayer:
         self._budget.spend(observer.heard * REPLAYED_EVENT + is_oversized * OVERSIZED_REPLAY)
         children = scenario["workflows"].items()
         used = {name: own for name, each in children if (own := _used(each, run, name))}
-        return Witness(
-            _used({**scenario, "workflows": used}, run, None), run, observer.moments(run)
-        )
+        written = _used({**scenario, "workflows": used}, run, None)
+        return Witness(written and {"madeUp": True, **written}, run, observer.moments(run))
 
     def _spell_an_option(self, scenario: Json, run: Run) -> bool:
         """Replace an answer that holds an expression by its value, and tell whether any did."""

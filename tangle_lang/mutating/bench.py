@@ -72,7 +72,9 @@ class Bench:
         self.loader = loader
         self.sandbox = WatchedSandbox()
         self._swapping = _SwappingLoader(loader)
-        self._options = Options(allow_egress=plan.allow_egress, sandbox=self.sandbox.converse)
+        self._options = Options(
+            allow_egress=plan.allow_egress, is_mutating=True, sandbox=self.sandbox.converse
+        )
         self.suites = [
             Suite(check_tests(source, loader), loader, self._options) for source, _ in plan.tests
         ]

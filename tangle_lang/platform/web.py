@@ -1,13 +1,12 @@
-"""What the two users of HTTP share: their addresses, their client and their deadlines."""
+"""What the two users of HTTP share: their client and their deadlines."""
 
 from collections.abc import Callable
 from concurrent.futures import Future
 from importlib.util import find_spec
-from ipaddress import ip_address
 from threading import Thread
 from typing import TYPE_CHECKING, TypeVar
-from urllib.parse import urlsplit
 
+from tangle_lang.base.addresses import is_loopback
 from tangle_lang.platform.errors import PlatformError, one_line
 
 if TYPE_CHECKING:
@@ -17,29 +16,11 @@ _T = TypeVar("_T")
 _PROXY_VARIABLES = "`HTTPS_PROXY`, `HTTP_PROXY` or `ALL_PROXY`"
 
 
-def is_web_address(url: str) -> bool:
-    """Tell whether text is an HTTP or HTTPS URL with a host."""
-    try:
-        parts = urlsplit(url)
-        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
-    except ValueError:
-        return False
-
-
-def is_loopback(url: str) -> bool:
-    """Tell whether a URL names this machine.
-
-    Such a request must not go through the proxy that the environment names.
-    """
-    host = urlsplit(url).hostname or ""
-    try:
-        return host == "localhost" or ip_address(host).is_loopback
-    except ValueError:
-        return False
-
-
 def client_for(url: str) -> "Client":
-    """Make a client that follows no redirect, which could lead a key elsewhere."""
+    """Make a client that follows no redirect, which could lead a key elsewhere.
+
+    It uses the environment's proxy, unless the address is on this machine.
+    """
     if find_spec("httpx") is None:
         problem = "this needs the package `httpx`"
         raise PlatformError("EXTRA_MISSING", problem, "run `pip install 'tangle-lang[live]'`")

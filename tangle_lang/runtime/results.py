@@ -147,6 +147,8 @@ class Call:
     details: dict[str, Json] = field(default_factory=dict)
     """What only some kinds have, such as a script's `logs` or a notify's `request`."""
     child: "Run | None" = None
+    lacks_a_reply: bool = False
+    """Whether a placeholder answered one of a script's Hub calls."""
 
 
 class Miss(NamedTuple):

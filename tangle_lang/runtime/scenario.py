@@ -98,6 +98,8 @@ class Scenario(NamedTuple):
     """By URL pattern. An output has `status`, `headers` and `body`."""
     meanwhile: "Sequence[Overlap]" = ()
     is_trigger_made_up: bool = False
+    is_made_up: bool = False
+    """Whether a program made up all of it, its answers too."""
 
 
 class Overlap(NamedTuple):
@@ -113,6 +115,8 @@ class Options(NamedTuple):
     catalog: Catalog = BUILTIN
     effects: Sequence[Declaration] = ()
     allow_egress: bool = False
+    is_mutating: bool = False
+    """Whether the run serves `test --mutate`, so that nothing it sends can be trusted."""
     fill_placeholder: Callable[[Program, CallId, Json], Json] | None = None
     """Adds to a call's plain placeholder the fields that the workflow reads from it."""
     sandbox: Callable[[Any], Generator[Any, Any, Any]] | None = None

@@ -287,6 +287,9 @@ class Overlap(_Surroundings):
 class Scenario(_Surroundings):
     """Everything outside a workflow that a run meets."""
 
+    made_up: bool = optional(
+        "Whether its data is made up, so that no flag sends a write to a real service.", False
+    )
     now: Instant = optional("When the run starts.")
     run_id: Text = optional("The run's id, which a `notify` sends. Left out, `wfrun_local1`.")
     meanwhile: Annotated[list[Overlap], Entries(0, MOST_OVERLAPS)] = optional(

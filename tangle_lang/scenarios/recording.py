@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from tangle_lang.base.values import Json
 from tangle_lang.runtime.engine.events import RunEvent, ScriptEnded
+from tangle_lang.runtime.engine.made_up import made_up_source
 from tangle_lang.runtime.engine.requests import Ask, Invoke, Perform, Reply, RequestAnswered
 from tangle_lang.runtime.hosts.recorded_requests import written_request
 from tangle_lang.runtime.results import MockKey, Run
@@ -28,6 +29,8 @@ class Recorder:
         self.tool_outputs: list[tuple[str, Json]] = []
         """What each tool that was really called returned."""
         self._run: Run | None = None
+        self._holds_made_up_data = False
+        """Whether a replay could take made-up data for the user's own trigger or mocks."""
         self._log: list[tuple[Run, MockKey, Json]] = []
         self._scripts: dict[tuple[int, str], Json] = {}
         """The latest entry of each call, by its run and its id, for a script's tools to join."""
@@ -41,6 +44,8 @@ class Recorder:
     def listen(self, run: Run, event: RunEvent) -> None:
         """Record the call, script's ending or answer that one of the run's events tells of."""
         self._run = self._run or run
+        if isinstance(event, RequestAnswered) and not self._holds_made_up_data:
+            self._holds_made_up_data = _answers_made_up_data(event)
         match event:
             case RequestAnswered(Perform() as request, Reply() as reply):
                 self._record_call(request, reply)
@@ -56,7 +61,10 @@ class Recorder:
     def scenario(self, given: Json, now: str) -> Json:
         """Return the scenario that the run was `given`, with all that happened filled in."""
         assert self._run, "nothing has been recorded"
-        written: Json = {"now": now, "trigger": written_delivery(self._run.trigger)}
+        trigger = self._run.trigger
+        is_made_up = not given.get("trigger") and trigger.kind != "schedule"
+        written: Json = {"madeUp": True} if is_made_up or self._holds_made_up_data else {}
+        written |= {"now": now, "trigger": written_delivery(trigger)}
         written |= {k: v for k, v in _kept(given).items() if k not in written}
         if self._run.events:
             written["events"] = written_events(given["events"], self._run)
@@ -130,6 +138,12 @@ def without_requests(scenario: Json) -> Json:
     for key in scenario.keys() & {"meanwhile", "then"}:
         copy[key] = list(map(without_requests, scenario[key]))
     return copy
+
+
+def _answers_made_up_data(event: RequestAnswered) -> bool:
+    """Tell whether a real service has answered a request that depends on made-up data."""
+    is_live = isinstance(event.answer, Reply) and event.answer.origin == "live"
+    return is_live and bool(made_up_source(event.request.context))
 
 
 def _kept(written: Json) -> Json:

@@ -159,6 +159,7 @@ class Runner:
             run_id=data.get("runId"),
             fetch=records.responses_from(data.get("fetch", {})),
             is_trigger_made_up=not data.get("trigger"),
+            is_made_up=bool(data.get("madeUp")),
         )
 
     def _trigger(self, written: Json, now: datetime) -> Delivery:

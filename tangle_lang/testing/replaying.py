@@ -22,6 +22,8 @@ def _apart_from(defaults: Json, scenario: Json, run: Run) -> Json:
     own = dict(scenario)
     if "trigger" in defaults:
         own.setdefault("trigger", written_delivery(run.trigger))
+    if defaults.get("madeUp"):
+        own.setdefault("madeUp", False)
     if defaults.get("events"):
         own.setdefault("events", [])
     for table in ("mocks", "answers"):

@@ -26,7 +26,7 @@ def run_child(
         return reply.output
     if run.scenario.children.get(name) is None:
         return placeholder_for(call, context)
-    child = run.start_child(name, Delivery("webhook", call.input.get("input", {})))
+    child = run.start_child(name, Delivery("webhook", call.input.get("input", {})), context)
     run.meter.spend(meter.ROW * len(child.step_ids), context.id.step)
     call.origin, call.child = "child", child.result
     child.emit(RunStarted())

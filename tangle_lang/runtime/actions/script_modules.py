@@ -9,7 +9,7 @@ from tangle_lang.base.values import Json, compact_json
 from tangle_lang.base.wording import quote
 from tangle_lang.catalog.hub import Tool, provider_of
 from tangle_lang.runtime import placeholders
-from tangle_lang.runtime.actions import hub
+from tangle_lang.runtime.actions import egress, hub
 from tangle_lang.runtime.engine.context import ActionContext
 from tangle_lang.runtime.engine.requests import Fetch, Invoke, Process, Reply, UseState
 from tangle_lang.runtime.results import Call, Failure
@@ -88,6 +88,7 @@ class Modules:
             return reply._replace(error=hub.refusal("HUB_PROVIDER_FAILURE", reply.error.message))
         result = reply.output
         if reply.origin is None:
+            self._call.lacks_a_reply = True
             result = placeholders.tool_result(path, path, self._catalog)
         return reply._replace(output={"result": result})
 
@@ -106,7 +107,7 @@ class Modules:
         if reply.origin:
             return reply._replace(output=_response(reply.output))
         if is_declared and self._context.run.options.allow_egress:
-            return reply
+            return reply._replace(error=egress.fetch_refusal(request))
         return reply._replace(error=_closed(hostname, is_declared))
 
     def _forbid(self, hostname: str) -> Reply:

@@ -4,6 +4,7 @@ import zlib
 from contextlib import closing
 
 from tangle_lang.base.values import Json, as_text
+from tangle_lang.runtime.actions.egress import open_hosts
 from tangle_lang.runtime.actions.script_modules import Modules
 from tangle_lang.runtime.engine.context import ActionContext
 from tangle_lang.runtime.engine.events import ScriptEnded
@@ -68,7 +69,6 @@ def _serve(
 def _job(action: Action, call: Call, context: ActionContext) -> Job:
     """Build the sandbox job for one call of a script action."""
     run, config = context.run, call.input
-    hosts = config.get("egress", {}).get("allowDomains", [])
     # A rename or a new read must not change the random numbers, and with them a pin.
     scripts = [each for each in run.program.actions if each.kind == action.kind]
     visits = len(run.result.steps[call.id.step].timeline)
@@ -76,7 +76,7 @@ def _job(action: Action, call: Call, context: ActionContext) -> Job:
     return Job(
         source=config["source"],
         timeout_ms=config["timeoutMs"],
-        hosts=hosts if run.options.allow_egress else [],
+        hosts=open_hosts(action, call, context),
         seed=zlib.crc32(repr(which_call).encode()),
         settings={
             **({"input": config["input"]} if "input" in config else {}),

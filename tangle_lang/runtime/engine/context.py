@@ -41,6 +41,8 @@ class RunContext:
         self.meter = Meter()
         self.lineage: tuple[str, ...] = ()
         """The ids of the workflows that led here, and of this one."""
+        self.started_by: ActionContext | None = None
+        """For a child, the action of its parent that started it."""
         own_ids = (name for name, child in scenario.children.items() if child.is_root)
         self._enter(next(own_ids, _ROOT_ID), program, scenario.fixtures, scenario.trigger)
         self.outermost = self.result
@@ -51,9 +53,10 @@ class RunContext:
         """Return the workflow's id, or None if this is the outermost run."""
         return self.workflow_id if len(self.lineage) > 1 else None
 
-    def start_child(self, workflow_id: str, trigger: Delivery) -> "RunContext":
+    def start_child(self, workflow_id: str, trigger: Delivery, by: "ActionContext") -> "RunContext":
         """Create the context for a run of a child workflow."""
         child, context = self.scenario.children[workflow_id], copy(self)
+        context.started_by = by
         context._enter(workflow_id, child.program, child.fixtures, trigger)
         return context
 

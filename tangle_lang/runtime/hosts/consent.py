@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from tangle_lang.base.addresses import is_loopback
 from tangle_lang.runtime.hosts.terminal import Terminal
 from tangle_lang.semantic.effects import Effect
 
@@ -34,9 +35,7 @@ class Consent:
             case "grant":
                 return self._of_grant(effect, caller, made_up)
             case "notify":
-                return (
-                    None if self._allowed.deliver_to else "`--deliver-to URL` would post it there"
-                )
+                return self._of_delivery(effect, caller, made_up)
             case "state" | "child":  # Both stay here, and a child's calls are judged one by one.
                 return None
         return f"it {effect.text}, which a live run never does" if effect.may_write else None
@@ -76,15 +75,22 @@ class Consent:
             return None
         return f"it may write; say yes at a terminal, or pass `--allow-grant {grant.target}`"
 
+    def _of_delivery(self, notify: Effect, caller: str, made_up: str | None) -> str | None:
+        """Return why a `notify` may not be posted, or None. This may ask at the terminal."""
+        if not (url := self._allowed.deliver_to):
+            return "`--deliver-to URL` would post it there"
+        if not made_up or is_loopback(url):
+            return None
+        self._terminal.tell(f"{caller}: {url} is not on this machine. The payload:", notify.inputs)
+        return self._of_made_up(made_up, "Post it")
+
     def _of_made_up(self, source: str, request: str) -> str | None:
-        """Ask whether to send made-up data, and return the reason to refuse unless the
-        user agrees.
-        """
+        """Ask whether to send made-up data. Return the reason to refuse, or None after a yes."""
         if self._terminal.confirm(f"That depends on {source}. {request} all the same?"):
             return None
         return (
             f"it depends on {source}, and no flag sends made-up data; "
-            "give real data with `--payload` or `--scenario`, or say yes at a terminal"
+            "give a trigger and mocks of your own, or say yes at a terminal"
         )
 
 

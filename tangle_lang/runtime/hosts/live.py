@@ -8,10 +8,10 @@ from functools import partial
 from tangle_lang.base.wording import quote
 from tangle_lang.runtime.actions.notify import signed_request
 from tangle_lang.runtime.engine.context import ActionContext
+from tangle_lang.runtime.engine.made_up import made_up_source
 from tangle_lang.runtime.engine.requests import Invoke, Perform, Reply
 from tangle_lang.runtime.hosts.consent import Allowances, Consent, granted_connection
 from tangle_lang.runtime.hosts.live_agents import LiveAgent
-from tangle_lang.runtime.hosts.made_up import MadeUpData
 from tangle_lang.runtime.hosts.platform import ApprovalRequired, Platform
 from tangle_lang.runtime.hosts.terminal import Terminal, TerminalHost
 from tangle_lang.runtime.results import Failure, dollars
@@ -36,7 +36,6 @@ class LiveHost(TerminalHost):
         self._platform = platform
         self._deliver_to = allowed.deliver_to or ""
         self._model = model
-        self._made_up = MadeUpData()
         self.consent = Consent(terminal, allowed)
 
     def perform(self, request: Perform) -> Reply:
@@ -52,7 +51,6 @@ class LiveHost(TerminalHost):
             case WaitEvent():
                 return Reply()
             case WorkflowRun() if context.run.scenario.children.get(call.input["workflow"]):
-                self._made_up.hand_to_child(context, call.input["workflow"])
                 return Reply()
             case WorkflowRun():
                 return self._withhold(context, action.kind, "map its file under `[workflows]`")
@@ -71,7 +69,7 @@ class LiveHost(TerminalHost):
     def _run_agent(self, request: Perform) -> Reply:
         """Run an agent without whichever of its powers are refused."""
         context, connections = request.context, []
-        made_up = self._made_up.source_in(context, request.call.input)
+        made_up = made_up_source(context, request.call.input)
         for effect in _effects(request):
             is_grant = effect.via == "grant"
             if reason := self.consent.refusal(effect, str(context.id), made_up):
@@ -93,7 +91,7 @@ class LiveHost(TerminalHost):
     ) -> Reply:
         """Make a live call if all its effects are allowed, or else withhold it."""
         for effect in effects:
-            made_up = self._made_up.source_in(context, effect.inputs)
+            made_up = made_up_source(context, effect.inputs)
             if reason := self.consent.refusal(effect, str(context.id), made_up):
                 return self._withhold(context, what, reason)
         return self._send(context, what, work)

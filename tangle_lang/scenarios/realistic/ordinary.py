@@ -64,7 +64,7 @@ class Ordinary:
         """Make a scenario with a mock for every call but a script's. Seed 0 uses the samples."""
         maker, rows = self.maker(seed), self.workflow.runnable().triggers
         row = max(rows, key=lambda each: each.enabled)
-        made = {"trigger": self.trigger(row, maker, with_sample=not seed)}
+        made = {"madeUp": True, "trigger": self.trigger(row, maker, with_sample=not seed)}
         made |= self._fixtures(self.workflow, maker, not seed)
         children = {name: each for name, each in self.demands.family.items() if name}
         fixtures = {name: self._fixtures(each, maker, not seed) for name, each in children.items()}

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from tangle_lang.base.values import Json
-from tangle_lang.catalog.conduct import UNKNOWN_WRITE, Conduct, url_conduct
+from tangle_lang.catalog.conduct import READ, UNKNOWN_WRITE, Conduct, fetch_conduct
 from tangle_lang.catalog.tool_facts import tool_facts
 from tangle_lang.semantic.effects.calls import call_effect, grant_effects
 from tangle_lang.semantic.effects.records import COMPUTED, Effect
@@ -14,9 +14,8 @@ from tangle_lang.semantic.tree import Action, ScriptRun
 if TYPE_CHECKING:
     from tangle_lang.scripts.records import ScriptReach, ToolArgument, ToolCall
 
-_READ = Conduct("read", "documented")
 _STATE = {
-    "read": _READ,
+    "read": READ,
     "write": Conduct("write", "documented"),
     "delete": Conduct("write", "documented", frozenset({"removal"})),
 }
@@ -58,8 +57,7 @@ def _network(
     """Yield an effect for each `fetch`, and unknown writes to `hosts` and for unseen traffic."""
     for fetch in reach.fetches:
         url = fetch.url + COMPUTED * fetch.is_prefix
-        conduct = _READ if fetch.only_reads else url_conduct(url)
-        conduct = conduct.overruled(environment.effects, "url", url)
+        conduct = fetch_conduct(url, fetch.only_reads, environment.effects)
         yield Effect(action, "network", conduct, target=url, at=("source",), span=fetch.span)
     yield from host_effects(action, hosts, ("egress", "allowDomains"), environment)
     if not reach.fetches_are_known:
