@@ -44,6 +44,14 @@ def _manual_inputs(
     return inputs
 
 
+def _await_terminal(context: click.Context, _option: click.Parameter, is_given: bool) -> None:
+    """Make the command end only once its terminal has read all that it printed."""
+    from tangle_lang.cli.terminal import wait_until_shown
+
+    if is_given:
+        context.call_on_close(wait_until_shown)
+
+
 @click.command("run")
 @click.argument("file", type=common.FILE)
 @click.option("--scenario", type=common.FILE, help="The trigger, mocks, answers and events.")
@@ -76,6 +84,9 @@ def _manual_inputs(
 @click.option("--no-input", is_flag=True, help="Ask nothing, so that a decision is left waiting.")
 @click.option(
     "--exit-zero", is_flag=True, help="Exit with 0 even if the run fails or cannot start."
+)
+@click.option(
+    "--await-terminal", is_flag=True, hidden=True, expose_value=False, callback=_await_terminal
 )
 @live.options
 @running.egress_option

@@ -1,8 +1,11 @@
 """The terminal of a run: its questions, and the progress of its live calls."""
 
 import json
+import os
+import select
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 import click
 
@@ -14,6 +17,8 @@ from tangle_lang.runtime.engine.requests import Reply, RequestAnswered
 from tangle_lang.runtime.results import Run
 
 _INDENT = "    "
+_STATUS_QUESTION, _STATUS_ANSWER = b"\x1b[5n", b"\x1b[0n"
+_PATIENCE_SECONDS = 30
 
 
 class Console:
@@ -89,3 +94,25 @@ class Console:
     def _echo(self, text: str) -> None:
         """Print text to the console's stream, in colour where allowed."""
         click.echo(text, err=self._err, color=wants_colour(self._err))
+
+
+def wait_until_shown() -> None:
+    """Wait until the terminal has read all of our output, by asking it for its status.
+
+    VS Code's terminal drops what it has not read 200 ms after its program ends.
+    """
+    if sys.platform == "win32" or not (os.isatty(0) and os.isatty(1)):
+        return
+    import termios
+    import tty
+
+    sys.stdout.flush()
+    with suppress(OSError, termios.error):  # The terminal may have been closed.
+        settings, heard = termios.tcgetattr(0), b""
+        tty.setcbreak(0)
+        try:
+            os.write(1, _STATUS_QUESTION)
+            while _STATUS_ANSWER not in heard and select.select([0], [], [], _PATIENCE_SECONDS)[0]:
+                heard += os.read(0, 1024) or _STATUS_ANSWER
+        finally:
+            termios.tcsetattr(0, termios.TCSANOW, settings)

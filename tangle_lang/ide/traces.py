@@ -106,7 +106,8 @@ class _Tracer:
     ) -> dict[str, Json]:
         """Convert a run to JSON for a trace, with secrets hidden."""
         hide, hide_text = self._secrets.hide, self._secrets.hide_text
-        states = {id(state): state for state in (_state_after(each, run) for each in run.timeline)}
+        seen = (run.state_before, *(_state_after(each, run) for each in run.timeline))
+        states = {id(state): state for state in seen}
         return {
             "workflow": os.path.abspath(workflow.source.name),
             "status": run.status,

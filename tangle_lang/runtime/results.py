@@ -292,6 +292,7 @@ class Run:
     verdicts: set[tuple[str, int | None, bool]] = field(default_factory=set)
     """How each `if` came out, by step and by branch or item."""
     history: dict[str, list[Json]] = field(default_factory=dict)
+    state_before: Mapping[str, Json] = field(default_factory=dict)
     state: dict[str, Json] = field(default_factory=dict)
     snapshots: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)

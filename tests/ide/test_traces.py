@@ -153,6 +153,7 @@ def test_logs_state_children_and_overlapping_runs(tmp_path):
     count, starter = first["visits"]
     assert count["calls"][0]["logs"].strip() == "one\ntwo"
     assert first["states"][count["state"]] == {"n": 1}
+    assert first["states"][0] == {}
     assert runs[starter["calls"][0]["child"]] is child
     assert child["workflow"] in trace["digests"]
 

@@ -55,6 +55,7 @@ class Scheduler:
     def process(self) -> Process[None]:
         """Run the workflow's steps until all end or one fails the run, and set its status."""
         result, started = self._result, self._run.clock.now
+        result.state_before = self._run.store.as_of_now()
         try:
             yield from self._dispatch()
             while self._pool and not result.error:
