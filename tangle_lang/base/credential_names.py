@@ -16,11 +16,13 @@ class Suspicion(IntEnum):
     """How strongly a name says that its value is a credential."""
 
     NONE = 0
-    FAINT = 1
+    REMOTE = 1
+    """As under `secretValue` or `appKey`: text that looks generated is hidden, unreported."""
+    FAINT = 2
     """As under `tokens`, which may hold words or counts: only long and opaque text is one."""
-    LIKELY = 2
+    LIKELY = 3
     """As under `token`: any text is one, except a count or a symbol such as `USDC`."""
-    CERTAIN = 3
+    CERTAIN = 4
     """As under `password`: any text or number is one."""
 
 
@@ -43,33 +45,51 @@ _VARIABLE = (
 )
 SECRET_NAME = rf"(?:(?i:{NAME}|authorization|cookie)|{_VARIABLE})\d?"
 """It adds the names of headers, and the further endings of environment variables."""
-_STEMS = ("pass", "pwd", "secret", "credential", "token", "key", "auth", "cookie", "_pat", "jwt")
+_STEMS = (
+    *("pass", "pwd", "secret", "credential", "token", "key", "auth", "cookie", "_pat", "jwt"),
+    "bearer",
+)
 """Every such name holds one of these, in lower case."""
 _UP_TO_VALUE = lazy_pattern(r"""\w{1,60}+["']?[ \t]*+[:=]""")
 
 _HARMLESS = (
     r"(?i)(?:(?:page|next|sync|continuation|cursor|delta|pagination)[_-]?tokens?"
-    r"|(?:cache|project|issue|sort|partition|primary|public|idempotency|object|s3)_keys?)$"
+    r"|(?:cache|project|issue|sort|partition|primary|public|idempotency|object|s3|state|dedupe?"
+    r"|lock)_keys?)$|^(?-i:(?:has|is|needs|requires)[_A-Z])"
 )
 _FAINT = r"(?i)(?:tokens|cookies|(?<![a-z])auth|jwt)$"
+_REMOTE = (
+    r"(?:^|[_. -]|(?=[A-Z]))(?i:pass(?:word|wd|code|phrase)?|pwd|pat|secret|credential|token|bearer"
+    r"|oauth|(?:api|private|app|application|consumer|routing|integration|ssh|hmac|account|deploy"
+    r"|client|server|service|role|functions|admin|write|sdk|webhook|shared|session)[_-]?key)(?![a-z])"
+)
 _DESCRIBES = (
     r"(?:^|[_.-]|(?=[A-Z]))(?i:ids?|names?|type|kind|user|username|login|email|account|owner|host"
     r"|port|region|provider|description|title|label|symbol|status|state|scopes?|url|uri|path|ref"
     r"|version|visibility|count|total|length|format|currency|at|on|time|date|expires|in|expiry"
-    r"|created|updated|required|enabled|input|output|error|calls|request|choice|takes|mode)$"
+    r"|created|updated|required|enabled|input|output|error|calls|request|choice|takes|mode"
+    r"|address|arn|sha|fingerprint|prefix)$"
 )
 """Such a field of `credentials` says something about them, and is none itself."""
 _KEYED_BY_ID = {"steps", "mocks", "answers", "hub", "history", "snapshots"}
 """A step called `rotate-secret` does not make all that it returns a credential."""
 _NAMING = ("path", "name", "key", "Name", "Key", "header")
-_SWITCHES = ("true", "false", "include", "omit", "same-origin")
-"""These values only turn credentials on or off, as in the options of `fetch`."""
-_SYMBOL = r"[A-Za-z]{1,5}(?:\.e)?|\d?[A-Z]{2,8}|[A-Z][a-z]{1,9}|[\d.,]{1,9}"
+_STATES = {
+    *("true", "false", "yes", "no", "none", "null", "include", "omit", "same-origin"),
+    *("required", "missing", "valid", "invalid", "expired", "approved", "declined", "pending"),
+}
+"""These values switch a credential on or off, as in the options of `fetch`, or report on it."""
+_SYMBOL = (
+    r"(?:[A-Za-z]{1,5}|[a-z]{1,3}[A-Z]{3,5})(?:[.-]e)?|\d?[A-Z]{2,8}|[\d.,]{1,9}"
+    r"|(?:[A-Z]{2,5} |[A-Z][a-z]{1,9} )?[A-Z][a-z]{1,9}|0x[0-9a-fA-F]{40}"
+)
+"""A currency's symbol, name or address, or a count."""
+_WORD = r"[A-Z]?[a-z]{3,}|(?<![^\W_])[A-Z]{3,}(?![^\W_])"
 _ORDINARY = r"[A-Za-z][a-z]{0,13}|[\d.,:TZ+-]+|https?://[^?@]*"
 
 
 def scalars_in(value: Json, name: str = "") -> Iterator[tuple[Place, Json, bool]]:
-    """Yield each text and number in a value with its place, and whether it is a credential."""
+    """Yield each text and number in a value with its place, and whether to hide it."""
     stack: list[tuple[Place, Json, str, Suspicion]] = [((), value, name, suspicion_of(name))]
     while stack:
         place, each, key, suspicion = stack.pop()
@@ -77,7 +97,7 @@ def scalars_in(value: Json, name: str = "") -> Iterator[tuple[Place, Json, bool]
             inner = reversed(list(members(each, key, suspicion)))
             stack += (((*place, at), item, named, level) for at, item, named, level in inner)
         elif isinstance(each, str) or type(each) is int:
-            yield place, each, is_credential(each, suspicion)
+            yield place, each, may_be_credential(each, suspicion)
 
 
 def members(
@@ -103,12 +123,12 @@ def _of_field(holder: dict[str, Json], key: str, name: str, suspicion: Suspicion
     if key in ("value", "Value"):  # as in a condition on `trigger.token`, or a header
         given = (holder[each] for each in _NAMING if isinstance(holder.get(each), str))
         return max([suspicion, *map(suspicion_of, given)])
-    if key in ("key", "pass") and suspicion and "value" not in holder:
+    if key in ("key", "pass") and suspicion > Suspicion.REMOTE and "value" not in holder:
         return Suspicion.CERTAIN
-    if own := suspicion_of(key):
+    if (own := suspicion_of(key)) > Suspicion.REMOTE:
         return own
     if not suspicion or (re.search(_DESCRIBES, key[-50:]) and not _is_variable(key)):
-        return Suspicion.NONE
+        return own
     return Suspicion.LIKELY if suspicion is Suspicion.CERTAIN else min(suspicion, Suspicion.FAINT)
 
 
@@ -125,6 +145,8 @@ def _of_item(items: Json, index: int) -> Suspicion:
     before, item = items[index - 1], items[index]
     if not (index and isinstance(before, str) and isinstance(item, str)) or item.startswith("-"):
         return Suspicion.NONE
+    if before in ("-u", "--user") and re.fullmatch(r"[\w.@-]+:\D\S{7,}", item):
+        return Suspicion.FAINT
     if before.startswith("--") and "=" not in before:
         return suspicion_of(before)
     is_header = len(items) == 2 and re.fullmatch(r"(?i)authorization|cookie|x-[\w-]+", before)
@@ -141,12 +163,15 @@ def suspicion_of(name: str) -> Suspicion:
         return Suspicion.CERTAIN
     if re.search(rf"(?:{SECRET_NAME}|(?i:{_GRANTING}s))$", name):
         return Suspicion.LIKELY
-    return Suspicion.FAINT if re.search(_FAINT, name) else Suspicion.NONE
+    if re.search(_FAINT, name):
+        return Suspicion.FAINT
+    is_remote = re.search(_REMOTE, name) and not re.search(_DESCRIBES, name)
+    return Suspicion.REMOTE if is_remote else Suspicion.NONE
 
 
 def is_credential(value: Json, suspicion: Suspicion) -> bool:
     """Tell whether a value is a credential, given what its name suggests."""
-    if not suspicion:
+    if suspicion <= Suspicion.REMOTE:
         return False
     if type(value) is int:
         return value > 999 if suspicion is Suspicion.CERTAIN else False
@@ -157,11 +182,26 @@ def is_credential(value: Json, suspicion: Suspicion) -> bool:
     return suspicion is Suspicion.CERTAIN or not re.fullmatch(_SYMBOL, value)
 
 
+def may_be_credential(value: Json, suspicion: Suspicion) -> bool:
+    """Tell whether a value is likely enough to be a credential to hide it."""
+    if suspicion is Suspicion.REMOTE:
+        return isinstance(value, str) and looks_generated(value) and not only_names_one(value)
+    return is_credential(value, suspicion)
+
+
+def looks_generated(text: str) -> bool:
+    """Tell whether a text is long and mostly no words, unlike a name, a path or a time."""
+    if len(text) < 12 or not re.fullmatch(r"[\w+/=.~-]+", text) or re.fullmatch(_SYMBOL, text):
+        return False
+    in_words = sum(map(len, re.findall(_WORD, text)))
+    return in_words * 2 < len(text) and sum(map(str.isalpha, text)) > 3
+
+
 def only_names_one(value: str) -> bool:
     """Tell whether a text stands for a credential that is kept elsewhere, or is hidden already."""
     stands_for_one = "${" in value or value.startswith(("wns_", "<placeholder "))
     is_variable = re.fullmatch(r"\$[A-Z_]+|(?:\w+ )?\*{8}\d*", value)
-    return bool(not value or stands_for_one or is_variable or value in _SWITCHES)
+    return bool(not value or stands_for_one or is_variable or value in _STATES)
 
 
 def has_stem(text: str) -> bool:

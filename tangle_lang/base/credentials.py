@@ -8,10 +8,13 @@ from typing import NamedTuple
 from tangle_lang.base.credential_names import (
     NAME,
     SECRET_NAME,
+    Suspicion,
     assigning_lines,
     has_stem,
     is_credential,
+    looks_generated,
     only_names_one,
+    stem_offsets,
     suspicion_of,
 )
 from tangle_lang.base.patterns import lazy_pattern
@@ -44,8 +47,29 @@ _FORMATS = [
     ("Atlassian token", r"ATATT3[\w=-]{30,}"),
     ("Sentry token", r"sntry[su]_[\w+/=]{30,}"),
     ("Supabase token", r"sbp_[a-f0-9]{40}"),
+    ("Supabase key", r"sb_secret_[\w-]{20,}"),
     ("Groq key", r"gsk_[A-Za-z0-9]{40,}"),
     ("xAI key", r"xai-[A-Za-z0-9]{40,}"),
+    ("Grafana token", r"glsa_\w{32,}"),
+    ("Perplexity key", r"pplx-[A-Za-z0-9]{40,}"),
+    ("Replicate token", r"r8_[A-Za-z0-9]{37,}"),
+    ("NVIDIA key", r"nvapi-[\w-]{40,}"),
+    ("Tavily key", r"tvly-[\w-]{30,}"),
+    ("LangSmith key", r"lsv2_(?:pt|sk)_\w{32,}"),
+    ("Databricks token", r"dapi[a-f0-9]{32}"),
+    ("Postman key", r"PMAK-[a-f0-9]{24}-[a-f0-9]{34}"),
+    ("Square token", r"sq0(?:atp|csp)-[\w-]{22,}"),
+    ("Figma token", r"figd_[\w-]{40,}"),
+    ("Doppler token", r"dp\.(?:st|pt|sa|ct)\.(?:[\w-]{1,35}\.)?[A-Za-z0-9]{40,}"),
+    ("Tailscale key", r"tskey-[a-z]+-[\w-]{20,}"),
+    ("Pulumi token", r"pul-[a-f0-9]{40}"),
+    ("HubSpot token", r"pat-(?:na|eu)\d-[a-f0-9-]{36}"),
+    ("RubyGems key", r"rubygems_[a-f0-9]{48}"),
+    ("New Relic key", r"NRAK-[A-Z0-9]{27}"),
+    ("Brevo key", r"xkeysib-[a-f0-9]{64}-\w{16}"),
+    ("PlanetScale token", r"pscale_(?:tkn|pw|oauth)_[\w.-]{32,}"),
+    ("1Password token", r"ops_eyJ[\w+/=-]{50,}"),
+    ("Netlify token", r"nfp_[A-Za-z0-9]{36}"),
     ("private key", r"AGE-SECRET-KEY-1[A-Z0-9]{50,}"),
     (
         "private key",
@@ -84,7 +108,9 @@ _PLACES = [
     ("token", "@", r"://([\w-]{12,})@"),
     ("webhook's token", "hooks.slack.com", r"hooks\.slack\.com/\w+/\w+/\w+/([\w/]{16,})"),
     ("webhook's token", "/api/webhooks/", r"/api/webhooks/\d+/([\w-]{16,})"),
+    ("webhook's token", "/incomingwebhook/", r"/IncomingWebhook/([\w/-]{16,})"),
     ("bot's token", "api.telegram.org", r"api\.telegram\.org/bot\d+:([\w-]{16,})"),
+    ("bot's token", ":aa", r"(?<![\w:])\d{8,10}:(AA[\w-]{33})(?![\w-])"),
     ("token", "bearer ", rf"(?i)bearer {_NOT_PROSE}([\w.~+/=-]{{12,}})"),
     ("token", "authorization", _AUTHORIZATION + r"(?:basic|bearer|token|bot) ([\w.~+/=:-]{8,})"),
     (
@@ -95,6 +121,7 @@ _PLACES = [
     ),
     ("cookie", "cookie:", r"""(?i)cookie: ?([\w-]+=[^\s"'`$\\]{4,}(?:; ?[^\s"'`$\\]+)*)"""),
     ("password", "curl ", r"""\s(?:-u|--(?:proxy-)?user)[ =]?["']?[\w.@-]+:([^\s"'$][^\s"']*)"""),
+    ("cookie", "curl ", r"""\s(?:-b|--cookie) ["']?[\w-]+=([^\s"'`$;\\]{8,})"""),
     ("password", "--", rf"(?i)(?<!\S)--[a-z-]{{0,30}}?(?:{NAME}|pass) {_NOT_PROSE}{_ARGUMENT}"),
     ("password", " -p", _COMMAND.format(r"mysql\w*|mariadb", "-p")),
     ("password", " -p", _COMMAND.format(r"sshpass|(?:docker|podman|az) login|mongo\w*", "-p ?")),
@@ -109,6 +136,14 @@ _IN_YAML = (
     rf"""{SECRET_NAME}["']?[ \t]*:[ \t]*(?:{_QUOTED}"""
     r"""|["']?(?P<bare>[^\s"'#&*|>{\[](?:[^\s,}]|,(?=\S)|[ \t](?=[^\s#}]))*))"""
 )
+_BESIDE_A_NAME = lazy_pattern(
+    r"""([\w-]{1,40}+)\\*["'`\]]?"""
+    r"""( ?: ?\w{1,12} ?=| {0,3}(?:[:=,>]|\?\?|\|\|)| is | ) {0,3}[\[(]?\\*["'`]?"""
+    r"""([\w+/.~!@#%^*-]{8,}+=*+)(?!\()"""
+)
+"""The rest of a name, what joins it to a value in code, settings or prose, and that value."""
+_SCHEME = r"(?:[A-Z][A-Z0-9]{1,7}-){1,3}SHA-?\d{1,3}"
+"""A way of signing, as in `Authorization: AWS4-HMAC-SHA256 …`."""
 _MADE_UP = r"(?i)example|change.?me|your|xxxx|0000|dummy|placeholder|redacted|replace|todo|[<$(*]"
 
 
@@ -133,8 +168,18 @@ def credentials_in(text: str) -> tuple[Credential, ...]:
         for found in re.compile(pattern).finditer(text, *span)
         if not only_names_one(found[1]) and not _is_a_symbol(found)
     )
-    assigned = (Credential("credential", span) for span in _assigned(text, lines, _IN_CODE))
-    return (*_of_known_formats(text), *placed, *assigned)
+    beside = (span for span, is_sure in _beside_names(text) if is_sure) if lines else ()
+    named = (
+        Credential("credential", span) for span in (*_assigned(text, lines, _IN_CODE), *beside)
+    )
+    return (*_of_known_formats(text), *placed, *named)
+
+
+@lru_cache(maxsize=4096)
+def spans_to_hide(text: str) -> tuple[Span, ...]:
+    """Find the secret part of each credential in a text, and of each that is only likely."""
+    likely = (span for span, _ in _beside_names(text)) if has_stem(text) else ()
+    return (*(each.secret_part for each in credentials_in(text)), *likely)
 
 
 def credentials_in_broken_yaml(text: str) -> list[Span]:
@@ -198,6 +243,32 @@ def _is_a_symbol(found: re.Match[str]) -> bool:
     """Tell whether a match is a currency's symbol, as in `?token=USDC`, and not a credential."""
     name = found.string[found.start() + 1 : found.start(1)]
     return name == "token=" and not is_credential(found[1], suspicion_of("token"))
+
+
+def _beside_names(text: str) -> Iterator[tuple[Span, bool]]:
+    """Yield each likely credential that follows its name in any syntax, and whether it is sure."""
+    end = 0
+    for at in stem_offsets(text):
+        if at < end or not (found := _BESIDE_A_NAME.match(text, at)):
+            continue
+        value = found[3].rstrip(".")
+        is_a_word = not re.search(r"\d|[A-Z].*[A-Z]", value)
+        if is_a_word or only_names_one(value) or re.fullmatch(_SCHEME, value):
+            continue
+        name = re.split(r"[^\w-]", text[max(at - 30, 0) : found.end(1)])[-1]
+        level, is_assigned = suspicion_of(name), found[2][-1] in ":="
+        is_generated = looks_generated(value)
+        is_chosen = is_assigned and "." not in value and looks_real(value)
+        if level and (is_generated or (is_chosen and level is Suspicion.CERTAIN)):
+            is_sure = is_generated and is_assigned and level >= Suspicion.LIKELY
+            end = found.start(3) + len(value)
+            yield (found.start(3), end), is_sure and not _may_be_a_variable(text, found.start(3))
+
+
+def _may_be_a_variable(text: str, at: int) -> bool:
+    """Tell whether an unquoted name stands at an offset, and has fields or stands elsewhere too."""
+    name = re.compile(r"""(?<!["'`])([A-Za-z_]\w*+)(\.\w)?""").match(text, at)
+    return bool(name and (name[2] or text.count(name[1]) > 1))
 
 
 def _assigned(text: str, lines: list[Span], pattern: str) -> Iterator[Span]:

@@ -8,20 +8,21 @@ data through it before they format it, since escaping or cutting would disguise 
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from itertools import takewhile
 
 from tangle_lang.base.credential_names import (
     Suspicion,
-    is_credential,
+    has_stem,
+    may_be_credential,
     members,
     scalars_in,
     suspicion_of,
 )
-from tangle_lang.base.credentials import credentials_in
+from tangle_lang.base.credentials import spans_to_hide
 from tangle_lang.base.source import Span
-from tangle_lang.base.values import Json
+from tangle_lang.base.values import Json, parse_json
 
 HIDDEN = "********"
 HIDDEN_NUMBER = 99_999_000
@@ -41,7 +42,7 @@ _is_revealing = ContextVar("is_revealing", default=False)
 
 def redact(text: str) -> str:
     """Star out whatever looks like a credential. The text keeps its length."""
-    return text if _is_revealing.get() else _replaced(text, _evident(text), _stars)
+    return text if _is_revealing.get() else _replaced(text, spans_to_hide(text), _stars)
 
 
 @contextmanager
@@ -81,8 +82,11 @@ class Secrets:
             elif place[-3::2] == ("do", "id") and _is_word(str(each)):
                 self._make_public(each)
             if isinstance(each, str):
-                for start, end in _evident(each):
+                for start, end in spans_to_hide(each):
                     self.add(each[start:end])
+                if each.startswith(("{", "[")) and has_stem(each):  # as a reply's `body` may be
+                    with suppress(ValueError):
+                        self.learn(parse_json(each))
 
     def add(self, secret: str) -> None:
         """Remember one credential, also as JSON and URLs spell it."""
@@ -158,7 +162,7 @@ class Secrets:
 
     def _hidden(self, value: Json, suspicion: Suspicion) -> Json:
         """Return a text or number with its credentials hidden, for printing."""
-        if is_credential(value, suspicion) or self.knows(value):
+        if may_be_credential(value, suspicion) or self.knows(value):
             return HIDDEN if isinstance(value, str) else HIDDEN_NUMBER
         return self.hide_text(value) if isinstance(value, str) else value
 
@@ -177,7 +181,7 @@ class Secrets:
 
     def _spans(self, text: str) -> list[Span]:
         """Return the spans of a text that look like a credential or hold a remembered one."""
-        spans = _evident(text)
+        spans = list(spans_to_hide(text))
         if not self._values:
             return spans
         self._pattern = self._pattern or self._compile()
@@ -238,11 +242,6 @@ def _is_distinctive(secret: str) -> bool:
 def _is_word(secret: str) -> bool:
     """Tell whether a secret looks like a plain word: under 12 lower-case letters."""
     return secret.isalpha() and secret.islower() and len(secret) < 12
-
-
-def _evident(text: str) -> list[Span]:
-    """Return the spans of a text that are credentials by their look alone."""
-    return [each.secret_part for each in credentials_in(text)]
 
 
 def _stars(secret: str) -> str:

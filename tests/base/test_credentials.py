@@ -25,11 +25,19 @@ TEXTS = [
     f"tool --password={S}",
     f"postgres://me:{S}@db.test/shop",
     f'const apiKey = "{S}";',
+    f"const apiKey = `{S}`;",
+    f"const API_KEY: string = '{S}';",
+    f"aws_secret_access_key = {S}",
+    f"Log in with password: {S}.",
+    f"curl -H 'apikey: {S}' https://a.test",
+    f"curl -b 'sid={S}' https://a.test",
+    *(prefix + S * 4 for prefix in ("glsa_", "pplx-", "r8_", "sb_secret_", "tskey-auth-")),
 ]
 DATA = [
     {"secrets": {"db": S}},
     {"passwords": {"prod": {"db": [S]}}},
     {"api_keys": [S]},
+    {"HASURA_ADMIN_SECRET": S},
     {"secret": {"data": {"DB_URL": S}}},
     {"tokens": {"github": S}},
     {"credentials": {"user": "me", "pin": S}},
@@ -52,6 +60,30 @@ def test_one_detector_hides_and_reports(value):
 @pytest.mark.parametrize(
     "value",
     [
+        *({name: S} for name in ("pwd", "secretValue", "SecretString", "appKey", "github_pat")),
+        {"oauth": {"access": S}},
+        f"AccountName=a;AccountKey={S}==;",
+        f"headers.set('X-Api-Key', '{S}')",
+        f"process.env.API_KEY ?? '{S}'",
+        f"<password>{S}</password>",
+        f"machine a.test login me password {S}",
+        json.dumps({"secrets": {"db": S}}),
+    ],
+    ids=str,
+)
+def test_what_is_only_likely_is_hidden_and_not_reported(value):
+    assert S not in json.dumps([Secrets().hide(value), Secrets().disguise(value)])
+    payload = json.dumps({"a": value})
+    assert found(f"- notify: {{ url: 'https://a.test', secret: wns_a, payload: {payload} }}") == []
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        {"token": "wstETH", "toToken": "USD Coin", "baseToken": "0x" + "a1" * 20},
+        {"has_password": "later", "authorization": "approved", "pwd": "/home/me/project2"},
+        {"token_id": S, "secret_arn": S, "author": S, "passenger": S, "cacheKey": S},
+        {"source": "const token = base64UrlEncode(a), secret = input.oauth2Secret;"},
         {"token": "USDC", "fromToken": "stETH", "url": "https://a.test/?token=USDC"},
         {"token": {"symbol": "USDC", "name": "USD Coin", "decimals": 6}},
         {"token": 15000, "tokens": 1200, "usage": {"total_tokens": 52000, "inputTokens": "1500"}},
@@ -76,6 +108,13 @@ def test_what_may_be_a_name_or_a_sample_is_not_reported(value):
     assert (
         found(f"- agent.run: {{ profile: p, prompt: Go, env: {{ DB_PASSWORD: {value} }} }}") == []
     )
+
+
+@pytest.mark.parametrize(
+    "code", ["const b64UrlSig256 = 1, token = b64UrlSig256;", "const apiKey = cfg.s3.k8sKey;"]
+)
+def test_a_variable_with_an_odd_name_is_not_reported(code):
+    assert found(f"- agent.run: {{ profile: p, prompt: '{code}' }}") == []
 
 
 def test_a_header_with_parameters_is_hidden_whole():
