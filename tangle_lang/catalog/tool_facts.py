@@ -50,6 +50,8 @@ class CausedEvent(NamedTuple):
     action: str | None = None
     once: bool = False
     """Whether repeating the write on the same thing causes nothing, as with a merge."""
+    if_changed: bool = False
+    """Whether it is caused only if one of `inputs` differs from what was there, as with an edit."""
     uncertain: bool = False
     """Whether it arrives only in some setups, as mail does only if the inbox is a recipient."""
     inputs: Sequence[str] = ()
@@ -76,6 +78,11 @@ class CausedEvent(NamedTuple):
     """Values of inputs, each with its spelling in the payload."""
     each: str | None = None
     """It comes once for each element of the first of `inputs`, which stands at this path."""
+
+    @property
+    def topic(self) -> tuple[str, str]:
+        """Return the provider and the event, which is what a trigger listens to."""
+        return self.provider, self.event
 
     def __str__(self) -> str:
         return f"{self.event}.{self.action}" if self.action else self.event
@@ -120,6 +127,10 @@ class OutsideText(FactTable):
     machine_made: Sequence[str]
     senders: Sequence[str]
     """Fields that say who sent an event."""
+    bystanders: Sequence[str]
+    """Objects that have such a field too, though they name someone other than the sender."""
+    stranger: Mapping[str, str]
+    """What an issue or a pull request says of an author whom no filter trusts."""
 
 
 class Values(FactTable):

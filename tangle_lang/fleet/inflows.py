@@ -13,7 +13,7 @@ from tangle_lang.semantic.effects import Effect
 from tangle_lang.semantic.facts import conditions_before
 from tangle_lang.semantic.sites import Read, Site
 from tangle_lang.semantic.taint import Route, Taint
-from tangle_lang.semantic.tree import ScriptRun
+from tangle_lang.semantic.tree import Action, ScriptRun
 
 if TYPE_CHECKING:
     from tangle_lang.scripts.records import ToolArgument
@@ -36,7 +36,17 @@ def inflows(workflow: FleetWorkflow, taint: Taint, effect: Effect) -> list[Inflo
     """List the outside text in all that an effect is given, and in the conditions before it."""
     conditions = conditions_before(workflow.analysis, effect.action)
     tested = [test.read for each in conditions for test in each.tests]
-    return [*sent(workflow, taint, effect), *_along(workflow, taint, tested)]
+    checked_out = _checkouts(workflow, taint, effect.action) if effect.via == "push" else ()
+    return [*sent(workflow, taint, effect), *_along(workflow, taint, tested), *checked_out]
+
+
+def _checkouts(workflow: FleetWorkflow, taint: Taint, agent: Action) -> Iterator[Inflow]:
+    """Yield the pull request that an agent checks out, if anyone may have written its code."""
+    site = workflow.analysis.template_at(agent, "source", "pr")
+    for read in site.reads if site and not taint.relay and taint.anyone_starts(agent) else ():
+        if read.path.root == "trigger":
+            note = workflow.note(read.span, "anyone's pull request is checked out")
+            yield Inflow(str(read.path), (note,))
 
 
 def sent(

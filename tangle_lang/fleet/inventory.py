@@ -15,6 +15,8 @@ from tangle_lang.fleet.relays import Relays
 from tangle_lang.fleet.searches import Searches
 from tangle_lang.fleet.spending import Spending, runs_per_month
 from tangle_lang.semantic.effects import Effect
+from tangle_lang.semantic.effects.calls import call_effect
+from tangle_lang.semantic.effects.script_inputs import inputs_of
 from tangle_lang.semantic.tree import Schedule, Webhook
 
 Track = Callable[[list[FleetWorkflow]], Iterable[FleetWorkflow]]
@@ -89,12 +91,19 @@ class _Describer:
             "kind": effect.kind,
             "via": effect.via,
             "tool": effect.tool,
-            "target": effect.target,
+            "target": _target(workflow, effect),
             "gates": gates,
             "conditions": conditions,
             "startedBy": list(people),
             "outsideText": list(dict.fromkeys(origins)),
         }
+
+
+def _target(workflow: FleetWorkflow, effect: Effect) -> str | None:
+    """Return what a write acts on, with what a script takes from its `input` filled in."""
+    if not (effect.tool and effect.span):
+        return effect.target
+    return call_effect(effect.action, effect.tool, inputs_of(effect), workflow.environment).target
 
 
 def _before(effect: Effect, exploration: Exploration) -> tuple[list[str], list[str]]:

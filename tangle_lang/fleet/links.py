@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tangle_lang.base.values import Json
 from tangle_lang.checks.chains.hops import ActiveTrigger, Hop
-from tangle_lang.checks.chains.index import arrives
+from tangle_lang.checks.chains.index import TriggerIndex, arrives
 from tangle_lang.checks.chains.loops import Loop
 from tangle_lang.checks.chains.values import ALWAYS, NEVER, all_of
 from tangle_lang.fleet.members import Fleet, FleetWorkflow
@@ -38,8 +38,11 @@ class WorkflowLink(NamedTuple):
 def links_in(fleet: Fleet) -> list[WorkflowLink]:
     """List the links that begin or end at a chosen workflow, each once."""
     chosen, found = set(fleet.chosen), dict[object, WorkflowLink]()
+    everyone = _index_of(fleet.workflows)
+    ours = _index_of(fleet.chosen) if len(chosen) < len(fleet.workflows) else everyone
     for workflow in fleet.workflows:
-        for link in _links_from(fleet, workflow):
+        writers = {fleet.place_of(hop.start, hop.write)[0] for hop in workflow.hops}
+        for link in _links_from(fleet, workflow, everyone if writers & chosen else ours):
             key = link._replace(is_certain=True)
             if chosen & {link.source, link.target} and (link.is_certain or key not in found):
                 found[key] = link
@@ -80,17 +83,26 @@ def children_first(fleet: Fleet, workflows: Sequence[FleetWorkflow]) -> list[Fle
     return list(networkx.dfs_postorder_nodes(graph))
 
 
-def _links_from(fleet: Fleet, workflow: FleetWorkflow) -> Iterator[WorkflowLink]:
-    """Yield a workflow's links to the children it runs and the workflows it may trigger."""
+def _index_of(workflows: Sequence[FleetWorkflow]) -> TriggerIndex[ActiveTrigger]:
+    """Index the triggers of some workflows."""
+    starts = (start for each in workflows for start in each.starts)
+    return TriggerIndex((topic, each.condition, each) for each in starts for topic in each.topics)
+
+
+def _links_from(
+    fleet: Fleet, workflow: FleetWorkflow, listeners: TriggerIndex[ActiveTrigger]
+) -> Iterator[WorkflowLink]:
+    """Yield a workflow's links to its children, and to those of the `listeners` that it starts."""
     for call, child in fleet.children_of(workflow):
         yield WorkflowLink(workflow, call.action.step.id, child, WorkflowRun.kind)
     for hop in workflow.hops:
-        for group in fleet.listeners.matching(hop.echo, in_doubt=True):
+        for group in listeners.matching(hop.echo, in_doubt=True):
             is_certain = arrives(hop.echo, group.condition) and _passes(
                 hop, group.entries[0], False
             )
             if is_certain or _passes(hop, group.entries[0], True):
-                yield from (_link(fleet, hop, start, is_certain) for start in group.entries)
+                link = _link(fleet, hop, group.entries[0], is_certain)
+                yield from (link._replace(target=fleet.owner_of(each)) for each in group.entries)
 
 
 def _passes(hop: Hop, start: ActiveTrigger, in_doubt: bool) -> bool:

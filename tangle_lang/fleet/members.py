@@ -8,7 +8,6 @@ from typing import NamedTuple
 from tangle_lang.base.source import Source, Span
 from tangle_lang.base.values import Json
 from tangle_lang.checks.chains.hops import ActiveTrigger, GuardedWrite, Hop, hops_from, starts_of
-from tangle_lang.checks.chains.index import TriggerIndex
 from tangle_lang.checks.chains.loops import Loops
 from tangle_lang.diagnostics.findings import Diagnostic, Related
 from tangle_lang.diagnostics.records import finding
@@ -161,14 +160,6 @@ class Fleet:
         holder = self.at(write.member.name)
         return (
             (holder, write.effect) if holder else (self.owner_of(start), write.call or write.effect)
-        )
-
-    @cached_property
-    def listeners(self) -> TriggerIndex[ActiveTrigger]:
-        """Index the triggers of all workflows by the topics that they listen to."""
-        starts = (start for each in self.workflows for start in each.starts)
-        return TriggerIndex(
-            (topic, start.condition, start) for start in starts for topic in start.topics
         )
 
     @cached_property

@@ -1,15 +1,27 @@
 """Follows outside text from one workflow into the next."""
 
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import partial
+from itertools import product
 
 from tangle_lang.base.source import KeyPath
 from tangle_lang.base.wording import quote
-from tangle_lang.checks.chains.echoes import Echo, echoes_of
-from tangle_lang.checks.chains.hops import ActiveTrigger
-from tangle_lang.checks.chains.index import TriggerIndex, arrives
-from tangle_lang.checks.chains.values import NEVER, Fields, Keys, PartialText
+from tangle_lang.catalog.tool_facts import tool_facts
+from tangle_lang.checks.chains.echoes import Echo, echoes_of, payload_keys
+from tangle_lang.checks.chains.hops import ActiveTrigger, Hop, Topic
+from tangle_lang.checks.chains.index import TriggerIndex
+from tangle_lang.checks.chains.values import (
+    ALWAYS,
+    NEVER,
+    UNCHANGED,
+    Copy,
+    Fields,
+    Keys,
+    PartialText,
+    all_of,
+    exactly,
+)
 from tangle_lang.checks.chains.writers import WritingRun
 from tangle_lang.checks.security.outside_text import harms
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
@@ -17,7 +29,9 @@ from tangle_lang.expressions.conditions import Condition
 from tangle_lang.fleet.inflows import Inflow, sent
 from tangle_lang.fleet.members import Fleet, FleetWorkflow, ProjectFinding
 from tangle_lang.semantic.effects import Effect
+from tangle_lang.semantic.facts import conditions_before
 from tangle_lang.semantic.taint import Relay, Taint
+from tangle_lang.semantic.tree import Decision, Webhook
 
 RELAYED_TEXT = Rule(
     "relayed_outside_text",
@@ -25,79 +39,106 @@ RELAYED_TEXT = Rule(
     "security",
     """One workflow copies outside text into an issue, a comment or a message of the owner's, and
     the workflow that this starts trusts the sender. So a stranger's words reach an agent that can
-    push, or choose a target. Limit the first workflow to trusted senders, or have the second leave
-    out what the first writes. `explore` and `validate --dependents` report it.""",
+    push, or choose a target. The first may also pass the text to a child, or comment as the owner
+    on the stranger's own issue. Limit it to trusted senders, or have the second leave out what
+    the first writes. `explore` and `validate --dependents` report it.""",
 )
 
 _MOST_NOTES = 24
 
 
 class Relays:
-    """The outside text that each workflow gets from the others."""
+    """The outside text that each workflow gets from the others.
+
+    A trigger is followed once for each set of fields that hold such text, and for each of its
+    workflow's guards. So the work grows with the workflows, and not with their links.
+    """
 
     def __init__(self, fleet: Fleet) -> None:
         self._fleet = fleet
-        self._taints: dict[FleetWorkflow, dict[object, Taint]] = {
-            each: {} for each in fleet.workflows
-        }
+        self._taints: dict[FleetWorkflow, list[Taint]] = {each: [] for each in fleet.workflows}
+        self._listeners: dict[Topic, list[tuple[Topic, Condition, ActiveTrigger]]] = {}
+        for workflow in filter(_trusts, fleet.workflows):
+            for entry in _entries_of(workflow):
+                self._listeners.setdefault(entry[0], []).append(entry)
+        self._unreached: dict[object, TriggerIndex[ActiveTrigger]] = {}
+        self._called: set[object] = set()
         self._waiting = deque((each, each.taint) for each in fleet.workflows)
-        starts = (start for each in fleet.workflows if _trusts(each) for start in each.starts)
-        self._index = TriggerIndex((topic, s.condition, s) for s in starts for topic in s.topics)
-        self._reached: set[object] = set()
         while self._waiting:
             self._spread(*self._waiting.popleft())
 
     def taints_of(self, workflow: FleetWorkflow) -> list[Taint]:
-        """List a taint for each different event that brings a workflow such text."""
-        return list(self._taints[workflow].values())
+        """List a taint for each different event or call that brings a workflow such text."""
+        return self._taints[workflow]
 
     def _spread(self, workflow: FleetWorkflow, taint: Taint) -> None:
         """Pass a workflow's outside text on to the workflows that its writes and calls start."""
         for effect in workflow.effects if workflow.starts or taint.relay else ():
-            if effect.via != "child":
+            if child := self._fleet.child_of(workflow, effect):
+                self._pass_down(workflow, taint, effect, child)
+            elif effect.via != "child":
                 for echo in _echoes(workflow, effect):
-                    self._deliver(workflow, taint, effect, echo)
-            elif taint.relay and (child := self._fleet.child_of(workflow, effect)):
-                # A child's own taint already has what its parents take in themselves.
-                fields = WritingRun().fields_of(effect.inputs)
-                held = _held(workflow, taint, effect, {keys: keys for keys in fields if keys})
-                if held:
-                    way = _way(
-                        workflow, effect, held, f"it is passed to {quote(child.program.name)}"
-                    )
-                    self._add(child, frozenset(held), Relay(held, lambda _: True, way))
+                    if held := _held(workflow, taint, effect, echo.inputs):
+                        way = _way(workflow, effect, held, f"it is copied into {quote(echo)}")
+                        self._deliver(workflow, echo, held, way)
+        for hop in () if taint.relay else workflow.hops:
+            self._vouch(workflow, hop)
 
-    def _deliver(self, workflow: FleetWorkflow, taint: Taint, effect: Effect, echo: Echo) -> None:
-        """Pass the outside text in an event to each workflow that the event can start."""
-        if not (held := _held(workflow, taint, effect, echo.inputs)):
-            return
-        known = echo.fields.known
-        opened = {keys: _opened(known[keys]) for keys in held}
-        fields = Fields({**known, **opened})
-        way = _way(workflow, effect, held, f"it is copied into {quote(echo)}")
-        relay = Relay(held, partial(_may_meet, fields), way)
-        key = str(echo), frozenset(held), effect.as_app
-        for group in self._index.matching(echo._replace(fields=fields), in_doubt=True):
-            if (group, key) not in self._reached and arrives(echo, group.condition):
-                self._reached.add((group, key))
-                for start in group.entries:
-                    self._arrive(workflow, start, key, relay)
-
-    def _arrive(
-        self, writer: FleetWorkflow, start: ActiveTrigger, key: object, relay: Relay
+    def _pass_down(
+        self, parent: FleetWorkflow, taint: Taint, call: Effect, child: FleetWorkflow
     ) -> None:
-        """Give a started workflow the relayed text, with a note on its trigger."""
-        target = self._fleet.owner_of(start)
-        if target is writer or target.program.name != writer.program.name:
-            trigger = target.analysis.source_map.key(start.trigger)
-            note = target.note(trigger, f"that starts {quote(target.program.name)}")
-            self._add(target, key, relay._replace(way=(*relay.way, note)))
+        """Give a child the outside text in its input."""
+        hooks = (each.trigger for each in child.starts if isinstance(each.trigger, Webhook))
+        if not taint.relay and any(map(child.taint.is_open, hooks)):
+            return  # Its own taint has that text already.
+        fields = WritingRun().fields_of(call.inputs)
+        held = _held(parent, taint, call, {keys: keys for keys in fields if keys})
+        if held and (key := (child, frozenset(held))) not in self._called:
+            self._called.add(key)
+            way = _way(parent, call, held, f"it is passed to {quote(child.program.name)}")
+            self._add(child, Relay(held, lambda _: True, way))
 
-    def _add(self, target: FleetWorkflow, key: object, relay: Relay) -> None:
+    def _vouch(self, workflow: FleetWorkflow, hop: Hop) -> None:
+        """Pass on the text of a stranger's issue, which the event of a write to it carries."""
+        facts, subject = tool_facts().outside_text, hop.echo.event.subject
+        known = hop.echo.fields.known
+        kept = [k for k, v in known.items() if isinstance(v, Copy) and k[-1] in facts.fields]
+        if not kept or not _is_unattended(workflow, hop):
+            return
+        author = {payload_keys(f"{subject}.{k}"): exactly(v) for k, v in facts.stranger.items()}
+        trigger = workflow.analysis.source_map.key(hop.start.trigger)
+        way = (
+            workflow.note(trigger, "anyone can start this"),
+            workflow.note(workflow.span_of(hop.effect), f"{quote(hop.echo)} carries their text"),
+        )
+        # Their text may also steer what the write says.
+        steered = _held(
+            workflow, workflow.taint, hop.effect, {} if hop.write.call else hop.echo.inputs
+        )
+        fields = Fields({**known, **author, **{keys: _opened(known[keys]) for keys in steered}})
+        self._deliver(workflow, hop.echo._replace(fields=fields), kept, way)
+
+    def _deliver(
+        self, writer: FleetWorkflow, echo: Echo, held: Collection[Keys], way: tuple[Related, ...]
+    ) -> None:
+        """Pass the fields of an event that hold outside text to each workflow that it can start."""
+        known, topic = echo.fields.known, echo.event.topic
+        fields = Fields({**known, **{keys: _opened(known[keys]) for keys in held}})
+        if (key := (topic, frozenset(held))) not in self._unreached:
+            self._unreached[key] = TriggerIndex(self._listeners.get(topic, ()))
+        reached = self._unreached[key].take(echo._replace(fields=fields))
+        for start in {id(each): each for each in reached}.values():
+            target = self._fleet.owner_of(start)
+            if target is writer or target.program.name != writer.program.name:
+                trigger = target.analysis.source_map.key(start.trigger)
+                note = target.note(trigger, f"that starts {quote(target.program.name)}")
+                self._add(target, Relay(held, partial(_may_meet, fields), (*way, note)))
+
+    def _add(self, target: FleetWorkflow, relay: Relay) -> None:
         """Record that relayed text reaches a workflow, and queue that to be followed further."""
-        if key not in self._taints[target]:
-            self._taints[target][key] = taint = Taint(target.analysis, relay=relay)
-            self._waiting.append((target, taint))
+        taint = Taint(target.analysis, relay=relay)
+        self._taints[target].append(taint)
+        self._waiting.append((target, taint))
 
 
 def relay_findings(fleet: Fleet, relays: Relays) -> Iterator[ProjectFinding]:
@@ -121,8 +162,8 @@ def _finding(harm: Diagnostic) -> Diagnostic:
     """Reword a finding about outside text as one about text that another workflow relays."""
     finding = RELAYED_TEXT.at(
         harm.span,
-        f"{harm.message}, by way of a write that goes out as the owner",
-        "limit the workflow that copies it to trusted senders, or leave its writes out with `when`",
+        f"{harm.message}, by way of a workflow that this one trusts",
+        "limit that workflow to trusted senders, or leave out what it sends with `when` or `if`",
         related=harm.related,
     )
     return finding._replace(severity=harm.severity)
@@ -133,6 +174,23 @@ def _trusts(workflow: FleetWorkflow) -> bool:
     actions = workflow.program.actions
     is_open = len(workflow.starts) == 1 and all(map(workflow.taint.anyone_starts, actions))
     return not is_open or bool(workflow.environment.relatives)
+
+
+def _entries_of(workflow: FleetWorkflow) -> Iterator[tuple[Topic, Condition, ActiveTrigger]]:
+    """Yield each trigger with its own condition, and with that and the guards of each action."""
+    analysis = workflow.analysis
+    before = (conditions_before(analysis, action) for action in workflow.program.actions)
+    guards = [ALWAYS, *(all_of(each.condition for each in own) for own in before)]
+    distinct = {str(each): each for each in (UNCHANGED.reduce(g, in_doubt=True) for g in guards)}
+    for start, guard in product(workflow.starts, distinct.values()):
+        yield from ((topic, all_of([start.condition, guard]), start) for topic in start.topics)
+
+
+def _is_unattended(workflow: FleetWorkflow, hop: Hop) -> bool:
+    """Tell whether a stranger can bring a write about, with no decision before it."""
+    action, taint, analysis = hop.effect.action, workflow.taint, workflow.analysis
+    is_asked = any(analysis.graph.leads(e.step, action.step) for e in analysis.actions(Decision))
+    return not is_asked and taint.is_open(hop.start.trigger) and taint.anyone_starts(action)
 
 
 def _echoes(workflow: FleetWorkflow, effect: Effect) -> list[Echo]:

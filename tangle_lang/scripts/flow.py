@@ -1,6 +1,6 @@
 """Finds what a value in a script is made from."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -10,14 +10,17 @@ from tangle_lang.scripts.modules import Module
 from tangle_lang.scripts.scopes import Binding, Scopes
 from tangle_lang.scripts.tree import (
     ScriptNode,
+    Tree,
     arguments_of,
     call_around,
     function_around,
     key_of,
     member_around,
     member_name,
+    string_of,
 )
 
+_MOST_PIECES = 200
 _ASSIGNMENTS = ("assignment_expression", "augmented_assignment_expression")
 _VALUE_OF = {"variable_declarator": "value", "for_in_statement": "right"}
 
@@ -41,9 +44,7 @@ def ingredients_of(text: str, value: Span) -> Ingredients:
 
     This follows its names back through declarations, assignments and helper functions.
     """
-    tree = parse(text)
-    scopes = Scopes(tree)
-    entry_point = Module(tree, scopes).entry_point()
+    tree, scopes, entry_point = _parsed(text)
     waiting = [node for node in tree.nodes if node.span == value][:1]
     code, keys, seen = [], set(), set[Binding]()
     for node in waiting:  # The list grows on the way.
@@ -59,6 +60,49 @@ def ingredients_of(text: str, value: Span) -> Ingredients:
                 keys |= {key} if key else set()
                 waiting += () if key else _values_of(binding, scopes)
     return Ingredients(frozenset(keys), tuple(code))
+
+
+def pieces_of(text: str, value: Span, given: Mapping[str, str]) -> Iterator[str | None]:
+    """Yield the pieces of text that a script joins into a value, and None for each unknown one.
+
+    `given` has the text under each key of the script's input.
+    """
+    tree, scopes, entry_point = _parsed(text)
+    waiting = [node for node in tree.nodes if node.span == value][:1]
+    for _ in range(_MOST_PIECES):
+        if not waiting:
+            return
+        node = scopes.constant(waiting.pop())
+        if node.type == "binary_expression" and node.operator == "+":
+            waiting += node["right"], node["left"]
+        elif literal := string_of(node):
+            yield literal.value
+        else:
+            yield given.get(_input_key(node, scopes, entry_point) or "")
+    yield None
+
+
+@lru_cache(maxsize=16)
+def _parsed(text: str) -> tuple[Tree, Scopes, ScriptNode | None]:
+    """Return a script's tree, its scopes and its entry point."""
+    tree = parse(text)
+    scopes = Scopes(tree)
+    return tree, scopes, Module(tree, scopes).entry_point()
+
+
+def _input_key(node: ScriptNode, scopes: Scopes, entry_point: ScriptNode | None) -> str | None:
+    """Return the key of the script's input that an expression is, as `input.repo` or `repo`."""
+    is_member = node.type == "member_expression"
+    use = node["object"] if is_member else node
+    binding = scopes.binding(use)
+    if not binding or binding.is_reassigned:
+        return None
+    is_destructured = _outermost_key(binding.name) is not None
+    if is_member == is_destructured:
+        return None
+    if binding.kind == "parameter" and function_around(binding.name) is entry_point:
+        return _key_read(binding.name, use)
+    return _destructured_input(binding, scopes, entry_point)
 
 
 def _within(node: ScriptNode) -> Iterator[ScriptNode]:

@@ -93,6 +93,29 @@ def conditions_before(analysis: Analysis, action: Action) -> list[Predicate]:
     return [each for each in conditions if each]
 
 
+def always_passes(
+    analysis: Analysis, action: Action, is_check: Callable[[Predicate], bool]
+) -> bool:
+    """Tell whether every route to an action has an `if` or a guard for which `is_check` holds."""
+    ifs = analysis.if_of(action), analysis.if_of(action.step.action)
+    if any(each and is_check(each) for each in ifs):
+        return True
+    checked: set[Step] = set()
+
+    def is_checked(edge: Need) -> bool:
+        guard = analysis.guard_of(edge) if edge.target.join != "any_failed" else None
+        return edge.source in checked or bool(guard and is_check(guard))
+
+    for step in analysis.graph.in_order:
+        routes = [is_checked(edge) for edge in step.needs if not edge.back]
+        # `all_done` also releases a step whose guards are false.
+        if step.join != "all_done" and any(routes) and (step.join == "all" or all(routes)):
+            checked.add(step)
+        if step is action.step:
+            break
+    return action.step in checked
+
+
 def lists_values(predicate: Predicate, is_subject: Callable[[Read], bool]) -> bool:
     """Tell whether a condition holds only if a subject has one of some spelt-out values."""
     tested = {test.comparison.path for test in predicate.tests if is_subject(test.read)}

@@ -15,7 +15,7 @@ from tangle_lang.expressions.tree import Literal, Segment
 from tangle_lang.semantic import tree
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.environment import WEBHOOK
-from tangle_lang.semantic.facts import conditions_before, lists_values
+from tangle_lang.semantic.facts import always_passes, lists_values
 from tangle_lang.semantic.sites import Predicate, Read
 from tangle_lang.semantic.tree import (
     Action,
@@ -68,14 +68,23 @@ class Taint:
             trigger.kind for trigger in analysis.program.on if self.is_open(trigger)
         }
         self._outputs: dict[Step, Route] = {}
+        self._is_open: dict[Action, bool] = {}
         self._has_spread = False
 
     def anyone_starts(self, action: Action) -> bool:
         """Tell whether any sender can make an action run, since no condition lists them."""
-        conditions = conditions_before(self._analysis, action)
+        if action not in self._is_open:
+            has_text = bool(self.relay or self._open_kinds)
+            self._is_open[action] = has_text and not always_passes(
+                self._analysis, action, self._bars
+            )
+        return self._is_open[action]
+
+    def _bars(self, condition: Predicate) -> bool:
+        """Tell whether a condition is false for the events that bring the text."""
         if self.relay:
-            return all(self.relay.may_meet(each.condition) for each in conditions)
-        return bool(self._open_kinds) and not any(map(_lists_senders, conditions))
+            return not self.relay.may_meet(condition.condition)
+        return _lists_senders(condition)
 
     def route_to(self, read: Read) -> Route | None:
         """Return how outside text reaches a read, if it can."""
@@ -227,15 +236,24 @@ def _relays(action: Action) -> bool:
 
 def _lists_senders(condition: Predicate) -> bool:
     """Tell whether a condition holds only for senders that it lists."""
-    return lists_values(condition, _is_sender)
+    stranger = tool_facts().outside_text.stranger
+    admitting = {
+        test.comparison.path
+        for test in condition.tests
+        if (value := stranger.get(str(test.comparison.path).rpartition(".")[2]))
+        and test.comparison.op in ("eq", "in")
+        and test.comparison.holds_for(value)
+    }
+    return lists_values(condition, lambda read: _is_sender(read) and read.path not in admitting)
 
 
 def _is_sender(read: Read) -> bool:
     """Tell whether a path reads who sent the trigger's event."""
-    segments = read.path.segments
-    if read.path.root != "trigger" or "repository" in segments or segments[-1:] == ("type",):
+    segments, facts = read.path.segments, tool_facts().outside_text
+    if read.path.root != "trigger" or segments[-1:] == ("type",):
         return False
-    return any(segment in tool_facts().outside_text.senders for segment in segments[-2:])
+    is_of_another = any(each in facts.bystanders for each in segments)
+    return not is_of_another and any(each in facts.senders for each in segments[-2:])
 
 
 def _overlap(keys: tuple[Segment, ...], segments: tuple[Segment, ...]) -> bool:

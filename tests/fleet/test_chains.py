@@ -55,7 +55,34 @@ def login(op, value):
     return f"{{ path: trigger.payload.sender.login, op: {op}, value: '{value}' }}"
 
 
+def scripted(before, inputs, given="{}"):
+    code = (
+        f'await hub.tools.invoke("github.issues.createComment", {{ issue_number: 1, {inputs} }});'
+    )
+    return script(before + code, given)
+
+
+def retitles(title):
+    edit = github("issues.update", issue_number=NUMBER, title=title)
+    return flow(on("issues", "actions: [edited]"), THINK, edit)
+
+
+HERE = 'owner: "acme", repo: "api"'
+PASSED = "owner: input.owner, repo, body: 'b'"
 ENDLESS = {
+    "a script's constant and joined text": flow(
+        comments(says("/go")), scripted('const go = "/go";', f'{HERE}, body: input.a + " " + go')
+    ),
+    "a repository from a script's input": flow(
+        comments(None, "repo: acme/api"),
+        scripted("const { repo } = input;", PASSED, "{ owner: acme, repo: api }"),
+    ),
+    "a title that grows": retitles("Re: ${trigger.payload.issue.title}"),
+    "an agent's title": retitles("${steps.think.text}"),
+    "a guard that looks beside the hook's payload": flow(
+        HOOK, "if: { not: { path: trigger.again, op: exists } }, " + hook("a", "{ again: 1 }")
+    ),
+    "Slack's type": flow(slack(f"when: {says('message', 'type')}"), post()),
     "a verdict": flow(
         comments(), THINK, f"if: {{ path: steps.think.text, op: truthy }}, {comment()}"
     ),
@@ -84,6 +111,29 @@ ENDLESS = {
     "its own hook": flow(HOOK, hook("a")),
 }
 ENDING = {
+    "another repository from a script's input": flow(
+        comments(None, "repo: acme/api"),
+        scripted("const { repo } = input;", PASSED, "{ owner: acme, repo: web }"),
+    ),
+    "a mark from a script's input": flow(
+        comments(f"{{ not: {says('[b]')} }}"),
+        scripted("", f"{HERE}, body: input.b", "{ b: '[b]' }"),
+    ),
+    "a fixed title": retitles("Triaged"),
+    "the same title": retitles("${trigger.payload.issue.title}"),
+    "a script that refuses its own comment": flow(
+        comments(),
+        script(
+            'if (input.text.includes("[b]")) throw new Error("ours");',
+            "{ text: '${trigger.payload.comment.body}' }",
+        ),
+        comment("[b]"),
+    ),
+    "a list that may be empty": flow(
+        comments(),
+        "id: new, " + script("return { all: input.all };", "{ all: '${state.unanswered}' }"),
+        f"foreach: {{ items: '${{steps.new.all}}', do: {{ {comment()} }} }}",
+    ),
     "a bot filter and the app's comment": flow(comments(NO_BOTS), comment(app=True)),
     "a bot's suffix": flow(comments(f"{{ not: {login('contains', '[bot]')} }}"), comment(app=True)),
     "a login that may be the owner's": flow(comments(login("neq", "ada")), comment()),
@@ -290,6 +340,40 @@ def test_outside_text_is_followed_over_several_workflows(tmp_path):
         assert len(findings(tmp_path / "first.yml", "relayed_outside_text")) == (not is_app)
 
 
+@pytest.mark.parametrize(("text", "count"), [(BODY, 1), ("fixed", 0)])
+def test_outside_text_is_followed_into_a_child_whose_hook_is_off(text, count, tmp_path):
+    calls = flow(OPENED, f"workflow.run: {{ workflow: wf_child, input: {{ text: '{text}' }} }}")
+    files = github("issues.create", title="t", body="${trigger.text}")
+    project(tmp_path, parent=calls, child=flow("webhook: { enabled: false }", files), fixer=FIXER)
+    assert len(findings(tmp_path, "relayed_outside_text")) == count
+    child = next(each for each in api.fleet(tmp_path)["workflows"] if each["name"] == "child")
+    assert child["effects"][0]["outsideText"] == ["trigger.text"] * count
+
+
+@pytest.mark.parametrize(
+    ("first", "also", "count"),
+    [
+        (flow(on("issues"), comment("/fix")), IS_OPEN, 1),
+        (flow(on("issues"), comment("Thanks")), IS_OPEN, 0),
+        (flow(on("issues"), comment("/fix", app=True)), IS_OPEN, 0),
+        (flow(on("issues"), GATE, comment("/fix")), IS_OPEN, 0),
+        (flow(on("issues", f"when: {MEMBERS}"), comment("/fix")), IS_OPEN, 0),
+        (flow(on("issues"), comment("/fix")), MEMBERS, 0),
+    ],
+)
+def test_the_owner_s_comment_passes_a_stranger_s_issue_on(first, also, count, tmp_path):
+    asked = f"{{ all: [{says('/fix')}, {MEMBERS.replace('issue.', 'comment.')}, {also}] }}"
+    project(tmp_path, first=first, fixer=flow(comments(asked), FIX))
+    assert len(findings(tmp_path, "relayed_outside_text")) == count
+
+
+@pytest.mark.parametrize("labels", [("bug", "other"), ("other", "bug")])
+def test_a_write_that_a_guard_stops_hides_none_that_it_lets_through(labels, tmp_path):
+    a, b = (flow(OPENED, github("issues.create", title="t", body=BODY, labels=[e])) for e in labels)
+    fixer = flow(on("issues", "actions: [opened]", f"when: {MEMBERS}"), f"if: {LABELLED}, {FIX}")
+    assert len(findings(project(tmp_path, a=a, b=b, fixer=fixer), "relayed_outside_text")) == 1
+
+
 def test_a_file_that_cannot_be_read_is_not_passed_over_in_silence(tmp_path):
     project(tmp_path, a=bot("@a", "@b"), b=bot("@b", "@a"))
     (tmp_path / "b.yml").write_text((tmp_path / "b.yml").read_text(), encoding="utf-16")
@@ -321,6 +405,7 @@ TESTS = st.one_of(
     st.builds(login, st.sampled_from(["eq", "neq", "contains"]), st.sampled_from(["a", "a[bot]"])),
     st.sampled_from([NO_BOTS, IS_OPEN, f"{{ not: {says('a')} }}"]),
 )
+TESTS |= st.builds("{{ any: [{}, {{ all: [{}, {}] }}] }}".format, TESTS, TESTS, TESTS)
 BOTS = st.builds(
     lambda tests, repo, text, app: flow(
         comments(f"{{ all: [{', '.join(tests)}] }}", *repo), THINK, comment(text, app)
@@ -352,7 +437,34 @@ def test_the_index_finds_what_trying_each_trigger_finds(texts, in_doubt):
         }
 
 
-def test_work_grows_in_step_with_the_fleet(tmp_path, monkeypatch):
+@settings(derandomize=True, max_examples=60, deadline=None, database=None)
+@given(st.lists(BOTS, min_size=1, max_size=5))
+def test_the_index_hands_each_trigger_out_once(texts):
+    workflows = workflows_of(texts)
+    left = dict(enumerate(start for each in workflows for start in each.starts))
+    index = TriggerIndex((each.topics[0], each.condition, at) for at, each in left.items())
+    for echo in (hop.echo for each in workflows for hop in each.hops):
+        met = [at for at, s in left.items() if echo.fields.reduce(s.condition, True) != NEVER]
+        assert sorted(index.take(echo)) == met
+        left = {at: each for at, each in left.items() if at not in met}
+
+
+def in_a_ring(at, following):
+    return bot(f"@{at};", f"@{following};")
+
+
+def with_two_commands(at, following):
+    either = f"{{ any: [{says(f'@{at};')}, {says(f'/{at};')}] }}"
+    return flow(comments(either), comment(f"@{following};"))
+
+
+def answering_all_others(at, _):
+    others = f"{{ not: {says(f'<{at}>')} }}"
+    return flow(comments(others), comment(f"${{trigger.payload.issue.title}} <{at}>"))
+
+
+@pytest.mark.parametrize("shape", [in_a_ring, with_two_commands, answering_all_others])
+def test_work_grows_in_step_with_the_fleet(shape, tmp_path, monkeypatch):
     counts, reduce = [], Fields.reduce
 
     def counted(*arguments, **keywords):
@@ -362,7 +474,7 @@ def test_work_grows_in_step_with_the_fleet(tmp_path, monkeypatch):
     monkeypatch.setattr(Fields, "reduce", counted)
     for size in (20, 80):
         counts.append(0)
-        ring = {f"w{at}": bot(f"@{at};", f"@{(at + 1) % size};") for at in range(size)}
+        ring = {f"w{at}": shape(at, (at + 1) % size) for at in range(size)}
         folder = project(tmp_path / str(size), **ring)
         assert len(findings(folder / "w0.yml", "workflows_start_each_other")) == 1
     assert counts[1] < 5 * counts[0]

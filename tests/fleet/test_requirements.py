@@ -275,3 +275,35 @@ def test_a_nearer_configuration_drops_no_rule_in_silence(outer, inner, count, tm
 def test_a_budget_of_nothing_is_refused_in_plain_words(tmp_path):
     result = run("explore", project(tmp_path, rule("max-run-cost-usd = 0"), a=flow(HOOK, POST)))
     assert "must be above 0, not `0`" in result.stdout + result.stderr
+
+
+WAIT = "wait.timer: { seconds: 1 }"
+FIX = PUSH.replace("prompt: p", "prompt: '${trigger.payload.issue.body}'")
+CHECKED = f"{{ id: a, when: {MEMBERS} }}"
+ASSIGNED = "{ path: trigger.payload.issue.assignee.login, op: eq, value: ada }"
+
+
+@pytest.mark.parametrize(
+    ("before", "is_broken"),
+    [
+        (f"needs: [{CHECKED}, b]", False),
+        (f"needs: [{CHECKED}, b], join: any", True),
+        (f"needs: [{CHECKED}, {{ id: b, when: {MEMBERS} }}], join: any", False),
+        (f"needs: [{CHECKED}], join: all_done", True),
+        (f"if: {MEMBERS.replace('OWNER', 'NONE')}", True),
+        (f"if: {ASSIGNED}", True),
+    ],
+)
+def test_senders_are_trusted_only_if_every_route_lists_them(before, is_broken, tmp_path):
+    steps = f"id: a, {WAIT}", f"id: b, {WAIT}", f"{before}, {FIX}"
+    found = broken(tmp_path, ["push = true", "outside-text = false"], a=flow(on("issues"), *steps))
+    assert len(found) == is_broken
+    codes = [each.code for each in api.validate(tmp_path / "a.yml")]
+    assert codes.count("outside_text_with_push") == is_broken
+
+
+@pytest.mark.parametrize("when", [(), (f"when: {MEMBERS.replace('issue.', 'pull_request.')}",)])
+def test_anyone_s_pull_request_is_outside_text_to_an_agent_that_pushes(when, tmp_path):
+    agent = PUSH.replace("push:", "pr: '${trigger.payload.number}', push:")
+    fixer = flow(on("pull_request", *when), agent)
+    assert len(broken(tmp_path, ["push = true", "outside-text = false"], a=fixer)) == (not when)

@@ -27,6 +27,8 @@ from tangle_lang.checks.chains.writers import WritingRun
 from tangle_lang.expressions.conditions import MISSING
 from tangle_lang.expressions.tree import Path
 from tangle_lang.semantic.effects import Effect
+from tangle_lang.semantic.effects.records import COMPUTED
+from tangle_lang.semantic.effects.script_inputs import inputs_of
 from tangle_lang.semantic.environment import WEBHOOK
 from tangle_lang.semantic.tree import AgentRun
 
@@ -34,6 +36,8 @@ CHANNEL: Keys = ("payload", "channel")
 """Where the event of any write to a channel has that channel."""
 
 _BRANCHES = "refs/heads/"
+_RUN_IDENTITY = ("workflowId", "runId", "firedAt")
+"""What the platform posts beside a `notify` step's `payload`."""
 _ORDER_TO_PUSH = r"(?<!not )(?<!ever )(?<!n't )\b[Pp]ush (?:\w+ ){0,3}to `?(main|master)\b"
 
 
@@ -58,15 +62,15 @@ class Echo(NamedTuple):
 def echoes_of(effect: Effect, writer: WritingRun) -> Iterator[Echo]:
     """Yield the events of one write. Those of a child come from the child's own writes."""
     if workflow_id := effect.hook_id:
-        body = writer.fields_of({"payload": effect.inputs}) if effect.via == "notify" else {}
-        body.pop((), None)  # The platform adds the run's identity beside `payload`.
-        inputs: dict[Keys, Keys] = {keys: keys[1:] for keys in body}
+        posted = {**dict.fromkeys(_RUN_IDENTITY, COMPUTED), "payload": effect.inputs}
+        body = writer.fields_of(posted) if effect.via == "notify" else {}
+        inputs: dict[Keys, Keys] = {keys: keys[1:] for keys in body if keys[:1] == ("payload",)}
         yield Echo(CausedEvent(WEBHOOK, workflow_id, creates=True), Fields(body), inputs)
     elif effect.via == "push" and isinstance(effect.action, AgentRun):
         yield from _of_push(effect, effect.action, writer)
     elif effect.via == "tool":
         for event in effect.events:
-            yield from _of_call(effect, event, writer)
+            yield from _of_call(effect._replace(inputs=inputs_of(effect)), event, writer)
 
 
 @cache
@@ -81,7 +85,6 @@ def _of_call(call: Effect, event: CausedEvent, writer: WritingRun) -> Iterator[E
     if event.provider == "github":
         owner, name = (writer.value_of(call.inputs.get(key, "${…}")) for key in ("owner", "repo"))
         fields |= _repository(owner, name, writer) | _sender(event, call.as_app)
-    fields |= {payload_keys(path): exactly(_thawed(value)) for path, value in event.fixed}
     branch = event.branch and Fields(fields).read(Path("trigger", payload_keys(event.branch)))
     if isinstance(branch, Copy):
         fields[payload_keys("ref")] = branch._replace(prefix=_BRANCHES)
@@ -159,14 +162,15 @@ def _may_be_the_head(push: Effect) -> bool:
 
 
 def _common(effect: Effect, event: CausedEvent, writer: WritingRun) -> dict[Keys, Value]:
-    """Return the fields that any event of a write has: provider, event, action and subject."""
+    """Return the fields that any event of a write has, such as its action and its subject."""
     fields: dict[Keys, Value] = {
         ("provider",): exactly(event.provider),
         ("event",): exactly(event.event),
     }
     if event.action:
         fields[payload_keys("action")] = exactly(event.action)
-    return fields | (_kept(effect, event.subject, writer) if event.subject else {})
+    fields |= _kept(effect, event.subject, writer) if event.subject else {}
+    return fields | {payload_keys(path): exactly(_thawed(value)) for path, value in event.fixed}
 
 
 def _kept(effect: Effect, subject: str, writer: WritingRun) -> dict[Keys, Value]:

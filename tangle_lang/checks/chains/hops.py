@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.values import Json
 from tangle_lang.catalog.tool_facts import tool_facts
 from tangle_lang.checks.chains.echoes import CHANNEL, Echo, echoes_of, payload_keys
@@ -37,6 +38,7 @@ from tangle_lang.semantic.tree import (
     MAX_CHILD_DEPTH,
     Action,
     AgentRun,
+    Foreach,
     Listener,
     Program,
     ProviderEvent,
@@ -49,6 +51,7 @@ from tangle_lang.semantic.tree import (
 
 _MOST_CALLS_OF_A_CHILD = 8
 """Within one run, further calls of a child with yet other inputs are not followed."""
+_THROWS = lazy_pattern(r"\bthrow\b|\bprocess\.exit\(")
 
 Topic = tuple[str, str]
 """A provider and its event, or `WEBHOOK` and a workflow's id."""
@@ -197,8 +200,13 @@ class _Walk:
 
 
 def _own_conditions(action: Action) -> Iterator[Condition | None]:
-    """Yield the `if` of an action and of each action around it. A fallback's is undecidable."""
+    """Yield the `if` of an action and of each action around it.
+
+    Whether a fallback is needed, or a computed list has any items, is undecidable.
+    """
     yield UNDECIDABLE if action.placement == "fallback" else action.condition
+    if isinstance(action, Foreach) and not isinstance(action.config["items"], list):
+        yield UNDECIDABLE
     if action.parent:
         yield from _own_conditions(action.parent)
 
@@ -211,7 +219,7 @@ def _conditions_of_steps(program: Program) -> dict[Step, Condition]:
     released: dict[Step, Condition] = dict.fromkeys(program.steps, UNDECIDABLE)
     for step in Graph(program.steps).in_order:
         routes = [
-            all_of([released[edge.source], edge.when, _pause(edge.source)])
+            all_of([released[edge.source], edge.when, _passage(edge.source)])
             for edge in step.needs
             if not edge.back
         ]
@@ -237,12 +245,22 @@ def _either(routes: list[Condition], is_sure: bool) -> Condition:
     return all_of([*(each for each in conjuncts(routes[0]) if str(each) in shared), UNDECIDABLE])
 
 
-def _pause(step: Step) -> Condition | None:
-    """Return the condition for a run to get past a decision or wait, or None for other steps."""
-    if not isinstance(step.action, Listener):
+def _passage(step: Step) -> Condition | None:
+    """Return the condition for a run to get past a step that may stop it, or else None."""
+    if not (isinstance(step.action, Listener) or _may_refuse(step.action)):
         return None
     condition = step.action.condition
     return disjunction(negation(condition), UNDECIDABLE) if condition else UNDECIDABLE
+
+
+def _may_refuse(action: Action) -> bool:
+    """Tell whether a script may throw on seeing the state, or the event's text or sender."""
+    if not isinstance(action, ScriptRun) or not _THROWS.search(source := action.config["source"]):
+        return False
+    facts = tool_facts().outside_text
+    paths = (each.path.segments for each in action.references if each.path.root == "trigger")
+    telling = {*facts.fields, *facts.senders}
+    return "state.mjs" in source or any(not telling.isdisjoint(each[-2:]) for each in paths)
 
 
 def _vocabulary(program: Program) -> str:

@@ -6,6 +6,7 @@ many workflows share is judged once, and a repository, a label or a command is l
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from typing import Generic, TypeVar
 
 from tangle_lang.base.values import Json
@@ -23,7 +24,13 @@ from tangle_lang.checks.chains.values import (
     conjuncts,
     folded,
 )
-from tangle_lang.expressions.conditions import Comparison, Condition, comparisons_in, terms_in
+from tangle_lang.expressions.conditions import (
+    Combination,
+    Comparison,
+    Condition,
+    comparisons_in,
+    terms_in,
+)
 from tangle_lang.expressions.tree import Path
 
 _T = TypeVar("_T")
@@ -34,36 +41,54 @@ _NAMING = ("eq", "in", "contains")
 class Group(Generic[_T]):
     """The entries that have one topic and one condition, and the groups that ask for more."""
 
-    def __init__(self, last: Condition = ALWAYS) -> None:
+    def __init__(self, above: "Group[_T] | None" = None, last: Condition = ALWAYS) -> None:
+        self._above = above
         self.last = last
         """The part of the condition that the group above lacks."""
         self.condition = last
         self.entries: list[_T] = []
         self._below: dict[str, Group[_T]] = {}
         self._tables: dict[tuple[Path, bool], _Table[_T]] = {}
-        self._others: list[Group[_T]] = []
+        self._others: dict[Group[_T], None] = {}
 
     def below(self, part: Condition) -> "Group[_T]":
         """Return the subgroup that also asks for `part`, creating it if need be."""
         if (key := str(part)) not in self._below:
-            self._below[key] = group = Group[_T](part)
-            if isinstance(part, Comparison) and (texts := _sought(part)):
-                place = part.path, part.op == "contains"
-                self._tables.setdefault(place, _Table(*place)).add(texts, group)
-            else:
-                self._others.append(group)
+            self._below[key] = group = Group(self, part)
+            for shelf in self._shelves(part):
+                shelf[group] = None
         return self._below[key]
+
+    def clear(self) -> None:
+        """Drop the group's entries, and take each group that this leaves empty out of the tree."""
+        group, self.entries = self, []
+        while (above := group._above) and not (group.entries or group._below):
+            del above._below[str(group.last)]
+            for shelf in above._shelves(group.last):
+                shelf.pop(group, None)
+            for table in above._tables.values():
+                table.tidy(_lookups(group.last))
+            group = above
+
+    def _shelves(self, part: Condition) -> "Iterator[dict[Group[_T], None]]":
+        """Yield the collections in which the subgroup for `part` is filed."""
+        if not (lookups := _lookups(part)):
+            yield self._others
+        for test, text in lookups:
+            place = test.path, test.op == "contains"
+            yield self._tables.setdefault(place, _Table(*place)).shelf(text)
 
     def matching(self, fields: Fields, in_doubt: bool) -> "Iterator[Group[_T]]":
         """Yield the groups from this one down that have entries and that the event may match."""
-        waiting = [self]
-        for group in waiting:  # The list grows on the way.
-            if group.entries:
-                yield group
-            found = [g for table in group._tables.values() for g in table.find(fields, in_doubt)]
-            for each in dict.fromkeys([*found, *group._others]):
-                if fields.reduce(each.last, in_doubt) != NEVER:
-                    waiting.append(each)
+        levels: list[Iterable[Group[_T]]] = [[self]]
+        seen = set()
+        for group in chain.from_iterable(levels):  # The list grows on the way.
+            if group not in seen and fields.reduce(group.last, in_doubt) != NEVER:
+                seen.add(group)
+                levels += (table.find(fields, in_doubt) for table in group._tables.values())
+                levels.append(group._others)
+                if group.entries:
+                    yield group
 
 
 class _Table(Generic[_T]):
@@ -72,14 +97,19 @@ class _Table(Generic[_T]):
     def __init__(self, path: Path, is_search: bool) -> None:
         self._path = path
         self._is_search = is_search
-        self._groups: dict[str, list[Group[_T]]] = {}
+        self._groups: dict[str, dict[Group[_T], None]] = {}
         self._lengths: set[int] = set()
 
-    def add(self, texts: list[str], group: Group[_T]) -> None:
-        """File a group under each of the texts that it looks for."""
-        for text in texts:
-            self._groups.setdefault(folded(self._path.segments, text), []).append(group)
-            self._lengths.add(len(text))
+    def shelf(self, text: str) -> dict[Group[_T], None]:
+        """Return the groups that look for a text, to be added to or taken from."""
+        self._lengths.add(len(text))
+        return self._groups.setdefault(folded(self._path.segments, text), {})
+
+    def tidy(self, lookups: list[tuple[Comparison, str]]) -> None:
+        """Forget those of some texts that no group looks for any more."""
+        for key in (folded(self._path.segments, text) for _, text in lookups):
+            if not self._groups.get(key):
+                self._groups.pop(key, None)
 
     def find(self, fields: Fields, in_doubt: bool) -> Iterator[Group[_T]]:
         """Yield the groups whose text the event may have at this table's path."""
@@ -136,16 +166,27 @@ class TriggerIndex(Generic[_T]):
             group.condition = condition
             group.entries.append(entry)
 
-    def matching(self, echo: Echo, in_doubt: bool) -> list[Group[_T]]:
+    def matching(self, echo: Echo, in_doubt: bool, most: int | None = None) -> list[Group[_T]]:
         """List the groups whose condition the event meets, for some trigger of its own run."""
-        topic = echo.event.provider, echo.event.event
+        topic = echo.event.topic
         tested = [echo.fields.read(path) for path in (_INBOX, *self._tested.get(topic, ()))]
-        key = topic, in_doubt, echo.event.uncertain, repr(tested)
+        key = topic, in_doubt, most, echo.event.uncertain, repr(tested)
         if key not in self._answers:
             root = self._roots.get(topic)
             groups = root.matching(echo.fields, in_doubt) if root else ()
-            self._answers[key] = [g for g in groups if in_doubt or arrives(echo, g.condition)]
+            reached = (g for g in groups if in_doubt or arrives(echo, g.condition))
+            self._answers[key] = list(islice(reached, most))
         return self._answers[key]
+
+    def take(self, echo: Echo) -> list[_T]:
+        """Remove and return the entries that an event reaches, and whose condition it may meet."""
+        taken = []
+        for group in self.matching(echo, in_doubt=True):
+            if arrives(echo, group.condition):
+                taken += group.entries
+                group.clear()
+                self._answers.clear()
+        return taken
 
 
 def arrives(echo: Echo, condition: Condition) -> bool:
@@ -159,7 +200,14 @@ def arrives(echo: Echo, condition: Condition) -> bool:
     return is_named or echo.fields.read(_INBOX) == Copy(_INBOX.segments)
 
 
-def _sought(test: Comparison) -> list[str]:
-    """List the texts of which a value must be or hold one, if the comparison says so."""
-    texts = test.value if test.op == "in" else [test.value] if test.op in _NAMING else []
-    return texts if all(isinstance(each, str) for each in texts) else []
+def _lookups(part: Condition) -> list[tuple[Comparison, str]]:
+    """List the texts of which an event must have one to meet a condition, each with its test."""
+    if isinstance(part, Comparison):
+        texts = part.value if part.op == "in" else [part.value] if part.op in _NAMING else []
+        return [(part, each) for each in texts] if all(isinstance(t, str) for t in texts) else []
+    if not isinstance(part, Combination) or part.combinator == "not":
+        return []
+    inner = list(map(_lookups, part.conditions))
+    if part.combinator == "all":
+        return next(filter(None, reversed(inner)), [])
+    return list(chain.from_iterable(inner)) if all(inner) else []

@@ -1,13 +1,14 @@
 """Finds the chains of runs that never die out."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from tangle_lang.catalog.tool_facts import tool_facts
 from tangle_lang.checks.chains.hops import Hop
-from tangle_lang.checks.chains.index import TriggerIndex
+from tangle_lang.checks.chains.index import TriggerIndex, arrives
 from tangle_lang.checks.chains.values import ALWAYS, NEVER, all_of
 from tangle_lang.expressions.conditions import comparisons_in
 from tangle_lang.semantic.environment import WEBHOOK
@@ -28,22 +29,24 @@ class Loops:
     """The loops among some hops. Only what surely happens counts, and the `likely` hops."""
 
     def __init__(self, hops: Sequence[Hop], likely: Collection[Hop] = ()) -> None:
-        sure = [each for each in hops if each.write.is_sure or each in likely]
-        index = TriggerIndex(
-            (topic, hop.condition, hop) for hop in sure for topic in hop.start.topics
+        self._hops = dict.fromkeys(each for each in hops if each.write.is_sure or each in likely)
+        self._index = TriggerIndex(
+            (topic, hop.condition, hop) for hop in self._hops for topic in hop.start.topics
         )
-        self._heard_by = {hop: index.matching(hop.echo, in_doubt=False) for hop in sure}
 
     def through(self, hop: Hop) -> Loop | None:
         """Return a shortest loop that begins with a hop, if there is one."""
-        if not self._heard_by.get(hop):
+        groups = self._index.matching(hop.echo, False, _MOST_TRIES) if hop in self._hops else []
+        if not groups:
             return None
-        return next(filter(_goes_on, islice(self._cycles(hop), _MOST_TRIES)), None)
+        # Most loops have one or two hops. They need no graph, which may have an edge a pair.
+        heard = islice((each for group in groups for each in group.entries), _MOST_TRIES)
+        short = [(hop,), *((hop, each) for each in heard if each is not hop)]
+        closed = (each for each in short if _starts(each[-1], hop))
+        return next(filter(_goes_on, chain(closed, islice(self._cycles(hop), _MOST_TRIES))), None)
 
     def _cycles(self, hop: Hop) -> Iterator[Loop]:
-        """Yield the cycles that begin with a hop, the shortest first."""
-        if any(hop in group.entries for group in self._heard_by[hop]):
-            yield (hop,)  # This spares most files the import below.
+        """Yield the cycles that lead from a hop through others, the shortest first."""
         import networkx
 
         if hop in self._graph:
@@ -57,10 +60,11 @@ class Loops:
         import networkx
 
         graph: networkx.DiGraph[object] = networkx.DiGraph()
-        for hop, groups in self._heard_by.items():
+        heard_by = {hop: self._index.matching(hop.echo, in_doubt=False) for hop in self._hops}
+        for hop, groups in heard_by.items():
             graph.add_edge(hop, hop.echo.fields)
             graph.add_edge(hop.echo.fields, id(groups))  # Alike events share one list.
-        lists = {id(each): each for each in self._heard_by.values()}
+        lists = {id(each): each for each in heard_by.values()}
         graph.add_edges_from((key, group) for key, groups in lists.items() for group in groups)
         for group in dict.fromkeys(group for groups in lists.values() for group in groups):
             graph.add_edges_from((group, hop) for hop in group.entries)
@@ -97,6 +101,36 @@ def remedy(hop: Hop, following: Hop) -> str:
     return general
 
 
+def _starts(hop: Hop, following: Hop) -> bool:
+    """Tell whether the event of one hop meets the trigger and the guards of another."""
+    return (
+        hop.echo.event.topic in following.start.topics
+        and hop.echo.fields.reduce(following.condition, in_doubt=False) != NEVER
+        and arrives(hop.echo, following.condition)
+    )
+
+
+def _works_once(hop: Hop, loop: Loop) -> bool:
+    """Tell whether a write causes nothing when the loop comes round to the same thing again."""
+    event = hop.echo.event
+    if event.if_changed:
+        return not any(_changes(hop, loop, path, name) for path, name in event.fields)
+    return event.once and not _is_undone(hop, loop)
+
+
+def _changes(hop: Hop, loop: Loop, path: str, name: str) -> bool:
+    """Tell whether an edit's input gives the field at `path` a new value in each lap."""
+    if name not in hop.echo.event.inputs or name not in hop.write.effect.inputs:
+        return False
+    written, itself = str(hop.write.effect.inputs[name]), f"${{trigger.payload.{path}}}"
+    rivals = (each.write.effect.inputs for each in loop if each.echo.event.if_changed)
+    return (
+        (itself in written and written != itself)
+        or any("trigger." not in each for each in re.findall(r"\$\{[^}]*", written))
+        or any(str(each.get(name, written)) != written for each in rivals)
+    )
+
+
 def _is_undone(hop: Hop, loop: Loop) -> bool:
     """Tell whether another write of a loop takes one back, as reopening an issue does."""
     if not (name := hop.echo.event.sets):
@@ -113,7 +147,7 @@ def _is_undone(hop: Hop, loop: Loop) -> bool:
 
 def _goes_on(loop: Loop) -> bool:
     """Tell whether some first event keeps a cycle going for ever."""
-    is_spent = any(hop.echo.event.once and not _is_undone(hop, loop) for hop in loop)
+    is_spent = any(_works_once(hop, loop) for hop in loop)
     if is_spent and not any(hop.echo.event.creates for hop in loop):
         return False
     names = {hop.start.member.name: hop.start.member.program.name for hop in loop}

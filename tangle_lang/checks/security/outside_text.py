@@ -1,6 +1,7 @@
 """Outside text where it can do harm."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from tangle_lang.base.source import KeyPath
 from tangle_lang.base.wording import quote
@@ -11,7 +12,7 @@ from tangle_lang.checks.preconditions import computes_a_profile, has_computed_ur
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.effects import Effect, Via, input_role
-from tangle_lang.semantic.facts import conditions_before, lists_values, subject_of
+from tangle_lang.semantic.facts import always_passes, lists_values, subject_of
 from tangle_lang.semantic.sites import Read, Site
 from tangle_lang.semantic.taint import Route, Taint
 from tangle_lang.semantic.tree import (
@@ -235,10 +236,8 @@ def _is_fork(read: Read) -> bool:
 
 def _is_listed(analysis: Analysis, action: Action, read: Read) -> bool:
     """Tell whether a condition before an action limits what a path reads to listed values."""
-    return any(
-        lists_values(condition, lambda tested: subject_of(tested) == subject_of(read))
-        for condition in conditions_before(analysis, action)
-    )
+    lists_it = partial(lists_values, is_subject=lambda each: subject_of(each) == subject_of(read))
+    return always_passes(analysis, action, lists_it)
 
 
 def notes_on(route: Route) -> list[Related]:
