@@ -158,7 +158,8 @@ def may_show_money(analysis: Analysis) -> bool:
 @Precondition
 def shows_a_whole_step(analysis: Analysis) -> bool:
     """Tell whether a `notify` may hold all of a step's output."""
-    return "notify" in analysis.by_kind and any(e.step and not e.fields for e in analysis.reads)
+    sites = (e for post in analysis.written_as(tree.Notify) for e in analysis.templates_of(post))
+    return any(not read.fields for site in sites for read in site.reads if read.step)
 
 
 @Precondition
@@ -313,9 +314,9 @@ def may_misread_an_event(analysis: Analysis) -> bool:
     if any(e.event in _OF_SEVERAL_OUTCOMES or "closed" in e.actions for e in analysis.program.on):
         return True
     return any(
-        not _OFTEN_ABSENT.isdisjoint(read.path.segments[1:3])
-        and (read.comparison.op == "neq" if read.comparison else read.site.is_one_expression)
+        read.comparison.op == "neq" if read.comparison else read.site.is_one_expression
         for read in analysis.reads
+        if not _OFTEN_ABSENT.isdisjoint(read.path.segments[1:3])
     )
 
 

@@ -81,6 +81,7 @@ _ADDRESS = _Role("address", "an email address", ANY)
 _ROLES = {each.name: each for each in (_OWNER, _REPO, _NUMBER, _ADDRESS)}
 _SOURCE = {"repo": _CLONED_REPO, "pr": _NUMBER, "ref": _REF}
 
+_NUMBER_OF_ISSUE = Path("trigger", ("payload", "issue", "number"))
 _LIST_ADVICE = "write a list, with one item for each value"
 
 
@@ -109,7 +110,8 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
                 inputs.append(_Input(site, name, f"`source.{name}`", role.type, role))
     for run in analysis.actions(WorkflowRun):
         inputs += _inputs_of_child(analysis, run)
-    inputs += (*_texts_for_people(analysis), *_sums_in_cents(analysis))
+    inputs += _texts_for_people(analysis) if any(map(_is_an_agents_output, analysis.reads)) else ()
+    inputs += _sums_in_cents(analysis) if may_show_money.holds(analysis) else ()
     for call in calls:
         yield from _full_name_as_repo(call)
     for each in inputs:
@@ -147,8 +149,12 @@ def _texts_for_people(analysis: Analysis) -> Iterator[_Input]:
     for action in (*analysis.actions(Notify), *analysis.actions(Decision)):
         names = tool_facts().message_inputs if isinstance(action, Notify) else ("title", "prompt")
         for site in (each for each in analysis.templates_of(action) if each.keys[-1] in names):
-            if any("traceRef" in read.resolution.result.fields for read in site.reads):
+            if any(map(_is_an_agents_output, site.reads)):
                 yield _Input(site, "text", f"`{dotted(site.keys)}`", STRING, None)
+
+
+def _is_an_agents_output(read: Read) -> bool:
+    return read.path.root != "trigger" and "traceRef" in read.resolution.result.fields
 
 
 def _sums_in_cents(analysis: Analysis) -> Iterator[_Input]:
@@ -336,15 +342,17 @@ def _wrong_format(
 
 def _wrong_role(analysis: Analysis, given: _Input, read: Read) -> Diagnostic | None:
     """Report a path that reads the wrong field for an input, such as `full_name` for `repo`."""
-    facts = tool_facts().values
-    is_a_name = any(each in facts.names_of_people for each in read.path.segments[-1:])
-    if given.role is _ADDRESS and is_a_name:
+    if not given.role or not read.path.segments:
+        return None
+    facts, last = tool_facts().values, str(read.path.segments[-1])
+    if given.role is _ADDRESS and last in facts.names_of_people:
         message = f"{given.subject} takes {_ADDRESS.wants}, not a name"
         return MISMATCHED_INPUT.at(read.span, message, f"give it {_ADDRESS.wants}")
-    if not given.role or not _reads_github(analysis, read):
-        return None
     for wrong, right in facts.mistakes[given.role.name].items():
-        if read.path.segments[-len(end := wrong.split(".")) :] == tuple(end):
+        if not wrong.endswith(last):
+            continue
+        end = wrong.split(".")
+        if read.path.segments[-len(end) :] == tuple(end) and _reads_github(analysis, read):
             message = f"{given.subject} takes {given.role.wants}, not {quote(wrong)}"
             if right and _has_field(read, len(end), right.split(".")[0]):
                 return _with_ends(message, read, len(end), [right.split(".")])
@@ -357,8 +365,7 @@ def _wrong_number(analysis: Analysis, given: _Input, read: Read) -> Diagnostic |
 
     An `issue_comment` may be on a pull request, but an `issues` event never is.
     """
-    is_issue = read.path == Path("trigger", ("payload", "issue", "number"))
-    if not is_issue or given.name not in ("pull_number", "pr"):
+    if given.name not in ("pull_number", "pr") or read.path != _NUMBER_OF_ISSUE:
         return None
     if any(each.event != "issues" for each in analysis.program.on):
         return None

@@ -1,6 +1,7 @@
 """Fields that are empty in every run of one of several triggers."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from tangle_lang.base.types import Type
 from tangle_lang.base.wording import listing
@@ -8,6 +9,7 @@ from tangle_lang.checks.aliases import used_at
 from tangle_lang.checks.preconditions import has_several_trigger_rows, when
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.expressions.conditions import conjunction
+from tangle_lang.expressions.tree import Segment
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.resolution import follow
 from tangle_lang.semantic.sites import Read
@@ -32,21 +34,28 @@ NOT_IN_EVERY_TRIGGER = Rule(
     """,
 )
 
-_PAYLOAD = ("trigger", "payload")
-
 
 @when(has_several_trigger_rows)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     """Report fields of the payload that only some of the triggers carry."""
     rows = [(row, analysis.typer.of_row(row)) for row in analysis.program.triggers if row.enabled]
+    types = tuple(type for _, type in rows)
     for read in analysis.reads:
-        scope, path = read.site.scope, read.path
-        is_sent = scope.place == "config" and not read.expects_a_miss
-        if not scope.action or not is_sent or (path.root, *path.segments[:1]) != _PAYLOAD:
+        if read.path.root != "trigger" or not (lacks := _lacking(types, read.path.segments)):
             continue
-        lacking = [each for each in rows if follow(each[1], path.segments).missing is not None]
-        if lacking and read.resolution.missing is None and not _has_a_stand_in(read, rows):
-            yield from _empty(analysis, read, scope.action, lacking)
+        scope = read.site.scope
+        is_sent = scope.place == "config" and not read.expects_a_miss
+        is_known = read.resolution.missing is None
+        if scope.action and is_sent and is_known and not _has_a_stand_in(read, rows):
+            yield from _empty(analysis, read, scope.action, [rows[at] for at in lacks])
+
+
+@lru_cache(maxsize=256)  # Files with the same triggers share their types.
+def _lacking(types: tuple[Type, ...], path: tuple[Segment, ...]) -> list[int]:
+    """List the positions of the triggers' types that lack a field of the payload."""
+    if path[:1] != ("payload",):
+        return []
+    return [at for at, each in enumerate(types) if follow(each, path).missing is not None]
 
 
 def _has_a_stand_in(read: Read, rows: list[tuple[TriggerRow, Type]]) -> bool:

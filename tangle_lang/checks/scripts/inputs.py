@@ -73,6 +73,7 @@ class _InputCheck:
         self._analysis = analysis
         self._parsed = parsed
         self._uses: dict[InputPath, list[InputUse]] = {}
+        self._ways: dict[InputPath, set[How]] = {}
         self._keys: dict[InputPath, list[str]] = {}
         """The keys that the script names in each object."""
         self._sums: set[Span] = set()
@@ -81,6 +82,7 @@ class _InputCheck:
             if use.path not in self._uses and use.path and (key := use.path[-1]) is not None:
                 self._keys.setdefault(use.path[:-1], []).append(key)
             self._uses.setdefault(use.path, []).append(use)
+            self._ways.setdefault(use.path, set()).add(use.how)
 
     def findings(self) -> Iterator[Diagnostic]:
         """Report each mismatch between the step's `input` and the script."""
@@ -194,7 +196,7 @@ class _InputCheck:
 
     def _is(self, path: InputPath, *ways: How) -> bool:
         """Tell whether the script uses the input at a path in any of these ways."""
-        return any(use.how in ways for use in self._uses.get(path, ()))
+        return not self._ways.get(path, set()).isdisjoint(ways)
 
     def _type_of(self, site: Site) -> Type:
         """Return the type that an input's value has before it becomes text."""
