@@ -46,6 +46,25 @@ def test_an_option_with_no_route(options, expected):
     assert codes(ask(options), *routes) == expected
 
 
+@pytest.mark.parametrize(
+    "code",
+    [
+        'const kind = KINDS.includes(text) ? text : "red";',
+        'const kind = KINDS.find((each) => text.includes(each)) ?? "red";',
+        'const kind = new Set(KINDS).has(text) ? text : "red";',
+        'let kind = text.trim(); if (!KINDS.includes(kind)) kind = "red";',
+        'const kind = { r: "red", b: "blue", p: "pink" }[text] ?? "red";',
+    ],
+)
+@pytest.mark.parametrize(("last", "expected"), [("blue", ["unrouted_value"]), ("blue, pink", [])])
+def test_a_value_of_a_script_with_no_route(code, last, expected):
+    kinds = 'const KINDS = ["red", "blue", "pink"];'
+    source = f"{kinds} export default ({{ text }}) => {{ {code} return {{ kind }}; }}"
+    step = f"id: s, script.run: {{ input: {{ text: '${{trigger.text}}' }}, source: '{source}' }}"
+    routes = (f"if: {check('steps.s.kind', 'in', f'[{each}]')}, {HI}" for each in ("red", last))
+    assert codes(step, *routes) == expected
+
+
 def test_a_step_with_no_guard_may_be_the_route():
     routes = (f"if: {chose(each)}, {HI}" for each in ("red", "blue"))
     assert codes(ask("red, blue, pink"), *routes, TICKET) == []

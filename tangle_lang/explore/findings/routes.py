@@ -160,7 +160,8 @@ class _Fork:
         is_own = isinstance(action, Decision | ScriptRun) and read.fields != ("error",)
         if is_own or (not action and read.path.segments == ("payload", "action")):
             is_listed = action or all(each.actions for each in self._inspection.program.on)
-            values = read.resolution.result.values if is_listed else None
+            result = read.resolution.result
+            values = (result.values or result.sure.values) if is_listed else None
             return [each for each in values or () if each != "failed"]
         return []
 
