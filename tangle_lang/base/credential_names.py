@@ -28,7 +28,7 @@ class Suspicion(IntEnum):
 
 _GRANTING = r"(?:access|auth|api|refresh|bearer|session|bot|private|security)[_-]?token"
 _CERTAIN = (
-    r"(?:password|passwd|passphrase|secret|credential"
+    r"(?:password|passwd|passphrase|mnemonic|secret|credential"
     rf"|{_GRANTING}(?!s)"
     r"|(?:api|access|auth|secret|private|signing|encryption|license|subscription|master)[_-]?key"
     r"|(?:db|smtp|mail|user|admin|root|sql|redis|ftp)[_-]?(?:pass|pwd))"
@@ -46,8 +46,8 @@ _VARIABLE = (
 SECRET_NAME = rf"(?:(?i:{NAME}|authorization|cookie)|{_VARIABLE})\d?"
 """It adds the names of headers, and the further endings of environment variables."""
 _STEMS = (
-    *("pass", "pwd", "secret", "credential", "token", "key", "auth", "cookie", "_pat", "jwt"),
-    "bearer",
+    *("pass", "pw", "secret", "credential", "token", "key", "auth", "cookie", "_pat", "jwt"),
+    *("bearer", "mnemonic"),
 )
 """Every such name holds one of these, in lower case."""
 _UP_TO_VALUE = lazy_pattern(r"""\w{1,60}+["']?[ \t]*+[:=]""")
@@ -59,9 +59,10 @@ _HARMLESS = (
 )
 _FAINT = r"(?i)(?:tokens|cookies|(?<![a-z])auth|jwt)$"
 _REMOTE = (
-    r"(?:^|[_. -]|(?=[A-Z]))(?i:pass(?:word|wd|code|phrase)?|pwd|pat|secret|credential|token|bearer"
-    r"|oauth|(?:api|private|app|application|consumer|routing|integration|ssh|hmac|account|deploy"
-    r"|client|server|service|role|functions|admin|write|sdk|webhook|shared|session)[_-]?key)(?![a-z])"
+    r"(?:^|[_. -]|(?=[A-Z]))(?i:pass(?:word|wd|code|phrase)?|pwd?|pat|secret|credential|token"
+    r"|bearer|oauth|(?:api|private|app|application|consumer|routing|integration|ssh|hmac|account"
+    r"|deploy|client|server|service|role|functions|admin|write|sdk|webhook|shared|session)[_-]?key)"
+    r"(?![a-z])"
 )
 _DESCRIBES = (
     r"(?:^|[_.-]|(?=[A-Z]))(?i:ids?|names?|type|kind|user|username|login|email|account|owner|host"
@@ -82,8 +83,9 @@ _STATES = {
 _SYMBOL = (
     r"(?:[A-Za-z]{1,5}|[a-z]{1,3}[A-Z]{3,5})(?:[.-]e)?|\d?[A-Z]{2,8}|[\d.,]{1,9}"
     r"|(?:[A-Z]{2,5} |[A-Z][a-z]{1,9} )?[A-Z][a-z]{1,9}|0x[0-9a-fA-F]{40}"
+    r"|[A-Z]{2,5}[/-][A-Z]{3,4}|[a-z]{2,5}[/-](?:usd[ct]?|eur|btc|eth)"
 )
-"""A currency's symbol, name or address, or a count."""
+"""A currency's symbol, name or address, a pair of symbols, or a count."""
 _WORD = r"[A-Z]?[a-z]{3,}|(?<![^\W_])[A-Z]{3,}(?![^\W_])"
 _ORDINARY = r"[A-Za-z][a-z]{0,13}|[\d.,:TZ+-]+|https?://[^?@]*"
 

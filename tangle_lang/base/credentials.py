@@ -109,6 +109,8 @@ _PLACES = [
     ("webhook's token", "hooks.slack.com", r"hooks\.slack\.com/\w+/\w+/\w+/([\w/]{16,})"),
     ("webhook's token", "/api/webhooks/", r"/api/webhooks/\d+/([\w-]{16,})"),
     ("webhook's token", "/incomingwebhook/", r"/IncomingWebhook/([\w/-]{16,})"),
+    ("webhook's token", "hooks.zapier.com", r"hooks\.zapier\.com/hooks/catch/\d+/(\w{5,})"),
+    ("webhook's token", ".make.com/", r"hook\.\w+\.make\.com/(\w{16,})"),
     ("bot's token", "api.telegram.org", r"api\.telegram\.org/bot\d+:([\w-]{16,})"),
     ("bot's token", ":aa", r"(?<![\w:])\d{8,10}:(AA[\w-]{33})(?![\w-])"),
     ("token", "bearer ", rf"(?i)bearer {_NOT_PROSE}([\w.~+/=-]{{12,}})"),
@@ -137,8 +139,8 @@ _IN_YAML = (
     r"""|["']?(?P<bare>[^\s"'#&*|>{\[](?:[^\s,}]|,(?=\S)|[ \t](?=[^\s#}]))*))"""
 )
 _BESIDE_A_NAME = lazy_pattern(
-    r"""([\w-]{1,40}+)\\*["'`\]]?"""
-    r"""( ?: ?\w{1,12} ?=| {0,3}(?:[:=,>]|\?\?|\|\|)| is | ) {0,3}[\[(]?\\*["'`]?"""
+    r"""([\w-]{1,40}+)\\*["'`]?\]?"""
+    r"""( ?: ?\w{1,12} ?=| {0,3}(?:[=!]==?|[:=,>]|\?\?|\|\|)| is | ) {0,3}[\[(]?\\*["'`]?"""
     r"""([\w+/.~!@#%^*-]{8,}+=*+)(?!\()"""
 )
 """The rest of a name, what joins it to a value in code, settings or prose, and that value."""
@@ -256,10 +258,11 @@ def _beside_names(text: str) -> Iterator[tuple[Span, bool]]:
         if is_a_word or only_names_one(value) or re.fullmatch(_SCHEME, value):
             continue
         name = re.split(r"[^\w-]", text[max(at - 30, 0) : found.end(1)])[-1]
-        level, is_assigned = suspicion_of(name), found[2][-1] in ":="
+        level, joint = suspicion_of(name), found[2]
         is_generated = looks_generated(value)
-        is_chosen = is_assigned and "." not in value and looks_real(value)
+        is_chosen = joint[-1] in ":=" and "." not in value and looks_real(value)
         if level and (is_generated or (is_chosen and level is Suspicion.CERTAIN)):
+            is_assigned = joint[-1] in ":=" and not joint.endswith(("==", "!="))
             is_sure = is_generated and is_assigned and level >= Suspicion.LIKELY
             end = found.start(3) + len(value)
             yield (found.start(3), end), is_sure and not _may_be_a_variable(text, found.start(3))
