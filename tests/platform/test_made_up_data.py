@@ -94,6 +94,32 @@ def test_a_write_that_reads_none_of_it_is_sent(platform, steps):
     assert len(writes(platform)) == 1
 
 
+PASSED = "{ path: steps.a.sandboxId, op: neq, value: bad }"
+PAUSE = "wait.timer: { seconds: 1 }"
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        f"- {{ if: {PASSED}, {call('fixed')} }}",
+        f"- {{ id: b, needs: [{{ id: a, when: {PASSED} }}], {PAUSE} }}\n" + write("fixed"),
+        script("b", "throw new Error(given);", "${steps.a.sandboxId}")
+        + f"- {{ needs: [b], join: any_failed, {call('fixed')} }}",
+        f"- {{ if: {PASSED}, workflow.run: {{ workflow: wf_child }} }}",
+    ],
+    ids=["if", "guard", "failure", "child"],
+)
+def test_a_placeholder_does_not_decide_that_a_write_is_sent(platform, steps):
+    (platform.folder / "child.yml").write_text(workflow(write("fixed")))
+    (platform.folder / "tangle-lang.toml").write_text('[workflows]\nwf_child = "child.yml"')
+    done = platform.run(UNSENT + steps, "--allow-write", WRITE)
+    assert (writes(platform), "placeholder output of `a`" in done.stderr) == ([], True)
+    platform.run(
+        UNSENT + steps, "--allow-write", WRITE, mocks={"a": {"output": {"sandboxId": "s"}}}
+    )
+    assert len(writes(platform)) == 1
+
+
 @pytest.mark.parametrize("value", ["<placeholder a.id>", "********1"])
 def test_what_a_recording_made_up_is_not_sent(platform, value):
     done = platform.run(

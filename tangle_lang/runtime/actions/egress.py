@@ -3,7 +3,7 @@
 from tangle_lang.base.wording import listing
 from tangle_lang.catalog.conduct import fetch_conduct
 from tangle_lang.runtime.engine.context import ActionContext
-from tangle_lang.runtime.engine.made_up import made_up_source
+from tangle_lang.runtime.engine.made_up import made_up_cause
 from tangle_lang.runtime.engine.requests import Fetch
 from tangle_lang.runtime.results import Call, Failure
 from tangle_lang.semantic.effects import effects_of
@@ -19,7 +19,7 @@ def fetch_refusal(request: Fetch) -> Failure | None:
     conduct = fetch_conduct(url, request.method in ("GET", "HEAD"), context.run.options.effects)
     if not conduct.may_write:
         return None
-    if not (source := made_up_source(context, [url, request.headers, request.body])):
+    if not (source := made_up_cause(context, [url, request.headers, request.body])):
         return None
     message = f"{request.method} {url} was not sent, since it depends on {source}"
     context.note(message)  # The script may catch the error.
@@ -35,7 +35,7 @@ def open_hosts(action: Action, call: Call, context: ActionContext) -> list[str]:
     hosts: list[str] = call.input.get("egress", {}).get("allowDomains", [])
     if not (options.allow_egress and hosts):
         return []
-    if not (source := made_up_source(context, call.input.get("input"))):
+    if not (source := made_up_cause(context, call.input.get("input"))):
         return hosts
     effects = effects_of(action, Environment(effects=options.effects))
     closed = [hosts[int(e.at[-1])] for e in effects if e.at[:1] == ("egress",) and e.may_write]

@@ -8,10 +8,10 @@ from tangle_lang.base.values import Json, compact_json
 from tangle_lang.base.wording import quote
 from tangle_lang.runtime.engine.context import ActionContext, RunContext
 from tangle_lang.runtime.placeholders import is_marked
-from tangle_lang.runtime.results import Call, Run
+from tangle_lang.runtime.results import Call, EdgeState, Run
 from tangle_lang.semantic.effects import effects_of
 from tangle_lang.semantic.environment import Environment
-from tangle_lang.semantic.tree import Action, Notify, Parallel, Reference, Step
+from tangle_lang.semantic.tree import Action, Need, Notify, Parallel, Place, Reference, Step
 
 _STAND_IN = re.compile(rf"(?<![\w.])(?:{STAND_IN})(?![\w.])")
 
@@ -32,12 +32,49 @@ def made_up_source(context: ActionContext, sent: Json = None) -> str | None:
     return _read_by(actions, run, set()) or _written_in(sent)
 
 
+def made_up_cause(context: ActionContext, sent: Json = None) -> str | None:
+    """Name some made-up data that a call may hold, or that decided that it is made."""
+    return made_up_source(context, sent) or _in_route(context)
+
+
+def _in_route(context: ActionContext) -> str | None:
+    """Name made-up data in a call's `if`, or in a guard or a failure on the way to it."""
+    run, step = context.run, context.run.program.steps[context.step_index]
+    reads = list(_reads(_actions(step, context.id.part), "if"))
+    failed = []
+    for need, state in _edges_taken_to(step, run):
+        if state == "failed":
+            failed.append(need.source)
+        else:
+            reads += need.references
+    uses_state = any(each.path.root == "state" for each in reads)
+    sources = (_in_output(each, run, set()) for each in failed)
+    source = _behind(reads, uses_state, run, set()) or next(filter(None, sources), None)
+    return source or (_in_route(run.started_by) if run.started_by else None)
+
+
+def _edges_taken_to(step: Step, run: RunContext) -> Iterator[tuple[Need, EdgeState]]:
+    """Yield each edge by which the run came to a step, from however far back, and its state."""
+    steps = {each.id: each for each in run.program.steps}
+    reached = {step.id}
+    for edge in reversed(run.result.transitions):
+        if edge.target in reached and edge.state != "dead":
+            reached.add(edge.source)
+            yield steps[edge.target].needs[edge.position], edge.state
+
+
 def _read_by(actions: Sequence[Action], run: RunContext, seen: set[Step]) -> str | None:
     """Name the first source of made-up data that the actions read, or return None."""
-    reads_trigger = any(each.path.root == "trigger" for each in _reads(actions))
-    if reads_trigger and (source := _in_trigger(run)):
+    return _behind(list(_reads(actions, "config")), any(map(_uses_state, actions)), run, seen)
+
+
+def _behind(
+    reads: Sequence[Reference], uses_state: bool, run: RunContext, seen: set[Step]
+) -> str | None:
+    """Name the first source of made-up data that some reads lead to, or return None."""
+    if any(each.path.root == "trigger" for each in reads) and (source := _in_trigger(run)):
         return source
-    for step in _steps_read_by(actions, run):
+    for step in _steps_behind(reads, uses_state, run):
         if step not in seen:
             seen.add(step)
             if source := _in_output(step, run, seen):
@@ -70,17 +107,17 @@ def _actions(step: Step, part: int | None) -> list[Action]:
     return list((action.children[part or 0] if is_branch else action).walk())
 
 
-def _reads(actions: Sequence[Action]) -> Iterator[Reference]:
-    """Yield the references in the actions' configs."""
-    return (read for each in actions for read in each.references if read.place == "config")
+def _reads(actions: Sequence[Action], place: Place) -> Iterator[Reference]:
+    """Yield the references in the actions' configs, or in their `if`s."""
+    return (read for each in actions for read in each.references if read.place == place)
 
 
-def _steps_read_by(actions: Sequence[Action], run: RunContext) -> Iterator[Step]:
-    """Yield the steps whose outputs some actions read, or whose writes to the state they may."""
-    for read in _reads(actions):
+def _steps_behind(reads: Sequence[Reference], uses_state: bool, run: RunContext) -> Iterator[Step]:
+    """Yield the steps whose outputs are read, and with `uses_state` those that may write it."""
+    for read in reads:
         if read.path.root in ("steps", "history"):
             yield from [read.step] if read.step else run.program.steps
-    if any(map(_uses_state, actions)):
+    if uses_state:
         yield from (each.step for each in run.program.actions if _uses_state(each, writing=True))
 
 

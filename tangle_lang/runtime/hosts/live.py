@@ -8,7 +8,7 @@ from functools import partial
 from tangle_lang.base.wording import quote
 from tangle_lang.runtime.actions.notify import signed_request
 from tangle_lang.runtime.engine.context import ActionContext
-from tangle_lang.runtime.engine.made_up import made_up_source
+from tangle_lang.runtime.engine.made_up import made_up_cause
 from tangle_lang.runtime.engine.requests import Invoke, Perform, Reply
 from tangle_lang.runtime.hosts.consent import Allowances, Consent, granted_connection
 from tangle_lang.runtime.hosts.live_agents import LiveAgent
@@ -69,7 +69,7 @@ class LiveHost(TerminalHost):
     def _run_agent(self, request: Perform) -> Reply:
         """Run an agent without whichever of its powers are refused."""
         context, connections = request.context, []
-        made_up = made_up_source(context, request.call.input)
+        made_up = made_up_cause(context, request.call.input)
         for effect in _effects(request):
             is_grant = effect.via == "grant"
             if reason := self.consent.refusal(effect, str(context.id), made_up):
@@ -91,7 +91,7 @@ class LiveHost(TerminalHost):
     ) -> Reply:
         """Make a live call if all its effects are allowed, or else withhold it."""
         for effect in effects:
-            made_up = made_up_source(context, effect.inputs)
+            made_up = made_up_cause(context, effect.inputs)
             if reason := self.consent.refusal(effect, str(context.id), made_up):
                 return self._withhold(context, what, reason)
         return self._send(context, what, work)
