@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -24,6 +25,8 @@ GRACE_SECONDS = 10
 Options = list[tuple[str, str | None]]
 
 _RESOURCES = {"cpuCores": "--cpu", "memoryMB": "--memory", "diskGB": "--disk"}
+_MAY_EXIST = r"(?i)NO_ANSWER|UNKNOWN_REPLY|NETWORK|PROVISION|time[d_ ]*out"
+"""After such an error a sandbox may run all the same, as when `tangle` gave up waiting for it."""
 _STOPPING = "stopping once the sandbox is deleted; interrupt again to stop waiting"
 _REMEDIES = {
     "blocked_on_approval": "see what it asked for with `tangle hub approvals list`",
@@ -34,6 +37,8 @@ _REMEDIES = {
 def run_agent(task: AgentTask, note: Callable[[str], None]) -> ModelAnswer:
     """Run an agent. Its sandbox is deleted however it ends, also on an interrupt."""
     name = f"tangle-lang-{os.urandom(6).hex()}"  # This finds a sandbox whose id we never learn.
+    if size := task.sandbox.size:
+        task = task._replace(sandbox=task.sandbox._replace(resources=_resources_of(size, note)))
     with TemporaryDirectory() as folder:
         options = _prompt_options(task, Path(folder, "profile.json"))
         prompting = partial(command.arguments_of, ["agent", "prompt"], options=options)
@@ -46,13 +51,31 @@ def run_agent(task: AgentTask, note: Callable[[str], None]) -> ModelAnswer:
                 try:
                     sandbox = _create(creating)
                 except PlatformError as error:
-                    sandbox = name if error.code in ("NO_ANSWER", "UNKNOWN_REPLY") else None
+                    sandbox = (
+                        name if re.search(_MAY_EXIST, f"{error.code} {error.problem}") else None
+                    )
                     raise
             return _prompt(prompting([sandbox, task.prompt]), task.time_limit)
         finally:
             if sandbox:
                 with interrupt_deferred(partial(note, _STOPPING)):
                     _delete(sandbox, note)
+
+
+def _resources_of(size: str, note: Callable[[str], None]) -> dict[str, float]:
+    """Ask for the figures of a named size, or note that the sandbox gets the default size."""
+    name = "`tangle sandbox shapes`"
+    try:
+        reply = result_of(command.run(["sandbox", "shapes", "--json"], name, SANDBOX_SECONDS))
+    except PlatformError:
+        reply = {}
+    presets = reply["presets"] if isinstance(reply.get("presets"), list) else []
+    for preset in (each for each in presets if isinstance(each, dict) and each.get("name") == size):
+        figures = preset["resources"] if isinstance(preset.get("resources"), dict) else preset
+        if all(type(figures.get(key)) in (int, float) for key in _RESOURCES):
+            return {key: figures[key] for key in _RESOURCES}
+    note(f"{name} gave no figures for `size: {size}`, so the sandbox has the default size")
+    return {}
 
 
 def _create_options(task: AgentTask, name: str) -> Options:

@@ -184,8 +184,44 @@ def test_the_sandbox_is_made_as_the_step_says(platform):
     assert create.endswith("--env CI=true --env B= --json")
 
 
-def test_a_sandbox_whose_id_is_not_learnt_is_deleted_by_its_name(platform):
-    platform.answer(SANDBOX | {"sandbox create": {"stdout": "Created"}})
+LARGE = {"cpuCores": 8, "memoryMB": 16384, "diskGB": 80}
+
+
+@pytest.mark.parametrize(
+    ("reply", "is_known"),
+    [
+        ({"json": {"presets": [{"name": "nano"}, {"name": "large", **LARGE}]}}, True),
+        ({"json": {"presets": [{"name": "large", "resources": LARGE}]}}, True),
+        ({"json": {"presets": [{"name": "large", "cpuCores": "many"}]}}, False),
+        ({"status": 64}, False),
+    ],
+)
+def test_a_size_is_passed_on_as_its_figures(platform, reply, is_known):
+    platform.answer(SANDBOX | {"agent prompt": DONE, "sandbox shapes": reply})
+    done = platform.run(agent("profile: p, prompt: go, size: large"))
+    is_passed = "--cpu 8 --memory 16384 --disk 80" in " ".join(platform.commands[1])
+    assert (is_passed, "has the default size" in done.stderr) == (is_known, not is_known)
+    assert done.json["status"] == "succeeded"
+
+
+def test_the_run_says_what_it_leaves_out_and_what_it_cannot_count(platform):
+    platform.answer(SANDBOX | {"agent prompt": {"json": {"success": True, "response": "Done"}}})
+    said = platform.run(agent("profile: p, prompt: go, ask: true")).stderr
+    assert ("cannot pass on `ask`" in said, "does not count as spend" in said) == (True, True)
+    platform.server.replies = [HELLO]
+    settings = "profile: p, prompt: go, model: a/b, placement: worker, objects: { prefixes: [a] }"
+    assert "cannot pass on `objects`" in platform.run(agent(settings)).stderr
+
+
+def test_a_sandbox_that_was_refused_is_not_deleted(platform):
+    platform.answer(SANDBOX | {"sandbox create": refusal("CONCURRENT_LIMIT")})
+    done = platform.run(agent())
+    assert (done.json["error"]["code"], len(platform.commands)) == ("CONCURRENT_LIMIT", 1)
+
+
+@pytest.mark.parametrize("reply", [{"stdout": "Created"}, refusal("TIMEOUT", 69)])
+def test_a_sandbox_whose_id_is_not_learnt_is_deleted_by_its_name(platform, reply):
+    platform.answer(SANDBOX | {"sandbox create": reply})
     platform.run(agent())
     create, delete = platform.commands
     assert delete == ["sandbox", "delete", create[create.index("--name") + 1], "--force"]

@@ -11,7 +11,7 @@ from tangle_lang.runtime.results import Failure
 from tangle_lang.schema.language import AGENT_RUN
 from tangle_lang.semantic.placement import venue_of
 
-_NOT_EXPRESSIBLE = ("size", "ask", "objects")
+_NOT_EXPRESSIBLE = ("ask", "objects")
 """The keys for which `tangle` has no option. Those with an effect are refused before this."""
 _TOKEN_CAPS = ("maxVisibleOutputTokens", "maxTotalOutputTokens")
 _GITHUB = "https://github.com/"
@@ -103,7 +103,10 @@ class LiveAgent:
             sandbox=self._sandbox(),
             time_limit=self._time_limit,
         )
-        return self._platform.run_agent(task, self._note)._replace(model=model)
+        done = self._platform.run_agent(task, self._note)
+        if done.cost is None and not done.error:
+            self._note("`tangle` gave no cost, so this call does not count as spend")
+        return done._replace(model=model)
 
     def _sandbox(self) -> Sandbox:
         """Build the sandbox's settings from the agent's config."""
@@ -113,6 +116,7 @@ class LiveAgent:
             git_ref=_git_ref(source),
             image=config.get("image"),
             env=config.get("env", {}),
+            size=config.get("size"),
             resources=config.get("resources", {}),
             snapshot=self._snapshot(),
             profile_id=self._profile_id,

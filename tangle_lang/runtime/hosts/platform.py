@@ -36,6 +36,7 @@ class Sandbox(NamedTuple):
     git_ref: str | None
     image: str | None
     env: Mapping[str, str]
+    size: str | None
     resources: Mapping[str, float]
     """By the keys of a step's `resources`."""
     snapshot: str | None
