@@ -1,6 +1,8 @@
 """The conditions that a model must be able to judge, besides the workflow's guards and `if`s."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from tangle_lang.expressions.conditions import (
@@ -37,19 +39,33 @@ def place_of(path: Path, program: Program) -> DataPlace | None:
     return DataPlace(step.index, path.segments[1:]) if step else None
 
 
-def items_to_tell_apart(program: Program, tests: Sequence[Comparison]) -> int:
-    """Count the items of a `foreach` that are enough to show all that any number of them can.
+def items_to_tell_apart(program: Program, tests: Sequence[Comparison]) -> dict[int, int]:
+    """Count, for the step of each `foreach`, the items that show all that any number of them can.
 
-    Those are the ones that a path names, one to pass each search, one that succeeds, and one that
-    falls back. All loops get the same number, since one may go over the results of another.
+    Loops get the same number if they go over one list, or one goes over the results of another.
     """
     quoted = (
         Comparison(each.path, "exists") for each in program.references() if not each.comparison
     )
-    named, searches = 0, set()
+    reads: dict[int, list[Comparison]] = defaultdict(list)
     for test in (*tests, *quoted):
-        if not _reads_a_loop(test.path, program):
-            continue
+        if step := program.step_read_by(test.path):
+            reads[step.index].append(test)
+    loops = [step.action for step in program.steps if isinstance(step.action, Foreach)]
+    counts = {loop.step.index: _items_needed(loop, reads[loop.step.index]) for loop in loops}
+    groups: list[set[Hashable]] = []
+    for loop in loops:
+        own = {loop.step.index, *_lists_of(loop, program)}
+        tied = (each for each in groups if each & own)
+        groups = [own.union(*tied), *(each for each in groups if not each & own)]
+    members = ([at for at in counts if at in group] for group in groups)
+    return {at: max(counts[each] for each in own) for own in members for at in own}
+
+
+def _items_needed(loop: Foreach, reads: Sequence[Comparison]) -> int:
+    """Count the items that paths name, and one to pass each search, to succeed and to fall back."""
+    named, searches = 0, set()
+    for test in reads:
         index = test.path.segments[2] if len(test.path.segments) > 2 else None
         if isinstance(index, int):
             named = max(named, (index + 1) * (index < MAX_ITEMS))
@@ -57,8 +73,16 @@ def items_to_tell_apart(program: Program, tests: Sequence[Comparison]) -> int:
             named = max(named, len(test.value) if isinstance(test.value, list) else MAX_ITEMS)
         elif test.op in ("contains", "truthy"):
             searches.add(str(test))
-    falls_back = any(each.placement == "fallback" and each.loop for each in program.actions)
+    falls_back = any(each.fallback for each in loop.children)
     return min(named + len(searches) + 1 + falls_back, MAX_ITEMS)
+
+
+def _lists_of(loop: Foreach, program: Program) -> Iterator[Hashable]:
+    """Yield the place of each list that a loop may go over, or the step if that is a loop too."""
+    for test in comparisons_in(has_items(loop, range(1))):
+        if place := place_of(test.path, program):
+            keys = tuple(takewhile(lambda each: isinstance(each, str), place.segments))
+            yield place.step if _reads_a_loop(test.path, program) else (place.step, keys)
 
 
 def item_counts(loop: Foreach, most: int, program: Program) -> list[Condition]:

@@ -51,7 +51,8 @@ class StateModel:
         self.transitions = list(self._starts())
         for step in outline.order.in_order:
             self.transitions += self._of_step(state.steps[step])
-        self.transitions += map(self._round, outline.rules.back_edges)
+        resets = {head: self._reset(head) for head in outline.rules.bodies}
+        self.transitions += (self._round(e, resets[e.target]) for e in outline.rules.back_edges)
         self.transitions = list(map(self._noting_ends, self.transitions))
         self.transitions.append(_last("stop", None, self.turns.is_over, SUCCEEDS))
         self.transitions += (_last("stop", *each, FAILS) for each in self._aborts())
@@ -242,11 +243,18 @@ class StateModel:
         for _, is_likely in _by_likelihood(*cases):
             yield _last("wait", index, guard, ModelEvent("wait", index), is_likely)
 
-    def _round(self, edge: Edge) -> ModelTransition:
+    def _round(self, edge: Edge, reset: Assign) -> ModelTransition:
         """Make the transition that starts a new round of a loop."""
+        guard, event = self.turns.may_start_round(edge), ModelEvent("round", edge.number)
+        verdict = self.state.verdicts[edge.number]  # Its source may lie outside the loop's body.
+        updates = [reset, Assign([verdict], ~verdict.is_set)]
+        return ModelTransition("round", edge.target, guard, updates, {event: TRUE})
+
+    def _reset(self, head: int) -> Assign:
+        """Make the update that releases a loop's head, and reopens all that is downstream of it."""
         state = self.state
-        body = [state.steps[at] for at in self.outline.rules.bodies[edge.target]]
-        reopened = {edge.number, *(each.number for own in body for each in self._guarded(own))}
+        body = [state.steps[at] for at in self.outline.rules.bodies[head]]
+        reopened = {each.number for own in body for each in self._guarded(own)}
         verdicts = [state.verdicts[number] for number in reopened]
         turns = (own.turn.equals(RELEASED if own is body[0] else IDLE) for own in body)
         # To forget what the new round cannot read makes it the same as other rounds.
@@ -254,9 +262,7 @@ class StateModel:
         stale = [own.value for own in body if own.step.index not in state.read_across_rounds]
         result = all_of(turns) & _usual(cleared) & all_of(each.equal_to(MISSING) for each in stale)
         data = (variable for each in stale for variable in each.variables())
-        reset = Assign([*(own.turn for own in body), *cleared, *data], result)
-        guard, event = self.turns.may_start_round(edge), ModelEvent("round", edge.number)
-        return ModelTransition("round", edge.target, guard, [reset], {event: TRUE})
+        return Assign([*(own.turn for own in body), *cleared, *data], result)
 
     def _aborts(self) -> Iterator[tuple[int, Formula]]:
         """Yield each step with the states in which `maxRunCostUsd` or `maxNodeVisits` stops it."""

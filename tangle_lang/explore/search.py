@@ -91,11 +91,37 @@ class Search:
 
         A step that waits for ever goes on here as if it had ended, so that the other branches do.
         """
-        for reach in self.completions() if path.end else ():
-            assert path.end
+        if not path.end:
+            return path.moves
+        if not self.limit and (moves := self._straight_to_the_end(path.end)) is not None:
+            return [*path.moves, *moves]
+        for reach in self.completions():
             if can_both_hold(reach.states, path.end.formula):
                 return [*path.moves, *reach.path(path.end)[1]]
         return path.moves
+
+    def _straight_to_the_end(self, point: Point) -> list[Move] | None:
+        """Take the plainest move of each step in turn, until the run succeeds or else is stuck.
+
+        This follows a single state, so it is much quicker than `completions`.
+        """
+        moves: list[Move] = []
+        while not can_both_hold(point.formula, self.model.turns.is_over):
+            made = len(moves)
+            for transition in self._straight_transitions:
+                if (after := transition.forward(point.formula)).satisfiable():
+                    point = point_in(after, transition.bits)
+                    moves.append(Move(transition, point.values))
+            if len(moves) == made:
+                return None
+        return moves
+
+    @cached_property
+    def _straight_transitions(self) -> list[ModelTransition]:
+        """List the likely transitions in which no step fails and no loop asks for another round."""
+        back_edges = self.model.outline.rules.back_edges
+        repeats = [ModelEvent("guard", edge.number, True) for edge in back_edges]
+        return self.moving(True, frozenset([*self._failures, *repeats]))
 
     def completions(self) -> Iterator[Reachable]:
         """Yield the states from which a run can succeed: first with no failure, then at all."""
@@ -117,7 +143,7 @@ class Search:
     ) -> list[ModelTransition]:
         """List the transitions after which a run goes on."""
         own = (each for each in self._allowed(likely) if not each.is_last)
-        moving = [each.only_into(~each.being(avoided)) for each in own]
+        moving = [each.only_into(~each.being(each.events.keys() & avoided)) for each in own]
         ordered = [each for each in moving if each.kind != "round"]
         bodies = self.model.outline.rules.bodies
         loops = Counter(step for body in bodies.values() for step in body)

@@ -172,7 +172,10 @@ class State:
         own += (each.row.when for each in outline.starts if each.row)
         tests = list(comparisons_in(conjunction(*own, *asked)))
         items = demands.items_to_tell_apart(program, tests)
-        self.steps = [StepState(step, outline, items, counts_visits) for step in program.steps]
+        self.steps = [
+            StepState(step, outline, items.get(step.index, 0), counts_visits)
+            for step in program.steps
+        ]
         self.start = Variable(len(outline.starts) + 1)
         """Which start the run had, counted from 1."""
         self.has_spent = Variable(2 if program.max_run_cost_usd else 1)
@@ -193,7 +196,7 @@ class State:
         self.read_across_rounds = self._read_across_rounds(asked)
         """The steps whose output of an earlier round some condition may read."""
         self._note_doubts(conjunction(*own))
-        vertices = arranged(self._links(readers))
+        vertices = arranged(self._links(readers), self._clusters())
         self.bits = logic.allocate(each for each in vertices if isinstance(each, Variable))
 
     def value_of(self, step: int | None) -> SymbolicValue:
@@ -331,6 +334,12 @@ class State:
             for step, each in self._located(condition) if reader else ():
                 yield from (Link(reader, anchor) for anchor in self.value_of(step).anchors(each))
         yield from (Link(each, each) for each in self.answers)
+
+    def _clusters(self) -> Iterator[list[Link]]:
+        """Yield the inner links of each list and each fan-out, which are best kept in one piece."""
+        values = (self.trigger, *(own.value for own in self.steps if not own.parts))
+        yield from (list(each.links()) for value in values for each in value.lists())
+        yield from (list(own.links()) for own in self.steps if own.parts)
 
 
 def _flag_per_guard(edges: Iterable[Edge]) -> dict[int, Variable]:

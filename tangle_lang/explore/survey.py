@@ -1,6 +1,7 @@
 """Finds a few real runs that together do all that any run can do."""
 
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from tangle_lang.explore.events import FAILS, ModelEvent
 from tangle_lang.explore.failing import Failing
@@ -61,7 +62,7 @@ class Survey:
         """Play runs that each show as many of the events as one state can."""
         search = self._search
         marks = {each: search.model.state.mark(each) for each in sorted(events, key=_calls_first)}
-        for states in self._pools():
+        for states in takewhile(lambda _: not self._finder.budget.is_spent, self._pools()):
             left = [e for e in marks if e not in self.shown and can_both_hold(states, marks[e])]
             while left and not self._finder.budget.is_spent:
                 narrowed = states

@@ -27,7 +27,11 @@ class Turns:
             | own.turn.among(range(RELEASED, own.turn.size))
             for own in state.steps
         ]
-        self.due = {edge.number: self._is_due(edge) for edge in self._rules.back_edges}
+        at_rest = {head: self._is_at_rest(head) for head in self._rules.bodies}
+        self.due = {
+            edge.number: state.verdicts[edge.number].is_set & at_rest[edge.target]
+            for edge in self._rules.back_edges
+        }
         """For each back-edge, that it is satisfied and its loop is at rest."""
         repeats = any_of(state.verdicts[number].is_set for number in self.due)
         self.is_over = all_of(own.has_ended for own in state.steps) & ~repeats
@@ -66,16 +70,16 @@ class Turns:
         states = {"satisfied": satisfied, "failed": source.has_failed}
         return source.has_ended & states.get(wanted, ~satisfied & ~source.has_failed)
 
-    def _is_due(self, edge: Edge) -> Formula:
-        """Make the formula that a back-edge is satisfied and its loop is at rest."""
-        order, body = self._state.outline.order, self._rules.bodies[edge.target]
+    def _is_at_rest(self, head: int) -> Formula:
+        """Make the formula that nothing in a loop is running or still to be acted on."""
+        order, body = self._state.outline.order, self._rules.bodies[head]
         is_active = (self._state.steps[at].at("running", "queued") for at in body)
         is_busy = any_of(is_active) | any_of(self.released[at] for at in body)
         # A skip takes no time, and one further up may yet release a step that takes any outcome.
         patient = bit_set(at for at in body if not self._rules.joins[at].decisive)
-        above = indices(order.with_all_above(patient) | order.bodies[edge.target])
+        above = indices(order.with_all_above(patient) | order.bodies[head])
         is_unsettled = any_of(self.skipping[at] for at in above)
-        return self._state.verdicts[edge.number].is_set & ~is_busy & ~is_unsettled
+        return ~is_busy & ~is_unsettled
 
 
 class ExactTurns(Turns):

@@ -5,7 +5,7 @@ vertex with many, count as one: what many parts read or add to is remembered onl
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
 _MOST_LINKS_OF_A_PART = 5
@@ -35,14 +35,45 @@ class _Bundle:
         return self.weight * ((len(self.left) > 1) - self.is_open)
 
 
-def arranged(links: Iterable[Link]) -> list[Hashable]:
-    """Order the linked vertices greedily, so that few links cross any one place.
+def arranged(links: Iterable[Link], clusters: Iterable[Sequence[Link]] = ()) -> list[Hashable]:
+    """Order the linked vertices, so that few links cross any one place.
 
-    Each part is finished before a hub is crossed to the next.
+    A cluster is some of the links. Its vertices stay together if few others are linked to them, so
+    that its inner links do not make it pass for a hub.
     """
     graph: _Graph = defaultdict(dict)
     for one, other, weight in links:
         graph[one][other] = graph[other][one] = weight
+    merged: dict[Hashable, list[Hashable]] = {}
+
+    def expanded(order: Iterable[Hashable]) -> list[Hashable]:
+        """Put the vertices of each merged cluster in the place of the one that stands for them."""
+        return [each for vertex in order for each in merged.pop(vertex, [vertex])]
+
+    for cluster in clusters:
+        ends = (vertex for link in cluster for vertex in link[:2] if vertex in graph)
+        members = dict.fromkeys(ends)
+        outside = {o: w for each in members for o, w in graph[each].items() if o not in members}
+        if members and len(outside) <= _MOST_LINKS_OF_A_PART:
+            inner = {v: {o: w for o, w in graph[v].items() if o in members} for v in members}
+            merged[_merge(graph, list(members), outside)] = expanded(_greedy_order(inner))
+    return expanded(_greedy_order(graph))
+
+
+def _merge(graph: _Graph, members: list[Hashable], outside: dict[Hashable, int]) -> Hashable:
+    """Replace some vertices with the first of them, linked to `outside`, and return that one."""
+    head, *others = members
+    for member in others:
+        for neighbour in graph.pop(member).keys() & outside.keys():
+            del graph[neighbour][member]
+    graph[head] = outside
+    for neighbour, weight in outside.items():
+        graph[neighbour][head] = weight
+    return head
+
+
+def _greedy_order(graph: _Graph) -> list[Hashable]:
+    """Order a graph's vertices, and finish each part before a hub is crossed to the next."""
     leaves = _split_off_leaves(graph)
     bundles = _bundles(graph)
     opened: list[_Bundle] = []

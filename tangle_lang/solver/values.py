@@ -112,6 +112,13 @@ class SymbolicValue:
             yield Link(self, part)
             yield from part.links()
 
+    def lists(self) -> Iterator["SymbolicValue"]:
+        """Yield the value and its parts that have elements which are read, the innermost first."""
+        for part in (*self.fields.values(), *self.elements.values()):
+            yield from part.lists()
+        if self.elements:
+            yield self
+
     def variables(self) -> list[Variable]:
         """List the solver variables that encode this value."""
         return [each for _, each, _ in self.links() if isinstance(each, Variable)]

@@ -241,7 +241,8 @@ def test_a_search_can_be_cancelled():
 def test_the_scenario_that_reaches_a_step_holds_only_what_it_needs():
     exploration = explored(pairs(5))
     scenario = exploration.reaching("b3").witness.scenario
-    assert scenario == {"trigger": {"webhook": {}}, "mocks": {"a3": [{"output": {"text": "YES"}}]}}
+    mocks = {"a3": [{"output": {"text": "YES"}}]}
+    assert scenario == {"madeUp": True, "trigger": {"webhook": {}}, "mocks": mocks}
     workflow = exploration.workflow
     assert Runner(workflow, workflow.source, Children()).run(scenario, NOW).steps["b3"].visits == 1
 

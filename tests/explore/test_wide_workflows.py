@@ -51,8 +51,31 @@ def checks_and_then_reports():
     return [*checks, *(f"if: {VERDICT % (f'steps.c{at}.text', 'FAIL')}, POST" for at in range(25))]
 
 
+def fan_outs_with_reports():
+    loop = "id: f%d, foreach: { items: '${trigger.list%d}', do: { AGENT } }"
+    reports = (
+        f"if: {VERDICT % (f'steps.f{at}.items[].status', 'failed')}, POST" for at in range(25)
+    )
+    return [*(loop % (at, at) for at in range(25)), *reports]
+
+
+def parallels_with_reports():
+    fan_out = f"parallel: {{ branches: [{', '.join(['{ AGENT }'] * 6)}] }}"
+    tests = (VERDICT % (f"steps.p{at}.branches[].status", "failed") for at in range(10))
+    return [*(f"id: p{at}, {fan_out}" for at in range(10)), *(f"if: {t}, POST" for t in tests)]
+
+
 @pytest.mark.parametrize(
-    "shape", [branches, optional_checks, review_loops, router, checks_and_then_reports]
+    "shape",
+    [
+        branches,
+        optional_checks,
+        review_loops,
+        router,
+        checks_and_then_reports,
+        fan_outs_with_reports,
+        parallels_with_reports,
+    ],
 )
 def test_the_search_is_complete(shape):
     exploration = explored("\n".join(f"- {{ {each} }}" for each in shape()), most_states=50_000)
