@@ -129,6 +129,20 @@ class OutsideText(FactTable):
     """Fields that say who sent an event."""
     bystanders: Sequence[str]
     """Objects that have such a field too, though they name someone other than the sender."""
+    issued: Sequence[str]
+    """More fields that a provider fills itself, unless they lie in what a fork chooses."""
+    authored: Sequence[str]
+    """The parts of an event that have their own author, who need not be its sender."""
+    authors: Sequence[str]
+    """The paths within such a part that say who its author is."""
+    outsiders: Sequence[str]
+    """Values at those paths that anyone can come to have."""
+    written_by_sender: Mapping[str, str]
+    """The part that the sender wrote, by event and action."""
+    pushed: Sequence[str]
+    """The parts of events that stand for what an agent pushed."""
+    seen_as: Mapping[str, Mapping[str, str]]
+    """By event, the parts that it has under another name."""
     stranger: Mapping[str, str]
     """What an issue or a pull request says of an author whom no filter trusts."""
 

@@ -1,4 +1,4 @@
-"""The outside text that reaches one effect, also inside a script."""
+"""The outside text that one effect is known to send, also inside a script."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
@@ -10,10 +10,9 @@ from tangle_lang.checks.security.outside_text import notes_on
 from tangle_lang.diagnostics.findings import Related
 from tangle_lang.fleet.members import FleetWorkflow
 from tangle_lang.semantic.effects import Effect
-from tangle_lang.semantic.facts import conditions_before
 from tangle_lang.semantic.sites import Read, Site
 from tangle_lang.semantic.taint import Route, Taint
-from tangle_lang.semantic.tree import Action, ScriptRun
+from tangle_lang.semantic.tree import ScriptRun
 
 if TYPE_CHECKING:
     from tangle_lang.scripts.records import ToolArgument
@@ -24,41 +23,19 @@ _SENT_KEY = {"tool": "input", "child": "input", "notify": "payload"}
 class Inflow(NamedTuple):
     """A piece of outside text that reaches an effect, with the way that it takes."""
 
-    origin: str
-    """The path at which the text comes in, or the tool with which a script fetches it."""
     way: tuple[Related, ...]
-    """From there to its last use."""
+    """From where it comes in to its last use."""
     is_prose: bool = True
     """False for a field of a webhook's body whose name does not mark it as free text."""
 
 
-def inflows(workflow: FleetWorkflow, taint: Taint, effect: Effect) -> list[Inflow]:
-    """List the outside text in all that an effect is given, and in the conditions before it."""
-    conditions = conditions_before(workflow.analysis, effect.action)
-    tested = [test.read for each in conditions for test in each.tests]
-    checked_out = _checkouts(workflow, taint, effect.action) if effect.via == "push" else ()
-    return [*sent(workflow, taint, effect), *_along(workflow, taint, tested), *checked_out]
-
-
-def _checkouts(workflow: FleetWorkflow, taint: Taint, agent: Action) -> Iterator[Inflow]:
-    """Yield the pull request that an agent checks out, if anyone may have written its code."""
-    site = workflow.analysis.template_at(agent, "source", "pr")
-    for read in site.reads if site and not taint.relay and taint.anyone_starts(agent) else ():
-        if read.path.root == "trigger":
-            note = workflow.note(read.span, "anyone's pull request is checked out")
-            yield Inflow(str(read.path), (note,))
-
-
-def sent(
-    workflow: FleetWorkflow, taint: Taint, effect: Effect, within: KeyPath | None = None
-) -> list[Inflow]:
-    """List the outside text in what an effect is given, or `within` one part of its input."""
-    sites = workflow.analysis.templates_of(effect.action)
+def sent(workflow: FleetWorkflow, taint: Taint, effect: Effect, within: KeyPath) -> list[Inflow]:
+    """List the outside text `within` one part of an effect's input."""
     if isinstance(effect.action, ScriptRun):
         return list(_in_script(workflow, taint, effect, effect.action, within))
-    if within is not None:
-        place = (*effect.at[:-1], _SENT_KEY[effect.via], *within)
-        sites = [each for each in sites if each.keys[: len(place)] == place]
+    place = (*effect.at[:-1], _SENT_KEY[effect.via], *within)
+    sites = workflow.analysis.templates_of(effect.action)
+    sites = [each for each in sites if each.keys[: len(place)] == place]
     return _along(workflow, taint, [read for each in sites for read in each.reads])
 
 
@@ -75,11 +52,11 @@ def _inflow(workflow: FleetWorkflow, route: Route) -> Inflow:
     )
     way = tuple(each._replace(source=each.source or workflow.source) for each in notes)
     is_named = not set(first.path.segments[-1:]).isdisjoint(tool_facts().outside_text.fields)
-    return Inflow(str(first.path), way, is_named or not route.authenticated)
+    return Inflow(way, is_named or not route.authenticated)
 
 
 def _in_script(
-    workflow: FleetWorkflow, taint: Taint, effect: Effect, script: ScriptRun, within: KeyPath | None
+    workflow: FleetWorkflow, taint: Taint, effect: Effect, script: ScriptRun, within: KeyPath
 ) -> Iterator[Inflow]:
     """Yield the outside text that a script may pass to one of its calls."""
     from tangle_lang.scripts.analysis import analyze_script
@@ -106,10 +83,10 @@ def _in_script(
             starts = [each.start for each in calls if each.span == fetch.span]
             if not own or any(each.include(start) for each in parts for start in starts):
                 words = f"{quote(fetch.tool)} fetches outside text"
-                yield Inflow(fetch.tool or "", (workflow.note(workflow.span_of(fetch), words),))
+                yield Inflow((workflow.note(workflow.span_of(fetch), words),))
 
 
-def _argument(given: "ToolArgument | None", within: KeyPath | None) -> Span | None:
+def _argument(given: "ToolArgument | None", within: KeyPath) -> Span | None:
     """Find the part of a call's input that holds a key, or all of it if that may."""
     if given and within and given.fields is not None and not given.is_open:
         given = given.fields.get(str(within[0]))

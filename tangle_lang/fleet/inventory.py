@@ -7,11 +7,10 @@ from tangle_lang.base import cron
 from tangle_lang.base.values import Json
 from tangle_lang.checks.chains.hops import ActiveTrigger
 from tangle_lang.explore.exploration import Exploration
+from tangle_lang.fleet.exposure.spreading import Exposure
 from tangle_lang.fleet.gates import gates_of, is_ruled_out, ungated
-from tangle_lang.fleet.inflows import inflows
 from tangle_lang.fleet.links import WorkflowLink, children_first, links_in, links_of, loops_in
 from tangle_lang.fleet.members import Fleet, FleetWorkflow
-from tangle_lang.fleet.relays import Relays
 from tangle_lang.fleet.searches import Searches
 from tangle_lang.fleet.spending import Spending, runs_per_month
 from tangle_lang.semantic.effects import Effect
@@ -45,7 +44,7 @@ class _Describer:
 
     def __init__(self, fleet: Fleet, links: list[WorkflowLink], now: datetime) -> None:
         self._now = now
-        self._relays = Relays(fleet)
+        self._exposure = Exposure(fleet)
         self._spending = Spending(fleet)
         self._starters: dict[FleetWorkflow, dict[str, None]] = {}
         for link in links:
@@ -81,8 +80,7 @@ class _Describer:
         self, workflow: FleetWorkflow, effect: Effect, exploration: Exploration | None
     ) -> Json:
         """Describe one write as JSON: what gates it, and who and what can reach it."""
-        taints = [workflow.taint, *self._relays.taints_of(workflow)]
-        origins = (each.origin for taint in taints for each in inflows(workflow, taint, effect))
+        origins = (each.name for each in self._exposure.at(workflow, effect))
         gates, conditions = _before(effect, exploration) if exploration else ([], [])
         people = dict.fromkeys(_who(workflow, start, effect) for start in workflow.starts)
         return {

@@ -1,7 +1,6 @@
 """A project's workflows, each analysed once."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from copy import copy
 from functools import cached_property
 from typing import NamedTuple
 
@@ -128,12 +127,6 @@ class Fleet:
         self._real_path = real_path
         self._by_file = {each.file: each for each in self.workflows}
         self._by_real_path = {real_path(each.file): each for each in self.workflows}
-
-    def narrowed_to(self, workflow: FleetWorkflow) -> "Fleet":
-        """Return the same project with only one workflow chosen."""
-        narrowed = copy(self)
-        narrowed.chosen = [workflow]
-        return narrowed
 
     def at(self, file: str) -> FleetWorkflow | None:
         """Return the workflow in a file, by its name or its real path, or None."""

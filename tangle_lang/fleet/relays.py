@@ -3,23 +3,18 @@
 from collections import deque
 from collections.abc import Collection, Iterator, Mapping
 from functools import partial
-from itertools import product
 
 from tangle_lang.base.source import KeyPath
 from tangle_lang.base.wording import quote
 from tangle_lang.catalog.tool_facts import tool_facts
 from tangle_lang.checks.chains.echoes import Echo, echoes_of, payload_keys
-from tangle_lang.checks.chains.hops import ActiveTrigger, Hop, Topic
-from tangle_lang.checks.chains.index import TriggerIndex
+from tangle_lang.checks.chains.hops import Hop
 from tangle_lang.checks.chains.values import (
-    ALWAYS,
     NEVER,
-    UNCHANGED,
     Copy,
     Fields,
     Keys,
     PartialText,
-    all_of,
     exactly,
 )
 from tangle_lang.checks.chains.writers import WritingRun
@@ -27,9 +22,9 @@ from tangle_lang.checks.security.outside_text import harms
 from tangle_lang.diagnostics.findings import Diagnostic, Related, Rule
 from tangle_lang.expressions.conditions import Condition
 from tangle_lang.fleet.inflows import Inflow, sent
+from tangle_lang.fleet.listeners import Listeners
 from tangle_lang.fleet.members import Fleet, FleetWorkflow, ProjectFinding
 from tangle_lang.semantic.effects import Effect
-from tangle_lang.semantic.facts import conditions_before
 from tangle_lang.semantic.taint import Relay, Taint
 from tangle_lang.semantic.tree import Decision, Webhook
 
@@ -48,20 +43,12 @@ _MOST_NOTES = 24
 
 
 class Relays:
-    """The outside text that each workflow gets from the others.
-
-    A trigger is followed once for each set of fields that hold such text, and for each of its
-    workflow's guards. So the work grows with the workflows, and not with their links.
-    """
+    """The outside text that each workflow is known to get from the others."""
 
     def __init__(self, fleet: Fleet) -> None:
         self._fleet = fleet
         self._taints: dict[FleetWorkflow, list[Taint]] = {each: [] for each in fleet.workflows}
-        self._listeners: dict[Topic, list[tuple[Topic, Condition, ActiveTrigger]]] = {}
-        for workflow in filter(_trusts, fleet.workflows):
-            for entry in _entries_of(workflow):
-                self._listeners.setdefault(entry[0], []).append(entry)
-        self._unreached: dict[object, TriggerIndex[ActiveTrigger]] = {}
+        self._listeners = Listeners(filter(_trusts, fleet.workflows))
         self._called: set[object] = set()
         self._waiting = deque((each, each.taint) for each in fleet.workflows)
         while self._waiting:
@@ -122,12 +109,9 @@ class Relays:
         self, writer: FleetWorkflow, echo: Echo, held: Collection[Keys], way: tuple[Related, ...]
     ) -> None:
         """Pass the fields of an event that hold outside text to each workflow that it can start."""
-        known, topic = echo.fields.known, echo.event.topic
+        known = echo.fields.known
         fields = Fields({**known, **{keys: _opened(known[keys]) for keys in held}})
-        if (key := (topic, frozenset(held))) not in self._unreached:
-            self._unreached[key] = TriggerIndex(self._listeners.get(topic, ()))
-        reached = self._unreached[key].take(echo._replace(fields=fields))
-        for start in {id(each): each for each in reached}.values():
+        for start in self._listeners.take(echo._replace(fields=fields), frozenset(held)):
             target = self._fleet.owner_of(start)
             if target is writer or target.program.name != writer.program.name:
                 trigger = target.analysis.source_map.key(start.trigger)
@@ -141,9 +125,9 @@ class Relays:
         self._waiting.append((target, taint))
 
 
-def relay_findings(fleet: Fleet, relays: Relays) -> Iterator[ProjectFinding]:
+def relay_findings(fleet: Fleet) -> Iterator[ProjectFinding]:
     """Report where such text does harm, if the workflow or one on the text's way is chosen."""
-    chosen = {each.source for each in fleet.chosen}
+    relays, chosen = Relays(fleet), {each.source for each in fleet.chosen}
     for workflow in fleet.workflows:
         taints = relays.taints_of(workflow)
         known = (
@@ -174,16 +158,6 @@ def _trusts(workflow: FleetWorkflow) -> bool:
     actions = workflow.program.actions
     is_open = len(workflow.starts) == 1 and all(map(workflow.taint.anyone_starts, actions))
     return not is_open or bool(workflow.environment.relatives)
-
-
-def _entries_of(workflow: FleetWorkflow) -> Iterator[tuple[Topic, Condition, ActiveTrigger]]:
-    """Yield each trigger with its own condition, and with that and the guards of each action."""
-    analysis = workflow.analysis
-    before = (conditions_before(analysis, action) for action in workflow.program.actions)
-    guards = [ALWAYS, *(all_of(each.condition for each in own) for own in before)]
-    distinct = {str(each): each for each in (UNCHANGED.reduce(g, in_doubt=True) for g in guards)}
-    for start, guard in product(workflow.starts, distinct.values()):
-        yield from ((topic, all_of([start.condition, guard]), start) for topic in start.topics)
 
 
 def _is_unattended(workflow: FleetWorkflow, hop: Hop) -> bool:

@@ -1,6 +1,6 @@
 """Judges `[[require]]`. A rule holds only where the search proves it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import product
 from typing import NamedTuple
@@ -13,11 +13,11 @@ from tangle_lang.diagnostics.reporting import finished
 from tangle_lang.explore.events import call_of
 from tangle_lang.explore.exploration import Exploration
 from tangle_lang.explore.goals import Goal, On
+from tangle_lang.fleet.exposure.intake import KEEP_OUT, Origin
+from tangle_lang.fleet.exposure.spreading import Exposure
 from tangle_lang.fleet.gates import ungated_call
-from tangle_lang.fleet.inflows import Inflow, inflows
 from tangle_lang.fleet.links import children_first
 from tangle_lang.fleet.members import Fleet, FleetWorkflow, ProjectFinding, ProjectRule
-from tangle_lang.fleet.relays import Relays
 from tangle_lang.fleet.spending import Spending
 from tangle_lang.fleet.subjects import match
 from tangle_lang.semantic.effects import Effect
@@ -39,7 +39,7 @@ _MOST_NOTES = 24
 _ADVICE = {
     "never": "remove the call, or list this file under the rule's `except`",
     "after": "ask a `decision` first, and make the call only on an answer that a person gave",
-    "outside-text": "limit the trigger to trusted senders, or keep the text from this step",
+    "outside-text": KEEP_OUT,
 }
 _ADVICE_ON_UNKNOWN = {
     "child": "map the child under `[workflows]`, or say what it does under `[[effects]]`",
@@ -55,51 +55,67 @@ class _Breach(NamedTuple):
     advice: str
     notes: tuple[Related, ...] = ()
     scenario: Json = None
+    is_by_trigger: bool = False
+    """Whether it takes outside text in `trigger`, which in a child is what its parent passes."""
 
 
-def requirement_findings(
-    fleet: Fleet, relays: Relays, explore: Explorer
-) -> Iterator[ProjectFinding]:
-    """Yield a finding for each breach of a `[[require]]` by a chosen workflow."""
-    judges = [
-        _RuleJudge(fleet, rule, demand, relays, explore)
-        for rule in fleet.settings.requirements
-        for demand in _ADVICE
-        if rule.get(demand) is not None
-    ]
-    parents: dict[FleetWorkflow, list[FleetWorkflow]] = {}
-    for parent in fleet.workflows if judges else ():
-        for _, child in fleet.children_of(parent):
-            parents.setdefault(child, []).append(parent)
-    chosen = set(fleet.chosen)
-    # With children first, no question goes more than one call deep.
-    for workflow in children_first(fleet, fleet.chosen) if judges else ():
-        for judge in judges:
-            callers = parents.get(workflow, [])
-            is_covered = callers and all(judge.rule.is_for(each.file) for each in callers)
-            # A child that nothing else starts may rely on a decision of its parents.
-            may_rely = is_covered and not workflow.starts and judge.demand == "after"
-            if callers:
+class Requirements:
+    """The rules of one project, with what all its workflows' verdicts share."""
+
+    def __init__(self, fleet: Fleet) -> None:
+        self._fleet = fleet
+        self._rules = fleet.settings.requirements
+        self._exposure = Exposure(fleet)
+        self._parents: dict[FleetWorkflow, list[FleetWorkflow]] = {}
+        for parent in fleet.workflows:
+            for _, child in fleet.children_of(parent):
+                self._parents.setdefault(child, []).append(parent)
+
+    def findings(
+        self, workflows: Sequence[FleetWorkflow], explore: Explorer
+    ) -> Iterator[ProjectFinding]:
+        """Yield a finding for each breach of a rule by one of some chosen workflows."""
+        judges = [
+            _RuleJudge(self._fleet, rule, demand, self._exposure, explore)
+            for rule, demand in product(self._rules, _ADVICE)
+            if rule.get(demand) is not None
+        ]
+        asked = set(workflows)
+        # With children first, no question goes more than one call deep.
+        for workflow, judge in product(children_first(self._fleet, workflows), judges):
+            if workflow in self._parents:
                 judge.breaches_of(workflow)
-            if workflow in chosen and judge.rule.is_for(workflow.file) and not may_rely:
+            if workflow in asked and self._is_judged(workflow, judge):
                 yield from judge.findings(workflow)
-    if budgets := [each for each in fleet.settings.requirements if each.get("max-run-cost-usd")]:
-        spending = Spending(fleet)
-        for rule, workflow in product(budgets, fleet.chosen):
-            if rule.is_for(workflow.file) and spending.of_run(workflow) != 0:
-                yield from _over_budget(fleet, rule, workflow)
+        for rule, workflow in product(self._rules, workflows):
+            is_capped = rule.get("max-run-cost-usd") and rule.is_for(workflow.file)
+            if is_capped and self._spending.of_run(workflow) != 0:
+                yield from _over_budget(self._fleet, rule, workflow)
+
+    def _is_judged(self, workflow: FleetWorkflow, judge: "_RuleJudge") -> bool:
+        """Tell whether a workflow must keep a rule by itself.
+
+        A child that nothing else starts may rely on a decision of its parents.
+        """
+        callers, is_for = self._parents.get(workflow, []), judge.rule.is_for
+        may_rely = callers and not workflow.starts and judge.demand == "after"
+        return is_for(workflow.file) and not (may_rely and all(is_for(e.file) for e in callers))
+
+    @cached_property
+    def _spending(self) -> Spending:
+        return Spending(self._fleet)
 
 
 class _RuleJudge:
     """A check of one demand (`never`, `after` or `outside-text`) of one rule."""
 
     def __init__(
-        self, fleet: Fleet, rule: ProjectRule, demand: str, relays: Relays, explore: Explorer
+        self, fleet: Fleet, rule: ProjectRule, demand: str, exposure: Exposure, explore: Explorer
     ) -> None:
         self.rule = rule
         self.demand = demand
         self._fleet = fleet
-        self._relays = relays
+        self._exposure = exposure
         self._explore = explore
         self._breaches: dict[FleetWorkflow, list[_Breach]] = {}
 
@@ -151,21 +167,22 @@ class _RuleJudge:
         """List the child's calls that count against its parent."""
         # Outside text at the call may decide that the child runs at all.
         is_steered = self.demand == "outside-text" and self._text_at(parent, call)
-        return (self._any_call if is_steered else self).breaches_of(child)
+        breaches = (self._any_call if is_steered else self).breaches_of(child)
+        return [each for each in breaches if not each.is_by_trigger]
 
     @cached_property
     def _any_call(self) -> "_RuleJudge":
         """Return a judge for the same rule that forbids every matching call."""
-        return _RuleJudge(self._fleet, self.rule, "never", self._relays, self._explore)
+        return _RuleJudge(self._fleet, self.rule, "never", self._exposure, self._explore)
 
     def _confirmed(self, workflow: FleetWorkflow, suspect: _Breach) -> _Breach | None:
         """Return a suspected breach, with any scenario, unless the search rules it out."""
         action = suspect.effect.action
         if self.demand == "outside-text":
-            if inflow := self._text_at(workflow, suspect.effect):
-                what = f"{suspect.what}, and {quote(inflow.origin)} reaches it"
-                advice = _ADVICE[self.demand]
-                suspect = _Breach(suspect.effect, what, advice, (*inflow.way, *suspect.notes))
+            if origin := self._text_at(workflow, suspect.effect):
+                what = f"{suspect.what}, and outside text may reach it from {quote(origin.name)}"
+                notes, by_trigger = (*origin.way, *suspect.notes), origin.is_trigger
+                suspect = _Breach(suspect.effect, what, origin.advice, notes, None, by_trigger)
             elif not suspect.notes:
                 return None
         if not (exploration := self._explore(workflow)):
@@ -182,10 +199,10 @@ class _RuleJudge:
         unasked = ", with no person's answer to stop it" * (is_gated and not suspect.notes)
         return suspect._replace(what=suspect.what + unasked, scenario=answer.witness.scenario)
 
-    def _text_at(self, workflow: FleetWorkflow, effect: Effect) -> Inflow | None:
-        """Return some outside text that reaches an effect, or None."""
-        taints = [workflow.taint, *self._relays.taints_of(workflow)]
-        return next((each for taint in taints for each in inflows(workflow, taint, effect)), None)
+    def _text_at(self, workflow: FleetWorkflow, effect: Effect) -> Origin | None:
+        """Return some outside text that may reach an effect, from a trigger only if all is."""
+        origins = self._exposure.at(workflow, effect)
+        return min(origins, key=lambda each: each.is_trigger, default=None)
 
 
 def _over_budget(

@@ -16,8 +16,7 @@ from tangle_lang.explore.limits import MOST_STATES
 from tangle_lang.explore.report import Explored
 from tangle_lang.expressions.conditions import MISSING
 from tangle_lang.fleet.members import Fleet, FleetWorkflow
-from tangle_lang.fleet.relays import Relays
-from tangle_lang.fleet.requirements import requirement_findings
+from tangle_lang.fleet.requirements import Requirements
 from tangle_lang.ir.loaded import LoadedWorkflow, RefusedError
 from tangle_lang.runtime.results import ScriptsUnavailableError
 from tangle_lang.runtime.scenario import Options
@@ -65,7 +64,7 @@ class Stages:
         self._workspace = workspace
         self._limits = limits
         self._search = lru_cache(_MOST_SEARCHES_KEPT)(self._new_search)
-        ruled = [(each, Relays(each)) for each in fleets if each.settings.requirements]
+        ruled = [(each, Requirements(each)) for each in fleets if each.settings.requirements]
         self._ruled = {one.file: (one, *each) for each in ruled for one in each[0].chosen}
 
     def run(self, unit: Unit) -> FileResult:
@@ -126,7 +125,7 @@ class Stages:
         own: LoadedWorkflow,
         member: FleetWorkflow,
         fleet: Fleet,
-        relays: Relays,
+        rules: Requirements,
         result: FileResult,
     ) -> None:
         """Check a workflow against the project's rules, and record any violations."""
@@ -136,7 +135,7 @@ class Stages:
             loaded = own if other is member else self._loaded(other.source)
             return None if loaded.errors else self._search(loaded)
 
-        breaches = list(requirement_findings(fleet.narrowed_to(member), relays, search))
+        breaches = list(rules.findings([member], search))
         result.problems += (
             StagedFinding(b.source, b.diagnostic, "explore", b.scenario) for b in breaches
         )
