@@ -24,7 +24,7 @@ from tangle_lang.scenarios.recording_files import RecordedRun
 from tangle_lang.scenarios.running import Runner, RunOf
 from tangle_lang.workspace.files import read_source
 from tangle_lang.workspace.workspace import Workspace
-from tangle_lang.workspace.writing import is_stream, locked
+from tangle_lang.workspace.writing import is_stream, locked, require_writable
 
 if TYPE_CHECKING:
     from tangle_lang.workspace.pinning import TestsOf
@@ -48,21 +48,31 @@ class Recording:
         self.is_saved = False
         """Whether the run has gone where the user asked."""
         self.listen = self._recorder.listen
-        if not self._may_replace(file):
-            reason = "is no unedited recording, so it was left as it is"
-            raise FileError(f"{file} {reason}; record to another file, or pass --force")
+        self._name = workspace.secrets.hide_text(setup.runner.program.name)
+        if what := self._what_would_be_lost(file):
+            advice = "record to another file, or pass --force"
+            raise FileError(f"{file} is {what}, so it was left as it is; {advice}")
+        require_writable(file)
         if case is not None:
             self._tests()  # Their faults are better known before the run.
 
     def finish(self, runs: Sequence[RunOf]) -> None:
-        """Write the run, which was interrupted if there are no `runs`."""
-        if not self._recorder.has_started:
-            return
+        """Write the run, which was interrupted if there are no `runs`.
+
+        A failure is only reported, so that the run, which may have been paid for, is still shown.
+        """
+        try:
+            self.is_saved = self._recorder.has_started and self._save(runs)
+        except FileError as error:
+            common.complain(str(error))
+
+    def _save(self, runs: Sequence[RunOf]) -> bool:
+        """Write the recording and any case, and tell whether they went where the user asked."""
         setup, secrets = self._setup, self._workspace.secrets
         scenario = self._recorder.scenario(setup.scenario, timestamp(setup.now))
         _move_children(scenario, setup.holder.name, self._file)
         ending = runs[0].run.status if runs else "interrupted"
-        recorded = RecordedRun(secrets.disguise(scenario), ending)
+        recorded = RecordedRun(secrets.disguise(scenario), ending, self._name)
         file = self._write(recorded)
         starred = "" if recorded.scenario == scenario else ", with its credentials starred out"
         click.echo(common.printable(f"Recorded the run in {file}{starred}."), err=True)
@@ -70,10 +80,10 @@ class Recording:
             advice = "; a credential that was starred out may be the cause" if starred else ""
             common.warn(secrets.hide_text(f"the replay of {file} differs: {difference}{advice}"))
         self._remember_outputs()
-        self.is_saved = file == self._file
-        if self._case is not None and runs and self.is_saved:
+        if self._case is not None and runs and file == self._file:
             with locked(setup.runner.workflow.source.name):  # Others may add to its tests too.
                 self._add_case(self._case, scenario, runs[0].run)
+        return file == self._file
 
     def _tests(self) -> "TestsOf":
         """Open the workflow's tests for `--add-case`, or raise if no case can be added."""
@@ -102,7 +112,7 @@ class Recording:
                 self._output.write(recorded.text)
                 return self._file
             beside = self._file + _BESIDE
-            while not self._may_replace(beside):
+            while self._what_would_be_lost(beside):
                 beside += _BESIDE
             self._workspace.output(beside, replaces="scenario").write(recorded.text)
         common.complain(f"{self._file} was left as it is, because {reason}; --force replaces it")
@@ -117,9 +127,15 @@ class Recording:
         reason = recorded.why_behind(old)
         return reason and f"this run got less far: {reason}"
 
-    def _may_replace(self, file: str) -> bool:
-        """Tell whether a file may be overwritten: if forced, empty or itself a recording."""
-        return self._force or not _has_content(file) or bool(_recording_at(file))
+    def _what_would_be_lost(self, file: str) -> str | None:
+        """Describe a file that no run of this workflow may replace, or return None."""
+        if self._force or not _has_content(file):
+            return None
+        if not (old := _recording_at(file)):
+            return "no unedited recording"
+        if old.workflow not in (None, self._name):
+            return f"a recording of the workflow {quote(old.workflow or '')}"
+        return None
 
     def _replay_difference(self, written: Source, runs: Sequence[RunOf]) -> str | None:
         """Replay the recording, and describe its first difference from the live run."""
@@ -147,7 +163,10 @@ class Recording:
             from tangle_lang.cli.catalog import remember_outputs
 
             hidden = [(tool, self._workspace.secrets.hide(got)) for tool, got in outputs]
-            remember_outputs(self._setup.runner.workflow.source, hidden)
+            try:
+                remember_outputs(self._setup.runner.workflow.source, hidden)
+            except FileError as error:
+                common.warn(f"the catalog did not get the tools' output fields: {error}")
 
 
 def _has_content(file: str) -> bool:

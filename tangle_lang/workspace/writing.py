@@ -80,6 +80,21 @@ def replace_file(path: str, text: str) -> None:
                 stream.write(encoded(text))
 
 
+def require_writable(path: str) -> None:
+    """Raise the `FileError` that `replace_file` would, before costly work that ends in it."""
+    import tempfile
+
+    if _is_read_only(path):
+        raise FileError(f"cannot write {path}: it is read-only")
+    if is_stream(path) or os.path.exists(path):
+        return
+    folder = os.path.dirname(os.path.realpath(path))
+    while not os.path.lexists(folder) and folder != os.path.dirname(folder):
+        folder = os.path.dirname(folder)
+    with reporting_failure(path):
+        tempfile.TemporaryFile(dir=folder).close()
+
+
 def rewrite_source(original: Source, text: str) -> None:
     """Change a user's file in its text alone, or raise `FileError` and leave it as it is."""
     path = original.name

@@ -76,6 +76,37 @@ def test_another_route_is_not_less_far(platform):
     assert record(platform, steps, trigger={"webhook": {"go": False}}).returncode == 0
 
 
+def test_a_route_that_made_up_data_took_replaces_no_real_answer(platform):
+    steps = GET.replace("id: get", "id: get, if: { path: trigger.go, op: eq, value: true }")
+    record(platform, steps, trigger={"webhook": {"go": True}})
+    done = record(platform, steps, trigger={"webhook": {"go": False}}, madeUp=True)
+    assert (done.returncode, "first" in (platform.folder / "r.yml").read_text()) == (1, True)
+
+
+def test_another_workflows_recording_is_replaced_only_by_force(platform):
+    record(platform, GET)
+    other = "name: other\ndo: [wait.timer: { seconds: 1 }]"
+    done = record(platform, other)
+    assert (done.returncode, "a recording of the workflow `example`" in done.stderr) == (2, True)
+    assert "first" in (platform.folder / "r.yml").read_text()
+    assert record(platform, other, "--force").returncode == 0
+
+
+@pytest.mark.parametrize("file", ["w.yml/r.yml", "read-only.yml"])
+def test_nothing_is_sent_for_a_recording_that_cannot_be_written(platform, file):
+    (platform.folder / "read-only.yml").touch(0o444)
+    done = platform.run(GET, "--record", file)
+    assert (done.returncode, "cannot write" in done.stderr, platform.commands) == (2, True, [])
+
+
+def test_a_catalog_that_cannot_be_written_costs_neither_the_run_nor_its_case(platform):
+    (platform.folder / ".tangle").write_text("in the way")
+    done = record(platform, GET, "--add-case", "real")
+    assert (done.returncode, done.json["status"]) == (0, "succeeded")
+    assert "the catalog did not get" in done.stderr
+    assert "name: real" in (platform.folder / "w.test.yml").read_text()
+
+
 @pytest.mark.parametrize("steps", [GET, SCRIPT])
 @pytest.mark.parametrize(
     ("old", "new", "said"),
