@@ -41,7 +41,8 @@ class OpenDocument:
         self._workspace = workspace
         self._encoding = encoding
         self._root = root
-        self.is_configuration = path.name == CONFIGURATION_FILE
+        self.is_auxiliary = path.name == CONFIGURATION_FILE or path.suffix == ".pins"
+        """Whether it is followed only so that checks and renames see its unsaved text."""
         self.was_saved = False
         """Whether its file has been seen on disk. If that is gone, it was deleted."""
         self._projects = self._projects_now()
@@ -67,7 +68,7 @@ class OpenDocument:
         self.version = version
         self.source = Source(text, str(self.path))
         self.convert = Converter(self.uri, self.source, self._encoding, self._root)
-        if not self.is_configuration:
+        if not self.is_auxiliary:
             self.kind = self._workspace.recognise(self.source) or self.kind
         self._dependencies: set[str] | None = None
         self.invalidate()

@@ -118,6 +118,7 @@ def test_a_rename_follows_a_childs_step_into_the_runs_and_pins_of_its_parent(pro
     text = FILES[PARENT_TESTS].replace("expect: { ran: [gate, tell] }", expect)
     write(project.root, {PARENT_TESTS: text, SHIP: FILES[SHIP].replace(', "gate")', ")")})
     assert run("test", "--update", ".", cwd=project.root).returncode == 0
+    project.open("tests/parent.test.pins", "# not saved\n" + project.text("tests/parent.test.pins"))
     project.apply(project.ask("rename", SHIP, "id: ga|te", newName="sign-off"))
     project.apply(project.ask("rename", "flows/parent.yml", "id: ga|te", newName="child"))
     assert 'calls.child[0].run.steps["sign-off"].visits' in project.text(PARENT_TESTS)

@@ -102,7 +102,7 @@ export class Server {
     this.log.info(`Starting ${command}`);
     const documentSelector = [
       ...["file", "untitled"].map((scheme) => ({ scheme, language: "yaml" })),
-      { scheme: "file", pattern: "**/tangle-lang.toml" }, // a rename edits its unsaved text
+      { scheme: "file", pattern: "**/{tangle-lang.toml,*.pins}" }, // a rename edits unsaved text
     ];
     const initializationOptions = { clientCommands: [SHOW_RUN, "editor.action.triggerSuggest"] };
     const options = {
