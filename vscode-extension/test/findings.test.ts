@@ -1,6 +1,7 @@
 /** From a finding or a failed test to the run behind it, and the commands that search further. */
 
 import assert from "node:assert/strict";
+import { eventually } from "./editor";
 import { RELEASE } from "./release";
 import { session } from "./session";
 
@@ -136,7 +137,9 @@ step("an edit marks the results that it may change as outdated", async () => {
   await editor.command("Test: Run All Tests");
   await editor.sees(".test-explorer .result-summary", "3/5");
   const outdated = editor.page.locator(".test-explorer .monaco-list-row:has(.retired)");
-  assert.equal(await outdated.count(), 0);
+  await eventually(async () => {
+    assert.equal(await outdated.count(), 0); // the tree is drawn later than the summary
+  });
   await editor.openFile("release.yml");
   await editor.goTo(1, 14);
   await editor.page.keyboard.type("s");

@@ -48,6 +48,13 @@ async function isInView(element: Locator): Promise<boolean> {
   );
 }
 
+/** The page fits or moves the graph in a later frame than it draws it. */
+function comesIntoView(element: Locator): Promise<void> {
+  return eventually(async () => {
+    assert(await isInView(element));
+  });
+}
+
 /** The size on screen, in pixels, of each text that shows. */
 function fontSizes(): Promise<number[]> {
   return editor.graph
@@ -70,7 +77,7 @@ step("a large graph opens whole, with names that can be read", async () => {
   await editor.command("View: Toggle Primary Side Bar Visibility");
   await editor.lens("Show graph").click();
   await editor.box("stage-14").waitFor();
-  for (const box of await editor.graph.locator(".node").all()) assert(await isInView(box));
+  for (const box of await editor.graph.locator(".node").all()) await comesIntoView(box);
   const sizes = await fontSizes();
   assert.equal(sizes.length, 2 + REVIEWS.length + STAGES.length);
   assert(Math.min(...sizes) > 10.5);
@@ -94,19 +101,21 @@ step("a drag pans", async () => {
   await editor.page.mouse.down();
   await editor.page.mouse.move(before.midX + 90, before.midY - 60, { steps: 4 });
   await editor.page.mouse.up();
-  const after = await boundsOf(editor.box("stage-2"));
-  assertNear(after.midX, before.midX + 90);
-  assertNear(after.midY, before.midY - 60);
+  await eventually(async () => {
+    const after = await boundsOf(editor.box("stage-2"));
+    assertNear(after.midX, before.midX + 90);
+    assertNear(after.midY, before.midY - 60);
+  });
 });
 
 step("a search goes from match to match", async () => {
   await editor.page.keyboard.press("Control+f");
   await editor.page.keyboard.type("REVIEW-s");
   await editor.graph.getByText("1 of 4").waitFor();
-  assert(await isInView(editor.box("review-security")));
+  await comesIntoView(editor.box("review-security"));
   await editor.page.keyboard.press("Shift+Enter");
   await editor.graph.getByText("4 of 4").waitFor();
-  assert(await isInView(editor.box("review-support")));
+  await comesIntoView(editor.box("review-support"));
   await editor.graph.getByLabel("Find a step").fill("");
 });
 
@@ -116,7 +125,7 @@ step("the graph follows the cursor's step", async () => {
   await editor.sees("#status\\.editor\\.selection", "Ln 1, Col 1"); // the drag was no click
   await editor.goTo(lineOf("stage-14") + 1, 5);
   await editor.box("stage-14").and(editor.graph.locator(".cursor")).waitFor();
-  assert(await isInView(editor.box("stage-14")));
+  await comesIntoView(editor.box("stage-14"));
 });
 
 step("a reload brings the graph back as it was", async () => {
@@ -134,7 +143,7 @@ step("each file is sized afresh, and a decision shows its timeout", async () => 
   await editor.page.locator(".tab", { hasText: /^large\.yml/ }).click();
   await editor.openFile("small.yml");
   await editor.box("gate").getByText("after 4h: stop").waitFor();
-  assert(await isInView(editor.box("gate")));
+  await comesIntoView(editor.box("gate"));
   assert(Math.min(...(await fontSizes())) > 10.5);
 });
 

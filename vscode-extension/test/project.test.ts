@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
+import { setTimeout as delay } from "node:timers/promises";
 import { eventually } from "./editor";
 import { session } from "./session";
 
@@ -74,6 +75,17 @@ async function renameFile(from: string, to: string): Promise<void> {
 async function accept(label: RegExp): Promise<void> {
   const rows = editor.page.locator(".suggest-widget.visible .monaco-list-row");
   await rows.filter({ has: editor.page.locator(".label-name", { hasText: label }) }).click();
+}
+
+/** A search is short and may be over already, so the file is changed until one is seen. */
+async function workerOf(server: number, name: string): Promise<string> {
+  for (let looks = 0; looks < 36_000; looks++) {
+    if (looks % 1000 === 0) fs.appendFileSync(project.path(name), "# again\n");
+    const [worker] = fs.readFileSync(`/proc/${server}/task/${server}/children`, "utf8").split(" ");
+    if (worker) return worker;
+    await delay(10);
+  }
+  return assert.fail("no search was started");
 }
 
 step("a case whose name holds an expression can be run", async () => {
@@ -174,16 +186,8 @@ step("a deleted child is a problem", async () => {
 
 step("a killed server leaves no process behind", async () => {
   const server = project.starts("lsp").at(-1) ?? assert.fail("no server was started");
-  const children = (id: number) => fs.readFileSync(`/proc/${id}/task/${id}/children`, "utf8");
-  let worker = "";
   await editor.openFile("w7.yml");
-  await eventually(
-    () => {
-      worker = children(server).split(" ")[0] ?? "";
-      assert(worker);
-    },
-    () => editor.page.keyboard.press("Control+s"),
-  );
+  const worker = await workerOf(server, "many/7/w7.yml");
   process.kill(server, "SIGKILL");
   await eventually(() => {
     const status = `/proc/${worker}/status`;

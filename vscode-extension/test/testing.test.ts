@@ -65,9 +65,10 @@ step("a failing case that is not saved yet fails, at its line", async () => {
   await runAll(2, 3);
   const failure = editor.page.locator(".test-error-content-widget").first();
   const line = editor.page.locator(".view-line", { hasText: /status:\sfailed/ }).first();
-  await failure.waitFor();
-  const [marker, written] = [await failure.boundingBox(), await line.boundingBox()];
-  assert(marker && written && Math.abs(marker.y - written.y) < written.height / 2);
+  await eventually(async () => {
+    const [marker, written] = [await failure.boundingBox(), await line.boundingBox()];
+    assert(marker && written && Math.abs(marker.y - written.y) < written.height / 2);
+  });
 });
 
 step("a failing case that is renamed and not saved still fails", async () => {
