@@ -5,11 +5,12 @@ import { interruptCalls } from "./command";
 import { followScripts } from "./comments";
 import { showRunValues } from "./hover";
 import type { Inspection } from "./inspection";
+import { KeptRun } from "./kept-run";
 import { lenses } from "./lenses";
 import { Preview } from "./preview";
 import { explainMissingProgram, findProgram } from "./program";
 import { Runner } from "./runner";
-import { INSPECT } from "./runs";
+import { INSPECT, INSPECT_CASE, inspectCase } from "./runs";
 import { removeScratchFiles } from "./scratch";
 import { searchCommands } from "./searches";
 import { Server, SHOW_RUN, type ShownRun, stepAt } from "./server";
@@ -21,7 +22,7 @@ let server: Server | undefined;
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
   const running = (server = new Server());
   const workflows = new Workflows(running);
-  const preview = new Preview(running, context.extensionUri);
+  const preview = new Preview(running, context.extensionUri, new KeptRun(context.storageUri));
   const runner = new Runner(running);
   const tests = new Tests();
 
@@ -91,6 +92,7 @@ function graphCommands(preview: Preview): vscode.Disposable[] {
       else await explainMissingProgram();
     }),
     vscode.commands.registerCommand(INSPECT, (run: Inspection) => preview.inspect(run)),
+    vscode.commands.registerCommand(INSPECT_CASE, inspectCase),
   ];
 }
 

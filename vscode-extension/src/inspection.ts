@@ -7,18 +7,30 @@ import * as vscode from "vscode";
 import type { Move, RunView } from "./messages";
 import { AT_TRIGGER, type Run, type Trace, type Visit } from "./trace";
 
+/** What was played. It is plain data, so that it can be kept across a reload. */
+export interface Played {
+  title: string;
+  trace: Trace;
+  /** The command that plays the same again, on the files as they are by then. */
+  rerun: { command: string; arguments: unknown[] };
+}
+
 export class Inspection {
   readonly run: Run;
+  private readonly trace: Trace;
 
   constructor(
-    readonly title: string,
-    private readonly trace: Trace,
-    /** Plays the same again, on the files as they are by then. */
-    readonly rerun: () => unknown,
-    private readonly runIndex = trace.start,
-    readonly position = trace.runs[runIndex]?.start ?? AT_TRIGGER,
+    readonly played: Played,
+    private readonly runIndex = played.trace.start,
+    readonly position = played.trace.runs[runIndex]?.start ?? AT_TRIGGER,
   ) {
-    this.run = trace.runs[runIndex] as Run;
+    this.trace = played.trace;
+    this.run = this.trace.runs[runIndex] as Run;
+  }
+
+  async rerun(): Promise<void> {
+    const { rerun } = this.played;
+    await vscode.commands.executeCommand(rerun.command, ...rerun.arguments);
   }
 
   get workflow(): vscode.Uri {
@@ -31,8 +43,7 @@ export class Inspection {
 
   moved(move: Move): Inspection {
     const { visits } = this.run;
-    const to = (run: number, position?: number) =>
-      new Inspection(this.title, this.trace, this.rerun, run, position);
+    const to = (run: number, position?: number) => new Inspection(this.played, run, position);
     if ("run" in move) return to(move.run, move.position);
     const wanted = "by" in move ? this.position + move.by : move.position;
     return to(this.runIndex, Math.max(AT_TRIGGER, Math.min(wanted, visits.length - 1)));
@@ -56,7 +67,7 @@ export class Inspection {
     const { run, visit, runIndex, position } = this;
     const { status, ending, failures, notes, start } = run;
     return {
-      title: this.title,
+      title: this.played.title,
       changed: this.changedFiles().map((file) => path.basename(file)),
       runs: this.trace.runs.map((each, at) => ({
         label: this.labelOf(at),
@@ -69,7 +80,7 @@ export class Inspection {
       position,
       visit,
       trigger: visit ? undefined : run.trigger,
-      state: visit && run.states[visit.state],
+      state: run.states[visit?.state ?? 0],
     };
   }
 

@@ -26,7 +26,7 @@ export interface RunView {
   outcome: Pick<Run, "status" | "ending" | "failures" | "notes" | "start">;
   visits: Pick<Visit, "step" | "box" | "status" | "round">[];
   position: number;
-  /** These two are absent at the trigger. */
+  /** Absent at the trigger. */
   visit?: Visit;
   state?: Record<string, unknown>;
   trigger?: unknown;
@@ -47,4 +47,6 @@ export interface PageState {
   uri: string;
   /** Absent until the user has panned or zoomed. */
   view?: { x: number; y: number; k: number };
+  /** Absent unless a run is shown. */
+  moment?: Pick<RunView, "run" | "position">;
 }

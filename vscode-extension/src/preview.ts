@@ -2,7 +2,8 @@
 
 import * as path from "node:path";
 import * as vscode from "vscode";
-import type { Inspection } from "./inspection";
+import { Inspection } from "./inspection";
+import type { KeptRun } from "./kept-run";
 import type { FromPage, Move, PageState, ToPage } from "./messages";
 import { loadPage, theme } from "./page";
 import { type CaseChoice, caseChoices, inspectCase } from "./runs";
@@ -31,6 +32,7 @@ export class Preview implements vscode.Disposable {
   constructor(
     private readonly server: Server,
     private readonly root: vscode.Uri,
+    private readonly kept: KeptRun,
   ) {
     this.listeners = [
       server.onDidChange(this.schedule),
@@ -152,6 +154,7 @@ export class Preview implements vscode.Disposable {
     this.steps = steps ?? [];
     const notice = graph ? graph.problem : this.whyNoGraph(document);
     const picture = { svg: graph?.svg, notice, cursor: this.cursor, run: this.shownRun?.view() };
+    this.kept.keep(this.shownRun?.played);
     this.post({ type: "picture", uri: uri.toString(), ...picture });
   }
 
@@ -219,7 +222,7 @@ export class Preview implements vscode.Disposable {
     if (document.isUntitled || !(await save(document))) return;
     const latest = this.latestRuns.get(workflow.toString());
     const choices: (CaseChoice & { latest?: Inspection })[] = [
-      ...(latest ? [{ label: latest.title, latest }] : []),
+      ...(latest ? [{ label: latest.played.title, latest }] : []),
       ...(await caseChoices(workflow.fsPath)),
       { label: "Run in the terminal…" },
     ];
@@ -233,6 +236,9 @@ export class Preview implements vscode.Disposable {
     if (this.panel || !state) panel.dispose();
     else {
       this.adopt(panel);
+      const [played, moment] = [this.kept.read(), state.moment];
+      if (moment && played?.trace.runs[moment.run])
+        this.showRun(new Inspection(played, moment.run).moved({ position: moment.position }));
       this.follow(vscode.Uri.parse(state.uri));
     }
     return Promise.resolve();
@@ -240,7 +246,10 @@ export class Preview implements vscode.Disposable {
 
   private adopt(panel: vscode.WebviewPanel): void {
     this.panel = panel;
-    panel.onDidDispose(() => (this.panel = this.uri = undefined));
+    panel.onDidDispose(() => {
+      this.panel = this.uri = undefined;
+      this.kept.keep(undefined);
+    });
     panel.webview.onDidReceiveMessage(async (message: FromPage) => {
       if (message.type === "reveal") await this.select(message.id);
       else if (message.type === "move") await this.move(message.move);

@@ -11,11 +11,19 @@ import { save } from "./saving";
 import { newScratchFile } from "./scratch";
 import type { Server } from "./server";
 
+const REPLAY = "tangle.replay";
+/**
+ * VS Code takes a quick exit with a status other than 0 for a program that failed to launch.
+ * On a busy machine, it also drops the output that it has not read when the program ends.
+ */
+const FOR_THE_TERMINAL = ["--exit-zero", "--await-terminal"];
+
 interface Request {
   title: string;
   /** A workflow, or a test file that names one. */
   file: string;
   options: string[];
+  scenario?: unknown;
   /** Whether it is played only to be inspected, so that the graph opens. */
   isForGraph?: boolean;
 }
@@ -31,6 +39,9 @@ export class Runner implements vscode.Disposable {
 
   constructor(private readonly server: Server) {
     this.listeners = [
+      vscode.commands.registerCommand(REPLAY, async (uri: string, run: Request) => {
+        await this.start(await vscode.workspace.openTextDocument(vscode.Uri.parse(uri)), run);
+      }),
       vscode.tasks.onDidStartTaskProcess(({ execution, processId }) => {
         if (isOurs(execution)) this.processId = processId;
       }),
@@ -59,10 +70,8 @@ export class Runner implements vscode.Disposable {
 
   /** Plays the run behind a finding. It asks nothing, since an answer would make it another run. */
   async play(document: vscode.TextDocument, title: string, scenario: unknown): Promise<void> {
-    const file = newScratchFile(".scenario.yml");
-    fs.writeFileSync(file, JSON.stringify(scenario));
-    const options = [`--scenario=${file}`, "--no-input"];
-    await this.start(document, { title, file: document.fileName, options, isForGraph: true });
+    const run = { title, file: document.fileName, options: ["--no-input"], scenario };
+    await this.start(document, { ...run, isForGraph: true });
   }
 
   /** VS Code keeps a terminal's process alive across a reload, where it would wait for ever. */
@@ -94,8 +103,8 @@ export class Runner implements vscode.Disposable {
     this.active?.execution.terminate();
     await this.active?.ended;
     const traces = newScratchFile(".json");
-    // VS Code takes a quick exit with any other status for a program that failed to launch.
-    const options = [...run.options, "--exit-zero", `--trace=${traces}`];
+    const options = [...run.options, ...FOR_THE_TERMINAL, `--trace=${traces}`];
+    if (run.scenario) options.push(`--scenario=${scenarioFile(run.scenario)}`);
     const cwd = path.dirname(run.file);
     const args = ["run", ...options, "--", path.basename(run.file)];
     const task = new vscode.Task(
@@ -113,9 +122,8 @@ export class Runner implements vscode.Disposable {
       const [trace] = takeTraces(traces, cwd); // An interrupted run leaves none.
       if (!trace) return;
       const title = run.title ? `latest run (${run.title})` : "latest run";
-      const inspection = new Inspection(title, trace, async () => {
-        await this.start(await vscode.workspace.openTextDocument(document.uri), run);
-      });
+      const rerun = { command: REPLAY, arguments: [document.uri.toString(), run] };
+      const inspection = new Inspection({ title, trace, rerun });
       this.ended.fire(inspection);
       if (run.isForGraph) void vscode.commands.executeCommand(INSPECT, inspection);
     });
@@ -126,6 +134,12 @@ export class Runner implements vscode.Disposable {
 /** VS Code expands `${…}` in a task's arguments and has no escape, so such a case goes by line. */
 function caseRequest({ file, name, line }: Case): Request {
   return { title: name, file, options: [`--case=${name.includes("${") ? `:${line}` : name}`] };
+}
+
+function scenarioFile(scenario: unknown): string {
+  const file = newScratchFile(".scenario.yml");
+  fs.writeFileSync(file, JSON.stringify(scenario));
+  return file;
 }
 
 function isOurs({ task }: vscode.TaskExecution): boolean {

@@ -8,6 +8,7 @@ import { saveProject } from "./saving";
 import type { Trace } from "./trace";
 
 export const INSPECT = "tangle.inspect";
+export const INSPECT_CASE = "tangle.inspectCase";
 
 export interface CaseChoice extends vscode.QuickPickItem {
   found?: Case;
@@ -36,5 +37,6 @@ export async function inspectCase(file: string, name: string): Promise<void> {
 }
 
 export function caseInspection(file: string, name: string, trace: Trace): Inspection {
-  return new Inspection(name, trace, () => inspectCase(file, name));
+  const rerun = { command: INSPECT_CASE, arguments: [file, name] };
+  return new Inspection({ title: name, trace, rerun });
 }

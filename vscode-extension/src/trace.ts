@@ -24,6 +24,7 @@ export interface Run {
   readings: Reading[];
   /** What the server needs to colour the graph. */
   path: unknown;
+  /** The first is the state before the run. */
   states: Record<string, unknown>[];
   visits: Visit[];
   /** The visit to look at first. */

@@ -141,6 +141,11 @@ step("stepping shows the logs and the state at each point", async () => {
   await section("State").getByText("drafts: 2").waitFor();
 });
 
+step("the trigger shows the state that the run before left", async () => {
+  await editor.graph.locator("#visits").selectOption({ label: "The trigger" });
+  await section("State before the run").getByText("drafts: 1").waitFor();
+});
+
 step("a false guard names its deciding clause, and the words that matched", async () => {
   await select("publish", 2);
   const reason = await editor.graph.locator(".because").innerText();
@@ -187,6 +192,12 @@ step("another of the case's runs can be chosen, and its child's run entered", as
   await press("Back to the parent");
   await isChosen("#visits", /publish/);
   await isChosen("#runs", /meanwhile\.0$/);
+});
+
+step("a reload brings back the run, at the same step", async () => {
+  await editor.reload();
+  await isChosen("#runs", /meanwhile\.0$/);
+  await isChosen("#visits", /publish/);
 });
 
 step("the graph agrees with the terminal where a guard reads a token", async () => {

@@ -91,7 +91,7 @@ step("a reload leaves no run behind", async () => {
   await eventually(() => {
     assert.deepEqual(project.starts("run").filter(isAlive), []);
   });
-  await editor.graph.getByRole("button", { name: "Inspect a run" }).waitFor();
+  await editor.graph.getByRole("button", { name: "latest run (a yes ships)" }).waitFor();
   await runLocally("silence holds");
   await marked("gate", "chose hold");
 });

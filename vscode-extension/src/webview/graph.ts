@@ -22,14 +22,22 @@ function tell(message: FromPage): void {
 }
 
 function keepView(view: PageState["view"]): void {
-  if (shown) editor.setState({ uri: shown.uri, view });
+  if (shown) editor.setState({ ...editor.getState(), uri: shown.uri, view });
+}
+
+/** Shows a moment in the inspector and in the graph, and keeps it for a reload. */
+function showMoment(run: RunView | undefined): void {
+  inspector.show(run);
+  viewport.follow(markMoment(frame, run));
+  const moment = run && { run: run.run, position: run.position };
+  if (shown) editor.setState({ ...editor.getState(), uri: shown.uri, moment });
 }
 
 function show(picture: Picture): void {
   const previous = shown;
   shown = picture;
   part("notice").textContent = picture.notice ?? "";
-  inspector.show(picture.run);
+  inspector.show(picture.run); // first, since it takes room from the graph
   if (picture.svg !== previous?.svg) draw(picture.svg);
   if (picture.uri === previous?.uri) viewport.refresh();
   else {
@@ -40,12 +48,7 @@ function show(picture: Picture): void {
     if (!view) reveal(document.getElementById(picture.cursor ?? "t0"));
   }
   markCursor(picture.cursor);
-  viewport.follow(markMoment(frame, picture.run));
-}
-
-function showMoment(run: RunView): void {
-  inspector.show(run);
-  viewport.follow(markMoment(frame, run));
+  showMoment(picture.run);
 }
 
 function draw(markup: string | undefined): void {

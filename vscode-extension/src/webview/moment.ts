@@ -10,7 +10,10 @@ type Go = (move: Move) => void;
 const ORIGINS: Record<string, string> = { mock: "mocked", placeholder: "a placeholder" };
 
 export function showMoment({ visit, state, trigger, outcome }: RunView, go: Go): Child[] {
-  if (!visit) return [...outcome.notes.map(note), section("Trigger", showValue(trigger))];
+  if (!visit) {
+    const before = hasMembers(state) && section("State before the run", showValue(state));
+    return [...outcome.notes.map(note), before, section("Trigger", showValue(trigger))];
+  }
   const { calls, output } = visit;
   return [
     ...visit.because.map((reason) => prose("because", `Skipped because ${reason}`)),
