@@ -4,8 +4,7 @@ import re
 import tomllib
 from collections.abc import Iterator
 
-from tangle_lang.base.source import Source, Span
-from tangle_lang.base.values import KIND_OF, Json
+from tangle_lang.base.source import Source
 from tangle_lang.base.wording import did_you_mean, quote, suggest
 from tangle_lang.diagnostics.findings import Diagnostic
 from tangle_lang.diagnostics.retired import MERGED, RETIRED
@@ -13,18 +12,15 @@ from tangle_lang.diagnostics.table import RULES
 from tangle_lang.schema.validation import Validation
 from tangle_lang.semantic.environment import MANUAL
 from tangle_lang.syntax.loader import Document
-from tangle_lang.syntax.nodes import Mapping, Node, Scalar, Sequence
+from tangle_lang.syntax.nodes import Mapping, Node
 from tangle_lang.workspace.configuration_shape import SHAPE
 from tangle_lang.workspace.rules import INVALID_CONFIGURATION
+from tangle_lang.workspace.toml_nodes import load_toml
 
-_DEEPEST = 8
 _ONLY_VALUES = {"push": True, "never": True, "outside-text": False}
 _LONG_KEY = re.compile(r"^(?:[^.\n]*\.){100}", re.MULTILINE)
 """The memory that tomllib needs grows with the square of a dotted key's length."""
-_COMMENT_OR_STRING = re.compile(r"""(#.*)|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'""")
-_VALUE = re.compile(r""""(?:[^"\\\n]|\\.)*"|'[^'\n]*'|[\w.:+-]+""")
-_KEY_START = re.compile(r"(?<![\w-])")
-_KEY_END = re.compile(r"""["']?\s*[=.\]]""")
+_COMMENT_OR_STRING = re.compile(r"""#.*|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'""")
 _WHERE = re.compile(r"(.*) \(at (?:line (\d+), column (\d+)|end of document)\)")
 
 
@@ -33,7 +29,7 @@ def read_configuration(source: Source) -> tuple[Node, list[Diagnostic]]:
     try:
         if _LONG_KEY.search(_COMMENT_OR_STRING.sub("", source.text)):
             raise RecursionError
-        root = _Placer(source.text).place(tomllib.loads(source.text), 0, 0)
+        root = load_toml(source.text)
     except tomllib.TOMLDecodeError as error:
         return Mapping(0, False), [_not_toml(source, str(error))]
     except (RecursionError, ValueError):
@@ -103,54 +99,3 @@ def _requirement_faults(root: Node) -> Iterator[Diagnostic]:
             advice = 'add `after = "decision"`, `never = true` or `outside-text = false`'
             span = (entry.get("name") or entry).span
             yield INVALID_CONFIGURATION.at(span, "this rule demands nothing", advice)
-
-
-class _Placer:
-    """Finds parsed values in the text again, since no TOML library keeps their positions."""
-
-    def __init__(self, text: str) -> None:
-        self._text = _COMMENT_OR_STRING.sub(lambda f: " " * len(f[0]) if f[1] else f[0], text)
-
-    def place(self, value: Json, after: int, depth: int) -> Node:
-        """Turn a parsed value into a node, by finding it in the text from an offset on."""
-        if depth > _DEEPEST:
-            raise RecursionError
-        if isinstance(value, dict):
-            return self._table(value, after, depth)
-        if isinstance(value, list):
-            return self._array(value, after, depth)
-        found = _VALUE.search(self._text, after)
-        span = found.span() if found else (after, after)
-        known = value if type(value) in KIND_OF else None  # a date is of no use to any setting
-        return Scalar(*span, known, '"' if isinstance(value, str) else "", True)
-
-    def _table(self, table: dict[str, Json], after: int, depth: int) -> Mapping:
-        """Convert a TOML table to a mapping node with positions in the text."""
-        mapping = Mapping(after, False)
-        for name, value in table.items():
-            key = self._find_key(name, after)
-            after = key[1] + (self._text[key[1] : key[1] + 1] in ("'", '"'))
-            child = self.place(value, after, depth + 1)
-            mapping.keys[name], mapping.entries[name] = Scalar(*key, name, "", False), child
-            mapping.value[name], mapping.end = child.value, max(mapping.end, child.end)
-        return mapping
-
-    def _array(self, items: list[Json], after: int, depth: int) -> Sequence:
-        """Convert a TOML array to a sequence node with positions in the text."""
-        sequence = Sequence(after, False)
-        for item in items:
-            child = self.place(item, sequence.end, depth + 1)
-            sequence.items.append(child)
-            sequence.value.append(child.value)
-            sequence.end = child.end
-        return sequence
-
-    def _find_key(self, name: str, after: int) -> Span:
-        """Return the span of the next key of this name, or an empty one."""
-        start = self._text.find(name, after)
-        while start >= 0:
-            end = start + len(name)
-            if _KEY_START.match(self._text, start) and _KEY_END.match(self._text, end):
-                return start, end
-            start = self._text.find(name, start + 1)
-        return after, after
