@@ -13,7 +13,7 @@ from tangle_lang.ide.file import File
 from tangle_lang.ir.compiler import Compilation
 from tangle_lang.workspace.dependencies import names_script_files
 from tangle_lang.workspace.kinds import FileKind, kind_by_ending
-from tangle_lang.workspace.project import CONFIGURATION_FILE, Project
+from tangle_lang.workspace.project import Project
 from tangle_lang.workspace.workspace import Workspace
 from tangle_lsp.convert import Converter
 
@@ -41,7 +41,7 @@ class OpenDocument:
         self._workspace = workspace
         self._encoding = encoding
         self._root = root
-        self.is_auxiliary = path.name == CONFIGURATION_FILE or path.suffix == ".pins"
+        self.is_auxiliary = path.suffix in (".toml", ".pins")
         """Whether it is followed only so that checks and renames see its unsaved text."""
         self.was_saved = False
         """Whether its file has been seen on disk. If that is gone, it was deleted."""

@@ -88,7 +88,7 @@ class Publisher:
         self._server.disk_version += 1
         self._server.disk.has_changed()  # so that the same change is not taken in twice
         for document in self._server.documents.values():
-            if document.is_on_disk and (document.kind or document.is_auxiliary):
+            if document.is_on_disk:
                 self._follow_deletion(document)
         self._server.files.refresh()
         for document in self._server.ours:

@@ -70,8 +70,11 @@ def register(server: Server, publisher: Publisher) -> None:
 
 
 def _lay_over(server: Server, edited: OpenDocument, text: str | None) -> None:
-    """Let other files see a document's unsaved text, and check again those that it bears on."""
-    if not (edited.kind or edited.is_auxiliary) or not edited.is_on_disk:
+    """Let other files see a document's unsaved text, and check again those that it bears on.
+
+    This holds for a text that is not ours too, or an edit of its file would go by the saved one.
+    """
+    if not edited.is_on_disk:
         return
     edited.was_saved = bool(server.disk.status(str(edited.path)))
     server.unsaved.set_text(str(edited.path), text)

@@ -47,5 +47,5 @@ def _is_new(document: OpenDocument) -> bool:
 
     `.github` is left out, since GitHub's workflows also start with `name` and `on`.
     """
-    is_foreign = document.path.suffix in (".toml", ".pins") or ".github" in document.path.parts
+    is_foreign = document.is_auxiliary or ".github" in document.path.parts
     return not is_foreign and may_become_ours(document.file)

@@ -61,6 +61,27 @@ def test_a_move_says_that_a_faulty_configuration_was_left(project):
     assert "its paths were not updated" in project.server.shown()
 
 
+@pytest.mark.parametrize(
+    "settings",
+    [
+        '[workflows]\nwf_a = "wf_ship.yml"\nwf_ship = %s\n',
+        "exclude = ['''\nwf_ship = 'a'''']\nworkflows . 'wf_ship' = %s # it's here\n",
+        '[workflows]\r\n"wf_\\u0073hip" = %s\r\n',
+    ],
+)
+@pytest.mark.parametrize("quote", ['"', "'", '"""'])
+def test_a_move_edits_the_right_value_however_the_toml_is_written(project, settings, quote):
+    write(project.root, {TOML: settings % (quote + SHIP + quote), "wf_ship.yml": FILES[SHIP]})
+    move(project, SHIP, "flows/send.yml")
+    assert project.text(TOML) == settings % '"flows/send.yml"'
+
+
+def test_a_rename_never_edits_an_open_file_by_its_saved_text(project):
+    name = "tests/shipping.test.yml"
+    project.open(name, "# started again\n" * 20)
+    assert name not in project.apply(project.ask("rename", SHIP, "id: ga|te", newName="go"))
+
+
 def test_scenarios_follow_their_workflow_unless_they_would_replace_a_file(project):
     late = "workflows: { wf_a: parent.yml }\n"
     others = {"flows/ship.two.yml": FILES[SHIP], "flows/ship.two.scenario.yml": "state: {}\n"}
