@@ -126,7 +126,7 @@ class Project:
             placed = [(_offsets(text, each["range"]), each["newText"]) for each in edits]
             for (start, end), new in sorted(placed, reverse=True):
                 text = text[:start] + new + text[end:]
-            (self.root / name).write_bytes(text.encode())
+            write(self.root, {name: text})
             if name in self.unsaved:
                 self.unsaved[name] = text
                 self.server.change(uri, text)
@@ -136,9 +136,11 @@ class Project:
 
 
 def write(root, files):
+    """Replaces each file in one step, since a running server could see it half written."""
     for name, text in files.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_bytes(text.encode())
+        (root / "draft.tmp").write_bytes(text.encode())
+        (root / "draft.tmp").replace(root / name)
 
 
 def _offsets(text, found):

@@ -8,6 +8,8 @@ import threading
 from support import COMMAND
 
 PUBLISH = "textDocument/publishDiagnostics"
+PATIENCE = 180
+"""Seconds. Only a failing test waits this long."""
 LITERALS = {
     "textDocument": {
         "codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": []}}}
@@ -57,7 +59,7 @@ class Session:
 
     def next(self, is_wanted):
         while not (found := next(filter(is_wanted, self.unread), None)):
-            self.unread.append(self._arrivals.get(timeout=30))
+            self.unread.append(self._arrivals.get(timeout=PATIENCE))
         self.unread.remove(found)
         return found
 

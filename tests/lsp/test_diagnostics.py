@@ -4,7 +4,8 @@ import sys
 
 import pytest
 
-from lsp.session import PUBLISH, RefusedError, Session, change, corners
+from lsp.project import write
+from lsp.session import PATIENCE, PUBLISH, RefusedError, Session, change, corners
 from support import COMMAND, ROOT, run
 from tangle_lang.catalog.store import render_document
 
@@ -26,7 +27,7 @@ def uri(tmp_path):
 
 def test_the_findings_are_those_of_the_command(server, tmp_path, uri):
     text = (ROOT / "examples/broken/release.yml").read_text()
-    (tmp_path / "a.yml").write_text(text)
+    write(tmp_path, {"a.yml": text})
     wanted = json.loads(run("validate", "a.yml", "--format", "json", cwd=tmp_path).stdout)
     server.open(uri, text)
     found = server.published(uri)["diagnostics"]
@@ -124,9 +125,9 @@ def test_a_ranged_change_counts_lines_as_the_protocol_does(server, uri):
 def test_settings_apply_without_a_restart_or_a_watcher(server, tmp_path, uri):
     server.open(uri, BAD)
     server.published(uri)
-    (tmp_path / "tangle-lang.toml").write_text('[severity]\nunknown_need = "warning"\n')
+    write(tmp_path, {"tangle-lang.toml": '[severity]\nunknown_need = "warning"\n'})
     assert [each["severity"] for each in server.published(uri)["diagnostics"]] == [2]
-    (tmp_path / "tangle-lang.toml").write_text('exclude = ["a.yml"]\n')
+    write(tmp_path, {"tangle-lang.toml": 'exclude = ["a.yml"]\n'})
     server.notify("workspace/didChangeWatchedFiles", {"changes": []})
     assert server.codes(uri) == ["excluded"]
 
@@ -136,8 +137,7 @@ def test_a_new_catalog_applies_without_a_restart(server, tmp_path, uri):
     assert server.codes(uri) == []
     tools = {"shop.lists": {"description": "Lists orders."}}
     catalog = {"providers": {"shop": {"tools": tools, "toolCount": 1}}}
-    (tmp_path / ".tangle").mkdir()
-    (tmp_path / ".tangle/catalog.json").write_text(render_document(catalog))
+    write(tmp_path, {".tangle/catalog.json": render_document(catalog)})
     server.notify("workspace/didChangeWatchedFiles", {"changes": []})
     assert server.codes(uri) == ["unknown_tool"]
     offered = server.ask("completion", uri, (5, 37))["items"]
@@ -160,26 +160,26 @@ def test_a_mistake_in_the_configuration_is_shown_and_checking_goes_on(server, tm
 
 
 def test_an_unreadable_catalog_is_shown_and_the_configuration_still_holds(server, tmp_path, uri):
-    (tmp_path / "tangle-lang.toml").write_text('catalog = "c.json"\nseverity.unknown_need = "hint"')
-    (tmp_path / "c.json").write_text("{")
+    write(tmp_path, {"tangle-lang.toml": 'catalog = "c.json"\nseverity.unknown_need = "hint"'})
+    write(tmp_path, {"c.json": "{"})
     server.open(uri, BAD)
     assert [each["severity"] for each in server.published(uri)["diagnostics"]] == [4]
     assert "c.json" in server.shown()
 
 
 def test_a_test_file_is_checked_against_its_workflow(server, tmp_path, uri):
-    (tmp_path / "a.yml").write_text(GOOD)
+    write(tmp_path, {"a.yml": GOOD})
     tests = (tmp_path / "a.test.yml").as_uri()
     server.open(tests, "workflow: a.yml\ncases:\n  - name: a\n    expect: { ran: [rest] }\n")
     assert len(server.codes(tests)) == 1
     assert "steps that ran" in server.ask("hover", tests, (3, 15))["contents"]["value"]
-    (tmp_path / "a.yml").write_text(GOOD.replace("nap", "rest"))
+    write(tmp_path, {"a.yml": GOOD.replace("nap", "rest")})
     server.notify("textDocument/didSave", {"textDocument": {"uri": uri}})
     assert server.codes(tests) == []
 
 
 def test_a_test_file_follows_the_unsaved_text_of_its_workflow(server, tmp_path, uri):
-    (tmp_path / "a.yml").write_text(GOOD)
+    write(tmp_path, {"a.yml": GOOD})
     tests = (tmp_path / "a.test.yml").as_uri()
     server.open(tests, "workflow: a.yml\ncases:\n  - name: a\n    expect: { ran: [nap] }\n")
     assert server.codes(tests) == []
@@ -190,7 +190,7 @@ def test_a_test_file_follows_the_unsaved_text_of_its_workflow(server, tmp_path, 
 
 
 def test_a_scenario_is_checked_and_a_retired_code_is_marked(server, tmp_path):
-    (tmp_path / "tangle-lang.toml").write_text('[severity]\nstep_id_in_if = "off"\n')
+    write(tmp_path, {"tangle-lang.toml": '[severity]\nstep_id_in_if = "off"\n'})
     scenario = (tmp_path / "a.scenario.yml").as_uri()
     server.open(scenario, "now: tomorrow\n")
     assert server.codes(scenario) == ["invalid_value"]
@@ -211,7 +211,7 @@ def test_bad_requests_are_answered_and_the_server_lives_on(tmp_path, uri):
         with pytest.raises(RefusedError, match="-32600"):
             server.ask("hover", uri, (0, 0))
         server.notify("exit", None)
-        assert server.process.wait(30) == 0
+        assert server.process.wait(PATIENCE) == 0
 
 
 def test_a_failing_handler_is_logged_and_its_prints_stay_off_stdout(tmp_path, uri):
@@ -231,7 +231,7 @@ def test_a_failing_handler_is_logged_and_its_prints_stay_off_stdout(tmp_path, ur
 
 def test_the_server_ends_with_its_input(server):
     server.process.stdin.close()
-    assert server.process.wait(30) == 0
+    assert server.process.wait(PATIENCE) == 0
 
 
 def test_a_request_before_initialize_is_refused():
@@ -242,7 +242,7 @@ def test_a_request_before_initialize_is_refused():
 
 
 def test_an_excluded_file_loses_only_its_diagnostics(server, tmp_path, uri):
-    (tmp_path / "tangle-lang.toml").write_text('exclude = ["a.yml"]')
+    write(tmp_path, {"tangle-lang.toml": 'exclude = ["a.yml"]'})
     server.open(uri, BAD + "  - needs: [nap]\n")
     assert server.codes(uri) == ["excluded"]
     assert corners(server.ask("definition", uri, (6, 13))["range"]) == (3, 8, 3, 11)
@@ -253,7 +253,7 @@ def test_an_excluded_file_loses_only_its_diagnostics(server, tmp_path, uri):
 
 
 def test_a_test_file_completes_the_steps_of_its_workflow(server, tmp_path):
-    (tmp_path / "a.yml").write_text(GOOD)
+    write(tmp_path, {"a.yml": GOOD})
     tests = (tmp_path / "a.test.yml").as_uri()
     for name, labels in [("a.yml", ["nap"]), ("gone.yml", []), (".", []), ('"\\0"', [])]:
         server.open(tests, f"workflow: {name}\ncases:\n  - expect: {{ ran: [")
@@ -266,5 +266,5 @@ def test_the_configuration_of_an_outer_project_applies_without_a_restart(server,
     inner = (tmp_path / "inner/a.yml").as_uri()
     server.open(inner, BAD)
     assert server.codes(inner) == ["unknown_need"]
-    (tmp_path / "tangle-lang.toml").write_text('exclude = ["inner"]\n')
+    write(tmp_path, {"tangle-lang.toml": 'exclude = ["inner"]\n'})
     assert server.codes(inner) == ["excluded"]

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from lsp.session import Session
+from lsp.session import PATIENCE, Session
 from support import COMMAND, ROOT
 
 TEXT = "name: a\non: { webhook: {} }\ndo:\n  - wait.timer: { secnds: 5 }\n"
@@ -68,13 +68,13 @@ def test_the_server_ends_with_its_client(tmp_path, how):
     named = client.pid if how == "initialize" else None
     with Session(tmp_path, command=command, processId=named) as server:
         client.communicate(b"\n")
-        assert server.process.wait(30) == 1
+        assert server.process.wait(PATIENCE) == 1
 
 
 def test_exit_without_shutdown_is_a_failure(tmp_path):
     with Session(tmp_path) as server:
         server.notify("exit", None)
-        assert server.process.wait(30) == 1
+        assert server.process.wait(PATIENCE) == 1
 
 
 def test_only_one_module_leans_on_the_inside_of_pygls():

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from lsp.project import write
 from lsp.session import PUBLISH, RefusedError, Session, corners
 from support import compiled, workflow
 
@@ -165,7 +166,7 @@ def test_drift_follows_the_scripts_file(editor):
     note = "# tangle-lang: file[a.ts]\n      source"
     editor.type(script("export default () => 1;").replace("source", note))
     editor.session.ask("hover", editor.uri, (0, 0))
-    (editor.root / "a.ts").write_text("export default () => 22;\n")
+    write(editor.root, {"a.ts": "export default () => 22;\n"})
     assert "differs from `a.ts`" in editor.finding("script_file_drift")["message"]
 
 
