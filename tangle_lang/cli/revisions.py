@@ -100,14 +100,23 @@ def _read_blob(name: str) -> Source:
     if name.startswith("-"):
         raise FileError(f"cannot read {name}: a revision cannot start with `-`")
     try:
-        size = int(git(os.curdir, "cat-file", "-s", name))
+        blob = _behind_links(name)
+        size = int(git(os.curdir, "cat-file", "-s", blob))
         # A file that is too large is not fetched, and `read_stream` refuses its stand-in.
         data = (
-            git(os.curdir, "cat-file", "blob", name) if size <= MAX_BYTES else bytes(MAX_BYTES + 1)
+            git(os.curdir, "cat-file", "blob", blob) if size <= MAX_BYTES else bytes(MAX_BYTES + 1)
         )
     except FileError as error:
         raise FileError(f"cannot read {name}: {_reason(name, str(error))}") from None
     return Source(read_stream(io.BytesIO(data), name), name)
+
+
+def _behind_links(name: str) -> str:
+    """Return the id of the file that `REVISION:PATH` leads to, or else the name as it is."""
+    options = "--batch-check", "--follow-symlinks"
+    reply = git(os.curdir, "cat-file", *options, stdin=os.fsencode(name))
+    found = re.match(rb"([0-9a-f]+) blob \d", reply)
+    return found[1].decode() if found else name
 
 
 def _reason(name: str, complaint: str) -> str:

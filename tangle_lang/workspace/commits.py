@@ -42,7 +42,13 @@ class Revision:
         self._folders: dict[str, set[str]] = {self.root: set()}
         self._contents: dict[str, bytes] = {}
         self._git_folders: set[str] = set()
-        self._add_tree(self.root, revision)
+        try:
+            self._add_tree(self.root, revision)
+        except FileError as error:
+            if git(self.root, "rev-parse", "--is-shallow-repository").strip() != b"true":
+                raise
+            advice = "run `git fetch --unshallow`, or in GitHub Actions set `fetch-depth: 0`"
+            raise FileError(f"{error}; this clone is shallow, so {advice}") from None
 
     def _add_tree(self, repository: str, revision: str) -> None:
         """Index the files and folders of a commit, and those of its checked-out submodules."""

@@ -86,3 +86,21 @@ def test_a_link_to_what_git_does_not_keep_is_no_change(app, target):
     (app / ".tangle/workflows").symlink_to(f"../{target}")
     commit(app)
     assert changes(app) == changes(app, ".tangle/workflows") == {}
+
+
+@pytest.mark.parametrize("path", ["link/b.yml", "link.yml"])
+def test_a_file_of_a_commit_is_read_through_its_links(app, path):
+    (app / "link").symlink_to("deep/er")
+    (app / "link.yml").symlink_to("deep/er/b.yml")
+    commit(app)
+    nap(app / "deep/er/b.yml", 5)
+    assert "succeeded after 1m " in run("run", f"HEAD:{path}", cwd=app).stdout
+
+
+def test_a_shallow_clone_is_named_as_the_cause(app, tmp_path):
+    nap(app / "own/a.yml", 5)
+    commit(app)
+    git(tmp_path, "clone", "--depth", "1", app.as_uri(), "shallow")
+    done = run("diff", "--base", "HEAD~", cwd=tmp_path / "shallow")
+    assert (done.returncode, "`git fetch --unshallow`" in done.stderr) == (2, True)
+    assert "shallow" not in run("diff", "--base", "nowhere", cwd=app).stderr
