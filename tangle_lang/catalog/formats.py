@@ -4,7 +4,7 @@ The facts are under `formats` in `tool_facts.json`.
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cache
 
 from tangle_lang.base.patterns import matches_wildcard
@@ -57,8 +57,8 @@ def format_of_input(path: str, keys: KeyPath) -> Format | None:
     for tools, inputs in facts.inputs.items():
         if name in inputs and matches_wildcard(path, tools) and "metadata" not in keys:
             return format_named(inputs[name])
-    prefixes = facts.id_prefixes.get(provider_of(path).partition("-")[0])
-    return _id_format(thing_named(name), prefixes) if prefixes and len(keys) == 1 else None
+    provider = provider_of(path).partition("-")[0]
+    return format_of_id(provider, thing_named(name)) if len(keys) == 1 else None
 
 
 def described_format(tool: Tool, keys: KeyPath) -> Format | None:
@@ -82,8 +82,9 @@ def thing_named(*names: Json) -> str:
     return " ".join(word for name in names for word in words(str(name))).removesuffix(" id")
 
 
-def _id_format(thing: str, prefixes: Mapping[str, Sequence[str]]) -> Format | None:
+def format_of_id(provider: str, thing: str) -> Format | None:
     """Make the format of one kind of id, which refuses the provider's other kinds."""
+    prefixes = tool_facts().formats.id_prefixes.get(provider, {})
     if thing not in prefixes:
         return None
     others = [name for name in prefixes if name != thing]

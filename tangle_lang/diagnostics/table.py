@@ -207,6 +207,7 @@ CHECKS: list[tuple[str, str, list[str]]] = [
     ("checks.logic.state", "check", ["uses_state"]),
     ("checks.logic.timeouts", "check", ["has_timeout"]),
     ("checks.logic.waits", "check", ["wait.event"]),
+    ("checks.logic.waits", "check_answers", ["resolves_by_event"]),
     ("checks.logic.yaml_traps", "check", []),
     ("checks.schema.agents", "check", ["has_profile_or_line"]),
     ("checks.schema.decisions", "check", ["decision"]),
@@ -243,6 +244,7 @@ CHECKS: list[tuple[str, str, list[str]]] = [
     ("explore.findings.routes", "check", []),
     ("explore.findings.unheeded", "check", []),
     ("explore.findings.contradictions", "check", []),
+    ("explore.findings.unasked", "check", []),
     ("explore.findings.unused", "check", []),
 ]
 """Each check's module, function and preconditions, in the order in which they run."""

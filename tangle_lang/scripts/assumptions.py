@@ -117,6 +117,8 @@ def _searches(tree: Tree, scopes: Scopes, flow: Flow) -> Iterator[Assumption]:
         if method.value in ("test", "exec"):
             owner, argument = argument, owner
         found, sought = flow.type_of(owner), scopes.constant(argument)
+        if method.value in ("includes", "has"):
+            yield from _memberships(flow.type_of(argument), scopes.constant(owner), scopes)
         if not isinstance(found, Arrived | Parsed):
             element = found.element() if found and found.kinds == {"array"} else None
             is_of_objects = element and element.kinds <= {"object", "null"}
@@ -138,6 +140,15 @@ def _searches(tree: Tree, scopes: Scopes, flow: Flow) -> Iterator[Assumption]:
             if (label := _LABEL.match(sought["pattern"].text)) and method.value != "replace":
                 ignores_case = bool(flags and "i" in flags.text)
                 yield Assumption("labelled", found, label[1], sought.span, ignores_case)
+
+
+def _memberships(found: Type | None, listed: ScriptNode, scopes: Scopes) -> Iterator[Assumption]:
+    """Yield each word of the list or set in which a script looks up an input's text."""
+    if listed.type == "new_expression" and (given := arguments_of(listed)):
+        listed = scopes.constant(given[0])
+    if isinstance(found, Arrived) and listed.type == "array":
+        for word in filter(None, map(string_of, listed.children)):
+            yield Assumption("equals", found, word.value, word.span, is_tolerant=True)
 
 
 def _start(found: Type, sought: ScriptNode) -> Iterator[Assumption]:

@@ -37,8 +37,8 @@ def has_items(loop: Foreach, counts: range) -> Condition:
 
 def items_expression(loop: Foreach) -> Path | Call | None:
     """Return what a `foreach` takes its items from, unless it spells them out."""
-    expression = None if isinstance(loop.config["items"], list) else loop.templates[0].parts[0]
-    return None if isinstance(expression, str) else expression
+    first = next((each.parts[0] for each in loop.templates if each.at == ("items",)), None)
+    return None if isinstance(first, str) else first
 
 
 def _has_length(expression: Path | Literal | Call, counts: range) -> Condition:

@@ -197,6 +197,7 @@ def test_work_on_a_clone_needs_a_source(prompt, is_blind):
         ("Review the pull request.", "closed", False),
         ("Review the diff: ${trigger.payload.pull_request.diff_url}", "opened", False),
         ("List the code's owners.", "opened", False),
+        ("Read ${trigger.payload.after} in the checked-out pull request.", "synchronize", True),
     ],
 )
 def test_a_review_needs_the_pull_request_checked_out(prompt, action, is_blind):

@@ -354,3 +354,35 @@ def test_an_answer_in_html_is_sent_as_html(prompt, given, is_raw):
     mail = call("post.send", body="${steps.a.text}", **given)
     findings = found(steps(a=model(prompt + " ${trigger.name}"), b=mail), catalog=CATALOG)
     assert (("suspect_tool_input", '"${steps.a.text}"') in findings) == is_raw
+
+
+@pytest.mark.parametrize(
+    ("asked", "known", "expected"),
+    [
+        ("outage, howto or other", '"outage", "howto"', []),
+        ("outage, how-to or other", '"outage", "howto"', []),
+        ("outage, question or other", '"outage", "howto"', ["unasked_verdict"]),
+        ("outage, howto or unclear", '"outage", "howto", "guide"', []),
+        ("outage or other", '"outage", "howto"', []),
+    ],
+)
+def test_a_label_that_the_agent_is_not_asked_for(asked, known, expected):
+    code = f"""const word = input.label.trim().toLowerCase().replace("-", "");
+        return {{ kind: [{known}].includes(word) ? word : "other" }};"""
+    text = steps(
+        sort=model(f"Reply with one word: {asked}. ${{trigger.text}}"),
+        read=script(code, label="${steps.sort.text}"),
+        answer=f"if: {{ path: steps.read.kind, op: eq, value: howto }}, {post('See the guide')}",
+    )
+    assert codes(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("value", "expected"), [("JSON.parse(input.rest)", []), ("input.rest", ["wrong_input_type"])]
+)
+def test_a_list_that_is_spread_as_text(value, expected):
+    text = steps(
+        make=script("return { rest: [1, 2] };"),
+        use=script(f"return [0, ...{value}];", rest="${steps.make.rest}"),
+    )
+    assert codes(text) == expected

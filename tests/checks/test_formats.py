@@ -221,3 +221,13 @@ def test_words_have_no_rank(value, is_wrong):
         f"- {{ if: {{ path: trigger.a, op: gte, value: {value} }}, wait.timer: {{ seconds: 1 }} }}"
     )
     assert codes(text) == ["impossible_comparison"] * is_wrong
+
+
+@pytest.mark.parametrize(
+    ("path", "is_wrong"), [("order_id", False), ("payload.order_id", True), ("payload.x", False)]
+)
+def test_a_later_delivery_has_no_wrapper_either(path, is_wrong):
+    payloads = {("webhook", None): type_of_sample(IDS).with_sure(OPEN_OBJECT, "the sample")}
+    match = f'{{ path: trigger.{path}, op: eq, value: "${{trigger.order_id}}" }}'
+    text = f"- wait.event: {{ timeoutSeconds: 60, match: {match} }}"
+    assert codes(text, payloads=payloads) == ["unknown_field"] * is_wrong

@@ -1,9 +1,12 @@
 """Handlers that miss their failure, waits that take any delivery, and `index` for `item`."""
 
+import textwrap
+
 import pytest
 
 from support import found
 
+LOOSE = "uncorrelated_wait"
 WORK = "agent.run: { profile: p, prompt: Go. }"
 SAY = "integration.invoke: { path: slack.post_message, input: { channel: C1, text: '%s' } }"
 MINE = "{ path: trigger.job, op: eq, value: '${trigger.job}' }"
@@ -90,3 +93,69 @@ def test_a_position_in_place_of_the_element(inputs, is_wrong):
     call = f"integration.invoke: {{ path: desk.add, input: {{ {inputs} }} }}"
     loop = f"foreach: {{ items: '${{trigger.rows}}', do: {{ {call} }} }}"
     assert codes(loop) == ["unused_item"] * is_wrong
+
+
+@pytest.mark.parametrize(
+    ("before", "expected"),
+    [
+        (f"if: {DONE}, {SAY % 'Hi'}", []),
+        (SAY % "${trigger.job}", []),
+        (f"if: {DONE}, agent.run: {{ profile: p, prompt: '${{trigger.job_id}}' }}", [LOOSE]),
+        ("agent.run: { profile: p, prompt: '${trigger.job_id}' }", []),
+    ],
+)
+def test_a_fixed_match_on_a_body_that_has_an_id(before, expected):
+    assert codes(before, wait(DONE)) == expected
+
+
+@pytest.mark.parametrize(("combinator", "expected"), [("all", []), ("any", [LOOSE])])
+def test_an_answer_in_the_same_channel(combinator, expected):
+    tie = "{ path: trigger.payload.item.%s, op: eq, value: '${trigger.transport.handle.%s}' }"
+    decision = f"""decision: {{
+        title: Ship it?, options: [ship, hold],
+        notify: [{{
+          path: slack.post_message, input: {{ channel: C1, text: Ship it? }},
+          handle: {{ ts: ts, channel: channel }} }}],
+        resolve: {{
+          provider: slack, event: slack.reaction_added,
+          match: {{ {combinator}: [{tie % ("ts", "ts")}, {tie % ("channel", "channel")}] }},
+          answer: {{ from: trigger.payload.reaction, map: {{ rocket: ship, x: hold }} }},
+          actor: trigger.payload.user, approvers: [U01] }} }}"""
+    ship = f"if: {{ path: steps.d.choice, op: eq, value: ship }}, {WORK}"
+    assert codes(f"id: d, {decision}", ship) == expected
+
+
+@pytest.mark.parametrize(
+    ("delivered", "own", "expected"),
+    [
+        ("id", "id", []),
+        ("customer", "customer", []),
+        ("id", "metadata.original", []),
+        ("id", "customer", ["impossible_comparison"]),
+        ("customer", "id", ["impossible_comparison"]),
+    ],
+)
+def test_a_match_of_two_kinds_of_id(delivered, own, expected):
+    text = f"""
+    on: {{ provider_event: {{ connection: stripe, event: invoice.payment_failed }} }}
+    do:
+      - wait.event:
+          source: {{ provider: stripe, event: invoice.paid }}
+          match:
+            {{ path: trigger.payload.{delivered}, op: eq, value: "${{trigger.payload.{own}}}" }}
+          timeoutSeconds: 60
+    """
+    assert [code for code, _ in found(textwrap.dedent(text))] == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("${item.phone} at ${item.time}", []),
+        ("${item.id} repeats ${trigger.rows[0].id}", []),
+        ("${item.phone} at ${trigger.others[0].time}", []),
+        ("${item.phone} at ${trigger.rows[0].time}", ["unused_item"]),
+    ],
+)
+def test_one_element_for_each_item(text, expected):
+    assert codes(f"foreach: {{ items: '${{trigger.rows}}', do: {{ {SAY % text} }} }}") == expected

@@ -166,6 +166,7 @@ def contradictions(description, *steps):
     ("description", "steps", "marked"),
     [
         ("Wait two days, then ask.", [timer(3600)], "3600"),
+        ("Remind, wait seven days, then ask.", [event(10080), decision("5d")], "10080"),
         ("Wait 10 minutes, then wait an hour.", [timer(600), timer(60)], "60"),
         ("Lift the ban after 30 minutes.", [timer(30)], "30"),
         ("Page if nobody answers within 15 minutes.", [event(15)], "15"),

@@ -220,3 +220,69 @@ def test_an_else_that_misses_a_failure():
 def test_an_alarm_under_all_done():
     alarm = SAY % '"Failed: ${steps.r.error}"'
     assert codes(REVIEW, f"needs: [r], join: all_done, {alarm}") == ["error_of_success"]
+
+
+BIG, NEW = check("trigger.cents", "gt", 5000), check("trigger.new", "truthy")
+NOT_REFUSED = check("steps.d.choice", "neq", "reject")
+
+
+@pytest.mark.parametrize(
+    ("asked", "routes", "expected"),
+    [
+        (BIG, [NOT_REFUSED], ["unrouted_value"]),
+        (
+            f"{{ all: [{NEW}, {check('trigger.odd', 'truthy')}] }}",
+            [f"{{ all: [{NEW}, {NOT_REFUSED}] }}"],
+            ["unrouted_value"],
+        ),
+        (BIG, [f"{{ any: [{chose('approve')}, {{ not: {BIG} }}] }}"], []),
+        (BIG, [NOT_REFUSED, f"{{ not: {BIG} }}"], []),
+        (BIG, [f"{{ all: [{BIG}, {NOT_REFUSED}] }}"], []),
+        (BIG, [chose("approve")], []),
+        (NEW, [NOT_REFUSED], []),
+    ],
+)
+def test_runs_that_need_no_decision(asked, routes, expected):
+    writes = (f"if: {each}, {TICKET}" for each in routes)
+    assert codes(f"if: {asked}, {ask('approve, reject')}", *writes) == expected
+
+
+@pytest.mark.parametrize(
+    ("scan", "op", "expected"),
+    [
+        (SCAN, "exists", ["guard_always_holds"]),
+        (SCAN, "truthy", []),
+        (f"if: {BIG}, {SCAN}", "exists", []),
+    ],
+)
+def test_exists_on_a_flag_beside_another_test(scan, op, expected):
+    assert codes(scan, f"if: {{ all: [{NEW}, {check('steps.r.bad', op)}] }}, {HI}") == expected
+
+
+@pytest.mark.parametrize(
+    ("on_error", "test", "expected"),
+    [
+        ("continue", check("steps.m.status", "exists"), ["false_report"]),
+        ("continue", check("steps.m", "exists"), ["false_report"]),
+        ("continue", check("steps.m.merged", "truthy"), []),
+        ("fail", check("steps.m", "exists"), []),
+    ],
+)
+def test_a_failure_has_an_output_too(on_error, test, expected):
+    told = SAY % "The change was merged."
+    assert codes(f"id: m, if: {NEW}, onError: {on_error}, MERGE", f"if: {test}, {told}") == expected
+
+
+@pytest.mark.parametrize(
+    ("gate", "expected"),
+    [
+        (f"if: {chose('send')}", ["missed_event"]),
+        (f"needs: [{{ id: d, when: {chose('send')} }}]", []),
+    ],
+)
+def test_a_wait_for_a_provider_after_a_refusal(gate, expected):
+    call = "path: docuseal.create_submission, input: { email: '${trigger.email}' }"
+    source = "source: { provider: docuseal, event: docuseal.submission.completed }"
+    match = check("trigger.payload.email", "eq", "'${trigger.email}'")
+    wait = f"wait.event: {{ {source}, match: {match}, timeoutSeconds: 60 }}"
+    assert codes(ask("send, hold"), f"{gate}, integration.invoke: {{ {call} }}", wait) == expected

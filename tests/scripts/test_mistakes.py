@@ -72,6 +72,8 @@ MISTAKES = {
         'const n = (await state.get«Entry¦»("n")) ?? 0; await state.set("n", n + 1);': "state.getEntry",
     },
     "script_mistake": {
+        'const old = (await state.get("k")) ?? []; await state.set("k", [...old, input.a].slice(«0, 99¦-99»));': "slice",
+        'const old = (await state.get("k")) ?? []; await state.set("k", [input.a, ...old].slice(«-99¦0, 99»));': "slice",
         "const m = input.a.match(/#(\\d+)/); return m && Number(m[«0¦1»]);": "m[0]",
         "return input.a.match(/order (\\d+)/«g¦»)?.[1];": "input.a.match(/order (\\d+)/g)?.[1]",
         ROWS + "return rows.map((r) => «{ id: r.id }¦({ id: r.id })»);": "map",

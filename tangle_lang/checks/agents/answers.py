@@ -9,10 +9,10 @@ from tangle_lang.checks.agents import spelling
 from tangle_lang.checks.agents.prompts import EXPRESSION, asks_for, has_unseen_role, told_to
 from tangle_lang.checks.agents.verdicts import UNASKED_VERDICT, answerer, part_of_longer_verdicts
 from tangle_lang.diagnostics.findings import Diagnostic
-from tangle_lang.scripts.records import Assumption, Parsed, Recased
+from tangle_lang.scripts.records import Arrived, Assumption, Parsed, Recased
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.sites import Read
-from tangle_lang.semantic.tree import AgentRun
+from tangle_lang.semantic.tree import AgentRun, Step
 
 _FENCE = lazy_pattern(r"\b(?:in|inside|into|as) an? (?:\w+ ){0,2}(?:code (?:fence|block)|fence)")
 _UNWRAPS = lazy_pattern(r"`|\.(?:indexOf|match|exec|slice|substring|replace|replaceAll|split)\(")
@@ -29,7 +29,9 @@ def unasked_in_script(
     if _is_fenced_off(read, assumed, told):
         message = f"{quote(agent.step.id)} is asked for a code fence, which this script leaves on"
         return UNASKED_VERDICT.at(span, message, "ask for no fence, or strip it first")
-    if isinstance(assumed.type, Recased):
+    if labels := _labels_without(analysis, read, assumed, told):
+        offered = labels
+    elif isinstance(assumed.type, Recased):
         is_sought = assumed.how in ("contains", "equals") and not assumed.is_tolerant
         is_cased = sought.islower() or sought.isupper()
         in_case = told.lower() if sought.islower() else told.upper()
@@ -58,6 +60,33 @@ def unasked_in_script(
     offered = list(dict.fromkeys(offered))
     asked = f"it asks for {listing(offered, 'or')}"
     return UNASKED_VERDICT.at(span, message, did_you_mean(suggest(sought, offered), asked))
+
+
+def _labels_without(analysis: Analysis, read: Read, assumed: Assumption, told: str) -> list[str]:
+    """Return the prompt's list of one-word answers, if it lacks one that a route depends on.
+
+    The script must know another word of that list, and never mention a third.
+    """
+    action, label = read.site.scope.action, assumed.value
+    if not action or assumed.how != "equals" or not isinstance(assumed.type, Arrived):
+        return []
+    if _letters(label) in _letters(told) or not _is_routed(analysis, action.step, label):
+        return []
+    known = (each.value for each in _assumptions(analysis, read) if each.how == "equals")
+    lists = (spelling.alternatives_to(str(each).lower(), told.lower()) for each in known)
+    labels, code = next(filter(None, lists), list[str]()), _letters(action.config["source"])
+    return labels if any(_letters(each) not in code for each in labels) else []
+
+
+def _letters(text: str) -> str:
+    """Return a text's letters and digits, in lower case."""
+    return re.sub(r"[\W_]", "", text.lower())
+
+
+def _is_routed(analysis: Analysis, step: Step, value: str) -> bool:
+    """Tell whether a condition tests a step's output for equality with a value."""
+    tests = (each.comparison for each in analysis.reads if each.step is step and each.comparison)
+    return any((each.op, each.value) == ("eq", value) for each in tests)
 
 
 def _is_fenced_off(read: Read, assumed: Assumption, told: str) -> bool:
@@ -95,11 +124,16 @@ def _in_text(sought: str, told: str, has_role: bool) -> list[str]:
     return re.findall(r"\b[A-Z][A-Z_]{3,}(?:: ?\w+)?", told) if is_absent else []
 
 
-def _keys_read(analysis: Analysis, read: Read) -> list[str]:
-    """List the keys that the script which is given an answer reads from parsed JSON."""
+def _assumptions(analysis: Analysis, read: Read) -> tuple[Assumption, ...]:
+    """Return all that the script which is given an answer assumes of its values."""
     action = read.site.scope.action
     typed = analysis.typer.typed_script(action) if action else None
-    assumptions = typed.assumptions if typed else ()
+    return typed.assumptions if typed else ()
+
+
+def _keys_read(analysis: Analysis, read: Read) -> list[str]:
+    """List the keys that the script which is given an answer reads from parsed JSON."""
+    assumptions = _assumptions(analysis, read)
     return [a.value for a in assumptions if a.how == "has" and isinstance(a.type, Parsed)]
 
 

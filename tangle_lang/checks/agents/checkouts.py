@@ -57,8 +57,9 @@ _CLONE = lazy_pattern(
     r"|checked[ -]out (?!(cart|order|item|book|guest|customer|basket|room|equipment)s?\b)\w+)"
 )
 _CLONES_ITSELF = lazy_pattern(r"(?i)(?<!the )\bclone\b|git init")
-_REVIEWS_CHANGE = lazy_pattern(
-    r"(?i)\breview (this|the) (checked[ -]out )?(pull request|PR|changes?|diff)\b"
+_REVIEWS_CHANGE = lazy_pattern(r"(?i)\breview (this|the) (pull request|PR|changes?|diff)\b")
+_CHECKED_OUT_CHANGE = lazy_pattern(
+    r"(?i)\b(this|the) checked[ -]out (pull request|PR|changes?|diff)\b"
 )
 _FETCHES = lazy_pattern(r"(?i)fetch|check ?out|diff_url|\bgh pr")
 _TRUNKS = frozenset(("main", "master"))
@@ -137,16 +138,8 @@ def _default_branch(analysis: Analysis, agent: AgentRun, texts: list[Placed]) ->
     )
     if has_a_way or not all(is_open_pull):
         return None
-    if not _judges(analysis, agent) and not _REVIEWS_CHANGE.search(agent.config["prompt"]):
+    if not _needs_the_change(analysis, agent) or any(_FETCHES.search(e.value) for e in texts):
         return None
-    given = [each.path for each in agent.references if each.at[:1] == ("prompt",)]
-    describes = all(
-        (p.root == "trigger" and p.segments[-1:] and p.segments[-1] in _ONLY_DESCRIBING)
-        or _BASE.fullmatch(f"${{{p}}}")
-        for p in given
-    )
-    if not describes or any(_FETCHES.search(each.value) for each in texts):
-        return None  # The prompt may bring the change, or say where it is.
     branch = "base" if agent.ref else "default"
     message = f"this checks out the {branch} branch, and not the pull request to review"
     advice = 'add `pr: "${trigger.payload.pull_request.number}"`'
@@ -154,6 +147,20 @@ def _default_branch(analysis: Analysis, agent: AgentRun, texts: list[Placed]) ->
     return NOT_CHECKED_OUT.formerly("pull_request_not_checked_out").at(
         analysis.source_map.key(agent, "source"), message, advice
     )
+
+
+def _needs_the_change(analysis: Analysis, agent: AgentRun) -> bool:
+    """Tell whether an agent works on a pull request's code, which its prompt does not bring."""
+    prompt = agent.config["prompt"]
+    if _CHECKED_OUT_CHANGE.search(prompt):
+        return True
+    given = [each.path for each in agent.references if each.at[:1] == ("prompt",)]
+    describes = all(
+        (p.root == "trigger" and p.segments[-1:] and p.segments[-1] in _ONLY_DESCRIBING)
+        or _BASE.fullmatch(f"${{{p}}}")
+        for p in given
+    )
+    return describes and (_judges(analysis, agent) or bool(_REVIEWS_CHANGE.search(prompt)))
 
 
 def _judges(analysis: Analysis, agent: AgentRun) -> bool:

@@ -15,12 +15,12 @@ def misfit(analysis: Analysis, format: Format, actual: Type, read: Read | None) 
     if actual.examples:
         wrong = next(filter(format.refuses, actual.examples), None)
         return wrong and f"is text such as {quote(wrong)}"  # A sample outweighs a name.
-    name = f" {_name_of(analysis, read)}" if read else ""
+    name = f" {name_of(analysis, read)}" if read else ""
     other = next((each for each in format.other_names if name.endswith(f" {each}")), None)
     return other and f"is named for the {other}"
 
 
-def _name_of(analysis: Analysis, read: Read) -> str:
+def name_of(analysis: Analysis, read: Read) -> str:
     """Return the words that say what a path reads. An event's own `id` is named by the event."""
     field = event_field(analysis, read)
     if field and field.name == "id" and len(field.events) == 1:

@@ -12,6 +12,7 @@ from tangle_lang.checks.preconditions import has_expression, when
 from tangle_lang.checks.suggestions import parsing_advice, resting_on
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.expressions.functions import FUNCTIONS
+from tangle_lang.expressions.tree import Segment
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.resolution import follow
 from tangle_lang.semantic.sites import Read
@@ -82,7 +83,7 @@ def _is_excused(analysis: Analysis, read: Read) -> bool:
 def _likely_miss(analysis: Analysis, read: Read) -> Diagnostic | None:
     """Report a field that the type does not rule out, but that is plainly a mistake."""
     types, segments = read.resolution.types, read.path.segments
-    if read.path.root == "trigger" and segments[:1] == ("payload",) and _is_untyped_body(types[0]):
+    if read.path.root == "trigger" and _is_unwrapped_body(types[0], segments):
         from tangle_lang.checks.data.misses import payload_of_webhook
 
         return payload_of_webhook(read)
@@ -103,13 +104,13 @@ def _likely_miss(analysis: Analysis, read: Read) -> Diagnostic | None:
     return None
 
 
-def _is_untyped_body(trigger: Type) -> bool:
-    """Tell whether a trigger's type is that of a webhook whose body is not described."""
-    return (
-        trigger.kinds == {"object"}
-        and trigger.coverage == "open"
-        and set(trigger.fields) <= {"transport"}
-    )
+def _is_unwrapped_body(trigger: Type, segments: tuple[Segment, ...]) -> bool:
+    """Tell whether a path reads `payload` from a webhook's body that shows no sign of one."""
+    is_open = trigger.kinds == {"object"} and trigger.coverage == "open"
+    if segments[:1] != ("payload",) or not is_open or "payload" in trigger.fields:
+        return False
+    is_beside = any(each in trigger.fields for each in segments[1:2])
+    return is_beside or set(trigger.fields) <= {"transport"}
 
 
 def _is_false_wrapper(read: Read, output: Type, name: str) -> bool:

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from tangle_lang.base.wording import quote
 from tangle_lang.catalog.event_facts import event_facts
-from tangle_lang.catalog.formats import id_meant
+from tangle_lang.catalog.formats import Format, format_of_id, id_meant
+from tangle_lang.checks.catalog.formats import misfit, name_of
 from tangle_lang.checks.data.comparisons import IMPOSSIBLE
 from tangle_lang.checks.data.event_meanings import MISREAD_EVENT
 from tangle_lang.checks.preconditions import may_mistake_a_field, when
@@ -37,16 +38,25 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 def _other_id(analysis: Analysis, read: Read) -> Iterator[Diagnostic]:
     """Report a `match` of an event's id with one of another kind."""
     site = analysis.sites.get((*read.site.path[:-1], "value"))
+    format = _id_format(analysis, read)
     for own in site.reads if site and site.is_one_expression and read.path.segments else ():
-        count = len(own.path.segments)
-        if not count or not own.resolution.result.examples:
+        if not (count := len(own.path.segments)):
             continue
         name, given = str(read.path.segments[-1]), str(own.path.segments[-1])
-        if meant := id_meant(name, own.resolution.types[-2], given):
-            message = (
-                f"{quote(given)} is another kind of id than {quote(name)}, so they never match"
-            )
+        message = f"{quote(given)} is another kind of id than {quote(name)}, so they never match"
+        if own.resolution.result.examples and (
+            meant := id_meant(name, own.resolution.types[-2], given)
+        ):
             yield offer(IMPOSSIBLE.at(own.span, message), meant, (), over_segment(own, count - 1))
+        elif format and not own.call and misfit(analysis, format, own.resolution.result, own):
+            yield IMPOSSIBLE.at(own.span, message, f"give it {format.wants}")
+
+
+def _id_format(analysis: Analysis, read: Read) -> Format | None:
+    """Return the format of the id that a path reads from a provider's event, if it has one."""
+    field = event_field(analysis, read)
+    thing = name_of(analysis, read).removeprefix("payload ")
+    return format_of_id(field.provider, thing) if field else None
 
 
 def _use_of(read: Read) -> str | None:

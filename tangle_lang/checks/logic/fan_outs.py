@@ -13,6 +13,7 @@ from tangle_lang.expressions.templates import is_one_expression
 from tangle_lang.expressions.tree import Path
 from tangle_lang.semantic.analysis import Analysis
 from tangle_lang.semantic.effects import input_role, outside_writes
+from tangle_lang.semantic.lists import items_expression
 from tangle_lang.semantic.scope import ROOTS
 from tangle_lang.semantic.sites import Read
 from tangle_lang.semantic.source_map import Placed
@@ -51,8 +52,9 @@ UNUSED_ITEM = Rule(
     "warning",
     "logic",
     """A `foreach` child does the same thing each time, since its data comes from neither `item` nor
-    `index`. If it writes nothing, this is a hint. A child that gives a tool `index` for an id, or
-    that knows only the position in a computed list, is reported too.""",
+    `index`. If it writes nothing, this is a hint. A child that gives a tool `index` for an id,
+    knows only the position in a computed list, or reads one fixed element of it is reported
+    too.""",
     """
     - foreach:
         items: ${trigger.teams}
@@ -172,6 +174,27 @@ def _index_for_item(analysis: Analysis, child: Action) -> Read | None:
     return positions[0] if is_computed and not has_element and not is_counter else None
 
 
+def _fixed_element(analysis: Analysis, child: Action) -> Read | None:
+    """Find a read of one element of the loop's own list, for a field that `item` is not asked for.
+
+    A child that reads the field from both may be comparing them.
+    """
+    items = items_expression(child.parent) if isinstance(child.parent, Foreach) else None
+    if not isinstance(items, Path):
+        return None
+    reads = [read for site in analysis.templates_of(child) for read in site.reads]
+    of_item = {each.path.segments for each in reads if each.path.root == "item"}
+    for read in reads:
+        start, rest = (
+            read.path.segments[: len(items.segments)],
+            read.path.segments[len(items.segments) :],
+        )
+        is_element = Path(read.path.root, start) == items and rest and isinstance(rest[0], int)
+        if is_element and rest[1:] not in of_item:
+            return read
+    return None
+
+
 def _names_a_thing(key: str) -> bool:
     """Tell whether a tool's input says which thing to act on, as `repo` and `pull_number` do."""
     is_id = words(key)[-1:] in (["id"], ["number"]) and _COUNTERS.isdisjoint(words(key))
@@ -189,6 +212,9 @@ def _child(analysis: Analysis, child: Action) -> Iterator[Diagnostic]:
     elif not is_garbled and (position := _index_for_item(analysis, child)):
         message = "`index` is only the position in the list: 0, 1, 2 and so on"
         yield UNUSED_ITEM.at(position.span, message, "read `item`, or one of its fields")
+    elif fixed := _fixed_element(analysis, child):
+        message = "this is the same element of the list each time"
+        yield UNUSED_ITEM.at(fixed.span, message, "read `item`, or one of its fields")
     if isinstance(child, Notify):
         message = "the deliveries for all elements may share one `Idempotency-Key`"
         advice = "have the receiver tell them apart by their payload, or post the list at once"

@@ -1,13 +1,20 @@
-"""Waits for events."""
+"""Waits for events, and decisions that an event answers."""
 
 from collections.abc import Iterator
 
 from tangle_lang.catalog.keys import words
-from tangle_lang.checks.preconditions import when
+from tangle_lang.checks.preconditions import resolves_by_event, when
 from tangle_lang.diagnostics.findings import Diagnostic, Rule
 from tangle_lang.expressions.conditions import Comparison, Condition, UnknownCondition
 from tangle_lang.semantic.analysis import Analysis
-from tangle_lang.semantic.tree import IntegrationInvoke, Notify, Schedule, WaitEvent, Webhook
+from tangle_lang.semantic.tree import (
+    Decision,
+    IntegrationInvoke,
+    Notify,
+    Schedule,
+    WaitEvent,
+    Webhook,
+)
 
 NO_HOOK = Rule(
     "wait_without_webhook",
@@ -30,8 +37,9 @@ UNCORRELATED = Rule(
     "logic",
     """A `wait.event` matches on nothing that belongs to this run. When two runs are parked, a
     delivery meant for one resumes the other. It is a hint where only one run may ever be parked:
-    for a wait on the workflow's own hook in a run that has sent out no id, or one that ends in a
-    scheduled run. Under `any`, each alternative must match a value of the run.""",
+    for a wait on the workflow's own hook in a run that has no id to match, or one that ends in a
+    scheduled run. Under `any`, each alternative must match a value of the run, in a decision's
+    `resolve` too.""",
     """
     - wait.event:
         source: { provider: stripe, event: invoice.paid }{+
@@ -40,6 +48,7 @@ UNCORRELATED = Rule(
 )
 FIXED_MATCH = UNCORRELATED.with_severity("hint").formerly("fixed_hook_match")
 
+_HANDLE = "trigger.transport.handle"
 _FOR_ALL = frozenset({"all", "global", "shutdown", "freeze"})
 """Words of a delivery that is meant for every parked run, such as `cancel_all`."""
 _SHARED = frozenset({"channel", "team", "workspace", "org", "tenant"})
@@ -57,7 +66,8 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             yield NO_HOOK.at(analysis.source_map.key(wait), message, advice)
         elif not any(template.at[0] == "match" for template in wait.templates):
             # The reference itself matches a hook's delivery on a fixed value.
-            is_plain_hook = "source" not in wait.config and not _has_sent_an_id(analysis, wait)
+            has_id = _has_sent_an_id(analysis, wait) or _came_with_an_id(analysis, wait)
+            is_plain_hook = "source" not in wait.config and not has_id
             may_be_alone = is_plain_hook or _ends_in_a_scheduled_run(analysis, wait)
             rule = FIXED_MATCH if wait.match and may_be_alone else UNCORRELATED
             yield rule.at(
@@ -65,12 +75,26 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
                 "this matches no value of this run, so it can take another run's delivery",
                 'compare an id in the delivery with one of this run: `value: "${steps.<id>.…}"`',
             )
-        elif wait.match and not _correlates(wait.match):
-            yield UNCORRELATED.at(
-                analysis.source_map.key(wait, "match"),
-                "this also holds without this run's value, so it can take another run's delivery",
-                "compare that value with `eq`, and join it to the rest with `all`",
-            )
+        else:
+            yield from _loose_match(analysis, wait)
+
+
+@when(resolves_by_event)
+def check_answers(analysis: Analysis) -> Iterator[Diagnostic]:
+    """Report decisions that the answer to another message can settle."""
+    for decision in analysis.actions(Decision):
+        if any(each.path.prefix(2) == _HANDLE for each in decision.references):
+            yield from _loose_match(analysis, decision)
+
+
+def _loose_match(analysis: Analysis, action: WaitEvent | Decision) -> Iterator[Diagnostic]:
+    """Report a match that names a value of this run, and can hold without it."""
+    if action.match and not _correlates(action.match):
+        yield UNCORRELATED.at(
+            analysis.source_map.key(action, *action.match_at),
+            "this also holds without this run's value, so it can take another run's delivery",
+            "compare that value with `eq`, and join it to the rest with `all`",
+        )
 
 
 def _correlates(condition: Condition, negated: bool = False, is_option: bool = False) -> bool:
@@ -78,7 +102,11 @@ def _correlates(condition: Condition, negated: bool = False, is_option: bool = F
     if isinstance(condition, Comparison):
         is_exclusion = condition.op == ("eq" if negated else "neq")
         is_for_all = not negated and not _FOR_ALL.isdisjoint(words(str(condition.value)))
-        return ("${" in str(condition.value) and not is_exclusion) or (is_for_all and is_option)
+        is_own = "${" in str(condition.value) and not is_exclusion
+        if not is_option:
+            return is_own
+        name = words(str(condition.path.segments[-1:]))
+        return is_for_all or (is_own and _SHARED.isdisjoint(name))
     if isinstance(condition, UnknownCondition):
         return True
     combinator, members = condition
@@ -94,6 +122,14 @@ def _has_sent_an_id(analysis: Analysis, wait: WaitEvent) -> bool:
         if isinstance(step.action, IntegrationInvoke | Notify)
         for each in step.action.references
     )
+
+
+def _came_with_an_id(analysis: Analysis, wait: WaitEvent) -> bool:
+    """Tell whether the delivery that starts a run has an id, and the fields that a wait tests."""
+    reads = [each for each in analysis.program.references() if each.path.root == "trigger"]
+    started = {each.path for each in reads if each.place != "delivery"}
+    tested = {each.path for each in wait.references if each.place == "delivery"}
+    return tested <= started and any(_is_own_id(words(str(e.segments[-2:]))) for e in started)
 
 
 def _is_own_id(name: list[str]) -> bool:

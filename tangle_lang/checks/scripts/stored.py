@@ -5,7 +5,7 @@ from itertools import chain, islice
 
 from tangle_lang.base.types import ANY, record, union
 from tangle_lang.base.wording import near_miss, quote
-from tangle_lang.checks.scripts.code import ScriptCode, field_read
+from tangle_lang.checks.scripts.code import MethodCall, ScriptCode, field_read
 from tangle_lang.checks.scripts.keys import may_be_equal
 from tangle_lang.checks.scripts.misuses import SCRIPT_MISTAKE
 from tangle_lang.checks.scripts.state_calls import StateCall, state_calls
@@ -44,7 +44,7 @@ def findings(analysis: Analysis) -> Iterator[Diagnostic]:
         elif call.function == "getEntry":
             found = chain(_unopened(call), _unbounded_index(call, writes))
         else:
-            found = chain(_swapped(call), _unchanged(call, reads, writes))
+            found = chain(_swapped(call), _unchanged(call, reads, writes), _newest_cut(call))
         yield from islice(found, 1)
 
 
@@ -166,6 +166,25 @@ def _unchanged(
     if is_a_counter and is_own and all(e.arguments[-1].type == "number" for e in rest):
         message = "this stores the number that was just read, so it never changes"
         yield code.report(SCRIPT_MISTAKE, value, message, "store the next one")
+
+
+def _newest_cut(write: StateCall) -> Iterator[Diagnostic]:
+    """Report a stored list that is trimmed at the end where its new entry is added."""
+    code = write.code
+    cut = MethodCall.of(code.origin(write.arguments[-1]), "slice") if write.arguments else None
+    entries = code.origin(cut.owner).children if cut and code.kind_of(cut.owner) == "array" else []
+    is_old = [e.type == "spread_element" and _read_behind(code, e.children[0]) for e in entries]
+    if not cut or len(entries) != 2 or all(is_old) or not any(is_old):
+        return
+    bounds = [each.text for each in cut.arguments]
+    if is_old[0] and len(bounds) == 2 and bounds[0] == "0":
+        meant = f"slice(-{bounds[1]})"
+    elif is_old[1] and len(bounds) == 1 and bounds[0].startswith("-"):
+        meant = f"slice(0, {bounds[0][1:]})"
+    else:
+        return
+    message = "once the list is full, this cuts off each new entry and keeps the oldest"
+    yield code.report(SCRIPT_MISTAKE, cut.name, message, f"write {quote(meant)}")
 
 
 def _unbounded_index(read: StateCall, writes: list[StateCall]) -> Iterator[Diagnostic]:

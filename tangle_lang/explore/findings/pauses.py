@@ -6,6 +6,7 @@ from itertools import chain, islice, permutations, product
 from tangle_lang.base.times import written_duration
 from tangle_lang.base.values import Json
 from tangle_lang.base.wording import quote
+from tangle_lang.catalog.hub import provider_of
 from tangle_lang.diagnostics.findings import Related, Rule
 from tangle_lang.diagnostics.registry import declare_check
 from tangle_lang.explore.delays import slowed
@@ -18,7 +19,7 @@ from tangle_lang.expressions.conditions import conjunction, terms_in
 from tangle_lang.expressions.tree import Path
 from tangle_lang.runtime.engine.scheduler import is_pause
 from tangle_lang.semantic.attempts import allowance_of
-from tangle_lang.semantic.tree import Action, AgentRun, ScriptRun, Step, WaitEvent
+from tangle_lang.semantic.tree import Action, AgentRun, Decision, ScriptRun, Step, WaitEvent
 from tangle_lang.solver.solving import solve
 
 MISSED_EVENT = Rule(
@@ -110,7 +111,7 @@ def _never_asked_for(inspection: Inspection, wait: Step) -> Iterator[SearchFindi
     for step in (need.source for need in wait.needs if need.source in asking):
         skipped, calls = ModelEvent("if", step.index, False), [call_of(s.action) for s in asking]
         goal = Goal(On([call_of(wait.action)], after=[[skipped]], unless=calls))
-        if _provider(wait) is None and (witness := inspection.example(goal)):
+        if _is_the_request(inspection, step, wait) and (witness := inspection.example(goal)):
             found = MISSED_EVENT.at(
                 inspection.kind_of(wait.action),
                 f"this waits for a reply to {quote(step.id)} even when that was skipped",
@@ -118,6 +119,19 @@ def _never_asked_for(inspection: Inspection, wait: Step) -> Iterator[SearchFindi
                 related=[Related(inspection.source_map.step(step), "this was skipped")],
             )
             yield SearchFinding(wait, found, witness)
+
+
+def _is_the_request(inspection: Inspection, step: Step, wait: Step) -> bool:
+    """Tell whether a wait's event can only be the reply to a step's write.
+
+    A provider may send its event unasked, unless a person has refused the write that causes it.
+    """
+    if not (provider := _provider(wait)):
+        return True
+    tested = (each.step for each in step.references() if each.place == "if" and each.step)
+    tools = (each.tool for each in inspection.writes(step.action) if each.tool)
+    is_decided = any(isinstance(each.action, Decision) for each in tested)
+    return is_decided and provider in map(provider_of, tools)
 
 
 def _starts_a_run(inspection: Inspection, wait: Step) -> Iterator[SearchFinding]:

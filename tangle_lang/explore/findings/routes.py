@@ -32,7 +32,8 @@ UNROUTED_VALUE = Rule(
     "logic",
     """Guards route a result by its value, and one value takes no route, so the run ends green with
     nothing done. The result is a decision's choice, a script's field, an agent's verdict or a
-    number between two thresholds. Refusals, and values such as `none` or `low`, need no route.""",
+    number between two thresholds. Refusals, and values such as `none` or `low`, need no route.
+    `neq` is false when its step was skipped or failed, which leaves those runs out too.""",
     """
     - id: ask
       decision: { title: Who takes it?, options: [sales, billing, legal] }

@@ -6,8 +6,11 @@ from collections.abc import Iterator
 from tangle_lang.base.wording import quote
 from tangle_lang.catalog.keys import words
 from tangle_lang.diagnostics.registry import declare_check
+from tangle_lang.explore.events import ModelEvent
 from tangle_lang.explore.findings.inspection import Inspection, SearchFinding
 from tangle_lang.explore.findings.reachability import GUARD_ALWAYS_HOLDS
+from tangle_lang.explore.goals import Goal, On
+from tangle_lang.expressions.conditions import negation
 from tangle_lang.semantic.sites import Test
 from tangle_lang.semantic.tree import ScriptRun, Step
 
@@ -16,7 +19,7 @@ _COUNTS = (["count"], ["length"], ["total", "count"])
 
 @declare_check(rank=1)
 def check(inspection: Inspection) -> Iterator[SearchFinding]:
-    """Report `gte 0` on a count, and `exists` on a boolean of the trigger."""
+    """Report `gte 0` on a count, and `exists` on a boolean."""
     told = inspection.blamed
     tests = [test for each in inspection.analysis.predicates.values() for test in each.tests]
     for test in tests:
@@ -30,7 +33,9 @@ def check(inspection: Inspection) -> Iterator[SearchFinding]:
         ):
             message = f"{path} is a count, so this holds even when there is nothing"
             advice = "write `op: gt` and `value: 0`"
-        elif test.op == "exists" and _is_an_unread_flag(inspection, test):
+        elif test.op == "exists" and (
+            _is_an_unread_flag(inspection, test) or _is_a_sure_flag(inspection, test)
+        ):
             message = f"{path} is a boolean, and `false` exists too"
             advice = "write `op: eq` and `value: true`"
         else:
@@ -63,3 +68,13 @@ def _is_an_unread_flag(inspection: Inspection, test: Test) -> bool:
     is_flag = read.path.root == "trigger" and read.resolution.result.kinds - {"null"} == {"boolean"}
     others = (each for each in inspection.analysis.reads if each.path == read.path)
     return is_flag and all(each.comparison and each.comparison.op == "exists" for each in others)
+
+
+def _is_a_sure_flag(inspection: Inspection, test: Test) -> bool:
+    """Tell whether an `if` reads a step's boolean that is there in every run which gets to it."""
+    read, scope = test.read, test.read.site.scope
+    action = scope.action if scope.place == "if" else None
+    if not action or action.parent or not read.step or read.resolution.result.kinds != {"boolean"}:
+        return False
+    refused = ModelEvent("if", action.step.index, False)
+    return inspection.rules_out(Goal(On([refused], negation(test.comparison))))
