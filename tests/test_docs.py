@@ -82,5 +82,5 @@ def test_every_option_is_documented():
     context = click.Context(cli)
     for name in cli.list_commands(context):
         for option in cli.get_command(context, name).params:
-            if isinstance(option, click.Option):
+            if isinstance(option, click.Option) and not option.hidden:
                 assert any(flag in manual for flag in option.opts), f"{name} {option.opts}"

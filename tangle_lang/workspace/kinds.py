@@ -28,7 +28,7 @@ _STEP_KEYS = {"do", "on", "steps", "actions"}
 _FOREIGN_KEYS = {"jobs", "runs", "apiversion", "services"}
 SCENARIO_KEYS = {
     *("now", "trigger", "events", "state", "snapshots", "meanwhile"),
-    *("mocks", "answers", "hub", "fetch", "workflows", "signingkeys", "runid"),
+    *("mocks", "answers", "hub", "fetch", "workflows", "signingkeys", "runid", "madeup"),
 }
 
 _DOTTED_ACTION = (
