@@ -24,8 +24,10 @@ def verdict_of(results: Sequence[FileResult]) -> CheckVerdict:
 def _proved(results: Sequence[FileResult]) -> Iterator[str]:
     """Yield phrases on the complete searches, and the properties and rules that held."""
     total = sum(each.is_workflow for each in results)
-    if searched := sum(bool(each.search and each.search["complete"]) for each in results):
-        yield f"every run was searched in {_share(searched, total, 'workflow')}"
+    if searches := [each.search for each in results if each.search and each.search["complete"]]:
+        yield f"every run was searched in {_share(len(searches), total, 'workflow')}" + (
+            "" if all(each["coversManualRuns"] for each in searches) else ", apart from manual runs"
+        )
     held = sum(each.properties.passed for each in results)
     if held:
         broken = sum(each.properties.failed for each in results)

@@ -35,7 +35,7 @@ def test_having_no_tests_is_no_error(tmp_path):
     write(tmp_path, {"a.yml": CLEAN})
     done = run("check", "--strict", cwd=tmp_path)
     assert done.returncode == 0
-    assert "every run was searched in 1 workflow" in done.stdout
+    assert "every run was searched in 1 workflow, apart from manual runs" in done.stdout
     assert "no tests for 1 workflow" in done.stdout
     assert "Could not run" not in done.stdout
 
