@@ -62,7 +62,7 @@ def command(
             f"{plural(planned, 'request')} of `{step}` {'would' if dry_run else 'will'} be sent,"
             f" for {plural(len(asked), 'case')}. An answer that repeats a loop adds to them."
         )
-        flags = live.LiveFlags(True, (), (), None, router_url, model)
+        flags = live.LiveFlags(True, (), None, None, router_url, model)
         with live.live_host(flags, console, workspace.secrets) as real:
             host = AgentHost(agent, real, model)
             is_whole = dry_run or _ask(asked, repeat, host)

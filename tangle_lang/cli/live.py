@@ -20,7 +20,7 @@ _Command = TypeVar("_Command", bound=Callable[..., None])
 class LiveFlags(NamedTuple):
     live: bool
     allow_write: tuple[str, ...]
-    allow_grant: tuple[str, ...]
+    allow_grant: tuple[str, ...] | None
     deliver_to: str | None
     router_url: str | None
     model: str | None

@@ -101,3 +101,14 @@ def test_nothing_is_sent_on_a_dry_run_or_for_a_step_that_is_no_agent(evaluate):
     assert "6 requests of `judge` would" in evaluate([], "--dry-run", "--repeat", "3").stderr
     done = evaluate([], step="page")
     assert (done.returncode, done.sent, "`judge`" in done.stderr) == (2, [], True)
+
+
+def test_a_grant_is_withheld_with_no_advice_of_a_flag_that_eval_lacks(platform, evaluate):
+    settings = "placement: worker, connections: [github]"
+    granted = STEPS.replace("topology: { inference: {} }", settings, 1)
+    (platform.folder / "w.yml").write_text(workflow(granted))
+    platform.server.replies = [says("LOW")]
+    live = "--router-url", platform.server.url
+    said = platform.command("eval", "w.yml", "--step", "judge", *live).stderr
+    assert ("runs without `github`" in said, "--allow-grant" in said) == (True, False)
+    assert platform.commands == []

@@ -12,8 +12,8 @@ class Allowances(NamedTuple):
 
     writes: tuple[str, ...] = ()
     """Paths of tools."""
-    grants: tuple[str, ...] = ()
-    """Providers, or ids of connections."""
+    grants: tuple[str, ...] | None = ()
+    """Providers, or ids of connections. It is None if the command has no way to allow one."""
     deliver_to: str | None = None
 
 
@@ -43,7 +43,7 @@ class Consent:
     def unused_allowances(self) -> list[str]:
         """List the options that matched nothing."""
         writes = (each for each in self._allowed.writes if each not in self._tools_met)
-        grants = (each for each in self._allowed.grants if each not in self._grants_met)
+        grants = (each for each in self._allowed.grants or () if each not in self._grants_met)
         return [*(f"--allow-write {e}" for e in writes), *(f"--allow-grant {e}" for e in grants)]
 
     def _of_call(self, call: Effect, caller: str, made_up: str | None) -> str | None:
@@ -65,7 +65,11 @@ class Consent:
         """Return why an agent may not have a connection, or None. This may ask at the terminal."""
         names = {grant.target, granted_connection(grant)}
         self._grants_met |= names
-        if not grant.may_write or not (made_up or names.isdisjoint(self._allowed.grants)):
+        if not grant.may_write:
+            return None
+        if self._allowed.grants is None:
+            return "it may write, and this command sends no write"
+        if not (made_up or names.isdisjoint(self._allowed.grants)):
             return None
         prompt = grant.action.config.get("prompt")
         self._terminal.tell(f"{caller}: the agent {grant.text}, and may write. Its prompt:", prompt)
