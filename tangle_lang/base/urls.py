@@ -1,4 +1,7 @@
-"""Compares URLs with patterns, however each spells its host."""
+"""Tells what kind of address a URL is, and compares it with patterns."""
+
+from ipaddress import ip_address
+from urllib.parse import urlsplit
 
 from tangle_lang.base.patterns import lazy_pattern, matches_wildcard
 
@@ -29,3 +32,21 @@ def matches_url(url: str, pattern: str) -> bool:
 def host_of(url: str) -> str:
     """Return the host of a URL or a pattern, without its port."""
     return normal_url(url).partition("://")[2].partition("/")[0].partition(":")[0]
+
+
+def is_web_address(url: str) -> bool:
+    """Tell whether text is an HTTP or HTTPS URL with a host."""
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
+
+
+def is_loopback(url: str) -> bool:
+    """Tell whether a URL names this machine."""
+    try:
+        host = urlsplit(url).hostname or ""
+        return host == "localhost" or ip_address(host).is_loopback
+    except ValueError:
+        return False

@@ -36,7 +36,7 @@ def _web_address(_context: click.Context, _option: click.Parameter, url: str | N
     """Validate that an option's value is a full web address."""
     if url is None:
         return None
-    from tangle_lang.base.addresses import is_web_address
+    from tangle_lang.base.urls import is_web_address
 
     if not is_web_address(url):
         raise click.BadParameter("write a whole address, such as http://127.0.0.1:8000/path")
@@ -47,7 +47,7 @@ def _router_address(context: click.Context, option: click.Parameter, url: str | 
     """Validate that the model router's URL uses HTTPS or a loopback address."""
     if url is None:
         return None
-    from tangle_lang.base.addresses import is_loopback
+    from tangle_lang.base.urls import is_loopback
 
     _web_address(context, option, url)
     if not (url.lower().startswith("https:") or is_loopback(url)):

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from threading import Thread
 from typing import TYPE_CHECKING, TypeVar
 
-from tangle_lang.base.addresses import is_loopback
+from tangle_lang.base.urls import is_loopback
 from tangle_lang.platform.errors import PlatformError, one_line
 
 if TYPE_CHECKING:

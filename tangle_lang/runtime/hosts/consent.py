@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from tangle_lang.base.addresses import is_loopback
+from tangle_lang.base.urls import is_loopback
 from tangle_lang.runtime.hosts.terminal import Terminal
 from tangle_lang.semantic.effects import Effect
 
