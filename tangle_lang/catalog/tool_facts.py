@@ -133,6 +133,8 @@ class OutsideText(FactTable):
     """More fields that a provider fills itself, unless they lie in what a fork chooses."""
     authored: Sequence[str]
     """The parts of an event that have their own author, who need not be its sender."""
+    replies: Sequence[str]
+    """Those of them that anyone can add to another's issue or pull request."""
     authors: Sequence[str]
     """The paths within such a part that say who its author is."""
     outsiders: Sequence[str]

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Collection, Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple, assert_never
 
 from tangle_lang.base.patterns import matches_any
@@ -65,32 +65,36 @@ class Taint:
         self._depth = depth
         """How many children lie between this workflow and the one that is being checked."""
         self._open_kinds = {
-            trigger.kind for trigger in analysis.program.on if self.is_open(trigger)
+            by_reply: {each.kind for each in analysis.program.on if self.is_open(each, by_reply)}
+            for by_reply in (False, True)
         }
         self._outputs: dict[Step, Route] = {}
-        self._is_open: dict[Action, bool] = {}
+        self._is_open: dict[tuple[Action, bool], bool] = {}
         self._has_spread = False
 
-    def anyone_starts(self, action: Action) -> bool:
-        """Tell whether any sender can make an action run, since no condition lists them."""
-        if action not in self._is_open:
-            has_text = bool(self.relay or self._open_kinds)
-            self._is_open[action] = has_text and not always_passes(
-                self._analysis, action, self._bars
-            )
-        return self._is_open[action]
+    def anyone_starts(self, action: Action, by_reply: bool = False) -> bool:
+        """Tell whether any sender can make an action run, since no condition lists them.
 
-    def _bars(self, condition: Predicate) -> bool:
+        `by_reply`, they can also if only the author of what they comment on is listed.
+        """
+        if (key := (action, by_reply)) not in self._is_open:
+            has_text = bool(self.relay or self._open_kinds[by_reply])
+            bars = partial(self._bars, by_reply=by_reply)
+            self._is_open[key] = has_text and not always_passes(self._analysis, action, bars)
+        return self._is_open[key]
+
+    def _bars(self, condition: Predicate, by_reply: bool) -> bool:
         """Tell whether a condition is false for the events that bring the text."""
         if self.relay:
             return not self.relay.may_meet(condition.condition)
-        return _lists_senders(condition)
+        return _lists_senders(condition, by_reply)
 
     def route_to(self, read: Read) -> Route | None:
         """Return how outside text reaches a read, if it can."""
         route, action = self._trace(read), read.site.scope.action
-        is_from_sender = route and route.reads[0].path.root == "trigger"
-        return None if is_from_sender and action and not self.anyone_starts(action) else route
+        if not (route and action and route.reads[0].path.root == "trigger"):
+            return route
+        return route if self.anyone_starts(action, _is_of_reply(route.reads[0])) else None
 
     def routes_to(self, reads: Iterable[Read]) -> list[Route]:
         """List a route from each place at which outside text comes in that reaches some reads."""
@@ -157,7 +161,7 @@ class Taint:
 
     def _from_trigger(self, read: Read) -> Route | None:
         """Return the route for a read of `trigger`, if it gives outside text."""
-        kinds, segments = self._open_kinds, read.path.segments
+        kinds, segments = self._open_kinds[_is_of_reply(read)], read.path.segments
         if relay := self.relay:
             is_picked = not _picks(read) or _is_free_text(segments[1:], read)
             holds_it = is_picked and any(_overlap(each, segments) for each in relay.fields)
@@ -193,13 +197,13 @@ class Taint:
                     passed += [(keys, route.authenticated) for keys, route in routes if route]
         return passed
 
-    def is_open(self, trigger: Trigger) -> bool:
+    def is_open(self, trigger: Trigger, by_reply: bool = False) -> bool:
         """Tell whether a trigger fires for senders that are neither trusted nor in its `when`."""
         provider = WEBHOOK if trigger.is_written_as(Webhook) else trigger.provider
         if not trigger.enabled or self._is_trusted(provider, trigger.event):
             return False
         when = self._analysis.filter_of(trigger)
-        return not (when and _lists_senders(when))
+        return not (when and _lists_senders(when, by_reply))
 
     def _is_trusted(self, provider: str | None, event: str | None) -> bool:
         """Tell whether the project trusts this event, or all events of its provider."""
@@ -234,7 +238,7 @@ def _relays(action: Action) -> bool:
             assert_never(variant)
 
 
-def _lists_senders(condition: Predicate) -> bool:
+def _lists_senders(condition: Predicate, by_reply: bool) -> bool:
     """Tell whether a condition holds only for senders that it lists."""
     stranger = tool_facts().outside_text.stranger
     admitting = {
@@ -244,13 +248,20 @@ def _lists_senders(condition: Predicate) -> bool:
         and test.comparison.op in ("eq", "in")
         and test.comparison.holds_for(value)
     }
-    return lists_values(condition, lambda read: _is_sender(read) and read.path not in admitting)
+    return lists_values(condition, lambda r: _is_sender(r, by_reply) and r.path not in admitting)
 
 
-def _is_sender(read: Read) -> bool:
+def _is_of_reply(read: Read) -> bool:
+    """Tell whether a path into the trigger reads a comment or a review."""
+    return any(each in tool_facts().outside_text.replies for each in read.path.segments[1:2])
+
+
+def _is_sender(read: Read, by_reply: bool) -> bool:
     """Tell whether a path reads who sent the trigger's event."""
     segments, facts = read.path.segments, tool_facts().outside_text
     if read.path.root != "trigger" or segments[-1:] == ("type",):
+        return False
+    if by_reply and not _is_of_reply(read) and any(e in facts.authored for e in segments[1:2]):
         return False
     is_of_another = any(each in facts.bystanders for each in segments)
     return not is_of_another and any(each in facts.senders for each in segments[-2:])

@@ -266,3 +266,19 @@ def test_text_that_decides_a_script_s_call_reaches_it(tmp_path):
     step = script(f'if (input.text.includes("ship")) {merge}', f"{{ text: '{BODY}' }}")
     [workflow] = api.fleet(project(tmp_path, a=flow(OPENED, step)))["workflows"]
     assert workflow["effects"][0]["outsideText"] == [ISSUE_BODY]
+
+
+@pytest.mark.parametrize(
+    ("when", "path", "warnings", "who"),
+    [
+        (MEMBERS, "comment.body", 1, "anyone"),
+        (MEMBERS, "issue.body", 0, "anyone"),
+        (COMMENTERS, "comment.body", 0, "trusted senders"),
+        (ADA, "comment.body", 0, "trusted senders"),
+    ],
+)
+def test_anyone_can_comment_on_a_member_s_issue(when, path, warnings, who, tmp_path):
+    project(tmp_path, a=flow(on("issue_comment", f"when: {when}"), reads(path)))
+    codes = [each.code for each in api.validate(tmp_path / "a.yml")]
+    assert codes.count("outside_text_with_push") == warnings
+    assert api.fleet(tmp_path)["workflows"][0]["effects"][0]["startedBy"] == [f"{who} on github"]
