@@ -25,6 +25,7 @@ def command(
     from tangle_lang.base.wording import plural
     from tangle_lang.cli import fleet_tables, projects
     from tangle_lang.fleet.inventory import inventory
+    from tangle_lang.fleet.links import MOST_LINKS
     from tangle_lang.fleet.searches import Searches
 
     with common.open_workspace(show_secrets) as workspace:
@@ -39,6 +40,11 @@ def command(
     else:
         lines = fleet_tables.markdown(listed) if style == "markdown" else fleet_tables.text(listed)
         common.print_utf8("".join(f"{line}\n" for line in lines))
+    if cut := sum(e["hasMoreLinks"] for each in listed["workflows"] for e in each["effects"]):
+        common.warn(
+            f"only {MOST_LINKS} links are listed for {plural(cut, 'write')} with more:"
+            f" name up to {MOST_LINKS} files to see all of theirs"
+        )
     incomplete = [each for each in listed["workflows"] if each["whyIncomplete"]]
     for each in incomplete:
         common.complain(f"{each['file']} is only partly listed: {each['whyIncomplete']}")

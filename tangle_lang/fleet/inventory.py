@@ -5,11 +5,12 @@ from datetime import datetime
 
 from tangle_lang.base import cron
 from tangle_lang.base.values import Json
+from tangle_lang.catalog.tool_facts import tool_facts
 from tangle_lang.checks.chains.hops import ActiveTrigger
 from tangle_lang.explore.exploration import Exploration
 from tangle_lang.fleet.exposure.spreading import Exposure
 from tangle_lang.fleet.gates import gates_of, is_ruled_out, ungated
-from tangle_lang.fleet.links import WorkflowLink, children_first, links_in, links_of, loops_in
+from tangle_lang.fleet.links import ListedLinks, children_first, links_of, listed_links, loops_in
 from tangle_lang.fleet.members import Fleet, FleetWorkflow
 from tangle_lang.fleet.searches import Searches
 from tangle_lang.fleet.spending import Spending, runs_per_month
@@ -28,12 +29,12 @@ def inventory(
     """Describe the chosen workflows as `fleet --format json` does, each after its children."""
     found: dict[str, list[Json]] = {"workflows": [], "links": [], "loops": []}
     for fleet in fleets:
-        links = links_in(fleet)
-        describer = _Describer(fleet, links, now)
+        listed = listed_links(fleet)
+        describer = _Describer(fleet, listed, now)
         chosen = set(fleet.chosen)
         order = track([each for each in children_first(fleet, fleet.chosen) if each in chosen])
         found["workflows"] += (describer.workflow(each, searches.of(each)) for each in order)
-        found["links"] += (each.to_json() for each in links)
+        found["links"] += (each.to_json() for each in listed.links)
         loops = dict.fromkeys(tuple(links_of(fleet, each)) for each in loops_in(fleet))
         found["loops"] += ([link.to_json() for link in each] for each in loops)
     return found
@@ -42,12 +43,13 @@ def inventory(
 class _Describer:
     """A builder of the JSON that describes each workflow of one fleet."""
 
-    def __init__(self, fleet: Fleet, links: list[WorkflowLink], now: datetime) -> None:
+    def __init__(self, fleet: Fleet, listed: ListedLinks, now: datetime) -> None:
+        self._cut_short = listed.cut_short
         self._now = now
         self._exposure = Exposure(fleet)
         self._spending = Spending(fleet)
         self._starters: dict[FleetWorkflow, dict[str, None]] = {}
-        for link in links:
+        for link in listed.links:
             self._starters.setdefault(link.target, {})[link.source.file] = None
 
     def workflow(self, workflow: FleetWorkflow, exploration: Exploration | None) -> Json:
@@ -94,6 +96,7 @@ class _Describer:
             "conditions": conditions,
             "startedBy": list(people),
             "outsideText": list(dict.fromkeys(origins)),
+            "hasMoreLinks": (workflow, effect.action.step.id) in self._cut_short,
         }
 
 
@@ -120,8 +123,14 @@ def _who(workflow: FleetWorkflow, start: ActiveTrigger, effect: Effect) -> str:
         return "the schedule"
     if isinstance(start.trigger, Webhook):
         return "holders of the hook's token"
-    taint = workflow.taint
-    is_open = taint.is_open(start.trigger) and taint.anyone_starts(effect.action)
+    taint, facts = workflow.taint, tool_facts().outside_text
+    by_reply = any(
+        part in facts.replies and event.partition(".")[0] == start.trigger.event
+        for event, part in facts.written_by_sender.items()
+    )
+    is_open = taint.is_open(start.trigger, by_reply) and taint.anyone_starts(
+        effect.action, by_reply
+    )
     return f"{'anyone' if is_open else 'trusted senders'} on {start.trigger.provider}"
 
 

@@ -1,17 +1,19 @@
 """Which workflows start which."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from tangle_lang.base.values import Json
 from tangle_lang.checks.chains.hops import ActiveTrigger, Hop
-from tangle_lang.checks.chains.index import TriggerIndex, arrives
+from tangle_lang.checks.chains.index import Group, TriggerIndex, arrives
 from tangle_lang.checks.chains.loops import Loop
 from tangle_lang.checks.chains.values import ALWAYS, NEVER, all_of
 from tangle_lang.fleet.members import Fleet, FleetWorkflow
 from tangle_lang.semantic.tree import WorkflowRun
 from tangle_lang.solver.solving import can_hold
+
+MOST_LINKS = 100
 
 
 class WorkflowLink(NamedTuple):
@@ -35,18 +37,25 @@ class WorkflowLink(NamedTuple):
         return {**ends, "via": self.via, "certain": self.is_certain}
 
 
+class ListedLinks(NamedTuple):
+    """The links that are shown of a fleet."""
+
+    links: list[WorkflowLink]
+    cut_short: set[tuple[FleetWorkflow, str]]
+    """The steps that may start more workflows than are listed."""
+
+
 def links_in(fleet: Fleet) -> list[WorkflowLink]:
-    """List the links that begin or end at a chosen workflow, each once."""
-    chosen, found = set(fleet.chosen), dict[object, WorkflowLink]()
-    everyone = _index_of(fleet.workflows)
-    ours = _index_of(fleet.chosen) if len(chosen) < len(fleet.workflows) else everyone
-    for workflow in fleet.workflows:
-        writers = {fleet.place_of(hop.start, hop.write)[0] for hop in workflow.hops}
-        for link in _links_from(fleet, workflow, everyone if writers & chosen else ours):
-            key = link._replace(is_certain=True)
-            if chosen & {link.source, link.target} and (link.is_certain or key not in found):
-                found[key] = link
-    return sorted(found.values(), key=lambda each: each.source.file)
+    """List all the links that begin or end at a chosen workflow, each once."""
+    return _links(fleet, None).links
+
+
+def listed_links(fleet: Fleet) -> ListedLinks:
+    """List the links to show. Among many chosen workflows, there are `MOST_LINKS` for an event.
+
+    Without that limit, workflows that all start each other would have a link for each pair.
+    """
+    return _links(fleet, MOST_LINKS if len(fleet.chosen) > MOST_LINKS else None)
 
 
 def loops_in(fleet: Fleet) -> Iterator[Loop]:
@@ -89,20 +98,38 @@ def _index_of(workflows: Sequence[FleetWorkflow]) -> TriggerIndex[ActiveTrigger]
     return TriggerIndex((topic, each.condition, each) for each in starts for topic in each.topics)
 
 
-def _links_from(
-    fleet: Fleet, workflow: FleetWorkflow, listeners: TriggerIndex[ActiveTrigger]
+def _links(fleet: Fleet, most: int | None) -> ListedLinks:
+    """List the links that begin or end at a chosen workflow, up to `most` for each event."""
+    chosen, found, cut_short = set(fleet.chosen), dict[object, WorkflowLink](), set()
+    everyone = _index_of(fleet.workflows)
+    ours = _index_of(fleet.chosen) if len(chosen) < len(fleet.workflows) else everyone
+    for workflow in fleet.workflows:
+        calls = fleet.children_of(workflow)
+        links = [WorkflowLink(workflow, e.action.step.id, to, WorkflowRun.kind) for e, to in calls]
+        for hop in workflow.hops:
+            writer, effect = fleet.place_of(hop.start, hop.write)
+            listeners = everyone if writer in chosen else ours
+            groups = listeners.matching(hop.echo, True, most and most + 1)
+            links += islice(_links_of_event(fleet, hop, groups), most)
+            if most and sum(len(each.entries) for each in groups) > most:
+                cut_short.add((writer, effect.action.step.id))
+        for link in (each for each in links if each.source in chosen or each.target in chosen):
+            key = link[:-1]
+            if link.is_certain or key not in found:
+                found[key] = link
+    return ListedLinks(sorted(found.values(), key=lambda each: each.source.file), cut_short)
+
+
+def _links_of_event(
+    fleet: Fleet, hop: Hop, groups: list[Group[ActiveTrigger]]
 ) -> Iterator[WorkflowLink]:
-    """Yield a workflow's links to its children, and to those of the `listeners` that it starts."""
-    for call, child in fleet.children_of(workflow):
-        yield WorkflowLink(workflow, call.action.step.id, child, WorkflowRun.kind)
-    for hop in workflow.hops:
-        for group in listeners.matching(hop.echo, in_doubt=True):
-            is_certain = arrives(hop.echo, group.condition) and _passes(
-                hop, group.entries[0], False
-            )
-            if is_certain or _passes(hop, group.entries[0], True):
-                link = _link(fleet, hop, group.entries[0], is_certain)
-                yield from (link._replace(target=fleet.owner_of(each)) for each in group.entries)
+    """Yield the links from a write to the triggers, among some groups, that its event passes."""
+    for group in groups:
+        first = group.entries[0]
+        is_certain = arrives(hop.echo, group.condition) and _passes(hop, first, False)
+        if is_certain or _passes(hop, first, True):
+            link = _link(fleet, hop, first, is_certain)
+            yield from (link._replace(target=fleet.owner_of(each)) for each in group.entries)
 
 
 def _passes(hop: Hop, start: ActiveTrigger, in_doubt: bool) -> bool:

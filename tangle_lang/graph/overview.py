@@ -18,10 +18,12 @@ _MOST_LINES = 2
 def draw_fleets(title: str, fleets: Sequence[Fleet], secrets: Secrets) -> Drawing:
     """Draw the chosen workflows, and the others that they are linked to."""
     boxes: dict[FleetWorkflow, Box] = {}
-    arrows, numbers = [], count()
+    arrows, numbers, cut = [], count(), 0
     for fleet in fleets:
         pairs: dict[tuple[FleetWorkflow, FleetWorkflow], list[links.WorkflowLink]] = {}
-        for link in links.links_in(fleet):
+        listed = links.listed_links(fleet)
+        cut += len(listed.cut_short)
+        for link in listed.links:
             pairs.setdefault((link.source, link.target), []).append(link)
         for each in dict.fromkeys([*fleet.chosen, *(end for pair in pairs for end in pair)]):
             boxes[each] = _box(f"w{next(numbers)}", each, secrets)
@@ -32,9 +34,11 @@ def draw_fleets(title: str, fleets: Sequence[Fleet], secrets: Secrets) -> Drawin
             tooltip = labels.one_line(f"{source.file} ({steps}) → {target.file}", secrets)
             style = _style(own, looping)
             arrows.append(Arrow(boxes[source].key, boxes[target].key, style, lines, tooltip))
-    notes = (f"{plural(len(boxes), 'workflow')}, {plural(len(arrows), 'link')}",)
+    notes = [f"{plural(len(boxes), 'workflow')}, {plural(len(arrows), 'link')}"]
+    if cut:
+        notes.append(f"only {links.MOST_LINKS} are drawn for {plural(cut, 'step')} with more")
     title = labels.one_line(title, secrets, 100)
-    return Drawing(title, tuple(boxes.values()), tuple(arrows), notes, is_sideways=True)
+    return Drawing(title, tuple(boxes.values()), tuple(arrows), tuple(notes), is_sideways=True)
 
 
 def _style(own: list[links.WorkflowLink], looping: set[links.WorkflowLink]) -> Link:

@@ -177,3 +177,16 @@ def test_diff_asks_for_attention_on_a_new_link_and_loop(tmp_path):
         "a new loop: `b.yml` and `a.yml` start each other for ever",
         "the step `step-1` of `b.yml` now starts `a.yml`, by `issue_comment.created`",
     ]
+
+
+def test_links_are_cut_short_only_among_many_files_and_never_in_silence(tmp_path):
+    project(tmp_path, **{f"w{at}": flow(on("issue_comment"), comment()) for at in range(101)})
+    result = run("fleet", tmp_path, "--format", "json")
+    listed = json.loads(result.stdout)
+    assert len(listed["links"]) == 101 * 100
+    assert all(each["effects"][0]["hasMoreLinks"] for each in listed["workflows"])
+    assert "only 100 links are listed for 101 writes" in result.stderr
+    assert "only 100 are drawn for 101 steps" in run("graph", tmp_path).stdout
+    one = api.fleet(tmp_path / "w4.yml")
+    assert len(one["links"]) == 101 + 100
+    assert not one["workflows"][0]["effects"][0]["hasMoreLinks"]
