@@ -53,7 +53,7 @@ def _load_of_run(search: Search, children: Children) -> _Load:
     loads = [_load(own.action, children) for own in steps]
     kept = logic.bits_of(own.called for own in steps)
     others = logic.bit_set([bit for bit in search.model.state.bits if bit not in kept])
-    called, repeated = search.states().exists(others), _repeated_steps(search)
+    called, repeated = search.states().exists(others), repeated_steps(search)
 
     def heaviest(weights: Sequence[int]) -> int:
         """Return an upper bound on the total weight of the steps that one run calls."""
@@ -74,7 +74,7 @@ def _load_of_run(search: Search, children: Children) -> _Load:
     return total._replace(milliseconds=min(total.milliseconds, max(ends)))
 
 
-def _repeated_steps(search: Search) -> set[int]:
+def repeated_steps(search: Search) -> set[int]:
     """Find the steps that a new round can come back to after they were called."""
     rules, steps = search.model.outline.rules, search.model.state.steps
     found: set[int] = set()

@@ -88,6 +88,7 @@ class StateModel:
                 & state.may_hold(state.filters[at][0] if likely else None)
                 & state.may_hold(state.filters[at][1])
                 for at, start in enumerate(state.outline.starts)
+                if start.is_likely or not likely
             )
             for likely in (True, False)
         ]

@@ -48,7 +48,7 @@ class Outline:
     def usual_trigger(self, start: int) -> Json:
         """Make up the trigger of a start, with all that the workflow reads of it."""
         if start not in self._triggers:
-            shape, row, _ = self.starts[start]
+            shape, row, *_ = self.starts[start]
             if row:
                 alone = self.program._replace(triggers=(row._replace(enabled=True),))
                 value = default_trigger(alone, self.workflow.environment, self.now).as_trigger

@@ -1,11 +1,10 @@
 """Judges the properties of a test file over every run."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from tangle_lang.base.values import Json
-from tangle_lang.base.wording import listing, plural, quote
+from tangle_lang.base.wording import listing, plural, quote, series
 from tangle_lang.explore.assumptions import Surprise, meeting, ruled_out_by, surprises_in
 from tangle_lang.explore.demands import place_of
 from tangle_lang.explore.events import FAILS, SUCCEEDS, ModelEvent, call_of, ends_of, first_calls_of
@@ -14,7 +13,7 @@ from tangle_lang.explore.failing import Failing
 from tangle_lang.explore.finder import SearchResult
 from tangle_lang.explore.goals import Goal, On, doing
 from tangle_lang.explore.replay import Witness
-from tangle_lang.explore.resending import Resending
+from tangle_lang.explore.resending import Resending, senders_of, sends_in_child
 from tangle_lang.expressions.conditions import (
     comparisons_in,
     condition_from,
@@ -23,9 +22,8 @@ from tangle_lang.expressions.conditions import (
 )
 from tangle_lang.runtime.conditions import judge
 from tangle_lang.runtime.results import Run
-from tangle_lang.semantic.effects import effects_of
 from tangle_lang.semantic.endings import SUCCESSES
-from tangle_lang.semantic.tree import Step
+from tangle_lang.semantic.tree import Action, Step
 
 _MOST_ASSUMPTIONS = 8
 
@@ -46,6 +44,8 @@ class Judgement(NamedTuple):
     """Conditions that would make it hold by assuming such values away."""
     key: str | None = None
     """The part of the property that is broken, where it has several."""
+    advice: str | None = None
+    """What would decide it, where a larger search would not."""
 
 
 def judge_property(exploration: Exploration, written: Json) -> Judgement:
@@ -165,28 +165,52 @@ class _PropertyJudge:
             times = plural(witness.run.steps[step.id].visits, "visit")
             return f"{times} of {quote(step.id)} can happen in one run{limit}"
 
-        def attempts(witness: Witness) -> str:
-            """Describe how many times a counterexample sends one call by retrying."""
-            ((call, times),) = Counter(c.id for c in witness.run.steps[step.id].calls).most_common(
-                1
-            )
-            return f"{quote(call)} can be sent {times} times in one run, with `retry`{limit}"
-
         if most < most_visits:
             yield self._unless_found(
                 Goal(*[On([ModelEvent("call", step.index)])] * (most + 1)), visits
             )
         else:
             yield Judgement("holds", "`maxNodeVisits` allows no more visits" * step.may_repeat)
-        environment = self._exploration.workflow.environment
-        for action in (each for each in step.action.walk() if each.retry):
-            assert action.retry
-            needed = most // action.retry.max_attempts + 1
-            if needed <= most_visits and any(
-                each.may_write for each in effects_of(action, environment)
-            ):
-                goal = Resending(action, [On([call_of(action)])] * needed, most + 1)
-                yield self._unless_found(goal, attempts)
+        for action in step.action.walk():
+            yield self._resent(action, most, limit)
+        yield self._resent_by_child(step, most)
+
+    def _resent(self, action: Action, most: int, limit: str) -> Judgement:
+        """Judge how often `retry` and a fallback can send an action's write."""
+        senders = senders_of(action, self._exploration.workflow.environment)
+        if len(senders) < 2 or not (visits := self._visits_past(most, len(senders), action)):
+            return Judgement("holds")
+        goal = Resending(senders, visits, most + 1)
+        means = ["`retry`"] * bool(action.retry) + ["its fallback"] * (senders[-1] is not action)
+
+        def describe(witness: Witness) -> str:
+            """Describe how many times a counterexample sends one call."""
+            call, times = goal.most_sent(witness)
+            return (
+                f"{quote(call)} can be sent {times} times in one run, with {series(means)}{limit}"
+            )
+
+        return self._unless_found(goal, describe)
+
+    def _resent_by_child(self, step: Step, most: int) -> Judgement:
+        """Judge how often a step's mapped child may send one write. That is only a bound."""
+        finder = self._exploration.finder
+        children = finder.family.searches if finder else {}
+        sends = self._exploration.attempt(lambda: list(sends_in_child(step.action, children)))
+        if sends is None:
+            return self._undecided()
+        times, write = max(sends, key=lambda each: each[0], default=(1, step.action))
+        visits = self._visits_past(most, times, step.action)
+        if times == 1 or not visits or self._is_never(Goal(*visits)):
+            return Judgement("holds")
+        message = f"the child of {quote(step.id)} may send {quote(write.step.id)} {times} times"
+        advice = "raise the number, or keep the child from sending it again"
+        return Judgement("undecided", message, advice=advice)
+
+    def _visits_past(self, most: int, each: int, action: Action) -> list[On]:
+        """List the visits that pass `most` sends at `each` a visit, or none if no run has room."""
+        needed = most // each + 1
+        return [On([call_of(action)])] * needed if needed <= self._program.max_node_visits else []
 
     def _find(self, goal: Goal) -> SearchResult:
         """Search for a run that reaches a goal and avoids what is forbidden."""

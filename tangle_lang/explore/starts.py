@@ -1,9 +1,10 @@
 """The ways in which a run can start, and what is then known of its trigger."""
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import NamedTuple
 
-from tangle_lang.base.types import Type, exactly, record
+from tangle_lang.base.types import OPEN_OBJECT, Type, exactly, record
 from tangle_lang.expressions.conditions import (
     Comparison,
     Condition,
@@ -14,6 +15,7 @@ from tangle_lang.expressions.conditions import (
 from tangle_lang.expressions.tree import Path
 from tangle_lang.runtime.triggers import ACTION_PATH, SCOPE_PATHS
 from tangle_lang.semantic.environment import WEBHOOK, Environment
+from tangle_lang.semantic.family import may_be_started_by_computed_id
 from tangle_lang.semantic.tree import Program, Schedule, TriggerRow, Webhook
 
 _BLIND_TO_CASE = ("eq", "neq", "in", "exists", "truthy")
@@ -27,6 +29,7 @@ class RunStart(NamedTuple):
     row: TriggerRow | None = None
     """None if a parent or a person starts the run."""
     is_manual: bool = False
+    is_likely: bool = True
 
     def filters(self, tests: Sequence[Comparison], likely: bool) -> Condition:
         """Make the condition that the trigger has passed. `tests` are all that read the trigger."""
@@ -40,6 +43,8 @@ def starts_of(program: Program, environment: Environment, inputs: Sequence[Type]
     """List the enabled triggers, or all if none is, then parents' `inputs` and a manual run."""
     rows = [row for row in program.triggers if row.enabled] or program.triggers
     starts = [*(RunStart(_shape(row, environment), row) for row in rows), *map(RunStart, inputs)]
+    if may_be_started_by_computed_id(environment):
+        starts.append(RunStart(OPEN_OBJECT, is_likely=False))
     if manual := environment.manual_inputs:
         starts.append(RunStart(manual, is_manual=True))
     return starts
@@ -83,4 +88,10 @@ def _is_spelt_like(path: Path, names: Sequence[str], tests: Sequence[Comparison]
     values = (each.value if isinstance(each.value, list) else [each.value] for each in tests)
     texts = [each for listed in values for each in listed if isinstance(each, str)]
     spelt = (each for each in texts if each.lower() in map(str.lower, names))
-    return Comparison(path, "in", [*names, *spelt, *map(str.swapcase, names)])
+    others = (next((s for s in _spellings(name) if s not in texts), name) for name in names)
+    return Comparison(path, "in", [*names, *spelt, *others])
+
+
+def _spellings(name: str) -> Iterator[str]:
+    """Yield a name with each letter in either case, starting with the name itself."""
+    return map("".join, product(*(dict.fromkeys((each, each.swapcase())) for each in name)))

@@ -140,7 +140,7 @@ class Writer:
 
     def _start(self, visit: _Visit) -> dict[str, Json]:
         """Write a scenario's `trigger`, and its `now` if that matters."""
-        _, row, is_manual = self._outline.starts[visit.state[self._model.state.start] - 1]
+        _, row, is_manual, _ = self._outline.starts[visit.state[self._model.state.start] - 1]
         if row and row.kind == tree.Schedule.kind:
             until = instant(row.until or "")
             start = until and min(self._outline.now, until - timedelta(days=1))

@@ -92,7 +92,8 @@ def _endings_of_call(action: Action, typer: Typer) -> Iterator[Ending]:
 def _endings_of_decision(decision: tree.Decision, limit: int | None) -> Iterator[Ending]:
     """Yield an ending for each option of a decision, and one for getting no answer."""
     for option in dict.fromkeys(decision.config["options"]):
-        yield Ending("answer", _chosen(option, timed_out=False), choice=option)
+        output = _chosen(option, timed_out=False, is_sure=not decision.computes_answers)
+        yield Ending("answer", output, choice=option)
     if limit is None:
         yield Ending("silence")
     elif decision.config["onTimeout"] == "fail":
@@ -102,8 +103,11 @@ def _endings_of_decision(decision: tree.Decision, limit: int | None) -> Iterator
         yield Ending("default", _chosen(default, timed_out=True), limit, default)
 
 
-def _chosen(option: str, timed_out: bool) -> Type:
+def _chosen(option: str, timed_out: bool, is_sure: bool = True) -> Type:
     """Return the type of a decision's output when this option is chosen."""
     choice = STRING if "${" in option else exactly(option)
-    fields = {"choice": choice, "timedOut": exactly(timed_out)}
+    fields = {
+        "choice": choice if is_sure else choice.with_sure(STRING),
+        "timedOut": exactly(timed_out),
+    }
     return record(fields if timed_out else {**fields, "note": STRING}, required=fields)

@@ -67,6 +67,17 @@ def _inputs(ids: tuple[str, ...], parents: tuple[str, ...]) -> list[Type]:
     return inputs
 
 
+def may_be_started_by_computed_id(environment: Environment) -> bool:
+    """Tell whether some `workflow.run` computes an id that may be this workflow's."""
+    relatives = environment.relatives
+    if not relatives or not (ids := relatives.ids()):
+        return False
+    actions = (each for own in relatives.parents() for each in _lowered(own.source.text).actions)
+    computed = (each for each in actions if isinstance(each, WorkflowRun) and not each.child_id)
+    prefixes = tuple(each.config["workflow"].partition("${")[0] for each in computed)
+    return any(each.startswith(prefixes) for each in ids)
+
+
 def input_type(call: WorkflowRun) -> Type:
     """Return the type of the child's `trigger` when this call starts it.
 

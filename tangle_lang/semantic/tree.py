@@ -376,6 +376,12 @@ class Decision(Listener):
     config: "configs.DecisionConfig"
     match_at = ("resolve", "match")
 
+    @property
+    def computes_answers(self) -> bool:
+        """Tell whether `answer.map` holds an expression, whose text may be no option."""
+        resolve = self.config.get("resolve")
+        return bool(resolve and "${" in str(resolve["answer"].get("map")))
+
     def delivery_path(self, *keys: str) -> Path:
         """Return the parsed `resolve.actor` or `resolve.answer.from`, given the keys below it."""
         return next(each.path for each in self.references if each.at == ("resolve", *keys))

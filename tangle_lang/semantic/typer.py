@@ -214,9 +214,7 @@ class Typer:
         if any("${" in option for option in options):
             return declared
         choice = one_of(*options).documented(declared.fields["choice"].doc)
-        resolve = decision.config.get("resolve")
-        meanings = resolve["answer"].get("map") if resolve else None
-        if "${" in str([decision.config.get("default"), meanings]):
+        if decision.computes_answers or "${" in decision.config.get("default", ""):
             choice = choice.with_sure(STRING)
         return record({**declared.fields, "choice": choice}, required=declared.required)
 

@@ -33,9 +33,8 @@ def judge(exploration: Exploration, written: Json, defaults: Json) -> PropertyRe
     if status == "holds":
         return PropertyResult(note=f"this holds only because {message}" if message else None)
     if status == "undecided":
-        return PropertyResult(
-            Mismatch((), f"this is undecided, as {message}", help=_UNDECIDED_ADVICE)
-        )
+        advice = judgement.advice or _UNDECIDED_ADVICE
+        return PropertyResult(Mismatch((), f"this is undecided, as {message}", help=advice))
     mismatch = Mismatch(_broken_key(written, judgement), message, help=_advice(judgement))
     if not run:
         return PropertyResult(mismatch)

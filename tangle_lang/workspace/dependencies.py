@@ -25,6 +25,9 @@ from tangle_lang.workspace.project import CONFIGURATION_FILE, Project, ProjectFi
 if TYPE_CHECKING:
     from tangle_lang.workspace.text_index import TextIndex
 
+_COMPUTED_ID = r"""workflow["']?\s*:[\s"'|>+-]*([\w-]*)\$\{"""
+"""It captures what stands before the first expression in the value of a `workflow` key."""
+
 
 class Dependencies:
     """The links between workflows and the files that name them.
@@ -177,9 +180,12 @@ def _script_files(workflow: Source) -> list[str]:
 
 
 def mentioned_ids(source: Source, project: Project) -> list[str]:
-    """List the project's workflow ids that stand in a text. This spares parsing it."""
-    words = set(re.findall(r"[\w-]+", source.text)) if project.workflows else set()
-    return sorted(words & project.workflows.keys())
+    """List the project's workflow ids that a text holds or may compute. This spares parsing it."""
+    if not project.workflows:
+        return []
+    words = set(re.findall(r"[\w-]+", source.text))
+    prefixes = tuple(re.findall(_COMPUTED_ID, source.text))
+    return sorted(each for each in project.workflows if each in words or each.startswith(prefixes))
 
 
 def workflow_names(root: Node) -> list[Scalar]:

@@ -177,10 +177,10 @@ def _times(step, played, surely):
     """Count what `atMost` limits: the attempts of one call that writes, or else the visits."""
     visits, calls = len(_called(played, step.id, surely)), played.run.steps[step.id].calls
     if not surely:
-        return max([visits, *Counter(call.id for call in calls).values()])
+        return max([visits, *Counter(call.id.part for call in calls).values()])
     if not any(_writes(each.kind, each.config) for each in step.action.walk()):
         return visits
-    sent = Counter(call.id for call in calls if _writes(call.kind, call.input))
+    sent = Counter((c.id.part, c.kind) for c in calls if _writes(c.kind, c.input))
     return max(sent.values(), default=0)
 
 

@@ -104,10 +104,78 @@ def test_something_must_follow(otherwise, expected):
         ("retry: { maxAttempts: 3 }, AGENT", 1, "holds"),
         ("foreach: { items: [a, b, c], do: { POST } }", 1, "holds"),
         ("foreach: { items: [a, b], do: { retry: { maxAttempts: 2 }, POST } }", 1, "broken"),
+        ("MERGE, onError: { do: { MERGE } }", 1, "broken"),
+        ("MERGE, onError: { do: { MERGE } }", 2, "holds"),
+        ("MERGE, onError: { do: { POST } }", 1, "holds"),
+        ("MERGE, retry: { maxAttempts: 2 }, onError: { do: { MERGE } }", 2, "broken"),
+        ("MERGE, retry: { maxAttempts: 2 }, onError: { do: { POST } }", 2, "holds"),
+        ("foreach: { items: [a, b], do: { POST, onError: { do: { POST } } } }", 1, "broken"),
     ],
 )
 def test_at_most_counts_the_attempts_of_a_write(step, most, expected):
     assert status(f"- {{ id: s, {step} }}", step="s", atMost=most) == expected
+
+
+REDO = "{ id: r, when: { path: steps.r.text, op: contains, value: REDO } }"
+DONE = "{ id: r, when: { not: { path: steps.r.text, op: contains, value: REDO } } }"
+
+
+@pytest.mark.parametrize(
+    ("child", "most", "expected"),
+    [
+        ("- { MERGE }", 1, "holds"),
+        ("- { MERGE, retry: { maxAttempts: 3 } }", 2, "undecided"),
+        ("- { MERGE, retry: { maxAttempts: 3 } }", 3, "holds"),
+        ("- { AGENT, retry: { maxAttempts: 3 } }", 1, "holds"),
+        ("- workflow.run: { workflow: wf_inner }", 1, "undecided"),
+        (f"[{{ needs: [{REDO}], POST }}, {{ id: r, AGENT }}]", 1, "undecided"),
+        (
+            f"[{{ needs: [{REDO}], AGENT }}, {{ id: r, AGENT }}, {{ needs: [{DONE}], POST }}]",
+            1,
+            "holds",
+        ),
+    ],
+)
+def test_at_most_counts_the_attempts_of_a_child(child, most, expected):
+    child = child if child.startswith("-") else f"do: {child}"
+    inner = "- { MERGE, retry: { maxAttempts: 2 } }"
+    steps = "- { id: s, workflow.run: { workflow: wf_child } }"
+    exploration = explored(steps, wf_child=child, wf_inner=inner)
+    assert judge_property(exploration, {"step": "s", "atMost": most}).status == expected
+
+
+def test_a_computed_answer_may_be_no_option():
+    steps = """
+    - id: g
+      decision:
+        title: Ship?
+        options: [ship, hold]
+        notify:
+          - path: slack.chat.postMessage
+            input: { channel: C1, text: Ship? }
+            handle: { ts: "${result.ts}" }
+        resolve:
+          provider: slack
+          event: slack.reaction_added
+          match: { path: trigger.payload.item.ts, op: eq, value: "${trigger.transport.handle.ts}" }
+          actor: trigger.payload.user
+          approvers: [U1]
+          answer: { from: trigger.payload.reaction, map: { "+1": "%s", x: hold } }
+    - { id: m, if: { path: steps.g.choice, op: neq, value: hold }, MERGE }
+    """
+    claim = {"before": "m", "that": [on("steps.g.choice", "eq", "ship")]}
+    assert status(steps % "ship", **claim) == "holds"
+    assert status(steps % "${trigger.meaning}", **claim) == "undecided"
+
+
+def test_a_repository_passes_its_filter_in_any_case():
+    steps = """
+    on: { provider_event: { connection: github, event: push, repo: acme/api } }
+    do: [{ id: m, MERGE }]
+    """
+    name = on("trigger.payload.repository.full_name", "in", ["acme/api", "ACME/API"])
+    assert status(steps, before="m", that=[name]) == "broken"
+    assert status(steps, before="m", that=[{**name, "op": "neq", "value": "acme/web"}]) == "holds"
 
 
 ASKS = "decision: { title: '%s', options: [a, b], timeout: 1h, onTimeout: default, default: b }"
@@ -151,7 +219,16 @@ def test_a_later_round_still_holds_the_outputs_of_the_last():
     assert status(steps, before="m", that=[unpaid]) == "broken"
 
 
-def test_a_parent_starts_its_child_past_the_filter(tmp_path):
+@pytest.mark.parametrize(
+    ("written", "may_start"),
+    [
+        ("wf_child", True),
+        ("${trigger.to}", True),
+        ("wf_c${trigger.to}", True),
+        ("wf_x${trigger.to}", False),
+    ],
+)
+def test_a_parent_starts_its_child_past_the_filter(tmp_path, written, may_start):
     child = f"""
     on:
       provider_event:
@@ -171,10 +248,10 @@ def test_a_parent_starts_its_child_past_the_filter(tmp_path):
     )
     (tmp_path / "tangle-lang.toml").write_text('[workflows]\nwf_child = "child.yml"\n')
     assert run("test", cwd=tmp_path).returncode == 0
-    call = "- workflow.run: { workflow: wf_child, input: { payload: { ref: dev } } }"
+    call = f'- workflow.run: {{ workflow: "{written}", input: {{ payload: {{ ref: dev }} }} }}'
     (tmp_path / "parent.yml").write_text(workflow(call))
     done = run("test", cwd=tmp_path)
-    assert (done.returncode, "parent:" in done.stdout) == (1, True)
+    assert (done.returncode, "parent:" in done.stdout) == (int(may_start), may_start)
 
 
 def test_the_summary_names_each_write_of_a_script():
