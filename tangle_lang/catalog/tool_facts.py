@@ -98,6 +98,8 @@ class Chains(FactTable):
     """The inputs that name an issue or a pull request."""
     subject_fields: Mapping[str, str]
     """The fields of a payload that name its issue or pull request, each with that object."""
+    always_sent: Sequence[str]
+    """Fields that are never missing from an event whose kind has them."""
     fixed_parts: Sequence[str]
     """The parts of a subject that nothing changes."""
     lasting_parts: Sequence[str]

@@ -18,15 +18,15 @@ _MOST_LINES = 2
 def draw_fleets(title: str, fleets: Sequence[Fleet], secrets: Secrets) -> Drawing:
     """Draw the chosen workflows, and the others that they are linked to."""
     boxes: dict[FleetWorkflow, Box] = {}
-    arrows, numbers, cut = [], count(), 0
+    arrows, numbers = [], count()
     for fleet in fleets:
         pairs: dict[tuple[FleetWorkflow, FleetWorkflow], list[links.WorkflowLink]] = {}
         listed = links.listed_links(fleet)
-        cut += len(listed.cut_short)
+        cut_short = {workflow for workflow, _ in listed.cut_short}
         for link in listed.links:
             pairs.setdefault((link.source, link.target), []).append(link)
         for each in dict.fromkeys([*fleet.chosen, *(end for pair in pairs for end in pair)]):
-            boxes[each] = _box(f"w{next(numbers)}", each, secrets)
+            boxes[each] = _box(f"w{next(numbers)}", each, secrets, each in cut_short)
         looping = {link for loop in links.loops_in(fleet) for link in links.links_of(fleet, loop)}
         for (source, target), own in pairs.items():
             lines = _lines([each.via for each in own], secrets)
@@ -34,11 +34,9 @@ def draw_fleets(title: str, fleets: Sequence[Fleet], secrets: Secrets) -> Drawin
             tooltip = labels.one_line(f"{source.file} ({steps}) → {target.file}", secrets)
             style = _style(own, looping)
             arrows.append(Arrow(boxes[source].key, boxes[target].key, style, lines, tooltip))
-    notes = [f"{plural(len(boxes), 'workflow')}, {plural(len(arrows), 'link')}"]
-    if cut:
-        notes.append(f"only {links.MOST_LINKS} are drawn for {plural(cut, 'step')} with more")
+    notes = (f"{plural(len(boxes), 'workflow')}, {plural(len(arrows), 'link')}",)
     title = labels.one_line(title, secrets, 100)
-    return Drawing(title, tuple(boxes.values()), tuple(arrows), tuple(notes), is_sideways=True)
+    return Drawing(title, tuple(boxes.values()), tuple(arrows), notes, is_sideways=True)
 
 
 def _style(own: list[links.WorkflowLink], looping: set[links.WorkflowLink]) -> Link:
@@ -48,12 +46,13 @@ def _style(own: list[links.WorkflowLink], looping: set[links.WorkflowLink]) -> L
     return "declared" if any(each.is_certain for each in own) else "possible"
 
 
-def _box(key: str, workflow: FleetWorkflow, secrets: Secrets) -> Box:
+def _box(key: str, workflow: FleetWorkflow, secrets: Secrets, has_more_links: bool) -> Box:
     """Build a workflow's overview box, with its triggers and critical writes."""
     rows = [row for row in workflow.program.triggers if row.enabled and workflow.program.enabled]
     starts = _lines([labels.trigger_name(row) for row in rows] or ["switched off"], secrets)
     critical = [e.tool or e.via for e in workflow.effects if e.kind == "critical" and not e.inner]
     lines = (*starts, *_lines([f"critical: {each}" for each in critical], secrets))
+    lines += ("starts more than are drawn",) * has_more_links
     title = labels.one_line(workflow.program.name, secrets, _WIDTH)
     return Box(
         key, _family(workflow), title, lines, tooltip=labels.one_line(workflow.file, secrets)

@@ -478,3 +478,18 @@ def test_work_grows_in_step_with_the_fleet(shape, tmp_path, monkeypatch):
         folder = project(tmp_path / str(size), **ring)
         assert len(findings(folder / "w0.yml", "workflows_start_each_other")) == 1
     assert counts[1] < 5 * counts[0]
+
+
+@pytest.mark.parametrize(("back", "count"), [("Re: " + BODY, 0), (BODY, 0), ("fixed", 1)])
+def test_a_mark_that_the_other_workflow_copies_ends_the_loop(back, count, tmp_path):
+    unmarked = f"when: {{ not: {says('[sync]', 'issue.body')} }}"
+    there = github("issues.create", repo="web", title="t", body=f"[sync] {BODY}")
+    a = flow(on("issues", "actions: [opened]", "repo: acme/api", unmarked), there)
+    b = flow(on("issues", "repo: acme/web"), github("issues.create", title="t", body=back))
+    assert loops(project(tmp_path, a=a, b=b)) == count
+
+
+def test_a_reply_in_a_thread_is_no_link_to_a_trigger_that_leaves_threads_out(tmp_path):
+    top = slack("when: { not: { path: trigger.payload.thread_ts, op: exists } }")
+    reply = call("slack.post_in_thread", channel="C1", thread_ts="${trigger.payload.ts}", text="Hi")
+    assert not api.fleet(project(tmp_path, a=flow(top, reply)))["links"]

@@ -186,7 +186,7 @@ def test_links_are_cut_short_only_among_many_files_and_never_in_silence(tmp_path
     assert len(listed["links"]) == 101 * 100
     assert all(each["effects"][0]["hasMoreLinks"] for each in listed["workflows"])
     assert "only 100 links are listed for 101 writes" in result.stderr
-    assert "only 100 are drawn for 101 steps" in run("graph", tmp_path, "--format", "dot").stdout
+    assert run("graph", tmp_path).stdout.count("starts more than are drawn") == 101
     one = api.fleet(tmp_path / "w4.yml")
     assert len(one["links"]) == 101 + 100
     assert not one["workflows"][0]["effects"][0]["hasMoreLinks"]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from tangle_lang.catalog.tool_facts import tool_facts
 from tangle_lang.checks.chains.hops import Hop
 from tangle_lang.checks.chains.index import TriggerIndex, arrives
-from tangle_lang.checks.chains.values import ALWAYS, NEVER, all_of
+from tangle_lang.checks.chains.values import ALWAYS, NEVER, Fields, all_of
 from tangle_lang.expressions.conditions import comparisons_in
 from tangle_lang.semantic.environment import WEBHOOK
 from tangle_lang.solver.solving import can_hold
@@ -157,7 +157,8 @@ def _goes_on(loop: Loop) -> bool:
     for _ in range(_MOST_LAPS):  # Go round backwards, until a lap asks for nothing new.
         before = needed
         for hop in reversed(loop):
-            needed = all_of([hop.condition, hop.echo.fields.reduce(needed, in_doubt=False)])
+            fields = Fields(hop.echo.fields.known, follows_copies=True)
+            needed = all_of([hop.condition, fields.reduce(needed, in_doubt=False)])
         if needed in (NEVER, before):
             return needed != NEVER and can_hold(needed)
     return False

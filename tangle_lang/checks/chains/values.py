@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple, assert_never
 
 from tangle_lang.base.values import Json
+from tangle_lang.catalog.tool_facts import tool_facts
 from tangle_lang.expressions.conditions import (
     Combination,
     Comparison,
@@ -47,6 +48,8 @@ class PartialText(NamedTuple):
     """The gaps are taken to hold no words but these. With None, they may hold any."""
     lacks: str | None = None
     """Something that it never holds."""
+    copies: tuple[Keys, ...] = ()
+    """The fields of the writing run's trigger that stand whole in its gaps."""
 
 
 class Items(NamedTuple):
@@ -72,8 +75,10 @@ def only_value(value: Value) -> Json:
 class Fields:
     """What is known of one run's `trigger`, in terms of the trigger of the run that caused it."""
 
-    def __init__(self, known: Mapping[Keys, Value]) -> None:
+    def __init__(self, known: Mapping[Keys, Value], follows_copies: bool = False) -> None:
         self.known = known
+        self._follows_copies = follows_copies
+        """Whether text holds the words of the fields that it copies, which no index can look up."""
 
     def read(self, path: Path) -> Value:
         """Return what is known of the value at a path, or None if nothing is."""
@@ -95,7 +100,11 @@ class Fields:
                     return earlier
                 value = PartialText((value.prefix, ""))
             verdict = _verdict(condition, value)
-            return ALWAYS if (in_doubt if verdict is None else verdict) else NEVER
+            if in_doubt if verdict is None else verdict:
+                return ALWAYS
+            is_search = self._follows_copies and condition.op == "contains"
+            copies = value.copies if is_search and isinstance(value, PartialText) else ()
+            return any_of(condition._replace(path=Path("trigger", each)) for each in copies)
         if isinstance(condition, UnknownCondition):
             return ALWAYS if in_doubt else NEVER
         if condition.combinator == "not":
@@ -153,8 +162,10 @@ def _below(value: Value, keys: Keys) -> Value:
     return None
 
 
-def _of_original(test: Comparison, copy: Copy) -> Comparison | None:
+def _of_original(test: Comparison, copy: Copy) -> Condition | None:
     """Restate a comparison of a copy as one of the original, if its prefix allows that."""
+    if test.op == "exists" and any(e in tool_facts().chains.always_sent for e in copy.keys[-1:]):
+        return ALWAYS
     moved = test._replace(path=Path("trigger", copy.keys))
     if not copy.prefix:
         return moved

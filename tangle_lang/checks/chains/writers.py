@@ -83,7 +83,8 @@ class WritingRun(NamedTuple):
         for part in parts:
             first, *rest = self._pieces(self.narrowed(part))
             pieces[-1:] = [pieces[-1] + first, *rest]
-        return PartialText(tuple(pieces)) if pieces[1:] else exactly(pieces[0])
+        copies = tuple(keys for part in parts for keys in _copies_in(part))
+        return PartialText(tuple(pieces), copies=copies) if pieces[1:] else exactly(pieces[0])
 
     def _pieces(self, value: Value) -> tuple[str, ...]:
         """Return the known pieces of a value's text, with an unknown gap between each two."""
@@ -99,3 +100,10 @@ class WritingRun(NamedTuple):
         for each in conjuncts(self.condition) if isinstance(value, Copy) else ():
             if isinstance(each, Comparison) and Copy(each.path.segments) == value:
                 yield each
+
+
+def _copies_in(value: Value) -> tuple[Keys, ...]:
+    """Return the fields of the trigger that stand whole in a value."""
+    if isinstance(value, Copy):
+        return (value.keys,)
+    return value.copies if isinstance(value, PartialText) else ()
