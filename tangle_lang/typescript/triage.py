@@ -38,6 +38,7 @@ _BUILT_IN = re.compile(
 )
 _EXTENSIBLE = re.compile(r".*Error|\(.*=>.*")
 _NOT_A_VALUE = re.compile(r".*\[\]|Promise<.*>|\(.*\) => .*")
+_NOT_BYTES = re.compile(r"\{ .* \}(?:\[\])?|string\[\]")
 _KEYS = ("pair", "method_definition", "shorthand_property_identifier", "public_field_definition")
 _CERTAIN = {
     *(1005, 1499, 1500, 1507, 1517),  # Bad syntax, above all in a regular expression.
@@ -160,6 +161,8 @@ class Triage:
             return _as_said(complaint, "add `await`")
         if callee.text in ("Math.max", "Math.min") and given.endswith("[]"):
             return _as_said(complaint, "spread the list with `...`")
+        if wanted == "ArtifactRef" and given == "string":
+            return _as_said(complaint, "pass the whole ref, after `JSON.parse` if it is an input")
         return _as_said(complaint) if _cannot_convert(callee, given, wanted) else None
 
     def _operands(self, complaint: Complaint, node: ScriptNode) -> TypeFault | None:
@@ -294,7 +297,9 @@ class Triage:
 def _cannot_convert(callee: ScriptNode, given: str, wanted: str) -> bool:
     """Tell whether a built-in function needs another kind of argument, and converts none."""
     if callee.text == "JSON.parse":
-        return given.startswith("{ ") and given.endswith("}")
+        return given.startswith("Uint8Array") or (given.startswith("{ ") and given.endswith("}"))
+    if wanted.startswith("string | Uint8Array"):  # It is the content of a file.
+        return bool(_NOT_BYTES.fullmatch(given))
     is_search = callee.text.endswith((".includes", ".indexOf", ".has"))
     needs_object = wanted.startswith("{ ") and wanted.endswith("}")
     is_scalar = given in ("string", "number", "boolean")

@@ -58,6 +58,11 @@ FAULTY = {
     "return console.log(input).length;": "length",
     "return Map();": "Map()",
     'return input.tags.map("name");': '"name"',
+    "return (await readArtifact(input.text)).length;": "input.text",
+    'const ref = await emitFile("a", "b"); return JSON.parse(await readArtifact(ref));': (
+        "await readArtifact(ref)"
+    ),
+    'return await emitFile("a.csv", input.tags);': "input.tags",
 }
 SOUND = [
     "const o = {}; o.a = 1; o.b = o.a + 1; return o.b;",
@@ -98,6 +103,10 @@ SOUND = [
     "const f = (o = { a: 1 }) => o.b + 1; const g = ({ a = 1, c } = {}) => a + c; return [f, g];",
     "const o = { a: 1 }; fill(o); function fill(x) {} if (o.extra) return o.extra.name;",
     'const s = input.limit ? "a" : "b"; if (s === "a") return 1; return s !== "a";',
+    'return readArtifact(typeof input.text === "string" ? JSON.parse(input.text) : input.text);',
+    "input.text = JSON.parse(input.text); return readArtifact(input.text);",
+    'return [await emitFile("a", [1, 2]), await emitFile("b", new TextEncoder().encode("a").buffer)];',
+    'return JSON.parse(Buffer.from(input.text, "base64"));',
     "// @ts-ignore\nreturn input.tags.lenght;",
 ]
 # A plain check reports each of these.
