@@ -90,7 +90,11 @@ class EventFacts(NamedTuple):
     often_absent: Mapping[str, Mapping[str, str]]
     """By provider, the fields that really are null or missing, each with when."""
     present_after: Mapping[str, str]
-    """By sub-action, the one of those that it fills."""
+    """By sub-action, the field that it fills."""
+    never_empty: Mapping[str, Sequence[str]]
+    """By provider, patterns for the payloads' lists and the tools that always give an item."""
+    replies: Mapping[str, str]
+    """By tool, the field of a payload that holds the same thing as its reply or its items."""
     pages: Mapping[str, Pages]
     idempotent_verbs: Sequence[str]
     """Verbs whose second, equal call changes nothing more."""

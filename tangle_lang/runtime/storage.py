@@ -10,6 +10,7 @@ MAX_KEYS = 1000
 MAX_VALUE_BYTES = 64 * 1024
 MAX_ARTIFACTS = 20
 MAX_ARTIFACT_BYTES = 25 * 1024 * 1024
+REF_AS_TEXT = "this ref is JSON text; one that came through `${…}` needs JSON.parse"
 _PREVIEW_BYTES = 256
 
 
@@ -131,7 +132,8 @@ class Artifacts:
         """Return the content of the artifact that a reference names, or fail."""
         handle = reference.get("$artifact") if isinstance(reference, dict) else None
         if not isinstance(handle, str):
-            message = "this is not an artifact's ref; one that came through `${…}` needs JSON.parse"
+            is_text = isinstance(reference, str) and reference.startswith('{"$artifact"')
+            message = REF_AS_TEXT if is_text else "this is not an artifact's ref"
             raise Failure("ARTIFACT_NOT_FOUND", message)
         if handle not in self._files:
             raise Failure("ARTIFACT_NOT_FOUND", f"this run has no artifact `{handle}`")

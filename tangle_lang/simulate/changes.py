@@ -39,9 +39,9 @@ class ScenarioChange(NamedTuple):
     """The value that it was made from, which may itself be that of a route."""
 
     @property
-    def identity(self) -> tuple[Keys, str]:
-        """Return the change's path and serialised value, as a key for comparing changes."""
-        return self.path, "" if self.value is MISSING else compact_json(self.value)
+    def identity(self) -> tuple[Keys, Kind, str]:
+        """Return the change's path, kind and serialised value, as a key for comparing changes."""
+        return self.path, self.kind, "" if self.value is MISSING else compact_json(self.value)
 
     @property
     def undone(self) -> "list[ScenarioChange]":

@@ -1,5 +1,6 @@
 """Plays deliveries in a row, and finds state that each of them makes larger."""
 
+import re
 from collections.abc import Hashable, Iterator, Sequence
 from functools import partial
 from itertools import pairwise
@@ -10,6 +11,7 @@ from tangle_lang.base.wording import quote
 from tangle_lang.runtime.storage import MAX_KEYS, MAX_VALUE_BYTES
 from tangle_lang.scenarios.realistic.places import places_in
 from tangle_lang.semantic.effects import effects_of
+from tangle_lang.semantic.tree import ScriptRun
 from tangle_lang.simulate import rules
 from tangle_lang.simulate.blame import shortened
 from tangle_lang.simulate.changes import later_trigger, tick_length
@@ -21,13 +23,14 @@ _MOST_TRIALS = 4
 _IN_A_ROW = 4
 _DAYS_APART = 400
 """Whatever is dropped for its age is gone by the next delivery."""
+_RESET = re.compile(r"\b(?:set|cas)\([^()]*,\s*(?:\[\]|\{\}|null)\s*\)|\bstate\.delete\(")
 _A_LIFETIME = 3 * 365 * UNITS["d"]
 
 
 def overflows(trials: Sequence[Trial], player: TrialPlayer) -> Iterator[Fault]:
     """Yield the faults for state that grows with each delivery until it hits a limit."""
     stateful = (each for each in trials if each.first.state)
-    for trial in one_of_each(stateful, _writes)[:_MOST_TRIALS]:
+    for trial in one_of_each(stateful, _writes_and_filled_keys)[:_MOST_TRIALS]:
         later = [
             {
                 "at": f"{serial * _DAYS_APART}d",
@@ -36,14 +39,16 @@ def overflows(trials: Sequence[Trial], player: TrialPlayer) -> Iterator[Fault]:
             for serial in range(1, _IN_A_ROW)
         ]
         row = player.play_scenario(trial.scenario | {"meanwhile": later}, trial.changes)
-        yield from _growing_values(row, player)
+        yield from _growing_values(row, trials, player)
         yield from _growing_keys(row, player)
 
 
-def _growing_values(row: Trial, player: TrialPlayer) -> Iterator[Fault]:
+def _growing_values(row: Trial, trials: Sequence[Trial], player: TrialPlayer) -> Iterator[Fault]:
     """Yield a fault for each value of the state that grows until it is too large."""
     for key in row.first.state:
         if not (growth := _growth(row, key)) or _outlasts(MAX_VALUE_BYTES // growth, row, player):
+            continue
+        if _is_emptied(key, row, trials, player):
             continue
         # The script may keep only the latest entries, which shows when there are many.
         first, *later = row.scenario["meanwhile"]
@@ -56,6 +61,17 @@ def _growing_values(row: Trial, player: TrialPlayer) -> Iterator[Fault]:
             advice = "keep only the latest entries, as with `.slice(-500)`, or drop the old ones"
             scenario = shortened(row, player, partial(_grows, key))
             yield Fault(_symptom(refused, message, advice), scenario)
+
+
+def _is_emptied(key: str, row: Trial, trials: Sequence[Trial], player: TrialPlayer) -> bool:
+    """Tell whether a script may reset a key, or some other route takes entries out of it."""
+    scripts = (each for each in player.program.actions if isinstance(each, ScriptRun))
+    if any(_RESET.search(each.config["source"]) for each in scripts):
+        return True
+    state = row.runs[-1].state
+    routes = (each for each in trials if each.is_ordinary and any(_writes(each)))
+    ends = (player.play_scenario(each.scenario | {"state": state}).first.state for each in routes)
+    return any(_size(end.get(key)) < _size(state[key]) - _growth(row, key) // 2 for end in ends)
 
 
 def _growing_keys(row: Trial, player: TrialPlayer) -> Iterator[Fault]:
@@ -122,6 +138,12 @@ def _outlasts(runs: int, row: Trial, player: TrialPlayer) -> bool:
 def _writes(trial: Trial) -> Iterator[Hashable]:
     """Yield the action and script line of each write to the state in a trial."""
     return ((use.action, use.request.line) for use in trial.state if not use.reads)
+
+
+def _writes_and_filled_keys(trial: Trial) -> Iterator[Hashable]:
+    """Yield what tells apart the routes that treat the state differently."""
+    yield from _writes(trial)
+    yield from (key for key, value in trial.first.state.items() if value)
 
 
 def _symptom(use: StateCall, message: str, advice: str) -> Symptom:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from tangle_lang.base.values import Json
 from tangle_lang.runtime.call_ids import caller_of
@@ -31,6 +32,15 @@ class ObservedScript(NamedTuple):
     ending: ScriptEnding
     run: Run
     guess: Guess
+
+    @property
+    def source(self) -> str:
+        """Return the code that ran."""
+        return str(self.call.input["source"])
+
+    def code_at(self, line: int | None) -> str:
+        """Return a line of the code by its number from 1, or empty text if there is none."""
+        return "".join(self.source.split("\n")[line - 1 : line]) if line else ""
 
     @property
     def has_failed(self) -> bool:
@@ -157,7 +167,7 @@ class TrialObserver:
         effects = outside_writes(action, self._data.workflow.environment)
         effect = next((each for each in effects if each.via == "network"), None)
         if effect and request.method not in ("GET", "HEAD"):
-            sent = {"body": request.body, "headers": request.headers}
+            sent = {"url": unquote(request.url), "body": request.body, "headers": request.headers}
             self._sent(effect, request.url, sent, request.context, request.line, reply)
         self.guesses.add(run, action, Guess.SHAPE)
 

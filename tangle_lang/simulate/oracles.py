@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Hashable, Iterator
+from itertools import islice
 
 from tangle_lang.base.source import KeyPath, dotted
 from tangle_lang.base.values import Json
@@ -16,18 +17,17 @@ from tangle_lang.semantic.effects.repeats import adds_each_time, without_keys
 from tangle_lang.semantic.environment import Environment
 from tangle_lang.semantic.tree import IntegrationInvoke, Program
 from tangle_lang.simulate import rules
+from tangle_lang.simulate.accidents import accident_in, may_be_guessed
 from tangle_lang.simulate.guesses import Guess
 from tangle_lang.simulate.observing import ObservedScript, StateCall, Write
 from tangle_lang.simulate.symptoms import Symptom
 from tangle_lang.simulate.trials import Trial, TrialPlayer
 
-_ACCIDENT = re.compile(
-    r"(Type|Syntax|Range|Reference|URI|InvalidCharacter)Error: (?!fetch failed).*"
-)
-_OF_TYPES = re.compile("is not a (function|constructor)|Assignment to constant")
-"""These errors come whatever a text or a number holds."""
+_NEVER_DATA = ("[object Promise]", "[object Map]", "[object Set]")
+_VOID = re.compile(r"(?:^|[;{)]|=>)\s*void[ (]")
 _REFUSAL = re.compile("HUB_INVALID_INPUT: (.*)")
 _DEBRIS = re.compile(r"\[object (?:Object|Promise|Map|Set)\]|\b(?:undefined|NaN|Invalid Date)\b")
+_JSON_OBJECT = re.compile(r'\s*\{\s*"')
 _NUMBER = re.compile(r"-?\d+(\.\d+)?([eE][-+]?\d+)?")
 _FORMATTED = re.compile(r"[$€£¥]\s*[\d,.]+|[\d,.]+\s*%")
 _PAYMENTS = frozenset("refund refunds charges payment payments payouts transfers".split())  # noqa: SIM905
@@ -37,7 +37,7 @@ _LONGEST_ERROR = 160
 def symptoms_in(trial: Trial, player: TrialPlayer) -> Iterator[Symptom]:
     """Yield a trial's faults, such as script errors, bad values and repeated writes."""
     for script in trial.scripts:
-        yield from _thrown(script)
+        yield from _thrown(script, trial)
         yield from _floating(script)
     yield from _refused_steps(trial, player.program)
     writes = [each for each in trial.writes if not each.context.run.child_id]
@@ -47,33 +47,28 @@ def symptoms_in(trial: Trial, player: TrialPlayer) -> Iterator[Symptom]:
     yield from _lost_updates(trial.state)
 
 
-def _thrown(script: ObservedScript) -> Iterator[Symptom]:
+def _thrown(script: ObservedScript, trial: Trial) -> Iterator[Symptom]:
     """Yield a symptom if a script threw by accident, or the Hub refused its call."""
     error, line = script.ending.error or "", script.call.details.get("sourceLine", ("source",))
     is_handled = script.run.status != "failed"
     if refusal := _REFUSAL.search(error):
         message, advice = f"the Hub refuses this call: {refusal[1]}", "give it what its schema asks"
         yield Symptom(rules.BAD_WRITE, script.action, line, message, advice, bool(script.guess))
-    elif (accident := _ACCIDENT.match(error)) and not _is_deliberate(script):
-        tolerated = Guess.CONTENT if _OF_TYPES.search(error) else Guess.NONE
-        is_guessed = script.guess > tolerated and accident[1] != "Reference"
-        message = f"this throws {accident[0][:_LONGEST_ERROR]}"
-        advice = _advice_on(script, error)
+    elif accident := accident_in(script):
+        is_guessed = may_be_guessed(accident, script, trial.scenario)
+        message, advice = f"this throws {accident[:_LONGEST_ERROR]}", _advice_on(script, accident)
         yield Symptom(
             rules.SCRIPT_THROWS, script.action, line, message, advice, is_guessed, is_handled
         )
 
 
-def _is_deliberate(script: ObservedScript) -> bool:
-    """Tell whether the script itself makes an error of this kind."""
-    kind = (script.ending.error or "").partition(":")[0]
-    lines = script.call.input["source"].split("\n")
-    return any(f"{kind}(" in each for each in lines[(script.ending.line or 1) - 1 :][:1])
-
-
 def _advice_on(script: ObservedScript, error: str) -> str:
     """Word the help for an error that a script threw."""
-    if "JSON" not in error:
+    if error.startswith("ARTIFACT_LIMIT"):
+        return "put the contents together in fewer files"
+    if error.startswith("ARTIFACT"):
+        return "pass the whole object that `emitFile` gave in this run"
+    if not error.startswith("SyntaxError") or "JSON" not in error:
         return "correct the line, or test the value before it is used"
     pasted = (text for at, text, _ in script.action.texts if at[0] == "input")
     if any(re.search(r'"[^"]*\$\{', text) and text.lstrip()[:1] in "{[" for text in pasted):
@@ -85,10 +80,11 @@ def _advice_on(script: ObservedScript, error: str) -> str:
 
 def _floating(script: ObservedScript) -> Iterator[Symptom]:
     """Yield a symptom if a script returned while one of its calls was still under way."""
-    source = script.call.input["source"]
-    if "Promise.race" in source or "Promise.any" in source:  # These leave the losers behind.
+    if "Promise.race" in script.source or "Promise.any" in script.source:  # They leave the losers.
         return
-    for name, _, line in script.ending.floating[:1]:
+    # `void` says that nothing is meant to wait for the call.
+    calls = (e for e in script.ending.floating if not _VOID.search(script.code_at(e.line)))
+    for name, _, line in islice(calls, 1):
         message = f"the script returns while this call of {quote(name)} is still under way"
         advice = "await it, and each function around it: use `for … of` in place of `forEach`"
         yield Symptom(rules.FLOATING_PROMISE, script.action, line or ("source",), message, advice)
@@ -122,10 +118,14 @@ def _bad_values(write: Write, trial: Trial, environment: Environment) -> Iterato
         guess = write.guess if write.line else trial.guesses.read_by(run, action, keys)
         at, name = write.line or keys, f"{quote(dotted(path))} of {quote(write.target)}"
         if (debris := _DEBRIS.search(text)) and not _is_meant(debris[0], write, trial):
-            is_guessed = guess > (Guess.CONTENT if debris[0][0] == "[" else Guess.NONE)
+            tolerated = Guess.CONTENT if debris[0][0] == "[" else Guess.NONE
+            is_guessed = guess > tolerated and debris[0] not in _NEVER_DATA
             advice = "a script put a missing value, or one that is not text, into this text"
             message = f"{name} is sent with {quote(debris[0])} in it"
             yield Symptom(rules.BAD_WRITE, action, at, message, advice, is_guessed)
+        elif write.effect.via == "network" and path == ("body",) and _is_broken_json(text):
+            message, advice = f"{name} is not valid JSON", "build it with `JSON.stringify`"
+            yield Symptom(rules.BAD_WRITE, action, at, message, advice, bool(guess))
         elif prefix and (wanted := _unfit_number(write, path, text, environment)):
             is_guessed = bool(guess) and not _FORMATTED.fullmatch(text)
             message = f"{name} must be {wanted}, and is sent as {brief(text)}"
@@ -138,6 +138,17 @@ def _bad_values(write: Write, trial: Trial, environment: Environment) -> Iterato
             yield Symptom(rules.BAD_WRITE, action, at, message, advice, bool(guess))
 
 
+def _is_broken_json(text: str) -> bool:
+    """Tell whether a text begins as a JSON object, and holds none. Further lines may follow one."""
+    if not _JSON_OBJECT.match(text):
+        return False
+    try:
+        json.JSONDecoder().raw_decode(text.lstrip())
+    except (ValueError, RecursionError) as error:
+        return isinstance(error, ValueError)
+    return False
+
+
 def _is_never_negative(write: Write, path: KeyPath) -> bool:
     """Tell whether a field is a quantity or a payment. An adjustment or a credit may be below 0."""
     field, target = words(str(path[-1])) if path else [], set(words(write.target))
@@ -147,7 +158,7 @@ def _is_never_negative(write: Write, path: KeyPath) -> bool:
 
 def _is_meant(word: str, write: Write, trial: Trial) -> bool:
     """Tell whether a word was written so: by the workflow, in the data, or in a script's error."""
-    sources = (each.call.input["source"] for each in trial.scripts)
+    sources = (each.source for each in trial.scripts)
     in_quotes = re.compile(rf"[\"'`][\w :,.-]*{re.escape(word)}[\w :,.-]*[\"'`]")
     texts = [text for at, text, _ in write.action.texts if at[0] != "source"]
     texts += [json.dumps(trial.scenario), *(each.ending.error or "" for each in trial.scripts)]

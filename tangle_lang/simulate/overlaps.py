@@ -128,18 +128,17 @@ def _at_another_delivery(trial: Trial, player: TrialPlayer) -> Iterator[Fault]:
     """Yield the races with another delivery, and with the same one sent again."""
     if not (window := _window(trial)):
         return
-    is_instant = window.length < _AN_INSTANT
-    at = 0 if is_instant else window.length // 2000 * 1000
+    at = 0 if window.length < _AN_INSTANT else window.length // 2000 * 1000
     when = f"{duration_text(at)} later" if at else "at the same instant"
     second = {"at": written_duration(at)}
     if (other := later_trigger(trial.scenario, player.data, 1)) != trial.scenario["trigger"]:
         cause = f"another delivery, {when},"
-        yield from _compared(trial, player, window, second | {"trigger": other}, cause, is_instant)
+        yield from _compared(trial, player, window, second | {"trigger": other}, cause, False)
     yield from _compared(trial, player, window, second, f"the same delivery, {when},", True)
 
 
 def _compared(
-    trial: Trial, player: TrialPlayer, window: _Window, second: Json, cause: str, is_rare: bool
+    trial: Trial, player: TrialPlayer, window: _Window, second: Json, cause: str, is_repeat: bool
 ) -> Iterator[Fault]:
     """Yield a fault if a second, overlapping run causes more writes than running in turn."""
     scenario = trial.scenario | {"meanwhile": [second]}
@@ -153,7 +152,9 @@ def _compared(
         f"{cause} reads {quote(request.key)} before the first run has written it, so "
         f"{quote(step)} calls {quote(target)} {times} more than if they ran in turn"
     )
-    rule = rule.with_severity("hint") if is_rare else rule
+    is_critical = any(w.target == target and w.effect.kind == "critical" for w in together.writes)
+    if window.length < _AN_INSTANT or (is_repeat and not is_critical):
+        rule = rule.with_severity("hint")
     symptom = Symptom(rule, window.read.action, request.line or ("source",), message, _ADVICE)
     yield Fault(symptom, shortened(together, player, lambda t: _surplus(t, player) == surplus))
 

@@ -7,14 +7,17 @@ from collections.abc import Iterator
 from tangle_lang.base.source import KeyPath, dotted
 from tangle_lang.base.wording import quote
 from tangle_lang.runtime.sandbox.lines import marked_lines
+from tangle_lang.runtime.sandbox.protocol import OUTWAITED
 from tangle_lang.semantic.tree import Action, IntegrationInvoke, Program, ScriptRun
 from tangle_lang.simulate import rules
 from tangle_lang.simulate.oracles import texts_in
-from tangle_lang.simulate.sandbox import MOST_SECONDS
+from tangle_lang.simulate.sandbox import ENDLESS, MOST_SECONDS
 from tangle_lang.simulate.symptoms import Symptom
 from tangle_lang.simulate.trials import Trial
 
 _OBSTACLES = {
+    OUTWAITED: f"in some trial, {OUTWAITED}",
+    ENDLESS: f"in some trial, {ENDLESS}",
     "NEEDS_PLATFORM": "it starts real sandboxes",
     "NETWORK_CLOSED": "it fetches a URL that has no made-up response",
     "which the sandbox does not give": "it needs more than the sandbox gives",
@@ -33,6 +36,8 @@ class TrialCoverage:
         """Why the ordinary delivery started no run."""
         self._program = program
         self._lines: dict[Action, set[int]] = defaultdict(set)
+        self._errors: dict[Action, str | None] = {}
+        """For each script, its first error, if it has never returned."""
         self._empty: dict[tuple[Action, KeyPath], Trial | None] = {}
         """For each field of a write, the first trial that sent it, if all have sent it empty."""
 
@@ -44,6 +49,8 @@ class TrialCoverage:
             self.refusal = "; ".join(trial.first.notes)
         for action, _, ending, *_ in trial.scripts:
             self._lines[action] |= ending.lines
+            if not ending.error or action not in self._errors:
+                self._errors[action] = ending.error
             if ending.timed_out:
                 self.obstacles[action.step.id] = f"it ran for more than {MOST_SECONDS} seconds"
             elif obstacle := _OBSTACLE.search(ending.error or ""):
@@ -63,6 +70,14 @@ class TrialCoverage:
         scripts = (each for each in self._program.actions if isinstance(each, ScriptRun))
         marked = {each: marked_lines(each.config["source"]) for each in scripts}
         return {each: (own, own - self._lines[each]) for each, own in marked.items()}
+
+    def hopeless_scripts(self) -> dict[Action, str]:
+        """Return the first error of each script that could run, and failed in every trial."""
+        return {
+            action: error.partition("\n")[0]
+            for action, error in self._errors.items()
+            if error and action.step.id not in self.obstacles
+        }
 
     def empty_fields(self) -> Iterator[tuple[Symptom, Trial]]:
         """Yield the fields that scripts fill, if all their lines ran and they never did."""

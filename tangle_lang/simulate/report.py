@@ -119,7 +119,8 @@ def simulate(
     for fault in chain(_always_empty(reach, player), *further):
         collector.keep(fault)
     doubts = [each for place, each in collector.doubts.items() if place not in collector.faults]
-    summary = summary_of(workflow, seed, count, reach, doubts)
+    blamed = {each.symptom.action for each in collector.faults.values()}
+    summary = summary_of(workflow, seed, count, reach, doubts, blamed)
     return Simulated(workflow, list(collector.faults.values()), summary)
 
 
@@ -142,7 +143,7 @@ class _FaultCollector:
             self._shrinks[attempt] += 1
             if fault := blame(symptom, trial, self._player):
                 self.keep(fault)
-            elif symptom.is_guessed and not causes:
+            elif symptom.is_guessed and causes <= {"later run"}:
                 self.doubts.setdefault(symptom.place, symptom)
 
     def keep(self, fault: Fault) -> None:

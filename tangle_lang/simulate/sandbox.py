@@ -1,5 +1,7 @@
 """Runs scripts for trials, and plays a dialogue that it has seen before from memory."""
 
+from contextlib import closing
+
 from tangle_lang.runtime.sandbox.caching import DialogueCache
 from tangle_lang.runtime.sandbox.jobs import Dialogue, Job, ScriptEnding
 from tangle_lang.runtime.sandbox.process import converse
@@ -7,6 +9,9 @@ from tangle_lang.scripts.analysis import analyze_script
 
 MOST_SECONDS = 5
 """The real time that one call of a script gets, whatever its `timeoutMs`."""
+
+MOST_CALLS = 500
+ENDLESS = "the made-up replies never let it end"
 
 _WORK_OF_A_WORKER = 6
 
@@ -27,8 +32,18 @@ class CachingSandbox:
         """Run a script, yielding its calls and taking their answers, from the cache if possible."""
         if job.source in self._too_slow:
             return ScriptEnding(timed_out=True)
-        job = job._replace(timeout_ms=MOST_SECONDS * 1000, tracks_lines=True)
-        return (yield from self._cache.converse(job))
+        settings = job.settings | {"skippableMs": job.timeout_ms}
+        job = job._replace(timeout_ms=MOST_SECONDS * 1000, tracks_lines=True, settings=settings)
+        with closing(self._cache.converse(job)) as dialogue:
+            answer = None
+            for _ in range(MOST_CALLS):
+                try:
+                    call = dialogue.send(answer)
+                except StopIteration as stop:
+                    ending: ScriptEnding = stop.value
+                    return ending
+                answer = yield call
+        return ScriptEnding(error=ENDLESS)
 
     def _run(self, job: Job) -> Dialogue:
         """Run a script, counting its work and remembering it if it times out."""

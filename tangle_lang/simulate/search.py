@@ -69,8 +69,8 @@ class TrialSearch:
         odd = [each for each in options if each.kind == "odd text"]
         self._others.append(_extended(trial, odd))
         for change in options:
-            if change.kind != "odd text" and (change.identity, change.kind) not in self._offered:
-                self._offered.add((change.identity, change.kind))
+            if change.kind != "odd text" and change.identity not in self._offered:
+                self._offered.add(change.identity)
                 queue = self._routes if change.kind == "route" else self._others
                 queue.append(_extended(trial, [change]))
 

@@ -1,12 +1,13 @@
 """What the trials of a workflow reached, for people and as JSON."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from tangle_lang.base.values import Json
 from tangle_lang.base.wording import listing, plural, quote
 from tangle_lang.ir.loaded import LoadedWorkflow
 from tangle_lang.scenarios.script_errors import span_of_line
+from tangle_lang.semantic.tree import Action
 from tangle_lang.simulate.reach import TrialCoverage
 from tangle_lang.simulate.symptoms import Symptom
 
@@ -60,6 +61,7 @@ def summary_of(
     trials: int,
     reach: TrialCoverage,
     doubts: Sequence[Symptom],
+    blamed: Collection[Action | None],
 ) -> TrialSummary:
     """Summarise a simulation: steps and lines reached, and what was not run or judged."""
     lines = reach.lines()
@@ -73,9 +75,18 @@ def summary_of(
         sum(len(own) for own, _ in lines.values()),
         sorted(workflow.source.position(span[0]).line for span in spans if span),
         not_run,
-        [
-            f"{quote(each.action.step.id)}, on data that is only a guess: {each.message}"
-            for each in doubts
-            if each.action
-        ],
+        list(_not_judged(reach, doubts, blamed)),
     )
+
+
+def _not_judged(
+    reach: TrialCoverage, doubts: Sequence[Symptom], blamed: Collection[Action | None]
+) -> Iterator[str]:
+    """Describe each failure on guessed data, and each other script that never returned."""
+    for each in doubts:
+        if each.action:
+            yield f"{quote(each.action.step.id)}, on data that is only a guess: {each.message}"
+    told = {*blamed, *(each.action for each in doubts)}
+    for action, error in reach.hopeless_scripts().items():
+        if action not in told:
+            yield f"{quote(action.step.id)} failed in every trial, first with: {error}"

@@ -122,3 +122,24 @@ def test_a_limit_on_tries_that_never_ends_its_loop(body, is_idle):
         "  needs: [write]\n",
     )
     assert findings(steps, "maxNodeVisits: 5\n") == [("loop_cut_short", "warning")] * is_idle
+
+
+def test_a_repeated_delivery_that_pays_again_is_a_warning():
+    check = script("check", 'return { todo: (await state.get("last")) !== input.id };', ID)
+    mark = script("mark", 'await state.set("last", input.id);', ID, "  needs: [mail]\n")
+    pay = "integration.invoke: { path: stripe.refunds.create, input: { charge: ch_1 } }\n"
+    assert findings(check + GATE % "7d" + pay + mark) == [("state_race", "warning")]
+
+
+@pytest.mark.parametrize(("reset", "grows"), [("all.splice(0)", False), ("all.slice(0)", True)])
+def test_a_list_that_another_route_empties_does_not_fill_up(reset, grows):
+    body = f'const all = (await state.get("all")) ?? [];\nif (input.kind === "flush") {{\nconsole.log({reset});\n}} else all.push(input.id);\nawait state.set("all", all);'
+    given = '{ id: "${trigger.id}", kind: "${trigger.kind}" }'
+    assert findings(script("s", body, given)) == [("state_fills_up", "warning")] * grows
+
+
+def test_a_throw_that_needs_several_earlier_runs_is_shrunk_to_the_fewest():
+    body = 'const n = ((await state.get("n")) ?? 0) + 1;\nawait state.set("n", n);\nif (n > 3) JSON.parse("null").rows;'
+    found, _, run = only_finding(script("s", body))
+    assert found["message"].endswith("when 3 earlier runs have written the state")
+    assert [each["status"] for each in run["meanwhile"]] == ["succeeded", "succeeded", "failed"]

@@ -18,7 +18,7 @@ from tangle_lang.scripts import node22
 START_UP_SECONDS = 60
 
 _MODULES = Path(__file__).with_name("box")
-_STAND_INS = ("child_process", "crypto", "fs", "fs/promises", "os")
+_STAND_INS = ("child_process", "crypto", "fs", "fs/promises", "os", "timers/promises")
 _MAX_HEAP_MB = 512
 _MAX_MEMORY_BYTES = (_MAX_HEAP_MB + 64) * 1024**2  # Deno itself takes the 64 MiB.
 # The supervisor enforces the limit above. This one backs it up, and must leave room for the half

@@ -24,10 +24,11 @@ _MAX_OUTPUT_BYTES = 8 * 1024 * 1024
 _MAX_MESSAGE_BYTES = 40 * 1024 * 1024  # This fits the largest artifact, in base64.
 _MAX_DEPTH = 64
 MAX_NOTED = 10_000
+OUTWAITED = "it waits for longer than its `timeoutMs`"
 _TAIL_BYTES = 2000
 _GRACE_MS = 1000
 _MARK = b"\0tangle:"
-_ENDINGS = ("return", "throw", "exit", "stuck")
+_ENDINGS = ("return", "throw", "exit", "stuck", "late")
 _ENVIRONMENT = {
     "TANGLE_SANDBOX_API_URL": "https://sandbox.tangle.invalid",
     "TANGLE_SANDBOX_API_KEY": "offline",
@@ -193,6 +194,8 @@ class ScriptChannel:
         elif how == "throw":
             text, stack = map(str, details)
             self._failed(errors.explained(text[:_TAIL_BYTES]), stack)
+        elif how == "late":
+            self._failed(OUTWAITED)
         elif how == "stuck":
             self._failed("the script waits for a promise that nothing can resolve")
         else:

@@ -1,11 +1,15 @@
 """Awkward values that really come, and the values beside each threshold."""
 
+import re
 from collections.abc import Iterator
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from tangle_lang.base.values import KIND_OF, Json, number
+from tangle_lang.base.wording import quote
 from tangle_lang.catalog.event_facts import event_facts
 from tangle_lang.catalog.keys import words
+from tangle_lang.scenarios.realistic.maker import matches
 from tangle_lang.scenarios.realistic.names import sense_of
 from tangle_lang.scenarios.realistic.places import Place
 
@@ -21,6 +25,8 @@ _LONG_LIST = 25
 _LONGEST_TEXT = 5000
 _COUNTING = ("count", "total", "size", "length")
 _MOST_LIMITS = 4
+_TIME = re.compile(r"\d{4}-\d\d-\d\d")
+_DAYS_AWAY = (-400, -10, 3)
 _IDENTIFYING = ("id", "number", "sha", "stamp")
 _LASTING = frozenset(
     "account app author bot channel environment installation org organization owner project "  # noqa: SIM905
@@ -42,35 +48,48 @@ def is_free_text(name: str) -> bool:
     return sense_of(name) in ("prose", "title")
 
 
-def odd_text(place: Place) -> Awkward | None:
-    """Add to free text the characters that break hand-written JSON, URLs and patterns."""
+def odd_text(place: Place, is_anyones: bool) -> Awkward | None:
+    """Add to free text the characters that break hand-written JSON, URLs and patterns.
+
+    Unless anyone may write it, the text keeps a format that a script expects of it.
+    """
     text = place.value
     if not isinstance(text, str) or not is_free_text(place.name) or _is_json(text):
         return None
     if place.shape.values or text in place.demand.constants:
         return None
     oddities = _ODDITIES | (_LINE_BREAK if sense_of(place.name) == "prose" else {})
+    if not is_anyones and not _keeps_format(place, text + "".join(oddities.values())):
+        return None
     milder = tuple(Awkward(text + each, f"holds {name}") for name, each in oddities.items())
     return Awkward(text + "".join(oddities.values()), "holds odd characters", milder)
 
 
-def other_lengths(place: Place, owner: Json) -> Iterator[Awkward]:
-    """Yield a list of another length, if a type says that it is one and no field counts it."""
+def _keeps_format(place: Place, other: str) -> bool:
+    """Tell whether a place's text is not encoded, and another matches each pattern that it does."""
+    demand = place.demand.root
+    met = (pattern for pattern, _ in demand.patterns if matches(pattern, place.value))
+    return "encoded" not in demand.hints and all(matches(each, other) for each in met)
+
+
+def other_lengths(place: Place, owner: Json, is_a_listing: bool) -> Iterator[Awkward]:
+    """Yield a list of another length, if it is known to be a list and no field counts it."""
     items, shape = place.value, place.shape
+    is_known = is_a_listing or "string" not in shape.kinds
     siblings = owner.items() if isinstance(owner, dict) else ()
     if any(type(each) is int and name.lower().endswith(_COUNTING) for name, each in siblings):
         return
-    if isinstance(items, list) and items and "string" not in shape.kinds and not shape.positions:
+    if isinstance(items, list) and items and is_known and not shape.positions:
         yield Awkward([], "is empty")
         yield Awkward(items[:1], "has one item")
         yield Awkward((items * _LONG_LIST)[:_LONG_LIST], f"has {_LONG_LIST} items")
 
 
-def really_null(place: Place, provider: str) -> Awkward | None:
-    """Return null for a field of a provider's payload that often is null, or else None."""
-    when = event_facts().often_absent.get(provider, {}).get(place.label)
-    is_possible = "null" in place.shape.kinds and "number" not in place.shape.kinds
-    return Awkward(None, f"is null, as when {when}") if when and is_possible else None
+def really_null(place: Place, provider: str, field: str) -> Iterator[Awkward]:
+    """Yield null, if the provider's field of this name often is null."""
+    when = event_facts().often_absent.get(provider, {}).get(field)
+    if when and "null" in place.shape.kinds:
+        yield Awkward(None, f"is null, as when {when}")
 
 
 def other_forms(place: Place) -> Iterator[Awkward]:
@@ -82,19 +101,17 @@ def other_forms(place: Place) -> Iterator[Awkward]:
         yield Awkward(f"Here is the result:\n{answer}", "puts a sentence before its JSON")
     else:
         yield Awkward(f"Here is my answer.\n\n{answer}", "begins with a sentence of its own")
-        if place.demand.root.patterns and not place.demand.is_structured and "{" not in answer:
+        if place.demand.is_searched and "{" not in answer:
             yield Awkward("I could not tell from this.", "lacks what the script looks for")
 
 
-def unmatched(place: Place) -> Awkward | None:
-    """Return free text that lacks whatever a script's patterns look for in it."""
-    is_searched = place.demand.root.patterns and not place.demand.is_structured
-    is_free = isinstance(place.value, str) and is_free_text(place.name)
-    return (
-        Awkward("Quick question", "lacks what the script looks for")
-        if is_searched and is_free
-        else None
-    )
+def unmatched(place: Place) -> Iterator[Awkward]:
+    """Yield free text that lacks what a script takes out of it, also after a command's name."""
+    if place.demand.is_searched and isinstance(place.value, str) and is_free_text(place.name):
+        yield Awkward("Question", "lacks what the script looks for")
+        for method, piece in place.demand.sought:
+            if method != "split":
+                yield Awkward(piece, f"is only {quote(piece)}")
 
 
 def beside_limits(place: Place) -> Iterator[Json]:
@@ -104,6 +121,14 @@ def beside_limits(place: Place) -> Iterator[Json]:
         for limit in list(dict.fromkeys(limits))[:_MOST_LIMITS]:
             step = 1 if limit == int(limit) else 0.01
             yield from (number(round(float(limit + each), 6)) for each in (-step, 0, step))
+
+
+def other_times(place: Place, now: datetime) -> Iterator[str]:
+    """Yield times that are long past or yet to come, for a time that a script works with."""
+    is_a_time = isinstance(place.value, str) and _TIME.match(place.value)
+    if is_a_time and place.demand.root.hints & {"time", "ordered"}:
+        for days in _DAYS_AWAY:
+            yield f"{now + timedelta(days):%Y-%m-%d}{place.value[10:]}"
 
 
 def beside_lengths(place: Place) -> Iterator[str]:

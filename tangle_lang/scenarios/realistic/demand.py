@@ -17,6 +17,10 @@ Hint = Literal[
     "cased",  # It is put in lower or upper case.
     "trimmed",
     "unique",  # It is put in a `Set`.
+    "keyed",  # Its keys or values are listed.
+    "tuple",  # The script writes it out, and each position may hold another kind.
+    "encoded",  # It is decoded, as from base64 or a URL.
+    "polled",  # It is fetched in a loop that its content may end.
     "parsed",  # By `JSON.parse`.
     "serialised",  # By the `${…}` that hands it to a script.
 ]
@@ -32,6 +36,8 @@ class Demand:
         self._merged_into: Demand | None = None
         self.fields: dict[str, Demand] = {}
         self.item: Demand | None = None
+        self.parts: dict[int | None, Demand] = {}
+        """What is read at a position, or under None at a computed key."""
         self.hints: set[Hint] = set(hints)
         self.literals: list[Json] = []
         """The scalars that the workflow itself puts here."""
@@ -48,7 +54,7 @@ class Demand:
         self.verdicts: list[str] = []
         """The answers that an agent's prompt asks for."""
         self.pieces: list[tuple[str, Demand]] = []
-        """What is looked for in it, each with `includes`, `startsWith` or `endsWith`."""
+        """What is looked for in it, each with `includes`, `startsWith`, `endsWith` or `split`."""
         self.patterns: list[tuple[str, Demand]] = []
         """The regular expressions that it is matched with, each with its captures."""
 
@@ -84,6 +90,10 @@ class Demand:
         root.item = root.item or Demand()
         return root.item.root
 
+    def part(self, position: int | None = None) -> "Demand":
+        """Return the demand on the value at a position, or else under any computed key."""
+        return self.root.parts.setdefault(position, Demand()).root
+
     def hint(self, *hints: Hint) -> "Demand":
         """Add hints to the demand, and return it."""
         self.root.hints.update(hints)
@@ -118,6 +128,7 @@ class Demand:
         self.pieces += gone.pieces
         self.patterns += gone.patterns
         pairs = [(self.fields.setdefault(name, each), each) for name, each in gone.fields.items()]
+        pairs += [(self.parts.setdefault(at, each), each) for at, each in gone.parts.items()]
         self.item = self.item or gone.item
         return [*pairs, (self.item, gone.item)] if self.item and gone.item else pairs
 
@@ -141,7 +152,13 @@ class Demand:
     @property
     def is_structured(self) -> bool:
         """Tell whether the value must have fields or elements."""
-        return bool(self.root.fields or self.root.item)
+        return bool(self.root.fields or self.root.item or "keyed" in self.root.hints)
+
+    @property
+    def is_searched(self) -> bool:
+        """Tell whether a script takes a part out of the text, by a pattern or at a separator."""
+        is_split = any(method == "split" for method, _ in self.sought)
+        return bool(self.root.patterns or is_split) and not self.is_structured
 
     @property
     def scalar_kind(self) -> str | None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from datetime import datetime
-from itertools import islice
+from itertools import islice, pairwise
 
 from tangle_lang.base.types import ANY, Type
 from tangle_lang.base.values import KIND_OF, Json, as_text, compact_json, same
@@ -91,6 +91,12 @@ class Maker:
         for verdict in (each for each in demand.verdicts if sought and each not in sought):
             yield f"holds {verdict}", f"{self._scalars.text('title')} {verdict}"
 
+    def last_replies(self, name: str, reply: Json, demand: Demand) -> list[Json]:
+        """List replies that end a loop which asks again: an empty page, then another status."""
+        emptied = _emptied(reply)
+        found = [reply, emptied, self._plain_like(name, emptied, demand)]
+        return [later for earlier, later in pairwise(found) if later != earlier]
+
     def longer(self, name: str, value: Json, demand: Demand, shape: Type = ANY) -> Json:
         """Make a text or a list longer than it is cut to, unless that would be very long."""
         if not isinstance(value, str | list) or (isinstance(value, str) and demand.is_structured):
@@ -124,6 +130,7 @@ class Maker:
             if isinstance(value, str):
                 yield from self._other_texts(name, demand, shape)
                 yield from _with_another_piece(value, demand)
+                yield from _with_known_parts(value, demand)
             elif constants or "tested" in demand.hints:
                 yield from (0, self._scalars.number(sense_of(name)))
         if demand.hints & {"optional", "tested"} and not isinstance(value, bool):
@@ -147,6 +154,9 @@ class Maker:
             if inner := shape.field(key):
                 asked = demand.fields.get(key) or Demand()
                 made[key] = self.value(key, asked, inner, given.get(key, MISSING))
+        if not made and "keyed" in demand.hints:
+            keys = [self._scalars.text("word") for _ in range(_ITEMS[-1])]
+            made = {key: self.value(name, demand.part(), ANY) for key in keys}
         return {key: each for key, each in made.items() if each is not MISSING}
 
     def _list(self, name: str, demand: Demand, shape: Type, sample: Json) -> Json:
@@ -198,13 +208,17 @@ class Maker:
         if "number" in demand.hints and not demand.patterns:
             return as_text(self._scalar(name, demand, "number"))
         plain = self._scalars.text(_sense(name, demand))
-        if demand.patterns and not demand.is_structured and _matches(demand.patterns[0][0], plain):
+        if demand.patterns and not demand.is_structured and matches(demand.patterns[0][0], plain):
+            return plain
+        if not demand.patterns and all(m == "split" and p in plain for m, p in demand.sought):
             return plain
         return next(self._marked_texts(name, demand), plain)
 
     def _json_text(self, name: str, demand: Demand) -> str:
         """Make up an object or array that meets a demand, and return it as JSON text."""
-        shape = Type(["object" if demand.root.fields else "array"], coverage="open")
+        shape = Type(
+            ["array" if demand.root.item and not demand.root.fields else "object"], coverage="open"
+        )
         return compact_json(self.present(name, demand, shape))
 
     def _marked_texts(self, name: str, demand: Demand) -> Iterator[str]:
@@ -216,13 +230,14 @@ class Maker:
                 text = self._json_text(name, captures)
                 yield next((each for each in examples_of(pattern, text) if text in each), text)
             for capture in captures.constants[:_MOST_CONSTANTS]:
-                yield from examples_of(pattern, as_text(capture))[:1]
+                yield from _capturing(pattern, as_text(capture))
             yield from (self._padded(each, pattern) for each in examples_of(pattern))
         is_prose = sense_of(name) in ("prose", "title")
         for method, piece in demand.sought[:_MOST_CONSTANTS]:
             if piece not in _PUNCTUATION:
                 rest, gap = self._scalars.text("title" if is_prose else "word"), " " * is_prose
-                yield gap.join([piece, rest] if method == "startsWith" else [rest, piece])
+                tail = [self._scalars.text("word")] if method == "split" else []
+                yield gap.join([piece, rest] if method == "startsWith" else [rest, piece, *tail])
 
     def _padded(self, example: str, pattern: str) -> str:
         """Make an example distinct, by adding a word wherever its pattern has no anchor."""
@@ -240,7 +255,35 @@ def _with_another_piece(text: str, demand: Demand) -> list[str]:
     return [f"{text} {each}" for each in words if is_marked and each not in text]
 
 
-def _matches(pattern: str, text: str) -> bool:
+def _capturing(pattern: str, capture: str) -> list[str]:
+    """Make an example in which a pattern's first group takes a text, if that group can."""
+    is_understood = any(matches(pattern, each) for each in examples_of(pattern))
+    examples = examples_of(pattern, capture)[:1]
+    return [each for each in examples if not is_understood or matches(pattern, each)]
+
+
+def _with_known_parts(text: str, demand: Demand) -> Iterator[str]:
+    """Make each value that a text's parts are tested for its first part, and then its second.
+
+    The name of a command is such a value.
+    """
+    marks = [each for each in demand.marks if each[0]][:_MOST_MARKS]
+    known = ((as_text(part), mark) for mark, parts in marks for part in parts.constants if part)
+    for part, mark in islice(known, _MOST_CONSTANTS):
+        first, *rest = text.split(mark)
+        yield mark.join([part, first, *rest])
+        yield mark.join([first, part, *rest])
+
+
+def _emptied(page: Json) -> Json:
+    """Turn a reply into a last page, with no items and nothing that points to more."""
+    if not isinstance(page, dict):
+        return [] if isinstance(page, list) else page
+    kept = (key for key in page if sense_of(key) != "absent")
+    return {key: sense_of(key) != "rare flag" and _emptied(page[key]) for key in kept}
+
+
+def matches(pattern: str, text: str) -> bool:
     """Tell whether a text matches, as far as Python understands a JavaScript pattern."""
     try:
         return "[[" not in pattern and bool(re.search(pattern, text))

@@ -69,8 +69,8 @@ class Ordinary:
         children = {name: each for name, each in self.demands.family.items() if name}
         fixtures = {name: self._fixtures(each, maker, not seed) for name, each in children.items()}
         tables = {
-            "hub": {tool: [self._reply(tool, maker, not seed)] for tool in self.demands.tools},
-            "fetch": {url: [_response(each, maker)] for url, each in self.demands.urls.items()},
+            "hub": {tool: self._replies(tool, maker, not seed) for tool in self.demands.tools},
+            "fetch": {url: _responses(each, maker) for url, each in self.demands.urls.items()},
             "workflows": {name: own for name, own in fixtures.items() if own},
         }
         return made | {key: table for key, table in tables.items() if table}
@@ -144,13 +144,14 @@ class Ordinary:
         fixed = {"status": 200} if isinstance(action, tree.Notify) else {}
         return made | fixed | ({"costUsd": 0.01} if "costUsd" in made else {})
 
-    def _reply(self, tool: str, maker: Maker, with_sample: bool) -> Json:
-        """Make up the mock of a Hub tool that a script calls."""
+    def _replies(self, tool: str, maker: Maker, with_sample: bool) -> list[Json]:
+        """Make up the mocks of a Hub tool that a script calls."""
         demand = self.demands.tools[tool]
         plain = MISSING if demand.is_structured or demand.root.hints else {}
         sample = self._samples.outputs.get(tool, plain) if with_sample else plain
         name = "results" if "sized" in demand.root.hints else "result"
-        return {"output": maker.value(name, demand, self.tool_type(tool), sample)}
+        first = maker.value(name, demand, self.tool_type(tool), sample)
+        return [{"output": each} for each in _series(first, demand, maker)]
 
 
 def calls_of(workflow: LoadedWorkflow) -> Iterator[tuple[CallId, Action]]:
@@ -158,9 +159,16 @@ def calls_of(workflow: LoadedWorkflow) -> Iterator[tuple[CallId, Action]]:
     return (each for step in workflow.runnable().steps for each in mockable_calls(step))
 
 
-def _response(demand: Demand, maker: Maker) -> Json:
-    """Make up an HTTP response whose body meets a demand."""
-    return {"body": maker.value("body", demand)}
+def _responses(demand: Demand, maker: Maker) -> list[Json]:
+    """Make up the HTTP responses of one URL, whose bodies meet a demand."""
+    return [{"body": each} for each in _series(maker.value("body", demand), demand, maker)]
+
+
+def _series(first: Json, demand: Demand, maker: Maker) -> list[Json]:
+    """List a call's replies. One that is asked for in a loop gets some that let the loop end."""
+    if "polled" not in demand.root.hints:
+        return [first]
+    return [first, *(maker.last_replies("", first, demand) or [first])]
 
 
 def _duration(action: Action) -> str:

@@ -36,6 +36,8 @@ class _Parser:
                 continue
             options = self._group(token["open"]) if token["open"] else [_character(token["atom"])]
             count = self._count(token[0])
+            if count > 1 and options == ["7"]:  # It may be a month or an hour.
+                options = ["1"]
             first, *others = (each * count for each in options)
             texts = [*(each + first for each in texts), *(texts[0] + each for each in others)]
         yield from texts

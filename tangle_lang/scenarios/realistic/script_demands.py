@@ -6,8 +6,9 @@ The analysis ignores order and merges freely. It guides made-up data, and proves
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from tangle_lang.diagnostics.findings import Edit, apply_edits
@@ -20,6 +21,7 @@ from tangle_lang.scripts.scopes import Scopes
 from tangle_lang.scripts.tree import (
     FUNCTIONS,
     HOLE,
+    LOOPS,
     WRAPPERS,
     ScriptNode,
     Tree,
@@ -44,12 +46,16 @@ _KEEP_THE_TEXT = (
     *("trim", "trimStart", "trimEnd", "toLowerCase", "toUpperCase", "substring", "substr"),
     *("replace", "replaceAll", "normalize", "padStart", "padEnd", "localeCompare"),
 )
+_COUNTERS = ("i", "j", "n", "idx", "index")
+_CLASSES = ("class", "class_declaration")
 _CONVERTERS: dict[str, tuple[Hint, ...]] = {
     **dict.fromkeys(("Number", "parseInt", "parseFloat", "BigInt"), ("number",)),
     **dict.fromkeys(("Number.parseInt", "Number.parseFloat"), ("number",)),
-    **dict.fromkeys(("String", "Promise.all", "Array.from", "structuredClone"), ()),
+    **dict.fromkeys(("String", "Promise.all", "Promise.resolve", "Array.from"), ()),
+    "structuredClone": (),
     "Set": ("unique",),
     "JSON.parse": ("parsed",),
+    **dict.fromkeys(("atob", "decodeURI", "decodeURIComponent"), ("encoded",)),
 }
 """These give their first argument in another form."""
 
@@ -84,6 +90,11 @@ class _Flow:
         self._outside = outside
         self._of: dict[ScriptNode, Demand] = defaultdict(Demand)
         self._returns: dict[ScriptNode, Demand] = defaultdict(Demand)
+        self._methods = {each["name"].text: each for each in self._tree.all("method_definition")}
+        self._callers: dict[ScriptNode, list[ScriptNode]] = defaultdict(list)
+        self._repeated: dict[ScriptNode, bool] = {}
+        self._lists: list[Demand] = []
+        """The lists that are read or written by position."""
         self._later: list[Callable[[], object]] = []
         """What can be done only once constants have reached their uses."""
 
@@ -94,6 +105,8 @@ class _Flow:
         for node in self._tree.nodes:
             if not node.is_erased:
                 self._visit(node)
+        for each in self._lists:
+            _join_positions(each.root)
         for task in self._later:
             task()
 
@@ -104,6 +117,8 @@ class _Flow:
             own.hint("tested")
         if node.type in _NAMES and (binding := self._scopes.binding(node)):
             own.merge(self._of[binding.name])
+        elif node.type == "this":
+            own.merge(*(self._of[each] for each in node.ancestors() if each.type in _CLASSES))
         elif node.type in _TRANSPARENT:
             own.merge(self._of[node.get("pattern") or node.children[0]])
         elif text := string_of(node):
@@ -136,6 +151,12 @@ class _Flow:
         if node.children and (function := function_around(node)):
             self._returns[function].merge(self._of[node.children[0]])
 
+    def _yield_expression(self, node: ScriptNode, _: Demand) -> None:
+        """Treat a generator's result as the list of what it yields."""
+        if node.children and (function := function_around(node)):
+            given = self._of[node.children[0]]
+            self._returns[function].merge(given if "*" in node.tokens else given.in_a_list())
+
     def _arrow_function(self, node: ScriptNode, _: Demand) -> None:
         """Merge the demands on an arrow function's body and its result."""
         self._returns[node].merge(self._of[node["body"]])
@@ -164,13 +185,23 @@ class _Flow:
     def _array(self, node: ScriptNode, own: Demand) -> None:
         """Merge the demands on an array's elements with those on its entries and spreads."""
         own.element()
-        for entry in node.children:
-            if entry.type in ("spread_element", "rest_pattern"):
-                own.merge(self._of[entry.children[0]])
-            else:
-                own.element().merge(self._of[entry])
+        spreads = [e for e in node.children if e.type in ("spread_element", "rest_pattern")]
+        own.merge(*(self._of[each.children[0]] for each in spreads))
+        entries = [each for each in node.children if each not in spreads]
+        is_mixed = entries[1:] and any(each.type not in _LITERALS for each in entries)
+        if node.type == "array" and is_mixed:
+            own.hint("tuple")
+        for at, entry in _positions(node):
+            if entry in entries:
+                self._at(own, at).merge(self._of[entry])
 
     _array_pattern = _array
+
+    def _at(self, owner: Demand, position: int) -> Demand:
+        """Return the demand on a list's element at a position."""
+        self._lists.append(owner)
+        owner.element()
+        return owner.part(position)
 
     def _spread_element(self, node: ScriptNode, own: Demand) -> None:
         """Merge the demands on a spread argument and the elements of its list."""
@@ -192,10 +223,13 @@ class _Flow:
         owner, index = self._of[node["object"]], node["index"]
         if member_name(node):
             self._member_expression(node, own)
-        elif index.type in ("number", "binary_expression") or len(index.text) == 1:
+        elif index.text.isdecimal():
+            own.merge(self._at(owner, int(index.text)))
+        elif index.text in _COUNTERS or _is_arithmetic(index):
             own.merge(owner.element())
-        else:  # It looks a key up in a table.
-            self._later.append(lambda: self._of[index].root.peers.append(_keys_of(owner)))
+        else:
+            own.merge(owner.part())
+            self._later.append(lambda: _looked_up(owner, self._of[index]))
 
     def _ternary_expression(self, node: ScriptNode, own: Demand) -> None:
         """Merge the demands on a conditional expression and both of its branches."""
@@ -227,8 +261,16 @@ class _Flow:
         self._later.append(lambda: left.scalar_kind == "number" and right.hint("number"))
 
     def _new_expression(self, node: ScriptNode, own: Demand) -> None:
-        """Record a constructor call's demands, as for a call to a global function."""
-        self._global_call(node["constructor"].text, node, own)
+        """Record the demands of making an object of a local or a global class."""
+        binding = self._scopes.binding(node["constructor"])
+        if not binding or binding.kind != "class":
+            self._global_call(node["constructor"].text, node, own)
+            return
+        made = binding.name.parent
+        own.merge(self._of[made])
+        for member in made["body"].children:
+            if member.type == "method_definition" and member["name"].text == "constructor":
+                self._called(member, [self._of[each] for each in arguments_of(node)])
 
     def _call_expression(self, node: ScriptNode, own: Demand) -> None:
         """Record the demands of a call to a local function, the state, a method or a global."""
@@ -238,6 +280,8 @@ class _Flow:
             self._local_call(function, node, own)
         elif given and self._is_of_state(callee):
             self._state_call(name.value if name else callee.text, given, own)
+        elif name and name.value in self._methods and name.value not in _VISIT_ITEMS:
+            self._local_call(self._methods[name.value], node, own)
         elif name and not self._scopes.is_global(callee["object"], callee["object"].text):
             self._method_call(name.value, node, own)
         else:
@@ -264,13 +308,44 @@ class _Flow:
         A helper that invokes any tool must not merge all their replies.
         """
         written = arguments_of(call)
+        self._callers[function].append(call)
         texts = filter(None, (string_of(self._scopes.constant(each)) for each in written))
         tool = next((each.value for each in texts if _TOOL.fullmatch(each.value)), None)
         if tool and ".invoke" in function.text:
             reply = own if "result" in function.text else own.field("result")
             self._outside.tools.setdefault(tool, Demand()).merge(reply)
-        else:
+            self._note_polling(call, reply)
+        elif not self._wraps_a_callback(written, own):
             own.merge(self._called(function, [self._of[each] for each in written]))
+
+    def _wraps_a_callback(self, written: list[ScriptNode], own: Demand) -> bool:
+        """Follow a helper such as `withRetry(task)` or `mapLimit(list, 4, task)`, if it is one."""
+        task = next(filter(None, map(self._function, written)), None)
+        if task and not parameters_of(task):
+            own.merge(self._returns[task])
+            return True
+        if task and not self._function(written[0]):
+            self._called(task, [self._of[written[0]].element()])
+        return False
+
+    def _note_polling(self, call: ScriptNode, reply: Demand) -> None:
+        """Mark a reply that is read, if its call is in a loop which only a reply may end."""
+
+        def note() -> None:
+            if (reply.is_structured or reply.root.hints) and self._is_repeated(call, set()):
+                reply.hint("polled")
+
+        self._later.append(note)
+
+    def _is_repeated(self, call: ScriptNode, seen: set[ScriptNode]) -> bool:
+        """Tell whether a call is in an open-ended loop or a recursion, also through its callers."""
+        if call in seen or any(map(_is_open_ended, call.ancestors())):
+            return True
+        callers = (each for around in call.ancestors() for each in self._callers.get(around, ()))
+        known = self._repeated.get(call)
+        if known is None:
+            known = self._repeated[call] = any(self._is_repeated(e, seen | {call}) for e in callers)
+        return known
 
     def _is_of_state(self, callee: ScriptNode) -> bool:
         """Tell whether a function comes from the module `state.mjs`."""
@@ -291,9 +366,16 @@ class _Flow:
 
     def _global_call(self, name: str, node: ScriptNode, own: Demand) -> None:
         """Record what a global function, such as `Number` or `fetch`, asks of its arguments."""
-        given = [self._of[each] for each in arguments_of(node)]
+        written = arguments_of(node)
+        given = [self._of[each] for each in written]
         first = given[0] if given else Demand()
-        if name in _CONVERTERS:
+        callback = self._function(written[1]) if written[1:] else None
+        if name == "Array.from" and callback:
+            own.element().merge(self._called(callback, [first.element()]))
+        elif name.startswith("Object.") or name in ("Map", "Map.groupBy"):
+            self._called(callback, [first.element()] if callback else [])
+            self._table_call(name, first, given[1:], own)
+        elif name in _CONVERTERS:
             own.merge(first).hint(*_CONVERTERS[name])
         elif name in ("Date", "Date.parse"):
             first.hint("time")
@@ -303,9 +385,23 @@ class _Flow:
             own.element().field("value").merge(first.element())
         elif name == "fetch":
             own.field("body").merge(self._outside.urls.setdefault(self._url(node), Demand()))
+            self._note_polling(node, own.field("body"))
         elif name.startswith(("Math.", "Number.")):
             for each in given:
                 each.hint("number")
+
+    def _table_call(self, name: str, first: Demand, others: list[Demand], own: Demand) -> None:
+        """Follow the values through a function that makes or opens an object or a `Map`."""
+        if name.endswith(".groupBy"):
+            own.part().merge(first)
+        elif name in ("Map", "Object.fromEntries"):
+            own.part().merge(self._at(first.element(), 1))
+        elif name in ("Object.entries", "Object.values", "Object.keys"):
+            _listed(first.hint("keyed"), name.removeprefix("Object."), own)
+        elif name in ("Object.assign", "Object.freeze"):
+            own.merge(first, *others)
+        if name.startswith("Map"):
+            _listed(own, "entries", own)
 
     def _url(self, call: ScriptNode) -> str:
         """Return the pattern that mocks a `fetch`: as much of its URL as is written out."""
@@ -322,16 +418,18 @@ class _Flow:
         if name in ("slice", "substring") and len(written) == 2:
             owner.root.cuts.append(self._of[written[1]])
         if name in ("split", "replace", "replaceAll") and written:
-            parts = own.element() if name == "split" else Demand()
-            owner.root.marks += [(each, parts) for each in self._examples(written[0])[:1]]
+            self._separated(owner, written[0], own if name == "split" else Demand())
         if name == "invoke":
             tools, result = self._outside.tools, own.field("result")
             self._for_each_text(first, lambda path: tools.setdefault(path, Demand()).merge(result))
+            self._note_polling(node, result)
+        elif name in ("get", "set", "values", "entries"):
+            _map_call(name, owner, self._of[written[-1]] if written else Demand(), own)
         elif name in ("json", "text"):
             own.merge(owner.field("body"))
         elif name == "then":
             own.merge(self._called(callback, [owner]))
-        elif name in ("slice", "concat", "toString", "catch"):
+        elif name in ("slice", "concat", "toString", "catch", "finally"):
             own.merge(owner, first if name == "concat" else own)
         elif name in ("test", "exec") and written:
             self._matched(first, receiver, own)
@@ -341,6 +439,12 @@ class _Flow:
             self._later.append(lambda: _searched(owner, first, name))
         elif not self._list_call(name, owner, first, callback, own):
             _text_call(name, owner, own)
+
+    def _separated(self, text: Demand, separator: ScriptNode, parts: Demand) -> None:
+        """Record that a text is split at a separator, or has it replaced."""
+        for mark in self._examples(separator)[:1]:
+            text.root.marks.append((mark, parts.element()))
+            self._later.append(partial(_split, text, mark, parts))
 
     def _list_call(
         self, name: str, owner: Demand, first: Demand, callback: ScriptNode | None, own: Demand
@@ -357,6 +461,8 @@ class _Flow:
             self._later.append(lambda: self._summed(callback))
         elif name in ("push", "unshift", "add"):
             owner.element().merge(first)
+        elif name == "flat":
+            own.merge(owner.element())
         elif name not in (*_GIVE_AN_ITEM, "join"):
             return False
         item = owner.element()
@@ -394,6 +500,14 @@ def _text_call(name: str, owner: Demand, own: Demand) -> None:
         owner.hint("number")
 
 
+def _map_call(name: str, table: Demand, last: Demand, own: Demand) -> None:
+    """Follow the values through a method of a `Map`, given its last argument."""
+    if name in ("get", "set"):
+        table.part().merge(own if name == "get" else last)
+    else:
+        _listed(table, name, own)
+
+
 def _searched(whole: Demand, part: Demand, method: str) -> None:
     """Record that a list or a text is searched for a part."""
     if whole.root.item:
@@ -403,6 +517,60 @@ def _searched(whole: Demand, part: Demand, method: str) -> None:
         whole.root.pieces.append((method, part))
 
 
-def _keys_of(table: Demand) -> Demand:
-    """Return a demand whose constants are an object's known field names."""
-    return Demand().merge(*map(Demand.of, table.root.fields))
+def _split(text: Demand, mark: str, parts: Demand) -> None:
+    """Record that a text must hold a separator, if a part after the first is read."""
+    if any(parts.root.parts) and mark.strip("\n"):
+        text.root.pieces.append(("split", Demand.of(mark)))
+
+
+def _listed(table: Demand, what: str, listing: Demand) -> None:
+    """Record that a list holds a table's `values` or `entries`. Its `keys` ask nothing."""
+    if what == "values":
+        listing.element().merge(table.part())
+    elif what == "entries":
+        listing.element().hint("tuple").part(1).merge(table.part())
+
+
+def _looked_up(table: Demand, key: Demand) -> None:
+    """Relate a computed key to its table: the known fields suggest keys, or known keys fields."""
+    if table.root.fields:
+        key.root.peers.append(Demand().merge(*map(Demand.of, table.root.fields)))
+    elif table.root.item and "tuple" not in table.element().hints:
+        table.element().merge(table.part())
+    else:
+        for name in [each for each in key.root.literals if isinstance(each, str)]:
+            table.field(name).merge(table.part())
+
+
+def _join_positions(items: Demand) -> None:
+    """Merge the demands on a list's positions, unless it is a tuple that nothing goes through."""
+    item = items.element()
+    if "tuple" not in items.hints or item.is_structured or item.peers or _are_known(items):
+        item.merge(*(each for at, each in items.root.parts.items() if at is not None))
+
+
+def _are_known(items: Demand) -> bool:
+    """Tell whether each position of a list holds a constant."""
+    return all(each.root.literals for each in items.root.parts.values())
+
+
+def _positions(array: ScriptNode) -> Iterator[tuple[int, ScriptNode]]:
+    """Yield an array's entries with their positions, which count holes as in `[, a]`."""
+    position, end = 0, array.span[0]
+    for entry in array.children:
+        position += array.code.count(",", end, entry.span[0])
+        end = entry.span[1]
+        yield position, entry
+
+
+def _is_arithmetic(index: ScriptNode) -> bool:
+    """Tell whether an index is a number or a sum, and not a key with a fallback."""
+    is_sum = index.type == "binary_expression" and index.operator not in ("??", "||")
+    return is_sum or index.type == "number" or index.text.startswith("Math.")
+
+
+def _is_open_ended(loop: ScriptNode) -> bool:
+    """Tell whether a node is a loop that does not just go through a list."""
+    is_loop = loop.type in LOOPS and loop.type != "for_in_statement"
+    test = loop.get("condition") if loop.type == "for_statement" else None
+    return is_loop and not (test and test.text.endswith((".length", ".length;")))

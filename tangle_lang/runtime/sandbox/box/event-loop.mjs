@@ -16,20 +16,22 @@ function isIdleWithout(wait) {
   return isIdle;
 }
 
+export const isIdle = () => isIdleWithout(ownWait);
+
 // Call this before the script starts. `onStuck` is called if the script comes to wait for nothing.
-export async function watchEventLoop(onStuck) {
+export async function watchEventLoop(onStuck, isWaiting) {
   await pause(1);
   ownWait = [0, 1, 2, 3].map((id) => ({ [core.promiseIdSymbol]: id })).find(isIdleWithout);
   if (!ownWait) throw new Error("this version of Deno is not supported");
   noteTimers("setTimeout", (delay) => delay);
   noteTimers("setInterval", () => Infinity);
-  watch(onStuck);
+  watch(onStuck, isWaiting);
 }
 
-async function watch(onStuck) {
+async function watch(onStuck, isWaiting) {
   for (let idleChecks = 0; idleChecks < 3; ) {
     await pause(CHECK_EVERY_MS);
-    idleChecks = isIdleWithout(ownWait) ? idleChecks + 1 : 0;
+    idleChecks = isIdle() && !isWaiting() ? idleChecks + 1 : 0;
   }
   onStuck();
 }
@@ -40,7 +42,7 @@ export async function drain(limitMs) {
   do {
     for (const { timer, due } of timers.splice(0)) if (due > deadline) timer.unref();
     await pause(1);
-    if (isIdleWithout(ownWait)) return true;
+    if (isIdle()) return true;
   } while (performance.now() < deadline);
   return false;
 }

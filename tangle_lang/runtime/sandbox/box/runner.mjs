@@ -5,6 +5,7 @@ import { drain, pause, watchEventLoop } from "./event-loop.mjs";
 import { settings, tell } from "./host.mjs";
 import { imitateNode } from "./like-node.mjs";
 import { useRunClock, useSeed } from "./repeatable.mjs";
+import { finishWaits, hasWaits, skipWaits } from "./skipping.mjs";
 
 const REENTER_EVERY_MS = 500;
 const { postMessage, close } = globalThis;
@@ -30,7 +31,7 @@ function fail(error) {
 }
 
 async function failOnceQuiet(error) {
-  isReusable = await drain(0);
+  isReusable = !hasWaits() && (await drain(0));
   fail(error);
 }
 
@@ -60,6 +61,7 @@ async function callScript() {
   const { script } = await importScript();
   output = await call(script, settings.input);
   // Node goes on until its work is done, so what the script left running can still fail it.
+  await finishWaits(settings.graceMs);
   isReusable = await drain(settings.graceMs);
   for (const event of ["beforeExit", "exit"]) nodeProcess?.emit(event, nodeProcess.exitCode ?? 0);
   exit(nodeProcess?.exitCode ?? 0);
@@ -69,7 +71,8 @@ async function main({ data }) {
   Object.assign(settings, data);
   onUncaught("error", "uncaughtException", (event) => event.error);
   onUncaught("unhandledrejection", "unhandledRejection", (event) => event.reason);
-  await watchEventLoop(() => enter().then(() => end("stuck"), fail));
+  await watchEventLoop(() => enter().then(() => end("stuck"), fail), hasWaits);
+  if (settings.skippableMs) skipWaits(settings.skippableMs, () => end("late"));
   nodeProcess = imitateNode(exit);
   useRunClock(settings.now);
   useSeed(settings.seed);
