@@ -334,6 +334,13 @@ def may_pass_a_limit(analysis: Analysis) -> bool:
 
 
 @Precondition
+def fills_two_keys_alike(analysis: Analysis) -> bool:
+    """Tell whether two keys of one mapping have the same text with an expression."""
+    values = [(at[:-1], site.node.value) for at, site in analysis.sites.items()]
+    return len(set(values)) < len(values)
+
+
+@Precondition
 def may_mistake_a_field(analysis: Analysis) -> bool:
     """Tell whether a workflow awaits a provider's event, or reads the time of one."""
     is_awaited = "resolve" in analysis.written_keys or "wait.event" in analysis.by_kind

@@ -185,6 +185,7 @@ CHECKS: list[tuple[str, str, list[str]]] = [
     ("checks.catalog.tools", "check", ["integration.invoke", "decision"]),
     ("checks.data.children", "check", ["workflow.run"]),
     ("checks.data.comparisons", "check", ["has_condition"]),
+    ("checks.data.copies", "check", ["fills_two_keys_alike"]),
     ("checks.data.event_meanings", "check", ["may_misread_an_event"]),
     ("checks.data.fields", "check", ["has_expression"]),
     ("checks.data.per_trigger", "check", ["has_several_trigger_rows"]),

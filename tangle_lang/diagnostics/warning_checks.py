@@ -16,6 +16,7 @@ MODULES = {
     "checks.catalog.repositories",
     "checks.catalog.slack",
     "checks.data.comparisons",
+    "checks.data.copies",
     "checks.data.event_meanings",
     "checks.data.fields",
     "checks.data.per_trigger",

@@ -386,3 +386,36 @@ def test_a_list_that_is_spread_as_text(value, expected):
         use=script(f"return [0, ...{value}];", rest="${steps.make.rest}"),
     )
     assert codes(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("form", "expected"),
+    [
+        ('{"reply": "a few words"}', []),
+        ('{"text": "a short reply"}', ["unasked_verdict"]),
+        ('{"text": "a few words"} and a key reply', []),
+    ],
+)
+def test_a_word_in_a_forms_value_names_no_key(form, expected):
+    text = steps(
+        ask=model(f"Answer as JSON: {form}. ${{trigger.text}}"),
+        read=script("return { said: JSON.parse(input.raw).reply };", raw="${steps.ask.text}"),
+    )
+    assert codes(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        ({"start": "start", "end": "end"}, []),
+        ({"start": "start", "end": "start"}, ["mismatched_input"]),
+        ({"firstname": "first_name", "LastName": "first_name"}, ["mismatched_input"]),
+        ({"start": "start", "due": "start"}, []),
+        ({"begin": "start", "end": "start"}, []),
+        ({"first_name": "first_name", "name": "first_name"}, []),
+    ],
+)
+def test_a_copied_line_that_reads_the_same_field(given, expected):
+    made = script('return { start: "a", end: "b", first_name: "c", last_name: "d", name: "e" };')
+    inputs = {key: f"${{steps.made.{field}}}" for key, field in given.items()}
+    assert codes(steps(made=made, use=call("diary.add", **inputs))) == expected

@@ -189,6 +189,16 @@ def test_sound_code_that_looks_like_a_mistake(body):
     assert found(step(body)) == []
 
 
+HUB = "const hub = HubClient.fromEnv(); const all = []; "
+PAGES = HUB + 'for (let page = 1; page < 9; page++) { const { result } = await hub.tools.invoke("github.pulls.list", { owner: "a", repo: "b", %s }); all.push(...result); if (result.length < %d) break; } return all;'  # fmt: skip
+CURSOR = HUB + 'let cursor; do { const { result } = await hub.tools.invoke("github.things.list", { %s }); all.push(...result.rows); cursor = result.next; } while (cursor); return all;'  # fmt: skip
+
+
+def test_a_page_may_be_asked_for_through_another_variable():
+    body = CURSOR.replace("let cursor;", "let cursor; const query = {};") % "...query"
+    assert found(step(body.replace("cursor = result", "cursor = query.after = result"))) == []
+
+
 def two_steps(first, second, given='{ key: "${steps.s.key}" }'):
     return step(first, given='{ who: "${trigger.team}" }') + step(second, "t", given)
 
@@ -208,6 +218,9 @@ SEEN = 'await state.set("n:" + input.k, ((await state.get("n:" + input.k)) ?? 0)
         (step(ROWS + "return { all: rows.slice(0, «80¦50»).map((r) => r.id) };") + EACH, "tool_limit", "80"),
         (step(LISTED % 100 + "return { all: result.filter((p) => p.draft)«¦.slice(-20)» };") + EACH, "tool_limit", "100"),
         (step(LISTED % "«60¦30»" + "const all = []; for (const p of result) all.push(p.number); return { all };") + EACH, "tool_limit", "60"),
+        (step(PAGES % ("per_page: 100«¦, page»", 100)), "tool_limit", "page"),
+        (step(PAGES % ("per_page: «50¦100», page", 100)), "tool_limit", "100"),
+        (step(CURSOR % "«¦cursor»"), "tool_limit", "cursor"),
         (step(LISTED % 100 + '«¦if (result.length > 50) throw new Error("too many"); »return { all: result };') + EACH, "tool_limit", "100"),
     ],
 )  # fmt: skip

@@ -152,7 +152,9 @@ def _keys_offered(told: str, read: list[str]) -> list[str]:
 def _in_json(assumed: Assumption, parsed: Parsed, told: str, read: list[str]) -> list[str]:
     """List the keys or values that the prompt's form has in place of one that it never names."""
     sought = assumed.value
-    if assumed.is_tolerant or re.search(rf"(?<!\w){re.escape(sought)}(?!\w)", told):
+    # In `{"text": "a short reply"}`, the word `reply` names no key.
+    naming = re.sub(r'(?<=":) *"[^"\n]*"', "", told) if assumed.how == "has" else told
+    if assumed.is_tolerant or re.search(rf"(?<!\w){re.escape(sought)}(?!\w)", naming):
         return []
     if assumed.how == "has":
         is_a_key = not parsed.path and sought != "length" and not sought.isdigit()

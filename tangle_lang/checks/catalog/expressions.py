@@ -46,8 +46,8 @@ MISMATCHED_INPUT = Rule(
     "data",
     """An expression gives a tool, or an agent's `source`, a value of the wrong sort. Examples are
     an object as `owner`, `full_name` as `repo`, a title or an `id` as `pull_number`, text where a
-    list is wanted, dollars for cents, and an id of another kind. The platform saves the workflow,
-    and the call then fails or hits the wrong thing.""",
+    list is wanted, dollars for cents, an id of another kind, and `start` copied into `end`. The
+    platform saves the workflow, and the call then fails or hits the wrong thing.""",
     """
     on:
       provider_event: { connection: github, event: pull_request }

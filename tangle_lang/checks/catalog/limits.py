@@ -17,8 +17,9 @@ TOOL_LIMIT = Rule(
     "warning",
     "catalog",
     """A call overlooks a limit of its tool. A script searches the first page of a list as if it
-    were the whole, a page is asked to be longer than it can be, or a text can be too long to send.
-    Or a page or a `slice` allows more than the 50 items of the `foreach` that it feeds.
+    were the whole, or its loop never gets to the second. A page is asked to be longer than it can
+    be, or a text can be too long to send. Or a page or a `slice` allows more than the 50 items of
+    the `foreach` that it feeds.
     It is a hint if the searching script sets the page's size, or if only an agent's answer may not
     fit.""",
     """

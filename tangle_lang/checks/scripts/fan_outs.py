@@ -44,7 +44,7 @@ def _bounds(code: ScriptCode, node: ScriptNode | None) -> Iterator[tuple[float, 
                 yield _length_of_slice(code, call.arguments), call.arguments[-1]
             node = call.owner
         elif call := MethodCall.of(node, "invoke"):
-            yield from _page_sizes(code, call)
+            yield from page_sizes(code, call)
             return
         else:
             node = _taken_from(code, node)
@@ -58,7 +58,7 @@ def _length_of_slice(code: ScriptCode, given: list[ScriptNode]) -> float:
     return (code.number(given[0].children[0]) or 0) if given[0].operator == "-" else 0
 
 
-def _page_sizes(code: ScriptCode, call: MethodCall) -> Iterator[tuple[float, ScriptNode]]:
+def page_sizes(code: ScriptCode, call: MethodCall) -> Iterator[tuple[float, ScriptNode]]:
     """Yield the size of the page that a call of a tool asks for."""
     for given in call.arguments[1:2]:
         for pair in (each for each in code.origin(given).children if each.type == "pair"):

@@ -40,6 +40,7 @@ _OF_A_SCRIPT = {
         "operands.unstarted": {"accumulation", "push"},
         "operands.collections": {"Set", "Map"},
     },
+    "tool_limit": {"paging.faulty_loops": {"invoke"}},
     "script_missing_await": {"misuses.unawaited_lists": {"inner block"}},
 }
 """By rule, each function that judges one script, with the signs that call for it."""

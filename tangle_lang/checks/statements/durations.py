@@ -65,8 +65,10 @@ class _Stated(NamedTuple):
         return isclose(length, self.length, rel_tol=_MARGIN)
 
     def is_slip_for(self, wait: _Wait) -> bool:
-        """Tell whether a wait has the same number, but in the next unit."""
+        """Tell whether a wait has the same number in the next unit, or minutes as its seconds."""
         ratio = max(wait.length, self.length) / min(wait.length, self.length)
+        if self.length == wait.length * 60 and wait.key != "timeout" and wait.length % UNITS["h"]:
+            return True
         return ratio in _NEXT_UNITS and wait.length / self.number in UNITS.values()
 
 
