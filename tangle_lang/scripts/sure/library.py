@@ -3,12 +3,12 @@
 from collections.abc import Hashable
 from typing import NamedTuple
 
+from tangle_lang.scripts.builtins import ROUNDERS, SEARCHING_METHODS
 from tangle_lang.scripts.sure import members, values
 from tangle_lang.scripts.sure.heap import Heap
 from tangle_lang.scripts.sure.values import (
     ABSENT,
     ANYTHING,
-    BOOLEAN,
     BOUNDED,
     FINITE,
     FOREIGN,
@@ -113,7 +113,7 @@ class Library:
             return members.READERS[name]
         if name in members.REQUESTS:
             return heap.promise(place, heap.parsed(place) | UNDEFINED)
-        if name in members.ROUNDERS:
+        if name in ROUNDERS:
             return FINITE if all(map(values.is_finite, first | given.since())) else NUMBER
         match name:
             case "Number":
@@ -176,12 +176,12 @@ class Library:
         if values.is_string(owner):
             return self._string_method(name, given, place)
         if values.is_number(owner):
-            return members.NUMBER_METHODS.get(name)
+            return members.METHODS["number"].get(name)
         if not isinstance(owner, AllocationSite) or owner.has_escaped:
             return None
         if may_be_callable(self._heap.own_field(owner, name)):
             return None
-        if known := members.SITE_METHODS.get(owner.kind, {}).get(name):
+        if known := members.METHODS.get(owner.kind, {}).get(name):
             return known
         if (owner.kind, name) == ("RegExp", "exec"):
             return self._match(place)
@@ -198,7 +198,7 @@ class Library:
             self.call(given.at(1), Arguments((STRING,), ANYTHING), place)
         if name == "split":
             return self._heap.container("array", (place, name), STRING | _groups(given.at(0)))
-        return self._match(place) if name == "match" else members.STRING_METHODS.get(name)
+        return self._match(place) if name == "match" else members.METHODS["string"].get(name)
 
     def _match(self, place: Hashable) -> Value:
         """Return what matching a regular expression gives: an array of groups, or null."""
@@ -273,8 +273,7 @@ class Library:
 
 _VISITORS = {
     **dict.fromkeys(("map", "flatMap", "filter", "find", "findLast"), NEVER),
-    **dict.fromkeys(("findIndex", "findLastIndex"), BOUNDED),
-    **dict.fromkeys(("some", "every"), BOOLEAN),
+    **members.values_of(SEARCHING_METHODS),
     "forEach": UNDEFINED,
 }
 

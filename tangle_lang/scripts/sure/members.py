@@ -1,6 +1,15 @@
 """What the language's and the platform's functions give, where that is always the same."""
 
-from tangle_lang.scripts.builtins import ARRAY_MEMBERS, OBJECT_MEMBERS, STRING_MEMBERS
+from tangle_lang.scripts.builtins import (
+    ARRAY_MEMBERS,
+    OBJECT_MEMBERS,
+    PURE_FUNCTIONS,
+    PURE_METHODS,
+    ROUNDERS,
+    STRING_MEMBERS,
+    Result,
+    giving,
+)
 from tangle_lang.scripts.sure.values import (
     ANYTHING,
     BOOLEAN,
@@ -19,35 +28,26 @@ from tangle_lang.scripts.sure.values import (
     value_of,
 )
 
+_VALUES: dict[Result, Value] = {
+    "string": STRING,
+    "boolean": BOOLEAN,
+    "number": NUMBER,
+    "bounded": BOUNDED,
+}
 
-def _giving(value: Value, names: str) -> dict[str, Value]:
-    """Map each of some space-separated names to one value."""
-    return dict.fromkeys(names.split(), value)
+
+def values_of(results: dict[str, Result]) -> dict[str, Value]:
+    """Turn a table of `builtins` into one of sure values."""
+    return {name: _VALUES[result] for name, result in results.items()}
 
 
 READERS = {
-    **_giving(STRING, "String encodeURI encodeURIComponent decodeURI decodeURIComponent btoa atob"),
-    **_giving(NUMBER, "parseInt parseFloat Number.parseInt Number.parseFloat Date.parse Date.UTC"),
-    **_giving(NUMBER, "Math.pow Math.sqrt Math.log Math.log2 Math.log10 Math.exp Math.sign"),
-    **_giving(BOUNDED, "Date.now Math.random"),
-    **_giving(BOOLEAN, "Boolean isNaN isFinite Array.isArray Object.is Object.hasOwn"),
-    **_giving(BOOLEAN, "Number.isNaN Number.isFinite Number.isInteger Number.isSafeInteger"),
-    **_giving(UNDEFINED, "console.log console.info console.debug console.warn console.error"),
+    **values_of(PURE_FUNCTIONS),
+    **giving(UNDEFINED, "console.log console.info console.debug console.warn console.error"),
     "fetch": ANYTHING,
     "HubClient.fromEnv": value_of(Builtin("hub")),
 }
 """Functions that change nothing which they are given."""
-
-ROUNDERS = (
-    "Math.round",
-    "Math.floor",
-    "Math.ceil",
-    "Math.trunc",
-    "Math.abs",
-    "Math.min",
-    "Math.max",
-)
-"""Functions that give a finite number for finite ones."""
 
 REQUESTS = frozenset(
     """state.get state.getEntry state.set state.cas state.delete hub.tools.invoke hub.tools.search
@@ -65,43 +65,20 @@ OTHER_FUNCTIONS = frozenset(
 _FUNCTIONS = {*READERS, *ROUNDERS, *REQUESTS, *OTHER_FUNCTIONS}
 _OWNERS = {name.rsplit(".", depth)[0] for name in _FUNCTIONS for depth in (1, 2)} - _FUNCTIONS
 
-STRING_METHODS = {
-    **_giving(STRING, "trim trimStart trimEnd toLowerCase toUpperCase padStart padEnd repeat"),
-    **_giving(STRING, "slice substring substr charAt concat normalize replace replaceAll toString"),
-    **_giving(BOOLEAN, "includes startsWith endsWith"),
-    **_giving(BOUNDED, "indexOf lastIndexOf search localeCompare"),
-    "at": STRING | UNDEFINED,
-    "charCodeAt": NUMBER,
-}
-NUMBER_METHODS = _giving(STRING, "toFixed toString toPrecision toLocaleString")
-SITE_METHODS = {
-    "object": {"hasOwnProperty": BOOLEAN, "toString": STRING},
-    "array": {
-        **_giving(STRING, "join toString"),
-        **_giving(BOUNDED, "indexOf lastIndexOf"),
-        **_giving(BOOLEAN, "includes hasOwnProperty"),
-    },
-    "Date": {
-        **_giving(STRING, "toISOString toString toUTCString toDateString toLocaleString"),
-        **_giving(STRING, "toLocaleDateString toLocaleTimeString"),
-        **_giving(NUMBER, "getTime getDay getDate getMonth getFullYear getHours getMinutes"),
-        **_giving(NUMBER, "getUTCDay getUTCDate getUTCMonth getUTCFullYear getUTCHours"),
-    },
-    "RegExp": {"test": BOOLEAN},
-    "Set": {"has": BOOLEAN},
-}
+METHODS = {owner: values_of(methods) for owner, methods in PURE_METHODS.items()}
+METHODS["string"]["at"] = STRING | UNDEFINED
 """The methods that change nothing, by the kind of their object."""
 
 _OF_EVERY_OBJECT = OBJECT_MEMBERS | {"isPrototypeOf", "propertyIsEnumerable", "toLocaleString"}
-_OF_NUMBERS = {*NUMBER_METHODS, "toExponential"}
+_OF_NUMBERS = {*METHODS["number"], "toExponential"}
 _OF_STRINGS = STRING_MEMBERS | frozenset(
     """anchor big blink bold fixed fontcolor fontsize italics link small strike sub
     sup""".split()  # noqa: SIM905
 )
 _OF_ARRAYS = ARRAY_MEMBERS - {"length"}
 _CONSTANTS = {
-    **_giving(value_of(Tag.NOT_FINITE), "NaN Infinity Number.NaN Number.POSITIVE_INFINITY"),
-    **_giving(FINITE, "Math.PI Math.E Number.MAX_SAFE_INTEGER Number.EPSILON"),
+    **giving(value_of(Tag.NOT_FINITE), "NaN Infinity Number.NaN Number.POSITIVE_INFINITY"),
+    **giving(FINITE, "Math.PI Math.E Number.MAX_SAFE_INTEGER Number.EPSILON"),
 }
 
 
