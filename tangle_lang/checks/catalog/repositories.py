@@ -80,7 +80,7 @@ def _origins(analysis: Analysis, number: Read) -> set[str | None]:
     if number.path.root == "item" and action and action.loop:
         items = analysis.template_at(action.loop, "items")
         step = items.reads[0].step if items and len(items.reads) == 1 else None
-    if not step or number.path.segments[-1] != "number":
+    if not step or number.path.segments[-1:] != ("number",):
         return set()
     if analysis.templates_of(step.action) and not isinstance(step.action, IntegrationInvoke):
         return set()  # The number may be one that it was given.
