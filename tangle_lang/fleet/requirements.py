@@ -90,7 +90,24 @@ class Requirements:
         for rule, workflow in product(self._rules, workflows):
             is_capped = rule.get("max-run-cost-usd") and rule.is_for(workflow.file)
             if is_capped and self._spending.of_run(workflow) != 0:
-                yield from _over_budget(self._fleet, rule, workflow)
+                yield from self._over_budget(rule, workflow)
+
+    def _over_budget(self, rule: ProjectRule, workflow: FleetWorkflow) -> Iterator[ProjectFinding]:
+        """Yield a finding for a cap that is missing or too high, also below a call of a child."""
+        advice = f"set `maxRunCostUsd` to at most {rule.get('max-run-cost-usd'):g}"
+        if what := _excess(rule, workflow):
+            found = _broken(self._fleet, rule, workflow, _cap_span(workflow), what, advice)
+            yield ProjectFinding(workflow.source, found)
+        for call, child in self._fleet.children_of(workflow):
+            # Those that the rule is for get their own finding.
+            family = () if rule.is_for(child.file) else children_first(self._fleet, [child])
+            for each in (e for e in family if not rule.is_for(e.file)):
+                if self._spending.of_run(each) != 0 and (what := _excess(rule, each)):
+                    span, note = workflow.span_of(call), each.note(_cap_span(each), what)
+                    what = f"this leads to {quote(each.program.name)}, and {what}"
+                    found = _broken(self._fleet, rule, workflow, span, what, advice, (note,))
+                    yield ProjectFinding(workflow.source, found)
+                    break
 
     def _is_judged(self, workflow: FleetWorkflow, judge: "_RuleJudge") -> bool:
         """Tell whether a workflow must keep a rule by itself.
@@ -205,18 +222,17 @@ class _RuleJudge:
         return min(origins, key=lambda each: each.is_trigger, default=None)
 
 
-def _over_budget(
-    fleet: Fleet, rule: ProjectRule, workflow: FleetWorkflow
-) -> Iterator[ProjectFinding]:
-    """Yield a finding if a workflow's `maxRunCostUsd` is missing or above the rule's cap."""
-    most, cap = rule.get("max-run-cost-usd"), workflow.program.max_run_cost_usd
-    if cap is not None and cap <= most:
-        return
+def _excess(rule: ProjectRule, workflow: FleetWorkflow) -> str | None:
+    """Say how a workflow's `maxRunCostUsd` is missing or above the rule's, if it is."""
+    if (cap := workflow.program.max_run_cost_usd) is None:
+        return "its runs have no cap"
+    return f"a run may spend ${cap:g}" if cap > rule.get("max-run-cost-usd") else None
+
+
+def _cap_span(workflow: FleetWorkflow) -> Span:
+    """Return where a workflow's cap is, or else its name."""
     root = workflow.analysis.root
-    span = (root.get("maxRunCostUsd") or root.get("name") or root).span
-    what = "its runs have no cap" if cap is None else f"a run may spend ${cap:g}"
-    advice = f"set `maxRunCostUsd` to at most {most:g}"
-    yield ProjectFinding(workflow.source, _broken(fleet, rule, workflow, span, what, advice))
+    return (root.get("maxRunCostUsd") or root.get("name") or root).span
 
 
 def _broken(

@@ -136,6 +136,26 @@ EXPOSED = {
         {**alone(DAILY, CHILD, push("${steps.s.steps}")), "child": flow(HOOK, HISTORY)},
         "wf_child",
     ),
+    "a guard on one of two routes": (
+        alone(
+            OPENED,
+            f"id: s, {comment()}",
+            f"id: t, needs: [{{ id: s, when: {says('go', 'issue.body')} }}], {comment()}",
+            f"id: u, needs: [{{ id: s, when: {BUGS} }}], {comment()}",
+            f"id: v, needs: [t, u], join: any, {comment()}",
+            f"needs: [v], {push()}",
+        ),
+        ISSUE_BODY,
+    ),
+    "a parent that computes its child": (
+        {
+            "parent": flow(
+                OPENED, f"workflow.run: {{ workflow: '${{state.w}}', input: {{ t: '{BODY}' }} }}"
+            ),
+            **alone("webhook: { enabled: false }", push("${trigger.t}")),
+        },
+        "trigger.t",
+    ),
     "a copy that a person labels later": (
         {
             "copy": files(),

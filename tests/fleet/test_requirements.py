@@ -307,3 +307,22 @@ def test_anyone_s_pull_request_is_outside_text_to_an_agent_that_pushes(when, tmp
     agent = PUSH.replace("push:", "pr: '${trigger.payload.number}', push:")
     fixer = flow(on("pull_request", *when), agent)
     assert len(broken(tmp_path, ["push = true", "outside-text = false"], a=fixer)) == (not when)
+
+
+@pytest.mark.parametrize(
+    ("cap", "count"), [("", 1), ("maxRunCostUsd: 9\n", 1), ("maxRunCostUsd: 5\n", 0)]
+)
+def test_a_budget_covers_a_child_in_a_file_that_the_rule_is_not_for(cap, count, tmp_path):
+    parent = flow(HOOK, CHILD, top="maxRunCostUsd: 5\n")
+    child = flow(HOOK, "agent.run: { profile: p, prompt: p }", top=cap)
+    found = broken(tmp_path, ["max-run-cost-usd = 5", 'files = ["a.yml"]'], a=parent, child=child)
+    assert files(found) == ["a.yml"] * count
+
+
+def test_each_of_a_script_s_numbers_can_be_merged(tmp_path):
+    each = github("pulls.merge", pull_number="${item}")
+    steps = (
+        f"id: s, {script('return [1, 2];')}",
+        f"foreach: {{ items: '${{steps.s}}', do: {{ {each} }} }}",
+    )
+    assert len(broken(tmp_path, [MERGES, "never = true"], a=flow(on("issues"), *steps))) == 1

@@ -49,6 +49,7 @@ class _Spread:
         self.tracers = {each: Tracer(each, intake) for each in fleet.workflows}
         self._listeners = Listeners(fleet.workflows)
         self._passed: set[tuple[FleetWorkflow, Keys]] = set()
+        self._has_reached_all = False
         self._waiting = dict.fromkeys(fleet.workflows)
         while self._waiting:
             workflow, _ = self._waiting.popitem()
@@ -59,6 +60,8 @@ class _Spread:
         """Pass on the outside text in one effect."""
         if child := self._fleet.child_of(writer, effect):
             self._pass_down(writer, effect, child)
+        elif effect.via == "child" and is_computed(effect.target):
+            self._pass_to_any(writer, effect)
         elif effect.may_write:
             for echo in self._echoes(effect):
                 self._send(writer, effect, echo)
@@ -72,6 +75,15 @@ class _Spread:
                 self._passed.add((child, keys))
                 way = _way(parent, call, origin, f"it is passed to {quote(child.program.name)}")
                 self._add(child, Arrival([keys], Fields({}), False, way))
+
+    def _pass_to_any(self, parent: FleetWorkflow, call: Effect) -> None:
+        """Give every workflow the outside text in the input of a child whose id is computed."""
+        origin = next(self.tracers[parent].sent(call, ("input",)), None)
+        if origin and not self._has_reached_all:
+            self._has_reached_all = True
+            way = _way(parent, call, origin, "it is passed to a child that may be any workflow")
+            for each in self._fleet.workflows:
+                self._add(each, Arrival([()], Fields({}), False, way))
 
     def _echoes(self, effect: Effect) -> Iterator[Echo]:
         """Yield the events that an effect may cause, each with the fields that it may fill."""

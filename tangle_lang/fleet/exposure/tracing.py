@@ -22,7 +22,7 @@ from tangle_lang.semantic import tree
 from tangle_lang.semantic.effects import Effect
 from tangle_lang.semantic.effects.records import COMPUTED
 from tangle_lang.semantic.environment import WEBHOOK
-from tangle_lang.semantic.facts import always_passes, conditions_before
+from tangle_lang.semantic.facts import always_passes
 from tangle_lang.semantic.sites import Predicate, Read
 from tangle_lang.semantic.tree import Action, Trigger
 
@@ -68,7 +68,7 @@ class Tracer:
     def reaching(self, effect: Effect) -> Iterator[Origin]:
         """Yield the outside text in all that an effect is given, and in its conditions."""
         yield from self.sent(effect)
-        tests = (t for each in conditions_before(self._analysis, effect.action) for t in each.tests)
+        tests = (test for each in self._conditions_of(effect.action) if each for test in each.tests)
         yield from self._traced([_Use(each.read, effect.action, is_tested=True) for each in tests])
 
     def sent(self, effect: Effect, within: KeyPath = ()) -> Iterator[Origin]:
@@ -83,6 +83,19 @@ class Tracer:
             each for each in self._analysis.templates_of(action) if _overlap(each.keys, within)
         ]
         return self._traced([_Use(read, action) for each in sites for read in each.reads])
+
+    def _conditions_of(self, action: Action) -> Iterator[Predicate | None]:
+        """Yield an action's `if`, those around it, and the guards on each route to it."""
+        around: Action | None = action
+        while around:
+            yield self._analysis.if_of(around)
+            around = around.parent
+        steps = [action.step]
+        for step in steps:  # The list grows on the way.
+            yield from map(self._analysis.guard_of, step.needs)
+            if step.join != "all_done":  # That also runs after steps which were passed by.
+                sources = dict.fromkeys(edge.source for edge in step.needs)
+                steps += [each for each in sources if each not in steps]
 
     def _traced(self, waiting: list[_Use], call: Effect | None = None) -> Iterator[Origin]:
         """Yield the origins behind some uses, the nearest first, but not a `call`'s own reply."""
