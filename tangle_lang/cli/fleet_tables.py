@@ -94,7 +94,7 @@ def _workflow(entry: Json) -> list[Cell]:
     no_cap = "no cap" if entry["maxRunCostUsd"] is None else "no cap on a child"
     return [
         [entry["file"]],
-        entry["triggers"] or [Said("switched off")],
+        entry["triggers"] or [Said("only as a child" if entry["enabled"] else "switched off")],
         [Said("-" if runs is None else f"{runs:,}")],
         [Said("unknown" if calls is None else f"{calls:,}")],
         _dollars(entry["maxRunCostUsd"], "none"),

@@ -49,7 +49,8 @@ def _style(own: list[links.WorkflowLink], looping: set[links.WorkflowLink]) -> L
 def _box(key: str, workflow: FleetWorkflow, secrets: Secrets, has_more_links: bool) -> Box:
     """Build a workflow's overview box, with its triggers and critical writes."""
     rows = [row for row in workflow.program.triggers if row.enabled and workflow.program.enabled]
-    starts = _lines([labels.trigger_name(row) for row in rows] or ["switched off"], secrets)
+    idle = "only as a child" if workflow.program.enabled else "switched off"
+    starts = _lines([labels.trigger_name(row) for row in rows] or [idle], secrets)
     critical = [e.tool or e.via for e in workflow.effects if e.kind == "critical" and not e.inner]
     lines = (*starts, *_lines([f"critical: {each}" for each in critical], secrets))
     lines += ("starts more than are drawn",) * has_more_links

@@ -463,7 +463,15 @@ def answering_all_others(at, _):
     return flow(comments(others), comment(f"${{trigger.payload.issue.title}} <{at}>"))
 
 
-@pytest.mark.parametrize("shape", [in_a_ring, with_two_commands, answering_all_others])
+def starting_all_that_start_none(at, following):
+    if at % 2:
+        return flow(HOOK, github("issues.create", title="t", body=f"<{at}>"))
+    return flow(on("issues", f"when: {{ not: {says(f'<{following}>', 'issue.body')} }}"), post())
+
+
+@pytest.mark.parametrize(
+    "shape", [in_a_ring, with_two_commands, answering_all_others, starting_all_that_start_none]
+)
 def test_work_grows_in_step_with_the_fleet(shape, tmp_path, monkeypatch):
     counts, reduce = [], Fields.reduce
 
@@ -476,7 +484,8 @@ def test_work_grows_in_step_with_the_fleet(shape, tmp_path, monkeypatch):
         counts.append(0)
         ring = {f"w{at}": shape(at, (at + 1) % size) for at in range(size)}
         folder = project(tmp_path / str(size), **ring)
-        assert len(findings(folder / "w0.yml", "workflows_start_each_other")) == 1
+        found = findings(folder / "w3.yml", "workflows_start_each_other")
+        assert len(found) == (shape is not starting_all_that_start_none)
     assert counts[1] < 5 * counts[0]
 
 

@@ -1,7 +1,7 @@
 """Finds the chains of runs that never die out."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, islice
 from typing import TYPE_CHECKING
@@ -30,9 +30,7 @@ class Loops:
 
     def __init__(self, hops: Sequence[Hop], likely: Collection[Hop] = ()) -> None:
         self._hops = dict.fromkeys(each for each in hops if each.write.is_sure or each in likely)
-        self._index = TriggerIndex(
-            (topic, hop.condition, hop) for hop in self._hops for topic in hop.start.topics
-        )
+        self._index = _index_of(self._hops)
 
     def through(self, hop: Hop) -> Loop | None:
         """Return a shortest loop that begins with a hop, if there is one."""
@@ -59,8 +57,16 @@ class Loops:
         """Build the graph of edges on cycles: from a hop to its event, its groups, their hops."""
         import networkx
 
+        # Filters are compared only among the hops whose kinds of event lead back to them.
+        kinds: networkx.DiGraph[object] = networkx.DiGraph()
+        for hop in self._hops:
+            kinds.add_edge(hop, hop.echo.event.topic)
+            kinds.add_edges_from((topic, hop) for topic in hop.start.topics)
+        circular = _on_cycles(kinds)
+        hops = [each for each in self._hops if each in circular]
+        index = _index_of(hops)
         graph: networkx.DiGraph[object] = networkx.DiGraph()
-        heard_by = {hop: self._index.matching(hop.echo, in_doubt=False) for hop in self._hops}
+        heard_by = {hop: index.matching(hop.echo, in_doubt=False) for hop in hops}
         for hop, groups in heard_by.items():
             graph.add_edge(hop, hop.echo.fields)
             graph.add_edge(hop.echo.fields, id(groups))  # Alike events share one list.
@@ -68,9 +74,21 @@ class Loops:
         graph.add_edges_from((key, group) for key, groups in lists.items() for group in groups)
         for group in dict.fromkeys(group for groups in lists.values() for group in groups):
             graph.add_edges_from((group, hop) for hop in group.entries)
-        parts = networkx.strongly_connected_components(graph)
-        part_of = {node: at for at, part in enumerate(parts) for node in part}
-        return networkx.DiGraph([(a, b) for a, b in graph.edges if part_of[a] == part_of[b]])
+        return _on_cycles(graph)
+
+
+def _index_of(hops: Iterable[Hop]) -> TriggerIndex[Hop]:
+    """Index some hops by what starts them."""
+    return TriggerIndex((topic, hop.condition, hop) for hop in hops for topic in hop.start.topics)
+
+
+def _on_cycles(graph: "networkx.DiGraph[object]") -> "networkx.DiGraph[object]":
+    """Return the graph of those edges that lie on a cycle."""
+    import networkx
+
+    parts = networkx.strongly_connected_components(graph)
+    part_of = {node: at for at, part in enumerate(parts) for node in part}
+    return networkx.DiGraph([(a, b) for a, b in graph.edges if part_of[a] == part_of[b]])
 
 
 def files_of(loop: Loop) -> list[str]:
