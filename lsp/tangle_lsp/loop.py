@@ -4,6 +4,7 @@ All state belongs to this loop's thread. Other threads only `post` what they hav
 """
 
 import logging
+from collections import deque
 from collections.abc import Callable
 from queue import Empty, SimpleQueue
 from time import monotonic
@@ -14,12 +15,14 @@ log = logging.getLogger("tangle_lsp")
 
 class Loop:
     def __init__(self) -> None:
-        self._posted: SimpleQueue[Job] = SimpleQueue()
+        self._posted: SimpleQueue[tuple[Job, ...]] = SimpleQueue()
+        self._ready: deque[Job] = deque()
         self._due: dict[Job, float] = {}
 
-    def post(self, job: Job) -> None:
-        """Run a job after those that were posted before it. Any thread may call this."""
-        self._posted.put(job)
+    def post(self, *jobs: Job) -> None:
+        """Run jobs in a row, after those that were posted before. Any thread may call this."""
+        if jobs:
+            self._posted.put(jobs)
 
     def after(self, seconds: float, job: Job) -> None:
         """Run a job once the time has passed and no message waits. A later call moves it."""
@@ -37,6 +40,12 @@ class Loop:
 
     def _next(self) -> Job:
         """Wait for the next posted or timed job, and return it."""
+        if not self._ready:
+            self._ready += self._wait()
+        return self._ready.popleft()
+
+    def _wait(self) -> tuple[Job, ...]:
+        """Wait until jobs are posted or one is due, and return them."""
         if not self._due:
             return self._posted.get()
         job = min(self._due, key=self._due.__getitem__)
@@ -44,4 +53,4 @@ class Loop:
             return self._posted.get(timeout=max(0, self._due[job] - monotonic()))
         except Empty:
             del self._due[job]
-            return job
+            return (job,)

@@ -48,9 +48,8 @@ def serve(client_process_id: int | None = None) -> None:
         actions.register_commands(server)
 
     exit_with(client_process_id, server.loop)
-    # Python could not close `sys.stdin` at exit while a thread is reading it.
-    stream = open(sys.stdin.fileno(), "rb", buffering=1 << 16, closefd=False)  # noqa: SIM115
-    ClientConnection(server, server.loop, output.buffer, scripting.takes).listen(stream)
+    # Python could not close `sys.stdin` at exit while a thread is reading through it.
+    ClientConnection(server, server.loop, output.buffer, scripting.takes).listen(sys.stdin.fileno())
     _keep_pauses_short()
     try:
         with suppress(KeyboardInterrupt):

@@ -4,6 +4,7 @@ Only this module leans on the inside of pygls, whose own loops can do no work be
 leave some bad messages unanswered.
 """
 
+import io
 import json
 import logging
 import sys
@@ -21,7 +22,7 @@ from pygls.io_ import StdoutWriter
 from pygls.lsp.server import LanguageServer
 from pygls.protocol import default_converter
 
-from tangle_lsp.loop import Loop, log
+from tangle_lsp.loop import Job, Loop, log
 
 Defer = Callable[[str, Any, Callable[[Any], None]], bool]
 """Takes a request's method, its parameters and a way to reply, and tells whether it will."""
@@ -56,6 +57,18 @@ def _is_unexpected(record: logging.LogRecord) -> bool:
     return not (record.exc_info and isinstance(record.exc_info[1], JsonRpcException))
 
 
+class _Input(io.FileIO):
+    """An input that calls a function before each read, which may wait."""
+
+    def __init__(self, descriptor: int, before_read: Callable[[], None]) -> None:
+        super().__init__(descriptor, closefd=False)
+        self._before_read = before_read
+
+    def readinto(self, buffer: Any, /) -> int:
+        self._before_read()
+        return super().readinto(buffer)
+
+
 class ClientConnection:
     def __init__(self, server: LanguageServer, loop: Loop, output: BinaryIO, defer: Defer) -> None:
         self._defer = defer
@@ -69,17 +82,26 @@ class ClientConnection:
         for method in _TEXT_SYNC:
             del self._protocol.fm.builtin_features[method]
 
-    def listen(self, stream: BinaryIO) -> None:
+    def listen(self, descriptor: int) -> None:
         """Read on a thread of its own, because Windows cannot poll a pipe."""
-        Thread(target=self._read, args=(stream,), daemon=True).start()
+        Thread(target=self._read, args=(descriptor,), daemon=True).start()
 
-    def _read(self, stream: BinaryIO) -> None:
-        """Post each incoming message to the event loop, and exit when the stream ends."""
+    def _read(self, descriptor: int) -> None:
+        """Post the incoming messages to the event loop, and exit when they end.
+
+        Those that arrive together are posted together, so that no check comes between them.
+        """
+        arrived: list[Job] = []
+
+        def hand_over() -> None:
+            self._loop.post(*arrived)
+            arrived.clear()
+
         try:
-            for body in _bodies(stream):
-                self._loop.post(partial(self._receive, body))
+            for body in _bodies(io.BufferedReader(_Input(descriptor, hand_over), 1 << 16)):
+                arrived.append(partial(self._receive, body))
         finally:
-            self._loop.post(partial(sys.exit, 0))
+            self._loop.post(*arrived, partial(sys.exit, 0))
 
     def _receive(self, body: bytes) -> None:
         """Parse and dispatch one JSON-RPC message, replying with an error if it is bad."""

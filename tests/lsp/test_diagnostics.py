@@ -67,14 +67,21 @@ def test_findings_follow_edits_and_go_on_close(server, uri):
     assert server.unread == []
 
 
-def test_a_burst_of_edits_is_checked_once_and_after_the_request_in_it(server, uri):
-    server.open(uri, GOOD)
-    server.published(uri)
-    place = {"textDocument": {"uri": uri}, "position": {"line": 5, "character": 12}}
-    asking = {"id": "asking", "method": "textDocument/completion", "params": place}
-    server.send(*(change(uri, BAD, version) for version in range(1, 9)), asking)
-    assert server.next(lambda _: True)["id"] == "asking"
-    assert server.published(uri)["version"] == 8
+def test_a_burst_of_edits_is_checked_once_and_after_the_request_in_it(tmp_path, uri):
+    program = (
+        "import time; from tangle_lsp import main, protocol\n"
+        "bodies = protocol._bodies\n"  # as if its reader were held up after each message
+        "protocol._bodies = lambda stream: (time.sleep(0.02) or each for each in bodies(stream))\n"
+        "main.serve()"
+    )
+    with Session(tmp_path, command=[sys.executable, "-c", program]) as server:
+        server.open(uri, GOOD)
+        server.published(uri)
+        place = {"textDocument": {"uri": uri}, "position": {"line": 5, "character": 12}}
+        asking = {"id": "asking", "method": "textDocument/completion", "params": place}
+        server.send(*(change(uri, BAD, version) for version in range(1, 9)), asking)
+        assert server.next(lambda _: True)["id"] == "asking"
+        assert server.published(uri)["version"] == 8
 
 
 @pytest.mark.parametrize("name", ["compose.yml", "compose.test.yml"])

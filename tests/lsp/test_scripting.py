@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from lsp.project import write
-from lsp.session import PUBLISH, RefusedError, Session, corners
+from lsp.session import PATIENCE, PUBLISH, RefusedError, Session, corners
 from support import compiled, workflow
 
 pytest.importorskip("deno")
@@ -198,9 +198,17 @@ def test_renaming_a_returned_field_renames_its_readers(editor):
 
 
 def children(process):
-    tasks = Path(f"/proc/{process.pid}/task").glob("*/children")
-    pids = [pid for each in tasks for pid in each.read_text().split()]
-    return [int(pid) for pid in pids if b"deno" in Path(f"/proc/{pid}/cmdline").read_bytes()]
+    tasks = [each / "children" for each in Path(f"/proc/{process.pid}/task").iterdir()]
+    pids = [pid for each in tasks for pid in read_if_alive(each).split()]
+    return [int(pid) for pid in pids if "deno" in read_if_alive(Path(f"/proc/{pid}/cmdline"))]
+
+
+def read_if_alive(path):
+    """A search's process and its thread may end at any time."""
+    try:
+        return path.read_text()
+    except OSError:
+        return ""
 
 
 def is_running(pid):
@@ -229,7 +237,7 @@ def test_deno_starts_late_delays_nothing_and_ends_with_the_server(tmp_path, monk
         if not is_killed:
             leave(session)
             assert list(tmp_path.glob("tangle-types-*")) == []
-    for _ in range(600):
+    for _ in range(20 * PATIENCE):
         time.sleep(0.05 * is_running(deno))
     assert not is_running(deno)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from lsp.project import FILES, Project, write
-from lsp.session import Session
+from lsp.session import PATIENCE, Session
 
 SHIP, PARENT, TOML = "flows/ship.yml", "flows/parent.yml", "tangle-lang.toml"
 
@@ -65,7 +65,7 @@ def test_a_worker_ends_with_a_server_that_is_killed(tmp_path):
     worker = (
         "import os, pathlib, time; from tangle_lang.ide import exploring;"
         "from tangle_lsp import explore_worker;"
-        "exploring.explore_file = lambda *_: (os.mkdir(f'pid-{os.getpid()}'), time.sleep(120));"
+        "exploring.explore_file = lambda *_: (os.mkdir(f'pid-{os.getpid()}'), time.sleep(900));"
         "explore_worker.main()"
     )
     program = "from tangle_lsp import exploring, main\n"
@@ -77,7 +77,7 @@ def test_a_worker_ends_with_a_server_that_is_killed(tmp_path):
 
 
 def soon(look):
-    for _ in range(1200):
+    for _ in range(20 * PATIENCE):
         if found := look():
             return found
         time.sleep(0.05)
