@@ -1,6 +1,7 @@
 /** Connects the parts. All knowledge of the language is in the `tangle-lang` program. */
 
 import * as vscode from "vscode";
+import { Changes } from "./changes";
 import { interruptCalls } from "./command";
 import { followScripts } from "./comments";
 import { showRunValues } from "./hover";
@@ -24,7 +25,9 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   const workflows = new Workflows(running);
   const preview = new Preview(running, context.extensionUri, new KeptRun(context.storageUri));
   const runner = new Runner(running);
-  const tests = new Tests();
+  const watcher = vscode.workspace.createFileSystemWatcher("**/*");
+  const changes = new Changes(watcher);
+  const tests = new Tests(watcher, changes);
 
   async function restart(): Promise<void> {
     await Promise.all([running.restart(), tests.discover()]);
@@ -40,10 +43,12 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     followScripts(),
     preview,
     runner,
+    watcher,
+    changes,
     tests,
     ...runCommands(running, runner),
     ...graphCommands(preview),
-    ...searchCommands(running, context.extensionUri),
+    ...searchCommands(running, context.extensionUri, changes),
     showRunValues(preview.runOf, preview.onDidShowRun),
     vscode.commands.registerCommand("tangle.restart", restartOrExplain),
     vscode.languages.registerCodeLensProvider("yaml", lenses(running)),

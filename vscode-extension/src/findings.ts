@@ -2,6 +2,7 @@
 
 import * as fs from "node:fs";
 import * as vscode from "vscode";
+import type { Changes } from "./changes";
 import { linesOf, rangeIn } from "./places";
 import { SHOW_RUN, type ShownRun } from "./server";
 import type { Place } from "./trace";
@@ -26,16 +27,13 @@ export class Findings implements vscode.Disposable {
   private readonly found = new Map<string, Map<vscode.Diagnostic, Finding>>();
   private readonly listeners: vscode.Disposable[];
 
-  constructor(private readonly source: string) {
+  constructor(
+    private readonly source: string,
+    changes: Changes,
+  ) {
     this.collection = vscode.languages.createDiagnosticCollection(source);
-    const watcher = vscode.workspace.createFileSystemWatcher("**/*.{yml,yaml}", true);
     this.listeners = [
-      watcher,
-      watcher.onDidDelete(this.forget),
-      watcher.onDidChange(this.forget),
-      vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
-        if (contentChanges.length) this.forget(document.uri);
-      }),
+      changes.onDidChange(this.forget),
       vscode.languages.onDidChangeDiagnostics(({ uris }) => {
         uris.forEach(this.publish);
       }),

@@ -2,6 +2,7 @@
 
 import * as path from "node:path";
 import * as vscode from "vscode";
+import type { Changes } from "./changes";
 import { call, placeOf } from "./command";
 import { type Finding, Findings } from "./findings";
 import { showFleet } from "./fleet";
@@ -50,10 +51,14 @@ const MISSES: Record<string, string> = {
   uncovered: "no test reaches this change",
 };
 
-export function searchCommands(server: Server, root: vscode.Uri): vscode.Disposable[] {
-  const simulated = new Findings("tangle simulate");
-  const mutated = new Findings("tangle mutate");
-  const explored = new Findings("tangle explore");
+export function searchCommands(
+  server: Server,
+  root: vscode.Uri,
+  changes: Changes,
+): vscode.Disposable[] {
+  const simulated = new Findings("tangle simulate", changes);
+  const mutated = new Findings("tangle mutate", changes);
+  const explored = new Findings("tangle explore", changes);
   const fileOrFolder = async () => {
     const document = vscode.window.activeTextEditor?.document;
     const isWorkflow = document && !document.isUntitled && (await server.isWorkflow(document));

@@ -2,6 +2,7 @@
 
 import * as path from "node:path";
 import * as vscode from "vscode";
+import type { Changes } from "./changes";
 import type { Inspection } from "./inspection";
 import { inform } from "./notices";
 import { acceptPin } from "./pins";
@@ -21,7 +22,6 @@ const PAUSE_MS = 300;
 
 export class Tests implements vscode.Disposable {
   private readonly controller = vscode.tests.createTestController("tangle", "Tangle");
-  private readonly watcher = vscode.workspace.createFileSystemWatcher("**/*");
   /** By test file: the files that its results came from, and the runs that it has kept. */
   private readonly results = new Map<string, { inputs: string[]; runs: Map<string, Inspection> }>();
   private readonly ranOne = new vscode.EventEmitter<Inspection>();
@@ -32,27 +32,26 @@ export class Tests implements vscode.Disposable {
   /** Fires when the user has run one case on its own. */
   readonly onDidRunCase = this.ranOne.event;
 
-  constructor() {
+  constructor(
+    watcher: vscode.FileSystemWatcher,
+    private readonly changes: Changes,
+  ) {
     this.controller.refreshHandler = () => this.discover();
     this.controller.createRunProfile("Run", vscode.TestRunProfileKind.Run, this.run, true);
     // A folder that is moved or deleted gives one event, and none for the files in it.
     this.listeners = [
-      this.watcher.onDidChange(({ fsPath }) => {
+      watcher.onDidChange(({ fsPath }) => {
         if (RELEVANT.test(fsPath)) this.discoverSoon();
       }),
-      this.watcher.onDidCreate(async (uri) => {
+      watcher.onDidCreate(async (uri) => {
         if (RELEVANT.test(uri.fsPath) || (await mayHoldTests(uri))) this.discoverSoon();
       }),
-      this.watcher.onDidDelete(({ fsPath }) => {
+      watcher.onDidDelete(({ fsPath }) => {
         const heldTests = this.files.some(({ id }) => id.startsWith(fsPath + path.sep));
         if (RELEVANT.test(fsPath) || heldTests) this.discoverSoon();
       }),
       vscode.workspace.onDidChangeWorkspaceFolders(this.discoverSoon),
-      this.watcher.onDidChange(this.outdate),
-      this.watcher.onDidDelete(this.outdate),
-      vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
-        if (contentChanges.length) this.outdate(document.uri);
-      }),
+      changes.onDidChange(this.outdate),
       vscode.commands.registerCommand("tangle.showCase", this.inspect),
       vscode.commands.registerCommand("tangle.acceptPin", this.accept),
     ];
@@ -66,7 +65,7 @@ export class Tests implements vscode.Disposable {
 
   dispose(): void {
     clearTimeout(this.timer);
-    vscode.Disposable.from(this.controller, this.watcher, ...this.listeners).dispose();
+    vscode.Disposable.from(this.controller, ...this.listeners).dispose();
   }
 
   private get files(): vscode.TestItem[] {
@@ -74,8 +73,7 @@ export class Tests implements vscode.Disposable {
   }
 
   /** Marks the results that a file has a part in. One that none is known to read may affect all. */
-  private readonly outdate = ({ fsPath, scheme }: vscode.Uri): void => {
-    if (scheme !== "file" || !RELEVANT.test(fsPath)) return;
+  private readonly outdate = ({ fsPath }: vscode.Uri): void => {
     const readers = this.files.filter(
       ({ id }) =>
         [id, pinsOf(id)].includes(fsPath) || this.results.get(id)?.inputs.includes(fsPath),
@@ -95,7 +93,9 @@ export class Tests implements vscode.Disposable {
 
   private readonly accept = async ({ test, message }: OnMessage): Promise<void> => {
     const file = test.parent ?? test;
-    if (await acceptPin(file.id, message)) await this.run(new vscode.TestRunRequest([test]));
+    if (!(await acceptPin(file.id, message))) return;
+    this.changes.acknowledge(pinsOf(file.id));
+    await this.run(new vscode.TestRunRequest([test]));
   };
 
   private readonly discoverSoon = (): void => {
