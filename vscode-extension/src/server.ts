@@ -102,7 +102,8 @@ export class Server {
     this.log.info(`Starting ${command}`);
     const documentSelector = [
       ...["file", "untitled"].map((scheme) => ({ scheme, language: "yaml" })),
-      { scheme: "file", pattern: "**/{tangle-lang.toml,*.pins}" }, // a rename edits unsaved text
+      // A rename must see the unsaved text of all that it edits, whatever its language mode.
+      { scheme: "file", pattern: "**/{tangle-lang.toml,*.pins,*.yml,*.yaml}" },
     ];
     const initializationOptions = { clientCommands: [SHOW_RUN, "editor.action.triggerSuggest"] };
     const options = {

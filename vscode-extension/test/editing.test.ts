@@ -63,6 +63,22 @@ step("it works from the test file too, on text that is not saved", async () => {
   });
 });
 
+step("it follows the unsaved text of a file in another language mode", async () => {
+  await editor.openFile("release.scenario.yml");
+  await editor.page.locator("#status\\.editor\\.mode").click();
+  await editor.page.locator(".quick-input-widget input").fill("Plain Text");
+  await editor.choice("Plain Text").click();
+  await editor.sees("#status\\.editor\\.mode", "Plain Text");
+  await editor.goTo(1, 1);
+  await editor.page.keyboard.insertText("# not saved\n");
+  await editor.openFile("release.test.yml");
+  await rename(9, 9, "leave");
+  await editor.saved(() => {
+    const wanted = "# not saved\nanswers:\n  leave: { choice: ship }\n";
+    assert.equal(project.read("release.scenario.yml"), wanted);
+  });
+});
+
 step("definition and references cross from a test to its workflow", async () => {
   await editor.goTo(9, 9);
   await editor.page.keyboard.press("F12");
