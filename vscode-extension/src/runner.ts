@@ -32,6 +32,7 @@ export class Runner implements vscode.Disposable {
   private readonly ended = new vscode.EventEmitter<Inspection>();
   private readonly listeners: vscode.Disposable[];
   private active: { execution: vscode.TaskExecution; ended: Promise<void> } | undefined;
+  private started: Promise<void> = Promise.resolve();
   private processId: number | undefined;
 
   /** Fires with the run that has just ended. */
@@ -97,7 +98,13 @@ export class Runner implements vscode.Disposable {
     return !refusal && save(document);
   }
 
-  private async start(document: vscode.TextDocument, run: Request): Promise<void> {
+  /** Starts take turns, so that each finds the run that it replaces. */
+  private start(document: vscode.TextDocument, run: Request): Promise<void> {
+    const launch = () => this.launch(document, run);
+    return (this.started = this.started.then(launch, launch));
+  }
+
+  private async launch(document: vscode.TextDocument, run: Request): Promise<void> {
     const program = (await this.isReady(document)) && findProgram();
     if (!program) return;
     this.active?.execution.terminate();

@@ -53,7 +53,9 @@ function show(picture: Picture): void {
 
 function draw(markup: string | undefined): void {
   const svg = markup && toElement(markup);
+  const focused = document.hasFocus() ? frame.querySelector(":focus")?.id : undefined;
   frame.replaceChildren(svg ?? "");
+  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
   if (svg) addOverviewLabels(svg);
   search.refresh();
 }

@@ -11,6 +11,7 @@ const SHORTCUTS: Record<string, Move> = { ",": { by: -1 }, ".": { by: 1 } };
 export class Inspector {
   private readonly runs = part("runs") as HTMLSelectElement;
   private readonly visits = part("visits") as HTMLSelectElement;
+  private shown = "";
   private place = "";
 
   constructor(private readonly tell: (message: FromPage) => void) {
@@ -32,6 +33,10 @@ export class Inspector {
   }
 
   show(view: RunView | undefined): void {
+    // New buttons would swallow a click that is under way, and take the focus with them.
+    const shown = JSON.stringify([view]);
+    if (shown === this.shown) return;
+    this.shown = shown;
     document.body.classList.toggle("inspecting", Boolean(view));
     part("run").textContent = view?.title ?? "Inspect a run…";
     // An edit sends the same moment again, and what the user has opened in it should stay open.
