@@ -127,14 +127,17 @@ export class Editor {
 
   async pick(typed: string, label: string): Promise<void> {
     // Anything that takes the focus closes the list, as a terminal or a panel does when it opens.
+    // An open list also misses a command that has just become available.
+    const waits = growingWaits();
     await eventually(
       async () => {
         const timeout = ATTEMPT_MS;
         await this.page.locator(".command-center-center").click({ timeout });
         await this.page.locator(".quick-input-widget input").fill(typed, { timeout });
         // A file is in the list of recent ones too, until that is filtered and its rows move.
-        if (typed === label)
-          await this.choice(label).locator(".highlight").first().waitFor({ timeout });
+        const ready =
+          typed === label ? this.choice(label).locator(".highlight") : this.choice(label);
+        await ready.first().waitFor({ timeout: waits() });
         await this.choice(label).click({ timeout });
       },
       () => this.page.keyboard.press("Escape"),
@@ -155,10 +158,11 @@ export class Editor {
   /** Picks a code action at the cursor. The server may not have offered it yet. */
   async codeAction(title: string | RegExp): Promise<void> {
     const action = this.page.locator(".action-widget .monaco-list-row", { hasText: title }).first();
+    const waits = growingWaits();
     await eventually(
       async () => {
         await this.page.keyboard.press("Control+.");
-        await action.waitFor({ timeout: ATTEMPT_MS / 3 });
+        await action.waitFor({ timeout: waits() });
       },
       () => this.page.keyboard.press("Escape"),
     );
@@ -166,6 +170,21 @@ export class Editor {
     await action.hover({ force: true });
     await action.hover({ force: true, position: { x: 30, y: 5 } });
     await action.click();
+  }
+
+  /** Shows the hover at the cursor. The pointer, or a late change of focus, may close it again. */
+  async hover(hasText: string | RegExp): Promise<string> {
+    const hover = this.page.locator(".monaco-hover", { hasText }).filter({ visible: true }).first();
+    const waits = growingWaits();
+    let markup = "";
+    await eventually(
+      async () => {
+        await this.command("Show or Focus Hover");
+        markup = await hover.innerHTML({ timeout: waits() });
+      },
+      () => this.page.keyboard.press("Escape"),
+    );
+    return markup;
   }
 
   /** Saves every file, and waits until `check` finds them as it should. */
@@ -207,6 +226,12 @@ export async function eventually(attempt: () => unknown, recover?: () => unknown
       await delay(200);
     }
   }
+}
+
+/** Gives the time for each attempt, so that a miss costs little and a slow machine has enough. */
+function growingWaits(): () => number {
+  let wait = 2000;
+  return () => Math.min((wait *= 2), ATTEMPT_MS);
 }
 
 function startServer(home: string, isTrusted: boolean): ChildProcess {

@@ -78,9 +78,11 @@ step("a large graph opens whole, with names that can be read", async () => {
   await editor.lens("Show graph").click();
   await editor.box("stage-14").waitFor();
   for (const box of await editor.graph.locator(".node").all()) await comesIntoView(box);
-  const sizes = await fontSizes();
-  assert.equal(sizes.length, 2 + REVIEWS.length + STAGES.length);
-  assert(Math.min(...sizes) > 10.5);
+  await eventually(async () => {
+    const sizes = await fontSizes();
+    assert.equal(sizes.length, 2 + REVIEWS.length + STAGES.length);
+    assert(Math.min(...sizes) > 10.5);
+  });
 });
 
 step("the wheel zooms about the pointer", async () => {

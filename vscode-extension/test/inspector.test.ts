@@ -99,10 +99,7 @@ async function hoverAt(text: string, wanted: RegExp): Promise<string> {
   const line = lineOf(text);
   await editor.page.locator(".tab", { hasText: /^loop\.yml/ }).click();
   await editor.goTo(line, (LOOP.split("\n")[line - 1] ?? "").indexOf(text) + 4);
-  await editor.command("Show or Focus Hover");
-  const hover = editor.page.locator(".monaco-hover", { hasText: wanted });
-  await hover.waitFor();
-  return hover.innerHTML();
+  return editor.hover(wanted);
 }
 
 step("the inspector opens at the run that failed, and at its step", async () => {
@@ -192,6 +189,13 @@ step("another of the case's runs can be chosen, and its child's run entered", as
   await press("Back to the parent");
   await isChosen("#visits", /publish/);
   await isChosen("#runs", /meanwhile\.0$/);
+});
+
+step("a new drawing leaves the inspector's controls in place", async () => {
+  const control = await editor.graph.locator("#summary b").first().elementHandle();
+  await editor.command("Preferences: Toggle between Light/Dark Themes");
+  await editor.graph.locator('text[fill="#1b2028"]').first().waitFor({ state: "attached" });
+  assert(await control.evaluate((element) => element.isConnected));
 });
 
 step("a reload brings back the run, at the same step", async () => {

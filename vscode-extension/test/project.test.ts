@@ -105,8 +105,7 @@ step("a rename that would change a script's keys is refused", async () => {
 
 step("a parent's input has hover, and leads to the child's read", async () => {
   await editor.goTo(5, 52);
-  await editor.command("Show or Focus Hover");
-  await editor.sees(".monaco-hover", "Read by draft");
+  await editor.hover("Read by draft");
   await editor.page.keyboard.press("Escape");
   await editor.page.keyboard.press("F12");
   await editor.sees(".tab.active", /^child\.yml/);

@@ -1,6 +1,7 @@
 /** Running a workflow from the editor, and seeing its path in the graph. */
 
 import assert from "node:assert/strict";
+import * as fs from "node:fs";
 import { eventually } from "./editor";
 import { RELEASE, RELEASE_TESTS } from "./release";
 import { session } from "./session";
@@ -96,9 +97,10 @@ step("a reload leaves no run behind", async () => {
   await marked("gate", "chose hold");
 });
 
+/** A busy machine soon gives an id to another process. */
 function isAlive(id: number): boolean {
   try {
-    return process.kill(id, 0);
+    return fs.readFileSync(`/proc/${id}/cmdline`, "utf8").includes("tangle-lang\0run\0");
   } catch {
     return false;
   }

@@ -55,8 +55,7 @@ step("a misspelt member is marked, and its quick fix corrects it", async () => {
 
 step("a script has TypeScript's hover and completion", async () => {
   await editor.goTo(9, 19);
-  await editor.command("Show or Focus Hover");
-  await editor.sees(".monaco-hover", /words: string\[\]/);
+  await editor.hover(/words: string\[\]/);
   await editor.page.keyboard.press("Escape");
   await editor.goTo(9, 39);
   await editor.page.keyboard.type(".toLow");
