@@ -24,6 +24,7 @@ from tangle_lang.testing.searcher import Searcher
 _MOST_WORK = 60_000
 """The budget of each side, which is less than that of `test --init`: a review must be quick."""
 _SENT = ("input", "payload", "url", "title", "model")
+_PROMPTS = ("prompt", "systemPrompt")
 
 
 class SharedCase(NamedTuple):
@@ -41,15 +42,13 @@ def cases_of(
     Also return a note if the search for cases was cut short.
     """
     sides, (old, new) = comparison.sides, comparison.gates.runs
-    needs_both = not (
-        comparison.has_same_children and all(_keeps_cases(e, sides.new) for e in edits)
-    )
+    searched = _sides_to_search(comparison, edits)
     cases: dict[str, SharedCase] = {}
     shortfall = None
     for own, other, runs in ((sides.old, sides.new, old), (sides.new, sides.old, new)):
         assert runs.exploration
         is_old, budget = own is sides.old, Budget(_MOST_WORK)
-        generated = _generated_cases(own, runs, budget) if is_old or needs_both else ()
+        generated = _generated_cases(own, runs, budget) if own in searched else ()
         twins = sides.successor if is_old else sides.origin
         telling = _telling_cases(runs.exploration, own, other, twins)
         for name, scenario in (*own.version.tests().cases, *generated, *telling):
@@ -58,12 +57,24 @@ def cases_of(
     return list(cases.values()), shortfall
 
 
+def _sides_to_search(comparison: RevisionComparison, edits: list[Change]) -> list[Side]:
+    """List the sides whose generated cases can show something that the edits do not."""
+    old, new = comparison.sides.old, comparison.sides.new
+    if not comparison.has_same_children:
+        return [old, new]
+    # A prompt that keeps all its expressions loses no value, and steers no mocked answer.
+    edits = [each for each in edits if not each.is_wording or each.loses_reads]
+    if not edits:
+        return []
+    return [old] if all(_keeps_cases(each, new) for each in edits) else [old, new]
+
+
 def _keeps_cases(edit: Change, side: Side) -> bool:
     """Tell whether an edit changes only text that is sent, so both sides need the same cases."""
-    if edit.topic != "step" or not edit.key.startswith(_SENT):
-        return edit.topic == "power" or edit.kind == "renamed"
+    if edit.topic != "step" or not (edit.key.startswith(_SENT) or edit.key.endswith(_PROMPTS)):
+        return edit.topic == "power"
     actions = side.program.step_at[edit.step or ""].action.walk()
-    return not (edit.changes_reads or any(isinstance(each, ScriptRun) for each in actions))
+    return not (edit.gains_reads or any(isinstance(each, ScriptRun) for each in actions))
 
 
 def _generated_cases(side: Side, runs: Runs, budget: Budget) -> Iterator[tuple[str, Json]]:

@@ -23,7 +23,7 @@ Topic = Literal[
 """Changes are shown in this order of topics."""
 Kind = Literal["added", "removed", "changed", "renamed", "moved"]
 
-_WORDING = ("name", "description", "prompt", "title", "model")
+_WORDING = ("name", "description", "prompt", "title", "model", "profile.prompt.systemPrompt")
 
 
 class Change(NamedTuple):
@@ -43,10 +43,17 @@ class Change(NamedTuple):
     """Whether it widens what a run can do or cost, or is seldom meant."""
     example: Json = None
     """The shortest scenario that shows it."""
-    changes_reads: bool = False
-    """Whether a step's setting has other expressions than it had."""
+    gains_reads: bool = False
+    """Whether a step's setting has an expression that it lacked."""
+    loses_reads: bool = False
+    """Whether it lacks one that it had."""
     is_shift_in_child: bool = False
     """Whether an unchanged index into a child's steps now names another step."""
+
+    @property
+    def changes_reads(self) -> bool:
+        """Tell whether a step's setting has other expressions than it had."""
+        return self.gains_reads or self.loses_reads
 
     @property
     def is_wording(self) -> bool:

@@ -1,12 +1,17 @@
 """Judges one edit of a guard, a join or an `onError`, at the place where it was made."""
 
+from math import inf
+
 from tangle_lang.diff.changes import code
 from tangle_lang.diff.conditions import ALWAYS, admits_more
 from tangle_lang.diff.gates import Gates, now_continues
 from tangle_lang.diff.powers import may_write
 from tangle_lang.diff.sides import Side, Sides
-from tangle_lang.diff.writes import first_critical_step
+from tangle_lang.diff.writes import critical_writes, first_critical_step
+from tangle_lang.explore.events import ends_of, first_calls_of
+from tangle_lang.explore.goals import Goal, On
 from tangle_lang.expressions.conditions import Combination, Condition, comparisons_in, conjunction
+from tangle_lang.semantic.attempts import allowance_of
 from tangle_lang.semantic.tree import Action, Decision, Need, Step
 from tangle_lang.solver.solving import can_hold
 
@@ -51,6 +56,18 @@ class Guards:
         for step in side.graph.downstream(new.step):
             if may_write(side, step) and new.step not in _tested(side, self._gates.known_at(step)):
                 return f"its failure no longer stops {code(step.id)}"
+        return None
+
+    def haste_risk(self, old: Action, new: Action) -> str | None:
+        """Say which critical write comes sooner because a wait gives up sooner, or return None."""
+        before, after = (allowance_of(each).time_limit or inf for each in (old, new))
+        if after >= before or not (exploration := self._gates.runs[1].exploration):
+            return None
+        side, gives_up = self._sides.new, On(ends_of(new.step, ["timeout"]))
+        for step in side.graph.downstream(new.step):
+            goal = Goal(gives_up, On(first_calls_of(step)))
+            if critical_writes(side, step) and exploration.example(goal, thorough=False).witness:
+                return f"silence leads to {code(step.id)} sooner"
         return None
 
     def _guard_risk(

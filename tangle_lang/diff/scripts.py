@@ -3,12 +3,12 @@
 import re
 from collections.abc import Hashable, Iterator
 
+from tangle_lang.diff.reads import sources
 from tangle_lang.diff.sides import Side
 from tangle_lang.diff.writes import critical_writes
 from tangle_lang.scripts.analysis import parse
 from tangle_lang.scripts.scopes import Binding, Scopes
 from tangle_lang.scripts.tree import HOLE, WRAPPERS, ScriptNode
-from tangle_lang.semantic.effects.calls import is_prose_input
 from tangle_lang.semantic.tree import Step
 
 _LAYOUT = {";", ",", '"', "'", "(", ")", "const", "let", "?", "type"}
@@ -19,11 +19,21 @@ _SHORTHANDS = {
     "shorthand_property_identifier_pattern": "pair_pattern",
 }
 _PROSE = re.compile(r"\w\W*\s|\s\W*\w")
+_ACTIONS = (
+    "call_expression",
+    "new_expression",
+    "await_expression",
+    "assignment_expression",
+    "augmented_assignment_expression",
+    "update_expression",
+    "unary_expression",
+)
+_LOGS = re.compile(r"(?:console\.\w+|JSON\.stringify)")
 _HOLES = re.compile(f"{HOLE}+")
 
 
 def has_same_logic(old: str, new: str) -> bool:
-    """Tell whether two scripts differ only in layout, comments, types, local names and prose."""
+    """Tell whether scripts differ only in layout, comments, types, local names, logs and prose."""
     return list(_logic(old)) == list(_logic(new))
 
 
@@ -31,14 +41,17 @@ def dependent_write(side: Side, script: Step, source: str) -> Step | None:
     """Find a critical write that a script makes, can stop, or feeds with a value or a verdict."""
     can_stop = bool(parse(source).all("throw_statement"))
     writes = (s for s in (script, *side.graph.downstream(script)) if critical_writes(side, s))
-    return next((w for w in writes if w is script or can_stop or script in _sources(side, w)), None)
+    return next((w for w in writes if w is script or can_stop or script in sources(side, w)), None)
 
 
 def _logic(source: str) -> Iterator[Hashable]:
-    """Yield a script's syntax as tokens, without layout, comments, types, local names or prose."""
+    """Yield a script's syntax as tokens, without all that `has_same_logic` passes over."""
     tree = parse(source)
     scopes, numbers = Scopes(tree), dict[Binding, int]()
-    for node in (each for each in tree.nodes if not each.is_erased):
+    logs = {each for each in tree.all("expression_statement") if _only_logs(each)}
+    left_out = {each for each in tree.nodes if each.is_erased}
+    left_out.update(node for log in logs for node in _within(log))
+    for node in (each for each in tree.nodes if each not in left_out):
         if node.type in _TRANSPARENT:
             continue
         binding = scopes.binding(node)
@@ -47,10 +60,30 @@ def _logic(source: str) -> Iterator[Hashable]:
         if binding and binding.kind != "import":
             yield numbers.setdefault(binding, len(numbers))
         elif node.children:
-            kept = sum(not e.is_erased and e.type != "empty_statement" for e in node.children)
+            kept = sum(e not in left_out and e.type != "empty_statement" for e in node.children)
             yield node.type, kept, tuple(each for each in node.tokens if each not in _LAYOUT)
         else:
             yield node.type, _leaf(node)
+
+
+def _only_logs(statement: ScriptNode) -> bool:
+    """Tell whether a statement of a block calls `console`, and does nothing else on the way."""
+    actions = [each for each in _within(statement) if each.type in _ACTIONS]
+    return (
+        statement.parent.type in ("program", "statement_block")
+        and statement.text.startswith("console.")
+        and all(
+            e.type == "call_expression" and _LOGS.fullmatch(e["function"].text) for e in actions
+        )
+    )
+
+
+def _within(node: ScriptNode) -> Iterator[ScriptNode]:
+    """Yield a node and all that it holds."""
+    waiting = [node]
+    while waiting:
+        yield (each := waiting.pop())
+        waiting += each.children
 
 
 def _leaf(node: ScriptNode) -> str:
@@ -69,26 +102,3 @@ def _is_tested(text: ScriptNode) -> bool:
     return around.type in ("switch_case", "array") or (
         around.type == "binary_expression" and around.operator not in ("+", "??", "||")
     )
-
-
-def _sources(side: Side, write: Step) -> set[Step]:
-    """Collect the steps whose outputs reach a write's data or the guards on the way to it."""
-    above = [each for each in side.program.steps if write in side.graph.downstream(each)]
-    guards = [need.when for step in (write, *above) for need in step.needs]
-    guards += (action.condition for step in (write, *above) for action in step.action.walk())
-    found = {t.identity for each in guards if each for t in side.condition(each).targets.values()}
-    waiting = [*_read_by(side, write), *(side.program.steps[each[0]] for each in found if each)]
-    sources: set[Step] = set()
-    while waiting:
-        if (step := waiting.pop()) not in sources:
-            sources.add(step)
-            waiting += _read_by(side, step)
-    return sources
-
-
-def _read_by(side: Side, step: Step) -> Iterator[Step]:
-    """Yield the steps whose outputs a step reads, other than in prose."""
-    settings = (each for action in step.action.walk() for each in side.settings(action).items())
-    data = (setting for key, setting in settings if not is_prose_input(key))
-    targets = (target for setting in data for target in setting.targets.values())
-    return (side.program.steps[each.identity[0]] for each in targets if each.identity)

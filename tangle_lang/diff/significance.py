@@ -5,15 +5,14 @@ from collections.abc import Iterator
 
 from tangle_lang.base.values import Json, as_text
 from tangle_lang.diff.changes import Change
+from tangle_lang.diff.prose import is_prose, is_prose_in_fetch, links_elsewhere
 from tangle_lang.diff.sides import Sides
 from tangle_lang.runtime.outcome import ABSENT, Difference, milliseconds_in
-from tangle_lang.semantic.effects.calls import is_prose_input
 
 WORD = re.compile(r"\w+")
 _MUCH_LONGER = 5
 """A time is very different when it is this many times as long, and a minute more."""
 _MINUTE = 60_000
-_PROSE_KEYS = ("prompt", "systemPrompt", "description")
 _JUDGED_AS_EDITS = ("model", "profile", "env", "timeout", "timeoutSeconds", "seconds", "options")
 """Settings of a question, a wait or an agent. Their times and effects show apart."""
 
@@ -44,10 +43,16 @@ class Significance:
             return difference.kind == "write" or difference.new is ABSENT
         if difference.kind != "write" and difference.field[0] in _JUDGED_AS_EDITS:
             return False
-        if any(is_prose_input(key) or key in _PROSE_KEYS for key in difference.field):
-            # Rewording loses only words that the workflow held. Any other word was data.
-            return bool(_words(difference.old) - _words(difference.new) - self._written)
-        return True
+        return not self._is_rewording(difference)
+
+    def _is_rewording(self, difference: Difference) -> bool:
+        """Tell whether a field of a request only says the same in other words."""
+        _, _, old, new, act, field = difference
+        is_fetch = act and act.action == "fetch"
+        if not (is_prose_in_fetch if is_fetch else is_prose)(field, old, new):
+            return False
+        # Rewording loses only words that the workflow held. Any other word was data.
+        return not (_words(old) - _words(new) - self._written or links_elsewhere(old, new))
 
 
 def is_whole_act(difference: Difference) -> bool:

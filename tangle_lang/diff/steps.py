@@ -6,12 +6,13 @@ from tangle_lang.diff.changes import Change, Topic, code, kind_of, value_change
 from tangle_lang.diff.guards import Guards
 from tangle_lang.diff.matching import has_default_id, moved
 from tangle_lang.diff.powers import power_changes
+from tangle_lang.diff.reads import read_risk
 from tangle_lang.diff.risks import setting_risk
 from tangle_lang.diff.scripts import dependent_write, has_same_logic
 from tangle_lang.diff.sides import NOWHERE, PathTarget, Setting, Side, Sides
 from tangle_lang.diff.writes import script_write_changes, write_risk
 from tangle_lang.graph.labels import action_summary
-from tangle_lang.semantic.tree import Action, Need, Parallel, ScriptRun, Step
+from tangle_lang.semantic.tree import Action, Need, Parallel, ScriptRun, Step, WaitEvent
 
 _KEYS_OF_EVERY_KIND = ("if", "retry", "onError")
 
@@ -91,8 +92,11 @@ class StepComparison:
             place, was, now = _place(step, prefix + key), before.get(key), after.get(key)
             yield from _shifted_references(place, step, was, now)
             if change := _setting_change(topic, place, step, was, now):
+                had, has = _expressions(was), _expressions(now)
                 change = change._replace(
-                    key=key.removesuffix('"]'), changes_reads=_expressions(was) != _expressions(now)
+                    key=key.removesuffix('"]'),
+                    gains_reads=bool(has - had),
+                    loses_reads=bool(had - has),
                 )
                 yield change.with_risk(self._risk(old, new, key, change))
 
@@ -104,7 +108,9 @@ class StepComparison:
             return self._guards.failure_risk(old, new)
         if key == "source" and isinstance(new, ScriptRun) and isinstance(old, ScriptRun):
             return _script_risk(self._sides.new, old, new)
-        risk = setting_risk(old, new, key, change)
+        if key == "timeoutSeconds" and isinstance(new, WaitEvent):
+            return self._guards.haste_risk(old, new)
+        risk = setting_risk(old, new, key, change) or read_risk(self._sides.new, new, key, change)
         return risk or write_risk(self._sides.new, old, new, key, change)
 
     def _edge_changes(self) -> Iterator[Change]:
@@ -171,10 +177,10 @@ def _setting_change(
     return change._replace(kind=kind_of(old, new))  # A value may be null and yet be there.
 
 
-def _expressions(setting: Setting | None) -> list[Hashable]:
-    """List the normal forms of the expressions in a setting, without the text around them."""
+def _expressions(setting: Setting | None) -> set[Hashable]:
+    """Collect the normal forms of the expressions in a setting, without the text around them."""
     parts = setting.meaning if setting and setting.spelling else ()
-    return [each for each in parts if not isinstance(each, str)] if isinstance(parts, tuple) else []
+    return {e for e in parts if not isinstance(e, str)} if isinstance(parts, tuple) else set()
 
 
 def _shifted_references(

@@ -2,12 +2,12 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 
 from tangle_lang.base.values import Json
 from tangle_lang.diff.changes import Change, code, weakening
 from tangle_lang.diff.conditions import admits_more
-from tangle_lang.expressions.conditions import Condition, condition_from, conjunction
+from tangle_lang.expressions.conditions import Combination, Condition, condition_from, conjunction
 from tangle_lang.scenarios.records import FURTHER_RUNS
 
 
@@ -55,8 +55,25 @@ def _expects_as_much(new: Json, old: Json) -> bool:
     return (
         _has_all_keys(after, {k: v for k, v in before.items() if k not in ("missed", "that")})
         and set(after.get("missed", ())) <= set(before.get("missed", ()))
-        and len(after.get("that", ())) >= len(before.get("that", ()))
+        and _tests_as_much(after, before)
+        and bool(new.get("pinned") or not old.get("pinned"))
     )
+
+
+def _tests_as_much(new: Json, old: Json) -> bool:
+    """Tell whether each condition of an old `that` is still implied, or has only another value."""
+    now, had = _all_of(new, "that"), [condition_from(each) for each in old.get("that", ())]
+    rewritten = (condition_from(each) for each in new.get("that", ()))
+    forms = [_form(each) for each in rewritten if each not in had]
+    return all(_form(each) in forms or not admits_more(now, each) for each in had)
+
+
+def _form(condition: Condition) -> Hashable:
+    """Return a condition without the values that it expects exactly. A bound keeps its value."""
+    if isinstance(condition, Combination):
+        return condition.combinator, tuple(map(_form, condition.conditions))
+    path, op, value = condition
+    return path, op, None if op in ("eq", "contains") else repr(value)
 
 
 def _has_all_keys(new: Json, old: Json) -> bool:

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from tangle_lang.base.values import Json, as_text
 from tangle_lang.diff.changes import Change, code
+from tangle_lang.diff.prose import is_prose
 from tangle_lang.diff.sides import Side, Sides
 from tangle_lang.semantic import tree
 from tangle_lang.semantic.attempts import attempts_of
 from tangle_lang.semantic.effects import Effect
-from tangle_lang.semantic.effects.calls import input_role, is_prose_input
+from tangle_lang.semantic.effects.calls import input_role
 from tangle_lang.semantic.tree import Action, Step
 
 _SENT = ("input", "payload", "items", "identity", "connection")
@@ -29,7 +30,7 @@ def write_risk(side: Side, old: Action, new: Action, key: str, change: Change) -
     """Say what an edit of the setting at `key` does to an action's writes, if that matters."""
     if key.startswith("onError.do.") and old.fallback and new.fallback:
         return write_risk(side, old.fallback, new.fallback, key.removeprefix("onError.do."), change)
-    names = [each.strip('"]') for each in key.replace("[", ".").split(".")]
+    names = names_in(key)
     actions = [new, *new.children] if isinstance(new, tree.Foreach) else [new]
     writes = [e for e in side.effects(new.step) if e.action in actions and e.is_outside_write]
     is_critical = any(each.kind == "critical" for each in writes)
@@ -39,9 +40,15 @@ def write_risk(side: Side, old: Action, new: Action, key: str, change: Change) -
         return None  # Only running a script shows what it does with its input.
     if any(input_role(each) == "recipient" for each in names[1:]) and _gains_a_value(change):
         return "it writes to someone new"
-    if is_critical and not any(map(is_prose_input, names[1:])):
+    if is_critical and not is_prose(names[1:], change.old, change.new):
         return "its critical write is not the same"
     return None
+
+
+def names_in(key: str) -> list[str]:
+    """Split a setting's path into its names, without the positions in lists."""
+    parts = (each.strip('"]') for each in key.replace("[", ".").split("."))
+    return [each for each in parts if not each.isdigit()]
 
 
 def script_write_changes(sides: Sides, old: Step, new: Step) -> Iterator[Change]:

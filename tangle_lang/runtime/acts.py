@@ -4,10 +4,11 @@ import json
 import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import suppress
 from typing import Literal, NamedTuple, assert_never
 
 from tangle_lang.base.times import duration_text, milliseconds
-from tangle_lang.base.values import Json
+from tangle_lang.base.values import Json, parse_json
 from tangle_lang.catalog.conduct import Conduct, Kind, most_serious, url_conduct
 from tangle_lang.ir.loaded import LoadedWorkflow
 from tangle_lang.runtime.call_ids import caller_of
@@ -57,6 +58,17 @@ class Act(NamedTuple):
         phrases = {"question": "asks its question", "wait": "waits"}
         return phrases.get(self.kind, f"calls `{self.target}`")
 
+    @property
+    def meaning(self) -> dict[str, Json]:
+        """Return the request to compare: a JSON body as its value, and each set in one order."""
+        if self.action == "fetch" and "body" in self.request:
+            with suppress(ValueError):
+                if isinstance(body := parse_json(str(self.request["body"])), dict | list):
+                    return self.request | {"body": body}
+        if self.kind in ("question", "wait"):
+            return {key: _with_sorted_sets(each) for key, each in self.request.items()}
+        return self.request
+
     def to_json(self) -> dict[str, Json]:
         fields = self._asdict()
         return {"atMs" if name == "at" else name: value for name, value in fields.items()}
@@ -64,6 +76,15 @@ class Act(NamedTuple):
     @staticmethod
     def from_json(data: Json) -> "Act":
         return Act(*(data["atMs" if name == "at" else name] for name in Act._fields))
+
+
+def _with_sorted_sets(value: Json, key: str = "") -> Json:
+    """Sort the approvers and the parts of each condition in a pause's config."""
+    if isinstance(value, dict) and key != "value":
+        return {name: _with_sorted_sets(each, name) for name, each in value.items()}
+    if isinstance(value, list) and key in ("approvers", "all", "any"):
+        return sorted(map(_with_sorted_sets, value), key=lambda e: json.dumps(e, sort_keys=True))
+    return value
 
 
 def kind_of_act(action: str) -> ActKind:

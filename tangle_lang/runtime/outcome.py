@@ -139,7 +139,8 @@ def field_differences(
 def _act_differences(old: Act | None, new: Act | None) -> Iterator[Difference]:
     """Yield the differences between two acts, either of which may be absent."""
     if old and new:
-        yield from field_differences(new.kind, new.step, old.request, new.request, new)
+        if not same(old.request, new.request):
+            yield from field_differences(new.kind, new.step, old.meaning, new.meaning, new)
     elif old:
         yield Difference(old.kind, old.step, old.request, ABSENT, old)
     elif new:

@@ -1,12 +1,13 @@
 """`diff` plays cases on both sides, and reports where the outcomes differ."""
 
 import json
+from unittest.mock import Mock
 
 import pytest
 
 from diff.comparing import edited, version
 from support import run, workflow
-from tangle_lang.diff import outcomes, playing
+from tangle_lang.diff import cases, outcomes, playing
 from tangle_lang.diff.review import review
 from tangle_lang.diff.scripts import has_same_logic
 from tangle_lang.runtime.results import ScriptsUnavailableError
@@ -167,3 +168,129 @@ def test_other_logic_before_a_critical_write_needs_attention():
 """
     expected = "`s` `source` is changed, so the logic that `merge` rests on is not the same"
     assert expected in loud(old, {"> 100": ">= 100"})
+
+
+GRANT = """
+- id: grant
+  script.run:
+    input: { user: "${trigger.user}" }
+    egress: { allowDomains: [admin.example.com] }
+    source: |
+      export default async function (input: { user: string }) {
+        const body = JSON.stringify({ user: input.user, role: "viewer", note: "As asked" });
+        await fetch("https://admin.example.com/grants", { method: "POST", body });
+        return {};
+      }
+- id: tell
+  notify:
+    url: https://ops.example.com/
+    secret: wns_1
+    payload:
+      text: See https://docs.example.com/roles
+      content: /deploy staging
+      body: { plan: free, html: You are in }
+"""
+
+
+@pytest.mark.parametrize(
+    ("edits", "place"),
+    [
+        ({"viewer": "admin"}, "`grant.body.role`"),
+        ({"role:": "days: 7, role:"}, "`grant.body.days`"),
+        ({"JSON.stringify({": "String(new URLSearchParams({", '" });': '" }));'}, "`grant.body`"),
+        ({"plan: free": "plan: gold"}, "`payload.body.plan`"),
+        ({"staging": "production"}, "`payload.content`"),
+        ({"docs.example.com": "docs.example.net"}, "`payload.text`"),
+    ],
+)
+def test_data_under_a_key_for_prose_needs_attention(edits, place):
+    [message] = loud(GRANT, edits)
+    assert message.endswith(place)
+
+
+@pytest.mark.parametrize(
+    "edits",
+    [
+        {"As asked": "On request"},
+        {"You are in": "Welcome to the team"},
+        {"/roles": "/roles or https://status.example.com."},
+        {'user: input.user, role: "viewer"': 'role: "viewer", user: input.user'},
+    ],
+)
+def test_prose_among_data_may_be_reworded(edits):
+    assert reviewed(GRANT, edits)
+    assert loud(GRANT, edits) == []
+
+
+LOOKUP = """
+- id: who
+  integration.invoke: { path: crm.contacts.get, input: { id: "${trigger.id}", depth: 1 } }
+- id: mail
+  integration.invoke: { path: gmail.send, input: { to: "${steps.who.email}", body: Hello } }
+"""
+
+
+def test_another_read_needs_attention_if_a_write_rests_on_it():
+    other = {"${trigger.id}": "house"}
+    assert loud(LOOKUP, other) == ["`who` `input.id` is changed, so `mail` rests on other data"]
+    assert loud(LOOKUP, {"depth: 1": "depth: 2"}) == []
+    assert loud(edited(LOOKUP, {"${steps.who.email}": "a@example.com"}), other) == []
+    checked = LOOKUP + edited(MERGE, {"trigger.size": "steps.who.size"})
+    [message] = loud(checked, {"depth: 1": "depth: 2"})
+    assert message.endswith("`merge` rests on other data")
+
+
+VETO = """
+- { id: veto, wait.event: { match: { path: trigger.stop, op: truthy }, timeoutSeconds: 900 } }
+- id: merge
+  needs: [veto]
+  join: any_failed
+  integration.invoke: { path: github.pulls.merge, input: { owner: a, repo: b, pull_number: 1 } }
+"""
+
+
+def test_a_wait_that_gives_up_sooner_needs_attention_if_a_critical_write_follows_that():
+    [message] = loud(VETO, {"900": "600"})
+    assert message.endswith("silence leads to `merge` sooner")
+    assert loud(VETO, {"900": "1200"}) == []
+    assert loud(edited(VETO, {"any_failed": "all"}), {"900": "600"}) == []
+
+
+@pytest.mark.parametrize(
+    ("statement", "is_same"),
+    [
+        ('console.log("got", JSON.stringify(n), `${n}`);', True),
+        ("console.log(n++);", False),
+        ("console.log(list.pop());", False),
+        ("console.log(JSON.stringify(list.pop()));", False),
+        ("console.log(n) || (n = 0);", False),
+    ],
+)
+def test_a_line_that_only_logs_is_no_logic(statement, is_same):
+    script = "export default (n, list) => { %s return [n, list]; }"
+    assert has_same_logic(script % "", script % statement) == is_same
+
+
+ASK = """
+- id: ask
+  agent.run:
+    profile: { name: p, prompt: { systemPrompt: Be brief. } }
+    prompt: "Sum up ${trigger.title}: ${trigger.body}"
+"""
+
+
+@pytest.mark.parametrize(
+    ("edits", "searches", "needs_attention"),
+    [
+        ({"Be brief.": "Be short."}, 0, False),
+        ({"Sum up": "For ${trigger.user}, sum up"}, 0, False),
+        ({": ${trigger.body}": ""}, 1, True),
+        ({"trigger.body": "trigger.url"}, 2, True),
+    ],
+)
+def test_cases_are_searched_for_only_if_a_prompt_may_lose_a_value(
+    monkeypatch, edits, searches, needs_attention
+):
+    search = Mock(wraps=cases.missing_cases)
+    monkeypatch.setattr(cases, "missing_cases", search)
+    assert (bool(loud(ASK, edits)), search.call_count) == (needs_attention, searches)

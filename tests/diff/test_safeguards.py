@@ -19,6 +19,12 @@ cases:
   - name: a refusal
     answers: { gate: [{ choice: stop }] }
     expect: { steps: { merge: { calls: 0 } }, status: succeeded }
+  - { name: a yes, pinned: true, expect: { elapsed: 0 } }
+  - name: a quick answer
+    expect:
+      that:
+        - { path: steps.gate.note, op: eq, value: fine }
+        - { path: elapsedSeconds, op: lt, value: 60 }
 properties:
   - name: once
     step: merge
@@ -82,6 +88,9 @@ def flagged(folder, *paths):
             "the property `once` is removed",
         ),
         ("w.test.yml", "steps: { merge: { calls: 0 } }, ", "", "the case `a refusal` is loosened"),
+        ("w.test.yml", "pinned: true, ", "", "the case `a yes` is loosened"),
+        ("w.test.yml", "eq, value: fine", "exists", "the case `a quick answer` is loosened"),
+        ("w.test.yml", "value: 60", "value: 600", "the case `a quick answer` is loosened"),
         ("w.test.yml", "cases:", "cases: [", "it has errors, so it was not compared"),
         (
             "w.yml",
@@ -103,6 +112,8 @@ def test_a_weakening_needs_attention(project, name, before, after, expected):
         ("tangle-lang.toml", '"old/"', ""),
         ("tangle-lang.toml", "[severity]", '[severity]\nrace = "error"'),
         ("w.test.yml", "atMost: 1", "atMost: 0"),
+        ("w.test.yml", "value: fine", "value: good"),
+        ("w.test.yml", "value: 60", "value: 6"),
         ("w.test.yml", "name: once", "name: merges once"),
         ("w.test.yml", "op: in, value: [go]", "op: eq, value: go"),
         ("w.test.yml", "status: succeeded", "status: succeeded, ran: [gate]"),
@@ -123,4 +134,4 @@ def test_a_test_file_may_move_but_not_go(project):
     (project / "w.test.yml").rename(project / "other.test.yml")
     assert flagged(project) == []
     (project / "other.test.yml").unlink()
-    assert len(flagged(project)) == len(flagged(project, "w.yml")) == 3
+    assert len(flagged(project)) == len(flagged(project, "w.yml")) == 5

@@ -161,3 +161,23 @@ def test_any_pin_reads_back(calls, name):
     pin = (PinnedRun(Outcome("failed", "STEP_FAILED", 61_001, acts, {"k": calls and calls[0][0]})),)
     stored = read_pins(Source(write_pins(Pins(None, {name: pin})), "w.test.pins"))
     assert pin_differences(stored.by_case[name], pin) == []
+
+
+def test_the_order_of_a_set_or_of_the_keys_in_a_json_body_changes_no_pin():
+    def pin(approvers, parts, body):
+        resolve = {"approvers": approvers, "match": {"all": [{"path": e} for e in parts]}}
+        acts = (
+            Act("question", "gate", "decision", {"resolve": resolve}),
+            Act("write", "post", "fetch", {"method": "POST", "body": body}),
+        )
+        return (PinnedRun(Outcome("succeeded", acts=acts)),)
+
+    old = pin(["U1", "U2"], "ab", '{"a":1,"b":[1,2]}')
+    assert pin_differences(old, pin(["U2", "U1"], "ba", '{"b": [1, 2], "a": 1}')) == []
+    found = pin_differences(old, pin(["U1", "U3"], "ab", '{"a":"1","b":[2,1]}'))
+    assert [each.path for each in found] == [
+        "gate.resolve.approvers[1]",
+        "post.body.a",
+        "post.body.b[0]",
+        "post.body.b[1]",
+    ]
