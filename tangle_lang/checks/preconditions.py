@@ -335,7 +335,7 @@ def may_pass_a_limit(analysis: Analysis) -> bool:
 
 @Precondition
 def fills_two_keys_alike(analysis: Analysis) -> bool:
-    """Tell whether two keys of one mapping have the same text with an expression."""
+    """Tell whether two keys of one mapping read data with the same text."""
     values = [(at[:-1], site.node.value) for at, site in analysis.sites.items()]
     return len(set(values)) < len(values)
 

@@ -233,8 +233,6 @@ class TypeInference:
             return self.builder.field(owner, "length") if owner.kinds == {"object"} else NUMBER
         if name and owner.kinds <= {"object", "null"} and name.value in owner.fields:
             return self.builder.field(owner, name.value)
-        if not name and owner.kinds == {"object"} and owner.coverage == "complete" and owner.fields:
-            return self.builder.either([*owner.fields.values(), NULL])  # A lookup in a table.
         return ANY
 
     def _is_parameter(self, node: ScriptNode) -> bool:

@@ -153,8 +153,10 @@ class _Uses:
         elif around.type == "variable_declarator":
             self._declare(around.get("type"), path, around["name"].span, "cast")
             self._bind(around["name"], path)
-        elif _iterates(around):
+        elif around.type == "for_in_statement" and "of" in around.tokens:
             self._uses.append(InputUse(path, node.span, "iterated"))
+        elif around.type == "spread_element":
+            self._uses.append(InputUse(path, node.span, "spread"))
         elif around.type == "binary_expression":
             self._follow_operand(outer, path)
         elif callee := callee_taking(node):
@@ -232,13 +234,6 @@ def _conversion_of(node: ScriptNode) -> How:
     callee = callee_taking(node)
     may_fail = any(each.type == "try_statement" for each in node.ancestors())
     return "parsed" if callee and callee.text == "JSON.parse" and not may_fail else "converted"
-
-
-def _iterates(node: ScriptNode) -> bool:
-    """Tell whether a node takes its operand's elements: a `for … of`, or a spread in a list."""
-    if node.type == "spread_element":
-        return node.parent.type != "object"
-    return node.type == "for_in_statement" and "of" in node.tokens
 
 
 def _is_converted(node: ScriptNode) -> bool:

@@ -34,6 +34,7 @@ How = Literal[
     "cast",  # Or annotated as a variable. A fallback still makes such a key optional.
     "read",
     "iterated",
+    "spread",
     "compared",  # With `===` or `!==`, to a number or a boolean.
     "added",  # The span is that of the sum.
     "branched",  # On whether it is truthy.

@@ -364,6 +364,7 @@ def test_an_answer_in_html_is_sent_as_html(prompt, given, is_raw):
         ("outage, question or other", '"outage", "howto"', ["unasked_verdict"]),
         ("outage, howto or unclear", '"outage", "howto", "guide"', []),
         ("outage or other", '"outage", "howto"', []),
+        ("outage, question or other", '"outage", "howto", word || "howto"', []),
     ],
 )
 def test_a_label_that_the_agent_is_not_asked_for(asked, known, expected):

@@ -149,13 +149,20 @@ def test_a_match_of_two_kinds_of_id(delivered, own, expected):
 
 
 @pytest.mark.parametrize(
-    ("text", "expected"),
+    ("to", "text", "expected"),
     [
-        ("${item.phone} at ${item.time}", []),
-        ("${item.id} repeats ${trigger.rows[0].id}", []),
-        ("${item.phone} at ${trigger.others[0].time}", []),
-        ("${item.phone} at ${trigger.rows[0].time}", ["unused_item"]),
+        ("item.phone", "item.time", []),
+        ("item.phone", "trigger.rows[0].winner", []),
+        ("trigger.others[0].phone", "item.time", []),
+        ("trigger.rows[0].phone", "item.time", ["unused_item"]),
     ],
 )
-def test_one_element_for_each_item(text, expected):
-    assert codes(f"foreach: {{ items: '${{trigger.rows}}', do: {{ {SAY % text} }} }}") == expected
+def test_one_element_for_each_item(to, text, expected):
+    given = f"{{ to: '${{{to}}}', body: 'See ${{{text}}}' }}"
+    send = f"integration.invoke: {{ path: sms.send, input: {given} }}"
+    assert codes(f"foreach: {{ items: '${{trigger.rows}}', do: {{ {send} }} }}") == expected
+
+
+def test_a_wait_may_match_its_own_tenant():
+    tenant = "{ path: trigger.tenant_id, op: eq, value: '${trigger.tenant_id}' }"
+    assert codes(wait(f"{{ any: [{MINE}, {tenant}] }}")) == []

@@ -53,7 +53,6 @@ def test_an_option_with_no_route(options, expected):
         'const kind = KINDS.find((each) => text.includes(each)) ?? "red";',
         'const kind = new Set(KINDS).has(text) ? text : "red";',
         'let kind = text.trim(); if (!KINDS.includes(kind)) kind = "red";',
-        'const kind = { r: "red", b: "blue", p: "pink" }[text] ?? "red";',
     ],
 )
 @pytest.mark.parametrize(("last", "expected"), [("blue", ["unrouted_value"]), ("blue, pink", [])])
@@ -63,6 +62,14 @@ def test_a_value_of_a_script_with_no_route(code, last, expected):
     step = f"id: s, script.run: {{ input: {{ text: '${{trigger.text}}' }}, source: '{source}' }}"
     routes = (f"if: {check('steps.s.kind', 'in', f'[{each}]')}, {HI}" for each in ("red", last))
     assert codes(step, *routes) == expected
+
+
+def test_a_scripts_default_needs_no_route():
+    code = '({ kind: ["red", "blue"].find((each) => each === text) ?? "pink" })'
+    source = f"export default ({{ text }}) => {code}"
+    step = f"id: s, script.run: {{ input: {{ text: '${{trigger.text}}' }}, source: '{source}' }}"
+    routes = (f"if: {check('steps.s.kind', 'eq', each)}, {HI}" for each in ("red", "blue"))
+    assert codes(step, *routes) == []
 
 
 def test_a_step_with_no_guard_may_be_the_route():
@@ -240,10 +247,11 @@ NOT_REFUSED = check("steps.d.choice", "neq", "reject")
         (BIG, [f"{{ all: [{BIG}, {NOT_REFUSED}] }}"], []),
         (BIG, [chose("approve")], []),
         (NEW, [NOT_REFUSED], []),
+        (check("trigger.count", "gt", 0), [NOT_REFUSED], []),
     ],
 )
 def test_runs_that_need_no_decision(asked, routes, expected):
-    writes = (f"if: {each}, {TICKET}" for each in routes)
+    writes = (f"if: {each}, MERGE" for each in routes)
     assert codes(f"if: {asked}, {ask('approve, reject')}", *writes) == expected
 
 
@@ -274,14 +282,15 @@ def test_a_failure_has_an_output_too(on_error, test, expected):
 
 
 @pytest.mark.parametrize(
-    ("gate", "expected"),
+    ("gate", "verb", "expected"),
     [
-        (f"if: {chose('send')}", ["missed_event"]),
-        (f"needs: [{{ id: d, when: {chose('send')} }}]", []),
+        (f"if: {chose('send')}", "create", ["missed_event"]),
+        (f"if: {chose('send')}", "resend", []),
+        (f"needs: [{{ id: d, when: {chose('send')} }}]", "create", []),
     ],
 )
-def test_a_wait_for_a_provider_after_a_refusal(gate, expected):
-    call = "path: docuseal.create_submission, input: { email: '${trigger.email}' }"
+def test_a_wait_for_a_provider_after_a_refusal(gate, verb, expected):
+    call = f"path: docuseal.{verb}_submission, input: {{ email: '${{trigger.email}}' }}"
     source = "source: { provider: docuseal, event: docuseal.submission.completed }"
     match = check("trigger.payload.email", "eq", "'${trigger.email}'")
     wait = f"wait.event: {{ {source}, match: {match}, timeoutSeconds: 60 }}"

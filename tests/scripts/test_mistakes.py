@@ -124,6 +124,11 @@ MISTAKES = {
     },
 }  # fmt: skip
 SOUND = [
+    'return [...input.a].slice(0, 80).join("");',
+    'const all = [...((await state.get("k")) ?? []), input.a]; all.sort(); await state.set("k", all.slice(0, 9));',
+    'const old = (await state.get("k")) ?? []; const kept = [...old, input.a].slice(0, 9); await state.set("k", kept); return kept.includes(input.a);',
+    'const hub = HubClient.fromEnv(); let n = 1, hasNextPage = true; while (hasNextPage) { const { result } = await hub.tools.invoke("github.things.list", { page: n++ }); hasNextPage = result.more; }',
+    'const hub = HubClient.fromEnv(); let page; do { page = (await hub.tools.invoke("github.things.get", {})).result; } while (page.pending);',
     'return ["USD", "usd"].includes(input.a.toLowerCase());',
     'return input.a.toLowerCase().replace("x", "X") === "X";',
     "const n = Number(input.a); return n !== n;",

@@ -11,6 +11,7 @@ from tangle_lang.checks.agents.verdicts import UNASKED_VERDICT, answerer, part_o
 from tangle_lang.diagnostics.findings import Diagnostic
 from tangle_lang.scripts.records import Arrived, Assumption, Parsed, Recased
 from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.effects.calls import plain_name
 from tangle_lang.semantic.sites import Read
 from tangle_lang.semantic.tree import AgentRun, Step
 
@@ -70,17 +71,15 @@ def _labels_without(analysis: Analysis, read: Read, assumed: Assumption, told: s
     action, label = read.site.scope.action, assumed.value
     if not action or assumed.how != "equals" or not isinstance(assumed.type, Arrived):
         return []
-    if _letters(label) in _letters(told) or not _is_routed(analysis, action.step, label):
+    if plain_name(label) in plain_name(told) or not _is_routed(analysis, action.step, label):
         return []
+    code = action.config["source"]
+    if len(re.findall(rf"""["'`]{re.escape(label)}["'`]""", code)) > 1:
+        return []  # The script may give the label itself.
     known = (each.value for each in _assumptions(analysis, read) if each.how == "equals")
     lists = (spelling.alternatives_to(str(each).lower(), told.lower()) for each in known)
-    labels, code = next(filter(None, lists), list[str]()), _letters(action.config["source"])
-    return labels if any(_letters(each) not in code for each in labels) else []
-
-
-def _letters(text: str) -> str:
-    """Return a text's letters and digits, in lower case."""
-    return re.sub(r"[\W_]", "", text.lower())
+    labels, mentioned = next(filter(None, lists), list[str]()), plain_name(code)
+    return labels if any(plain_name(each) not in mentioned for each in labels) else []
 
 
 def _is_routed(analysis: Analysis, step: Step, value: str) -> bool:
@@ -149,11 +148,15 @@ def _keys_offered(told: str, read: list[str]) -> list[str]:
     return words if set(words) & set(read) else []
 
 
+def _without_unread_values(told: str, read: list[str]) -> str:
+    """Blank each value in a JSON form whose key no script reads, since its words name no key."""
+    return re.sub(r'"(\w+)": *"[^"\n]*"', lambda e: e[0] if e[1] in read else f'"{e[1]}":', told)
+
+
 def _in_json(assumed: Assumption, parsed: Parsed, told: str, read: list[str]) -> list[str]:
     """List the keys or values that the prompt's form has in place of one that it never names."""
     sought = assumed.value
-    # In `{"text": "a short reply"}`, the word `reply` names no key.
-    naming = re.sub(r'(?<=":) *"[^"\n]*"', "", told) if assumed.how == "has" else told
+    naming = _without_unread_values(told, read) if assumed.how == "has" else told
     if assumed.is_tolerant or re.search(rf"(?<!\w){re.escape(sought)}(?!\w)", naming):
         return []
     if assumed.how == "has":

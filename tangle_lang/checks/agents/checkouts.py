@@ -57,10 +57,9 @@ _CLONE = lazy_pattern(
     r"|checked[ -]out (?!(cart|order|item|book|guest|customer|basket|room|equipment)s?\b)\w+)"
 )
 _CLONES_ITSELF = lazy_pattern(r"(?i)(?<!the )\bclone\b|git init")
-_REVIEWS_CHANGE = lazy_pattern(r"(?i)\breview (this|the) (pull request|PR|changes?|diff)\b")
-_CHECKED_OUT_CHANGE = lazy_pattern(
-    r"(?i)\b(this|the) checked[ -]out (pull request|PR|changes?|diff)\b"
-)
+_CHANGE = r"(pull request|PR|changes?|diff)\b(?! log)"
+_REVIEWS_CHANGE = lazy_pattern(rf"(?i)\breview (this|the) {_CHANGE}")
+_CHECKED_OUT_CHANGE = lazy_pattern(rf"(?i)\b(this|the) checked[ -]out {_CHANGE}")
 _FETCHES = lazy_pattern(r"(?i)fetch|check ?out|diff_url|\bgh pr")
 _TRUNKS = frozenset(("main", "master"))
 _BASE = lazy_pattern(r"\$\{[^}]*\.(base\.(ref|sha)|default_branch)\s*\}")

@@ -331,7 +331,7 @@ def _wrong_format(
         return _with_ends(message + f", according to {actual.origin}", read, 1, [[meant]])
     if not format or not (actual.values or actual.examples or format.other_names):
         return None
-    from tangle_lang.checks.catalog.formats import misfit
+    from tangle_lang.checks.formats import misfit
 
     if not (evidence := misfit(analysis, format, actual, read)):
         return None

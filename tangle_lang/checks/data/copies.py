@@ -9,7 +9,10 @@ from tangle_lang.checks.preconditions import fills_two_keys_alike, when
 from tangle_lang.checks.suggestions import offer, over_segment
 from tangle_lang.diagnostics.findings import Diagnostic
 from tangle_lang.diagnostics.registry import rule_named
+from tangle_lang.expressions.tree import Path
 from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.effects.calls import plain_name
+from tangle_lang.semantic.event_fields import event_field
 from tangle_lang.semantic.sites import Read
 
 
@@ -17,16 +20,27 @@ from tangle_lang.semantic.sites import Read
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     """Report a key that gets its neighbour's field, though the same object has one of its name."""
     reads = [each for each in analysis.reads if _fills_a_key(each)]
-    named = {_place(each) for each in reads if _is_spelt_as(_key(each), _field(each))}
+    named = {_place(each) for each in reads if plain_name(_key(each)) == plain_name(_field(each))}
     for read in (each for each in reads if _place(each) in named):
-        fields = read.resolution.types[-2].fields
-        meant = next((each for each in fields if _is_spelt_as(_key(read), each)), None)
-        # A key such as `url` or `id` may well stand for `html_url` or `number`.
-        if meant and not {*words(meant)} <= {*words(_field(read)), "id"}:
+        if meant := _unread_namesake(analysis, read):
             message = f"{quote(_key(read))} gets {quote(_field(read))} too, like the key beside it"
             found = rule_named("mismatched_input").at(read.span, message)
             last = over_segment(read, len(read.path.segments) - 1)
             yield used_at(analysis, read.site.path, offer(found, meant, (), last))
+
+
+def _unread_namesake(analysis: Analysis, read: Read) -> str | None:
+    """Find the field that has the name of the key which a path fills, if nothing reads it.
+
+    A provider's payload has too many fields for that to mean anything.
+    """
+    fields = () if event_field(analysis, read) else read.resolution.types[-2].fields
+    meant = next((each for each in fields if plain_name(each) == plain_name(_key(read))), None)
+    # A key such as `url` or `id` may well stand for `html_url` or `number`.
+    if not meant or {*words(meant)} <= {*words(_field(read)), "id"}:
+        return None
+    path = Path(read.path.root, (*read.path.segments[:-1], meant))
+    return None if any(each.path == path for each in analysis.reads) else meant
 
 
 def _fills_a_key(read: Read) -> bool:
@@ -46,8 +60,3 @@ def _key(read: Read) -> str:
 
 def _field(read: Read) -> str:
     return str(read.path.segments[-1])
-
-
-def _is_spelt_as(one: str, other: str) -> bool:
-    """Tell whether two names differ only in case and separators."""
-    return "".join(words(one)) == "".join(words(other))

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from tangle_lang.base.wording import quote
 from tangle_lang.catalog.event_facts import event_facts
 from tangle_lang.catalog.formats import Format, format_of_id, id_meant
-from tangle_lang.checks.catalog.formats import misfit, name_of
 from tangle_lang.checks.data.comparisons import IMPOSSIBLE
 from tangle_lang.checks.data.event_meanings import MISREAD_EVENT
+from tangle_lang.checks.formats import misfit, name_of
 from tangle_lang.checks.preconditions import may_mistake_a_field, when
 from tangle_lang.checks.suggestions import offer, over_segment
 from tangle_lang.diagnostics.findings import Diagnostic

@@ -53,8 +53,8 @@ UNUSED_ITEM = Rule(
     "logic",
     """A `foreach` child does the same thing each time, since its data comes from neither `item` nor
     `index`. If it writes nothing, this is a hint. A child that gives a tool `index` for an id,
-    knows only the position in a computed list, or reads one fixed element of it is reported
-    too.""",
+    knows only the position in a computed list, or always acts on the same element of it is
+    reported too.""",
     """
     - foreach:
         items: ${trigger.teams}
@@ -175,24 +175,17 @@ def _index_for_item(analysis: Analysis, child: Action) -> Read | None:
 
 
 def _fixed_element(analysis: Analysis, child: Action) -> Read | None:
-    """Find a read of one element of the loop's own list, for a field that `item` is not asked for.
-
-    A child that reads the field from both may be comparing them.
-    """
+    """Find a fixed element of the loop's own list, where it says whom or what a tool acts on."""
     items = items_expression(child.parent) if isinstance(child.parent, Foreach) else None
-    if not isinstance(items, Path):
+    if not isinstance(items, Path) or not isinstance(child, IntegrationInvoke):
         return None
-    reads = [read for site in analysis.templates_of(child) for read in site.reads]
-    of_item = {each.path.segments for each in reads if each.path.root == "item"}
-    for read in reads:
-        start, rest = (
-            read.path.segments[: len(items.segments)],
-            read.path.segments[len(items.segments) :],
-        )
-        is_element = Path(read.path.root, start) == items and rest and isinstance(rest[0], int)
-        if is_element and rest[1:] not in of_item:
-            return read
-    return None
+    size, sites = len(items.segments), analysis.templates_of(child)
+    targets = (e for e in sites if e.is_one_expression and _names_a_thing(str(e.keys[-1])))
+    reads = [read for site in targets for read in site.reads]
+    if any(each.path.root == "item" for each in reads):
+        return None  # Each element may be tied to the first one.
+    own = (e for e in reads if Path(e.path.root, e.path.segments[:size]) == items)
+    return next((e for e in own if any(type(s) is int for s in e.path.segments[size:][:1])), None)
 
 
 def _names_a_thing(key: str) -> bool:

@@ -103,10 +103,9 @@ def _correlates(condition: Condition, negated: bool = False, is_option: bool = F
         is_exclusion = condition.op == ("eq" if negated else "neq")
         is_for_all = not negated and not _FOR_ALL.isdisjoint(words(str(condition.value)))
         is_own = "${" in str(condition.value) and not is_exclusion
-        if not is_option:
-            return is_own
-        name = words(str(condition.path.segments[-1:]))
-        return is_for_all or (is_own and _SHARED.isdisjoint(name))
+        # Every decision of a workflow may be posted to the same channel.
+        is_shared = _HANDLE in str(condition.value) and _SHARED & {*words(str(condition.path))}
+        return (is_for_all or (is_own and not is_shared)) if is_option else is_own
     if isinstance(condition, UnknownCondition):
         return True
     combinator, members = condition

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from tangle_lang.catalog.keys import words
 from tangle_lang.checks.scripts.code import MethodCall, ScriptCode, returned_at
 from tangle_lang.diagnostics.findings import Diagnostic
 from tangle_lang.diagnostics.registry import rule_named
 from tangle_lang.model.limits import MAX_ITEMS
 from tangle_lang.scripts.tree import LOOPS, ScriptNode
 from tangle_lang.semantic.analysis import Analysis
+from tangle_lang.semantic.effects.calls import plain_name
 from tangle_lang.semantic.lists import items_expression
 from tangle_lang.semantic.tree import Foreach
 
@@ -62,7 +62,7 @@ def page_sizes(code: ScriptCode, call: MethodCall) -> Iterator[tuple[float, Scri
     """Yield the size of the page that a call of a tool asks for."""
     for given in call.arguments[1:2]:
         for pair in (each for each in code.origin(given).children if each.type == "pair"):
-            if "".join(words(pair["key"].text)) in _PAGE_SIZES:
+            if plain_name(pair["key"].text) in _PAGE_SIZES:
                 yield code.number(pair["value"]) or 0, pair["value"]
 
 

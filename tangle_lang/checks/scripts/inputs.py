@@ -1,6 +1,7 @@
 """Compares a script's `input` with what its function expects."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 from tangle_lang.base.source import KeyPath, Span
 from tangle_lang.base.types import ANY, Type
@@ -155,7 +156,7 @@ class _InputCheck:
         """Report an expression, which gives text, if the script uses it as something else."""
         if self._is(path, "converted", "parsed"):
             return
-        if misuse := next(self._misuses(site, path), None):
+        if misuse := next(chain(self._misuses(site, path), self._member_misuses(site, path)), None):
             use, kind, claim = misuse
             name = ".".join(["input", *filter(None, path)]) if None not in path else "value"
             advice = f"parse it in the script with `{_CONVERSIONS[kind].format(name)}`"
@@ -187,6 +188,12 @@ class _InputCheck:
                 yield use, kind, f"declares {name} as {_KINDS[kind]}"
             elif use.how == "iterated" and (was == {"array"} or not is_meant_as_text):
                 yield use, "array", f"loops over {name}, which gives its characters"
+            elif use.how == "spread" and was in ({"array"}, {"object"}):
+                yield use, min(was), f"spreads {name}, which gives its characters"
+
+    def _member_misuses(self, site: Site, path: InputPath) -> Iterator[tuple[InputUse, Kind, str]]:
+        """Yield each read of a member that text lacks, or that means something else on text."""
+        name, was = quote(_dotted(path)), self._type_of(site).kinds - {"null"}
         for key in self._keys.get(path, ()):
             use = self._uses[*path, key][0]
             if use.how == "read" and key not in STRING_MEMBERS and not key.isdigit():

@@ -6,41 +6,43 @@ from tangle_lang.base.wording import quote
 from tangle_lang.catalog.keys import words
 from tangle_lang.checks.scripts.code import MethodCall, ScriptCode, Spots
 from tangle_lang.checks.scripts.fan_outs import page_sizes
-from tangle_lang.scripts.tree import LOOPS, ScriptNode, is_assigned
+from tangle_lang.scripts.tree import LOOPS, ScriptNode, is_assigned, member_around
 
 _POSITIONS = frozenset({"page", "cursor", "offset"})
 
 
 def faulty_loops(code: ScriptCode) -> Spots:
     """Find the faults in each loop around a call of a tool."""
+    calls: dict[ScriptNode, list[MethodCall]] = {}
     for call in code.method_calls("invoke"):
-        if loop := next((each for each in call.node.ancestors() if each.type in LOOPS), None):
-            yield from _unsent_position(code, loop)
-            yield from _full_page_as_last(code, call, loop)
+        for loop in (each for each in call.node.ancestors() if each.type in LOOPS):
+            calls.setdefault(loop, []).append(call)
+    for loop, (first, *others) in calls.items():
+        if not others:  # Another call may change what the first one lists.
+            yield from _unsent_position(code, first, loop)
+        yield from _full_page_as_last(code, first, loop)
 
 
-def _unsent_position(code: ScriptCode, loop: ScriptNode) -> Spots:
+def _unsent_position(code: ScriptCode, call: MethodCall, loop: ScriptNode) -> Spots:
     """Find a page's number or cursor that steers a loop, and that nothing in the loop reads."""
-    condition, body = loop.get("condition"), loop["body"]
-    names = (each for each in code.tree.all("identifier") if _is_within(each, condition))
+    names = (e for e in _within(loop.get("condition"), code, "identifier") if not member_around(e))
     for name in (each for each in names if not _POSITIONS.isdisjoint(words(each.text))):
         uses = [each for each in code.scopes.references(name) if _is_within(each, loop)]
-        is_read = any(_is_within(each, body) and not is_assigned(each) for each in uses)
-        if any(map(is_assigned, uses)) and not is_read and _is_repeated_as_it_is(code, loop):
-            message = f"no call is given {quote(name.text)}, so each round reads the same page"
+        is_read = any(_is_within(each, loop["body"]) and not is_assigned(each) for each in uses)
+        if any(map(is_assigned, uses)) and not is_read and _is_always_the_same(code, call, loop):
+            message = f"the call is not given {quote(name.text)}, so it reads the same page again"
             yield name, message, "pass it to the tool"
 
 
-def _is_repeated_as_it_is(code: ScriptCode, loop: ScriptNode) -> bool:
-    """Tell whether the calls in a loop get only values that are the same in each round."""
-    calls = (each for each in code.method_calls("invoke") if _is_within(each.node, loop))
-    given = [argument for each in calls for argument in each.arguments]
-    names = code.tree.all("identifier", "shorthand_property_identifier")
-    for name in (each for each in names if any(_is_within(each, own) for own in given)):
+def _is_always_the_same(code: ScriptCode, call: MethodCall, loop: ScriptNode) -> bool:
+    """Tell whether nothing in a loop can change a call's arguments, or what the call lists."""
+    if any(code.function(each["function"]) for each in _within(loop, code, "call_expression")):
+        return False
+    given = call.node["arguments"]
+    for name in _within(given, code, "identifier", "shorthand_property_identifier"):
         binding = code.scopes.binding(name)
         uses = (binding.name, *binding.references) if binding else ()
-        others = (e for e in uses if not any(_is_within(e, own) for own in given))
-        if any(_is_within(each, loop) for each in others):
+        if any(_is_within(e, loop) and (is_assigned(e) or not _is_within(e, given)) for e in uses):
             return False
     return True
 
@@ -48,26 +50,28 @@ def _is_repeated_as_it_is(code: ScriptCode, loop: ScriptNode) -> bool:
 def _full_page_as_last(code: ScriptCode, call: MethodCall, loop: ScriptNode) -> Spots:
     """Find a loop that ends on a page which is shorter than a length that no page has."""
     for size, _ in page_sizes(code, call):
-        for limit in _lengths_that_end(code, loop):
+        for limit in _lengths_that_end(code, call, loop):
             if 0 < size < (code.number(limit) or 0):
                 message = f"a page has at most {size:.0f} entries, so the first counts as the last"
                 yield limit, message, f"compare with {size:.0f}, the size that is asked for"
 
 
-def _lengths_that_end(code: ScriptCode, loop: ScriptNode) -> Iterator[ScriptNode]:
-    """Yield the `N` of each `if (page.length < N) break`, for a page that the loop declares."""
-    for test in code.tree.all("binary_expression"):
+def _lengths_that_end(code: ScriptCode, call: MethodCall, loop: ScriptNode) -> Iterator[ScriptNode]:
+    """Yield the `N` of each `if (page.length < N) break`, where a call gives the page."""
+    declarator = next((e for e in call.node.ancestors() if e.type == "variable_declarator"), None)
+    for test in _within(loop, code, "binary_expression"):
         around, left = test.outer().parent, test["left"]
-        if (
-            test.operator != "<"
-            or around.type != "if_statement"
-            or not left.text.endswith(".length")
-        ):
-            continue
-        page = code.scopes.binding(left["object"]) if left.type == "member_expression" else None
-        is_an_exit = around["consequence"].text.strip("{}; \n") == "break"
-        if is_an_exit and page and _is_within(page.name, loop):
-            yield test["right"]
+        is_a_length = left.type == "member_expression" and left["property"].text == "length"
+        if test.operator == "<" and around.type == "if_statement" and is_a_length:
+            page = code.scopes.binding(left["object"])
+            is_an_exit = around["consequence"].text.strip("{}; \n") == "break"
+            if is_an_exit and page and _is_within(page.name, declarator):
+                yield test["right"]
+
+
+def _within(outer: ScriptNode | None, code: ScriptCode, *types: str) -> Iterator[ScriptNode]:
+    """Yield the nodes of some types inside another node."""
+    return (each for each in code.tree.all(*types) if _is_within(each, outer))
 
 
 def _is_within(node: ScriptNode, outer: ScriptNode | None) -> bool:

@@ -169,20 +169,31 @@ def _unchanged(
 
 
 def _newest_cut(write: StateCall) -> Iterator[Diagnostic]:
-    """Report a stored list that is trimmed at the end where its new entry is added."""
+    """Report a stored list that is trimmed at the end where its new entry is added.
+
+    A list that has any other use may be sorted first, or be meant to fill up.
+    """
     code = write.code
     cut = MethodCall.of(code.origin(write.arguments[-1]), "slice") if write.arguments else None
-    entries = code.origin(cut.owner).children if cut and code.kind_of(cut.owner) == "array" else []
-    is_old = [e.type == "spread_element" and _read_behind(code, e.children[0]) for e in entries]
-    if not cut or len(entries) != 2 or all(is_old) or not any(is_old):
+    made = code.origin(cut.owner) if cut else None
+    if (
+        not cut
+        or not made
+        or made.type != "array"
+        or code.uses(made)[1:]
+        or code.uses(cut.node)[1:]
+    ):
         return
-    bounds = [each.text for each in cut.arguments]
-    if is_old[0] and len(bounds) == 2 and bounds[0] == "0":
-        meant = f"slice(-{bounds[1]})"
-    elif is_old[1] and len(bounds) == 1 and bounds[0].startswith("-"):
-        meant = f"slice(0, {bounds[0][1:]})"
-    else:
-        return
+    spreads = (
+        each.children[0] if each.type == "spread_element" else None for each in made.children
+    )
+    match [bool(e and _read_behind(code, e)) for e in spreads], [e.text for e in cut.arguments]:
+        case [True, False], ["0", most]:
+            meant = f"slice(-{most})"
+        case [False, True], [start] if start.startswith("-"):
+            meant = f"slice(0, {start[1:]})"
+        case _:
+            return
     message = "once the list is full, this cuts off each new entry and keeps the oldest"
     yield code.report(SCRIPT_MISTAKE, cut.name, message, f"write {quote(meant)}")
 

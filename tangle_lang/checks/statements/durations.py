@@ -132,8 +132,7 @@ def _is_about(analysis: Analysis, stated: _Stated, wait: _Wait, waits: list[_Wai
         return False  # The words may give the sum of its rounds.
     is_slip = stated.is_slip_for(wait)
     if stated.text == prose.description(analysis) and stated.follows(_ORDER_TO_WAIT):
-        unasked = [each for each in waits if not isinstance(each.action, Decision)]
-        return is_slip or (unasked or waits) == [wait]
+        return is_slip or len(waits) == 1
     is_deadline = stated.number > 1 and stated.follows(_DEADLINE)
     return is_slip and is_deadline and not _is_computed(analysis, stated)
 

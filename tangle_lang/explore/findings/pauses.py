@@ -124,12 +124,16 @@ def _never_asked_for(inspection: Inspection, wait: Step) -> Iterator[SearchFindi
 def _is_the_request(inspection: Inspection, step: Step, wait: Step) -> bool:
     """Tell whether a wait's event can only be the reply to a step's write.
 
-    A provider may send its event unasked, unless a person has refused the write that causes it.
+    A provider may send its event unasked, unless a person has refused to create its subject.
     """
     if not (provider := _provider(wait)):
         return True
     tested = (each.step for each in step.references() if each.place == "if" and each.step)
-    tools = (each.tool for each in inspection.writes(step.action) if each.tool)
+    tools = (
+        each.tool
+        for each in inspection.writes(step.action)
+        if each.tool and "creates" in each.traits
+    )
     is_decided = any(isinstance(each.action, Decision) for each in tested)
     return is_decided and provider in map(provider_of, tools)
 

@@ -1,5 +1,6 @@
 """Checks that the guards on one result give each of its values exactly one route."""
 
+import re
 from collections.abc import Hashable, Iterator
 from itertools import combinations, pairwise
 from typing import NamedTuple
@@ -230,6 +231,9 @@ class _Fork:
         action = self._read.step and self._read.step.action
         if isinstance(action, AgentRun):  # Nothing need follow a good review.
             wanted = [each for each in wanted if not is_approval(each)]
+        elif isinstance(action, ScriptRun):  # Nor need anything follow a script's default.
+            defaults = re.findall(r"""(?:\?\?|\|\|) *["'](\w+)""", action.config["source"])
+            wanted = [each for each in wanted if each not in defaults]
         refusals = [each for each in left if isinstance(action, Decision) and is_refusal(each)]
         has_siblings = routed and len(routed) + len(refusals) > max(1, len(wanted))
         # A first option such as `ship` names an action, which a mere `approve` does not.

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from tangle_lang.base.wording import quote
 from tangle_lang.diagnostics.registry import declare_check
 from tangle_lang.explore.events import call_of, ends_of
+from tangle_lang.explore.findings.gates import choice_in_config
 from tangle_lang.explore.findings.inspection import Inspection, SearchFinding
 from tangle_lang.explore.findings.routes import UNROUTED_VALUE
 from tangle_lang.explore.goals import Goal, On
@@ -16,7 +17,7 @@ from tangle_lang.semantic.tree import Decision, Step
 
 @declare_check(rank=3)
 def check(inspection: Inspection) -> Iterator[SearchFinding]:
-    """Report a write that `neq` keeps from a refusal, and so also from runs that ask nobody."""
+    """Report a payment or the like that `neq` keeps from a refusal, and from unasked runs too."""
     for predicate in inspection.analysis.predicates.values():
         for test in filter(_rules_out_a_refusal, predicate.tests):
             gate, action = test.read.step, test.read.site.scope.action
@@ -35,7 +36,9 @@ def _left_out(
     inspection: Inspection, gate: Step, step: Step, predicate: Predicate, test: Test
 ) -> Iterator[SearchFinding]:
     """Yield a finding if a run meets the rest of a step's condition, and skips the decision."""
-    if not _asks_only_about_some(gate, predicate) or _has_another_route(inspection, gate, step):
+    if not _asks_only_about_some(gate, predicate) or choice_in_config(step.action, gate):
+        return
+    if _has_another_route(inspection, gate, step):
         return
     rest = (each for each in predicate.tests if each.decisive and not each.negated)
     met = conjunction(*(each.comparison for each in rest if each is not test))
@@ -54,12 +57,12 @@ def _asks_only_about_some(gate: Step, predicate: Predicate) -> bool:
     own = {each.comparison.path for each in predicate.tests}
     further = [each for each in asked if each.path not in own]
     is_narrower = 0 < len(further) < len(asked)
-    return is_narrower or any(each.op in ("gt", "gte") for each in further)
+    return is_narrower or any(e.op in ("gt", "gte") and e.value not in (0, 1) for e in further)
 
 
 def _has_another_route(inspection: Inspection, gate: Step, step: Step) -> bool:
-    """Tell whether a step writes nothing, or runs that skip the decision make its write too."""
-    wanted = {each.tool or each.via for each in inspection.writes_in(step)}
+    """Tell whether a step commits to nothing, or runs that skip the decision do so too."""
+    wanted = {e.tool or e.via for e in inspection.writes_in(step) if "commitment" in e.traits}
     writes = (each for other in inspection.called for each in inspection.writes_in(other))
     calls = [call_of(each.action) for each in writes if (each.tool or each.via) in wanted]
     return not calls or inspection.is_likely(Goal(On(calls, after=[ends_of(gate, ["skipped"])])))
