@@ -24,6 +24,7 @@ _HEADER = """\
 # Each case with `pinned: true` must do just what {pins} says. Read that file.
 # This one is yours to edit. After a change that is meant, run `tangle-lang test --update`.
 """
+_DASH = re.compile(r"^( *)-(?=\s)", re.MULTILINE)
 
 
 class NewCase(NamedTuple):
@@ -41,12 +42,24 @@ def new_test_file(path: str, workflow: str, defaults: Json, cases: Sequence[NewC
 def with_cases(test: Source, cases: Sequence[NewCase]) -> str:
     """Return a test file's text with more cases. Raises `FileError` if they have no safe place."""
     root = load(test).root
-    span, added = _insertion(test, root, cases)
-    text = apply_edits(test.text, [Edit(span, added.replace("\n", _line_break(test.text)))])
+    edits = (Edit(at, new.replace("\n", test.newline)) for at, new in _insertion(test, root, cases))
+    text = apply_edits(test.text, list(edits))
     meant = root.value | {"cases": [*(root.value.get("cases") or ()), *(e.data for e in cases)]}
     if not same(load(Source(text, test.name)).root.value, meant):
         raise FileError(f"cannot add to the `cases` of {test.name}; write them as a plain list")
     return text
+
+
+def lacks_only_cases(test: Source, loader: TestLoader) -> bool:
+    """Tell whether a test file has no case yet, and would be valid with one."""
+    root = load(test).root
+    if not root.text("workflow") or root.value.get("cases") not in (None, []):
+        return False
+    try:
+        text = with_cases(test, [NewCase({"name": "the first case", "pinned": True})])
+    except FileError:
+        return False
+    return not check_tests(Source(text, test.name), loader).errors
 
 
 def pinned(test: Source, names: Sequence[str], loader: TestLoader, is_new: bool) -> PinBook:
@@ -58,24 +71,38 @@ def pinned(test: Source, names: Sequence[str], loader: TestLoader, is_new: bool)
     return suite.pins
 
 
-def _insertion(test: Source, root: Node, cases: Sequence[NewCase]) -> Edit:
-    """Return the edit that adds cases to a test file, in its own YAML style."""
-    text, listed = test.text, root.elements("cases")
+def _insertion(test: Source, root: Node, cases: Sequence[NewCase]) -> list[Edit]:
+    """Return the edits that add cases to a test file, in its own YAML style."""
+    text, whole, listed = test.text, root.get("cases"), root.elements("cases")
     in_line = ", ".join(to_one_line(each.data) for each in cases)
-    if listed and (whole := root.get("cases")) and whole.flow:
-        return Edit((listed[-1].end, listed[-1].end), f", {in_line}")
-    if not listed and root.flow:
-        return Edit((root.start + 1, root.start + 1), f" cases: [{in_line}],")
-    last = listed[-1] if listed else root
-    end = re.compile(r"[\r\n]|\Z").search(text, len(text[: last.end].rstrip()))
-    assert end
+    if whole and listed and whole.flow:
+        return [Edit((listed[-1].end, listed[-1].end), f", {in_line}")]
+    if root.flow:
+        start = root.start + 1
+        return [
+            Edit(whole.span, f"[{in_line}]")
+            if whole
+            else Edit((start, start), f" cases: [{in_line}],")
+        ]
     if listed:
-        dash = text.rindex("-", 0, listed[0].start)
-        added = "\n\n" + _block(cases, test.position(dash).column - 1)
-    else:
-        margin = " " * (test.position(root.start).column - 1)
-        added = "\n" + textwrap.indent(f"cases:\n{_block(cases, 2)}", margin)
-    return Edit((end.start(), end.start()), added.removesuffix("\n") if end[0] else added)
+        margin = len(_DASH.findall(text, 0, listed[0].start)[-1])
+        return [_below(text, listed[-1].end, margin, "\n" + _block(cases, margin))]
+    margin = test.position(root.start).column - 1
+    if not whole:
+        block = textwrap.indent(f"cases:\n{_block(cases, 2)}", " " * margin)
+        return [_below(text, root.end, margin, block)]
+    # The key has no value, or one that says so: `[]` or `null`.
+    blank = Edit((len(text[: whole.start].rstrip(" ")), whole.end), "")
+    return [blank, _below(text, whole.end, margin, _block(cases, margin + 2))]
+
+
+def _below(text: str, end: int, margin: int, block: str) -> Edit:
+    """Insert lines below an entry that ends at `end`, and below the comments indented under it."""
+    rest = re.compile(rf".*?(?=\r?$)(?:\s*\n {{{margin + 1},}}#.*?(?=\r?$))*", re.MULTILINE)
+    found = rest.match(text, len(text[:end].rstrip()))
+    assert found
+    at = found.end()
+    return Edit((at, at), "\n" + (block.removesuffix("\n") if text[at:] else block))
 
 
 def _block(cases: Sequence[NewCase], margin: int) -> str:
@@ -87,8 +114,3 @@ def _block(cases: Sequence[NewCase], margin: int) -> str:
         return textwrap.indent(f"# {case.comment}\n{text}" if case.comment else text, " " * margin)
 
     return "\n".join(map(written, cases))
-
-
-def _line_break(text: str) -> str:
-    """Return the line ending that a text uses: CRLF if it has any, or else LF."""
-    return "\r\n" if "\r\n" in text else "\n"

@@ -16,7 +16,7 @@ from tangle_lang.runtime.results import Run
 from tangle_lang.scenarios.checking import check_scenario
 from tangle_lang.scenarios.recording import without_requests
 from tangle_lang.scenarios.usage import with_descendants
-from tangle_lang.testing.adding import NewCase, new_test_file, pinned, with_cases
+from tangle_lang.testing.adding import NewCase, lacks_only_cases, new_test_file, pinned, with_cases
 from tangle_lang.testing.checks import check_tests
 from tangle_lang.testing.generating.budget import Budget
 from tangle_lang.testing.generating.cases import unused_name
@@ -77,7 +77,9 @@ class TestsOf:
             if kinds.has_only_foreign_keys(self._source):
                 raise FileError(f"{found} is no test file of ours, and was left as it is")
             checked = check_tests(self._source, workspace)
-            if checked.require_valid() is not workflow:
+            if checked.errors and not lacks_only_cases(self._source, workspace):
+                checked.require_valid()
+            if checked.workflow is not workflow:
                 raise FileError(f"{found} tests another workflow, and was left as it is")
             self._written = checked.document.root.value
 

@@ -7,7 +7,9 @@ import pytest
 
 from support import EXAMPLES, NOW, ROOT, run, workflow
 from tangle_lang import api
+from tangle_lang.base.source import Source
 from tangle_lang.scenarios.running import Runner
+from tangle_lang.syntax.loader import load
 from tangle_lang.workspace.pinning import TestsOf
 from tangle_lang.workspace.workspace import Workspace
 
@@ -260,6 +262,9 @@ def test_a_second_init_adds_nothing(stale, tmp_path):
         "\ufeffworkflow: w.yml\ncases: [{ name: x, expect: { status: succeeded } }] # mine",
         "workflow: w.yml # mine\ndefaults: { mocks: { ask: { output: { text: hello } } } }\n"
         "properties:\n  - { name: x, ends: [succeeded, failed] }",
+        "workflow: w.yml # mine\n",
+        "workflow: w.yml\ncases: # soon\r\n  # later\r\ndefaults: {}\r\n",
+        "workflow: w.yml\ncases:\n  - # a - b\n    name: x\n    expect: { status: succeeded }\n",
     ],
 )
 def test_it_adds_to_a_file_and_keeps_all_that_is_there(tmp_path, mine):
@@ -316,3 +321,34 @@ def test_a_run_can_be_added_as_a_pinned_case(tmp_path):
         ("recorded (2)", "passed"),
     ]
     assert "a.example/2" in (tmp_path / "w.test.pins").read_text()
+
+
+CAPPED = """
+- id: pay
+  if: { path: trigger.amount, op: lte, value: 100 }
+  notify: { url: "https://example.com/pay", secret: wns_a }
+"""
+
+
+def test_an_empty_list_of_cases_is_filled_but_another_error_is_told(tmp_path):
+    (tmp_path / "w.test.yml").write_text("workflow: w.yml\ncases: [] # mine\n")
+    _, text = init(tmp_path, CAPPED)
+    assert text.startswith("workflow: w.yml\ncases: # mine\n  - name: ")
+    (tmp_path / "w.test.yml").write_text("workflow: w.yml\ndefaults: { mock: {} }\n")
+    done = run("test", "--init", "w.yml", cwd=tmp_path)
+    assert (done.returncode, "`mock`" in done.stderr) == (1, True)
+
+
+def test_a_comment_stays_with_the_last_case(tmp_path):
+    mine = "workflow: w.yml\ncases:\n  - name: x\n    pinned: true\n\n    # expect: later\n"
+    (tmp_path / "w.test.yml").write_text(mine + "# The end.\n")
+    _, text = init(tmp_path, CAPPED)
+    assert text.startswith(mine + "\n  - name: ")
+    assert text.endswith("\n# The end.\n")
+
+
+def test_no_two_cases_differ_only_in_their_name(tmp_path):
+    _, text = init(tmp_path, CAPPED)
+    cases = [repr(each | {"name": ""}) for each in load(Source(text)).root.value["cases"]]
+    assert len(set(cases)) == len(cases) > 3
+    assert "no case to add" in run("test", "--init", cwd=tmp_path).stdout

@@ -181,3 +181,11 @@ def test_the_order_of_a_set_or_of_the_keys_in_a_json_body_changes_no_pin():
         "post.body.b[0]",
         "post.body.b[1]",
     ]
+
+
+def test_update_keeps_the_line_breaks_of_the_pins(project):
+    before = project.pins.read_bytes().replace(b"\n", b"\r\n")
+    project.pins.write_bytes(before)
+    project.edit("repo: api", "repo: web")
+    assert project.test("--update").returncode == 0
+    assert project.pins.read_bytes() == before.replace(b"repo: api", b"repo: web")

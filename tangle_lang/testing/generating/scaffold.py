@@ -1,6 +1,7 @@
 """Makes the cases that a workflow's test file lacks, with all that its author should be told."""
 
-from collections.abc import Callable, Iterator, Sequence
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -76,7 +77,8 @@ def missing_cases(
     played = [*filter(None, map(player.play, own_cases)), *(e for e in names if names[e] in taken)]
     chosen = _adding(search.kept, {feature for each in played for feature in each.features})
     defaults = given if sources.test.text else usual
-    cases = [NewCase(case_of(each, names[each], defaults), _comment(each)) for each in chosen]
+    made = (NewCase(case_of(each, names[each], defaults), _comment(each)) for each in chosen)
+    cases = list(_distinct(made, own_cases))
     never_ran = {k: trial for k, trial in search.crashed.items() if not search.has_run(k)}
     broken = list(_broken(never_ran, defaults))
     cases += (case for case, _ in broken if case.data["name"] not in taken)
@@ -93,6 +95,20 @@ def _adding(trials: Sequence[Candidate], shown: set[Feature]) -> Iterator[Candid
         if trial.features - shown:
             shown |= trial.features
             yield trial
+
+
+def _distinct(cases: Iterable[NewCase], written: Sequence[Json]) -> Iterator[NewCase]:
+    """Yield the cases that differ in more than their name from each before them."""
+
+    def content(case: Json) -> str:
+        """Return a case without its name, as a key."""
+        return json.dumps({**case, "name": None}, sort_keys=True)
+
+    seen = set(map(content, written))
+    for case in cases:
+        if (key := content(case.data)) not in seen:
+            seen.add(key)
+            yield case
 
 
 def _start(workflow: LoadedWorkflow, now: datetime) -> datetime:

@@ -59,9 +59,12 @@ class PinBook:
         self._family = family
         self._stored = Pins(None, {})
         self._is_stale = False
+        self._newline = "\n"
         try:
             if loader.files.status(self.path):
-                self._stored = read_pins(loader.read(self.path))
+                source = loader.read(self.path)
+                self._newline = source.newline
+                self._stored = read_pins(source)
         except DamagedPinsError:
             if not updating:
                 raise
@@ -101,7 +104,9 @@ class PinBook:
         if self._is_stale:
             ordered = {name: self._pins[name] for name in self._names if name in self._pins}
             pins = Pins(self._settings, ordered | self._pins)
-            write(self.path, write_pins(pins) if pins.by_case else None)
+            write(
+                self.path, write_pins(pins).replace("\n", self._newline) if pins.by_case else None
+            )
         return self._is_stale
 
     @cached_property
