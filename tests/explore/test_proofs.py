@@ -254,6 +254,27 @@ def test_a_parent_starts_its_child_past_the_filter(tmp_path, written, may_start)
     assert (done.returncode, "parent:" in done.stdout) == (int(may_start), may_start)
 
 
+@pytest.mark.parametrize(
+    ("post", "is_broken"),
+    [
+        ("path: slack.chat.postMessage, input: { channel: C1, text: Go }", False),
+        ('path: "${trigger.tool}", input: {}', True),
+        (
+            "path: github.issues.update, "
+            'input: { owner: a, repo: b, issue_number: 1, state: "${trigger.state}" }',
+            True,
+        ),
+    ],
+)
+def test_a_post_that_may_be_critical_is_more_than_a_question(tmp_path, post, is_broken):
+    steps = f"- decision: {{ title: Go?, options: [ship, hold], notify: [{{ {post} }}] }}"
+    (tmp_path / "w.yml").write_text(workflow(steps))
+    rule = '[[require]]\nname = "asked"\nkind = "critical"\nafter = "decision"\n'
+    (tmp_path / "tangle-lang.toml").write_text(rule)
+    done = run("explore", cwd=tmp_path)
+    assert (done.returncode, "broken_requirement" in done.stdout) == (int(is_broken), is_broken)
+
+
 def test_the_summary_names_each_write_of_a_script():
     sent = "{ owner: 'a', repo: 'b', pull_number: 1 }"
     call = f"new HubClient().tools.invoke('github.pulls.merge', {sent})"

@@ -3,7 +3,14 @@
 from collections.abc import Iterator
 from typing import assert_never
 
-from tangle_lang.catalog.conduct import UNKNOWN_WRITE, Basis, Conduct, most_serious, url_conduct
+from tangle_lang.catalog.conduct import (
+    UNKNOWN_WRITE,
+    Basis,
+    Conduct,
+    is_computed,
+    most_serious,
+    url_conduct,
+)
 from tangle_lang.catalog.tool_facts import tool_facts
 from tangle_lang.semantic import tree
 from tangle_lang.semantic.effects.calls import call_effect, grant_effects
@@ -99,7 +106,8 @@ def _decision(decision: tree.Decision, environment: Environment) -> Iterator[Eff
     """Yield the posts and the text by which a decision asks its question."""
     for index, post in enumerate(decision.config.get("notify", ())):
         call = call_effect(decision, post["path"], post.get("input"), environment)
-        if call.kind == "write":
+        may_do_more = is_computed(call.tool) or "may-be-critical" in call.traits
+        if call.kind == "write" and not may_do_more:
             call = call._replace(
                 conduct=call.conduct._replace(traits=call.traits | _QUESTION.traits)
             )
