@@ -81,11 +81,20 @@ def _of_kind(kind: Literal["write", "critical"], effect: Effect) -> Match:
         case "write":
             return "is" if effect.kind != "read" else "may be" if effect.may_write else None
         case "critical":
-            is_unnamed = effect.via == "grant" or is_computed(effect.tool)
+            is_unnamed = effect.via == "grant" or is_computed(effect.tool) or _has_any_path(effect)
             is_open = "may-be-critical" in effect.traits or (is_unnamed and not effect.is_known)
             return "is" if effect.kind == "critical" else "may be" if is_open else None
         case _:
             assert_never(kind)
+
+
+def _has_any_path(effect: Effect) -> bool:
+    """Tell whether a request that may write goes to a URL whose whole path is computed."""
+    if effect.via not in ("notify", "network") or not effect.may_write:
+        return False
+    url = normal_url(effect.target or "${…}")
+    path = url.partition("${")[0].partition("://")[2].partition("/")[2]
+    return is_computed(url) and not path
 
 
 def _of_name(pattern: str, name: str) -> Match:

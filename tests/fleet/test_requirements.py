@@ -152,10 +152,25 @@ def test_outside_text(when, steps, is_broken, tmp_path):
     assert len(found) == is_broken
 
 
+@pytest.mark.parametrize(
+    ("url", "is_broken"),
+    [
+        ("input.url", True),
+        ('"https://example.com/" + input.url', True),
+        ('"https://example.com/notes/" + input.url', False),
+    ],
+)
+def test_a_computed_path_may_be_critical(url, is_broken, tmp_path):
+    source = f'export default (input) => fetch({url}, {{ method: "POST" }})'
+    step = f"script.run: {{ input: {{ url: '${{trigger.url}}' }}, source: '{source}' }}"
+    found = broken(tmp_path, ['kind = "critical"', "never = true"], a=flow(HOOK, step))
+    assert len(found) == is_broken
+
+
 def test_a_computed_url_may_be_one_that_is_declared_critical(tmp_path):
-    declared = '[[effects]]\nurl = "https://example.com/a/*"\nkind = "critical"'
+    declared = '[[effects]]\nurl = "https://example.com/v1/a/*"\nkind = "critical"'
     flows = {
-        name: flow(HOOK, f"notify: {{ url: 'https://example.com/{start}${{trigger.x}}' }}")
+        name: flow(HOOK, f"notify: {{ url: 'https://example.com/v1/{start}${{trigger.x}}' }}")
         for name, start in (("any", ""), ("other", "b/"))
     }
     found = broken(tmp_path, ['kind = "critical"', "never = true", declared], **flows)
