@@ -15,8 +15,11 @@ from tangle_lang.semantic.tree import Step
 def new_findings(sides: Sides, old: Runs, new: Runs) -> Iterator[Change]:
     """Yield a change for each finding whose step had fewer of that code. An IR has no findings."""
     workflow, was = sides.new.version.workflow, sides.old.version.workflow
-    if not workflow or (was and not was.compilation) or not new.findings:
+    if not workflow or (was and not was.compilation):
         return
+    keys = Counter(_key(sides.new, each) for each in new.findings)
+    if keys <= Counter(_key(sides.old, each) for each in old.static_findings):
+        return  # That spares the search of the old side.
     known = Counter(_key(sides.old, each) for each in old.findings)
     for each in new.findings:
         known[key := _key(sides.new, each)] -= 1

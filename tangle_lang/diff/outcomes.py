@@ -42,7 +42,10 @@ def with_outcomes(comparison: RevisionComparison, edits: list[Change]) -> list[C
     if comparison.has_same_children and all(e.is_wording and not e.changes_reads for e in edits):
         return edits
     if not all(each.exploration for each in runs):
-        return edits  # If a search fell short, the change about gates says so.
+        gap = next(filter(None, (each.searched.gap for each in runs)), None)
+        if not gap or any(each.topic == "gate" for each in edits):
+            return edits  # The workflow is new, or the change about gates gives the reason.
+        return [*edits, Change("outcome", "changed", f"no case was played, since {gap}")]
     player, (cases, shortfall) = CasePlayer(sides), cases_of(comparison, edits)
     results = ((case, player.play(case.scenario, case.is_of_old)) for case in cases)
     played = [(case, result) for case, result in results if result]

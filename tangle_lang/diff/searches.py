@@ -1,6 +1,6 @@
 """Runs `explore`'s search on one side of a comparison."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -56,16 +56,19 @@ class Runs:
         return Searched(exploration, requirements, bounds)
 
     @cached_property
+    def static_findings(self) -> list[Diagnostic]:
+        """Return the warnings and errors of `validate`."""
+        compilation = self.workflow and self.workflow.compilation
+        return _serious(compilation.diagnostics) if compilation else []
+
+    @cached_property
     def findings(self) -> list[Diagnostic]:
         """Return the warnings and errors of `validate` and `explore`."""
-        if not (self.workflow and self.workflow.compilation):
-            return []
-        found = list(self.workflow.compilation.diagnostics)
-        if self.exploration:
-            explored = Explored(self.workflow, self.exploration).diagnostics
-            known = {(each.code, each.span) for each in found}
-            found += (each for each in explored if (each.code, each.span) not in known)
-        return [e for e in found if e.severity != "hint" and e.code != INCOMPLETE_SEARCH.code]
+        if not (self.workflow and self.workflow.compilation and self.exploration):
+            return self.static_findings
+        known = {(each.code, each.span) for each in self.workflow.compilation.diagnostics}
+        explored = _serious(Explored(self.workflow, self.exploration).diagnostics)
+        return self.static_findings + [e for e in explored if (e.code, e.span) not in known]
 
     def most_visits(self, step: Step) -> int:
         """Return an upper bound on how often a run calls a step."""
@@ -74,6 +77,11 @@ class Runs:
         call = On([ModelEvent("call", step.index)])
         is_once = self.exploration.example(Goal(call, call)).is_never
         return 1 if is_once else self.exploration.program.max_node_visits
+
+
+def _serious(found: Iterable[Diagnostic]) -> list[Diagnostic]:
+    """List the warnings and errors that are about the workflow, and not about its search."""
+    return [e for e in found if e.severity != "hint" and e.code != INCOMPLETE_SEARCH.code]
 
 
 class ChildLoader(NamedTuple):

@@ -294,3 +294,9 @@ def test_cases_are_searched_for_only_if_a_prompt_may_lose_a_value(
     search = Mock(wraps=cases.missing_cases)
     monkeypatch.setattr(cases, "missing_cases", search)
     assert (bool(loud(ASK, edits)), search.call_count) == (needs_attention, searches)
+
+
+def test_a_prompt_that_could_not_be_played_is_said(monkeypatch):
+    monkeypatch.setattr("tangle_lang.diff.searches._MOST_STATES", 1)
+    note, _ = reviewed(ASK + MERGE, {"trigger.body": "trigger.url"})
+    assert note.message.startswith("no case was played, since the search was cut short")
