@@ -91,6 +91,8 @@ class EventFacts(NamedTuple):
     """By provider, the fields that really are null or missing, each with when."""
     present_after: Mapping[str, str]
     """By sub-action, the field that it fills."""
+    openings: Mapping[str, str]
+    """By event, an example of what its text always holds, and mostly begins with."""
     never_empty: Mapping[str, Sequence[str]]
     """By provider, patterns for the payloads' lists and the tools that always give an item."""
     replies: Mapping[str, str]

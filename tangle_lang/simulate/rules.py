@@ -43,7 +43,7 @@ BAD_WRITE = Rule(
     "data",
     """In a trial, a write carried a value that cannot be meant. It broke the tool's schema, as
     `$12` does for an integer. Or it held `undefined`, `NaN` or `[object Object]`. Or a quantity
-    or a payment was negative, or the field was empty in every trial.""",
+    or a payment was negative, a body was broken JSON, or the field was empty in every trial.""",
     """
     - id: sum
       script.run:

@@ -9,6 +9,7 @@ from tangle_lang.base import cron
 from tangle_lang.base.source import Source
 from tangle_lang.base.types import record
 from tangle_lang.base.values import Json
+from tangle_lang.catalog.event_facts import event_facts
 from tangle_lang.ir.loaded import LoadedWorkflow
 from tangle_lang.runtime.engine.clock import timestamp
 from tangle_lang.runtime.results import Run
@@ -133,7 +134,8 @@ class TrialPlayer:
         if not trigger.provider:
             return MadeUp(trigger.body, shape, self.trigger_sample(trigger))
         # Behind a filter, the text may be that of one bot, or of one command.
-        is_open = not any(row.when for row in self.program.triggers)
+        is_filtered = any(row.when for row in self.program.triggers)
+        is_open = not is_filtered and trigger.event not in event_facts().openings
         sample = trigger.as_trigger | {"payload": self.trigger_sample(trigger)}
         return MadeUp(trigger.as_trigger, record({"payload": shape}), sample, is_open)
 

@@ -67,6 +67,8 @@ class Variations:
         if isinstance(place.value, list) and place.path[0] == "trigger":
             sample = value_at(self._player.trigger_sample(trial.first.trigger), place.path[2:])
             values += [sample] if isinstance(sample, list) else []
+        if _is_just_filled(place, trial.scenario["trigger"]):
+            values = [each for each in values if each != []]
         is_whole = place.label in ("", getattr(place.mock, "key", ""))
         values += awkward.other_times(place, self._data.now)
         for value in (*values, *awkward.beside_limits(place), *awkward.beside_lengths(place)):
@@ -82,7 +84,7 @@ class Variations:
             trigger = trial.scenario["trigger"]
             is_anyones = "provider" in trigger and self._is_open_to_anyone
             others = [*_in_a_delivery(place, owner, trigger)]
-            others += awkward.unmatched(place) if is_anyones else ()
+            others += awkward.unmatched(place, trigger["event"]) if is_anyones else ()
             prefix = "trigger.payload." if "provider" in trigger else "trigger."
             place = place._replace(label=prefix + place.label)
         elif isinstance(action, tree.AgentRun):
@@ -91,7 +93,7 @@ class Variations:
                 others += awkward.other_forms(place)
         else:
             tool = action.config.get("path", "") if action else place.mock.key
-            others = [*_in_a_reply(place, owner, place.mock, tool)]
+            others = [*_in_a_reply(place, owner, place.mock, tool, trial.first.trigger.event or "")]
         yield from (ScenarioChange.of(place, each, "awkward") for each in others)
         if odd := awkward.odd_text(place, is_anyones):
             yield ScenarioChange.of(place, odd, "odd text")
@@ -154,17 +156,24 @@ def _runs_after(runs: list[Json]) -> ScenarioChange:
 
 def _in_a_delivery(place: Place, owner: Json, trigger: Json) -> Iterator[awkward.Awkward]:
     """Yield the other lengths and the null that a field of a delivery really has."""
-    provider, facts = trigger.get("provider", ""), event_facts()
-    sub_action = value_at(trigger, ("payload", "action"))
-    filled = facts.present_after.get(sub_action) if isinstance(sub_action, str) else None
+    provider = trigger.get("provider", "")
     # A field and its plural, such as `assignee` and `assignees`, are filled together.
     one = place.name.removesuffix("s")
     has_a_twin = isinstance(owner, dict) and {one, f"{one}s"} <= owner.keys()
-    is_filled = one == filled or has_a_twin or _is_never_empty(provider, place.label)
+    is_filled = (
+        has_a_twin or _is_just_filled(place, trigger) or _is_never_empty(provider, place.label)
+    )
     lengths = awkward.other_lengths(place, owner, is_a_listing=False)
     yield from (each for each in lengths if each.value or not is_filled)
     if not is_filled and "number" not in place.shape.kinds:
         yield from awkward.really_null(place, provider, place.label)
+
+
+def _is_just_filled(place: Place, trigger: Json) -> bool:
+    """Tell whether the delivery's sub-action, such as `labeled`, fills a field or its plural."""
+    sub_action = value_at(trigger, ("payload", "action"))
+    filled = event_facts().present_after.get(sub_action) if isinstance(sub_action, str) else None
+    return not place.mock and place.name.removesuffix("s") == filled
 
 
 def _is_never_empty(provider: str, name: str) -> bool:
@@ -172,12 +181,22 @@ def _is_never_empty(provider: str, name: str) -> bool:
     return any(matches_wildcard(name, each) for each in event_facts().never_empty.get(provider, ()))
 
 
-def _in_a_reply(place: Place, owner: Json, mock: MockKey, tool: str) -> Iterator[awkward.Awkward]:
+def _lists_the_delivery(tool: str, event: str) -> bool:
+    """Tell whether a tool may list the very thing that an event is about, such as a comment."""
+    nouns = [each.removesuffix("s") for each in words(tool) if each not in _LISTING]
+    return any(each.removesuffix("s") in nouns[-1:] for each in words(event))
+
+
+def _in_a_reply(
+    place: Place, owner: Json, mock: MockKey, tool: str, event: str
+) -> Iterator[awkward.Awkward]:
     """Yield the other lengths and the null that a part of a tool's reply really has."""
     inside = place.path[len(path_of(mock)) + 2 :]
     is_a_listing = mock.table != "fetch" and not _LISTING.isdisjoint(words(tool))
     lengths = awkward.other_lengths(place, owner, is_a_listing and len(inside) <= 1)
-    is_filled = is_a_listing and _is_never_empty(provider_of(tool), tool)
+    is_filled = is_a_listing and (
+        _is_never_empty(provider_of(tool), tool) or _lists_the_delivery(tool, event)
+    )
     yield from (each for each in lengths if each.value or not is_filled)
     thing, names = event_facts().replies.get(tool), [e for e in inside if isinstance(e, str)]
     if thing and not (isinstance(owner, dict) and f"{place.name}s" in owner):

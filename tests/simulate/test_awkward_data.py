@@ -66,6 +66,8 @@ def test_a_comment_may_lack_the_rest_of_its_command(body, throws):
         "function* all() { yield* order.rows; }\nfor (const row of all()) {\nrow.owner.name.trim();\n}",
         "const retry = (task) => task();\nretry(() => order.rows).map((row) => row.owner.name);",
         'if (!order.text.startsWith("/bot")) return;\nconst [, verb] = order.text.split(" ");\nif (verb === "close") {\nconsole.log(1);\n}',
+        "JSON.parse(atob(order.content)).owner.name.trim();",
+        'JSON.parse(Buffer.from(order.content, "base64").toString()).owner.name.trim();',
         "if (Date.now() - Date.parse(order.updated) > 7 * 864e5) {\nconsole.log(1);\n}",
     ],
 )
@@ -73,3 +75,29 @@ def test_made_up_data_reaches_every_line(body):
     code = f"const order = JSON.parse(input.order);\n{body}\nreturn 1;"
     (summary,) = simulated(script("s", code, '{ order: "${trigger.order}" }'))["workflows"]
     assert summary["scriptLines"]["missed"] == []
+
+
+@pytest.mark.parametrize(
+    ("head", "throws"),
+    [(on("pull_request_review", "submitted"), False), (on("pull_request", "opened"), True)],
+)
+def test_a_list_holds_what_the_delivery_is_about(head, throws):
+    steps = script("s", f"return {PULLS % 'listReviews'}[0].state;")
+    assert findings(steps, head) == [("script_throws", "warning")] * throws
+
+
+@pytest.mark.parametrize(("action", "throws"), [("review_requested", False), ("opened", True)])
+def test_a_request_for_a_review_names_someone(action, throws):
+    body = "const pr = JSON.parse(input.a);\nreturn [...pr.requested_reviewers, ...pr.requested_teams][0].id;"
+    steps = script("s", body, '{ a: "${trigger.payload.pull_request}" }')
+    assert findings(steps, on("pull_request", action)) == [("script_throws", "warning")] * throws
+
+
+@pytest.mark.parametrize(
+    ("read", "throws"),
+    [('split(">")[1]', False), (r"match(/<@\w+>(.*)/s)[1]", False), ('split(":")[1]', True)],
+)
+def test_a_mention_always_holds_its_mention(read, throws):
+    head = "on: { provider_event: { connection: slack, event: slack.app_mention } }\n"
+    steps = script("s", f"return input.a.{read}.trim();", '{ a: "${trigger.payload.text}" }')
+    assert findings(steps, head) == [("script_throws", "warning")] * throws

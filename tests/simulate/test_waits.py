@@ -20,6 +20,7 @@ def summary(body):
 @pytest.mark.parametrize(
     ("wait", "holds"),
     [
+        ("await sleep(990.5);", "(Date.now() - began) % 1000 === 990"),
         ("await sleep(20000); await sleep(20000);", "Date.now() - began >= 40000"),
         ('await (await import("node:timers/promises")).setTimeout(30000);', "Date.now() - began >= 30000"),
         ("await Promise.all([9, 2, 5].map((n) => sleep(n * 1000).then(() => seen.push(n))));", 'seen.join() === "2,5,9"'),

@@ -105,13 +105,14 @@ def other_forms(place: Place) -> Iterator[Awkward]:
             yield Awkward("I could not tell from this.", "lacks what the script looks for")
 
 
-def unmatched(place: Place) -> Iterator[Awkward]:
+def unmatched(place: Place, event: str) -> Iterator[Awkward]:
     """Yield free text that lacks what a script takes out of it, also after a command's name."""
     if place.demand.is_searched and isinstance(place.value, str) and is_free_text(place.name):
-        yield Awkward("Question", "lacks what the script looks for")
+        opening = event_facts().openings.get(event, "")
+        yield Awkward(f"{opening}Question", "lacks what the script looks for")
         for method, piece in place.demand.sought:
             if method != "split":
-                yield Awkward(piece, f"is only {quote(piece)}")
+                yield Awkward(opening + piece, f"is only {quote(piece)}")
 
 
 def beside_limits(place: Place) -> Iterator[Json]:
@@ -127,7 +128,8 @@ def other_times(place: Place, now: datetime) -> Iterator[str]:
     """Yield times that are long past or yet to come, for a time that a script works with."""
     is_a_time = isinstance(place.value, str) and _TIME.match(place.value)
     if is_a_time and place.demand.root.hints & {"time", "ordered"}:
-        for days in _DAYS_AWAY:
+        has_happened = any(each.endswith("ed") for each in words(place.name))
+        for days in (each for each in _DAYS_AWAY if each < 0 or not has_happened):
             yield f"{now + timedelta(days):%Y-%m-%d}{place.value[10:]}"
 
 

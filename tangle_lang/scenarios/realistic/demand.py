@@ -20,6 +20,7 @@ Hint = Literal[
     "keyed",  # Its keys or values are listed.
     "tuple",  # The script writes it out, and each position may hold another kind.
     "encoded",  # It is decoded, as from base64 or a URL.
+    "base64",  # Its `part()` is what it decodes to.
     "polled",  # It is fetched in a loop that its content may end.
     "parsed",  # By `JSON.parse`.
     "serialised",  # By the `${…}` that hands it to a script.

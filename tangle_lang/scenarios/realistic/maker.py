@@ -1,6 +1,7 @@
 """Makes up a value from its name, its type, its sample and what the workflow asks of it."""
 
 import re
+from base64 import b64encode
 from collections.abc import Iterator
 from datetime import datetime
 from itertools import islice, pairwise
@@ -199,6 +200,8 @@ class Maker:
 
     def _text(self, name: str, demand: Demand, shape: Type) -> str:
         """Make up a text that suits its name, its type and what is looked for in it."""
+        if "base64" in demand.hints and "base64" not in demand.part().hints:
+            return b64encode(self._text(name, demand.part(), ANY).encode(errors="replace")).decode()
         if demand.is_structured and not demand.patterns:
             return self._json_text(name, demand)
         constants = [each for each in _usual(demand) if isinstance(each, str) and each]

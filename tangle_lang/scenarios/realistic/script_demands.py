@@ -55,7 +55,7 @@ _CONVERTERS: dict[str, tuple[Hint, ...]] = {
     "structuredClone": (),
     "Set": ("unique",),
     "JSON.parse": ("parsed",),
-    **dict.fromkeys(("atob", "decodeURI", "decodeURIComponent"), ("encoded",)),
+    **dict.fromkeys(("decodeURI", "decodeURIComponent"), ("encoded",)),
 }
 """These give their first argument in another form."""
 
@@ -375,6 +375,8 @@ class _Flow:
         elif name.startswith("Object.") or name in ("Map", "Map.groupBy"):
             self._called(callback, [first.element()] if callback else [])
             self._table_call(name, first, given[1:], own)
+        elif name == "atob" or (name == "Buffer.from" and "base64" in node["arguments"].text):
+            first.hint("string", "encoded", "base64").part().merge(own)
         elif name in _CONVERTERS:
             own.merge(first).hint(*_CONVERTERS[name])
         elif name in ("Date", "Date.parse"):

@@ -9,7 +9,7 @@ export const advanceClock = (ms) => (skippedMs += ms);
 // The clock moves in whole seconds: a quick script repeats exactly, and a slow one still ends.
 export function useRunClock(startedAt) {
   const started = elapsedMs();
-  const now = () => startedAt + Math.floor((elapsedMs() - started + skippedMs) / 1000) * 1000;
+  const now = () => startedAt + skippedMs + Math.floor((elapsedMs() - started) / 1000) * 1000;
   Date.now = now;
   globalThis.Date = Date.prototype.constructor = new Proxy(Date, {
     construct: (real, values, as) => Reflect.construct(real, values.length ? values : [now()], as),

@@ -34,7 +34,7 @@ function skipTimers(name, repeats) {
     new Proxy(real, {
       apply(_, self, [task, delay, ...values]) {
         const timer = real(task, NEVER).unref();
-        const length = Math.max(Number(delay) || 0, 1);
+        const length = Math.max(Math.trunc(Number(delay)) || 0, 1);
         const run = () => task.apply(timer, values);
         waits.set(Number(timer), { timer, run, due: skipped + length, period: repeats && length });
         skipping ??= skipWhileIdle();
