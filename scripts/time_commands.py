@@ -4,6 +4,7 @@ Usage: time_commands.py [WORKFLOW…]. Prints a Markdown table of the best of th
 """
 
 import random
+import re
 import subprocess
 import sys
 import tempfile
@@ -69,6 +70,8 @@ def timings(text: str, folder: Path) -> dict[str, int]:
 
     (folder / "a.yml").write_text(text, encoding="utf-8")
     (folder / "b.yml").write_text(text.replace("prompt: |", "prompt: |-"), encoding="utf-8")
+    replaced = re.sub(r"(prompt: \|[^$]*\$\{)[^}]*", r"\1trigger.payload.action", text, count=1)
+    (folder / "c.yml").write_text(replaced, encoding="utf-8")
     (folder / "s.yml").write_text("trigger: { webhook: {} }" if "webhook: {}" in text else "{}")
     (folder / "a.test.yml").write_text(
         "workflow: a.yml\ncases: [{ name: a, expect: { status: succeeded } }]"
@@ -84,6 +87,7 @@ def timings(text: str, folder: Path) -> dict[str, int]:
         "`graph`, Mermaid": command("graph", "a.yml"),
         "`graph`, SVG": command("graph", "a.yml", "--format", "svg"),
         "`diff`, each block prompt changed": command("diff", "a.yml", "b.yml"),
+        "`diff`, an expression of a prompt replaced": command("diff", "a.yml", "c.yml"),
         "`api.validate`, warm": lambda: api.validate(text),
         "`api.run`, warm": lambda: api.run(text, folder / "s.yml"),
         "Rename after an edit": lambda: rename(opened(), text.index("- id: ") + 6, "renamed"),
