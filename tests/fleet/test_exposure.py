@@ -77,6 +77,15 @@ EXPOSED = {
         alone(on("pull_request"), push(source="ref: '${trigger.payload.pull_request.head.sha}', ")),
         "trigger.payload.pull_request",
     ),
+    "a pull request that a step finds": (
+        alone(
+            OURS,
+            "id: s, script.run: { source: 'export default () => ({ n: 7 })' }",
+            push(source="pr: '${steps.s.n}', "),
+        ),
+        "source",
+    ),
+    "a pull request by its number": (alone(DAILY, push(source="pr: 7, ")), "source"),
     "a sender that the hook's caller claims": (
         alone(HOOK, "if: { path: trigger.user, op: eq, value: ada }, " + push("${trigger.task}")),
         "trigger.task",

@@ -87,6 +87,8 @@ class Intake:
 def _received(workflow: FleetWorkflow, action: Action) -> tuple[str, str] | None:
     """Name what an action receives other than by a call, and say how to keep it out."""
     match variant := action.variant:
+        case tree.AgentRun() if _checks_out_any_pull(variant):
+            return "source", "check out the pull request of a trigger that lists its authors"
         case tree.AgentRun():
             key = next((each for each in ("line", "objects") if each in variant.config), None)
             return (key, f"drop {quote(key)}") if key else None
@@ -107,3 +109,12 @@ def _received(workflow: FleetWorkflow, action: Action) -> tuple[str, str] | None
             return None
         case _:
             assert_never(variant)
+
+
+def _checks_out_any_pull(agent: tree.AgentRun) -> bool:
+    """Tell whether an agent gets the code of a pull request that is not its trigger's own."""
+    paths = [e.path for e in agent.references if e.at in (("source", "pr"), ("source", "ref"))]
+    others = [each for each in paths if each.prefix(1) != "trigger.payload"]
+    if "pr" in agent.config.get("source", ()):
+        return bool(others) or not paths
+    return any("head" in each.segments for each in others)
