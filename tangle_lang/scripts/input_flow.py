@@ -100,7 +100,7 @@ class Flow:
         match node.type:
             case "identifier" | "shorthand_property_identifier":
                 binding = self._scopes.binding(node)
-                return self._bound(binding.name) if binding and _is_stable(binding) else None
+                return self._held(binding) if binding and not _gains_entries(binding) else None
             case "member_expression" | "subscript_expression":
                 owner, name = self.type_of(node["object"]), member_name(node)
                 return self.field(owner, name.value) if name else _element(owner)
@@ -124,6 +124,22 @@ class Flow:
         is_choice = found.kinds == {"string"} and len(found.values or ()) > 1
         is_structure = is_made and found.kinds in ({"object"}, {"array"})
         return found if is_choice or is_structure else None
+
+    def _held(self, binding: Binding) -> Type | None:
+        """Return a variable's type, also if it starts empty and one assignment then fills it."""
+        if not binding.is_reassigned:
+            return self._bound(binding.name)
+        assignments = [each.outer().parent for each in binding.references if is_assigned(each)]
+        filled = [each for each in assignments if not _is_emptied(each)]
+        declarator = binding.name.parent
+        first = declarator.get("value") if declarator.type == "variable_declarator" else declarator
+        if (
+            len(filled) != 1
+            or filled[0].type != "assignment_expression"
+            or (first and not _is_empty(first))
+        ):
+            return None
+        return self.type_of(filled[0]["right"])
 
     def _bound(self, pattern: ScriptNode) -> Type | None:
         """Return the type of the value that a name or a destructuring pattern is given."""
@@ -203,14 +219,19 @@ def _element(type: Type | None) -> Type | None:
 
 
 def _is_empty(node: ScriptNode) -> bool:
-    """Tell whether a node is an empty list, object or string, or the JSON text of one."""
-    return node.text in ("[]", "{}", '""', "''", '"[]"', "'[]'", '"{}"', "'{}'")
+    """Tell whether a node is null, an empty list, object or string, or the JSON text of one."""
+    return node.text in ("null", "[]", "{}", '""', "''", '"[]"', "'[]'", '"{}"', "'{}'")
 
 
-def _is_stable(binding: Binding) -> bool:
-    """Tell whether a variable is never reassigned, and gains no elements or computed keys."""
+def _is_emptied(assignment: ScriptNode) -> bool:
+    """Tell whether an assignment gives its variable an empty value, as a `catch` may."""
+    return assignment.type == "assignment_expression" and _is_empty(assignment["right"])
+
+
+def _gains_entries(binding: Binding) -> bool:
+    """Tell whether a variable's value gains elements or computed keys."""
     for member in filter(None, map(member_around, binding.references)):
         name = member_name(member)
         if name.value in _ADDING if name else is_assigned(member):
-            return False
-    return not binding.is_reassigned
+            return True
+    return False

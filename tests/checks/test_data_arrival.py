@@ -420,3 +420,32 @@ def test_a_copied_line_that_reads_the_same_field(given, expected):
     made = script('return { start: "a", end: "b", first_name: "c", last_name: "d", name: "e" };')
     inputs = {key: f"${{steps.made.{field}}}" for key, field in given.items()}
     assert codes(steps(made=made, use=call("diary.add", **inputs))) == expected
+
+
+@pytest.mark.parametrize(
+    ("fill", "expected"),
+    [
+        ("let all = {}; try { all = JSON.parse(input.made); } catch {}", ["unknown_field"]),
+        ("let all; try { all = JSON.parse(input.made); } catch { all = {}; }", ["unknown_field"]),
+        ("let all = { totl: 0 }; if (input.made) all = JSON.parse(input.made);", []),
+        ("let all = JSON.parse(input.made); all = { totl: all.total };", []),
+    ],
+)
+def test_a_variable_that_is_filled_once_keeps_its_type(fill, expected):
+    use = script(f"{fill} return all.totl;", made="${steps.make}")
+    assert codes(steps(make=script("return { total: 1 };"), use=use)) == expected
+
+
+@pytest.mark.parametrize(
+    ("prompt", "more", "expected"),
+    [
+        ("Refund it using till.create_refund.", "", ["not_granted"]),
+        ("Refund it using till.create_refund.", "connections: [till], ", []),
+        ("Do not use till.create_refund.", "", []),
+        ("Answer using notes.md.", "", []),
+        ("Make the code use till.create_refund.", "source: { repo: acme/api }, ", []),
+    ],
+)
+def test_a_tool_that_a_prompt_names_needs_its_grant(prompt, more, expected):
+    text = f"- agent.run: {{ profile: p, {more}prompt: {json.dumps(prompt)} }}"
+    assert [code for code, _ in found(text, catalog=CATALOG)] == expected

@@ -72,6 +72,7 @@ MISTAKES = {
         'const n = (await state.get«Entry¦»("n")) ?? 0; await state.set("n", n + 1);': "state.getEntry",
     },
     "script_mistake": {
+        'const old = (await state.get("k")) ?? []; await state.set("k", [...new Set([...old, ...input.names])].slice(«0, 99¦-99»));': "slice",
         'const old = (await state.get("k")) ?? []; await state.set("k", [...old, input.a].slice(«0, 99¦-99»));': "slice",
         'const old = (await state.get("k")) ?? []; await state.set("k", [input.a, ...old].slice(«-99¦0, 99»));': "slice",
         "const m = input.a.match(/#(\\d+)/); return m && Number(m[«0¦1»]);": "m[0]",
@@ -225,6 +226,8 @@ SEEN = 'await state.set("n:" + input.k, ((await state.get("n:" + input.k)) ?? 0)
         (step(LISTED % "«60¦30»" + "const all = []; for (const p of result) all.push(p.number); return { all };") + EACH, "tool_limit", "60"),
         (step(PAGES % ("per_page: 100«¦, page»", 100)), "tool_limit", "page"),
         (step(PAGES % ("per_page: «50¦100», page", 100)), "tool_limit", "100"),
+        (step(PAGES.replace("result.length", "result.rows.length") % ("per_page: «50¦100», page", 100)), "tool_limit", "100"),
+        (step(PAGES.replace("return all", "return { all: all.slice(0, «80¦50») }") % ("per_page: 100, page", 100)) + EACH, "tool_limit", "80"),
         (step(CURSOR % "«¦cursor»"), "tool_limit", "cursor"),
         (step(LISTED % 100 + '«¦if (result.length > 50) throw new Error("too many"); »return { all: result };') + EACH, "tool_limit", "100"),
     ],

@@ -131,13 +131,14 @@ def _default_branch(analysis: Analysis, agent: AgentRun, texts: list[Placed]) ->
     is_own = "${" in source["repo"] and ".head." not in source["repo"]
     is_base = not agent.ref or _BASE.fullmatch(agent.ref) or (is_own and agent.ref in _TRUNKS)
     has_a_way = "pr" in source or not is_base or agent.config.get("connections")
-    is_open_pull = (
+    is_open_pull = [
         each.event == "pull_request" and "closed" not in each.actions
         for each in analysis.program.on
-    )
-    if has_a_way or not all(is_open_pull):
+    ]
+    is_told_so = any(is_open_pull) and _CHECKED_OUT_CHANGE.search(agent.config["prompt"])
+    if has_a_way or not (is_told_so or (all(is_open_pull) and _needs_the_change(analysis, agent))):
         return None
-    if not _needs_the_change(analysis, agent) or any(_FETCHES.search(e.value) for e in texts):
+    if any(_FETCHES.search(e.value) for e in texts):
         return None
     branch = "base" if agent.ref else "default"
     message = f"this checks out the {branch} branch, and not the pull request to review"
@@ -151,8 +152,6 @@ def _default_branch(analysis: Analysis, agent: AgentRun, texts: list[Placed]) ->
 def _needs_the_change(analysis: Analysis, agent: AgentRun) -> bool:
     """Tell whether an agent works on a pull request's code, which its prompt does not bring."""
     prompt = agent.config["prompt"]
-    if _CHECKED_OUT_CHANGE.search(prompt):
-        return True
     given = [each.path for each in agent.references if each.at[:1] == ("prompt",)]
     describes = all(
         (p.root == "trigger" and p.segments[-1:] and p.segments[-1] in _ONLY_DESCRIBING)

@@ -84,7 +84,8 @@ def _taken_from(code: ScriptCode, node: ScriptNode) -> ScriptNode | None:
 def _is_counted(code: ScriptCode) -> bool:
     """Tell whether a script, or a condition on its output, may refuse a long list."""
     lengths = (e for e in code.tree.all("binary_expression") if e["left"].text.endswith(".length"))
-    limits = [code.number(each["right"]) for each in lengths if each.operator[0] in "<>"]
+    outer = (e for e in lengths if not any(each.type in LOOPS for each in e.ancestors()))
+    limits = [code.number(each["right"]) for each in outer if each.operator[0] in "<>"]
     tests = (each.comparison for each in code.analysis.reads if each.step is code.action.step)
     limits += [each.value for each in tests if each and each.op in ("lt", "lte", "gt", "gte")]
     return any(not isinstance(each, int | float) or each > 1 for each in limits)

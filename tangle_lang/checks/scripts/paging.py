@@ -63,10 +63,17 @@ def _lengths_that_end(code: ScriptCode, call: MethodCall, loop: ScriptNode) -> I
         around, left = test.outer().parent, test["left"]
         is_a_length = left.type == "member_expression" and left["property"].text == "length"
         if test.operator == "<" and around.type == "if_statement" and is_a_length:
-            page = code.scopes.binding(left["object"])
+            page = code.scopes.binding(_root_of(left))
             is_an_exit = around["consequence"].text.strip("{}; \n") == "break"
             if is_an_exit and page and _is_within(page.name, declarator):
                 yield test["right"]
+
+
+def _root_of(node: ScriptNode) -> ScriptNode:
+    """Return the `a` of `a.b.c`."""
+    while node.type == "member_expression":
+        node = node["object"]
+    return node
 
 
 def _within(outer: ScriptNode | None, code: ScriptCode, *types: str) -> Iterator[ScriptNode]:

@@ -11,12 +11,13 @@ from tangle_lang.diagnostics.registry import declare_check
 from tangle_lang.explore.events import ModelEvent, call_of, ends_of
 from tangle_lang.explore.findings.inspection import Inspection, SearchFinding, handles_failure
 from tangle_lang.explore.findings.news import claims_in, message_of, news_of, statements_in, tone_of
+from tangle_lang.explore.findings.sources import passes_a_failure
 from tangle_lang.explore.goals import Goal, On
 from tangle_lang.expressions.conditions import Comparison
 from tangle_lang.expressions.tree import Path
 from tangle_lang.semantic.effects import Effect
 from tangle_lang.semantic.endings import FAILURES, SUCCESSES
-from tangle_lang.semantic.tree import AgentRun, Reference, Step
+from tangle_lang.semantic.tree import AgentRun, Step
 
 FALSE_REPORT = Rule(
     "false_report",
@@ -103,7 +104,7 @@ def _undone(inspection: Inspection, step: Step) -> Iterator[SearchFinding]:
         return
     writer = writers[-1]
     telling = {each.step for each in writer.references() if each.place == "if"} | {writer}
-    own = (each for each in step.action.references if not _passes_a_failure(each, writer))
+    own = (each for each in step.action.references if not passes_a_failure(each, writer))
     if any(each.step in telling - {None} for each in own):
         return  # It says how things went, or the check of empty inputs covers it.
     done = [event for each in writers for event in ends_of(each, SUCCESSES)]
@@ -111,12 +112,6 @@ def _undone(inspection: Inspection, step: Step) -> Iterator[SearchFinding]:
         goal = Goal(On([call_of(step.action)], after=[ends_of(writer, ways)], unless=done))
         message = f"this message tells of the work of {quote(writer.id)} even when that {fate}"
         yield from _finding(inspection, step, goal, message, writer, fate)
-
-
-def _passes_a_failure(reference: Reference, writer: Step) -> bool:
-    """Tell whether a condition only asks for an output or a `status`, which a failure has too."""
-    asks_for_any = reference.comparison and reference.comparison.op in ("exists", "truthy")
-    return bool(asks_for_any) and reference.step is writer and reference.fields in ((), ("status",))
 
 
 def _premature(inspection: Inspection, step: Step, meant: list[Effect]) -> Iterator[SearchFinding]:

@@ -9,7 +9,7 @@ from tangle_lang.diagnostics.findings import Related, Rule
 from tangle_lang.diagnostics.registry import declare_check
 from tangle_lang.explore.events import ModelEvent, call_of, ends_of
 from tangle_lang.explore.findings.inspection import Inspection, SearchFinding
-from tangle_lang.explore.findings.sources import OF_FAILURE, OutputPart
+from tangle_lang.explore.findings.sources import OF_FAILURE, OutputPart, passes_a_failure
 from tangle_lang.explore.goals import Goal, On
 from tangle_lang.explore.replay import Witness
 from tangle_lang.expressions.conditions import conjunction
@@ -108,6 +108,13 @@ def _checks_another_branch(action: Action, source: OutputPart) -> bool:
     return source.branch is not None and bool(tested) and tested.isdisjoint(read)
 
 
+def _is_guarded_in_vain(action: Action, source: OutputPart) -> bool:
+    """Tell whether an action tests that a step gave something, and never looks at its failure."""
+    own = [each for each in action.references if each.step is source.step]
+    looks = any(each.fields[:1] in OF_FAILURE for each in own if each.place == "config")
+    return not looks and any(passes_a_failure(each, source.step) for each in own)
+
+
 def _suspects(inspection: Inspection, action: Action) -> Iterator["_Empty"]:
     """Yield the goal of a run in which an input of an action is empty, for each that could be."""
     is_message = any(
@@ -122,6 +129,8 @@ def _suspects(inspection: Inspection, action: Action) -> Iterator["_Empty"]:
         is_needed = is_needed or any(_checks_another_branch(action, each) for each in flat)
         if not has_words and all(sources) and is_needed:
             yield _Empty(action, at, flat, is_whole=True)
+        elif unguarded := [each for each in flat if _is_guarded_in_vain(action, each)]:
+            yield _Empty(action, at, unguarded[:1], is_whole=False)
         elif is_message:
             told = {each.step for each in action.references if each.fields[:1] in OF_FAILURE}
             own = (each for each in flat if each.child_step is None)

@@ -6,7 +6,7 @@ from tangle_lang.explore.events import ModelEvent, ends_of
 from tangle_lang.expressions.conditions import Comparison, Condition, negation
 from tangle_lang.expressions.tree import Path, Segment
 from tangle_lang.semantic.endings import FAILURES
-from tangle_lang.semantic.tree import Foreach, Step, WorkflowRun
+from tangle_lang.semantic.tree import Foreach, Reference, Step, WorkflowRun
 
 OF_FAILURE = (("error",), ("status",), ())
 
@@ -51,3 +51,9 @@ class OutputPart(NamedTuple):
         """Make the condition that the step of a child which it reads has left nothing."""
         path = Path("steps", (self.step.id, "steps", self.child_step))
         return None if self.child_step is None else negation(Comparison(path, "exists"))
+
+
+def passes_a_failure(reference: Reference, step: Step) -> bool:
+    """Tell whether a condition only asks for a step's output or `status`, as a failure has too."""
+    asks_for_any = reference.comparison and reference.comparison.op in ("exists", "truthy")
+    return bool(asks_for_any) and reference.step is step and reference.fields in ((), ("status",))

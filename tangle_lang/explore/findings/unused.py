@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from itertools import pairwise
 
 from tangle_lang.base.wording import quote
 from tangle_lang.catalog.keys import words
@@ -13,7 +14,7 @@ from tangle_lang.explore.goals import Goal, On
 from tangle_lang.expressions.tree import Path
 from tangle_lang.runtime.engine.scheduler import is_pause
 from tangle_lang.semantic.sites import Read
-from tangle_lang.semantic.tree import AgentRun, IntegrationInvoke, Step, WaitTimer
+from tangle_lang.semantic.tree import AgentRun, IntegrationInvoke, Parallel, Step, WaitTimer
 
 UNUSED_RESULT = Rule(
     "unused_result",
@@ -47,6 +48,8 @@ def check(inspection: Inspection) -> Iterator[SearchFinding]:
     for step in inspection.called:
         if step is not inspection.program.steps[-1] and not _is_read(inspection, step):
             yield from _idle(inspection, step)
+        elif isinstance(step.action, Parallel):
+            yield from _passed_over(inspection, step)
 
 
 def _is_read(inspection: Inspection, step: Step) -> bool:
@@ -81,6 +84,20 @@ def _idle(inspection: Inspection, step: Step) -> Iterator[SearchFinding]:
     else:
         return
     yield SearchFinding(step, UNUSED_RESULT.at(inspection.kind_of(action), message, advice))
+
+
+def _passed_over(inspection: Inspection, step: Step) -> Iterator[SearchFinding]:
+    """Yield a finding if one text quotes a branch's answer twice, and nothing reads another's."""
+    reads = [
+        e for e in inspection.analysis.reads if e.step is step and e.fields[2:3] != ("status",)
+    ]
+    indices = {each.fields[1] if each.fields[1:] else None for each in reads}
+    agents = (at for at, each in enumerate(step.action.children) if isinstance(each, AgentRun))
+    unread = next((at for at in agents if at not in indices), None)
+    twice = (b for a, b in pairwise(reads) if a.site is b.site and a.path == b.path)
+    if unread is not None and None not in indices and (read := next(twice, None)):
+        message = f"this reads branch {read.fields[1]} again, and nothing reads branch {unread}"
+        yield SearchFinding(step, UNUSED_RESULT.at(read.span, message, f"read branch {unread}"))
 
 
 def _fixed_round(inspection: Inspection, read: Read) -> Iterator[SearchFinding]:
