@@ -6,7 +6,6 @@ judged for every file, so it must be cheap. It may hold needlessly, but must nev
 
 from collections.abc import Callable, Iterable
 
-from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.diagnostics.findings import Diagnostic
 from tangle_lang.diagnostics.registry import declare_check
 from tangle_lang.expressions.conditions import Combination
@@ -16,7 +15,6 @@ from tangle_lang.semantic.analysis import Analysis
 Check = Callable[[Analysis], Iterable[Diagnostic]]
 
 _PREDICATES: list["Precondition"] = []
-_USES_A_TOOL = lazy_pattern(r"(?:[Uu]se|using|[Cc]all) `?[a-z-]+\.\w")
 _DATA = ("trigger", "steps", "history")
 _SPELT_BY_PROVIDERS = {
     *("ref", "head_branch", "state", "merged", "merged_at", "default_branch", "type", "login"),
@@ -217,9 +215,10 @@ def has_sandbox_agent(analysis: Analysis) -> bool:
 
 @Precondition
 def prompts_for_the_hub(analysis: Analysis) -> bool:
-    """Tell whether an agent's prompt mentions `hub exec`, or may name a tool to use."""
-    prompts = (each.config["prompt"] for each in analysis.actions(tree.AgentRun))
-    return any("hub exec" in each.lower() or _USES_A_TOOL.search(each) for each in prompts)
+    """Tell whether an agent's prompt mentions `hub exec`."""
+    return any(
+        "hub exec" in each.config["prompt"].lower() for each in analysis.actions(tree.AgentRun)
+    )
 
 
 @Precondition

@@ -17,6 +17,7 @@ from tangle_lang.scripts.tree import (
     key_of,
     member_name,
     string_of,
+    without_set,
 )
 
 _SEARCHES = ("includes", "startsWith", "endsWith", "indexOf", "lastIndexOf")
@@ -144,8 +145,7 @@ def _searches(tree: Tree, scopes: Scopes, flow: Flow) -> Iterator[Assumption]:
 
 def _memberships(found: Type | None, listed: ScriptNode, scopes: Scopes) -> Iterator[Assumption]:
     """Yield each word of the list or set in which a script looks up an input's text."""
-    if listed.type == "new_expression" and (given := arguments_of(listed)):
-        listed = scopes.constant(given[0])
+    listed = scopes.constant(without_set(listed))
     if isinstance(found, Arrived) and listed.type == "array":
         for word in filter(None, map(string_of, listed.children)):
             yield Assumption("equals", found, word.value, word.span, is_tolerant=True)

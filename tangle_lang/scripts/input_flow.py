@@ -126,7 +126,7 @@ class Flow:
         return found if is_choice or is_structure else None
 
     def _held(self, binding: Binding) -> Type | None:
-        """Return a variable's type, also if it starts empty and one assignment then fills it."""
+        """Return a variable's type, also if it starts empty and is then given one structure."""
         if not binding.is_reassigned:
             return self._bound(binding.name)
         assignments = [each.outer().parent for each in binding.references if is_assigned(each)]
@@ -139,7 +139,10 @@ class Flow:
             or (first and not _is_empty(first))
         ):
             return None
-        return self.type_of(filled[0]["right"])
+        found = self.type_of(filled[0]["right"])
+        # It may still be empty, which matters less to the fields of a structure.
+        is_structure = found and (isinstance(found, Parsed) or found.kinds <= {"object", "array"})
+        return found if is_structure else None
 
     def _bound(self, pattern: ScriptNode) -> Type | None:
         """Return the type of the value that a name or a destructuring pattern is given."""

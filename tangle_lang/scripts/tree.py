@@ -255,6 +255,12 @@ def arguments_of(call: ScriptNode) -> list[ScriptNode]:
     return given.children if given and given.type == "arguments" else []
 
 
+def without_set(node: ScriptNode) -> ScriptNode:
+    """Return the `list` of `new Set(list)`, or else the node itself."""
+    is_a_set = node.type == "new_expression" and node["constructor"].text == "Set"
+    return next(iter(arguments_of(node)), node) if is_a_set else node
+
+
 def callee_taking(node: ScriptNode) -> ScriptNode | None:
     """Return the function that this expression is an argument of."""
     around = node.outer().parent

@@ -436,16 +436,6 @@ def test_a_variable_that_is_filled_once_keeps_its_type(fill, expected):
     assert codes(steps(make=script("return { total: 1 };"), use=use)) == expected
 
 
-@pytest.mark.parametrize(
-    ("prompt", "more", "expected"),
-    [
-        ("Refund it using till.create_refund.", "", ["not_granted"]),
-        ("Refund it using till.create_refund.", "connections: [till], ", []),
-        ("Do not use till.create_refund.", "", []),
-        ("Answer using notes.md.", "", []),
-        ("Make the code use till.create_refund.", "source: { repo: acme/api }, ", []),
-    ],
-)
-def test_a_tool_that_a_prompt_names_needs_its_grant(prompt, more, expected):
-    text = f"- agent.run: {{ profile: p, {more}prompt: {json.dumps(prompt)} }}"
-    assert [code for code, _ in found(text, catalog=CATALOG)] == expected
+def test_a_variable_may_stay_null_in_place_of_empty_text():
+    code = 'let to = null; if (input.to) to = input.to; return to === null ? "nobody" : to;'
+    assert codes(steps(use=script(code, to="${trigger.to}"))) == []

@@ -100,7 +100,8 @@ def test_a_position_in_place_of_the_element(inputs, is_wrong):
     [
         (f"if: {DONE}, {SAY % 'Hi'}", []),
         (SAY % "${trigger.job}", []),
-        (f"if: {DONE}, agent.run: {{ profile: p, prompt: '${{trigger.job}}' }}", [LOOSE]),
+        (f"if: {DONE}, agent.run: {{ profile: p, prompt: '${{trigger.job_id}}' }}", [LOOSE]),
+        (f"if: {DONE}, agent.run: {{ profile: p, prompt: '${{trigger.reason}}' }}", []),
         ("agent.run: { profile: p, prompt: '${trigger.job_id}' }", []),
     ],
 )

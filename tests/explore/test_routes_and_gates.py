@@ -297,21 +297,6 @@ def test_a_wait_for_a_provider_after_a_refusal(gate, verb, expected):
     assert codes(ask("send, hold"), f"{gate}, integration.invoke: {{ {call} }}", wait) == expected
 
 
-@pytest.mark.parametrize(
-    ("op", "then", "expected"),
-    [
-        ("exists", SAY % "'Late: ${steps.r.late}'", ["guard_always_holds"]),
-        ("truthy", SAY % "'Late: ${steps.r.late}'", []),
-        ("exists", SAY % "'${steps.r.count} rows. Late: ${steps.r.late}'", []),
-        ("exists", TICKET, []),
-    ],
-)
-def test_exists_on_a_list(op, then, expected):
-    source = 'export default () => ({ count: 1, late: ["a"].filter(() => Math.random() > 0.5) })'
-    scan = f"id: r, if: {NEW}, script.run: {{ source: '{source}' }}"
-    assert codes(scan, f"if: {check('steps.r.late', op)}, {then}") == expected
-
-
 @pytest.mark.parametrize(("path", "expected"), [("steps.r", ["empty_input"]), ("steps.r.text", [])])
 def test_a_guard_that_a_failure_passes(path, expected):
     told = SAY % "'Notes: ${steps.r.text}'"
@@ -324,3 +309,10 @@ def test_a_branch_that_is_quoted_in_place_of_another(second, expected):
     quotes = (f"${{steps.p.branches[{at}].output.text}}" for at in (0, second))
     told = SAY % f"'Notes: {' and '.join(quotes)}'"
     assert codes(f"id: p, parallel: {{ branches: [{branch}, {branch}] }}", told) == expected
+
+
+def test_a_branch_that_does_not_exist_is_told_once():
+    branch = "agent.run: { profile: p, prompt: Go. }"
+    told = SAY % "'Notes: ${steps.p.branches[7].output.text}'"
+    fan_out = f"id: p, parallel: {{ branches: [{branch}, {branch}] }}"
+    assert codes(fan_out, told) == ["unknown_field"]

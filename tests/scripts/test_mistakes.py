@@ -228,6 +228,7 @@ SEEN = 'await state.set("n:" + input.k, ((await state.get("n:" + input.k)) ?? 0)
         (step(PAGES % ("per_page: «50¦100», page", 100)), "tool_limit", "100"),
         (step(PAGES.replace("result.length", "result.rows.length") % ("per_page: «50¦100», page", 100)), "tool_limit", "100"),
         (step(PAGES.replace("return all", "return { all: all.slice(0, «80¦50») }") % ("per_page: 100, page", 100)) + EACH, "tool_limit", "80"),
+        (step(LISTED % 100 + "const all = []; for (const p of result) «¦if (all.length < 50) »all.push(p.number); return { all };") + EACH, "tool_limit", "100"),
         (step(CURSOR % "«¦cursor»"), "tool_limit", "cursor"),
         (step(LISTED % 100 + '«¦if (result.length > 50) throw new Error("too many"); »return { all: result };') + EACH, "tool_limit", "100"),
     ],

@@ -143,6 +143,7 @@ def _default_branch(analysis: Analysis, agent: AgentRun, texts: list[Placed]) ->
     branch = "base" if agent.ref else "default"
     message = f"this checks out the {branch} branch, and not the pull request to review"
     advice = 'add `pr: "${trigger.payload.pull_request.number}"`'
+    advice = advice if all(is_open_pull) else "add `pr`, with the number that each trigger gives"
     advice += " in place of `ref`" if agent.ref else ""
     return NOT_CHECKED_OUT.formerly("pull_request_not_checked_out").at(
         analysis.source_map.key(agent, "source"), message, advice

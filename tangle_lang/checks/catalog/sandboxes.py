@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Iterator
 
-from tangle_lang.base.patterns import lazy_pattern
 from tangle_lang.base.source import KeyPath, Span
 from tangle_lang.base.values import Json
 from tangle_lang.base.wording import quote
@@ -39,11 +38,6 @@ TOOL_NEEDS_APPROVAL = Rule(
     needs="catalog",
 )
 
-_ORDER = lazy_pattern(
-    r"(?im)(?:^|(?<!not )(?<!never )(?<!n't )\b(?P<verb>run|use|using|with|via|call):? )[ `-]*"
-    r"(?P<command>tangle hub exec )?(?P<tool>(?P<provider>[a-z-]+)\.[\w.-]*?)\.?(?![\w.-])"
-)
-
 
 @when(may_call_from_a_script, grants_connections, prompts_for_the_hub)
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
@@ -57,20 +51,18 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def _ungranted(analysis: Analysis, agent: AgentRun) -> Iterator[Diagnostic]:
-    """Report a tool that a prompt orders an agent to call, if the step does not grant it."""
+    """Report a `tangle hub exec` in a prompt whose provider the step does not grant."""
+    if "hub exec" not in agent.config["prompt"].lower():
+        return
     grants = agent.config.get("connections", [])
     prompt = analysis.source_map.place(agent, agent.config["prompt"], "prompt")
     if not prompt or not all(re.fullmatch(r"[a-z-]+", each) for each in grants):
         return  # A connection's id may be of any provider.
-    for found in _ORDER.finditer(prompt.value):
-        # In a repository, a tool's bare name may as well be one that the code should call.
-        is_named = found["verb"] and "source" not in agent.config
-        is_a_tool = found["command"] or (is_named and analysis.environment.tool(found["tool"]))
-        if is_a_tool and found["provider"] not in grants:
-            span = span_in(analysis.source, prompt.node, *found.span("provider"))
-            message = (
-                f"the step does not grant {quote(found['provider'])}, so the agent cannot call it"
-            )
+    order = r"(?im)(?:^|(?<!not )(?<!never )(?<!n't )\b(?:run|use|using|with|via|call):? )[ `-]*"
+    for found in re.finditer(order + r"tangle hub exec ([a-z-]+)\.", prompt.value):
+        if found[1] not in grants:
+            span = span_in(analysis.source, prompt.node, *found.span(1))
+            message = f"the step does not grant {quote(found[1])}, so the agent cannot call it"
             yield NOT_GRANTED.formerly("agent_tool_not_granted").at(
                 span, message, "add it to `connections`"
             )

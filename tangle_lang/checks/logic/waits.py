@@ -51,6 +51,7 @@ FIXED_MATCH = UNCORRELATED.with_severity("hint").formerly("fixed_hook_match")
 _HANDLE = "trigger.transport.handle"
 _FOR_ALL = frozenset({"all", "global", "shutdown", "freeze"})
 """Words of a delivery that is meant for every parked run, such as `cancel_all`."""
+_IDS = frozenset({"id", "uuid", "fingerprint"})
 _SHARED = frozenset({"channel", "team", "workspace", "org", "tenant"})
 """Things whose id many runs have in common."""
 
@@ -66,7 +67,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             yield NO_HOOK.at(analysis.source_map.key(wait), message, advice)
         elif not any(template.at[0] == "match" for template in wait.templates):
             # The reference itself matches a hook's delivery on a fixed value.
-            has_id = _has_sent_an_id(analysis, wait) or _is_one_of_many(analysis, wait)
+            has_id = _has_sent_an_id(analysis, wait) or _came_with_an_id(analysis, wait)
             is_plain_hook = "source" not in wait.config and not has_id
             may_be_alone = is_plain_hook or _ends_in_a_scheduled_run(analysis, wait)
             rule = FIXED_MATCH if wait.match and may_be_alone else UNCORRELATED
@@ -123,19 +124,17 @@ def _has_sent_an_id(analysis: Analysis, wait: WaitEvent) -> bool:
     )
 
 
-def _is_one_of_many(analysis: Analysis, wait: WaitEvent) -> bool:
-    """Tell whether the delivery that starts a run has the fields that a wait tests, and more.
-
-    One sender then reports on many things, and the other fields say which.
-    """
+def _came_with_an_id(analysis: Analysis, wait: WaitEvent) -> bool:
+    """Tell whether the delivery that starts a run has an id, and the fields that a wait tests."""
     reads = [each for each in analysis.program.references() if each.path.root == "trigger"]
     started = {each.path for each in reads if each.place != "delivery"}
-    return {each.path for each in wait.references if each.place == "delivery"} < started
+    tested = {each.path for each in wait.references if each.place == "delivery"}
+    return tested <= started and any(_is_own_id(words(str(e.segments[-2:]))) for e in started)
 
 
 def _is_own_id(name: list[str]) -> bool:
     """Tell whether a field's words name an id that may differ from run to run."""
-    return name[-1:] == ["id"] and _SHARED.isdisjoint(name[-2:])
+    return not _IDS.isdisjoint(name[-1:]) and _SHARED.isdisjoint(name[-2:])
 
 
 def _ends_in_a_scheduled_run(analysis: Analysis, wait: WaitEvent) -> bool:

@@ -81,11 +81,22 @@ def _taken_from(code: ScriptCode, node: ScriptNode) -> ScriptNode | None:
     return loops[0].get("right") if is_filled else None
 
 
+def ends_on_a_short_page(test: ScriptNode) -> bool:
+    """Tell whether a comparison is that of `if (page.length < N) break`."""
+    around = test.outer().parent
+    is_short = test.operator == "<" and test["left"].text.endswith(".length")
+    return (
+        is_short
+        and around.type == "if_statement"
+        and around["consequence"].text.strip("{}; \n") == "break"
+    )
+
+
 def _is_counted(code: ScriptCode) -> bool:
     """Tell whether a script, or a condition on its output, may refuse a long list."""
     lengths = (e for e in code.tree.all("binary_expression") if e["left"].text.endswith(".length"))
-    outer = (e for e in lengths if not any(each.type in LOOPS for each in e.ancestors()))
-    limits = [code.number(each["right"]) for each in outer if each.operator[0] in "<>"]
+    caps = (each for each in lengths if each.operator[0] in "<>" and not ends_on_a_short_page(each))
+    limits = [code.number(each["right"]) for each in caps]
     tests = (each.comparison for each in code.analysis.reads if each.step is code.action.step)
     limits += [each.value for each in tests if each and each.op in ("lt", "lte", "gt", "gte")]
     return any(not isinstance(each, int | float) or each > 1 for each in limits)

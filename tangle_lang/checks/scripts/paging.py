@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tangle_lang.base.wording import quote
 from tangle_lang.catalog.keys import words
 from tangle_lang.checks.scripts.code import MethodCall, ScriptCode, Spots
-from tangle_lang.checks.scripts.fan_outs import page_sizes
+from tangle_lang.checks.scripts.fan_outs import ends_on_a_short_page, page_sizes
 from tangle_lang.scripts.tree import LOOPS, ScriptNode, is_assigned, member_around
 
 _POSITIONS = frozenset({"page", "cursor", "offset"})
@@ -59,14 +59,10 @@ def _full_page_as_last(code: ScriptCode, call: MethodCall, loop: ScriptNode) -> 
 def _lengths_that_end(code: ScriptCode, call: MethodCall, loop: ScriptNode) -> Iterator[ScriptNode]:
     """Yield the `N` of each `if (page.length < N) break`, where a call gives the page."""
     declarator = next((e for e in call.node.ancestors() if e.type == "variable_declarator"), None)
-    for test in _within(loop, code, "binary_expression"):
-        around, left = test.outer().parent, test["left"]
-        is_a_length = left.type == "member_expression" and left["property"].text == "length"
-        if test.operator == "<" and around.type == "if_statement" and is_a_length:
-            page = code.scopes.binding(_root_of(left))
-            is_an_exit = around["consequence"].text.strip("{}; \n") == "break"
-            if is_an_exit and page and _is_within(page.name, declarator):
-                yield test["right"]
+    for test in filter(ends_on_a_short_page, _within(loop, code, "binary_expression")):
+        page = code.scopes.binding(_root_of(test["left"]))
+        if page and _is_within(page.name, declarator):
+            yield test["right"]
 
 
 def _root_of(node: ScriptNode) -> ScriptNode:

@@ -5,7 +5,7 @@ from itertools import chain, islice
 
 from tangle_lang.base.types import ANY, record, union
 from tangle_lang.base.wording import near_miss, quote
-from tangle_lang.checks.scripts.code import MethodCall, ScriptCode, field_read, is_call_of
+from tangle_lang.checks.scripts.code import MethodCall, ScriptCode, field_read
 from tangle_lang.checks.scripts.keys import may_be_equal
 from tangle_lang.checks.scripts.misuses import SCRIPT_MISTAKE
 from tangle_lang.checks.scripts.state_calls import StateCall, state_calls
@@ -15,11 +15,11 @@ from tangle_lang.diagnostics.registry import rule_named
 from tangle_lang.scripts.records import Assumption
 from tangle_lang.scripts.tree import (
     ScriptNode,
-    arguments_of,
     callee_taking,
     function_around,
     is_truth_tested,
     member_around,
+    without_set,
 )
 from tangle_lang.semantic.analysis import Analysis
 
@@ -176,10 +176,11 @@ def _newest_cut(write: StateCall) -> Iterator[Diagnostic]:
     """
     code = write.code
     cut = MethodCall.of(code.origin(write.arguments[-1]), "slice") if write.arguments else None
-    made = _without_set(code.origin(cut.owner)) if cut else None
-    if not cut or not made or made.type != "array" or code.uses(code.origin(cut.owner))[1:]:
+    if not cut or any(not _is_stored(code, each) for each in code.uses(cut.node)):
         return
-    if any(map(member_around, code.uses(cut.node))):
+    whole = code.origin(cut.owner)
+    made = without_set(whole.children[0].children[0]) if _is_a_copy(whole) else whole
+    if made.type != "array" or code.uses(whole)[1:]:
         return
     spreads = (
         each.children[0] if each.type == "spread_element" else None for each in made.children
@@ -195,18 +196,14 @@ def _newest_cut(write: StateCall) -> Iterator[Diagnostic]:
     yield code.report(SCRIPT_MISTAKE, cut.name, message, f"write {quote(meant)}")
 
 
-def _without_set(node: ScriptNode) -> ScriptNode:
-    """Return the `list` of `[...new Set(list)]` or `Array.from(new Set(list))`, or the node."""
-    is_spread = node.type == "array" and [each.type for each in node.children] == ["spread_element"]
-    inner = (
-        node.children[0].children
-        if is_spread
-        else arguments_of(node)
-        if is_call_of(node, "Array.from")
-        else []
-    )
-    is_a_set = len(inner) == 1 and inner[0].text.startswith("new Set(")
-    return (arguments_of(inner[0]) or [node])[0] if is_a_set else node
+def _is_stored(code: ScriptCode, use: ScriptNode) -> bool:
+    """Tell whether a use of a value is an argument of a write to the state."""
+    return use.parent.parent in code.state_calls("set", "cas")
+
+
+def _is_a_copy(node: ScriptNode) -> bool:
+    """Tell whether a node is a list with one spread and nothing else, as `[...new Set(all)]` is."""
+    return node.type == "array" and [each.type for each in node.children] == ["spread_element"]
 
 
 def _unbounded_index(read: StateCall, writes: list[StateCall]) -> Iterator[Diagnostic]:

@@ -8,7 +8,13 @@ from tangle_lang.base.values import KIND_NAMES
 from tangle_lang.base.wording import quote
 from tangle_lang.checks.scripts.code import MethodCall, ScriptCode, Spots, script_codes
 from tangle_lang.expressions.tree import Call
-from tangle_lang.scripts.tree import ScriptNode, arguments_of, is_truth_tested, string_of
+from tangle_lang.scripts.tree import (
+    ScriptNode,
+    arguments_of,
+    is_truth_tested,
+    string_of,
+    without_set,
+)
 from tangle_lang.semantic.analysis import Analysis
 
 _STRICT = ("===", "!==")
@@ -46,9 +52,7 @@ def _text_tests(code: ScriptCode) -> Iterator[tuple[ScriptNode, ScriptNode]]:
     for _, owner, name, given in code.method_calls(*_SEARCHES, "match", "test", "exec"):
         for argument in given[:1]:
             yield (argument, owner) if name.text in ("test", "exec") else (owner, argument)
-            listed = code.origin(owner)
-            if listed.type == "new_expression":  # such as a `Set`
-                listed = code.origin((arguments_of(listed) or [listed])[0])
+            listed = code.origin(without_set(code.origin(owner)))
             yield from ((argument, each) for each in listed.children if listed.type == "array")
 
 

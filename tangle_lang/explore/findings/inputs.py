@@ -66,6 +66,8 @@ def _always_empty(inspection: Inspection, step: Step, blamed: set[Step]) -> Iter
                 continue
             if source not in inspection.called or not inspection.leads(source, step):
                 continue
+            if read.resolution.missing is not None:
+                continue  # `validate` reports it.
             branch = OutputPart(source, read.fields).branch
             is_a_branch = branch is not None and isinstance(source.action, Parallel)
             if read.fields[:1] in OF_FAILURE or (source.action.children and not is_a_branch):
@@ -129,12 +131,12 @@ def _suspects(inspection: Inspection, action: Action) -> Iterator["_Empty"]:
         is_needed = is_needed or any(_checks_another_branch(action, each) for each in flat)
         if not has_words and all(sources) and is_needed:
             yield _Empty(action, at, flat, is_whole=True)
-        elif unguarded := [each for each in flat if _is_guarded_in_vain(action, each)]:
-            yield _Empty(action, at, unguarded[:1], is_whole=False)
         elif is_message:
             told = {each.step for each in action.references if each.fields[:1] in OF_FAILURE}
             own = (each for each in flat if each.child_step is None)
             receipts = [each for each in own if _does_work(inspection, each.step)]
+            if unguarded := [each for each in flat if _is_guarded_in_vain(action, each)]:
+                yield _Empty(action, at, unguarded[:1], is_whole=False)
             if receipts and not any(each.step in told for each in receipts):
                 yield _Empty(action, at, receipts, is_whole=False)
 

@@ -51,8 +51,7 @@ GUARD_ALWAYS_HOLDS = Rule(
     "warning",
     "logic",
     """An `if` or an edge's `when` is true in every run that reaches it, so it guards nothing. The
-    same goes for `gte 0` on a count, and for `exists` on a boolean or on a list that a message
-    tells of, which `false` and `[]` pass.""",
+    same goes for `gte 0` on a count, and for `exists` on a boolean, which `false` passes.""",
     """
     - id: ask
       decision: { title: Tell the team?, options: [tell, hold] }

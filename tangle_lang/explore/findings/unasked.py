@@ -17,7 +17,7 @@ from tangle_lang.semantic.tree import Decision, Step
 
 @declare_check(rank=3)
 def check(inspection: Inspection) -> Iterator[SearchFinding]:
-    """Report a write that `neq` keeps from a refusal, and so also from runs that ask nobody."""
+    """Report a payment or the like that `neq` keeps from a refusal, and from unasked runs too."""
     for predicate in inspection.analysis.predicates.values():
         for test in filter(_rules_out_a_refusal, predicate.tests):
             gate, action = test.read.step, test.read.site.scope.action
@@ -61,8 +61,8 @@ def _asks_only_about_some(gate: Step, predicate: Predicate) -> bool:
 
 
 def _has_another_route(inspection: Inspection, gate: Step, step: Step) -> bool:
-    """Tell whether a step only sends messages, or runs that skip the decision do its work too."""
-    wanted = {e.tool or e.via for e in inspection.writes_in(step) if "message" not in e.traits}
+    """Tell whether a step commits to nothing, or runs that skip the decision do so too."""
+    wanted = {e.tool or e.via for e in inspection.writes_in(step) if "commitment" in e.traits}
     writes = (each for other in inspection.called for each in inspection.writes_in(other))
     calls = [call_of(each.action) for each in writes if (each.tool or each.via) in wanted]
     return not calls or inspection.is_likely(Goal(On(calls, after=[ends_of(gate, ["skipped"])])))

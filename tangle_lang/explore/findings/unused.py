@@ -92,7 +92,8 @@ def _passed_over(inspection: Inspection, step: Step) -> Iterator[SearchFinding]:
         e for e in inspection.analysis.reads if e.step is step and e.fields[2:3] != ("status",)
     ]
     indices = {each.fields[1] if each.fields[1:] else None for each in reads}
-    agents = (at for at, each in enumerate(step.action.children) if isinstance(each, AgentRun))
+    branches = enumerate(step.action.children)
+    agents = (at for at, e in branches if isinstance(e, AgentRun) and not inspection.writes(e))
     unread = next((at for at in agents if at not in indices), None)
     twice = (b for a, b in pairwise(reads) if a.site is b.site and a.path == b.path)
     if unread is not None and None not in indices and (read := next(twice, None)):

@@ -19,7 +19,7 @@ _COUNTS = (["count"], ["length"], ["total", "count"])
 
 @declare_check(rank=1)
 def check(inspection: Inspection) -> Iterator[SearchFinding]:
-    """Report `gte 0` on a count, and `exists` on a boolean or a list."""
+    """Report `gte 0` on a count, and `exists` on a boolean."""
     told = inspection.blamed
     tests = [test for each in inspection.analysis.predicates.values() for test in each.tests]
     for test in tests:
@@ -38,9 +38,6 @@ def check(inspection: Inspection) -> Iterator[SearchFinding]:
         ):
             message = f"{path} is a boolean, and `false` exists too"
             advice = "write `op: eq` and `value: true`"
-        elif test.op == "exists" and _is_a_list_to_tell_of(inspection, test, scope.action.step):
-            message = f"{path} is a list, and an empty one exists too"
-            advice = "write `op: truthy`"
         else:
             continue
         span = (test.node.find("op") or test.node).span
@@ -81,14 +78,3 @@ def _is_a_sure_flag(inspection: Inspection, test: Test) -> bool:
         return False
     refused = ModelEvent("if", action.step.index, False)
     return inspection.rules_out(Goal(On([refused], negation(test.comparison))))
-
-
-def _is_a_list_to_tell_of(inspection: Inspection, test: Test, step: Step) -> bool:
-    """Tell whether a test is of a step's list, and guards a message that shows no more of it."""
-    read, writes = test.read, inspection.writes_in(step)
-    is_a_list = read.resolution.result.kinds == {"array"} and None not in read.fields
-    if not read.step or not is_a_list or read.step.action.children or step.action.children:
-        return False
-    shown = (e for e in step.action.references if e.step is read.step and e.place == "config")
-    is_about_it = all(each.fields[: len(read.fields)] == read.fields for each in shown)
-    return is_about_it and bool(writes) and all("message" in each.traits for each in writes)
