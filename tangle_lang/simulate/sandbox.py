@@ -1,9 +1,7 @@
 """Runs scripts for trials, and plays a dialogue that it has seen before from memory."""
 
-from contextlib import closing
-
 from tangle_lang.runtime.sandbox.caching import DialogueCache
-from tangle_lang.runtime.sandbox.jobs import Dialogue, Job, ScriptEnding
+from tangle_lang.runtime.sandbox.jobs import Dialogue, Job, ScriptEnding, limited
 from tangle_lang.runtime.sandbox.process import converse
 from tangle_lang.scripts.analysis import analyze_script
 
@@ -34,16 +32,7 @@ class CachingSandbox:
             return ScriptEnding(timed_out=True)
         settings = job.settings | {"skippableMs": job.timeout_ms}
         job = job._replace(timeout_ms=MOST_SECONDS * 1000, tracks_lines=True, settings=settings)
-        with closing(self._cache.converse(job)) as dialogue:
-            answer = None
-            for _ in range(MOST_CALLS):
-                try:
-                    call = dialogue.send(answer)
-                except StopIteration as stop:
-                    ending: ScriptEnding = stop.value
-                    return ending
-                answer = yield call
-        return ScriptEnding(error=ENDLESS)
+        return (yield from limited(self._cache.converse(job), MOST_CALLS, ENDLESS))
 
     def _run(self, job: Job) -> Dialogue:
         """Run a script, counting its work and remembering it if it times out."""

@@ -1,6 +1,7 @@
 """What the sandbox is asked to run, and how that ended."""
 
 from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -48,3 +49,17 @@ Dialogue = Generator[ModuleCall, Json | Failure, ScriptEnding]
 
 Server = Callable[[str, list[Json]], Json]
 """Answers one request of a bundled module, or raises `Failure`."""
+
+
+def limited(dialogue: Dialogue, most_calls: int, error: str) -> Dialogue:
+    """Pass on a script's calls, and end it with an error if it makes too many."""
+    with closing(dialogue):
+        answer = None
+        for _ in range(most_calls):
+            try:
+                call = dialogue.send(answer)
+            except StopIteration as stop:
+                ending: ScriptEnding = stop.value
+                return ending
+            answer = yield call
+    return ScriptEnding(error=error)

@@ -3,13 +3,13 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from tangle_lang.base.values import Json
 from tangle_lang.diagnostics.findings import Edit, apply_edits
-from tangle_lang.runtime.sandbox.jobs import Dialogue, Job, ScriptEnding
+from tangle_lang.runtime.sandbox.jobs import Dialogue, Job, limited
 from tangle_lang.runtime.sandbox.process import converse
 from tangle_lang.scripts.tree import ScriptNode, Tree, arguments_of, callee_taking, member_name
 
@@ -74,16 +74,8 @@ def as_number(value: Json) -> float | None:
 def traced(job: Job) -> Dialogue:
     """Run a script as `converse` does, with its tests in the log and a limit on its calls."""
     job = job._replace(source=_Instrumented.of(job.source).text, timeout_ms=_LONGEST_MS)
-    with closing(converse(job)) as dialogue:
-        result = None
-        for _ in range(_MOST_CALLS):
-            try:
-                call = dialogue.send(result)
-            except StopIteration as stop:
-                ending: ScriptEnding = stop.value
-                return ending
-            result = yield call
-    return ScriptEnding(error="RangeError: it keeps calling while each call gets the same mock")
+    error = "RangeError: it keeps calling while each call gets the same mock"
+    return limited(converse(job), _MOST_CALLS, error)
 
 
 def probes_in(logs: bytes, source: str, script: object) -> Iterator[Probe]:
