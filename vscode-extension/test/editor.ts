@@ -144,6 +144,17 @@ export class Editor {
     );
   }
 
+  /** Opens a list and picks from it, again if something took the focus and so closed it. */
+  async choose(open: () => Promise<void>, label: string | RegExp): Promise<void> {
+    await eventually(
+      async () => {
+        await open();
+        await this.choice(label).click({ timeout: ATTEMPT_MS });
+      },
+      () => this.page.keyboard.press("Escape"),
+    );
+  }
+
   /** An entry of the list that is open at the top of the window. */
   choice(label: string | RegExp): Locator {
     return this.page.locator(".quick-input-list .monaco-list-row", { hasText: label }).first();

@@ -109,8 +109,8 @@ step("the inspector opens at the run that failed, and at its step", async () => 
   await editor.lens("Show graph").click();
   await editor.box("draft").waitFor();
   await editor.command("View: Toggle Terminal");
-  await press("Inspect a run");
-  await editor.choice("never content").click();
+  await editor.sees(".xterm-rows", /\S/); // It takes the focus when its shell starts.
+  await editor.choose(() => press("Inspect a run"), "never content");
   await isChosen("#runs", /✕ then\.0/);
   await isChosen("#visits", /draft, round 2/);
   await shows("#outcome", /expected "succeeded", got "failed"/);
@@ -206,8 +206,7 @@ step("a reload brings back the run, at the same step", async () => {
 
 step("the graph agrees with the terminal where a guard reads a token", async () => {
   await editor.page.locator(".tab", { hasText: /^loop\.yml/ }).click();
-  await editor.command("Tangle: Run Workflow");
-  await editor.choice("never content").click();
+  await editor.choose(() => editor.command("Tangle: Run Workflow"), "never content");
   await editor.sees(".xterm-rows", /announce\ssucceeded/);
   await shows("#run", "latest run");
   await editor.box("announce").filter({ hasText: "succeeded" }).waitFor();

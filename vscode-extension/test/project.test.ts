@@ -90,8 +90,7 @@ async function workerOf(server: number, name: string): Promise<string> {
 
 step("a case whose name holds an expression can be run", async () => {
   await editor.openFromExplorer("parent.yml");
-  await editor.lens("Run locally").click();
-  await editor.choice("it expands").click();
+  await editor.choose(() => editor.lens("Run locally").click(), "it expands");
   await editor.sees(".xterm-rows", /script\.run[^]*succeeded/);
   await editor.command("View: Toggle Panel Visibility");
 });

@@ -16,8 +16,7 @@ const ASKS_VERDICT = /What\sdoes\sthe\sagent[^]*READY/;
 const marked = (name: string, hasText: string) => editor.box(name).filter({ hasText }).waitFor();
 
 async function runLocally(choice: string | RegExp): Promise<void> {
-  await editor.lens("Run locally").click();
-  await editor.choice(choice).click();
+  await editor.choose(() => editor.lens("Run locally").click(), choice);
 }
 
 step("a run asks for the agent's verdict, and so reaches the decision", async () => {
@@ -53,8 +52,7 @@ step("a run to a step finds its own way there", async () => {
 });
 
 step("the graph shows the path of a selected case, until it is closed", async () => {
-  await editor.graph.locator("#run").click();
-  await editor.choice("a yes ships").click();
+  await editor.choose(() => editor.graph.locator("#run").click(), "a yes ships");
   await editor.graph.getByRole("button", { name: "a yes ships" }).waitFor();
   await marked("gate", "chose ship");
   await editor.graph.getByLabel("Close the run").click();
