@@ -18,8 +18,9 @@ export class Search {
     input.addEventListener("keydown", ({ key, shiftKey }) => {
       if (key === "Enter") this.goTo(this.current + (shiftKey ? -1 : 1));
     });
-    window.addEventListener("keydown", (event) => {
+    document.addEventListener("keydown", (event) => {
       if (event.key !== "f" || !(event.ctrlKey || event.metaKey)) return;
+      event.stopPropagation(); // Or VS Code gets it too, and may open Find in the text editor.
       event.preventDefault();
       input.select();
       input.focus();
