@@ -141,7 +141,7 @@ class _Worker:
             self._server.loop.post(partial(then, result))
 
     def _started(self) -> "Deno | None":
-        """Return the Deno client, starting it if needed and any starts are left."""
+        """Return the Deno client, and start it first unless it has been started too often."""
         from tangle_lang.typescript.deno import Deno
 
         with self._lock:

@@ -65,7 +65,7 @@ def with_input(text: str, given: Type) -> TypedScript | None:
 
 @lru_cache(maxsize=32)
 def parse(text: str) -> Tree:
-    """Parse a `source`, with a letter for each character of a `${…}`."""
+    """Parse a script, with each `${…}` replaced by a placeholder of the same length."""
     spans = [(hole.start, hole.end) for hole in holes_in(text) if hole.expression]
     return Tree(apply_edits(text, (Edit(span, HOLE * (span[1] - span[0])) for span in spans)))
 

@@ -191,7 +191,7 @@ def _verdicts(text: Demand, told: str) -> list[str]:
 
 
 def _below(demand: Demand, segments: Sequence[Segment]) -> Demand:
-    """Return the demand on the part of a value at a path."""
+    """Return what the workflow requires of the nested value at a path."""
     for segment in segments:
         demand = demand.field(segment) if isinstance(segment, str) else demand.element()
     return demand.root
